@@ -1,0 +1,71 @@
+const REFUSALS = {
+  unauthorized: [401, 0, "401: Unauthorized"],
+  noSuchRoute: [404, 0, "404: Not Found"],
+  unknownChannel: [404, 10003, "Unknown Channel"],
+  unknownGuild: [404, 10004, "Unknown Guild"],
+  unknownMember: [404, 10007, "Unknown Member"],
+  unknownMessage: [404, 10008, "Unknown Message"],
+  unknownRole: [404, 10011, "Unknown Role"],
+  unknownUser: [404, 10013, "Unknown User"],
+  unknownEmoji: [400, 10014, "Unknown Emoji"],
+  tooManyRoles: [400, 30005, "Maximum number of guild roles reached (250)"],
+  tooManyReactions: [403, 30010, "Maximum number of reactions reached (20)"],
+  tooManyChannels: [400, 30013, "Maximum number of guild channels reached (500)"],
+  tooLarge: [413, 40005, "Request entity too large"],
+  sendToForum: [400, 40058, "Cannot send a message in a forum channel"],
+  tagRequired: [400, 40067, "A tag is required to create a forum post in this channel"],
+  badUserAgent: [403, 40333, "Cloudflare is blocking your request"],
+  missingAccess: [403, 50001, "Missing Access"],
+  notTheAuthor: [403, 50005, "Cannot edit a message authored by another user"],
+  emptyMessage: [400, 50006, "Cannot send an empty message"],
+  notATextChannel: [400, 50008, "Cannot send messages in a non-text channel"],
+  missingPermissions: [403, 50013, "Missing Permissions"],
+  systemMessage: [400, 50021, "Cannot execute action on a system message"],
+  wrongChannelType: [400, 50024, "Cannot execute action on this channel type"],
+  invalidForm: [400, 50035, "Invalid Form Body"],
+  badSticker: [400, 50081, "Invalid sticker sent"],
+  threadArchived: [400, 50083, "Thread is archived"],
+  badJson: [400, 50109, "The request body contains invalid JSON"],
+  replyWithoutHistory: [403, 160002, "Cannot reply without permission to read message history"],
+  threadExists: [400, 160004, "A thread has already been created for this message"],
+  threadLocked: [403, 160005, "Thread is locked"],
+  forwardUnreadable: [400, 160014, "Cannot forward a message whose content you cannot read"],
+  pollNotEditable: [400, 520003, "Cannot edit a poll message"],
+};
+
+export class Refusal extends Error {
+  constructor(reason, errors) {
+    const [status, code, message] = REFUSALS[reason];
+    super(message);
+    this.answer = { status, body: { message, code, errors } };
+  }
+}
+
+export function refuse(reason) {
+  throw new Refusal(reason);
+}
+
+/** Refuses with a 50035 about one field, given as a dotted path. */
+export function refuseField(path, code, message) {
+  throw invalidForm([{ path: path.split("."), code, message }]);
+}
+
+/** The value as the Zod schema reads it, or a 50035 whose `errors` mirror the request. */
+export function parseForm(schema, value) {
+  const { data, error } = schema.safeParse(value);
+  if (error) throw invalidForm(error.issues);
+  return data;
+}
+
+export function requirePermissions(place, bot, ...permissions) {
+  if (!place.allows(bot, ...permissions)) refuse("missingPermissions");
+}
+
+function invalidForm(problems) {
+  const errors = {};
+  for (const { path, code, message } of problems) {
+    const field = path.reduce((parent, key) => parent[key] ??= {}, errors);
+    (field._errors ??= []).push({ code: code.toUpperCase(), message });
+  }
+  return new Refusal("invalidForm", errors);
+}

@@ -1,0 +1,11 @@
+import { z } from "zod";
+
+export const id = z.string().regex(/^(0|[1-9]\d{0,19})$/, "Not a snowflake.");
+export const flag = z.stringbool({ truthy: ["true", "1"], falsy: ["false", "0"] });
+export const isoTime = z.iso.datetime({ offset: true }).transform(Date.parse);
+
+export const integer = (min, max) => z.coerce.number().int().min(min).max(max);
+export const text = (max, min = 0) => z.string().min(min).max(max);
+export const list = (item, max) => z.array(item).max(max);
+/** An object in which every field may be left out. */
+export const optionals = (shape) => z.object(shape).partial();

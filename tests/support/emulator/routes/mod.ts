@@ -1,0 +1,31 @@
+import { percentDecode } from "../http/request.ts";
+import { guildRoutes } from "./guilds.ts";
+import { historyRoutes } from "./history.ts";
+import { searchRoutes } from "./search.ts";
+import { threadListRoutes } from "./thread_lists.ts";
+import { userRoutes } from "./users.ts";
+
+/**
+ * Each route has a `handle` that returns the JSON answer (nothing for a 204), and may have Zod schemas for its `query`
+ * and `body`, a success `status`, the name of its `quota` and a `bucket` that it shares. Paths are spelt as in OpenAPI.
+ */
+export const ROUTES = Object.entries({
+  ...userRoutes,
+  ...guildRoutes,
+  ...historyRoutes,
+  ...searchRoutes,
+  ...threadListRoutes,
+}).map(([endpoint, route]) => {
+  const [method, path] = endpoint.split(" ");
+  const pattern = new RegExp(`^${path.replaceAll(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`);
+  return { ...route, endpoint, method, path, pattern };
+  // Fewest parameters first, so that `pins` is not taken for a message ID.
+}).sort((a, b) => a.path.split("{").length - b.path.split("{").length);
+
+export function findRoute({ method, path }) {
+  const decodedPath = path.replaceAll("%40me", "@me");
+  const route = ROUTES.find((route) => route.method === method && route.pattern.test(decodedPath));
+  if (!route) return undefined;
+  const params = Object.entries(route.pattern.exec(decodedPath).groups ?? {});
+  return { route, params: Object.fromEntries(params.map(([name, value]) => [name, percentDecode(value)])) };
+}

@@ -1,0 +1,89 @@
+import { Channel, CHANNEL_TYPES } from "./channel.ts";
+import { includes, ORDINARY_MEMBER, permissionsInGuild, toBits } from "./permissions.ts";
+import { SearchIndex } from "./search_index.ts";
+import { LONG_AGO, snowflake } from "./snowflake.ts";
+
+const REQUIRE_TAG = 1 << 4;
+
+export class Guild {
+  id = snowflake(LONG_AGO);
+  members = new Map();
+  roles = [];
+  channels = [];
+  emojis = [];
+  stickers = [];
+  /** What bots changed over REST: `{ action, user, target, reason }`. */
+  auditLog = [];
+  search = new SearchIndex();
+
+  constructor(world, name, { owner, description = null, everyone = ORDINARY_MEMBER }) {
+    Object.assign(this, { world, name, owner, description });
+    this.everyone = this.addRole("@everyone", { id: this.id, permissions: everyone });
+  }
+
+  get threads() {
+    return this.channels.flatMap((channel) => channel.threads);
+  }
+
+  allows(user, ...permissions) {
+    return includes(permissionsInGuild(this, user), permissions);
+  }
+
+  /** Each role ranks above those added before it, unless given a `position`. `bot` makes it that bot's managed role. */
+  addRole(name, { permissions = [], color = 0, ...options } = {}) {
+    const defaults = { id: snowflake(LONG_AGO), position: this.roles.length, hoist: false, mentionable: false };
+    const role = { ...defaults, ...options, name, color, permissions: toBits(permissions), isRole: true };
+    this.roles.push(role);
+    this.world.events.emit("GUILD_ROLE_CREATE", { guild: this, role });
+    return role;
+  }
+
+  /** Adds a member, or changes the given details (`nick`, `roles`, `timedOutUntil`, `joinedAt`) of an existing one. */
+  join(user, details = {}) {
+    const known = this.members.get(user.id);
+    const member = Object.assign(known ?? { user, nick: null, roles: [], joinedAt: LONG_AGO }, details);
+    this.members.set(user.id, member);
+    this.world.events.emit(known ? "GUILD_MEMBER_UPDATE" : "GUILD_MEMBER_ADD", { guild: this, member });
+    return member;
+  }
+
+  leave(user) {
+    this.members.delete(user.id);
+    this.world.events.emit("GUILD_MEMBER_REMOVE", { guild: this, user });
+  }
+
+  addEmoji(name, { animated = false } = {}) {
+    const emoji = { id: snowflake(LONG_AGO), name, animated };
+    this.emojis.push(emoji);
+    this.world.events.emit("GUILD_EMOJIS_UPDATE", this);
+    return emoji;
+  }
+
+  addSticker(name, { description = null, formatType = 1 } = {}) {
+    const sticker = { id: snowflake(LONG_AGO), name, description, format_type: formatType };
+    this.stickers.push(sticker);
+    this.world.events.emit("GUILD_STICKERS_UPDATE", this);
+    return sticker;
+  }
+
+  /** A tag is a name or `{ name, moderated }`. A channel starts with a copy of its category's overwrites. */
+  addChannel(name, { type = "text", parent, tags = [], requireTag = false, at = LONG_AGO, ...options } = {}) {
+    if (!(type in CHANNEL_TYPES)) throw new Error(`Discord has no channel type called ${type}`);
+    const channel = new Channel(this.world, {
+      id: snowflake(at),
+      position: this.channels.length,
+      overwrites: new Map(parent?.overwrites),
+      ...options,
+      guild: this,
+      name,
+      parent,
+      type: CHANNEL_TYPES[type],
+      flags: requireTag ? REQUIRE_TAG : 0,
+      requireTag,
+      tags: tags.map((tag) => ({ id: snowflake(at), moderated: false, ...(tag.name ? tag : { name: tag }) })),
+    });
+    this.channels.push(channel);
+    this.world.events.emit("CHANNEL_CREATE", channel);
+    return channel;
+  }
+}

@@ -1,0 +1,102 @@
+import { MessageFlags, MessageType } from "discord-api-types/v10";
+import { completeComponents, completeEmbed, completePoll } from "./carriers.ts";
+import { findMentions, findPings } from "./mentions.ts";
+import { snowflake } from "./snowflake.ts";
+
+/** What people and commands write, as opposed to Discord's own notices. */
+const ORDINARY_TYPES = [0, 19, 20, 23];
+
+export class Message {
+  /** By emoji, as `name` or `name:id`. */
+  reactions = new Map();
+  deleted = false;
+
+  constructor(channel, author, content, extras) {
+    const { at = Date.now(), id = snowflake(at), replyTo, forward, poll, stickers = [], nonce, raw } = extras;
+    Object.assign(this, { id, at: +at, channel, author, replyTo, nonce, raw, content: "", embeds: [], components: [] });
+    this.type = extras.type ?? (replyTo ? MessageType.Reply : MessageType.Default);
+    this.stickers = stickers.map((sticker) => sticker.id ? sticker : { id: snowflake(), name: sticker });
+    this.poll = poll && completePoll(poll, this.at);
+    if (forward) this.forwarded = { source: forward, snapshot: forward.forwarded?.snapshot ?? forward.#snapshot() };
+    this.#write(content, extras);
+    for (const [emoji, who] of Object.entries(extras.reactions ?? {})) this.react(emoji, who);
+  }
+
+  get url() {
+    return `${this.channel.url}/${this.id}`;
+  }
+
+  get isOrdinary() {
+    return ORDINARY_TYPES.includes(this.type);
+  }
+
+  /** The files that no embed or component has claimed. */
+  get attachments() {
+    return this.files.filter((file) => !JSON.stringify([this.embeds, this.components]).includes(`/${file.id}/`));
+  }
+
+  /** Whatever is not given stays, except `allowedMentions`: an edit forgets the original setting. */
+  edit(content, { at = Date.now(), ...extras } = {}) {
+    this.#write(content, extras);
+    this.editedAt = +at;
+    return this.#announce("MESSAGE_UPDATE");
+  }
+
+  delete() {
+    if (this.deleted) return this;
+    this.deleted = true;
+    this.channel.messages.splice(this.channel.messages.indexOf(this), 1);
+    for (const file of this.files) this.channel.world.media.release(file);
+    return this.#announce("MESSAGE_DELETE");
+  }
+
+  pin({ at } = {}) {
+    // The time is the cursor of the pins list, so pins made in one go must not share it.
+    this.pinnedAt = +(at ?? Math.max(Date.now(), (this.channel.lastPinAt ?? 0) + 1));
+    this.channel.lastPinAt = Math.max(this.pinnedAt, this.channel.lastPinAt ?? 0);
+    return this.#announce("MESSAGE_UPDATE");
+  }
+
+  /** `emoji` is a character or the name of a server emoji; `who` is a list of users or a number of strangers. */
+  react(emoji, who) {
+    const custom = emoji.id ? emoji : this.channel.guild?.emojis.find(({ name }) => name === emoji);
+    const key = custom ? `${custom.name}:${custom.id}` : emoji;
+    const reaction = this.reactions.get(key) ?? { emoji: custom ?? { id: null, name: emoji }, users: [], strangers: 0 };
+    if (Array.isArray(who)) reaction.users = [...new Set([...reaction.users, ...who])];
+    else reaction.strangers += who;
+    this.reactions.set(key, reaction);
+    return this.#announce("MESSAGE_REACTION_ADD");
+  }
+
+  #write(content, { embeds, components, flags, files = [], keepFiles, allowedMentions, pingReply = true }) {
+    const { media } = this.channel.world;
+    const earlier = this.files ?? [];
+    const kept = keepFiles ?? earlier;
+    for (const file of earlier) if (!kept.includes(file)) media.release(file);
+    this.files = [...kept, ...files.map((file) => media.attach(this, file))];
+
+    const resolve = (reference) => media.resolve(reference, this.files);
+    this.content = content ?? this.content;
+    if (embeds) this.embeds = embeds.map((embed) => completeEmbed(embed, resolve));
+    if (components) this.components = completeComponents(components, resolve);
+    this.flags = flags ?? this.flags ?? 0;
+    if (this.components.some(({ type }) => type !== 1)) this.flags |= MessageFlags.IsComponentsV2;
+    if (this.forwarded) this.flags |= MessageFlags.HasSnapshot;
+
+    this.mentioned = findMentions(this);
+    this.pingsReply = this.type === MessageType.Reply && Boolean(this.replyTo) && !this.replyTo.author.webhook &&
+      (allowedMentions ? allowedMentions.replied_user === true : pingReply);
+    this.pinged = findPings(this, allowedMentions);
+  }
+
+  #snapshot() {
+    for (const file of this.files) this.channel.world.media.retain(file);
+    const { type, content, embeds, components, attachments, stickers, flags, mentioned, at, editedAt } = this;
+    return { type, content, embeds, components, attachments, stickers, flags, mentioned, at, editedAt };
+  }
+
+  #announce(event) {
+    this.channel.world.events.emit(event, this);
+    return this;
+  }
+}

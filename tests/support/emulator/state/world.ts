@@ -1,0 +1,67 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { Channel } from "./channel.ts";
+import { Guild } from "./guild.ts";
+import { MediaStore } from "./media_store.ts";
+import { LONG_AGO, snowflake } from "./snowflake.ts";
+
+/**
+ * All that Discord knows. Tests and routes change it through the same methods, here and on what these return.
+ * The methods check no permissions; the routes do.
+ */
+export class World {
+  users = new Map();
+  guilds = new Map();
+  channels = new Map();
+  botsByToken = new Map();
+  /** The latest message for each author and nonce. */
+  nonces = new Map();
+  media = new MediaStore(this);
+  /** Announces each change under the name of its Gateway event, with the thing that changed. */
+  events = new EventEmitter();
+
+  addPerson(username, { displayName = null } = {}) {
+    const user = { id: snowflake(LONG_AGO), username, displayName };
+    this.users.set(user.id, user);
+    return user;
+  }
+
+  addBot(username, { messageContent = true, serverMembers = false, owner = this.addPerson(`${username}_owner`) } = {}) {
+    const bot = this.addPerson(username);
+    const token = [btoa(bot.id).replaceAll("=", ""), ...[4, 28].map((n) => randomBytes(n).toString("base64url"))];
+    Object.assign(bot, { bot: true, token: token.join("."), messageContent, serverMembers, owner });
+    this.botsByToken.set(bot.token, bot);
+    return bot;
+  }
+
+  /** From now on the bot's token gets a 401. */
+  revokeToken(bot) {
+    this.botsByToken.delete(bot.token);
+  }
+
+  addServer(name, { owner = this.addPerson("founder"), members = [], ...options } = {}) {
+    const guild = new Guild(this, name, { owner, ...options });
+    this.guilds.set(guild.id, guild);
+    for (const user of new Set([owner, ...members])) guild.join(user);
+    return guild;
+  }
+
+  addDirectChannel(...recipients) {
+    const existing = this.channels.values().find((channel) => recipients.every((r) => channel.recipients?.includes(r)));
+    return existing ?? new Channel(this, { id: snowflake(LONG_AGO), type: 1, recipients });
+  }
+
+  hostImage(bytes, contentType = "image/png") {
+    return this.media.hostOutside(bytes, contentType);
+  }
+
+  /** Every attachment link handed out so far stops working; fetching the message again gives a good one. */
+  expireMediaLinks() {
+    this.media.renewSignatures();
+  }
+
+  /** As if the few minutes for which Discord remembers a nonce had passed. */
+  forgetNonces() {
+    this.nonces.clear();
+  }
+}
