@@ -9,3 +9,6 @@ export const text = (max, min = 0) => z.string().min(min).max(max);
 export const list = (item, max) => z.array(item).max(max);
 /** An object in which every field may be left out. */
 export const optionals = (shape) => z.object(shape).partial();
+
+export const slowmode = z.int().min(0).max(21600);
+export const permissionSet = z.union([z.string().regex(/^\d+$/), z.int().min(0)]).transform((bits) => BigInt(bits));

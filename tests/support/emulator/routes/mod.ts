@@ -1,20 +1,26 @@
 import { percentDecode } from "../http/request.ts";
 import { guildRoutes } from "./guilds.ts";
 import { historyRoutes } from "./history.ts";
+import { managementRoutes } from "./management.ts";
+import { messageRoutes } from "./messages.ts";
 import { searchRoutes } from "./search.ts";
 import { threadListRoutes } from "./thread_lists.ts";
+import { threadRoutes } from "./threads.ts";
 import { userRoutes } from "./users.ts";
 
 /**
  * Each route has a `handle` that returns the JSON answer (nothing for a 204), and may have Zod schemas for its `query`
  * and `body`, a success `status`, the name of its `quota` and a `bucket` that it shares. Paths are spelt as in OpenAPI.
  */
-export const ROUTES = Object.entries({
+const ROUTES = Object.entries({
   ...userRoutes,
   ...guildRoutes,
   ...historyRoutes,
   ...searchRoutes,
   ...threadListRoutes,
+  ...messageRoutes,
+  ...threadRoutes,
+  ...managementRoutes,
 }).map(([endpoint, route]) => {
   const [method, path] = endpoint.split(" ");
   const pattern = new RegExp(`^${path.replaceAll(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`);
