@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { type Credential, readCredentials } from "./credentials.ts";
+import { readOptions, readVariables, type RESULT_FORMATS } from "./environment.ts";
+import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
+import type { LogOptions } from "./log.ts";
+import { readSettings, type Settings } from "./settings.ts";
+import { chooseToolsets, type Toolset } from "./toolsets.ts";
+import { readUserFile } from "./user_files.ts";
+
+export type ResultFormat = typeof RESULT_FORMATS[number];
+
+/** All that a mode knows of this machine. It is plain data, because it crosses into the sandbox as a message. */
+export interface Configuration {
+  folders: Folders;
+  settings: Settings;
+  credentials: Credential[];
+  apiUrl: string;
+  toolsets: Toolset[];
+  readOnly: boolean;
+  resultFormat: ResultFormat;
+  images: { maxCount: number; maxBytes: number; maxTotalBytes: number };
+  log: LogOptions;
+  /** The owner's replacement for the MCP server's instructions. */
+  instructions: string | undefined;
+}
+
+export interface Flags {
+  toolsets?: string;
+  readOnly?: boolean;
+  defaultLogLevel?: LogOptions["level"];
+}
+
+export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno.env.toObject()): Configuration {
+  const folders = findFolders(inherited, inherited.HOME || inherited.USERPROFILE || ".");
+  const variables = readVariables(inherited, folders);
+  const options = readOptions({ DISCORD_LOG_LEVEL: flags.defaultLogLevel, ...variables });
+  const instructionsFolder = variables.DISCORD_INSTRUCTIONS_DIR;
+  return {
+    folders,
+    settings: readSettings(folders),
+    credentials: readCredentials(variables, folders),
+    // People paste the versioned address from Discord's documentation; the version is ours to choose.
+    apiUrl: options.DISCORD_API_BASE_URL.replace(/(\/v\d+)?\/*$/, ""),
+    toolsets: chooseToolsets(flags.toolsets ?? variables.DISCORD_TOOLSETS),
+    readOnly: flags.readOnly || options.DISCORD_READ_ONLY,
+    resultFormat: options.DISCORD_RESULT_FORMAT,
+    images: {
+      maxCount: options.DISCORD_MAX_IMAGES,
+      maxBytes: options.DISCORD_MAX_IMAGE_BYTES,
+      maxTotalBytes: options.DISCORD_MAX_TOTAL_IMAGE_BYTES,
+    },
+    log: { level: options.DISCORD_LOG_LEVEL, format: options.DISCORD_LOG_FORMAT },
+    instructions: instructionsFolder &&
+      readUserFile(join(expandHome(instructionsFolder, folders.home), "mcp-server.md")),
+  };
+}
+
+export function ownersTimeZone({ settings }: Configuration): string {
+  return settings.timeZone || Temporal.Now.timeZoneId();
+}

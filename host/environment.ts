@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import * as z from "zod/mini";
+import { expandHome, type Folders, type Variables } from "./folders.ts";
+import { LOG_FORMATS, LOG_LEVELS } from "./log.ts";
+import { readNamedFile, readUserFile } from "./user_files.ts";
+import { validate } from "./validate.ts";
+
+export const RESULT_FORMATS = ["transcript", "json"] as const;
+
+const MIB = 1024 * 1024;
+
+export function credentialsPath(variables: Variables, folders: Folders): string {
+  return expandHome(variables.DISCORD_ENV_FILE || join(folders.settings, ".env"), folders.home);
+}
+
+/** The process's variables over those of the credentials file. The file's never enter the process's environment. */
+export function readVariables(inherited: Variables, folders: Folders): Variables {
+  const path = credentialsPath(inherited, folders);
+  const file = inherited.DISCORD_ENV_FILE ? readNamedFile(path, "DISCORD_ENV_FILE") : readUserFile(path);
+  return { ...tidy(parseEnv(file ?? "")), ...tidy(inherited) };
+}
+
+/** Drops empty values, which MCP clients pass for fields left blank, so that they do not hide the file's. */
+function tidy(variables: Variables): Variables {
+  const entries = Object.entries(variables).map(([name, value]) => [name, value?.trim()] as const);
+  const filled: Variables = Object.fromEntries(entries.filter(([, value]) => value));
+  return filled.DISCORD_BOT_TOKEN ? { DISCORD_TOKEN: filled.DISCORD_BOT_TOKEN, ...filled } : filled;
+}
+
+function isSafeApiUrl(address: string): boolean {
+  const url = URL.parse(address);
+  if (!url || url.username || url.password || url.search || url.hash || url.hostname.includes("*")) return false;
+  const onLoopback = /^(localhost|\[::1\]|127(\.\d+){3})$/.test(url.hostname);
+  return url.protocol === "https:" || (url.protocol === "http:" && onLoopback);
+}
+
+const word = <const Words extends readonly string[]>(words: Words, fallback: Words[number]) =>
+  z.prefault(z.pipe(z.string().check(z.toLowerCase()), z.enum(words)), fallback);
+
+const count = (fallback: number, ceiling: number) =>
+  z._default(z.coerce.number().check(z.gte(1), z.lte(ceiling), z.multipleOf(1, "must be a whole number")), fallback);
+
+const optionsSchema = z.object({
+  DISCORD_API_BASE_URL: z._default(
+    z.string().check(z.refine(isSafeApiUrl, "must be an HTTPS address, or HTTP on loopback, with no login or query")),
+    "https://discord.com/api",
+  ),
+  DISCORD_RESULT_FORMAT: word(RESULT_FORMATS, "transcript"),
+  DISCORD_LOG_LEVEL: word(LOG_LEVELS, "info"),
+  DISCORD_LOG_FORMAT: word(LOG_FORMATS, "text"),
+  DISCORD_READ_ONLY: z._default(z.stringbool({ error: "must be true or false" }), false),
+  DISCORD_MAX_IMAGES: count(4, 10),
+  DISCORD_MAX_IMAGE_BYTES: count(8 * MIB, 25 * MIB),
+  DISCORD_MAX_TOTAL_IMAGE_BYTES: count(20 * MIB, 50 * MIB),
+});
+
+export function readOptions(variables: Variables): z.output<typeof optionsSchema> {
+  return validate(optionsSchema, variables, "Environment");
+}

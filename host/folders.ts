@@ -1,0 +1,30 @@
+import { isAbsolute, join, resolve } from "node:path";
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+export interface Folders {
+  home: string;
+  settings: string;
+  data: string;
+}
+
+// discord-mcp's folder name, so that its settings and memory files carry over.
+const FOLDER_NAME = "discord-mcp";
+
+export function findFolders(variables: Variables, home: string): Folders {
+  const under = (base: string | undefined, fallback: string): string => {
+    const expanded = expandHome(base ?? fallback, home);
+    // The XDG specification says to ignore a relative path.
+    return join(isAbsolute(expanded) ? expanded : expandHome(fallback, home), FOLDER_NAME);
+  };
+  return {
+    home,
+    settings: under(variables.XDG_CONFIG_HOME, "~/.config"),
+    data: under(variables.XDG_DATA_HOME, "~/.local/share"),
+  };
+}
+
+/** No shell stands between an MCP client's config, or a settings file, and us. */
+export function expandHome(path: string, home: string): string {
+  return /^~($|[\\/])/.test(path) ? resolve(home, `.${path.slice(1)}`) : path;
+}

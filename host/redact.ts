@@ -1,0 +1,13 @@
+import type { Credential } from "./credentials.ts";
+
+export type Redact = (text: string) => string;
+
+// Real tokens are about 70 characters. Blanking a stand-in such as "x" would mangle every result.
+const SHORTEST_SECRET = 16;
+
+/** The last guard on all that leaves the process. It also covers a token that someone pasted into Discord. */
+export function redactorFor(credentials: Credential[]): Redact {
+  const secrets = credentials.flatMap((credential) => "token" in credential ? [credential.token] : [])
+    .filter((token) => token.length >= SHORTEST_SECRET);
+  return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, "[token]"), text);
+}

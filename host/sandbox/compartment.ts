@@ -1,0 +1,44 @@
+import PQueue from "p-queue";
+import type { Configuration } from "../configuration.ts";
+import { UserError } from "../user_error.ts";
+import { type Outcome, parent, type ToCompartment, type ToLauncher } from "./messages.ts";
+import type { Helper } from "./policy.ts";
+
+/** Runs a job in a helper process. A failure's message completes "Cannot read it: …". */
+export type AskHelper = <Result>(helper: Helper, job: unknown, signal: AbortSignal) => Promise<Result>;
+
+export interface Compartment<Task> {
+  configuration: Configuration;
+  task: Task;
+  askHelper: AskHelper;
+}
+
+// Each may take a core and its whole memory allowance.
+const HELPERS_AT_ONCE = 2;
+
+/** The sandboxed side of `launch`. What `main` returns is the process's exit code. */
+export function enterCompartment<Task>(main: (compartment: Compartment<Task>) => Promise<number>): void {
+  const launcher = parent<ToCompartment<Task>, ToLauncher>();
+  const waiting = new Map<number, (outcome: Outcome) => void>();
+  const queue = new PQueue({ concurrency: HELPERS_AT_ONCE });
+  let lastId = 0;
+
+  const askHelper: AskHelper = (helper, job, signal) =>
+    queue.add(async () => {
+      const id = ++lastId;
+      const cancel = (): void => launcher.postMessage({ type: "cancel", id });
+      signal.addEventListener("abort", cancel);
+      launcher.postMessage({ type: "job", id, helper, input: JSON.stringify(job) });
+      const outcome = await new Promise<Outcome>((resolve) => waiting.set(id, resolve));
+      waiting.delete(id);
+      signal.removeEventListener("abort", cancel);
+      if ("error" in outcome) throw new UserError(outcome.error);
+      return JSON.parse(outcome.output);
+    }, { signal });
+
+  launcher.onmessage = async ({ data }) => {
+    if (data.type === "outcome") return waiting.get(data.id)?.(data.outcome);
+    const code = await main({ configuration: data.configuration, task: data.task, askHelper });
+    launcher.postMessage({ type: "exit", code });
+  };
+}

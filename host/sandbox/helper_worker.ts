@@ -1,0 +1,15 @@
+import { messageOf } from "../user_error.ts";
+import { type Outcome, parent } from "./messages.ts";
+
+/** The sandboxed side of a helper process: does its one job. */
+export function serveJob<Job>(work: (job: Job) => Promise<unknown>): void {
+  const watcher = parent<string, "ready" | Outcome>();
+  watcher.onmessage = async ({ data }) => {
+    try {
+      watcher.postMessage({ output: JSON.stringify(await work(JSON.parse(data))) });
+    } catch (error) {
+      watcher.postMessage({ error: messageOf(error) });
+    }
+  };
+  watcher.postMessage("ready");
+}

@@ -1,0 +1,39 @@
+import type { Configuration } from "../configuration.ts";
+import { redactorFor } from "../redact.ts";
+import { Broker } from "./broker.ts";
+import type { ToCompartment, ToLauncher } from "./messages.ts";
+import { type Mode, policyFor, toPermissions } from "./policy.ts";
+
+const SIGNAL_EXIT_CODES = [["SIGHUP", 129], ["SIGINT", 130], ["SIGTERM", 143]] as const;
+
+/**
+ * Runs a mode in a worker that has exactly its policy, until the process ends.
+ * Signals and the exit code are handled here, because a busy worker swallows the first and cannot set the second.
+ */
+export function launch<Task>(mode: Mode, entry: URL, configuration: Configuration, task: Task): void {
+  const policy = policyFor(mode, configuration);
+  for (const { target } of policy.secrets) Deno.env.delete(target);
+  Deno.env.delete("DISCORD_TOKEN");
+  Deno.env.delete("DISCORD_BOT_TOKEN");
+
+  const worker = new Worker(entry, { type: "module", deno: { permissions: toPermissions(policy) } });
+  const send = (message: ToCompartment<Task>): void => worker.postMessage(message);
+  const broker = new Broker(policy.helpers.map(({ target }) => target));
+  const exit = (code: number): never => {
+    broker.cancelAll();
+    Deno.exit(code);
+  };
+
+  worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
+    if (data.type === "exit") exit(data.code);
+    else if (data.type === "cancel") broker.cancel(data.id);
+    else send({ type: "outcome", id: data.id, outcome: await broker.run(data.id, data.helper, data.input) });
+  };
+  worker.onerror = (event) => {
+    event.preventDefault();
+    console.error(redactorFor(configuration.credentials)(`discord-nova: ${mode} crashed: ${event.message}`));
+    exit(1);
+  };
+  for (const [signal, code] of SIGNAL_EXIT_CODES) Deno.addSignalListener(signal, () => exit(code));
+  send({ type: "start", configuration, task });
+}

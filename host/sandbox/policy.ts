@@ -1,0 +1,69 @@
+import type { Configuration } from "../configuration.ts";
+
+export const MODES = ["mcp", "call", "decode"] as const;
+export type Mode = typeof MODES[number];
+
+/** Modes that the launcher runs as a child process, one for each job, on behalf of another mode. */
+export const HELPERS = ["decode"] as const satisfies Mode[];
+export type Helper = typeof HELPERS[number];
+
+export interface Grant<Target extends string = string> {
+  target: Target;
+  why: string;
+}
+
+/** Everything that a mode may touch. What is not listed, the runtime denies. */
+export interface Policy {
+  net: Grant[];
+  read: Grant[];
+  write: Grant[];
+  run: Grant[];
+  env: Grant[];
+  /** Variables whose values are handed over by message, and then removed from the environment. */
+  secrets: Grant[];
+  helpers: Grant<Helper>[];
+}
+
+const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
+
+// Never the whole environment: a worker that could set HTTP_PROXY could reach any host through it.
+const HTTP_LIBRARY_VARIABLES = ["NODE_V8_COVERAGE", "UNDICI_NO_FG", "JEST_WORKER_ID"];
+
+export function policyFor(mode: Mode, configuration: Configuration): Policy {
+  return mode === "mcp" || mode === "call" ? toolPolicy(configuration) : helperPolicy(mode);
+}
+
+/** A helper's policy depends on no setting, so its process never reads the settings or the tokens. */
+export function helperPolicy(_helper: Helper): Policy {
+  return NOTHING;
+}
+
+function toolPolicy({ apiUrl, credentials }: Configuration): Policy {
+  const api = new URL(apiUrl);
+  return {
+    ...NOTHING,
+    net: [
+      { target: `${api.hostname}:${api.port || (api.protocol === "https:" ? 443 : 80)}`, why: "Discord's API" },
+      { target: "cdn.discordapp.com:443", why: "attachments" },
+      { target: "*.discordapp.net:443", why: "Discord's copies of images from other sites" },
+    ],
+    env: HTTP_LIBRARY_VARIABLES.map((target) => ({ target, why: "read by the HTTP library as it loads" })),
+    secrets: credentials.map(({ id, tokenEnv }) => ({ target: tokenEnv, why: `the token of the bot "${id}"` })),
+    helpers: [{ target: "decode", why: "scales down large images" }],
+  };
+}
+
+export function toPermissions(policy: Policy): Deno.PermissionOptionsObject {
+  // An empty list would mean "everything" to Deno.
+  const only = (grants: Grant[]): string[] | false => grants.length > 0 && grants.map(({ target }) => target);
+  return {
+    net: only(policy.net),
+    read: only(policy.read),
+    write: only(policy.write),
+    run: only(policy.run),
+    env: only(policy.env),
+    sys: false,
+    ffi: false,
+    import: false,
+  };
+}

@@ -1,0 +1,88 @@
+import { isAbsolute, join } from "node:path";
+import * as z from "zod/mini";
+import { expandHome, type Folders } from "./folders.ts";
+import { parseUserJson, readUserFile } from "./user_files.ts";
+import { validate } from "./validate.ts";
+
+export function isTimeZone(name: string): boolean {
+  try {
+    Temporal.Now.zonedDateTimeISO(name);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const discordId = z.string().check(z.regex(/^\d{17,20}$/, "must be a Discord ID: 17 to 20 digits"));
+export const shortName = z.string().check(z.regex(/^[\w-]{1,40}$/, "must be 1 to 40 letters, digits, _ or -"));
+export const variableName = z.string().check(
+  z.regex(/^[A-Za-z_]\w*$/, "must be the bare name of a variable, such as WORK_TOKEN: not ${…} and not its value"),
+);
+
+const text = (max: number) => z.optional(z.string().check(z.maxLength(max)));
+const whole = (min: number, max: number) => z.optional(z.int().check(z.gte(min), z.lte(max)));
+const on = z._default(z.boolean(), true);
+
+function settingsSchema(home: string) {
+  const path = z.string().check(z.overwrite((written) => expandHome(written, home)));
+  const root = path.check(z.refine(isAbsolute, "must be an absolute path, or start with ~"));
+  const roots = z.array(z.strictObject({ id: shortName, name: text(100), root })).check(
+    z.maxLength(20),
+    z.refine((list) => new Set(list.map(({ id }) => id)).size === list.length, "has two entries with the same id"),
+  );
+  const agent = z.strictObject({
+    backend: z.optional(z.enum(["codex", "claude", "openai"])),
+    model: text(128),
+    command: z.optional(path),
+    baseUrl: text(2048),
+    apiKeyEnv: z.optional(variableName),
+  });
+
+  return z.strictObject({
+    version: z.optional(z.literal(1)),
+    timeZone: z.optional(
+      z.string().check(z.refine((name) => !name || isTimeZone(name), "must be an IANA zone such as Europe/Berlin")),
+    ),
+    projectRoots: z._default(roots, []),
+    uploadRoots: z._default(z.array(root).check(z.maxLength(20)), []),
+    web: on,
+    pdf: on,
+    playbooks: on,
+
+    ownerId: z.optional(discordId),
+    agent: z.optional(z.extend(agent, { fallbacks: z.optional(z.array(agent)) })),
+    media: on,
+    apps: on,
+    appActions: on,
+    reminders: on,
+    handoffs: on,
+    webSearch: z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
+    voice: z.optional(z.strictObject({
+      backend: z._default(z.enum(["disabled", "local", "api"]), "disabled"),
+      executable: z.optional(path),
+      model: z.optional(path),
+      ffmpeg: z.optional(path),
+      endpoint: z.optional(z.string().check(z.startsWith("https://", "must be an HTTPS address"))),
+      apiKeyEnv: z.optional(variableName),
+    })),
+    conversations: z.optional(z.record(
+      z.string().check(z.regex(/^[\w-]{1,40}:\d{17,20}$/, "must be <account>:<channel ID>")),
+      z.strictObject({
+        model: text(128),
+        reasoningEffort: text(32),
+        serviceTier: z.optional(z.enum(["priority", "default"])),
+        timeoutMs: whole(1000, 900_000),
+        toolTimeoutMs: whole(1000, 120_000),
+        maxToolCalls: whole(1, 100),
+        paused: z.optional(z.boolean()),
+      }),
+    )),
+  });
+}
+
+export type Settings = z.output<ReturnType<typeof settingsSchema>>;
+
+export function readSettings(folders: Folders): Settings {
+  const path = join(folders.settings, "nova.json");
+  return validate(settingsSchema(folders.home), parseUserJson(readUserFile(path) ?? "", path) ?? {}, path);
+}
