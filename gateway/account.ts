@@ -1,0 +1,44 @@
+import { LRUCache } from "lru-cache";
+import type { Configuration } from "../host/configuration.ts";
+import type { Credential } from "../host/credentials.ts";
+import type { Log } from "../host/log.ts";
+import { DiscordError } from "./errors.ts";
+import { Requester } from "./rest/requester.ts";
+
+const DIRECTORY_TTL_MS = 5 * 60_000;
+
+/** What lasts between calls for one configured bot. */
+export class Account {
+  /** Servers, channels, roles and people as last seen. Never messages, and never a failure. */
+  readonly directory = new LRUCache<string, object>({ max: 5000, ttl: DIRECTORY_TTL_MS });
+  readonly id: string;
+  readonly expectedGuildIds: string[];
+  readonly #requester: Requester | DiscordError;
+
+  constructor(credential: Credential, apiUrl: string, log: Log) {
+    const accountId = this.id = credential.id;
+    this.expectedGuildIds = credential.expectedGuildIds;
+    this.#requester = "token" in credential
+      ? new Requester({ accountId, token: credential.token, apiUrl, log })
+      : new DiscordError("unauthorized", credential.problem, { accountId });
+  }
+
+  get requester(): Requester {
+    if (this.#requester instanceof DiscordError) throw this.#requester;
+    return this.#requester;
+  }
+}
+
+/** Every configured bot, and which of them last worked where. */
+export interface Accounts {
+  all: Account[];
+  /** From a channel's or a server's ID to an account's. */
+  routes: LRUCache<string, string>;
+}
+
+export function openAccounts({ credentials, apiUrl }: Configuration, log: Log): Accounts {
+  return {
+    all: credentials.map((credential) => new Account(credential, apiUrl, log)),
+    routes: new LRUCache({ max: 10_000 }),
+  };
+}

@@ -1,0 +1,160 @@
+import type { APIMessage } from "discord-api-types/v10";
+import PQueue from "p-queue";
+import type { Bot } from "../bot.ts";
+import { type Channel, holdsMessages, holdsThreads, isForum, isThread, lastActivity, latestFirst } from "../channel.ts";
+import { keepFailure } from "../errors.ts";
+import { permissionNames } from "../permissions.ts";
+import { REQUESTS_AT_ONCE } from "../rest/pacer.ts";
+import type { ServerView } from "../server_view.ts";
+import type { Progress } from "../thread_scan.ts";
+import { archivedThreads } from "../threads.ts";
+import type { RecentHistory } from "./recent_history.ts";
+import type { Window } from "./window.ts";
+
+export interface SweepOptions {
+  window: Window;
+  /** Channels, whose threads come with them, and single threads. */
+  places: Channel[];
+  includeThreads: boolean;
+  includeArchivedThreads: boolean;
+  maxMessages: number;
+  refresh: boolean;
+  /** Ends the sweep with what it has. */
+  deadline: AbortSignal;
+  progress: Progress;
+}
+
+export interface Reading {
+  channel: Channel;
+  /** Oldest first. */
+  messages: APIMessage[];
+  /** Its earlier messages are missing. */
+  incomplete: boolean;
+}
+
+export interface Skipped {
+  channelId: string | null;
+  name?: string;
+  reason: string;
+}
+
+export interface Activity {
+  readings: Reading[];
+  skipped: Skipped[];
+  channelsChecked: number;
+  archivedThreadErrors: number;
+  reused?: { messages: number; readAt: number };
+}
+
+// More tasks than requests, so that channels waiting on their own rate limits do not hold up the rest.
+const TASKS_AT_ONCE = REQUESTS_AT_ONCE * 3;
+const OVER_LIMIT = "size: maxMessages was reached";
+const OUT_OF_TIME = "deadline: time ran out";
+
+/** Reads a window of time across many channels, the likeliest first, and names whatever it could not read. */
+export class Sweep {
+  readonly #activity: Activity = { readings: [], skipped: [], channelsChecked: 0, archivedThreadErrors: 0 };
+  readonly #queue = new PQueue({ concurrency: TASKS_AT_ONCE });
+  readonly #tasks: Promise<void>[] = [];
+  readonly #seen = new Set<string>();
+  readonly #view: ServerView;
+  #room: number;
+  #done = 0;
+
+  constructor(view: ServerView, private readonly history: RecentHistory, private readonly options: SweepOptions) {
+    this.#view = view.until(options.deadline);
+    this.#room = options.maxMessages;
+  }
+
+  async run(): Promise<Activity> {
+    const { places, includeThreads, includeArchivedThreads } = this.options;
+    const readable = latestFirst(places).filter((place) => this.#mayRead(place));
+    const parents = includeThreads ? readable.filter(holdsThreads) : [];
+    const parentIds = new Set(parents.map(({ id }) => id));
+    const threads = this.#view.threads.filter(({ parent_id }) => parentIds.has(parent_id ?? ""));
+
+    for (const place of latestFirst([...readable.filter(holdsMessages), ...threads])) this.#visit(place);
+    if (includeArchivedThreads) {
+      // A forum's posts are archived far more often than a text channel's threads.
+      for (const parent of parents.toSorted((a, b) => Number(isForum(b)) - Number(isForum(a)))) {
+        this.#add(0, () => this.#scan(parent));
+      }
+    }
+    // Scans add tasks while this waits, and the loop reaches those too.
+    for (const task of this.#tasks) await task;
+    return this.#activity;
+  }
+
+  #mayRead(place: Channel): boolean {
+    const missing = this.#view.lacking(place);
+    if (missing.length > 0) this.#skip(place, `permission: the bot lacks ${permissionNames(missing)}`);
+    return missing.length === 0;
+  }
+
+  /** Most channels are quiet, and their last message's ID says so without a request. */
+  #visit(channel: Channel, reader: Bot | undefined = this.#view.readers(channel)[0]): void {
+    if (this.#seen.has(channel.id)) return;
+    this.#seen.add(channel.id);
+    this.#activity.channelsChecked++;
+    // A new thread's last_message_id can still be null while it holds its opening message.
+    const mayHaveMessages = channel.last_message_id || isThread(channel);
+    if (!reader) this.#mayRead(channel);
+    else if (mayHaveMessages && lastActivity(channel) >= this.options.window.since) {
+      this.#add(1, () => this.#read(channel, reader));
+    }
+  }
+
+  #add(priority: number, work: () => Promise<void>): void {
+    const task = this.#queue.add(async () => {
+      await work();
+      this.options.progress(++this.#done, this.#tasks.length);
+    }, { priority });
+    // Cancellation fails them all at once, before `run` has come to each.
+    task.catch(() => {});
+    this.#tasks.push(task);
+  }
+
+  async #read(channel: Channel, reader: Bot): Promise<void> {
+    const { window, refresh } = this.options;
+    const reading: Reading = { channel, messages: [], incomplete: true };
+    let reason = OVER_LIMIT;
+    try {
+      for await (const stretch of this.#room > 0 ? this.history.read(reader, channel, window, { refresh }) : []) {
+        const kept = stretch.messages.slice(Math.max(0, stretch.messages.length - this.#room));
+        this.#room -= kept.length;
+        reading.messages = [...kept, ...reading.messages];
+        reading.incomplete = !stretch.isLast || kept.length < stretch.messages.length;
+        if (stretch.reusedFrom !== undefined) this.#noteReuse(kept.length, stretch.reusedFrom);
+        if (this.#room === 0) break;
+      }
+    } catch (error) {
+      reason = this.#reasonFor(error);
+    }
+    if (reading.messages.length > 0) this.#activity.readings.push(reading);
+    if (reading.incomplete) this.#skip(channel, reading.messages.length > 0 ? `${reason} (earlier messages)` : reason);
+  }
+
+  async #scan(parent: Channel): Promise<void> {
+    if (this.#room === 0) return this.#skip(parent, `${OVER_LIMIT} (archived threads)`);
+    try {
+      const { threads } = await archivedThreads(this.#view, parent, { since: this.options.window.since });
+      for (const { thread, reader } of threads) this.#visit(thread, reader);
+    } catch (error) {
+      this.#activity.archivedThreadErrors++;
+      this.#skip(parent, `${this.#reasonFor(error)} (archived threads)`);
+    }
+  }
+
+  #reasonFor(error: unknown): string {
+    return this.options.deadline.aborted ? OUT_OF_TIME : `error: ${keepFailure(error).message}`;
+  }
+
+  #noteReuse(count: number, readAt: number): void {
+    const { messages, readAt: earliest } = this.#activity.reused ?? { messages: 0, readAt };
+    if (count > 0) this.#activity.reused = { messages: messages + count, readAt: Math.min(earliest, readAt) };
+  }
+
+  #skip({ id, name }: Channel, reason: string): void {
+    this.#activity.skipped.push({ channelId: id, name: name ?? undefined, reason });
+  }
+}

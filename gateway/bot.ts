@@ -1,0 +1,107 @@
+import type {
+  APIApplication,
+  APIGuild,
+  APIGuildMember,
+  APIMessage,
+  APIUser,
+  RESTAPIPartialCurrentUserGuild,
+} from "discord-api-types/v10";
+import type { Account } from "./account.ts";
+import type { Channel } from "./channel.ts";
+import type { Request } from "./rest/request.ts";
+
+export type ServerSummary = RESTAPIPartialCurrentUserGuild;
+
+const SERVERS_PER_PAGE = 200;
+
+/** One bot at work on one call: all that it asks of Discord stops with that call. */
+export class Bot {
+  constructor(readonly account: Account, readonly signal: AbortSignal, private readonly trustsCache = false) {}
+
+  get accountId(): string {
+    return this.account.id;
+  }
+
+  /** The same bot, content with a lookup made in the last few minutes. */
+  get cached(): Bot {
+    return new Bot(this.account, this.signal, true);
+  }
+
+  /** The same bot, stopped by another signal as well. */
+  until(signal: AbortSignal): Bot {
+    return new Bot(this.account, AbortSignal.any([this.signal, signal]), this.trustsCache);
+  }
+
+  async read<Body>(request: Request): Promise<Body> {
+    return await this.account.requester.read(request, this.signal);
+  }
+
+  self(): Promise<APIUser> {
+    return this.#lookUp("/users/@me", "identify the bot");
+  }
+
+  application(): Promise<APIApplication> {
+    return this.#lookUp("/applications/@me", "read the bot's application");
+  }
+
+  servers(): Promise<ServerSummary[]> {
+    const route = "/users/@me/guilds";
+    return this.#remember(route, async () => {
+      const servers: ServerSummary[] = [];
+      for (;;) {
+        const query = { limit: SERVERS_PER_PAGE, after: servers.at(-1)?.id };
+        const page = await this.read<ServerSummary[]>({ route, query, action: "list the bot's servers" });
+        servers.push(...page);
+        if (page.length < SERVERS_PER_PAGE) return servers;
+      }
+    });
+  }
+
+  /** Comes with its roles, emoji and stickers. */
+  server(guildId: string): Promise<APIGuild> {
+    return this.#lookUp(`/guilds/${guildId}`, `read server ${guildId}`);
+  }
+
+  /** Has no threads, and none of the channels that Discord hides from this bot. */
+  channels(guildId: string): Promise<Channel[]> {
+    return this.#lookUp(`/guilds/${guildId}/channels`, `list the channels of server ${guildId}`);
+  }
+
+  async activeThreads(guildId: string): Promise<Channel[]> {
+    const action = `list the threads of server ${guildId}`;
+    return (await this.#lookUp<{ threads: Channel[] }>(`/guilds/${guildId}/threads/active`, action)).threads;
+  }
+
+  channel(channelId: string): Promise<Channel> {
+    return this.#lookUp(`/channels/${channelId}`, `read channel ${channelId}`);
+  }
+
+  user(userId: string): Promise<APIUser> {
+    return this.#lookUp(`/users/${userId}`, `look up user ${userId}`);
+  }
+
+  member(guildId: string, userId: string): Promise<APIGuildMember> {
+    return this.#lookUp(`/guilds/${guildId}/members/${userId}`, `look up member ${userId}`);
+  }
+
+  /** Matches the start of a username or nickname. Unlike the full list, it needs no privileged intent. */
+  searchMembers(guildId: string, query: string, limit: number): Promise<APIGuildMember[]> {
+    return this.read({ route: `/guilds/${guildId}/members/search`, query: { query, limit }, action: "search members" });
+  }
+
+  message(channelId: string, messageId: string): Promise<APIMessage> {
+    return this.read({ route: `/channels/${channelId}/messages/${messageId}`, action: `read message ${messageId}` });
+  }
+
+  #lookUp<Body extends object>(route: Request["route"], action: string): Promise<Body> {
+    return this.#remember(route, () => this.read<Body>({ route, action }));
+  }
+
+  async #remember<Body extends object>(key: string, load: () => Promise<Body>): Promise<Body> {
+    const known = this.trustsCache && this.account.directory.get(key);
+    if (known) return known as Body;
+    const body = await load();
+    this.account.directory.set(key, body);
+    return body;
+  }
+}

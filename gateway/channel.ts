@@ -1,0 +1,53 @@
+import { type APIGuildForumTag, type APIOverwrite, type APIThreadMetadata, ChannelType } from "discord-api-types/v10";
+import { timeOf } from "./snowflake.ts";
+
+/** The fields that we read, of every kind of channel at once. */
+export interface Channel {
+  id: string;
+  type: ChannelType;
+  guild_id?: string;
+  name?: string | null;
+  parent_id?: string | null;
+  position?: number;
+  topic?: string | null;
+  nsfw?: boolean;
+  flags?: number;
+  last_message_id?: string | null;
+  permission_overwrites?: APIOverwrite[];
+  available_tags?: APIGuildForumTag[];
+  applied_tags?: string[];
+  thread_metadata?: APIThreadMetadata;
+  owner_id?: string;
+  message_count?: number;
+}
+
+const ofType = (...types: ChannelType[]) => (channel: Channel): boolean => types.includes(channel.type);
+
+export const isCategory = ofType(ChannelType.GuildCategory);
+export const isText = ofType(ChannelType.GuildText, ChannelType.GuildAnnouncement);
+export const isVoice = ofType(ChannelType.GuildVoice, ChannelType.GuildStageVoice);
+/** These hold posts, which are threads, and no messages of their own. */
+export const isForum = ofType(ChannelType.GuildForum, ChannelType.GuildMedia);
+export const isThread = ofType(ChannelType.AnnouncementThread, ChannelType.PublicThread, ChannelType.PrivateThread);
+
+export function holdsMessages(channel: Channel): boolean {
+  return isText(channel) || isVoice(channel) || isThread(channel);
+}
+
+export function holdsThreads(channel: Channel): boolean {
+  return isText(channel) || isForum(channel);
+}
+
+/** The time of the last message, or of the channel's creation when it has none. */
+export function lastActivity(channel: Channel): number {
+  return timeOf(channel.last_message_id ?? channel.id);
+}
+
+export function latestFirst(channels: Channel[]): Channel[] {
+  return channels.toSorted((a, b) => lastActivity(b) - lastActivity(a));
+}
+
+/** How an error names a channel. */
+export function channelLabel({ id, name }: Channel): string {
+  return name ? `#${name} (${id})` : `channel ${id}`;
+}

@@ -1,0 +1,96 @@
+import { UserError } from "../host/user_error.ts";
+import type { Accounts } from "./account.ts";
+import { Bot, type ServerSummary } from "./bot.ts";
+import { combineFailures, DiscordError, type Failure, keepFailure } from "./errors.ts";
+
+/** Where some work takes place, which decides the bot that is asked first. */
+export interface Route {
+  guildId?: string;
+  channelId?: string;
+  /** Use this bot and no other. */
+  accountId?: string;
+}
+
+export interface Discovery {
+  bot: Bot;
+  servers: ServerSummary[];
+  error?: DiscordError;
+}
+
+const ANOTHER_BOT_MAY_SUCCEED: Failure[] = ["unauthorized", "forbidden", "rate_limited", "unreachable"];
+
+/** Discord as one call sees it, through all the configured bots. */
+export class Discord {
+  constructor(private readonly accounts: Accounts, private readonly signal: AbortSignal) {}
+
+  /** By priority. */
+  bots(accountId?: string): Bot[] {
+    const { all } = this.accounts;
+    const chosen = all.filter(({ id }) => accountId === undefined || id === accountId);
+    if (chosen.length > 0) return chosen.map((account) => new Bot(account, this.signal));
+    throw new UserError(`No bot has that accountId. Choose from: ${all.map(({ id }) => id).join(", ")}.`);
+  }
+
+  /** Each bot's servers. Only a bot's complete list is remembered, so one that failed is asked again. */
+  discover({ refresh = false, accountId }: { refresh?: boolean; accountId?: string } = {}): Promise<Discovery[]> {
+    return Promise.all(
+      this.bots(accountId).map((bot) =>
+        (refresh ? bot : bot.cached).servers().then(
+          (servers) => ({ bot, servers }),
+          (error) => ({ bot, servers: [], error: keepFailure(error) }),
+        )
+      ),
+    );
+  }
+
+  /** Does the work with the first bot that can, and remembers which one that was. */
+  async route<Result>(route: Route, work: (bot: Bot) => Promise<Result>): Promise<Result> {
+    const failures: DiscordError[] = [];
+    for (const bot of await this.#likeliestFirst(route)) {
+      try {
+        const result = await work(bot);
+        const place = route.channelId ?? route.guildId;
+        if (place && !route.accountId) this.accounts.routes.set(place, bot.accountId);
+        return result;
+      } catch (error) {
+        if (!(error instanceof DiscordError && ANOTHER_BOT_MAY_SUCCEED.includes(error.kind))) throw error;
+        failures.push(error);
+      }
+    }
+    throw combineFailures(failures);
+  }
+
+  /** Does the work with every bot in a server, since each may see other channels. Fails only when all do. */
+  async gather<Result>(
+    { guildId, accountId }: Route,
+    work: (bot: Bot) => Promise<Result>,
+  ): Promise<{ results: [Result, ...Result[]]; failures: DiscordError[] }> {
+    const all = this.bots(accountId);
+    const possible = all.length === 1 ? [] : (await this.discover()).filter((one) => one.error || isIn(one, guildId));
+    // A bot may have joined since its servers were listed.
+    const bots = possible.some((one) => !one.error) ? possible.map(({ bot }) => bot) : all;
+    const results: Result[] = [];
+    const failures: DiscordError[] = [];
+    for (const outcome of await Promise.allSettled(bots.map(work))) {
+      if (outcome.status === "fulfilled") results.push(outcome.value);
+      else failures.push(keepFailure(outcome.reason));
+    }
+    const [first, ...others] = results;
+    if (first === undefined) throw combineFailures(failures);
+    return { results: [first, ...others], failures: failures.filter(({ kind }) => kind !== "forbidden") };
+  }
+
+  async #likeliestFirst({ guildId, channelId, accountId }: Route): Promise<Bot[]> {
+    const bots = this.bots(accountId);
+    if (bots.length === 1) return bots;
+    const remembered = [channelId, guildId].flatMap((place) => place && this.accounts.routes.get(place) || []);
+    const present = guildId && remembered.length === 0 ? await this.discover() : [];
+    const order = [...remembered, ...present.filter((one) => isIn(one, guildId)).map(({ bot }) => bot.accountId)];
+    const rank = (bot: Bot): number => order.includes(bot.accountId) ? order.indexOf(bot.accountId) : order.length;
+    return bots.sort((a, b) => rank(a) - rank(b));
+  }
+}
+
+function isIn({ servers }: Discovery, guildId: string | undefined): boolean {
+  return servers.some(({ id }) => id === guildId);
+}

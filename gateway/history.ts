@@ -1,0 +1,103 @@
+import type { APIMessage } from "discord-api-types/v10";
+import { UserError } from "../host/user_error.ts";
+import { assertReadable } from "./access.ts";
+import type { Bot } from "./bot.ts";
+import { type Channel, channelLabel, isCategory, isForum } from "./channel.ts";
+import { keepFailure } from "./errors.ts";
+import { compareIds, oldestFirst } from "./snowflake.ts";
+
+export const MESSAGES_PER_PAGE = 100;
+const PINS_PER_PAGE = 50;
+
+/** At most one of these. With none, the latest messages. */
+export interface Cursor {
+  before?: string;
+  after?: string;
+  around?: string;
+}
+
+/** One request's worth of history, oldest first. */
+export async function readPage(bot: Bot, channel: Channel, cursor: Cursor, limit: number): Promise<APIMessage[]> {
+  const page = await bot.read<APIMessage[]>({
+    route: `/channels/${channel.id}/messages`,
+    query: { limit, ...cursor },
+    action: `read ${channelLabel(channel)}`,
+  });
+  return oldestFirst(page);
+}
+
+/** Up to `limit` consecutive messages, oldest first. */
+export function readHistory(bot: Bot, channel: Channel, cursor: Cursor, limit: number): Promise<APIMessage[]> {
+  return explainingAbsence(
+    bot,
+    channel,
+    () => cursor.around ? readAround(bot, channel, cursor.around, limit) : readOnward(bot, channel, cursor, limit),
+  );
+}
+
+export async function readMessage(bot: Bot, channel: Channel, messageId: string): Promise<APIMessage> {
+  return await bot.message(channel.id, messageId).catch((error) => explainRefusal(bot, channel, error));
+}
+
+export interface Pin {
+  pinned_at: string;
+  message: APIMessage;
+}
+
+/** Every pin (a channel holds 250 at most), the latest pinned first. */
+export function readPins(bot: Bot, channel: Channel): Promise<Pin[]> {
+  return explainingAbsence(bot, channel, async () => {
+    const pins: Pin[] = [];
+    for (;;) {
+      const page = await bot.read<{ items: Pin[]; has_more: boolean }>({
+        route: `/channels/${channel.id}/messages/pins`,
+        query: { limit: PINS_PER_PAGE, before: pins.at(-1)?.pinned_at },
+        action: `read the pins of ${channelLabel(channel)}`,
+      });
+      pins.push(...page.items);
+      if (!page.has_more || page.items.length === 0) return pins;
+    }
+  });
+}
+
+/** Tells a quiet channel from one that holds no messages, or that the bot may not read. */
+async function explainingAbsence<Item>(bot: Bot, channel: Channel, read: () => Promise<Item[]>): Promise<Item[]> {
+  if (isCategory(channel)) {
+    throw new UserError(`${channelLabel(channel)} is a category. discord_list_channels shows the channels in it.`);
+  }
+  if (isForum(channel)) {
+    throw new UserError(`${channelLabel(channel)} is a forum: its messages are in its posts. discord_read lists them.`);
+  }
+  const items = await read().catch((error) => explainRefusal(bot, channel, error));
+  // An empty page is ordinary when polling, so it costs no more requests unless access is in doubt.
+  if (items.length === 0) await assertReadable(bot.cached, channel).catch(() => assertReadable(bot, channel));
+  return items;
+}
+
+async function explainRefusal(bot: Bot, channel: Channel, error: unknown): Promise<never> {
+  if (keepFailure(error).kind === "forbidden") await assertReadable(bot, channel);
+  throw error;
+}
+
+async function readOnward(bot: Bot, channel: Channel, start: Cursor, limit: number): Promise<APIMessage[]> {
+  const messages: APIMessage[] = [];
+  for (let cursor = start; messages.length < limit;) {
+    const wanted = Math.min(MESSAGES_PER_PAGE, limit - messages.length);
+    const page = await readPage(bot, channel, cursor, wanted);
+    messages.push(...page);
+    if (page.length < wanted) break;
+    cursor = start.after ? { after: page.at(-1)?.id } : { before: page[0]?.id };
+  }
+  return oldestFirst(messages);
+}
+
+async function readAround(bot: Bot, channel: Channel, around: string, limit: number): Promise<APIMessage[]> {
+  const middle = await readPage(bot, channel, { around }, Math.min(MESSAGES_PER_PAGE, limit));
+  const [first, last] = [middle[0], middle.at(-1)];
+  if (limit <= MESSAGES_PER_PAGE || !first || !last) return middle;
+
+  const olderHeld = middle.filter(({ id }) => compareIds(id, around) < 0).length;
+  const older = await readOnward(bot, channel, { before: first.id }, Math.floor(limit / 2) - olderHeld);
+  const newer = await readOnward(bot, channel, { after: last.id }, limit - middle.length - older.length);
+  return [...older, ...middle, ...newer];
+}

@@ -1,0 +1,27 @@
+import { ApplicationFlags as Flags } from "discord-api-types/v10";
+import type { Bot } from "./bot.ts";
+import { ignoreFailure } from "./errors.ts";
+
+const INTENTS = {
+  "Message Content": {
+    flags: Flags.GatewayMessageContent | Flags.GatewayMessageContentLimited,
+    effect: "Discord blanks the text, embeds and files of most messages and refuses to search",
+  },
+  "Server Members": {
+    flags: Flags.GatewayGuildMembers | Flags.GatewayGuildMembersLimited,
+    effect: "Discord does not list members (discord_find_members still works)",
+  },
+};
+
+/** Says what a privileged intent that is off costs, and where its switch is. Discord itself raises no error. */
+export async function intentWarning(bot: Bot, intent: keyof typeof INTENTS): Promise<string | undefined> {
+  const { flags, effect } = INTENTS[intent];
+  const isOff = async (asker: Bot): Promise<boolean> => {
+    const application = await asker.application().catch(ignoreFailure);
+    return application !== undefined && !(application.flags & flags);
+  };
+  // "Off" is checked afresh: the owner may have just followed this advice.
+  if (!await isOff(bot.cached) || !await isOff(bot)) return undefined;
+  return `The ${intent} intent is off for the bot "${bot.accountId}", so ${effect}. ` +
+    `Turn on "${intent} Intent" on the Bot page of the Discord Developer Portal.`;
+}

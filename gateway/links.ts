@@ -1,0 +1,35 @@
+import { UserError } from "../host/user_error.ts";
+import { isId } from "./snowflake.ts";
+
+export interface Link {
+  guildId: string;
+  channelId?: string;
+  messageId?: string;
+}
+
+const HOSTS = /^((www\.|ptb\.|canary\.)?discord\.com|(www\.)?discordapp\.com)$/;
+
+/** The path of a link to Discord, with or without the angle brackets that suppress its preview. */
+function discordPath(text: string): string[] | undefined {
+  const url = URL.parse(text.trim().replace(/^<(.*)>$/, "$1"));
+  if (url?.protocol !== "https:" || !HOSTS.test(url.host) || url.username || url.password) return undefined;
+  return url.pathname.split("/").filter(Boolean);
+}
+
+/** Reads a link to a server, channel or message. Gives `undefined` for any other text. */
+export function parseLink(text: string): Link | undefined {
+  const [section, ...ids] = discordPath(text) ?? [];
+  const [guildId, channelId, messageId] = ids;
+  if (section !== "channels" || !guildId) return undefined;
+  if (guildId === "@me") throw new UserError("Links to direct messages (@me) cannot be read. Give a server's link.");
+  return ids.length <= 3 && ids.every(isId) ? { guildId, channelId, messageId } : undefined;
+}
+
+export function parseUserLink(text: string): string | undefined {
+  const [section, id = ""] = discordPath(text) ?? [];
+  return section === "users" && isId(id) ? id : undefined;
+}
+
+export function linkTo(guildId: string, channelId: string, messageId?: string): string {
+  return `https://discord.com/channels/${guildId}/${channelId}${messageId ? `/${messageId}` : ""}`;
+}

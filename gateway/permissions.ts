@@ -1,0 +1,45 @@
+import { type APIGuild, type APIGuildMember, type APIOverwrite, PermissionFlagsBits } from "discord-api-types/v10";
+import { type Channel, isVoice } from "./channel.ts";
+
+export type Permission = keyof typeof PermissionFlagsBits;
+
+const { Administrator, ReadMessageHistory, ViewChannel } = PermissionFlagsBits;
+const EVERYTHING = Object.values(PermissionFlagsBits).reduce((all, bit) => all | bit);
+
+/**
+ * What a member may do in a server, or in one of its channels. For a thread, pass its parent.
+ * https://discord.com/developers/docs/topics/permissions#permission-overwrites
+ */
+export function permissionsOf(member: APIGuildMember, guild: APIGuild, channel?: Channel): bigint {
+  const held = new Set(member.roles);
+  let bits = guild.roles.filter(({ id }) => id === guild.id || held.has(id))
+    .reduce((all, role) => all | BigInt(role.permissions), 0n);
+  if (guild.owner_id === member.user.id || bits & Administrator) return EVERYTHING;
+
+  const overwrites = channel?.permission_overwrites ?? [];
+  const layers: APIOverwrite[][] = [
+    overwrites.filter(({ id }) => id === guild.id),
+    overwrites.filter(({ id }) => held.has(id)),
+    overwrites.filter(({ id }) => id === member.user.id),
+  ];
+  for (const layer of layers) {
+    for (const { deny } of layer) bits &= ~BigInt(deny);
+    for (const { allow } of layer) bits |= BigInt(allow);
+  }
+
+  const timedOut = Date.parse(member.communication_disabled_until ?? "") > Date.now();
+  return timedOut ? bits & (ViewChannel | ReadMessageHistory) : bits;
+}
+
+export function neededToRead(channel: Channel): Permission[] {
+  return isVoice(channel) ? ["ViewChannel", "Connect", "ReadMessageHistory"] : ["ViewChannel", "ReadMessageHistory"];
+}
+
+export function missingFrom(bits: bigint, needed: Permission[]): Permission[] {
+  return needed.filter((permission) => !(bits & PermissionFlagsBits[permission]));
+}
+
+/** As Discord's own settings spell them: "View Channel and Read Message History". */
+export function permissionNames(permissions: Permission[]): string {
+  return permissions.map((name) => name.replace(/(?<=[a-z])[A-Z]/g, " $&")).join(" and ");
+}

@@ -1,0 +1,146 @@
+import { UserError } from "../host/user_error.ts";
+import type { ServerSummary } from "./bot.ts";
+import { type Channel, isCategory, isThread, isVoice } from "./channel.ts";
+import type { Discord } from "./discord.ts";
+import { combineFailures } from "./errors.ts";
+import { parseLink, parseUserLink } from "./links.ts";
+import { hasName, idIn, listCandidates, onlyMatch, sameName } from "./name_match.ts";
+import { isId, uniqueById } from "./snowflake.ts";
+
+/** Looking for a channel's name costs two requests in each server. */
+const MAX_SERVERS_SEARCHED = 25;
+
+export interface Place {
+  guildId?: string;
+  channelId: string;
+  messageId?: string;
+}
+
+/** Turns people's own words for a server, channel or user into IDs. An ID, link or mention costs no request. */
+export class Resolver {
+  constructor(private readonly discord: Discord, private readonly accountId?: string) {}
+
+  /** With no reference: the server of a channel that was named by link, or else the only server. */
+  async server(reference?: string, channels: string[] = []): Promise<string> {
+    if (reference === undefined) return channels.map(parseLink).find(Boolean)?.guildId ?? await this.#onlyServer();
+    if (isId(reference)) return reference;
+    const link = parseLink(reference);
+    if (link) return link.guildId;
+
+    const named = (servers: ServerSummary[]) => servers.filter(({ name }) => sameName(name, reference));
+    let servers = await this.#servers();
+    if (named(servers).length === 0) servers = await this.#servers({ refresh: true });
+    const none = `The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.`;
+    return onlyMatch(named(servers), `server named ${JSON.stringify(reference)}`, serverLabel, none).id;
+  }
+
+  /** For a tool that can also do without a server. */
+  async onlyServerIfAny(): Promise<string | undefined> {
+    const [only, another] = await this.#servers();
+    return another ? undefined : only?.id;
+  }
+
+  /** A name finds a channel or an active thread, in the given server or in any. `accept` narrows by kind. */
+  async channel(
+    reference: string,
+    guildId?: string,
+    accept = (channel: Channel): boolean => !isCategory(channel),
+  ): Promise<Place> {
+    const id = idIn(reference, "#");
+    if (id) return { guildId, channelId: id };
+    const link = parseLink(reference);
+    if (link?.channelId) {
+      if (guildId && guildId !== link.guildId) throw new UserError("The link is to another server than guildId.");
+      return { ...link, channelId: link.channelId };
+    }
+    if (link || /^https?:/.test(reference)) {
+      throw new UserError(
+        "That is not a channel's link, which looks like https://discord.com/channels/<server>/<channel>.",
+      );
+    }
+
+    const named = (channels: NamedChannel[]): NamedChannel[] => {
+      const matches = channels.filter((channel) => accept(channel) && hasName(channel, reference, "#"));
+      // Discord writes # only before text channels, and every new server has both #general and a voice "General".
+      const written = reference.startsWith("#") ? matches.filter((channel) => !isVoice(channel)) : [];
+      return written.length > 0 ? written : matches;
+    };
+    let matches = named(await this.#channels(guildId));
+    if (matches.length === 0) matches = named(await this.#channels(guildId, { refresh: true }));
+    const none = "discord_list_channels gives the names; an archived thread needs its ID or link.";
+    const match = onlyMatch(matches, `channel named ${JSON.stringify(reference)}`, ({ label }) => label, none);
+    return { guildId: match.guild_id, channelId: match.id };
+  }
+
+  async channelIds(references: string[], guildId: string, accept?: (channel: Channel) => boolean): Promise<string[]> {
+    const places = await Promise.all(references.map((reference) => this.channel(reference, guildId, accept)));
+    return [...new Set(places.map(({ channelId }) => channelId))];
+  }
+
+  /** A name is a member's username, display name or nickname. */
+  async user(reference: string, guildId?: string): Promise<string> {
+    const id = idIn(reference, "@!?") ?? parseUserLink(reference);
+    if (id) return id;
+    const name = reference.replace(/^@/, "");
+    const route = { guildId: guildId ?? await this.#onlyServer(), accountId: this.accountId };
+    const members = name && name.length <= 100
+      ? await this.discord.route(route, (bot) => bot.searchMembers(route.guildId, name, 1000))
+      : [];
+    const matches = members.filter(({ user, nick }) =>
+      [user.username, user.global_name, nick].some((known) => sameName(known, name))
+    );
+    return onlyMatch(
+      matches,
+      `member named ${JSON.stringify(name)}`,
+      ({ user, nick }) => `${nick ?? user.global_name ?? user.username} (@${user.username}, ${user.id})`,
+      "Give their username or ID; discord_find_members searches by the start of a name.",
+    ).user.id;
+  }
+
+  async userIds(references: string[], guildId: string): Promise<string[]> {
+    return [...new Set(await Promise.all(references.map((reference) => this.user(reference, guildId))))];
+  }
+
+  async #onlyServer(): Promise<string> {
+    let servers = await this.#servers();
+    if (servers.length !== 1) servers = await this.#servers({ refresh: true });
+    const [only, another] = servers;
+    if (!only) throw new UserError("The bot is in no server yet. Invite it from the Developer Portal's OAuth2 page.");
+    if (another) {
+      throw new UserError(`guildId is needed. Choose a server: ${listCandidates(servers.map(serverLabel))}.`);
+    }
+    return only.id;
+  }
+
+  async #servers({ refresh = false } = {}): Promise<ServerSummary[]> {
+    const found = await this.discord.discover({ refresh, accountId: this.accountId });
+    const failures = found.flatMap(({ error }) => error ?? []);
+    if (failures.length === found.length) throw combineFailures(failures);
+    return uniqueById(found.flatMap(({ servers }) => servers));
+  }
+
+  async #channels(guildId: string | undefined, { refresh = false } = {}): Promise<NamedChannel[]> {
+    const servers = guildId ? [{ id: guildId, name: undefined }] : await this.#servers({ refresh });
+    if (servers.length > MAX_SERVERS_SEARCHED) throw new UserError("Give guildId too when naming a channel.");
+    const lists = await Promise.all(servers.map(async (server) => {
+      const { results } = await this.discord.gather({ guildId: server.id, accountId: this.accountId }, (bot) => {
+        const asker = refresh ? bot : bot.cached;
+        return Promise.all([asker.channels(server.id), asker.activeThreads(server.id)]);
+      });
+      const channels = uniqueById(results.flat(2));
+      const names = new Map(channels.map(({ id, name }) => [id, name]));
+      return channels.map((channel) => {
+        const kind = isVoice(channel) ? "voice" : isThread(channel) ? "thread" : undefined;
+        const where = [kind, names.get(channel.parent_id ?? ""), server.name, channel.id].filter(Boolean);
+        return { ...channel, guild_id: server.id, label: `#${channel.name} (${where.join(", ")})` };
+      });
+    }));
+    return lists.flat();
+  }
+}
+
+type NamedChannel = Channel & { label: string };
+
+function serverLabel({ id, name }: ServerSummary): string {
+  return `${name} (${id})`;
+}

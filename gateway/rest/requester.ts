@@ -1,0 +1,67 @@
+import { LRUCache } from "lru-cache";
+import { DiscordError, keepFailure } from "../errors.ts";
+import { type Request, searchParams } from "./request.ts";
+import { SharedWork } from "./shared_work.ts";
+import type { Connection, Transport } from "./transport.ts";
+import { backOffMs, wait } from "./wait.ts";
+
+const READ_RETRIES = 3;
+/** A request that would have to wait longer for a rate limit fails instead, saying how long. */
+const PATIENCE_MS = 30_000;
+
+/** The one path from a bot to Discord's REST API. */
+export class Requester {
+  readonly #reads = new SharedWork<unknown>();
+  /** Limits on a resource rather than a bucket, which the library does not remember. */
+  readonly #blockedUntil = new LRUCache<string, number>({ max: 1000 });
+  #transport?: Promise<Transport>;
+  /** Repeating a refused token counts towards a ban of the whole IP address. */
+  #badToken?: DiscordError;
+
+  constructor(private readonly connection: Connection) {}
+
+  /** Callers that share a fetch share its body too, so nobody may change it. */
+  read<Body>(request: Request, signal: AbortSignal): Promise<Body> {
+    const key = `${request.route}?${searchParams(request)}`;
+    return this.#reads.run(key, signal, (shared) => this.#retry(request, shared)) as Promise<Body>;
+  }
+
+  async #retry(request: Request, signal: AbortSignal): Promise<unknown> {
+    for (let attempt = 0;; attempt++) {
+      try {
+        return await this.#send(request, signal);
+      } catch (error) {
+        if (!keepFailure(error).details.transient || attempt === READ_RETRIES) throw error;
+        await wait(backOffMs(attempt), signal);
+      }
+    }
+  }
+
+  /** Sends once, however many rate limits have to pass first: Discord did not act on a request that it limited. */
+  async #send(request: Request, signal: AbortSignal): Promise<unknown> {
+    // Loaded on first use, to keep the HTTP library off the start-up path.
+    this.#transport ??= import("./transport.ts").then(({ Transport }) => new Transport(this.connection));
+    const transport = await this.#transport;
+    const giveUpAt = Date.now() + PATIENCE_MS;
+
+    for (let round = 0;; round++) {
+      const readyAt = this.#blockedUntil.get(request.route) ?? 0;
+      if (readyAt > giveUpAt) throw this.#tooLong(request, readyAt);
+      if (readyAt > Date.now()) await wait(readyAt - Date.now(), signal);
+      if (this.#badToken) throw this.#badToken;
+
+      const attempt = await transport.attempt(request, signal).catch((error: unknown) => {
+        if (error instanceof DiscordError && error.kind === "unauthorized") this.#badToken = error;
+        throw error;
+      });
+      if ("body" in attempt) return attempt.body;
+      this.#blockedUntil.set(request.route, Date.now() + (attempt.retryAfterMs || backOffMs(round)));
+    }
+  }
+
+  #tooLong({ action }: Request, readyAt: number): DiscordError {
+    const seconds = Math.ceil((readyAt - Date.now()) / 1000);
+    const message = `Cannot ${action}: Discord is rate limiting it. Try again in ${seconds} s.`;
+    return new DiscordError("rate_limited", message, { status: 429, accountId: this.connection.accountId });
+  }
+}

@@ -1,0 +1,92 @@
+import { DiscordAPIError, HTTPError, RateLimitError, RequestMethod, REST, type RESTOptions } from "@discordjs/rest";
+import type { Log } from "../../host/log.ts";
+import { VERSION } from "../../host/version.ts";
+import { networkFailure } from "./network_failure.ts";
+import { Pacer } from "./pacer.ts";
+import { refusalError } from "./refusal.ts";
+import { type Request, searchParams } from "./request.ts";
+
+const TIMEOUT_MS = 15_000;
+const NOT_DISCORD = "not the JSON of Discord's API; check any proxy and DISCORD_API_BASE_URL";
+
+export interface Connection {
+  accountId: string;
+  token: string;
+  apiUrl: string;
+  log: Log;
+}
+
+/** Either Discord's answer, or how long to wait before it will give one. */
+export type Attempt = { body: unknown } | { retryAfterMs: number };
+
+/**
+ * Makes one attempt at a request. The library tracks the rate-limit buckets and nothing more: its own waits
+ * cannot be cancelled, and its own retries would repeat a POST.
+ */
+export class Transport {
+  readonly #pacer = new Pacer();
+  readonly #rest: REST;
+
+  constructor(private readonly connection: Connection) {
+    // The library is typed for undici's fetch, and under Deno it uses the native one.
+    const makeRequest = this.#fetch.bind(this) as unknown as RESTOptions["makeRequest"];
+    this.#rest = new REST({
+      api: connection.apiUrl,
+      userAgentAppendix: `discord-nova/${VERSION}`,
+      retries: 0,
+      rejectOnRateLimit: () => true,
+      globalRequestsPerSecond: Infinity,
+      offset: 10,
+      // The library's clock would also count the wait for the pacer.
+      timeout: 2 ** 31 - 1,
+      makeRequest,
+    });
+  }
+
+  async attempt(request: Request, signal: AbortSignal): Promise<Attempt> {
+    const { accountId, token } = this.connection;
+    const refusal = (status: number, said: string, code?: number): Error =>
+      refusalError({ status, said, code }, request.action, accountId);
+    try {
+      const response = await this.#rest.queueRequest({
+        method: RequestMethod.Get,
+        fullRoute: request.route,
+        query: searchParams(request),
+        // Given the token, the library would forget it after a 401 and fail queued requests obscurely.
+        auth: false,
+        headers: { Authorization: `Bot ${token}` },
+        signal,
+      });
+      if (response.status === 204) return { body: undefined };
+      return { body: await response.json().catch(() => Promise.reject(refusal(response.status, NOT_DISCORD))) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof RateLimitError) return { retryAfterMs: error.retryAfter };
+      if (error instanceof HTTPError) throw refusal(error.status, error.message);
+      if (!(error instanceof DiscordAPIError)) throw error;
+      const { status, message, code } = error;
+      throw typeof code === "number" ? refusal(status, message, code) : refusal(status, NOT_DISCORD);
+    }
+  }
+
+  #fetch(url: string, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
+    const { accountId, log } = this.connection;
+    // The query is never logged: it holds what people search for.
+    const { host, pathname: path } = new URL(url);
+    return this.#pacer.run(async () => {
+      const started = performance.now();
+      try {
+        const signal = AbortSignal.any([init.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+        const response = await fetch(url, { ...init, signal, redirect: "manual" });
+        // Read here, so that the time limit and the pacer cover the body too.
+        const body = response.body && await response.arrayBuffer();
+        const { status } = response;
+        const ms = Math.round(performance.now() - started);
+        log[status === 429 ? "warn" : "debug"]("request", { accountId, method: init.method, path, status, ms });
+        return new Response(body, response);
+      } catch (error) {
+        throw networkFailure(error, host, accountId);
+      }
+    }, init.signal);
+  }
+}

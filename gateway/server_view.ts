@@ -1,0 +1,89 @@
+import { type Membership, membershipOf } from "./access.ts";
+import type { Bot } from "./bot.ts";
+import { type Channel, isThread } from "./channel.ts";
+import type { Discord, Route } from "./discord.ts";
+import type { DiscordError } from "./errors.ts";
+import { missingFrom, neededToRead, type Permission, permissionsOf } from "./permissions.ts";
+import { uniqueById } from "./snowflake.ts";
+
+interface Sight extends Membership {
+  bot: Bot;
+  channels: Map<string, Channel>;
+}
+
+/**
+ * A server's channels and active threads, as all our bots together see them just now.
+ * Access is computed, not probed, because refusals count towards a ban of the IP address.
+ */
+export class ServerView {
+  readonly channels: Channel[];
+  readonly threads: Channel[];
+  readonly #byId: Map<string, Channel>;
+
+  private constructor(private readonly sights: [Sight, ...Sight[]], readonly failures: DiscordError[]) {
+    const all = uniqueById(sights.flatMap(({ channels }) => [...channels.values()]));
+    this.channels = all.filter((channel) => !isThread(channel));
+    this.threads = all.filter(isThread);
+    this.#byId = new Map(all.map((channel) => [channel.id, channel]));
+  }
+
+  static async load(discord: Discord, route: Route & { guildId: string }): Promise<ServerView> {
+    const { guildId } = route;
+    const { results, failures } = await discord.gather(route, async (bot) => {
+      const [membership, channels, threads] = await Promise.all([
+        membershipOf(bot, guildId),
+        bot.channels(guildId),
+        bot.activeThreads(guildId),
+      ]);
+      const all = [...channels, ...threads].map((channel) => [channel.id, { guild_id: guildId, ...channel }] as const);
+      return { bot, ...membership, channels: new Map(all) };
+    });
+    return new ServerView(results, failures);
+  }
+
+  /** The bot with the highest priority, and the server as it sees it. */
+  get first(): Sight {
+    return this.sights[0];
+  }
+
+  get bots(): Bot[] {
+    return this.sights.map(({ bot }) => bot);
+  }
+
+  /** The same view, whose bots are stopped by another signal as well. */
+  until(signal: AbortSignal): ServerView {
+    const [first, ...others] = this.sights;
+    const limited = (sight: Sight): Sight => ({ ...sight, bot: sight.bot.until(signal) });
+    return new ServerView([limited(first), ...others.map(limited)], this.failures);
+  }
+
+  find(channelId: string | null | undefined): Channel | undefined {
+    return this.#byId.get(channelId ?? "");
+  }
+
+  /** The bots that can read a channel or a thread, and have these other permissions in it. */
+  readers(channel: Channel, ...others: Permission[]): Bot[] {
+    const needed = [...neededToRead(channel), ...others];
+    return this.sights.filter((sight) => this.#lacks(sight, channel, needed).length === 0).map(({ bot }) => bot);
+  }
+
+  /** What stands between a channel and the bot that is nearest to reading it. */
+  lacking(channel: Channel): Permission[] {
+    return this.sights.map((sight) => this.#lacks(sight, channel, neededToRead(channel)))
+      .reduce((fewest, missing) => missing.length < fewest.length ? missing : fewest);
+  }
+
+  /** Only an administrator can be sure that Discord hides nothing from it. */
+  get seesEverything(): boolean {
+    return this.sights.some(({ member, guild }) =>
+      !missingFrom(permissionsOf(member, guild), ["Administrator"]).length
+    );
+  }
+
+  #lacks({ member, guild, channels }: Sight, channel: Channel, needed: Permission[]): Permission[] {
+    const governing = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
+    // An active thread that only another bot lists is a private one that this bot is not in.
+    const visible = governing && (channels.has(channel.id) || !this.#byId.has(channel.id));
+    return visible ? missingFrom(permissionsOf(member, guild, governing), needed) : ["ViewChannel"];
+  }
+}

@@ -1,0 +1,128 @@
+import {
+  type APIAttachment,
+  type APIEmbed,
+  type APIMessage,
+  type APIPoll,
+  MessageFlags,
+  MessageReferenceType,
+  MessageType,
+} from "discord-api-types/v10";
+import { linkTo } from "../links.ts";
+import { componentLines, fileNameOf } from "./components.ts";
+import { systemNotice } from "./system_notice.ts";
+
+/** What a message has in common with the frozen copy inside a forward. */
+export type Body =
+  & Pick<APIMessage, "content" | "embeds" | "attachments">
+  & Partial<Pick<APIMessage, "components" | "sticker_items" | "poll" | "flags">>;
+
+/**
+ * All that a person would read in a message. What is not its own text stands in brackets.
+ * Mentions are still Discord's tags: see `Names`.
+ */
+export function messageText(message: APIMessage): string {
+  const notice = systemNotice(message);
+  const body = bodyLines(message);
+  const caller = message.interaction_metadata?.user;
+  const lead = [
+    notice && `[${notice}]`,
+    caller && `[for ${message.interaction ? `/${message.interaction.name}` : "a command"} by <@${caller.id}>]`,
+  ];
+  const reactions = message.reactions?.map(({ emoji, count }) => `${emojiText(emoji)}${count}`).join(" ");
+  const marks = [
+    message.edited_timestamp && "[edited]",
+    message.pinned && "[pinned]",
+    message.thread && `[thread: ${message.thread.name}]`,
+    reactions && `[reactions ${reactions}]`,
+  ];
+  const lines = [...body, ...forwardLines(message), ...quoted(starterOf(message))];
+  return [...lead, lines.join("\n"), ...marks].filter(Boolean).join(" ");
+}
+
+/** Pin notices, crossposts and forwards refer to a message too, without answering it. */
+export function repliedTo(message: APIMessage): string | undefined {
+  const isReply = message.type === MessageType.Reply || message.type === MessageType.ContextMenuCommand;
+  return isReply ? message.message_reference?.message_id : undefined;
+}
+
+export function forwardedBodies(message: APIMessage): Body[] {
+  return message.message_snapshots?.map((snapshot) => snapshot.message) ?? [];
+}
+
+export function isForward(message: APIMessage): boolean {
+  return message.message_reference?.type === MessageReferenceType.Forward;
+}
+
+/** The message that a thread was started from. It lives in the parent channel. */
+export function starterOf(message: APIMessage): APIMessage | undefined {
+  return message.type === MessageType.ThreadStarterMessage ? message.referenced_message ?? undefined : undefined;
+}
+
+export function isVoiceMessage({ flags = 0 }: Body): boolean {
+  return Boolean(flags & MessageFlags.IsVoiceMessage);
+}
+
+/** Absent results mean that Discord has not counted, which is not zero. */
+export function pollAnswers({ answers, results }: APIPoll): { text: string; votes: number | null }[] {
+  return answers.map(({ answer_id, poll_media: { emoji, text } }) => ({
+    text: [emoji && emojiText(emoji), text].filter(Boolean).join(" "),
+    votes: results ? results.answer_counts.find(({ id }) => id === answer_id)?.count ?? 0 : null,
+  }));
+}
+
+export function emojiText({ id, name }: { id?: string | null; name?: string | null }): string {
+  return id ? `:${name ?? "deleted"}:` : name ?? "";
+}
+
+function bodyLines(body: Body): string[] {
+  return [
+    body.content,
+    ...body.embeds.map((embed) => embedText(embed, body.content)),
+    ...componentLines(body.components),
+    ...body.attachments.map((file) => attachmentText(file, isVoiceMessage(body))),
+    ...body.sticker_items?.map(({ name }) => `[sticker ${name}]`) ?? [],
+    body.poll ? pollText(body.poll) : "",
+  ].filter(Boolean);
+}
+
+function quoted(body: Body | undefined): string[] {
+  return body ? bodyLines(body).map((line) => line.replace(/^/gm, "> ")) : [];
+}
+
+function forwardLines(message: APIMessage): string[] {
+  const { guild_id, channel_id = "", message_id } = message.message_reference ?? {};
+  const source = guild_id ? ` from ${linkTo(guild_id, channel_id, message_id)}` : "";
+  return forwardedBodies(message).flatMap((body) => [`[forwarded${source}]`, ...quoted(body)]);
+}
+
+function embedText(embed: APIEmbed, content: string): string {
+  const { provider, author, title, url, description, fields = [], footer, timestamp } = embed;
+  // A link preview's address is already in the text.
+  const heading = [provider?.name, author?.name, title, url && !content.includes(url) && url];
+  const media = (["image", "thumbnail", "video"] as const)
+    .flatMap((kind) => embed[kind]?.url ? [`[${kind} ${fileNameOf(embed[kind].url)}]`] : []);
+  const lines = [
+    heading.filter(Boolean).join(" | "),
+    description,
+    ...fields.map(({ name, value }) => `${name}: ${value}`),
+    media.join(" "),
+    [footer?.text, timestamp && `<t:${Math.floor(Date.parse(timestamp) / 1000)}>`].filter(Boolean).join(" | "),
+  ];
+  return `[embed] ${lines.filter(Boolean).join("\n")}`;
+}
+
+function attachmentText(file: APIAttachment, isVoice: boolean): string {
+  const facts = [
+    isVoice ? "voice message" : `file ${file.filename}`,
+    file.title,
+    file.duration_secs === undefined ? `${Math.ceil(file.size / 1000)} kB` : `${Math.round(file.duration_secs)} s`,
+    `id ${file.id}`,
+  ];
+  return `[${facts.filter(Boolean).join(", ")}${file.description ? `: ${file.description}` : ""}]`;
+}
+
+function pollText(poll: APIPoll): string {
+  const answers = pollAnswers(poll).map(({ text, votes }) => votes === null ? text : `${text} (${votes})`);
+  const state = !poll.results ? ", votes unknown" : poll.results.is_finalized ? ", closed" : "";
+  return `[poll${state}] ${poll.question.text ?? ""} ${answers.join(" | ")}`;
+}

@@ -1,0 +1,50 @@
+import PQueue from "p-queue";
+import { type Channel, holdsThreads, latestFirst } from "./channel.ts";
+import { DiscordError, keepFailure } from "./errors.ts";
+import { permissionNames } from "./permissions.ts";
+import { REQUESTS_AT_ONCE } from "./rest/pacer.ts";
+import type { ServerView } from "./server_view.ts";
+import { type Archive, type ArchiveBounds, archivedThreads } from "./threads.ts";
+
+/** Tells the caller of a long read how far it is. */
+export type Progress = (done: number, total: number) => void;
+
+export type ScanWarning =
+  & { channelId: string | null; kind: string }
+  & ({ warning: string } | { error: ReturnType<DiscordError["toJSON"]> });
+
+/** The bots whose part of a server is missing from a view. */
+export function botWarnings(view: ServerView): ScanWarning[] {
+  return view.failures.map((failure) => ({ channelId: null, kind: "bot", error: failure.toJSON() }));
+}
+
+/** The archived threads of many channels, and a warning for each channel whose list is not whole. */
+export async function scanArchives(
+  view: ServerView,
+  parents: Channel[],
+  bounds: ArchiveBounds,
+  progress: Progress,
+): Promise<{ threads: Archive["threads"]; warnings: ScanWarning[] }> {
+  const threads: Archive["threads"] = [];
+  const warnings: ScanWarning[] = [];
+  const places = latestFirst(parents.filter(holdsThreads));
+  let done = 0;
+
+  const scan = async (parent: Channel): Promise<void> => {
+    const about = { channelId: parent.id, kind: "archived-threads" };
+    const missing = view.lacking(parent);
+    if (missing.length > 0) {
+      warnings.push({ ...about, warning: `Not listed: the bot lacks ${permissionNames(missing)} in #${parent.name}.` });
+    } else {
+      const archive = await archivedThreads(view, parent, bounds).catch(keepFailure);
+      if (archive instanceof DiscordError) warnings.push({ ...about, error: archive.toJSON() });
+      else {
+        threads.push(...archive.threads);
+        if (!archive.complete) warnings.push({ ...about, warning: `Only the latest ${bounds.max} were looked at.` });
+      }
+    }
+    progress(++done, places.length);
+  };
+  await new PQueue({ concurrency: REQUESTS_AT_ONCE }).addAll(places.map((parent) => () => scan(parent)));
+  return { threads, warnings };
+}

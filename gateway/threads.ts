@@ -1,0 +1,78 @@
+import { ChannelType } from "discord-api-types/v10";
+import type { Bot } from "./bot.ts";
+import { type Channel, channelLabel, latestFirst } from "./channel.ts";
+import type { ServerView } from "./server_view.ts";
+import { uniqueById } from "./snowflake.ts";
+
+const THREADS_PER_PAGE = 100;
+
+export interface ArchiveBounds {
+  /** Only threads archived at this time or later. One archived earlier has no later message. */
+  since?: number;
+  /** The most threads to look at in each of Discord's lists. */
+  max?: number;
+}
+
+export interface Archive {
+  threads: { thread: Channel; reader: Bot }[];
+  complete: boolean;
+}
+
+type List = "threads/archived/public" | "threads/archived/private" | "users/@me/threads/archived/private";
+
+/**
+ * A channel's archived threads, private ones included, most recently archived first.
+ * Discord has no such list for a whole server, and an idle parent says nothing about its threads.
+ */
+export async function archivedThreads(view: ServerView, parent: Channel, bounds: ArchiveBounds): Promise<Archive> {
+  const readers = view.readers(parent);
+  const lists: [Bot, List][] = readers.slice(0, 1).map((bot) => [bot, "threads/archived/public"]);
+  if (parent.type === ChannelType.GuildText) {
+    const [manager] = view.readers(parent, "ManageThreads");
+    if (manager) lists.push([manager, "threads/archived/private"]);
+    else for (const bot of readers) lists.push([bot, "users/@me/threads/archived/private"]);
+  }
+
+  const parts = await Promise.all(lists.map(([bot, list]) => readList(bot, parent, list, bounds)));
+  const found = uniqueById(parts.flatMap(({ threads }) => threads.map((one) => ({ id: one.thread.id, ...one }))))
+    .sort((a, b) => archivedAt(b.thread) - archivedAt(a.thread));
+  const { max = Infinity } = bounds;
+  return { threads: found.slice(0, max), complete: found.length <= max && parts.every(({ complete }) => complete) };
+}
+
+/** A forum's latest posts, open or archived. */
+export async function postsOf(bot: Bot, forum: Channel, max: number): Promise<{ posts: Channel[]; complete: boolean }> {
+  const [active, archive] = await Promise.all([
+    bot.activeThreads(forum.guild_id ?? ""),
+    readList(bot, forum, "threads/archived/public", { max }),
+  ]);
+  const posts = [
+    ...active.filter(({ parent_id }) => parent_id === forum.id),
+    ...archive.threads.map(({ thread }) => thread),
+  ];
+  return { posts: latestFirst(posts).slice(0, max), complete: archive.complete && posts.length <= max };
+}
+
+async function readList(reader: Bot, parent: Channel, list: List, bounds: ArchiveBounds): Promise<Archive> {
+  const { since = 0, max = Infinity } = bounds;
+  // The list of joined threads is ordered by ID, so an old thread that was archived today can be on its last page.
+  const byId = list.startsWith("users");
+  const threads: Archive["threads"] = [];
+  for (let seen = 0, before: string | undefined; seen < max;) {
+    const page = await reader.read<{ threads: Channel[]; has_more: boolean }>({
+      route: `/channels/${parent.id}/${list}`,
+      query: { limit: THREADS_PER_PAGE, before },
+      action: `list the archived threads of ${channelLabel(parent)}`,
+    });
+    seen += page.threads.length;
+    threads.push(...page.threads.filter((thread) => archivedAt(thread) >= since).map((thread) => ({ thread, reader })));
+    const last = page.threads.at(-1);
+    if (!page.has_more || !last || (!byId && archivedAt(last) < since)) return { threads, complete: true };
+    before = byId ? last.id : last.thread_metadata?.archive_timestamp;
+  }
+  return { threads, complete: false };
+}
+
+function archivedAt(thread: Channel): number {
+  return Date.parse(thread.thread_metadata?.archive_timestamp ?? "");
+}
