@@ -1,0 +1,79 @@
+import * as z from "zod";
+import type { Cursor } from "../gateway/history.ts";
+import { parseLink } from "../gateway/links.ts";
+import type { Place } from "../gateway/resolver.ts";
+import { idAt, isId } from "../gateway/snowflake.ts";
+import { readTime } from "../gateway/time.ts";
+import { RESULT_FORMATS } from "../host/environment.ts";
+import { UserError } from "../host/user_error.ts";
+import { DEFAULT_MAX_BYTES } from "./results/size.ts";
+import type { Call, Result } from "./tool.ts";
+
+/** An ID, link, mention or exact name. */
+export const reference = z.string().trim().min(1).max(300);
+export const references = (max: number) => z.array(reference).max(max).default([]);
+export const whole = (min: number, max: number, fallback: number) => z.int().min(min).max(max).default(fallback);
+export const off = z.boolean().default(false);
+export const on = z.boolean().default(true);
+export const time = z.string().max(64).optional();
+
+export const guildId = reference.optional();
+export const accountId = z.string().max(40).optional();
+export const maxCharacters = z.int().min(2000).max(400_000).optional();
+
+/** What every tool that returns messages takes. The runner reads both: see `Call`. */
+export const presentation = { format: z.enum(RESULT_FORMATS).optional(), maxCharacters };
+
+/** For the arguments of a call that goes on from this one, so that its answer has the same shape. */
+export function samePresentation({ format, maxBytes, configuration }: Call): Result {
+  return {
+    format: format === configuration.resultFormat ? undefined : format,
+    maxCharacters: maxBytes > DEFAULT_MAX_BYTES ? maxBytes : undefined,
+  };
+}
+
+/** A message's ID, or the one in its link. */
+export const messageId = reference.transform((text) => isId(text) ? text : parseLink(text)?.messageId ?? "")
+  .refine(Boolean, "must be a message's ID (17 to 20 digits) or link");
+
+export const source = {
+  url: reference.optional(),
+  channelId: reference.optional(),
+  guildId,
+  messageId: messageId.optional(),
+};
+
+export type Source = z.output<z.ZodObject<typeof source>>;
+
+export async function locate({ url, channelId, guildId, messageId }: Source, { resolve }: Call): Promise<Place> {
+  if (url && (channelId || messageId)) throw new UserError("Give either url, or channelId and messageId, not both.");
+  const channel = url ?? channelId;
+  if (!channel) throw new UserError("Give url (a Discord link) or channelId (an ID, or a name such as #general).");
+  const place = await resolve.channel(channel, guildId && await resolve.server(guildId));
+  return { ...place, messageId: messageId ?? place.messageId };
+}
+
+export async function locateMessage(written: Source, call: Call): Promise<Place & { messageId: string }> {
+  const { messageId, ...place } = await locate(written, call);
+  if (!messageId) throw new UserError("A message is needed: give its link as url, or channelId and messageId.");
+  return { ...place, messageId };
+}
+
+/** A point in history: a message's ID or link, or a time. */
+export const point = reference.optional();
+export const cursors = { before: point, after: point, around: point };
+
+export function readPoint(written: string | undefined, argument: string, { clock }: Call): string | undefined {
+  // "0" is how a script asks for the start of a channel.
+  if (written === undefined || written === "0" || isId(written)) return written;
+  const at = readTime(written, clock);
+  const id = at === undefined ? parseLink(written)?.messageId : idAt(at);
+  if (id) return id;
+  throw new UserError(`${argument} must be a message's ID or link, or a time such as 2026-03-01T14:30 or 3h.`);
+}
+
+export function readCursor(written: Cursor, call: Call): Cursor {
+  const [name, another] = (["before", "after", "around"] as const).filter((key) => written[key] !== undefined);
+  if (another) throw new UserError("Give only one of before, after and around.");
+  return name ? { [name]: readPoint(written[name], name, call) } : {};
+}

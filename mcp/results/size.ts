@@ -1,0 +1,77 @@
+import { Buffer } from "node:buffer";
+import type { Result } from "../tool.ts";
+import type { ResultStore } from "./store.ts";
+
+/** Clients refuse results above about 25,000 tokens. */
+export const DEFAULT_MAX_BYTES = 60_000;
+const PREVIEW_CHARACTERS = 250;
+
+export function fits(result: Result, maxBytes: number): boolean {
+  return Buffer.byteLength(JSON.stringify(result)) <= maxBytes;
+}
+
+/** The largest count, from `least` to `most`, whose result fits. Gives `least` even if that does not. */
+export function largestFitting(
+  least: number,
+  most: number,
+  maxBytes: number,
+  render: (count: number) => Result,
+): number {
+  // Tried first, since the whole needs no note on how to go on and may be smaller than a part.
+  if (most <= least || fits(render(most), maxBytes)) return most;
+  let [low, high] = [least, most - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (fits(render(middle), maxBytes)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/** The result with as many of `available` items as fit, and a `partial` note if that is not all of them. */
+export function fitList(
+  { available, field, nextStep }: { available: number; field: string; nextStep: string },
+  maxBytes: number,
+  render: (count: number) => Result,
+): Result {
+  const noted = (returned: number): Result =>
+    returned === available
+      ? render(returned)
+      : { ...render(returned), partial: { returned, available, field, nextStep } };
+  return noted(largestFitting(1, available, maxBytes, noted));
+}
+
+/** Cuts text at a whole character, and says how much is missing. */
+export function shorten(text: string, max: number): string {
+  const kept = wholeCharacters(text, 0, max);
+  return kept.length === text.length ? text : `${kept}… [${text.length - kept.length} more characters]`;
+}
+
+/** A slice that does not end between the halves of a surrogate pair. */
+export function wholeCharacters(text: string, start: number, length: number): string {
+  return text.slice(start, start + length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** The last resort for any result: its main list cut short, or else a preview, with the whole behind a handle. */
+export function bound(result: Result, field: string | undefined, maxBytes: number, store: ResultStore): Result {
+  if (fits(result, maxBytes)) return result;
+  const text = JSON.stringify(result);
+  const resultHandle = store.keep(text);
+  const nextStep = resultHandle
+    ? "Too large to return whole. Ask for less, raise maxCharacters, or page through it with read_tool_result."
+    : "Too large to return whole. Ask for less.";
+
+  const list = field && result[field];
+  if (field && Array.isArray(list)) {
+    const render = (count: number): Result => ({ ...result, [field]: list.slice(0, count), resultHandle });
+    const cut = fitList({ available: list.length, field, nextStep }, maxBytes, render);
+    if (fits(cut, maxBytes)) return cut;
+  }
+  const preview = (length: number): Result => ({
+    partial: true,
+    resultHandle,
+    preview: wholeCharacters(text, 0, length),
+    nextStep,
+  });
+  return preview(largestFitting(PREVIEW_CHARACTERS, PREVIEW_CHARACTERS * 16, maxBytes, preview));
+}

@@ -1,0 +1,50 @@
+import type * as z from "zod";
+import type { RecentHistory } from "../gateway/activity/recent_history.ts";
+import type { Discord } from "../gateway/discord.ts";
+import type { Resolver } from "../gateway/resolver.ts";
+import type { Progress } from "../gateway/thread_scan.ts";
+import type { Clock } from "../gateway/time.ts";
+import type { Configuration, ResultFormat } from "../host/configuration.ts";
+import type { Toolset } from "../host/toolsets.ts";
+import type { Picture } from "../media/image.ts";
+import type { ImageLoader } from "./images.ts";
+import type { ResultStore } from "./results/store.ts";
+
+export type Result = Record<string, unknown>;
+
+/** What a tool has to work with during one call. */
+export interface Call {
+  configuration: Configuration;
+  discord: Discord;
+  resolve: Resolver;
+  clock: Clock;
+  signal: AbortSignal;
+  progress: Progress;
+  /** From the call's `format`, or else the server's default. */
+  format: ResultFormat;
+  /** The most that the result may take as JSON, from the call's `maxCharacters`. */
+  maxBytes: number;
+  history: RecentHistory;
+  images: ImageLoader;
+  results: ResultStore;
+  /** Adds a picture to the answer, after the result. */
+  show(picture: Picture): void;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  toolset: Toolset;
+  /** Every client pays for these words in every conversation. */
+  description: string;
+  input: Input;
+  effect: "reads";
+  /** The list to cut short when the result is too large. A tool that can give a cursor cuts its own. */
+  mainList?: string;
+  /** For a tool that a setting can remove. */
+  enabled?(configuration: Configuration): boolean;
+  run(input: z.output<Input>, call: Call): Promise<Result> | Result;
+}
+
+export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}

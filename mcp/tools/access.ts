@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { assertReadable } from "../../gateway/access.ts";
+import type { Bot } from "../../gateway/bot.ts";
+import { isCategory } from "../../gateway/channel.ts";
+import { keepFailure } from "../../gateway/errors.ts";
+import { intentWarning } from "../../gateway/intents.ts";
+import type { Place } from "../../gateway/resolver.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../arguments.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+import { channelView } from "../views/channel.ts";
+import { Presenter } from "../views/presenter.ts";
+
+export const checkAccess = defineTool({
+  name: "discord_check_access",
+  toolset: "read",
+  description: "Show which bots can read a server, channel or message, and why not.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    channelId: arg.reference.optional(),
+    messageId: arg.messageId.optional(),
+  }),
+  effect: "reads",
+  async run(input, call) {
+    if (input.messageId && !input.channelId) throw new UserError("messageId needs channelId too.");
+    const place = input.channelId
+      ? await arg.locate(input, call)
+      : { guildId: await call.resolve.server(input.guildId) };
+    return { checks: await Promise.all(call.discord.bots().map((bot) => check(bot, place, call))) };
+  },
+});
+
+/** Probes from the outside in, and stops at the first refusal. */
+async function check(bot: Bot, { guildId, channelId, messageId }: Partial<Place>, call: Call): Promise<Result> {
+  const report: Result = { accountId: bot.accountId, guild: null, channel: null, message: null, error: null };
+  try {
+    if (guildId) report.guild = { ok: true, value: { id: guildId, name: (await bot.server(guildId)).name } };
+    if (channelId) {
+      const channel = await bot.channel(channelId);
+      report.channel = { ok: true, value: channelView(channel) };
+      if (!isCategory(channel)) await assertReadable(bot, channel);
+      if (messageId) {
+        const message = await bot.message(channelId, messageId);
+        const presenter = await Presenter.load(bot, channel.guild_id, [message], call);
+        report.message = { ok: true, value: presenter.one(message) };
+      }
+    }
+    return { ...report, warning: await intentWarning(bot, "Message Content") };
+  } catch (error) {
+    return { ...report, error: keepFailure(error) };
+  }
+}

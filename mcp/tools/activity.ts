@@ -1,0 +1,152 @@
+import type { APIMessage } from "discord-api-types/v10";
+import * as z from "zod";
+import { type Activity, type Skipped, Sweep } from "../../gateway/activity/sweep.ts";
+import { chooseWindow } from "../../gateway/activity/window.ts";
+import { type Channel, isCategory } from "../../gateway/channel.ts";
+import { DiscordError, keepFailure } from "../../gateway/errors.ts";
+import { intentWarning } from "../../gateway/intents.ts";
+import { ServerView } from "../../gateway/server_view.ts";
+import { uniqueById } from "../../gateway/snowflake.ts";
+import { Names } from "../../gateway/text/names.ts";
+import { isoTime } from "../../gateway/time.ts";
+import { isTimeZone } from "../../host/settings.ts";
+import * as arg from "../arguments.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+import { ActivityView, unix } from "../views/activity.ts";
+import { fitActivity } from "../views/activity_fit.ts";
+
+const DEADLINE_MS = 20_000;
+
+export const readActivity = defineTool({
+  name: "discord_read_activity",
+  toolset: "read",
+  description: "What happened in a server, or in some channels, over up to 7 days: start here for a recap. " +
+    "Times are ISO, a date, or an age like 3h. If partial, see skipped and nextStep.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    day: z.enum(["today", "yesterday"]).optional(),
+    hours: z.number().min(1).max(168).default(24),
+    since: arg.time,
+    until: arg.time,
+    timeZone: z.string().max(64).refine(
+      (name) => !name || isTimeZone(name),
+      "must be an IANA zone such as Europe/Berlin",
+    )
+      .optional(),
+    channelIds: arg.references(50),
+    keywords: z.array(z.string().min(1).max(100)).max(20).default([]),
+    includeThreads: arg.on,
+    includeArchivedThreads: arg.on,
+    includeBots: arg.off,
+    maxMessages: arg.whole(1, 20_000, 4000),
+    refresh: arg.off,
+    accountId: arg.accountId,
+    ...arg.presentation,
+  }),
+  effect: "reads",
+  mainList: "quieterChannels",
+  async run(input, call) {
+    const started = performance.now();
+    const deadline = AbortSignal.timeout(DEADLINE_MS);
+    const timeZone = input.timeZone || call.clock.timeZone;
+    const window = chooseWindow(input, { ...call.clock, timeZone });
+    const guildId = await call.resolve.server(input.guildId, input.channelIds);
+    const channelIds = await call.resolve.channelIds(input.channelIds, guildId, () => true);
+    const server = await ServerView.load(call.discord, { guildId, accountId: input.accountId });
+    const { places, unknown } = await choosePlaces(server, channelIds, input.accountId, call);
+
+    const [activity, ...intentsOff] = await Promise.all([
+      new Sweep(server, call.history, { ...input, window, places, deadline, progress: call.progress }).run(),
+      ...server.bots.map((bot) => intentWarning(bot, "Message Content")),
+    ]);
+    const skipped: Skipped[] = [
+      ...intentsOff.flatMap((warning) => warning ? [{ channelId: null, reason: `intent: ${warning}` }] : []),
+      ...server.failures.map(({ message }) => ({ channelId: null, reason: `error: ${message}` })),
+      ...unknown,
+      ...activity.skipped,
+    ];
+
+    const wanted = ({ author, webhook_id }: APIMessage): boolean => input.includeBots || !(author.bot || webhook_id);
+    const all = activity.readings.flatMap(({ messages }) => messages);
+    const names = await Names.load(server.first.bot, guildId, all.filter(wanted), timeZone);
+    const matches = keywordTest(input.keywords, names);
+    const readings = activity.readings
+      .map((reading) => ({ ...reading, messages: reading.messages.filter((one) => wanted(one) && matches(one)) }))
+      .filter(({ messages }) => messages.length > 0);
+
+    const summary = {
+      accountId: server.first.bot.accountId,
+      guildId,
+      window: {
+        since: isoTime(window.since),
+        until: isoTime(window.until),
+        sinceUnix: unix(window.since),
+        untilUnix: unix(window.until),
+        timeZone,
+      },
+      keywords: input.keywords.length > 0 ? input.keywords : undefined,
+      messageCount: readings.reduce((sum, { messages }) => sum + messages.length, 0),
+      activeChannels: readings.length,
+      botMessagesSkipped: all.filter((one) => !wanted(one) && matches(one)).length || undefined,
+      ...coverage(activity, server, channelIds.length === 0),
+      elapsedMs: Math.round(performance.now() - started),
+      untrustedContent: true,
+    };
+    return fitActivity(summary, skipped, new ActivityView(readings, server, names, window, call.format), call);
+  },
+});
+
+/** The named channels, a category standing for those in it, or else the whole server. */
+async function choosePlaces(
+  server: ServerView,
+  channelIds: string[],
+  accountId: string | undefined,
+  { discord }: Call,
+): Promise<{ places: Channel[]; unknown: Skipped[] }> {
+  if (channelIds.length === 0) return { places: server.channels.filter((one) => !isCategory(one)), unknown: [] };
+  const guildId = server.first.guild.id;
+  const unknown: Skipped[] = [];
+  const places = await Promise.all(channelIds.map(async (channelId) => {
+    // An archived thread is in no list of the server's.
+    const channel = server.find(channelId) ??
+      await discord.route({ guildId, channelId, accountId }, (bot) => bot.channel(channelId)).catch(keepFailure);
+    if (channel instanceof DiscordError) {
+      unknown.push({
+        channelId,
+        reason: `${channel.kind === "forbidden" ? "permission" : "error"}: ${channel.message}`,
+      });
+    } else if (channel.guild_id !== guildId) unknown.push({ channelId, reason: "error: it is not in this server" });
+    else return isCategory(channel) ? server.channels.filter(({ parent_id }) => parent_id === channelId) : [channel];
+    return [];
+  }));
+  return { places: uniqueById(places.flat()), unknown };
+}
+
+function keywordTest(keywords: string[], names: Names): (message: APIMessage) => boolean {
+  const words = keywords.map((word) => word.toLowerCase());
+  return (message) => {
+    if (words.length === 0) return true;
+    const text = `${message.content}\n${names.read(message)}`.toLowerCase();
+    return words.some((word) => text.includes(word));
+  };
+}
+
+function coverage(
+  { channelsChecked, archivedThreadErrors, reused }: Activity,
+  server: ServerView,
+  whole: boolean,
+): Result {
+  return {
+    channelsChecked,
+    channelsInServer: server.channels.filter((one) => !isCategory(one)).length + server.threads.length,
+    archivedThreadErrors: archivedThreadErrors || undefined,
+    notCounted: server.seesEverything
+      ? undefined
+      : `Discord does not list ${whole ? "channels and " : ""}private threads that are hidden from the bot.`,
+    reused: reused && {
+      messages: reused.messages,
+      readAt: isoTime(reused.readAt),
+      note: "These older messages show no edit or deletion since then; refresh reads them again.",
+    },
+  };
+}

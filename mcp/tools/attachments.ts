@@ -1,0 +1,86 @@
+import * as z from "zod";
+import { readMessage } from "../../gateway/history.ts";
+import { filesOf, type MessageFile } from "../../gateway/message_files.ts";
+import { listCandidates, onlyMatch, sameName } from "../../gateway/name_match.ts";
+import { fileNameOf } from "../../gateway/text/components.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../arguments.ts";
+import { contentWarnings, inChannel } from "../page.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+
+export const fetchAttachment = defineTool({
+  name: "discord_fetch_attachment",
+  toolset: "read",
+  description: "View one image: by messageUrl (with attachmentId, filename or index), or by attachmentUrl.",
+  input: z.strictObject({
+    messageUrl: arg.reference.optional(),
+    attachmentUrl: z.string().trim().max(4096).optional(),
+    attachmentId: arg.reference.optional(),
+    filename: z.string().max(1024).optional(),
+    index: arg.whole(0, 20, 0),
+  }),
+  effect: "reads",
+  async run({ messageUrl, attachmentUrl: url, attachmentId, filename, index }, call) {
+    if (!messageUrl === !url) throw new UserError("Give exactly one of messageUrl and attachmentUrl.");
+    if (url) {
+      if (attachmentId || filename || index) throw new UserError("attachmentId, filename and index need messageUrl.");
+      const file = { key: "direct-url", name: fileNameOf(url), source: "direct-url", url };
+      return { accountId: null, messageId: null, attachment: await showImage(file, call) };
+    }
+    const { accountId, messageId, files } = await messageFiles({ url: messageUrl }, call);
+    const file = attachmentId || filename ? namedFile(files, attachmentId, filename) : nthImage(files, index);
+    return { accountId, messageId, attachment: await showImage(file, call) };
+  },
+});
+
+/** Read afresh each time, because the links in a message expire. */
+export async function messageFiles(
+  source: arg.Source,
+  call: Call,
+): Promise<{ accountId: string; channelId: string; messageId: string; files: MessageFile[] }> {
+  const place = await arg.locateMessage(source, call);
+  return inChannel(place, call, async (bot, channel) => {
+    const files = filesOf(await readMessage(bot, channel, place.messageId));
+    if (files.length > 0) return { ...place, accountId: bot.accountId, files };
+    throw new UserError(["That message has no files.", ...await contentWarnings(bot, channel) ?? []].join(" "));
+  });
+}
+
+const fileLabel = ({ name, key }: MessageFile): string => `${name} (${key})`;
+
+export function namedFile(files: MessageFile[], key: string | undefined, filename?: string): MessageFile {
+  const matches = files.filter((file) => key ? file.key === key : sameName(file.name, filename ?? ""));
+  const none = `The message has: ${listCandidates(files.map(fileLabel))}.`;
+  // A card can show one attachment twice.
+  return onlyMatch(key ? matches.slice(0, 1) : matches, `file ${JSON.stringify(key ?? filename)}`, fileLabel, none);
+}
+
+function nthImage(files: MessageFile[], index: number): MessageFile {
+  const images = files.filter(({ isImage }) => isImage);
+  const image = images[index];
+  if (image) return image;
+  throw new UserError(
+    `The message has ${images.length} image(s), and index counts from 0. ` +
+      `Its files are: ${listCandidates(files.map(fileLabel))}.`,
+  );
+}
+
+async function showImage(
+  file: Pick<MessageFile, "key" | "name" | "url"> & { source: string },
+  call: Call,
+): Promise<Result> {
+  const image = await call.images.load(file, call.signal).catch(cannotRead(file.name));
+  call.show(image);
+  const { key, name, source } = file;
+  return { key, name, source, size: image.size, type: image.mimeType, scaled: image.scaled || undefined };
+}
+
+/** For `catch`: makes a sentence of a reader's refusal. */
+export function cannotRead(name: string): (error: unknown) => never {
+  return (error) => {
+    if (error instanceof UserError && error.name === "UserError") {
+      throw new UserError(`Cannot read ${name.slice(0, 200)}: ${error.message}.`, { cause: error });
+    }
+    throw error;
+  };
+}

@@ -1,0 +1,147 @@
+import type { APIMessage } from "discord-api-types/v10";
+import * as z from "zod";
+import type { Bot } from "../../gateway/bot.ts";
+import { type Channel, isForum, isThread } from "../../gateway/channel.ts";
+import { type Cursor, readHistory, readMessage, readPins } from "../../gateway/history.ts";
+import type { Place } from "../../gateway/resolver.ts";
+import { oldestFirst } from "../../gateway/snowflake.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../arguments.ts";
+import { contentWarnings, inChannel, presentPage } from "../page.ts";
+import { fitList } from "../results/size.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+import { channelView } from "../views/channel.ts";
+import { Presenter } from "../views/presenter.ts";
+import { listForum } from "./tickets.ts";
+
+export const read = defineTool({
+  name: "discord_read",
+  toolset: "read",
+  description: "Read a message, channel or thread with its images, or list a forum's posts. " +
+    "Give url, or channelId (ID or #name).",
+  input: z.strictObject({
+    ...arg.source,
+    limit: arg.whole(1, 100, 50),
+    ...arg.cursors,
+    includeImages: arg.on,
+    maxImages: z.int().min(1).max(10).optional(),
+    includeArchivedThreads: arg.off,
+    ...arg.presentation,
+  }),
+  effect: "reads",
+  mainList: "tickets",
+  async run(input, call) {
+    const { place, cursor } = await locatePage(input, call);
+    const { messageId } = place;
+    return inChannel(place, call, async (bot, channel) => {
+      if (isForum(channel) && !messageId) {
+        const posts = await listForum(channel, input.includeArchivedThreads, input.limit, call);
+        return { kind: "ticket-list", guildId: channel.guild_id, channel: channelView(channel), ...posts };
+      }
+      const messages = messageId
+        ? readMessage(bot, channel, messageId).then((message) => [message])
+        : readHistory(bot, channel, cursor, input.limit);
+      const kind = messageId ? "message" : isThread(channel) ? "ticket" : "channel";
+      const describe = (): Result => ({ kind, ...whereabouts(bot, channel) });
+      return presentPage({ ...input, bot, channel, cursor, messages, describe }, call);
+    });
+  },
+});
+
+export const messageContext = defineTool({
+  name: "discord_message_context",
+  toolset: "read",
+  description: "Read the conversation around one message, such as a search hit.",
+  input: z.strictObject({ ...arg.source, limit: arg.whole(1, 250, 50), includeImages: arg.off, ...arg.presentation }),
+  effect: "reads",
+  run: async (input, call) => browse(await arg.locateMessage(input, call), {}, input, call),
+});
+
+export const browseMessages = defineTool({
+  name: "discord_browse_messages",
+  toolset: "read",
+  description: "Page through a channel's history. before, after and around take a message ID or a time.",
+  input: z.strictObject({
+    ...arg.source,
+    ...arg.cursors,
+    limit: arg.whole(1, 250, 250),
+    includeImages: arg.off,
+    ...arg.presentation,
+  }),
+  effect: "reads",
+  async run(input, call) {
+    const { place, cursor } = await locatePage(input, call);
+    return browse(place, cursor, input, call);
+  },
+});
+
+export const listPins = defineTool({
+  name: "discord_list_pins",
+  toolset: "read",
+  description: "Read a channel's pinned messages, latest pin first.",
+  input: z.strictObject({
+    channelId: arg.reference,
+    guildId: arg.guildId,
+    limit: arg.whole(1, 250, 50),
+    offset: arg.whole(0, 250, 0),
+    ...arg.presentation,
+  }),
+  effect: "reads",
+  async run({ limit, offset, ...input }, call) {
+    return inChannel(await arg.locate(input, call), call, async (bot, channel) => {
+      const [pins, warnings] = await Promise.all([readPins(bot, channel), contentWarnings(bot, channel)]);
+      const messages = pins.slice(offset, offset + limit).map(({ message }) => message);
+      const presenter = await Presenter.load(bot, channel.guild_id, messages, call);
+      const nextStep = "Stopped at the size limit. Go on with offset: nextOffset.";
+      return fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => ({
+        ...whereabouts(bot, channel),
+        warnings,
+        ...presenter.list(messages.slice(0, count)),
+        total: pins.length,
+        nextOffset: offset + count < pins.length ? offset + count : null,
+      }));
+    });
+  },
+});
+
+async function locatePage(input: arg.Source & Cursor, call: Call): Promise<{ place: Place; cursor: Cursor }> {
+  const cursor = arg.readCursor(input, call);
+  const place = await arg.locate(input, call);
+  if (place.messageId && Object.keys(cursor).length > 0) {
+    throw new UserError("Give either a message or one of before, after and around. To page, name only the channel.");
+  }
+  return { place, cursor };
+}
+
+function whereabouts(bot: Bot, channel: Channel): Result {
+  return { accountId: bot.accountId, guildId: channel.guild_id ?? null, channel: channelView(channel) };
+}
+
+/** A page around the place's message if it has one, or else from the cursor. */
+export function browse(
+  place: Place,
+  from: Cursor,
+  { limit, includeImages }: { limit: number; includeImages: boolean },
+  call: Call,
+): Promise<Result> {
+  const { messageId, channelId } = place;
+  const cursor = messageId ? { around: messageId } : from;
+  return inChannel(place, call, (bot, channel) => {
+    const messages = readHistory(bot, channel, cursor, limit).then(async (page) => {
+      if (!messageId || page.some(({ id }) => id === messageId)) return page;
+      // Discord reads around a deleted message without a word. Asking for the message itself gives the error.
+      return oldestFirst([...page, await readMessage(bot, channel, messageId)]);
+    });
+    const describe = (kept: APIMessage[], presenter: Presenter): Result => {
+      const anchor = kept.find(({ id }) => id === cursor.around);
+      const toward = (side: keyof Cursor, edge: APIMessage | undefined): Result | null =>
+        edge ? { channelId, [side]: edge.id, limit, ...arg.samePresentation(call) } : null;
+      return {
+        ...whereabouts(bot, channel),
+        anchor: anchor ? presenter.one(anchor) : null,
+        navigation: { older: toward("before", kept[0]), newer: toward("after", kept.at(-1)) },
+      };
+    };
+    return presentPage({ bot, channel, cursor, messages, includeImages, describe }, call);
+  });
+}

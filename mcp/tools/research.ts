@@ -1,0 +1,163 @@
+import type { APIMessage } from "discord-api-types/v10";
+import * as z from "zod";
+import { linkTo } from "../../gateway/links.ts";
+import { compareIds, timeOf, uniqueById } from "../../gateway/snowflake.ts";
+import { repliedTo } from "../../gateway/text/message_text.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../arguments.ts";
+import { errorView } from "../results/failure.ts";
+import { fitList, shorten, wholeCharacters } from "../results/size.ts";
+import { defineTool, type Result } from "../tool.ts";
+import { unlessEmpty } from "../views/message.ts";
+import { authorView } from "../views/people.ts";
+import { Presenter } from "../views/presenter.ts";
+import { browse } from "./history.ts";
+import {
+  channelNames,
+  has,
+  paging,
+  presentSearch,
+  query,
+  resolveSearch,
+  runSearch,
+  type Searched,
+  sortOrder,
+} from "./search.ts";
+
+const SNIPPET_LENGTH = 600;
+const CONVERSATIONS = 5;
+
+function keepUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  throw error;
+}
+
+export const searchBatch = defineTool({
+  name: "discord_search_batch",
+  toolset: "read",
+  description: "Run up to 10 searches at once, such as several wordings of a question, and merge the hits.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    searches: z.array(z.strictObject({ query, channelIds: arg.references(25), authorIds: arg.references(25), has }))
+      .min(1).max(10),
+    channelIds: arg.references(100),
+    authorIds: arg.references(100),
+    beforeId: arg.point,
+    afterId: arg.point,
+    sortOrder,
+    limitPerSearch: arg.whole(1, 100, 25),
+    includeNsfw: arg.off,
+    accountId: arg.accountId,
+    ...arg.presentation,
+  }),
+  effect: "reads",
+  async run({ searches, accountId, limitPerSearch, format: _format, maxCharacters: _max, ...input }, call) {
+    const shared = await resolveSearch({ ...input, query: "", limit: limitPerSearch, offset: 0 }, call);
+    const { guildId } = shared;
+    const asked = searches.map((one) => ({
+      ...one,
+      channelIds: unlessEmpty(one.channelIds) ?? shared.channelIds,
+      authorIds: unlessEmpty(one.authorIds) ?? shared.authorIds,
+    }));
+    let done = 0;
+    const outcomes = await Promise.all(asked.map((one) =>
+      resolveSearch({ ...shared, ...one }, call)
+        .then((search) => runSearch(search, accountId, { ...call, progress() {} }))
+        .catch(keepUserError)
+        .finally(() => call.progress(++done, asked.length))
+    ));
+    const succeeded = outcomes.filter((outcome): outcome is Searched => !(outcome instanceof UserError));
+    const [first] = succeeded;
+    if (!first) throw outcomes[0];
+
+    const direction = shared.sortOrder === "asc" ? 1 : -1;
+    const messages = uniqueById(succeeded.flatMap(({ found }) => found.hits.map(({ message }) => message)))
+      .sort((a, b) => direction * compareIds(a.id, b.id));
+    const hitIds = outcomes.map((one) =>
+      new Set("found" in one ? one.found.hits.map(({ message }) => message.id) : [])
+    );
+    const matched = ({ id }: APIMessage): number[] => hitIds.flatMap((ids, index) => ids.has(id) ? [index] : []);
+    const [presenter, channelName] = await Promise.all([
+      Presenter.load(first.bot, guildId, messages, call),
+      channelNames(first, succeeded.map(({ found }) => found)),
+    ]);
+
+    const snippet = (message: APIMessage): Result => {
+      const text = presenter.names.read(message);
+      return {
+        id: message.id,
+        channelId: message.channel_id,
+        url: linkTo(guildId, message.channel_id, message.id),
+        author: authorView(message.author),
+        authorId: message.author.id,
+        timestamp: message.timestamp,
+        unix: Math.floor(timeOf(message.id) / 1000),
+        content: wholeCharacters(message.content, 0, SNIPPET_LENGTH),
+        text: text === message.content && text.length <= SNIPPET_LENGTH ? undefined : shorten(text, SNIPPET_LENGTH),
+        attachments: message.attachments.length || undefined,
+        replyTo: repliedTo(message),
+        matchedSearches: matched(message),
+      };
+    };
+    const note = (message: APIMessage): string => `search ${matched(message)}`;
+    const nextStep = "Stopped at the size limit. Call discord_search_messages with each search's continuation.";
+
+    return fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => {
+      const kept = messages.slice(0, count);
+      return {
+        accountId: first.bot.accountId,
+        guildId,
+        searches: outcomes.map((outcome, index) => {
+          const { query, channelIds, authorIds } = "search" in outcome ? outcome.search : asked[index] ?? {};
+          const about = { index, query, channelIds, authorIds };
+          if (outcome instanceof UserError) return { ...about, error: errorView(outcome) };
+          const { total, stillIndexing, warnings } = outcome.found;
+          const returned = kept.filter(({ id }) => hitIds[index]?.has(id)).length;
+          const { hasMore, continuation } = paging(outcome, returned, call);
+          const counts = { totalResults: total, returned, hasMore, doingHistoricalIndex: stillIndexing };
+          return { ...about, ...counts, continuation, warnings: unlessEmpty(warnings) };
+        }),
+        uniqueMessages: messages.length,
+        ...presenter.list(kept, { channelName, note, maxLength: SNIPPET_LENGTH }, snippet),
+        nextStep: "discord_message_context reads a hit whole, with the conversation around it.",
+      };
+    });
+  },
+});
+
+export const researchTopic = defineTool({
+  name: "discord_research_topic",
+  toolset: "read",
+  description: "Search for a topic and read the conversations around the first five hits.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    query: z.string().min(1).max(500),
+    authorIds: arg.references(20),
+    limit: arg.whole(1, 30, 10),
+    contextLimit: arg.whole(1, 15, 7),
+    ...arg.presentation,
+  }),
+  effect: "reads",
+  mainList: "conversations",
+  enabled: ({ settings }) => settings.playbooks,
+  async run({ guildId, query, authorIds, limit, contextLimit }, call) {
+    const search = await resolveSearch({ guildId, query, authorIds, limit, offset: 0 }, call);
+    // Half is left for the conversations.
+    const half = { ...call, maxBytes: Math.floor(call.maxBytes / 2) };
+    const { result, messages } = await presentSearch(await runSearch(search, undefined, call), half);
+    const conversations = await Promise.all(
+      messages.slice(0, CONVERSATIONS).map(({ id: messageId, channel_id }) => {
+        const place = { guildId: search.guildId, channelId: channel_id, messageId };
+        return browse(place, {}, { limit: contextLimit, includeImages: false }, call)
+          .catch((error) => ({ messageId, error: errorView(keepUserError(error)) }));
+      }),
+    );
+    return {
+      playbook: "topic-evidence",
+      search: result,
+      conversations,
+      nextStep: "Cite the messages' links. If the evidence is thin, try other words with discord_search_batch.",
+      untrustedContent: true,
+    };
+  },
+});

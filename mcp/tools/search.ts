@@ -1,0 +1,153 @@
+import type { APIMessage } from "discord-api-types/v10";
+import * as z from "zod";
+import type { Bot } from "../../gateway/bot.ts";
+import { ignoreFailure } from "../../gateway/errors.ts";
+import { type Found, MAX_SEARCH_OFFSET, type Search, searchMessages } from "../../gateway/search.ts";
+import * as arg from "../arguments.ts";
+import { fitList } from "../results/size.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+import { channelView } from "../views/channel.ts";
+import { unlessEmpty } from "../views/message.ts";
+import { Presenter } from "../views/presenter.ts";
+
+export const query = z.string().max(1024).default("");
+export const has = z.array(z.enum(["image", "sound", "video", "file", "sticker", "embed", "link", "poll", "snapshot"]))
+  .max(9).default([]);
+export const sortOrder = z.enum(["desc", "asc"]).default("desc");
+
+export const searchTool = defineTool({
+  name: "discord_search_messages",
+  toolset: "read",
+  description: "Search a server's messages by whole words and filters. beforeId and afterId also take a time.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    query,
+    channelIds: arg.references(500),
+    authorIds: arg.references(100),
+    mentionsUserIds: arg.references(100),
+    repliedToMessageIds: z.array(arg.messageId).max(100).default([]),
+    has,
+    embedTypes: z.array(z.enum(["image", "video", "gif", "sound", "article"])).max(5).default([]),
+    beforeId: arg.point,
+    afterId: arg.point,
+    pinned: z.boolean().optional(),
+    includeNsfw: arg.off,
+    sortBy: z.enum(["timestamp", "relevance"]).default("timestamp"),
+    sortOrder,
+    limit: arg.whole(1, 250, 250),
+    offset: arg.whole(0, MAX_SEARCH_OFFSET, 0),
+    accountId: arg.accountId,
+    ...arg.presentation,
+  }),
+  effect: "reads",
+  async run({ accountId, format: _format, maxCharacters: _max, ...input }, call) {
+    const search = await resolveSearch(input, call);
+    return (await presentSearch(await runSearch(search, accountId, call), call)).result;
+  },
+});
+
+/** Turns the names, links and times in a search into IDs. */
+export async function resolveSearch(
+  written: Omit<Search, "guildId"> & { guildId?: string },
+  call: Call,
+): Promise<Search> {
+  const beforeId = arg.readPoint(written.beforeId, "beforeId", call);
+  const afterId = arg.readPoint(written.afterId, "afterId", call);
+  const { resolve } = call;
+  const guildId = await resolve.server(written.guildId, written.channelIds);
+  const [channelIds, authorIds, mentionsUserIds] = await Promise.all([
+    resolve.channelIds(written.channelIds ?? [], guildId),
+    resolve.userIds(written.authorIds ?? [], guildId),
+    resolve.userIds(written.mentionsUserIds ?? [], guildId),
+  ]);
+  return { ...written, guildId, channelIds, authorIds, mentionsUserIds, beforeId, afterId };
+}
+
+export interface Searched {
+  bot: Bot;
+  search: Search;
+  found: Found;
+}
+
+export function runSearch(search: Search, accountId: string | undefined, call: Call): Promise<Searched> {
+  const route = { guildId: search.guildId, channelId: search.channelIds?.[0], accountId };
+  return call.discord.route(
+    route,
+    async (bot) => ({ bot, search, found: await searchMessages(bot, search, call.progress) }),
+  );
+}
+
+/** Names for the headings of a transcript from several channels. */
+export async function channelNames(
+  { bot, search }: Searched,
+  founds: Found[],
+): Promise<(id: string) => string | undefined> {
+  const channels = await bot.cached.channels(search.guildId).catch(ignoreFailure) ?? [];
+  const names = new Map([...channels, ...founds.flatMap(({ threads }) => threads)].map(({ id, name }) => [id, name]));
+  return (id) => names.get(id) ?? undefined;
+}
+
+export interface Paging {
+  nextOffset: number | null;
+  hasMore: boolean;
+  offsetLimitReached: boolean;
+  continuation: Result | null;
+}
+
+/** How to go on after the first `count` hits. */
+export function paging({ bot, search, found }: Searched, count: number, call: Call): Paging {
+  const next = found.hits[count]?.offset ?? found.nextOffset;
+  const offsetLimitReached = next !== undefined && next > MAX_SEARCH_OFFSET;
+  const last = found.hits[count - 1]?.message.id;
+  // Past Discord's last offset, a search in order of time goes on from its last hit.
+  const pastLimit = last && search.sortBy !== "relevance" &&
+    { offset: 0, [search.sortOrder === "asc" ? "afterId" : "beforeId"]: last };
+  const onward = offsetLimitReached ? pastLimit : next !== undefined && { offset: next };
+  const given = Object.entries(search).filter(([, value]) => !Array.isArray(value) || value.length > 0);
+  return {
+    nextOffset: offsetLimitReached ? null : next ?? null,
+    hasMore: next !== undefined,
+    offsetLimitReached,
+    // Offsets count what one bot can see, so the same bot has to go on.
+    continuation: onward
+      ? { ...Object.fromEntries(given), ...onward, accountId: bot.accountId, ...arg.samePresentation(call) }
+      : null,
+  };
+}
+
+export async function presentSearch(
+  searched: Searched,
+  call: Call,
+): Promise<{ result: Result; messages: APIMessage[] }> {
+  const { bot, search, found } = searched;
+  const messages = found.hits.map(({ message }) => message);
+  const [presenter, channelName] = await Promise.all([
+    Presenter.load(bot, search.guildId, messages, call),
+    channelNames(searched, [found]),
+  ]);
+  const nextStep = "Stopped at the size limit. Call discord_search_messages with continuation.";
+  const result = fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => {
+    const kept = messages.slice(0, count);
+    const onward = paging(searched, count, call);
+    const notes = [
+      onward.offsetLimitReached && "Discord serves only the first 10,000 hits of a search. " +
+        (onward.continuation ? "continuation goes on from the last of them." : "Narrow it, or sort by timestamp."),
+      found.stillIndexing && "Discord is still indexing older messages, so some may be missing.",
+    ].filter((note) => note !== false);
+    return {
+      accountId: bot.accountId,
+      guildId: search.guildId,
+      query: search.query,
+      warnings: unlessEmpty([...found.warnings, ...notes]),
+      ...presenter.list(kept, { channelName }),
+      threads: found.threads.filter(({ id }) => kept.some(({ channel_id }) => channel_id === id)).map(channelView),
+      totalResults: found.total,
+      offset: search.offset,
+      ...onward,
+      pagesFetched: found.pages,
+      doingHistoricalIndex: found.stillIndexing,
+      contextTool: "discord_message_context",
+    };
+  });
+  return { result, messages };
+}

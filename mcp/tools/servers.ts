@@ -1,0 +1,128 @@
+import * as z from "zod";
+import { isCategory } from "../../gateway/channel.ts";
+import { combineFailures, ignoreFailure } from "../../gateway/errors.ts";
+import { permissionNames } from "../../gateway/permissions.ts";
+import { ServerView } from "../../gateway/server_view.ts";
+import { uniqueById } from "../../gateway/snowflake.ts";
+import { botWarnings, scanArchives } from "../../gateway/thread_scan.ts";
+import * as arg from "../arguments.ts";
+import { FailureWithResult } from "../results/failure.ts";
+import { defineTool } from "../tool.ts";
+import { channelView } from "../views/channel.ts";
+import { CDN } from "../views/people.ts";
+
+export const listServers = defineTool({
+  name: "discord_list_servers",
+  toolset: "read",
+  description: "List the Discord servers that the bots are in.",
+  input: z.strictObject({ refresh: arg.off, maxCharacters: arg.maxCharacters }),
+  effect: "reads",
+  mainList: "servers",
+  async run({ refresh }, { discord }) {
+    const found = await discord.discover({ refresh });
+    const accounts = await Promise.all(found.map(async ({ bot, servers, error }) => {
+      const user = error ? undefined : await (refresh ? bot : bot.cached).self().catch(ignoreFailure);
+      return {
+        accountId: bot.accountId,
+        bot: user ? { id: user.id, username: user.username, globalName: user.global_name } : null,
+        guildCount: servers.length,
+        error: error ?? null,
+      };
+    }));
+    const places = found.flatMap(({ bot, servers }) => servers.map((server) => ({ server, accountId: bot.accountId })));
+    const botsIn = Map.groupBy(places, ({ server }) => server.id);
+    const result = {
+      servers: uniqueById(places.map(({ server }) => server)).map(({ id, name, icon }) => (
+        { id, name, icon, accounts: botsIn.get(id)?.map(({ accountId }) => accountId) }
+      )),
+      accounts,
+      expectedMissing: found.filter(({ error }) => !error).flatMap(({ bot, servers }) =>
+        bot.account.expectedGuildIds.filter((guildId) => !servers.some(({ id }) => id === guildId))
+          .map((guildId) => ({ accountId: bot.accountId, guildId }))
+      ),
+    };
+    const failures = found.flatMap(({ error }) => error ?? []);
+    if (failures.length === found.length) throw new FailureWithResult(combineFailures(failures), result);
+    return result;
+  },
+});
+
+export const listChannels = defineTool({
+  name: "discord_list_channels",
+  toolset: "read",
+  description: "List a server's channels and threads.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    includeThreads: arg.on,
+    includeArchivedThreads: arg.off,
+    parentChannelIds: arg.references(500).describe("Whose archives to list"),
+    maxArchivedPerParent: arg.whole(1, 500, 200),
+    maxCharacters: arg.maxCharacters,
+  }),
+  effect: "reads",
+  mainList: "channels",
+  async run(input, { discord, resolve, progress }) {
+    const guildId = await resolve.server(input.guildId, input.parentChannelIds);
+    const parentIds = await resolve.channelIds(input.parentChannelIds, guildId);
+    const view = await ServerView.load(discord, { guildId });
+    const parents = view.channels.filter(({ id }) => parentIds.length === 0 || parentIds.includes(id));
+    const bounds = { max: input.maxArchivedPerParent };
+    const archive = await scanArchives(view, input.includeArchivedThreads ? parents : [], bounds, progress);
+    const channels = uniqueById([
+      ...view.channels.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0)),
+      ...input.includeThreads ? view.threads : [],
+      ...archive.threads.map(({ thread }) => thread),
+    ]);
+    const { bot, guild } = view.first;
+    return {
+      accountId: bot.accountId,
+      guild: { id: guild.id, name: guild.name, icon: guild.icon },
+      channels: channels.map((channel) => ({
+        ...channelView(channel),
+        botLacks: isCategory(channel) ? undefined : permissionNames(view.lacking(channel)) || undefined,
+      })),
+      warnings: [
+        ...botWarnings(view),
+        ...archive.warnings,
+        ...parentIds.filter((id) => !view.find(id)).map((channelId) => (
+          { channelId, kind: "archived-threads", warning: "No bot can see such a channel in this server." }
+        )),
+      ],
+    };
+  },
+});
+
+export const listExpressions = defineTool({
+  name: "discord_list_expressions",
+  toolset: "read",
+  description: "List a server's custom emoji and stickers.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    kind: z.enum(["all", "emojis", "stickers"]).default("all"),
+    maxCharacters: arg.maxCharacters,
+  }),
+  effect: "reads",
+  mainList: "emojis",
+  async run({ kind, ...input }, { discord, resolve }) {
+    const guildId = await resolve.server(input.guildId);
+    return discord.route({ guildId }, async (bot) => {
+      const { name, emojis, stickers = [] } = await bot.server(guildId);
+      return {
+        accountId: bot.accountId,
+        guild: { id: guildId, name },
+        emojis: (kind === "stickers" ? [] : emojis).map(({ id, name, animated = false, available = true, roles }) => ({
+          id,
+          name,
+          animated,
+          available,
+          roleIds: roles ?? [],
+          markup: `<${animated ? "a" : ""}:${name}:${id}>`,
+          imageUrl: `${CDN}/emojis/${id}.${animated ? "gif" : "png"}`,
+        })),
+        stickers: (kind === "emojis" ? [] : stickers).map(({ id, name, description, tags, format_type, available }) => (
+          { id, guildId, name, description, tags, formatType: format_type, available: available ?? true }
+        )),
+      };
+    });
+  },
+});

@@ -1,0 +1,157 @@
+import * as z from "zod";
+import { type Channel, isCategory, isThread } from "../../gateway/channel.ts";
+import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
+import { intentWarning } from "../../gateway/intents.ts";
+import { REQUESTS_AT_ONCE } from "../../gateway/rest/pacer.ts";
+import { ServerView } from "../../gateway/server_view.ts";
+import { MAX_NAME_LOOKUPS, Names } from "../../gateway/text/names.ts";
+import type { ScanWarning } from "../../gateway/thread_scan.ts";
+import {
+  findTickets,
+  openerOf,
+  readEnds,
+  type Ticket,
+  type TicketEnds,
+  type TicketFilter,
+} from "../../gateway/tickets.ts";
+import { parseTime } from "../../gateway/time.ts";
+import * as arg from "../arguments.ts";
+import { shorten } from "../results/size.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+import { channelView } from "../views/channel.ts";
+import { authorView } from "../views/people.ts";
+
+const OPENING_LENGTH = 1000;
+/** Each costs a request or two. */
+const MAX_TICKETS_OPENED = 500;
+
+export const listTickets = defineTool({
+  name: "discord_list_tickets",
+  toolset: "read",
+  description: "List forum posts and threads, latest first. details adds the opening text and last speaker; " +
+    "awaitingReply keeps those where the opener spoke last.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    parentChannelIds: arg.references(500),
+    categoryIds: arg.references(500),
+    includeArchived: arg.on,
+    includeTextChannels: arg.off,
+    namePattern: z.string().max(200).optional().describe("Regex"),
+    updatedAfter: arg.time,
+    tags: arg.references(20),
+    details: arg.off,
+    awaitingReply: arg.off,
+    limit: arg.whole(1, 500, 200),
+    maxCharacters: arg.maxCharacters,
+  }),
+  effect: "reads",
+  mainList: "tickets",
+  async run(input, call) {
+    const updatedAfter = input.updatedAfter ? parseTime(input.updatedAfter, "updatedAfter", call.clock) : undefined;
+    const guildId = await call.resolve.server(input.guildId, input.parentChannelIds);
+    const [parentChannelIds, categoryIds] = await Promise.all([
+      call.resolve.channelIds(input.parentChannelIds, guildId, (one) => !isCategory(one) && !isThread(one)),
+      call.resolve.channelIds(input.categoryIds, guildId, isCategory),
+    ]);
+    return ticketList(guildId, { ...input, parentChannelIds, categoryIds, updatedAfter }, call);
+  },
+});
+
+export function listForum(forum: Channel, includeArchived: boolean, limit: number, call: Call): Promise<Result> {
+  const filter = {
+    parentChannelIds: [forum.id],
+    categoryIds: [],
+    tags: [],
+    includeArchived,
+    includeTextChannels: false,
+  };
+  return ticketList(forum.guild_id ?? "", { ...filter, limit, details: false, awaitingReply: false }, call);
+}
+
+interface Listing extends TicketFilter {
+  limit: number;
+  details: boolean;
+  awaitingReply: boolean;
+}
+
+type Opened = Ticket & { ends?: TicketEnds };
+
+async function ticketList(guildId: string, listing: Listing, call: Call): Promise<Result> {
+  const view = await ServerView.load(call.discord, { guildId });
+  const { bot, guild } = view.first;
+  const found = await findTickets(view, listing, call.progress);
+  const { tickets, more, warnings } = listing.details || listing.awaitingReply
+    ? await openTickets(found.tickets, listing, call)
+    : { tickets: found.tickets.slice(0, listing.limit), more: found.tickets.length > listing.limit, warnings: [] };
+
+  const messages = tickets.flatMap(({ ends }: Opened) => [ends?.opening, ends?.last].flatMap((one) => one ?? []));
+  const people = new Map(messages.map(({ author }) => [author.id, authorView(author)]));
+  const unnamed = new Set(tickets.flatMap(({ channel }) => channel.owner_id ?? []).filter((id) => !people.has(id)));
+  const [names, intentOff] = await Promise.all([
+    Names.load(bot, guildId, messages, call.clock.timeZone),
+    messages.length > 0 ? intentWarning(bot, "Message Content") : undefined,
+    ...[...unnamed].slice(0, MAX_NAME_LOOKUPS).map(async (id) => {
+      const user = await bot.cached.user(id).catch(ignoreFailure);
+      if (user) people.set(id, authorView(user));
+    }),
+  ]);
+
+  return {
+    accountId: bot.accountId,
+    guild: { id: guild.id, name: guild.name, icon: guild.icon },
+    tickets: tickets.map(({ channel, tags, ends }: Opened) => {
+      const openerId = openerOf(channel, ends) ?? null;
+      const { opening, last } = ends ?? {};
+      return {
+        ...channelView(channel),
+        tags,
+        opener: people.get(openerId ?? "") ?? null,
+        openerId,
+        replyCount: channel.message_count ?? null,
+        ...ends && {
+          openingText: opening ? shorten(names.read(opening), OPENING_LENGTH) : null,
+          lastSpeaker: last ? authorView(last.author) : null,
+          lastSpeakerId: last?.author.id ?? null,
+          awaitingReply: isAwaitingReply(channel, ends),
+        },
+      };
+    }),
+    truncated: more || found.warnings.length > 0 || warnings.length > 0,
+    warnings: [
+      ...found.warnings,
+      ...warnings,
+      ...intentOff ? [{ channelId: null, kind: "intent", warning: intentOff }] : [],
+    ],
+  };
+}
+
+function isAwaitingReply(channel: Channel, ends: TicketEnds): boolean {
+  return ends.last !== undefined && ends.last.author.id === openerOf(channel, ends);
+}
+
+/** Reads both ends of the latest tickets, until enough of them pass the filter. */
+async function openTickets(
+  all: Ticket[],
+  { limit, awaitingReply }: Listing,
+  call: Call,
+): Promise<{ tickets: Opened[]; more: boolean; warnings: ScanWarning[] }> {
+  const tickets: Opened[] = [];
+  const warnings: ScanWarning[] = [];
+  const most = Math.min(all.length, awaitingReply ? MAX_TICKETS_OPENED : limit);
+  let opened = 0;
+  while (opened < most && tickets.length < limit) {
+    const batch = all.slice(opened, Math.min(most, opened + REQUESTS_AT_ONCE));
+    const outcomes = await Promise.all(
+      batch.map(async (one) => [one, await readEnds(one).catch(keepFailure)] as const),
+    );
+    for (const [ticket, ends] of outcomes) {
+      if (ends instanceof DiscordError) {
+        warnings.push({ channelId: ticket.channel.id, kind: "details", error: ends.toJSON() });
+        if (!awaitingReply) tickets.push(ticket);
+      } else if (!awaitingReply || isAwaitingReply(ticket.channel, ends)) tickets.push({ ...ticket, ends });
+    }
+    opened += batch.length;
+    call.progress(opened, most);
+  }
+  return { tickets: tickets.slice(0, limit), more: opened < all.length || tickets.length > limit, warnings };
+}

@@ -1,0 +1,60 @@
+import type { Skipped } from "../../gateway/activity/sweep.ts";
+import { fits, largestFitting } from "../results/size.ts";
+import type { Call, Result } from "../tool.ts";
+import type { ActivityView, Detail } from "./activity.ts";
+
+const SHORTER_LENGTHS = [400, 220, 140];
+/** A channel gets a transcript only if there is room for this many of its messages. */
+const FEWEST_MESSAGES = 3;
+/** The list of what was skipped may take about this share of the result. */
+const BYTES_PER_SKIPPED_SHOWN = 600;
+
+/** Gives up detail, a step at a time, until the overview fits: the ends of long messages, earlier lines, quiet channels. */
+export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityView, call: Call): Result {
+  const render = (detail: Detail, maxSkipped: number, resultHandle?: string): Result => {
+    const { fields, omitted, shortened } = view.render(detail);
+    const steps = [
+      omitted && "Lines were left out for size (omittedEarlierLines, quieterChannels): call again with one of " +
+        "channelIds, or discord_browse_messages with before set to a channel's first ID here.",
+      shortened && "Long messages were cut for size: discord_read gives one whole.",
+      skipped.length > 0 && "skipped names what could not be read: say so, or narrow the window or channelIds.",
+      summary.botMessagesSkipped && "includeBots adds the messages of bots and webhooks.",
+    ];
+    return {
+      ...summary,
+      partial: omitted || shortened || skipped.length > 0,
+      skipped: skipped.slice(0, maxSkipped),
+      moreSkipped: Math.max(0, skipped.length - maxSkipped) || undefined,
+      nextStep: steps.filter(Boolean).join(" ") || "discord_message_context reads around any message.",
+      resultHandle,
+      ...fields,
+    };
+  };
+
+  const channels = view.readings.length;
+  const messagesEach = view.readings[0]?.messages.length ?? 0;
+  // Someone looking into one channel wants whole messages. The `json` format's lines have always been cut.
+  const lengths = call.format === "json" ? SHORTER_LENGTHS : channels > 1 ? [Infinity, ...SHORTER_LENGTHS] : [Infinity];
+  const whole = render({ channels, messagesEach, length: lengths[0] ?? Infinity }, Infinity);
+  if (fits(whole, call.maxBytes)) return whole;
+
+  const resultHandle = call.results.keep(JSON.stringify(whole));
+  const cut = (detail: Detail): Result =>
+    render(detail, Math.ceil(call.maxBytes / BYTES_PER_SKIPPED_SHOWN), resultHandle);
+  const length = lengths.find((length) => fits(cut({ channels, messagesEach, length }), call.maxBytes)) ??
+    Math.min(...lengths);
+  const fewest = channels > 1 ? Math.min(FEWEST_MESSAGES, messagesEach) : 1;
+  const shown = largestFitting(
+    1,
+    channels,
+    call.maxBytes,
+    (count) => cut({ channels: count, messagesEach: fewest, length }),
+  );
+  const each = largestFitting(
+    1,
+    messagesEach,
+    call.maxBytes,
+    (count) => cut({ channels: shown, messagesEach: count, length }),
+  );
+  return cut({ channels: shown, messagesEach: each, length });
+}

@@ -1,0 +1,40 @@
+import { type Channel, isThread, lastActivity } from "../../gateway/channel.ts";
+import { isoTime } from "../../gateway/time.ts";
+import type { Result } from "../tool.ts";
+
+const TYPE_NAMES: Record<number, string> = {
+  0: "GUILD_TEXT",
+  1: "DM",
+  2: "GUILD_VOICE",
+  3: "GROUP_DM",
+  4: "GUILD_CATEGORY",
+  5: "GUILD_ANNOUNCEMENT",
+  10: "ANNOUNCEMENT_THREAD",
+  11: "PUBLIC_THREAD",
+  12: "PRIVATE_THREAD",
+  13: "GUILD_STAGE_VOICE",
+  14: "GUILD_DIRECTORY",
+  15: "GUILD_FORUM",
+  16: "GUILD_MEDIA",
+};
+
+export function channelView(channel: Channel): Result {
+  const { id, type, last_message_id, thread_metadata: thread, available_tags } = channel;
+  return {
+    id,
+    guildId: channel.guild_id ?? null,
+    name: channel.name ?? null,
+    type,
+    typeName: TYPE_NAMES[type] ?? `UNKNOWN_${type}`,
+    parentId: channel.parent_id ?? null,
+    position: channel.position ?? null,
+    topic: channel.topic ?? null,
+    lastMessageId: last_message_id ?? null,
+    lastActivityAt: last_message_id || isThread(channel) ? isoTime(lastActivity(channel)) : null,
+    appliedTags: channel.applied_tags ?? [],
+    archived: thread?.archived ?? null,
+    archiveTimestamp: thread?.archive_timestamp ?? null,
+    locked: thread ? thread.locked ?? false : null,
+    availableTags: available_tags?.map((tag) => ({ id: tag.id, name: tag.name })),
+  };
+}

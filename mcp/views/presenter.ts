@@ -1,0 +1,43 @@
+import type { APIMessage } from "discord-api-types/v10";
+import type { Bot } from "../../gateway/bot.ts";
+import { Names } from "../../gateway/text/names.ts";
+import type { ResultFormat } from "../../host/configuration.ts";
+import type { Call, Result } from "../tool.ts";
+import { messageView } from "./message.ts";
+import { type LineOptions, Transcript } from "./transcript.ts";
+
+/** Shows any part of some messages, whose names it has looked up, in the format that the call asked for. */
+export class Presenter {
+  readonly #transcript: Transcript;
+
+  private constructor(
+    readonly names: Names,
+    private readonly guildId: string | undefined,
+    private format: ResultFormat,
+  ) {
+    this.#transcript = new Transcript(names);
+  }
+
+  static async load(bot: Bot, guildId: string | undefined, messages: APIMessage[], call: Call): Promise<Presenter> {
+    return new Presenter(await Names.load(bot, guildId, messages, call.clock.timeZone), guildId, call.format);
+  }
+
+  /** The result's field that holds the messages. */
+  get field(): string {
+    return this.format === "json" ? "messages" : "transcript";
+  }
+
+  one(message: APIMessage): Result {
+    return messageView(message, this.guildId, this.names);
+  }
+
+  /** `toJson` is for a tool whose `json` format has objects of its own. */
+  list(messages: APIMessage[], options: LineOptions = {}, toJson = (one: APIMessage): Result => this.one(one)): Result {
+    if (this.format === "json") return { messages: messages.map(toJson) };
+    const channelId = options.channelName ? undefined : messages[0]?.channel_id;
+    return {
+      ...this.#transcript.legend(messages, this.guildId, channelId),
+      transcript: this.#transcript.write(messages, options),
+    };
+  }
+}

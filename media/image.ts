@@ -1,0 +1,51 @@
+import type { AskHelper } from "../host/sandbox/compartment.ts";
+import { UserError } from "../host/user_error.ts";
+import type { DecodeJob } from "./decode.ts";
+
+/** The strictest that the common models' APIs ask: 2,000 pixels a side, and 5 MB once in Base64. */
+export const MODEL_MAX_SIDE = 2000;
+export const MODEL_MAX_BYTES = 3_500_000;
+/** Four bytes each once decoded, which has to fit in the helper's memory. */
+const MAX_PIXELS = 120_000_000;
+
+const MIME_TYPES: Record<string, string> = {
+  png: "image/png",
+  jpg: "image/jpeg",
+  gif: "image/gif",
+  webp: "image/webp",
+};
+
+export interface Picture {
+  mimeType: string;
+  /** Base64. */
+  data: string;
+}
+
+/** Checks an image's signature and, if it is too large for a model, has it scaled down in the `decode` helper. */
+export async function fitForModel(
+  bytes: Uint8Array,
+  askHelper: AskHelper,
+  signal: AbortSignal,
+): Promise<Picture & { scaled: boolean }> {
+  const { mimeType, width, height } = await readHeader(bytes);
+  if (width * height > MAX_PIXELS) {
+    throw new UserError(`it is ${width} × ${height} pixels, over the limit of ${MAX_PIXELS / 1e6} million`);
+  }
+  const picture = { mimeType, data: bytes.toBase64() };
+  if (Math.max(width, height) <= MODEL_MAX_SIDE && bytes.length <= MODEL_MAX_BYTES) {
+    return { ...picture, scaled: false };
+  }
+  const job: DecodeJob = { kind: "image", ...picture };
+  return { ...await askHelper<Picture>("decode", job, signal), scaled: true };
+}
+
+async function readHeader(bytes: Uint8Array): Promise<{ mimeType: string; width: number; height: number }> {
+  const { disableTypes, imageSize, types } = await import("image-size");
+  disableTypes(types.filter((type) => !MIME_TYPES[type]));
+  try {
+    const { type = "", width, height } = imageSize(bytes);
+    return { mimeType: MIME_TYPES[type] ?? "", width, height };
+  } catch (cause) {
+    throw new UserError("it is not a whole PNG, JPEG, WebP or GIF image", { cause });
+  }
+}
