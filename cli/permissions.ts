@@ -1,0 +1,35 @@
+import { Argument, Command } from "commander";
+import { type Flags, loadConfiguration } from "../host/configuration.ts";
+import { type Mode, MODES, type Policy, policyFor } from "../host/sandbox/policy.ts";
+import { withToolOptions } from "./tool_options.ts";
+
+const HEADINGS: [keyof Policy, string][] = [
+  ["net", "Network"],
+  ["read", "Reads files"],
+  ["write", "Writes files"],
+  ["run", "Programs"],
+  ["env", "Variables"],
+  ["secrets", "Secrets"],
+  ["helpers", "Helpers"],
+];
+
+export function permissionsCommand(): Command {
+  return withToolOptions(new Command("permissions"))
+    .description("print what each mode may touch under your settings, and why")
+    .addArgument(new Argument("[mode]", "only this mode").choices(MODES))
+    .action((chosen: Mode | undefined, flags: Flags) => {
+      const configuration = loadConfiguration(flags);
+      const reports = (chosen ? [chosen] : MODES).map((mode) => `${mode}\n${describe(policyFor(mode, configuration))}`);
+      console.log(`${reports.join("\n\n")}\n\nThe runtime denies everything else.`);
+    });
+}
+
+function describe(policy: Policy): string {
+  const width = Math.max(0, ...Object.values(policy).flat().map(({ target }) => target.length));
+  return HEADINGS.flatMap(([kind, heading]) => {
+    const rows = policy[kind].map(({ target, why }) => `${target.padEnd(width)}  ${why}`);
+    return (rows.length > 0 ? rows : ["none"]).map((row, index) =>
+      `  ${(index === 0 ? heading : "").padEnd(14)}${row}`
+    );
+  }).join("\n");
+}

@@ -1,0 +1,48 @@
+import { Command } from "commander";
+import { UserError } from "../host/user_error.ts";
+import { VERSION } from "../host/version.ts";
+import { callCommand } from "./call.ts";
+import { helperCommand } from "./helper.ts";
+import { mcpCommand } from "./mcp.ts";
+import { permissionsCommand } from "./permissions.ts";
+
+const SETTINGS_HELP = `
+Variables, from the environment or from ~/.config/discord-mcp/.env:
+  DISCORD_TOKEN                  the bot's token (or DISCORD_BOT_TOKEN)
+  DISCORD_ACCOUNTS_JSON          several bots: [{"id": "work", "tokenEnv": "WORK_TOKEN"}]
+  DISCORD_ACCOUNTS_FILE          the same, in a file
+  DISCORD_ENV_FILE               another place for the .env file
+  DISCORD_TOOLSETS               as --toolsets
+  DISCORD_READ_ONLY              as --read-only
+  DISCORD_RESULT_FORMAT          transcript (default) or json
+  DISCORD_LOG_LEVEL              debug, info (default), warn, error or silent
+  DISCORD_LOG_FORMAT             text (default) or json
+  DISCORD_MAX_IMAGES             images in one result (default 4)
+  DISCORD_MAX_IMAGE_BYTES        size of one image (default 8388608)
+  DISCORD_MAX_TOTAL_IMAGE_BYTES  size of one result's images (default 20971520)
+  DISCORD_INSTRUCTIONS_DIR       a folder with your own mcp-server.md
+  DISCORD_API_BASE_URL           a REST proxy (default https://discord.com/api)
+
+Other settings are in ~/.config/discord-mcp/nova.json. XDG_CONFIG_HOME moves that folder.`;
+
+export async function runProgram(args: string[]): Promise<void> {
+  const program = new Command("discord-nova")
+    .description("Connects Discord and AI agents. With no command, and not in a terminal, it runs mcp.")
+    .version(VERSION)
+    .addHelpText("after", SETTINGS_HELP)
+    .addCommand(mcpCommand())
+    .addCommand(callCommand())
+    .addCommand(permissionsCommand())
+    .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)))
+    .addCommand(helperCommand(), { hidden: true });
+
+  const isBare = args[0] === undefined || /^--(toolsets|read-only)/.test(args[0]);
+  if (args.length === 0 && Deno.stdin.isTerminal()) program.help();
+  try {
+    await program.parseAsync(isBare ? ["mcp", ...args] : args, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    console.error(`discord-nova: ${error.message}`);
+    Deno.exit(1);
+  }
+}

@@ -1,0 +1,20 @@
+import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { Toolbox } from "../../mcp/toolbox.ts";
+import type { CallTask } from "../call.ts";
+
+enterCompartment<CallTask>(async ({ configuration, askHelper, task: { tool, input } }) => {
+  const toolbox = new Toolbox(configuration, askHelper);
+  if (tool === undefined) {
+    for (const { name, description, input } of toolbox.tools) {
+      console.log(`${name}\n  ${description}\n  Arguments: ${Object.keys(input.shape).join(", ") || "none"}`);
+    }
+    return 0;
+  }
+  const { json, pictures, error } = await toolbox.call(tool, input, { signal: new AbortController().signal });
+  // Base64 is for programs, and would flood a terminal.
+  const forPeople = Deno.stdout.isTerminal();
+  const result = { ...JSON.parse(json), imageData: pictures.length > 0 && !forPeople ? pictures : undefined };
+  if (!(error && forPeople)) console.log(JSON.stringify(result, null, forPeople ? 2 : undefined));
+  if (error) console.error(`discord-nova: ${error}`);
+  return error ? 1 : 0;
+});

@@ -1,0 +1,57 @@
+// Shows the real, sandboxed server at work on an emulated Discord. Needs no token and no network.
+import { startDiscord } from "../tests/support/emulator/mod.ts";
+import { buildCommunity } from "../tests/support/community.ts";
+import { makeHome, PRODUCT, signIn, startMcp } from "../tests/support/product.ts";
+
+const unknown = Deno.args.find((arg) => arg !== "--serve");
+if (unknown) {
+  console.error(`The demo has no option ${unknown}. Its only one is --serve.`);
+  Deno.exit(1);
+}
+
+await using discord = await startDiscord();
+const community = buildCommunity(discord);
+const env = { ...signIn(discord, community.bot), TZ: Temporal.Now.timeZoneId() };
+await (Deno.args.includes("--serve") ? serve() : tour());
+
+async function serve() {
+  // Its own home keeps your real settings and tokens out of it.
+  using home = makeHome({ env });
+  const server = { command: PRODUCT.command, args: [...PRODUCT.args, "mcp"], env: home.env };
+  console.error(
+    `The emulated server "${community.server.name}" is up until Ctrl+C. Give your MCP client this config:\n`,
+  );
+  console.log(JSON.stringify({ mcpServers: { "discord-nova-demo": server } }, null, 2));
+  await new Promise((stop) => ["SIGINT", "SIGTERM"].forEach((signal) => Deno.addSignalListener(signal, stop)));
+}
+
+async function tour() {
+  await using mcp = await startMcp({ env });
+  const ask = (question, tool, input) => {
+    console.log(`\n%c${question}\n%c${tool} ${JSON.stringify(input)}\n`, "font-weight: bold", "color: gray");
+    return mcp.call(tool, input);
+  };
+  console.log(`"${community.server.name}" is made up, and Discord is emulated. The MCP client and server are real.`);
+
+  const day = await ask("What happened in our server today?", "discord_read_activity", { day: "today" });
+  console.log(
+    `${day.messageCount} messages in ${day.activeChannels} places, and ${
+      day.botMessagesSkipped ?? 0
+    } from bots left out.`,
+  );
+  for (const { name, parentName, messageCount, transcript } of day.channels) {
+    const [, ...lines] = transcript.split(/\n(?! )/);
+    console.log(`\n%c#${[parentName, name].filter(Boolean).join(" › ")} (${messageCount})`, "color: cyan");
+    console.log([...lines.length > 4 ? ["…"] : [], ...lines.slice(-4)].join("\n"));
+  }
+
+  const found = await ask("Who mentioned the release?", "discord_search_messages", { query: "release", limit: 6 });
+  console.log(`${found.transcript}\n\n${found.totalResults} hits in all.`);
+
+  const [, channelId, messageId] = /^# \S+ in (\d+) #dev\n(\d+)/m.exec(found.transcript);
+  const around = await ask("What was said around that?", "discord_message_context", { channelId, messageId, limit: 9 });
+  console.log(`${around.transcript}\n\nThe hit is ${around.anchor.url}`);
+
+  const cards = await ask("What did the bots report?", "discord_read", { channelId: "#builds", limit: 3 });
+  console.log(cards.transcript);
+}

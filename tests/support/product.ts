@@ -1,0 +1,133 @@
+// Starts the real program, as a process in its own sandbox, with a temporary home and nothing of this machine's.
+import assert from "node:assert/strict";
+import { dirname, join, resolve } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { selfCommand } from "../../host/sandbox/self.ts";
+
+const binary = Deno.env.get("NOVA_BIN");
+export const PRODUCT = binary
+  ? { command: resolve(binary), args: [] }
+  : selfCommand(new URL("../../main.ts", import.meta.url).href);
+
+const info = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();
+const { denoDir } = JSON.parse(new TextDecoder().decode(info.stdout));
+
+/** What Deno needs in order to find the packages that it has installed. */
+export const RUNTIME_VARIABLES = {
+  PATH: [dirname(Deno.execPath()), "/usr/bin", "/bin"].join(":"),
+  DENO_DIR: denoDir,
+  DENO_NO_UPDATE_CHECK: "1",
+  ...Deno.env.has("NPM_CONFIG_REGISTRY") && { NPM_CONFIG_REGISTRY: Deno.env.get("NPM_CONFIG_REGISTRY") },
+};
+
+/** A home folder. `files` go in its settings folder, or elsewhere in it if their names start with `~/`. */
+export function makeHome({ files = {}, settings, env = {} } = {}) {
+  const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "nova-" }));
+  const settingsFolder = join(path, ".config/discord-mcp");
+  for (
+    const [name, content] of Object.entries({ ...files, ...settings && { "nova.json": JSON.stringify(settings) } })
+  ) {
+    const file = name.startsWith("~/") ? join(path, name.slice(2)) : join(settingsFolder, name);
+    Deno.mkdirSync(dirname(file), { recursive: true });
+    Deno.writeFileSync(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
+  }
+  // The default address is one where nothing listens, so a test that forgets the emulator cannot leave this machine.
+  const all = { ...RUNTIME_VARIABLES, HOME: path, TZ: "UTC", DISCORD_API_BASE_URL: "http://127.0.0.1:1/api", ...env };
+  return {
+    path,
+    settingsFolder,
+    env: Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)),
+    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+  };
+}
+
+/** The variables that connect the product to an emulator as these bots, the first with the highest priority. */
+export function signIn(discord, ...bots) {
+  const api = { DISCORD_API_BASE_URL: discord.apiUrl };
+  if (bots.length === 1) return { ...api, DISCORD_TOKEN: bots[0].token };
+  const accounts = bots.map(({ username }, index) => ({ id: username, tokenEnv: `TOKEN_${index}`, priority: -index }));
+  const tokens = bots.map(({ token }, index) => [`TOKEN_${index}`, token]);
+  return { ...api, DISCORD_ACCOUNTS_JSON: JSON.stringify(accounts), ...Object.fromEntries(tokens) };
+}
+
+export function spawnProduct(args, home, { command, args: prefix } = PRODUCT) {
+  const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" };
+  return new Deno.Command(command, {
+    args: [...prefix, ...args],
+    cwd: home.path,
+    clearEnv: true,
+    env: home.env,
+    ...pipes,
+  })
+    .spawn();
+}
+
+/** Runs a command to its end. */
+export async function runCli(args, { input = "", program, ...options } = {}) {
+  using home = makeHome(options);
+  const child = spawnProduct(args, home, program);
+  // The program may exit without reading it.
+  const written = new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  const [{ code, stdout, stderr }] = await Promise.all([child.output(), written]);
+  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr), home };
+}
+
+/** Connects the official MCP client to a new server process. */
+export async function startMcp({ args = [], ...options } = {}) {
+  const home = makeHome(options);
+  const transport = new StdioClientTransport({
+    command: PRODUCT.command,
+    args: [...PRODUCT.args, "mcp", ...args],
+    env: home.env,
+    cwd: home.path,
+    stderr: "pipe",
+  });
+  let log = "";
+  transport.stderr.on("data", (chunk) => log += chunk);
+  const logEnded = new Promise((done) => transport.stderr.on("end", done));
+  const client = new Client({ name: "discord-nova-tests", version: "1" });
+  const protocolErrors = [];
+  client.onerror = (error) => protocolErrors.push(error);
+  await client.connect(transport).catch((cause) =>
+    Promise.reject(new Error(`The server did not start: ${log}`, { cause }))
+  );
+
+  const raw = (name, input = {}, options) => client.callTool({ name, arguments: input }, undefined, options);
+  return {
+    client,
+    home,
+    pid: transport.pid,
+    protocolErrors,
+    raw,
+
+    /** The result of a call that has to succeed. */
+    async call(name, input, options) {
+      const { isError, content, structuredContent } = await raw(name, input, options);
+      assert.ok(!isError, `${name} failed: ${content[0].text}\n${log}`);
+      assert.deepEqual(JSON.parse(content[0].text), structuredContent, "the text and the structure say the same");
+      return structuredContent;
+    },
+
+    /** The `error` of a call that has to fail, with the result's other fields. */
+    async failure(name, input) {
+      const { isError, content, structuredContent: { error, ...rest } } = await raw(name, input);
+      assert.ok(isError, `${name} succeeded: ${content[0].text}`);
+      assert.ok(content[0].text.startsWith(`Error: ${error.message}`));
+      assert.doesNotMatch(error.message, /inside discord-nova|\n\s+at /, log);
+      return { ...rest, ...error };
+    },
+
+    /** Ends the server, and gives all that it logged. */
+    async stop() {
+      await client.close();
+      await logEnded;
+      return log;
+    },
+
+    async [Symbol.asyncDispose]() {
+      await client.close();
+      home[Symbol.dispose]();
+    },
+  };
+}
