@@ -1,3 +1,3 @@
-import { runProgram } from "./cli/program.ts";
+import { runProgram } from "./cli/start.ts";
 
 await runProgram(Deno.args);

@@ -1,10 +1,10 @@
 import { Command } from "commander";
-import { UserError } from "../host/user_error.ts";
 import { VERSION } from "../host/version.ts";
 import { callCommand } from "./call.ts";
 import { helperCommand } from "./helper.ts";
-import { mcpCommand } from "./mcp.ts";
+import { startMcp } from "./mcp.ts";
 import { permissionsCommand } from "./permissions.ts";
+import { withToolOptions } from "./tool_options.ts";
 
 const SETTINGS_HELP = `
 Variables, from the environment or from ~/.config/discord-mcp/.env:
@@ -25,24 +25,21 @@ Variables, from the environment or from ~/.config/discord-mcp/.env:
 
 Other settings are in ~/.config/discord-mcp/nova.json. XDG_CONFIG_HOME moves that folder.`;
 
-export async function runProgram(args: string[]): Promise<void> {
+export async function parseAndRun(args: string[]): Promise<void> {
+  const mcp = withToolOptions(new Command("mcp"))
+    .description("serve Discord to an MCP client on standard input and output")
+    .action(startMcp);
   const program = new Command("discord-nova")
     .description("Connects Discord and AI agents. With no command, and not in a terminal, it runs mcp.")
     .version(VERSION)
     .addHelpText("after", SETTINGS_HELP)
-    .addCommand(mcpCommand())
+    .addCommand(mcp)
     .addCommand(callCommand())
     .addCommand(permissionsCommand())
     .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)))
     .addCommand(helperCommand(), { hidden: true });
 
-  const isBare = args[0] === undefined || /^--(toolsets|read-only)/.test(args[0]);
-  if (args.length === 0 && Deno.stdin.isTerminal()) program.help();
-  try {
-    await program.parseAsync(isBare ? ["mcp", ...args] : args, { from: "user" });
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    console.error(`discord-nova: ${error.message}`);
-    Deno.exit(1);
-  }
+  if (args.length === 0) program.help();
+  const startsWithMcpOption = mcp.options.some(({ long }) => long === args[0]?.split("=")[0]);
+  await program.parseAsync(startsWithMcpOption ? ["mcp", ...args] : args, { from: "user" });
 }

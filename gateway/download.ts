@@ -23,6 +23,13 @@ export function isMediaUrl(url: URL, apiUrl: string): boolean {
   return url.origin === new URL(apiUrl).origin || (url.protocol === "https:" && MEDIA_HOSTS.test(url.host));
 }
 
+/** Discord signs a file's address anew each time that it hands it out. */
+export function identityOf(address: string): string {
+  const url = URL.parse(address);
+  for (const part of ["ex", "is", "hm"]) url?.searchParams.delete(part);
+  return url?.href ?? address;
+}
+
 export function tooLarge(maxBytes: number): UserError {
   return new UserError(`it is larger than the limit of ${formatBytes(maxBytes)}`);
 }

@@ -1,13 +1,12 @@
 import { join } from "node:path";
 import { type Credential, readCredentials } from "./credentials.ts";
-import { readOptions, readVariables, type RESULT_FORMATS } from "./environment.ts";
+import { readOptions, readVariables } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
 import type { LogOptions } from "./log.ts";
+import type { ResultFormat } from "./result_format.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { chooseToolsets, type Toolset } from "./toolsets.ts";
 import { readUserFile } from "./user_files.ts";
-
-export type ResultFormat = typeof RESULT_FORMATS[number];
 
 /** All that a mode knows of this machine. It is plain data, because it crosses into the sandbox as a message. */
 export interface Configuration {
@@ -53,8 +52,4 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
     instructions: instructionsFolder &&
       readUserFile(join(expandHome(instructionsFolder, folders.home), "mcp-server.md")),
   };
-}
-
-export function ownersTimeZone({ settings }: Configuration): string {
-  return settings.timeZone || Temporal.Now.timeZoneId();
 }

@@ -3,10 +3,9 @@ import { parseEnv } from "node:util";
 import * as z from "zod/mini";
 import { expandHome, type Folders, type Variables } from "./folders.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "./log.ts";
+import { RESULT_FORMATS } from "./result_format.ts";
 import { readNamedFile, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
-
-export const RESULT_FORMATS = ["transcript", "json"] as const;
 
 const MIB = 1024 * 1024;
 

@@ -1,17 +1,9 @@
 import { isAbsolute, join } from "node:path";
 import * as z from "zod/mini";
 import { expandHome, type Folders } from "./folders.ts";
+import { isTimeZone } from "./time_zone.ts";
 import { parseUserJson, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
-
-export function isTimeZone(name: string): boolean {
-  try {
-    Temporal.Now.zonedDateTimeISO(name);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 export const discordId = z.string().check(z.regex(/^\d{17,20}$/, "must be a Discord ID: 17 to 20 digits"));
 export const shortName = z.string().check(z.regex(/^[\w-]{1,40}$/, "must be 1 to 40 letters, digits, _ or -"));

@@ -4,7 +4,7 @@ import { parseLink } from "../gateway/links.ts";
 import type { Place } from "../gateway/resolver.ts";
 import { idAt, isId } from "../gateway/snowflake.ts";
 import { readTime } from "../gateway/time.ts";
-import { RESULT_FORMATS } from "../host/environment.ts";
+import { RESULT_FORMATS } from "../host/result_format.ts";
 import { UserError } from "../host/user_error.ts";
 import { DEFAULT_MAX_BYTES } from "./results/size.ts";
 import type { Call, Result } from "./tool.ts";

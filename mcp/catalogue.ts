@@ -1,4 +1,3 @@
-import type { Configuration } from "../host/configuration.ts";
 import type { Tool } from "./tool.ts";
 import { checkAccess } from "./tools/access.ts";
 import { readActivity } from "./tools/activity.ts";
@@ -12,7 +11,7 @@ import { searchTool } from "./tools/search.ts";
 import { listChannels, listExpressions, listServers } from "./tools/servers.ts";
 import { listTickets } from "./tools/tickets.ts";
 
-/** Every tool, in the order that clients list them. */
+/** Every tool, in the order that clients list them. After a change, run `deno task generate`. */
 export const CATALOGUE: Tool[] = [
   listServers,
   listChannels,
@@ -38,10 +37,3 @@ export const CATALOGUE: Tool[] = [
   getChannel,
   getServerInfo,
 ];
-
-/** Why a tool is not offered, if it is not. */
-export function whyOff(tool: Tool, configuration: Configuration): string | undefined {
-  if (configuration.readOnly && tool.effect !== "reads") return "this server is read-only";
-  if (!configuration.toolsets.includes(tool.toolset)) return `its toolset, ${tool.toolset}, is not chosen`;
-  return tool.enabled?.(configuration) === false ? "the settings in nova.json leave it out" : undefined;
-}

@@ -1,60 +1,12 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { LRUCache } from "lru-cache";
-import { download, tooLarge } from "../gateway/download.ts";
-import { filesOf, type MessageFile } from "../gateway/message_files.ts";
-import { SharedWork } from "../gateway/rest/shared_work.ts";
-import type { Configuration } from "../host/configuration.ts";
+import { identityOf } from "../gateway/download.ts";
+import { filesOf } from "../gateway/message_files.ts";
 import { formatBytes } from "../host/read_limited.ts";
-import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { UserError } from "../host/user_error.ts";
-import { fitForModel, type Picture } from "../media/image.ts";
 import type { Call, Result } from "./tool.ts";
 
-const CACHE_CHARACTERS = 24 * 2 ** 20;
 /** Broken images cost requests too, so a page gives up on them after this many. */
 const MAX_FAILURES = 5;
-
-export interface Image extends Picture {
-  /** Of the original, in bytes. */
-  size: number;
-  scaled: boolean;
-}
-
-/** Downloads, checks and scales images, each once. */
-export class ImageLoader {
-  readonly #loading = new SharedWork<Image>();
-  readonly #loaded = new LRUCache<string, Image>({
-    maxSize: CACHE_CHARACTERS,
-    sizeCalculation: ({ data }) => data.length,
-    ttl: 10 * 60_000,
-    ttlAutopurge: true,
-  });
-
-  constructor(private readonly configuration: Configuration, private readonly askHelper: AskHelper) {}
-
-  /** A refusal's message completes "Cannot read it: …". */
-  async load({ url, size = 0 }: Pick<MessageFile, "url" | "size">, signal: AbortSignal): Promise<Image> {
-    const { apiUrl, images: { maxBytes } } = this.configuration;
-    if (size > maxBytes) throw tooLarge(maxBytes);
-    const key = identityOf(url);
-    return this.#loaded.get(key) ?? await this.#loading.run(key, signal, async (shared) => {
-      const { bytes, type } = await download(url, { apiUrl, maxBytes, signal: shared });
-      if (type && !/^image\/|^application\/octet-stream$/.test(type)) {
-        throw new UserError(`it is ${type}, not an image`);
-      }
-      const image = { ...await fitForModel(bytes, this.askHelper, shared), size: bytes.length };
-      this.#loaded.set(key, image);
-      return image;
-    });
-  }
-}
-
-/** Discord signs a file's address anew each time that it hands it out. */
-function identityOf(address: string): string {
-  const url = URL.parse(address);
-  for (const part of ["ex", "is", "hm"]) url?.searchParams.delete(part);
-  return url?.href ?? address;
-}
 
 /** Shows the images of some messages, the earlier in the list first, and accounts for those that it does not. */
 export async function showImages(

@@ -1,8 +1,4 @@
-import process from "node:process";
 import { Server } from "@modelcontextprotocol/sdk/server";
-// The SDK declares its types under names without ".js", where Deno does not look by itself.
-// @ts-types="@modelcontextprotocol/sdk/server/stdio"
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
 import {
   CallToolRequestSchema,
@@ -14,23 +10,28 @@ import {
 import type { Progress } from "../gateway/thread_scan.ts";
 import { VERSION } from "../host/version.ts";
 import defaultInstructions from "../instructions/mcp-server.md" with { type: "text" };
-import { listTool } from "./listing.ts";
 import { getPrompt, PROMPTS } from "./prompts.ts";
-import type { Answer, Toolbox } from "./toolbox.ts";
+import { StdioTransport } from "./stdio.ts";
+import type { Answer } from "./runner.ts";
+import type { Toolbox } from "./toolbox.ts";
 
-/** A script may pipe in its requests and close the pipe at once. Their answers get this long. */
-const LAST_ANSWERS_MS = 1000;
 const PROGRESS_INTERVAL_MS = 100;
+
+// The SDK validates only answers to elicitation, which we never ask for, and its default is slow to build.
+const NO_VALIDATOR = {
+  getValidator(): never {
+    throw new Error("This server does not elicit");
+  },
+};
 
 /** Serves MCP on standard input and output until the client has gone. */
 export async function serve(toolbox: Toolbox, instructions: string = defaultInstructions): Promise<void> {
   const server = new Server(
     { name: "discord-nova", version: VERSION },
-    { capabilities: { tools: {}, prompts: {} }, instructions },
+    { capabilities: { tools: {}, prompts: {} }, instructions, jsonSchemaValidator: NO_VALIDATOR },
   );
-  const running = new Set<Promise<Answer>>();
 
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolbox.tools.map(listTool) }));
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolbox.listed }));
   server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts: PROMPTS }));
   server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name, params.arguments));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
@@ -38,25 +39,14 @@ export async function serve(toolbox: Toolbox, instructions: string = defaultInst
     const progress = progressToken === undefined ? undefined : steadily((progress, total) => {
       sendNotification({ method: "notifications/progress", params: { progressToken, progress, total } });
     });
-    const answer = toolbox.call(params.name, params.arguments ?? {}, { signal, progress });
-    running.add(answer);
-    return toCallResult(await answer.finally(() => running.delete(answer)));
+    return toCallResult(await toolbox.call(params.name, params.arguments ?? {}, { signal, progress }));
   });
   server.onerror = (error) => toolbox.log.warn("protocol", { error: error.name });
 
-  // The SDK does not notice that its client has gone.
-  const gone = new Promise((resolve) => {
-    process.stdin.once("end", resolve);
-    process.stdout.on("error", resolve);
-    server.onclose = () => resolve(undefined);
-  });
-  await server.connect(new StdioServerTransport());
-  toolbox.log.debug("started", { version: VERSION, tools: toolbox.tools.length });
-  await gone;
-
-  const after = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
-  await after(0);
-  await Promise.race([Promise.all(running).then(() => after(0)), after(LAST_ANSWERS_MS)]);
+  const closed = new Promise<void>((resolve) => server.onclose = resolve);
+  await server.connect(new StdioTransport());
+  toolbox.log.debug("started", { version: VERSION, tools: toolbox.listed.length });
+  await closed;
 }
 
 /** Some clients show the model only the text and some only the structure, so each holds everything. */

@@ -4,10 +4,11 @@ import type { Discord } from "../gateway/discord.ts";
 import type { Resolver } from "../gateway/resolver.ts";
 import type { Progress } from "../gateway/thread_scan.ts";
 import type { Clock } from "../gateway/time.ts";
-import type { Configuration, ResultFormat } from "../host/configuration.ts";
+import type { Configuration } from "../host/configuration.ts";
+import type { ResultFormat } from "../host/result_format.ts";
 import type { Toolset } from "../host/toolsets.ts";
 import type { Picture } from "../media/image.ts";
-import type { ImageLoader } from "./images.ts";
+import type { ImageLoader } from "./image_loader.ts";
 import type { ResultStore } from "./results/store.ts";
 
 export type Result = Record<string, unknown>;
@@ -40,8 +41,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   effect: "reads";
   /** The list to cut short when the result is too large. A tool that can give a cursor cuts its own. */
   mainList?: string;
-  /** For a tool that a setting can remove. */
-  enabled?(configuration: Configuration): boolean;
+  /** A key of nova.json that has to be on, or to have entries. */
+  needs?: keyof Configuration["settings"];
   run(input: z.output<Input>, call: Call): Promise<Result> | Result;
 }
 

@@ -1,136 +1,30 @@
-import { type Accounts, openAccounts } from "../gateway/account.ts";
-import { RecentHistory } from "../gateway/activity/recent_history.ts";
-import { Discord } from "../gateway/discord.ts";
-import { DiscordError } from "../gateway/errors.ts";
-import { Resolver } from "../gateway/resolver.ts";
-import type { Progress } from "../gateway/thread_scan.ts";
-import { type Configuration, ownersTimeZone, type ResultFormat } from "../host/configuration.ts";
+import type { Configuration } from "../host/configuration.ts";
 import { createLog, type Log } from "../host/log.ts";
-import { type Redact, redactorFor } from "../host/redact.ts";
+import { redactorFor } from "../host/redact.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
-import { messageOf, UserError } from "../host/user_error.ts";
-import { validate } from "../host/validate.ts";
-import type { Picture } from "../media/image.ts";
-import { CATALOGUE, whyOff } from "./catalogue.ts";
-import { ImageLoader } from "./images.ts";
-import { failureView } from "./results/failure.ts";
-import { bound, DEFAULT_MAX_BYTES } from "./results/size.ts";
-import { ResultStore } from "./results/store.ts";
-import type { Result, Tool } from "./tool.ts";
+import { whyOff } from "./offer.ts";
+import type { Answer, CallOptions, Runner } from "./runner.ts";
+import type { Result } from "./tool.ts";
+import TOOL_LIST from "./tool_list.json" with { type: "json" };
 
-export interface Answer {
-  /** The result as JSON. */
-  json: string;
-  pictures: Picture[];
-  /** The message, if the call failed. */
-  error?: string;
-}
-
-interface CallOptions {
-  signal: AbortSignal;
-  progress?: Progress;
-}
-
-/** The arguments that mean the same in every tool that has them. */
-interface CommonArguments {
-  accountId?: string;
-  format?: ResultFormat;
-  maxCharacters?: number;
-}
-
-/** The tools that a configuration offers, and the one way to call them. */
+/**
+ * The tools that a configuration offers. Every client waits for their list at every start, so the list is generated
+ * ahead of time, and the tools themselves load at the first call.
+ */
 export class Toolbox {
-  readonly tools: Tool[];
+  readonly listed: typeof TOOL_LIST[number]["listing"][];
   readonly log: Log;
-  readonly #redact: Redact;
-  readonly #accounts: Accounts;
-  readonly #history = new RecentHistory();
-  readonly #images: ImageLoader;
-  readonly #results: ResultStore;
+  #runner?: Promise<Runner>;
 
-  constructor(private readonly configuration: Configuration, askHelper: AskHelper) {
-    this.tools = CATALOGUE.filter((tool) => !whyOff(tool, configuration));
-    this.#redact = redactorFor(configuration.credentials);
-    this.log = createLog(configuration.log, this.#redact);
-    this.#accounts = openAccounts(configuration, this.log);
-    this.#images = new ImageLoader(configuration, askHelper);
-    this.#results = new ResultStore(this.#redact);
+  constructor(private readonly configuration: Configuration, private readonly askHelper: AskHelper) {
+    this.listed = TOOL_LIST.filter((tool) => !whyOff(tool, configuration)).map(({ listing }) => listing);
+    this.log = createLog(configuration.log, redactorFor(configuration.credentials));
   }
 
-  /** Never throws: a failure is an answer too. */
   async call(name: string, input: Result, options: CallOptions): Promise<Answer> {
-    const started = performance.now();
-    const logged = (outcome: string) => ({
-      tool: name.slice(0, 64),
-      outcome,
-      ms: Math.round(performance.now() - started),
-    });
-    const finished = new AbortController();
-    try {
-      const signal = AbortSignal.any([options.signal, finished.signal]);
-      const { result, pictures } = await this.#run(this.#find(name), input, { ...options, signal });
-      this.log.info("tool", logged("ok"));
-      return { json: this.#redact(JSON.stringify(result)), pictures };
-    } catch (thrown) {
-      const error = options.signal.aborted ? new UserError("The call was cancelled.") : this.#explain(thrown);
-      const cause = error.cause instanceof DiscordError ? error.cause : error;
-      this.log.info(
-        "tool",
-        logged(options.signal.aborted ? "cancelled" : cause instanceof DiscordError ? cause.kind : "failed"),
-      );
-      return {
-        json: this.#redact(JSON.stringify(failureView(error))),
-        pictures: [],
-        error: this.#redact(error.message),
-      };
-    } finally {
-      // When one of several parallel reads fails, the others need not go on.
-      finished.abort();
-    }
-  }
-
-  #find(name: string): Tool {
-    const tool = CATALOGUE.find((candidate) => candidate.name === name);
-    if (!tool) {
-      throw new UserError(`There is no such tool. The tools are: ${this.tools.map((one) => one.name).join(", ")}.`);
-    }
-    const reason = whyOff(tool, this.configuration);
-    if (reason) throw new UserError(`${name} is off: ${reason}.`);
-    return tool;
-  }
-
-  async #run(tool: Tool, written: Result, options: CallOptions): Promise<{ result: Result; pictures: Picture[] }> {
-    // Some clients fill every optional argument, with null.
-    const given = Object.fromEntries(Object.entries(written).filter(([, value]) => value !== null));
-    const input = validate(tool.input, given, `Wrong arguments for ${tool.name}`);
-    const { accountId, format, maxCharacters: maxBytes = DEFAULT_MAX_BYTES }: CommonArguments = input;
-    const { configuration } = this;
-    const { signal, progress = () => {} } = options;
-    const discord = new Discord(this.#accounts, signal);
-    const pictures: Picture[] = [];
-
-    const result = await tool.run(input, {
-      configuration,
-      discord,
-      resolve: new Resolver(discord, accountId),
-      clock: { now: Date.now(), timeZone: ownersTimeZone(configuration) },
-      signal,
-      progress,
-      format: format ?? configuration.resultFormat,
-      maxBytes,
-      history: this.#history,
-      images: this.#images,
-      results: this.#results,
-      show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
-    });
-    return { result: bound(result, tool.mainList, maxBytes, this.#results), pictures };
-  }
-
-  #explain(error: unknown): UserError {
-    if (error instanceof UserError) return error;
-    // Only the frames: the message may quote what someone wrote.
-    const frames = error instanceof Error ? error.stack?.split("\n").filter((line) => /^\s+at /.test(line)) : [];
-    this.log.error("bug", { at: frames?.slice(0, 3).map((frame) => frame.trim()).join(" ") });
-    return new UserError(`Something went wrong inside discord-nova (${messageOf(error)}). Please report it.`);
+    this.#runner ??= import("./runner.ts").then(({ Runner }) =>
+      new Runner(this.configuration, this.askHelper, this.log)
+    );
+    return (await this.#runner).call(name, input, options);
   }
 }

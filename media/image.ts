@@ -1,3 +1,4 @@
+import { disableTypes, imageSize, types } from "image-size";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { UserError } from "../host/user_error.ts";
 import type { DecodeJob } from "./decode.ts";
@@ -15,6 +16,9 @@ const MIME_TYPES: Record<string, string> = {
   webp: "image/webp",
 };
 
+// Only these four formats' headers are parsed outside the helper.
+disableTypes(types.filter((type) => !MIME_TYPES[type]));
+
 export interface Picture {
   mimeType: string;
   /** Base64. */
@@ -27,7 +31,7 @@ export async function fitForModel(
   askHelper: AskHelper,
   signal: AbortSignal,
 ): Promise<Picture & { scaled: boolean }> {
-  const { mimeType, width, height } = await readHeader(bytes);
+  const { mimeType, width, height } = readHeader(bytes);
   if (width * height > MAX_PIXELS) {
     throw new UserError(`it is ${width} × ${height} pixels, over the limit of ${MAX_PIXELS / 1e6} million`);
   }
@@ -39,9 +43,7 @@ export async function fitForModel(
   return { ...await askHelper<Picture>("decode", job, signal), scaled: true };
 }
 
-async function readHeader(bytes: Uint8Array): Promise<{ mimeType: string; width: number; height: number }> {
-  const { disableTypes, imageSize, types } = await import("image-size");
-  disableTypes(types.filter((type) => !MIME_TYPES[type]));
+function readHeader(bytes: Uint8Array): { mimeType: string; width: number; height: number } {
   try {
     const { type = "", width, height } = imageSize(bytes);
     return { mimeType: MIME_TYPES[type] ?? "", width, height };

@@ -5,8 +5,10 @@ import type { CallTask } from "../call.ts";
 enterCompartment<CallTask>(async ({ configuration, askHelper, task: { tool, input } }) => {
   const toolbox = new Toolbox(configuration, askHelper);
   if (tool === undefined) {
-    for (const { name, description, input } of toolbox.tools) {
-      console.log(`${name}\n  ${description}\n  Arguments: ${Object.keys(input.shape).join(", ") || "none"}`);
+    for (const { name, description, inputSchema } of toolbox.listed) {
+      console.log(
+        `${name}\n  ${description}\n  Arguments: ${Object.keys(inputSchema.properties).join(", ") || "none"}`,
+      );
     }
     return 0;
   }

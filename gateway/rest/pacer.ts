@@ -12,14 +12,14 @@ export class Pacer {
    * A request holds its place until a second after its answer. Discord counted it at some moment before that
    * answer, so no window of Discord's can hold more than the limit, whatever the latency does.
    */
-  run<Result>(send: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  run<Result>(send: () => Promise<Result>, signal: AbortSignal, priority: number): Promise<Result> {
     return new Promise((resolve, reject) => {
       signal.addEventListener("abort", () => reject(signal.reason), { once: true });
       this.#thisSecond.add(async () => {
         if (signal.aborted) return reject(signal.reason);
-        await this.#open.add(send).then(resolve, reject);
+        await this.#open.add(send, { priority }).then(resolve, reject);
         await new Promise((done) => setTimeout(done, 1000));
-      });
+      }, { priority });
     });
   }
 }

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { DiscordError, keepFailure } from "../errors.ts";
 import { type Request, searchParams } from "./request.ts";
 import { SharedWork } from "./shared_work.ts";
-import type { Connection, Transport } from "./transport.ts";
+import { type Connection, Transport } from "./transport.ts";
 import { backOffMs, wait } from "./wait.ts";
 
 const READ_RETRIES = 3;
@@ -14,11 +14,13 @@ export class Requester {
   readonly #reads = new SharedWork<unknown>();
   /** Limits on a resource rather than a bucket, which the library does not remember. */
   readonly #blockedUntil = new LRUCache<string, number>({ max: 1000 });
-  #transport?: Promise<Transport>;
+  readonly #transport: Transport;
   /** Repeating a refused token counts towards a ban of the whole IP address. */
   #badToken?: DiscordError;
 
-  constructor(private readonly connection: Connection) {}
+  constructor(private readonly connection: Connection) {
+    this.#transport = new Transport(connection);
+  }
 
   /** Callers that share a fetch share its body too, so nobody may change it. */
   read<Body>(request: Request, signal: AbortSignal): Promise<Body> {
@@ -39,9 +41,6 @@ export class Requester {
 
   /** Sends once, however many rate limits have to pass first: Discord did not act on a request that it limited. */
   async #send(request: Request, signal: AbortSignal): Promise<unknown> {
-    // Loaded on first use, to keep the HTTP library off the start-up path.
-    this.#transport ??= import("./transport.ts").then(({ Transport }) => new Transport(this.connection));
-    const transport = await this.#transport;
     const giveUpAt = Date.now() + PATIENCE_MS;
 
     for (let round = 0;; round++) {
@@ -50,7 +49,7 @@ export class Requester {
       if (readyAt > Date.now()) await wait(readyAt - Date.now(), signal);
       if (this.#badToken) throw this.#badToken;
 
-      const attempt = await transport.attempt(request, signal).catch((error: unknown) => {
+      const attempt = await this.#transport.attempt(request, signal).catch((error: unknown) => {
         if (error instanceof DiscordError && error.kind === "unauthorized") this.#badToken = error;
         throw error;
       });

@@ -73,20 +73,26 @@ export class Transport {
     const { accountId, log } = this.connection;
     // The query is never logged: it holds what people search for.
     const { host, pathname: path } = new URL(url);
-    return this.#pacer.run(async () => {
-      const started = performance.now();
-      try {
-        const signal = AbortSignal.any([init.signal, AbortSignal.timeout(TIMEOUT_MS)]);
-        const response = await fetch(url, { ...init, signal, redirect: "manual" });
-        // Read here, so that the time limit and the pacer cover the body too.
-        const body = response.body && await response.arrayBuffer();
-        const { status } = response;
-        const ms = Math.round(performance.now() - started);
-        log[status === 429 ? "warn" : "debug"]("request", { accountId, method: init.method, path, status, ms });
-        return new Response(body, response);
-      } catch (error) {
-        throw networkFailure(error, host, accountId);
-      }
-    }, init.signal);
+    // These come by the hundred and wait on nothing, while each page of history waits on the one before it.
+    const priority = path.includes("/threads/archived/") ? 0 : 1;
+    return this.#pacer.run(
+      async () => {
+        const started = performance.now();
+        try {
+          const signal = AbortSignal.any([init.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+          const response = await fetch(url, { ...init, signal, redirect: "manual" });
+          // Read here, so that the time limit and the pacer cover the body too.
+          const body = response.body && await response.arrayBuffer();
+          const { status } = response;
+          const ms = Math.round(performance.now() - started);
+          log[status === 429 ? "warn" : "debug"]("request", { accountId, method: init.method, path, status, ms });
+          return new Response(body, response);
+        } catch (error) {
+          throw networkFailure(error, host, accountId);
+        }
+      },
+      init.signal,
+      priority,
+    );
   }
 }

@@ -1,3 +1,4 @@
+import PQueue from "p-queue";
 import { messageOf } from "../user_error.ts";
 import { HELPER_LIMITS } from "./helper_process.ts";
 import type { Outcome } from "./messages.ts";
@@ -7,12 +8,16 @@ import { selfCommand } from "./self.ts";
 // A helper ends itself at its deadline. This much later, the launcher stops trusting it to.
 const GRACE_MS = 5000;
 
+// Each may take a core and its whole memory allowance.
+const HELPERS_AT_ONCE = 2;
+
 // What the runtime needs to find its own cache and to start on each system. None of it is secret.
 const RUNTIME_VARIABLES = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY", "LOCALAPPDATA", "SYSTEMROOT"];
 
 /** Runs jobs for a compartment, each in a new process of this same program, with fixed arguments. */
 export class Broker {
   readonly #running = new Map<number, AbortController>();
+  readonly #queue = new PQueue({ concurrency: HELPERS_AT_ONCE });
 
   constructor(private readonly allowed: Helper[]) {}
 
@@ -21,8 +26,7 @@ export class Broker {
     const job = new AbortController();
     this.#running.set(id, job);
     try {
-      const deadline = AbortSignal.timeout(HELPER_LIMITS[helper].seconds * 1000 + GRACE_MS);
-      return await runProcess(helper, input, AbortSignal.any([job.signal, deadline]));
+      return await this.#queue.add(() => runProcess(helper, input, job.signal), { signal: job.signal });
     } catch (error) {
       return { error: `the ${helper} helper failed: ${messageOf(error)}` };
     } finally {
@@ -51,7 +55,7 @@ async function runProcess(helper: Helper, input: string, signal: AbortSignal): P
     stdin: "piped",
     stdout: "piped",
     stderr: "null",
-    signal,
+    signal: AbortSignal.any([signal, AbortSignal.timeout(HELPER_LIMITS[helper].seconds * 1000 + GRACE_MS)]),
   }).spawn();
   const [{ code, stdout }] = await Promise.all([child.output(), new Blob([input]).stream().pipeTo(child.stdin)]);
   const text = new TextDecoder().decode(stdout);

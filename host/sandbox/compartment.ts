@@ -1,4 +1,3 @@
-import PQueue from "p-queue";
 import type { Configuration } from "../configuration.ts";
 import { UserError } from "../user_error.ts";
 import { type Outcome, parent, type ToCompartment, type ToLauncher } from "./messages.ts";
@@ -13,28 +12,25 @@ export interface Compartment<Task> {
   askHelper: AskHelper;
 }
 
-// Each may take a core and its whole memory allowance.
-const HELPERS_AT_ONCE = 2;
-
 /** The sandboxed side of `launch`. What `main` returns is the process's exit code. */
 export function enterCompartment<Task>(main: (compartment: Compartment<Task>) => Promise<number>): void {
   const launcher = parent<ToCompartment<Task>, ToLauncher>();
   const waiting = new Map<number, (outcome: Outcome) => void>();
-  const queue = new PQueue({ concurrency: HELPERS_AT_ONCE });
   let lastId = 0;
 
-  const askHelper: AskHelper = (helper, job, signal) =>
-    queue.add(async () => {
-      const id = ++lastId;
-      const cancel = (): void => launcher.postMessage({ type: "cancel", id });
-      signal.addEventListener("abort", cancel);
-      launcher.postMessage({ type: "job", id, helper, input: JSON.stringify(job) });
-      const outcome = await new Promise<Outcome>((resolve) => waiting.set(id, resolve));
-      waiting.delete(id);
-      signal.removeEventListener("abort", cancel);
-      if ("error" in outcome) throw new UserError(outcome.error);
-      return JSON.parse(outcome.output);
-    }, { signal });
+  const askHelper: AskHelper = async (helper, job, signal) => {
+    signal.throwIfAborted();
+    const id = ++lastId;
+    const cancel = (): void => launcher.postMessage({ type: "cancel", id });
+    signal.addEventListener("abort", cancel);
+    launcher.postMessage({ type: "job", id, helper, input: JSON.stringify(job) });
+    const outcome = await new Promise<Outcome>((resolve) => waiting.set(id, resolve));
+    waiting.delete(id);
+    signal.removeEventListener("abort", cancel);
+    signal.throwIfAborted();
+    if ("error" in outcome) throw new UserError(outcome.error);
+    return JSON.parse(outcome.output);
+  };
 
   launcher.onmessage = async ({ data }) => {
     if (data.type === "outcome") return waiting.get(data.id)?.(data.outcome);

@@ -1,6 +1,6 @@
 import type { Configuration } from "../configuration.ts";
 import { redactorFor } from "../redact.ts";
-import { Broker } from "./broker.ts";
+import type { Broker } from "./broker.ts";
 import type { ToCompartment, ToLauncher } from "./messages.ts";
 import { type Mode, policyFor, toPermissions } from "./policy.ts";
 
@@ -18,16 +18,17 @@ export function launch<Task>(mode: Mode, entry: URL, configuration: Configuratio
 
   const worker = new Worker(entry, { type: "module", deno: { permissions: toPermissions(policy) } });
   const send = (message: ToCompartment<Task>): void => worker.postMessage(message);
-  const broker = new Broker(policy.helpers.map(({ target }) => target));
-  const exit = (code: number): never => {
-    broker.cancelAll();
+  let broker: Promise<Broker> | undefined;
+  const exit = async (code: number): Promise<never> => {
+    (await broker)?.cancelAll();
     Deno.exit(code);
   };
 
   worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
-    if (data.type === "exit") exit(data.code);
-    else if (data.type === "cancel") broker.cancel(data.id);
-    else send({ type: "outcome", id: data.id, outcome: await broker.run(data.id, data.helper, data.input) });
+    if (data.type === "exit") return exit(data.code);
+    broker ??= import("./broker.ts").then(({ Broker }) => new Broker(policy.helpers.map(({ target }) => target)));
+    if (data.type === "cancel") (await broker).cancel(data.id);
+    else send({ type: "outcome", id: data.id, outcome: await (await broker).run(data.id, data.helper, data.input) });
   };
   worker.onerror = (event) => {
     event.preventDefault();

@@ -9,7 +9,7 @@ import { ServerView } from "../../gateway/server_view.ts";
 import { uniqueById } from "../../gateway/snowflake.ts";
 import { Names } from "../../gateway/text/names.ts";
 import { isoTime } from "../../gateway/time.ts";
-import { isTimeZone } from "../../host/settings.ts";
+import { isTimeZone } from "../../host/time_zone.ts";
 import * as arg from "../arguments.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
 import { ActivityView, unix } from "../views/activity.ts";

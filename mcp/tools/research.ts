@@ -139,7 +139,7 @@ export const researchTopic = defineTool({
   }),
   effect: "reads",
   mainList: "conversations",
-  enabled: ({ settings }) => settings.playbooks,
+  needs: "playbooks",
   async run({ guildId, query, authorIds, limit, contextLimit }, call) {
     const search = await resolveSearch({ guildId, query, authorIds, limit, offset: 0 }, call);
     // Half is left for the conversations.

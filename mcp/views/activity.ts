@@ -7,7 +7,7 @@ import { timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { displayName, type Names } from "../../gateway/text/names.ts";
 import { HOUR_MS, isoTime, wallClock } from "../../gateway/time.ts";
-import type { ResultFormat } from "../../host/configuration.ts";
+import type { ResultFormat } from "../../host/result_format.ts";
 import { shorten } from "../results/size.ts";
 import type { Result } from "../tool.ts";
 import { indent, Transcript } from "./transcript.ts";

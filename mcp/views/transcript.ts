@@ -48,10 +48,10 @@ export class Transcript {
     const authors = messages.map((message) => {
       const label = this.label(message);
       const name = displayName(message.author);
-      return [label, { id: message.author.id, name: name.toLowerCase() === label ? undefined : name }] as const;
+      return [label, message.author.id + (name.toLowerCase() === label ? "" : ` ${name}`)] as const;
     });
     return {
-      lineFormat: "id time author [re repliedId]: text",
+      lineFormat: "id time author [re id]: text",
       timeZone: this.names.timeZone,
       link: guildId ? linkTo(guildId, channelId, "{id}") : null,
       authors: Object.fromEntries(authors),

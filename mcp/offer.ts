@@ -1,0 +1,17 @@
+import type { Configuration } from "../host/configuration.ts";
+
+/** What decides whether a tool is offered. Plain data, because the list is made ahead of time. */
+export interface Conditions {
+  toolset: string;
+  effect: string;
+  /** A key of nova.json that has to be on, or to have entries. */
+  needs?: string;
+}
+
+/** Why a tool is not offered, if it is not. */
+export function whyOff({ toolset, effect, needs }: Conditions, configuration: Configuration): string | undefined {
+  if (configuration.readOnly && effect !== "reads") return "this server is read-only";
+  if (!configuration.toolsets.some((chosen) => chosen === toolset)) return `its toolset, ${toolset}, is not chosen`;
+  const setting = needs === undefined || Reflect.get(configuration.settings, needs);
+  return setting === false || setting.length === 0 ? `it needs ${needs} in nova.json` : undefined;
+}

@@ -1,0 +1,135 @@
+import { type Accounts, openAccounts } from "../gateway/account.ts";
+import { RecentHistory } from "../gateway/activity/recent_history.ts";
+import { Discord } from "../gateway/discord.ts";
+import { DiscordError } from "../gateway/errors.ts";
+import { Resolver } from "../gateway/resolver.ts";
+import type { Progress } from "../gateway/thread_scan.ts";
+import type { Configuration } from "../host/configuration.ts";
+import type { Log } from "../host/log.ts";
+import { type Redact, redactorFor } from "../host/redact.ts";
+import type { ResultFormat } from "../host/result_format.ts";
+import type { AskHelper } from "../host/sandbox/compartment.ts";
+import { messageOf, UserError } from "../host/user_error.ts";
+import { validate } from "../host/validate.ts";
+import type { Picture } from "../media/image.ts";
+import { CATALOGUE } from "./catalogue.ts";
+import { ImageLoader } from "./image_loader.ts";
+import { whyOff } from "./offer.ts";
+import { failureView } from "./results/failure.ts";
+import { bound, DEFAULT_MAX_BYTES } from "./results/size.ts";
+import { ResultStore } from "./results/store.ts";
+import type { Result, Tool } from "./tool.ts";
+
+export interface Answer {
+  /** The result as JSON. */
+  json: string;
+  pictures: Picture[];
+  /** The message, if the call failed. */
+  error?: string;
+}
+
+export interface CallOptions {
+  signal: AbortSignal;
+  progress?: Progress;
+}
+
+/** The arguments that mean the same in every tool that has them. */
+interface CommonArguments {
+  accountId?: string;
+  format?: ResultFormat;
+  maxCharacters?: number;
+}
+
+/** The one way to call a tool, and all that lasts between calls. */
+export class Runner {
+  readonly #redact: Redact;
+  readonly #accounts: Accounts;
+  readonly #history = new RecentHistory();
+  readonly #images: ImageLoader;
+  readonly #results: ResultStore;
+
+  constructor(private readonly configuration: Configuration, askHelper: AskHelper, private readonly log: Log) {
+    this.#redact = redactorFor(configuration.credentials);
+    this.#accounts = openAccounts(configuration, this.log);
+    this.#images = new ImageLoader(configuration, askHelper);
+    this.#results = new ResultStore(this.#redact);
+  }
+
+  /** Never throws: a failure is an answer too. */
+  async call(name: string, input: Result, options: CallOptions): Promise<Answer> {
+    const started = performance.now();
+    const logged = (outcome: string) => ({
+      tool: name.slice(0, 64),
+      outcome,
+      ms: Math.round(performance.now() - started),
+    });
+    const finished = new AbortController();
+    try {
+      const signal = AbortSignal.any([options.signal, finished.signal]);
+      const { result, pictures } = await this.#run(this.#find(name), input, { ...options, signal });
+      this.log.info("tool", logged("ok"));
+      return { json: this.#redact(JSON.stringify(result)), pictures };
+    } catch (thrown) {
+      const error = options.signal.aborted ? new UserError("The call was cancelled.") : this.#explain(thrown);
+      const cause = error.cause instanceof DiscordError ? error.cause : error;
+      this.log.info(
+        "tool",
+        logged(options.signal.aborted ? "cancelled" : cause instanceof DiscordError ? cause.kind : "failed"),
+      );
+      return {
+        json: this.#redact(JSON.stringify(failureView(error))),
+        pictures: [],
+        error: this.#redact(error.message),
+      };
+    } finally {
+      // When one of several parallel reads fails, the others need not go on.
+      finished.abort();
+    }
+  }
+
+  #find(name: string): Tool {
+    const tool = CATALOGUE.find((candidate) => candidate.name === name);
+    if (!tool) {
+      const names = CATALOGUE.filter((one) => !whyOff(one, this.configuration)).map((one) => one.name);
+      throw new UserError(`There is no such tool. The tools are: ${names.join(", ")}.`);
+    }
+    const reason = whyOff(tool, this.configuration);
+    if (reason) throw new UserError(`${name} is off: ${reason}.`);
+    return tool;
+  }
+
+  async #run(tool: Tool, written: Result, options: CallOptions): Promise<{ result: Result; pictures: Picture[] }> {
+    // Some clients fill every optional argument, with null.
+    const given = Object.fromEntries(Object.entries(written).filter(([, value]) => value !== null));
+    const input = validate(tool.input, given, `Wrong arguments for ${tool.name}`);
+    const { accountId, format, maxCharacters: maxBytes = DEFAULT_MAX_BYTES }: CommonArguments = input;
+    const { configuration } = this;
+    const { signal, progress = () => {} } = options;
+    const discord = new Discord(this.#accounts, signal);
+    const pictures: Picture[] = [];
+
+    const result = await tool.run(input, {
+      configuration,
+      discord,
+      resolve: new Resolver(discord, accountId),
+      clock: { now: Date.now(), timeZone: configuration.settings.timeZone || Temporal.Now.timeZoneId() },
+      signal,
+      progress,
+      format: format ?? configuration.resultFormat,
+      maxBytes,
+      history: this.#history,
+      images: this.#images,
+      results: this.#results,
+      show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
+    });
+    return { result: bound(result, tool.mainList, maxBytes, this.#results), pictures };
+  }
+
+  #explain(error: unknown): UserError {
+    if (error instanceof UserError) return error;
+    // Only the frames: the message may quote what someone wrote.
+    const frames = error instanceof Error ? error.stack?.split("\n").filter((line) => /^\s+at /.test(line)) : [];
+    this.log.error("bug", { at: frames?.slice(0, 3).map((frame) => frame.trim()).join(" ") });
+    return new UserError(`Something went wrong inside discord-nova (${messageOf(error)}). Please report it.`);
+  }
+}

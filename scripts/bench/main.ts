@@ -1,0 +1,11 @@
+// Measures the figures in docs/performance.md against dist/discord-nova. Give names to run only some.
+import { cpus } from "node:os";
+
+Deno.env.set("NOVA_BIN", Deno.env.get("NOVA_BIN") ?? "dist/discord-nova");
+const ALL = ["startup", "tokens", "activity"];
+
+console.log(`Deno ${Deno.version.deno}, ${Deno.build.target}, ${cpus().length} × ${cpus()[0].model}`);
+for (const name of ALL.filter((name) => Deno.args.length === 0 || Deno.args.includes(name))) {
+  console.log(`\n${name}`);
+  await (await import(`./${name}.ts`)).default();
+}

@@ -1,0 +1,25 @@
+// What a model pays to read: the tool list, and a page of ordinary chat beyond the chat's own words.
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { addCrowd, chatter } from "../../tests/support/chatter.ts";
+import { startDiscord } from "../../tests/support/emulator/mod.ts";
+import { signIn, startMcp } from "../../tests/support/product.ts";
+import { report } from "./report.ts";
+
+export default async function () {
+  await using discord = await startDiscord({ validate: false });
+  const bot = discord.addBot("nova");
+  const server = discord.addServer("Acme", { members: [bot] });
+  const general = server.addChannel("general");
+  const messages = chatter(general, addCrowd(discord, server), 100, Date.now() - 3 * 3_600_000, Date.now());
+  const ownTokens = messages.reduce((sum, { content }) => sum + countTokens(content), 0);
+  await using mcp = await startMcp({ env: signIn(discord, bot) });
+
+  const { tools } = await mcp.client.listTools();
+  report(`tools/list, ${tools.length} tools`, countTokens(JSON.stringify(tools)), { unit: "tokens", atMost: 9000 });
+  for (const [format, atMost] of [["transcript", 20], ["json"]]) {
+    const { content: [{ text }] } = await mcp.raw("discord_read", { channelId: general.id, limit: 100, format });
+    if (!messages.every(({ id }) => text.includes(id))) throw new Error(`The ${format} result lacks a message`);
+    const overhead = (countTokens(text) - ownTokens) / messages.length;
+    report(`each of 100 messages beyond its text, ${format}`, overhead, { unit: "tokens", digits: 1, atMost });
+  }
+}
