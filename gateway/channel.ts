@@ -1,5 +1,5 @@
 import { type APIGuildForumTag, type APIOverwrite, type APIThreadMetadata, ChannelType } from "discord-api-types/v10";
-import { timeOf } from "./snowflake.ts";
+import { compareIds, timeOf } from "./snowflake.ts";
 
 /** The fields that we read, of every kind of channel at once. */
 export interface Channel {
@@ -44,7 +44,7 @@ export function lastActivity(channel: Channel): number {
 }
 
 export function latestFirst(channels: Channel[]): Channel[] {
-  return channels.toSorted((a, b) => lastActivity(b) - lastActivity(a));
+  return channels.toSorted((a, b) => compareIds(b.last_message_id ?? b.id, a.last_message_id ?? a.id));
 }
 
 /** How an error names a channel. */
