@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { png } from "../support/emulator/mod.ts";
+import { runCli, signIn } from "../support/product.ts";
+import { openScene } from "../support/scene.ts";
+
+Deno.test("call runs one tool, with the token from the credentials file, and prints only its result", async () => {
+  await using scene = await openScene();
+  const { discord, bot, general, alice } = scene;
+  general.post(alice, "hello from a shell", { files: [{ name: "a.png", bytes: png(4, 4) }] });
+  const options = { env: { DISCORD_API_BASE_URL: discord.apiUrl }, files: { ".env": `DISCORD_TOKEN=${bot.token}` } };
+
+  const { code, stdout, stderr } = await runCli(["call", "discord_read", '{"channelId": "#general"}'], options);
+  assert.deepEqual([code, stderr], [0, ""]);
+  assert.match(JSON.parse(stdout).transcript, /alice: hello from a shell/);
+  assert.deepEqual(Uint8Array.fromBase64(JSON.parse(stdout).imageData[0].data), png(4, 4));
+
+  const piped = await runCli(["call", "discord_find_members", "-"], { ...options, input: '{"query": "ali"}' });
+  assert.equal(JSON.parse(piped.stdout).members[0].id, alice.id);
+});
+
+Deno.test("call prints a result larger than a pipe holds, whole", async () => {
+  await using scene = await openScene();
+  for (let count = 0; count < 100; count++) scene.general.post(scene.alice, "x".repeat(2000));
+  const input = JSON.stringify({ channelId: scene.general.id, limit: 100, maxCharacters: 400_000, format: "json" });
+  const { stdout } = await runCli(["call", "discord_read", input], { env: signIn(scene.discord, scene.bot) });
+  assert.equal(JSON.parse(stdout).messages.length, 100);
+});
+
+Deno.test("each mistake on the command line gets one line and exit code 1", async () => {
+  const cases = [
+    [["call", "discord_list_servers"], {}, /No bot token is set/],
+    [["call", "discord_reed"], {}, /no such tool.*discord_read,/],
+    [["call", "discord_read", "{channelId: 1}"], {}, /input is not valid JSON at line 1, column 2/],
+    [["call", "discord_read", "[]"], {}, /must be a JSON object/],
+    [["call", "discord_get_channel", "{}", "--toolsets", "read"], {}, /its toolset, legacy, is not chosen/],
+    [["mcp"], { files: { "nova.json": '{"colour": 1}' } }, /nova\.json: unknown key "colour"/],
+    [["mcp", "--toolsets", "nope"], {}, /no toolset "nope"/],
+    [["permissions", "everything"], {}, /Allowed choices are mcp/],
+  ];
+  for (const [args, options, message] of cases) {
+    const { code, stderr } = await runCli(args, options);
+    assert.match(stderr, message);
+    assert.deepEqual([code, stderr.trim().split("\n").length], [1, 1], stderr);
+  }
+});
+
+Deno.test("permissions says what a mode may touch and why, and shows no token", async () => {
+  const env = { DISCORD_API_BASE_URL: undefined, DISCORD_TOKEN: "very.secret.token" };
+  const { code, stdout } = await runCli(["permissions", "mcp"], { env });
+  assert.equal(code, 0);
+  for (
+    const row of [
+      /Network +discord\.com:443 +Discord's API/,
+      /Programs +none/,
+      /Writes files +none/,
+      /Secrets +DISCORD_TOKEN/,
+    ]
+  ) {
+    assert.match(stdout, row);
+  }
+  assert.doesNotMatch(stdout, /very\.secret|^decode/m);
+  assert.match((await runCli(["permissions"])).stdout, /^decode\n +Network +none/m);
+});
+
+Deno.test("--help names every command and every variable that the program reads", async () => {
+  const { stdout } = await runCli(["--help"]);
+  const source = globSync(`${import.meta.dirname}/../../host/**/*.ts`).map((file) => Deno.readTextFileSync(file))
+    .join();
+  for (const word of ["mcp", "call", "permissions", "version", ...source.match(/\bDISCORD_[A-Z_]+/g)]) {
+    assert.ok(stdout.includes(word), word);
+  }
+  assert.match((await runCli(["mcp", "--help"])).stdout, /--toolsets[^]*--read-only[^]*legacy/);
+  assert.match((await runCli(["version"])).stdout, /^\d+\.\d+\.\d+\n$/);
+  assert.match((await runCli(["call"])).stdout, /^discord_read\n.*\n +Arguments: url, channelId/m);
+});

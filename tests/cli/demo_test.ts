@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+function startDemo(...flags) {
+  const args = ["run", "-A", "--cached-only", `${import.meta.dirname}/../../scripts/demo.ts`, ...flags];
+  return new Deno.Command(Deno.execPath(), { args, stdout: "piped", stderr: "null", env: { NO_COLOR: "1" } }).spawn();
+}
+
+Deno.test("the demo shows today's activity, a search and the talk around a hit", async () => {
+  const { code, stdout } = await startDemo().output();
+  assert.equal(code, 0);
+  assert.match(
+    new TextDecoder().decode(stdout),
+    /\d+ messages in \d+ places[^]*hits in all[^]*Decided: the 0\.9 release/,
+  );
+});
+
+Deno.test("the config that the demo serves works in an MCP client", async () => {
+  const demo = startDemo("--serve");
+  let text = "";
+  for await (const chunk of demo.stdout.pipeThrough(new TextDecoderStream())) {
+    if ((text += chunk).endsWith("\n}\n")) break;
+  }
+  const client = new Client({ name: "test", version: "1" });
+  try {
+    await client.connect(
+      new StdioClientTransport({ ...Object.values(JSON.parse(text).mcpServers)[0], stderr: "ignore" }),
+    );
+    const { structuredContent } = await client.callTool({ name: "discord_list_servers", arguments: {} });
+    assert.equal(structuredContent.servers[0].name, "Lanternfall");
+  } finally {
+    await client.close();
+    demo.kill();
+    await demo.status;
+  }
+});

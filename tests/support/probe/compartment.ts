@@ -1,0 +1,10 @@
+import { enterCompartment } from "../../../host/sandbox/compartment.ts";
+import { attempt } from "./attempts.ts";
+
+enterCompartment(async ({ task, askHelper }) => {
+  const outcomes = task.helper
+    ? await askHelper(task.helper, {}, new AbortController().signal).catch((error) => error.message)
+    : await attempt(task);
+  console.log(JSON.stringify(outcomes));
+  return 0;
+});
