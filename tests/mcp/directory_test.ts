@@ -104,7 +104,7 @@ Deno.test("members page to the end, by role too, and a missing intent is named",
     server.join(discord.addPerson(`p${count}`), { roles: count % 500 === 99 ? [mods] : [] });
   }
   const seen = [];
-  for (let after; after !== null;) {
+  for (let after = undefined; after !== null;) {
     const page = await mcp.call("discord_list_members", { limit: 1000, after });
     seen.push(...ids(page.members));
     after = page.nextAfter;
