@@ -1,7 +1,7 @@
 import type { APIGuild, APIGuildMember } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel, isThread } from "./channel.ts";
-import { DiscordError } from "./errors.ts";
+import { DiscordError, keepFailure } from "./errors.ts";
 import { missingFrom, neededToRead, type Permission, permissionNames, permissionsOf } from "./permissions.ts";
 
 /** A bot's own standing in a server. */
@@ -20,7 +20,7 @@ export async function membershipOf(bot: Bot, guildId: string): Promise<Membershi
 
 /** Which of these permissions the bot lacks in a channel. A DM has none to lack. */
 export async function lacking(bot: Bot, channel: Channel, needed: Permission[]): Promise<Permission[]> {
-  if (!channel.guild_id) return [];
+  if (!channel.guild_id || needed.length === 0) return [];
   const [{ guild, member }, governing] = await Promise.all([
     membershipOf(bot, channel.guild_id),
     isThread(channel) && channel.parent_id ? bot.channel(channel.parent_id) : channel,
@@ -28,14 +28,61 @@ export async function lacking(bot: Bot, channel: Channel, needed: Permission[]):
   return missingFrom(permissionsOf(member, guild, governing), needed);
 }
 
+/** Costs no request while the remembered roles allow it. `verb` completes "Cannot … #channel". */
+export async function assertAllowed(bot: Bot, channel: Channel, needed: Permission[], verb: string): Promise<void> {
+  if ((await lacking(bot.cached, channel, needed)).length > 0) await assertAfresh(bot, channel, needed, verb);
+}
+
 /** Discord answers a bot that may not read history with an empty list, as if the channel were quiet. */
-export async function assertReadable(bot: Bot, channel: Channel): Promise<void> {
-  const missing = await lacking(bot, channel, neededToRead(channel));
+export function assertReadable(bot: Bot, channel: Channel): Promise<void> {
+  return assertAfresh(bot, channel, neededToRead(channel), "read");
+}
+
+/** For `catch`: Discord never says which permission was missing, so this works it out. */
+export function explainingRefusal(
+  bot: Bot,
+  channel: Channel,
+  needed: Permission[],
+  verb: string,
+): (error: unknown) => Promise<never> {
+  return async (error) => {
+    const refusal = keepFailure(error);
+    if (refusal.kind === "forbidden") await assertAfresh(bot, channel, needed, verb, refusal);
+    throw error;
+  };
+}
+
+async function assertAfresh(
+  bot: Bot,
+  channel: Channel,
+  needed: Permission[],
+  verb: string,
+  refusal?: DiscordError,
+): Promise<void> {
+  const missing = await lacking(bot, channel, needed);
+  if (missing.length === 0) return;
+  const locked = channel.thread_metadata?.locked && missing.includes("ManageThreads") ? "it is locked, and " : "";
+  throw new DiscordError(
+    "forbidden",
+    `Cannot ${verb} ${channelLabel(channel)}: ${locked}this bot lacks the permission ${permissionNames(missing)} ` +
+      `there. Allow it for the bot's role in the ${isThread(channel) ? "parent " : ""}channel's settings.`,
+    { ...refusal?.details, accountId: bot.accountId },
+  );
+}
+
+/** The same for a whole server. `action` completes "Cannot …". */
+export function assertAllowedInServer(
+  bot: Bot,
+  { guild, member }: Membership,
+  needed: Permission[],
+  action: string,
+): void {
+  const missing = missingFrom(permissionsOf(member, guild), needed);
   if (missing.length === 0) return;
   throw new DiscordError(
     "forbidden",
-    `Cannot read ${channelLabel(channel)}: this bot lacks the permission ${permissionNames(missing)} there. ` +
-      "Allow it for the bot's role in the channel's settings.",
+    `Cannot ${action}: this bot lacks the permission ${permissionNames(missing)} in the server ${guild.name}. ` +
+      "Allow it for the bot's role in Server Settings.",
     { accountId: bot.accountId },
   );
 }

@@ -8,7 +8,7 @@ import type {
 } from "discord-api-types/v10";
 import type { Account } from "./account.ts";
 import type { Channel } from "./channel.ts";
-import type { Request } from "./rest/request.ts";
+import type { Request, Write } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
@@ -34,6 +34,10 @@ export class Bot {
 
   async read<Body>(request: Request): Promise<Body> {
     return await this.account.requester.read(request, this.signal);
+  }
+
+  async write<Body = void>(request: Write): Promise<Body> {
+    return await this.account.requester.write(request, this.signal);
   }
 
   self(): Promise<APIUser> {

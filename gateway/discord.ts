@@ -17,7 +17,8 @@ export interface Discovery {
   error?: DiscordError;
 }
 
-const ANOTHER_BOT_MAY_SUCCEED: Failure[] = ["unauthorized", "forbidden", "rate_limited", "unreachable"];
+const ANOTHER_BOT_MAY_WRITE: Failure[] = ["unauthorized", "forbidden"];
+const ANOTHER_BOT_MAY_READ: Failure[] = [...ANOTHER_BOT_MAY_WRITE, "rate_limited", "unreachable"];
 
 /** Discord as one call sees it, through all the configured bots. */
 export class Discord {
@@ -45,19 +46,24 @@ export class Discord {
 
   /** Does the work with the first bot that can, and remembers which one that was. */
   async route<Result>(route: Route, work: (bot: Bot) => Promise<Result>): Promise<Result> {
-    const failures: DiscordError[] = [];
-    for (const bot of await this.#likeliestFirst(route)) {
-      try {
-        const result = await work(bot);
-        const place = route.channelId ?? route.guildId;
-        if (place && !route.accountId) this.accounts.routes.set(place, bot.accountId);
-        return result;
-      } catch (error) {
-        if (!(error instanceof DiscordError && ANOTHER_BOT_MAY_SUCCEED.includes(error.kind))) throw error;
-        failures.push(error);
-      }
-    }
-    throw combineFailures(failures);
+    return firstThatCan(await this.#likeliestFirst(route), ANOTHER_BOT_MAY_READ, async (bot) => {
+      const result = await work(bot);
+      const place = route.channelId ?? route.guildId;
+      if (place && !route.accountId) this.accounts.routes.set(place, bot.accountId);
+      return result;
+    });
+  }
+
+  /**
+   * The same for work that changes something. A nonce guards only its own bot, so a repeated call has to choose
+   * the same one: the order is fixed, and only a lasting refusal passes the work on.
+   */
+  async routeWrite<Result>({ guildId, accountId }: Route, work: (bot: Bot) => Promise<Result>): Promise<Result> {
+    const bots = this.bots(accountId);
+    const found = guildId && bots.length > 1 ? await this.discover() : [];
+    const absent = found.filter((one) => !one.error && !isIn(one, guildId)).map(({ bot }) => bot.accountId);
+    const rank = ({ accountId }: Bot): number => Number(absent.includes(accountId));
+    return firstThatCan(bots.sort((a, b) => rank(a) - rank(b)), ANOTHER_BOT_MAY_WRITE, work);
   }
 
   /** Does the work with every bot in a server, since each may see other channels. Fails only when all do. */
@@ -89,6 +95,23 @@ export class Discord {
     const rank = (bot: Bot): number => order.includes(bot.accountId) ? order.indexOf(bot.accountId) : order.length;
     return bots.sort((a, b) => rank(a) - rank(b));
   }
+}
+
+async function firstThatCan<Result>(
+  bots: Bot[],
+  passOn: Failure[],
+  work: (bot: Bot) => Promise<Result>,
+): Promise<Result> {
+  const failures: DiscordError[] = [];
+  for (const bot of bots) {
+    try {
+      return await work(bot);
+    } catch (error) {
+      if (!(error instanceof DiscordError && passOn.includes(error.kind))) throw error;
+      failures.push(error);
+    }
+  }
+  throw combineFailures(failures);
 }
 
 function isIn({ servers }: Discovery, guildId: string | undefined): boolean {

@@ -10,6 +10,7 @@ export interface Download {
   bytes: Uint8Array;
   /** As the host declared it, without parameters. */
   type: string | undefined;
+  charset: string | undefined;
 }
 
 export interface DownloadOptions {
@@ -51,7 +52,8 @@ export async function download(address: string, { apiUrl, maxBytes, signal }: Do
     if (response.ok && response.body) {
       const bytes = await readLimited(response.body, maxBytes).catch(unreachable);
       if (!bytes) throw tooLarge(maxBytes);
-      return { bytes, type: response.headers.get("Content-Type")?.split(";")[0]?.trim().toLowerCase() };
+      const declared = response.headers.get("Content-Type")?.toLowerCase();
+      return { bytes, type: declared?.split(";")[0]?.trim(), charset: declared?.match(/charset="?([\w-]+)/)?.[1] };
     }
     await response.body?.cancel();
     const location = response.headers.get("Location");

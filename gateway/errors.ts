@@ -7,7 +7,8 @@ export type Failure =
   | "not_found" // it does not exist for anyone
   | "rejected" // the request itself is wrong
   | "rate_limited"
-  | "unreachable";
+  | "unreachable"
+  | "outcome_unknown"; // Discord may have acted on it
 
 interface Details extends ErrorOptions {
   status?: number;
@@ -15,6 +16,8 @@ interface Details extends ErrorOptions {
   accountId?: string;
   /** Whether the same request may succeed in a moment. */
   transient?: boolean;
+  /** Whether the request may have reached Discord before it failed. */
+  mayHaveArrived?: boolean;
   /** Each bot's own failure, when several were tried. */
   failures?: DiscordError[];
 }

@@ -1,9 +1,9 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
-import { assertReadable } from "./access.ts";
+import { assertAllowed, explainingRefusal } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel, isCategory, isForum } from "./channel.ts";
-import { keepFailure } from "./errors.ts";
+import { neededToRead } from "./permissions.ts";
 import { compareIds, oldestFirst } from "./snowflake.ts";
 
 export const MESSAGES_PER_PAGE = 100;
@@ -36,7 +36,7 @@ export function readHistory(bot: Bot, channel: Channel, cursor: Cursor, limit: n
 }
 
 export async function readMessage(bot: Bot, channel: Channel, messageId: string): Promise<APIMessage> {
-  return await bot.message(channel.id, messageId).catch((error) => explainRefusal(bot, channel, error));
+  return await bot.message(channel.id, messageId).catch(explainingRefusal(bot, channel, neededToRead(channel), "read"));
 }
 
 export interface Pin {
@@ -68,15 +68,11 @@ async function explainingAbsence<Item>(bot: Bot, channel: Channel, read: () => P
   if (isForum(channel)) {
     throw new UserError(`${channelLabel(channel)} is a forum: its messages are in its posts. discord_read lists them.`);
   }
-  const items = await read().catch((error) => explainRefusal(bot, channel, error));
+  const needed = neededToRead(channel);
+  const items = await read().catch(explainingRefusal(bot, channel, needed, "read"));
   // An empty page is ordinary when polling, so it costs no more requests unless access is in doubt.
-  if (items.length === 0) await assertReadable(bot.cached, channel).catch(() => assertReadable(bot, channel));
+  if (items.length === 0) await assertAllowed(bot, channel, needed, "read");
   return items;
-}
-
-async function explainRefusal(bot: Bot, channel: Channel, error: unknown): Promise<never> {
-  if (keepFailure(error).kind === "forbidden") await assertReadable(bot, channel);
-  throw error;
 }
 
 async function readOnward(bot: Bot, channel: Channel, start: Cursor, limit: number): Promise<APIMessage[]> {

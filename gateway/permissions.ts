@@ -39,7 +39,14 @@ export function missingFrom(bits: bigint, needed: Permission[]): Permission[] {
   return needed.filter((permission) => !(bits & PermissionFlagsBits[permission]));
 }
 
+export function permissionsIn(bits: bigint): Permission[] {
+  const all = Object.keys(PermissionFlagsBits) as Permission[];
+  return all.filter((permission) => bits & PermissionFlagsBits[permission]);
+}
+
 /** As Discord's own settings spell them: "View Channel and Read Message History". */
 export function permissionNames(permissions: Permission[]): string {
-  return permissions.map((name) => name.replace(/(?<=[a-z])[A-Z]/g, " $&")).join(" and ");
+  return permissions.map((name) =>
+    name === "SendPolls" ? "Create Polls (Send Polls)" : name.replace(/(?<=[a-z])[A-Z]/g, " $&").replace(" In ", " in ")
+  ).join(" and ");
 }

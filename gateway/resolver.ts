@@ -18,7 +18,12 @@ export interface Place {
 
 /** Turns people's own words for a server, channel or user into IDs. An ID, link or mention costs no request. */
 export class Resolver {
-  constructor(private readonly discord: Discord, private readonly accountId?: string) {}
+  /** `afresh` is for writes: a remembered name may have passed to another channel. */
+  constructor(
+    private readonly discord: Discord,
+    private readonly accountId?: string,
+    private readonly afresh = false,
+  ) {}
 
   /** With no reference: the server of a channel that was named by link, or else the only server. */
   async server(reference?: string, channels: string[] = []): Promise<string> {
@@ -28,7 +33,7 @@ export class Resolver {
     if (link) return link.guildId;
 
     const named = (servers: ServerSummary[]) => servers.filter(({ name }) => sameName(name, reference));
-    let servers = await this.#servers();
+    let servers = this.afresh ? [] : await this.#servers();
     if (named(servers).length === 0) servers = await this.#servers({ refresh: true });
     const none = `The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.`;
     return onlyMatch(named(servers), `server named ${JSON.stringify(reference)}`, serverLabel, none).id;
@@ -65,7 +70,7 @@ export class Resolver {
       const written = reference.startsWith("#") ? matches.filter((channel) => !isVoice(channel)) : [];
       return written.length > 0 ? written : matches;
     };
-    let matches = named(await this.#channels(guildId));
+    let matches = this.afresh ? [] : named(await this.#channels(guildId));
     if (matches.length === 0) matches = named(await this.#channels(guildId, { refresh: true }));
     const none = "discord_list_channels gives the names; an archived thread needs its ID or link.";
     const match = onlyMatch(matches, `channel named ${JSON.stringify(reference)}`, ({ label }) => label, none);
@@ -102,7 +107,7 @@ export class Resolver {
   }
 
   async #onlyServer(): Promise<string> {
-    let servers = await this.#servers();
+    let servers = this.afresh ? [] : await this.#servers();
     if (servers.length !== 1) servers = await this.#servers({ refresh: true });
     const [only, another] = servers;
     if (!only) throw new UserError("The bot is in no server yet. Invite it from the Developer Portal's OAuth2 page.");

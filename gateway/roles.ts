@@ -1,5 +1,11 @@
-import type { APIRole } from "discord-api-types/v10";
+import type { APIRole, RESTPostAPIGuildRoleJSONBody as NewRole } from "discord-api-types/v10";
+import { UserError } from "../host/user_error.ts";
+import { assertAllowedInServer, type Membership, membershipOf } from "./access.ts";
+import type { Bot } from "./bot.ts";
+import { DiscordError, keepFailure } from "./errors.ts";
 import { hasName, idIn, onlyMatch } from "./name_match.ts";
+import { permissionsIn } from "./permissions.ts";
+import { compareIds } from "./snowflake.ts";
 
 /** By ID, mention or exact name. */
 export function findRole(roles: APIRole[], reference: string): APIRole {
@@ -7,4 +13,56 @@ export function findRole(roles: APIRole[], reference: string): APIRole {
   const matches = roles.filter((role) => wanted ? role.id === wanted : hasName(role, reference, "@"));
   const label = ({ id, name }: APIRole): string => `${name} (${id})`;
   return onlyMatch(matches, `role ${JSON.stringify(reference)}`, label, "discord_list_roles gives the names.");
+}
+
+export async function createRole(bot: Bot, guildId: string, body: NewRole, reason?: string): Promise<APIRole> {
+  const action = `create the role ${body.name}`;
+  // A bot can grant only what it holds.
+  const granted = permissionsIn(BigInt(body.permissions ?? 0));
+  assertAllowedInServer(
+    bot,
+    await membershipOf(bot, guildId),
+    [...new Set(["ManageRoles", ...granted] as const)],
+    action,
+  );
+  return bot.write({ method: "POST", route: `/guilds/${guildId}/roles`, body, reason, action });
+}
+
+export interface RoleChange {
+  guildId: string;
+  userId: string;
+  role: APIRole;
+  give: boolean;
+  reason?: string;
+}
+
+export async function changeRole(bot: Bot, { guildId, userId, role, give, reason }: RoleChange): Promise<void> {
+  const action = `${give ? "give" : "remove"} the role ${role.name}`;
+  if (role.id === guildId) throw new UserError(`Cannot ${action}: every member always has it.`);
+  if (role.managed) throw new UserError(`Cannot ${action}: it belongs to a bot or an integration.`);
+  const membership = await membershipOf(bot, guildId);
+  assertAllowedInServer(bot, membership, ["ManageRoles"], action);
+  if (!outranks(membership, role)) {
+    throw new DiscordError(
+      "forbidden",
+      `Cannot ${action}: it is not below this bot's highest role in the server ${membership.guild.name}. ` +
+        "Drag the bot's role above it in Server Settings.",
+      { accountId: bot.accountId },
+    );
+  }
+  const route = `/guilds/${guildId}/members/${userId}/roles/${role.id}` as const;
+  await bot.write({ method: give ? "PUT" : "DELETE", route, reason, action }).catch((error) => {
+    if (keepFailure(error).kind === "forbidden") {
+      assertAllowedInServer(bot, membership, permissionsIn(BigInt(role.permissions)), action);
+    }
+    throw error;
+  });
+}
+
+/** Of two roles in one position, the older ranks higher. */
+function outranks({ guild, member }: Membership, role: APIRole): boolean {
+  return guild.owner_id === member.user.id ||
+    guild.roles.some(({ id, position }) =>
+      member.roles.includes(id) && (position - role.position || compareIds(role.id, id)) > 0
+    );
 }

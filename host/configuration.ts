@@ -4,6 +4,7 @@ import { readOptions, readVariables } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
 import type { LogOptions } from "./log.ts";
 import type { ResultFormat } from "./result_format.ts";
+import { readRoots, type Roots } from "./roots.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { chooseToolsets, type Toolset } from "./toolsets.ts";
 import { readUserFile } from "./user_files.ts";
@@ -12,6 +13,7 @@ import { readUserFile } from "./user_files.ts";
 export interface Configuration {
   folders: Folders;
   settings: Settings;
+  roots: Roots;
   credentials: Credential[];
   apiUrl: string;
   toolsets: Toolset[];
@@ -34,9 +36,11 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
   const variables = readVariables(inherited, folders);
   const options = readOptions({ DISCORD_LOG_LEVEL: flags.defaultLogLevel, ...variables });
   const instructionsFolder = variables.DISCORD_INSTRUCTIONS_DIR;
+  const settings = readSettings(folders);
   return {
     folders,
-    settings: readSettings(folders),
+    settings,
+    roots: readRoots(settings, folders),
     credentials: readCredentials(variables, folders),
     // People paste the versioned address from Discord's documentation; the version is ours to choose.
     apiUrl: options.DISCORD_API_BASE_URL.replace(/(\/v\d+)?\/*$/, ""),

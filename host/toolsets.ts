@@ -2,7 +2,12 @@ import { UserError } from "./user_error.ts";
 
 export const TOOLSETS = {
   read: "read and search Discord",
+  send: "send, edit, react, and start or change threads",
+  manage: "create channels and roles, give and remove roles",
+  web: "read public web pages",
+  projects: "read the folders in projectRoots",
   legacy: "four older reading tools",
+  moderation: "allow roles with Administrator (off unless named)",
 } as const;
 
 export type Toolset = keyof typeof TOOLSETS;
@@ -12,12 +17,14 @@ function isToolset(name: string): name is Toolset {
 }
 
 const ALL: Toolset[] = Object.keys(TOOLSETS).filter(isToolset);
+const DEFAULTS = ALL.filter((name) => name !== "moderation");
 
-/** Reads a list such as `read,legacy`. With no list, the defaults. */
+/** Reads a list such as `read,send` or `default,moderation`. With no list, the defaults. */
 export function chooseToolsets(list: string | undefined): Toolset[] {
-  const names = list?.toLowerCase().split(/[\s,]+/).filter(Boolean) ?? [];
-  if (names.length === 0) return ALL;
+  const words = list?.toLowerCase().split(/[\s,]+/).filter(Boolean) ?? [];
+  const names = words.flatMap((word): string[] => word === "default" ? DEFAULTS : [word]);
+  if (names.length === 0) return DEFAULTS;
   const unknown = names.find((name) => !isToolset(name));
-  if (unknown) throw new UserError(`There is no toolset "${unknown}". Choose from: ${ALL.join(", ")}.`);
+  if (unknown) throw new UserError(`There is no toolset "${unknown}". Choose from: default, ${ALL.join(", ")}.`);
   return names.filter(isToolset);
 }

@@ -2,13 +2,19 @@ import type { Tool } from "./tool.ts";
 import { checkAccess } from "./tools/access.ts";
 import { readActivity } from "./tools/activity.ts";
 import { fetchAttachment } from "./tools/attachments.ts";
+import { addReaction, deleteMessage, editMessage } from "./tools/change.ts";
+import { readAttachment, readLink, readPdf } from "./tools/documents.ts";
 import { browseMessages, listPins, messageContext, read } from "./tools/history.ts";
 import { getChannel, getMessage, getServerInfo, readMessages } from "./tools/legacy.ts";
+import { addRole, createCategory, createChannel, createRole, removeRole } from "./tools/manage.ts";
 import { findMembers, listMembers, listRoles, userInfo } from "./tools/people.ts";
+import { listProjects, readProjectFile, searchProject } from "./tools/projects.ts";
 import { researchTopic, searchBatch } from "./tools/research.ts";
 import { readToolResult } from "./tools/results.ts";
 import { searchTool } from "./tools/search.ts";
+import { forwardMessages, reply, sendMessage, sendMessages } from "./tools/send.ts";
 import { listChannels, listExpressions, listServers } from "./tools/servers.ts";
+import { createThread, updateThread } from "./tools/threads.ts";
 import { listTickets } from "./tools/tickets.ts";
 
 /** Every tool, in the order that clients list them. After a change, run `deno task generate`. */
@@ -25,6 +31,8 @@ export const CATALOGUE: Tool[] = [
   researchTopic,
   listTickets,
   fetchAttachment,
+  readPdf,
+  readAttachment,
   findMembers,
   listMembers,
   userInfo,
@@ -32,6 +40,24 @@ export const CATALOGUE: Tool[] = [
   listExpressions,
   checkAccess,
   readToolResult,
+  sendMessage,
+  reply,
+  sendMessages,
+  forwardMessages,
+  editMessage,
+  deleteMessage,
+  addReaction,
+  createThread,
+  updateThread,
+  createChannel,
+  createCategory,
+  createRole,
+  addRole,
+  removeRole,
+  readLink,
+  listProjects,
+  searchProject,
+  readProjectFile,
   getMessage,
   readMessages,
   getChannel,

@@ -1,11 +1,16 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
 import type { Tool as ListedTool, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
+import { changesNothing } from "./offer.ts";
 import type { Tool } from "./tool.ts";
 
-// Hints that equal MCP's defaults are left out, as are those that it ignores on a read-only tool.
+// `openWorldHint` is true unless it is said to be false.
 const ANNOTATIONS: Record<Tool["effect"], ToolAnnotations> = {
-  reads: { readOnlyHint: true, openWorldHint: false },
+  reads: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  browses: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
+  adds: { readOnlyHint: false, destructiveHint: false, idempotentHint: false },
+  ensures: { readOnlyHint: false, destructiveHint: false, idempotentHint: true },
+  replaces: { readOnlyHint: false, destructiveHint: true, idempotentHint: true },
 };
 
 /** Bounds that a sensible call never meets. They are still enforced, and the error names them. */
@@ -19,16 +24,28 @@ const UNLISTED = [
   "pattern",
 ] as const;
 
-/** A tool as `tools/list` gives it, with nothing that a model would pay for and not use. */
-export function listTool({ name, description, input, effect }: Tool): ListedTool {
-  const { properties, required } = z.toJSONSchema(input, {
-    io: "input",
-    override({ jsonSchema }) {
-      for (const key of UNLISTED) delete jsonSchema[key];
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      if (["false", "0", '""', "[]"].includes(JSON.stringify(jsonSchema.default))) delete jsonSchema.default;
-    },
+/** The tools as `tools/list` gives them, with nothing that a model would pay for and not use. */
+export function listTools(tools: Tool[]): ListedTool[] {
+  const spelledOutIn = new Map<unknown, string>();
+  return tools.map(({ name, description, input, effect }) => {
+    const { properties, required } = z.toJSONSchema(input, {
+      io: "input",
+      override({ zodSchema, jsonSchema }) {
+        for (const key of UNLISTED) delete jsonSchema[key];
+        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+        if (["false", "0", '""', "[]"].includes(JSON.stringify(jsonSchema.default))) delete jsonSchema.default;
+        if (!jsonSchema.shared) return;
+        delete jsonSchema.shared;
+        const first = spelledOutIn.getOrInsert(zodSchema, name);
+        if (first === name) return;
+        Object.assign(jsonSchema, { properties: undefined, required: undefined, description: `See ${first}` });
+      },
+    });
+    return {
+      name,
+      description: changesNothing(effect) ? description : `${description} Only when asked.`,
+      inputSchema: { type: "object", properties, required } as ListedTool["inputSchema"],
+      annotations: ANNOTATIONS[effect],
+    };
   });
-  const inputSchema = { type: "object", properties, required } as ListedTool["inputSchema"];
-  return { name, description, inputSchema, annotations: ANNOTATIONS[effect] };
 }

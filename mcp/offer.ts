@@ -8,9 +8,13 @@ export interface Conditions {
   needs?: string;
 }
 
+export function changesNothing(effect: string): boolean {
+  return effect === "reads" || effect === "browses";
+}
+
 /** Why a tool is not offered, if it is not. */
 export function whyOff({ toolset, effect, needs }: Conditions, configuration: Configuration): string | undefined {
-  if (configuration.readOnly && effect !== "reads") return "this server is read-only";
+  if (configuration.readOnly && !changesNothing(effect)) return "this server is read-only";
   if (!configuration.toolsets.some((chosen) => chosen === toolset)) return `its toolset, ${toolset}, is not chosen`;
   const setting = needs === undefined || Reflect.get(configuration.settings, needs);
   return setting === false || setting.length === 0 ? `it needs ${needs} in nova.json` : undefined;

@@ -17,13 +17,13 @@ export function inChannel<Outcome>(
   { discord }: Call,
   work: (bot: Bot, channel: Channel) => Promise<Outcome>,
 ): Promise<Outcome> {
-  return discord.route(place, async (bot) => {
-    const channel = await bot.channel(place.channelId);
-    if (place.guildId && place.guildId !== channel.guild_id) {
-      throw new UserError(`Channel ${place.channelId} is not in server ${place.guildId}. Correct or omit the server.`);
-    }
-    return work(bot, channel);
-  });
+  return discord.route(place, async (bot) => work(bot, await openChannel(bot, place)));
+}
+
+export async function openChannel(bot: Bot, { guildId, channelId }: Place): Promise<Channel> {
+  const channel = await bot.channel(channelId);
+  if (!guildId || guildId === channel.guild_id) return channel;
+  throw new UserError(`Channel ${channelId} is not in server ${guildId}. Correct or omit the server.`);
 }
 
 export async function contentWarnings(bot: Bot, channel: Channel): Promise<string[] | undefined> {

@@ -12,13 +12,16 @@ import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 import { validate } from "../host/validate.ts";
 import type { Picture } from "../media/image.ts";
+import * as arg from "./arguments.ts";
 import { CATALOGUE } from "./catalogue.ts";
+import { DocumentLoader } from "./document_loader.ts";
 import { ImageLoader } from "./image_loader.ts";
-import { whyOff } from "./offer.ts";
+import { changesNothing, whyOff } from "./offer.ts";
 import { failureView } from "./results/failure.ts";
 import { bound, DEFAULT_MAX_BYTES } from "./results/size.ts";
 import { ResultStore } from "./results/store.ts";
 import type { Result, Tool } from "./tool.ts";
+import { UnsettledSends } from "./writing/unsettled.ts";
 
 export interface Answer {
   /** The result as JSON. */
@@ -46,12 +49,19 @@ export class Runner {
   readonly #accounts: Accounts;
   readonly #history = new RecentHistory();
   readonly #images: ImageLoader;
+  readonly #documents: DocumentLoader;
   readonly #results: ResultStore;
+  readonly #unsettled = new UnsettledSends();
 
-  constructor(private readonly configuration: Configuration, askHelper: AskHelper, private readonly log: Log) {
+  constructor(
+    private readonly configuration: Configuration,
+    private readonly askHelper: AskHelper,
+    private readonly log: Log,
+  ) {
     this.#redact = redactorFor(configuration.credentials);
     this.#accounts = openAccounts(configuration, this.log);
     this.#images = new ImageLoader(configuration, askHelper);
+    this.#documents = new DocumentLoader(configuration.apiUrl, askHelper);
     this.#results = new ResultStore(this.#redact);
   }
 
@@ -100,9 +110,11 @@ export class Runner {
 
   async #run(tool: Tool, written: Result, options: CallOptions): Promise<{ result: Result; pictures: Picture[] }> {
     // Some clients fill every optional argument, with null.
-    const given = Object.fromEntries(Object.entries(written).filter(([, value]) => value !== null));
+    const given = JSON.parse(JSON.stringify(written), (_, value) => value ?? undefined);
     const input = validate(tool.input, given, `Wrong arguments for ${tool.name}`);
-    const { accountId, format, maxCharacters: maxBytes = DEFAULT_MAX_BYTES }: CommonArguments = input;
+    const { accountId, format, maxCharacters }: CommonArguments = input;
+    // The link reader has an argument of that name too, for the length of its text.
+    const maxBytes = (tool.input.shape.maxCharacters === arg.maxCharacters && maxCharacters) || DEFAULT_MAX_BYTES;
     const { configuration } = this;
     const { signal, progress = () => {} } = options;
     const discord = new Discord(this.#accounts, signal);
@@ -111,7 +123,7 @@ export class Runner {
     const result = await tool.run(input, {
       configuration,
       discord,
-      resolve: new Resolver(discord, accountId),
+      resolve: new Resolver(discord, accountId, !changesNothing(tool.effect)),
       clock: { now: Date.now(), timeZone: configuration.settings.timeZone || Temporal.Now.timeZoneId() },
       signal,
       progress,
@@ -119,7 +131,10 @@ export class Runner {
       maxBytes,
       history: this.#history,
       images: this.#images,
+      documents: this.#documents,
       results: this.#results,
+      unsettled: this.#unsettled,
+      askHelper: this.askHelper,
       show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
     });
     return { result: bound(result, tool.mainList, maxBytes, this.#results), pictures };

@@ -6,10 +6,13 @@ import type { Progress } from "../gateway/thread_scan.ts";
 import type { Clock } from "../gateway/time.ts";
 import type { Configuration } from "../host/configuration.ts";
 import type { ResultFormat } from "../host/result_format.ts";
+import type { AskHelper } from "../host/sandbox/compartment.ts";
 import type { Toolset } from "../host/toolsets.ts";
 import type { Picture } from "../media/image.ts";
+import type { DocumentLoader } from "./document_loader.ts";
 import type { ImageLoader } from "./image_loader.ts";
 import type { ResultStore } from "./results/store.ts";
+import type { UnsettledSends } from "./writing/unsettled.ts";
 
 export type Result = Record<string, unknown>;
 
@@ -27,7 +30,10 @@ export interface Call {
   maxBytes: number;
   history: RecentHistory;
   images: ImageLoader;
+  documents: DocumentLoader;
   results: ResultStore;
+  unsettled: UnsettledSends;
+  askHelper: AskHelper;
   /** Adds a picture to the answer, after the result. */
   show(picture: Picture): void;
 }
@@ -38,7 +44,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** Every client pays for these words in every conversation. */
   description: string;
   input: Input;
-  effect: "reads";
+  /** `ensures` can be repeated to no further effect. So can `replaces`, which also loses what was there. */
+  effect: "reads" | "browses" | "adds" | "ensures" | "replaces";
   /** The list to cut short when the result is too large. A tool that can give a cursor cuts its own. */
   mainList?: string;
   /** A key of nova.json that has to be on, or to have entries. */

@@ -1,9 +1,20 @@
+import type { DocumentJob } from "./document.ts";
 import type { Picture } from "./image.ts";
+import type { PdfJob } from "./pdf.ts";
 
-export type DecodeJob = { kind: "image" } & Picture;
+export type DecodeJob =
+  | ({ kind: "image" } & Picture)
+  | ({ kind: "pdf" } & PdfJob)
+  | ({ kind: "document" } & DocumentJob);
 
 /** What the `decode` helper does. Each parser is loaded only for its own kind of job. */
 export async function decode(job: DecodeJob): Promise<unknown> {
-  const { scaleImage } = await import("./scale_image.ts");
-  return scaleImage(job);
+  switch (job.kind) {
+    case "image":
+      return (await import("./scale_image.ts")).scaleImage(job);
+    case "pdf":
+      return (await import("./pdf.ts")).readPdf(job);
+    case "document":
+      return (await import("./document.ts")).readDocument(job);
+  }
 }

@@ -1,13 +1,14 @@
 /** Writes the files that follow from the tool catalogue. With --check, fails if they are stale. */
 import { CATALOGUE } from "../mcp/catalogue.ts";
-import { listTool } from "../mcp/listing.ts";
+import { listTools } from "../mcp/listing.ts";
 import { toolReference } from "./tool_reference.ts";
 
-const list = CATALOGUE.map((tool) => ({
+const listings = listTools(CATALOGUE);
+const list = CATALOGUE.map((tool, index) => ({
   toolset: tool.toolset,
   effect: tool.effect,
   needs: tool.needs,
-  listing: listTool(tool),
+  listing: listings[index],
 }));
 const files = {
   "mcp/tool_list.json": `[\n${list.map((entry) => `  ${JSON.stringify(entry)}`).join(",\n")}\n]\n`,

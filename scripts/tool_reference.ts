@@ -6,7 +6,7 @@ type Schema = z.core.JSONSchema.BaseSchema;
 
 /** The Markdown of docs/tools.md, with the bounds that `tools/list` leaves out. */
 export function toolReference(catalogue: Tool[]): string {
-  const sections = Object.entries(TOOLSETS).map((
+  const sections = Object.entries(TOOLSETS).filter(([name]) => catalogue.some(({ toolset }) => toolset === name)).map((
     [toolset, what],
   ) => [`## Toolset \`${toolset}\`: ${what}`, ...catalogue.filter((tool) => tool.toolset === toolset).map(describe)]);
   const preface = "Generated from the tools' definitions by `deno task generate`. An argument marked * is required. " +

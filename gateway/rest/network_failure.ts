@@ -1,24 +1,29 @@
 import { DiscordError } from "../errors.ts";
 
+interface Cause {
+  why: string;
+  transient?: boolean;
+  mayHaveArrived?: boolean;
+}
+
 // fetch gives no code for these, only the words of the layers beneath it.
-const CAUSES = [
-  {
-    sign: /certificate|corrupt message/i,
-    transient: false,
+const CAUSES: [RegExp, Cause][] = [
+  [/certificate|corrupt message/i, {
     why: "TLS failed. Check this machine's clock, and any proxy or DENO_CERT setting",
-  },
-  { sign: /dns error/i, transient: true, why: "DNS could not find it. Check this machine's network" },
-  { sign: /timed out/i, transient: true, why: "the request timed out. Try again" },
-  { sign: /refused/i, transient: true, why: "the connection was refused. Check any proxy and DISCORD_API_BASE_URL" },
+  }],
+  [/dns error/i, { why: "DNS could not find it. Check this machine's network", transient: true }],
+  [/timed out/i, { why: "the request timed out. Try again", transient: true, mayHaveArrived: true }],
+  [/refused/i, { why: "the connection was refused. Check any proxy and DISCORD_API_BASE_URL", transient: true }],
 ];
+const DENIED: Cause = { why: "the sandbox does not allow it. `discord-nova permissions` lists what it allows" };
+const LOST: Cause = { why: "the connection was lost. Try again", transient: true, mayHaveArrived: true };
 
 /** Explains why a request got no answer. */
 export function networkFailure(cause: unknown, host: string, accountId?: string): DiscordError {
-  const { transient, why } = cause instanceof Deno.errors.NotCapable
-    ? { transient: false, why: "the sandbox does not allow it. `discord-nova permissions` lists what it allows" }
-    : CAUSES.find(({ sign }) => sign.test(wordsOf(cause))) ??
-      { transient: true, why: "the connection was lost. Try again" };
-  return new DiscordError("unreachable", `Cannot reach ${host}: ${why}.`, { cause, transient, accountId });
+  const { why, ...details } = cause instanceof Deno.errors.NotCapable
+    ? DENIED
+    : CAUSES.find(([sign]) => sign.test(wordsOf(cause)))?.[1] ?? LOST;
+  return new DiscordError("unreachable", `Cannot reach ${host}: ${why}.`, { ...details, cause, accountId });
 }
 
 function wordsOf(error: unknown): string {

@@ -12,6 +12,16 @@ const EXPLANATIONS: Partial<Record<number, [Failure, string]>> = {
   [Code.UnknownUser]: ["not_found", "there is no such user. discord_find_members finds people by name."],
   [Code.MissingAccess]: ["forbidden", `this bot has no access. ${SEE_ACCESS}`],
   [Code.MissingPermissions]: ["forbidden", `this bot lacks a permission. ${SEE_ACCESS}`],
+  [Code.UnknownRole]: ["not_found", "there is no such role. discord_list_roles gives the names."],
+  [Code.UnknownEmoji]: ["rejected", "Discord knows no such emoji. discord_list_expressions gives the server's own."],
+  [Code.InvalidStickerSent]: ["rejected", "a bot cannot send that sticker here. See discord_list_expressions."],
+  [Code.CannotEditMessageAuthoredByAnotherUser]: ["forbidden", "this bot did not write it, and can edit only its own."],
+  [Code.CannotReplyWithoutPermissionToReadMessageHistory]: ["forbidden", "a reply needs Read Message History there."],
+  [Code.InvalidActionOnArchivedThread]: ["rejected", "the thread is closed. Reopen it with discord_update_thread."],
+  [Code.ThreadLocked]: ["forbidden", "the thread is locked, and this bot lacks the permission Manage Threads there."],
+  [Code.ThreadAlreadyCreatedForMessage]: ["rejected", "that message already has a thread, whose ID is the message's."],
+  [Code.RequestEntityTooLarge]: ["rejected", "the files are larger than that server allows."],
+  160014: ["forbidden", "a bot can forward only what it can read, which needs the Message Content intent."],
 };
 
 export interface Refusal {
@@ -23,7 +33,8 @@ export interface Refusal {
 
 /** Explains an HTTP error. `action` completes "Cannot …". */
 export function refusalError({ status, code, said }: Refusal, action: string, accountId: string): DiscordError {
-  const details = { status, code, accountId };
+  // A success that cannot be read was still a success.
+  const details = { status, code, accountId, mayHaveArrived: status < 300 };
   if (status === 401) {
     const fix = "Reset the token on the Bot page of the Developer Portal, save the new one, and restart this server.";
     return new DiscordError(
@@ -34,7 +45,11 @@ export function refusalError({ status, code, said }: Refusal, action: string, ac
   }
   if (status >= 500) {
     const message = `Cannot ${action}: Discord is having trouble (HTTP ${status}). Try again shortly.`;
-    return new DiscordError("unreachable", message, { ...details, transient: true });
+    return new DiscordError("unreachable", message, { ...details, transient: true, mayHaveArrived: true });
+  }
+  if (/MESSAGE_REFERENCE_UNKNOWN_MESSAGE|REPLIES_UNKNOWN_MESSAGE/.test(said)) {
+    const message = `Cannot ${action}: the message that it refers to was deleted, or is not in that channel.`;
+    return new DiscordError("not_found", message, details);
   }
   const byStatus = status === 403 ? "forbidden" : status === 404 ? "not_found" : "rejected";
   const [kind, why] = EXPLANATIONS[code ?? 0] ??

@@ -7,6 +7,19 @@ export interface Request {
   action: string;
 }
 
+export interface Upload {
+  name: string;
+  data: Uint8Array;
+}
+
+export interface Write extends Request {
+  method: "POST" | "PUT" | "PATCH" | "DELETE";
+  body?: object;
+  files?: Upload[];
+  /** For the server's audit log. */
+  reason?: string;
+}
+
 /** Discord takes a list as a repeated key, and refuses one with duplicates. */
 export function searchParams({ query = {} }: Request): URLSearchParams {
   return new URLSearchParams(

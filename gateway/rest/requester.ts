@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { DiscordError, keepFailure } from "../errors.ts";
-import { type Request, searchParams } from "./request.ts";
+import { type Request, searchParams, type Write } from "./request.ts";
 import { SharedWork } from "./shared_work.ts";
 import { type Connection, Transport } from "./transport.ts";
 import { backOffMs, wait } from "./wait.ts";
 
-const READ_RETRIES = 3;
+const RETRIES = 3;
 /** A request that would have to wait longer for a rate limit fails instead, saying how long. */
 const PATIENCE_MS = 30_000;
 
@@ -28,23 +28,32 @@ export class Requester {
     return this.#reads.run(key, signal, (shared) => this.#retry(request, shared)) as Promise<Body>;
   }
 
-  async #retry(request: Request, signal: AbortSignal): Promise<unknown> {
+  /** A POST creates something each time, so it is never retried. The other methods do the same when repeated. */
+  write<Body>(request: Write, signal: AbortSignal): Promise<Body> {
+    return this.#retry(request, signal) as Promise<Body>;
+  }
+
+  async #retry(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
     for (let attempt = 0;; attempt++) {
       try {
         return await this.#send(request, signal);
       } catch (error) {
-        if (!keepFailure(error).details.transient || attempt === READ_RETRIES) throw error;
+        const failure = keepFailure(error);
+        if (!failure.details.transient || attempt === RETRIES || request.method === "POST") {
+          throw request.method && failure.details.mayHaveArrived ? outcomeUnknown(request, failure) : failure;
+        }
         await wait(backOffMs(attempt), signal);
       }
     }
   }
 
   /** Sends once, however many rate limits have to pass first: Discord did not act on a request that it limited. */
-  async #send(request: Request, signal: AbortSignal): Promise<unknown> {
+  async #send(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
+    const resource = `${request.method} ${request.route}`;
     const giveUpAt = Date.now() + PATIENCE_MS;
 
     for (let round = 0;; round++) {
-      const readyAt = this.#blockedUntil.get(request.route) ?? 0;
+      const readyAt = this.#blockedUntil.get(resource) ?? 0;
       if (readyAt > giveUpAt) throw this.#tooLong(request, readyAt);
       if (readyAt > Date.now()) await wait(readyAt - Date.now(), signal);
       if (this.#badToken) throw this.#badToken;
@@ -54,7 +63,7 @@ export class Requester {
         throw error;
       });
       if ("body" in attempt) return attempt.body;
-      this.#blockedUntil.set(request.route, Date.now() + (attempt.retryAfterMs || backOffMs(round)));
+      this.#blockedUntil.set(resource, Date.now() + (attempt.retryAfterMs || backOffMs(round)));
     }
   }
 
@@ -63,4 +72,10 @@ export class Requester {
     const message = `Cannot ${action}: Discord is rate limiting it. Try again in ${seconds} s.`;
     return new DiscordError("rate_limited", message, { status: 429, accountId: this.connection.accountId });
   }
+}
+
+function outcomeUnknown({ action }: Request, cause: DiscordError): DiscordError {
+  const why = cause.details.status ? `answered HTTP ${cause.details.status}` : "did not answer";
+  const message = `Tried to ${action}, but Discord ${why}, so it may or may not have happened.`;
+  return new DiscordError("outcome_unknown", message, { ...cause.details, cause });
 }

@@ -4,9 +4,12 @@ import { VERSION } from "../../host/version.ts";
 import { networkFailure } from "./network_failure.ts";
 import { Pacer } from "./pacer.ts";
 import { refusalError } from "./refusal.ts";
-import { type Request, searchParams } from "./request.ts";
+import { type Request, searchParams, type Write } from "./request.ts";
 
 const TIMEOUT_MS = 15_000;
+const UPLOAD_TIMEOUT_MS = 120_000;
+const { Get, Post, Put, Patch, Delete } = RequestMethod;
+const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
 const NOT_DISCORD = "not the JSON of Discord's API; check any proxy and DISCORD_API_BASE_URL";
 
 export interface Connection {
@@ -43,15 +46,18 @@ export class Transport {
     });
   }
 
-  async attempt(request: Request, signal: AbortSignal): Promise<Attempt> {
+  async attempt(request: Request & Partial<Write>, signal: AbortSignal): Promise<Attempt> {
     const { accountId, token } = this.connection;
     const refusal = (status: number, said: string, code?: number): Error =>
       refusalError({ status, said, code }, request.action, accountId);
     try {
       const response = await this.#rest.queueRequest({
-        method: RequestMethod.Get,
+        method: METHODS[request.method ?? "GET"],
         fullRoute: request.route,
         query: searchParams(request),
+        body: request.body,
+        files: request.files,
+        reason: request.reason?.toWellFormed(),
         // Given the token, the library would forget it after a 401 and fail queued requests obscurely.
         auth: false,
         headers: { Authorization: `Bot ${token}` },
@@ -79,8 +85,9 @@ export class Transport {
       async () => {
         const started = performance.now();
         try {
-          const signal = AbortSignal.any([init.signal, AbortSignal.timeout(TIMEOUT_MS)]);
-          const response = await fetch(url, { ...init, signal, redirect: "manual" });
+          const timeout = AbortSignal.timeout(init.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
+          const signal = AbortSignal.any([init.signal, timeout]);
+          const response = await fetch(url, { ...unrepeatable(init), signal, redirect: "manual" });
           // Read here, so that the time limit and the pacer cover the body too.
           const body = response.body && await response.arrayBuffer();
           const { status } = response;
@@ -95,4 +102,13 @@ export class Transport {
       priority,
     );
   }
+}
+
+/** When a reused connection drops, Deno's fetch silently sends the request again, unless its body is a stream. */
+function unrepeatable(init: RequestInit): RequestInit {
+  if (init.method !== "POST" || typeof init.body !== "string") return init;
+  const body = new Blob([init.body]);
+  const headers = new Headers(init.headers);
+  headers.set("Content-Length", `${body.size}`);
+  return { ...init, headers, body: body.stream() };
 }

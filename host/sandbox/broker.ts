@@ -11,8 +11,17 @@ const GRACE_MS = 5000;
 // Each may take a core and its whole memory allowance.
 const HELPERS_AT_ONCE = 2;
 
-// What the runtime needs to find its own cache and to start on each system. None of it is secret.
-const RUNTIME_VARIABLES = ["HOME", "DENO_DIR", "XDG_CACHE_HOME", "NPM_CONFIG_REGISTRY", "LOCALAPPDATA", "SYSTEMROOT"];
+// What the runtime needs to find its own cache, to start on each system and to trust certificates. None of it is secret.
+const RUNTIME_VARIABLES = [
+  "HOME",
+  "DENO_DIR",
+  "XDG_CACHE_HOME",
+  "NPM_CONFIG_REGISTRY",
+  "LOCALAPPDATA",
+  "SYSTEMROOT",
+  "DENO_CERT",
+  "DENO_TLS_CA_STORE",
+];
 
 /** Runs jobs for a compartment, each in a new process of this same program, with fixed arguments. */
 export class Broker {

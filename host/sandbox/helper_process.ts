@@ -8,6 +8,7 @@ export interface HelperLimits {
 
 export const HELPER_LIMITS: Record<Helper, HelperLimits> = {
   decode: { seconds: 30, mebibytes: 1024 },
+  web: { seconds: 15, mebibytes: 512 },
 };
 
 const PERMISSION_KINDS = ["net", "read", "write", "run", "env"] as const;

@@ -3,6 +3,8 @@ import { type Outcome, parent } from "./messages.ts";
 
 /** The sandboxed side of a helper process: does its one job. */
 export function serveJob<Job>(work: (job: Job) => Promise<unknown>): void {
+  // Standard output carries the outcome, and libraries print warnings there.
+  console.log = console.info = console.error;
   const watcher = parent<string, "ready" | Outcome>();
   watcher.onmessage = async ({ data }) => {
     try {

@@ -1,10 +1,10 @@
 import type { Configuration } from "../configuration.ts";
 
-export const MODES = ["mcp", "call", "decode"] as const;
+export const MODES = ["mcp", "call", "decode", "web"] as const;
 export type Mode = typeof MODES[number];
 
 /** Modes that the launcher runs as a child process, one for each job, on behalf of another mode. */
-export const HELPERS = ["decode"] as const satisfies Mode[];
+export const HELPERS = ["decode", "web"] as const satisfies Mode[];
 export type Helper = typeof HELPERS[number];
 
 export interface Grant<Target extends string = string> {
@@ -24,6 +24,7 @@ export interface Policy {
   helpers: Grant<Helper>[];
 }
 
+const ANY_HOST = "any host";
 const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
 
 // Never the whole environment: a worker that could set HTTP_PROXY could reach any host through it.
@@ -34,12 +35,15 @@ export function policyFor(mode: Mode, configuration: Configuration): Policy {
 }
 
 /** A helper's policy depends on no setting, so its process never reads the settings or the tokens. */
-export function helperPolicy(_helper: Helper): Policy {
-  return NOTHING;
+export function helperPolicy(helper: Helper): Policy {
+  if (helper === "decode") return NOTHING;
+  return { ...NOTHING, net: [{ target: ANY_HOST, why: "a link's host, once its address is found to be public" }] };
 }
 
-function toolPolicy({ apiUrl, credentials }: Configuration): Policy {
+function toolPolicy({ apiUrl, credentials, roots, settings, toolsets, readOnly }: Configuration): Policy {
   const api = new URL(apiUrl);
+  const sends = toolsets.includes("send") && !readOnly;
+  const projects = sends || toolsets.includes("projects") ? roots.projects : [];
   return {
     ...NOTHING,
     net: [
@@ -47,9 +51,18 @@ function toolPolicy({ apiUrl, credentials }: Configuration): Policy {
       { target: "cdn.discordapp.com:443", why: "attachments" },
       { target: "*.discordapp.net:443", why: "Discord's copies of images from other sites" },
     ],
+    read: [
+      ...projects.map(({ real, id }) => ({ target: real, why: `the project "${id}"` })),
+      ...(sends ? roots.uploads : []).map(({ real }) => ({ target: real, why: "files to send" })),
+    ],
     env: HTTP_LIBRARY_VARIABLES.map((target) => ({ target, why: "read by the HTTP library as it loads" })),
     secrets: credentials.map(({ id, tokenEnv }) => ({ target: tokenEnv, why: `the token of the bot "${id}"` })),
-    helpers: [{ target: "decode", why: "scales down large images" }],
+    helpers: [
+      ...toolsets.includes("read")
+        ? [{ target: "decode", why: "reads documents, and scales down images" } as const]
+        : [],
+      ...toolsets.includes("web") && settings.web ? [{ target: "web", why: "reads links" } as const] : [],
+    ],
   };
 }
 
@@ -57,7 +70,7 @@ export function toPermissions(policy: Policy): Deno.PermissionOptionsObject {
   // An empty list would mean "everything" to Deno.
   const only = (grants: Grant[]): string[] | false => grants.length > 0 && grants.map(({ target }) => target);
   return {
-    net: only(policy.net),
+    net: policy.net.some(({ target }) => target === ANY_HOST) || only(policy.net),
     read: only(policy.read),
     write: only(policy.write),
     run: only(policy.run),

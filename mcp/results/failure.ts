@@ -2,10 +2,10 @@ import { DiscordError } from "../../gateway/errors.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Result } from "../tool.ts";
 
-/** A failure that still has something to report, beside its error. */
+/** A failure that still has something to report: `result` beside its error, and `fields` inside it. */
 export class FailureWithResult extends UserError {
-  constructor(readonly failure: UserError, readonly result: Result) {
-    super(failure.message, { cause: failure });
+  constructor(readonly failure: UserError, readonly result: Result, remark = "", readonly fields: Result = {}) {
+    super(`${failure.message} ${remark}`.trim(), { cause: failure });
   }
 }
 
@@ -18,8 +18,10 @@ export function errorView(error: UserError): Result {
 
 /** The result of a call that failed. */
 export function failureView(error: UserError): Result {
-  if (error instanceof FailureWithResult) return { ...error.result, ...failureView(error.failure) };
-  const { message, status, code } = errorView(error);
-  const failures = error instanceof DiscordError ? error.details.failures ?? [error] : null;
-  return { error: { message, status, code, failures } };
+  const { failure = error, result, fields }: Partial<FailureWithResult> = error instanceof FailureWithResult
+    ? error
+    : {};
+  const { status, code } = errorView(failure);
+  const failures = failure instanceof DiscordError ? failure.details.failures ?? [failure] : null;
+  return { ...result, error: { message: error.message, status, code, failures, ...fields } };
 }

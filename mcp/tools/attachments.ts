@@ -51,8 +51,16 @@ const fileLabel = ({ name, key }: MessageFile): string => `${name} (${key})`;
 export function namedFile(files: MessageFile[], key: string | undefined, filename?: string): MessageFile {
   const matches = files.filter((file) => key ? file.key === key : sameName(file.name, filename ?? ""));
   const none = `The message has: ${listCandidates(files.map(fileLabel))}.`;
-  // A card can show one attachment twice.
-  return onlyMatch(key ? matches.slice(0, 1) : matches, `file ${JSON.stringify(key ?? filename)}`, fileLabel, none);
+  return onlyMatch(uniqueByKey(matches), `file ${JSON.stringify(key ?? filename)}`, fileLabel, none);
+}
+
+export function onlyFile(files: MessageFile[]): MessageFile {
+  return onlyMatch(uniqueByKey(files), "such file", fileLabel, "");
+}
+
+/** A card can show one attachment twice. */
+function uniqueByKey(files: MessageFile[]): MessageFile[] {
+  return [...new Map(files.map((file) => [file.key, file])).values()];
 }
 
 function nthImage(files: MessageFile[], index: number): MessageFile {

@@ -1,0 +1,15 @@
+/** What Discord takes in one message. Lengths are UTF-16 units, which never undercount. */
+export const MESSAGE_LIMITS = {
+  content: 2000,
+  embeds: 10,
+  /** Across all of a message's embeds. */
+  embedText: 6000,
+  buttons: 25,
+  buttonsInRow: 5,
+  stickers: 3,
+  files: 10,
+  fileBytes: 20 * 2 ** 20,
+  /** The whole request may take 25 MiB, and the rest of the message needs some of that. */
+  allFilesBytes: 24 * 2 ** 20,
+  nonce: 25,
+} as const;

@@ -1,0 +1,115 @@
+import {
+  AllowedMentionsTypes,
+  type APIAllowedMentions,
+  type APIEmbed,
+  type APIMessageTopLevelComponent,
+  MessageReferenceType,
+  type RESTAPIPoll,
+  type RESTPostAPIChannelMessageJSONBody as MessageBody,
+} from "discord-api-types/v10";
+import { formatBytes } from "../../host/read_limited.ts";
+import { UserError } from "../../host/user_error.ts";
+import { MESSAGE_LIMITS } from "../limits.ts";
+import { toDiscordMarkdown } from "../markdown/convert.ts";
+import { splitMessage } from "../markdown/split.ts";
+import type { Upload } from "../rest/request.ts";
+
+export interface Pings {
+  /** Users, roles and @everyone, or else only these users. */
+  mentions?: boolean | string[];
+  repliedUser?: boolean;
+}
+
+/** What someone wants said, of any length, in ordinary Markdown. */
+export interface Draft {
+  content?: string;
+  embeds?: APIEmbed[];
+  components?: APIMessageTopLevelComponent[];
+  stickerIds?: string[];
+  poll?: RESTAPIPoll;
+  files?: Upload[];
+  replyTo?: string;
+  pings?: Pings;
+}
+
+/** One message that Discord will take. */
+export interface Part {
+  body: MessageBody;
+  files?: Upload[];
+}
+
+export type Parts = [Part, ...Part[]];
+
+/** The first part is the reply. All that goes beneath the text goes beneath the last. */
+export function compose({ content = "", embeds, components, stickerIds, poll, files, replyTo, pings }: Draft): Parts {
+  if (!content.trim() && !poll && ![embeds, components, stickerIds, files].some((list) => list?.length)) {
+    throw new UserError("The message is empty. Give content, or something else to send.");
+  }
+  checkEmbeds(embeds);
+  checkFiles(files);
+  const [first = "", ...others] = splitMessage(toDiscordMarkdown(content));
+  const part = (text: string, index: number): Part => {
+    const reply = index === 0 && replyTo;
+    const body: MessageBody = {
+      content: text || undefined,
+      allowed_mentions: allowedMentions({ ...pings, repliedUser: Boolean(reply && pings?.repliedUser) }),
+      message_reference: reply ? { message_id: reply, fail_if_not_exists: true } : undefined,
+    };
+    if (index < others.length) return { body };
+    const attachments = files?.map(({ name }, id) => ({ id, filename: name }));
+    return {
+      body: { ...body, embeds, components, sticker_ids: stickerIds as MessageBody["sticker_ids"], poll, attachments },
+      files,
+    };
+  };
+  return [part(first, 0), ...others.map((text, index) => part(text, index + 1))];
+}
+
+export function composeForward(source: { guildId?: string; channelId: string; messageId: string }): Parts {
+  const { guildId: guild_id, channelId: channel_id, messageId: message_id } = source;
+  const message_reference = { type: MessageReferenceType.Forward, guild_id, channel_id, message_id };
+  return [{ body: { message_reference, allowed_mentions: allowedMentions() } }];
+}
+
+/** What is left out stays as it is. An edit cannot grow into more messages. */
+export function composeEdit({ content, embeds, components, pings }: Draft): Part {
+  const text = content && toDiscordMarkdown(content);
+  if (text && text.length > MESSAGE_LIMITS.content) {
+    throw new UserError(
+      `An edited message holds ${MESSAGE_LIMITS.content} characters, and this takes ${text.length}. ` +
+        "Shorten it, or send the rest as a new message.",
+    );
+  }
+  checkEmbeds(embeds);
+  return { body: { content: text, embeds, components, allowed_mentions: allowedMentions(pings) } };
+}
+
+/** Without this field everything pings, and an edit forgets what the message was sent with. */
+function allowedMentions({ mentions = false, repliedUser = false }: Pings = {}): APIAllowedMentions {
+  return {
+    parse: mentions === true ? Object.values(AllowedMentionsTypes) : [],
+    users: Array.isArray(mentions) ? mentions : undefined,
+    replied_user: repliedUser,
+  };
+}
+
+function checkEmbeds(embeds: APIEmbed[] = []): void {
+  const { length } = embeds.flatMap(({ title, description, author, footer, fields = [] }) => [
+    title,
+    description,
+    author?.name,
+    footer?.text,
+    ...fields.flatMap(({ name, value }) => [name, value]),
+  ]).join("");
+  if (length <= MESSAGE_LIMITS.embedText) return;
+  throw new UserError(`A message's embeds hold ${MESSAGE_LIMITS.embedText} characters in all; these have ${length}.`);
+}
+
+function checkFiles(files: Upload[] = []): void {
+  const total = files.reduce((sum, { data }) => sum + data.length, 0);
+  if (total <= MESSAGE_LIMITS.allFilesBytes) return;
+  throw new UserError(
+    `A message's files may take ${formatBytes(MESSAGE_LIMITS.allFilesBytes)} in all, and these take ` +
+      `${formatBytes(total)}. Send them in separate messages.`,
+  );
+}

@@ -1,0 +1,73 @@
+import { type APIMessage, MessageReferenceType } from "discord-api-types/v10";
+import { assertAllowed, explainingRefusal } from "../access.ts";
+import type { Bot } from "../bot.ts";
+import { type Channel, channelLabel, isCategory, isForum, isThread, isVoice } from "../channel.ts";
+import { DiscordError, keepFailure } from "../errors.ts";
+import type { Permission } from "../permissions.ts";
+import type { Part } from "./compose.ts";
+import { partNonce } from "./nonce.ts";
+
+export interface Sent {
+  nonce: string;
+  message: APIMessage;
+}
+
+/** What went out, in order, and the failure that stopped the rest. */
+export interface Delivery {
+  sent: Sent[];
+  failure?: DiscordError;
+}
+
+/** Refuses before anything is sent, so that a missing permission cannot leave half a message behind. */
+export async function assertCanSend(bot: Bot, channel: Channel, parts: Part[]): Promise<void> {
+  const refuse = (why: string): never => {
+    throw new DiscordError("rejected", `Cannot send to ${channelLabel(channel)}: ${why}`, { accountId: bot.accountId });
+  };
+  if (isForum(channel)) refuse("it is a forum. Make a post with discord_create_thread, or send to one of its posts.");
+  if (isCategory(channel)) refuse("it is a category. discord_list_channels shows the channels in it.");
+  await assertAllowed(bot, channel, neededToSend(channel, parts), "send to");
+}
+
+/** The one path by which a message reaches Discord. It stops at the first part that fails. */
+export async function send(bot: Bot, channel: Channel, parts: Part[], nonce: string): Promise<Delivery> {
+  const sent: Sent[] = [];
+  for (const [index, part] of parts.entries()) {
+    try {
+      sent.push(await sendPart(bot, channel, part, partNonce(nonce, index)));
+    } catch (error) {
+      return { sent, failure: keepFailure(error) };
+    }
+  }
+  return { sent };
+}
+
+export async function sendPart(bot: Bot, channel: Channel, { body, files }: Part, nonce: string): Promise<Sent> {
+  const action = `send to ${channelLabel(channel)}`;
+  const message = await bot.write<APIMessage>({
+    method: "POST",
+    route: `/channels/${channel.id}/messages`,
+    body: { ...body, nonce, enforce_nonce: true },
+    files,
+    action,
+  }).catch(explainingRefusal(bot, channel, neededToSend(channel, [{ body, files }]), "send to"));
+  if (message.channel_id === channel.id) return { nonce, message };
+  // A nonce belongs to its author, not to a channel.
+  const why = "its nonce was just used in another channel, so Discord posted nothing. Use a new one.";
+  throw new DiscordError("rejected", `Cannot ${action}: ${why}`, { accountId: bot.accountId });
+}
+
+export function neededToSend(channel: Channel, parts: Part[]): Permission[] {
+  const any = (test: (part: Part) => unknown): boolean => parts.some(test);
+  const isReply = ({ body: { message_reference: to } }: Part) => to && to.type !== MessageReferenceType.Forward;
+  const needs: [Permission, boolean | undefined][] = [
+    ["ViewChannel", true],
+    ["Connect", isVoice(channel)],
+    [isThread(channel) ? "SendMessagesInThreads" : "SendMessages", true],
+    ["ManageThreads", channel.thread_metadata?.locked],
+    ["ReadMessageHistory", any(isReply)],
+    ["EmbedLinks", any(({ body }) => body.embeds?.length)],
+    ["AttachFiles", any(({ files }) => files?.length)],
+    ["SendPolls", any(({ body }) => body.poll)],
+  ];
+  return needs.flatMap(([permission, isNeeded]) => isNeeded ? [permission] : []);
+}

@@ -1,0 +1,71 @@
+import { Buffer } from "node:buffer";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { formatBytes } from "./read_limited.ts";
+import type { Redact } from "./redact.ts";
+import { isWithin, type Root } from "./roots.ts";
+import { UserError } from "./user_error.ts";
+
+const KEY_FILE =
+  /\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|tfstate|tfvars)(\.(bak|backup|old|orig|json))?~?$|^id_(rsa|dsa|ecdsa|ed25519)|^(credentials|secrets?|client_secret.*|service[-_]account.*)(\.(json|ya?ml|toml|ini|txt))?$/i;
+/** With the start of the key itself, since code that handles keys has the heading too. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----[^]{0,200}?[\w+/]{40}/;
+
+/** Why a file or folder of this name is never read, if it is not. */
+export function whyHidden(name: string, isFolder = false): string | undefined {
+  if (name.startsWith(".")) return "dot-files are not shared";
+  if (name.toLowerCase() === "node_modules") return "node_modules is not shared";
+  return !isFolder && KEY_FILE.test(name) ? "key files are not shared" : undefined;
+}
+
+/** The way from a root to a file, which may be given from the root or in full. `undefined` if it leads outside. */
+export function wayTo({ path, real }: Root, file: string): string | undefined {
+  const from = isAbsolute(file) && isWithin(path, file) ? path : real;
+  return isWithin(from, resolve(from, file)) ? relative(from, resolve(from, file)) : undefined;
+}
+
+/** The one way that a tool reads a file of the owner's. A refusal's message completes "Cannot read it: …". */
+export async function readRootFile(root: Root, file: string, maxBytes: number, redact: Redact): Promise<Uint8Array> {
+  const check = (way: string | undefined): string => {
+    const names = way?.split(sep) ?? [];
+    const why = names.map((name, index) => whyHidden(name, index < names.length - 1)).find(Boolean);
+    if (way === undefined || why) throw new UserError(why ?? "it is outside the shared folder");
+    return join(root.real, way);
+  };
+  // Twice, because a link may lead anywhere, and the sandbox would follow it.
+  const path = check(wayTo(root, await Deno.realPath(check(wayTo(root, file))).catch(explain)));
+  const { isFile, size } = await Deno.stat(path).catch(explain);
+  if (!isFile) throw new UserError("it is not a file");
+  if (size > maxBytes) throw new UserError(`it is larger than the limit of ${formatBytes(maxBytes)}`);
+
+  const bytes = await Deno.readFile(path).catch(explain);
+  const raw = Buffer.from(bytes.buffer).toString("latin1");
+  if (PRIVATE_KEY.test(raw) || redact(raw) !== raw) throw new UserError("it holds a private key or a bot's token");
+  return bytes;
+}
+
+function explain(cause: unknown): never {
+  const why = cause instanceof Deno.errors.NotFound || cause instanceof Deno.errors.NotADirectory
+    ? "there is no such file"
+    : cause instanceof Deno.errors.NotCapable
+    ? "it is outside the shared folder"
+    : cause instanceof Deno.errors.PermissionDenied
+    ? "this user may not read it"
+    : "its path cannot be followed";
+  throw new UserError(why, { cause });
+}
+
+/** The paths of a root's files, the shallowest first. Each entry passed over gives `undefined`, so it can be counted. */
+export async function* walk({ real }: Root): AsyncGenerator<string | undefined> {
+  const folders = [""];
+  for (const folder of folders) {
+    const entries = await Array.fromAsync(Deno.readDir(join(real, folder))).catch((error) =>
+      folder ? [] : explain(error)
+    );
+    for (const { name, isDirectory, isFile } of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
+      const path = folder ? `${folder}/${name}` : name;
+      const isShared = !whyHidden(name, isDirectory);
+      if (isShared && isDirectory) folders.push(path);
+      yield isShared && isFile ? path : undefined;
+    }
+  }
+}

@@ -1,0 +1,149 @@
+import {
+  ChannelType,
+  PermissionFlagsBits,
+  type RESTPostAPIGuildChannelJSONBody as NewChannel,
+} from "discord-api-types/v10";
+import * as z from "zod";
+import { isCategory } from "../../gateway/channel.ts";
+import { createChannel as create } from "../../gateway/new_channel.ts";
+import { changeRole, createRole as makeRole, findRole } from "../../gateway/roles.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../arguments.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+import { channelView } from "../views/channel.ts";
+import { roleView } from "../views/people.ts";
+import * as write from "../writing/arguments.ts";
+import { checkBeforeRepeating } from "../writing/creating.ts";
+
+const CHANNEL_TYPES = {
+  text: ChannelType.GuildText,
+  voice: ChannelType.GuildVoice,
+  announcement: ChannelType.GuildAnnouncement,
+  stage: ChannelType.GuildStageVoice,
+  forum: ChannelType.GuildForum,
+} as const;
+
+const named = { guildId: arg.guildId, name: write.name, reason: write.reason };
+
+export const createChannel = defineTool({
+  name: "discord_create_channel",
+  toolset: "manage",
+  description: "Create a channel.",
+  input: z.strictObject({
+    ...named,
+    type: z.enum(["text", "voice", "announcement", "stage", "forum"]).default("text"),
+    parentId: arg.reference.optional(),
+    topic: z.string().max(1024).optional(),
+    nsfw: z.boolean().optional(),
+    userLimit: z.int().min(0).max(99).optional(),
+    rateLimitPerUser: z.int().min(0).max(21_600).optional(),
+  }),
+  effect: "adds",
+  async run({ name, type, parentId, topic, nsfw, reason, ...input }, call) {
+    const guildId = await call.resolve.server(input.guildId, parentId ? [parentId] : []);
+    const parent = parentId ? await call.resolve.channel(parentId, guildId, isCategory) : undefined;
+    const limits = { user_limit: input.userLimit, rate_limit_per_user: input.rateLimitPerUser };
+    const body = { name, type: CHANNEL_TYPES[type], parent_id: parent?.channelId, topic, nsfw, ...limits };
+    return makeChannel(guildId, body, reason, call);
+  },
+});
+
+export const createCategory = defineTool({
+  name: "discord_create_category",
+  toolset: "manage",
+  description: "Create a category.",
+  input: z.strictObject(named),
+  effect: "adds",
+  run: async ({ guildId, name, reason }, call) =>
+    makeChannel(await call.resolve.server(guildId), { name, type: ChannelType.GuildCategory }, reason, call),
+});
+
+export const createRole = defineTool({
+  name: "discord_create_role",
+  toolset: "manage",
+  description: "Create a role. permissions is Discord's bit set in decimal.",
+  input: z.strictObject({
+    ...named,
+    color: write.color,
+    hoist: z.boolean().optional(),
+    mentionable: z.boolean().optional(),
+    permissions: z.string().regex(/^\d{1,20}$/, "must be a bit set in decimal digits").optional(),
+  }),
+  effect: "adds",
+  async run({ guildId: server, color, reason, ...role }, call) {
+    refuseAdministrator(role.permissions, "create", call);
+    const guildId = await call.resolve.server(server);
+    return call.discord.routeWrite({ guildId }, async (bot) => {
+      // Given no permissions, a role takes those of @everyone.
+      if (!role.permissions) {
+        refuseAdministrator(findRole((await bot.server(guildId)).roles, guildId).permissions, "create", call);
+      }
+      const colors = color === undefined
+        ? undefined
+        : { primary_color: color, secondary_color: null, tertiary_color: null };
+      const made = await makeRole(bot, guildId, { ...role, colors }, reason).catch(
+        checkBeforeRepeating("discord_list_roles"),
+      );
+      return { accountId: bot.accountId, guildId, role: roleView(made) };
+    });
+  },
+});
+
+const membership = z.strictObject({
+  guildId: arg.guildId,
+  userId: arg.reference,
+  roleId: arg.reference,
+  reason: write.reason,
+});
+
+export const addRole = defineTool({
+  name: "discord_add_role",
+  toolset: "manage",
+  description: "Give a member a role.",
+  input: membership,
+  effect: "ensures",
+  run: async (input, call) => ({ ...await setRole(input, true, call), assigned: true }),
+});
+
+export const removeRole = defineTool({
+  name: "discord_remove_role",
+  toolset: "manage",
+  description: "Take a role from a member.",
+  input: membership,
+  effect: "replaces",
+  run: async (input, call) => ({ ...await setRole(input, false, call), removed: true }),
+});
+
+function makeChannel(
+  guildId: string,
+  body: NewChannel,
+  reason: string | undefined,
+  { discord }: Call,
+): Promise<Result> {
+  return discord.routeWrite({ guildId }, async (bot) => ({
+    accountId: bot.accountId,
+    channel: channelView(await create(bot, guildId, body, reason).catch(checkBeforeRepeating("discord_list_channels"))),
+  }));
+}
+
+async function setRole({ reason, ...input }: z.output<typeof membership>, give: boolean, call: Call): Promise<Result> {
+  const guildId = await call.resolve.server(input.guildId);
+  const userId = await call.resolve.user(input.userId, guildId);
+  return call.discord.routeWrite({ guildId }, async (bot) => {
+    const role = findRole((await bot.server(guildId)).roles, input.roleId);
+    if (give) refuseAdministrator(role.permissions, "give", call);
+    await changeRole(bot, { guildId, userId, role, give, reason });
+    return { accountId: bot.accountId, guildId, userId, roleId: role.id };
+  });
+}
+
+/** One planted message must not be enough to hand someone the server. */
+function refuseAdministrator(permissions = "0", verb: string, { configuration }: Call): void {
+  if (!(BigInt(permissions) & PermissionFlagsBits.Administrator) || configuration.toolsets.includes("moderation")) {
+    return;
+  }
+  throw new UserError(
+    `Cannot ${verb} a role with Administrator while the moderation toolset is off. ` +
+      "The owner can turn it on with --toolsets default,moderation.",
+  );
+}

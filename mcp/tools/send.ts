@@ -1,0 +1,106 @@
+import * as z from "zod";
+import { compose, composeForward } from "../../gateway/send/compose.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../arguments.ts";
+import { type Call, defineTool, type Result } from "../tool.ts";
+import * as write from "../writing/arguments.ts";
+import { receipts } from "../writing/receipts.ts";
+import { deliver, type Outgoing, sendFailure } from "../writing/sending.ts";
+
+const destination = { channelId: arg.reference, guildId: arg.guildId, accountId: arg.accountId };
+const batch = {
+  intervalMs: arg.whole(0, 5000, 650),
+  batchId: z.string().regex(/^[\w-]{1,20}$/, "must be 1 to 20 letters, digits, _ or -").optional(),
+};
+const single = z.strictObject({
+  ...destination,
+  ...write.body,
+  ...write.pings,
+  replyToMessageId: arg.messageId.optional(),
+  nonce: write.nonce,
+});
+
+export const sendMessage = defineTool({
+  name: "discord_send_message",
+  toolset: "send",
+  description: "Post as the bot. Long Markdown is split; nobody is pinged without allowMentions.",
+  input: single,
+  effect: "adds",
+  run: sendOne,
+});
+
+export const reply = defineTool({
+  name: "discord_reply",
+  toolset: "send",
+  description: "Reply to a message as the bot.",
+  input: single.omit({ replyToMessageId: true }).extend({ messageId: arg.messageId }),
+  effect: "adds",
+  run: ({ messageId, ...input }, call) => sendOne({ ...input, replyToMessageId: messageId }, call),
+});
+
+export const sendMessages = defineTool({
+  name: "discord_send_messages",
+  toolset: "send",
+  description: "Post up to 5 messages in order.",
+  input: z.strictObject({
+    ...destination,
+    messages: z.array(z.strictObject(write.body)).min(1).max(5),
+    ...write.pings,
+    replyToMessageId: arg.messageId.optional(),
+    ...batch,
+  }),
+  effect: "adds",
+  async run(input, call) {
+    const drafts = await Promise.all(input.messages.map((message) => write.draftOf(message, call)));
+    const messages = drafts.map((draft, index) => {
+      const replyTo = index === 0 ? input.replyToMessageId : undefined;
+      return { parts: compose({ ...draft, replyTo, pings: write.pingsOf(input) }), nonce: `${index}` };
+    });
+    return sendBatch(input, messages, call);
+  },
+});
+
+export const forwardMessages = defineTool({
+  name: "discord_forward_messages",
+  toolset: "send",
+  description: "Forward up to 10 messages to channelId.",
+  input: z.strictObject({ ...destination, messages: z.array(z.strictObject(arg.source)).min(1).max(10), ...batch }),
+  effect: "adds",
+  async run(input, call) {
+    const sources = await Promise.all(input.messages.map((source) => arg.locateMessage(source, call)));
+    if (new Set(sources.map(({ messageId }) => messageId)).size < sources.length) {
+      throw new UserError("messages names one message twice.");
+    }
+    const messages = sources.map((source, index) => ({ parts: composeForward(source), nonce: `f${index}` }));
+    return sendBatch(input, messages, call);
+  },
+});
+
+async function sendOne({ nonce: given, ...input }: z.output<typeof single>, call: Call): Promise<Result> {
+  const parts = compose({
+    ...await write.draftOf(input, call),
+    replyTo: input.replyToMessageId,
+    pings: write.pingsOf(input),
+  });
+  const place = { ...await arg.locate(input, call), accountId: input.accountId };
+  return call.unsettled.withNonce(given, input, async (nonce) => {
+    const { delivered, failed } = await deliver(place, [{ parts, nonce }], 0, call);
+    if (failed) throw sendFailure({ delivered, failed }, undefined, call);
+    return { ...receipts(delivered, call)[0] };
+  });
+}
+
+/** Each message's nonce comes as its suffix, which goes after the batch's ID. */
+async function sendBatch(
+  { batchId: given, ...input }: z.output<z.ZodObject<typeof destination & typeof batch>>,
+  messages: Outgoing[],
+  call: Call,
+): Promise<Result> {
+  const place = { ...await arg.locate(input, call), accountId: input.accountId };
+  return call.unsettled.withNonce(given, input, async (batchId) => {
+    const numbered = messages.map(({ parts, nonce }) => ({ parts, nonce: `${batchId}:${nonce}` }));
+    const { delivered, failed } = await deliver(place, numbered, input.intervalMs, call);
+    if (failed) throw sendFailure({ delivered, failed }, batchId, call);
+    return { batchId, sentMessages: receipts(delivered, call) };
+  });
+}

@@ -1,0 +1,118 @@
+import { type APIEmbed, type APIMessageTopLevelComponent, ButtonStyle, ComponentType } from "discord-api-types/v10";
+import * as z from "zod";
+import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
+import type { Draft, Pings } from "../../gateway/send/compose.ts";
+import { isId } from "../../gateway/snowflake.ts";
+import * as arg from "../arguments.ts";
+import type { Call } from "../tool.ts";
+import { file, readUploads } from "./uploads.ts";
+
+/** About nine messages. More belongs in a file. */
+const MAX_CONTENT = 16_000;
+
+const text = (max: number) => z.string().max(max);
+const words = (max: number) => z.string().trim().min(1).max(max);
+const link = (max = 2048) =>
+  text(max).refine((url) => /^https:\/\/\S+$/i.test(url) && URL.canParse(url), "must be an https:// address");
+
+export const name = words(100);
+export const reason = text(512).optional();
+export const nonce = z.string().min(1).max(MESSAGE_LIMITS.nonce).optional();
+
+const COLOR = "must be six hex digits such as #5865F2, or 0 to 16777215";
+export const color = z.union([
+  z.string().regex(/^#?[\da-f]{6}$/i, COLOR).transform((hex) => parseInt(hex.replace("#", ""), 16)),
+  z.int().min(0).max(0xffffff),
+], COLOR).optional();
+
+const embed = z.strictObject({
+  title: text(256).optional(),
+  description: text(4096).optional(),
+  url: link().optional(),
+  color,
+  author: z.strictObject({ name: words(256), url: link().optional(), iconUrl: link().optional() }).optional(),
+  fields: z.array(z.strictObject({ name: text(256), value: text(1024), inline: z.boolean().optional() })).max(25)
+    .optional(),
+  imageUrl: link().optional(),
+  thumbnailUrl: link().optional(),
+  footer: z.union(
+    [
+      text(2048).transform((text) => ({ text, iconUrl: undefined })),
+      z.strictObject({ text: text(2048), iconUrl: link().optional() }),
+    ],
+    "must be text of up to 2048 characters, or {text, iconUrl} with an https:// address",
+  ).optional(),
+  timestamp: text(64).refine(
+    (time) => z.iso.datetime({ offset: true }).safeParse(time).success,
+    "must be an ISO time with Z or an offset",
+  ).optional(),
+}).refine(
+  ({ title, description, author, fields, imageUrl, thumbnailUrl, footer }) =>
+    title?.trim() || description?.trim() || author || fields?.length || imageUrl || thumbnailUrl || footer?.text,
+  "shows nothing: give it a title, a description, fields or an image",
+).transform(({ author, footer, imageUrl, thumbnailUrl, ...same }): APIEmbed => ({
+  ...same,
+  author: author && { name: author.name, url: author.url, icon_url: author.iconUrl },
+  footer: footer && { text: footer.text, icon_url: footer.iconUrl },
+  image: imageUrl ? { url: imageUrl } : undefined,
+  thumbnail: thumbnailUrl ? { url: thumbnailUrl } : undefined,
+}));
+
+const button = z.strictObject({ label: words(80), url: link(512) });
+
+const poll = z.strictObject({
+  question: words(300),
+  answers: z.array(words(55)).min(1).max(10),
+  durationHours: arg.whole(1, 768, 24),
+  allowMultiselect: arg.off,
+});
+
+/** What an edit can change. `shared` has the listing spell a schema out only the first time. */
+export const editable = {
+  content: text(MAX_CONTENT).optional(),
+  embeds: z.array(embed.meta({ shared: true })).max(MESSAGE_LIMITS.embeds).optional(),
+  buttons: z.array(button).max(MESSAGE_LIMITS.buttons).optional(),
+};
+
+export const body = {
+  ...editable,
+  files: z.array(file.meta({ shared: true })).max(MESSAGE_LIMITS.files).optional(),
+  poll: poll.meta({ shared: true }).optional(),
+  stickerIds: z.array(z.string().refine(isId, "must be a sticker's ID")).max(MESSAGE_LIMITS.stickers).optional(),
+  gifUrl: link().optional(),
+};
+
+export const pings = { allowMentions: arg.off, mentionRepliedUser: arg.off };
+
+export type Body = z.output<z.ZodObject<typeof body>>;
+
+export function pingsOf(input: { allowMentions: boolean; mentionRepliedUser?: boolean }): Pings {
+  return { mentions: input.allowMentions, repliedUser: input.mentionRepliedUser };
+}
+
+export async function draftOf(
+  { content, gifUrl, embeds, buttons, files, poll, stickerIds }: Body,
+  call: Call,
+): Promise<Draft> {
+  return {
+    content: gifUrl ? [content, gifUrl].filter(Boolean).join("\n") : content,
+    embeds,
+    components: buttons && inRows(buttons),
+    stickerIds,
+    files: files && await readUploads(files, call),
+    poll: poll && {
+      question: { text: poll.question },
+      answers: poll.answers.map((text) => ({ poll_media: { text } })),
+      duration: poll.durationHours,
+      allow_multiselect: poll.allowMultiselect,
+    },
+  };
+}
+
+function inRows(buttons: z.output<typeof button>[]): APIMessageTopLevelComponent[] {
+  const rows = Map.groupBy(buttons, (_, index) => Math.floor(index / MESSAGE_LIMITS.buttonsInRow));
+  return [...rows.values()].map((row) => ({
+    type: ComponentType.ActionRow,
+    components: row.map((one) => ({ type: ComponentType.Button, style: ButtonStyle.Link, ...one })),
+  }));
+}

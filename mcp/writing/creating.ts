@@ -1,0 +1,10 @@
+import { DiscordError } from "../../gateway/errors.ts";
+import { FailureWithResult } from "../results/failure.ts";
+
+/** For `catch`. Discord has no nonce for a channel, role or thread, so only a look can say whether it was made. */
+export function checkBeforeRepeating(listingTool: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof DiscordError && error.kind === "outcome_unknown")) throw error;
+    throw new FailureWithResult(error, {}, `Look with ${listingTool} before trying again, or there may be two.`);
+  };
+}

@@ -1,0 +1,63 @@
+import { type APIMessage, MessageReferenceType } from "discord-api-types/v10";
+import type { Bot } from "../../gateway/bot.ts";
+import type { Channel } from "../../gateway/channel.ts";
+import type { Part } from "../../gateway/send/compose.ts";
+import { Names } from "../../gateway/text/names.ts";
+import { fits, shorten } from "../results/size.ts";
+import type { Call, Result } from "../tool.ts";
+import { messageView } from "../views/message.ts";
+
+const BRIEF_CHARACTERS = 80;
+/** For the fields beside the receipts, an error's message among them. */
+const OTHER_FIELDS_BYTES = 5000;
+
+/** One message as its caller wrote it, and the messages that it became. */
+export interface Delivered {
+  bot: Bot;
+  channel: Channel;
+  asked: Part[];
+  sent: { nonce: string | null; message: APIMessage }[];
+}
+
+/** The caller has the text already. So when space is short the echo of it goes, and never a receipt. */
+export function receipts(all: Delivered[], call: Call): Result[] {
+  const whole = all.map((one) => receipt(one, false, call));
+  return fits({ whole }, call.maxBytes - OTHER_FIELDS_BYTES) ? whole : all.map((one) => receipt(one, true, call));
+}
+
+/** Looks nothing up: a send that went out must not wait on, or fail with, another request. */
+export function ownMessageView(message: APIMessage, channel: Channel, { clock }: Call): Result {
+  return { ...messageView(message, channel.guild_id, new Names(clock.timeZone)), text: undefined };
+}
+
+function receipt({ bot, channel, asked, sent }: Delivered, brief: boolean, call: Call): Result {
+  const parts = sent.map(({ nonce, message }, index) => {
+    const view = ownMessageView(message, channel, call);
+    const cut = {
+      content: shorten(message.content, BRIEF_CHARACTERS),
+      embeds: [],
+      components: undefined,
+      forwarded: undefined,
+    };
+    return {
+      accountId: bot.accountId,
+      nonce,
+      message: brief ? { ...view, ...cut } : view,
+      warning: lettersOf(message.content) === lettersOf(asked[index]?.body.content)
+        ? undefined
+        : "This is not the text that was given. If the nonce was used before, Discord posted nothing: use a new one.",
+    };
+  });
+  const { type, guild_id, channel_id, message_id } = sent[0]?.message.message_reference ?? {};
+  const source = { guildId: guild_id ?? null, channelId: channel_id, messageId: message_id };
+  return {
+    ...parts[0],
+    source: type === MessageReferenceType.Forward ? source : undefined,
+    parts: asked.length > 1 ? parts : undefined,
+  };
+}
+
+/** Discord may strip characters, and rewrites the tag of an emoji that the bot cannot use. */
+function lettersOf(text = ""): string {
+  return text.replace(/<a?(:\w+:)\d+>/g, "$1").replace(/[^\p{L}\p{N}]/gu, "");
+}

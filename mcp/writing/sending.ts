@@ -1,0 +1,83 @@
+import type { Bot } from "../../gateway/bot.ts";
+import type { Channel } from "../../gateway/channel.ts";
+import { DiscordError } from "../../gateway/errors.ts";
+import type { Place } from "../../gateway/resolver.ts";
+import { wait } from "../../gateway/rest/wait.ts";
+import type { Parts } from "../../gateway/send/compose.ts";
+import { assertCanSend, send, type Sent } from "../../gateway/send/send.ts";
+import { openChannel } from "../page.ts";
+import { FailureWithResult } from "../results/failure.ts";
+import type { Call } from "../tool.ts";
+import { type Delivered, receipts } from "./receipts.ts";
+
+export interface Outgoing {
+  parts: Parts;
+  nonce: string;
+}
+
+export interface Outcome {
+  /** The messages that went out whole. */
+  delivered: Delivered[];
+  /** The one that did not, with those of its parts that did. */
+  failed?: { error: DiscordError; nonce: string; partly?: Delivered };
+}
+
+/** Does some work that changes a channel, with a bot that may. */
+export function changeIn<Done>(
+  place: Place & { accountId?: string },
+  { discord }: Call,
+  work: (bot: Bot, channel: Channel) => Promise<Done>,
+): Promise<Done> {
+  return discord.routeWrite(place, async (bot) => work(bot, await openChannel(bot, place)));
+}
+
+/** Sends in order, all by one bot, and stops at the first failure. */
+export function deliver(
+  place: Place & { accountId?: string },
+  messages: Outgoing[],
+  intervalMs: number,
+  call: Call,
+): Promise<Outcome> {
+  return changeIn(place, call, async (bot, channel): Promise<Outcome> => {
+    await assertCanSend(bot, channel, messages.flatMap(({ parts }) => parts));
+    const delivered: Delivered[] = [];
+    for (const { parts, nonce } of messages) {
+      if (delivered.length > 0) await wait(intervalMs, call.signal);
+      const { sent, failure } = await send(bot, channel, parts, nonce);
+      const record = (sent: Sent[]): Delivered => ({ bot, channel, sent, asked: parts });
+      // Only while nothing has gone out may another bot take over.
+      if (failure && delivered.length + sent.length === 0) throw failure;
+      if (failure) {
+        return { delivered, failed: { error: failure, nonce, partly: sent.length > 0 ? record(sent) : undefined } };
+      }
+      call.progress(delivered.push(record(sent)), messages.length);
+    }
+    return { delivered };
+  }).catch((error): Outcome => {
+    if (!(error instanceof DiscordError)) throw error;
+    return { delivered: [], failed: { error, nonce: messages[0]?.nonce ?? "" } };
+  });
+}
+
+/** What a failed send tells its caller: what went out, and how to finish without posting anything twice. */
+export function sendFailure({ delivered, failed }: Required<Outcome>, batchId: string | undefined, call: Call): Error {
+  const { error, nonce, partly } = failed;
+  const isUnknown = [error, ...error.details.failures ?? []].some(({ kind }) => kind === "outcome_unknown");
+  const views = receipts([...delivered, ...partly ? [partly] : []], call);
+  const ids = (some: Delivered[]): string =>
+    some.flatMap(({ sent }) => sent.map(({ message }) => message.id)).join(", ");
+  const key = batchId ? `batchId ${JSON.stringify(batchId)}` : `nonce ${JSON.stringify(nonce)}`;
+  const remarks = [
+    batchId && `The batch stopped at message ${delivered.length} (from 0).`,
+    delivered.length > 0 && `Sent before it: ${ids(delivered)}.`,
+    partly && `${partly.sent.length} of its ${partly.asked.length} parts went out: ${ids([partly])}.`,
+    (isUnknown || views.length > 0) &&
+    `Repeating the same call with ${key} is safe for a few minutes: nothing is posted twice. Later, read the channel first.`,
+  ];
+  return new FailureWithResult(error, {}, remarks.filter(Boolean).join(" "), {
+    nonce,
+    sendStatus: isUnknown ? "unknown" : "rejected",
+    sentParts: partly && views.at(-1)?.parts,
+    ...batchId && { batchId, sentMessages: views.slice(0, delivered.length), failedMessageIndex: delivered.length },
+  });
+}

@@ -1,0 +1,43 @@
+import { getDocument, type PDFDocumentProxy } from "pdfjs-dist/legacy/build/pdf.mjs";
+import * as pdfjsWorker from "pdfjs-dist/legacy/build/pdf.worker.mjs";
+import { UserError } from "../host/user_error.ts";
+
+// With its worker module at hand, pdf.js runs in this thread and looks for no file.
+Object.assign(globalThis, { pdfjsWorker });
+
+/** A PDF's text, by pdf.js. */
+export class PdfText {
+  private constructor(private readonly document: PDFDocumentProxy, private readonly wanted: Set<string>) {}
+
+  static async open(bytes: Uint8Array): Promise<PdfText> {
+    const wanted = new Set<string>();
+    class BinaryDataFactory {
+      fetch({ kind }: { kind: string }): Promise<never> {
+        wanted.add(kind);
+        return Promise.reject(new Error("The sandbox has no files"));
+      }
+    }
+    // A copy, because pdf.js takes the buffer for itself.
+    const options = { data: new Uint8Array(bytes), BinaryDataFactory, useWorkerFetch: false, verbosity: 0 };
+    return new PdfText(await getDocument(options).promise.catch(explain), wanted);
+  }
+
+  get pageCount(): number {
+    return this.document.numPages;
+  }
+
+  /** Some CJK fonts need Adobe's character maps, which pdf.js keeps in files. Without them it drops their text. */
+  get lacksCharacterMaps(): boolean {
+    return this.wanted.has("cMapUrl");
+  }
+
+  async read(pageNumber: number): Promise<string> {
+    const { items } = await this.document.getPage(pageNumber).then((page) => page.getTextContent()).catch(explain);
+    return items.map((item) => "str" in item ? item.str + (item.hasEOL ? "\n" : "") : "").join("").trim();
+  }
+}
+
+function explain(cause: Error): never {
+  const why = cause.name === "PasswordException" ? "it is encrypted with a password" : "it is cut short or damaged";
+  throw new UserError(why, { cause });
+}

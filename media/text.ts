@@ -1,0 +1,27 @@
+// @ts-types="./sniffer.d.ts"
+import sniffEncoding from "html-encoding-sniffer";
+import { UserError } from "../host/user_error.ts";
+
+/** By the web's rules: a byte-order mark, else what was declared, else UTF-8. Lines come out ending in LF. */
+export function decodeText(bytes: Uint8Array, { charset, isHtml = false, fatal = true }: Decoding = {}): string {
+  const encoding = sniffEncoding(bytes, {
+    xml: !isHtml,
+    transportLayerEncodingLabel: charset,
+    defaultEncoding: "UTF-8",
+  });
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal }).decode(bytes);
+  } catch (cause) {
+    throw new UserError(`it is not ${encoding} text. If it is text, it has to be saved as UTF-8`, { cause });
+  }
+  if (fatal && text.includes("\0")) throw new UserError("it is a binary file, not text");
+  return text.replace(/\r\n?/g, "\n");
+}
+
+interface Decoding {
+  charset?: string;
+  isHtml?: boolean;
+  /** Whether bytes that are not text are an error, or else become U+FFFD as in a browser. */
+  fatal?: boolean;
+}
