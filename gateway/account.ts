@@ -1,9 +1,12 @@
+import type { APIUser } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import type { Configuration } from "../host/configuration.ts";
 import type { Credential } from "../host/credentials.ts";
 import type { Log } from "../host/log.ts";
+import { redactorFor } from "../host/redact.ts";
 import { DiscordError } from "./errors.ts";
 import { Requester } from "./rest/requester.ts";
+import type { Connection } from "./rest/transport.ts";
 
 const DIRECTORY_TTL_MS = 5 * 60_000;
 
@@ -11,15 +14,17 @@ const DIRECTORY_TTL_MS = 5 * 60_000;
 export class Account {
   /** Servers, channels, roles and people as last seen. Never messages, and never a failure. */
   readonly directory = new LRUCache<string, object>({ max: 5000, ttl: DIRECTORY_TTL_MS });
+  /** Who wrote the messages that were read, so that the names in a result can be used in the next call. */
+  readonly authors = new LRUCache<string, { guildId?: string; user: APIUser }>({ max: 5000, ttl: 60 * 60_000 });
   readonly id: string;
   readonly expectedGuildIds: string[];
   readonly #requester: Requester | DiscordError;
 
-  constructor(credential: Credential, apiUrl: string, log: Log) {
+  constructor(credential: Credential, shared: Omit<Connection, "accountId" | "token">) {
     const accountId = this.id = credential.id;
     this.expectedGuildIds = credential.expectedGuildIds;
     this.#requester = "token" in credential
-      ? new Requester({ accountId, token: credential.token, apiUrl, log })
+      ? new Requester({ accountId, token: credential.token, ...shared })
       : new DiscordError("unauthorized", credential.problem, { accountId });
   }
 
@@ -38,7 +43,7 @@ export interface Accounts {
 
 export function openAccounts({ credentials, apiUrl }: Configuration, log: Log): Accounts {
   return {
-    all: credentials.map((credential) => new Account(credential, apiUrl, log)),
+    all: credentials.map((credential) => new Account(credential, { apiUrl, log, redact: redactorFor(credentials) })),
     routes: new LRUCache({ max: 10_000 }),
   };
 }

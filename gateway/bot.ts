@@ -8,11 +8,13 @@ import type {
 } from "discord-api-types/v10";
 import type { Account } from "./account.ts";
 import type { Channel } from "./channel.ts";
+import { DiscordError } from "./errors.ts";
 import type { Request, Write } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
 const SERVERS_PER_PAGE = 200;
+const DETAIL_PATIENCE_MS = 8000;
 
 /** One bot at work on one call: all that it asks of Discord stops with that call. */
 export class Bot {
@@ -30,6 +32,14 @@ export class Bot {
   /** The same bot, stopped by another signal as well. */
   until(signal: AbortSignal): Bot {
     return new Bot(this.account, AbortSignal.any([this.signal, signal]), this.trustsCache);
+  }
+
+  /** The same bot, for lookups that only add detail to a result, and are not worth a long wait. */
+  get briefly(): Bot {
+    const patience = new AbortController();
+    const late = (): void => patience.abort(new DiscordError("unreachable", "Discord is slow to answer."));
+    Deno.unrefTimer(setTimeout(late, DETAIL_PATIENCE_MS));
+    return this.until(patience.signal);
   }
 
   async read<Body>(request: Request): Promise<Body> {

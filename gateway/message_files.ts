@@ -15,7 +15,8 @@ export interface MessageFile {
 
 /** Every file and picture of a message, those inside cards and forwards included. */
 export function filesOf(message: APIMessage): MessageFile[] {
-  const inner = [...forwardedBodies(message), starterOf(message) ?? []].flat();
+  const starter = starterOf(message);
+  const inner = [...forwardedBodies(message), ...starter ? [starter, ...forwardedBodies(starter)] : []];
   return [...bodyFiles(message, ""), ...inner.flatMap((body) => bodyFiles(body, "forward-"))];
 }
 

@@ -1,14 +1,17 @@
 import { UserError } from "../host/user_error.ts";
 import type { ServerSummary } from "./bot.ts";
-import { type Channel, isCategory, isThread, isVoice } from "./channel.ts";
+import { type Channel, isCategory, isForum, isThread, isVoice } from "./channel.ts";
 import type { Discord } from "./discord.ts";
 import { combineFailures } from "./errors.ts";
 import { parseLink, parseUserLink } from "./links.ts";
+import { membersNamed } from "./member_lookup.ts";
 import { hasName, idIn, listCandidates, onlyMatch, sameName } from "./name_match.ts";
 import { isId, uniqueById } from "./snowflake.ts";
 
 /** Looking for a channel's name costs two requests in each server. */
 const MAX_SERVERS_SEARCHED = 25;
+
+const KINDS = [[isVoice, "voice"], [isThread, "thread"], [isForum, "forum"], [isCategory, "category"]] as const;
 
 export interface Place {
   guildId?: string;
@@ -18,6 +21,10 @@ export interface Place {
 
 /** Turns people's own words for a server, channel or user into IDs. An ID, link or mention costs no request. */
 export class Resolver {
+  /** Set when a server was chosen without knowing those of a bot that failed. */
+  doubt?: string;
+  #unlisted = "";
+
   /** `afresh` is for writes: a remembered name may have passed to another channel. */
   constructor(
     private readonly discord: Discord,
@@ -35,7 +42,7 @@ export class Resolver {
     const named = (servers: ServerSummary[]) => servers.filter(({ name }) => sameName(name, reference));
     let servers = this.afresh ? [] : await this.#servers();
     if (named(servers).length === 0) servers = await this.#servers({ refresh: true });
-    const none = `The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.`;
+    const none = `The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.${this.#unlisted}`;
     return onlyMatch(named(servers), `server named ${JSON.stringify(reference)}`, serverLabel, none).id;
   }
 
@@ -71,8 +78,12 @@ export class Resolver {
       return written.length > 0 ? written : matches;
     };
     let matches = this.afresh ? [] : named(await this.#channels(guildId));
-    if (matches.length === 0) matches = named(await this.#channels(guildId, { refresh: true }));
-    const none = "discord_list_channels gives the names; an archived thread needs its ID or link.";
+    const fresh = matches.length === 0 ? await this.#channels(guildId, { refresh: true }) : undefined;
+    if (fresh) matches = named(fresh);
+    const other = matches.length === 0 && fresh?.find((channel) => hasName(channel, reference, "#"));
+    if (other) throw new UserError(`${other.label} is not the kind of channel that is wanted here.`);
+    if (!guildId) this.#assumeAllServersKnown();
+    const none = `discord_list_channels gives the names; an archived thread needs its ID or link.${this.#unlisted}`;
     const match = onlyMatch(matches, `channel named ${JSON.stringify(reference)}`, ({ label }) => label, none);
     return { guildId: match.guild_id, channelId: match.id };
   }
@@ -86,19 +97,17 @@ export class Resolver {
   async user(reference: string, guildId?: string): Promise<string> {
     const id = idIn(reference, "@!?") ?? parseUserLink(reference);
     if (id) return id;
-    const name = reference.replace(/^@/, "");
+    // Results write a person as "Display Name (@username)".
+    const name = /\(@([\w.]+)\)$/.exec(reference)?.[1] ?? reference.replace(/^@/, "");
     const route = { guildId: guildId ?? await this.#onlyServer(), accountId: this.accountId };
-    const members = name && name.length <= 100
-      ? await this.discord.route(route, (bot) => bot.searchMembers(route.guildId, name, 1000))
+    const matches = name && name.length <= 100
+      ? await this.discord.route(route, (bot) => membersNamed(bot, route.guildId, name))
       : [];
-    const matches = members.filter(({ user, nick }) =>
-      [user.username, user.global_name, nick].some((known) => sameName(known, name))
-    );
     return onlyMatch(
       matches,
       `member named ${JSON.stringify(name)}`,
       ({ user, nick }) => `${nick ?? user.global_name ?? user.username} (@${user.username}, ${user.id})`,
-      "Give their username or ID; discord_find_members searches by the start of a name.",
+      "Give their username or ID; discord_find_members searches by the start of a username or nickname.",
     ).user.id;
   }
 
@@ -114,6 +123,7 @@ export class Resolver {
     if (another) {
       throw new UserError(`guildId is needed. Choose a server: ${listCandidates(servers.map(serverLabel))}.`);
     }
+    this.#assumeAllServersKnown();
     return only.id;
   }
 
@@ -121,7 +131,17 @@ export class Resolver {
     const found = await this.discord.discover({ refresh, accountId: this.accountId });
     const failures = found.flatMap(({ error }) => error ?? []);
     if (failures.length === found.length) throw combineFailures(failures);
+    this.#unlisted = failures.map(({ message, details }) =>
+      ` The servers of "${details.accountId}" are unknown: ${message}`
+    ).join("");
     return uniqueById(found.flatMap(({ servers }) => servers));
+  }
+
+  /** A read goes ahead and says so. A write does not. */
+  #assumeAllServersKnown(): void {
+    if (!this.#unlisted) return;
+    if (this.afresh) throw new UserError(`Give guildId, or the channel's ID or link.${this.#unlisted}`);
+    this.doubt = `No guildId was given, and another server may have been meant.${this.#unlisted}`;
   }
 
   async #channels(guildId: string | undefined, { refresh = false } = {}): Promise<NamedChannel[]> {
@@ -135,7 +155,7 @@ export class Resolver {
       const channels = uniqueById(results.flat(2));
       const names = new Map(channels.map(({ id, name }) => [id, name]));
       return channels.map((channel) => {
-        const kind = isVoice(channel) ? "voice" : isThread(channel) ? "thread" : undefined;
+        const kind = KINDS.find(([test]) => test(channel))?.[1];
         const where = [kind, names.get(channel.parent_id ?? ""), server.name, channel.id].filter(Boolean);
         return { ...channel, guild_id: server.id, label: `#${channel.name} (${where.join(", ")})` };
       });

@@ -60,7 +60,7 @@ interface Page {
 export async function searchMessages(bot: Bot, search: Search, progress?: Progress): Promise<Found> {
   const [intentOff, { channelIds, warnings }] = await Promise.all([
     intentWarning(bot, "Message Content"),
-    searchScope(bot, search.guildId, search.channelIds ?? []),
+    searchScope(bot, search),
   ]);
   if (intentOff) throw new DiscordError("forbidden", intentOff, { accountId: bot.accountId });
 

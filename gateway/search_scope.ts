@@ -11,16 +11,20 @@ const MAX_WARNINGS = 10;
 /** The channels to hand to Discord's search. Left to itself, it would pass off those it cannot read as having no match. */
 export async function searchScope(
   bot: Bot,
-  guildId: string,
-  wanted: string[],
+  { guildId, channelIds: named = [], includeNsfw }: { guildId: string; channelIds?: string[]; includeNsfw?: boolean },
 ): Promise<{ channelIds: string[]; warnings: string[] }> {
-  if (wanted.length === 0) return { channelIds: [], warnings: [] };
+  if (named.length === 0) return { channelIds: [], warnings: [] };
   const listed = new Map((await bot.cached.channels(guildId)).map((channel) => [channel.id, channel]));
+  const wanted = named.flatMap((id) => {
+    const children = [...listed.values()].filter(({ parent_id }) => parent_id === id);
+    return children.length > 0 ? children.map((child) => child.id) : [id];
+  });
   const check = async (id: string): Promise<Channel> => {
     const channel = listed.get(id) ?? await bot.cached.channel(id);
     if (channel.guild_id !== guildId) throw new DiscordError("rejected", `Channel ${id} is not in server ${guildId}.`);
     await assertReadable(bot.cached, channel).catch(async () => assertReadable(bot, await bot.channel(id)));
-    return channel;
+    if (includeNsfw || !(channel.nsfw || listed.get(channel.parent_id ?? "")?.nsfw)) return channel;
+    throw new DiscordError("rejected", `${channelLabel(channel)} is age-restricted, so it needs includeNsfw.`);
   };
   const outcomes = await Promise.all(wanted.map((id) => check(id).catch(keepFailure)));
   const failures = outcomes.filter((outcome) => outcome instanceof DiscordError);

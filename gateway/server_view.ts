@@ -1,13 +1,17 @@
+import { ChannelType } from "discord-api-types/v10";
 import { type Membership, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { type Channel, isThread } from "./channel.ts";
 import type { Discord, Route } from "./discord.ts";
 import type { DiscordError } from "./errors.ts";
+import { intentWarning } from "./intents.ts";
 import { missingFrom, neededToRead, type Permission, permissionsOf } from "./permissions.ts";
 import { uniqueById } from "./snowflake.ts";
 
 interface Sight extends Membership {
   bot: Bot;
+  /** False only when one of several bots lacks the Message Content intent. */
+  readsContent: boolean;
   channels: Map<string, Channel>;
 }
 
@@ -30,18 +34,19 @@ export class ServerView {
   static async load(discord: Discord, route: Route & { guildId: string }): Promise<ServerView> {
     const { guildId } = route;
     const { results, failures } = await discord.gather(route, async (bot) => {
-      const [membership, channels, threads] = await Promise.all([
+      const [membership, channels, threads, intentOff] = await Promise.all([
         membershipOf(bot, guildId),
         bot.channels(guildId),
         bot.activeThreads(guildId),
+        discord.bots().length > 1 && intentWarning(bot, "Message Content"),
       ]);
       const all = [...channels, ...threads].map((channel) => [channel.id, { guild_id: guildId, ...channel }] as const);
-      return { bot, ...membership, channels: new Map(all) };
+      return { bot, readsContent: !intentOff, ...membership, channels: new Map(all) };
     });
-    return new ServerView(results, failures);
+    return new ServerView(results.sort((a, b) => Number(b.readsContent) - Number(a.readsContent)), failures);
   }
 
-  /** The bot with the highest priority, and the server as it sees it. */
+  /** The bot to prefer, and the server as it sees it. */
   get first(): Sight {
     return this.sights[0];
   }
@@ -67,6 +72,23 @@ export class ServerView {
     return this.sights.filter((sight) => this.#lacks(sight, channel, needed).length === 0).map(({ bot }) => bot);
   }
 
+  readsContent(bot: Bot): boolean {
+    return this.sights.some((sight) => sight.bot === bot && sight.readsContent);
+  }
+
+  /** What Discord keeps from our bots so thoroughly that it cannot be named or counted. */
+  blindSpots({ channels }: { channels: boolean }): string | undefined {
+    const lacksThreads = this.channels.some((one) =>
+      one.type === ChannelType.GuildText && this.readers(one).length > 0 &&
+      this.readers(one, "ManageThreads").length === 0
+    );
+    const spots = [
+      channels && !this.#seesEverything && "channels that the bot cannot view",
+      lacksThreads && "private threads that the bot has not joined, where it lacks Manage Threads",
+    ].filter(Boolean);
+    return spots.length > 0 ? `Discord does not list ${spots.join(", or ")}.` : undefined;
+  }
+
   /** What stands between a channel and the bot that is nearest to reading it. */
   lacking(channel: Channel): Permission[] {
     return this.sights.map((sight) => this.#lacks(sight, channel, neededToRead(channel)))
@@ -74,7 +96,7 @@ export class ServerView {
   }
 
   /** Only an administrator can be sure that Discord hides nothing from it. */
-  get seesEverything(): boolean {
+  get #seesEverything(): boolean {
     return this.sights.some(({ member, guild }) =>
       !missingFrom(permissionsOf(member, guild), ["Administrator"]).length
     );

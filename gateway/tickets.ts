@@ -1,4 +1,4 @@
-import type { APIMessage } from "discord-api-types/v10";
+import type { APIMessage, APIUser } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
 import type { Bot } from "./bot.ts";
 import { type Channel, isText, isThread, lastActivity, latestFirst } from "./channel.ts";
@@ -89,6 +89,8 @@ export function findTagIds(forums: Channel[], wanted: string[]): Set<string> {
 
 export interface TicketEnds {
   opening?: APIMessage;
+  /** For whom a ticket bot opened it: the first person whom it greets, or else the first to speak. */
+  asker?: APIUser;
   /** The last thing that someone said. Discord's own notices, such as a pin or a rename, do not count. */
   last?: APIMessage;
 }
@@ -99,10 +101,13 @@ export async function readEnds({ channel, reader }: Ticket): Promise<TicketEnds>
   const latest = await readHistory(reader, channel, {}, MESSAGES_AT_EACH_END);
   const isWhole = latest.length < MESSAGES_AT_EACH_END;
   const earliest = isWhole ? latest : await readHistory(reader, channel, { after: "0" }, MESSAGES_AT_EACH_END);
-  return { opening: said(earliest)[0], last: said(latest).at(-1) };
+  const [opening, ...next] = said(earliest);
+  const people = opening?.author.bot ? [...opening.mentions, ...next.map(({ author }) => author)] : [];
+  return { opening, asker: people.find(({ bot }) => !bot), last: said(latest).at(-1) };
 }
 
 /** Discord records who created a thread, but not who created a channel. */
 export function openerOf(channel: Channel, ends?: TicketEnds): string | undefined {
-  return isThread(channel) ? channel.owner_id : ends?.opening?.author.id;
+  const creator = isThread(channel) ? channel.owner_id : ends?.opening?.author.id;
+  return creator === ends?.opening?.author.id && ends?.asker?.id || creator;
 }

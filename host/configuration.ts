@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { type Credential, readCredentials } from "./credentials.ts";
 import { readOptions, readVariables } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
@@ -7,6 +7,7 @@ import type { ResultFormat } from "./result_format.ts";
 import { readRoots, type Roots } from "./roots.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { chooseToolsets, type Toolset } from "./toolsets.ts";
+import { UserError } from "./user_error.ts";
 import { readUserFile } from "./user_files.ts";
 
 /** All that a mode knows of this machine. It is plain data, because it crosses into the sandbox as a message. */
@@ -35,7 +36,7 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
   const folders = findFolders(inherited, inherited.HOME || inherited.USERPROFILE || ".");
   const variables = readVariables(inherited, folders);
   const options = readOptions({ DISCORD_LOG_LEVEL: flags.defaultLogLevel, ...variables });
-  const instructionsFolder = variables.DISCORD_INSTRUCTIONS_DIR;
+  const instructionsFolder = findInstructions(variables, folders);
   const settings = readSettings(folders);
   return {
     folders,
@@ -54,6 +55,17 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
     },
     log: { level: options.DISCORD_LOG_LEVEL, format: options.DISCORD_LOG_FORMAT },
     instructions: instructionsFolder &&
-      readUserFile(join(expandHome(instructionsFolder, folders.home), "mcp-server.md")),
+      readUserFile(join(instructionsFolder, "mcp-server.md")),
   };
+}
+
+function findInstructions({ DISCORD_INSTRUCTIONS_DIR: written }: Variables, { home }: Folders): string | undefined {
+  const folder = written && resolve(expandHome(written, home));
+  try {
+    return folder && Deno.realPathSync(folder);
+  } catch (cause) {
+    throw new UserError(`DISCORD_INSTRUCTIONS_DIR names ${folder}, which does not exist. Correct or unset it.`, {
+      cause,
+    });
+  }
 }

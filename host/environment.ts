@@ -1,9 +1,11 @@
+import { distance } from "fastest-levenshtein";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import * as z from "zod/mini";
 import { expandHome, type Folders, type Variables } from "./folders.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "./log.ts";
 import { RESULT_FORMATS } from "./result_format.ts";
+import { UserError } from "./user_error.ts";
 import { readNamedFile, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
@@ -17,7 +19,23 @@ export function credentialsPath(variables: Variables, folders: Folders): string 
 export function readVariables(inherited: Variables, folders: Folders): Variables {
   const path = credentialsPath(inherited, folders);
   const file = inherited.DISCORD_ENV_FILE ? readNamedFile(path, "DISCORD_ENV_FILE") : readUserFile(path);
-  return { ...tidy(parseEnv(file ?? "")), ...tidy(inherited) };
+  const written = tidy(parseEnv(file ?? ""));
+  if (written.DISCORD_ENV_FILE) {
+    throw new UserError(`${path} sets DISCORD_ENV_FILE, which works only in the environment.`);
+  }
+  const stray = file?.split("\n").findIndex((line) => /^\s*(set\s+\w+=|DISCORD_\w+(:|\s+[^\s=]))/i.test(line)) ?? -1;
+  if (stray >= 0) throw new UserError(`${path}, line ${stray + 1}: write it as NAME=value.`);
+  refuseMisspelt(written, path);
+  refuseMisspelt(tidy(inherited), "Environment");
+  return { ...written, ...tidy(inherited) };
+}
+
+/** Other programs have DISCORD_ variables too, and tokens go by any name, so only a near miss is taken for ours. */
+function refuseMisspelt(variables: Variables, source: string): void {
+  for (const name of Object.keys(variables).filter((one) => !KNOWN.includes(one) && !/TOKEN./.test(one))) {
+    const meant = KNOWN.find((known) => distance(known, name.toUpperCase()) <= 2);
+    if (meant && !variables[meant]) throw new UserError(`${source}: unknown variable ${name}. Did you mean ${meant}?`);
+  }
 }
 
 /** Drops empty values, which MCP clients pass for fields left blank, so that they do not hide the file's. */
@@ -54,6 +72,13 @@ const optionsSchema = z.object({
   DISCORD_MAX_TOTAL_IMAGE_BYTES: count(20 * MIB, 50 * MIB),
 });
 
+const KNOWN = [
+  ...Object.keys(optionsSchema.shape),
+  ...["TOKEN", "BOT_TOKEN", "ACCOUNTS_JSON", "ACCOUNTS_FILE", "ENV_FILE", "TOOLSETS", "INSTRUCTIONS_DIR"].map((name) =>
+    `DISCORD_${name}`
+  ),
+];
+
 export function readOptions(variables: Variables): z.output<typeof optionsSchema> {
-  return validate(optionsSchema, variables, "Environment");
+  return validate(optionsSchema, variables, "Environment or .env");
 }

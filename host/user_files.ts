@@ -1,4 +1,5 @@
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import { resolve } from "node:path";
 import { messageOf, UserError } from "./user_error.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -14,7 +15,7 @@ export function readUserFile(path: string): string | undefined {
     throw new UserError(`Cannot read ${path}: ${messageOf(cause)}`, { cause });
   }
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch (cause) {
     throw new UserError(`${path} is not UTF-8 text. Save it again with the encoding UTF-8.`, { cause });
   }
@@ -23,7 +24,9 @@ export function readUserFile(path: string): string | undefined {
 /** Reads the file that a variable names, which therefore has to exist. */
 export function readNamedFile(path: string, variable: string): string {
   const text = readUserFile(path);
-  if (text === undefined) throw new UserError(`${variable} names ${path}, which does not exist. Correct or unset it.`);
+  if (text === undefined) {
+    throw new UserError(`${variable} names ${resolve(path)}, which does not exist. Correct or unset it.`);
+  }
   return text;
 }
 
@@ -39,6 +42,8 @@ export function parseUserJson(text: string, source: string): unknown {
   const problem = code.replace(/\B[A-Z]/g, " $&").toLowerCase();
   const fix = code === "InvalidEscapeCharacter" || code === "InvalidUnicode"
     ? "Write each backslash twice, or use forward slashes."
+    : text.startsWith("```", first.offset)
+    ? "Remove the lines of backticks around it."
     : code === "InvalidSymbol"
     ? 'Put keys and text in straight double quotes (").'
     : "Check the commas, quotes and brackets there.";

@@ -21,9 +21,9 @@ export function validate<Schema extends $ZodType>(schema: Schema, input: unknown
 
 const TYPE_NAMES: Record<string, string> = {
   array: "a list in [ ]",
-  boolean: "true or false, without quotes",
+  boolean: "true or false",
   int: "a whole number",
-  number: "a number, without quotes",
+  number: "a number",
   object: "an object in { }",
   record: "an object in { }",
   string: "a string",
@@ -38,7 +38,9 @@ function explain(issue: $ZodRawIssue): string {
       if (issue.expected === "string" && typeof issue.input === "number") {
         return "must be a string: put it in quotes, because an ID written as a number loses its last digits";
       }
-      return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
+      return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}${
+        /^(true|false|-?[\d.]+)$/.test(typeof issue.input === "string" ? issue.input : "") ? ", without quotes" : ""
+      }`;
     case "unrecognized_keys":
       return explainUnknownKeys(issue.keys, knownKeys(issue.inst));
     case "invalid_value":

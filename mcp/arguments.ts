@@ -32,25 +32,31 @@ export function samePresentation({ format, maxBytes, configuration }: Call): Res
   };
 }
 
+const MESSAGE = "must be a message's ID (17 to 20 digits) or link";
+
 /** A message's ID, or the one in its link. */
 export const messageId = reference.transform((text) => isId(text) ? text : parseLink(text)?.messageId ?? "")
-  .refine(Boolean, "must be a message's ID (17 to 20 digits) or link");
+  .refine(Boolean, MESSAGE);
 
 export const source = {
   url: reference.optional(),
   channelId: reference.optional(),
   guildId,
-  messageId: messageId.optional(),
+  messageId: reference.refine((text) => isId(text) || parseLink(text)?.messageId, MESSAGE).optional(),
 };
 
 export type Source = z.output<z.ZodObject<typeof source>>;
 
 export async function locate({ url, channelId, guildId, messageId }: Source, { resolve }: Call): Promise<Place> {
   if (url && (channelId || messageId)) throw new UserError("Give either url, or channelId and messageId, not both.");
-  const channel = url ?? channelId;
+  const linked = messageId ? parseLink(messageId) : undefined;
+  const channel = url ?? channelId ?? (linked && messageId);
   if (!channel) throw new UserError("Give url (a Discord link) or channelId (an ID, or a name such as #general).");
   const place = await resolve.channel(channel, guildId && await resolve.server(guildId));
-  return { ...place, messageId: messageId ?? place.messageId };
+  if (linked && linked.channelId !== place.channelId) {
+    throw new UserError("messageId links to another channel than channelId.");
+  }
+  return { ...place, messageId: linked?.messageId ?? messageId ?? place.messageId };
 }
 
 export async function locateMessage(written: Source, call: Call): Promise<Place & { messageId: string }> {

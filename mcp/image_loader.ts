@@ -35,7 +35,7 @@ export class ImageLoader {
     return this.#loaded.get(key) ?? await this.#loading.run(key, signal, async (shared) => {
       const { bytes, type } = await download(url, { apiUrl, maxBytes, signal: shared });
       if (type && !/^image\/|^application\/octet-stream$/.test(type)) {
-        throw new UserError(`it is ${type}, not an image`);
+        throw new UserError(`it is ${type}, not an image. discord_read_attachment and discord_read_pdf read documents`);
       }
       const image = { ...await fitForModel(bytes, this.askHelper, shared), size: bytes.length };
       this.#loaded.set(key, image);

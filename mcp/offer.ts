@@ -17,5 +17,6 @@ export function whyOff({ toolset, effect, needs }: Conditions, configuration: Co
   if (configuration.readOnly && !changesNothing(effect)) return "this server is read-only";
   if (!configuration.toolsets.some((chosen) => chosen === toolset)) return `its toolset, ${toolset}, is not chosen`;
   const setting = needs === undefined || Reflect.get(configuration.settings, needs);
-  return setting === false || setting.length === 0 ? `it needs ${needs} in nova.json` : undefined;
+  if (setting === false) return `${needs} is false in nova.json`;
+  return setting.length === 0 ? `nova.json has no ${needs}` : undefined;
 }

@@ -1,6 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../gateway/bot.ts";
 import { type Channel, channelLabel } from "../gateway/channel.ts";
+import { DiscordError } from "../gateway/errors.ts";
 import type { Cursor } from "../gateway/history.ts";
 import { intentWarning } from "../gateway/intents.ts";
 import type { Place } from "../gateway/resolver.ts";
@@ -11,13 +12,23 @@ import { fitList } from "./results/size.ts";
 import type { Call, Result } from "./tool.ts";
 import { Presenter } from "./views/presenter.ts";
 
-/** Does some work in a channel, with a bot that can. */
-export function inChannel<Outcome>(
+/** Does some work in a channel, with a bot that can: if there is one, a bot that can see what messages say. */
+export async function inChannel<Outcome>(
   place: Place,
   { discord }: Call,
   work: (bot: Bot, channel: Channel) => Promise<Outcome>,
 ): Promise<Outcome> {
-  return discord.route(place, async (bot) => work(bot, await openChannel(bot, place)));
+  let passedOver: string | undefined;
+  return await discord.route(place, async (bot) => {
+    const channel = await openChannel(bot, place);
+    const [intentOff] = discord.bots().length > 1 && await contentWarnings(bot, channel) || [];
+    if (!intentOff) return work(bot, channel);
+    passedOver ??= bot.accountId;
+    throw new DiscordError("forbidden", intentOff, { accountId: bot.accountId });
+  }).catch((error) => {
+    if (!passedOver || !(error instanceof DiscordError && error.details.failures)) throw error;
+    return discord.route({ ...place, accountId: passedOver }, async (bot) => work(bot, await openChannel(bot, place)));
+  });
 }
 
 export async function openChannel(bot: Bot, { guildId, channelId }: Place): Promise<Channel> {

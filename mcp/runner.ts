@@ -120,10 +120,11 @@ export class Runner {
     const discord = new Discord(this.#accounts, signal);
     const pictures: Picture[] = [];
 
+    const resolve = new Resolver(discord, accountId, !changesNothing(tool.effect));
     const result = await tool.run(input, {
       configuration,
       discord,
-      resolve: new Resolver(discord, accountId, !changesNothing(tool.effect)),
+      resolve,
       clock: { now: Date.now(), timeZone: configuration.settings.timeZone || Temporal.Now.timeZoneId() },
       signal,
       progress,
@@ -137,7 +138,7 @@ export class Runner {
       askHelper: this.askHelper,
       show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
     });
-    return { result: bound(result, tool.mainList, maxBytes, this.#results), pictures };
+    return { result: bound({ ...result, caution: resolve.doubt }, tool.mainList, maxBytes, this.#results), pictures };
   }
 
   #explain(error: unknown): UserError {

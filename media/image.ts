@@ -16,6 +16,8 @@ const MIME_TYPES: Record<string, string> = {
   webp: "image/webp",
 };
 
+const ENDINGS: Record<string, string> = { "image/png": "ae426082", "image/jpeg": "ffd9", "image/gif": "3b" };
+
 // Only these four formats' headers are parsed outside the helper.
 disableTypes(types.filter((type) => !MIME_TYPES[type]));
 
@@ -36,11 +38,19 @@ export async function fitForModel(
     throw new UserError(`it is ${width} × ${height} pixels, over the limit of ${MAX_PIXELS / 1e6} million`);
   }
   const picture = { mimeType, data: bytes.toBase64() };
-  if (Math.max(width, height) <= MODEL_MAX_SIDE && bytes.length <= MODEL_MAX_BYTES) {
+  if (Math.max(width, height) <= MODEL_MAX_SIDE && bytes.length <= MODEL_MAX_BYTES && isWhole(bytes, mimeType)) {
     return { ...picture, scaled: false };
   }
   const job: DecodeJob = { kind: "image", ...picture };
   return { ...await askHelper<Picture>("decode", job, signal), scaled: true };
+}
+
+/** A model's API refuses a whole request over one broken image, so one that lacks its ending is decoded to be sure. */
+function isWhole(bytes: Uint8Array, mimeType: string): boolean {
+  if (mimeType === "image/webp") {
+    return new DataView(bytes.buffer, bytes.byteOffset).getUint32(4, true) + 8 <= bytes.length;
+  }
+  return bytes.subarray(-8).toHex().endsWith(ENDINGS[mimeType] ?? "");
 }
 
 function readHeader(bytes: Uint8Array): { mimeType: string; width: number; height: number } {

@@ -1,5 +1,5 @@
 // This build carries its WebAssembly inside the module, so it needs no file.
-import { type PDFiumDocument, PDFiumLibrary } from "@hyzyla/pdfium/browser/base64";
+import { type PDFiumDocument, PDFiumLibrary } from "@hyzyla/pdfium/inline";
 import { UserError } from "../host/user_error.ts";
 import type { Picture } from "./image.ts";
 import { encodePicture } from "./scale_image.ts";
@@ -14,7 +14,7 @@ export class PdfDrawing {
   static async open(bytes: Uint8Array): Promise<PdfDrawing> {
     const library = await PDFiumLibrary.init({ disableBase64Warning: true });
     return new PdfDrawing(
-      await library.loadDocument(bytes).catch((cause: unknown) => {
+      await library.loadDocument(bytes).catch((cause) => {
         throw new UserError("it is cut short or damaged", { cause });
       }),
     );

@@ -1,5 +1,4 @@
 import JSZip from "jszip";
-import mammoth from "mammoth";
 import { Buffer } from "node:buffer";
 import { formatBytes } from "../host/read_limited.ts";
 import { UserError } from "../host/user_error.ts";
@@ -10,7 +9,19 @@ const MAX_XML_BYTES = 24 * 2 ** 20;
 /** Pictures hardly compress, so an honest file unpacks to little more than its own size and its XML. */
 const MAX_UNPACKED_BYTES = 128 * 2 ** 20;
 
+/** mammoth builds a class by assigning to `__proto__`, which Deno removes. It is gone again before any file is read. */
+async function loadMammoth() {
+  Object.defineProperty(Object.prototype, "__proto__", {
+    configurable: true,
+    set(parent) {
+      Object.setPrototypeOf(this, parent);
+    },
+  });
+  return (await import("mammoth").finally(() => Reflect.deleteProperty(Object.prototype, "__proto__"))).default;
+}
+
 export async function readWord(bytes: Uint8Array): Promise<string> {
+  const mammoth = await loadMammoth();
   try {
     await refuseBomb(await JSZip.loadAsync(bytes));
     const convertImage = mammoth.images.imgElement(() => Promise.resolve({ src: "" }));

@@ -4,6 +4,7 @@ import type { Bot } from "../bot.ts";
 import type { Channel } from "../channel.ts";
 import { MESSAGES_PER_PAGE, readPage } from "../history.ts";
 import { compareIds, idAt } from "../snowflake.ts";
+import { isBlank } from "../text/message_text.ts";
 import type { Window } from "./window.ts";
 
 const REUSE_MS = 10 * 60_000;
@@ -59,8 +60,8 @@ export class RecentHistory {
         yield { messages, reusedFrom: reusable?.readAt, isLast };
       }
     } finally {
-      // A single page is fetched again anyway.
-      if (span.messages.length > MESSAGES_PER_PAGE) this.#spans.set(channel.id, span);
+      // A single page is fetched again anyway, and what a missing intent has blanked must not outlive the fix.
+      if (span.messages.length > MESSAGES_PER_PAGE && !span.messages.some(isBlank)) this.#spans.set(channel.id, span);
       else if (refresh) this.#spans.delete(channel.id);
     }
   }

@@ -18,6 +18,8 @@ export interface SweepOptions {
   includeThreads: boolean;
   includeArchivedThreads: boolean;
   maxMessages: number;
+  /** Whether a message uses up `maxMessages`. A flood of logs that nobody asked for must not crowd people out. */
+  counts(message: APIMessage): boolean;
   refresh: boolean;
   /** Ends the sweep with what it has. */
   deadline: AbortSignal;
@@ -115,13 +117,15 @@ export class Sweep {
   }
 
   async #read(channel: Channel, reader: Bot): Promise<void> {
-    const { window, refresh } = this.options;
+    const { window, refresh, counts } = this.options;
     const reading: Reading = { channel, messages: [], incomplete: true };
     let reason = OVER_LIMIT;
     try {
       for await (const stretch of this.#room > 0 ? this.history.read(reader, channel, window, { refresh }) : []) {
-        const kept = stretch.messages.slice(Math.max(0, stretch.messages.length - this.#room));
-        this.#room -= kept.length;
+        const counted = stretch.messages.filter(counts);
+        const firstLeftOut = counted.at(-this.#room - 1);
+        const kept = stretch.messages.slice(firstLeftOut ? stretch.messages.indexOf(firstLeftOut) + 1 : 0);
+        this.#room -= Math.min(this.#room, counted.length);
         reading.messages = [...kept, ...reading.messages];
         reading.incomplete = !stretch.isLast || kept.length < stretch.messages.length;
         if (stretch.reusedFrom !== undefined) this.#noteReuse(kept.length, stretch.reusedFrom);

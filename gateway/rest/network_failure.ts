@@ -8,7 +8,7 @@ interface Cause {
 
 // fetch gives no code for these, only the words of the layers beneath it.
 const CAUSES: [RegExp, Cause][] = [
-  [/certificate|corrupt message/i, {
+  [/certificate|corrupt message|CA file/i, {
     why: "TLS failed. Check this machine's clock, and any proxy or DENO_CERT setting",
   }],
   [/dns error/i, { why: "DNS could not find it. Check this machine's network", transient: true }],

@@ -10,7 +10,10 @@ const EXPLANATIONS: Partial<Record<number, [Failure, string]>> = {
   [Code.UnknownMessage]: ["not_found", "the message was deleted, or is not in that channel."],
   [Code.UnknownMember]: ["not_found", "that person is not in the server."],
   [Code.UnknownUser]: ["not_found", "there is no such user. discord_find_members finds people by name."],
-  [Code.MissingAccess]: ["forbidden", `this bot has no access. ${SEE_ACCESS}`],
+  [Code.MissingAccess]: [
+    "forbidden",
+    `this bot has no access: it lacks View Channel there, or is not in that server. ${SEE_ACCESS}`,
+  ],
   [Code.MissingPermissions]: ["forbidden", `this bot lacks a permission. ${SEE_ACCESS}`],
   [Code.UnknownRole]: ["not_found", "there is no such role. discord_list_roles gives the names."],
   [Code.UnknownEmoji]: ["rejected", "Discord knows no such emoji. discord_list_expressions gives the server's own."],

@@ -6,6 +6,8 @@ import { type Connection, Transport } from "./transport.ts";
 import { backOffMs, wait } from "./wait.ts";
 
 const RETRIES = 3;
+/** Time-outs are slow to come, and MCP clients give up after a minute. */
+const RETRY_FOR_MS = 20_000;
 /** A request that would have to wait longer for a rate limit fails instead, saying how long. */
 const PATIENCE_MS = 30_000;
 
@@ -34,12 +36,13 @@ export class Requester {
   }
 
   async #retry(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
+    const lastTryAt = Date.now() + RETRY_FOR_MS;
     for (let attempt = 0;; attempt++) {
       try {
         return await this.#send(request, signal);
       } catch (error) {
         const failure = keepFailure(error);
-        if (!failure.details.transient || attempt === RETRIES || request.method === "POST") {
+        if (!failure.details.transient || attempt === RETRIES || Date.now() > lastTryAt || request.method === "POST") {
           throw request.method && failure.details.mayHaveArrived ? outcomeUnknown(request, failure) : failure;
         }
         await wait(backOffMs(attempt), signal);

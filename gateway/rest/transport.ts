@@ -1,5 +1,6 @@
 import { DiscordAPIError, HTTPError, RateLimitError, RequestMethod, REST, type RESTOptions } from "@discordjs/rest";
 import type { Log } from "../../host/log.ts";
+import type { Redact } from "../../host/redact.ts";
 import { VERSION } from "../../host/version.ts";
 import { networkFailure } from "./network_failure.ts";
 import { Pacer } from "./pacer.ts";
@@ -12,11 +13,14 @@ const { Get, Post, Put, Patch, Delete } = RequestMethod;
 const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
 const NOT_DISCORD = "not the JSON of Discord's API; check any proxy and DISCORD_API_BASE_URL";
 
+const HELD_BACK = new Error("Held back by the global rate limit");
+
 export interface Connection {
   accountId: string;
   token: string;
   apiUrl: string;
   log: Log;
+  redact: Redact;
 }
 
 /** Either Discord's answer, or how long to wait before it will give one. */
@@ -29,6 +33,8 @@ export type Attempt = { body: unknown } | { retryAfterMs: number };
 export class Transport {
   readonly #pacer = new Pacer();
   readonly #rest: REST;
+  /** After a global 429. The library does not hold back the requests that it has already handed over. */
+  #pausedUntil = 0;
 
   constructor(private readonly connection: Connection) {
     // The library is typed for undici's fetch, and under Deno it uses the native one.
@@ -47,7 +53,7 @@ export class Transport {
   }
 
   async attempt(request: Request & Partial<Write>, signal: AbortSignal): Promise<Attempt> {
-    const { accountId, token } = this.connection;
+    const { accountId, token, redact } = this.connection;
     const refusal = (status: number, said: string, code?: number): Error =>
       refusalError({ status, said, code }, request.action, accountId);
     try {
@@ -64,9 +70,12 @@ export class Transport {
         signal,
       });
       if (response.status === 204) return { body: undefined };
-      return { body: await response.json().catch(() => Promise.reject(refusal(response.status, NOT_DISCORD))) };
+      // Someone may have pasted a token into Discord, and half of one would not be recognised after a cut.
+      const parsing = response.text().then((text) => JSON.parse(redact(text)));
+      return { body: await parsing.catch(() => Promise.reject(refusal(response.status, NOT_DISCORD))) };
     } catch (error) {
       signal.throwIfAborted();
+      if (error === HELD_BACK) return { retryAfterMs: Math.max(1, this.#pausedUntil - Date.now()) };
       if (error instanceof RateLimitError) return { retryAfterMs: error.retryAfter };
       if (error instanceof HTTPError) throw refusal(error.status, error.message);
       if (!(error instanceof DiscordAPIError)) throw error;
@@ -83,6 +92,7 @@ export class Transport {
     const priority = path.includes("/threads/archived/") ? 0 : 1;
     return this.#pacer.run(
       async () => {
+        if (Date.now() < this.#pausedUntil) throw HELD_BACK;
         const started = performance.now();
         try {
           const timeout = AbortSignal.timeout(init.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
@@ -90,7 +100,10 @@ export class Transport {
           const response = await fetch(url, { ...unrepeatable(init), signal, redirect: "manual" });
           // Read here, so that the time limit and the pacer cover the body too.
           const body = response.body && await response.arrayBuffer();
-          const { status } = response;
+          const { status, headers } = response;
+          if (headers.has("X-RateLimit-Global")) {
+            this.#pausedUntil = Date.now() + Number(headers.get("Retry-After")) * 1000;
+          }
           const ms = Math.round(performance.now() - started);
           log[status === 429 ? "warn" : "debug"]("request", { accountId, method: init.method, path, status, ms });
           return new Response(body, response);

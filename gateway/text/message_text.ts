@@ -9,7 +9,7 @@ import {
 } from "discord-api-types/v10";
 import { linkTo } from "../links.ts";
 import { componentLines, fileNameOf } from "./components.ts";
-import { systemNotice } from "./system_notice.ts";
+import { isOrdinary, systemNotice } from "./system_notice.ts";
 
 /** What a message has in common with the frozen copy inside a forward. */
 export type Body =
@@ -35,8 +35,18 @@ export function messageText(message: APIMessage): string {
     message.thread && `[thread: ${message.thread.name}]`,
     reactions && `[reactions ${reactions}]`,
   ];
-  const lines = [...body, ...forwardLines(message), ...quoted(starterOf(message))];
+  const starter = starterOf(message);
+  const lines = [
+    ...body,
+    ...forwardLines(message),
+    ...starter ? quoted([...bodyLines(starter), ...forwardLines(starter)]) : [],
+  ];
   return [...lead, lines.join("\n"), ...marks].filter(Boolean).join(" ");
+}
+
+/** Nobody can send an empty message, so Discord has withheld this one's content. */
+export function isBlank(message: APIMessage): boolean {
+  return isOrdinary(message) && [message, ...forwardedBodies(message)].every((body) => bodyLines(body).length === 0);
 }
 
 /** Pin notices, crossposts and forwards refer to a message too, without answering it. */
@@ -85,14 +95,14 @@ function bodyLines(body: Body): string[] {
   ].filter(Boolean);
 }
 
-function quoted(body: Body | undefined): string[] {
-  return body ? bodyLines(body).map((line) => line.replace(/^/gm, "> ")) : [];
+function quoted(lines: string[]): string[] {
+  return lines.map((line) => line.replace(/^/gm, "> "));
 }
 
 function forwardLines(message: APIMessage): string[] {
   const { guild_id, channel_id = "", message_id } = message.message_reference ?? {};
   const source = guild_id ? ` from ${linkTo(guild_id, channel_id, message_id)}` : "";
-  return forwardedBodies(message).flatMap((body) => [`[forwarded${source}]`, ...quoted(body)]);
+  return forwardedBodies(message).flatMap((body) => [`[forwarded${source}]`, ...quoted(bodyLines(body))]);
 }
 
 function embedText(embed: APIEmbed, content: string): string {
@@ -100,7 +110,9 @@ function embedText(embed: APIEmbed, content: string): string {
   // A link preview's address is already in the text.
   const heading = [provider?.name, author?.name, title, url && !content.includes(url) && url];
   const media = (["image", "thumbnail", "video"] as const)
-    .flatMap((kind) => embed[kind]?.url ? [`[${kind} ${fileNameOf(embed[kind].url)}]`] : []);
+    .flatMap((kind) =>
+      embed[kind]?.url ? [`[${kind} ${kind === "video" && !url ? embed[kind].url : fileNameOf(embed[kind].url)}]`] : []
+    );
   const lines = [
     heading.filter(Boolean).join(" | "),
     description,

@@ -28,11 +28,14 @@ export class Names {
     const wanted = new Set<string>();
     for (const message of messages) {
       names.#learnPeople(message);
+      if (!message.webhook_id) {
+        bot.account.authors.set(`${guildId} ${message.author.id}`, { guildId, user: message.author });
+      }
       for (const [, sigil, id = ""] of messageText(message).matchAll(CODE_OR_TAG)) {
         if (sigil && isId(id)) wanted.add(keyOf(sigil, id));
       }
     }
-    await names.#lookUp(bot.cached, guildId, [...wanted]);
+    await names.#lookUp(bot.cached.briefly, guildId, [...wanted]);
     return names;
   }
 

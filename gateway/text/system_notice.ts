@@ -26,7 +26,7 @@ const NOTICES: Partial<Record<number, string | ((message: APIMessage) => string)
   [Type.ThreadStarterMessage]: ({ referenced_message: source }) =>
     source
       ? `thread started from message ${source.id} by <@${source.author.id}>`
-      : "thread started from a deleted message",
+      : `thread started from a ${source === null ? "deleted " : ""}message`,
   [Type.AutoModerationAction]: "AutoMod caught a message of theirs",
   [Type.RoleSubscriptionPurchase]: ({ role_subscription_data: data }) => `subscribed to ${data?.tier_name ?? "a role"}`,
   [Type.StageStart]: "started the stage",

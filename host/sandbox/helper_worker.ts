@@ -1,3 +1,4 @@
+import process from "node:process";
 import { messageOf } from "../user_error.ts";
 import { type Outcome, parent } from "./messages.ts";
 
@@ -5,6 +6,8 @@ import { type Outcome, parent } from "./messages.ts";
 export function serveJob<Job>(work: (job: Job) => Promise<unknown>): void {
   // Standard output carries the outcome, and libraries print warnings there.
   console.log = console.info = console.error;
+  // Libraries look for their debugging switches as they load, and would fail on being denied.
+  process.env = {};
   const watcher = parent<string, "ready" | Outcome>();
   watcher.onmessage = async ({ data }) => {
     try {

@@ -58,12 +58,17 @@ export function bound(result: Result, field: string | undefined, maxBytes: numbe
   const text = JSON.stringify(result);
   const resultHandle = store.keep(text);
   const nextStep = resultHandle
-    ? "Too large to return whole. Ask for less, raise maxCharacters, or page through it with read_tool_result."
+    ? "Too large to return whole. Ask for less, or page through it with read_tool_result."
     : "Too large to return whole. Ask for less.";
 
   const list = field && result[field];
   if (field && Array.isArray(list)) {
-    const render = (count: number): Result => ({ ...result, [field]: list.slice(0, count), resultHandle });
+    const render = (count: number): Result => ({
+      ...result,
+      ..."truncated" in result && { truncated: true },
+      [field]: list.slice(0, count),
+      resultHandle,
+    });
     const cut = fitList({ available: list.length, field, nextStep }, maxBytes, render);
     if (fits(cut, maxBytes)) return cut;
   }

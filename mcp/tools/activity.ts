@@ -24,7 +24,7 @@ export const readActivity = defineTool({
     "Times are ISO, a date, or an age like 3h. If partial, see skipped and nextStep.",
   input: z.strictObject({
     guildId: arg.guildId,
-    day: z.enum(["today", "yesterday"]).optional(),
+    day: z.enum(["today", "yesterday"], 'must be "today" or "yesterday"; for a date, give since and until').optional(),
     hours: z.number().min(1).max(168).default(24),
     since: arg.time,
     until: arg.time,
@@ -55,9 +55,13 @@ export const readActivity = defineTool({
     const server = await ServerView.load(call.discord, { guildId, accountId: input.accountId });
     const { places, unknown } = await choosePlaces(server, channelIds, input.accountId, call);
 
+    const wanted = ({ author, webhook_id }: APIMessage): boolean => input.includeBots || !(author.bot || webhook_id);
     const [activity, ...intentsOff] = await Promise.all([
-      new Sweep(server, call.history, { ...input, window, places, deadline, progress: call.progress }).run(),
-      ...server.bots.map((bot) => intentWarning(bot, "Message Content")),
+      new Sweep(server, call.history, { ...input, window, places, deadline, counts: wanted, progress: call.progress })
+        .run(),
+      ...[...new Set([server.first.bot, ...places.flatMap((place) => server.readers(place).slice(0, 1))])].map((bot) =>
+        intentWarning(bot, "Message Content")
+      ),
     ]);
     const skipped: Skipped[] = [
       ...intentsOff.flatMap((warning) => warning ? [{ channelId: null, reason: `intent: ${warning}` }] : []),
@@ -66,7 +70,6 @@ export const readActivity = defineTool({
       ...activity.skipped,
     ];
 
-    const wanted = ({ author, webhook_id }: APIMessage): boolean => input.includeBots || !(author.bot || webhook_id);
     const all = activity.readings.flatMap(({ messages }) => messages);
     const names = await Names.load(server.first.bot, guildId, all.filter(wanted), timeZone);
     const matches = keywordTest(input.keywords, names);
@@ -138,11 +141,13 @@ function coverage(
 ): Result {
   return {
     channelsChecked,
-    channelsInServer: server.channels.filter((one) => !isCategory(one)).length + server.threads.length,
+    // Archived threads are known only once they have been found.
+    channelsInServer: Math.max(
+      channelsChecked,
+      server.channels.filter((one) => !isCategory(one)).length + server.threads.length,
+    ),
     archivedThreadErrors: archivedThreadErrors || undefined,
-    notCounted: server.seesEverything
-      ? undefined
-      : `Discord does not list ${whole ? "channels and " : ""}private threads that are hidden from the bot.`,
+    notCounted: server.blindSpots({ channels: whole }),
     reused: reused && {
       messages: reused.messages,
       readAt: isoTime(reused.readAt),

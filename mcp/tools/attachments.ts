@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { readMessage } from "../../gateway/history.ts";
+import { parseLink } from "../../gateway/links.ts";
 import { filesOf, type MessageFile } from "../../gateway/message_files.ts";
 import { listCandidates, onlyMatch, sameName } from "../../gateway/name_match.ts";
 import { fileNameOf } from "../../gateway/text/components.ts";
@@ -26,6 +27,9 @@ export const fetchAttachment = defineTool({
       if (attachmentId || filename || index) throw new UserError("attachmentId, filename and index need messageUrl.");
       const file = { key: "direct-url", name: fileNameOf(url), source: "direct-url", url };
       return { accountId: null, messageId: null, attachment: await showImage(file, call) };
+    }
+    if (!parseLink(messageUrl ?? "")?.messageId) {
+      throw new UserError("messageUrl must be a message's link. A transcript's link shows how to make one from an ID.");
     }
     const { accountId, messageId, files } = await messageFiles({ url: messageUrl }, call);
     const file = attachmentId || filename ? namedFile(files, attachmentId, filename) : nthImage(files, index);

@@ -35,6 +35,9 @@ export const read = defineTool({
     const { messageId } = place;
     return inChannel(place, call, async (bot, channel) => {
       if (isForum(channel) && !messageId) {
+        if (Object.keys(cursor).length > 0) {
+          throw new UserError("A forum's posts take no cursor. discord_list_tickets filters them.");
+        }
         const posts = await listForum(channel, input.includeArchivedThreads, input.limit, call);
         return { kind: "ticket-list", guildId: channel.guild_id, channel: channelView(channel), ...posts };
       }

@@ -76,7 +76,7 @@ export const listRoles = defineTool({
   name: "discord_list_roles",
   toolset: "read",
   description: "List a server's roles, highest first.",
-  input: z.strictObject({ guildId: arg.guildId }),
+  input: z.strictObject({ guildId: arg.guildId, maxCharacters: arg.maxCharacters }),
   effect: "reads",
   mainList: "roles",
   async run(input, { discord, resolve }) {

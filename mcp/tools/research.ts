@@ -6,7 +6,7 @@ import { repliedTo } from "../../gateway/text/message_text.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
 import { errorView } from "../results/failure.ts";
-import { fitList, shorten, wholeCharacters } from "../results/size.ts";
+import { fitList, fits, shorten, wholeCharacters } from "../results/size.ts";
 import { defineTool, type Result } from "../tool.ts";
 import { unlessEmpty } from "../views/message.ts";
 import { authorView } from "../views/people.ts";
@@ -102,7 +102,7 @@ export const searchBatch = defineTool({
     const note = (message: APIMessage): string => `search ${matched(message)}`;
     const nextStep = "Stopped at the size limit. Call discord_search_messages with each search's continuation.";
 
-    return fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => {
+    const render = (count: number): Result => {
       const kept = messages.slice(0, count);
       return {
         accountId: first.bot.accountId,
@@ -121,7 +121,12 @@ export const searchBatch = defineTool({
         ...presenter.list(kept, { channelName, note, maxLength: SNIPPET_LENGTH }, snippet),
         nextStep: "discord_message_context reads a hit whole, with the conversation around it.",
       };
-    });
+    };
+    const whole = render(messages.length);
+    if (fits(whole, call.maxBytes)) return whole;
+    const resultHandle = call.results.keep(JSON.stringify(whole));
+    const list = { available: messages.length, field: presenter.field, nextStep };
+    return fitList(list, call.maxBytes, (count) => ({ ...render(count), resultHandle }));
   },
 });
 

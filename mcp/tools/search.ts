@@ -3,6 +3,9 @@ import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
 import { type Found, MAX_SEARCH_OFFSET, type Search, searchMessages } from "../../gateway/search.ts";
+import { chooseSearcher } from "../../gateway/search_bot.ts";
+import { compareIds } from "../../gateway/snowflake.ts";
+import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
 import { fitList } from "../results/size.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
@@ -53,10 +56,13 @@ export async function resolveSearch(
 ): Promise<Search> {
   const beforeId = arg.readPoint(written.beforeId, "beforeId", call);
   const afterId = arg.readPoint(written.afterId, "afterId", call);
+  if (beforeId && afterId && compareIds(afterId, beforeId) > 0) {
+    throw new UserError("afterId must be earlier than beforeId.");
+  }
   const { resolve } = call;
   const guildId = await resolve.server(written.guildId, written.channelIds);
   const [channelIds, authorIds, mentionsUserIds] = await Promise.all([
-    resolve.channelIds(written.channelIds ?? [], guildId),
+    resolve.channelIds(written.channelIds ?? [], guildId, () => true),
     resolve.userIds(written.authorIds ?? [], guildId),
     resolve.userIds(written.mentionsUserIds ?? [], guildId),
   ]);
@@ -69,12 +75,13 @@ export interface Searched {
   found: Found;
 }
 
-export function runSearch(search: Search, accountId: string | undefined, call: Call): Promise<Searched> {
-  const route = { guildId: search.guildId, channelId: search.channelIds?.[0], accountId };
-  return call.discord.route(
-    route,
-    async (bot) => ({ bot, search, found: await searchMessages(bot, search, call.progress) }),
-  );
+export async function runSearch(search: Search, accountId: string | undefined, call: Call): Promise<Searched> {
+  const { guildId, channelIds = [] } = search;
+  const chosen = accountId ? { accountId, warnings: [] } : await chooseSearcher(call.discord, guildId, channelIds);
+  return call.discord.route({ guildId, channelId: channelIds[0], accountId: chosen.accountId }, async (bot) => {
+    const found = await searchMessages(bot, search, call.progress);
+    return { bot, search, found: { ...found, warnings: [...found.warnings, ...chosen.warnings] } };
+  });
 }
 
 /** Names for the headings of a transcript from several channels. */

@@ -4,7 +4,7 @@ import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.t
 import { intentWarning } from "../../gateway/intents.ts";
 import { REQUESTS_AT_ONCE } from "../../gateway/rest/pacer.ts";
 import { ServerView } from "../../gateway/server_view.ts";
-import { MAX_NAME_LOOKUPS, Names } from "../../gateway/text/names.ts";
+import { Names } from "../../gateway/text/names.ts";
 import type { ScanWarning } from "../../gateway/thread_scan.ts";
 import {
   findTickets,
@@ -24,6 +24,8 @@ import { authorView } from "../views/people.ts";
 const OPENING_LENGTH = 1000;
 /** Each costs a request or two. */
 const MAX_TICKETS_OPENED = 500;
+/** Each costs a request. A result of the default size holds fewer tickets than this. */
+const MAX_OPENERS_NAMED = 150;
 
 export const listTickets = defineTool({
   name: "discord_list_tickets",
@@ -85,12 +87,16 @@ async function ticketList(guildId: string, listing: Listing, call: Call): Promis
     : { tickets: found.tickets.slice(0, listing.limit), more: found.tickets.length > listing.limit, warnings: [] };
 
   const messages = tickets.flatMap(({ ends }: Opened) => [ends?.opening, ends?.last].flatMap((one) => one ?? []));
-  const people = new Map(messages.map(({ author }) => [author.id, authorView(author)]));
+  const people = new Map(
+    [...messages.map(({ author }) => author), ...tickets.flatMap(({ ends }: Opened) => ends?.asker ?? [])].map((
+      user,
+    ) => [user.id, authorView(user)]),
+  );
   const unnamed = new Set(tickets.flatMap(({ channel }) => channel.owner_id ?? []).filter((id) => !people.has(id)));
   const [names, intentOff] = await Promise.all([
     Names.load(bot, guildId, messages, call.clock.timeZone),
     messages.length > 0 ? intentWarning(bot, "Message Content") : undefined,
-    ...[...unnamed].slice(0, MAX_NAME_LOOKUPS).map(async (id) => {
+    ...[...unnamed].slice(0, MAX_OPENERS_NAMED).map(async (id) => {
       const user = await bot.cached.user(id).catch(ignoreFailure);
       if (user) people.set(id, authorView(user));
     }),
@@ -116,17 +122,24 @@ async function ticketList(guildId: string, listing: Listing, call: Call): Promis
         },
       };
     }),
+    notCounted:
+      listing.parentChannelIds.length > 0 && listing.parentChannelIds.every((id) => view.find(id)?.available_tags)
+        ? undefined
+        : view.blindSpots({ channels: false }),
     truncated: more || found.warnings.length > 0 || warnings.length > 0,
     warnings: [
       ...found.warnings,
       ...warnings,
+      ...unnamed.size > MAX_OPENERS_NAMED
+        ? [{ channelId: null, kind: "names", warning: "Later tickets have only openerId." }]
+        : [],
       ...intentOff ? [{ channelId: null, kind: "intent", warning: intentOff }] : [],
     ],
   };
 }
 
 function isAwaitingReply(channel: Channel, ends: TicketEnds): boolean {
-  return ends.last !== undefined && ends.last.author.id === openerOf(channel, ends);
+  return ends.last !== undefined && !ends.last.author.bot && ends.last.author.id === openerOf(channel, ends);
 }
 
 /** Reads both ends of the latest tickets, until enough of them pass the filter. */

@@ -50,9 +50,9 @@ export class ActivityView {
     const others = this.readings.slice(channels);
     const shortened = messages.some((message) => this.#transcript.parts(message).text.length > length);
     const fields = {
-      ...this.format === "json"
-        ? { lineFormat: `[${this.#spansDays ? "YYYY-MM-DD " : ""}HH:MM|unix] author (reply to X): text` }
-        : this.#transcript.legend(messages, this.server.first.guild.id),
+      ...this.#transcript.legend(messages, this.server.first.guild.id),
+      ...this.format === "json" &&
+        { lineFormat: `[${this.#spansDays ? "YYYY-MM-DD " : ""}HH:MM|unix] author (reply to X): text` },
       messagesShortenedTo: shortened ? length : undefined,
       channels: shown.map(({ summary, messages, kept }) => ({
         ...summary,
@@ -117,7 +117,9 @@ export class ActivityView {
       const { date, time } = wallClock(at, this.names.timeZone);
       const parent = message.referenced_message;
       const reply = repliedTo(message)
-        ? ` (reply to ${parent ? this.#transcript.label(parent) : "a deleted message"})`
+        ? ` (reply to ${
+          parent ? this.#transcript.label(parent) : parent === null ? "a deleted message" : repliedTo(message)
+        })`
         : "";
       lines.push(`[${this.#spansDays ? `${date} ` : ""}${time}|${unix(at)}] ${author}${reply}: ${text}`);
       messageIds.push([message.id]);

@@ -17,7 +17,8 @@ export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityV
       omitted && "Lines were left out for size (omittedEarlierLines, quieterChannels): call again with one of " +
         "channelIds, or discord_browse_messages with before set to a channel's first ID here.",
       shortened && "Long messages were cut for size: discord_read gives one whole.",
-      skipped.length > 0 && "skipped names what could not be read: say so, or narrow the window or channelIds.",
+      skipped.length > 0 &&
+      "skipped names what could not be read: say so, or narrow the window or channelIds, or raise maxMessages.",
       summary.botMessagesSkipped && "includeBots adds the messages of bots and webhooks.",
     ];
     return {
