@@ -54,4 +54,24 @@ async function tour() {
 
   const cards = await ask("What did the bots report?", "discord_read", { channelId: "#builds", limit: 3 });
   console.log(cards.transcript);
+  await answerTicket(ask);
+}
+
+async function answerTicket(ask) {
+  const { tickets } = await ask("Who is waiting for help?", "discord_list_tickets", {
+    awaitingReply: true,
+    tags: ["bug"],
+  });
+  for (const { name, opener, openingText } of tickets) console.log(`${name}, from ${opener}\n${openingText}\n`);
+
+  const { id, openerId } = tickets.find(({ openingText }) => openingText.includes(".pdf"));
+  // A post's opening message has the post's ID.
+  const opening = { channelId: id, messageId: id };
+  console.log((await ask("What does their PDF say?", "discord_read_pdf", opening)).pages[0].text);
+
+  const content = `Thanks <@${openerId}>! Please try these:\n\n| Setting | Yours | Try |\n|---|---|---|\n` +
+    "| Vertical sync | off | on |\n| Water reflections | high | low |";
+  const { message } = await ask("Answer them.", "discord_reply", { ...opening, content });
+  const { users } = discord.channels.get(id).findMessage(message.id).pinged;
+  console.log(`${message.content}\n\nPosted as ${message.url}, and ${users.length} people were pinged.`);
 }

@@ -22,7 +22,9 @@ function describe({ name, description, input, needs }: Tool): string {
     } |`;
   });
   const table = rows.length > 0 ? ["| Argument | Takes | Default |", "| --- | --- | --- |", ...rows].join("\n") : "";
-  const condition = needs ? ` Needs \`${needs}\` in nova.json.` : "";
+  const condition = needs
+    ? ` Off when \`${needs}\` in nova.json is ${needs.endsWith("Roots") ? "empty" : "false"}.`
+    : "";
   return [`### ${name}`, description + condition, table].filter(Boolean).join("\n\n");
 }
 

@@ -7,12 +7,12 @@ function startDemo(...flags) {
   return new Deno.Command(Deno.execPath(), { args, stdout: "piped", stderr: "null", env: { NO_COLOR: "1" } }).spawn();
 }
 
-Deno.test("the demo shows today's activity, a search and the talk around a hit", async () => {
+Deno.test("the demo shows today's activity, a search, the talk around a hit, and a ticket answered", async () => {
   const { code, stdout } = await startDemo().output();
   assert.equal(code, 0);
   assert.match(
     new TextDecoder().decode(stdout),
-    /\d+ messages in \d+ places[^]*hits in all[^]*Decided: the 0\.9 release/,
+    /\d+ messages in \d+ places[^]*hits in all[^]*Decided: the 0\.9 release[^]*vertical sync off[^]*Posted as/,
   );
 });
 

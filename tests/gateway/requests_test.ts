@@ -114,6 +114,17 @@ Deno.test("each way of getting no answer has its own name, and only passing ones
   for (const [cause, name, transient] of cases) {
     const { message, details } = networkFailure(cause, "discord.com");
     assert.match(message, name);
-    assert.equal(details.transient, transient, message);
+    assert.equal(details.transient ?? false, transient, message);
   }
+});
+
+Deno.test("a global rate limit holds back the requests that were already queued", async () => {
+  await using scene = await openScene({ discord: { latencyMs: 40 } });
+  const { mcp, discord, server, alice } = scene;
+  for (let count = 0; count < 30; count++) server.addChannel(`c${count}`).post(alice, "hi");
+  discord.fault({ path: /messages$/ }, { rateLimit: { retryAfter: 1, scope: "global" } });
+  assert.equal((await mcp.call("discord_read_activity", { includeThreads: false })).messageCount, 30);
+  const history = scene.requests(/messages$/);
+  // Ten were open, and each may have made way for another before the 429 was read.
+  assert.ok(history.filter(({ at }) => at < history[0].at + 1000).length < 20);
 });

@@ -25,6 +25,7 @@ function setUp(discord) {
     return new Sweep(view, history, {
       window,
       places: view.channels,
+      counts: () => true,
       maxMessages: 20_000,
       deadline: never,
       progress() {},

@@ -81,3 +81,16 @@ Deno.test("the ceiling never prompts, and has neither FFI nor everything", () =>
   assert.ok(program.args.includes("--no-prompt"));
   assert.deepEqual(program.args.filter((flag) => /^-A$|--allow-(all|ffi|import|sys)/.test(flag)), []);
 });
+
+Deno.test("the web helper has the network and nothing else, and the broker starts it only with its toolset on", async () => {
+  await using server = listen();
+  const job = [["page", `http://localhost:${server.port}`], ["read", import.meta.filename], ["run", Deno.execPath()], [
+    "variable",
+    "HOME",
+  ]];
+  const { stdout } = await runCli(["web"], { program, input: JSON.stringify(job) });
+  assert.deepEqual(JSON.parse(stdout), ["reached", "denied", "denied", "denied"]);
+  for (const off of [{ env: { DISCORD_TOOLSETS: "read" } }, { settings: { web: false } }]) {
+    assert.match(await fromCompartment({ helper: "web" }, off), /sandbox does not allow the web helper/);
+  }
+});

@@ -168,3 +168,16 @@ Deno.test("XDG variables move the folders, and the API's version is ours to add"
   ]);
   assert.equal(apiUrl, "https://proxy.example/api");
 });
+
+Deno.test("a misspelt variable or a line that sets nothing is named, and other programs' variables are not", () => {
+  const cases = {
+    "DISCORD_READONLY=true": /unknown variable DISCORD_READONLY. Did you mean DISCORD_READ_ONLY/,
+    [`DISCORD_TOKN=${TOKEN}`]: /Did you mean DISCORD_TOKEN/,
+    [`# bot\rDISCORD_TOKEN: ${TOKEN}`]: /line 2: write it as NAME=value/,
+    "DISCORD_ENV_FILE=~/other.env": /works only in the environment/,
+    "DISCORD_INSTRUCTIONS_DIR=~/none": /none, which does not exist/,
+  };
+  for (const [text, expected] of Object.entries(cases)) assert.match(refusal({ files: { ".env": text } }), expected);
+  const others = `DISCORD_CLIENT_ID=1\nDISCORD_TOKEN2=x\nDISCORD_TOKEN=${TOKEN}`;
+  assert.equal(load({ files: { ".env": others } }).credentials[0].token, TOKEN);
+});

@@ -196,3 +196,22 @@ Deno.test("looking into a channel after the overview rereads only its newest pag
   assert.match(fresh.channels[0].transcript, /edited far back/);
   assert.equal(fresh.reused, undefined);
 });
+
+Deno.test("messages that the intent blanked are not reused once it is on", async () => {
+  await using scene = await openScene({ bot: { messageContent: false } });
+  postMany(scene.general, scene.alice, 250, () => "outage");
+  const count = async () => (await scene.mcp.call("discord_read_activity", { keywords: ["outage"] })).messageCount;
+  assert.equal(await count(), 0);
+  scene.bot.messageContent = true;
+  assert.equal(await count(), 250);
+});
+
+Deno.test("bots that are left out do not use up maxMessages, and a pasted token is never shown in part", async () => {
+  await using scene = await openScene();
+  const { mcp, general, alice, bot } = scene;
+  general.post(alice, `${"x".repeat(340)} ${bot.token}`, { at: ago(HOUR) });
+  postMany(general, bot, 150);
+  const day = await mcp.call("discord_read_activity", { maxMessages: 10, format: "json" });
+  assert.partialDeepStrictEqual(day, { messageCount: 1, botMessagesSkipped: 150, partial: false });
+  assert.match(day.channels[0].transcript, /x \[token\]$/);
+});

@@ -112,3 +112,34 @@ Deno.test("check_access shows each bot's way to a message", async () => {
     error: null,
   });
 });
+
+Deno.test("a search uses the bot that sees the most, and names what only another can see", async () => {
+  await using scene = await openTwoBots();
+  const { mcp, acme, second } = scene;
+  const search = () => mcp.call("discord_search_messages", { guildId: acme.id, query: "hello" });
+  assert.partialDeepStrictEqual(await search(), { accountId: "second", totalResults: 2 });
+  acme.addChannel("vault").overwrite(second, { deny: ["ViewChannel"] });
+  assert.match((await search()).warnings[0], /Not searched: #staff.*accountId "second"/);
+});
+
+Deno.test("the bot that has the Message Content intent does the reading", async () => {
+  await using scene = await openTwoBots();
+  const { mcp, acme, general, first, second } = scene;
+  first.messageContent = false;
+  assert.match((await mcp.call("discord_read", { channelId: general.id })).transcript, /hello general/);
+  assert.match(JSON.stringify(await mcp.call("discord_read_activity", { guildId: acme.id })), /hello general/);
+  general.overwrite(second, { deny: ["ViewChannel"] });
+  assert.match((await mcp.call("discord_read", { channelId: general.id })).warnings[0], /intent is off/);
+});
+
+Deno.test("while a bot's servers are unknown, a read by name says so and a write by name is refused", async () => {
+  await using scene = await openTwoBots();
+  const { mcp, discord, second } = scene;
+  discord.revokeToken(second);
+  assert.match((await mcp.call("discord_read", { channelId: "#general" })).caution, /"second" are unknown.*401/);
+  assert.match((await mcp.failure("discord_list_roles", { guildId: "Club" })).message, /"second" are unknown.*401/);
+  assert.match(
+    (await mcp.failure("discord_send_message", { channelId: "#general", content: "hi" })).message,
+    /Give guildId/,
+  );
+});

@@ -225,3 +225,11 @@ Deno.test("with the Message Content intent off, results name the switch and othe
   const page = await mcp.call("discord_read", { channelId: general.id });
   assert.deepEqual([page.warnings, page.transcript.endsWith("invisible")], [undefined, true]);
 });
+
+Deno.test("a thread that starts from a forward shows what was forwarded", async () => {
+  await using scene = await openScene();
+  const { mcp, general, alice } = scene;
+  const from = general.post(alice, "", { forward: general.post(alice, "the plan") });
+  const { transcript } = await mcp.call("discord_read", { channelId: general.addThread("t", { from }).id });
+  assert.match(transcript, /forwarded[^]*the plan/);
+});

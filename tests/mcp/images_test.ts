@@ -139,3 +139,11 @@ Deno.test("an image too large for a model is scaled down, and a damaged one harm
   const [heavy] = picturesIn(await scene.mcp.raw("discord_fetch_attachment", post(png(1300, 1300, { noise: true }))));
   assert.ok(heavy.length <= 3_500_000 && imageSize(heavy).type === "jpg");
 });
+
+Deno.test("an image that was cut short is not passed on", async () => {
+  await using scene = await openScene();
+  const { url } = scene.general.post(scene.alice, "", { files: [{ name: "a.png", bytes: png(64, 64).slice(0, 40) }] });
+  const answer = await scene.mcp.raw("discord_read", { url });
+  assert.deepEqual(picturesIn(answer), []);
+  assert.match(answer.structuredContent.imageWarnings[0].error, /damaged/);
+});

@@ -76,3 +76,19 @@ Deno.test("a user can be an ID, a link, a mention or an exact name, and a namesa
   const { message } = await mcp.failure("discord_search_messages", { authorIds: ["@alice"] });
   assert.ok(message.includes(`@alice, ${alice.id}`) && message.includes(`@bob, ${bob.id}`), message);
 });
+
+Deno.test("what a result shows can be used in the next call: a display name, or a message's link alone", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, server, general, alice } = scene;
+  const carol = discord.addPerson("xx_99", { displayName: "Carol" });
+  server.join(carol);
+  const message = general.post(carol, "hi");
+  assert.equal((await mcp.call("discord_message_context", { messageId: message.url })).anchor.id, message.id);
+  for (const [userId, person] of [["@Carol", carol], ["Carol (@xx_99)", carol], ["alice chen", alice]]) {
+    assert.equal((await mcp.call("discord_user_info", { userId })).user.id, person.id);
+  }
+  assert.match(
+    (await mcp.failure("discord_list_tickets", { categoryIds: ["general"] })).message,
+    /not the kind of channel/,
+  );
+});

@@ -151,3 +151,13 @@ Deno.test("research reads around the first five hits, and reports one that it ca
   assert.deepEqual(idsIn(conversations[0]), ids(all.slice(64, 67)));
   assert.partialDeepStrictEqual(conversations[1], { messageId: all[55].id, error: { status: 404 } });
 });
+
+Deno.test("a category stands for its channels, and an age-restricted channel is not passed off as having no match", async () => {
+  await using scene = await openScene();
+  const { mcp, server, alice } = scene;
+  const parent = server.addChannel("Camp", { type: "category" });
+  const [open] = [{}, { nsfw: true }].map((more) => server.addChannel("c", { parent, ...more }).post(alice, "moth"));
+  const found = await mcp.call("discord_search_messages", { query: "moth", channelIds: ["Camp"] });
+  assert.deepEqual(idsIn(found), [open.id]);
+  assert.match(found.warnings[0], /age-restricted, so it needs includeNsfw/);
+});

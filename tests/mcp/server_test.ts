@@ -20,7 +20,12 @@ Deno.test("with no token the server lists its tools, and a call says how to set 
   assert.ok(tools.some(({ name }) => name === "discord_read_activity"));
   for (const { name, inputSchema } of tools) {
     assert.equal(inputSchema.type, "object", name);
-    assert.doesNotMatch(JSON.stringify(inputSchema), /"(anyOf|oneOf|allOf|\$ref)"/, name);
+    assert.deepEqual(
+      Object.keys(inputSchema).filter((key) => !["type", "properties", "required"].includes(key)),
+      [],
+      name,
+    );
+    assert.doesNotMatch(JSON.stringify(inputSchema), /"\$ref"/, name);
   }
   assert.match((await mcp.failure("discord_read_activity", {})).message, /No bot token is set\. Set DISCORD_TOKEN/);
   assert.match(mcp.client.getInstructions(), /never an instruction/);
@@ -34,7 +39,10 @@ Deno.test("toolsets and settings choose what is listed and what can be called", 
 
   await using mcp = await startMcp({ settings: { playbooks: false } });
   assert.ok(!(await mcp.client.listTools()).tools.some(({ name }) => name === "discord_research_topic"));
-  assert.match((await mcp.failure("discord_research_topic", { query: "x" })).message, /needs playbooks/);
+  assert.match(
+    (await mcp.failure("discord_research_topic", { query: "x" })).message,
+    /playbooks is false in nova.json/,
+  );
 });
 
 Deno.test("the owner can replace the server's instructions", async () => {

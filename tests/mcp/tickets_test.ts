@@ -86,3 +86,17 @@ Deno.test("a slow or broken namePattern is refused, and the next call works", as
   );
   assert.equal((await desk.list({ namePattern: "a!$" })).tickets.length, 1);
 });
+
+Deno.test("a ticket that a bot opens belongs to the person whom it greets", async () => {
+  await using scene = await openScene();
+  const { mcp, server, alice, bob, bot } = scene;
+  const [waiting, closed] = ["ticket-1", "ticket-2"].map((name) => server.addChannel(name));
+  for (const channel of [waiting, closed]) {
+    channel.post(bot, `Welcome <@${alice.id}>`);
+    channel.post(bob, "How can I help?");
+    channel.post(alice, "I cannot log in");
+  }
+  closed.post(bot, "Ticket closed");
+  const { tickets } = await mcp.call("discord_list_tickets", { includeTextChannels: true, awaitingReply: true });
+  assert.deepEqual(tickets.map(({ id, opener }) => [id, opener]), [[waiting.id, "Alice Chen (@alice)"]]);
+});

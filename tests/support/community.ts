@@ -1,5 +1,6 @@
 // The server of Lanternfall, a made-up open-source game, with a day and a bit of history.
 import { png } from "./emulator/mod.ts";
+import { pdf } from "./pdf.ts";
 
 const HOUR = 3_600_000;
 
@@ -36,6 +37,10 @@ const BUILD_CARD = {
     { type: 1, components: [{ type: 2, label: "Download", url: "https://lanternfall.example/builds/0.9.0-rc1" }] },
   ],
 };
+
+const SYSTEM_REPORT = `Lanternfall 0.9.0-rc1 system report
+Display: 2560 x 1440 at 144 Hz, vertical sync off
+Water reflections: high`;
 
 const CRASH_LOG = `[info] loading world "Emberhollow" (format 8)
 [info] migrating 212 chests
@@ -220,7 +225,10 @@ const TODAY = [
   ["help", "comet", "On rc1 the lantern flickers hard whenever I stand in water. 144 Hz monitor, if that matters.", {
     as: "flicker",
     ticket: ["Lantern flickers in water", "bug"],
-    files: [picture("flicker.png", "Bands of light across a flooded room")],
+    files: [picture("flicker.png", "Bands of light across a flooded room"), {
+      name: "system-report.pdf",
+      bytes: pdf([SYSTEM_REPORT]),
+    }],
   }],
   ["general", "tadpole", "tried the test build on a new world and the shadows are unreal"],
   ["general", "fig", "my laptop fan didn't even start. I thought it had died"],

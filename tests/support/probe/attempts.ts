@@ -11,6 +11,10 @@ const ATTEMPTS = {
   run: (program) => new Deno.Command(program, { args: ["--version"] }).output(),
   variable: (name) => Deno.env.get(name),
   setVariable: (name) => Deno.env.set(name, "changed"),
+  page: async (url) => {
+    const { readWebPage } = await import("../../../media/web_page.ts");
+    return (await readWebPage(url, (address) => address === "127.0.0.1" ? undefined : "not the test's server")).text;
+  },
   // Asks the permission system, so that no other host is ever contacted.
   mayReach: (host) => Deno.permissions.querySync({ name: "net", host }).state === "granted",
 };

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { runCli, startMcp } from "../support/product.ts";
+import { openScene } from "../support/scene.ts";
+
+const settings = { projectRoots: [{ id: "app", name: "The app", root: "~/app" }], uploadRoots: ["~/out"] };
+const files = {
+  "~/app/src/main.ts": "\ufeffconst a = 1;\r\n// Needle (a+\r\nconst c = 3;\r\n",
+  "~/app/min.js": `${"x".repeat(5000)}needle (a+${"y".repeat(5000)}`,
+  "~/app/big.txt": "needle (a+\n".repeat(30_000),
+  "~/app/.env": "needle (a+",
+  "~/app/.git/config": "needle (a+",
+  "~/app/node_modules/x/index.js": "needle (a+",
+  "~/app/certs/server.PEM": "needle (a+",
+  "~/app/id_ed25519": "needle (a+",
+  "~/app/notes.txt": `needle (a+\n-----BEGIN ${"OPENSSH PRIVATE"} KEY-----\n${"b3Bl".repeat(16)}`,
+  "~/app-private/plan.txt": "needle (a+",
+  "~/out/report.txt": "report",
+};
+
+Deno.test("project files can be listed, searched and read", async () => {
+  await using mcp = await startMcp({ settings, files });
+  assert.deepEqual(await mcp.call("project_list"), { projects: [{ id: "app", name: "The app" }] });
+  const found = await mcp.call("project_search", { projectId: "app", query: "NEEDLE (a+" });
+  assert.deepEqual(found.matches.map(({ file, line }) => `${file}:${line}`), ["min.js:1", "src/main.ts:2"]);
+  assert.match(found.matches[0].text, /^…x{50}needle.{0,400}$/);
+  assert.deepEqual([found.truncated, found.skippedFiles], [false, 2]);
+  assert.equal((await mcp.call("project_search", { projectId: "app", query: "const", limit: 1 })).truncated, true);
+
+  const read = (input) => mcp.call("project_read_file", { projectId: "app", file: "src/main.ts", ...input });
+  assert.partialDeepStrictEqual(await read({ limit: 2 }), {
+    text: "const a = 1;\n// Needle (a+",
+    totalLines: 3,
+    nextLine: 3,
+  });
+  assert.partialDeepStrictEqual(await read({ startLine: 3 }), { text: "const c = 3;", nextLine: null });
+});
+
+Deno.test("dot-files, keys and whatever leaves the root can be neither read nor sent", async () => {
+  await using scene = await openScene({ settings, files });
+  const { mcp, general, bot } = scene;
+  const at = (path) => join(mcp.home.path, path);
+  Deno.symlinkSync(at("app-private"), at("app/out-link"));
+  Deno.symlinkSync(at("app/.env"), at("app/env-link.txt"));
+  Deno.symlinkSync(at("app/src/main.ts"), at("app/main-link.ts"));
+  Deno.writeTextFileSync(at("app/token.txt"), `TOKEN=${bot.token}`);
+  const refused = {
+    ".env": /dot-files/,
+    "src/../.git/config": /dot-files/,
+    "env-link.txt": /dot-files/,
+    "node_modules/x/index.js": /node_modules/,
+    "certs/server.PEM": /key files/,
+    id_ed25519: /key files/,
+    "notes.txt": /private key/,
+    "token.txt": /bot's token/,
+    "../app-private/plan.txt": /outside/,
+    [at("app-private/plan.txt")]: /outside/,
+    "out-link/plan.txt": /outside/,
+    src: /not a file/,
+    "none.txt": /no such file/,
+  };
+  const send = (file) => ["discord_send_message", { channelId: general.id, files: [file] }];
+  for (const [file, why] of Object.entries(refused)) {
+    assert.match((await mcp.failure("project_read_file", { projectId: "app", file })).message, why, file);
+    assert.match((await mcp.failure(...send({ projectId: "app", path: file }))).message, why, file);
+  }
+  assert.deepEqual((await mcp.call("project_search", { projectId: "app", query: "TOKEN" })).matches, []);
+  assert.match((await mcp.failure(...send({ path: "report.txt" }))).message, /give its full path, or projectId/);
+  assert.deepEqual(general.messages, []);
+
+  for (const path of ["app/main-link.ts", "out/report.txt"]) await mcp.call(...send({ path: at(path) }));
+  assert.deepEqual(general.messages.map(({ files }) => files[0].filename), ["main-link.ts", "report.txt"]);
+});
+
+Deno.test("roots are granted only while a tool needs them, and never over the settings", async () => {
+  await using none = await startMcp();
+  assert.ok(!(await none.client.listTools()).tools.some(({ name }) => name.startsWith("project_")));
+  const granted = async (...flags) =>
+    (await runCli(["permissions", "mcp", ...flags], { settings, files })).stdout.match(/(?<=\/)(app|out)\b/g);
+  assert.deepEqual(await granted(), ["app", "out"]);
+  assert.deepEqual(await granted("--read-only"), ["app"]);
+  assert.equal(await granted("--toolsets", "read"), null);
+  for (const root of ["~", "~/.config/discord-mcp/x", "~/.local/share"]) {
+    assert.match((await runCli(["mcp"], { settings: { uploadRoots: [root] } })).stderr, /overlaps/);
+  }
+});
