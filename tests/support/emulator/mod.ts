@@ -1,8 +1,10 @@
 import { World } from "./state/world.ts";
+import { Gateway } from "./gateway/gateway.ts";
 import { Faults } from "./http/faults.ts";
 import { listen } from "./http/listen.ts";
 import { loadOpenApi } from "./http/openapi.ts";
 import { RateLimits } from "./http/rate_limits.ts";
+import { Waiters } from "./waiters.ts";
 
 export { png } from "./png.ts";
 export { QUOTAS, UNLIMITED } from "./http/rate_limits.ts";
@@ -10,11 +12,13 @@ export { ORDINARY_MEMBER } from "./state/permissions.ts";
 
 /** Starts an empty Discord on a loopback port. Disposing it throws if anything broke Discord's contract. */
 export async function startDiscord(
-  { latencyMs = 0, hiddenChannels = "omitted", port = 0, limits = {}, validate = true } = {},
+  { latencyMs = 0, hiddenChannels = "omitted", port = 0, limits = {}, validate = true, heartbeatMs = 41_250 } = {},
 ) {
   const specPath = validate && Deno.env.get("DISCORD_OPENAPI");
   const openApi = specPath ? await loadOpenApi(specPath) : undefined;
   const discord = new Emulator({ latencyMs, hiddenChannels, openApi, rateLimits: new RateLimits(limits) });
+  const identifyWindowMs = limits.global?.limit === Infinity ? 0 : 5000;
+  discord.gateway = new Gateway(discord, { heartbeatMs, identifyWindowMs });
   discord.listener = await listen(discord, port);
   return discord;
 }
@@ -26,6 +30,7 @@ class Emulator extends World {
   peakConcurrency = 0;
   violations = [];
   faults = new Faults();
+  waiters = new Waiters();
 
   constructor(settings) {
     super();
@@ -48,12 +53,19 @@ class Emulator extends World {
     return this.faults.hold(match);
   }
 
+  /** The first truthy value of `test()`, checked now and after each change to the world, requests or Gateway. */
+  until(test) {
+    return this.waiters.until(test);
+  }
+
   /** Hands over the violations so far, for a test that caused them on purpose. */
   takeViolations() {
     return this.violations.splice(0);
   }
 
   async [Symbol.asyncDispose]() {
+    this.gateway.refuse();
+    this.gateway.drop();
     await this.listener.close();
     const violations = this.takeViolations();
     if (violations.length) throw new Error(`Discord's contract was broken:\n${violations.join("\n")}`);

@@ -18,6 +18,7 @@ export async function listen(discord, port) {
     if (!bytes) return;
     const request = await readRequest(discord, incoming, bytes);
     discord.requests.push(request);
+    discord.waiters.changed();
 
     const { bot } = request;
     if (bot) {
@@ -33,12 +34,14 @@ export async function listen(discord, port) {
     request.status = answer?.status ?? 0;
     if (answer) send(outgoing, answer);
     else incoming.socket.destroy();
+    discord.waiters.changed();
   }
 
   const server = createServer({ keepAliveTimeout: 0, noDelay: true }, (incoming, outgoing) => {
     const done = exchange(incoming, outgoing).finally(() => exchanges.delete(done));
     exchanges.add(done);
   });
+  server.on("upgrade", (...upgrade) => discord.gateway.upgrade(...upgrade));
   await once(server.listen(port, "127.0.0.1"), "listening");
   return {
     origin: `http://127.0.0.1:${server.address().port}`,

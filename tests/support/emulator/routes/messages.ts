@@ -77,6 +77,7 @@ export const messageRoutes = {
 
   "PUT /channels/{channel_id}/messages/{message_id}/reactions/{emoji_name}/@me": {
     quota: "react",
+    bucket: "reactions",
     handle(context) {
       const { channel, bot, params: { emoji_name } } = context;
       requirePermissions(channel, bot, "ReadMessageHistory");
@@ -88,6 +89,24 @@ export const messageRoutes = {
         if (message.reactions.size >= MAX_DIFFERENT_REACTIONS) refuse("tooManyReactions");
       }
       message.react(emoji, [bot]);
+    },
+  },
+
+  "DELETE /channels/{channel_id}/messages/{message_id}/reactions/{emoji_name}/@me": {
+    quota: "react",
+    bucket: "reactions",
+    handle(context) {
+      const { channel, bot, params: { emoji_name } } = context;
+      const message = findMessage(context);
+      if (channel.archived) refuse("threadArchived");
+      message.unreact(UNICODE_EMOJI.test(emoji_name) ? emoji_name : findCustomEmoji(context, emoji_name), bot);
+    },
+  },
+
+  "POST /channels/{channel_id}/typing": {
+    handle({ channel, bot }) {
+      if (channel.type === CHANNEL_TYPES.category) refuse("notATextChannel");
+      requirePermissions(channel, bot, "SendMessages");
     },
   },
 };

@@ -1,4 +1,5 @@
 import { percentDecode } from "../http/request.ts";
+import { gatewayRoutes } from "./gateway.ts";
 import { guildRoutes } from "./guilds.ts";
 import { historyRoutes } from "./history.ts";
 import { managementRoutes } from "./management.ts";
@@ -14,6 +15,7 @@ import { userRoutes } from "./users.ts";
  */
 const ROUTES = Object.entries({
   ...userRoutes,
+  ...gatewayRoutes,
   ...guildRoutes,
   ...historyRoutes,
   ...searchRoutes,

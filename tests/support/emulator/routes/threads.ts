@@ -2,10 +2,12 @@ import { MessageType } from "discord-api-types/v10";
 import { z } from "zod";
 import { refuse, refuseField, requirePermissions } from "../http/errors.ts";
 import { CHANNEL_TYPES, THREAD_TYPES } from "../state/channel.ts";
-import { channelView } from "../views/channel.ts";
+import { compareIds } from "../state/snowflake.ts";
+import { channelView, membershipView } from "../views/channel.ts";
 import { messageView } from "../views/message.ts";
+import { memberView } from "../views/user.ts";
 import { audit } from "./audit.ts";
-import { id, list, optionals, slowmode, text } from "./fields.ts";
+import { flag, id, integer, list, optionals, slowmode, text } from "./fields.ts";
 import { newMessageForm, readMessageForm } from "./message_form.ts";
 
 const threadForm = optionals({
@@ -44,6 +46,20 @@ export const threadRoutes = {
         ...channelView(thread, context.bot),
         message: thread.opening && messageView(thread.opening, context.bot),
       };
+    },
+  },
+
+  "GET /channels/{channel_id}/thread-members": {
+    query: optionals({ with_member: flag, after: id, limit: integer(1, 100) }),
+    handle({ channel: thread, guild, bot, query: { with_member, after = "0", limit = 100 } }) {
+      if (!thread.isThread) refuse("wrongChannelType");
+      // Like a server's member list, this needs the Server Members intent.
+      if (!bot.serverMembers) refuse("missingAccess");
+      const members = [...thread.members.keys()].sort(compareIds).flatMap((id) => guild.members.get(id) ?? []);
+      // The list is paged only together with `with_member`.
+      if (!with_member) return members.map(({ user }) => membershipView(thread, user));
+      return members.filter(({ user }) => compareIds(user.id, after) > 0).slice(0, limit)
+        .map((member) => ({ ...membershipView(thread, member.user), member: memberView(member) }));
     },
   },
 

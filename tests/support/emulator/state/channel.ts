@@ -134,7 +134,7 @@ class Thread extends Channel {
   join(user, { at = Date.now() } = {}) {
     if (this.members.has(user.id) || user.webhook) return;
     this.members.set(user.id, +at);
-    this.world.events.emit("THREAD_MEMBERS_UPDATE", this);
+    this.world.events.emit("THREAD_MEMBERS_UPDATE", this, user);
   }
 
   /** Reopens an archived thread, unless the message is dated before the archiving. */

@@ -42,6 +42,13 @@ export class Message {
     return this.#announce("MESSAGE_UPDATE");
   }
 
+  /** Discord unfurls a link a moment after the message arrives. That is an update, but not an edit. */
+  addPreview(embed) {
+    const resolve = (reference) => this.channel.world.media.resolve(reference, this.files);
+    this.embeds = [...this.embeds, completeEmbed({ type: "link", ...embed }, resolve)];
+    return this.#announce("MESSAGE_UPDATE");
+  }
+
   delete() {
     if (this.deleted) return this;
     this.deleted = true;
@@ -59,13 +66,27 @@ export class Message {
 
   /** `emoji` is a character or the name of a server emoji; `who` is a list of users or a number of strangers. */
   react(emoji, who) {
-    const custom = emoji.id ? emoji : this.channel.guild?.emojis.find(({ name }) => name === emoji);
-    const key = custom ? `${custom.name}:${custom.id}` : emoji;
+    const { key, custom } = this.#findEmoji(emoji);
     const reaction = this.reactions.get(key) ?? { emoji: custom ?? { id: null, name: emoji }, users: [], strangers: 0 };
-    if (Array.isArray(who)) reaction.users = [...new Set([...reaction.users, ...who])];
+    const users = Array.isArray(who) ? [...new Set(who)].filter((user) => !reaction.users.includes(user)) : [];
+    if (Array.isArray(who)) reaction.users = [...reaction.users, ...users];
     else reaction.strangers += who;
     this.reactions.set(key, reaction);
-    return this.#announce("MESSAGE_REACTION_ADD");
+    return this.#announce("MESSAGE_REACTION_ADD", { emoji: reaction.emoji, users });
+  }
+
+  unreact(emoji, user) {
+    const { key } = this.#findEmoji(emoji);
+    const reaction = this.reactions.get(key);
+    if (!reaction?.users.includes(user)) return this;
+    reaction.users = reaction.users.filter((other) => other !== user);
+    if (!reaction.users.length && !reaction.strangers) this.reactions.delete(key);
+    return this.#announce("MESSAGE_REACTION_REMOVE", { emoji: reaction.emoji, user });
+  }
+
+  #findEmoji(emoji) {
+    const custom = emoji.id ? emoji : this.channel.guild?.emojis.find(({ name }) => name === emoji);
+    return { custom, key: custom ? `${custom.name}:${custom.id}` : emoji };
   }
 
   #write(content, { embeds, components, flags, files = [], keepFiles, allowedMentions, pingReply = true }) {
@@ -95,8 +116,8 @@ export class Message {
     return { type, content, embeds, components, attachments, stickers, flags, mentioned, at, editedAt };
   }
 
-  #announce(event) {
-    this.channel.world.events.emit(event, this);
+  #announce(event, details) {
+    this.channel.world.events.emit(event, this, details);
     return this;
   }
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
+import { ChannelType } from "discord-api-types/v10";
 import { Channel } from "./channel.ts";
 import { Guild } from "./guild.ts";
 import { MediaStore } from "./media_store.ts";
@@ -26,10 +27,13 @@ export class World {
     return user;
   }
 
-  addBot(username, { messageContent = true, serverMembers = false, owner = this.addPerson(`${username}_owner`) } = {}) {
+  /** With `team`, the application belongs to a team, and `owner` owns the team. */
+  addBot(username, { owner = this.addPerson(`${username}_owner`), ...options } = {}) {
+    const { messageContent = true, serverMembers = false, team = false } = options;
     const bot = this.addPerson(username);
     const token = [btoa(bot.id).replaceAll("=", ""), ...[4, 28].map((n) => randomBytes(n).toString("base64url"))];
     Object.assign(bot, { bot: true, token: token.join("."), messageContent, serverMembers, owner });
+    if (team) bot.teamId = snowflake(LONG_AGO);
     this.botsByToken.set(bot.token, bot);
     return bot;
   }
@@ -46,9 +50,20 @@ export class World {
     return guild;
   }
 
+  guildsOf(user) {
+    return [...this.guilds.values()].filter(({ members }) => members.has(user.id));
+  }
+
   addDirectChannel(...recipients) {
-    const existing = this.channels.values().find((channel) => recipients.every((r) => channel.recipients?.includes(r)));
-    return existing ?? new Channel(this, { id: snowflake(LONG_AGO), type: 1, recipients });
+    const existing = this.channels.values()
+      .find((channel) => channel.type === ChannelType.DM && recipients.every((r) => channel.recipients.includes(r)));
+    return existing ?? new Channel(this, { id: snowflake(LONG_AGO), type: ChannelType.DM, recipients });
+  }
+
+  /** A bot hears a group DM only if it is one of the recipients. */
+  addGroupChannel(...recipients) {
+    const owner = recipients.find((user) => !user.bot);
+    return new Channel(this, { id: snowflake(LONG_AGO), type: ChannelType.GroupDM, recipients, owner });
   }
 
   hostImage(bytes, contentType = "image/png") {

@@ -13,7 +13,10 @@ export function channelView(channel, bot) {
     last_message_id: type === CHANNEL_TYPES.category ? undefined : channel.lastMessageId,
     last_pin_timestamp: timestamp(channel.lastPinAt) ?? undefined,
   };
-  if (!guild) return { ...common, recipients: channel.recipients.filter((user) => user !== bot).map(userView) };
+  if (!guild) {
+    const recipients = channel.recipients.filter((user) => user !== bot).map(userView);
+    return { ...common, recipients, ...channel.owner && { owner_id: channel.owner.id, ...nulls("name icon") } };
+  }
   return {
     ...common,
     guild_id: guild.id,
@@ -64,6 +67,6 @@ function threadFields(thread, bot) {
   };
 }
 
-function membershipView({ id, members }, bot) {
-  if (members.has(bot.id)) return { id, user_id: bot.id, join_timestamp: timestamp(members.get(bot.id)), flags: 0 };
+export function membershipView({ id, members }, user) {
+  if (members.has(user.id)) return { id, user_id: user.id, join_timestamp: timestamp(members.get(user.id)), flags: 0 };
 }

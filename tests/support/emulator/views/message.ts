@@ -8,27 +8,28 @@ import { userView } from "./user.ts";
 const TYPES_WITH_PARENT = [19, 21, 23];
 
 /** A message as REST shows it to this bot: no `guild_id`, no `member`, and no content that its intents withhold. */
-export function messageView(message, bot) {
+export function messageView(message, bot, hasIntent = bot.messageContent) {
   const { replyTo, type, reactions } = message;
   return {
-    ...bareView(message, bot),
+    ...bareView(message, bot, hasIntent),
     reactions: reactions.size ? Array.from(reactions.values(), (reaction) => reactionView(reaction, bot)) : undefined,
     referenced_message: replyTo && TYPES_WITH_PARENT.includes(type)
-      ? replyTo.deleted ? null : { ...bareView(replyTo, bot), ...replyTo.raw }
+      ? replyTo.deleted ? null : { ...bareView(replyTo, bot, hasIntent), ...replyTo.raw }
       : undefined,
     ...message.raw,
   };
 }
 
-export function canReadContent(message, bot) {
+/** A mention of one of the bot's roles, even its own, is not a mention of the bot. */
+export function canReadContent(message, bot, hasIntent = bot.messageContent) {
   const { author, channel, mentioned, pingsReply, replyTo } = message;
-  return bot.messageContent || author === bot || !channel.guild || mentioned.users.includes(bot) ||
+  return hasIntent || author === bot || !channel.guild || mentioned.users.includes(bot) ||
     (pingsReply && replyTo.author === bot && !replyTo.raw?.interaction_metadata && ![20, 23].includes(replyTo.type));
 }
 
-function bareView(message, bot) {
+function bareView(message, bot, hasIntent) {
   const { id, channel, author, forwarded, replyTo, thread } = message;
-  const readable = canReadContent(message, bot);
+  const readable = canReadContent(message, bot, hasIntent);
   const source = forwarded?.source ?? replyTo;
   const hasThread = thread && channel.world.channels.has(thread.id);
   return {

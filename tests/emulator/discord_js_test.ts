@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { Client, Partials } from "discord.js";
+import { USUAL } from "./gateway_client.ts";
+import { startScene } from "./scene.ts";
+
+async function logIn({ discord, bot }) {
+  const client = new Client({ intents: USUAL, partials: [Partials.Channel], rest: { api: discord.apiUrl } });
+  await Promise.all([once(client, "clientReady"), client.login(bot.token)]);
+  return { client, [Symbol.asyncDispose]: () => client.destroy() };
+}
+
+Deno.test("discord.js answers a DM, and misses nothing across faults that it can resume from", async () => {
+  await using scene = await startScene();
+  const { discord, discord: { gateway }, bot, alice, general } = scene;
+  await using login = await logIn(scene);
+  const heard = async (channel, text) => {
+    const arrival = once(login.client, "messageCreate");
+    channel.post(alice, text);
+    const [message] = await arrival;
+    assert.equal(message.content, text);
+    return message;
+  };
+
+  const faults = [
+    () => gateway.drop(),
+    () => gateway.askToReconnect(),
+    () => gateway.invalidate({ resumable: true }),
+    () => gateway.close(4000),
+  ];
+  for (const fault of faults) {
+    fault();
+    await heard(general, String(fault));
+    await gateway.ready(bot);
+  }
+  assert.deepEqual([gateway.identifies.length, gateway.resumes.length], [1, faults.length]);
+
+  const dm = discord.addDirectChannel(alice, bot);
+  await (await heard(dm, "hello")).reply("hi");
+  assert.equal(dm.messages.at(-1).content, "hi");
+});
+
+Deno.test("discord.js leaves a connection that stops answering heartbeats", async () => {
+  await using scene = await startScene({ heartbeatMs: 250 });
+  const { discord: { gateway }, bot } = scene;
+  await using _login = await logIn(scene);
+  gateway.heartbeatMs = 41_250;
+  gateway.silence();
+  await gateway.ready(bot);
+  assert.deepEqual([gateway.identifies.length, gateway.resumes.length], [1, 1]);
+});

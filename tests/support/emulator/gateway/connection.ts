@@ -1,0 +1,152 @@
+import { GatewayCloseCodes as Close, GatewayOpcodes as Op } from "discord-api-types/v10";
+import { intentsRefusal } from "./intents.ts";
+import { Session } from "./session.ts";
+
+export const RESUME_PATH = "/resume";
+const MAX_PAYLOAD_BYTES = 4096;
+const COMMAND_QUOTA = { limit: 120, windowMs: 60_000 };
+const NORMAL_CLOSES = [1000, 1001];
+const SESSION_ENDERS = [
+  ...NORMAL_CLOSES,
+  ...[Close.NotAuthenticated, Close.AuthenticationFailed, Close.InvalidSeq, Close.SessionTimedOut, Close.InvalidShard],
+  ...[Close.ShardingRequired, Close.InvalidAPIVersion, Close.InvalidIntents, Close.DisallowedIntents],
+];
+
+/** One WebSocket, from hello to close. */
+export class Connection {
+  session;
+  isSilent = false;
+  /** The session that this connection was told to leave. A normal close still ends it. */
+  #dismissed;
+  #commandTimes = [];
+
+  constructor(gateway, socket, url) {
+    Object.assign(this, { gateway, socket, url, discord: gateway.discord });
+    socket.on("error", () => this.drop());
+    socket.on("close", (code) => this.#release({ end: NORMAL_CLOSES.includes(code) }));
+    socket.on("message", (bytes) => {
+      try {
+        if (!this.isSilent && socket.readyState === socket.OPEN) this.#receive(bytes);
+      } catch (error) {
+        this.discord.violations.push(`Gateway: the emulator failed: ${error.stack}`);
+        this.close(Close.UnknownError);
+      }
+      this.discord.waiters.changed();
+    });
+
+    const query = url.searchParams;
+    if (query.get("encoding") !== "json" || query.has("compress")) {
+      this.discord.violations.push(`Gateway: only uncompressed JSON is emulated, not ${url.search}`);
+    }
+    if (query.get("v") === "10") this.#send(Op.Hello, { heartbeat_interval: gateway.heartbeatMs });
+    else this.close(Close.InvalidAPIVersion);
+  }
+
+  write(frame) {
+    if (!this.isSilent && this.socket.readyState === this.socket.OPEN) this.socket.send(frame);
+  }
+
+  drop() {
+    this.#release();
+    this.socket.terminate();
+  }
+
+  close(code) {
+    this.#release({ end: SESSION_ENDERS.includes(code) });
+    this.socket.close(code, Close[code]);
+  }
+
+  /** Sends an op 7 or 9. The socket stays open, but carries no events until the client authenticates again. */
+  dismiss(op, data) {
+    this.#send(op, data);
+    this.#dismissed = this.session ?? this.#dismissed;
+    this.#release();
+  }
+
+  silence({ dead }) {
+    this.isSilent = true;
+    if (dead) this.socket.pause();
+    this.discord.waiters.changed();
+  }
+
+  #release({ end = false } = {}) {
+    const session = this.session ?? this.#dismissed;
+    this.session?.detach();
+    if (end && session && !session.connection) session.end();
+    this.discord.waiters.changed();
+  }
+
+  #send(op, d) {
+    this.write(JSON.stringify({ op, d, s: null, t: null }));
+  }
+
+  #receive(bytes) {
+    const { op, d } = decode(bytes) ?? {};
+    if (!Number.isInteger(op)) return this.close(Close.DecodeError);
+    // Discord counts heartbeats too, but tests shorten the interval far below what the quota allows for.
+    if (op === Op.Heartbeat) return this.#send(Op.HeartbeatAck, null);
+    if (!this.#withinQuota()) return this.close(Close.RateLimited);
+
+    if (op === Op.Identify || op === Op.Resume) {
+      if (this.session) return this.close(Close.AlreadyAuthenticated);
+      if (typeof d?.token !== "string") return this.close(Close.DecodeError);
+      const bot = this.discord.botsByToken.get(d.token.replace(/^Bot /, ""));
+      return op === Op.Identify ? this.#identify(bot, d) : this.#resume(bot, d);
+    }
+    if (!this.session) return this.close(Close.NotAuthenticated);
+    if (op === Op.PresenceUpdate) return;
+    this.discord.violations.push(`Gateway: unknown opcode ${op}`);
+    this.close(Close.UnknownOpcode);
+  }
+
+  #withinQuota() {
+    const now = Date.now();
+    this.#commandTimes = [...this.#commandTimes.filter((at) => at > now - COMMAND_QUOTA.windowMs), now];
+    return this.#commandTimes.length <= COMMAND_QUOTA.limit;
+  }
+
+  #identify(bot, { intents, properties, shard }) {
+    const { gateway } = this;
+    const at = Date.now();
+    gateway.identifies.push({ bot, intents, at });
+    if (!bot) return this.close(Close.AuthenticationFailed);
+    if (gateway.identifiesLeft <= 0) {
+      gateway.resetToken(bot);
+      return this.close(Close.AuthenticationFailed);
+    }
+    gateway.identifiesLeft--;
+
+    if (!properties) return this.close(Close.DecodeError);
+    if (shard && String(shard) !== "0,1") return this.close(Close.InvalidShard);
+    const refusal = intentsRefusal(bot, intents);
+    if (refusal) return this.close(refusal);
+    if (at < bot.identifiedAt + gateway.identifyWindowMs) return this.#send(Op.InvalidSession, false);
+    bot.identifiedAt = at;
+    new Session(gateway, bot, intents).start(this, shard);
+  }
+
+  #resume(bot, { session_id, seq }) {
+    const attempt = { bot, seq, at: Date.now(), accepted: false };
+    this.gateway.resumes.push(attempt);
+    if (!bot) return this.close(Close.AuthenticationFailed);
+    const session = this.gateway.sessions.get(session_id);
+    if (session?.bot !== bot || !session.resumable || this.url.pathname !== RESUME_PATH) {
+      return this.#send(Op.InvalidSession, false);
+    }
+    session.connection?.drop();
+    if (!Number.isInteger(seq) || seq < 0 || seq > session.sequence) {
+      session.end();
+      return this.close(Close.InvalidSeq);
+    }
+    attempt.accepted = true;
+    session.resume(this, seq);
+  }
+}
+
+function decode(bytes) {
+  try {
+    return bytes.length > MAX_PAYLOAD_BYTES ? undefined : JSON.parse(bytes.toString());
+  } catch {
+    return undefined;
+  }
+}

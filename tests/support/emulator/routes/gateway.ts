@@ -1,0 +1,19 @@
+import { DAILY_IDENTIFIES } from "../gateway/gateway.ts";
+
+const DAY = 86_400_000;
+
+export const gatewayRoutes = {
+  "GET /gateway/bot": {
+    handle: ({ discord: { gateway } }) => ({
+      url: gateway.url,
+      shards: 1,
+      session_start_limit: {
+        total: DAILY_IDENTIFIES,
+        remaining: gateway.identifiesLeft,
+        // The day begins with the first identify.
+        reset_after: (gateway.identifies[0]?.at ?? Date.now()) + DAY - Date.now(),
+        max_concurrency: 1,
+      },
+    }),
+  },
+};
