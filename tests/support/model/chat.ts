@@ -1,0 +1,38 @@
+import { checkChat } from "./chat_rules.ts";
+import { fragments, freshId, summarise } from "./conversation.ts";
+
+const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+
+/** OpenAI's Chat Completions format. */
+export const chat = {
+  name: "chat",
+  check: checkChat,
+
+  read({ messages, tools }) {
+    return { ...summarise(messages), tools: (tools ?? []).map((tool) => tool.function?.name ?? tool.type) };
+  },
+
+  open({ model, body }, write) {
+    const head = { id: freshId("chatcmpl"), object: "chat.completion.chunk", created: Math.floor(Date.now() / 1000) };
+    const chunk = (fields) => write(`data: ${JSON.stringify({ ...head, model, ...fields })}\n\n`);
+    const delta = (delta, finish_reason = null) => chunk({ choices: [{ index: 0, delta, finish_reason }] });
+    let calls = 0;
+
+    delta({ role: "assistant", content: "" });
+    return {
+      text: (content) => delta({ content }),
+      // OpenRouter and Ollama use the first name, and llama.cpp the second.
+      reasoning: (text) => delta({ content: null, reasoning: text, reasoning_content: text }),
+      call(name, input) {
+        const index = calls++;
+        delta({ tool_calls: [{ index, id: freshId("call"), type: "function", function: { name, arguments: "" } }] });
+        for (const piece of fragments(input)) delta({ tool_calls: [{ index, function: { arguments: piece } }] });
+      },
+      end() {
+        delta({}, calls ? "tool_calls" : "stop");
+        if (body.stream_options?.include_usage) chunk({ choices: [], usage: USAGE });
+        write("data: [DONE]\n\n");
+      },
+    };
+  },
+};

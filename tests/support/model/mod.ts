@@ -1,0 +1,86 @@
+// node:http rather than Deno.serve, because a script can cut the connection.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { Waiters } from "../emulator/waiters.ts";
+import { chat } from "./chat.ts";
+import { play, sendError, sendJson } from "./reply.ts";
+import { responses } from "./responses.ts";
+
+export { codexConfig } from "./codex_config.ts";
+
+const FORMATS = { "POST /v1/chat/completions": chat, "POST /v1/responses": responses };
+
+/**
+ * Starts a model service on a loopback port. `script(request)` gives each reply, as `play` describes.
+ * Disposing it throws if a script threw, or if a client asked for something that is not emulated.
+ */
+export async function startModel(script) {
+  const model = new Model(script);
+  await once(model.server.listen(0, "127.0.0.1"), "listening");
+  model.url = `http://127.0.0.1:${model.server.address().port}/v1`;
+  return model;
+}
+
+class Model {
+  /** Every request for a reply, in order of arrival. One that broke the format's rules has a `refusal`. */
+  requests = [];
+  /** What `GET /v1/models` lists. A request may name any model. */
+  models = ["scripted"];
+  #failures = [];
+  #exchanges = new Set();
+  #waiters = new Waiters();
+
+  server = createServer({ keepAliveTimeout: 0, noDelay: true }, (incoming, outgoing) => {
+    const done = this.#exchange(incoming, outgoing).catch((error) => {
+      this.#failures.push(error);
+      if (outgoing.headersSent) outgoing.destroy();
+      else sendError(outgoing, 500, "The scripted model failed.");
+    }).finally(() => {
+      this.#exchanges.delete(done);
+      this.#waiters.changed();
+    });
+    this.#exchanges.add(done);
+  });
+
+  constructor(script) {
+    this.script = script;
+  }
+
+  /** The first truthy value of `test()`, checked now, when a request arrives and when its reply ends. */
+  until(test) {
+    return this.#waiters.until(test);
+  }
+
+  async #exchange(incoming, outgoing) {
+    const aborted = new Promise((resolve) => outgoing.on("close", () => outgoing.writableEnded || resolve()));
+    const payload = await text(incoming).catch(() => undefined);
+    if (payload === undefined) return;
+    const endpoint = `${incoming.method} ${incoming.url.split("?")[0]}`;
+    if (endpoint === "GET /v1/models") {
+      const data = this.models.map((id) => ({ id, object: "model", created: 0, owned_by: "script" }));
+      return sendJson(outgoing, { status: 200, body: { object: "list", data } });
+    }
+    const format = FORMATS[endpoint];
+    if (!format) throw new Error(`${endpoint}: unknown route`);
+
+    const body = JSON.parse(payload);
+    if (body.stream !== true) throw new Error(`${endpoint}: only streaming is emulated`);
+    const refusal = format.check(body);
+    const headers = new Headers(incoming.headers);
+    const request = { format: format.name, body, headers, model: body.model, aborted };
+    this.requests.push(Object.assign(request, refusal ? { refusal } : format.read(body)));
+    this.#waiters.changed();
+    if (refusal) return sendError(outgoing, 400, refusal);
+    await play(this.script(request), { format, request, outgoing });
+  }
+
+  async [Symbol.asyncDispose]() {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    this.server.closeAllConnections();
+    await Promise.all([closed, ...this.#exchanges]);
+    const failures = this.#failures.splice(0);
+    if (!failures.length) return;
+    throw new Error(`The scripted model failed:\n${failures.map((error) => error?.stack ?? error).join("\n")}`);
+  }
+}
