@@ -3,6 +3,7 @@ import { UserError } from "../host/user_error.ts";
 import { assertAllowed, explainingRefusal } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel, isForum, isText, isThread } from "./channel.ts";
+import { keepFailure } from "./errors.ts";
 import { listCandidates } from "./name_match.ts";
 import type { Permission } from "./permissions.ts";
 import type { Part } from "./send/compose.ts";
@@ -110,5 +111,8 @@ export async function updateThread(bot: Bot, thread: Channel, changes: ThreadCha
   if (!changesOthers) return thread;
   // Discord changes a closed thread only by reopening it.
   await patch({ ...others, archived: false });
-  return patch({ archived: true });
+  return patch({ archived: true }).catch((cause) => {
+    const { message } = keepFailure(cause);
+    throw new UserError(`The thread was changed, but is now open: close it with archived: true. ${message}`, { cause });
+  });
 }

@@ -5,8 +5,14 @@ import type { Redact } from "./redact.ts";
 import { isWithin, type Root } from "./roots.ts";
 import { UserError } from "./user_error.ts";
 
-const KEY_FILE =
-  /\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|tfstate|tfvars)(\.(bak|backup|old|orig|json))?~?$|^id_(rsa|dsa|ecdsa|ed25519)|^(credentials|secrets?|client_secret.*|service[-_]account.*)(\.(json|ya?ml|toml|ini|txt))?$/i;
+const KEY_FILE = new RegExp(
+  [
+    String.raw`\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|tfvars)(\.(bak|backup|old|orig|json))?~?$`,
+    String.raw`\.tfstate\b|(^|\.)env(\.(local|dev\w*|prod\w*|stag\w*|bak|old))*$|^id_(rsa|dsa|ecdsa|ed25519)[\w-]*$`,
+    String.raw`^(credentials|secrets?|client_secret|service[-_]account)(([._-].*)?\.(json|ya?ml|toml|ini|txt|csv))?$`,
+  ].join("|"),
+  "i",
+);
 /** With the start of the key itself, since code that handles keys has the heading too. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----[^]{0,200}?[\w+/]{40}/;
 
@@ -38,7 +44,8 @@ export async function readRootFile(root: Root, file: string, maxBytes: number, r
   if (size > maxBytes) throw new UserError(`it is larger than the limit of ${formatBytes(maxBytes)}`);
 
   const bytes = await Deno.readFile(path).catch(explain);
-  const raw = Buffer.from(bytes.buffer).toString("latin1");
+  // Without its zero bytes, a key saved as UTF-16 reads the same.
+  const raw = Buffer.from(bytes.buffer).toString("latin1").replaceAll("\0", "");
   if (PRIVATE_KEY.test(raw) || redact(raw) !== raw) throw new UserError("it holds a private key or a bot's token");
   return bytes;
 }

@@ -4,7 +4,7 @@ import type { MessageFile } from "../gateway/message_files.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import type { DecodeJob } from "../media/decode.ts";
 import type { Document } from "../media/document.ts";
-import type { Pdf } from "../media/pdf.ts";
+import type { Pdf, PdfJob } from "../media/pdf.ts";
 
 const MAX_BYTES = 16 * 2 ** 20;
 const KEPT = { maxSize: 2 * MAX_BYTES, ttl: 10 * 60_000, ttlAutopurge: true };
@@ -16,7 +16,7 @@ export class DocumentLoader {
 
   constructor(private readonly apiUrl: string, private readonly askHelper: AskHelper) {}
 
-  async pdf(file: MessageFile, range: { startPage: number; maxPages: number }, signal: AbortSignal): Promise<Pdf> {
+  async pdf(file: MessageFile, range: Omit<PdfJob, "data">, signal: AbortSignal): Promise<Pdf> {
     const key = identityOf(file.url);
     const downloaded = this.#pdfs.get(key) ?? await this.#download(file, signal);
     this.#pdfs.set(key, downloaded);

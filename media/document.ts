@@ -22,6 +22,9 @@ export async function readDocument({ data, name, charset }: DocumentJob): Promis
   if (/^do[ct][xm]$/.test(kind?.extension ?? "") || (kind?.extension === "zip" && /\.docx$/i.test(name))) {
     return { kind: "word", text: await (await import("./word.ts")).readWord(bytes) };
   }
+  if (/\.docx$/i.test(name) && kind?.extension !== "cfb") {
+    throw new UserError(`it is not a Word document${kind ? ` but ${kind.words}` : ""}`);
+  }
   if (kind?.extension === "pdf") throw new UserError(`it is ${kind.words}`);
   try {
     // Before trusting the kind: a text that starts with "BM" is not a bitmap.

@@ -2,7 +2,19 @@
 import { convert, type FormatCallback } from "html-to-text";
 
 const HEADINGS = [1, 2, 3, 4, 5, 6];
-const NOT_READ = ["nav", "svg", "template", "noscript", "iframe", "select", "[hidden]", "[aria-hidden=true]"];
+const MAX_SPAN = 50;
+const NOT_READ = [
+  "nav",
+  "svg",
+  "template",
+  "noscript",
+  "iframe",
+  "select",
+  "[hidden]",
+  "[aria-hidden=true]",
+  "[style*='display:none']",
+  "[style*='display: none']",
+];
 
 /** A block on its own line, after a mark such as a heading's. */
 const marked: FormatCallback = (element, walk, builder, { mark, lineBreaks }) => {
@@ -12,35 +24,65 @@ const marked: FormatCallback = (element, walk, builder, { mark, lineBreaks }) =>
   builder.closeBlock({ trailingLineBreaks: lineBreaks });
 };
 
-/** Padding cells into columns would cost tokens and say nothing. */
-const cell: FormatCallback = (element, walk, builder) => {
-  const paragraphs = element.children.flatMap((child) => child.name === "p" ? [child.children] : [[child]]);
-  for (const children of paragraphs) {
-    if (element.children.some(({ name }) => name === "p")) builder.addInline(" ");
-    walk(children, builder);
+type Element = Parameters<FormatCallback>[0];
+
+/** Rows between pipes, since padding would cost tokens. A merged cell leaves blanks, so the others keep their columns. */
+const table: FormatCallback = (element, walk, builder) => {
+  const childrenNamed = (parent: Element, names: RegExp): Element[] =>
+    parent.children.filter(({ name = "" }) => names.test(name));
+  const rows = [element, ...childrenNamed(element, /^t(head|body|foot)$/)].flatMap((part) =>
+    childrenNamed(part, /^tr$/)
+  );
+  const span = (written: unknown): number => Math.min(Math.max(1, Number(written) || 1), MAX_SPAN);
+  const coveredUntil: number[] = [];
+  builder.openBlock({ leadingLineBreaks: 2 });
+  walk(element.children.filter(({ name = "" }) => !/^t(head|body|foot|r)$/.test(name)), builder);
+  for (const [index, row] of rows.entries()) {
+    builder.openBlock({ leadingLineBreaks: 1 });
+    builder.addInline("|");
+    let column = 0;
+    for (const { children, attribs } of childrenNamed(row, /^t[dh]$/)) {
+      for (; (coveredUntil[column] ?? 0) > index; column++) builder.addInline(" |");
+      for (const child of children) {
+        if (child.name === "p" || child === children[0]) builder.addInline(" ");
+        walk(child.name === "p" ? child.children : [child], builder);
+      }
+      for (let more = span(attribs.colspan); more > 0; more--) {
+        coveredUntil[column++] = index + span(attribs.rowspan);
+        builder.addInline(" |");
+      }
+    }
+    builder.closeBlock({ trailingLineBreaks: 1 });
   }
-  builder.addInline(" | ");
+  builder.closeBlock({ trailingLineBreaks: 2 });
 };
 
+/** Word gives a picture no address. On the web, one with no description is mostly decoration. */
 const picture: FormatCallback = ({ attribs }, _walk, builder) => {
-  if (attribs?.alt) builder.addInline(`[image: ${attribs.alt}]`);
+  if (attribs.alt || attribs.src === "") builder.addInline(attribs.alt ? `[image: ${attribs.alt}]` : "[image]");
 };
 
 /** What a person would read, with headings, lists, table rows and links still recognisable. */
-export function htmlToText(html: string, base?: URL): string {
+export function htmlToText(html: string, address?: URL): string {
+  const base = URL.parse(/<base\s[^>]*?href=["']?([^"'\s>]+)/i.exec(html)?.[1] ?? "", address) ?? address;
   const pathRewrite = (href: string): string => URL.parse(href, base)?.href ?? href;
   return convert(html, {
     wordwrap: false,
     // Deeper than any real page, and short of overflowing the stack.
-    limits: { maxDepth: 500 },
-    formatters: { marked, cell, picture },
+    limits: { maxDepth: 500, ellipsis: "[the rest is nested too deeply to read]" },
+    formatters: { marked, table, picture },
     selectors: [
       ...HEADINGS.map((level) => (
         { selector: `h${level}`, format: "marked", options: { mark: `${"#".repeat(level)} `, lineBreaks: 2 } }
       )),
       { selector: "title", format: "marked", options: { mark: "", lineBreaks: 2 } },
-      { selector: "tr", format: "marked", options: { mark: "| ", lineBreaks: 1 } },
-      ...["td", "th"].map((selector) => ({ selector, format: "cell" })),
+      { selector: "table", format: "table" },
+      ...["del", "s", "strike"].map((selector) => ({
+        selector,
+        format: "inlineSurround",
+        options: { prefix: "~~", suffix: "~~" },
+      })),
+      { selector: "sup", format: "inlineSurround", options: { prefix: "^", suffix: "" } },
       ...["dt", "dd", "figcaption", "summary"].map((selector) => ({ selector, format: "block" })),
       ...NOT_READ.map((selector) => ({ selector, format: "skip" })),
       { selector: "img", format: "picture" },

@@ -6,14 +6,16 @@ import { PdfText } from "./pdf_text.ts";
 const MAX_PAGES = 300;
 const MAX_CHARACTERS = 40_000;
 const MAX_PICTURES = 3;
-/** A scanner's stamp or a page number is text too, so a page with less than this may still be a scan. */
-const SPARSE_CHARACTERS = 60;
+/** A court's stamp or a page number is text too, so a page with less than this may still be a scan. */
+const SPARSE_CHARACTERS = 300;
 
 export interface PdfJob {
   /** Base64. */
   data: string;
   startPage: number;
   maxPages: number;
+  /** Shows pages as pictures even if they have text. */
+  render: boolean;
 }
 
 export interface PdfPage {
@@ -30,7 +32,7 @@ export interface Pdf {
 }
 
 /** Reads whole pages up to the limit on characters. A refusal's message completes "Cannot read it: …". */
-export async function readPdf({ data, startPage, maxPages }: PdfJob): Promise<Pdf> {
+export async function readPdf({ data, startPage, maxPages, render }: PdfJob): Promise<Pdf> {
   const bytes = Buffer.from(data, "base64");
   if (!bytes.subarray(0, 1024).includes("%PDF-")) {
     const kind = await (await import("./file_kind.ts")).kindOf(bytes);
@@ -48,14 +50,21 @@ export async function readPdf({ data, startPage, maxPages }: PdfJob): Promise<Pd
 
   const pages: PdfPage[] = [];
   let room = MAX_CHARACTERS;
-  for (let pageNumber = startPage; pageNumber <= pageCount && pages.length < maxPages; pageNumber++) {
+  for (
+    let pageNumber = startPage;
+    pageNumber <= pageCount && pages.length < (render ? Math.min(maxPages, MAX_PICTURES) : maxPages);
+    pageNumber++
+  ) {
     const extracted = await document.read(pageNumber);
-    const text = document.lacksCharacterMaps ? (await drawing()).text(pageNumber) : extracted;
+    const printed = document.lacksCharacterMaps ? (await drawing()).text(pageNumber) : extracted;
+    const text = [printed, ...await document.notes(pageNumber)].join("\n").trim();
     if (text.length > room && pages.length > 0) break;
     const page: PdfPage = { pageNumber, text: text.slice(0, room).toWellFormed(), textTruncated: text.length > room };
     room -= page.text.length;
 
-    if (!text || (text.length < SPARSE_CHARACTERS && mayHoldScans)) {
+    if (render) {
+      page.picture = await (await drawing()).draw(pageNumber);
+    } else if (!text || (text.length < SPARSE_CHARACTERS && mayHoldScans)) {
       const look = (await drawing()).look(pageNumber);
       const isScan = look === "pictures" || (look === "shapes" && !text);
       if (isScan && pages.filter(({ picture }) => picture).length < MAX_PICTURES) {

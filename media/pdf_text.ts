@@ -35,6 +35,15 @@ export class PdfText {
     const { items } = await this.document.getPage(pageNumber).then((page) => page.getTextContent()).catch(explain);
     return items.map((item) => "str" in item ? item.str + (item.hasEOL ? "\n" : "") : "").join("").trim();
   }
+
+  /** What was typed into a form or a comment, which is no part of the page's own text. */
+  async notes(pageNumber: number): Promise<string[]> {
+    const annotations = await this.document.getPage(pageNumber).then((page) => page.getAnnotations()).catch(explain);
+    return annotations.flatMap(({ fieldName, fieldValue, contentsObj, subtype }) => {
+      if (fieldName) return fieldValue?.length ? [`[field ${fieldName}: ${fieldValue}]`] : [];
+      return contentsObj?.str && !["Link", "Popup"].includes(subtype) ? [`[comment: ${contentsObj.str}]`] : [];
+    });
+  }
 }
 
 function explain(cause: Error): never {

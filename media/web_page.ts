@@ -18,7 +18,7 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 const HEADERS = {
   "User-Agent": `Mozilla/5.0 (compatible; discord-nova/${VERSION})`,
   Accept: "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1",
-  "Accept-Encoding": "gzip, deflate, br",
+  "Accept-Encoding": "gzip, br",
 };
 const UNPACKERS: Record<string, () => Transform> = {
   gzip: createUnzip,
@@ -87,7 +87,7 @@ async function textOf(response: IncomingMessage, url: URL): Promise<string> {
   if (statusCode >= 300) throw new UserError(`its server answered HTTP ${statusCode}`);
   const { essence, params } = mediaType(headers["content-type"]);
   const isHtml = /^(text\/html|application\/xhtml\+xml)$/.test(essence);
-  if (!isHtml && !/^text\/|[/+](json|xml)$/.test(essence)) {
+  if (!isHtml && !/^text\/|[/+-](json|xml|yaml|javascript)$/.test(essence)) {
     throw new UserError(`it is ${essence.slice(0, 80)}, and only HTML, text and JSON are read`);
   }
 

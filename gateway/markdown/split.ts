@@ -1,22 +1,27 @@
 import { MESSAGE_LIMITS } from "../limits.ts";
-import { CODE_BLOCK, FENCE, INLINE_CODE, mask } from "./code.ts";
+import { DISCORD_BLOCK, FENCE, INLINE_CODE, mask } from "./code.ts";
 
 /** Discord's tags, links with their text, and bare addresses. Only one longer than a whole message is ever cut. */
 const ATOM =
-  /<(?:[@#][!&]?\d+|a?:\w+:\d+|t:-?\d+(?::\w)?|\/[^:<>\n]+:\d+)>|\[[^[\]\n]*\]\((?:[^()\n]|\([^()\n]*\))*\)|<?https?:\/\/\S+/g;
-const EMPHASIS = /(\*\*|__|~~)(?=\S)[^\n]+?\1/g;
-const SPOILER = /\|\|[^]+?\|\|/g;
-const BLOCK_QUOTE = /^>>> [^]*/gm;
+  /<(?:[@#][!&]?\d+|a?:\w+:\d+|t:-?\d+(?::\w)?|\/[^:<>\n]+:\d+)>|\[(?:[^[\]\n]|\[[^[\]\n]*\])*\]\((?:[^()\n]|\([^()\n]*\))*\)|<?https?:\/\/\S+/g;
+/** Each within one paragraph. The longer marks come first, and a shorter one may lie inside them. */
+const EMPHASES = [/(\*\*\*?|__|~~)(?=[^\s*])(?:.|\n(?!\n))+?\1/g, /(?<![*\w])(\*)(?=[^\s*])[^*\n]+\*(?!\*)/g];
+const SPOILER = /\|\|(?=\S)[^]+?\|\|/g;
+const QUOTE = /^(>>> )[^]*|^(> ).+/gm;
+/** A heading, or a line that introduces what follows, should not end a message. */
+export const LEADS_IN = /(?:^|\n)(?:#{1,6} .*|\*\*[^*\n]+\*\*|.*[:：]\**)$/;
 
 /** Where to cut, from the best to the worst. */
 enum Seam {
   Paragraph,
   Line,
+  /** Before an indented line, or after one that leads in. */
+  AwkwardLine,
   Word,
-  /** The same three, inside a span, come next. */
+  /** The same four, inside a span, come next. */
   InsideSpan,
-  Grapheme = 6,
-  InsideAtom = 10,
+  Grapheme = 8,
+  InsideAtom = 13,
 }
 
 /** Formatting that ends with its message, so a cut inside has to close it and open it again. */
@@ -37,7 +42,7 @@ export function splitMessage(whole: string, limit: number = MESSAGE_LIMITS.conte
 }
 
 function closeLastFence(text: string): string {
-  const last = text.match(CODE_BLOCK)?.at(-1);
+  const last = text.match(DISCORD_BLOCK)?.at(-1);
   return last && !last.slice(FENCE.length).endsWith(FENCE) ? `${text}\n${FENCE}` : text;
 }
 
@@ -50,19 +55,20 @@ class Cutter {
   constructor(private readonly text: string, private readonly limit: number) {
     this.#inAtom = new Uint8Array(text.length + 1);
     this.#inSpan = new Uint8Array(text.length + 1);
-    const prose = mask(CODE_BLOCK, text);
+    const prose = mask(DISCORD_BLOCK, text);
     const plain = mask(INLINE_CODE, prose);
 
-    for (const match of plain.matchAll(BLOCK_QUOTE)) this.#addSpan(match, ">>> ", "");
+    for (const match of plain.matchAll(QUOTE)) this.#addSpan(match, match[1] ?? "> ", "");
     for (const match of plain.matchAll(SPOILER)) this.#addSpan(match, "||", "||");
-    for (const match of plain.matchAll(EMPHASIS)) {
-      if (!match[0].includes("\0\0\0")) this.#addSpan(match, match[0].slice(0, 2), match[0].slice(0, 2));
+    for (const match of EMPHASES.flatMap((pattern) => [...plain.matchAll(pattern)])) {
+      const { index, 0: { length }, 1: mark = "" } = match;
+      if (!prose.slice(index, index + length).includes("\0")) this.#addSpan(match, mark, mark);
     }
     for (const match of prose.matchAll(INLINE_CODE)) {
       const ticks = match[0].startsWith("``") ? "``" : "`";
       this.#addSpan(match, ticks, ticks);
     }
-    for (const match of text.matchAll(CODE_BLOCK)) {
+    for (const match of text.matchAll(DISCORD_BLOCK)) {
       const language = /^```([\w+#.-]{1,30})\r?\n/.exec(match[0])?.[1] ?? "";
       this.#addSpan(match, `${FENCE}${language}\n`, `\n${FENCE}`);
     }
@@ -120,16 +126,23 @@ class Cutter {
   }
 
   #seamAt(position: number): number {
+    const inside = (this.#inSpan[position] ? Seam.InsideSpan : 0) + (this.#inAtom[position] ? Seam.InsideAtom : 0);
     const next = this.text.slice(position, position + 8);
+    if (/^\r?\n/.test(next)) return inside + this.#lineSeam(position, next);
     // A word that began a message with one of these would become a heading, a quote or a list.
     const endsWord = /^[ \t](?![#>*-]+ )/.test(next) || /[。！？、，；]/.test(this.text.charAt(position - 1));
-    const seam = /^\r?\n[ \t]*\r?\n/.test(next)
-      ? Seam.Paragraph
-      : /^\r?\n/.test(next)
-      ? Seam.Line
-      : endsWord
-      ? Seam.Word
-      : Seam.Grapheme;
-    return seam + (this.#inSpan[position] ? Seam.InsideSpan : 0) + (this.#inAtom[position] ? Seam.InsideAtom : 0);
+    return inside + (endsWord ? Seam.Word : Seam.Grapheme);
+  }
+
+  #lineSeam(position: number, next: string): number {
+    const { text, limit } = this;
+    const line = text.slice(text.lastIndexOf("\n", position - 1) + 1, position).trimEnd();
+    if (!this.#inSpan[position] && (!line || LEADS_IN.test(line))) {
+      // What follows has to be cut anyway, so it may as well start here.
+      const following = this.#spans.find(({ start }) => start > position && !text.slice(position, start).trim());
+      return following && following.end - following.start > limit ? Seam.Grapheme : Seam.AwkwardLine;
+    }
+    if (/^\r?\n[ \t]+\S/.test(next)) return Seam.AwkwardLine;
+    return /^\r?\n[ \t]*\r?\n/.test(next) ? Seam.Paragraph : Seam.Line;
   }
 }

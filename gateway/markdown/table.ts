@@ -1,48 +1,59 @@
 import { Lexer, type MarkedToken } from "marked";
+import { INLINE_CODE, mask } from "./code.ts";
 
 /** What may be a table: a header, a row of dashes, and the lines with a pipe that follow, all indented or quoted alike. */
 export const TABLE = /^((?:> )?[ \t]*)(?=\S)(?=.*\|).+\r?\n\1(?=.*\|)(?=.*-)[-:| \t]+$(?:\r?\n\1(?=.*\|).+)*/dgm;
 
+/** Repeating the headings may make a table this much longer, or as long as this, whichever is more. */
+const MAX_GROWTH = 1.5;
+const ALWAYS_ROOM_FOR = 4000;
+
 export function bold(text: string): string {
-  return text.includes("*") ? text : `**${text}**`;
+  return /\*/.test(text.replaceAll("**", "")) ? text : `**${text.replace(/(`[^`]*`)|\*\*/g, "$1")}**`;
 }
 
 /**
- * Gives each row a bold first cell and a bullet for each other one. Columns in a code block would wrap on a phone,
- * misalign with CJK text and emoji, and lose their links.
+ * Gives each row a bold first cell and a bullet for each other one, or a single line if the table is large.
+ * Columns in a code block would wrap on a phone, misalign with CJK text and emoji, and lose their links.
  */
 export function tableAsList(source: string, lead: string): string {
   const lines = source.split(/\r?\n/).map((line) => line.slice(lead.length));
-  const header = cellsOf(lines.slice(0, 2).join("\n"));
+  const header = headerOf(lines.slice(0, 2).join("\n"));
   if (!header) return source;
+  const rows = lines.slice(2).map((line) => cellsOf(line, header.length)).filter((cells) => cells.some(Boolean));
 
+  const repeatedLength = source.length + rows.length * (header.join("").length + 2 * header.length);
+  const isWhole = header.every((heading, column) => !heading || rows.some((cells) => cells[column]));
+  const shown = isWhole && repeatedLength <= Math.max(ALWAYS_ROOM_FOR, source.length * MAX_GROWTH)
+    ? asRecords(header, rows)
+    : [bold(header.join(" · ")), ...rows.map((cells) => cells.map((cell) => cell || "–").join(" · "))];
+  return shown.map((line) => (lead + line).trimEnd() || lead).join("\n");
+}
+
+function asRecords(header: string[], rows: string[][]): string[] {
   const labelled = (cell: string, column: number): string => header[column] ? `${header[column]}: ${cell}` : cell;
-  const rows = lines.slice(2).map(rowCells).filter((cells) => cells.some(Boolean));
-  const records = rows.map((cells) =>
-    cells.flatMap((cell, column) => {
-      // A column that is empty all the way down still has its heading to show.
-      if (!cell && (!header[column] || rows.some((row) => row[column]))) return [];
-      return [column === 0 ? bold(labelled(cell, 0).trim()) : `- ${labelled(cell, column).trim()}`];
-    })
-  );
-  const unused = header.slice(Math.max(0, ...rows.map(({ length }) => length))).filter(Boolean);
-  return [...unused.length > 0 ? [bold(unused.join(" · "))] : [], ...records.flat()].map((line) => lead + line)
-    .join("\n");
+  return rows.flatMap(([first, ...others], index) => [
+    ...index > 0 ? [""] : [],
+    bold(labelled(first || "–", 0)),
+    ...others.flatMap((cell, column) => cell ? [`- ${labelled(cell, column + 1)}`] : []),
+  ]);
 }
 
 /** The header's cells, if GitHub's rules make this a table. */
-function cellsOf(head: string): string[] | undefined {
+function headerOf(head: string): string[] | undefined {
   const [token] = new Lexer().blockTokens(head) as MarkedToken[];
   return token?.type === "table" ? token.header.map(({ text }) => tidy(text)) : undefined;
 }
 
-/** The lexer would drop the cells past the header's count. A pipe inside code or a spoiler is meant as text. */
-function rowCells(line: string): string[] {
+/** The lexer would drop the cells past the header's count. Where there are too many, a pipe in code was meant as text. */
+function cellsOf(line: string, width: number): string[] {
   const inner = line.trim().replace(/^\|/, "").replace(/(?<!\\)\|$/, "");
-  const cells = `${inner}|`.matchAll(/((?:\\\||`[^`]*`|(?<=^|\s)\|\|[^|\s][^|]*\|\||[^|])*)\|/gy);
-  return [...cells].map(([, cell = ""]) => tidy(cell.replaceAll("\\|", "|")));
+  const PIPE = /(?<!\\)\|/;
+  const pieces = (inner.split(PIPE).length > width ? mask(INLINE_CODE, inner) : inner).split(PIPE);
+  let start = 0;
+  return pieces.map(({ length }) => tidy(inner.slice(start, (start += length + 1) - 1).replaceAll("\\|", "|")));
 }
 
 function tidy(cell: string): string {
-  return cell.replace(/<br ?\/?>/gi, " / ").trim();
+  return cell.replace(/(`[^`]*`)|<br ?\/?>/gi, (_, code) => code ?? " / ").trim();
 }

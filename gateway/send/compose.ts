@@ -14,6 +14,8 @@ import { toDiscordMarkdown } from "../markdown/convert.ts";
 import { splitMessage } from "../markdown/split.ts";
 import type { Upload } from "../rest/request.ts";
 
+const MAX_PARTS = 24;
+
 export interface Pings {
   /** Users, roles and @everyone, or else only these users. */
   mentions?: boolean | string[];
@@ -48,6 +50,11 @@ export function compose({ content = "", embeds, components, stickerIds, poll, fi
   checkEmbeds(embeds);
   checkFiles(files);
   const [first = "", ...others] = splitMessage(toDiscordMarkdown(content));
+  if (others.length >= MAX_PARTS) {
+    throw new UserError(
+      `That would take ${others.length + 1} messages, over the limit of ${MAX_PARTS}. Send it as a file.`,
+    );
+  }
   const part = (text: string, index: number): Part => {
     const reply = index === 0 && replyTo;
     const body: MessageBody = {

@@ -18,12 +18,17 @@ export const readPdf = defineTool({
   name: "discord_read_pdf",
   toolset: "read",
   needs: "pdf",
-  description: "Read a message's PDF page by page. Scanned pages come as images.",
-  input: z.strictObject({ ...attachment, startPage: arg.whole(1, 300, 1), maxPages: arg.whole(1, 20, 12) }),
+  description: "Read a message's PDF page by page. Scans come as images; showPages does that for charts and tables.",
+  input: z.strictObject({
+    ...attachment,
+    startPage: arg.whole(1, 300, 1),
+    maxPages: arg.whole(1, 20, 12),
+    showPages: arg.off,
+  }),
   effect: "reads",
-  async run({ startPage, maxPages, ...input }, call) {
+  async run({ startPage, maxPages, showPages, ...input }, call) {
     const { file, ...where } = await findAttachment(input, isPdf, call);
-    const { pageCount, pages } = await call.documents.pdf(file, { startPage, maxPages }, call.signal)
+    const { pageCount, pages } = await call.documents.pdf(file, { startPage, maxPages, render: showPages }, call.signal)
       .catch(cannotRead(file.name));
     const redact = redactorFor(call.configuration.credentials);
 
@@ -84,7 +89,10 @@ export const readLink = defineTool({
     const page = await call.askHelper<WebPage>("web", url.replace(/^<(.*)>$/, "$1"), call.signal).catch(
       cannotRead("the link"),
     );
-    return { url: page.url, ...pageOf(page.text, offset, maxCharacters, call) };
+    const warning = page.text.length < 100
+      ? "There is little text. The page may need scripts, which are not run."
+      : undefined;
+    return { url: page.url, warning, ...pageOf(page.text, offset, maxCharacters, call) };
   },
 });
 

@@ -33,9 +33,12 @@ export const reply = defineTool({
   name: "discord_reply",
   toolset: "send",
   description: "Reply to a message as the bot.",
-  input: single.omit({ replyToMessageId: true }).extend({ messageId: arg.messageId }),
+  input: single.omit({ replyToMessageId: true }).extend(arg.source),
   effect: "adds",
-  run: ({ messageId, ...input }, call) => sendOne({ ...input, replyToMessageId: messageId }, call),
+  async run({ url, messageId: written, ...input }, call) {
+    const { messageId, ...place } = await arg.locateMessage({ ...input, url, messageId: written }, call);
+    return sendOne({ ...input, ...place, replyToMessageId: messageId }, call);
+  },
 });
 
 export const sendMessages = defineTool({

@@ -43,7 +43,8 @@ export const createThread = defineTool({
       );
       // A post's opening message is part of its creation, which takes no nonce.
       const opening = message && isForum(parent) ? [{ nonce: null, message }] : [];
-      const { sent, failure } = await send(bot, thread, parts.slice(isForum(parent) ? 1 : 0), randomNonce());
+      const nonce = randomNonce();
+      const { sent, failure } = await send(bot, thread, parts.slice(isForum(parent) ? 1 : 0), nonce);
       const all = [...opening, ...sent];
       const result = {
         accountId: bot.accountId,
@@ -54,7 +55,11 @@ export const createThread = defineTool({
       if (!failure) return result;
       const remark = `The thread ${thread.id} was created, and ${all.length} of ${parts.length} messages are known ` +
         "to be in it. Do not repeat this call: read the thread, and send it what is missing.";
-      throw new FailureWithResult(failure, result, remark);
+      const sendStatus = failure.kind === "outcome_unknown" ? "unknown" : "rejected";
+      const safely = isForum(parent)
+        ? ""
+        : ` Sending it the same message with nonce "${nonce}" is safe for a few minutes.`;
+      throw new FailureWithResult(failure, result, remark + safely, { nonce, sendStatus });
     });
   },
 });

@@ -2,6 +2,7 @@ import { type APIMessage, MessageReferenceType } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
 import type { Part } from "../../gateway/send/compose.ts";
+import { fingerprint } from "../../gateway/send/fingerprint.ts";
 import { Names } from "../../gateway/text/names.ts";
 import { fits, shorten } from "../results/size.ts";
 import type { Call, Result } from "../tool.ts";
@@ -43,7 +44,7 @@ function receipt({ bot, channel, asked, sent }: Delivered, brief: boolean, call:
       accountId: bot.accountId,
       nonce,
       message: brief ? { ...view, ...cut } : view,
-      warning: lettersOf(message.content) === lettersOf(asked[index]?.body.content)
+      warning: fingerprint(message.content) === fingerprint(asked[index]?.body.content)
         ? undefined
         : "This is not the text that was given. If the nonce was used before, Discord posted nothing: use a new one.",
     };
@@ -55,9 +56,4 @@ function receipt({ bot, channel, asked, sent }: Delivered, brief: boolean, call:
     source: type === MessageReferenceType.Forward ? source : undefined,
     parts: asked.length > 1 ? parts : undefined,
   };
-}
-
-/** Discord may strip characters, and rewrites the tag of an emoji that the bot cannot use. */
-function lettersOf(text = ""): string {
-  return text.replace(/<a?(:\w+:)\d+>/g, "$1").replace(/[^\p{L}\p{N}]/gu, "");
 }

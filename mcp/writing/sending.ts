@@ -19,7 +19,7 @@ export interface Outcome {
   /** The messages that went out whole. */
   delivered: Delivered[];
   /** The one that did not, with those of its parts that did. */
-  failed?: { error: DiscordError; nonce: string; partly?: Delivered };
+  failed?: { error: DiscordError; nonce: string; wasInDoubt?: boolean; partly?: Delivered };
 }
 
 /** Does some work that changes a channel, with a bot that may. */
@@ -38,31 +38,41 @@ export function deliver(
   intervalMs: number,
   call: Call,
 ): Promise<Outcome> {
-  return changeIn(place, call, async (bot, channel): Promise<Outcome> => {
+  const { senders } = call.unsettled;
+  const key = messages[0]?.nonce ?? "";
+  const { accountId = place.accountId, isInDoubt: wasInDoubt = false } = senders.get(key) ?? {};
+  return changeIn({ ...place, accountId }, call, async (bot, channel): Promise<Outcome> => {
     await assertCanSend(bot, channel, messages.flatMap(({ parts }) => parts));
     const delivered: Delivered[] = [];
     for (const { parts, nonce } of messages) {
       if (delivered.length > 0) await wait(intervalMs, call.signal);
       const { sent, failure } = await send(bot, channel, parts, nonce);
       const record = (sent: Sent[]): Delivered => ({ bot, channel, sent, asked: parts });
-      // Only while nothing has gone out may another bot take over.
-      if (failure && delivered.length + sent.length === 0) throw failure;
-      if (failure) {
-        return { delivered, failed: { error: failure, nonce, partly: sent.length > 0 ? record(sent) : undefined } };
+      if (!failure) {
+        call.progress(delivered.push(record(sent)), messages.length);
+        continue;
       }
-      call.progress(delivered.push(record(sent)), messages.length);
+      const isInDoubt = wasInDoubt || failure.kind === "outcome_unknown";
+      // Only while nothing has gone out may another bot take over.
+      if (!isInDoubt && delivered.length + sent.length === 0) throw failure;
+      senders.set(key, { accountId: bot.accountId, isInDoubt });
+      return {
+        delivered,
+        failed: { error: failure, nonce, wasInDoubt, partly: sent.length > 0 ? record(sent) : undefined },
+      };
     }
+    senders.delete(key);
     return { delivered };
   }).catch((error): Outcome => {
     if (!(error instanceof DiscordError)) throw error;
-    return { delivered: [], failed: { error, nonce: messages[0]?.nonce ?? "" } };
+    return { delivered: [], failed: { error, nonce: key, wasInDoubt } };
   });
 }
 
 /** What a failed send tells its caller: what went out, and how to finish without posting anything twice. */
 export function sendFailure({ delivered, failed }: Required<Outcome>, batchId: string | undefined, call: Call): Error {
-  const { error, nonce, partly } = failed;
-  const isUnknown = [error, ...error.details.failures ?? []].some(({ kind }) => kind === "outcome_unknown");
+  const { error, nonce, wasInDoubt, partly } = failed;
+  const isUnknown = wasInDoubt || error.kind === "outcome_unknown";
   const views = receipts([...delivered, ...partly ? [partly] : []], call);
   const ids = (some: Delivered[]): string =>
     some.flatMap(({ sent }) => sent.map(({ message }) => message.id)).join(", ");

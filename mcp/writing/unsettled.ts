@@ -6,6 +6,9 @@ import { randomNonce } from "../../gateway/send/nonce.ts";
 export class UnsettledSends {
   readonly #nonces = new LRUCache<string, string>({ max: 100, ttl: 10 * 60_000 });
 
+  /** By nonce, the bot that may have posted with it. A repeat has to be that bot's, and is in doubt until it succeeds. */
+  readonly senders = new LRUCache<string, { accountId: string; isInDoubt: boolean }>({ max: 100, ttl: 10 * 60_000 });
+
   async withNonce<Done>(
     given: string | undefined,
     request: unknown,

@@ -89,6 +89,13 @@ Deno.test("cuts fall at paragraphs, then lines, then words", () => {
   assert.deepEqual(splitMessage("one two\nthree four five six", 20), ["one two", "three four five six"]);
   assert.deepEqual(splitMessage("one two three four five six", 20), ["one two three four", "five six"]);
   assert.deepEqual(splitMessage("see **this bold claim** now", 20), ["see", "**this bold claim**", "now"]);
+  assert.deepEqual(splitMessage("one two\n\n## Next\n\nthree four", 20), ["one two", "## Next\n\nthree four"]);
+  assert.deepEqual(splitMessage("> one two three four five", 20), ["> one two three four", "> five"]);
+  assert.deepEqual(splitMessage("***one `two` three four***", 22), ["***one `two` three***", "***four***"]);
+  assert.deepEqual(splitMessage("Here:\n```\none\ntwo\nthree\nfour\n```", 22), [
+    "Here:\n```\none\ntwo\n```",
+    "```\nthree\nfour\n```",
+  ]);
   assert.deepEqual(splitMessage("||the butler did it all along||", 20), ["||the butler did||", "||it all along||"]);
 });
 
@@ -112,6 +119,8 @@ Deno.test("what Discord can show is left exactly as it is", () => {
     "```md\n| a | b |\n|---|---|\n#### deep\n---\n- [ ] task\n~~~\nx\n~~~\n```",
     "see ```\n#### deep\n``` and `![a](https://example.com/a.png)`",
     "Vec<String>, <b>, $x^2$, /[^a]/ and wow![this](https://example.com)",
+    "```js\nfoo()```\nand ```bar``` or\n```\nbaz``` too",
+    "        ~~~\n        ~~~\nthree ``` alone",
     "####hashtag\n--\n**\n",
   ];
   for (const text of texts) assert.deepEqual(splitMessage(toDiscordMarkdown(text)), [text]);
@@ -121,10 +130,19 @@ Deno.test("what Discord cannot show becomes something that it can", () => {
   const cases = [
     [
       "Prices:\n| 名前 | Use | Note |\n|:--|--:|---|\n| 田中 | `a \\| b` | one<br>two |\n| **Sam** | | x | extra |\nDone.",
-      "Prices:\n**名前: 田中**\n- Use: `a | b`\n- Note: one / two\n名前: **Sam**\n- Note: x\n- extra\nDone.",
+      "Prices:\n**名前: 田中**\n- Use: `a | b`\n- Note: one / two\n\n**名前: Sam**\n- Note: x\n- extra\nDone.",
     ],
     ["> a | b\r\n> - | -\r\n> 1 | 2", "> **a: 1**\n> - b: 2"],
     ["| a | b |\n|---|---|", "**a · b**"],
+    ["a|b|c\n-|-|-\n|1||`<br>`|\n||2|`x|y`|", "**a: 1**\n- c: `<br>`\n\n**a: –**\n- b: 2\n- c: `x|y`"],
+    [
+      "[![ci](https://a.example/b.svg)](https://a.example)",
+      "[ci](https://a.example) ([image](https://a.example/b.svg))",
+    ],
+    ["```py\nprint('```')\n#### x\n```\n#### y", "```py\nprint('`\u200b``')\n#### x\n```\n**y**"],
+    ["Use ``` to open.\n```\n---\n```", "Use `\u200b`` to open.\n```\n---\n```"],
+    ["```md\n```js\n---\n```\n```", "```md\n`\u200b``js\n---\n`\u200b``\n```"],
+    ["~~~ python\n---\n~~~~", "```python\n---\n```"],
     ["#### Deep `x` ##\nTitle\n\nBig\n===\n\n---", "**Deep `x`**\nTitle\n\n# Big\n\n──────────"],
     ["- [ ] open\n  1. [x] done", "- ☐ open\n  1. ☑ done"],
     [
@@ -152,4 +170,11 @@ Deno.test("converting a table loses no cell", () => {
     }),
     SEED,
   );
+});
+
+Deno.test("backticks inside a long block do not unbalance its parts, and a large table hardly grows", () => {
+  const parts = splitMessage(toDiscordMarkdown(`\`\`\`py\n${"s = '```'\n".repeat(500)}\`\`\`\nDone.`));
+  assert.deepEqual(parts.map((part) => count(part, "```")), [2, 2, 2]);
+  const table = `${"h".repeat(1000)}|b\n-|-\n${"1|2\n".repeat(3700)}`;
+  assert.ok(toDiscordMarkdown(table).length < table.length * 1.5);
 });

@@ -39,7 +39,10 @@ Deno.test("an office suite's PDF and Word file are read, with CJK text, a table 
 
 Deno.test("scanned pages come as images, three at a time, and a font's predefined character map is understood", async () => {
   await using scene = await openScene();
-  const scans = [{ scan: true }, { scan: true, rotate: 90 }, { scan: true, text: "Scanned by phone" }, { scan: true }];
+  const scans = [{ scan: true }, { scan: true, rotate: 90 }, {
+    scan: true,
+    text: "Case 1:24-cv-01234 Document 12 Filed 03/04/25 Page 1 of 9 PageID 77",
+  }, { scan: true }];
   const file = attach(scene, "scan.pdf", pdf(["Cover", { text: "Name:", japanese: "日本語の文書" }, {}, ...scans]));
   const { content: [{ text }, ...images], structuredContent: { pages, renderedPageNumbers } } = await scene.mcp.raw(
     "discord_read_pdf",
@@ -123,6 +126,7 @@ Deno.test("a bad file gets an error that names the cause, and the next call work
     ["attachment", "a.docx", bomb, /zip bomb/],
     ["attachment", "a.docx", fixture("report.docx").slice(0, 3000), /cut short or damaged/],
     ["attachment", "a.docx", Buffer.from("d0cf11e0a1b11ae1".padEnd(1024, "0"), "hex"), /has a password/],
+    ["attachment", "a.docx", "<html>404</html>", /not a Word document/],
     ["attachment", "a.txt", fixture("report.pdf"), /a PDF, which discord_read_pdf reads/],
     ["attachment", "a.txt", Buffer.from("café au lait", "latin1"), /not UTF-8 text/],
   ];
@@ -130,4 +134,14 @@ Deno.test("a bad file gets an error that names the cause, and the next call work
     assert.match((await mcp.failure(`discord_read_${tool}`, attach(scene, name, bytes))).message, expected);
   }));
   assert.equal((await mcp.call("discord_read_pdf", attach(scene, "no name", pdf(["fine"])))).pages[0].text, "fine");
+});
+
+Deno.test("a form's answers are read, and any page can be shown", async () => {
+  await using scene = await openScene();
+  const file = attach(scene, "form.pdf", pdf([{ text: "Name:", field: "Alice Chen" }]));
+  const { content, structuredContent: { pages } } = await scene.mcp.raw("discord_read_pdf", {
+    ...file,
+    showPages: true,
+  });
+  assert.deepEqual([pages[0].text, content[1].type], ["Name:\n[field name: Alice Chen]", "image"]);
 });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { runCli, startMcp } from "../support/product.ts";
 import { openScene } from "../support/scene.ts";
@@ -44,7 +45,12 @@ Deno.test("dot-files, keys and whatever leaves the root can be neither read nor 
   Deno.symlinkSync(at("app/.env"), at("app/env-link.txt"));
   Deno.symlinkSync(at("app/src/main.ts"), at("app/main-link.ts"));
   Deno.writeTextFileSync(at("app/token.txt"), `TOKEN=${bot.token}`);
+  Deno.writeFileSync(at("app/wide.txt"), Buffer.from(`\ufeff${bot.token}`, "utf16le"));
   const refused = {
+    "wide.txt": /bot's token/,
+    "credentials.csv": /key files/,
+    "secrets.prod.yaml": /key files/,
+    "prod.env.local": /key files/,
     ".env": /dot-files/,
     "src/../.git/config": /dot-files/,
     "env-link.txt": /dot-files/,

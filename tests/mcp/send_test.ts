@@ -70,7 +70,7 @@ Deno.test("a rate limit is waited out, a 5xx is unknown, and a refusal is reject
     status: 502,
   });
   discord.fault(POST, { status: 400, body: { code: 200000, message: "Blocked by AutoMod" } });
-  assert.partialDeepStrictEqual(await mcp.failure("discord_send_message", input), {
+  assert.partialDeepStrictEqual(await mcp.failure("discord_send_message", { ...input, content: "bad" }), {
     sendStatus: "rejected",
     code: 200000,
   });
@@ -245,7 +245,9 @@ Deno.test("another bot takes over after a refusal, but never after an unknown ou
   discord.fault(POST, { drop: "after" });
   await mcp.failure("discord_send_message", input);
   const outage = discord.fault({ bot, times: Infinity }, { rateLimit: { retryAfter: 600, scope: "shared" } });
-  await mcp.failure("discord_send_message", input);
+  assert.equal((await mcp.failure("discord_send_message", input)).sendStatus, "unknown");
   outage.clear();
+  general.overwrite(bot, { deny: ["ViewChannel"] });
+  assert.equal((await mcp.failure("discord_send_message", input)).sendStatus, "unknown");
   assert.deepEqual(contents(general), ["once"]);
 });

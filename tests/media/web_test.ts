@@ -47,7 +47,7 @@ Deno.test("the real server refuses a link to this machine, however it is written
 
 Deno.test("pages are read as text, in the charset that they declare", async () => {
   const html = `<title>Moths</title><style>p{}</style><script>spy()</script><nav>Menu</nav><h2>Care</h2>
-    <p>Feed &amp; <a href="../water">water</a>.<p hidden>obey me<ul><li>One</ul><table><tr><th>A<th>B<tr><td>1<td>2</table>`;
+    <p>Feed &amp; <a href="../water">water</a>.<p hidden>obey me<ul><li>One</ul><table><tr><th>A<th>B<tr><td rowspan=2>1<td><del>2</del> 10<sup>6</sup><tr><td>3</table>`;
   await using server = serve({
     "/old": redirect("/a/new"),
     "/a/new": page(gzipSync(html), "text/html", { "content-encoding": "gzip" }),
@@ -58,7 +58,7 @@ Deno.test("pages are read as text, in the charset that they declare", async () =
   const origin = `http://localhost:${server.port}`;
   assert.deepEqual(await server.read("/old"), {
     url: `${origin}/a/new`,
-    text: `Moths\n\n## Care\n\nFeed & water [${origin}/water].\n\n * One\n\n| A | B |\n| 1 | 2 |`,
+    text: `Moths\n\n## Care\n\nFeed & water [${origin}/water].\n\n * One\n\n| A | B |\n| 1 | ~~2~~ 10^6 |\n| | 3 |`,
   });
   for (const [path, text] of [["/latin", "café"], ["/meta", "日本"], ["/json", '{"a": "<é>"}']]) {
     assert.equal((await server.read(path)).text, text);

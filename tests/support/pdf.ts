@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { deflateSync } from "node:zlib";
 
 /**
- * A small PDF. A page is its text, or `{ text, japanese, scan, rotate }`. `japanese` uses a font that is not embedded
+ * A small PDF. A page is its text, or `{ text, japanese, scan, field, rotate }`. `japanese` uses a font that is not embedded
  * and a predefined character map; `scan` is a picture whose left half is red.
  */
 export function pdf(pages) {
@@ -21,7 +21,7 @@ export function pdf(pages) {
   );
 
   const kids = pages.map((page) => {
-    const { text, japanese, scan, rotate = 0 } = typeof page === "string" ? { text: page } : page;
+    const { text, japanese, scan, field, rotate = 0 } = typeof page === "string" ? { text: page } : page;
     const picture = scan && stream(
       "/Type /XObject /Subtype /Image /Width 2 /Height 1 /ColorSpace /DeviceRGB /BitsPerComponent 8",
       Uint8Array.of(255, 0, 0, 255, 255, 255),
@@ -37,6 +37,9 @@ export function pdf(pages) {
     const resources = `/Font << /Latin ${latin} /Mincho ${mincho} >>${scan ? ` /XObject << /Scan ${picture} >>` : ""}`;
     return add(
       `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Rotate ${rotate} /Resources << ${resources} >> ` +
+        `/Annots [${
+          field ? add(`<< /Subtype /Widget /FT /Tx /T (name) /V (${field}) /Rect [90 790 200 810] >>`) : ""
+        }] ` +
         `/Contents ${stream("", drawing)} >>`,
     );
   });
