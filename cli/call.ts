@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { type Flags, loadConfiguration } from "../host/configuration.ts";
 import { launch } from "../host/sandbox/launcher.ts";
+import { toolPolicy } from "../host/sandbox/policy.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
 import { UserError } from "../host/user_error.ts";
 import { parseUserJson } from "../host/user_files.ts";
@@ -34,6 +35,6 @@ export function callCommand(): Command {
       }
       // The result says all that the routine log line would.
       const configuration = loadConfiguration({ ...flags, defaultLogLevel: "warn" });
-      launch<CallTask>("call", workerUrl("call"), configuration, { tool, input: { ...input } });
+      launch<CallTask>(toolPolicy(configuration), workerUrl("call"), configuration, { tool, input: { ...input } });
     });
 }

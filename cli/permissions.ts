@@ -1,6 +1,8 @@
 import { Argument, Command } from "commander";
-import { type Flags, loadConfiguration } from "../host/configuration.ts";
-import { type Mode, MODES, type Policy, policyFor } from "../host/sandbox/policy.ts";
+import { type Configuration, type Flags, loadConfiguration } from "../host/configuration.ts";
+import { makePlan } from "../host/listener/plan.ts";
+import { helperPolicy, listenPolicy, type Mode, MODES, type Policy, toolPolicy } from "../host/sandbox/policy.ts";
+import { UserError } from "../host/user_error.ts";
 import { withToolOptions } from "./tool_options.ts";
 
 const HEADINGS: [keyof Policy, string][] = [
@@ -19,9 +21,29 @@ export function permissionsCommand(): Command {
     .addArgument(new Argument("[mode]", "only this mode").choices(MODES))
     .action((chosen: Mode | undefined, flags: Flags) => {
       const configuration = loadConfiguration(flags);
-      const reports = (chosen ? [chosen] : MODES).map((mode) => `${mode}\n${describe(policyFor(mode, configuration))}`);
+      const reports = (chosen ? [chosen] : MODES).map((mode) => `${mode}\n${describeMode(mode, configuration)}`);
       console.log(`${reports.join("\n\n")}\n\nThe runtime denies everything else.`);
     });
+}
+
+function describeMode(mode: Mode, configuration: Configuration): string {
+  if (mode !== "listen") {
+    return describe(mode === "mcp" || mode === "call" ? toolPolicy(configuration) : helperPolicy(mode));
+  }
+  // It needs no token to say what one would allow.
+  const credentials = configuration.credentials.map((one) => ({
+    id: one.id,
+    tokenEnv: one.tokenEnv,
+    priority: 0,
+    expectedGuildIds: [],
+    token: "token" in one ? one.token : "",
+  }));
+  try {
+    return describe(listenPolicy(makePlan({ ...configuration, credentials })));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return `  Cannot start with these settings. ${error.message}`;
+  }
 }
 
 function describe(policy: Policy): string {

@@ -1,9 +1,11 @@
 import { Command } from "commander";
 import { VERSION } from "../host/version.ts";
 import { callCommand } from "./call.ts";
-import { helperCommand } from "./helper.ts";
+import { listenCommand } from "./listen.ts";
 import { startMcp } from "./mcp.ts";
 import { permissionsCommand } from "./permissions.ts";
+import { processCommands } from "./processes.ts";
+import { resolveDeliveryCommand, statusCommand, stopCommand } from "./status.ts";
 import { withToolOptions } from "./tool_options.ts";
 
 const SETTINGS_HELP = `
@@ -20,7 +22,8 @@ Variables, from the environment or from ~/.config/discord-mcp/.env:
   DISCORD_MAX_IMAGES             images in one result (default 4)
   DISCORD_MAX_IMAGE_BYTES        size of one image (default 8388608)
   DISCORD_MAX_TOTAL_IMAGE_BYTES  size of one result's images (default 20971520)
-  DISCORD_INSTRUCTIONS_DIR       a folder with your own mcp-server.md
+  DISCORD_INSTRUCTIONS_DIR       a folder with your own mcp-server.md or nova/*.md
+  DISCORD_CODEX_COMMAND          where Codex is (or CODEX_CLI_PATH)
   DISCORD_API_BASE_URL           a REST proxy (default https://discord.com/api)
 
 Other settings are in ~/.config/discord-mcp/nova.json. XDG_CONFIG_HOME moves that folder.`;
@@ -34,10 +37,13 @@ export async function parseAndRun(args: string[]): Promise<void> {
     .version(VERSION)
     .addHelpText("after", SETTINGS_HELP)
     .addCommand(mcp)
+    .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand()).addCommand(
+      resolveDeliveryCommand(),
+    )
     .addCommand(callCommand())
     .addCommand(permissionsCommand())
-    .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)))
-    .addCommand(helperCommand(), { hidden: true });
+    .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)));
+  for (const command of processCommands()) program.addCommand(command, { hidden: true });
 
   if (args.length === 0) program.help();
   const startsWithMcpOption = mcp.options.some(({ long }) => long === args[0]?.split("=")[0]);

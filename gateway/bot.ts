@@ -13,12 +13,20 @@ import type { Request, Write } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
+/** Stands between a reader and Discord: it may refuse a route, or leave things out of the answer. */
+export type Guard = <Body>(route: string, load: () => Promise<Body>) => Promise<Body>;
+
 const SERVERS_PER_PAGE = 200;
 const DETAIL_PATIENCE_MS = 8000;
 
 /** One bot at work on one call: all that it asks of Discord stops with that call. */
 export class Bot {
-  constructor(readonly account: Account, readonly signal: AbortSignal, private readonly trustsCache = false) {}
+  constructor(
+    readonly account: Account,
+    readonly signal: AbortSignal,
+    private readonly guard: Guard = (_route, load) => load(),
+    private readonly trustsCache = false,
+  ) {}
 
   get accountId(): string {
     return this.account.id;
@@ -26,24 +34,29 @@ export class Bot {
 
   /** The same bot, content with a lookup made in the last few minutes. */
   get cached(): Bot {
-    return new Bot(this.account, this.signal, true);
+    return new Bot(this.account, this.signal, this.guard, true);
   }
 
   /** The same bot, stopped by another signal as well. */
   until(signal: AbortSignal): Bot {
-    return new Bot(this.account, AbortSignal.any([this.signal, signal]), this.trustsCache);
+    return new Bot(this.account, AbortSignal.any([this.signal, signal]), this.guard, this.trustsCache);
   }
 
   /** The same bot, for lookups that only add detail to a result, and are not worth a long wait. */
   get briefly(): Bot {
+    return this.within(DETAIL_PATIENCE_MS);
+  }
+
+  /** The same bot, for which Discord counts as unreachable after this long. */
+  within(ms: number): Bot {
     const patience = new AbortController();
     const late = (): void => patience.abort(new DiscordError("unreachable", "Discord is slow to answer."));
-    Deno.unrefTimer(setTimeout(late, DETAIL_PATIENCE_MS));
+    Deno.unrefTimer(setTimeout(late, ms));
     return this.until(patience.signal);
   }
 
-  async read<Body>(request: Request): Promise<Body> {
-    return await this.account.requester.read(request, this.signal);
+  read<Body>(request: Request): Promise<Body> {
+    return this.guard(request.route, () => this.#fetch(request));
   }
 
   async write<Body = void>(request: Write): Promise<Body> {
@@ -64,7 +77,7 @@ export class Bot {
       const servers: ServerSummary[] = [];
       for (;;) {
         const query = { limit: SERVERS_PER_PAGE, after: servers.at(-1)?.id };
-        const page = await this.read<ServerSummary[]>({ route, query, action: "list the bot's servers" });
+        const page = await this.#fetch<ServerSummary[]>({ route, query, action: "list the bot's servers" });
         servers.push(...page);
         if (page.length < SERVERS_PER_PAGE) return servers;
       }
@@ -108,14 +121,21 @@ export class Bot {
   }
 
   #lookUp<Body extends object>(route: Request["route"], action: string): Promise<Body> {
-    return this.#remember(route, () => this.read<Body>({ route, action }));
+    return this.#remember(route, () => this.#fetch<Body>({ route, action }));
   }
 
-  async #remember<Body extends object>(key: string, load: () => Promise<Body>): Promise<Body> {
-    const known = this.trustsCache && this.account.directory.get(key);
-    if (known) return known as Body;
-    const body = await load();
-    this.account.directory.set(key, body);
-    return body;
+  /** What is remembered is whole, since other readers share it. The guard has its say afterwards. */
+  #remember<Body extends object>(route: string, load: () => Promise<Body>): Promise<Body> {
+    return this.guard(route, async () => {
+      const known = this.trustsCache && this.account.directory.get(route);
+      if (known) return known as Body;
+      const body = await load();
+      this.account.directory.set(route, body);
+      return body;
+    });
+  }
+
+  async #fetch<Body>(request: Request): Promise<Body> {
+    return await this.account.requester.read(request, this.signal);
   }
 }

@@ -1,6 +1,6 @@
 import { UserError } from "../host/user_error.ts";
 import type { Accounts } from "./account.ts";
-import { Bot, type ServerSummary } from "./bot.ts";
+import { Bot, type Guard, type ServerSummary } from "./bot.ts";
 import { combineFailures, DiscordError, type Failure, keepFailure } from "./errors.ts";
 
 /** Where some work takes place, which decides the bot that is asked first. */
@@ -22,13 +22,17 @@ const ANOTHER_BOT_MAY_READ: Failure[] = [...ANOTHER_BOT_MAY_WRITE, "rate_limited
 
 /** Discord as one call sees it, through all the configured bots. */
 export class Discord {
-  constructor(private readonly accounts: Accounts, private readonly signal: AbortSignal) {}
+  constructor(
+    private readonly accounts: Accounts,
+    private readonly signal: AbortSignal,
+    private readonly guard?: Guard,
+  ) {}
 
   /** By priority. */
   bots(accountId?: string): Bot[] {
     const { all } = this.accounts;
     const chosen = all.filter(({ id }) => accountId === undefined || id === accountId);
-    if (chosen.length > 0) return chosen.map((account) => new Bot(account, this.signal));
+    if (chosen.length > 0) return chosen.map((account) => new Bot(account, this.signal, this.guard));
     throw new UserError(`No bot has that accountId. Choose from: ${all.map(({ id }) => id).join(", ")}.`);
   }
 

@@ -3,6 +3,8 @@ import { type Channel, isVoice } from "./channel.ts";
 
 export type Permission = keyof typeof PermissionFlagsBits;
 
+export type Holder = Pick<APIGuildMember, "roles" | "communication_disabled_until"> & { user: { id: string } };
+
 const { Administrator, ReadMessageHistory, ViewChannel } = PermissionFlagsBits;
 const EVERYTHING = Object.values(PermissionFlagsBits).reduce((all, bit) => all | bit);
 
@@ -10,7 +12,7 @@ const EVERYTHING = Object.values(PermissionFlagsBits).reduce((all, bit) => all |
  * What a member may do in a server, or in one of its channels. For a thread, pass its parent.
  * https://discord.com/developers/docs/topics/permissions#permission-overwrites
  */
-export function permissionsOf(member: APIGuildMember, guild: APIGuild, channel?: Channel): bigint {
+export function permissionsOf(member: Holder, guild: APIGuild, channel?: Channel): bigint {
   const held = new Set(member.roles);
   let bits = guild.roles.filter(({ id }) => id === guild.id || held.has(id))
     .reduce((all, role) => all | BigInt(role.permissions), 0n);

@@ -24,6 +24,7 @@ export interface Configuration {
   log: LogOptions;
   /** The owner's replacement for the MCP server's instructions. */
   instructions: string | undefined;
+  instructionsFolder: string | undefined;
 }
 
 export interface Flags {
@@ -54,6 +55,7 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
       maxTotalBytes: options.DISCORD_MAX_TOTAL_IMAGE_BYTES,
     },
     log: { level: options.DISCORD_LOG_LEVEL, format: options.DISCORD_LOG_FORMAT },
+    instructionsFolder,
     instructions: instructionsFolder &&
       readUserFile(join(instructionsFolder, "mcp-server.md")),
   };

@@ -74,9 +74,16 @@ const optionsSchema = z.object({
 
 const KNOWN = [
   ...Object.keys(optionsSchema.shape),
-  ...["TOKEN", "BOT_TOKEN", "ACCOUNTS_JSON", "ACCOUNTS_FILE", "ENV_FILE", "TOOLSETS", "INSTRUCTIONS_DIR"].map((name) =>
-    `DISCORD_${name}`
-  ),
+  ...[
+    "TOKEN",
+    "BOT_TOKEN",
+    "ACCOUNTS_JSON",
+    "ACCOUNTS_FILE",
+    "ENV_FILE",
+    "TOOLSETS",
+    "INSTRUCTIONS_DIR",
+    "CODEX_COMMAND",
+  ].map((name) => `DISCORD_${name}`),
 ];
 
 export function readOptions(variables: Variables): z.output<typeof optionsSchema> {

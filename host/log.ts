@@ -16,7 +16,11 @@ type Fields = Record<string, string | number | boolean | null | undefined>;
 export type Log = Record<Level, (event: string, fields?: Fields) => void>;
 
 /** Writes a line for each event to standard error, since standard output belongs to MCP. */
-export function createLog({ level: lowest, format }: LogOptions, redact: Redact): Log {
+export function createLog(
+  { level: lowest, format }: LogOptions,
+  redact: Redact,
+  write = (line: string): void => console.error(line),
+): Log {
   const writer = (level: Level) => (event: string, fields: Fields = {}): void => {
     if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(lowest)) return;
     const time = new Date().toISOString();
@@ -24,7 +28,7 @@ export function createLog({ level: lowest, format }: LogOptions, redact: Redact)
     const line = format === "json"
       ? JSON.stringify({ time, level, event, ...fields })
       : [time, level, event, ...pairs.map(([key, value]) => `${key}=${JSON.stringify(value)}`)].join(" ");
-    console.error(redact(line));
+    write(redact(line));
   };
   return { debug: writer("debug"), info: writer("info"), warn: writer("warn"), error: writer("error") };
 }

@@ -15,6 +15,10 @@ const text = (max: number) => z.optional(z.string().check(z.maxLength(max)));
 const whole = (min: number, max: number) => z.optional(z.int().check(z.gte(min), z.lte(max)));
 const on = z._default(z.boolean(), true);
 
+function isPlainWebAddress(address: string): boolean {
+  return URL.canParse(address) && /^https?:\/\/[^@?#*\s]+$/i.test(address);
+}
+
 function settingsSchema(home: string) {
   const path = z.string().check(z.overwrite((written) => expandHome(written, home)));
   const root = path.check(z.refine(isAbsolute, "must be an absolute path, or start with ~"));
@@ -26,7 +30,10 @@ function settingsSchema(home: string) {
     backend: z.optional(z.enum(["codex", "claude", "openai"])),
     model: text(128),
     command: z.optional(path),
-    baseUrl: text(2048),
+    baseUrl: z.optional(
+      z.string().check(z.refine(isPlainWebAddress, "must be an http:// or https:// address with no login or query")),
+    ),
+    toolMode: z.optional(z.enum(["direct", "namespace"])),
     apiKeyEnv: z.optional(variableName),
   });
 

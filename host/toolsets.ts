@@ -6,6 +6,7 @@ export const TOOLSETS = {
   manage: "create channels and roles, give and remove roles",
   web: "read public web pages",
   projects: "read the folders in projectRoots",
+  listener: "start, stop and check Nova",
   legacy: "four older reading tools",
   moderation: "allow roles with Administrator (off unless named)",
 } as const;

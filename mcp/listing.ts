@@ -24,28 +24,35 @@ const UNLISTED = [
   "pattern",
 ] as const;
 
-/** The tools as `tools/list` gives them, with nothing that a model would pay for and not use. */
+/** The tools as `tools/list` gives them. */
 export function listTools(tools: Tool[]): ListedTool[] {
   const spelledOutIn = new Map<unknown, string>();
-  return tools.map(({ name, description, input, effect }) => {
-    const { properties, required } = z.toJSONSchema(input, {
-      io: "input",
-      override({ zodSchema, jsonSchema }) {
-        for (const key of UNLISTED) delete jsonSchema[key];
-        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-        if (["false", "0", '""', "[]"].includes(JSON.stringify(jsonSchema.default))) delete jsonSchema.default;
-        if (!jsonSchema.shared) return;
-        delete jsonSchema.shared;
-        const first = spelledOutIn.getOrInsert(zodSchema, name);
-        if (first === name) return;
-        Object.assign(jsonSchema, { properties: undefined, required: undefined, description: `See ${first}` });
-      },
-    });
-    return {
-      name,
-      description: changesNothing(effect) ? description : `${description} Only when asked.`,
-      inputSchema: { type: "object", properties, required } as ListedTool["inputSchema"],
-      annotations: ANNOTATIONS[effect],
-    };
+  return tools.map(({ name, description, input, effect }) => ({
+    name,
+    description: changesNothing(effect) ? description : `${description} Only when asked.`,
+    inputSchema: listSchema(
+      input,
+      (part) => spelledOutIn.getOrInsert(part, name) === name ? undefined : spelledOutIn.get(part),
+    ),
+    annotations: ANNOTATIONS[effect],
+  }));
+}
+
+/** With nothing that a model would pay for and not use. `elsewhere` names a tool that spells a shared part out. */
+export function listSchema(
+  input: z.ZodObject,
+  elsewhere?: (part: unknown) => string | undefined,
+): ListedTool["inputSchema"] {
+  const { properties, required } = z.toJSONSchema(input, {
+    io: "input",
+    override({ zodSchema, jsonSchema }) {
+      for (const key of UNLISTED) delete jsonSchema[key];
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (["false", "0", '""', "[]"].includes(JSON.stringify(jsonSchema.default))) delete jsonSchema.default;
+      const tool = jsonSchema.shared && elsewhere?.(zodSchema);
+      delete jsonSchema.shared;
+      if (tool) Object.assign(jsonSchema, { properties: undefined, required: undefined, description: `See ${tool}` });
+    },
   });
+  return { type: "object", properties, required } as ListedTool["inputSchema"];
 }

@@ -1,5 +1,6 @@
 import { type Accounts, openAccounts } from "../gateway/account.ts";
 import { RecentHistory } from "../gateway/activity/recent_history.ts";
+import type { Guard } from "../gateway/bot.ts";
 import { Discord } from "../gateway/discord.ts";
 import { DiscordError } from "../gateway/errors.ts";
 import { Resolver } from "../gateway/resolver.ts";
@@ -34,6 +35,8 @@ export interface Answer {
 export interface CallOptions {
   signal: AbortSignal;
   progress?: Progress;
+  /** Limits what the call can read of Discord. */
+  guard?: Guard;
 }
 
 /** The arguments that mean the same in every tool that has them. */
@@ -46,23 +49,22 @@ interface CommonArguments {
 /** The one way to call a tool, and all that lasts between calls. */
 export class Runner {
   readonly #redact: Redact;
-  readonly #accounts: Accounts;
   readonly #history = new RecentHistory();
   readonly #images: ImageLoader;
-  readonly #documents: DocumentLoader;
-  readonly #results: ResultStore;
+  readonly documents: DocumentLoader;
+  readonly results: ResultStore;
   readonly #unsettled = new UnsettledSends();
 
   constructor(
     private readonly configuration: Configuration,
     private readonly askHelper: AskHelper,
     private readonly log: Log,
+    private readonly accounts: Accounts = openAccounts(configuration, log),
   ) {
     this.#redact = redactorFor(configuration.credentials);
-    this.#accounts = openAccounts(configuration, this.log);
     this.#images = new ImageLoader(configuration, askHelper);
-    this.#documents = new DocumentLoader(configuration.apiUrl, askHelper);
-    this.#results = new ResultStore(this.#redact);
+    this.documents = new DocumentLoader(configuration.apiUrl, askHelper);
+    this.results = new ResultStore(this.#redact);
   }
 
   /** Never throws: a failure is an answer too. */
@@ -117,7 +119,7 @@ export class Runner {
     const maxBytes = (tool.input.shape.maxCharacters === arg.maxCharacters && maxCharacters) || DEFAULT_MAX_BYTES;
     const { configuration } = this;
     const { signal, progress = () => {} } = options;
-    const discord = new Discord(this.#accounts, signal);
+    const discord = new Discord(this.accounts, signal, options.guard);
     const pictures: Picture[] = [];
 
     const resolve = new Resolver(discord, accountId, !changesNothing(tool.effect));
@@ -132,13 +134,13 @@ export class Runner {
       maxBytes,
       history: this.#history,
       images: this.#images,
-      documents: this.#documents,
-      results: this.#results,
+      documents: this.documents,
+      results: this.results,
       unsettled: this.#unsettled,
       askHelper: this.askHelper,
       show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
     });
-    return { result: bound({ ...result, caution: resolve.doubt }, tool.mainList, maxBytes, this.#results), pictures };
+    return { result: bound({ ...result, caution: resolve.doubt }, tool.mainList, maxBytes, this.results), pictures };
   }
 
   #explain(error: unknown): UserError {

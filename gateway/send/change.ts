@@ -4,7 +4,7 @@ import type { Bot } from "../bot.ts";
 import { type Channel, channelLabel } from "../channel.ts";
 import { DiscordError, keepFailure } from "../errors.ts";
 import { readMessage } from "../history.ts";
-import { neededToRead } from "../permissions.ts";
+import { neededToRead, type Permission } from "../permissions.ts";
 import type { Part } from "./compose.ts";
 
 /** Discord itself refuses an edit of anyone else's message. */
@@ -33,17 +33,24 @@ export async function deleteOwnMessage(bot: Bot, channel: Channel, messageId: st
 }
 
 /** `emoji` is a Unicode emoji, or `name:id`. */
-export async function addReaction(bot: Bot, channel: Channel, messageId: string, emoji: string): Promise<void> {
-  await bot.write({
-    method: "PUT",
-    route: `/channels/${channel.id}/messages/${messageId}/reactions/${encodeURIComponent(emoji)}/@me`,
-    action: `react to message ${messageId}`,
-  }).catch(async (error) => {
-    const explain = explainingRefusal(bot, channel, [...neededToRead(channel), "AddReactions"], "react in");
-    await explain(error).catch((explained) =>
-      explained === error && emoji.includes(":")
-        ? explainingRefusal(bot, channel, ["UseExternalEmojis"], "react with that emoji in")(error)
-        : Promise.reject(explained)
-    );
-  });
+export function changeReaction(
+  bot: Bot,
+  method: "PUT" | "DELETE",
+  channelId: string,
+  messageId: string,
+  emoji: string,
+): Promise<void> {
+  const route = `/channels/${channelId}/messages/${messageId}/reactions/${encodeURIComponent(emoji)}/@me` as const;
+  return bot.write({ method, route, action: `react to message ${messageId}` });
+}
+
+export function addReaction(bot: Bot, channel: Channel, messageId: string, emoji: string): Promise<void> {
+  const needed: Permission[] = [
+    ...neededToRead(channel),
+    "AddReactions",
+    ...emoji.includes(":") ? ["UseExternalEmojis" as const] : [],
+  ];
+  return changeReaction(bot, "PUT", channel.id, messageId, emoji).catch(
+    explainingRefusal(bot, channel, needed, "react in"),
+  );
 }

@@ -1,15 +1,17 @@
 import type { Configuration } from "../configuration.ts";
 import { UserError } from "../user_error.ts";
 import { type Outcome, parent, type ToCompartment, type ToLauncher } from "./messages.ts";
-import type { Helper } from "./policy.ts";
+import type { Service } from "./policy.ts";
 
 /** Runs a job in a helper process. A failure's message completes "Cannot read it: …". */
-export type AskHelper = <Result>(helper: Helper, job: unknown, signal: AbortSignal) => Promise<Result>;
+export type AskHelper = <Result>(helper: Service, job: unknown, signal: AbortSignal) => Promise<Result>;
 
 export interface Compartment<Task> {
   configuration: Configuration;
   task: Task;
   askHelper: AskHelper;
+  /** Takes what the launcher passes on from its standard input. To be called before the first `await`. */
+  onLine(receive: (line: string) => void): void;
 }
 
 /** The sandboxed side of `launch`. What `main` returns is the process's exit code. */
@@ -17,6 +19,7 @@ export function enterCompartment<Task>(main: (compartment: Compartment<Task>) =>
   const launcher = parent<ToCompartment<Task>, ToLauncher>();
   const waiting = new Map<number, (outcome: Outcome) => void>();
   let lastId = 0;
+  let receive: ((line: string) => void) | undefined;
 
   const askHelper: AskHelper = async (helper, job, signal) => {
     signal.throwIfAborted();
@@ -34,7 +37,8 @@ export function enterCompartment<Task>(main: (compartment: Compartment<Task>) =>
 
   launcher.onmessage = async ({ data }) => {
     if (data.type === "outcome") return waiting.get(data.id)?.(data.outcome);
-    const code = await main({ configuration: data.configuration, task: data.task, askHelper });
+    if (data.type === "line") return receive?.(data.line);
+    const code = await main({ ...data, askHelper, onLine: (given) => receive = given });
     launcher.postMessage({ type: "exit", code });
   };
 }

@@ -2,16 +2,20 @@ import type { Configuration } from "../configuration.ts";
 import { redactorFor } from "../redact.ts";
 import type { Broker } from "./broker.ts";
 import type { ToCompartment, ToLauncher } from "./messages.ts";
-import { type Mode, policyFor, toPermissions } from "./policy.ts";
+import { type Policy, toPermissions } from "./policy.ts";
 
 const SIGNAL_EXIT_CODES = [["SIGHUP", 129], ["SIGINT", 130], ["SIGTERM", 143]] as const;
 
 /**
- * Runs a mode in a worker that has exactly its policy, until the process ends.
+ * Runs a mode in a worker that has exactly its policy, until the process ends. Gives the way to pass it a line.
  * Signals and the exit code are handled here, because a busy worker swallows the first and cannot set the second.
  */
-export function launch<Task>(mode: Mode, entry: URL, configuration: Configuration, task: Task): void {
-  const policy = policyFor(mode, configuration);
+export function launch<Task>(
+  policy: Policy,
+  entry: URL,
+  configuration: Configuration,
+  task: Task,
+): (line: string) => void {
   for (const { target } of policy.secrets) Deno.env.delete(target);
   Deno.env.delete("DISCORD_TOKEN");
   Deno.env.delete("DISCORD_BOT_TOKEN");
@@ -26,15 +30,22 @@ export function launch<Task>(mode: Mode, entry: URL, configuration: Configuratio
 
   worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
     if (data.type === "exit") return exit(data.code);
-    broker ??= import("./broker.ts").then(({ Broker }) => new Broker(policy.helpers.map(({ target }) => target)));
+    broker ??= import("./broker.ts").then(({ Broker }) =>
+      new Broker(policy.helpers.map(({ target }) => target), configuration)
+    );
     if (data.type === "cancel") (await broker).cancel(data.id);
     else send({ type: "outcome", id: data.id, outcome: await (await broker).run(data.id, data.helper, data.input) });
   };
   worker.onerror = (event) => {
     event.preventDefault();
-    console.error(redactorFor(configuration.credentials)(`discord-nova: ${mode} crashed: ${event.message}`));
+    console.error(
+      redactorFor(configuration.credentials)(
+        `discord-nova crashed: ${event.message} (${event.filename}:${event.lineno})`,
+      ),
+    );
     exit(1);
   };
   for (const [signal, code] of SIGNAL_EXIT_CODES) Deno.addSignalListener(signal, () => exit(code));
   send({ type: "start", configuration, task });
+  return (line) => send({ type: "line", line });
 }

@@ -1,14 +1,15 @@
 import type { Configuration } from "../configuration.ts";
-import type { Helper } from "./policy.ts";
+import type { Service } from "./policy.ts";
 
 /** All that a compartment can ask of the launcher. */
 export type ToLauncher =
-  | { type: "job"; id: number; helper: Helper; input: string }
+  | { type: "job"; id: number; helper: Service; input: string }
   | { type: "cancel"; id: number }
   | { type: "exit"; code: number };
 
 export type ToCompartment<Task> =
   | { type: "start"; configuration: Configuration; task: Task }
+  | { type: "line"; line: string }
   | { type: "outcome"; id: number; outcome: Outcome };
 
 /** How a helper's job ended. Input and output are JSON text, which the launcher passes on unread. */

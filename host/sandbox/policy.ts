@@ -1,11 +1,15 @@
 import type { Configuration } from "../configuration.ts";
+import type { Plan } from "../listener/plan.ts";
 
-export const MODES = ["mcp", "call", "decode", "web"] as const;
+export const MODES = ["mcp", "call", "listen", "decode", "web"] as const;
 export type Mode = typeof MODES[number];
 
 /** Modes that the launcher runs as a child process, one for each job, on behalf of another mode. */
 export const HELPERS = ["decode", "web"] as const satisfies Mode[];
 export type Helper = typeof HELPERS[number];
+
+/** What a mode can ask of the launcher: a helper's job, or to start or reach the listener. */
+export type Service = Helper | "listener";
 
 export interface Grant<Target extends string = string> {
   target: Target;
@@ -21,7 +25,7 @@ export interface Policy {
   env: Grant[];
   /** Variables whose values are handed over by message, and then removed from the environment. */
   secrets: Grant[];
-  helpers: Grant<Helper>[];
+  helpers: Grant<Service>[];
 }
 
 const ANY_HOST = "any host";
@@ -30,24 +34,19 @@ const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secret
 // Never the whole environment: a worker that could set HTTP_PROXY could reach any host through it.
 const HTTP_LIBRARY_VARIABLES = ["NODE_V8_COVERAGE", "UNDICI_NO_FG", "JEST_WORKER_ID"];
 
-export function policyFor(mode: Mode, configuration: Configuration): Policy {
-  return mode === "mcp" || mode === "call" ? toolPolicy(configuration) : helperPolicy(mode);
-}
-
 /** A helper's policy depends on no setting, so its process never reads the settings or the tokens. */
 export function helperPolicy(helper: Helper): Policy {
   if (helper === "decode") return NOTHING;
   return { ...NOTHING, net: [{ target: ANY_HOST, why: "a link's host, once its address is found to be public" }] };
 }
 
-function toolPolicy({ apiUrl, credentials, roots, settings, toolsets, readOnly }: Configuration): Policy {
-  const api = new URL(apiUrl);
+export function toolPolicy({ apiUrl, credentials, roots, settings, toolsets, readOnly }: Configuration): Policy {
   const sends = toolsets.includes("send") && !readOnly;
   const projects = sends || toolsets.includes("projects") ? roots.projects : [];
   return {
     ...NOTHING,
     net: [
-      { target: `${api.hostname}:${api.port || (api.protocol === "https:" ? 443 : 80)}`, why: "Discord's API" },
+      { target: hostOf(apiUrl), why: "Discord's API" },
       { target: "cdn.discordapp.com:443", why: "attachments" },
       { target: "*.discordapp.net:443", why: "Discord's copies of images from other sites" },
     ],
@@ -62,8 +61,40 @@ function toolPolicy({ apiUrl, credentials, roots, settings, toolsets, readOnly }
         ? [{ target: "decode", why: "reads documents, and scales down images" } as const]
         : [],
       ...toolsets.includes("web") && settings.web ? [{ target: "web", why: "reads links" } as const] : [],
+      ...toolsets.includes("listener")
+        ? [{ target: "listener", why: readOnly ? "reports on Nova" : "starts, stops and reports on Nova" } as const]
+        : [],
     ],
   };
+}
+
+export function listenPolicy({ configuration, folder, agent }: Plan): Policy {
+  const tools = toolPolicy(configuration);
+  const { instructionsFolder, settings } = configuration;
+  const own = { target: folder, why: "this bot's database" };
+  const apiKeyEnv = settings.agent?.apiKeyEnv;
+  return {
+    ...tools,
+    net: [
+      ...tools.net,
+      { target: "*.discord.gg:443", why: "Discord's Gateway" },
+      ...agent.backend === "openai" ? [{ target: hostOf(agent.baseUrl), why: "the model" }] : [],
+    ],
+    read: [
+      own,
+      ...tools.read,
+      ...instructionsFolder ? [{ target: `${instructionsFolder}/nova`, why: "Nova's instructions" }] : [],
+    ],
+    write: [own],
+    run: agent.backend === "codex" ? [{ target: agent.command, why: "the agent" }] : [],
+    env: [...tools.env, { target: "WS_NO_BUFFER_UTIL", why: "read by the Gateway library as it loads" }],
+    secrets: [...tools.secrets, ...apiKeyEnv ? [{ target: apiKeyEnv, why: "the model's key" }] : []],
+  };
+}
+
+function hostOf(address: string): string {
+  const { hostname, port, protocol } = new URL(address);
+  return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }
 
 export function toPermissions(policy: Policy): Deno.PermissionOptionsObject {

@@ -18,6 +18,28 @@ export function selfCommand(mainModule: string = Deno.mainModule): { command: st
   return { command: Deno.execPath(), args };
 }
 
+// What the runtime needs to find its own cache, to start on each system, and to reach the network. None is a token.
+const RUNTIME_VARIABLES =
+  /^(HOME|DENO_DIR|XDG_CACHE_HOME|NPM_CONFIG_REGISTRY|LOCALAPPDATA|SYSTEMROOT|TZ|DENO_CERT|DENO_TLS_CA_STORE)$/i;
+const PROXY_VARIABLES = /^(HTTPS?|ALL|NO)_PROXY$/i;
+
+/** Starts this program again, with pipes to and from it. Whatever is secret has to go through those. */
+export function spawnSelf(args: string[], options: Deno.CommandOptions): Deno.ChildProcess {
+  const self = selfCommand();
+  // A proxy's address may hold a password, and no helper uses one.
+  const isPassed = (name: string): boolean =>
+    RUNTIME_VARIABLES.test(name) || (args[0] !== "helper" && PROXY_VARIABLES.test(name));
+  const variables = Object.entries(Deno.env.toObject()).filter(([name]) => isPassed(name));
+  return new Deno.Command(self.command, {
+    args: [...self.args, ...args],
+    clearEnv: true,
+    env: { ...Object.fromEntries(variables), DENO_NO_UPDATE_CHECK: "1" },
+    stdin: "piped",
+    stdout: "piped",
+    ...options,
+  }).spawn();
+}
+
 /** The bundler does not rewrite workers' addresses, so the bundle keeps the source's layout for them. */
 export function workerUrl(name: string): URL {
   return new URL(`./cli/workers/${name}${extname(Deno.mainModule)}`, Deno.mainModule);

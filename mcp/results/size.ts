@@ -53,7 +53,13 @@ export function wholeCharacters(text: string, start: number, length: number): st
 }
 
 /** The last resort for any result: its main list cut short, or else a preview, with the whole behind a handle. */
-export function bound(result: Result, field: string | undefined, maxBytes: number, store: ResultStore): Result {
+export function bound(
+  result: Result,
+  field: string | undefined,
+  maxBytes: number,
+  store: ResultStore,
+  previewLength = PREVIEW_CHARACTERS * 16,
+): Result {
   if (fits(result, maxBytes)) return result;
   const text = JSON.stringify(result);
   const resultHandle = store.keep(text);
@@ -78,5 +84,5 @@ export function bound(result: Result, field: string | undefined, maxBytes: numbe
     preview: wholeCharacters(text, 0, length),
     nextStep,
   });
-  return preview(largestFitting(PREVIEW_CHARACTERS, PREVIEW_CHARACTERS * 16, maxBytes, preview));
+  return preview(largestFitting(PREVIEW_CHARACTERS, previewLength, maxBytes, preview));
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
+import { unicodeEmoji } from "../../gateway/emoji.ts";
 import { sameName } from "../../gateway/name_match.ts";
 import { addReaction as react, deleteOwnMessage, editMessage as edit } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
@@ -61,12 +62,8 @@ export const addReaction = defineTool({
 });
 
 async function findEmoji(written: string, bot: Bot, { guild_id }: Channel): Promise<string> {
-  // People and models often leave out the selector that makes ❤ an emoji, or add one that is not needed.
-  const unicode = [written, `${written}\ufe0f`, written.replace(/\ufe0f$/, "")].find((one) =>
-    /^\p{RGI_Emoji}$/v.test(one)
-  );
   const tagged = /^(?:<a?:)?(\w{2,32}:\d{17,20})>?$/.exec(written)?.[1];
-  const given = unicode ?? tagged;
+  const given = unicodeEmoji(written) ?? tagged;
   if (given) return given;
 
   const name = /^:?(\w{2,32}):?$/.exec(written)?.[1];

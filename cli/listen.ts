@@ -1,0 +1,71 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { Command, Option } from "commander";
+import { loadConfiguration } from "../host/configuration.ts";
+import { startListener } from "../host/listener/client.ts";
+import { folderOf, makePlan } from "../host/listener/plan.ts";
+import { EFFORTS, type Report, type Scope, scopeSchema, TIERS } from "../host/listener/scope.ts";
+import { Supervisor } from "../host/listener/supervisor.ts";
+import { UserError } from "../host/user_error.ts";
+import { validate } from "../host/validate.ts";
+import { collect, type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
+import { describeReport } from "./status.ts";
+
+interface ListenFlags extends PlaceFlags {
+  detach?: boolean;
+  effort?: string;
+  tier?: string;
+  gif?: string[];
+}
+
+export function listenCommand(): Command {
+  return withPlaceOptions(new Command("listen"))
+    .description("have Nova answer its owner in Discord; with no scope, as --dms --servers")
+    .option("--detach", "keep running after this command returns")
+    .option("--model <name>", "in place of agent.model in nova.json")
+    .addOption(new Option("--effort <level>", "reasoning effort (default low)").choices(EFFORTS))
+    .addOption(new Option("--tier <tier>", "Codex's service tier (default priority)").choices(TIERS))
+    .option("--batch-window-ms <ms>", "messages this close together are one request (default 500)", Number)
+    .option("--cooldown-ms <ms>", "the pause between answers in a conversation (default 5000)", Number)
+    .option("--max-replies-per-minute <count>", "in each scope (default 6)", Number)
+    .option("--gif <url>", "a GIF that Nova may post; may be repeated", collect)
+    .action(listen);
+}
+
+async function listen(flags: ListenFlags): Promise<void> {
+  const named = placesOf(flags);
+  const options = { ...flags, reasoningEffort: flags.effort, serviceTier: flags.tier, gifUrls: flags.gif };
+  const scopes = (named.length > 0 ? named : placesOf({ dms: true, servers: true }))
+    .map((place): Scope => validate(scopeSchema, { ...options, ...place }, "listen"));
+  const configuration = loadConfiguration();
+  const plan = () => makePlan(configuration, flags.account);
+
+  const supervisor = flags.detach ? undefined : Supervisor.acquire(plan(), { logToFile: false });
+  if (!supervisor) {
+    const report = await startListener(folderOf(configuration, flags.account).folder, scopes, plan);
+    if (!flags.detach || report.unchanged) {
+      console.log("This bot's listener was running already, and goes on by itself.");
+    }
+    console.log(describeReport(report));
+    Deno.exit(0);
+  }
+  stopOnSignals(supervisor);
+  // A failure is in the last report too.
+  const report = await supervisor.start(scopes).catch(() => null);
+  if (report) console.log(`${describeReport(report)}\nCtrl+C stops it.`);
+  const { state, lastError } = await lastReport(supervisor);
+  if (state === "failed") throw new UserError(lastError);
+  Deno.exit(0);
+}
+
+export function stopOnSignals(supervisor: Supervisor): void {
+  for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
+    Deno.addSignalListener(signal, () => supervisor.stop());
+  }
+}
+
+export async function lastReport(supervisor: Supervisor): Promise<Report> {
+  const report = await supervisor.ended;
+  // Whoever asked it to stop is still owed an answer.
+  await delay(50);
+  return report;
+}

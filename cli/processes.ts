@@ -1,0 +1,43 @@
+import { Argument, Command } from "commander";
+import { killGroup, STOP_GRACE_MS } from "../host/listener/listener_process.ts";
+import type { Plan } from "../host/listener/plan.ts";
+import { Supervisor } from "../host/listener/supervisor.ts";
+import { Peer, readLines } from "../host/peer.ts";
+import { runHelper } from "../host/sandbox/helper_process.ts";
+import { launch } from "../host/sandbox/launcher.ts";
+import { type Helper, HELPERS, listenPolicy } from "../host/sandbox/policy.ts";
+import { workerUrl } from "../host/sandbox/self.ts";
+import { lastReport, stopOnSignals } from "./listen.ts";
+
+/** How this program starts itself again. Not for people. */
+export function processCommands(): Command[] {
+  return [
+    new Command("helper").addArgument(new Argument("<name>").choices(HELPERS))
+      .action((helper: Helper) => runHelper(helper, workerUrl(helper))),
+    new Command("supervisor").action(runSupervisor),
+    new Command("listener").action(runListener),
+  ];
+}
+
+async function runSupervisor(): Promise<void> {
+  let supervisor: Supervisor | undefined;
+  await Peer.over(Deno.stdin.readable, Deno.stdout.writable, (_method, plan: Plan) => {
+    supervisor = Supervisor.acquire(plan, { logToFile: true });
+    if (supervisor) stopOnSignals(supervisor);
+  }).ended;
+  // Its starter waits for this pipe to close.
+  Deno.stdout.close();
+  if (supervisor) await lastReport(supervisor);
+  Deno.exit(0);
+}
+
+/** This thread holds the pipe from the supervisor, so the listener ends with it however busy its worker is. */
+async function runListener(): Promise<void> {
+  addEventListener("unload", () => killGroup(Deno.pid));
+  const lines = readLines(Deno.stdin.readable);
+  const plan: Plan = JSON.parse((await lines.next()).value).params;
+  const tell = launch(listenPolicy(plan), workerUrl("listen"), plan.configuration, plan);
+  for await (const line of lines) tell(line);
+  tell(JSON.stringify({ method: "stop", params: {} }));
+  setTimeout(() => Deno.exit(0), STOP_GRACE_MS);
+}

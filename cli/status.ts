@@ -1,0 +1,84 @@
+import { Argument, Command } from "commander";
+import { loadConfiguration } from "../host/configuration.ts";
+import { ask, statusOf, stopListener } from "../host/listener/client.ts";
+import { folderOf, listenersFolder } from "../host/listener/plan.ts";
+import { recordedFolders } from "../host/listener/record.ts";
+import type { Details, Report } from "../host/listener/scope.ts";
+import { UserError } from "../host/user_error.ts";
+import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
+
+/** Without an account, every listener: a shell may not have the token that an MCP client started one with. */
+function foldersOf(account: string | undefined): string[] {
+  const configuration = loadConfiguration();
+  return account ? [folderOf(configuration, account).folder] : recordedFolders(listenersFolder(configuration));
+}
+
+export function statusCommand(): Command {
+  return new Command("status")
+    .description("show the listener; the exit code is 0 only if one is running")
+    .option("--account <id>", "only this bot's")
+    .option("--json", "print a list of reports as JSON")
+    .action(async ({ account, json }: { account?: string; json?: boolean }) => {
+      const reports = await Promise.all(foldersOf(account).map(statusOf));
+      console.log(json ? JSON.stringify(reports, null, 2) : describeAll(reports));
+      Deno.exit(reports.some(({ state }) => state === "running") ? 0 : 1);
+    });
+}
+
+export function stopCommand(): Command {
+  return withPlaceOptions(new Command("stop"))
+    .description("stop the listener, or only some of its scopes")
+    .action(async (flags: PlaceFlags) => {
+      const places = placesOf(flags).map(({ place }) => place);
+      const stopping = foldersOf(flags.account).map((folder) =>
+        stopListener(folder, places.length > 0 ? places : undefined)
+      );
+      console.log(describeAll(await Promise.all(stopping)));
+      Deno.exit(0);
+    });
+}
+
+export function resolveDeliveryCommand(): Command {
+  return new Command("resolve-delivery")
+    .description("say what became of a message that Nova could not confirm")
+    .argument("<id>", "as status shows it")
+    .addArgument(new Argument("<outcome>", "whether it is in the channel").choices(["delivered", "lost"]))
+    .action(async (id: string, outcome: string) => {
+      const request = { id, delivered: outcome === "delivered" };
+      const answers = await Promise.all(foldersOf(undefined).map((folder) => ask<boolean>(folder, "resolve", request)));
+      if (!answers.includes(true)) throw new UserError("No running listener has that uncertain delivery. See status.");
+      console.log("Resolved.");
+      Deno.exit(0);
+    });
+}
+
+function describeAll(reports: Report[]): string {
+  return reports.map(describeReport).join("\n\n") || "Nova has not been started. Run: discord-nova listen";
+}
+
+export function describeReport({ state, accountId, lastError, details, ...report }: Report): string {
+  const { botName, ownerUserId, gateway, timings = {}, uncertainDeliveries = [] } = details?.common ?? {};
+  const scopes = report.places.map((place) => {
+    const { channelName, mode, model, statistics }: Partial<Details["places"][string]> = details?.places[place] ?? {};
+    const where = { dms: "direct messages", servers: "mentions in every server" }[place] ??
+      `#${channelName ?? place} (${mode})`;
+    return statistics ? `${where}: ${model}, ${statistics.replyBatches} answered, ${statistics.queued} waiting` : where;
+  });
+  const rows: [string, unknown][] = [
+    ["Error", lastError],
+    ["Owner", ownerUserId],
+    ["Gateway", gateway && `${gateway.connected ? "connected" : "reconnecting"}, ${gateway.reconnects} reconnects`],
+    ...scopes.map((scope): [string, unknown] => ["Listens to", scope]),
+    ...Object.entries(timings).map((
+      [stage, { medianMs, p95Ms }],
+    ): [string, unknown] => ["Time", `${stage}: median ${medianMs} ms, 95th percentile ${p95Ms} ms`]),
+    ...uncertainDeliveries.map(({ id, channelId }): [string, unknown] => [
+      "Uncertain",
+      `a message in channel ${channelId}. Look, then run: discord-nova resolve-delivery ${id} delivered|lost`,
+    ]),
+    ["Process", details && `${report.supervisorPid}, since ${report.startedAt}, ${report.restarts} restarts`],
+    ["Log", report.logFile],
+  ];
+  const lines = rows.filter(([, value]) => value).map(([label, value]) => `  ${label.padEnd(12)}${value}`);
+  return [`Nova (${botName ?? accountId ?? "no bot"}): ${state}`, ...lines].join("\n");
+}

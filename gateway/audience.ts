@@ -1,0 +1,43 @@
+import { type APIGuild, OverwriteType, PermissionFlagsBits as Bits } from "discord-api-types/v10";
+import type { Bot } from "./bot.ts";
+import type { Channel } from "./channel.ts";
+import { keepFailure } from "./errors.ts";
+import { type Holder, missingFrom, permissionsOf } from "./permissions.ts";
+
+/**
+ * Whether everyone who can see one channel can read another. Neither may be a thread. The members cannot be listed,
+ * so this asks whether any set of roles could see the first and not the second. Two roles are enough to show that:
+ * one that opens the first, and one that closes the second.
+ */
+export async function audienceCanRead(bot: Bot, guild: APIGuild, seen: Channel, wanted: Channel): Promise<boolean> {
+  if (seen.id === wanted.id) return true;
+  if (wanted.nsfw && !seen.nsfw) return false;
+  const isShutOut = (holder: Holder): boolean =>
+    missingFrom(permissionsOf(holder, guild, seen), ["ViewChannel"]).length === 0 &&
+    missingFrom(permissionsOf(holder, guild, wanted), ["ViewChannel", "ReadMessageHistory"]).length > 0;
+
+  const opening = seen.permission_overwrites?.filter(({ allow }) => BigInt(allow) & Bits.ViewChannel) ?? [];
+  const closing =
+    wanted.permission_overwrites?.filter(({ deny }) => BigInt(deny) & (Bits.ViewChannel | Bits.ReadMessageHistory)) ??
+      [];
+  // A bot's own role is held by no person.
+  const roles = guild.roles.filter(({ tags }) => !tags?.bot_id);
+  const among = (overwrites: { id: string }[], id: string): boolean =>
+    id === guild.id || overwrites.some((one) => one.id === id);
+  const openers = roles.filter(({ id, permissions }) => among(opening, id) || BigInt(permissions) & Bits.ViewChannel);
+  const closers = roles.filter(({ id }) => among(closing, id));
+  if (
+    openers.some((a) =>
+      closers.some((b) => isShutOut({ roles: [a.id, b.id].filter((id) => id !== guild.id), user: { id: "" } }))
+    )
+  ) return false;
+
+  const singledOut = [...opening, ...closing].filter(({ type }) => type === OverwriteType.Member);
+  const verdicts = await Promise.all(singledOut.map(({ id }) =>
+    bot.member(guild.id, id).then(
+      (member) => member.user.bot || !isShutOut(member),
+      (error) => keepFailure(error).kind === "not_found",
+    )
+  ));
+  return verdicts.every(Boolean);
+}

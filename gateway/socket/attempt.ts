@@ -1,0 +1,85 @@
+import {
+  DefaultWebSocketManagerOptions,
+  type IContextFetchingStrategy,
+  type SessionInfo,
+  WebSocketShard,
+  type WebSocketShardDestroyOptions,
+  WebSocketShardDestroyRecovery as Recovery,
+  WebSocketShardEvents as Events,
+} from "@discordjs/ws";
+import { type APIGatewayBotInfo, GatewayCloseCodes as Close, type GatewayDispatchPayload } from "discord-api-types/v10";
+
+/** Three tries have to fit in the 45 s that a start may take. */
+const STEP_TIMEOUT_MS = 12_000;
+/** Closing with 1000 would end the session. */
+const KEEP_SESSION = 4200;
+
+export interface AttemptOptions {
+  token: string;
+  intents: number;
+  gateway: APIGatewayBotInfo;
+  session: SessionInfo | null;
+  onDispatch(event: GatewayDispatchPayload): void;
+  onHeartbeat(): void;
+  onIdentify(): void;
+}
+
+export interface Ending {
+  /** As Discord closed the socket, if it did. */
+  code?: number;
+  /** What is left to resume. */
+  session: SessionInfo | null;
+}
+
+/**
+ * One socket's life, by discord.js's shard. Left to itself the shard reconnects twice a second for ever, so it is
+ * stopped at its first ending, and whoever made it decides when to try again.
+ */
+export class Attempt extends WebSocketShard {
+  readonly #ending = Promise.withResolvers<Ending>();
+  readonly #held: { session: SessionInfo | null };
+  #code?: number;
+  #greeted = false;
+  #over = false;
+
+  constructor({ token, intents, gateway, session, onDispatch, onHeartbeat, onIdentify }: AttemptOptions) {
+    const held = { session };
+    const timeouts = { helloTimeout: STEP_TIMEOUT_MS, readyTimeout: STEP_TIMEOUT_MS };
+    const context: IContextFetchingStrategy = {
+      options: {
+        ...DefaultWebSocketManagerOptions,
+        ...timeouts,
+        token,
+        intents,
+        gatewayInformation: gateway,
+        shardCount: 1,
+      },
+      retrieveSessionInfo: () => held.session,
+      updateSessionInfo: (_shard, next) => void (held.session = next),
+      waitForIdentify: () => Promise.resolve(onIdentify()),
+    };
+    super(context, 0);
+    this.#held = held;
+    this.on(Events.Hello, () => this.#greeted = true);
+    this.on(Events.Closed, ({ code }) => this.#code ??= code);
+    this.on(Events.Dispatch, ({ data }) => onDispatch(data));
+    this.on(Events.HeartbeatComplete, onHeartbeat);
+    // Each error is followed by an ending.
+    this.on(Events.Error, () => {});
+  }
+
+  run(): Promise<Ending> {
+    this.connect().catch(() => this.destroy({ recover: Recovery.Resume }));
+    return this.#ending.promise;
+  }
+
+  override async destroy({ recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
+    if (this.#over) return;
+    this.#over = true;
+    // The shard gives a session up when it cannot even connect, and keeps one that Discord says has timed out.
+    const resumable = this.#code !== Close.SessionTimedOut &&
+      (recover === Recovery.Resume || (recover !== undefined && !this.#greeted));
+    this.#ending.resolve({ code: this.#code, session: resumable ? this.#held.session : null });
+    await super.destroy({ code: resumable ? KEEP_SESSION : undefined });
+  }
+}

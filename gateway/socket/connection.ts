@@ -1,0 +1,128 @@
+import type { SessionInfo } from "@discordjs/ws";
+import {
+  type APIGatewayBotInfo,
+  GatewayCloseCodes as Close,
+  GatewayDispatchEvents as Dispatch,
+  type GatewayDispatchPayload,
+} from "discord-api-types/v10";
+import type { Log } from "../../host/log.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { Bot } from "../bot.ts";
+import { keepFailure } from "../errors.ts";
+import { wait } from "../rest/wait.ts";
+import { Attempt } from "./attempt.ts";
+import { identifyDelayMs, reconnectDelayMs } from "./pacing.ts";
+
+const FIRST_TRIES = 3;
+/** A connection that breaks sooner than this counts as a failed attempt, so that one that flaps backs off too. */
+const STABLE_MS = 60_000;
+/** The address for resuming is one server's, and that server may be what is down. */
+const RESUME_TRIES = 3;
+
+const PORTAL = "on the Bot page of the Discord Developer Portal";
+const FATAL: Partial<Record<number, string>> = {
+  [Close.AuthenticationFailed]:
+    `Discord rejected the bot's token. Reset it ${PORTAL}, save the new one, and start again.`,
+  [Close.DisallowedIntents]:
+    `Discord refused the Message Content intent. Turn on "Message Content Intent" ${PORTAL}, and start again.`,
+  [Close.ShardingRequired]: "The bot is in 2,500 servers or more, which needs sharding. Use a bot that is in fewer.",
+  [Close.InvalidShard]: "Discord refused the connection's shard. Upgrade discord-nova.",
+  [Close.InvalidAPIVersion]: "Discord no longer serves this version of its API. Upgrade discord-nova.",
+  [Close.InvalidIntents]: "Discord refused the connection's intents. Upgrade discord-nova.",
+};
+
+export interface ConnectionOptions {
+  bot: Bot;
+  token: string;
+  intents: number;
+  log: Log;
+  /** The times of this bot's identifies in the last day, kept across restarts. */
+  identifies: { recent(): number[]; add(): void };
+  /** Whether to go on trying even if the first connection cannot be made. */
+  patient: boolean;
+  onDispatch(event: GatewayDispatchPayload): void;
+  /** Proof that nothing has been missed up to now. */
+  onHeartbeat(): void;
+}
+
+/** Keeps one bot on the Gateway until the bot's signal stops it. */
+export class Connection {
+  readonly status = { connected: false, connectionAttempts: 0, reconnects: 0 };
+  #attempt?: Attempt;
+  #gateway?: APIGatewayBotInfo;
+  #session: SessionInfo | null = null;
+  #connectedAt?: number;
+
+  constructor(private readonly options: ConnectionOptions) {}
+
+  /** Ends only by throwing: with the fix, when trying again would not help. */
+  async run(): Promise<never> {
+    const { bot, log, patient } = this.options;
+    for (let failures = 0, unresumed = 0;;) {
+      const started = Date.now();
+      const why = await this.#connectOnce().catch((error) => {
+        const failure = keepFailure(error);
+        return failure.kind === "unauthorized" ? Promise.reject(failure) : failure.message;
+      });
+      bot.signal.throwIfAborted();
+      const lasted = (this.#connectedAt ?? 0) >= started ? Date.now() - (this.#connectedAt ?? 0) : undefined;
+      failures = (lasted ?? 0) > STABLE_MS ? 0 : failures + 1;
+      unresumed = lasted === undefined ? unresumed + 1 : 0;
+      if (unresumed >= RESUME_TRIES) this.#session = null;
+      if (!this.#connectedAt && !patient && failures === FIRST_TRIES) {
+        throw new UserError(`Cannot connect to Discord's Gateway after ${FIRST_TRIES} tries. ${why}`);
+      }
+      const retryInMs = reconnectDelayMs(failures);
+      log.warn("gateway lost", { why, retryInMs });
+      await wait(retryInMs, bot.signal);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#attempt?.destroy();
+  }
+
+  async #connectOnce(): Promise<string> {
+    const { token, intents, identifies, onHeartbeat } = this.options;
+    this.status.connectionAttempts++;
+    const gateway = this.#gateway = this.#session && this.#gateway || await this.#prepareToIdentify();
+    this.#attempt = new Attempt({
+      token,
+      intents,
+      gateway,
+      session: this.#session,
+      onIdentify: () => identifies.add(),
+      onHeartbeat: () => this.status.connected && onHeartbeat(),
+      onDispatch: (event) => this.#dispatch(event),
+    });
+    const { code, session } = await this.#attempt.run();
+    [this.status.connected, this.#session] = [false, session];
+    const fatal = FATAL[code ?? 0];
+    if (fatal) throw new UserError(fatal);
+    return `The connection ${code && code >= 4000 ? `was closed with code ${code}` : "failed or was lost"}.`;
+  }
+
+  async #prepareToIdentify(): Promise<APIGatewayBotInfo> {
+    const { bot, identifies, patient, log } = this.options;
+    const gateway = await bot.read<APIGatewayBotInfo>({ route: "/gateway/bot", action: "find Discord's Gateway" });
+    const delay = identifyDelayMs(identifies.recent(), gateway.session_start_limit, Date.now());
+    if (delay > 0 && !this.#connectedAt && !patient) {
+      throw new UserError(
+        "This bot has connected so often today that it nears the limit at which Discord resets its token. " +
+          `Start again in ${Math.ceil(delay / 60_000)} minutes.`,
+      );
+    }
+    if (delay > 0) log.warn("identify held back", { delayMs: delay });
+    await wait(delay, bot.signal);
+    return gateway;
+  }
+
+  #dispatch(event: GatewayDispatchPayload): void {
+    if (event.t === Dispatch.Ready || event.t === Dispatch.Resumed) {
+      if (this.#connectedAt) this.status.reconnects++;
+      [this.status.connected, this.#connectedAt] = [true, Date.now()];
+      this.options.log.info(event.t === Dispatch.Ready ? "gateway ready" : "gateway resumed");
+    }
+    this.options.onDispatch(event);
+  }
+}

@@ -1,0 +1,18 @@
+import { DatabaseSync } from "node:sqlite";
+import { UserError } from "./user_error.ts";
+
+/** Opens a private SQLite file and brings it up to date. `user_version` counts the migrations that it has had. */
+export function openDatabase(path: string, migrations: string[]): DatabaseSync {
+  // SQLite gives its journal files the mode of this one.
+  Deno.openSync(path, { create: true, write: true, mode: 0o600 }).close();
+  const database = new DatabaseSync(path);
+  database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  const version = Number(database.prepare("PRAGMA user_version").get()?.user_version);
+  if (version > migrations.length) {
+    throw new UserError(`${path} was written by a newer discord-nova. Upgrade this one.`);
+  }
+  for (const [index, migration] of migrations.entries().drop(version)) {
+    database.exec(`BEGIN; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`);
+  }
+  return database;
+}

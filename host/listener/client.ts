@@ -1,0 +1,90 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Configuration } from "../configuration.ts";
+import { Peer, PeerGone } from "../peer.ts";
+import { spawnSelf } from "../sandbox/self.ts";
+import { UserError } from "../user_error.ts";
+import { validate } from "../validate.ts";
+import { folderOf, makePlan, type Plan } from "./plan.ts";
+import { readRecord } from "./record.ts";
+import { controlSchema, type Report, type Scope } from "./scope.ts";
+
+const ANSWER_MS = 5000;
+/** The listener's own 45 s, and a little to spare, inside the minute that MCP clients wait. */
+const START_MS = 55_000;
+
+/** Asks a bot's supervisor. Gives `undefined` if none is there to answer. */
+export async function ask<Result>(
+  folder: string,
+  method: string,
+  params: object = {},
+  ms: number = ANSWER_MS,
+): Promise<Result | undefined> {
+  const { port, secret } = readRecord(folder)?.address ?? {};
+  // Not HTTP, which would go through any proxy that is set, secret and all.
+  const connection = port && await Deno.connect({ hostname: "127.0.0.1", port }).catch(() => undefined);
+  if (!connection) return undefined;
+  const { peer, hangUp } = Peer.over(connection.readable, connection.writable);
+  try {
+    return await peer.request(method, { ...params, secret }, AbortSignal.timeout(ms));
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    if (error instanceof PeerGone) return undefined;
+    throw new UserError("The listener does not answer. See its log, or end its process.", { cause: error });
+  } finally {
+    hangUp();
+  }
+}
+
+export async function statusOf(folder: string): Promise<Report> {
+  const { address, report = { state: "not-started", places: [], everPlaces: [] } } = readRecord(folder) ?? {};
+  try {
+    const live = await ask<Report>(folder, "status");
+    if (live || !address) return live ?? report;
+    const last = readRecord(folder);
+    if (last && !last.address) return last.report;
+    return { ...report, state: "failed", places: [], lastError: "It was killed, or the machine restarted." };
+  } catch {
+    return { ...report, state: "unreachable" };
+  }
+}
+
+/** Adds scopes to the bot's one listener, which is started, apart from this process, if there is none. */
+export async function startListener(folder: string, scopes: Scope[], plan: () => Plan): Promise<Report> {
+  for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; await delay(50)) {
+    const report = await ask<Report | null>(folder, "start", { scopes }, giveUpAt - Date.now());
+    if (report) return report;
+    // Null is from one that is on its way out.
+    if (report === undefined) await spawnSupervisor(plan());
+  }
+  throw new UserError("The listener did not start in time. discord-nova status shows where its log is.");
+}
+
+/** With no places, all of them. */
+export async function stopListener(folder: string, places?: string[]): Promise<Report> {
+  return await ask<Report>(folder, "stop", { places }, START_MS) ?? { ...await statusOf(folder), unchanged: true };
+}
+
+/** The launcher's side of the listener tools. */
+export function control(configuration: Configuration, request: unknown): Promise<Report> {
+  const { action, accountId, scope } = validate(controlSchema, request, "The listener's request");
+  const { folder } = folderOf(configuration, accountId);
+  if (action === "status") return statusOf(folder);
+  if (configuration.readOnly) throw new UserError("This server is read-only.");
+  return action === "stop"
+    ? stopListener(folder, [scope.place])
+    : startListener(folder, [scope], () => makePlan(configuration, accountId));
+}
+
+/** Returns once it can be reached, or has found that another got there first. */
+async function spawnSupervisor(plan: Plan): Promise<void> {
+  const child = spawnSelf(["supervisor"], { detached: true, stderr: "null" });
+  const { peer, hangUp } = Peer.over(child.stdout, child.stdin);
+  try {
+    await peer.request("plan", plan);
+  } catch (cause) {
+    throw cause instanceof UserError ? cause : new UserError("The listener's supervisor could not start.", { cause });
+  } finally {
+    hangUp();
+    child.unref();
+  }
+}

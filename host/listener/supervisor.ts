@@ -1,0 +1,204 @@
+import { basename, join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import PQueue from "p-queue";
+import { createLog, type Log } from "../log.ts";
+import { PeerGone } from "../peer.ts";
+import { messageOf, UserError } from "../user_error.ts";
+import { openControlPort } from "./control_port.ts";
+import { ListenerProcess } from "./listener_process.ts";
+import { appendToLog } from "./log_file.ts";
+import type { Plan } from "./plan.ts";
+import { type ControlRecord, writeRecord } from "./record.ts";
+import type { Details, Report, Scope, State } from "./scope.ts";
+
+const RESTART_DELAYS_MS = [250, 500, 1000, 2000, 4000];
+/** A listener that ran this long was healthy, and earlier crashes no longer count against it. */
+const HEALTHY_MS = 10 * 60_000;
+/** One that was started for a client which then died has nothing to wait for. */
+const FIRST_SCOPE_MS = 10_000;
+const DETAILS_MS = 2000;
+
+/** Holds a bot's lock, its scopes and its control port, so that all three outlast a crash of the listener. */
+export class Supervisor {
+  readonly #ended = Promise.withResolvers<Report>();
+  readonly #scopes = new Map<string, Scope>();
+  readonly #everPlaces = new Set<string>();
+  readonly #changes = new PQueue({ concurrency: 1 });
+  readonly #startedAt = new Date().toISOString();
+  readonly #address: ControlRecord["address"];
+  readonly #log: Log;
+  #state: State = "starting";
+  #listener?: ListenerProcess;
+  #lastError?: string;
+  #restarts = 0;
+
+  /** Gives `undefined` if another holds the lock. With `logToFile` false, the log goes to standard error. */
+  static acquire(plan: Plan, { logToFile }: { logToFile: boolean }): Supervisor | undefined {
+    let lock: Deno.FsFile;
+    try {
+      Deno.mkdirSync(plan.folder, { recursive: true, mode: 0o700 });
+      lock = Deno.openSync(join(plan.folder, "supervisor.lock"), { create: true, write: true, mode: 0o600 });
+    } catch (cause) {
+      throw new UserError(`Cannot write to ${plan.folder}: ${messageOf(cause)}`, { cause });
+    }
+    if (!lock.tryLockSync(true)) return void lock.close();
+    return new Supervisor(plan, lock, logToFile ? join(plan.folder, "listener.log") : undefined);
+  }
+
+  private constructor(
+    private readonly plan: Plan,
+    private readonly lock: Deno.FsFile,
+    private readonly logFile?: string,
+  ) {
+    this.#log = createLog(plan.configuration.log, (line) => line, (line) => this.#writeLog(line));
+    this.#address = openControlPort((method, params: { scopes: Scope[]; places?: string[] }) => {
+      if (method === "start") return this.start(params.scopes);
+      if (method === "stop") return this.stop(params.places);
+      return method === "status" ? this.#status() : this.#listener?.peer.request(method, params);
+    });
+    this.#enter("starting");
+    setTimeout(() => this.#listener || this.#end("stopped"), FIRST_SCOPE_MS);
+  }
+
+  get ended(): Promise<Report> {
+    return this.#ended.promise;
+  }
+
+  /** Answers once the Gateway is ready, or with null if this supervisor is ending. */
+  start(scopes: Scope[]): Promise<Report | null> {
+    return this.#changes.add(async () => {
+      if (this.#isEnding) return null;
+      const added = scopes.filter(({ place }) => !this.#scopes.has(place));
+      const all = [...this.#scopes.values(), ...added];
+      if (!this.#listener) await this.#runFirst(all);
+      else if (added.length > 0) await this.#tell(all);
+      for (const scope of added) {
+        this.#scopes.set(scope.place, scope);
+        this.#everPlaces.add(scope.place);
+      }
+      this.#enter(this.#state === "starting" ? "running" : this.#state);
+      return { ...await this.#status(), unchanged: added.length === 0 };
+    });
+  }
+
+  /** With no places, or with the last, the listener ends. */
+  stop(places?: string[]): Promise<Report> {
+    if (!places) return this.#end("stopped");
+    return this.#changes.add(async () => {
+      const kept = [...this.#scopes.values()].filter(({ place }) => !places.includes(place));
+      if (kept.length === this.#scopes.size) return { ...await this.#status(), unchanged: true };
+      if (kept.length === 0) return this.#end("stopped");
+      await this.#tell(kept);
+      for (const place of places) this.#scopes.delete(place);
+      this.#enter(this.#state);
+      return this.#status();
+    });
+  }
+
+  get #isEnding(): boolean {
+    return ["stopping", "stopped", "failed"].includes(this.#state);
+  }
+
+  async #runFirst(scopes: Scope[]): Promise<void> {
+    const listener = this.#listener = new ListenerProcess(this.plan, (line) => this.#writeLog(line));
+    for (const { place } of scopes) this.#everPlaces.add(place);
+    try {
+      await listener.peer.request("start", { scopes, isRestart: false });
+    } catch (error) {
+      if (this.#isEnding) throw new UserError("The listener was stopped before it was ready.");
+      const why = listener.fatal ??
+        (error instanceof PeerGone ? "The listener crashed as it started." : messageOf(error));
+      await this.#end("failed", why);
+      throw new UserError(why);
+    }
+    this.#watch(listener);
+  }
+
+  /** A listener that is down gets its scopes when it restarts. */
+  async #tell(scopes: Scope[]): Promise<void> {
+    await this.#listener?.peer.request("scopes", { scopes }).catch((error) => {
+      if (!(error instanceof PeerGone)) throw error;
+    });
+  }
+
+  async #watch(first: ListenerProcess): Promise<void> {
+    for (let listener = first, crashes = 0;; crashes++) {
+      const since = Date.now();
+      await listener.ended;
+      if (this.#isEnding) return;
+      if (Date.now() - since > HEALTHY_MS) crashes = 0;
+      const pause = RESTART_DELAYS_MS[crashes];
+      if (listener.fatal || pause === undefined) {
+        return void this.#end(
+          "failed",
+          listener.fatal ?? `The listener crashed ${crashes + 1} times in a row. Its log says why.`,
+        );
+      }
+      this.#log.warn("listener crashed", { restartInMs: pause });
+      this.#enter("recovering");
+      await delay(pause);
+      if (this.#isEnding) return;
+
+      this.#restarts++;
+      const restarted = listener = this.#listener = new ListenerProcess(this.plan, (line) => this.#writeLog(line));
+      restarted.peer.request("start", { scopes: [...this.#scopes.values()], isRestart: true }).then(
+        () => void (this.#isEnding || this.#enter("running")),
+        (error) => void (error instanceof PeerGone || this.#end("failed", messageOf(error))),
+      );
+    }
+  }
+
+  async #end(state: "stopped" | "failed", why?: string): Promise<Report> {
+    if (this.#isEnding) return this.ended;
+    this.#lastError = why;
+    this.#enter("stopping");
+    await this.#listener?.stop();
+    this.#scopes.clear();
+    this.#state = state;
+    const report = {
+      ...this.#report(),
+      stoppedAt: new Date().toISOString(),
+      supervisorPid: undefined,
+      listenerPid: undefined,
+    };
+    this.#log.info(state, { reason: why });
+    writeRecord(this.plan.folder, { report });
+    this.lock.close();
+    this.#ended.resolve(report);
+    return report;
+  }
+
+  #enter(state: State): void {
+    if (this.#state === "stopped" || this.#state === "failed") return;
+    this.#state = state;
+    writeRecord(this.plan.folder, { address: this.#address, report: this.#report() });
+  }
+
+  async #status(): Promise<Report> {
+    const asking = this.#listener?.peer.request<Details | null>("status", {}, AbortSignal.timeout(DETAILS_MS));
+    const details = await asking?.catch(() => undefined) ?? undefined;
+    const isCutOff = this.#state === "running" && !details?.common.gateway.connected;
+    return { ...this.#report(), ...isCutOff && { state: "recovering" }, details };
+  }
+
+  #report(): Report {
+    return {
+      state: this.#state,
+      listenerId: basename(this.plan.folder),
+      accountId: this.plan.accountId,
+      startedAt: this.#startedAt,
+      lastError: this.#lastError,
+      supervisorPid: Deno.pid,
+      listenerPid: this.#listener?.pid,
+      restarts: this.#restarts,
+      logFile: this.logFile,
+      places: [...this.#scopes.keys()],
+      everPlaces: [...this.#everPlaces],
+    };
+  }
+
+  #writeLog(line: string): void {
+    if (this.logFile) appendToLog(this.logFile, line);
+    else console.error(line);
+  }
+}

@@ -1,0 +1,102 @@
+import * as z from "zod";
+import { CHANNEL_MODES, type Control, EFFORTS, type Report, TIERS } from "../../host/listener/scope.ts";
+import * as arg from "../arguments.ts";
+import { type Call, defineTool, type Result, type Tool } from "../tool.ts";
+
+const account = { accountId: arg.accountId };
+const channel = { channelId: arg.reference, guildId: arg.guildId };
+const reply = {
+  model: z.string().max(128).optional(),
+  reasoningEffort: z.enum(EFFORTS).optional(),
+  serviceTier: z.enum(TIERS).optional(),
+  batchWindowMs: arg.whole(250, 5000, 500),
+  cooldownMs: arg.whole(0, 60_000, 5000),
+  maxRepliesPerMinute: arg.whole(1, 60, 6),
+  gifUrls: z.array(z.string().max(2048)).max(10).default([]),
+};
+
+interface Family {
+  /** Of the tools that start, stop and report. */
+  names: [string, string, string];
+  what: string;
+  /** With none, the tools name a channel. */
+  place?: "dms" | "servers";
+  marks?: Result;
+}
+
+const FAMILIES: Family[] = [
+  {
+    names: ["discord_start_direct_messages", "discord_stop_direct_messages", "discord_direct_message_status"],
+    what: "its owner's DMs",
+    place: "dms",
+    marks: { directMessages: true },
+  },
+  {
+    names: ["discord_start_server_mentions", "discord_stop_server_mentions", "discord_server_mentions_status"],
+    what: "its owner's mentions in every server",
+    place: "servers",
+    marks: { allServers: true, researchJobs: [] },
+  },
+  {
+    names: ["discord_start_proactive", "discord_stop_proactive", "discord_proactive_status"],
+    what: "its owner in one channel",
+  },
+];
+
+export const LISTENER_TOOLS: Tool[] = FAMILIES.flatMap((family) => {
+  const { names: [start, stop, status], what, place } = family;
+  const where = place ? account : { ...channel, ...account };
+  const mode: z.ZodRawShape = place ? {} : { mode: z.enum(CHANNEL_MODES).default("mentions") };
+  const tool = (
+    name: string,
+    action: Control["action"],
+    effect: Tool["effect"],
+    description: string,
+    shape: z.ZodRawShape,
+  ) =>
+    defineTool({
+      name,
+      toolset: "listener",
+      description,
+      input: z.strictObject(shape),
+      effect,
+      run: (input, call) => control(action, family, input, call),
+    });
+  return [
+    tool(start, "start", "adds", `Have Nova answer ${what}, until stopped.`, { ...where, ...mode, ...reply }),
+    tool(stop, "stop", "ensures", `Stop Nova answering ${what}.`, where),
+    tool(status, "status", "reads", `Whether Nova is answering ${what}.`, where),
+  ];
+});
+
+async function control(
+  action: Control["action"],
+  { place: fixed, marks }: Family,
+  input: { accountId?: string; channelId?: string; guildId?: string },
+  call: Call,
+): Promise<Result> {
+  const accountId = call.discord.bots(input.accountId)[0]?.accountId ?? "";
+  const { channelId: place, guildId } = fixed
+    ? { channelId: fixed, guildId: undefined }
+    : await arg.locate(input, call);
+  const request: Control = { action, accountId, scope: { ...input, place, guildId } };
+  const { places, everPlaces, details, unchanged, state: overall, ...report } = await call.askHelper<Report>(
+    "listener",
+    request,
+    call.signal,
+  );
+
+  const isOver = overall === "stopped" || overall === "failed";
+  const isAbsent = !places.includes(place) && overall !== "starting";
+  const state = !everPlaces.includes(place) ? "not-started" : isAbsent && !isOver ? "stopped" : overall;
+  return {
+    running: state === "running",
+    state,
+    ...state !== "not-started" && report,
+    accountId,
+    ...marks,
+    ...!fixed && { channelId: place },
+    ...!isAbsent && { ...details?.common, ...details?.places[place] },
+    ...unchanged && { [action === "start" ? "alreadyRunning" : "alreadyStopped"]: true },
+  };
+}

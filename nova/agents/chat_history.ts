@@ -1,0 +1,38 @@
+/** About 16,000 tokens of earlier turns, which leaves a small local model room for this one. */
+const MAX_EARLIER_CHARACTERS = 64_000;
+
+export interface ToolCall {
+  id: string;
+  type: "function";
+  function: { name: string; arguments: string };
+}
+
+export interface ChatMessage {
+  role: "user" | "assistant" | "tool";
+  content: string | null | object[];
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+}
+
+/** A conversation for a service that keeps none. It shrinks by whole turns, so a call never loses its result. */
+export class ChatHistory {
+  #turns: ChatMessage[][] = [];
+
+  get messages(): ChatMessage[] {
+    return this.#turns.flat();
+  }
+
+  /** Gives the new turn's messages, to be added to. */
+  startTurn(prompt: string): ChatMessage[] {
+    const isTooLong = (): boolean => JSON.stringify(this.#turns).length > MAX_EARLIER_CHARACTERS;
+    // Images go first, then old tool results, and only then what was said.
+    this.#turns = this.#turns.map((turn) => turn.filter(({ content }) => !Array.isArray(content)));
+    for (const message of this.messages) {
+      if (message.role === "tool" && isTooLong()) message.content = "[Dropped to save room. Call again if needed.]";
+    }
+    while (isTooLong()) this.#turns.shift();
+    const turn: ChatMessage[] = [{ role: "user", content: prompt }];
+    this.#turns.push(turn);
+    return turn;
+  }
+}

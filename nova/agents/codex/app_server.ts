@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import type { CodexPlan } from "../../../host/listener/plan.ts";
+import type { Log } from "../../../host/log.ts";
+import { type Handler, Peer, PeerGone } from "../../../host/peer.ts";
+import { messageOf } from "../../../host/user_error.ts";
+import { VERSION } from "../../../host/version.ts";
+import { AgentError, fitToPost } from "../agent.ts";
+import { lockedCatalog } from "./lockdown.ts";
+
+/** For what Codex answers by itself, with no model. */
+const ANSWER_MS = 15_000;
+const SERVE = ["app-server", "--disable", "plugins", "--disable", "hooks", "-c", "analytics.enabled=false"];
+
+export const CODEX_STOPPED = "Codex stopped unexpectedly. Ask again, and I will restart it.";
+
+/** One `codex app-server` process, which all threads share. */
+export class AppServer {
+  /** Who hears each thread's events. */
+  readonly threads = new Map<string, Handler>();
+  readonly ended: Promise<void>;
+  isAlive = true;
+  readonly #peer: Peer;
+  readonly #hangUp: () => void;
+
+  private constructor(private readonly child: Deno.ChildProcess, readonly cwd: string, readonly catalogFile?: string) {
+    const link = Peer.over(child.stdout, child.stdin, (method, params: { threadId?: string } | undefined) => {
+      const handle = this.threads.get(params?.threadId ?? "");
+      if (!handle) throw new Error("Nova does not handle this");
+      return handle(method, params as never);
+    });
+    [this.#peer, this.#hangUp] = [link.peer, link.hangUp];
+    // An npm install is a script in front of the real program. Either one ending is the end.
+    this.ended = Promise.race([link.ended, child.status]).then(() => this.stop());
+  }
+
+  static async start(plan: CodexPlan, folder: string, log: Log): Promise<AppServer> {
+    const cwd = join(folder, "empty");
+    await Deno.mkdir(cwd, { recursive: true, mode: 0o700 });
+    const run = (args: string[], options: Deno.CommandOptions): Deno.ChildProcess => {
+      try {
+        const common = { args, cwd, clearEnv: true, env: plan.environment, stdout: "piped", stderr: "null" } as const;
+        return new Deno.Command(plan.command, { ...common, ...options }).spawn();
+      } catch (cause) {
+        throw new AgentError("Codex is missing, or cannot be run. Install it again, or correct agent.command.", {
+          cause,
+        });
+      }
+    };
+    let catalogFile: string | undefined;
+    if (plan.toolMode === "direct") {
+      const { stdout } = await run(["debug", "models"], { stdin: "null", signal: AbortSignal.timeout(ANSWER_MS) })
+        .output();
+      try {
+        const catalog = lockedCatalog(new TextDecoder().decode(stdout));
+        await Deno.writeTextFile(join(folder, "codex-models.json"), catalog, { mode: 0o600 });
+        catalogFile = join(folder, "codex-models.json");
+      } catch {
+        log.warn("codex gave no model catalog, so its tools go in a namespace");
+      }
+    }
+    const server = new AppServer(run(SERVE, { stdin: "piped" }), cwd, catalogFile);
+    const clientInfo = { name: "discord-nova", version: VERSION };
+    await server.request("initialize", { clientInfo, capabilities: { experimentalApi: true } }).catch((cause) => {
+      server.stop();
+      throw new AgentError('Codex did not start. Run "codex app-server" in a terminal to see why.', { cause });
+    });
+    server.#peer.notify("initialized");
+    return server;
+  }
+
+  /** One that cannot answer in time is stopped, so that the next request gets a new one. */
+  async request<Result>(method: string, params: object, ms: number = ANSWER_MS): Promise<Result> {
+    const deadline = AbortSignal.timeout(ms);
+    try {
+      return await this.#peer.request(method, params, deadline);
+    } catch (cause) {
+      if (cause instanceof PeerGone) throw new AgentError(CODEX_STOPPED, { cause });
+      if (!deadline.aborted) throw new AgentError(`Codex refused: ${fitToPost(messageOf(cause))}`, { cause });
+      this.stop();
+      throw new AgentError("Codex was not answering, so I have restarted it. Ask again.", { cause });
+    }
+  }
+
+  stop(): void {
+    if (!this.isAlive) return;
+    this.isAlive = false;
+    this.#hangUp();
+    this.#peer.end();
+    try {
+      // Not SIGKILL, which would leave the real program behind its script. A stopped one has to be woken to end.
+      this.child.kill("SIGTERM");
+      if (Deno.build.os !== "windows") this.child.kill("SIGCONT");
+    } catch {
+      // It has ended already.
+    }
+  }
+}

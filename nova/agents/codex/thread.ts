@@ -1,0 +1,147 @@
+import {
+  AgentError,
+  CONTEXT_FULL,
+  fitToPost,
+  OUT_OF_QUOTA,
+  type Thread,
+  type ToolResult,
+  type Turn,
+  type Usage,
+} from "../agent.ts";
+import { type AppServer, CODEX_STOPPED } from "./app_server.ts";
+import { withoutSkillCalls } from "./lockdown.ts";
+
+/** An interrupt is answered at once, unless the whole process has hung. */
+const INTERRUPT_MS = 2000;
+
+export const SIGNED_OUT = 'Codex is signed out. Run "codex login" on the machine where Nova runs.';
+
+interface TurnError {
+  message: string;
+  codexErrorInfo?: unknown;
+}
+
+/** The fields that we read, of every event at once. */
+interface Event {
+  itemId?: string;
+  delta?: string;
+  item?: { type: string; id: string; text?: string; phase?: string | null; query?: string };
+  tool?: string;
+  arguments?: unknown;
+  tokenUsage?: { last: Usage };
+  turn?: { status: string; error?: TurnError | null };
+}
+
+export class CodexThread implements Thread {
+  #fail?: (error: Error) => void;
+
+  constructor(private readonly server: AppServer, private readonly threadId: string, private readonly effort: string) {}
+
+  get isAlive(): boolean {
+    return this.server.isAlive;
+  }
+
+  async answer(turn: Turn): Promise<Usage> {
+    const { server, threadId, effort } = this;
+    const { promise: completed, resolve, reject } = Promise.withResolvers<Usage>();
+    const events = new TurnEvents(turn, resolve, (error) => {
+      const failure = explain(error);
+      if (failure.message === SIGNED_OUT) server.stop();
+      reject(failure);
+    });
+    server.threads.set(threadId, (method, event: Event) => events.handle(method, event));
+    if (!this.#fail) server.ended.then(() => this.#fail?.(new AgentError(CODEX_STOPPED)));
+    this.#fail = reject;
+
+    const input = [{ type: "text", text: withoutSkillCalls(turn.prompt) }];
+    const starting = server.request<{ turn: { id: string } }>("turn/start", { threadId, effort, input });
+    starting.catch(reject);
+    const interrupt = (): void => {
+      // Waited for, so that a hung process is gone before the next request looks for one.
+      const deadline = setTimeout(() => server.stop(), INTERRUPT_MS);
+      starting.then(({ turn: { id } }) => server.request("turn/interrupt", { threadId, turnId: id }))
+        .catch(() => {}).finally(() => {
+          clearTimeout(deadline);
+          reject(turn.signal.reason);
+        });
+    };
+    if (turn.signal.aborted) interrupt();
+    turn.signal.addEventListener("abort", interrupt);
+    try {
+      return await completed;
+    } finally {
+      turn.signal.removeEventListener("abort", interrupt);
+      server.threads.delete(threadId);
+    }
+  }
+
+  close(): void {
+    this.server.request("thread/unsubscribe", { threadId: this.threadId }).catch(() => {});
+  }
+}
+
+class TurnEvents {
+  /** How much of each message has been passed on. Commentary is not in here. */
+  readonly #streamed = new Map<string, number>();
+  #commentary = "";
+  #usage: Usage = {};
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly done: (usage: Usage) => void,
+    private readonly failed: (error?: TurnError | null) => void,
+  ) {}
+
+  handle(method: string, { item, itemId = "", delta = "", tool = "", tokenUsage, turn, ...event }: Event): unknown {
+    const streamed = this.#streamed.get(item?.id ?? itemId);
+    switch (method) {
+      case "item/tool/call":
+        return this.turn.callTool(tool, event.arguments).then(toReply);
+      case "item/started":
+        if (item?.type === "agentMessage" && item.phase !== "commentary") this.#streamed.set(item.id, 0);
+        return;
+      case "item/agentMessage/delta":
+        if (streamed === undefined) return;
+        this.#streamed.set(itemId, streamed + delta.length);
+        return this.turn.onText(delta);
+      case "item/completed":
+        if (item?.type === "webSearch") return this.turn.onWebSearch(item.query ?? "");
+        if (item?.type !== "agentMessage") return;
+        if (streamed === undefined && item.phase === "commentary") this.#commentary = item.text ?? "";
+        else this.#finish((item.text ?? "").slice(streamed));
+        return;
+      case "thread/tokenUsage/updated":
+        return void (this.#usage = { ...tokenUsage?.last });
+      case "turn/completed":
+        if (turn?.status !== "completed") return this.failed(turn?.error);
+        // Commentary is the model thinking aloud, unless it was all that it had to say.
+        if (!this.#streamed.values().some((length) => length > 0) && this.#commentary) this.#finish(this.#commentary);
+        return this.done(this.#usage);
+      default:
+        throw new Error("Nova does not handle this");
+    }
+  }
+
+  #finish(rest: string): void {
+    if (rest) this.#streamed.set("", rest.length);
+    this.turn.onText(rest);
+    this.turn.onTextEnd();
+  }
+}
+
+function toReply({ text, pictures = [], failed }: ToolResult): object {
+  const images = pictures.map(({ mimeType, data }) => ({
+    type: "inputImage",
+    imageUrl: `data:${mimeType};base64,${data}`,
+  }));
+  return { success: !failed, contentItems: [{ type: "inputText", text }, ...images] };
+}
+
+function explain(error: TurnError | null | undefined): AgentError {
+  const kind = JSON.stringify(error?.codexErrorInfo ?? "");
+  if (/usageLimitExceeded|\b429\b/.test(kind)) return new AgentError(OUT_OF_QUOTA);
+  if (/contextWindowExceeded/.test(kind)) return new AgentError(CONTEXT_FULL);
+  if (/unauthorized|\b401\b/.test(kind)) return new AgentError(SIGNED_OUT);
+  const hint = /environment variable/i.test(error?.message ?? "") ? " Name it as agent.apiKeyEnv in nova.json." : "";
+  return new AgentError(`Codex could not answer${error ? `: ${fitToPost(error.message)}` : "."}${hint}`);
+}

@@ -1,0 +1,186 @@
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import type { OpenAiPlan } from "../../host/listener/plan.ts";
+import {
+  type Agent,
+  AgentError,
+  CONTEXT_FULL,
+  fitToPost,
+  OUT_OF_QUOTA,
+  type Thread,
+  type ThreadSetup,
+  type Turn,
+  type Usage,
+} from "./agent.ts";
+import { ChatHistory, type ChatMessage, type ToolCall } from "./chat_history.ts";
+import { withoutThinking } from "./thinking.ts";
+
+const CHECK_MS = 10_000;
+const BROKE_OFF = "The model's answer broke off. Ask again.";
+
+interface Chunk {
+  error?: { code?: number | string; message?: string };
+  choices?: {
+    finish_reason?: string | null;
+    delta?: {
+      content?: string | null;
+      tool_calls?: { index?: number; id?: string; function?: { name?: string; arguments?: string } }[];
+    };
+  }[];
+  usage?: { prompt_tokens: number; completion_tokens: number; prompt_tokens_details?: { cached_tokens?: number } };
+}
+
+/** Any service that speaks Chat Completions: OpenRouter, Ollama, llama.cpp. */
+export class OpenAiAgent implements Agent {
+  constructor(private readonly plan: OpenAiPlan) {}
+
+  async check(): Promise<void> {
+    const response = await request(this.plan, "/models", { signal: AbortSignal.timeout(CHECK_MS) });
+    // Not every service lists its models, and any other answer shows that it is there.
+    if (response.status === 401 || response.status === 403) throw explain(response.status, "");
+    await response.body?.cancel();
+  }
+
+  open(setup: ThreadSetup): Promise<Thread> {
+    return Promise.resolve(new ChatThread(this.plan, setup));
+  }
+
+  close(): void {}
+}
+
+class ChatThread implements Thread {
+  readonly isAlive = true;
+  readonly #history = new ChatHistory();
+
+  constructor(private readonly plan: OpenAiPlan, private readonly setup: ThreadSetup) {}
+
+  async answer(turn: Turn): Promise<Usage> {
+    const messages = this.#history.startTurn(turn.prompt);
+    for (;;) {
+      const { text, calls, usage } = await this.#complete(turn);
+      messages.push({
+        role: "assistant",
+        content: text || (calls.length > 0 ? null : ""),
+        tool_calls: calls.length > 0 ? calls : undefined,
+      });
+      if (calls.length === 0) return usage;
+      const results = await Promise.all(
+        calls.map(({ function: call }) => turn.callTool(call.name, parseArguments(call.arguments))),
+      );
+      messages.push(
+        ...calls.map(({ id }, index): ChatMessage => ({
+          role: "tool",
+          tool_call_id: id,
+          content: results[index]?.text ?? "",
+        })),
+      );
+      // A tool's message cannot hold an image.
+      const images = results.flatMap(({ pictures = [] }) => pictures)
+        .map(({ mimeType, data }) => ({ type: "image_url", image_url: { url: `data:${mimeType};base64,${data}` } }));
+      if (images.length > 0) messages.push({ role: "user", content: images });
+    }
+  }
+
+  close(): void {}
+
+  async #complete({ signal, onText, onTextEnd }: Turn): Promise<{ text: string; calls: ToolCall[]; usage: Usage }> {
+    const response = await request(this.plan, "/chat/completions", {
+      method: "POST",
+      body: JSON.stringify(this.#body()),
+      signal,
+    });
+    if (!response.ok || !response.body) throw explain(response.status, await response.text().catch(() => ""));
+
+    const calls = new Map<unknown, ToolCall>();
+    const visible = withoutThinking();
+    let [text, usage, finish]: [string, Usage, string?] = ["", {}];
+    for await (const chunk of chunksOf(response.body, signal)) {
+      const [{ delta = {}, finish_reason } = {}] = chunk.choices ?? [];
+      const shown = visible(delta.content ?? "");
+      text += shown;
+      if (shown) onText(shown);
+      for (const { index, id, function: piece } of delta.tool_calls ?? []) {
+        const call = calls.getOrInsert(index ?? id, {
+          id: id ?? crypto.randomUUID(),
+          type: "function",
+          function: { name: "", arguments: "" },
+        });
+        call.function.name ||= piece?.name ?? "";
+        call.function.arguments += piece?.arguments ?? "";
+      }
+      finish = finish_reason ?? finish;
+      if (!chunk.usage) continue;
+      const { prompt_tokens, completion_tokens, prompt_tokens_details } = chunk.usage;
+      usage = {
+        inputTokens: prompt_tokens,
+        outputTokens: completion_tokens,
+        cachedInputTokens: prompt_tokens_details?.cached_tokens,
+      };
+    }
+    if (finish === "length") throw new AgentError("The model ran out of room before it finished. Ask for less.");
+    if (!finish || finish === "error" || finish === "content_filter") throw new AgentError(BROKE_OFF);
+    onTextEnd();
+    return { text, calls: [...calls.values()], usage };
+  }
+
+  #body(): object {
+    const { instructions, tools, model, effort, webSearch } = this.setup;
+    const functions = tools.map(({ inputSchema: parameters, ...about }) => ({
+      type: "function",
+      function: { ...about, parameters },
+    }));
+    return {
+      model,
+      stream: true,
+      stream_options: { include_usage: true },
+      // Only when asked for, since a model that does not reason may refuse it.
+      reasoning_effort: effort,
+      messages: [{ role: "system", content: instructions }, ...this.#history.messages],
+      tools: [...functions, ...hostedSearch(this.plan.baseUrl, webSearch)],
+    };
+  }
+}
+
+/** https://openrouter.ai/docs/guides/features/server-tools/web-search */
+export function hostedSearch(baseUrl: string, webSearch: ThreadSetup["webSearch"]): object[] {
+  const isOpenRouter = /(^|\.)openrouter\.ai$/.test(new URL(baseUrl).hostname);
+  return isOpenRouter && webSearch !== "disabled" ? [{ type: "openrouter:web_search" }] : [];
+}
+
+async function request({ baseUrl, apiKey }: OpenAiPlan, path: string, init: RequestInit): Promise<Response> {
+  const headers = { "Content-Type": "application/json", ...apiKey && { Authorization: `Bearer ${apiKey}` } };
+  return await fetch(baseUrl + path, { ...init, headers, redirect: "manual" }).catch((cause) => {
+    throw new AgentError("I cannot reach the model's server. Check that it is running, and agent.baseUrl.", { cause });
+  });
+}
+
+async function* chunksOf(body: ReadableStream<Uint8Array<ArrayBuffer>>, signal: AbortSignal): AsyncGenerator<Chunk> {
+  try {
+    for await (const { data } of body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())) {
+      if (data === "[DONE]") return;
+      const chunk: Chunk = JSON.parse(data);
+      if (chunk.error) throw explain(Number(chunk.error.code) || 500, data);
+      yield chunk;
+    }
+  } catch (cause) {
+    signal.throwIfAborted();
+    throw cause instanceof AgentError ? cause : new AgentError(BROKE_OFF, { cause });
+  }
+}
+
+function parseArguments(json: string): unknown {
+  try {
+    return JSON.parse(json || "{}");
+  } catch {
+    return json;
+  }
+}
+
+function explain(status: number, body: string): AgentError {
+  if (status === 401 || status === 403) {
+    return new AgentError("The model's server refused the key. Check agent.apiKeyEnv.");
+  }
+  if (status === 402 || status === 429) return new AgentError(OUT_OF_QUOTA);
+  if (/context[ _](length|size|window)/i.test(body)) return new AgentError(CONTEXT_FULL);
+  const said = /"(?:message|error)": ?"((?:[^"\\]|\\")*)/.exec(body)?.[1]?.replaceAll('\\"', '"');
+  return new AgentError(`The model's server answered HTTP ${status}${said ? `: ${fitToPost(said)}` : "."}`);
+}

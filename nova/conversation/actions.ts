@@ -1,0 +1,124 @@
+import { Buffer } from "node:buffer";
+import * as z from "zod";
+import type { Bot } from "../../gateway/bot.ts";
+import { unicodeEmoji } from "../../gateway/emoji.ts";
+import { readMessage } from "../../gateway/history.ts";
+import { parseLink } from "../../gateway/links.ts";
+import { sameName } from "../../gateway/name_match.ts";
+import { addReaction } from "../../gateway/send/change.ts";
+import { compose, composeForward, type Part } from "../../gateway/send/compose.ts";
+import { assertCanSend } from "../../gateway/send/send.ts";
+import { isOrdinary } from "../../gateway/text/system_notice.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../../mcp/arguments.ts";
+import type { Answer } from "../delivery/answer.ts";
+import type { Context } from "./context.ts";
+import type { Request } from "./request.ts";
+
+const MAX_FILE_BYTES = 128 * 1024;
+const MAX_FILES_BYTES = 256 * 1024;
+const GIF_LINK =
+  /https:\/\/(?:(?:[\w-]+\.)?(?:tenor|giphy|klipy)\.com\/[^\s<>]+|[^\s<>]+\.gif(?:\?[^\s<>]*)?)(?![^\s<>])/gi;
+
+/** What an action has to work with during one turn. */
+export interface Stage {
+  request: Request;
+  context: Context;
+  answer: Answer;
+  bot: Bot;
+  /** The same bot, within the request's reading scope. */
+  reader: Bot;
+  selfId: string;
+  fileBytes: number;
+}
+
+/** Something that the model can ask for, and the host checks and does. It happens only in this conversation. */
+export interface Action<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  /** In one turn. */
+  limit: number;
+  run(input: z.output<Input>, stage: Stage): Promise<void>;
+}
+
+const define = <Input extends z.ZodObject>(action: Action<Input>): Action<Input> => action;
+
+export const ACTIONS: Action[] = [
+  define({
+    name: "nova_react",
+    description: "React to a message here (by default the request) with a Unicode emoji or this server's :name:.",
+    input: z.strictObject({ emoji: z.string().trim().max(100), messageId: arg.messageId.optional() }),
+    limit: 3,
+    async run({ emoji, messageId }, { request, context: { channel, guild }, bot }) {
+      const own = guild?.emojis.find(({ name }) => sameName(name, /\w+/.exec(emoji.replace(/^<a:/, ""))?.[0] ?? ""));
+      const chosen = unicodeEmoji(emoji) ?? (own && `${own.name}:${own.id}`);
+      if (!chosen) throw new UserError("That is neither one Unicode emoji nor one of this server's own.");
+      await addReaction(bot, channel, messageId ?? request.messages.at(-1)?.id ?? request.id, chosen);
+    },
+  }),
+  define({
+    name: "nova_forward",
+    description: "Forward a message that you can read into this conversation.",
+    input: z.strictObject({ url: arg.reference }),
+    limit: 5,
+    async run({ url }, stage) {
+      const { guildId, channelId, messageId } = parseLink(url) ?? {};
+      if (!channelId || !messageId) throw new UserError("url must be a message's link.");
+      const source = await stage.reader.channel(channelId);
+      const message = await readMessage(stage.reader, source, messageId);
+      if (message.poll || !isOrdinary(message)) {
+        throw new UserError("Discord forwards neither polls nor its own notices.");
+      }
+      await post(composeForward({ guildId: source.guild_id ?? guildId, channelId, messageId }), stage);
+    },
+  }),
+  define({
+    name: "nova_attach_file",
+    description: "Attach a text file that you write, for what is too long for chat.",
+    input: z.strictObject({
+      name: z.string().regex(/^[^./\\\p{Cc}][^/\\\p{Cc}]{0,99}$/u, "must be a file's name"),
+      text: z.string().min(1),
+    }),
+    limit: 3,
+    async run({ name, text }, stage) {
+      const data = Buffer.from(text);
+      if (data.length > MAX_FILE_BYTES || stage.fileBytes + data.length > MAX_FILES_BYTES) {
+        throw new UserError("A file may take 128 KiB, and an answer's files 256 KiB in all.");
+      }
+      stage.fileBytes += data.length;
+      await post(compose({ files: [{ name, data }] }), stage);
+    },
+  }),
+  define({
+    name: "nova_sticker",
+    description: "Post one of this server's stickers, by name.",
+    input: z.strictObject({ name: z.string().max(100) }),
+    limit: 1,
+    async run({ name }, stage) {
+      const sticker = stage.context.guild?.stickers?.find((one) => sameName(one.name, name) && one.available !== false);
+      if (!sticker) throw new UserError("This server has no such sticker.");
+      await post(compose({ stickerIds: [sticker.id] }), stage);
+    },
+  }),
+  define({
+    name: "nova_gif",
+    description: "Post a GIF: one of gifs, or one that someone posted here recently.",
+    input: z.strictObject({ url: z.string().max(2048) }),
+    limit: 1,
+    async run({ url }, stage) {
+      const { request, context: { recent = [] }, selfId } = stage;
+      const posted = [...recent, ...request.messages].filter(({ author }) => author.id !== selfId).flatMap((
+        { content },
+      ) => content.match(GIF_LINK) ?? []);
+      if (![...request.scope.gifUrls, ...posted].includes(url)) throw new UserError("That GIF is not one of those.");
+      await post(compose({ content: url }), stage);
+    },
+  }),
+];
+
+/** Checked first, since a refusal in the answer's own queue would end the answer. */
+async function post(parts: Part[], { bot, context, answer }: Stage): Promise<void> {
+  await assertCanSend(bot, context.channel, parts);
+  await answer.post(parts);
+}

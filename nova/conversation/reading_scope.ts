@@ -1,0 +1,146 @@
+import { type APIMessage, ChannelType } from "discord-api-types/v10";
+import { audienceCanRead } from "../../gateway/audience.ts";
+import type { Bot, Guard } from "../../gateway/bot.ts";
+import { type Channel, isThread } from "../../gateway/channel.ts";
+import type { Discord } from "../../gateway/discord.ts";
+import { DiscordError, ignoreFailure } from "../../gateway/errors.ts";
+import { isProgress } from "../delivery/decoration.ts";
+import type { KnownLinks } from "./known_links.ts";
+
+export interface ScopeOptions {
+  /** Not guarded. In a server, `bot` is the only one that reads. */
+  discord: Discord;
+  bot: Bot;
+  selfId: string;
+  /** Where the answer will be seen. */
+  channelId: string;
+  guildId?: string;
+  /** What the owner typed, in which they may name a channel. */
+  words: string;
+  links: KnownLinks;
+}
+
+/** The lists of channels, threads and hits in any of Discord's answers. */
+interface Listing {
+  threads?: Channel[] | null;
+  messages?: APIMessage[][];
+  total_results?: number;
+}
+
+/**
+ * What one request may read. Every tool reaches Discord through this guard, so none of them has to know of it.
+ * The DM reads every server and itself. A server's channel reads that server, as far as its whole audience can.
+ */
+export class ReadingScope {
+  readonly #verdicts = new Map<string, Promise<boolean>>();
+
+  constructor(private readonly options: ScopeOptions) {}
+
+  readonly guard: Guard = async <Body>(route: string, load: () => Promise<Body>): Promise<Body> => {
+    const { guildId, links } = this.options;
+    const [, kind, id = ""] = route.split("/");
+    if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
+    if (kind === "channels") await this.assertReadable(id);
+    const body = await this.#narrow(route, await load()) as Body;
+    links.learn(body);
+    return body;
+  };
+
+  async assertReadable(channelId: string): Promise<void> {
+    const { discord, bot, guildId } = this.options;
+    if (channelId === this.options.channelId) return;
+    const channel =
+      await (guildId
+        ? bot.cached.channel(channelId)
+        : discord.route({ channelId }, (any) => any.cached.channel(channelId)));
+    if (!channel.guild_id) throw refusal("Other direct messages cannot be read.");
+    if (!guildId || await this.#allows(channel)) return;
+    throw refusal(
+      channel.guild_id === guildId
+        ? "Some who will see this answer cannot see that channel. It can be read if the owner names it, or asks in a DM."
+        : "From here I can read only this server.",
+    );
+  }
+
+  async #narrow(route: string, body: unknown): Promise<unknown> {
+    const { guildId } = this.options;
+    if (route.endsWith("/messages/search") && (body as Listing).messages) return this.#narrowHits(body as Listing);
+    if (!guildId) return body;
+    if (route === "/users/@me/guilds") return (body as { id: string }[]).filter(({ id }) => id === guildId);
+    if (route.endsWith("/channels")) return this.#allowed(body as Channel[]);
+    return route.includes("/threads/")
+      ? { ...body as Listing, threads: await this.#allowed((body as Listing).threads ?? []) }
+      : body;
+  }
+
+  async #narrowHits(page: Listing): Promise<Listing> {
+    const { bot, guildId, selfId } = this.options;
+    const { messages = [], total_results: total } = page;
+    const threads = page.threads ?? [];
+    const verdicts = await Promise.all(messages.map(async ([hit]) => {
+      // Nova's own "Looking for…" would match every search.
+      if (!hit || (hit.author.id === selfId && isProgress(hit))) return false;
+      if (!guildId) return true;
+      const channel = threads.find(({ id }) => id === hit.channel_id) ?? (await this.#channels()).get(hit.channel_id) ??
+        await bot.cached.channel(hit.channel_id).catch(ignoreFailure);
+      return channel !== undefined && this.#allows({ guild_id: guildId, ...channel });
+    }));
+    const kept = messages.filter((_, index) => verdicts[index]);
+    return {
+      ...page,
+      messages: kept,
+      threads: guildId ? await this.#allowed(threads) : threads,
+      // The total steers the paging, so it can be corrected only when there is one page.
+      total_results: total === messages.length ? kept.length : total,
+    };
+  }
+
+  async #allowed(channels: Channel[]): Promise<Channel[]> {
+    const verdicts = await Promise.all(
+      channels.map((channel) => this.#allows({ guild_id: this.options.guildId, ...channel })),
+    );
+    return channels.filter((_, index) => verdicts[index]);
+  }
+
+  #allows(channel: Channel): Promise<boolean> {
+    return this.#verdicts.getOrInsertComputed(channel.id, async () => {
+      const { channelId, guildId } = this.options;
+      if (channel.guild_id !== guildId) return false;
+      if (channel.id === channelId || this.#isNamed(channel)) return true;
+      if (channel.type === ChannelType.PrivateThread) return false;
+      const [{ guild, here }, channels] = await Promise.all([this.#standing(), this.#channels()]);
+      const wanted = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
+      if (wanted && isThread(channel)) return this.#allows({ guild_id: guildId, ...wanted });
+      const seen = channels.get(isThread(here) ? here.parent_id ?? "" : here.id);
+      return wanted !== undefined && seen !== undefined &&
+        audienceCanRead(this.options.bot.cached, guild, seen, wanted);
+    });
+  }
+
+  #isNamed({ id, name }: Channel): boolean {
+    const { words } = this.options;
+    return words.includes(id) ||
+      (Boolean(name) && new RegExp(`#${RegExp.escape(name ?? "")}(?![\\p{L}\\p{N}_-])`, "iu").test(words));
+  }
+
+  // Fetched afresh for each request that needs them: a channel may have been closed a minute ago.
+  readonly #channels = once(async () => {
+    const channels = await this.options.bot.channels(this.options.guildId ?? "");
+    return new Map(channels.map((channel) => [channel.id, channel]));
+  });
+
+  readonly #standing = once(async () => {
+    const { bot, guildId = "", channelId } = this.options;
+    const [guild, here] = await Promise.all([bot.server(guildId), bot.cached.channel(channelId)]);
+    return { guild, here };
+  });
+}
+
+function once<Value>(load: () => Promise<Value>): () => Promise<Value> {
+  let loading: Promise<Value> | undefined;
+  return () => loading ??= load();
+}
+
+function refusal(message: string): DiscordError {
+  return new DiscordError("rejected", message);
+}

@@ -1,0 +1,143 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Configuration } from "../../host/configuration.ts";
+import { UserError } from "../../host/user_error.ts";
+import { validate } from "../../host/validate.ts";
+import { listSchema } from "../../mcp/listing.ts";
+import { whyOff } from "../../mcp/offer.ts";
+import { bound } from "../../mcp/results/size.ts";
+import type { Runner } from "../../mcp/runner.ts";
+import type { Result } from "../../mcp/tool.ts";
+import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
+import type { ToolResult, ToolSpec } from "../agents/agent.ts";
+import type { Decoration } from "../delivery/decoration.ts";
+import { describeStep } from "../delivery/progress_words.ts";
+import { type Action, ACTIONS, type Stage } from "./actions.ts";
+import type { KnownLinks } from "./known_links.ts";
+import type { ReadingScope } from "./reading_scope.ts";
+import { visibleText } from "./visible_text.ts";
+
+const MAX_RESULT_BYTES = 32 * 1024;
+const PREVIEW_CHARACTERS = 24_000;
+/** A model that ignores the limit this often is not going to answer. */
+const CALLS_PAST_LIMIT = 8;
+const HOSTS_ARGUMENTS = ["accountId", "format", "maxCharacters"];
+/** Their results hold text from outside Discord's messages, which the reading scope does not see. */
+const TEXT_FIELDS: Record<string, string> = {
+  web_read_link: "text",
+  discord_read_attachment: "text",
+  discord_read_pdf: "pages",
+  project_read_file: "text",
+  project_search: "matches",
+};
+
+/** The catalogue's reading tools and Nova's actions. Projects are for the DM alone, and stickers for servers. */
+export function toolsFor(configuration: Configuration, isDirect: boolean): ToolSpec[] {
+  const readers = TOOL_LIST.filter((tool) => !whyOff(tool, configuration) && (isDirect || tool.toolset !== "projects"))
+    .filter(({ listing }) => listing.name !== "discord_check_access")
+    .map(({ listing: { name, description, inputSchema } }) => {
+      const properties = Object.entries(inputSchema.properties).filter(([key]) => !HOSTS_ARGUMENTS.includes(key));
+      return { name, description, inputSchema: { ...inputSchema, properties: Object.fromEntries(properties) } };
+    });
+  const actions = ACTIONS.filter(({ name }) => !isDirect || name !== "nova_sticker")
+    .map(({ name, description, input }) => ({ name, description, inputSchema: listSchema(input) }));
+  return [...readers, ...actions];
+}
+
+export interface TurnToolsOptions {
+  offered: ToolSpec[];
+  runner: Runner;
+  scope: ReadingScope;
+  links: KnownLinks;
+  decoration: Decoration;
+  stage: Stage;
+  limits: { toolTimeoutMs: number; maxToolCalls: number };
+  signal: AbortSignal;
+  giveUp(error: UserError): void;
+}
+
+/** Carries out one turn's tool calls, within its limits. */
+export class TurnTools {
+  /** Whether an action was carried out, which is an answer of a kind. */
+  hasActed = false;
+  readonly #calls: { name: string; input: Result; failed?: boolean }[] = [];
+
+  constructor(private readonly options: TurnToolsOptions) {}
+
+  async call(name: string, written: unknown): Promise<ToolResult> {
+    const { offered, limits, signal, giveUp } = this.options;
+    const given = written && typeof written === "object" && !Array.isArray(written)
+      ? Object.entries(written)
+      : undefined;
+    const input = Object.fromEntries(
+      given?.filter(([key, value]) => value !== null && !HOSTS_ARGUMENTS.includes(key)) ?? [],
+    );
+    const isRepeat = this.#calls.some((call) => call.name === name && isDeepStrictEqual(call.input, input));
+    const record: { name: string; input: Result; failed?: boolean } = { name, input };
+    const count = this.#calls.push(record);
+    try {
+      if (count > limits.maxToolCalls + CALLS_PAST_LIMIT) {
+        giveUp(new UserError("The model kept calling tools without answering."));
+      }
+      signal.throwIfAborted();
+      if (count > limits.maxToolCalls) throw new UserError("No tool calls are left. Answer now with what you have.");
+      if (!offered.some((tool) => tool.name === name)) throw new UserError("There is no such tool.");
+      if (!given) throw new UserError("The arguments must be a JSON object.");
+      if (isRepeat) throw new UserError("You have made this exact call already. Use its result, or change the call.");
+      const action = ACTIONS.find((one) => one.name === name);
+      return action ? await this.#act(action, input) : await this.#read(name, input);
+    } catch (error) {
+      record.failed = true;
+      return {
+        text: visibleText(`The call failed. ${error instanceof UserError ? error.message : "It was stopped."}`),
+        failed: true,
+      };
+    }
+  }
+
+  async #act({ name, input: schema, limit, run }: Action, input: Result): Promise<ToolResult> {
+    const used = this.#calls.filter((call) => call.name === name && !call.failed).length;
+    if (used > limit) throw new UserError(`One answer may use ${name} ${limit} time(s).`);
+    await run(validate(schema, input, `Wrong arguments for ${name}`), this.options.stage);
+    this.hasActed = true;
+    return { text: "Done." };
+  }
+
+  async #read(name: string, input: Result): Promise<ToolResult> {
+    const { runner, scope, links, decoration, limits, signal } = this.options;
+    await this.#checkLink(name === "web_read_link" ? input.url : input.attachmentUrl, name);
+    const reword = decoration.step(describeStep(name, input));
+    const deadline = AbortSignal.timeout(limits.toolTimeoutMs);
+    // An overview sheds detail better than a preview could, and has a handle of its own.
+    const sized = name === "discord_read_activity" ? { ...input, maxCharacters: MAX_RESULT_BYTES } : input;
+    const { json, pictures, error } = await runner.call(name, sized, {
+      signal: AbortSignal.any([signal, deadline]),
+      guard: scope.guard,
+    });
+    if (error) {
+      reword(`${describeStep(name, input)} ${deadline.aborted ? "timed out" : "failed"}`);
+      throw new UserError(
+        deadline.aborted ? `It took longer than ${limits.toolTimeoutMs / 1000} s. Ask for less.` : error,
+      );
+    }
+    const result: Result = JSON.parse(visibleText(json));
+    reword(describeStep(name, input, result));
+    // Only these fields: others echo the model's own arguments.
+    if (!links.isOwnMessage(result.messageId)) {
+      links.learn([result[TEXT_FIELDS[name] ?? ""], name === "web_read_link" && result.url]);
+    }
+    return {
+      text: JSON.stringify(bound(result, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS)),
+      pictures,
+    };
+  }
+
+  async #checkLink(written: unknown, tool: string): Promise<void> {
+    if (written === undefined) return;
+    const link = `${written}`.trim().replace(/^<(.*)>$/, "$1");
+    if (!this.options.links.has(link)) {
+      throw new UserError("Only a link that appeared, exactly, in someone's message or in a result can be opened.");
+    }
+    const channelId = tool !== "web_read_link" && /\/attachments\/(\d+)\//.exec(link)?.[1];
+    if (channelId) await this.options.scope.assertReadable(channelId);
+  }
+}

@@ -1,0 +1,98 @@
+import { MessageFlags, MessageReferenceType } from "discord-api-types/v10";
+import type { Bot } from "../../gateway/bot.ts";
+import type { Channel } from "../../gateway/channel.ts";
+import { compose, type Part } from "../../gateway/send/compose.ts";
+import { Bubbles } from "./bubbles.ts";
+import type { Outbox } from "./outbox.ts";
+
+/** What the model writes when it has nothing to say. */
+const SILENCE = /^\W*NO_REPLY\W*$/;
+
+export interface AnswerOptions {
+  bot: Bot;
+  outbox: Outbox;
+  channel: Channel;
+  requestId: string;
+  /** Asked as the first message goes out. */
+  replyTo(): string | undefined;
+  /** Last changes to a bubble's text. */
+  polish(text: string): string;
+  /** Whether Discord may fetch the links in this text, to preview them. */
+  mayPreview(text: string): boolean;
+  onSend(isFirst: boolean, isStreamed: boolean): void;
+  /** Nothing more will be sent. */
+  onFailure(error: unknown): void;
+}
+
+/** One turn's messages, sent in order while the model is still writing. */
+export class Answer {
+  /** How many messages this request will have had once all that is queued has gone, those of earlier turns included. */
+  parts: number;
+  readonly #firstSlot: number;
+  readonly #bubbles = new Bubbles();
+  #sending: Promise<void> = Promise.resolve();
+  #isOver = false;
+
+  constructor(private readonly options: AnswerOptions) {
+    this.parts = this.#firstSlot = options.outbox.sentCount(options.requestId, "answer");
+  }
+
+  get isEmpty(): boolean {
+    return this.parts === this.#firstSlot;
+  }
+
+  write(delta: string): void {
+    for (const bubble of this.#bubbles.add(delta)) this.#say(bubble, true);
+  }
+
+  endText(): void {
+    for (const bubble of this.#bubbles.end()) this.#say(bubble);
+  }
+
+  /** Queues messages behind the text so far. */
+  post(parts: Part[], isStreamed = false): Promise<void> {
+    for (const part of this.#isOver ? [] : parts) {
+      const slot = this.parts++;
+      this.#sending = this.#sending.then(() => this.#send(part, slot, isStreamed));
+    }
+    return this.#sending;
+  }
+
+  /** Waits for the queue. */
+  drained(): Promise<void> {
+    return this.#sending;
+  }
+
+  /** Drops whatever has not left yet. What has is waited for, since cutting it off would put it in doubt. */
+  abandon(): Promise<void> {
+    this.#isOver = true;
+    return this.#sending;
+  }
+
+  #say(bubble: string, isStreamed = false): void {
+    if (SILENCE.test(bubble) || !/[^\s\p{Cf}]/u.test(bubble)) return;
+    this.post(compose({ content: this.options.polish(bubble) }), isStreamed);
+  }
+
+  async #send({ body, files }: Part, slot: number, isStreamed: boolean): Promise<void> {
+    if (this.#isOver) return;
+    const { bot, outbox, channel, requestId, replyTo, mayPreview, onSend, onFailure } = this.options;
+    const isFirst = slot === this.#firstSlot;
+    const parent = isFirst && body.message_reference?.type !== MessageReferenceType.Forward && replyTo();
+    const part: Part = {
+      files,
+      body: {
+        ...body,
+        flags: mayPreview(body.content ?? "") ? undefined : MessageFlags.SuppressEmbeds,
+        ...parent && { message_reference: { message_id: parent, fail_if_not_exists: false } },
+      },
+    };
+    onSend(isFirst, isStreamed);
+    try {
+      await outbox.send(bot, { requestId, kind: "answer", slot, channel, part });
+    } catch (error) {
+      this.#isOver = true;
+      onFailure(error);
+    }
+  }
+}

@@ -1,0 +1,187 @@
+import { createHash } from "node:crypto";
+import type { DatabaseSync } from "node:sqlite";
+import type { APIMessage } from "discord-api-types/v10";
+import type { Bot } from "../../gateway/bot.ts";
+import type { Channel } from "../../gateway/channel.ts";
+import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
+import { readHistory } from "../../gateway/history.ts";
+import { backOffMs, wait } from "../../gateway/rest/wait.ts";
+import type { Part } from "../../gateway/send/compose.ts";
+import { fingerprint } from "../../gateway/send/fingerprint.ts";
+import { partNonce } from "../../gateway/send/nonce.ts";
+import { sendPart } from "../../gateway/send/send.ts";
+import { compareIds, idAt } from "../../gateway/snowflake.ts";
+import { isOrdinary } from "../../gateway/text/system_notice.ts";
+
+const MAX_ENTRIES = 2000;
+const KEPT_MS = 7 * 24 * 3_600_000;
+/** Discord remembers a nonce for "a few minutes". */
+const REPEAT_WITHIN_MS = 60_000;
+const REPEATS = 5;
+const CLOCK_SKEW_MS = 60_000;
+const MAX_HISTORY_SEARCHED = 1000;
+
+/** A `notice` ends a request in place of an answer. An `aside`, such as progress, never decides anything. */
+export type Kind = "answer" | "notice" | "aside";
+
+export interface Outgoing {
+  requestId: string;
+  kind: Kind;
+  /** Which of the request's messages of that kind. The same slot always has the same nonce. */
+  slot: number;
+  channel: Channel;
+  part: Part;
+}
+
+interface Entry {
+  nonce: string;
+  request_id: string;
+  kind: Kind;
+  channel_id: string;
+  digest: string;
+  sent: number;
+  message_id: string | null;
+  created_at: number;
+}
+
+/** Every message is written down before it is sent, so that after any crash each one is known to be sent, or in doubt. */
+export class Outbox {
+  readonly #inFlight = new Set<string>();
+
+  constructor(private readonly database: DatabaseSync) {}
+
+  /** Gives the message's ID. A slot that has been sent is not sent again. `outcome_unknown` means that it is in doubt. */
+  async send(bot: Bot, { requestId, kind, slot, channel, part }: Outgoing): Promise<string | null> {
+    const nonce = partNonce(`${requestId} ${kind}`, slot + 1);
+    const earlier = this.#entry(nonce);
+    if (earlier?.sent) return earlier.message_id;
+    this.database.prepare("INSERT OR REPLACE INTO outbox VALUES (?, ?, ?, ?, ?, 0, NULL, ?)")
+      .run(nonce, requestId, kind, channel.id, digestOf(part.body), Date.now());
+    this.#inFlight.add(nonce);
+    try {
+      return await this.#deliver(bot, channel, part, nonce, kind === "aside" ? 0 : REPEATS);
+    } finally {
+      this.#inFlight.delete(nonce);
+    }
+  }
+
+  /** The Gateway shows the bot its own messages, with their nonces. */
+  echo({ nonce, id }: APIMessage): void {
+    if (nonce !== undefined) this.#confirm(`${nonce}`, id);
+  }
+
+  /** Looks in the channel for a request's messages that are in doubt. False if one that matters still is. */
+  async settle(bot: Bot, requestId: string): Promise<boolean> {
+    const doubtful = this.#entries("request_id = ? AND NOT sent ORDER BY kind <> 'aside'", requestId);
+    for (const entry of doubtful) {
+      const found = await this.#lookFor(bot, entry);
+      // One that is still on its way will meet its own nonce when its slot is sent again.
+      if (found === false) this.#forget(entry.nonce);
+      else if (found === undefined && entry.kind !== "aside") return false;
+    }
+    return true;
+  }
+
+  sentCount(requestId: string, kind: Kind): number {
+    return this.#entries("request_id = ? AND kind = ? AND sent", requestId, kind).length;
+  }
+
+  kindOf(messageId: string): Kind | undefined {
+    return this.#entries("message_id = ?", messageId)[0]?.kind;
+  }
+
+  uncertain(): { id: string; channelId: string; requestId: string; at: string }[] {
+    return this.#entries("NOT sent AND kind <> 'aside'").filter(({ nonce }) => !this.#inFlight.has(nonce)).map((
+      entry,
+    ) => (
+      // In hex, because a command line takes a leading dash for an option.
+      {
+        id: shortId(entry.nonce),
+        channelId: entry.channel_id,
+        requestId: entry.request_id,
+        at: new Date(entry.created_at).toISOString(),
+      }
+    ));
+  }
+
+  /** The owner has looked. False if there is no such entry. */
+  resolve(id: string, delivered: boolean): boolean {
+    const entry = this.#entries("NOT sent").find(({ nonce }) => shortId(nonce) === id && !this.#inFlight.has(nonce));
+    if (entry && delivered) this.#confirm(entry.nonce, null);
+    else if (entry) this.#forget(entry.nonce);
+    return entry !== undefined;
+  }
+
+  prune(): void {
+    this.database.prepare(
+      `DELETE FROM outbox WHERE created_at < ? OR (rowid NOT IN (SELECT rowid FROM outbox ORDER BY created_at DESC LIMIT ?)
+        AND request_id NOT IN (SELECT request_id FROM inbox WHERE NOT done))`,
+    ).run(Date.now() - KEPT_MS, MAX_ENTRIES);
+  }
+
+  async #deliver(bot: Bot, channel: Channel, part: Part, nonce: string, repeats: number): Promise<string | null> {
+    const started = Date.now();
+    let doubt: DiscordError | undefined;
+    for (let attempt = 0;; attempt++) {
+      const sender = doubt ? bot.within(started + REPEAT_WITHIN_MS - Date.now()) : bot;
+      const outcome = await sendPart(sender, channel, part, nonce).catch(keepFailure);
+      if (!(outcome instanceof DiscordError)) return this.#confirm(nonce, outcome.message.id);
+
+      if (outcome.kind === "outcome_unknown") doubt = outcome;
+      const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && attempt < repeats;
+      if (mayPass && !this.#entry(nonce)?.sent) await wait(backOffMs(attempt), bot.signal);
+      const entry = doubt && this.#entry(nonce);
+      if (entry && (entry.sent || await this.#lookFor(bot.briefly, entry))) {
+        return this.#entry(nonce)?.message_id ?? null;
+      }
+      if (mayPass && Date.now() - started < REPEAT_WITHIN_MS) continue;
+      if (!doubt) this.#forget(nonce);
+      throw doubt ?? outcome;
+    }
+  }
+
+  /** History has no nonces, so this goes by a digest of the words. Undefined if it cannot tell. */
+  async #lookFor(bot: Bot, entry: Entry): Promise<boolean | undefined> {
+    const [, after] = [entry.request_id, idAt(entry.created_at - CLOCK_SKEW_MS)].sort(compareIds);
+    const read = async (): Promise<APIMessage[] | undefined> => {
+      const [self, channel] = await Promise.all([bot.cached.self(), bot.cached.channel(entry.channel_id)]);
+      const history = await readHistory(bot, channel, { after }, MAX_HISTORY_SEARCHED);
+      if (history.length === MAX_HISTORY_SEARCHED) return undefined;
+      return history.filter((one) => one.author.id === self.id && isOrdinary(one) && !this.kindOf(one.id));
+    };
+    const strays = await read().catch(ignoreFailure);
+    const match = strays?.find((message) => digestOf(message) === entry.digest);
+    if (match) this.#confirm(entry.nonce, match.id);
+    if (this.#entry(entry.nonce)?.sent) return true;
+    // Discord may have altered the words, so any message of the bot's that is not accounted for could be this one.
+    return strays?.length === 0 ? false : undefined;
+  }
+
+  #confirm(nonce: string, messageId: string | null): string | null {
+    this.database.prepare("UPDATE outbox SET sent = 1, message_id = ? WHERE nonce = ? AND NOT sent").run(
+      messageId,
+      nonce,
+    );
+    return messageId;
+  }
+
+  #forget(nonce: string): void {
+    this.database.prepare("DELETE FROM outbox WHERE nonce = ? AND NOT sent").run(nonce);
+  }
+
+  #entry(nonce: string): Entry | undefined {
+    return this.#entries("nonce = ?", nonce)[0];
+  }
+
+  #entries(where: string, ...values: string[]): Entry[] {
+    return this.database.prepare(`SELECT * FROM outbox WHERE ${where}`).all(...values) as unknown as Entry[];
+  }
+}
+
+function digestOf({ content }: { content?: string }): string {
+  return createHash("sha256").update(fingerprint(content)).digest("hex").slice(0, 16);
+}
+
+function shortId(nonce: string): string {
+  return createHash("sha256").update(nonce).digest("hex").slice(0, 8);
+}

@@ -1,0 +1,59 @@
+import type { APIRole } from "discord-api-types/v10";
+import { INLINE_CODE, mask, maskCode } from "../../gateway/markdown/code.ts";
+import { repliedTo } from "../../gateway/text/message_text.ts";
+import { isOrdinary } from "../../gateway/text/system_notice.ts";
+import type { Scope } from "../../host/listener/scope.ts";
+import type { Heard } from "../conversation/request.ts";
+
+const ASKS =
+  /^\W*(who|what|when|where|why|which|how|(can|could|would|will|should|do|does|did|is|are|has) (you|we|i|it|this|that|there|any\w+|some\w+)|any(one|body) know)\b/i;
+
+/** All that the decision depends on. None of it costs a request. */
+export interface Listening {
+  selfId: string;
+  ownerId: string;
+  /** The owner's DM with the bot. Any other channel outside a server is someone else's, or a group's. */
+  directChannelId?: string;
+  scopes: Scope[];
+  /** The bot's own role in each server, which has the bot's name and is easily mentioned in its place. */
+  ownRoles: Map<string, string>;
+}
+
+export function learnOwnRole({ selfId, ownRoles }: Listening, guildId: string, roles: APIRole[] = []): void {
+  const role = roles.find(({ tags }) => tags?.bot_id === selfId);
+  if (role) ownRoles.set(guildId, role.id);
+}
+
+export function scopeOf(
+  channelId: string,
+  guildId: string | undefined,
+  { scopes, directChannelId }: Listening,
+): Scope | undefined {
+  const find = (wanted: string): Scope | undefined => scopes.find(({ place }) => place === wanted);
+  if (guildId) return find(channelId) ?? find("servers");
+  return channelId === directChannelId ? find("dms") : undefined;
+}
+
+/** The one access decision: whether a message is a request and, if so, whether it was meant for Nova. */
+export function admit(
+  message: Heard,
+  listening: Listening,
+  { followsRequest = false } = {},
+): { scope: Scope; addressed: boolean } | undefined {
+  const { selfId, ownerId, ownRoles } = listening;
+  const { author, guild_id: guildId, webhook_id } = message;
+  if (author.id !== ownerId || author.bot || webhook_id || !isOrdinary(message)) return undefined;
+  const scope = scopeOf(message.channel_id, guildId, listening);
+  if (!scope) return undefined;
+
+  const addressed = !guildId || message.mentions.some(({ id }) => id === selfId) ||
+    message.mention_roles.includes(ownRoles.get(guildId) ?? "") ||
+    (repliedTo(message) !== undefined && message.referenced_message?.author.id === selfId);
+  if (addressed || (scope.mode === "questions" && readsAsQuestion(message.content))) return { scope, addressed: true };
+  return followsRequest || scope.mode === "all" ? { scope, addressed: false } : undefined;
+}
+
+export function readsAsQuestion(content: string): boolean {
+  const words = mask(INLINE_CODE, maskCode(content)).replace(/https?:\S+|^> .*/gm, "");
+  return /[?？؟]/.test(words) || ASKS.test(words);
+}

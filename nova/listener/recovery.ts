@@ -1,0 +1,177 @@
+import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
+import { MESSAGES_PER_PAGE, readPage } from "../../gateway/history.ts";
+import { changeReaction } from "../../gateway/send/change.ts";
+import { oldestFirst, timeOf } from "../../gateway/snowflake.ts";
+import type { Scope } from "../../host/listener/scope.ts";
+import { settingsFor } from "../conversation/conversation.ts";
+import type { Heard } from "../conversation/request.ts";
+import { MARKS } from "../delivery/decoration.ts";
+import { closeWithNotice, isPassing, tellOwner } from "../delivery/notice.ts";
+import type { Nova } from "../nova.ts";
+import { admit, learnOwnRole, type Listening, scopeOf } from "./admission.ts";
+import type { OpenRequest } from "./inbox.ts";
+import type { Queue } from "./queue.ts";
+
+const REACH_MS = 24 * 3_600_000;
+/** For an event that was slow to come, and for a clock that is ahead of Discord's. */
+const OVERLAP_MS = 2 * 60_000;
+/** A request that has brought the listener down this often would only do so again. */
+const MAX_TURNS = 5;
+/** In a flood, the newest 20,000 messages of a channel. */
+const MAX_PAGES = 200;
+
+/** Finds what was missed or left unfinished, and brings each request to its one end. */
+export class Recovery {
+  /** How often something may have been missed, and how many of those times have been looked into. */
+  #gaps = 0;
+  #gapsRead = 0;
+  #running: Promise<void> = Promise.resolve();
+  /** What catching up has just read, so that it need not be fetched again. */
+  readonly #fetched = new Map<string, Heard>();
+
+  constructor(private readonly nova: Nova, private readonly listening: Listening, private readonly queue: Queue) {}
+
+  /** Also changes with the owner and the mode, whose past is not for answering. */
+  keyOf({ place, mode }: Scope): string {
+    return `${this.nova.ownerId} ${place} ${mode}`;
+  }
+
+  /** After a new session, or a new scope. */
+  catchUp(): Promise<void> {
+    const hold = this.queue.hold();
+    this.#gaps++;
+    return this.sweep().finally(() => hold[Symbol.dispose]());
+  }
+
+  /** A heartbeat's answer shows that the connection has missed nothing. */
+  heartbeat(): void {
+    if (this.#gapsRead === this.#gaps) {
+      this.nova.inbox.heard(this.listening.scopes.map((scope) => this.keyOf(scope)), Date.now() - OVERLAP_MS);
+    }
+    this.sweep();
+  }
+
+  /** Costs no request unless something is outstanding. What it cannot finish now, the next one will. */
+  sweep(): Promise<void> {
+    return this.#running = this.#running.then(async () => {
+      if (this.#gapsRead < this.#gaps) await this.#readMissed();
+      await this.#resumeOpen();
+      this.#fetched.clear();
+    }).catch((error) => {
+      if (!this.nova.bot.signal.aborted) throw error;
+    });
+  }
+
+  async #readMissed(): Promise<void> {
+    const { nova: { inbox, log }, listening } = this;
+    const { directChannelId, scopes } = listening;
+    const named = scopes.flatMap(({ place, guildId }) => guildId ? [{ channelId: place, guildId }] : []);
+    const places = [
+      ...directChannelId ? [{ channelId: directChannelId, guildId: undefined }] : [],
+      ...named,
+      ...inbox.talkedIn(),
+    ];
+    const gaps = this.#gaps;
+    let isWhole = true;
+    await Promise.all(
+      [...new Map(places.map(({ channelId, guildId }) => [channelId, guildId]))].map(([channelId, guildId]) =>
+        this.#readChannel(channelId, guildId).catch((error) => {
+          if (isPassing(keepFailure(error))) isWhole = false;
+          log.debug("catch-up failed", { channelId, kind: keepFailure(error).kind });
+        })
+      ),
+    );
+    if (isWhole) this.#gapsRead = gaps;
+  }
+
+  async #readChannel(channelId: string, guildId: string | undefined): Promise<void> {
+    const { nova, listening } = this;
+    const scope = scopeOf(channelId, guildId, listening);
+    if (!scope || settingsFor(nova, scope, channelId).paused) return;
+    const since = Math.max(nova.inbox.heardUntil(this.keyOf(scope)), Date.now() - REACH_MS);
+    const messages = await this.#ownersMessages(channelId, guildId, since);
+    // A new session may not have described this server yet.
+    if (guildId && !listening.ownRoles.has(guildId) && messages.some(({ mention_roles }) => mention_roles.length > 0)) {
+      learnOwnRole(listening, guildId, (await nova.bot.server(guildId)).roles);
+    }
+    let requestedAt = -Infinity;
+    for (const message of messages) {
+      const followsRequest = timeOf(message.id) - requestedAt <= scope.batchWindowMs;
+      const admission = admit(message, listening, { followsRequest });
+      if (!admission) continue;
+      requestedAt = timeOf(message.id);
+      this.#fetched.set(message.id, message);
+      const isNew = nova.inbox.add(message.id, { id: message.id, channelId, guildId, addressed: admission.addressed });
+      if (isNew) nova.statistics.count(scope.place, "triggered");
+    }
+  }
+
+  async #ownersMessages(channelId: string, guildId: string | undefined, since: number): Promise<Heard[]> {
+    const found: Heard[] = [];
+    for (let pages = 0, before: string | undefined; pages < MAX_PAGES; pages++) {
+      const page = await readPage(this.nova.bot, { id: channelId, type: 0 }, { before }, MESSAGES_PER_PAGE);
+      const own = page.filter(({ id, author }) => author.id === this.nova.ownerId && timeOf(id) >= since);
+      found.push(...own.map((message) => ({ ...message, guild_id: guildId })));
+      before = page[0]?.id;
+      if (page.length < MESSAGES_PER_PAGE || timeOf(before ?? "0") < since) break;
+    }
+    return oldestFirst(found);
+  }
+
+  async #resumeOpen(): Promise<void> {
+    const { nova, listening, queue } = this;
+    const open = nova.inbox.open().filter(({ id }) => !queue.has(id));
+    await Promise.all([...Map.groupBy(open, ({ channelId }) => channelId)].map(async ([channelId, requests]) => {
+      const scope = scopeOf(channelId, requests[0]?.guildId, listening);
+      const unanswered: OpenRequest[] = [];
+      for (const request of scope ? requests : []) if (await this.#needsTurn(request)) unanswered.push(request);
+      // One that has had a turn keeps its ID, and so its nonces.
+      const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
+      const messages = first && await this.#reread(unanswered).catch(ignoreFailure);
+      if (!scope || !first || !messages) return;
+      for (const { id } of unanswered) nova.inbox.merge(id, first.id);
+      if (messages.length === 0) return nova.inbox.finish(first.id);
+      const addressed = unanswered.some((request) => request.addressed);
+      queue.addBacklog({ id: first.id, channelId, guildId: first.guildId, scope, messages, addressed });
+    }));
+  }
+
+  /** Settles what was sent for a request, and ends it if anything was: the same answer cannot be written twice. */
+  async #needsTurn(request: OpenRequest): Promise<boolean> {
+    const { nova } = this;
+    const { outbox, inbox } = nova;
+    if (!await outbox.settle(nova.bot, request.id)) {
+      const id = outbox.uncertain().find(({ requestId }) => requestId === request.id)?.id;
+      const text = "I cannot tell whether my answer was posted, so I have not sent it again. Look, then run " +
+        `\`discord-nova resolve-delivery ${id} delivered\`, or the same with \`lost\`.`;
+      await tellOwner(nova, request, "aside", 1, text).catch(ignoreFailure);
+      return false;
+    }
+    const sent = outbox.sentCount(request.id, "answer");
+    if (outbox.sentCount(request.id, "notice") > 0 || sent >= (request.expectedParts ?? Infinity)) {
+      inbox.finish(request.id);
+    } else if (sent > 0) {
+      await closeWithNotice(
+        nova,
+        request,
+        "I was interrupted, so that answer may not be complete. Ask again for the rest.",
+      );
+    } else if (request.turns >= MAX_TURNS) {
+      await closeWithNotice(nova, request, "I was interrupted each time that I tried to answer. Ask again.");
+    } else return true;
+    changeReaction(nova.decorator, "DELETE", request.channelId, request.id, MARKS.working).catch(() => {});
+    return false;
+  }
+
+  /** As they are now. One that was deleted, or can no longer be read, has been withdrawn. */
+  async #reread(requests: OpenRequest[]): Promise<Heard[]> {
+    const reading = requests.flatMap(({ channelId, guildId, messageIds }) =>
+      messageIds.map(async (id): Promise<Heard[]> => {
+        const message = this.#fetched.get(id) ?? await this.nova.bot.message(channelId, id)
+          .catch((error) => isPassing(keepFailure(error)) ? Promise.reject(error) : undefined);
+        return message ? [{ ...message, guild_id: guildId }] : [];
+      })
+    );
+    return oldestFirst((await Promise.all(reading)).flat());
+  }
+}

@@ -1,0 +1,30 @@
+import type { APIUser } from "discord-api-types/v10";
+import type { Accounts } from "../gateway/account.ts";
+import type { Bot } from "../gateway/bot.ts";
+import type { Plan } from "../host/listener/plan.ts";
+import type { Log } from "../host/log.ts";
+import type { AskHelper } from "../host/sandbox/compartment.ts";
+import type { Agent } from "./agents/agent.ts";
+import type { Outbox } from "./delivery/outbox.ts";
+import type { Inbox } from "./listener/inbox.ts";
+import type { Statistics } from "./listener/statistics.ts";
+
+/** What every part of a running listener shares. */
+export interface Nova {
+  plan: Plan;
+  log: Log;
+  askHelper: AskHelper;
+  accounts: Accounts;
+  /** It stops when the listener does. */
+  bot: Bot;
+  /** The same bot with a request queue of its own, for what must never hold up an answer. */
+  decorator: Bot;
+  self: APIUser;
+  ownerId: string;
+  /** The owner's DM, which is opened when it is first needed. */
+  directChannelId(): Promise<string>;
+  agent: Agent;
+  inbox: Inbox;
+  outbox: Outbox;
+  statistics: Statistics;
+}
