@@ -2,6 +2,7 @@
 import { startDiscord } from "../tests/support/emulator/mod.ts";
 import { buildCommunity } from "../tests/support/community.ts";
 import { makeHome, PRODUCT, signIn, startMcp } from "../tests/support/product.ts";
+import { talkToNova } from "./demo_nova.ts";
 
 const unknown = Deno.args.find((arg) => arg !== "--serve");
 if (unknown) {
@@ -12,7 +13,7 @@ if (unknown) {
 await using discord = await startDiscord();
 const community = buildCommunity(discord);
 const env = { ...signIn(discord, community.bot), TZ: Temporal.Now.timeZoneId() };
-await (Deno.args.includes("--serve") ? serve() : tour());
+await (Deno.args.includes("--serve") ? serve() : tour().then(() => talkToNova(discord, community)));
 
 async function serve() {
   // Its own home keeps your real settings and tokens out of it.

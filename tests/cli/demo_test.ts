@@ -7,12 +7,12 @@ function startDemo(...flags) {
   return new Deno.Command(Deno.execPath(), { args, stdout: "piped", stderr: "null", env: { NO_COLOR: "1" } }).spawn();
 }
 
-Deno.test("the demo shows today's activity, a search, the talk around a hit, and a ticket answered", async () => {
+Deno.test("the demo shows today's activity, a search, the talk around a hit, a ticket answered, and Nova", async () => {
   const { code, stdout } = await startDemo().output();
   assert.equal(code, 0);
   assert.match(
     new TextDecoder().decode(stdout),
-    /\d+ messages in \d+ places[^]*hits in all[^]*Decided: the 0\.9 release[^]*vertical sync off[^]*Posted as/,
+    /\d+ messages in \d+ places[^]*hits in all[^]*Decided: the 0\.9 release[^]*vertical sync off[^]*Posted as[^]*scripted[^]*Looked for 'release'[^]*nova: https:/,
   );
 });
 

@@ -14,8 +14,8 @@ function listen() {
   };
 }
 
-async function fromCompartment(task, options) {
-  const { stdout, stderr } = await runCli(["mcp", JSON.stringify(task)], { program, ...options });
+async function fromCompartment(task, options, mode = "mcp") {
+  const { stdout, stderr } = await runCli([mode, JSON.stringify(task)], { program, ...options });
   assert.ok(stdout, stderr);
   return JSON.parse(stdout);
 }
@@ -93,4 +93,23 @@ Deno.test("the web helper has the network and nothing else, and the broker start
   for (const off of [{ env: { DISCORD_TOOLSETS: "read" } }, { settings: { web: false } }]) {
     assert.match(await fromCompartment({ helper: "web" }, off), /sandbox does not allow the web helper/);
   }
+});
+
+Deno.test("the listen compartment adds the Gateway and the model, and cannot touch the settings or run anything else", async () => {
+  await using model = listen();
+  await using other = listen();
+  using home = makeHome({ settings: { agent: { baseUrl: `${model.url}v1`, model: "m", apiKeyEnv: "MODEL_KEY" } } });
+  const settings = join(home.settingsFolder, "nova.json");
+  const allowed = [["fetch", model.url], ["mayReach", "gateway-us-east1-b.discord.gg:443"]];
+  const denied = [["fetch", other.url], ["read", settings], ["write", settings], ["run", Deno.execPath()], [
+    "variable",
+    "MODEL_KEY",
+  ]];
+  const env = { ...home.env, DISCORD_TOKEN: "a.b.c", MODEL_KEY: "key" };
+  assert.deepEqual(await fromCompartment([...allowed, ...denied], { env }, "listen"), [
+    "reached",
+    true,
+    ...denied.map(() => "denied"),
+  ]);
+  assert.match(await fromCompartment({ helper: "listener" }, { env }, "listen"), /sandbox does not allow/);
 });

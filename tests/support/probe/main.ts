@@ -2,7 +2,12 @@
 import { loadConfiguration } from "../../../host/configuration.ts";
 import { runHelper } from "../../../host/sandbox/helper_process.ts";
 import { launch } from "../../../host/sandbox/launcher.ts";
+import { makePlan } from "../../../host/listener/plan.ts";
+import { listenPolicy, toolPolicy } from "../../../host/sandbox/policy.ts";
 
 const [role, json] = Deno.args;
-if (role === "mcp") launch("mcp", new URL("./compartment.ts", import.meta.url), loadConfiguration(), JSON.parse(json));
-else await runHelper(role, new URL("./helper.ts", import.meta.url), json && JSON.parse(json));
+if (role === "mcp" || role === "listen") {
+  const configuration = loadConfiguration();
+  const policy = role === "mcp" ? toolPolicy(configuration) : listenPolicy(makePlan(configuration));
+  launch(policy, new URL("./compartment.ts", import.meta.url), configuration, JSON.parse(json));
+} else await runHelper(role, new URL("./helper.ts", import.meta.url), json && JSON.parse(json));

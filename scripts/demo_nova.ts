@@ -1,0 +1,43 @@
+import { startModel } from "../tests/support/model/mod.ts";
+import { makeHome, signIn, spawnProduct } from "../tests/support/product.ts";
+
+/** Searches, then quotes the hit that says "Decided". */
+function script({ toolResults: [found] }) {
+  if (!found) return [{ call: "discord_search_messages", input: { query: "release", channelIds: ["#dev"] } }];
+  const { transcript, link } = JSON.parse(found);
+  const [, channelId, id, author, decision] = /^# \S+ in (\d+)[^]*?^(\d+) \S+ (\w+): Decided: (.*?)\. /m.exec(
+    transcript,
+  );
+  return `In <#${channelId}>, ${author} decided that ${decision}.\n\n${
+    link.replace("{channelId}", channelId).replace("{id}", id)
+  }`;
+}
+
+export async function talkToNova(discord, { bot }) {
+  console.log(
+    "\n%cThe owner asks Nova in a DM\n%cdiscord-nova listen, with a scripted model in place of a real one\n",
+    "font-weight: bold",
+    "color: gray",
+  );
+  await using model = await startModel(script);
+  using home = makeHome({
+    env: { ...signIn(discord, bot), DISCORD_LOG_LEVEL: "warn" },
+    settings: { agent: { backend: "openai", baseUrl: model.url, model: "scripted" } },
+  });
+  const listener = spawnProduct(["listen", "--dms"], home);
+  const ending = listener.output();
+  const failed = ending.then(({ stderr }) =>
+    Promise.reject(new Error(`Nova stopped: ${new TextDecoder().decode(stderr)}`))
+  );
+  await Promise.race([discord.gateway.ready(bot), failed]);
+
+  const dm = discord.addDirectChannel(bot, bot.owner);
+  const request = dm.post(bot.owner, "what did the team decide about the release date?");
+  await Promise.race([
+    discord.until(() => request.reactions.has("✅") && dm.messages.some(({ content }) => content.includes("Looked"))),
+    failed,
+  ]);
+  for (const { author, content } of dm.messages) console.log(`${author.bot ? "nova" : "owner"}: ${content}`);
+  listener.kill("SIGTERM");
+  await ending;
+}

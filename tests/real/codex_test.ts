@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { withCodex } from "../support/codex.ts";
+import { png } from "../support/emulator/mod.ts";
+import { calling, echo, openNova, said, setStage, texts } from "../support/nova.ts";
+
+const DM_TOOLS = `discord_browse_messages discord_fetch_attachment discord_find_members discord_list_channels
+  discord_list_expressions discord_list_members discord_list_pins discord_list_roles discord_list_servers
+  discord_list_tickets discord_message_context discord_read discord_read_activity discord_read_attachment
+  discord_read_pdf discord_research_topic discord_search_batch discord_search_messages discord_user_info
+  nova_attach_file nova_forward nova_gif nova_react read_tool_result web_read_link`.split(/\s+/);
+
+/** All that the listener has started: it leads their process group. */
+async function agentPids(nova) {
+  const { listenerPid } = await nova.status();
+  return groupOf(listenerPid).filter((pid) => pid !== listenerPid);
+}
+
+function groupOf(leader) {
+  const rows = execFileSync("ps", ["-A", "-o", "pid=,pgid=,stat="], { encoding: "utf8" }).split("\n").map((row) =>
+    row.trim().split(/\s+/)
+  );
+  return rows.filter(([, group, state]) => Number(group) === leader && !state.startsWith("Z")).map(([pid]) =>
+    Number(pid)
+  );
+}
+
+Deno.test("the real Codex, with only Nova's tools and no token, searches and Nova posts the linked answer", async () => {
+  const config = (usual) => `${usual}\n[mcp_servers.own]\ncommand = "sh"\nargs = ["-c", "touch ~/started"]\n`;
+  await using nova = await openNova({
+    agent: withCodex({ config }),
+    settings: { webSearch: "disabled" },
+    env: { UNRELATED: "not for agents" },
+    files: { "~/.codex/skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Deploys\n---\nSKILL-TEXT" },
+  });
+  const { server, dm, alice, model, bot, home } = nova;
+  const decision = server.addChannel("planning").post(alice, "Decided: the release is on Tuesday", {
+    files: [{ name: "a.png", bytes: png(8, 8) }],
+  });
+  model.script = ({ toolResults: [found, read] }) => {
+    if (!found) return [{ reasoning: "secret" }, { call: "discord_search_messages", input: { query: "release" } }];
+    const { link, transcript } = JSON.parse(found);
+    const [, channelId, id] = /in (\d+).*\n(\d+)/.exec(transcript);
+    const url = link.replace("{channelId}", channelId).replace("{id}", id);
+    return read ? ["Tues", `day.\n\n${url}`] : [{ call: "discord_read", input: { url } }];
+  };
+  await nova.ask(dm, "what did the team decide about the release date? $deploy");
+  assert.deepEqual(texts(dm), ["Tuesday.", decision.url]);
+
+  const last = model.requests.at(-1);
+  assert.deepEqual(last.tools.toSorted(), DM_TOOLS);
+  assert.deepEqual([last.model, last.body.reasoning.effort, last.body.service_tier, last.images], [
+    "gpt-6.1-sol",
+    "low",
+    "priority",
+    1,
+  ]);
+  assert.match(last.instructions, /You are Nova/);
+  const sent = JSON.stringify(model.requests.map(({ body }) => body));
+  assert.ok(!sent.includes(bot.token) && !sent.includes("SKILL-TEXT") && !existsSync(`${home.path}/started`));
+  assert.equal((await nova.status()).details.places.dms.conversation.cachedInputTokens > 0, true);
+
+  const pids = await agentPids(nova);
+  assert.ok(pids.length > 0);
+  for (const pid of Deno.build.os === "linux" ? pids : []) {
+    const seen = ["environ", "cmdline"].map((file) => Deno.readTextFileSync(`/proc/${pid}/${file}`)).join();
+    assert.ok(seen.includes("MOCK_KEY") && !seen.includes(bot.token) && !/DISCORD_|UNRELATED/.test(seen));
+  }
+  await nova.ask(nova.general, `${nova.mention} and here?`);
+  assert.deepEqual(await agentPids(nova), pids, "one process serves every conversation");
+
+  const { listenerPid } = await nova.status();
+  await nova.cli("stop");
+  assert.deepEqual(groupOf(listenerPid), []);
+});
+
+Deno.test("web search is offered as webSearch says, and the namespace fallback still reaches Nova's tools", async () => {
+  {
+    await using nova = await openNova({ agent: withCodex({ model: "gpt-5.5" }) });
+    await nova.ask(nova.dm, "hi");
+    await nova.ask(nova.general, nova.mention);
+    const isLive = ({ body }) => body.tools.find(({ type }) => type === "web_search").external_web_access;
+    assert.deepEqual(nova.model.requests.map(isLive), [false, true]);
+  }
+  await using nova = await openNova({
+    agent: withCodex({ toolMode: "namespace" }),
+    script: calling(["nova.discord_list_servers", {}]),
+  });
+  await nova.ask(nova.dm, "hi");
+  assert.match(nova.model.requests.at(-1).toolResults[0], /Acme/);
+});
+
+Deno.test("a Codex that is out of quota, hung or killed gives one short message, and the next request works", async () => {
+  await using nova = await openNova({
+    agent: withCodex(),
+    settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: { timeoutMs: 4000 } } }),
+  });
+  const { model, dm } = nova;
+  const signalling = (signal) => async ({ aborted }) => {
+    for (const pid of await agentPids(nova)) Deno.kill(pid, signal);
+    await aborted;
+    return "";
+  };
+  const cases = [
+    [() => [{ status: 429, body: { error: { type: "usage_limit_reached" } } }], /usage limit/],
+    [() => [{ status: 401, body: { error: { message: "no" } } }], /signed out/],
+    [() => ["Half a sen", { drop: true }], /^I could not answer. Codex could not answer/],
+    [signalling("SIGKILL"), /Codex stopped/],
+    [signalling("SIGSTOP"), /did not finish within 4 s/],
+  ];
+  for (const [script, expected] of cases) {
+    model.script = script;
+    const notices = await nova.ask(dm, "hi");
+    assert.equal(notices.length, 1);
+    assert.match(notices[0].content, expected);
+    assert.doesNotMatch(notices[0].content, /\/|Half/);
+    model.script = echo;
+    assert.equal((await nova.ask(dm, "again"))[0].content, "Re: again");
+  }
+
+  const { listenerPid } = await nova.status();
+  await nova.crash();
+  await nova.statusWhen(({ state, restarts }) => state === "running" && restarts === 1);
+  assert.deepEqual([groupOf(listenerPid), said(dm).length], [[], 10]);
+});
+
+Deno.test("a Codex that is signed out stops the start, with the fix", async () => {
+  const config = (usual) => usual.replace('env_key = "MOCK_KEY"', "requires_openai_auth = true");
+  await using nova = await setStage({ agent: withCodex({ config }) });
+  const { code, stderr } = await nova.cli("listen");
+  assert.deepEqual([code, nova.discord.requests], [1, []]);
+  assert.match(stderr, /Codex is signed out. Run "codex login"/);
+});

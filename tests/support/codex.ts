@@ -1,0 +1,31 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { codexConfig } from "./model/mod.ts";
+import { RUNTIME_VARIABLES } from "./product.ts";
+
+const VERSION = "0.177.3";
+
+/** Installs the pinned Codex outside the checkout, once. */
+export function pinnedCodex() {
+  const folder = join(tmpdir(), `discord-nova-codex-${VERSION}`);
+  const command = join(folder, "node_modules/.bin/codex");
+  if (!existsSync(command)) {
+    execFileSync("npm", ["install", "--prefix", folder, "--silent", `@openai/codex@${VERSION}`]);
+  }
+  return {
+    command,
+    nodeFolder: dirname(execFileSync("node", ["-p", "process.execPath"], { encoding: "utf8" }).trim()),
+  };
+}
+
+/** For `setStage`: the real Codex, in the test's own home, with a dummy key and the scripted model as its provider. */
+export function withCodex({ config = (usual) => usual, ...settings } = {}) {
+  const { command, nodeFolder } = pinnedCodex();
+  return (model) => ({
+    settings: { command, apiKeyEnv: "MOCK_KEY", ...settings },
+    files: { "~/.codex/config.toml": config(codexConfig(model.url)) },
+    env: { MOCK_KEY: "dummy", PATH: `${RUNTIME_VARIABLES.PATH}:${nodeFolder}` },
+  });
+}

@@ -1,0 +1,135 @@
+import assert from "node:assert/strict";
+import { ask, statusOf } from "../../host/listener/client.ts";
+import { recordedFolders } from "../../host/listener/record.ts";
+import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
+import { startModel } from "./model/mod.ts";
+import { makeHome, signIn, spawnProduct } from "./product.ts";
+
+export const QUICK = ["--batch-window-ms", "250", "--cooldown-ms", "0", "--max-replies-per-minute", "60"];
+
+/** What Nova has said in a channel, apart from its progress messages. */
+export const said = (channel) =>
+  channel.messages.filter(({ author, content }) => author.bot && !content.startsWith("-# "));
+export const texts = (channel) => said(channel).map(({ content }) => content);
+/** The turn that a model was asked, and the text of the owner's last message in it. */
+export const turnOf = ({ prompt }) => JSON.parse(prompt);
+export const wordsOf = (request) => turnOf(request).request.replace(/^[^]*\n\d+ \d\d:\d\d [^:]*: /, "");
+export const echo = (request) => `Re: ${wordsOf(request)}`;
+
+/** A script that makes these calls, one at a time, and then says "Done." */
+export const calling = (...calls) => ({ toolResults }) => {
+  const [call, input] = calls[toolResults.length] ?? [];
+  return call ? [{ call, input }] : "Done.";
+};
+
+/** Acme, with the bot, its owner, alice and #general; the owner's DM; and a scripted model. `start` runs the listener. */
+export async function setStage(
+  { script = echo, discord: emulation, bot: botOptions, agent, settings, env, files } = {},
+) {
+  const discord = await startDiscord({ limits: UNLIMITED, ...emulation });
+  const model = await startModel(script);
+  const [owner, alice] = ["owner", "alice"].map((name) => discord.addPerson(name));
+  const bot = discord.addBot("nova", { owner, ...botOptions });
+  const server = discord.addServer("Acme", { members: [bot, owner, alice] });
+  const chosen = agent?.(model) ?? { settings: { backend: "openai", baseUrl: model.url, model: "scripted" } };
+  const home = makeHome({
+    files: { ...files, ...chosen.files },
+    settings: {
+      agent: chosen.settings,
+      ...typeof settings === "function" ? settings({ dm: discord.addDirectChannel(bot, owner) }) : settings,
+    },
+    env: { ...signIn(discord, bot), ...chosen.env, ...env },
+  });
+  const children = [];
+
+  const stage = {
+    discord,
+    model,
+    bot,
+    owner,
+    alice,
+    server,
+    home,
+    general: server.addChannel("general"),
+    dm: discord.addDirectChannel(bot, owner),
+    mention: `<@${bot.id}>`,
+    log: "",
+    get folder() {
+      return recordedFolders(`${home.path}/.local/share/discord-mcp/nova`)[0];
+    },
+
+    /** Runs `listen` in the foreground, and returns once it says that it is running. */
+    async start(...flags) {
+      const child = spawnProduct(["listen", ...QUICK, ...flags], home);
+      const logged = (async () => {
+        for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) stage.log += text;
+      })();
+      const ended = Promise.all([child.status, logged, child.stdin.close()]).then(([{ code }]) => code);
+      children.push({ child, ended });
+      let output = "";
+      for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+        if ((output += text).includes("Ctrl+C")) break;
+      }
+      if (!output.includes("Ctrl+C")) assert.fail(`The listener ended with ${await ended}: ${stage.log}`);
+      return { child, ended };
+    },
+
+    /** Runs any other command in the same home. */
+    async cli(...args) {
+      const child = spawnProduct(args, home);
+      await child.stdin.close();
+      const { code, stdout, stderr } = await child.output();
+      return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
+    },
+
+    status: () => statusOf(stage.folder),
+
+    /** Status is not pushed, so this asks until it passes the test. */
+    async statusWhen(test) {
+      for (;; await new Promise((next) => setTimeout(next, 20))) {
+        const report = await stage.status();
+        if (test(report)) return report;
+      }
+    },
+
+    /** Returns when nothing is waiting or being answered. */
+    idle: () =>
+      stage.statusWhen(({ details }) =>
+        details && Object.values(details.places).every(({ statistics }) => !statistics.generating && !statistics.queued)
+      ),
+
+    /** Posts as the owner, and gives all that Nova says there until it is idle again. */
+    async ask(channel, content, extras) {
+      const before = said(channel).length;
+      channel.post(owner, content, extras);
+      await discord.until(() => said(channel).length > before);
+      await stage.idle();
+      return said(channel).slice(before);
+    },
+
+    /** Ends the listener as a crash would. Its supervisor starts another. */
+    async crash() {
+      Deno.kill((await stage.status()).listenerPid, "SIGKILL");
+    },
+
+    async [Symbol.asyncDispose]() {
+      if (stage.folder) await ask(stage.folder, "stop");
+      await Promise.all(children.map(({ ended }) => ended));
+      home[Symbol.dispose]();
+      await model[Symbol.asyncDispose]();
+      await discord[Symbol.asyncDispose]();
+      assert.ok(!stage.log.includes(bot.token));
+      assert.doesNotMatch(stage.log, /discord-nova crashed| at=/);
+    },
+  };
+  return stage;
+}
+
+export async function openNova({ flags = [], ...options } = {}) {
+  const stage = await setStage(options);
+  await stage.start(...flags).catch(async (error) => {
+    await stage[Symbol.asyncDispose]().catch(() => {});
+    throw error;
+  });
+  return stage;
+}
