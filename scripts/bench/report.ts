@@ -5,5 +5,5 @@ export function median(values) {
 /** Prints a figure and, if it has a target, whether it is met. */
 export function report(label, value, { unit = "", digits = 0, atMost } = {}) {
   const verdict = atMost === undefined ? "" : `  target ≤ ${atMost}: ${value <= atMost ? "met" : "MISSED"}`;
-  console.log(`  ${label.padEnd(52)}${`${value.toFixed(digits)} ${unit}`.padEnd(12)}${verdict}`.trimEnd());
+  console.log(`  ${label.padEnd(56)}${`${value.toFixed(digits)} ${unit}`.padEnd(12)}${verdict}`.trimEnd());
 }
