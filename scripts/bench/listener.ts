@@ -46,7 +46,9 @@ async function atRest() {
     return Array.from({ length: 30 }, (_, channel) => server.addChannel(`channel-${channel}`))[0];
   });
   await nova.start();
-  await delay(15_000);
+  await nova.ask(nova.dm, "hello");
+  // V8 hands back what starting took within about half a minute.
+  await delay(45_000);
   const { listenerPid, supervisorPid } = await nova.status();
   const mib = (pid) => Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`], { encoding: "utf8" })) / 1024;
   report(`listener, idle in ${SERVERS} servers`, mib(listenerPid), { unit: "MiB" });
