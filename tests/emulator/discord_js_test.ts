@@ -49,3 +49,25 @@ Deno.test("discord.js leaves a connection that stops answering heartbeats", asyn
   await gateway.ready(bot);
   assert.deepEqual([gateway.identifies.length, gateway.resumes.length], [1, 1]);
 });
+
+Deno.test("discord.js registers a command, and answers it and a button on the answer", async () => {
+  await using scene = await startScene();
+  const { bot, alice, general } = scene;
+  await using login = await logIn(scene);
+  const { client } = login;
+  const options = [{ type: 3, name: "value", description: "Which" }];
+  await client.application.commands.set([{ name: "model", description: "Choose", options }]);
+  const next = async () => (await once(client, "interactionCreate"))[0];
+
+  const sent = general.command(alice, bot, "model", { value: "fast" });
+  const command = await next();
+  await command.deferReply({ flags: 64, withResponse: true });
+  const components = [{ type: 1, components: [{ type: 2, style: 2, label: "Undo", custom_id: "undo" }] }];
+  await command.editReply({ content: command.options.getString("value"), components });
+  const reply = await sent.reply;
+  assert.equal(reply.content, "fast");
+
+  reply.press(alice, "Undo");
+  await (await next()).update({ content: "undone", components: [], withResponse: true });
+  assert.deepEqual([reply.content, reply.buttons, general.messages], ["undone", [], []]);
+});

@@ -66,6 +66,7 @@ class Emulator extends World {
   async [Symbol.asyncDispose]() {
     this.gateway.refuse();
     this.gateway.drop();
+    for (const interaction of this.interactions.values()) interaction.stopClock();
     await this.listener.close();
     const violations = this.takeViolations();
     if (violations.length) throw new Error(`Discord's contract was broken:\n${violations.join("\n")}`);

@@ -1,22 +1,24 @@
 import { channelView, membershipView, threadListView } from "../views/channel.ts";
 import { activeThreads, gatewayChannelView, gatewayMessageView } from "../views/gateway.ts";
 import { emojiView, roleView, stickerView } from "../views/guild.ts";
+import { interactionView } from "../views/interaction.ts";
 import { memberView, userView } from "../views/user.ts";
 
 /** For each of the world's events, what one session is told of it. */
 export const DISPATCHERS = {
   MESSAGE_CREATE(session, message) {
-    if (!hears(session, message.channel, "Messages")) return;
+    if (!hearsOf(session, message)) return;
     session.dispatch("MESSAGE_CREATE", { nonce: message.nonce, ...gatewayMessageView(message, session) });
   },
 
   MESSAGE_UPDATE(session, message) {
-    if (!hears(session, message.channel, "Messages")) return;
+    if (!hearsOf(session, message)) return;
     session.dispatch("MESSAGE_UPDATE", gatewayMessageView(message, session));
   },
 
-  MESSAGE_DELETE(session, { id, channel }) {
-    if (hears(session, channel, "Messages")) session.dispatch("MESSAGE_DELETE", { id, ...placeOf(channel) });
+  MESSAGE_DELETE(session, { id, channel, ephemeral }) {
+    if (ephemeral || !hears(session, channel, "Messages")) return;
+    session.dispatch("MESSAGE_DELETE", { id, ...placeOf(channel) });
   },
 
   MESSAGE_REACTION_ADD(session, message, { emoji, users }) {
@@ -35,6 +37,10 @@ export const DISPATCHERS = {
   MESSAGE_REACTION_REMOVE(session, message, { emoji, user }) {
     if (!hears(session, message.channel, "MessageReactions")) return;
     session.dispatch("MESSAGE_REACTION_REMOVE", reactionOf(message, emoji, user));
+  },
+
+  INTERACTION_CREATE(session, interaction) {
+    if (session.bot === interaction.bot) session.dispatch("INTERACTION_CREATE", interactionView(interaction));
   },
 
   CHANNEL_CREATE(session, channel) {
@@ -127,6 +133,11 @@ function follows(session, guild, intent = "Guilds") {
 /** `subject` ends the name of a pair of intents, one for servers and one for DMs. */
 function hears(session, channel, subject) {
   return session.has((channel.guild ? "Guild" : "Direct") + subject) && channel.allows(session.bot, "ViewChannel");
+}
+
+/** An ephemeral message reaches only its author, and as if it were a DM: by that intent, and with no `guild_id`. */
+function hearsOf(session, { ephemeral, author, channel }) {
+  return ephemeral ? session.bot === author && session.has("DirectMessages") : hears(session, channel, "Messages");
 }
 
 function seesThread(session, thread) {

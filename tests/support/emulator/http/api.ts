@@ -29,8 +29,10 @@ function call(discord, request, route, params) {
   try {
     const { bot } = request;
     if (!/^DiscordBot \(\S+, [^)]+\)/.test(request.headers.get("user-agent"))) refuse("badUserAgent");
-    if (!bot) refuse("unauthorized");
-    const admission = discord.rateLimits.admit(bot, route, params.channel_id ?? params.guild_id);
+    if (!bot && !route.tokenParam) refuse("unauthorized");
+    const admission = route.tokenParam
+      ? discord.rateLimits.admitToRoute(route, params[route.tokenParam])
+      : discord.rateLimits.admit(bot, route, params.channel_id ?? params.guild_id);
     headers = admission.headers;
     if (admission.refusal) return { ...admission.refusal, headers: { ...headers, ...admission.refusal.headers } };
 

@@ -33,11 +33,15 @@ export class RateLimits {
   admit(bot, route, major) {
     const global = this.#count(bot.id, this.quotas.global);
     if (global.remaining < 0) return { refusal: tooManyRequests({ retryAfter: global.resetAfter, scope: "global" }) };
+    return this.admitToRoute(route, `${bot.id} ${major}`);
+  }
 
+  /** The same without the global limit, from which interactions are exempt. Each `holder` has its own count. */
+  admitToRoute(route, holder) {
     const quota = this.quotas[route.quota ?? (route.method === "GET" ? "read" : "write")];
     if (quota.limit === Infinity) return {};
     const bucket = createHash("md5").update(route.bucket ?? route.endpoint).digest("hex");
-    const { remaining, resetAt, resetAfter } = this.#count(`${bot.id} ${bucket} ${major}`, quota);
+    const { remaining, resetAt, resetAfter } = this.#count(`${bucket} ${holder}`, quota);
     return {
       refusal: remaining < 0 ? tooManyRequests({ retryAfter: resetAfter }) : undefined,
       headers: {

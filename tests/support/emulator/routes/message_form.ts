@@ -1,4 +1,4 @@
-// The rules for what a bot may put in a message, shared by sends, edits and forum posts.
+// The rules for what a bot may put in a message, shared by sends, edits, forum posts and answers to interactions.
 import { ButtonStyle, ComponentType, MessageFlags } from "discord-api-types/v10";
 import { z } from "zod";
 import { refuse, refuseField, requirePermissions } from "../http/errors.ts";
@@ -94,11 +94,18 @@ export const editForm = optionals({
 
 export const newMessageForm = editForm.extend({ sticker_ids: list(id, 3), poll }).partial();
 
+/** In an edit, a field that was `sent` as null is emptied. */
+export function withClearedFields(form, sent) {
+  const emptied = Object.entries({ content: "", embeds: [], components: [], attachments: [] })
+    .filter(([field]) => sent?.[field] === null);
+  return { ...form, ...Object.fromEntries(emptied) };
+}
+
 /**
  * Checks the rules that span fields, and turns a parsed form into the extras of `post` or `edit`.
  * For an edit the rules apply to the message as it would become.
  */
-export function readMessageForm(form, { channel, bot, request }, existing) {
+export function readMessageForm(form, { channel, bot, request, interaction }, existing) {
   const keepFiles = existing?.files.filter((file) => form.attachments?.some(({ id }) => id === file.id) ?? true) ?? [];
   const files = readUploads(form, request.files, keepFiles);
   const stickers = (form.sticker_ids ?? []).map((id) => findSticker(id, channel));
@@ -116,8 +123,9 @@ export function readMessageForm(form, { channel, bot, request }, existing) {
   } else if (isEmpty && !existing?.stickers.length) refuse("emptyMessage");
   checkComponents(components, flags & IsComponentsV2, hasClassicContent);
 
-  if (files.length) requirePermissions(channel, bot, "AttachFiles");
-  if (form.embeds?.length) requirePermissions(channel, bot, "EmbedLinks");
+  // The answer to an interaction may carry files and embeds even where the bot cannot write.
+  if (files.length && !interaction) requirePermissions(channel, bot, "AttachFiles");
+  if (form.embeds?.length && !interaction) requirePermissions(channel, bot, "EmbedLinks");
   if (form.poll) requirePermissions(channel, bot, "SendPolls");
   if (flags & IsVoiceMessage) requirePermissions(channel, bot, "SendVoiceMessages");
   return {

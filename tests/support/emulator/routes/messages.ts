@@ -5,7 +5,7 @@ import { CHANNEL_TYPES } from "../state/channel.ts";
 import { canReadContent, messageView } from "../views/message.ts";
 import { audit } from "./audit.ts";
 import { id, optionals, text } from "./fields.ts";
-import { editForm, newMessageForm, readMessageForm } from "./message_form.ts";
+import { editForm, newMessageForm, readMessageForm, withClearedFields } from "./message_form.ts";
 
 const NONCE_LIFETIME_MS = 3 * 60_000;
 const MAX_DIFFERENT_REACTIONS = 20;
@@ -57,9 +57,7 @@ export const messageRoutes = {
       if (!message.isOrdinary) refuse("systemMessage");
       if (channel.archived) refuse("threadArchived");
       if (message.poll) refuse("pollNotEditable");
-      const emptied = Object.entries({ content: "", embeds: [], components: [], attachments: [] })
-        .filter(([field]) => request.body?.[field] === null);
-      const form = { ...context.body, ...Object.fromEntries(emptied) };
+      const form = withClearedFields(context.body, request.body);
       return messageView(message.edit(form.content?.trim(), readMessageForm(form, context, message)), bot);
     },
   },

@@ -1,7 +1,9 @@
 import { percentDecode } from "../http/request.ts";
+import { commandRoutes } from "./commands.ts";
 import { gatewayRoutes } from "./gateway.ts";
 import { guildRoutes } from "./guilds.ts";
 import { historyRoutes } from "./history.ts";
+import { interactionRoutes } from "./interactions.ts";
 import { managementRoutes } from "./management.ts";
 import { messageRoutes } from "./messages.ts";
 import { searchRoutes } from "./search.ts";
@@ -12,6 +14,7 @@ import { userRoutes } from "./users.ts";
 /**
  * Each route has a `handle` that returns the JSON answer (nothing for a 204), and may have Zod schemas for its `query`
  * and `body`, a success `status`, the name of its `quota` and a `bucket` that it shares. Paths are spelt as in OpenAPI.
+ * With `tokenParam`, that part of the path authorises the request, and no bot token is needed.
  */
 const ROUTES = Object.entries({
   ...userRoutes,
@@ -23,6 +26,8 @@ const ROUTES = Object.entries({
   ...messageRoutes,
   ...threadRoutes,
   ...managementRoutes,
+  ...commandRoutes,
+  ...interactionRoutes,
 }).map(([endpoint, route]) => {
   const [method, path] = endpoint.split(" ");
   const pattern = new RegExp(`^${path.replaceAll(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`);
@@ -31,7 +36,7 @@ const ROUTES = Object.entries({
 }).sort((a, b) => a.path.split("{").length - b.path.split("{").length);
 
 export function findRoute({ method, path }) {
-  const decodedPath = path.replaceAll("%40me", "@me");
+  const decodedPath = path.replaceAll(/%40(?=me|original)/g, "@");
   const route = ROUTES.find((route) => route.method === method && route.pattern.test(decodedPath));
   if (!route) return undefined;
   const params = Object.entries(route.pattern.exec(decodedPath).groups ?? {});

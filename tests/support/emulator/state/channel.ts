@@ -1,3 +1,5 @@
+import { InteractionType } from "discord-api-types/v10";
+import { invocation } from "./invocation.ts";
 import { Message } from "./message.ts";
 import { includes, permissionsInChannel, toBits } from "./permissions.ts";
 import { compareIds, countOlder, snowflake } from "./snowflake.ts";
@@ -54,6 +56,19 @@ export class Channel {
     this.#advanceTo(message.id);
     this.world.events.emit("MESSAGE_CREATE", message);
     return message;
+  }
+
+  /** Sends a slash command, such as "nova model", with the values of its options by name. */
+  command(user, bot, name, values = {}) {
+    const data = invocation({ bot, channel: this, name, values });
+    return this.world.interact({ type: InteractionType.ApplicationCommand, user, bot, channel: this, name, data });
+  }
+
+  /** Asks for suggestions for the last of the values. */
+  autocomplete(user, bot, name, values = {}) {
+    const data = invocation({ bot, channel: this, name, values, typing: true });
+    const type = InteractionType.ApplicationCommandAutocomplete;
+    return this.world.interact({ type, user, bot, channel: this, name, data });
   }
 
   /** A thread made `from` a message takes its ID and, unless told otherwise, its author and time. */

@@ -1,5 +1,5 @@
-import { MessageFlags, MessageType } from "discord-api-types/v10";
-import { completeComponents, completeEmbed, completePoll } from "./carriers.ts";
+import { ComponentType, InteractionType, MessageFlags, MessageType } from "discord-api-types/v10";
+import { completeComponents, completeEmbed, completePoll, flattenComponents } from "./carriers.ts";
 import { findMentions, findPings } from "./mentions.ts";
 import { snowflake } from "./snowflake.ts";
 
@@ -14,6 +14,9 @@ export class Message {
   constructor(channel, author, content, extras) {
     const { at = Date.now(), id = snowflake(at), replyTo, forward, poll, stickers = [], nonce, raw } = extras;
     Object.assign(this, { id, at: +at, channel, author, replyTo, nonce, raw, content: "", embeds: [], components: [] });
+    // An ephemeral message is in no channel's history. A loading one stands in for a deferred answer until it is edited.
+    const { interaction, ephemeral = false, loading = false } = extras;
+    Object.assign(this, { interaction, ephemeral, loading });
     this.type = extras.type ?? (replyTo ? MessageType.Reply : MessageType.Default);
     this.stickers = stickers.map((sticker) => sticker.id ? sticker : { id: snowflake(), name: sticker });
     this.poll = poll && completePoll(poll, this.at);
@@ -35,10 +38,31 @@ export class Message {
     return this.files.filter((file) => !JSON.stringify([this.embeds, this.components]).includes(`/${file.id}/`));
   }
 
+  /** The labels of its buttons, in order. */
+  get buttons() {
+    return this.#buttons().map(({ label }) => label);
+  }
+
+  press(user, label) {
+    const fail = (obstacle) => {
+      throw new Error(`Cannot press "${label}": ${obstacle}`);
+    };
+    if (this.deleted) fail("the message is deleted");
+    if (this.ephemeral && user !== this.interaction.user) fail(`${user.username} cannot see the message`);
+    const { id, type, custom_id, disabled } = this.#buttons().find((button) => button.label === label) ??
+      fail(`the message's buttons are ${JSON.stringify(this.buttons)}`);
+    if (disabled) fail("it is disabled");
+    if (!custom_id) fail("it is a link, of which the bot hears nothing");
+    const { author: bot, channel } = this;
+    const data = { id, custom_id, component_type: type };
+    return channel.world.interact({ type: InteractionType.MessageComponent, user, bot, channel, data, message: this });
+  }
+
   /** Whatever is not given stays, except `allowedMentions`: an edit forgets the original setting. */
   edit(content, { at = Date.now(), ...extras } = {}) {
     this.#write(content, extras);
     this.editedAt = +at;
+    this.loading = false;
     return this.#announce("MESSAGE_UPDATE");
   }
 
@@ -52,7 +76,7 @@ export class Message {
   delete() {
     if (this.deleted) return this;
     this.deleted = true;
-    this.channel.messages.splice(this.channel.messages.indexOf(this), 1);
+    if (!this.ephemeral) this.channel.messages.splice(this.channel.messages.indexOf(this), 1);
     for (const file of this.files) this.channel.world.media.release(file);
     return this.#announce("MESSAGE_DELETE");
   }
@@ -82,6 +106,10 @@ export class Message {
     reaction.users = reaction.users.filter((other) => other !== user);
     if (!reaction.users.length && !reaction.strangers) this.reactions.delete(key);
     return this.#announce("MESSAGE_REACTION_REMOVE", { emoji: reaction.emoji, user });
+  }
+
+  #buttons() {
+    return flattenComponents(this.components).filter(({ type }) => type === ComponentType.Button);
   }
 
   #findEmoji(emoji) {

@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import { ChannelType } from "discord-api-types/v10";
 import { Channel } from "./channel.ts";
 import { Guild } from "./guild.ts";
+import { Interaction } from "./interaction.ts";
 import { MediaStore } from "./media_store.ts";
 import { LONG_AGO, snowflake } from "./snowflake.ts";
 
@@ -17,6 +18,10 @@ export class World {
   botsByToken = new Map();
   /** The latest message for each author and nonce. */
   nonces = new Map();
+  /** By token. */
+  interactions = new Map();
+  /** How long a bot has for its first answer to each interaction from now on. */
+  interactionDeadlineMs = 3000;
   media = new MediaStore(this);
   /** Announces each change under the name of its Gateway event, with the thing that changed. */
   events = new EventEmitter();
@@ -32,7 +37,7 @@ export class World {
     const { messageContent = true, serverMembers = false, team = false } = options;
     const bot = this.addPerson(username);
     const token = [btoa(bot.id).replaceAll("=", ""), ...[4, 28].map((n) => randomBytes(n).toString("base64url"))];
-    Object.assign(bot, { bot: true, token: token.join("."), messageContent, serverMembers, owner });
+    Object.assign(bot, { bot: true, token: token.join("."), messageContent, serverMembers, owner, commands: [] });
     if (team) bot.teamId = snowflake(LONG_AGO);
     this.botsByToken.set(bot.token, bot);
     return bot;
@@ -64,6 +69,16 @@ export class World {
   addGroupChannel(...recipients) {
     const owner = recipients.find((user) => !user.bot);
     return new Channel(this, { id: snowflake(LONG_AGO), type: ChannelType.GroupDM, recipients, owner });
+  }
+
+  /** Tests call `command` or `autocomplete` on a channel, or `press` on a message. */
+  interact(fields) {
+    const { user, channel } = fields;
+    if (!channel.allows(user, "ViewChannel")) throw new Error(`${user.username} cannot see ${channel.url}`);
+    const interaction = new Interaction(fields, this.interactionDeadlineMs);
+    this.interactions.set(interaction.token, interaction);
+    this.events.emit("INTERACTION_CREATE", interaction);
+    return interaction;
   }
 
   hostImage(bytes, contentType = "image/png") {

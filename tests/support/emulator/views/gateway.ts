@@ -67,7 +67,8 @@ export function gatewayChannelView(channel, bot) {
 
 /** Content depends on the intents of the identify here, not on the switch in the Developer Portal. */
 export function gatewayMessageView(message, session) {
-  const { guild, type } = message.channel;
+  const { type } = message.channel;
+  const guild = message.ephemeral ? undefined : message.channel.guild;
   const view = messageView(message, session.bot, session.has("MessageContent"));
   const memberOf = ({ id }) => {
     const member = guild?.members.get(id);

@@ -2,6 +2,7 @@ import { MessageFlags, MessageReferenceType } from "discord-api-types/v10";
 import { listedMentions } from "../state/mentions.ts";
 import { timestamp } from "../state/snowflake.ts";
 import { channelView } from "./channel.ts";
+import { interactionReplyView } from "./interaction_reply.ts";
 import { userView } from "./user.ts";
 
 /** Replies, thread starters and context-menu commands. */
@@ -24,7 +25,8 @@ export function messageView(message, bot, hasIntent = bot.messageContent) {
 export function canReadContent(message, bot, hasIntent = bot.messageContent) {
   const { author, channel, mentioned, pingsReply, replyTo } = message;
   return hasIntent || author === bot || !channel.guild || mentioned.users.includes(bot) ||
-    (pingsReply && replyTo.author === bot && !replyTo.raw?.interaction_metadata && ![20, 23].includes(replyTo.type));
+    (pingsReply && replyTo.author === bot && !replyTo.interaction && !replyTo.raw?.interaction_metadata &&
+      ![20, 23].includes(replyTo.type));
 }
 
 function bareView(message, bot, hasIntent) {
@@ -37,11 +39,13 @@ function bareView(message, bot, hasIntent) {
     channel_id: channel.id,
     author: userView(author),
     ...contentView(message, readable),
-    flags: message.flags | (hasThread ? MessageFlags.HasThread : 0),
+    flags: message.flags | (hasThread ? MessageFlags.HasThread : 0) |
+      (message.ephemeral ? MessageFlags.Ephemeral : 0) | (message.loading ? MessageFlags.Loading : 0),
     mention_everyone: message.pinged.everyone,
     pinned: message.pinnedAt !== undefined,
     tts: false,
     webhook_id: author.webhook && author.id,
+    ...message.interaction && interactionReplyView(message),
     poll: readable ? message.poll : undefined,
     thread: hasThread ? channelView(thread, bot) : undefined,
     message_snapshots: forwarded && [{ message: contentView(forwarded.snapshot, readable) }],

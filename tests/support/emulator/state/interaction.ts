@@ -1,0 +1,90 @@
+import { randomBytes } from "node:crypto";
+import { InteractionType, MessageType } from "discord-api-types/v10";
+import { Message } from "./message.ts";
+import { snowflake } from "./snowflake.ts";
+
+const TOKEN_LIFETIME_MS = 15 * 60_000;
+
+/** A slash command, a request for suggestions or a button press, and what the bot has made of it. */
+export class Interaction {
+  id = snowflake();
+  at = Date.now();
+  token = btoa(`interaction:${this.id}:${randomBytes(48).toString("hex")}`).replaceAll("=", "");
+  /** The messages that it has made, as they are now. Editing the pressed message makes none. */
+  replies = [];
+  /** The first callback, `{ type, ms }`, once there has been one. */
+  callback;
+  /** What `@original` names: the first reply or, after an update, the pressed message. */
+  original;
+  #acknowledged = Promise.withResolvers();
+  #reply = Promise.withResolvers();
+  #choices = Promise.withResolvers();
+  #deadline;
+
+  /** `fields` are `type`, `user`, `bot`, `channel` and `data`, with a command's `name` or the pressed `message`. */
+  constructor(fields, deadlineMs) {
+    Object.assign(this, fields, { deadlineMs });
+    // Without this a test would wait for ever for an answer that Discord no longer accepts.
+    const error = new Error(`The interaction was not acknowledged within ${deadlineMs} ms`);
+    const outcomes = [this.#acknowledged, this.#reply, this.#choices];
+    for (const { promise } of outcomes) promise.catch(() => {});
+    this.#deadline = setTimeout(() => {
+      this.missed = true;
+      for (const { reject } of outcomes) reject(error);
+    }, deadlineMs);
+  }
+
+  get acknowledged() {
+    return this.#acknowledged.promise;
+  }
+
+  /** The first reply that is not a placeholder. */
+  get reply() {
+    return this.#reply.promise;
+  }
+
+  get choices() {
+    return this.#choices.promise;
+  }
+
+  get isLate() {
+    return this.missed || Date.now() - this.at > this.deadlineMs;
+  }
+
+  get isExpired() {
+    return Date.now() - this.at > TOKEN_LIFETIME_MS;
+  }
+
+  acknowledge(type) {
+    this.stopClock();
+    this.callback = { type, ms: Date.now() - this.at };
+    this.original = this.replies[0] ?? this.message;
+    this.#acknowledged.resolve(this.callback);
+  }
+
+  suggest(choices) {
+    this.#choices.resolve(choices);
+  }
+
+  post(content, extras) {
+    const { bot, channel, message: replyTo } = this;
+    const type = this.type === InteractionType.MessageComponent ? MessageType.Reply : MessageType.ChatInputCommand;
+    const all = { ...extras, type, replyTo, pingReply: false, interaction: this };
+    const message = all.ephemeral ? new Message(channel, bot, content, all) : channel.post(bot, content, all);
+    if (all.ephemeral) channel.world.events.emit("MESSAGE_CREATE", message);
+    this.replies.push(message);
+    if (!message.loading) this.#reply.resolve(message);
+    return message;
+  }
+
+  editOriginal(content, extras) {
+    const message = this.original ?? this.message;
+    message.edit(content, extras);
+    if (this.replies.includes(message)) this.#reply.resolve(message);
+    return message;
+  }
+
+  stopClock() {
+    clearTimeout(this.#deadline);
+  }
+}

@@ -1,0 +1,66 @@
+// What Discord's client checks before it lets a person send a slash command.
+import {
+  ApplicationCommandOptionType as Option,
+  ApplicationCommandType,
+  ChannelType,
+  InteractionContextType as Context,
+} from "discord-api-types/v10";
+
+const within = (number, min = -Infinity, max = Infinity) => number >= min && number <= max;
+const ACCEPTS = {
+  [Option.String]: (value, { min_length = 1, max_length = 6000 }) =>
+    typeof value === "string" && within(value.length, min_length, max_length),
+  [Option.Integer]: (value, option) => Number.isInteger(value) && within(value, option.min_value, option.max_value),
+  [Option.Number]: (value, option) => Number.isFinite(value) && within(value, option.min_value, option.max_value),
+  [Option.Boolean]: (value) => typeof value === "boolean",
+};
+
+export const isBranch = ({ type }) => type === Option.Subcommand || type === Option.SubcommandGroup;
+
+export function contextOf({ guild, type }) {
+  return guild ? Context.Guild : type === ChannelType.DM ? Context.BotDM : Context.PrivateChannel;
+}
+
+/** The `data` of an interaction for a command such as "nova model". When `typing`, the last value is unfinished. */
+export function invocation({ bot, channel, name, values, typing }) {
+  const fail = (obstacle) => {
+    throw new Error(`Cannot use /${name}: ${obstacle}`);
+  };
+  const [first, ...rest] = name.split(" ");
+  const command = bot.commands.find(({ type, name }) => type === ApplicationCommandType.ChatInput && name === first) ??
+    fail(`${bot.username} has not registered /${first}`);
+  if (!isOffered(command, bot, channel)) fail("it is not offered in this channel");
+
+  function optionsOf({ options = [] }, [word, ...words]) {
+    if (word) {
+      const branch = options.find((option) => isBranch(option) && option.name === word) ??
+        fail(`no subcommand is called ${word}`);
+      return [{ type: branch.type, name: word, options: optionsOf(branch, words) }];
+    }
+    if (options.some(isBranch)) fail("it needs a subcommand");
+    const missing = options.find(({ required, name }) => required && !(name in values));
+    if (missing && !typing) fail(`the option ${missing.name} is required`);
+    const focused = typing && (Object.keys(values).at(-1) ?? fail("no option is being typed"));
+    return Object.entries(values).map(([name, value]) => {
+      const option = options.find((option) => option.name === name) ?? fail(`no option is called ${name}`);
+      const { type, autocomplete, choices } = option;
+      if (name === focused) {
+        if (!autocomplete) fail(`the option ${name} has no autocomplete`);
+        // Even a number is text while it is being typed.
+        return { type, name, value: String(value), focused: true };
+      }
+      const accepts = ACCEPTS[type] ?? fail(`options of the type ${Option[type]} are not emulated`);
+      const isValid = choices ? choices.some((choice) => choice.value === value) : accepts(value, option);
+      return isValid ? { type, name, value } : fail(`the option ${name} does not take ${JSON.stringify(value)}`);
+    });
+  }
+
+  const options = optionsOf(command, rest);
+  return { id: command.id, type: command.type, name: first, options: options.length ? options : undefined };
+}
+
+function isOffered({ contexts, dm_permission }, bot, channel) {
+  const { guild, recipients } = channel;
+  if (!(guild ? guild.members.has(bot.id) : recipients.includes(bot))) return false;
+  return contexts ? contexts.includes(contextOf(channel)) : Boolean(guild) || dm_permission;
+}

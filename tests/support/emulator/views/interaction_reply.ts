@@ -1,0 +1,25 @@
+import { ApplicationIntegrationType } from "discord-api-types/v10";
+import { userView } from "./user.ts";
+
+/** The fields that mark a message as the answer to an interaction. */
+export function interactionReplyView(reply) {
+  const { id, type, name, user, bot, channel, message, original } = reply.interaction;
+  return {
+    webhook_id: bot.id,
+    application_id: bot.id,
+    interaction_metadata: {
+      id,
+      type,
+      name,
+      user: userView(user),
+      authorizing_integration_owners: installationView(channel),
+      interacted_message_id: message?.id,
+      original_response_message_id: original === reply ? undefined : original?.id,
+    },
+  };
+}
+
+/** The server that installed the application, which in a DM with its bot is given as "0". */
+export function installationView({ guild }) {
+  return { [ApplicationIntegrationType.GuildInstall]: guild?.id ?? "0" };
+}
