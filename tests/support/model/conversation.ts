@@ -1,15 +1,19 @@
 import { randomBytes } from "node:crypto";
 
-const IMAGE_PARTS = ["image_url", "input_image"];
+const IMAGE_PARTS = ["image_url", "input_image", "image"];
+/** How Codex and Claude Code begin when they ask for a summary. Both ask by their ordinary route. */
+const COMPACTION = /^(You are performing a CONTEXT CHECKPOINT COMPACTION|CRITICAL: Respond with TEXT ONLY)/;
 
-/** What a script wants to know, from messages of the form `{ role, content }` in either format. */
+/** What a script wants to know, from messages of the form `{ role, content }` in any format. */
 export function summarise(messages) {
   const texts = (list, ...roles) => list.filter(({ role }) => roles.includes(role)).map(textOf);
   // A user message with only pictures carries those of a tool result, and begins no turn.
   const turnStart = messages.findLastIndex((message) => message.role === "user" && textOf(message));
+  const prompt = turnStart < 0 ? "" : textOf(messages[turnStart]);
   return {
     instructions: texts(messages, "system", "developer").filter(Boolean).join("\n\n"),
-    prompt: turnStart < 0 ? "" : textOf(messages[turnStart]),
+    prompt,
+    compacting: COMPACTION.test(prompt),
     toolResults: texts(messages.slice(turnStart + 1), "tool"),
     images: messages.flatMap(partsOf).filter(({ type }) => IMAGE_PARTS.includes(type)).length,
   };

@@ -1,15 +1,17 @@
 // node:http rather than Deno.serve, because a script can cut the connection.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { Waiters } from "../emulator/waiters.ts";
 import { chat } from "./chat.ts";
+import { messages } from "./messages.ts";
 import { play, sendError, sendJson } from "./reply.ts";
 import { responses } from "./responses.ts";
+import { answerTranscription, readTranscription } from "./transcription.ts";
 
 export { codexConfig } from "./codex_config.ts";
 
-const FORMATS = { "POST /v1/chat/completions": chat, "POST /v1/responses": responses };
+const FORMATS = { "POST /v1/chat/completions": chat, "POST /v1/responses": responses, "POST /v1/messages": messages };
 
 /**
  * Starts a model service on a loopback port. `script(request)` gives each reply, as `play` describes.
@@ -27,6 +29,10 @@ class Model {
   requests = [];
   /** What `GET /v1/models` lists. A request may name any model. */
   models = ["scripted"];
+  /** Every request for a transcript: `{ fields, file: { name, bytes }, headers, aborted }`. */
+  transcriptions = [];
+  /** Replace it to give transcripts, as `answerTranscription` describes. */
+  transcribe = () => "This is a transcript.";
   #failures = [];
   #exchanges = new Set();
   #waiters = new Waiters();
@@ -54,12 +60,19 @@ class Model {
 
   async #exchange(incoming, outgoing) {
     const aborted = new Promise((resolve) => outgoing.on("close", () => outgoing.writableEnded || resolve()));
-    const payload = await text(incoming).catch(() => undefined);
+    const payload = await buffer(incoming).catch(() => undefined);
     if (payload === undefined) return;
     const endpoint = `${incoming.method} ${incoming.url.split("?")[0]}`;
     if (endpoint === "GET /v1/models") {
       const data = this.models.map((id) => ({ id, object: "model", created: 0, owned_by: "script" }));
       return sendJson(outgoing, { status: 200, body: { object: "list", data } });
+    }
+    const headers = new Headers(incoming.headers);
+    if (endpoint === "POST /v1/audio/transcriptions") {
+      const request = { ...await readTranscription(payload, headers), aborted };
+      this.transcriptions.push(request);
+      this.#waiters.changed();
+      return answerTranscription(this.transcribe, request, outgoing);
     }
     const format = FORMATS[endpoint];
     if (!format) throw new Error(`${endpoint}: unknown route`);
@@ -67,11 +80,10 @@ class Model {
     const body = JSON.parse(payload);
     if (body.stream !== true) throw new Error(`${endpoint}: only streaming is emulated`);
     const refusal = format.check(body);
-    const headers = new Headers(incoming.headers);
     const request = { format: format.name, body, headers, model: body.model, aborted };
     this.requests.push(Object.assign(request, refusal ? { refusal } : format.read(body)));
     this.#waiters.changed();
-    if (refusal) return sendError(outgoing, 400, refusal);
+    if (refusal) return sendError(outgoing, 400, refusal, format);
     await play(this.script(request), { format, request, outgoing });
   }
 

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 
-const HUNG_UP = Symbol("hung up");
+export const HUNG_UP = Symbol("hung up");
 
 /**
  * Streams a reply: a string, or an array or async iterable of steps, or a promise of either. A step is a string (text),
@@ -33,15 +33,20 @@ export async function play(reply, { format, request, outgoing }) {
       await Promise.race([new Promise((resolve) => outgoing.write(":\n\n", resolve)), hungUp]);
       return void outgoing.destroy();
     } else if (step?.status && !stream) {
-      return sendJson(outgoing, { ...step, body: step.body ?? errorBody(step.status, STATUS_CODES[step.status]) });
+      return sendFailure(outgoing, step, format);
     } else throw new Error(`Not a step that a reply can take here: ${JSON.stringify(step)}`);
   }
   open().end();
   outgoing.end();
 }
 
-export function sendError(outgoing, status, message) {
-  sendJson(outgoing, { status, body: errorBody(status, message) });
+export function sendError(outgoing, status, message, format) {
+  sendFailure(outgoing, { status, message }, format);
+}
+
+/** Without a `body`, it gets the usual one for its status: OpenAI's, unless the format has its own. */
+export function sendFailure(outgoing, { status, headers, body, message = STATUS_CODES[status] ?? "Error" }, format) {
+  sendJson(outgoing, { status, headers, body: body ?? (format?.errorBody ?? errorBody)(status, message) });
 }
 
 export function sendJson(outgoing, { status, headers, body }) {

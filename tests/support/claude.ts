@@ -1,0 +1,39 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const VERSION = "2.1.358";
+
+/** Installs the pinned Claude Code outside the checkout, once. */
+export function pinnedClaude() {
+  const folder = join(tmpdir(), `discord-nova-claude-${VERSION}`);
+  const command = join(folder, "node_modules/.bin/claude");
+  if (!existsSync(command)) {
+    // The package's install script puts the native program in place of a stub, so it needs no Node to run.
+    execFileSync("npm", ["install", "--prefix", folder, "--silent", `@anthropic-ai/claude-code@${VERSION}`]);
+  }
+  return { command };
+}
+
+/** For `setStage`: the real Claude Code, in the test's own home, with a dummy key and the scripted model. */
+export function withClaude(settings = {}) {
+  const { command } = pinnedClaude();
+  return (model) => ({
+    settings: { backend: "claude", command, ...settings },
+    files: {},
+    env: {
+      // Claude Code adds the `/v1` itself.
+      ANTHROPIC_BASE_URL: new URL(model.url).origin,
+      ANTHROPIC_API_KEY: "dummy",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+      DISABLE_TELEMETRY: "1",
+      DISABLE_ERROR_REPORTING: "1",
+      DISABLE_AUTOUPDATER: "1",
+      CLAUDE_CODE_MAX_RETRIES: "0",
+      // Otherwise a stream that breaks is asked for again, unstreamed.
+      CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: "1",
+    },
+  });
+}
