@@ -5,7 +5,7 @@ import { startListener } from "../host/listener/client.ts";
 import { folderOf, makePlan } from "../host/listener/plan.ts";
 import { EFFORTS, type Report, type Scope, scopeSchema, TIERS } from "../host/listener/scope.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
-import { UserError } from "../host/user_error.ts";
+import { messageOf, UserError } from "../host/user_error.ts";
 import { validate } from "../host/validate.ts";
 import { collect, type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 import { describeReport } from "./status.ts";
@@ -35,7 +35,7 @@ async function listen(flags: ListenFlags): Promise<void> {
   const named = placesOf(flags);
   const options = { ...flags, reasoningEffort: flags.effort, serviceTier: flags.tier, gifUrls: flags.gif };
   const scopes = (named.length > 0 ? named : placesOf({ dms: true, servers: true }))
-    .map((place): Scope => validate(scopeSchema, { ...options, ...place }, "listen"));
+    .map((place): Scope => readScope({ ...options, ...place }));
   const configuration = loadConfiguration();
   const plan = () => makePlan(configuration, flags.account);
 
@@ -45,6 +45,7 @@ async function listen(flags: ListenFlags): Promise<void> {
     if (!flags.detach || report.unchanged) {
       console.log("This bot's listener was running already, and goes on by itself.");
     }
+    if (report.unchanged) console.log("Nothing changed: to give a scope other options, stop that scope first.");
     console.log(describeReport(report));
     Deno.exit(0);
   }
@@ -55,6 +56,16 @@ async function listen(flags: ListenFlags): Promise<void> {
   const { state, lastError } = await lastReport(supervisor);
   if (state === "failed") throw new UserError(lastError);
   Deno.exit(0);
+}
+
+function readScope(written: object): Scope {
+  try {
+    return validate(scopeSchema, written, "listen");
+  } catch (error) {
+    const flags: Record<string, string> = { place: "channel", mode: "channel's mode", gifUrls: "gif" };
+    const asFlag = (key: string): string => `--${flags[key] ?? key.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+    throw new UserError(messageOf(error).replace(/(?<=[:;] )(\w+)(\[\d+\])?(?= must)/g, (_, key) => asFlag(key)));
+  }
 }
 
 export function stopOnSignals(supervisor: Supervisor): void {

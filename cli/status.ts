@@ -33,7 +33,9 @@ export function stopCommand(): Command {
       const stopping = foldersOf(flags.account).map((folder) =>
         stopListener(folder, places.length > 0 ? places : undefined)
       );
-      console.log(describeAll(await Promise.all(stopping)));
+      const reports = await Promise.all(stopping);
+      if (reports.every(({ unchanged }) => unchanged)) console.log("There was nothing to stop.");
+      if (reports.length > 0) console.log(describeAll(reports));
       Deno.exit(0);
     });
 }
@@ -57,16 +59,20 @@ function describeAll(reports: Report[]): string {
 }
 
 export function describeReport({ state, accountId, lastError, details, ...report }: Report): string {
-  const { botName, ownerUserId, gateway, timings = {}, uncertainDeliveries = [] } = details?.common ?? {};
+  const { botName, ownerName, ownerUserId, gateway, timings = {}, uncertainDeliveries = [] } = details?.common ?? {};
   const scopes = report.places.map((place) => {
     const { channelName, mode, model, statistics }: Partial<Details["places"][string]> = details?.places[place] ?? {};
     const where = { dms: "direct messages", servers: "mentions in every server" }[place] ??
       `#${channelName ?? place} (${mode})`;
-    return statistics ? `${where}: ${model}, ${statistics.replyBatches} answered, ${statistics.queued} waiting` : where;
+    return statistics
+      ? `${where}: ${model}, ${statistics.replyBatches} answered, ${statistics.queued} waiting` +
+        (statistics.paused ? ", paused" : "") +
+        (statistics.errors ? `, ${statistics.errors} failed (last: ${statistics.lastError})` : "")
+      : where;
   });
   const rows: [string, unknown][] = [
     ["Error", lastError],
-    ["Owner", ownerUserId],
+    ["Owner", ownerUserId && `${ownerName} (${ownerUserId})`],
     ["Gateway", gateway && `${gateway.connected ? "connected" : "reconnecting"}, ${gateway.reconnects} reconnects`],
     ...scopes.map((scope): [string, unknown] => ["Listens to", scope]),
     ...Object.entries(timings).map((
@@ -80,5 +86,5 @@ export function describeReport({ state, accountId, lastError, details, ...report
     ["Log", report.logFile],
   ];
   const lines = rows.filter(([, value]) => value).map(([label, value]) => `  ${label.padEnd(12)}${value}`);
-  return [`Nova (${botName ?? accountId ?? "no bot"}): ${state}`, ...lines].join("\n");
+  return [`Nova (${accountId}${botName ? `, as ${botName}` : ""}): ${state}`, ...lines].join("\n");
 }

@@ -56,3 +56,8 @@ export function combineFailures(failures: DiscordError[]): DiscordError {
   const { status, code } = alike ? first.details : {};
   return new DiscordError(first.kind, `Every bot failed. ${causes}`, { status, code, failures });
 }
+
+/** For a person, who has no tools to call. */
+export function withoutToolHints(message: string): string {
+  return message.replace(/ discord_\w+ [^.]*\./g, "");
+}

@@ -21,6 +21,7 @@ export interface Nova {
   decorator: Bot;
   self: APIUser;
   ownerId: string;
+  ownerName: string;
   /** The owner's DM, which is opened when it is first needed. */
   directChannelId(): Promise<string>;
   agent: Agent;

@@ -1,11 +1,12 @@
 const MAX_BYTES = 5 * 2 ** 20;
 
-/** Appends a line to a private file, and keeps one earlier file when it is full. */
-export function appendToLog(path: string, line: string): void {
+/** Appends a line to a private file, keeping one earlier file when it is full. With no path, to standard error. */
+export function appendToLog(path: string | undefined, line: string): void {
   try {
+    if (!path) return console.error(line);
     Deno.writeTextFileSync(path, `${line}\n`, { append: true, mode: 0o600 });
     if (Deno.statSync(path).size > MAX_BYTES) Deno.renameSync(path, `${path}.1`);
   } catch {
-    // A full disk must not stop the answers.
+    // Neither a full disk nor a closed terminal may stop the work.
   }
 }

@@ -43,6 +43,7 @@ export interface Details {
   common: {
     botName: string;
     ownerUserId: string;
+    ownerName: string;
     gateway: { connected: boolean; connectionAttempts: number; reconnects: number };
     /** For each stage of an answer. */
     timings: Record<string, { count: number; medianMs: number; p95Ms: number }>;

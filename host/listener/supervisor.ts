@@ -198,7 +198,6 @@ export class Supervisor {
   }
 
   #writeLog(line: string): void {
-    if (this.logFile) appendToLog(this.logFile, line);
-    else console.error(line);
+    appendToLog(this.logFile, line);
   }
 }

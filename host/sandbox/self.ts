@@ -1,4 +1,4 @@
-import { extname } from "node:path";
+import { dirname, extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import project from "../../deno.json" with { type: "json" };
 
@@ -32,6 +32,8 @@ export function spawnSelf(args: string[], options: Deno.CommandOptions): Deno.Ch
   const variables = Object.entries(Deno.env.toObject()).filter(([name]) => isPassed(name));
   return new Deno.Command(self.command, {
     args: [...self.args, ...args],
+    // Not the folder that this was started in, which may be deleted long before a restart.
+    cwd: dirname(self.command),
     clearEnv: true,
     env: { ...Object.fromEntries(variables), DENO_NO_UPDATE_CHECK: "1" },
     stdin: "piped",

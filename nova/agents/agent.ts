@@ -42,6 +42,8 @@ export interface Turn {
   onText(delta: string): void;
   /** The text so far is whole. */
   onTextEnd(): void;
+  /** The text since the last end broke off, and will be written anew. */
+  onTextLost(): void;
   onWebSearch(query: string): void;
 }
 

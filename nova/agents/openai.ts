@@ -34,7 +34,9 @@ export class OpenAiAgent implements Agent {
   constructor(private readonly plan: OpenAiPlan) {}
 
   async check(): Promise<void> {
-    const response = await request(this.plan, "/models", { signal: AbortSignal.timeout(CHECK_MS) });
+    const response = await request(this.plan, isOpenRouter(this.plan.baseUrl) ? "/key" : "/models", {
+      signal: AbortSignal.timeout(CHECK_MS),
+    });
     // Not every service lists its models, and any other answer shows that it is there.
     if (response.status === 401 || response.status === 403) throw explain(response.status, "");
     await response.body?.cancel();
@@ -90,7 +92,8 @@ class ChatThread implements Thread {
     });
     if (!response.ok || !response.body) throw explain(response.status, await response.text().catch(() => ""));
 
-    const calls = new Map<unknown, ToolCall>();
+    const calls: ToolCall[] = [];
+    const byIndex = new Map<unknown, ToolCall>();
     const visible = withoutThinking();
     let [text, usage, finish]: [string, Usage, string?] = ["", {}];
     for await (const chunk of chunksOf(response.body, signal)) {
@@ -99,11 +102,13 @@ class ChatThread implements Thread {
       text += shown;
       if (shown) onText(shown);
       for (const { index, id, function: piece } of delta.tool_calls ?? []) {
-        const call = calls.getOrInsert(index ?? id, {
-          id: id ?? crypto.randomUUID(),
-          type: "function",
-          function: { name: "", arguments: "" },
-        });
+        let call = byIndex.get(index);
+        // Some services number every call 0, and only the ID tells them apart.
+        if (!call || (id && id !== call.id)) {
+          call = { id: id || crypto.randomUUID(), type: "function", function: { name: "", arguments: "" } };
+          byIndex.set(index, call);
+          calls.push(call);
+        }
         call.function.name ||= piece?.name ?? "";
         call.function.arguments += piece?.arguments ?? "";
       }
@@ -119,7 +124,7 @@ class ChatThread implements Thread {
     if (finish === "length") throw new AgentError("The model ran out of room before it finished. Ask for less.");
     if (!finish || finish === "error" || finish === "content_filter") throw new AgentError(BROKE_OFF);
     onTextEnd();
-    return { text, calls: [...calls.values()], usage };
+    return { text, calls, usage };
   }
 
   #body(): object {
@@ -140,16 +145,21 @@ class ChatThread implements Thread {
   }
 }
 
+function isOpenRouter(baseUrl: string): boolean {
+  return /(^|\.)openrouter\.ai$/.test(new URL(baseUrl).hostname);
+}
+
 /** https://openrouter.ai/docs/guides/features/server-tools/web-search */
 export function hostedSearch(baseUrl: string, webSearch: ThreadSetup["webSearch"]): object[] {
-  const isOpenRouter = /(^|\.)openrouter\.ai$/.test(new URL(baseUrl).hostname);
-  return isOpenRouter && webSearch !== "disabled" ? [{ type: "openrouter:web_search" }] : [];
+  return isOpenRouter(baseUrl) && webSearch !== "disabled" ? [{ type: "openrouter:web_search" }] : [];
 }
 
 async function request({ baseUrl, apiKey }: OpenAiPlan, path: string, init: RequestInit): Promise<Response> {
   const headers = { "Content-Type": "application/json", ...apiKey && { Authorization: `Bearer ${apiKey}` } };
   return await fetch(baseUrl + path, { ...init, headers, redirect: "manual" }).catch((cause) => {
-    throw new AgentError("I cannot reach the model's server. Check that it is running, and agent.baseUrl.", { cause });
+    throw new AgentError("I cannot reach the model's server. Check that it is running, agent.baseUrl, and any proxy.", {
+      cause,
+    });
   });
 }
 

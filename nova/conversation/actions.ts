@@ -29,7 +29,8 @@ export interface Stage {
   /** The same bot, within the request's reading scope. */
   reader: Bot;
   selfId: string;
-  fileBytes: number;
+  /** The sizes of the files attached so far. */
+  fileSizes: number[];
 }
 
 /** Something that the model can ask for, and the host checks and does. It happens only in this conversation. */
@@ -83,10 +84,12 @@ export const ACTIONS: Action[] = [
     limit: 3,
     async run({ name, text }, stage) {
       const data = Buffer.from(text);
-      if (data.length > MAX_FILE_BYTES || stage.fileBytes + data.length > MAX_FILES_BYTES) {
+      if (
+        data.length > MAX_FILE_BYTES || stage.fileSizes.reduce((sum, size) => sum + size, data.length) > MAX_FILES_BYTES
+      ) {
         throw new UserError("A file may take 128 KiB, and an answer's files 256 KiB in all.");
       }
-      stage.fileBytes += data.length;
+      stage.fileSizes.push(data.length);
       await post(compose({ files: [{ name, data }] }), stage);
     },
   }),

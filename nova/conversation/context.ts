@@ -74,6 +74,8 @@ export interface PromptOptions {
   /** Whether a message is one of Nova's that the model has no need to see. */
   isNoise(message: APIMessage): boolean;
   selfId: string;
+  /** The request was changed after part of an answer had been posted. */
+  isCorrection: boolean;
   gifUrls: string[];
 }
 
@@ -81,7 +83,7 @@ export interface PromptOptions {
 export function writePrompt(
   request: Request,
   context: Context,
-  { seenUpTo, isNoise, selfId, gifUrls }: PromptOptions,
+  { seenUpTo, isNoise, selfId, isCorrection, gifUrls }: PromptOptions,
 ): string {
   const { channel, guild, recent = [], starter, asked, names } = context;
   const transcript = new Transcript(names);
@@ -118,9 +120,14 @@ export function writePrompt(
       gifs: gifUrls.length > 0 ? gifUrls : undefined,
     },
     ...transcript.legend([...start, ...earlier, ...parents, ...asked], request.guildId, channel.id),
+    lineFormat: undefined,
+    ...!request.guildId && { link: undefined },
     threadStart: background(start),
     earlier: background(earlier),
     repliedTo: transcript.write(parents) || undefined,
+    note: isCorrection
+      ? "The owner changed the request while you were answering. Do not repeat what you have posted."
+      : undefined,
     optional: !request.addressed || undefined,
     requestMessagesLeftOut: asked.length - count || undefined,
     ...ask(count),

@@ -1,13 +1,13 @@
 import { Bot } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { withOwnEmoji } from "../../gateway/emoji.ts";
-import { DiscordError } from "../../gateway/errors.ts";
+import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
 import { compareIds } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { UserError } from "../../host/user_error.ts";
-import { fitToPost } from "../agents/agent.ts";
+import { AgentError, fitToPost } from "../agents/agent.ts";
 import { Answer } from "../delivery/answer.ts";
-import { Decoration, MARKS } from "../delivery/decoration.ts";
+import { Decoration } from "../delivery/decoration.ts";
 import { closeWithNotice, isPassing } from "../delivery/notice.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
@@ -36,6 +36,7 @@ export class Job {
   readonly #heardAt = performance.now();
   #prepared?: Prepared;
   #turn?: AbortController;
+  #isCancelled = false;
 
   constructor(private readonly nova: Nova, readonly request: Request, readonly conversation: Conversation) {
     const { decorator: bot, outbox, statistics } = nova;
@@ -47,15 +48,13 @@ export class Job {
       outbox,
       channelId,
       requestId,
-      leftMark: request.messages[0]?.reactions?.find(({ me, emoji }) =>
-        me && [MARKS.waiting, MARKS.working].some((mark) => mark === emoji.name)
-      )?.emoji.name,
       count: (event, error) => statistics.count(scope.place, event, error),
       onShown: () => {
         if (!isShown) statistics.of(scope.place).lastFirstActivityMs = Math.round(performance.now() - this.#heardAt);
         isShown = true;
       },
     });
+    this.decoration.clearOld(request.messages);
   }
 
   /** Starts on the context and the thread, so that both are ready when the batch closes. */
@@ -95,6 +94,7 @@ export class Job {
   }
 
   cancel(): void {
+    this.#isCancelled = true;
     this.#turn?.abort(CANCELLED);
     this.decoration.finish("cancelled");
     this.nova.inbox.finish(this.request.id);
@@ -112,9 +112,9 @@ export class Job {
       const turn = this.#turn = new AbortController();
       const failure = await this.#answer(turn).then(() => undefined, (error) => turn.signal.reason ?? error);
       if (failure) this.conversation.retire();
-      if (failure === REVISED) continue;
+      if (failure === REVISED && !this.#isCancelled) continue;
       this.#turn = undefined;
-      if (failure === CANCELLED || nova.bot.signal.aborted) return decoration.stopTyping();
+      if (this.#isCancelled || nova.bot.signal.aborted) return decoration.finish("cancelled");
 
       decoration.finish(failure ? "failed" : "done");
       if (failure) return this.#report(failure);
@@ -142,6 +142,7 @@ export class Job {
     const prompt = writePrompt(request, context, {
       seenUpTo,
       selfId: self.id,
+      isCorrection: outbox.sentCount(request.id, "answer") > 0,
       gifUrls: request.scope.gifUrls,
       isNoise: ({ id, author }) =>
         author.id === self.id && ["aside", ...seenUpTo ? ["answer"] : []].includes(outbox.kindOf(id) ?? ""),
@@ -150,7 +151,7 @@ export class Job {
     this.#time("context");
 
     const answer = this.#openAnswer(context, turn);
-    const stage = { request, context, answer, bot, reader, selfId: self.id, fileBytes: 0 };
+    const stage = { request, context, answer, bot, reader, selfId: self.id, fileSizes: [] };
     const giveUp = (error: Error): void => turn.abort(error);
     const tools = new TurnTools({
       offered: conversation.tools,
@@ -169,7 +170,11 @@ export class Job {
         prompt,
         signal,
         callTool: (name, input) => tools.call(name, input),
-        onText: (delta) => answer.write(delta),
+        onText: (delta) => {
+          if (delta.trim()) tools.owesAnswer = false;
+          answer.write(delta);
+        },
+        onTextLost: () => void (answer.dropText() || giveUp(new UserError("The model's answer broke off. Ask again."))),
         onTextEnd: () => answer.endText(),
         onWebSearch: (query) => decoration.step(`Searched the web${query ? ` for '${plain(query)}'` : ""}`),
       });
@@ -180,7 +185,7 @@ export class Job {
     clearTimeout(budget);
     decoration.stopTyping();
     this.#time("model");
-    if (answer.isEmpty && request.addressed && !tools.hasActed) {
+    if (request.addressed && (tools.owesAnswer || (answer.isEmpty && !tools.hasActed))) {
       throw new UserError("The model gave no answer. Ask again.");
     }
     if (!signal.aborted) nova.inbox.expect(request.id, answer.parts);
@@ -222,9 +227,9 @@ export class Job {
   async #report(failure: unknown): Promise<void> {
     const { nova, request } = this;
     const cause = failure instanceof DiscordError
-      ? failure.message
+      ? withoutToolHints(failure.message)
       : failure instanceof UserError
-      ? failure.name === "AgentError" ? failure.message : fitToPost(failure.message)
+      ? failure instanceof AgentError ? failure.message : fitToPost(failure.message)
       : "Something went wrong inside Nova. Its log says where.";
     nova.statistics.count(request.scope.place, "errors", cause);
     const at = failure instanceof Error && !(failure instanceof UserError)
@@ -233,9 +238,12 @@ export class Job {
     nova.log.warn("turn failed", {
       requestId: request.id,
       kind: failure instanceof DiscordError ? failure.kind : failure instanceof Error ? failure.name : "",
+      cause: failure instanceof AgentError ? cause : undefined,
       at,
     });
     if (isPassing(failure)) return;
+    // Nobody asked, so nobody is owed an apology.
+    if (!request.addressed && nova.outbox.sentCount(request.id, "answer") === 0) return nova.inbox.finish(request.id);
     const isPartial = nova.outbox.sentCount(request.id, "answer") > 0;
     await closeWithNotice(
       nova,

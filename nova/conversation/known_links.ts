@@ -34,7 +34,8 @@ export class KnownLinks {
 
   /** Whether every link in a text is known. */
   covers(text: string): boolean {
-    const links = text.match(LINK) ?? [];
+    // Discord reads a link up to the next space or bracket, quotes and all.
+    const links = text.match(/https?:\/\/[^\s<]+/gi) ?? [];
     return links.length === text.split("://").length - 1 &&
       links.every((link) => readings(link).slice(0, 3).some((one) => this.has(one)));
   }
@@ -49,6 +50,6 @@ export class KnownLinks {
 
 /** A link, and the same without each mark that may belong to the sentence around it. */
 function readings(link: string): string[] {
-  const marks = /[.,;:!?'*_~|)\]。、）]{0,4}$/.exec(link)?.[0].length ?? 0;
+  const marks = /[.,;:!?'"`>*_~|)\]。、）]{0,4}$/.exec(link)?.[0].length ?? 0;
   return Array.from({ length: marks + 1 }, (_, count) => link.slice(0, link.length - count));
 }

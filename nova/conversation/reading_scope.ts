@@ -1,9 +1,10 @@
 import { type APIMessage, ChannelType } from "discord-api-types/v10";
 import { audienceCanRead } from "../../gateway/audience.ts";
 import type { Bot, Guard } from "../../gateway/bot.ts";
-import { type Channel, isThread } from "../../gateway/channel.ts";
+import { type Channel, isCategory, isThread, isVoice } from "../../gateway/channel.ts";
 import type { Discord } from "../../gateway/discord.ts";
 import { DiscordError, ignoreFailure } from "../../gateway/errors.ts";
+import { sameName } from "../../gateway/name_match.ts";
 import { isProgress } from "../delivery/decoration.ts";
 import type { KnownLinks } from "./known_links.ts";
 
@@ -106,7 +107,7 @@ export class ReadingScope {
     return this.#verdicts.getOrInsertComputed(channel.id, async () => {
       const { channelId, guildId } = this.options;
       if (channel.guild_id !== guildId) return false;
-      if (channel.id === channelId || this.#isNamed(channel)) return true;
+      if (channel.id === channelId || await this.#isNamed(channel)) return true;
       if (channel.type === ChannelType.PrivateThread) return false;
       const [{ guild, here }, channels] = await Promise.all([this.#standing(), this.#channels()]);
       const wanted = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
@@ -117,10 +118,19 @@ export class ReadingScope {
     });
   }
 
-  #isNamed({ id, name }: Channel): boolean {
-    const { words } = this.options;
-    return words.includes(id) ||
-      (Boolean(name) && new RegExp(`#${RegExp.escape(name ?? "")}(?![\\p{L}\\p{N}_-])`, "iu").test(words));
+  /** Not inside some other link, which anyone might have handed to the owner, and not by a name that two channels have. */
+  async #isNamed({ id, name }: Channel): Promise<boolean> {
+    const words = this.options.words.replace(
+      /https?:[^\s>)]+/g,
+      (link) => /^https:\/\/(\w+\.)?discord\.com\/channels(\/\d+)+$/.test(link) ? link : "",
+    );
+    if (words.includes(id)) return true;
+    if (!name || !new RegExp(`(?<![^\\s("'])#${RegExp.escape(name)}(?![\\p{L}\\p{N}_-])`, "iu").test(words)) {
+      return false;
+    }
+    return !(await this.#channels()).values().some((other) =>
+      other.id !== id && sameName(other.name, name) && !isVoice(other) && !isCategory(other)
+    );
   }
 
   // Fetched afresh for each request that needs them: a channel may have been closed a minute ago.

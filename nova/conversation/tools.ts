@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { aborting } from "../../gateway/rest/wait.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { UserError } from "../../host/user_error.ts";
 import { validate } from "../../host/validate.ts";
@@ -59,6 +60,8 @@ export interface TurnToolsOptions {
 export class TurnTools {
   /** Whether an action was carried out, which is an answer of a kind. */
   hasActed = false;
+  /** Whether the model has read something and said nothing since. Then all that it has said was a preamble. */
+  owesAnswer = false;
   readonly #calls: { name: string; input: Result; failed?: boolean }[] = [];
 
   constructor(private readonly options: TurnToolsOptions) {}
@@ -84,7 +87,16 @@ export class TurnTools {
       if (!given) throw new UserError("The arguments must be a JSON object.");
       if (isRepeat) throw new UserError("You have made this exact call already. Use its result, or change the call.");
       const action = ACTIONS.find((one) => one.name === name);
-      return action ? await this.#act(action, input) : await this.#read(name, input);
+      this.owesAnswer = !action;
+      const deadline = AbortSignal.timeout(limits.toolTimeoutMs);
+      const stop = AbortSignal.any([signal, deadline]);
+      return await aborting(action ? this.#act(action, input, stop) : this.#read(name, input, stop), stop).catch(
+        (error) => {
+          throw deadline.aborted
+            ? new UserError(`It took longer than ${limits.toolTimeoutMs / 1000} s. Ask for less.`)
+            : error;
+        },
+      );
     } catch (error) {
       record.failed = true;
       return {
@@ -94,30 +106,33 @@ export class TurnTools {
     }
   }
 
-  async #act({ name, input: schema, limit, run }: Action, input: Result): Promise<ToolResult> {
+  async #act({ name, input: schema, limit, run }: Action, input: Result, signal: AbortSignal): Promise<ToolResult> {
+    const { stage } = this.options;
     const used = this.#calls.filter((call) => call.name === name && !call.failed).length;
     if (used > limit) throw new UserError(`One answer may use ${name} ${limit} time(s).`);
-    await run(validate(schema, input, `Wrong arguments for ${name}`), this.options.stage);
+    await run(validate(schema, input, `Wrong arguments for ${name}`), {
+      ...stage,
+      bot: stage.bot.until(signal),
+      reader: stage.reader.until(signal),
+    });
     this.hasActed = true;
     return { text: "Done." };
   }
 
-  async #read(name: string, input: Result): Promise<ToolResult> {
-    const { runner, scope, links, decoration, limits, signal } = this.options;
+  async #read(name: string, input: Result, signal: AbortSignal): Promise<ToolResult> {
+    const { runner, scope, links, decoration } = this.options;
     await this.#checkLink(name === "web_read_link" ? input.url : input.attachmentUrl, name);
+    signal.throwIfAborted();
     const reword = decoration.step(describeStep(name, input));
-    const deadline = AbortSignal.timeout(limits.toolTimeoutMs);
     // An overview sheds detail better than a preview could, and has a handle of its own.
     const sized = name === "discord_read_activity" ? { ...input, maxCharacters: MAX_RESULT_BYTES } : input;
     const { json, pictures, error } = await runner.call(name, sized, {
-      signal: AbortSignal.any([signal, deadline]),
+      signal,
       guard: scope.guard,
     });
     if (error) {
-      reword(`${describeStep(name, input)} ${deadline.aborted ? "timed out" : "failed"}`);
-      throw new UserError(
-        deadline.aborted ? `It took longer than ${limits.toolTimeoutMs / 1000} s. Ask for less.` : error,
-      );
+      reword(`${describeStep(name, input)} ${signal.aborted ? "stopped" : "failed"}`);
+      throw new UserError(error);
     }
     const result: Result = JSON.parse(visibleText(json));
     reword(describeStep(name, input, result));

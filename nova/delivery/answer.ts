@@ -5,8 +5,10 @@ import { compose, type Part } from "../../gateway/send/compose.ts";
 import { Bubbles } from "./bubbles.ts";
 import type { Outbox } from "./outbox.ts";
 
-/** What the model writes when it has nothing to say. */
-const SILENCE = /^\W*NO_REPLY\W*$/;
+/** What a model writes that is not for people: its word for silence, its provider's citation marks, a last thought. */
+const RESIDUE = /\W{0,2}\bNO_REPLY\W*$|\ue200[^\ue201]*\ue201|^[^`]*<\/think>/g;
+/** Eight messages of one block are better read as a file. */
+const MAX_BUBBLE_LENGTH = 16_000;
 
 export interface AnswerOptions {
   bot: Bot;
@@ -32,6 +34,7 @@ export class Answer {
   readonly #bubbles = new Bubbles();
   #sending: Promise<void> = Promise.resolve();
   #isOver = false;
+  #isMidText = false;
 
   constructor(private readonly options: AnswerOptions) {
     this.parts = this.#firstSlot = options.outbox.sentCount(options.requestId, "answer");
@@ -47,6 +50,7 @@ export class Answer {
 
   endText(): void {
     for (const bubble of this.#bubbles.end()) this.#say(bubble);
+    this.#isMidText = false;
   }
 
   /** Queues messages behind the text so far. */
@@ -69,9 +73,25 @@ export class Answer {
     return this.#sending;
   }
 
+  /** Drops the unfinished text. False if some of what it belonged to has been posted. */
+  dropText(): boolean {
+    this.#bubbles.end();
+    const isClean = !this.#isMidText;
+    this.#isMidText = false;
+    return isClean;
+  }
+
   #say(bubble: string, isStreamed = false): void {
-    if (SILENCE.test(bubble) || !/[^\s\p{Cf}]/u.test(bubble)) return;
-    this.post(compose({ content: this.options.polish(bubble) }), isStreamed);
+    const text = bubble.replace(RESIDUE, (found) => /^[.!?]/.test(found) ? found.charAt(0) : "").trim();
+    // A rule between two messages separates nothing.
+    if (!/[^\s\p{Cf}*_-]/u.test(text)) return;
+    this.#isMidText = isStreamed;
+    const asFile = { files: [{ name: "answer.md", data: new TextEncoder().encode(text) }] };
+    try {
+      this.post(compose(text.length > MAX_BUBBLE_LENGTH ? asFile : { content: this.options.polish(text) }), isStreamed);
+    } catch (error) {
+      this.options.onFailure(error);
+    }
   }
 
   async #send({ body, files }: Part, slot: number, isStreamed: boolean): Promise<void> {

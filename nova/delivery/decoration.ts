@@ -1,4 +1,4 @@
-import { MessageFlags } from "discord-api-types/v10";
+import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { wait } from "../../gateway/rest/wait.ts";
 import { changeReaction, editMessage } from "../../gateway/send/change.ts";
@@ -25,8 +25,6 @@ export interface DecorationOptions {
   outbox: Outbox;
   channelId: string;
   requestId: string;
-  /** From before a restart. */
-  leftMark?: string | null;
   count(event: "reactions" | "reactionErrors" | "progressMessages" | "progressErrors", error?: unknown): void;
   onShown(): void;
 }
@@ -40,10 +38,9 @@ export class Decoration {
   #progress?: { shown: string; messageId?: string | null; isUpdating: boolean };
   #hasWorked = false;
   #hasAnswered = false;
+  #isFinished = false;
 
-  constructor(private readonly options: DecorationOptions) {
-    this.#mark = options.leftMark ?? undefined;
-  }
+  constructor(private readonly options: DecorationOptions) {}
 
   startTyping(): void {
     const { bot, channelId, onShown } = this.options;
@@ -52,7 +49,7 @@ export class Decoration {
         onShown,
         () => {},
       );
-    if (this.#typing !== undefined) return;
+    if (this.#typing !== undefined || this.#isFinished) return;
     this.#typing = setInterval(type, TYPING_EVERY_MS);
     type();
   }
@@ -77,8 +74,21 @@ export class Decoration {
     });
   }
 
+  /** Takes off the marks that a listener left on these messages before it stopped. */
+  clearOld(messages: APIMessage[]): void {
+    for (const { id, reactions = [] } of messages) {
+      for (const { emoji: { name } } of reactions.filter(({ me }) => me)) {
+        if (name !== MARKS.waiting && name !== MARKS.working) continue;
+        const remove = (): Promise<void> =>
+          changeReaction(this.options.bot, "DELETE", this.options.channelId, id, name);
+        this.#marking = this.#marking.then(remove).catch(() => {});
+      }
+    }
+  }
+
   /** Shows a step of real work, and gives the way to reword it once it is done. */
   step(words: string): (outcome: string) => void {
+    if (this.#isFinished) return () => {};
     this.#hasWorked = true;
     this.startTyping();
     this.mark(MARKS.working);
@@ -96,7 +106,7 @@ export class Decoration {
   }
 
   finish(outcome: "done" | "failed" | "cancelled"): void {
-    this.#hasAnswered = true;
+    this.#hasAnswered = this.#isFinished = true;
     this.stopTyping();
     this.mark(this.#hasWorked && outcome !== "cancelled" ? MARKS[outcome] : undefined);
   }

@@ -17,7 +17,6 @@ const MAX_ENTRIES = 2000;
 const KEPT_MS = 7 * 24 * 3_600_000;
 /** Discord remembers a nonce for "a few minutes". */
 const REPEAT_WITHIN_MS = 60_000;
-const REPEATS = 5;
 const CLOCK_SKEW_MS = 60_000;
 const MAX_HISTORY_SEARCHED = 1000;
 
@@ -59,7 +58,7 @@ export class Outbox {
       .run(nonce, requestId, kind, channel.id, digestOf(part.body), Date.now());
     this.#inFlight.add(nonce);
     try {
-      return await this.#deliver(bot, channel, part, nonce, kind === "aside" ? 0 : REPEATS);
+      return await this.#deliver(bot, channel, part, nonce, kind === "aside" ? 0 : REPEAT_WITHIN_MS);
     } finally {
       this.#inFlight.delete(nonce);
     }
@@ -119,7 +118,7 @@ export class Outbox {
     ).run(Date.now() - KEPT_MS, MAX_ENTRIES);
   }
 
-  async #deliver(bot: Bot, channel: Channel, part: Part, nonce: string, repeats: number): Promise<string | null> {
+  async #deliver(bot: Bot, channel: Channel, part: Part, nonce: string, patienceMs: number): Promise<string | null> {
     const started = Date.now();
     let doubt: DiscordError | undefined;
     for (let attempt = 0;; attempt++) {
@@ -128,13 +127,13 @@ export class Outbox {
       if (!(outcome instanceof DiscordError)) return this.#confirm(nonce, outcome.message.id);
 
       if (outcome.kind === "outcome_unknown") doubt = outcome;
-      const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && attempt < repeats;
+      const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && Date.now() - started < patienceMs;
       if (mayPass && !this.#entry(nonce)?.sent) await wait(backOffMs(attempt), bot.signal);
       const entry = doubt && this.#entry(nonce);
       if (entry && (entry.sent || await this.#lookFor(bot.briefly, entry))) {
         return this.#entry(nonce)?.message_id ?? null;
       }
-      if (mayPass && Date.now() - started < REPEAT_WITHIN_MS) continue;
+      if (mayPass && Date.now() - started < patienceMs) continue;
       if (!doubt) this.#forget(nonce);
       throw doubt ?? outcome;
     }

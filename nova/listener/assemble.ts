@@ -3,6 +3,7 @@ import { openAccounts } from "../../gateway/account.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
+import { keepFailure } from "../../gateway/errors.ts";
 import { openDatabase } from "../../host/database.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Log } from "../../host/log.ts";
@@ -35,6 +36,12 @@ export async function assemble(
   if (!bot || !decorator) throw new UserError("No bot has that accountId.");
   const [self, ownerId] = await Promise.all([bot.self(), configuration.settings.ownerId ?? findOwner(bot)]);
 
+  const owner = await bot.user(ownerId).catch((error) => {
+    throw keepFailure(error).kind === "not_found"
+      ? new UserError("ownerId in nova.json is no Discord user's ID.")
+      : error;
+  });
+
   let directChannelId: string | undefined;
   const database = openDatabase(join(folder, "nova.sqlite"), MIGRATIONS);
   return {
@@ -46,6 +53,7 @@ export async function assemble(
     decorator,
     self,
     ownerId,
+    ownerName: owner.username,
     async directChannelId() {
       const action = `open a DM with the owner, ${ownerId}`;
       return directChannelId ??= (await bot.write<Channel>({

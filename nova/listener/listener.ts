@@ -6,10 +6,11 @@ import {
 } from "discord-api-types/v10";
 import { assertAllowed } from "../../gateway/access.ts";
 import { channelLabel, isText, isThread } from "../../gateway/channel.ts";
-import { keepFailure } from "../../gateway/errors.ts";
+import { keepFailure, withoutToolHints } from "../../gateway/errors.ts";
 import { neededToRead } from "../../gateway/permissions.ts";
 import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
+import { timeOf } from "../../gateway/snowflake.ts";
 import { Connection } from "../../gateway/socket/connection.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Scope } from "../../host/listener/scope.ts";
@@ -33,6 +34,7 @@ const START_MS = 45_000;
 const PRUNE_EVERY_MS = 3_600_000;
 /** After a request was left open because Discord was out of reach. */
 const RETRY_MS = 2000;
+const LATE_EDIT_MS = 10 * 60_000;
 const INTENTS = Intents.Guilds | Intents.GuildMessages | Intents.DirectMessages | Intents.MessageContent;
 
 interface Parts {
@@ -53,6 +55,8 @@ export class Listener {
   readonly #guilds = new Set<string>();
   readonly #names = new Map<string, { channelName?: string | null; serverName?: string }>();
   #parts?: Parts;
+  /** The scopes to start with, which may change while Discord is out of reach. */
+  #wanted: Scope[] = [];
   #lock?: Deno.FsFile;
 
   constructor(private readonly plan: Plan, private readonly askHelper: AskHelper) {
@@ -69,21 +73,22 @@ export class Listener {
   async start(scopes: Scope[], isRestart: boolean): Promise<void> {
     const late = new UserError(`The listener was not ready in ${START_MS / 1000} s. Check the network and the agent.`);
     const deadline = isRestart ? undefined : setTimeout(() => this.#ready.reject(late), START_MS);
-    this.#connect(scopes, isRestart).catch((error) => {
+    this.#wanted = scopes;
+    this.#connect(isRestart).catch((error) => {
       if (this.#stopping.signal.aborted) return;
       if (!(error instanceof UserError)) throw error;
-      this.stop(error.message);
+      this.stop(withoutToolHints(error.message));
     });
     await this.#ready.promise.finally(() => clearTimeout(deadline));
   }
 
   async setScopes(scopes: Scope[]): Promise<void> {
-    await this.#ready.promise;
+    this.#wanted = scopes;
     if (!this.#parts) return;
     const { nova, listening, queue, recovery } = this.#parts;
     const earlier = listening.scopes;
     await this.#listenTo(this.#parts, scopes, true);
-    for (const scope of earlier.filter(({ place }) => !scopes.some((one) => one.place === place))) {
+    for (const scope of earlier.filter(({ place, guildId }) => guildId && !scopes.some((one) => one.place === place))) {
       nova.inbox.forgetScope(recovery.keyOf(scope));
     }
     for (const job of queue.jobs) {
@@ -141,6 +146,7 @@ export class Listener {
       common: {
         botName: nova.self.username,
         ownerUserId: nova.ownerId,
+        ownerName: nova.ownerName,
         gateway: connection.status,
         timings: nova.statistics.timings,
         uncertainDeliveries: nova.outbox.uncertain(),
@@ -149,7 +155,7 @@ export class Listener {
     };
   }
 
-  async #connect(scopes: Scope[], isRestart: boolean): Promise<void> {
+  async #connect(isRestart: boolean): Promise<void> {
     const { plan, askHelper } = this;
     const { signal } = this.#stopping;
     // One whose supervisor was killed may still be on its way out.
@@ -161,7 +167,7 @@ export class Listener {
     for (let attempt = 0; !this.#parts; attempt++) {
       try {
         const parts = this.#wire(await assemble(plan, this.#agent, askHelper, this.#log, signal), isRestart);
-        await this.#listenTo(parts, scopes, !isRestart);
+        for (let applied; applied !== this.#wanted;) await this.#listenTo(parts, applied = this.#wanted, !isRestart);
         this.#parts = parts;
       } catch (error) {
         if (!isRestart || !isPassing(error) || keepFailure(error).kind === "unauthorized") throw error;
@@ -234,7 +240,9 @@ export class Listener {
       case Dispatch.MessageCreate:
         return this.#hear(data, parts);
       case Dispatch.MessageUpdate:
-        return data.author?.id === listening.ownerId ? queue.edit(data) : undefined;
+        if (data.author?.id !== listening.ownerId || queue.edit(data) || !data.edited_timestamp) return;
+        // A forgotten mention is often added by an edit.
+        return Date.now() - timeOf(data.id) < LATE_EDIT_MS ? this.#hear(data, parts) : undefined;
       case Dispatch.MessageDelete:
         return queue.remove(data.id);
       case Dispatch.MessageDeleteBulk:

@@ -24,7 +24,8 @@ export class Queue {
   readonly #refused = new Set<string>();
   /** Recent answers, for the cooldown and the limit on each minute. */
   #answers: { channelId: string; place: string; endedAt: number }[] = [];
-  #holds = 0;
+  /** The channels that are catching up, once for each time. */
+  readonly #held: string[] = [];
   #timer?: ReturnType<typeof setTimeout>;
 
   constructor(private readonly nova: Nova, private readonly onLeftOpen: () => void) {}
@@ -76,24 +77,25 @@ export class Queue {
     this.#pump();
   }
 
-  /** Starts nothing until this is disposed, so that what is new does not overtake what was missed. */
-  hold(): Disposable {
-    this.#holds++;
+  /** Starts nothing in a channel until this is disposed, so that what is new does not overtake what was missed. */
+  hold(channelId: string): Disposable {
+    this.#held.push(channelId);
     return {
       [Symbol.dispose]: () => {
-        this.#holds--;
+        this.#held.splice(this.#held.indexOf(channelId), 1);
         this.#pump();
       },
     };
   }
 
-  /** A link preview updates a message too, but is no edit. */
-  edit(message: Heard): void {
+  /** False if no request has this message. A link preview updates a message too, but is no edit. */
+  edit(message: Heard): boolean {
     const job = this.#jobWith(message.id);
     const earlier = job?.request.messages.find(({ id }) => id === message.id);
-    if (!job || !message.edited_timestamp || earlier?.content === message.content) return;
+    if (!job || !message.edited_timestamp || earlier?.content === message.content) return job !== undefined;
     job.request.messages = job.request.messages.map((one) => one === earlier ? message : one);
     job.revise();
+    return true;
   }
 
   remove(messageId: string): void {
@@ -124,7 +126,7 @@ export class Queue {
 
     decoration.stopTyping();
     job.forgetContext();
-    if (this.#waiting.length <= MAX_WAITING || this.#holds > 0) {
+    if (this.#waiting.length <= MAX_WAITING || this.#held.includes(request.channelId)) {
       return decoration.mark(request.addressed ? MARKS.waiting : undefined);
     }
     this.#waiting.pop();
@@ -136,10 +138,10 @@ export class Queue {
 
   #pump(): void {
     clearTimeout(this.#timer);
-    if (this.#holds > 0 || this.nova.bot.signal.aborted) return;
+    if (this.nova.bot.signal.aborted) return;
     const now = Date.now();
     this.#answers = this.#answers.filter(({ endedAt }) => now - endedAt < MINUTE_MS);
-    const passed = new Set(this.#running.keys());
+    const passed = new Set([...this.#running.keys(), ...this.#held]);
     let nextAt = Infinity;
     for (const job of this.#waiting) {
       const { channelId } = job.request;

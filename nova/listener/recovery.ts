@@ -22,12 +22,10 @@ const MAX_PAGES = 200;
 
 /** Finds what was missed or left unfinished, and brings each request to its one end. */
 export class Recovery {
-  /** How often something may have been missed, and how many of those times have been looked into. */
-  #gaps = 0;
-  #gapsRead = 0;
-  #running: Promise<void> = Promise.resolve();
-  /** What catching up has just read, so that it need not be fetched again. */
-  readonly #fetched = new Map<string, Heard>();
+  /** By channel, its server: where something may have been missed that has not been looked for yet. */
+  readonly #gaps = new Map<string, { guildId?: string }>();
+  /** The work under way in each channel. One that is slow holds up no other. */
+  readonly #running = new Map<string, Promise<void>>();
 
   constructor(private readonly nova: Nova, private readonly listening: Listening, private readonly queue: Queue) {}
 
@@ -37,57 +35,50 @@ export class Recovery {
   }
 
   /** After a new session, or a new scope. */
-  catchUp(): Promise<void> {
-    const hold = this.queue.hold();
-    this.#gaps++;
-    return this.sweep().finally(() => hold[Symbol.dispose]());
+  catchUp(): void {
+    const { directChannelId, scopes } = this.listening;
+    if (directChannelId) this.#gaps.set(directChannelId, {});
+    for (const { place, guildId } of scopes) if (guildId) this.#gaps.set(place, { guildId });
+    for (const { channelId, guildId } of this.nova.inbox.talkedIn()) this.#gaps.set(channelId, { guildId });
+    this.sweep();
   }
 
   /** A heartbeat's answer shows that the connection has missed nothing. */
   heartbeat(): void {
-    if (this.#gapsRead === this.#gaps) {
-      this.nova.inbox.heard(this.listening.scopes.map((scope) => this.keyOf(scope)), Date.now() - OVERLAP_MS);
-    }
-    this.sweep();
+    const keys = this.listening.scopes.map((scope) => this.keyOf(scope));
+    if (this.#gaps.size === 0) this.nova.inbox.heard(keys, Date.now() - OVERLAP_MS);
+    if (this.#running.size === 0) this.sweep();
   }
 
   /** Costs no request unless something is outstanding. What it cannot finish now, the next one will. */
-  sweep(): Promise<void> {
-    return this.#running = this.#running.then(async () => {
-      if (this.#gapsRead < this.#gaps) await this.#readMissed();
-      await this.#resumeOpen();
-      this.#fetched.clear();
-    }).catch((error) => {
-      if (!this.nova.bot.signal.aborted) throw error;
-    });
+  sweep(): void {
+    const open = this.nova.inbox.open().filter(({ id }) => !this.queue.has(id)).map(({ channelId }) => channelId);
+    for (const channelId of new Set([...this.#gaps.keys(), ...open])) {
+      const hold = this.queue.hold(channelId);
+      const work = (this.#running.get(channelId) ?? Promise.resolve()).then(() => this.#recover(channelId)).catch(
+        (error) => {
+          if (!this.nova.bot.signal.aborted) throw error;
+        },
+      ).finally(() => {
+        if (this.#running.get(channelId) === work) this.#running.delete(channelId);
+        hold[Symbol.dispose]();
+      });
+      this.#running.set(channelId, work);
+    }
   }
 
-  async #readMissed(): Promise<void> {
-    const { nova: { inbox, log }, listening } = this;
-    const { directChannelId, scopes } = listening;
-    const named = scopes.flatMap(({ place, guildId }) => guildId ? [{ channelId: place, guildId }] : []);
-    const places = [
-      ...directChannelId ? [{ channelId: directChannelId, guildId: undefined }] : [],
-      ...named,
-      ...inbox.talkedIn(),
-    ];
-    const gaps = this.#gaps;
-    let isWhole = true;
-    await Promise.all(
-      [...new Map(places.map(({ channelId, guildId }) => [channelId, guildId]))].map(([channelId, guildId]) =>
-        this.#readChannel(channelId, guildId).catch((error) => {
-          if (isPassing(keepFailure(error))) isWhole = false;
-          log.debug("catch-up failed", { channelId, kind: keepFailure(error).kind });
-        })
-      ),
-    );
-    if (isWhole) this.#gapsRead = gaps;
+  async #recover(channelId: string): Promise<void> {
+    const gap = this.#gaps.get(channelId);
+    const missed = gap &&
+      await this.#readChannel(channelId, gap.guildId).catch((error) => isPassing(keepFailure(error)) ? undefined : []);
+    if (missed && this.#gaps.get(channelId) === gap) this.#gaps.delete(channelId);
+    await this.#resumeOpen(channelId, missed ?? []);
   }
 
-  async #readChannel(channelId: string, guildId: string | undefined): Promise<void> {
+  async #readChannel(channelId: string, guildId: string | undefined): Promise<Heard[]> {
     const { nova, listening } = this;
     const scope = scopeOf(channelId, guildId, listening);
-    if (!scope || settingsFor(nova, scope, channelId).paused) return;
+    if (!scope || settingsFor(nova, scope, channelId).paused) return [];
     const since = Math.max(nova.inbox.heardUntil(this.keyOf(scope)), Date.now() - REACH_MS);
     const messages = await this.#ownersMessages(channelId, guildId, since);
     // A new session may not have described this server yet.
@@ -100,10 +91,10 @@ export class Recovery {
       const admission = admit(message, listening, { followsRequest });
       if (!admission) continue;
       requestedAt = timeOf(message.id);
-      this.#fetched.set(message.id, message);
       const isNew = nova.inbox.add(message.id, { id: message.id, channelId, guildId, addressed: admission.addressed });
       if (isNew) nova.statistics.count(scope.place, "triggered");
     }
+    return messages;
   }
 
   async #ownersMessages(channelId: string, guildId: string | undefined, since: number): Promise<Heard[]> {
@@ -118,22 +109,24 @@ export class Recovery {
     return oldestFirst(found);
   }
 
-  async #resumeOpen(): Promise<void> {
+  async #resumeOpen(channelId: string, fetched: Heard[]): Promise<void> {
     const { nova, listening, queue } = this;
-    const open = nova.inbox.open().filter(({ id }) => !queue.has(id));
-    await Promise.all([...Map.groupBy(open, ({ channelId }) => channelId)].map(async ([channelId, requests]) => {
-      const scope = scopeOf(channelId, requests[0]?.guildId, listening);
-      const unanswered: OpenRequest[] = [];
-      for (const request of scope ? requests : []) if (await this.#needsTurn(request)) unanswered.push(request);
-      // One that has had a turn keeps its ID, and so its nonces.
-      const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
-      const messages = first && await this.#reread(unanswered).catch(ignoreFailure);
-      if (!scope || !first || !messages) return;
-      for (const { id } of unanswered) nova.inbox.merge(id, first.id);
-      if (messages.length === 0) return nova.inbox.finish(first.id);
-      const addressed = unanswered.some((request) => request.addressed);
-      queue.addBacklog({ id: first.id, channelId, guildId: first.guildId, scope, messages, addressed });
-    }));
+    const requests = nova.inbox.open().filter((request) => request.channelId === channelId && !queue.has(request.id));
+    const scope = scopeOf(channelId, requests[0]?.guildId, listening);
+    const unanswered: OpenRequest[] = [];
+    for (const request of scope ? requests : []) if (await this.#needsTurn(request)) unanswered.push(request);
+    // One that has had a turn keeps its ID, and so its nonces.
+    const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
+    if (!scope || !first) return;
+    const messages = await this.#reread(unanswered, fetched).catch(keepFailure);
+    if (isPassing(messages)) return;
+    for (const { id } of unanswered) nova.inbox.merge(id, first.id);
+    if (!Array.isArray(messages)) {
+      return closeWithNotice(nova, first, "I was interrupted, and may not read your request again. Please repeat it.");
+    }
+    if (messages.length === 0) return nova.inbox.finish(first.id);
+    const addressed = unanswered.some((request) => request.addressed);
+    queue.addBacklog({ id: first.id, channelId, guildId: first.guildId, scope, messages, addressed });
   }
 
   /** Settles what was sent for a request, and ends it if anything was: the same answer cannot be written twice. */
@@ -163,12 +156,12 @@ export class Recovery {
     return false;
   }
 
-  /** As they are now. One that was deleted, or can no longer be read, has been withdrawn. */
-  async #reread(requests: OpenRequest[]): Promise<Heard[]> {
+  /** As they are now. One that was deleted has been withdrawn. */
+  async #reread(requests: OpenRequest[], fetched: Heard[]): Promise<Heard[]> {
     const reading = requests.flatMap(({ channelId, guildId, messageIds }) =>
       messageIds.map(async (id): Promise<Heard[]> => {
-        const message = this.#fetched.get(id) ?? await this.nova.bot.message(channelId, id)
-          .catch((error) => isPassing(keepFailure(error)) ? Promise.reject(error) : undefined);
+        const message = fetched.find((one) => one.id === id) ?? await this.nova.bot.message(channelId, id)
+          .catch((error) => keepFailure(error).kind === "not_found" ? undefined : Promise.reject(error));
         return message ? [{ ...message, guild_id: guildId }] : [];
       })
     );

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { mock } from "node:test";
 import { Bubbles } from "../../nova/delivery/bubbles.ts";
+import { Decoration } from "../../nova/delivery/decoration.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, echo, openNova, said, texts } from "../support/nova.ts";
 
@@ -53,6 +55,7 @@ Deno.test("decoration that hangs does not hold up the answer", async () => {
   const isDecoration = ({ path, body }) => /typing|reactions/.test(path) || body?.content?.startsWith("-# ");
   const held = nova.discord.hold({ when: isDecoration, times: Infinity });
   assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Done.");
+  await nova.discord.until(() => nova.discord.requests.filter(isDecoration).length >= 3);
   assert.ok(nova.discord.requests.filter(isDecoration).every(({ status }) => !status));
   held.release();
 });
@@ -149,6 +152,7 @@ Deno.test("a model that fails gives the owner one short message with the cause, 
     [failing(500, "cannot open /srv/models/a.gguf\n    at load()"), /HTTP 500: cannot open …$/],
     [({ aborted }) => aborted.then(() => ""), /did not finish within 1.5 s/],
     [() => "", /gave no answer/],
+    [({ toolResults }) => toolResults[0] ? "" : [{ call: "discord_list_servers", input: {} }], /gave no answer/],
   ];
   for (const [script, expected] of cases) {
     model.script = script;
@@ -169,4 +173,34 @@ Deno.test("where Nova may not write, the owner hears why in the DM", async () =>
   const { content } = await discord.until(() => said(dm)[0]);
   assert.ok(content.includes(request.url));
   assert.match(content, /lacks the permission Send Messages/);
+});
+
+Deno.test("what is not for people is left out, and a huge block goes as a file", async () => {
+  const block = `\`\`\`\n${"line\n".repeat(12_000)}\`\`\``;
+  await using nova = await openNova({
+    script: () => `Sunny.\ue200cite\ue202turn0\ue201\n\n---\n\n${block}\n\nBye! NO_REPLY`,
+  });
+  const answer = await nova.ask(nova.dm, "hi");
+  assert.deepEqual(answer.map(({ content, files }) => files[0]?.bytes.length ?? content), [
+    "Sunny.",
+    block.length,
+    "Bye!",
+  ]);
+});
+
+Deno.test("typing stops when a request ends, and no late step starts it again", async () => {
+  using time = mock.timers;
+  time.enable({ apis: ["setInterval"] });
+  let typed = 0;
+  const bot = { write: ({ route }) => Promise.resolve(typed += route.endsWith("typing")) };
+  for (const outcome of ["done", "failed", "cancelled"]) {
+    const decoration = new Decoration({ bot, count() {}, onShown() {} });
+    typed = 0;
+    decoration.startTyping();
+    time.tick(8000);
+    decoration.finish(outcome);
+    decoration.step("late");
+    time.tick(60_000);
+    assert.equal(await typed, 2);
+  }
 });

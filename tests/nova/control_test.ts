@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { identifyDelayMs, reconnectDelayMs } from "../../gateway/socket/pacing.ts";
 import { readRecord } from "../../host/listener/record.ts";
 import { openNova, QUICK, setStage, texts } from "../support/nova.ts";
@@ -76,7 +78,7 @@ Deno.test("two MCP clients start one listener, which outlives them and ends with
 
 Deno.test("listen --detach returns when it is ready, and its port obeys nobody without the secret", async () => {
   await using nova = await setStage();
-  assert.match((await nova.cli("listen", "--detach", "--dms", ...QUICK)).stdout, /Nova \(nova\): running/);
+  assert.match((await nova.cli("listen", "--detach", "--dms", ...QUICK)).stdout, /Nova \(default, as nova\): running/);
   assert.match((await nova.cli("listen", "--servers")).stdout, /running already[^]*direct messages[^]*every server/);
   const connection = await Deno.connect({ hostname: "127.0.0.1", port: readRecord(nova.folder).address.port });
   await connection.write(
@@ -96,7 +98,7 @@ Deno.test("a start that cannot work fails with the fix, and does not hammer Disc
     assert.doesNotMatch(stderr, /\n\s+at /);
     return stderr;
   };
-  assert.match(await refusal("--channel", "general"), /must be a channel's ID/);
+  assert.match(await refusal("--channel", "general"), /--channel must be a channel's ID/);
   assert.match(await refusal(), /Turn on "Message Content Intent"/);
   assert.equal(discord.gateway.connections.length, 1);
   bot.messageContent = true;
@@ -156,4 +158,32 @@ Deno.test("an hour's outage costs few attempts, and a day of new sessions stays 
     identifies.push(now += identifyDelayMs(identifies, { remaining: 1000 }, now));
   }
   assert.ok(identifies.length < 200, `${identifies.length}`);
+});
+
+Deno.test("REST and the Gateway both go through a proxy, and a damaged database is named", async () => {
+  const targets = [];
+  const proxy = createServer((client) =>
+    client.once("data", (head) => {
+      const [method, target] = `${head}`.split(" ");
+      targets.push(method === "CONNECT" || /^upgrade:/im.test(head) ? "gateway" : target);
+      const upstream = connect(/:(\d+)/.exec(head)[1], "127.0.0.1");
+      const pass = (bytes) =>
+        upstream.write(bytes.toString("latin1").replace(/^(\w+) http:\/\/[^/]+/, "$1 "), "latin1");
+      if (method === "CONNECT") client.write("HTTP/1.1 200 OK\r\n\r\n");
+      else pass(head);
+      for (const socket of [client, upstream]) socket.on("error", () => {});
+      client.on("data", pass).on("close", () => upstream.destroy());
+      upstream.pipe(client);
+    })
+  );
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  using _ = { [Symbol.dispose]: () => proxy.close() };
+  await using nova = await openNova({ env: { HTTP_PROXY: `http://127.0.0.1:${proxy.address().port}` } });
+  assert.ok(targets.includes("gateway") && targets.some((url) => url.includes("/api/")), `${targets}`);
+
+  await nova.cli("stop");
+  for (const ending of ["", "-wal"]) {
+    Deno.writeTextFileSync(`${nova.folder}/nova.sqlite${ending}`, "garbage".repeat(100));
+  }
+  assert.match((await nova.cli("listen")).stderr, /Cannot open .*nova.sqlite: file is not a database/);
 });

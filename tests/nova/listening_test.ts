@@ -98,6 +98,8 @@ Deno.test("later turns get only what is new, and a forward, a long paste and a t
   assert.match(JSON.stringify(lastTurn()), /the plan/);
   await nova.ask(dm, "", { forward: plan });
   assert.match(lastTurn().request, /forwarded[^]*the plan/);
+  await nova.ask(dm, "this?", { replyTo: dm.messages[0] });
+  assert.match(lastTurn().repliedTo, /forwarded[^]*the plan/);
   await nova.ask(dm, "", { files: [{ name: "message.txt", bytes: "a long paste", contentType: null }] });
   assert.match(lastTurn().request, /owner: a long paste$/);
 });
@@ -147,9 +149,9 @@ Deno.test("an edit corrects a turn, a deletion cancels it, and a link preview ch
   const gate = Promise.withResolvers();
   await using nova = await openNova({ script: (request) => gate.promise.then(() => echo(request)) });
   const { discord, dm, owner, model } = nova;
-  const gone = dm.post(owner, "never mind");
+  const gone = ["never", "mind"].map((text) => dm.post(owner, text));
   await model.until(() => model.requests[0]);
-  gone.delete();
+  for (const message of gone) message.delete();
   await model.requests[0].aborted;
 
   const typo = dm.post(owner, "teh date");
@@ -157,7 +159,8 @@ Deno.test("an edit corrects a turn, a deletion cancels it, and a link preview ch
   typo.edit("the date https://example.com");
   await model.until(() => model.requests[2]);
   typo.addPreview({ title: "Example" });
-  dm.post(nova.bot, "-# so that the preview has been heard");
+  nova.general.post(nova.alice, "after the preview");
+  await nova.statusWhen(({ details }) => details.places.servers.statistics.received === 1);
   gate.resolve();
   await discord.until(() => said(dm)[0]);
   await nova.idle();

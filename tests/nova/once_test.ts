@@ -167,3 +167,21 @@ Deno.test("a send that cannot be settled halts until the owner resolves it", asy
   await discord.until(() => said(general)[0]);
   assert.deepEqual([texts(general), (await nova.idle()).details.common.uncertainDeliveries], [["Re: @nova hi"], []]);
 });
+
+Deno.test("after a crash, a slow channel holds up no other, old marks go, and an unreadable request is not lost in silence", async () => {
+  await using nova = await openNova({ script: never });
+  const { discord, server, general, dm, owner, bot, model, mention } = nova;
+  const blind = server.addChannel("blind").overwrite(bot, { deny: ["ReadMessageHistory"] });
+  for (const channel of [general, blind]) channel.post(owner, `${mention} hi`);
+  await model.until(() => model.requests[1]);
+  const waiting = dm.post(owner, "me too");
+  await discord.until(() => waiting.reactions.has("⏳"));
+  const slow = discord.hold({ path: `/channels/${general.id}/messages`, method: "GET" });
+  await nova.crash();
+  model.script = echo;
+  await discord.until(() => said(dm)[0] && said(blind)[0] && waiting.reactions.size === 0);
+  assert.deepEqual([texts(dm), texts(general)], [["Re: me too"], []]);
+  assert.match(texts(blind)[0], /Please repeat it/);
+  slow.release();
+  await discord.until(() => said(general)[0]);
+});

@@ -65,7 +65,7 @@ Deno.test("in a server, tools read only that server, as far as the whole audienc
       (await results(nova, channel, words, ["discord_search_messages", { guildId: server.id, query: "secret" }]))[0],
     ).totalResults;
   assert.equal(await count(general, `${mention} look in #staff`), 3);
-  assert.equal(await count(general, `${mention} and now?`), 0);
+  assert.equal(await count(general, `${mention} and https://example.com/#staff?${staff.id}`), 0);
   assert.equal(await count(ops, `${mention} and here?`), 4);
   assert.equal(await count(dm, "and here?"), 5);
 });
@@ -129,7 +129,7 @@ Deno.test("only links that someone else wrote are opened or previewed, however t
   assert.match(seen, /not on a public address/);
   for (const text of [early, laundered]) assert.match(text, /Only a link that appeared/);
 
-  model.script = () => `See ${known}.\n\nAnd [this](${own}).`;
+  model.script = () => `See ${known}.\n\nAnd [this](${known}"secret).`;
   const [fine, masked] = await nova.ask(dm, "three");
   assert.deepEqual([leaky, fine, masked].map(({ flags }) => flags & NO_PREVIEW), [NO_PREVIEW, 0, NO_PREVIEW]);
 });

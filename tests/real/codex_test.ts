@@ -132,3 +132,17 @@ Deno.test("a Codex that is signed out stops the start, with the fix", async () =
   assert.deepEqual([code, nova.discord.requests], [1, []]);
   assert.match(stderr, /Codex is signed out. Run "codex login"/);
 });
+
+Deno.test("when Codex asks again after a dropped stream, nothing half-written or doubled is posted", async () => {
+  await using nova = await openNova({
+    agent: withCodex({ config: (usual) => usual.replace("stream_max_retries = 0", "") }),
+  });
+  const answer = async (...replies) => {
+    nova.model.script = () => replies.shift() ?? "";
+    return (await nova.ask(nova.dm, "hi")).map(({ content }) => content);
+  };
+  assert.deepEqual(await answer(["Half a sen", { drop: true }], "Whole."), ["Whole."]);
+  const [first, notice, more] = await answer(["One.\n\n", "Half", { drop: true }], "One.\n\nTwo.");
+  assert.deepEqual([first, more], ["One.", undefined]);
+  assert.match(notice, /not complete/);
+});

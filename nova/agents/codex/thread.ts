@@ -13,6 +13,7 @@ import { withoutSkillCalls } from "./lockdown.ts";
 
 /** An interrupt is answered at once, unless the whole process has hung. */
 const INTERRUPT_MS = 2000;
+const RETRYING_MS = 20_000;
 
 export const SIGNED_OUT = 'Codex is signed out. Run "codex login" on the machine where Nova runs.';
 
@@ -44,11 +45,13 @@ export class CodexThread implements Thread {
   async answer(turn: Turn): Promise<Usage> {
     const { server, threadId, effort } = this;
     const { promise: completed, resolve, reject } = Promise.withResolvers<Usage>();
+    const givenUp = new AbortController();
+    const signal = AbortSignal.any([turn.signal, givenUp.signal]);
     const events = new TurnEvents(turn, resolve, (error) => {
       const failure = explain(error);
       if (failure.message === SIGNED_OUT) server.stop();
       reject(failure);
-    });
+    }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
     server.threads.set(threadId, (method, event: Event) => events.handle(method, event));
     if (!this.#fail) server.ended.then(() => this.#fail?.(new AgentError(CODEX_STOPPED)));
     this.#fail = reject;
@@ -62,15 +65,16 @@ export class CodexThread implements Thread {
       starting.then(({ turn: { id } }) => server.request("turn/interrupt", { threadId, turnId: id }))
         .catch(() => {}).finally(() => {
           clearTimeout(deadline);
-          reject(turn.signal.reason);
+          reject(signal.reason);
         });
     };
-    if (turn.signal.aborted) interrupt();
-    turn.signal.addEventListener("abort", interrupt);
+    if (signal.aborted) interrupt();
+    signal.addEventListener("abort", interrupt);
     try {
       return await completed;
     } finally {
-      turn.signal.removeEventListener("abort", interrupt);
+      events.settle();
+      signal.removeEventListener("abort", interrupt);
       server.threads.delete(threadId);
     }
   }
@@ -84,22 +88,38 @@ class TurnEvents {
   /** How much of each message has been passed on. Commentary is not in here. */
   readonly #streamed = new Map<string, number>();
   #commentary = "";
+  #isMidText = false;
+  #giveUp?: ReturnType<typeof setTimeout>;
   #usage: Usage = {};
 
   constructor(
     private readonly turn: Turn,
     private readonly done: (usage: Usage) => void,
     private readonly failed: (error?: TurnError | null) => void,
+    private readonly unreachable: () => void,
   ) {}
+
+  settle(): void {
+    clearTimeout(this.#giveUp);
+    this.#giveUp = undefined;
+  }
 
   handle(method: string, { item, itemId = "", delta = "", tool = "", tokenUsage, turn, ...event }: Event): unknown {
     const streamed = this.#streamed.get(item?.id ?? itemId);
+    if (/^(item|turn)\//.test(method)) this.settle();
     switch (method) {
       case "item/tool/call":
         return this.turn.callTool(tool, event.arguments).then(toReply);
       case "item/started":
-        if (item?.type === "agentMessage" && item.phase !== "commentary") this.#streamed.set(item.id, 0);
+        if (item?.type !== "agentMessage") return;
+        // When its stream drops, Codex asks again, and the message that it was in never completes.
+        if (this.#isMidText) this.turn.onTextLost();
+        this.#isMidText = item.phase !== "commentary";
+        if (this.#isMidText) this.#streamed.set(item.id, 0);
         return;
+      case "error":
+        // Codex would go on trying a service that it cannot reach for ever.
+        return void (this.#giveUp ??= setTimeout(this.unreachable, RETRYING_MS));
       case "item/agentMessage/delta":
         if (streamed === undefined) return;
         this.#streamed.set(itemId, streamed + delta.length);
@@ -123,6 +143,7 @@ class TurnEvents {
   }
 
   #finish(rest: string): void {
+    this.#isMidText = false;
     if (rest) this.#streamed.set("", rest.length);
     this.turn.onText(rest);
     this.turn.onTextEnd();
