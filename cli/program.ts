@@ -5,7 +5,7 @@ import { listenCommand } from "./listen.ts";
 import { startMcp } from "./mcp.ts";
 import { permissionsCommand } from "./permissions.ts";
 import { processCommands } from "./processes.ts";
-import { resolveDeliveryCommand, statusCommand, stopCommand } from "./status.ts";
+import { statusCommand, stopCommand } from "./status.ts";
 import { withToolOptions } from "./tool_options.ts";
 
 const SETTINGS_HELP = `
@@ -37,9 +37,7 @@ export async function parseAndRun(args: string[]): Promise<void> {
     .version(VERSION)
     .addHelpText("after", SETTINGS_HELP)
     .addCommand(mcp)
-    .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand()).addCommand(
-      resolveDeliveryCommand(),
-    )
+    .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand())
     .addCommand(callCommand())
     .addCommand(permissionsCommand())
     .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)));

@@ -1,10 +1,9 @@
-import { Argument, Command } from "commander";
+import { Command } from "commander";
 import { loadConfiguration } from "../host/configuration.ts";
-import { ask, statusOf, stopListener } from "../host/listener/client.ts";
+import { statusOf, stopListener } from "../host/listener/client.ts";
 import { folderOf, listenersFolder } from "../host/listener/plan.ts";
 import { recordedFolders } from "../host/listener/record.ts";
 import type { Details, Report } from "../host/listener/scope.ts";
-import { UserError } from "../host/user_error.ts";
 import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 
 /** Without an account, every listener: a shell may not have the token that an MCP client started one with. */
@@ -40,20 +39,6 @@ export function stopCommand(): Command {
     });
 }
 
-export function resolveDeliveryCommand(): Command {
-  return new Command("resolve-delivery")
-    .description("say what became of a message that Nova could not confirm")
-    .argument("<id>", "as status shows it")
-    .addArgument(new Argument("<outcome>", "whether it is in the channel").choices(["delivered", "lost"]))
-    .action(async (id: string, outcome: string) => {
-      const request = { id, delivered: outcome === "delivered" };
-      const answers = await Promise.all(foldersOf(undefined).map((folder) => ask<boolean>(folder, "resolve", request)));
-      if (!answers.includes(true)) throw new UserError("No running listener has that uncertain delivery. See status.");
-      console.log("Resolved.");
-      Deno.exit(0);
-    });
-}
-
 function describeAll(reports: Report[]): string {
   return reports.map(describeReport).join("\n\n") || "Nova has not been started. Run: discord-nova listen";
 }
@@ -80,7 +65,7 @@ export function describeReport({ state, accountId, lastError, details, ...report
     ): [string, unknown] => ["Time", `${stage}: median ${medianMs} ms, 95th percentile ${p95Ms} ms`]),
     ...uncertainDeliveries.map(({ id, channelId }): [string, unknown] => [
       "Uncertain",
-      `a message in channel ${channelId}. Look, then run: discord-nova resolve-delivery ${id} delivered|lost`,
+      `a message in channel ${channelId}. Look, then tell Nova: nova resolve-delivery ${id} delivered|lost`,
     ]),
     ["Process", details && `${report.supervisorPid}, since ${report.startedAt}, ${report.restarts} restarts`],
     ["Log", report.logFile],

@@ -45,7 +45,7 @@ function tidy(variables: Variables): Variables {
   return filled.DISCORD_BOT_TOKEN ? { DISCORD_TOKEN: filled.DISCORD_BOT_TOKEN, ...filled } : filled;
 }
 
-function isSafeApiUrl(address: string): boolean {
+export function isSafeApiUrl(address: string): boolean {
   const url = URL.parse(address);
   if (!url || url.username || url.password || url.search || url.hash || url.hostname.includes("*")) return false;
   const onLoopback = /^(localhost|\[::1\]|127(\.\d+){3})$/.test(url.hostname);

@@ -1,5 +1,6 @@
 import { isAbsolute, join } from "node:path";
 import * as z from "zod/mini";
+import { isSafeApiUrl } from "./environment.ts";
 import { expandHome, type Folders } from "./folders.ts";
 import { isTimeZone } from "./time_zone.ts";
 import { parseUserJson, readUserFile } from "./user_files.ts";
@@ -49,7 +50,7 @@ function settingsSchema(home: string) {
     playbooks: on,
 
     ownerId: z.optional(discordId),
-    agent: z.optional(z.extend(agent, { fallbacks: z.optional(z.array(agent)) })),
+    agent: z.optional(z.extend(agent, { fallbacks: z.optional(z.array(agent).check(z.maxLength(10))) })),
     media: on,
     apps: on,
     appActions: on,
@@ -57,11 +58,15 @@ function settingsSchema(home: string) {
     handoffs: on,
     webSearch: z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
     voice: z.optional(z.strictObject({
-      backend: z._default(z.enum(["disabled", "local", "api"]), "disabled"),
+      backend: z._default(z.enum(["disabled", "local", "api", "command"]), "disabled"),
       executable: z.optional(path),
       model: z.optional(path),
       ffmpeg: z.optional(path),
-      endpoint: z.optional(z.string().check(z.startsWith("https://", "must be an HTTPS address"))),
+      endpoint: z.optional(z.string().check(z.refine(isSafeApiUrl, "must be an HTTPS address, or HTTP on loopback"))),
+      args: z.optional(z.array(z.string())),
+      language: z.optional(z.string().check(z.regex(/^[a-z]{2,3}$/, "must be a language's code, such as en"))),
+      vocabulary: z.optional(z.array(z.string().check(z.maxLength(100))).check(z.maxLength(100))),
+      timeoutMs: whole(1000, 900_000),
       apiKeyEnv: z.optional(variableName),
     })),
     conversations: z.optional(z.record(

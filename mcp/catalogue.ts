@@ -6,7 +6,7 @@ import { addReaction, deleteMessage, editMessage } from "./tools/change.ts";
 import { readAttachment, readLink, readPdf } from "./tools/documents.ts";
 import { browseMessages, listPins, messageContext, read } from "./tools/history.ts";
 import { getChannel, getMessage, getServerInfo, readMessages } from "./tools/legacy.ts";
-import { LISTENER_TOOLS } from "./tools/listener.ts";
+import { LISTENER_TOOLS, novaControl } from "./tools/listener.ts";
 import { addRole, createCategory, createChannel, createRole, removeRole } from "./tools/manage.ts";
 import { findMembers, listMembers, listRoles, userInfo } from "./tools/people.ts";
 import { listProjects, readProjectFile, searchProject } from "./tools/projects.ts";
@@ -60,6 +60,7 @@ export const CATALOGUE: Tool[] = [
   searchProject,
   readProjectFile,
   ...LISTENER_TOOLS,
+  novaControl,
   getMessage,
   readMessages,
   getChannel,

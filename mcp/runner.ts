@@ -50,7 +50,7 @@ interface CommonArguments {
 export class Runner {
   readonly #redact: Redact;
   readonly #history = new RecentHistory();
-  readonly #images: ImageLoader;
+  readonly images: ImageLoader;
   readonly documents: DocumentLoader;
   readonly results: ResultStore;
   readonly #unsettled = new UnsettledSends();
@@ -62,7 +62,7 @@ export class Runner {
     private readonly accounts: Accounts = openAccounts(configuration, log),
   ) {
     this.#redact = redactorFor(configuration.credentials);
-    this.#images = new ImageLoader(configuration, askHelper);
+    this.images = new ImageLoader(configuration, askHelper);
     this.documents = new DocumentLoader(configuration.apiUrl, askHelper);
     this.results = new ResultStore(this.#redact);
   }
@@ -133,7 +133,7 @@ export class Runner {
       format: format ?? configuration.resultFormat,
       maxBytes,
       history: this.#history,
-      images: this.#images,
+      images: this.images,
       documents: this.documents,
       results: this.results,
       unsettled: this.#unsettled,

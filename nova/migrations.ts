@@ -6,7 +6,8 @@ export const MIGRATIONS: string[] = [
     channel_id TEXT NOT NULL,
     guild_id TEXT,
     addressed INTEGER NOT NULL,
-    done INTEGER NOT NULL DEFAULT 0,
+    outcome TEXT,
+    again TEXT,
     turns INTEGER NOT NULL DEFAULT 0,
     expected_parts INTEGER,
     received_at INTEGER NOT NULL
@@ -26,5 +27,15 @@ export const MIGRATIONS: string[] = [
   CREATE INDEX outbox_message ON outbox (message_id);
   CREATE TABLE talked_in (channel_id TEXT PRIMARY KEY, guild_id TEXT NOT NULL, at INTEGER NOT NULL) STRICT;
   CREATE TABLE heard (place TEXT PRIMARY KEY, until INTEGER NOT NULL) STRICT;
-  CREATE TABLE identifies (at INTEGER NOT NULL) STRICT`,
+  CREATE TABLE identifies (at INTEGER NOT NULL) STRICT;
+  CREATE TABLE conversation_settings (key TEXT PRIMARY KEY, changes TEXT NOT NULL) STRICT;
+  CREATE TABLE usage_limits (choice TEXT PRIMARY KEY, lifts_at INTEGER NOT NULL) STRICT;
+  CREATE TABLE buttons (
+    id TEXT PRIMARY KEY,
+    channel_id TEXT NOT NULL,
+    command TEXT NOT NULL,
+    value TEXT NOT NULL,
+    used INTEGER NOT NULL,
+    issued_at INTEGER NOT NULL
+  ) STRICT`,
 ];

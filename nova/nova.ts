@@ -4,9 +4,12 @@ import type { Bot } from "../gateway/bot.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import type { Log } from "../host/log.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
-import type { Agent } from "./agents/agent.ts";
+import type { Agents, Limits } from "./agents/agents.ts";
+import type { SettingsStore } from "./conversation/settings.ts";
+import type { Buttons } from "./delivery/buttons.ts";
 import type { Outbox } from "./delivery/outbox.ts";
 import type { Inbox } from "./listener/inbox.ts";
+import type { Unanswered } from "./listener/rules.ts";
 import type { Statistics } from "./listener/statistics.ts";
 
 /** What every part of a running listener shares. */
@@ -19,12 +22,18 @@ export interface Nova {
   bot: Bot;
   /** The same bot with a request queue of its own, for what must never hold up an answer. */
   decorator: Bot;
+  /** And another, for interactions, which nothing may hold up. */
+  responder: Bot;
   self: APIUser;
   ownerId: string;
   ownerName: string;
   /** The owner's DM, which is opened when it is first needed. */
   directChannelId(): Promise<string>;
-  agent: Agent;
+  agents: Agents;
+  limits: Limits;
+  settings: SettingsStore;
+  buttons: Buttons;
+  unanswered: Unanswered;
   inbox: Inbox;
   outbox: Outbox;
   statistics: Statistics;

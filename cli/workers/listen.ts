@@ -1,22 +1,17 @@
 import type { Plan } from "../../host/listener/plan.ts";
-import type { Scope } from "../../host/listener/scope.ts";
+import type { Order, Scope } from "../../host/listener/scope.ts";
 import { Peer } from "../../host/peer.ts";
 import { enterCompartment } from "../../host/sandbox/compartment.ts";
 import { Listener } from "../../nova/listener/listener.ts";
 
-interface Params {
-  scopes: Scope[];
-  isRestart: boolean;
-  id: string;
-  delivered: boolean;
-}
+type Params = Order & { scopes: Scope[]; isRestart: boolean };
 
 enterCompartment<Plan>(async ({ task: plan, askHelper, onLine }) => {
   const listener = new Listener(plan, askHelper);
-  const supervisor = new Peer(console.log, (method, { scopes, isRestart, id, delivered }: Params) => {
+  const supervisor = new Peer(console.log, (method, { scopes, isRestart, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, isRestart);
     if (method === "scopes") return listener.setScopes(scopes);
-    if (method === "resolve") return listener.resolveDelivery(id, delivered);
+    if (method === "order") return listener.perform(order);
     return method === "stop" ? listener.stop() : listener.details();
   });
   onLine((line) => supervisor.receive(line));

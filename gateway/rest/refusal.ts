@@ -38,7 +38,8 @@ export interface Refusal {
 export function refusalError({ status, code, said }: Refusal, action: string, accountId: string): DiscordError {
   // A success that cannot be read was still a success.
   const details = { status, code, accountId, mayHaveArrived: status < 300 };
-  if (status === 401) {
+  // An interaction's expired token is refused with a 401 too.
+  if (status === 401 && code !== Code.InvalidWebhookToken) {
     const fix = "Reset the token on the Bot page of the Developer Portal, save the new one, and restart this server.";
     return new DiscordError(
       "unauthorized",

@@ -87,7 +87,8 @@ export class Transport {
   #fetch(url: string, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
     const { accountId, log } = this.connection;
     // The query is never logged: it holds what people search for.
-    const { host, pathname: path } = new URL(url);
+    const { host, pathname } = new URL(url);
+    const path = pathname.replace(/(?<=\/(?:interactions|webhooks)\/\d+\/)[^/]+/, "[token]");
     // These come by the hundred and wait on nothing, while each page of history waits on the one before it.
     const priority = path.includes("/threads/archived/") ? 0 : 1;
     return this.#pacer.run(

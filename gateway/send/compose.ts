@@ -1,8 +1,10 @@
 import {
   AllowedMentionsTypes,
   type APIAllowedMentions,
+  type APIButtonComponent,
   type APIEmbed,
   type APIMessageTopLevelComponent,
+  ComponentType,
   MessageReferenceType,
   type RESTAPIPoll,
   type RESTPostAPIChannelMessageJSONBody as MessageBody,
@@ -89,6 +91,11 @@ export function composeEdit({ content, embeds, components, pings }: Draft): Part
   }
   checkEmbeds(embeds);
   return { body: { content: text, embeds, components, allowed_mentions: allowedMentions(pings) } };
+}
+
+export function inRows(buttons: APIButtonComponent[]): APIMessageTopLevelComponent[] {
+  const rows = Map.groupBy(buttons, (_, index) => Math.floor(index / MESSAGE_LIMITS.buttonsInRow));
+  return [...rows.values()].map((components) => ({ type: ComponentType.ActionRow, components }));
 }
 
 /** Without this field everything pings, and an edit forgets what the message was sent with. */

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Configuration } from "../configuration.ts";
 import { Peer, PeerGone } from "../peer.ts";
@@ -65,14 +66,18 @@ export async function stopListener(folder: string, places?: string[]): Promise<R
 }
 
 /** The launcher's side of the listener tools. */
-export function control(configuration: Configuration, request: unknown): Promise<Report> {
-  const { action, accountId, scope } = validate(controlSchema, request, "The listener's request");
-  const { folder } = folderOf(configuration, accountId);
-  if (action === "status") return statusOf(folder);
+export async function control(configuration: Configuration, written: unknown): Promise<unknown> {
+  const request = validate(controlSchema, written, "The listener's request");
+  const { folder } = folderOf(configuration, request.accountId);
+  if (request.action === "status") return statusOf(folder);
   if (configuration.readOnly) throw new UserError("This server is read-only.");
-  return action === "stop"
-    ? stopListener(folder, [scope.place])
-    : startListener(folder, [scope], () => makePlan(configuration, accountId));
+  if (request.action === "order") {
+    const result = await ask(folder, "order", request.order, START_MS);
+    if (!result) throw new UserError("Nova is not running for that bot. Start it first.");
+    return { listenerId: basename(folder), result };
+  }
+  if (request.action === "stop") return stopListener(folder, [request.scope.place]);
+  return startListener(folder, [request.scope], () => makePlan(configuration, request.accountId));
 }
 
 /** Returns once it can be reached, or has found that another got there first. */

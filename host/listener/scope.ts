@@ -71,11 +71,14 @@ export interface Report {
   unchanged?: boolean;
 }
 
+/** A row of Nova's command table, for a scope's place or for any channel. */
+const orderSchema = z.object({ action: z.string(), place: scopeSchema.shape.place, value: z.string() });
+export type Order = z.output<typeof orderSchema>;
+
 /** What a sandboxed mode may ask the launcher to do with a listener. */
-export const controlSchema = z.object({
-  action: z.enum(["start", "stop", "status"]),
-  accountId: z.string(),
-  scope: scopeSchema,
-});
+export const controlSchema = z.discriminatedUnion("action", [
+  z.object({ action: z.enum(["start", "stop", "status"]), accountId: z.string(), scope: scopeSchema }),
+  z.object({ action: z.literal("order"), accountId: z.string(), order: orderSchema }),
+]);
 
 export type Control = z.input<typeof controlSchema>;

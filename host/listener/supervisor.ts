@@ -36,7 +36,7 @@ export class Supervisor {
   static acquire(plan: Plan, { logToFile }: { logToFile: boolean }): Supervisor | undefined {
     let lock: Deno.FsFile;
     try {
-      Deno.mkdirSync(plan.folder, { recursive: true, mode: 0o700 });
+      for (const folder of [plan.folder, plan.memoryFolder]) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
       lock = Deno.openSync(join(plan.folder, "supervisor.lock"), { create: true, write: true, mode: 0o600 });
     } catch (cause) {
       throw new UserError(`Cannot write to ${plan.folder}: ${messageOf(cause)}`, { cause });

@@ -68,27 +68,40 @@ export function toolPolicy({ apiUrl, credentials, roots, settings, toolsets, rea
   };
 }
 
-export function listenPolicy({ configuration, folder, agent }: Plan): Policy {
+export function listenPolicy({ configuration, folder, memoryFolder, agents, voice }: Plan): Policy {
   const tools = toolPolicy(configuration);
   const { instructionsFolder, settings } = configuration;
-  const own = { target: folder, why: "this bot's database" };
-  const apiKeyEnv = settings.agent?.apiKeyEnv;
+  const own = [{ target: folder, why: "this bot's database" }, { target: memoryFolder, why: "saved notes" }];
+  const backEnds = Object.entries(agents.backEnds);
+  const speech = "missing" in voice ? undefined : voice.transcriber;
+  const keys = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice].flatMap((one) =>
+    one?.apiKeyEnv ?? []
+  );
   return {
     ...tools,
     net: [
       ...tools.net,
       { target: "*.discord.gg:443", why: "Discord's Gateway" },
-      ...agent.backend === "openai" ? [{ target: hostOf(agent.baseUrl), why: "the model" }] : [],
+      ...backEnds.flatMap(([name, plan]) =>
+        "baseUrl" in plan ? [{ target: hostOf(plan.baseUrl), why: `the back end ${name}` }] : []
+      ),
+      ...speech && "endpoint" in speech ? [{ target: hostOf(speech.endpoint), why: "transcribes voice notes" }] : [],
     ],
     read: [
-      own,
+      ...own,
       ...tools.read,
       ...instructionsFolder ? [{ target: `${instructionsFolder}/nova`, why: "Nova's instructions" }] : [],
     ],
-    write: [own],
-    run: agent.backend === "codex" ? [{ target: agent.command, why: "the agent" }] : [],
+    write: own,
+    run: [
+      ...backEnds.flatMap(([name, plan]) =>
+        "command" in plan ? [{ target: plan.command, why: `the back end ${name}` }] : []
+      ),
+      ..."ffmpeg" in voice ? [{ target: voice.ffmpeg, why: "converts voice notes" }] : [],
+      ...speech && "command" in speech ? [{ target: speech.command, why: "transcribes voice notes" }] : [],
+    ],
     env: [...tools.env, { target: "WS_NO_BUFFER_UTIL", why: "read by the Gateway library as it loads" }],
-    secrets: [...tools.secrets, ...apiKeyEnv ? [{ target: apiKeyEnv, why: "the model's key" }] : []],
+    secrets: [...tools.secrets, ...[...new Set(keys)].map((target) => ({ target, why: "a service's key" }))],
   };
 }
 

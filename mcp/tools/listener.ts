@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { CHANNEL_MODES, type Control, EFFORTS, type Report, TIERS } from "../../host/listener/scope.ts";
+import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
 import { type Call, defineTool, type Result, type Tool } from "../tool.ts";
 
@@ -49,7 +50,7 @@ export const LISTENER_TOOLS: Tool[] = FAMILIES.flatMap((family) => {
   const mode: z.ZodRawShape = place ? {} : { mode: z.enum(CHANNEL_MODES).default("mentions") };
   const tool = (
     name: string,
-    action: Control["action"],
+    action: Exclude<Control["action"], "order">,
     effect: Tool["effect"],
     description: string,
     shape: z.ZodRawShape,
@@ -69,8 +70,35 @@ export const LISTENER_TOOLS: Tool[] = FAMILIES.flatMap((family) => {
   ];
 });
 
+export const novaControl = defineTool({
+  name: "discord_nova_control",
+  toolset: "listener",
+  description: "Run one of Nova's commands (help lists them) in channelId, directMessages or allServers.",
+  input: z.strictObject({
+    action: z.string().trim().toLowerCase().max(40),
+    channelId: arg.reference.optional(),
+    guildId: arg.guildId,
+    directMessages: arg.off,
+    allServers: arg.off,
+    value: z.string().max(4000).default(""),
+    id: z.string().max(240).optional(),
+    delivered: z.boolean().optional(),
+    ...account,
+  }),
+  effect: "adds",
+  async run({ action, value, id, delivered, ...input }, call) {
+    if (input.directMessages && (input.channelId || input.allServers)) {
+      throw new UserError("directMessages names a conversation by itself.");
+    }
+    const accountId = call.discord.bots(input.accountId)[0]?.accountId ?? "";
+    const place = input.channelId ? (await arg.locate(input, call)).channelId : input.allServers ? "servers" : "dms";
+    const order = { action, place, value: id ? JSON.stringify({ id, delivered }) : value };
+    return call.askHelper("listener", { action: "order", accountId, order } satisfies Control, call.signal);
+  },
+});
+
 async function control(
-  action: Control["action"],
+  action: Exclude<Control["action"], "order">,
   { place: fixed, marks }: Family,
   input: { accountId?: string; channelId?: string; guildId?: string },
   call: Call,

@@ -1,7 +1,7 @@
-import { type APIEmbed, type APIMessageTopLevelComponent, ButtonStyle, ComponentType } from "discord-api-types/v10";
+import { type APIEmbed, ButtonStyle, ComponentType } from "discord-api-types/v10";
 import * as z from "zod";
 import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
-import type { Draft, Pings } from "../../gateway/send/compose.ts";
+import { type Draft, inRows, type Pings } from "../../gateway/send/compose.ts";
 import { isId } from "../../gateway/snowflake.ts";
 import * as arg from "../arguments.ts";
 import type { Call } from "../tool.ts";
@@ -97,7 +97,8 @@ export async function draftOf(
   return {
     content: gifUrl ? [content, gifUrl].filter(Boolean).join("\n") : content,
     embeds,
-    components: buttons && inRows(buttons),
+    components: buttons &&
+      inRows(buttons.map((one) => ({ type: ComponentType.Button, style: ButtonStyle.Link, ...one }))),
     stickerIds,
     files: files && await readUploads(files, call),
     poll: poll && {
@@ -107,12 +108,4 @@ export async function draftOf(
       allow_multiselect: poll.allowMultiselect,
     },
   };
-}
-
-function inRows(buttons: z.output<typeof button>[]): APIMessageTopLevelComponent[] {
-  const rows = Map.groupBy(buttons, (_, index) => Math.floor(index / MESSAGE_LIMITS.buttonsInRow));
-  return [...rows.values()].map((row) => ({
-    type: ComponentType.ActionRow,
-    components: row.map((one) => ({ type: ComponentType.Button, style: ButtonStyle.Link, ...one })),
-  }));
 }

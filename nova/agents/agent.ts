@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { UserError } from "../../host/user_error.ts";
 import type { Picture } from "../../media/image.ts";
 
@@ -6,7 +7,24 @@ export interface Agent {
   /** Fails, with the fix, if the agent is missing or signed out. */
   check(): Promise<void>;
   open(setup: ThreadSetup): Promise<Thread>;
+  /** Undefined if the service does not say. */
+  models(): Promise<Model[] | undefined>;
+  /** The account's usage, as far as the service reports it. */
+  usage(): Promise<UsageWindow[]>;
   close(): void;
+}
+
+export interface Model {
+  id: string;
+  efforts?: string[];
+  hasFast?: boolean;
+}
+
+export interface UsageWindow {
+  minutes?: number;
+  usedPercent: number;
+  /** Unix milliseconds. */
+  resetsAt?: number;
 }
 
 export interface ToolSpec {
@@ -25,16 +43,19 @@ export interface ThreadSetup {
   webSearch: "live" | "cached" | "indexed" | "disabled";
 }
 
-/** One conversation's memory. After a turn has failed it is closed, and never asked again. */
+/** One conversation's memory. It can go on after an interrupted turn, but not after a failed one. */
 export interface Thread {
   readonly isAlive: boolean;
   answer(turn: Turn): Promise<Usage>;
+  /** Has the model replace what it holds with a summary. */
+  compact(signal: AbortSignal): Promise<void>;
   close(): void;
 }
 
 export interface Turn {
   /** JSON. */
   prompt: string;
+  pictures: Picture[];
   signal: AbortSignal;
   /** Never fails: a failure is a result that says so. */
   callTool(name: string, input: unknown): Promise<ToolResult>;
@@ -64,7 +85,22 @@ export class AgentError extends UserError {
   override name = "AgentError";
 }
 
-export const OUT_OF_QUOTA = "The model's usage limit has been reached. Try again when it resets.";
+export class QuotaError extends AgentError {
+  /** `liftsAt` is in Unix milliseconds, and only ever the service's own word. */
+  constructor(readonly liftsAt?: number) {
+    super(`The model's usage limit has been reached.${liftsAt ? ` It lifts <t:${Math.ceil(liftsAt / 1000)}:R>.` : ""}`);
+  }
+}
+
+/** An interrupt is answered at once, unless the whole program has hung. */
+export const INTERRUPT_MS = 2000;
+
+/** Where an agent's program runs, so that it finds no project and no instructions. */
+export async function emptyFolder(parent: string): Promise<string> {
+  await Deno.mkdir(join(parent, "empty"), { recursive: true, mode: 0o700 });
+  return join(parent, "empty");
+}
+
 export const CONTEXT_FULL = "This conversation grew too long for the model, so I have started afresh. Ask again.";
 
 /** A service's own words, without the paths, addresses and keys that they may hold. */

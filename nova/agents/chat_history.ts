@@ -1,3 +1,5 @@
+import type { Picture } from "../../media/image.ts";
+
 /** About 16,000 tokens of earlier turns, which leaves a small local model room for this one. */
 const MAX_EARLIER_CHARACTERS = 64_000;
 
@@ -9,7 +11,7 @@ export interface ToolCall {
 
 export interface ChatMessage {
   role: "user" | "assistant" | "tool";
-  content: string | null | object[];
+  content: string | null | { type: string; text?: string }[];
   tool_calls?: ToolCall[];
   tool_call_id?: string;
 }
@@ -23,16 +25,33 @@ export class ChatHistory {
   }
 
   /** Gives the new turn's messages, to be added to. */
-  startTurn(prompt: string): ChatMessage[] {
+  startTurn(prompt: string, pictures: Picture[]): ChatMessage[] {
     const isTooLong = (): boolean => JSON.stringify(this.#turns).length > MAX_EARLIER_CHARACTERS;
     // Images go first, then old tool results, and only then what was said.
-    this.#turns = this.#turns.map((turn) => turn.filter(({ content }) => !Array.isArray(content)));
+    this.#turns = this.#turns.map((turn) =>
+      turn.flatMap((message) => {
+        if (!Array.isArray(message.content)) return [message];
+        const text = message.content[0]?.text;
+        return text ? [{ ...message, content: text }] : [];
+      })
+    );
     for (const message of this.messages) {
       if (message.role === "tool" && isTooLong()) message.content = "[Dropped to save room. Call again if needed.]";
     }
     while (isTooLong()) this.#turns.shift();
-    const turn: ChatMessage[] = [{ role: "user", content: prompt }];
+    const turn: ChatMessage[] = [{
+      role: "user",
+      content: pictures.length > 0 ? [{ type: "text", text: prompt }, ...pictures.map(imagePart)] : prompt,
+    }];
     this.#turns.push(turn);
     return turn;
   }
+
+  replace(messages: ChatMessage[]): void {
+    this.#turns = [messages];
+  }
+}
+
+export function imagePart({ mimeType, data }: Picture): { type: string; image_url: { url: string } } {
+  return { type: "image_url", image_url: { url: `data:${mimeType};base64,${data}` } };
 }

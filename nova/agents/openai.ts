@@ -1,20 +1,25 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import type { OpenAiPlan } from "../../host/listener/plan.ts";
+import type { OpenAiPlan } from "../../host/listener/agent_plan.ts";
 import {
   type Agent,
   AgentError,
   CONTEXT_FULL,
   fitToPost,
-  OUT_OF_QUOTA,
+  type Model,
+  QuotaError,
   type Thread,
   type ThreadSetup,
   type Turn,
   type Usage,
+  type UsageWindow,
 } from "./agent.ts";
-import { ChatHistory, type ChatMessage, type ToolCall } from "./chat_history.ts";
+import { ChatHistory, type ChatMessage, imagePart, type ToolCall } from "./chat_history.ts";
 import { withoutThinking } from "./thinking.ts";
 
 const CHECK_MS = 10_000;
+const LIST_KEPT_MS = 60_000;
+const SUM_UP =
+  "Sum this conversation up for yourself: what was asked, found and decided, with the links. Call no tool.";
 const BROKE_OFF = "The model's answer broke off. Ask again.";
 
 interface Chunk {
@@ -31,6 +36,8 @@ interface Chunk {
 
 /** Any service that speaks Chat Completions: OpenRouter, Ollama, llama.cpp. */
 export class OpenAiAgent implements Agent {
+  #models?: { at: number; list?: Model[] };
+
   constructor(private readonly plan: OpenAiPlan) {}
 
   async check(): Promise<void> {
@@ -46,6 +53,17 @@ export class OpenAiAgent implements Agent {
     return Promise.resolve(new ChatThread(this.plan, setup));
   }
 
+  async models(): Promise<Model[] | undefined> {
+    if (this.#models && Date.now() - this.#models.at < LIST_KEPT_MS) return this.#models.list;
+    const response = await request(this.plan, "/models", { signal: AbortSignal.timeout(CHECK_MS) });
+    const { data }: { data?: { id: string }[] } = await response.json().catch(() => ({}));
+    return (this.#models = { at: Date.now(), list: data?.map(({ id }) => ({ id })) }).list;
+  }
+
+  usage(): Promise<UsageWindow[]> {
+    return Promise.resolve([]);
+  }
+
   close(): void {}
 }
 
@@ -56,7 +74,7 @@ class ChatThread implements Thread {
   constructor(private readonly plan: OpenAiPlan, private readonly setup: ThreadSetup) {}
 
   async answer(turn: Turn): Promise<Usage> {
-    const messages = this.#history.startTurn(turn.prompt);
+    const messages = this.#history.startTurn(turn.prompt, turn.pictures);
     for (;;) {
       const { text, calls, usage } = await this.#complete(turn);
       messages.push({
@@ -76,21 +94,37 @@ class ChatThread implements Thread {
         })),
       );
       // A tool's message cannot hold an image.
-      const images = results.flatMap(({ pictures = [] }) => pictures)
-        .map(({ mimeType, data }) => ({ type: "image_url", image_url: { url: `data:${mimeType};base64,${data}` } }));
-      if (images.length > 0) messages.push({ role: "user", content: images });
+      const pictures = results.flatMap(({ pictures = [] }) => pictures);
+      if (pictures.length > 0) messages.push({ role: "user", content: pictures.map(imagePart) });
+      turn.signal.throwIfAborted();
     }
+  }
+
+  async compact(signal: AbortSignal): Promise<void> {
+    const asking: ChatMessage = { role: "user", content: SUM_UP };
+    const { text } = await this.#complete({ signal, onText() {}, onTextEnd() {} }, [asking]);
+    if (!text.trim()) throw new AgentError("The model gave no summary, so the conversation stays as it was.");
+    this.#history.replace([asking, { role: "assistant", content: text }]);
   }
 
   close(): void {}
 
-  async #complete({ signal, onText, onTextEnd }: Turn): Promise<{ text: string; calls: ToolCall[]; usage: Usage }> {
+  async #complete(
+    { signal, onText, onTextEnd }: Pick<Turn, "signal" | "onText" | "onTextEnd">,
+    more: ChatMessage[] = [],
+  ): Promise<{ text: string; calls: ToolCall[]; usage: Usage }> {
     const response = await request(this.plan, "/chat/completions", {
       method: "POST",
-      body: JSON.stringify(this.#body()),
+      body: JSON.stringify(this.#body(more)),
       signal,
     });
-    if (!response.ok || !response.body) throw explain(response.status, await response.text().catch(() => ""));
+    if (!response.ok || !response.body) {
+      throw explain(
+        response.status,
+        await response.text().catch(() => ""),
+        response.headers,
+      );
+    }
 
     const calls: ToolCall[] = [];
     const byIndex = new Map<unknown, ToolCall>();
@@ -127,7 +161,7 @@ class ChatThread implements Thread {
     return { text, calls, usage };
   }
 
-  #body(): object {
+  #body(more: ChatMessage[]): object {
     const { instructions, tools, model, effort, webSearch } = this.setup;
     const functions = tools.map(({ inputSchema: parameters, ...about }) => ({
       type: "function",
@@ -139,7 +173,7 @@ class ChatThread implements Thread {
       stream_options: { include_usage: true },
       // Only when asked for, since a model that does not reason may refuse it.
       reasoning_effort: effort,
-      messages: [{ role: "system", content: instructions }, ...this.#history.messages],
+      messages: [{ role: "system", content: instructions }, ...this.#history.messages, ...more],
       tools: [...functions, ...hostedSearch(this.plan.baseUrl, webSearch)],
     };
   }
@@ -185,11 +219,14 @@ function parseArguments(json: string): unknown {
   }
 }
 
-function explain(status: number, body: string): AgentError {
+function explain(status: number, body: string, headers?: Headers): AgentError {
   if (status === 401 || status === 403) {
     return new AgentError("The model's server refused the key. Check agent.apiKeyEnv.");
   }
-  if (status === 402 || status === 429) return new AgentError(OUT_OF_QUOTA);
+  const wait = headers?.get("Retry-After") ?? "";
+  if (status === 402 || status === 429) {
+    return new QuotaError(/^\d+$/.test(wait) ? Date.now() + Number(wait) * 1000 : Date.parse(wait) || undefined);
+  }
   if (/context[ _](length|size|window)/i.test(body)) return new AgentError(CONTEXT_FULL);
   const said = /"(?:message|error)": ?"((?:[^"\\]|\\")*)/.exec(body)?.[1]?.replaceAll('\\"', '"');
   return new AgentError(`The model's server answered HTTP ${status}${said ? `: ${fitToPost(said)}` : "."}`);

@@ -4,19 +4,16 @@ import { type Channel, isThread } from "../../gateway/channel.ts";
 import { download } from "../../gateway/download.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
 import { readHistory } from "../../gateway/history.ts";
-import { compareIds, uniqueById } from "../../gateway/snowflake.ts";
-import { repliedTo, starterOf } from "../../gateway/text/message_text.ts";
+import { uniqueById } from "../../gateway/snowflake.ts";
+import { repliedTo } from "../../gateway/text/message_text.ts";
 import { Names } from "../../gateway/text/names.ts";
-import { zoned } from "../../gateway/time.ts";
-import { fits, largestFitting, shorten } from "../../mcp/results/size.ts";
-import { Transcript } from "../../mcp/views/transcript.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { shorten } from "../../mcp/results/size.ts";
 import { decodeText } from "../../media/text.ts";
+import type { Attached, AttachmentReader } from "./attachments.ts";
 import type { Request } from "./request.ts";
-import { visibleText } from "./visible_text.ts";
 
 const RECENT_MESSAGES = 30;
-const BACKGROUND_LENGTH = 1500;
-const MAX_REQUEST_BYTES = 100_000;
 const MAX_PASTE_BYTES = 2 ** 20;
 const MAX_PASTE_LENGTH = 60_000;
 
@@ -29,15 +26,21 @@ export interface Context {
   starter?: APIMessage;
   /** The request's messages, with any long paste put back. */
   asked: APIMessage[];
+  attached: Attached;
   names: Names;
 }
 
-export async function gatherContext(request: Request, bot: Bot, apiUrl: string, timeZone: string): Promise<Context> {
+export async function gatherContext(
+  request: Request,
+  bot: Bot,
+  { apiUrl, settings }: Configuration,
+  reader: AttachmentReader,
+): Promise<Context> {
   const channel = await bot.cached.channel(request.channelId);
   const brief = bot.briefly;
   const [guild, recent, starter, asked] = await Promise.all([
     request.guildId ? brief.cached.server(request.guildId).catch(ignoreFailure) : undefined,
-    readHistory(brief, channel, {}, RECENT_MESSAGES).catch(ignoreFailure),
+    readHistory(brief, channel, {}, RECENT_MESSAGES).then((all) => all.map(withoutOwnButtons), ignoreFailure),
     isThread(channel)
       ? readHistory(brief, channel, { after: "0" }, 1).then(([first]) => first, ignoreFailure)
       : undefined,
@@ -46,7 +49,13 @@ export async function gatherContext(request: Request, bot: Bot, apiUrl: string, 
     ),
   ]);
   const all = [...recent ?? [], ...starter ? [starter] : [], ...asked, ...parentsOf(asked)];
-  return { channel, guild, recent, starter, asked, names: await Names.load(bot, request.guildId, all, timeZone) };
+  const timeZone = settings.timeZone || Temporal.Now.timeZoneId();
+  const [names, attached] = await Promise.all([Names.load(bot, request.guildId, all, timeZone), reader.read(asked)]);
+  return { channel, guild, recent, starter, asked, attached, names };
+}
+
+function withoutOwnButtons(message: APIMessage): APIMessage {
+  return JSON.stringify(message.components ?? []).includes('"nova:') ? { ...message, components: [] } : message;
 }
 
 /** Discord turns a long paste into a file called message.txt. */
@@ -64,72 +73,8 @@ async function withPaste(message: APIMessage, apiUrl: string, signal: AbortSigna
   };
 }
 
-function parentsOf(messages: APIMessage[]): APIMessage[] {
-  return uniqueById(messages.flatMap((message) => repliedTo(message) && message.referenced_message || []));
-}
-
-export interface PromptOptions {
-  /** The last message that this thread has been shown. With none, the thread is new. */
-  seenUpTo?: string;
-  /** Whether a message is one of Nova's that the model has no need to see. */
-  isNoise(message: APIMessage): boolean;
-  selfId: string;
-  /** The request was changed after part of an answer had been posted. */
-  isCorrection: boolean;
-  gifUrls: string[];
-}
-
-/** JSON, so that nothing that anyone wrote can pass for part of the frame. */
-export function writePrompt(
-  request: Request,
-  context: Context,
-  { seenUpTo, isNoise, selfId, isCorrection, gifUrls }: PromptOptions,
-): string {
-  const { channel, guild, recent = [], starter, asked, names } = context;
-  const transcript = new Transcript(names);
-  const background = (messages: APIMessage[]): string | undefined =>
-    transcript.write(messages, { maxLength: BACKGROUND_LENGTH }) || undefined;
-  const last = asked.at(-1)?.id ?? request.id;
-  // What came after the request belongs to the next turn, lest it be answered twice.
-  const earlier = recent.filter((message) =>
-    !isNoise(message) && !asked.some(({ id }) => id === message.id) && compareIds(message.id, seenUpTo ?? "0") > 0 &&
-    (message.author.id === selfId || compareIds(message.id, last) < 0)
+export function parentsOf(messages: APIMessage[]): APIMessage[] {
+  return uniqueById(messages.flatMap((message) => repliedTo(message) && message.referenced_message || [])).map(
+    withoutOwnButtons,
   );
-  const start = !seenUpTo && starter && !earlier.some(({ id }) => id === starter.id)
-    ? [starterOf(starter) ?? starter]
-    : [];
-  const parents = parentsOf(asked);
-  const ask = (count: number) => ({ request: transcript.write(asked.slice(-count)) });
-  const count = fits(ask(asked.length), MAX_REQUEST_BYTES)
-    ? asked.length
-    : largestFitting(1, asked.length, MAX_REQUEST_BYTES, ask);
-  const now = zoned(Date.now(), names.timeZone);
-
-  return visibleText(JSON.stringify({
-    now: `${now.toLocaleString("en", { weekday: "long" })} ${
-      now.toString({ smallestUnit: "minute", timeZoneName: "never" })
-    }`,
-    unix: Math.floor(now.epochMilliseconds / 1000),
-    place: request.guildId
-      ? { server: guild?.name, guildId: request.guildId, channel: channel.name, channelId: channel.id }
-      : { directMessage: true, channelId: channel.id },
-    ...!seenUpTo && {
-      you: selfId,
-      emoji: guild?.emojis.slice(0, 100).map(({ name }) => `:${name}:`).join(" ") || undefined,
-      stickers: guild?.stickers?.length ? guild.stickers.map(({ name }) => name) : undefined,
-      gifs: gifUrls.length > 0 ? gifUrls : undefined,
-    },
-    ...transcript.legend([...start, ...earlier, ...parents, ...asked], request.guildId, channel.id),
-    lineFormat: undefined,
-    ...!request.guildId && { link: undefined },
-    threadStart: background(start),
-    earlier: background(earlier),
-    repliedTo: transcript.write(parents) || undefined,
-    note: isCorrection
-      ? "The owner changed the request while you were answering. Do not repeat what you have posted."
-      : undefined,
-    optional: !request.addressed || undefined,
-    requestMessagesLeftOut: asked.length - count || undefined,
-    ...ask(count),
-  }));
 }

@@ -1,31 +1,22 @@
-import type { Scope } from "../../host/listener/scope.ts";
 import { Runner } from "../../mcp/runner.ts";
-import type { Thread, ThreadSetup, ToolSpec, Usage } from "../agents/agent.ts";
+import type { Thread, ToolSpec, Usage } from "../agents/agent.ts";
+import { MemoryFile } from "../memory/memory_file.ts";
 import type { Nova } from "../nova.ts";
 import { readInstructions } from "./instructions.ts";
 import { KnownLinks } from "./known_links.ts";
+import type { ConversationSettings } from "./settings.ts";
 import { toolsFor } from "./tools.ts";
 
-export interface ConversationSettings extends Pick<ThreadSetup, "model" | "effort" | "tier"> {
-  timeoutMs: number;
-  toolTimeoutMs: number;
-  maxToolCalls: number;
-  paused: boolean;
-}
+const RECORDS_KEPT = 20;
 
-/** A conversation's own settings come first, then its scope's, then the agent's. */
-export function settingsFor({ plan }: Nova, scope: Scope, channelId: string): ConversationSettings {
-  const own = plan.configuration.settings.conversations?.[`${plan.accountId}:${channelId}`] ?? {};
-  const { timeoutMs = 120_000, toolTimeoutMs = 30_000, maxToolCalls = 24, paused = false } = own;
-  return {
-    model: own.model || scope.model || plan.agent.model,
-    effort: own.reasoningEffort ?? scope.reasoningEffort,
-    tier: own.serviceTier ?? scope.serviceTier,
-    timeoutMs,
-    toolTimeoutMs,
-    maxToolCalls,
-    paused,
-  };
+/** What `nova details` shows of an answer: names, counts and times, and nothing that anyone wrote. */
+export interface TurnRecord {
+  requestId: string;
+  model: string;
+  tools: { name: string; ms: number; failed?: boolean }[];
+  stages: Record<string, number>;
+  messages: number;
+  usage?: Usage;
 }
 
 /** What stays warm between the turns in one channel. Nothing in it is shared with another, result handles included. */
@@ -33,49 +24,72 @@ export class Conversation {
   readonly links: KnownLinks;
   readonly runner: Runner;
   readonly tools: ToolSpec[];
-  /** The last message that the thread has been shown. */
-  seenUpTo?: string;
+  readonly memory: MemoryFile;
+  readonly records: TurnRecord[] = [];
+  /** What its thread has been shown: the last message, and the memory as it then was. */
+  shown: { upTo?: string; memory?: string } = {};
   /** The latest message in the channel, Nova's asides aside. */
   latestId?: string;
-  usage?: Usage;
+  /** A turn is using its thread, which must not be closed under it. */
+  isBusy = false;
   #thread?: { opening: Promise<Thread>; key: string };
 
-  constructor(private readonly nova: Nova, readonly isDirect: boolean) {
-    const { plan: { configuration, accountId }, accounts, askHelper, log, self } = nova;
+  constructor(private readonly nova: Nova, channelId: string, readonly guildId: string | undefined) {
+    const { plan, accounts, askHelper, log, self, ownerId } = nova;
     this.links = new KnownLinks(self.id);
     // Another bot might see more of a server than the scope was worked out for.
-    const readers = isDirect ? accounts : { ...accounts, all: accounts.all.filter(({ id }) => id === accountId) };
-    this.runner = new Runner(configuration, askHelper, log, readers);
-    this.tools = toolsFor(configuration, isDirect);
+    const readers = guildId ? { ...accounts, all: accounts.all.filter(({ id }) => id === plan.accountId) } : accounts;
+    this.runner = new Runner(plan.configuration, askHelper, log, readers);
+    this.tools = toolsFor(plan.configuration, !guildId);
+    this.memory = new MemoryFile(plan, ownerId, { channelId, guildId });
   }
 
   /** Its thread, which is opened anew if there is none, or if it has died or was opened for other settings. */
-  async thread({ model, effort, tier }: ConversationSettings): Promise<Thread> {
-    const key = JSON.stringify([model, effort, tier]);
+  async thread(settings: ConversationSettings): Promise<Thread> {
+    const key = JSON.stringify([settings.agent, settings.model, settings.effort, settings.tier]);
     const held = this.#thread;
     const thread = await held?.opening.catch(() => undefined);
-    if (held !== this.#thread) return this.#thread?.opening ?? this.#open({ model, effort, tier }, key);
+    if (held !== this.#thread) return this.thread(settings);
     if (thread?.isAlive && held?.key === key) return thread;
     this.retire();
-    return this.#open({ model, effort, tier }, key);
+    return this.#open(settings, key);
+  }
+
+  /** False if there is nothing to sum up. */
+  async compact(timeoutMs: number): Promise<boolean> {
+    const thread = this.shown.upTo && await this.#thread?.opening;
+    if (!thread || !thread.isAlive) return false;
+    this.isBusy = true;
+    try {
+      await thread.compact(AbortSignal.timeout(timeoutMs));
+      // A summary may have left the notes out.
+      this.shown.memory = undefined;
+      return true;
+    } finally {
+      this.isBusy = false;
+    }
   }
 
   retire(): void {
     this.#thread?.opening.then((thread) => thread.close(), () => {});
-    this.#thread = this.seenUpTo = undefined;
+    [this.#thread, this.shown] = [undefined, {}];
   }
 
-  #open(choice: Pick<ThreadSetup, "model" | "effort" | "tier">, key: string): Promise<Thread> {
-    const { agent, plan: { configuration: { settings, instructionsFolder } } } = this.nova;
+  retireWhenIdle(): void {
+    if (this.#thread) this.#thread.key = "";
+  }
+
+  record(record: TurnRecord): void {
+    if (this.records.push(record) > RECORDS_KEPT) this.records.shift();
+  }
+
+  #open({ agent, model, effort, tier }: ConversationSettings, key: string): Promise<Thread> {
+    const { agents, plan: { configuration: { settings, instructionsFolder } } } = this.nova;
     // A live search can open any address, and the DM is where the private things are.
-    const automatic = this.isDirect && settings.apps ? "cached" : "live";
+    const automatic = !this.guildId && settings.apps ? "cached" : "live";
     const webSearch = settings.webSearch === "auto" ? automatic : settings.webSearch;
-    const opening = agent.open({
-      ...choice,
-      webSearch,
-      tools: this.tools,
-      instructions: readInstructions(instructionsFolder),
-    });
+    const instructions = readInstructions(instructionsFolder);
+    const opening = agents.get(agent).open({ model, effort, tier, webSearch, tools: this.tools, instructions });
     this.#thread = { opening, key };
     return opening;
   }

@@ -17,7 +17,7 @@ export interface ScopeOptions {
   channelId: string;
   guildId?: string;
   /** What the owner typed, in which they may name a channel. */
-  words: string;
+  words(): string;
   links: KnownLinks;
 }
 
@@ -120,7 +120,7 @@ export class ReadingScope {
 
   /** Not inside some other link, which anyone might have handed to the owner, and not by a name that two channels have. */
   async #isNamed({ id, name }: Channel): Promise<boolean> {
-    const words = this.options.words.replace(
+    const words = this.options.words().replace(
       /https?:[^\s>)]+/g,
       (link) => /^https:\/\/(\w+\.)?discord\.com\/channels(\/\d+)+$/.test(link) ? link : "",
     );

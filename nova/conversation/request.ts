@@ -15,4 +15,12 @@ export interface Request {
   messages: Heard[];
   /** Otherwise Nova was only listening, and may keep silent. */
   addressed: boolean;
+  again?: Again;
+}
+
+/** A button has asked about earlier messages once more. Such a request has the press's ID. */
+export interface Again {
+  messageIds: string[];
+  /** For the model. */
+  note?: string;
 }

@@ -13,6 +13,7 @@ import type { ToolResult, ToolSpec } from "../agents/agent.ts";
 import type { Decoration } from "../delivery/decoration.ts";
 import { describeStep } from "../delivery/progress_words.ts";
 import { type Action, ACTIONS, type Stage } from "./actions.ts";
+import type { TurnRecord } from "./conversation.ts";
 import type { KnownLinks } from "./known_links.ts";
 import type { ReadingScope } from "./reading_scope.ts";
 import { visibleText } from "./visible_text.ts";
@@ -54,6 +55,8 @@ export interface TurnToolsOptions {
   limits: { toolTimeoutMs: number; maxToolCalls: number };
   signal: AbortSignal;
   giveUp(error: UserError): void;
+  /** Each call is noted here, without its arguments. */
+  uses: TurnRecord["tools"];
 }
 
 /** Carries out one turn's tool calls, within its limits. */
@@ -77,6 +80,7 @@ export class TurnTools {
     const isRepeat = this.#calls.some((call) => call.name === name && isDeepStrictEqual(call.input, input));
     const record: { name: string; input: Result; failed?: boolean } = { name, input };
     const count = this.#calls.push(record);
+    const started = performance.now();
     try {
       if (count > limits.maxToolCalls + CALLS_PAST_LIMIT) {
         giveUp(new UserError("The model kept calling tools without answering."));
@@ -103,6 +107,9 @@ export class TurnTools {
         text: visibleText(`The call failed. ${error instanceof UserError ? error.message : "It was stopped."}`),
         failed: true,
       };
+    } finally {
+      const known = offered.some((tool) => tool.name === name) ? name : "unknown tool";
+      this.options.uses.push({ name: known, ms: Math.round(performance.now() - started), failed: record.failed });
     }
   }
 

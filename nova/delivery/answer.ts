@@ -10,6 +10,8 @@ const RESIDUE = /\W{0,2}\bNO_REPLY\W*$|\ue200[^\ue201]*\ue201|^[^`]*<\/think>/g;
 /** Eight messages of one block are better read as a file. */
 const MAX_BUBBLE_LENGTH = 16_000;
 
+type Components = Part["body"]["components"];
+
 export interface AnswerOptions {
   bot: Bot;
   outbox: Outbox;
@@ -21,6 +23,10 @@ export interface AnswerOptions {
   polish(text: string): string;
   /** Whether Discord may fetch the links in this text, to preview them. */
   mayPreview(text: string): boolean;
+  /** For the last message. */
+  buttons(): Components;
+  /** Puts them on one that went out before it was known to be the last. */
+  addLater(messageId: string, components: Components): void;
   onSend(isFirst: boolean, isStreamed: boolean): void;
   /** Nothing more will be sent. */
   onFailure(error: unknown): void;
@@ -35,6 +41,10 @@ export class Answer {
   #sending: Promise<void> = Promise.resolve();
   #isOver = false;
   #isMidText = false;
+  #isTextWhole = false;
+  #isFinished = false;
+  /** The last message that can carry buttons, while it has none. */
+  #bareId?: string | null;
 
   constructor(private readonly options: AnswerOptions) {
     this.parts = this.#firstSlot = options.outbox.sentCount(options.requestId, "answer");
@@ -45,12 +55,27 @@ export class Answer {
   }
 
   write(delta: string): void {
+    if (delta) this.flush();
     for (const bubble of this.#bubbles.add(delta)) this.#say(bubble, true);
   }
 
+  /** The rest waits for whatever the model does next, which says whether it is the last message. */
   endText(): void {
+    this.#isTextWhole = true;
+  }
+
+  flush(): void {
+    if (!this.#isTextWhole) return;
     for (const bubble of this.#bubbles.end()) this.#say(bubble);
-    this.#isMidText = false;
+    this.#isMidText = this.#isTextWhole = false;
+  }
+
+  /** The model has finished. Waits for the queue. */
+  async finish(): Promise<void> {
+    this.#isFinished = true;
+    this.flush();
+    await this.#sending;
+    if (this.#bareId && !this.#isOver) this.options.addLater(this.#bareId, this.options.buttons());
   }
 
   /** Queues messages behind the text so far. */
@@ -59,11 +84,6 @@ export class Answer {
       const slot = this.parts++;
       this.#sending = this.#sending.then(() => this.#send(part, slot, isStreamed));
     }
-    return this.#sending;
-  }
-
-  /** Waits for the queue. */
-  drained(): Promise<void> {
     return this.#sending;
   }
 
@@ -98,18 +118,22 @@ export class Answer {
     if (this.#isOver) return;
     const { bot, outbox, channel, requestId, replyTo, mayPreview, onSend, onFailure } = this.options;
     const isFirst = slot === this.#firstSlot;
-    const parent = isFirst && body.message_reference?.type !== MessageReferenceType.Forward && replyTo();
+    const isForward = body.message_reference?.type === MessageReferenceType.Forward;
+    const parent = isFirst && !isForward && replyTo();
+    const isLast = this.#isFinished && slot === this.parts - 1 && !isForward;
     const part: Part = {
       files,
       body: {
         ...body,
+        components: isLast ? this.options.buttons() : undefined,
         flags: mayPreview(body.content ?? "") ? undefined : MessageFlags.SuppressEmbeds,
         ...parent && { message_reference: { message_id: parent, fail_if_not_exists: false } },
       },
     };
     onSend(isFirst, isStreamed);
     try {
-      await outbox.send(bot, { requestId, kind: "answer", slot, channel, part });
+      const messageId = await outbox.send(bot, { requestId, kind: "answer", slot, channel, part });
+      if (!isForward) this.#bareId = isLast ? undefined : messageId;
     } catch (error) {
       this.#isOver = true;
       onFailure(error);

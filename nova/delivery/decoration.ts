@@ -2,7 +2,7 @@ import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { wait } from "../../gateway/rest/wait.ts";
 import { changeReaction, editMessage } from "../../gateway/send/change.ts";
-import { composeEdit } from "../../gateway/send/compose.ts";
+import { composeEdit, type Part } from "../../gateway/send/compose.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** Discord shows typing for ten seconds. */
@@ -25,6 +25,9 @@ export interface DecorationOptions {
   outbox: Outbox;
   channelId: string;
   requestId: string;
+  /** The one that gets the marks. */
+  messageId: string;
+  buttons(isWorking: boolean): Part["body"]["components"];
   count(event: "reactions" | "reactionErrors" | "progressMessages" | "progressErrors", error?: unknown): void;
   onShown(): void;
 }
@@ -35,7 +38,7 @@ export class Decoration {
   #mark?: string;
   #marking: Promise<unknown> = Promise.resolve();
   readonly #steps: string[] = [];
-  #progress?: { shown: string; messageId?: string | null; isUpdating: boolean };
+  #progress?: { shown: string; showsStop?: boolean; messageId?: string | null; isUpdating: boolean };
   #hasWorked = false;
   #hasAnswered = false;
   #isFinished = false;
@@ -61,12 +64,12 @@ export class Decoration {
 
   /** Puts a reaction on the request, in place of the last. */
   mark(emoji: string | undefined): void {
-    const { bot, channelId, requestId, count } = this.options;
+    const { bot, channelId, messageId, count } = this.options;
     const earlier = this.#mark;
     if (emoji === earlier) return;
     this.#mark = emoji;
     const change = (method: "PUT" | "DELETE", one: string): Promise<void> =>
-      changeReaction(bot, method, channelId, requestId, one)
+      changeReaction(bot, method, channelId, messageId, one)
         .then(() => method === "PUT" ? count("reactions") : undefined, (error) => count("reactionErrors", error));
     this.#marking = this.#marking.then(async () => {
       if (emoji) await change("PUT", emoji);
@@ -109,6 +112,7 @@ export class Decoration {
     this.#hasAnswered = this.#isFinished = true;
     this.stopTyping();
     this.mark(this.#hasWorked && outcome !== "cancelled" ? MARKS[outcome] : undefined);
+    this.#update();
   }
 
   async #update(): Promise<void> {
@@ -118,10 +122,20 @@ export class Decoration {
     const channel = { id: channelId, type: 0 };
     progress.isUpdating = true;
     try {
-      for (let text; (text = this.#text()) !== progress.shown; await wait(EDIT_EVERY_MS, bot.signal)) {
+      for (
+        let text;
+        (text = this.#text()) !== progress.shown || progress.showsStop === this.#isFinished;
+        await wait(EDIT_EVERY_MS, bot.signal)
+      ) {
+        const components = progress.showsStop === !this.#isFinished
+          ? undefined
+          : this.options.buttons(progress.showsStop = !this.#isFinished);
         // The model chose some of these words, so none of them may be fetched as a link.
         const part = {
-          body: { ...composeEdit({ content: progress.shown = text }).body, flags: MessageFlags.SuppressEmbeds },
+          body: {
+            ...composeEdit({ content: progress.shown = text, components }).body,
+            flags: MessageFlags.SuppressEmbeds,
+          },
         };
         if (progress.messageId) await editMessage(bot, channel, progress.messageId, part);
         else {

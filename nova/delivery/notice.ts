@@ -3,10 +3,23 @@ import { DiscordError, keepFailure } from "../../gateway/errors.ts";
 import { linkTo } from "../../gateway/links.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import type { Request } from "../conversation/request.ts";
+import type { Rule } from "../listener/rules.ts";
 import type { Nova } from "../nova.ts";
+import type { Button } from "./buttons.ts";
 import type { Kind } from "./outbox.ts";
 
 type Where = Pick<Request, "id" | "channelId" | "guildId">;
+
+/** Something that the host says for itself. A long one takes the slots after its own too. */
+export interface Remark {
+  text: string;
+  buttons?: Button[];
+  kind: Kind;
+  slot: number;
+}
+
+/** The slots of a request's asides. Its progress message has the first. */
+export const ASIDES = { uncertain: 1, skipped: 2 } as const;
 
 /** Whether the same thing may work later, so that the request should stay open. */
 export function isPassing(error: unknown): boolean {
@@ -15,33 +28,38 @@ export function isPassing(error: unknown): boolean {
 }
 
 /** Ends a request with a word from the host, once: in its channel or, if Nova cannot write there, in the DM. */
-export async function closeWithNotice(nova: Nova, request: Where, text: string): Promise<void> {
+export async function closeWithNotice(
+  nova: Nova,
+  request: Where,
+  text: string,
+  { outcome = "failed", buttons }: { outcome?: Rule; buttons?: Button[] } = {},
+): Promise<void> {
   try {
-    await say(nova, request, request.channelId, "notice", 0, text).catch((error) => {
+    await say(nova, request.id, request.channelId, { kind: "notice", slot: 0, text, buttons }).catch((error) => {
       if (isPassing(keepFailure(error)) || !request.guildId) throw error;
-      return tellOwner(nova, request, "notice", 1, text);
+      return tellOwner(nova, request, { kind: "notice", slot: 1, text });
     });
   } catch (error) {
     if (nova.bot.signal.aborted || isPassing(error)) return;
     nova.log.warn("notice refused", { requestId: request.id, code: keepFailure(error).details.code });
   }
-  nova.inbox.finish(request.id);
+  nova.inbox.finish(request.id, outcome);
 }
 
-export async function tellOwner(nova: Nova, request: Where, kind: Kind, slot: number, text: string): Promise<void> {
-  const about = request.guildId ? `About ${linkTo(request.guildId, request.channelId, request.id)}: ` : "";
-  await say(nova, request, await nova.directChannelId(), kind, slot, about + text);
+export async function tellOwner(nova: Nova, { id, guildId, channelId }: Where, remark: Remark): Promise<void> {
+  const about = guildId ? `About ${linkTo(guildId, channelId, id)}: ` : "";
+  await say(nova, id, await nova.directChannelId(), { ...remark, text: about + remark.text });
 }
 
-async function say(
-  { outbox, bot }: Nova,
-  { id }: Where,
+export async function say(
+  { outbox, bot, buttons: issuer }: Nova,
+  requestId: string,
   channelId: string,
-  kind: Kind,
-  slot: number,
-  text: string,
+  { text, buttons, kind, slot }: Remark,
 ): Promise<void> {
-  const [{ body }] = compose({ content: text });
-  const part = { body: { ...body, flags: MessageFlags.SuppressEmbeds } };
-  await outbox.send(bot, { requestId: id, kind, slot, channel: { id: channelId, type: 0 }, part });
+  if (outbox.hasSent(requestId, kind, slot)) return;
+  for (const [index, { body }] of compose({ content: text, components: issuer.issue(channelId, buttons) }).entries()) {
+    const part = { body: { ...body, flags: MessageFlags.SuppressEmbeds } };
+    await outbox.send(bot, { requestId, kind, slot: slot + index, channel: { id: channelId, type: 0 }, part });
+  }
 }

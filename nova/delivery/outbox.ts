@@ -51,7 +51,7 @@ export class Outbox {
 
   /** Gives the message's ID. A slot that has been sent is not sent again. `outcome_unknown` means that it is in doubt. */
   async send(bot: Bot, { requestId, kind, slot, channel, part }: Outgoing): Promise<string | null> {
-    const nonce = partNonce(`${requestId} ${kind}`, slot + 1);
+    const nonce = nonceOf(requestId, kind, slot);
     const earlier = this.#entry(nonce);
     if (earlier?.sent) return earlier.message_id;
     this.database.prepare("INSERT OR REPLACE INTO outbox VALUES (?, ?, ?, ?, ?, 0, NULL, ?)")
@@ -81,6 +81,10 @@ export class Outbox {
     return true;
   }
 
+  hasSent(requestId: string, kind: Kind, slot: number): boolean {
+    return Boolean(this.#entry(nonceOf(requestId, kind, slot))?.sent);
+  }
+
   sentCount(requestId: string, kind: Kind): number {
     return this.#entries("request_id = ? AND kind = ? AND sent", requestId, kind).length;
   }
@@ -93,7 +97,6 @@ export class Outbox {
     return this.#entries("NOT sent AND kind <> 'aside'").filter(({ nonce }) => !this.#inFlight.has(nonce)).map((
       entry,
     ) => (
-      // In hex, because a command line takes a leading dash for an option.
       {
         id: shortId(entry.nonce),
         channelId: entry.channel_id,
@@ -114,7 +117,7 @@ export class Outbox {
   prune(): void {
     this.database.prepare(
       `DELETE FROM outbox WHERE created_at < ? OR (rowid NOT IN (SELECT rowid FROM outbox ORDER BY created_at DESC LIMIT ?)
-        AND request_id NOT IN (SELECT request_id FROM inbox WHERE NOT done))`,
+        AND request_id NOT IN (SELECT request_id FROM inbox WHERE outcome IS NULL))`,
     ).run(Date.now() - KEPT_MS, MAX_ENTRIES);
   }
 
@@ -146,7 +149,9 @@ export class Outbox {
       const [self, channel] = await Promise.all([bot.cached.self(), bot.cached.channel(entry.channel_id)]);
       const history = await readHistory(bot, channel, { after }, MAX_HISTORY_SEARCHED);
       if (history.length === MAX_HISTORY_SEARCHED) return undefined;
-      return history.filter((one) => one.author.id === self.id && isOrdinary(one) && !this.kindOf(one.id));
+      return history.filter((one) =>
+        one.author.id === self.id && isOrdinary(one) && !one.webhook_id && !this.kindOf(one.id)
+      );
     };
     const strays = await read().catch(ignoreFailure);
     const match = strays?.find((message) => digestOf(message) === entry.digest);
@@ -175,6 +180,10 @@ export class Outbox {
   #entries(where: string, ...values: string[]): Entry[] {
     return this.database.prepare(`SELECT * FROM outbox WHERE ${where}`).all(...values) as unknown as Entry[];
   }
+}
+
+function nonceOf(requestId: string, kind: Kind, slot: number): string {
+  return partNonce(`${requestId} ${kind}`, slot + 1);
 }
 
 function digestOf({ content }: { content?: string }): string {

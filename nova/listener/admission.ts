@@ -4,6 +4,7 @@ import { repliedTo } from "../../gateway/text/message_text.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Heard } from "../conversation/request.ts";
+import type { Rule } from "./rules.ts";
 
 const ASKS =
   /^\W*(who|what|when|where|why|which|how|(can|could|would|will|should|do|does|did|is|are|has) (you|we|i|it|this|that|there|any\w+|some\w+)|any(one|body) know)\b/i;
@@ -17,6 +18,9 @@ export interface Listening {
   scopes: Scope[];
   /** The bot's own role in each server, which has the bot's name and is easily mentioned in its place. */
   ownRoles: Map<string, string>;
+  guildIds: Set<string>;
+  /** Of the channels that are scopes. */
+  names: Map<string, { channelName?: string | null; serverName?: string }>;
 }
 
 export function learnOwnRole({ selfId, ownRoles }: Listening, guildId: string, roles: APIRole[] = []): void {
@@ -39,18 +43,20 @@ export function admit(
   message: Heard,
   listening: Listening,
   { followsRequest = false } = {},
-): { scope: Scope; addressed: boolean } | undefined {
+): { scope: Scope; addressed: boolean } | { rule: Rule } {
   const { selfId, ownerId, ownRoles } = listening;
   const { author, guild_id: guildId, webhook_id } = message;
-  if (author.id !== ownerId || author.bot || webhook_id || !isOrdinary(message)) return undefined;
+  if (author.id !== ownerId || author.bot || webhook_id) return { rule: "not-owner" };
+  if (!isOrdinary(message)) return { rule: "system" };
   const scope = scopeOf(message.channel_id, guildId, listening);
-  if (!scope) return undefined;
+  if (!scope) return { rule: "not-listening" };
 
   const addressed = !guildId || message.mentions.some(({ id }) => id === selfId) ||
     message.mention_roles.includes(ownRoles.get(guildId) ?? "") ||
     (repliedTo(message) !== undefined && message.referenced_message?.author.id === selfId);
   if (addressed || (scope.mode === "questions" && readsAsQuestion(message.content))) return { scope, addressed: true };
-  return followsRequest || scope.mode === "all" ? { scope, addressed: false } : undefined;
+  if (followsRequest || scope.mode === "all") return { scope, addressed: false };
+  return { rule: scope.mode === "questions" ? "not-a-question" : "not-addressed" };
 }
 
 export function readsAsQuestion(content: string): boolean {

@@ -9,31 +9,29 @@ import type { Plan } from "../../host/listener/plan.ts";
 import type { Log } from "../../host/log.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Agent } from "../agents/agent.ts";
-import { CodexAgent } from "../agents/codex/codex.ts";
-import { OpenAiAgent } from "../agents/openai.ts";
+import { type Agents, Limits } from "../agents/agents.ts";
+import { SettingsStore } from "../conversation/settings.ts";
+import { Buttons } from "../delivery/buttons.ts";
 import { Outbox } from "../delivery/outbox.ts";
 import { MIGRATIONS } from "../migrations.ts";
 import type { Nova } from "../nova.ts";
 import { Inbox } from "./inbox.ts";
+import { Unanswered } from "./rules.ts";
 import { Statistics } from "./statistics.ts";
-
-export function makeAgent({ agent, folder }: Plan, log: Log): Agent {
-  return agent.backend === "codex" ? new CodexAgent(agent, folder, log) : new OpenAiAgent(agent);
-}
 
 /** Learns who the bot and its owner are, and opens what a listener needs. */
 export async function assemble(
   plan: Plan,
-  agent: Agent,
+  agents: Agents,
   askHelper: AskHelper,
   log: Log,
   signal: AbortSignal,
 ): Promise<Nova> {
   const { configuration, accountId, folder } = plan;
-  const [accounts, apart] = [openAccounts(configuration, log), openAccounts(configuration, log)];
-  const [bot, decorator] = [accounts, apart].flatMap((some) => new Discord(some, signal).bots(accountId));
-  if (!bot || !decorator) throw new UserError("No bot has that accountId.");
+  const accounts = openAccounts(configuration, log);
+  const [bot, decorator, responder] = [accounts, openAccounts(configuration, log), openAccounts(configuration, log)]
+    .flatMap((some) => new Discord(some, signal).bots(accountId));
+  if (!bot || !decorator || !responder) throw new UserError("No bot has that accountId.");
   const [self, ownerId] = await Promise.all([bot.self(), configuration.settings.ownerId ?? findOwner(bot)]);
 
   const owner = await bot.user(ownerId).catch((error) => {
@@ -43,6 +41,7 @@ export async function assemble(
   });
 
   let directChannelId: string | undefined;
+  const unanswered = new Unanswered();
   const database = openDatabase(join(folder, "nova.sqlite"), MIGRATIONS);
   return {
     plan,
@@ -51,6 +50,7 @@ export async function assemble(
     accounts,
     bot,
     decorator,
+    responder,
     self,
     ownerId,
     ownerName: owner.username,
@@ -63,8 +63,12 @@ export async function assemble(
         action,
       })).id;
     },
-    agent,
-    inbox: new Inbox(database),
+    agents,
+    limits: new Limits(database, plan),
+    settings: new SettingsStore(database, plan),
+    buttons: new Buttons(database),
+    unanswered,
+    inbox: new Inbox(database, unanswered),
     outbox: new Outbox(database),
     statistics: new Statistics(),
   };

@@ -1,5 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Request } from "../conversation/request.ts";
+import type { Rule, Unanswered } from "./rules.ts";
 
 const DAY_MS = 24 * 3_600_000;
 /** Far longer than a catch-up reaches back, so that nothing it finds can have been forgotten. */
@@ -7,7 +8,7 @@ const KEPT_MS = 7 * DAY_MS;
 const MAX_PLACES_TALKED_IN = 100;
 
 /** A request that was admitted and has not been finished. */
-export interface OpenRequest extends Pick<Request, "id" | "channelId" | "guildId" | "addressed"> {
+export interface OpenRequest extends Pick<Request, "id" | "channelId" | "guildId" | "addressed" | "again"> {
   messageIds: string[];
   /** How many turns have been started for it. */
   turns: number;
@@ -17,13 +18,28 @@ export interface OpenRequest extends Pick<Request, "id" | "channelId" | "guildId
 
 /** Which messages have been admitted, and how far Nova has listened. It holds IDs, and never text. */
 export class Inbox {
-  constructor(private readonly database: DatabaseSync) {}
+  constructor(private readonly database: DatabaseSync, private readonly unanswered: Unanswered) {}
 
-  /** False if it has been here before. */
-  add(messageId: string, { id, channelId, guildId, addressed }: Omit<Request, "scope" | "messages">): boolean {
+  /** False if it has been here before. With an outcome, it needs no turn. */
+  add(
+    messageId: string,
+    { id, channelId, guildId, addressed, again }: Omit<Request, "scope" | "messages">,
+    outcome?: Rule,
+  ): boolean {
     const { changes } = this.database.prepare(
-      "INSERT OR IGNORE INTO inbox (message_id, request_id, channel_id, guild_id, addressed, received_at) VALUES (?, ?, ?, ?, ?, ?)",
-    ).run(messageId, id, channelId, guildId ?? null, Number(addressed), Date.now());
+      `INSERT OR IGNORE INTO inbox (message_id, request_id, channel_id, guild_id, addressed, again, outcome, received_at)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+    ).run(
+      messageId,
+      id,
+      channelId,
+      guildId ?? null,
+      Number(addressed),
+      again ? JSON.stringify(again) : null,
+      outcome ?? null,
+      Date.now(),
+    );
+    if (changes && outcome === "paused") this.unanswered.add({ guildId, channelId, messageId, rule: outcome });
     if (changes && guildId) {
       this.database.prepare("INSERT OR REPLACE INTO talked_in VALUES (?, ?, ?)").run(channelId, guildId, Date.now());
     }
@@ -42,23 +58,53 @@ export class Inbox {
     this.database.prepare("UPDATE inbox SET expected_parts = ? WHERE request_id = ?").run(parts, requestId);
   }
 
-  finish(requestId: string): void {
-    this.database.prepare("UPDATE inbox SET done = 1 WHERE request_id = ?").run(requestId);
+  finish(requestId: string, outcome: Rule): void {
+    const row = this.database.prepare("UPDATE inbox SET outcome = ? WHERE request_id = ? RETURNING *").all(
+      outcome,
+      requestId,
+    ).at(-1);
+    if (!row || row.again || outcome === "answered") return;
+    this.unanswered.add({
+      guildId: row.guild_id?.toString(),
+      channelId: `${row.channel_id}`,
+      messageId: `${row.message_id}`,
+      rule: outcome,
+    });
+  }
+
+  outcomeOf(messageId: string): Rule | undefined {
+    return this.database.prepare("SELECT coalesce(outcome, 'open') AS rule FROM inbox WHERE message_id = ?").get(
+      messageId,
+    )?.rule as Rule | undefined;
+  }
+
+  /** The owner's messages that a request was made of, oldest first. */
+  messagesOf(requestId: string): string[] {
+    const rows = this.database.prepare("SELECT message_id, again FROM inbox WHERE request_id = ? ORDER BY received_at")
+      .all(requestId);
+    return [
+      ...new Set(
+        rows.flatMap(({ message_id, again }): string[] =>
+          again ? JSON.parse(`${again}`).messageIds : [`${message_id}`]
+        ),
+      ),
+    ];
   }
 
   /** Oldest first. */
   open(): OpenRequest[] {
     const rows = this.database.prepare(
       `SELECT request_id, channel_id, guild_id, max(addressed) AS addressed, max(turns) AS turns,
-        max(expected_parts) AS parts, group_concat(message_id) AS ids
-      FROM inbox WHERE NOT done GROUP BY request_id ORDER BY min(received_at)`,
+        max(expected_parts) AS parts, max(again) AS again
+      FROM inbox WHERE outcome IS NULL GROUP BY request_id ORDER BY min(received_at)`,
     ).all();
     return rows.map((row) => ({
       id: `${row.request_id}`,
       channelId: `${row.channel_id}`,
       guildId: row.guild_id === null ? undefined : `${row.guild_id}`,
       addressed: row.addressed === 1,
-      messageIds: `${row.ids}`.split(","),
+      messageIds: this.messagesOf(`${row.request_id}`),
+      again: row.again ? JSON.parse(`${row.again}`) : undefined,
       turns: Number(row.turns),
       expectedParts: row.parts === null ? null : Number(row.parts),
     }));

@@ -1,32 +1,30 @@
 import { join } from "node:path";
-import {
-  GatewayDispatchEvents as Dispatch,
-  type GatewayDispatchPayload,
-  GatewayIntentBits as Intents,
-} from "discord-api-types/v10";
+import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
 import { assertAllowed } from "../../gateway/access.ts";
 import { channelLabel, isText, isThread } from "../../gateway/channel.ts";
 import { keepFailure, withoutToolHints } from "../../gateway/errors.ts";
 import { neededToRead } from "../../gateway/permissions.ts";
 import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
-import { timeOf } from "../../gateway/snowflake.ts";
 import { Connection } from "../../gateway/socket/connection.ts";
 import type { Plan } from "../../host/listener/plan.ts";
-import type { Details, Scope } from "../../host/listener/scope.ts";
+import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { createLog, type Log } from "../../host/log.ts";
 import { redactorFor } from "../../host/redact.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { UserError } from "../../host/user_error.ts";
 import { openChannel } from "../../mcp/page.ts";
-import type { Agent } from "../agents/agent.ts";
-import { settingsFor } from "../conversation/conversation.ts";
-import type { Heard } from "../conversation/request.ts";
-import { toolsFor } from "../conversation/tools.ts";
+import { Agents } from "../agents/agents.ts";
+import { registerCommands } from "../controls/slash.ts";
+import { performOrder } from "../controls/tool.ts";
+import { scratchFolder } from "../conversation/attachments.ts";
 import { isPassing } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
-import { admit, learnOwnRole, type Listening, scopeOf } from "./admission.ts";
-import { assemble, makeAgent } from "./assemble.ts";
+import { type Listening, scopeOf } from "./admission.ts";
+import { assemble } from "./assemble.ts";
+import { detailsOf } from "./details.ts";
+import { dispatch, sort } from "./events.ts";
+import type { Parts } from "./parts.ts";
 import { Queue } from "./queue.ts";
 import { Recovery } from "./recovery.ts";
 
@@ -34,26 +32,15 @@ const START_MS = 45_000;
 const PRUNE_EVERY_MS = 3_600_000;
 /** After a request was left open because Discord was out of reach. */
 const RETRY_MS = 2000;
-const LATE_EDIT_MS = 10 * 60_000;
 const INTENTS = Intents.Guilds | Intents.GuildMessages | Intents.DirectMessages | Intents.MessageContent;
 
-interface Parts {
-  nova: Nova;
-  listening: Listening;
-  queue: Queue;
-  recovery: Recovery;
-  connection: Connection;
-}
-
-/** Nova for one bot: Gateway events in, by way of the one access decision, to the queue. */
+/** Nova for one bot, from its start to its stop. */
 export class Listener {
   readonly #stopping = new AbortController();
   readonly #ended = Promise.withResolvers<string | undefined>();
   readonly #ready = Promise.withResolvers<void>();
   readonly #log: Log;
-  readonly #agent: Agent;
-  readonly #guilds = new Set<string>();
-  readonly #names = new Map<string, { channelName?: string | null; serverName?: string }>();
+  readonly #agents: Agents;
   #parts?: Parts;
   /** The scopes to start with, which may change while Discord is out of reach. */
   #wanted: Scope[] = [];
@@ -61,7 +48,7 @@ export class Listener {
 
   constructor(private readonly plan: Plan, private readonly askHelper: AskHelper) {
     this.#log = createLog(plan.configuration.log, redactorFor(plan.configuration.credentials));
-    this.#agent = makeAgent(plan, this.#log);
+    this.#agents = new Agents(plan, this.#log);
   }
 
   /** Gives the reason, if it is one that a restart would not cure. */
@@ -92,21 +79,19 @@ export class Listener {
       nova.inbox.forgetScope(recovery.keyOf(scope));
     }
     for (const job of queue.jobs) {
-      if (!scopeOf(job.request.channelId, job.request.guildId, listening)) queue.cancel(job);
+      if (!scopeOf(job.request.channelId, job.request.guildId, listening)) queue.cancel(job, "stopped");
     }
     if (scopes.length > earlier.length) recovery.catchUp();
   }
 
-  resolveDelivery(id: string, delivered: boolean): boolean {
-    const isResolved = this.#parts?.nova.outbox.resolve(id, delivered) ?? false;
-    if (isResolved) this.#parts?.recovery.sweep();
-    return isResolved;
+  perform(order: Order): Promise<object> | null {
+    return this.#parts ? performOrder(order, this.#parts) : null;
   }
 
   /** Whatever is under way stays in the inbox, for the next start. */
   async stop(fatal?: string): Promise<void> {
     this.#stopping.abort();
-    this.#agent.close();
+    this.#agents.close();
     await this.#parts?.connection.close();
     this.#lock?.close();
     this.#lock = undefined;
@@ -114,45 +99,7 @@ export class Listener {
   }
 
   details(): Details | null {
-    if (!this.#parts) return null;
-    const { nova, listening, queue, connection } = this.#parts;
-    const { configuration, agent } = this.plan;
-    const describe = (scope: Scope): Details["places"][string] => {
-      const { place, mode, guildId } = scope;
-      const channelId = place === "dms" ? listening.directChannelId : guildId && place;
-      const { model, effort, tier, paused } = settingsFor(nova, scope, channelId ?? "");
-      const warm = [...queue.conversations].filter(([id, { isDirect }]) =>
-        scopeOf(id, isDirect ? undefined : "server", listening) === scope
-      );
-      const isCodex = agent.backend === "codex";
-      return {
-        guildId,
-        channelId,
-        ...this.#names.get(place),
-        mode,
-        model,
-        reasoningEffort: effort ?? (isCodex ? "low" : undefined),
-        serviceTier: isCodex ? tier ?? "priority" : undefined,
-        watchedGuildCount: place === "servers" ? this.#guilds.size : undefined,
-        conversation: { warm: warm.length, ...warm.at(-1)?.[1].usage },
-        capabilities: {
-          tools: toolsFor(configuration, place === "dms").map(({ name }) => name),
-          voiceBackend: "disabled",
-        },
-        statistics: { ...nova.statistics.of(place), ...queue.load(place), paused, mode },
-      };
-    };
-    return {
-      common: {
-        botName: nova.self.username,
-        ownerUserId: nova.ownerId,
-        ownerName: nova.ownerName,
-        gateway: connection.status,
-        timings: nova.statistics.timings,
-        uncertainDeliveries: nova.outbox.uncertain(),
-      },
-      places: Object.fromEntries(listening.scopes.map((scope) => [scope.place, describe(scope)])),
-    };
+    return this.#parts ? detailsOf(this.#parts) : null;
   }
 
   async #connect(isRestart: boolean): Promise<void> {
@@ -161,12 +108,14 @@ export class Listener {
     // One whose supervisor was killed may still be on its way out.
     this.#lock = await Deno.open(join(plan.folder, "listener.lock"), { create: true, write: true, mode: 0o600 });
     await this.#lock.lock(true);
-    const checking = this.#agent.check();
+    // A crash may have left audio behind.
+    await Deno.remove(scratchFolder({ plan }), { recursive: true }).catch(() => {});
+    const checking = this.#agents.get(plan.agents.usual.agent).check();
     await (isRestart ? void checking.catch(() => {}) : checking);
 
     for (let attempt = 0; !this.#parts; attempt++) {
       try {
-        const parts = this.#wire(await assemble(plan, this.#agent, askHelper, this.#log, signal), isRestart);
+        const parts = this.#wire(await assemble(plan, this.#agents, askHelper, this.#log, signal), isRestart);
         for (let applied; applied !== this.#wanted;) await this.#listenTo(parts, applied = this.#wanted, !isRestart);
         this.#parts = parts;
       } catch (error) {
@@ -174,18 +123,34 @@ export class Listener {
         await wait(backOffMs(attempt), signal);
       }
     }
-    const { nova: { inbox, outbox }, connection } = this.#parts;
-    const prune = (): void => [inbox, outbox].forEach((box) => box.prune());
+    const { nova: { inbox, outbox, buttons, bot }, connection } = this.#parts;
+    const prune = (): void => [inbox, outbox, buttons].forEach((box) => box.prune());
     setInterval(prune, PRUNE_EVERY_MS);
     prune();
+    // Text commands work without them.
+    await registerCommands(bot.briefly).catch((error) =>
+      this.#log.warn("slash commands not registered", { why: keepFailure(error).message })
+    );
     await connection.run();
   }
 
   #wire(nova: Nova, patient: boolean): Parts {
     const { bot, self, ownerId, log, inbox } = nova;
-    const listening: Listening = { selfId: self.id, ownerId, scopes: [], ownRoles: new Map() };
+    const listening: Listening = {
+      selfId: self.id,
+      ownerId,
+      scopes: [],
+      ownRoles: new Map(),
+      guildIds: new Set(),
+      names: new Map(),
+    };
     const queue = new Queue(nova, () => setTimeout(() => recovery.sweep(), RETRY_MS));
-    const recovery: Recovery = new Recovery(nova, listening, queue);
+    const recovery: Recovery = new Recovery(
+      nova,
+      listening,
+      queue,
+      (message, followsRequest) => sort(message, followsRequest, parts),
+    );
     const credential = this.plan.configuration.credentials.find(({ id }) => id === bot.accountId);
     const connection = new Connection({
       bot,
@@ -194,10 +159,14 @@ export class Listener {
       log,
       identifies: inbox.identifies,
       patient,
-      onDispatch: (event) => this.#parts && !bot.signal.aborted && this.#dispatch(event, this.#parts),
+      onDispatch: (event) => {
+        if (!bot.signal.aborted) dispatch(event, parts);
+        if (event.t === Dispatch.Ready) this.#ready.resolve();
+      },
       onHeartbeat: () => recovery.heartbeat(),
     });
-    return { nova, listening, queue, recovery, connection };
+    const parts: Parts = { nova, listening, queue, recovery, connection };
+    return parts;
   }
 
   /** Unless `strict`, a channel that has gone since it was chosen does not stop the others. */
@@ -206,7 +175,7 @@ export class Listener {
       const known = listening.scopes.find(({ place }) => place === scope.place);
       if (scope.place === "dms") listening.directChannelId = await nova.directChannelId();
       if (known || scope.place === "dms" || scope.place === "servers") return known ?? scope;
-      return this.#checkChannel(nova, scope).catch((error) =>
+      return this.#checkChannel(nova, scope, listening).catch((error) =>
         strict || isPassing(error) ? Promise.reject(error) : scope
       );
     }));
@@ -214,7 +183,7 @@ export class Listener {
     listening.scopes = checked;
   }
 
-  async #checkChannel({ bot }: Nova, scope: Scope): Promise<Scope> {
+  async #checkChannel({ bot }: Nova, scope: Scope, { names }: Listening): Promise<Scope> {
     const channel = await openChannel(bot, { channelId: scope.place, guildId: scope.guildId });
     if (!channel.guild_id || !(isText(channel) || isThread(channel))) {
       throw new UserError(
@@ -227,55 +196,10 @@ export class Listener {
       [...new Set([...neededToRead(channel), ...neededToSend(channel, [])])],
       "listen in",
     );
-    this.#names.set(scope.place, {
+    names.set(scope.place, {
       channelName: channel.name,
       serverName: (await bot.cached.server(channel.guild_id)).name,
     });
     return { ...scope, guildId: channel.guild_id };
-  }
-
-  #dispatch({ t: name, d: data }: GatewayDispatchPayload, parts: Parts): void {
-    const { listening, queue, recovery } = parts;
-    switch (name) {
-      case Dispatch.MessageCreate:
-        return this.#hear(data, parts);
-      case Dispatch.MessageUpdate:
-        if (data.author?.id !== listening.ownerId || queue.edit(data) || !data.edited_timestamp) return;
-        // A forgotten mention is often added by an edit.
-        return Date.now() - timeOf(data.id) < LATE_EDIT_MS ? this.#hear(data, parts) : undefined;
-      case Dispatch.MessageDelete:
-        return queue.remove(data.id);
-      case Dispatch.MessageDeleteBulk:
-        return data.ids.forEach((id) => queue.remove(id));
-      case Dispatch.Ready:
-        this.#guilds.clear();
-        for (const { id } of data.guilds) this.#guilds.add(id);
-        recovery.catchUp();
-        return this.#ready.resolve();
-      case Dispatch.GuildCreate:
-        this.#guilds.add(data.id);
-        return learnOwnRole(listening, data.id, data.roles);
-      case Dispatch.GuildRoleCreate:
-        return learnOwnRole(listening, data.guild_id, [data.role]);
-      case Dispatch.GuildDelete:
-        return void (data.unavailable || this.#guilds.delete(data.id));
-    }
-  }
-
-  #hear(message: Heard, { nova, listening, queue }: Parts): void {
-    const { channel_id: channelId } = message;
-    if (message.author.id === listening.selfId) nova.outbox.echo(message);
-    const conversation = queue.conversations.get(channelId);
-    if (conversation && !(message.author.id === listening.selfId && nova.outbox.kindOf(message.id) === "aside")) {
-      conversation.latestId = message.id;
-    }
-
-    const scope = scopeOf(channelId, message.guild_id, listening);
-    if (!scope || message.author.id === listening.selfId) return;
-    const admission = admit(message, listening, { followsRequest: queue.isBatching(channelId) });
-    const isTaken = admission && !settingsFor(nova, scope, channelId).paused &&
-      queue.add(message, scope, admission.addressed);
-    nova.statistics.count(scope.place, "received");
-    nova.statistics.count(scope.place, isTaken ? "triggered" : "skipped");
   }
 }

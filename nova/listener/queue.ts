@@ -6,6 +6,7 @@ import type { Heard, Request } from "../conversation/request.ts";
 import { MARKS } from "../delivery/decoration.ts";
 import { closeWithNotice } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
+import type { Rule } from "./rules.ts";
 
 const AT_ONCE = 2;
 const MAX_WAITING = 5;
@@ -42,6 +43,10 @@ export class Queue {
     return this.#batches.has(channelId);
   }
 
+  isHeld(channelId: string): boolean {
+    return this.#held.includes(channelId);
+  }
+
   load(place: string): { queued: number; generating: boolean } {
     const isHere = ({ request }: Job): boolean => request.scope.place === place;
     return { queued: this.#waiting.filter(isHere).length, generating: this.#running.values().some(isHere) };
@@ -58,10 +63,15 @@ export class Queue {
 
     const job = open?.job ?? this.#jobFor(request);
     clearTimeout(open?.timer);
-    this.#batches.set(channelId, { job, timer: setTimeout(() => this.#closeBatch(job), scope.batchWindowMs) });
+    this.#batches.set(channelId, { job, timer: setTimeout(() => this.#enqueue(job), scope.batchWindowMs) });
     if (request.addressed) job.decoration.startTyping();
     job.prepare();
     return true;
+  }
+
+  /** For a button. It needs no batch window. */
+  addAgain(request: Request): void {
+    if (this.nova.inbox.add(request.id, request)) this.#enqueue(this.#jobFor(request));
   }
 
   /** All that a conversation has outstanding becomes one request, which is never turned away. */
@@ -103,22 +113,22 @@ export class Queue {
     if (!job) return;
     job.request.messages = job.request.messages.filter(({ id }) => id !== messageId);
     if (job.request.messages.length > 0) job.revise();
-    else this.cancel(job);
+    else this.cancel(job, "withdrawn");
   }
 
-  cancel(job: Job): void {
+  cancel(job: Job, outcome: Rule): void {
     const batch = this.#batches.get(job.request.channelId);
     if (batch?.job === job) {
       clearTimeout(batch.timer);
       this.#batches.delete(job.request.channelId);
     }
     this.#waiting = this.#waiting.filter((one) => one !== job);
-    job.cancel();
+    job.cancel(outcome);
   }
 
-  #closeBatch(job: Job): void {
+  #enqueue(job: Job): void {
     const { request, decoration } = job;
-    this.#batches.delete(request.channelId);
+    if (this.#batches.get(request.channelId)?.job === job) this.#batches.delete(request.channelId);
     job.readyAt = performance.now();
     this.#waiting.push(job);
     this.#pump();
@@ -131,9 +141,11 @@ export class Queue {
     }
     this.#waiting.pop();
     this.nova.statistics.count(request.scope.place, "skipped");
-    if (!request.addressed) return job.cancel();
+    if (!request.addressed) return job.cancel("too-many");
     this.#refused.add(request.id);
-    closeWithNotice(this.nova, request, TOO_MANY).finally(() => this.#refused.delete(request.id));
+    closeWithNotice(this.nova, request, TOO_MANY, { outcome: "too-many" }).finally(() =>
+      this.#refused.delete(request.id)
+    );
   }
 
   #pump(): void {
@@ -185,7 +197,8 @@ export class Queue {
   }
 
   #jobFor(request: Request): Job {
-    const conversation = this.conversations.get(request.channelId) ?? new Conversation(this.nova, !request.guildId);
+    const conversation = this.conversations.get(request.channelId) ??
+      new Conversation(this.nova, request.channelId, request.guildId);
     this.conversations.delete(request.channelId);
     this.conversations.set(request.channelId, conversation);
     return new Job(this.nova, request, conversation);

@@ -3,12 +3,12 @@ import { MESSAGES_PER_PAGE, readPage } from "../../gateway/history.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
 import { oldestFirst, timeOf } from "../../gateway/snowflake.ts";
 import type { Scope } from "../../host/listener/scope.ts";
-import { settingsFor } from "../conversation/conversation.ts";
 import type { Heard } from "../conversation/request.ts";
+import { deliveryButtons, retryButton } from "../delivery/buttons.ts";
 import { MARKS } from "../delivery/decoration.ts";
-import { closeWithNotice, isPassing, tellOwner } from "../delivery/notice.ts";
+import { ASIDES, closeWithNotice, isPassing, tellOwner } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
-import { admit, learnOwnRole, type Listening, scopeOf } from "./admission.ts";
+import { learnOwnRole, type Listening, scopeOf } from "./admission.ts";
 import type { OpenRequest } from "./inbox.ts";
 import type { Queue } from "./queue.ts";
 
@@ -27,7 +27,12 @@ export class Recovery {
   /** The work under way in each channel. One that is slow holds up no other. */
   readonly #running = new Map<string, Promise<void>>();
 
-  constructor(private readonly nova: Nova, private readonly listening: Listening, private readonly queue: Queue) {}
+  constructor(
+    private readonly nova: Nova,
+    private readonly listening: Listening,
+    private readonly queue: Queue,
+    private readonly sort: (message: Heard, followsRequest: boolean) => { addressed: boolean } | undefined,
+  ) {}
 
   /** Also changes with the owner and the mode, whose past is not for answering. */
   keyOf({ place, mode }: Scope): string {
@@ -78,7 +83,7 @@ export class Recovery {
   async #readChannel(channelId: string, guildId: string | undefined): Promise<Heard[]> {
     const { nova, listening } = this;
     const scope = scopeOf(channelId, guildId, listening);
-    if (!scope || settingsFor(nova, scope, channelId).paused) return [];
+    if (!scope) return [];
     const since = Math.max(nova.inbox.heardUntil(this.keyOf(scope)), Date.now() - REACH_MS);
     const messages = await this.#ownersMessages(channelId, guildId, since);
     // A new session may not have described this server yet.
@@ -88,7 +93,7 @@ export class Recovery {
     let requestedAt = -Infinity;
     for (const message of messages) {
       const followsRequest = timeOf(message.id) - requestedAt <= scope.batchWindowMs;
-      const admission = admit(message, listening, { followsRequest });
+      const admission = this.sort(message, followsRequest);
       if (!admission) continue;
       requestedAt = timeOf(message.id);
       const isNew = nova.inbox.add(message.id, { id: message.id, channelId, guildId, addressed: admission.addressed });
@@ -124,9 +129,17 @@ export class Recovery {
     if (!Array.isArray(messages)) {
       return closeWithNotice(nova, first, "I was interrupted, and may not read your request again. Please repeat it.");
     }
-    if (messages.length === 0) return nova.inbox.finish(first.id);
+    if (messages.length === 0) return nova.inbox.finish(first.id, "withdrawn");
     const addressed = unanswered.some((request) => request.addressed);
-    queue.addBacklog({ id: first.id, channelId, guildId: first.guildId, scope, messages, addressed });
+    queue.addBacklog({
+      id: first.id,
+      channelId,
+      guildId: first.guildId,
+      scope,
+      messages,
+      addressed,
+      again: first.again,
+    });
   }
 
   /** Settles what was sent for a request, and ends it if anything was: the same answer cannot be written twice. */
@@ -134,20 +147,23 @@ export class Recovery {
     const { nova } = this;
     const { outbox, inbox } = nova;
     if (!await outbox.settle(nova.bot, request.id)) {
-      const id = outbox.uncertain().find(({ requestId }) => requestId === request.id)?.id;
-      const text = "I cannot tell whether my answer was posted, so I have not sent it again. Look, then run " +
-        `\`discord-nova resolve-delivery ${id} delivered\`, or the same with \`lost\`.`;
-      await tellOwner(nova, request, "aside", 1, text).catch(ignoreFailure);
+      const id = outbox.uncertain().find(({ requestId }) => requestId === request.id)?.id ?? "";
+      const text =
+        "I cannot tell whether my answer was posted, so I have not sent it again. Look, then press a button " +
+        `or type \`nova resolve-delivery ${id} delivered\`, or the same with \`lost\`.`;
+      await tellOwner(nova, request, { kind: "aside", slot: ASIDES.uncertain, text, buttons: deliveryButtons(id) })
+        .catch(ignoreFailure);
       return false;
     }
     const sent = outbox.sentCount(request.id, "answer");
     if (outbox.sentCount(request.id, "notice") > 0 || sent >= (request.expectedParts ?? Infinity)) {
-      inbox.finish(request.id);
+      inbox.finish(request.id, sent > 0 ? "answered" : "failed");
     } else if (sent > 0) {
       await closeWithNotice(
         nova,
         request,
         "I was interrupted, so that answer may not be complete. Ask again for the rest.",
+        { buttons: [retryButton(request.id)] },
       );
     } else if (request.turns >= MAX_TURNS) {
       await closeWithNotice(nova, request, "I was interrupted each time that I tried to answer. Ask again.");

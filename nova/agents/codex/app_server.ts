@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { CodexPlan } from "../../../host/listener/plan.ts";
+import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import type { Log } from "../../../host/log.ts";
 import { type Handler, Peer, PeerGone } from "../../../host/peer.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { VERSION } from "../../../host/version.ts";
-import { AgentError, fitToPost } from "../agent.ts";
+import { AgentError, emptyFolder, fitToPost, type UsageWindow } from "../agent.ts";
 import { lockedCatalog } from "./lockdown.ts";
 
 /** For what Codex answers by itself, with no model. */
@@ -13,29 +13,50 @@ const SERVE = ["app-server", "--disable", "plugins", "--disable", "hooks", "-c",
 
 export const CODEX_STOPPED = "Codex stopped unexpectedly. Ask again, and I will restart it.";
 
+type Window = { usedPercent: number; windowDurationMins: number | null; resetsAt: number | null } | null;
+
+export interface RateLimits {
+  rateLimits: { primary: Window; secondary: Window };
+}
+
+export function windowsOf({ rateLimits }: Partial<RateLimits> = {}): UsageWindow[] | undefined {
+  const windows = [rateLimits?.primary, rateLimits?.secondary].flatMap((one) => one ?? []).map((
+    { usedPercent, windowDurationMins, resetsAt },
+  ) => (
+    { usedPercent, minutes: windowDurationMins ?? undefined, resetsAt: resetsAt ? resetsAt * 1000 : undefined }
+  ));
+  return windows.length > 0 ? windows : undefined;
+}
+
 /** One `codex app-server` process, which all threads share. */
 export class AppServer {
   /** Who hears each thread's events. */
   readonly threads = new Map<string, Handler>();
   readonly ended: Promise<void>;
   isAlive = true;
+  /** As the last answer of the service gave them. */
+  windows: UsageWindow[] = [];
   readonly #peer: Peer;
   readonly #hangUp: () => void;
 
   private constructor(private readonly child: Deno.ChildProcess, readonly cwd: string, readonly catalogFile?: string) {
-    const link = Peer.over(child.stdout, child.stdin, (method, params: { threadId?: string } | undefined) => {
-      const handle = this.threads.get(params?.threadId ?? "");
-      if (!handle) throw new Error("Nova does not handle this");
-      return handle(method, params as never);
-    });
+    const link = Peer.over(
+      child.stdout,
+      child.stdin,
+      (method, params: Partial<RateLimits & { threadId: string }> | undefined) => {
+        if (method === "account/rateLimits/updated") return void (this.windows = windowsOf(params) ?? this.windows);
+        const handle = this.threads.get(params?.threadId ?? "");
+        if (!handle) throw new Error("Nova does not handle this");
+        return handle(method, params as never);
+      },
+    );
     [this.#peer, this.#hangUp] = [link.peer, link.hangUp];
     // An npm install is a script in front of the real program. Either one ending is the end.
     this.ended = Promise.race([link.ended, child.status]).then(() => this.stop());
   }
 
-  static async start(plan: CodexPlan, folder: string, log: Log): Promise<AppServer> {
-    const cwd = join(folder, "empty");
-    await Deno.mkdir(cwd, { recursive: true, mode: 0o700 });
+  static async start(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {
+    const cwd = await emptyFolder(folder);
     const run = (args: string[], options: Deno.CommandOptions): Deno.ChildProcess => {
       try {
         const common = { args, cwd, clearEnv: true, env: plan.environment, stdout: "piped", stderr: "null" } as const;

@@ -1,16 +1,23 @@
-import type { CodexPlan } from "../../../host/listener/plan.ts";
+import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import type { Log } from "../../../host/log.ts";
-import { type Agent, AgentError, type Thread, type ThreadSetup } from "../agent.ts";
-import { AppServer } from "./app_server.ts";
+import { type Agent, AgentError, type Model, type Thread, type ThreadSetup, type UsageWindow } from "../agent.ts";
+import { AppServer, type RateLimits, windowsOf } from "./app_server.ts";
 import { threadParams } from "./lockdown.ts";
 import { CodexThread, SIGNED_OUT } from "./thread.ts";
+
+interface ListedModel {
+  id: string;
+  hidden: boolean;
+  supportedReasoningEfforts: { reasoningEffort: string }[];
+  serviceTiers: { id: string }[];
+}
 
 /** The owner's own Codex, kept warm, and started again whenever it has ended. */
 export class CodexAgent implements Agent {
   #starting?: Promise<AppServer>;
   #server?: AppServer;
 
-  constructor(private readonly plan: CodexPlan, private readonly folder: string, private readonly log: Log) {}
+  constructor(private readonly plan: ProgramPlan, private readonly folder: string, private readonly log: Log) {}
 
   async check(): Promise<void> {
     await this.#signedIn();
@@ -28,6 +35,22 @@ export class CodexAgent implements Agent {
     if (data.every(({ tools }) => Object.keys(tools ?? {}).length === 0)) return thread;
     thread.close();
     throw new AgentError("This version of Codex would give me tools that are not mine, so I will not use it.");
+  }
+
+  async models(): Promise<Model[]> {
+    const { data } = await (await this.#running()).request<{ data: ListedModel[] }>("model/list", {});
+    return data.filter(({ hidden }) => !hidden).map(({ id, supportedReasoningEfforts, serviceTiers }) => ({
+      id,
+      efforts: supportedReasoningEfforts.map(({ reasoningEffort }) => reasoningEffort),
+      hasFast: serviceTiers.some((tier) => tier.id === "priority"),
+    }));
+  }
+
+  async usage(): Promise<UsageWindow[]> {
+    const server = await this.#running();
+    // Only a ChatGPT login can be asked.
+    const asked = await server.request<RateLimits>("account/rateLimits/read", {}).then(windowsOf, () => undefined);
+    return asked ?? server.windows.filter(({ resetsAt = Infinity }) => resetsAt > Date.now());
   }
 
   close(): void {

@@ -2,17 +2,17 @@ import {
   AgentError,
   CONTEXT_FULL,
   fitToPost,
-  OUT_OF_QUOTA,
+  INTERRUPT_MS,
+  QuotaError,
   type Thread,
   type ToolResult,
   type Turn,
   type Usage,
+  type UsageWindow,
 } from "../agent.ts";
 import { type AppServer, CODEX_STOPPED } from "./app_server.ts";
 import { withoutSkillCalls } from "./lockdown.ts";
 
-/** An interrupt is answered at once, unless the whole process has hung. */
-const INTERRUPT_MS = 2000;
 const RETRYING_MS = 20_000;
 
 export const SIGNED_OUT = 'Codex is signed out. Run "codex login" on the machine where Nova runs.';
@@ -30,8 +30,10 @@ interface Event {
   tool?: string;
   arguments?: unknown;
   tokenUsage?: { last: Usage };
-  turn?: { status: string; error?: TurnError | null };
+  turn?: { id: string; status: string; error?: TurnError | null };
 }
+
+type Listener = Omit<Turn, "prompt" | "pictures">;
 
 export class CodexThread implements Thread {
   #fail?: (error: Error) => void;
@@ -42,45 +44,69 @@ export class CodexThread implements Thread {
     return this.server.isAlive;
   }
 
-  async answer(turn: Turn): Promise<Usage> {
-    const { server, threadId, effort } = this;
-    const { promise: completed, resolve, reject } = Promise.withResolvers<Usage>();
-    const givenUp = new AbortController();
-    const signal = AbortSignal.any([turn.signal, givenUp.signal]);
-    const events = new TurnEvents(turn, resolve, (error) => {
-      const failure = explain(error);
-      if (failure.message === SIGNED_OUT) server.stop();
-      reject(failure);
-    }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
-    server.threads.set(threadId, (method, event: Event) => events.handle(method, event));
-    if (!this.#fail) server.ended.then(() => this.#fail?.(new AgentError(CODEX_STOPPED)));
-    this.#fail = reject;
+  answer(turn: Turn): Promise<Usage> {
+    const images = turn.pictures.map(({ mimeType, data }) => ({
+      type: "image",
+      url: `data:${mimeType};base64,${data}`,
+    }));
+    const input = [{ type: "text", text: withoutSkillCalls(turn.prompt) }, ...images];
+    return this.#run("turn/start", { effort: this.effort, input }, turn);
+  }
 
-    const input = [{ type: "text", text: withoutSkillCalls(turn.prompt) }];
-    const starting = server.request<{ turn: { id: string } }>("turn/start", { threadId, effort, input });
-    starting.catch(reject);
-    const interrupt = (): void => {
-      // Waited for, so that a hung process is gone before the next request looks for one.
-      const deadline = setTimeout(() => server.stop(), INTERRUPT_MS);
-      starting.then(({ turn: { id } }) => server.request("turn/interrupt", { threadId, turnId: id }))
-        .catch(() => {}).finally(() => {
-          clearTimeout(deadline);
-          reject(signal.reason);
-        });
-    };
-    if (signal.aborted) interrupt();
-    signal.addEventListener("abort", interrupt);
-    try {
-      return await completed;
-    } finally {
-      events.settle();
-      signal.removeEventListener("abort", interrupt);
-      server.threads.delete(threadId);
-    }
+  /** It runs as a turn of its own, with no text. */
+  async compact(signal: AbortSignal): Promise<void> {
+    const nothing = (): void => {};
+    const callTool = (): Promise<ToolResult> => Promise.resolve({ text: "Not now.", failed: true });
+    await this.#run("thread/compact/start", {}, {
+      signal,
+      callTool,
+      onText: nothing,
+      onTextEnd: nothing,
+      onTextLost: nothing,
+      onWebSearch: nothing,
+    });
   }
 
   close(): void {
     this.server.request("thread/unsubscribe", { threadId: this.threadId }).catch(() => {});
+  }
+
+  /** Returns only when Codex has ended the turn, or has itself been ended, so that the next turn starts clean. */
+  async #run(method: string, params: object, turn: Listener): Promise<Usage> {
+    const { server, threadId } = this;
+    turn.signal.throwIfAborted();
+    const { promise: completed, resolve, reject } = Promise.withResolvers<Usage>();
+    const started = Promise.withResolvers<string>();
+    const givenUp = new AbortController();
+    const signal = AbortSignal.any([turn.signal, givenUp.signal]);
+    const events = new TurnEvents(turn, resolve, (error) => {
+      const failure = explain(error, server.windows);
+      if (failure.message === SIGNED_OUT) server.stop();
+      reject(failure);
+    }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
+    server.threads.set(
+      threadId,
+      (method, event: Event) =>
+        method === "turn/started" ? started.resolve(event.turn?.id ?? "") : events.handle(method, event),
+    );
+    if (!this.#fail) server.ended.then(() => this.#fail?.(new AgentError(CODEX_STOPPED)));
+    this.#fail = reject;
+
+    server.request(method, { threadId, ...params }).catch(reject);
+    let deadline: ReturnType<typeof setTimeout> | undefined;
+    const interrupt = (): void => {
+      deadline = setTimeout(() => (server.stop(), reject(signal.reason)), INTERRUPT_MS);
+      started.promise.then((turnId) => server.request("turn/interrupt", { threadId, turnId })).catch(() => {});
+    };
+    signal.addEventListener("abort", interrupt);
+    try {
+      return await completed.finally(() => signal.throwIfAborted());
+    } finally {
+      clearTimeout(deadline);
+      events.settle();
+      signal.removeEventListener("abort", interrupt);
+      server.threads.delete(threadId);
+    }
   }
 }
 
@@ -93,7 +119,7 @@ class TurnEvents {
   #usage: Usage = {};
 
   constructor(
-    private readonly turn: Turn,
+    private readonly turn: Listener,
     private readonly done: (usage: Usage) => void,
     private readonly failed: (error?: TurnError | null) => void,
     private readonly unreachable: () => void,
@@ -158,9 +184,14 @@ function toReply({ text, pictures = [], failed }: ToolResult): object {
   return { success: !failed, contentItems: [{ type: "inputText", text }, ...images] };
 }
 
-function explain(error: TurnError | null | undefined): AgentError {
+function explain(error: TurnError | null | undefined, windows: UsageWindow[]): AgentError {
   const kind = JSON.stringify(error?.codexErrorInfo ?? "");
-  if (/usageLimitExceeded|\b429\b/.test(kind)) return new AgentError(OUT_OF_QUOTA);
+  if (/usageLimitExceeded|\b429\b/.test(kind)) {
+    const resets = windows.flatMap(({ usedPercent, resetsAt = 0 }) =>
+      usedPercent >= 100 && resetsAt > Date.now() ? [resetsAt] : []
+    );
+    return new QuotaError(resets.length > 0 ? Math.max(...resets) : undefined);
+  }
   if (/contextWindowExceeded/.test(kind)) return new AgentError(CONTEXT_FULL);
   if (/unauthorized|\b401\b/.test(kind)) return new AgentError(SIGNED_OUT);
   const hint = /environment variable/i.test(error?.message ?? "") ? " Name it as agent.apiKeyEnv in nova.json." : "";

@@ -1,0 +1,52 @@
+import { type APIInteraction, InteractionResponseType as Callback, MessageFlags } from "discord-api-types/v10";
+import type { Bot } from "./bot.ts";
+import type { Parts } from "./send/compose.ts";
+
+const { Ephemeral, SuppressEmbeds } = MessageFlags;
+
+/** Answers one interaction, so that only the person who made it sees the answer. */
+export class Responder {
+  constructor(private readonly bot: Bot, private readonly interaction: APIInteraction) {}
+
+  /** Discord gives three seconds for this, and then fifteen minutes for `reply`. */
+  defer(): Promise<void> {
+    return this.#callBack(Callback.DeferredChannelMessageWithSource, { flags: Ephemeral });
+  }
+
+  refuse(content: string): Promise<void> {
+    return this.#callBack(Callback.ChannelMessageWithSource, {
+      content,
+      flags: Ephemeral,
+      allowed_mentions: { parse: [] },
+    });
+  }
+
+  suggest(values: string[]): Promise<void> {
+    const choices = values.filter(({ length }) => length <= 100).slice(0, 25).map((value) => ({ name: value, value }));
+    return this.#callBack(Callback.ApplicationCommandAutocompleteResult, { choices });
+  }
+
+  async reply([first, ...others]: Parts): Promise<void> {
+    const { application_id, token } = this.interaction;
+    const [route, action] = [`/webhooks/${application_id}/${token}`, "answer a command"] as const;
+    await this.bot.write({
+      method: "PATCH",
+      route: `${route}/messages/@original`,
+      body: { ...first.body, flags: SuppressEmbeds },
+      action,
+    });
+    for (const { body } of others) {
+      await this.bot.write({ method: "POST", route, body: { ...body, flags: Ephemeral | SuppressEmbeds }, action });
+    }
+  }
+
+  #callBack(type: Callback, data: object): Promise<void> {
+    const { id, token } = this.interaction;
+    return this.bot.write({
+      method: "POST",
+      route: `/interactions/${id}/${token}/callback`,
+      body: { type, data },
+      action: "acknowledge a command",
+    });
+  }
+}

@@ -1,0 +1,95 @@
+import type { Settings } from "../settings.ts";
+import { UserError } from "../user_error.ts";
+import { environmentFor, findProgram, type Machine, readKey } from "./programs.ts";
+
+const PROGRAMS = {
+  codex: {
+    model: "gpt-6.1-sol",
+    variables: /^(CODEX_(HOME|API_KEY|CA_CERTIFICATE)|OPENAI_(API_KEY|BASE_URL))$/,
+    usual: ["~/.local/bin/codex", "/Applications/ChatGPT.app/Contents/Resources/codex"],
+    missing: 'Cannot find Codex. Install it with "npm install -g @openai/codex" and run "codex login"',
+  },
+  claude: {
+    model: "sonnet",
+    variables:
+      /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|MAX_RETRIES|(USE|DISABLE)_\w+)|DISABLE_(TELEMETRY|ERROR_REPORTING|AUTOUPDATER)|NODE_EXTRA_CA_CERTS)$/,
+    usual: ["~/.local/bin/claude", "~/.claude/local/claude"],
+    missing: 'Cannot find Claude Code. Install it, and run "claude auth login"',
+  },
+};
+
+export interface ProgramPlan {
+  backend: "codex" | "claude";
+  /** Absolute. */
+  command: string;
+  environment: Record<string, string>;
+  toolMode: "direct" | "namespace";
+}
+
+export interface OpenAiPlan {
+  backend: "openai";
+  baseUrl: string;
+  apiKey?: string;
+}
+
+/** A model, and the name by which commands know its back end. */
+export interface Choice {
+  agent: string;
+  model: string;
+}
+
+export interface AgentsPlan {
+  /** By name: the back end's, with a number from the second of a kind on. */
+  backEnds: Record<string, ProgramPlan | OpenAiPlan>;
+  usual: Choice;
+  fallbacks: Choice[];
+}
+
+type Written = Omit<NonNullable<Settings["agent"]>, "fallbacks">;
+
+export function planAgents(machine: Machine): AgentsPlan {
+  const { fallbacks = [], ...first } = machine.configuration.settings.agent ?? {};
+  const backEnds: AgentsPlan["backEnds"] = {};
+  const add = (written: Written, setting: string): Choice => {
+    const { plan, model } = planAgent(written, setting, machine);
+    const entries = Object.entries(backEnds).filter(([, { backend }]) => backend === plan.backend);
+    const agent = entries.find(([, one]) => JSON.stringify(one) === JSON.stringify(plan))?.[0] ??
+      plan.backend + (entries.length > 0 ? entries.length + 1 : "");
+    backEnds[agent] = plan;
+    return { agent, model };
+  };
+  const usual = add(first, "agent");
+  // One that names only a model is another model of the same back end.
+  const complete = (one: Written): Written =>
+    one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend) ? one : { ...first, ...one };
+  return { backEnds, usual, fallbacks: fallbacks.map((one, index) => add(complete(one), `agent.fallbacks[${index}]`)) };
+}
+
+function planAgent(
+  written: Written,
+  setting: string,
+  machine: Machine,
+): { plan: ProgramPlan | OpenAiPlan; model: string } {
+  const { backend = written.baseUrl ? "openai" : "codex", model, baseUrl, apiKeyEnv, toolMode = "direct" } = written;
+  const apiKey = readKey(`${setting}.apiKeyEnv`, apiKeyEnv, machine);
+  if (backend === "openai") {
+    if (!baseUrl || !model) {
+      throw new UserError(`The "openai" back end needs ${setting}.baseUrl and ${setting}.model in nova.json.`);
+    }
+    return { model, plan: { backend, baseUrl: baseUrl.replace(/(\/chat\/completions)?\/*$/, ""), apiKey } };
+  }
+  const program = PROGRAMS[backend];
+  const { DISCORD_CODEX_COMMAND, CODEX_CLI_PATH } = backend === "codex"
+    ? machine.variables
+    : {} as Machine["variables"];
+  const named = written.command ?? DISCORD_CODEX_COMMAND ?? CODEX_CLI_PATH;
+  const command = findProgram(named ?? backend, machine, named ? [] : program.usual);
+  if (!command) {
+    throw new UserError(`${program.missing}, or correct ${setting}.command${named ? ` (${named})` : ""} in nova.json.`);
+  }
+  const environment = {
+    ...environmentFor(machine, program.variables),
+    ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey },
+  };
+  return { model: model || program.model, plan: { backend, command, environment, toolMode } };
+}

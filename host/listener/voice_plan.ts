@@ -1,0 +1,64 @@
+import { messageOf } from "../user_error.ts";
+import { environmentFor, findProgram, isFile, type Machine, readKey } from "./programs.ts";
+
+/** How voice notes become text. One that cannot work does not stop Nova: it says what is missing. */
+export type VoicePlan = { backend: string; missing: string[] } | WorkingVoice;
+
+export interface WorkingVoice {
+  backend: string;
+  ffmpeg: string;
+  environment: Record<string, string>;
+  timeoutMs: number;
+  /** Each `{file}` in the arguments stands for the audio. */
+  transcriber: { command: string; args: string[] } | {
+    endpoint: string;
+    apiKey?: string;
+    fields: Record<string, string>;
+  };
+}
+
+export function planVoice(machine: Machine): VoicePlan {
+  const { voice } = machine.configuration.settings;
+  if (!voice || voice.backend === "disabled") {
+    return { backend: "disabled", missing: ['voice.backend in nova.json: "local", "api" or "command"'] };
+  }
+  const { backend, executable, model, endpoint, language, vocabulary, args = [], timeoutMs = 120_000 } = voice;
+  const missing: string[] = [];
+  const need = (value: string | undefined | false, what: string): string => {
+    if (!value) missing.push(what);
+    return value || "";
+  };
+  const ffmpeg = need(findProgram(voice.ffmpeg ?? "ffmpeg", machine), "FFmpeg: install it, or set voice.ffmpeg");
+  const prompt = vocabulary?.join(", ");
+
+  let transcriber: WorkingVoice["transcriber"];
+  if (backend === "api") {
+    const fields = { model: need(model, "voice.model"), ...language && { language }, ...prompt && { prompt } };
+    transcriber = { endpoint: need(endpoint, "voice.endpoint"), fields };
+    try {
+      transcriber.apiKey = readKey("voice.apiKeyEnv", voice.apiKeyEnv, machine);
+    } catch (error) {
+      missing.push(messageOf(error));
+    }
+  } else if (backend === "local") {
+    const command = need(
+      findProgram(executable ?? "whisper-cli", machine),
+      "whisper.cpp: install it, or set voice.executable",
+    );
+    const weights = need(model && isFile(model) && model, "a whisper.cpp model file, as voice.model");
+    const hints = ["--language", language ?? "auto", ...prompt ? ["--prompt", prompt] : []];
+    transcriber = {
+      command,
+      args: ["--model", weights, "--no-timestamps", "--no-prints", ...hints, ...args, "--file", "{file}"],
+    };
+  } else {
+    const command = need(executable && findProgram(executable, machine), "the program that voice.executable names");
+    const filled = args.map((one) =>
+      one.replaceAll("{language}", () => language ?? "auto").replaceAll("{vocabulary}", () => prompt ?? "")
+    );
+    transcriber = { command, args: filled.some((one) => one.includes("{file}")) ? filled : [...filled, "{file}"] };
+  }
+  return missing.length > 0
+    ? { backend, missing }
+    : { backend, ffmpeg, environment: environmentFor(machine), timeoutMs, transcriber };
+}

@@ -1,0 +1,70 @@
+import type { DatabaseSync } from "node:sqlite";
+import type { Choice } from "../../host/listener/agent_plan.ts";
+import type { Plan } from "../../host/listener/plan.ts";
+import type { Log } from "../../host/log.ts";
+import { type Agent, AgentError } from "./agent.ts";
+import { ClaudeAgent } from "./claude/claude.ts";
+import { CodexAgent } from "./codex/codex.ts";
+import { OpenAiAgent } from "./openai.ts";
+
+/** Every back end that the settings name. None runs until it is asked for something. */
+export class Agents {
+  readonly #byName: Map<string, Agent>;
+
+  constructor({ agents, folder }: Plan, log: Log) {
+    this.#byName = new Map(
+      Object.entries(agents.backEnds).map(([name, plan]): [string, Agent] => {
+        if (plan.backend === "openai") return [name, new OpenAiAgent(plan)];
+        return [name, plan.backend === "codex" ? new CodexAgent(plan, folder, log) : new ClaudeAgent(plan, folder)];
+      }),
+    );
+  }
+
+  get names(): string[] {
+    return [...this.#byName.keys()];
+  }
+
+  get(name: string): Agent {
+    const agent = this.#byName.get(name);
+    if (!agent) throw new AgentError(`The back end ${name} is not in nova.json.`);
+    return agent;
+  }
+
+  close(): void {
+    for (const agent of this.#byName.values()) agent.close();
+  }
+}
+
+export function labelOf({ agent, model }: Choice): string {
+  return `${agent}:${model}`;
+}
+
+/** When each model's usage limit lifts, where its service has said. */
+export class Limits {
+  constructor(private readonly database: DatabaseSync, private readonly plan: Plan) {}
+
+  record(choice: Choice, liftsAt: number): void {
+    this.database.prepare("INSERT OR REPLACE INTO usage_limits VALUES (?, ?)").run(
+      labelOf(choice),
+      Math.round(liftsAt),
+    );
+  }
+
+  forget(choice: Choice): void {
+    this.database.prepare("DELETE FROM usage_limits WHERE choice = ?").run(labelOf(choice));
+  }
+
+  liftsAt(choice: Choice): number | undefined {
+    const row = this.database.prepare("SELECT lifts_at FROM usage_limits WHERE choice = ? AND lifts_at > ?").get(
+      labelOf(choice),
+      Date.now(),
+    );
+    return row && Number(row.lifts_at);
+  }
+
+  /** The configured models that could stand in for one. */
+  alternativesTo(choice: Choice): Choice[] {
+    const { usual, fallbacks } = this.plan.agents;
+    return [usual, ...fallbacks].filter((other) => labelOf(other) !== labelOf(choice) && !this.liftsAt(other));
+  }
+}

@@ -1,0 +1,94 @@
+import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
+import {
+  type Agent,
+  AgentError,
+  emptyFolder,
+  type Model,
+  type Thread,
+  type ThreadSetup,
+  type ToolSpec,
+  type UsageWindow,
+} from "../agent.ts";
+import { ClaudeProcess, runClaude } from "./process.ts";
+import { ClaudeThread, SIGNED_OUT } from "./thread.ts";
+
+const CHECK_MS = 15_000;
+const WINDOW_MINUTES = { five_hour: 300, seven_day: 10_080 };
+
+interface Greeting {
+  models: { value: string; supportedEffortLevels?: string[] }[];
+}
+
+interface Limits {
+  rate_limits: Partial<Record<string, { utilization: number | null; resets_at: string | null } | null>> | null;
+}
+
+/** The owner's own Claude Code. Each conversation is a process. */
+export class ClaudeAgent implements Agent {
+  readonly #processes = new Set<ClaudeProcess>();
+  #models?: Model[];
+
+  constructor(private readonly plan: ProgramPlan, private readonly folder: string) {}
+
+  async check(): Promise<void> {
+    const options = {
+      cwd: await emptyFolder(this.folder),
+      stdin: "null",
+      signal: AbortSignal.timeout(CHECK_MS),
+    } as const;
+    const { success, stdout } = await runClaude(this.plan, ["auth", "status"], options).output();
+    if (success) return;
+    const isSignedOut = new TextDecoder().decode(stdout).includes("loggedIn");
+    throw new AgentError(
+      isSignedOut ? SIGNED_OUT : 'Claude Code did not start. Run "claude" in a terminal to see why.',
+    );
+  }
+
+  async open({ instructions, tools, model, effort = "low", webSearch }: ThreadSetup): Promise<Thread> {
+    const search = webSearch === "disabled" ? [] : ["WebSearch"];
+    const args = [
+      ...["--tools", search.join(), "--allowedTools", ["mcp__nova", ...search].join()],
+      ...[`--system-prompt=${instructions}`, `--model=${model}`, `--effort=${effort}`],
+    ];
+    return new ClaudeThread(await this.#start(args, tools));
+  }
+
+  async models(): Promise<Model[] | undefined> {
+    if (!this.#models) (await this.#start(["--tools", ""], [])).stop();
+    return this.#models;
+  }
+
+  async usage(): Promise<UsageWindow[]> {
+    const warm = this.#processes.values().find(({ isAlive }) => isAlive);
+    const process = warm ?? await this.#start(["--tools", ""], []);
+    const { rate_limits } = await process.request<Limits>({ subtype: "get_usage" }).finally(() =>
+      warm || process.stop()
+    );
+    return Object.entries(WINDOW_MINUTES).flatMap(([name, minutes]) => {
+      const { utilization, resets_at } = rate_limits?.[name] ?? {};
+      return typeof utilization === "number"
+        ? [{ minutes, usedPercent: utilization, resetsAt: resets_at ? Date.parse(resets_at) : undefined }]
+        : [];
+    });
+  }
+
+  close(): void {
+    for (const process of this.#processes) process.stop();
+  }
+
+  async #start(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
+    for (const process of this.#processes) if (!process.isAlive) this.#processes.delete(process);
+    const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), args, tools);
+    this.#processes.add(process);
+    const { models } = await process.request<Greeting>({ subtype: "initialize", sdkMcpServers: ["nova"] }).catch(
+      (error) => {
+        process.stop();
+        throw error;
+      },
+    );
+    // "default" is the word for going back to Nova's own default.
+    this.#models = models.filter(({ value }) => value !== "default")
+      .map(({ value, supportedEffortLevels = [] }) => ({ id: value, efforts: supportedEffortLevels, hasFast: false }));
+    return process;
+  }
+}

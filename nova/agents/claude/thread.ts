@@ -1,0 +1,107 @@
+import {
+  AgentError,
+  CONTEXT_FULL,
+  fitToPost,
+  INTERRUPT_MS,
+  QuotaError,
+  type Thread,
+  type Turn,
+  type Usage,
+} from "../agent.ts";
+import { CLAUDE_STOPPED, type ClaudeProcess, type Frame } from "./process.ts";
+
+export const SIGNED_OUT = 'Claude Code is signed out. Run "claude auth login" on the machine where Nova runs.';
+
+export class ClaudeThread implements Thread {
+  constructor(private readonly process: ClaudeProcess) {}
+
+  get isAlive(): boolean {
+    return this.process.isAlive;
+  }
+
+  async answer(
+    { prompt, pictures, signal, callTool, onText, onTextEnd, onTextLost, onWebSearch }: Turn,
+  ): Promise<Usage> {
+    const images = pictures.map(({ mimeType, data }) => ({
+      type: "image",
+      source: { type: "base64", media_type: mimeType, data },
+    }));
+    // Without `client_composed`, "@/some/file" in the text would have that file read, even with every tool off.
+    const message = {
+      client_composed: true,
+      message: { role: "user", content: [{ type: "text", text: prompt }, ...images] },
+    };
+    let isMidText = false;
+    let resetsAt: number | undefined;
+    // A block is closed even when its stream is cut, so only what comes next shows that it was whole.
+    const endText = (): void => {
+      if (isMidText) onTextEnd();
+      isMidText = false;
+    };
+    this.process.callTool = (name, input) => (endText(), callTool(name, input));
+    const result = await this.#exchange(message, signal, ({ event, message, rate_limit_info: limit }) => {
+      if (event?.type === "message_start" && isMidText) onTextLost();
+      if (event?.type === "message_start") isMidText = false;
+      if (event?.delta?.type === "input_json_delta") endText();
+      if (event?.delta?.type === "text_delta") {
+        isMidText = true;
+        onText(event.delta.text ?? "");
+      }
+      for (const { name, input } of Array.isArray(message?.content) ? message.content : []) {
+        if (name === "WebSearch") onWebSearch(input?.query ?? "");
+      }
+      if (limit?.status === "rejected" && limit.resetsAt) resetsAt = limit.resetsAt * 1000;
+    });
+    // A failure has the subtype "success" too.
+    if (result.is_error) throw explain(result, resetsAt);
+    endText();
+    const { input_tokens: fresh = 0, cache_read_input_tokens: cached = 0, output_tokens: outputTokens } =
+      result.usage ?? {};
+    return { inputTokens: fresh + cached, cachedInputTokens: cached, outputTokens };
+  }
+
+  async compact(signal: AbortSignal): Promise<void> {
+    let isDone = false;
+    await this.#exchange(
+      { message: { role: "user", content: "/compact" } },
+      signal,
+      ({ subtype }) => isDone ||= subtype === "compact_boundary",
+    );
+    if (!isDone) throw new AgentError("Claude Code could not compact this conversation.");
+  }
+
+  close(): void {
+    this.process.stop();
+  }
+
+  /** Sends a message, and gives its `result` frame. */
+  async #exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
+    const { process } = this;
+    signal.throwIfAborted();
+    if (!process.isAlive) throw new AgentError(CLAUDE_STOPPED);
+    const ended = Promise.withResolvers<Frame | undefined>();
+    process.onFrame = (frame) => !frame || frame.type === "result" ? ended.resolve(frame) : hear(frame);
+    let deadline: ReturnType<typeof setTimeout> | undefined;
+    const interrupt = (): void => {
+      deadline = setTimeout(() => process.stop(), INTERRUPT_MS);
+      process.request({ subtype: "interrupt" }).catch(() => {});
+    };
+    signal.addEventListener("abort", interrupt);
+    process.write({ type: "user", ...message });
+    const result = await ended.promise;
+    clearTimeout(deadline);
+    signal.removeEventListener("abort", interrupt);
+    process.onFrame = process.callTool = undefined;
+    signal.throwIfAborted();
+    if (!result) throw new AgentError(CLAUDE_STOPPED);
+    return result;
+  }
+}
+
+function explain({ api_error_status: status, result = "" }: Frame, resetsAt: number | undefined): AgentError {
+  if (status === 429 || resetsAt) return new QuotaError(resetsAt);
+  if (status === 401) return new AgentError(SIGNED_OUT);
+  return new AgentError(
+    /prompt is too long/i.test(result) ? CONTEXT_FULL : `Claude Code could not answer: ${fitToPost(result)}`,
+  );
+}

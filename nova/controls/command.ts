@@ -1,0 +1,74 @@
+import type { APIMessage } from "discord-api-types/v10";
+import type { Scope } from "../../host/listener/scope.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { Job } from "../conversation/job.ts";
+import type { Button } from "../delivery/buttons.ts";
+import type { Parts } from "../listener/parts.ts";
+
+/** Where a command was given. Only the MCP tool can name every server's conversation at once, by giving no channel. */
+export interface Where {
+  scope?: Scope;
+  channelId?: string;
+  guildId?: string;
+}
+
+export interface Invocation extends Parts, Where {
+  value: string;
+  /** The ID of the message or interaction that gave it. */
+  id: string;
+  /** The message that was replied to, or whose button was pressed. */
+  about?: APIMessage;
+  /** Whether anyone but the owner will see the reply. */
+  isPublic: boolean;
+  /** The requests and conversations of that place. */
+  jobs: Job[];
+  conversations: Conversation[];
+}
+
+export interface Reply {
+  text: string;
+  /** For the MCP tool, beside the text. */
+  data?: Record<string, unknown>;
+  buttons?: Button[];
+}
+
+/** One row of the table that serves text, slash commands, buttons and the MCP tool. A refusal is a `UserError`. */
+export interface Command {
+  name: string;
+  description: string;
+  /** `text` is `nova <name>`, `slash` is `/nova <name>`, and `own` is a slash command of its own. Any can be a button. */
+  ways: ("text" | "slash" | "tool" | "own")[];
+  /** For one that is typed without `nova`. The first group is its value. */
+  typedAs?: RegExp;
+  /** What to type, if that is not `nova <name> [argument]`. */
+  usage?: string;
+  argument?: {
+    name: string;
+    required?: boolean;
+    /** Typed text that does not look like this is ordinary chat. By default a value is one word. */
+    looksLike?: RegExp;
+    suggest?(call: Invocation): Promise<string[]> | string[];
+  };
+  /** It works where Nova is not listening, too. */
+  anywhere?: boolean;
+  run(call: Invocation): Promise<Reply> | Reply;
+}
+
+export const EVERY_WAY: Command["ways"] = ["text", "slash", "tool"];
+
+export function usageOf({ name, usage, argument }: Command): string {
+  return usage ?? `nova ${name}${!argument ? "" : argument.required ? ` <${argument.name}>` : ` [${argument.name}]`}`;
+}
+
+export function inScope({ scope, channelId }: Where): { scope: Scope; key: string } {
+  if (!scope) throw new UserError("I am not listening here. `nova status` shows where I am.");
+  return { scope, key: channelId ?? scope.place };
+}
+
+export function inOneConversation(
+  { scope, channelId, guildId }: Where,
+): { scope: Scope; channelId: string; guildId?: string } {
+  if (!channelId) throw new UserError("That needs one conversation: give channelId.");
+  return { scope: inScope({ scope }).scope, channelId, guildId };
+}

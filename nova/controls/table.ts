@@ -1,0 +1,79 @@
+import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
+import { UserError } from "../../host/user_error.ts";
+import { scopeOf } from "../listener/admission.ts";
+import type { Parts } from "../listener/parts.ts";
+import { MEMORY_COMMANDS } from "../memory/commands.ts";
+import { type Command, EVERY_WAY, inScope, type Invocation, type Reply, usageOf, type Where } from "./command.ts";
+import { inCode, nearest } from "./nearest.ts";
+import { REPORT_COMMANDS } from "./report_commands.ts";
+import { SETTING_COMMANDS } from "./setting_commands.ts";
+import { TURN_COMMANDS } from "./turn_commands.ts";
+import { why } from "./why.ts";
+
+const help: Command = {
+  name: "help",
+  description: "List these commands",
+  ways: EVERY_WAY,
+  anywhere: true,
+  run: () => ({
+    text: COMMANDS.filter(({ ways }) => ways.length > 0).map((command) =>
+      `- \`${usageOf(command)}\` ${command.description}`
+    ).join("\n"),
+  }),
+};
+
+export const COMMANDS: Command[] = [
+  ...TURN_COMMANDS,
+  ...SETTING_COMMANDS,
+  ...REPORT_COMMANDS,
+  why,
+  help,
+  ...MEMORY_COMMANDS,
+];
+
+export function commandsBy(way: Command["ways"][number]): Command[] {
+  return COMMANDS.filter(({ ways }) => ways.includes(way));
+}
+
+export function noSuchCommand(name: string, way: Command["ways"][number]): string {
+  const names = nearest(name, commandsBy(way).map((command) => command.name), 3);
+  return `I have no such command. The nearest are ${inCode(names)}; \`nova help\` lists them all.`;
+}
+
+export type Occasion = Where & Pick<Invocation, "id" | "value" | "about" | "isPublic">;
+
+export function invocationOf(occasion: Occasion, parts: Parts): Invocation {
+  const { listening, queue } = parts;
+  const { channelId, guildId, scope = channelId ? scopeOf(channelId, guildId, listening) : undefined } = occasion;
+  const isHere = (id: string, server?: string): boolean =>
+    channelId ? id === channelId : scopeOf(id, server, listening) === scope;
+  return {
+    ...parts,
+    ...occasion,
+    scope,
+    jobs: queue.jobs.filter(({ request }) => isHere(request.channelId, request.guildId)),
+    conversations: [...queue.conversations].filter(([id, one]) => isHere(id, one.guildId)).map(([, one]) => one),
+  };
+}
+
+/** Runs a command for the owner, whom the caller has recognised. It never throws. */
+export async function perform(
+  command: Command,
+  occasion: Occasion,
+  parts: Parts,
+): Promise<Reply & { failed?: boolean }> {
+  const { log } = parts.nova;
+  try {
+    const call = invocationOf(occasion, parts);
+    if (!command.anywhere) inScope(call);
+    const reply = await command.run(call);
+    log.info("command", { name: command.name, channelId: occasion.channelId });
+    return reply;
+  } catch (error) {
+    if (error instanceof UserError) {
+      return { text: error instanceof DiscordError ? withoutToolHints(error.message) : error.message, failed: true };
+    }
+    log.error("command failed", { name: command.name, kind: error instanceof Error ? error.name : "" });
+    return { text: "That did not work. Check the disk, and Nova's log.", failed: true };
+  }
+}

@@ -1,0 +1,28 @@
+import { messageOf } from "../../host/user_error.ts";
+import type { Order } from "../../host/listener/scope.ts";
+import type { Parts } from "../listener/parts.ts";
+import { commandsBy, noSuchCommand, perform } from "./table.ts";
+
+/** The listener's side of `discord_nova_control`. A failed action is a result too. */
+export async function performOrder({ action, place, value }: Order, parts: Parts): Promise<Record<string, unknown>> {
+  const { nova, listening } = parts;
+  const command = commandsBy("tool").find(({ name }) => name === action);
+  if (!command) return { error: noSuchCommand(action, "tool") };
+  try {
+    const scope = listening.scopes.find((one) => one.place === place);
+    const channelId = place === "servers" ? undefined : place === "dms" ? await nova.directChannelId() : place;
+    const guildId = channelId && (await nova.bot.cached.channel(channelId)).guild_id;
+    const occasion = {
+      id: "",
+      scope,
+      channelId,
+      guildId,
+      value: command.argument ? value.trim() : "",
+      isPublic: false,
+    };
+    const { text, data, failed } = await perform(command, occasion, parts);
+    return failed ? { error: text } : { ...data, message: text };
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+}

@@ -1,0 +1,120 @@
+import { keepFailure } from "../../gateway/errors.ts";
+import { UserError } from "../../host/user_error.ts";
+import { labelOf } from "../agents/agents.ts";
+import type { Again } from "../conversation/request.ts";
+import { type Command, EVERY_WAY, inOneConversation, inScope, type Invocation, type Reply } from "./command.ts";
+import { settingsOf } from "./setting_commands.ts";
+
+const MAX_STEER_LENGTH = 4000;
+/** How long a fallback stands in when the service has not said when its limit lifts. */
+const STAND_IN_MS = 60 * 60_000;
+const DEEPER = "You have answered this already. The owner wants more: go deeper, and do not repeat yourself.";
+
+export const TURN_COMMANDS: Command[] = [
+  {
+    name: "stop",
+    description: "Stop the answer under way, and drop those waiting",
+    ways: EVERY_WAY,
+    run({ jobs, queue, value: requestId }) {
+      const stopped = jobs.filter(({ request }) => !requestId || request.id === requestId);
+      for (const job of stopped) queue.cancel(job, "stopped");
+      return { text: stopped.length > 0 ? "Stopped." : "There is nothing to stop.", data: { stopped: stopped.length } };
+    },
+  },
+  {
+    name: "steer",
+    description: "Correct the answer under way",
+    ways: ["text", "slash"],
+    argument: { name: "value", required: true, looksLike: /./ },
+    run({ jobs, value }) {
+      if (!value || value.length > MAX_STEER_LENGTH) {
+        throw new UserError(`Write \`nova steer <correction>\`, in up to ${MAX_STEER_LENGTH} characters.`);
+      }
+      if (!jobs[0]?.steer(value)) throw new UserError("No answer is under way. Send that as an ordinary message.");
+      return { text: "Changing course." };
+    },
+  },
+  {
+    name: "reset",
+    description: "Start this conversation afresh; saved notes stay",
+    ways: EVERY_WAY,
+    run(call) {
+      const { key } = inScope(call);
+      for (const job of call.jobs) call.queue.cancel(job, "stopped");
+      for (const conversation of call.conversations) conversation.retire();
+      call.nova.settings.change(key, { resetAt: Date.now() });
+      return { text: "Starting afresh. Saved notes stay." };
+    },
+  },
+  {
+    name: "compact",
+    description: "Have the model sum this conversation up, to make room",
+    ways: EVERY_WAY,
+    async run(call) {
+      const { channelId } = inOneConversation(call);
+      if (call.jobs.length > 0 || call.queue.isHeld(channelId)) {
+        throw new UserError("I am busy here. Wait for the answer, or use `nova stop`.");
+      }
+      using _ = call.queue.hold(channelId);
+      const isDone = await call.conversations[0]?.compact(settingsOf(call).timeoutMs);
+      return { text: isDone ? "Compacted." : "There is nothing to compact yet." };
+    },
+  },
+  {
+    name: "retry",
+    description: "Retry request",
+    ways: [],
+    usage: "the request again",
+    run: (call) => askAgain(call, call.value),
+  },
+  {
+    name: "more",
+    description: "Read more",
+    ways: [],
+    usage: "tell me more",
+    run: (call) => askAgain(call, call.value, DEEPER),
+  },
+  {
+    name: "fallback",
+    description: "Answer with another model",
+    ways: [],
+    usage: "nova model <name>",
+    async run(call) {
+      const [, requestId = "", label] = /^(\d+) (.*)$/.exec(call.value) ?? [];
+      const { limits, settings, plan: { agents: { usual, fallbacks } } } = call.nova;
+      const choice = [usual, ...fallbacks].find((one) => labelOf(one) === label);
+      if (!choice) throw new UserError("That model is no longer in nova.json.");
+      const until = limits.liftsAt(settingsOf(call)) ?? Date.now() + STAND_IN_MS;
+      await askAgain(
+        call,
+        requestId,
+        undefined,
+        () => settings.change(inScope(call).key, { standIn: { ...choice, until } }),
+      );
+      return { text: `Using \`${label}\` here until <t:${Math.ceil(until / 1000)}:f>.` };
+    },
+  },
+];
+
+/** Makes a new request of an earlier one's messages. */
+async function askAgain(call: Invocation, requestId: string, note?: string, beforehand?: () => void): Promise<Reply> {
+  const { nova: { inbox, outbox, bot }, queue, id } = call;
+  const { scope, channelId, guildId } = inOneConversation(call);
+  if (outbox.uncertain().some((delivery) => delivery.channelId === channelId)) {
+    throw new UserError("A delivery here is uncertain, so that could post twice. See `nova deliveries` first.");
+  }
+  if (settingsOf(call).paused) throw new UserError("I am paused here. Use `nova resume` first.");
+  const again: Again = { messageIds: inbox.messagesOf(requestId), note };
+  const found = await Promise.all(
+    again.messageIds.map((messageId) =>
+      bot.message(channelId, messageId).then(
+        (message) => [{ ...message, guild_id: guildId }],
+        (error) => keepFailure(error).kind === "not_found" ? [] : Promise.reject(error),
+      )
+    ),
+  );
+  if (found.flat().length === 0) throw new UserError("That request has been deleted.");
+  beforehand?.();
+  queue.addAgain({ id, channelId, guildId, scope, messages: found.flat(), addressed: true, again });
+  return { text: note ? "Going deeper." : "Trying again." };
+}

@@ -1,0 +1,41 @@
+import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
+import type { Choice } from "../../host/listener/agent_plan.ts";
+import { UserError } from "../../host/user_error.ts";
+import { AgentError, fitToPost, QuotaError } from "../agents/agent.ts";
+import { labelOf } from "../agents/agents.ts";
+import { retryButton } from "../delivery/buttons.ts";
+import { closeWithNotice, isPassing } from "../delivery/notice.ts";
+import type { Nova } from "../nova.ts";
+import type { Request } from "./request.ts";
+
+/** Tells the owner, once, why a turn failed. A request that only Discord's absence stopped stays open. */
+export async function reportFailure(nova: Nova, request: Request, failure: unknown, choice: Choice): Promise<void> {
+  const { statistics, log, outbox, inbox, limits } = nova;
+  const cause = causeOf(failure);
+  statistics.count(request.scope.place, "errors", cause);
+  log.warn("turn failed", {
+    requestId: request.id,
+    kind: failure instanceof DiscordError ? failure.kind : failure instanceof Error ? failure.name : "",
+    cause: failure instanceof AgentError ? cause : undefined,
+    at: failure instanceof Error && !(failure instanceof UserError)
+      ? failure.stack?.match(/^\s+at .*/m)?.[0].trim()
+      : undefined,
+  });
+  if (isPassing(failure)) return;
+  const isPartial = outbox.sentCount(request.id, "answer") > 0;
+  // Nobody asked, so nobody is owed an apology.
+  if (!request.addressed && !isPartial) return inbox.finish(request.id, "failed");
+
+  const offers = (failure instanceof QuotaError ? limits.alternativesTo(choice) : []).map(labelOf)
+    .map((label) => ({ label: `Use ${label}`, command: "fallback", value: `${request.id} ${label}` }));
+  const text = `${isPartial ? "That answer is not complete." : "I could not answer."} ${cause}`;
+  await closeWithNotice(nova, request, text, { buttons: [...offers, retryButton(request.id)] });
+}
+
+function causeOf(failure: unknown): string {
+  if (failure instanceof DiscordError) return withoutToolHints(failure.message);
+  if (failure instanceof AgentError) return failure.message;
+  return failure instanceof UserError
+    ? fitToPost(failure.message)
+    : "Something went wrong inside Nova. Its log says where.";
+}

@@ -1,0 +1,69 @@
+import type { DatabaseSync } from "node:sqlite";
+import type { Choice } from "../../host/listener/agent_plan.ts";
+import type { Plan } from "../../host/listener/plan.ts";
+import type { Scope } from "../../host/listener/scope.ts";
+
+export interface ConversationSettings extends Choice {
+  /** Undefined leaves it to the back end. */
+  effort?: string;
+  tier?: string;
+  timeoutMs: number;
+  toolTimeoutMs: number;
+  maxToolCalls: number;
+  paused: boolean;
+  /** Nothing said before this is shown to the model as background. */
+  resetAt?: number;
+}
+
+/** What commands have changed. */
+export interface Changes
+  extends Partial<Pick<ConversationSettings, "effort" | "tier" | "timeoutMs" | "paused" | "resetAt">> {
+  choice?: Choice;
+  /** Stands in until a usage limit lifts. */
+  standIn?: Choice & { until: number };
+}
+
+/** A command's change comes first, then `conversations` in nova.json, then the scope's option, then the agent's. */
+export class SettingsStore {
+  constructor(private readonly database: DatabaseSync, private readonly plan: Plan) {}
+
+  of(scope: Scope, channelId: string): ConversationSettings {
+    const { configuration, accountId, agents: { usual, backEnds } } = this.plan;
+    const written = configuration.settings.conversations?.[`${accountId}:${channelId}`] ?? {};
+    const { choice, standIn, ...changed } = { ...this.#changes(scope.place), ...this.#changes(channelId) };
+    const { timeoutMs = 120_000, toolTimeoutMs = 30_000, maxToolCalls = 24, paused = false } = written;
+    const isStandingIn = standIn && standIn.until > Date.now() && standIn.agent in backEnds;
+    // One whose back end has left nova.json no longer counts.
+    const { agent, model } = isStandingIn
+      ? standIn
+      : choice && choice.agent in backEnds
+      ? choice
+      : { ...usual, model: written.model || scope.model || usual.model };
+    return {
+      agent,
+      model,
+      effort: written.reasoningEffort ?? scope.reasoningEffort,
+      tier: written.serviceTier ?? scope.serviceTier,
+      timeoutMs,
+      toolTimeoutMs,
+      maxToolCalls,
+      paused,
+      ...changed,
+      ...isStandingIn && { effort: undefined },
+    };
+  }
+
+  /** `key` is a channel's ID, or `servers` for all of them. A change to `undefined` goes back to the default. */
+  change(key: string, changes: Changes): void {
+    this.database.prepare("INSERT OR REPLACE INTO conversation_settings VALUES (?, ?)").run(
+      key,
+      JSON.stringify({ ...this.#changes(key), ...changes }),
+    );
+  }
+
+  #changes(key: string): Changes {
+    return JSON.parse(
+      `${this.database.prepare("SELECT changes FROM conversation_settings WHERE key = ?").get(key)?.changes ?? "{}"}`,
+    );
+  }
+}

@@ -1,0 +1,199 @@
+import type { Bot } from "../../gateway/bot.ts";
+import { withOwnEmoji } from "../../gateway/emoji.ts";
+import { ignoreFailure } from "../../gateway/errors.ts";
+import { editMessage } from "../../gateway/send/change.ts";
+import { composeEdit } from "../../gateway/send/compose.ts";
+import { compareIds, idAt } from "../../gateway/snowflake.ts";
+import { repliedTo } from "../../gateway/text/message_text.ts";
+import { messageOf, UserError } from "../../host/user_error.ts";
+import { shorten } from "../../mcp/results/size.ts";
+import type { Thread } from "../agents/agent.ts";
+import { Answer } from "../delivery/answer.ts";
+import { answerButtons } from "../delivery/buttons.ts";
+import { ASIDES, say } from "../delivery/notice.ts";
+import { plain } from "../delivery/progress_words.ts";
+import type { Context } from "./context.ts";
+import type { Job } from "./job.ts";
+import { writePrompt } from "./prompt.ts";
+import type { ReadingScope } from "./reading_scope.ts";
+import type { ConversationSettings } from "./settings.ts";
+import { TurnTools } from "./tools.ts";
+
+const MAX_MEMORY_SHOWN = 32_000;
+
+interface Ready {
+  scope: ReadingScope;
+  reader: Bot;
+  context: Context;
+  thread: Thread;
+  settings: ConversationSettings;
+}
+
+/** One exchange with the model, and all that it posts. Aborting `turn` ends it. */
+export async function takeTurn(
+  job: Job,
+  { scope, reader, context, thread, settings }: Ready,
+  turn: AbortController,
+): Promise<void> {
+  const { nova, request, conversation, decoration, record } = job;
+  const { bot, self } = nova;
+  const signal = AbortSignal.any([turn.signal, bot.signal]);
+  const giveUp = (error: Error): void => turn.abort(error);
+  const memory = await readAndTell(job, context);
+  if (hasNothingToAsk(context)) return;
+  signal.throwIfAborted();
+
+  const { links, runner, shown } = conversation;
+  const isFollowUp = shown.upTo === context.asked.at(-1)?.id && job.corrections.length > 0;
+  links.learn([
+    context.asked,
+    job.corrections,
+    request.scope.gifUrls,
+    context.attached.files.filter(({ messageId }) => context.asked.some(({ id }) => id === messageId)),
+  ]);
+  const prompt = promptFor(job, context, settings, memory, isFollowUp);
+  conversation.shown = { upTo: [shown.upTo ?? "0", context.asked.at(-1)?.id ?? "0"].sort(compareIds)[1], memory };
+  job.time("context");
+
+  const answer = openAnswer(job, context, turn);
+  const stage = { request, context, answer, bot, reader, selfId: self.id, fileSizes: [] };
+  const tools = new TurnTools({
+    offered: conversation.tools,
+    runner,
+    scope,
+    links,
+    decoration,
+    stage,
+    limits: settings,
+    signal,
+    giveUp,
+    uses: record.tools,
+  });
+  const late = new UserError(`The model did not finish within ${settings.timeoutMs / 1000} s, so I stopped it.`);
+  const budget = setTimeout(() => giveUp(late), settings.timeoutMs);
+  signal.addEventListener("abort", () => answer.abandon());
+  try {
+    record.usage = await thread.answer({
+      prompt,
+      pictures: isFollowUp ? [] : context.attached.pictures,
+      signal,
+      callTool(name, input) {
+        answer.flush();
+        return tools.call(name, input);
+      },
+      onText(delta) {
+        if (delta.trim()) tools.owesAnswer = false;
+        answer.write(delta);
+      },
+      onTextLost: () => void (answer.dropText() || giveUp(new UserError("The model's answer broke off. Ask again."))),
+      onTextEnd: () => answer.endText(),
+      onWebSearch(query) {
+        record.tools.push({ name: "web search", ms: 0 });
+        decoration.step(`Searched the web${query ? ` for '${plain(query)}'` : ""}`);
+      },
+    });
+  } catch (error) {
+    await answer.abandon();
+    throw error;
+  } finally {
+    clearTimeout(budget);
+  }
+  decoration.stopTyping();
+  job.time("model");
+  const sending = answer.finish();
+  if (request.addressed && (tools.owesAnswer || (answer.isEmpty && !tools.hasActed))) {
+    await sending;
+    throw new UserError("The model gave no answer. Ask again.");
+  }
+  if (!signal.aborted) nova.inbox.expect(request.id, answer.parts);
+  await sending;
+  signal.throwIfAborted();
+}
+
+/** Gives the memory, and tells the owner of whatever will be missing from this turn. */
+async function readAndTell({ nova, request, conversation }: Job, { attached }: Context): Promise<string> {
+  const lines = attached.skipped.map((what) => `I skipped ${what}.`);
+  let memory = "";
+  try {
+    memory = shorten(conversation.memory.read(), MAX_MEMORY_SHOWN);
+  } catch (error) {
+    lines.push(messageOf(error));
+  }
+  if (lines.length > 0 && request.addressed) {
+    await say(nova, request.id, request.channelId, { kind: "aside", slot: ASIDES.skipped, text: lines.join("\n") })
+      .catch(ignoreFailure);
+  }
+  return memory;
+}
+
+/** All that came was files that were skipped, such as a silent voice note. A model would make a request up. */
+function hasNothingToAsk({ asked, attached: { skipped, files, spoken } }: Context): boolean {
+  const hasWords = asked.some(({ content, message_snapshots }) =>
+    content || message_snapshots?.some(({ message }) => message.content)
+  );
+  return skipped.length > 0 && files.length + spoken.length === 0 && !hasWords;
+}
+
+function promptFor(
+  { nova, request, conversation, corrections }: Job,
+  context: Context,
+  settings: ConversationSettings,
+  memory: string,
+  isFollowUp: boolean,
+): string {
+  const { self, outbox, inbox } = nova;
+  const { shown } = conversation;
+  const posted = outbox.sentCount(request.id, "answer");
+  const note = posted > 0
+    ? `You were interrupted after posting ${posted} message(s) of your answer. Do not repeat those.`
+    : request.again?.note;
+  if (isFollowUp) return JSON.stringify({ note, correction: corrections });
+  const start = idAt(settings.resetAt ?? 0);
+  return writePrompt(request, context, {
+    seenUpTo: shown.upTo,
+    selfId: self.id,
+    extras: {
+      memory: memory === (shown.memory ?? "") ? undefined : memory || "(now empty)",
+      note,
+      correction: corrections.length > 0 ? corrections : undefined,
+    },
+    isNoise: ({ id, author }) =>
+      compareIds(id, start) < 0 ||
+      (author.id === self.id
+        ? ["aside", ...shown.upTo ? ["answer"] : []].includes(outbox.kindOf(id) ?? "")
+        : inbox.outcomeOf(id) === "command"),
+  });
+}
+
+function openAnswer(job: Job, { channel, guild, recent }: Context, turn: AbortController): Answer {
+  const { nova: { bot, decorator, outbox, statistics, buttons }, request, conversation, decoration, record } = job;
+  const { id: requestId, messages, scope: { place } } = request;
+  const lastId = messages.at(-1)?.id ?? requestId;
+  const isBuried = (): boolean =>
+    [conversation.latestId, ...recent?.map(({ id }) => id) ?? []].some((id) =>
+      id && compareIds(id, lastId) > 0 && outbox.kindOf(id) !== "aside"
+    );
+  return new Answer({
+    bot,
+    outbox,
+    channel,
+    requestId,
+    // A reply needs the permission to read history.
+    replyTo: () =>
+      request.guildId && recent && (messages.length > 1 || messages.some(repliedTo) || isBuried()) ? lastId : undefined,
+    polish: (text) => withOwnEmoji(text, guild?.emojis),
+    mayPreview: (text) => conversation.links.covers(text),
+    buttons: () => buttons.issue(channel.id, answerButtons(requestId)),
+    addLater: (messageId, components) =>
+      void editMessage(decorator, channel, messageId, composeEdit({ components })).catch(() => {}),
+    onSend(isFirst, isStreamed) {
+      record.messages++;
+      statistics.count(place, "sentMessages");
+      if (isStreamed) statistics.count(place, "streamedMessages");
+      if (!isFirst) return;
+      decoration.answering();
+      statistics.of(place).lastFirstResponseMs = job.time("firstSend");
+    },
+    onFailure: (error) => turn.abort(error),
+  });
+}

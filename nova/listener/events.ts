@@ -1,0 +1,75 @@
+import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
+import { timeOf } from "../../gateway/snowflake.ts";
+import type { Scope } from "../../host/listener/scope.ts";
+import { handleInteraction } from "../controls/interactions.ts";
+import { claimCommand } from "../controls/text.ts";
+import type { Heard } from "../conversation/request.ts";
+import { admit, learnOwnRole, scopeOf } from "./admission.ts";
+import type { Parts } from "./parts.ts";
+
+const LATE_EDIT_MS = 10 * 60_000;
+
+export function dispatch({ t: name, d: data }: GatewayDispatchPayload, parts: Parts): void {
+  const { nova, listening, queue, recovery } = parts;
+  switch (name) {
+    case Dispatch.MessageCreate:
+      return hear(data, parts);
+    case Dispatch.MessageUpdate:
+      if (data.author?.id !== listening.ownerId || queue.edit(data) || !data.edited_timestamp) return;
+      // A forgotten mention is often added by an edit.
+      return Date.now() - timeOf(data.id) < LATE_EDIT_MS ? hear(data, parts) : undefined;
+    case Dispatch.MessageDelete:
+      return queue.remove(data.id);
+    case Dispatch.MessageDeleteBulk:
+      return data.ids.forEach((id) => queue.remove(id));
+    case Dispatch.InteractionCreate:
+      return void handleInteraction(data, parts).catch(() => nova.log.warn("an interaction was not answered"));
+    case Dispatch.Ready:
+      listening.guildIds = new Set(data.guilds.map(({ id }) => id));
+      return recovery.catchUp();
+    case Dispatch.GuildCreate:
+      listening.guildIds.add(data.id);
+      return learnOwnRole(listening, data.id, data.roles);
+    case Dispatch.GuildRoleCreate:
+      return learnOwnRole(listening, data.guild_id, [data.role]);
+    case Dispatch.GuildDelete:
+      return void (data.unavailable || listening.guildIds.delete(data.id));
+  }
+}
+
+/** The way of a message, live or missed: to a command, to a request (which is the caller's to queue), or to nothing. */
+export function sort(
+  message: Heard,
+  followsRequest: boolean,
+  parts: Parts,
+): { scope: Scope; addressed: boolean } | undefined {
+  const { nova, listening } = parts;
+  const { id, channel_id: channelId, guild_id: guildId } = message;
+  const admission = admit(message, listening, { followsRequest });
+  const rule = "rule" in admission ? admission.rule : undefined;
+  if (rule === "not-owner" || rule === "system") return undefined;
+  if (rule !== "not-listening" && claimCommand(message, !rule, parts)) return undefined;
+  if ("rule" in admission) return void nova.unanswered.add({ guildId, channelId, messageId: id, rule: admission.rule });
+  if (!nova.settings.of(admission.scope, channelId).paused) return admission;
+  // Written down, so that catching up does not answer it after a resume.
+  nova.inbox.add(id, { id, channelId, guildId, addressed: admission.addressed }, "paused");
+}
+
+function hear(message: Heard, parts: Parts): void {
+  const { nova, listening, queue } = parts;
+  const { id, channel_id: channelId, guild_id: guildId } = message;
+  const isOwn = message.author.id === listening.selfId;
+  if (isOwn) nova.outbox.echo(message);
+  const conversation = queue.conversations.get(channelId);
+  if (conversation && !(isOwn && (message.webhook_id || nova.outbox.kindOf(id) === "aside"))) {
+    conversation.latestId = id;
+  }
+  if (isOwn) return;
+
+  const admission = sort(message, queue.isBatching(channelId), parts);
+  const isTaken = admission && queue.add(message, admission.scope, admission.addressed);
+  const scope = scopeOf(channelId, guildId, listening);
+  for (const counter of scope ? ["received", isTaken ? "triggered" : "skipped"] as const : []) {
+    nova.statistics.count(scope?.place ?? "", counter);
+  }
+}

@@ -1,0 +1,49 @@
+const RECENT = 200;
+
+/** Everything that can become of a message, in the words that `nova why` uses. */
+export const RULES = {
+  "not-owner": "I answer only my owner, and never bots or webhooks.",
+  system: "That is one of Discord's own notices.",
+  "not-listening": "I am not listening there. `nova status` shows where I am.",
+  "not-addressed": "It did not mention me or reply to me.",
+  "not-a-question": "It did not mention me, reply to me or read as a question.",
+  paused: "I was paused there. `nova resume` ends that.",
+  "too-many": "Five requests were waiting already.",
+  silent: "Nobody had addressed me, and I had nothing to add.",
+  stopped: "You stopped it, or stopped my listening there.",
+  withdrawn: "It was deleted before I had answered.",
+  failed: "The turn failed. `discord-nova status` has the last error.",
+  missed:
+    "It came while I was not running: before my first start, over a day before I came back, or where I had never been asked.",
+  unreadable: "I cannot see that message: it was deleted, or I have no access there.",
+  command: "It was a command.",
+  answered: "I did answer it.",
+  open: "I am on it, or it is waiting its turn. `nova deliveries` shows any answer that is in doubt.",
+} as const;
+
+export type Rule = keyof typeof RULES;
+
+interface Passed {
+  guildId?: string;
+  channelId: string;
+  messageId: string;
+  rule: Rule;
+}
+
+/** The owner's latest messages that got no answer. Only IDs, and only in memory. */
+export class Unanswered {
+  readonly #recent: Passed[] = [];
+
+  add(passed: Passed): void {
+    if (this.#recent.push(passed) > RECENT) this.#recent.shift();
+  }
+
+  /** In one channel, or anywhere. */
+  latest(channelId?: string): Passed | undefined {
+    return this.#recent.findLast((one) => !channelId || one.channelId === channelId);
+  }
+
+  ruleFor(messageId: string): Rule | undefined {
+    return this.#recent.findLast((one) => one.messageId === messageId)?.rule;
+  }
+}

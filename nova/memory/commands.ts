@@ -1,0 +1,78 @@
+import { messageText } from "../../gateway/text/message_text.ts";
+import { UserError } from "../../host/user_error.ts";
+import { shorten } from "../../mcp/results/size.ts";
+import { type Command, inOneConversation, type Invocation } from "../controls/command.ts";
+import { MemoryFile } from "./memory_file.ts";
+
+const MAX_MATCHES_SHOWN = 5;
+
+function memoryOf(call: Invocation): MemoryFile {
+  return new MemoryFile(call.nova.plan, call.nova.ownerId, inOneConversation(call));
+}
+
+/** Nothing else writes memory: the model has no tool for it, and chat is never saved. */
+export const MEMORY_COMMANDS: Command[] = [
+  {
+    name: "remember",
+    description: "Save a note for this conversation",
+    ways: ["own"],
+    typedAs: /^(?:remember(?: this)? ?[:：]|\/remember(?!\S)|remember this[.!]?$)([^]*)/i,
+    usage: "remember: <note>",
+    argument: { name: "note", required: true },
+    run(call) {
+      const note = call.value ||
+        (call.about && messageText({ ...call.about, components: [], reactions: [], edited_timestamp: null }));
+      if (!note) throw new UserError("Write `remember: <note>`, or reply to a message with `remember this`.");
+      return { text: memoryOf(call).add(note) ? "Saved." : "I have that note already." };
+    },
+  },
+  {
+    name: "memory",
+    description: "Show this conversation's notes",
+    ways: ["own"],
+    typedAs: /^(?:show memory|\/memory)[.!]?$/i,
+    usage: "show memory",
+    run: (call) => ({ text: shorten(memoryOf(call).read(), 17_000) || "I have no notes for this conversation." }),
+  },
+  {
+    name: "forget",
+    description: "Remove the note that has these words",
+    ways: ["own"],
+    // "Forget it", or a sentence that goes on, is chat.
+    typedAs:
+      /^(?:\/forget(?!\S)|forget[:：]|forget (?!.*[?,])(?!(?:about )?(?:it|that|this|all|everything|what|the above|my last)\b))(.*)$/i,
+    usage: "forget <words>",
+    argument: { name: "words", required: true },
+    run(call) {
+      const memory = memoryOf(call);
+      const words = call.value.replace(/^about |[.!]$/gi, "").split(/\s+/).filter(Boolean);
+      if (words.length === 0) throw new UserError("Write `forget <words>`, with words from the note.");
+      const has = (note: string, word: string): boolean =>
+        new RegExp(`(?<![a-z\\d])${RegExp.escape(word)}(?![a-z\\d])`, "iu").test(note);
+      const matches = [...new Set(memory.notes().filter((note) => words.every((word) => has(note, word))))];
+      const [note, another] = matches.includes(call.value) ? [call.value] : matches;
+      if (note === undefined) throw new UserError("No note has those words. `show memory` lists them.");
+      if (another !== undefined) {
+        const shown = matches.slice(0, MAX_MATCHES_SHOWN).map((one) => `- ${shorten(one.replaceAll("\n", " "), 200)}`);
+        throw new UserError(
+          `${matches.length} notes have those words, so I removed none. Give more of one:\n${shown.join("\n")}`,
+        );
+      }
+      memory.remove(note);
+      // Its thread has been shown the note.
+      for (const conversation of call.conversations) conversation.retireWhenIdle();
+      return { text: `Forgotten:\n>>> ${note}` };
+    },
+  },
+  {
+    name: "consolidate-memory",
+    description: "Remove repeated notes, changing no word",
+    ways: ["own"],
+    typedAs: /^(?:consolidate memory|\/consolidate-memory)[.!]?$/i,
+    usage: "consolidate memory",
+    run(call) {
+      const memory = memoryOf(call);
+      return { text: `Removed ${memory.consolidate()} repeated or empty note(s); ${memory.notes().length} left.` };
+    },
+  },
+];

@@ -1,0 +1,108 @@
+import { Buffer } from "node:buffer";
+import { dirname, join } from "node:path";
+import type { Plan } from "../../host/listener/plan.ts";
+import { UserError } from "../../host/user_error.ts";
+import { readUserFile } from "../../host/user_files.ts";
+
+const HEADING = "# Nova memory";
+const MAX_NOTE_LENGTH = 2000;
+const MAX_FILE_BYTES = 16 * 1024;
+/** A bullet and the indented lines that continue it, with any blank ones between those. */
+const NOTE = /^[-*] .*(?:\n+ {2}.*)*\n?/gm;
+
+/** One conversation's `memory.md`. The owner may edit it at any time, so it is never cached, and what is not a note stays. */
+export class MemoryFile {
+  readonly path: string;
+
+  constructor(
+    { memoryFolder, accountId }: Plan,
+    ownerId: string,
+    { channelId, guildId }: { channelId: string; guildId?: string },
+  ) {
+    this.path = join(memoryFolder, `${accountId}-${guildId ? channelId : `dm-${ownerId}`}`, "memory.md");
+  }
+
+  /** Without its heading. */
+  read(): string {
+    return this.#text().replace(HEADING, "").trim();
+  }
+
+  notes(): string[] {
+    return this.#text().match(NOTE)?.map(wordsOf) ?? [];
+  }
+
+  /** False if it was there already. */
+  add(written: string): boolean {
+    const note = written.replace(/\r\n?/g, "\n").trim();
+    if (note.length > MAX_NOTE_LENGTH) {
+      throw new UserError(
+        `A note holds ${MAX_NOTE_LENGTH} characters, and that has ${note.length}. Nothing was saved.`,
+      );
+    }
+    if (this.notes().some((other) => sameNote(other, note))) return false;
+    this.#rewrite((text) => {
+      const longer = `${text.trim() ? text.trimEnd() : `${HEADING}\n`}\n- ${note.replace(/\n(?=.)/g, "\n  ")}\n`;
+      if (Buffer.byteLength(longer) <= MAX_FILE_BYTES) return longer;
+      throw new UserError(
+        "This conversation's memory is full (16 KiB), so nothing was saved. Use `forget <words>` or `consolidate memory`.",
+      );
+    });
+    return true;
+  }
+
+  remove(note: string): void {
+    this.#rewrite((text) => text.replace(NOTE, (block) => wordsOf(block) === note ? "" : block));
+  }
+
+  /** Drops empty and repeated notes and spare blank lines. It changes no word. Gives how many notes went. */
+  consolidate(): number {
+    const before = this.notes().length;
+    this.#rewrite((text) => {
+      const seen = new Set([""]);
+      const once = text.replace(
+        NOTE,
+        (block) => !seen.has(gist(wordsOf(block))) && seen.add(gist(wordsOf(block))) ? block.replace(/^\*/, "-") : "",
+      );
+      return once.replace(/[ \t]+$/gm, "").replace(/\n{3,}/g, "\n\n");
+    });
+    return before - this.notes().length;
+  }
+
+  #text(): string {
+    try {
+      return readUserFile(this.path) ?? "";
+    } catch (cause) {
+      throw new UserError("This conversation's memory.md cannot be read. It has to be a UTF-8 text file, not a link.", {
+        cause,
+      });
+    }
+  }
+
+  /** The file is replaced in one step, and only if nobody has saved it since it was read. */
+  #rewrite(change: (text: string) => string): void {
+    const draft = `${this.path}.new`;
+    for (;;) {
+      const text = this.#text();
+      const changed = change(text);
+      if (changed === text) return;
+      Deno.mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      Deno.writeTextFileSync(draft, changed, { mode: 0o600 });
+      using written = Deno.openSync(draft, { write: true });
+      written.syncSync();
+      if (this.#text() === text) return Deno.renameSync(draft, this.path);
+    }
+  }
+}
+
+function wordsOf(block: string): string {
+  return block.slice(2).replace(/^ {2}/gm, "").trim();
+}
+
+/** Case, spacing and a last full stop make no other note. */
+function gist(note: string): string {
+  return note.normalize("NFC").toLowerCase().replace(/\s+/g, " ").replace(/[.!\s]+$/, "");
+}
+
+function sameNote(a: string, b: string): boolean {
+  return gist(a) === gist(b);
+}
