@@ -185,7 +185,7 @@ Deno.test("--read-only removes exactly the tools whose annotations say that they
   const { tools } = await all.client.listTools();
   const writers = tools.filter(({ annotations }) => !annotations.readOnlyHint);
   assert.deepEqual((await readOnly.client.listTools()).tools, tools.filter((tool) => !writers.includes(tool)));
-  assert.equal(writers.length, 20);
+  assert.equal(writers.length, 21);
   for (const { description } of writers) assert.match(description, /Only when asked/);
   assert.deepEqual(writers.filter(({ annotations }) => annotations.destructiveHint).map(({ name }) => name), [
     "discord_edit_message",

@@ -194,7 +194,7 @@ Deno.test("typing stops when a request ends, and no late step starts it again", 
   let typed = 0;
   const bot = { write: ({ route }) => Promise.resolve(typed += route.endsWith("typing")) };
   for (const outcome of ["done", "failed", "cancelled"]) {
-    const decoration = new Decoration({ bot, count() {}, onShown() {} });
+    const decoration = new Decoration({ bot, buttons() {}, count() {}, onShown() {} });
     typed = 0;
     decoration.startTyping();
     time.tick(8000);

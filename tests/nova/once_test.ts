@@ -151,6 +151,7 @@ Deno.test("an unknown outcome is settled by the echo, by history, or by the same
 Deno.test("a send that cannot be settled halts until the owner resolves it", async () => {
   await using nova = await openNova();
   const { discord, general, dm, owner, mention } = nova;
+  await nova.ask(general, `${mention} first`);
   const inGeneral = ({ path }) => path.includes(general.id);
   discord.fault({ when: (request) => inGeneral(request) && isAnswer(request) }, { drop: "before" });
   discord.fault({ when: (request) => inGeneral(request) && isAnswer(request) }, { rateLimit: { retryAfter: 0.01 } });
@@ -161,11 +162,18 @@ Deno.test("a send that cannot be settled halts until the owner resolves it", asy
   general.post(owner, `${mention} hi`);
   const [, id] = /resolve-delivery (\w+)/.exec((await discord.until(() => said(dm)[0])).content);
   assert.match((await nova.cli("status")).stdout, new RegExp(`Uncertain .*${id}`));
-  assert.deepEqual([texts(general), nova.model.requests.length], [[], 1]);
+  assert.deepEqual([texts(general), nova.model.requests.length], [["Re: @nova first"], 2]);
 
-  assert.equal((await nova.cli("resolve-delivery", id, "lost")).code, 0);
-  await discord.until(() => said(general)[0]);
-  assert.deepEqual([texts(general), (await nova.idle()).details.common.uncertainDeliveries], [["Re: @nova hi"], []]);
+  const retry = await said(general)[0].press(owner, "Retry request").reply;
+  assert.match(retry.content, /uncertain/);
+  const [listed] = await nova.ask(dm, "nova deliveries");
+  assert.deepEqual(listed.buttons, [`${id} was delivered`, `${id} was lost`]);
+  assert.match((await nova.ask(dm, `nova resolve-delivery {“id”: “${id}”, “delivered”: false}`))[0].content, /lost/);
+  await discord.until(() => said(general)[1]);
+  assert.deepEqual([texts(general).slice(1), (await nova.idle()).details.common.uncertainDeliveries], [
+    ["Re: @nova hi"],
+    [],
+  ]);
 });
 
 Deno.test("after a crash, a slow channel holds up no other, old marks go, and an unreadable request is not lost in silence", async () => {

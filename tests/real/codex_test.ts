@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { agentContract } from "../support/agent_contract.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, echo, openNova, said, setStage, texts } from "../support/nova.ts";
@@ -146,3 +147,5 @@ Deno.test("when Codex asks again after a dropped stream, nothing half-written or
   assert.deepEqual([first, more], ["One.", undefined]);
   assert.match(notice, /not complete/);
 });
+
+agentContract("Codex", withCodex);

@@ -24,7 +24,7 @@ export const calling = (...calls) => ({ toolResults }) => {
 
 /** Acme, with the bot, its owner, alice and #general; the owner's DM; and a scripted model. `start` runs the listener. */
 export async function setStage(
-  { script = echo, discord: emulation, bot: botOptions, agent, settings, env, files } = {},
+  { script = echo, discord: emulation, bot: botOptions, agent, fallbacks: spare, settings, env, files } = {},
 ) {
   const discord = await startDiscord({ limits: UNLIMITED, ...emulation });
   const model = await startModel(script);
@@ -32,11 +32,12 @@ export async function setStage(
   const bot = discord.addBot("nova", { owner, ...botOptions });
   const server = discord.addServer("Acme", { members: [bot, owner, alice] });
   const chosen = agent?.(model) ?? { settings: { backend: "openai", baseUrl: model.url, model: "scripted" } };
+  const fallbacks = spare?.(model);
   const home = makeHome({
     files: { ...files, ...chosen.files },
     settings: {
-      agent: chosen.settings,
-      ...typeof settings === "function" ? settings({ dm: discord.addDirectChannel(bot, owner) }) : settings,
+      agent: { ...chosen.settings, fallbacks },
+      ...typeof settings === "function" ? settings({ model, dm: discord.addDirectChannel(bot, owner) }) : settings,
     },
     env: { ...signIn(discord, bot), ...chosen.env, ...env },
   });

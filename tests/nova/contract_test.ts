@@ -1,0 +1,3 @@
+import { agentContract } from "../support/agent_contract.ts";
+
+agentContract("the OpenAI-compatible back end");

@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { png } from "./emulator/mod.ts";
+import { calling, echo, openNova, said, texts, turnOf } from "./nova.ts";
+
+const never = ({ aborted }) => aborted.then(() => "");
+
+/** What every back end has to do, tested through the listener. */
+export function agentContract(name, agent) {
+  Deno.test(`${name} keeps the agent's contract`, async (test) => {
+    await using nova = await openNova({ agent: agent?.() });
+    const { discord, model, dm, general, owner, alice, bot } = nova;
+    const last = () => model.requests.at(-1);
+    const history = () => JSON.stringify(last().body);
+    const answer = async (text, extras) => (await nova.ask(dm, text, extras)).map(({ content }) => content);
+    const command = async (action, options) => (await dm.command(owner, bot, `nova ${action}`, options).reply).content;
+    const stalling = async function* (request) {
+      if (turnOf(request).correction) return yield "Corrected.";
+      yield "Begun.\n\nHalf";
+      await never(request);
+    };
+    const begin = async () => {
+      const before = said(dm).length;
+      model.script = stalling;
+      dm.post(owner, "go");
+      await discord.until(() => said(dm)[before]);
+      return before;
+    };
+
+    await test.step("stream", async () => {
+      model.script = async function* () {
+        yield* [{ reasoning: "secret" }, "On", "e.\n\nTw"];
+        await discord.until(() => said(dm)[0]);
+        yield "o.";
+      };
+      assert.deepEqual(await answer("first-words"), ["One.", "Two."]);
+    });
+
+    await test.step("tool call, with an image in its result", async () => {
+      const { url } = general.post(alice, "a moth", { files: [{ name: "a.png", bytes: png(8, 8) }] });
+      model.script = calling(["discord_read", { url }], ["discord_read", {}]);
+      assert.deepEqual(await answer("read"), ["Done."]);
+      assert.match(last().toolResults.join(), /a moth[^]*The call failed/);
+      assert.equal(last().images, 1);
+    });
+
+    await test.step("image", async () => {
+      model.script = () => "Seen.";
+      await answer("", { files: [{ name: "b.png", bytes: png(9, 9) }] });
+      assert.ok(history().includes(png(9, 9).toBase64()));
+    });
+
+    await test.step("interrupt", async () => {
+      const before = await begin();
+      assert.equal(await command("stop"), "Stopped.");
+      await last().aborted;
+      model.script = echo;
+      await answer("again");
+      assert.deepEqual(texts(dm).slice(before), ["Begun.", "Re: again"]);
+      assert.doesNotMatch(last().prompt, /first-words/);
+      assert.match(history(), /first-words/, "the thread goes on");
+    });
+
+    await test.step("steer", async () => {
+      const before = await begin();
+      await command("steer", { value: "differently" });
+      await discord.until(() => said(dm)[before + 1]);
+      await nova.idle();
+      assert.deepEqual([texts(dm).slice(before), turnOf(last()).correction], [["Begun.", "Corrected."], [
+        "differently",
+      ]]);
+    });
+
+    await test.step("compact", async () => {
+      model.script = () => "<summary>the-gist</summary>";
+      assert.equal(await command("compact"), "Compacted.");
+      model.script = echo;
+      assert.deepEqual(await answer("after"), ["Re: after"]);
+      assert.match(history(), /the-gist/);
+      assert.doesNotMatch(history(), /a moth/);
+    });
+
+    await test.step("failure", async () => {
+      const failures = [
+        [[{ status: 429, body: { error: { type: "usage_limit_reached" } } }], /usage limit/],
+        [["Half", { drop: true }], /^I could not answer/],
+      ];
+      for (const [reply, expected] of failures) {
+        model.script = () => reply;
+        const [notice, more] = await answer("fail");
+        assert.match(notice, expected);
+        assert.equal(more, undefined);
+        model.script = echo;
+        assert.deepEqual(await answer("well"), ["Re: well"]);
+      }
+    });
+  });
+}
