@@ -1,8 +1,11 @@
 import { Argument, Command } from "commander";
 import { type Configuration, type Flags, loadConfiguration } from "../host/configuration.ts";
 import { makePlan } from "../host/listener/plan.ts";
+import { doctorPolicy, setupPolicy } from "../host/sandbox/first_run_policy.ts";
 import { helperPolicy, listenPolicy, type Mode, MODES, type Policy, toolPolicy } from "../host/sandbox/policy.ts";
 import { UserError } from "../host/user_error.ts";
+import { backEndsOf } from "./doctor/command.ts";
+import { findClients } from "./setup/command.ts";
 import { withToolOptions } from "./tool_options.ts";
 
 const HEADINGS: [keyof Policy, string][] = [
@@ -27,9 +30,13 @@ export function permissionsCommand(): Command {
 }
 
 function describeMode(mode: Mode, configuration: Configuration): string {
-  if (mode !== "listen") {
-    return describe(mode === "mcp" || mode === "call" ? toolPolicy(configuration) : helperPolicy(mode));
+  if (mode === "mcp" || mode === "call") return describe(toolPolicy(configuration));
+  if (mode === "setup") return describe(setupPolicy(configuration, findClients(configuration)));
+  if (mode === "doctor") {
+    const backEnds = backEndsOf(configuration);
+    return describe(doctorPolicy(configuration, backEnds instanceof UserError ? {} : backEnds, "a temporary folder"));
   }
+  if (mode !== "listen") return describe(helperPolicy(mode));
   // It needs no token to say what one would allow.
   const credentials = configuration.credentials.map((one) => ({
     id: one.id,

@@ -1,10 +1,12 @@
 import { Command } from "commander";
 import { VERSION } from "../host/version.ts";
 import { callCommand } from "./call.ts";
+import { doctorCommand } from "./doctor/command.ts";
 import { listenCommand } from "./listen.ts";
 import { startMcp } from "./mcp.ts";
 import { permissionsCommand } from "./permissions.ts";
 import { processCommands } from "./processes.ts";
+import { setupCommand } from "./setup/command.ts";
 import { statusCommand, stopCommand } from "./status.ts";
 import { withToolOptions } from "./tool_options.ts";
 
@@ -36,6 +38,8 @@ export async function parseAndRun(args: string[]): Promise<void> {
     .description("Connects Discord and AI agents. With no command, and not in a terminal, it runs mcp.")
     .version(VERSION)
     .addHelpText("after", SETTINGS_HELP)
+    .addCommand(setupCommand())
+    .addCommand(doctorCommand())
     .addCommand(mcp)
     .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand())
     .addCommand(callCommand())

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { type Credential, readCredentials } from "./credentials.ts";
-import { readOptions, readVariables } from "./environment.ts";
+import { credentialsPath, readOptions, readVariables } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
 import type { LogOptions } from "./log.ts";
 import type { ResultFormat } from "./result_format.ts";
@@ -16,6 +16,7 @@ export interface Configuration {
   settings: Settings;
   roots: Roots;
   credentials: Credential[];
+  credentialsFile: string;
   apiUrl: string;
   toolsets: Toolset[];
   readOnly: boolean;
@@ -44,6 +45,7 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
     settings,
     roots: readRoots(settings, folders),
     credentials: readCredentials(variables, folders),
+    credentialsFile: resolve(credentialsPath(inherited, folders)),
     // People paste the versioned address from Discord's documentation; the version is ours to choose.
     apiUrl: options.DISCORD_API_BASE_URL.replace(/(\/v\d+)?\/*$/, ""),
     toolsets: chooseToolsets(flags.toolsets ?? variables.DISCORD_TOOLSETS),

@@ -49,16 +49,21 @@ function findToken(name: string, variables: Variables, file: string): { token: s
   const written = variables[name];
   if (!written) {
     return {
-      problem: `No bot token is set. Set ${name} in this server's environment, or put the line ${name}=<token> in ` +
-        `${file}, then start the server again. ${where}`,
+      problem:
+        `No bot token is set. Set ${name} in the environment, or run "discord-nova setup", which puts the line ${name}=<token> in ` +
+        `${file}, then start again. ${where}`,
     };
   }
   if (/^\$\{.*\}$|^\$\w+$|^%\w+%$/.test(written)) {
     return { problem: `${name} holds a placeholder that was never filled in. Put the token itself there. ${where}` };
   }
-  const token = written.replace(/^["']\s*|\s*["']$/g, "").replace(/^Bot\s+/i, "");
-  // Anything else is refused here, because fetch would quote an invalid header value in its error.
-  return /^[\w.-]+$/.test(token)
+  const token = cleanToken(written);
+  return token
     ? { token }
     : { problem: `${name} has a space or a symbol that no bot token has. Copy the token again. ${where}` };
+}
+
+/** Without what is pasted along with it. Anything else is refused, because fetch would quote it in its error. */
+export function cleanToken(written: string): string | undefined {
+  return /^[\w.-]+$/.exec(written.trim().replace(/^["']\s*|\s*["']$/g, "").replace(/^Bot\s+/i, ""))?.[0];
 }

@@ -29,3 +29,13 @@ export function chooseToolsets(list: string | undefined): Toolset[] {
   if (unknown) throw new UserError(`There is no toolset "${unknown}". Choose from: default, ${ALL.join(", ")}.`);
   return names.filter(isToolset);
 }
+
+/** What a bot can be for, which decides the permissions that it is invited with. */
+export const USES = {
+  read: "Read and search, from an MCP client",
+  write: "Also send, react and start threads",
+  manage: "Also manage threads, channels and roles",
+  nova: "Have Nova answer me in Discord",
+} as const;
+
+export type Use = keyof typeof USES;

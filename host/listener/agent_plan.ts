@@ -78,18 +78,23 @@ function planAgent(
     }
     return { model, plan: { backend, baseUrl: baseUrl.replace(/(\/chat\/completions)?\/*$/, ""), apiKey } };
   }
-  const program = PROGRAMS[backend];
-  const { DISCORD_CODEX_COMMAND, CODEX_CLI_PATH } = backend === "codex"
-    ? machine.variables
-    : {} as Machine["variables"];
-  const named = written.command ?? DISCORD_CODEX_COMMAND ?? CODEX_CLI_PATH;
-  const command = findProgram(named ?? backend, machine, named ? [] : program.usual);
-  if (!command) {
-    throw new UserError(`${program.missing}, or correct ${setting}.command${named ? ` (${named})` : ""} in nova.json.`);
-  }
-  const environment = {
-    ...environmentFor(machine, program.variables),
-    ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey },
+  const program = findAgentProgram(backend, machine, written.command);
+  if (!program) throw new UserError(`${PROGRAMS[backend].missing}, or correct ${setting}.command in nova.json.`);
+  const environment = { ...program.environment, ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey } };
+  return {
+    model: model || PROGRAMS[backend].model,
+    plan: { backend, command: program.command, environment, toolMode },
   };
-  return { model: model || program.model, plan: { backend, command, environment, toolMode } };
+}
+
+export function findAgentProgram(
+  backend: ProgramPlan["backend"],
+  machine: Machine,
+  written?: string,
+): Pick<ProgramPlan, "command" | "environment"> | undefined {
+  const { usual, variables } = PROGRAMS[backend];
+  const { DISCORD_CODEX_COMMAND, CODEX_CLI_PATH } = machine.variables;
+  const named = written ?? (backend === "codex" ? DISCORD_CODEX_COMMAND ?? CODEX_CLI_PATH : undefined);
+  const command = findProgram(named ?? backend, machine, named ? [] : usual);
+  return command ? { command, environment: environmentFor(machine, variables) } : undefined;
 }

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Configuration } from "../configuration.ts";
-import { readVariables } from "../environment.ts";
 import type { Variables } from "../folders.ts";
 import { chooseToolsets } from "../toolsets.ts";
 import { UserError } from "../user_error.ts";
 import { type AgentsPlan, planAgents } from "./agent_plan.ts";
+import { machineOf } from "./programs.ts";
 import { planVoice, type VoicePlan } from "./voice_plan.ts";
 
 /** All that a listener is told. It holds secrets, so it travels only over pipes. */
@@ -41,7 +41,7 @@ export function makePlan(
   accountId?: string,
   inherited: Variables = Deno.env.toObject(),
 ): Plan {
-  const machine = { configuration, inherited, variables: readVariables(inherited, configuration.folders) };
+  const machine = machineOf(configuration, inherited);
   return {
     // Nova's tools follow nova.json, whatever the flags of the MCP server that started it.
     configuration: {

@@ -1,5 +1,6 @@
-import { delimiter, isAbsolute, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Configuration } from "../configuration.ts";
+import { readVariables } from "../environment.ts";
 import { expandHome, type Variables } from "../folders.ts";
 import { UserError } from "../user_error.ts";
 
@@ -16,17 +17,42 @@ export interface Machine {
   variables: Variables;
 }
 
+export function machineOf(configuration: Configuration, inherited: Variables = Deno.env.toObject()): Machine {
+  return { configuration, inherited, variables: readVariables(inherited, configuration.folders) };
+}
+
 /** The absolute path of a program, which is what the sandbox grants. A bare name is looked for on PATH, then in `usual`. */
 export function findProgram(
   name: string,
   { inherited, configuration: { folders } }: Machine,
   usual: string[] = [],
+  os = Deno.build.os,
 ): string | undefined {
   const command = expandHome(name, folders.home);
-  const onPath = (inherited.PATH ?? "").split(delimiter).filter(isAbsolute).map((folder) => join(folder, command));
-  return (/[\\/]/.test(command)
+  // Windows spells it Path.
+  const [, path = ""] = Object.entries(inherited).find(([key]) => key.toUpperCase() === "PATH") ?? [];
+  const onPath = path.split(delimiter).filter(isAbsolute).map((folder) => join(folder, command));
+  const places = /[\\/]/.test(command)
     ? [resolve(command)]
-    : [...onPath, ...usual.map((path) => expandHome(path, folders.home))]).find(isFile);
+    : [...onPath, ...usual.map((one) => expandHome(one, folders.home))];
+  if (os !== "windows") return places.find(isFile);
+  return places.flatMap((place) => /\.(exe|cmd)$/i.test(place) ? [place] : [`${place}.exe`, `${place}.cmd`])
+    .filter(isFile).map((file) => /\.cmd$/i.test(file) ? behindNpmShim(file) : file).find(Boolean);
+}
+
+/** A .cmd file can be run only by a shell, which would read our arguments as commands. So this finds the program that it starts. */
+function behindNpmShim(shim: string): string | undefined {
+  const [, target] = /"%~?dp0%?\\(node_modules\\[^"]+)"/.exec(Deno.readTextFileSync(shim)) ?? [];
+  if (!target) return undefined;
+  const script = join(dirname(shim), ...target.split("\\"));
+  if (script.endsWith(".exe")) return isFile(script) ? script : undefined;
+  // Codex's script only picks the program from the package for this platform, which npm puts inside it or beside it.
+  const home = dirname(dirname(script));
+  return [join(home, "node_modules/@openai"), dirname(home)].flatMap((scope) =>
+    [["x64", "x86_64"], ["arm64", "aarch64"]].map(([arch, cpu]) =>
+      join(scope, `codex-win32-${arch}/vendor/${cpu}-pc-windows-msvc/bin`, `${basename(script, ".js")}.exe`)
+    )
+  ).find(isFile);
 }
 
 export function isFile(path: string): boolean {

@@ -1,7 +1,7 @@
 import type { Configuration } from "../configuration.ts";
 import type { Plan } from "../listener/plan.ts";
 
-export const MODES = ["mcp", "call", "listen", "decode", "web"] as const;
+export const MODES = ["mcp", "call", "listen", "setup", "doctor", "decode", "web"] as const;
 export type Mode = typeof MODES[number];
 
 /** Modes that the launcher runs as a child process, one for each job, on behalf of another mode. */
@@ -40,13 +40,25 @@ export function helperPolicy(helper: Helper): Policy {
   return { ...NOTHING, net: [{ target: ANY_HOST, why: "a link's host, once its address is found to be public" }] };
 }
 
-export function toolPolicy({ apiUrl, credentials, roots, settings, toolsets, readOnly }: Configuration): Policy {
+/** Discord's API, with the bots' tokens, and nothing else. */
+export function apiPolicy({ apiUrl, credentials }: Configuration): Policy {
+  return {
+    ...NOTHING,
+    net: [{ target: hostOf(apiUrl), why: "Discord's API" }],
+    env: HTTP_LIBRARY_VARIABLES.map((target) => ({ target, why: "read by the HTTP library as it loads" })),
+    secrets: credentials.map(({ id, tokenEnv }) => ({ target: tokenEnv, why: `the token of the bot "${id}"` })),
+  };
+}
+
+export function toolPolicy(configuration: Configuration): Policy {
+  const { roots, settings, toolsets, readOnly } = configuration;
+  const base = apiPolicy(configuration);
   const sends = toolsets.includes("send") && !readOnly;
   const projects = sends || toolsets.includes("projects") ? roots.projects : [];
   return {
-    ...NOTHING,
+    ...base,
     net: [
-      { target: hostOf(apiUrl), why: "Discord's API" },
+      ...base.net,
       { target: "cdn.discordapp.com:443", why: "attachments" },
       { target: "*.discordapp.net:443", why: "Discord's copies of images from other sites" },
     ],
@@ -54,8 +66,6 @@ export function toolPolicy({ apiUrl, credentials, roots, settings, toolsets, rea
       ...projects.map(({ real, id }) => ({ target: real, why: `the project "${id}"` })),
       ...(sends ? roots.uploads : []).map(({ real }) => ({ target: real, why: "files to send" })),
     ],
-    env: HTTP_LIBRARY_VARIABLES.map((target) => ({ target, why: "read by the HTTP library as it loads" })),
-    secrets: credentials.map(({ id, tokenEnv }) => ({ target: tokenEnv, why: `the token of the bot "${id}"` })),
     helpers: [
       ...toolsets.includes("read")
         ? [{ target: "decode", why: "reads documents, and scales down images" } as const]
@@ -72,7 +82,7 @@ export function listenPolicy({ configuration, folder, memoryFolder, agents, voic
   const tools = toolPolicy(configuration);
   const { instructionsFolder, settings } = configuration;
   const own = [{ target: folder, why: "this bot's database" }, { target: memoryFolder, why: "saved notes" }];
-  const backEnds = Object.entries(agents.backEnds);
+  const backEnds = agentGrants(agents.backEnds);
   const speech = "missing" in voice ? undefined : voice.transcriber;
   const keys = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice].flatMap((one) =>
     one?.apiKeyEnv ?? []
@@ -82,9 +92,7 @@ export function listenPolicy({ configuration, folder, memoryFolder, agents, voic
     net: [
       ...tools.net,
       { target: "*.discord.gg:443", why: "Discord's Gateway" },
-      ...backEnds.flatMap(([name, plan]) =>
-        "baseUrl" in plan ? [{ target: hostOf(plan.baseUrl), why: `the back end ${name}` }] : []
-      ),
+      ...backEnds.net,
       ...speech && "endpoint" in speech ? [{ target: hostOf(speech.endpoint), why: "transcribes voice notes" }] : [],
     ],
     read: [
@@ -94,14 +102,20 @@ export function listenPolicy({ configuration, folder, memoryFolder, agents, voic
     ],
     write: own,
     run: [
-      ...backEnds.flatMap(([name, plan]) =>
-        "command" in plan ? [{ target: plan.command, why: `the back end ${name}` }] : []
-      ),
+      ...backEnds.run,
       ..."ffmpeg" in voice ? [{ target: voice.ffmpeg, why: "converts voice notes" }] : [],
       ...speech && "command" in speech ? [{ target: speech.command, why: "transcribes voice notes" }] : [],
     ],
     env: [...tools.env, { target: "WS_NO_BUFFER_UTIL", why: "read by the Gateway library as it loads" }],
     secrets: [...tools.secrets, ...[...new Set(keys)].map((target) => ({ target, why: "a service's key" }))],
+  };
+}
+
+export function agentGrants(backEnds: Plan["agents"]["backEnds"]): Pick<Policy, "net" | "run"> {
+  const named = Object.entries(backEnds).map(([name, plan]) => ({ plan, why: `the back end ${name}` }));
+  return {
+    net: named.flatMap(({ plan, why }) => "baseUrl" in plan ? [{ target: hostOf(plan.baseUrl), why }] : []),
+    run: named.flatMap(({ plan, why }) => "command" in plan ? [{ target: plan.command, why }] : []),
   };
 }
 

@@ -11,9 +11,9 @@ import { OpenAiAgent } from "./openai.ts";
 export class Agents {
   readonly #byName: Map<string, Agent>;
 
-  constructor({ agents, folder }: Plan, log: Log) {
+  constructor(backEnds: Plan["agents"]["backEnds"], folder: string, log: Log) {
     this.#byName = new Map(
-      Object.entries(agents.backEnds).map(([name, plan]): [string, Agent] => {
+      Object.entries(backEnds).map(([name, plan]): [string, Agent] => {
         if (plan.backend === "openai") return [name, new OpenAiAgent(plan)];
         return [name, plan.backend === "codex" ? new CodexAgent(plan, folder, log) : new ClaudeAgent(plan, folder)];
       }),

@@ -48,7 +48,7 @@ export class Listener {
 
   constructor(private readonly plan: Plan, private readonly askHelper: AskHelper) {
     this.#log = createLog(plan.configuration.log, redactorFor(plan.configuration.credentials));
-    this.#agents = new Agents(plan, this.#log);
+    this.#agents = new Agents(plan.agents.backEnds, plan.folder, this.#log);
   }
 
   /** Gives the reason, if it is one that a restart would not cure. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { openNova, setStage, turnOf } from "../support/nova.ts";
+import { isPrivate } from "../support/product.ts";
 
 const pathOf = ({ home, owner }) => `${home.path}/.local/share/discord-mcp/memory/default-dm-${owner.id}/memory.md`;
 const typed = async (nova, text, extras) =>
@@ -15,7 +16,7 @@ Deno.test("only commands write memory, edits apply from the next turn, and the D
   assert.equal(await typed(nova, "remember this", { replyTo: chat }), "Saved.");
   assert.match(await typed(nova, "/remember Tea with milk."), /already/);
   assert.equal(Deno.readTextFileSync(pathOf(nova)), "# Nova memory\n\n- tea\n\n  with milk\n- Re: I like moths\n");
-  assert.equal(Deno.statSync(pathOf(nova)).mode & 0o077, 0);
+  assert.ok(isPrivate(pathOf(nova)));
 
   assert.match(await shown(dm, "hi"), /with milk/);
   assert.equal(await shown(dm, "hi"), undefined, "an unchanged memory is not sent again");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { calling, echo, openNova, said, texts, turnOf } from "../support/nova.ts";
+import { isPrivate } from "../support/product.ts";
 
 const isAnswer = ({ method, path, body }) =>
   method === "POST" && path.endsWith("/messages") && !body.content?.startsWith("-# ");
@@ -144,7 +145,7 @@ Deno.test("an unknown outcome is settled by the echo, by history, or by the same
   rows.close();
   assert.ok(stored.includes(said(dm)[2].id) && !/three|Re:/.test(stored));
   for (const path of [nova.folder, `${nova.folder}/nova.sqlite-wal`, `${nova.folder}/control.json`]) {
-    assert.equal(Deno.statSync(path).mode & 0o077, 0);
+    assert.ok(isPrivate(path), path);
   }
 });
 

@@ -1,6 +1,6 @@
 // Starts the real program, as a process in its own sandbox, with a temporary home and nothing of this machine's.
 import assert from "node:assert/strict";
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { selfCommand } from "../../host/sandbox/self.ts";
@@ -15,7 +15,8 @@ const { denoDir } = JSON.parse(new TextDecoder().decode(info.stdout));
 
 /** What Deno needs in order to find the packages that it has installed. */
 export const RUNTIME_VARIABLES = {
-  PATH: [dirname(Deno.execPath()), "/usr/bin", "/bin"].join(":"),
+  PATH: [dirname(Deno.execPath()), "/usr/bin", "/bin"].join(delimiter),
+  ...Deno.env.has("SYSTEMROOT") && { SYSTEMROOT: Deno.env.get("SYSTEMROOT") },
   DENO_DIR: denoDir,
   DENO_NO_UPDATE_CHECK: "1",
   ...Deno.env.has("NPM_CONFIG_REGISTRY") && { NPM_CONFIG_REGISTRY: Deno.env.get("NPM_CONFIG_REGISTRY") },
@@ -131,3 +132,6 @@ export async function startMcp({ args = [], ...options } = {}) {
     },
   };
 }
+
+/** Windows has no such modes. */
+export const isPrivate = (path) => Deno.build.os === "windows" || (Deno.statSync(path).mode & 0o077) === 0;

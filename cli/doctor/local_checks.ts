@@ -1,0 +1,98 @@
+import { join } from "node:path";
+import type { Configuration } from "../../host/configuration.ts";
+import { statusOf } from "../../host/listener/client.ts";
+import { listenersFolder } from "../../host/listener/plan.ts";
+import type { Machine } from "../../host/listener/programs.ts";
+import { recordedFolders } from "../../host/listener/record.ts";
+import { planVoice } from "../../host/listener/voice_plan.ts";
+import { type Finding, fromError } from "./finding.ts";
+
+/** The checks that need only this machine. */
+export async function localChecks(machine: Machine): Promise<Finding[]> {
+  const { configuration } = machine;
+  const { folders, settings, roots } = configuration;
+  const lost = [...roots.projects, ...roots.uploads].filter(({ real }) => !modeOf(real)).map(({ path }): Finding => (
+    {
+      check: "settings",
+      status: "fail",
+      detail: `The shared folder ${path} does not exist.`,
+      fix: "Correct or remove it in nova.json.",
+    }
+  ));
+  const voice = planVoice(machine);
+  return [
+    {
+      check: "settings",
+      status: "ok",
+      detail: `${folders.settings}, in the zone ${settings.timeZone || Temporal.Now.timeZoneId()}`,
+    },
+    ...lost,
+    ...fileModes(configuration),
+    voice.backend !== "disabled" && "missing" in voice
+      ? {
+        check: "voice",
+        status: "fail",
+        detail: "Voice notes cannot be transcribed.",
+        fix: `Provide ${voice.missing.join("; ")}.`,
+      }
+      : { check: "voice", status: "ok", detail: voice.backend },
+    ...await listeners(configuration),
+  ];
+}
+
+function modeOf(path: string): number | undefined {
+  try {
+    return Deno.statSync(path).mode ?? 1;
+  } catch {
+    return undefined;
+  }
+}
+
+function fileModes({ folders, credentialsFile }: Configuration): Finding[] {
+  // There a profile's own permissions keep other users out.
+  if (Deno.build.os === "windows") return [];
+  // Each with the rights that others must not have.
+  const limits = [[credentialsFile, 0o077], [folders.data, 0o077], [folders.settings, 0o022], [
+    join(folders.settings, "nova.json"),
+    0o022,
+  ]] as const;
+  const open = limits.filter(([path, bits]) => (modeOf(path) ?? 0) & bits).map(([path, bits]): Finding => ({
+    check: "file modes",
+    status: "fail",
+    detail: `Other users can ${bits === 0o022 ? "change" : "read"} ${path}.`,
+    fix: `chmod go= '${path.replaceAll("'", "'\\''")}'`,
+  }));
+  return open.length > 0 ? open : [{ check: "file modes", status: "ok", detail: "private" }];
+}
+
+async function listeners(configuration: Configuration): Promise<Finding[]> {
+  const reports = await Promise.all(recordedFolders(listenersFolder(configuration)).map(statusOf));
+  if (reports.length === 0) return [{ check: "listener", status: "ok", detail: "not started" }];
+  return reports.map(({ accountId, state, lastError, details, supervisorPid }): Finding => {
+    const check = `listener (${accountId})`;
+    const uncertain = details?.common.uncertainDeliveries.length;
+    if (state === "failed") {
+      return fromError(check, "fail", lastError ?? state, 'Start it again with "discord-nova listen".');
+    }
+    if (state === "unreachable") {
+      return {
+        check,
+        status: "fail",
+        detail: "It does not answer.",
+        fix: `End process ${supervisorPid}, and start it again.`,
+      };
+    }
+    if (state === "recovering") {
+      return { check, status: "warn", detail: "It is reconnecting.", fix: "Check the network. It keeps trying." };
+    }
+    if (uncertain) {
+      return {
+        check,
+        status: "warn",
+        detail: `${uncertain} delivery(s) uncertain.`,
+        fix: 'Tell Nova "nova deliveries".',
+      };
+    }
+    return { check, status: "ok", detail: state };
+  });
+}

@@ -1,0 +1,103 @@
+import { openAccounts } from "../../gateway/account.ts";
+import type { Bot } from "../../gateway/bot.ts";
+import { Discord } from "../../gateway/discord.ts";
+import { intentWarning } from "../../gateway/intents.ts";
+import { botPage, inviteLink, neededFor } from "../../gateway/invite.ts";
+import { missingFrom, permissionNames } from "../../gateway/permissions.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { createLog } from "../../host/log.ts";
+import { redactorFor } from "../../host/redact.ts";
+import type { Use } from "../../host/toolsets.ts";
+import { messageOf } from "../../host/user_error.ts";
+import { Agents } from "../../nova/agents/agents.ts";
+import type { DoctorTask } from "./command.ts";
+import { type Finding, fromError } from "./finding.ts";
+
+/** The checks that ask Discord, or an agent. */
+export async function remoteChecks(
+  configuration: Configuration,
+  { backEnds, scratch, agentStatus }: DoctorTask,
+): Promise<Finding[]> {
+  const log = createLog(configuration.log, redactorFor(configuration.credentials));
+  const bots = new Discord(openAccounts(configuration, log), new AbortController().signal).bots();
+  const agents = new Agents(backEnds, scratch, log);
+  const findings = await Promise.all([
+    ...bots.map((bot) => checkBot(bot, configuration).catch((error) => [tokenFailure(bot, error)])),
+    ...agents.names.map((name) =>
+      agents.get(name).check().then(
+        (): Finding[] => [{ check: `agent (${name})`, status: "ok", detail: "ready" }],
+        (error) => [fromError(`agent (${name})`, agentStatus, messageOf(error), "Check agent in nova.json.")],
+      )
+    ),
+  ]);
+  agents.close();
+  return findings.flat();
+}
+
+function tokenFailure({ accountId }: Bot, error: unknown): Finding {
+  const finding = fromError(`token (${accountId})`, "fail", messageOf(error), "Check the network, and try again.");
+  return Reflect.get(Object(error), "kind") === "unauthorized"
+    ? { ...finding, fix: 'Run "discord-nova setup" with the token of the Bot page.' }
+    : finding;
+}
+
+async function checkBot(bot: Bot, { readOnly }: Configuration): Promise<Finding[]> {
+  const { accountId, account } = bot;
+  const self = await bot.self();
+  const [application, servers] = await Promise.all([bot.application(), bot.servers()]);
+  const [contentOff, membersOff] = await Promise.all([
+    intentWarning(bot, "Message Content"),
+    intentWarning(bot, "Server Members"),
+  ]);
+  const uses: Use[] = readOnly ? ["read"] : ["write", "nova"];
+  const invite = inviteLink(application.id, uses);
+
+  const ofServers = servers.map(({ name, permissions }): Finding => {
+    const bits = BigInt(permissions);
+    const missing = missingFrom(bits, ["Administrator"]).length === 0 ? [] : missingFrom(bits, neededFor(uses));
+    if (missing.length === 0) return { check: `server ${name}`, status: "ok", detail: "its role has what it needs" };
+    // A role with few rights may still have been let into some channels, and a reader needs none to write.
+    const status = missing.includes("ViewChannel") || missing.includes("ReadMessageHistory") ? "fail" : "warn";
+    return {
+      check: `server ${name}`,
+      status,
+      detail: `The bot's role lacks ${permissionNames(missing)}.`,
+      fix: `Allow that in Server Settings, or open ${invite}`,
+    };
+  });
+  const absent = account.expectedGuildIds.filter((id) => !servers.some((server) => server.id === id));
+  return [
+    { check: `token (${accountId})`, status: "ok", detail: `the bot ${self.username}` },
+    contentOff
+      ? {
+        check: `intents (${accountId})`,
+        status: "fail",
+        detail: "Message Content is off.",
+        fix: `Turn on "Message Content Intent" at ${botPage(application.id)}`,
+      }
+      : {
+        check: `intents (${accountId})`,
+        status: "ok",
+        detail: `Message Content is on; Server Members is ${
+          membersOff ? "off, which only discord_list_members needs" : "on"
+        }`,
+      },
+    ...ofServers,
+    ...absent.map((id): Finding => ({
+      check: `server ${id}`,
+      status: "fail",
+      detail: "The bot is not in it.",
+      fix: `Open ${invite}`,
+    })),
+    ...servers.length === 0
+      ? [
+        {
+          check: `servers (${accountId})`,
+          status: "fail",
+          detail: "The bot is in no server.",
+          fix: `Open ${invite}`,
+        } as const,
+      ]
+      : [],
+  ];
+}

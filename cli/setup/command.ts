@@ -1,0 +1,99 @@
+import { Command, Option } from "commander";
+import { type Configuration, loadConfiguration } from "../../host/configuration.ts";
+import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
+import { machineOf } from "../../host/listener/programs.ts";
+import { setupPolicy } from "../../host/sandbox/first_run_policy.ts";
+import { launch } from "../../host/sandbox/launcher.ts";
+import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
+import { isTimeZone } from "../../host/time_zone.ts";
+import { type Use, USES } from "../../host/toolsets.ts";
+import { UserError } from "../../host/user_error.ts";
+
+const CLIENTS = ["codex", "claude"] as const;
+
+export interface Client extends Pick<ProgramPlan, "command" | "environment"> {
+  name: typeof CLIENTS[number];
+}
+
+export interface SetupTask {
+  /** Otherwise the flags and the defaults decide. */
+  asks: boolean;
+  token?: string;
+  accountId?: string;
+  uses?: Use[];
+  agent?: Client["name"];
+  timeZone?: string;
+  register?: Client["name"][];
+  clients: Client[];
+  /** How an MCP client starts this program. */
+  server: { command: string; args: string[]; env: Record<string, string> };
+}
+
+interface SetupFlags extends Pick<SetupTask, "agent" | "timeZone"> {
+  yes?: boolean;
+  tokenStdin?: boolean;
+  account?: string;
+  use?: string;
+  register?: string;
+}
+
+export function findClients(configuration: Configuration): Client[] {
+  return CLIENTS.flatMap((name) => {
+    const program = findAgentProgram(name, machineOf(configuration));
+    return program ? [{ name, ...program }] : [];
+  });
+}
+
+export function setupCommand(): Command {
+  return new Command("setup")
+    .description("check and save a bot's token, and connect your MCP clients")
+    .option("-y, --yes", "ask nothing; this is also how it runs outside a terminal")
+    .option("--token-stdin", "read the token from standard input, in place of DISCORD_TOKEN or the saved one")
+    .option("--account <id>", "which bot, if there are several")
+    .option("--use <a,b>", `what the bot is for: ${Object.keys(USES).join(", ")} (default write,nova)`)
+    .addOption(
+      new Option("--agent <name>", "what Nova answers with (default: the first that is installed)").choices(CLIENTS),
+    )
+    .option("--time-zone <name>", "such as Europe/Berlin (default: the saved one, or this machine's)")
+    .option("--register <a,b>", `add the MCP server to these clients: ${CLIENTS.join(", ")}`)
+    .action(async (flags: SetupFlags) => {
+      const configuration = loadConfiguration({ defaultLogLevel: "error" });
+      const clients = findClients(configuration);
+      const register = listOf(flags.register, CLIENTS, "--register");
+      const absent = [...register ?? [], ...flags.agent ? [flags.agent] : []].find((name) =>
+        !clients.some((one) => one.name === name)
+      );
+      if (absent) throw new UserError(`Cannot find ${absent} on PATH. Install it, or leave it out.`);
+      if (flags.timeZone && !isTimeZone(flags.timeZone)) {
+        throw new UserError("--time-zone must be an IANA zone such as Europe/Berlin.");
+      }
+      const { command, args } = selfCommand();
+      // Clients pass on little of their environment, and these decide where the settings are.
+      const moved = Object.entries(Deno.env.toObject()).filter(([name]) =>
+        /^(XDG_(CONFIG|DATA)_HOME|DISCORD_ENV_FILE|DENO_DIR)$/.test(name)
+      );
+      launch<SetupTask>(setupPolicy(configuration, clients), workerUrl("setup"), configuration, {
+        asks: !flags.yes && !flags.tokenStdin && Deno.stdin.isTerminal(),
+        token: flags.tokenStdin ? (await new Response(Deno.stdin.readable).text()).trim() : undefined,
+        accountId: flags.account,
+        uses: listOf(flags.use, Object.keys(USES) as Use[], "--use"),
+        agent: flags.agent,
+        timeZone: flags.timeZone,
+        register,
+        clients,
+        server: { command, args: [...args, "mcp"], env: Object.fromEntries(moved) },
+      });
+    });
+}
+
+function listOf<Word extends string>(
+  written: string | undefined,
+  known: readonly Word[],
+  flag: string,
+): Word[] | undefined {
+  return written?.split(/[\s,]+/).filter(Boolean).map((word) => {
+    const match = known.find((one) => one === word.toLowerCase());
+    if (!match) throw new UserError(`${flag} takes ${known.join(", ")}, and not "${word}".`);
+    return match;
+  });
+}

@@ -1,0 +1,165 @@
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import type { APIApplication } from "discord-api-types/v10";
+import { openAccounts } from "../../gateway/account.ts";
+import type { Bot } from "../../gateway/bot.ts";
+import { Discord } from "../../gateway/discord.ts";
+import { DiscordError } from "../../gateway/errors.ts";
+import { intentWarning } from "../../gateway/intents.ts";
+import { botPage, inviteLink } from "../../gateway/invite.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { cleanToken, type Credential } from "../../host/credentials.ts";
+import { createLog } from "../../host/log.ts";
+import { saveSettings, saveVariable } from "../../host/save_settings.ts";
+import { isTimeZone } from "../../host/time_zone.ts";
+import { type Use, USES } from "../../host/toolsets.ts";
+import { UserError } from "../../host/user_error.ts";
+import { readUserFile } from "../../host/user_files.ts";
+import { configForOthers, register } from "./clients.ts";
+import type { SetupTask } from "./command.ts";
+import { Questions } from "./questions.ts";
+
+const WHERE =
+  "Make an application at https://discord.com/developers/applications, and copy the token from its Bot page.";
+
+interface Checked {
+  token: string;
+  bot: Bot;
+  application: APIApplication;
+}
+
+/** Gives the exit code. Nothing is saved until the token is known to work. */
+export async function setUp(configuration: Configuration, task: SetupTask): Promise<number> {
+  const { credentials, credentialsFile, settings, folders } = configuration;
+  const account = credentials.find(({ id }) => id === (task.accountId ?? id));
+  if (!account) throw new UserError(`--account takes ${credentials.map(({ id }) => id).join(", ")}.`);
+  const questions = new Questions(task.asks);
+  const { token, bot, application } = await findToken(account, task, configuration, questions);
+
+  const saved = cleanToken(parseEnv(readUserFile(credentialsFile) ?? "")[account.tokenEnv] ?? "");
+  // The same bot's old token is dead. Another bot's is not ours to throw away.
+  saveVariable(credentialsFile, account.tokenEnv, token, {
+    keepOld: saved !== undefined && saved.split(".")[0] !== token.split(".")[0],
+  });
+  questions.say(
+    `The bot is ${(await bot.self()).username}, and its owner is ${await ownerOf(bot, application, settings.ownerId)}.`,
+  );
+  questions.say(
+    await intentWarning(bot, "Message Content")
+      ? `Message Content is OFF, so messages would look empty. Turn on "Message Content Intent" at ${
+        botPage(application.id)
+      }`
+      : "Message Content is on.",
+  );
+
+  const uses = task.uses ?? await questions.some<Use>("What is it for?", USES, ["write", "nova"]);
+  const servers = await bot.servers();
+  questions.say(
+    `It is in ${servers.length} server(s). This link adds it to one, with no more permissions than that needs:`,
+  );
+  // Bare, so that no frame is copied with it.
+  console.log(inviteLink(application.id, uses));
+
+  const found = task.clients.map(({ name }) => name);
+  const agent = task.agent ??
+    (uses.includes("nova") && !settings.agent
+      ? await questions.one("What should Nova answer with?", found)
+      : undefined);
+  if (uses.includes("nova") && !agent && !settings.agent) {
+    questions.say(
+      'Found neither Codex nor Claude Code. For Nova, install one ("npm install -g @openai/codex") or set agent in nova.json.',
+    );
+  }
+  const timeZone = task.timeZone ?? await questions.text(
+    "Your time zone?",
+    settings.timeZone || Temporal.Now.timeZoneId(),
+    (name) => isTimeZone(name) ? undefined : "Give an IANA zone such as Europe/Berlin.",
+  );
+  const { backend = settings.agent?.baseUrl ? "openai" : "codex", model, command, baseUrl } = settings.agent ?? {};
+  if (agent && agent !== backend && (model || command || baseUrl)) {
+    throw new UserError(`agent in nova.json has settings for ${backend}. Change it there, so that none is lost.`);
+  }
+  saveSettings(join(folders.settings, "nova.json"), [
+    [["timeZone"], timeZone],
+    ...agent ? [[["agent", "backend"], agent] as [string[], string]] : [],
+  ]);
+  if (Deno.build.os !== "windows") Deno.chmodSync(folders.settings, 0o700);
+  questions.say(
+    `Saved the token, the zone ${timeZone}${agent ? ` and the agent ${agent}` : ""} in ${folders.settings}.`,
+  );
+
+  const isConnected = await connectClients(task, uses, questions);
+  questions.say(
+    `"discord-nova doctor" checks it all.${
+      uses.includes("nova") ? ' "discord-nova listen" starts Nova; then send the bot a DM.' : ""
+    }`,
+  );
+  return isConnected ? 0 : 1;
+}
+
+async function findToken(
+  account: Credential,
+  task: SetupTask,
+  configuration: Configuration,
+  questions: Questions,
+): Promise<Checked> {
+  let written = task.token ?? ("token" in account ? account.token : undefined);
+  if (written && questions.asks && !await questions.confirm("Keep the token that is already set?", true)) {
+    written = undefined;
+  }
+  if (!written && !questions.asks) {
+    throw new UserError(`No token was given. Pass --token-stdin, or set ${account.tokenEnv}. ${WHERE}`);
+  }
+  if (!written) questions.say(WHERE);
+  for (;; written = undefined) {
+    try {
+      return await check(written ?? await questions.secret("The bot's token"), account, configuration);
+    } catch (error) {
+      if (!(error instanceof DiscordError && error.kind === "unauthorized")) throw error;
+      const why =
+        "Discord does not accept that token. It has to be the Token of the Bot page, not the client secret or the public key.";
+      if (!questions.asks) throw new UserError(`${why} Nothing was saved.`);
+      questions.say(why);
+    }
+  }
+}
+
+async function check(written: string, { id, tokenEnv }: Credential, configuration: Configuration): Promise<Checked> {
+  const token = cleanToken(written);
+  const credentials = [{ id, tokenEnv, priority: 0, expectedGuildIds: [], token: token ?? "" }];
+  const accounts = openAccounts({ ...configuration, credentials }, createLog(configuration.log, (line) => line));
+  const [bot] = new Discord(accounts, new AbortController().signal).bots();
+  if (!token || !bot) throw new DiscordError("unauthorized", "That is no token.");
+  return { token, bot, application: await bot.application() };
+}
+
+async function ownerOf(bot: Bot, { team, owner }: APIApplication, ownerId: string | undefined): Promise<string> {
+  const id = ownerId ?? team?.owner_user_id;
+  return id ? (await bot.user(id)).username : owner?.username ?? "unknown";
+}
+
+async function connectClients(
+  { clients, register: named, server: usual }: SetupTask,
+  uses: Use[],
+  questions: Questions,
+): Promise<boolean> {
+  const writes = uses.includes("write") || uses.includes("manage");
+  const server = { ...usual, args: writes ? usual.args : [...usual.args, "--read-only"] };
+  let isConnected = true;
+  for (const client of clients) {
+    const isWanted = named
+      ? named.includes(client.name)
+      : await questions.confirm(`Add the MCP server to ${client.name}?`, false);
+    if (!isWanted) continue;
+    const outcome = await register(client, server);
+    isConnected &&= outcome !== "failed";
+    const words = {
+      added: "Added the MCP server to",
+      present: "The MCP server is already in",
+      failed: "Could not add the MCP server to",
+    };
+    questions.say(`${words[outcome]} ${client.name}.`);
+  }
+  console.log(configForOthers(server));
+  return isConnected;
+}

@@ -1,0 +1,16 @@
+import process from "node:process";
+import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { SetupTask } from "../setup/command.ts";
+
+enterCompartment<SetupTask>(async ({ configuration, task }) => {
+  // The prompts look at many variables as they load, and would fail on being denied.
+  process.env = {};
+  const { setUp } = await import("../setup/setup.ts");
+  return setUp(configuration, task).catch((error) => {
+    const isForPeople = error instanceof UserError || error instanceof Deno.errors.PermissionDenied;
+    if (!isForPeople) throw error;
+    console.error(`discord-nova: ${error.message}`);
+    return 1;
+  });
+});

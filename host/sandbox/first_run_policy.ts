@@ -1,0 +1,28 @@
+import { dirname, join } from "node:path";
+import type { Configuration } from "../configuration.ts";
+import type { AgentsPlan } from "../listener/agent_plan.ts";
+import { agentGrants, apiPolicy, type Policy } from "./policy.ts";
+
+/** The only mode that may write the settings. `clients` are the programs that it offers to register with. */
+export function setupPolicy(configuration: Configuration, clients: { name: string; command: string }[]): Policy {
+  const { folders, credentialsFile } = configuration;
+  const files = [
+    { target: folders.settings, why: "the settings" },
+    ...dirname(credentialsFile) === join(folders.settings)
+      ? []
+      : [{ target: credentialsFile, why: "the credentials file" }],
+  ];
+  return {
+    ...apiPolicy(configuration),
+    read: files,
+    write: files,
+    run: clients.map(({ name, command }) => ({ target: command, why: `registers with ${name}` })),
+  };
+}
+
+export function doctorPolicy(configuration: Configuration, agents: AgentsPlan["backEnds"], scratch: string): Policy {
+  const base = apiPolicy(configuration);
+  const { net, run } = agentGrants(agents);
+  const empty = [{ target: scratch, why: "an empty folder for the agents to start in" }];
+  return { ...base, net: [...base.net, ...net], run, read: empty, write: empty };
+}

@@ -1,0 +1,26 @@
+import { dirname } from "node:path";
+import { applyEdits, modify } from "jsonc-parser";
+import { readUserFile } from "./user_files.ts";
+
+/** Sets one variable in a dotenv file. With `keepOld`, its earlier value stays as a comment. Every other line stays. */
+export function saveVariable(path: string, name: string, value: string, { keepOld }: { keepOld: boolean }): void {
+  const assignment = new RegExp(`^[ \\t]*(export[ \\t]+)?${name}[ \\t]*=.*\\n?`, "gm");
+  const others = (readUserFile(path) ?? "").replace(assignment, (line) => keepOld ? `# ${line}` : "").trimEnd();
+  savePrivately(path, `${others}${others && "\n"}${name}=${value}\n`);
+}
+
+/** Sets keys of nova.json, and keeps its comments and every other key. */
+export function saveSettings(path: string, changes: [key: string[], value: string][]): void {
+  const formattingOptions = { insertSpaces: true, tabSize: 2 };
+  const text = changes.reduce(
+    (json, [key, value]) => applyEdits(json, modify(json, key, value, { formattingOptions })),
+    readUserFile(path) ?? "{}",
+  );
+  savePrivately(path, `${text.trimEnd()}\n`);
+}
+
+function savePrivately(path: string, text: string): void {
+  Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  // In place, since people link these files from a repository of dotfiles. The mode applies to an existing file too.
+  Deno.writeTextFileSync(path, text, { mode: 0o600 });
+}

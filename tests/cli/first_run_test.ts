@@ -1,0 +1,116 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { findProgram } from "../../host/listener/programs.ts";
+import { startDiscord } from "../support/emulator/mod.ts";
+import { setStage } from "../support/nova.ts";
+import { isPrivate, makeHome, spawnProduct } from "../support/product.ts";
+
+async function run(home, args, input = "") {
+  const child = spawnProduct(args, home);
+  const [{ code, stdout, stderr }] = await Promise.all([
+    child.output(),
+    new Blob([input]).stream().pipeTo(child.stdin).catch(() => {}),
+  ]);
+  return { code, text: new TextDecoder().decode(stdout) + new TextDecoder().decode(stderr) };
+}
+
+Deno.test("unattended setup checks the token, names what is missing, and saves private settings that work", async () => {
+  await using discord = await startDiscord();
+  const bot = discord.addBot("nova", { messageContent: false, team: true, owner: discord.addPerson("wren") });
+  using home = makeHome({ env: { DISCORD_API_BASE_URL: discord.apiUrl, DISCORD_CODEX_COMMAND: "~/none" } });
+  assert.match((await run(home, ["setup"])).text, /No token was given/);
+  assert.partialDeepStrictEqual(await run(home, ["setup", "--token-stdin"], "wrong.token"), { code: 1 });
+  assert.throws(() => Deno.statSync(home.settingsFolder), Deno.errors.NotFound);
+
+  const { code, text } = await run(
+    home,
+    ["setup", "--token-stdin", "--use", "read", "--time-zone", "Asia/Tokyo"],
+    `Bot ${bot.token}\r\n`,
+  );
+  assert.equal(code, 0, text);
+  assert.match(text, /The bot is nova, and its owner is wren[^]*Message Content is OFF.*applications\/\d+\/bot/);
+  assert.match(text, /&scope=bot&permissions=1115136\n[^]*"mcpServers".*"--read-only"[^]*"type":"stdio"/);
+  assert.ok(!text.includes(bot.token));
+  for (const name of ["", ".env", "nova.json"]) assert.ok(isPrivate(join(home.settingsFolder, name)), name);
+  assert.match((await run(home, ["call", "discord_list_servers"])).text, /"username":"nova"/);
+});
+
+Deno.test("running setup again loses nothing", async () => {
+  await using discord = await startDiscord();
+  const [old, bot] = [discord.addBot("old"), discord.addBot("nova")];
+  const settings =
+    '\ufeff{\r\n  // mine\r\n  "timeZone": "Asia/Tokyo",\r\n  "agent": { "baseUrl": "http://127.0.0.1:1/v1", "model": "m" },\r\n}';
+  using home = makeHome({
+    env: { DISCORD_API_BASE_URL: discord.apiUrl },
+    files: { ".env": `# keys\r\nexport DISCORD_TOKEN="${old.token}"\r\nKEY=1`, "nova.json": settings },
+  });
+  const read = (name) => Deno.readTextFileSync(join(home.settingsFolder, name));
+  assert.equal((await run(home, ["setup", "--token-stdin"], bot.token)).code, 0);
+  const saved = [read(".env"), read("nova.json")];
+  assert.equal(saved[0], `# keys\n# export DISCORD_TOKEN="${old.token}"\nKEY=1\nDISCORD_TOKEN=${bot.token}\n`);
+  assert.match(saved[1], /\/\/ mine\n.*Asia\/Tokyo[^]*"model": "m"/);
+  assert.match((await run(home, ["setup", "--yes"])).text, /The bot is nova/);
+  assert.deepEqual([read(".env"), read("nova.json")], saved);
+});
+
+Deno.test("doctor passes a good set-up, and gives each failure its fix and the exit code", async () => {
+  await using nova = await setStage();
+  const { discord, bot, home } = nova;
+  const failures = async () => {
+    const { code, stdout } = await nova.cli("doctor", "--json");
+    const { ok, findings } = JSON.parse(stdout);
+    const bad = findings.filter(({ status }) => status === "fail");
+    assert.deepEqual([code, ok], [Number(bad.length > 0), bad.length === 0]);
+    for (const { fix } of bad) assert.ok(fix);
+    return bad.map(({ check }) => check);
+  };
+  const { child } = await nova.start();
+  assert.deepEqual(await failures(), []);
+  assert.match(
+    (await nova.cli("doctor")).stdout,
+    /ok +listener \(default\): running[^]*ok +server Acme[^]*ok +agent \(openai\)/,
+  );
+
+  child.kill("SIGKILL");
+  bot.messageContent = false;
+  discord.addServer("Closed", { members: [bot], everyone: ["ViewChannel"] });
+  const write = (name, text) => Deno.writeTextFileSync(join(home.settingsFolder, name), text, { mode: 0o644 });
+  write(".env", "");
+  write(
+    "nova.json",
+    JSON.stringify({ agent: { baseUrl: "http://127.0.0.1:1/v1", model: "m" }, voice: { backend: "command" } }),
+  );
+  assert.deepEqual(await failures(), [
+    "file modes",
+    "voice",
+    "listener (default)",
+    "intents (default)",
+    "server Closed",
+    "agent (openai)",
+  ]);
+  discord.revokeToken(bot);
+  assert.ok((await failures()).includes("token (default)"));
+  write("nova.json", "{nope");
+  assert.deepEqual(await failures(), ["settings"]);
+});
+
+Deno.test("on Windows, the program behind an npm shim is what gets run", () => {
+  const shim = (target) => `@ECHO off\r\n"%_prog%"  "%dp0%\\node_modules\\${target}" %*\r\n`;
+  const codex =
+    "npm/node_modules/@openai/codex/node_modules/@openai/codex-win32-x64/vendor/x86_64-pc-windows-msvc/bin/codex.exe";
+  const claude = "npm/node_modules/@anthropic-ai/claude-code/bin/claude.exe";
+  const files = {
+    "npm/codex": "#!/bin/sh",
+    "npm/codex.cmd": shim("@openai\\codex\\bin\\codex.js"),
+    [codex]: "",
+    "npm/claude.cmd": shim("@anthropic-ai\\claude-code\\bin\\claude.exe"),
+    [claude]: "",
+    "npm/own.cmd": "echo",
+  };
+  using home = makeHome({
+    files: Object.fromEntries(Object.entries(files).map(([name, text]) => [`~/${name}`, text])),
+  });
+  const machine = { inherited: { Path: join(home.path, "npm") }, configuration: { folders: { home: home.path } } };
+  const found = ["codex", "~/npm/codex.cmd", "claude", "own"].map((name) => findProgram(name, machine, [], "windows"));
+  assert.deepEqual(found, [join(home.path, codex), join(home.path, codex), join(home.path, claude), undefined]);
+});
