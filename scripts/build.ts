@@ -1,12 +1,10 @@
 /** Writes the bundle to dist/lib, and dist/discord-nova, which runs it with `deno` from PATH. */
 import { basename, dirname, join } from "node:path";
-import { runFlags } from "../host/sandbox/self.ts";
-
-const workers = [...Deno.readDirSync("cli/workers")].map(({ name }) => `cli/workers/${name}`);
+import { startScript, workerEntries } from "./ship/bundle.ts";
 
 await Deno.remove("dist", { recursive: true }).catch(() => {});
 // One bundle for each entry point: a chunk shared with a worker would make the launcher load far more than it uses.
-for (const entry of ["main.ts", ...workers]) {
+for (const entry of ["main.ts", ...workerEntries(".ts")]) {
   const args = [
     "bundle",
     "--quiet",
@@ -20,11 +18,5 @@ for (const entry of ["main.ts", ...workers]) {
   if (!success) throw new Error(`Cannot bundle ${basename(entry)}`);
 }
 
-const script = `#!/bin/sh
-self=$0
-[ -L "$self" ] && self=$(readlink -f "$self")
-case $self in */*) ;; *) self=./$self ;; esac
-exec deno run ${runFlags("main.js").join(" ")} "\${self%/*}/lib/main.js" "$@"
-`;
-await Deno.writeTextFile("dist/discord-nova", script, { mode: 0o755 });
+await Deno.writeTextFile("dist/discord-nova", startScript("deno"), { mode: 0o755 });
 console.log("Built dist/discord-nova");

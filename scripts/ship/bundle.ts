@@ -1,0 +1,42 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { runFlags } from "../../host/sandbox/self.ts";
+
+export const EXE = Deno.build.os === "windows" ? ".exe" : "";
+
+/** The workers' entry points, from the top of the source or of the bundle. */
+export function workerEntries(extension: string): string[] {
+  return [...Deno.readDirSync("cli/workers")].map(({ name }) => `cli/workers/${name.replace(/\.ts$/, extension)}`)
+    .sort();
+}
+
+/** A shell script that runs the bundle in `lib` beside it, wherever it is linked from. `deno` is a word of shell. */
+export function startScript(deno: string): string {
+  return `#!/bin/sh
+self=$0
+[ -L "$self" ] && self=$(readlink -f "$self")
+case $self in */*) ;; *) self=./$self ;; esac
+exec ${deno} run ${runFlags("main.js").join(" ")} "\${self%/*}/lib/main.js" "$@"
+`;
+}
+
+/** Puts the built bundle in a folder with its own copy of Deno, so that it needs nothing else. Gives what starts it. */
+export function placeBundle(folder: string): string {
+  // Over the old files and not in place of them: a server that is running has yet to load some.
+  cpSync("dist/lib", join(folder, "lib"), { recursive: true });
+  const deno = join(folder, `deno${EXE}`);
+  // A program that is running cannot be written to, but it can be replaced.
+  Deno.copyFileSync(Deno.execPath(), `${deno}.new`);
+  Deno.renameSync(`${deno}.new`, deno);
+  const start = join(folder, EXE ? "discord-nova.cmd" : "discord-nova");
+  const script = EXE
+    ? `@"%~dp0deno.exe" run ${runFlags("main.js").join(" ")} "%~dp0lib\\main.js" %*\r\n`
+    : startScript('"${self%/*}/deno"');
+  Deno.writeTextFileSync(start, script, { mode: 0o755 });
+  return start;
+}
+
+export function fail(message: string): never {
+  console.error(message);
+  Deno.exit(1);
+}

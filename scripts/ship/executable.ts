@@ -1,0 +1,75 @@
+import { resolve } from "node:path";
+import { CEILING } from "../../host/sandbox/self.ts";
+import { VERSION } from "../../host/version.ts";
+import { workerEntries } from "./bundle.ts";
+
+const TRY_MS = 30_000;
+
+export const TARGETS = [
+  "x86_64-unknown-linux-gnu",
+  "aarch64-unknown-linux-gnu",
+  "x86_64-apple-darwin",
+  "aarch64-apple-darwin",
+  "x86_64-pc-windows-msvc",
+];
+
+/** Compiles the built bundle, whose prompts and WebAssembly are already inside its modules. Fails with Deno's words. */
+export async function compile(target: string, output: string): Promise<void> {
+  const workers = workerEntries(".js").flatMap((entry) => ["--include", `dist/lib/${entry}`]);
+  const args = [
+    "compile",
+    "--no-config",
+    "--no-npm",
+    "--no-check",
+    ...CEILING,
+    ...workers,
+    "--target",
+    target,
+    "--output",
+    output,
+  ];
+  const { success, stderr } = await new Deno.Command(Deno.execPath(), {
+    args: [...args, "dist/lib/main.js"],
+    env: { NO_COLOR: "1", RUST_BACKTRACE: "0" },
+  }).output();
+  if (success) return;
+  const said = new TextDecoder().decode(stderr);
+  const isDownload = /denort|download/i.test(said);
+  throw new Error(
+    isDownload
+      ? `Cannot compile for ${target}: Deno's base runtime (denort) could not be downloaded. Compile on a machine that ` +
+        'can reach it, or use "deno task install" or "deno task pack", which need no download.'
+      : `Cannot compile for ${target}:\n${said}`,
+  );
+}
+
+/** Whether a file gives the version and answers an MCP handshake. One that does not is deleted. */
+export async function proveOrDelete(file: string): Promise<boolean> {
+  const home = await Deno.makeTempDir();
+  const run = async (command: string, input: string): Promise<string> => {
+    const env = { HOME: home, USERPROFILE: home, SYSTEMROOT: Deno.env.get("SYSTEMROOT") ?? "" };
+    const pipes = { stdin: "piped", stdout: "piped", stderr: "null" } as const;
+    const child = new Deno.Command(resolve(file), {
+      args: [command],
+      cwd: home,
+      clearEnv: true,
+      env,
+      ...pipes,
+      signal: AbortSignal.timeout(TRY_MS),
+    }).spawn();
+    const [{ stdout }] = await Promise.all([
+      child.output(),
+      new Blob([input]).stream().pipeTo(child.stdin).catch(() => {}),
+    ]);
+    return new TextDecoder().decode(stdout);
+  };
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "compile", version: VERSION } };
+  const handshake = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`;
+  const prove = async (): Promise<boolean> =>
+    (await run("version", "")).trim() === VERSION &&
+    JSON.parse(await run("mcp", handshake)).result.serverInfo.name === "discord-nova";
+  const works = await prove().catch(() => false);
+  await Deno.remove(home, { recursive: true });
+  if (!works) await Deno.remove(file);
+  return works;
+}

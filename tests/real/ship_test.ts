@@ -1,0 +1,188 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, globSync } from "node:fs";
+import { dirname, join } from "node:path";
+import project from "../../deno.json" with { type: "json" };
+import { pinnedClaude, withClaude } from "../support/claude.ts";
+import { pinnedCodex, withCodex } from "../support/codex.ts";
+import { QUICK, setStage } from "../support/nova.ts";
+import { pdf } from "../support/pdf.ts";
+import { makeHome, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
+
+const ROOT = join(import.meta.dirname, "../..");
+const { nodeFolder } = pinnedCodex();
+const WITHOUT_DENO = `${nodeFolder}:/usr/bin:/bin`;
+
+/** A clone, from a git URL, of the files as they are now. */
+function clone() {
+  const folder = makeHome();
+  const [origin, path] = ["origin", "a clone"].map((name) => join(folder.path, name));
+  cpSync(ROOT, origin, {
+    recursive: true,
+    filter: (file) => !/^\/(\.git|dist|plugin\/bin)$/.test(file.slice(ROOT.length)),
+  });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=", ...args], { cwd: origin, stdio: "ignore" });
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Test"], ["clone", `file://${origin}`, path]]) {
+    git(...args);
+  }
+  const task = (args, env) =>
+    spawnSync(Deno.execPath(), ["task", ...args], {
+      cwd: path,
+      encoding: "utf8",
+      env: { ...Deno.env.toObject(), DENO_DIR: RUNTIME_VARIABLES.DENO_DIR, ...env },
+    });
+  return { path, task, [Symbol.dispose]: folder[Symbol.dispose] };
+}
+
+/** Not synchronous, since the emulator is in this process. */
+async function run(command, args, env, cwd) {
+  const { success, stdout, stderr } = await new Deno.Command(command, {
+    args,
+    clearEnv: true,
+    env,
+    cwd: cwd ?? env.HOME,
+    stdin: "null",
+  }).output();
+  assert.ok(success, new TextDecoder().decode(stderr));
+  return new TextDecoder().decode(stdout);
+}
+
+/** Reads a channel and a PDF, and has Nova answer, which between them start this program again in every way. */
+async function tryOut(nova, command, prefix, env) {
+  const cli = (...args) =>
+    run(command, [...prefix, ...args], { ...nova.home.env, PATH: WITHOUT_DENO, ...env }, nova.home.path);
+  const { url } = nova.general.post(nova.alice, "hello there", {
+    files: [{ name: "a.pdf", bytes: pdf(["Page words"]) }],
+  });
+  assert.match(await cli("call", "discord_read", '{"channelId": "#general"}'), /alice: hello there/);
+  assert.match(await cli("call", "discord_read_pdf", JSON.stringify({ url })), /Page words/);
+  await cli("listen", "--detach", ...QUICK);
+  assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
+}
+
+Deno.test("deno task install works after the clone is deleted, with no Deno on PATH", async () => {
+  await using nova = await setStage();
+  {
+    using checkout = clone();
+    const { stdout, stderr } = checkout.task(["install"], { HOME: nova.home.path, XDG_DATA_HOME: "" });
+    assert.match(stdout, /Installed/, stderr);
+  }
+  await tryOut(nova, join(nova.home.path, ".local/bin/discord-nova"), []);
+});
+
+Deno.test("the npm tarball depends only on deno, has no install script, and works with npx", async () => {
+  await using nova = await setStage();
+  const tarball = join(nova.home.path, "discord-nova.tgz");
+  {
+    using checkout = clone();
+    assert.equal(checkout.task(["pack"]).status, 0);
+    cpSync(join(checkout.path, `dist/discord-nova-${project.version}.tgz`), tarball);
+  }
+  const { dependencies, scripts } = JSON.parse(execFileSync("tar", ["xzOf", tarball, "package/package.json"]));
+  assert.deepEqual([dependencies, scripts], [{ deno: Deno.version.deno }, undefined]);
+  // With this machine's way to its packages, and then with none.
+  execFileSync("npm", ["install", "--silent", "--ignore-scripts", "--prefix", nova.home.path, tarball]);
+  await tryOut(nova, join(nodeFolder, "npx"), ["--offline", "discord-nova"], { npm_config_update_notifier: "false" });
+});
+
+Deno.test("deno compile embeds every module, and a file that does not run is deleted", () => {
+  using checkout = clone();
+  const placeholder = { DENORT_BIN: "/usr/bin/true" };
+  const { status, stderr } = checkout.task(["compile"], placeholder);
+  assert.deepEqual([status, globSync("dist/release/*", { cwd: checkout.path })], [1, []]);
+  assert.match(stderr, /does not run, so it was deleted/);
+  assert.match(checkout.task(["compile", "--target", "all"], placeholder).stderr, /Unset it/);
+
+  const code = 'import { compile } from "./scripts/ship/executable.ts"; await compile(Deno.build.target, "dist/probe")';
+  execFileSync(Deno.execPath(), ["eval", code], {
+    cwd: checkout.path,
+    env: { ...Deno.env.toObject(), ...placeholder },
+  });
+  const embedded = Deno.readTextFileSync(join(checkout.path, "dist/probe"));
+  const modules = globSync("dist/lib/**/*.js", { cwd: checkout.path });
+  assert.ok(modules.length > 20);
+  for (const file of modules) {
+    assert.ok(embedded.includes(Deno.readTextFileSync(join(checkout.path, file)).slice(-200)), file);
+  }
+  // The last is how WebAssembly starts, in Base64.
+  for (const text of ["You are Nova", "These tools reach Discord", "AGFzbQE"]) assert.ok(embedded.includes(text), text);
+});
+
+const readGeneral = (request) => {
+  const tool = request.tools.find((name) => name.endsWith("discord_read"));
+  return request.toolResults[0] ?? [{ call: tool, input: { channelId: "#general" } }];
+};
+
+/** A home in which only the credentials file leads to the emulator, as for a client that passes no variables on. */
+async function clientStage(agent) {
+  const nova = await setStage({ agent, script: readGeneral });
+  const { DISCORD_TOKEN, DISCORD_API_BASE_URL, ...env } = nova.home.env;
+  Deno.writeTextFileSync(
+    join(nova.home.settingsFolder, ".env"),
+    `DISCORD_TOKEN=${DISCORD_TOKEN}\nDISCORD_API_BASE_URL=${DISCORD_API_BASE_URL}\n`,
+  );
+  nova.general.post(nova.alice, "hello there");
+  return Object.assign(nova, { env });
+}
+
+Deno.test("the real Codex adds the plugin, gets its skill, and calls one of its tools", async () => {
+  await using nova = await clientStage(withCodex());
+  const codex = (...args) => run(pinnedCodex().command, args, { ...nova.env, PATH: WITHOUT_DENO });
+  // The plugin catalog that this would fetch is kept on loopback.
+  const plugins = ["--enable", "plugins", "-c", 'chatgpt_base_url="http://127.0.0.1:1/"'];
+  {
+    using checkout = clone();
+    assert.match(checkout.task(["plugin", "--bundle"]).stdout, /Put the bundle/);
+    assert.equal(
+      JSON.parse(Deno.readTextFileSync(join(checkout.path, "plugin/.codex-plugin/plugin.json"))).version,
+      project.version,
+    );
+    await codex(...plugins, "plugin", "marketplace", "add", checkout.path);
+    await codex(...plugins, "plugin", "add", "discord@nova");
+  }
+  const direct = ["-m", "scripted"];
+  assert.match(
+    await codex(...plugins, "exec", "--skip-git-repo-check", ...direct, "what is in #general?"),
+    /alice: hello there/,
+  );
+  assert.match(JSON.stringify(nova.model.requests[0].body), /discord:use-discord/);
+});
+
+Deno.test("setup registers with the real Claude Code and Codex, and Claude Code calls one of the tools", async () => {
+  await using nova = await clientStage(withClaude());
+  const env = {
+    ...nova.env,
+    PATH: [dirname(pinnedClaude().command), dirname(pinnedCodex().command), WITHOUT_DENO].join(":"),
+  };
+  const setup = () => run(PRODUCT.command, [...PRODUCT.args, "setup", "--register", "claude,codex"], env);
+  assert.match(await setup(), /Added the MCP server to codex.\nAdded the MCP server to claude/);
+  assert.match(await setup(), /already in codex.\n.*already in claude/);
+  assert.ok(!Deno.readTextFileSync(join(env.HOME, ".claude.json")).includes(nova.bot.token));
+  const args = ["-p", "what is in #general?", "--tools", "", "--allowedTools", "mcp__discord-nova"];
+  assert.match(await run(pinnedClaude().command, args, env), /alice: hello there/);
+});
+
+Deno.test("in a terminal, no command shows help, and setup asks for the token without echoing it", async () => {
+  await using nova = await setStage({ env: { DISCORD_TOKEN: undefined, DISCORD_CODEX_COMMAND: "~/none" } });
+  const inTerminal = async (args, answers = []) => {
+    const line = [PRODUCT.command, ...PRODUCT.args, ...args].map((word) => `'${word}'`).join(" ");
+    const child = spawn("script", ["-qec", `stty cols 120 rows 40; ${line}`, "/dev/null"], { env: nova.home.env });
+    let shown = "";
+    child.stdout.on("data", (text) => {
+      shown += text;
+      if (answers[0]?.[0].test(text)) child.stdin.write(`${answers.shift()[1]}\r`);
+    });
+    await once(child, "close");
+    return shown;
+  };
+  assert.match(await inTerminal([]), /Usage: discord-nova/);
+  const answers = [[/bot's token/, "wrong"], [/does not accept/, nova.bot.token], [/What is it for/, ""], [
+    /time zone/,
+    "",
+  ]];
+  const shown = await inTerminal(["setup", "--register", ""], answers);
+  assert.match(shown, /its owner is owner[^]*Saved the token/);
+  assert.ok(!shown.includes(nova.bot.token) && existsSync(join(nova.home.settingsFolder, ".env")));
+});
