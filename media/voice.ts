@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { WorkingVoice } from "../host/listener/voice_plan.ts";
 import { UserError } from "../host/user_error.ts";
@@ -29,7 +31,10 @@ export async function transcribe(
       stderr: "null",
       signal,
     } as const;
-    const { success, stdout } = await new Deno.Command(command, options).spawn().output();
+    signal.throwIfAborted();
+    // A script's own child can outlive it and hold the pipe open.
+    const givenUp = once(signal, "abort").then(() => Promise.reject(signal.reason));
+    const { success, stdout } = await Promise.race([new Deno.Command(command, options).spawn().output(), givenUp]);
     if (!success) throw new UserError(failure);
     return new TextDecoder().decode(stdout);
   };
@@ -77,7 +82,7 @@ export async function transcribe(
     if (deadline.aborted) throw new UserError(`transcribing took longer than ${plan.timeoutMs / 1000} s`, { cause });
     throw cause instanceof UserError ? cause : new UserError("FFmpeg or the transcriber cannot be reached", { cause });
   } finally {
-    await Deno.remove(folder, { recursive: true });
+    await rm(folder, { recursive: true, force: true });
   }
 }
 

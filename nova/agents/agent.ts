@@ -56,6 +56,8 @@ export interface Turn {
   /** JSON. */
   prompt: string;
   pictures: Picture[];
+  /** It goes on from an interrupted turn, all of which it needs. */
+  continues?: boolean;
   signal: AbortSignal;
   /** Never fails: a failure is a result that says so. */
   callTool(name: string, input: unknown): Promise<ToolResult>;
@@ -66,6 +68,8 @@ export interface Turn {
   /** The text since the last end broke off, and will be written anew. */
   onTextLost(): void;
   onWebSearch(query: string): void;
+  /** By the next turn, the thread may have dropped or summed up what it has been told. */
+  onForget?(): void;
 }
 
 export interface ToolResult {

@@ -24,21 +24,13 @@ export class ChatHistory {
     return this.#turns.flat();
   }
 
+  get isFull(): boolean {
+    return this.#isOver(MAX_EARLIER_CHARACTERS);
+  }
+
   /** Gives the new turn's messages, to be added to. */
-  startTurn(prompt: string, pictures: Picture[]): ChatMessage[] {
-    const isTooLong = (): boolean => JSON.stringify(this.#turns).length > MAX_EARLIER_CHARACTERS;
-    // Images go first, then old tool results, and only then what was said.
-    this.#turns = this.#turns.map((turn) =>
-      turn.flatMap((message) => {
-        if (!Array.isArray(message.content)) return [message];
-        const text = message.content[0]?.text;
-        return text ? [{ ...message, content: text }] : [];
-      })
-    );
-    for (const message of this.messages) {
-      if (message.role === "tool" && isTooLong()) message.content = "[Dropped to save room. Call again if needed.]";
-    }
-    while (isTooLong()) this.#turns.shift();
+  startTurn(prompt: string, pictures: Picture[], continues = false): ChatMessage[] {
+    if (!continues) this.#makeRoom();
     const turn: ChatMessage[] = [{
       role: "user",
       content: pictures.length > 0 ? [{ type: "text", text: prompt }, ...pictures.map(imagePart)] : prompt,
@@ -49,6 +41,27 @@ export class ChatHistory {
 
   replace(messages: ChatMessage[]): void {
     this.#turns = [messages];
+  }
+
+  #isOver(characters: number): boolean {
+    return JSON.stringify(this.#turns).length > characters;
+  }
+
+  #makeRoom(): void {
+    // Images go first, then old tool results, and only then what was said.
+    this.#turns = this.#turns.map((turn) =>
+      turn.flatMap((message) => {
+        if (!Array.isArray(message.content)) return [message];
+        const text = message.content[0]?.text;
+        return text ? [{ ...message, content: text }] : [];
+      })
+    );
+    for (const message of this.messages) {
+      if (message.role === "tool" && this.isFull) message.content = "[Dropped to save room. Call again if needed.]";
+    }
+    // Well under the limit, so that the next few turns start alike and can be cached.
+    const room = this.isFull ? MAX_EARLIER_CHARACTERS * 0.75 : Infinity;
+    while (this.#isOver(room)) this.#turns.shift();
   }
 }
 

@@ -73,8 +73,12 @@ class ChatThread implements Thread {
 
   constructor(private readonly plan: OpenAiPlan, private readonly setup: ThreadSetup) {}
 
-  async answer(turn: Turn): Promise<Usage> {
-    const messages = this.#history.startTurn(turn.prompt, turn.pictures);
+  answer(turn: Turn): Promise<Usage> {
+    return this.#exchange(turn, this.#history.startTurn(turn.prompt, turn.pictures, turn.continues))
+      .finally(() => this.#history.isFull && turn.onForget?.());
+  }
+
+  async #exchange(turn: Turn, messages: ChatMessage[]): Promise<Usage> {
     for (;;) {
       const { text, calls, usage } = await this.#complete(turn);
       messages.push({

@@ -48,6 +48,8 @@ export interface Command {
     required?: boolean;
     /** Typed text that does not look like this is ordinary chat. By default a value is one word. */
     looksLike?: RegExp;
+    /** Its punctuation is part of it. */
+    isFreeText?: boolean;
     suggest?(call: Invocation): Promise<string[]> | string[];
   };
   /** It works where Nova is not listening, too. */

@@ -14,7 +14,9 @@ export function nearest(word: string, choices: string[], count: number): string[
 export function isSlipOf(word: string, meant: string): boolean {
   const letters = (text: string): string => [...text].sort().join("");
   const gap = distance(word, meant);
-  return word.length > 3 && (gap === 1 || (gap === 2 && (meant.length > 6 || letters(word) === letters(meant))));
+  // Nearly every change to one letter in four makes another word.
+  if (gap === 1) return word.length > 3 && Math.max(word.length, meant.length) > 4;
+  return word.length > 3 && gap === 2 && (meant.length > 6 || letters(word) === letters(meant));
 }
 
 export function inCode(words: string[]): string {

@@ -23,6 +23,7 @@ function setting(
   how: {
     choices(call: Invocation): Promise<string[]> | string[];
     read(value: string, call: Invocation): Promise<Changes> | Changes;
+    looksLike?: RegExp;
     reset: Changes;
     show(settings: ConversationSettings, call: Invocation): string;
   },
@@ -31,7 +32,7 @@ function setting(
     name,
     description,
     ways: EVERY_WAY,
-    argument: { name: "value", suggest: async (call) => [...await how.choices(call), RESET] },
+    argument: { name: "value", looksLike: how.looksLike, suggest: async (call) => [...await how.choices(call), RESET] },
     async run(call): Promise<Reply> {
       const { value } = call;
       if (value) {
@@ -41,7 +42,12 @@ function setting(
         );
       }
       const shown = how.show(settingsOf(call), call);
-      return { text: `The ${name} setting is ${value ? "now " : ""}${inCode([shown])}.`, data: { [name]: shown } };
+      const until = name === "model" && settingsOf(call).standsInUntil;
+      const caveat = until ? ` It stands in until <t:${Math.ceil(until / 1000)}:f>.` : "";
+      return {
+        text: `The ${name} setting is ${value ? "now " : ""}${inCode([shown])}.${caveat}`,
+        data: { [name]: shown },
+      };
     },
   };
 }
@@ -113,7 +119,12 @@ export const SETTING_COMMANDS: Command[] = [
   }),
   setting("effort", "Show or change how hard the model thinks", {
     choices: efforts,
-    read: async (value, call) => ({ effort: pick(value, await efforts(call), "effort") }),
+    async read(value, call) {
+      if (settingsOf(call).standsInUntil) {
+        throw new UserError("A fallback is standing in, at its own effort. Choose a model with `nova model` first.");
+      }
+      return { effort: pick(value, await efforts(call), "effort") };
+    },
     reset: { effort: undefined },
     show: (settings, call) => settings.effort ?? (backendOf(settings, call) === "openai" ? RESET : "low"),
   }),
@@ -131,8 +142,10 @@ export const SETTING_COMMANDS: Command[] = [
   }),
   setting("budget", "Show or change the seconds that an answer may take", {
     choices: () => ["30", "60", "120", "300", "900"],
+    looksLike: /^(?:\S*[^\s?]|\d+ [sm][a-z]*)$/i,
     read(value) {
-      const seconds = Number(/^(\d+)s?$/i.exec(value)?.[1]);
+      const [, number, minutes] = /^(\d+) ?(?:s|secs?|seconds?|(m|mins?|minutes?))?$/i.exec(value) ?? [];
+      const seconds = Number(number) * (minutes ? 60 : 1);
       if (seconds >= 1 && seconds <= MAX_BUDGET_SECONDS) return { timeoutMs: seconds * 1000 };
       throw new UserError(`A budget is a whole number of seconds from 1 to ${MAX_BUDGET_SECONDS}, such as \`120\`.`);
     },
@@ -144,7 +157,9 @@ export const SETTING_COMMANDS: Command[] = [
     description: paused ? "Take no requests here until resumed" : "Take requests here again",
     ways: EVERY_WAY,
     run(call) {
-      call.nova.settings.change(inScope(call).key, { paused });
+      // Stored only where it differs, so that a later pause of all servers reaches a channel that was resumed.
+      call.nova.settings.change(inScope(call).key, { paused: paused || undefined });
+      if (settingsOf(call).paused !== paused) call.nova.settings.change(inScope(call).key, { paused });
       return {
         text: paused ? "Paused. I take no requests here until `nova resume`." : "Listening again.",
         data: { paused },

@@ -8,22 +8,37 @@ import { COMMANDS, commandsBy, noSuchCommand, perform } from "./table.ts";
 
 export type Typed = { command: Command; value: string } | { mistyped: string };
 
+/** What people put after a command without meaning more by it. */
+const POLITE_ENDING = /(?:[\s,.!…\p{Extended_Pictographic}\ufe0f]|\s(?:it|now|please)\b)+$/iu;
+/** Far more than any command but one with free text needs. */
+const MAX_VALUE_LENGTH = 200;
+
 /** Gives `undefined` for ordinary chat, such as a sentence that merely starts with "nova". */
 export function parseCommand(text: string, { isForNova }: { isForNova: boolean }): Typed | undefined {
+  const [, slash, named] = /^(\/?)nova[,:.]?\s+([^]+)$/i.exec(text) ??
+    (/^\/nova$/i.test(text) ? ["", "/", "help"] : []);
   // With no "nova" in front, "remember: lunch at one" may be meant for a colleague.
-  for (const command of isForNova ? COMMANDS : []) {
-    const match = command.typedAs?.exec(text);
+  for (const command of isForNova || named ? COMMANDS : []) {
+    const match = command.typedAs?.exec(named ?? text);
     if (match) return { command, value: match[1]?.trim() ?? "" };
   }
-  const [, slash, written = "", rest = ""] = /^(\/?)nova[,:]?\s+(\S+)\s*([^]*)$/i.exec(text) ??
-    (/^\/nova$/i.test(text) ? ["", "/", "help"] : []);
-  const name = written.toLowerCase().replace(/[.!?]+$/, "");
-  const takes = ({ argument }: Command): boolean =>
-    !rest || (argument !== undefined && (argument.looksLike ?? /^\S+$/).test(rest));
+  const [, written = "", rest = ""] = /^(\S+)\s*([^]*)$/.exec(named ?? "") ?? [];
+  const name = written.toLowerCase().replace(/[.,:!?…]+$/, "");
   const command = commandsBy("text").find((one) => one.name === name);
-  if (command) return takes(command) || slash ? { command, value: command.argument ? rest : "" } : undefined;
-  const isSlip = commandsBy("text").some((one) => isSlipOf(name, one.name) && takes(one) && !/\s/.test(rest));
+  const value = command?.argument?.isFreeText || rest.length > MAX_VALUE_LENGTH
+    ? rest
+    : ` ${rest}`.replace(POLITE_ENDING, "").replace(/^ ["“'‘`](.*)["”'’`]$/, "$1").trim();
+  const takes = ({ argument }: Command): boolean =>
+    !value || (argument !== undefined && (argument.looksLike ?? /^\S*[^\s?]$/).test(value));
+  if (command) return takes(command) || slash ? { command, value: command.argument ? value : "" } : undefined;
+  const isSlip = commandsBy("text").some((one) => isSlipOf(name, one.name) && takes(one) && !/\s/.test(value));
   return slash || isSlip ? { mistyped: name } : undefined;
+}
+
+/** A mention stands for "nova" only before a command with no value, since "@Nova why?" is a question. */
+function parseAfterMention(text: string): Typed | undefined {
+  const typed = parseCommand(`nova ${text}`, { isForNova: true });
+  return typed && "command" in typed && !typed.command.argument ? typed : undefined;
 }
 
 /** If the owner's message is a command, runs it, once. False if it is not one. */
@@ -31,7 +46,9 @@ export function claimCommand(message: Heard, isForNova: boolean, parts: Parts): 
   const { nova, listening: { selfId, ownRoles } } = parts;
   const { id, channel_id: channelId, guild_id: guildId } = message;
   const mention = new RegExp(`^<@(?:!?${selfId}|&${ownRoles.get(guildId ?? "")})>[\\s,:]*`);
-  const typed = parseCommand(message.content.trim().replace(mention, ""), { isForNova });
+  const text = message.content.trim().replace(mention, "");
+  const typed = parseCommand(text, { isForNova }) ??
+    (mention.test(message.content) ? parseAfterMention(text) : undefined);
   if (!typed) return false;
   const request = { id, channelId, guildId, addressed: true };
   if (!nova.inbox.add(id, request, "command")) return true;

@@ -1,4 +1,5 @@
 import { keepFailure } from "../../gateway/errors.ts";
+import { compareIds } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import { labelOf } from "../agents/agents.ts";
 import type { Again } from "../conversation/request.ts";
@@ -15,17 +16,16 @@ export const TURN_COMMANDS: Command[] = [
     name: "stop",
     description: "Stop the answer under way, and drop those waiting",
     ways: EVERY_WAY,
-    run({ jobs, queue, value: requestId }) {
-      const stopped = jobs.filter(({ request }) => !requestId || request.id === requestId);
-      for (const job of stopped) queue.cancel(job, "stopped");
-      return { text: stopped.length > 0 ? "Stopped." : "There is nothing to stop.", data: { stopped: stopped.length } };
+    run(call) {
+      const stopped = stopRequests(call, call.value);
+      return { text: stopped > 0 ? "Stopped." : "There is nothing to stop.", data: { stopped } };
     },
   },
   {
     name: "steer",
     description: "Correct the answer under way",
     ways: ["text", "slash"],
-    argument: { name: "value", required: true, looksLike: /./ },
+    argument: { name: "value", required: true, looksLike: /^(?!clear\b)./i, isFreeText: true },
     run({ jobs, value }) {
       if (!value || value.length > MAX_STEER_LENGTH) {
         throw new UserError(`Write \`nova steer <correction>\`, in up to ${MAX_STEER_LENGTH} characters.`);
@@ -40,7 +40,7 @@ export const TURN_COMMANDS: Command[] = [
     ways: EVERY_WAY,
     run(call) {
       const { key } = inScope(call);
-      for (const job of call.jobs) call.queue.cancel(job, "stopped");
+      stopRequests(call);
       for (const conversation of call.conversations) conversation.retire();
       call.nova.settings.change(key, { resetAt: Date.now() });
       return { text: "Starting afresh. Saved notes stay." };
@@ -64,7 +64,7 @@ export const TURN_COMMANDS: Command[] = [
     name: "retry",
     description: "Retry request",
     ways: [],
-    usage: "the request again",
+    usage: "try again",
     run: (call) => askAgain(call, call.value),
   },
   {
@@ -95,6 +95,18 @@ export const TURN_COMMANDS: Command[] = [
     },
   },
 ];
+
+/** Gives how many. Those found while catching up are not in the queue yet. */
+function stopRequests({ nova: { inbox, outbox }, jobs, queue, channelId, id }: Invocation, only?: string): number {
+  const queued = jobs.filter(({ request }) => !only || request.id === only);
+  const found = inbox.open().filter((request) =>
+    !only && request.channelId === channelId && compareIds(request.id, id) < 0 && !queue.has(request.id) &&
+    !outbox.uncertain().some(({ requestId }) => requestId === request.id)
+  );
+  for (const job of queued) queue.cancel(job, "stopped");
+  for (const request of found) inbox.finish(request.id, "stopped");
+  return queued.length + found.length;
+}
 
 /** Makes a new request of an earlier one's messages. */
 async function askAgain(call: Invocation, requestId: string, note?: string, beforehand?: () => void): Promise<Reply> {

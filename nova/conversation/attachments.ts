@@ -81,11 +81,15 @@ export class AttachmentReader {
         const { text, pictures = [], more } = reading;
         attached.pictures.push(...pictures);
         const shown = text && shorten(text, Math.floor(MAX_CHARACTERS / Math.max(1, documents)));
+        const isCut = shown !== text;
+        if (isCut || more) {
+          attached.skipped.push(`the end of ${file.name}: it is more than I read at once, so ask for it`);
+        }
         attached.files.push({
           messageId: message.id,
           file: file.name,
           text: shown,
-          more,
+          more: isCut && more ? "discord_read_pdf reads on from the last page shown" : more,
           images: pictures.length || undefined,
         });
       }
@@ -139,7 +143,7 @@ function sortOf({ isImage, key, name }: MessageFile, message: APIMessage): Sort 
   )?.content_type;
   return isImage
     ? "image"
-    : type?.startsWith("audio/") || /\.(ogg|opus|mp3|m4a|wav|flac)$/i.test(name)
+    : type?.startsWith("audio/") || /\.(ogg|opus|mp3|m4a|aac|wav|flac)$/i.test(name)
     ? "voice"
     : "document";
 }

@@ -1,3 +1,4 @@
+import { UserError } from "../../host/user_error.ts";
 import { Runner } from "../../mcp/runner.ts";
 import type { Thread, ToolSpec, Usage } from "../agents/agent.ts";
 import { MemoryFile } from "../memory/memory_file.ts";
@@ -61,7 +62,10 @@ export class Conversation {
     if (!thread || !thread.isAlive) return false;
     this.isBusy = true;
     try {
-      await thread.compact(AbortSignal.timeout(timeoutMs));
+      const late = AbortSignal.timeout(timeoutMs);
+      await thread.compact(late).catch((cause) => {
+        throw late.aborted ? new UserError(`The model did not sum up within ${timeoutMs / 1000} s.`, { cause }) : cause;
+      });
       // A summary may have left the notes out.
       this.shown.memory = undefined;
       return true;

@@ -13,6 +13,8 @@ export interface ConversationSettings extends Choice {
   paused: boolean;
   /** Nothing said before this is shown to the model as background. */
   resetAt?: number;
+  /** Set while the model is a fallback. */
+  standsInUntil?: number;
 }
 
 /** What commands have changed. */
@@ -30,7 +32,8 @@ export class SettingsStore {
   of(scope: Scope, channelId: string): ConversationSettings {
     const { configuration, accountId, agents: { usual, backEnds } } = this.plan;
     const written = configuration.settings.conversations?.[`${accountId}:${channelId}`] ?? {};
-    const { choice, standIn, ...changed } = { ...this.#changes(scope.place), ...this.#changes(channelId) };
+    const [wide, own] = [this.#changes(scope.place), this.#changes(channelId)];
+    const { choice, standIn, ...changed } = { ...wide, ...own };
     const { timeoutMs = 120_000, toolTimeoutMs = 30_000, maxToolCalls = 24, paused = false } = written;
     const isStandingIn = standIn && standIn.until > Date.now() && standIn.agent in backEnds;
     // One whose back end has left nova.json no longer counts.
@@ -49,7 +52,8 @@ export class SettingsStore {
       maxToolCalls,
       paused,
       ...changed,
-      ...isStandingIn && { effort: undefined },
+      resetAt: Math.max(wide.resetAt ?? 0, own.resetAt ?? 0) || undefined,
+      ...isStandingIn && { effort: undefined, standsInUntil: standIn.until },
     };
   }
 

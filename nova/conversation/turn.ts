@@ -76,7 +76,9 @@ export async function takeTurn(
     record.usage = await thread.answer({
       prompt,
       pictures: isFollowUp ? [] : context.attached.pictures,
+      continues: isFollowUp,
       signal,
+      onForget: () => conversation.shown.memory = undefined,
       callTool(name, input) {
         answer.flush();
         return tools.call(name, input);

@@ -25,7 +25,7 @@ export const retryButton = (requestId: string): Button => ({
 });
 
 export const answerButtons = (requestId: string): Button[] => [
-  { label: "Remember message", command: "remember" },
+  { label: "Remember message", command: "remember-answer", value: requestId },
   { label: "Read more", command: "more", value: requestId },
   retryButton(requestId),
   { label: "Details", command: "details", value: requestId },

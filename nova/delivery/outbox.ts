@@ -89,6 +89,12 @@ export class Outbox {
     return this.#entries("request_id = ? AND kind = ? AND sent", requestId, kind).length;
   }
 
+  /** Oldest first. */
+  messagesOf(requestId: string, kind: Kind): string[] {
+    return this.#entries("request_id = ? AND kind = ?", requestId, kind).flatMap(({ message_id }) => message_id ?? [])
+      .sort(compareIds);
+  }
+
   kindOf(messageId: string): Kind | undefined {
     return this.#entries("message_id = ?", messageId)[0]?.kind;
   }

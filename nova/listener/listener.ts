@@ -93,6 +93,7 @@ export class Listener {
     this.#stopping.abort();
     this.#agents.close();
     await this.#parts?.connection.close();
+    if (this.#parts) await Deno.remove(scratchFolder(this.#parts.nova), { recursive: true }).catch(() => {});
     this.#lock?.close();
     this.#lock = undefined;
     this.#ended.resolve(fatal);

@@ -1,13 +1,27 @@
+import type { APIMessage } from "discord-api-types/v10";
 import { messageText } from "../../gateway/text/message_text.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
-import { type Command, inOneConversation, type Invocation } from "../controls/command.ts";
+import { type Command, inOneConversation, type Invocation, type Reply } from "../controls/command.ts";
 import { MemoryFile } from "./memory_file.ts";
 
 const MAX_MATCHES_SHOWN = 5;
 
 function memoryOf(call: Invocation): MemoryFile {
   return new MemoryFile(call.nova.plan, call.nova.ownerId, inOneConversation(call));
+}
+
+/** Phones curl quotes as they are typed. */
+function unquoted(text: string): string {
+  return text.replace(/[‘’]/g, "'").replace(/["“”]/g, "");
+}
+
+function save(call: Invocation, note: string): Reply {
+  return { text: memoryOf(call).add(note) ? "Saved." : "I have that note already." };
+}
+
+function wordsIn(message: APIMessage): string {
+  return messageText({ ...message, components: [], reactions: [], edited_timestamp: null });
 }
 
 /** Nothing else writes memory: the model has no tool for it, and chat is never saved. */
@@ -21,16 +35,28 @@ export const MEMORY_COMMANDS: Command[] = [
     argument: { name: "note", required: true },
     run(call) {
       const note = call.value ||
-        (call.about && messageText({ ...call.about, components: [], reactions: [], edited_timestamp: null }));
+        (call.about && wordsIn(call.about));
       if (!note) throw new UserError("Write `remember: <note>`, or reply to a message with `remember this`.");
-      return { text: memoryOf(call).add(note) ? "Saved." : "I have that note already." };
+      return save(call, note);
+    },
+  },
+  {
+    name: "remember-answer",
+    description: "Remember message",
+    ways: [],
+    usage: "remember: <note>",
+    async run(call) {
+      const { bot, outbox } = call.nova;
+      const { channelId } = inOneConversation(call);
+      const parts = await Promise.all(outbox.messagesOf(call.value, "answer").map((id) => bot.message(channelId, id)));
+      return save(call, parts.map(wordsIn).join("\n\n"));
     },
   },
   {
     name: "memory",
     description: "Show this conversation's notes",
     ways: ["own"],
-    typedAs: /^(?:show memory|\/memory)[.!]?$/i,
+    typedAs: /^(?:show (?:my )?memory|\/memory)[.!]?$/i,
     usage: "show memory",
     run: (call) => ({ text: shorten(memoryOf(call).read(), 17_000) || "I have no notes for this conversation." }),
   },
@@ -40,15 +66,15 @@ export const MEMORY_COMMANDS: Command[] = [
     ways: ["own"],
     // "Forget it", or a sentence that goes on, is chat.
     typedAs:
-      /^(?:\/forget(?!\S)|forget[:：]|forget (?!.*[?,])(?!(?:about )?(?:it|that|this|all|everything|what|the above|my last)\b))(.*)$/i,
+      /^(?:\/forget(?!\S)|forget[:：]|forget (?!.*(?:[?,]|\. )|(?:\S+ +){5}|I )(?!(?:about )?(?:it|me|that|this|all|everything|what|the above|my last)\b))(.*)$/i,
     usage: "forget <words>",
     argument: { name: "words", required: true },
     run(call) {
       const memory = memoryOf(call);
-      const words = call.value.replace(/^about |[.!]$/gi, "").split(/\s+/).filter(Boolean);
+      const words = unquoted(call.value.replace(/^about |[.!]$/gi, "")).split(/\s+/).filter(Boolean);
       if (words.length === 0) throw new UserError("Write `forget <words>`, with words from the note.");
       const has = (note: string, word: string): boolean =>
-        new RegExp(`(?<![a-z\\d])${RegExp.escape(word)}(?![a-z\\d])`, "iu").test(note);
+        new RegExp(`(?<![a-z\\d])${RegExp.escape(word)}(?![a-z\\d])`, "iu").test(unquoted(note));
       const matches = [...new Set(memory.notes().filter((note) => words.every((word) => has(note, word))))];
       const [note, another] = matches.includes(call.value) ? [call.value] : matches;
       if (note === undefined) throw new UserError("No note has those words. `show memory` lists them.");
@@ -57,6 +83,9 @@ export const MEMORY_COMMANDS: Command[] = [
         throw new UserError(
           `${matches.length} notes have those words, so I removed none. Give more of one:\n${shown.join("\n")}`,
         );
+      }
+      if (memory.notes().filter((one) => one === note).length > 1) {
+        throw new UserError("That note is there more than once. Use `consolidate memory`, or edit memory.md.");
       }
       memory.remove(note);
       // Its thread has been shown the note.

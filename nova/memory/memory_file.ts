@@ -8,7 +8,7 @@ const HEADING = "# Nova memory";
 const MAX_NOTE_LENGTH = 2000;
 const MAX_FILE_BYTES = 16 * 1024;
 /** A bullet and the indented lines that continue it, with any blank ones between those. */
-const NOTE = /^[-*] .*(?:\n+ {2}.*)*\n?/gm;
+const NOTE = /^(?:[-*+]|\d+\.)[^\S\n].*(?:\n+(?:[ \u00a0]{2}|\t).*)*\n?/gm;
 
 /** One conversation's `memory.md`. The owner may edit it at any time, so it is never cached, and what is not a note stays. */
 export class MemoryFile {
@@ -58,11 +58,8 @@ export class MemoryFile {
   consolidate(): number {
     const before = this.notes().length;
     this.#rewrite((text) => {
-      const seen = new Set([""]);
-      const once = text.replace(
-        NOTE,
-        (block) => !seen.has(gist(wordsOf(block))) && seen.add(gist(wordsOf(block))) ? block.replace(/^\*/, "-") : "",
-      );
+      // Under another heading, the same words are another fact.
+      const once = text.split(/^(?=#)/m).map(withoutRepeats).join("");
       return once.replace(/[ \t]+$/gm, "").replace(/\n{3,}/g, "\n\n");
     });
     return before - this.notes().length;
@@ -94,13 +91,24 @@ export class MemoryFile {
   }
 }
 
-function wordsOf(block: string): string {
-  return block.slice(2).replace(/^ {2}/gm, "").trim();
+function withoutRepeats(section: string): string {
+  const seen = new Set([""]);
+  return section.replace(
+    NOTE,
+    (block) => !seen.has(gist(wordsOf(block))) && seen.add(gist(wordsOf(block))) ? block.replace(/^\*/, "-") : "",
+  );
 }
 
-/** Case, spacing and a last full stop make no other note. */
+function wordsOf(block: string): string {
+  return block.replace(/^\S+\s/, "").replace(/^(?:[ \u00a0]{2}|\t)/gm, "").trim();
+}
+
+/** A first capital, spacing and a last full stop make no other note. Other capitals may, as in a password. */
 function gist(note: string): string {
-  return note.normalize("NFC").toLowerCase().replace(/\s+/g, " ").replace(/[.!\s]+$/, "");
+  return note.normalize("NFC").replace(/^./u, (first) => first.toLowerCase()).replace(/\s+/g, " ").replace(
+    /[.!\s]+$/,
+    "",
+  );
 }
 
 function sameNote(a: string, b: string): boolean {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { findProgram } from "../../host/listener/programs.ts";
+import { isRecentClaude } from "../../nova/agents/claude/claude.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { setStage } from "../support/nova.ts";
 import { isPrivate, makeHome, spawnProduct } from "../support/product.ts";
@@ -113,4 +114,9 @@ Deno.test("on Windows, the program behind an npm shim is what gets run", () => {
   const machine = { inherited: { Path: join(home.path, "npm") }, configuration: { folders: { home: home.path } } };
   const found = ["codex", "~/npm/codex.cmd", "claude", "own"].map((name) => findProgram(name, machine, [], "windows"));
   assert.deepEqual(found, [join(home.path, codex), join(home.path, codex), join(home.path, claude), undefined]);
+});
+
+Deno.test("a Claude Code that would read files named in a message counts as too old", () => {
+  const printed = ["", "2.1.99 (Claude Code)", "2.1.247", "2.1.248 (Claude Code)", "2.10.0"];
+  assert.deepEqual(printed.map(isRecentClaude), [false, false, false, true, true]);
 });

@@ -28,6 +28,11 @@ Deno.test("a command is told from a sentence that merely starts like one", () =>
     "remember this": "remember",
     "forget green tea": "forget green tea",
     "Show memory": "memory",
+    "Nova, remember: tea": "remember tea",
+    "Nova stop it now, please 👍": "stop",
+    "Nova effort: “high”.": "effort high",
+    "nova budget 2 min": "budget 2 min",
+    "nova steer drop it.": "steer drop it.",
   };
   for (const [text, expected] of Object.entries(commands)) assert.equal(read(text), expected, text);
   const chat = [
@@ -41,6 +46,12 @@ Deno.test("a command is told from a sentence that merely starts like one", () =>
     "remember when we met?",
     "remember this song?",
     "forget it",
+    "forget I asked",
+    "Forget Paris. Plan Rome instead",
+    "forget the formatting and just give me the number",
+    "Nova, last question",
+    "nova budget ideas?",
+    "nova steer clear of spoilers",
     "forget the date, who is coming",
   ];
   for (const text of chat) assert.equal(read(text), undefined, text);
@@ -231,4 +242,26 @@ Deno.test("discord_nova_control runs the same table", async () => {
   );
   await nova.cli("stop");
   assert.match((await mcp.failure("discord_nova_control", { action: "status" })).message, /not running/);
+});
+
+Deno.test("a correction keeps the question's files, and a stop ends a request that was missed", async () => {
+  await using nova = await openNova({ script: (request) => turnOf(request).correction ? "Ja." : never(request) });
+  const { discord, model, dm, general, owner, mention } = nova;
+  dm.post(owner, "what is this?", {
+    files: [{ name: "a.txt", bytes: new TextEncoder().encode('"moth" '.repeat(9000)) }],
+  });
+  await discord.until(() => model.requests[0]);
+  assert.match(texts(dm).at(-1), /^I skipped the end of a.txt/);
+  await slash(nova, "nova steer", { value: "in German" });
+  await discord.until(() => texts(dm).includes("Ja."));
+  assert.match(JSON.stringify(model.requests.at(-1).body), /what is this/);
+  assert.equal(await typed(nova, `${mention} stop`, general), "There is nothing to stop.");
+
+  await nova.cli("stop");
+  dm.post(owner, "do the long thing");
+  dm.post(owner, "nova stop");
+  await nova.start();
+  await discord.until(() => texts(dm).at(-1) === "Stopped.");
+  await nova.idle();
+  assert.equal(model.requests.length, 2);
 });

@@ -37,13 +37,18 @@ Deno.test("an existing file carries over, tidying changes no word, and a full on
   Deno.mkdirSync(dirname(path), { recursive: true });
   Deno.writeTextFileSync(
     path,
-    "\ufeff# Nova memory\r\n\r\n- Red car\r\n\r\n\r\n## Mine\r\nFree text\r\n* red car.\r\n* Red door\r\n  at number 5\r\n",
+    "\ufeff# Nova memory\r\n\r\n- Red car\r\n* red car.\r\n\r\n\r\n## Mine\r\nFree text\r\n* Red car\r\n* Red door\r\n  at number 5\r\n1. I’m an\r\n\towl\r\n",
   );
   await nova.start();
   assert.match(await typed(nova, "forget red"), /3 notes have those words, so I removed none/);
   assert.match(await typed(nova, "forget blue"), /No note has/);
-  assert.match(await typed(nova, "consolidate memory"), /Removed 1 .* 2 left/);
-  assert.equal(await typed(nova, "show memory"), "- Red car\n\n## Mine\nFree text\n- Red door\n  at number 5");
+  assert.match(await typed(nova, "forget “I'm an owl”"), /^Forgotten/);
+  assert.match(await typed(nova, "consolidate memory"), /Removed 1 .* 3 left/);
+  assert.match(await typed(nova, "forget car"), /more than once/);
+  assert.equal(
+    await typed(nova, "show memory"),
+    "- Red car\n\n## Mine\nFree text\n- Red car\n- Red door\n  at number 5",
+  );
 
   const full = `# Nova memory\n\n${`- ${"x".repeat(997)}\n`.repeat(16)}`;
   Deno.writeTextFileSync(path, full);
@@ -60,4 +65,14 @@ Deno.test("an existing file carries over, tidying changes no word, and a full on
   await nova.start();
   await nova.discord.until(() => nova.dm.messages.at(-1).content === "Saved.");
   assert.deepEqual([Deno.readTextFileSync(path), nova.model.requests], ["# Nova memory\n\n- said while down\n", []]);
+});
+
+Deno.test("notes are shown again when a long chat has pushed them out", async () => {
+  await using nova = await openNova({ script: () => "Seen." });
+  await typed(nova, "remember: allergic to peanuts");
+  const files = [{ name: "a.txt", bytes: new TextEncoder().encode("moth ".repeat(7000)) }];
+  for (const extras of [{}, { files }, { files }, {}]) await typed(nova, "look", extras);
+  const { messages } = nova.model.requests.at(-1).body;
+  assert.ok(messages.length < 8);
+  assert.match(JSON.stringify(messages), /peanuts/);
 });

@@ -83,7 +83,10 @@ Deno.test("a command's output is the transcript, within its time limit, and whis
       executable: "sh",
       args: ["-c", 'head -c 4 "$0"; echo " $1$DISCORD_TOKEN"', "{file}", "{language}"],
     }, /RIFF auto$/],
-    [{ backend: "command", executable: "sh", args: ["-c", "exec sleep 60"], timeoutMs: 2000 }, /longer than 2 s/],
+    [
+      { backend: "command", executable: "sh", args: ["-c", "tail -f --pid=$PPID /dev/null; true"], timeoutMs: 2000 },
+      /longer than 2 s/,
+    ],
     [{ backend: "local", executable: "~/none", model: "~/none.bin" }, /not set up/],
   ];
   for (const [voice, expected] of voices) {

@@ -13,7 +13,14 @@ import { ClaudeProcess, runClaude } from "./process.ts";
 import { ClaudeThread, SIGNED_OUT } from "./thread.ts";
 
 const CHECK_MS = 15_000;
+/** Before this, `@/some/path` in anyone's message made it read that file. */
+const OLDEST_VERSION = "2.1.248";
 const WINDOW_MINUTES = { five_hour: 300, seven_day: 10_080 };
+
+export function isRecentClaude(printedVersion: string): boolean {
+  const [version = "0"] = /\d+\.\d+\.\d+/.exec(printedVersion) ?? [];
+  return version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) >= 0;
+}
 
 interface Greeting {
   models: { value: string; supportedEffortLevels?: string[] }[];
@@ -27,6 +34,7 @@ interface Limits {
 export class ClaudeAgent implements Agent {
   readonly #processes = new Set<ClaudeProcess>();
   #models?: Model[];
+  #isRecent = false;
 
   constructor(private readonly plan: ProgramPlan, private readonly folder: string) {}
 
@@ -37,7 +45,7 @@ export class ClaudeAgent implements Agent {
       signal: AbortSignal.timeout(CHECK_MS),
     } as const;
     const { success, stdout } = await runClaude(this.plan, ["auth", "status"], options).output();
-    if (success) return;
+    if (success) return this.#checkVersion();
     const isSignedOut = new TextDecoder().decode(stdout).includes("loggedIn");
     throw new AgentError(
       isSignedOut ? SIGNED_OUT : 'Claude Code did not start. Run "claude" in a terminal to see why.',
@@ -59,11 +67,9 @@ export class ClaudeAgent implements Agent {
   }
 
   async usage(): Promise<UsageWindow[]> {
-    const warm = this.#processes.values().find(({ isAlive }) => isAlive);
-    const process = warm ?? await this.#start(["--tools", ""], []);
-    const { rate_limits } = await process.request<Limits>({ subtype: "get_usage" }).finally(() =>
-      warm || process.stop()
-    );
+    // Not a conversation's own process, which a slow answer to this would end.
+    const process = await this.#start(["--tools", ""], []);
+    const { rate_limits } = await process.request<Limits>({ subtype: "get_usage" }).finally(() => process.stop());
     return Object.entries(WINDOW_MINUTES).flatMap(([name, minutes]) => {
       const { utilization, resets_at } = rate_limits?.[name] ?? {};
       return typeof utilization === "number"
@@ -76,7 +82,22 @@ export class ClaudeAgent implements Agent {
     for (const process of this.#processes) process.stop();
   }
 
+  async #checkVersion(): Promise<void> {
+    if (this.#isRecent) return;
+    const options = {
+      cwd: await emptyFolder(this.folder),
+      stdin: "null",
+      signal: AbortSignal.timeout(CHECK_MS),
+    } as const;
+    const { stdout } = await runClaude(this.plan, ["--version"], options).output();
+    this.#isRecent = isRecentClaude(new TextDecoder().decode(stdout));
+    if (!this.#isRecent) {
+      throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
+    }
+  }
+
   async #start(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
+    await this.#checkVersion();
     for (const process of this.#processes) if (!process.isAlive) this.#processes.delete(process);
     const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), args, tools);
     this.#processes.add(process);

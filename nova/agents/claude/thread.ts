@@ -20,7 +20,7 @@ export class ClaudeThread implements Thread {
   }
 
   async answer(
-    { prompt, pictures, signal, callTool, onText, onTextEnd, onTextLost, onWebSearch }: Turn,
+    { prompt, pictures, signal, callTool, onText, onTextEnd, onTextLost, onWebSearch, onForget }: Turn,
   ): Promise<Usage> {
     const images = pictures.map(({ mimeType, data }) => ({
       type: "image",
@@ -39,7 +39,8 @@ export class ClaudeThread implements Thread {
       isMidText = false;
     };
     this.process.callTool = (name, input) => (endText(), callTool(name, input));
-    const result = await this.#exchange(message, signal, ({ event, message, rate_limit_info: limit }) => {
+    const result = await this.#exchange(message, signal, ({ subtype, event, message, rate_limit_info: limit }) => {
+      if (subtype === "compact_boundary") onForget?.();
       if (event?.type === "message_start" && isMidText) onTextLost();
       if (event?.type === "message_start") isMidText = false;
       if (event?.delta?.type === "input_json_delta") endText();

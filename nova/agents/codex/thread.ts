@@ -152,6 +152,7 @@ class TurnEvents {
         return this.turn.onText(delta);
       case "item/completed":
         if (item?.type === "webSearch") return this.turn.onWebSearch(item.query ?? "");
+        if (item?.type === "contextCompaction") return this.turn.onForget?.();
         if (item?.type !== "agentMessage") return;
         if (streamed === undefined && item.phase === "commentary") this.#commentary = item.text ?? "";
         else this.#finish((item.text ?? "").slice(streamed));
