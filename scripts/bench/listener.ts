@@ -54,10 +54,11 @@ async function atRest() {
   report(`listener, idle in ${SERVERS} servers`, mib(listenerPid), { unit: "MiB" });
   report("  with its supervisor", mib(listenerPid) + mib(supervisorPid), { unit: "MiB", atMost: 150 });
 
-  const before = discord.requests.length;
+  const requests = () => discord.requests.length + model.requests.length;
+  const before = requests();
   for (let count = 0; count < CHATTER; count++) channels[count % channels.length].post(alice, `<@${bot.id}> hello`);
   await nova.statusWhen(({ details }) => details?.places.servers.statistics.received === CHATTER);
-  report(`requests after ${CHATTER} messages from others`, discord.requests.length - before + model.requests.length, {
+  report(`requests after ${CHATTER} messages from others`, requests() - before, {
     atMost: 0,
   });
 }
