@@ -16,7 +16,7 @@ const WRITING: Permission[] = [...ANSWERING, "SendPolls", "CreatePublicThreads"]
 
 const NEEDED: Record<Use, Permission[]> = {
   read: READING,
-  nova: ANSWERING,
+  nova: [...ANSWERING, "CreatePublicThreads"],
   write: WRITING,
   manage: [...WRITING, "CreatePrivateThreads", "ManageThreads", "ManageChannels", "ManageRoles"],
 };

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { type Credential, readCredentials } from "./credentials.ts";
-import { credentialsPath, readOptions, readVariables } from "./environment.ts";
+import { credentialsPath, readOptions, readVariables, tidy } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
 import type { LogOptions } from "./log.ts";
 import type { ResultFormat } from "./result_format.ts";
@@ -44,7 +44,10 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
     folders,
     settings,
     roots: readRoots(settings, folders),
-    credentials: readCredentials(variables, folders),
+    credentials: readCredentials(variables, folders).map((one) => ({
+      ...one,
+      isInherited: Boolean(tidy(inherited)[one.tokenEnv]),
+    })),
     credentialsFile: resolve(credentialsPath(inherited, folders)),
     // People paste the versioned address from Discord's documentation; the version is ours to choose.
     apiUrl: options.DISCORD_API_BASE_URL.replace(/(\/v\d+)?\/*$/, ""),

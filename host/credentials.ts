@@ -6,7 +6,10 @@ import { parseUserJson, readNamedFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
 /** A bot without a usable token is kept, so that the server starts and each call can explain what is missing. */
-export type Credential = z.output<typeof accountSchema> & ({ token: string } | { problem: string });
+export type Credential = z.output<typeof accountSchema> & ({ token: string } | { problem: string }) & {
+  /** From the environment, which hides the credentials file. */
+  isInherited?: boolean;
+};
 
 const accountSchema = z.strictObject({
   id: shortName,

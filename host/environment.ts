@@ -39,7 +39,7 @@ function refuseMisspelt(variables: Variables, source: string): void {
 }
 
 /** Drops empty values, which MCP clients pass for fields left blank, so that they do not hide the file's. */
-function tidy(variables: Variables): Variables {
+export function tidy(variables: Variables): Variables {
   const entries = Object.entries(variables).map(([name, value]) => [name, value?.trim()] as const);
   const filled: Variables = Object.fromEntries(entries.filter(([, value]) => value));
   return filled.DISCORD_BOT_TOKEN ? { DISCORD_TOKEN: filled.DISCORD_BOT_TOKEN, ...filled } : filled;
@@ -89,3 +89,13 @@ const KNOWN = [
 export function readOptions(variables: Variables): z.output<typeof optionsSchema> {
   return validate(optionsSchema, variables, "Environment or .env");
 }
+
+/** What decides how the server behaves and where its settings are. None is a token. Clients pass on little unless told. */
+export const SERVER_VARIABLES = [
+  ...KNOWN.filter((name) => !name.endsWith("TOKEN")),
+  "XDG_CONFIG_HOME",
+  "XDG_DATA_HOME",
+  "CODEX_HOME",
+  "CLAUDE_CONFIG_DIR",
+  "DENO_CERT",
+];

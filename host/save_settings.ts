@@ -10,7 +10,7 @@ export function saveVariable(path: string, name: string, value: string, { keepOl
 }
 
 /** Sets keys of nova.json, and keeps its comments and every other key. */
-export function saveSettings(path: string, changes: [key: string[], value: string][]): void {
+export function saveSettings(path: string, changes: [key: string[], value: unknown][]): void {
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
   const text = changes.reduce(
     (json, [key, value]) => applyEdits(json, modify(json, key, value, { formattingOptions })),

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { isSafeApiUrl } from "./environment.ts";
 import { expandHome, type Folders } from "./folders.ts";
 import { isTimeZone } from "./time_zone.ts";
+import { type Use, USES } from "./toolsets.ts";
 import { parseUserJson, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
@@ -43,6 +44,7 @@ function settingsSchema(home: string) {
     timeZone: z.optional(
       z.string().check(z.refine((name) => !name || isTimeZone(name), "must be an IANA zone such as Europe/Berlin")),
     ),
+    uses: z.optional(z.array(z.enum(Object.keys(USES) as Use[]))),
     projectRoots: z._default(roots, []),
     uploadRoots: z._default(z.array(root).check(z.maxLength(20)), []),
     web: on,

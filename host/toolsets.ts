@@ -39,3 +39,5 @@ export const USES = {
 } as const;
 
 export type Use = keyof typeof USES;
+
+export const USUAL_USES: Use[] = ["write", "nova"];

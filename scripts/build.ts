@@ -2,7 +2,7 @@
 import { basename, dirname, join } from "node:path";
 import { startScript, workerEntries } from "./ship/bundle.ts";
 
-await Deno.remove("dist", { recursive: true }).catch(() => {});
+await Deno.remove("dist/lib", { recursive: true }).catch(() => {});
 // One bundle for each entry point: a chunk shared with a worker would make the launcher load far more than it uses.
 for (const entry of ["main.ts", ...workerEntries(".ts")]) {
   const args = [

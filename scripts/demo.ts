@@ -2,7 +2,8 @@
 import { startDiscord } from "../tests/support/emulator/mod.ts";
 import { buildCommunity } from "../tests/support/community.ts";
 import { makeHome, PRODUCT, signIn, startMcp } from "../tests/support/product.ts";
-import { talkToNova } from "./demo_nova.ts";
+import { startModel } from "../tests/support/model/mod.ts";
+import { relayDirectMessages, script, talkToNova } from "./demo_nova.ts";
 
 const unknown = Deno.args.find((arg) => arg !== "--serve");
 if (unknown) {
@@ -14,15 +15,30 @@ await using discord = await startDiscord();
 const community = buildCommunity(discord);
 const env = { ...signIn(discord, community.bot), TZ: Temporal.Now.timeZoneId() };
 await (Deno.args.includes("--serve") ? serve() : tour().then(() => talkToNova(discord, community)));
+// Standard input may still be open.
+Deno.unrefTimer(setTimeout(Deno.exit, 500));
 
 async function serve() {
+  await using model = await startModel(script);
   // Its own home keeps your real settings and tokens out of it.
-  using home = makeHome({ env });
+  using home = makeHome({ env, settings: { agent: { backend: "openai", baseUrl: model.url, model: "scripted" } } });
   const server = { command: PRODUCT.command, args: [...PRODUCT.args, "mcp"], env: home.env };
+  const folders = { XDG_CONFIG_HOME: `${home.path}/.config`, XDG_DATA_HOME: `${home.path}/.local/share` };
+  const exported = Object.entries({ ...signIn(discord, community.bot), ...folders }).map(([name, value]) =>
+    `${name}='${value}'`
+  );
   console.error(
-    `The emulated server "${community.server.name}" is up until Ctrl+C. Give your MCP client this config:\n`,
+    `The emulated server "${community.server.name}" is up until Ctrl+C. To try an installed discord-nova, in another shell:
+
+export ${exported.join(" ")}
+discord-nova call discord_read '{"channelId": "#dev"}'
+discord-nova listen
+
+Each line that you then type here is a DM to Nova, whose scripted model has one answer. For an MCP client:
+`,
   );
   console.log(JSON.stringify({ mcpServers: { "discord-nova-demo": server } }, null, 2));
+  relayDirectMessages(discord, community);
   await new Promise((stop) => ["SIGINT", "SIGTERM"].forEach((signal) => Deno.addSignalListener(signal, stop)));
 }
 

@@ -1,8 +1,9 @@
+import { readLines } from "../host/peer.ts";
 import { startModel } from "../tests/support/model/mod.ts";
 import { makeHome, signIn, spawnProduct } from "../tests/support/product.ts";
 
 /** Searches, then quotes the hit that says "Decided". */
-function script({ toolResults: [found] }) {
+export function script({ toolResults: [found] }) {
   if (!found) return [{ call: "discord_search_messages", input: { query: "release", channelIds: ["#dev"] } }];
   const { transcript, link } = JSON.parse(found);
   const [, channelId, id, author, decision] = /^# \S+ in (\d+)[^]*?^(\d+) \S+ (\w+): Decided: (.*?)\. /m.exec(
@@ -40,4 +41,13 @@ export async function talkToNova(discord, { bot }) {
   for (const { author, content } of dm.messages) console.log(`${author.bot ? "nova" : "owner"}: ${content}`);
   listener.kill("SIGTERM");
   await ending;
+}
+
+/** Between the terminal and the owner's DM. */
+export async function relayDirectMessages(discord, { bot }) {
+  const dm = discord.addDirectChannel(bot, bot.owner);
+  discord.events.on("MESSAGE_CREATE", ({ channel, author, content }) => {
+    if (channel === dm && author.bot) console.error(`nova: ${content}`);
+  });
+  for await (const line of readLines(Deno.stdin.readable)) if (line.trim()) dm.post(bot.owner, line);
 }

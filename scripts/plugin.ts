@@ -15,4 +15,4 @@ const isCompiled = !Deno.args.includes("--bundle") &&
   });
 if (!isCompiled) placeBundle(FOLDER);
 console.log(`Put the ${isCompiled ? "executable" : "bundle and Deno"} in ${FOLDER}. Next:`);
-console.log("  codex plugin marketplace add .\n  codex plugin add discord@nova");
+console.log(`  codex plugin marketplace add .\n  codex plugin add discord@nova\n  ${FOLDER}/discord-nova setup`);

@@ -56,7 +56,7 @@ jobs:
       - shell: bash
         run: |
           chmod +x "$NOVA_BIN"
-          deno task test tests/mcp tests/gateway tests/media tests/nova
+          deno task test tests/cli tests/mcp tests/gateway tests/media tests/nova
 
   draft:
     needs: test

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { Command } from "commander";
 import { type Configuration, loadConfiguration } from "../../host/configuration.ts";
 import { type AgentsPlan, planAgents } from "../../host/listener/agent_plan.ts";
@@ -41,7 +42,8 @@ export function doctorCommand(): Command {
       }
 
       const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "discord-nova-" }));
-      addEventListener("unload", () => Deno.removeSync(scratch, { recursive: true }));
+      // On Windows an agent that is still ending holds its folder for a moment.
+      addEventListener("unload", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 }));
       const backEnds = agents instanceof UserError ? {} : agents;
       const task: DoctorTask = { asJson, findings, backEnds, agentStatus, scratch };
       launch(doctorPolicy(configuration, backEnds, scratch), workerUrl("doctor"), configuration, task);

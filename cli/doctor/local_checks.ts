@@ -72,7 +72,12 @@ async function listeners(configuration: Configuration): Promise<Finding[]> {
     const check = `listener (${accountId})`;
     const uncertain = details?.common.uncertainDeliveries.length;
     if (state === "failed") {
-      return fromError(check, "fail", lastError ?? state, 'Start it again with "discord-nova listen".');
+      return fromError(
+        check,
+        "fail",
+        lastError ?? state,
+        'Start it again with "discord-nova listen", or leave it off with "discord-nova stop".',
+      );
     }
     if (state === "unreachable") {
       return {

@@ -7,7 +7,7 @@ import { missingFrom, permissionNames } from "../../gateway/permissions.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { createLog } from "../../host/log.ts";
 import { redactorFor } from "../../host/redact.ts";
-import type { Use } from "../../host/toolsets.ts";
+import { type Use, USUAL_USES } from "../../host/toolsets.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { Agents } from "../../nova/agents/agents.ts";
 import type { DoctorTask } from "./command.ts";
@@ -22,10 +22,10 @@ export async function remoteChecks(
   const bots = new Discord(openAccounts(configuration, log), new AbortController().signal).bots();
   const agents = new Agents(backEnds, scratch, log);
   const findings = await Promise.all([
-    ...bots.map((bot) => checkBot(bot, configuration).catch((error) => [tokenFailure(bot, error)])),
+    ...bots.map((bot) => checkBot(bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])),
     ...agents.names.map((name) =>
       agents.get(name).check().then(
-        (): Finding[] => [{ check: `agent (${name})`, status: "ok", detail: "ready" }],
+        (): Finding[] => [{ check: `agent (${name})`, status: "ok", detail: "it is there, and signed in" }],
         (error) => [fromError(`agent (${name})`, agentStatus, messageOf(error), "Check agent in nova.json.")],
       )
     ),
@@ -34,14 +34,20 @@ export async function remoteChecks(
   return findings.flat();
 }
 
-function tokenFailure({ accountId }: Bot, error: unknown): Finding {
+function tokenFailure({ accountId }: Bot, error: unknown, { credentials }: Configuration): Finding {
+  const { isInherited, tokenEnv } = credentials.find(({ id }) => id === accountId) ?? {};
   const finding = fromError(`token (${accountId})`, "fail", messageOf(error), "Check the network, and try again.");
   return Reflect.get(Object(error), "kind") === "unauthorized"
-    ? { ...finding, fix: 'Run "discord-nova setup" with the token of the Bot page.' }
+    ? {
+      ...finding,
+      fix: isInherited
+        ? `Correct or unset ${tokenEnv} in your environment, which comes before the token that setup saves.`
+        : 'Run "discord-nova setup" with the token of the Bot page.',
+    }
     : finding;
 }
 
-async function checkBot(bot: Bot, { readOnly }: Configuration): Promise<Finding[]> {
+async function checkBot(bot: Bot, { readOnly, settings }: Configuration): Promise<Finding[]> {
   const { accountId, account } = bot;
   const self = await bot.self();
   const [application, servers] = await Promise.all([bot.application(), bot.servers()]);
@@ -49,7 +55,7 @@ async function checkBot(bot: Bot, { readOnly }: Configuration): Promise<Finding[
     intentWarning(bot, "Message Content"),
     intentWarning(bot, "Server Members"),
   ]);
-  const uses: Use[] = readOnly ? ["read"] : ["write", "nova"];
+  const uses: Use[] = settings.uses ?? (readOnly ? ["read"] : USUAL_USES);
   const invite = inviteLink(application.id, uses);
 
   const ofServers = servers.map(({ name, permissions }): Finding => {

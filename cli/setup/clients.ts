@@ -1,33 +1,96 @@
+import type { Use } from "../../host/toolsets.ts";
 import type { Client, SetupTask } from "./command.ts";
+import type { Questions } from "./questions.ts";
 
 const SERVER_NAME = "discord-nova";
+const PLUGIN_SERVER = "discord";
 const ANSWER_MS = 30_000;
 
-/** Through the client's own command, which knows its config. An entry that is there already is left as it is. */
-export async function register(
-  { name, command, environment }: Client,
-  server: SetupTask["server"],
-): Promise<"added" | "present" | "failed"> {
-  const succeeds = async (...args: string[]): Promise<boolean> => {
-    const options: Deno.CommandOptions = {
+type Server = SetupTask["server"];
+
+/** A client's list of MCP servers, through its own command, which knows its config. */
+class Registry {
+  constructor(private readonly client: Client) {}
+
+  /** A `different` entry may be stale, or the user's own work. */
+  async standingOf({ command, args }: Server): Promise<"absent" | "same" | "different" | "plugin"> {
+    const entry = await this.#run("get", SERVER_NAME);
+    if (entry === undefined) {
+      return (await this.#run("get", PLUGIN_SERVER))?.includes("bin/discord-nova") ? "plugin" : "absent";
+    }
+    const field = (name: string): string | undefined => new RegExp(`^ *${name}: (.*)$`, "im").exec(entry)?.[1];
+    return field("command") === command && field("args") === args.join(" ") ? "same" : "different";
+  }
+
+  async add({ command, args, env }: Server): Promise<boolean> {
+    const variables = Object.entries(env).flatMap(([key, value]) => ["--env", `${key}=${value}`]);
+    const scope = this.client.name === "claude" ? ["--scope", "user"] : [];
+    return await this.#run("add", ...scope, SERVER_NAME, ...variables, "--", command, ...args) !== undefined;
+  }
+
+  async remove(): Promise<void> {
+    await this.#run("remove", SERVER_NAME);
+  }
+
+  /** Undefined if it fails. */
+  async #run(...args: string[]): Promise<string | undefined> {
+    const { success, stdout } = await new Deno.Command(this.client.command, {
       args: ["mcp", ...args],
       clearEnv: true,
-      env: environment,
+      env: this.client.environment,
       stdin: "null",
       signal: AbortSignal.timeout(ANSWER_MS),
-    };
-    return (await new Deno.Command(command, options).output()).success;
-  };
-  if (await succeeds("get", SERVER_NAME)) return "present";
-  const variables = Object.entries(server.env).flatMap(([key, value]) => ["--env", `${key}=${value}`]);
-  const scope = name === "claude" ? ["--scope", "user"] : [];
-  return await succeeds("add", ...scope, SERVER_NAME, ...variables, "--", server.command, ...server.args)
-    ? "added"
-    : "failed";
+    }).output();
+    return success ? new TextDecoder().decode(stdout) : undefined;
+  }
+}
+
+/** Gives whether all that was asked for is in place. */
+export async function connectClients(
+  { clients, register: named, server: usual }: SetupTask,
+  uses: Use[],
+  questions: Questions,
+): Promise<boolean> {
+  const writes = uses.includes("write") || uses.includes("manage");
+  const server = { ...usual, args: writes ? usual.args : [...usual.args, "--read-only"] };
+  let isConnected = true;
+  for (const client of clients) {
+    const isWanted = named?.includes(client.name) ??
+      await questions.confirm(`Add the MCP server to ${client.name}?`, false);
+    if (isWanted && !await connect(client, server, questions)) isConnected = false;
+  }
+  console.log(configForOthers(server));
+  if (/[\\/]_npx[\\/]/.test(server.command)) {
+    questions.say("That path is in npx's cache, which may be cleared. Install the package, and run setup again.");
+  }
+  return isConnected;
+}
+
+async function connect(client: Client, server: Server, questions: Questions): Promise<boolean> {
+  const { name } = client;
+  const registry = new Registry(client);
+  const standing = await registry.standingOf(server);
+  if (standing === "same" || standing === "plugin") {
+    questions.say(`The MCP server is already in ${name}${standing === "plugin" ? ", as a plugin" : ""}.`);
+    return true;
+  }
+  if (standing === "different") {
+    if (!await questions.confirm(`${name} has it with another command or other flags. Replace that?`, false)) {
+      questions.say(
+        `${name} has it with another command or other flags, which were left as they are. To replace them, run ` +
+          `"${name} mcp remove ${SERVER_NAME}", and setup again.`,
+      );
+      return false;
+    }
+    await registry.remove();
+  }
+  const isAdded = await registry.add(server);
+  questions.say(`${isAdded ? "Added" : "Could not add"} the MCP server to ${name}.`);
+  return isAdded;
 }
 
 /** It holds no token: the server reads that from the credentials file. */
-export function configForOthers({ command, args, env }: SetupTask["server"]): string {
+function configForOthers({ command, args, env }: Server): string {
   const entry = { [SERVER_NAME]: { command, args, env: Object.keys(env).length > 0 ? env : undefined } };
   return [
     "For Claude Desktop (claude_desktop_config.json) or Cursor (~/.cursor/mcp.json):",

@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import { type Configuration, loadConfiguration } from "../../host/configuration.ts";
+import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { machineOf } from "../../host/listener/programs.ts";
 import { setupPolicy } from "../../host/sandbox/first_run_policy.ts";
@@ -50,13 +51,21 @@ export function setupCommand(): Command {
     .option("-y, --yes", "ask nothing; this is also how it runs outside a terminal")
     .option("--token-stdin", "read the token from standard input, in place of DISCORD_TOKEN or the saved one")
     .option("--account <id>", "which bot, if there are several")
-    .option("--use <a,b>", `what the bot is for: ${Object.keys(USES).join(", ")} (default write,nova)`)
+    .option(
+      "--use <a,b>",
+      `what the bot is for: ${Object.keys(USES).join(", ")} (default: the saved ones, or write,nova)`,
+    )
     .addOption(
       new Option("--agent <name>", "what Nova answers with (default: the first that is installed)").choices(CLIENTS),
     )
     .option("--time-zone <name>", "such as Europe/Berlin (default: the saved one, or this machine's)")
     .option("--register <a,b>", `add the MCP server to these clients: ${CLIENTS.join(", ")}`)
-    .action(async (flags: SetupFlags) => {
+    .allowExcessArguments()
+    .action(async (flags: SetupFlags, { args: stray }: Command) => {
+      // It may well be the token, which the usual message would repeat.
+      if (stray.length > 0) {
+        throw new UserError("setup takes no arguments. It asks for the token, or reads it with --token-stdin.");
+      }
       const configuration = loadConfiguration({ defaultLogLevel: "error" });
       const clients = findClients(configuration);
       const register = listOf(flags.register, CLIENTS, "--register");
@@ -68,13 +77,14 @@ export function setupCommand(): Command {
         throw new UserError("--time-zone must be an IANA zone such as Europe/Berlin.");
       }
       const { command, args } = selfCommand();
-      // Clients pass on little of their environment, and these decide where the settings are.
-      const moved = Object.entries(Deno.env.toObject()).filter(([name]) =>
-        /^(XDG_(CONFIG|DATA)_HOME|DISCORD_ENV_FILE|DENO_DIR)$/.test(name)
+      const moved = Object.entries(Deno.env.toObject()).filter(([name, value]) =>
+        value && [...SERVER_VARIABLES, "DENO_DIR"].includes(name)
       );
       launch<SetupTask>(setupPolicy(configuration, clients), workerUrl("setup"), configuration, {
-        asks: !flags.yes && !flags.tokenStdin && Deno.stdin.isTerminal(),
-        token: flags.tokenStdin ? (await new Response(Deno.stdin.readable).text()).trim() : undefined,
+        asks: !flags.yes && Deno.stdin.isTerminal(),
+        token: flags.tokenStdin && !Deno.stdin.isTerminal()
+          ? (await new Response(Deno.stdin.readable).text()).trim()
+          : undefined,
         accountId: flags.account,
         uses: listOf(flags.use, Object.keys(USES) as Use[], "--use"),
         agent: flags.agent,

@@ -14,10 +14,11 @@ export class Questions {
     return answered(clack.password({ message }));
   }
 
-  async text(message: string, initialValue: string, problem: (answer: string) => string | undefined): Promise<string> {
+  async text(message: string, usual: string, problem: (answer: string) => string | undefined): Promise<string> {
+    const validate = (answer?: string): string | undefined => problem(answer || usual);
     return this.asks
-      ? await answered(clack.text({ message, initialValue, validate: (answer = "") => problem(answer) }))
-      : initialValue;
+      ? await answered(clack.text({ message, placeholder: usual, defaultValue: usual, validate }))
+      : usual;
   }
 
   async confirm(message: string, unattended: boolean): Promise<boolean> {

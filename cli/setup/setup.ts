@@ -12,10 +12,10 @@ import { cleanToken, type Credential } from "../../host/credentials.ts";
 import { createLog } from "../../host/log.ts";
 import { saveSettings, saveVariable } from "../../host/save_settings.ts";
 import { isTimeZone } from "../../host/time_zone.ts";
-import { type Use, USES } from "../../host/toolsets.ts";
+import { type Use, USES, USUAL_USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { readUserFile } from "../../host/user_files.ts";
-import { configForOthers, register } from "./clients.ts";
+import { connectClients } from "./clients.ts";
 import type { SetupTask } from "./command.ts";
 import { Questions } from "./questions.ts";
 
@@ -38,9 +38,14 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
 
   const saved = cleanToken(parseEnv(readUserFile(credentialsFile) ?? "")[account.tokenEnv] ?? "");
   // The same bot's old token is dead. Another bot's is not ours to throw away.
-  saveVariable(credentialsFile, account.tokenEnv, token, {
-    keepOld: saved !== undefined && saved.split(".")[0] !== token.split(".")[0],
-  });
+  const isOtherBot = saved !== undefined && saved.split(".")[0] !== token.split(".")[0];
+  saveVariable(credentialsFile, account.tokenEnv, token, { keepOld: isOtherBot });
+  if (isOtherBot) questions.say(`This replaces another bot's token, which stays as a comment in ${credentialsFile}.`);
+  if (account.isInherited && !("token" in account && account.token === token)) {
+    questions.say(
+      `${account.tokenEnv} in your environment has another token, and comes before the saved one. Unset it.`,
+    );
+  }
   questions.say(
     `The bot is ${(await bot.self()).username}, and its owner is ${await ownerOf(bot, application, settings.ownerId)}.`,
   );
@@ -52,10 +57,12 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
       : "Message Content is on.",
   );
 
-  const uses = task.uses ?? await questions.some<Use>("What is it for?", USES, ["write", "nova"]);
+  const uses = task.uses ?? await questions.some<Use>("What is it for?", USES, settings.uses ?? USUAL_USES);
   const servers = await bot.servers();
   questions.say(
-    `It is in ${servers.length} server(s). This link adds it to one, with no more permissions than that needs:`,
+    `It is in ${servers.length} server${
+      servers.length === 1 ? "" : "s"
+    }. This link adds it to one, with no more permissions than that needs:`,
   );
   // Bare, so that no frame is copied with it.
   console.log(inviteLink(application.id, uses));
@@ -81,11 +88,12 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   }
   saveSettings(join(folders.settings, "nova.json"), [
     [["timeZone"], timeZone],
+    [["uses"], uses],
     ...agent ? [[["agent", "backend"], agent] as [string[], string]] : [],
   ]);
   if (Deno.build.os !== "windows") Deno.chmodSync(folders.settings, 0o700);
   questions.say(
-    `Saved the token, the zone ${timeZone}${agent ? ` and the agent ${agent}` : ""} in ${folders.settings}.`,
+    `Saved the token${agent ? `, the agent ${agent}` : ""} and the zone ${timeZone} in ${folders.settings}.`,
   );
 
   const isConnected = await connectClients(task, uses, questions);
@@ -136,30 +144,4 @@ async function check(written: string, { id, tokenEnv }: Credential, configuratio
 async function ownerOf(bot: Bot, { team, owner }: APIApplication, ownerId: string | undefined): Promise<string> {
   const id = ownerId ?? team?.owner_user_id;
   return id ? (await bot.user(id)).username : owner?.username ?? "unknown";
-}
-
-async function connectClients(
-  { clients, register: named, server: usual }: SetupTask,
-  uses: Use[],
-  questions: Questions,
-): Promise<boolean> {
-  const writes = uses.includes("write") || uses.includes("manage");
-  const server = { ...usual, args: writes ? usual.args : [...usual.args, "--read-only"] };
-  let isConnected = true;
-  for (const client of clients) {
-    const isWanted = named
-      ? named.includes(client.name)
-      : await questions.confirm(`Add the MCP server to ${client.name}?`, false);
-    if (!isWanted) continue;
-    const outcome = await register(client, server);
-    isConnected &&= outcome !== "failed";
-    const words = {
-      added: "Added the MCP server to",
-      present: "The MCP server is already in",
-      failed: "Could not add the MCP server to",
-    };
-    questions.say(`${words[outcome]} ${client.name}.`);
-  }
-  console.log(configForOthers(server));
-  return isConnected;
 }

@@ -6,7 +6,7 @@ import { spawnSelf } from "../sandbox/self.ts";
 import { UserError } from "../user_error.ts";
 import { validate } from "../validate.ts";
 import { folderOf, makePlan, type Plan } from "./plan.ts";
-import { readRecord } from "./record.ts";
+import { readRecord, writeRecord } from "./record.ts";
 import { controlSchema, type Report, type Scope } from "./scope.ts";
 
 const ANSWER_MS = 5000;
@@ -62,7 +62,14 @@ export async function startListener(folder: string, scopes: Scope[], plan: () =>
 
 /** With no places, all of them. */
 export async function stopListener(folder: string, places?: string[]): Promise<Report> {
-  return await ask<Report>(folder, "stop", { places }, START_MS) ?? { ...await statusOf(folder), unchanged: true };
+  const stopped = await ask<Report>(folder, "stop", { places }, START_MS);
+  if (stopped) return stopped;
+  let report = await statusOf(folder);
+  // It is now off because the owner wants it so.
+  if (report.state === "failed" && !places?.length) {
+    writeRecord(folder, { report: report = { ...report, state: "stopped" } });
+  }
+  return { ...report, unchanged: true };
 }
 
 /** The launcher's side of the listener tools. */

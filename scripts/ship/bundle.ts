@@ -1,5 +1,6 @@
-import { cpSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { parseArgs, type ParseArgsOptionsConfig } from "node:util";
 import { runFlags } from "../../host/sandbox/self.ts";
 
 export const EXE = Deno.build.os === "windows" ? ".exe" : "";
@@ -27,6 +28,8 @@ export function placeBundle(folder: string): string {
   const deno = join(folder, `deno${EXE}`);
   // A program that is running cannot be written to, but it can be replaced.
   Deno.copyFileSync(Deno.execPath(), `${deno}.new`);
+  // Windows only lets it be moved aside.
+  if (EXE && existsSync(deno)) Deno.renameSync(deno, `${deno}.old`);
   Deno.renameSync(`${deno}.new`, deno);
   const start = join(folder, EXE ? "discord-nova.cmd" : "discord-nova");
   const script = EXE
@@ -39,4 +42,12 @@ export function placeBundle(folder: string): string {
 export function fail(message: string): never {
   console.error(message);
   Deno.exit(1);
+}
+
+export function readFlags<const Options extends ParseArgsOptionsConfig>(options: Options) {
+  try {
+    return parseArgs({ args: Deno.args, options }).values;
+  } catch {
+    fail(`This task takes only ${Object.keys(options).map((name) => `--${name}`).join(", ")}; see docs/setup.md.`);
+  }
 }

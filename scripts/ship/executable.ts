@@ -33,8 +33,8 @@ export async function compile(target: string, output: string): Promise<void> {
     env: { NO_COLOR: "1", RUST_BACKTRACE: "0" },
   }).output();
   if (success) return;
-  const said = new TextDecoder().decode(stderr);
-  const isDownload = /denort|download/i.test(said);
+  const said = new TextDecoder().decode(stderr).replace(/^[^]*?(?=^error:)/m, "");
+  const isDownload = /https:\S*denort|download(ing)? .*denort/i.test(said);
   throw new Error(
     isDownload
       ? `Cannot compile for ${target}: Deno's base runtime (denort) could not be downloaded. Compile on a machine that ` +

@@ -28,5 +28,8 @@ const main = fileURLToPath(new URL("lib/main.js", import.meta.url));
 const child = spawn(findDeno(), ["run", ...require("./package.json").denoFlags, main, ...process.argv.slice(2)], {
   stdio: "inherit",
 });
-for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"]) process.on(signal, () => child.kill(signal));
+for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"]) {
+  // On Windows the console has told the child already, and `kill` would give it no time to end well.
+  process.on(signal, () => process.platform === "win32" || child.kill(signal));
+}
 child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));

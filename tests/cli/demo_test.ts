@@ -4,7 +4,13 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 
 function startDemo(...flags) {
   const args = ["run", "-A", "--cached-only", `${import.meta.dirname}/../../scripts/demo.ts`, ...flags];
-  return new Deno.Command(Deno.execPath(), { args, stdout: "piped", stderr: "null", env: { NO_COLOR: "1" } }).spawn();
+  return new Deno.Command(Deno.execPath(), {
+    args,
+    stdin: "null",
+    stdout: "piped",
+    stderr: "null",
+    env: { NO_COLOR: "1" },
+  }).spawn();
 }
 
 Deno.test("the demo shows today's activity, a search, the talk around a hit, a ticket answered, and Nova", async () => {

@@ -89,10 +89,29 @@ Deno.test("doctor passes a good set-up, and gives each failure its fix and the e
     "server Closed",
     "agent (openai)",
   ]);
+  await nova.cli("stop");
+  assert.ok(!(await failures()).includes("listener (default)"));
   discord.revokeToken(bot);
-  assert.ok((await failures()).includes("token (default)"));
+  assert.match((await nova.cli("doctor")).stdout, /fail +token.*\n.*unset DISCORD_TOKEN in your environment/);
   write("nova.json", "{nope");
   assert.deepEqual(await failures(), ["settings"]);
+});
+
+Deno.test("doctor checks for the uses that setup saved, and setup names a token that would hide its own", async () => {
+  await using discord = await startDiscord();
+  const bot = discord.addBot("nova");
+  discord.addServer("Acme", { members: [bot], everyone: ["ViewChannel", "ReadMessageHistory", "Connect"] });
+  using home = makeHome({ env: { DISCORD_API_BASE_URL: discord.apiUrl, DISCORD_CODEX_COMMAND: "~/none" } });
+  const stale = { ...home, env: { ...home.env, DISCORD_BOT_TOKEN: "stale" } };
+  assert.match(
+    (await run(stale, ["setup", "--token-stdin", "--use", "read"], bot.token)).text,
+    /another token.*Unset it/,
+  );
+  assert.match((await run(home, ["setup"])).text, /permissions=1115136/);
+  assert.match((await run(home, ["doctor"])).text, /ok +server Acme/);
+  await run(home, ["setup", "--use", "manage"]);
+  assert.match((await run(home, ["doctor"])).text, /warn +server Acme.*Manage Roles/);
+  assert.ok(!(await run(home, ["setup", bot.token])).text.includes(bot.token));
 });
 
 Deno.test("on Windows, the program behind an npm shim is what gets run", () => {

@@ -82,7 +82,7 @@ Deno.test("roots are granted only while a tool needs them, and never over the se
   await using none = await startMcp();
   assert.ok(!(await none.client.listTools()).tools.some(({ name }) => name.startsWith("project_")));
   const granted = async (...flags) =>
-    (await runCli(["permissions", "mcp", ...flags], { settings, files })).stdout.match(/(?<=\/)(app|out)\b/g);
+    (await runCli(["permissions", "mcp", ...flags], { settings, files })).stdout.match(/(?<=[\\/])(app|out)\b/g);
   assert.deepEqual(await granted(), ["app", "out"]);
   assert.deepEqual(await granted("--read-only"), ["app"]);
   assert.equal(await granted("--toolsets", "read"), null);

@@ -115,7 +115,9 @@ Deno.test("with no command and no terminal it serves MCP, and answers what was p
 Deno.test("the server exits when its client goes or it is told to, even in the middle of a call", async () => {
   await using scene = await openScene();
   using home = makeHome({ env: signIn(scene.discord, scene.bot) });
-  for (const [leave, expected] of [[(_, input) => input.close(), 0], [(child) => child.kill("SIGTERM"), 143]]) {
+  const ways = [[(_, input) => input.close(), 0], [(child) => child.kill("SIGTERM"), 143]];
+  // Windows ends a process without telling it.
+  for (const [leave, expected] of ways.slice(0, Deno.build.os === "windows" ? 1 : 2)) {
     const gate = scene.discord.hold({ path: "/users/@me/guilds" });
     const child = spawnProduct(["mcp"], home);
     const input = child.stdin.getWriter();

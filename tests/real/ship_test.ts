@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { cpSync, existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import project from "../../deno.json" with { type: "json" };
+import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, withCodex } from "../support/codex.ts";
 import { QUICK, setStage } from "../support/nova.ts";
@@ -45,7 +46,7 @@ async function run(command, args, env, cwd) {
     cwd: cwd ?? env.HOME,
     stdin: "null",
   }).output();
-  assert.ok(success, new TextDecoder().decode(stderr));
+  assert.ok(success, new TextDecoder().decode(stderr) + new TextDecoder().decode(stdout));
   return new TextDecoder().decode(stdout);
 }
 
@@ -148,17 +149,23 @@ Deno.test("the real Codex adds the plugin, gets its skill, and calls one of its 
     /alice: hello there/,
   );
   assert.match(JSON.stringify(nova.model.requests[0].body), /discord:use-discord/);
+  const { env_vars } = JSON.parse(Deno.readTextFileSync(join(ROOT, "plugin/.mcp.json"))).mcpServers.discord;
+  assert.deepEqual(SERVER_VARIABLES.filter((name) => !env_vars.includes(name)), []);
 });
 
 Deno.test("setup registers with the real Claude Code and Codex, and Claude Code calls one of the tools", async () => {
-  await using nova = await clientStage(withClaude());
+  await using nova = await setStage({ agent: withClaude(), script: readGeneral });
+  nova.general.post(nova.alice, "hello there");
   const env = {
-    ...nova.env,
+    ...nova.home.env,
     PATH: [dirname(pinnedClaude().command), dirname(pinnedCodex().command), WITHOUT_DENO].join(":"),
   };
-  const setup = () => run(PRODUCT.command, [...PRODUCT.args, "setup", "--register", "claude,codex"], env);
+  const setup = (...flags) =>
+    run(PRODUCT.command, [...PRODUCT.args, "setup", "--register", "claude,codex", ...flags], env);
   assert.match(await setup(), /Added the MCP server to codex.\nAdded the MCP server to claude/);
   assert.match(await setup(), /already in codex.\n.*already in claude/);
+  await assert.rejects(setup("--use", "read"), /codex has it with another[^]*claude mcp remove discord-nova/);
+  assert.ok(Deno.readTextFileSync(join(env.HOME, ".claude.json")).includes(nova.discord.apiUrl));
   assert.ok(!Deno.readTextFileSync(join(env.HOME, ".claude.json")).includes(nova.bot.token));
   const args = ["-p", "what is in #general?", "--tools", "", "--allowedTools", "mcp__discord-nova"];
   assert.match(await run(pinnedClaude().command, args, env), /alice: hello there/);
@@ -180,9 +187,9 @@ Deno.test("in a terminal, no command shows help, and setup asks for the token wi
   assert.match(await inTerminal([]), /Usage: discord-nova/);
   const answers = [[/bot's token/, "wrong"], [/does not accept/, nova.bot.token], [/What is it for/, ""], [
     /time zone/,
-    "",
+    "Asia/Tokyo",
   ]];
   const shown = await inTerminal(["setup", "--register", ""], answers);
-  assert.match(shown, /its owner is owner[^]*Saved the token/);
+  assert.match(shown, /its owner is owner[^]*Saved the token and the zone Asia\/Tokyo/);
   assert.ok(!shown.includes(nova.bot.token) && existsSync(join(nova.home.settingsFolder, ".env")));
 });
