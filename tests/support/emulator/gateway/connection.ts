@@ -63,6 +63,10 @@ export class Connection {
     this.#release();
   }
 
+  askForHeartbeat() {
+    if (this.session) this.#send(Op.Heartbeat, null);
+  }
+
   silence({ dead }) {
     this.isSilent = true;
     if (dead) this.socket.pause();

@@ -54,6 +54,11 @@ export class Gateway {
     for (const connection of this.#open) connection.close(code);
   }
 
+  /** Discord may ask for a heartbeat at any time. */
+  askForHeartbeat() {
+    for (const connection of this.#open) connection.askForHeartbeat();
+  }
+
   askToReconnect() {
     for (const connection of this.#open) connection.dismiss(Op.Reconnect, null);
   }

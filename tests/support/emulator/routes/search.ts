@@ -97,7 +97,9 @@ export const searchRoutes = {
       }
 
       const { offset = 0, limit = 25 } = query;
-      const entries = guild.search.withStaleEntries(findHits(readable, query));
+      const entries = guild.search.withStaleEntries(
+        findHits(readable, query).filter((hit) => !guild.search.pending.has(hit)),
+      );
       const page = entries.slice(offset, offset + limit).filter(Boolean);
       const threads = [...new Set(page.map(({ channel }) => channel))].filter(({ isThread }) => isThread);
       return {

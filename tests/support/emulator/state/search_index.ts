@@ -2,6 +2,8 @@ import { embedTexts, textBlocks } from "./carriers.ts";
 
 /** The ways in which a server's search lags behind its messages. */
 export class SearchIndex {
+  /** Messages that are in here are not found yet. */
+  pending = new Set();
   #refusals = 0;
   #retryAfter = 0;
   #staleEvery = Infinity;

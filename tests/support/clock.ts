@@ -1,0 +1,45 @@
+import { followClockFile } from "../../host/clock_file.ts";
+
+/** A wall clock that this test, its emulator and its listener share. Give the listener `env`. */
+export function controlClock(start) {
+  const realNow = Date.now;
+  const folder = Deno.realPathSync(Deno.makeTempDirSync());
+  const path = `${folder}/offset`;
+  const set = (time) => {
+    Deno.writeTextFileSync(`${path}.new`, `${new Date(time).getTime() - realNow()}`);
+    Deno.renameSync(`${path}.new`, path);
+  };
+  set(start);
+  const following = followClockFile(path);
+  return {
+    env: { DISCORD_CLOCK_FILE: path },
+    set,
+    /** As after a suspend: no timer has noticed, and the next heartbeat does. */
+    jump({ discord }, time) {
+      set(time);
+      discord.gateway.askForHeartbeat();
+    },
+    [Symbol.dispose]() {
+      following[Symbol.dispose]();
+      Deno.removeSync(folder, { recursive: true });
+    },
+  };
+}
+
+/** Schedules are not pushed, so this asks until one passes the test. */
+export async function scheduleWhen(nova, { kind, id }, test) {
+  for (;; await new Promise((next) => setTimeout(next, 10))) {
+    const schedule = await nova.order(kind, { operation: "status", id });
+    if (schedule?.id && test(schedule)) return schedule;
+  }
+}
+
+/** Waits until it has run since `time`, and whatever it had to say has arrived. */
+export const ranSince = (nova, schedule, time) =>
+  scheduleWhen(nova, schedule, ({ lastRunAt, pendingDelivery }) => lastRunAt >= time && !pendingDelivery);
+
+export async function addSchedule(nova, kind, configuration) {
+  const schedule = await nova.order(kind, { operation: "add", configuration });
+  if (schedule.error) throw new Error(schedule.error);
+  return schedule;
+}
