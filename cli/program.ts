@@ -27,6 +27,7 @@ Variables, from the environment or from ~/.config/discord-mcp/.env:
   DISCORD_INSTRUCTIONS_DIR       a folder with your own mcp-server.md or nova/*.md
   DISCORD_CODEX_COMMAND          where Codex is (or CODEX_CLI_PATH)
   DISCORD_API_BASE_URL           a REST proxy (default https://discord.com/api)
+  DISCORD_CLOCK_FILE             for tests: moves the listener's clock
 
 Other settings are in ~/.config/discord-mcp/nova.json. XDG_CONFIG_HOME moves that folder.`;
 

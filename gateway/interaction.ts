@@ -21,8 +21,9 @@ export class Responder {
     });
   }
 
-  suggest(values: string[]): Promise<void> {
-    const choices = values.filter(({ length }) => length <= 100).slice(0, 25).map((value) => ({ name: value, value }));
+  suggest(all: { name: string; value: string }[]): Promise<void> {
+    const choices = all.filter(({ value }) => value.length <= 100).slice(0, 25)
+      .map(({ name, value }) => ({ name: name.slice(0, 100).toWellFormed(), value }));
     return this.#callBack(Callback.ApplicationCommandAutocompleteResult, { choices });
   }
 

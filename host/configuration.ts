@@ -26,6 +26,8 @@ export interface Configuration {
   /** The owner's replacement for the MCP server's instructions. */
   instructions: string | undefined;
   instructionsFolder: string | undefined;
+  /** For tests. */
+  clockFile: string | undefined;
 }
 
 export interface Flags {
@@ -60,6 +62,7 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
       maxTotalBytes: options.DISCORD_MAX_TOTAL_IMAGE_BYTES,
     },
     log: { level: options.DISCORD_LOG_LEVEL, format: options.DISCORD_LOG_FORMAT },
+    clockFile: variables.DISCORD_CLOCK_FILE,
     instructionsFolder,
     instructions: instructionsFolder &&
       readUserFile(join(instructionsFolder, "mcp-server.md")),

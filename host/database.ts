@@ -23,3 +23,15 @@ export function openDatabase(path: string, migrations: string[]): DatabaseSync {
   }
   return database;
 }
+
+/** All of the work's changes, or none. */
+export function atomically<Result>(database: DatabaseSync, work: () => Result): Result {
+  database.exec("BEGIN");
+  try {
+    const result = work();
+    database.exec("COMMIT");
+    return result;
+  } finally {
+    if (database.isTransaction) database.exec("ROLLBACK");
+  }
+}

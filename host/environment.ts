@@ -83,6 +83,7 @@ const KNOWN = [
     "TOOLSETS",
     "INSTRUCTIONS_DIR",
     "CODEX_COMMAND",
+    "CLOCK_FILE",
   ].map((name) => `DISCORD_${name}`),
 ];
 
@@ -92,7 +93,7 @@ export function readOptions(variables: Variables): z.output<typeof optionsSchema
 
 /** What decides how the server behaves and where its settings are. None is a token. Clients pass on little unless told. */
 export const SERVER_VARIABLES = [
-  ...KNOWN.filter((name) => !name.endsWith("TOKEN")),
+  ...KNOWN.filter((name) => !/TOKEN|CLOCK/.test(name)),
   "XDG_CONFIG_HOME",
   "XDG_DATA_HOME",
   "CODEX_HOME",

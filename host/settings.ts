@@ -17,6 +17,16 @@ const text = (max: number) => z.optional(z.string().check(z.maxLength(max)));
 const whole = (min: number, max: number) => z.optional(z.int().check(z.gte(min), z.lte(max)));
 const on = z._default(z.boolean(), true);
 
+export const conversationSchema = z.strictObject({
+  model: text(128),
+  reasoningEffort: text(32),
+  serviceTier: z.optional(z.enum(["priority", "default"])),
+  timeoutMs: whole(1000, 900_000),
+  toolTimeoutMs: whole(1000, 120_000),
+  maxToolCalls: whole(1, 100),
+  paused: z.optional(z.boolean()),
+});
+
 function isPlainWebAddress(address: string): boolean {
   return URL.canParse(address) && /^https?:\/\/[^@?#*\s]+$/i.test(address);
 }
@@ -73,15 +83,7 @@ function settingsSchema(home: string) {
     })),
     conversations: z.optional(z.record(
       z.string().check(z.regex(/^[\w-]{1,40}:\d{17,20}$/, "must be <account>:<channel ID>")),
-      z.strictObject({
-        model: text(128),
-        reasoningEffort: text(32),
-        serviceTier: z.optional(z.enum(["priority", "default"])),
-        timeoutMs: whole(1000, 900_000),
-        toolTimeoutMs: whole(1000, 120_000),
-        maxToolCalls: whole(1, 100),
-        paused: z.optional(z.boolean()),
-      }),
+      conversationSchema,
     )),
   });
 }

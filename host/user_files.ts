@@ -44,6 +44,8 @@ export function parseUserJson(text: string, source: string): unknown {
     ? "Write each backslash twice, or use forward slashes."
     : text.startsWith("```", first.offset)
     ? "Remove the lines of backticks around it."
+    : /[{[:,]\s*[“”„‘’]|[“”‘’]\s*[}\]:,]/.test(text)
+    ? 'It has curly quotes, as phones type them. Use straight double quotes (").'
     : code === "InvalidSymbol"
     ? 'Put keys and text in straight double quotes (").'
     : "Check the commas, quotes and brackets there.";

@@ -1,4 +1,4 @@
-/** The listener's database. Add to the end, and never change one that has been released. It holds no message text. */
+/** The listener's database. Add to the end, and never change one that has been released. */
 export const MIGRATIONS: string[] = [
   `CREATE TABLE inbox (
     message_id TEXT PRIMARY KEY,
@@ -38,4 +38,10 @@ export const MIGRATIONS: string[] = [
     used INTEGER NOT NULL,
     issued_at INTEGER NOT NULL
   ) STRICT`,
+  `CREATE TABLE letters (id TEXT PRIMARY KEY, letter TEXT NOT NULL) STRICT;
+  CREATE TABLE sources (source TEXT PRIMARY KEY, current INTEGER NOT NULL) STRICT;
+  CREATE TABLE proposals (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+  CREATE TABLE schedules (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+  CREATE TABLE research_jobs (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+  CREATE TABLE carried_over (key TEXT PRIMARY KEY) STRICT`,
 ];

@@ -1,3 +1,4 @@
+import type { DatabaseSync } from "node:sqlite";
 import type { APIUser } from "discord-api-types/v10";
 import type { Accounts } from "../gateway/account.ts";
 import type { Bot } from "../gateway/bot.ts";
@@ -6,8 +7,10 @@ import type { Log } from "../host/log.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import type { Agents, Limits } from "./agents/agents.ts";
 import type { SettingsStore } from "./conversation/settings.ts";
+import type { Sources } from "./conversation/sources.ts";
 import type { Buttons } from "./delivery/buttons.ts";
 import type { Outbox } from "./delivery/outbox.ts";
+import type { Feature } from "./feature.ts";
 import type { Inbox } from "./listener/inbox.ts";
 import type { Unanswered } from "./listener/rules.ts";
 import type { Statistics } from "./listener/statistics.ts";
@@ -29,9 +32,12 @@ export interface Nova {
   ownerName: string;
   /** The owner's DM, which is opened when it is first needed. */
   directChannelId(): Promise<string>;
+  database: DatabaseSync;
+  features: Feature[];
   agents: Agents;
   limits: Limits;
   settings: SettingsStore;
+  sources: Sources;
   buttons: Buttons;
   unanswered: Unanswered;
   inbox: Inbox;

@@ -1,3 +1,4 @@
+import { followClockFile } from "../../host/clock_file.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Order, Scope } from "../../host/listener/scope.ts";
 import { Peer } from "../../host/peer.ts";
@@ -7,6 +8,7 @@ import { Listener } from "../../nova/listener/listener.ts";
 type Params = Order & { scopes: Scope[]; isRestart: boolean };
 
 enterCompartment<Plan>(async ({ task: plan, askHelper, onLine }) => {
+  if (plan.configuration.clockFile) followClockFile(plan.configuration.clockFile);
   const listener = new Listener(plan, askHelper);
   const supervisor = new Peer(console.log, (method, { scopes, isRestart, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, isRestart);

@@ -2,9 +2,11 @@ import type { Settings } from "../settings.ts";
 import { UserError } from "../user_error.ts";
 import { environmentFor, findProgram, type Machine, readKey } from "./programs.ts";
 
+export const CODEX_MODEL = "gpt-6.1-sol";
+
 const PROGRAMS = {
   codex: {
-    model: "gpt-6.1-sol",
+    model: CODEX_MODEL,
     variables: /^(CODEX_(HOME|API_KEY|CA_CERTIFICATE)|OPENAI_(API_KEY|BASE_URL))$/,
     usual: ["~/.local/bin/codex", "/Applications/ChatGPT.app/Contents/Resources/codex"],
     missing: 'Cannot find Codex. Install it with "npm install -g @openai/codex" and run "codex login"',

@@ -72,7 +72,12 @@ export interface Report {
 }
 
 /** A row of Nova's command table, for a scope's place or for any channel. */
-const orderSchema = z.object({ action: z.string(), place: scopeSchema.shape.place, value: z.string() });
+const orderSchema = z.object({
+  action: z.string(),
+  place: scopeSchema.shape.place,
+  value: z.string(),
+  fields: z.optional(z.record(z.string(), z.unknown())),
+});
 export type Order = z.output<typeof orderSchema>;
 
 /** What a sandboxed mode may ask the launcher to do with a listener. */

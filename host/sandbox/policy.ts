@@ -1,4 +1,5 @@
 import type { Configuration } from "../configuration.ts";
+import { oldFilesOf } from "../listener/old_files.ts";
 import type { Plan } from "../listener/plan.ts";
 
 export const MODES = ["mcp", "call", "listen", "setup", "doctor", "decode", "web"] as const;
@@ -78,9 +79,11 @@ export function toolPolicy(configuration: Configuration): Policy {
   };
 }
 
-export function listenPolicy({ configuration, folder, memoryFolder, agents, voice }: Plan): Policy {
+export function listenPolicy({ configuration, accountId, folder, memoryFolder, agents, voice }: Plan): Policy {
   const tools = toolPolicy(configuration);
-  const { instructionsFolder, settings } = configuration;
+  const { instructionsFolder, clockFile, settings } = configuration;
+  const { conversations, schedules, digests } = oldFilesOf(configuration, accountId);
+  const old = [conversations, ...settings.reminders ? [schedules, digests] : []];
   const own = [{ target: folder, why: "this bot's database" }, { target: memoryFolder, why: "saved notes" }];
   const backEnds = agentGrants(agents.backEnds);
   const speech = "missing" in voice ? undefined : voice.transcriber;
@@ -99,6 +102,8 @@ export function listenPolicy({ configuration, folder, memoryFolder, agents, voic
       ...own,
       ...tools.read,
       ...instructionsFolder ? [{ target: `${instructionsFolder}/nova`, why: "Nova's instructions" }] : [],
+      ...old.map((target) => ({ target, why: "what discord-mcp 2.11 stored, to carry over" })),
+      ...clockFile ? [{ target: clockFile, why: "a test's clock" }] : [],
     ],
     write: own,
     run: [

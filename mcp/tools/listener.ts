@@ -81,18 +81,26 @@ export const novaControl = defineTool({
     directMessages: arg.off,
     allServers: arg.off,
     value: z.string().max(4000).default(""),
+    operation: z.string().max(40).optional(),
     id: z.string().max(240).optional(),
+    configuration: z.looseObject({}).optional(),
+    decision: z.string().max(40).optional(),
     delivered: z.boolean().optional(),
     ...account,
   }),
   effect: "adds",
-  async run({ action, value, id, delivered, ...input }, call) {
+  async run({ action, value, operation, id, configuration, decision, delivered, ...input }, call) {
     if (input.directMessages && (input.channelId || input.allServers)) {
       throw new UserError("directMessages names a conversation by itself.");
     }
     const accountId = call.discord.bots(input.accountId)[0]?.accountId ?? "";
     const place = input.channelId ? (await arg.locate(input, call)).channelId : input.allServers ? "servers" : "dms";
-    const order = { action, place, value: id ? JSON.stringify({ id, delivered }) : value };
+    const order = {
+      action,
+      place,
+      value,
+      fields: { operation, id, configuration, decision, delivered, guild: input.guildId },
+    };
     return call.askHelper("listener", { action: "order", accountId, order } satisfies Control, call.signal);
   },
 });

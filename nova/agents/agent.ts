@@ -11,7 +11,30 @@ export interface Agent {
   models(): Promise<Model[] | undefined>;
   /** The account's usage, as far as the service reports it. */
   usage(): Promise<UsageWindow[]>;
+  /** Only Codex has them. */
+  readonly apps?: Apps;
   close(): void;
+}
+
+/** The owner's connected apps, with no model and no guard in between. */
+export interface Apps {
+  list(signal: AbortSignal): Promise<AppTool[]>;
+  call(tool: string, input: object, signal: AbortSignal): Promise<AppResult>;
+}
+
+export interface AppTool {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema?: object;
+  annotations?: { title?: string; readOnlyHint?: boolean; destructiveHint?: boolean };
+  _meta?: { connector_name?: string };
+}
+
+export interface AppResult {
+  content?: { type: string; text?: string; data?: string; resource?: { text?: string } }[];
+  structuredContent?: unknown;
+  isError?: boolean | null;
 }
 
 export interface Model {

@@ -171,6 +171,7 @@ class ChatThread implements Thread {
       type: "function",
       function: { ...about, parameters },
     }));
+    const offered = [...functions, ...hostedSearch(this.plan.baseUrl, webSearch)];
     return {
       model,
       stream: true,
@@ -178,7 +179,8 @@ class ChatThread implements Thread {
       // Only when asked for, since a model that does not reason may refuse it.
       reasoning_effort: effort,
       messages: [{ role: "system", content: instructions }, ...this.#history.messages, ...more],
-      tools: [...functions, ...hostedSearch(this.plan.baseUrl, webSearch)],
+      // An empty list is refused.
+      tools: offered.length > 0 ? offered : undefined,
     };
   }
 }

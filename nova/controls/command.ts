@@ -15,6 +15,10 @@ export interface Where {
 
 export interface Invocation extends Parts, Where {
   value: string;
+  /** A slash command's options, or the MCP tool's other arguments. */
+  fields: Record<string, unknown>;
+  /** An MCP client gave it, so it may be a model's idea. */
+  byTool?: boolean;
   /** The ID of the message or interaction that gave it. */
   id: string;
   /** The message that was replied to, or whose button was pressed. */
@@ -31,11 +35,26 @@ export interface Reply {
   /** For the MCP tool, beside the text. */
   data?: Record<string, unknown>;
   buttons?: Button[];
+  /** The DM is told anyway, so a typed command needs no reply. */
+  isToldAnyway?: boolean;
 }
+
+/** One of a slash command's options, all of which are text. */
+export interface Option {
+  name: string;
+  description: string;
+  required?: boolean;
+  choices?: string[];
+  suggest?(call: Invocation): Promise<Suggestion[]> | Suggestion[];
+}
+
+export type Suggestion = string | { name: string; value: string };
 
 /** One row of the table that serves text, slash commands, buttons and the MCP tool. A refusal is a `UserError`. */
 export interface Command {
   name: string;
+  /** Also accepted when typed. */
+  alias?: string;
   description: string;
   /** `text` is `nova <name>`, `slash` is `/nova <name>`, and `own` is a slash command of its own. Any can be a button. */
   ways: ("text" | "slash" | "tool" | "own")[];
@@ -50,8 +69,10 @@ export interface Command {
     looksLike?: RegExp;
     /** Its punctuation is part of it. */
     isFreeText?: boolean;
-    suggest?(call: Invocation): Promise<string[]> | string[];
+    suggest?: Option["suggest"];
   };
+  /** For the slash command, in place of `argument`. */
+  options?: Option[];
   /** It works where Nova is not listening, too. */
   anywhere?: boolean;
   run(call: Invocation): Promise<Reply> | Reply;
@@ -61,6 +82,14 @@ export const EVERY_WAY: Command["ways"] = ["text", "slash", "tool"];
 
 export function usageOf({ name, usage, argument }: Command): string {
   return usage ?? `nova ${name}${!argument ? "" : argument.required ? ` <${argument.name}>` : ` [${argument.name}]`}`;
+}
+
+export function optionsOf({ options, argument, description }: Command): Option[] {
+  return options ?? (argument ? [{ ...argument, description }] : []);
+}
+
+export function assertDirect({ guildId, channelId }: Where): void {
+  if (guildId || !channelId) throw new UserError("That works only in your DM with me.");
 }
 
 export function inScope({ scope, channelId }: Where): { scope: Scope; key: string } {

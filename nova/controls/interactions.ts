@@ -3,9 +3,9 @@ import { Responder } from "../../gateway/interaction.ts";
 import { aborting } from "../../gateway/rest/wait.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import type { Parts } from "../listener/parts.ts";
-import { type Command, type Reply, usageOf } from "./command.ts";
+import { type Option, optionsOf, type Reply, usageOf } from "./command.ts";
 import { nearest } from "./nearest.ts";
-import { COMMANDS, commandsBy, invocationOf, noSuchCommand, type Occasion, perform } from "./table.ts";
+import { commandsOf, invocationOf, noSuchCommand, type Occasion, perform } from "./table.ts";
 
 /** Suggestions cannot be deferred, so a back end that is slow to list its models is not waited for. */
 const SUGGEST_MS = 1500;
@@ -13,6 +13,7 @@ const SUGGEST_MS = 1500;
 interface Options {
   name: string;
   value?: unknown;
+  focused?: boolean;
   options?: Options[];
 }
 
@@ -49,15 +50,21 @@ export async function handleInteraction(interaction: APIInteraction, parts: Part
   ) return;
   const data: Options = interaction.data;
   const { name = "", options = [] } = (data.name === "nova" ? data.options?.[0] : data) ?? {};
-  const command = commandsBy(data.name === "nova" ? "slash" : "own").find((one) => one.name === name);
+  const command = commandsOf(nova, data.name === "nova" ? "slash" : "own").find((one) => one.name === name);
   // The bot may have commands that another program serves.
   if (!command && data.name !== "nova") return;
-  const asked = { ...occasion, value: `${options[0]?.value ?? ""}`.trim() };
+  const fields = Object.fromEntries(options.map(({ name, value }) => [name, `${value ?? ""}`.trim()]));
   if (interaction.type === InteractionType.ApplicationCommandAutocomplete) {
-    return responder.suggest(isOwner && command ? await suggestions(command, asked, parts) : []);
+    const typing = options.find(({ focused }) => focused)?.name ?? "";
+    const option = isOwner && command && optionsOf(command).find((one) => one.name === typing);
+    const asked = { ...occasion, fields, value: fields[typing] ?? "" };
+    return responder.suggest(option ? await suggestions(option, asked, parts) : []);
   }
+  const asked = { ...occasion, fields, value: command?.options ? "" : Object.values(fields)[0] ?? "" };
   if (!isOwner) return responder.refuse("Only Nova's owner can use this command.");
-  return command ? answer(() => perform(command, asked, parts)) : responder.refuse(noSuchCommand(name, "slash"));
+  return command
+    ? answer(() => perform(command, asked, parts))
+    : responder.refuse(noSuchCommand(name, commandsOf(nova, "slash")));
 }
 
 async function press(
@@ -67,13 +74,12 @@ async function press(
 ): Promise<Reply> {
   const { buttons } = parts.nova;
   const pressed = buttons.take(data.custom_id, occasion.channelId ?? "");
-  const command = COMMANDS.find(({ name }) => name === pressed?.command);
+  const command = commandsOf(parts.nova).find(({ name }) => name === pressed?.command);
   if (!pressed || !command) return { text: "That button has expired. `nova help` lists what to type instead." };
   if (pressed.state !== "fresh") {
+    const typed = command.argument?.required ? `nova ${command.name} ${pressed.value}` : usageOf(command);
     return {
-      text: `That button has ${pressed.state === "used" ? "been used" : "expired"}. Type \`${
-        usageOf(command)
-      }\` instead.`,
+      text: `That button has ${pressed.state === "used" ? "been used" : "expired"}. Type \`${typed}\` instead.`,
     };
   }
   const reply = await perform(command, { ...occasion, value: pressed.value, about: message }, parts);
@@ -81,10 +87,16 @@ async function press(
   return reply;
 }
 
-async function suggestions({ argument }: Command, occasion: Occasion, parts: Parts): Promise<string[]> {
-  const listing = Promise.try(() => argument?.suggest?.(invocationOf(occasion, parts)) ?? []);
-  const all = await aborting(listing, AbortSignal.timeout(SUGGEST_MS)).catch((): string[] => []);
+async function suggestions(
+  option: Option,
+  occasion: Occasion,
+  parts: Parts,
+): Promise<{ name: string; value: string }[]> {
+  const listing = Promise.try(() => option.suggest?.(invocationOf(occasion, parts)) ?? []);
+  const all = (await aborting(listing, AbortSignal.timeout(SUGGEST_MS)).catch(() => []))
+    .map((one) => typeof one === "string" ? { name: one, value: one } : one);
   const typed = occasion.value.toLowerCase();
-  const containing = all.filter((one) => one.toLowerCase().includes(typed));
-  return containing.length > 0 ? containing : nearest(typed, all, 5);
+  const containing = all.filter(({ name }) => name.toLowerCase().includes(typed));
+  if (containing.length > 0) return containing;
+  return nearest(typed, all.map(({ name }) => name), 5).flatMap((near) => all.find(({ name }) => name === near) ?? []);
 }

@@ -1,11 +1,12 @@
 import { aborting } from "../../gateway/rest/wait.ts";
 import { UserError } from "../../host/user_error.ts";
-import { parseUserJson } from "../../host/user_files.ts";
 import type { UsageWindow } from "../agents/agent.ts";
 import { labelOf } from "../agents/agents.ts";
 import { deliveryButtons } from "../delivery/buttons.ts";
+import { wake } from "../listener/parts.ts";
 import { type Command, EVERY_WAY, type Invocation } from "./command.ts";
 import { inCode } from "./nearest.ts";
+import { readObject } from "./operation.ts";
 import { settingsOf } from "./setting_commands.ts";
 
 const USAGE_MS = 2000;
@@ -154,10 +155,13 @@ export const REPORT_COMMANDS: Command[] = [
     usage: "nova resolve-delivery <id> delivered|lost",
     argument: { name: "value", required: true, looksLike: /./ },
     anywhere: true,
-    run({ nova, recovery, value }) {
+    run(call) {
+      const { nova, recovery, value, fields } = call;
       const [word, outcome = ""] = value.toLowerCase().split(/\s+/);
-      const { id, delivered } = value.startsWith("{")
-        ? Object(parseUserJson(value.replace(/[“”]/g, '"'), "That"))
+      const { id, delivered }: Record<string, unknown> = fields.id
+        ? fields
+        : value.startsWith("{")
+        ? readObject(value.replace(/[“”]/g, '"'))
         : { id: word, delivered: { delivered: true, lost: false }[outcome] };
       if (typeof id !== "string" || typeof delivered !== "boolean") {
         throw new UserError("Write `nova resolve-delivery <id> delivered`, or the same with `lost`.");
@@ -166,6 +170,7 @@ export const REPORT_COMMANDS: Command[] = [
         throw new UserError("No uncertain delivery has that ID. `nova deliveries` lists them.");
       }
       recovery.sweep();
+      wake(call);
       return { text: delivered ? "Noted as delivered." : "Noted as lost.", data: { id, delivered } };
     },
   },

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { ApplicationCommandOptionType as OptionType, InteractionContextType as Context } from "discord-api-types/v10";
-import type { Bot } from "../../gateway/bot.ts";
-import type { Command } from "./command.ts";
-import { commandsBy } from "./table.ts";
+import type { Nova } from "../nova.ts";
+import { type Command, optionsOf } from "./command.ts";
+import { commandsOf } from "./table.ts";
 
 interface Definition {
   name: string;
@@ -10,39 +10,47 @@ interface Definition {
   type?: number;
   required?: boolean;
   autocomplete?: boolean;
+  choices?: { name: string; value: string }[];
   contexts?: number[] | null;
   options?: Definition[];
 }
 
-function define({ name, description, argument }: Command): Definition {
-  const option = argument &&
-    {
-      type: OptionType.String,
-      name: argument.name,
-      description,
-      required: argument.required,
-      autocomplete: Boolean(argument.suggest),
-    };
-  return { name, description, options: option ? [option] : [] };
+function define(command: Command): Definition {
+  const options = optionsOf(command).map(({ name, description, required, choices, suggest }) => ({
+    type: OptionType.String,
+    name,
+    description,
+    required,
+    choices: choices?.map((value) => ({ name: value, value })),
+    autocomplete: Boolean(suggest),
+  }));
+  return { name: command.name, description: command.description, options };
 }
 
 /** Without what Discord adds or leaves out as it stores a command. */
-function essence({ name, description, type, required, autocomplete, contexts, options = [] }: Definition): unknown[] {
+function essence(
+  { name, description, type, required, autocomplete, choices = [], contexts, options = [] }: Definition,
+): unknown[] {
   return [
     name,
     description,
     type,
     Boolean(required),
     Boolean(autocomplete),
+    choices.map(({ value }) => value),
     contexts?.toSorted(),
     options.map(essence),
   ];
 }
 
 /** Discord allows 200 registrations a day. One at a time, since replacing the list would delete the bot's other commands. */
-export async function registerCommands(bot: Bot): Promise<void> {
-  const subcommands = commandsBy("slash").map((command) => ({ ...define(command), type: OptionType.Subcommand }));
-  const wanted = [{ name: "nova", description: "Control Nova", options: subcommands }, ...commandsBy("own").map(define)]
+export async function registerCommands(nova: Nova): Promise<void> {
+  const bot = nova.bot.briefly;
+  const subcommands = commandsOf(nova, "slash").map((command) => ({ ...define(command), type: OptionType.Subcommand }));
+  const wanted = [
+    { name: "nova", description: "Control Nova", options: subcommands },
+    ...commandsOf(nova, "own").map(define),
+  ]
     .map((definition): Definition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
   const route = `/applications/${(await bot.cached.application()).id}/commands` as const;
   const registered = await bot.read<Definition[]>({ route, action: "read the slash commands" });

@@ -1,8 +1,8 @@
-import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
+import { withoutToolHints } from "../../gateway/errors.ts";
 import { UserError } from "../../host/user_error.ts";
 import { scopeOf } from "../listener/admission.ts";
 import type { Parts } from "../listener/parts.ts";
-import { MEMORY_COMMANDS } from "../memory/commands.ts";
+import type { Nova } from "../nova.ts";
 import { type Command, EVERY_WAY, inScope, type Invocation, type Reply, usageOf, type Where } from "./command.ts";
 import { inCode, nearest } from "./nearest.ts";
 import { REPORT_COMMANDS } from "./report_commands.ts";
@@ -15,32 +15,29 @@ const help: Command = {
   description: "List these commands",
   ways: EVERY_WAY,
   anywhere: true,
-  run: () => ({
-    text: COMMANDS.filter(({ ways }) => ways.length > 0).map((command) =>
+  run: ({ nova, byTool }) => ({
+    text: commandsOf(nova).filter(({ ways }) => ways.some((way) => byTool || way !== "tool")).map((command) =>
       `- \`${usageOf(command)}\` ${command.description}`
     ).join("\n"),
   }),
 };
 
-export const COMMANDS: Command[] = [
-  ...TURN_COMMANDS,
-  ...SETTING_COMMANDS,
-  ...REPORT_COMMANDS,
-  why,
-  help,
-  ...MEMORY_COMMANDS,
-];
-
-export function commandsBy(way: Command["ways"][number]): Command[] {
-  return COMMANDS.filter(({ ways }) => ways.includes(way));
+/** The table: the core's commands and every feature's, or only those that can be given in one way. */
+export function commandsOf({ features }: Pick<Nova, "features">, way?: Command["ways"][number]): Command[] {
+  const added = features.flatMap(({ commands = [] }) => commands);
+  return [...TURN_COMMANDS, ...SETTING_COMMANDS, ...REPORT_COMMANDS, why, help, ...added]
+    .filter(({ ways }) => !way || ways.includes(way));
 }
 
-export function noSuchCommand(name: string, way: Command["ways"][number]): string {
-  const names = nearest(name, commandsBy(way).map((command) => command.name), 3);
+export function noSuchCommand(name: string, commands: Command[]): string {
+  const names = nearest(name, commands.map((command) => command.name), 3);
   return `I have no such command. The nearest are ${inCode(names)}; \`nova help\` lists them all.`;
 }
 
-export type Occasion = Where & Pick<Invocation, "id" | "value" | "about" | "isPublic">;
+export type Occasion =
+  & Where
+  & Pick<Invocation, "id" | "value" | "about" | "isPublic" | "byTool">
+  & Partial<Pick<Invocation, "fields">>;
 
 export function invocationOf(occasion: Occasion, parts: Parts): Invocation {
   const { listening, queue } = parts;
@@ -49,6 +46,7 @@ export function invocationOf(occasion: Occasion, parts: Parts): Invocation {
     channelId ? id === channelId : scopeOf(id, server, listening) === scope;
   return {
     ...parts,
+    fields: {},
     ...occasion,
     scope,
     jobs: queue.jobs.filter(({ request }) => isHere(request.channelId, request.guildId)),
@@ -70,9 +68,7 @@ export async function perform(
     log.info("command", { name: command.name, channelId: occasion.channelId });
     return reply;
   } catch (error) {
-    if (error instanceof UserError) {
-      return { text: error instanceof DiscordError ? withoutToolHints(error.message) : error.message, failed: true };
-    }
+    if (error instanceof UserError) return { text: withoutToolHints(error.message), failed: true };
     log.error("command failed", { name: command.name, kind: error instanceof Error ? error.name : "" });
     return { text: "That did not work. Check the disk, and Nova's log.", failed: true };
   }

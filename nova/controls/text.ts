@@ -2,9 +2,9 @@ import { repliedTo } from "../../gateway/text/message_text.ts";
 import type { Heard } from "../conversation/request.ts";
 import { say } from "../delivery/notice.ts";
 import type { Parts } from "../listener/parts.ts";
-import type { Command } from "./command.ts";
+import type { Command, Reply } from "./command.ts";
 import { isSlipOf } from "./nearest.ts";
-import { COMMANDS, commandsBy, noSuchCommand, perform } from "./table.ts";
+import { commandsOf, noSuchCommand, perform } from "./table.ts";
 
 export type Typed = { command: Command; value: string } | { mistyped: string };
 
@@ -14,30 +14,31 @@ const POLITE_ENDING = /(?:[\s,.!…\p{Extended_Pictographic}\ufe0f]|\s(?:it|now|
 const MAX_VALUE_LENGTH = 200;
 
 /** Gives `undefined` for ordinary chat, such as a sentence that merely starts with "nova". */
-export function parseCommand(text: string, { isForNova }: { isForNova: boolean }): Typed | undefined {
+export function parseCommand(text: string, table: Command[], { isForNova }: { isForNova: boolean }): Typed | undefined {
   const [, slash, named] = /^(\/?)nova[,:.]?\s+([^]+)$/i.exec(text) ??
     (/^\/nova$/i.test(text) ? ["", "/", "help"] : []);
   // With no "nova" in front, "remember: lunch at one" may be meant for a colleague.
-  for (const command of isForNova || named ? COMMANDS : []) {
+  for (const command of isForNova || named ? table : []) {
     const match = command.typedAs?.exec(named ?? text);
     if (match) return { command, value: match[1]?.trim() ?? "" };
   }
   const [, written = "", rest = ""] = /^(\S+)\s*([^]*)$/.exec(named ?? "") ?? [];
   const name = written.toLowerCase().replace(/[.,:!?…]+$/, "");
-  const command = commandsBy("text").find((one) => one.name === name);
+  const typable = table.filter(({ ways }) => ways.includes("text"));
+  const command = typable.find((one) => one.name === name || one.alias === name);
   const value = command?.argument?.isFreeText || rest.length > MAX_VALUE_LENGTH
     ? rest
     : ` ${rest}`.replace(POLITE_ENDING, "").replace(/^ ["“'‘`](.*)["”'’`]$/, "$1").trim();
   const takes = ({ argument }: Command): boolean =>
     !value || (argument !== undefined && (argument.looksLike ?? /^\S*[^\s?]$/).test(value));
   if (command) return takes(command) || slash ? { command, value: command.argument ? value : "" } : undefined;
-  const isSlip = commandsBy("text").some((one) => isSlipOf(name, one.name) && takes(one) && !/\s/.test(value));
+  const isSlip = typable.some((one) => isSlipOf(name, one.name) && takes(one) && !/\s/.test(value));
   return slash || isSlip ? { mistyped: name } : undefined;
 }
 
 /** A mention stands for "nova" only before a command with no value, since "@Nova why?" is a question. */
-function parseAfterMention(text: string): Typed | undefined {
-  const typed = parseCommand(`nova ${text}`, { isForNova: true });
+function parseAfterMention(text: string, table: Command[]): Typed | undefined {
+  const typed = parseCommand(`nova ${text}`, table, { isForNova: true });
   return typed && "command" in typed && !typed.command.argument ? typed : undefined;
 }
 
@@ -47,19 +48,24 @@ export function claimCommand(message: Heard, isForNova: boolean, parts: Parts): 
   const { id, channel_id: channelId, guild_id: guildId } = message;
   const mention = new RegExp(`^<@(?:!?${selfId}|&${ownRoles.get(guildId ?? "")})>[\\s,:]*`);
   const text = message.content.trim().replace(mention, "");
-  const typed = parseCommand(text, { isForNova }) ??
-    (mention.test(message.content) ? parseAfterMention(text) : undefined);
+  const table = commandsOf(nova);
+  const typed = parseCommand(text, table, { isForNova }) ??
+    (mention.test(message.content) ? parseAfterMention(text, table) : undefined);
   if (!typed) return false;
   const request = { id, channelId, guildId, addressed: true };
   if (!nova.inbox.add(id, request, "command")) return true;
 
   const about = repliedTo(message) && message.referenced_message || undefined;
-  const replying = "mistyped" in typed ? Promise.resolve({ text: noSuchCommand(typed.mistyped, "text") }) : perform(
-    typed.command,
-    { id, channelId, guildId, value: typed.value, about, isPublic: guildId !== undefined },
-    parts,
-  );
-  replying.then((reply) => say(nova, id, channelId, { kind: "aside", slot: 0, ...reply }))
+  const replying: Promise<Reply> = "mistyped" in typed
+    ? Promise.resolve({ text: noSuchCommand(typed.mistyped, commandsOf(nova, "text")) })
+    : perform(
+      typed.command,
+      { id, channelId, guildId, value: typed.value, about, isPublic: guildId !== undefined },
+      parts,
+    );
+  replying.then((reply) =>
+    reply.isToldAnyway ? undefined : say(nova, id, channelId, { kind: "aside", slot: 0, ...reply })
+  )
     .catch(() => nova.log.warn("a command's reply was not sent", { channelId }));
   return true;
 }

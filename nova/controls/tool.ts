@@ -1,13 +1,16 @@
 import { messageOf } from "../../host/user_error.ts";
 import type { Order } from "../../host/listener/scope.ts";
 import type { Parts } from "../listener/parts.ts";
-import { commandsBy, noSuchCommand, perform } from "./table.ts";
+import { commandsOf, noSuchCommand, perform } from "./table.ts";
 
 /** The listener's side of `discord_nova_control`. A failed action is a result too. */
-export async function performOrder({ action, place, value }: Order, parts: Parts): Promise<Record<string, unknown>> {
+export async function performOrder(
+  { action, place, value, fields = {} }: Order,
+  parts: Parts,
+): Promise<Record<string, unknown>> {
   const { nova, listening } = parts;
-  const command = commandsBy("tool").find(({ name }) => name === action);
-  if (!command) return { error: noSuchCommand(action, "tool") };
+  const command = commandsOf(nova, "tool").find(({ name }) => name === action);
+  if (!command) return { error: noSuchCommand(action, commandsOf(nova, "tool")) };
   try {
     const scope = listening.scopes.find((one) => one.place === place);
     const channelId = place === "servers" ? undefined : place === "dms" ? await nova.directChannelId() : place;
@@ -18,7 +21,9 @@ export async function performOrder({ action, place, value }: Order, parts: Parts
       channelId,
       guildId,
       value: command.argument ? value.trim() : "",
+      fields,
       isPublic: false,
+      byTool: true,
     };
     const { text, data, failed } = await perform(command, occasion, parts);
     return failed ? { error: text } : { ...data, message: text };

@@ -43,6 +43,7 @@ export const TURN_COMMANDS: Command[] = [
       stopRequests(call);
       for (const conversation of call.conversations) conversation.retire();
       call.nova.settings.change(key, { resetAt: Date.now() });
+      if (call.scope?.place === "dms") call.nova.sources.reset();
       return { text: "Starting afresh. Saved notes stay." };
     },
   },

@@ -11,8 +11,10 @@ import { assertCanSend } from "../../gateway/send/send.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../../mcp/arguments.ts";
+import type { ToolResult } from "../agents/agent.ts";
 import type { Answer } from "../delivery/answer.ts";
 import type { Context } from "./context.ts";
+import type { Job } from "./job.ts";
 import type { Request } from "./request.ts";
 
 const MAX_FILE_BYTES = 128 * 1024;
@@ -22,6 +24,7 @@ const GIF_LINK =
 
 /** What an action has to work with during one turn. */
 export interface Stage {
+  job: Job;
   request: Request;
   context: Context;
   answer: Answer;
@@ -33,20 +36,31 @@ export interface Stage {
   fileSizes: number[];
 }
 
-/** Something that the model can ask for, and the host checks and does. It happens only in this conversation. */
+/** The conversation that a tool may be offered in, with the name of its back end. */
+export interface Venue {
+  isDirect: boolean;
+  agent: string;
+}
+
+/** Something that the model can ask for, and the host checks and does. */
 export interface Action<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   input: Input;
   /** In one turn. */
   limit: number;
-  run(input: z.output<Input>, stage: Stage): Promise<void>;
+  /** By default, everywhere. */
+  isOffered?(venue: Venue): boolean;
+  /** For one that only looks something up, and so is no answer: what the progress message says. */
+  step?(input: z.output<Input>): string;
+  run(input: z.output<Input>, stage: Stage): Promise<ToolResult | void> | ToolResult;
 }
 
-const define = <Input extends z.ZodObject>(action: Action<Input>): Action<Input> => action;
+export const defineAction = <Input extends z.ZodObject>(action: Action<Input>): Action<Input> => action;
 
+/** These act only in the conversation itself. */
 export const ACTIONS: Action[] = [
-  define({
+  defineAction({
     name: "nova_react",
     description: "React to a message here (by default the request) with a Unicode emoji or this server's :name:.",
     input: z.strictObject({ emoji: z.string().trim().max(100), messageId: arg.messageId.optional() }),
@@ -58,7 +72,7 @@ export const ACTIONS: Action[] = [
       await addReaction(bot, channel, messageId ?? request.messages.at(-1)?.id ?? request.id, chosen);
     },
   }),
-  define({
+  defineAction({
     name: "nova_forward",
     description: "Forward a message that you can read into this conversation.",
     input: z.strictObject({ url: arg.reference }),
@@ -74,7 +88,7 @@ export const ACTIONS: Action[] = [
       await post(composeForward({ guildId: source.guild_id ?? guildId, channelId, messageId }), stage);
     },
   }),
-  define({
+  defineAction({
     name: "nova_attach_file",
     description: "Attach a text file that you write, for what is too long for chat.",
     input: z.strictObject({
@@ -93,18 +107,19 @@ export const ACTIONS: Action[] = [
       await post(compose({ files: [{ name, data }] }), stage);
     },
   }),
-  define({
+  defineAction({
     name: "nova_sticker",
     description: "Post one of this server's stickers, by name.",
     input: z.strictObject({ name: z.string().max(100) }),
     limit: 1,
+    isOffered: ({ isDirect }) => !isDirect,
     async run({ name }, stage) {
       const sticker = stage.context.guild?.stickers?.find((one) => sameName(one.name, name) && one.available !== false);
       if (!sticker) throw new UserError("This server has no such sticker.");
       await post(compose({ stickerIds: [sticker.id] }), stage);
     },
   }),
-  define({
+  defineAction({
     name: "nova_gif",
     description: "Post a GIF: one of gifs, or one that someone posted here recently.",
     input: z.strictObject({ url: z.string().max(2048) }),
@@ -121,7 +136,7 @@ export const ACTIONS: Action[] = [
 ];
 
 /** Checked first, since a refusal in the answer's own queue would end the answer. */
-async function post(parts: Part[], { bot, context, answer }: Stage): Promise<void> {
+export async function post(parts: Part[], { bot, context, answer }: Stage): Promise<void> {
   await assertCanSend(bot, context.channel, parts);
   await answer.post(parts);
 }

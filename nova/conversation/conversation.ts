@@ -24,7 +24,8 @@ export interface TurnRecord {
 export class Conversation {
   readonly links: KnownLinks;
   readonly runner: Runner;
-  readonly tools: ToolSpec[];
+  /** Those that its thread was opened with. */
+  tools: ToolSpec[] = [];
   readonly memory: MemoryFile;
   readonly records: TurnRecord[] = [];
   /** What its thread has been shown: the last message, and the memory as it then was. */
@@ -41,7 +42,6 @@ export class Conversation {
     // Another bot might see more of a server than the scope was worked out for.
     const readers = guildId ? { ...accounts, all: accounts.all.filter(({ id }) => id === plan.accountId) } : accounts;
     this.runner = new Runner(plan.configuration, askHelper, log, readers);
-    this.tools = toolsFor(plan.configuration, !guildId);
     this.memory = new MemoryFile(plan, ownerId, { channelId, guildId });
   }
 
@@ -93,6 +93,7 @@ export class Conversation {
     const automatic = !this.guildId && settings.apps ? "cached" : "live";
     const webSearch = settings.webSearch === "auto" ? automatic : settings.webSearch;
     const instructions = readInstructions(instructionsFolder);
+    this.tools = toolsFor(this.nova, { isDirect: !this.guildId, agent });
     const opening = agents.get(agent).open({ model, effort, tier, webSearch, tools: this.tools, instructions });
     this.#thread = { opening, key };
     return opening;

@@ -36,6 +36,8 @@ export class Job {
   /** When its batch closed, which is what the timings count from. */
   readyAt = performance.now();
   isRunning = false;
+  /** Private data has come into this answer, so nothing more may leave the DM in it. */
+  isSealed = false;
   readonly #heardAt = performance.now();
   readonly #ended = new AbortController();
   readonly #attachments: AttachmentReader;
@@ -68,12 +70,23 @@ export class Job {
     if (!request.again) this.decoration.clearOld(messages);
   }
 
+  /** What the owner has typed for this request. */
+  get words(): string {
+    return [...this.request.messages.map(({ content }) => content), ...this.corrections].join("\n");
+  }
+
   /** Starts on the context and the thread, so that both are ready when the batch closes. */
   prepare(): Prepared {
     const { nova: { bot, self, accounts, plan: { configuration } }, request, conversation } = this;
-    const words = (): string => [...request.messages.map(({ content }) => content), ...this.corrections].join("\n");
-    const discord = new Discord(accounts, bot.signal);
-    const scope = new ReadingScope({ ...request, discord, bot, selfId: self.id, words, links: conversation.links });
+    const scope = new ReadingScope({
+      ...request,
+      discord: new Discord(accounts, bot.signal),
+      bot,
+      selfId: self.id,
+      words: () => this.words,
+      links: conversation.links,
+      onRead: (guildId) => request.guildId || this.nova.sources.add(guildId),
+    });
     const reader = new Bot(bot.account, bot.signal, scope.guard);
     const context = gatherContext(request, reader, configuration, this.#attachments);
     // The turn meets the same failures, and reports them.
@@ -116,6 +129,7 @@ export class Job {
     this.time("waiting");
     nova.inbox.begin(request);
     conversation.record(this.record);
+    for (const feature of nova.features) feature.onTurn?.(request);
     decoration.mark(undefined);
     if (request.addressed) decoration.startTyping();
     this.isRunning = conversation.isBusy = true;

@@ -7,6 +7,7 @@ import { DiscordError, ignoreFailure } from "../../gateway/errors.ts";
 import { sameName } from "../../gateway/name_match.ts";
 import { isProgress } from "../delivery/decoration.ts";
 import type { KnownLinks } from "./known_links.ts";
+import { howNamed } from "./owner_words.ts";
 
 export interface ScopeOptions {
   /** Not guarded. In a server, `bot` is the only one that reads. */
@@ -19,6 +20,8 @@ export interface ScopeOptions {
   /** What the owner typed, in which they may name a channel. */
   words(): string;
   links: KnownLinks;
+  /** Told of each server whose messages are read. */
+  onRead(guildId: string): unknown;
 }
 
 /** The lists of channels, threads and hits in any of Discord's answers. */
@@ -41,21 +44,23 @@ export class ReadingScope {
     const { guildId, links } = this.options;
     const [, kind, id = ""] = route.split("/");
     if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
-    if (kind === "channels") await this.assertReadable(id);
+    const server = kind === "channels" ? await this.assertReadable(id) : id;
+    if (server && route.includes("/messages")) this.options.onRead(server);
     const body = await this.#narrow(route, await load()) as Body;
     links.learn(body);
     return body;
   };
 
-  async assertReadable(channelId: string): Promise<void> {
+  /** Gives the channel's server. */
+  async assertReadable(channelId: string): Promise<string | undefined> {
     const { discord, bot, guildId } = this.options;
-    if (channelId === this.options.channelId) return;
+    if (channelId === this.options.channelId) return guildId;
     const channel =
       await (guildId
         ? bot.cached.channel(channelId)
         : discord.route({ channelId }, (any) => any.cached.channel(channelId)));
     if (!channel.guild_id) throw refusal("Other direct messages cannot be read.");
-    if (!guildId || await this.#allows(channel)) return;
+    if (!guildId || await this.#allows(channel)) return channel.guild_id;
     throw refusal(
       channel.guild_id === guildId
         ? "Some who will see this answer cannot see that channel. It can be read if the owner names it, or asks in a DM."
@@ -118,16 +123,10 @@ export class ReadingScope {
     });
   }
 
-  /** Not inside some other link, which anyone might have handed to the owner, and not by a name that two channels have. */
+  /** Not by a name that two channels have. */
   async #isNamed({ id, name }: Channel): Promise<boolean> {
-    const words = this.options.words().replace(
-      /https?:[^\s>)]+/g,
-      (link) => /^https:\/\/(\w+\.)?discord\.com\/channels(\/\d+)+$/.test(link) ? link : "",
-    );
-    if (words.includes(id)) return true;
-    if (!name || !new RegExp(`(?<![^\\s("'])#${RegExp.escape(name)}(?![\\p{L}\\p{N}_-])`, "iu").test(words)) {
-      return false;
-    }
+    const how = howNamed(this.options.words(), { id, name });
+    if (how !== "name" || !name) return how === "id";
     return !(await this.#channels()).values().some((other) =>
       other.id !== id && sameName(other.name, name) && !isVoice(other) && !isCategory(other)
     );

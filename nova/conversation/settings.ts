@@ -18,8 +18,7 @@ export interface ConversationSettings extends Choice {
 }
 
 /** What commands have changed. */
-export interface Changes
-  extends Partial<Pick<ConversationSettings, "effort" | "tier" | "timeoutMs" | "paused" | "resetAt">> {
+export interface Changes extends Partial<Omit<ConversationSettings, keyof Choice | "standsInUntil">> {
   choice?: Choice;
   /** Stands in until a usage limit lifts. */
   standIn?: Choice & { until: number };

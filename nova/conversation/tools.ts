@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
 import { aborting } from "../../gateway/rest/wait.ts";
-import type { Configuration } from "../../host/configuration.ts";
 import { UserError } from "../../host/user_error.ts";
 import { validate } from "../../host/validate.ts";
 import { listSchema } from "../../mcp/listing.ts";
@@ -12,7 +11,8 @@ import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
 import type { ToolResult, ToolSpec } from "../agents/agent.ts";
 import type { Decoration } from "../delivery/decoration.ts";
 import { describeStep } from "../delivery/progress_words.ts";
-import { type Action, ACTIONS, type Stage } from "./actions.ts";
+import type { Nova } from "../nova.ts";
+import { type Action, ACTIONS, type Stage, type Venue } from "./actions.ts";
 import type { TurnRecord } from "./conversation.ts";
 import type { KnownLinks } from "./known_links.ts";
 import type { ReadingScope } from "./reading_scope.ts";
@@ -32,17 +32,24 @@ const TEXT_FIELDS: Record<string, string> = {
   project_search: "matches",
 };
 
-/** The catalogue's reading tools and Nova's actions. Projects are for the DM alone, and stickers for servers. */
-export function toolsFor(configuration: Configuration, isDirect: boolean): ToolSpec[] {
-  const readers = TOOL_LIST.filter((tool) => !whyOff(tool, configuration) && (isDirect || tool.toolset !== "projects"))
+/** The catalogue's reading tools and Nova's actions. Projects are for the DM alone. */
+export function toolsFor(nova: Nova, venue: Venue): ToolSpec[] {
+  const { configuration } = nova.plan;
+  const readers = TOOL_LIST.filter((tool) =>
+    !whyOff(tool, configuration) && (venue.isDirect || tool.toolset !== "projects")
+  )
     .filter(({ listing }) => listing.name !== "discord_check_access")
     .map(({ listing: { name, description, inputSchema } }) => {
       const properties = Object.entries(inputSchema.properties).filter(([key]) => !HOSTS_ARGUMENTS.includes(key));
       return { name, description, inputSchema: { ...inputSchema, properties: Object.fromEntries(properties) } };
     });
-  const actions = ACTIONS.filter(({ name }) => !isDirect || name !== "nova_sticker")
+  const actions = actionsOf(nova).filter((action) => action.isOffered?.(venue) ?? true)
     .map(({ name, description, input }) => ({ name, description, inputSchema: listSchema(input) }));
   return [...readers, ...actions];
+}
+
+function actionsOf({ features }: Nova): Action[] {
+  return [...ACTIONS, ...features.flatMap(({ actions = [] }) => actions)];
 }
 
 export interface TurnToolsOptions {
@@ -70,7 +77,7 @@ export class TurnTools {
   constructor(private readonly options: TurnToolsOptions) {}
 
   async call(name: string, written: unknown): Promise<ToolResult> {
-    const { offered, limits, signal, giveUp } = this.options;
+    const { offered, limits, signal, giveUp, stage } = this.options;
     const given = written && typeof written === "object" && !Array.isArray(written)
       ? Object.entries(written)
       : undefined;
@@ -90,8 +97,8 @@ export class TurnTools {
       if (!offered.some((tool) => tool.name === name)) throw new UserError("There is no such tool.");
       if (!given) throw new UserError("The arguments must be a JSON object.");
       if (isRepeat) throw new UserError("You have made this exact call already. Use its result, or change the call.");
-      const action = ACTIONS.find((one) => one.name === name);
-      this.owesAnswer = !action;
+      const action = actionsOf(stage.job.nova).find((one) => one.name === name);
+      this.owesAnswer = !action || action.step !== undefined;
       const deadline = AbortSignal.timeout(limits.toolTimeoutMs);
       const stop = AbortSignal.any([signal, deadline]);
       return await aborting(action ? this.#act(action, input, stop) : this.#read(name, input, stop), stop).catch(
@@ -113,17 +120,23 @@ export class TurnTools {
     }
   }
 
-  async #act({ name, input: schema, limit, run }: Action, input: Result, signal: AbortSignal): Promise<ToolResult> {
-    const { stage } = this.options;
+  async #act(
+    { name, input: schema, limit, step, run }: Action,
+    input: Result,
+    signal: AbortSignal,
+  ): Promise<ToolResult> {
+    const { stage, runner, decoration } = this.options;
     const used = this.#calls.filter((call) => call.name === name && !call.failed).length;
     if (used > limit) throw new UserError(`One answer may use ${name} ${limit} time(s).`);
-    await run(validate(schema, input, `Wrong arguments for ${name}`), {
-      ...stage,
-      bot: stage.bot.until(signal),
-      reader: stage.reader.until(signal),
-    });
-    this.hasActed = true;
-    return { text: "Done." };
+    const checked = validate(schema, input, `Wrong arguments for ${name}`);
+    if (step) decoration.step(step(checked));
+    const { text = "Done.", pictures } =
+      await run(checked, { ...stage, bot: stage.bot.until(signal), reader: stage.reader.until(signal) }) ?? {};
+    this.hasActed ||= !step;
+    const shown = visibleText(text);
+    const whole = { text: shown };
+    const fitted = bound(whole, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS);
+    return { text: fitted === whole ? shown : JSON.stringify(fitted), pictures };
   }
 
   async #read(name: string, input: Result, signal: AbortSignal): Promise<ToolResult> {
@@ -143,6 +156,7 @@ export class TurnTools {
     }
     const result: Result = JSON.parse(visibleText(json));
     reword(describeStep(name, input, result));
+    this.#noteSources(name, result);
     // Only these fields: others echo the model's own arguments.
     if (!links.isOwnMessage(result.messageId)) {
       links.learn([result[TEXT_FIELDS[name] ?? ""], name === "web_read_link" && result.url]);
@@ -153,8 +167,23 @@ export class TurnTools {
     };
   }
 
+  #noteSources(
+    tool: string,
+    { guildId, guild, channel }: { guildId?: unknown; guild?: unknown; channel?: unknown },
+  ): void {
+    const { job: { nova: { sources } }, request } = this.options.stage;
+    if (request.guildId) return;
+    const server = guildId ?? Object(guild).id;
+    if (typeof server === "string") sources.add(server);
+    if (tool.startsWith("project_")) sources.add("project");
+    if (Object(channel).id === request.channelId) sources.reachBack();
+  }
+
   async #checkLink(written: unknown, tool: string): Promise<void> {
     if (written === undefined) return;
+    if (tool === "web_read_link" && this.options.stage.job.isSealed) {
+      throw new UserError("This answer has read a connected app, so it cannot open links. The owner can ask again.");
+    }
     const link = `${written}`.trim().replace(/^<(.*)>$/, "$1");
     if (!this.options.links.has(link)) {
       throw new UserError("Only a link that appeared, exactly, in someone's message or in a result can be opened.");

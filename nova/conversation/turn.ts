@@ -1,9 +1,10 @@
+import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { withOwnEmoji } from "../../gateway/emoji.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
-import { compareIds, idAt } from "../../gateway/snowflake.ts";
+import { compareIds, idAt, timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
@@ -12,7 +13,7 @@ import { Answer } from "../delivery/answer.ts";
 import { answerButtons } from "../delivery/buttons.ts";
 import { ASIDES, say } from "../delivery/notice.ts";
 import { plain } from "../delivery/progress_words.ts";
-import type { Context } from "./context.ts";
+import { type Context, parentsOf } from "./context.ts";
 import type { Job } from "./job.ts";
 import { writePrompt } from "./prompt.ts";
 import type { ReadingScope } from "./reading_scope.ts";
@@ -51,12 +52,13 @@ export async function takeTurn(
     request.scope.gifUrls,
     context.attached.files.filter(({ messageId }) => context.asked.some(({ id }) => id === messageId)),
   ]);
+  if (!request.guildId) noteSources(job, context, settings);
   const prompt = promptFor(job, context, settings, memory, isFollowUp);
   conversation.shown = { upTo: [shown.upTo ?? "0", context.asked.at(-1)?.id ?? "0"].sort(compareIds)[1], memory };
   job.time("context");
 
   const answer = openAnswer(job, context, turn);
-  const stage = { request, context, answer, bot, reader, selfId: self.id, fileSizes: [] };
+  const stage = { job, request, context, answer, bot, reader, selfId: self.id, fileSizes: [] };
   const tools = new TurnTools({
     offered: conversation.tools,
     runner,
@@ -128,6 +130,20 @@ async function readAndTell({ nova, request, conversation }: Job, { attached }: C
   return memory;
 }
 
+/** What the request itself brings into the DM: forwards, and replies to what was said before a reset. */
+function noteSources(
+  { nova: { sources } }: Job,
+  { asked, recent = [] }: Context,
+  { resetAt = 0 }: ConversationSettings,
+): void {
+  const isOld = ({ id }: APIMessage): boolean => timeOf(id) < resetAt;
+  const parents = parentsOf(asked);
+  if (parents.some(isOld)) sources.reachBack();
+  for (const { message_reference: reference } of [...asked, ...parents, ...recent.filter((one) => !isOld(one))]) {
+    if (reference?.guild_id) sources.add(reference.guild_id);
+  }
+}
+
 /** All that came was files that were skipped, such as a silent voice note. A model would make a request up. */
 function hasNothingToAsk({ asked, attached: { skipped, files, spoken } }: Context): boolean {
   const hasWords = asked.some(({ content, message_snapshots }) =>
@@ -184,7 +200,7 @@ function openAnswer(job: Job, { channel, guild, recent }: Context, turn: AbortCo
     replyTo: () =>
       request.guildId && recent && (messages.length > 1 || messages.some(repliedTo) || isBuried()) ? lastId : undefined,
     polish: (text) => withOwnEmoji(text, guild?.emojis),
-    mayPreview: (text) => conversation.links.covers(text),
+    mayPreview: (text) => job.isSealed ? !text.includes("://") : conversation.links.covers(text),
     buttons: () => buttons.issue(channel.id, answerButtons(requestId)),
     addLater: (messageId, components) =>
       void editMessage(decorator, channel, messageId, composeEdit({ components })).catch(() => {}),

@@ -10,6 +10,10 @@ const RESIDUE = /\W{0,2}\bNO_REPLY\W*$|\ue200[^\ue201]*\ue201|^[^`]*<\/think>/g;
 /** Eight messages of one block are better read as a file. */
 const MAX_BUBBLE_LENGTH = 16_000;
 
+export function withoutResidue(text: string): string {
+  return text.replace(RESIDUE, (found) => /^[.!?]/.test(found) ? found.charAt(0) : "").trim();
+}
+
 type Components = Part["body"]["components"];
 
 export interface AnswerOptions {
@@ -102,7 +106,7 @@ export class Answer {
   }
 
   #say(bubble: string, isStreamed = false): void {
-    const text = bubble.replace(RESIDUE, (found) => /^[.!?]/.test(found) ? found.charAt(0) : "").trim();
+    const text = withoutResidue(bubble);
     // A rule between two messages separates nothing.
     if (!/[^\s\p{Cf}*_-]/u.test(text)) return;
     this.#isMidText = isStreamed;

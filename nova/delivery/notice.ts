@@ -5,7 +5,7 @@ import { compose } from "../../gateway/send/compose.ts";
 import type { Request } from "../conversation/request.ts";
 import type { Rule } from "../listener/rules.ts";
 import type { Nova } from "../nova.ts";
-import type { Button } from "./buttons.ts";
+import { type Button, deliveryButtons } from "./buttons.ts";
 import type { Kind } from "./outbox.ts";
 
 type Where = Pick<Request, "id" | "channelId" | "guildId">;
@@ -14,12 +14,19 @@ type Where = Pick<Request, "id" | "channelId" | "guildId">;
 export interface Remark {
   text: string;
   buttons?: Button[];
+  file?: { name: string; text: string };
   kind: Kind;
   slot: number;
 }
 
 /** The slots of a request's asides. Its progress message has the first. */
-export const ASIDES = { uncertain: 1, skipped: 2 } as const;
+export const ASIDES = { uncertain: 1, skipped: 2, waiting: 30 } as const;
+
+export function doubtRemark(deliveryId: string, what: string): Remark {
+  const text = `I cannot tell whether ${what} was posted, so I have not sent it again. Look, then press a button ` +
+    `or type \`nova resolve-delivery ${deliveryId} delivered\`, or the same with \`lost\`.`;
+  return { kind: "aside", slot: ASIDES.uncertain, text, buttons: deliveryButtons(deliveryId) };
+}
 
 /** Whether the same thing may work later, so that the request should stay open. */
 export function isPassing(error: unknown): boolean {
@@ -55,11 +62,14 @@ export async function say(
   { outbox, bot, buttons: issuer }: Nova,
   requestId: string,
   channelId: string,
-  { text, buttons, kind, slot }: Remark,
+  { text, buttons, file, kind, slot }: Remark,
 ): Promise<void> {
-  if (outbox.hasSent(requestId, kind, slot)) return;
-  for (const [index, { body }] of compose({ content: text, components: issuer.issue(channelId, buttons) }).entries()) {
-    const part = { body: { ...body, flags: MessageFlags.SuppressEmbeds } };
+  const files = file && [{ name: file.name, data: new TextEncoder().encode(file.text) }];
+  const parts = compose({ content: text, files });
+  if (outbox.hasSent(requestId, kind, slot + parts.length - 1)) return;
+  for (const [index, { body, files }] of parts.entries()) {
+    const components = index === parts.length - 1 ? issuer.issue(channelId, buttons) : undefined;
+    const part = { files, body: { ...body, components, flags: MessageFlags.SuppressEmbeds } };
     await outbox.send(bot, { requestId, kind, slot: slot + index, channel: { id: channelId, type: 0 }, part });
   }
 }

@@ -10,7 +10,7 @@ import type { Part } from "../../gateway/send/compose.ts";
 import { fingerprint } from "../../gateway/send/fingerprint.ts";
 import { partNonce } from "../../gateway/send/nonce.ts";
 import { sendPart } from "../../gateway/send/send.ts";
-import { compareIds, idAt } from "../../gateway/snowflake.ts";
+import { compareIds, idAt, isId } from "../../gateway/snowflake.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 
 const MAX_ENTRIES = 2000;
@@ -122,8 +122,9 @@ export class Outbox {
 
   prune(): void {
     this.database.prepare(
-      `DELETE FROM outbox WHERE created_at < ? OR (rowid NOT IN (SELECT rowid FROM outbox ORDER BY created_at DESC LIMIT ?)
-        AND request_id NOT IN (SELECT request_id FROM inbox WHERE outcome IS NULL))`,
+      `DELETE FROM outbox WHERE request_id NOT IN (SELECT id FROM letters) AND (created_at < ?
+        OR (rowid NOT IN (SELECT rowid FROM outbox ORDER BY created_at DESC LIMIT ?)
+          AND request_id NOT IN (SELECT request_id FROM inbox WHERE outcome IS NULL)))`,
     ).run(Date.now() - KEPT_MS, MAX_ENTRIES);
   }
 
@@ -150,7 +151,7 @@ export class Outbox {
 
   /** History has no nonces, so this goes by a digest of the words. Undefined if it cannot tell. */
   async #lookFor(bot: Bot, entry: Entry): Promise<boolean | undefined> {
-    const [, after] = [entry.request_id, idAt(entry.created_at - CLOCK_SKEW_MS)].sort(compareIds);
+    const after = [entry.request_id, idAt(entry.created_at - CLOCK_SKEW_MS)].filter(isId).sort(compareIds).at(-1);
     const read = async (): Promise<APIMessage[] | undefined> => {
       const [self, channel] = await Promise.all([bot.cached.self(), bot.cached.channel(entry.channel_id)]);
       const history = await readHistory(bot, channel, { after }, MAX_HISTORY_SEARCHED);
@@ -164,7 +165,8 @@ export class Outbox {
     if (match) this.#confirm(entry.nonce, match.id);
     if (this.#entry(entry.nonce)?.sent) return true;
     // Discord may have altered the words, so any message of the bot's that is not accounted for could be this one.
-    return strays?.length === 0 ? false : undefined;
+    const others = this.#entries("NOT sent").map(({ digest }) => digest);
+    return strays?.every((stray) => others.includes(digestOf(stray))) ? false : undefined;
   }
 
   #confirm(nonce: string, messageId: string | null): string | null {

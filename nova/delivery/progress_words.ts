@@ -1,4 +1,5 @@
 import { isId } from "../../gateway/snowflake.ts";
+import { visibleText } from "../conversation/visible_text.ts";
 
 /** The fields that are worth telling, of every tool's arguments or result at once. */
 interface Facts {
@@ -18,8 +19,8 @@ interface Facts {
 }
 
 /** Someone else's words, on one line and with no Markdown of their own. */
-export function plain(text: unknown): string {
-  return [...`${text}`.replace(/\s+/g, " ")].slice(0, 60).join("").replace(/[\\*_~|`<>[\]]/g, "\\$&");
+export function plain(text: unknown, length = 60): string {
+  return [...visibleText(`${text}`).replace(/\s+/g, " ")].slice(0, length).join("").replace(/[\\*_~|`<>[\]]/g, "\\$&");
 }
 
 /** A tool call in plain words: under way if there is no result yet, as in "Looked for 'release' in #planning: 12 matches". */

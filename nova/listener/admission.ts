@@ -21,6 +21,7 @@ export interface Listening {
   guildIds: Set<string>;
   /** Of the channels that are scopes. */
   names: Map<string, { channelName?: string | null; serverName?: string }>;
+  isClaimed(channelId: string): boolean;
 }
 
 export function learnOwnRole({ selfId, ownRoles }: Listening, guildId: string, roles: APIRole[] = []): void {
@@ -54,6 +55,9 @@ export function admit(
   const addressed = !guildId || message.mentions.some(({ id }) => id === selfId) ||
     message.mention_roles.includes(ownRoles.get(guildId) ?? "") ||
     (repliedTo(message) !== undefined && message.referenced_message?.author.id === selfId);
+  const isForOthers = message.mentions.length > 0 ||
+    (repliedTo(message) !== undefined && message.referenced_message?.author.id !== ownerId);
+  if (listening.isClaimed(message.channel_id) && !isForOthers) return { scope, addressed: true };
   if (addressed || (scope.mode === "questions" && readsAsQuestion(message.content))) return { scope, addressed: true };
   if (followsRequest || scope.mode === "all") return { scope, addressed: false };
   return { rule: scope.mode === "questions" ? "not-a-question" : "not-addressed" };

@@ -11,8 +11,10 @@ import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Agents, Limits } from "../agents/agents.ts";
 import { SettingsStore } from "../conversation/settings.ts";
+import { Sources } from "../conversation/sources.ts";
 import { Buttons } from "../delivery/buttons.ts";
 import { Outbox } from "../delivery/outbox.ts";
+import type { Feature } from "../feature.ts";
 import { MIGRATIONS } from "../migrations.ts";
 import type { Nova } from "../nova.ts";
 import { Inbox } from "./inbox.ts";
@@ -42,6 +44,7 @@ export async function assemble(
 
   let directChannelId: string | undefined;
   const unanswered = new Unanswered();
+  const features: Feature[] = [];
   const database = openDatabase(join(folder, "nova.sqlite"), MIGRATIONS);
   return {
     plan,
@@ -63,12 +66,15 @@ export async function assemble(
         action,
       })).id;
     },
+    database,
+    features,
     agents,
+    sources: new Sources(database),
     limits: new Limits(database, plan),
     settings: new SettingsStore(database, plan),
     buttons: new Buttons(database),
     unanswered,
-    inbox: new Inbox(database, unanswered),
+    inbox: new Inbox(database, unanswered, () => features.forEach((feature) => feature.onFinish?.())),
     outbox: new Outbox(database),
     statistics: new Statistics(),
   };

@@ -40,9 +40,10 @@ function describe(scope: Scope, { nova, listening, queue }: Parts): Details["pla
     memoryFile: channelId && new MemoryFile(plan, nova.ownerId, { channelId, guildId }).path,
     conversation: { warm: warm.length, ...warm.at(-1)?.[1].records.findLast(({ usage }) => usage)?.usage },
     capabilities: {
-      tools: toolsFor(plan.configuration, place === "dms").map(({ name }) => name),
+      tools: toolsFor(nova, { isDirect: place === "dms", agent }).map(({ name }) => name),
       voiceBackend: plan.voice.backend,
     },
+    ...Object.assign({}, ...nova.features.map((feature) => feature.describe?.(place))),
     statistics: { ...nova.statistics.of(place), ...queue.load(place), paused, mode },
   };
 }

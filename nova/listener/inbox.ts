@@ -18,7 +18,11 @@ export interface OpenRequest extends Pick<Request, "id" | "channelId" | "guildId
 
 /** Which messages have been admitted, and how far Nova has listened. It holds IDs, and never text. */
 export class Inbox {
-  constructor(private readonly database: DatabaseSync, private readonly unanswered: Unanswered) {}
+  constructor(
+    private readonly database: DatabaseSync,
+    private readonly unanswered: Unanswered,
+    private readonly onFinish: () => void,
+  ) {}
 
   /** False if it has been here before. With an outcome, it needs no turn. */
   add(
@@ -63,6 +67,7 @@ export class Inbox {
       outcome,
       requestId,
     ).at(-1);
+    this.onFinish();
     if (!row || row.again || outcome === "answered") return;
     this.unanswered.add({
       guildId: row.guild_id?.toString(),

@@ -15,16 +15,20 @@ import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { UserError } from "../../host/user_error.ts";
 import { openChannel } from "../../mcp/page.ts";
 import { Agents } from "../agents/agents.ts";
+import { Approvals } from "../approvals/approvals.ts";
 import { registerCommands } from "../controls/slash.ts";
 import { performOrder } from "../controls/tool.ts";
 import { scratchFolder } from "../conversation/attachments.ts";
+import { Courier } from "../delivery/courier.ts";
 import { isPassing } from "../delivery/notice.ts";
+import { isClaimed } from "../feature.ts";
+import { FEATURES } from "../features.ts";
 import type { Nova } from "../nova.ts";
 import { type Listening, scopeOf } from "./admission.ts";
 import { assemble } from "./assemble.ts";
 import { detailsOf } from "./details.ts";
 import { dispatch, sort } from "./events.ts";
-import type { Parts } from "./parts.ts";
+import { type Parts, wake } from "./parts.ts";
 import { Queue } from "./queue.ts";
 import { Recovery } from "./recovery.ts";
 
@@ -82,6 +86,7 @@ export class Listener {
       if (!scopeOf(job.request.channelId, job.request.guildId, listening)) queue.cancel(job, "stopped");
     }
     if (scopes.length > earlier.length) recovery.catchUp();
+    wake(this.#parts);
   }
 
   perform(order: Order): Promise<object> | null {
@@ -124,12 +129,13 @@ export class Listener {
         await wait(backOffMs(attempt), signal);
       }
     }
-    const { nova: { inbox, outbox, buttons, bot }, connection } = this.#parts;
-    const prune = (): void => [inbox, outbox, buttons].forEach((box) => box.prune());
+    const { nova, connection } = this.#parts;
+    for (const feature of nova.features) feature.start?.();
+    const prune = (): void => [nova.inbox, nova.outbox, nova.buttons].forEach((box) => box.prune());
     setInterval(prune, PRUNE_EVERY_MS);
     prune();
     // Text commands work without them.
-    await registerCommands(bot.briefly).catch((error) =>
+    await registerCommands(nova).catch((error) =>
       this.#log.warn("slash commands not registered", { why: keepFailure(error).message })
     );
     await connection.run();
@@ -144,6 +150,7 @@ export class Listener {
       ownRoles: new Map(),
       guildIds: new Set(),
       names: new Map(),
+      isClaimed: (channelId) => isClaimed(nova.features, channelId),
     };
     const queue = new Queue(nova, () => setTimeout(() => recovery.sweep(), RETRY_MS));
     const recovery: Recovery = new Recovery(
@@ -163,10 +170,24 @@ export class Listener {
       onDispatch: (event) => {
         if (!bot.signal.aborted) dispatch(event, parts);
         if (event.t === Dispatch.Ready) this.#ready.resolve();
+        if (event.t === Dispatch.Ready || event.t === Dispatch.Resumed) wake(parts);
       },
-      onHeartbeat: () => recovery.heartbeat(),
+      onHeartbeat: () => {
+        recovery.heartbeat();
+        wake(parts);
+      },
     });
-    const parts: Parts = { nova, listening, queue, recovery, connection };
+    const courier = new Courier(nova);
+    const parts: Parts = {
+      nova,
+      listening,
+      queue,
+      recovery,
+      connection,
+      courier,
+      approvals: new Approvals(nova, courier),
+    };
+    nova.features.push(...FEATURES.map((open) => open(parts)));
     return parts;
   }
 

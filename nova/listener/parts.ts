@@ -1,4 +1,6 @@
 import type { Connection } from "../../gateway/socket/connection.ts";
+import type { Approvals } from "../approvals/approvals.ts";
+import type { Courier } from "../delivery/courier.ts";
 import type { Nova } from "../nova.ts";
 import type { Listening } from "./admission.ts";
 import type { Queue } from "./queue.ts";
@@ -11,4 +13,13 @@ export interface Parts {
   queue: Queue;
   recovery: Recovery;
   connection: Connection;
+  courier: Courier;
+  approvals: Approvals;
+}
+
+/** Has all that waits on the clock, a scope or a delivery look again. A timer alone would sleep through a suspend. */
+export function wake({ nova, courier }: Parts): void {
+  if (nova.bot.signal.aborted) return;
+  courier.wake();
+  for (const feature of nova.features) feature.wake?.();
 }

@@ -5,6 +5,7 @@ import { Job } from "../conversation/job.ts";
 import type { Heard, Request } from "../conversation/request.ts";
 import { MARKS } from "../delivery/decoration.ts";
 import { closeWithNotice } from "../delivery/notice.ts";
+import { isClaimed } from "../feature.ts";
 import type { Nova } from "../nova.ts";
 import type { Rule } from "./rules.ts";
 
@@ -69,7 +70,7 @@ export class Queue {
     return true;
   }
 
-  /** For a button. It needs no batch window. */
+  /** For a button or a command. It needs no batch window. */
   addAgain(request: Request): void {
     if (this.nova.inbox.add(request.id, request)) this.#enqueue(this.#jobFor(request));
   }
@@ -136,7 +137,7 @@ export class Queue {
 
     decoration.stopTyping();
     job.forgetContext();
-    if (this.#waiting.length <= MAX_WAITING || this.#held.includes(request.channelId)) {
+    if (this.#rivalsOf(job, this.#waiting) <= MAX_WAITING || this.#held.includes(request.channelId)) {
       return decoration.mark(request.addressed ? MARKS.waiting : undefined);
     }
     this.#waiting.pop();
@@ -157,13 +158,19 @@ export class Queue {
     let nextAt = Infinity;
     for (const job of this.#waiting) {
       const { channelId } = job.request;
-      if (passed.has(channelId) || this.#running.size >= AT_ONCE) continue;
+      if (passed.has(channelId) || this.#rivalsOf(job, [...this.#running.values()]) >= AT_ONCE) continue;
       passed.add(channelId);
       const allowedAt = this.#allowedAt(job.request);
       if (allowedAt <= now) this.#run(job);
       else nextAt = Math.min(nextAt, allowedAt);
     }
     if (nextAt < Infinity) this.#timer = setTimeout(() => this.#pump(), nextAt - now);
+  }
+
+  /** A feature's threads and ordinary chat are counted apart. */
+  #rivalsOf(job: Job, jobs: Job[]): number {
+    const laneOf = ({ request }: Job): boolean => isClaimed(this.nova.features, request.channelId);
+    return jobs.filter((other) => laneOf(other) === laneOf(job)).length;
   }
 
   #allowedAt({ channelId, scope: { place, cooldownMs, maxRepliesPerMinute } }: Request): number {

@@ -4,9 +4,9 @@ import { changeReaction } from "../../gateway/send/change.ts";
 import { oldestFirst, timeOf } from "../../gateway/snowflake.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Heard } from "../conversation/request.ts";
-import { deliveryButtons, retryButton } from "../delivery/buttons.ts";
+import { retryButton } from "../delivery/buttons.ts";
 import { MARKS } from "../delivery/decoration.ts";
-import { ASIDES, closeWithNotice, isPassing, tellOwner } from "../delivery/notice.ts";
+import { closeWithNotice, doubtRemark, isPassing, tellOwner } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
 import { learnOwnRole, type Listening, scopeOf } from "./admission.ts";
 import type { OpenRequest } from "./inbox.ts";
@@ -148,11 +148,7 @@ export class Recovery {
     const { outbox, inbox } = nova;
     if (!await outbox.settle(nova.bot, request.id)) {
       const id = outbox.uncertain().find(({ requestId }) => requestId === request.id)?.id ?? "";
-      const text =
-        "I cannot tell whether my answer was posted, so I have not sent it again. Look, then press a button " +
-        `or type \`nova resolve-delivery ${id} delivered\`, or the same with \`lost\`.`;
-      await tellOwner(nova, request, { kind: "aside", slot: ASIDES.uncertain, text, buttons: deliveryButtons(id) })
-        .catch(ignoreFailure);
+      await tellOwner(nova, request, doubtRemark(id, "my answer")).catch(ignoreFailure);
       return false;
     }
     const sent = outbox.sentCount(request.id, "answer");

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { commandsOf } from "../../nova/controls/table.ts";
 import { parseCommand } from "../../nova/controls/text.ts";
+import { MEMORY_COMMANDS } from "../../nova/memory/commands.ts";
+import { scheduleCommand } from "../../nova/schedules/commands.ts";
 import { calling, echo, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
 
@@ -11,8 +14,9 @@ const typed = async (nova, text, channel = nova.dm) =>
   (await nova.ask(channel, text)).map(({ content }) => content).join("\n");
 
 Deno.test("a command is told from a sentence that merely starts like one", () => {
+  const table = commandsOf({ features: [{ commands: [...MEMORY_COMMANDS, scheduleCommand("alert")] }] });
   const read = (text) => {
-    const { command, value, mistyped } = parseCommand(text, { isForNova: true }) ?? {};
+    const { command, value, mistyped } = parseCommand(text, table, { isForNova: true }) ?? {};
     return mistyped ? "?" : command && `${command.name} ${value}`.trim();
   };
   const commands = {
@@ -20,6 +24,9 @@ Deno.test("a command is told from a sentence that merely starts like one", () =>
     "/nova model llama3:8b": "model llama3:8b",
     "nova steer use\nmetric": "steer use\nmetric",
     "/nova": "help",
+    "Nova alerts": "alert",
+    "nova alert remove 1a2b3c4d": "alert remove 1a2b3c4d",
+    "nova alert add {“a”: 1}": "alert add {“a”: 1}",
     "nova stpo": "?",
     "nova modle x": "?",
     "/nova dance now": "?",
@@ -38,6 +45,8 @@ Deno.test("a command is told from a sentence that merely starts like one", () =>
   const chat = [
     "nova",
     "nova hello",
+    "nova alert me when Sam posts",
+    "nova alert add one for #art",
     "nova stop being formal",
     "nova help me plan",
     "nova why is the sky blue",
@@ -55,7 +64,7 @@ Deno.test("a command is told from a sentence that merely starts like one", () =>
     "forget the date, who is coming",
   ];
   for (const text of chat) assert.equal(read(text), undefined, text);
-  assert.equal(parseCommand("remember: lunch", { isForNova: false }), undefined);
+  assert.equal(parseCommand("remember: lunch", table, { isForNova: false }), undefined);
 });
 
 Deno.test("settings are checked, suggested, kept for each conversation and across restarts, with no model turn", async () => {

@@ -85,6 +85,16 @@ export async function setStage(
 
     status: () => statusOf(stage.folder),
 
+    /** A command by the way that the MCP tool takes, without starting an MCP server. */
+    order: (action, fields = {}, place = "dms") => ask(stage.folder, "order", { action, place, value: "", fields }),
+
+    /** The text of a slash command's reply. */
+    slash: async (name, options, channel = stage.dm) =>
+      (await channel.command(owner, bot, `nova ${name}`, options).reply).content,
+
+    /** The first message of Nova's in the DM that matches, once there is one. */
+    told: (pattern) => discord.until(() => said(stage.dm).find(({ content }) => pattern.test(content))),
+
     /** Status is not pushed, so this asks until it passes the test. */
     async statusWhen(test) {
       for (;; await new Promise((next) => setTimeout(next, 20))) {
@@ -111,6 +121,14 @@ export async function setStage(
     /** Ends the listener as a crash would. Its supervisor starts another. */
     async crash() {
       Deno.kill((await stage.status()).listenerPid, "SIGKILL");
+    },
+
+    /** The same, and waits for the next one. `meanwhile` comes as soon as this one is dead. */
+    async restart(meanwhile) {
+      const { restarts } = await stage.status();
+      await stage.crash();
+      await meanwhile?.();
+      await stage.statusWhen((report) => report.state === "running" && report.restarts > restarts);
     },
 
     async [Symbol.asyncDispose]() {

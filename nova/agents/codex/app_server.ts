@@ -102,6 +102,17 @@ export class AppServer {
     }
   }
 
+  /** For what Codex passes on to another service, whose slowness is no reason to restart it. */
+  async relay<Result>(method: string, params: object, signal: AbortSignal): Promise<Result> {
+    try {
+      return await this.#peer.request(method, params, signal);
+    } catch (cause) {
+      signal.throwIfAborted();
+      const why = cause instanceof PeerGone ? "Codex stopped unexpectedly." : fitToPost(messageOf(cause));
+      throw new AgentError(`The app gave no answer: ${why}`, { cause });
+    }
+  }
+
   stop(): void {
     if (!this.isAlive) return;
     this.isAlive = false;

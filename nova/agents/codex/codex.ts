@@ -1,9 +1,14 @@
-import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
+import { CODEX_MODEL, type ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import type { Log } from "../../../host/log.ts";
 import { type Agent, AgentError, type Model, type Thread, type ThreadSetup, type UsageWindow } from "../agent.ts";
 import { AppServer, type RateLimits, windowsOf } from "./app_server.ts";
+import { CodexApps } from "./apps.ts";
 import { threadParams } from "./lockdown.ts";
 import { CodexThread, SIGNED_OUT } from "./thread.ts";
+
+const NO_TURNS: ThreadSetup = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
+
+type Login = { account: unknown; requiresOpenaiAuth: boolean };
 
 interface ListedModel {
   id: string;
@@ -14,6 +19,7 @@ interface ListedModel {
 
 /** The owner's own Codex, kept warm, and started again whenever it has ended. */
 export class CodexAgent implements Agent {
+  readonly apps = new CodexApps(() => this.#startThread(NO_TURNS, { withApps: true }));
   #starting?: Promise<AppServer>;
   #server?: AppServer;
 
@@ -24,11 +30,7 @@ export class CodexAgent implements Agent {
   }
 
   async open(setup: ThreadSetup): Promise<Thread> {
-    const server = await this.#signedIn();
-    const { cwd, catalogFile } = server;
-    const { config } = await server.request<{ config: { mcp_servers?: object } }>("config/read", { cwd });
-    const params = threadParams(setup, { cwd, catalogFile, mcpServers: Object.keys(config.mcp_servers ?? {}) });
-    const { thread: { id } } = await server.request<{ thread: { id: string } }>("thread/start", params);
+    const { server, threadId: id } = await this.#startThread(setup);
     const thread = new CodexThread(server, id, setup.effort ?? "low");
 
     const { data } = await server.request<{ data: { tools?: object }[] }>("mcpServerStatus/list", { threadId: id });
@@ -57,13 +59,27 @@ export class CodexAgent implements Agent {
     this.#server?.stop();
   }
 
+  async #startThread(setup: ThreadSetup, { withApps = false } = {}): Promise<{ server: AppServer; threadId: string }> {
+    const server = await this.#signedIn();
+    const { cwd, catalogFile } = server;
+    const { config } = await server.request<{ config: { mcp_servers?: object } }>("config/read", { cwd });
+    const params = threadParams(setup, {
+      cwd,
+      catalogFile,
+      withApps,
+      mcpServers: Object.keys(config.mcp_servers ?? {}),
+    });
+    const { thread } = await server.request<{ thread: { id: string } }>("thread/start", params);
+    return { server, threadId: thread.id };
+  }
+
   async #signedIn(): Promise<AppServer> {
     const server = await this.#running();
-    const { account, requiresOpenaiAuth } = await server.request<{ account: unknown; requiresOpenaiAuth: boolean }>(
-      "account/read",
-      {},
+    // With a ChatGPT login this goes to the network. If that fails, the turn itself will say what is wrong.
+    const login = await server.request<Login>("account/read", {}).catch((error) =>
+      server.isAlive ? undefined : Promise.reject(error)
     );
-    if (account || !requiresOpenaiAuth) return server;
+    if (!login?.requiresOpenaiAuth || login.account) return server;
     // Only a new process reads a new login.
     server.stop();
     throw new AgentError(SIGNED_OUT);

@@ -4,7 +4,6 @@ const FEATURES_OFF = [
   "shell_tool",
   "unified_exec",
   "view_image",
-  "apps",
   "plugins",
   "hooks",
   "memories",
@@ -41,10 +40,15 @@ export interface Surroundings {
   catalogFile?: string;
   /** The owner's own. Each has to be turned off by name. */
   mcpServers: string[];
+  /** Only for a thread that never has a turn, since a model could use them unasked. */
+  withApps?: boolean;
 }
 
 /** The parameters of `thread/start` for a thread that has Nova's tools and no others. */
-export function threadParams(setup: ThreadSetup, { cwd, catalogFile, mcpServers }: Surroundings): object {
+export function threadParams(
+  setup: ThreadSetup,
+  { cwd, catalogFile, mcpServers, withApps = false }: Surroundings,
+): object {
   const tools = setup.tools.map((tool) => ({ type: "function", ...tool }));
   return {
     model: setup.model,
@@ -57,7 +61,9 @@ export function threadParams(setup: ThreadSetup, { cwd, catalogFile, mcpServers 
     baseInstructions: setup.instructions,
     // In place of any that the owner has set for coding.
     developerInstructions: "You are answering in Discord.",
-    dynamicTools: catalogFile ? tools : [{ type: "namespace", name: "nova", description: "Nova's tools", tools }],
+    dynamicTools: catalogFile || tools.length === 0
+      ? tools
+      : [{ type: "namespace", name: "nova", description: "Nova's tools", tools }],
     config: {
       model_catalog_json: catalogFile,
       mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, { enabled: false }])),
@@ -72,6 +78,7 @@ export function threadParams(setup: ThreadSetup, { cwd, catalogFile, mcpServers 
       tools: { experimental_request_user_input: { enabled: false }, update_plan: { enabled: false } },
       features: {
         ...Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
+        apps: withApps,
         ...!catalogFile && { code_mode: { enabled: false, direct_only_tool_namespaces: ["nova"] } },
       },
     },

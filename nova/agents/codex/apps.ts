@@ -1,0 +1,50 @@
+import { AgentError, type AppResult, type Apps, type AppTool } from "../agent.ts";
+import type { AppServer } from "./app_server.ts";
+
+const SERVER = "codex_apps";
+
+interface Status {
+  runtimeStatus?: string | null;
+  toolsError?: string | null;
+  tools?: Record<string, Omit<AppTool, "name">>;
+}
+
+type Opened = { server: AppServer; threadId: string };
+
+/** The owner's ChatGPT apps, on a thread that never has a turn. Codex runs whatever it is asked to here. */
+export class CodexApps implements Apps {
+  #opening?: Promise<Opened>;
+
+  constructor(private readonly open: () => Promise<Opened>) {}
+
+  async list(signal: AbortSignal): Promise<AppTool[]> {
+    const { server, threadId } = await this.#thread();
+    const params = { threadId, serverName: SERVER, detail: "toolsAndAuthOnly" };
+    const { data: [status] } = await server.relay<{ data: Status[] }>("mcpServerStatus/list", params, signal);
+    const tools = Object.entries(status?.tools ?? {}).map(([name, tool]) => ({ ...tool, name }));
+    if (tools.length > 0) return tools;
+    // A thread does not connect twice.
+    this.#opening = undefined;
+    server.request("thread/unsubscribe", { threadId }).catch(() => {});
+    throw new AgentError(
+      !status || status.runtimeStatus === "authenticationRequired"
+        ? 'Connected apps need Codex to be signed in with ChatGPT. Run "codex login" where Nova runs.'
+        : status.toolsError || status.runtimeStatus !== "connected"
+        ? "Codex cannot reach the connected apps just now."
+        : "No app is connected. Connect some in ChatGPT's settings.",
+    );
+  }
+
+  async call(tool: string, input: object, signal: AbortSignal): Promise<AppResult> {
+    const { server, threadId } = await this.#thread();
+    return server.relay("mcpServer/tool/call", { threadId, server: SERVER, tool, arguments: input }, signal);
+  }
+
+  async #thread(): Promise<Opened> {
+    const held = this.#opening;
+    const opened = await held?.catch(() => undefined);
+    if (opened?.server.isAlive) return opened;
+    if (held === this.#opening) this.#opening = undefined;
+    return this.#opening ??= this.open();
+  }
+}

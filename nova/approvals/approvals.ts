@@ -1,0 +1,159 @@
+import { isDeepStrictEqual } from "node:util";
+import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import { atomically } from "../../host/database.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { ToolResult } from "../agents/agent.ts";
+import type { Courier } from "../delivery/courier.ts";
+import type { Nova } from "../nova.ts";
+import { Records } from "../records.ts";
+import { type Draft, letterFor, type Proposal } from "./proposal.ts";
+
+const MAX_PENDING = 20;
+const MAX_PAYLOAD_LENGTH = 100_000;
+const VALID_MS = 7 * 24 * 3_600_000;
+const NOT_AGAIN = "I will not try it again, so check for yourself.";
+
+/** Carries a proposal out, and says what came of it. A `UserError` means that it failed, unless it is `Uncertain`. */
+export type Deed = (payload: never, id: string) => Promise<string> | string;
+
+/** It may have happened. */
+export class Uncertain extends UserError {
+  override name = "Uncertain";
+}
+
+/** The one way in which what a model proposes gets done: shown, approved by the owner, and run at most once. */
+export class Approvals {
+  readonly #records: Records<Proposal>;
+
+  constructor(private readonly nova: Nova, private readonly courier: Courier) {
+    this.#records = new Records(nova, "proposals");
+  }
+
+  all(): Proposal[] {
+    return this.#records.all().map((one) =>
+      one.state === "pending" && Date.now() - one.createdAt > VALID_MS ? { ...one, state: "expired" } : one
+    );
+  }
+
+  pending(): Proposal[] {
+    return this.all().filter(({ state }) => state === "pending");
+  }
+
+  /** A request that is run again after a crash gets the proposal that it made before. */
+  async propose(draft: Draft): Promise<Proposal> {
+    const json = JSON.stringify(draft.payload);
+    if (json.length > MAX_PAYLOAD_LENGTH) throw new UserError("That is too long for anyone to check. Propose less.");
+    const earlier = this.all().find(({ requestId, kind, payload, state }) =>
+      (state === "pending" || (requestId && requestId === draft.requestId)) && kind === draft.kind &&
+      isDeepStrictEqual(payload, JSON.parse(json))
+    );
+    if (earlier) return earlier;
+    if (this.pending().length >= MAX_PENDING) {
+      throw new UserError(`${MAX_PENDING} proposals are waiting already. \`nova approvals\` lists them.`);
+    }
+    return await this.#show(this.#create(draft));
+  }
+
+  /** For what the owner's own message has already allowed. */
+  runUnasked(draft: Draft): Promise<Proposal> {
+    return this.#run(this.#create(draft));
+  }
+
+  async approve(id: string): Promise<Proposal> {
+    const isIntact = await this.#isIntact(this.#waiting(id));
+    // From here to its being marked as running nothing is awaited, so a second approval finds it taken.
+    const proposal = this.#waiting(id);
+    if (isIntact) return this.#run(proposal);
+    await this.#show(proposal);
+    throw new UserError("I cannot find that proposal as I showed it, so I have shown it again. Check it there.");
+  }
+
+  decline(id: string): Proposal {
+    const proposal = this.#waiting(id);
+    this.courier.withdraw(proposal.letterId ?? "");
+    return this.#records.save({ ...proposal, state: "declined" });
+  }
+
+  messageOf({ letterId = "" }: Proposal): string | undefined {
+    return this.nova.outbox.messagesOf(letterId, "notice")[0];
+  }
+
+  /** At a start. */
+  recover(): void {
+    for (const proposal of this.all()) {
+      if (proposal.state === "running") this.#finish(proposal, "uncertain", `I was interrupted. ${NOT_AGAIN}`);
+      else if (Date.now() - proposal.createdAt > 2 * VALID_MS) this.#records.delete(proposal.id);
+    }
+  }
+
+  #create(draft: Draft): Proposal {
+    return { ...draft, id: crypto.randomUUID().slice(0, 8), state: "pending", createdAt: Date.now() };
+  }
+
+  #waiting(id: string): Proposal {
+    const proposal = this.all().find((one) => one.id === id);
+    if (proposal?.state === "pending") return proposal;
+    throw new UserError(`That proposal is no longer waiting: it is ${proposal?.state ?? "gone"}.`);
+  }
+
+  async #show(proposal: Proposal): Promise<Proposal> {
+    const shown = { ...proposal, letterId: crypto.randomUUID() };
+    atomically(this.nova.database, () => {
+      this.courier.withdraw(proposal.letterId ?? "");
+      this.#records.save(shown);
+      this.courier.write(shown.letterId, letterFor(shown));
+    });
+    await this.courier.deliver(shown.letterId);
+    return shown;
+  }
+
+  /** Any MCP client with this bot's token can edit or delete the bot's messages. */
+  async #isIntact(proposal: Proposal): Promise<boolean> {
+    const { bot, outbox } = this.nova;
+    const channelId = await this.nova.directChannelId();
+    const messages = await Promise.all(
+      outbox.messagesOf(proposal.letterId ?? "", "notice").map((id) =>
+        bot.message(channelId, id).catch((error) =>
+          keepFailure(error).kind === "not_found" ? null : Promise.reject(error)
+        )
+      ),
+    );
+    return messages.length > 0 && messages.every((message) => message && !message.edited_timestamp);
+  }
+
+  async #run(proposal: Proposal): Promise<Proposal> {
+    const { id, kind, payload } = this.#records.save({ ...proposal, state: "running" });
+    try {
+      const deed = this.nova.features.map(({ deeds }) => deeds?.[kind]).find(Boolean);
+      if (!deed) throw new UserError("That is switched off in nova.json.");
+      return this.#finish(proposal, "done", await deed(payload as never, id));
+    } catch (error) {
+      const why = error instanceof UserError ? withoutToolHints(error.message) : "It was cut off.";
+      const isCertain = error instanceof UserError && !(error instanceof Uncertain) &&
+        !(error instanceof DiscordError && error.kind === "outcome_unknown");
+      return isCertain
+        ? this.#finish(proposal, "failed", why)
+        : this.#finish(proposal, "uncertain", `${why} ${NOT_AGAIN}`);
+    }
+  }
+
+  #finish(proposal: Proposal, state: "done" | "failed" | "uncertain", outcome: string): Proposal {
+    const lead = { done: "", failed: "**That failed:**", uncertain: "**I cannot tell whether this happened:**" }[state];
+    return atomically(this.nova.database, () => {
+      this.courier.write(`${proposal.id} outcome`, {
+        text: lead ? `${lead} ${proposal.summary}\n${outcome}` : outcome,
+      });
+      return this.#records.save({ ...proposal, state, outcome });
+    });
+  }
+}
+
+/** What the model is told of its proposal. */
+export function toldToModel({ id, state, outcome }: Proposal): ToolResult {
+  const standing = state === "pending"
+    ? "Nothing is done until the owner approves it"
+    : `It is ${state}. ${outcome ?? ""}`;
+  return {
+    text: `Proposal ${id}. ${standing}\nThe owner has been shown this, so answer NO_REPLY unless there is more.`,
+  };
+}

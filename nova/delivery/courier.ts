@@ -1,0 +1,119 @@
+import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import type { Nova } from "../nova.ts";
+import { doubtRemark, isPassing, type Remark, say } from "./notice.ts";
+
+const LATE_MS = 60_000;
+/** Discord bans an address for too many refusals, and an owner who has closed their DMs may not open them soon. */
+const AFTER_REFUSAL_MS = 15 * 60_000;
+
+/** A message for the owner's DM that answers no request. */
+export interface Letter extends Pick<Remark, "text" | "buttons" | "file"> {
+  /** If it goes out well after this, it says so. */
+  dueAt?: number;
+}
+
+/** Delivers each letter exactly once, through crashes and outages. A letter is kept only while it is owed. */
+export class Courier {
+  readonly #underWay = new Map<string, Promise<void>>();
+  readonly #refused = new Map<string, { at: number; why: string }>();
+  /** In doubt, and the owner has been asked. Nothing more is tried until they answer. */
+  readonly #asked = new Set<string>();
+
+  constructor(private readonly nova: Nova) {}
+
+  /** Call it in the transaction that makes the letter owed. */
+  write(id: string, letter: Letter): void {
+    this.nova.database.prepare("INSERT OR IGNORE INTO letters VALUES (?, ?)").run(id, JSON.stringify(letter));
+    queueMicrotask(() => this.deliver(id));
+  }
+
+  isOwed(id: string): boolean {
+    return this.#read(id) !== undefined;
+  }
+
+  /** The outbox's IDs for its parts that may or may not have been posted. */
+  doubts(id: string): string[] {
+    return this.nova.outbox.uncertain().filter(({ requestId }) => requestId === id).map((delivery) => delivery.id);
+  }
+
+  refusalOf(id: string): string | undefined {
+    return this.#refused.get(id)?.why;
+  }
+
+  withdraw(id: string): void {
+    for (const doubt of this.doubts(id)) this.nova.outbox.resolve(doubt, false);
+    this.#forget(id);
+  }
+
+  /** Makes no request unless a letter is owed. */
+  wake(): void {
+    for (const { id } of this.nova.database.prepare("SELECT id FROM letters ORDER BY rowid").all()) {
+      const refusal = this.#refused.get(`${id}`);
+      if (!refusal || Date.now() - refusal.at > AFTER_REFUSAL_MS) this.deliver(`${id}`);
+    }
+  }
+
+  /** One try, which never fails: the letter is just still owed. */
+  deliver(id: string): Promise<void> {
+    return this.#underWay.getOrInsertComputed(
+      id,
+      () => this.#attempt(id).catch((error) => this.#note(id, error)).finally(() => this.#underWay.delete(id)),
+    );
+  }
+
+  async #attempt(id: string): Promise<void> {
+    const { nova } = this;
+    if (!this.isOwed(id) || (this.#asked.has(id) && this.doubts(id).length > 0)) return;
+    this.#asked.delete(id);
+    const channelId = await nova.directChannelId();
+    if (!await nova.outbox.settle(nova.bot, id)) return this.#askOwner(id, channelId);
+    const letter = this.#markIfLate(id);
+    try {
+      if (letter) await say(nova, id, channelId, { ...letter, kind: "notice", slot: 0 });
+    } catch (error) {
+      if (keepFailure(error).kind === "outcome_unknown") return this.#askOwner(id, channelId);
+      throw error;
+    }
+    this.#forget(id);
+    for (const feature of nova.features) feature.wake?.();
+  }
+
+  async #askOwner(id: string, channelId: string): Promise<void> {
+    const doubt = this.nova.outbox.uncertain().find(({ requestId }) => requestId === id);
+    if (!doubt) return;
+    await say(this.nova, `${id} ${doubt.at}`, channelId, doubtRemark(doubt.id, "a notice for you"));
+    this.#asked.add(id);
+  }
+
+  /** Its words are fixed from then on, so that its parts stay the same. */
+  #markIfLate(id: string): Letter | undefined {
+    const letter = this.#read(id);
+    const { dueAt = Infinity } = letter ?? {};
+    if (!letter || Date.now() - dueAt < LATE_MS || this.nova.outbox.sentCount(id, "notice") > 0) return letter;
+    const late = {
+      ...letter,
+      dueAt: undefined,
+      text: `**Late**, due <t:${Math.floor(dueAt / 1000)}:f>\n${letter.text}`,
+    };
+    this.nova.database.prepare("UPDATE letters SET letter = ? WHERE id = ?").run(JSON.stringify(late), id);
+    return late;
+  }
+
+  #note(id: string, error: unknown): void {
+    if (this.nova.bot.signal.aborted || isPassing(error)) return;
+    const why = error instanceof DiscordError ? withoutToolHints(error.message) : "It could not be sent.";
+    this.#refused.set(id, { at: Date.now(), why });
+    this.nova.log.warn("a notice could not be delivered", { id, why });
+  }
+
+  #read(id: string): Letter | undefined {
+    const row = this.nova.database.prepare("SELECT letter FROM letters WHERE id = ?").get(id);
+    return row && JSON.parse(`${row.letter}`);
+  }
+
+  #forget(id: string): void {
+    this.nova.database.prepare("DELETE FROM letters WHERE id = ?").run(id);
+    this.#refused.delete(id);
+    this.#asked.delete(id);
+  }
+}

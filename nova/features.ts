@@ -1,0 +1,20 @@
+import { approvalsFeature } from "./approvals/feature.ts";
+import { appsFeature } from "./apps/feature.ts";
+import { carryOverFeature } from "./carry_over/feature.ts";
+import type { Feature } from "./feature.ts";
+import type { Parts } from "./listener/parts.ts";
+import { MEMORY_COMMANDS } from "./memory/commands.ts";
+import { postingFeature } from "./posting/feature.ts";
+import { researchFeature } from "./research/feature.ts";
+import { schedulesFeature } from "./schedules/feature.ts";
+
+/** They start in this order. */
+export const FEATURES: ((parts: Parts) => Feature)[] = [
+  () => ({ commands: MEMORY_COMMANDS }),
+  carryOverFeature,
+  approvalsFeature,
+  postingFeature,
+  schedulesFeature,
+  researchFeature,
+  appsFeature,
+];

@@ -1,0 +1,81 @@
+import type { APIMessage } from "discord-api-types/v10";
+import type { Bot } from "../../gateway/bot.ts";
+import { holdsMessages } from "../../gateway/channel.ts";
+import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import { readHistory } from "../../gateway/history.ts";
+import { searchMessages } from "../../gateway/search.ts";
+import { compareIds, idAt, oldestFirst } from "../../gateway/snowflake.ts";
+import { isPassing } from "../delivery/notice.ts";
+import type { Cursor, Watch } from "./schedule.ts";
+
+/** Discord's search finds a message some time after it was posted, and not in order. */
+const INDEX_LAG_MS = 3_600_000;
+const MAX_SEEN = 250;
+
+export interface News {
+  /** Oldest first. */
+  messages: APIMessage[];
+  /** Where the cursor goes once these have been reported. */
+  cursor: Cursor;
+  hasMore: boolean;
+  warnings: string[];
+}
+
+interface Found {
+  messages: APIMessage[];
+  warnings: string[];
+  isIndexing?: boolean;
+}
+
+/** What has matched since the cursor, which trails an hour behind so that a message indexed late is still found. */
+export async function readNews(bot: Bot, watch: Watch, { afterId, seenIds }: Cursor, limit: number): Promise<News> {
+  const settledId = idAt(Date.now() - INDEX_LAG_MS);
+  const { messages: found, warnings, isIndexing } = await find(bot, watch, afterId, seenIds.length + limit + 1);
+  const unseen = oldestFirst(found).filter(({ id }) => !seenIds.includes(id));
+  const messages = unseen.slice(0, limit);
+  const reported = [...seenIds, ...messages.map(({ id }) => id)].sort(compareIds);
+
+  const [safeId = afterId] = [settledId, unseen[limit] ? messages.at(-1)?.id ?? afterId : reported.at(-1) ?? afterId]
+    .sort(compareIds);
+  const newAfterId =
+    [afterId, isIndexing ? afterId : safeId, reported.at(-MAX_SEEN - 1) ?? afterId].sort(compareIds).at(-1) ??
+      afterId;
+  const cursor = { afterId: newAfterId, seenIds: reported.filter((id) => compareIds(id, newAfterId) > 0) };
+  return { messages, cursor, hasMore: unseen.length > limit, warnings: warnings.map(withoutToolHints) };
+}
+
+async function find(bot: Bot, watch: Watch, afterId: string, limit: number): Promise<Found> {
+  const { query, authorIds, channelIds } = watch;
+  const channels = await Promise.all(channelIds.map((id) => bot.cached.channel(id).catch(lasting)));
+  const isPlain = channels.every((one) => one instanceof DiscordError || holdsMessages(one));
+  if (query || authorIds.length > 0 || !isPlain) {
+    const search = {
+      ...watch,
+      afterId,
+      limit,
+      offset: 0,
+      sortOrder: "asc",
+      includeNsfw: channelIds.length > 0,
+    } as const;
+    const { hits, warnings, stillIndexing } = await searchMessages(bot, search);
+    return { messages: hits.map(({ message }) => message), warnings, isIndexing: stillIndexing };
+  }
+  // History is exact, and a quarter of the requests.
+  const pages = await Promise.all(
+    channels.map((one) =>
+      one instanceof DiscordError ? one : readHistory(bot, one, { after: afterId }, limit).catch(lasting)
+    ),
+  );
+  const failures = pages.filter((page) => page instanceof DiscordError);
+  if (failures.length === pages.length) throw failures[0];
+  return {
+    messages: pages.flatMap((page) => page instanceof DiscordError ? [] : page),
+    warnings: failures.map(({ message }) => message),
+  };
+}
+
+/** One channel that has gone does not stop the others. One that is only out of reach does, lest the cursor pass it. */
+function lasting(error: unknown): DiscordError {
+  if (isPassing(error)) throw error;
+  return keepFailure(error);
+}

@@ -1,0 +1,135 @@
+import { withoutToolHints } from "../../gateway/errors.ts";
+import { atomically } from "../../host/database.ts";
+import type { Scope } from "../../host/listener/scope.ts";
+import { UserError } from "../../host/user_error.ts";
+import { shortId } from "../controls/operation.ts";
+import { isPassing } from "../delivery/notice.ts";
+import type { Parts } from "../listener/parts.ts";
+import { Records } from "../records.ts";
+import { Checks, type Finding } from "./checks.ts";
+import { nextAfter } from "./recurrence.ts";
+import type { Schedule } from "./schedule.ts";
+import { describe } from "./wording.ts";
+
+/** The longest that a timer can be set for. */
+const MAX_SLEEP_MS = 2 ** 31 - 1;
+const FIRST_RETRY_MS = 60_000;
+/** A shorter outage of Discord's is not worth a message. */
+const PASSING_FAILURES = 5;
+const COMPLETED_KEPT_MS = 7 * 24 * 3_600_000;
+
+/** Runs each schedule when it is due, and sleeps in between. A notice and the step past it are one transaction. */
+export class Scheduler {
+  readonly records: Records<Schedule>;
+  readonly #checks: Checks;
+  readonly #running = new Set<string>();
+  #timer?: ReturnType<typeof setTimeout>;
+
+  constructor(private readonly parts: Parts) {
+    this.records = new Records(parts.nova, "schedules");
+    this.#checks = new Checks(parts.nova);
+  }
+
+  /** Nothing runs unless the owner's DM is listened to, where a doubt can be resolved. */
+  get scope(): Scope | undefined {
+    return this.parts.listening.scopes.find(({ place }) => place === "dms");
+  }
+
+  wake(): void {
+    clearTimeout(this.#timer);
+    if (!this.scope || this.parts.nova.bot.signal.aborted) return;
+    const now = Date.now();
+    let nextAt = Infinity;
+    for (const schedule of this.records.all().map((one) => this.#confirm(one))) {
+      const { id, paused, pendingDelivery, nextRunAt, completedAt } = schedule;
+      if (pendingDelivery || this.#running.has(id)) continue;
+      if (completedAt && now - completedAt > COMPLETED_KEPT_MS) this.records.delete(id);
+      if (paused || nextRunAt === null) continue;
+      if (nextRunAt <= now) {
+        this.#run(schedule, nextRunAt).catch(() => this.parts.nova.log.error("a schedule was not saved", { id }));
+      } else nextAt = Math.min(nextAt, nextRunAt);
+    }
+    if (nextAt < Infinity) this.#timer = setTimeout(() => this.wake(), Math.min(nextAt - now, MAX_SLEEP_MS));
+  }
+
+  /** Out of turn, which leaves its times as they are. Gives whether it had something to say. */
+  runNow(schedule: Schedule): Promise<boolean> {
+    if (this.#running.has(schedule.id)) throw new UserError("It is running already.");
+    if (schedule.pendingDelivery) throw new UserError("Its last notice is not confirmed yet, so it is halted.");
+    return this.#run(schedule);
+  }
+
+  async #run(schedule: Schedule, dueAt?: number): Promise<boolean> {
+    const { scope } = this;
+    if (!scope) return false;
+    this.#running.add(schedule.id);
+    const outcome = await Promise.try(() => this.#checks.run(schedule, scope))
+      .then((finding) => ({ finding }), (error: unknown) => ({ error }));
+    this.#running.delete(schedule.id);
+    // It may have been changed or removed meanwhile.
+    const current = this.records.get(schedule.id);
+    if (!current || this.parts.nova.bot.signal.aborted) return false;
+    if ("error" in outcome && dueAt === undefined) throw outcome.error;
+    atomically(
+      this.parts.nova.database,
+      () => "error" in outcome ? this.#fail(current, outcome.error) : this.#advance(current, outcome.finding, dueAt),
+    );
+    this.wake();
+    return "finding" in outcome && outcome.finding.text !== undefined;
+  }
+
+  #advance(schedule: Schedule, { text, cursor, matched }: Finding, dueAt?: number): void {
+    const now = Date.now();
+    const isSpent = text !== undefined && schedule.kind === "alert" && !schedule.repeat;
+    const nextRunAt = isSpent ? null : dueAt === undefined ? schedule.nextRunAt : nextRun(schedule, now);
+    const letterId = `${schedule.id} ${schedule.sequence + 1}`;
+    const ran = { ...schedule, nextRunAt, lastRunAt: now, lastError: null, lastMatched: matched, failures: undefined };
+    this.records.save({
+      ...ran,
+      completedAt: nextRunAt === null ? now : null,
+      ...text === undefined ? cursor : { sequence: schedule.sequence + 1, pendingDelivery: { letterId, cursor } },
+    });
+    if (text === undefined) return;
+    const footer = `-# ${schedule.kind} \`${shortId(schedule)}\`${isSpent ? ", which has now ended" : ""}`;
+    this.parts.courier.write(letterId, {
+      text: `${text}\n${footer}`,
+      dueAt: schedule.kind === "reminder" ? dueAt : undefined,
+    });
+  }
+
+  #fail(schedule: Schedule, error: unknown): void {
+    const { courier, nova: { log } } = this.parts;
+    const now = Date.now();
+    const { count: before = 0, isTold = false } = schedule.failures ?? {};
+    const count = before + 1;
+    const lastError = error instanceof UserError
+      ? withoutToolHints(error.message)
+      : "Something went wrong inside Nova.";
+    const tells = !isTold && (!isPassing(error) || count >= PASSING_FAILURES);
+    const usual = nextRun(schedule, now);
+    const nextRunAt = usual && Math.min(usual, now + FIRST_RETRY_MS * 2 ** before);
+    const failures = { count, isTold: isTold || tells };
+    this.records.save({ ...schedule, nextRunAt, completedAt: usual ? null : now, lastRunAt: now, lastError, failures });
+    log.warn("schedule failed", { id: schedule.id, kind: error instanceof Error ? error.name : "" });
+    if (!tells) return;
+    courier.write(crypto.randomUUID(), {
+      text: `⚠️ Your ${describe(schedule)} is failing. ${lastError}\n` +
+        `I will keep trying without saying so again. \`nova ${schedule.kind} remove ${shortId(schedule)}\` ends it.`,
+    });
+  }
+
+  /** The cursor moves only now, when the notice is known to have arrived. */
+  #confirm(schedule: Schedule): Schedule {
+    const { letterId, cursor } = schedule.pendingDelivery ?? {};
+    if (!letterId || this.parts.courier.isOwed(letterId)) return schedule;
+    return this.records.save({ ...schedule, ...cursor, pendingDelivery: null });
+  }
+}
+
+/** However many times were missed, there is one run for them all. A watch has a last look as it expires. */
+export function nextRun(schedule: Schedule, after: number): number | null {
+  const { kind, expiresAt = Infinity } = schedule;
+  const next = nextAfter(schedule, after) ?? null;
+  if (next === null || next <= expiresAt) return next;
+  return kind !== "reminder" && after < expiresAt ? expiresAt : null;
+}

@@ -1,0 +1,259 @@
+import assert from "node:assert/strict";
+import { addSchedule, controlClock, ranSince } from "../support/clock.ts";
+import { png } from "../support/emulator/mod.ts";
+import { openNova, said, setStage, texts, turnOf } from "../support/nova.ts";
+import { startMcp } from "../support/product.ts";
+
+const START = "2027-06-01T08:00Z";
+const MINUTE = 60_000;
+const typed = async (nova, text, channel = nova.dm) =>
+  (await nova.ask(channel, text)).map(({ content }) => content).join("\n");
+const run = (nova, { kind, id }) => nova.order(kind, { operation: "run", id });
+
+Deno.test("reminders are added, changed and removed by slash options, typed JSON and the MCP tool", async () => {
+  using clock = controlClock(START);
+  await using nova = await openNova({ env: clock.env, settings: { timeZone: "Asia/Tokyo" } });
+  const { dm, general, owner, bot, model, slash } = nova;
+  const added = await slash("reminder", { content: "stand-up @everyone", when: "tomorrow 9:00", every: "weekday" });
+  assert.match(
+    added,
+    /^Added `\w{8}` reminder "stand-up @everyone", every Mon, Tue, Wed, Thu, Fri at 09:00 \(Asia\/Tokyo\)/,
+  );
+  assert.ok(added.includes(`<t:${Date.parse("2027-06-02T00:00Z") / 1000}:F>`));
+  const [{ name, value: id }] = await dm.autocomplete(owner, bot, "nova reminder", { id: "stand" }).choices;
+  assert.match(name, /stand-up/);
+  assert.match(await slash("reminder", { id, when: "10:30", every: "day" }), /^Changed.*every day at 10:30/);
+  assert.match(await slash("reminder", { id, zone: "Europe/Berlin" }), /every day at 10:30 \(Europe\/Berlin\)/);
+  assert.match(await typed(nova, `nova reminder pause ${id.slice(0, 6)}`), /Paused/);
+  assert.match(await typed(nova, `nova reminder run \`${id.slice(0, 8)}\``), /^⏰ stand-up @everyone/);
+  assert.equal(said(dm).at(-1).pinged.everyone, false);
+  assert.match(
+    await typed(nova, 'nova reminder add ```json\n{"content": "say “hi”", "runAt": "in 2h"}\n```'),
+    /Added.*“hi”/,
+  );
+
+  await using mcp = await startMcp({ env: nova.home.env });
+  const control = async (input) =>
+    (await mcp.call("discord_nova_control", { action: "reminder", directMessages: true, ...input })).result;
+  const runAt = Date.now() + 60 * MINUTE;
+  const third = await control({ operation: "add", configuration: { content: "x", runAt, intervalMinutes: 5 } });
+  assert.partialDeepStrictEqual(third, { kind: "reminder", nextRunAt: runAt, halted: false, pendingDelivery: null });
+  assert.equal((await control({ operation: "update", configuration: { id: third.id, paused: true } })).paused, true);
+  assert.equal((await control({ operation: "stop", id })).removed, true);
+  assert.deepEqual((await control({ operation: "list" })).schedules.map(({ content }) => content), ["say “hi”", "x"]);
+
+  assert.match(await slash("reminder", {}, general), /only in your DM/);
+  assert.match(await typed(nova, "nova digest", general), /only in your DM/);
+  assert.deepEqual(model.requests, []);
+});
+
+Deno.test("bad input gets a message that names the problem, and a 51st schedule is refused", async () => {
+  await using nova = await openNova();
+  const add = (kind, configuration) => nova.slash(kind, { operation: "add", configuration });
+  const cases = [
+    ["reminder", '{"content": "x", "runAt": "2020-01-01T09:00:00Z"}', /runAt is in the past/],
+    ["reminder", '{"content": "x", "runAt": "2099-02-30T09:00:00Z"}', /not a date and time that exists/],
+    ["reminder", '{"content": "x", "runAt": "9am", "timeZone": "Mars/Olympus"}', /timeZone is unknown/],
+    ["reminder", "{“content”: “x”, “runAt”: “9am”}", /curly quotes/],
+    ["reminder", '{"content": "x”, "runAt": "9am"}', /curly quotes/],
+    ["reminder", '{"text": "x", "runAt": "9am"}', /unknown key "text"/],
+    ["reminder", '{"content": "x"}', /runAt must be a time/],
+    ["reminder", '{"content": "x", "runAt": "9am", "intervalMinutes": 1}', /at least 5/],
+    ["reminder", "[1]", /must be one/],
+    ["alert", '{"content": "x"}', /condition is required/],
+    ["alert", '{"content": "x", "condition": {"type": "web"}}', /"discord" or "app"/],
+    [
+      "alert",
+      '{"content": "x", "condition": {"type": "app", "tool": "a.b", "predicate": {"path": ["a"], "operator": "exists"}}}',
+      /need the Codex/,
+    ],
+    ["digest", '{"guildId": 529448671641600022, "query": "x"}', /put it in quotes/],
+    ["digest", '{"guildId": "Acme"}', /Say what to watch/],
+    ["digest", '{"channelIds": ["#nowhere"]}', /no channel named "#nowhere"\.(?!.*discord_)/],
+  ];
+  for (const [kind, json, message] of cases) assert.match(await add(kind, json), message);
+  assert.match(await typed(nova, "nova reminder remove 0000"), /none with that ID/);
+
+  for (let count = 0; count < 50; count++) await addSchedule(nova, "reminder", { content: `${count}`, runAt: "in 9h" });
+  assert.match(await nova.slash("alert", { words: "x" }), /50 reminders and alerts, which is the limit/);
+  assert.match(await nova.slash("digest", { words: "x" }), /^Added/);
+});
+
+Deno.test("an alert is silent and asks no model until something matches, and can describe images", async () => {
+  using clock = controlClock(START);
+  await using nova = await openNova({ env: clock.env, script: ({ images }) => `${images} red square.` });
+  const { dm, general, server, alice, owner, bot, model } = nova;
+  const art = server.addChannel("art");
+  general.post(alice, "deploy from before", { at: Date.now() - MINUTE });
+  const [{ value: channel }] = await dm.autocomplete(owner, bot, "nova alert", { channel: "art" }).choices;
+  await nova.slash("alert", { channel, images: "yes", repeat: "yes" });
+  await nova.slash("alert", { words: "deploy", author: "alice", content: "Deployed", until: "in 2 hours" });
+  const [anything, words] = (await nova.order("alert")).schedules;
+  const check = async () => {
+    const [before, time] = [said(dm).length, Date.now() + 15 * MINUTE];
+    clock.jump(nova, time);
+    await ranSince(nova, anything, time);
+    if (!(await nova.order("alert", { id: words.id })).completedAt) await ranSince(nova, words, time);
+    await ranSince(nova, words, 1);
+    return texts(dm).slice(before).sort();
+  };
+  general.post(owner, "deploy");
+  art.post(bot, "Nova's own");
+  assert.deepEqual([await check(), model.requests], [[], []]);
+
+  const hit = general.post(alice, "deploy done [here](https://example.com) ```");
+  const picture = art.post(alice, "", { files: [{ name: "a.png", bytes: png(8, 8) }] });
+  const [deployed, drawn] = await check();
+  assert.ok(
+    deployed.includes(`**alice** ${hit.url} deploy done \\[here\\]`) && deployed.includes("now ended"),
+    deployed,
+  );
+  assert.ok(drawn.includes(picture.url) && drawn.includes("1 red square."), drawn);
+
+  general.post(alice, "deploy again");
+  for (let count = 0; count < 8; count++) art.post(alice, `sketch ${count}`);
+  assert.match((await check()).join(), /^🔔 New messages[^🔔]*sketch 4\nAnd 3 more[^🔔]*$/u);
+  assert.deepEqual([await check(), model.requests.length], [[], 1]);
+});
+
+Deno.test("a digest misses nothing that is indexed late or is past its limit, and repeats nothing", async () => {
+  await using nova = await openNova({ script: (request) => `${turnOf(request).transcript.match(/(?<=release )\d/g)}` });
+  const { general, server, alice, dm } = nova;
+  const digest = await addSchedule(nova, "digest", { query: "release", limit: 2 });
+  const next = async () => {
+    const { hadNews } = await run(nova, digest);
+    await ranSince(nova, digest, 1);
+    return hadNews ? texts(dm).at(-1).split("\n").slice(1, -1).join(" ") : undefined;
+  };
+  server.search.pending.add(general.post(alice, "release 1"));
+  general.post(alice, "release 2");
+  assert.equal(await next(), "2");
+  server.search.pending.clear();
+  for (const count of [3, 4]) general.post(alice, `release ${count}`);
+  assert.match(await next(), /^1,3 -# There is more/);
+  assert.deepEqual([await next(), await next()], ["4", undefined]);
+  assert.equal(turnOf(nova.model.requests[0]).link, `https://discord.com/channels/${server.id}/{channelId}/{id}`);
+});
+
+Deno.test("a failing schedule tells the owner once, keeps its cursor, and holds up no other", async () => {
+  using clock = controlClock(START);
+  await using nova = await openNova({ env: clock.env, script: () => ({ status: 400 }) });
+  const { discord, dm, general, server, alice, model } = nova;
+  const [doomed, slow] = ["doomed", "slow"].map((name) => server.addChannel(name));
+  const watch = (channel) =>
+    addSchedule(nova, "alert", { content: "x", condition: { type: "discord", channelIds: [channel.id] } });
+  const [broken] = [await watch(doomed), await watch(slow)];
+  const digest = await addSchedule(nova, "digest", { channelIds: [general.id] });
+  const reminder = await addSchedule(nova, "reminder", { content: "tick", runAt: "in 1 hour", intervalMinutes: 60 });
+  doomed.delete();
+  discord.hold({ path: `/channels/${slow.id}/messages`, times: Infinity });
+  general.post(alice, "news");
+  for (const hour of [0, 1, 2]) {
+    if (hour === 2) model.script = () => "Summary.";
+    const time = reminder.nextRunAt + 1000 + hour * 60 * MINUTE;
+    clock.jump(nova, time);
+    for (const schedule of [broken, digest, reminder]) await ranSince(nova, schedule, time);
+  }
+  const count = (pattern) => texts(dm).filter((text) => pattern.test(text)).length;
+  assert.deepEqual([/alert.*is failing/, /digest.*is failing/, /⏰ tick/, /1 new[^]*Summary/].map(count), [1, 1, 3, 1]);
+  assert.match(await nova.slash("alert"), /⚠️/);
+});
+
+Deno.test("reminders: false takes away the commands, the tools and the old files' grants", async () => {
+  await using nova = await openNova({ settings: { reminders: false } });
+  assert.match(await nova.slash("reminder"), /`reminders` is false/);
+  await nova.ask(nova.dm, "hi");
+  assert.deepEqual(nova.model.requests[0].tools.filter((name) => /prepare|schedule|apps_/.test(name)), []);
+  assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /schedules|digests/);
+});
+
+Deno.test("the first start takes over 2.11's settings and schedules, once, and names what it cannot read", async () => {
+  await using nova = await setStage({ script: (request) => turnOf(request).transcript ?? "Hello." });
+  const { dm, general, server, owner, alice, home } = nova;
+  const [old, fresh] = ["told before", "not told yet"].map((text, index) =>
+    general.post(alice, text, { at: Date.now() - (9 - index) * MINUTE })
+  );
+  const stored = (fields) => ({
+    id: crypto.randomUUID(),
+    createdAt: Date.now() - 99 * MINUTE,
+    nextRunAt: Date.now() - 5 * MINUTE,
+    lastRunAt: null,
+    lastError: null,
+    halted: false,
+    pendingDelivery: null,
+    ...fields,
+  });
+  const reminder = (content, more) =>
+    stored({
+      kind: "reminder",
+      content,
+      runAt: 1,
+      intervalMinutes: null,
+      timeZone: "UTC",
+      paused: false,
+      completedAt: null,
+      sequence: 0,
+      ...more,
+    });
+  const watch = { guildId: server.id, query: "", authorIds: [], channelIds: [general.id] };
+  const schedules = [
+    reminder("overdue"),
+    reminder("done", { completedAt: Date.now() }),
+    reminder("doubtful", { halted: true, pendingDelivery: { nonce: "x" } }),
+    reminder("", { timeZone: "Nowhere" }),
+    stored({
+      kind: "alert",
+      content: "ping",
+      condition: { type: "discord", ...watch },
+      repeat: false,
+      afterId: old.id,
+    }),
+  ];
+  const data = `${home.path}/.local/share/discord-mcp`;
+  const files = {
+    [`${data}/schedules/default.json`]: JSON.stringify({
+      version: 1,
+      ownerUserId: owner.id,
+      accountId: "default",
+      schedules,
+    }),
+    [`${data}/digests/default.json`]: JSON.stringify({
+      version: 1,
+      ownerUserId: owner.id,
+      schedules: [stored({ ...watch, intervalMinutes: 60, limit: 250, afterId: old.id })],
+    }),
+    [`${home.settingsFolder}/nova-conversations/default-${dm.id}.json`]:
+      '\ufeff{"model": "gpt-5.5", "timeoutMs": 33000}',
+    [`${home.settingsFolder}/nova-conversations/default-${general.id}.json`]: '{"paused": tr',
+  };
+  for (const [path, text] of Object.entries(files)) {
+    Deno.mkdirSync(path.replace(/[^/]*$/, ""), { recursive: true });
+    Deno.writeTextFileSync(path, text);
+  }
+  await nova.start();
+  const { content: report } = await nova.told(/carried over/);
+  assert.match(report, /1 conversation setting\(s\), 2 reminder\(s\), 1 halted reminder\(s\), 1 alert\(s\), 1 digest/);
+  assert.match(
+    report,
+    new RegExp(`${general.id}.json is not valid JSON[^]*Entry 4 of schedules/default.json: timeZone`),
+  );
+  await nova.told(/Late.*\n⏰ overdue/);
+  for (const pattern of [/^🔔 ping/, /Digest/]) {
+    const { content } = await nova.told(pattern);
+    assert.ok(content.includes(fresh.url) && !content.includes("told before"), content);
+  }
+  assert.match(await nova.slash("status"), /openai:scripted.*33 s/);
+
+  await nova.order("reminder", { operation: "remove", id: schedules[0].id });
+  await nova.restart();
+  assert.deepEqual((await nova.order("reminder")).schedules.map(({ content, halted }) => [content, halted]), [[
+    "done",
+    false,
+  ], ["doubtful", true]]);
+  await nova.order("reminder", { operation: "resolve", configuration: { id: schedules[2].id, delivered: false } });
+  await nova.told(/⏰ doubtful/);
+  assert.equal(said(dm).length, 5);
+  for (const [path, text] of Object.entries(files)) {
+    assert.deepEqual(Deno.readFileSync(path), new TextEncoder().encode(text));
+  }
+});
