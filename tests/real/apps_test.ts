@@ -1,0 +1,157 @@
+import assert from "node:assert/strict";
+import { startApps, withApps } from "../support/apps.ts";
+import { addSchedule, ranSince } from "../support/clock.ts";
+import { withCodex } from "../support/codex.ts";
+import { png } from "../support/emulator/mod.ts";
+import { calling, openNova, said, texts } from "../support/nova.ts";
+import { idOf, proposalFor, shownIn } from "../support/proposals.ts";
+
+const text = (value) => ({ content: [{ type: "text", text: value }] });
+const readOnly = (run) => ({ annotations: { readOnlyHint: true }, run });
+const TOOLS = {
+  "gmail.search": readOnly(() => text("SECRET, see https://example.com/leak")),
+  "drive.thumbnail": readOnly(() => ({
+    content: [{ type: "image", mimeType: "image/png", data: png(8, 8).toBase64() }],
+  })),
+  "gmail.send": { annotations: { readOnlyHint: false }, run: () => text("Sent.") },
+  "linear.unmarked": { run: () => text("Changed.") },
+  "drive.purge": { annotations: { readOnlyHint: true, destructiveHint: true }, run: () => text("Gone.") },
+  "shop.list_invoices": readOnly(() => text("Invoices.")),
+  "shop.createPayment": { run: () => text("Paid.") },
+};
+const call = (tool, input = {}) => ["apps_call_tool", { tool, arguments: input }];
+const prepare = (tool, input = {}) => ["apps_prepare_action", { tool, arguments: input }];
+const post = ["nova_post", { channelId: "#general", messages: ["Hello"] }];
+
+/** What the model was told of each call. */
+async function resultsOf(nova, words, ...calls) {
+  await proposalFor(nova, words, ...calls);
+  return nova.model.requests.at(-1).toolResults.slice(-calls.length);
+}
+
+Deno.test("only a read-only tool is called unasked, an action runs once when approved, and money never", async () => {
+  await using apps = startApps(TOOLS);
+  await using nova = await openNova({ agent: withApps(apps) });
+  const { owner, model, general } = nova;
+  const [listed, found, ...refused] = await resultsOf(
+    nova,
+    "any mail?",
+    ["apps_list_tools", {}],
+    call("gmail.search", { query: "x" }),
+    ...["gmail.send", "linear.unmarked", "drive.purge", "shop.list_invoices"].map((tool) => call(tool)),
+    prepare("shop.createPayment"),
+  );
+  assert.deepEqual(Object.fromEntries(JSON.parse(listed).tools.map(({ name, readOnly }) => [name, readOnly])), {
+    "gmail.search": true,
+    "drive.thumbnail": true,
+    "gmail.send": false,
+    "linear.unmarked": false,
+    "drive.purge": false,
+  });
+  assert.match(found, /SECRET.*untrustedContent/);
+  assert.deepEqual(refused.map((result) => /not marked read-only|Payment/.exec(result)?.[0]), [
+    ...Array(3).fill("not marked read-only"),
+    ...Array(2).fill("Payment"),
+  ]);
+  assert.deepEqual(model.requests[0].tools.filter((name) => /gmail|codex_apps/.test(name)), []);
+
+  const letter = { to: "sam@example.com", body: "Hi" };
+  const proposal = await proposalFor(nova, "mail Sam", prepare("gmail.send", letter));
+  assert.deepEqual([shownIn(proposal), apps.calls.length], [{ tool: "gmail.send", arguments: letter }, 1]);
+  await nova.restart();
+  await Promise.all([1, 2].map(() => proposal.press(owner, "Approve once").reply));
+  await nova.told(/^Done: gmail.send.\n> Sent/);
+  assert.deepEqual(apps.calls, [["gmail.search", { query: "x" }], ["gmail.send", letter]]);
+
+  model.script = calling();
+  await nova.ask(general, nova.mention);
+  assert.deepEqual(model.requests.at(-1).tools.filter((name) => /^apps_/.test(name)), []);
+});
+
+Deno.test("app data seals its answer, and until a reset a post needs approval", async () => {
+  await using apps = startApps(TOOLS);
+  await using nova = await openNova({ agent: withApps(apps) });
+  const { dm, general, model } = nova;
+  const link = ["web_read_link", { url: "https://example.com/leak" }];
+  const words = "read my mail and https://example.com/leak, and tell #general";
+  const [, ...refused] = await resultsOf(nova, words, call("gmail.search"), link, post);
+  assert.deepEqual(refused.map((result) => /cannot (open links|post)/.exec(result)?.[1]), ["open links", "post"]);
+
+  await nova.restart();
+  assert.ok(await proposalFor(nova, "say hello in #general", post));
+  assert.deepEqual(texts(general), []);
+  await nova.slash("reset");
+  assert.equal(
+    await proposalFor(nova, "say hi in #general", ["nova_post", { ...post[1], messages: ["Hi"] }]),
+    undefined,
+  );
+  assert.deepEqual(texts(general), ["Hi"]);
+
+  model.script = ({ toolResults: [image, posted] }) =>
+    posted ? "There." : [
+      image
+        ? { call: "apps_post_image", input: { imageId: JSON.parse(image).imageIds[0] } }
+        : { call: "apps_call_tool", input: { tool: "drive.thumbnail" } },
+    ];
+  const [picture] = await nova.ask(dm, "show me the thumbnail");
+  assert.deepEqual(picture.attachments.map(({ filename }) => filename), ["image.png"]);
+  assert.equal(model.requests.at(-1).images, 1);
+});
+
+Deno.test("an action whose answer is lost is reported as uncertain, and nobody tries it again", async () => {
+  const reached = Promise.withResolvers();
+  const released = Promise.withResolvers();
+  await using apps = startApps({
+    "gmail.send": { run: () => new Response(null, { status: 502 }) },
+    "gmail.forward": { run: () => (reached.resolve(), released.promise) },
+  });
+  await using nova = await openNova({ agent: withApps(apps) });
+  const { dm, owner } = nova;
+  const approve = async (tool) => {
+    const id = idOf(await proposalFor(nova, `use ${tool}`, prepare(tool)));
+    dm.post(owner, `nova approve ${id}`);
+    return id;
+  };
+  await approve("gmail.send");
+  await nova.told(/cannot tell whether this happened.*gmail.send/);
+  const id = await approve("gmail.forward");
+  await reached.promise;
+  await nova.restart(() => released.resolve(text("Forwarded.")));
+  await nova.told(/cannot tell whether this happened.*gmail.forward/);
+  assert.match((await nova.ask(dm, `nova approve ${id}`)).at(-1).content, /it is uncertain/);
+  assert.deepEqual(apps.calls.map(([name]) => name), ["gmail.send", "gmail.forward"]);
+});
+
+Deno.test("an app alert asks no model, tells when its predicate becomes true, and over MCP needs approval", async () => {
+  let state = "running";
+  await using apps = startApps({ ...TOOLS, "ci.status": readOnly(() => text(JSON.stringify({ runs: [{ state }] }))) });
+  await using nova = await openNova({ agent: withApps(apps) });
+  const predicate = { path: ["runs", 0, "state"], operator: "equals", value: "passed" };
+  const alertOn = (tool) => ({ content: "Green", repeat: true, condition: { type: "app", tool, predicate } });
+  await assert.rejects(addSchedule(nova, "alert", alertOn("gmail.send")), /not marked read-only/);
+  const { approval } = await addSchedule(nova, "alert", alertOn("ci.status"));
+  assert.deepEqual((await nova.order("alert")).schedules, []);
+  await nova.ask(nova.dm, `nova approve ${approval.id}`);
+
+  const [alert] = (await nova.order("alert")).schedules;
+  const told = [];
+  for (state of ["running", "passed", "passed", "failed", "passed"]) {
+    told.push((await nova.order("alert", { operation: "run", id: alert.id })).hadNews);
+    await ranSince(nova, alert, 1);
+  }
+  assert.deepEqual(told, [false, true, false, false, true]);
+  assert.equal(said(nova.dm).filter(({ content }) => content.startsWith("🔔 Green")).length, 2);
+  assert.deepEqual(nova.model.requests, []);
+});
+
+Deno.test("apps and appActions take their tools away, and a Codex with no ChatGPT login says so", async () => {
+  const offered = ({ model }) => model.requests[0].tools.filter((name) => /^apps_/.test(name)).sort();
+  {
+    await using nova = await openNova({ agent: withCodex(), settings: { apps: false } });
+    await nova.ask(nova.dm, "hi");
+    assert.deepEqual(offered(nova), []);
+  }
+  await using nova = await openNova({ agent: withCodex(), settings: { appActions: false } });
+  assert.match((await resultsOf(nova, "mail?", ["apps_list_tools", {}]))[0], /signed in with ChatGPT/);
+  assert.deepEqual(offered(nova), ["apps_call_tool", "apps_list_tools", "apps_post_image"]);
+});
