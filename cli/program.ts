@@ -8,6 +8,7 @@ import { permissionsCommand } from "./permissions.ts";
 import { processCommands } from "./processes.ts";
 import { setupCommand } from "./setup/command.ts";
 import { statusCommand, stopCommand } from "./status.ts";
+import { t3Command } from "./t3.ts";
 import { withToolOptions } from "./tool_options.ts";
 
 const SETTINGS_HELP = `
@@ -44,6 +45,7 @@ export async function parseAndRun(args: string[]): Promise<void> {
     .addCommand(mcp)
     .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand())
     .addCommand(callCommand())
+    .addCommand(t3Command())
     .addCommand(permissionsCommand())
     .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)));
   for (const command of processCommands()) program.addCommand(command, { hidden: true });

@@ -19,6 +19,7 @@ export interface Project extends Root {
 export interface Roots {
   projects: Project[];
   uploads: Root[];
+  workspaces: Project[];
 }
 
 export function isWithin(folder: string, path: string): boolean {
@@ -26,7 +27,7 @@ export function isWithin(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-export function readRoots({ projectRoots, uploadRoots }: Settings, folders: Folders): Roots {
+export function readRoots({ projectRoots, uploadRoots, coding }: Settings, folders: Folders): Roots {
   const open = (key: string, written: string): Root => {
     const root = { path: resolve(written), real: realPathOf(resolve(written)) };
     const overlapped = [folders.settings, folders.data].map(realPathOf)
@@ -40,11 +41,15 @@ export function readRoots({ projectRoots, uploadRoots }: Settings, folders: Fold
   return {
     projects: projectRoots.map(({ id, name, root }) => ({ id, name: name || id, ...open("projectRoots", root) })),
     uploads: uploadRoots.map((root) => open("uploadRoots", root)),
+    workspaces: (coding?.workspaces ?? []).map(({ id, name, root, writableRoots }) => {
+      for (const writable of writableRoots) open("writableRoots", writable);
+      return { id, name: name || id, ...open("coding.workspaces", root) };
+    }),
   };
 }
 
 /** As far as the path exists: a drive that is not mounted should not stop the start. */
-function realPathOf(path: string): string {
+export function realPathOf(path: string): string {
   try {
     return Deno.realPathSync(path);
   } catch {

@@ -34,10 +34,12 @@ function isPlainWebAddress(address: string): boolean {
 function settingsSchema(home: string) {
   const path = z.string().check(z.overwrite((written) => expandHome(written, home)));
   const root = path.check(z.refine(isAbsolute, "must be an absolute path, or start with ~"));
-  const roots = z.array(z.strictObject({ id: shortName, name: text(100), root })).check(
-    z.maxLength(20),
-    z.refine((list) => new Set(list.map(({ id }) => id)).size === list.length, "has two entries with the same id"),
-  );
+  const named = z.strictObject({ id: shortName, name: text(100), root });
+  const listOf = <Entry extends z.ZodMiniType<{ id: string }>>(entry: Entry) =>
+    z.array(entry).check(
+      z.maxLength(20),
+      z.refine((list) => new Set(list.map(({ id }) => id)).size === list.length, "has two entries with the same id"),
+    );
   const agent = z.strictObject({
     backend: z.optional(z.enum(["codex", "claude", "openai"])),
     model: text(128),
@@ -49,13 +51,23 @@ function settingsSchema(home: string) {
     apiKeyEnv: z.optional(variableName),
   });
 
+  const program = z.optional(z.pick(agent, { command: true, model: true, apiKeyEnv: true }));
+  const workspace = z.extend(named, {
+    agent: z.optional(z.enum(["codex", "claude"])),
+    sandbox: z._default(z.enum(["read-only", "workspace-write", "danger-full-access"]), "workspace-write"),
+    approvalPolicy: z._default(z.enum(["untrusted", "on-request", "never"]), "untrusted"),
+    network: z._default(z.boolean(), false),
+    writableRoots: z._default(z.array(root).check(z.maxLength(20)), []),
+    passEnv: z._default(z.array(variableName).check(z.maxLength(50)), []),
+  });
+
   return z.strictObject({
     version: z.optional(z.literal(1)),
     timeZone: z.optional(
       z.string().check(z.refine((name) => !name || isTimeZone(name), "must be an IANA zone such as Europe/Berlin")),
     ),
     uses: z.optional(z.array(z.enum(Object.keys(USES) as Use[]))),
-    projectRoots: z._default(roots, []),
+    projectRoots: z._default(listOf(named), []),
     uploadRoots: z._default(z.array(root).check(z.maxLength(20)), []),
     web: on,
     pdf: on,
@@ -68,6 +80,12 @@ function settingsSchema(home: string) {
     appActions: on,
     reminders: on,
     handoffs: on,
+    coding: z.optional(z.strictObject({
+      workspaces: listOf(workspace),
+      codex: program,
+      claude: program,
+      timeoutMs: z._default(z.int().check(z.gte(1000), z.lte(86_400_000)), 3_600_000),
+    })),
     webSearch: z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
     voice: z.optional(z.strictObject({
       backend: z._default(z.enum(["disabled", "local", "api", "command"]), "disabled"),

@@ -1,7 +1,18 @@
 import type { Deed } from "./approvals/approvals.ts";
 import type { Command } from "./controls/command.ts";
 import type { Action } from "./conversation/actions.ts";
-import type { Request } from "./conversation/request.ts";
+import type { Heard, Request } from "./conversation/request.ts";
+
+/** Where the owner's messages go, in some channels, in place of Nova's own model. */
+export interface Desk {
+  serves(channelId: string): boolean;
+  /** It is called once for a message, in the transaction that admits it. */
+  take(message: Heard): void;
+  /** Gives how many requests it stopped. */
+  stop(channelId: string): number;
+  /** False if nothing is under way. */
+  steer(channelId: string, correction: string): boolean;
+}
 
 /** All that a feature hands the core, which knows none by name. Its work stops with `nova.bot`. */
 export interface Feature {
@@ -12,10 +23,12 @@ export interface Feature {
   deeds?: Record<string, Deed>;
   /** Whether a thread is its own. There the owner needs no mention, and a long turn holds up no chat. */
   claims?(channelId: string): boolean;
+  desk?: Desk;
   /** More fields for a scope's status. */
   describe?(place: string): object;
   /** Before any message is heard. */
   start?(): void;
+  stop?(): Promise<unknown>;
   /** Something that it waits for may have happened: time has passed, a scope has changed, or a letter has arrived. */
   wake?(): void;
   onTurn?(request: Request): void;
@@ -24,5 +37,9 @@ export interface Feature {
 }
 
 export function isClaimed(features: Feature[], channelId: string): boolean {
-  return features.some((feature) => feature.claims?.(channelId));
+  return features.some((feature) => feature.claims?.(channelId) || feature.desk?.serves(channelId));
+}
+
+export function deskOf(features: Feature[], channelId = ""): Desk | undefined {
+  return features.find(({ desk }) => desk?.serves(channelId))?.desk;
 }

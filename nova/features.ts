@@ -1,6 +1,7 @@
 import { approvalsFeature } from "./approvals/feature.ts";
 import { appsFeature } from "./apps/feature.ts";
 import { carryOverFeature } from "./carry_over/feature.ts";
+import { codingFeatures } from "./coding/feature.ts";
 import type { Feature } from "./feature.ts";
 import type { Parts } from "./listener/parts.ts";
 import { MEMORY_COMMANDS } from "./memory/commands.ts";
@@ -9,7 +10,7 @@ import { researchFeature } from "./research/feature.ts";
 import { schedulesFeature } from "./schedules/feature.ts";
 
 /** They start in this order. */
-export const FEATURES: ((parts: Parts) => Feature)[] = [
+export const FEATURES: ((parts: Parts) => Feature | Feature[])[] = [
   () => ({ commands: MEMORY_COMMANDS }),
   carryOverFeature,
   approvalsFeature,
@@ -17,4 +18,5 @@ export const FEATURES: ((parts: Parts) => Feature)[] = [
   schedulesFeature,
   researchFeature,
   appsFeature,
+  codingFeatures,
 ];

@@ -44,4 +44,7 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE schedules (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
   CREATE TABLE research_jobs (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
   CREATE TABLE carried_over (key TEXT PRIMARY KEY) STRICT`,
+  `CREATE TABLE coding_sessions (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+  CREATE TABLE coding_turns (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+  CREATE TABLE t3_tasks (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
 ];

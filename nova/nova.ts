@@ -2,6 +2,7 @@ import type { DatabaseSync } from "node:sqlite";
 import type { APIUser } from "discord-api-types/v10";
 import type { Accounts } from "../gateway/account.ts";
 import type { Bot } from "../gateway/bot.ts";
+import type { Processes } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import type { Log } from "../host/log.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
@@ -20,6 +21,7 @@ export interface Nova {
   plan: Plan;
   log: Log;
   askHelper: AskHelper;
+  processes: Processes;
   accounts: Accounts;
   /** It stops when the listener does. */
   bot: Bot;
@@ -43,4 +45,8 @@ export interface Nova {
   inbox: Inbox;
   outbox: Outbox;
   statistics: Statistics;
+}
+
+export function ownersZone({ plan }: Nova): string {
+  return plan.configuration.settings.timeZone || Temporal.Now.timeZoneId();
 }

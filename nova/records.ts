@@ -4,7 +4,13 @@ import type { Nova } from "./nova.ts";
 export class Records<Item extends { id: string }> {
   constructor(
     private readonly nova: Pick<Nova, "database" | "ownerId">,
-    private readonly table: "proposals" | "schedules" | "research_jobs",
+    private readonly table:
+      | "proposals"
+      | "schedules"
+      | "research_jobs"
+      | "coding_sessions"
+      | "coding_turns"
+      | "t3_tasks",
   ) {}
 
   all(): Item[] {

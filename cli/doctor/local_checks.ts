@@ -11,7 +11,7 @@ import { type Finding, fromError } from "./finding.ts";
 export async function localChecks(machine: Machine): Promise<Finding[]> {
   const { configuration } = machine;
   const { folders, settings, roots } = configuration;
-  const lost = [...roots.projects, ...roots.uploads].filter(({ real }) => !modeOf(real)).map(({ path }): Finding => (
+  const lost = Object.values(roots).flat().filter(({ real }) => !modeOf(real)).map(({ path }): Finding => (
     {
       check: "settings",
       status: "fail",

@@ -9,8 +9,11 @@ type Params = Order & { scopes: Scope[]; isRestart: boolean };
 
 enterCompartment<Plan>(async ({ task: plan, askHelper, onLine }) => {
   if (plan.configuration.clockFile) followClockFile(plan.configuration.clockFile);
-  const listener = new Listener(plan, askHelper);
-  const supervisor = new Peer(console.log, (method, { scopes, isRestart, ...order }: Params) => {
+  const listener = new Listener(plan, askHelper, {
+    endStrays: (run) => supervisor.request("endStrays", { run }),
+    isAlive: (pid) => supervisor.request("isAlive", { pid }),
+  });
+  const supervisor: Peer = new Peer(console.log, (method, { scopes, isRestart, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, isRestart);
     if (method === "scopes") return listener.setScopes(scopes);
     if (method === "order") return listener.perform(order);

@@ -67,7 +67,7 @@ export function planAgents(machine: Machine): AgentsPlan {
   return { backEnds, usual, fallbacks: fallbacks.map((one, index) => add(complete(one), `agent.fallbacks[${index}]`)) };
 }
 
-function planAgent(
+export function planAgent(
   written: Written,
   setting: string,
   machine: Machine,

@@ -1,9 +1,18 @@
 import { Peer, readLines } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
 import type { Plan } from "./plan.ts";
+import { endStrays, signal } from "./strays.ts";
 
 /** How long a listener has to close its connection and its agent. */
 export const STOP_GRACE_MS = 2000;
+
+/** What a listener asks of its supervisor, since its own sandbox can see no other process. */
+export interface Processes {
+  endStrays(run?: string): Promise<void>;
+  isAlive(pid: number): Promise<boolean>;
+}
+
+type Asked = { message: string; run?: string; pid: number };
 
 /** The supervisor's hold on one run of the listener. */
 export class ListenerProcess {
@@ -18,11 +27,11 @@ export class ListenerProcess {
   constructor(plan: Plan, writeLog: (line: string) => void) {
     // In a process group of its own, so that its agent can be ended with it.
     const child = spawnSelf(["listener"], { detached: true, stderr: "piped" });
-    const link = Peer.over(
-      child.stdout,
-      child.stdin,
-      (_method, { message }: { message: string }) => this.fatal = message,
-    );
+    const sweep = (run?: string): Promise<void> => endStrays(plan, run).catch(() => {});
+    const link = Peer.over(child.stdout, child.stdin, (method, { message, run, pid }: Asked) => {
+      if (method === "endStrays") return sweep(run);
+      return method === "isAlive" ? signal(pid, 0) : this.fatal = message;
+    });
     [this.peer, this.#hangUp, this.pid] = [link.peer, link.hangUp, child.pid];
     this.peer.notify("plan", plan);
     const logging = (async () => {
@@ -30,7 +39,7 @@ export class ListenerProcess {
     })();
     this.ended = child.status.then(async () => {
       killGroup(child.pid);
-      await Promise.allSettled([link.ended, logging]);
+      await Promise.allSettled([link.ended, logging, sweep()]);
     });
   }
 
@@ -44,9 +53,5 @@ export class ListenerProcess {
 }
 
 export function killGroup(leader: number): void {
-  try {
-    Deno.kill(Deno.build.os === "windows" ? leader : -leader, "SIGKILL");
-  } catch {
-    // Nothing of it is left.
-  }
+  signal(Deno.build.os === "windows" ? leader : -leader, "SIGKILL");
 }

@@ -5,6 +5,7 @@ import type { Variables } from "../folders.ts";
 import { chooseToolsets } from "../toolsets.ts";
 import { UserError } from "../user_error.ts";
 import { type AgentsPlan, planAgents } from "./agent_plan.ts";
+import { type CodingPlan, planCoding } from "./coding_plan.ts";
 import { machineOf } from "./programs.ts";
 import { planVoice, type VoicePlan } from "./voice_plan.ts";
 
@@ -17,6 +18,8 @@ export interface Plan {
   memoryFolder: string;
   agents: AgentsPlan;
   voice: VoicePlan;
+  /** Undefined while coding is off. */
+  coding?: CodingPlan;
 }
 
 export function listenersFolder({ folders }: Configuration): string {
@@ -54,5 +57,6 @@ export function makePlan(
     memoryFolder: join(configuration.folders.data, "memory"),
     agents: planAgents(machine),
     voice: planVoice(machine),
+    coding: planCoding(machine),
   };
 }

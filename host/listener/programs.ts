@@ -84,6 +84,6 @@ export function readKey(setting: string, name: string | undefined, machine: Mach
   throw new UserError(`${setting} names ${name}, which holds no key. Set it in the .env file.`);
 }
 
-function isTokenName(name: string, { configuration: { credentials } }: Machine): boolean {
+export function isTokenName(name: string, { configuration: { credentials } }: Machine): boolean {
   return /^DISCORD_(BOT_)?TOKEN$/.test(name) || credentials.some(({ tokenEnv }) => tokenEnv === name);
 }

@@ -1,7 +1,8 @@
 import { dirname, join } from "node:path";
 import type { Configuration } from "../configuration.ts";
 import type { AgentsPlan } from "../listener/agent_plan.ts";
-import { agentGrants, apiPolicy, type Policy } from "./policy.ts";
+import { t3FilesOf } from "../listener/t3_plan.ts";
+import { agentGrants, apiPolicy, NOTHING, type Policy } from "./policy.ts";
 
 /** The only mode that may write the settings. `clients` are the programs that it offers to register with. */
 export function setupPolicy(configuration: Configuration, clients: { name: string; command: string }[]): Policy {
@@ -18,6 +19,13 @@ export function setupPolicy(configuration: Configuration, clients: { name: strin
     write: files,
     run: clients.map(({ name, command }) => ({ target: command, why: `registers with ${name}` })),
   };
+}
+
+/** Pairing with T3 Code is set-up too, but for one file. */
+export function pairingPolicy(configuration: Configuration, command: string): Policy {
+  const file = [{ target: t3FilesOf(configuration.folders).session, why: "T3 Code's session" }];
+  const { secrets } = apiPolicy(configuration);
+  return { ...NOTHING, secrets, read: file, write: file, run: [{ target: command, why: "issues that session" }] };
 }
 
 export function doctorPolicy(configuration: Configuration, agents: AgentsPlan["backEnds"], scratch: string): Policy {

@@ -30,7 +30,7 @@ export interface Policy {
 }
 
 const ANY_HOST = "any host";
-const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
+export const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
 
 // Never the whole environment: a worker that could set HTTP_PROXY could reach any host through it.
 const HTTP_LIBRARY_VARIABLES = ["NODE_V8_COVERAGE", "UNDICI_NO_FG", "JEST_WORKER_ID"];
@@ -79,15 +79,17 @@ export function toolPolicy(configuration: Configuration): Policy {
   };
 }
 
-export function listenPolicy({ configuration, accountId, folder, memoryFolder, agents, voice }: Plan): Policy {
+export function listenPolicy({ configuration, accountId, folder, memoryFolder, agents, voice, coding }: Plan): Policy {
   const tools = toolPolicy(configuration);
   const { instructionsFolder, clockFile, settings } = configuration;
   const { conversations, schedules, digests } = oldFilesOf(configuration, accountId);
   const old = [conversations, ...settings.reminders ? [schedules, digests] : []];
   const own = [{ target: folder, why: "this bot's database" }, { target: memoryFolder, why: "saved notes" }];
   const backEnds = agentGrants(agents.backEnds);
+  const code = codingGrants(coding);
   const speech = "missing" in voice ? undefined : voice.transcriber;
-  const keys = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice].flatMap((one) =>
+  const { codex, claude } = settings.coding ?? {};
+  const keys = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice, codex, claude].flatMap((one) =>
     one?.apiKeyEnv ?? []
   );
   return {
@@ -96,11 +98,13 @@ export function listenPolicy({ configuration, accountId, folder, memoryFolder, a
       ...tools.net,
       { target: "*.discord.gg:443", why: "Discord's Gateway" },
       ...backEnds.net,
+      ...code.net,
       ...speech && "endpoint" in speech ? [{ target: hostOf(speech.endpoint), why: "transcribes voice notes" }] : [],
     ],
     read: [
       ...own,
       ...tools.read,
+      ...code.read,
       ...instructionsFolder ? [{ target: `${instructionsFolder}/nova`, why: "Nova's instructions" }] : [],
       ...old.map((target) => ({ target, why: "what discord-mcp 2.11 stored, to carry over" })),
       ...clockFile ? [{ target: clockFile, why: "a test's clock" }] : [],
@@ -108,6 +112,7 @@ export function listenPolicy({ configuration, accountId, folder, memoryFolder, a
     write: own,
     run: [
       ...backEnds.run,
+      ...code.run,
       ..."ffmpeg" in voice ? [{ target: voice.ffmpeg, why: "converts voice notes" }] : [],
       ...speech && "command" in speech ? [{ target: speech.command, why: "transcribes voice notes" }] : [],
     ],
@@ -121,6 +126,23 @@ export function agentGrants(backEnds: Plan["agents"]["backEnds"]): Pick<Policy, 
   return {
     net: named.flatMap(({ plan, why }) => "baseUrl" in plan ? [{ target: hostOf(plan.baseUrl), why }] : []),
     run: named.flatMap(({ plan, why }) => "command" in plan ? [{ target: plan.command, why }] : []),
+  };
+}
+
+function codingGrants(coding: Plan["coding"]): Pick<Policy, "net" | "read" | "run"> {
+  const { workspaces = [], programs = {}, git, claudeHistory, t3 } = coding ?? {};
+  const grant = (target: string | undefined, why: string): Grant[] => target ? [{ target, why }] : [];
+  return {
+    net: grant(t3?.origin && hostOf(t3.origin), "T3 Code"),
+    read: [
+      ...workspaces.flatMap(({ real, id }) => grant(real, `the workspace "${id}"`)),
+      ...grant(claudeHistory, "Claude Code's terminal sessions"),
+      ...grant(t3?.runtimeFile, "where T3 Code is running"),
+    ],
+    run: [
+      ...Object.values(programs).flatMap((program) => grant(program?.command, "a coding agent")),
+      ...grant(git?.command, "worktrees and diffs"),
+    ],
   };
 }
 

@@ -85,11 +85,13 @@ export const novaControl = defineTool({
     id: z.string().max(240).optional(),
     configuration: z.looseObject({}).optional(),
     decision: z.string().max(40).optional(),
+    taskId: z.string().max(200).optional(),
+    requestId: z.string().max(200).optional(),
     delivered: z.boolean().optional(),
     ...account,
   }),
   effect: "adds",
-  async run({ action, value, operation, id, configuration, decision, delivered, ...input }, call) {
+  async run({ action, value, operation, id, configuration, decision, taskId, requestId, delivered, ...input }, call) {
     if (input.directMessages && (input.channelId || input.allServers)) {
       throw new UserError("directMessages names a conversation by itself.");
     }
@@ -99,7 +101,7 @@ export const novaControl = defineTool({
       action,
       place,
       value,
-      fields: { operation, id, configuration, decision, delivered, guild: input.guildId },
+      fields: { operation, id, configuration, decision, taskId, requestId, delivered, guild: input.guildId },
     };
     return call.askHelper("listener", { action: "order", accountId, order } satisfies Control, call.signal);
   },

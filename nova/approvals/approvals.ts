@@ -6,11 +6,12 @@ import type { ToolResult } from "../agents/agent.ts";
 import type { Courier } from "../delivery/courier.ts";
 import type { Nova } from "../nova.ts";
 import { Records } from "../records.ts";
-import { type Draft, letterFor, type Proposal } from "./proposal.ts";
+import { type Draft, letterFor, type Proposal, type Question } from "./proposal.ts";
 
 const MAX_PENDING = 20;
 const MAX_PAYLOAD_LENGTH = 100_000;
 const VALID_MS = 7 * 24 * 3_600_000;
+const QUESTION_MINUTES = 30;
 const NOT_AGAIN = "I will not try it again, so check for yourself.";
 
 /** Carries a proposal out, and says what came of it. A `UserError` means that it failed, unless it is `Uncertain`. */
@@ -24,6 +25,8 @@ export class Uncertain extends UserError {
 /** The one way in which what a model proposes gets done: shown, approved by the owner, and run at most once. */
 export class Approvals {
   readonly #records: Records<Proposal>;
+  /** By proposal, who is waiting for the answer to a question. */
+  readonly #askers = new Map<string, (answer?: string) => void>();
 
   constructor(private readonly nova: Nova, private readonly courier: Courier) {
     this.#records = new Records(nova, "proposals");
@@ -54,36 +57,70 @@ export class Approvals {
     return await this.#show(this.#create(draft));
   }
 
+  /** Gives "once", "session" or the owner's words. Undefined is no: they declined, or left it for half an hour. */
+  async ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
+    if (signal.aborted) return undefined;
+    const proposal = this.#create({ kind: "question", payload: {}, summary: question.summary, requestId: "" });
+    const { promise: answer, resolve } = Promise.withResolvers<string | undefined>();
+    const withdraw = (): void => this.#settle(proposal.id);
+    this.#askers.set(proposal.id, resolve);
+    signal.addEventListener("abort", withdraw);
+    this.#show({ ...proposal, question }).catch(withdraw);
+    return await answer.finally(() => signal.removeEventListener("abort", withdraw));
+  }
+
   /** For what the owner's own message has already allowed. */
   runUnasked(draft: Draft): Promise<Proposal> {
     return this.#run(this.#create(draft));
   }
 
-  async approve(id: string): Promise<Proposal> {
+  async approve(id: string, answer = "once"): Promise<void> {
     const isIntact = await this.#isIntact(this.#waiting(id));
     // From here to its being marked as running nothing is awaited, so a second approval finds it taken.
     const proposal = this.#waiting(id);
-    if (isIntact) return this.#run(proposal);
+    if (isIntact) return proposal.question ? this.#settle(id, answer) : void await this.#run(proposal);
     await this.#show(proposal);
     throw new UserError("I cannot find that proposal as I showed it, so I have shown it again. Check it there.");
   }
 
   decline(id: string): Proposal {
     const proposal = this.#waiting(id);
-    this.courier.withdraw(proposal.letterId ?? "");
-    return this.#records.save({ ...proposal, state: "declined" });
+    const declined = this.#records.save({ ...proposal, state: "declined" });
+    if (proposal.question) this.#settle(id);
+    else this.courier.withdraw(proposal.letterId ?? "");
+    return declined;
   }
 
-  messageOf({ letterId = "" }: Proposal): string | undefined {
-    return this.nova.outbox.messagesOf(letterId, "notice")[0];
+  /** Declines the questions whose time is up. */
+  wake(): void {
+    for (const { id, question, summary, createdAt } of this.#askers.size > 0 ? this.pending() : []) {
+      if (!question || Date.now() - createdAt < QUESTION_MINUTES * 60_000) continue;
+      const text = `Declined, after ${QUESTION_MINUTES} minutes with no answer: ${summary}`;
+      this.courier.write(`${id} outcome`, { channelId: question.channelId, text });
+      this.#settle(id);
+    }
+  }
+
+  /** Where it is shown. */
+  placeOf({ letterId = "" }: Proposal): { channelId?: string; messageId?: string } {
+    const [messageId] = this.nova.outbox.messagesOf(letterId, "notice");
+    return { messageId, channelId: messageId && this.nova.outbox.channelOf(messageId) };
   }
 
   /** At a start. */
   recover(): void {
     for (const proposal of this.all()) {
-      if (proposal.state === "running") this.#finish(proposal, "uncertain", `I was interrupted. ${NOT_AGAIN}`);
+      if (proposal.question) this.#settle(proposal.id);
+      else if (proposal.state === "running") this.#finish(proposal, "uncertain", `I was interrupted. ${NOT_AGAIN}`);
       else if (Date.now() - proposal.createdAt > 2 * VALID_MS) this.#records.delete(proposal.id);
     }
+  }
+
+  #settle(id: string, answer?: string): void {
+    this.courier.withdraw(this.#records.get(id)?.letterId ?? "");
+    this.#records.delete(id);
+    this.#askers.get(id)?.(answer);
+    this.#askers.delete(id);
   }
 
   #create(draft: Draft): Proposal {
@@ -101,7 +138,7 @@ export class Approvals {
     atomically(this.nova.database, () => {
       this.courier.withdraw(proposal.letterId ?? "");
       this.#records.save(shown);
-      this.courier.write(shown.letterId, letterFor(shown));
+      this.courier.write(shown.letterId, letterFor(shown, this.nova.ownerId));
     });
     await this.courier.deliver(shown.letterId);
     return shown;
@@ -110,7 +147,7 @@ export class Approvals {
   /** Any MCP client with this bot's token can edit or delete the bot's messages. */
   async #isIntact(proposal: Proposal): Promise<boolean> {
     const { bot, outbox } = this.nova;
-    const channelId = await this.nova.directChannelId();
+    const { channelId = "" } = this.placeOf(proposal);
     const messages = await Promise.all(
       outbox.messagesOf(proposal.letterId ?? "", "notice").map((id) =>
         bot.message(channelId, id).catch((error) =>

@@ -9,9 +9,8 @@ import { validate } from "../../host/validate.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import type { Feature } from "../feature.ts";
 import type { Parts } from "../listener/parts.ts";
-import type { Nova } from "../nova.ts";
+import { type Nova, ownersZone } from "../nova.ts";
 import { Records } from "../records.ts";
-import { ownersZone } from "../schedules/define.ts";
 import type { Schedule } from "../schedules/schedule.ts";
 import { readOldSchedule } from "./old_schedule.ts";
 

@@ -52,6 +52,7 @@ export type Suggestion = string | { name: string; value: string };
 
 /** One row of the table that serves text, slash commands, buttons and the MCP tool. A refusal is a `UserError`. */
 export interface Command {
+  /** One of several words, such as `code task new`, stands for itself: no `nova` goes before it. */
   name: string;
   /** Also accepted when typed. */
   alias?: string;
@@ -75,21 +76,27 @@ export interface Command {
   options?: Option[];
   /** It works where Nova is not listening, too. */
   anywhere?: boolean;
+  /** Why it is switched off. It is not offered then, but Discord may still have it from before. */
+  off?: string;
   run(call: Invocation): Promise<Reply> | Reply;
 }
 
 export const EVERY_WAY: Command["ways"] = ["text", "slash", "tool"];
 
+export const isInFamily = (name: string): boolean => name.includes(" ");
+export const typedName = (name: string): string => isInFamily(name) ? name : `nova ${name}`;
+
 export function usageOf({ name, usage, argument }: Command): string {
-  return usage ?? `nova ${name}${!argument ? "" : argument.required ? ` <${argument.name}>` : ` [${argument.name}]`}`;
+  return usage ??
+    `${typedName(name)}${!argument ? "" : argument.required ? ` <${argument.name}>` : ` [${argument.name}]`}`;
 }
 
 export function optionsOf({ options, argument, description }: Command): Option[] {
   return options ?? (argument ? [{ ...argument, description }] : []);
 }
 
-export function assertDirect({ guildId, channelId }: Where): void {
-  if (guildId || !channelId) throw new UserError("That works only in your DM with me.");
+export function assertDirect({ guildId, channelId }: Where, otherwise = "That works only in your DM with me."): void {
+  if (guildId || !channelId) throw new UserError(otherwise);
 }
 
 export function inScope({ scope, channelId }: Where): { scope: Scope; key: string } {

@@ -3,7 +3,7 @@ import { Responder } from "../../gateway/interaction.ts";
 import { aborting } from "../../gateway/rest/wait.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import type { Parts } from "../listener/parts.ts";
-import { type Option, optionsOf, type Reply, usageOf } from "./command.ts";
+import { type Option, optionsOf, type Reply, typedName, usageOf } from "./command.ts";
 import { nearest } from "./nearest.ts";
 import { commandsOf, invocationOf, noSuchCommand, type Occasion, perform } from "./table.ts";
 
@@ -48,11 +48,13 @@ export async function handleInteraction(interaction: APIInteraction, parts: Part
     interaction.type !== InteractionType.ApplicationCommand &&
     interaction.type !== InteractionType.ApplicationCommandAutocomplete
   ) return;
-  const data: Options = interaction.data;
-  const { name = "", options = [] } = (data.name === "nova" ? data.options?.[0] : data) ?? {};
-  const command = commandsOf(nova, data.name === "nova" ? "slash" : "own").find((one) => one.name === name);
+  const { words, options } = unwrap(interaction.data);
+  const isNova = words[0] === "nova";
+  const name = words.slice(isNova ? 1 : 0).join(" ");
+  const command = commandsOf(nova, isNova ? "slash" : "own").find((one) => one.name === name);
+  const off = nova.features.flatMap(({ commands = [] }) => commands).find((one) => one.name === name)?.off;
   // The bot may have commands that another program serves.
-  if (!command && data.name !== "nova") return;
+  if (!command && !isNova && !off) return;
   const fields = Object.fromEntries(options.map(({ name, value }) => [name, `${value ?? ""}`.trim()]));
   if (interaction.type === InteractionType.ApplicationCommandAutocomplete) {
     const typing = options.find(({ focused }) => focused)?.name ?? "";
@@ -64,7 +66,15 @@ export async function handleInteraction(interaction: APIInteraction, parts: Part
   if (!isOwner) return responder.refuse("Only Nova's owner can use this command.");
   return command
     ? answer(() => perform(command, asked, parts))
-    : responder.refuse(noSuchCommand(name, commandsOf(nova, "slash")));
+    : responder.refuse(off ?? noSuchCommand(name, commandsOf(nova, "slash")));
+}
+
+/** A subcommand is an option of its command's, and has no value. */
+function unwrap({ name, options = [] }: Options): { words: string[]; options: Options[] } {
+  const [first] = options;
+  if (!first || first.value !== undefined) return { words: [name], options };
+  const inner = unwrap(first);
+  return { ...inner, words: [name, ...inner.words] };
 }
 
 async function press(
@@ -77,7 +87,7 @@ async function press(
   const command = commandsOf(parts.nova).find(({ name }) => name === pressed?.command);
   if (!pressed || !command) return { text: "That button has expired. `nova help` lists what to type instead." };
   if (pressed.state !== "fresh") {
-    const typed = command.argument?.required ? `nova ${command.name} ${pressed.value}` : usageOf(command);
+    const typed = command.argument?.required ? `${typedName(command.name)} ${pressed.value}` : usageOf(command);
     return {
       text: `That button has ${pressed.state === "used" ? "been used" : "expired"}. Type \`${typed}\` instead.`,
     };

@@ -15,6 +15,19 @@ interface Definition {
   options?: Definition[];
 }
 
+/** The commands by their word at `depth`. Those with more words become subcommands. */
+function tree(commands: Command[], depth = 0): Definition[] {
+  return [...Map.groupBy(commands, ({ name }) => name.split(" ")[depth] ?? "")].map(([name, branch]) => {
+    const leaf = branch.find((one) => one.name.split(" ").length === depth + 1);
+    return leaf ? { ...define(leaf), name, type: OptionType.Subcommand } : {
+      name,
+      description: `${name} commands`,
+      type: OptionType.SubcommandGroup,
+      options: tree(branch, depth + 1),
+    };
+  });
+}
+
 function define(command: Command): Definition {
   const options = optionsOf(command).map(({ name, description, required, choices, suggest }) => ({
     type: OptionType.String,
@@ -46,10 +59,9 @@ function essence(
 /** Discord allows 200 registrations a day. One at a time, since replacing the list would delete the bot's other commands. */
 export async function registerCommands(nova: Nova): Promise<void> {
   const bot = nova.bot.briefly;
-  const subcommands = commandsOf(nova, "slash").map((command) => ({ ...define(command), type: OptionType.Subcommand }));
   const wanted = [
-    { name: "nova", description: "Control Nova", options: subcommands },
-    ...commandsOf(nova, "own").map(define),
+    { name: "nova", description: "Control Nova", options: tree(commandsOf(nova, "slash")) },
+    ...tree(commandsOf(nova, "own")),
   ]
     .map((definition): Definition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
   const route = `/applications/${(await bot.cached.application()).id}/commands` as const;

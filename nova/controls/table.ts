@@ -3,7 +3,16 @@ import { UserError } from "../../host/user_error.ts";
 import { scopeOf } from "../listener/admission.ts";
 import type { Parts } from "../listener/parts.ts";
 import type { Nova } from "../nova.ts";
-import { type Command, EVERY_WAY, inScope, type Invocation, type Reply, usageOf, type Where } from "./command.ts";
+import {
+  type Command,
+  EVERY_WAY,
+  inScope,
+  type Invocation,
+  isInFamily,
+  type Reply,
+  usageOf,
+  type Where,
+} from "./command.ts";
 import { inCode, nearest } from "./nearest.ts";
 import { REPORT_COMMANDS } from "./report_commands.ts";
 import { SETTING_COMMANDS } from "./setting_commands.ts";
@@ -15,18 +24,22 @@ const help: Command = {
   description: "List these commands",
   ways: EVERY_WAY,
   anywhere: true,
-  run: ({ nova, byTool }) => ({
-    text: commandsOf(nova).filter(({ ways }) => ways.some((way) => byTool || way !== "tool")).map((command) =>
-      `- \`${usageOf(command)}\` ${command.description}`
-    ).join("\n"),
-  }),
+  run({ nova, byTool }) {
+    const usable = commandsOf(nova).filter(({ ways }) => ways.some((way) => byTool || way !== "tool"));
+    // A family has a help of its own.
+    return { text: listCommands(usable.filter(({ name }) => !isInFamily(name) || name.endsWith(" help"))) };
+  },
 };
+
+export function listCommands(commands: Command[]): string {
+  return commands.map((command) => `- \`${usageOf(command)}\` ${command.description}`).join("\n");
+}
 
 /** The table: the core's commands and every feature's, or only those that can be given in one way. */
 export function commandsOf({ features }: Pick<Nova, "features">, way?: Command["ways"][number]): Command[] {
   const added = features.flatMap(({ commands = [] }) => commands);
   return [...TURN_COMMANDS, ...SETTING_COMMANDS, ...REPORT_COMMANDS, why, help, ...added]
-    .filter(({ ways }) => !way || ways.includes(way));
+    .filter(({ ways, off }) => !off && (!way || ways.includes(way)));
 }
 
 export function noSuchCommand(name: string, commands: Command[]): string {

@@ -2,7 +2,7 @@ import { repliedTo } from "../../gateway/text/message_text.ts";
 import type { Heard } from "../conversation/request.ts";
 import { say } from "../delivery/notice.ts";
 import type { Parts } from "../listener/parts.ts";
-import type { Command, Reply } from "./command.ts";
+import { type Command, isInFamily, type Reply } from "./command.ts";
 import { isSlipOf } from "./nearest.ts";
 import { commandsOf, noSuchCommand, perform } from "./table.ts";
 
@@ -22,18 +22,36 @@ export function parseCommand(text: string, table: Command[], { isForNova }: { is
     const match = command.typedAs?.exec(named ?? text);
     if (match) return { command, value: match[1]?.trim() ?? "" };
   }
+  const inFamily = parseInFamily(named ?? text, table);
+  if (inFamily) return inFamily;
   const [, written = "", rest = ""] = /^(\S+)\s*([^]*)$/.exec(named ?? "") ?? [];
   const name = written.toLowerCase().replace(/[.,:!?…]+$/, "");
-  const typable = table.filter(({ ways }) => ways.includes("text"));
+  const typable = table.filter(({ ways, name }) => ways.includes("text") && !isInFamily(name));
   const command = typable.find((one) => one.name === name || one.alias === name);
-  const value = command?.argument?.isFreeText || rest.length > MAX_VALUE_LENGTH
+  const value = valueIn(rest, command);
+  if (command) return takes(command, value) || slash ? { command, value: command.argument ? value : "" } : undefined;
+  const isSlip = typable.some((one) => isSlipOf(name, one.name) && takes(one, value) && !/\s/.test(value));
+  return slash || isSlip ? { mistyped: name } : undefined;
+}
+
+/** "code stop" is a command, and "code stop words out of the index" is not. */
+function parseInFamily(text: string, table: Command[]): Typed | undefined {
+  for (const command of table.filter(({ ways, name }) => ways.includes("text") && isInFamily(name))) {
+    const words = command.name.split(" ").map(RegExp.escape).join("\\s+");
+    const [found, slash, rest = ""] = new RegExp(`^(/?)${words}[.,:!…]*(?:\\s+([^]*))?$`, "i").exec(text) ?? [];
+    const value = valueIn(rest, command);
+    if (found && (slash || takes(command, value))) return { command, value: command.argument ? value : "" };
+  }
+}
+
+function valueIn(rest: string, command?: Command): string {
+  return command?.argument?.isFreeText || rest.length > MAX_VALUE_LENGTH
     ? rest
     : ` ${rest}`.replace(POLITE_ENDING, "").replace(/^ ["“'‘`](.*)["”'’`]$/, "$1").trim();
-  const takes = ({ argument }: Command): boolean =>
-    !value || (argument !== undefined && (argument.looksLike ?? /^\S*[^\s?]$/).test(value));
-  if (command) return takes(command) || slash ? { command, value: command.argument ? value : "" } : undefined;
-  const isSlip = typable.some((one) => isSlipOf(name, one.name) && takes(one) && !/\s/.test(value));
-  return slash || isSlip ? { mistyped: name } : undefined;
+}
+
+function takes({ argument }: Command, value: string): boolean {
+  return !value || (argument !== undefined && (argument.looksLike ?? /^\S*[^\s?]$/).test(value));
 }
 
 /** A mention stands for "nova" only before a command with no value, since "@Nova why?" is a question. */

@@ -3,6 +3,7 @@ import { compareIds } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import { labelOf } from "../agents/agents.ts";
 import type { Again } from "../conversation/request.ts";
+import { deskOf } from "../feature.ts";
 import { type Command, EVERY_WAY, inOneConversation, inScope, type Invocation, type Reply } from "./command.ts";
 import { settingsOf } from "./setting_commands.ts";
 
@@ -17,7 +18,8 @@ export const TURN_COMMANDS: Command[] = [
     description: "Stop the answer under way, and drop those waiting",
     ways: EVERY_WAY,
     run(call) {
-      const stopped = stopRequests(call, call.value);
+      const desk = call.value ? undefined : deskOf(call.nova.features, call.channelId);
+      const stopped = stopRequests(call, call.value) + (desk?.stop(call.channelId ?? "") ?? 0);
       return { text: stopped > 0 ? "Stopped." : "There is nothing to stop.", data: { stopped } };
     },
   },
@@ -26,11 +28,13 @@ export const TURN_COMMANDS: Command[] = [
     description: "Correct the answer under way",
     ways: ["text", "slash"],
     argument: { name: "value", required: true, looksLike: /^(?!clear\b)./i, isFreeText: true },
-    run({ jobs, value }) {
+    run({ jobs, value, nova, channelId = "" }) {
       if (!value || value.length > MAX_STEER_LENGTH) {
         throw new UserError(`Write \`nova steer <correction>\`, in up to ${MAX_STEER_LENGTH} characters.`);
       }
-      if (!jobs[0]?.steer(value)) throw new UserError("No answer is under way. Send that as an ordinary message.");
+      if (!jobs[0]?.steer(value) && !deskOf(nova.features, channelId)?.steer(channelId, value)) {
+        throw new UserError("No answer is under way. Send that as an ordinary message.");
+      }
       return { text: "Changing course." };
     },
   },

@@ -101,7 +101,7 @@ export class AttachmentReader {
     const { runner: { images, documents }, signal } = this;
     try {
       if (sort === "image") return { pictures: [await images.load(file, signal)] };
-      if (sort === "voice") return { text: await this.#listen(file) };
+      if (sort === "voice") return { text: await listenTo(file, this.nova, signal) };
       if (!/\.pdf$/i.test(file.name)) return { text: (await documents.text(file, signal)).text };
       if (!this.nova.plan.configuration.settings.pdf) throw new UserError("pdf is off in nova.json");
       const { pages, pageCount } = await documents.pdf(
@@ -125,16 +125,16 @@ export class AttachmentReader {
       );
     }
   }
+}
 
-  async #listen({ url, size = 0 }: MessageFile): Promise<string> {
-    const { voice, configuration: { apiUrl } } = this.nova.plan;
-    if ("missing" in voice) throw new UserError("voice is not set up, and `nova voice` says what is missing");
-    if (size > MAX_VOICE_BYTES) throw tooLarge(MAX_VOICE_BYTES);
-    const { bytes } = await download(url, { apiUrl, maxBytes: MAX_VOICE_BYTES, signal: this.signal });
-    const text = await transcribe(bytes, voice, scratchFolder(this.nova), this.signal);
-    if (!text) throw new UserError("I heard no speech in it");
-    return text;
-  }
+export async function listenTo({ url, size = 0 }: MessageFile, nova: Nova, signal: AbortSignal): Promise<string> {
+  const { voice, configuration: { apiUrl } } = nova.plan;
+  if ("missing" in voice) throw new UserError("voice is not set up, and `nova voice` says what is missing");
+  if (size > MAX_VOICE_BYTES) throw tooLarge(MAX_VOICE_BYTES);
+  const { bytes } = await download(url, { apiUrl, maxBytes: MAX_VOICE_BYTES, signal });
+  const text = await transcribe(bytes, voice, scratchFolder(nova), signal);
+  if (!text) throw new UserError("I heard no speech in it");
+  return text;
 }
 
 function sortOf({ isImage, key, name }: MessageFile, message: APIMessage): Sort {

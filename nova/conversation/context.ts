@@ -59,7 +59,7 @@ function withoutOwnButtons(message: APIMessage): APIMessage {
 }
 
 /** Discord turns a long paste into a file called message.txt. */
-async function withPaste(message: APIMessage, apiUrl: string, signal: AbortSignal): Promise<APIMessage> {
+export async function withPaste(message: APIMessage, apiUrl: string, signal: AbortSignal): Promise<APIMessage> {
   const paste = message.attachments.find(({ filename }) => filename === "message.txt");
   const text = paste && await download(paste.url, { apiUrl, maxBytes: MAX_PASTE_BYTES, signal })
     .then(({ bytes, charset }) => decodeText(bytes, { charset })).catch(() => undefined);

@@ -1,4 +1,6 @@
 import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import { changeReaction } from "../../gateway/send/change.ts";
+import { atomically } from "../../host/database.ts";
 import type { Nova } from "../nova.ts";
 import { doubtRemark, isPassing, type Remark, say } from "./notice.ts";
 
@@ -6,8 +8,13 @@ const LATE_MS = 60_000;
 /** Discord bans an address for too many refusals, and an owner who has closed their DMs may not open them soon. */
 const AFTER_REFUSAL_MS = 15 * 60_000;
 
-/** A message for the owner's DM that answers no request. */
-export interface Letter extends Pick<Remark, "text" | "buttons" | "file"> {
+/** A message for the owner that no turn of Nova's is waiting on. */
+export interface Letter extends Omit<Remark, "kind" | "slot"> {
+  /** By default, or if Nova may not write there, the DM. */
+  channelId?: string;
+  reaction?: string;
+  /** It follows this one. */
+  next?: Letter;
   /** If it goes out well after this, it says so. */
   dueAt?: number;
 }
@@ -65,16 +72,25 @@ export class Courier {
     const { nova } = this;
     if (!this.isOwed(id) || (this.#asked.has(id) && this.doubts(id).length > 0)) return;
     this.#asked.delete(id);
-    const channelId = await nova.directChannelId();
-    if (!await nova.outbox.settle(nova.bot, id)) return this.#askOwner(id, channelId);
+    const directId = await nova.directChannelId();
+    if (!await nova.outbox.settle(nova.bot, id)) return this.#askOwner(id, directId);
     const letter = this.#markIfLate(id);
+    if (!letter) return;
+    const { channelId = directId, reaction, replaces, next } = letter;
     try {
-      if (letter) await say(nova, id, channelId, { ...letter, kind: "notice", slot: 0 });
+      await say(nova, id, channelId, { ...letter, kind: "notice", slot: 0 });
     } catch (error) {
-      if (keepFailure(error).kind === "outcome_unknown") return this.#askOwner(id, channelId);
-      throw error;
+      if (this.doubts(id).length > 0) return this.#askOwner(id, directId);
+      if (isPassing(keepFailure(error)) || channelId === directId) throw error;
+      this.#rewrite(id, { ...letter, channelId: undefined, replaces: undefined });
+      return this.#attempt(id);
     }
-    this.#forget(id);
+    const messageId = replaces ?? nova.outbox.messagesOf(id, "notice")[0];
+    if (reaction && messageId) changeReaction(nova.decorator, "PUT", channelId, messageId, reaction).catch(() => {});
+    atomically(nova.database, () => {
+      this.#forget(id);
+      if (next) this.write(`${id}+`, { channelId: letter.channelId, ...next });
+    });
     for (const feature of nova.features) feature.wake?.();
   }
 
@@ -95,8 +111,12 @@ export class Courier {
       dueAt: undefined,
       text: `**Late**, due <t:${Math.floor(dueAt / 1000)}:f>\n${letter.text}`,
     };
-    this.nova.database.prepare("UPDATE letters SET letter = ? WHERE id = ?").run(JSON.stringify(late), id);
-    return late;
+    return this.#rewrite(id, late);
+  }
+
+  #rewrite(id: string, letter: Letter): Letter {
+    this.nova.database.prepare("UPDATE letters SET letter = ? WHERE id = ?").run(JSON.stringify(letter), id);
+    return letter;
   }
 
   #note(id: string, error: unknown): void {

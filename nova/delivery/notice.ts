@@ -1,6 +1,7 @@
 import { MessageFlags } from "discord-api-types/v10";
 import { DiscordError, keepFailure } from "../../gateway/errors.ts";
 import { linkTo } from "../../gateway/links.ts";
+import { editMessage } from "../../gateway/send/change.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import type { Request } from "../conversation/request.ts";
 import type { Rule } from "../listener/rules.ts";
@@ -15,6 +16,10 @@ export interface Remark {
   text: string;
   buttons?: Button[];
   file?: { name: string; text: string };
+  /** Whether it pings the owner, which its text must mention. */
+  pings?: boolean;
+  /** A message of Nova's that its first part takes the place of, if that is still there. */
+  replaces?: string;
   kind: Kind;
   slot: number;
 }
@@ -59,17 +64,21 @@ export async function tellOwner(nova: Nova, { id, guildId, channelId }: Where, r
 }
 
 export async function say(
-  { outbox, bot, buttons: issuer }: Nova,
+  { outbox, bot, buttons: issuer, ownerId }: Nova,
   requestId: string,
   channelId: string,
-  { text, buttons, file, kind, slot }: Remark,
+  { text, buttons, file, pings, replaces, kind, slot }: Remark,
 ): Promise<void> {
+  const channel = { id: channelId, type: 0 };
   const files = file && [{ name: file.name, data: new TextEncoder().encode(file.text) }];
-  const parts = compose({ content: text, files });
+  const parts = compose({ content: text, files, pings: { mentions: pings && [ownerId] } });
   if (outbox.hasSent(requestId, kind, slot + parts.length - 1)) return;
   for (const [index, { body, files }] of parts.entries()) {
     const components = index === parts.length - 1 ? issuer.issue(channelId, buttons) : undefined;
     const part = { files, body: { ...body, components, flags: MessageFlags.SuppressEmbeds } };
-    await outbox.send(bot, { requestId, kind, slot: slot + index, channel: { id: channelId, type: 0 }, part });
+    const isReplaced = index === 0 && replaces && !outbox.hasSent(requestId, kind, slot) &&
+      await editMessage(bot, channel, replaces, { body: { ...part.body, components: components ?? [] } })
+        .catch((error) => isPassing(keepFailure(error)) && Promise.reject(error));
+    if (!isReplaced) await outbox.send(bot, { requestId, kind, slot: slot + index, channel, part });
   }
 }

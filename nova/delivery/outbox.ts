@@ -99,6 +99,10 @@ export class Outbox {
     return this.#entries("message_id = ?", messageId)[0]?.kind;
   }
 
+  channelOf(messageId: string): string | undefined {
+    return this.#entries("message_id = ?", messageId)[0]?.channel_id;
+  }
+
   uncertain(): { id: string; channelId: string; requestId: string; at: string }[] {
     return this.#entries("NOT sent AND kind <> 'aside'").filter(({ nonce }) => !this.#inFlight.has(nonce)).map((
       entry,

@@ -5,11 +5,8 @@ import type { Channel } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { openDatabase } from "../../host/database.ts";
-import type { Plan } from "../../host/listener/plan.ts";
-import type { Log } from "../../host/log.ts";
-import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { UserError } from "../../host/user_error.ts";
-import { type Agents, Limits } from "../agents/agents.ts";
+import { Limits } from "../agents/agents.ts";
 import { SettingsStore } from "../conversation/settings.ts";
 import { Sources } from "../conversation/sources.ts";
 import { Buttons } from "../delivery/buttons.ts";
@@ -23,12 +20,10 @@ import { Statistics } from "./statistics.ts";
 
 /** Learns who the bot and its owner are, and opens what a listener needs. */
 export async function assemble(
-  plan: Plan,
-  agents: Agents,
-  askHelper: AskHelper,
-  log: Log,
+  given: Pick<Nova, "plan" | "agents" | "askHelper" | "processes" | "log">,
   signal: AbortSignal,
 ): Promise<Nova> {
+  const { plan, log } = given;
   const { configuration, accountId, folder } = plan;
   const accounts = openAccounts(configuration, log);
   const [bot, decorator, responder] = [accounts, openAccounts(configuration, log), openAccounts(configuration, log)]
@@ -47,9 +42,7 @@ export async function assemble(
   const features: Feature[] = [];
   const database = openDatabase(join(folder, "nova.sqlite"), MIGRATIONS);
   return {
-    plan,
-    log,
-    askHelper,
+    ...given,
     accounts,
     bot,
     decorator,
@@ -68,7 +61,6 @@ export async function assemble(
     },
     database,
     features,
-    agents,
     sources: new Sources(database),
     limits: new Limits(database, plan),
     settings: new SettingsStore(database, plan),

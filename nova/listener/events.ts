@@ -1,9 +1,11 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { timeOf } from "../../gateway/snowflake.ts";
+import { atomically } from "../../host/database.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { handleInteraction } from "../controls/interactions.ts";
 import { claimCommand } from "../controls/text.ts";
 import type { Heard } from "../conversation/request.ts";
+import { deskOf } from "../feature.ts";
 import { admit, learnOwnRole, scopeOf } from "./admission.ts";
 import type { Parts } from "./parts.ts";
 
@@ -48,11 +50,16 @@ export function sort(
   const admission = admit(message, listening, { followsRequest });
   const rule = "rule" in admission ? admission.rule : undefined;
   if (rule === "not-owner" || rule === "system") return undefined;
-  if (rule !== "not-listening" && claimCommand(message, !rule, parts)) return undefined;
+  const desk = deskOf(nova.features, channelId);
+  if (rule !== "not-listening" && claimCommand(message, !rule && !desk, parts)) return undefined;
   if ("rule" in admission) return void nova.unanswered.add({ guildId, channelId, messageId: id, rule: admission.rule });
-  if (!nova.settings.of(admission.scope, channelId).paused) return admission;
+  const request = { id, channelId, guildId, addressed: admission.addressed };
   // Written down, so that catching up does not answer it after a resume.
-  nova.inbox.add(id, { id, channelId, guildId, addressed: admission.addressed }, "paused");
+  if (nova.settings.of(admission.scope, channelId).paused) return void nova.inbox.add(id, request, "paused");
+  if (!desk) return admission;
+  if (admission.addressed) {
+    atomically(nova.database, () => nova.inbox.add(id, request, "passed-on") && desk.take(message));
+  }
 }
 
 function hear(message: Heard, parts: Parts): void {

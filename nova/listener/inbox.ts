@@ -44,10 +44,14 @@ export class Inbox {
       Date.now(),
     );
     if (changes && outcome === "paused") this.unanswered.add({ guildId, channelId, messageId, rule: outcome });
-    if (changes && guildId) {
-      this.database.prepare("INSERT OR REPLACE INTO talked_in VALUES (?, ?, ?)").run(channelId, guildId, Date.now());
-    }
+    if (changes) this.noteTalk(channelId, guildId);
     return changes > 0;
+  }
+
+  /** From now on, what is missed in that channel is looked for. */
+  noteTalk(channelId: string, guildId: string | undefined): void {
+    if (!guildId) return;
+    this.database.prepare("INSERT OR REPLACE INTO talked_in VALUES (?, ?, ?)").run(channelId, guildId, Date.now());
   }
 
   merge(from: string, into: string): void {

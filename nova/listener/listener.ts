@@ -7,6 +7,7 @@ import { neededToRead } from "../../gateway/permissions.ts";
 import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
 import { Connection } from "../../gateway/socket/connection.ts";
+import type { Processes } from "../../host/listener/listener_process.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { createLog, type Log } from "../../host/log.ts";
@@ -50,7 +51,11 @@ export class Listener {
   #wanted: Scope[] = [];
   #lock?: Deno.FsFile;
 
-  constructor(private readonly plan: Plan, private readonly askHelper: AskHelper) {
+  constructor(
+    private readonly plan: Plan,
+    private readonly askHelper: AskHelper,
+    private readonly processes: Processes,
+  ) {
     this.#log = createLog(plan.configuration.log, redactorFor(plan.configuration.credentials));
     this.#agents = new Agents(plan.agents.backEnds, plan.folder, this.#log);
   }
@@ -97,7 +102,10 @@ export class Listener {
   async stop(fatal?: string): Promise<void> {
     this.#stopping.abort();
     this.#agents.close();
-    await this.#parts?.connection.close();
+    await Promise.all([
+      this.#parts?.connection.close(),
+      ...this.#parts?.nova.features.map((one) => one.stop?.()) ?? [],
+    ]);
     if (this.#parts) await Deno.remove(scratchFolder(this.#parts.nova), { recursive: true }).catch(() => {});
     this.#lock?.close();
     this.#lock = undefined;
@@ -109,7 +117,7 @@ export class Listener {
   }
 
   async #connect(isRestart: boolean): Promise<void> {
-    const { plan, askHelper } = this;
+    const { plan, askHelper, processes } = this;
     const { signal } = this.#stopping;
     // One whose supervisor was killed may still be on its way out.
     this.#lock = await Deno.open(join(plan.folder, "listener.lock"), { create: true, write: true, mode: 0o600 });
@@ -121,7 +129,10 @@ export class Listener {
 
     for (let attempt = 0; !this.#parts; attempt++) {
       try {
-        const parts = this.#wire(await assemble(plan, this.#agents, askHelper, this.#log, signal), isRestart);
+        const parts = this.#wire(
+          await assemble({ plan, askHelper, processes, agents: this.#agents, log: this.#log }, signal),
+          isRestart,
+        );
         for (let applied; applied !== this.#wanted;) await this.#listenTo(parts, applied = this.#wanted, !isRestart);
         this.#parts = parts;
       } catch (error) {
@@ -187,7 +198,7 @@ export class Listener {
       courier,
       approvals: new Approvals(nova, courier),
     };
-    nova.features.push(...FEATURES.map((open) => open(parts)));
+    nova.features.push(...FEATURES.flatMap((open) => open(parts)));
     return parts;
   }
 

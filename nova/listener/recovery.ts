@@ -67,6 +67,7 @@ export class Recovery {
       ).finally(() => {
         if (this.#running.get(channelId) === work) this.#running.delete(channelId);
         hold[Symbol.dispose]();
+        for (const { desk, wake } of this.nova.features) if (desk) wake?.();
       });
       this.#running.set(channelId, work);
     }

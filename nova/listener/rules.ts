@@ -17,6 +17,7 @@ export const RULES = {
     "It came while I was not running: before my first start, over a day before I came back, or where I had never been asked.",
   unreadable: "I cannot see that message: it was deleted, or I have no access there.",
   command: "It was a command.",
+  "passed-on": "I passed it on to the session there.",
   answered: "I did answer it.",
   open: "I am on it, or it is waiting its turn. `nova deliveries` shows any answer that is in doubt.",
 } as const;

@@ -4,7 +4,7 @@ import { UserError } from "../../host/user_error.ts";
 import { validate } from "../../host/validate.ts";
 import { assertAccess } from "../apps/gate.ts";
 import { resolverOf } from "../controls/places.ts";
-import type { Nova } from "../nova.ts";
+import { type Nova, ownersZone } from "../nova.ts";
 import { changesSchema, PAYLOADS, type WrittenWatch } from "./payloads.ts";
 import { nextAfter, type Timing } from "./recurrence.ts";
 import type { Condition, Definition, Kind, Schedule, Watch } from "./schedule.ts";
@@ -14,10 +14,6 @@ export const USUAL_MINUTES = { alert: 15, digest: 60 };
 const APP_MS = 30_000;
 
 type WrittenTiming = Partial<Omit<Timing, "runAt">> & { runAt?: string | number; expiresAt?: string | number };
-
-export function ownersZone({ plan }: Nova): string {
-  return plan.configuration.settings.timeZone || Temporal.Now.timeZoneId();
-}
 
 /** Checks what was written against the clock, Discord and the apps, and settles every name and time in it. */
 export async function define(kind: Kind, written: unknown, nova: Nova): Promise<Definition> {

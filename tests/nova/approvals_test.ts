@@ -128,7 +128,10 @@ Deno.test("what runs is what was shown: a long proposal is attached, outlives it
   await nova.restart(() => clock.set("2027-06-01T09:00Z"));
   assert.ok((await proposal.press(owner, "Approve once").reply).content.includes(`nova approve ${idOf(proposal)}`));
   assert.ok((await nova.slash("approvals")).includes(proposal.id));
-  assert.match((await nova.ask(general, `nova approve ${idOf(proposal)}`))[0].content, /only in your DM/);
+  assert.match(
+    (await nova.ask(general, `nova approve ${idOf(proposal)}`))[0].content,
+    /Nothing with that ID is waiting here/,
+  );
 
   const approve = `nova approve ${idOf(proposal)}`;
   proposal.edit("**Approve this?** Something harmless");

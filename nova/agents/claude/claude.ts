@@ -16,10 +16,25 @@ const CHECK_MS = 15_000;
 /** Before this, `@/some/path` in anyone's message made it read that file. */
 const OLDEST_VERSION = "2.1.248";
 const WINDOW_MINUTES = { five_hour: 300, seven_day: 10_080 };
+/** With these it loads none of the owner's tools, MCP servers, hooks, skills or CLAUDE.md, and saves nothing. */
+const LOCKED_DOWN = [
+  "--strict-mcp-config",
+  "--setting-sources",
+  "",
+  "--permission-mode",
+  "dontAsk",
+  "--no-session-persistence",
+];
 
 export function isRecentClaude(printedVersion: string): boolean {
   const [version = "0"] = /\d+\.\d+\.\d+/.exec(printedVersion) ?? [];
   return version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) >= 0;
+}
+
+export async function assertRecentClaude(plan: ProgramPlan, cwd: string): Promise<void> {
+  const { stdout } = runClaude(plan, ["--version"], { cwd, stdin: "null", signal: AbortSignal.timeout(CHECK_MS) });
+  if (isRecentClaude(await stdout.text())) return;
+  throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
 }
 
 interface Greeting {
@@ -83,23 +98,14 @@ export class ClaudeAgent implements Agent {
   }
 
   async #checkVersion(): Promise<void> {
-    if (this.#isRecent) return;
-    const options = {
-      cwd: await emptyFolder(this.folder),
-      stdin: "null",
-      signal: AbortSignal.timeout(CHECK_MS),
-    } as const;
-    const { stdout } = await runClaude(this.plan, ["--version"], options).output();
-    this.#isRecent = isRecentClaude(new TextDecoder().decode(stdout));
-    if (!this.#isRecent) {
-      throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
-    }
+    if (!this.#isRecent) await assertRecentClaude(this.plan, await emptyFolder(this.folder));
+    this.#isRecent = true;
   }
 
   async #start(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
     await this.#checkVersion();
     for (const process of this.#processes) if (!process.isAlive) this.#processes.delete(process);
-    const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), args, tools);
+    const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), [...LOCKED_DOWN, ...args], tools);
     this.#processes.add(process);
     const { models } = await process.request<Greeting>({ subtype: "initialize", sdkMcpServers: ["nova"] }).catch(
       (error) => {

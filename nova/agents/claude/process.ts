@@ -1,40 +1,43 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import { readLines } from "../../../host/peer.ts";
 import { VERSION } from "../../../host/version.ts";
 import { AgentError, fitToPost, type ToolResult, type ToolSpec } from "../agent.ts";
 
 const ANSWER_MS = 15_000;
+const SAVE_MS = 1500;
+const LAST_WORDS_MS = 500;
 export const CLAUDE_STOPPED = "Claude Code stopped unexpectedly. Ask again, and I will restart it.";
 
-/** With these it loads none of the owner's tools, MCP servers, hooks, skills or CLAUDE.md, and saves nothing. */
-const LOCKED_DOWN = [
-  ...[
-    "-p",
-    "--input-format",
-    "stream-json",
-    "--output-format",
-    "stream-json",
-    "--verbose",
-    "--include-partial-messages",
-  ],
-  ...["--strict-mcp-config", "--setting-sources", "", "--permission-mode", "dontAsk", "--no-session-persistence"],
-];
+const STREAMING = "-p --input-format stream-json --output-format stream-json --verbose --include-partial-messages";
 
 /** The fields that we read, of every frame at once. */
 export interface Frame {
   type: string;
   subtype?: string;
   request_id?: string;
+  /** Set in a subagent's frames. */
+  parent_tool_use_id?: string | null;
+  errors?: string[];
   request?: { subtype: string; message?: { id?: number; method: string; params?: McpParams } };
   response?: { subtype: string; request_id: string; response?: unknown; error?: string };
   event?: { type: string; delta?: { type?: string; text?: string } };
-  message?: { content?: { type: string; name?: string; input?: { query?: string } }[] };
+  message?: { content?: Block[] };
   rate_limit_info?: { status: string; resetsAt?: number };
   error?: string;
   is_error?: boolean;
   result?: string;
   api_error_status?: number | null;
   usage?: { input_tokens?: number; cache_read_input_tokens?: number; output_tokens?: number };
+}
+
+interface Block {
+  type: string;
+  id?: string;
+  name?: string;
+  input?: Record<string, unknown>;
+  tool_use_id?: string;
+  is_error?: boolean;
 }
 
 interface McpParams {
@@ -66,14 +69,22 @@ export class ClaudeProcess {
   /** Hears every other frame, and `undefined` when the process has ended. */
   onFrame?: (frame: Frame | undefined) => void;
   callTool?: (name: string, input: unknown) => Promise<ToolResult>;
+  /** Answers a request for permission. The signal says that it has been withdrawn. */
+  onPermission?: (request: never, signal: AbortSignal) => Promise<object>;
+  readonly ended: Promise<unknown>;
+  readonly #asking = new Map<string | undefined, AbortController>();
   readonly #child: Deno.ChildProcess;
   readonly #input: WritableStreamDefaultWriter<Uint8Array<ArrayBuffer>>;
   readonly #waiting = new Map<string, PromiseWithResolvers<unknown>>();
 
   constructor(plan: ProgramPlan, cwd: string, args: string[], private readonly tools: ToolSpec[]) {
-    this.#child = runClaude(plan, [...LOCKED_DOWN, ...args], { cwd, stdin: "piped" });
+    this.#child = runClaude(plan, [...STREAMING.split(" "), ...args], { cwd, stdin: "piped" });
     this.#input = this.#child.stdin.getWriter();
-    this.#listen().catch(() => {}).finally(() => this.stop());
+    // A command that it started may hold its output open.
+    const lastWords = this.#child.status.then(() => delay(LAST_WORDS_MS));
+    this.ended = Promise.race([this.#listen().catch(() => {}), lastWords]).then(
+      () => (this.stop(), this.#child.status),
+    );
   }
 
   write(frame: object): void {
@@ -95,6 +106,13 @@ export class ClaudeProcess {
     }
   }
 
+  /** Gives it time to save its session. */
+  finish(): void {
+    this.#input.close().catch(() => {});
+    const deadline = setTimeout(() => this.stop(), SAVE_MS);
+    this.ended.then(() => clearTimeout(deadline));
+  }
+
   stop(): void {
     if (!this.isAlive) return;
     this.isAlive = false;
@@ -113,6 +131,7 @@ export class ClaudeProcess {
       const frame: Frame = line.startsWith("{") ? JSON.parse(line) : { type: "noise" };
       const { response } = frame;
       if (frame.type === "control_request") this.#answer(frame);
+      else if (frame.type === "control_cancel_request") this.#asking.get(frame.request_id)?.abort();
       else if (frame.type !== "control_response" || !response) this.onFrame?.(frame);
       else if (response.subtype === "success") this.#waiting.get(response.request_id)?.resolve(response.response);
       else {this.#waiting.get(response.request_id)?.reject(
@@ -122,18 +141,21 @@ export class ClaudeProcess {
   }
 
   async #answer({ request_id, request }: Frame): Promise<void> {
-    const message = request?.subtype === "mcp_message" ? request.message : undefined;
-    const outcome = message
+    const { subtype, message } = request ?? {};
+    const withdrawn = new AbortController();
+    this.#asking.set(request_id, withdrawn);
+    const response = subtype === "mcp_message" && message
       ? {
-        subtype: "success",
-        response: {
-          mcp_response: {
-            jsonrpc: "2.0",
-            id: message.id ?? 0,
-            result: await this.#serve(message.method, message.params),
-          },
+        mcp_response: {
+          jsonrpc: "2.0",
+          id: message.id ?? 0,
+          result: await this.#serve(message.method, message.params),
         },
       }
+      : subtype === "can_use_tool" && await this.onPermission?.(request as never, withdrawn.signal).catch(() => false);
+    this.#asking.delete(request_id);
+    const outcome = response
+      ? { subtype: "success", response }
       : { subtype: "error", error: "Nova does not handle this" };
     this.write({ type: "control_response", response: { request_id, ...outcome } });
   }

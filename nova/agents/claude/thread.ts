@@ -39,7 +39,7 @@ export class ClaudeThread implements Thread {
       isMidText = false;
     };
     this.process.callTool = (name, input) => (endText(), callTool(name, input));
-    const result = await this.#exchange(message, signal, ({ subtype, event, message, rate_limit_info: limit }) => {
+    const result = await this.exchange(message, signal, ({ subtype, event, message, rate_limit_info: limit }) => {
       if (subtype === "compact_boundary") onForget?.();
       if (event?.type === "message_start" && isMidText) onTextLost();
       if (event?.type === "message_start") isMidText = false;
@@ -49,7 +49,7 @@ export class ClaudeThread implements Thread {
         onText(event.delta.text ?? "");
       }
       for (const { name, input } of Array.isArray(message?.content) ? message.content : []) {
-        if (name === "WebSearch") onWebSearch(input?.query ?? "");
+        if (name === "WebSearch") onWebSearch(`${input?.query ?? ""}`);
       }
       if (limit?.status === "rejected" && limit.resetsAt) resetsAt = limit.resetsAt * 1000;
     });
@@ -63,7 +63,7 @@ export class ClaudeThread implements Thread {
 
   async compact(signal: AbortSignal): Promise<void> {
     let isDone = false;
-    await this.#exchange(
+    await this.exchange(
       { message: { role: "user", content: "/compact" } },
       signal,
       ({ subtype }) => isDone ||= subtype === "compact_boundary",
@@ -76,7 +76,7 @@ export class ClaudeThread implements Thread {
   }
 
   /** Sends a message, and gives its `result` frame. */
-  async #exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
+  async exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
     const { process } = this;
     signal.throwIfAborted();
     if (!process.isAlive) throw new AgentError(CLAUDE_STOPPED);
@@ -99,7 +99,10 @@ export class ClaudeThread implements Thread {
   }
 }
 
-function explain({ api_error_status: status, result = "" }: Frame, resetsAt: number | undefined): AgentError {
+export function explain(
+  { api_error_status: status, errors, result = errors?.[0] ?? "" }: Frame,
+  resetsAt?: number,
+): AgentError {
   if (status === 429 || resetsAt) return new QuotaError(resetsAt);
   if (status === 401) return new AgentError(SIGNED_OUT);
   return new AgentError(

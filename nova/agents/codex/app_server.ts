@@ -9,7 +9,8 @@ import { lockedCatalog } from "./lockdown.ts";
 
 /** For what Codex answers by itself, with no model. */
 const ANSWER_MS = 15_000;
-const SERVE = ["app-server", "--disable", "plugins", "--disable", "hooks", "-c", "analytics.enabled=false"];
+const SERVE = ["app-server", "-c", "analytics.enabled=false"];
+const WITHOUT_EXTRAS = ["--disable", "plugins", "--disable", "hooks"];
 
 export const CODEX_STOPPED = "Codex stopped unexpectedly. Ask again, and I will restart it.";
 
@@ -30,7 +31,7 @@ export function windowsOf({ rateLimits }: Partial<RateLimits> = {}): UsageWindow
 
 /** One `codex app-server` process, which all threads share. */
 export class AppServer {
-  /** Who hears each thread's events. */
+  /** Who hears each thread's events. The key "" is for those of any other thread, such as a subagent's. */
   readonly threads = new Map<string, Handler>();
   readonly ended: Promise<void>;
   isAlive = true;
@@ -45,7 +46,7 @@ export class AppServer {
       child.stdin,
       (method, params: Partial<RateLimits & { threadId: string }> | undefined) => {
         if (method === "account/rateLimits/updated") return void (this.windows = windowsOf(params) ?? this.windows);
-        const handle = this.threads.get(params?.threadId ?? "");
+        const handle = this.threads.get(params?.threadId ?? "") ?? this.threads.get("");
         if (!handle) throw new Error("Nova does not handle this");
         return handle(method, params as never);
       },
@@ -57,19 +58,13 @@ export class AppServer {
 
   static async start(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {
     const cwd = await emptyFolder(folder);
-    const run = (args: string[], options: Deno.CommandOptions): Deno.ChildProcess => {
-      try {
-        const common = { args, cwd, clearEnv: true, env: plan.environment, stdout: "piped", stderr: "null" } as const;
-        return new Deno.Command(plan.command, { ...common, ...options }).spawn();
-      } catch (cause) {
-        throw new AgentError("Codex is missing, or cannot be run. Install it again, or correct agent.command.", {
-          cause,
-        });
-      }
-    };
     let catalogFile: string | undefined;
     if (plan.toolMode === "direct") {
-      const { stdout } = await run(["debug", "models"], { stdin: "null", signal: AbortSignal.timeout(ANSWER_MS) })
+      const { stdout } = await run(plan, ["debug", "models"], {
+        cwd,
+        stdin: "null",
+        signal: AbortSignal.timeout(ANSWER_MS),
+      })
         .output();
       try {
         const catalog = lockedCatalog(new TextDecoder().decode(stdout));
@@ -79,7 +74,16 @@ export class AppServer {
         log.warn("codex gave no model catalog, so its tools go in a namespace");
       }
     }
-    const server = new AppServer(run(SERVE, { stdin: "piped" }), cwd, catalogFile);
+    return AppServer.#serve(plan, WITHOUT_EXTRAS, cwd, catalogFile);
+  }
+
+  /** With the owner's own tools, plugins and hooks, as in their terminal. */
+  static startForCoding(plan: ProgramPlan, cwd: string): Promise<AppServer> {
+    return AppServer.#serve(plan, [], cwd);
+  }
+
+  static async #serve(plan: ProgramPlan, flags: string[], cwd: string, catalogFile?: string): Promise<AppServer> {
+    const server = new AppServer(run(plan, [...SERVE, ...flags], { cwd, stdin: "piped" }), cwd, catalogFile);
     const clientInfo = { name: "discord-nova", version: VERSION };
     await server.request("initialize", { clientInfo, capabilities: { experimentalApi: true } }).catch((cause) => {
       server.stop();
@@ -125,5 +129,18 @@ export class AppServer {
     } catch {
       // It has ended already.
     }
+  }
+}
+
+function run(
+  { command, environment: env }: ProgramPlan,
+  args: string[],
+  options: Deno.CommandOptions,
+): Deno.ChildProcess {
+  try {
+    return new Deno.Command(command, { args, clearEnv: true, env, stdout: "piped", stderr: "null", ...options })
+      .spawn();
+  } catch (cause) {
+    throw new AgentError("Codex is missing, or cannot be run. Install it again, or correct agent.command.", { cause });
   }
 }

@@ -1,3 +1,4 @@
+import type { Handler } from "../../../host/peer.ts";
 import {
   AgentError,
   CONTEXT_FULL,
@@ -33,12 +34,28 @@ interface Event {
   turn?: { id: string; status: string; error?: TurnError | null };
 }
 
-type Listener = Omit<Turn, "prompt" | "pictures">;
+interface Listener extends Omit<Turn, "prompt" | "pictures"> {
+  /** It hears each event first. What it returns, if anything, is the answer to a request. */
+  hear?: Handler;
+}
+
+/** For a turn whose text is of no interest. */
+export const DEAF: Omit<Listener, "signal"> = {
+  callTool: () => Promise.resolve({ text: "Not now.", failed: true }),
+  onText() {},
+  onTextEnd() {},
+  onTextLost() {},
+  onWebSearch() {},
+};
 
 export class CodexThread implements Thread {
   #fail?: (error: Error) => void;
 
-  constructor(private readonly server: AppServer, private readonly threadId: string, private readonly effort: string) {}
+  constructor(
+    private readonly server: AppServer,
+    private readonly threadId: string,
+    private readonly effort?: string,
+  ) {}
 
   get isAlive(): boolean {
     return this.server.isAlive;
@@ -50,21 +67,12 @@ export class CodexThread implements Thread {
       url: `data:${mimeType};base64,${data}`,
     }));
     const input = [{ type: "text", text: withoutSkillCalls(turn.prompt) }, ...images];
-    return this.#run("turn/start", { effort: this.effort, input }, turn);
+    return this.run("turn/start", { effort: this.effort, input }, turn);
   }
 
   /** It runs as a turn of its own, with no text. */
   async compact(signal: AbortSignal): Promise<void> {
-    const nothing = (): void => {};
-    const callTool = (): Promise<ToolResult> => Promise.resolve({ text: "Not now.", failed: true });
-    await this.#run("thread/compact/start", {}, {
-      signal,
-      callTool,
-      onText: nothing,
-      onTextEnd: nothing,
-      onTextLost: nothing,
-      onWebSearch: nothing,
-    });
+    await this.run("thread/compact/start", {}, { ...DEAF, signal });
   }
 
   close(): void {
@@ -72,7 +80,7 @@ export class CodexThread implements Thread {
   }
 
   /** Returns only when Codex has ended the turn, or has itself been ended, so that the next turn starts clean. */
-  async #run(method: string, params: object, turn: Listener): Promise<Usage> {
+  async run(method: string, params: object, turn: Listener): Promise<Usage> {
     const { server, threadId } = this;
     turn.signal.throwIfAborted();
     const { promise: completed, resolve, reject } = Promise.withResolvers<Usage>();
@@ -87,7 +95,9 @@ export class CodexThread implements Thread {
     server.threads.set(
       threadId,
       (method, event: Event) =>
-        method === "turn/started" ? started.resolve(event.turn?.id ?? "") : events.handle(method, event),
+        method === "turn/started"
+          ? started.resolve(event.turn?.id ?? "")
+          : turn.hear?.(method, event as never) ?? events.handle(method, event),
     );
     if (!this.#fail) server.ended.then(() => this.#fail?.(new AgentError(CODEX_STOPPED)));
     this.#fail = reject;

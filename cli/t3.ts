@@ -1,0 +1,35 @@
+import { Argument, Command } from "commander";
+import { loadConfiguration } from "../host/configuration.ts";
+import { environmentFor, findProgram, machineOf } from "../host/listener/programs.ts";
+import { pairingPolicy } from "../host/sandbox/first_run_policy.ts";
+import { launch } from "../host/sandbox/launcher.ts";
+import { workerUrl } from "../host/sandbox/self.ts";
+import { UserError } from "../host/user_error.ts";
+
+export interface PairingTask {
+  action: "pair" | "unpair";
+  command: string;
+  /** What goes before T3 Code's own arguments. */
+  args: string[];
+  environment: Record<string, string>;
+}
+
+export function t3Command(): Command {
+  return new Command("t3")
+    .description("let Nova hand coding tasks to T3 Code, or end that")
+    .addArgument(new Argument("<action>").choices(["pair", "unpair"]))
+    .option("--command <path>", "T3 Code's t3, or its desktop app's executable", "t3")
+    .option("--script <path>", "with the desktop app: its app.asar/apps/server/dist/bin.mjs")
+    .action((action: PairingTask["action"], flags: { command: string; script?: string }) => {
+      const configuration = loadConfiguration();
+      if (!configuration.settings.coding) {
+        throw new UserError('Coding is off. Set "coding": {"workspaces": []} in nova.json first.');
+      }
+      const machine = machineOf(configuration);
+      const command = findProgram(flags.command, machine);
+      if (!command) throw new UserError(`Cannot find ${flags.command}. Install T3 Code, or give --command.`);
+      const environment = { ...environmentFor(machine), ...flags.script && { ELECTRON_RUN_AS_NODE: "1" } };
+      const task = { action, command, args: flags.script ? [flags.script] : [], environment };
+      launch<PairingTask>(pairingPolicy(configuration, command), workerUrl("t3"), configuration, task);
+    });
+}

@@ -1,0 +1,32 @@
+import { createHash } from "node:crypto";
+import type { Plan } from "./plan.ts";
+
+/** A coding agent starts its commands in process groups of their own, so they are known by a variable they inherit. */
+const MARK = "NOVA_CODING_RUN";
+
+/** The variable for one run of an agent. */
+export function markOf({ folder }: Pick<Plan, "folder">, run: string): Record<string, string> {
+  return { [MARK]: `${createHash("sha256").update(folder).digest("hex").slice(0, 16)}-${run}` };
+}
+
+/** Ends whatever one run has left behind or, with no run, all of this listener's. Windows has no `ps` to ask. */
+export async function endStrays(plan: Plan, run = ""): Promise<void> {
+  if (!plan.coding || Deno.build.os === "windows") return;
+  const withVariables = Deno.build.os === "darwin" ? "-axEww" : "axeww";
+  const { stdout } = await new Deno.Command("/bin/ps", { args: [withVariables, "-o", "pid=,command="], clearEnv: true })
+    .output();
+  const mark = ` ${MARK}=${markOf(plan, run)[MARK]}`;
+  for (const line of new TextDecoder().decode(stdout).split("\n").filter((one) => one.includes(mark))) {
+    signal(parseInt(line), "SIGKILL");
+  }
+}
+
+/** False if there is no such process of this user's. */
+export function signal(pid: number, name: Deno.Signal | 0): boolean {
+  try {
+    Deno.kill(pid, name);
+    return true;
+  } catch {
+    return false;
+  }
+}

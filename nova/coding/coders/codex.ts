@@ -1,0 +1,117 @@
+import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
+import { messageOf } from "../../../host/user_error.ts";
+import { AppServer } from "../../agents/codex/app_server.ts";
+import { CodexThread, DEAF } from "../../agents/codex/thread.ts";
+import { type Coder, type LocalSession, SessionLost, SessionOpen, type Setup, type Work } from "./coder.ts";
+import { CodexEvents } from "./codex_events.ts";
+
+/** Starting a thread starts the owner's MCP servers. */
+const OPEN_MS = 60_000;
+const THREADS_SEARCHED = 100;
+
+interface Listed {
+  id: string;
+  cwd: string;
+  preview: string;
+  updatedAt: number;
+}
+
+interface PastTurn {
+  items: { type: string; content?: { text?: string }[] }[];
+}
+
+/** A process of its own for each session, since only its ending lets a terminal resume the thread. */
+export class CodexCoder implements Coder {
+  readonly #thread: CodexThread;
+
+  private constructor(private readonly server: AppServer, readonly nativeId: string, private readonly cwd: string) {
+    this.#thread = new CodexThread(server, nativeId);
+  }
+
+  static async open({ program, workspace, cwd, model, instructions, nativeId }: Setup): Promise<Coder> {
+    const server = await AppServer.startForCoding(program, cwd);
+    // A resumed thread forgets its sandbox and its config, so they are given every time.
+    const params = {
+      cwd,
+      model,
+      developerInstructions: instructions,
+      sandbox: workspace.sandbox,
+      approvalPolicy: workspace.approvalPolicy,
+      // Otherwise another model may answer in the owner's place.
+      approvalsReviewer: "user",
+      config: {
+        sandbox_workspace_write: { network_access: workspace.network, writable_roots: workspace.writableRoots },
+        "features.default_mode_request_user_input": true,
+      },
+    };
+    try {
+      const { thread } = await server.request<{ thread: { id: string } }>(
+        nativeId ? "thread/resume" : "thread/start",
+        nativeId ? { ...params, threadId: nativeId, excludeTurns: true } : { ...params, ephemeral: false },
+        OPEN_MS,
+      );
+      return new CodexCoder(server, thread.id, cwd);
+    } catch (error) {
+      server.stop();
+      const why = messageOf(Object(error).cause);
+      if (/active writer/.test(why)) throw new SessionOpen();
+      throw /no rollout found|thread not found|is archived/.test(why) ? new SessionLost("Codex") : error;
+    }
+  }
+
+  get isAlive(): boolean {
+    return this.server.isAlive;
+  }
+
+  get ended(): Promise<unknown> {
+    return this.server.ended;
+  }
+
+  async work(work: Work): Promise<string> {
+    const events = new CodexEvents(work, this.cwd);
+    this.server.threads.set(
+      "",
+      (method, params) => events.request(method, params) ?? Promise.reject(new Error(method)),
+    );
+    try {
+      await this.#thread.run("turn/start", { input: [{ type: "text", text: work.prompt }] }, {
+        ...DEAF,
+        signal: work.signal,
+        hear: (method, params) => events.hear(method, params),
+      });
+      return events.answer;
+    } finally {
+      this.server.threads.delete("");
+    }
+  }
+
+  close(): void {
+    this.server.stop();
+  }
+}
+
+/** The newest `limit` whose folder is wanted. */
+export async function codexSessions(
+  program: ProgramPlan,
+  emptyFolder: string,
+  isWanted: (session: Pick<LocalSession, "cwd" | "nativeId">) => boolean,
+  limit: number,
+): Promise<LocalSession[]> {
+  const server = await AppServer.startForCoding(program, emptyFolder);
+  try {
+    const { data } = await server.request<{ data: Listed[] }>("thread/list", {
+      limit: THREADS_SEARCHED,
+      sortKey: "updated_at",
+      sourceKinds: ["cli", "vscode", "exec", "appServer"],
+    });
+    const wanted = data.filter(({ cwd, id }) => isWanted({ cwd, nativeId: id })).slice(0, limit);
+    return await Promise.all(wanted.map(async ({ id, cwd, preview, updatedAt }) => {
+      const turns = await server.request<{ data: PastTurn[] }>("thread/turns/list", { threadId: id, limit: 1 })
+        .catch(() => undefined);
+      const last = turns?.data[0]?.items.findLast(({ type }) => type === "userMessage")?.content?.[0]?.text;
+      return { nativeId: id, cwd, lastPrompt: last ?? preview, at: updatedAt * 1000 };
+    }));
+  } finally {
+    server.stop();
+  }
+}

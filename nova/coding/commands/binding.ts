@@ -1,0 +1,117 @@
+import { isText, isThread } from "../../../gateway/channel.ts";
+import { compose } from "../../../gateway/send/compose.ts";
+import { createThread } from "../../../gateway/thread_changes.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { shorten, wholeCharacters } from "../../../mcp/results/size.ts";
+import { channelOption, resolverOf } from "../../controls/places.ts";
+import { plain } from "../../delivery/progress_words.ts";
+import { assertRepository } from "../checkout.ts";
+import { MODES, type Session } from "../sessions.ts";
+import { bind, type CodeCommand, describeSeat, readFields, SEAT_OPTIONS, seatFrom } from "./code_command.ts";
+
+const SESSIONS_SHOWN = 25;
+const PROMISES: Record<typeof MODES[number], string> = {
+  session: "Your messages here now go to one session of",
+  tasks: "`code task new <name>` now makes a task here, each with a worktree of its own, for",
+  daily: "Your messages here now go to a new session each day of",
+};
+
+/** The commands that tie a place to a session, and untie it. */
+export const BINDING_COMMANDS: CodeCommand[] = [
+  {
+    name: "code start",
+    description: "Start a session in a new private thread",
+    usage: "code start [workspace:… agent:… model:… channel:…] <request>",
+    argument: { name: "request", looksLike: /./, isFreeText: true },
+    options: [
+      { name: "request", description: "What to do", required: true },
+      ...SEAT_OPTIONS,
+      channelOption("Where to open the thread; by default here", isText),
+    ],
+    async run(call, studio) {
+      const { bot, ownerId } = call.nova;
+      const { fields, rest } = readFields(call);
+      const request = fields.request ?? rest.trim();
+      if (!request) throw new UserError("Say what to do: `code start <request>`.");
+      const seat = seatFrom(fields, studio);
+      if (!call.listening.scopes.some(({ place }) => place === "servers")) {
+        throw new UserError(
+          "A new thread needs `discord-nova listen --servers`. `/code attach` works where I am listening.",
+        );
+      }
+      if (!fields.channel && !call.guildId) {
+        throw new UserError("A DM has no threads. Give a server's `channel`, or use `/code attach` to code here.");
+      }
+      const place = fields.channel ? await resolverOf(call.nova).channel(fields.channel, call.guildId) : call;
+      const here = await bot.channel(place.channelId ?? "");
+      const parent = isThread(here) ? await bot.channel(here.parent_id ?? "") : here;
+      if (!isText(parent)) throw new UserError("A private thread needs a server's text channel.");
+
+      // The mention is what adds the owner to the thread.
+      const text = `<@${ownerId}> ${describeSeat(seat)}:\n${shorten(request, 1700)}`;
+      const title = wholeCharacters(request.replace(/\s+/g, " "), 0, 90);
+      const { id, guild_id: guildId } = await createThread(bot, parent, {
+        name: title,
+        isPrivate: true,
+        parts: compose({ content: text }),
+      });
+      const session = studio.sessions.create({ ...seat, id, title, channelId: id, guildId, mode: "session" });
+      call.nova.inbox.noteTalk(id, guildId);
+      call.courier.write(`${id} opening`, { channelId: id, text, pings: true });
+      await call.courier.deliver(`${id} opening`);
+      studio.ask(session, request);
+      return { text: `Started in <#${id}>.` };
+    },
+  },
+  {
+    name: "code attach",
+    description: "Make this thread, channel or DM a session's",
+    usage: "code attach [tasks|daily] [workspace:… agent:… model:…]",
+    argument: { name: "mode", looksLike: /^(\S+|((session|tasks|daily|\w+: ?\S+)\s*)+)$/i },
+    options: [
+      ...SEAT_OPTIONS,
+      { name: "mode", description: "One session, a worktree for each task, or a session a day", choices: [...MODES] },
+    ],
+    async run(call, studio) {
+      const value = call.value.replace(/(?<=^|\s)(?<!: )(session|tasks|daily)(?=$|\s)/i, "mode:$1");
+      const { fields, rest } = readFields({ ...call, value });
+      const mode = MODES.find((one) => one === (fields.mode?.toLowerCase() ?? "session"));
+      if (!mode) throw new UserError("The mode is `session`, `tasks` or `daily`.");
+      const seat = seatFrom({ workspace: rest || undefined, ...fields }, studio);
+      if (mode === "tasks") await assertRepository(studio.sessions.workspace(seat.workspaceId), studio.sessions);
+      bind(call, studio, seat, mode);
+      const audience = call.guildId ? " Whoever can see this place sees its answers." : "";
+      return { text: `${PROMISES[mode]} ${describeSeat(seat)}.${audience} \`code detach\` ends that.` };
+    },
+  },
+  {
+    name: "code detach",
+    description: "Make this an ordinary place again",
+    async run({ channelId }, studio) {
+      const binding = studio.binding(channelId);
+      studio.assertIdle(binding);
+      studio.sessions.delete(binding.id);
+      await studio.pool.close(binding.id);
+      const kept = binding.mode === "tasks"
+        ? "Its tasks stay open."
+        : "`code resume-local` can take its session up again.";
+      return { text: `Detached. ${binding.mode === "tasks" || binding.harness === "codex" ? kept : ""}`.trim() };
+    },
+  },
+  {
+    name: "code sessions",
+    description: "List the sessions",
+    run({ isPublic, channelId }, { sessions, turns }) {
+      const lineOf = (session: Session): string => {
+        const { mode, title, isHandedBack, outcome = "new" } = session;
+        const state = mode === "tasks"
+          ? "tasks"
+          : turns.stateOf(session) ?? (isHandedBack ? "with your terminal" : outcome);
+        return `- <#${session.channelId}>${mode ? "" : ` ${plain(title)}`}: ${describeSeat(session)}, ${state}`;
+      };
+      const all = sessions.all().filter((session) => !isPublic || session.channelId === channelId);
+      const hint = isPublic ? "\n-# `/code sessions` shows you those elsewhere." : "";
+      return { text: (all.slice(-SESSIONS_SHOWN).map(lineOf).join("\n") || "There are none.") + hint };
+    },
+  },
+];

@@ -1,0 +1,76 @@
+import { HARNESSES } from "../../../host/listener/coding_plan.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { Command, Invocation, Option, Reply } from "../../controls/command.ts";
+import { plain } from "../../delivery/progress_words.ts";
+import { scopeOf } from "../../listener/admission.ts";
+import { NAMES, type Seat, type Session, whyMissing } from "../sessions.ts";
+import type { Studio } from "../studio.ts";
+
+/** A row of the command table that is under `/code`, and typed as `code …`. */
+export interface CodeCommand extends Omit<Command, "ways" | "run"> {
+  run(call: Invocation, studio: Studio): Promise<Reply> | Reply;
+}
+
+export const SEAT_OPTIONS: Option[] = [
+  {
+    name: "workspace",
+    description: "Where it works; needed if you have several",
+    suggest: ({ nova }) => nova.plan.coding?.workspaces.map(({ id, name }) => ({ name, value: id })) ?? [],
+  },
+  { name: "agent", description: "Codex or Claude Code", choices: [...HARNESSES] },
+  { name: "model", description: "By default, the agent's own choice" },
+];
+
+/** Typed, the options come first, as in `workspace:app agent:claude fix the tests`. */
+export function readFields(
+  { fields, value }: Invocation,
+): { fields: Record<string, string | undefined>; rest: string } {
+  const [leading = ""] = /^((workspace|agent|model|channel|mode): ?\S+\s*)*/i.exec(value) ?? [];
+  const typed = [...leading.matchAll(/(\w+): ?(\S+)/g)].map(([, key = "", word]) => [key.toLowerCase(), word]);
+  const given = Object.entries(fields).flatMap(([key, field]) => field ? [[key, `${field}`]] : []);
+  return { fields: Object.fromEntries([...typed, ...given]), rest: value.slice(leading.length) };
+}
+
+export function seatFrom({ workspace: named, agent, model }: Record<string, string | undefined>, studio: Studio): Seat {
+  const workspace = studio.sessions.workspace(named);
+  const missing = whyMissing(workspace);
+  if (missing) throw new UserError(missing);
+  const installed = HARNESSES.find((one) => studio.sessions.plan.programs[one]) ?? "codex";
+  const harness = agent
+    ? HARNESSES.find((one) => one === agent.toLowerCase().replace(/-?code$/, ""))
+    : workspace.agent ?? installed;
+  if (!harness) throw new UserError("The agent is `codex` or `claude`.");
+  studio.pool.programOf(harness);
+  return { workspaceId: workspace.id, harness, model: readModel(model), folder: "" };
+}
+
+export function readModel(written: string | undefined): string | undefined {
+  if (!written || written.toLowerCase() === "default") return undefined;
+  if (/^\w[\w.:/@[\]-]{0,199}$/.test(written)) return written;
+  throw new UserError("That is not a model's name.");
+}
+
+/** Makes the command's channel a session's. */
+export function bind(call: Invocation, studio: Studio, seat: Seat, mode: Session["mode"]): Session {
+  const { channelId = "", guildId, listening } = call;
+  if (!scopeOf(channelId, guildId, listening)) {
+    throw new UserError("I am not listening here. `nova status` shows where I am.");
+  }
+  if (studio.serves(channelId)) throw new UserError("This place has a session already. `code detach` ends that.");
+  call.nova.inbox.noteTalk(channelId, guildId);
+  return studio.sessions.create({ ...seat, id: channelId, title: seat.workspaceId, channelId, guildId, mode });
+}
+
+/** The session that a command is about: one that its button names, or else where the caller's messages go. */
+export function sessionOf({ channelId, value, nova }: Invocation, studio: Studio): Session {
+  const named = /^session:(.+)$/.exec(value)?.[1];
+  const session = named ? studio.sessions.get(named) : studio.current(channelId, nova.ownerId);
+  if (!session) throw new UserError("That session has been closed.");
+  return session;
+}
+
+export function describeSeat({ harness, model, workspaceId, folder }: Seat): string {
+  return `${NAMES[harness]}${model ? ` (${plain(model)})` : ""} in ${
+    plain([workspaceId, folder].filter(Boolean).join("/"), 200)
+  }`;
+}

@@ -1,0 +1,120 @@
+import { relative } from "node:path";
+import type { Harness } from "../../../host/listener/coding_plan.ts";
+import { isWithin, realPathOf } from "../../../host/roots.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { emptyFolder } from "../../agents/agent.ts";
+import type { Invocation, Reply } from "../../controls/command.ts";
+import { plain } from "../../delivery/progress_words.ts";
+import { openCheckout } from "../checkout.ts";
+import { claudeSessions } from "../coders/claude.ts";
+import type { LocalSession } from "../coders/coder.ts";
+import { codexSessions } from "../coders/codex.ts";
+import type { Seat, Session } from "../sessions.ts";
+import type { Studio } from "../studio.ts";
+import { bind, type CodeCommand, describeSeat, sessionOf } from "./code_command.ts";
+
+const OFFERED = 8;
+const RESUME: Record<Harness, string> = { codex: "codex resume", claude: "claude --resume" };
+
+type Offer = LocalSession & { seat: Seat };
+
+/** Passing a session between Discord and a terminal. */
+export const TERMINAL_COMMANDS: CodeCommand[] = [
+  {
+    name: "code resume-local",
+    description: "Take up one of your terminal's recent sessions",
+    argument: { name: "id" },
+    async run(call, studio) {
+      const wanted = call.value.toLowerCase();
+      const own = studio.sessions.all().find(({ nativeId }) => wanted && nativeId === wanted);
+      if (own?.isHandedBack && own.channelId === call.channelId) return takeUp(own, call, studio);
+      if (!wanted && call.isPublic) throw new UserError("Use `/code resume-local`, whose list only you see.");
+      const offers = await findOffers(wanted, call, studio);
+      if (!wanted) return listOffers(offers);
+      const [offer, another] = offers;
+      if (!offer || another) throw new UserError("No one session has that ID. `/code resume-local` lists them.");
+      return takeUp({ ...offer.seat, nativeId: offer.nativeId }, call, studio);
+    },
+  },
+  {
+    name: "code handback",
+    description: "Release the session, and show how to resume it in a terminal",
+    async run(call, studio) {
+      const session = sessionOf(call, studio);
+      studio.assertIdle(session);
+      if (!session.nativeId) throw new UserError("This session has had no turn yet, so there is nothing to hand back.");
+      const { cwd } = await openCheckout(session, studio.sessions);
+      studio.sessions.change(session.id, { isHandedBack: true });
+      await studio.pool.close(session.id);
+      const command = `cd '${cwd.replaceAll("'", "'\\''")}' && ${RESUME[session.harness]} ${session.nativeId}`;
+      return { text: `Released. In a terminal:\n\`\`\`sh\n${command}\n\`\`\`` };
+    },
+  },
+];
+
+async function findOffers(idStart: string, { nova }: Invocation, { sessions }: Studio): Promise<Offer[]> {
+  const { workspaces, programs, claudeHistory } = sessions.plan;
+  const held = sessions.all().filter(({ isHandedBack }) => !isHandedBack).map(({ nativeId }) => nativeId);
+  const seatOf = (cwd: string, harness: Harness): Seat | undefined => {
+    const real = realPathOf(cwd);
+    // The innermost, if one is inside another.
+    const [workspace] = workspaces.filter((one) => isWithin(one.real, real)).sort((a, b) =>
+      b.real.length - a.real.length
+    );
+    return workspace && { workspaceId: workspace.id, harness, folder: relative(workspace.real, real) };
+  };
+  const isWanted = ({ cwd, nativeId }: Pick<LocalSession, "cwd" | "nativeId">): boolean =>
+    nativeId.startsWith(idStart) && !held.includes(nativeId) && seatOf(cwd, "codex") !== undefined;
+  const [codex, claude] = await Promise.all([
+    programs.codex ? codexSessions(programs.codex, await emptyFolder(nova.plan.folder), isWanted, OFFERED) : [],
+    claudeHistory ? claudeSessions(claudeHistory) : [],
+  ]);
+  const seated = (found: LocalSession[], harness: Harness): Offer[] =>
+    found.filter(isWanted).flatMap((one) => {
+      const seat = seatOf(one.cwd, harness);
+      return seat ? [{ ...one, seat }] : [];
+    });
+  return [...seated(codex, "codex"), ...seated(claude, "claude")].sort((a, b) => b.at - a.at).slice(0, OFFERED);
+}
+
+function listOffers(offers: Offer[]): Reply {
+  const lines = offers.map(({ seat, at, lastPrompt }, index) =>
+    `${index + 1}. ${describeSeat(seat)}, <t:${Math.floor(at / 1000)}:R>: ${plain(lastPrompt, 100)}`
+  );
+  return {
+    text: lines.join("\n") || "There are no recent sessions inside your workspaces.",
+    buttons: offers.map(({ nativeId }, index) => ({
+      label: `Resume ${index + 1}`,
+      command: "code resume-local",
+      value: nativeId,
+    })),
+  };
+}
+
+/** Opening it is the test of whether a terminal still has it, so nothing changes until that has worked. */
+async function takeUp(found: Seat & Partial<Session>, call: Invocation, studio: Studio): Promise<Reply> {
+  const { sessions, pool } = studio;
+  const { channelId = "", queue } = call;
+  const here = sessions.get(found.id ?? channelId);
+  if (!found.id && here && here.mode !== "session") {
+    throw new UserError("This channel has sessions of its own kind. Resume that one in a thread, or in the DM.");
+  }
+  if (here) studio.assertIdle(here);
+  using _ = queue.hold(channelId);
+  const session = here ?? bind(call, studio, found, "session");
+  const taken = {
+    ...session,
+    ...!found.id && { model: undefined, base: undefined, allowed: [] },
+    ...found,
+    isHandedBack: false,
+  };
+  try {
+    await pool.open(taken, await openCheckout(taken, sessions));
+    pool.release(session.id);
+  } catch (error) {
+    if (!here) sessions.delete(session.id);
+    throw error;
+  }
+  sessions.save(taken);
+  return { text: `Your messages here now continue that session of ${describeSeat(taken)}.` };
+}
