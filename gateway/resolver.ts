@@ -107,7 +107,7 @@ export class Resolver {
       matches,
       `member named ${JSON.stringify(name)}`,
       ({ user, nick }) => `${nick ?? user.global_name ?? user.username} (@${user.username}, ${user.id})`,
-      "Give their username or ID; discord_find_members searches by the start of a username or nickname.",
+      "Give their username or ID. discord_find_members searches by the start of a username or nickname.",
     ).user.id;
   }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { APIMessage } from "discord-api-types/v10";
 import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
 import { atomically } from "../../host/database.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -71,11 +72,16 @@ export class Approvals {
 
   /** For what the owner's own message has already allowed. */
   runUnasked(draft: Draft): Promise<Proposal> {
-    return this.#run(this.#create(draft));
+    const payload = JSON.parse(JSON.stringify(draft.payload));
+    // Left waiting, it would be done a second time.
+    const same = this.pending().find((one) => one.kind === draft.kind && isDeepStrictEqual(one.payload, payload));
+    if (same) this.courier.withdraw(same.letterId ?? "");
+    return this.#run(same ? { ...same, ...draft } : this.#create(draft));
   }
 
-  async approve(id: string, answer = "once"): Promise<void> {
-    const isIntact = await this.#isIntact(this.#waiting(id));
+  /** `seenIn` is the message whose button was pressed, which may be an earlier showing. */
+  async approve(id: string, answer: string, seenIn?: APIMessage): Promise<void> {
+    const isIntact = !seenIn?.edited_timestamp && await this.#isIntact(this.#waiting(id));
     // From here to its being marked as running nothing is awaited, so a second approval finds it taken.
     const proposal = this.#waiting(id);
     if (isIntact) return proposal.question ? this.#settle(id, answer) : void await this.#run(proposal);

@@ -68,7 +68,7 @@ const COMMANDS: Command[] = [
       const isLasting = /\bsession\b/i.test(rest);
       if (question?.options) throw new UserError(`That is a question. Type \`nova answer ${id} <your answer>\`.`);
       if (isLasting && !question?.lasting) throw new UserError("That can only be approved once.");
-      await call.approvals.approve(id, isLasting ? "session" : "once");
+      await call.approvals.approve(id, isLasting ? "session" : "once", call.about);
       return { text: "Approved.", isToldAnyway: !question };
     },
   },
@@ -83,7 +83,7 @@ const COMMANDS: Command[] = [
       if (!question?.options) throw new UserError(`That is no question. Type \`nova approve ${id}\`.`);
       if (!rest) throw new UserError("Put your answer after the ID.");
       const picked = rest.split(/[\s,]+/).map((word) => question.options?.[Number(word) - 1]);
-      await call.approvals.approve(id, picked.every(Boolean) ? picked.join(", ") : rest);
+      await call.approvals.approve(id, picked.every(Boolean) ? picked.join(", ") : rest, call.about);
       return { text: "Answered." };
     },
   },

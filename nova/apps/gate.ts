@@ -3,7 +3,7 @@ import type { AppResult, Apps, AppTool } from "../agents/agent.ts";
 import type { Nova } from "../nova.ts";
 
 const MONEY =
-  /\b(pay|payments?|payouts?|payroll|bills?|billing|invoices?|charges?|refunds?|checkout|purchases?|buy|subscriptions?|money|funds|wallets?|withdraw(al)?s?|(place|create|submit) order|(credit|debit) cards?|(wire|bank) transfers?|stripe|paypal|venmo)\b/;
+  /\b(pay|payments?|payouts?|payroll|bills?|billing|invoices?|charges?|refunds?|checkout|purchases?|buy|subscriptions?|money|funds|wallets?|withdraw(al)?s?|(place|create|submit) order|(credit|debit) cards?|(wire|bank|create|send|make) transfers?|transactions?|stripe|paypal|venmo|wise|square|coinbase)\b/;
 
 export type Access = "read" | "approval" | "never";
 

@@ -62,7 +62,8 @@ class CarryOver {
       if (account !== accountId || !channelId) continue;
       this.#attempt(name, () =>
         this.#once(`conversation ${channelId}`, () => {
-          const old = validate(z.object(conversationSchema.shape), readJson(join(folder, name)), name);
+          const given = Object.entries(validate(z.looseObject({}), readJson(join(folder, name)), name));
+          const old = validate(conversationSchema, Object.fromEntries(given.filter(([, one]) => one !== null)), name);
           const { model, reasoningEffort: effort, serviceTier: tier, ...limits } = old;
           // 2.11's models and efforts are Codex's.
           settings.change(channelId, {
@@ -83,10 +84,13 @@ class CarryOver {
         `${path} belongs to another owner, ${ownerUserId}. If that is you, set ownerId in nova.json.`,
       );
     }
+    const ids = new Set<string>();
     for (const [index, entry] of schedules.entries()) {
       const where = `Entry ${index + 1} of ${isDigest ? "digests" : "schedules"}/${basename(path)}`;
       this.#attempt(where, () => {
         const schedule = readOldSchedule(entry, isDigest, ownersZone(this.nova), where);
+        if (ids.has(schedule.id)) throw new UserError(`${where}: an earlier entry has the same id.`);
+        ids.add(schedule.id);
         this.#once(`schedule ${schedule.id}`, () => {
           new Records<Schedule>(this.nova, "schedules").save(schedule);
           this.#taken.push(schedule.pendingDelivery ? `halted ${schedule.kind}` : schedule.kind);

@@ -7,7 +7,10 @@ import { USUAL_MINUTES } from "../schedules/define.ts";
 import { PAYLOADS } from "../schedules/payloads.ts";
 import { type Definition, type Schedule, watchOf } from "../schedules/schedule.ts";
 
-const time = z.union([z.int(), z.iso.datetime({ offset: true }).transform(Date.parse)], "must be a time").optional();
+const NOT_A_TIME = "must be a time, in Unix milliseconds";
+/** From 2001 to 2286, which leaves out seconds and microseconds. */
+const milliseconds = z.int().min(1e12, NOT_A_TIME).max(1e13, NOT_A_TIME);
+const time = z.union([milliseconds, z.iso.datetime({ offset: true }).transform(Date.parse)], NOT_A_TIME).optional();
 const progress = z.object({
   id: z.string().min(4).max(64),
   kind: z.enum(["reminder", "alert", "digest"]),

@@ -4,6 +4,7 @@ import type { Invocation } from "./command.ts";
 import { inCode } from "./nearest.ts";
 
 const MAX_JSON_LENGTH = 16_000;
+const MIN_ID_LENGTH = 4;
 
 export interface Operation<Name extends string> {
   /** Undefined if none was named. */
@@ -14,14 +15,14 @@ export interface Operation<Name extends string> {
 
 /** `add {…}` or `remove <id>`, whether typed or given as a slash command's or the MCP tool's fields. */
 export function readOperation<Name extends string>({ value, fields }: Invocation, names: Name[]): Operation<Name> {
-  const [, word, rest = ""] = /^([a-z]+\b)?\s*([^]*)$/i.exec(value) ?? [];
-  const isJson = /^[{[`]/.test(rest);
+  const [, word, rest = ""] = /^(?:([a-z]+)(?![\w-]))?\s*([^]*)$/i.exec(value) ?? [];
   const asked = `${fields.operation ?? word ?? ""}`.toLowerCase();
-  const operation = names.find((name) => name === asked);
+  const operation = names.find((name) => name === asked.replace(/^(cancel|delete)$/, "stop"));
   if (asked && !operation) throw new UserError(`The operation must be one of ${inCode(names)}.`);
-  const written = fields.configuration ?? (isJson && !/^`[\w-]+`$/.test(rest) ? rest : undefined);
+  const [, before = "", json] = /^((?:[^{[`]|`[\w-]+`)*)([^]+)?$/.exec(rest) ?? [];
+  const written = fields.configuration ?? json;
   const configuration = written === undefined ? undefined : readObject(written);
-  const id = fields.id ?? configuration?.id ?? (written === undefined ? rest.replace(/[`.!]/g, "") : "");
+  const id = fields.id ?? configuration?.id ?? before.replace(/\bplease\b|[^\w\s-]/gi, "");
   return { operation, id: `${id}`.trim().toLowerCase() || undefined, configuration };
 }
 
@@ -39,9 +40,12 @@ export function readObject(written: unknown): Record<string, unknown> {
 
 /** The one thing whose ID starts like this. */
 export function findById<Thing extends { id: string }>(things: Thing[], id: string | undefined, what: string): Thing {
-  const [found, another] = things.filter((thing) => id && id.length >= 4 && thing.id.toLowerCase().startsWith(id));
+  const [found, another] = things.filter((thing) =>
+    id && id.length >= MIN_ID_LENGTH && thing.id.toLowerCase().startsWith(id)
+  );
   if (found && !another) return found;
   if (another) throw new UserError("More than one ID starts like that. Give more of it.");
+  if (id && id.length < MIN_ID_LENGTH) throw new UserError(`Give at least ${MIN_ID_LENGTH} characters of the ID.`);
   throw new UserError(`${id ? "There is none with that ID" : "That needs an ID"}. \`nova ${what}\` lists them.`);
 }
 

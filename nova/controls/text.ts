@@ -2,11 +2,11 @@ import { repliedTo } from "../../gateway/text/message_text.ts";
 import type { Heard } from "../conversation/request.ts";
 import { say } from "../delivery/notice.ts";
 import type { Parts } from "../listener/parts.ts";
-import { type Command, isInFamily, type Reply } from "./command.ts";
+import { type Command, isInFamily, optionsOf, type Reply } from "./command.ts";
 import { isSlipOf } from "./nearest.ts";
 import { commandsOf, noSuchCommand, perform } from "./table.ts";
 
-export type Typed = { command: Command; value: string } | { mistyped: string };
+export type Typed = { command: Command; value: string; fields?: Record<string, string> } | { mistyped: string };
 
 /** What people put after a command without meaning more by it. */
 const POLITE_ENDING = /(?:[\s,.!…\p{Extended_Pictographic}\ufe0f]|\s(?:it|now|please)\b)+$/iu;
@@ -29,6 +29,8 @@ export function parseCommand(text: string, table: Command[], { isForNova }: { is
   const typable = table.filter(({ ways, name }) => ways.includes("text") && !isInFamily(name));
   const command = typable.find((one) => one.name === name || one.alias === name);
   const value = valueIn(rest, command);
+  const withOptions = command && parseOptions(rest, command);
+  if (withOptions) return withOptions;
   if (command) return takes(command, value) || slash ? { command, value: command.argument ? value : "" } : undefined;
   const isSlip = typable.some((one) => isSlipOf(name, one.name) && takes(one, value) && !/\s/.test(value));
   return slash || isSlip ? { mistyped: name } : undefined;
@@ -40,8 +42,21 @@ function parseInFamily(text: string, table: Command[]): Typed | undefined {
     const words = command.name.split(" ").map(RegExp.escape).join("\\s+");
     const [found, slash, rest = ""] = new RegExp(`^(/?)${words}[.,:!…]*(?:\\s+([^]*))?$`, "i").exec(text) ?? [];
     const value = valueIn(rest, command);
+    const withOptions = found && parseOptions(rest, command);
+    if (withOptions) return withOptions;
     if (found && (slash || takes(command, value))) return { command, value: command.argument ? value : "" };
   }
+}
+
+/** A slash command that was pasted, or typed without picking it, arrives as text: `content:tea when:9am`. */
+function parseOptions(rest: string, command: Command): Typed | undefined {
+  const names = optionsOf(command).map(({ name }) => RegExp.escape(name)).join("|");
+  const [before, ...pairs] = rest.split(new RegExp(`(?:^|\\s)(${names}):`, "i"));
+  if (!names || before || pairs.length === 0) return undefined;
+  const fields = Object.fromEntries(
+    pairs.flatMap((name, index) => index % 2 ? [] : [[name.toLowerCase(), pairs[index + 1]?.trim() ?? ""]]),
+  );
+  return { command, fields, value: command.options ? "" : Object.values(fields)[0] ?? "" };
 }
 
 function valueIn(rest: string, command?: Command): string {
@@ -78,7 +93,15 @@ export function claimCommand(message: Heard, isForNova: boolean, parts: Parts): 
     ? Promise.resolve({ text: noSuchCommand(typed.mistyped, commandsOf(nova, "text")) })
     : perform(
       typed.command,
-      { id, channelId, guildId, value: typed.value, about, isPublic: guildId !== undefined },
+      {
+        id,
+        channelId,
+        guildId,
+        value: typed.value,
+        fields: typed.fields ?? {},
+        about,
+        isPublic: guildId !== undefined,
+      },
       parts,
     );
   replying.then((reply) =>

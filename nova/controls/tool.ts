@@ -9,7 +9,7 @@ export async function performOrder(
   parts: Parts,
 ): Promise<Record<string, unknown>> {
   const { nova, listening } = parts;
-  const command = commandsOf(nova, "tool").find(({ name }) => name === action);
+  const command = commandsOf(nova, "tool").find(({ name, alias }) => name === action || alias === action);
   if (!command) return { error: noSuchCommand(action, commandsOf(nova, "tool")) };
   try {
     const scope = listening.scopes.find((one) => one.place === place);

@@ -15,8 +15,14 @@ export function hasWord(words: string, word: string): boolean {
   return new RegExp(`(?<![\\p{L}\\p{N}_])${RegExp.escape(word)}(?![\\p{L}\\p{N}_])`, "iu").test(words);
 }
 
-const PING_CLAUSE =
-  /(\b(?:no|not|never|without|don['’]?t)\s+(?:\w+\s+){0,2})?\b(?:ping|tag|mention|notify)(?:s|g?ing)?\b([^.;!?\n]*?)(?=[.;!?\n]|\b(?:but|not|don['’]?t|without)\b|$)/giu;
+const DENIAL = String
+  .raw`\b(?:no|not|never|without|avoid|skip|(?:do|did|does|should|must|need|wo|ca)n['’]?t)\s+(?:\w+\s+){0,3}`;
+/** "The mention" is a noun, and "mention that…" is about something else. */
+const PING = String.raw`\b(?:ping|tag|mention|notify)(?:s|g?ing)?\b(?!\s+(?:that|the|an?|how|what|my|our)\b)`;
+const PING_CLAUSE = new RegExp(
+  String.raw`(${DENIAL}|\bthe\s+)?${PING}([^.;!?\n]*?)(?=[.;!?\n]|\b(?:but|not|don['’]?t|without)\b|$)`,
+  "giu",
+);
 
 /** "@Sam", "ping Sam" and "thank Sam and tag her" do. "thank Sam" and "thank @Sam, no pings" do not. */
 export function asksToPing(words: string, userId: string, names: string[]): boolean {
@@ -25,5 +31,6 @@ export function asksToPing(words: string, userId: string, names: string[]): bool
     isIn(whom) || (isIn(words) && /^\W*($|(him|her|them|both|anyone|anybody)\b)/i.test(whom))
   );
   if (clauses.length > 0) return clauses.every(([, denial]) => !denial);
-  return [userId, ...names].some((name) => hasWord(words, `@${name}`));
+  const undenied = words.replace(new RegExp(`${DENIAL}<?@\\S+`, "giu"), "");
+  return [userId, ...names].some((name) => hasWord(undenied, `@${name}`));
 }

@@ -167,16 +167,13 @@ export class TurnTools {
     };
   }
 
-  #noteSources(
-    tool: string,
-    { guildId, guild, channel }: { guildId?: unknown; guild?: unknown; channel?: unknown },
-  ): void {
+  #noteSources(tool: string, { guildId, guild, channelId, channel }: Result): void {
     const { job: { nova: { sources } }, request } = this.options.stage;
     if (request.guildId) return;
     const server = guildId ?? Object(guild).id;
     if (typeof server === "string") sources.add(server);
     if (tool.startsWith("project_")) sources.add("project");
-    if (Object(channel).id === request.channelId) sources.reachBack();
+    if ((channelId ?? Object(channel).id) === request.channelId) sources.reachBack();
   }
 
   async #checkLink(written: unknown, tool: string): Promise<void> {
@@ -189,6 +186,6 @@ export class TurnTools {
       throw new UserError("Only a link that appeared, exactly, in someone's message or in a result can be opened.");
     }
     const channelId = tool !== "web_read_link" && /\/attachments\/(\d+)\//.exec(link)?.[1];
-    if (channelId) await this.options.scope.assertReadable(channelId);
+    if (channelId) this.#noteSources(tool, { channelId, guildId: await this.options.scope.assertReadable(channelId) });
   }
 }

@@ -10,7 +10,7 @@ import { type ResearchJob, ResearchJobs } from "./jobs.ts";
 const MAX_REQUEST_LENGTH = 4000;
 const JOBS_SHOWN = 15;
 const OPERATIONS = ["list", "status", "stop"];
-const LEADING_CHANNEL = /^(<#\d+>|#[^\s:,]+|https:\/\/\S*discord\S*\/channels\/\d+\/\d+)[\s:,]+([^]*)$/;
+const LEADING_CHANNEL = /^(<#\d+>|#[^\s:,.]+|https:\/\/\S*discord\S*\/channels\/\d+\/\d+)(?:[\s:,.]+|$)([^]*)$/;
 
 export function researchFeature(parts: Parts): Feature {
   const jobs = new ResearchJobs(parts);
@@ -76,7 +76,7 @@ function jobsCommand(jobs: ResearchJobs): Command {
     ways: EVERY_WAY,
     usage: "nova jobs [status|stop <id>]",
     anywhere: true,
-    argument: { name: "operation", looksLike: /^(list|status|stop)( \S+)?$/i },
+    argument: { name: "operation", looksLike: /^((list|status|stop|cancel)(\s+\S+)?|[\da-f-]{8,})$/i },
     options: [{ name: "operation", description: "By default, list", choices: OPERATIONS }, {
       name: "id",
       description: "The job",

@@ -6,7 +6,6 @@ import { createThread } from "../../gateway/thread_changes.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten, wholeCharacters } from "../../mcp/results/size.ts";
-import { retryButton } from "../delivery/buttons.ts";
 import { closeWithNotice } from "../delivery/notice.ts";
 import type { Parts } from "../listener/parts.ts";
 import type { Rule } from "../listener/rules.ts";
@@ -17,7 +16,7 @@ const MAX_KEPT = 200;
 const BUDGET = { timeoutMs: 600_000, maxToolCalls: 60 };
 const BRIEF = "This is a research job in a thread of its own. Investigate thoroughly before you write: search in " +
   "several ways and read around the hits. Report your findings with links, and say what you could not establish.";
-const CUT_OFF = "A restart cut this job off, and it is not run again by itself.";
+const CUT_OFF = "A restart cut this job off, and it is not run again. `/nova research` starts another.";
 const ENDINGS: Partial<Record<Rule, ResearchJob["state"]>> = {
   answered: "completed",
   stopped: "cancelled",
@@ -134,7 +133,7 @@ export class ResearchJobs {
       const request = nova.inbox.open().find(({ messageIds }) => messageIds.includes(job.introMessageId));
       if (!request || nova.outbox.sentCount(request.id, "answer") >= (request.expectedParts ?? Infinity)) continue;
       nova.inbox.finish(request.id, "failed");
-      closeWithNotice(nova, request, CUT_OFF, { buttons: [retryButton(request.id)] });
+      closeWithNotice(nova, request, CUT_OFF);
     }
     for (const { id } of this.all().slice(0, -MAX_KEPT)) this.#records.delete(id);
   }

@@ -13,7 +13,7 @@ import { ImageLoader } from "../../mcp/image_loader.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import { Transcript } from "../../mcp/views/transcript.ts";
 import { askOnce } from "../agents/ask_once.ts";
-import { readFromApp, textOf } from "../apps/gate.ts";
+import { readFromApp } from "../apps/gate.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
 import { type News, readNews } from "./news.ts";
@@ -57,10 +57,8 @@ export class Checks {
     { tool, predicate, ...call }: AppCondition,
   ): Promise<Finding> {
     const result = await readFromApp(this.nova, tool, call.arguments, this.#deadline());
-    if (result.isError) {
-      this.nova.sources.add("app");
-      throw new UserError(`The app said: ${plain(textOf(result), 200)}`);
-    }
+    // Not in the app's own words, which an MCP client could read in the list.
+    if (result.isError) throw new UserError("The app answered with an error. Ask me to call its tool, to see it.");
     const matched = holds(predicate, result);
     return { matched, text: matched && !schedule.lastMatched ? `🔔 ${schedule.content}` : undefined };
   }

@@ -4,7 +4,7 @@ import { forTool } from "../approvals/feature.ts";
 import { assertDirect, type Command, EVERY_WAY, type Invocation, type Reply } from "../controls/command.ts";
 import { findById, readOperation, shortId } from "../controls/operation.ts";
 import { define, redefine } from "./define.ts";
-import { OPTIONS, payloadFrom } from "./options.ts";
+import { inOptionNames, OPTIONS, payloadFrom } from "./options.ts";
 import type { Kind, Schedule } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
@@ -12,8 +12,12 @@ import type { Schedules } from "./schedules.ts";
 const RUN_WAIT_MS = 20_000;
 const OPERATIONS = ["list", "add", "status", "update", "pause", "resume", "run", "remove", "resolve", "stop"] as const;
 /** Anything else, such as "nova alert me when…", is for the model. */
-const TYPED =
-  /^((add|update|resolve)?\s*[{`][^]*|(list|add|status|update|pause|resume|run|remove|stop)( `?[\da-f-]+`?)?[.!]?|resolve( \S+){0,2})$/i;
+const TYPED = new RegExp(
+  "^((add|update|resolve)?\\s*(\\S+\\s+(?=[{`]))?[{`][^]*|resolve(\\s+\\S+){0,2}|" +
+    "((list|add|status|update|pause|resume|run|remove|stop|delete|cancel)(\\s+\\S+)?|\\W?[\\da-f-]{8,}\\W?)" +
+    "(,?\\s+please)?[.!]?)$",
+  "i",
+);
 
 const DESCRIPTIONS: Record<Kind, string> = {
   reminder: "Add, list or change reminders",
@@ -49,7 +53,10 @@ export function scheduleCommand(kind: Kind, schedules: Schedules): Command {
       if (!schedules.scheduler.scope) {
         throw new UserError("That needs me to listen to your DMs: `discord-nova listen --dms`.");
       }
-      return operate(kind, call, schedules);
+      return operate(kind, call, schedules).catch((error) => {
+        const isByOptions = ["when", "until", "every", "zone"].some((name) => call.fields[name]);
+        throw isByOptions && error instanceof UserError ? new UserError(inOptionNames(error.message)) : error;
+      });
     },
   };
 }
@@ -57,7 +64,8 @@ export function scheduleCommand(kind: Kind, schedules: Schedules): Command {
 async function operate(kind: Kind, call: Invocation, schedules: Schedules): Promise<Reply> {
   const { operation: asked, id: written, configuration } = readOperation(call, [...OPERATIONS]);
   const [id, verdict] = written?.split(/\s+/) ?? [];
-  const fromOptions = payloadFrom(kind, call.fields, !id, call.guildId);
+  const takesPayload = !asked || asked === "add" || asked === "update";
+  const fromOptions = takesPayload ? payloadFrom(kind, call.fields, !id, call.guildId) : undefined;
   if (configuration && fromOptions) throw new UserError("Give either `configuration` or the other options.");
   const payload = configuration ?? fromOptions;
   const operation = asked ?? (payload ? id ? "update" : "add" : "list");
@@ -68,7 +76,8 @@ async function operate(kind: Kind, call: Invocation, schedules: Schedules): Prom
 
   if (operation === "add") {
     if (!payload) throw new UserError(`Say what to add: ask me in your own words, or use \`/nova ${kind}\`.`);
-    const definition = await define(kind, payload, call.nova);
+    const guildId = call.fields.guild ?? call.guildId;
+    const definition = await define(kind, kind === "digest" ? { guildId, ...payload } : payload, call.nova);
     // Whether it has fired would tell an MCP client what is in the owner's apps.
     if (call.byTool && definition.kind === "alert" && definition.condition.type === "app") {
       const proposal = await schedules.propose(definition, "");
@@ -107,10 +116,12 @@ async function operate(kind: Kind, call: Invocation, schedules: Schedules): Prom
       throw new UserError(`Write \`nova ${kind} resolve ${shortId(schedule)} delivered\`, or the same with \`lost\`.`);
     }
     case "run": {
-      const hadNews = await Promise.race([
-        schedules.scheduler.runNow(schedule),
-        delay(RUN_WAIT_MS, undefined, { ref: false }),
-      ]);
+      const running = schedules.scheduler.runNow(schedule);
+      const hadNews = await Promise.race([running, delay(RUN_WAIT_MS, undefined, { ref: false })]);
+      if (hadNews === undefined) {
+        const text = `⚠️ That run of \`${shortId(schedule)}\` failed.`;
+        running.catch(() => call.courier.write(crypto.randomUUID(), { text }));
+      }
       const text = hadNews === undefined ? "It is running." : hadNews ? "Sent to your DM." : "There is nothing new.";
       return { text, data: { id: schedule.id, hadNews }, isToldAnyway: hadNews };
     }

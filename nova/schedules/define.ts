@@ -1,14 +1,15 @@
 import { assertReadable } from "../../gateway/access.ts";
 import { Discord } from "../../gateway/discord.ts";
+import { zoned } from "../../gateway/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import { validate } from "../../host/validate.ts";
 import { assertAccess } from "../apps/gate.ts";
 import { resolverOf } from "../controls/places.ts";
 import { type Nova, ownersZone } from "../nova.ts";
 import { changesSchema, PAYLOADS, type WrittenWatch } from "./payloads.ts";
-import { nextAfter, type Timing } from "./recurrence.ts";
+import { DAY_MINUTES, nextAfter, type Timing } from "./recurrence.ts";
 import type { Condition, Definition, Kind, Schedule, Watch } from "./schedule.ts";
-import { readWhen } from "./when.ts";
+import { isTimeOfDay, readWhen } from "./when.ts";
 
 export const USUAL_MINUTES = { alert: 15, digest: 60 };
 const APP_MS = 30_000;
@@ -55,12 +56,19 @@ export async function redefine(schedule: Schedule, written: unknown): Promise<Pa
   const rule = { intervalMinutes: intervalMinutes ?? undefined, intervalMonths, weekdays };
   const timeZone = asked.timeZone ?? schedule.timeZone;
   const expiresAt = asked.expiresAt === undefined ? schedule.expiresAt : asked.expiresAt ?? undefined;
-  const runAt = asked.runAt ?? (hasNewRule && kind !== "reminder" ? undefined : upcoming(schedule, timeZone));
+  const keepsItsTime = !hasNewRule || kind === "reminder" || (rule.intervalMinutes ?? 0) % DAY_MINUTES === 0;
+  const runAt = asked.runAt === undefined
+    ? keepsItsTime ? upcoming(schedule, timeZone) : undefined
+    : hasNewRule
+    ? asked.runAt
+    : await onItsDay(asked.runAt, schedule, timeZone);
   const timing = await settleTiming(
     { ...rule, runAt, expiresAt },
     timeZone,
     kind === "reminder" ? 0 : USUAL_MINUTES[kind],
   );
+  // Counted from a February, "the 31st" would become the 28th.
+  if (!hasNewRule && asked.runAt === undefined && timeZone === schedule.timeZone) timing.runAt = schedule.runAt;
   return {
     ...Object.fromEntries(simple),
     ...rule,
@@ -68,6 +76,16 @@ export async function redefine(schedule: Schedule, written: unknown): Promise<Pa
     nextRunAt: nextAfter(timing, Date.now()),
     completedAt: null,
   };
+}
+
+/** A new time of day leaves a Monday's reminder on Monday. */
+async function onItsDay(written: string | number, schedule: Schedule, timeZone: string): Promise<string | number> {
+  const now = Date.now();
+  const next = nextAfter(schedule, now);
+  if (!next || !isTimeOfDay(written) || (schedule.intervalMinutes ?? 0) % DAY_MINUTES !== 0) return written;
+  const time = zoned(await readWhen(written, "runAt", { now, timeZone }), timeZone).toPlainTime();
+  const runAt = zoned(next, timeZone).withPlainTime(time).epochMilliseconds;
+  return nextAfter({ ...schedule, runAt, timeZone }, now) ?? written;
 }
 
 /** Its next time on the wall clock, so that a new zone keeps "at 9". */
@@ -92,7 +110,13 @@ async function settleTiming(
   const first = runAt === undefined
     ? clock.now + (rule.intervalMinutes ?? 0) * 60_000
     : await readWhen(runAt, "runAt", clock);
-  const end = expiresAt === undefined ? undefined : await readWhen(expiresAt, "expiresAt", clock);
+  // "From Monday until Friday" ends on the Friday after that Monday.
+  const from = runAt !== undefined && /^\s*(on )?(mon|tue|wed|thu|fri|sat|sun)/i.test(`${expiresAt}`)
+    ? first
+    : clock.now;
+  const end = expiresAt === undefined
+    ? undefined
+    : await readWhen(expiresAt, "expiresAt", { ...clock, now: from, endOfDay: true });
   if (runAt !== undefined && end !== undefined && end < first) throw new UserError("expiresAt is before runAt.");
   return { runAt: first, ...rule, timeZone: clock.timeZone, expiresAt: end };
 }

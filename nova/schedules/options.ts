@@ -25,7 +25,7 @@ export const OPTIONS: Record<Kind, Option[]> = {
   reminder: [
     { name: "content", description: "What to remind you of" },
     { name: "when", description: "Such as: in 20 minutes, tomorrow 9:00, friday 5pm" },
-    every("To repeat it", ["day", "weekday", "week", "month", "mon, thu", "2 hours"]),
+    every("To repeat it", ["day", "weekday", "week", "month", "mon, thu", "2 hours", "never"]),
     until,
     zone,
   ],
@@ -35,11 +35,12 @@ export const OPTIONS: Record<Kind, Option[]> = {
     { name: "repeat", description: "Go on after the first match", choices: YES_OR_NO },
     { name: "images", description: "Describe the images of what matches", choices: YES_OR_NO },
     every("How often to check; by default 15 minutes", ["5 minutes", "15 minutes", "hour", "day"]),
+    { name: "when", description: "The first check, such as tomorrow 9:00" },
     until,
   ],
   digest: [
     ...watching,
-    every("How often; by default every hour", ["hour", "4 hours", "day", "weekday", "week"]),
+    every("How often; by default every hour, or with `when` every day", ["hour", "4 hours", "day", "weekday", "week"]),
     { name: "when", description: "The first one, such as tomorrow 9:00" },
     zone,
   ],
@@ -63,7 +64,8 @@ export function payloadFrom(
     expiresAt: until,
     timeZone: zone,
     repeat: repeat ? repeat === "yes" : undefined,
-    ...every && readEvery(every),
+    ...isNew && kind === "digest" && when && !every && readEvery("day"),
+    ...every && (/^(never|once)$/i.test(every) ? { intervalMinutes: isNew ? undefined : null } : readEvery(every)),
   };
   if (!isNew && (images || Object.keys(where).length > 0)) {
     throw new UserError("What it watches cannot be changed. Remove it, and add another.");
@@ -77,4 +79,10 @@ export function payloadFrom(
   const condition = { type: "discord", ...watch, describeImages: images === "yes" || undefined };
   const more = { reminder: {}, digest: watch, alert: { content: content ?? "New messages", condition } }[kind];
   return Object.fromEntries(Object.entries({ ...common, ...isNew && more }).filter(([, value]) => value !== undefined));
+}
+
+/** An error about that JSON, for someone who gave options. */
+export function inOptionNames(message: string): string {
+  const names = { runAt: "when", expiresAt: "until", timeZone: "zone", intervalMinutes: "every, in minutes," };
+  return Object.entries(names).reduce((text, [field, option]) => text.replaceAll(field, option), message);
 }

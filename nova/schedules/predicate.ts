@@ -11,7 +11,8 @@ export function holds({ path, operator, value }: AppCondition["predicate"], resu
       root,
     );
   const inData = follow(dataOf(result));
-  const found = inData === undefined ? follow(result) : inData;
+  const isInResult = path[0] === "structuredContent" || (path[0] === "content" && typeof path[1] === "number");
+  const found = inData === undefined && isInResult ? follow(result) : inData;
   if (operator === "exists") return found !== undefined && found !== null;
   if (operator === "equals") return isDeepStrictEqual(found, value);
   if (Array.isArray(found)) return found.some((item) => isDeepStrictEqual(item, value));

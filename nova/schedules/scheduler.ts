@@ -8,7 +8,7 @@ import type { Parts } from "../listener/parts.ts";
 import { Records } from "../records.ts";
 import { Checks, type Finding } from "./checks.ts";
 import { nextAfter } from "./recurrence.ts";
-import type { Schedule } from "./schedule.ts";
+import { type Schedule, watchOf } from "./schedule.ts";
 import { describe } from "./wording.ts";
 
 /** The longest that a timer can be set for. */
@@ -16,6 +16,8 @@ const MAX_SLEEP_MS = 2 ** 31 - 1;
 const FIRST_RETRY_MS = 60_000;
 /** A shorter outage of Discord's is not worth a message. */
 const PASSING_FAILURES = 5;
+/** For how long a watch's last look is tried again, since no later run will make up for it. */
+const LAST_LOOK_MS = 24 * 3_600_000;
 const COMPLETED_KEPT_MS = 7 * 24 * 3_600_000;
 
 /** Runs each schedule when it is due, and sleeps in between. A notice and the step past it are one transaction. */
@@ -106,7 +108,8 @@ export class Scheduler {
       ? withoutToolHints(error.message)
       : "Something went wrong inside Nova.";
     const tells = !isTold && (!isPassing(error) || count >= PASSING_FAILURES);
-    const usual = nextRun(schedule, now);
+    const lastTryAt = (schedule.expiresAt ?? 0) + LAST_LOOK_MS;
+    const usual = nextRun(schedule, now) ?? (now < lastTryAt ? lastTryAt : null);
     const nextRunAt = usual && Math.min(usual, now + FIRST_RETRY_MS * 2 ** before);
     const failures = { count, isTold: isTold || tells };
     this.records.save({ ...schedule, nextRunAt, completedAt: usual ? null : now, lastRunAt: now, lastError, failures });
@@ -122,6 +125,9 @@ export class Scheduler {
   #confirm(schedule: Schedule): Schedule {
     const { letterId, cursor } = schedule.pendingDelivery ?? {};
     if (!letterId || this.parts.courier.isOwed(letterId)) return schedule;
+    // A reset may have come between the reading and the notice, which is background to the DM's conversation.
+    const watch = watchOf(schedule);
+    if (watch) this.parts.nova.sources.add(watch.guildId);
     return this.records.save({ ...schedule, ...cursor, pendingDelivery: null });
   }
 }

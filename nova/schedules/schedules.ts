@@ -70,6 +70,8 @@ export class Schedules {
     // What came due during a pause is not owed, unless it was the only time.
     const isResumed = schedule.paused && !changed.paused && !changed.completedAt;
     const nextRunAt = isResumed || "nextRunAt" in changes ? nextRun(changed, Date.now()) : null;
+    const hasExpired = isResumed && changed.kind === "reminder" && (changed.expiresAt ?? Infinity) < Date.now();
+    if (hasExpired) return this.#save({ ...changed, nextRunAt: null, completedAt: Date.now() });
     return this.#save({ ...changed, nextRunAt: nextRunAt ?? changed.nextRunAt ?? null });
   }
 
@@ -92,7 +94,8 @@ export class Schedules {
       for (const doubt of this.parts.courier.doubts(letterId)) this.parts.nova.outbox.resolve(doubt, delivered);
     } else {
       const now = Date.now();
-      const nextRunAt = delivered ? nextRun(schedule, now) : Math.min(now, schedule.nextRunAt ?? now);
+      const afterwards = schedule.kind === "alert" && !schedule.repeat ? null : nextRun(schedule, now);
+      const nextRunAt = delivered ? afterwards : Math.min(now, schedule.nextRunAt ?? now);
       this.#save({ ...schedule, pendingDelivery: null, nextRunAt, completedAt: nextRunAt === null ? now : null });
     }
     wake(this.parts);

@@ -84,8 +84,14 @@ Deno.test("a post goes straight out only when the owner named the channel and no
   await needsApproval("3 #general", ["project_read_file", { projectId: "app", file: "plan.txt" }]);
   await nova.ask(dm, "nova reset");
   await needsApproval("4 #general", ["discord_read", { channelId: dm.id }]);
+  await proposalFor(nova, "as a file", ["nova_attach_file", { name: "a.txt", text: "secret" }]);
+  const { id: messageId } = dm.messages.findLast(({ files }) => files.length > 0);
   await nova.ask(dm, "nova reset");
-  assert.equal(await proposalFor(nova, "5 #general", posting()), undefined);
+  await needsApproval("5 #general", ["discord_read_attachment", { channelId: dm.id, messageId }]);
+  await nova.ask(dm, "nova reset");
+  const overtaken = await proposalFor(nova, "thank them all", posting());
+  assert.equal(await proposalFor(nova, "yes, in #general", posting()), undefined);
+  assert.match((await overtaken.press(owner, "Approve once").reply).content, /it is done/);
 
   await proposalFor(nova, "6 #general", posting({ messages: ["1", "2", "3", "4"] }));
   assert.match(model.requests.at(-1).toolResults[0], /at most 3/);
@@ -114,6 +120,13 @@ Deno.test("only words that ask for a ping allow one", () => {
     "ping Samantha",
     "ping Alex but not Sam",
     "thank Sam for the shipping",
+    "thank Sam, avoid pinging her",
+    "thank Sam, no real need to tag her",
+    "thank Sam, do NOT @Sam",
+    "thank Sam for the mention",
+    "mention that Sam is away",
+    "mention the new logo to Sam",
+    "I didn't ping Sam",
   ];
   assert.deepEqual([yes.filter((words) => !asks(words)), no.filter(asks)], [[], []]);
 });

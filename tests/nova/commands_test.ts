@@ -86,6 +86,7 @@ Deno.test("settings are checked, suggested, kept for each conversation and acros
   assert.match(await typed(nova, "nova budget 45"), /now `45 s`/);
   assert.match(await typed(nova, "nova stauts"), /nearest are `status`/);
   assert.match(await typed(nova, "nova help"), /`nova steer <value>`[^]*`forget <words>`/);
+  await nova.told(/`nova tasks/);
   assert.match(await typed(nova, "nova voice"), /voice.backend/);
   assert.match(await typed(nova, "nova projects"), /`app`/);
   assert.doesNotMatch(await typed(nova, `${mention} nova projects`, general), /`app`/);

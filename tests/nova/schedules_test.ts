@@ -159,6 +159,44 @@ Deno.test("a failing schedule tells the owner once, keeps its cursor, and holds 
   assert.match(await nova.slash("alert"), /⚠️/);
 });
 
+Deno.test("an update changes only what it names, and typed commands are read as people type them", async () => {
+  using clock = controlClock("2027-01-20T08:00Z");
+  await using nova = await openNova({ env: clock.env, settings: { timeZone: "UTC" } });
+  const nextOf = async ({ id }) =>
+    new Date((await nova.order("reminders", { id })).nextRunAt).toISOString().slice(5, 16);
+  const rent = await addSchedule(nova, "reminder", { content: "rent", runAt: "January 31", intervalMonths: 1 });
+  await nova.slash("reminder", { id: rent.id, when: "10:30" });
+  assert.equal(await nextOf(rent), "01-31T10:30");
+
+  assert.match(await typed(nova, "/nova reminder content:short week when:monday every:day until:friday"), /^Added/);
+  const short = (await nova.order("reminder")).schedules[1];
+  assert.equal(short.expiresAt, Date.parse("2027-01-29T23:59Z"));
+  assert.match(await typed(nova, `nova reminder  pause "${short.id.slice(0, 8)}" please`), /Paused/);
+  clock.jump(nova, "2027-02-02T08:00Z");
+  await ranSince(nova, rent, 1);
+  assert.match(await typed(nova, `nova reminder resume ${short.id}`), /Ended/);
+  assert.match(await typed(nova, `nova reminder update ${rent.id} {"expiresAt": "2028-01-01"}`), /^Changed/);
+  clock.jump(nova, "2027-03-01T08:00Z");
+  await ranSince(nova, rent, Date.parse("2027-03-01"));
+  assert.equal(await nextOf(rent), "03-31T10:30");
+  assert.match(await nova.slash("reminder", { id: rent.id, when: "yesterday" }), /^when is in the past/);
+  assert.match(await typed(nova, `nova reminder delete ${rent.id}`), /^Removed/);
+  assert.deepEqual([texts(nova.dm).filter((text) => text.includes("⏰ short")), nova.model.requests], [[], []]);
+});
+
+Deno.test("a watch's last look is tried again if it fails", async () => {
+  using clock = controlClock(START);
+  await using nova = await openNova({ env: clock.env, script: () => ({ status: 400 }) });
+  const digest = await addSchedule(nova, "digest", { channelIds: ["#general"], expiresAt: "in 30 minutes" });
+  nova.general.post(nova.alice, "news");
+  clock.jump(nova, Date.now() + 31 * MINUTE);
+  await nova.told(/is failing/);
+  nova.model.script = () => "Summary.";
+  clock.jump(nova, Date.now() + 2 * MINUTE);
+  await nova.told(/Summary/);
+  assert.ok((await ranSince(nova, digest, 1)).completedAt);
+});
+
 Deno.test("reminders: false takes away the commands, the tools and the old files' grants", async () => {
   await using nova = await openNova({ settings: { reminders: false } });
   assert.match(await nova.slash("reminder"), /`reminders` is false/);
@@ -187,7 +225,7 @@ Deno.test("the first start takes over 2.11's settings and schedules, once, and n
     stored({
       kind: "reminder",
       content,
-      runAt: 1,
+      runAt: Date.now() - 5 * MINUTE,
       intervalMinutes: null,
       timeZone: "UTC",
       paused: false,

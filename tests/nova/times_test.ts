@@ -28,6 +28,15 @@ Deno.test("times are read as people type them, in the owner's zone on that day",
     "April 2 14:00": "2027-04-02 14:00",
     "2 April, 14:00": "2027-04-02 14:00",
     "monday 9:00 UTC": "2027-03-29 11:00",
+    "5 p.m.": "2027-03-26 17:00",
+    "17.30": "2027-03-26 17:30",
+    "tomorrow 9": "2027-03-27 09:00",
+    "tonight at 7": "2027-03-26 19:00",
+    "midnight": "2027-03-27 00:00",
+    "day after tomorrow 10:00": "2027-03-28 10:00",
+    "Friday April 2": "2027-04-02 09:00",
+    "friday 9am": "2027-04-02 09:00",
+    "2027/06/15": "2027-06-15 09:00",
     "2027-07-01": "2027-07-01 09:00",
     "2027-07-01 14:30": "2027-07-01 14:30",
     "2027-07-01 9:30": "2027-07-01 09:30",
@@ -42,6 +51,8 @@ Deno.test("times are read as people type them, in the owner's zone on that day",
       "today 9:00",
       "2027-03-26T11:59",
       "2h ago",
+      "last monday",
+      "march 26 9am",
       1_800_000_000,
     ]],
     [/not a date and time that exists/, [
@@ -51,10 +62,12 @@ Deno.test("times are read as people type them, in the owner's zone on that day",
       "Feb 30 9am",
       "31 April",
       "25:00",
+      "Monday April 2",
       "soon",
       "",
     ]],
     [/day first or month first/, ["3/4", "03/04/2027 9:00", "3.4.2027"]],
+    [/could be 5am or 5pm/, ["5", "at 5", "tomorrow at 5"]],
     [/years away/, [1e17, "9999-01-01"]],
   ];
   for (const [message, texts] of refused) {
@@ -62,12 +75,31 @@ Deno.test("times are read as people type them, in the owner's zone on that day",
   }
 });
 
+Deno.test("a day is the owner's, however far their zone is from this machine's", async () => {
+  for (const timeZone of ["Pacific/Kiritimati", "Pacific/Pago_Pago"]) {
+    for (const hour of ["00:30", "23:30"]) {
+      const now = Temporal.ZonedDateTime.from(`2027-03-26T${hour}[${timeZone}]`).epochMilliseconds;
+      const read = async (text, more) =>
+        Object.values(wallClock(await readWhen(text, "when", { now, timeZone, ...more }), timeZone)).join(" ");
+      assert.deepEqual(
+        [
+          await read("tomorrow"),
+          await read("saturday 10:00"),
+          await read("23:45"),
+          await read("sat", { endOfDay: true }),
+        ],
+        ["2027-03-27 09:00", "2027-03-27 10:00", "2027-03-26 23:45", "2027-03-27 23:59"],
+      );
+    }
+  }
+});
+
 Deno.test("how often is read as people type it", () => {
-  assert.deepEqual(["30m", "every 2 hours", "Daily", "week", "3 months", "year"].map(readEvery), [
+  assert.deepEqual(["30m", "every 2 hours", "Everyday.", "week", "3 months", "year"].map(readEvery), [
     ...[30, 120, 1440, 10_080].map((intervalMinutes) => ({ intervalMinutes })),
     ...[3, 12].map((intervalMonths) => ({ intervalMonths })),
   ]);
-  assert.deepEqual(["weekdays", "Thursdays and mon", "weekend"].map((text) => `${readEvery(text).weekdays}`), [
+  assert.deepEqual(["Mon-Fri", "Thursdays and mon", "weekend"].map((text) => `${readEvery(text).weekdays}`), [
     "mon,tue,wed,thu,fri",
     "mon,thu",
     "sat,sun",
@@ -122,6 +154,7 @@ Deno.test("a predicate looks into structured content, JSON text, or the result i
     assert.ok(test("n", "exists") && test("none", "equals", null));
     assert.ok(!test("none", "exists") && !test("constructor", "exists") && !test("n", "equals", "0"));
   }
+  assert.ok(!holds({ path: ["content"], operator: "exists" }, { content: [{ text: "{}" }] }));
   assert.ok(
     holds({ path: ["content", 0, "text"], operator: "includes", value: "up" }, { content: [{ text: "it is up" }] }),
   );
