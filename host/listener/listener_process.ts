@@ -1,7 +1,7 @@
 import { Peer, readLines } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
 import type { Plan } from "./plan.ts";
-import { endStrays, signal } from "./strays.ts";
+import { endStrays, isRunning, signal } from "./strays.ts";
 
 /** How long a listener has to close its connection and its agent. */
 export const STOP_GRACE_MS = 2000;
@@ -30,7 +30,7 @@ export class ListenerProcess {
     const sweep = (run?: string): Promise<void> => endStrays(plan, run).catch(() => {});
     const link = Peer.over(child.stdout, child.stdin, (method, { message, run, pid }: Asked) => {
       if (method === "endStrays") return sweep(run);
-      return method === "isAlive" ? signal(pid, 0) : this.fatal = message;
+      return method === "isAlive" ? isRunning(pid) : this.fatal = message;
     });
     [this.peer, this.#hangUp, this.pid] = [link.peer, link.hangUp, child.pid];
     this.peer.notify("plan", plan);

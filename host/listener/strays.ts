@@ -13,12 +13,21 @@ export function markOf({ folder }: Pick<Plan, "folder">, run: string): Record<st
 export async function endStrays(plan: Plan, run = ""): Promise<void> {
   if (!plan.coding || Deno.build.os === "windows") return;
   const withVariables = Deno.build.os === "darwin" ? "-axEww" : "axeww";
-  const { stdout } = await new Deno.Command("/bin/ps", { args: [withVariables, "-o", "pid=,command="], clearEnv: true })
-    .output();
+  const all = await ps(withVariables, "-o", "pid=,command=");
   const mark = ` ${MARK}=${markOf(plan, run)[MARK]}`;
-  for (const line of new TextDecoder().decode(stdout).split("\n").filter((one) => one.includes(mark))) {
+  for (const line of all.split("\n").filter((one) => one.includes(mark))) {
     signal(parseInt(line), "SIGKILL");
   }
+}
+
+/** A killed orphan takes signals until it is reaped, which in a container may be never. */
+export async function isRunning(pid: number): Promise<boolean> {
+  return signal(pid, 0) && !(await ps("-o", "stat=", "-p", `${pid}`).catch(() => "")).startsWith("Z");
+}
+
+function ps(...args: string[]): Promise<string> {
+  return Promise.try(() => new Deno.Command("/bin/ps", { args, clearEnv: true }).output())
+    .then(({ stdout }) => new TextDecoder().decode(stdout));
 }
 
 /** False if there is no such process of this user's. */

@@ -42,7 +42,8 @@ function parseInFamily(text: string, table: Command[]): Typed | undefined {
     const words = command.name.split(" ").map(RegExp.escape).join("\\s+");
     const [found, slash, rest = ""] = new RegExp(`^(/?)${words}[.,:!…]*(?:\\s+([^]*))?$`, "i").exec(text) ?? [];
     const value = valueIn(rest, command);
-    const withOptions = found && parseOptions(rest, command);
+    // Those with nothing required read their own options, among other words.
+    const withOptions = found && optionsOf(command).some(({ required }) => required) && parseOptions(rest, command);
     if (withOptions) return withOptions;
     if (found && (slash || takes(command, value))) return { command, value: command.argument ? value : "" };
   }
@@ -56,6 +57,7 @@ function parseOptions(rest: string, command: Command): Typed | undefined {
   const fields = Object.fromEntries(
     pairs.flatMap((name, index) => index % 2 ? [] : [[name.toLowerCase(), pairs[index + 1]?.trim() ?? ""]]),
   );
+  if (optionsOf(command).some(({ name, required }) => required && !fields[name])) return undefined;
   return { command, fields, value: command.options ? "" : Object.values(fields)[0] ?? "" };
 }
 

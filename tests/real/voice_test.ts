@@ -1,28 +1,8 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { note, opus, PATH_WITH_FFMPEG } from "../support/audio.ts";
 import { openNova, turnOf } from "../support/nova.ts";
-import { RUNTIME_VARIABLES } from "../support/product.ts";
 
-const env = { PATH: `${RUNTIME_VARIABLES.PATH}:${Deno.env.get("PATH")}`, SPEECH_KEY: "dummy" };
-const opus = (source) =>
-  execFileSync("ffmpeg", [
-    "-v",
-    "error",
-    "-f",
-    "lavfi",
-    "-i",
-    source,
-    "-t",
-    "1",
-    "-ar",
-    "48000",
-    "-c:a",
-    "libopus",
-    "-f",
-    "ogg",
-    "-",
-  ]);
-const note = (bytes) => ({ flags: 1 << 13, files: [{ name: "voice-message.ogg", bytes, durationSecs: 1 }] });
+const env = { PATH: PATH_WITH_FFMPEG, SPEECH_KEY: "dummy" };
 const [tone, silence] = [opus("sine"), opus("anullsrc")];
 const leftOver = ({ folder }) => [...Deno.readDirSync(`${folder}/audio`)];
 

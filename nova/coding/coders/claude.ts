@@ -11,6 +11,11 @@ import { type Coder, type LocalSession, SessionLost, SessionOpen, type Setup, ty
 const LIST_MS = 15_000;
 const HISTORY_TAIL_BYTES = 4 * 2 ** 20;
 
+interface OpenSession {
+  sessionId?: string;
+  pid?: number;
+}
+
 export class ClaudeCoder implements Coder {
   private constructor(
     private readonly process: ClaudeProcess,
@@ -22,7 +27,9 @@ export class ClaudeCoder implements Coder {
     const { program, cwd, nativeId } = setup;
     const [open] = await Promise.all([nativeId ? openSessions(program, cwd) : [], assertRecentClaude(program, cwd)]);
     // Claude Code itself would let two processes write to one session.
-    if (open.some(({ sessionId }) => sessionId === nativeId)) throw new SessionOpen();
+    for (const { pid } of open.filter(({ sessionId }) => sessionId === nativeId)) {
+      if (!pid || await setup.isAlive(pid)) throw new SessionOpen();
+    }
     const id = nativeId ?? crypto.randomUUID();
     // Between turns nobody would hear of a background task's end.
     const environment = { ...program.environment, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
@@ -101,11 +108,11 @@ function argumentsFor({ workspace, cwd, attachments, model, instructions }: Setu
   ];
 }
 
-async function openSessions(program: ProgramPlan, cwd: string): Promise<{ sessionId?: string }[]> {
+async function openSessions(program: ProgramPlan, cwd: string): Promise<OpenSession[]> {
   const options = { cwd, stdin: "null", signal: AbortSignal.timeout(LIST_MS) } as const;
   return await runClaude(program, ["agents", "--json"], options).stdout.json().catch((cause) => {
     throw new AgentError('Claude Code did not say whether that session is open. Run "claude update".', { cause });
-  }) as { sessionId?: string }[];
+  }) as OpenSession[];
 }
 
 /** From the list of what was typed in terminals, the newest first. */

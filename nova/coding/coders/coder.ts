@@ -22,6 +22,7 @@ export interface Setup {
   model?: string;
   /** The session to resume. */
   nativeId?: string;
+  isAlive(pid: number): Promise<boolean>;
 }
 
 export interface Work {

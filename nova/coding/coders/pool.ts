@@ -30,7 +30,12 @@ export class Pool {
   readonly #held = new Map<string, Held>();
   readonly #models = new Map<Harness, string[]>();
 
-  constructor(private readonly nova: Nova, private readonly sessions: Sessions) {}
+  /** Of what a supervisor that was killed has left behind. */
+  readonly #cleared: Promise<unknown>;
+
+  constructor(private readonly nova: Nova, private readonly sessions: Sessions) {
+    this.#cleared = nova.processes.endStrays().catch(() => {});
+  }
 
   get size(): number {
     return this.#held.size;
@@ -67,7 +72,7 @@ export class Pool {
       held.idleSince = undefined;
       return held.coder;
     }
-    await this.close(id);
+    await Promise.all([this.close(id), this.#cleared]);
 
     const run = crypto.randomUUID();
     const environment = { ...program.environment, ...workspace.variables, ...markOf(this.nova.plan, run) };
@@ -80,6 +85,7 @@ export class Pool {
       instructions: [codingInstructions, mode === "daily" ? dailyInstructions : ""].join("\n"),
       model,
       nativeId,
+      isAlive: this.nova.processes.isAlive,
     }).catch((error) => sweep().then(() => Promise.reject(error)));
     const gone = coder.ended.then(sweep).then(() => this.#held.get(id)?.coder === coder && this.#held.delete(id));
     this.#held.set(id, { coder, key, gone });

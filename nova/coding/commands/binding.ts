@@ -47,13 +47,17 @@ export const BINDING_COMMANDS: CodeCommand[] = [
       const parent = isThread(here) ? await bot.channel(here.parent_id ?? "") : here;
       if (!isText(parent)) throw new UserError("A private thread needs a server's text channel.");
 
-      // The mention is what adds the owner to the thread.
       const text = `<@${ownerId}> ${describeSeat(seat)}:\n${shorten(request, 1700)}`;
       const title = wholeCharacters(request.replace(/\s+/g, " "), 0, 90);
       const { id, guild_id: guildId } = await createThread(bot, parent, {
         name: title,
         isPrivate: true,
         parts: compose({ content: text }),
+      });
+      await bot.write({
+        method: "PUT",
+        route: `/channels/${id}/thread-members/${ownerId}`,
+        action: "add you to a thread",
       });
       const session = studio.sessions.create({ ...seat, id, title, channelId: id, guildId, mode: "session" });
       call.nova.inbox.noteTalk(id, guildId);

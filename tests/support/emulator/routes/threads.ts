@@ -63,6 +63,15 @@ export const threadRoutes = {
     },
   },
 
+  "PUT /channels/{channel_id}/thread-members/{user_id}": {
+    handle({ channel: thread, guild, bot, params }) {
+      if (!thread.isThread) refuse("wrongChannelType");
+      if (thread.archived) refuse("threadArchived");
+      requirePermissions(thread, bot, "SendMessagesInThreads");
+      thread.join((guild.members.get(params.user_id) ?? refuse("unknownMember")).user);
+    },
+  },
+
   "PATCH /channels/{channel_id}": {
     body: threadForm.extend({ archived: z.boolean(), locked: z.boolean() }).partial(),
     handle(context) {

@@ -1,0 +1,93 @@
+// What needs neither Codex nor Claude Code. The sessions themselves are tested in tests/real.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { openNova, setStage } from "../support/nova.ts";
+import { isPrivate } from "../support/product.ts";
+import { startT3, T3_PROGRAM } from "../support/t3.ts";
+
+Deno.test("with no workspaces, coding has no command, no tool and no grant", async () => {
+  await using nova = await openNova();
+  assert.equal((await nova.ask(nova.dm, "code help"))[0].content, "Re: code help");
+  assert.deepEqual(nova.model.requests[0].tools.filter((name) => /handoff|tasks/.test(name)), []);
+  assert.throws(() => nova.dm.command(nova.owner, nova.bot, "code help"));
+  assert.match(await nova.slash("tasks"), /`coding.workspaces` is not set/);
+  assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /git|\.t3|history/);
+});
+
+Deno.test("a missing workspace is reported at the start, and only tasks need a repository", async () => {
+  const workspaces = [{ id: "gone", root: "~/gone" }, { id: "plain", root: "~/plain" }];
+  const coding = { workspaces, codex: { command: Deno.execPath() } };
+  await using nova = await openNova({ settings: { coding }, files: { "~/plain/a.txt": "" } });
+  const code = async (name, options) =>
+    (await nova.dm.command(nova.owner, nova.bot, `code ${name}`, options).reply).content;
+  await nova.told(/workspace `gone` is missing/);
+  assert.match(await code("attach"), /Say which workspace/);
+  assert.match(await code("attach", { workspace: "gone" }), /is missing/);
+  assert.match(await code("attach", { workspace: "plain", agent: "claude" }), /Claude Code is not installed/);
+  assert.match(await code("task new", { workspace: "plain", name: "x" }), /Tasks need a git repository/);
+  assert.match(await code("attach", { workspace: "plain" }), /now go to one session/);
+  assert.match((await nova.dm.command(nova.owner, nova.bot, "code detach").reply).content, /Detached/);
+});
+
+Deno.test({
+  name: "T3 Code is paired, and its task is approved from the DM, observed after a restart and never relaunched",
+  ignore: Deno.build.os === "windows",
+  async fn() {
+    await using nova = await setStage({ settings: { coding: { workspaces: [] } } });
+    const { dm, owner, home } = nova;
+    using t3 = startT3(home);
+    const [program, session] = [`${home.path}/t3`, `${home.settingsFolder}/t3-session.json`];
+    writeFileSync(program, T3_PROGRAM, { mode: 0o755 });
+    assert.match((await nova.cli("t3", "pair", "--command", program)).stdout, /^Paired/);
+    assert.ok(isPrivate(session));
+    await nova.start();
+    assert.match(
+      await nova.slash("tasks", { operation: "catalog" }),
+      /`p1` Site in T3 Code\n`codex` in T3 Code: `big`/,
+    );
+
+    const start = (more) => {
+      const handoff = { projectId: "p1", harness: "codex", model: "big", title: "Site", request: "build it", ...more };
+      return nova.slash("handoff", { configuration: JSON.stringify(handoff) });
+    };
+    assert.match(await start({ model: "small" }), /no such model/);
+    t3.dropsLaunch = true;
+    assert.match(await start(), /did not confirm it/);
+    const [{ threadId: id, runtimeMode }] = t3.launches;
+    assert.equal(runtimeMode, "approval-required");
+
+    await nova.restart();
+    t3.change(id, {
+      turnItems: [{ type: "command_execution", input: "make" }, { type: "approval_request", requestId: "q1" }],
+      runtimeRequests: [{ id: "q1", kind: "command", status: "pending" }],
+    });
+    const question = await nova.told(/Approve this[^]*"make"/);
+    const [{ requestId }] = (await nova.order("tasks", { id })).approvals;
+    assert.match(
+      (await nova.order("task-approval", { taskId: id, requestId, decision: "accept" })).error,
+      /Only the owner/,
+    );
+    await question.press(owner, "Approve once").reply;
+    await t3.until(() => t3.commands[0]);
+    await nova.slash("tasks", { id, request: "in blue" });
+    await nova.slash("tasks", { id, operation: "stop" });
+    assert.partialDeepStrictEqual(t3.commands, [
+      { type: "runtime-request.respond", requestId: "q1", decision: "accept" },
+      { text: "in blue", dispatchMode: { type: "steer_active", targetRunId: "r1" } },
+      { type: "run.interrupt", runId: "r1" },
+    ]);
+
+    const ended = { runs: [{ id: "r1", ordinal: 1, status: "completed" }], runtimeRequests: [] };
+    await nova.restart(() => t3.change(id, { ...ended, turnItems: [{ type: "assistant_message", text: "Built." }] }));
+    await nova.discord.until(() => dm.messages.at(-1).content.endsWith("Built."));
+    assert.deepEqual([t3.launches.length, dm.messages.length, (await nova.order("tasks", { id })).state], [
+      1,
+      2,
+      "completed",
+    ]);
+
+    await nova.cli("t3", "unpair", "--command", program);
+    assert.match(readFileSync(`${home.path}/t3.log`, "utf8"), /^auth session issue .*\nauth session revoke s1 /);
+    assert.ok(!existsSync(session) && !nova.log.includes("t3-session-token"));
+  },
+});

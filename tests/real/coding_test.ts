@@ -1,0 +1,152 @@
+// What a coding session promises, for each real CLI.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { controlClock } from "../support/clock.ts";
+import { codingProcesses, HARNESSES, openStudio, processesWhen } from "../support/coding.ts";
+
+const MINUTE = 60_000;
+const textOf = ({ files }) => new TextDecoder().decode(files[0].bytes);
+
+for (const name of Object.keys(HARNESSES)) {
+  Deno.test(`${name}: a task has a command declined and a change approved, and goes on after a restart`, async () => {
+    await using nova = await openStudio(name);
+    const { general, owner, alice, bot, run, write } = nova;
+    assert.match((await nova.code("task new", { name: "Fix login" }, general)).content, /nova\/fix-login/);
+    const tree = nova.worktree("fix-login");
+    assert.ok(!existsSync(tree));
+
+    nova.does(
+      [{ reasoning: "private thought" }, run("touch declined.txt")],
+      write(`${tree}/made.txt`, "hello"),
+      "All done.",
+    );
+    const command = await nova.says(general, "the password is tulip", /Approve this\?.*run this command/);
+    assert.match(command.content, /touch declined\.txt/);
+    assert.deepEqual([command.buttons, command.pinged.users], [["Approve once", "For this session", "Decline"], [
+      owner.id,
+    ]]);
+    assert.match((await command.press(alice, "Approve once").reply).content, /Only Nova's owner/);
+    await command.press(owner, "Decline").reply;
+    const change = await nova.hears(general, /Approve this\?.*change files[^]*made\.txt\n\+hello/);
+    await change.press(owner, "Approve once").reply;
+    const answer = await nova.hears(general, /An AI is answering[^]*All done\.$/);
+    await nova.hears(general, /^Changed: made.txt$/);
+    await nova.discord.until(() => answer.reactions.has("✅"));
+    assert.ok(answer.editedAt && answer.at < command.at && answer.buttons.length === 0);
+    assert.deepEqual([readFileSync(`${tree}/made.txt`, "utf8"), existsSync(`${tree}/declined.txt`)], [
+      "hello\n",
+      false,
+    ]);
+    assert.deepEqual([nova.git("status", "--porcelain"), nova.git("branch", "--show-current")], ["", "main"]);
+    assert.match(textOf(await nova.says(general, "code diff", /The changes of/)), /\+\+\+ b\/made.txt\n.*\n\+hello/);
+    assert.ok(codingProcesses(nova).length > 0 && codingProcesses(nova).every(({ line }) => !line.includes(bot.token)));
+
+    await nova.restart();
+    nova.does(nova.runUnconfined("git add -A && git commit -qm Made"), "Committed.");
+    await (await nova.says(general, "commit that", /Approve this/)).press(owner, "Approve once").reply;
+    assert.doesNotMatch((await nova.hears(general, /Committed\.$/)).content, /An AI is/);
+    assert.match(nova.sent(), /the password is tulip/);
+    assert.equal(nova.git("log", "-1", "--format=%s", "nova/fix-login"), "Made");
+    assert.ok(!JSON.stringify(nova.discord.requests).includes("private thought"));
+  });
+
+  Deno.test(`${name}: leave lasts for the session, a question has buttons, and silence is a no`, async () => {
+    using clock = controlClock("2027-06-01T08:00Z");
+    await using nova = await openStudio(name, { env: clock.env });
+    const { dm, owner, root, run, write } = nova;
+    await nova.code("attach");
+    nova.does(write(`${root}/a.txt`, "a"), write(`${root}/b.txt`, "b"), run("touch c.txt"), "Three made.");
+    await (await nova.says(dm, "make three", /change files/)).press(owner, "For this session").reply;
+    await (await nova.hears(dm, /Approve this[^]*touch c.txt/)).press(owner, "For this session").reply;
+    await nova.hears(dm, /^Changed: a.txt, b.txt, c.txt$/);
+
+    await nova.restart();
+    const options = ["Red", "Blue"].map((label) => ({ label, description: `Paint it ${label}` }));
+    nova.does(run("touch c.txt"), nova.ask({ question: "Which colour?", header: "Colour", options }), "Painted.");
+    const question = await nova.says(dm, "paint", /A question[^]*Which colour\?\n1. Red: Paint it Red/);
+    await question.press(owner, "2. Blue").reply;
+    await nova.hears(dm, /Painted\.$/);
+    assert.match(nova.model.requests.at(-1).toolResults[1], /Blue/);
+    assert.equal(nova.count(dm, /Approve this/), 2);
+
+    nova.does(write(`${root}/../outside.txt`, "x"), "Gave up.");
+    await nova.says(dm, "go outside", /Approve this[^]*outside.txt/);
+    clock.jump(nova, Date.now() + 31 * MINUTE);
+    await nova.hears(dm, /^Declined, after 30 minutes/);
+    assert.deepEqual((await nova.hears(dm, /Done after 31 min/)).pinged.users, [owner.id]);
+    assert.ok(!existsSync(`${root}/../outside.txt`));
+
+    clock.jump(nova, Date.now() + 11 * MINUTE);
+    await nova.codingWhen(({ processes }) => processes === 0);
+    assert.deepEqual(codingProcesses(nova), []);
+  });
+
+  Deno.test(`${name}: a kill leaves no process, and its turn is not run again while what was waiting is`, async () => {
+    await using nova = await openStudio(name);
+    const { dm, owner, root, run } = nova;
+    await nova.code("attach");
+    const startSleeping = async (words) => {
+      nova.does(run("echo ran >> runs.txt; tail -f README.md"), "Woke.");
+      await (await nova.says(dm, words, /Approve this/)).press(owner, "Approve once").reply;
+      return await processesWhen(nova, (all) => all.some(({ line }) => /^\s*\d+ tail -f/.test(line)));
+    };
+    const haveEnded = (old) => processesWhen(nova, (all) => !all.some(({ pid }) => old.some((one) => one.pid === pid)));
+
+    const first = await startSleeping("first");
+    const waiting = dm.post(owner, "second");
+    await nova.discord.until(() => waiting.reactions.size > 0);
+    await nova.restart(() => nova.does("Second done."));
+    await haveEnded(first);
+    await nova.hears(dm, /A restart interrupted this turn/);
+    await nova.hears(dm, /Second done\.$/);
+
+    const second = await startSleeping("third");
+    Deno.kill(Math.min(...second.map(({ pid }) => pid)), "SIGKILL");
+    await nova.hears(dm, /stopped|ended|exited/);
+    await haveEnded(second);
+
+    const third = await startSleeping("fourth");
+    await dm.messages.findLast(({ buttons }) => buttons.includes("Stop")).press(owner, "Stop").reply;
+    await nova.hears(dm, /^Stopped\.$/);
+    await haveEnded(third.filter(({ line }) => /^\s*\d+ tail -f/.test(line)));
+    assert.equal(readFileSync(`${root}/runs.txt`, "utf8"), "ran\n".repeat(3));
+  });
+
+  Deno.test(`${name}: a session goes to a terminal and back, and a lost one says so`, async () => {
+    await using nova = await openStudio(name);
+    const { dm, general, owner, root, home } = nova;
+    await nova.code("attach");
+    nova.does("Noted.");
+    await nova.turn(dm, "remember the tulip", /Noted/);
+    const { content } = await nova.code("handback");
+    const [, folder, id] = /cd '(.*)' && (?:codex resume|claude --resume) ([\da-f-]{36})/.exec(content);
+    assert.deepEqual([folder, codingProcesses(nova)], [root, []]);
+    await nova.turn(dm, "more", /with your terminal/);
+
+    const entry = { display: "remember the tulip", timestamp: Date.now(), project: root, sessionId: id };
+    const elsewhere = { ...entry, display: "elsewhere", project: home.path, sessionId: crypto.randomUUID() };
+    if (name === "claude") {
+      Deno.writeTextFileSync(
+        `${home.path}/.claude/history.jsonl`,
+        [entry, elsewhere].map((one) => `${JSON.stringify(one)}\n`).join(""),
+      );
+    }
+    const offer = await nova.code("resume-local", {}, general);
+    assert.match(offer.content, /^1\. .* in app, .*: remember the tulip$/);
+    {
+      await using _terminal = await nova.openInTerminal(id);
+      assert.match((await offer.press(owner, "Resume 1").reply).content, /open in a terminal/);
+    }
+    assert.match((await offer.press(owner, "Resume 1").reply).content, /now continue that session/);
+    nova.does("A flower.");
+    await nova.turn(general, "which?", /A flower/);
+    assert.match(nova.sent(), /remember the tulip/);
+
+    await nova.restart();
+    Deno.removeSync(`${home.path}/${name === "codex" ? ".codex/sessions" : ".claude/projects"}`, { recursive: true });
+    const lost = await nova.turn(general, "and now?", /no longer has this session/);
+    await lost.press(owner, "Start a new session").reply;
+    await nova.turn(general, "hello", /An AI is answering[^]*A flower/);
+    assert.doesNotMatch(nova.sent(), /tulip/);
+  });
+}
