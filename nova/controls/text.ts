@@ -38,15 +38,37 @@ export function parseCommand(text: string, table: Command[], { isForNova }: { is
 
 /** "code stop" is a command, and "code stop words out of the index" is not. */
 function parseInFamily(text: string, table: Command[]): Typed | undefined {
-  for (const command of table.filter(({ ways, name }) => ways.includes("text") && isInFamily(name))) {
+  const commands = table.filter(({ ways, name }) => ways.includes("text") && isInFamily(name));
+  for (const command of commands) {
     const words = command.name.split(" ").map(RegExp.escape).join("\\s+");
     const [found, slash, rest = ""] = new RegExp(`^(/?)${words}[.,:!…]*(?:\\s+([^]*))?$`, "i").exec(text) ?? [];
     const value = valueIn(rest, command);
-    // Those with nothing required read their own options, among other words.
-    const withOptions = found && optionsOf(command).some(({ required }) => required) && parseOptions(rest, command);
+    // Those whose options are all optional read them themselves, among other words.
+    const withOptions = found && (command.options?.some(({ required }) => required) ?? true) &&
+      parseOptions(rest, command);
     if (withOptions) return withOptions;
     if (found && (slash || takes(command, value))) return { command, value: command.argument ? value : "" };
   }
+  return parseSlipInFamily(text, commands);
+}
+
+/** Otherwise "code stpo" would wait, as a request, behind the very turn that it was meant to stop. */
+function parseSlipInFamily(text: string, commands: Command[]): Typed | undefined {
+  if (text.length > MAX_VALUE_LENGTH) return undefined;
+  const [family, ...words] = valueIn(text).toLowerCase().replace(/^\//, "").split(/\s+/);
+  const members = commands.filter(({ name }) => name.startsWith(`${family} `));
+  const hasSlash = text.startsWith("/") && members.length > 0;
+  if (words.length === 0) {
+    const help = members.find(({ name }) => name === `${family} help`);
+    return hasSlash && help ? { command: help, value: "" } : undefined;
+  }
+  const written = words.join(" ");
+  const group = `${family} ${written.replace(/s$/, "")} `;
+  if (members.some(({ name }) => name.startsWith(group))) return { mistyped: group };
+  // A value may follow only two words, since "code modal dialog" is a request.
+  const forms = words.length === 3 ? [written, words.slice(0, 2).join(" ")] : [written];
+  const meant = members.find(({ name }) => forms.some((form) => isSlipOf(form, name.replace(/^\S+ /, ""))));
+  return meant || hasSlash ? { mistyped: meant?.name ?? `${family} ${written}` } : undefined;
 }
 
 /** A slash command that was pasted, or typed without picking it, arrives as text: `content:tea when:9am`. */

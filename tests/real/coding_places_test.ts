@@ -70,6 +70,63 @@ Deno.test("attach takes the owner's earlier messages and files as context, and c
   assert.deepEqual([nova.git("status", "--porcelain"), model.requests.length], ["?? out", 2]);
 });
 
+Deno.test("typed options may come in any order, in quotes, and with commas", async () => {
+  await using nova = await openStudio("codex", { workspace: { name: "My App" } });
+  const { dm, general } = nova;
+  nova.does("Done.");
+  await nova.says(dm, "code attach a debugger", /Done/);
+  await nova.says(dm, "code attach agnet:codex", /The options are/);
+  for (const typed of ["agent: Claude Code", "claude"]) await nova.says(dm, `code attach ${typed}`, /not installed/);
+  for (const typed of ["app daily", "Daily Codex app", "agent:codex, mode:  daily", "daily workspace:“My App”"]) {
+    await nova.says(dm, `code attach ${typed}`, /each day of Codex in app/);
+    await nova.says(dm, "code detach", /^Detached\.$/);
+  }
+  const openings = {
+    "agent:codex, workspace:“My App” fix it": "Codex in app:\nfix it",
+    "fix it model:gpt-5.4": "Codex (gpt-5.4) in app:\nfix it",
+    "mode: dark breaks the model: User": "Codex in app:\nmode: dark breaks the model: User",
+  };
+  for (const [typed, opening] of Object.entries(openings)) {
+    const started = await nova.says(general, `code start ${typed}`, /Started in/);
+    const thread = nova.discord.channels.get(/<#(\d+)>/.exec(started.content)[1]);
+    assert.equal(thread.messages[0].content, `<@${nova.owner.id}> ${opening}`);
+  }
+  await nova.says(general, "code task new Fix login model:gpt-5.4", /`fix-login`: Codex \(gpt-5.4\)/);
+});
+
+Deno.test("a command that is typed loosely, or with a slip, is not passed to the agent as a request", async () => {
+  await using nova = await openStudio("codex", { files: { "~/app/my docs/a.txt": "" } });
+  const { dm, general, model } = nova;
+  await nova.code("attach");
+  const inSession = {
+    "code stpo": /nearest are `code stop`/,
+    "code resume local": /nearest are `code resume-local`/,
+    "code tasks": /nearest are `code task new`/,
+    "code task swich one": /nearest are `code task switch`/,
+    "/code dance": /no such command/,
+    "/code": /`code handback`/,
+    "code cd ‘my docs’": /in app\/my docs/,
+    "code cd ~/app/src": /in app\/src/,
+    "code cd ~": /in app\.$/,
+    "code cd folder:src": /in app\/src/,
+    "code model name:gpt-5.4": /Codex \(gpt-5.4\)/,
+    "Code new session": /fresh session/,
+    "/code stop everything": /`code stop` alone/,
+  };
+  for (const [typed, pattern] of Object.entries(inSession)) await nova.says(dm, typed, pattern);
+  nova.does("Done.");
+  for (const typed of ["code modal dialog", "code stop words out of the index"]) await nova.turn(dm, typed, /Done/);
+
+  for (const name of ["fix-login", "other"]) await nova.code("task new", { name }, general);
+  await nova.says(general, "code task switch Fix login", /now go to `fix-login`/);
+  model.script = ({ aborted }) => aborted.then(() => "");
+  general.post(nova.owner, "work");
+  await model.until(() => model.requests.at(-1).prompt === "work");
+  await nova.says(general, "code stop task: fix-logn", /no such task/);
+  await nova.turn(general, "code stop fix-login", /Stopped\.$/);
+  await nova.says(general, "code task close Fix login", /Closed `fix-login`/);
+});
+
 Deno.test("a spoken request runs, and may write to the workspace and its writable roots, but not to .git", async () => {
   await using nova = await openStudio("codex", {
     workspace: { writableRoots: ["~/cache"], approvalPolicy: "never" },

@@ -7,9 +7,24 @@ import { channelOption, resolverOf } from "../../controls/places.ts";
 import { plain } from "../../delivery/progress_words.ts";
 import { assertRepository } from "../checkout.ts";
 import { MODES, type Session } from "../sessions.ts";
-import { bind, type CodeCommand, describeSeat, readFields, SEAT_OPTIONS, seatFrom } from "./code_command.ts";
+import type { Studio } from "../studio.ts";
+import {
+  bind,
+  type CodeCommand,
+  describeSeat,
+  readFields,
+  SEAT_OPTIONS,
+  seatFrom,
+  TYPED_VALUE,
+  unquote,
+} from "./code_command.ts";
 
 const SESSIONS_SHOWN = 25;
+/** One thing that `attach` is told: an option, a quoted name or a word. */
+const ATTACH_TERM = new RegExp(`(?:(\\w+): *)?(claude code\\b,?|${TYPED_VALUE})`, "gi");
+const KNOWN_TERM = `(?:session|tasks|daily|codex|(?:agent: *)?claude(?: code)?|\\w+: *${TYPED_VALUE}),?`;
+/** Only one term may be unknown, as the workspace: "code attach a debugger" is a request. */
+const ATTACH_TERMS = new RegExp(`^(?=.{1,200}$)(?:${KNOWN_TERM} +){0,4}${TYPED_VALUE}(?: +${KNOWN_TERM}){0,4}$`, "i");
 const PROMISES: Record<typeof MODES[number], string> = {
   session: "Your messages here now go to one session of",
   tasks: "`code task new <name>` now makes a task here, each with a worktree of its own, for",
@@ -30,7 +45,7 @@ export const BINDING_COMMANDS: CodeCommand[] = [
     ],
     async run(call, studio) {
       const { bot, ownerId } = call.nova;
-      const { fields, rest } = readFields(call);
+      const { fields, rest } = readFields(call, "channel");
       const request = fields.request ?? rest.trim();
       if (!request) throw new UserError("Say what to do: `code start <request>`.");
       const seat = seatFrom(fields, studio);
@@ -71,17 +86,20 @@ export const BINDING_COMMANDS: CodeCommand[] = [
     name: "code attach",
     description: "Make this thread, channel or DM a session's",
     usage: "code attach [tasks|daily] [workspace:… agent:… model:…]",
-    argument: { name: "mode", looksLike: /^(\S+|((session|tasks|daily|\w+: ?\S+)\s*)+)$/i },
+    argument: { name: "mode", looksLike: ATTACH_TERMS },
     options: [
       ...SEAT_OPTIONS,
       { name: "mode", description: "One session, a worktree for each task, or a session a day", choices: [...MODES] },
     ],
     async run(call, studio) {
-      const value = call.value.replace(/(?<=^|\s)(?<!: )(session|tasks|daily)(?=$|\s)/i, "mode:$1");
-      const { fields, rest } = readFields({ ...call, value });
+      const { fields } = readFields({
+        ...call,
+        value: "",
+        fields: { ...readTerms(call.value, studio), ...call.fields },
+      });
       const mode = MODES.find((one) => one === (fields.mode?.toLowerCase() ?? "session"));
       if (!mode) throw new UserError("The mode is `session`, `tasks` or `daily`.");
-      const seat = seatFrom({ workspace: rest || undefined, ...fields }, studio);
+      const seat = seatFrom(fields, studio);
       if (mode === "tasks") await assertRepository(studio.sessions.workspace(seat.workspaceId), studio.sessions);
       bind(call, studio, seat, mode);
       const audience = call.guildId ? " Whoever can see this place sees its answers." : "";
@@ -96,10 +114,9 @@ export const BINDING_COMMANDS: CodeCommand[] = [
       studio.assertIdle(binding);
       studio.sessions.delete(binding.id);
       await studio.pool.close(binding.id);
-      const kept = binding.mode === "tasks"
-        ? "Its tasks stay open."
-        : "`code resume-local` can take its session up again.";
-      return { text: `Detached. ${binding.mode === "tasks" || binding.harness === "codex" ? kept : ""}`.trim() };
+      if (binding.mode === "tasks") return { text: "Detached. Its tasks stay open." };
+      const isOffered = binding.harness === "codex" && binding.nativeId;
+      return { text: `Detached.${isOffered ? " `code resume-local` can take its session up again." : ""}` };
     },
   },
   {
@@ -119,3 +136,15 @@ export const BINDING_COMMANDS: CodeCommand[] = [
     },
   },
 ];
+
+/** With no request to tell them from, the options of `attach` may come in any order, and need no names. */
+function readTerms(value: string, { sessions }: Studio): Record<string, string> {
+  return Object.fromEntries([...value.matchAll(ATTACH_TERM)].map(([, named, written = ""]) => {
+    const word = unquote(written.replace(/,$/, ""));
+    const isAgent = /^(codex|claude( code)?)$/i.test(word) && !sessions.plan.workspaces.some(({ id }) => id === word);
+    const isMode = MODES.some((mode) => mode === word.toLowerCase());
+    const key = named?.toLowerCase() ?? (isMode ? "mode" : isAgent ? "agent" : "workspace");
+    if (key === "mode" || SEAT_OPTIONS.some(({ name }) => name === key)) return [key, word];
+    throw new UserError("The options are `workspace`, `agent`, `model` and `mode`.");
+  }));
+}

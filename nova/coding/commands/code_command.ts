@@ -21,14 +21,31 @@ export const SEAT_OPTIONS: Option[] = [
   { name: "model", description: "By default, the agent's own choice" },
 ];
 
-/** Typed, the options come first, as in `workspace:app agent:claude fix the tests`. */
+/** An option's value, as it is typed: one word, or several in quotes. */
+export const TYPED_VALUE = /(?:["“'‘][^"”'’]+["”'’],?|\S+)/.source;
+
+export const unquote = (written: string): string => written.replace(/^["“'‘`](.*)["”'’`]$/, "$1");
+
+/**
+ * Typed, the options come first, as in `workspace:app agent:claude fix the tests`. A seat's may also come last, but
+ * only with no space after the colon, since a request may well end in "model: User".
+ */
 export function readFields(
   { fields, value }: Invocation,
+  ...ownOptions: string[]
 ): { fields: Record<string, string | undefined>; rest: string } {
-  const [leading = ""] = /^((workspace|agent|model|channel|mode): ?\S+\s*)*/i.exec(value) ?? [];
-  const typed = [...leading.matchAll(/(\w+): ?(\S+)/g)].map(([, key = "", word]) => [key.toLowerCase(), word]);
+  const seats = SEAT_OPTIONS.map(({ name }) => name).join("|");
+  const first = new RegExp(`^(${[seats, ...ownOptions].join("|")}): *(${TYPED_VALUE})\\s*`, "i");
+  const last = new RegExp(`\\s(${seats}):(${TYPED_VALUE})$`, "i");
+  const typed: string[][] = [];
+  let rest = value;
+  for (let found; (found = first.exec(rest) ?? last.exec(rest));) {
+    const [whole, key = "", word = ""] = found;
+    typed.push([key.toLowerCase(), unquote(word.replace(/[,.]$/, ""))]);
+    rest = (rest.slice(0, found.index) + rest.slice(found.index + whole.length)).trim();
+  }
   const given = Object.entries(fields).flatMap(([key, field]) => field ? [[key, `${field}`]] : []);
-  return { fields: Object.fromEntries([...typed, ...given]), rest: value.slice(leading.length) };
+  return { fields: Object.fromEntries([...typed, ...given]), rest };
 }
 
 export function seatFrom({ workspace: named, agent, model }: Record<string, string | undefined>, studio: Studio): Seat {
@@ -37,7 +54,7 @@ export function seatFrom({ workspace: named, agent, model }: Record<string, stri
   if (missing) throw new UserError(missing);
   const installed = HARNESSES.find((one) => studio.sessions.plan.programs[one]) ?? "codex";
   const harness = agent
-    ? HARNESSES.find((one) => one === agent.toLowerCase().replace(/-?code$/, ""))
+    ? HARNESSES.find((one) => one === agent.toLowerCase().replace(/[ -]?code$/, ""))
     : workspace.agent ?? installed;
   if (!harness) throw new UserError("The agent is `codex` or `claude`.");
   studio.pool.programOf(harness);

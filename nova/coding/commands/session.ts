@@ -1,13 +1,15 @@
 import { join, relative, resolve } from "node:path";
+import { expandHome } from "../../../host/folders.ts";
 import { redactorFor } from "../../../host/redact.ts";
 import { isWithin } from "../../../host/roots.ts";
+import { UserError } from "../../../host/user_error.ts";
 import type { Invocation, Reply } from "../../controls/command.ts";
 import { commandsOf, listCommands } from "../../controls/table.ts";
 import { diffSince } from "../changes.ts";
 import { folderIn, openCheckout } from "../checkout.ts";
-import { taskId } from "../sessions.ts";
 import type { Studio } from "../studio.ts";
-import { type CodeCommand, describeSeat, readModel, sessionOf } from "./code_command.ts";
+import { type CodeCommand, describeSeat, readModel, sessionOf, unquote } from "./code_command.ts";
+import { taskNamed } from "./tasks.ts";
 
 /** The commands that act on the session in this place. */
 export const SESSION_COMMANDS: CodeCommand[] = [
@@ -15,7 +17,7 @@ export const SESSION_COMMANDS: CodeCommand[] = [
     name: "code new",
     description: "Start a fresh session here; the files stay",
     usage: "code new",
-    argument: { name: "session", looksLike: /^session:\S+$/ },
+    argument: { name: "session", looksLike: /^session(:\S+)?$/i },
     options: [],
     run: renew,
   },
@@ -34,16 +36,18 @@ export const SESSION_COMMANDS: CodeCommand[] = [
   {
     name: "code cd",
     description: "Show or change the folder, inside the workspace",
-    argument: { name: "folder", looksLike: /^(\S+|".*"|“.*”|\S*\/.*)$/, isFreeText: true },
+    argument: { name: "folder", looksLike: /^(\S+|".*"|“.*”|'.*'|‘.*’|\S*\/.*)$/, isFreeText: true },
     async run(call, studio) {
       const session = sessionOf({ ...call, value: "" }, studio);
-      const written = call.value.replace(/^["“`](.*)["”`]$/, "$1");
+      const written = unquote(call.value);
       if (!written) return { text: `${describeSeat(session)}.` };
       studio.assertIdle(session);
       const { root } = await openCheckout({ ...session, folder: "" }, studio.sessions);
-      const asTyped = resolve(root, session.folder, written);
+      const asTyped = resolve(root, session.folder, expandHome(written, call.nova.plan.configuration.folders.home));
       // "/" is the top of the workspace.
-      const path = /^[/~]/.test(written) && !isWithin(root, asTyped) ? join(root, written.replace(/^~/, "")) : asTyped;
+      const path = /^(\/|~$|~\/)/.test(written) && !isWithin(root, asTyped)
+        ? join(root, written.replace(/^~/, ""))
+        : asTyped;
       const folder = relative(root, folderIn(root, path));
       studio.sessions.change(session.id, { folder });
       return { text: `${describeSeat({ ...session, folder })}.` };
@@ -67,12 +71,16 @@ export const SESSION_COMMANDS: CodeCommand[] = [
     name: "code stop",
     description: "Stop the work here, and drop what is waiting",
     usage: "code stop [task:<name>]",
-    argument: { name: "task", looksLike: /^(task|turn):\S+$/i },
+    argument: { name: "task", looksLike: /^(task: *)?\S*[^\s?]$/i },
     options: [{ name: "task", description: "Only this task" }],
-    run({ channelId = "", value, fields }, studio) {
+    run(call, studio) {
+      const { channelId = "", value, fields } = call;
       const [, turnId] = /^turn:(.+)$/.exec(value) ?? [];
-      const task = `${fields.task ?? value}`.toLowerCase().replace(/^task:/, "");
-      const only = !turnId && task && taskId(studio.binding(channelId).workspaceId, task);
+      const task = `${fields.task ?? value}`;
+      if (!turnId && task && studio.binding(channelId).mode !== "tasks") {
+        throw new UserError("This place has no tasks. `code stop` alone stops its work.");
+      }
+      const only = !turnId && task && taskNamed({ ...call, value: task }, studio).id;
       const stopped = turnId || only
         ? studio.turns.stop(({ id, sessionId }) => id === turnId || sessionId === only)
         : studio.stop(channelId);

@@ -6,6 +6,8 @@ import type { Studio } from "../studio.ts";
 import { bind, type CodeCommand, describeSeat, readFields, SEAT_OPTIONS, seatFrom } from "./code_command.ts";
 
 const MAX_TASKS = 50;
+/** A name may be typed with spaces for its hyphens. */
+const ONE_LINE = /^.{1,200}$/;
 
 /** A channel in which each task has a session, a worktree and a branch of its own. */
 export function taskCommands(studio: Studio | undefined): CodeCommand[] {
@@ -15,7 +17,7 @@ export function taskCommands(studio: Studio | undefined): CodeCommand[] {
       name: "code task new",
       description: "Make a task, with its own worktree and branch",
       usage: "code task new [workspace:… agent:… model:…] <name>",
-      argument: { name: "name", looksLike: /^.{1,200}$/ },
+      argument: { name: "name", looksLike: ONE_LINE },
       options: [{ name: "name", description: "Such as fix-login", required: true }, ...SEAT_OPTIONS],
       run: create,
     },
@@ -35,23 +37,23 @@ export function taskCommands(studio: Studio | undefined): CodeCommand[] {
     {
       name: "code task current",
       description: "Show your active task",
-      run: (call, studio) => ({ text: describeTask(named(call, studio)) }),
+      run: (call, studio) => ({ text: describeTask(taskNamed(call, studio)) }),
     },
     {
       name: "code task switch",
       description: "Make another task your active one",
-      argument: { name: "name", required: true, suggest },
+      argument: { name: "name", required: true, looksLike: ONE_LINE, suggest },
       run(call, studio) {
         if (!call.value) throw new UserError("Say which: `code task switch <name>`.");
-        return { text: activate(named(call, studio), call, studio) };
+        return { text: activate(taskNamed(call, studio), call, studio) };
       },
     },
     {
       name: "code task close",
       description: "Close a task; uncommitted or unmerged work is kept",
-      argument: { name: "name", suggest },
+      argument: { name: "name", looksLike: ONE_LINE, suggest },
       async run(call, studio) {
-        const task = named(call, studio);
+        const task = taskNamed(call, studio);
         studio.assertIdle(task);
         // Nothing new may start in the worktree while it is looked over.
         using _ = call.queue.hold(call.channelId ?? "");
@@ -107,8 +109,9 @@ function tasksIn(call: Invocation, studio: Studio): Session[] {
 }
 
 /** By default, the caller's active one. */
-function named(call: Invocation, studio: Studio): Session {
-  return studio.current(tasksChannel(call, studio).id, call.nova.ownerId, call.value || undefined);
+export function taskNamed(call: Invocation, studio: Studio): Session {
+  const name = call.value.replace(/^task:\s*(?=\S)/i, "").replace(/\s+/g, "-");
+  return studio.current(tasksChannel(call, studio).id, call.nova.ownerId, name || undefined);
 }
 
 function activate(task: Session, call: Invocation, studio: Studio): string {
