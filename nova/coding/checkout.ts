@@ -66,7 +66,13 @@ async function openWorktree(workspace: Workspace, task: string, sessions: Sessio
     const exists = await git.ask("rev-parse", "--verify", `refs/heads/${branch}`);
     // Git remembers a worktree whose folder was deleted by hand.
     if (!statOf(path)) await git.ask("worktree", "remove", "--", path);
-    await git.run("worktree", "add", ...exists ? ["--", path, branch] : ["-b", branch, "--", path, "HEAD"]);
+    const where = exists ? ["--", path, branch] : ["-b", branch, "--", path, "HEAD"];
+    await git.run("worktree", "add", "--no-checkout", ...where);
+    // A worktree can have filters of its own, which are seen only from inside it.
+    await new Git(sessions.plan.git, path).run("reset", "--hard", "--quiet").catch(async (error) => {
+      await git.ask("worktree", "remove", "--force", "--", path);
+      throw error;
+    });
   }
   return realPathOf(join(path, await git.ask("rev-parse", "--show-prefix") ?? ""));
 }
@@ -84,7 +90,8 @@ export async function closeWorktree({ workspaceId, task = "" }: Session, session
       ? "has files that git ignores"
       : await git.ask("symbolic-ref", "HEAD") !== `refs/heads/${branch}`
       ? "is no longer on its own branch"
-      : await main.run("worktree", "remove", "--", path).then(() => "", () => "could not be removed");
+      // It looks the files over again, so it is the worktree's own filters that must be off.
+      : await git.run("-C", main.folder, "worktree", "remove", "--", path).then(() => "", () => "could not be removed");
     if (why) return `Its worktree ${why}, so it stays, at \`${path}\`. \`code task new ${task}\` takes it up again.`;
   }
   if (!await main.ask("rev-parse", "--verify", `refs/heads/${branch}`)) return "";

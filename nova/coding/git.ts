@@ -23,12 +23,10 @@ export const PLAIN_DIFF = [
 
 /** Our own calls of git in one folder. The agent can edit that repository's settings, so nothing they name is run. */
 export class Git {
-  #settings?: Promise<[string, string][]>;
-
   constructor(private readonly program: CodingPlan["git"], readonly folder: string) {}
 
   async run(...args: string[]): Promise<string> {
-    const { code, output, complaint } = await this.#spawn(args, await (this.#settings ??= this.#safeSettings()));
+    const { code, output, complaint } = await this.#spawn(args, await this.#safeSettings());
     // With --no-index, 1 means that the files differ.
     if (code === 0 || (code === 1 && args.includes("--no-index"))) return output;
     throw new UserError(
@@ -50,12 +48,17 @@ export class Git {
     return this.list("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", ...more);
   }
 
-  /** A filter runs on `status`, `diff` and a checkout. The owner's global ones, such as Git LFS's, stay. */
+  /**
+   * Read for each call, since a turn may have changed them. A filter runs on `status`, `diff` and a checkout; the
+   * owner's global ones, such as Git LFS's, stay. A hook that the settings name takes no notice of `core.hooksPath`.
+   */
   async #safeSettings(): Promise<[string, string][]> {
     const { output } = await this.#spawn(["config", "-z", "--show-scope", "--name-only", "--list"], NOTHING_RUNS);
     const filters = [...output.matchAll(/(?:^|\0)(?:local|worktree)\0(filter\.[^\0]*)\.\w+(?=\0)/g)];
+    const hooks = [...output.matchAll(/\0(hook\.[^\0]*)\.(?:command|event)(?=\0)/g)];
     return [
       ...NOTHING_RUNS,
+      ...hooks.map(([, hook]): [string, string] => [`${hook}.enabled`, "false"]),
       ...filters.flatMap(([, filter]) =>
         ["clean", "smudge", "process", "required"].map((key): [string, string] => [`${filter}.${key}`, ""])
       ),

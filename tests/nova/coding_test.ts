@@ -1,6 +1,9 @@
 // What needs neither Codex nor Claude Code. The sessions themselves are tested in tests/real.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { changedSince, takeSnapshot } from "../../nova/coding/changes.ts";
+import { closeWorktree, openCheckout } from "../../nova/coding/checkout.ts";
 import { openNova, setStage } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
 import { startT3, T3_PROGRAM } from "../support/t3.ts";
@@ -27,6 +30,47 @@ Deno.test("a missing workspace is reported at the start, and only tasks need a r
   assert.match(await code("task new", { workspace: "plain", name: "x" }), /Tasks need a git repository/);
   assert.match(await code("attach", { workspace: "plain" }), /now go to one session/);
   assert.match((await nova.dm.command(nova.owner, nova.bot, "code detach").reply).content, /Detached/);
+});
+
+Deno.test({
+  name: "our git runs nothing that is named during a turn, for a task's branch alone, or as a hook in the settings",
+  ignore: Deno.build.os === "windows",
+  async fn() {
+    const top = Deno.realPathSync(Deno.makeTempDirSync());
+    using _ = { [Symbol.dispose]: () => Deno.removeSync(top, { recursive: true }) };
+    const [real, environment] = [`${top}/app`, { HOME: top, PATH: Deno.env.get("PATH") }];
+    const git = (...args) => execFileSync("git", args, { cwd: real, env: environment });
+    Deno.mkdirSync(real);
+    writeFileSync(`${real}/a.txt`, "one");
+    writeFileSync(`${top}/.gitconfig`, "[user]\nname = Tests\nemail = tests@example.invalid\n");
+    for (const args of [["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]]) git(...args);
+    const sessions = {
+      plan: { git: { command: "git", environment } },
+      workspace: () => ({ id: "app", real }),
+      ownFolder: (...names) => [top, ...names].join("/"),
+    };
+    const leaving = (mark) => `touch ${top}/${mark}.mark; cat`;
+    writeFileSync(`${real}/.git/info/attributes`, "* filter=own\n");
+
+    const checkout = await openCheckout({ folder: "" }, sessions);
+    const before = await takeSnapshot(checkout);
+    git("config", "filter.own.clean", leaving("turn"));
+    writeFileSync(`${real}/a.txt`, "two");
+    assert.deepEqual(await changedSince(before, checkout), ["a.txt"]);
+    git("config", "--remove-section", "filter.own");
+
+    git("config", "includeIf.onbranch:nova/**.path", "branch");
+    for (const key of ["smudge", "clean"]) git("config", "--file=.git/branch", `filter.own.${key}`, leaving(key));
+    // An older git ignores these.
+    git("config", "hook.own.command", `touch ${top}/hook.mark; true`);
+    git("config", "hook.own.event", "reference-transaction");
+    const task = { workspaceId: "app", task: "fix", folder: "" };
+    const { root } = await openCheckout(task, sessions);
+    assert.equal(readFileSync(`${root}/a.txt`, "utf8"), "one");
+    Deno.utimeSync(`${root}/a.txt`, 1, 1);
+    assert.deepEqual([await closeWorktree(task, sessions), existsSync(root)], ["", false]);
+    assert.deepEqual(readdirSync(top).filter((name) => name.endsWith(".mark")), []);
+  },
 });
 
 Deno.test({
