@@ -24,7 +24,7 @@ export class Asking {
   async permit(permit: Permit, signal: AbortSignal): Promise<"once" | "session" | "no"> {
     const { sessions, session: { id }, checkout: { root, cwd, workspace } } = this;
     const { action, reason, exactly, isOnceOnly } = permit;
-    // A reason is part of the rule, since Codex gives one when it wants to leave its sandbox.
+    // A reason is part of the rule, since an agent gives one when it wants more than it usually has.
     const rule = changesOnly(permit, cwd, root)
       ? EDITS
       : createHash("sha256").update(JSON.stringify([action, exactly.text, cwd, Boolean(reason)])).digest("hex");

@@ -150,3 +150,14 @@ for (const name of Object.keys(HARNESSES)) {
     assert.doesNotMatch(nova.sent(), /tulip/);
   });
 }
+
+Deno.test("codex: a command's request says that approval lets it out of the sandbox", async () => {
+  await using nova = await openStudio("codex", { workspace: { sandbox: "read-only" } });
+  await nova.code("attach");
+  nova.does(nova.run("touch .git/made"), "Made.");
+  const request = await nova.says(nova.dm, "make it", /Approve this/);
+  assert.match(request.content, /run this command, outside its sandbox if need be/);
+  await request.press(nova.owner, "Approve once").reply;
+  await nova.hears(nova.dm, /Made\.$/);
+  assert.ok(existsSync(`${nova.root}/.git/made`));
+});

@@ -101,7 +101,8 @@ export class CodexEvents {
     const isPlain = kind === "command" && command && (cwd ?? this.cwd) === this.cwd && !networkApprovalContext &&
       !additionalPermissions;
     return {
-      action: "run this command",
+      // Codex runs an approved command again without its sandbox if that stopped it, and does not ask a second time.
+      action: "run this command, outside its sandbox if need be",
       reason,
       exactly: isPlain
         ? { language: "sh", text: command }
