@@ -161,3 +161,14 @@ Deno.test("codex: a command's request says that approval lets it out of the sand
   await nova.hears(nova.dm, /Made\.$/);
   assert.ok(existsSync(`${nova.root}/.git/made`));
 });
+
+Deno.test("claude: a command that is allowed for the session cannot be taken to another folder", async () => {
+  await using nova = await openStudio("claude");
+  const { dm, owner, root, run } = nova;
+  await nova.code("attach");
+  nova.does(run("echo ran >> runs.txt"), run("cd src"), run("echo ran >> runs.txt"), "Ran twice.");
+  await (await nova.says(dm, "run it", /Approve this/)).press(owner, "For this session").reply;
+  await nova.hears(dm, /Ran twice\.$/);
+  assert.equal(readFileSync(`${root}/runs.txt`, "utf8"), "ran\nran\n");
+  assert.match(nova.sent(), /Each Bash command starts in/);
+});

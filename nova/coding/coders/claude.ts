@@ -10,6 +10,7 @@ import { type Coder, type LocalSession, SessionLost, SessionOpen, type Setup, ty
 
 const LIST_MS = 15_000;
 const HISTORY_TAIL_BYTES = 4 * 2 ** 20;
+const CD_DOES_NOT_LAST = "Each Bash command starts in the working directory: a `cd` lasts for that command only.";
 
 interface OpenSession {
   sessionId?: string;
@@ -31,8 +32,13 @@ export class ClaudeCoder implements Coder {
       if (!pid || await setup.isAlive(pid)) throw new SessionOpen();
     }
     const id = nativeId ?? crypto.randomUUID();
-    // Between turns nobody would hear of a background task's end.
-    const environment = { ...program.environment, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
+    const environment = {
+      ...program.environment,
+      // Between turns nobody would hear of a background task's end.
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      // A request does not say where its command would run, and a bare `cd` is never asked about.
+      CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
+    };
     const args = [`--${nativeId ? "resume" : "session-id"}=${id}`, ...argumentsFor(setup)];
     const process = new ClaudeProcess({ ...program, environment }, cwd, args, []);
     let early: Frame | undefined;
@@ -102,7 +108,7 @@ function argumentsFor({ workspace, cwd, attachments, model, instructions }: Setu
     "--permission-prompt-tool=stdio",
     `--permission-mode=${mode}`,
     `--settings=${JSON.stringify(settings)}`,
-    `--append-system-prompt=${instructions}`,
+    `--append-system-prompt=${instructions}\n${CD_DOES_NOT_LAST}`,
     ...model ? [`--model=${model}`] : [],
     ...isReadOnly ? ["--disallowedTools=Edit,Write,NotebookEdit"] : writableRoots.map((root) => `--add-dir=${root}`),
   ];
