@@ -56,7 +56,8 @@ export class Turns {
 
   /** Give the ID of the owner's message, or else the text. */
   add(session: Session, asked: Pick<Turn, "channelId" | "guildId"> & Partial<Turn>): void {
-    if (this.all(session.id).length > MAX_WAITING) {
+    // Only a message can be turned away: nobody could be told of a day's end, or a late answer, that was refused.
+    if (asked.id && this.all(session.id).length > MAX_WAITING) {
       throw new UserError(
         `${MAX_WAITING} messages are waiting for that session already, so I have not taken this one.`,
       );

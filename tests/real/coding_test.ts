@@ -172,3 +172,23 @@ Deno.test("claude: a command that is allowed for the session cannot be taken to 
   assert.equal(readFileSync(`${root}/runs.txt`, "utf8"), "ran\nran\n");
   assert.match(nova.sent(), /Each Bash command starts in/);
 });
+
+Deno.test("a daily session's day is closed however many messages are waiting for it", async () => {
+  using clock = controlClock("2027-06-01T23:50Z");
+  await using nova = await openStudio("codex", { env: clock.env, settings: () => ({ timeZone: "UTC" }) });
+  const { dm, owner, model } = nova;
+  await nova.code("attach", { mode: "daily" });
+  const go = Promise.withResolvers();
+  model.script = () => go.promise;
+  dm.post(owner, "first");
+  await model.until(() => model.requests.length === 1);
+  for (let count = 0; count < 20; count++) dm.post(owner, `more ${count}`);
+  await nova.says(dm, "one too many", /20 messages are waiting/);
+
+  clock.jump(nova, "2027-06-02T00:01Z");
+  await nova.codingWhen(({ turns }) => turns !== 21);
+  go.resolve("Done.");
+  await nova.codingWhen(({ turns }) => turns === 0);
+  assert.equal(nova.count(dm, /A restart interrupted/), 0);
+  assert.match(model.requests[1].prompt, /2027-06-01, is over/);
+});
