@@ -80,7 +80,10 @@ async function openWorktree(workspace: Workspace, task: string, sessions: Sessio
 /** Removes only what can be had again, and says what it has kept. */
 export async function closeWorktree({ workspaceId, task = "" }: Session, sessions: Sessions): Promise<string> {
   const [path, branch] = [sessions.ownFolder("worktrees", workspaceId, task), branchOf(task)];
-  const main = await assertRepository(sessions.workspace(workspaceId), sessions);
+  const main = await Promise.try(() => assertRepository(sessions.workspace(workspaceId), sessions)).catch(() =>
+    undefined
+  );
+  if (!main) return statOf(path) ? `Its repository is gone, so its worktree stays, at \`${path}\`.` : "";
   if (statOf(path)) {
     const git = new Git(sessions.plan.git, path);
     const files = await git.status("--untracked-files=normal", "--ignored");

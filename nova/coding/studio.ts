@@ -80,6 +80,14 @@ export class Studio implements Desk {
     if (this.turns.stateOf(session)) throw new UserError("That session is working. Wait for it, or use `code stop`.");
   }
 
+  /** No turn starts in that channel until this is disposed. */
+  hold(channelId: string): Disposable {
+    const held = new DisposableStack();
+    held.defer(() => this.turns.wake());
+    held.use(this.parts.queue.hold(channelId));
+    return held;
+  }
+
   wake(): void {
     this.#closeDays();
     this.turns.wake();

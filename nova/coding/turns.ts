@@ -15,6 +15,7 @@ import type { Session } from "./sessions.ts";
 
 const AT_ONCE = 2;
 const MAX_WAITING = 20;
+const CLOSED = "That session has been closed, so your message was not run.";
 const INTERRUPTED = "A restart interrupted this turn, and I will not run it again by myself. Some of its work may be " +
   "done. Send a message to go on.";
 
@@ -101,17 +102,19 @@ export class Turns {
   }
 
   wake(): void {
-    const { nova, sessions, queue, listening } = this.means;
+    const { nova, sessions, queue, listening, courier } = this.means;
     clearTimeout(this.#timer);
     if (nova.bot.signal.aborted) return;
-    for (const [id, [first, ...others]] of Map.groupBy(this.all(), ({ sessionId }) => sessionId)) {
+    for (const [id, turns] of Map.groupBy(this.all(), ({ sessionId }) => sessionId)) {
       const session = sessions.get(id);
-      if (!first || this.#running.has(id)) continue;
-      if (!session) [first, ...others].forEach((turn) => this.#drop(turn));
-      else if (
-        this.#running.size < AT_ONCE && !queue.isHeld(first.channelId) &&
-        scopeOf(first.channelId, first.guildId, listening)
-      ) {
+      const [first, ...others] = turns.filter(({ channelId, guildId }) => scopeOf(channelId, guildId, listening));
+      if (this.#running.has(id)) continue;
+      if (!session) {
+        for (const turn of turns) {
+          courier.write(`${turn.id} answer`, { channelId: turn.channelId, text: CLOSED });
+          this.#drop(turn);
+        }
+      } else if (first && this.#running.size < AT_ONCE && !queue.isHeld(first.channelId)) {
         this.#run(session, [
           first,
           ...first.closesDay ? [] : others.filter(({ channelId }) => channelId === first.channelId),
@@ -149,6 +152,7 @@ export class Turns {
       return void this.#running.delete(session.id);
     }
     if ("error" in messages) {
+      for (const turn of turns) if (turn.isMarked) this.#mark(turn, "DELETE");
       const text = run.isStopped ? "Stopped." : "I may not read your message again, so it was not run.";
       this.#finish(session, turns, { channelId, text, isAnswer: false }, "failed");
     } else if (messages.length === 0 && turns.every(({ text }) => text === undefined)) {

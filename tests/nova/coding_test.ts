@@ -73,6 +73,18 @@ Deno.test({
   },
 });
 
+Deno.test("a task whose workspace has gone can still be closed", async () => {
+  const coding = { workspaces: [{ id: "app", root: "~/app" }], codex: { command: Deno.execPath() } };
+  await using nova = await openNova({ settings: { coding }, files: { "~/app/a.txt": "" } });
+  const root = `${nova.home.path}/app`;
+  for (const args of ["init -q", "-c user.name=t -c user.email=t@example.invalid commit -qm Start --allow-empty"]) {
+    execFileSync("git", args.split(" "), { cwd: root, env: { PATH: nova.home.env.PATH } });
+  }
+  await nova.ask(nova.dm, "code task new tidy");
+  Deno.removeSync(root, { recursive: true });
+  assert.equal((await nova.ask(nova.dm, "code task close"))[0].content, "Closed `tidy`.");
+});
+
 Deno.test({
   name: "T3 Code is paired, and its task is approved from the DM, observed after a restart and never relaunched",
   ignore: Deno.build.os === "windows",

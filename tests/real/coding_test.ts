@@ -192,3 +192,24 @@ Deno.test("a daily session's day is closed however many messages are waiting for
   assert.equal(nova.count(dm, /A restart interrupted/), 0);
   assert.match(model.requests[1].prompt, /2027-06-01, is over/);
 });
+
+for (const name of Object.keys(HARNESSES)) {
+  Deno.test(`${name}: after a cd, the whole workspace is still writable`, async () => {
+    await using nova = await openStudio(name, { workspace: { approvalPolicy: "never" } });
+    await nova.code("attach");
+    await nova.code("cd", { folder: "src" });
+    nova.does(nova.write(`${nova.root}/top.txt`, "x"), "Written.");
+    await nova.turn(nova.dm, "write", /Written/);
+    assert.ok(existsSync(`${nova.root}/top.txt`));
+  });
+
+  Deno.test(`${name}: with full access and no policy, nothing is asked`, async () => {
+    await using nova = await openStudio(name, {
+      workspace: { approvalPolicy: "never", sandbox: "danger-full-access" },
+    });
+    await nova.code("attach");
+    nova.does(nova.run("git tag made"), "Tagged.");
+    await nova.turn(nova.dm, "tag", /Tagged/);
+    assert.equal(nova.git("tag"), "made");
+  });
+}

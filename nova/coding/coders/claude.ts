@@ -94,7 +94,7 @@ function argumentsFor({ workspace, cwd, attachments, model, instructions }: Setu
   const { sandbox, approvalPolicy, writableRoots } = workspace;
   const [isUnconfined, isReadOnly] = [sandbox === "danger-full-access", sandbox === "read-only"];
   const asksAlways = approvalPolicy === "untrusted";
-  const mode = asksAlways || isReadOnly ? "manual" : isUnconfined ? "bypassPermissions" : "acceptEdits";
+  const mode = asksAlways || isReadOnly ? "manual" : "acceptEdits";
   const settings = {
     permissions: { allow: [`Read(/${join(attachments, "**")})`] },
     sandbox: {

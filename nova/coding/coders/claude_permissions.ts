@@ -15,13 +15,15 @@ interface Request {
 export async function answerPermission(
   request: Request,
   work: Work,
-  { network }: Workspace,
+  { network, sandbox, approvalPolicy }: Workspace,
   signal: AbortSignal,
 ): Promise<object> {
   const { tool_name: tool, input } = request;
   const refusal = { behavior: "deny", message: "The owner declined, or did not answer. Do not try another way round." };
   if (tool !== "AskUserQuestion") {
-    const isAllowed = (network && tool === "SandboxNetworkAccess") ||
+    // Its own bypassPermissions mode would not start as root.
+    const isUnasked = sandbox === "danger-full-access" && approvalPolicy !== "untrusted";
+    const isAllowed = isUnasked || (network && tool === "SandboxNetworkAccess") ||
       await work.permit(permitFor(request), signal) !== "no";
     return isAllowed ? { behavior: "allow", updatedInput: input } : refusal;
   }

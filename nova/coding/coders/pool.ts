@@ -62,7 +62,7 @@ export class Pool {
   }
 
   /** It is in use until `release`. */
-  async open(session: Session, { workspace, cwd }: Checkout): Promise<Coder> {
+  async open(session: Session, { workspace, root, cwd }: Checkout): Promise<Coder> {
     const { id, harness, nativeId, mode } = session;
     const { model: usual, ...program } = this.programOf(harness);
     const model = session.model ?? usual;
@@ -79,7 +79,8 @@ export class Pool {
     const sweep = (): Promise<unknown> => this.nova.processes.endStrays(run).catch(() => {});
     const coder = await (harness === "codex" ? CodexCoder : ClaudeCoder).open({
       program: { ...program, environment },
-      workspace,
+      // Both agents take the folder that they start in for the whole workspace.
+      workspace: { ...workspace, writableRoots: [...workspace.writableRoots, ...cwd === root ? [] : [root]] },
       cwd,
       attachments: this.sessions.attachmentsOf(session),
       instructions: [codingInstructions, mode === "daily" ? dailyInstructions : ""].join("\n"),

@@ -56,7 +56,7 @@ export function taskCommands(studio: Studio | undefined): CodeCommand[] {
         const task = taskNamed(call, studio);
         studio.assertIdle(task);
         // Nothing new may start in the worktree while it is looked over.
-        using _ = call.queue.hold(call.channelId ?? "");
+        using _ = studio.hold(call.channelId ?? "");
         await studio.pool.close(task.id);
         const kept = await closeWorktree(task, studio.sessions);
         studio.sessions.delete(task.id);

@@ -94,13 +94,13 @@ function listOffers(offers: Offer[]): Reply {
 /** Opening it is the test of whether a terminal still has it, so nothing changes until that has worked. */
 async function takeUp(found: Seat & Partial<Session>, call: Invocation, studio: Studio): Promise<Reply> {
   const { sessions, pool } = studio;
-  const { channelId = "", queue } = call;
+  const { channelId = "" } = call;
   const here = sessions.get(found.id ?? channelId);
   if (!found.id && here && here.mode !== "session") {
     throw new UserError("This channel has sessions of its own kind. Resume that one in a thread, or in the DM.");
   }
   if (here) studio.assertIdle(here);
-  using _ = queue.hold(channelId);
+  using _ = studio.hold(channelId);
   const session = here ?? bind(call, studio, found, "session");
   const taken = {
     ...session,
@@ -115,6 +115,8 @@ async function takeUp(found: Seat & Partial<Session>, call: Invocation, studio: 
     if (!here) sessions.delete(session.id);
     throw error;
   }
+  // The place that handed it back must not take it up as well.
+  for (const other of sessions.all()) if (other.nativeId === taken.nativeId) sessions.renew(other, call.id);
   sessions.save(taken);
   return { text: `Your messages here now continue that session of ${describeSeat(taken)}.` };
 }

@@ -78,13 +78,17 @@ export class T3Link implements Disposable {
       this.#send({ _tag: "Ack", requestId: id });
       for (const value of frame.values ?? []) onValue?.(value as never);
     });
-    const deadline = onValue ? undefined : setTimeout(() => this[Symbol.dispose](), ANSWER_MS);
     this.#send({ _tag: "Request", id, tag, payload, headers: [] });
-    const outcome = await aborting(exit.promise, this.closed).finally(
-      () => (clearTimeout(deadline), this.#waiting.delete(id)),
-    );
+    const ending = aborting(exit.promise, this.closed).finally(() => this.#waiting.delete(id));
+    const outcome = await (onValue ? ending : this.inTime(ending));
     if (outcome?._tag !== "Success") throw new T3Refusal(`T3 Code refused ${tag}.`);
     return outcome.value as Result;
+  }
+
+  /** Closes the link, which fails all that waits on it, if this takes too long. */
+  inTime<Result>(answer: Promise<Result>): Promise<Result> {
+    const deadline = setTimeout(() => this[Symbol.dispose](), ANSWER_MS);
+    return answer.finally(() => clearTimeout(deadline));
   }
 
   [Symbol.dispose](): void {

@@ -234,7 +234,7 @@ async function readCatalog(
     snapshot && shell.resolve(snapshot);
   link.request("orchestration.subscribeShell", {}, hear).then(() => shell.resolve({ projects: [] }), shell.reject);
   const [{ projects }, { providers }] = await Promise.all([
-    shell.promise,
+    link.inTime(shell.promise),
     link.request<{ providers: Provider[] }>("server.getConfig", {}),
   ]);
   return {
