@@ -35,8 +35,8 @@ const limit = fc.integer({ min: 120, max: 2000 });
 const count = (text, piece) => text.split(piece).length - 1;
 const substance = (text) => text.replace(/```(ts\n)?|\s/g, "");
 
-Deno.test("splitting loses no text, cuts no tag, link or grapheme, and leaves every fence closed", () => {
-  fc.assert(
+Deno.test("splitting loses no text, cuts no tag, link or grapheme, and leaves every fence closed", async () => {
+  await fc.assert(
     fc.property(document, limit, (text, max) => {
       const parts = splitMessage(text, max);
       for (const part of parts) {
@@ -50,7 +50,7 @@ Deno.test("splitting loses no text, cuts no tag, link or grapheme, and leaves ev
   );
 });
 
-Deno.test("any text at all is split into parts that fit, with every letter in order", () => {
+Deno.test("any text at all is split into parts that fit, with every letter in order", async () => {
   const piece = fc.oneof(
     fc.string({ unit: "binary" }),
     fc.constantFrom(
@@ -72,7 +72,7 @@ Deno.test("any text at all is split into parts that fit, with every letter in or
     ),
   );
   const letters = (text) => text.replace(/[\s`|*_~>]/g, "");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { maxLength: 300, size: "max" }), (pieces) => {
       // A digit after a fence would be its language, which is repeated.
       const text = pieces.join("").replace(/```(?=[\w+#.-])/g, "``` ");
@@ -156,12 +156,12 @@ Deno.test("what Discord cannot show becomes something that it can", () => {
   for (const [written, shown] of cases) assert.equal(toDiscordMarkdown(written), shown);
 });
 
-Deno.test("converting a table loses no cell", () => {
+Deno.test("converting a table loses no cell", async () => {
   const cell = fc.oneof(fc.stringMatching(/^[a-z]{0,6}$/), fc.constantFrom("田中", "x\\|y", "`c`"));
   const table = fc.integer({ min: 1, max: 5 }).chain((width) =>
     fc.array(fc.array(cell, { minLength: width, maxLength: width }), { minLength: 1, maxLength: 6 })
   );
-  fc.assert(
+  await fc.assert(
     fc.property(table, ([header, ...rows]) => {
       const written = [header, header.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
       const shown = toDiscordMarkdown(written);

@@ -40,9 +40,9 @@ Deno.test("since beats day, which beats hours", () => {
   assert.throws(() => window({ since: "1h", until: "2h" }), /window is empty/);
 });
 
-Deno.test("links and IDs survive a round trip", () => {
+Deno.test("links and IDs survive a round trip", async () => {
   const id = fc.bigInt({ min: 10n ** 16n, max: 2n ** 64n - 1n }).map(String);
-  fc.assert(
+  await fc.assert(
     fc.property(id, id, id, (guildId, channelId, messageId) => {
       assert.deepEqual(parseLink(linkTo(guildId, channelId, messageId)), { guildId, channelId, messageId });
       assert.equal(timeOf(idAt(timeOf(messageId))), timeOf(messageId));

@@ -107,7 +107,7 @@ Deno.test("how often is read as people type it", () => {
   for (const text of ["often", "and", "constructor"]) assert.throws(() => readEvery(text), /every must be like/);
 });
 
-Deno.test("days and months keep their wall-clock time, and neither a gap nor a short month shifts them", () => {
+Deno.test("days and months keep their wall-clock time, and neither a gap nor a short month shifts them", async () => {
   const series = (first, rule) => {
     const timing = { runAt: Date.parse(first), timeZone, ...rule };
     let at = timing.runAt - 1;
@@ -143,7 +143,7 @@ Deno.test("days and months keep their wall-clock time, and neither a gap nor a s
     while (at <= after) at = nextAfter(timing, at);
     assert.equal(nextAfter(timing, after), at);
   });
-  fc.assert(skipsNone, { seed: 7 });
+  await fc.assert(skipsNone, { seed: 7 });
 });
 
 Deno.test("a predicate looks into structured content, JSON text, or the result itself", () => {
