@@ -2,7 +2,15 @@ import { Argument, Command } from "commander";
 import { type Configuration, type Flags, loadConfiguration } from "../host/configuration.ts";
 import { makePlan } from "../host/listener/plan.ts";
 import { doctorPolicy, setupPolicy } from "../host/sandbox/first_run_policy.ts";
-import { helperPolicy, listenPolicy, type Mode, MODES, type Policy, toolPolicy } from "../host/sandbox/policy.ts";
+import {
+  archivePolicy,
+  helperPolicy,
+  listenPolicy,
+  type Mode,
+  MODES,
+  type Policy,
+  toolPolicy,
+} from "../host/sandbox/policy.ts";
 import { UserError } from "../host/user_error.ts";
 import { backEndsOf } from "./doctor/command.ts";
 import { findClients } from "./setup/command.ts";
@@ -31,6 +39,7 @@ export function permissionsCommand(): Command {
 
 function describeMode(mode: Mode, configuration: Configuration): string {
   if (mode === "mcp" || mode === "call") return describe(toolPolicy(configuration));
+  if (mode === "archive") return describe(archivePolicy(configuration, "the file named by --output"));
   if (mode === "setup") return describe(setupPolicy(configuration, findClients(configuration)));
   if (mode === "doctor") {
     const backEnds = backEndsOf(configuration);

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { VERSION } from "../host/version.ts";
+import { archiveCommand } from "./archive/command.ts";
 import { callCommand } from "./call.ts";
 import { doctorCommand } from "./doctor/command.ts";
 import { listenCommand } from "./listen.ts";
@@ -45,6 +46,7 @@ export async function parseAndRun(args: string[]): Promise<void> {
     .addCommand(mcp)
     .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand())
     .addCommand(callCommand())
+    .addCommand(archiveCommand())
     .addCommand(t3Command())
     .addCommand(permissionsCommand())
     .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)));

@@ -59,6 +59,11 @@ export class Bot {
     return this.guard(request.route, () => this.#fetch(request));
   }
 
+  /** For what was not fetched: the guard has the same say over it as if it had come by that route. */
+  vet<Body>(route: Request["route"], body: Body): Promise<Body> {
+    return this.guard(route, () => Promise.resolve(body));
+  }
+
   async write<Body = void>(request: Write): Promise<Body> {
     return await this.account.requester.write(request, this.signal);
   }

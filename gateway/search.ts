@@ -29,6 +29,8 @@ export interface Search {
   includeNsfw?: boolean;
   sortBy?: "timestamp" | "relevance";
   sortOrder?: "asc" | "desc";
+  /** How many other words may stand between those of the query. */
+  slop?: number;
   limit: number;
   offset: number;
 }
@@ -58,6 +60,12 @@ interface Page {
 }
 
 export async function searchMessages(bot: Bot, search: Search, progress?: Progress): Promise<Found> {
+  if (search.offset > MAX_SEARCH_OFFSET) {
+    throw new DiscordError(
+      "rejected",
+      `offset must be at most ${MAX_SEARCH_OFFSET} in Discord's own search. Go on with continuation.`,
+    );
+  }
   const [intentOff, { channelIds, warnings }] = await Promise.all([
     intentWarning(bot, "Message Content"),
     searchScope(bot, search),
@@ -102,6 +110,7 @@ async function readPage(bot: Bot, search: Search, offset: number, limit: number)
       route: `/guilds/${search.guildId}/messages/search`,
       query: {
         content: search.query || undefined,
+        slop: search.slop,
         channel_id: search.channelIds,
         author_id: search.authorIds,
         mentions: search.mentionsUserIds,

@@ -31,13 +31,18 @@ export class ServerView {
     this.#byId = new Map(all.map((channel) => [channel.id, channel]));
   }
 
-  static async load(discord: Discord, route: Route & { guildId: string }): Promise<ServerView> {
+  static async load(
+    discord: Discord,
+    route: Route & { guildId: string },
+    { cached = false } = {},
+  ): Promise<ServerView> {
     const { guildId } = route;
     const { results, failures } = await discord.gather(route, async (bot) => {
+      const asker = cached ? bot.cached : bot;
       const [membership, channels, threads, intentOff] = await Promise.all([
-        membershipOf(bot, guildId),
-        bot.channels(guildId),
-        bot.activeThreads(guildId),
+        membershipOf(asker, guildId),
+        asker.channels(guildId),
+        asker.activeThreads(guildId),
         discord.bots().length > 1 && intentWarning(bot, "Message Content"),
       ]);
       const all = [...channels, ...threads].map((channel) => [channel.id, { guild_id: guildId, ...channel }] as const);
@@ -70,6 +75,10 @@ export class ServerView {
   readers(channel: Channel, ...others: Permission[]): Bot[] {
     const needed = [...neededToRead(channel), ...others];
     return this.sights.filter((sight) => this.#lacks(sight, channel, needed).length === 0).map(({ bot }) => bot);
+  }
+
+  memberOf(accountId: string): Membership["member"] | undefined {
+    return this.sights.find(({ bot }) => bot.accountId === accountId)?.member;
   }
 
   readsContent(bot: Bot): boolean {

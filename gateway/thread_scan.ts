@@ -4,7 +4,7 @@ import { DiscordError, keepFailure } from "./errors.ts";
 import { permissionNames } from "./permissions.ts";
 import { REQUESTS_AT_ONCE } from "./rest/pacer.ts";
 import type { ServerView } from "./server_view.ts";
-import { type Archive, type ArchiveBounds, archivedThreads } from "./threads.ts";
+import { type ArchiveBounds, archivedThreads, type ThreadList } from "./threads.ts";
 
 /** Tells the caller of a long read how far it is. */
 export type Progress = (done: number, total: number) => void;
@@ -24,8 +24,8 @@ export async function scanArchives(
   parents: Channel[],
   bounds: ArchiveBounds,
   progress: Progress,
-): Promise<{ threads: Archive["threads"]; warnings: ScanWarning[] }> {
-  const threads: Archive["threads"] = [];
+): Promise<{ threads: ThreadList["threads"]; warnings: ScanWarning[] }> {
+  const threads: ThreadList["threads"] = [];
   const warnings: ScanWarning[] = [];
   const places = latestFirst(parents.filter(holdsThreads));
   let done = 0;

@@ -13,9 +13,11 @@ export interface ArchiveBounds {
   max?: number;
 }
 
-export interface Archive {
+export interface ThreadList {
   threads: { thread: Channel; reader: Bot }[];
   complete: boolean;
+  /** Some were archived before `since`. */
+  hasOlder: boolean;
 }
 
 type List = "threads/archived/public" | "threads/archived/private" | "users/@me/threads/archived/private";
@@ -24,7 +26,7 @@ type List = "threads/archived/public" | "threads/archived/private" | "users/@me/
  * A channel's archived threads, private ones included, most recently archived first.
  * Discord has no such list for a whole server, and an idle parent says nothing about its threads.
  */
-export async function archivedThreads(view: ServerView, parent: Channel, bounds: ArchiveBounds): Promise<Archive> {
+export async function archivedThreads(view: ServerView, parent: Channel, bounds: ArchiveBounds): Promise<ThreadList> {
   const readers = view.readers(parent);
   const lists: [Bot, List][] = readers.slice(0, 1).map((bot) => [bot, "threads/archived/public"]);
   if (parent.type === ChannelType.GuildText) {
@@ -37,7 +39,11 @@ export async function archivedThreads(view: ServerView, parent: Channel, bounds:
   const found = uniqueById(parts.flatMap(({ threads }) => threads.map((one) => ({ id: one.thread.id, ...one }))))
     .sort((a, b) => archivedAt(b.thread) - archivedAt(a.thread));
   const { max = Infinity } = bounds;
-  return { threads: found.slice(0, max), complete: found.length <= max && parts.every(({ complete }) => complete) };
+  return {
+    threads: found.slice(0, max),
+    complete: found.length <= max && parts.every(({ complete }) => complete),
+    hasOlder: parts.some(({ hasOlder }) => hasOlder),
+  };
 }
 
 /** A forum's latest posts, open or archived. */
@@ -53,12 +59,14 @@ export async function postsOf(bot: Bot, forum: Channel, max: number): Promise<{ 
   return { posts: latestFirst(posts).slice(0, max), complete: archive.complete && posts.length <= max };
 }
 
-async function readList(reader: Bot, parent: Channel, list: List, bounds: ArchiveBounds): Promise<Archive> {
+async function readList(reader: Bot, parent: Channel, list: List, bounds: ArchiveBounds): Promise<ThreadList> {
   const { since = 0, max = Infinity } = bounds;
   // The list of joined threads is ordered by ID, so an old thread that was archived today can be on its last page.
   const byId = list.startsWith("users");
-  const threads: Archive["threads"] = [];
-  for (let seen = 0, before: string | undefined; seen < max;) {
+  const threads: ThreadList["threads"] = [];
+  let seen = 0;
+  let before: string | undefined;
+  while (seen < max) {
     const page = await reader.read<{ threads: Channel[]; has_more: boolean }>({
       route: `/channels/${parent.id}/${list}`,
       query: { limit: THREADS_PER_PAGE, before },
@@ -67,10 +75,12 @@ async function readList(reader: Bot, parent: Channel, list: List, bounds: Archiv
     seen += page.threads.length;
     threads.push(...page.threads.filter((thread) => archivedAt(thread) >= since).map((thread) => ({ thread, reader })));
     const last = page.threads.at(-1);
-    if (!page.has_more || !last || (!byId && archivedAt(last) < since)) return { threads, complete: true };
+    if (!page.has_more || !last || (!byId && archivedAt(last) < since)) {
+      return { threads, complete: true, hasOlder: threads.length < seen };
+    }
     before = byId ? last.id : last.thread_metadata?.archive_timestamp;
   }
-  return { threads, complete: false };
+  return { threads, complete: false, hasOlder: threads.length < seen };
 }
 
 function archivedAt(thread: Channel): number {

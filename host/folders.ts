@@ -28,3 +28,5 @@ export function findFolders(variables: Variables, home: string): Folders {
 export function expandHome(path: string, home: string): string {
   return /^~($|[\\/])/.test(path) ? resolve(home, `.${path.slice(1)}`) : path;
 }
+
+export const archiveFolder = ({ data }: Folders): string => join(data, "archive");

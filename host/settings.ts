@@ -86,6 +86,18 @@ function settingsSchema(home: string) {
       claude: program,
       timeoutMs: z._default(z.int().check(z.gte(1000), z.lte(86_400_000)), 3_600_000),
     })),
+    archive: z.optional(z.strictObject({
+      servers: z.record(
+        discordId,
+        z.strictObject({
+          channels: z.union(
+            [z.literal("all"), z.array(discordId).check(z.maxLength(500))],
+            'must be "all", or a list of IDs in quotes',
+          ),
+        }),
+      ),
+      retentionDays: z._default(z.int().check(z.gte(1), z.lte(36_500)), 365),
+    })),
     webSearch: z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
     voice: z.optional(z.strictObject({
       backend: z._default(z.enum(["disabled", "local", "api", "command"]), "disabled"),

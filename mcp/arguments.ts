@@ -1,10 +1,12 @@
 import * as z from "zod";
+import { SOURCES } from "../gateway/archive/archive.ts";
 import type { Cursor } from "../gateway/history.ts";
 import { parseLink } from "../gateway/links.ts";
 import type { Place } from "../gateway/resolver.ts";
 import { idAt, isId } from "../gateway/snowflake.ts";
 import { readTime } from "../gateway/time.ts";
 import { RESULT_FORMATS } from "../host/result_format.ts";
+import { isTimeZone } from "../host/time_zone.ts";
 import { UserError } from "../host/user_error.ts";
 import { DEFAULT_MAX_BYTES } from "./results/size.ts";
 import type { Call, Result } from "./tool.ts";
@@ -17,8 +19,14 @@ export const off = z.boolean().default(false);
 export const on = z.boolean().default(true);
 export const time = z.string().max(64).optional();
 
+export const timeZone = z.string().max(64).refine(
+  (name) => !name || isTimeZone(name),
+  "must be an IANA zone such as Europe/Berlin",
+).optional();
+
 export const guildId = reference.optional();
 export const accountId = z.string().max(40).optional();
+export const messageSource = z.enum(SOURCES).optional();
 export const maxCharacters = z.int().min(2000).max(400_000).optional();
 
 /** What every tool that returns messages takes. The runner reads both: see `Call`. */

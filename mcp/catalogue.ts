@@ -15,6 +15,7 @@ import { readToolResult } from "./tools/results.ts";
 import { searchTool } from "./tools/search.ts";
 import { forwardMessages, reply, sendMessage, sendMessages } from "./tools/send.ts";
 import { listChannels, listExpressions, listServers } from "./tools/servers.ts";
+import { activityStats } from "./tools/stats.ts";
 import { createThread, updateThread } from "./tools/threads.ts";
 import { listTickets } from "./tools/tickets.ts";
 
@@ -30,6 +31,7 @@ export const CATALOGUE: Tool[] = [
   searchTool,
   searchBatch,
   researchTopic,
+  activityStats,
   listTickets,
   fetchAttachment,
   readPdf,

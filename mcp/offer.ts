@@ -18,5 +18,5 @@ export function whyOff({ toolset, effect, needs }: Conditions, configuration: Co
   if (!configuration.toolsets.some((chosen) => chosen === toolset)) return `its toolset, ${toolset}, is not chosen`;
   const setting = needs === undefined || Reflect.get(configuration.settings, needs);
   if (setting === false) return `${needs} is false in nova.json`;
-  return setting.length === 0 ? `nova.json has no ${needs}` : undefined;
+  return !setting || setting.length === 0 ? `nova.json has no ${needs}` : undefined;
 }

@@ -48,7 +48,7 @@ export interface PageOptions {
   channel: Channel;
   cursor: Cursor;
   /** Consecutive, oldest first. */
-  messages: Promise<APIMessage[]>;
+  messages: APIMessage[] | Promise<APIMessage[]>;
   includeImages: boolean;
   maxImages?: number;
   /** The result's own fields, for the messages that fit. */

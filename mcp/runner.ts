@@ -1,5 +1,6 @@
 import { type Accounts, openAccounts } from "../gateway/account.ts";
 import { RecentHistory } from "../gateway/activity/recent_history.ts";
+import { Archive } from "../gateway/archive/archive.ts";
 import type { Guard } from "../gateway/bot.ts";
 import { Discord } from "../gateway/discord.ts";
 import { DiscordError } from "../gateway/errors.ts";
@@ -50,6 +51,7 @@ interface CommonArguments {
 export class Runner {
   readonly #redact: Redact;
   readonly #history = new RecentHistory();
+  readonly #archive: Archive;
   readonly images: ImageLoader;
   readonly documents: DocumentLoader;
   readonly results: ResultStore;
@@ -62,6 +64,7 @@ export class Runner {
     private readonly accounts: Accounts = openAccounts(configuration, log),
   ) {
     this.#redact = redactorFor(configuration.credentials);
+    this.#archive = new Archive(configuration);
     this.images = new ImageLoader(configuration, askHelper);
     this.documents = new DocumentLoader(configuration.apiUrl, askHelper);
     this.results = new ResultStore(this.#redact);
@@ -133,6 +136,7 @@ export class Runner {
       format: format ?? configuration.resultFormat,
       maxBytes,
       history: this.#history,
+      archive: this.#archive,
       images: this.images,
       documents: this.documents,
       results: this.results,

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { RecentHistory } from "../gateway/activity/recent_history.ts";
+import type { Archive } from "../gateway/archive/archive.ts";
 import type { Discord } from "../gateway/discord.ts";
 import type { Resolver } from "../gateway/resolver.ts";
 import type { Progress } from "../gateway/thread_scan.ts";
@@ -29,6 +30,7 @@ export interface Call {
   /** The most that the result may take as JSON, from the call's `maxCharacters`. */
   maxBytes: number;
   history: RecentHistory;
+  archive: Archive;
   images: ImageLoader;
   documents: DocumentLoader;
   results: ResultStore;

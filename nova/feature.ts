@@ -1,3 +1,4 @@
+import type { GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Deed } from "./approvals/approvals.ts";
 import type { Command } from "./controls/command.ts";
 import type { Action } from "./conversation/actions.ts";
@@ -31,6 +32,12 @@ export interface Feature {
   stop?(): Promise<unknown>;
   /** Something that it waits for may have happened: time has passed, a scope has changed, or a letter has arrived. */
   wake?(): void;
+  /** The Gateway intents that it needs beyond the core's. */
+  intents?: number;
+  onEvent?(event: GatewayDispatchPayload): void;
+  /** No event has been missed up to now. */
+  onHeartbeat?(): void;
+  onDisconnect?(): void;
   onTurn?(request: Request): void;
   /** Some request has come to its end. */
   onFinish?(): void;

@@ -1,5 +1,6 @@
 import { approvalsFeature } from "./approvals/feature.ts";
 import { appsFeature } from "./apps/feature.ts";
+import { archiveFeature } from "./archive/feature.ts";
 import { carryOverFeature } from "./carry_over/feature.ts";
 import { codingFeatures } from "./coding/feature.ts";
 import type { Feature } from "./feature.ts";
@@ -19,4 +20,5 @@ export const FEATURES: ((parts: Parts) => Feature | Feature[])[] = [
   researchFeature,
   appsFeature,
   codingFeatures,
+  archiveFeature,
 ];

@@ -1,10 +1,13 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import type { Bot } from "../bot.ts";
-import type { Channel } from "../channel.ts";
+import { type Channel, isThread, lastActivity } from "../channel.ts";
 import { MESSAGES_PER_PAGE, readPage } from "../history.ts";
+import type { ServerView } from "../server_view.ts";
 import { compareIds, idAt } from "../snowflake.ts";
 import { isBlank } from "../text/message_text.ts";
+import { archivedThreads, type ThreadList } from "../threads.ts";
+import type { History, Stretch } from "./history.ts";
 import type { Window } from "./window.ts";
 
 const REUSE_MS = 10 * 60_000;
@@ -17,19 +20,11 @@ interface Span {
   readAt: number;
 }
 
-export interface Stretch {
-  /** Oldest first. */
-  messages: APIMessage[];
-  /** When these were fetched, if not just now. */
-  reusedFrom?: number;
-  isLast: boolean;
-}
-
 /**
  * Reads a window of history, reusing what an overview has just read. Only the Gateway announces edits and
  * deletions, so the newest page, where nearly all of them happen, is always fetched again.
  */
-export class RecentHistory {
+export class RecentHistory implements History {
   readonly #spans = new LRUCache<string, Span>({
     maxSize: MAX_MESSAGES_KEPT,
     sizeCalculation: ({ messages }) => messages.length,
@@ -39,7 +34,16 @@ export class RecentHistory {
 
   constructor(private readonly now: () => number = Date.now) {}
 
-  /** Yields the window's messages from the newest back. */
+  /** Most channels are quiet, and their last message's ID says so. */
+  mayHaveMessages(place: Channel, { since }: Window): boolean {
+    // A new thread's last_message_id can still be null while it holds its opening message.
+    return (Boolean(place.last_message_id) || isThread(place)) && lastActivity(place) >= since;
+  }
+
+  async closedThreads(view: ServerView, parent: Channel, { since }: Window): Promise<ThreadList["threads"]> {
+    return (await archivedThreads(view, parent, { since })).threads;
+  }
+
   async *read(bot: Bot, channel: Channel, window: Window, { refresh = false } = {}): AsyncGenerator<Stretch> {
     const sinceId = idAt(window.since);
     const known = refresh ? undefined : this.#spans.get(channel.id);

@@ -1,14 +1,13 @@
 import type { APIMessage } from "discord-api-types/v10";
 import PQueue from "p-queue";
 import type { Bot } from "../bot.ts";
-import { type Channel, holdsMessages, holdsThreads, isForum, isThread, lastActivity, latestFirst } from "../channel.ts";
+import { type Channel, holdsMessages, holdsThreads, isForum, latestFirst } from "../channel.ts";
 import { keepFailure } from "../errors.ts";
 import { permissionNames } from "../permissions.ts";
 import { REQUESTS_AT_ONCE } from "../rest/pacer.ts";
 import type { ServerView } from "../server_view.ts";
 import type { Progress } from "../thread_scan.ts";
-import { archivedThreads } from "../threads.ts";
-import type { RecentHistory } from "./recent_history.ts";
+import type { History } from "./history.ts";
 import type { Window } from "./window.ts";
 
 export interface SweepOptions {
@@ -63,7 +62,7 @@ export class Sweep {
   #room: number;
   #done = 0;
 
-  constructor(view: ServerView, private readonly history: RecentHistory, private readonly options: SweepOptions) {
+  constructor(view: ServerView, private readonly history: History, private readonly options: SweepOptions) {
     this.#view = view.until(options.deadline);
     this.#room = options.maxMessages;
   }
@@ -93,15 +92,12 @@ export class Sweep {
     return missing.length === 0;
   }
 
-  /** Most channels are quiet, and their last message's ID says so without a request. */
   #visit(channel: Channel, reader: Bot | undefined = this.#view.readers(channel)[0]): void {
     if (this.#seen.has(channel.id)) return;
     this.#seen.add(channel.id);
     this.#activity.channelsChecked++;
-    // A new thread's last_message_id can still be null while it holds its opening message.
-    const mayHaveMessages = channel.last_message_id || isThread(channel);
     if (!reader) this.#mayRead(channel);
-    else if (mayHaveMessages && lastActivity(channel) >= this.options.window.since) {
+    else if (this.history.mayHaveMessages(channel, this.options.window)) {
       this.#add(1, () => this.#read(channel, reader));
     }
   }
@@ -141,7 +137,7 @@ export class Sweep {
   async #scan(parent: Channel): Promise<void> {
     if (this.#room === 0) return this.#skip(parent, `${OVER_LIMIT} (archived threads)`);
     try {
-      const { threads } = await archivedThreads(this.#view, parent, { since: this.options.window.since });
+      const threads = await this.history.closedThreads(this.#view, parent, this.options.window);
       for (const { thread, reader } of threads) this.#visit(thread, reader);
     } catch (error) {
       this.#activity.archivedThreadErrors++;

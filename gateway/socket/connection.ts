@@ -34,7 +34,7 @@ const FATAL: Partial<Record<number, string>> = {
 export interface ConnectionOptions {
   bot: Bot;
   token: string;
-  intents: number;
+  intents(): number;
   log: Log;
   /** The times of this bot's identifies in the last day, kept across restarts. */
   identifies: { recent(): number[]; add(): void };
@@ -43,6 +43,7 @@ export interface ConnectionOptions {
   onDispatch(event: GatewayDispatchPayload): void;
   /** Proof that nothing has been missed up to now. */
   onHeartbeat(): void;
+  onDisconnect(): void;
 }
 
 /** Keeps one bot on the Gateway until the bot's signal stops it. */
@@ -88,7 +89,7 @@ export class Connection {
     const gateway = this.#gateway = this.#session && this.#gateway || await this.#prepareToIdentify();
     this.#attempt = new Attempt({
       token,
-      intents,
+      intents: intents(),
       gateway,
       session: this.#session,
       onIdentify: () => identifies.add(),
@@ -97,6 +98,7 @@ export class Connection {
     });
     const { code, session } = await this.#attempt.run();
     [this.status.connected, this.#session] = [false, session];
+    this.options.onDisconnect();
     const fatal = FATAL[code ?? 0];
     if (fatal) throw new UserError(fatal);
     return `The connection ${code && code >= 4000 ? `was closed with code ${code}` : "failed or was lost"}.`;

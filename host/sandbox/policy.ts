@@ -1,8 +1,9 @@
 import type { Configuration } from "../configuration.ts";
+import { archiveFolder } from "../folders.ts";
 import { oldFilesOf } from "../listener/old_files.ts";
 import type { Plan } from "../listener/plan.ts";
 
-export const MODES = ["mcp", "call", "listen", "setup", "doctor", "decode", "web"] as const;
+export const MODES = ["mcp", "call", "listen", "archive", "setup", "doctor", "decode", "web"] as const;
 export type Mode = typeof MODES[number];
 
 /** Modes that the launcher runs as a child process, one for each job, on behalf of another mode. */
@@ -66,6 +67,7 @@ export function toolPolicy(configuration: Configuration): Policy {
     read: [
       ...projects.map(({ real, id }) => ({ target: real, why: `the project "${id}"` })),
       ...(sends ? roots.uploads : []).map(({ real }) => ({ target: real, why: "files to send" })),
+      ...settings.archive && toolsets.includes("read") ? [archiveGrant(configuration)] : [],
     ],
     helpers: [
       ...toolsets.includes("read")
@@ -77,6 +79,17 @@ export function toolPolicy(configuration: Configuration): Policy {
         : [],
     ],
   };
+}
+
+/** It works with `archive` unset too, so that what was stored can still be forgotten. */
+export function archivePolicy(configuration: Configuration, exportTarget?: string): Policy {
+  const own = archiveGrant(configuration);
+  const target = exportTarget ? [{ target: exportTarget, why: "the export" }] : [];
+  return { ...apiPolicy(configuration), read: [own], write: [own, ...target] };
+}
+
+function archiveGrant({ folders }: Configuration): Grant {
+  return { target: archiveFolder(folders), why: "the archive" };
 }
 
 export function listenPolicy({ configuration, accountId, folder, memoryFolder, agents, voice, coding }: Plan): Policy {
@@ -109,7 +122,7 @@ export function listenPolicy({ configuration, accountId, folder, memoryFolder, a
       ...old.map((target) => ({ target, why: "what discord-mcp 2.11 stored, to carry over" })),
       ...clockFile ? [{ target: clockFile, why: "a test's clock" }] : [],
     ],
-    write: own,
+    write: [...own, ...settings.archive ? [archiveGrant(configuration)] : []],
     run: [
       ...backEnds.run,
       ...code.run,

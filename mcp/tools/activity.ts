@@ -2,6 +2,8 @@ import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import { type Activity, type Skipped, Sweep } from "../../gateway/activity/sweep.ts";
 import { chooseWindow } from "../../gateway/activity/window.ts";
+import type { Errand } from "../../gateway/archive/archive.ts";
+import { HeldHistory, spanOf } from "../../gateway/archive/history.ts";
 import { type Channel, isCategory } from "../../gateway/channel.ts";
 import { DiscordError, keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";
@@ -9,11 +11,11 @@ import { ServerView } from "../../gateway/server_view.ts";
 import { uniqueById } from "../../gateway/snowflake.ts";
 import { Names } from "../../gateway/text/names.ts";
 import { isoTime } from "../../gateway/time.ts";
-import { isTimeZone } from "../../host/time_zone.ts";
 import * as arg from "../arguments.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
 import { ActivityView, unix } from "../views/activity.ts";
 import { fitActivity } from "../views/activity_fit.ts";
+import { unlessEmpty } from "../views/message.ts";
 
 const DEADLINE_MS = 20_000;
 
@@ -28,11 +30,7 @@ export const readActivity = defineTool({
     hours: z.number().min(1).max(168).default(24),
     since: arg.time,
     until: arg.time,
-    timeZone: z.string().max(64).refine(
-      (name) => !name || isTimeZone(name),
-      "must be an IANA zone such as Europe/Berlin",
-    )
-      .optional(),
+    timeZone: arg.timeZone,
     channelIds: arg.references(50),
     keywords: z.array(z.string().min(1).max(100)).max(20).default([]),
     includeThreads: arg.on,
@@ -40,6 +38,7 @@ export const readActivity = defineTool({
     includeBots: arg.off,
     maxMessages: arg.whole(1, 20_000, 4000),
     refresh: arg.off,
+    source: arg.messageSource,
     accountId: arg.accountId,
     ...arg.presentation,
   }),
@@ -52,17 +51,30 @@ export const readActivity = defineTool({
     const window = chooseWindow(input, { ...call.clock, timeZone });
     const guildId = await call.resolve.server(input.guildId, input.channelIds);
     const channelIds = await call.resolve.channelIds(input.channelIds, guildId, () => true);
-    const server = await ServerView.load(call.discord, { guildId, accountId: input.accountId });
-    const { places, unknown } = await choosePlaces(server, channelIds, input.accountId, call);
-
     const wanted = ({ author, webhook_id }: APIMessage): boolean => input.includeBots || !(author.bot || webhook_id);
-    const [activity, ...intentsOff] = await Promise.all([
-      new Sweep(server, call.history, { ...input, window, places, deadline, counts: wanted, progress: call.progress })
-        .run(),
-      ...[...new Set([server.first.bot, ...places.flatMap((place) => server.readers(place).slice(0, 1))])].map((bot) =>
-        intentWarning(bot, "Message Content")
-      ),
-    ]);
+    const errand: Errand = {
+      guildId,
+      accountId: input.accountId,
+      source: input.source ?? (input.refresh ? "discord" : undefined),
+      needsNews: (held) => !held.terms.isOnlySource && !held.isCurrent(channelIds, spanOf(window)),
+    };
+    const { server, unknown, activity, intentsOff, origin } = await call.archive.consult(
+      call.discord,
+      errand,
+      async (holdings, notes) => {
+        const server = holdings?.view ?? await ServerView.load(call.discord, errand);
+        const { places, unknown } = await choosePlaces(server, channelIds, input.accountId, call);
+        const held = holdings && new HeldHistory(holdings, call.history);
+        const options = { ...input, window, places, deadline, counts: wanted, progress: call.progress };
+        const readers = new Set([server.first.bot, ...places.flatMap((place) => server.readers(place).slice(0, 1))]);
+        const [activity, ...intentsOff] = await Promise.all([
+          new Sweep(server, held ?? call.history, options).run(),
+          ...[...readers].map((bot) => intentWarning(bot, "Message Content")),
+        ]);
+        const origin = held?.provenance(places) ?? { source: "discord", warnings: unlessEmpty(notes) };
+        return { server, unknown, activity, intentsOff, origin };
+      },
+    );
     const skipped: Skipped[] = [
       ...intentsOff.flatMap((warning) => warning ? [{ channelId: null, reason: `intent: ${warning}` }] : []),
       ...server.failures.map(({ message }) => ({ channelId: null, reason: `error: ${message}` })),
@@ -87,6 +99,7 @@ export const readActivity = defineTool({
         untilUnix: unix(window.until),
         timeZone,
       },
+      ...origin,
       keywords: input.keywords.length > 0 ? input.keywords : undefined,
       messageCount: readings.reduce((sum, { messages }) => sum + messages.length, 0),
       activeChannels: readings.length,

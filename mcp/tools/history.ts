@@ -7,7 +7,7 @@ import type { Place } from "../../gateway/resolver.ts";
 import { oldestFirst } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
-import { contentWarnings, inChannel, presentPage } from "../page.ts";
+import { contentWarnings, inChannel, type PageOptions, presentPage } from "../page.ts";
 import { fitList } from "../results/size.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
 import { channelView } from "../views/channel.ts";
@@ -127,7 +127,7 @@ export function browse(
   { limit, includeImages }: { limit: number; includeImages: boolean },
   call: Call,
 ): Promise<Result> {
-  const { messageId, channelId } = place;
+  const { messageId } = place;
   const cursor = messageId ? { around: messageId } : from;
   return inChannel(place, call, (bot, channel) => {
     const messages = readHistory(bot, channel, cursor, limit).then(async (page) => {
@@ -135,16 +135,24 @@ export function browse(
       // Discord reads around a deleted message without a word. Asking for the message itself gives the error.
       return oldestFirst([...page, await readMessage(bot, channel, messageId)]);
     });
-    const describe = (kept: APIMessage[], presenter: Presenter): Result => {
-      const anchor = kept.find(({ id }) => id === cursor.around);
-      const toward = (side: keyof Cursor, edge: APIMessage | undefined): Result | null =>
-        edge ? { channelId, [side]: edge.id, limit, ...arg.samePresentation(call) } : null;
-      return {
-        ...whereabouts(bot, channel),
-        anchor: anchor ? presenter.one(anchor) : null,
-        navigation: { older: toward("before", kept[0]), newer: toward("after", kept.at(-1)) },
-      };
-    };
-    return presentPage({ bot, channel, cursor, messages, includeImages, describe }, call);
+    return presentBrowsed({ bot, channel, cursor, messages, includeImages, limit }, call);
   });
+}
+
+export function presentBrowsed(
+  { limit, ...page }: Omit<PageOptions, "describe"> & { limit: number },
+  call: Call,
+): Promise<Result> {
+  const { bot, channel, cursor } = page;
+  const describe = (kept: APIMessage[], presenter: Presenter): Result => {
+    const anchor = kept.find(({ id }) => id === cursor.around);
+    const toward = (side: keyof Cursor, edge: APIMessage | undefined): Result | null =>
+      edge ? { channelId: channel.id, [side]: edge.id, limit, ...arg.samePresentation(call) } : null;
+    return {
+      ...whereabouts(bot, channel),
+      anchor: anchor ? presenter.one(anchor) : null,
+      navigation: { older: toward("before", kept[0]), newer: toward("after", kept.at(-1)) },
+    };
+  };
+  return presentPage({ ...page, describe }, call);
 }

@@ -1,5 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
+import { heldAround } from "../../gateway/archive/history.ts";
+import { combined, type Provenance } from "../../gateway/archive/holdings.ts";
 import { linkTo } from "../../gateway/links.ts";
 import { compareIds, timeOf, uniqueById } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
@@ -11,7 +13,7 @@ import { defineTool, type Result } from "../tool.ts";
 import { unlessEmpty } from "../views/message.ts";
 import { authorView } from "../views/people.ts";
 import { Presenter } from "../views/presenter.ts";
-import { browse } from "./history.ts";
+import { browse, presentBrowsed } from "./history.ts";
 import {
   channelNames,
   has,
@@ -47,6 +49,7 @@ export const searchBatch = defineTool({
     sortOrder,
     limitPerSearch: arg.whole(1, 100, 25),
     includeNsfw: arg.off,
+    source: arg.messageSource,
     accountId: arg.accountId,
     ...arg.presentation,
   }),
@@ -107,15 +110,22 @@ export const searchBatch = defineTool({
       return {
         accountId: first.bot.accountId,
         guildId,
+        ...combined(succeeded.map(({ found }) => found.provenance)),
         searches: outcomes.map((outcome, index) => {
           const { query, channelIds, authorIds } = "search" in outcome ? outcome.search : asked[index] ?? {};
           const about = { index, query, channelIds, authorIds };
           if (outcome instanceof UserError) return { ...about, error: errorView(outcome) };
-          const { total, stillIndexing, warnings } = outcome.found;
+          const { total, totalIsLowerBound, stillIndexing, warnings, provenance } = outcome.found;
           const returned = kept.filter(({ id }) => hitIds[index]?.has(id)).length;
           const { hasMore, continuation } = paging(outcome, returned, call);
-          const counts = { totalResults: total, returned, hasMore, doingHistoricalIndex: stillIndexing };
-          return { ...about, ...counts, continuation, warnings: unlessEmpty(warnings) };
+          const counts = {
+            totalResults: total,
+            totalIsLowerBound: totalIsLowerBound || undefined,
+            returned,
+            hasMore,
+            doingHistoricalIndex: stillIndexing,
+          };
+          return { ...about, source: provenance.source, ...counts, continuation, warnings: unlessEmpty(warnings) };
         }),
         uniqueMessages: messages.length,
         ...presenter.list(kept, { channelName, note, maxLength: SNIPPET_LENGTH }, snippet),
@@ -140,25 +150,47 @@ export const researchTopic = defineTool({
     authorIds: arg.references(20),
     limit: arg.whole(1, 30, 10),
     contextLimit: arg.whole(1, 15, 7),
+    source: arg.messageSource,
     ...arg.presentation,
   }),
   effect: "reads",
   mainList: "conversations",
   needs: "playbooks",
-  async run({ guildId, query, authorIds, limit, contextLimit }, call) {
-    const search = await resolveSearch({ guildId, query, authorIds, limit, offset: 0 }, call);
+  async run({ guildId, query, authorIds, limit, contextLimit, source }, call) {
+    const search = await resolveSearch({ guildId, query, authorIds, limit, offset: 0, source }, call);
     // Half is left for the conversations.
     const half = { ...call, maxBytes: Math.floor(call.maxBytes / 2) };
-    const { result, messages } = await presentSearch(await runSearch(search, undefined, call), half);
-    const conversations = await Promise.all(
-      messages.slice(0, CONVERSATIONS).map(({ id: messageId, channel_id }) => {
-        const place = { guildId: search.guildId, channelId: channel_id, messageId };
-        return browse(place, {}, { limit: contextLimit, includeImages: false }, call)
-          .catch((error) => ({ messageId, error: errorView(keepUserError(error)) }));
-      }),
+    const searched = await runSearch(search, undefined, call);
+    const { result, messages } = await presentSearch(searched, half);
+    const errand = { guildId: search.guildId, source, accountId: searched.bot.accountId };
+    const conversations = await call.archive.consult(
+      call.discord,
+      errand,
+      (holdings) =>
+        Promise.all(
+          messages.slice(0, CONVERSATIONS).map(async ({ id: messageId, channel_id: channelId }): Promise<Result> => {
+            const [place, options] = [{ guildId: search.guildId, channelId, messageId }, {
+              limit: contextLimit,
+              includeImages: false,
+            }];
+            const held = holdings && await heldAround(holdings, channelId, messageId, contextLimit);
+            if (held) {
+              const page = { ...options, ...held, bot: searched.bot, cursor: { around: messageId } };
+              return { source: "archive", ...await presentBrowsed(page, call) };
+            }
+            return browse(place, {}, options, call).catch((error) => ({
+              messageId,
+              error: errorView(keepUserError(error)),
+            }));
+          }),
+        ),
     );
+    const contexts = conversations.map((one): Provenance => ({
+      source: one.source === "archive" ? "archive" : "discord",
+    }));
     return {
       playbook: "topic-evidence",
+      ...combined([searched.found.provenance, ...contexts]),
       search: result,
       conversations,
       nextStep: "Cite the messages' links. If the evidence is thin, try other words with discord_search_batch.",

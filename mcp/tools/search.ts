@@ -1,8 +1,10 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
+import type { Errand } from "../../gateway/archive/archive.ts";
+import { search as searchSources, type Sourced } from "../../gateway/archive/search.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
-import { type Found, MAX_SEARCH_OFFSET, type Search, searchMessages } from "../../gateway/search.ts";
+import { type Found, MAX_SEARCH_OFFSET, type Search } from "../../gateway/search.ts";
 import { chooseSearcher } from "../../gateway/search_bot.ts";
 import { compareIds } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -38,7 +40,8 @@ export const searchTool = defineTool({
     sortBy: z.enum(["timestamp", "relevance"]).default("timestamp"),
     sortOrder,
     limit: arg.whole(1, 250, 250),
-    offset: arg.whole(0, MAX_SEARCH_OFFSET, 0),
+    offset: z.int().min(0).default(0),
+    source: arg.messageSource,
     accountId: arg.accountId,
     ...arg.presentation,
   }),
@@ -49,11 +52,13 @@ export const searchTool = defineTool({
   },
 });
 
+type Asked = Search & Pick<Errand, "source">;
+
 /** Turns the names, links and times in a search into IDs. */
 export async function resolveSearch(
-  written: Omit<Search, "guildId"> & { guildId?: string },
+  written: Omit<Asked, "guildId"> & { guildId?: string },
   call: Call,
-): Promise<Search> {
+): Promise<Asked> {
   const beforeId = arg.readPoint(written.beforeId, "beforeId", call);
   const afterId = arg.readPoint(written.afterId, "afterId", call);
   if (beforeId && afterId && compareIds(afterId, beforeId) > 0) {
@@ -71,15 +76,15 @@ export async function resolveSearch(
 
 export interface Searched {
   bot: Bot;
-  search: Search;
-  found: Found;
+  search: Asked;
+  found: Sourced;
 }
 
-export async function runSearch(search: Search, accountId: string | undefined, call: Call): Promise<Searched> {
+export async function runSearch(search: Asked, accountId: string | undefined, call: Call): Promise<Searched> {
   const { guildId, channelIds = [] } = search;
   const chosen = accountId ? { accountId, warnings: [] } : await chooseSearcher(call.discord, guildId, channelIds);
   return call.discord.route({ guildId, channelId: channelIds[0], accountId: chosen.accountId }, async (bot) => {
-    const found = await searchMessages(bot, search, call.progress);
+    const found = await searchSources({ ...call, bot }, search);
     return { bot, search, found: { ...found, warnings: [...found.warnings, ...chosen.warnings] } };
   });
 }
@@ -104,15 +109,16 @@ export interface Paging {
 /** How to go on after the first `count` hits. */
 export function paging({ bot, search, found }: Searched, count: number, call: Call): Paging {
   const next = found.hits[count]?.offset ?? found.nextOffset;
-  const offsetLimitReached = next !== undefined && next > MAX_SEARCH_OFFSET;
-  const last = found.hits[count - 1]?.message.id;
-  // Past Discord's last offset, a search in order of time goes on from its last hit.
-  const pastLimit = last && search.sortBy !== "relevance" &&
+  const isDiscords = found.provenance.source === "discord";
+  const offsetLimitReached = isDiscords && next !== undefined && next > MAX_SEARCH_OFFSET;
+  const last = count === found.hits.length && found.frontier || found.hits[count - 1]?.message.id;
+  const fromLast = last && search.sortBy !== "relevance" &&
     { offset: 0, [search.sortOrder === "asc" ? "afterId" : "beforeId"]: last };
-  const onward = offsetLimitReached ? pastLimit : next !== undefined && { offset: next };
+  // A search in order of time can go on from its last hit: past Discord's last offset, and across both sources.
+  const onward = offsetLimitReached ? fromLast : next !== undefined && (!isDiscords && fromLast || { offset: next });
   const given = Object.entries(search).filter(([, value]) => !Array.isArray(value) || value.length > 0);
   return {
-    nextOffset: offsetLimitReached ? null : next ?? null,
+    nextOffset: offsetLimitReached || next === search.offset ? null : next ?? null,
     hasMore: next !== undefined,
     offsetLimitReached,
     // Offsets count what one bot can see, so the same bot has to go on.
@@ -145,10 +151,12 @@ export async function presentSearch(
       accountId: bot.accountId,
       guildId: search.guildId,
       query: search.query,
+      ...found.provenance,
       warnings: unlessEmpty([...found.warnings, ...notes]),
       ...presenter.list(kept, { channelName }),
       threads: found.threads.filter(({ id }) => kept.some(({ channel_id }) => channel_id === id)).map(channelView),
       totalResults: found.total,
+      totalIsLowerBound: found.totalIsLowerBound || undefined,
       offset: search.offset,
       ...onward,
       pagesFetched: found.pages,

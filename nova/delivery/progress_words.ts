@@ -63,6 +63,7 @@ export function describeStep(tool: string, input: Facts, result?: Facts): string
 }
 
 const SUBJECTS: Record<string, string> = {
+  discord_activity_stats: "the counts of messages",
   discord_fetch_attachment: "an image",
   discord_read_pdf: "a PDF",
   discord_read_attachment: "a file",

@@ -4,7 +4,7 @@ import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { keepFailure } from "../../gateway/errors.ts";
-import { openDatabase } from "../../host/database.ts";
+import { openChecked } from "../../host/database.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Limits } from "../agents/agents.ts";
 import { SettingsStore } from "../conversation/settings.ts";
@@ -40,7 +40,7 @@ export async function assemble(
   let directChannelId: string | undefined;
   const unanswered = new Unanswered();
   const features: Feature[] = [];
-  const database = openDatabase(join(folder, "nova.sqlite"), MIGRATIONS);
+  const database = openChecked(join(folder, "nova.sqlite"), MIGRATIONS);
   return {
     ...given,
     accounts,

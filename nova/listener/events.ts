@@ -11,8 +11,10 @@ import type { Parts } from "./parts.ts";
 
 const LATE_EDIT_MS = 10 * 60_000;
 
-export function dispatch({ t: name, d: data }: GatewayDispatchPayload, parts: Parts): void {
+export function dispatch(event: GatewayDispatchPayload, parts: Parts): void {
   const { nova, listening, queue, recovery } = parts;
+  for (const feature of nova.features) feature.onEvent?.(event);
+  const { t: name, d: data } = event;
   switch (name) {
     case Dispatch.MessageCreate:
       return hear(data, parts);

@@ -174,7 +174,7 @@ export class Listener {
     const connection = new Connection({
       bot,
       token: credential && "token" in credential ? credential.token : "",
-      intents: INTENTS,
+      intents: () => nova.features.reduce((all, { intents = 0 }) => all | intents, INTENTS),
       log,
       identifies: inbox.identifies,
       patient,
@@ -185,8 +185,10 @@ export class Listener {
       },
       onHeartbeat: () => {
         recovery.heartbeat();
+        for (const feature of nova.features) feature.onHeartbeat?.();
         wake(parts);
       },
+      onDisconnect: () => nova.features.forEach((feature) => feature.onDisconnect?.()),
     });
     const courier = new Courier(nova);
     const parts: Parts = {

@@ -1,5 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import PQueue from "p-queue";
+import { Archive } from "../../gateway/archive/archive.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { linkTo } from "../../gateway/links.ts";
 import { filesOf } from "../../gateway/message_files.ts";
@@ -110,11 +111,12 @@ export class Checks {
   }
 
   async #read(schedule: Schedule, watch: Watch, limit: number): Promise<Read> {
-    const { accounts, self, sources } = this.nova;
+    const { accounts, self, sources, plan } = this.nova;
     const { afterId = idAt(schedule.createdAt), seenIds = [], expiresAt = Infinity, timeZone } = schedule;
     const { guildId } = watch;
-    return await new Discord(accounts, this.#deadline()).route({ guildId }, async (bot) => {
-      const news = await readNews(bot, watch, { afterId, seenIds }, limit);
+    const [discord, archive] = [new Discord(accounts, this.#deadline()), new Archive(plan.configuration)];
+    return await discord.route({ guildId }, async (bot) => {
+      const news = await readNews({ archive, discord, bot }, watch, { afterId, seenIds }, limit);
       const messages = news.messages.filter(({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt);
       // The notice will be background to the DM's conversation.
       if (messages.length > 0) sources.add(guildId);

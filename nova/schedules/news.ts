@@ -1,9 +1,8 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { Bot } from "../../gateway/bot.ts";
+import { search, type Searcher } from "../../gateway/archive/search.ts";
 import { holdsMessages } from "../../gateway/channel.ts";
 import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
 import { readHistory } from "../../gateway/history.ts";
-import { searchMessages } from "../../gateway/search.ts";
 import { compareIds, idAt, oldestFirst } from "../../gateway/snowflake.ts";
 import { isPassing } from "../delivery/notice.ts";
 import type { Cursor, Watch } from "./schedule.ts";
@@ -28,9 +27,14 @@ interface Found {
 }
 
 /** What has matched since the cursor, which trails an hour behind so that a message indexed late is still found. */
-export async function readNews(bot: Bot, watch: Watch, { afterId, seenIds }: Cursor, limit: number): Promise<News> {
+export async function readNews(
+  searcher: Searcher,
+  watch: Watch,
+  { afterId, seenIds }: Cursor,
+  limit: number,
+): Promise<News> {
   const settledId = idAt(Date.now() - INDEX_LAG_MS);
-  const { messages: found, warnings, isIndexing } = await find(bot, watch, afterId, seenIds.length + limit + 1);
+  const { messages: found, warnings, isIndexing } = await find(searcher, watch, afterId, seenIds.length + limit + 1);
   const unseen = oldestFirst(found).filter(({ id }) => !seenIds.includes(id));
   const messages = unseen.slice(0, limit);
   const reported = [...seenIds, ...messages.map(({ id }) => id)].sort(compareIds);
@@ -44,12 +48,13 @@ export async function readNews(bot: Bot, watch: Watch, { afterId, seenIds }: Cur
   return { messages, cursor, hasMore: unseen.length > limit, warnings: warnings.map(withoutToolHints) };
 }
 
-async function find(bot: Bot, watch: Watch, afterId: string, limit: number): Promise<Found> {
-  const { query, authorIds, channelIds } = watch;
+async function find(searcher: Searcher, watch: Watch, afterId: string, limit: number): Promise<Found> {
+  const { bot, archive } = searcher;
+  const { query, authorIds, channelIds, guildId } = watch;
   const channels = await Promise.all(channelIds.map((id) => bot.cached.channel(id).catch(lasting)));
   const isPlain = channels.every((one) => one instanceof DiscordError || holdsMessages(one));
-  if (query || authorIds.length > 0 || !isPlain) {
-    const search = {
+  if (query || authorIds.length > 0 || !isPlain || channelIds.every((id) => archive.isOnFor(guildId, id))) {
+    const asked = {
       ...watch,
       afterId,
       limit,
@@ -57,7 +62,9 @@ async function find(bot: Bot, watch: Watch, afterId: string, limit: number): Pro
       sortOrder: "asc",
       includeNsfw: channelIds.length > 0,
     } as const;
-    const { hits, warnings, stillIndexing } = await searchMessages(bot, search);
+    const { hits, warnings, stillIndexing, gap } = await search(searcher, asked);
+    // The cursor must not pass what was not searched.
+    if (gap) throw gap;
     return { messages: hits.map(({ message }) => message), warnings, isIndexing: stillIndexing };
   }
   // History is exact, and a quarter of the requests.

@@ -1,0 +1,58 @@
+import { resolve } from "node:path";
+import { Command, Option } from "commander";
+import { loadConfiguration } from "../../host/configuration.ts";
+import { expandHome } from "../../host/folders.ts";
+import { launch } from "../../host/sandbox/launcher.ts";
+import { archivePolicy } from "../../host/sandbox/policy.ts";
+import { workerUrl } from "../../host/sandbox/self.ts";
+
+/** The flags of every action at once. */
+export interface ArchiveTask {
+  action: "sync" | "status" | "export" | "forget";
+  server?: string;
+  channel?: string;
+  user?: string;
+  all?: boolean;
+  recheck?: string;
+  since?: string;
+  until?: string;
+  format?: "jsonl" | "markdown";
+  output?: string;
+  json?: boolean;
+}
+
+export function archiveCommand(): Command {
+  const archive = new Command("archive").description(
+    "keep a local copy of the servers named under archive in nova.json",
+  );
+  const add = (action: ArchiveTask["action"], description: string): Command =>
+    archive.command(action).description(description).action((flags: Omit<ArchiveTask, "action">) => {
+      const configuration = loadConfiguration({ defaultLogLevel: "warn" });
+      const output = flags.output && resolve(expandHome(flags.output, configuration.folders.home));
+      launch<ArchiveTask>(archivePolicy(configuration, output), workerUrl("archive"), configuration, {
+        ...flags,
+        output,
+        action,
+      });
+    });
+
+  add("sync", "fetch what the archive lacks; it can be interrupted and run again")
+    .option("--server <id>", "only this server")
+    .option("--recheck <time>", "also read again, for edits and deletions, from this date or age, such as 7d");
+  add("status", "show what it holds").option("--json", "for programs");
+  add("export", "write out what it holds and the bot can still read")
+    .addOption(
+      new Option("--format <format>", "by default jsonl, or markdown for a .md file").choices(["jsonl", "markdown"]),
+    )
+    .option("-o, --output <file>", "a new file; by default, standard output")
+    .option("--server <id>", "only this server")
+    .option("--channel <id>", "only this channel with its threads, or this thread")
+    .option("--since <time>", "a date, or an age such as 7d")
+    .option("--until <time>", "the same");
+  add("forget", "erase messages from it")
+    .option("--user <id>", "this user's, who also stays out of later syncs")
+    .option("--channel <id>", "this channel's with its threads, or this thread's")
+    .option("--server <id>", "this server's")
+    .option("--all", "all of them");
+  return archive;
+}

@@ -1,0 +1,138 @@
+import type { APIMessage } from "discord-api-types/v10";
+import { Archive, NotHeld } from "../../gateway/archive/archive.ts";
+import type { Holdings } from "../../gateway/archive/holdings.ts";
+import { describeRest, scopeOf } from "../../gateway/archive/scope.ts";
+import { END, type Span } from "../../gateway/archive/span.ts";
+import { type Channel, isThread } from "../../gateway/channel.ts";
+import { linkTo } from "../../gateway/links.ts";
+import { timeOf } from "../../gateway/snowflake.ts";
+import { repliedTo } from "../../gateway/text/message_text.ts";
+import { Names } from "../../gateway/text/names.ts";
+import { wallClock } from "../../gateway/time.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { redactorFor } from "../../host/redact.ts";
+import { messageOf, UserError } from "../../host/user_error.ts";
+import { messageView } from "../../mcp/views/message.ts";
+import { authorView } from "../../mcp/views/people.ts";
+import type { ArchiveTask } from "./command.ts";
+import { chooseServers, connect, counted, readId, readPoint, zoneOf } from "./flags.ts";
+
+const BATCH = 1000;
+
+interface Format {
+  heading(place: Channel, holdings: Holdings): string;
+  message(message: APIMessage, place: Channel, names: Names): string;
+}
+
+/** What people wrote shows as they wrote it, and is never Markdown or HTML of the page's own. */
+const escaped = (text: string): string => text.replace(/[\\`*_[\]<>#|~&!=+-]|(?<=^\s*\d+)[.)]/gm, "\\$&");
+
+const FORMATS: Record<NonNullable<ArchiveTask["format"]>, Format> = {
+  jsonl: {
+    heading: () => "",
+    message: (message, { guild_id, name }, names) =>
+      `${JSON.stringify({ ...messageView(message, guild_id, names), channelName: name })}\n`,
+  },
+  markdown: {
+    heading(place, { view }) {
+      const path = [view.first.guild.name, isThread(place) && view.find(place.parent_id)?.name, place.name];
+      return `# ${escaped(path.filter(Boolean).join(" / ").replace(/\s+/g, " "))}\n\n`;
+    },
+    message(message, { id, guild_id = "" }, names) {
+      const { date, time } = wallClock(timeOf(message.id), names.timeZone);
+      const parentId = repliedTo(message);
+      const reply = parentId ? `, [in reply](${linkTo(guild_id, id, parentId)})` : "";
+      const quoted = escaped(names.read(message)).split(/\r\n?|\n/).map((line) => `> ${line}`).join("  \n");
+      return `**${escaped(authorView(message.author).replace(/\s+/g, " "))}**, [${date} ${time}](${
+        linkTo(guild_id, id, message.id)
+      })${reply}\n\n${quoted}\n\n`;
+    },
+  },
+};
+
+export async function exportArchive(task: ArchiveTask, configuration: Configuration): Promise<void> {
+  const { guildIds } = chooseServers(configuration, task.server);
+  const channelIds = task.channel === undefined ? [] : [readId("channel", task.channel)];
+  const span = {
+    from: readPoint("since", task.since, configuration) ?? 0n,
+    until: readPoint("until", task.until, configuration) ?? END,
+  };
+  const format = FORMATS[task.format ?? (/\.(md|markdown)$/i.test(task.output ?? "") ? "markdown" : "jsonl")];
+  const [archive, discord, redact] = [
+    new Archive(configuration),
+    connect(configuration),
+    redactorFor(configuration.credentials),
+  ];
+  const output = new Output(task.output);
+  let [count, isFound] = [0, false];
+
+  for (const guildId of guildIds) {
+    await archive.require(discord, { guildId }, async (holdings) => {
+      for (const place of await choosePlaces(holdings, channelIds, span)) {
+        isFound = true;
+        let heading = format.heading(place, holdings);
+        for (const messages of batchesOf(holdings, place, span)) {
+          const names = await Names.load(holdings.view.first.bot, guildId, messages, zoneOf(configuration));
+          await output.write(
+            redact(heading + messages.map((message) => format.message(message, place, names)).join("")),
+          );
+          heading = "";
+          count += messages.length;
+        }
+      }
+    }).catch((error) => {
+      // One server that is gone, or not synced yet, does not stop the others.
+      if (guildIds.length === 1 || !(error instanceof NotHeld)) throw error;
+      console.error(`Server ${guildId} is left out. ${error.message}`);
+    });
+  }
+  if (!isFound) throw new UserError("The archive has no such channel that the bot can read.");
+  await output.close();
+  console.error(`Exported ${counted(count, "message")}.`);
+}
+
+async function choosePlaces(holdings: Holdings, channelIds: string[], span: Span): Promise<Channel[]> {
+  const scope = await scopeOf(holdings, { channelIds, includeNsfw: true });
+  const rest = describeRest(holdings, scope.restIds.filter((id) => scope.places.some((one) => one.id === id)));
+  if (rest) console.error(rest);
+  const places = scope.places.flatMap((place) => [place, ...holdings.reader.threads(place.id, span)]);
+  await holdings.check(places);
+  return places.filter((place) => holdings.serves(place));
+}
+
+function* batchesOf({ reader }: Holdings, place: Channel, { from, until }: Span): Generator<APIMessage[]> {
+  for (;;) {
+    const messages = reader.history(place.id, { from, until }, "first", BATCH);
+    const last = messages.at(-1);
+    if (!last) return;
+    yield messages;
+    from = BigInt(last.id) + 1n;
+  }
+}
+
+/** The file is made at the first write, so that a failure before it leaves none. */
+class Output {
+  #writer?: WritableStreamDefaultWriter<Uint8Array>;
+
+  constructor(private readonly path: string | undefined) {}
+
+  write(text: string): Promise<void> {
+    return this.#use((writer) => writer.write(new TextEncoder().encode(text)));
+  }
+
+  close(): Promise<void> {
+    return this.#use((writer) => writer.close());
+  }
+
+  async #use(work: (writer: WritableStreamDefaultWriter<Uint8Array>) => Promise<void>): Promise<void> {
+    const { path } = this;
+    try {
+      this.#writer ??= (path ? Deno.openSync(path, { createNew: true, write: true, mode: 0o600 }) : Deno.stdout)
+        .writable.getWriter();
+      await work(this.#writer);
+    } catch (cause) {
+      const why = cause instanceof Deno.errors.AlreadyExists ? "it exists already" : messageOf(cause);
+      throw new UserError(`Cannot write ${path ?? "the export"}: ${why}.`, { cause });
+    }
+  }
+}

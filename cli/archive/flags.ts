@@ -1,0 +1,52 @@
+import { openAccounts } from "../../gateway/account.ts";
+import { type ArchiveSettings, pointAt } from "../../gateway/archive/span.ts";
+import { Discord } from "../../gateway/discord.ts";
+import { parseLink, parseUserLink } from "../../gateway/links.ts";
+import { idIn } from "../../gateway/name_match.ts";
+import { parseTime } from "../../gateway/time.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { createLog } from "../../host/log.ts";
+import { redactorFor } from "../../host/redact.ts";
+import { UserError } from "../../host/user_error.ts";
+
+export const NOT_SET =
+  'Nothing is archived. Name a server in nova.json: "archive": {"servers": {"<its ID>": {"channels": "all"}}}';
+
+/** An ID, mention or link. Names are not taken, so that forgetting needs neither Discord nor a guess. */
+export function readId(kind: "user" | "channel" | "server", written: string): string {
+  const text = written.trim();
+  const link = parseLink(text);
+  const id = {
+    user: idIn(text, "@!?") ?? parseUserLink(text),
+    channel: idIn(text, "#") ?? link?.channelId,
+    server: idIn(text, "#") ?? link?.guildId,
+  }[kind];
+  if (id) return id;
+  throw new UserError(`--${kind} takes an ID or a link. In Discord, turn on Developer Mode and choose Copy ID.`);
+}
+
+export function chooseServers(
+  { settings: { archive } }: Configuration,
+  written?: string,
+): { settings: ArchiveSettings; guildIds: string[] } {
+  const guildIds = Object.keys(archive?.servers ?? {});
+  if (!archive || guildIds.length === 0) throw new UserError(NOT_SET);
+  const only = written === undefined ? undefined : readId("server", written);
+  if (only && !guildIds.includes(only)) throw new UserError("That server is not under archive in nova.json.");
+  return { settings: archive, guildIds: only ? [only] : guildIds };
+}
+
+export const zoneOf = ({ settings }: Configuration): string => settings.timeZone || Temporal.Now.timeZoneId();
+
+export function readPoint(flag: string, written: string | undefined, configuration: Configuration): bigint | undefined {
+  const clock = { now: Date.now(), timeZone: zoneOf(configuration) };
+  return written === undefined ? undefined : pointAt(parseTime(written, `--${flag}`, clock));
+}
+
+export function connect(configuration: Configuration): Discord {
+  const log = createLog(configuration.log, redactorFor(configuration.credentials));
+  return new Discord(openAccounts(configuration, log), new AbortController().signal);
+}
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,0 +1,43 @@
+import { rm } from "node:fs/promises";
+import { Eraser } from "../../gateway/archive/eraser.ts";
+import { ArchiveError, ArchiveFile, onFile, pathIn } from "../../gateway/archive/file.ts";
+import { Forgotten } from "../../gateway/archive/forgotten.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { archiveFolder } from "../../host/folders.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { ArchiveTask } from "./command.ts";
+import { counted, readId } from "./flags.ts";
+
+const COMES_BACK = 'Whatever nova.json still names is stored again at the next "discord-nova archive sync".';
+
+export async function forget(task: ArchiveTask, { folders, settings }: Configuration): Promise<void> {
+  const [kind, another] = (["user", "channel", "server", "all"] as const).filter((one) => task[one] !== undefined);
+  if (!kind || another) throw new UserError("Give one of --user, --channel, --server and --all.");
+  const folder = archiveFolder(folders);
+  const ids = kind === "all" ? Object.keys(settings.archive?.servers ?? {}) : [readId(kind, task[kind] ?? "")];
+  const [id = ""] = ids;
+  // First, so that no sync or listener stores them again meanwhile.
+  const noting = (): void => onFile(() => new Forgotten(folder, kind === "user" ? "users" : "places").add(ids));
+  try {
+    noting();
+    using file = ArchiveFile.forWriting(folder);
+    const eraser = new Eraser(file, 0);
+    if (kind === "user") await eraser.user(id);
+    else if (kind === "channel") await eraser.places(ids);
+    else await eraser.channels((_, guildId) => kind === "all" || guildId === id);
+    if (!file.flush()) {
+      throw new UserError("Another program is reading the archive, so its log still holds them. Run this again.");
+    }
+    console.log(
+      `Erased ${counted(eraser.count, "message")}. ${
+        kind === "user" ? "That user stays out of the archive." : COMES_BACK
+      }`,
+    );
+  } catch (error) {
+    if (kind !== "all" || !(error instanceof ArchiveError)) throw error;
+    // It is damaged, or the disk is too full to rewrite it.
+    await Promise.all(["", "-wal", "-shm"].map((suffix) => rm(pathIn(folder) + suffix, { force: true })));
+    noting();
+    console.log(`Deleted the archive. ${COMES_BACK}`);
+  }
+}

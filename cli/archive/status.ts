@@ -1,0 +1,46 @@
+import { ArchiveFile, pathIn } from "../../gateway/archive/file.ts";
+import { Forgotten } from "../../gateway/archive/forgotten.ts";
+import { coverageOf, type ServerCoverage } from "../../gateway/archive/coverage.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { archiveFolder } from "../../host/folders.ts";
+import type { ArchiveTask } from "./command.ts";
+import { counted, NOT_SET } from "./flags.ts";
+
+export function showStatus({ json }: ArchiveTask, { folders, settings: { archive } }: Configuration): void {
+  const folder = archiveFolder(folders);
+  using file = ArchiveFile.forReading(folder);
+  const report = {
+    path: pathIn(folder),
+    bytes: file ? Deno.statSync(pathIn(folder)).size : 0,
+    retentionDays: archive?.retentionDays ?? null,
+    forgottenUsers: new Forgotten(folder, "users").read().size,
+    servers: coverageOf(file, archive),
+  };
+  if (json) return console.log(JSON.stringify(report, null, 2));
+  if (report.servers.length === 0) return console.log(NOT_SET);
+  const facts = [
+    `${(report.bytes / 1e6).toFixed(1)} MB`,
+    archive && `kept for ${counted(archive.retentionDays, "day")}`,
+    report.forgottenUsers && `${counted(report.forgottenUsers, "user")} forgotten`,
+  ];
+  console.log([`${report.path}: ${facts.filter(Boolean).join(", ")}`, ...report.servers.flatMap(describe)].join("\n"));
+}
+
+function describe({ guildId, isNamed, messages, channels }: ServerCoverage): string[] {
+  const remark = !isNamed
+    ? `. It is no longer in nova.json: "discord-nova archive forget --server ${guildId}" erases it`
+    : channels.length === 0
+    ? '. Run "discord-nova archive sync"'
+    : "";
+  const width = Math.max(...channels.map(({ name }) => name.length));
+  const short = (time: string): string => `${time.slice(0, 16).replace("T", " ")} UTC`;
+  return [
+    `\nServer ${guildId}: ${counted(messages, "message")}${remark}`,
+    ...channels.map(({ name, messages, span }) => {
+      const state = span
+        ? `from ${span.from ? short(span.from) : "its start"} to ${span.live ? "now (live)" : short(span.until)}`
+        : "not synced whole yet";
+      return `  #${name.padEnd(width)} ${messages.toLocaleString("en").padStart(9)}  ${state}`;
+    }),
+  ];
+}

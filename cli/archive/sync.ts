@@ -1,0 +1,69 @@
+import { isWanted } from "../../gateway/archive/archive.ts";
+import { Eraser } from "../../gateway/archive/eraser.ts";
+import { ArchiveFile, onFile } from "../../gateway/archive/file.ts";
+import { Forgotten } from "../../gateway/archive/forgotten.ts";
+import { cutoffOf, END } from "../../gateway/archive/span.ts";
+import { Sync, type SyncProgress } from "../../gateway/archive/sync.ts";
+import { Writer } from "../../gateway/archive/writer.ts";
+import { DiscordError, keepFailure } from "../../gateway/errors.ts";
+import { REQUESTS_AT_ONCE } from "../../gateway/rest/pacer.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { archiveFolder } from "../../host/folders.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { ArchiveTask } from "./command.ts";
+import { chooseServers, connect, counted, readPoint } from "./flags.ts";
+
+/** About where writing the archive anew becomes quicker than erasing each message. */
+const REWRITES_AT = 20_000;
+const BAR_WIDTH = 24;
+const FAILURES_SHOWN = 5;
+
+export async function sync(task: ArchiveTask, configuration: Configuration): Promise<void> {
+  const { settings, guildIds } = chooseServers(configuration, task.server);
+  const recheck = readPoint("recheck", task.recheck, configuration) ?? END;
+  const folder = archiveFolder(configuration.folders);
+  console.log(`Discord's terms require encryption at rest, so ${folder} must be on an encrypted disk.`);
+  using file = ArchiveFile.forWriting(folder);
+  const [discord, writer, eraser] = [connect(configuration), new Writer(file, settings), new Eraser(file, REWRITES_AT)];
+  onFile(() => new Forgotten(folder, "places").clear());
+  await eraser.channels((channelId, guildId) => !isWanted(settings, guildId, channelId));
+  await eraser.expired(cutoffOf(settings));
+
+  const failures: string[] = [];
+  for (const guildId of guildIds) {
+    const options = { discord, writer, eraser, settings, guildId, atOnce: REQUESTS_AT_ONCE };
+    const outcome = await new Sync({ ...options, recheckFrom: () => recheck, onProgress: drawBar }).run()
+      .catch(keepFailure).finally(() => draw(""));
+    if (outcome instanceof DiscordError) {
+      failures.push(outcome.message);
+      continue;
+    }
+    const { view, fetched, placesDone, remarks } = outcome;
+    if (view) {
+      console.log(
+        `${view.first.guild.name}: ${counted(fetched, "message")} fetched, ${placesDone} channels and threads current.`,
+      );
+    }
+    for (const remark of remarks) console.log(remark);
+    failures.push(...outcome.failures);
+  }
+  file.flush();
+  if (eraser.count > 0) {
+    console.log(`Erased ${counted(eraser.count, "message")}: expired, or no longer named or readable.`);
+  }
+  if (failures.length === 0) return;
+  const more = failures.length > FAILURES_SHOWN ? [`And ${failures.length - FAILURES_SHOWN} more.`] : [];
+  throw new UserError(
+    [...failures.slice(0, FAILURES_SHOWN), ...more, "What was fetched is kept, and the next sync goes on from there."]
+      .join("\n"),
+  );
+}
+
+function drawBar({ places, placesDone, fetched }: SyncProgress): void {
+  const bar = "█".repeat(Math.floor(BAR_WIDTH * placesDone / (places || 1))).padEnd(BAR_WIDTH, "░");
+  draw(`${bar} ${placesDone}/${places} channels and threads, ${counted(fetched, "message")}`);
+}
+
+function draw(line: string): void {
+  if (Deno.stderr.isTerminal()) Deno.stderr.writeSync(new TextEncoder().encode(`\r\x1b[K${line}`));
+}

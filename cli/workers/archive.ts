@@ -1,0 +1,21 @@
+import { redactorFor } from "../../host/redact.ts";
+import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { ArchiveTask } from "../archive/command.ts";
+import { exportArchive } from "../archive/export.ts";
+import { forget } from "../archive/forget.ts";
+import { showStatus } from "../archive/status.ts";
+import { sync } from "../archive/sync.ts";
+
+const ACTIONS = { sync, status: showStatus, export: exportArchive, forget };
+
+enterCompartment<ArchiveTask>(async ({ configuration, task }) => {
+  try {
+    await ACTIONS[task.action](task, configuration);
+    return 0;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    console.error(`discord-nova: ${redactorFor(configuration.credentials)(error.message)}`);
+    return 1;
+  }
+});

@@ -1,0 +1,109 @@
+import type { SQLInputValue } from "node:sqlite";
+import { setImmediate } from "node:timers/promises";
+import { HOUR_MS } from "../time.ts";
+import { facet } from "./facets.ts";
+import type { ArchiveFile } from "./file.ts";
+import { type Row, Writer } from "./writer.ts";
+
+/** Erasing one from the index takes about a millisecond, and neither a listener nor another writer should wait long. */
+const BATCH = 50;
+const MATCHING = "id IN (SELECT rowid FROM search WHERE search MATCH ?)";
+
+/** Removes many messages. A span shrinks before its messages go, so a kill leaves none that claims too much. */
+export class Eraser {
+  /** How many messages it has removed. */
+  count = 0;
+  readonly #writer: Writer;
+
+  /** From `rewritesAt` messages on, it writes the archive anew without them, which holds up every other writer. */
+  constructor(private readonly file: ArchiveFile, private readonly rewritesAt = Infinity) {
+    this.#writer = new Writer(file);
+  }
+
+  async expired(cutoff: bigint): Promise<void> {
+    const { file } = this;
+    file.atomically(() => {
+      const losing = "SELECT DISTINCT place_id FROM messages NOT INDEXED WHERE id < ?1";
+      file.run(
+        `UPDATE places SET from_id = max(from_id, ?1), until_id = max(until_id, ?1) WHERE id IN (${losing})`,
+        cutoff,
+      );
+      file.run(
+        `UPDATE channels SET from_id = max(from_id, ?1) WHERE id IN (SELECT root_id FROM places WHERE id IN (${losing}))`,
+        cutoff,
+      );
+      file.run("DELETE FROM deleted WHERE at < ?", Date.now() - HOUR_MS);
+    });
+    await this.#erase("id < ?", cutoff);
+  }
+
+  /** Their messages, and their name in other people's. They have to be on the forgotten list first. */
+  async user(userId: string): Promise<void> {
+    const { file } = this;
+    const [own, mention, quote] = [facet("by", userId), facet("mentions", userId), facet("is", "quoting")];
+    file.atomically(() => {
+      const naming = file.all<Row>(
+        `SELECT id FROM messages WHERE ${MATCHING} AND instr(body, ?)`,
+        `("${mention}" OR "${quote}") NOT "${own}"`,
+        `"id":"${userId}"`,
+      );
+      for (const { id } of naming) this.#writer.change(`${id}`, (message) => message);
+    });
+    await this.#erase(MATCHING, `"${own}"`);
+  }
+
+  /** Threads, and channels with their threads. It also finishes an earlier such erasure that was cut off. */
+  async places(ids: string[]): Promise<void> {
+    const { file } = this;
+    file.atomically(() => {
+      for (const id of ids) {
+        file.run("DELETE FROM channels WHERE id = ?", id);
+        file.run("DELETE FROM places WHERE id = ?1 OR root_id = ?1", id);
+      }
+    });
+    // One seek for each place, where DISTINCT would read the whole index.
+    const orphans = file.all<Row>(
+      `WITH RECURSIVE used(id) AS (
+        SELECT min(place_id) FROM messages UNION SELECT (SELECT min(place_id) FROM messages WHERE place_id > used.id) FROM used
+      ) SELECT id FROM used WHERE id IS NOT NULL AND id NOT IN (SELECT id FROM places)`,
+    );
+    await this.#erase("place_id IN (SELECT value FROM json_each(?))", `[${orphans.map(({ id }) => id)}]`);
+  }
+
+  /** The stored channels that pass the test. */
+  channels(isMeant: (channelId: string, guildId: string) => boolean): Promise<void> {
+    const all = this.file.all<{ id: bigint; guild_id: bigint }>("SELECT id, guild_id FROM channels");
+    return this.places(all.filter(({ id, guild_id }) => isMeant(`${id}`, `${guild_id}`)).map(({ id }) => `${id}`));
+  }
+
+  async #erase(condition: string, value: SQLInputValue): Promise<void> {
+    const { file, rewritesAt } = this;
+    const some = (limit: number): string => `FROM messages WHERE ${condition} LIMIT ${limit}`;
+    if (rewritesAt < Infinity) {
+      const found = file.get<{ count: bigint }>(`SELECT count(*) AS count FROM (SELECT 1 ${some(rewritesAt)})`, value);
+      if (Number(found?.count) >= rewritesAt) return this.#rewriteWithout(condition, value);
+    }
+    for (let erased = BATCH; erased === BATCH; await setImmediate()) {
+      this.count += erased = file.atomically(() => {
+        const rows = file.all<Row>(`SELECT id, tokens ${some(BATCH)}`, value);
+        this.#writer.erase(rows);
+        return rows.length;
+      });
+    }
+  }
+
+  /** SQLite zeroes a deleted row, but not the copy that it may have left behind when it moved that row between pages. */
+  #rewriteWithout(condition: string, value: SQLInputValue): void {
+    const { file } = this;
+    file.atomically(() => {
+      this.count += file.run(`DELETE FROM messages WHERE ${condition}`, value);
+      for (const table of ["messages", "places"]) {
+        file.run(`CREATE TABLE kept AS SELECT * FROM ${table}`);
+        file.run(`DELETE FROM ${table}`);
+        file.run(`INSERT INTO ${table} SELECT * FROM kept`);
+        file.run("DROP TABLE kept");
+      }
+      file.run("INSERT INTO search (search) VALUES ('rebuild')");
+    });
+  }
+}

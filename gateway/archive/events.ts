@@ -1,0 +1,68 @@
+import {
+  type APIMessage,
+  type APIPartialEmoji,
+  type APIReaction,
+  GatewayDispatchEvents as Dispatch,
+  type GatewayDispatchPayload,
+  GatewayIntentBits as Intents,
+} from "discord-api-types/v10";
+import type { Writer } from "./writer.ts";
+
+/** Beyond those for messages. Neither is privileged. */
+export const ARCHIVE_INTENTS = Intents.GuildMessageReactions | Intents.GuildMessagePolls;
+
+/** Does to the archive what an event says has happened to a message. Gives whether some text may have gone. */
+export function mirror({ t: name, d: data }: GatewayDispatchPayload, writer: Writer): boolean {
+  switch (name) {
+    case Dispatch.MessageCreate:
+      writer.store(data.channel_id, [data]);
+      return false;
+    case Dispatch.MessageUpdate:
+      // An update is the whole message, but for what others have added to it.
+      writer.change(data.id, ({ reactions, poll }) => ({
+        ...data,
+        reactions: data.reactions ?? reactions,
+        poll: data.poll && { ...poll, ...data.poll },
+      }));
+      return true;
+    case Dispatch.MessageDelete:
+    case Dispatch.MessageDeleteBulk:
+      writer.delete(data.channel_id, "ids" in data ? data.ids : [data.id]);
+      return true;
+    case Dispatch.MessageReactionAdd:
+    case Dispatch.MessageReactionRemove:
+    case Dispatch.MessageReactionRemoveEmoji: {
+      const by = name === Dispatch.MessageReactionAdd ? 1 : name === Dispatch.MessageReactionRemove ? -1 : -Infinity;
+      writer.change(data.message_id, (held) => ({ ...held, reactions: react(held, data.emoji, by) }));
+      return false;
+    }
+    case Dispatch.MessageReactionRemoveAll:
+      writer.change(data.message_id, (held) => ({ ...held, reactions: [] }));
+      return false;
+    case Dispatch.MessagePollVoteAdd:
+    case Dispatch.MessagePollVoteRemove:
+      writer.change(
+        data.message_id,
+        (held) => vote(held, data.answer_id, name === Dispatch.MessagePollVoteAdd ? 1 : -1),
+      );
+      return false;
+    default:
+      return false;
+  }
+}
+
+function react({ reactions = [] }: APIMessage, emoji: APIPartialEmoji, by: number): APIReaction[] {
+  const isIt = (one: APIReaction): boolean => (one.emoji.id ?? one.emoji.name) === (emoji.id ?? emoji.name);
+  const all = reactions.some(isIt) ? reactions : [...reactions, { emoji, count: 0 } as APIReaction];
+  return all.map((one) => isIt(one) ? { ...one, count: one.count + by } : one).filter(({ count }) => count > 0);
+}
+
+/** Votes that Discord has not counted stay unknown. */
+function vote(message: APIMessage, answerId: number, by: number): APIMessage {
+  const { poll } = message;
+  if (!poll?.results) return message;
+  const counts = poll.results.answer_counts;
+  const count = Math.max(0, (counts.find(({ id }) => id === answerId)?.count ?? 0) + by);
+  const answer_counts = [...counts.filter(({ id }) => id !== answerId), { id: answerId, count, me_voted: false }];
+  return { ...message, poll: { ...poll, results: { ...poll.results, answer_counts } } };
+}

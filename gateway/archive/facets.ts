@@ -1,0 +1,90 @@
+import type { APIMessage } from "discord-api-types/v10";
+import type { Search } from "../search.ts";
+import { repliedTo } from "../text/message_text.ts";
+import { isOrdinary } from "../text/system_notice.ts";
+import { readQuery, wordsOf } from "./words.ts";
+
+type Kind = "server" | "in" | "under" | "by" | "mentions" | "re" | "has" | "embed" | "is";
+
+/**
+ * Where a message is, who wrote it and what it carries are tokens beside its words, so that the index alone can
+ * filter and count. No text gives a token that starts with §.
+ */
+export const facet = (kind: Kind, value: string): string => `§${kind}${value}`;
+
+const hasFile = ({ attachments }: APIMessage, type: string): boolean =>
+  attachments.some(({ content_type }) => content_type?.startsWith(type));
+
+const CARRIES: Record<string, (message: APIMessage) => unknown> = {
+  image: (message) =>
+    hasFile(message, "image/") || message.embeds.some(({ image, type }) => image || `${type}` === "image"),
+  video: (message) => hasFile(message, "video/") || message.embeds.some(({ video }) => video),
+  sound: (message) => hasFile(message, "audio/"),
+  file: ({ attachments }) => attachments.length,
+  sticker: ({ sticker_items }) => sticker_items?.length,
+  embed: ({ embeds }) => embeds.length,
+  link: ({ content }) => /https?:\/\/\w/.test(content),
+  poll: ({ poll }) => poll,
+  snapshot: ({ message_snapshots }) => message_snapshots?.length,
+};
+
+/** All of a message's tokens. `rootId` is its channel, or its thread's. */
+export function tokensOf(message: APIMessage, guildId: string, rootId: string): string {
+  const { channel_id: placeId, author, mentions, embeds } = message;
+  const parentId = repliedTo(message);
+  return [
+    wordsOf(message),
+    facet("server", guildId),
+    facet("in", placeId),
+    placeId !== rootId && facet("under", rootId),
+    facet("by", author.id),
+    ...mentions.map(({ id }) => facet("mentions", id)),
+    parentId && facet("re", parentId),
+    ...Object.keys(CARRIES).filter((kind) => CARRIES[kind]?.(message)).map((kind) => facet("has", kind)),
+    ...embeds.map(({ type }) => facet("embed", `${type}`.replace("gifv", "gif"))),
+    message.pinned && facet("is", "pinned"),
+    (author.bot || message.webhook_id) && facet("is", "bot"),
+    // It may hold the names of people whom it does not itself mention.
+    (message.interaction_metadata || message.message_snapshots) && facet("is", "quoting"),
+    !isOrdinary(message) && facet("is", "notice"),
+  ].filter(Boolean).join(" ");
+}
+
+/** A message passes if it has one token of each list in `all`, and none of `none`. */
+export interface Filter {
+  all: string[][];
+  none: string[];
+  query: string;
+}
+
+/** All of a search but its server, its channels and its time. */
+export function filterFor(search: Search): Filter {
+  const any = (kind: Kind, values: string[] = []): string[] => values.map((value) => facet(kind, value));
+  return {
+    all: [
+      any("by", search.authorIds),
+      any("mentions", search.mentionsUserIds),
+      any("re", search.repliedToMessageIds),
+      any("has", search.has),
+      any("embed", search.embedTypes),
+      any("is", search.pinned ? ["pinned"] : []),
+    ].filter((list) => list.length > 0),
+    none: any("is", ["notice", ...search.pinned === false ? ["pinned"] : []]),
+    query: search.query,
+  };
+}
+
+/** The FTS5 expression, in which everything is a quoted string. */
+export function expressionOf({ all, none, query }: Filter): string {
+  const terms = readQuery(query);
+  const quoted = (tokens: string): string => `"${tokens}"`;
+  const phrases = (isExcluded: boolean): string[] =>
+    terms.filter((term) => term.isExcluded === isExcluded).map(({ tokens, isPrefix }) =>
+      quoted(tokens) + (isPrefix ? "*" : "")
+    );
+  const isHopeless = all.some((list) => list.length === 0) || (query.trim() !== "" && terms.length === 0);
+  if (isHopeless) return quoted(facet("is", "nothing"));
+  const wanted = [...phrases(false), ...all.map((list) => `(${list.map(quoted).join(" OR ")})`)].join(" AND ");
+  const unwanted = [...phrases(true), ...none.map(quoted)].join(" OR ");
+  return unwanted ? `(${wanted}) NOT (${unwanted})` : wanted;
+}

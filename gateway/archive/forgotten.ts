@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+/** The IDs that are not to be stored. They are in files of their own, so that they outlive a damaged archive. */
+export class Forgotten {
+  readonly #path: string;
+
+  /** Users stay forgotten. Places do until the owner next runs a sync. */
+  constructor(folder: string, kind: "users" | "places") {
+    this.#path = join(folder, `forgotten-${kind}.txt`);
+  }
+
+  read(): Set<string> {
+    return new Set(existsSync(this.#path) ? Deno.readTextFileSync(this.#path).match(/\d+/g) : []);
+  }
+
+  add(ids: string[]): void {
+    Deno.mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
+    Deno.writeTextFileSync(this.#path, ids.map((id) => `\n${id}`).join(""), { append: true, mode: 0o600 });
+  }
+
+  clear(): void {
+    if (existsSync(this.#path)) Deno.removeSync(this.#path);
+  }
+}

@@ -1,0 +1,168 @@
+import type { APIMessage } from "discord-api-types/v10";
+import type { Channel } from "../channel.ts";
+import { timeOf } from "../snowflake.ts";
+import { expressionOf, type Filter } from "./facets.ts";
+import { type ArchiveFile, onFile } from "./file.ts";
+import { unpack } from "./record.ts";
+import { ALWAYS, overlap, type Span } from "./span.ts";
+import type { Row } from "./writer.ts";
+
+export const MAX_COUNTED = 10_000;
+const IN_LIST = "IN (SELECT value FROM json_each(?))";
+const FOUND = "search MATCH ? AND search.rowid >= ? AND search.rowid < ?";
+const ORDERS = { desc: "rowid DESC", asc: "rowid", relevance: "rank, rowid DESC" };
+/** Replies, thread starters and context-menu commands, which Discord gives with their parent. */
+const TYPES_WITH_PARENT = [19, 21, 23];
+/** Every time zone's offset is a multiple of it. */
+const QUARTER_HOUR = 900_000n << 22n;
+
+export interface StoredChannel {
+  id: string;
+  /** Undefined until its first sync has finished. */
+  span?: Span;
+  isFollowed: boolean;
+}
+
+type SpanRow = { from_id: bigint | null; until_id: bigint | null };
+
+/** The archive's queries. They never give an expired message, and know nothing of who may read what. */
+export class Reader {
+  readonly #retained: Span;
+
+  constructor(private readonly file: ArchiveFile, cutoff: bigint) {
+    this.#retained = { ...ALWAYS, from: cutoff };
+  }
+
+  channels(guildId: string): StoredChannel[] {
+    const { from: cutoff } = this.#retained;
+    const hasExpired = this.file.get("SELECT 1 FROM messages WHERE id < ? LIMIT 1", cutoff);
+    return this.file.all<SpanRow & { id: bigint; is_followed: bigint }>(
+      "SELECT * FROM channels WHERE guild_id = ?",
+      guildId,
+    )
+      .map((row) => {
+        const span = spanIn(row);
+        return {
+          id: `${row.id}`,
+          span: span && hasExpired ? overlap(span, this.#retained) : span,
+          isFollowed: row.is_followed > 0n,
+        };
+      });
+  }
+
+  /** How far one channel or thread has been read on its own. */
+  spanOf(placeId: string): Span | undefined {
+    return spanIn(this.file.get("SELECT from_id, until_id FROM places WHERE id = ?", placeId));
+  }
+
+  places(ids: string[]): Channel[] {
+    return this.#places(`id ${IN_LIST}`, `[${ids}]`);
+  }
+
+  privateThreads(channelIds: string[]): Channel[] {
+    return this.#places(`is_private AND root_id ${IN_LIST}`, `[${channelIds}]`);
+  }
+
+  /** With `span`, only those that have a message in it. */
+  threads(channelId: string, span?: Span): Channel[] {
+    if (!span) return this.#places("root_id = ?1 AND id <> ?1", channelId);
+    const having = "EXISTS (SELECT 1 FROM messages WHERE place_id = places.id AND id >= ?2 AND id < ?3)";
+    return this.#places(`root_id = ?1 AND id <> ?1 AND ${having}`, channelId, ...this.#bounds(span));
+  }
+
+  /** The first or last messages of a place in a span, oldest first. */
+  history(placeId: string, span: Span, end: "first" | "last", limit: number): APIMessage[] {
+    const rows = this.file.all<Row>(
+      `SELECT id, place_id, body FROM messages WHERE place_id = ? AND id >= ? AND id < ?
+      ORDER BY id ${end === "last" ? "DESC" : ""} LIMIT ?`,
+      placeId,
+      ...this.#bounds(span),
+      limit,
+    );
+    return this.#withParents(end === "last" ? rows.reverse() : rows);
+  }
+
+  /** Those that are held, in any order. */
+  messages(ids: string[]): APIMessage[] {
+    return this.#withParents(this.#rows(ids));
+  }
+
+  find(filter: Filter, span: Span, order: keyof typeof ORDERS, offset: number, limit: number): string[] {
+    return this.file.all<Row>(
+      `SELECT rowid AS id FROM search WHERE ${FOUND} ORDER BY ${ORDERS[order]} LIMIT ? OFFSET ?`,
+      expressionOf(filter),
+      ...this.#bounds(span),
+      limit,
+      offset,
+    ).map(({ id }) => `${id}`);
+  }
+
+  /** It stops at `MAX_COUNTED`. */
+  count(filter: Filter, span: Span): number {
+    const sql = `SELECT count(*) AS count FROM (SELECT 1 FROM search WHERE ${FOUND} LIMIT ${MAX_COUNTED})`;
+    return Number(this.file.get<{ count: bigint }>(sql, expressionOf(filter), ...this.#bounds(span))?.count);
+  }
+
+  countByPlace(filter: Filter, span: Span): Map<string, number> {
+    const source = "search JOIN messages ON id = search.rowid";
+    return new Map(this.#countBy("place_id", source, filter, span).map(([key, count]) => [`${key}`, count]));
+  }
+
+  /** `at` is the start of each quarter of an hour. */
+  countByTime(filter: Filter, span: Span): { at: number; count: number }[] {
+    return this.#countBy(`rowid / ${QUARTER_HOUR}`, "search", filter, span)
+      .map(([key, count]) => ({ at: timeOf(`${key * QUARTER_HOUR}`), count }));
+  }
+
+  #countBy(key: string, source: string, filter: Filter, span: Span): [bigint, number][] {
+    const sql = `SELECT ${key} AS key, count(*) AS count FROM ${source} WHERE ${FOUND} GROUP BY key`;
+    return this.file.all<{ key: bigint; count: bigint }>(sql, expressionOf(filter), ...this.#bounds(span))
+      .map(({ key, count }) => [key, Number(count)]);
+  }
+
+  #bounds(span: Span): bigint[] {
+    const { from, until } = overlap(span, this.#retained);
+    return from < until ? [from, until] : [0n, 0n];
+  }
+
+  #places(condition: string, ...values: (string | bigint)[]): Channel[] {
+    const rows = this.file.all<{ channel: string }>(`SELECT channel FROM places WHERE ${condition}`, ...values);
+    return onFile(() => rows.map(({ channel }) => JSON.parse(channel)));
+  }
+
+  #rows(ids: string[]): Row[] {
+    const sql = `SELECT id, place_id, body FROM messages WHERE id ${IN_LIST} AND +id >= ?`;
+    return ids.length === 0 ? [] : this.file.all(sql, `[${ids}]`, this.#retained.from);
+  }
+
+  #withParents(rows: Row[]): APIMessage[] {
+    const read = (some: Row[]): APIMessage[] =>
+      onFile(() => some.map(({ id, place_id, body }) => unpack(`${id}`, `${place_id}`, body)));
+    const messages = read(rows);
+    const known = new Map(messages.map((message) => [message.id, message]));
+    const children = messages.filter(({ type }) => TYPES_WITH_PARENT.includes(type));
+    const missing = children.flatMap(({ message_reference }) => message_reference?.message_id ?? []).filter((id) =>
+      !known.has(id)
+    );
+    for (const parent of read(this.#rows(missing))) known.set(parent.id, parent);
+    for (const child of children) {
+      const { message_id: id = "0", channel_id: placeId = "0" } = child.message_reference ?? {};
+      const parent = known.get(id);
+      child.referenced_message = parent
+        ? { ...parent, referenced_message: undefined }
+        : this.#wouldHold(placeId, id)
+        ? null
+        : undefined;
+    }
+    return messages;
+  }
+
+  #wouldHold(placeId: string, messageId: string): boolean {
+    const span = this.spanOf(placeId);
+    return span !== undefined && BigInt(messageId) >= overlap(span, this.#retained).from;
+  }
+}
+
+function spanIn(row: SpanRow | undefined): Span | undefined {
+  return !row || row.from_id === null || row.until_id === null ? undefined : { from: row.from_id, until: row.until_id };
+}

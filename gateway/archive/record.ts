@@ -1,0 +1,57 @@
+import type { APIMessage, APIUser } from "discord-api-types/v10";
+
+/** `referenced_message` is left out too: a copy would outlive its original's deletion. */
+const KEPT = [
+  "type",
+  "content",
+  "timestamp",
+  "edited_timestamp",
+  "flags",
+  "pinned",
+  "webhook_id",
+  "application_id",
+  "embeds",
+  "attachments",
+  "components",
+  "sticker_items",
+  "poll",
+  "reactions",
+  "mention_channels",
+  "message_reference",
+  "message_snapshots",
+  "role_subscription_data",
+] as const satisfies (keyof APIMessage)[];
+
+/** A message as it is stored: the fields that a result shows, but for those that are empty. */
+export function pack(message: APIMessage): string {
+  const { author, mentions, thread, interaction, interaction_metadata: caller } = message;
+  const record: Record<string, unknown> = {
+    author: personOf(author),
+    mentions: mentions.length > 0 ? mentions.map(personOf) : undefined,
+    thread: thread && { id: thread.id, name: thread.name },
+    interaction: interaction && { name: interaction.name },
+    interaction_metadata: caller && { user: personOf(caller.user) },
+  };
+  for (const key of KEPT) {
+    const value = message[key];
+    if (Array.isArray(value) ? value.length > 0 : value) record[key] = value;
+  }
+  return JSON.stringify(record);
+}
+
+export function unpack(id: string, channelId: string, body: string): APIMessage {
+  const empty = {
+    type: 0,
+    content: "",
+    edited_timestamp: null,
+    pinned: false,
+    embeds: [],
+    attachments: [],
+    mentions: [],
+  };
+  return Object.assign(empty, { id, channel_id: channelId }, JSON.parse(body));
+}
+
+function personOf({ id, username, global_name, bot }: APIUser): Partial<APIUser> {
+  return { id, username, global_name: global_name ?? undefined, bot };
+}

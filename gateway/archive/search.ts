@@ -1,0 +1,232 @@
+import type { APIMessage } from "discord-api-types/v10";
+import type { Bot } from "../bot.ts";
+import { isThread } from "../channel.ts";
+import type { Discord } from "../discord.ts";
+import { DiscordError, keepFailure } from "../errors.ts";
+import { type Found, type Search, searchMessages } from "../search.ts";
+import { compareIds, uniqueById } from "../snowflake.ts";
+import type { Progress } from "../thread_scan.ts";
+import type { Archive, Errand } from "./archive.ts";
+import { type Filter, filterFor } from "./facets.ts";
+import type { Holdings, Provenance } from "./holdings.ts";
+import { MAX_COUNTED } from "./reader.ts";
+import { describeRest, type Scope, scopeOf } from "./scope.ts";
+import { ALWAYS, END, isEmpty, overlap, type Span } from "./span.ts";
+import { matchesTerms, readQuery } from "./words.ts";
+
+/** The most that Discord allows. The archive takes the words wherever they stand, and so should it. */
+const ANY_DISTANCE = 100;
+
+export interface Sourced extends Found {
+  provenance: Provenance;
+  /** More match than were counted. */
+  totalIsLowerBound?: boolean;
+  /** Why Discord did not answer its part, if it may next time. */
+  gap?: DiscordError;
+  /** With few or no hits, how far it has looked. */
+  frontier?: string;
+}
+
+export interface Searcher {
+  archive: Archive;
+  discord: Discord;
+  bot: Bot;
+  progress?: Progress;
+}
+
+/** What Discord is asked, or has answered, for one part of a search. */
+interface Part {
+  span: Span;
+  channelIds?: string[];
+}
+type Answer = Part & { found: Found; fresh: APIMessage[] };
+
+/** The one search: of the archive for what it holds, and of Discord for the rest. */
+export function search(
+  { archive, discord, bot, progress }: Searcher,
+  { source, ...asked }: Search & Pick<Errand, "source">,
+): Promise<Sourced> {
+  const { guildId } = asked;
+  const wanted = { ...asked, slop: archive.isOnFor(guildId) ? ANY_DISTANCE : undefined };
+  return archive.consult(discord, { guildId, source, accountId: bot.accountId }, async (holdings, notes) => {
+    const merged = holdings && await new Merge(holdings, wanted, await scopeOf(holdings, wanted), progress).run();
+    if (merged) return merged;
+    const found = await searchMessages(bot, wanted, progress);
+    return { ...found, warnings: [...notes, ...found.warnings], provenance: { source: "discord" } };
+  });
+}
+
+/** One page of hits from both sources, in one order. */
+class Merge {
+  readonly #span: Span;
+  readonly #order: "asc" | "desc" | "relevance";
+  readonly #warnings: string[] = [];
+  #gap?: DiscordError;
+
+  constructor(
+    private readonly holdings: Holdings,
+    private readonly search: Search,
+    private readonly scope: Scope,
+    private readonly progress?: Progress,
+  ) {
+    const { afterId, beforeId, sortBy, sortOrder = "desc" } = search;
+    this.#span = { from: afterId ? BigInt(afterId) + 1n : 0n, until: beforeId ? BigInt(beforeId) : END };
+    this.#order = sortBy === "relevance" ? sortBy : sortOrder;
+  }
+
+  /** Undefined if the archive has nothing to add to Discord. */
+  async run(): Promise<Sourced | undefined> {
+    const { holdings, scope, search } = this;
+    const { isOnlySource } = holdings.terms;
+    if (!isOnlySource && scope.places.length === 0) return undefined;
+    const rest = describeRest(holdings, scope.restIds);
+    if (rest) this.#warnings.push(rest);
+
+    const parts = isOnlySource ? [] : this.#missingParts();
+    const needed = parts.filter((part) => !this.#liesBeyondPage(part));
+    const answers = (await Promise.all(needed.map((part) => this.#ask(part)))).flat();
+    for (;;) {
+      const page = this.#page(answers);
+      if (!page) return undefined;
+      const held = holdings.reader.messages(page.ids);
+      const places = holdings.reader.places([...new Set(held.map(({ channel_id }) => channel_id))]);
+      // A thread that has gone leaves room on the page.
+      if (!await holdings.check(places)) continue;
+
+      const { bot } = holdings.view.first;
+      const { messages } = await bot.vet(`/guilds/${search.guildId}/messages/search`, {
+        messages: held.map((message) => [message]),
+        threads: places.filter(isThread),
+      });
+      const byId = new Map([...messages.flat(), ...answers.flatMap(({ fresh }) => fresh)].map((one) => [one.id, one]));
+      const { total, isExact } = this.#total(answers);
+      return {
+        hits: page.ids.flatMap((id, index) => {
+          const message = byId.get(id);
+          return message ? [{ message, offset: search.offset + index }] : [];
+        }),
+        threads: uniqueById([...answers.flatMap(({ found }) => found.threads), ...places.filter(isThread)]),
+        total: total - (held.length - messages.length),
+        totalIsLowerBound: !isExact || needed.length < parts.length,
+        nextOffset: page.hasMore ? search.offset + page.ids.length : undefined,
+        frontier: page.frontier,
+        pages: answers.reduce((sum, { found }) => sum + found.pages, 0),
+        stillIndexing: answers.some(({ found }) => found.stillIndexing),
+        gap: this.#gap,
+        warnings: [...new Set([...this.#warnings, ...answers.flatMap(({ found }) => found.warnings)])],
+        provenance: holdings.provenance(scope.places, answers.length > 0),
+      };
+    }
+  }
+
+  get #filter(): Filter {
+    const { all, none, query } = filterFor(this.search);
+    return this.holdings.confine({ query, all: [...all, ...this.scope.all], none: [...none, ...this.scope.none] });
+  }
+
+  #missingParts(): Part[] {
+    const { holdings, scope: { places, restIds }, search: { channelIds: named = [] } } = this;
+    // Discord cannot be asked for "these channels and their threads", nor for "all but these".
+    if (named.length === 0 && restIds.length > 0) return [{ span: this.#span }];
+    const channelIds = named.length > 0 ? places.map(({ id }) => id).filter((id) => !restIds.includes(id)) : undefined;
+    const held = holdings.commonSpan(places);
+    return [
+      ...restIds.length > 0 ? [{ span: ALWAYS, channelIds: restIds }] : [],
+      ...held
+        ? [{ span: { from: 0n, until: held.from }, channelIds }, { span: { from: held.until, until: END }, channelIds }]
+        : [],
+    ].map((part) => ({ ...part, span: overlap(part.span, this.#span) })).filter(({ span }) => !isEmpty(span));
+  }
+
+  /** Whether the archive alone fills this page, and more, before that part begins. */
+  #liesBeyondPage({ span }: Part): boolean {
+    if (this.#order === "relevance") return false;
+    const before = this.#order === "desc" ? { from: span.until, until: END } : { from: 0n, until: span.from };
+    const { offset, limit } = this.search;
+    return this.holdings.reader.find(this.#filter, overlap(before, this.#span), this.#order, offset + limit, 1).length >
+      0;
+  }
+
+  /** Discord knows only whole words, so its hits are sifted for the rest of the query. */
+  async #ask(part: Part): Promise<Answer[]> {
+    const { holdings: { view, reader }, search } = this;
+    const { span: { from, until }, channelIds } = part;
+    const terms = readQuery(search.query);
+    const isPlain = terms.every(({ isPhrase, isPrefix, isExcluded }) => !isPhrase && !isPrefix && !isExcluded);
+    const words = terms.filter(({ isPrefix, isExcluded }) => !isPrefix && !isExcluded).map(({ written }) => written);
+    const found = await searchMessages(view.first.bot, {
+      ...search,
+      query: isPlain ? search.query : words.join(" "),
+      channelIds,
+      afterId: from > 0n ? `${from - 1n}` : undefined,
+      beforeId: until < END ? `${until}` : undefined,
+      offset: 0,
+      limit: search.offset + search.limit,
+    }, this.progress).catch(keepFailure);
+    if (found instanceof DiscordError) {
+      if (found.kind === "unreachable" || found.kind === "rate_limited" || found.details.status === 202) {
+        this.#gap = found;
+      }
+      this.#warnings.push(`What the archive does not hold was not searched. ${found.message}`);
+      return [];
+    }
+    const hits = found.hits.map(({ message }) => message);
+    const held = new Set(
+      reader.messages(hits.map(({ id }) => id)).filter((one) => this.#isServed(one)).map(({ id }) => id),
+    );
+    const fresh = hits.filter((message) => !held.has(message.id) && (isPlain || matchesTerms(message, terms)));
+    return [{ ...part, found: isPlain ? found : { ...found, total: 0 }, fresh }];
+  }
+
+  #isServed({ channel_id }: APIMessage): boolean {
+    return this.holdings.reader.places([channel_id]).some((place) => this.holdings.serves(place));
+  }
+
+  /** Undefined if it lies deeper than Discord's part could be read from its start. */
+  #page(answers: Answer[]): { ids: string[]; hasMore: boolean; frontier?: string } | undefined {
+    const { offset, limit } = this.search;
+    const fresh = uniqueById(answers.flatMap((answer) => answer.fresh)).map(({ id }) => id);
+    // Wherever Discord's hits fall, these of the archive's come before the page.
+    const skipped = Math.max(0, offset - fresh.length);
+    const held = this.holdings.reader.find(
+      this.#filter,
+      this.#span,
+      this.#order,
+      skipped,
+      offset - skipped + limit + 1,
+    );
+    const unfinished = answers.filter(({ found }) => found.nextOffset !== undefined);
+
+    let [merged, frontier]: [string[], string?] = [[]];
+    if (this.#order === "relevance") {
+      // The two rankings cannot be compared, so they take turns.
+      const ranked = [
+        ...held.map((id, rank) => ({ id, rank: skipped + rank })),
+        ...fresh.map((id, rank) => ({ id, rank })),
+      ];
+      merged = ranked.sort((a, b) => a.rank - b.rank).map(({ id }) => id);
+    } else {
+      const inOrder = (a: string, b: string): number => compareIds(a, b) * (this.#order === "asc" ? 1 : -1);
+      // Past the last hit that Discord gave, it may have others.
+      const [last] = unfinished.flatMap(({ found }) => found.hits.at(-1)?.message.id ?? []).sort(inOrder);
+      merged = [...held, ...fresh].sort(inOrder).filter((id) => !last || inOrder(id, last) <= 0);
+      frontier = last;
+    }
+    const ids = merged.slice(offset - skipped, offset - skipped + limit);
+    if (ids.length === 0 && unfinished.length > 0 && offset > 0) return undefined;
+    const hasMore = unfinished.length > 0 || merged.length > offset - skipped + limit;
+    return { ids, hasMore, frontier: ids.length < limit ? frontier : undefined };
+  }
+
+  #total(answers: Answer[]): { total: number; isExact: boolean } {
+    const { reader } = this.holdings;
+    const held = reader.count(this.#filter, this.#span);
+    const others = answers.map(({ span, channelIds, found, fresh }) => {
+      if (found.nextOffset === undefined) return fresh.length;
+      const twice = channelIds === this.scope.restIds ? 0 : reader.count(this.#filter, span);
+      return Math.max(fresh.length, found.total - twice);
+    });
+    const isSifted = answers.some(({ found }) => found.nextOffset !== undefined && found.total === 0);
+    return { total: others.reduce((sum, count) => sum + count, held), isExact: held < MAX_COUNTED && !isSifted };
+  }
+}

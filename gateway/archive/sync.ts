@@ -1,0 +1,223 @@
+import PQueue from "p-queue";
+import type { Bot } from "../bot.ts";
+import {
+  type Channel,
+  channelLabel,
+  holdsMessages,
+  holdsThreads,
+  isCategory,
+  isThread,
+  latestFirst,
+} from "../channel.ts";
+import type { Discord } from "../discord.ts";
+import { DiscordError, keepFailure } from "../errors.ts";
+import { MESSAGES_PER_PAGE, readPage } from "../history.ts";
+import { intentWarning } from "../intents.ts";
+import { permissionNames } from "../permissions.ts";
+import { ServerView } from "../server_view.ts";
+import { timeOf, uniqueById } from "../snowflake.ts";
+import { archivedThreads } from "../threads.ts";
+import { isWanted } from "./archive.ts";
+import type { Eraser } from "./eraser.ts";
+import { isOpen, isReadable } from "./holdings.ts";
+import { Reader, type StoredChannel } from "./reader.ts";
+import { type ArchiveSettings, cutoffOf, earliest, END, latest, settledPoint, type Span } from "./span.ts";
+import type { Writer } from "./writer.ts";
+
+export interface SyncOptions {
+  discord: Discord;
+  writer: Writer;
+  eraser: Eraser;
+  settings: ArchiveSettings;
+  guildId: string;
+  /** How many channels and threads are read at once. */
+  atOnce: number;
+  /** Where to start reading again what is held, for its edits and deletions. */
+  recheckFrom?(channel: Channel, held: Span): bigint;
+  isSkipped?(stored: StoredChannel): boolean;
+  onWhole?(channel: Channel, view: ServerView): void;
+  onProgress?(progress: SyncProgress): void;
+}
+
+export interface SyncProgress {
+  /** Channels and threads. More are found on the way. */
+  places: number;
+  placesDone: number;
+  fetched: number;
+}
+
+export interface SyncOutcome extends SyncProgress {
+  /** Undefined if no bot is in that server. */
+  view?: ServerView;
+  /** What nova.json asks for and cannot be had. */
+  remarks: string[];
+  /** What another run may get. */
+  failures: string[];
+}
+
+/** Brings one server's archive up to the present. Each page is stored with its cursor, so it can be cut off anywhere. */
+export class Sync {
+  readonly #outcome: SyncOutcome = { places: 0, placesDone: 0, fetched: 0, remarks: [], failures: [] };
+  readonly #until = settledPoint();
+  readonly #cutoff: bigint;
+  readonly #reader: Reader;
+  readonly #reads: PQueue;
+
+  constructor(private readonly options: SyncOptions) {
+    this.#cutoff = cutoffOf(options.settings);
+    this.#reader = new Reader(options.writer.file, 0n);
+    this.#reads = new PQueue({ concurrency: options.atOnce });
+  }
+
+  async run(): Promise<SyncOutcome> {
+    const { discord, writer, eraser, guildId, atOnce, isSkipped } = this.options;
+    const view = await ServerView.load(discord, { guildId }).catch(keepFailure);
+    if (view instanceof DiscordError) {
+      if (!(view.details.failures ?? [view]).every(({ kind }) => kind === "forbidden" || kind === "not_found")) {
+        throw view;
+      }
+      await eraser.channels((_, server) => server === guildId);
+      return { ...this.#outcome, remarks: [`No bot is in the server ${guildId}, so nothing of it is kept.`] };
+    }
+    const intentOff = await intentWarning(view.first.bot, "Message Content");
+    if (intentOff) throw new DiscordError("forbidden", intentOff);
+    // Without one bot's sight, its channels and threads would look lost.
+    if (view.failures[0]) throw view.failures[0];
+
+    const channels = this.#choose(view);
+    for (const channel of channels) writer.register(channel, guildId);
+    await eraser.channels((id, server) => server === guildId && !isOpen(view, view.find(id)));
+    const stored = new Map(this.#reader.channels(guildId).map((one) => [one.id, one]));
+    const due = latestFirst(channels).flatMap((channel) => {
+      const held = stored.get(channel.id);
+      return held && !isSkipped?.(held) ? [() => this.#syncChannel(view, channel, held.span)] : [];
+    });
+    this.#report({ places: due.length });
+    const queue = new PQueue({ concurrency: atOnce });
+    await queue.addAll(due).finally(() => [queue, this.#reads].forEach((one) => one.clear()));
+    return { ...this.#outcome, view };
+  }
+
+  #choose(view: ServerView): Channel[] {
+    const { settings, guildId } = this.options;
+    const named = settings.servers[guildId]?.channels;
+    for (const id of Array.isArray(named) ? named : []) {
+      const channel = view.find(id);
+      const why = !channel
+        ? "is not a channel that the bot can see in this server"
+        : isThread(channel) || isCategory(channel)
+        ? `is a ${isThread(channel) ? "thread: name its channel" : "category: name its channels"}`
+        : !isOpen(view, channel) && `cannot be read: the bot lacks ${permissionNames(view.lacking(channel))}`;
+      if (why) this.#outcome.remarks.push(`${channel ? channelLabel(channel) : id} ${why}.`);
+    }
+    return view.channels.filter((one) => isWanted(settings, guildId, one.id) && isOpen(view, one));
+  }
+
+  async #syncChannel(view: ServerView, channel: Channel, held: Span | undefined): Promise<void> {
+    const { writer, onWhole } = this.options;
+    try {
+      const { threads, hasOlder } = await this.#listThreads(view, channel);
+      const [reader] = view.readers(channel);
+      const own = reader && holdsMessages(channel) ? [{ thread: channel, reader }] : [];
+      this.#report({ places: threads.length + own.length - 1 });
+      const reads = await Promise.allSettled(
+        [...own, ...threads].map(({ thread, reader }) =>
+          this.#reads.add(() => this.#syncPlace(reader, thread, channel, held))
+        ),
+      );
+      const starts = reads.map((read) => read.status === "fulfilled" ? read.value : raise(read.reason));
+      const from = hasOlder || starts.some((start) => start > 0n) ? this.#cutoff : 0n;
+      const sql = "UPDATE channels SET from_id = ?, until_id = max(coalesce(until_id, 0), ?) WHERE id = ?";
+      if (writer.file.run(sql, from, this.#until, channel.id) > 0) onWhole?.(channel, view);
+    } catch (error) {
+      const failure = keepFailure(error);
+      if (failure.kind === "unauthorized") throw failure;
+      this.#outcome.failures.push(failure.message);
+    }
+  }
+
+  /** Registers those that Discord lists, and erases those that are gone. */
+  async #listThreads(
+    view: ServerView,
+    channel: Channel,
+  ): Promise<{ threads: { thread: Channel; reader: Bot }[]; hasOlder: boolean }> {
+    const { writer, eraser, guildId } = this.options;
+    if (!holdsThreads(channel)) return { threads: [], hasOlder: false };
+    const closed = await archivedThreads(view, channel, { since: timeOf(`${this.#cutoff}`) });
+    const open = view.threads.filter(({ parent_id }) => parent_id === channel.id)
+      .flatMap((thread) => view.readers(thread).slice(0, 1).map((reader) => ({ thread, reader })));
+    const threads = uniqueById([...closed.threads, ...open].map((one) => ({ id: one.thread.id, ...one })));
+    writer.file.atomically(() => threads.forEach(({ thread }) => writer.register(thread, guildId)));
+
+    const listed = new Set(threads.map(({ id }) => id));
+    const gone: string[] = [];
+    for (const thread of this.#reader.threads(channel.id).filter(({ id }) => !listed.has(id))) {
+      // One that was made or reopened between the two lists is in neither.
+      const [reader] = view.readers(channel);
+      const isKept = this.#reader.history(thread.id, { from: this.#cutoff, until: END }, "last", 1).length > 0 ||
+        !thread.thread_metadata?.archived;
+      if (reader && isKept && await isReadable(view, channel, thread.id)) {
+        threads.push({ id: thread.id, thread: { ...thread, last_message_id: `${END}` }, reader });
+      } else gone.push(thread.id);
+    }
+    if (gone.length > 0) await eraser.places(gone);
+    return { threads, hasOlder: closed.hasOlder };
+  }
+
+  /** Gives the start of what is held of it. */
+  async #syncPlace(bot: Bot, place: Channel, channel: Channel, channelSpan: Span | undefined): Promise<bigint> {
+    const { writer, recheckFrom } = this.options;
+    const own = this.#reader.spanOf(place.id);
+    if (own) {
+      // While a listener follows a channel, only the channel's cursor moves.
+      const held = { ...own, until: latest(own.until, channelSpan?.until ?? 0n) };
+      const from = latest(earliest(held.until, recheckFrom?.(channel, held) ?? END), own.from);
+      // A new thread's last_message_id can still be null while it holds its opening message.
+      const mayHaveNews = BigInt(place.last_message_id ?? (isThread(place) ? place.id : 0)) >= from;
+      if (mayHaveNews) await this.#readNewer(bot, place, from);
+    }
+    const from = writer.knows(place.id) ? await this.#readOlder(bot, place, own?.from) : 0n;
+    this.#report({ placesDone: 1 });
+    return from;
+  }
+
+  async #readNewer(bot: Bot, place: Channel, from: bigint): Promise<void> {
+    for (let isLast = false; !isLast;) {
+      const page = await readPage(bot, place, { after: `${latest(from - 1n)}` }, MESSAGES_PER_PAGE);
+      isLast = page.length < MESSAGES_PER_PAGE;
+      const until = latest(BigInt(page.at(-1)?.id ?? -1) + 1n, isLast ? this.#until : 0n, from);
+      this.options.writer.store(place.id, page, { from, until });
+      this.#report({ fetched: page.length });
+      from = until;
+    }
+  }
+
+  async #readOlder(bot: Bot, place: Channel, from: bigint | undefined): Promise<bigint> {
+    while (from === undefined || from > this.#cutoff) {
+      const page = await readPage(
+        bot,
+        place,
+        { before: from === undefined ? undefined : `${from}` },
+        MESSAGES_PER_PAGE,
+      );
+      const until = from ?? latest(BigInt(page.at(-1)?.id ?? -1) + 1n, this.#until);
+      const oldest = BigInt(page[0]?.id ?? END);
+      from = oldest < this.#cutoff ? this.#cutoff : page.length < MESSAGES_PER_PAGE ? 0n : oldest;
+      this.options.writer.store(place.id, page, { from, until });
+      this.#report({ fetched: page.length });
+    }
+    return from;
+  }
+
+  #report({ places = 0, placesDone = 0, fetched = 0 }: Partial<SyncProgress>): void {
+    const outcome = this.#outcome;
+    outcome.places += places;
+    outcome.placesDone += placesDone;
+    outcome.fetched += fetched;
+    this.options.onProgress?.(outcome);
+  }
+}
+
+function raise(error: unknown): never {
+  throw error;
+}

@@ -1,0 +1,75 @@
+import type { APIMessage } from "discord-api-types/v10";
+import { flatten, mediaOf } from "../text/components.ts";
+import { type Body, forwardedBodies } from "../text/message_text.ts";
+
+/** Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and emoji variation selectors. */
+const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\ufe00-\ufe0f]/g;
+/** Letters that people type without their stroke or ligature, and that Unicode does not take apart. */
+const FOLDED: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
+const FOLDABLE = new RegExp(`[${Object.keys(FOLDED).join("")}]`, "g");
+/** No space marks where these scripts' words end, so each character is a token, and a word is a phrase of them. */
+const UNSPACED = ["Han", "Hira", "Kana", "Hang", "Thai", "Laoo", "Khmr", "Mymr"].map((name) => `\\p{sc=${name}}`).join(
+  "",
+);
+const TOKEN = new RegExp(`[${UNSPACED}\\p{Extended_Pictographic}]|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+`, "gv");
+const TERM = /(?<=^|\s)(-?)["“”„]([^"“”]*)["“”]?(\*?)|(-?)(\S+)/g;
+
+/** Text as the index holds it: tokens in lower case and without accents, with one space between them. */
+export function tokenise(text: string): string {
+  const plain = text.normalize("NFKD").toLowerCase().replace(ACCENTS, "").normalize("NFC");
+  return plain.replace(FOLDABLE, (letter) => FOLDED[letter] ?? letter).match(TOKEN)?.join(" ") ?? "";
+}
+
+/** The tokens of all that people wrote in a message, without the labels that a transcript adds. */
+export function wordsOf(message: APIMessage): string {
+  return tokenise([message, ...forwardedBodies(message)].flatMap(textsOf).join("\n"));
+}
+
+function textsOf({ content, embeds, components, attachments, sticker_items = [], poll }: Body): unknown[] {
+  return [
+    content,
+    ...embeds.flatMap(({ author, title, description, fields = [], footer }) => [
+      ...[author?.name, title, description],
+      ...fields.flatMap(({ name, value }) => [name, value]),
+      footer?.text,
+    ]),
+    ...flatten(components).flatMap((one) => [
+      ...[one.content, one.label, one.placeholder, one.name],
+      ...one.options?.flatMap(({ label, description }) => [label, description]) ?? [],
+      ...mediaOf(one).map(({ description }) => description),
+    ]),
+    ...attachments.flatMap(({ filename, title, description }) => [filename, title, description]),
+    ...sticker_items.map(({ name }) => name),
+    ...poll ? [poll.question.text, ...poll.answers.map(({ poll_media }) => poll_media.text)] : [],
+  ];
+}
+
+/** A word, or a phrase. */
+export interface Term {
+  /** They hold nothing that FTS5 would read as syntax. */
+  tokens: string;
+  written: string;
+  isPhrase: boolean;
+  isPrefix: boolean;
+  isExcluded: boolean;
+}
+
+/** `"a phrase"`, `prefix*` and `-excluded`. All else is words, AND and OR too. */
+export function readQuery(query: string): Term[] {
+  return Array.from(query.matchAll(TERM), ([, notPhrase, phrase, star, notWord, word = ""]) => ({
+    tokens: tokenise(phrase ?? word),
+    written: phrase ?? word,
+    isPhrase: phrase !== undefined,
+    isPrefix: Boolean(star) || word.endsWith("*") && !word.startsWith("*"),
+    // "--force" and "-5" are what people look for.
+    isExcluded: Boolean(notPhrase) || Boolean(notWord) && !/^[-\d]/.test(word),
+  })).filter(({ tokens }) => tokens);
+}
+
+/** What the index would say, for a message that is not in it. */
+export function matchesTerms(message: APIMessage, terms: Term[]): boolean {
+  const words = ` ${wordsOf(message)} `;
+  return terms.every(({ tokens, isPrefix, isExcluded }) =>
+    words.includes(` ${tokens}${isPrefix ? "" : " "}`) !== isExcluded
+  );
+}

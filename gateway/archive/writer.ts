@@ -1,0 +1,141 @@
+import { type APIMessage, ChannelType } from "discord-api-types/v10";
+import { type Channel, isThread } from "../channel.ts";
+import { tokensOf } from "./facets.ts";
+import type { ArchiveFile } from "./file.ts";
+import { Forgotten } from "./forgotten.ts";
+import { pack, unpack } from "./record.ts";
+import { type ArchiveSettings, cutoffOf, type Span } from "./span.ts";
+
+export interface Row {
+  id: bigint;
+  place_id: bigint;
+  tokens: string;
+  body: string;
+}
+
+/** Each change to the archive's messages, with the index kept in step. */
+export class Writer {
+  constructor(readonly file: ArchiveFile, private readonly settings?: ArchiveSettings) {}
+
+  /** From now on its messages are stored. A thread is known only if its channel is. */
+  register(place: Channel, guildId: string): void {
+    const { file } = this;
+    const rootId = isThread(place) ? place.parent_id ?? "" : place.id;
+    const { permission_overwrites: _, ...described } = place;
+    file.atomically(() => {
+      const forgotten = new Forgotten(file.folder, "places").read();
+      if ([place.id, rootId, guildId].some((id) => forgotten.has(id))) return;
+      if (!isThread(place)) file.run("INSERT OR IGNORE INTO channels (id, guild_id) VALUES (?, ?)", rootId, guildId);
+      file.run(
+        `INSERT INTO places (id, root_id, is_private, channel) SELECT ?, id, ?, ? FROM channels WHERE id = ?
+        ON CONFLICT DO UPDATE SET channel = excluded.channel`,
+        place.id,
+        Number(place.type === ChannelType.PrivateThread),
+        JSON.stringify({ ...described, guild_id: guildId }),
+        rootId,
+      );
+    });
+  }
+
+  knows(placeId: string): boolean {
+    return this.file.get("SELECT 1 FROM places WHERE id = ?", placeId) !== undefined;
+  }
+
+  /** With `read`, these are all that the place has in that span, which then joins the span that it holds. */
+  store(placeId: string, messages: APIMessage[], read?: Span): void {
+    const { file } = this;
+    // Most of a listener's messages may be from elsewhere, and they should not wait for the lock.
+    if (!this.knows(placeId)) return;
+    file.atomically(() => {
+      const forgotten = new Forgotten(file.folder, "users").read();
+      const cutoff = this.settings ? cutoffOf(this.settings) : 0n;
+      const kept = messages.filter(({ id, author }) => BigInt(id) >= cutoff && !forgotten.has(author.id));
+      const home = this.#homeOf(placeId);
+      if (!home) return;
+      if (read) {
+        const ids = new Set(kept.map(({ id }) => id));
+        const held = file.all<Row>(
+          "SELECT * FROM messages WHERE place_id = ? AND id >= ? AND id < ?",
+          placeId,
+          read.from,
+          read.until,
+        );
+        this.erase(held.filter(({ id }) => !ids.has(`${id}`)));
+        file.run(
+          "UPDATE places SET from_id = min(coalesce(from_id, ?1), ?1), until_id = max(coalesce(until_id, 0), ?2) WHERE id = ?3",
+          read.from,
+          read.until,
+          placeId,
+        );
+      }
+      for (const message of kept) this.#put(withoutPeople(message, forgotten), home);
+    });
+  }
+
+  /** Does nothing to a message that is not held. */
+  change(messageId: string, edit: (held: APIMessage) => APIMessage): void {
+    this.file.atomically(() => {
+      const row = this.#row(messageId);
+      if (row) this.store(`${row.place_id}`, [edit(unpack(messageId, `${row.place_id}`, row.body))]);
+    });
+  }
+
+  delete(placeId: string, messageIds: string[]): void {
+    if (!this.knows(placeId)) return;
+    this.file.atomically(() => {
+      for (const id of messageIds) this.file.run("INSERT OR IGNORE INTO deleted VALUES (?, ?)", id, Date.now());
+      this.erase(messageIds.flatMap((id) => this.#row(id) ?? []));
+    });
+  }
+
+  /** To be called in a transaction. */
+  erase(rows: Pick<Row, "id" | "tokens">[]): void {
+    for (const { id, tokens } of rows) {
+      this.file.run("INSERT INTO search (search, rowid, tokens) VALUES ('delete', ?, ?)", id, tokens);
+      this.file.run("DELETE FROM messages WHERE id = ?", id);
+    }
+  }
+
+  #put(message: APIMessage, { guildId, rootId }: { guildId: string; rootId: string }): void {
+    const { file } = this;
+    const id = BigInt(message.id);
+    const [body, tokens, held] = [pack(message), tokensOf(message, guildId, rootId), this.#row(message.id)];
+    if (held?.body === body || file.get("SELECT 1 FROM deleted WHERE id = ?", id)) return;
+    // A page of history may be older than an edit that the Gateway has announced meanwhile.
+    if (held && editedAt(JSON.parse(held.body)) > editedAt(message)) return;
+    if (held?.tokens === tokens) return void file.run("UPDATE messages SET body = ? WHERE id = ?", body, id);
+    if (held) this.erase([held]);
+    file.run("INSERT INTO messages VALUES (?, ?, ?, ?)", id, message.channel_id, tokens, body);
+    file.run("INSERT INTO search (rowid, tokens) VALUES (?, ?)", id, tokens);
+  }
+
+  #row(id: string): Row | undefined {
+    return this.file.get("SELECT * FROM messages WHERE id = ?", id);
+  }
+
+  #homeOf(placeId: string): { guildId: string; rootId: string } | undefined {
+    return this.file.get(
+      `SELECT CAST(guild_id AS TEXT) AS guildId, CAST(root_id AS TEXT) AS rootId
+      FROM places JOIN channels ON channels.id = root_id WHERE places.id = ?`,
+      placeId,
+    );
+  }
+}
+
+const editedAt = ({ edited_timestamp }: APIMessage): number => Date.parse(edited_timestamp ?? "") || 0;
+
+/** Other people's messages carry the names of those whom they mention, or whose command they answer. */
+function withoutPeople(message: APIMessage, ids: Set<string>): APIMessage {
+  if (ids.size === 0) return message;
+  const others = <Person extends { id: string }>(people: Person[] = []): Person[] =>
+    people.filter(({ id }) => !ids.has(id));
+  const { mentions, interaction_metadata: caller, message_snapshots: forwards } = message;
+  return {
+    ...message,
+    mentions: others(mentions),
+    interaction_metadata: caller && !ids.has(caller.user.id) ? caller : undefined,
+    message_snapshots: forwards?.map((one) => ({
+      message: { ...one.message, mentions: others(one.message.mentions) },
+    })),
+  };
+}

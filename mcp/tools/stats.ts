@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { facet, type Filter } from "../../gateway/archive/facets.ts";
+import { rootOf } from "../../gateway/archive/holdings.ts";
+import { describeRest, scopeOf } from "../../gateway/archive/scope.ts";
+import { END, pointAt, timeAt } from "../../gateway/archive/span.ts";
+import { HOUR_MS, isoTime, parseTime, wallClock } from "../../gateway/time.ts";
+import { UserError } from "../../host/user_error.ts";
+import * as arg from "../arguments.ts";
+import { defineTool } from "../tool.ts";
+import { unlessEmpty } from "../views/message.ts";
+import { query } from "./search.ts";
+
+const MAX_HOURS = 31 * 24;
+
+export const activityStats = defineTool({
+  name: "discord_activity_stats",
+  toolset: "read",
+  description: "Count archived messages by channel and by day or hour, for a period (30 days by default) or a query.",
+  input: z.strictObject({
+    guildId: arg.guildId,
+    since: arg.time,
+    until: arg.time,
+    by: z.enum(["day", "hour"]).default("day"),
+    timeZone: arg.timeZone,
+    query,
+    channelIds: arg.references(500),
+    includeBots: arg.off,
+    accountId: arg.accountId,
+  }),
+  effect: "reads",
+  mainList: "channels",
+  needs: "archive",
+  async run({ by, query, includeBots, accountId, ...input }, call) {
+    const clock = { ...call.clock, timeZone: input.timeZone || call.clock.timeZone };
+    const until = input.until ? parseTime(input.until, "until", clock) : clock.now;
+    const since = input.since ? parseTime(input.since, "since", clock) : until - 30 * 24 * HOUR_MS;
+    if (since >= until) {
+      throw new UserError("The period is empty: since must be before until. A date alone means 00:00.");
+    }
+    if (by === "hour" && until - since > MAX_HOURS * HOUR_MS) {
+      throw new UserError("By hour, the period can be 31 days at most. Shorten it, or count by day.");
+    }
+    const span = { from: pointAt(since), until: input.until ? pointAt(until) : END };
+    const guildId = await call.resolve.server(input.guildId, input.channelIds);
+    const channelIds = await call.resolve.channelIds(input.channelIds, guildId, () => true);
+
+    return call.archive.require(call.discord, { guildId, accountId }, async (holdings) => {
+      const { reader, view } = holdings;
+      const scope = await scopeOf(holdings, { channelIds, includeNsfw: true }, { withThreads: true });
+      const filter = (): Filter =>
+        holdings.confine({ query, all: scope.all, none: includeBots ? [] : [facet("is", "bot")] });
+      const found = reader.countByPlace(filter(), span);
+      const places = reader.places([...found.keys()]);
+      await holdings.check(places);
+      const byChannel = tally(
+        places.filter((place) => holdings.serves(place)).map((place) => [rootOf(place), found.get(place.id) ?? 0]),
+      );
+      const byTime = tally(
+        reader.countByTime(filter(), span).map(({ at, count }) => {
+          const { date, time } = wallClock(at, clock.timeZone);
+          return [by === "day" ? date : `${date} ${time.slice(0, 2)}:00`, count];
+        }),
+      );
+      const held = holdings.commonSpan(scope.places);
+      return {
+        guildId,
+        window: { since: isoTime(since), until: isoTime(until), timeZone: clock.timeZone },
+        query: query || undefined,
+        ...holdings.provenance(scope.places, false),
+        warnings: unlessEmpty([
+          describeRest(holdings, scope.restIds),
+          held && held.from > span.from && `Messages before ${timeAt(held.from)} are not in the archive.`,
+          held && held.until < span.until && `Messages after ${timeAt(held.until)} may not be in the archive yet.`,
+        ].filter(Boolean)),
+        messageCount: byChannel.values().reduce((sum, count) => sum + count, 0),
+        [by === "day" ? "days" : "hours"]: Object.fromEntries(byTime),
+        channels: [...byChannel].sort(([, a], [, b]) => b - a)
+          .map(([channelId, messageCount]) => ({ channelId, name: view.find(channelId)?.name, messageCount })),
+      };
+    });
+  },
+});
+
+function tally(counts: [string, number][]): Map<string, number> {
+  const sums = new Map<string, number>();
+  for (const [key, count] of counts) sums.set(key, (sums.get(key) ?? 0) + count);
+  return sums;
+}

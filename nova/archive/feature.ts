@@ -1,0 +1,61 @@
+import { GatewayDispatchEvents as Dispatch } from "discord-api-types/v10";
+import { isWanted } from "../../gateway/archive/archive.ts";
+import { Eraser } from "../../gateway/archive/eraser.ts";
+import { ARCHIVE_INTENTS } from "../../gateway/archive/events.ts";
+import { ArchiveFile } from "../../gateway/archive/file.ts";
+import { Keeper } from "../../gateway/archive/keeper.ts";
+import { Discord } from "../../gateway/discord.ts";
+import { archiveFolder } from "../../host/folders.ts";
+import { messageOf } from "../../host/user_error.ts";
+import type { Feature } from "../feature.ts";
+import type { Parts } from "../listener/parts.ts";
+
+/** Keeps the archive current: one `Keeper` for each archived server that the Gateway session has. */
+export function archiveFeature({ nova }: Parts): Feature {
+  const { plan: { configuration }, accounts, bot: { signal, accountId }, log } = nova;
+  const settings = configuration.settings.archive;
+  if (!settings) return {};
+  const folder = archiveFolder(configuration.folders);
+  const [discord, self] = [new Discord(accounts, signal), { id: nova.self.id, accountId }];
+  const keepers = new Map<string, Keeper>();
+
+  const release = (guildId: string): void => {
+    keepers.get(guildId)?.[Symbol.dispose]();
+    keepers.delete(guildId);
+  };
+  const keep = (guildId: string): void => {
+    release(guildId);
+    keepers.set(guildId, new Keeper({ discord, signal, log, settings, folder, guildId, self }));
+  };
+  /** Erases the archived servers that no bot is in, and at the start also what nova.json no longer names. */
+  const tidy = async ({ isStart }: { isStart: boolean }): Promise<void> => {
+    try {
+      const found = await discord.discover({ refresh: true });
+      const isLeft = (guildId: string): boolean =>
+        found.every(({ error, servers }) => !error && servers.every(({ id }) => id !== guildId));
+      using file = ArchiveFile.forWriting(folder);
+      await new Eraser(file).channels((id, guildId) => isWanted(settings, guildId, id) ? isLeft(guildId) : isStart);
+      file.flush();
+    } catch (error) {
+      if (!signal.aborted) log.warn("archive not tidied", { why: messageOf(error) });
+    }
+  };
+
+  return {
+    intents: ARCHIVE_INTENTS,
+    start: () => tidy({ isStart: true }),
+    onEvent(event) {
+      const { t: name, d: data } = event;
+      if (name === Dispatch.Ready) [...keepers.keys()].forEach(release);
+      else if (name === Dispatch.Resumed) keepers.forEach((keeper) => keeper.heartbeat());
+      else if (name === Dispatch.GuildCreate && settings.servers[data.id]) keep(data.id);
+      else if (name === Dispatch.GuildDelete) {
+        release(data.id);
+        if (!data.unavailable) tidy({ isStart: false });
+      } else keepers.get(Object(data).guild_id)?.hear(event);
+    },
+    onHeartbeat: () => [...keepers].forEach(([guildId, keeper]) => keeper.isOver ? keep(guildId) : keeper.heartbeat()),
+    onDisconnect: () => keepers.forEach((keeper) => keeper.disconnected()),
+    stop: () => Promise.resolve([...keepers.keys()].forEach(release)),
+  };
+}

@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { setStage } from "./nova.ts";
+import { startMcp } from "./product.ts";
+import { idsIn } from "./scene.ts";
+
+/** The stage of `setStage`, with Acme under `archive`. Nothing is synced, and no listener runs. */
+export async function openArchive(options) {
+  const stage = await setStage(options);
+  const { home, server } = stage;
+  const settingsFile = `${home.settingsFolder}/nova.json`;
+  const clients = new AsyncDisposableStack();
+  const dispose = stage[Symbol.asyncDispose];
+  let client;
+
+  Object.assign(stage, {
+    path: `${home.path}/.local/share/discord-mcp/archive/archive.sqlite`,
+
+    /** For the processes that start from now on. */
+    configure({ channels = "all", ...rest } = {}) {
+      const archive = { servers: { [server.id]: { channels } }, ...rest };
+      Deno.writeTextFileSync(
+        settingsFile,
+        JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(settingsFile)), archive }),
+      );
+      client = undefined;
+    },
+
+    /** The output of an archive command that has to succeed. */
+    async archive(...args) {
+      const { code, stdout, stderr } = await stage.cli("archive", ...args);
+      assert.equal(code, 0, stderr);
+      return stdout;
+    },
+
+    /** Another MCP process, with the same settings and data. */
+    async newClient() {
+      const folders = { XDG_CONFIG_HOME: `${home.path}/.config`, XDG_DATA_HOME: `${home.path}/.local/share` };
+      return clients.use(await startMcp({ env: { ...home.env, ...folders } }));
+    },
+    mcp: () => client ??= stage.newClient(),
+    call: async (tool, input) => (await stage.mcp()).call(tool, { guildId: server.id, ...input }),
+    search: (query, input) => stage.call("discord_search_messages", { query, ...input }),
+    hits: async (query, input) => idsIn(await stage.search(query, input)),
+
+    /** Nothing announces a change in the archive, so this searches until the result passes the test. */
+    async searchWhen(query, test, input) {
+      for (;; await new Promise((next) => setTimeout(next, 20))) {
+        const result = await stage.search(query, input);
+        if (test(result)) return result;
+      }
+    },
+    live: () => stage.searchWhen("anything", ({ source, archive }) => source === "archive" && archive.live),
+
+    /** Whether these bytes are anywhere in the archive's files. */
+    onDisk: (text) =>
+      ["", "-wal"].some((end) => existsSync(stage.path + end) && readFileSync(stage.path + end).includes(text)),
+    async goneFromDisk(text) {
+      while (stage.onDisk(text)) await new Promise((next) => setTimeout(next, 20));
+    },
+
+    /** The paths that were requested during the work. */
+    async requestsOf(work) {
+      const before = stage.discord.requests.length;
+      await work();
+      return stage.discord.requests.slice(before).map(({ path }) => path);
+    },
+
+    async [Symbol.asyncDispose]() {
+      await clients.disposeAsync();
+      await dispose();
+    },
+  });
+  stage.configure(options?.archive);
+  return stage;
+}
+
+/** The IDs in every channel's transcript of `discord_read_activity`, in order. */
+export const activityIds = ({ channels }) => channels.flatMap(idsIn).sort();
