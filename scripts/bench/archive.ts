@@ -1,0 +1,131 @@
+// The archive at two sizes. The emulator holds the last day, and older history is made up page by page.
+import { readFileSync, statSync } from "node:fs";
+import { idAt, timeOf } from "../../gateway/snowflake.ts";
+import { openArchive } from "../../tests/support/archive.ts";
+import { addCrowd } from "../../tests/support/chatter.ts";
+import { messageView } from "../../tests/support/emulator/views/message.ts";
+import { spawnProduct } from "../../tests/support/product.ts";
+import { median, report } from "./report.ts";
+
+const [CHANNELS, ACTIVE, TODAY, DAY, RUNS] = [200, 30, 10_000, 86_400_000, 31];
+const COMMON = "w1";
+const SEARCH = { query: COMMON, maxCharacters: 200_000 };
+
+export default async function () {
+  for (const size of Deno.env.get("SIZES")?.split(",").map(Number) ?? [100_000, 1_000_000]) {
+    console.log(`  ${size.toLocaleString("en")} messages`);
+    await measure(size);
+  }
+}
+
+async function measure(size) {
+  await using nova = await openArchive({ discord: { validate: false } });
+  const { discord } = nova;
+  const history = fillServer(nova, size);
+  const { cpuSeconds, peakMiB } = await timeSync(nova);
+  history.clear();
+  report("messages not stored", size - JSON.parse(await nova.archive("status", "--json")).servers[0].messages, {
+    atMost: 0,
+  });
+  report("import, for each second of the process's CPU time", size / cpuSeconds, { unit: "/s", atLeast: 15_000 });
+  report("import, peak memory", peakMiB, { unit: "MiB", atMost: 200 });
+  report("file", statSync(nova.path).size / 1e6, { unit: "MB" });
+
+  const mcp = await nova.mcp();
+  const time = async (tool, input, check, runs = RUNS) => {
+    const times = [];
+    for (let run = -3; run < runs; run++) {
+      const started = performance.now();
+      const { structuredContent } = await mcp.raw(tool, { guildId: nova.server.id, ...input });
+      if (run >= 0) times.push(performance.now() - started);
+      if (!check(structuredContent)) throw new Error(JSON.stringify(structuredContent).slice(0, 1000));
+    }
+    return median(times);
+  };
+  const hits = (source) => (result) => result.source === source && result.nextOffset === 250;
+  discord.latencyMs = 100;
+  const fromDiscord = await time("discord_search_messages", { ...SEARCH, source: "discord" }, hits("discord"), 5);
+  report("250 hits from the emulator at 100 ms latency", fromDiscord, { unit: "ms" });
+  report("250 hits with no listener", await time("discord_search_messages", SEARCH, hits("both"), 5), { unit: "ms" });
+
+  await nova.start();
+  await nova.live();
+  const fromArchive = await time("discord_search_messages", SEARCH, hits("archive"));
+  report("250 hits while the listener is current", fromArchive, { unit: "ms", digits: 1, atMost: 20 });
+  report("times faster than the emulator", fromDiscord / fromArchive, { atLeast: 50 });
+  const isWholeDay = ({ source, messageCount }) => source === "archive" && messageCount === TODAY;
+  const day = await time("discord_read_activity", { maxMessages: 20_000 }, isWholeDay, 11);
+  report("a day's activity, 10,000 messages in 200 channels", day, { unit: "ms", atMost: 200 });
+  const isAll = ({ messageCount }) => messageCount === size;
+  report("statistics of all messages", await time("discord_activity_stats", { since: "365d" }, isAll, 3), {
+    unit: "ms",
+  });
+}
+
+/** Twelve words a message, from 20,000 with the frequencies of a language. */
+function fillServer({ discord, server, general, bot }, size) {
+  const people = addCrowd(discord, server);
+  let seed = 1;
+  const random = () => (seed = seed * 48_271 % 2_147_483_647) / 2_147_483_647;
+  const text = () => Array.from({ length: 12 }, () => `w${Math.floor(20_000 ** random()).toString(36)}`).join(" ");
+  const channels = [
+    general,
+    ...Array.from({ length: CHANNELS - 1 }, (_, index) => server.addChannel(`channel-${index}`)),
+  ];
+  const now = Date.now();
+  for (let index = 0; index < TODAY; index++) {
+    const channel = channels[Math.floor(ACTIVE ** random()) - 1];
+    const at = now - 22 * 3_600_000 + index * 7000;
+    channel.post(people[index % people.length], text(), {
+      at,
+      replyTo: index % 5 === 4 ? channel.messages.at(-2) : undefined,
+    });
+  }
+
+  const each = (size - TODAY) / CHANNELS;
+  const [start, step] = [now - 300 * DAY, Math.floor(297 * DAY / each)];
+  const models = people.map((person) =>
+    messageView(general.messages.find(({ author, replyTo }) => author === person && !replyTo), bot)
+  );
+  let asked;
+  const page = () => {
+    const channel = discord.channels.get(asked.path.split("/")[2]);
+    const before = BigInt(asked.query.get("before") ?? 2n ** 63n);
+    const real = channel.messages.filter(({ id }) => BigInt(id) < before).slice(-100).reverse().map((one) =>
+      messageView(one, bot)
+    );
+    const end = Math.min(each, Math.ceil((timeOf(`${before}`) - start) / step));
+    const made = Array.from({ length: Math.max(0, Math.min(end, 100 - real.length)) }, (_, index) => ({
+      ...models[Math.floor(random() * models.length)],
+      id: `${BigInt(idAt(start + (end - 1 - index) * step)) + BigInt(channels.indexOf(channel))}`,
+      channel_id: channel.id,
+      content: text(),
+    }));
+    return [...real, ...made];
+  };
+  return discord.fault({ path: /^\/channels\/\d+\/messages$/, times: Infinity, when: (request) => asked = request }, {
+    status: 200,
+    get body() {
+      return page();
+    },
+  });
+}
+
+/** Discord's rate limit sets the time on the clock, so this reads the process's own figures, as Linux gives them. */
+async function timeSync({ home }) {
+  const child = spawnProduct(["archive", "sync"], home);
+  let [cpuSeconds, peakMiB] = [0, 0];
+  const sampling = setInterval(() => {
+    const read = (name) => readFileSync(`/proc/${child.pid}/${name}`, "utf8");
+    try {
+      const [user, system] = read("stat").split(") ")[1].split(" ").slice(11, 13).map(Number);
+      [cpuSeconds, peakMiB] = [(user + system) / 100, /VmHWM:\s+(\d+)/.exec(read("status"))[1] / 1024];
+    } catch {
+      // It has just ended.
+    }
+  }, 20);
+  const [{ code, stderr }] = await Promise.all([child.output(), child.stdin.close()]);
+  clearInterval(sampling);
+  if (code !== 0) throw new Error(new TextDecoder().decode(stderr));
+  return { cpuSeconds, peakMiB };
+}
