@@ -15,6 +15,7 @@ import { chooseServers, connect, counted, readPoint } from "./flags.ts";
 
 /** About where writing the archive anew becomes quicker than erasing each message. */
 const REWRITES_AT = 20_000;
+const PAGES_AT_ONCE = 40;
 const BAR_WIDTH = 24;
 const FAILURES_SHOWN = 5;
 
@@ -31,7 +32,15 @@ export async function sync(task: ArchiveTask, configuration: Configuration): Pro
 
   const failures: string[] = [];
   for (const guildId of guildIds) {
-    const options = { discord, writer, eraser, settings, guildId, atOnce: REQUESTS_AT_ONCE };
+    const options = {
+      discord,
+      writer,
+      eraser,
+      settings,
+      guildId,
+      atOnce: REQUESTS_AT_ONCE,
+      pagesAtOnce: PAGES_AT_ONCE,
+    };
     const outcome = await new Sync({ ...options, recheckFrom: () => recheck, onProgress: drawBar }).run()
       .catch(keepFailure).finally(() => draw(""));
     if (outcome instanceof DiscordError) {

@@ -58,16 +58,14 @@ export class Eraser {
     file.atomically(() => {
       for (const id of ids) {
         file.run("DELETE FROM channels WHERE id = ?", id);
+        file.run("INSERT OR IGNORE INTO lost SELECT id FROM places WHERE id = ?1 OR root_id = ?1", id);
         file.run("DELETE FROM places WHERE id = ?1 OR root_id = ?1", id);
       }
     });
-    // One seek for each place, where DISTINCT would read the whole index.
-    const orphans = file.all<Row>(
-      `WITH RECURSIVE used(id) AS (
-        SELECT min(place_id) FROM messages UNION SELECT (SELECT min(place_id) FROM messages WHERE place_id > used.id) FROM used
-      ) SELECT id FROM used WHERE id IS NOT NULL AND id NOT IN (SELECT id FROM places)`,
-    );
-    await this.#erase("place_id IN (SELECT value FROM json_each(?))", `[${orphans.map(({ id }) => id)}]`);
+    const lost = `[${file.all<Row>("SELECT id FROM lost").map(({ id }) => id)}]`;
+    const stillLost = "(SELECT id FROM lost WHERE id IN (SELECT value FROM json_each(?)))";
+    await this.#erase(`place_id IN ${stillLost}`, lost);
+    file.run(`DELETE FROM lost WHERE id IN ${stillLost}`, lost);
   }
 
   /** The stored channels that pass the test. */

@@ -15,16 +15,19 @@ export const ARCHIVE_INTENTS = Intents.GuildMessageReactions | Intents.GuildMess
 export function mirror({ t: name, d: data }: GatewayDispatchPayload, writer: Writer): boolean {
   switch (name) {
     case Dispatch.MessageCreate:
-      writer.store(data.channel_id, [data]);
+      writer.store({ placeId: data.channel_id, messages: [data] });
       return false;
-    case Dispatch.MessageUpdate:
+    case Dispatch.MessageUpdate: {
       // An update is the whole message, but for what others have added to it.
-      writer.change(data.id, ({ reactions, poll }) => ({
+      const isHeld = writer.change(data.id, ({ reactions, poll }) => ({
         ...data,
         reactions: data.reactions ?? reactions,
         poll: data.poll && { ...poll, ...data.poll },
       }));
-      return true;
+      // Its page may be on the way, with the text from before.
+      if (!isHeld && data.edited_timestamp) writer.store({ placeId: data.channel_id, messages: [data] });
+      return isHeld;
+    }
     case Dispatch.MessageDelete:
     case Dispatch.MessageDeleteBulk:
       writer.delete(data.channel_id, "ids" in data ? data.ids : [data.id]);

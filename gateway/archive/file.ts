@@ -21,12 +21,20 @@ const MIGRATIONS = [
   CREATE TABLE messages (id INTEGER PRIMARY KEY, place_id INTEGER NOT NULL, tokens TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX messages_place ON messages (place_id);
   CREATE VIRTUAL TABLE search USING fts5(tokens, content = messages, content_rowid = id, tokenize = ascii);
-  INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+  INSERT INTO search (search, rank) VALUES ('secure-delete', 1), ('automerge', 8);
+  -- Places whose messages are being erased, and are served no more.
+  CREATE TABLE lost (id INTEGER PRIMARY KEY) STRICT;
   -- So that a page of history that was already on its way does not bring one back.
   CREATE TABLE deleted (id INTEGER PRIMARY KEY, at INTEGER NOT NULL) STRICT`,
 ];
 /** A power cut may lose the last writes, which the next sync makes again. */
-const PRAGMAS = ["auto_vacuum = FULL", "secure_delete = ON", "synchronous = NORMAL", "wal_autocheckpoint = 8000"]
+const PRAGMAS = [
+  "auto_vacuum = FULL",
+  "secure_delete = ON",
+  "synchronous = NORMAL",
+  "wal_autocheckpoint = 8000",
+  "cache_size = -8000",
+]
   .map((pragma) => `PRAGMA ${pragma}`).join(";");
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;

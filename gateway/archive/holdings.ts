@@ -43,12 +43,13 @@ export class Holdings {
   readonly readable: Channel[];
   readonly #held = new Map<string, StoredChannel>();
   /** Channels and threads that are stored, but not for this call. */
-  readonly #hidden = new Set<string>();
+  readonly #hidden: Set<string>;
   readonly #checked = new Set<string>();
 
   private constructor(readonly reader: Reader, readonly terms: Terms) {
     const view = this.view = terms.view;
     this.readable = view.channels.filter((one) => isOpen(view, one));
+    this.#hidden = new Set(reader.lostPlaces());
     const allowed = new Set(this.readable.map(({ id }) => id).filter(terms.isWanted));
     for (const stored of reader.channels(this.guildId)) {
       if (allowed.has(stored.id)) this.#held.set(stored.id, stored);

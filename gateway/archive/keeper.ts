@@ -148,8 +148,9 @@ export class Keeper implements Disposable {
     const isKnown = writer.knows(thread.id);
     writer.register(thread, this.options.guildId);
     if (isKnown) return;
-    if (isNewlyMade && writer.knows(thread.id)) writer.store(thread.id, [], { from: 0n, until: BigInt(thread.id) });
-    else if (isWanted(this.options.settings, this.options.guildId, parentId)) this.#doubt(parentId);
+    if (isNewlyMade && writer.knows(thread.id)) {
+      writer.store({ placeId: thread.id, messages: [], read: { from: 0n, until: BigInt(thread.id) } });
+    } else if (isWanted(this.options.settings, this.options.guildId, parentId)) this.#doubt(parentId);
   }
 
   #lose(placeId: string): void {
@@ -222,8 +223,9 @@ export class Keeper implements Disposable {
       ...this.options,
       writer,
       eraser,
-      // Answers share this bot's rate limit.
+      // Answers share this bot's rate limit, and this thread.
       atOnce: 1,
+      pagesAtOnce: 1,
       isSkipped: ({ isFollowed }) => isFollowed,
       recheckFrom: (channel, { until }) =>
         this.#rechecked.has(channel.id) ? until : pointAt(timeOf(`${until}`) - RECHECK_MS),

@@ -59,6 +59,10 @@ export class Reader {
     return this.#places(`id ${IN_LIST}`, `[${ids}]`);
   }
 
+  lostPlaces(): string[] {
+    return this.file.all<Row>("SELECT id FROM lost").map(({ id }) => `${id}`);
+  }
+
   privateThreads(channelIds: string[]): Channel[] {
     return this.#places(`is_private AND root_id ${IN_LIST}`, `[${channelIds}]`);
   }

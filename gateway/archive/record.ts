@@ -40,16 +40,17 @@ export function pack(message: APIMessage): string {
 }
 
 export function unpack(id: string, channelId: string, body: string): APIMessage {
-  const empty = {
-    type: 0,
-    content: "",
-    edited_timestamp: null,
-    pinned: false,
-    embeds: [],
-    attachments: [],
-    mentions: [],
-  };
-  return Object.assign(empty, { id, channel_id: channelId }, JSON.parse(body));
+  const message = JSON.parse(body);
+  message.id = id;
+  message.channel_id = channelId;
+  message.type ??= 0;
+  message.content ??= "";
+  message.edited_timestamp ??= null;
+  message.pinned ??= false;
+  message.embeds ??= [];
+  message.attachments ??= [];
+  message.mentions ??= [];
+  return message;
 }
 
 function personOf({ id, username, global_name, bot }: APIUser): Partial<APIUser> {

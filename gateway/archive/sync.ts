@@ -22,6 +22,7 @@ import type { Eraser } from "./eraser.ts";
 import { isOpen, isReadable } from "./holdings.ts";
 import { Reader, type StoredChannel } from "./reader.ts";
 import { type ArchiveSettings, cutoffOf, earliest, END, latest, settledPoint, type Span } from "./span.ts";
+import { Spool } from "./spool.ts";
 import type { Writer } from "./writer.ts";
 
 export interface SyncOptions {
@@ -32,6 +33,8 @@ export interface SyncOptions {
   guildId: string;
   /** How many channels and threads are read at once. */
   atOnce: number;
+  /** How many pages are stored together. */
+  pagesAtOnce: number;
   /** Where to start reading again what is held, for its edits and deletions. */
   recheckFrom?(channel: Channel, held: Span): bigint;
   isSkipped?(stored: StoredChannel): boolean;
@@ -62,11 +65,13 @@ export class Sync {
   readonly #cutoff: bigint;
   readonly #reader: Reader;
   readonly #reads: PQueue;
+  readonly #spool: Spool;
 
   constructor(private readonly options: SyncOptions) {
     this.#cutoff = cutoffOf(options.settings);
     this.#reader = new Reader(options.writer.file, 0n);
     this.#reads = new PQueue({ concurrency: options.atOnce });
+    this.#spool = new Spool(options.writer, options.pagesAtOnce);
   }
 
   async run(): Promise<SyncOutcome> {
@@ -94,7 +99,9 @@ export class Sync {
     });
     this.#report({ places: due.length });
     const queue = new PQueue({ concurrency: atOnce });
+    using spool = this.#spool;
     await queue.addAll(due).finally(() => [queue, this.#reads].forEach((one) => one.clear()));
+    spool.flush();
     return { ...this.#outcome, view };
   }
 
@@ -128,7 +135,9 @@ export class Sync {
       const starts = reads.map((read) => read.status === "fulfilled" ? read.value : raise(read.reason));
       const from = hasOlder || starts.some((start) => start > 0n) ? this.#cutoff : 0n;
       const sql = "UPDATE channels SET from_id = ?, until_id = max(coalesce(until_id, 0), ?) WHERE id = ?";
-      if (writer.file.run(sql, from, this.#until, channel.id) > 0) onWhole?.(channel, view);
+      this.#spool.afterwards(() => {
+        if (writer.file.run(sql, from, this.#until, channel.id) > 0) onWhole?.(channel, view);
+      });
     } catch (error) {
       const failure = keepFailure(error);
       if (failure.kind === "unauthorized") throw failure;
@@ -186,7 +195,7 @@ export class Sync {
       const page = await readPage(bot, place, { after: `${latest(from - 1n)}` }, MESSAGES_PER_PAGE);
       isLast = page.length < MESSAGES_PER_PAGE;
       const until = latest(BigInt(page.at(-1)?.id ?? -1) + 1n, isLast ? this.#until : 0n, from);
-      this.options.writer.store(place.id, page, { from, until });
+      this.#spool.add({ placeId: place.id, messages: page, read: { from, until } });
       this.#report({ fetched: page.length });
       from = until;
     }
@@ -203,7 +212,7 @@ export class Sync {
       const until = from ?? latest(BigInt(page.at(-1)?.id ?? -1) + 1n, this.#until);
       const oldest = BigInt(page[0]?.id ?? END);
       from = oldest < this.#cutoff ? this.#cutoff : page.length < MESSAGES_PER_PAGE ? 0n : oldest;
-      this.options.writer.store(place.id, page, { from, until });
+      this.#spool.add({ placeId: place.id, messages: page, read: { from, until } });
       this.#report({ fetched: page.length });
     }
     return from;

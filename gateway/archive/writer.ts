@@ -1,5 +1,6 @@
 import { type APIMessage, ChannelType } from "discord-api-types/v10";
 import { type Channel, isThread } from "../channel.ts";
+import { oldestFirst } from "../snowflake.ts";
 import { tokensOf } from "./facets.ts";
 import type { ArchiveFile } from "./file.ts";
 import { Forgotten } from "./forgotten.ts";
@@ -12,6 +13,15 @@ export interface Row {
   tokens: string;
   body: string;
 }
+
+export interface Page {
+  placeId: string;
+  messages: APIMessage[];
+  /** They are all that the place has in this span, which then joins the span that it holds. */
+  read?: Span;
+}
+
+type Home = { guildId: string; rootId: string };
 
 /** Each change to the archive's messages, with the index kept in step. */
 export class Writer {
@@ -34,6 +44,7 @@ export class Writer {
         JSON.stringify({ ...described, guild_id: guildId }),
         rootId,
       );
+      if (this.knows(place.id)) file.run("DELETE FROM lost WHERE id = ?", place.id);
     });
   }
 
@@ -41,42 +52,38 @@ export class Writer {
     return this.file.get("SELECT 1 FROM places WHERE id = ?", placeId) !== undefined;
   }
 
-  /** With `read`, these are all that the place has in that span, which then joins the span that it holds. */
-  store(placeId: string, messages: APIMessage[], read?: Span): void {
+  store(...pages: Page[]): void {
     const { file } = this;
     // Most of a listener's messages may be from elsewhere, and they should not wait for the lock.
-    if (!this.knows(placeId)) return;
+    if (!pages.some(({ placeId }) => this.knows(placeId))) return;
     file.atomically(() => {
       const forgotten = new Forgotten(file.folder, "users").read();
       const cutoff = this.settings ? cutoffOf(this.settings) : 0n;
-      const kept = messages.filter(({ id, author }) => BigInt(id) >= cutoff && !forgotten.has(author.id));
-      const home = this.#homeOf(placeId);
-      if (!home) return;
-      if (read) {
-        const ids = new Set(kept.map(({ id }) => id));
-        const held = file.all<Row>(
-          "SELECT * FROM messages WHERE place_id = ? AND id >= ? AND id < ?",
-          placeId,
-          read.from,
-          read.until,
-        );
-        this.erase(held.filter(({ id }) => !ids.has(`${id}`)));
-        file.run(
-          "UPDATE places SET from_id = min(coalesce(from_id, ?1), ?1), until_id = max(coalesce(until_id, 0), ?2) WHERE id = ?3",
-          read.from,
-          read.until,
-          placeId,
-        );
+      const homes = new Map(pages.map(({ placeId }) => [placeId, this.#homeOf(placeId)]));
+      const all = pages.flatMap(({ placeId, messages, read }) => {
+        const kept = messages.filter(({ id, author }) => BigInt(id) >= cutoff && !forgotten.has(author.id));
+        if (read && homes.get(placeId)) this.#markRead(placeId, read, kept);
+        return kept;
+      });
+      const among = (table: string): Row[] =>
+        file.all(`SELECT * FROM ${table} WHERE id IN (SELECT value FROM json_each(?))`, `[${all.map(({ id }) => id)}]`);
+      const held = new Map(among("messages").map((row) => [`${row.id}`, row]));
+      const deleted = new Set(among("deleted").map(({ id }) => `${id}`));
+      // FTS5 writes out a segment each time that an ID is lower than the one before.
+      for (const message of oldestFirst(all)) {
+        const home = homes.get(message.channel_id);
+        if (home && !deleted.has(message.id)) this.#put(withoutPeople(message, forgotten), home, held.get(message.id));
       }
-      for (const message of kept) this.#put(withoutPeople(message, forgotten), home);
     });
   }
 
-  /** Does nothing to a message that is not held. */
-  change(messageId: string, edit: (held: APIMessage) => APIMessage): void {
-    this.file.atomically(() => {
+  /** Gives false if the message is not held. */
+  change(messageId: string, edit: (held: APIMessage) => APIMessage): boolean {
+    return this.#row(messageId) !== undefined && this.file.atomically(() => {
       const row = this.#row(messageId);
-      if (row) this.store(`${row.place_id}`, [edit(unpack(messageId, `${row.place_id}`, row.body))]);
+      const placeId = `${row?.place_id}`;
+      if (row) this.store({ placeId, messages: [edit(unpack(messageId, placeId, row.body))] });
+      return true;
     });
   }
 
@@ -96,11 +103,22 @@ export class Writer {
     }
   }
 
-  #put(message: APIMessage, { guildId, rootId }: { guildId: string; rootId: string }): void {
+  #markRead(placeId: string, { from, until }: Span, messages: APIMessage[]): void {
+    const ids = new Set(messages.map(({ id }) => id));
+    const inSpan = "SELECT id, tokens FROM messages WHERE place_id = ? AND id >= ? AND id < ?";
+    this.erase(this.file.all<Row>(inSpan, placeId, from, until).filter(({ id }) => !ids.has(`${id}`)));
+    this.file.run(
+      "UPDATE places SET from_id = min(coalesce(from_id, ?1), ?1), until_id = max(coalesce(until_id, 0), ?2) WHERE id = ?3",
+      from,
+      until,
+      placeId,
+    );
+  }
+
+  #put(message: APIMessage, { guildId, rootId }: Home, held: Row | undefined): void {
     const { file } = this;
-    const id = BigInt(message.id);
-    const [body, tokens, held] = [pack(message), tokensOf(message, guildId, rootId), this.#row(message.id)];
-    if (held?.body === body || file.get("SELECT 1 FROM deleted WHERE id = ?", id)) return;
+    const [id, body, tokens] = [BigInt(message.id), pack(message), tokensOf(message, guildId, rootId)];
+    if (held?.body === body) return;
     // A page of history may be older than an edit that the Gateway has announced meanwhile.
     if (held && editedAt(JSON.parse(held.body)) > editedAt(message)) return;
     if (held?.tokens === tokens) return void file.run("UPDATE messages SET body = ? WHERE id = ?", body, id);
@@ -113,7 +131,7 @@ export class Writer {
     return this.file.get("SELECT * FROM messages WHERE id = ?", id);
   }
 
-  #homeOf(placeId: string): { guildId: string; rootId: string } | undefined {
+  #homeOf(placeId: string): Home | undefined {
     return this.file.get(
       `SELECT CAST(guild_id AS TEXT) AS guildId, CAST(root_id AS TEXT) AS rootId
       FROM places JOIN channels ON channels.id = root_id WHERE places.id = ?`,

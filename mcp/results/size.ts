@@ -38,7 +38,9 @@ export function fitList(
     returned === available
       ? render(returned)
       : { ...render(returned), partial: { returned, available, field, nextStep } };
-  return noted(largestFitting(1, available, maxBytes, noted));
+  const whole = render(available);
+  if (available <= 1 || fits(whole, maxBytes)) return whole;
+  return noted(largestFitting(1, available - 1, maxBytes, noted));
 }
 
 /** Cuts text at a whole character, and says how much is missing. */

@@ -48,7 +48,8 @@ export class ActivityView {
     const shown = this.readings.slice(0, channels).map((one) => ({ ...one, kept: one.messages.slice(-messagesEach) }));
     const messages = shown.flatMap(({ kept }) => kept);
     const others = this.readings.slice(channels);
-    const shortened = messages.some((message) => this.#transcript.parts(message).text.length > length);
+    const shortened = length < Infinity &&
+      messages.some((message) => this.#transcript.parts(message).text.length > length);
     const fields = {
       ...this.#transcript.legend(messages, this.server.first.guild.id),
       ...this.format === "json" &&
@@ -72,6 +73,17 @@ export class ActivityView {
       shortened,
       omitted: others.length > 0 || shown.some((one) => one.kept.length < one.messages.length),
     };
+  }
+
+  /** How many messages each of the busiest channels can show, with no more than `total` in all. At least one. */
+  mostEach(channels: number, total: number): number {
+    const counts = this.readings.slice(0, channels).map(({ messages }) => messages.length).reverse();
+    for (const [index, count] of counts.entries()) {
+      const share = Math.floor(total / (counts.length - index));
+      if (count > share) return Math.max(1, share);
+      total -= count;
+    }
+    return counts.at(-1) ?? 0;
   }
 
   get #spansDays(): boolean {

@@ -8,6 +8,8 @@ const SHORTER_LENGTHS = [400, 220, 140];
 const FEWEST_MESSAGES = 3;
 /** The list of what was skipped may take about this share of the result. */
 const BYTES_PER_SKIPPED_SHOWN = 600;
+/** Its ID alone takes this. */
+const LEAST_BYTES_PER_MESSAGE = 20;
 
 /** Gives up detail, a step at a time, until the overview fits: the ends of long messages, earlier lines, quiet channels. */
 export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityView, call: Call): Result {
@@ -42,8 +44,9 @@ export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityV
   const resultHandle = call.results.keep(JSON.stringify(whole));
   const cut = (detail: Detail): Result =>
     render(detail, Math.ceil(call.maxBytes / BYTES_PER_SKIPPED_SHOWN), resultHandle);
-  const length = lengths.find((length) => fits(cut({ channels, messagesEach, length }), call.maxBytes)) ??
-    Math.min(...lengths);
+  const mostEach = (count: number): number => view.mostEach(count, call.maxBytes / LEAST_BYTES_PER_MESSAGE);
+  const length = (mostEach(channels) < messagesEach ? [] : lengths)
+    .find((length) => fits(cut({ channels, messagesEach, length }), call.maxBytes)) ?? Math.min(...lengths);
   const fewest = channels > 1 ? Math.min(FEWEST_MESSAGES, messagesEach) : 1;
   const shown = largestFitting(
     1,
@@ -53,7 +56,7 @@ export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityV
   );
   const each = largestFitting(
     1,
-    messagesEach,
+    mostEach(shown),
     call.maxBytes,
     (count) => cut({ channels: shown, messagesEach: count, length }),
   );

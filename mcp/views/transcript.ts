@@ -1,4 +1,4 @@
-import type { APIMessage } from "discord-api-types/v10";
+import type { APIMessage, APIUser } from "discord-api-types/v10";
 import { linkTo } from "../../gateway/links.ts";
 import { timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
@@ -23,32 +23,48 @@ export interface LineOptions {
   maxLength?: number;
 }
 
+interface Line {
+  date: string;
+  label: string;
+  head: string;
+  text: string;
+  indented: string;
+}
+
 /** Messages as compact lines: `<id> <time> <author>[ re <id>]: <text>`, under a heading for each day. */
 export class Transcript {
   readonly #labels = new Map<string, string>();
   readonly #taken = new Set<string>();
   /** Fitting a result to its size writes the same messages many times. */
-  readonly #lines = new Map<APIMessage, { date: string; head: string; text: string }>();
+  readonly #lines = new Map<APIMessage, Line>();
+  readonly #minutes = new Map<number, { date: string; time: string }>();
 
   constructor(private readonly names: Names) {}
 
   write(messages: APIMessage[], { channelName, note, maxLength = Infinity }: LineOptions = {}): string {
-    let lastHeading = "";
-    return messages.flatMap((message) => {
-      const { date, head, text } = this.parts(message);
-      const name = channelName?.(message.channel_id)?.replace(LINE_BREAK, " ");
-      const heading = `# ${date}${channelName ? ` in ${message.channel_id}` : ""}${name ? ` #${name}` : ""}`;
-      const line = `${head}${note ? ` (${note(message)})` : ""}: ${indent(shorten(text, maxLength))}`;
-      return heading === lastHeading ? [line] : [lastHeading = heading, line];
-    }).join("\n");
+    const lines: string[] = [];
+    let [lastDate, lastChannel] = ["", ""];
+    for (const message of messages) {
+      const { date, head, text, indented } = this.parts(message);
+      const { channel_id: channelId } = message;
+      if (date !== lastDate || (channelName && channelId !== lastChannel)) {
+        const name = channelName?.(channelId)?.replace(LINE_BREAK, " ");
+        lines.push(`# ${date}${channelName ? ` in ${channelId}` : ""}${name ? ` #${name}` : ""}`);
+        [lastDate, lastChannel] = [date, channelId];
+      }
+      const shown = text.length > maxLength ? indent(shorten(text, maxLength)) : indented;
+      lines.push(`${head}${note ? ` (${note(message)})` : ""}: ${shown}`);
+    }
+    return lines.join("\n");
   }
 
   /** What the lines leave out, said once. */
   legend(messages: APIMessage[], guildId: string | undefined, channelId = "{channelId}"): Result {
-    const authors = messages.map((message) => {
-      const label = this.label(message);
-      const name = displayName(message.author);
-      return [label, message.author.id + (name.toLowerCase() === label ? "" : ` ${name}`)] as const;
+    const latest = new Map<string, APIUser>();
+    for (const message of messages) latest.set(this.parts(message).label, message.author);
+    const authors = [...latest].map(([label, author]) => {
+      const name = displayName(author);
+      return [label, author.id + (name.toLowerCase() === label ? "" : ` ${name}`)] as const;
     });
     return {
       lineFormat: "id time author [re id]: text",
@@ -58,12 +74,17 @@ export class Transcript {
     };
   }
 
-  parts(message: APIMessage): { date: string; head: string; text: string } {
+  parts(message: APIMessage): Line {
     return this.#lines.getOrInsertComputed(message, () => {
-      const { date, time } = wallClock(timeOf(message.id), this.names.timeZone);
+      const at = timeOf(message.id);
+      const { date, time } = this.#minutes.getOrInsertComputed(
+        at - at % 60_000,
+        () => wallClock(at, this.names.timeZone),
+      );
       const parent = repliedTo(message);
       const reply = parent ? ` re ${parent}${message.referenced_message === null ? " (deleted)" : ""}` : "";
-      return { date, head: `${message.id} ${time} ${this.label(message)}${reply}`, text: this.names.read(message) };
+      const [label, text] = [this.label(message), this.names.read(message)];
+      return { date, label, head: `${message.id} ${time} ${label}${reply}`, text, indented: indent(text) };
     });
   }
 
