@@ -4,6 +4,7 @@ import type { Holdings } from "../../gateway/archive/holdings.ts";
 import { describeRest, scopeOf } from "../../gateway/archive/scope.ts";
 import { END, type Span } from "../../gateway/archive/span.ts";
 import { type Channel, isThread } from "../../gateway/channel.ts";
+import { DiscordError } from "../../gateway/errors.ts";
 import { linkTo } from "../../gateway/links.ts";
 import { timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
@@ -82,7 +83,8 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
       }
     }).catch((error) => {
       // One server that is gone, or not synced yet, does not stop the others.
-      if (guildIds.length === 1 || !(error instanceof NotHeld)) throw error;
+      const isLasting = error instanceof NotHeld || (error instanceof DiscordError && error.kind === "forbidden");
+      if (guildIds.length === 1 || !isLasting) throw error;
       console.error(`Server ${guildId} is left out. ${error.message}`);
     });
   }

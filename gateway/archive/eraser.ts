@@ -37,7 +37,7 @@ export class Eraser {
     await this.#erase("id < ?", cutoff);
   }
 
-  /** Their messages, and their name in other people's. They have to be on the forgotten list first. */
+  /** Their messages, their threads' titles, and their name in other people's. They have to be on the forgotten list first. */
   async user(userId: string): Promise<void> {
     const { file } = this;
     const [own, mention, quote] = [facet("by", userId), facet("mentions", userId), facet("is", "quoting")];
@@ -46,6 +46,10 @@ export class Eraser {
         `SELECT id FROM messages WHERE ${MATCHING} AND instr(body, ?)`,
         `("${mention}" OR "${quote}") NOT "${own}"`,
         `"id":"${userId}"`,
+      );
+      file.run(
+        "UPDATE places SET channel = json_remove(channel, '$.name', '$.owner_id') WHERE channel ->> 'owner_id' = ?",
+        userId,
       );
       for (const { id } of naming) this.#writer.change(`${id}`, (message) => message);
     });
@@ -72,6 +76,11 @@ export class Eraser {
   channels(isMeant: (channelId: string, guildId: string) => boolean): Promise<void> {
     const all = this.file.all<{ id: bigint; guild_id: bigint }>("SELECT id, guild_id FROM channels");
     return this.places(all.filter(({ id, guild_id }) => isMeant(`${id}`, `${guild_id}`)).map(({ id }) => `${id}`));
+  }
+
+  /** Writes the archive anew if it may have a stray copy of something erased. */
+  remnants(): void {
+    if (this.file.get("SELECT 1 FROM remnants")) this.#rewriteWithout("id = ?", null);
   }
 
   async #erase(condition: string, value: SQLInputValue): Promise<void> {
@@ -102,6 +111,7 @@ export class Eraser {
         file.run("DROP TABLE kept");
       }
       file.run("INSERT INTO search (search) VALUES ('rebuild')");
+      file.run("DELETE FROM remnants");
     });
   }
 }

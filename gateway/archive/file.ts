@@ -24,6 +24,8 @@ const MIGRATIONS = [
   INSERT INTO search (search, rank) VALUES ('secure-delete', 1), ('automerge', 8);
   -- Places whose messages are being erased, and are served no more.
   CREATE TABLE lost (id INTEGER PRIMARY KEY) STRICT;
+  -- It has a row if something was erased since the file was last written anew.
+  CREATE TABLE remnants (id INTEGER PRIMARY KEY) STRICT;
   -- So that a page of history that was already on its way does not bring one back.
   CREATE TABLE deleted (id INTEGER PRIMARY KEY, at INTEGER NOT NULL) STRICT`,
 ];

@@ -1,4 +1,4 @@
-import type { APIMessage } from "discord-api-types/v10";
+import { type APIMessage, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
 import { type Channel, holdsMessages, isForum, isThread } from "../channel.ts";
 import { keepFailure } from "../errors.ts";
@@ -41,6 +41,8 @@ export class Holdings {
   readonly view: ServerView;
   /** The channels that can be read, whether they are held or not. */
   readonly readable: Channel[];
+  /** The active threads of held channels that are not stored: forgotten, or opened to the bot since the last sync. */
+  readonly unheld: Channel[];
   readonly #held = new Map<string, StoredChannel>();
   /** Channels and threads that are stored, but not for this call. */
   readonly #hidden: Set<string>;
@@ -55,6 +57,10 @@ export class Holdings {
       if (allowed.has(stored.id)) this.#held.set(stored.id, stored);
       else this.#hidden.add(stored.id);
     }
+    const due = view.threads.filter((thread) => BigInt(thread.id) < (this.spanOf(thread)?.until ?? 0n));
+    const read = reader.readAmong(due.map(({ id }) => id));
+    this.unheld = due.filter(({ id }) => !read.has(id));
+    for (const { id } of this.unheld) this.#hidden.add(id);
   }
 
   static async open(reader: Reader, terms: Terms): Promise<Holdings> {
@@ -165,7 +171,9 @@ export async function isReadable(view: ServerView, parent: Channel, threadId: st
   for (const bot of view.readers(parent)) {
     const refusal = await bot.channel(threadId).then(() => undefined, keepFailure);
     if (!refusal) return true;
-    if (!["not_found", "forbidden", "rejected"].includes(refusal.kind)) throw refusal;
+    const { status, code = 0 } = refusal.details;
+    const isGuards = !status && ["forbidden", "rejected"].includes(refusal.kind);
+    if (!isGuards && ![Code.UnknownChannel, Code.MissingAccess].includes(code)) throw refusal;
   }
   return false;
 }

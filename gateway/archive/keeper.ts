@@ -1,10 +1,11 @@
-import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
+import { ChannelType, GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Log } from "../../host/log.ts";
 import type { Channel } from "../channel.ts";
 import type { Discord } from "../discord.ts";
 import { DiscordError } from "../errors.ts";
 import type { ServerView } from "../server_view.ts";
 import { timeOf } from "../snowflake.ts";
+import type { ThreadList } from "../threads.ts";
 import { HOUR_MS } from "../time.ts";
 import { isWanted } from "./archive.ts";
 import { Eraser } from "./eraser.ts";
@@ -46,6 +47,8 @@ export class Keeper implements Disposable {
   readonly #doubted = new Set<string>();
   /** Those that have been followed, and so have no outage behind them. */
   readonly #rechecked = new Set<string>();
+  /** Those with a private thread that only another bot is in, which cannot be followed. */
+  readonly #partlyHeard = new Set<string>();
   #view?: ServerView;
   #isSyncing = false;
   #isConnected = true;
@@ -147,6 +150,8 @@ export class Keeper implements Disposable {
     const parentId = thread.parent_id ?? "";
     const isKnown = writer.knows(thread.id);
     writer.register(thread, this.options.guildId);
+    // Readers remember which threads are active.
+    this.#announceChange();
     if (isKnown) return;
     if (isNewlyMade && writer.knows(thread.id)) {
       writer.store({ placeId: thread.id, messages: [], read: { from: 0n, until: BigInt(thread.id) } });
@@ -186,7 +191,7 @@ export class Keeper implements Disposable {
     const view = this.#view;
     const forgotten = onFile(() => new Forgotten(folder, "places").read());
     const followed = new Reader(file, 0n).channels(guildId).filter(({ isFollowed }) => isFollowed).map(({ id }) => id);
-    const settled = new Set([...followed, ...forgotten]);
+    const settled = new Set([...followed, ...forgotten, ...this.#partlyHeard]);
     return !view || !forgotten.has(guildId) &&
         view.channels.some((one) =>
           !settled.has(one.id) && isWanted(settings, guildId, one.id) && this.#hears(one, view)
@@ -196,6 +201,12 @@ export class Keeper implements Disposable {
   #hears(channel: Channel, view: ServerView): boolean {
     return isOpen(view, channel) &&
       view.readers(channel).some(({ accountId }) => accountId === this.options.self.accountId);
+  }
+
+  #hearsThread({ thread, reader }: ThreadList["threads"][number], view: ServerView): boolean {
+    const sure = [reader, ...view.find(thread.id) ? view.readers(thread) : view.readers(thread, "ManageThreads")];
+    return thread.type !== ChannelType.PrivateThread ||
+      sure.some(({ accountId }) => accountId === this.options.self.accountId);
   }
 
   #sync(): void {
@@ -229,8 +240,10 @@ export class Keeper implements Disposable {
       isSkipped: ({ isFollowed }) => isFollowed,
       recheckFrom: (channel, { until }) =>
         this.#rechecked.has(channel.id) ? until : pointAt(timeOf(`${until}`) - RECHECK_MS),
-      onWhole: (channel, view) => {
+      onWhole: (channel, view, threads) => {
         if (this.#doubted.has(channel.id) || this.#doubted.has(EVERY_CHANNEL) || !this.#hears(channel, view)) return;
+        this.#partlyHeard.delete(channel.id);
+        if (!threads.every((one) => this.#hearsThread(one, view))) return void this.#partlyHeard.add(channel.id);
         this.#rechecked.add(channel.id);
         writer.file.run("UPDATE channels SET is_followed = 1 WHERE id = ?", channel.id);
       },

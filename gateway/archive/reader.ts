@@ -59,6 +59,12 @@ export class Reader {
     return this.#places(`id ${IN_LIST}`, `[${ids}]`);
   }
 
+  /** Those of these places that have been read at all. */
+  readAmong(ids: string[]): Set<string> {
+    const rows = this.file.all<Row>(`SELECT id FROM places WHERE from_id NOT NULL AND id ${IN_LIST}`, `[${ids}]`);
+    return new Set(rows.map(({ id }) => `${id}`));
+  }
+
   lostPlaces(): string[] {
     return this.file.all<Row>("SELECT id FROM lost").map(({ id }) => `${id}`);
   }
@@ -99,6 +105,13 @@ export class Reader {
       limit,
       offset,
     ).map(({ id }) => `${id}`);
+  }
+
+  /** Where the first hits are. */
+  placesOfFirst(filter: Filter, span: Span, order: keyof typeof ORDERS, limit: number): Channel[] {
+    const first = `SELECT rowid FROM search WHERE ${FOUND} ORDER BY ${ORDERS[order]} LIMIT ?`;
+    const condition = `id IN (SELECT place_id FROM messages WHERE id IN (${first}))`;
+    return this.#places(condition, expressionOf(filter), ...this.#bounds(span), BigInt(limit));
   }
 
   /** It stops at `MAX_COUNTED`. */

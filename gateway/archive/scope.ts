@@ -26,7 +26,9 @@ export async function scopeOf(
   if (channelIds.length === 0) {
     return {
       places: readable.filter(isServed),
-      restIds: readable.filter((one) => isDecent(one) && !holdings.spanOf(one)).map(({ id }) => id),
+      restIds: [...readable, ...holdings.unheld].filter((one) => isDecent(one) && !holdings.spanOf(one)).map(({ id }) =>
+        id
+      ),
       all: [],
       none: readable.filter((one) => !isDecent(one)).flatMap(({ id }) => [facet("in", id), facet("under", id)]),
     };
@@ -39,11 +41,10 @@ export async function scopeOf(
   await holdings.check(stored);
   const places = stored.filter(isServed);
   const whole = new Set(places.filter((place) => holdings.spanOf(place)).map(({ id }) => id));
-  const tokens = places.flatMap((place) => [
-    facet("in", place.id),
-    ...isForum(place) || (withThreads && !isThread(place)) ? [facet("under", place.id)] : [],
-  ]);
-  return { places, restIds: ids.filter((id) => !whole.has(id)), all: [tokens], none: [] };
+  const parentIds = places.filter((place) => isForum(place) || (withThreads && !isThread(place))).map(({ id }) => id);
+  const tokens = [...places.map(({ id }) => facet("in", id)), ...parentIds.map((id) => facet("under", id))];
+  const unheld = holdings.unheld.filter((thread) => parentIds.includes(rootOf(thread))).map(({ id }) => id);
+  return { places, restIds: [...new Set([...ids.filter((id) => !whole.has(id)), ...unheld])], all: [tokens], none: [] };
 }
 
 /** What the user should know of the channels that are not held whole: all of them if Discord is not asked. */

@@ -3,7 +3,7 @@ import type { Bot } from "../bot.ts";
 import { isThread } from "../channel.ts";
 import type { Discord } from "../discord.ts";
 import { DiscordError, keepFailure } from "../errors.ts";
-import { type Found, type Search, searchMessages } from "../search.ts";
+import { type Search, searchMessages } from "../search.ts";
 import { compareIds, uniqueById } from "../snowflake.ts";
 import type { Progress } from "../thread_scan.ts";
 import type { Archive, Errand } from "./archive.ts";
@@ -11,20 +11,17 @@ import { type Filter, filterFor } from "./facets.ts";
 import type { Holdings, Provenance } from "./holdings.ts";
 import { MAX_COUNTED } from "./reader.ts";
 import { describeRest, type Scope, scopeOf } from "./scope.ts";
+import { siftDiscord, type Sifted } from "./sift.ts";
 import { ALWAYS, END, isEmpty, overlap, type Span } from "./span.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
-/** The most that Discord allows. The archive takes the words wherever they stand, and so should it. */
-const ANY_DISTANCE = 100;
+/** Every page in order of relevance has to mix in the same hits of Discord's. */
+const RANKED_BY_DISCORD = 250;
 
-export interface Sourced extends Found {
+export interface Sourced extends Sifted {
   provenance: Provenance;
-  /** More match than were counted. */
-  totalIsLowerBound?: boolean;
   /** Why Discord did not answer its part, if it may next time. */
   gap?: DiscordError;
-  /** With few or no hits, how far it has looked. */
-  frontier?: string;
 }
 
 export interface Searcher {
@@ -39,19 +36,18 @@ interface Part {
   span: Span;
   channelIds?: string[];
 }
-type Answer = Part & { found: Found; fresh: APIMessage[] };
+type Answer = Part & { found: Sifted; fresh: APIMessage[] };
 
 /** The one search: of the archive for what it holds, and of Discord for the rest. */
 export function search(
   { archive, discord, bot, progress }: Searcher,
-  { source, ...asked }: Search & Pick<Errand, "source">,
+  { source, ...wanted }: Search & Pick<Errand, "source">,
 ): Promise<Sourced> {
-  const { guildId } = asked;
-  const wanted = { ...asked, slop: archive.isOnFor(guildId) ? ANY_DISTANCE : undefined };
+  const { guildId } = wanted;
   return archive.consult(discord, { guildId, source, accountId: bot.accountId }, async (holdings, notes) => {
     const merged = holdings && await new Merge(holdings, wanted, await scopeOf(holdings, wanted), progress).run();
     if (merged) return merged;
-    const found = await searchMessages(bot, wanted, progress);
+    const found = await (archive.isOnFor(guildId) ? siftDiscord : searchMessages)(bot, wanted, progress);
     return { ...found, warnings: [...notes, ...found.warnings], provenance: { source: "discord" } };
   });
 }
@@ -86,6 +82,11 @@ class Merge {
     const needed = parts.filter((part) => !this.#liesBeyondPage(part));
     const answers = (await Promise.all(needed.map((part) => this.#ask(part)))).flat();
     for (;;) {
+      // What was hidden from the earlier pages must not count towards the offset.
+      if (
+        search.offset > 0 &&
+        !await holdings.check(holdings.reader.placesOfFirst(this.#filter, this.#span, this.#order, search.offset))
+      ) continue;
       const page = this.#page(answers);
       if (!page) return undefined;
       const held = holdings.reader.messages(page.ids);
@@ -147,21 +148,16 @@ class Merge {
       0;
   }
 
-  /** Discord knows only whole words, so its hits are sifted for the rest of the query. */
   async #ask(part: Part): Promise<Answer[]> {
     const { holdings: { view, reader }, search } = this;
     const { span: { from, until }, channelIds } = part;
-    const terms = readQuery(search.query);
-    const isPlain = terms.every(({ isPhrase, isPrefix, isExcluded }) => !isPhrase && !isPrefix && !isExcluded);
-    const words = terms.filter(({ isPrefix, isExcluded }) => !isPrefix && !isExcluded).map(({ written }) => written);
-    const found = await searchMessages(view.first.bot, {
+    const found = await siftDiscord(view.first.bot, {
       ...search,
-      query: isPlain ? search.query : words.join(" "),
       channelIds,
       afterId: from > 0n ? `${from - 1n}` : undefined,
       beforeId: until < END ? `${until}` : undefined,
       offset: 0,
-      limit: search.offset + search.limit,
+      limit: this.#order === "relevance" ? RANKED_BY_DISCORD : search.offset + search.limit,
     }, this.progress).catch(keepFailure);
     if (found instanceof DiscordError) {
       if (found.kind === "unreachable" || found.kind === "rate_limited" || found.details.status === 202) {
@@ -171,11 +167,14 @@ class Merge {
       return [];
     }
     const hits = found.hits.map(({ message }) => message);
-    const held = new Set(
-      reader.messages(hits.map(({ id }) => id)).filter((one) => this.#isServed(one)).map(({ id }) => id),
-    );
-    const fresh = hits.filter((message) => !held.has(message.id) && (isPlain || matchesTerms(message, terms)));
-    return [{ ...part, found: isPlain ? found : { ...found, total: 0 }, fresh }];
+    const terms = readQuery(search.query);
+    // A copy from before an edit may not be a hit.
+    const isHit = (copy: APIMessage): boolean => this.#isServed(copy) && matchesTerms(copy, terms);
+    const held = new Set(reader.messages(hits.map(({ id }) => id)).filter(isHit).map(({ id }) => id));
+    if (this.#order === "relevance" && found.nextOffset !== undefined) {
+      this.#warnings.push(`Of Discord's hits, only the best ${RANKED_BY_DISCORD} are here. Sort by timestamp for all.`);
+    }
+    return [{ ...part, found, fresh: hits.filter(({ id }) => !held.has(id)) }];
   }
 
   #isServed({ channel_id }: APIMessage): boolean {
@@ -195,7 +194,7 @@ class Merge {
       skipped,
       offset - skipped + limit + 1,
     );
-    const unfinished = answers.filter(({ found }) => found.nextOffset !== undefined);
+    const unfinished = answers.filter(({ found }) => found.nextOffset !== undefined && this.#order !== "relevance");
 
     let [merged, frontier]: [string[], string?] = [[]];
     if (this.#order === "relevance") {
@@ -208,7 +207,9 @@ class Merge {
     } else {
       const inOrder = (a: string, b: string): number => compareIds(a, b) * (this.#order === "asc" ? 1 : -1);
       // Past the last hit that Discord gave, it may have others.
-      const [last] = unfinished.flatMap(({ found }) => found.hits.at(-1)?.message.id ?? []).sort(inOrder);
+      const [last] = unfinished.flatMap(({ found }) => found.frontier ?? found.hits.at(-1)?.message.id ?? []).sort(
+        inOrder,
+      );
       merged = [...held, ...fresh].sort(inOrder).filter((id) => !last || inOrder(id, last) <= 0);
       frontier = last;
     }
@@ -226,7 +227,7 @@ class Merge {
       const twice = channelIds === this.scope.restIds ? 0 : reader.count(this.#filter, span);
       return Math.max(fresh.length, found.total - twice);
     });
-    const isSifted = answers.some(({ found }) => found.nextOffset !== undefined && found.total === 0);
+    const isSifted = answers.some(({ found }) => found.totalIsLowerBound);
     return { total: others.reduce((sum, count) => sum + count, held), isExact: held < MAX_COUNTED && !isSifted };
   }
 }

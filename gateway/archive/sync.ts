@@ -16,7 +16,7 @@ import { intentWarning } from "../intents.ts";
 import { permissionNames } from "../permissions.ts";
 import { ServerView } from "../server_view.ts";
 import { timeOf, uniqueById } from "../snowflake.ts";
-import { archivedThreads } from "../threads.ts";
+import { archivedThreads, type ThreadList } from "../threads.ts";
 import { isWanted } from "./archive.ts";
 import type { Eraser } from "./eraser.ts";
 import { isOpen, isReadable } from "./holdings.ts";
@@ -38,7 +38,7 @@ export interface SyncOptions {
   /** Where to start reading again what is held, for its edits and deletions. */
   recheckFrom?(channel: Channel, held: Span): bigint;
   isSkipped?(stored: StoredChannel): boolean;
-  onWhole?(channel: Channel, view: ServerView): void;
+  onWhole?(channel: Channel, view: ServerView, threads: ThreadList["threads"]): void;
   onProgress?(progress: SyncProgress): void;
 }
 
@@ -77,17 +77,21 @@ export class Sync {
   async run(): Promise<SyncOutcome> {
     const { discord, writer, eraser, guildId, atOnce, isSkipped } = this.options;
     const view = await ServerView.load(discord, { guildId }).catch(keepFailure);
+    // One refusal may be a passing one, and is no reason to erase anything.
+    const isWhole = !(view instanceof DiscordError) && view.bots.length === discord.bots().length;
+    const found = isWhole ? [] : await discord.discover({ refresh: true });
+    const present = found.filter(({ error, servers }) => error || servers.some(({ id }) => id === guildId));
     if (view instanceof DiscordError) {
-      if (!(view.details.failures ?? [view]).every(({ kind }) => kind === "forbidden" || kind === "not_found")) {
-        throw view;
-      }
+      if (present.length > 0) throw view;
       await eraser.channels((_, server) => server === guildId);
       return { ...this.#outcome, remarks: [`No bot is in the server ${guildId}, so nothing of it is kept.`] };
     }
     const intentOff = await intentWarning(view.first.bot, "Message Content");
     if (intentOff) throw new DiscordError("forbidden", intentOff);
     // Without one bot's sight, its channels and threads would look lost.
-    if (view.failures[0]) throw view.failures[0];
+    if (view.failures[0] || present.length > view.bots.length) {
+      throw view.failures[0] ?? new DiscordError("forbidden", `Discord refused one of the bots in server ${guildId}.`);
+    }
 
     const channels = this.#choose(view);
     for (const channel of channels) writer.register(channel, guildId);
@@ -136,7 +140,7 @@ export class Sync {
       const from = hasOlder || starts.some((start) => start > 0n) ? this.#cutoff : 0n;
       const sql = "UPDATE channels SET from_id = ?, until_id = max(coalesce(until_id, 0), ?) WHERE id = ?";
       this.#spool.afterwards(() => {
-        if (writer.file.run(sql, from, this.#until, channel.id) > 0) onWhole?.(channel, view);
+        if (writer.file.run(sql, from, this.#until, channel.id) > 0) onWhole?.(channel, view, threads);
       });
     } catch (error) {
       const failure = keepFailure(error);
@@ -149,14 +153,23 @@ export class Sync {
   async #listThreads(
     view: ServerView,
     channel: Channel,
-  ): Promise<{ threads: { thread: Channel; reader: Bot }[]; hasOlder: boolean }> {
+  ): Promise<{ threads: ThreadList["threads"]; hasOlder: boolean }> {
     const { writer, eraser, guildId } = this.options;
     if (!holdsThreads(channel)) return { threads: [], hasOlder: false };
     const closed = await archivedThreads(view, channel, { since: timeOf(`${this.#cutoff}`) });
     const open = view.threads.filter(({ parent_id }) => parent_id === channel.id)
       .flatMap((thread) => view.readers(thread).slice(0, 1).map((reader) => ({ thread, reader })));
     const threads = uniqueById([...closed.threads, ...open].map((one) => ({ id: one.thread.id, ...one })));
-    writer.file.atomically(() => threads.forEach(({ thread }) => writer.register(thread, guildId)));
+    writer.file.atomically(() => {
+      for (const { thread } of threads) {
+        const isNew = !writer.knows(thread.id);
+        writer.register(thread, guildId);
+        // A listener that has not met it may be unable to hear it.
+        if (isNew && writer.knows(thread.id)) {
+          writer.file.run("UPDATE channels SET is_followed = 0 WHERE id = ?", channel.id);
+        }
+      }
+    });
 
     const listed = new Set(threads.map(({ id }) => id));
     const gone: string[] = [];

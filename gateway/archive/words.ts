@@ -8,15 +8,15 @@ const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\ufe00-\ufe
 const FOLDED: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 const FOLDABLE = new RegExp(`[${Object.keys(FOLDED).join("")}]`, "g");
 /** No space marks where these scripts' words end, so each character is a token, and a word is a phrase of them. */
-const UNSPACED = ["Han", "Hira", "Kana", "Hang", "Thai", "Laoo", "Khmr", "Mymr"].map((name) => `\\p{sc=${name}}`).join(
-  "",
-);
+const UNSPACED_SCRIPTS = ["Han", "Hira", "Kana", "Hang", "Thai", "Laoo", "Khmr", "Mymr"];
+/** Japanese's long-vowel mark belongs to no script. */
+const UNSPACED = `${UNSPACED_SCRIPTS.map((name) => `\\p{sc=${name}}`).join("")}ー`;
 const TOKEN = new RegExp(`[${UNSPACED}\\p{Extended_Pictographic}]|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+`, "gv");
 const TERM = /(?<=^|\s)(-?)["“”„]([^"“”]*)["“”]?(\*?)|(-?)(\S+)/g;
 
 /** Text as the index holds it: tokens in lower case and without accents, with one space between them. */
 export function tokenise(text: string): string {
-  const plain = text.normalize("NFKD").toLowerCase().replace(ACCENTS, "").normalize("NFC");
+  const plain = text.replace(/[™℠]/g, " ").normalize("NFKD").toLowerCase().replace(ACCENTS, "").normalize("NFC");
   return plain.replace(FOLDABLE, (letter) => FOLDED[letter] ?? letter).match(TOKEN)?.join(" ") ?? "";
 }
 

@@ -21,6 +21,9 @@ export interface Page {
   read?: Span;
 }
 
+/** A thread's title is its owner's text. */
+const NAMELESS = { name: undefined, owner_id: undefined };
+
 type Home = { guildId: string; rootId: string };
 
 /** Each change to the archive's messages, with the index kept in step. */
@@ -31,17 +34,22 @@ export class Writer {
   register(place: Channel, guildId: string): void {
     const { file } = this;
     const rootId = isThread(place) ? place.parent_id ?? "" : place.id;
-    const { permission_overwrites: _, ...described } = place;
     file.atomically(() => {
       const forgotten = new Forgotten(file.folder, "places").read();
       if ([place.id, rootId, guildId].some((id) => forgotten.has(id))) return;
+      const isOwnerForgotten = new Forgotten(file.folder, "users").read().has(place.owner_id ?? "");
       if (!isThread(place)) file.run("INSERT OR IGNORE INTO channels (id, guild_id) VALUES (?, ?)", rootId, guildId);
       file.run(
         `INSERT INTO places (id, root_id, is_private, channel) SELECT ?, id, ?, ? FROM channels WHERE id = ?
         ON CONFLICT DO UPDATE SET channel = excluded.channel`,
         place.id,
         Number(place.type === ChannelType.PrivateThread),
-        JSON.stringify({ ...described, guild_id: guildId }),
+        JSON.stringify({
+          ...place,
+          guild_id: guildId,
+          permission_overwrites: undefined,
+          ...isOwnerForgotten && NAMELESS,
+        }),
         rootId,
       );
       if (this.knows(place.id)) file.run("DELETE FROM lost WHERE id = ?", place.id);
@@ -97,6 +105,7 @@ export class Writer {
 
   /** To be called in a transaction. */
   erase(rows: Pick<Row, "id" | "tokens">[]): void {
+    if (rows.length > 0) this.file.run("INSERT OR IGNORE INTO remnants VALUES (1)");
     for (const { id, tokens } of rows) {
       this.file.run("INSERT INTO search (search, rowid, tokens) VALUES ('delete', ?, ?)", id, tokens);
       this.file.run("DELETE FROM messages WHERE id = ?", id);

@@ -10,6 +10,8 @@ import type { Cursor, Watch } from "./schedule.ts";
 /** Discord's search finds a message some time after it was posted, and not in order. */
 const INDEX_LAG_MS = 3_600_000;
 const MAX_SEEN = 250;
+/** For a query that Discord's hits have to be sifted for. */
+const MAX_SEARCHES = 4;
 
 export interface News {
   /** Oldest first. */
@@ -24,6 +26,8 @@ interface Found {
   messages: APIMessage[];
   warnings: string[];
   isIndexing?: boolean;
+  /** How far it has looked, if not to the end. */
+  frontier?: string;
 }
 
 /** What has matched since the cursor, which trails an hour behind so that a message indexed late is still found. */
@@ -34,13 +38,18 @@ export async function readNews(
   limit: number,
 ): Promise<News> {
   const settledId = idAt(Date.now() - INDEX_LAG_MS);
-  const { messages: found, warnings, isIndexing } = await find(searcher, watch, afterId, seenIds.length + limit + 1);
+  const { messages: found, warnings, isIndexing, frontier } = await find(
+    searcher,
+    watch,
+    afterId,
+    seenIds.length + limit + 1,
+  );
   const unseen = oldestFirst(found).filter(({ id }) => !seenIds.includes(id));
   const messages = unseen.slice(0, limit);
   const reported = [...seenIds, ...messages.map(({ id }) => id)].sort(compareIds);
 
-  const [safeId = afterId] = [settledId, unseen[limit] ? messages.at(-1)?.id ?? afterId : reported.at(-1) ?? afterId]
-    .sort(compareIds);
+  const coveredId = unseen[limit] ? messages.at(-1)?.id : frontier ?? reported.at(-1);
+  const [safeId = afterId] = [settledId, coveredId ?? afterId].sort(compareIds);
   const newAfterId =
     [afterId, isIndexing ? afterId : safeId, reported.at(-MAX_SEEN - 1) ?? afterId].sort(compareIds).at(-1) ??
       afterId;
@@ -54,18 +63,7 @@ async function find(searcher: Searcher, watch: Watch, afterId: string, limit: nu
   const channels = await Promise.all(channelIds.map((id) => bot.cached.channel(id).catch(lasting)));
   const isPlain = channels.every((one) => one instanceof DiscordError || holdsMessages(one));
   if (query || authorIds.length > 0 || !isPlain || channelIds.every((id) => archive.isOnFor(guildId, id))) {
-    const asked = {
-      ...watch,
-      afterId,
-      limit,
-      offset: 0,
-      sortOrder: "asc",
-      includeNsfw: channelIds.length > 0,
-    } as const;
-    const { hits, warnings, stillIndexing, gap } = await search(searcher, asked);
-    // The cursor must not pass what was not searched.
-    if (gap) throw gap;
-    return { messages: hits.map(({ message }) => message), warnings, isIndexing: stillIndexing };
+    return searchOnward(searcher, watch, afterId, limit);
   }
   // History is exact, and a quarter of the requests.
   const pages = await Promise.all(
@@ -79,6 +77,22 @@ async function find(searcher: Searcher, watch: Watch, afterId: string, limit: nu
     messages: pages.flatMap((page) => page instanceof DiscordError ? [] : page),
     warnings: failures.map(({ message }) => message),
   };
+}
+
+async function searchOnward(searcher: Searcher, watch: Watch, afterId: string, limit: number): Promise<Found> {
+  const asked = { ...watch, limit, offset: 0, sortOrder: "asc", includeNsfw: watch.channelIds.length > 0 } as const;
+  const all: Found = { messages: [], warnings: [], frontier: afterId };
+  for (let round = 0; all.frontier && all.messages.length < limit && round < MAX_SEARCHES; round++) {
+    const { hits, warnings, stillIndexing, gap, frontier } = await search(searcher, {
+      ...asked,
+      afterId: all.frontier,
+    });
+    // The cursor must not pass what was not searched.
+    if (gap) throw gap;
+    all.messages.push(...hits.map(({ message }) => message));
+    Object.assign(all, { warnings, frontier, isIndexing: all.isIndexing || stillIndexing });
+  }
+  return all;
 }
 
 /** One channel that has gone does not stop the others. One that is only out of reach does, lest the cursor pass it. */

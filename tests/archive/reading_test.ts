@@ -8,17 +8,6 @@ const DAY = 24 * HOUR;
 const WORDS = ["plum", "pear", "fig", "lime", "date", "灯笼"];
 const onlyHeld = { source: "archive" };
 
-/** Follows `continuation`, or else `nextOffset`, to the end. */
-async function allPages(nova, input, { byOffset = false } = {}) {
-  const found = [];
-  for (let next = input; next;) {
-    const page = await nova.call("discord_search_messages", next);
-    found.push(...idsIn(page));
-    next = byOffset ? page.hasMore && { ...input, offset: page.nextOffset } : page.continuation;
-  }
-  return found;
-}
-
 for (const kind of ["all", "some"]) {
   Deno.test(`with ${kind} channels archived, both sources give the same messages for any window`, async () => {
     await using nova = await openArchive({ discord: { validate: false } });
@@ -65,7 +54,9 @@ for (const kind of ["all", "some"]) {
     await fc.assert(
       fc.asyncProperty(
         fc.record({
-          query: fc.subarray(WORDS, { maxLength: 2 }).map((words) => words.join(" ")),
+          query: fc.subarray([...WORDS, "pl*", "-date", '"fig lime"'], { maxLength: 2 }).map((words) =>
+            words.join(" ")
+          ),
           channelIds: fc.oneof(fc.constant([]), some([...places, forum])),
           authorIds: some([alice, owner]),
           has: fc.constantFrom([], [], ["image"], ["embed"]),
@@ -83,9 +74,9 @@ for (const kind of ["all", "some"]) {
             afterId: bounds === "all" ? undefined : since,
             beforeId: bounds === "both" ? until : undefined,
           };
-          const expected = await allPages(nova, { ...search, source: "discord" });
-          assert.deepEqual(await allPages(nova, { ...search, limit: 60 }), expected);
-          assert.deepEqual(await allPages(nova, { ...search, limit: 100 }, { byOffset: true }), expected);
+          const expected = await nova.allPages({ ...search, source: "discord" });
+          assert.deepEqual(await nova.allPages({ ...search, limit: 60 }), expected);
+          assert.deepEqual(await nova.allPages({ ...search, limit: 100 }, { byOffset: true }), expected);
 
           const asked = {
             since,
@@ -98,12 +89,14 @@ for (const kind of ["all", "some"]) {
           );
           const byId = ({ channels }) => channels.toSorted((a, b) => a.channelId.localeCompare(b.channelId));
           assert.deepEqual(byId(held), byId(fetched));
-          sources.add(held.source);
+          sources.add(`activity from ${held.source}`).add(`search from ${(await nova.search("", search)).source}`);
         },
       ),
       { seed: 9, numRuns: 16, endOnFailure: true, examples: [[{ channelIds: [] }, inside, "both"]] },
     );
-    assert.ok(sources.has("both") && (sources.has("archive") || kind === "some"));
+    for (const source of kind === "all" ? ["both", "archive"] : ["both"]) {
+      assert.ok(sources.has(`activity from ${source}`) && sources.has(`search from ${source}`), source);
+    }
   });
 }
 
@@ -168,7 +161,7 @@ Deno.test("paging goes past 10,000 hits, where the total stops", async () => {
   const page = await nova.search("message", { offset: 10_100, limit: 50 });
   assert.deepEqual(idsIn(page), ids(all.slice(50, 100)).reverse());
   assert.partialDeepStrictEqual(page, { totalIsLowerBound: true, nextOffset: 10_150, offsetLimitReached: false });
-  assert.deepEqual(await allPages(nova, { ...page.continuation, limit: 250 }), ids(all.slice(0, 50)).reverse());
+  assert.deepEqual(await nova.allPages({ ...page.continuation, limit: 250 }), ids(all.slice(0, 50)).reverse());
   const mcp = await nova.mcp();
   assert.match(
     (await mcp.failure("discord_search_messages", { offset: 10_100, source: "discord" })).message,

@@ -210,3 +210,31 @@ Deno.test("an export is JSON Lines or Markdown, of what the bot can still read, 
   assert.match((await nova.cli("archive", "export", "-o", "out.md")).stderr, /exists already/);
   assert.match((await nova.cli("archive", "export", "--channel", closed.id)).stderr, /no such channel/);
 });
+
+Deno.test("a sync leaves no copy of a deleted channel, and one refusal is no reason to erase a server", async () => {
+  await using nova = await openArchive({ discord: { validate: false } });
+  const { discord, server, general, owner, alice } = nova;
+  const channels = [general, server.addChannel("doomed"), server.addChannel("third")];
+  // SQLite leaves stray copies only when rows of many sizes are moved between its pages.
+  let seed = 1;
+  const random = (below) => (seed = seed * 48_271 % 2_147_483_647) % below;
+  for (let index = 0; index < 4000; index++) {
+    const which = random(3);
+    channels[which].post(owner, (which === 1 ? "quagga" : "kept") + " pad".repeat(random(40)), {
+      at: ago(HOUR - index),
+    });
+  }
+  server.addChannel("help", { type: "forum" }).addPost(alice, "My okapi", "is ill", { at: ago(HOUR) });
+  await nova.archive("sync");
+  channels[1].delete();
+  await nova.archive("sync");
+  assert.deepEqual(["quagga", "kept", "okapi"].map(nova.onDisk), [false, true, true]);
+
+  await nova.archive("forget", "--user", alice.id);
+  await nova.archive("sync");
+  assert.deepEqual(["okapi", alice.id].map(nova.onDisk), [false, false]);
+
+  discord.fault({ path: /threads\/active/ }, { status: 403, body: { message: "internal network error", code: 40333 } });
+  assert.equal((await nova.cli("archive", "sync")).code, 1);
+  assert.ok(nova.onDisk("kept"));
+});

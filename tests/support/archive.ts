@@ -43,6 +43,17 @@ export async function openArchive(options) {
     search: (query, input) => stage.call("discord_search_messages", { query, ...input }),
     hits: async (query, input) => idsIn(await stage.search(query, input)),
 
+    /** Follows `continuation`, or else `nextOffset`, to the end. */
+    async allPages(input, { byOffset = false } = {}) {
+      const found = [];
+      for (let next = input; next;) {
+        const page = await stage.call("discord_search_messages", next);
+        found.push(...idsIn(page));
+        next = byOffset ? page.hasMore && { ...input, offset: page.nextOffset } : page.continuation;
+      }
+      return found;
+    },
+
     /** Nothing announces a change in the archive, so this searches until the result passes the test. */
     async searchWhen(query, test, input) {
       for (;; await new Promise((next) => setTimeout(next, 20))) {
