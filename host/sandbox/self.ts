@@ -2,9 +2,12 @@ import { dirname, extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import project from "../../deno.json" with { type: "json" };
 
-/** The most that any form of the program may do. The `nova` task is the one place where these flags are written. */
+/**
+ * The most that any form of the program may do. The `nova` task is the one place where these flags are written.
+ * V8's is among them because, left alone, it grows its space for new objects to 96 MiB in any long job.
+ */
 export const CEILING: string[] = project.tasks.nova.split(" ").filter((word) =>
-  /^--(allow-|unstable-|no-prompt)/.test(word)
+  /^--(allow-|unstable-|no-prompt|v8-flags)/.test(word)
 );
 
 /** The flags that make `deno run` start an entry point offline, deaf to the settings of the folder it runs in. */
