@@ -21,6 +21,11 @@ export const DISPATCHERS = {
     session.dispatch("MESSAGE_DELETE", { id, ...placeOf(channel) });
   },
 
+  MESSAGE_DELETE_BULK(session, channel, messages) {
+    if (!hears(session, channel, "Messages")) return;
+    session.dispatch("MESSAGE_DELETE_BULK", { ids: messages.map(({ id }) => id), ...placeOf(channel) });
+  },
+
   MESSAGE_REACTION_ADD(session, message, { emoji, users }) {
     // A message that a test makes with its reactions has them before it is posted.
     if (!hears(session, message.channel, "MessageReactions") || !message.channel.findMessage(message.id)) return;
@@ -94,6 +99,26 @@ export const DISPATCHERS = {
     if (follows(session, guild)) session.dispatch("GUILD_ROLE_CREATE", { guild_id: guild.id, role: roleView(role) });
   },
 
+  GUILD_ROLE_UPDATE(session, { guild, role }) {
+    if (!follows(session, guild)) return;
+    session.dispatch("GUILD_ROLE_UPDATE", { guild_id: guild.id, role: roleView(role) });
+    announceAccess(session, guild.channels);
+  },
+
+  GUILD_ROLE_DELETE(session, { guild, role }) {
+    if (!follows(session, guild)) return;
+    session.dispatch("GUILD_ROLE_DELETE", { guild_id: guild.id, role_id: role.id });
+    announceAccess(session, guild.channels);
+  },
+
+  GUILD_BAN_ADD(session, { guild, user }) {
+    if (seesBans(session, guild)) session.dispatch("GUILD_BAN_ADD", { guild_id: guild.id, user: userView(user) });
+  },
+
+  GUILD_BAN_REMOVE(session, { guild, user }) {
+    if (seesBans(session, guild)) session.dispatch("GUILD_BAN_REMOVE", { guild_id: guild.id, user: userView(user) });
+  },
+
   GUILD_MEMBER_ADD(session, { guild, member }) {
     if (member.user === session.bot) return session.introduce(guild);
     if (!follows(session, guild, "GuildMembers")) return;
@@ -142,6 +167,11 @@ function hearsOf(session, { ephemeral, author, channel }) {
 
 function seesThread(session, thread) {
   return session.has("Guilds") && thread.allows(session.bot, "ViewChannel");
+}
+
+function seesBans(session, guild) {
+  return follows(session, guild, "GuildModeration") &&
+    ["BanMembers", "ViewAuditLog"].some((permission) => guild.allows(session.bot, permission));
 }
 
 function placeOf({ id, guild }) {

@@ -5,10 +5,12 @@ const REFUSALS = {
   unknownGuild: [404, 10004, "Unknown Guild"],
   unknownMember: [404, 10007, "Unknown Member"],
   unknownMessage: [404, 10008, "Unknown Message"],
+  unknownOverwrite: [404, 10009, "Unknown Overwrite"],
   unknownRole: [404, 10011, "Unknown Role"],
   unknownUser: [404, 10013, "Unknown User"],
   unknownEmoji: [400, 10014, "Unknown Emoji"],
   unknownWebhook: [404, 10015, "Unknown Webhook"],
+  unknownBan: [404, 10026, "Unknown Ban"],
   unknownInteraction: [404, 10062, "Unknown interaction"],
   notYourApplication: [403, 20012, "You are not authorized to perform this action on this application"],
   tooManyRoles: [400, 30005, "Maximum number of guild roles reached (250)"],
@@ -21,15 +23,19 @@ const REFUSALS = {
   tagRequired: [400, 40067, "A tag is required to create a forum post in this channel"],
   badUserAgent: [403, 40333, "Cloudflare is blocking your request"],
   missingAccess: [403, 50001, "Missing Access"],
+  notInDirectChannel: [403, 50003, "Cannot execute action on a DM channel"],
   notTheAuthor: [403, 50005, "Cannot edit a message authored by another user"],
   emptyMessage: [400, 50006, "Cannot send an empty message"],
   cannotMessageUser: [403, 50007, "Cannot send messages to this user"],
   notATextChannel: [400, 50008, "Cannot send messages in a non-text channel"],
   missingPermissions: [403, 50013, "Missing Permissions"],
+  bulkDeleteCount: [400, 50016, "Provided too few or too many messages to delete"],
   systemMessage: [400, 50021, "Cannot execute action on a system message"],
   wrongChannelType: [400, 50024, "Cannot execute action on this channel type"],
   invalidWebhookToken: [401, 50027, "Invalid Webhook Token"],
+  invalidRole: [400, 50028, "Invalid Role"],
   invalidRecipient: [400, 50033, "Invalid Recipient(s)"],
+  tooOldForBulkDelete: [400, 50034, "You can only bulk delete messages that are under 14 days old."],
   invalidForm: [400, 50035, "Invalid Form Body"],
   badSticker: [400, 50081, "Invalid sticker sent"],
   threadArchived: [400, 50083, "Thread is archived"],
@@ -67,6 +73,12 @@ export function parseForm(schema, value) {
 
 export function requirePermissions(place, bot, ...permissions) {
   if (!place.allows(bot, ...permissions)) refuse("missingPermissions");
+}
+
+/** Fails the test for a field that Discord would act on, since ignoring it would pass for success. */
+export function rejectUnemulated(sent, names) {
+  const name = names.split(" ").find((name) => name in (sent ?? {}));
+  if (name) throw new Error(`The field ${name} is not emulated`);
 }
 
 function invalidForm(problems) {

@@ -9,7 +9,7 @@ export function loadOpenApi(path) {
 async function load(path) {
   const [{ Ajv2020 }, { default: addFormats }] = await Promise.all([import("ajv/dist/2020.js"), import("ajv-formats")]);
   const { paths, components } = JSON.parse(await Deno.readTextFile(path));
-  correct(components.schemas);
+  correct(components.schemas, paths);
   const ajv = new Ajv2020({ strict: false, meta: false, validateSchema: false, code: { optimize: false } });
   addFormats(ajv);
   ajv.addFormat("snowflake", (id) => /^\d+$/.test(id) && BigInt(id) < 2n ** 64n).addFormat("nonce", true);
@@ -65,7 +65,7 @@ function fromText({ type }, texts) {
 }
 
 /** The file is a preview. Where it rejects what Discord's documentation allows, the documentation wins. */
-function correct(schemas) {
+function correct(schemas, paths) {
   const optional = (schema, field) => schema.required = schema.required.filter((name) => name !== field);
   const [forward, mediaChannel] = [1, 16];
   schemas.MessageReferenceType.oneOf.push({ const: forward });
@@ -76,6 +76,8 @@ function correct(schemas) {
   schemas.MessageType = { type: "integer" };
   optional(schemas.ThreadsResponse, "has_more");
   optional(schemas.PollResponse, "results");
+  // Lifting a ban needs no body.
+  delete schemas.UnbanUserFromGuildRequest.type;
 
   const error = schemas.Error;
   schemas.RatelimitedResponse.allOf[0] = { ...error, required: ["message"] };
@@ -90,5 +92,7 @@ function correct(schemas) {
   schemas.ApplicationCommandCreateRequest.properties.default_member_permissions = digits;
   schemas.ApplicationCommandUpdateRequest.properties.default_member_permissions = digits;
   Object.assign(schemas.ChannelPermissionOverwriteRequest.properties, { allow: digits, deny: digits });
+  const { requestBody } = paths["/channels/{channel_id}/permissions/{overwrite_id}"].put;
+  Object.assign(requestBody.content["application/json"].schema.properties, { allow: digits, deny: digits });
   schemas.MessageAttachmentRequest.properties.id = { ...digits, type: ["string", "integer"] };
 }

@@ -7,6 +7,8 @@ export const isoTime = z.iso.datetime({ offset: true }).transform(Date.parse);
 export const integer = (min, max) => z.coerce.number().int().min(min).max(max);
 export const text = (max, min = 0) => z.string().min(min).max(max);
 export const list = (item, max) => z.array(item).max(max);
+export const setOfIds = (max = Infinity) =>
+  list(id, max).refine((ids) => new Set(ids).size === ids.length, "Each ID may be given once.");
 /** An object in which every field may be left out. */
 export const optionals = (shape) => z.object(shape).partial();
 

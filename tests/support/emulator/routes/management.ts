@@ -1,23 +1,18 @@
 import { z } from "zod";
 import { refuse, refuseField, requirePermissions } from "../http/errors.ts";
 import { CHANNEL_TYPES } from "../state/channel.ts";
-import { includes, outranks, permissionsInGuild } from "../state/permissions.ts";
+import { outranks } from "../state/permissions.ts";
 import { snowflake } from "../state/snowflake.ts";
 import { channelView } from "../views/channel.ts";
 import { roleView } from "../views/guild.ts";
 import { audit } from "./audit.ts";
+import { channelName, checkTopic, overwrite } from "./channel_form.ts";
 import { id, list, optionals, permissionSet, slowmode, text } from "./fields.ts";
+import { requireHeld } from "./rank.ts";
 
 const MAX_CHANNELS = 500;
 const MAX_ROLES = 250;
-const MAX_TOPIC_OUTSIDE_FORUMS = 1024;
 const color = z.int().min(0).max(0xffffff);
-const overwrite = z.object({
-  id,
-  type: z.literal([0, 1]),
-  allow: permissionSet.default(0n),
-  deny: permissionSet.default(0n),
-});
 
 export const managementRoutes = {
   "POST /guilds/{guild_id}/channels": {
@@ -39,17 +34,14 @@ export const managementRoutes = {
       const type = Object.keys(CHANNEL_TYPES).find((name) => CHANNEL_TYPES[name] === (body.type ?? 0));
       requirePermissions(guild, bot, "ManageChannels");
       if (guild.channels.length >= MAX_CHANNELS) refuse("tooManyChannels");
-      if (topic?.length > MAX_TOPIC_OUTSIDE_FORUMS && type !== "forum" && type !== "media") {
-        refuseField("topic", "BASE_TYPE_MAX_LENGTH", "Must be 1024 or fewer in length.");
-      }
+      checkTopic(topic, CHANNEL_TYPES[type]);
       const parent = guild.channels.find(({ id }) => id === body.parent_id);
       if (body.parent_id && (parent?.type !== CHANNEL_TYPES.category || type === "category")) {
         refuseField("parent_id", "CHANNEL_PARENT_INVALID", "Not a category that can hold this channel.");
       }
       for (const { allow, deny } of overwrites ?? []) requireHeld(context, allow | deny);
 
-      const keepsName = ["voice", "stage", "category"].includes(type);
-      const channel = guild.addChannel(keepsName ? body.name : body.name.toLowerCase().replaceAll(/\s+/g, "-"), {
+      const channel = guild.addChannel(channelName(body.name, CHANNEL_TYPES[type]), {
         type,
         parent,
         topic,
@@ -85,31 +77,14 @@ export const managementRoutes = {
     },
   },
 
-  "PUT /guilds/{guild_id}/members/{user_id}/roles/{role_id}": {
-    bucket: "member roles",
-    handle: (context) =>
-      changeRoles(context, (held, role) => {
-        requireHeld(context, role.permissions);
-        return [...new Set([...held, role])];
-      }),
-  },
-
-  "DELETE /guilds/{guild_id}/members/{user_id}/roles/{role_id}": {
-    bucket: "member roles",
-    handle: (context) => changeRoles(context, (held, role) => held.filter((other) => other !== role)),
+  "DELETE /guilds/{guild_id}/roles/{role_id}": {
+    handle(context) {
+      const { guild, bot, params } = context;
+      requirePermissions(guild, bot, "ManageRoles");
+      const role = guild.roles.find(({ id }) => id === params.role_id) ?? refuse("unknownRole");
+      if (!outranks(guild, bot, role)) refuse("missingPermissions");
+      if (role === guild.everyone || role.bot) refuse("invalidRole");
+      guild.deleteRole(audit(context, "RoleDelete", role));
+    },
   },
 };
-
-function requireHeld({ guild, bot }, permissions) {
-  if (!includes(permissionsInGuild(guild, bot), permissions)) refuse("missingPermissions");
-}
-
-function changeRoles(context, change) {
-  const { guild, bot, params } = context;
-  requirePermissions(guild, bot, "ManageRoles");
-  const member = guild.members.get(params.user_id) ?? refuse("unknownMember");
-  const role = guild.roles.find(({ id }) => id === params.role_id && id !== guild.id) ?? refuse("unknownRole");
-  if (role.bot || !outranks(guild, bot, role)) refuse("missingPermissions");
-  guild.join(member.user, { roles: change(member.roles, role) });
-  audit(context, "MemberRoleUpdate", member.user);
-}

@@ -2,13 +2,17 @@ import { MessageReferenceType } from "discord-api-types/v10";
 import { z } from "zod";
 import { refuse, refuseField, requirePermissions } from "../http/errors.ts";
 import { CHANNEL_TYPES } from "../state/channel.ts";
+import { timeOf } from "../state/snowflake.ts";
 import { canReadContent, messageView } from "../views/message.ts";
 import { audit } from "./audit.ts";
-import { id, optionals, text } from "./fields.ts";
+import { id, optionals, setOfIds, text } from "./fields.ts";
 import { editForm, newMessageForm, readMessageForm, withClearedFields } from "./message_form.ts";
 
 const NONCE_LIFETIME_MS = 3 * 60_000;
 const MAX_DIFFERENT_REACTIONS = 20;
+const MAX_BULK_DELETE_AGE_MS = 14 * 24 * 3_600_000;
+/** The notices of group DMs, and the first message of a thread that was made from a message. */
+const UNDELETABLE_TYPES = [1, 2, 3, 4, 5, 21];
 const UNICODE_EMOJI = /^\p{RGI_Emoji}$/v;
 
 const reference = optionals({
@@ -65,11 +69,26 @@ export const messageRoutes = {
   "DELETE /channels/{channel_id}/messages/{message_id}": {
     handle(context) {
       const message = findMessage(context);
+      if (UNDELETABLE_TYPES.includes(message.type)) refuse("systemMessage");
       if (message.author !== context.bot) {
         requirePermissions(context.channel, context.bot, "ManageMessages");
         audit(context, "MessageDelete", message);
       }
       message.delete();
+    },
+  },
+
+  "POST /channels/{channel_id}/messages/bulk-delete": {
+    body: z.object({ messages: setOfIds() }),
+    handle(context) {
+      const { channel, guild, bot, body: { messages: ids } } = context;
+      if (!guild) refuse("notInDirectChannel");
+      requirePermissions(channel, bot, "ManageMessages");
+      // An ID that names no message counts towards both limits, and is then skipped.
+      if (ids.length < 2 || ids.length > 100) refuse("bulkDeleteCount");
+      if (ids.some((id) => timeOf(id) < Date.now() - MAX_BULK_DELETE_AGE_MS)) refuse("tooOldForBulkDelete");
+      channel.deleteMessages(ids.flatMap((id) => channel.findMessage(id) ?? []));
+      audit(context, "MessageBulkDelete", channel);
     },
   },
 

@@ -1,10 +1,13 @@
 import { percentDecode } from "../http/request.ts";
+import { banRoutes } from "./bans.ts";
+import { channelRoutes } from "./channels.ts";
 import { commandRoutes } from "./commands.ts";
 import { gatewayRoutes } from "./gateway.ts";
 import { guildRoutes } from "./guilds.ts";
 import { historyRoutes } from "./history.ts";
 import { interactionRoutes } from "./interactions.ts";
 import { managementRoutes } from "./management.ts";
+import { memberRoutes } from "./members.ts";
 import { messageRoutes } from "./messages.ts";
 import { searchRoutes } from "./search.ts";
 import { threadListRoutes } from "./thread_lists.ts";
@@ -26,6 +29,9 @@ const ROUTES = Object.entries({
   ...messageRoutes,
   ...threadRoutes,
   ...managementRoutes,
+  ...channelRoutes,
+  ...memberRoutes,
+  ...banRoutes,
   ...commandRoutes,
   ...interactionRoutes,
 }).map(([endpoint, route]) => {

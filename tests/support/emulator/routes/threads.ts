@@ -1,6 +1,6 @@
 import { MessageType } from "discord-api-types/v10";
 import { z } from "zod";
-import { refuse, refuseField, requirePermissions } from "../http/errors.ts";
+import { parseForm, refuse, refuseField, requirePermissions } from "../http/errors.ts";
 import { CHANNEL_TYPES, THREAD_TYPES } from "../state/channel.ts";
 import { compareIds } from "../state/snowflake.ts";
 import { channelView, membershipView } from "../views/channel.ts";
@@ -17,6 +17,8 @@ const threadForm = optionals({
   applied_tags: list(id, 5),
   invitable: z.boolean(),
 });
+
+const threadChanges = threadForm.extend({ archived: z.boolean(), locked: z.boolean() }).partial();
 
 export const threadRoutes = {
   "POST /channels/{channel_id}/messages/{message_id}/threads": {
@@ -71,29 +73,26 @@ export const threadRoutes = {
       thread.join((guild.members.get(params.user_id) ?? refuse("unknownMember")).user);
     },
   },
-
-  "PATCH /channels/{channel_id}": {
-    body: threadForm.extend({ archived: z.boolean(), locked: z.boolean() }).partial(),
-    handle(context) {
-      const { channel: thread, bot, body } = context;
-      if (!thread.isThread) throw new Error("Of all channels, only threads can be modified here");
-      const { name, archived, locked, applied_tags, ...others } = body;
-      if (thread.archived && archived !== false) refuse("threadArchived");
-      if (!thread.allows(bot, "ManageThreads")) {
-        if (thread.locked) refuse("threadLocked");
-        // Anyone who can write there may reopen a thread; its creator may also close, rename and retag it.
-        const onlyReopens = !archived && !name && !applied_tags && !Object.keys(others).length;
-        if (locked || "rate_limit_per_user" in body || !(onlyReopens || thread.owner === bot)) {
-          refuse("missingPermissions");
-        }
-        if (onlyReopens) requirePermissions(thread, bot, "SendMessages");
-      }
-      const appliedTags = applied_tags && readTags(thread.parent, bot, applied_tags, thread.appliedTags);
-      thread.update({ ...settings(body), name, archived, locked, appliedTags });
-      return channelView(audit(context, "ThreadUpdate", thread), bot);
-    },
-  },
 };
+
+export function updateThread(context) {
+  const { channel: thread, bot } = context;
+  const body = parseForm(threadChanges, context.body);
+  const { name, archived, locked, applied_tags, ...others } = body;
+  if (thread.archived && archived !== false) refuse("threadArchived");
+  if (!thread.allows(bot, "ManageThreads")) {
+    if (thread.locked) refuse("threadLocked");
+    // Anyone who can write there may reopen a thread; its creator may also close, rename and retag it.
+    const onlyReopens = !archived && !name && !applied_tags && !Object.keys(others).length;
+    if (locked || "rate_limit_per_user" in body || !(onlyReopens || thread.owner === bot)) {
+      refuse("missingPermissions");
+    }
+    if (onlyReopens) requirePermissions(thread, bot, "SendMessages");
+  }
+  const appliedTags = applied_tags && readTags(thread.parent, bot, applied_tags, thread.appliedTags);
+  thread.update({ ...settings(body), name, archived, locked, appliedTags });
+  return channelView(audit(context, "ThreadUpdate", thread), bot);
+}
 
 function settings({ auto_archive_duration, rate_limit_per_user, invitable }) {
   return { autoArchiveMinutes: auto_archive_duration, slowmodeSecs: rate_limit_per_user, invitable };

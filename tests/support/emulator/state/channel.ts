@@ -44,6 +44,24 @@ export class Channel {
     return this;
   }
 
+  removeOverwrite(target) {
+    this.overwrites.delete(target.id);
+    return this.update({});
+  }
+
+  /** Changes any of `name`, `topic`, `nsfw`, `slowmodeSecs`, `parent` and `overwrites`. */
+  update(changes) {
+    for (const [key, value] of Object.entries(changes)) if (value !== undefined) this[key] = value;
+    this.world.events.emit("CHANNEL_UPDATE", this);
+    return this;
+  }
+
+  /** One event tells of them all. */
+  deleteMessages(messages) {
+    const erased = [...new Set(messages)].filter(({ deleted }) => !deleted).map((message) => message.erase());
+    if (erased.length) this.world.events.emit("MESSAGE_DELETE_BULK", this, erased);
+  }
+
   findMessage(id) {
     const message = this.messages[countOlder(this.messages, id)];
     return message?.id === id ? message : undefined;
@@ -103,7 +121,9 @@ export class Channel {
     return thread;
   }
 
+  /** The channels of a category outlive it. */
   delete() {
+    for (const child of this.guild.channels) if (child.parent === this) child.update({ parent: null });
     for (const thread of [...this.threads]) thread.delete();
     const siblings = this.isThread ? this.parent.threads : this.guild.channels;
     siblings.splice(siblings.indexOf(this), 1);

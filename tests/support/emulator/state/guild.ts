@@ -8,6 +8,8 @@ const REQUIRE_TAG = 1 << 4;
 export class Guild {
   id = snowflake(LONG_AGO);
   members = new Map();
+  /** `{ user, reason }` by user ID. */
+  bans = new Map();
   roles = [];
   channels = [];
   emojis = [];
@@ -15,6 +17,7 @@ export class Guild {
   /** What bots changed over REST: `{ action, user, target, reason }`. */
   auditLog = [];
   search = new SearchIndex();
+  #rolesAdded = 0;
 
   constructor(world, name, { owner, description = null, everyone = ORDINARY_MEMBER }) {
     Object.assign(this, { world, name, owner, description });
@@ -31,15 +34,32 @@ export class Guild {
 
   /** Each role ranks above those added before it, unless given a `position`. `bot` makes it that bot's managed role. */
   addRole(name, { permissions = [], color = 0, ...options } = {}) {
-    const defaults = { id: snowflake(LONG_AGO), position: this.roles.length, hoist: false, mentionable: false };
+    const defaults = { id: snowflake(LONG_AGO), position: this.#rolesAdded++, hoist: false, mentionable: false };
     const role = { ...defaults, ...options, name, color, permissions: toBits(permissions), isRole: true };
     this.roles.push(role);
     this.world.events.emit("GUILD_ROLE_CREATE", { guild: this, role });
     return role;
   }
 
+  /** Changes any of `name`, `permissions`, `position`, `color`, `hoist` and `mentionable`. */
+  updateRole(role, { permissions = role.permissions, ...changes }) {
+    Object.assign(role, changes, { permissions: toBits(permissions) });
+    this.world.events.emit("GUILD_ROLE_UPDATE", { guild: this, role });
+    return role;
+  }
+
+  /** Members and channels lose the role with no event of their own. */
+  deleteRole(role) {
+    if (role === this.everyone || !this.roles.includes(role)) throw new Error(`Cannot delete the role ${role.name}`);
+    this.roles.splice(this.roles.indexOf(role), 1);
+    for (const member of this.members.values()) member.roles = member.roles.filter((held) => held !== role);
+    for (const channel of this.channels) channel.overwrites.delete(role.id);
+    this.world.events.emit("GUILD_ROLE_DELETE", { guild: this, role });
+  }
+
   /** Adds a member, or changes the given details (`nick`, `roles`, `timedOutUntil`, `joinedAt`) of an existing one. */
   join(user, details = {}) {
+    if (this.bans.has(user.id)) throw new Error(`${user.username} is banned from ${this.name}`);
     const known = this.members.get(user.id);
     const member = Object.assign(known ?? { user, nick: null, roles: [], joinedAt: LONG_AGO }, details);
     this.members.set(user.id, member);
@@ -50,6 +70,22 @@ export class Guild {
   leave(user) {
     this.members.delete(user.id);
     this.world.events.emit("GUILD_MEMBER_REMOVE", { guild: this, user });
+  }
+
+  /** The user need not be a member. Their recent messages go from every channel and thread. */
+  ban(user, { reason = null, deleteMessageSeconds = 0 } = {}) {
+    this.bans.set(user.id, { user, reason });
+    this.world.events.emit("GUILD_BAN_ADD", { guild: this, user });
+    if (this.members.has(user.id)) this.leave(user);
+    if (!deleteMessageSeconds) return;
+    const since = Date.now() - deleteMessageSeconds * 1000;
+    for (const channel of [...this.channels, ...this.threads]) {
+      channel.deleteMessages(channel.messages.filter(({ author, at }) => author === user && at >= since));
+    }
+  }
+
+  unban(user) {
+    if (this.bans.delete(user.id)) this.world.events.emit("GUILD_BAN_REMOVE", { guild: this, user });
   }
 
   addEmoji(name, { animated = false } = {}) {

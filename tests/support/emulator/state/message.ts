@@ -74,11 +74,15 @@ export class Message {
   }
 
   delete() {
-    if (this.deleted) return this;
+    return this.deleted ? this : this.erase().#announce("MESSAGE_DELETE");
+  }
+
+  /** Deletes it without an event of its own, as part of a bulk delete. */
+  erase() {
     this.deleted = true;
     if (!this.ephemeral) this.channel.messages.splice(this.channel.messages.indexOf(this), 1);
     for (const file of this.files) this.channel.world.media.release(file);
-    return this.#announce("MESSAGE_DELETE");
+    return this;
   }
 
   pin({ at } = {}) {

@@ -76,6 +76,11 @@ export function outranks(guild, user, role) {
     );
 }
 
+/** Nobody outranks the owner or themselves, and Administrator adds no rank. */
+export function outranksMember(guild, user, member) {
+  return member.user !== guild.owner && [guild.everyone, ...member.roles].every((role) => outranks(guild, user, role));
+}
+
 function fromRoles(guild, member) {
   const bits = member.roles.reduce((sum, role) => sum | role.permissions, guild.everyone.permissions);
   return guild.owner === member.user || bits & Bits.Administrator ? EVERYTHING : bits;

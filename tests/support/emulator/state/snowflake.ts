@@ -9,6 +9,10 @@ export function snowflake(at = Date.now()) {
   return String(BigInt(Math.floor(at) - DISCORD_EPOCH) << 22n | ++sequence & 0x3fffffn);
 }
 
+export function timeOf(id) {
+  return Number(BigInt(id) >> 22n) + DISCORD_EPOCH;
+}
+
 /** Orders IDs by value, which for decimals without leading zeros is by length and then by digits. */
 export function compareIds(a, b) {
   return a.length - b.length || (a < b ? -1 : a > b ? 1 : 0);

@@ -1,0 +1,104 @@
+import { refuse, refuseField, rejectUnemulated, requirePermissions } from "../http/errors.ts";
+import { outranks } from "../state/permissions.ts";
+import { memberView } from "../views/user.ts";
+import { audit } from "./audit.ts";
+import { isoTime, optionals, setOfIds, text } from "./fields.ts";
+import { requireHeld, requireRankOver } from "./rank.ts";
+
+const MAX_TIMEOUT_MS = 28 * 24 * 3_600_000;
+
+export const memberRoutes = {
+  "PATCH /guilds/{guild_id}/members/{user_id}": {
+    body: optionals({ nick: text(32), roles: setOfIds(350), communication_disabled_until: isoTime }),
+    handle(context) {
+      const { guild, body, request } = context;
+      const sent = request.body ?? {};
+      rejectUnemulated(sent, "mute deaf channel_id flags");
+      const member = findMember(context);
+      // Null clears a field. All are checked before any is changed.
+      const changes = {
+        ..."nick" in sent && { nick: readNick(context, member) },
+        ..."communication_disabled_until" in sent && { timedOutUntil: readTimeout(context, member) },
+      };
+      const roles = "roles" in sent && readRoles(context, member, body.roles ?? []);
+      if (Object.keys(changes).length) audit(context, "MemberUpdate", member.user);
+      if (roles) audit(context, "MemberRoleUpdate", member.user);
+      return memberView(guild.join(member.user, { ...changes, ...roles && { roles } }));
+    },
+  },
+
+  "DELETE /guilds/{guild_id}/members/{user_id}": {
+    handle(context) {
+      const { guild, bot } = context;
+      requirePermissions(guild, bot, "KickMembers");
+      const member = findMember(context);
+      requireRankOver(context, member);
+      guild.leave(audit(context, "MemberKick", member.user));
+    },
+  },
+
+  "PUT /guilds/{guild_id}/members/{user_id}/roles/{role_id}": {
+    bucket: "member roles",
+    handle: (context) =>
+      changeRoles(context, (held, role) => {
+        requireHeld(context, role.permissions);
+        return [...new Set([...held, role])];
+      }),
+  },
+
+  "DELETE /guilds/{guild_id}/members/{user_id}/roles/{role_id}": {
+    bucket: "member roles",
+    handle: (context) => changeRoles(context, (held, role) => held.filter((other) => other !== role)),
+  },
+};
+
+function findMember({ guild, params }) {
+  return guild.members.get(params.user_id) ?? refuse("unknownMember");
+}
+
+function findRole({ guild }, wanted) {
+  return guild.roles.find(({ id }) => id === wanted && id !== guild.id) ?? refuse("unknownRole");
+}
+
+function requireAssignable({ guild, bot }, role) {
+  if (role.bot || !outranks(guild, bot, role)) refuse("missingPermissions");
+}
+
+function changeRoles(context, change) {
+  const { guild, bot, params } = context;
+  requirePermissions(guild, bot, "ManageRoles");
+  const member = findMember(context);
+  const role = findRole(context, params.role_id);
+  requireAssignable(context, role);
+  guild.join(member.user, { roles: change(member.roles, role) });
+  audit(context, "MemberRoleUpdate", member.user);
+}
+
+function readNick(context, member) {
+  const { guild, bot, body } = context;
+  requirePermissions(guild, bot, member.user === bot ? "ChangeNickname" : "ManageNicknames");
+  if (member.user !== bot) requireRankOver(context, member);
+  return body.nick || null;
+}
+
+function readTimeout(context, member) {
+  const { guild, bot, body: { communication_disabled_until: until } } = context;
+  requirePermissions(guild, bot, "ModerateMembers");
+  requireRankOver(context, member);
+  if (guild.allows(member.user, "Administrator")) refuse("missingPermissions");
+  if (until > Date.now() + MAX_TIMEOUT_MS) {
+    refuseField("communication_disabled_until", "INVALID_COMMUNICATION_DISABLED_TIMESTAMP", "At most 28 days ahead.");
+  }
+  return until;
+}
+
+/** Only the roles that come or go have to be within the bot's reach. */
+function readRoles(context, member, ids) {
+  requirePermissions(context.guild, context.bot, "ManageRoles");
+  const roles = ids.map((id) => findRole(context, id));
+  for (const role of new Set(roles).symmetricDifference(new Set(member.roles))) {
+    requireAssignable(context, role);
+    if (roles.includes(role)) requireHeld(context, role.permissions);
+  }
+  return roles;
+}
