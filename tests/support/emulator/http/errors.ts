@@ -59,9 +59,9 @@ export function refuse(reason) {
   throw new Refusal(reason);
 }
 
-/** Refuses with a 50035 about one field, given as a dotted path. */
+/** Refuses with a 50035 about one field, given as a dotted path, which is empty for the form as a whole. */
 export function refuseField(path, code, message) {
-  throw invalidForm([{ path: path.split("."), code, message }]);
+  throw invalidForm([{ path: path ? path.split(".") : [], code, message }]);
 }
 
 /** The value as the Zod schema reads it, or a 50035 whose `errors` mirror the request. */

@@ -1,4 +1,5 @@
 import { percentDecode } from "../http/request.ts";
+import { automodRoutes } from "./automod.ts";
 import { banRoutes } from "./bans.ts";
 import { channelRoutes } from "./channels.ts";
 import { commandRoutes } from "./commands.ts";
@@ -32,6 +33,7 @@ const ROUTES = Object.entries({
   ...channelRoutes,
   ...memberRoutes,
   ...banRoutes,
+  ...automodRoutes,
   ...commandRoutes,
   ...interactionRoutes,
 }).map(([endpoint, route]) => {

@@ -128,6 +128,9 @@ export class Channel {
     const siblings = this.isThread ? this.parent.threads : this.guild.channels;
     siblings.splice(siblings.indexOf(this), 1);
     this.world.channels.delete(this.id);
+    for (const rule of this.guild.automodRules) {
+      rule.exempt_channels = rule.exempt_channels.filter((id) => id !== this.id);
+    }
     this.world.events.emit(this.isThread ? "THREAD_DELETE" : "CHANNEL_DELETE", this);
   }
 

@@ -1,3 +1,4 @@
+import { blocks, completeRule } from "./automod.ts";
 import { Channel, CHANNEL_TYPES } from "./channel.ts";
 import { includes, ORDINARY_MEMBER, permissionsInGuild, toBits } from "./permissions.ts";
 import { SearchIndex } from "./search_index.ts";
@@ -14,6 +15,8 @@ export class Guild {
   channels = [];
   emojis = [];
   stickers = [];
+  /** As Discord's API shows them. */
+  automodRules = [];
   /** What bots changed over REST: `{ action, user, target, reason }`. */
   auditLog = [];
   search = new SearchIndex();
@@ -54,6 +57,7 @@ export class Guild {
     this.roles.splice(this.roles.indexOf(role), 1);
     for (const member of this.members.values()) member.roles = member.roles.filter((held) => held !== role);
     for (const channel of this.channels) channel.overwrites.delete(role.id);
+    for (const rule of this.automodRules) rule.exempt_roles = rule.exempt_roles.filter((id) => id !== role.id);
     this.world.events.emit("GUILD_ROLE_DELETE", { guild: this, role });
   }
 
@@ -86,6 +90,20 @@ export class Guild {
 
   unban(user) {
     if (this.bans.delete(user.id)) this.world.events.emit("GUILD_BAN_REMOVE", { guild: this, user });
+  }
+
+  /** `fields` are spelt as in Discord's API. A rule is off unless it is `enabled`. */
+  addAutomodRule(fields, creator = this.owner) {
+    const rule = completeRule({ ...fields, id: snowflake(), guild_id: this.id, creator_id: creator.id });
+    this.automodRules.push(rule);
+    return rule;
+  }
+
+  /** The first rule that would block this message, if any. Posting does not consult it. */
+  automodVerdict(user, channel, content) {
+    if (user.bot || this.allows(user, "ManageGuild")) return undefined;
+    const { roles } = this.members.get(user.id);
+    return this.automodRules.find((rule) => blocks(rule, { roles, channel, content }));
   }
 
   addEmoji(name, { animated = false } = {}) {
