@@ -17,6 +17,7 @@ const REFUSALS = {
   tooManyReactions: [403, 30010, "Maximum number of reactions reached (20)"],
   tooManyChannels: [400, 30013, "Maximum number of guild channels reached (500)"],
   tooManyCommands: [400, 30032, "Maximum number of application commands reached"],
+  tooManyNewCommands: [400, 30034, "Max number of daily application command creates has been reached (200)"],
   tooLarge: [413, 40005, "Request entity too large"],
   sendToForum: [400, 40058, "Cannot send a message in a forum channel"],
   alreadyAcknowledged: [400, 40060, "Interaction has already been acknowledged."],

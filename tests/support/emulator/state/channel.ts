@@ -76,17 +76,22 @@ export class Channel {
     return message;
   }
 
-  /** Sends a slash command, such as "nova model", with the values of its options by name. */
-  command(user, bot, name, values = {}) {
-    const data = invocation({ bot, channel: this, name, values });
-    return this.world.interact({ type: InteractionType.ApplicationCommand, user, bot, channel: this, name, data });
+  /**
+   * Sends a slash command, such as "nova model", with the values of its options by name.
+   * `bypassPermissions` stands for a server whose admins have opened the command to this person.
+   */
+  command(user, bot, name, values = {}, { bypassPermissions } = {}) {
+    const fields = { user, bot, channel: this, name };
+    const type = InteractionType.ApplicationCommand;
+    return this.world.interact({ type, ...fields, ...invocation({ ...fields, values, bypassPermissions }) });
   }
 
   /** Asks for suggestions for the last of the values. */
-  autocomplete(user, bot, name, values = {}) {
-    const data = invocation({ bot, channel: this, name, values, typing: true });
+  autocomplete(user, bot, name, values = {}, { bypassPermissions } = {}) {
+    const fields = { user, bot, channel: this, name };
+    const { data } = invocation({ ...fields, values, bypassPermissions, typing: true });
     const type = InteractionType.ApplicationCommandAutocomplete;
-    return this.world.interact({ type, user, bot, channel: this, name, data });
+    return this.world.interact({ type, ...fields, data });
   }
 
   /** A thread made `from` a message takes its ID and, unless told otherwise, its author and time. */

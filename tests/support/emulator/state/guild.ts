@@ -21,6 +21,7 @@ export class Guild {
   auditLog = [];
   search = new SearchIndex();
   #rolesAdded = 0;
+  #registries = new Map();
 
   constructor(world, name, { owner, description = null, everyone = ORDINARY_MEMBER }) {
     Object.assign(this, { world, name, owner, description });
@@ -33,6 +34,16 @@ export class Guild {
 
   allows(user, ...permissions) {
     return includes(permissionsInGuild(this, user), permissions);
+  }
+
+  /** A bot's `commands` for this server alone, and the times of their `creations`. */
+  registryOf(bot) {
+    if (!this.#registries.has(bot)) this.#registries.set(bot, { commands: [], creations: [] });
+    return this.#registries.get(bot);
+  }
+
+  commandsOf(bot) {
+    return this.registryOf(bot).commands;
   }
 
   /** Each role ranks above those added before it, unless given a `position`. `bot` makes it that bot's managed role. */

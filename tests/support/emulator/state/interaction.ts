@@ -21,7 +21,10 @@ export class Interaction {
   #choices = Promise.withResolvers();
   #deadline;
 
-  /** `fields` are `type`, `user`, `bot`, `channel` and `data`, with a command's `name` or the pressed `message`. */
+  /**
+   * `fields` are `type`, `user`, `bot`, `channel` and `data`, with the pressed `message` or a command's `name` and
+   * the users, roles and channels `picked` in its options.
+   */
   constructor(fields, deadlineMs) {
     Object.assign(this, fields, { deadlineMs });
     // Without this a test would wait for ever for an answer that Discord no longer accepts.

@@ -1,6 +1,7 @@
 import { permissionsInChannel, toBits } from "../state/permissions.ts";
 import { contextOf } from "../state/invocation.ts";
 import { channelView } from "./channel.ts";
+import { roleView } from "./guild.ts";
 import { installationView } from "./interaction_reply.ts";
 import { messageView } from "./message.ts";
 import { memberView, userView } from "./user.ts";
@@ -16,11 +17,11 @@ export function interactionView(interaction) {
     id,
     type,
     token,
-    data,
+    data: { ...data, resolved: resolvedView(interaction) },
     version: 1,
     application_id: bot.id,
     channel_id: channel.id,
-    channel: { ...channelView(channel, bot), permissions: guild && permissions },
+    channel: partialChannelView(channel, interaction),
     context: contextOf(channel),
     message: message && messageView(message, bot),
     ...guild
@@ -36,5 +37,30 @@ export function interactionView(interaction) {
     authorizing_integration_owners: installationView(channel),
     attachment_size_limit: ATTACHMENT_SIZE_LIMIT,
     entitlements: [],
+  };
+}
+
+/** It has no overwrites, only what they come to for the person who acted. */
+function partialChannelView(channel, { user, bot }) {
+  const permissions = channel.guild && String(permissionsInChannel(channel, user));
+  return { ...channelView(channel, bot), permission_overwrites: undefined, permissions };
+}
+
+/** A user who is not in the server has no entry in `members`. */
+function resolvedView(interaction) {
+  const { picked = [], channel } = interaction;
+  if (!picked.length) return undefined;
+  const byId = (items, view) =>
+    items.length ? Object.fromEntries(items.map((item) => [item.id, view(item)])) : undefined;
+  const members = channel.guild?.members;
+  return {
+    users: byId(picked.filter(({ username }) => username), userView),
+    members: byId(picked.filter(({ id }) => members?.has(id)), (user) => ({
+      ...memberView(members.get(user.id)),
+      ...{ user: undefined, deaf: undefined, mute: undefined },
+      permissions: String(permissionsInChannel(channel, user)),
+    })),
+    roles: byId(picked.filter(({ isRole }) => isRole), roleView),
+    channels: byId(picked.filter(({ messages }) => messages), (other) => partialChannelView(other, interaction)),
   };
 }
