@@ -12,7 +12,11 @@ const EVERYTHING = Object.values(PermissionFlagsBits).reduce((all, bit) => all |
  * What a member may do in a server, or in one of its channels. For a thread, pass its parent.
  * https://discord.com/developers/docs/topics/permissions#permission-overwrites
  */
-export function permissionsOf(member: Holder, guild: APIGuild, channel?: Channel): bigint {
+export function permissionsOf(
+  member: Holder,
+  guild: Pick<APIGuild, "id" | "owner_id" | "roles">,
+  channel?: Channel,
+): bigint {
   const held = new Set(member.roles);
   let bits = guild.roles.filter(({ id }) => id === guild.id || held.has(id))
     .reduce((all, role) => all | BigInt(role.permissions), 0n);

@@ -1,10 +1,10 @@
-import type { APIRole, RESTPostAPIGuildRoleJSONBody as NewRole } from "discord-api-types/v10";
+import type { APIGuild, APIRole, RESTPostAPIGuildRoleJSONBody as NewRole } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
-import { assertAllowedInServer, type Membership, membershipOf } from "./access.ts";
+import { assertAllowedInServer, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { DiscordError, keepFailure } from "./errors.ts";
 import { hasName, idIn, onlyMatch } from "./name_match.ts";
-import { permissionsIn } from "./permissions.ts";
+import { type Holder, permissionsIn } from "./permissions.ts";
 import { compareIds } from "./snowflake.ts";
 
 /** By ID, mention or exact name. */
@@ -60,7 +60,7 @@ export async function changeRole(bot: Bot, { guildId, userId, role, give, reason
 }
 
 /** Of two roles in one position, the older ranks higher. */
-function outranks({ guild, member }: Membership, role: APIRole): boolean {
+export function outranks({ guild, member }: { guild: APIGuild; member: Holder }, role: APIRole): boolean {
   return guild.owner_id === member.user.id ||
     guild.roles.some(({ id, position }) =>
       member.roles.includes(id) && (position - role.position || compareIds(role.id, id)) > 0

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { credentialsPath } from "./environment.ts";
 import { expandHome, type Folders, type Variables } from "./folders.ts";
-import { discordId, shortName, variableName } from "./settings.ts";
+import { discordId, shortName, variableName } from "./setting_values.ts";
 import { parseUserJson, readNamedFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 

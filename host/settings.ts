@@ -1,20 +1,14 @@
 import { isAbsolute, join } from "node:path";
 import * as z from "zod/mini";
+import { serverSettingsSchema } from "./community_settings.ts";
 import { isSafeApiUrl } from "./environment.ts";
 import { expandHome, type Folders } from "./folders.ts";
+import { discordId, shortName, text, variableName, whole } from "./setting_values.ts";
 import { isTimeZone } from "./time_zone.ts";
 import { type Use, USES } from "./toolsets.ts";
 import { parseUserJson, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
-export const discordId = z.string().check(z.regex(/^\d{17,20}$/, "must be a Discord ID: 17 to 20 digits"));
-export const shortName = z.string().check(z.regex(/^[\w-]{1,40}$/, "must be 1 to 40 letters, digits, _ or -"));
-export const variableName = z.string().check(
-  z.regex(/^[A-Za-z_]\w*$/, "must be the bare name of a variable, such as WORK_TOKEN: not ${…} and not its value"),
-);
-
-const text = (max: number) => z.optional(z.string().check(z.maxLength(max)));
-const whole = (min: number, max: number) => z.optional(z.int().check(z.gte(min), z.lte(max)));
 const on = z._default(z.boolean(), true);
 
 export const conversationSchema = z.strictObject({
@@ -98,6 +92,14 @@ function settingsSchema(home: string) {
       ),
       retentionDays: z._default(z.int().check(z.gte(1), z.lte(36_500)), 365),
     })),
+    community: z.optional(z.record(
+      discordId,
+      z.extend(serverSettingsSchema, {
+        agent: z.optional(z.extend(agent, { home: z.optional(root) })),
+        workspaces: z._default(z.array(shortName).check(z.maxLength(20)), []),
+        keyEnv: z.optional(variableName),
+      }),
+    )),
     webSearch: z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
     voice: z.optional(z.strictObject({
       backend: z._default(z.enum(["disabled", "local", "api", "command"]), "disabled"),

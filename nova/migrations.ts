@@ -47,4 +47,21 @@ export const MIGRATIONS: string[] = [
   `CREATE TABLE coding_sessions (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
   CREATE TABLE coding_turns (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
   CREATE TABLE t3_tasks (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
+  `ALTER TABLE inbox ADD COLUMN asker_id TEXT;
+  CREATE TABLE community_settings (guild_id TEXT PRIMARY KEY, changes TEXT NOT NULL) STRICT;
+  CREATE TABLE server_commands (guild_id TEXT PRIMARY KEY, names TEXT NOT NULL) STRICT;
+  CREATE TABLE elevations (key TEXT PRIMARY KEY, until INTEGER NOT NULL) STRICT;
+  CREATE TABLE request_threads (id TEXT PRIMARY KEY) STRICT;
+  CREATE TABLE profiles (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, notes TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT;
+  CREATE TABLE procedures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    guild_id TEXT NOT NULL,
+    title TEXT NOT NULL,
+    steps TEXT NOT NULL,
+    channel_id TEXT,
+    proposer_id TEXT,
+    is_approved INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  CREATE TABLE manuscripts (owner_id TEXT PRIMARY KEY) STRICT;
+  CREATE TABLE manuscript_entries (message_id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, words TEXT NOT NULL) STRICT`,
 ];

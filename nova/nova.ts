@@ -7,6 +7,7 @@ import type { Plan } from "../host/listener/plan.ts";
 import type { Log } from "../host/log.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import type { Agents, Limits } from "./agents/agents.ts";
+import type { Community } from "./community/community.ts";
 import type { SettingsStore } from "./conversation/settings.ts";
 import type { Sources } from "./conversation/sources.ts";
 import type { Buttons } from "./delivery/buttons.ts";
@@ -36,6 +37,7 @@ export interface Nova {
   directChannelId(): Promise<string>;
   database: DatabaseSync;
   features: Feature[];
+  community: Community;
   agents: Agents;
   limits: Limits;
   settings: SettingsStore;

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { discordId } from "../settings.ts";
+import { discordId } from "../setting_values.ts";
 
 export const CHANNEL_MODES = ["mentions", "questions", "all"] as const;
 export const EFFORTS = ["low", "medium", "high"] as const;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { idAt } from "../../gateway/snowflake.ts";
-import { discordId } from "../../host/settings.ts";
+import { discordId } from "../../host/setting_values.ts";
 import { UserError } from "../../host/user_error.ts";
 import { validate } from "../../host/validate.ts";
 import { USUAL_MINUTES } from "../schedules/define.ts";

@@ -1,6 +1,8 @@
 import type { APIMessage } from "discord-api-types/v10";
+import type { ServerSettings } from "../../host/community_settings.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
+import type { Person, Requirement } from "../community/levels.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Job } from "../conversation/job.ts";
 import type { Button } from "../delivery/buttons.ts";
@@ -17,6 +19,8 @@ export interface Invocation extends Parts, Where {
   value: string;
   /** A slash command's options, or the MCP tool's other arguments. */
   fields: Record<string, unknown>;
+  /** Who gave it, for a slash command in a community server. Otherwise it is the owner. */
+  person?: Person;
   /** An MCP client gave it, so it may be a model's idea. */
   byTool?: boolean;
   /** The ID of the message or interaction that gave it. */
@@ -39,11 +43,12 @@ export interface Reply {
   isToldAnyway?: boolean;
 }
 
-/** One of a slash command's options, all of which are text. */
+/** One of a slash command's options. Its value arrives as text, whatever its type. */
 export interface Option {
   name: string;
   description: string;
   required?: boolean;
+  type?: "User" | "Role" | "Channel" | "Integer" | "Boolean";
   choices?: string[];
   suggest?(call: Invocation): Promise<Suggestion[]> | Suggestion[];
 }
@@ -51,14 +56,19 @@ export interface Option {
 export type Suggestion = string | { name: string; value: string };
 
 /** One row of the table that serves text, slash commands, buttons and the MCP tool. A refusal is a `UserError`. */
-export interface Command {
+export interface Command extends Requirement {
   /** One of several words, such as `code task new`, stands for itself: no `nova` goes before it. */
   name: string;
   /** Also accepted when typed. */
   alias?: string;
   description: string;
-  /** `text` is `nova <name>`, `slash` is `/nova <name>`, and `own` is a slash command of its own. Any can be a button. */
-  ways: ("text" | "slash" | "tool" | "own")[];
+  /**
+   * `text` is `nova <name>`, `slash` is `/nova <name>`, `own` is a slash command of its own, and `server` is one that
+   * only community servers have. All but those can be a button.
+   */
+  ways: ("text" | "slash" | "tool" | "own" | "server")[];
+  /** By default, in every community server. */
+  isOnIn?(settings: ServerSettings): boolean;
   /** For one that is typed without `nova`. The first group is its value. */
   typedAs?: RegExp;
   /** What to type, if that is not `nova <name> [argument]`. */

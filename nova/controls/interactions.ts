@@ -2,10 +2,11 @@ import { type APIInteraction, type APIMessageComponentInteraction, InteractionTy
 import { Responder } from "../../gateway/interaction.ts";
 import { aborting } from "../../gateway/rest/wait.ts";
 import { compose } from "../../gateway/send/compose.ts";
+import { may, whoMay } from "../community/levels.ts";
 import type { Parts } from "../listener/parts.ts";
 import { type Option, optionsOf, type Reply, typedName, usageOf } from "./command.ts";
 import { nearest } from "./nearest.ts";
-import { commandsOf, invocationOf, noSuchCommand, type Occasion, perform } from "./table.ts";
+import { commandsIn, commandsOf, invocationOf, noSuchCommand, type Occasion, perform } from "./table.ts";
 
 /** Suggestions cannot be deferred, so a back end that is slow to list its models is not waited for. */
 const SUGGEST_MS = 1500;
@@ -22,7 +23,9 @@ export async function handleInteraction(interaction: APIInteraction, parts: Part
   const { nova } = parts;
   const responder = new Responder(nova.responder, interaction);
   const isOwner = (interaction.member?.user ?? interaction.user)?.id === nova.ownerId;
+  const person = interaction.member && nova.community.personOf(interaction.guild_id, interaction.member);
   const occasion = {
+    person,
     id: interaction.id,
     channelId: interaction.channel?.id,
     guildId: interaction.guild_id,
@@ -51,19 +54,24 @@ export async function handleInteraction(interaction: APIInteraction, parts: Part
   const { words, options } = unwrap(interaction.data);
   const isNova = words[0] === "nova";
   const name = words.slice(isNova ? 1 : 0).join(" ");
-  const command = commandsOf(nova, isNova ? "slash" : "own").find((one) => one.name === name);
-  const off = nova.features.flatMap(({ commands = [] }) => commands).find((one) => one.name === name)?.off;
+  const table = isNova
+    ? commandsOf(nova, "slash")
+    : [...commandsOf(nova, "own"), ...commandsIn(nova, interaction.guild_id)];
+  const command = table.find((one) => one.name === name);
+  const known = nova.features.flatMap(({ commands = [] }) => commands).find((one) => one.name === name);
+  const off = known?.off ?? (person && known?.isOnIn ? "That is off in this server." : undefined);
+  const isAllowed = person && command ? may(person, command) : isOwner;
   // The bot may have commands that another program serves.
   if (!command && !isNova && !off) return;
   const fields = Object.fromEntries(options.map(({ name, value }) => [name, `${value ?? ""}`.trim()]));
   if (interaction.type === InteractionType.ApplicationCommandAutocomplete) {
     const typing = options.find(({ focused }) => focused)?.name ?? "";
-    const option = isOwner && command && optionsOf(command).find((one) => one.name === typing);
+    const option = isAllowed && command && optionsOf(command).find((one) => one.name === typing);
     const asked = { ...occasion, fields, value: fields[typing] ?? "" };
     return responder.suggest(option ? await suggestions(option, asked, parts) : []);
   }
   const asked = { ...occasion, fields, value: command?.options ? "" : Object.values(fields)[0] ?? "" };
-  if (!isOwner) return responder.refuse("Only Nova's owner can use this command.");
+  if (!isAllowed) return responder.refuse(person && !command && off || whoMay(person && command || {}));
   return command
     ? answer(() => perform(command, asked, parts))
     : responder.refuse(off ?? noSuchCommand(name, commandsOf(nova, "slash")));

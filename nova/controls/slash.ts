@@ -1,8 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { ApplicationCommandOptionType as OptionType, InteractionContextType as Context } from "discord-api-types/v10";
+import {
+  ApplicationCommandOptionType as OptionType,
+  InteractionContextType as Context,
+  PermissionFlagsBits,
+} from "discord-api-types/v10";
 import type { Nova } from "../nova.ts";
 import { type Command, optionsOf } from "./command.ts";
-import { commandsOf } from "./table.ts";
+import { commandsIn, commandsOf } from "./table.ts";
 
 interface Definition {
   name: string;
@@ -12,6 +16,7 @@ interface Definition {
   autocomplete?: boolean;
   choices?: { name: string; value: string }[];
   contexts?: number[] | null;
+  default_member_permissions?: string | null;
   options?: Definition[];
 }
 
@@ -29,8 +34,8 @@ function tree(commands: Command[], depth = 0): Definition[] {
 }
 
 function define(command: Command): Definition {
-  const options = optionsOf(command).map(({ name, description, required, choices, suggest }) => ({
-    type: OptionType.String,
+  const options = optionsOf(command).map(({ name, description, required, choices, suggest, type }) => ({
+    type: type ? OptionType[type] : OptionType.String,
     name,
     description,
     required,
@@ -42,7 +47,7 @@ function define(command: Command): Definition {
 
 /** Without what Discord adds or leaves out as it stores a command. */
 function essence(
-  { name, description, type, required, autocomplete, choices = [], contexts, options = [] }: Definition,
+  { name, description, type, required, autocomplete, choices = [], contexts, options = [], ...rest }: Definition,
 ): unknown[] {
   return [
     name,
@@ -52,8 +57,13 @@ function essence(
     Boolean(autocomplete),
     choices.map(({ value }) => value),
     contexts?.toSorted(),
+    rest.default_member_permissions ?? null,
     options.map(essence),
   ];
+}
+
+function isAmong(definition: Definition, others: Definition[]): boolean {
+  return others.some((other) => isDeepStrictEqual(essence(definition), essence(other)));
 }
 
 /** Discord allows 200 registrations a day. One at a time, since replacing the list would delete the bot's other commands. */
@@ -66,9 +76,33 @@ export async function registerCommands(nova: Nova): Promise<void> {
     .map((definition): Definition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
   const route = `/applications/${(await bot.cached.application()).id}/commands` as const;
   const registered = await bot.read<Definition[]>({ route, action: "read the slash commands" });
-  for (
-    const body of wanted.filter((one) => !registered.some((other) => isDeepStrictEqual(essence(one), essence(other))))
-  ) {
+  for (const body of wanted.filter((one) => !isAmong(one, registered))) {
     await bot.write({ method: "POST", route, body, action: `register /${body.name}` });
   }
+}
+
+/** Gives a server the commands that its settings call for, and takes away those that Nova registered there before. */
+export async function registerServerCommands(nova: Nova, guildId: string): Promise<void> {
+  const { bot, database, community } = nova;
+  const commands = commandsIn(nova, guildId);
+  const { moderatorRoles = [], adminRoles = [] } = community.of(guildId) ?? {};
+  const wanted = tree(commands).map((definition): Definition => {
+    // Discord can hide a command from those who lack a permission, but knows nothing of mapped roles.
+    const needed = moderatorRoles.length + adminRoles.length === 0 &&
+      commands.find(({ name }) => name === definition.name)?.permission;
+    return { ...definition, type: 1, default_member_permissions: needed ? `${PermissionFlagsBits[needed]}` : null };
+  });
+  const earlier = database.prepare("SELECT names FROM server_commands WHERE guild_id = ?").get(guildId)?.names ?? "";
+  const names = wanted.map(({ name }) => name);
+  const isOurs = ({ name, type }: Definition): boolean =>
+    type === 1 && [...names, ...`${earlier}`.split(" ")].includes(name);
+
+  const route = `/applications/${(await bot.cached.application()).id}/guilds/${guildId}/commands` as const;
+  const registered = await bot.read<Definition[]>({ route, action: "read a server's slash commands" });
+  if (registered.filter(isOurs).length !== wanted.length || !wanted.every((one) => isAmong(one, registered))) {
+    const body = [...registered.filter((one) => !isOurs(one)), ...wanted];
+    await bot.write({ method: "PUT", route, body, action: "register a server's slash commands" });
+  }
+  if (names.length === 0) database.prepare("DELETE FROM server_commands WHERE guild_id = ?").run(guildId);
+  else database.prepare("INSERT OR REPLACE INTO server_commands VALUES (?, ?)").run(guildId, names.join(" "));
 }

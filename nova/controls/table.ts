@@ -35,11 +35,16 @@ export function listCommands(commands: Command[]): string {
   return commands.map((command) => `- \`${usageOf(command)}\` ${command.description}`).join("\n");
 }
 
-/** The table: the core's commands and every feature's, or only those that can be given in one way. */
+/** The table: the core's commands and every feature's, or only those that can be given in one way. Servers' own are apart. */
 export function commandsOf({ features }: Pick<Nova, "features">, way?: Command["ways"][number]): Command[] {
   const added = features.flatMap(({ commands = [] }) => commands);
   return [...TURN_COMMANDS, ...SETTING_COMMANDS, ...REPORT_COMMANDS, why, help, ...added]
-    .filter(({ ways, off }) => !off && (!way || ways.includes(way)));
+    .filter(({ ways, off }) => !off && (way ? ways.includes(way) : !ways.includes("server")));
+}
+
+export function commandsIn(nova: Nova, guildId: string | undefined): Command[] {
+  const settings = nova.community.of(guildId);
+  return settings ? commandsOf(nova, "server").filter(({ isOnIn }) => isOnIn?.(settings) ?? true) : [];
 }
 
 export function noSuchCommand(name: string, commands: Command[]): string {
@@ -49,7 +54,7 @@ export function noSuchCommand(name: string, commands: Command[]): string {
 
 export type Occasion =
   & Where
-  & Pick<Invocation, "id" | "value" | "about" | "isPublic" | "byTool">
+  & Pick<Invocation, "id" | "value" | "about" | "isPublic" | "byTool" | "person">
   & Partial<Pick<Invocation, "fields">>;
 
 export function invocationOf(occasion: Occasion, parts: Parts): Invocation {
@@ -67,7 +72,7 @@ export function invocationOf(occasion: Occasion, parts: Parts): Invocation {
   };
 }
 
-/** Runs a command for the owner, whom the caller has recognised. It never throws. */
+/** Runs a command for someone whom the caller has found to be allowed. It never throws. */
 export async function perform(
   command: Command,
   occasion: Occasion,

@@ -7,6 +7,7 @@ import { keepFailure } from "../../gateway/errors.ts";
 import { openChecked } from "../../host/database.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Limits } from "../agents/agents.ts";
+import { Community } from "../community/community.ts";
 import { SettingsStore } from "../conversation/settings.ts";
 import { Sources } from "../conversation/sources.ts";
 import { Buttons } from "../delivery/buttons.ts";
@@ -61,6 +62,7 @@ export async function assemble(
     },
     database,
     features,
+    community: new Community(database, plan, ownerId),
     sources: new Sources(database),
     limits: new Limits(database, plan),
     settings: new SettingsStore(database, plan),

@@ -13,6 +13,7 @@ const LATE_EDIT_MS = 10 * 60_000;
 
 export function dispatch(event: GatewayDispatchPayload, parts: Parts): void {
   const { nova, listening, queue, recovery } = parts;
+  nova.community.hear(event);
   for (const feature of nova.features) feature.onEvent?.(event);
   const { t: name, d: data } = event;
   switch (name) {

@@ -1,0 +1,39 @@
+import type { ServerSettings } from "../../host/community_settings.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { Command, Invocation, Reply } from "../controls/command.ts";
+import type { Person } from "./levels.ts";
+
+export interface ServerCall extends Invocation {
+  person: Person;
+  guildId: string;
+  channelId: string;
+  settings: ServerSettings;
+  /** The options that were given, as text. A person, a role or a channel is its ID. */
+  given: Record<string, string | undefined>;
+}
+
+/** A slash command that only a community server has. */
+export interface ServerCommand extends Omit<Command, "ways" | "run"> {
+  /** It exists only while the server's `chat` is on. */
+  needsChat?: boolean;
+  run(call: ServerCall): Promise<Reply> | Reply;
+}
+
+export function serverCommands(commands: ServerCommand[]): Command[] {
+  return commands.map((command) => ({
+    anywhere: true,
+    options: [],
+    ...command,
+    ways: ["server"],
+    isOnIn: ({ chat }) => !command.needsChat || chat !== "off",
+    run(call) {
+      const { person, guildId, channelId, fields, nova } = call;
+      const settings = nova.community.of(guildId);
+      if (!person || !guildId || !channelId || !settings) throw new UserError("That works only in a community server.");
+      const given = Object.fromEntries(
+        Object.entries(fields).flatMap(([key, value]) => value ? [[key, `${value}`]] : []),
+      );
+      return command.run({ ...call, person, guildId, channelId, settings, given });
+    },
+  }));
+}

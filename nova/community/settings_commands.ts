@@ -1,0 +1,116 @@
+import { findRole, outranks } from "../../gateway/roles.ts";
+import { type ServerSettings, serverSettingsSchema } from "../../host/community_settings.ts";
+import { UserError } from "../../host/user_error.ts";
+import { shorten } from "../../mcp/results/size.ts";
+import type { Option } from "../controls/command.ts";
+import { inCode, nearest } from "../controls/nearest.ts";
+import { resolverOf } from "../controls/places.ts";
+import { plain } from "../delivery/progress_words.ts";
+import type { ServerCall, ServerCommand } from "./server_command.ts";
+
+type Key = keyof ServerSettings;
+
+const KEYS = Object.keys(serverSettingsSchema.shape) as Key[];
+/** They decide what the owner pays, or whom the owner's machine trusts. */
+const OWNERS_KEYS: Key[] = ["requestsPerMinute", "requestsPerDay", "elevationMinutes"];
+/** With these, someone who may only manage the server could have Nova do what they may not. */
+const POWERFUL_KEYS: Key[] = ["moderatorRoles", "adminRoles", "joinRole", "spamAction"];
+const DEFAULTS = serverSettingsSchema.parse({});
+const KEY_OPTION: Option = { name: "setting", description: "Which one", required: true, suggest: () => KEYS };
+
+export const SETTINGS_COMMANDS: ServerCommand[] = [
+  {
+    name: "community show",
+    description: "Show this server's settings",
+    level: "moderator",
+    run({ settings, guildId, nova }) {
+      const changes = nova.community.changesOf(guildId);
+      return { text: KEYS.map((key) => `- ${lineOf(key, settings)}${key in changes ? " (changed)" : ""}`).join("\n") };
+    },
+  },
+  {
+    name: "community set",
+    description: "Change a setting",
+    level: "admin",
+    options: [KEY_OPTION, { name: "value", description: "A list has commas; none clears it", required: true }],
+    async run(call) {
+      const key = readKey(call);
+      return change(call, key, await readValue(key, call));
+    },
+  },
+  {
+    name: "community reset",
+    description: "Put a setting back to what nova.json says",
+    level: "admin",
+    options: [KEY_OPTION],
+    run: (call) => change(call, readKey(call), undefined),
+  },
+];
+
+function change({ nova: { community }, guildId, settings }: ServerCall, key: Key, value: unknown): { text: string } {
+  community.change(guildId, { [key]: value });
+  return { text: lineOf(key, community.of(guildId) ?? settings) };
+}
+
+function readKey({ given: { setting = "" }, person }: ServerCall): Key {
+  const key = KEYS.find((one) => one.toLowerCase() === setting.toLowerCase().replace(/[\s_-]/g, ""));
+  if (!key) throw new UserError(`There is no such setting. The nearest are ${inCode(nearest(setting, KEYS, 3))}.`);
+  if (OWNERS_KEYS.includes(key) && !person.isOwner) throw new UserError(`Only Nova's owner can change \`${key}\`.`);
+  if (POWERFUL_KEYS.includes(key) && !person.isOwner && person.staffPermissions !== "all") {
+    throw new UserError(`Changing \`${key}\` takes Administrator, or one of \`adminRoles\`.`);
+  }
+  return key;
+}
+
+/** The sigil of the mentions that a setting's IDs stand for. */
+function sigilOf(key: Key): string | undefined {
+  return /Roles?$/.test(key)
+    ? "@&"
+    : /(alwaysOnChannels|Channel)$/.test(key)
+    ? "#"
+    : /Users$|^bots$/.test(key)
+    ? "@"
+    : undefined;
+}
+
+async function readValue(key: Key, call: ServerCall): Promise<unknown> {
+  const { value = "" } = call.given;
+  const usual = DEFAULTS[key];
+  if (typeof usual === "number") {
+    return /^(0|off|none)$/i.test(value) ? 0 : Number(value.replace(/,(?=\d{3}\b)/g, "")) || value;
+  }
+  if (typeof usual === "boolean") {
+    return /^(on|yes|true)$/i.test(value) || (/^(off|no|false)$/i.test(value) ? false : value);
+  }
+  if (typeof usual === "string") return value.toLowerCase();
+  if (/^none$/i.test(value)) return null;
+  const sigil = sigilOf(key);
+  if (!Array.isArray(usual)) return sigil ? idOf(sigil, value, key, call) : value.replaceAll("\\n", "\n");
+  // Discord puts a space, not a comma, after a mention.
+  const items = value.split(sigil ? /,|(?<=>|\d{17})\s+|(?<=>)(?=<)/ : /[,，]/).map((item) => item.trim()).filter(
+    Boolean,
+  );
+  return [...new Set(await Promise.all(items.map((item) => sigil ? idOf(sigil, item, key, call) : item)))];
+}
+
+async function idOf(sigil: string, written: string, key: Key, { nova, guildId, person }: ServerCall): Promise<string> {
+  const resolve = resolverOf(nova);
+  if (sigil === "@") return (await resolve.userIds([written], guildId)).join();
+  if (sigil === "#") {
+    const { channelId } = await resolve.channel(written, guildId);
+    if ((await nova.bot.cached.channel(channelId)).guild_id === guildId) return channelId;
+    throw new UserError("That channel is not in this server.");
+  }
+  const guild = await nova.bot.server(guildId);
+  const role = findRole(guild.roles, written);
+  if (key === "joinRole" && !outranks({ guild, member: { roles: person.roles, user: person } }, role)) {
+    throw new UserError("That role is not below your own highest, so you cannot have it handed out.");
+  }
+  return role.id;
+}
+
+function lineOf(key: Key, settings: ServerSettings): string {
+  const sigil = sigilOf(key);
+  const values = [settings[key] ?? []].flat().map((value) => sigil ? `<${sigil}${value}>` : plain(`${value}`, 200));
+  return `\`${key}\`: ${shorten(values.join(", "), 600) || "none"}`;
+}

@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { openCommunity } from "../support/community.ts";
+
+Deno.test("settings start from nova.json, change by command, outlast a restart, and can be put back", async () => {
+  await using nova = await openCommunity({ community: { spamSeconds: 20 } });
+  const { admin, moderator, guest, general, roles, use } = nova;
+  const set = (setting, value, person = admin) => use(person, "community set", { setting, value });
+  assert.match(await use(moderator, "community show"), /`spamSeconds`: 20\n/);
+  assert.equal(await set("spam seconds", "30"), "`spamSeconds`: 30");
+  assert.equal(await set("logChannel", "#general"), `\`logChannel\`: <#${general.id}>`);
+  assert.equal(
+    await set("memberUsers", `<@${guest.id}> <@${admin.id}>`),
+    `\`memberUsers\`: <@${guest.id}>, <@${admin.id}>`,
+  );
+  assert.match(await set("spamSeconds", "soon"), /spamSeconds/);
+  assert.match(await set("chat", "sometimes"), /everyone/);
+  assert.match(await set("requestsPerDay", "9999"), /Only Nova's owner/);
+  assert.match(await set("joinRole", roles.admins.name), /not below your own/);
+  assert.equal(await set("requestsPerDay", "1,000", nova.owner), "`requestsPerDay`: 1000");
+
+  await nova.restart();
+  assert.match(await use(nova.owner, "community show"), /`spamSeconds`: 30 \(changed\)/);
+  assert.equal(await use(nova.owner, "community reset", { setting: "spamSeconds" }), "`spamSeconds`: 20");
+});
