@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { loadConfiguration } from "../../host/configuration.ts";
 import { expandHome } from "../../host/folders.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
@@ -21,6 +21,12 @@ export interface ArchiveTask {
   json?: boolean;
 }
 
+/** Commander would keep the last and drop the others without a word. */
+function once(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError("Give that option once, and run the command for each ID.");
+  return value;
+}
+
 export function archiveCommand(): Command {
   const archive = new Command("archive").description(
     "keep a local copy of the servers named under archive in nova.json",
@@ -37,7 +43,7 @@ export function archiveCommand(): Command {
     });
 
   add("sync", "fetch what the archive lacks; it can be interrupted and run again")
-    .option("--server <id>", "only this server")
+    .option("--server <id>", "only this server", once)
     .option("--recheck <time>", "also read again, for edits and deletions, from this date or age, such as 7d");
   add("status", "show what it holds").option("--json", "for programs");
   add("export", "write out what it holds and the bot can still read")
@@ -45,14 +51,14 @@ export function archiveCommand(): Command {
       new Option("--format <format>", "by default jsonl, or markdown for a .md file").choices(["jsonl", "markdown"]),
     )
     .option("-o, --output <file>", "a new file; by default, standard output")
-    .option("--server <id>", "only this server")
-    .option("--channel <id>", "only this channel with its threads, or this thread")
+    .option("--server <id>", "only this server", once)
+    .option("--channel <id>", "only this channel with its threads, or this thread", once)
     .option("--since <time>", "a date, or an age such as 7d")
     .option("--until <time>", "the same");
   add("forget", "erase messages from it")
-    .option("--user <id>", "this user's, who also stays out of later syncs")
-    .option("--channel <id>", "this channel's with its threads, or this thread's")
-    .option("--server <id>", "this server's")
+    .option("--user <id>", "this user's, who also stays out of later syncs", once)
+    .option("--channel <id>", "this channel's with its threads, or this thread's", once)
+    .option("--server <id>", "this server's", once)
     .option("--all", "all of them");
   return archive;
 }

@@ -183,6 +183,7 @@ Deno.test("what is forgotten leaves the index and the file, and a forgotten user
   for (const args of [[], ["--user", "moss"], ["--all", "--user", moss.id]]) {
     assert.match((await nova.cli("archive", "forget", ...args)).stderr, /Give one of|takes an ID/);
   }
+  assert.match((await nova.cli("archive", "forget", "--user", owner.id, "--user", moss.id)).stderr, /option once/);
 });
 
 Deno.test("an export is JSON Lines or Markdown, of what the bot can still read, and never over a file", async () => {
