@@ -9,6 +9,12 @@ import type { ArchiveTask } from "./command.ts";
 import { counted, readId } from "./flags.ts";
 
 const COMES_BACK = 'Whatever nova.json still names is stored again at the next "discord-nova archive sync".';
+/** Discord is not asked, so a wrong ID shows only in this. */
+const NONE_HELD = {
+  user: "The archive held none by that ID, so check that it is the user's. It stays out from now on.",
+  channel: "The archive held none under that ID. Check it, and for a category name each of its channels.",
+  server: 'The archive held none under that ID. "discord-nova archive status" lists its servers.',
+};
 
 export async function forget(task: ArchiveTask, { folders, settings }: Configuration): Promise<void> {
   const [kind, another] = (["user", "channel", "server", "all"] as const).filter((one) => task[one] !== undefined);
@@ -28,11 +34,12 @@ export async function forget(task: ArchiveTask, { folders, settings }: Configura
     if (!file.flush()) {
       throw new UserError("Another program is reading the archive, so its log still holds them. Run this again.");
     }
-    console.log(
-      `Erased ${counted(eraser.count, "message")}. ${
-        kind === "user" ? "That user stays out of the archive." : COMES_BACK
-      }`,
-    );
+    const remark = eraser.count === 0 && kind !== "all"
+      ? NONE_HELD[kind]
+      : kind === "user"
+      ? "That user stays out of the archive."
+      : COMES_BACK;
+    console.log(`Erased ${counted(eraser.count, "message")}. ${remark}`);
   } catch (error) {
     if (kind !== "all" || !(error instanceof ArchiveError)) throw error;
     // It is damaged, or the disk is too full to rewrite it.

@@ -178,6 +178,7 @@ Deno.test("what is forgotten leaves the index and the file, and a forgotten user
   assert.match(await nova.archive("forget", "--channel", channels[1].url), /^Erased 857 messages/);
   assert.deepEqual(["in 1x", "in 2x"].map(nova.onDisk), [false, true]);
   assert.equal((await nova.search("1x")).totalResults, 857);
+  assert.match(await nova.archive("forget", "--server", general.id), /^Erased 0 messages\. The archive held none/);
   await nova.archive("forget", "--server", server.id);
   assert.ok(!nova.onDisk("in 2x") && !nova.onDisk("three"));
   for (const args of [[], ["--user", "moss"], ["--all", "--user", moss.id]]) {
