@@ -34,7 +34,8 @@ export function archiveCommand(): Command {
   const add = (action: ArchiveTask["action"], description: string): Command =>
     archive.command(action).description(description).action((flags: Omit<ArchiveTask, "action">) => {
       const configuration = loadConfiguration({ defaultLogLevel: "warn" });
-      const output = flags.output && resolve(expandHome(flags.output, configuration.folders.home));
+      const file = flags.output === "-" ? undefined : flags.output;
+      const output = file && resolve(expandHome(file, configuration.folders.home));
       launch<ArchiveTask>(archivePolicy(configuration, output), workerUrl("archive"), configuration, {
         ...flags,
         output,

@@ -2,7 +2,7 @@ import type { APIMessage } from "discord-api-types/v10";
 import { Archive, NotHeld } from "../../gateway/archive/archive.ts";
 import type { Holdings } from "../../gateway/archive/holdings.ts";
 import { describeRest, scopeOf } from "../../gateway/archive/scope.ts";
-import { END, type Span } from "../../gateway/archive/span.ts";
+import { END, isEmpty, type Span } from "../../gateway/archive/span.ts";
 import { type Channel, isThread } from "../../gateway/channel.ts";
 import { DiscordError } from "../../gateway/errors.ts";
 import { linkTo } from "../../gateway/links.ts";
@@ -58,6 +58,9 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
     from: readPoint("since", task.since, configuration) ?? 0n,
     until: readPoint("until", task.until, configuration) ?? END,
   };
+  if (isEmpty(span)) {
+    throw new UserError("The period is empty: --since must be before --until. A date alone means 00:00.");
+  }
   const format = FORMATS[task.format ?? (/\.(md|markdown)$/i.test(task.output ?? "") ? "markdown" : "jsonl")];
   const [archive, discord, redact] = [
     new Archive(configuration),
@@ -95,7 +98,9 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
 
 async function choosePlaces(holdings: Holdings, channelIds: string[], span: Span): Promise<Channel[]> {
   const scope = await scopeOf(holdings, { channelIds, includeNsfw: true });
-  const rest = describeRest(holdings, scope.restIds.filter((id) => scope.places.some((one) => one.id === id)));
+  const isExpected = (id: string): boolean =>
+    scope.places.some((one) => one.id === id) || (holdings.terms.isWanted(id) && holdings.view.find(id) !== undefined);
+  const rest = describeRest(holdings, scope.restIds.filter(isExpected));
   if (rest) console.error(rest);
   const places = scope.places.flatMap((place) => [place, ...holdings.reader.threads(place.id, span)]);
   await holdings.check(places);

@@ -211,6 +211,11 @@ Deno.test("an export is JSON Lines or Markdown, of what the bot can still read, 
   assert.ok(isPrivate(`${home.path}/out.md`));
   assert.match((await nova.cli("archive", "export", "-o", "out.md")).stderr, /exists already/);
   assert.match((await nova.cli("archive", "export", "--channel", closed.id)).stderr, /no such channel/);
+  assert.match((await nova.cli("archive", "export", "--since", "1d", "--until", "3d")).stderr, /period is empty/);
+  server.addChannel("later").post(alice, "not synced");
+  const { stdout, stderr } = await nova.cli("archive", "export", "-o", "-");
+  assert.match(stdout, /aside/);
+  assert.match(stderr, /does not hold all of #later/);
 });
 
 Deno.test("a sync leaves no copy of a deleted channel, and one refusal is no reason to erase a server", async () => {
