@@ -1,16 +1,21 @@
 import { openAccounts } from "../../gateway/account.ts";
+import { coverageOf } from "../../gateway/archive/coverage.ts";
+import { ArchiveFile } from "../../gateway/archive/file.ts";
 import { type ArchiveSettings, pointAt } from "../../gateway/archive/span.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { parseLink, parseUserLink } from "../../gateway/links.ts";
 import { idIn } from "../../gateway/name_match.ts";
 import { parseTime } from "../../gateway/time.ts";
 import type { Configuration } from "../../host/configuration.ts";
+import { archiveFolder } from "../../host/folders.ts";
 import { createLog } from "../../host/log.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 
 export const NOT_SET =
   'Nothing is archived. Name a server in nova.json: "archive": {"servers": {"<its ID>": {"channels": "all"}}}';
+const LEFT_OVER =
+  'nova.json names no server, but the archive still holds messages. "discord-nova archive forget --all" erases them.';
 
 /** An ID, mention or link. Names are not taken, so that forgetting needs neither Discord nor a guess. */
 export function readId(kind: "user" | "channel" | "server", written: string): string {
@@ -26,11 +31,14 @@ export function readId(kind: "user" | "channel" | "server", written: string): st
 }
 
 export function chooseServers(
-  { settings: { archive } }: Configuration,
+  { folders, settings: { archive } }: Configuration,
   written?: string,
 ): { settings: ArchiveSettings; guildIds: string[] } {
   const guildIds = Object.keys(archive?.servers ?? {});
-  if (!archive || guildIds.length === 0) throw new UserError(NOT_SET);
+  if (!archive || guildIds.length === 0) {
+    using file = ArchiveFile.forReading(archiveFolder(folders));
+    throw new UserError(coverageOf(file, archive).length > 0 ? LEFT_OVER : NOT_SET);
+  }
   const only = written === undefined ? undefined : readId("server", written);
   if (only && !guildIds.includes(only)) throw new UserError("That server is not under archive in nova.json.");
   return { settings: archive, guildIds: only ? [only] : guildIds };

@@ -17,6 +17,16 @@ Deno.test("with no archive in nova.json, nothing is stored, granted or offered",
   assert.doesNotMatch((await runCli(["call"])).stdout, /discord_activity_stats/);
 });
 
+Deno.test("with the last server taken out of nova.json, a sync says what is left and how to erase it", async () => {
+  await using nova = await openArchive();
+  nova.general.post(nova.alice, "left over");
+  await nova.archive("sync");
+  writeFileSync(`${nova.home.settingsFolder}/nova.json`, "{}");
+  assert.match((await nova.cli("archive", "sync")).stderr, /still holds messages.*forget --all/);
+  await nova.archive("forget", "--all");
+  assert.match((await nova.cli("archive", "sync")).stderr, /Nothing is archived/);
+});
+
 Deno.test("a sync takes the named channels with their threads, and a later one only what is new", async () => {
   await using nova = await openArchive();
   const { server, general, alice, bot } = nova;
