@@ -13,8 +13,12 @@ import type { Request, Write } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
-/** Stands between a reader and Discord: it may refuse a route, or leave things out of the answer. */
-export type Guard = <Body>(route: string, load: () => Promise<Body>) => Promise<Body>;
+/** Stands between a reader and Discord: it may refuse a route, narrow its query, or leave things out of the answer. */
+export type Guard = <Body>(
+  route: string,
+  load: (narrowed?: Request["query"]) => Promise<Body>,
+  query?: Request["query"],
+) => Promise<Body>;
 
 const SERVERS_PER_PAGE = 200;
 const DETAIL_PATIENCE_MS = 8000;
@@ -56,7 +60,7 @@ export class Bot {
   }
 
   read<Body>(request: Request): Promise<Body> {
-    return this.guard(request.route, () => this.#fetch(request));
+    return this.guard(request.route, (query = request.query) => this.#fetch({ ...request, query }), request.query);
   }
 
   /** For what was not fetched: the guard has the same say over it as if it had come by that route. */

@@ -4,7 +4,7 @@ import { type Channel, channelLabel, isForum } from "./channel.ts";
 import { DiscordError, keepFailure } from "./errors.ts";
 import { postsOf } from "./threads.ts";
 
-const MAX_CHANNELS = 500;
+export const MAX_CHANNELS_SEARCHED = 500;
 const MAX_POSTS_NAMED = 200;
 const MAX_WARNINGS = 10;
 
@@ -35,7 +35,11 @@ export async function searchScope(
   const warnings = failures.map(({ message }) => `Not searched. ${message}`);
   // Discord does not document that a forum stands for its posts, and it has no messages of its own.
   for (const forum of readable.filter(isForum)) {
-    const { posts, complete } = await postsOf(bot, forum, Math.min(MAX_POSTS_NAMED, MAX_CHANNELS - channelIds.length));
+    const { posts, complete } = await postsOf(
+      bot,
+      forum,
+      Math.min(MAX_POSTS_NAMED, MAX_CHANNELS_SEARCHED - channelIds.length),
+    );
     channelIds.push(...posts.map(({ id }) => id));
     if (!complete) {
       warnings.push(`Only the latest ${posts.length} posts of ${channelLabel(forum)} are sure to be searched.`);

@@ -3,7 +3,8 @@ import { DatabaseSync } from "node:sqlite";
 import { messageOf, UserError } from "./user_error.ts";
 
 const BUSY_MS = 5000;
-const DURABLE = "PRAGMA synchronous = FULL";
+/** And what someone has had erased is overwritten. */
+const DURABLE = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 
 /** Opens a private SQLite file and brings it up to date. `user_version` counts the migrations that it has had. */
 export function openDatabase(path: string, migrations: string[], pragmas = DURABLE): DatabaseSync {

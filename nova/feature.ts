@@ -1,5 +1,6 @@
 import type { GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Deed } from "./approvals/approvals.ts";
+import type { Person } from "./community/levels.ts";
 import type { Command } from "./controls/command.ts";
 import type { Action } from "./conversation/actions.ts";
 import type { Heard, Request } from "./conversation/request.ts";
@@ -7,6 +8,8 @@ import type { Heard, Request } from "./conversation/request.ts";
 /** Where the owner's messages go, in some channels, in place of Nova's own model. */
 export interface Desk {
   serves(channelId: string): boolean;
+  /** Whether someone other than the owner may speak to it there. */
+  admits(channelId: string, person: Person): boolean;
   /** It is called once for a message, in the transaction that admits it. */
   take(message: Heard): void;
   /** Gives how many requests it stopped. */
@@ -43,7 +46,8 @@ export interface Feature {
   onFinish?(): void;
 }
 
-export function isClaimed(features: Feature[], channelId: string): boolean {
+export function isClaimed(features: Feature[], channelId: string, asker?: Person): boolean {
+  if (asker) return asker.isElevated && (deskOf(features, channelId)?.admits(channelId, asker) ?? false);
   return features.some((feature) => feature.claims?.(channelId) || feature.desk?.serves(channelId));
 }
 

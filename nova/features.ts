@@ -3,7 +3,7 @@ import { appsFeature } from "./apps/feature.ts";
 import { archiveFeature } from "./archive/feature.ts";
 import { carryOverFeature } from "./carry_over/feature.ts";
 import { codingFeatures } from "./coding/feature.ts";
-import { communityFeature } from "./community/feature.ts";
+import { communityFeatures } from "./community/feature.ts";
 import type { Feature } from "./feature.ts";
 import type { Parts } from "./listener/parts.ts";
 import { MEMORY_COMMANDS } from "./memory/commands.ts";
@@ -22,5 +22,5 @@ export const FEATURES: ((parts: Parts) => Feature | Feature[])[] = [
   appsFeature,
   codingFeatures,
   archiveFeature,
-  communityFeature,
+  communityFeatures,
 ];

@@ -7,12 +7,14 @@ export const CODEX_MODEL = "gpt-6.1-sol";
 const PROGRAMS = {
   codex: {
     model: CODEX_MODEL,
+    home: "CODEX_HOME",
     variables: /^(CODEX_(HOME|API_KEY|CA_CERTIFICATE)|OPENAI_(API_KEY|BASE_URL))$/,
     usual: ["~/.local/bin/codex", "/Applications/ChatGPT.app/Contents/Resources/codex"],
     missing: 'Cannot find Codex. Install it with "npm install -g @openai/codex" and run "codex login"',
   },
   claude: {
     model: "sonnet",
+    home: "CLAUDE_CONFIG_DIR",
     variables:
       /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|MAX_RETRIES|(USE|DISABLE)_\w+)|DISABLE_(TELEMETRY|ERROR_REPORTING|AUTOUPDATER)|NODE_EXTRA_CA_CERTS)$/,
     usual: ["~/.local/bin/claude", "~/.claude/local/claude"],
@@ -45,9 +47,11 @@ export interface AgentsPlan {
   backEnds: Record<string, ProgramPlan | OpenAiPlan>;
   usual: Choice;
   fallbacks: Choice[];
+  /** By community server, the one for its members, if it has its own. */
+  servers: Record<string, Choice>;
 }
 
-type Written = Omit<NonNullable<Settings["agent"]>, "fallbacks">;
+type Written = Omit<NonNullable<Settings["agent"]>, "fallbacks"> & { home?: string };
 
 export function planAgents(machine: Machine): AgentsPlan {
   const { fallbacks = [], ...first } = machine.configuration.settings.agent ?? {};
@@ -64,7 +68,10 @@ export function planAgents(machine: Machine): AgentsPlan {
   // One that names only a model is another model of the same back end.
   const complete = (one: Written): Written =>
     one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend) ? one : { ...first, ...one };
-  return { backEnds, usual, fallbacks: fallbacks.map((one, index) => add(complete(one), `agent.fallbacks[${index}]`)) };
+  const spare = fallbacks.map((one, index) => add(complete(one), `agent.fallbacks[${index}]`));
+  const servers = Object.entries(machine.configuration.settings.community ?? {})
+    .flatMap(([guildId, { agent }]) => agent ? [[guildId, add(complete(agent), `community.${guildId}.agent`)]] : []);
+  return { backEnds, usual, fallbacks: spare, servers: Object.fromEntries(servers) };
 }
 
 export function planAgent(
@@ -82,7 +89,11 @@ export function planAgent(
   }
   const program = findAgentProgram(backend, machine, written.command);
   if (!program) throw new UserError(`${PROGRAMS[backend].missing}, or correct ${setting}.command in nova.json.`);
-  const environment = { ...program.environment, ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey } };
+  // With a home of its own it has a login of its own, which the owner's keys would override.
+  const inherited = written.home
+    ? { ...environmentFor(machine), [PROGRAMS[backend].home]: written.home }
+    : program.environment;
+  const environment = { ...inherited, ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey } };
   return {
     model: model || PROGRAMS[backend].model,
     plan: { backend, command: program.command, environment, toolMode },

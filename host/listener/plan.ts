@@ -6,6 +6,7 @@ import { chooseToolsets } from "../toolsets.ts";
 import { UserError } from "../user_error.ts";
 import { type AgentsPlan, planAgents } from "./agent_plan.ts";
 import { type CodingPlan, planCoding } from "./coding_plan.ts";
+import { planElevation } from "./community_plan.ts";
 import { machineOf } from "./programs.ts";
 import { planVoice, type VoicePlan } from "./voice_plan.ts";
 
@@ -20,6 +21,7 @@ export interface Plan {
   voice: VoicePlan;
   /** Undefined while coding is off. */
   coding?: CodingPlan;
+  elevationKeys: Record<string, string>;
 }
 
 export function listenersFolder({ folders }: Configuration): string {
@@ -58,5 +60,6 @@ export function makePlan(
     agents: planAgents(machine),
     voice: planVoice(machine),
     coding: planCoding(machine),
+    elevationKeys: planElevation(machine),
   };
 }

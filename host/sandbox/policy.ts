@@ -102,9 +102,9 @@ export function listenPolicy({ configuration, accountId, folder, memoryFolder, a
   const code = codingGrants(coding);
   const speech = "missing" in voice ? undefined : voice.transcriber;
   const { codex, claude } = settings.coding ?? {};
-  const keys = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice, codex, claude].flatMap((one) =>
-    one?.apiKeyEnv ?? []
-  );
+  const servers = Object.values(settings.community ?? {});
+  const services = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice, codex, claude];
+  const keys = [...services, ...servers.map(({ agent }) => agent)].flatMap((one) => one?.apiKeyEnv ?? []);
   return {
     ...tools,
     net: [
@@ -130,7 +130,11 @@ export function listenPolicy({ configuration, accountId, folder, memoryFolder, a
       ...speech && "command" in speech ? [{ target: speech.command, why: "transcribes voice notes" }] : [],
     ],
     env: [...tools.env, { target: "WS_NO_BUFFER_UTIL", why: "read by the Gateway library as it loads" }],
-    secrets: [...tools.secrets, ...[...new Set(keys)].map((target) => ({ target, why: "a service's key" }))],
+    secrets: [
+      ...tools.secrets,
+      ...[...new Set(keys)].map((target) => ({ target, why: "a service's key" })),
+      ...servers.flatMap(({ keyEnv }) => keyEnv ? [{ target: keyEnv, why: "elevates a member" }] : []),
+    ],
   };
 }
 

@@ -64,6 +64,8 @@ export interface ThreadSetup {
   effort?: string;
   tier?: string;
   webSearch: "live" | "cached" | "indexed" | "disabled";
+  /** Someone other than the owner will talk to it, so nothing of the owner's may be in it. */
+  isForOthers?: boolean;
 }
 
 /** One conversation's memory. It can go on after an interrupted turn, but not after a failed one. */

@@ -23,7 +23,8 @@ export class Asking {
 
   async permit(permit: Permit, signal: AbortSignal): Promise<"once" | "session" | "no"> {
     const { sessions, session: { id }, checkout: { root, cwd, workspace } } = this;
-    const { action, reason, exactly, isOnceOnly } = permit;
+    const { action, reason, exactly } = permit;
+    const isOnceOnly = permit.isOnceOnly || this.session.memberId !== undefined;
     // A reason is part of the rule, since an agent gives one when it wants more than it usually has.
     const rule = changesOnly(permit, cwd, root)
       ? EDITS

@@ -49,7 +49,7 @@ export async function writePrompt(
 ): Promise<Prompt> {
   const { bot, self, ownerId, plan: { configuration: { apiUrl } } } = nova;
   const asked = await Promise.all(messages.map((message) => withPaste(message, apiUrl, signal)));
-  const parents = parentsOf(asked).filter(({ author }) => [ownerId, self.id].includes(author.id));
+  const parents = parentsOf(asked).filter(({ author }) => [ownerId, self.id, session.memberId].includes(author.id));
   const earlier = session.nativeId ? [] : await readEarlier(session, turns, nova);
   const names = await Names.load(bot, turns[0]?.guildId, [...asked, ...parents, ...earlier], ownersZone(nova));
 
@@ -82,7 +82,7 @@ export async function writePrompt(
   return { text: hasRequest ? visibleText(`${words}\n\n${block}`.trim()) : "", skipped };
 }
 
-/** Only the owner's, since only the owner may use a session. Those that went to a session are that session's. */
+/** Only the owner's, since a member's session starts in a new thread. Those that went to a session are that session's. */
 async function readEarlier(
   { startsAfter = "0", isHandoff }: Session,
   [turn]: Turn[],

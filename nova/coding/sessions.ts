@@ -33,6 +33,8 @@ export interface Session extends Seat {
   activeTasks?: Record<string, string>;
   task?: string;
   isHandoff?: boolean;
+  /** The elevated member who started it. It ends with their elevation. */
+  memberId?: string;
   /** The agent's own ID for it, once it has had a turn. */
   nativeId?: string;
   /** Messages before this one belong to an earlier session, and are no context. */

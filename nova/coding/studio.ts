@@ -3,6 +3,8 @@ import type { CodingPlan } from "../../host/listener/coding_plan.ts";
 import { UserError } from "../../host/user_error.ts";
 import rollover from "../../instructions/coding/rollover.md" with { type: "text" };
 import { remindOf } from "../approvals/feature.ts";
+import { workspacesOpenIn } from "../community/elevate.ts";
+import type { Person } from "../community/levels.ts";
 import type { Heard } from "../conversation/request.ts";
 import type { Desk } from "../feature.ts";
 import type { Parts } from "../listener/parts.ts";
@@ -26,6 +28,10 @@ export class Studio implements Desk {
 
   serves(channelId: string): boolean {
     return this.sessions.get(channelId) !== undefined;
+  }
+
+  admits(channelId: string, { id, isElevated }: Person): boolean {
+    return isElevated && this.sessions.get(channelId)?.memberId === id;
   }
 
   take({ id, channel_id: channelId, guild_id: guildId, author, content }: Heard): void {
@@ -89,9 +95,22 @@ export class Studio implements Desk {
   }
 
   wake(): void {
+    this.#closeLapsed();
     this.#closeDays();
     this.turns.wake();
     this.pool.wake();
+  }
+
+  #closeLapsed(): void {
+    const { sessions, turns, pool, parts: { nova } } = this;
+    for (const { id, memberId, guildId = "", workspaceId } of sessions.all()) {
+      const isOpen = workspacesOpenIn(nova, guildId).includes(workspaceId) &&
+        nova.community.of(guildId)?.chat !== "off";
+      if (!memberId || (isOpen && nova.community.elevations.has(guildId, memberId))) continue;
+      turns.stop(({ sessionId }) => sessionId === id, "The elevation has ended, so I stopped.");
+      sessions.delete(id);
+      pool.close(id);
+    }
   }
 
   #closeDays(): void {

@@ -5,20 +5,26 @@ import { type Holder, permissionsOf } from "../../gateway/permissions.ts";
 import { type ServerSettings, serverSettingsSchema } from "../../host/community_settings.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import { validate } from "../../host/validate.ts";
+import type { Heard } from "../conversation/request.ts";
+import { Allowance } from "./allowance.ts";
 import { Elevations } from "./elevations.ts";
 import { isAtLeast, type Person, rankOf } from "./levels.ts";
+import { RequestThreads } from "./request_threads.ts";
 
 type Roles = Pick<APIGuild, "id" | "owner_id" | "roles">;
 
 /** The servers under `community`: their settings, and where each person stands there. No answer costs a request. */
 export class Community {
   readonly elevations: Elevations;
+  readonly threads: RequestThreads;
+  readonly allowance = new Allowance();
   readonly #settings = new Map<string, ServerSettings>();
   readonly #guilds = new Map<string, Roles>();
   readonly #watchers: ((guildId: string) => unknown)[] = [];
 
   constructor(private readonly database: DatabaseSync, private readonly plan: Plan, private readonly ownerId: string) {
     this.elevations = new Elevations(database);
+    this.threads = new RequestThreads(database);
     for (const guildId of Object.keys(plan.configuration.settings.community ?? {})) {
       this.#settings.set(guildId, this.#merge(guildId, this.changesOf(guildId)));
     }
@@ -63,10 +69,20 @@ export class Community {
     return { id, guildId, roles, ...rank, isElevated, isOwner: id === this.ownerId };
   }
 
-  /** The same for someone whose roles no event has just given. */
-  async lookUp(bot: Bot, guildId: string, userId: string): Promise<Person | undefined> {
-    const [member] = await Promise.all([bot.member(guildId, userId), this.learn(bot, guildId)]);
-    return this.personOf(guildId, member);
+  /** The author, if they may chat. A listed bot is a guest, whatever its roles. */
+  askerOf({ guild_id: guildId, author, member }: Pick<Heard, "guild_id" | "author" | "member">): Person | undefined {
+    const settings = this.of(guildId);
+    if (!settings || settings.chat === "off" || !member || (author.bot && !settings.bots.includes(author.id))) {
+      return undefined;
+    }
+    const person = this.personOf(guildId, { ...member, user: author });
+    if (person && author.bot) return { ...person, level: "guest", staffPermissions: 0n, isElevated: false };
+    return person && isAtLeast(person.level, "guest") ? person : undefined;
+  }
+
+  isAlwaysOn(guildId: string | undefined, channelId: string): boolean {
+    const { chat = "off", alwaysOnChannels = [] } = this.of(guildId) ?? {};
+    return chat !== "off" && (alwaysOnChannels.includes(channelId) || this.threads.has(channelId));
   }
 
   /** A new session may not have described this server yet. */
@@ -75,6 +91,7 @@ export class Community {
   }
 
   hear({ t: name, d: data }: GatewayDispatchPayload): void {
+    if (name === Dispatch.MessageCreate) return this.allowance.hear(data);
     if (name === Dispatch.GuildCreate || name === Dispatch.GuildUpdate) return this.#learn(data);
     if (name !== Dispatch.GuildRoleCreate && name !== Dispatch.GuildRoleUpdate && name !== Dispatch.GuildRoleDelete) {
       return;

@@ -4,11 +4,18 @@ import { messageOf } from "../../host/user_error.ts";
 import { registerServerCommands } from "../controls/slash.ts";
 import type { Feature } from "../feature.ts";
 import type { Parts } from "../listener/parts.ts";
+import { CHAT_COMMANDS } from "./chat_commands.ts";
+import { elevationFeature } from "./elevate.ts";
+import { FORGET_ME } from "./forget_me.ts";
+import { KNOWLEDGE_COMMANDS, knowledgeActions } from "./knowledge_ways.ts";
+import { Manuscript } from "./manuscript.ts";
+import { PROFILE_COMMANDS } from "./profiles.ts";
 import { serverCommands } from "./server_command.ts";
 import { SETTINGS_COMMANDS } from "./settings_commands.ts";
 
-/** A community server's settings and its list of commands. */
-export function communityFeature({ nova }: Parts): Feature {
+/** Member chat, with each community server's settings and its list of commands. */
+export function communityFeatures(parts: Parts): Feature[] {
+  const { nova } = parts;
   const { community, database, log, bot } = nova;
   const inTurn = new PQueue({ concurrency: 1 });
   const register = (guildId: string): Promise<void> =>
@@ -19,10 +26,25 @@ export function communityFeature({ nova }: Parts): Feature {
   const hadCommands = (guildId: string): boolean =>
     database.prepare("SELECT 1 FROM server_commands WHERE guild_id = ?").get(guildId) !== undefined;
 
-  return {
-    commands: serverCommands(SETTINGS_COMMANDS),
+  const registering: Feature = {
     onEvent({ t: name, d: data }) {
       if (name === Dispatch.GuildCreate && (community.of(data.id) || hadCommands(data.id))) register(data.id);
     },
   };
+  if (community.guildIds.length === 0) return [registering];
+
+  const manuscript = new Manuscript(nova);
+  const commands = [
+    ...CHAT_COMMANDS,
+    ...KNOWLEDGE_COMMANDS,
+    ...PROFILE_COMMANDS,
+    FORGET_ME,
+    ...manuscript.commands(),
+    ...SETTINGS_COMMANDS,
+  ];
+  return [registering, elevationFeature(parts), {
+    commands: serverCommands(commands),
+    actions: knowledgeActions(nova),
+    onTurn: ({ asker, messages }) => asker || manuscript.keep(messages),
+  }];
 }

@@ -23,9 +23,11 @@ export function channelOption(description: string, accept = (one: Channel): bool
 }
 
 async function suggestChannels(
-  { nova: { bot }, fields, guildId }: Invocation,
+  { nova: { bot }, fields, guildId, person }: Invocation,
   accept: (channel: Channel) => boolean,
 ): Promise<Suggestion[]> {
+  // The bot sees channels that a member does not.
+  if (person && !person.isOwner) return [];
   const wanted = fields.guild || guildId;
   const servers = (await bot.cached.servers()).filter(({ id, name }) => !wanted || [id, name].includes(`${wanted}`));
   const lists = await Promise.all(

@@ -32,7 +32,10 @@ export const TURN_COMMANDS: Command[] = [
       if (!value || value.length > MAX_STEER_LENGTH) {
         throw new UserError(`Write \`nova steer <correction>\`, in up to ${MAX_STEER_LENGTH} characters.`);
       }
-      if (!jobs[0]?.steer(value) && !deskOf(nova.features, channelId)?.steer(channelId, value)) {
+      if (
+        !jobs.find(({ request }) => !request.asker)?.steer(value) &&
+        !deskOf(nova.features, channelId)?.steer(channelId, value)
+      ) {
         throw new UserError("No answer is under way. Send that as an ordinary message.");
       }
       return { text: "Changing course." };
@@ -57,7 +60,7 @@ export const TURN_COMMANDS: Command[] = [
     ways: EVERY_WAY,
     async run(call) {
       const { channelId } = inOneConversation(call);
-      if (call.jobs.length > 0 || call.queue.isHeld(channelId)) {
+      if (call.jobs.some(({ request }) => !request.asker) || call.queue.isHeld(channelId)) {
         throw new UserError("I am busy here. Wait for the answer, or use `nova stop`.");
       }
       using _ = call.queue.hold(channelId);

@@ -50,6 +50,10 @@ async function ruleFor(
   if (channel && !channel.guild_id && channelId !== listening.directChannelId) return "not-listening";
   const message = channel && await nova.bot.message(channelId, messageId).catch(ignoreFailure);
   if (!message) return "unreadable";
-  const admission = admit({ ...message, guild_id: channel.guild_id ?? guildId }, listening);
+  const server = channel.guild_id ?? guildId;
+  const member = server && nova.community.of(server)
+    ? await nova.bot.member(server, message.author.id).catch(ignoreFailure)
+    : undefined;
+  const admission = admit({ ...message, guild_id: server, member }, listening);
   return "rule" in admission ? admission.rule : "missed";
 }

@@ -12,6 +12,7 @@ import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../../mcp/arguments.ts";
 import type { ToolResult } from "../agents/agent.ts";
+import type { Level, Person } from "../community/levels.ts";
 import type { Answer } from "../delivery/answer.ts";
 import type { Context } from "./context.ts";
 import type { Job } from "./job.ts";
@@ -40,6 +41,9 @@ export interface Stage {
 export interface Venue {
   isDirect: boolean;
   agent: string;
+  guildId?: string;
+  /** Undefined for the owner. */
+  asker?: Person;
 }
 
 /** Something that the model can ask for, and the host checks and does. */
@@ -49,6 +53,8 @@ export interface Action<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   /** In one turn. */
   limit: number;
+  /** By default, it is the owner's alone. */
+  level?: Level;
   /** By default, everywhere. */
   isOffered?(venue: Venue): boolean;
   /** For one that only looks something up, and so is no answer: what the progress message says. */
@@ -65,6 +71,7 @@ export const ACTIONS: Action[] = [
     description: "React to a message here (by default the request) with a Unicode emoji or this server's :name:.",
     input: z.strictObject({ emoji: z.string().trim().max(100), messageId: arg.messageId.optional() }),
     limit: 3,
+    level: "member",
     async run({ emoji, messageId }, { request, context: { channel, guild }, bot }) {
       const own = guild?.emojis.find(({ name }) => sameName(name, /\w+/.exec(emoji.replace(/^<a:/, ""))?.[0] ?? ""));
       const chosen = unicodeEmoji(emoji) ?? (own && `${own.name}:${own.id}`);
@@ -77,6 +84,7 @@ export const ACTIONS: Action[] = [
     description: "Forward a message that you can read into this conversation.",
     input: z.strictObject({ url: arg.reference }),
     limit: 5,
+    level: "member",
     async run({ url }, stage) {
       const { guildId, channelId, messageId } = parseLink(url) ?? {};
       if (!channelId || !messageId) throw new UserError("url must be a message's link.");
@@ -96,6 +104,7 @@ export const ACTIONS: Action[] = [
       text: z.string().min(1),
     }),
     limit: 3,
+    level: "member",
     async run({ name, text }, stage) {
       const data = Buffer.from(text);
       if (
@@ -112,6 +121,7 @@ export const ACTIONS: Action[] = [
     description: "Post one of this server's stickers, by name.",
     input: z.strictObject({ name: z.string().max(100) }),
     limit: 1,
+    level: "member",
     isOffered: ({ isDirect }) => !isDirect,
     async run({ name }, stage) {
       const sticker = stage.context.guild?.stickers?.find((one) => sameName(one.name, name) && one.available !== false);
@@ -124,6 +134,7 @@ export const ACTIONS: Action[] = [
     description: "Post a GIF: one of gifs, or one that someone posted here recently.",
     input: z.strictObject({ url: z.string().max(2048) }),
     limit: 1,
+    level: "member",
     async run({ url }, stage) {
       const { request, context: { recent = [] }, selfId } = stage;
       const posted = [...recent, ...request.messages].filter(({ author }) => author.id !== selfId).flatMap((

@@ -1,6 +1,9 @@
 import { UserError } from "../../host/user_error.ts";
 import { Runner } from "../../mcp/runner.ts";
 import type { Thread, ToolSpec, Usage } from "../agents/agent.ts";
+import { briefingFor } from "../community/abilities.ts";
+import type { Person } from "../community/levels.ts";
+import { Profiles } from "../community/profiles.ts";
 import { MemoryFile } from "../memory/memory_file.ts";
 import type { Nova } from "../nova.ts";
 import { readInstructions } from "./instructions.ts";
@@ -20,7 +23,7 @@ export interface TurnRecord {
   usage?: Usage;
 }
 
-/** What stays warm between the turns in one channel. Nothing in it is shared with another, result handles included. */
+/** What stays warm between one person's turns in one channel. Nothing in it is shared with another, result handles included. */
 export class Conversation {
   readonly links: KnownLinks;
   readonly runner: Runner;
@@ -36,7 +39,12 @@ export class Conversation {
   isBusy = false;
   #thread?: { opening: Promise<Thread>; key: string };
 
-  constructor(private readonly nova: Nova, channelId: string, readonly guildId: string | undefined) {
+  constructor(
+    private readonly nova: Nova,
+    readonly channelId: string,
+    readonly guildId: string | undefined,
+    readonly askerId?: string,
+  ) {
     const { plan, accounts, askHelper, log, self, ownerId } = nova;
     this.links = new KnownLinks(self.id);
     // Another bot might see more of a server than the scope was worked out for.
@@ -46,14 +54,34 @@ export class Conversation {
   }
 
   /** Its thread, which is opened anew if there is none, or if it has died or was opened for other settings. */
-  async thread(settings: ConversationSettings): Promise<Thread> {
-    const key = JSON.stringify([settings.agent, settings.model, settings.effort, settings.tier]);
+  async thread(settings: ConversationSettings, asker?: Person): Promise<Thread> {
+    const briefing = asker && briefingFor(this.nova, asker);
+    const key = JSON.stringify([
+      settings.agent,
+      settings.model,
+      settings.effort,
+      settings.tier,
+      asker?.level,
+      briefing,
+    ]);
     const held = this.#thread;
     const thread = await held?.opening.catch(() => undefined);
-    if (held !== this.#thread) return this.thread(settings);
+    if (held !== this.#thread) return this.thread(settings, asker);
     if (thread?.isAlive && held?.key === key) return thread;
     this.retire();
-    return this.#open(settings, key);
+    return this.#open(settings, key, asker, briefing);
+  }
+
+  /** What its person has saved for Nova to know. */
+  notes(): string {
+    const { nova, guildId = "", askerId } = this;
+    return askerId ? new Profiles(nova.database).read(guildId, askerId) : this.memory.read();
+  }
+
+  /** Whether a message of Nova's is one of this conversation's own answers, and not one to someone else. */
+  hasWritten(messageId: string): boolean {
+    const { outbox, inbox } = this.nova;
+    return outbox.kindOf(messageId) === "answer" && inbox.askerOf(outbox.requestOf(messageId) ?? "") === this.askerId;
   }
 
   /** False if there is nothing to sum up. */
@@ -87,14 +115,27 @@ export class Conversation {
     if (this.records.push(record) > RECORDS_KEPT) this.records.shift();
   }
 
-  #open({ agent, model, effort, tier }: ConversationSettings, key: string): Promise<Thread> {
+  #open(
+    { agent, model, effort, tier }: ConversationSettings,
+    key: string,
+    asker?: Person,
+    briefing?: string,
+  ): Promise<Thread> {
     const { agents, plan: { configuration: { settings, instructionsFolder } } } = this.nova;
     // A live search can open any address, and the DM is where the private things are.
     const automatic = !this.guildId && settings.apps ? "cached" : "live";
-    const webSearch = settings.webSearch === "auto" ? automatic : settings.webSearch;
-    const instructions = readInstructions(instructionsFolder);
-    this.tools = toolsFor(this.nova, { isDirect: !this.guildId, agent });
-    const opening = agents.get(agent).open({ model, effort, tier, webSearch, tools: this.tools, instructions });
+    const webSearch = asker ? "disabled" : settings.webSearch === "auto" ? automatic : settings.webSearch;
+    const instructions = briefing ?? readInstructions(instructionsFolder);
+    this.tools = toolsFor(this.nova, { isDirect: !this.guildId, agent, guildId: this.guildId, asker });
+    const opening = agents.get(agent).open({
+      model,
+      effort,
+      tier,
+      webSearch,
+      tools: this.tools,
+      instructions,
+      isForOthers: asker !== undefined,
+    });
     this.#thread = { opening, key };
     return opening;
   }

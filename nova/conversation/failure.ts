@@ -8,7 +8,7 @@ import { closeWithNotice, isPassing } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
 import type { Request } from "./request.ts";
 
-/** Tells the owner, once, why a turn failed. A request that only Discord's absence stopped stays open. */
+/** Tells whoever asked, once, why a turn failed. A request that only Discord's absence stopped stays open. */
 export async function reportFailure(nova: Nova, request: Request, failure: unknown, choice: Choice): Promise<void> {
   const { statistics, log, outbox, inbox, limits } = nova;
   const cause = causeOf(failure);
@@ -26,10 +26,12 @@ export async function reportFailure(nova: Nova, request: Request, failure: unkno
   // Nobody asked, so nobody is owed an apology.
   if (!request.addressed && !isPartial) return inbox.finish(request.id, "failed");
 
+  const lead = isPartial ? "That answer is not complete." : "I could not answer.";
+  // The cause is the owner's business, and so is which model may stand in.
+  if (request.asker) return closeWithNotice(nova, request, `${lead} Try again later.`);
   const offers = (failure instanceof QuotaError ? limits.alternativesTo(choice) : []).map(labelOf)
     .map((label) => ({ label: `Use ${label}`, command: "fallback", value: `${request.id} ${label}` }));
-  const text = `${isPartial ? "That answer is not complete." : "I could not answer."} ${cause}`;
-  await closeWithNotice(nova, request, text, { buttons: [...offers, retryButton(request.id)] });
+  await closeWithNotice(nova, request, `${lead} ${cause}`, { buttons: [...offers, retryButton(request.id)] });
 }
 
 function causeOf(failure: unknown): string {

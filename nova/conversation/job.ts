@@ -60,7 +60,9 @@ export class Job {
       channelId,
       requestId,
       messageId: messages[0]?.id ?? requestId,
-      buttons: (isWorking) => buttons.issue(channelId, progressButtons(requestId, isWorking)),
+      messageChannelId: request.again?.from ?? channelId,
+      buttons: (isWorking) =>
+        request.asker ? undefined : buttons.issue(channelId, progressButtons(requestId, isWorking)),
       count: (event, error) => statistics.count(scope.place, event, error),
       onShown: () => {
         if (!isShown) statistics.of(scope.place).lastFirstActivityMs = Math.round(performance.now() - this.#heardAt);
@@ -92,7 +94,7 @@ export class Job {
     // The turn meets the same failures, and reports them.
     context.catch(() => {});
     if (!conversation.isBusy && !this.nova.limits.liftsAt(this.#settings)) {
-      conversation.thread(this.#settings).catch(() => {});
+      conversation.thread(this.#settings, request.asker).catch(() => {});
     }
     return this.#prepared = { scope, reader, context };
   }
@@ -149,7 +151,10 @@ export class Job {
   }
 
   get #settings(): ConversationSettings {
-    return this.nova.settings.of(this.request.scope, this.request.channelId);
+    const { nova: { settings, community }, request } = this;
+    return request.asker
+      ? settings.forMember(request, community.of(request.guildId)?.model)
+      : settings.of(request.scope, request.channelId);
   }
 
   async #takeTurns(): Promise<{ failure: unknown; settings: ConversationSettings }> {
@@ -183,7 +188,7 @@ export class Job {
     this.record.model = labelOf(settings);
     const prepared = this.#prepared ?? this.prepare();
     const [context, thread] = await aborting(
-      Promise.all([prepared.context, this.conversation.thread(settings)]),
+      Promise.all([prepared.context, this.conversation.thread(settings, this.request.asker)]),
       turn.signal,
     );
     await takeTurn(this, { ...prepared, context, thread, settings }, turn);

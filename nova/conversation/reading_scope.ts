@@ -1,10 +1,14 @@
-import { type APIMessage, ChannelType } from "discord-api-types/v10";
+import { type APIGuild, type APIMessage, ChannelType } from "discord-api-types/v10";
+import { membershipOf } from "../../gateway/access.ts";
 import { audienceCanRead } from "../../gateway/audience.ts";
 import type { Bot, Guard } from "../../gateway/bot.ts";
-import { type Channel, isCategory, isThread, isVoice } from "../../gateway/channel.ts";
+import { type Channel, isCategory, isThread, isVoice, latestFirst } from "../../gateway/channel.ts";
 import type { Discord } from "../../gateway/discord.ts";
 import { DiscordError, ignoreFailure } from "../../gateway/errors.ts";
 import { sameName } from "../../gateway/name_match.ts";
+import { type Holder, missingFrom, neededToRead, permissionsOf } from "../../gateway/permissions.ts";
+import { MAX_CHANNELS_SEARCHED } from "../../gateway/search_scope.ts";
+import type { Person } from "../community/levels.ts";
 import { isProgress } from "../delivery/decoration.ts";
 import type { KnownLinks } from "./known_links.ts";
 import { howNamed } from "./owner_words.ts";
@@ -17,6 +21,8 @@ export interface ScopeOptions {
   /** Where the answer will be seen. */
   channelId: string;
   guildId?: string;
+  /** Unless it is the owner. They have to be able to read a place themselves, and naming one opens none. */
+  asker?: Person;
   /** What the owner typed, in which they may name a channel. */
   words(): string;
   links: KnownLinks;
@@ -40,32 +46,50 @@ export class ReadingScope {
 
   constructor(private readonly options: ScopeOptions) {}
 
-  readonly guard: Guard = async <Body>(route: string, load: () => Promise<Body>): Promise<Body> => {
-    const { guildId, links } = this.options;
+  readonly guard: Guard = async (route, load, query) => {
+    const { guildId, channelId, links, asker } = this.options;
     const [, kind, id = ""] = route.split("/");
     if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
-    const server = kind === "channels" ? await this.assertReadable(id) : id;
+    const server = kind === "channels" && route !== `/channels/${channelId}` ? await this.assertReadable(id) : id;
     if (server && route.includes("/messages")) this.options.onRead(server);
-    const body = await this.#narrow(route, await load()) as Body;
+    const isWideSearch = asker && query && route.endsWith("/messages/search") &&
+      [query.channel_id ?? []].flat().length === 0;
+    const loaded = await load(isWideSearch ? { ...query, channel_id: await this.#searchable() } : query);
+    const body = await this.#narrow(route, loaded) as typeof loaded;
     links.learn(body);
     return body;
   };
 
   /** Gives the channel's server. */
   async assertReadable(channelId: string): Promise<string | undefined> {
-    const { discord, bot, guildId } = this.options;
-    if (channelId === this.options.channelId) return guildId;
+    const { discord, bot, guildId, asker } = this.options;
+    if (channelId === this.options.channelId && !asker) return guildId;
     const channel =
       await (guildId
         ? bot.cached.channel(channelId)
         : discord.route({ channelId }, (any) => any.cached.channel(channelId)));
     if (!channel.guild_id) throw refusal("Other direct messages cannot be read.");
     if (!guildId || await this.#allows(channel)) return channel.guild_id;
+    if (asker) throw refusal("That channel is closed to this person, or to some who will see this answer.");
     throw refusal(
       channel.guild_id === guildId
         ? "Some who will see this answer cannot see that channel. It can be read if the owner names it, or asks in a DM."
         : "From here I can read only this server.",
     );
+  }
+
+  /** With hits merely left out, their count and their offsets would still tell whether a hidden channel has a word. */
+  async #searchable(): Promise<string[]> {
+    const { bot, guildId = "" } = this.options;
+    const [channels, threads, { guild, member }] = await Promise.all([
+      this.#channels(),
+      bot.activeThreads(guildId),
+      membershipOf(bot.cached, guildId),
+    ]);
+    const places = (await this.#allowed([...channels.values(), ...latestFirst(threads)]))
+      .filter((place) => !isCategory(place) && canRead(member, guild, place, channels));
+    if (places.length === 0) throw refusal("There is no channel that can be searched for this person.");
+    return places.slice(0, MAX_CHANNELS_SEARCHED).map(({ id }) => id);
   }
 
   async #narrow(route: string, body: unknown): Promise<unknown> {
@@ -110,9 +134,9 @@ export class ReadingScope {
 
   #allows(channel: Channel): Promise<boolean> {
     return this.#verdicts.getOrInsertComputed(channel.id, async () => {
-      const { channelId, guildId } = this.options;
-      if (channel.guild_id !== guildId) return false;
-      if (channel.id === channelId || await this.#isNamed(channel)) return true;
+      const { channelId, guildId, asker } = this.options;
+      if (channel.guild_id !== guildId || (asker && !await this.#isOpenTo(asker, channel))) return false;
+      if (channel.id === channelId || (!asker && await this.#isNamed(channel))) return true;
       if (channel.type === ChannelType.PrivateThread) return false;
       const [{ guild, here }, channels] = await Promise.all([this.#standing(), this.#channels()]);
       const wanted = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
@@ -121,6 +145,11 @@ export class ReadingScope {
       return wanted !== undefined && seen !== undefined &&
         audienceCanRead(this.options.bot.cached, guild, seen, wanted);
     });
+  }
+
+  async #isOpenTo(person: Person, channel: Channel): Promise<boolean> {
+    const [{ guild }, channels] = await Promise.all([this.#standing(), this.#channels()]);
+    return canRead({ user: person, roles: person.roles }, guild, channel, channels);
   }
 
   /** Not by a name that two channels have. */
@@ -143,6 +172,12 @@ export class ReadingScope {
     const [guild, here] = await Promise.all([bot.server(guildId), bot.cached.channel(channelId)]);
     return { guild, here };
   });
+}
+
+function canRead(holder: Holder, guild: APIGuild, place: Channel, channels: Map<string, Channel>): boolean {
+  const governing = channels.get(isThread(place) ? place.parent_id ?? "" : place.id);
+  return governing !== undefined &&
+    missingFrom(permissionsOf(holder, guild, governing), neededToRead(place)).length === 0;
 }
 
 function once<Value>(load: () => Promise<Value>): () => Promise<Value> {

@@ -2,6 +2,9 @@ import type { DatabaseSync } from "node:sqlite";
 import type { Choice } from "../../host/listener/agent_plan.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Scope } from "../../host/listener/scope.ts";
+import { conversationKey, type Request } from "./request.ts";
+
+const BUDGET = { timeoutMs: 120_000, toolTimeoutMs: 30_000, maxToolCalls: 24 };
 
 export interface ConversationSettings extends Choice {
   /** Undefined leaves it to the back end. */
@@ -33,7 +36,7 @@ export class SettingsStore {
     const written = configuration.settings.conversations?.[`${accountId}:${channelId}`] ?? {};
     const [wide, own] = [this.#changes(scope.place), this.#changes(channelId)];
     const { choice, standIn, ...changed } = { ...wide, ...own };
-    const { timeoutMs = 120_000, toolTimeoutMs = 30_000, maxToolCalls = 24, paused = false } = written;
+    const { timeoutMs, toolTimeoutMs, maxToolCalls, paused = false } = { ...BUDGET, ...written };
     const isStandingIn = standIn && standIn.until > Date.now() && standIn.agent in backEnds;
     // One whose back end has left nova.json no longer counts.
     const { agent, model } = isStandingIn
@@ -56,7 +59,22 @@ export class SettingsStore {
     };
   }
 
-  /** `key` is a channel's ID, or `servers` for all of them. A change to `undefined` goes back to the default. */
+  /** None of the owner's choices of model applies, and neither does Codex's dearer tier. */
+  forMember({ scope, channelId, guildId = "", asker }: Request, model: string | undefined): ConversationSettings {
+    const { servers, usual } = this.plan.agents;
+    const choice = servers[guildId] ?? usual;
+    const { paused, resetAt = 0 } = this.of(scope, channelId);
+    return {
+      ...BUDGET,
+      agent: choice.agent,
+      model: model || choice.model,
+      tier: "default",
+      paused,
+      resetAt: Math.max(resetAt, this.#changes(conversationKey({ channelId, asker })).resetAt ?? 0) || undefined,
+    };
+  }
+
+  /** `key` is a conversation's, or `servers` for all of them. A change to `undefined` goes back to the default. */
   change(key: string, changes: Changes): void {
     this.database.prepare("INSERT OR REPLACE INTO conversation_settings VALUES (?, ?)").run(
       key,

@@ -9,6 +9,7 @@ import type { Runner } from "../../mcp/runner.ts";
 import type { Result } from "../../mcp/tool.ts";
 import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
 import type { ToolResult, ToolSpec } from "../agents/agent.ts";
+import { type Level, may } from "../community/levels.ts";
 import type { Decoration } from "../delivery/decoration.ts";
 import { describeStep } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
@@ -32,18 +33,22 @@ const TEXT_FIELDS: Record<string, string> = {
   project_search: "matches",
 };
 
-/** The catalogue's reading tools and Nova's actions. Projects are for the DM alone. */
+/** The catalogue's reading tools and Nova's actions. Projects are for the DM alone, and the web for the owner. */
 export function toolsFor(nova: Nova, venue: Venue): ToolSpec[] {
   const { configuration } = nova.plan;
+  const isFor = (level?: Level): boolean => !venue.asker || may(venue.asker, { level });
   const readers = TOOL_LIST.filter((tool) =>
     !whyOff(tool, configuration) && (venue.isDirect || tool.toolset !== "projects")
   )
     .filter(({ listing }) => listing.name !== "discord_check_access")
+    .filter(({ toolset, listing }) =>
+      isFor(toolset === "read" && listing.name !== "discord_list_servers" ? "member" : undefined)
+    )
     .map(({ listing: { name, description, inputSchema } }) => {
       const properties = Object.entries(inputSchema.properties).filter(([key]) => !HOSTS_ARGUMENTS.includes(key));
       return { name, description, inputSchema: { ...inputSchema, properties: Object.fromEntries(properties) } };
     });
-  const actions = actionsOf(nova).filter((action) => action.isOffered?.(venue) ?? true)
+  const actions = actionsOf(nova).filter((action) => isFor(action.level) && (action.isOffered?.(venue) ?? true))
     .map(({ name, description, input }) => ({ name, description, inputSchema: listSchema(input) }));
   return [...readers, ...actions];
 }

@@ -119,7 +119,7 @@ async function readAndTell({ nova, request, conversation }: Job, { attached }: C
   const lines = attached.skipped.map((what) => `I skipped ${what}.`);
   let memory = "";
   try {
-    memory = shorten(conversation.memory.read(), MAX_MEMORY_SHOWN);
+    memory = shorten(conversation.notes(), MAX_MEMORY_SHOWN);
   } catch (error) {
     lines.push(messageOf(error));
   }
@@ -178,7 +178,7 @@ function promptFor(
     isNoise: ({ id, author }) =>
       compareIds(id, start) < 0 ||
       (author.id === self.id
-        ? ["aside", ...shown.upTo ? ["answer"] : []].includes(outbox.kindOf(id) ?? "")
+        ? outbox.kindOf(id) === "aside" || (Boolean(shown.upTo) && conversation.hasWritten(id))
         : inbox.outcomeOf(id) === "command"),
   });
 }
@@ -198,10 +198,13 @@ function openAnswer(job: Job, { channel, guild, recent }: Context, turn: AbortCo
     requestId,
     // A reply needs the permission to read history.
     replyTo: () =>
-      request.guildId && recent && (messages.length > 1 || messages.some(repliedTo) || isBuried()) ? lastId : undefined,
+      request.guildId && recent && !request.again?.from &&
+        (request.asker || messages.length > 1 || messages.some(repliedTo) || isBuried())
+        ? lastId
+        : undefined,
     polish: (text) => withOwnEmoji(text, guild?.emojis),
     mayPreview: (text) => job.isSealed ? !text.includes("://") : conversation.links.covers(text),
-    buttons: () => buttons.issue(channel.id, answerButtons(requestId)),
+    buttons: () => request.asker ? undefined : buttons.issue(channel.id, answerButtons(requestId)),
     addLater: (messageId, components) =>
       void editMessage(decorator, channel, messageId, composeEdit({ components })).catch(() => {}),
     onSend(isFirst, isStreamed) {

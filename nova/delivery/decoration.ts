@@ -27,6 +27,8 @@ export interface DecorationOptions {
   requestId: string;
   /** The one that gets the marks. */
   messageId: string;
+  /** Where that message is, which may be the parent of the answer's thread. */
+  messageChannelId: string;
   buttons(isWorking: boolean): Part["body"]["components"];
   count(event: "reactions" | "reactionErrors" | "progressMessages" | "progressErrors", error?: unknown): void;
   onShown(): void;
@@ -64,7 +66,7 @@ export class Decoration {
 
   /** Puts a reaction on the request, in place of the last. */
   mark(emoji: string | undefined): void {
-    const { bot, channelId, messageId, count } = this.options;
+    const { bot, messageChannelId: channelId, messageId, count } = this.options;
     const earlier = this.#mark;
     if (emoji === earlier) return;
     this.#mark = emoji;

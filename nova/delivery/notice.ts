@@ -39,16 +39,22 @@ export function isPassing(error: unknown): boolean {
     ["outcome_unknown", "unreachable", "rate_limited", "unauthorized"].includes(error.kind);
 }
 
-/** Ends a request with a word from the host, once: in its channel or, if Nova cannot write there, in the DM. */
+/** Ends a request with a word from the host, once: in its channel or, if the owner cannot be told there, in the DM. */
 export async function closeWithNotice(
   nova: Nova,
   request: Where,
   text: string,
   { outcome = "failed", buttons }: { outcome?: Rule; buttons?: Button[] } = {},
 ): Promise<void> {
+  const isOwners = !nova.inbox.askerOf(request.id);
   try {
-    await say(nova, request.id, request.channelId, { kind: "notice", slot: 0, text, buttons }).catch((error) => {
-      if (isPassing(keepFailure(error)) || !request.guildId) throw error;
+    await say(nova, request.id, request.channelId, {
+      kind: "notice",
+      slot: 0,
+      text,
+      buttons: isOwners ? buttons : undefined,
+    }).catch((error) => {
+      if (isPassing(keepFailure(error)) || !request.guildId || !isOwners) throw error;
       return tellOwner(nova, request, { kind: "notice", slot: 1, text });
     });
   } catch (error) {

@@ -99,6 +99,10 @@ export class Outbox {
     return this.#entries("message_id = ?", messageId)[0]?.kind;
   }
 
+  requestOf(messageId: string): string | undefined {
+    return this.#entries("message_id = ?", messageId)[0]?.request_id;
+  }
+
   channelOf(messageId: string): string | undefined {
     return this.#entries("message_id = ?", messageId)[0]?.channel_id;
   }

@@ -3,6 +3,8 @@ import { INLINE_CODE, mask, maskCode } from "../../gateway/markdown/code.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import type { Scope } from "../../host/listener/scope.ts";
+import type { Community } from "../community/community.ts";
+import type { Person } from "../community/levels.ts";
 import type { Heard } from "../conversation/request.ts";
 import type { Rule } from "./rules.ts";
 
@@ -21,7 +23,9 @@ export interface Listening {
   guildIds: Set<string>;
   /** Of the channels that are scopes. */
   names: Map<string, { channelName?: string | null; serverName?: string }>;
-  isClaimed(channelId: string): boolean;
+  community: Community;
+  /** With `asker`, for that person. */
+  isClaimed(channelId: string, asker?: Person): boolean;
 }
 
 export function learnOwnRole({ selfId, ownRoles }: Listening, guildId: string, roles: APIRole[] = []): void {
@@ -39,28 +43,46 @@ export function scopeOf(
   return channelId === directChannelId ? find("dms") : undefined;
 }
 
+export interface Admitted {
+  scope: Scope;
+  addressed: boolean;
+  /** Undefined for the owner. */
+  asker?: Person;
+}
+
 /** The one access decision: whether a message is a request and, if so, whether it was meant for Nova. */
 export function admit(
   message: Heard,
   listening: Listening,
   { followsRequest = false } = {},
-): { scope: Scope; addressed: boolean } | { rule: Rule } {
-  const { selfId, ownerId, ownRoles } = listening;
-  const { author, guild_id: guildId, webhook_id } = message;
-  if (author.id !== ownerId || author.bot || webhook_id) return { rule: "not-owner" };
+): Admitted | { rule: Rule } {
+  const { ownerId, community } = listening;
+  const { author, channel_id: channelId, guild_id: guildId, webhook_id } = message;
+  const asker = author.id === ownerId ? undefined : community.askerOf(message);
+  if (webhook_id || (!asker && (author.id !== ownerId || author.bot))) return { rule: "not-owner" };
   if (!isOrdinary(message)) return { rule: "system" };
-  const scope = scopeOf(message.channel_id, guildId, listening);
+  const scope = scopeOf(channelId, guildId, listening);
   if (!scope) return { rule: "not-listening" };
 
-  const addressed = !guildId || message.mentions.some(({ id }) => id === selfId) ||
-    message.mention_roles.includes(ownRoles.get(guildId) ?? "") ||
-    (repliedTo(message) !== undefined && message.referenced_message?.author.id === selfId);
   const isForOthers = message.mentions.length > 0 ||
-    (repliedTo(message) !== undefined && message.referenced_message?.author.id !== ownerId);
-  if (listening.isClaimed(message.channel_id) && !isForOthers) return { scope, addressed: true };
-  if (addressed || (scope.mode === "questions" && readsAsQuestion(message.content))) return { scope, addressed: true };
-  if (followsRequest || scope.mode === "all") return { scope, addressed: false };
-  return { rule: scope.mode === "questions" ? "not-a-question" : "not-addressed" };
+    (repliedTo(message) !== undefined && message.referenced_message?.author.id !== author.id);
+  const needsNoMention = listening.isClaimed(channelId, asker) || community.isAlwaysOn(guildId, channelId);
+  // A channel's mode is about the owner's messages.
+  const mode = asker ? "mentions" : scope.mode;
+  if (
+    isAddressed(message, listening) || (needsNoMention && !isForOthers) ||
+    (mode === "questions" && readsAsQuestion(message.content))
+  ) {
+    return { scope, addressed: true, asker };
+  }
+  if (followsRequest || mode === "all") return { scope, addressed: false, asker };
+  return { rule: mode === "questions" ? "not-a-question" : "not-addressed" };
+}
+
+export function isAddressed(message: Heard, { selfId, ownRoles }: Listening): boolean {
+  const { guild_id: guildId, mentions, mention_roles: roleIds, referenced_message: parent } = message;
+  return !guildId || mentions.some(({ id }) => id === selfId) || roleIds.includes(ownRoles.get(guildId) ?? "") ||
+    (repliedTo(message) !== undefined && parent?.author.id === selfId);
 }
 
 export function readsAsQuestion(content: string): boolean {

@@ -1,12 +1,12 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { timeOf } from "../../gateway/snowflake.ts";
 import { atomically } from "../../host/database.ts";
-import type { Scope } from "../../host/listener/scope.ts";
+import { queueInThread, takeFromMember } from "../community/requests.ts";
 import { handleInteraction } from "../controls/interactions.ts";
 import { claimCommand } from "../controls/text.ts";
-import type { Heard } from "../conversation/request.ts";
+import { conversationKey, type Heard } from "../conversation/request.ts";
 import { deskOf } from "../feature.ts";
-import { admit, learnOwnRole, scopeOf } from "./admission.ts";
+import { admit, type Admitted, learnOwnRole, scopeOf } from "./admission.ts";
 import type { Parts } from "./parts.ts";
 
 const LATE_EDIT_MS = 10 * 60_000;
@@ -47,11 +47,16 @@ export function sort(
   message: Heard,
   followsRequest: boolean,
   parts: Parts,
-): { scope: Scope; addressed: boolean } | undefined {
+): Admitted | undefined {
   const { nova, listening } = parts;
   const { id, channel_id: channelId, guild_id: guildId } = message;
   const admission = admit(message, listening, { followsRequest });
   const rule = "rule" in admission ? admission.rule : undefined;
+  if (message.author.id !== listening.ownerId) {
+    return "asker" in admission && admission.asker && takeFromMember(message, admission.asker, admission, parts)
+      ? admission
+      : undefined;
+  }
   if (rule === "not-owner" || rule === "system") return undefined;
   const desk = deskOf(nova.features, channelId);
   if (rule !== "not-listening" && claimCommand(message, !rule && !desk, parts)) return undefined;
@@ -76,8 +81,13 @@ function hear(message: Heard, parts: Parts): void {
   }
   if (isOwn) return;
 
-  const admission = sort(message, queue.isBatching(channelId), parts);
-  const isTaken = admission && queue.add(message, admission.scope, admission.addressed);
+  const asker = message.author.id === listening.ownerId ? undefined : message.author;
+  const isBatching = queue.isBatching(conversationKey({ channelId, asker }));
+  const admission = sort(message, isBatching, parts);
+  const isTaken = admission && (
+    asker && !isBatching && queueInThread({ id, channelId, guildId, messages: [message], ...admission }, parts) ||
+    queue.add(message, admission)
+  );
   const scope = scopeOf(channelId, guildId, listening);
   for (const counter of scope ? ["received", isTaken ? "triggered" : "skipped"] as const : []) {
     nova.statistics.count(scope?.place ?? "", counter);

@@ -10,6 +10,7 @@ const MAX_PLACES_TALKED_IN = 100;
 /** A request that was admitted and has not been finished. */
 export interface OpenRequest extends Pick<Request, "id" | "channelId" | "guildId" | "addressed" | "again"> {
   messageIds: string[];
+  askerId?: string;
   /** How many turns have been started for it. */
   turns: number;
   /** Known once the model has finished writing. */
@@ -27,12 +28,12 @@ export class Inbox {
   /** False if it has been here before. With an outcome, it needs no turn. */
   add(
     messageId: string,
-    { id, channelId, guildId, addressed, again }: Omit<Request, "scope" | "messages">,
+    { id, channelId, guildId, addressed, again, asker }: Omit<Request, "scope" | "messages">,
     outcome?: Rule,
   ): boolean {
     const { changes } = this.database.prepare(
-      `INSERT OR IGNORE INTO inbox (message_id, request_id, channel_id, guild_id, addressed, again, outcome, received_at)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT OR IGNORE INTO inbox (message_id, request_id, channel_id, guild_id, addressed, again, outcome, received_at, asker_id)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     ).run(
       messageId,
       id,
@@ -42,8 +43,11 @@ export class Inbox {
       again ? JSON.stringify(again) : null,
       outcome ?? null,
       Date.now(),
+      asker?.id ?? null,
     );
-    if (changes && outcome === "paused") this.unanswered.add({ guildId, channelId, messageId, rule: outcome });
+    if (changes && outcome === "paused" && !asker) {
+      this.unanswered.add({ guildId, channelId, messageId, rule: outcome });
+    }
     if (changes) this.noteTalk(channelId, guildId);
     return changes > 0;
   }
@@ -56,6 +60,36 @@ export class Inbox {
 
   merge(from: string, into: string): void {
     this.database.prepare("UPDATE inbox SET request_id = ? WHERE request_id = ?").run(into, from);
+  }
+
+  move({ id, channelId, guildId, again }: Request): void {
+    this.database.prepare("UPDATE inbox SET channel_id = ?, again = ? WHERE request_id = ?").run(
+      channelId,
+      JSON.stringify(again),
+      id,
+    );
+    this.noteTalk(channelId, guildId);
+  }
+
+  /** Undefined for the owner. */
+  askerOf(requestId: string): string | undefined {
+    return this.database.prepare("SELECT asker_id FROM inbox WHERE request_id = ?").get(requestId)?.asker_id
+      ?.toString();
+  }
+
+  /** When members' requests were taken in a server over the last day, oldest first. */
+  askedIn(guildId: string): number[] {
+    return this.database.prepare(
+      `SELECT received_at FROM inbox WHERE guild_id = ? AND asker_id NOT NULL AND received_at > ?
+      AND coalesce(outcome, '') NOT IN ('paused', 'over-limit') ORDER BY received_at`,
+    ).all(guildId, Date.now() - DAY_MS).map(({ received_at }) => Number(received_at));
+  }
+
+  /** Their requests stay counted, as nobody's. */
+  forgetAsker(userId: string): void {
+    this.database.prepare(
+      "UPDATE inbox SET asker_id = '-', outcome = coalesce(outcome, 'withdrawn') WHERE asker_id = ?",
+    ).run(userId);
   }
 
   begin({ id }: Request): void {
@@ -72,7 +106,7 @@ export class Inbox {
       requestId,
     ).at(-1);
     this.onFinish();
-    if (!row || row.again || outcome === "answered") return;
+    if (!row || row.again || row.asker_id !== null || outcome === "answered") return;
     this.unanswered.add({
       guildId: row.guild_id?.toString(),
       channelId: `${row.channel_id}`,
@@ -87,7 +121,7 @@ export class Inbox {
     )?.rule as Rule | undefined;
   }
 
-  /** The owner's messages that a request was made of, oldest first. */
+  /** The messages that a request was made of, oldest first. */
   messagesOf(requestId: string): string[] {
     const rows = this.database.prepare("SELECT message_id, again FROM inbox WHERE request_id = ? ORDER BY received_at")
       .all(requestId);
@@ -103,7 +137,7 @@ export class Inbox {
   /** Oldest first. */
   open(): OpenRequest[] {
     const rows = this.database.prepare(
-      `SELECT request_id, channel_id, guild_id, max(addressed) AS addressed, max(turns) AS turns,
+      `SELECT request_id, channel_id, guild_id, asker_id, max(addressed) AS addressed, max(turns) AS turns,
         max(expected_parts) AS parts, max(again) AS again
       FROM inbox WHERE outcome IS NULL GROUP BY request_id ORDER BY min(received_at)`,
     ).all();
@@ -111,6 +145,7 @@ export class Inbox {
       id: `${row.request_id}`,
       channelId: `${row.channel_id}`,
       guildId: row.guild_id === null ? undefined : `${row.guild_id}`,
+      askerId: row.asker_id?.toString(),
       addressed: row.addressed === 1,
       messageIds: this.messagesOf(`${row.request_id}`),
       again: row.again ? JSON.parse(`${row.again}`) : undefined,

@@ -161,7 +161,8 @@ export class Listener {
       ownRoles: new Map(),
       guildIds: new Set(),
       names: new Map(),
-      isClaimed: (channelId) => isClaimed(nova.features, channelId),
+      community: nova.community,
+      isClaimed: (channelId, asker) => isClaimed(nova.features, channelId, asker),
     };
     const queue = new Queue(nova, () => setTimeout(() => recovery.sweep(), RETRY_MS));
     const recovery: Recovery = new Recovery(

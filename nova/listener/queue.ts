@@ -1,29 +1,32 @@
 import { oldestFirst } from "../../gateway/snowflake.ts";
-import type { Scope } from "../../host/listener/scope.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { Job } from "../conversation/job.ts";
-import type { Heard, Request } from "../conversation/request.ts";
+import { conversationKey, type Heard, type Request } from "../conversation/request.ts";
 import { MARKS } from "../delivery/decoration.ts";
 import { closeWithNotice } from "../delivery/notice.ts";
 import { isClaimed } from "../feature.ts";
 import type { Nova } from "../nova.ts";
+import type { Admitted } from "./admission.ts";
 import type { Rule } from "./rules.ts";
 
-const AT_ONCE = 2;
-const MAX_WAITING = 5;
+/** Each lane is counted apart, so the owner never waits for members, nor chat for a feature's threads. */
+const LANES = {
+  chat: { atOnce: 2, maxWaiting: 5 },
+  claimed: { atOnce: 2, maxWaiting: 5 },
+  members: { atOnce: 3, maxWaiting: 30 },
+};
 const MAX_IDLE = 8;
 const MINUTE_MS = 60_000;
-const TOO_MANY = `${MAX_WAITING} requests are waiting already, so I have not taken this one. Try again later.`;
 
 /** Turns admitted messages into requests, and decides when each one runs. */
 export class Queue {
-  /** In order of use, the oldest first. */
+  /** By `conversationKey`, as are the batches and the running jobs. In order of use, the oldest first. */
   readonly conversations = new Map<string, Conversation>();
   readonly #batches = new Map<string, { job: Job; timer: ReturnType<typeof setTimeout> }>();
   #waiting: Job[] = [];
   readonly #running = new Map<string, Job>();
-  /** Requests that are being turned away. */
-  readonly #refused = new Set<string>();
+  /** Requests that are being turned away, or moved to a thread. */
+  readonly #inHand = new Set<string>();
   /** Recent answers, for the cooldown and the limit on each minute. */
   #answers: { channelId: string; place: string; endedAt: number }[] = [];
   /** The channels that are catching up, once for each time. */
@@ -37,11 +40,11 @@ export class Queue {
   }
 
   has(requestId: string): boolean {
-    return this.#refused.has(requestId) || this.jobs.some(({ request }) => request.id === requestId);
+    return this.#inHand.has(requestId) || this.jobs.some(({ request }) => request.id === requestId);
   }
 
-  isBatching(channelId: string): boolean {
-    return this.#batches.has(channelId);
+  isBatching(key: string): boolean {
+    return this.#batches.has(key);
   }
 
   isHeld(channelId: string): boolean {
@@ -54,17 +57,18 @@ export class Queue {
   }
 
   /** False if it has been here before. */
-  add(message: Heard, scope: Scope, addressed: boolean): boolean {
+  add(message: Heard, { scope, addressed, asker }: Admitted): boolean {
     const { id, channel_id: channelId, guild_id: guildId } = message;
-    const open = this.#batches.get(channelId);
-    const request = open?.job.request ?? { id, channelId, guildId, scope, messages: [], addressed };
+    const key = conversationKey({ channelId, asker });
+    const open = this.#batches.get(key);
+    const request = open?.job.request ?? { id, channelId, guildId, scope, messages: [], addressed, asker };
     if (!this.nova.inbox.add(id, { ...request, addressed })) return false;
     request.messages = oldestFirst([...request.messages, message]);
     request.addressed ||= addressed;
 
     const job = open?.job ?? this.#jobFor(request);
     clearTimeout(open?.timer);
-    this.#batches.set(channelId, { job, timer: setTimeout(() => this.#enqueue(job), scope.batchWindowMs) });
+    this.#batches.set(key, { job, timer: setTimeout(() => this.#enqueue(job), scope.batchWindowMs) });
     if (request.addressed) job.decoration.startTyping();
     job.prepare();
     return true;
@@ -75,9 +79,20 @@ export class Queue {
     if (this.nova.inbox.add(request.id, request)) this.#enqueue(this.#jobFor(request));
   }
 
+  /** The same, for one that is to be answered in another place, if `move` can make one. */
+  addMoving(request: Request, move: () => Promise<Request | undefined>): void {
+    const { inbox, bot } = this.nova;
+    if (!inbox.add(request.id, request)) return;
+    this.#inHand.add(request.id);
+    move().then((moved) => {
+      if (moved) inbox.move(moved);
+      if (inbox.outcomeOf(request.id) === "open") this.#enqueue(this.#jobFor(moved ?? request));
+    }).catch((error) => bot.signal.aborted || Promise.reject(error)).finally(() => this.#inHand.delete(request.id));
+  }
+
   /** All that a conversation has outstanding becomes one request, which is never turned away. */
   addBacklog(request: Request): void {
-    const joined = this.#waiting.filter((job) => job.request.channelId === request.channelId);
+    const joined = this.#waiting.filter((job) => conversationKey(job.request) === conversationKey(request));
     for (const { request: { id, messages, addressed }, decoration } of joined) {
       this.nova.inbox.merge(id, request.id);
       request.messages = oldestFirst([...request.messages, ...messages]);
@@ -118,18 +133,36 @@ export class Queue {
   }
 
   cancel(job: Job, outcome: Rule): void {
-    const batch = this.#batches.get(job.request.channelId);
-    if (batch?.job === job) {
-      clearTimeout(batch.timer);
-      this.#batches.delete(job.request.channelId);
-    }
+    this.#closeBatch(job);
     this.#waiting = this.#waiting.filter((one) => one !== job);
     job.cancel(outcome);
   }
 
+  /** Stops one person's requests, and drops all that their conversations hold. */
+  dismiss(askerId: string, isMeant: (where: { channelId: string; guildId?: string }) => boolean): void {
+    for (const job of this.jobs) {
+      if (job.request.asker?.id === askerId && isMeant(job.request)) this.cancel(job, "stopped");
+    }
+    for (const [key, conversation] of this.conversations) {
+      if (conversation.askerId === askerId && isMeant(conversation)) this.#drop(key);
+    }
+  }
+
+  #drop(key: string): void {
+    this.conversations.get(key)?.retire();
+    this.conversations.delete(key);
+  }
+
+  #closeBatch(job: Job): void {
+    const key = conversationKey(job.request);
+    if (this.#batches.get(key)?.job !== job) return;
+    clearTimeout(this.#batches.get(key)?.timer);
+    this.#batches.delete(key);
+  }
+
   #enqueue(job: Job): void {
     const { request, decoration } = job;
-    if (this.#batches.get(request.channelId)?.job === job) this.#batches.delete(request.channelId);
+    this.#closeBatch(job);
     job.readyAt = performance.now();
     this.#waiting.push(job);
     this.#pump();
@@ -137,16 +170,16 @@ export class Queue {
 
     decoration.stopTyping();
     job.forgetContext();
-    if (this.#rivalsOf(job, this.#waiting) <= MAX_WAITING || this.#held.includes(request.channelId)) {
+    const { maxWaiting } = this.#laneOf(job);
+    if (this.#rivalsOf(job, this.#waiting) <= maxWaiting || this.#held.includes(request.channelId)) {
       return decoration.mark(request.addressed ? MARKS.waiting : undefined);
     }
     this.#waiting.pop();
     this.nova.statistics.count(request.scope.place, "skipped");
     if (!request.addressed) return job.cancel("too-many");
-    this.#refused.add(request.id);
-    closeWithNotice(this.nova, request, TOO_MANY, { outcome: "too-many" }).finally(() =>
-      this.#refused.delete(request.id)
-    );
+    this.#inHand.add(request.id);
+    const text = `${maxWaiting} requests are waiting already, so I have not taken this one. Try again later.`;
+    closeWithNotice(this.nova, request, text, { outcome: "too-many" }).finally(() => this.#inHand.delete(request.id));
   }
 
   #pump(): void {
@@ -154,60 +187,66 @@ export class Queue {
     if (this.nova.bot.signal.aborted) return;
     const now = Date.now();
     this.#answers = this.#answers.filter(({ endedAt }) => now - endedAt < MINUTE_MS);
-    const passed = new Set([...this.#running.keys(), ...this.#held]);
+    const passed = new Set(this.#running.keys());
     let nextAt = Infinity;
     for (const job of this.#waiting) {
-      const { channelId } = job.request;
-      if (passed.has(channelId) || this.#rivalsOf(job, [...this.#running.values()]) >= AT_ONCE) continue;
-      passed.add(channelId);
-      const allowedAt = this.#allowedAt(job.request);
+      const key = conversationKey(job.request);
+      if (passed.has(key) || this.isHeld(job.request.channelId)) continue;
+      if (this.#rivalsOf(job, [...this.#running.values()]) >= this.#laneOf(job).atOnce) continue;
+      passed.add(key);
+      // Members have limits of their own.
+      const allowedAt = job.request.asker ? 0 : this.#allowedAt(job.request);
       if (allowedAt <= now) this.#run(job);
       else nextAt = Math.min(nextAt, allowedAt);
     }
     if (nextAt < Infinity) this.#timer = setTimeout(() => this.#pump(), nextAt - now);
   }
 
-  /** A feature's threads and ordinary chat are counted apart. */
+  #laneOf({ request }: Job): typeof LANES.chat {
+    return request.asker
+      ? LANES.members
+      : isClaimed(this.nova.features, request.channelId)
+      ? LANES.claimed
+      : LANES.chat;
+  }
+
   #rivalsOf(job: Job, jobs: Job[]): number {
-    const laneOf = ({ request }: Job): boolean => isClaimed(this.nova.features, request.channelId);
-    return jobs.filter((other) => laneOf(other) === laneOf(job)).length;
+    return jobs.filter((other) => this.#laneOf(other) === this.#laneOf(job)).length;
   }
 
   #allowedAt({ channelId, scope: { place, cooldownMs, maxRepliesPerMinute } }: Request): number {
     const last = this.#answers.findLast((answer) => answer.channelId === channelId);
     const room = maxRepliesPerMinute -
-      [...this.#running.values()].filter(({ request }) => request.scope.place === place).length;
+      [...this.#running.values()].filter(({ request }) => request.scope.place === place && !request.asker).length;
     if (room <= 0) return Infinity;
     const blocking = this.#answers.filter((answer) => answer.place === place).at(-room);
     return Math.max(last ? last.endedAt + cooldownMs : 0, blocking ? blocking.endedAt + MINUTE_MS : 0);
   }
 
   async #run(job: Job): Promise<void> {
-    const { id, channelId, scope: { place } } = job.request;
+    const { id, channelId, scope: { place }, asker, addressed } = job.request;
     this.#waiting = this.#waiting.filter((one) => one !== job);
-    this.#running.set(channelId, job);
+    this.#running.set(conversationKey(job.request), job);
     await job.run();
-    this.#running.delete(channelId);
+    this.#running.delete(conversationKey(job.request));
     // Silence is no reply, so it starts no cooldown.
-    if (job.request.addressed || this.nova.outbox.sentCount(id, "answer") > 0) {
+    if (!asker && (addressed || this.nova.outbox.sentCount(id, "answer") > 0)) {
       this.#answers.push({ channelId, place, endedAt: Date.now() });
     }
     const idle = [...this.conversations].filter(([, one]) =>
-      !this.jobs.some(({ conversation }) => conversation === one)
+      !one.askerId === !asker && !this.jobs.some(({ conversation }) => conversation === one)
     );
-    for (const [idleId, conversation] of idle.slice(0, -MAX_IDLE)) {
-      conversation.retire();
-      this.conversations.delete(idleId);
-    }
+    for (const [key] of idle.slice(0, -MAX_IDLE)) this.#drop(key);
     this.#pump();
     if (this.nova.inbox.open().some((request) => request.id === id)) this.onLeftOpen();
   }
 
   #jobFor(request: Request): Job {
-    const conversation = this.conversations.get(request.channelId) ??
-      new Conversation(this.nova, request.channelId, request.guildId);
-    this.conversations.delete(request.channelId);
-    this.conversations.set(request.channelId, conversation);
+    const key = conversationKey(request);
+    const conversation = this.conversations.get(key) ??
+      new Conversation(this.nova, request.channelId, request.guildId, request.asker?.id);
+    this.conversations.delete(key);
+    this.conversations.set(key, conversation);
     return new Job(this.nova, request, conversation);
   }
 

@@ -1,3 +1,4 @@
+import type { APIGuildMember } from "discord-api-types/v10";
 import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { MESSAGES_PER_PAGE, readPage } from "../../gateway/history.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
@@ -8,11 +9,13 @@ import { retryButton } from "../delivery/buttons.ts";
 import { MARKS } from "../delivery/decoration.ts";
 import { closeWithNotice, doubtRemark, isPassing, tellOwner } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
-import { learnOwnRole, type Listening, scopeOf } from "./admission.ts";
+import { type Admitted, isAddressed, learnOwnRole, type Listening, scopeOf } from "./admission.ts";
 import type { OpenRequest } from "./inbox.ts";
 import type { Queue } from "./queue.ts";
 
 const REACH_MS = 24 * 3_600_000;
+/** A member has long moved on by then. */
+const MEMBERS_REACH_MS = 3_600_000;
 /** For an event that was slow to come, and for a clock that is ahead of Discord's. */
 const OVERLAP_MS = 2 * 60_000;
 /** A request that has brought the listener down this often would only do so again. */
@@ -31,7 +34,7 @@ export class Recovery {
     private readonly nova: Nova,
     private readonly listening: Listening,
     private readonly queue: Queue,
-    private readonly sort: (message: Heard, followsRequest: boolean) => { addressed: boolean } | undefined,
+    private readonly sort: (message: Heard, followsRequest: boolean) => Admitted | undefined,
   ) {}
 
   /** Also changes with the owner and the mode, whose past is not for answering. */
@@ -86,38 +89,75 @@ export class Recovery {
     const scope = scopeOf(channelId, guildId, listening);
     if (!scope) return [];
     const since = Math.max(nova.inbox.heardUntil(this.keyOf(scope)), Date.now() - REACH_MS);
-    const messages = await this.#ownersMessages(channelId, guildId, since);
+    const messages = await this.#candidates(channelId, guildId, since);
     // A new session may not have described this server yet.
     if (guildId && !listening.ownRoles.has(guildId) && messages.some(({ mention_roles }) => mention_roles.length > 0)) {
       learnOwnRole(listening, guildId, (await nova.bot.server(guildId)).roles);
     }
-    let requestedAt = -Infinity;
+    const requestedAt = new Map<string, number>();
     for (const message of messages) {
-      const followsRequest = timeOf(message.id) - requestedAt <= scope.batchWindowMs;
+      const followsRequest =
+        timeOf(message.id) - (requestedAt.get(message.author.id) ?? -Infinity) <= scope.batchWindowMs;
       const admission = this.sort(message, followsRequest);
       if (!admission) continue;
-      requestedAt = timeOf(message.id);
-      const isNew = nova.inbox.add(message.id, { id: message.id, channelId, guildId, addressed: admission.addressed });
+      requestedAt.set(message.author.id, timeOf(message.id));
+      const isNew = nova.inbox.add(message.id, { id: message.id, channelId, guildId, ...admission });
       if (isNew) nova.statistics.count(scope.place, "triggered");
     }
     return messages;
   }
 
-  async #ownersMessages(channelId: string, guildId: string | undefined, since: number): Promise<Heard[]> {
+  /** The owner's messages, and those of others that may be requests. */
+  async #candidates(channelId: string, guildId: string | undefined, since: number): Promise<Heard[]> {
     const found: Heard[] = [];
     for (let pages = 0, before: string | undefined; pages < MAX_PAGES; pages++) {
       const page = await readPage(this.nova.bot, { id: channelId, type: 0 }, { before }, MESSAGES_PER_PAGE);
-      const own = page.filter(({ id, author }) => author.id === this.nova.ownerId && timeOf(id) >= since);
-      found.push(...own.map((message) => ({ ...message, guild_id: guildId })));
+      const recent = page.filter(({ id }) => timeOf(id) >= since).map((message) => ({ ...message, guild_id: guildId }));
+      for (const message of recent) {
+        if (message.author.id === this.nova.ownerId) found.push(message);
+        else if (this.#mayBeMembers(message)) {
+          found.push({ ...message, member: await this.#rolesOf(guildId, message.author.id) });
+        }
+      }
       before = page[0]?.id;
       if (page.length < MESSAGES_PER_PAGE || timeOf(before ?? "0") < since) break;
     }
     return oldestFirst(found);
   }
 
+  #mayBeMembers(message: Heard): boolean {
+    const { nova: { community, inbox, self }, listening } = this;
+    const { id, author, guild_id: guildId, channel_id: channelId } = message;
+    if (
+      (community.of(guildId)?.chat ?? "off") === "off" || author.id === self.id ||
+      Date.now() - timeOf(id) > MEMBERS_REACH_MS
+    ) return false;
+    const mayAsk = isAddressed(message, listening) || community.isAlwaysOn(guildId, channelId) ||
+      listening.isClaimed(channelId);
+    return mayAsk && !inbox.outcomeOf(id);
+  }
+
+  /** Undefined if they have left. */
+  async #rolesOf(guildId = "", userId: string): Promise<APIGuildMember | undefined> {
+    const { bot, community } = this.nova;
+    await community.learn(bot, guildId);
+    return bot.member(guildId, userId).catch((error) =>
+      isPassing(keepFailure(error)) ? Promise.reject(error) : undefined
+    );
+  }
+
   async #resumeOpen(channelId: string, fetched: Heard[]): Promise<void> {
+    const open = this.nova.inbox.open().filter((request) =>
+      request.channelId === channelId && !this.queue.has(request.id)
+    );
+    for (const requests of Map.groupBy(open, ({ askerId }) => askerId).values()) {
+      await this.#resume(channelId, requests, fetched);
+    }
+  }
+
+  /** All that one person has outstanding in a channel. */
+  async #resume(channelId: string, requests: OpenRequest[], fetched: Heard[]): Promise<void> {
     const { nova, listening, queue } = this;
-    const requests = nova.inbox.open().filter((request) => request.channelId === channelId && !queue.has(request.id));
     const scope = scopeOf(channelId, requests[0]?.guildId, listening);
     const unanswered: OpenRequest[] = [];
     for (const request of scope ? requests : []) if (await this.#needsTurn(request)) unanswered.push(request);
@@ -125,7 +165,13 @@ export class Recovery {
     const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
     if (!scope || !first) return;
     const messages = await this.#reread(unanswered, fetched).catch(keepFailure);
-    if (isPassing(messages)) return;
+    const { guildId, askerId } = first;
+    const member = askerId ? await this.#rolesOf(guildId, askerId).catch(keepFailure) : undefined;
+    if (isPassing(messages) || isPassing(member)) return;
+    const asker = member && "user" in member
+      ? nova.community.askerOf({ guild_id: guildId, author: member.user, member })
+      : undefined;
+    if (askerId && !asker) return unanswered.forEach(({ id }) => nova.inbox.finish(id, "not-owner"));
     for (const { id } of unanswered) nova.inbox.merge(id, first.id);
     if (!Array.isArray(messages)) {
       return closeWithNotice(nova, first, "I was interrupted, and may not read your request again. Please repeat it.");
@@ -135,7 +181,8 @@ export class Recovery {
     queue.addBacklog({
       id: first.id,
       channelId,
-      guildId: first.guildId,
+      guildId,
+      asker,
       scope,
       messages,
       addressed,
@@ -171,10 +218,11 @@ export class Recovery {
 
   /** As they are now. One that was deleted has been withdrawn. */
   async #reread(requests: OpenRequest[], fetched: Heard[]): Promise<Heard[]> {
-    const reading = requests.flatMap(({ channelId, guildId, messageIds }) =>
+    const reading = requests.flatMap(({ channelId, guildId, messageIds, again }) =>
       messageIds.map(async (id): Promise<Heard[]> => {
-        const message = fetched.find((one) => one.id === id) ?? await this.nova.bot.message(channelId, id)
-          .catch((error) => keepFailure(error).kind === "not_found" ? undefined : Promise.reject(error));
+        const message = fetched.find((one) => one.id === id) ??
+          await this.nova.bot.message(again?.from ?? channelId, id)
+            .catch((error) => keepFailure(error).kind === "not_found" ? undefined : Promise.reject(error));
         return message ? [{ ...message, guild_id: guildId }] : [];
       })
     );

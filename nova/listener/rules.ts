@@ -2,13 +2,14 @@ const RECENT = 200;
 
 /** Everything that can become of a message, in the words that `nova why` uses. */
 export const RULES = {
-  "not-owner": "I answer only my owner, and never bots or webhooks.",
+  "not-owner": "I answer only my owner and, in a community, those whom its settings let chat.",
+  "over-limit": "That person, or that server, had asked as often as its settings allow.",
   system: "That is one of Discord's own notices.",
   "not-listening": "I am not listening there. `nova status` shows where I am.",
   "not-addressed": "It did not mention me or reply to me.",
   "not-a-question": "It did not mention me, reply to me or read as a question.",
   paused: "I was paused there. `nova resume` ends that.",
-  "too-many": "Five requests were waiting already.",
+  "too-many": "Too many requests were waiting already.",
   silent: "Nobody had addressed me, and I had nothing to add.",
   stopped: "You stopped it, or stopped my listening there.",
   withdrawn: "It was deleted before I had answered.",

@@ -8,6 +8,7 @@ import { CodexThread, SIGNED_OUT } from "./thread.ts";
 
 const NO_TURNS: ThreadSetup = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
 
+type Started = { thread: { id: string }; instructionSources?: unknown[] };
 type Login = { account: unknown; requiresOpenaiAuth: boolean };
 
 interface ListedModel {
@@ -30,8 +31,14 @@ export class CodexAgent implements Agent {
   }
 
   async open(setup: ThreadSetup): Promise<Thread> {
-    const { server, threadId: id } = await this.#startThread(setup);
+    const { server, threadId: id, isBare } = await this.#startThread(setup);
     const thread = new CodexThread(server, id, setup.effort ?? "low");
+    if (setup.isForOthers && !isBare) {
+      thread.close();
+      throw new AgentError(
+        "Codex would show members its home's AGENTS.md. Set agent.home for this server under community.",
+      );
+    }
 
     const { data } = await server.request<{ data: { tools?: object }[] }>("mcpServerStatus/list", { threadId: id });
     if (data.every(({ tools }) => Object.keys(tools ?? {}).length === 0)) return thread;
@@ -59,7 +66,10 @@ export class CodexAgent implements Agent {
     this.#server?.stop();
   }
 
-  async #startThread(setup: ThreadSetup, { withApps = false } = {}): Promise<{ server: AppServer; threadId: string }> {
+  async #startThread(
+    setup: ThreadSetup,
+    { withApps = false } = {},
+  ): Promise<{ server: AppServer; threadId: string; isBare: boolean }> {
     const server = await this.#signedIn();
     const { cwd, catalogFile } = server;
     const { config } = await server.request<{ config: { mcp_servers?: object } }>("config/read", { cwd });
@@ -69,8 +79,8 @@ export class CodexAgent implements Agent {
       withApps,
       mcpServers: Object.keys(config.mcp_servers ?? {}),
     });
-    const { thread } = await server.request<{ thread: { id: string } }>("thread/start", params);
-    return { server, threadId: thread.id };
+    const { thread, instructionSources } = await server.request<Started>("thread/start", params);
+    return { server, threadId: thread.id, isBare: instructionSources?.length === 0 };
   }
 
   async #signedIn(): Promise<AppServer> {

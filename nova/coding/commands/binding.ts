@@ -3,6 +3,10 @@ import { compose } from "../../../gateway/send/compose.ts";
 import { createThread } from "../../../gateway/thread_changes.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten, wholeCharacters } from "../../../mcp/results/size.ts";
+import { workspacesOpenIn } from "../../community/elevate.ts";
+import type { Person } from "../../community/levels.ts";
+import type { Invocation } from "../../controls/command.ts";
+import { inCode } from "../../controls/nearest.ts";
 import { channelOption, resolverOf } from "../../controls/places.ts";
 import { plain } from "../../delivery/progress_words.ts";
 import { assertRepository } from "../checkout.ts";
@@ -12,6 +16,7 @@ import {
   bind,
   type CodeCommand,
   describeSeat,
+  memberOf,
   readFields,
   SEAT_OPTIONS,
   seatFrom,
@@ -36,6 +41,7 @@ export const BINDING_COMMANDS: CodeCommand[] = [
   {
     name: "code start",
     description: "Start a session in a new private thread",
+    level: "elevated",
     usage: "code start [workspace:… agent:… model:… channel:…] <request>",
     argument: { name: "request", looksLike: /./, isFreeText: true },
     options: [
@@ -48,7 +54,8 @@ export const BINDING_COMMANDS: CodeCommand[] = [
       const { fields, rest } = readFields(call, "channel");
       const request = fields.request ?? rest.trim();
       if (!request) throw new UserError("Say what to do: `code start <request>`.");
-      const seat = seatFrom(fields, studio);
+      const member = memberOf(call);
+      const seat = seatFrom(member ? asMember(fields, member, call) : fields, studio);
       if (!call.listening.scopes.some(({ place }) => place === "servers")) {
         throw new UserError(
           "A new thread needs `discord-nova listen --servers`. `/code attach` works where I am listening.",
@@ -62,19 +69,31 @@ export const BINDING_COMMANDS: CodeCommand[] = [
       const parent = isThread(here) ? await bot.channel(here.parent_id ?? "") : here;
       if (!isText(parent)) throw new UserError("A private thread needs a server's text channel.");
 
-      const text = `<@${ownerId}> ${describeSeat(seat)}:\n${shorten(request, 1700)}`;
+      const text = `<@${ownerId}> ${describeSeat(seat)}${member ? `, for <@${member.id}>` : ""}:\n${
+        shorten(request, 1700)
+      }`;
       const title = wholeCharacters(request.replace(/\s+/g, " "), 0, 90);
       const { id, guild_id: guildId } = await createThread(bot, parent, {
         name: title,
         isPrivate: true,
         parts: compose({ content: text }),
       });
-      await bot.write({
-        method: "PUT",
-        route: `/channels/${id}/thread-members/${ownerId}`,
-        action: "add you to a thread",
+      for (const userId of [ownerId, ...member ? [member.id] : []]) {
+        await bot.write({
+          method: "PUT",
+          route: `/channels/${id}/thread-members/${userId}`,
+          action: "add you to a thread",
+        });
+      }
+      const session = studio.sessions.create({
+        ...seat,
+        id,
+        title,
+        channelId: id,
+        guildId,
+        mode: "session",
+        memberId: member?.id,
       });
-      const session = studio.sessions.create({ ...seat, id, title, channelId: id, guildId, mode: "session" });
       call.nova.inbox.noteTalk(id, guildId);
       call.courier.write(`${id} opening`, { channelId: id, text, pings: true });
       await call.courier.deliver(`${id} opening`);
@@ -136,6 +155,21 @@ export const BINDING_COMMANDS: CodeCommand[] = [
     },
   },
 ];
+
+/** A member works only here, and only in a workspace that is opened to their server. */
+function asMember(
+  fields: Record<string, string | undefined>,
+  member: Person,
+  { nova }: Invocation,
+): Record<string, string | undefined> {
+  const open = workspacesOpenIn(nova, member.guildId);
+  const workspace = open.find((id) =>
+    fields.workspace ? id.toLowerCase() === fields.workspace.toLowerCase() : open.length === 1
+  );
+  if (!workspace) throw new UserError(`Name one of these workspaces: ${inCode(open)}.`);
+  if (fields.channel || fields.model) throw new UserError("Only Nova's owner can choose the channel or the model.");
+  return { ...fields, workspace };
+}
 
 /** With no request to tell them from, the options of `attach` may come in any order, and need no names. */
 function readTerms(value: string, { sessions }: Studio): Record<string, string> {

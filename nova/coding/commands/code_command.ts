@@ -1,5 +1,7 @@
 import { HARNESSES } from "../../../host/listener/coding_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
+import { workspacesOpenIn } from "../../community/elevate.ts";
+import type { Person } from "../../community/levels.ts";
 import type { Command, Invocation, Option, Reply } from "../../controls/command.ts";
 import { plain } from "../../delivery/progress_words.ts";
 import { scopeOf } from "../../listener/admission.ts";
@@ -15,11 +17,18 @@ export const SEAT_OPTIONS: Option[] = [
   {
     name: "workspace",
     description: "Where it works; needed if you have several",
-    suggest: ({ nova }) => nova.plan.coding?.workspaces.map(({ id, name }) => ({ name, value: id })) ?? [],
+    suggest(call) {
+      const member = memberOf(call);
+      if (member) return workspacesOpenIn(call.nova, member.guildId);
+      return call.nova.plan.coding?.workspaces.map(({ id, name }) => ({ name, value: id })) ?? [];
+    },
   },
   { name: "agent", description: "Codex or Claude Code", choices: [...HARNESSES] },
   { name: "model", description: "By default, the agent's own choice" },
 ];
+
+/** Undefined for the owner. */
+export const memberOf = ({ person }: Invocation): Person | undefined => person?.isOwner ? undefined : person;
 
 /** An option's value, as it is typed: one word, or several in quotes. */
 export const TYPED_VALUE = /(?:["“'‘][^"”'’]+["”'’],?|\S+)/.source;

@@ -8,7 +8,7 @@ import { commandsOf, listCommands } from "../../controls/table.ts";
 import { diffSince } from "../changes.ts";
 import { folderIn, openCheckout } from "../checkout.ts";
 import type { Studio } from "../studio.ts";
-import { type CodeCommand, describeSeat, readModel, sessionOf, unquote } from "./code_command.ts";
+import { type CodeCommand, describeSeat, memberOf, readModel, sessionOf, unquote } from "./code_command.ts";
 import { taskNamed } from "./tasks.ts";
 
 /** The commands that act on the session in this place. */
@@ -56,7 +56,9 @@ export const SESSION_COMMANDS: CodeCommand[] = [
   {
     name: "code diff",
     description: "Attach the changes since the session began",
+    level: "elevated",
     async run(call, studio) {
+      assertOwn(call, studio);
       const { channelId, id, courier, nova } = call;
       const session = sessionOf(call, studio);
       const diff = await diffSince(session.base, await openCheckout({ ...session, folder: "" }, studio.sessions));
@@ -73,7 +75,9 @@ export const SESSION_COMMANDS: CodeCommand[] = [
     usage: "code stop [task:<name>]",
     argument: { name: "task", looksLike: /^(task: *)?\S*[^\s?]$/i },
     options: [{ name: "task", description: "Only this task" }],
+    level: "elevated",
     run(call, studio) {
+      assertOwn(call, studio);
       const { channelId = "", value, fields } = call;
       const [, turnId] = /^turn:(.+)$/.exec(value) ?? [];
       const task = `${fields.task ?? value}`;
@@ -93,6 +97,11 @@ export const SESSION_COMMANDS: CodeCommand[] = [
     run: ({ nova }) => ({ text: listCommands(commandsOf(nova).filter(({ name }) => name.startsWith("code "))) }),
   },
 ];
+
+function assertOwn(call: Invocation, studio: Studio): void {
+  const member = memberOf(call);
+  if (member && !studio.admits(call.channelId ?? "", member)) throw new UserError("You have no session here.");
+}
 
 async function renew(call: Invocation, studio: Studio): Promise<Reply> {
   const session = sessionOf(call, studio);

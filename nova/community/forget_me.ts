@@ -1,0 +1,63 @@
+import { Eraser } from "../../gateway/archive/eraser.ts";
+import { ArchiveFile, onFile } from "../../gateway/archive/file.ts";
+import { Forgotten } from "../../gateway/archive/forgotten.ts";
+import { atomically } from "../../host/database.ts";
+import { archiveFolder } from "../../host/folders.ts";
+import { UserError } from "../../host/user_error.ts";
+import { wake } from "../listener/parts.ts";
+import type { Nova } from "../nova.ts";
+import { Knowledge } from "./knowledge.ts";
+import { Profiles } from "./profiles.ts";
+import type { ServerCommand } from "./server_command.ts";
+
+const WHAT = "your notes, your conversations with me, your waiting proposals and any messages of yours in my archive";
+const WHAT_STAYS = "What is posted in Discord stays, and so do the moderators' records.";
+
+export const FORGET_ME: ServerCommand = {
+  name: "forget-me",
+  description: "Erase what Nova keeps about you, in every server",
+  level: "anyone",
+  options: [{ name: "confirm", description: "It cannot be undone", type: "Boolean" }],
+  async run(call) {
+    const { nova, person: { id, isOwner }, queue, given } = call;
+    const { database, community, inbox } = nova;
+    if (isOwner) {
+      throw new UserError("As my owner, use `discord-nova archive forget --user`, and `nova help` for the rest.");
+    }
+    if (given.confirm !== "true") {
+      return { text: `This erases ${WHAT}, for good. ${WHAT_STAYS} Use it with \`confirm: True\`.` };
+    }
+
+    queue.dismiss(id, () => true);
+    atomically(database, () => {
+      new Profiles(database).erase(id);
+      new Knowledge(database).forgetProposer(id);
+      inbox.forgetAsker(id);
+      database.prepare("DELETE FROM conversation_settings WHERE key LIKE ?").run(`% ${id}`);
+      for (const guildId of community.guildIds) community.elevations.end(guildId, id);
+    });
+    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    wake(call);
+    await eraseFromArchive(nova, id);
+    return { text: `I have erased ${WHAT}. ${WHAT_STAYS}` };
+  },
+};
+
+async function eraseFromArchive(
+  { plan: { configuration: { settings, folders } }, log }: Nova,
+  userId: string,
+): Promise<void> {
+  if (!settings.archive) return;
+  try {
+    const folder = archiveFolder(folders);
+    onFile(() => new Forgotten(folder, "users").add([userId]));
+    using file = ArchiveFile.forWriting(folder);
+    await new Eraser(file).user(userId);
+    file.flush();
+  } catch (cause) {
+    log.warn("a member was not erased from the archive", { userId });
+    throw new UserError("I have erased the rest, but could not reach my archive. Try again, or tell my owner.", {
+      cause,
+    });
+  }
+}

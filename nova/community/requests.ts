@@ -1,0 +1,45 @@
+import { ignoreFailure } from "../../gateway/errors.ts";
+import { atomically } from "../../host/database.ts";
+import type { Heard, Request } from "../conversation/request.ts";
+import { say } from "../delivery/notice.ts";
+import { deskOf } from "../feature.ts";
+import type { Admitted } from "../listener/admission.ts";
+import type { Parts } from "../listener/parts.ts";
+import type { Person } from "./levels.ts";
+
+/** The way of an admitted message that is not the owner's. True if it is the caller's to queue. */
+export function takeFromMember(
+  message: Heard,
+  asker: Person,
+  { scope, addressed }: Admitted,
+  { nova }: Parts,
+): boolean {
+  const { community, inbox, settings, features } = nova;
+  const { id, channel_id: channelId, guild_id: guildId, author } = message;
+  const [server, desk] = [community.of(guildId), deskOf(features, channelId)];
+  if (!server || inbox.outcomeOf(id) || (desk && !(addressed && desk.admits(channelId, asker)))) return false;
+  const request = { id, channelId, guildId, addressed, asker };
+  if (settings.of(scope, channelId).paused) {
+    inbox.add(id, request, "paused");
+    return false;
+  }
+  if (author.bot && !community.allowance.takeBotTurn(channelId, server)) return false;
+
+  const refusal = community.allowance.take(asker, server, inbox);
+  if (refusal?.isWorthSaying && !author.bot && inbox.add(id, request, "over-limit")) {
+    say(nova, id, channelId, { kind: "aside", slot: 0, text: `<@${asker.id}> ${refusal.text}` }).catch(() => {});
+  }
+  if (desk && !refusal) atomically(nova.database, () => inbox.add(id, request, "passed-on") && desk.take(message));
+  return !desk && !refusal;
+}
+
+/** Queues a request in a thread of its own, if the server wants that. */
+export function queueInThread(request: Request, { nova: { community, bot }, queue }: Parts): boolean {
+  const { guildId, channelId, scope, addressed } = request;
+  // Any other scope would not reach into the thread.
+  if (!community.of(guildId)?.threads || scope.place !== "servers" || !addressed || community.threads.has(channelId)) {
+    return false;
+  }
+  queue.addMoving(request, () => community.threads.open(bot, request).catch(ignoreFailure));
+  return true;
+}

@@ -1,0 +1,43 @@
+import { ChannelType } from "discord-api-types/v10";
+import { isThread } from "../../gateway/channel.ts";
+import { Discord } from "../../gateway/discord.ts";
+import { keepFailure } from "../../gateway/errors.ts";
+import { missingFrom, neededToRead, permissionsOf } from "../../gateway/permissions.ts";
+import { KnownLinks } from "../conversation/known_links.ts";
+import { ReadingScope } from "../conversation/reading_scope.ts";
+import type { ServerCall } from "./server_command.ts";
+
+/** What a public answer to this command could read. Only the owner's naming a channel opens it. */
+export function scopeFor(
+  { nova: { accounts, bot, self }, person, channelId, guildId }: ServerCall,
+  named: string,
+): ReadingScope {
+  return new ReadingScope({
+    discord: new Discord(accounts, bot.signal),
+    bot,
+    selfId: self.id,
+    channelId,
+    guildId,
+    asker: person.isOwner ? undefined : person,
+    words: () => named,
+    links: new KnownLinks(self.id),
+    onRead: () => {},
+  });
+}
+
+/** Gives the test for what a reply that this person alone sees may draw on. A place that is gone is the staff's. */
+export async function sightOf(
+  { nova: { bot }, person, guildId, channelId }: ServerCall,
+): Promise<(placeId: string) => Promise<boolean>> {
+  const [guild, channels] = await Promise.all([bot.server(guildId), bot.channels(guildId)]);
+  return async (placeId) => {
+    const place = channels.find(({ id }) => id === placeId) ?? await bot.cached.channel(placeId).catch(keepFailure);
+    if (place instanceof Error) {
+      return person.level === "admin" || (place.kind === "not_found" && person.level === "moderator");
+    }
+    const governing = isThread(place) ? channels.find(({ id }) => id === place.parent_id) : place;
+    const isShut = place.type === ChannelType.PrivateThread && place.id !== channelId;
+    const held = governing ? permissionsOf({ user: person, roles: person.roles }, guild, governing) : 0n;
+    return missingFrom(held, [...neededToRead(place), ...isShut ? ["ManageThreads" as const] : []]).length === 0;
+  };
+}
