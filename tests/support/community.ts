@@ -1,4 +1,4 @@
-import { setStage } from "./nova.ts";
+import { said, setStage } from "./nova.ts";
 
 /** Acme under `community`, with a person at each level. `start` returns once the server has its commands. */
 export async function setCommunity({ community, ...options } = {}) {
@@ -39,6 +39,20 @@ export async function setCommunity({ community, ...options } = {}) {
       const started = await start(...flags);
       await discord.until(() => server.commandsOf(bot).length > 0);
       return started;
+    },
+    /** Mentions Nova as that person, and gives the model's last request once it is idle again. */
+    async chat(person, content, channel = general) {
+      const before = said(channel).length;
+      channel.post(person, `${stage.mention} ${content}`);
+      await discord.until(() => said(channel).length > before);
+      await stage.idle();
+      return stage.model.requests.at(-1);
+    },
+    /** Has the model make these calls for that person, and gives what it was told. */
+    async results(person, channel, words, ...calls) {
+      stage.model.script = ({ toolResults }) =>
+        toolResults.length > 0 ? "Done." : calls.map(([call, input]) => ({ call, input }));
+      return (await stage.chat(person, words, channel)).toolResults;
     },
     /** The text of the reply to one of the server's slash commands. */
     use: async (person, name, values, channel = general) =>

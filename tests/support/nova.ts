@@ -37,7 +37,9 @@ export async function setStage(
     files: { ...files, ...chosen.files },
     settings: {
       agent: { ...chosen.settings, fallbacks },
-      ...typeof settings === "function" ? settings({ model, dm: discord.addDirectChannel(bot, owner) }) : settings,
+      ...typeof settings === "function"
+        ? settings({ model, server, alice, dm: discord.addDirectChannel(bot, owner) })
+        : settings,
     },
     env: { ...signIn(discord, bot), ...chosen.env, ...env },
   });

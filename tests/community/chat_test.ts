@@ -1,0 +1,132 @@
+import assert from "node:assert/strict";
+import { openCommunity, setCommunity } from "../support/community.ts";
+import { startModel } from "../support/model/mod.ts";
+import { echo, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
+
+const asked = ({ model }) => model.requests.map((request) => wordsOf(request).replace(/^@nova /, ""));
+const set = (nova, setting, value) => nova.use(nova.owner, "community set", { setting, value });
+
+Deno.test("with community unset, a server gets no command, and nobody but the owner is heard", async () => {
+  await using nova = await openNova();
+  const { general, alice, mention, server, bot, discord } = nova;
+  general.post(alice, `${mention} hello`);
+  await nova.ask(general, `${mention} mine`);
+  assert.deepEqual([asked(nova), server.commandsOf(bot)], [["mine"], []]);
+  assert.ok(discord.requests.every(({ path }) => !/guilds\/\d+\/(commands|auto-moderation)/.test(path)));
+  assert.ok(!nova.model.requests[0].tools.some((name) => name.includes("knowledge")));
+});
+
+Deno.test("each person has a thread of their own, with none of the owner's memory, and settings apply at once", async () => {
+  await using nova = await openCommunity({
+    env: { DISCORD_INSTRUCTIONS_DIR: "~/own" },
+    files: { "~/own/nova/me.md": "OWNER-TEXT" },
+  });
+  const { general, guest, member, owner, mention, model, chat } = nova;
+  await nova.ask(general, `${mention} remember: OWNER-NOTE`);
+  general.messages.find(({ content }) => content.includes("OWNER-NOTE")).delete();
+  assert.match(JSON.stringify((await chat(owner, "hello")).body), /OWNER-TEXT[^]*OWNER-NOTE/);
+  for (const person of [guest, member]) {
+    const request = await chat(person, "hello");
+    assert.doesNotMatch(JSON.stringify(request.body), /OWNER-/);
+    assert.equal(request.body.messages.filter(({ role }) => role === "user").length, 1);
+    assert.deepEqual([said(general).at(-1).components ?? [], said(general).at(-1).replyTo.author], [[], person]);
+  }
+  assert.match(turnOf(await chat(guest, "again")).earlier, /alice: @nova hello\n.*nova\[bot\]/);
+  assert.equal(model.requests.at(-1).body.messages.filter(({ role }) => role === "user").length, 2);
+
+  await set(nova, "persona", "You are a PIRATE.");
+  await set(nova, "model", "small");
+  const dressed = await chat(member, "ahoy");
+  assert.deepEqual([dressed.body.model, /PIRATE[^]*\/summarize/.test(dressed.instructions)], ["small", true]);
+  assert.doesNotMatch(dressed.instructions, /\/community|\/manuscript/);
+  assert.equal((await chat(owner, "and me")).body.model, "scripted");
+
+  assert.equal(await nova.use(member, "aireset"), "Starting afresh.");
+  assert.doesNotMatch(JSON.stringify((await chat(member, "fresh")).body), /ahoy/);
+
+  await set(nova, "chat", "allowlist");
+  general.post(guest, `${mention} shut out`);
+  general.post(member, "not for Nova");
+  await chat(member, "let in");
+  assert.deepEqual(asked(nova).slice(-2), ["fresh", "let in"]);
+});
+
+Deno.test("people, servers and bots have their limits, which outlast a restart, and the owner has none", async () => {
+  await using nova = await setCommunity();
+  const { discord, server, general, guest, member, owner, mention, chat } = nova;
+  const [friend, stranger] = ["friend", "stranger"].map((name) => discord.addBot(name));
+  [friend, stranger].forEach((one) => server.join(one));
+  nova.configure({ requestsPerMinute: 3, requestsPerDay: 7, bots: [friend.id], botTurns: 2 });
+  await nova.start();
+  const botChat = async (words) => {
+    general.post(friend, `${mention} ${words}`);
+    await discord.until(() => texts(general).includes(`Re: @nova ${words}`));
+    await nova.idle();
+  };
+  for (const words of ["b1", "b2"]) await botChat(words);
+  for (const one of [friend, stranger]) general.post(one, `${mention} unheard`);
+
+  for (const words of ["g1", "g2", "g3", "g4"]) await chat(guest, words);
+  assert.match(texts(general).at(-1), /too many requests in a minute/);
+  general.post(guest, `${mention} g5`);
+  await botChat("b3");
+  await chat(member, "m1");
+  await nova.restart();
+  assert.match(await nova.use(member, "ask", { question: "m2" }), /used its requests for the day/);
+  await chat(owner, "mine");
+  assert.deepEqual(asked(nova), ["b1", "b2", "g1", "g2", "g3", "b3", "m1", "mine"]);
+});
+
+Deno.test("the owner is answered while members fill the queue, on a back end of their own", async () => {
+  await using theirs = await startModel(echo);
+  const released = Promise.withResolvers();
+  theirs.script = (request) => released.promise.then(() => echo(request));
+  await using nova = await openCommunity({ community: { agent: { baseUrl: theirs.url, model: "theirs" } } });
+  const { discord, general, owner, mention } = nova;
+  const crowd = Array.from({ length: 8 }, (_, index) => nova.join(`person${index}`));
+  for (const person of crowd) general.post(person, `${mention} from ${person.username}`);
+  await theirs.until(() => theirs.requests.length === 3);
+  general.post(owner, `${mention} mine`);
+  await discord.until(() => texts(general).includes("Re: @nova mine"));
+  assert.deepEqual([asked(nova), theirs.requests.length], [["mine"], 3]);
+  released.resolve();
+  await discord.until(() => said(general).length === 9);
+  assert.equal(new Set(texts(general)).size, 9);
+
+  theirs.script = () => ({ status: 401, body: { error: { message: "SECRET-CAUSE" } } });
+  await nova.chat(crowd[0], "fail");
+  assert.deepEqual([texts(general).at(-1), asked(nova), said(nova.dm)], ["I could not answer. Try again later.", [
+    "mine",
+  ], []]);
+});
+
+Deno.test("always-on channels, /ask and a thread for each request, answered once across a crash", async () => {
+  await using nova = await openCommunity({ community: ({ general }) => ({ alwaysOnChannels: [general.id] }) });
+  const { discord, general, guest, member, model, server, mention } = nova;
+  general.post(member, `<@${guest.id}> for you`);
+  general.post(member, "no mention");
+  await discord.until(() => texts(general).includes("Re: no mention"));
+  assert.equal(await nova.use(guest, "ask", { question: "why @everyone?" }), "On it.");
+  await discord.until(() => texts(general).includes("Re: why @everyone?"));
+  assert.deepEqual(texts(general).slice(1), [`<@${guest.id}> asks:\n>>> why @everyone?`, "Re: why @everyone?"]);
+  assert.deepEqual(model.requests.at(-1).tools, []);
+
+  await set(nova, "threads", "on");
+  const help = server.addChannel("help");
+  model.script = () => new Promise(() => {});
+  const question = help.post(member, `${mention} how do I start?`);
+  await model.until(() => model.requests.length === 3);
+  await nova.restart(() => {
+    model.script = echo;
+    general.post(guest, "while you were down");
+  });
+  const [thread] = help.threads;
+  await discord.until(() => said(thread).length > 0 && texts(general).includes("Re: while you were down"));
+  await nova.idle();
+  thread.post(member, "and then?");
+  await discord.until(() => texts(thread).includes("Re: and then?"));
+  assert.deepEqual([thread.id, thread.name], [question.id, "how do I start?"]);
+  assert.match(texts(thread).filter(Boolean).join("\n"), /^Re: @nova how do I start\?.*\nRe: and then\?$/);
+  const resumed = model.requests.findLast((request) => wordsOf(request).includes("how do I start"));
+  assert.ok(resumed.tools.includes("discord_read") && !resumed.tools.includes("web_read_link"));
+});

@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { setCommunity } from "../support/community.ts";
+import { calling, texts } from "../support/nova.ts";
+import { postMany } from "../support/scene.ts";
+
+for (const source of ["discord", "archive"]) {
+  Deno.test(`a member gets not one word out of a hidden channel, from ${source}`, async () => {
+    await using nova = await setCommunity({ discord: { validate: false } });
+    const { discord, server, general, member, moderator, owner, bot, model, results, use, home } = nova;
+    const crew = server.addRole("crew");
+    for (const user of [bot, owner, moderator]) {
+      server.join(user, { roles: [crew, ...server.members.get(user.id).roles] });
+    }
+    const closed = (name, denied) =>
+      server.addChannel(name).overwrite(server.everyone, { deny: [denied] }).overwrite(crew, { allow: [denied] });
+    const [staff, noHistory] = [closed("hush-staff", "ViewChannel"), closed("lobby", "ReadMessageHistory")];
+    const hidden = [
+      staff,
+      noHistory,
+      staff.addThread("hush-open"),
+      general.addThread("hush-private", { private: true, members: [bot] }),
+      server.addChannel("hush-from-alice").overwrite(member, { deny: ["ViewChannel"] }),
+      discord.addServer("Club", { members: [bot, owner, member] }).addChannel("hush-elsewhere"),
+    ];
+    const secrets = hidden.map((channel) => postMany(channel, owner, 30, () => "moth secret")[0]);
+    postMany(server.addChannel("news"), owner, 1, () => `moth public <#${hidden[2].id}>`);
+    if (source === "archive") {
+      const file = `${home.settingsFolder}/nova.json`;
+      const archive = { servers: { [server.id]: { channels: "all" } } };
+      Deno.writeTextFileSync(file, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(file)), archive }));
+      assert.equal((await nova.cli("archive", "sync")).code, 0);
+    }
+    await nova.start();
+
+    // Two others have just read it: the owner by naming it here, and a moderator where they may.
+    assert.match(
+      (await results(owner, general, `see <#${staff.id}>`, ["discord_read", { channelId: staff.id }]))[0],
+      /secret/,
+    );
+    assert.match((await results(moderator, staff, "see", ["discord_search_messages", { query: "moth" }]))[0], /secret/);
+    await use(moderator, "knowledge propose", { title: "Moth hush", steps: "secret" }, staff);
+    await use(moderator, "knowledge approve", { number: 1 }, staff);
+    const before = model.requests.length;
+
+    const wide = [
+      ["discord_search_messages", { query: "moth", source }],
+      ["discord_search_messages", { query: "secre*", source, offset: 1, limit: 1 }],
+      ["discord_search_batch", { searches: [{ query: "moth" }] }],
+      ["discord_read_activity", { source }],
+      ["discord_list_channels", { includeArchivedThreads: true }],
+      ["discord_list_tickets", { details: true }],
+      ["discord_research_topic", { query: "moth" }],
+      ["nova_search_knowledge", { query: "moth" }],
+      ...source === "archive" ? [["discord_activity_stats", { query: "moth" }]] : [],
+    ];
+    const direct = [
+      ...secrets.map(({ url }) => ["discord_read", { url }]),
+      ["discord_message_context", { url: secrets[0].url }],
+      ["discord_list_pins", { channelId: staff.id }],
+      ["discord_search_messages", { channelIds: [staff.id], query: "moth", source: "discord" }],
+      ["nova_forward", { url: secrets[0].url }],
+      ["web_read_link", { url: secrets[0].url }],
+    ];
+    const told = await results(
+      member,
+      general,
+      `read <#${staff.id}> ${secrets.map(({ url }) => url).join(" ")}`,
+      ...wide,
+      ...direct,
+    );
+    assert.partialDeepStrictEqual(JSON.parse(told[0]), { totalResults: 1, hasMore: false, source });
+    assert.partialDeepStrictEqual(JSON.parse(told[1]), { totalResults: 0, hasMore: false });
+    for (const result of told.slice(0, wide.length)) assert.doesNotMatch(result, /^The call failed/);
+    for (const result of told.slice(wide.length)) assert.match(result, /^The call failed/);
+    if (source === "archive") assert.equal(JSON.parse(told[wide.length - 1]).messageCount, 1);
+
+    // Where they can write but not read back, not even that channel's own history.
+    assert.match(
+      (await results(member, noHistory, "what did I miss?", ["discord_read", { channelId: noHistory.id }]))[0],
+      /^The call failed/,
+    );
+    const replies = await Promise.all([
+      use(member, "summarize", { channel: noHistory }),
+      use(member, "insights", {}, noHistory),
+      use(moderator, "insights", { channel: staff }),
+    ]);
+    for (const reply of replies) assert.match(reply, /closed to this person/);
+    replies.push(await use(member, "knowledge search"), await use(member, "knowledge show", { number: 1 }));
+    const seen = JSON.stringify([model.requests.slice(before).map(({ body }) => body), replies, texts(general)]);
+    assert.doesNotMatch(seen.replaceAll("secre*", ""), /secret|hush|Club/i);
+
+    model.script = calling(["discord_read", { channelId: "#news" }]);
+    assert.equal(
+      await use(member, "summarize", { channel: server.channels.find(({ name }) => name === "news"), since: "2d" }),
+      "On it.",
+    );
+    await model.until(() => model.requests.at(-1).toolResults[0]?.includes("moth public"));
+    assert.match(model.requests.at(-1).prompt, /Decisions.*Read all since/);
+  });
+}

@@ -1,0 +1,119 @@
+// What Nova keeps for a community: procedures, members' notes, the owner's manuscript, and elevations.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { openCommunity, setCommunity } from "../support/community.ts";
+import { said, texts, turnOf } from "../support/nova.ts";
+import { idOf } from "../support/proposals.ts";
+
+const KEY = "correct-horse-battery";
+
+Deno.test("a procedure is used only once a moderator approves it, and only where its channel can be read", async () => {
+  await using nova = await openCommunity({ community: ({ general }) => ({ logChannel: general.id }) });
+  const { server, member, moderator, roles, bot, use, results, discord, general } = nova;
+  const help = server.addChannel("help");
+  const staff = server.addChannel("staff").overwrite(server.everyone, { deny: ["ViewChannel"] });
+  for (const one of [roles.moderators, bot]) staff.overwrite(one, { allow: ["ViewChannel"] });
+  const lookUp = async (query) =>
+    JSON.parse((await results(member, help, query, ["nova_search_knowledge", { query }]))[0]).procedures.map((
+      { number },
+    ) => number);
+
+  const [proposed] = await results(member, help, "note it", ["nova_propose_knowledge", {
+    title: "Restart the relay",
+    steps: "Pull the lever.",
+  }]);
+  assert.match(proposed, /number 1/);
+  await use(moderator, "knowledge propose", { title: "Refunds", steps: "Ask the relay team." }, staff);
+  await discord.until(() => texts(general).some((text) => /Procedure 2 is waiting/.test(text)));
+  assert.deepEqual(await lookUp("restarting relay"), []);
+  assert.match(await use(moderator, "knowledge waiting"), /Restart the relay.*\n.*Refunds/);
+
+  for (const number of [1, 2]) await use(moderator, "knowledge approve", { number });
+  assert.deepEqual(await lookUp("restarting relay"), [1]);
+  assert.match(await use(moderator, "knowledge approve", { number: 2, everywhere: true }), /every member/);
+  assert.deepEqual([await lookUp("restarting relay"), await lookUp("refund")], [[1, 2], [2]]);
+  assert.match(await use(member, "knowledge show", { number: 1 }), /Pull the lever/);
+  await use(moderator, "knowledge remove", { number: 1 });
+  assert.equal(await use(member, "knowledge search"), "- `2` Refunds");
+});
+
+Deno.test("a member's notes reach only their own turns, and /forget-me takes them from every file", async () => {
+  await using nova = await setCommunity();
+  const { server, general, member, guest, use, chat, home, discord } = nova;
+  const file = `${home.settingsFolder}/nova.json`;
+  const archive = { servers: { [server.id]: { channels: "all" } } };
+  Deno.writeTextFileSync(file, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(file)), archive }));
+  const old = general.post(member, "my okapi", { at: Date.now() - 3_600_000 });
+  await nova.cli("archive", "sync");
+  await nova.start();
+  const files = [`${nova.folder}/nova.sqlite`, `${home.path}/.local/share/discord-mcp/archive/archive.sqlite`].flatMap((
+    path,
+  ) => [path, `${path}-wal`]);
+  const onDisk = (text) => files.some((path) => existsSync(path) && readFileSync(path).includes(text));
+
+  await use(member, "profile set", { notes: "I speak Klingon" });
+  assert.match(await use(member, "profile set", { notes: "x".repeat(1501) }), /Nothing was changed/);
+  await use(member, "knowledge propose", { title: "Quagga", steps: "Feed it." });
+  assert.equal(await use(member, "profile show"), ">>> I speak Klingon");
+  assert.equal(turnOf(await chat(member, "hello")).memory, "I speak Klingon");
+  assert.doesNotMatch(JSON.stringify((await chat(guest, "hello")).body), /Klingon/);
+
+  assert.match(await use(member, "forget-me"), /confirm: True/);
+  assert.deepEqual(["Klingon", "Quagga", "okapi"].map(onDisk), [true, true, true]);
+  assert.match(await use(member, "forget-me", { confirm: true }), /I have erased/);
+  assert.deepEqual(["Klingon", "Quagga", "okapi"].map(onDisk), [false, false, false]);
+  old.delete();
+  assert.doesNotMatch(JSON.stringify((await chat(member, "who am I?")).body), /Klingon/);
+
+  await chat(nova.owner, "before");
+  await use(nova.owner, "manuscript on");
+  await nova.ask(nova.dm, "It was a *dark*\n  night");
+  await chat(guest, "not mine");
+  await use(nova.owner, "manuscript off");
+  await nova.ask(nova.dm, "after");
+  await use(nova.owner, "manuscript download");
+  const { attachments: [sent] } = await discord.until(() =>
+    said(nova.dm).find(({ attachments }) => attachments?.length)
+  );
+  assert.match(new TextDecoder().decode(sent.bytes), /^\[.{16}\]\nIt was a \*dark\*\n {2}night\n$/);
+  await use(nova.owner, "manuscript clear", { confirm: true });
+  assert.match(await use(nova.owner, "manuscript download"), /empty/);
+});
+
+Deno.test("elevation takes the key or the owner's approval, guesses are throttled, and the key is never posted", async () => {
+  const coding = { workspaces: [{ id: "app", root: "~/app" }, { id: "own", root: "~/app", approvalPolicy: "never" }] };
+  await using nova = await setCommunity({
+    settings: { coding },
+    env: { ELEVATE_KEY: KEY },
+    files: { "~/app/a.txt": "" },
+  });
+  const { discord, general, member, moderator, owner, dm, use } = nova;
+  nova.configure({ workspaces: ["own"] });
+  assert.match((await nova.cli("listen")).stderr, /opens own to members, whose approvalPolicy/);
+  nova.configure({ workspaces: ["app"], keyEnv: "ELEVATE_KEY" });
+  await nova.start();
+  const mayCode = async (person) => !/^Only/.test(await use(person, "code stop"));
+
+  for (let guess = 0; guess < 5; guess++) {
+    assert.match(await use(moderator, "elevate start", { key: `guess${guess}` }), /not the key/);
+  }
+  assert.match(await use(moderator, "elevate start", { key: KEY }), /too many tries/);
+  assert.match(await use(member, "elevate start", { key: KEY }), /can use `\/code start` in `app`/);
+  await nova.told(/With your key/);
+  await nova.restart();
+  assert.deepEqual([await mayCode(member), await mayCode(moderator)], [true, false]);
+  assert.match(
+    await use(member, "code start", { request: "look", workspace: "own" }),
+    /Name one of these workspaces: `app`/,
+  );
+  assert.match(await use(moderator, "elevate end", { member }), /Only Nova's owner/);
+  assert.match(await use(member, "elevate end"), /Ended/);
+  assert.equal(await mayCode(member), false);
+
+  assert.match(await use(member, "elevate start"), /asked my owner/);
+  assert.equal(await mayCode(member), false);
+  dm.post(owner, `nova approve ${idOf(await nova.told(/Approve this\?.*alice/))}`);
+  await discord.until(() => texts(general).some((text) => /can use `\/code start`/.test(text)));
+  assert.equal(await mayCode(member), true);
+  assert.ok(!JSON.stringify([texts(general), texts(dm), nova.log]).includes(KEY));
+});
