@@ -4,6 +4,7 @@ import type { Configuration } from "../host/configuration.ts";
 import type { Credential } from "../host/credentials.ts";
 import type { Log } from "../host/log.ts";
 import { redactorFor } from "../host/redact.ts";
+import { Allowlist } from "./allowlist.ts";
 import { DiscordError } from "./errors.ts";
 import { Requester } from "./rest/requester.ts";
 import type { Connection } from "./rest/transport.ts";
@@ -20,9 +21,9 @@ export class Account {
   readonly expectedGuildIds: string[];
   readonly #requester: Requester | DiscordError;
 
-  constructor(credential: Credential, shared: Omit<Connection, "accountId" | "token">) {
+  constructor(credential: Credential, shared: Omit<Connection, "accountId" | "token">, readonly allowlist?: Allowlist) {
     const accountId = this.id = credential.id;
-    this.expectedGuildIds = credential.expectedGuildIds;
+    this.expectedGuildIds = credential.expectedGuildIds.filter((id) => allowlist?.has(id) ?? true);
     this.#requester = "token" in credential
       ? new Requester({ accountId, token: credential.token, ...shared })
       : new DiscordError("unauthorized", credential.problem, { accountId });
@@ -39,11 +40,15 @@ export interface Accounts {
   all: Account[];
   /** From a channel's or a server's ID to an account's. */
   routes: LRUCache<string, string>;
+  allowlist?: Allowlist;
 }
 
-export function openAccounts({ credentials, apiUrl }: Configuration, log: Log): Accounts {
+export function openAccounts({ credentials, apiUrl, settings }: Configuration, log: Log): Accounts {
+  const allowlist = settings.allowedServers && new Allowlist(settings.allowedServers, apiUrl);
+  const shared = { apiUrl, log, redact: redactorFor(credentials) };
   return {
-    all: credentials.map((credential) => new Account(credential, { apiUrl, log, redact: redactorFor(credentials) })),
+    all: credentials.map((credential) => new Account(credential, shared, allowlist)),
     routes: new LRUCache({ max: 10_000 }),
+    allowlist,
   };
 }

@@ -13,11 +13,13 @@ import type { Request, Write } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
+type Query = Request["query"];
+
 /** Stands between a reader and Discord: it may refuse a route, narrow its query, or leave things out of the answer. */
 export type Guard = <Body>(
   route: string,
-  load: (narrowed?: Request["query"]) => Promise<Body>,
-  query?: Request["query"],
+  load: (narrowed?: Query) => Promise<Body>,
+  query?: Query,
 ) => Promise<Body>;
 
 const SERVERS_PER_PAGE = 200;
@@ -60,15 +62,16 @@ export class Bot {
   }
 
   read<Body>(request: Request): Promise<Body> {
-    return this.guard(request.route, (query = request.query) => this.#fetch({ ...request, query }), request.query);
+    return this.#guarded(request.route, (query = request.query) => this.#fetch({ ...request, query }), request.query);
   }
 
   /** For what was not fetched: the guard has the same say over it as if it had come by that route. */
   vet<Body>(route: Request["route"], body: Body): Promise<Body> {
-    return this.guard(route, () => Promise.resolve(body));
+    return this.#guarded(route, () => Promise.resolve(body));
   }
 
   async write<Body = void>(request: Write): Promise<Body> {
+    if (this.account.allowlist) await this.account.allowlist.admit(request, this.#findChannel);
     return await this.account.requester.write(request, this.signal);
   }
 
@@ -135,7 +138,7 @@ export class Bot {
 
   /** What is remembered is whole, since other readers share it. The guard has its say afterwards. */
   #remember<Body extends object>(route: string, load: () => Promise<Body>): Promise<Body> {
-    return this.guard(route, async () => {
+    return this.#guarded(route, async () => {
       const known = this.trustsCache && this.account.directory.get(route);
       if (known) return known as Body;
       const body = await load();
@@ -143,6 +146,18 @@ export class Bot {
       return body;
     });
   }
+
+  /** The allowlist binds every bot, whatever its guard, and the guard sees only what the allowlist has left. */
+  #guarded<Body>(route: string, load: (query?: Query) => Promise<Body>, query?: Query): Promise<Body> {
+    const { allowlist } = this.account;
+    if (!allowlist) return this.guard(route, load, query);
+    return allowlist.admit({ route }, this.#findChannel)
+      .then(() => this.guard(route, async (narrowed) => allowlist.narrow(route, await load(narrowed)), query));
+  }
+
+  /** Without the guard, which is about what a reader is shown. */
+  readonly #findChannel = (channelId: string): Promise<Channel> =>
+    new Bot(this.account, this.signal).cached.channel(channelId);
 
   async #fetch<Body>(request: Request): Promise<Body> {
     return await this.account.requester.read(request, this.signal);

@@ -1,5 +1,6 @@
 import { UserError } from "../host/user_error.ts";
 import type { Accounts } from "./account.ts";
+import { notAllowed } from "./allowlist.ts";
 import { Bot, type Guard, type ServerSummary } from "./bot.ts";
 import { combineFailures, DiscordError, type Failure, keepFailure } from "./errors.ts";
 
@@ -27,6 +28,22 @@ export class Discord {
     private readonly signal: AbortSignal,
     private readonly guard?: Guard,
   ) {}
+
+  /** Whether `allowedServers` is set. */
+  get isConfined(): boolean {
+    return this.accounts.allowlist !== undefined;
+  }
+
+  /** For an address that a caller gave. Files are fetched with no bot, so no bot would refuse another server's. */
+  async assertFileAllowed(address: string): Promise<void> {
+    const channelId = this.accounts.allowlist?.channelOfFile(address);
+    if (!channelId) return;
+    await new Discord(this.accounts, this.signal).route({ channelId }, (bot) => bot.cached.channel(channelId))
+      .catch((error) => {
+        const isUnseen = ["forbidden", "not_found"].includes(keepFailure(error).kind);
+        throw isUnseen ? notAllowed("A file in a channel that no bot can see") : error;
+      });
+  }
 
   /** By priority. */
   bots(accountId?: string): Bot[] {

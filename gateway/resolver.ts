@@ -42,7 +42,7 @@ export class Resolver {
     const named = (servers: ServerSummary[]) => servers.filter(({ name }) => sameName(name, reference));
     let servers = this.afresh ? [] : await this.#servers();
     if (named(servers).length === 0) servers = await this.#servers({ refresh: true });
-    const none = `The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.${this.#unlisted}`;
+    const none = `The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.${this.#leftOut}`;
     return onlyMatch(named(servers), `server named ${JSON.stringify(reference)}`, serverLabel, none).id;
   }
 
@@ -83,7 +83,7 @@ export class Resolver {
     const other = matches.length === 0 && fresh?.find((channel) => hasName(channel, reference, "#"));
     if (other) throw new UserError(`${other.label} is not the kind of channel that is wanted here.`);
     if (!guildId) this.#assumeAllServersKnown();
-    const none = `discord_list_channels gives the names; an archived thread needs its ID or link.${this.#unlisted}`;
+    const none = `discord_list_channels gives the names; an archived thread needs its ID or link.${this.#leftOut}`;
     const match = onlyMatch(matches, `channel named ${JSON.stringify(reference)}`, ({ label }) => label, none);
     return { guildId: match.guild_id, channelId: match.id };
   }
@@ -119,6 +119,7 @@ export class Resolver {
     let servers = this.afresh ? [] : await this.#servers();
     if (servers.length !== 1) servers = await this.#servers({ refresh: true });
     const [only, another] = servers;
+    if (!only && this.discord.isConfined) throw new UserError("The bot is in none of allowedServers in nova.json.");
     if (!only) throw new UserError("The bot is in no server yet. Invite it from the Developer Portal's OAuth2 page.");
     if (another) {
       throw new UserError(`guildId is needed. Choose a server: ${listCandidates(servers.map(serverLabel))}.`);
@@ -135,6 +136,11 @@ export class Resolver {
       ` The servers of "${details.accountId}" are unknown: ${message}`
     ).join("");
     return uniqueById(found.flatMap(({ servers }) => servers));
+  }
+
+  /** Why a name that exists may not have been found. */
+  get #leftOut(): string {
+    return `${this.discord.isConfined ? " Only allowedServers in nova.json were looked at." : ""}${this.#unlisted}`;
   }
 
   /** A read goes ahead and says so. A write does not. */

@@ -6,6 +6,7 @@ import { expandHome, type Folders } from "./folders.ts";
 import { discordId, shortName, text, variableName, whole } from "./setting_values.ts";
 import { isTimeZone } from "./time_zone.ts";
 import { type Use, USES } from "./toolsets.ts";
+import { UserError } from "./user_error.ts";
 import { parseUserJson, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
@@ -61,6 +62,7 @@ function settingsSchema(home: string) {
       z.string().check(z.refine((name) => !name || isTimeZone(name), "must be an IANA zone such as Europe/Berlin")),
     ),
     uses: z.optional(z.array(z.enum(Object.keys(USES) as Use[]))),
+    allowedServers: z.optional(z.array(discordId)),
     projectRoots: z._default(listOf(named), []),
     uploadRoots: z._default(z.array(root).check(z.maxLength(20)), []),
     web: on,
@@ -124,5 +126,15 @@ export type Settings = z.output<ReturnType<typeof settingsSchema>>;
 
 export function readSettings(folders: Folders): Settings {
   const path = join(folders.settings, "nova.json");
-  return validate(settingsSchema(folders.home), parseUserJson(readUserFile(path) ?? "", path) ?? {}, path);
+  const settings = validate(settingsSchema(folders.home), parseUserJson(readUserFile(path) ?? "", path) ?? {}, path);
+  const { allowedServers, community = {}, archive } = settings;
+  for (const [key, servers] of Object.entries({ community, "archive.servers": archive?.servers ?? {} })) {
+    const outside = allowedServers && Object.keys(servers).find((id) => !allowedServers.includes(id));
+    if (outside) {
+      throw new UserError(
+        `${path}: ${key} has the server ${outside}, which allowedServers leaves out. Put it in both, or in neither.`,
+      );
+    }
+  }
+  return settings;
 }

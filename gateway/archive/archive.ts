@@ -1,6 +1,7 @@
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";
+import { notAllowed } from "../allowlist.ts";
 import type { Discord, Route } from "../discord.ts";
 import { intentWarning } from "../intents.ts";
 import { ServerView } from "../server_view.ts";
@@ -47,8 +48,10 @@ export class Archive {
     errand: Errand,
     work: (holdings: Holdings | undefined, warnings: string[]) => Promise<Result>,
   ): Promise<Result> {
-    const { settings: { archive: settings }, folders } = this.configuration;
+    const { settings: { archive: settings, allowedServers }, folders } = this.configuration;
     const { guildId, source } = errand;
+    // Otherwise the refusal would advise archiving it.
+    if (allowedServers?.includes(guildId) === false) throw notAllowed(`Server ${guildId}`);
     const without = (why: string): Promise<Result> =>
       source === "archive" ? Promise.reject(new NotHeld(why)) : work(undefined, [`Discord answered. ${why}`]);
     if (source === "archive" && !this.isOnFor(guildId)) {

@@ -125,6 +125,8 @@ export class Connection {
       [this.status.connected, this.#connectedAt] = [true, Date.now()];
       this.options.log.info(event.t === Dispatch.Ready ? "gateway ready" : "gateway resumed");
     }
-    this.options.onDispatch(event);
+    const { allowlist } = this.options.bot.account;
+    const heard = allowlist ? allowlist.hear(event) : event;
+    if (heard) this.options.onDispatch(heard);
   }
 }

@@ -25,6 +25,7 @@ export const fetchAttachment = defineTool({
     if (!messageUrl === !url) throw new UserError("Give exactly one of messageUrl and attachmentUrl.");
     if (url) {
       if (attachmentId || filename || index) throw new UserError("attachmentId, filename and index need messageUrl.");
+      await call.discord.assertFileAllowed(url);
       const file = { key: "direct-url", name: fileNameOf(url), source: "direct-url", url };
       return { accountId: null, messageId: null, attachment: await showImage(file, call) };
     }

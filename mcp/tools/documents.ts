@@ -86,9 +86,11 @@ export const readLink = defineTool({
   effect: "browses",
   async run({ url, maxCharacters, offset }, call) {
     // In Discord, angle brackets turn a link's preview off.
-    const page = await call.askHelper<WebPage>("web", url.replace(/^<(.*)>$/, "$1"), call.signal).catch(
-      cannotRead("the link"),
-    );
+    const address = url.replace(/^<(.*)>$/, "$1");
+    await call.discord.assertFileAllowed(address);
+    const page = await call.askHelper<WebPage>("web", address, call.signal).catch(cannotRead("the link"));
+    // It may have been redirected.
+    await call.discord.assertFileAllowed(page.url);
     const warning = page.text.length < 100
       ? "There is little text. The page may need scripts, which are not run."
       : undefined;

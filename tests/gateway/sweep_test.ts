@@ -16,7 +16,11 @@ const test = (name, fn) => Deno.test({ name, fn, sanitizeOps: false, sanitizeRes
 function setUp(discord) {
   const bot = discord.addBot("nova");
   const server = discord.addServer("Acme", { members: [bot] });
-  const configuration = { apiUrl: discord.apiUrl, credentials: [{ id: "default", token: bot.token }] };
+  const configuration = {
+    settings: {},
+    apiUrl: discord.apiUrl,
+    credentials: [{ id: "default", token: bot.token, expectedGuildIds: [] }],
+  };
   async function sweep(history, options) {
     const accounts = openAccounts(configuration, createLog({ level: "silent" }, String));
     const never = new AbortController().signal;
