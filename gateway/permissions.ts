@@ -50,9 +50,14 @@ export function permissionsIn(bits: bigint): Permission[] {
   return all.filter((permission) => bits & PermissionFlagsBits[permission]);
 }
 
+const SPELT: Partial<Record<Permission, string>> = {
+  SendPolls: "Create Polls (Send Polls)",
+  ManageGuild: "Manage Server",
+};
+
 /** As Discord's own settings spell them: "View Channel and Read Message History". */
 export function permissionNames(permissions: Permission[]): string {
-  return permissions.map((name) =>
-    name === "SendPolls" ? "Create Polls (Send Polls)" : name.replace(/(?<=[a-z])[A-Z]/g, " $&").replace(" In ", " in ")
-  ).join(" and ");
+  return permissions.map((name) => SPELT[name] ?? name.replace(/(?<=[a-z])[A-Z]/g, " $&").replace(" In ", " in ")).join(
+    " and ",
+  );
 }

@@ -36,8 +36,13 @@ export const USES = {
   write: "Also send, react and start threads",
   manage: "Also manage threads, channels and roles",
   nova: "Have Nova answer me in Discord",
+  moderate: "Also have Nova moderate a community",
 } as const;
 
 export type Use = keyof typeof USES;
 
 export const USUAL_USES: Use[] = ["write", "nova"];
+
+export function runsNova(uses: Use[]): boolean {
+  return uses.includes("nova") || uses.includes("moderate");
+}

@@ -34,7 +34,8 @@ export function doctorCommand(): Command {
         );
       }
       // Someone who has chosen no agent may want only the MCP server.
-      const agentStatus = configuration.settings.agent ? "fail" : "warn";
+      const { agent, community = {} } = configuration.settings;
+      const agentStatus = agent || Object.values(community).some((server) => server.agent) ? "fail" : "warn";
       const agents = backEndsOf(configuration);
       const findings = await localChecks(machineOf(configuration));
       if (agents instanceof UserError) {

@@ -11,6 +11,7 @@ import { type Use, USUAL_USES } from "../../host/toolsets.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { Agents } from "../../nova/agents/agents.ts";
 import type { DoctorTask } from "./command.ts";
+import { communityChecks } from "./community_checks.ts";
 import { type Finding, fromError } from "./finding.ts";
 
 /** The checks that ask Discord, or an agent. */
@@ -19,10 +20,13 @@ export async function remoteChecks(
   { backEnds, scratch, agentStatus }: DoctorTask,
 ): Promise<Finding[]> {
   const log = createLog(configuration.log, redactorFor(configuration.credentials));
-  const bots = new Discord(openAccounts(configuration, log), new AbortController().signal).bots();
+  const discord = new Discord(openAccounts(configuration, log), new AbortController().signal);
   const agents = new Agents(backEnds, scratch, log);
   const findings = await Promise.all([
-    ...bots.map((bot) => checkBot(bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])),
+    ...discord.bots().map((bot) =>
+      checkBot(bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])
+    ),
+    communityChecks(discord, configuration.settings, usesOf(configuration)),
     ...agents.names.map((name) =>
       agents.get(name).check().then(
         (): Finding[] => [{ check: `agent (${name})`, status: "ok", detail: "it is there, and signed in" }],
@@ -47,7 +51,12 @@ function tokenFailure({ accountId }: Bot, error: unknown, { credentials }: Confi
     : finding;
 }
 
-async function checkBot(bot: Bot, { readOnly, settings }: Configuration): Promise<Finding[]> {
+function usesOf({ readOnly, settings }: Configuration): Use[] {
+  return settings.uses ?? (readOnly ? ["read"] : USUAL_USES);
+}
+
+async function checkBot(bot: Bot, configuration: Configuration): Promise<Finding[]> {
+  const { community, allowedServers } = configuration.settings;
   const { accountId, account } = bot;
   const self = await bot.self();
   const [application, servers] = await Promise.all([bot.application(), bot.servers()]);
@@ -55,12 +64,15 @@ async function checkBot(bot: Bot, { readOnly, settings }: Configuration): Promis
     intentWarning(bot, "Message Content"),
     intentWarning(bot, "Server Members"),
   ]);
-  const uses: Use[] = settings.uses ?? (readOnly ? ["read"] : USUAL_USES);
+  const uses = usesOf(configuration);
+  // The community checks report what moderating needs besides.
+  const needed = neededFor(uses.map((use) => use === "moderate" ? "nova" : use));
+  const whileOff = community || uses.includes("moderate") ? "off" : "off, which only discord_list_members needs";
   const invite = inviteLink(application.id, uses);
 
   const ofServers = servers.map(({ name, permissions }): Finding => {
     const bits = BigInt(permissions);
-    const missing = missingFrom(bits, ["Administrator"]).length === 0 ? [] : missingFrom(bits, neededFor(uses));
+    const missing = missingFrom(bits, ["Administrator"]).length === 0 ? [] : missingFrom(bits, needed);
     if (missing.length === 0) return { check: `server ${name}`, status: "ok", detail: "its role has what it needs" };
     // A role with few rights may still have been let into some channels, and a reader needs none to write.
     const status = missing.includes("ViewChannel") || missing.includes("ReadMessageHistory") ? "fail" : "warn";
@@ -84,9 +96,7 @@ async function checkBot(bot: Bot, { readOnly, settings }: Configuration): Promis
       : {
         check: `intents (${accountId})`,
         status: "ok",
-        detail: `Message Content is on; Server Members is ${
-          membersOff ? "off, which only discord_list_members needs" : "on"
-        }`,
+        detail: `Message Content is on; Server Members is ${membersOff ? whileOff : "on"}`,
       },
     ...ofServers,
     ...absent.map((id): Finding => ({
@@ -95,12 +105,13 @@ async function checkBot(bot: Bot, { readOnly, settings }: Configuration): Promis
       detail: "The bot is not in it.",
       fix: `Open ${invite}`,
     })),
-    ...servers.length === 0
+    // An empty allowlist asks for DMs alone.
+    ...servers.length === 0 && allowedServers?.length !== 0
       ? [
         {
           check: `servers (${accountId})`,
           status: "fail",
-          detail: "The bot is in no server.",
+          detail: allowedServers ? "The bot is in none of allowedServers." : "The bot is in no server.",
           fix: `Open ${invite}`,
         } as const,
       ]

@@ -12,7 +12,7 @@ import { cleanToken, type Credential } from "../../host/credentials.ts";
 import { createLog } from "../../host/log.ts";
 import { saveSettings, saveVariable } from "../../host/save_settings.ts";
 import { isTimeZone } from "../../host/time_zone.ts";
-import { type Use, USES, USUAL_USES } from "../../host/toolsets.ts";
+import { runsNova, type Use, USES, USUAL_USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { readUserFile } from "../../host/user_files.ts";
 import { connectClients } from "./clients.ts";
@@ -60,19 +60,18 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   const uses = task.uses ?? await questions.some<Use>("What is it for?", USES, settings.uses ?? USUAL_USES);
   const servers = await bot.servers();
   questions.say(
-    `It is in ${servers.length} server${
-      servers.length === 1 ? "" : "s"
+    `It is in ${servers.length} server${servers.length === 1 ? "" : "s"}${
+      settings.allowedServers ? " of allowedServers" : ""
     }. This link adds it to one, with no more permissions than that needs:`,
   );
   // Bare, so that no frame is copied with it.
   console.log(inviteLink(application.id, uses));
+  if (uses.includes("moderate")) await adviseOnModerating(bot, application, questions);
 
   const found = task.clients.map(({ name }) => name);
   const agent = task.agent ??
-    (uses.includes("nova") && !settings.agent
-      ? await questions.one("What should Nova answer with?", found)
-      : undefined);
-  if (uses.includes("nova") && !agent && !settings.agent) {
+    (runsNova(uses) && !settings.agent ? await questions.one("What should Nova answer with?", found) : undefined);
+  if (runsNova(uses) && !agent && !settings.agent) {
     questions.say(
       'Found neither Codex nor Claude Code. For Nova, install one ("npm install -g @openai/codex") or set agent in nova.json.',
     );
@@ -99,10 +98,24 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   const isConnected = await connectClients(task, uses, questions);
   questions.say(
     `"discord-nova doctor" checks it all.${
-      uses.includes("nova") ? ' "discord-nova listen" starts Nova; then send the bot a DM.' : ""
+      runsNova(uses) ? ' "discord-nova listen" starts Nova; then send the bot a DM.' : ""
     }`,
   );
   return isConnected ? 0 : 1;
+}
+
+async function adviseOnModerating(bot: Bot, { id }: APIApplication, questions: Questions): Promise<void> {
+  questions.say(
+    await intentWarning(bot, "Server Members")
+      ? `Server Members is OFF, and welcomes, goodbyes and a role on joining need it. Turn on "Server Members Intent" at ${
+        botPage(id)
+      }`
+      : "Server Members is on.",
+  );
+  questions.say(
+    "Discord lets a bot act only on people and roles below its own. In Server Settings, under Roles, drag the bot's " +
+      "role above your members' roles. Then name the server under community in nova.json.",
+  );
 }
 
 async function findToken(

@@ -1,10 +1,21 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { PermissionFlagsBits } from "discord-api-types/v10";
 import { findProgram } from "../../host/listener/programs.ts";
 import { isRecentClaude } from "../../nova/agents/claude/claude.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { setStage } from "../support/nova.ts";
 import { isPrivate, makeHome, spawnProduct } from "../support/product.ts";
+
+const MODERATING = [
+  "KickMembers",
+  "BanMembers",
+  "ModerateMembers",
+  "ManageMessages",
+  "ManageChannels",
+  "ManageRoles",
+  "ManageGuild",
+];
 
 async function run(home, args, input = "") {
   const child = spawnProduct(args, home);
@@ -112,6 +123,70 @@ Deno.test("doctor checks for the uses that setup saved, and setup names a token 
   await run(home, ["setup", "--use", "manage"]);
   assert.match((await run(home, ["doctor"])).text, /warn +server Acme.*Manage Roles/);
   assert.ok(!(await run(home, ["setup", bot.token])).text.includes(bot.token));
+});
+
+Deno.test("setup for moderating asks for its permissions, and names the intent and the role's rank", async () => {
+  await using nova = await setStage();
+  const setUp = async (use) => (await nova.cli("setup", "--use", use)).stdout;
+  const asked = (text) => BigInt(/applications\.commands&permissions=(\d+)/.exec(text)[1]);
+  const [plain, moderating] = [await setUp("nova"), await setUp("moderate")];
+  assert.equal(asked(moderating), MODERATING.reduce((bits, name) => bits | PermissionFlagsBits[name], asked(plain)));
+  assert.doesNotMatch(plain, /Server Members|drag/);
+  assert.match(moderating, /Server Members is OFF.*applications\/\d+\/bot\n.*drag the bot's role[^]*starts Nova/);
+  nova.bot.serverMembers = true;
+  assert.match(await setUp("moderate"), /Server Members is on/);
+});
+
+Deno.test("doctor asks of a community server what its settings need, and hints at the rest", async () => {
+  await using nova = await setStage();
+  const { discord, server, bot, general, home } = nova;
+  const file = join(home.settingsFolder, "nova.json");
+  const usual = JSON.parse(Deno.readTextFileSync(file));
+  const expect = async (settings, ...expected) => {
+    Deno.writeTextFileSync(file, JSON.stringify({ ...usual, ...settings }));
+    const { code, stdout } = await nova.cli("doctor", "--json");
+    const lines = JSON.parse(stdout).findings.filter(({ check }) => check.startsWith("community"))
+      .map(({ status, detail, fix }) => `${status} ${detail} ${fix}`);
+    assert.equal(lines.length, expected.length, stdout);
+    expected.forEach((pattern, index) => assert.match(lines[index], pattern));
+    assert.equal(code, Number(lines.some((line) => line.startsWith("fail"))), stdout);
+  };
+  const acme = (settings) => ({ community: { [server.id]: settings } });
+
+  await expect({});
+  await expect(acme({}), /^warn .*Kick Members.*Manage Server.*oauth2/, /^warn Server Members/);
+  await expect(acme({ spamAction: "ban", goodbye: "Bye" }), /^fail .*Ban Members/, /^fail Server Members.*\/bot$/);
+  await expect({ uses: ["moderate"] }, /^fail .*Kick Members/, /^warn Server Members/);
+
+  bot.serverMembers = true;
+  const newcomers = server.addRole("Newcomers");
+  const own = server.addRole("nova", { bot, permissions: MODERATING });
+  server.join(bot, { roles: [own] });
+  server.addRole("Moderators", { permissions: ["BanMembers"] });
+  await expect(acme({ joinRole: newcomers.id, logChannel: general.id }), /^ok/);
+  await expect(acme({ joinRole: own.id }), /^fail joinRole is nova, which nobody can give/);
+
+  const [regulars, , helpers] = ["Regulars", "Artists", "Helpers"].map((name) => server.addRole(name));
+  const silent = server.addChannel("rules").overwrite(server.everyone, { deny: ["SendMessages"] });
+  const elsewhere = discord.addServer("Club", { members: [bot] }).addChannel("lounge");
+  const { community } = acme({
+    memberRoles: [general.id],
+    moderatorRoles: [helpers.id],
+    joinRole: regulars.id,
+    logChannel: regulars.id,
+    welcomeChannel: silent.id,
+    alwaysOnChannels: [general.id, elsewhere.id],
+  });
+  await expect(
+    { community: { ...community, [discord.addServer("Without").id]: {} } },
+    /^fail memberRoles .* no role/,
+    /^fail joinRole is Regulars.*Drag/,
+    /^warn .*: Artists\. Drag/,
+    /^fail logChannel .* no channel/,
+    /^fail welcomeChannel names #rules.*Send Messages/,
+    new RegExp(`^fail alwaysOnChannels names ${elsewhere.id}`),
+    /^fail The bot is not in it.*oauth2/,
+  );
 });
 
 Deno.test("on Windows, the program behind an npm shim is what gets run", () => {
