@@ -56,9 +56,11 @@ export async function sync(task: ArchiveTask, configuration: Configuration): Pro
     for (const remark of remarks) console.log(remark);
     failures.push(...outcome.failures);
   }
-  draw("Writing the file anew, without what was erased…");
-  eraser.remnants();
-  draw("");
+  if (eraser.hasRemnants) {
+    draw("Writing the file anew, without what was erased…");
+    eraser.remnants();
+    draw("");
+  }
   file.flush();
   if (eraser.count > 0) {
     console.log(`Erased ${counted(eraser.count, "message")}: expired, or no longer named or readable.`);

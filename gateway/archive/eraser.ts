@@ -78,9 +78,13 @@ export class Eraser {
     return this.places(all.filter(({ id, guild_id }) => isMeant(`${id}`, `${guild_id}`)).map(({ id }) => `${id}`));
   }
 
-  /** Writes the archive anew if it may have a stray copy of something erased. */
+  /** Whether the file may have a stray copy of something erased. */
+  get hasRemnants(): boolean {
+    return this.file.get("SELECT 1 FROM remnants") !== undefined;
+  }
+
   remnants(): void {
-    if (this.file.get("SELECT 1 FROM remnants")) this.#rewriteWithout("id = ?", null);
+    this.#rewriteWithout("id = ?", null);
   }
 
   async #erase(condition: string, value: SQLInputValue): Promise<void> {
