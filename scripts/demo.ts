@@ -1,6 +1,6 @@
 // Shows the real, sandboxed server at work on an emulated Discord. Needs no token and no network.
 import { startDiscord } from "../tests/support/emulator/mod.ts";
-import { buildCommunity } from "../tests/support/community.ts";
+import { buildCommunity } from "../tests/support/demo_server.ts";
 import { makeHome, PRODUCT, signIn, startMcp } from "../tests/support/product.ts";
 import { startModel } from "../tests/support/model/mod.ts";
 import { relayDirectMessages, script, talkToNova } from "./demo_nova.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { buildCommunity } from "../support/community.ts";
+import { buildCommunity } from "../support/demo_server.ts";
 import { startScene } from "./scene.ts";
 
 for (const [time, hours, seconds] of [["just after midnight", 0, 1], ["late in the evening", 23, 0]]) {
