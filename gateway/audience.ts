@@ -2,7 +2,7 @@ import { type APIGuild, OverwriteType, PermissionFlagsBits as Bits } from "disco
 import type { Bot } from "./bot.ts";
 import type { Channel } from "./channel.ts";
 import { keepFailure } from "./errors.ts";
-import { type Holder, missingFrom, permissionsOf } from "./permissions.ts";
+import { type Holder, missingFrom, neededToRead, permissionsOf } from "./permissions.ts";
 
 /**
  * Whether everyone who can see one channel can read another. Neither may be a thread. The members cannot be listed,
@@ -12,13 +12,14 @@ import { type Holder, missingFrom, permissionsOf } from "./permissions.ts";
 export async function audienceCanRead(bot: Bot, guild: APIGuild, seen: Channel, wanted: Channel): Promise<boolean> {
   if (seen.id === wanted.id) return true;
   if (wanted.nsfw && !seen.nsfw) return false;
+  const needed = neededToRead(wanted);
   const isShutOut = (holder: Holder): boolean =>
     missingFrom(permissionsOf(holder, guild, seen), ["ViewChannel"]).length === 0 &&
-    missingFrom(permissionsOf(holder, guild, wanted), ["ViewChannel", "ReadMessageHistory"]).length > 0;
+    missingFrom(permissionsOf(holder, guild, wanted), needed).length > 0;
 
   const opening = seen.permission_overwrites?.filter(({ allow }) => BigInt(allow) & Bits.ViewChannel) ?? [];
   const closing =
-    wanted.permission_overwrites?.filter(({ deny }) => BigInt(deny) & (Bits.ViewChannel | Bits.ReadMessageHistory)) ??
+    wanted.permission_overwrites?.filter(({ deny }) => needed.some((name) => BigInt(deny) & Bits[name])) ??
       [];
   // A bot's own role is held by no person.
   const roles = guild.roles.filter(({ tags }) => !tags?.bot_id);

@@ -48,6 +48,7 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE coding_turns (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
   CREATE TABLE t3_tasks (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
   `ALTER TABLE inbox ADD COLUMN asker_id TEXT;
+  CREATE TABLE members_talked_in (channel_id TEXT PRIMARY KEY, guild_id TEXT NOT NULL, at INTEGER NOT NULL) STRICT;
   CREATE TABLE community_settings (guild_id TEXT PRIMARY KEY, changes TEXT NOT NULL) STRICT;
   CREATE TABLE server_commands (guild_id TEXT PRIMARY KEY, names TEXT NOT NULL) STRICT;
   CREATE TABLE elevations (key TEXT PRIMARY KEY, until INTEGER NOT NULL) STRICT;

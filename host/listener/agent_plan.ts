@@ -67,7 +67,9 @@ export function planAgents(machine: Machine): AgentsPlan {
   const usual = add(first, "agent");
   // One that names only a model is another model of the same back end.
   const complete = (one: Written): Written =>
-    one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend) ? one : { ...first, ...one };
+    one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend)
+      ? one
+      : { ...first, ...one.home && { apiKeyEnv: undefined }, ...one };
   const spare = fallbacks.map((one, index) => add(complete(one), `agent.fallbacks[${index}]`));
   const servers = Object.entries(machine.configuration.settings.community ?? {})
     .flatMap(([guildId, { agent }]) => agent ? [[guildId, add(complete(agent), `community.${guildId}.agent`)]] : []);
@@ -82,6 +84,9 @@ export function planAgent(
   const { backend = written.baseUrl ? "openai" : "codex", model, baseUrl, apiKeyEnv, toolMode = "direct" } = written;
   const apiKey = readKey(`${setting}.apiKeyEnv`, apiKeyEnv, machine);
   if (backend === "openai") {
+    if (written.home) {
+      throw new UserError(`${setting}.home is only for Codex and Claude Code. Set ${setting}.backend too.`);
+    }
     if (!baseUrl || !model) {
       throw new UserError(`The "openai" back end needs ${setting}.baseUrl and ${setting}.model in nova.json.`);
     }

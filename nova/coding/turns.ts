@@ -13,7 +13,7 @@ import { letterOf, type Report } from "./report.ts";
 import { headingOf, type Means, Run } from "./run.ts";
 import type { Session } from "./sessions.ts";
 
-const AT_ONCE = 2;
+const AT_ONCE = { owner: 2, members: 1 };
 const MAX_WAITING = 20;
 const CLOSED = "That session has been closed, so your message was not run.";
 const INTERRUPTED = "A restart interrupted this turn, and I will not run it again by myself. Some of its work may be " +
@@ -114,7 +114,7 @@ export class Turns {
           courier.write(`${turn.id} answer`, { channelId: turn.channelId, text: CLOSED });
           this.#drop(turn);
         }
-      } else if (first && this.#running.size < AT_ONCE && !queue.isHeld(first.channelId)) {
+      } else if (first && this.#hasRoomFor(session) && !queue.isHeld(first.channelId)) {
         this.#run(session, [
           first,
           ...first.closesDay ? [] : others.filter(({ channelId }) => channelId === first.channelId),
@@ -128,6 +128,12 @@ export class Turns {
       }
     }
     this.#watchBudgets();
+  }
+
+  /** Members' turns are counted apart, so that the owner's never wait for them. */
+  #hasRoomFor({ memberId }: Session): boolean {
+    const rivals = [...this.#running.keys()].filter((id) => !this.means.sessions.get(id)?.memberId === !memberId);
+    return rivals.length < AT_ONCE[memberId ? "members" : "owner"];
   }
 
   #watchBudgets(): void {

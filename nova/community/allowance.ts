@@ -28,9 +28,7 @@ export class Allowance {
       this.#servers.add(guildId);
       return void this.#people.add(id);
     }
-    const key = dayEnds ? guildId : id;
-    const isWorthSaying = !this.#told.fullUntil(key, 1);
-    if (isWorthSaying) this.#told.add(key);
+    const isWorthSaying = this.#told.take(dayEnds ? guildId : id, 1);
     const why = dayEnds ? "This server has used its requests for the day." : "That is too many requests in a minute.";
     return { text: `${why} Ask again <t:${Math.ceil(until / 1000)}:R>.`, isWorthSaying };
   }

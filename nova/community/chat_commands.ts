@@ -1,7 +1,8 @@
 import { MessageFlags } from "discord-api-types/v10";
-import { channelLabel, holdsMessages, isForum } from "../../gateway/channel.ts";
+import { type Channel, channelLabel, holdsMessages, isForum, isThread } from "../../gateway/channel.ts";
+import { missingFrom, permissionsOf } from "../../gateway/permissions.ts";
 import { compose } from "../../gateway/send/compose.ts";
-import { assertCanSend } from "../../gateway/send/send.ts";
+import { assertCanSend, neededToSend } from "../../gateway/send/send.ts";
 import { isoTime, parseTime } from "../../gateway/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import insights from "../../instructions/community/insights.md" with { type: "text" };
@@ -9,6 +10,7 @@ import summary from "../../instructions/community/summary.md" with { type: "text
 import { shorten } from "../../mcp/results/size.ts";
 import type { Option, Reply } from "../controls/command.ts";
 import { inCode } from "../controls/nearest.ts";
+import { hasWord } from "../conversation/owner_words.ts";
 import { conversationKey, type Request } from "../conversation/request.ts";
 import { toolsFor } from "../conversation/tools.ts";
 import { ownersZone } from "../nova.ts";
@@ -73,10 +75,11 @@ export const CHAT_COMMANDS: ServerCommand[] = [
     name: "abilities",
     description: "List what Nova can do for you here",
     level: "anyone",
-    run({ nova, person, guildId, settings }) {
+    run({ nova, person, guildId, channelId, settings, scope }) {
       const asker = person.isOwner ? undefined : person;
       const tools = toolsFor(nova, { isDirect: false, agent: nova.plan.agents.usual.agent, guildId, asker });
-      const chat = asker && (settings.chat === "off" || !isAtLeast(asker.level, "guest"))
+      const isListening = scope && !nova.settings.of(scope, channelId).paused;
+      const chat = !isListening || asker && (settings.chat === "off" || !isAtLeast(asker.level, "guest"))
         ? "I do not chat with you here."
         : `Mention me to chat. I answer with ${inCode(tools.map(({ name }) => name)) || "no tools"}.`;
       return { text: `${chat}\n${commandsFor(nova, person)}` };
@@ -109,6 +112,7 @@ async function ask(call: ServerCall, words: string, note?: string): Promise<Repl
   const part = { body: { ...body, flags: MessageFlags.SuppressEmbeds } };
   await assertCanSend(bot, channel, [part]);
   const asker = person.isOwner ? undefined : person;
+  if (asker) await assertMaySay(words, channel, call);
   const refusal = asker && community.allowance.take(asker, call.settings, inbox);
   if (refusal) throw new UserError(refusal.text);
 
@@ -126,4 +130,26 @@ async function ask(call: ServerCall, words: string, note?: string): Promise<Repl
   };
   if (!queueInThread(request, call)) queue.addAgain(request);
   return { text: "On it." };
+}
+
+/** Discord would take Nova for the author, so it would apply neither this person's permissions nor AutoMod. */
+async function assertMaySay(
+  words: string,
+  channel: Channel,
+  { nova: { bot }, person, guildId, settings }: ServerCall,
+): Promise<void> {
+  const [guild, governing] = await Promise.all([
+    bot.server(guildId),
+    bot.channel(isThread(channel) ? channel.parent_id ?? "" : channel.id),
+  ]);
+  const held = permissionsOf({ user: person, roles: person.roles }, guild, governing);
+  if (missingFrom(held, neededToSend(channel, [])).length > 0) {
+    throw new UserError("You cannot write here, so I cannot for you.");
+  }
+  const isBanned = settings.bannedWords.some((word) =>
+    word.includes("*") ? words.toLowerCase().includes(word.replaceAll("*", "").toLowerCase()) : hasWord(words, word)
+  );
+  if (isBanned || (settings.blockInvites && /discord(\.gg|(app)?\.com\/invite)\//i.test(words))) {
+    throw new UserError("This server does not allow some of those words.");
+  }
 }

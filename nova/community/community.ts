@@ -70,13 +70,19 @@ export class Community {
   }
 
   /** The author, if they may chat. A listed bot is a guest, whatever its roles. */
-  askerOf({ guild_id: guildId, author, member }: Pick<Heard, "guild_id" | "author" | "member">): Person | undefined {
+  askerOf(
+    { guild_id: guildId, author, member }: Pick<Heard, "guild_id" | "member"> & {
+      author: { id: string; bot?: boolean };
+    },
+  ): Person | undefined {
     const settings = this.of(guildId);
     if (!settings || settings.chat === "off" || !member || (author.bot && !settings.bots.includes(author.id))) {
       return undefined;
     }
     const person = this.personOf(guildId, { ...member, user: author });
-    if (person && author.bot) return { ...person, level: "guest", staffPermissions: 0n, isElevated: false };
+    if (person && author.bot) {
+      return { ...person, level: "guest", staffPermissions: 0n, isElevated: false, isBot: true };
+    }
     return person && isAtLeast(person.level, "guest") ? person : undefined;
   }
 

@@ -1,6 +1,8 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { HOUR_MS } from "../../gateway/time.ts";
 import { UserError } from "../../host/user_error.ts";
+import type { Proposal } from "../approvals/proposal.ts";
+import type { Command } from "../controls/command.ts";
 import { inCode } from "../controls/nearest.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Feature } from "../feature.ts";
@@ -27,12 +29,19 @@ export function workspacesOpenIn({ plan }: Nova, guildId: string): string[] {
   return plan.configuration.settings.community?.[guildId]?.workspaces ?? [];
 }
 
+export function elevationsAskedBy(userId: string, { approvals }: Parts): Proposal[] {
+  return approvals.pending().filter(({ kind, payload }) =>
+    kind === "elevation" && (payload as Elevation).userId === userId
+  );
+}
+
 /** Lets a member code for a while, by the owner's key or approval. */
 export function elevationFeature(parts: Parts): Feature {
   const { nova, approvals, courier } = parts;
   const { elevations } = nova.community;
   const tries = new SlidingWindow(HOUR_MS);
 
+  const isOnIn: Command["isOnIn"] = (_, guildId) => workspacesOpenIn(nova, guildId).length > 0;
   const grant = ({ guildId, userId, minutes, workspaces }: Elevation): string => {
     const until = Date.now() + minutes * 60_000;
     elevations.grant(guildId, userId, until);
@@ -44,22 +53,23 @@ export function elevationFeature(parts: Parts): Feature {
   ): Promise<{ text: string }> => {
     const workspaces = workspacesOpenIn(nova, guildId);
     if (person.isOwner) throw new UserError("You are my owner, and need no elevation.");
-    if (workspaces.length === 0) throw new UserError("My owner has opened no workspace to this server.");
+    if (person.isElevated) throw new UserError("You are elevated already.");
     const elevation = { guildId, userId: person.id, channelId, minutes: settings.elevationMinutes, workspaces };
     // Keys and approvals are counted apart, so that someone who guesses cannot shut the other way too.
     const until = tries.fullUntil(person.id, TRIES_EACH) ??
       (key ? tries.fullUntil(guildId, TRIES_IN_SERVER) : undefined);
     if (until) throw new UserError(`That is too many tries. Try again <t:${Math.ceil(until / 1000)}:R>.`);
+    tries.add(person.id);
     if (key && isKey(key, nova.plan.elevationKeys[guildId])) {
       const text = grant(elevation);
       courier.write(`${id} elevated`, { text: `With your key, ${text} \`/elevate end\` there stops that.` });
       return { text };
     }
-    tries.add(person.id);
     if (key) {
       tries.add(guildId);
       throw new UserError("That is not the key. Leave it out to ask my owner.");
     }
+    if (elevationsAskedBy(person.id, parts).length > 0) return { text: "I have asked my owner already." };
     if (approvals.pending().filter(({ kind }) => kind === "elevation").length >= MAX_WAITING) {
       throw new UserError("My owner has too many such requests waiting. Try again later.");
     }
@@ -88,6 +98,7 @@ export function elevationFeature(parts: Parts): Feature {
         description: "Get to use coding sessions for a while, with the owner's key or approval",
         level: "member",
         needsChat: true,
+        isOnIn,
         options: [{ name: "key", description: "Nobody else sees it. Without it, the owner is asked" }],
         run: start,
       },
@@ -96,6 +107,7 @@ export function elevationFeature(parts: Parts): Feature {
         description: "End that, and clear its sessions",
         level: "member",
         needsChat: true,
+        isOnIn,
         options: [{ name: "member", description: "For Nova's owner: whose; by default your own", type: "User" }],
         run(call) {
           const { person, guildId, queue, given: { member = person.id } } = call;

@@ -10,8 +10,11 @@ import { FORGET_ME } from "./forget_me.ts";
 import { KNOWLEDGE_COMMANDS, knowledgeActions } from "./knowledge_ways.ts";
 import { Manuscript } from "./manuscript.ts";
 import { PROFILE_COMMANDS } from "./profiles.ts";
+import { reconsider } from "./requests.ts";
 import { serverCommands } from "./server_command.ts";
 import { SETTINGS_COMMANDS } from "./settings_commands.ts";
+
+const CHANGES_OF_ACCESS = [Dispatch.ChannelUpdate, Dispatch.GuildRoleUpdate, Dispatch.GuildRoleDelete];
 
 /** Member chat, with each community server's settings and its list of commands. */
 export function communityFeatures(parts: Parts): Feature[] {
@@ -33,6 +36,7 @@ export function communityFeatures(parts: Parts): Feature[] {
   };
   if (community.guildIds.length === 0) return [registering];
 
+  community.onChange((guildId) => reconsider(guildId, parts));
   const manuscript = new Manuscript(nova);
   const commands = [
     ...CHAT_COMMANDS,
@@ -45,6 +49,7 @@ export function communityFeatures(parts: Parts): Feature[] {
   return [registering, elevationFeature(parts), {
     commands: serverCommands(commands),
     actions: knowledgeActions(nova),
-    onTurn: ({ asker, messages }) => asker || manuscript.keep(messages),
+    onTurn: (request) => manuscript.keep(request).catch(() => log.warn("manuscript not kept")),
+    onEvent: ({ t: name, d: data }) => CHANGES_OF_ACCESS.includes(name) && reconsider(Object(data).guild_id, parts),
   }];
 }

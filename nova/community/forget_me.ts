@@ -1,17 +1,23 @@
 import { Eraser } from "../../gateway/archive/eraser.ts";
 import { ArchiveFile, onFile } from "../../gateway/archive/file.ts";
 import { Forgotten } from "../../gateway/archive/forgotten.ts";
+import { HOUR_MS } from "../../gateway/time.ts";
 import { atomically } from "../../host/database.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";
 import { wake } from "../listener/parts.ts";
 import type { Nova } from "../nova.ts";
+import { elevationsAskedBy } from "./elevate.ts";
 import { Knowledge } from "./knowledge.ts";
 import { Profiles } from "./profiles.ts";
 import type { ServerCommand } from "./server_command.ts";
+import { SlidingWindow } from "./window.ts";
 
 const WHAT = "your notes, your conversations with me, your waiting proposals and any messages of yours in my archive";
 const WHAT_STAYS = "What is posted in Discord stays, and so do the moderators' records.";
+/** Each holds the listener up for a moment. */
+const ERASURES_AN_HOUR = 3;
+const erasures = new SlidingWindow(HOUR_MS);
 
 export const FORGET_ME: ServerCommand = {
   name: "forget-me",
@@ -28,6 +34,8 @@ export const FORGET_ME: ServerCommand = {
       return { text: `This erases ${WHAT}, for good. ${WHAT_STAYS} Use it with \`confirm: True\`.` };
     }
 
+    if (!erasures.take(id, ERASURES_AN_HOUR)) throw new UserError("I have just done that. Try again in an hour.");
+    for (const proposal of elevationsAskedBy(id, call)) call.approvals.decline(proposal.id);
     queue.dismiss(id, () => true);
     atomically(database, () => {
       new Profiles(database).erase(id);

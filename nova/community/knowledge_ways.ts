@@ -29,7 +29,7 @@ export function knowledgeActions(nova: Nova): Action[] {
       step: ({ query }) => `Looked for '${plain(query)}' in the knowledge base`,
       async run({ query }, { request: { guildId = "" }, reader, job }) {
         const canRead = (id: string): Promise<boolean> =>
-          reader.cached.channel(id).then(() => true, (error) => ignoreFailure(error) ?? false);
+          reader.vet(`/channels/${id}/messages`, []).then(() => true, (error) => ignoreFailure(error) ?? false);
         const found = (await readable(new Knowledge(nova.database).search(guildId, query), canRead)).slice(
           0,
           SHOWN_TO_MODEL,
@@ -88,7 +88,7 @@ export const KNOWLEDGE_COMMANDS: ServerCommand[] = [
       return {
         text: propose(nova, guildId, {
           title,
-          steps: steps.replace(/(?<=\s|[.:])\\n */g, "\n"),
+          steps: steps.replaceAll("\\n", "\n"),
           channelId,
           proposerId: person.id,
         }),

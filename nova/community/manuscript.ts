@@ -1,7 +1,8 @@
 import { timeOf } from "../../gateway/snowflake.ts";
 import { wallClock } from "../../gateway/time.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Heard } from "../conversation/request.ts";
+import { withPaste } from "../conversation/context.ts";
+import type { Request } from "../conversation/request.ts";
 import { type Nova, ownersZone } from "../nova.ts";
 import type { ServerCommand } from "./server_command.ts";
 
@@ -18,10 +19,12 @@ export class Manuscript {
   }
 
   /** A message that is taken again, or edited, is kept once, as it last was. */
-  keep(messages: Heard[]): void {
-    const { database, ownerId } = this.nova;
-    if (!this.isOn || this.#bytes() > MAX_BYTES) return;
-    for (const { id, content } of messages.filter(({ author, content }) => author.id === ownerId && content)) {
+  async keep({ asker, again, messages }: Request): Promise<void> {
+    const { database, ownerId, bot, plan: { configuration } } = this.nova;
+    // With a note, the words may be Nova's own.
+    if (asker || again?.note || !this.isOn || this.#bytes() > MAX_BYTES) return;
+    const whole = await Promise.all(messages.map((message) => withPaste(message, configuration.apiUrl, bot.signal)));
+    for (const { id, content } of whole.filter(({ author, content }) => author.id === ownerId && content)) {
       database.prepare("INSERT OR REPLACE INTO manuscript_entries VALUES (?, ?, ?)").run(id, ownerId, content);
     }
   }

@@ -1,6 +1,7 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Bot } from "../../gateway/bot.ts";
 import { isText } from "../../gateway/channel.ts";
+import { compose } from "../../gateway/send/compose.ts";
 import { createThread } from "../../gateway/thread_changes.ts";
 import { wholeCharacters } from "../../mcp/results/size.ts";
 import type { Request } from "../conversation/request.ts";
@@ -28,7 +29,9 @@ export class RequestThreads {
     const channel = await bot.cached.channel(channelId);
     if (!isText(channel)) return undefined;
     const words = message?.content.replace(/<[@#][!&]?\d+>/g, "").replace(/\s+/g, " ").trim();
-    const thread = await createThread(bot, channel, { name: wholeCharacters(words || "Nova", 0, 90), messageId: id });
+    // The parts are only for the check that Nova may write in it.
+    const [name, parts] = [wholeCharacters(words || "Nova", 0, 90), compose({ content: "…" })];
+    const thread = await createThread(bot, channel, { name, messageId: id, parts });
     this.database.prepare("INSERT OR IGNORE INTO request_threads VALUES (?)").run(thread.id);
     this.#ids.add(thread.id);
     return { ...request, channelId: thread.id, again: { ...again, messageIds: [id], from: channelId } };

@@ -5,7 +5,7 @@ import { say } from "../delivery/notice.ts";
 import { deskOf } from "../feature.ts";
 import type { Admitted } from "../listener/admission.ts";
 import type { Parts } from "../listener/parts.ts";
-import type { Person } from "./levels.ts";
+import { isAtLeast, type Person } from "./levels.ts";
 
 /** The way of an admitted message that is not the owner's. True if it is the caller's to queue. */
 export function takeFromMember(
@@ -42,4 +42,15 @@ export function queueInThread(request: Request, { nova: { community, bot }, queu
   }
   queue.addMoving(request, () => community.threads.open(bot, request).catch(ignoreFailure));
   return true;
+}
+
+/** Access has changed: what a member may no longer ask is stopped, and their threads forget what they have read. */
+export function reconsider(guildId: string, { nova: { community }, queue }: Parts): void {
+  for (const job of queue.jobs.filter(({ request }) => request.guildId === guildId)) {
+    const { asker } = job.request;
+    const now = asker &&
+      community.askerOf({ guild_id: guildId, author: { id: asker.id, bot: asker.isBot }, member: asker });
+    if (asker && !(now && isAtLeast(now.level, asker.level))) queue.cancel(job, "not-owner");
+  }
+  for (const one of queue.conversations.values()) if (one.askerId && one.guildId === guildId) one.retireWhenIdle();
 }

@@ -25,7 +25,8 @@ export function serverCommands(commands: ServerCommand[]): Command[] {
     options: [],
     ...command,
     ways: ["server"],
-    isOnIn: ({ chat }) => !command.needsChat || chat !== "off",
+    isOnIn: (settings, guildId) =>
+      (!command.needsChat || settings.chat !== "off") && (command.isOnIn?.(settings, guildId) ?? true),
     run(call) {
       const { person, guildId, channelId, fields, nova } = call;
       const settings = nova.community.of(guildId);

@@ -52,10 +52,11 @@ function change({ nova: { community }, guildId, settings }: ServerCall, key: Key
   return { text: lineOf(key, community.of(guildId) ?? settings) };
 }
 
-function readKey({ given: { setting = "" }, person }: ServerCall): Key {
+function readKey({ given: { setting = "" }, person, nova, guildId }: ServerCall): Key {
   const key = KEYS.find((one) => one.toLowerCase() === setting.toLowerCase().replace(/[\s_-]/g, ""));
   if (!key) throw new UserError(`There is no such setting. The nearest are ${inCode(nearest(setting, KEYS, 3))}.`);
-  if (OWNERS_KEYS.includes(key) && !person.isOwner) throw new UserError(`Only Nova's owner can change \`${key}\`.`);
+  const isOwners = OWNERS_KEYS.includes(key) || (key === "model" && !nova.plan.agents.servers[guildId]);
+  if (isOwners && !person.isOwner) throw new UserError(`Only Nova's owner can change \`${key}\`.`);
   if (POWERFUL_KEYS.includes(key) && !person.isOwner && person.staffPermissions !== "all") {
     throw new UserError(`Changing \`${key}\` takes Administrator, or one of \`adminRoles\`.`);
   }

@@ -14,6 +14,13 @@ export class SlidingWindow {
     return until > Date.now() ? until : undefined;
   }
 
+  /** Counts one more, unless that would pass the limit. */
+  take(key: string, limit: number): boolean {
+    const isAllowed = !this.fullUntil(key, limit);
+    if (isAllowed) this.add(key);
+    return isAllowed;
+  }
+
   add(key: string): void {
     const recent = this.#times.get(key)?.filter((at) => Date.now() - at < this.ms) ?? [];
     this.#times.set(key, [...recent, Date.now()]);

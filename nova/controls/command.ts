@@ -68,7 +68,7 @@ export interface Command extends Requirement {
    */
   ways: ("text" | "slash" | "tool" | "own" | "server")[];
   /** By default, in every community server. */
-  isOnIn?(settings: ServerSettings): boolean;
+  isOnIn?(settings: ServerSettings, guildId: string): boolean;
   /** For one that is typed without `nova`. The first group is its value. */
   typedAs?: RegExp;
   /** What to type, if that is not `nova <name> [argument]`. */

@@ -44,7 +44,9 @@ export function commandsOf({ features }: Pick<Nova, "features">, way?: Command["
 
 export function commandsIn(nova: Nova, guildId: string | undefined): Command[] {
   const settings = nova.community.of(guildId);
-  return settings ? commandsOf(nova, "server").filter(({ isOnIn }) => isOnIn?.(settings) ?? true) : [];
+  return settings && guildId
+    ? commandsOf(nova, "server").filter(({ isOnIn }) => isOnIn?.(settings, guildId) ?? true)
+    : [];
 }
 
 export function noSuchCommand(name: string, commands: Command[]): string {

@@ -124,10 +124,10 @@ async function askAgain(call: Invocation, requestId: string, note?: string, befo
     throw new UserError("A delivery here is uncertain, so that could post twice. See `nova deliveries` first.");
   }
   if (settingsOf(call).paused) throw new UserError("I am paused here. Use `nova resume` first.");
-  const again: Again = { messageIds: inbox.messagesOf(requestId), note };
+  const again: Again = { messageIds: inbox.messagesOf(requestId), from: inbox.originOf(requestId), note };
   const found = await Promise.all(
     again.messageIds.map((messageId) =>
-      bot.message(channelId, messageId).then(
+      bot.message(again.from ?? channelId, messageId).then(
         (message) => [{ ...message, guild_id: guildId }],
         (error) => keepFailure(error).kind === "not_found" ? [] : Promise.reject(error),
       )

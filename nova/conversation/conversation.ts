@@ -62,6 +62,7 @@ export class Conversation {
       settings.effort,
       settings.tier,
       asker?.level,
+      asker?.roles,
       briefing,
     ]);
     const held = this.#thread;

@@ -52,9 +52,10 @@ export class ReadingScope {
     if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
     const server = kind === "channels" && route !== `/channels/${channelId}` ? await this.assertReadable(id) : id;
     if (server && route.includes("/messages")) this.options.onRead(server);
-    const isWideSearch = asker && query && route.endsWith("/messages/search") &&
-      [query.channel_id ?? []].flat().length === 0;
-    const loaded = await load(isWideSearch ? { ...query, channel_id: await this.#searchable() } : query);
+    const isMembersSearch = asker && query && route.endsWith("/messages/search");
+    const loaded = await load(
+      isMembersSearch ? { ...query, channel_id: await this.#searchable([query.channel_id ?? []].flat()) } : query,
+    );
     const body = await this.#narrow(route, loaded) as typeof loaded;
     links.learn(body);
     return body;
@@ -79,7 +80,8 @@ export class ReadingScope {
   }
 
   /** With hits merely left out, their count and their offsets would still tell whether a hidden channel has a word. */
-  async #searchable(): Promise<string[]> {
+  async #searchable(named: unknown[]): Promise<string[]> {
+    if (named.length > 0) return Promise.all(named.map((id) => this.assertReadable(`${id}`).then(() => `${id}`)));
     const { bot, guildId = "" } = this.options;
     const [channels, threads, { guild, member }] = await Promise.all([
       this.#channels(),

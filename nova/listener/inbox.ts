@@ -1,4 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
+import type { Person } from "../community/levels.ts";
 import type { Request } from "../conversation/request.ts";
 import type { Rule, Unanswered } from "./rules.ts";
 
@@ -48,27 +49,37 @@ export class Inbox {
     if (changes && outcome === "paused" && !asker) {
       this.unanswered.add({ guildId, channelId, messageId, rule: outcome });
     }
-    if (changes) this.noteTalk(channelId, guildId);
+    if (changes) this.noteTalk(channelId, guildId, asker);
     return changes > 0;
   }
 
-  /** From now on, what is missed in that channel is looked for. */
-  noteTalk(channelId: string, guildId: string | undefined): void {
+  /** From now on, what is missed in that channel is looked for. Members' places never push the owner's out. */
+  noteTalk(channelId: string, guildId: string | undefined, asker?: Person): void {
     if (!guildId) return;
-    this.database.prepare("INSERT OR REPLACE INTO talked_in VALUES (?, ?, ?)").run(channelId, guildId, Date.now());
+    this.database.prepare(`INSERT OR REPLACE INTO ${asker ? "members_" : ""}talked_in VALUES (?, ?, ?)`).run(
+      channelId,
+      guildId,
+      Date.now(),
+    );
   }
 
   merge(from: string, into: string): void {
     this.database.prepare("UPDATE inbox SET request_id = ? WHERE request_id = ?").run(into, from);
   }
 
-  move({ id, channelId, guildId, again }: Request): void {
+  move({ id, channelId, guildId, again, asker }: Request): void {
     this.database.prepare("UPDATE inbox SET channel_id = ?, again = ? WHERE request_id = ?").run(
       channelId,
       JSON.stringify(again),
       id,
     );
-    this.noteTalk(channelId, guildId);
+    this.noteTalk(channelId, guildId, asker);
+  }
+
+  /** Where its messages are, if it was moved to a thread. */
+  originOf(requestId: string): string | undefined {
+    return this.database.prepare("SELECT again ->> 'from' AS origin FROM inbox WHERE request_id = ?").get(requestId)
+      ?.origin?.toString();
   }
 
   /** Undefined for the owner. */
@@ -156,7 +167,9 @@ export class Inbox {
 
   /** The server channels in which Nova was most recently asked something. */
   talkedIn(): { channelId: string; guildId: string }[] {
-    return this.database.prepare("SELECT * FROM talked_in ORDER BY at DESC LIMIT ?").all(MAX_PLACES_TALKED_IN)
+    return ["talked_in", "members_talked_in"].flatMap((table) =>
+      this.database.prepare(`SELECT * FROM ${table} ORDER BY at DESC LIMIT ?`).all(MAX_PLACES_TALKED_IN)
+    )
       .map((row) => ({ channelId: `${row.channel_id}`, guildId: `${row.guild_id}` }));
   }
 

@@ -1,4 +1,5 @@
 import { oldestFirst } from "../../gateway/snowflake.ts";
+import { SlidingWindow } from "../community/window.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { Job } from "../conversation/job.ts";
 import { conversationKey, type Heard, type Request } from "../conversation/request.ts";
@@ -31,6 +32,7 @@ export class Queue {
   #answers: { channelId: string; place: string; endedAt: number }[] = [];
   /** The channels that are catching up, once for each time. */
   readonly #held: string[] = [];
+  readonly #crowdsTold = new SlidingWindow(MINUTE_MS);
   #timer?: ReturnType<typeof setTimeout>;
 
   constructor(private readonly nova: Nova, private readonly onLeftOpen: () => void) {}
@@ -69,6 +71,8 @@ export class Queue {
     const job = open?.job ?? this.#jobFor(request);
     clearTimeout(open?.timer);
     this.#batches.set(key, { job, timer: setTimeout(() => this.#enqueue(job), scope.batchWindowMs) });
+    // A crowd must not open a thread each, only to wait or to be turned away.
+    if (asker && this.#rivalsOf(job, this.jobs) > LANES.members.atOnce) return true;
     if (request.addressed) job.decoration.startTyping();
     job.prepare();
     return true;
@@ -136,6 +140,8 @@ export class Queue {
     this.#closeBatch(job);
     this.#waiting = this.#waiting.filter((one) => one !== job);
     job.cancel(outcome);
+    // Members may have been waiting for it. Not at once, since more may be about to be cancelled.
+    queueMicrotask(() => this.#pump());
   }
 
   /** Stops one person's requests, and drops all that their conversations hold. */
@@ -176,7 +182,9 @@ export class Queue {
     }
     this.#waiting.pop();
     this.nova.statistics.count(request.scope.place, "skipped");
-    if (!request.addressed) return job.cancel("too-many");
+    if (!request.addressed || (request.asker && !this.#crowdsTold.take(request.channelId, 1))) {
+      return job.cancel("too-many");
+    }
     this.#inHand.add(request.id);
     const text = `${maxWaiting} requests are waiting already, so I have not taken this one. Try again later.`;
     closeWithNotice(this.nova, request, text, { outcome: "too-many" }).finally(() => this.#inHand.delete(request.id));
@@ -188,14 +196,17 @@ export class Queue {
     const now = Date.now();
     this.#answers = this.#answers.filter(({ endedAt }) => now - endedAt < MINUTE_MS);
     const passed = new Set(this.#running.keys());
+    // A channel takes only a message a second, and the owner's go first.
+    const owners = new Set(this.jobs.filter(({ request }) => !request.asker).map(({ request }) => request.channelId));
     let nextAt = Infinity;
     for (const job of this.#waiting) {
       const key = conversationKey(job.request);
-      if (passed.has(key) || this.isHeld(job.request.channelId)) continue;
+      const { channelId, asker } = job.request;
+      if (passed.has(key) || this.isHeld(channelId) || (asker && owners.has(channelId))) continue;
       if (this.#rivalsOf(job, [...this.#running.values()]) >= this.#laneOf(job).atOnce) continue;
       passed.add(key);
       // Members have limits of their own.
-      const allowedAt = job.request.asker ? 0 : this.#allowedAt(job.request);
+      const allowedAt = asker ? 0 : this.#allowedAt(job.request);
       if (allowedAt <= now) this.#run(job);
       else nextAt = Math.min(nextAt, allowedAt);
     }

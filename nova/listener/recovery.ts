@@ -16,6 +16,8 @@ import type { Queue } from "./queue.ts";
 const REACH_MS = 24 * 3_600_000;
 /** A member has long moved on by then. */
 const MEMBERS_REACH_MS = 3_600_000;
+/** In a channel, the latest to have asked. Each costs a request, while the owner's own wait. */
+const MAX_MEMBERS = 20;
 /** For an event that was slow to come, and for a clock that is ahead of Discord's. */
 const OVERLAP_MS = 2 * 60_000;
 /** A request that has brought the listener down this often would only do so again. */
@@ -48,6 +50,10 @@ export class Recovery {
     if (directChannelId) this.#gaps.set(directChannelId, {});
     for (const { place, guildId } of scopes) if (guildId) this.#gaps.set(place, { guildId });
     for (const { channelId, guildId } of this.nova.inbox.talkedIn()) this.#gaps.set(channelId, { guildId });
+    const { community } = this.nova;
+    for (const guildId of community.guildIds) {
+      for (const channelId of community.of(guildId)?.alwaysOnChannels ?? []) this.#gaps.set(channelId, { guildId });
+    }
     this.sweep();
   }
 
@@ -113,16 +119,19 @@ export class Recovery {
     for (let pages = 0, before: string | undefined; pages < MAX_PAGES; pages++) {
       const page = await readPage(this.nova.bot, { id: channelId, type: 0 }, { before }, MESSAGES_PER_PAGE);
       const recent = page.filter(({ id }) => timeOf(id) >= since).map((message) => ({ ...message, guild_id: guildId }));
-      for (const message of recent) {
-        if (message.author.id === this.nova.ownerId) found.push(message);
-        else if (this.#mayBeMembers(message)) {
-          found.push({ ...message, member: await this.#rolesOf(guildId, message.author.id) });
-        }
-      }
+      found.push(...recent.filter((message) => message.author.id === this.nova.ownerId || this.#mayBeMembers(message)));
       before = page[0]?.id;
       if (page.length < MESSAGES_PER_PAGE || timeOf(before ?? "0") < since) break;
     }
-    return oldestFirst(found);
+    const others = new Set(
+      oldestFirst(found).reverse().map(({ author }) => author.id).filter((id) => id !== this.nova.ownerId),
+    );
+    const members = new Map(
+      await Promise.all(
+        [...others].slice(0, MAX_MEMBERS).map(async (id) => [id, await this.#rolesOf(guildId, id)] as const),
+      ),
+    );
+    return oldestFirst(found).map((message) => ({ ...message, member: members.get(message.author.id) }));
   }
 
   #mayBeMembers(message: Heard): boolean {

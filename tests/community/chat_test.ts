@@ -89,12 +89,19 @@ Deno.test("the owner is answered while members fill the queue, on a back end of 
   general.post(owner, `${mention} mine`);
   await discord.until(() => texts(general).includes("Re: @nova mine"));
   assert.deepEqual([asked(nova), theirs.requests.length], [["mine"], 3]);
+  // Those who lose their access meanwhile are not answered, be they running or waiting.
+  await set(nova, "memberUsers", crowd.slice(1, -1).map(({ id }) => id).join());
+  await set(nova, "chat", "allowlist");
   released.resolve();
-  await discord.until(() => said(general).length === 9);
-  assert.equal(new Set(texts(general)).size, 9);
+  await discord.until(() => said(general).length === 7);
+  await nova.idle();
+  assert.deepEqual(
+    texts(general).slice(1).sort(),
+    crowd.slice(1, -1).map(({ username }) => `Re: @nova from ${username}`),
+  );
 
   theirs.script = () => ({ status: 401, body: { error: { message: "SECRET-CAUSE" } } });
-  await nova.chat(crowd[0], "fail");
+  await nova.chat(crowd[1], "fail");
   assert.deepEqual([texts(general).at(-1), asked(nova), said(nova.dm)], ["I could not answer. Try again later.", [
     "mine",
   ], []]);
@@ -110,6 +117,11 @@ Deno.test("always-on channels, /ask and a thread for each request, answered once
   await discord.until(() => texts(general).includes("Re: why @everyone?"));
   assert.deepEqual(texts(general).slice(1), [`<@${guest.id}> asks:\n>>> why @everyone?`, "Re: why @everyone?"]);
   assert.deepEqual(model.requests.at(-1).tools, []);
+
+  const news = server.addChannel("news").overwrite(guest, { deny: ["SendMessages"] });
+  assert.match(await nova.use(guest, "ask", { question: "hi" }, news), /You cannot write here/);
+  await set(nova, "blockInvites", "on");
+  assert.match(await nova.use(guest, "ask", { question: "join discord.gg/abc" }), /does not allow/);
 
   await set(nova, "threads", "on");
   const help = server.addChannel("help");
@@ -129,4 +141,28 @@ Deno.test("always-on channels, /ask and a thread for each request, answered once
   assert.match(texts(thread).filter(Boolean).join("\n"), /^Re: @nova how do I start\?.*\nRe: and then\?$/);
   const resumed = model.requests.findLast((request) => wordsOf(request).includes("how do I start"));
   assert.ok(resumed.tools.includes("discord_read") && !resumed.tools.includes("web_read_link"));
+});
+
+Deno.test("a crowd neither floods a channel with refusals nor pushes the owner's place out of the catch-up", async () => {
+  await using nova = await openCommunity({ discord: { validate: false } });
+  const { discord, server, general, owner, model, mention } = nova;
+  await nova.chat(owner, "first");
+  model.script = () => new Promise(() => {});
+  const square = server.addChannel("square");
+  for (let index = 0; index < 40; index++) square.post(nova.join(`early${index}`), `${mention} hi`);
+  await nova.statusWhen(({ details }) => details.places.servers.statistics.skipped === 7);
+  await discord.until(() => said(square).length > 0);
+  await nova.use(owner, "community show");
+  assert.deepEqual(texts(square), ["30 requests are waiting already, so I have not taken this one. Try again later."]);
+
+  await nova.order("pause", {}, "servers");
+  for (let index = 0; index < 101; index++) server.addChannel(`room${index}`).post(nova.guest, `${mention} hi`);
+  await nova.order("stop", {}, "servers");
+  await nova.statusWhen(({ details }) => details.places.servers.statistics.received >= 142);
+  await nova.order("resume", {}, "servers");
+  await nova.restart(() => {
+    model.script = echo;
+    general.post(owner, `${mention} missed`);
+  });
+  await discord.until(() => texts(general).includes("Re: @nova missed"));
 });

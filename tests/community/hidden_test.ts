@@ -11,9 +11,13 @@ for (const source of ["discord", "archive"]) {
     for (const user of [bot, owner, moderator]) {
       server.join(user, { roles: [crew, ...server.members.get(user.id).roles] });
     }
-    const closed = (name, denied) =>
-      server.addChannel(name).overwrite(server.everyone, { deny: [denied] }).overwrite(crew, { allow: [denied] });
+    const closed = (name, denied, options) =>
+      server.addChannel(name, options).overwrite(server.everyone, { deny: [denied] }).overwrite(crew, {
+        allow: [denied],
+      });
     const [staff, noHistory] = [closed("hush-staff", "ViewChannel"), closed("lobby", "ReadMessageHistory")];
+    const voice = closed("call", "Connect", { type: "voice" });
+    voice.post(owner, "secret");
     const hidden = [
       staff,
       noHistory,
@@ -75,8 +79,20 @@ for (const source of ["discord", "archive"]) {
     if (source === "archive") assert.equal(JSON.parse(told[wide.length - 1]).messageCount, 1);
 
     // Where they can write but not read back, not even that channel's own history.
+    await use(moderator, "knowledge propose", { title: "Moth hush", steps: "secret" }, noHistory);
+    await use(moderator, "knowledge approve", { number: 2 }, noHistory);
+    const [read, counted, procedures] = await results(
+      member,
+      noHistory,
+      "what did I miss?",
+      ["discord_read", { channelId: noHistory.id }],
+      ["discord_search_messages", { query: "moth", channelIds: [noHistory.id], source: "discord" }],
+      ["nova_search_knowledge", { query: "moth" }],
+    );
+    assert.deepEqual([read, counted, procedures].map((result) => /^The call failed/.test(result)), [true, true, false]);
+    // Nor by another person's answer, from a voice channel that only they can join.
     assert.match(
-      (await results(member, noHistory, "what did I miss?", ["discord_read", { channelId: noHistory.id }]))[0],
+      (await results(moderator, general, "and the call?", ["discord_read", { channelId: voice.id }]))[0],
       /^The call failed/,
     );
     const replies = await Promise.all([

@@ -68,6 +68,7 @@ Deno.test("a member's notes reach only their own turns, and /forget-me takes the
   await chat(nova.owner, "before");
   await use(nova.owner, "manuscript on");
   await nova.ask(nova.dm, "It was a *dark*\n  night");
+  await nova.ask(nova.dm, "", { files: [{ name: "message.txt", bytes: new TextEncoder().encode("Pasted.") }] });
   await chat(guest, "not mine");
   await use(nova.owner, "manuscript off");
   await nova.ask(nova.dm, "after");
@@ -75,7 +76,10 @@ Deno.test("a member's notes reach only their own turns, and /forget-me takes the
   const { attachments: [sent] } = await discord.until(() =>
     said(nova.dm).find(({ attachments }) => attachments?.length)
   );
-  assert.match(new TextDecoder().decode(sent.bytes), /^\[.{16}\]\nIt was a \*dark\*\n {2}night\n$/);
+  assert.match(
+    new TextDecoder().decode(sent.bytes),
+    /^\[.{16}\]\nIt was a \*dark\*\n {2}night\n\n\[.{16}\]\nPasted\.\n$/,
+  );
   await use(nova.owner, "manuscript clear", { confirm: true });
   assert.match(await use(nova.owner, "manuscript download"), /empty/);
 });
@@ -111,6 +115,7 @@ Deno.test("elevation takes the key or the owner's approval, guesses are throttle
   assert.equal(await mayCode(member), false);
 
   assert.match(await use(member, "elevate start"), /asked my owner/);
+  assert.match(await use(member, "elevate start", {}, nova.server.addChannel("other")), /already/);
   assert.equal(await mayCode(member), false);
   dm.post(owner, `nova approve ${idOf(await nova.told(/Approve this\?.*alice/))}`);
   await discord.until(() => texts(general).some((text) => /can use `\/code start`/.test(text)));

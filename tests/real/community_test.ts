@@ -21,7 +21,7 @@ Deno.test("members never run on a Codex home with an AGENTS.md, and do on a home
 
   Deno.mkdirSync(`${home.path}/members`);
   Deno.writeTextFileSync(`${home.path}/members/config.toml`, codexConfig(model.url));
-  nova.configure({ agent: { home: "~/members" } });
+  nova.configure({ agent: { home: "~/members", apiKeyEnv: "MOCK_KEY" } });
   await nova.start();
   const [asMember, asGuest] = [await chat(member, "as member"), await chat(guest, "as guest")];
   assert.doesNotMatch(JSON.stringify([asMember.body, asGuest.body]), /OWNER-TEXT/);

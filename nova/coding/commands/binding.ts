@@ -55,7 +55,7 @@ export const BINDING_COMMANDS: CodeCommand[] = [
       const request = fields.request ?? rest.trim();
       if (!request) throw new UserError("Say what to do: `code start <request>`.");
       const member = memberOf(call);
-      const seat = seatFrom(member ? asMember(fields, member, call) : fields, studio);
+      const seat = seatFrom(member ? asMember(fields, member, call, studio) : fields, studio);
       if (!call.listening.scopes.some(({ place }) => place === "servers")) {
         throw new UserError(
           "A new thread needs `discord-nova listen --servers`. `/code attach` works where I am listening.",
@@ -161,6 +161,7 @@ function asMember(
   fields: Record<string, string | undefined>,
   member: Person,
   { nova }: Invocation,
+  { sessions }: Studio,
 ): Record<string, string | undefined> {
   const open = workspacesOpenIn(nova, member.guildId);
   const workspace = open.find((id) =>
@@ -168,6 +169,8 @@ function asMember(
   );
   if (!workspace) throw new UserError(`Name one of these workspaces: ${inCode(open)}.`);
   if (fields.channel || fields.model) throw new UserError("Only Nova's owner can choose the channel or the model.");
+  const earlier = sessions.all().find(({ memberId }) => memberId === member.id);
+  if (earlier) throw new UserError(`You have a session already, in <#${earlier.channelId}>.`);
   return { ...fields, workspace };
 }
 
