@@ -65,6 +65,14 @@ export const threadRoutes = {
     },
   },
 
+  "GET /channels/{channel_id}/thread-members/{user_id}": {
+    handle({ channel: thread, guild, params }) {
+      if (!thread.isThread) refuse("wrongChannelType");
+      const member = thread.members.has(params.user_id) && guild.members.get(params.user_id);
+      return member ? membershipView(thread, member.user) : refuse("unknownMember");
+    },
+  },
+
   "PUT /channels/{channel_id}/thread-members/{user_id}": {
     handle({ channel: thread, guild, bot, params }) {
       if (!thread.isThread) refuse("wrongChannelType");

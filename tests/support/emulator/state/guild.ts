@@ -72,7 +72,7 @@ export class Guild {
     this.world.events.emit("GUILD_ROLE_DELETE", { guild: this, role });
   }
 
-  /** Adds a member, or changes the given details (`nick`, `roles`, `timedOutUntil`, `joinedAt`) of an existing one. */
+  /** Adds a member, or changes the given details (`nick`, `roles`, `timedOutUntil`, `joinedAt`, `pending`) of one. */
   join(user, details = {}) {
     if (this.bans.has(user.id)) throw new Error(`${user.username} is banned from ${this.name}`);
     const known = this.members.get(user.id);

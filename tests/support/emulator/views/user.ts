@@ -14,7 +14,7 @@ export function userView({ id, username, displayName, bot, webhook }) {
   };
 }
 
-export function memberView({ user, nick, roles, joinedAt, timedOutUntil }) {
+export function memberView({ user, nick, roles, joinedAt, timedOutUntil, pending = false }) {
   return {
     user: userView(user),
     nick,
@@ -23,7 +23,7 @@ export function memberView({ user, nick, roles, joinedAt, timedOutUntil }) {
     communication_disabled_until: timestamp(timedOutUntil),
     ...nulls("avatar banner premium_since"),
     flags: 0,
-    pending: false,
+    pending,
     mute: false,
     deaf: false,
   };
