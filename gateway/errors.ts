@@ -46,6 +46,13 @@ export function ignoreFailure(error: unknown): undefined {
   keepFailure(error);
 }
 
+/** For `catch`, where one refusal is as good as an answer: what was to be deleted has gone, say. */
+export function ignoreCode(code: number): (error: unknown) => undefined {
+  return (error) => {
+    if (keepFailure(error).details.code !== code) throw error;
+  };
+}
+
 /** One error for several bots' failures, which names each cause. */
 export function combineFailures(failures: DiscordError[]): DiscordError {
   const [first, ...others] = failures;

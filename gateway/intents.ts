@@ -13,6 +13,10 @@ const INTENTS = {
   },
 };
 
+export async function hasIntent(bot: Bot, intent: keyof typeof INTENTS): Promise<boolean> {
+  return Boolean((await bot.application()).flags & INTENTS[intent].flags);
+}
+
 /** Says what a privileged intent that is off costs, and where its switch is. Discord itself raises no error. */
 export async function intentWarning(bot: Bot, intent: keyof typeof INTENTS): Promise<string | undefined> {
   const { flags, effect } = INTENTS[intent];

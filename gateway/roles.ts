@@ -1,8 +1,13 @@
-import type { APIGuild, APIRole, RESTPostAPIGuildRoleJSONBody as NewRole } from "discord-api-types/v10";
+import {
+  type APIGuild,
+  type APIRole,
+  RESTJSONErrorCodes as Code,
+  type RESTPostAPIGuildRoleJSONBody as NewRole,
+} from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
-import { assertAllowedInServer, membershipOf } from "./access.ts";
+import { assertAllowedInServer, type Membership, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import { DiscordError, keepFailure } from "./errors.ts";
+import { DiscordError, ignoreCode, keepFailure } from "./errors.ts";
 import { hasName, idIn, onlyMatch } from "./name_match.ts";
 import { type Holder, permissionsIn } from "./permissions.ts";
 import { compareIds } from "./snowflake.ts";
@@ -38,18 +43,7 @@ export interface RoleChange {
 
 export async function changeRole(bot: Bot, { guildId, userId, role, give, reason }: RoleChange): Promise<void> {
   const action = `${give ? "give" : "remove"} the role ${role.name}`;
-  if (role.id === guildId) throw new UserError(`Cannot ${action}: every member always has it.`);
-  if (role.managed) throw new UserError(`Cannot ${action}: it belongs to a bot or an integration.`);
-  const membership = await membershipOf(bot, guildId);
-  assertAllowedInServer(bot, membership, ["ManageRoles"], action);
-  if (!outranks(membership, role)) {
-    throw new DiscordError(
-      "forbidden",
-      `Cannot ${action}: it is not below this bot's highest role in the server ${membership.guild.name}. ` +
-        "Drag the bot's role above it in Server Settings.",
-      { accountId: bot.accountId },
-    );
-  }
+  const membership = await assertManageable(bot, guildId, role, action);
   const route = `/guilds/${guildId}/members/${userId}/roles/${role.id}` as const;
   await bot.write({ method: give ? "PUT" : "DELETE", route, reason, action }).catch((error) => {
     if (keepFailure(error).kind === "forbidden") {
@@ -57,6 +51,27 @@ export async function changeRole(bot: Bot, { guildId, userId, role, give, reason
     }
     throw error;
   });
+}
+
+export async function deleteRole(bot: Bot, guildId: string, role: APIRole, reason: string): Promise<void> {
+  const action = `delete the role ${role.name}`;
+  await assertManageable(bot, guildId, role, action);
+  await bot.write({ method: "DELETE", route: `/guilds/${guildId}/roles/${role.id}`, reason, action })
+    .catch(ignoreCode(Code.UnknownRole));
+}
+
+async function assertManageable(bot: Bot, guildId: string, role: APIRole, action: string): Promise<Membership> {
+  if (role.id === guildId) throw new UserError(`Cannot ${action}: every member always has it.`);
+  if (role.managed) throw new UserError(`Cannot ${action}: it belongs to a bot or an integration.`);
+  const membership = await membershipOf(bot, guildId);
+  assertAllowedInServer(bot, membership, ["ManageRoles"], action);
+  if (outranks(membership, role)) return membership;
+  throw new DiscordError(
+    "forbidden",
+    `Cannot ${action}: it is not below this bot's highest role in the server ${membership.guild.name}. ` +
+      "Drag the bot's role above it in Server Settings.",
+    { accountId: bot.accountId },
+  );
 }
 
 /** Of two roles in one position, the older ranks higher. */

@@ -1,0 +1,115 @@
+import {
+  type APIOverwrite,
+  type APIRole,
+  OverwriteType,
+  PermissionFlagsBits as Bits,
+  RESTJSONErrorCodes as Code,
+} from "discord-api-types/v10";
+import { UserError } from "../../host/user_error.ts";
+import { assertAllowed, assertAllowedInServer, membershipOf } from "../access.ts";
+import type { Bot } from "../bot.ts";
+import { type Channel, channelLabel, isCategory, isThread } from "../channel.ts";
+import { ignoreCode, keepFailure } from "../errors.ts";
+import { type Holder, permissionsIn, permissionsOf } from "../permissions.ts";
+
+const SPEAKING = Bits.SendMessages | Bits.SendMessagesInThreads | Bits.CreatePublicThreads | Bits.CreatePrivateThreads |
+  Bits.AddReactions;
+
+/** What one overwrite said about speaking before a lock changed it. */
+export interface Earlier {
+  id: string;
+  allow: string;
+  deny: string;
+  existed: boolean;
+}
+
+/** Both are empty if the channel is locked already. */
+export interface LockPlan {
+  overwrites: APIOverwrite[];
+  earlier: Earlier[];
+}
+
+/**
+ * Denying @everyone is not enough, since any other overwrite's allow beats it, and is too much, since it silences the
+ * bot and the staff too. The plan is apart from the change so that the way back can be stored first.
+ */
+export async function planLock(bot: Bot, channel: Channel, isStaff: (role: APIRole) => boolean): Promise<LockPlan> {
+  if (!channel.guild_id || isThread(channel) || isCategory(channel)) {
+    throw new UserError(
+      `Cannot lock ${channelLabel(channel)}: only a server's channel can be, not a thread or category.`,
+    );
+  }
+  await assertAllowed(bot, channel, ["ManageRoles"], "lock");
+  const own = await membershipOf(bot, channel.guild_id);
+  const { guild, member } = own;
+  assertAllowedInServer(bot, own, ["SendMessages", "SendMessagesInThreads"], `lock ${channelLabel(channel)}`);
+  // A bot can allow or deny only what it holds.
+  const bits = SPEAKING & permissionsOf(member, guild);
+  const current = channel.permission_overwrites ?? [];
+  const plan: LockPlan = { overwrites: [], earlier: [] };
+  const change = (id: string, type: OverwriteType, rewrite: (allow: bigint, deny: bigint) => bigint[]): void => {
+    const existing = current.find((one) => one.id === id);
+    const [allowed, denied] = [BigInt(existing?.allow ?? 0), BigInt(existing?.deny ?? 0)];
+    const [allow, deny] = rewrite(allowed, denied);
+    if (allow === allowed && deny === denied) return;
+    plan.overwrites.push({ id, type, allow: `${allow}`, deny: `${deny}` });
+    plan.earlier.push({ id, allow: `${allowed & SPEAKING}`, deny: `${denied & SPEAKING}`, existed: Boolean(existing) });
+  };
+  const spare = (id: string, type: OverwriteType, holder: Holder): void => {
+    const held = permissionsOf(holder, guild, channel);
+    if (!(held & Bits.Administrator)) change(id, type, (allow, deny) => [allow | held & bits, deny]);
+  };
+
+  const staff = guild.roles.filter((role) => role.id !== guild.id && !role.tags?.bot_id && isStaff(role))
+    .map(({ id }) => id);
+  spare(member.user.id, OverwriteType.Member, member);
+  for (const id of staff) spare(id, OverwriteType.Role, { roles: [id], user: { id: "" } });
+  change(guild.id, OverwriteType.Role, (allow, deny) => [allow & ~bits, deny | bits]);
+  for (const { id, type } of current) {
+    if (![guild.id, member.user.id, ...staff].includes(id)) change(id, type, (allow, deny) => [allow & ~bits, deny]);
+  }
+  return plan;
+}
+
+export async function lock(bot: Bot, channel: Channel, { overwrites }: LockPlan, reason: string): Promise<void> {
+  for (const overwrite of overwrites) await setOverwrite(bot, channel, overwrite, reason, "lock");
+}
+
+/** Only what a lock changes is put back, so a channel that was hidden in the meantime stays hidden. */
+export async function unlock(bot: Bot, channel: Channel, earlier: Earlier[], reason: string): Promise<void> {
+  await assertAllowed(bot, channel, ["ManageRoles"], "unlock");
+  for (const { id, existed, ...was } of earlier.toReversed()) {
+    const now = channel.permission_overwrites?.find((one) => one.id === id);
+    if (!now) continue;
+    const restored = (side: "allow" | "deny"): string =>
+      `${BigInt(now[side]) & ~SPEAKING | BigInt(was[side]) & SPEAKING}`;
+    const [allow, deny] = [restored("allow"), restored("deny")];
+    if (!existed && allow === "0" && deny === "0") {
+      const action = `unlock ${channelLabel(channel)}`;
+      await bot.write({ method: "DELETE", route: `/channels/${channel.id}/permissions/${id}`, reason, action })
+        .catch(ignoreCode(Code.UnknownPermissionOverwrite));
+    } else if (allow !== now.allow || deny !== now.deny) {
+      await setOverwrite(bot, channel, { ...now, allow, deny }, reason, "unlock");
+    }
+  }
+}
+
+async function setOverwrite(
+  bot: Bot,
+  channel: Channel,
+  { id, type, allow, deny }: APIOverwrite,
+  reason: string,
+  verb: string,
+): Promise<void> {
+  const [route, action] = [`/channels/${channel.id}/permissions/${id}`, `${verb} ${channelLabel(channel)}`] as const;
+  await bot.write({ method: "PUT", route, body: { type, allow, deny }, reason, action })
+    // Its role may be gone by now, or its member.
+    .catch(ignoreCode(Code.UnknownPermissionOverwrite))
+    .catch(async (error) => {
+      if (keepFailure(error).kind === "forbidden" && channel.guild_id) {
+        const named = permissionsIn(BigInt(allow) | BigInt(deny));
+        assertAllowedInServer(bot, await membershipOf(bot, channel.guild_id), ["ManageRoles", ...named], action);
+      }
+      throw error;
+    });
+}

@@ -1,0 +1,113 @@
+import { type APIGuildMember, type APIUser, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { UserError } from "../../host/user_error.ts";
+import { assertAllowedInServer, type Membership, membershipOf } from "../access.ts";
+import type { Bot } from "../bot.ts";
+import { DiscordError, ignoreCode, keepFailure } from "../errors.ts";
+import { missingFrom, type Permission, permissionsOf } from "../permissions.ts";
+import { outranks } from "../roles.ts";
+import { HOUR_MS, isoTime } from "../time.ts";
+
+export const MAX_TIMEOUT_MS = 28 * 24 * HOUR_MS;
+export const MAX_BAN_CLEANUP_SECONDS = 7 * 24 * 3600;
+/** Discord counts the 28 days by its own clock. */
+const CLOCK_MARGIN_MS = 60_000;
+
+/** Someone to act on. Only a ban, and its end, can be for one who is no `member`. */
+export interface Target {
+  guildId: string;
+  user: APIUser;
+  member?: APIGuildMember;
+}
+
+export async function findTarget(bot: Bot, guildId: string, userId: string): Promise<Target> {
+  const member = await bot.member(guildId, userId).catch(ignoreCode(Code.UnknownMember));
+  return { guildId, member, user: member?.user ?? await bot.user(userId) };
+}
+
+/** Nobody outranks the server's owner or themselves, and Administrator adds no rank. */
+export function outranksMember(actor: Membership, { user, roles }: APIGuildMember): boolean {
+  const { guild } = actor;
+  return user.id !== guild.owner_id &&
+    guild.roles.every((role) => (role.id !== guild.id && !roles.includes(role.id)) || outranks(actor, role));
+}
+
+export async function kick(bot: Bot, target: Target, reason: string): Promise<void> {
+  const action = `kick @${target.user.username}`;
+  requireMember(target, action);
+  await assertInReach(bot, target, "KickMembers", action);
+  await bot.write({ method: "DELETE", route: `/guilds/${target.guildId}/members/${target.user.id}`, reason, action })
+    .catch(ignoreCode(Code.UnknownMember));
+}
+
+/** Their messages of the last `cleanupSeconds` go too, from every channel. */
+export async function ban(bot: Bot, target: Target, cleanupSeconds: number, reason: string): Promise<void> {
+  const action = `ban @${target.user.username}`;
+  await assertInReach(bot, target, "BanMembers", action);
+  const body = { delete_message_seconds: cleanupSeconds };
+  await bot.write({ method: "PUT", route: `/guilds/${target.guildId}/bans/${target.user.id}`, body, reason, action });
+}
+
+export async function unban(bot: Bot, { guildId, user }: Target, reason: string): Promise<void> {
+  const action = `unban @${user.username}`;
+  assertAllowedInServer(bot, await membershipOf(bot, guildId), ["BanMembers"], action);
+  await bot.write({ method: "DELETE", route: `/guilds/${guildId}/bans/${user.id}`, reason, action }).catch((error) => {
+    if (keepFailure(error).details.code !== Code.UnknownBan) throw error;
+    throw new DiscordError("not_found", `Cannot ${action}: they are not banned.`, keepFailure(error).details);
+  });
+}
+
+/** Gives the time at which it ends. */
+export async function timeOut(bot: Bot, target: Target, ms: number, reason: string): Promise<number> {
+  if (!(ms > 0 && ms <= MAX_TIMEOUT_MS)) throw new UserError("A time-out lasts from a second to 28 days.");
+  const until = Date.now() + Math.min(ms, MAX_TIMEOUT_MS - CLOCK_MARGIN_MS);
+  await setTimeOut(bot, target, isoTime(until), reason, `time out @${target.user.username}`);
+  return until;
+}
+
+export function endTimeOut(bot: Bot, target: Target, reason: string): Promise<void> {
+  return setTimeOut(bot, target, null, reason, `end the time-out of @${target.user.username}`);
+}
+
+export function isTimedOut(member: APIGuildMember): boolean {
+  return Date.parse(member.communication_disabled_until ?? "") > Date.now();
+}
+
+async function setTimeOut(
+  bot: Bot,
+  target: Target,
+  until: string | null,
+  reason: string,
+  action: string,
+): Promise<void> {
+  const member = requireMember(target, action);
+  const { guild } = await assertInReach(bot, target, "ModerateMembers", action);
+  if (missingFrom(permissionsOf(member, guild), ["Administrator"]).length === 0) {
+    throw new UserError(`Cannot ${action}: Discord exempts anyone with Administrator.`);
+  }
+  const body = { communication_disabled_until: until };
+  await bot.write({ method: "PATCH", route: `/guilds/${guild.id}/members/${member.user.id}`, body, reason, action });
+}
+
+function requireMember({ member }: Target, action: string): APIGuildMember {
+  if (!member) throw new UserError(`Cannot ${action}: they are not in the server.`);
+  return member;
+}
+
+/** Discord gives one refusal for a missing permission and for too low a rank, so both are worked out first. */
+async function assertInReach(
+  bot: Bot,
+  { guildId, user, member }: Target,
+  needed: Permission,
+  action: string,
+): Promise<Membership> {
+  const own = await membershipOf(bot, guildId);
+  if (user.id === own.member.user.id) throw new UserError(`Cannot ${action}: that is this bot itself.`);
+  if (user.id === own.guild.owner_id) throw new UserError(`Cannot ${action}: they own the server.`);
+  assertAllowedInServer(bot, own, [needed], action);
+  if (!member || outranksMember(own, member)) return own;
+  throw new DiscordError(
+    "forbidden",
+    `Cannot ${action}: this bot's highest role is not above theirs. Drag the bot's role higher in Server Settings.`,
+    { accountId: bot.accountId },
+  );
+}

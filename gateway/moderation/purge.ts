@@ -1,0 +1,81 @@
+import { type APIMessage, MessageType, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { assertAllowed, explainingRefusal } from "../access.ts";
+import type { Bot } from "../bot.ts";
+import { type Channel, channelLabel } from "../channel.ts";
+import { type DiscordError, ignoreCode, keepFailure } from "../errors.ts";
+import { MESSAGES_PER_PAGE, readHistory } from "../history.ts";
+import { timeOf } from "../snowflake.ts";
+import { HOUR_MS } from "../time.ts";
+
+/** Old messages go at about one a second, and a command has fifteen minutes to answer. */
+export const MAX_PURGE = 500;
+export const MAX_SEARCHED = 2000;
+const PER_BULK_DELETE = 100;
+/** One message of over 14 days fails a whole bulk delete. The hour is for clocks, and for waiting on rate limits. */
+const BULK_AGE_MS = (14 * 24 - 1) * HOUR_MS;
+const UNDELETABLE = [MessageType.ChannelNameChange, MessageType.ChannelIconChange, MessageType.ThreadStarterMessage];
+const VERB = "delete messages in";
+
+export interface Selection {
+  count: number;
+  authorId?: string;
+  before?: string;
+}
+
+/** What a purge would delete, newest first. Pinned messages stay. */
+export async function selectMessages(
+  bot: Bot,
+  channel: Channel,
+  { count, authorId, before }: Selection,
+): Promise<{ messages: APIMessage[]; gaveUp: boolean }> {
+  await assertAllowed(bot, channel, ["ManageMessages"], VERB);
+  const isWanted = ({ pinned, type, author }: APIMessage): boolean =>
+    !pinned && !UNDELETABLE.includes(type) && (!authorId || author.id === authorId);
+  const messages: APIMessage[] = [];
+  for (let searched = 0; searched < MAX_SEARCHED; searched += MESSAGES_PER_PAGE) {
+    const page = await readHistory(bot, channel, { before }, MESSAGES_PER_PAGE);
+    messages.push(...page.filter(isWanted).reverse());
+    if (messages.length >= count || page.length < MESSAGES_PER_PAGE) {
+      return { messages: messages.slice(0, count), gaveUp: false };
+    }
+    before = page[0]?.id;
+  }
+  return { messages, gaveUp: true };
+}
+
+export function isTooOldForBulk({ id }: { id: string }): boolean {
+  return Date.now() - timeOf(id) > BULK_AGE_MS;
+}
+
+/** It throws only while nothing has gone. After that it stops at a failure, and says how far it came. */
+export async function deleteMessages(
+  bot: Bot,
+  channel: Channel,
+  messages: APIMessage[],
+  reason: string,
+  progress?: (deleted: number, total: number) => void,
+): Promise<{ deleted: number; failure?: DiscordError }> {
+  const [route, action] = [`/channels/${channel.id}/messages`, `${VERB} ${channelLabel(channel)}`] as const;
+  const { recent = [], old = [] } = Object.groupBy(messages, (one) => isTooOldForBulk(one) ? "old" : "recent");
+  const batches = [
+    ...Map.groupBy(recent, (_, index) => Math.floor(index / PER_BULK_DELETE)).values(),
+    ...old.map((one) => [one]),
+  ];
+  let deleted = 0;
+  try {
+    for (const ids of batches.map((batch) => batch.map(({ id }) => id))) {
+      // A bulk delete takes two at least.
+      const deleting = ids.length > 1
+        ? bot.write({ method: "POST", route: `${route}/bulk-delete`, body: { messages: ids }, reason, action })
+        : bot.write({ method: "DELETE", route: `${route}/${ids[0]}`, reason, action });
+      await deleting.catch(ignoreCode(Code.UnknownMessage))
+        .catch(explainingRefusal(bot, channel, ["ManageMessages"], VERB));
+      deleted += ids.length;
+      progress?.(deleted, messages.length);
+    }
+    return { deleted };
+  } catch (error) {
+    if (deleted === 0) throw error;
+    return { deleted, failure: keepFailure(error) };
+  }
+}
