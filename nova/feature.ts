@@ -30,6 +30,8 @@ export interface Feature {
   desk?: Desk;
   /** More fields for a scope's status. */
   describe?(place: string): object;
+  /** Awaited before the Gateway is first connected, so it may still decide `intents`. */
+  prepare?(): Promise<void>;
   /** Before any message is heard. */
   start?(): void;
   stop?(): Promise<unknown>;

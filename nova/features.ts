@@ -7,6 +7,7 @@ import { communityFeatures } from "./community/feature.ts";
 import type { Feature } from "./feature.ts";
 import type { Parts } from "./listener/parts.ts";
 import { MEMORY_COMMANDS } from "./memory/commands.ts";
+import { moderationFeature } from "./moderation/feature.ts";
 import { postingFeature } from "./posting/feature.ts";
 import { researchFeature } from "./research/feature.ts";
 import { schedulesFeature } from "./schedules/feature.ts";
@@ -23,4 +24,5 @@ export const FEATURES: ((parts: Parts) => Feature | Feature[])[] = [
   codingFeatures,
   archiveFeature,
   communityFeatures,
+  moderationFeature,
 ];

@@ -65,4 +65,20 @@ export const MIGRATIONS: string[] = [
   ) STRICT;
   CREATE TABLE manuscripts (owner_id TEXT PRIMARY KEY) STRICT;
   CREATE TABLE manuscript_entries (message_id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, words TEXT NOT NULL) STRICT`,
+  `CREATE TABLE moderation_records (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    guild_id TEXT NOT NULL,
+    action TEXT NOT NULL,
+    moderator_id TEXT NOT NULL,
+    user_id TEXT,
+    channel_id TEXT,
+    summary TEXT NOT NULL,
+    reason TEXT,
+    at INTEGER NOT NULL,
+    is_cleared INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  CREATE INDEX moderation_records_user ON moderation_records (guild_id, user_id);
+  CREATE TABLE channel_locks (channel_id TEXT PRIMARY KEY, earlier TEXT NOT NULL) STRICT;
+  CREATE TABLE automod_servers (guild_id TEXT PRIMARY KEY) STRICT;
+  CREATE TABLE pending_members (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT`,
 ];

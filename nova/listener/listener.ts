@@ -13,7 +13,7 @@ import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { createLog, type Log } from "../../host/log.ts";
 import { redactorFor } from "../../host/redact.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
-import { UserError } from "../../host/user_error.ts";
+import { messageOf, UserError } from "../../host/user_error.ts";
 import { openChannel } from "../../mcp/page.ts";
 import { Agents } from "../agents/agents.ts";
 import { Approvals } from "../approvals/approvals.ts";
@@ -125,7 +125,12 @@ export class Listener {
     // A crash may have left audio behind.
     await Deno.remove(scratchFolder({ plan }), { recursive: true }).catch(() => {});
     const checking = this.#agents.get(plan.agents.usual.agent).check();
-    await (isRestart ? void checking.catch(() => {}) : checking);
+    // A community is moderated whether or not any model answers.
+    if (Object.keys(plan.configuration.settings.community ?? {}).length > 0) {
+      checking.catch((error) =>
+        signal.aborted || this.#log.warn("the back end is not ready", { why: messageOf(error) })
+      );
+    } else await (isRestart ? void checking.catch(() => {}) : checking);
 
     for (let attempt = 0; !this.#parts; attempt++) {
       try {
@@ -149,6 +154,7 @@ export class Listener {
     await registerCommands(nova).catch((error) =>
       this.#log.warn("slash commands not registered", { why: keepFailure(error).message })
     );
+    await Promise.all(nova.features.map((feature) => feature.prepare?.()));
     await connection.run();
   }
 

@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { GatewayIntentBits } from "discord-api-types/v10";
+import { openModeration, pingsAnyone } from "../support/moderation.ts";
+import { openNova, texts } from "../support/nova.ts";
+
+const asksForMembers = ({ discord }) =>
+  Boolean(discord.gateway.identifies.at(-1).intents & GatewayIntentBits.GuildMembers);
+
+Deno.test("joining and leaving", async (t) => {
+  await using nova = await openModeration({
+    bot: { serverMembers: true },
+    arrange: ({ server, general, roles }) => ({
+      welcomeChannel: general.id,
+      welcome: "Welcome to {server}, {user} ({name})!",
+      goodbye: "Bye, {user}.",
+      joinRole: (roles.joined = server.addRole("Joined", { position: 1 })).id,
+    }),
+  });
+  const { discord, server, general, roles } = nova;
+  const hasRole = ({ id }) => server.members.get(id).roles.includes(roles.joined);
+  const greeted = ({ id }) => discord.until(() => hasRole({ id }) && texts(general).find((text) => text.includes(id)));
+
+  await t.step("a newcomer gets the role and a welcome in which their name stays text", async () => {
+    const user = discord.addPerson("new", { displayName: "@everyone **{server}** x.gg/a" });
+    server.join(discord.addBot("another"));
+    server.join(user);
+    const name = "@everyone \\*\\*{server}\\*\\* x\\.gg/a";
+    await greeted(user);
+    server.leave(user);
+    await discord.until(() => general.messages.length === 2);
+    assert.deepEqual(texts(general), [`Welcome to Acme, <@${user.id}> (${name})!`, `Bye, ${name}.`]);
+    assert.ok(!general.messages.some(pingsAnyone));
+  });
+
+  await t.step("both wait for membership screening, across a restart", async () => {
+    const [waiting, quitter] = ["waiting", "quitter"].map((name) => discord.addPerson(name));
+    for (const user of [waiting, quitter]) server.join(user, { pending: true });
+    server.join(waiting, { nick: "still pending" });
+    server.leave(quitter);
+    server.join(nova.guest, { nick: "an old member" });
+    await greeted(nova.join("marker"));
+    assert.deepEqual([general.messages.length, hasRole(waiting), hasRole(nova.guest)], [3, false, false]);
+
+    await nova.restart();
+    server.join(waiting, { pending: false });
+    await greeted(waiting);
+    await greeted(nova.join("last"));
+    assert.equal(general.messages.length, 5);
+  });
+
+  await t.step("a role that cannot be given is reported", async () => {
+    server.updateRole(roles.joined, { position: 30 });
+    nova.join("unlucky");
+    await nova.logged(/join role was not given.*not below this bot's highest role/);
+  });
+});
+
+Deno.test("with the Server Members intent off and every model down, Nova starts, says so, and moderates", async () => {
+  await using nova = await openModeration({
+    async arrange({ model }) {
+      await model[Symbol.asyncDispose]();
+      model[Symbol.asyncDispose] = () => {};
+      return { welcome: "Hello" };
+    },
+  });
+  await nova.logged(/cannot see who joins.*Server Members Intent/);
+  assert.ok(!asksForMembers(nova));
+  assert.match(await nova.use(nova.guest, "ping"), /^Pong/);
+  assert.match(await nova.use(nova.moderator, "ban", { user: nova.guest }), /^Banned/);
+  assert.match(nova.log, /the back end is not ready/);
+});
+
+Deno.test("with no community there is no extra intent, command or request, and no model has a moderation tool", async () => {
+  await using nova = await openNova({ bot: { serverMembers: true }, env: { DISCORD_TOOLSETS: "default,moderation" } });
+  const { discord, server, bot, alice, model } = nova;
+  for (const name of ["a", "b", "c"]) server.addChannel(name).post(alice, "free nitro");
+  await nova.ask(nova.dm, "hello");
+  assert.ok(!asksForMembers(nova));
+  assert.deepEqual(server.commandsOf(bot), []);
+  assert.deepEqual(discord.requests.filter(({ path }) => path.includes(server.id)), []);
+  const tools = JSON.stringify(model.requests.at(-1).tools);
+  assert.match(tools, /discord_read/);
+  assert.doesNotMatch(tools, /discord_(kick|ban|unban|timeout|purge|set|lock|unlock|delete)_/);
+});
