@@ -8,7 +8,7 @@ export const TOOLSETS = {
   projects: "read the folders in projectRoots",
   listener: "start, stop and check Nova",
   legacy: "four older reading tools",
-  moderation: "allow roles with Administrator (off unless named)",
+  moderation: "kick, ban, purge, lock, delete, and allow roles with Administrator (off unless named)",
 } as const;
 
 export type Toolset = keyof typeof TOOLSETS;

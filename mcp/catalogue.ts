@@ -8,6 +8,7 @@ import { browseMessages, listPins, messageContext, read } from "./tools/history.
 import { getChannel, getMessage, getServerInfo, readMessages } from "./tools/legacy.ts";
 import { LISTENER_TOOLS, novaControl } from "./tools/listener.ts";
 import { addRole, createCategory, createChannel, createRole, removeRole } from "./tools/manage.ts";
+import { MODERATION_TOOLS } from "./tools/moderation.ts";
 import { findMembers, listMembers, listRoles, userInfo } from "./tools/people.ts";
 import { listProjects, readProjectFile, searchProject } from "./tools/projects.ts";
 import { researchTopic, searchBatch } from "./tools/research.ts";
@@ -57,6 +58,7 @@ export const CATALOGUE: Tool[] = [
   createRole,
   addRole,
   removeRole,
+  ...MODERATION_TOOLS,
   readLink,
   listProjects,
   searchProject,

@@ -11,6 +11,7 @@ const ANNOTATIONS: Record<Tool["effect"], ToolAnnotations> = {
   adds: { readOnlyHint: false, destructiveHint: false, idempotentHint: false },
   ensures: { readOnlyHint: false, destructiveHint: false, idempotentHint: true },
   replaces: { readOnlyHint: false, destructiveHint: true, idempotentHint: true },
+  destroys: { readOnlyHint: false, destructiveHint: true, idempotentHint: false },
 };
 
 /** Bounds that a sensible call never meets. They are still enforced, and the error names them. */

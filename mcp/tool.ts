@@ -46,8 +46,11 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** Every client pays for these words in every conversation. */
   description: string;
   input: Input;
-  /** `ensures` can be repeated to no further effect. So can `replaces`, which also loses what was there. */
-  effect: "reads" | "browses" | "adds" | "ensures" | "replaces";
+  /**
+   * `ensures` can be repeated to no further effect. So can `replaces`, which also loses what was there.
+   * `destroys` loses more each time.
+   */
+  effect: "reads" | "browses" | "adds" | "ensures" | "replaces" | "destroys";
   /** The list to cut short when the result is too large. A tool that can give a cursor cuts its own. */
   mainList?: string;
   /** A key of nova.json that has to be on, or to have entries. */
