@@ -1,13 +1,13 @@
 import persona from "../../instructions/community/persona.md" with { type: "text" };
 import rules from "../../instructions/community/rules.md" with { type: "text" };
+import type { Command } from "../controls/command.ts";
 import { commandsIn, commandsOf } from "../controls/table.ts";
 import type { Nova } from "../nova.ts";
 import { may, type Person } from "./levels.ts";
 
 /** From the same table and the same decision that let a command run. */
-export function commandsFor(nova: Nova, person: Person): string {
-  return [...commandsIn(nova, person.guildId), ...commandsOf(nova, "own")].filter((command) => may(person, command))
-    .map(({ name, description }) => `- \`/${name}\` ${description}`).join("\n");
+export function commandsFor(nova: Nova, person: Person): Command[] {
+  return [...commandsIn(nova, person.guildId), ...commandsOf(nova, "own")].filter((command) => may(person, command));
 }
 
 /** A member's thread gets these in place of the owner's instructions. */
@@ -15,6 +15,7 @@ export function briefingFor(nova: Nova, person: Person): string {
   return [
     nova.community.of(person.guildId)?.persona || persona,
     rules,
-    `You cannot run slash commands. This person can use these, and no others:\n${commandsFor(nova, person)}`,
+    "You cannot run slash commands. This person can use these, and no others:",
+    commandsFor(nova, person).map(({ name, description }) => `/${name}: ${description}`).join("\n"),
   ].map((text) => text.trim()).join("\n\n");
 }

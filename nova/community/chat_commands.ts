@@ -82,7 +82,7 @@ export const CHAT_COMMANDS: ServerCommand[] = [
       const chat = !isListening || asker && (settings.chat === "off" || !isAtLeast(asker.level, "guest"))
         ? "I do not chat with you here."
         : `Mention me to chat. I answer with ${inCode(tools.map(({ name }) => name)) || "no tools"}.`;
-      return { text: `${chat}\n${commandsFor(nova, person)}` };
+      return { text: `${chat}\n\nYou can use ${inCode(commandsFor(nova, person).map(({ name }) => `/${name}`))}.` };
     },
   },
 ];

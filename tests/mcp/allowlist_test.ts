@@ -9,7 +9,7 @@ const SECRET = /hush|Rival/;
 
 /** Acme is allowed, and Rival is not, though the bot is in it and its messages were once archived. */
 async function openTwoServers() {
-  const stage = await openArchive();
+  const stage = await openArchive({ env: { DISCORD_TOOLSETS: "default,moderation" } });
   const { discord, server, bot, owner, general, home } = stage;
   const rival = discord.addServer("Rival", { members: [bot, owner], everyone: ["Administrator"] });
   const channel = rival.addChannel("hush-plans");
@@ -48,6 +48,8 @@ function attempts({ rival, channel, thread, message, general, owner }) {
   const each = (places, rest) => places.map((place) => ({ ...place, ...rest }));
   const searches = (rest) => [...each(servers, rest), { ...servers[0], ...rest, source: "archive" }];
   const role = { userId: owner.id, roleId: rival.addRole("hush-role").id };
+  const reason = "a test";
+  const someone = { userId: owner.id, reason };
   const { url } = message.files[0];
   const encoded = url.replace(`/${channel.id}`, `/%3${channel.id}`);
   return {
@@ -88,6 +90,20 @@ function attempts({ rival, channel, thread, message, general, owner }) {
     discord_create_role: each(servers, { name: "new" }),
     discord_add_role: each(servers, role),
     discord_remove_role: each(servers, role),
+    discord_kick_member: each(servers, someone),
+    discord_ban_member: each(servers, someone),
+    discord_unban_member: each(servers, someone),
+    discord_timeout_member: each(servers, { ...someone, minutes: 1 }),
+    discord_purge_messages: each(channels, { reason, count: 1, dryRun: true }),
+    discord_set_slowmode: each(channels, { reason, seconds: 1 }),
+    discord_set_topic: each(channels, { reason, topic: "new" }),
+    discord_lock_channel: each(channels, { reason }),
+    discord_unlock_channel: each(channels, {
+      reason,
+      restore: [{ id: rival.id, allow: "0", deny: "0", existed: false }],
+    }),
+    discord_delete_channel: each(channels, { reason }),
+    discord_delete_role: each(servers, { reason, roleId: role.roleId }),
     web_read_link: [{ url }],
     discord_start_proactive: [channels[0]],
     discord_nova_control: each(channels, { action: "status" }),

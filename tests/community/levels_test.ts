@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
+import { setCommunity } from "../support/community.ts";
+
+const KEY = "correct-horse-battery";
+const words = (text) => text.trim().split(/\s*,\s*/);
+const STAFF = ["moderator", "admin"];
+const MEMBERS = ["member", "elevated", ...STAFF, "owner"];
+
+/** Who may use each command. Any other is the owner's alone. The owner has no rank in this server. */
+const COMMANDS = [
+  [["stranger", "guest", ...MEMBERS], "abilities, ping, serverinfo, userinfo, profile show, profile erase, forget-me"],
+  [["guest", ...MEMBERS], "ask, aireset, profile set"],
+  [MEMBERS, "summarize, insights, knowledge search, knowledge show, knowledge propose, elevate start, elevate end"],
+  [["elevated", "owner"], "code start, code diff, code stop"],
+  [[...STAFF, "owner"], "knowledge waiting, knowledge approve, knowledge remove, community show"],
+  [["admin", "owner"], "community set, community reset"],
+  [
+    STAFF,
+    `kick, ban, unban, timeout, untimeout, warn, warnings, clearwarnings, note, notes, clearnotes, purge, slowmode, lock,
+    unlock, giverole, takerole, createrole, deleterole, createchannel, deletechannel, settopic, say`,
+  ],
+].flatMap(([levels, names]) => words(names).map((name) => [name, levels]));
+
+const MEMBERS_TOOLS = words(`discord_list_channels, discord_read_activity, discord_read, discord_message_context,
+  discord_browse_messages, discord_list_pins, discord_search_messages, discord_search_batch, discord_research_topic,
+  discord_list_tickets, discord_fetch_attachment, discord_read_pdf, discord_read_attachment, discord_find_members,
+  discord_list_members, discord_user_info, discord_list_roles, discord_list_expressions, read_tool_result, nova_react,
+  nova_forward, nova_attach_file, nova_sticker, nova_gif, nova_search_knowledge, nova_propose_knowledge`);
+const TOOLS = { guest: [], owner: [...MEMBERS_TOOLS, "discord_list_servers", "web_read_link"] };
+
+async function openWithEveryLevel() {
+  const nova = await setCommunity({
+    discord: { validate: false },
+    settings: { coding: { workspaces: [{ id: "app", root: "~/app" }] } },
+    env: { KEY },
+    files: { "~/app/a.txt": "" },
+  });
+  const { guest, member, moderator, admin, owner } = nova;
+  const elevated = nova.join("elevated");
+  nova.configure({ memberUsers: [member.id, elevated.id], workspaces: ["app"], keyEnv: "KEY" });
+  await nova.start();
+  await nova.use(elevated, "elevate start", { key: KEY });
+  return Object.assign(nova, { people: { guest, member, elevated, moderator, admin, owner } });
+}
+
+/** The commands that can be given, as Discord has them, each with the options that it needs. */
+function leavesOf({ name, options = [] }, path = []) {
+  const branches = options.filter(({ type }) => type <= 2);
+  if (branches.length > 0) return branches.flatMap((branch) => leavesOf(branch, [...path, name]));
+  return [{ name: [...path, name].join(" "), needed: options.filter(({ required }) => required) }];
+}
+
+Deno.test("every command and tool is there for exactly the levels that should have it", async (test) => {
+  await using nova = await openWithEveryLevel();
+  const { server, general, bot, owner, people, roles, model } = nova;
+
+  await test.step("tools", async () => {
+    const actions = ["nova_post", "nova_prepare_reminder", "nova_list_schedules", "apps_call_tool"];
+    const all = [...new Set([...TOOL_LIST.map(({ listing }) => listing.name), ...MEMBERS_TOOLS, ...actions])];
+    for (const [level, person] of Object.entries(people)) {
+      const expected = TOOLS[level] ?? MEMBERS_TOOLS;
+      // A turn has room for 24 calls.
+      for (let start = 0; start < all.length; start += 24) {
+        const some = all.slice(start, start + 24);
+        const told = await nova.results(person, general, "try", ...some.map((name) => [name, { junk: true }]));
+        const existing = some.filter((_, index) => !told[index].includes("There is no such tool"));
+        assert.deepEqual(existing, some.filter((name) => expected.includes(name)), level);
+      }
+      assert.deepEqual(model.requests.at(-1).tools.toSorted(), expected.toSorted(), level);
+    }
+  });
+
+  // Ending an elevation comes last, so that it holds for all the rest.
+  const commands = [...bot.commands, ...server.commandsOf(bot)].flatMap((one) => leavesOf(one))
+    .sort((a, b) => (a.name === "elevate end") - (b.name === "elevate end"));
+  const table = new Map(COMMANDS);
+  assert.deepEqual([...table.keys()].filter((name) => !commands.some((one) => one.name === name)), []);
+  model.script = () => "Done.";
+  const tryAll = async (level, person) => {
+    const listed = await nova.use(person, "abilities");
+    for (const { name, needed } of commands) {
+      const sample = { 3: "x", 4: 1, 5: false, 6: person, 7: general, 8: roles.admins };
+      const values = Object.fromEntries(
+        needed.map(({ name, type, choices }) => [name, choices?.[0].value ?? sample[type]]),
+      );
+      const isAllowed = (table.get(name) ?? ["owner"]).includes(level);
+      assert.equal(!/^Only .* can use this command/.test(await nova.use(person, name, values)), isAllowed, `/${name}`);
+      if (!name.startsWith("nova ")) assert.equal(listed.includes(`\`/${name}\``), isAllowed, `/${name} is listed`);
+    }
+  };
+  for (const [level, person] of Object.entries(people)) await test.step(level, () => tryAll(level, person));
+  await nova.use(owner, "community set", { setting: "chat", value: "allowlist" });
+  await test.step("stranger", () => tryAll("stranger", people.guest));
+});
+
+Deno.test("mapped roles take the place of Discord's permissions, and without them each command needs its own", async () => {
+  await using nova = await setCommunity();
+  const { server, moderator, admin, guest, use } = nova;
+  const [helpers, bouncers, managers] = [["Helpers"], ["Bouncers", "KickMembers"], ["Managers", "ManageGuild"]]
+    .map(([name, ...permissions]) => server.addRole(name, { permissions }));
+  const [helper, bouncer, manager] = [helpers, bouncers, managers].map((role) =>
+    nova.join(role.name.toLowerCase(), role)
+  );
+  await nova.start();
+  const mayUse = (name) =>
+    Promise.all([helper, bouncer, moderator].map(async (one) => !/^Only/.test(await use(one, name, { user: one }))));
+  assert.deepEqual([await mayUse("kick"), await mayUse("ban")], [[false, true, true], [false, false, true]]);
+
+  assert.match(
+    await use(manager, "community set", { setting: "moderatorRoles", value: "Managers" }),
+    /takes Administrator/,
+  );
+  await use(admin, "community set", { setting: "moderatorRoles", value: "Helpers" });
+  assert.deepEqual([await mayUse("kick"), await mayUse("ban")], [[true, false, false], [true, false, false]]);
+  server.updateRole(server.everyone, { permissions: ["Administrator"] });
+  assert.match(await use(guest, "community set", { setting: "threads", value: "on" }), /true/);
+});
