@@ -54,7 +54,7 @@ Deno.test("AutoMod rules follow the settings", async (t) => {
     const { permissions } = nova.roles.bot;
     server.updateRole(nova.roles.bot, { permissions: [] });
     await set("mentionLimit", "off");
-    await logged(/AutoMod.*lacks the permission Manage Guild/);
+    await logged(/AutoMod.*lacks the permission Manage Server/);
     server.updateRole(nova.roles.bot, { permissions });
   });
 
