@@ -1,60 +1,73 @@
-import { createHash } from "node:crypto";
 import type { APIMessage } from "discord-api-types/v10";
+import { LRUCache } from "lru-cache";
 import { timeOf } from "../../gateway/snowflake.ts";
 import type { ServerSettings } from "../../host/community_settings.ts";
 import { visibleText } from "../conversation/visible_text.ts";
 
-/** Past this, a generation ends early, so a flood shortens the window instead of taking memory. */
-const MAX_PER_GENERATION = 20_000;
+/** Two minutes of 500 messages a second. A greater flood shortens the window instead of taking memory. */
+const CAPACITY = 65_536;
 
 export interface Copy {
   channelId: string;
   messageId: string;
-  at: number;
 }
 
-/** Forgets by dropping a whole generation, so it needs no timer and no sweep. An entry lasts one window at least. */
-class Recent<Value> {
-  #current = new Map<string, Value>();
-  #previous = new Map<string, Value>();
-  #since = 0;
+/**
+ * The latest posts by digest, in a ring of fixed size. Objects would last just long enough to reach V8's old space,
+ * where they pile up between collections. Posts are numbered from 1, and each links to the one before it in its bucket.
+ */
+class Posts {
+  #count = 0;
+  readonly #latestInBucket = new Float64Array(CAPACITY);
+  readonly #earlier = new Float64Array(CAPACITY);
+  readonly #digests = new Float64Array(CAPACITY);
+  readonly #authorIds = new BigUint64Array(CAPACITY);
+  readonly #channelIds = new BigUint64Array(CAPACITY);
+  readonly #messageIds = new BigUint64Array(CAPACITY);
 
-  advance(now: number, windowMs: number): void {
-    if (now - this.#since <= windowMs && this.#current.size < MAX_PER_GENERATION) return;
-    [this.#previous, this.#current, this.#since] = [this.#current, new Map(), now];
+  add(digest: number, authorId: bigint, { channelId, messageId }: Copy): void {
+    const [slot, bucket] = [++this.#count % CAPACITY, digest % CAPACITY];
+    this.#earlier[slot] = this.#latestInBucket[bucket] ?? 0;
+    this.#latestInBucket[bucket] = this.#count;
+    this.#digests[slot] = digest;
+    this.#authorIds[slot] = authorId;
+    this.#channelIds[slot] = BigInt(channelId);
+    this.#messageIds[slot] = BigInt(messageId);
   }
 
-  get(key: string): Value | undefined {
-    return this.#current.get(key) ?? this.#previous.get(key);
-  }
-
-  set(key: string, value: Value): void {
-    this.#current.set(key, value);
+  /** The last to be added comes first. The author is compared too, so a crafted collision can frame nobody. */
+  *copiesOf(digest: number, authorId: bigint): Generator<Copy> {
+    const overwritten = Math.max(0, this.#count - CAPACITY);
+    for (let post = this.#latestInBucket[digest % CAPACITY] ?? 0; post > overwritten;) {
+      const slot = post % CAPACITY;
+      if (this.#digests[slot] === digest && this.#authorIds[slot] === authorId) {
+        yield { channelId: `${this.#channelIds[slot]}`, messageId: `${this.#messageIds[slot]}` };
+      }
+      post = this.#earlier[slot] ?? 0;
+    }
   }
 }
 
 /** Notices one person posting the same thing in several of a server's channels. It keeps digests, never text. */
 export class Bursts {
-  /** The latest copy in each channel. */
-  readonly #copies = new Recent<Copy[]>();
+  readonly #posts = new Posts();
   /** When each person who has been caught last added to their burst. */
-  readonly #caught = new Recent<number>();
+  readonly #caught = new LRUCache<string, number>({ max: 5000 });
 
-  /** Gives the copies, for the one message that makes a burst of them. */
+  /** Gives a copy from each channel, for the one message that makes a burst of them. */
   add(message: APIMessage, settings: Pick<ServerSettings, "spamChannels" | "spamSeconds">): Copy[] | undefined {
     const { id: messageId, channel_id: channelId, author } = message;
     // By Discord's clock, since a resumed session delivers minutes of messages at once.
     const [at, windowMs] = [timeOf(messageId), settings.spamSeconds * 1000];
-    this.#copies.advance(at, windowMs);
-    this.#caught.advance(at, windowMs);
     let burst: Copy[] | undefined;
-    for (const key of digestsOf(message)) {
-      const others = this.#copies.get(key)?.filter((one) =>
-        one.channelId !== channelId && Math.abs(at - one.at) <= windowMs
-      );
-      const copies = (others ?? []).concat({ channelId, messageId, at }).slice(-settings.spamChannels);
-      this.#copies.set(key, copies);
-      if (copies.length === settings.spamChannels) burst = copies;
+    for (const digest of digestsOf(message)) {
+      this.#posts.add(digest, BigInt(author.id), { channelId, messageId });
+      const byChannel = new Map<string, Copy>();
+      for (const copy of this.#posts.copiesOf(digest, BigInt(author.id))) {
+        if (Math.abs(at - timeOf(copy.messageId)) > windowMs || byChannel.size === settings.spamChannels) break;
+        byChannel.set(copy.channelId, copy);
+      }
+      if (byChannel.size === settings.spamChannels) burst = [...byChannel.values()].reverse();
     }
     if (!burst) return undefined;
     const isNew = at - (this.#caught.get(author.id) ?? 0) > windowMs;
@@ -64,12 +77,24 @@ export class Bursts {
 }
 
 /** One for the text and one for the files, since a spammer varies either. A forward counts as what it forwards. */
-function digestsOf(message: APIMessage): string[] {
+function digestsOf(message: APIMessage): number[] {
   const { content, attachments } = message.message_snapshots?.[0]?.message ?? message;
   const text = visibleText(content).normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
   // Each upload has an address of its own, and names are easily changed.
   const files = attachments.map(({ size, content_type, width, height }) => [size, content_type, width, height].join());
   return [text, files.sort().join(" ")].flatMap((part, kind) =>
-    part ? createHash("sha256").update(`${message.author.id} ${kind} ${part}`).digest().toString("base64", 0, 12) : []
+    part ? hash(`${message.author.id} ${kind} ${part}`) : []
   );
+}
+
+/** 53 bits, from two multiply-and-shift lanes. Each `node:crypto` hash holds native memory until a full collection. */
+function hash(text: string): number {
+  let [low, high] = [1, 2];
+  for (let index = 0; index < text.length; index++) {
+    low = Math.imul(low ^ text.charCodeAt(index), 0x9e3779b1);
+    low ^= low >>> 15;
+    high = Math.imul(high ^ low, 0x85ebca6b);
+    high ^= high >>> 13;
+  }
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }

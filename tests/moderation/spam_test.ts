@@ -100,7 +100,7 @@ const message = (channel_id, ms, content = "spam") => ({
 Deno.test("a burst is noticed wherever it falls in time, and a later one is noticed again", () => {
   for (let start = 0; start < 32_000; start += 1000) {
     const bursts = new Bursts();
-    for (let ms = 0; ms < start; ms += 1000) bursts.add(message("a", ms, `${ms}`), SETTINGS);
+    for (let ms = 0; ms < start; ms += 1000) bursts.add(message("101", ms, `${ms}`), SETTINGS);
     const caught = [0, 7000, 15_000, 16_000, 60_000, 61_000, 62_000]
       .map((ms, index) => Boolean(bursts.add(message(`${index}`, start + ms), SETTINGS)));
     assert.deepEqual(caught, [false, false, true, false, false, false, true]);
@@ -109,9 +109,9 @@ Deno.test("a burst is noticed wherever it falls in time, and a later one is noti
 
 Deno.test("a flood pushes out older posts instead of growing without bound", () => {
   const bursts = new Bursts();
-  for (const channel of ["a", "b"]) bursts.add(message(channel, 0), SETTINGS);
-  for (let count = 0; count < 41_000; count++) bursts.add(message("a", 1, `${count}`), SETTINGS);
-  assert.deepEqual(["c", "d", "e"].map((channel) => bursts.add(message(channel, 2), SETTINGS)?.length), [
+  for (const channel of ["101", "102"]) bursts.add(message(channel, 0), SETTINGS);
+  for (let count = 0; count < 65_536; count++) bursts.add(message("101", 1, `${count}`), SETTINGS);
+  assert.deepEqual(["103", "104", "105"].map((channel) => bursts.add(message(channel, 2), SETTINGS)?.length), [
     undefined,
     undefined,
     3,
