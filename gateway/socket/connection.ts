@@ -24,7 +24,7 @@ const FATAL: Partial<Record<number, string>> = {
   [Close.AuthenticationFailed]:
     `Discord rejected the bot's token. Reset it ${PORTAL}, save the new one, and start again.`,
   [Close.DisallowedIntents]:
-    `Discord refused the Message Content intent. Turn on "Message Content Intent" ${PORTAL}, and start again.`,
+    `Discord refused the Message Content intent, or another that was just switched off. Turn on "Message Content Intent" ${PORTAL}, and start again.`,
   [Close.ShardingRequired]: "The bot is in 2,500 servers or more, which needs sharding. Use a bot that is in fewer.",
   [Close.InvalidShard]: "Discord refused the connection's shard. Upgrade discord-nova.",
   [Close.InvalidAPIVersion]: "Discord no longer serves this version of its API. Upgrade discord-nova.",
