@@ -9,22 +9,13 @@ import {
   type Mode,
   MODES,
   type Policy,
+  POLICY_HEADINGS,
   toolPolicy,
 } from "../host/sandbox/policy.ts";
 import { UserError } from "../host/user_error.ts";
 import { backEndsOf } from "./doctor/command.ts";
 import { findClients } from "./setup/command.ts";
 import { withToolOptions } from "./tool_options.ts";
-
-const HEADINGS: [keyof Policy, string][] = [
-  ["net", "Network"],
-  ["read", "Reads files"],
-  ["write", "Writes files"],
-  ["run", "Programs"],
-  ["env", "Variables"],
-  ["secrets", "Secrets"],
-  ["helpers", "Helpers"],
-];
 
 export function permissionsCommand(): Command {
   return withToolOptions(new Command("permissions"))
@@ -64,7 +55,7 @@ function describeMode(mode: Mode, configuration: Configuration): string {
 
 function describe(policy: Policy): string {
   const width = Math.max(0, ...Object.values(policy).flat().map(({ target }) => target.length));
-  return HEADINGS.flatMap(([kind, heading]) => {
+  return POLICY_HEADINGS.flatMap(([kind, heading]) => {
     const rows = policy[kind].map(({ target, why }) => `${target.padEnd(width)}  ${why}`);
     return (rows.length > 0 ? rows : ["none"]).map((row, index) =>
       `  ${(index === 0 ? heading : "").padEnd(14)}${row}`

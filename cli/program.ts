@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { VERSION } from "../host/version.ts";
 import { archiveCommand } from "./archive/command.ts";
 import { callCommand } from "./call.ts";
+import { dashboardCommand } from "./dashboard.ts";
 import { doctorCommand } from "./doctor/command.ts";
 import { listenCommand } from "./listen.ts";
 import { startMcp } from "./mcp.ts";
@@ -45,6 +46,7 @@ export async function parseAndRun(args: string[]): Promise<void> {
     .addCommand(doctorCommand())
     .addCommand(mcp)
     .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand())
+    .addCommand(dashboardCommand())
     .addCommand(callCommand())
     .addCommand(archiveCommand())
     .addCommand(t3Command())

@@ -7,7 +7,7 @@ import type { Details, Report } from "../host/listener/scope.ts";
 import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 
 /** Without an account, every listener: a shell may not have the token that an MCP client started one with. */
-function foldersOf(account: string | undefined): string[] {
+export function foldersOf(account: string | undefined): string[] {
   const configuration = loadConfiguration();
   return account ? [folderOf(configuration, account).folder] : recordedFolders(listenersFolder(configuration));
 }

@@ -11,6 +11,7 @@ export interface Channel {
   position?: number;
   topic?: string | null;
   nsfw?: boolean;
+  rate_limit_per_user?: number;
   flags?: number;
   last_message_id?: string | null;
   permission_overwrites?: APIOverwrite[];

@@ -26,6 +26,10 @@ function isPlainWebAddress(address: string): boolean {
   return URL.canParse(address) && /^https?:\/\/[^@?#*\s]+$/i.test(address);
 }
 
+function isOrigin(address: string): boolean {
+  return isPlainWebAddress(address) && new URL(address).pathname === "/";
+}
+
 function settingsSchema(home: string) {
   const path = z.string().check(z.overwrite((written) => expandHome(written, home)));
   const root = path.check(z.refine(isAbsolute, "must be an absolute path, or start with ~"));
@@ -102,6 +106,18 @@ function settingsSchema(home: string) {
         keyEnv: z.optional(variableName),
       }),
     )),
+    dashboard: z.optional(z.strictObject({
+      port: z._default(z.int().check(z.gte(1), z.lte(65_535)), 8000),
+      host: z._default(
+        z.union([z.ipv4(), z.ipv6(), z.literal("localhost")], "must be an IP address of this machine"),
+        "127.0.0.1",
+      ),
+      publicUrl: z.optional(
+        z.string().check(z.refine(isOrigin, "must be an http:// or https:// address with no path")),
+      ),
+      passwordEnv: z.optional(variableName),
+      clientSecretEnv: z.optional(variableName),
+    })),
     webSearch: z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
     voice: z.optional(z.strictObject({
       backend: z._default(z.enum(["disabled", "local", "api", "command"]), "disabled"),

@@ -25,6 +25,8 @@ export interface Feature {
   actions?: Action[];
   /** What it does once a proposal of each kind is approved. */
   deeds?: Record<string, Deed>;
+  /** What a subcommand can ask of it from the owner's terminal. */
+  services?: Record<string, () => unknown>;
   /** Whether a thread is its own. There the owner needs no mention, and a long turn holds up no chat. */
   claims?(channelId: string): boolean;
   desk?: Desk;

@@ -4,6 +4,7 @@ import { archiveFeature } from "./archive/feature.ts";
 import { carryOverFeature } from "./carry_over/feature.ts";
 import { codingFeatures } from "./coding/feature.ts";
 import { communityFeatures } from "./community/feature.ts";
+import { dashboardFeature } from "./dashboard/feature.ts";
 import type { Feature } from "./feature.ts";
 import type { Parts } from "./listener/parts.ts";
 import { MEMORY_COMMANDS } from "./memory/commands.ts";
@@ -25,4 +26,5 @@ export const FEATURES: ((parts: Parts) => Feature | Feature[])[] = [
   archiveFeature,
   communityFeatures,
   moderationFeature,
+  dashboardFeature,
 ];

@@ -81,4 +81,6 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE channel_locks (channel_id TEXT PRIMARY KEY, earlier TEXT NOT NULL) STRICT;
   CREATE TABLE automod_servers (guild_id TEXT PRIMARY KEY) STRICT;
   CREATE TABLE pending_members (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT`,
+  `CREATE TABLE dashboard_sessions (digest TEXT PRIMARY KEY, user_id TEXT NOT NULL, until INTEGER NOT NULL) STRICT;
+  CREATE TABLE presence (id INTEGER PRIMARY KEY, status TEXT NOT NULL, text TEXT NOT NULL) STRICT`,
 ];

@@ -2,7 +2,7 @@ import type { DatabaseSync } from "node:sqlite";
 import type { APIUser } from "discord-api-types/v10";
 import type { Accounts } from "../gateway/account.ts";
 import type { Bot } from "../gateway/bot.ts";
-import type { Processes } from "../host/listener/listener_process.ts";
+import type { Processes, Supervision } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import type { Log } from "../host/log.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
@@ -22,7 +22,7 @@ export interface Nova {
   plan: Plan;
   log: Log;
   askHelper: AskHelper;
-  processes: Processes;
+  processes: Processes & Supervision;
   accounts: Accounts;
   /** It stops when the listener does. */
   bot: Bot;

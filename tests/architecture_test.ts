@@ -21,11 +21,11 @@ function loadedBy(entry) {
 }
 
 Deno.test("imports point down the layers, and never between gateway and media", () => {
-  const files = globSync(`{${Object.keys(LEVELS)}}/**/*.ts`, { cwd: ROOT });
+  const files = globSync(`{${Object.keys(LEVELS)}}/**/*.{ts,tsx}`, { cwd: ROOT });
   assert.ok(files.includes("gateway/bot.ts"));
   const layer = (path) => path.split("/")[0];
   const wrong = files.flatMap((file) =>
-    importsOf(file).filter((target) => target.endsWith(".ts") && layer(target) !== layer(file))
+    importsOf(file).filter((target) => /\.tsx?$/.test(target) && layer(target) !== layer(file))
       .filter((target) => !(LEVELS[layer(target)] > LEVELS[layer(file)])).map((target) => `${file} imports ${target}`)
   );
   assert.deepEqual(wrong, []);
@@ -44,4 +44,10 @@ Deno.test("the MCP server lists its tools without loading them", () => {
   const loaded = loadedBy("cli/workers/mcp.ts");
   assert.ok(loaded.includes("mcp/tool_list.json"));
   assert.deepEqual(loaded.filter((name) => /^(gateway|media|mcp\/tools)\/|discord/.test(name)), []);
+});
+
+Deno.test("the listener loads the dashboard's server only when it is on", () => {
+  const loaded = loadedBy("cli/workers/listen.ts");
+  assert.ok(loaded.includes("nova/dashboard/feature.ts"));
+  assert.deepEqual(loaded.filter((name) => /hono|\.tsx$/.test(name)), []);
 });

@@ -12,11 +12,16 @@ enterCompartment<Plan>(async ({ task: plan, askHelper, onLine }) => {
   const listener = new Listener(plan, askHelper, {
     endStrays: (run) => supervisor.request("endStrays", { run }),
     isAlive: (pid) => supervisor.request("isAlive", { pid }),
+    history: () => supervisor.request("history"),
+    startScope: (scope) => supervisor.request("startScope", { scope }),
+    stopScope: (place) => supervisor.request("stopScope", { place }),
+    restart: () => supervisor.request("restart"),
   });
   const supervisor: Peer = new Peer(console.log, (method, { scopes, isRestart, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, isRestart);
     if (method === "scopes") return listener.setScopes(scopes);
     if (method === "order") return listener.perform(order);
+    if (method === "terminal") return listener.serve(order.action);
     return method === "stop" ? listener.stop() : listener.details();
   });
   onLine((line) => supervisor.receive(line));

@@ -4,6 +4,8 @@ import {
   GatewayCloseCodes as Close,
   GatewayDispatchEvents as Dispatch,
   type GatewayDispatchPayload,
+  GatewayOpcodes,
+  type GatewayPresenceUpdateData,
 } from "discord-api-types/v10";
 import type { Log } from "../../host/log.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -77,6 +79,11 @@ export class Connection {
       log.warn("gateway lost", { why, retryInMs });
       await wait(retryInMs, bot.signal);
     }
+  }
+
+  /** It lasts for this session. */
+  async showPresence(presence: GatewayPresenceUpdateData): Promise<void> {
+    if (this.status.connected) await this.#attempt?.send({ op: GatewayOpcodes.PresenceUpdate, d: presence });
   }
 
   async close(): Promise<void> {

@@ -1,20 +1,16 @@
-import { timingSafeEqual } from "node:crypto";
 import { type Handler, Peer } from "../peer.ts";
+import { isSecret, newSecret } from "../secret.ts";
 
 const MAX_REQUEST_LENGTH = 256 * 1024;
 
 /** Serves on loopback, to those who have read the secret from a file that only this user can. */
 export function openControlPort(handle: Handler): { port: number; secret: string } {
-  const secret = crypto.getRandomValues(new Uint8Array(32)).toHex();
-  const isSecret = (given: unknown): boolean => {
-    const bytes = new TextEncoder().encode(`${given}`);
-    return bytes.length === secret.length && timingSafeEqual(bytes, new TextEncoder().encode(secret));
-  };
+  const secret = newSecret();
   const listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
   (async () => {
     for await (const { readable, writable } of listener) {
       const { ended, hangUp } = Peer.over(readable, writable, (method, params: { secret?: unknown } | undefined) => {
-        if (isSecret(params?.secret)) return handle(method, params as never);
+        if (isSecret(params?.secret, secret)) return handle(method, params as never);
         hangUp();
       }, MAX_REQUEST_LENGTH);
       ended.then(hangUp);

@@ -1,6 +1,8 @@
 import { Peer, readLines } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
+import { validate } from "../validate.ts";
 import type { Plan } from "./plan.ts";
+import { type Scope, scopeSchema } from "./scope.ts";
 import { endStrays, isRunning, signal } from "./strays.ts";
 
 /** How long a listener has to close its connection and its agent. */
@@ -12,7 +14,15 @@ export interface Processes {
   isAlive(pid: number): Promise<boolean>;
 }
 
-type Asked = { message: string; run?: string; pid: number };
+/** And what it asks for its owner, since the supervisor has the scopes and the log. */
+export interface Supervision {
+  history(): Promise<{ startedAt: string; restarts: number; log: string[] }>;
+  startScope(scope: Scope): Promise<unknown>;
+  stopScope(place: string): Promise<unknown>;
+  restart(): Promise<unknown>;
+}
+
+type Asked = { message: string; run?: string; pid: number; scope: Scope; place: string };
 
 /** The supervisor's hold on one run of the listener. */
 export class ListenerProcess {
@@ -24,11 +34,14 @@ export class ListenerProcess {
   fatal?: string;
   readonly #hangUp: () => void;
 
-  constructor(plan: Plan, writeLog: (line: string) => void) {
+  constructor(plan: Plan, writeLog: (line: string) => void, supervision: Supervision) {
     // In a process group of its own, so that its agent can be ended with it.
     const child = spawnSelf(["listener"], { detached: true, stderr: "piped" });
     const sweep = (run?: string): Promise<void> => endStrays(plan, run).catch(() => {});
-    const link = Peer.over(child.stdout, child.stdin, (method, { message, run, pid }: Asked) => {
+    const link = Peer.over(child.stdout, child.stdin, (method, { message, run, pid, scope, place }: Asked) => {
+      if (method === "history" || method === "restart") return supervision[method]();
+      if (method === "startScope") return supervision.startScope(validate(scopeSchema, scope, "That scope"));
+      if (method === "stopScope") return supervision.stopScope(place);
       if (method === "endStrays") return sweep(run);
       return method === "isAlive" ? isRunning(pid) : this.fatal = message;
     });

@@ -7,6 +7,7 @@ import { UserError } from "../user_error.ts";
 import { type AgentsPlan, planAgents } from "./agent_plan.ts";
 import { type CodingPlan, planCoding } from "./coding_plan.ts";
 import { planElevation } from "./community_plan.ts";
+import { type DashboardPlan, planDashboard } from "./dashboard_plan.ts";
 import { machineOf } from "./programs.ts";
 import { planVoice, type VoicePlan } from "./voice_plan.ts";
 
@@ -22,6 +23,7 @@ export interface Plan {
   /** Undefined while coding is off. */
   coding?: CodingPlan;
   elevationKeys: Record<string, string>;
+  dashboard?: DashboardPlan;
 }
 
 export function listenersFolder({ folders }: Configuration): string {
@@ -61,5 +63,6 @@ export function makePlan(
     voice: planVoice(machine),
     coding: planCoding(machine),
     elevationKeys: planElevation(machine),
+    dashboard: planDashboard(machine),
   };
 }

@@ -17,6 +17,7 @@ const HEALTHY_MS = 10 * 60_000;
 /** One that was started for a client which then died has nothing to wait for. */
 const FIRST_SCOPE_MS = 10_000;
 const DETAILS_MS = 2000;
+const RECENT_LINES = 100;
 
 /** Holds a bot's lock, its scopes and its control port, so that all three outlast a crash of the listener. */
 export class Supervisor {
@@ -31,6 +32,8 @@ export class Supervisor {
   #listener?: ListenerProcess;
   #lastError?: string;
   #restarts = 0;
+  #isRestartWanted = false;
+  readonly #recentLog: string[] = [];
 
   /** Gives `undefined` if another holds the lock. With `logToFile` false, the log goes to standard error. */
   static acquire(plan: Plan, { logToFile }: { logToFile: boolean }): Supervisor | undefined {
@@ -99,8 +102,20 @@ export class Supervisor {
     return ["stopping", "stopped", "failed"].includes(this.#state);
   }
 
+  #spawn(): ListenerProcess {
+    return new ListenerProcess(this.plan, (line) => this.#writeLog(line), {
+      history: () => Promise.resolve({ startedAt: this.#startedAt, restarts: this.#restarts, log: this.#recentLog }),
+      startScope: (scope) => this.start([scope]),
+      stopScope: (place) => this.stop([place]),
+      restart: async () => {
+        this.#isRestartWanted = true;
+        await this.#listener?.stop();
+      },
+    });
+  }
+
   async #runFirst(scopes: Scope[]): Promise<void> {
-    const listener = this.#listener = new ListenerProcess(this.plan, (line) => this.#writeLog(line));
+    const listener = this.#listener = this.#spawn();
     for (const { place } of scopes) this.#everPlaces.add(place);
     try {
       await listener.peer.request("start", { scopes, isRestart: false });
@@ -126,7 +141,7 @@ export class Supervisor {
       const since = Date.now();
       await listener.ended;
       if (this.#isEnding) return;
-      if (Date.now() - since > HEALTHY_MS) crashes = 0;
+      if (Date.now() - since > HEALTHY_MS || this.#isRestartWanted) crashes = 0;
       const pause = RESTART_DELAYS_MS[crashes];
       if (listener.fatal || pause === undefined) {
         return void this.#end(
@@ -134,13 +149,15 @@ export class Supervisor {
           listener.fatal ?? `The listener crashed ${crashes + 1} times in a row. Its log says why.`,
         );
       }
-      this.#log.warn("listener crashed", { restartInMs: pause });
+      if (this.#isRestartWanted) this.#log.info("restarting, as asked");
+      else this.#log.warn("listener crashed", { restartInMs: pause });
+      this.#isRestartWanted = false;
       this.#enter("recovering");
       await delay(pause);
       if (this.#isEnding) return;
 
       this.#restarts++;
-      const restarted = listener = this.#listener = new ListenerProcess(this.plan, (line) => this.#writeLog(line));
+      const restarted = listener = this.#listener = this.#spawn();
       restarted.peer.request("start", { scopes: [...this.#scopes.values()], isRestart: true }).then(
         () => void (this.#isEnding || this.#enter("running")),
         (error) => void (error instanceof PeerGone || this.#end("failed", messageOf(error))),
@@ -199,5 +216,6 @@ export class Supervisor {
 
   #writeLog(line: string): void {
     appendToLog(this.logFile, line);
+    if (this.#recentLog.push(line) > RECENT_LINES) this.#recentLog.shift();
   }
 }

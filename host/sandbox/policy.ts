@@ -30,6 +30,16 @@ export interface Policy {
   helpers: Grant<Service>[];
 }
 
+export const POLICY_HEADINGS: [keyof Policy, string][] = [
+  ["net", "Network"],
+  ["read", "Reads files"],
+  ["write", "Writes files"],
+  ["run", "Programs"],
+  ["env", "Variables"],
+  ["secrets", "Secrets"],
+  ["helpers", "Helpers"],
+];
+
 const ANY_HOST = "any host";
 export const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
 
@@ -92,7 +102,8 @@ function archiveGrant({ folders }: Configuration): Grant {
   return { target: archiveFolder(folders), why: "the archive" };
 }
 
-export function listenPolicy({ configuration, accountId, folder, memoryFolder, agents, voice, coding }: Plan): Policy {
+export function listenPolicy(plan: Plan): Policy {
+  const { configuration, accountId, folder, memoryFolder, agents, voice, coding, dashboard } = plan;
   const tools = toolPolicy(configuration);
   const { instructionsFolder, clockFile, settings } = configuration;
   const { conversations, schedules, digests } = oldFilesOf(configuration, accountId);
@@ -112,6 +123,7 @@ export function listenPolicy({ configuration, accountId, folder, memoryFolder, a
       { target: "*.discord.gg:443", why: "Discord's Gateway" },
       ...backEnds.net,
       ...code.net,
+      ...grant(dashboard?.address, "serves the dashboard"),
       ...speech && "endpoint" in speech ? [{ target: hostOf(speech.endpoint), why: "transcribes voice notes" }] : [],
     ],
     read: [
@@ -133,7 +145,9 @@ export function listenPolicy({ configuration, accountId, folder, memoryFolder, a
     secrets: [
       ...tools.secrets,
       ...[...new Set(keys)].map((target) => ({ target, why: "a service's key" })),
-      ...servers.flatMap(({ keyEnv }) => keyEnv ? [{ target: keyEnv, why: "elevates a member" }] : []),
+      ...servers.flatMap(({ keyEnv }) => grant(keyEnv, "elevates a member")),
+      ...grant(settings.dashboard?.passwordEnv, "the dashboard's password"),
+      ...grant(settings.dashboard?.clientSecretEnv, "for Sign in with Discord"),
     ],
   };
 }
@@ -148,7 +162,6 @@ export function agentGrants(backEnds: Plan["agents"]["backEnds"]): Pick<Policy, 
 
 function codingGrants(coding: Plan["coding"]): Pick<Policy, "net" | "read" | "run"> {
   const { workspaces = [], programs = {}, git, claudeHistory, t3 } = coding ?? {};
-  const grant = (target: string | undefined, why: string): Grant[] => target ? [{ target, why }] : [];
   return {
     net: grant(t3?.origin && hostOf(t3.origin), "T3 Code"),
     read: [
@@ -161,6 +174,10 @@ function codingGrants(coding: Plan["coding"]): Pick<Policy, "net" | "read" | "ru
       ...grant(git?.command, "worktrees and diffs"),
     ],
   };
+}
+
+function grant(target: string | undefined, why: string): Grant[] {
+  return target ? [{ target, why }] : [];
 }
 
 function hostOf(address: string): string {

@@ -42,11 +42,21 @@ export interface Proposal extends Draft {
   createdAt: number;
 }
 
-export function letterFor({ id, summary, payload, question }: Proposal, ownerId: string): Letter {
+function exactlyOf({ payload, question }: Proposal): Question["exactly"] {
+  return question ? question.exactly : { language: "json", text: JSON.stringify(payload, null, 1) };
+}
+
+/** What the owner has to see in order to decide. */
+export function exactText(proposal: Proposal): string | undefined {
+  const exactly = exactlyOf(proposal);
+  return exactly && spellOut(exactly.text, exactly.language === "json");
+}
+
+export function letterFor(proposal: Proposal, ownerId: string): Letter {
+  const { id, summary, question } = proposal;
   const { channelId, options, lasting } = question ?? {};
-  const exactly = question ? question.exactly : { language: "json", text: JSON.stringify(payload, null, 1) };
+  const [exactly, text = ""] = [exactlyOf(proposal), exactText(proposal)];
   // In JSON a backtick can be escaped. Any other text that could end its code block goes in a file.
-  const text = spellOut(exactly?.text ?? "", exactly?.language === "json");
   const isInFile = text.length > MAX_INLINE_LENGTH || text.includes("``");
   const buttons: Button[] = options
     ? options.slice(0, MAX_BUTTONS).map((label, index) => ({

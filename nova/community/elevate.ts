@@ -1,5 +1,5 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { HOUR_MS } from "../../gateway/time.ts";
+import { isSecret } from "../../host/secret.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Proposal } from "../approvals/proposal.ts";
 import type { Command } from "../controls/command.ts";
@@ -60,7 +60,7 @@ export function elevationFeature(parts: Parts): Feature {
       (key ? tries.fullUntil(guildId, TRIES_IN_SERVER) : undefined);
     if (until) throw new UserError(`That is too many tries. Try again <t:${Math.ceil(until / 1000)}:R>.`);
     tries.add(person.id);
-    if (key && isKey(key, nova.plan.elevationKeys[guildId])) {
+    if (key && isSecret(key, nova.plan.elevationKeys[guildId])) {
       const text = grant(elevation);
       courier.write(`${id} elevated`, { text: `With your key, ${text} \`/elevate end\` there stops that.` });
       return { text };
@@ -121,9 +121,4 @@ export function elevationFeature(parts: Parts): Feature {
       },
     ]),
   };
-}
-
-function isKey(guess: string, key: string | undefined): boolean {
-  const digest = (text: string): Uint8Array => createHash("sha256").update(text).digest();
-  return key !== undefined && timingSafeEqual(digest(guess), digest(key));
 }

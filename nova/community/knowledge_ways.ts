@@ -89,7 +89,7 @@ export const KNOWLEDGE_COMMANDS: ServerCommand[] = [
         text: propose(nova, guildId, {
           title,
           steps: steps.replaceAll("\\n", "\n"),
-          channelId,
+          channelId: channelId || null,
           proposerId: person.id,
         }),
       };
@@ -162,6 +162,6 @@ async function find(call: ServerCall): Promise<Procedure> {
 }
 
 function lineOf({ id, title, isApproved, proposerId, channelId }: Procedure): string {
-  const origin = isApproved ? "" : ` (waiting, from <@${proposerId}> in <#${channelId}>)`;
+  const origin = isApproved ? "" : ` (waiting, from <@${proposerId}>${channelId ? ` in <#${channelId}>` : ""})`;
   return `\`${id}\` ${plain(title, MAX_TITLE_LENGTH)}${origin}`;
 }

@@ -6,6 +6,7 @@ import type { Person } from "./levels.ts";
 export interface ServerCall extends Invocation {
   person: Person;
   guildId: string;
+  /** Empty from the dashboard. */
   channelId: string;
   settings: ServerSettings;
   /** The options that were given, as text. A person, a role or a channel is its ID. */
@@ -28,9 +29,9 @@ export function serverCommands(commands: ServerCommand[]): Command[] {
     isOnIn: (settings, guildId) =>
       (!command.needsChat || settings.chat !== "off") && (command.isOnIn?.(settings, guildId) ?? true),
     run(call) {
-      const { person, guildId, channelId, fields, nova } = call;
+      const { person, guildId, channelId = "", fields, nova } = call;
       const settings = nova.community.of(guildId);
-      if (!person || !guildId || !channelId || !settings) throw new UserError("That works only in a community server.");
+      if (!person || !guildId || !settings) throw new UserError("That works only in a community server.");
       const given = Object.fromEntries(
         Object.entries(fields).flatMap(([key, value]) => value ? [[key, `${value}`]] : []),
       );

@@ -6,6 +6,8 @@ import type { Option } from "../controls/command.ts";
 import { inCode, nearest } from "../controls/nearest.ts";
 import { resolverOf } from "../controls/places.ts";
 import { plain } from "../delivery/progress_words.ts";
+import type { Nova } from "../nova.ts";
+import type { Person } from "./levels.ts";
 import type { ServerCall, ServerCommand } from "./server_command.ts";
 
 type Key = keyof ServerSettings;
@@ -52,19 +54,26 @@ function change({ nova: { community }, guildId, settings }: ServerCall, key: Key
   return { text: lineOf(key, community.of(guildId) ?? settings) };
 }
 
-function readKey({ given: { setting = "" }, person, nova, guildId }: ServerCall): Key {
+function readKey({ given: { setting = "" }, person, nova }: ServerCall): Key {
   const key = KEYS.find((one) => one.toLowerCase() === setting.toLowerCase().replace(/[\s_-]/g, ""));
   if (!key) throw new UserError(`There is no such setting. The nearest are ${inCode(nearest(setting, KEYS, 3))}.`);
-  const isOwners = OWNERS_KEYS.includes(key) || (key === "model" && !nova.plan.agents.servers[guildId]);
-  if (isOwners && !person.isOwner) throw new UserError(`Only Nova's owner can change \`${key}\`.`);
-  if (POWERFUL_KEYS.includes(key) && !person.isOwner && person.staffPermissions !== "all") {
-    throw new UserError(`Changing \`${key}\` takes Administrator, or one of \`adminRoles\`.`);
-  }
+  const why = whyFixed(key, person, nova);
+  if (why) throw new UserError(why);
   return key;
 }
 
+/** Why an admin may not change it, if they may not. */
+export function whyFixed(key: Key, { isOwner, guildId, staffPermissions }: Person, { plan }: Nova): string | undefined {
+  if (isOwner) return undefined;
+  if (OWNERS_KEYS.includes(key) || (key === "model" && !plan.agents.servers[guildId])) {
+    return `Only Nova's owner can change \`${key}\`.`;
+  }
+  const isTooPowerful = POWERFUL_KEYS.includes(key) && staffPermissions !== "all";
+  return isTooPowerful ? `Changing \`${key}\` takes Administrator, or one of \`adminRoles\`.` : undefined;
+}
+
 /** The sigil of the mentions that a setting's IDs stand for. */
-function sigilOf(key: Key): string | undefined {
+export function sigilOf(key: Key): string | undefined {
   return /Roles?$/.test(key)
     ? "@&"
     : /(alwaysOnChannels|Channel)$/.test(key)

@@ -27,7 +27,9 @@ export function scopeFor(
 
 /** Gives the test for what a reply that this person alone sees may draw on. A place that is gone is the staff's. */
 export async function sightOf(
-  { nova: { bot }, person, guildId, channelId }: ServerCall,
+  { nova: { bot }, person, guildId, channelId }: Pick<ServerCall, "nova" | "person" | "guildId"> & {
+    channelId?: string;
+  },
 ): Promise<(placeId: string) => Promise<boolean>> {
   const [guild, channels] = await Promise.all([bot.server(guildId), bot.channels(guildId)]);
   return async (placeId) => {

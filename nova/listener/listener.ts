@@ -7,7 +7,6 @@ import { neededToRead } from "../../gateway/permissions.ts";
 import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
 import { Connection } from "../../gateway/socket/connection.ts";
-import type { Processes } from "../../host/listener/listener_process.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { createLog, type Log } from "../../host/log.ts";
@@ -54,7 +53,7 @@ export class Listener {
   constructor(
     private readonly plan: Plan,
     private readonly askHelper: AskHelper,
-    private readonly processes: Processes,
+    private readonly processes: Nova["processes"],
   ) {
     this.#log = createLog(plan.configuration.log, redactorFor(plan.configuration.credentials));
     this.#agents = new Agents(plan.agents.backEnds, plan.folder, this.#log);
@@ -96,6 +95,11 @@ export class Listener {
 
   perform(order: Order): Promise<object> | null {
     return this.#parts ? performOrder(order, this.#parts) : null;
+  }
+
+  /** For the owner's own terminal. An MCP client cannot ask this way. */
+  serve(name: string): unknown {
+    return this.#parts?.nova.features.find(({ services }) => services?.[name])?.services?.[name]?.() ?? null;
   }
 
   /** Whatever is under way stays in the inbox, for the next start. */

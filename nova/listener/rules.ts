@@ -40,6 +40,11 @@ export class Unanswered {
     if (this.#recent.push(passed) > RECENT) this.#recent.shift();
   }
 
+  /** The newest first. */
+  get all(): Passed[] {
+    return this.#recent.toReversed();
+  }
+
   /** In one channel, or anywhere. */
   latest(channelId?: string): Passed | undefined {
     return this.#recent.findLast((one) => !channelId || one.channelId === channelId);

@@ -48,6 +48,11 @@ export class Statistics {
     return Math.round(ms);
   }
 
+  /** Oldest first. */
+  samplesOf(stage: string): number[] {
+    return this.#samples.get(stage)?.map(Math.round) ?? [];
+  }
+
   get timings(): Details["common"]["timings"] {
     return Object.fromEntries([...this.#samples].map(([stage, samples]) => {
       const sorted = samples.toSorted((a, b) => a - b);

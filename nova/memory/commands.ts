@@ -94,6 +94,18 @@ export const MEMORY_COMMANDS: Command[] = [
     },
   },
   {
+    name: "edit-memory",
+    description: "Replace this conversation's notes",
+    ways: [],
+    anywhere: true,
+    run({ nova, channelId = "", guildId, fields: { text = "", version }, conversations }) {
+      const memory = new MemoryFile(nova.plan, nova.ownerId, { channelId, guildId });
+      memory.replace(`${text}`, `${version}`);
+      for (const conversation of conversations) conversation.retireWhenIdle();
+      return { text: "Saved.", data: { version: memory.whole().version } };
+    },
+  },
+  {
     name: "consolidate-memory",
     description: "Remove repeated notes, changing no word",
     ways: ["own"],

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import type { Plan } from "../../host/listener/plan.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -54,6 +55,24 @@ export class MemoryFile {
     this.#rewrite((text) => text.replace(NOTE, (block) => wordsOf(block) === note ? "" : block));
   }
 
+  /** All of it, as an editor shows it. */
+  whole(): { text: string; version: string } {
+    const text = this.#text();
+    return { text, version: versionOf(text) };
+  }
+
+  /** Unless it has changed since it was at that version. */
+  replace(written: string, version: string): void {
+    const text = `${written.replace(/\r\n?/g, "\n").trimEnd()}\n`;
+    if (Buffer.byteLength(text) > MAX_FILE_BYTES) throw new UserError("Memory holds 16 KiB, so nothing was saved.");
+    this.#rewrite((earlier) => {
+      if (versionOf(earlier) === version || earlier === text) return text;
+      throw new UserError(
+        "These notes have changed since you opened them, so nothing was saved. Copy yours, and reload.",
+      );
+    });
+  }
+
   /** Drops empty and repeated notes and spare blank lines. It changes no word. Gives how many notes went. */
   consolidate(): number {
     const before = this.notes().length;
@@ -89,6 +108,10 @@ export class MemoryFile {
       if (this.#text() === text) return Deno.renameSync(draft, this.path);
     }
   }
+}
+
+function versionOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
 }
 
 function withoutRepeats(section: string): string {

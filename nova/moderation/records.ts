@@ -48,3 +48,48 @@ export function clearRemarks(database: DatabaseSync, { guildId, userId, action }
   const clear = database.prepare(`UPDATE moderation_records SET is_cleared = 1 WHERE ${STANDING}`);
   return Number(clear.run(guildId, userId, action).changes);
 }
+
+export type StoredRecord = Pick<ModerationRecord, "action" | "moderatorId" | "summary"> & {
+  id: number;
+  userId: string | null;
+  reason: string | null;
+  at: number;
+  isCleared: 0 | 1;
+};
+
+export interface RecordQuery {
+  guildId: string;
+  userId?: string;
+  action?: string;
+  /** A record's ID. */
+  before?: number;
+  withRemarks: boolean;
+  limit: number;
+}
+
+/** Newest first. */
+export function recordsOf(
+  database: DatabaseSync,
+  { guildId, userId, action, before, withRemarks, limit }: RecordQuery,
+): StoredRecord[] {
+  return database.prepare(
+    `SELECT id, action, moderator_id AS moderatorId, user_id AS userId, summary, reason, at, is_cleared AS isCleared
+    FROM moderation_records WHERE guild_id = ?1 AND (?2 ISNULL OR user_id = ?2) AND (?3 ISNULL OR action = ?3)
+    AND (?4 ISNULL OR id < ?4) AND (?5 OR action NOT IN ('warn', 'note')) ORDER BY id DESC LIMIT ?6`,
+  ).all(
+    guildId,
+    userId ?? null,
+    action ?? null,
+    before ?? null,
+    Number(withRemarks),
+    limit,
+  ) as unknown as StoredRecord[];
+}
+
+/** By action. */
+export function countRecords(database: DatabaseSync, guildId: string, since: number): Record<string, number> {
+  const rows = database.prepare(
+    "SELECT action, count(*) AS count FROM moderation_records WHERE guild_id = ? AND at > ? GROUP BY action",
+  ).all(guildId, since);
+  return Object.fromEntries(rows.map(({ action, count }) => [action, Number(count)]));
+}

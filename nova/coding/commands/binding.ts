@@ -142,16 +142,27 @@ export const BINDING_COMMANDS: CodeCommand[] = [
     name: "code sessions",
     description: "List the sessions",
     run({ isPublic, channelId }, { sessions, turns }) {
-      const lineOf = (session: Session): string => {
-        const { mode, title, isHandedBack, outcome = "new" } = session;
-        const state = mode === "tasks"
+      const stateOf = (session: Session): string =>
+        session.mode === "tasks"
           ? "tasks"
-          : turns.stateOf(session) ?? (isHandedBack ? "with your terminal" : outcome);
-        return `- <#${session.channelId}>${mode ? "" : ` ${plain(title)}`}: ${describeSeat(session)}, ${state}`;
-      };
+          : turns.stateOf(session) ?? (session.isHandedBack ? "with your terminal" : session.outcome ?? "new");
+      const lineOf = (session: Session): string =>
+        `- <#${session.channelId}>${session.mode ? "" : ` ${plain(session.title)}`}: ${describeSeat(session)}, ${
+          stateOf(session)
+        }`;
       const all = sessions.all().filter((session) => !isPublic || session.channelId === channelId);
       const hint = isPublic ? "\n-# `/code sessions` shows you those elsewhere." : "";
-      return { text: (all.slice(-SESSIONS_SHOWN).map(lineOf).join("\n") || "There are none.") + hint };
+      return {
+        text: (all.slice(-SESSIONS_SHOWN).map(lineOf).join("\n") || "There are none.") + hint,
+        data: {
+          sessions: all.map((one) => ({
+            title: one.title,
+            channelId: one.channelId,
+            seat: describeSeat(one),
+            state: stateOf(one),
+          })),
+        },
+      };
     },
   },
 ];

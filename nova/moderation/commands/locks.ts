@@ -46,6 +46,10 @@ async function unlockChannel(call: StaffCall): Promise<Done> {
   return { summary: `Unlocked <#${channel.id}>.`, channelId: channel.id };
 }
 
+export function isLocked(database: DatabaseSync, channelId: string): boolean {
+  return earlierIn(database, channelId) !== undefined;
+}
+
 function earlierIn(database: DatabaseSync, channelId: string): Earlier[] | undefined {
   const row = database.prepare("SELECT earlier FROM channel_locks WHERE channel_id = ?").get(channelId);
   return row && JSON.parse(`${row.earlier}`);

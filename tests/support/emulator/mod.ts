@@ -2,6 +2,7 @@ import { World } from "./state/world.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { Faults } from "./http/faults.ts";
 import { listen } from "./http/listen.ts";
+import { OAuth } from "./http/oauth.ts";
 import { loadOpenApi } from "./http/openapi.ts";
 import { RateLimits } from "./http/rate_limits.ts";
 import { Waiters } from "./waiters.ts";
@@ -30,6 +31,7 @@ class Emulator extends World {
   peakConcurrency = 0;
   violations = [];
   faults = new Faults();
+  oauth = new OAuth(this);
   waiters = new Waiters();
 
   constructor(settings) {

@@ -84,6 +84,14 @@ export class Connection {
     this.write(JSON.stringify({ op, d, s: null, t: null }));
   }
 
+  #showPresence({ status, activities, since, afk } = {}) {
+    const isWhole = ["online", "dnd", "idle", "invisible", "offline"].includes(status) && since !== undefined &&
+      typeof afk === "boolean" && activities?.every(({ name, type }) => name && Number.isInteger(type));
+    if (!isWhole) return this.close(Close.DecodeError);
+    this.session.bot.presence = { status, activities };
+    this.discord.waiters.changed();
+  }
+
   #receive(bytes) {
     const { op, d } = decode(bytes) ?? {};
     if (!Number.isInteger(op)) return this.close(Close.DecodeError);
@@ -98,7 +106,7 @@ export class Connection {
       return op === Op.Identify ? this.#identify(bot, d) : this.#resume(bot, d);
     }
     if (!this.session) return this.close(Close.NotAuthenticated);
-    if (op === Op.PresenceUpdate) return;
+    if (op === Op.PresenceUpdate) return this.#showPresence(d);
     this.discord.violations.push(`Gateway: unknown opcode ${op}`);
     this.close(Close.UnknownOpcode);
   }

@@ -56,7 +56,8 @@ export async function listen(discord, port) {
 /** The answer after latency and faults, or nothing if the connection is to be cut. */
 async function answerTo(discord, request, hungUp) {
   const travel = () => discord.latencyMs > 0 ? delay(discord.latencyMs / 2) : undefined;
-  const carryOut = (request.isMedia ? prepareDownload : prepareApiCall)(discord, request);
+  const carryOut = discord.oauth.prepare(request) ??
+    (request.isMedia ? prepareDownload : prepareApiCall)(discord, request);
   await travel();
   if (!await discord.faults.passGate(request, hungUp)) return undefined;
   const fault = discord.faults.takeEffect(request);

@@ -37,6 +37,7 @@ async function readBody(contentType, bytes) {
   const content = new Response(bytes, { headers: { "content-type": contentType } });
   if (contentType.startsWith("application/json")) return { body: await content.json() };
   const form = await content.formData();
+  if (contentType.startsWith("application/x-www-form-urlencoded")) return { form: Object.fromEntries(form) };
   const files = [];
   for (const [field, file] of form) {
     const index = field.match(/^files\[(\d+)\]$/)?.[1];

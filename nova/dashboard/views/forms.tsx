@@ -1,0 +1,118 @@
+import type { PropsWithChildren } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
+
+export interface FormProps {
+  action: string;
+  id?: string;
+  /** Its button's words. */
+  submit?: string;
+  /** What the button acts on, for someone who hears only its words. */
+  about?: string;
+  look?: "primary" | "danger" | "quiet";
+  /** Asked first. */
+  confirm?: string;
+  hidden?: Record<string, string | undefined>;
+  /** After a success, it is emptied, or the browser goes elsewhere. */
+  clears?: boolean;
+  then?: string;
+}
+
+export function Form(
+  { action, id, submit, about, look, confirm, hidden = {}, clears, then, children }: PropsWithChildren<FormProps>,
+): JSX.Element {
+  return (
+    <form
+      method="post"
+      action={action}
+      id={id}
+      class={children ? "fields" : "single"}
+      data-confirm={confirm}
+      data-then={then}
+      data-clears={clears ? "" : undefined}
+    >
+      {Object.entries(hidden).map(([name, value]) =>
+        value !== undefined && <input type="hidden" name={name} value={value} />
+      )}
+      {children}
+      {submit && (
+        <button
+          type="submit"
+          class={look ?? (children ? "primary" : undefined)}
+          aria-label={about && `${submit}: ${about}`}
+        >
+          {submit}
+        </button>
+      )}
+      <p class="error" role="alert" />
+    </form>
+  );
+}
+
+/** A control with its label, and the place for what is wrong with it. */
+export function Field(
+  { name, label, hint, children }: PropsWithChildren<{ name: string; label: string; hint?: string }>,
+): JSX.Element {
+  return (
+    <div class="field" data-field={name}>
+      <label>
+        <span>{label}</span>
+        {children}
+      </label>
+      {hint && <small>{hint}</small>}
+      <p class="error" role="alert" />
+    </div>
+  );
+}
+
+export interface Choice {
+  id: string;
+  name: string;
+}
+
+export const choicesOf = (labels: Record<string, string>): Choice[] =>
+  Object.entries(labels).map(([id, name]) => ({ id, name }));
+
+/** With `none`, it can be left empty, and that is what the empty choice says. */
+export function Select(
+  { name, label, choices, value, none, required }: {
+    label?: string;
+    name: string;
+    choices: Choice[];
+    value?: string;
+    none?: string;
+    required?: boolean;
+  },
+): JSX.Element {
+  return (
+    <select name={name} required={required} aria-label={label}>
+      {none && <option value="">{none}</option>}
+      {choices.map(({ id, name }) => <option value={id} selected={id === value}>{name}</option>)}
+    </select>
+  );
+}
+
+export function Ticks(
+  { name, label, hint, choices, values, children }: PropsWithChildren<
+    { name: string; label: string; hint?: string; choices: Choice[]; values: string[] }
+  >,
+): JSX.Element {
+  return (
+    <fieldset class="field" data-field={name}>
+      <legend>{label}</legend>
+      <input type="hidden" name={name} />
+      {choices.length > 0 && (
+        <div class="ticks">
+          {choices.map(({ id, name: words }) => (
+            <label>
+              <input type="checkbox" name={name} value={id} checked={values.includes(id)} />
+              {words}
+            </label>
+          ))}
+        </div>
+      )}
+      {children}
+      {hint && <small>{hint}</small>}
+      <p class="error" role="alert" />
+    </fieldset>
+  );
+}

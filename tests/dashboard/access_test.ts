@@ -1,0 +1,161 @@
+import assert from "node:assert/strict";
+import { request } from "node:http";
+import { gzipSync } from "node:zlib";
+import { ACTIONS, PAGES } from "../../nova/dashboard/routes.ts";
+import { freePort, openDashboard, PASSWORD } from "../support/dashboard.ts";
+import { openNova } from "../support/nova.ts";
+
+Deno.test("every route is for exactly its level", async (test) => {
+  const KEY = "sk-a-model-key-0123456789";
+  const agent = (model) => ({
+    settings: { baseUrl: model.url, model: "scripted", apiKeyEnv: "MODEL_KEY" },
+    env: { MODEL_KEY: KEY },
+  });
+  await using nova = await openDashboard({ agent });
+  const { discord, server, bot, owner, guest, moderator, admin, origin, base, secret, signIn, home } = nova;
+  const visitors = {
+    nobody: nova.newVisitor(),
+    moderator: await signIn(moderator),
+    admin: await signIn(admin),
+    owner: await signIn(owner),
+  };
+  const fill = (path, guildId = server.id) =>
+    path.replace(":guildId", guildId).replace(":userId", guest.id).replace(
+      ":name",
+      path.startsWith("/servers") ? "ping" : "help",
+    );
+  const whoMay = (path, isAction) =>
+    !path.startsWith("/servers/")
+      ? ["owner"]
+      : isAction && path.endsWith("/settings")
+      ? ["admin", "owner"]
+      : ["moderator", "admin", "owner"];
+
+  await test.step("pages and their data, none of which holds a secret or a hidden channel", async () => {
+    await nova.use(server.owner, "slowmode", { duration: "5s", channel: secret });
+    for (const { path } of PAGES) {
+      for (const [level, { get }] of Object.entries(visitors)) {
+        const [page, data] = [await get(fill(path)), await get(`/api${path === "/" ? "/overview" : fill(path)}`)];
+        const isAllowed = whoMay(path).includes(level);
+        assert.equal(data.status, isAllowed ? 200 : level === "nobody" ? 401 : 403, `${level} ${path}`);
+        const sentTo = level === "nobody" ? "/sign-in" : path === "/" && base;
+        assert.deepEqual(
+          [page.status, page.path],
+          isAllowed ? [200, fill(path)] : sentTo ? [200, sentTo] : [403, fill(path)],
+        );
+        for (
+          const hidden of [bot.token, KEY, PASSWORD, home.env.CLIENT_SECRET, ...level === "moderator" ? ["secret"] : []]
+        ) {
+          assert.ok(!(page.text + data.text).includes(hidden), `${level} ${path}`);
+        }
+      }
+    }
+    assert.match((await visitors.admin.get(`${base}/log`)).text, /slowmode of #secret/);
+    assert.equal((await visitors.nobody.get("/api/no-such-thing")).status, 401);
+  });
+
+  await test.step("actions", async () => {
+    for (const { path } of ACTIONS) {
+      for (const [level, { post }] of Object.entries(visitors)) {
+        if (level === "owner" && path === "/restart") continue;
+        const { status } = await post(`/api${fill(path)}`);
+        assert.equal(
+          [401, 403].includes(status) && status,
+          !whoMay(path, true).includes(level) && (level === "nobody" ? 401 : 403),
+          `${level} ${path}`,
+        );
+      }
+    }
+    const refused = await visitors.moderator.post(`/api${base}/commands/community set`, {
+      setting: "chat",
+      value: "off",
+    });
+    assert.deepEqual([refused.status, (await visitors.owner.post("/api/commands/dashboard")).status], [403, 404]);
+  });
+
+  await test.step("another server, and a role that has been taken away", async () => {
+    const other = discord.addServer("Other", { owner: moderator, members: [bot] });
+    for (const { path } of PAGES.filter(({ level }) => level)) {
+      assert.equal((await visitors.moderator.get(fill(path, other.id))).status, 403);
+    }
+    server.join(moderator, { roles: [] });
+    assert.equal((await visitors.moderator.get(base)).status, 403);
+    const turnedAway = await signIn(guest);
+    assert.deepEqual([turnedAway.landing.status, (await turnedAway.get("/api/overview")).status], [403, 401]);
+  });
+
+  await test.step("another site can neither post here, nor lend it its name, nor run a script in it", async () => {
+    const { post, get } = visitors.owner;
+    for (const from of ["https://example.com", "null", "", `${origin}0`]) {
+      assert.equal((await post("/api/commands/help", {}, { origin: from })).status, 403);
+    }
+    const rebound = await new Promise((done) =>
+      request(
+        `${origin}/sign-in`,
+        { headers: { host: "example.com" }, agent: false },
+        (answer) => done(answer.resume().statusCode),
+      ).end()
+    );
+    assert.equal(rebound, 421);
+    assert.match((await get("/")).headers.get("content-security-policy"), /^default-src 'none'; script-src 'self';/);
+    assert.ok(gzipSync((await get("/page.js")).text).length < 100_000);
+  });
+});
+
+Deno.test("the ways in: a link once, a throttled password, and Discord with its state", async () => {
+  await using nova = await openDashboard();
+  const { discord, dm, general, owner, bot, mention, newVisitor } = nova;
+  const secretOf = (text) => /#(\w{64})/.exec(text)[1];
+  const [first, second] = [newVisitor(), newVisitor()];
+  const link = secretOf((await dm.command(owner, bot, "dashboard").reply).content);
+  const { status, headers } = await first.post("/sign-in", { link });
+  assert.deepEqual([status, (await second.post("/sign-in", { link })).status], [200, 401]);
+  assert.match(headers.get("set-cookie"), /HttpOnly; SameSite=Lax/);
+  assert.match((await nova.ask(general, `${mention} nova dashboard`))[0].content, /in your DM/);
+  assert.match((await nova.order("dashboard")).error, /no such command/);
+
+  await nova.restart();
+  await nova.link();
+  assert.equal((await first.get("/api/overview")).status, 200);
+  const cookies = [...first.jar];
+  await first.post("/sign-out");
+  for (const pair of cookies) first.jar.set(...pair);
+  assert.equal((await first.get("/api/overview")).status, 401);
+
+  assert.equal((await first.post("/sign-in", { password: PASSWORD })).status, 200);
+  for (let guess = 0; guess < 10; guess++) {
+    assert.equal((await second.post("/sign-in", { password: `${guess}` })).status, 401);
+  }
+  assert.equal((await second.post("/sign-in", { password: PASSWORD })).status, 429);
+  const [typed] = await nova.ask(dm, "nova dashboard");
+  assert.equal((await second.post("/sign-in", { link: secretOf(typed.content) })).status, 200);
+  await nova.ask(dm, "nova dashboard sign out");
+  assert.deepEqual(await Promise.all([first, second].map(async ({ get }) => (await get("/api/nova")).status)), [
+    401,
+    401,
+  ]);
+
+  // A code that someone else has got, and a sign-in that is cancelled.
+  discord.oauth.visitor = owner;
+  const query = new URLSearchParams({
+    response_type: "code",
+    client_id: bot.id,
+    scope: "identify",
+    state: "theirs",
+    redirect_uri: bot.redirectUri,
+  });
+  assert.equal((await newVisitor().get(`${discord.origin}/oauth2/authorize?${query}`)).status, 403);
+  assert.match((await nova.signIn(undefined)).landing.text, /cancelled/);
+});
+
+Deno.test("when it is off, or its port is taken, Nova works and says so", async () => {
+  await using off = await openNova();
+  assert.match((await off.cli("dashboard")).stderr, /The dashboard is off/);
+  assert.doesNotMatch((await off.cli("permissions", "listen")).stdout, /dashboard/);
+  assert.ok(!off.bot.commands.some(({ name }) => name === "dashboard"));
+
+  using taken = Deno.listen({ hostname: "127.0.0.1", port: freePort() });
+  await using nova = await openNova({ settings: { dashboard: { port: taken.addr.port } } });
+  assert.match((await nova.cli("dashboard")).stderr, /cannot listen on 127\.0\.0\.1/);
+  assert.equal((await nova.ask(nova.dm, "hello"))[0].content, "Re: hello");
+});
