@@ -3,6 +3,7 @@ import { startDiscord } from "../tests/support/emulator/mod.ts";
 import { buildCommunity } from "../tests/support/demo_server.ts";
 import { makeHome, PRODUCT, signIn, startMcp } from "../tests/support/product.ts";
 import { startModel } from "../tests/support/model/mod.ts";
+import { prepareDashboard, startDashboard } from "./demo_dashboard.ts";
 import { relayDirectMessages, script, talkToNova } from "./demo_nova.ts";
 
 const unknown = Deno.args.find((arg) => arg !== "--serve");
@@ -21,25 +22,36 @@ Deno.unrefTimer(setTimeout(Deno.exit, 500));
 async function serve() {
   await using model = await startModel(script);
   // Its own home keeps your real settings and tokens out of it.
-  using home = makeHome({ env, settings: { agent: { backend: "openai", baseUrl: model.url, model: "scripted" } } });
+  using home = makeHome({
+    env,
+    settings: { agent: { backend: "openai", baseUrl: model.url, model: "scripted" }, ...prepareDashboard(community) },
+  });
+  const stopped = new Promise((stop) =>
+    ["SIGINT", "SIGTERM"].forEach((signal) => Deno.addSignalListener(signal, stop))
+  );
+  await using dashboard = await startDashboard(discord, community, home);
   const server = { command: PRODUCT.command, args: [...PRODUCT.args, "mcp"], env: home.env };
   const folders = { XDG_CONFIG_HOME: `${home.path}/.config`, XDG_DATA_HOME: `${home.path}/.local/share` };
   const exported = Object.entries({ ...signIn(discord, community.bot), ...folders }).map(([name, value]) =>
     `${name}='${value}'`
   );
   console.error(
-    `The emulated server "${community.server.name}" is up until Ctrl+C. To try an installed discord-nova, in another shell:
+    `The emulated server "${community.server.name}" is up until Ctrl+C, and Nova is listening. Its dashboard:
+
+${dashboard.link}
+
+To try an installed discord-nova, in another shell:
 
 export ${exported.join(" ")}
 discord-nova call discord_read '{"channelId": "#dev"}'
-discord-nova listen
+discord-nova dashboard
 
-Each line that you then type here is a DM to Nova, whose scripted model has one answer. For an MCP client:
+Each line that you then type here is a DM to Nova, whose scripted model has two answers. For an MCP client:
 `,
   );
   console.log(JSON.stringify({ mcpServers: { "discord-nova-demo": server } }, null, 2));
   relayDirectMessages(discord, community);
-  await new Promise((stop) => ["SIGINT", "SIGTERM"].forEach((signal) => Deno.addSignalListener(signal, stop)));
+  await stopped;
 }
 
 async function tour() {

@@ -2,8 +2,15 @@ import { readLines } from "../host/peer.ts";
 import { startModel } from "../tests/support/model/mod.ts";
 import { makeHome, signIn, spawnProduct } from "../tests/support/product.ts";
 
-/** Searches, then quotes the hit that says "Decided". */
-export function script({ toolResults: [found] }) {
+/** Searches, then quotes the hit that says "Decided". Asked for a reminder, it proposes one. */
+export function script({ prompt, toolResults: [found] }) {
+  if (/remind/i.test(JSON.parse(prompt).request)) {
+    const input = {
+      content: "Write the release notes",
+      runAt: `${Temporal.Now.plainDateISO().add({ days: 1 })}T09:00`,
+    };
+    return found ? "NO_REPLY" : [{ call: "nova_prepare_reminder", input }];
+  }
   if (!found) return [{ call: "discord_search_messages", input: { query: "release", channelIds: ["#dev"] } }];
   const { transcript, link } = JSON.parse(found);
   const [, channelId, id, author, decision] = /^# \S+ in (\d+)[^]*?^(\d+) \S+ (\w+): Decided: (.*?)\. /m.exec(

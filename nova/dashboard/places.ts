@@ -1,5 +1,5 @@
 import { ignoreFailure } from "../../gateway/errors.ts";
-import type { Nova } from "../nova.ts";
+import { type Nova, ownersZone } from "../nova.ts";
 import { asText } from "./words.ts";
 
 /** For the owner: "#general in Acme". */
@@ -19,7 +19,8 @@ export function withPlaces<Item extends { channelId: string }>(
 }
 
 /** For the owner, who may know the name of anything that the bot can see. */
-export async function asOwnersText({ bot }: Nova, reply: string): Promise<string> {
+export async function asOwnersText(nova: Nova, reply: string): Promise<string> {
+  const { bot } = nova;
   const named = await Promise.all(
     Array.from(reply.matchAll(/<([@#])(\d+)>/g), async ([, sigil, id = ""]): Promise<[string, string][]> => {
       const asker = bot.cached.briefly;
@@ -31,5 +32,5 @@ export async function asOwnersText({ bot }: Nova, reply: string): Promise<string
       return name ? [[id, name]] : [];
     }),
   );
-  return asText(reply, new Map(named.flat()));
+  return asText(reply, new Map(named.flat()), ownersZone(nova));
 }

@@ -41,7 +41,7 @@ export const figures = defineServerPage({
             Members: members,
             Online: online,
             Chat: CHAT[chat],
-            "Requests in 24 h": `${requests} of ${requestsPerDay}`,
+            "A day's requests": `${requests} of ${requestsPerDay}`,
             Procedures: procedures,
             Proposals: proposals,
           }}

@@ -46,7 +46,7 @@ export const members = defineServerPage({
           name="q"
           value={words}
           aria-label="The start of a name, or an ID"
-          placeholder="The start of a name, or an ID"
+          placeholder="Name or ID"
         />
         <button type="submit">Search</button>
       </form>

@@ -7,6 +7,7 @@ import { aborting } from "../../../gateway/rest/wait.ts";
 import { timeOf } from "../../../gateway/snowflake.ts";
 import type { UsageWindow } from "../../agents/agent.ts";
 import { RULES } from "../../listener/rules.ts";
+import { counted } from "../../moderation/wording.ts";
 import type { Nova } from "../../nova.ts";
 import { placeName, withPlaces } from "../places.ts";
 import { MAX_STATUS_LENGTH, presenceOf, STATUSES } from "../presence.ts";
@@ -122,9 +123,7 @@ export const overview = definePage({
             <Row
               title={name ?? accountId}
               detail={error ??
-                `In ${servers} ${servers === 1 ? "server" : "servers"}, ${
-                  isListening ? "listening here" : "for reading"
-                }`}
+                `In ${counted(servers, "server")}, ${isListening ? "listening here" : "for reading"}`}
             >
               {isListening && (
                 <Form
@@ -144,7 +143,10 @@ export const overview = definePage({
           row={({ id, channelId, place, asker, isRunning, model, tools }) => (
             <Row
               title={place}
-              detail={[asker ? `For ${asker}` : "For you", isRunning ? `${model}, ${tools} tool calls` : "waiting"]
+              detail={[
+                asker ? `For ${asker}` : "For you",
+                isRunning ? `${model}, ${counted(tools, "tool call")}` : "waiting",
+              ]
                 .join(" · ")}
             >
               <Form
@@ -254,7 +256,9 @@ export const overview = definePage({
         </Form>
       </Card>
       <Card title="Recent log" fresh="poll" wide>
-        {log.length > 0 ? <pre tabindex={0}>{log.join("\n")}</pre> : <p class="empty">Nothing has been logged.</p>}
+        {log.length > 0
+          ? <pre class="log" tabindex={0}>{log.join("\n")}</pre>
+          : <p class="empty">Nothing has been logged.</p>}
       </Card>
     </>
   ),

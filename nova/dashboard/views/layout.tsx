@@ -6,7 +6,7 @@ import { Form } from "./forms.tsx";
 const SERVER_TABS = {
   "": "Figures",
   "/members": "Members",
-  "/channels": "Channels and roles",
+  "/channels": "Channels",
   "/log": "Mod log",
   "/knowledge": "Knowledge",
   "/settings": "Settings",
@@ -71,7 +71,6 @@ export function Layout(
           {userId === nova.ownerId && [link("/", "Overview", path === "/"), link("/nova", "Nova", path === "/nova")]}
           {servers.map(({ id, name }) => link(`/servers/${id}`, name, id === server?.id))}
         </nav>
-        <Form action="/sign-out" then="/sign-in" submit="Sign out" look="quiet" />
       </header>
       <main id="main">
         <h1>{server?.name ?? title}</h1>
@@ -85,6 +84,9 @@ export function Layout(
         )}
         <div class="cards">{children}</div>
       </main>
+      <footer>
+        <Form action="/sign-out" then="/sign-in" submit="Sign out" look="quiet" />
+      </footer>
     </Document>
   );
 }

@@ -1,0 +1,44 @@
+import { freePort } from "../tests/support/dashboard.ts";
+import { MODERATING } from "../tests/support/moderation.ts";
+import { spawnProduct } from "../tests/support/product.ts";
+
+/** Makes the demo's server a community, and gives the settings for that and for the dashboard. */
+export function prepareDashboard({ bot, server, places }) {
+  server.join(bot, { roles: [server.addRole("Nova", { bot, permissions: [...MODERATING, "ManageGuild"] })] });
+  const logChannel = places.staff.overwrite(bot, { allow: ["ViewChannel"] }).id;
+  const community = {
+    chat: "everyone",
+    memberRoles: [server.roles.find(({ name }) => name === "Artists").id],
+    logChannel,
+  };
+  return { dashboard: { port: freePort() }, community: { [server.id]: community } };
+}
+
+/** Starts Nova, gives it a little past to show, and prints the way in. */
+export async function startDashboard(discord, { bot, server, people: { wren, pixel, noodle }, places }, home) {
+  const listener = spawnProduct(["listen", "--cooldown-ms", "0", "--batch-window-ms", "250"], home);
+  const ending = listener.output();
+  const failed = ending.then(({ stderr }) =>
+    Promise.reject(new Error(`Nova stopped: ${new TextDecoder().decode(stderr)}`))
+  );
+  const dm = discord.addDirectChannel(bot, wren);
+  const prepare = async () => {
+    await discord.until(() => server.commandsOf(bot).length > 0);
+    const steps = "Start the game with --log, crash it again, and attach crash.log to a new post in the help forum.";
+    await places.general.command(pixel, bot, "knowledge propose", { title: "Report a crash", steps }).reply;
+    await places.general.command(wren, bot, "warn", { user: noodle, reason: "Spoilers about the bell" }).reply;
+    places.general.post(wren, "Nova, are you there?");
+    for (const words of ["what did the team decide?", "remind me of the release notes"]) {
+      const request = dm.post(wren, words);
+      await discord.until(() => request.reactions.has("✅") || dm.messages.at(-1).content.includes("Approve this?"));
+    }
+    return new TextDecoder().decode((await spawnProduct(["dashboard"], home).output()).stdout).trim();
+  };
+  return {
+    link: await Promise.race([prepare(), failed]),
+    async [Symbol.asyncDispose]() {
+      await spawnProduct(["stop"], home).output();
+      await ending;
+    },
+  };
+}
