@@ -34,7 +34,7 @@ Variables, from the environment or from ~/.config/discord-mcp/.env:
 
 Other settings are in ~/.config/discord-mcp/nova.json. XDG_CONFIG_HOME moves that folder.`;
 
-export async function parseAndRun(args: string[]): Promise<void> {
+export function buildProgram(): Command {
   const mcp = withToolOptions(new Command("mcp"))
     .description("serve Discord to an MCP client on standard input and output")
     .action(startMcp);
@@ -53,8 +53,14 @@ export async function parseAndRun(args: string[]): Promise<void> {
     .addCommand(permissionsCommand())
     .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)));
   for (const command of processCommands()) program.addCommand(command, { hidden: true });
+  return program;
+}
 
+export async function parseAndRun(args: string[]): Promise<void> {
+  const program = buildProgram();
   if (args.length === 0) program.help();
-  const startsWithMcpOption = mcp.options.some(({ long }) => long === args[0]?.split("=")[0]);
+  const startsWithMcpOption = withToolOptions(new Command()).options.some(({ long }) =>
+    long === args[0]?.split("=")[0]
+  );
   await program.parseAsync(startsWithMcpOption ? ["mcp", ...args] : args, { from: "user" });
 }

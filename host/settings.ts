@@ -30,7 +30,7 @@ function isOrigin(address: string): boolean {
   return isPlainWebAddress(address) && new URL(address).pathname === "/";
 }
 
-function settingsSchema(home: string) {
+export function settingsSchema(home: string) {
   const path = z.string().check(z.overwrite((written) => expandHome(written, home)));
   const root = path.check(z.refine(isAbsolute, "must be an absolute path, or start with ~"));
   const named = z.strictObject({ id: shortName, name: text(100), root });

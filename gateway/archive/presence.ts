@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type ArchiveFile, onFile } from "./file.ts";
 
@@ -20,7 +21,9 @@ export function presenceIn(file: ArchiveFile, guildId: string): Presence | undef
     guildId,
     Date.now() - HEARD_WITHIN_MS,
   );
-  return presence && onFile(() => {
+  // A copy of the archive may have come without its locks.
+  if (!presence || !existsSync(lockPath(file.folder, guildId))) return undefined;
+  return onFile(() => {
     using lock = Deno.openSync(lockPath(file.folder, guildId));
     return lock.tryLockSync(false) ? undefined : presence;
   });

@@ -4,6 +4,11 @@ export const LONG_AGO = Date.UTC(2019, 0, 1);
 
 let sequence = 0n;
 
+/** For a test whose IDs have to be the same each time. */
+export function restartIds() {
+  sequence = 0n;
+}
+
 /** A fresh ID for a moment. IDs of the same millisecond sort in the order they were made. */
 export function snowflake(at = Date.now()) {
   return String(BigInt(Math.floor(at) - DISCORD_EPOCH) << 22n | ++sequence & 0x3fffffn);
