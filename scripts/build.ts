@@ -1,22 +1,29 @@
 /** Writes the bundle to dist/lib, and dist/discord-nova, which runs it with `deno` from PATH. */
-import { basename, dirname, join } from "node:path";
-import { startScript, workerEntries } from "./ship/bundle.ts";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fail, startScript, workerEntries } from "./ship/bundle.ts";
 
-await Deno.remove("dist/lib", { recursive: true }).catch(() => {});
-// One bundle for each entry point: a chunk shared with a worker would make the launcher load far more than it uses.
-for (const entry of ["main.ts", ...workerEntries(".ts")]) {
-  const args = [
-    "bundle",
-    "--quiet",
-    "--minify",
-    "--code-splitting",
-    "--outdir",
-    join("dist/lib", dirname(entry)),
-    entry,
-  ];
-  const { success } = await new Deno.Command(Deno.execPath(), { args }).spawn().status;
-  if (!success) throw new Error(`Cannot bundle ${basename(entry)}`);
+async function bundle(folder: string, ...flags: string[]): Promise<void> {
+  rmSync(folder, { recursive: true, force: true });
+  // One bundle for each entry point: a chunk shared with a worker would make the launcher load far more than it uses.
+  for (const entry of ["main.ts", ...workerEntries(".ts")]) {
+    const args = ["bundle", "--quiet", "--code-splitting", ...flags, "--outdir", join(folder, dirname(entry)), entry];
+    const { success } = await new Deno.Command(Deno.execPath(), { args }).spawn().status;
+    if (!success) fail(`Cannot bundle ${entry}.`);
+  }
 }
+
+function countUsing(folder: string): number {
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".js"));
+  return files.flatMap((name) => readFileSync(join(folder, name), "utf8").match(/\busing [\w$]+ ?=/g) ?? []).length;
+}
+
+await Promise.all([bundle("dist/lib", "--minify"), bundle("dist/plain")]);
+
+// The minifier (esbuild 0.25.5) inlines a `using` that only the next statement reads, so that it is never disposed.
+const lost = countUsing("dist/plain") - countUsing("dist/lib");
+rmSync("dist/plain", { recursive: true });
+if (lost) fail(`Minifying dropped ${lost} "using" declarations. Write those that are read only once with try/finally.`);
 
 await Deno.writeTextFile("dist/discord-nova", startScript("deno"), { mode: 0o755 });
 console.log("Built dist/discord-nova");

@@ -24,7 +24,11 @@ export function presenceIn(file: ArchiveFile, guildId: string): Presence | undef
   // A copy of the archive may have come without its locks.
   if (!presence || !existsSync(lockPath(file.folder, guildId))) return undefined;
   return onFile(() => {
-    using lock = Deno.openSync(lockPath(file.folder, guildId));
-    return lock.tryLockSync(false) ? undefined : presence;
+    const lock = Deno.openSync(lockPath(file.folder, guildId));
+    try {
+      return lock.tryLockSync(false) ? undefined : presence;
+    } finally {
+      lock.close();
+    }
   });
 }

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Plan } from "../../host/listener/plan.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -102,9 +103,7 @@ export class MemoryFile {
       const changed = change(text);
       if (changed === text) return;
       Deno.mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      Deno.writeTextFileSync(draft, changed, { mode: 0o600 });
-      using written = Deno.openSync(draft, { write: true });
-      written.syncSync();
+      writeFileSync(draft, changed, { mode: 0o600, flush: true });
       if (this.#text() === text) return Deno.renameSync(draft, this.path);
     }
   }
