@@ -23,7 +23,10 @@ export const serverSettingsSchema = z.strictObject({
   elevationMinutes: count(1, 1440, 60),
 
   logChannel: z.optional(discordId),
-  bannedWords: z._default(z.array(z.string().check(z.minLength(1), z.maxLength(60))).check(z.maxLength(1000)), []),
+  bannedWords: z._default(
+    z.array(z.string().check(z.regex(/[^\s*]/, "must be a word"), z.maxLength(60))).check(z.maxLength(1000)),
+    [],
+  ),
   blockInvites: off,
   mentionLimit: count(0, 50, 0),
   spamAction: z._default(z.enum(["off", "log", "timeout", "ban"]), "log"),

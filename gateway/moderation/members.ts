@@ -68,7 +68,7 @@ export function endTimeOut(bot: Bot, target: Target, reason: string): Promise<vo
   return setTimeOut(bot, target, null, reason, `end the time-out of @${target.user.username}`);
 }
 
-export function isTimedOut(member: APIGuildMember): boolean {
+export function isTimedOut(member: Pick<APIGuildMember, "communication_disabled_until">): boolean {
   return Date.parse(member.communication_disabled_until ?? "") > Date.now();
 }
 

@@ -19,7 +19,7 @@ export function planElevation(machine: Machine): Record<string, string> {
       }
       const key = readKey(`${setting}.keyEnv`, keyEnv, machine);
       if (key && key.length < SHORTEST_KEY) {
-        throw new UserError(`${keyEnv} must hold at least ${SHORTEST_KEY} characters.`);
+        throw new UserError(`${setting}.keyEnv names a key that must have at least ${SHORTEST_KEY} characters.`);
       }
       return key ? [[guildId, key]] : [];
     }),

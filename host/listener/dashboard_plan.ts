@@ -1,5 +1,5 @@
 import { UserError } from "../user_error.ts";
-import { isTokenName, type Machine, readKey } from "./programs.ts";
+import { isTokenName, type Machine, readKey, variableCalled } from "./programs.ts";
 
 const SHORTEST_PASSWORD = 12;
 
@@ -28,7 +28,9 @@ export function planDashboard(machine: Machine): DashboardPlan | undefined {
   const password = passwordEnv && !isTokenName(passwordEnv, machine) ? machine.variables[passwordEnv] : undefined;
   if (passwordEnv && (password ?? "").length < SHORTEST_PASSWORD) {
     throw new UserError(
-      `dashboard.passwordEnv names ${passwordEnv}, which must hold a password of at least ${SHORTEST_PASSWORD} characters.`,
+      `dashboard.passwordEnv names ${
+        variableCalled(passwordEnv)
+      }, which must hold a password of at least ${SHORTEST_PASSWORD} characters.`,
     );
   }
   const originOf = (url: string): string => new URL(url).origin;

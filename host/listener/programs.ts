@@ -81,7 +81,12 @@ export function readKey(setting: string, name: string | undefined, machine: Mach
   }
   const key = machine.variables[name] ?? "";
   if (/^[!-~]+$/.test(key)) return key;
-  throw new UserError(`${setting} names ${name}, which holds no key. Set it in the .env file.`);
+  throw new UserError(`${setting} names ${variableCalled(name)}, which holds no key. Set it in the .env file.`);
+}
+
+/** What does not look like a variable may be the secret itself, pasted in its place. */
+export function variableCalled(name: string): string {
+  return /^[A-Z_][A-Z\d_]*$/.test(name) ? name : "a variable (give its name there, not its value)";
 }
 
 export function isTokenName(name: string, { configuration: { credentials } }: Machine): boolean {

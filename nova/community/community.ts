@@ -1,6 +1,8 @@
 import type { DatabaseSync } from "node:sqlite";
+import { isDeepStrictEqual } from "node:util";
 import { type APIGuild, GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
+import { isTimedOut } from "../../gateway/moderation/members.ts";
 import { type Holder, permissionsOf } from "../../gateway/permissions.ts";
 import { type ServerSettings, serverSettingsSchema } from "../../host/community_settings.ts";
 import type { Plan } from "../../host/listener/plan.ts";
@@ -47,8 +49,13 @@ export class Community {
 
   /** A change to `undefined` goes back to nova.json. A wrong value is a `UserError`, and changes nothing. */
   change(guildId: string, changes: Record<string, unknown>): void {
-    const json = JSON.stringify({ ...this.changesOf(guildId), ...changes });
-    const settings = this.#merge(guildId, JSON.parse(json));
+    const all = JSON.parse(JSON.stringify({ ...this.changesOf(guildId), ...changes }));
+    const [settings, written] = [this.#merge(guildId, all), this.#merge(guildId, {})];
+    // One that is put back as it was follows nova.json again.
+    const differing = Object.entries(all).filter(([key]) =>
+      !isDeepStrictEqual(Reflect.get(settings, key), Reflect.get(written, key))
+    );
+    const json = JSON.stringify(Object.fromEntries(differing));
     this.database.prepare("INSERT OR REPLACE INTO community_settings VALUES (?, ?)").run(guildId, json);
     this.#settings.set(guildId, settings);
     for (const watcher of this.#watchers) watcher(guildId);
@@ -66,7 +73,7 @@ export class Community {
     const guild = this.#guilds.get(guildId);
     const rank = rankOf({ id, roles, permissions: guild ? permissionsOf(holder, guild) : 0n }, guildId, settings);
     const isElevated = settings.chat !== "off" && isAtLeast(rank.level, "member") && this.elevations.has(guildId, id);
-    return { id, guildId, roles, ...rank, isElevated, isOwner: id === this.ownerId };
+    return { id, guildId, roles, ...rank, isElevated, isTimedOut: isTimedOut(holder), isOwner: id === this.ownerId };
   }
 
   /** The author, if they may chat. A listed bot is a guest, whatever its roles. */

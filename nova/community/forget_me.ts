@@ -41,6 +41,7 @@ export const FORGET_ME: ServerCommand = {
       new Profiles(database).erase(id);
       new Knowledge(database).forgetProposer(id);
       inbox.forgetAsker(id);
+      database.prepare("DELETE FROM dashboard_sessions WHERE user_id = ?").run(id);
       database.prepare("DELETE FROM conversation_settings WHERE key LIKE ?").run(`% ${id}`);
       for (const guildId of community.guildIds) community.elevations.end(guildId, id);
     });

@@ -101,7 +101,7 @@ export async function readable(
 ): Promise<Procedure[]> {
   const verdicts = new Map<string, Promise<boolean>>();
   const passed = await Promise.all(
-    procedures.map(({ channelId }) => !channelId || verdicts.getOrInsertComputed(channelId, canRead)),
+    procedures.map(({ channelId }) => !channelId || verdicts.getOrInsertComputed(channelId, () => canRead(channelId))),
   );
   return procedures.filter((_, index) => passed[index]);
 }

@@ -8,7 +8,7 @@ import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
 import { Knowledge, MAX_STEPS_LENGTH, MAX_TITLE_LENGTH, type Procedure, readable } from "./knowledge.ts";
 import { isAtLeast } from "./levels.ts";
-import type { ServerCall, ServerCommand } from "./server_command.ts";
+import { type ServerCall, type ServerCommand, withLines } from "./server_command.ts";
 import { sightOf } from "./sight.ts";
 
 const SHOWN_TO_MODEL = 5;
@@ -88,7 +88,7 @@ export const KNOWLEDGE_COMMANDS: ServerCommand[] = [
       return {
         text: propose(nova, guildId, {
           title,
-          steps: steps.replaceAll("\\n", "\n"),
+          steps: withLines(steps, { channelId }),
           channelId: channelId || null,
           proposerId: person.id,
         }),

@@ -24,6 +24,7 @@ export interface Person {
   /** What they may do as staff: their own permissions, or everything if a mapped role made them staff. */
   staffPermissions: bigint | "all";
   isElevated: boolean;
+  isTimedOut: boolean;
   isBot?: boolean;
   /** Nova's owner, who need not be the server's. */
   isOwner: boolean;

@@ -32,10 +32,18 @@ export function serverCommands(commands: ServerCommand[]): Command[] {
       const { person, guildId, channelId = "", fields, nova } = call;
       const settings = nova.community.of(guildId);
       if (!person || !guildId || !settings) throw new UserError("That works only in a community server.");
+      if (person.isTimedOut && !person.isOwner && (command.level === "moderator" || command.level === "admin")) {
+        throw new UserError("You cannot moderate while you are timed out.");
+      }
       const given = Object.fromEntries(
         Object.entries(fields).flatMap(([key, value]) => value ? [[key, `${value}`]] : []),
       );
       return command.run({ ...call, person, guildId, channelId, settings, given });
     },
   }));
+}
+
+/** A slash command's option is one line, so there `\n` stands for a line break. */
+export function withLines(text: string, { channelId }: Pick<ServerCall, "channelId">): string {
+  return channelId ? text.replaceAll("\\n", "\n") : text;
 }

@@ -1,4 +1,3 @@
-import { findRole, outranks } from "../../gateway/roles.ts";
 import { type ServerSettings, serverSettingsSchema } from "../../host/community_settings.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
@@ -8,7 +7,8 @@ import { resolverOf } from "../controls/places.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
 import type { Person } from "./levels.ts";
-import type { ServerCall, ServerCommand } from "./server_command.ts";
+import { channelFor, roleFor } from "./setting_targets.ts";
+import { type ServerCall, type ServerCommand, withLines } from "./server_command.ts";
 
 type Key = keyof ServerSettings;
 
@@ -17,6 +17,7 @@ const KEYS = Object.keys(serverSettingsSchema.shape) as Key[];
 const OWNERS_KEYS: Key[] = ["requestsPerMinute", "requestsPerDay", "elevationMinutes"];
 /** With these, someone who may only manage the server could have Nova do what they may not. */
 const POWERFUL_KEYS: Key[] = ["moderatorRoles", "adminRoles", "joinRole", "spamAction"];
+const MAX_ADDED = 50;
 const DEFAULTS = serverSettingsSchema.parse({});
 const KEY_OPTION: Option = { name: "setting", description: "Which one", required: true, suggest: () => KEYS };
 
@@ -95,28 +96,26 @@ async function readValue(key: Key, call: ServerCall): Promise<unknown> {
   if (typeof usual === "string") return value.toLowerCase();
   if (/^none$/i.test(value)) return null;
   const sigil = sigilOf(key);
-  if (!Array.isArray(usual)) return sigil ? idOf(sigil, value, key, call) : value.replaceAll("\\n", "\n");
+  if (!Array.isArray(usual)) return sigil ? idOf(sigil, value, key, call) : withLines(value, call);
   // Discord puts a space, not a comma, after a mention.
-  const items = value.split(sigil ? /,|(?<=>|\d{17})\s+|(?<=>)(?=<)/ : /[,，]/).map((item) => item.trim()).filter(
+  const items = value.split(sigil ? /,|(?<=>|\d{17})\s+|(?<=>)(?=<)/ : call.channelId ? /[,，]/ : "\n").map((item) =>
+    item.trim()
+  ).filter(
     Boolean,
   );
-  return [...new Set(await Promise.all(items.map((item) => sigil ? idOf(sigil, item, key, call) : item)))];
+  if (!sigil) return [...new Set(items)];
+  const held: unknown[] = [call.settings[key]].flat();
+  const [kept, added] = [items.filter((item) => held.includes(item)), items.filter((item) => !held.includes(item))];
+  // Each may cost a request.
+  if (added.length > MAX_ADDED) throw new UserError(`Add up to ${MAX_ADDED} at a time.`);
+  return [...new Set([...kept, ...await Promise.all(added.map((item) => idOf(sigil, item, key, call)))])];
 }
 
-async function idOf(sigil: string, written: string, key: Key, { nova, guildId, person }: ServerCall): Promise<string> {
-  const resolve = resolverOf(nova);
-  if (sigil === "@") return (await resolve.userIds([written], guildId)).join();
-  if (sigil === "#") {
-    const { channelId } = await resolve.channel(written, guildId);
-    if ((await nova.bot.cached.channel(channelId)).guild_id === guildId) return channelId;
-    throw new UserError("That channel is not in this server.");
-  }
-  const guild = await nova.bot.server(guildId);
-  const role = findRole(guild.roles, written);
-  if (key === "joinRole" && !outranks({ guild, member: { roles: person.roles, user: person } }, role)) {
-    throw new UserError("That role is not below your own highest, so you cannot have it handed out.");
-  }
-  return role.id;
+async function idOf(sigil: string, written: string, key: Key, call: ServerCall): Promise<string> {
+  if (sigil === "@") return (await resolverOf(call.nova).userIds([written], call.guildId)).join();
+  return sigil === "#"
+    ? channelFor(written, key !== "alwaysOnChannels", call)
+    : roleFor(written, key === "joinRole", call);
 }
 
 function lineOf(key: Key, settings: ServerSettings): string {

@@ -5,6 +5,7 @@ import { keepFailure } from "../../gateway/errors.ts";
 import { missingFrom, neededToRead, permissionsOf } from "../../gateway/permissions.ts";
 import { KnownLinks } from "../conversation/known_links.ts";
 import { ReadingScope } from "../conversation/reading_scope.ts";
+import { isAtLeast } from "./levels.ts";
 import type { ServerCall } from "./server_command.ts";
 
 /** What a public answer to this command could read. Only the owner's naming a channel opens it. */
@@ -30,13 +31,13 @@ export async function sightOf(
   { nova: { bot }, person, guildId, channelId }: Pick<ServerCall, "nova" | "person" | "guildId"> & {
     channelId?: string;
   },
-): Promise<(placeId: string) => Promise<boolean>> {
+): Promise<(placeId: string, options?: { ifGone: boolean }) => Promise<boolean>> {
   const [guild, channels] = await Promise.all([bot.server(guildId), bot.channels(guildId)]);
-  return async (placeId) => {
+  const seesAll =
+    missingFrom(permissionsOf({ user: person, roles: person.roles }, guild), ["Administrator"]).length === 0;
+  return async (placeId, { ifGone } = { ifGone: isAtLeast(person.level, "moderator") }) => {
     const place = channels.find(({ id }) => id === placeId) ?? await bot.cached.channel(placeId).catch(keepFailure);
-    if (place instanceof Error) {
-      return person.level === "admin" || (place.kind === "not_found" && person.level === "moderator");
-    }
+    if (place instanceof Error) return seesAll || (place.kind === "not_found" && ifGone);
     const governing = isThread(place) ? channels.find(({ id }) => id === place.parent_id) : place;
     const isShut = place.type === ChannelType.PrivateThread && place.id !== channelId;
     const held = governing ? permissionsOf({ user: person, roles: person.roles }, guild, governing) : 0n;

@@ -17,7 +17,10 @@ export function dashboardFeature(parts: Parts): Feature {
   const newLink = async (): Promise<string> => {
     if (!sessions) throw new UserError(OFF);
     await serving?.catch((cause) => {
-      throw new UserError(`The dashboard cannot listen on ${plan.address}: ${messageOf(cause)}`, { cause });
+      throw new UserError(
+        `The dashboard cannot listen on ${plan.address}: ${messageOf(cause)}. Set dashboard.port to a free one.`,
+        { cause },
+      );
     });
     return sessions.newLink();
   };

@@ -46,7 +46,9 @@ export class Sessions {
     this.database.prepare("DELETE FROM dashboard_sessions WHERE digest = ?").run(this.#digest(secret));
   }
 
+  /** And with them the links that have not been used. */
   closeAllOf(userId: string): void {
+    this.#links.clear();
     this.database.prepare("DELETE FROM dashboard_sessions WHERE user_id = ?").run(userId);
   }
 

@@ -13,8 +13,8 @@ import { Bare, html } from "./views/layout.tsx";
 import { Field, Form } from "./views/forms.tsx";
 
 const WINDOW_MS = 15 * 60_000;
-/** For each way in as a whole, since behind a proxy everyone has one address. */
-const MAX_FAILURES = { password: 10, discord: 30 };
+/** Both are for everyone together, since behind a proxy everyone has one address. */
+const [WRONG_PASSWORDS, EXCHANGES_A_MINUTE] = [10, 20];
 const STATE_MS = 10 * 60_000;
 const TOO_MANY =
   "There have been too many tries. Wait a quarter of an hour, or use a link from discord-nova dashboard.";
@@ -22,6 +22,7 @@ const TOO_MANY =
 /** The three ways in, and the way out. These are the only routes that need no session. */
 export class Door {
   readonly #failures = new SlidingWindow(WINDOW_MS);
+  readonly #exchanges = new SlidingWindow(60_000);
 
   constructor(private readonly nova: Nova, private readonly plan: DashboardPlan, private readonly sessions: Sessions) {}
 
@@ -55,7 +56,7 @@ export class Door {
     if (link && !this.sessions.useLink(link)) {
       return context.json({ ok: false, text: "That link has expired, or has been used. Get a new one." }, 401);
     }
-    if (!link && this.#failures.fullUntil("password", MAX_FAILURES.password)) {
+    if (!link && this.#failures.fullUntil("password", WRONG_PASSWORDS)) {
       return context.json({ ok: false, text: TOO_MANY }, 429);
     }
     if (!link && !isSecret(password, this.plan.password)) {
@@ -72,11 +73,10 @@ export class Door {
     if (!code || !isSecret(state, expected)) {
       throw new Refusal(403, "That sign-in was cancelled, or has expired. Try again.");
     }
-    if (this.#failures.fullUntil("discord", MAX_FAILURES.discord)) throw new Refusal(403, TOO_MANY);
-    const userId = await identify(await this.#application(clientSecret), code).catch((error) => {
-      this.#failures.add("discord");
-      throw error;
-    });
+    if (!this.#exchanges.take("all", EXCHANGES_A_MINUTE)) {
+      throw new Refusal(403, "Too many are signing in. Try again in a minute.");
+    }
+    const userId = await identify(await this.#application(clientSecret), code);
     if (userId !== this.nova.ownerId && (await serversOf(this.nova, userId, { cached: false })).length === 0) {
       throw new Refusal(403, "This dashboard is for Nova's owner, and for the moderators of its servers.");
     }

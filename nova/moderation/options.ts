@@ -36,7 +36,11 @@ export function countIn(call: ServerCall, name: string, min: number, max: number
 
 /** Reads `90s`, `1h30m` or `2 days`. A bare number is in `bareUnit`. */
 export function secondsIn(call: ServerCall, name: string, bareUnit: "s" | "m"): number {
-  const written = textIn(call, name).toLowerCase().replace(/^off$/, "0").replace(/^[\d.]+$/, `$&${bareUnit}`);
+  // The patterns below would be slow on a long one, and no duration is.
+  const written = textIn(call, name).replace(/^[^]{41,}$/, "?").toLowerCase().replace(/^off$/, "0").replace(
+    /^[\d.]+$/,
+    `$&${bareUnit}`,
+  );
   let seconds = 0;
   const rest = written.replace(/(\d+(?:\.\d+)?) *([a-z]+)[ ,]*/g, (_, amount: string, unit: string) => {
     seconds += Number(amount) * (UNITS.find(([pattern]) => pattern.test(unit))?.[1] ?? NaN);

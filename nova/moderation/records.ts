@@ -52,6 +52,7 @@ export function clearRemarks(database: DatabaseSync, { guildId, userId, action }
 export type StoredRecord = Pick<ModerationRecord, "action" | "moderatorId" | "summary"> & {
   id: number;
   userId: string | null;
+  channelId: string | null;
   reason: string | null;
   at: number;
   isCleared: 0 | 1;
@@ -73,9 +74,9 @@ export function recordsOf(
   { guildId, userId, action, before, withRemarks, limit }: RecordQuery,
 ): StoredRecord[] {
   return database.prepare(
-    `SELECT id, action, moderator_id AS moderatorId, user_id AS userId, summary, reason, at, is_cleared AS isCleared
+    `SELECT id, action, moderator_id AS moderatorId, user_id AS userId, channel_id AS channelId, summary, reason, at, is_cleared AS isCleared
     FROM moderation_records WHERE guild_id = ?1 AND (?2 ISNULL OR user_id = ?2) AND (?3 ISNULL OR action = ?3)
-    AND (?4 ISNULL OR id < ?4) AND (?5 OR action NOT IN ('warn', 'note')) ORDER BY id DESC LIMIT ?6`,
+    AND (?4 ISNULL OR id < ?4) AND (?5 OR action NOT IN ('warn', 'note', 'clearwarnings', 'clearnotes')) ORDER BY id DESC LIMIT ?6`,
   ).all(
     guildId,
     userId ?? null,

@@ -1,6 +1,5 @@
 import type { Membership } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import { isTimedOut } from "../../gateway/moderation/members.ts";
 import type { Permission } from "../../gateway/permissions.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { ServerCall, ServerCommand } from "../community/server_command.ts";
@@ -52,7 +51,6 @@ export function staffCommands(commands: StaffCommand[], journal: Journal): Serve
         throw new UserError(`A ${why.name} holds ${MAX_REASON} characters, and this has ${reason.length}.`);
       }
       const [guild, member] = await Promise.all([bot.server(guildId), bot.member(guildId, person.id)]);
-      if (isTimedOut(member)) throw new UserError("You cannot moderate while you are timed out.");
       const audit = `${member.user.username} (${person.id}): ${reason ?? `/${command.name}`}`;
       const { aside, ...done } = await act({
         ...call,

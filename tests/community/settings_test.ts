@@ -18,6 +18,11 @@ Deno.test("settings start from nova.json, change by command, outlast a restart, 
   assert.match(await set("joinRole", roles.admins.name), /not below your own/);
   assert.equal(await set("requestsPerDay", "1,000", nova.owner), "`requestsPerDay`: 1000");
 
+  assert.match(await set("joinRole", roles.moderators.name), /every newcomer a moderator/);
+  assert.match(await set("bannedWords", "heck, *"), /must be a word/);
+  for (const value of ["off", "everyone"]) await set("chat", value);
+  assert.match(await use(admin, "community show"), /`chat`: everyone\n/);
+
   await nova.restart();
   assert.match(await use(nova.owner, "community show"), /`spamSeconds`: 30 \(changed\)/);
   assert.equal(await use(nova.owner, "community reset", { setting: "spamSeconds" }), "`spamSeconds`: 20");

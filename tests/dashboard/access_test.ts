@@ -11,8 +11,21 @@ Deno.test("every route is for exactly its level", async (test) => {
     settings: { baseUrl: model.url, model: "scripted", apiKeyEnv: "MODEL_KEY" },
     env: { MODEL_KEY: KEY },
   });
-  await using nova = await openDashboard({ agent });
-  const { discord, server, bot, owner, guest, moderator, admin, origin, base, secret, signIn, home } = nova;
+  await using nova = await openDashboard({
+    agent,
+    arrange(stage) {
+      // A second community, in which the moderator is a plain member.
+      const other = stage.other = stage.discord.addServer("Other", { members: [stage.bot, stage.moderator] });
+      const { configure, home } = stage;
+      stage.configure = (settings) => {
+        configure(settings);
+        const file = `${home.settingsFolder}/nova.json`;
+        const all = JSON.parse(Deno.readTextFileSync(file));
+        Deno.writeTextFileSync(file, JSON.stringify({ ...all, community: { ...all.community, [other.id]: {} } }));
+      };
+    },
+  });
+  const { server, bot, owner, guest, moderator, admin, origin, base, secret, signIn, home } = nova;
   const visitors = {
     nobody: nova.newVisitor(),
     moderator: await signIn(moderator),
@@ -22,7 +35,7 @@ Deno.test("every route is for exactly its level", async (test) => {
   const fill = (path, guildId = server.id) =>
     path.replace(":guildId", guildId).replace(":userId", guest.id).replace(
       ":name",
-      path.startsWith("/servers") ? "ping" : "help",
+      path.startsWith("/servers") ? "community show" : "help",
     );
   const whoMay = (path, isAction) =>
     !path.startsWith("/servers/")
@@ -32,7 +45,8 @@ Deno.test("every route is for exactly its level", async (test) => {
       : ["moderator", "admin", "owner"];
 
   await test.step("pages and their data, none of which holds a secret or a hidden channel", async () => {
-    await nova.use(server.owner, "slowmode", { duration: "5s", channel: secret });
+    await nova.use(server.owner, "slowmode", { duration: "5s", channel: secret, reason: "a secret row" });
+    await nova.use(server.owner, "note", { user: guest, note: `pasted ${bot.token}` });
     for (const { path } of PAGES) {
       for (const [level, { get }] of Object.entries(visitors)) {
         const [page, data] = [await get(fill(path)), await get(`/api${path === "/" ? "/overview" : fill(path)}`)];
@@ -74,7 +88,9 @@ Deno.test("every route is for exactly its level", async (test) => {
   });
 
   await test.step("another server, and a role that has been taken away", async () => {
-    const other = discord.addServer("Other", { owner: moderator, members: [bot] });
+    const { other } = nova;
+    assert.equal((await visitors.owner.get(`/servers/${other.id}`)).status, 200);
+    assert.equal((await visitors.moderator.post(`/api/servers/${other.id}/commands/community show`)).status, 403);
     for (const { path } of PAGES.filter(({ level }) => level)) {
       assert.equal((await visitors.moderator.get(fill(path, other.id))).status, 403);
     }

@@ -73,8 +73,11 @@ Deno.test("a server's pages give its commands, by the same rules as in Discord",
     assert.match((await give("say", { channel: secret.id, text: "hi" })).text, /no channel of this server/);
     assert.deepEqual((await give("say", { text: "hi" })).errors, { channel: "This is needed." });
     assert.deepEqual(Object.keys((await give("timeout", { user: guest.id, duration: "ages" })).errors), ["duration"]);
-    await give("say", { channel: general.id, text: "@everyone hi" });
-    assert.deepEqual([texts(general), Boolean(general.messages[0].pinged.everyone)], [["@everyone hi"], false]);
+    for (const length of [5000, 50_000]) {
+      assert.ok((await give("timeout", { user: guest.id, duration: "1".repeat(length) + "!" })).errors.duration);
+    }
+    await give("say", { channel: general.id, text: "@everyone C:\\new" });
+    assert.deepEqual([texts(general), Boolean(general.messages[0].pinged.everyone)], [["@everyone C:\\new"], false]);
     assert.partialDeepStrictEqual(await mod.data(`${base}/log?action=warn`), {
       entries: [{ summary: "Warned @guest, who now has 1 warning.", by: "@moderator", reason: "<b>loud</b>" }],
     });
@@ -87,7 +90,7 @@ Deno.test("a server's pages give its commands, by the same rules as in Discord",
 
   await test.step("the right settings of a form are saved, and each wrong one is named", async () => {
     const form = {
-      bannedWords: "heck\ndarn",
+      bannedWords: "heck\nwell, actually",
       memberRoles: roles.moderators.id,
       memberUsers: "guest",
       spamSeconds: "0",
@@ -101,12 +104,27 @@ Deno.test("a server's pages give its commands, by the same rules as in Discord",
     });
     const { settings } = await mod.data(`${base}/settings`);
     assert.partialDeepStrictEqual(settings, {
-      bannedWords: ["heck", "darn"],
+      bannedWords: ["heck", "well, actually"],
       memberRoles: [roles.moderators.id],
       memberUsers: [guest.id],
       spamSeconds: 15,
     });
     assert.equal(settings.logChannel, undefined);
+  });
+
+  await test.step("a setting lends the bot's power to nobody", async () => {
+    const managers = server.addRole("Managers", { position: 4 });
+    const insiders = server.addRole("Insiders", { position: 1 });
+    secret.overwrite(insiders, { allow: ["ViewChannel"] });
+    await chief.act(`${base}/settings`, { adminRoles: managers.id });
+    const manager = await nova.signIn(nova.join("manager", managers));
+    const { errors } = await manager.act(`${base}/settings`, {
+      welcomeChannel: "#secret",
+      logChannel: "#nowhere",
+      joinRole: insiders.id,
+    });
+    assert.equal(errors.welcomeChannel, errors.logChannel);
+    assert.match(errors.joinRole, /more than you can/);
   });
 
   await test.step("a procedure from a hidden channel is not listed", async () => {

@@ -88,6 +88,15 @@ Deno.test("the dashboard, in Chromium on a phone", async (test) => {
     await page.locator("[data-field=spamSeconds]").getByText(/must be a/).waitFor();
     assert.deepEqual([await seconds.inputValue(), await seconds.getAttribute("aria-invalid")], ["a while", "true"]);
 
+    // Each save sends only what was edited, on top of what is there by then.
+    await nova.use(owner, "community set", { setting: "botTurns", value: "9" });
+    for (const name of ["guest", "moderator"]) {
+      await page.getByLabel("Add to: Members, by name").fill(name);
+      await page.keyboard.press("Enter");
+      await page.getByLabel(`@${name}`).waitFor();
+    }
+    assert.match(await nova.use(owner, "community show"), /`memberUsers`: <@\d+>, <@\d+>, <@\d+> [^]*`botTurns`: 9/);
+
     await page.getByLabel("Persona").fill("You are a PIRATE.\nSay arr.");
     await card("How Nova answers").getByRole("button").click();
     await told("Saved.");

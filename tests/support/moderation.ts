@@ -34,7 +34,8 @@ export async function openModeration({ arrange, ...options } = {}) {
     set: (setting, value) => stage.use(server.owner, "community set", { setting, value }),
   });
   try {
-    stage.configure({ logChannel: modLog.id, ...await arrange?.(stage) });
+    const more = await arrange?.(stage);
+    stage.configure({ logChannel: modLog.id, ...more });
     await stage.start();
     return stage;
   } catch (error) {

@@ -33,9 +33,10 @@ function useLink() {
 /** @param {HTMLFormElement} form */
 async function send(form) {
   const data = new FormData(form);
-  const values = Object.fromEntries(
-    [...data.keys()].map((name) => [name, data.getAll(name).filter(Boolean).join(", ")]),
-  );
+  const onlyEdits = "edits" in form.dataset;
+  const names = [...data.keys()].filter((name) => !onlyEdits || isEdited(form, name));
+  const values = Object.fromEntries(names.map((name) => [name, data.getAll(name).filter(Boolean).join(", ")]));
+  for (const line of document.querySelectorAll("#toast, form > .error")) line.textContent = "";
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(values) };
   form.ariaBusy = "true";
   /** @type {Outcome} */
@@ -44,7 +45,42 @@ async function send(form) {
   if (outcome.ok && form.dataset.then) return location.assign(form.dataset.then);
   show(outcome, form);
   if (outcome.ok) await refresh("[data-live], [data-poll]");
+  if (onlyEdits && (outcome.ok || outcome.errors)) await redraw(form, names.filter((name) => !outcome.errors?.[name]));
   form.ariaBusy = "false";
+}
+
+/** What was not touched is not sent, or it would undo someone else's change. @param {HTMLFormElement} form @param {string} name */
+function isEdited(form, name) {
+  return [...form.querySelectorAll(`[name="${name}"]`)].some((control) => {
+    if (control instanceof HTMLSelectElement) {
+      return control.selectedIndex !== Math.max(0, [...control.options].findIndex((one) => one.defaultSelected));
+    }
+    const { value, defaultValue, checked, defaultChecked } = /** @type {HTMLInputElement} */ (control);
+    return value !== defaultValue || checked !== defaultChecked;
+  });
+}
+
+/** Shows these fields as they were saved. @param {HTMLFormElement} form @param {string[]} names */
+async function redraw(form, names) {
+  const page = await fetchPage();
+  for (const selector of names.map((name) => `[data-field="${name}"]`)) {
+    const [field, fresh] = [form.querySelector(selector), page.querySelector(selector)];
+    const hadFocus = field?.contains(document.activeElement);
+    if (fresh) field?.replaceWith(fresh);
+    if (hadFocus) {
+      /** @type {HTMLElement | null | undefined} */ (fresh?.querySelector("input:not([type=hidden]), select, textarea"))
+        ?.focus();
+    }
+  }
+}
+
+/** This page as it is now. It is empty if Nova cannot be reached. */
+async function fetchPage() {
+  const response = await fetch(location.href).catch(() => undefined);
+  const text = response?.ok ? await response.text().catch(() => "") : "";
+  if (response?.redirected || response?.status === 403) location.reload();
+  /** @type {HTMLElement} */ (document.getElementById("offline")).textContent = text ? "" : UNREACHABLE;
+  return new DOMParser().parseFromString(text, "text/html");
 }
 
 /** @param {Outcome} outcome @param {HTMLFormElement} form */
@@ -75,12 +111,8 @@ function toast(text) {
 /** Replaces the parts that have changed, and keeps the keyboard where it was. @param {string} selector */
 async function refresh(selector) {
   const turn = ++lastRefresh;
-  const response = await fetch(location.href).catch(() => undefined);
-  const text = response?.ok ? await response.text().catch(() => "") : "";
-  if (response?.redirected || response?.status === 403) return location.reload();
-  /** @type {HTMLElement} */ (document.getElementById("offline")).textContent = text ? "" : UNREACHABLE;
+  const page = await fetchPage();
   if (turn !== lastRefresh && selector === "[data-poll]") return;
-  const page = new DOMParser().parseFromString(text, "text/html");
   for (const part of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))) {
     const fresh = page.getElementById(part.id);
     const shown = part.dataset.shown ?? part.innerHTML;

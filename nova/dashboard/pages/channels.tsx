@@ -32,6 +32,8 @@ export const channels = defineServerPage({
     };
   },
   view({ channels, roles }, visit) {
+    // The pickers have to change too.
+    const here = `/servers/${visit.guildId}/channels`;
     const ofType = (...types: string[]) => channels.filter(({ type }) => types.includes(type));
     const pick = (choices = ofType("text")) => (
       <Field name="channel" label="Channel">
@@ -62,7 +64,7 @@ export const channels = defineServerPage({
               name="createchannel"
               title="Create a channel"
               submit="Create"
-              then={`/servers/${visit.guildId}/channels`}
+              then={here}
             >
               {name}
               <Field name="type" label="Kind">
@@ -99,7 +101,7 @@ export const channels = defineServerPage({
             </FoldedCommand>
             <FoldedCommand visit={visit} name="createrole" title="Create a role" submit="Create">
               {name}
-              <Field name="color" label="Colour">
+              <Field name="color" label="Color">
                 <input name="color" placeholder="#5865F2" />
               </Field>
             </FoldedCommand>
@@ -129,6 +131,7 @@ export const channels = defineServerPage({
                   <CommandForm
                     {...on}
                     name="deletechannel"
+                    then={here}
                     submit="Delete"
                     look="danger"
                     confirm={`Delete ${name} with all its messages, for good?`}

@@ -1,6 +1,7 @@
 import type { APIGuild } from "discord-api-types/v10";
 import { HOUR_MS } from "../../../gateway/time.ts";
-import { Knowledge } from "../../community/knowledge.ts";
+import { Knowledge, readable } from "../../community/knowledge.ts";
+import { sightOf } from "../../community/sight.ts";
 import { countRecords } from "../../moderation/records.ts";
 import { defineServerPage } from "../route.ts";
 import { Card, Figures } from "../views/parts.tsx";
@@ -20,7 +21,7 @@ export const figures = defineServerPage({
       entriesOf(visit, { limit: LATEST }),
     ]);
     const { chat = "off", requestsPerDay } = community.of(guildId) ?? {};
-    const procedures = new Knowledge(database).all(guildId);
+    const procedures = await readable(new Knowledge(database).all(guildId), await sightOf(visit));
     return {
       members: guild.approximate_member_count,
       online: guild.approximate_presence_count,

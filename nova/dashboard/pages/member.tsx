@@ -43,6 +43,7 @@ export const member = defineServerPage({
   },
   view({ id, name, username, isMember, joinedAt, timedOutUntil, roles, entries }, visit) {
     const on = { visit, hidden: { user: id } };
+    const here = `/servers/${visit.guildId}/members/${id}`;
     const reason = (required = false) => (
       <Field name="reason" label="Reason">
         <input name="reason" maxlength={MAX_REASON} required={required} />
@@ -92,49 +93,66 @@ export const member = defineServerPage({
           {!ACTS.some((act) => commandFor(visit, act)) && (
             <p class="empty">Your roles in this server allow none of this.</p>
           )}
-          <FoldedCommand
-            {...on}
-            name="warn"
-            title="Warn"
-            submit="Send the warning"
-            confirm={`Warn @${username} in a DM?`}
-          >
-            {reason(true)}
-          </FoldedCommand>
+          {isMember && (
+            <FoldedCommand
+              {...on}
+              name="warn"
+              title="Warn"
+              submit="Send the warning"
+              confirm={`Warn @${username} in a DM?`}
+            >
+              {reason(true)}
+            </FoldedCommand>
+          )}
           <FoldedCommand {...on} name="note" title="Keep a note" submit="Keep it">
             <Field name="note" label="For staff alone">
               <input name="note" maxlength={MAX_REASON} required />
             </Field>
           </FoldedCommand>
+          {isMember && (
+            <FoldedCommand
+              {...on}
+              name="timeout"
+              title="Time out"
+              submit="Time them out"
+              look="danger"
+              confirm={`Time @${username} out?`}
+            >
+              <Field name="duration" label="For">
+                <Select name="duration" choices={choicesOf(DURATIONS)} />
+              </Field>
+              {reason()}
+            </FoldedCommand>
+          )}
+          {isMember && (
+            <FoldedCommand {...on} name="giverole" title="Give a role" submit="Give it">
+              <Field name="role" label="Role">
+                <Select name="role" choices={roles.filter(({ managed }) => !managed)} none="Choose…" required />
+              </Field>
+            </FoldedCommand>
+          )}
+          {isMember && (
+            <FoldedCommand
+              {...on}
+              name="kick"
+              title="Kick"
+              submit="Kick them"
+              look="danger"
+              confirm={`Kick @${username}? They can join again.`}
+              then={here}
+            >
+              {reason()}
+            </FoldedCommand>
+          )}
           <FoldedCommand
             {...on}
-            name="timeout"
-            title="Time out"
-            submit="Time them out"
+            name="ban"
+            title="Ban"
+            submit="Ban them"
             look="danger"
-            confirm={`Time @${username} out?`}
+            confirm={`Ban @${username}?`}
+            then={here}
           >
-            <Field name="duration" label="For">
-              <Select name="duration" choices={choicesOf(DURATIONS)} />
-            </Field>
-            {reason()}
-          </FoldedCommand>
-          <FoldedCommand {...on} name="giverole" title="Give a role" submit="Give it">
-            <Field name="role" label="Role">
-              <Select name="role" choices={roles.filter(({ managed }) => !managed)} none="Choose…" required />
-            </Field>
-          </FoldedCommand>
-          <FoldedCommand
-            {...on}
-            name="kick"
-            title="Kick"
-            submit="Kick them"
-            look="danger"
-            confirm={`Kick @${username}? They can join again.`}
-          >
-            {reason()}
-          </FoldedCommand>
-          <FoldedCommand {...on} name="ban" title="Ban" submit="Ban them" look="danger" confirm={`Ban @${username}?`}>
             <Field name="days" label="Delete their messages">
               <Select name="days" choices={choicesOf(CLEANUPS)} none="None" />
             </Field>

@@ -1,4 +1,5 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
+import { sightOf } from "../../community/sight.ts";
 import { type RecordQuery, recordsOf } from "../../moderation/records.ts";
 import { defineServerPage, type ServerVisit } from "../route.ts";
 import { commandFor, readerFor } from "../surroundings.ts";
@@ -25,7 +26,15 @@ export async function entriesOf(
   query: Omit<RecordQuery, "guildId" | "withRemarks">,
 ): Promise<Entry[]> {
   const { nova: { database }, guildId } = visit;
-  const records = recordsOf(database, { ...query, guildId, withRemarks: commandFor(visit, "warnings") !== undefined });
+  const stored = recordsOf(database, { ...query, guildId, withRemarks: commandFor(visit, "warnings") !== undefined });
+  const canRead = await sightOf(visit);
+  const records = await Promise.all(
+    stored.map(async ({ channelId, ...record }) =>
+      !channelId || await canRead(channelId, { ifGone: false })
+        ? record
+        : { ...record, summary: `Used /${record.action} in a channel that is gone, or closed to you.`, reason: null }
+    ),
+  );
   const read = await readerFor(visit, records.flatMap(({ moderatorId, summary }) => [`<@${moderatorId}>`, summary]));
   return records.map(({ moderatorId, summary, isCleared, ...rest }) => ({
     ...rest,
@@ -77,7 +86,11 @@ export const modLog = defineServerPage({
         <Select name="action" label="Show only" choices={choicesOf(FILTERS)} none="Everything" value={action} />
         <button type="submit">Show</button>
       </form>
-      <Entries entries={entries} guildId={guildId} empty="Nothing of that kind has been done." />
+      <Entries
+        entries={entries}
+        guildId={guildId}
+        empty={action ? "There is nothing of that kind." : "Nobody has had to moderate yet."}
+      />
       {before && <a href={`?${new URLSearchParams({ action, before: `${before}` })}`}>Earlier</a>}
     </Card>
   ),

@@ -6,6 +6,7 @@ import { defineServerPage, Refusal } from "../route.ts";
 import { commandFor, surroundingsOf, usernames } from "../surroundings.ts";
 import { type Choice, choicesOf, Field, Form, Select, Ticks } from "../views/forms.tsx";
 import { Card } from "../views/parts.tsx";
+import { asText } from "../words.ts";
 import { type Label, SETTING_GROUPS } from "./setting_labels.ts";
 
 type Key = keyof ServerSettings;
@@ -23,12 +24,20 @@ export const settings = defineServerPage({
     ]);
     const choices: Record<string, Choice[]> = {
       "#": channels.filter(isText).map(({ id, name }) => ({ id, name: `#${name}` })),
-      "@&": roles.filter(({ tags }) => !tags?.bot_id).map(({ id, name }) => ({ id, name })),
+      "@&": [
+        ...roles.filter(({ tags }) => !tags?.bot_id),
+        ...settings.memberRoles.includes(visit.guildId) ? [{ id: visit.guildId, name: "@everyone" }] : [],
+      ].map(({ id, name }) => ({ id, name })),
       "@": [...people].map(([id, name]) => ({ id, name: `@${name}` })),
     };
-    return { settings, choices };
+    // Only the owner has the file.
+    return {
+      settings,
+      choices,
+      overridden: visit.person.isOwner ? Object.keys(visit.nova.community.changesOf(visit.guildId)) : [],
+    };
   },
-  view({ settings, choices }, visit) {
+  view({ settings, choices, overridden }, visit) {
     const mayChange = commandFor(visit, "community set") !== undefined;
     return (
       <>
@@ -37,14 +46,25 @@ export const settings = defineServerPage({
           <Card title={title}>
             <Form
               action={`/api/servers/${visit.guildId}/settings`}
+              edits
               submit={mayChange ? "Save" : undefined}
               about={title}
             >
-              {(Object.entries(labels) as [Key, Label][]).map(([key, label]) => (
-                <fieldset disabled={!mayChange || whyFixed(key, visit.person, visit.nova) !== undefined}>
-                  <Control {...label} name={key} value={settings[key]} known={choices[sigilOf(key) ?? ""]} />
-                </fieldset>
-              ))}
+              {(Object.entries(labels) as [Key, Label][]).map(([key, label]) => {
+                const why = mayChange && whyFixed(key, visit.person, visit.nova);
+                const origin = overridden.includes(key) && "This comes before nova.json, until /community reset.";
+                return (
+                  <fieldset disabled={!mayChange || Boolean(why)}>
+                    <Control
+                      {...label}
+                      hint={[why ? asText(why) : label.hint, origin].filter(Boolean).join(" ")}
+                      name={key}
+                      value={settings[key]}
+                      known={choices[sigilOf(key) ?? ""]}
+                    />
+                  </fieldset>
+                );
+              })}
             </Form>
           </Card>
         ))}

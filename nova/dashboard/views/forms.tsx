@@ -15,10 +15,14 @@ export interface FormProps {
   /** After a success, it is emptied, or the browser goes elsewhere. */
   clears?: boolean;
   then?: string;
+  /** Only the fields that were edited are sent. */
+  edits?: boolean;
 }
 
 export function Form(
-  { action, id, submit, about, look, confirm, hidden = {}, clears, then, children }: PropsWithChildren<FormProps>,
+  { action, id, submit, about, look, confirm, hidden = {}, clears, then, edits, children }: PropsWithChildren<
+    FormProps
+  >,
 ): JSX.Element {
   return (
     <form
@@ -28,6 +32,7 @@ export function Form(
       class={children ? "fields" : "single"}
       data-confirm={confirm}
       data-then={then}
+      data-edits={edits ? "" : undefined}
       data-clears={clears ? "" : undefined}
     >
       {Object.entries(hidden).map(([name, value]) =>

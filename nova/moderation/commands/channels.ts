@@ -10,6 +10,7 @@ import { createChannel } from "../../../gateway/new_channel.ts";
 import { neededToRead } from "../../../gateway/permissions.ts";
 import { neededToSend } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
+import { withLines } from "../../community/server_command.ts";
 import { CHANNEL, countIn, idIn, secondsIn, textIn, USER } from "../options.ts";
 import { post } from "../post.ts";
 import { channelOf } from "../reach.ts";
@@ -115,7 +116,7 @@ export const CHANNEL_COMMANDS: StaffCommand[] = [
     permission: "ManageMessages",
     options: [{ name: "text", description: "\\n starts a new line", required: true }, CHANNEL],
     async act(call) {
-      const text = textIn(call, "text").replaceAll("\\n", "\n");
+      const text = withLines(textIn(call, "text"), call);
       const channel = await channelOf(call, (one) => [...neededToSend(one, []), "ManageMessages"]);
       const { id } = await post(call.bot, channel, text, { previews: true });
       const link = `https://discord.com/channels/${call.guildId}/${channel.id}/${id}`;
