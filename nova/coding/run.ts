@@ -30,6 +30,7 @@ export class Run {
   readonly #stopping = new AbortController();
   readonly #edited = new Set<string>();
   #preview?: Preview;
+  #hasActed = false;
 
   constructor(private readonly means: Means, readonly session: Session, readonly turns: [Turn, ...Turn[]]) {}
 
@@ -76,7 +77,9 @@ export class Run {
     } catch (error) {
       Object.assign(report, this.#explain(signal.reason ?? error));
     } finally {
-      pool.release(session.id);
+      // Codex may leave an interrupted command running for as long as its own process lives.
+      if (this.isStopped && this.#hasActed) await pool.close(session.id);
+      else pool.release(session.id);
       await this.#preview?.close();
     }
     const changed = [...new Set([...await listChanges().catch(() => []), ...this.#edited])].sort();
@@ -92,7 +95,10 @@ export class Run {
       prompt,
       signal,
       onText: (text) => this.#preview?.text(text),
-      onStep: (step) => this.#preview?.step(step.replaceAll(`${root}/`, "")),
+      onStep: (step) => {
+        this.#hasActed = true;
+        this.#preview?.step(step.replaceAll(`${root}/`, ""));
+      },
       onEdit: (path) => this.#edited.add(relative(root, resolve(cwd, path))),
       permit: (permit, withdrawn) => asking.permit(permit, until(withdrawn)),
       choose: (choice, withdrawn) => asking.choose(choice, until(withdrawn)),

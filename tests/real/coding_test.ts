@@ -105,10 +105,13 @@ for (const name of Object.keys(HARNESSES)) {
     await nova.hears(dm, /stopped|ended|exited/);
     await haveEnded(second);
 
-    const third = await startSleeping("fourth");
+    await startSleeping("fourth");
     await dm.messages.findLast(({ buttons }) => buttons.includes("Stop")).press(owner, "Stop").reply;
     await nova.hears(dm, /^Stopped\.$/);
-    await haveEnded(third.filter(({ line }) => /^\s*\d+ tail -f/.test(line)));
+    await processesWhen(nova, (all) => all.length === 0);
+    nova.does("Still here.");
+    await nova.says(dm, "fifth", /Still here/);
+    assert.match(nova.sent(), /fourth/);
     assert.equal(readFileSync(`${root}/runs.txt`, "utf8"), "ran\n".repeat(3));
   });
 

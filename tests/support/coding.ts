@@ -7,7 +7,7 @@ import { said, setStage } from "./nova.ts";
 import { RUNTIME_VARIABLES } from "./product.ts";
 
 /** So that a failure shows what was said instead of hanging. */
-const GIVE_UP_MS = 20_000;
+const GIVE_UP_MS = 45_000;
 const GIT_SETTINGS = "[user]\nname = Tests\nemail = tests@example.invalid\n[init]\ndefaultBranch = main\n";
 
 /** For each real CLI, the steps of a script that make it run a command, write a file and ask a question. */
@@ -157,8 +157,9 @@ export function codingProcesses({ home }) {
 
 /** Nothing announces a process's start or end, so this looks until the test passes. */
 export async function processesWhen(nova, test) {
-  for (;; await new Promise((next) => setTimeout(next, 50))) {
+  for (const until = performance.now() + GIVE_UP_MS;; await new Promise((next) => setTimeout(next, 50))) {
     const found = codingProcesses(nova);
     if (test(found)) return found;
+    assert.ok(performance.now() < until, `The processes stayed: ${found.map(({ line }) => line.slice(0, 80))}`);
   }
 }
