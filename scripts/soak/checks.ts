@@ -1,0 +1,84 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { setTimeout as delay } from "node:timers/promises";
+import { median } from "../bench/report.ts";
+
+const MAX_GROWTH = 0.1;
+
+/** Prints each check, and gives whether all have passed. */
+export async function checkAll(nova, load, machine, { checksMemory }) {
+  const { discord, bot, home, model, dm } = nova;
+  const posted = [...discord.channels.values()].flatMap(({ messages = [] }) => messages).filter(({ author }) =>
+    author === bot
+  );
+  const counts = new Map();
+  for (const { content } of posted) {
+    const names = content.startsWith("Answering")
+      ? content.match(/\bq\d+\b/g)
+      : content.match(/More on q\d+|\b[rm]\d+\b/g);
+    for (const name of content.startsWith("-# ") ? [] : names ?? []) counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+
+  // The database only says which notice is whose. That it was posted is Discord's word.
+  using database = new DatabaseSync(join(nova.folder, "nova.sqlite"), { readOnly: true });
+  const noticesOf = database.prepare(
+    "SELECT outbox.message_id AS id FROM inbox JOIN outbox USING (request_id) WHERE inbox.message_id = ? AND (kind = 'notice' OR outbox.channel_id = ?)",
+  );
+  const texts = new Map(posted.map(({ id, content }) => [id, content]));
+  const isReported = ({ message }) =>
+    noticesOf.all(message.id, dm.id).some(({ id }) =>
+      /could not answer|not complete|interrupted|cannot tell|waiting already/.test(texts.get(id))
+    );
+  const unanswered = load.asked.filter(({ name }) => !counts.has(name));
+  const lost = (things) => things.filter(({ name, isSure }) => isSure && !counts.has(name)).map(({ name }) => name);
+  const doubts = dm.messages.filter(({ content }) => content.includes("whether a notice for you was posted")).length;
+
+  const files = readdirSync(`${home.path}`, { recursive: true, withFileTypes: true }).filter((one) => one.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name));
+  for (let tries = 0; tries < 20 && machine.processes.length > 0; tries++) await delay(250);
+  const [early, late] = [[0.25, 0.5], [0.75, 1]].map(([from, to]) =>
+    median(machine.memory.filter(({ progress }) => progress >= from && progress <= to).map(({ mib }) => mib))
+  );
+
+  const failures = {
+    "Requests neither answered nor reported": unanswered.filter((one) => !isReported(one)).map(({ name }) => name),
+    "Messages doubled": [...counts].filter(([, count]) => count > 1).map(([name]) => name),
+    "Reminders neither sent nor reported": lost(load.reminders).slice(doubts),
+    "Tools' posts that succeeded and are missing": lost(load.posts),
+    "Turns for a stranger": load.strangersHeard > 0 ? [load.strangersHeard] : [],
+    "Places with the token": [
+      ...files.filter((path) => readFileSync(path).includes(bot.token)),
+      ...machine.leaks,
+      nova.log.includes(bot.token) && "the log",
+      load.tokensInResults > 0 && "a tool's result or log",
+      model.requests.some(({ body }) => JSON.stringify(body).includes(bot.token)) && "a model's prompt",
+    ].filter(Boolean),
+    "Processes left behind": machine.processes.map(({ command }) => command),
+    ...checksMemory &&
+      { "Growth of the listener's memory": late > early * (1 + MAX_GROWTH) ? [`${late - early} MiB`] : [] },
+  };
+  console.log(
+    `${load.asked.length} requests, ${unanswered.length} of them unanswered; ${
+      load.reminders.filter(({ isSure }) => isSure).length
+    } reminders; ` +
+      `${load.posts.length} posts by tools; ${machine.revivals} new starts.`,
+  );
+  if (checksMemory) {
+    console.log(
+      `The listener took ${early.toFixed()} MiB in the second quarter, and ${late.toFixed()} MiB in the last.`,
+    );
+  }
+  for (const [what, found] of Object.entries(failures)) {
+    console.log(`${what}: ${found.slice(0, 20).join(", ") || "none"}`);
+  }
+  const isSound = Object.values(failures).every((found) => found.length === 0);
+  if (!isSound) {
+    console.log(
+      `\nThe listener's last warnings:\n${
+        nova.log.split("\n").filter((line) => !/ info /.test(line)).slice(-30).join("\n")
+      }`,
+    );
+  }
+  return isSound;
+}

@@ -1,0 +1,61 @@
+// Runs the real listener, Codex and several MCP servers under random faults, then checks what was promised. For Linux.
+import { withCodex } from "../../tests/support/codex.ts";
+import { controlClock } from "../../tests/support/clock.ts";
+import { setCommunity } from "../../tests/support/community.ts";
+import { freePort } from "../../tests/support/dashboard.ts";
+import { readFlags } from "../ship/bundle.ts";
+import { checkAll } from "./checks.ts";
+import { Faults } from "./faults.ts";
+import { Load, scriptFor } from "./load.ts";
+import { Machine } from "./machine.ts";
+
+const CHANNELS = 12;
+
+const flags = readFlags({
+  seed: { type: "string", default: "1" },
+  requests: { type: "string", default: "2000" },
+  // A listener that is killed cannot show a leak, so by default it is spared after the first quarter.
+  "kill-throughout": { type: "boolean" },
+});
+const requests = Number(flags.requests);
+let state = Number(flags.seed) * 7919 + 1;
+const random = () => (state = state * 48_271 % 2_147_483_647) / 2_147_483_647;
+
+Deno.exit(await soak() ? 0 : 1);
+
+async function soak() {
+  using clock = controlClock(Date.now());
+  await using nova = await setCommunity({
+    agent: withCodex(),
+    bot: { serverMembers: true },
+    discord: { validate: false, heartbeatMs: 1500 },
+    settings: ({ server }) => ({
+      webSearch: "disabled",
+      archive: { servers: { [server.id]: { channels: "all" } } },
+      coding: { workspaces: [{ id: "app", root: "~/app" }] },
+      dashboard: { port: freePort() },
+    }),
+    community: { chat: "allowlist", spamAction: "log" },
+    files: { "~/app/README.md": "" },
+    env: clock.env,
+  });
+  const channels = Array.from({ length: CHANNELS }, (_, index) => nova.server.addChannel(`room-${index}`));
+  const machine = new Machine(nova, ["--dms", "--servers", ...channels.flatMap(({ id }) => ["--channel", id])]);
+  const load = new Load(nova, channels, requests, random);
+  nova.model.script = scriptFor(load);
+  await machine.start();
+
+  const faults = new Faults(nova, machine, clock, random);
+  const isDeadly = () => flags["kill-throughout"] || load.progress < 0.25;
+  await Promise.all([load.run(), faults.run(() => load.progress < 1, isDeadly), machine.watch(() => load.progress)]);
+  await load.settle(() => machine.revive(), clock);
+  await nova.cli("stop");
+
+  console.log(
+    `Seed ${flags.seed}. ${Object.entries(faults.counts).map(([name, count]) => `${name}: ${count}`).join(", ")}.`,
+  );
+  const isSound = await checkAll(nova, load, machine, { checksMemory: !flags["kill-throughout"] && requests >= 1000 });
+  // The stage takes any crash for a fault, and here the disk has caused some.
+  nova.log = "";
+  return isSound;
+}
