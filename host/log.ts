@@ -1,4 +1,5 @@
-import type { Redact } from "./redact.ts";
+import type { Credential } from "./credentials.ts";
+import { redactorFor } from "./redact.ts";
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 export const LOG_FORMATS = ["text", "json"] as const;
@@ -17,10 +18,10 @@ export type Log = Record<Level, (event: string, fields?: Fields) => void>;
 
 /** Writes a line for each event to standard error, since standard output belongs to MCP. */
 export function createLog(
-  { level: lowest, format }: LogOptions,
-  redact: Redact,
+  { log: { level: lowest, format }, credentials }: { log: LogOptions; credentials: Credential[] },
   write = (line: string): void => console.error(line),
 ): Log {
+  const redact = redactorFor(credentials);
   const writer = (level: Level) => (event: string, fields: Fields = {}): void => {
     if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(lowest)) return;
     const time = new Date().toISOString();

@@ -1,6 +1,5 @@
 import type { Configuration } from "../host/configuration.ts";
 import { createLog, type Log } from "../host/log.ts";
-import { redactorFor } from "../host/redact.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { whyOff } from "./offer.ts";
 import type { Answer, CallOptions, Runner } from "./runner.ts";
@@ -18,7 +17,7 @@ export class Toolbox {
 
   constructor(private readonly configuration: Configuration, private readonly askHelper: AskHelper) {
     this.listed = TOOL_LIST.filter((tool) => !whyOff(tool, configuration)).map(({ listing }) => listing);
-    this.log = createLog(configuration.log, redactorFor(configuration.credentials));
+    this.log = createLog(configuration);
   }
 
   async call(name: string, input: Result, options: CallOptions): Promise<Answer> {

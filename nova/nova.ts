@@ -5,6 +5,7 @@ import type { Bot } from "../gateway/bot.ts";
 import type { Processes, Supervision } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import type { Log } from "../host/log.ts";
+import type { Redact } from "../host/redact.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import type { Agents, Limits } from "./agents/agents.ts";
 import type { Community } from "./community/community.ts";
@@ -21,6 +22,7 @@ import type { Statistics } from "./listener/statistics.ts";
 export interface Nova {
   plan: Plan;
   log: Log;
+  redact: Redact;
   askHelper: AskHelper;
   processes: Processes & Supervision;
   accounts: Accounts;

@@ -9,7 +9,6 @@ import { parseTime } from "../../gateway/time.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { createLog } from "../../host/log.ts";
-import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 
 export const NOT_SET =
@@ -52,7 +51,7 @@ export function readPoint(flag: string, written: string | undefined, configurati
 }
 
 export function connect(configuration: Configuration): Discord {
-  const log = createLog(configuration.log, redactorFor(configuration.credentials));
+  const log = createLog(configuration);
   return new Discord(openAccounts(configuration, log), new AbortController().signal);
 }
 

@@ -6,7 +6,6 @@ import { botPage, inviteLink, neededFor } from "../../gateway/invite.ts";
 import { missingFrom, permissionNames } from "../../gateway/permissions.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { createLog } from "../../host/log.ts";
-import { redactorFor } from "../../host/redact.ts";
 import { type Use, USUAL_USES } from "../../host/toolsets.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { Agents } from "../../nova/agents/agents.ts";
@@ -19,7 +18,7 @@ export async function remoteChecks(
   configuration: Configuration,
   { backEnds, scratch, agentStatus }: DoctorTask,
 ): Promise<Finding[]> {
-  const log = createLog(configuration.log, redactorFor(configuration.credentials));
+  const log = createLog(configuration);
   const discord = new Discord(openAccounts(configuration, log), new AbortController().signal);
   const agents = new Agents(backEnds, scratch, log);
   const findings = await Promise.all([

@@ -148,7 +148,7 @@ async function findToken(
 async function check(written: string, { id, tokenEnv }: Credential, configuration: Configuration): Promise<Checked> {
   const token = cleanToken(written);
   const credentials = [{ id, tokenEnv, priority: 0, expectedGuildIds: [], token: token ?? "" }];
-  const accounts = openAccounts({ ...configuration, credentials }, createLog(configuration.log, (line) => line));
+  const accounts = openAccounts({ ...configuration, credentials }, createLog({ ...configuration, credentials }));
   const [bot] = new Discord(accounts, new AbortController().signal).bots();
   if (!token || !bot) throw new DiscordError("unauthorized", "That is no token.");
   return { token, bot, application: await bot.application() };

@@ -8,6 +8,7 @@ import {
   type GatewayPresenceUpdateData,
 } from "discord-api-types/v10";
 import type { Log } from "../../host/log.ts";
+import type { Redact } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Bot } from "../bot.ts";
 import { keepFailure } from "../errors.ts";
@@ -38,6 +39,7 @@ export interface ConnectionOptions {
   token: string;
   intents(): number;
   log: Log;
+  redact: Redact;
   /** The times of this bot's identifies in the last day, kept across restarts. */
   identifies: { recent(): number[]; add(): void };
   /** Whether to go on trying even if the first connection cannot be made. */

@@ -53,7 +53,7 @@ export class Supervisor {
     private readonly lock: Deno.FsFile,
     private readonly logFile?: string,
   ) {
-    this.#log = createLog(plan.configuration.log, (line) => line, (line) => this.#writeLog(line));
+    this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
     this.#address = openControlPort((method, params: { scopes: Scope[]; places?: string[] }) => {
       if (method === "start") return this.start(params.scopes);
       if (method === "stop") return this.stop(params.places);

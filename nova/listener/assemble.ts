@@ -5,6 +5,7 @@ import type { Channel } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { openChecked } from "../../host/database.ts";
+import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Limits } from "../agents/agents.ts";
 import { Community } from "../community/community.ts";
@@ -44,6 +45,7 @@ export async function assemble(
   const database = openChecked(join(folder, "nova.sqlite"), MIGRATIONS);
   return {
     ...given,
+    redact: redactorFor(configuration.credentials),
     accounts,
     bot,
     decorator,

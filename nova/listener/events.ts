@@ -43,7 +43,7 @@ export function dispatch(event: GatewayDispatchPayload, parts: Parts): void {
 }
 
 /** The way of a message, live or missed: to a command, to a request (which is the caller's to queue), or to nothing. */
-export function sort(
+export function route(
   message: Heard,
   followsRequest: boolean,
   parts: Parts,
@@ -83,7 +83,7 @@ function hear(message: Heard, parts: Parts): void {
 
   const asker = message.author.id === listening.ownerId ? undefined : message.author;
   const isBatching = queue.isBatching(conversationKey({ channelId, asker }));
-  const admission = sort(message, isBatching, parts);
+  const admission = route(message, isBatching, parts);
   const isTaken = admission && (
     asker && !isBatching && queueInThread({ id, channelId, guildId, messages: [message], ...admission }, parts) ||
     queue.add(message, admission)

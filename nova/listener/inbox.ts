@@ -18,7 +18,7 @@ export interface OpenRequest extends Pick<Request, "id" | "channelId" | "guildId
   expectedParts: number | null;
 }
 
-/** Which messages have been admitted, and how far Nova has listened. It holds IDs, and never text. */
+/** Which messages have been admitted, and what became of each. It holds IDs, and never text. */
 export class Inbox {
   constructor(
     private readonly database: DatabaseSync,
@@ -173,33 +173,7 @@ export class Inbox {
       .map((row) => ({ channelId: `${row.channel_id}`, guildId: `${row.guild_id}` }));
   }
 
-  /** The time up to which nothing in a scope was missed. The first time, that is now: a first start answers nothing old. */
-  heardUntil(key: string): number {
-    this.database.prepare("INSERT OR IGNORE INTO heard VALUES (?, ?)").run(key, Date.now());
-    return Number(this.database.prepare("SELECT until FROM heard WHERE place = ?").get(key)?.until);
-  }
-
-  heard(keys: string[], until: number): void {
-    this.database.prepare("UPDATE heard SET until = max(until, ?) WHERE place IN (SELECT value FROM json_each(?))").run(
-      until,
-      JSON.stringify(keys),
-    );
-  }
-
-  forgetScope(key: string): void {
-    this.database.prepare("DELETE FROM heard WHERE place = ?").run(key);
-  }
-
-  readonly identifies = {
-    recent: (): number[] =>
-      this.database.prepare("SELECT at FROM identifies WHERE at > ?").all(Date.now() - DAY_MS).map(({ at }) =>
-        Number(at)
-      ),
-    add: (): void => void this.database.prepare("INSERT INTO identifies VALUES (?)").run(Date.now()),
-  };
-
   prune(): void {
     this.database.prepare("DELETE FROM inbox WHERE received_at < ?").run(Date.now() - KEPT_MS);
-    this.database.prepare("DELETE FROM identifies WHERE at < ?").run(Date.now() - DAY_MS);
   }
 }

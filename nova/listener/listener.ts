@@ -1,42 +1,25 @@
 import { join } from "node:path";
-import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
-import { assertAllowed } from "../../gateway/access.ts";
-import { channelLabel, isText, isThread } from "../../gateway/channel.ts";
 import { keepFailure, withoutToolHints } from "../../gateway/errors.ts";
-import { neededToRead } from "../../gateway/permissions.ts";
 import { backOffMs, wait } from "../../gateway/rest/wait.ts";
-import { neededToSend } from "../../gateway/send/send.ts";
-import { Connection } from "../../gateway/socket/connection.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { createLog, type Log } from "../../host/log.ts";
-import { redactorFor } from "../../host/redact.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
-import { openChannel } from "../../mcp/page.ts";
 import { Agents } from "../agents/agents.ts";
-import { Approvals } from "../approvals/approvals.ts";
 import { registerCommands } from "../controls/slash.ts";
 import { performOrder } from "../controls/tool.ts";
 import { scratchFolder } from "../conversation/attachments.ts";
-import { Courier } from "../delivery/courier.ts";
 import { isPassing } from "../delivery/notice.ts";
-import { isClaimed } from "../feature.ts";
-import { FEATURES } from "../features.ts";
 import type { Nova } from "../nova.ts";
-import { type Listening, scopeOf } from "./admission.ts";
 import { assemble } from "./assemble.ts";
 import { detailsOf } from "./details.ts";
-import { dispatch, sort } from "./events.ts";
-import { type Parts, wake } from "./parts.ts";
-import { Queue } from "./queue.ts";
-import { Recovery } from "./recovery.ts";
+import type { Parts } from "./parts.ts";
+import { changeScopes, listenTo } from "./scopes.ts";
+import { wire } from "./wire.ts";
 
 const START_MS = 45_000;
 const PRUNE_EVERY_MS = 3_600_000;
-/** After a request was left open because Discord was out of reach. */
-const RETRY_MS = 2000;
-const INTENTS = Intents.Guilds | Intents.GuildMessages | Intents.DirectMessages | Intents.MessageContent;
 
 /** Nova for one bot, from its start to its stop. */
 export class Listener {
@@ -55,7 +38,7 @@ export class Listener {
     private readonly askHelper: AskHelper,
     private readonly processes: Nova["processes"],
   ) {
-    this.#log = createLog(plan.configuration.log, redactorFor(plan.configuration.credentials));
+    this.#log = createLog(plan.configuration);
     this.#agents = new Agents(plan.agents.backEnds, plan.folder, this.#log);
   }
 
@@ -79,18 +62,7 @@ export class Listener {
 
   async setScopes(scopes: Scope[]): Promise<void> {
     this.#wanted = scopes;
-    if (!this.#parts) return;
-    const { nova, listening, queue, recovery } = this.#parts;
-    const earlier = listening.scopes;
-    await this.#listenTo(this.#parts, scopes, true);
-    for (const scope of earlier.filter(({ place, guildId }) => guildId && !scopes.some((one) => one.place === place))) {
-      nova.inbox.forgetScope(recovery.keyOf(scope));
-    }
-    for (const job of queue.jobs) {
-      if (!scopeOf(job.request.channelId, job.request.guildId, listening)) queue.cancel(job, "stopped");
-    }
-    if (scopes.length > earlier.length) recovery.catchUp();
-    wake(this.#parts);
+    if (this.#parts) await changeScopes(this.#parts, scopes);
   }
 
   perform(order: Order): Promise<object> | null {
@@ -138,11 +110,9 @@ export class Listener {
 
     for (let attempt = 0; !this.#parts; attempt++) {
       try {
-        const parts = this.#wire(
-          await assemble({ plan, askHelper, processes, agents: this.#agents, log: this.#log }, signal),
-          isRestart,
-        );
-        for (let applied; applied !== this.#wanted;) await this.#listenTo(parts, applied = this.#wanted, !isRestart);
+        const nova = await assemble({ plan, askHelper, processes, agents: this.#agents, log: this.#log }, signal);
+        const parts = wire(nova, { patient: isRestart, onReady: this.#ready.resolve });
+        for (let applied; applied !== this.#wanted;) await listenTo(parts, applied = this.#wanted, !isRestart);
         this.#parts = parts;
       } catch (error) {
         if (!isRestart || !isPassing(error) || keepFailure(error).kind === "unauthorized") throw error;
@@ -160,92 +130,5 @@ export class Listener {
     );
     await Promise.all(nova.features.map((feature) => feature.prepare?.()));
     await connection.run();
-  }
-
-  #wire(nova: Nova, patient: boolean): Parts {
-    const { bot, self, ownerId, log, inbox } = nova;
-    const listening: Listening = {
-      selfId: self.id,
-      ownerId,
-      scopes: [],
-      ownRoles: new Map(),
-      guildIds: new Set(),
-      names: new Map(),
-      community: nova.community,
-      isClaimed: (channelId, asker) => isClaimed(nova.features, channelId, asker),
-    };
-    const queue = new Queue(nova, () => setTimeout(() => recovery.sweep(), RETRY_MS));
-    const recovery: Recovery = new Recovery(
-      nova,
-      listening,
-      queue,
-      (message, followsRequest) => sort(message, followsRequest, parts),
-    );
-    const credential = this.plan.configuration.credentials.find(({ id }) => id === bot.accountId);
-    const connection = new Connection({
-      bot,
-      token: credential && "token" in credential ? credential.token : "",
-      intents: () => nova.features.reduce((all, { intents = 0 }) => all | intents, INTENTS),
-      log,
-      identifies: inbox.identifies,
-      patient,
-      onDispatch: (event) => {
-        if (!bot.signal.aborted) dispatch(event, parts);
-        if (event.t === Dispatch.Ready) this.#ready.resolve();
-        if (event.t === Dispatch.Ready || event.t === Dispatch.Resumed) wake(parts);
-      },
-      onHeartbeat: () => {
-        recovery.heartbeat();
-        for (const feature of nova.features) feature.onHeartbeat?.();
-        wake(parts);
-      },
-      onDisconnect: () => nova.features.forEach((feature) => feature.onDisconnect?.()),
-    });
-    const courier = new Courier(nova);
-    const parts: Parts = {
-      nova,
-      listening,
-      queue,
-      recovery,
-      connection,
-      courier,
-      approvals: new Approvals(nova, courier),
-    };
-    nova.features.push(...FEATURES.flatMap((open) => open(parts)));
-    return parts;
-  }
-
-  /** Unless `strict`, a channel that has gone since it was chosen does not stop the others. */
-  async #listenTo({ nova, listening, recovery }: Parts, scopes: Scope[], strict: boolean): Promise<void> {
-    const checked = await Promise.all(scopes.map(async (scope) => {
-      const known = listening.scopes.find(({ place }) => place === scope.place);
-      if (scope.place === "dms") listening.directChannelId = await nova.directChannelId();
-      if (known || scope.place === "dms" || scope.place === "servers") return known ?? scope;
-      return this.#checkChannel(nova, scope, listening).catch((error) =>
-        strict || isPassing(error) ? Promise.reject(error) : scope
-      );
-    }));
-    for (const scope of checked) nova.inbox.heardUntil(recovery.keyOf(scope));
-    listening.scopes = checked;
-  }
-
-  async #checkChannel({ bot }: Nova, scope: Scope, { names }: Listening): Promise<Scope> {
-    const channel = await openChannel(bot, { channelId: scope.place, guildId: scope.guildId });
-    if (!channel.guild_id || !(isText(channel) || isThread(channel))) {
-      throw new UserError(
-        `Nova listens in a server's text channels and threads, and ${channelLabel(channel)} is neither.`,
-      );
-    }
-    await assertAllowed(
-      bot,
-      channel,
-      [...new Set([...neededToRead(channel), ...neededToSend(channel, [])])],
-      "listen in",
-    );
-    names.set(scope.place, {
-      channelName: channel.name,
-      serverName: (await bot.cached.server(channel.guild_id)).name,
-    });
-    return { ...scope, guildId: channel.guild_id };
   }
 }

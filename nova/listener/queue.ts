@@ -28,7 +28,7 @@ export class Queue {
   readonly #running = new Map<string, Job>();
   /** Requests that are being turned away, or moved to a thread. */
   readonly #inHand = new Set<string>();
-  /** Recent answers, for the cooldown and the limit on each minute. */
+  /** Recent answers, for the cooldown and the limit on each minute. Their times ignore a clock that is set back. */
   #answers: { channelId: string; place: string; endedAt: number }[] = [];
   /** The channels that are catching up, once for each time. */
   readonly #held: string[] = [];
@@ -193,7 +193,7 @@ export class Queue {
   #pump(): void {
     clearTimeout(this.#timer);
     if (this.nova.bot.signal.aborted) return;
-    const now = Date.now();
+    const now = performance.now();
     this.#answers = this.#answers.filter(({ endedAt }) => now - endedAt < MINUTE_MS);
     const passed = new Set(this.#running.keys());
     // A channel takes only a message a second, and the owner's go first.
@@ -242,7 +242,7 @@ export class Queue {
     this.#running.delete(conversationKey(job.request));
     // Silence is no reply, so it starts no cooldown.
     if (!asker && (addressed || this.nova.outbox.sentCount(id, "answer") > 0)) {
-      this.#answers.push({ channelId, place, endedAt: Date.now() });
+      this.#answers.push({ channelId, place, endedAt: performance.now() });
     }
     const idle = [...this.conversations].filter(([, one]) =>
       !one.askerId === !asker && !this.jobs.some(({ conversation }) => conversation === one)

@@ -1,34 +1,21 @@
-import type { APIGuildMember } from "discord-api-types/v10";
 import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
-import { MESSAGES_PER_PAGE, readPage } from "../../gateway/history.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
-import { oldestFirst, timeOf } from "../../gateway/snowflake.ts";
-import type { Scope } from "../../host/listener/scope.ts";
+import { oldestFirst } from "../../gateway/snowflake.ts";
 import type { Heard } from "../conversation/request.ts";
 import { retryButton } from "../delivery/buttons.ts";
 import { MARKS } from "../delivery/decoration.ts";
 import { closeWithNotice, doubtRemark, isPassing, tellOwner } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
-import { type Admitted, isAddressed, learnOwnRole, type Listening, scopeOf } from "./admission.ts";
+import { type Listening, scopeOf } from "./admission.ts";
 import type { OpenRequest } from "./inbox.ts";
+import { memberOf, type Missed } from "./missed.ts";
 import type { Queue } from "./queue.ts";
 
-const REACH_MS = 24 * 3_600_000;
-/** A member has long moved on by then. */
-const MEMBERS_REACH_MS = 3_600_000;
-/** In a channel, the latest to have asked. Each costs a request, while the owner's own wait. */
-const MAX_MEMBERS = 20;
-/** For an event that was slow to come, and for a clock that is ahead of Discord's. */
-const OVERLAP_MS = 2 * 60_000;
 /** A request that has brought the listener down this often would only do so again. */
 const MAX_TURNS = 5;
-/** In a flood, the newest 20,000 messages of a channel. */
-const MAX_PAGES = 200;
 
-/** Finds what was missed or left unfinished, and brings each request to its one end. */
+/** Brings each request that was missed or left unfinished to its one end. */
 export class Recovery {
-  /** By channel, its server: where something may have been missed that has not been looked for yet. */
-  readonly #gaps = new Map<string, { guildId?: string }>();
   /** The work under way in each channel. One that is slow holds up no other. */
   readonly #running = new Map<string, Promise<void>>();
 
@@ -36,38 +23,24 @@ export class Recovery {
     private readonly nova: Nova,
     private readonly listening: Listening,
     private readonly queue: Queue,
-    private readonly sort: (message: Heard, followsRequest: boolean) => Admitted | undefined,
+    readonly missed: Missed,
   ) {}
-
-  /** Also changes with the owner and the mode, whose past is not for answering. */
-  keyOf({ place, mode }: Scope): string {
-    return `${this.nova.ownerId} ${place} ${mode}`;
-  }
 
   /** After a new session, or a new scope. */
   catchUp(): void {
-    const { directChannelId, scopes } = this.listening;
-    if (directChannelId) this.#gaps.set(directChannelId, {});
-    for (const { place, guildId } of scopes) if (guildId) this.#gaps.set(place, { guildId });
-    for (const { channelId, guildId } of this.nova.inbox.talkedIn()) this.#gaps.set(channelId, { guildId });
-    const { community } = this.nova;
-    for (const guildId of community.guildIds) {
-      for (const channelId of community.of(guildId)?.alwaysOnChannels ?? []) this.#gaps.set(channelId, { guildId });
-    }
+    this.missed.doubtAll();
     this.sweep();
   }
 
-  /** A heartbeat's answer shows that the connection has missed nothing. */
   heartbeat(): void {
-    const keys = this.listening.scopes.map((scope) => this.keyOf(scope));
-    if (this.#gaps.size === 0) this.nova.inbox.heard(keys, Date.now() - OVERLAP_MS);
+    this.missed.heartbeat();
     if (this.#running.size === 0) this.sweep();
   }
 
   /** Costs no request unless something is outstanding. What it cannot finish now, the next one will. */
   sweep(): void {
     const open = this.nova.inbox.open().filter(({ id }) => !this.queue.has(id)).map(({ channelId }) => channelId);
-    for (const channelId of new Set([...this.#gaps.keys(), ...open])) {
+    for (const channelId of new Set([...this.missed.channelIds, ...open])) {
       const hold = this.queue.hold(channelId);
       const work = (this.#running.get(channelId) ?? Promise.resolve()).then(() => this.#recover(channelId)).catch(
         (error) => {
@@ -83,79 +56,7 @@ export class Recovery {
   }
 
   async #recover(channelId: string): Promise<void> {
-    const gap = this.#gaps.get(channelId);
-    const missed = gap &&
-      await this.#readChannel(channelId, gap.guildId).catch((error) => isPassing(keepFailure(error)) ? undefined : []);
-    if (missed && this.#gaps.get(channelId) === gap) this.#gaps.delete(channelId);
-    await this.#resumeOpen(channelId, missed ?? []);
-  }
-
-  async #readChannel(channelId: string, guildId: string | undefined): Promise<Heard[]> {
-    const { nova, listening } = this;
-    const scope = scopeOf(channelId, guildId, listening);
-    if (!scope) return [];
-    const since = Math.max(nova.inbox.heardUntil(this.keyOf(scope)), Date.now() - REACH_MS);
-    const messages = await this.#candidates(channelId, guildId, since);
-    // A new session may not have described this server yet.
-    if (guildId && !listening.ownRoles.has(guildId) && messages.some(({ mention_roles }) => mention_roles.length > 0)) {
-      learnOwnRole(listening, guildId, (await nova.bot.server(guildId)).roles);
-    }
-    const requestedAt = new Map<string, number>();
-    for (const message of messages) {
-      const followsRequest =
-        timeOf(message.id) - (requestedAt.get(message.author.id) ?? -Infinity) <= scope.batchWindowMs;
-      const admission = this.sort(message, followsRequest);
-      if (!admission) continue;
-      requestedAt.set(message.author.id, timeOf(message.id));
-      const isNew = nova.inbox.add(message.id, { id: message.id, channelId, guildId, ...admission });
-      if (isNew) nova.statistics.count(scope.place, "triggered");
-    }
-    return messages;
-  }
-
-  /** The owner's messages, and those of others that may be requests. */
-  async #candidates(channelId: string, guildId: string | undefined, since: number): Promise<Heard[]> {
-    const found: Heard[] = [];
-    for (let pages = 0, before: string | undefined; pages < MAX_PAGES; pages++) {
-      const page = await readPage(this.nova.bot, { id: channelId, type: 0 }, { before }, MESSAGES_PER_PAGE);
-      const recent = page.filter(({ id }) => timeOf(id) >= since).map((message) => ({ ...message, guild_id: guildId }));
-      found.push(...recent.filter((message) => message.author.id === this.nova.ownerId || this.#mayBeMembers(message)));
-      before = page[0]?.id;
-      if (page.length < MESSAGES_PER_PAGE || timeOf(before ?? "0") < since) break;
-    }
-    const others = new Set(
-      oldestFirst(found).reverse().map(({ author }) => author.id).filter((id) => id !== this.nova.ownerId),
-    );
-    const members = new Map(
-      await Promise.all(
-        [...others].slice(0, MAX_MEMBERS).map(async (id) => [id, await this.#rolesOf(guildId, id)] as const),
-      ),
-    );
-    return oldestFirst(found).map((message) => ({ ...message, member: members.get(message.author.id) }));
-  }
-
-  #mayBeMembers(message: Heard): boolean {
-    const { nova: { community, inbox, self }, listening } = this;
-    const { id, author, guild_id: guildId, channel_id: channelId } = message;
-    if (
-      (community.of(guildId)?.chat ?? "off") === "off" || author.id === self.id ||
-      Date.now() - timeOf(id) > MEMBERS_REACH_MS
-    ) return false;
-    const mayAsk = isAddressed(message, listening) || community.isAlwaysOn(guildId, channelId) ||
-      listening.isClaimed(channelId);
-    return mayAsk && !inbox.outcomeOf(id);
-  }
-
-  /** Undefined if they have left. */
-  async #rolesOf(guildId = "", userId: string): Promise<APIGuildMember | undefined> {
-    const { bot, community } = this.nova;
-    await community.learn(bot, guildId);
-    return bot.member(guildId, userId).catch((error) =>
-      isPassing(keepFailure(error)) ? Promise.reject(error) : undefined
-    );
-  }
-
-  async #resumeOpen(channelId: string, fetched: Heard[]): Promise<void> {
+    const fetched = await this.missed.read(channelId);
     const open = this.nova.inbox.open().filter((request) =>
       request.channelId === channelId && !this.queue.has(request.id)
     );
@@ -175,7 +76,7 @@ export class Recovery {
     if (!scope || !first) return;
     const messages = await this.#reread(unanswered, fetched).catch(keepFailure);
     const { guildId, askerId } = first;
-    const member = askerId ? await this.#rolesOf(guildId, askerId).catch(keepFailure) : undefined;
+    const member = askerId ? await memberOf(nova, guildId, askerId).catch(keepFailure) : undefined;
     if (isPassing(messages) || isPassing(member)) return;
     const asker = member && "user" in member
       ? nova.community.askerOf({ guild_id: guildId, author: member.user, member })

@@ -22,7 +22,7 @@ function setUp(discord) {
     credentials: [{ id: "default", token: bot.token, expectedGuildIds: [] }],
   };
   async function sweep(history, options) {
-    const accounts = openAccounts(configuration, createLog({ level: "silent" }, String));
+    const accounts = openAccounts(configuration, createLog({ log: { level: "silent" }, credentials: [] }));
     const never = new AbortController().signal;
     const view = await ServerView.load(new Discord(accounts, never), { guildId: server.id });
     const window = { since: ago(24 * HOUR), until: Date.now(), open: true };

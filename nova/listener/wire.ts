@@ -1,0 +1,80 @@
+import type { DatabaseSync } from "node:sqlite";
+import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
+import { Connection, type ConnectionOptions } from "../../gateway/socket/connection.ts";
+import { HOUR_MS } from "../../gateway/time.ts";
+import { Approvals } from "../approvals/approvals.ts";
+import { Courier } from "../delivery/courier.ts";
+import { isClaimed } from "../feature.ts";
+import { FEATURES } from "../features.ts";
+import type { Nova } from "../nova.ts";
+import type { Listening } from "./admission.ts";
+import { dispatch, route } from "./events.ts";
+import { Missed } from "./missed.ts";
+import { type Parts, wake } from "./parts.ts";
+import { Queue } from "./queue.ts";
+import { Recovery } from "./recovery.ts";
+
+/** After a request was left open because Discord was out of reach. */
+const RETRY_MS = 2000;
+const INTENTS = Intents.Guilds | Intents.GuildMessages | Intents.DirectMessages | Intents.MessageContent;
+
+/** Joins the Gateway to the queue, and opens each feature. A `patient` connection outwaits any outage. */
+export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onReady(): void }): Parts {
+  const { bot, self, ownerId, log, redact, database } = nova;
+  const listening: Listening = {
+    selfId: self.id,
+    ownerId,
+    scopes: [],
+    ownRoles: new Map(),
+    guildIds: new Set(),
+    names: new Map(),
+    community: nova.community,
+    isClaimed: (channelId, asker) => isClaimed(nova.features, channelId, asker),
+  };
+  const queue = new Queue(nova, () => setTimeout(() => recovery.sweep(), RETRY_MS));
+  const missed = new Missed(nova, listening, (message, followsRequest) => route(message, followsRequest, parts));
+  const recovery: Recovery = new Recovery(nova, listening, queue, missed);
+  const credential = nova.plan.configuration.credentials.find(({ id }) => id === bot.accountId);
+  const connection = new Connection({
+    bot,
+    token: credential && "token" in credential ? credential.token : "",
+    intents: () => nova.features.reduce((all, { intents = 0 }) => all | intents, INTENTS),
+    log,
+    redact,
+    identifies: identifiesIn(database),
+    patient,
+    onDispatch: (event) => {
+      if (!bot.signal.aborted) dispatch(event, parts);
+      if (event.t === Dispatch.Ready) onReady();
+      if (event.t === Dispatch.Ready || event.t === Dispatch.Resumed) wake(parts);
+    },
+    onHeartbeat: () => {
+      recovery.heartbeat();
+      for (const feature of nova.features) feature.onHeartbeat?.();
+      wake(parts);
+    },
+    onDisconnect: () => nova.features.forEach((feature) => feature.onDisconnect?.()),
+  });
+  const courier = new Courier(nova);
+  const parts: Parts = {
+    nova,
+    listening,
+    queue,
+    recovery,
+    connection,
+    courier,
+    approvals: new Approvals(nova, courier),
+  };
+  nova.features.push(...FEATURES.flatMap((open) => open(parts)));
+  return parts;
+}
+
+function identifiesIn(database: DatabaseSync): ConnectionOptions["identifies"] {
+  return {
+    recent() {
+      database.prepare("DELETE FROM identifies WHERE at <= ?").run(Date.now() - 24 * HOUR_MS);
+      return database.prepare("SELECT at FROM identifies").all().map(({ at }) => Number(at));
+    },
+    add: () => void database.prepare("INSERT INTO identifies VALUES (?)").run(Date.now()),
+  };
+}
