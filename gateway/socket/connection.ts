@@ -136,6 +136,10 @@ export class Connection {
     }
     const { allowlist } = this.options.bot.account;
     const heard = allowlist ? allowlist.hear(event) : event;
-    if (heard) this.options.onDispatch(heard);
+    if (!heard) return;
+    // A token that was pasted into Discord must reach neither a model nor the archive.
+    const text = JSON.stringify(heard);
+    const clean = this.options.redact(text);
+    this.options.onDispatch(clean === text ? heard : JSON.parse(clean));
   }
 }

@@ -37,8 +37,6 @@ export class Load {
   }
 
   async run() {
-    const { general, guest, bot } = this.nova;
-    general.post(guest, `leaked: ${bot.token}`);
     const times = (count, work) => Array.from({ length: count }, work);
     await Promise.all([
       ...times(LANES, () => this.#ask()),
@@ -74,7 +72,8 @@ export class Load {
     while (this.progress < 1) {
       const [channel, name] = [places[this.asked.length % places.length], `q${this.asked.length}`];
       if (channel !== dm && this.random() < 0.2) channel.post(guest, `${mention} x${this.asked.length}`);
-      const message = channel.post(owner, `${mention} ${name}`);
+      const pasted = this.asked.length % 50 === 7 ? ` leaked ${bot.token}` : "";
+      const message = channel.post(owner, `${mention} ${name}${pasted}`);
       this.asked.push({ name, message });
       const from = channel.messages.length;
       const isAnswered = () =>

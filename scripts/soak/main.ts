@@ -18,8 +18,12 @@ const flags = readFlags({
   "kill-throughout": { type: "boolean" },
 });
 const requests = Number(flags.requests);
-let state = Number(flags.seed) * 7919 + 1;
-const random = () => (state = state * 48_271 % 2_147_483_647) / 2_147_483_647;
+
+/** The faults have a sequence of their own, so that a seed gives the same ones however fast the machine is. */
+function sequence(offset) {
+  let state = Number(flags.seed) * 7919 + offset;
+  return () => (state = state * 48_271 % 2_147_483_647) / 2_147_483_647;
+}
 
 Deno.exit(await soak() ? 0 : 1);
 
@@ -41,11 +45,11 @@ async function soak() {
   });
   const channels = Array.from({ length: CHANNELS }, (_, index) => nova.server.addChannel(`room-${index}`));
   const machine = new Machine(nova, ["--dms", "--servers", ...channels.flatMap(({ id }) => ["--channel", id])]);
-  const load = new Load(nova, channels, requests, random);
+  const load = new Load(nova, channels, requests, sequence(2));
   nova.model.script = scriptFor(load);
   await machine.start();
 
-  const faults = new Faults(nova, machine, clock, random);
+  const faults = new Faults(nova, machine, clock, sequence(1));
   const isDeadly = () => flags["kill-throughout"] || load.progress < 0.25;
   await Promise.all([load.run(), faults.run(() => load.progress < 1, isDeadly), machine.watch(() => load.progress)]);
   await load.settle(() => machine.revive(), clock);

@@ -164,3 +164,12 @@ Deno.test("an alert reads the archive, and so finds what Discord has not indexed
   });
   assert.deepEqual(paths.filter((path) => path.endsWith("/search")), []);
 });
+
+Deno.test("a token that is pasted while it listens reaches neither the model nor the archive", async () => {
+  await using nova = await openArchive();
+  await nova.start();
+  await nova.live();
+  const [answer] = await nova.ask(nova.general, `${nova.mention} plum ${nova.bot.token}`);
+  assert.match(answer.content, /plum \\?\[token/);
+  assert.ok(nova.onDisk("plum [token]") && !nova.onDisk(nova.bot.token));
+});
