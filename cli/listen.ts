@@ -18,11 +18,13 @@ interface ListenFlags extends PlaceFlags {
 }
 
 export function listenCommand(): Command {
-  return withPlaceOptions(new Command("listen"))
+  return withPlaceOptions(new Command("listen"), { takesMode: true })
     .description("have Nova answer its owner in Discord; with no scope, as --dms --servers")
     .option("--detach", "keep running after this command returns")
     .option("--model <name>", "in place of agent.model in nova.json")
-    .addOption(new Option("--effort <level>", "reasoning effort (default low)").choices(EFFORTS))
+    .addOption(
+      new Option("--effort <level>", "reasoning effort (default low on Codex and Claude Code)").choices(EFFORTS),
+    )
     .addOption(new Option("--tier <tier>", "Codex's service tier (default priority)").choices(TIERS))
     .option("--batch-window-ms <ms>", "messages this close together are one request (default 500)", Number)
     .option("--cooldown-ms <ms>", "the pause between answers in a conversation (default 5000)", Number)

@@ -1,12 +1,11 @@
 import { Argument, Command } from "commander";
 import { type Configuration, type Flags, loadConfiguration } from "../host/configuration.ts";
 import { makePlan } from "../host/listener/plan.ts";
-import { doctorPolicy, setupPolicy } from "../host/sandbox/first_run_policy.ts";
+import { doctorPolicy, pairingPolicy, setupPolicy } from "../host/sandbox/first_run_policy.ts";
 import {
   archivePolicy,
   helperPolicy,
   listenPolicy,
-  type Mode,
   MODES,
   type Policy,
   POLICY_HEADINGS,
@@ -17,13 +16,16 @@ import { backEndsOf } from "./doctor/command.ts";
 import { findClients } from "./setup/command.ts";
 import { withToolOptions } from "./tool_options.ts";
 
+const SHOWN = [...MODES, "t3"] as const;
+type Mode = typeof SHOWN[number];
+
 export function permissionsCommand(): Command {
   return withToolOptions(new Command("permissions"))
     .description("print what each mode may touch under your settings, and why")
-    .addArgument(new Argument("[mode]", "only this mode").choices(MODES))
+    .addArgument(new Argument("[mode]", "only this mode").choices(SHOWN))
     .action((chosen: Mode | undefined, flags: Flags) => {
       const configuration = loadConfiguration(flags);
-      const reports = (chosen ? [chosen] : MODES).map((mode) => `${mode}\n${describeMode(mode, configuration)}`);
+      const reports = (chosen ? [chosen] : SHOWN).map((mode) => `${mode}\n${describeMode(mode, configuration)}`);
       console.log(`${reports.join("\n\n")}\n\nThe runtime denies everything else.`);
     });
 }
@@ -32,6 +34,7 @@ function describeMode(mode: Mode, configuration: Configuration): string {
   if (mode === "mcp" || mode === "call") return describe(toolPolicy(configuration));
   if (mode === "archive") return describe(archivePolicy(configuration, "the file named by --output"));
   if (mode === "setup") return describe(setupPolicy(configuration, findClients(configuration)));
+  if (mode === "t3") return describe(pairingPolicy(configuration, "t3, or the program named by --command"));
   if (mode === "doctor") {
     const backEnds = backEndsOf(configuration);
     return describe(doctorPolicy(configuration, backEnds instanceof UserError ? {} : backEnds, "a temporary folder"));

@@ -9,11 +9,12 @@ export interface PlaceFlags {
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-export function withPlaceOptions(command: Command): Command {
+export function withPlaceOptions(command: Command, { takesMode = false } = {}): Command {
+  const [value, modes] = takesMode ? ["id[:mode]", ": mentions (default), questions or all"] : ["id", ""];
   return command
     .option("--dms", "the owner's direct messages")
     .option("--servers", "the owner's mentions and replies in every server")
-    .option("--channel <id[:mode]>", "one channel: mentions (default), questions or all; may be repeated", collect)
+    .option(`--channel <${value}>`, `one channel${modes}; may be repeated`, collect)
     .option("--account <id>", "which bot, if there are several");
 }
 

@@ -39,13 +39,15 @@ export async function remoteChecks(
 
 function tokenFailure({ accountId }: Bot, error: unknown, { credentials }: Configuration): Finding {
   const { isInherited, tokenEnv } = credentials.find(({ id }) => id === accountId) ?? {};
+  // Without the flag, setup would save this bot's token in place of the first one's.
+  const setup = `discord-nova setup${credentials.length > 1 ? ` --account ${accountId}` : ""}`;
   const finding = fromError(`token (${accountId})`, "fail", messageOf(error), "Check the network, and try again.");
   return Reflect.get(Object(error), "kind") === "unauthorized"
     ? {
       ...finding,
       fix: isInherited
         ? `Correct or unset ${tokenEnv} in your environment, which comes before the token that setup saves.`
-        : 'Run "discord-nova setup" with the token of the Bot page.',
+        : `Run "${setup}" with the token of the Bot page.`,
     }
     : finding;
 }

@@ -60,7 +60,20 @@ Deno.test("permissions says what a mode may touch and why, and shows no token", 
     assert.match(stdout, row);
   }
   assert.doesNotMatch(stdout, /very\.secret|^decode/m);
-  assert.match((await runCli(["permissions"])).stdout, /^decode\n +Network +none/m);
+  const { stdout: all } = await runCli(["permissions"]);
+  assert.match(all, /^decode\n +Network +none/m);
+  assert.match(all, /^t3\n +Network +none\n.*t3-session\.json/m);
+});
+
+Deno.test("the help offers a channel's mode to listen, and not to stop", async () => {
+  assert.match((await runCli(["listen", "--help"])).stdout, /--channel <id\[:mode\]>/);
+  assert.match((await runCli(["stop", "--help"])).stdout, /--channel <id> +one channel; may/);
+});
+
+Deno.test("with several bots, doctor's fix for a token names the account", async () => {
+  const accounts = [{ id: "home", tokenEnv: "HOME_TOKEN" }, { id: "work", tokenEnv: "WORK_TOKEN" }];
+  const { stdout } = await runCli(["doctor"], { env: { DISCORD_ACCOUNTS_JSON: JSON.stringify(accounts) } });
+  assert.match(stdout, /token \(work\).*\n +Fix: Run "discord-nova setup --account work"/);
 });
 
 Deno.test("--help names every command and every variable that the program reads", async () => {
