@@ -5,6 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { median } from "../bench/report.ts";
 
 const MAX_GROWTH = 0.1;
+const REPORTS = /could not answer|not complete|interrupted|cannot tell|waiting already/;
 
 /** Prints each check, and gives whether all have passed. */
 export async function checkAll(nova, load, machine, { checksMemory }) {
@@ -26,10 +27,8 @@ export async function checkAll(nova, load, machine, { checksMemory }) {
     "SELECT outbox.message_id AS id FROM inbox JOIN outbox USING (request_id) WHERE inbox.message_id = ? AND (kind = 'notice' OR outbox.channel_id = ?)",
   );
   const texts = new Map(posted.map(({ id, content }) => [id, content]));
-  const isReported = ({ message }) =>
-    noticesOf.all(message.id, dm.id).some(({ id }) =>
-      /could not answer|not complete|interrupted|cannot tell|waiting already/.test(texts.get(id))
-    );
+  const reportOf = ({ message }) =>
+    noticesOf.all(message.id, dm.id).map(({ id }) => texts.get(id) ?? "").find((text) => REPORTS.test(text));
   const unanswered = load.asked.filter(({ name }) => !counts.has(name));
   const lost = (things) => things.filter(({ name, isSure }) => isSure && !counts.has(name)).map(({ name }) => name);
   const doubts = dm.messages.filter(({ content }) => content.includes("whether a notice for you was posted")).length;
@@ -42,7 +41,7 @@ export async function checkAll(nova, load, machine, { checksMemory }) {
   );
 
   const failures = {
-    "Requests neither answered nor reported": unanswered.filter((one) => !isReported(one)).map(({ name }) => name),
+    "Requests neither answered nor reported": unanswered.filter((one) => !reportOf(one)).map(({ name }) => name),
     "Messages doubled": [...counts].filter(([, count]) => count > 1).map(([name]) => name),
     "Reminders neither sent nor reported": lost(load.reminders).slice(doubts),
     "Tools' posts that succeeded and are missing": lost(load.posts),
@@ -64,6 +63,9 @@ export async function checkAll(nova, load, machine, { checksMemory }) {
     } reminders; ` +
       `${load.posts.length} posts by tools; ${machine.revivals} new starts.`,
   );
+  for (const [text, { length }] of Map.groupBy(unanswered, (one) => reportOf(one)?.slice(0, 80))) {
+    console.log(`  ${length} told: ${text}`);
+  }
   if (checksMemory) {
     console.log(
       `The listener took ${early.toFixed()} MiB in the second quarter, and ${late.toFixed()} MiB in the last.`,
