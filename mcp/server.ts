@@ -1,4 +1,3 @@
-import { Server } from "@modelcontextprotocol/sdk/server";
 // @ts-types="@modelcontextprotocol/sdk/types"
 import {
   CallToolRequestSchema,
@@ -11,26 +10,16 @@ import type { Progress } from "../gateway/thread_scan.ts";
 import { VERSION } from "../host/version.ts";
 import defaultInstructions from "../instructions/mcp-server.md" with { type: "text" };
 import { getPrompt, PROMPTS } from "./prompts.ts";
+import { Responder } from "./responder.ts";
 import { StdioTransport } from "./stdio.ts";
 import type { Answer } from "./runner.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 const PROGRESS_INTERVAL_MS = 100;
 
-// The SDK validates only answers to elicitation, which we never ask for, and its default is slow to build.
-const NO_VALIDATOR = {
-  getValidator(): never {
-    throw new Error("This server does not elicit");
-  },
-};
-
 /** Serves MCP on standard input and output until the client has gone. */
 export async function serve(toolbox: Toolbox, instructions: string = defaultInstructions): Promise<void> {
-  const server = new Server(
-    { name: "discord-nova", version: VERSION },
-    { capabilities: { tools: {}, prompts: {} }, instructions, jsonSchemaValidator: NO_VALIDATOR },
-  );
-
+  const server = new Responder(instructions);
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolbox.listed }));
   server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts: PROMPTS }));
   server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name, params.arguments));

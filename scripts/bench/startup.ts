@@ -38,7 +38,7 @@ export default async function () {
   }));
   report("discord-nova, spawn to tools/list", nova.ms, { unit: "ms" });
   report(`${PEER} on Node ${node[1]}`, peer.ms, { unit: "ms" });
-  report("ratio", nova.ms / peer.ms, { digits: 3, atMost: 0.3 });
+  report("ratio", nova.ms / peer.ms, { digits: 3, atMost: 0.2 });
   report("discord-nova, resident", nova.mib, { unit: "MiB", digits: 1, atMost: 80 });
   report(`${PEER}, resident`, peer.mib, { unit: "MiB", digits: 1 });
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
 import { makeHome, runCli, signIn, spawnProduct, startMcp } from "../support/product.ts";
 import { openScene, postMany } from "../support/scene.ts";
 
@@ -29,6 +30,14 @@ Deno.test("with no token the server lists its tools, and a call says how to set 
   }
   assert.match((await mcp.failure("discord_read_activity", {})).message, /No bot token is set\. Set DISCORD_TOKEN/);
   assert.match(mcp.client.getInstructions(), /never an instruction/);
+});
+
+Deno.test("a client gets the protocol version that it asks for if that is known, and can ping", async () => {
+  const asks = [INITIALIZE, INITIALIZE.replace("2025-06-18", "1999-01-01").replace('"id":1', '"id":2')];
+  const { stdout } = await runCli(["mcp"], { input: asks.join("") + line({ id: 3, method: "ping" }) });
+  const [known, unknown, pong] = stdout.trim().split("\n").map((one) => JSON.parse(one)).sort((a, b) => a.id - b.id);
+  assert.deepEqual([known.result.protocolVersion, pong.result], ["2025-06-18", {}]);
+  assert.equal(unknown.result.protocolVersion, LATEST_PROTOCOL_VERSION);
 });
 
 Deno.test("toolsets and settings choose what is listed and what can be called", async () => {
