@@ -13,6 +13,14 @@ import { type APIGatewayBotInfo, GatewayCloseCodes as Close, type GatewayDispatc
 const STEP_TIMEOUT_MS = 12_000;
 /** Closing with 1000 would end the session. */
 const KEEP_SESSION = 4200;
+/** Discord takes one identify in this time, and answers another with "invalid session". */
+const IDENTIFY_WINDOW_MS = 5000;
+/** Whether the session outlives a close, where the shard has it wrong. */
+const SESSION_SURVIVES: Partial<Record<number, boolean>> = {
+  [Close.AlreadyAuthenticated]: true,
+  [Close.RateLimited]: true,
+  [Close.SessionTimedOut]: false,
+};
 
 export interface AttemptOptions {
   token: string;
@@ -40,6 +48,8 @@ export class Attempt extends WebSocketShard {
   readonly #held: { session: SessionInfo | null };
   #code?: number;
   #greeted = false;
+  /** Set while Discord has yet to accept the identify. */
+  #identifiedAt?: number;
   #over = false;
 
   constructor({ token, intents, gateway, session, onDispatch, onHeartbeat, onIdentify }: AttemptOptions) {
@@ -60,7 +70,11 @@ export class Attempt extends WebSocketShard {
     };
     super(context, 0);
     this.#held = held;
-    this.on(Events.Hello, () => this.#greeted = true);
+    this.on(Events.Hello, () => {
+      this.#greeted = true;
+      if (!session) this.#identifiedAt = Date.now();
+    });
+    this.on(Events.Ready, () => this.#identifiedAt = undefined);
     this.on(Events.Closed, ({ code }) => this.#code ??= code);
     this.on(Events.Dispatch, ({ data }) => onDispatch(data));
     this.on(Events.HeartbeatComplete, onHeartbeat);
@@ -74,12 +88,21 @@ export class Attempt extends WebSocketShard {
   }
 
   override async destroy({ recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
-    if (this.#over) return;
+    if (this.#over) {
+      // Its maker has stopped it, and will not try again.
+      if (recover === undefined) this.#ending.resolve({ session: null });
+      return;
+    }
     this.#over = true;
-    // The shard gives a session up when it cannot even connect, and keeps one that Discord says has timed out.
-    const resumable = this.#code !== Close.SessionTimedOut &&
+    // The shard also gives a session up when it cannot even connect.
+    const resumable = SESSION_SURVIVES[this.#code ?? 0] ??
       (recover === Recovery.Resume || (recover !== undefined && !this.#greeted));
-    this.#ending.resolve({ code: this.#code, session: resumable ? this.#held.session : null });
+    const ending = { code: this.#code, session: resumable ? this.#held.session : null };
+    // Each identify that comes too soon would be refused too, and count towards the day's limit.
+    const refusedAt = recover === Recovery.Reconnect && !this.#code && this.#identifiedAt;
+    if (refusedAt) {
+      setTimeout(() => this.#ending.resolve(ending), Math.max(0, refusedAt + IDENTIFY_WINDOW_MS - Date.now()));
+    } else this.#ending.resolve(ending);
     await super.destroy({ code: resumable ? KEEP_SESSION : undefined });
   }
 }
