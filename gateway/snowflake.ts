@@ -1,4 +1,6 @@
 const DISCORD_EPOCH_MS = 1_420_070_400_000;
+/** In 2084. A later time makes an ID too large for a signed 64-bit integer. */
+const MAX_AGE_MS = 2 ** 41 - 1;
 
 export function isId(text: string): boolean {
   return /^\d{17,20}$/.test(text) && BigInt(text) < 2n ** 64n;
@@ -11,7 +13,7 @@ export function timeOf(id: string): number {
 
 /** The smallest ID of that millisecond, which Discord takes as a cursor. */
 export function idAt(ms: number): string {
-  return `${BigInt(Math.max(0, Math.floor(ms) - DISCORD_EPOCH_MS)) << 22n}`;
+  return `${BigInt(Math.min(Math.max(0, Math.floor(ms) - DISCORD_EPOCH_MS), MAX_AGE_MS)) << 22n}`;
 }
 
 export function compareIds(a: string, b: string): number {

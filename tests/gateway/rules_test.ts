@@ -41,7 +41,7 @@ Deno.test("since beats day, which beats hours", () => {
 });
 
 Deno.test("links and IDs survive a round trip", async () => {
-  const id = fc.bigInt({ min: 10n ** 16n, max: 2n ** 64n - 1n }).map(String);
+  const id = fc.bigInt({ min: 10n ** 16n, max: 2n ** 63n - 1n }).map(String);
   await fc.assert(
     fc.property(id, id, id, (guildId, channelId, messageId) => {
       assert.deepEqual(parseLink(linkTo(guildId, channelId, messageId)), { guildId, channelId, messageId });

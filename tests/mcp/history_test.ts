@@ -65,6 +65,7 @@ Deno.test("a time works as a cursor", async () => {
   const [old, recent] = [5, 1].map((hours) => scene.general.post(scene.alice, "hi", { at: ago(hours * HOUR) }));
   const read = async (cursor) => idsIn(await scene.mcp.call("discord_read", { channelId: "general", ...cursor }));
   assert.deepEqual([await read({ after: "3h" }), await read({ before: "3h" })], [[recent.id], [old.id]]);
+  assert.deepEqual(await read({ before: "9999-12-31" }), [old.id, recent.id]);
 });
 
 Deno.test("an empty history says when a permission caused it", async () => {
