@@ -13,7 +13,14 @@ export const MAX_SEARCHED = 2000;
 const PER_BULK_DELETE = 100;
 /** One message of over 14 days fails a whole bulk delete. The hour is for clocks, and for waiting on rate limits. */
 const BULK_AGE_MS = (14 * 24 - 1) * HOUR_MS;
-const UNDELETABLE = [MessageType.ChannelNameChange, MessageType.ChannelIconChange, MessageType.ThreadStarterMessage];
+const UNDELETABLE = [
+  MessageType.RecipientAdd,
+  MessageType.RecipientRemove,
+  MessageType.Call,
+  MessageType.ChannelNameChange,
+  MessageType.ChannelIconChange,
+  MessageType.ThreadStarterMessage,
+];
 const VERB = "delete messages in";
 
 export interface Selection {

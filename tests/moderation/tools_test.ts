@@ -47,6 +47,15 @@ Deno.test("the moderation toolset", async (t) => {
     assert.deepEqual(general.messages, [kept, later]);
   });
 
+  await t.step("a purge passes over the notices that Discord does not let go", async () => {
+    const thread = general.addThread("aside");
+    const at = ago(400 * HOUR);
+    const notices = [1, 2, 4].map((type) => thread.post(alice, "", { type, at }));
+    thread.post(bob, "old", { at });
+    assert.equal((await call("purge_messages", { channelId: thread.id, count: 9 })).deleted, 1);
+    assert.deepEqual(thread.messages, notices);
+  });
+
   await t.step("what a lock returns undoes it, even when it failed halfway", async () => {
     const before = overwritesOf(general.overwrite(bob, { allow: ["SendMessages"], deny: ["EmbedLinks"] }));
     const channelId = general.id;

@@ -11,7 +11,7 @@ import { editForm, newMessageForm, readMessageForm, withClearedFields } from "./
 const NONCE_LIFETIME_MS = 3 * 60_000;
 const MAX_DIFFERENT_REACTIONS = 20;
 const MAX_BULK_DELETE_AGE_MS = 14 * 24 * 3_600_000;
-/** The notices of group DMs, and the first message of a thread that was made from a message. */
+/** The notices of group DMs and of a thread's members and name, and the first message of a thread that was made from a message. */
 const UNDELETABLE_TYPES = [1, 2, 3, 4, 5, 21];
 const UNICODE_EMOJI = /^\p{RGI_Emoji}$/v;
 
