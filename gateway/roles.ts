@@ -5,9 +5,9 @@ import {
   type RESTPostAPIGuildRoleJSONBody as NewRole,
 } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
-import { assertAllowedInServer, type Membership, membershipOf } from "./access.ts";
+import { assertAllowedInServer, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import { DiscordError, ignoreCode, keepFailure } from "./errors.ts";
+import { DiscordError, ignoreCode } from "./errors.ts";
 import { hasName, idIn, onlyMatch } from "./name_match.ts";
 import { type Holder, permissionsIn } from "./permissions.ts";
 import { compareIds } from "./snowflake.ts";
@@ -43,14 +43,10 @@ export interface RoleChange {
 
 export async function changeRole(bot: Bot, { guildId, userId, role, give, reason }: RoleChange): Promise<void> {
   const action = `${give ? "give" : "remove"} the role ${role.name}`;
-  const membership = await assertManageable(bot, guildId, role, action);
+  // Rank alone decides: the role may have permissions that the bot lacks.
+  await assertManageable(bot, guildId, role, action);
   const route = `/guilds/${guildId}/members/${userId}/roles/${role.id}` as const;
-  await bot.write({ method: give ? "PUT" : "DELETE", route, reason, action }).catch((error) => {
-    if (keepFailure(error).kind === "forbidden") {
-      assertAllowedInServer(bot, membership, permissionsIn(BigInt(role.permissions)), action);
-    }
-    throw error;
-  });
+  await bot.write({ method: give ? "PUT" : "DELETE", route, reason, action });
 }
 
 export async function deleteRole(bot: Bot, guildId: string, role: APIRole, reason: string): Promise<void> {
@@ -60,12 +56,12 @@ export async function deleteRole(bot: Bot, guildId: string, role: APIRole, reaso
     .catch(ignoreCode(Code.UnknownRole));
 }
 
-async function assertManageable(bot: Bot, guildId: string, role: APIRole, action: string): Promise<Membership> {
+async function assertManageable(bot: Bot, guildId: string, role: APIRole, action: string): Promise<void> {
   if (role.id === guildId) throw new UserError(`Cannot ${action}: every member always has it.`);
   if (role.managed) throw new UserError(`Cannot ${action}: it belongs to a bot or an integration.`);
   const membership = await membershipOf(bot, guildId);
   assertAllowedInServer(bot, membership, ["ManageRoles"], action);
-  if (outranks(membership, role)) return membership;
+  if (outranks(membership, role)) return;
   throw new DiscordError(
     "forbidden",
     `Cannot ${action}: it is not below this bot's highest role in the server ${membership.guild.name}. ` +

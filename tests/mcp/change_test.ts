@@ -107,7 +107,7 @@ Deno.test("channels and roles are created with a reason, and roles given and tak
     /Manage Channels in the server Acme/,
   );
   assert.match((await mcp.failure("discord_create_role", { name: "x" })).message, /Manage Roles in the server Acme/);
-  server.addRole("filler");
+  server.addRole("filler", { permissions: ["BanMembers"] });
   grant(scene, "ManageChannels", "ManageRoles");
 
   const category = (await mcp.call("discord_create_category", { name: "Games", reason: "für dich\n100%" })).channel;
@@ -132,6 +132,8 @@ Deno.test("channels and roles are created with a reason, and roles given and tak
   assert.deepEqual(held(), [role.id]);
   assert.equal((await mcp.call("discord_remove_role", input)).removed, true);
   assert.deepEqual(held(), []);
+
+  assert.ok((await mcp.call("discord_add_role", { ...input, roleId: "filler" })).assigned, "rank alone decides");
 
   server.addRole("boss");
   assert.match(

@@ -3,7 +3,7 @@ import { outranks } from "../state/permissions.ts";
 import { memberView } from "../views/user.ts";
 import { audit } from "./audit.ts";
 import { isoTime, optionals, setOfIds, text } from "./fields.ts";
-import { requireHeld, requireRankOver } from "./rank.ts";
+import { requireRankOver } from "./rank.ts";
 
 const MAX_TIMEOUT_MS = 28 * 24 * 3_600_000;
 
@@ -39,11 +39,7 @@ export const memberRoutes = {
 
   "PUT /guilds/{guild_id}/members/{user_id}/roles/{role_id}": {
     bucket: "member roles",
-    handle: (context) =>
-      changeRoles(context, (held, role) => {
-        requireHeld(context, role.permissions);
-        return [...new Set([...held, role])];
-      }),
+    handle: (context) => changeRoles(context, (held, role) => [...new Set([...held, role])]),
   },
 
   "DELETE /guilds/{guild_id}/members/{user_id}/roles/{role_id}": {
@@ -60,6 +56,7 @@ function findRole({ guild }, wanted) {
   return guild.roles.find(({ id }) => id === wanted && id !== guild.id) ?? refuse("unknownRole");
 }
 
+/** Rank alone decides. Holding a permission is needed only to write it into a role. */
 function requireAssignable({ guild, bot }, role) {
   if (role.bot || !outranks(guild, bot, role)) refuse("missingPermissions");
 }
@@ -96,9 +93,6 @@ function readTimeout(context, member) {
 function readRoles(context, member, ids) {
   requirePermissions(context.guild, context.bot, "ManageRoles");
   const roles = ids.map((id) => findRole(context, id));
-  for (const role of new Set(roles).symmetricDifference(new Set(member.roles))) {
-    requireAssignable(context, role);
-    if (roles.includes(role)) requireHeld(context, role.permissions);
-  }
+  for (const role of new Set(roles).symmetricDifference(new Set(member.roles))) requireAssignable(context, role);
   return roles;
 }
