@@ -24,7 +24,19 @@ const EXPLANATIONS: Partial<Record<number, [Failure, string]>> = {
   [Code.ThreadLocked]: ["forbidden", "the thread is locked, and this bot lacks the permission Manage Threads there."],
   [Code.ThreadAlreadyCreatedForMessage]: ["rejected", "that message already has a thread, whose ID is the message's."],
   [Code.RequestEntityTooLarge]: ["rejected", "the files are larger than that server allows."],
-  160014: ["forbidden", "a bot can forward only what it can read, which needs the Message Content intent."],
+  [Code.CannotForwardMessageWithUnreadableContent]: [
+    "forbidden",
+    "a bot can forward only what it can read, which needs the Message Content intent.",
+  ],
+  [Code.TwoFactorAuthenticationIsRequired]: [
+    "forbidden",
+    "the server requires two-factor authentication of its moderators. The bot's owner has to turn it on.",
+  ],
+  // These may come as a 403, but another bot would be refused too, or would be a way round the server's filter.
+  [Code.MaximumNumberOfReactionsReached]: ["rejected", "a message holds 20 different reactions. Use one that it has."],
+  [Code.MessageWasBlockedByAutomaticModeration]: ["rejected", "the server's AutoMod blocked the text."],
+  [Code.TitleWasBlockedByAutomaticModeration]: ["rejected", "the server's AutoMod blocked the title."],
+  [Code.MessageBlockedByHarmfulLinksFilter]: ["rejected", "Discord takes a link in it to be harmful."],
 };
 
 export interface Refusal {

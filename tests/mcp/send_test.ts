@@ -242,6 +242,8 @@ Deno.test("another bot takes over after a refusal, but never after an unknown ou
   assert.equal((await mcp.call("discord_edit_message", { url: message.url, content: "ho" })).accountId, "second");
 
   const input = { channelId: general.url, content: "once", nonce: "n" };
+  discord.fault(POST, { status: 403, body: { code: 200000, message: "Blocked" } });
+  assert.match((await mcp.failure("discord_send_message", input)).message, /AutoMod blocked the text/);
   discord.fault(POST, { drop: "after" });
   await mcp.failure("discord_send_message", input);
   const outage = discord.fault({ bot, times: Infinity }, { rateLimit: { retryAfter: 600, scope: "shared" } });

@@ -33,6 +33,8 @@ Deno.test("the moderation toolset", async (t) => {
     assert.match(await refusal("ban_member", { userId: "alice" }), /highest role is not above theirs/);
     assert.match(await refusal("delete_role", { roleId: "High" }), /not below this bot's highest/);
     assert.match(await refusal("kick_member", { userId: "bob", reason: undefined }), /reason/);
+    discord.fault({ method: "DELETE" }, { status: 403, body: { code: 60003, message: "Two factor is required" } });
+    assert.match(await refusal("kick_member", { userId: "bob" }), /two-factor.*bot's owner/);
   });
 
   await t.step("a dry run deletes nothing, and its `before` spares what comes later", async () => {
