@@ -1,3 +1,4 @@
+import { DefaultUserAgent } from "@discordjs/rest";
 import { UserError } from "../host/user_error.ts";
 import { VERSION } from "../host/version.ts";
 
@@ -31,7 +32,7 @@ export async function identify(
   const ask = async <Body>(route: string, authorization: string, body?: URLSearchParams): Promise<Body> => {
     const response = await fetch(`${apiUrl}/v10${route}`, {
       method: body ? "POST" : "GET",
-      headers: { Authorization: authorization, "User-Agent": `DiscordBot (discord-nova, ${VERSION})` },
+      headers: { Authorization: authorization, "User-Agent": `${DefaultUserAgent} discord-nova/${VERSION}` },
       body,
       redirect: "error",
       signal: AbortSignal.timeout(TIMEOUT_MS),

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { identify } from "../../gateway/oauth.ts";
 import { networkFailure } from "../../gateway/rest/network_failure.ts";
+import { startDiscord } from "../support/emulator/mod.ts";
 import { startMcp } from "../support/product.ts";
 import { idsIn, openScene, postMany } from "../support/scene.ts";
 
@@ -127,4 +129,11 @@ Deno.test("a global rate limit holds back the requests that were already queued"
   const history = scene.requests(/messages$/);
   // Ten were open, and each may have made way for another before the 429 was read.
   assert.ok(history.filter(({ at }) => at < history[0].at + 1000).length < 20);
+});
+
+Deno.test("a sign-in names its client in the form that Discord asks for", async () => {
+  await using discord = await startDiscord();
+  const application = { apiUrl: discord.apiUrl, clientId: "1", clientSecret: "made-up", redirectUri: "" };
+  await assert.rejects(identify(application, "code"), /client secret/);
+  assert.match(discord.requests[0].headers.get("user-agent"), /^DiscordBot \(https:\S+, [\d.]+\) discord-nova\//);
 });
