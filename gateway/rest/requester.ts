@@ -52,7 +52,7 @@ export class Requester {
 
   /** Sends once, however many rate limits have to pass first: Discord did not act on a request that it limited. */
   async #send(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
-    const resource = `${request.method} ${request.route}`;
+    const resource = resourceOf(request);
     const giveUpAt = Date.now() + PATIENCE_MS;
 
     for (let round = 0;; round++) {
@@ -75,6 +75,12 @@ export class Requester {
     const message = `Cannot ${action}: Discord is rate limiting it. Try again in ${seconds} s.`;
     return new DiscordError("rate_limited", message, { status: 429, accountId: this.connection.accountId });
   }
+}
+
+/** A channel's name and topic have a limit of minutes, which must not hold up its slowmode or a thread's closing. */
+function resourceOf({ method, route, body }: Request & Partial<Write>): string {
+  const { name, topic }: { name?: unknown; topic?: unknown } = body ?? {};
+  return `${method} ${route} ${name !== undefined || topic !== undefined}`;
 }
 
 function outcomeUnknown({ action }: Request, cause: DiscordError): DiscordError {

@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
+import { QUOTAS, UNLIMITED } from "../support/emulator/mod.ts";
 import { MODERATING, overwritesOf } from "../support/moderation.ts";
 import { signIn, startMcp } from "../support/product.ts";
 import { ago, HOUR, openScene, postMany } from "../support/scene.ts";
 
 Deno.test("the moderation toolset", async (t) => {
-  await using scene = await openScene({ args: ["--toolsets", "moderation"] });
+  await using scene = await openScene({
+    args: ["--toolsets", "moderation"],
+    discord: { limits: { ...UNLIMITED, rename: QUOTAS.rename } },
+  });
   const { discord, server, bot, alice, bob, general, mcp } = scene;
   const reason = "Asked for by the owner";
   const call = (name, input) => mcp.call(`discord_${name}`, { reason, ...input });
@@ -72,6 +76,16 @@ Deno.test("the moderation toolset", async (t) => {
     assert.notDeepEqual(overwritesOf(general), before);
     await call("unlock_channel", { channelId, restore: failure.restore });
     assert.deepEqual(overwritesOf(general), before);
+  });
+
+  await t.step("the limit on changing a topic does not hold up slowmode", async () => {
+    const channel = server.addChannel("fickle");
+    const channelId = channel.id;
+    for (const topic of ["one", "two"]) await call("set_topic", { channelId, topic });
+    assert.match(await refusal("set_topic", { channelId, topic: "three" }), /rate limiting.*again in \d{3} s/);
+    await call("set_slowmode", { channelId, seconds: 5 });
+    assert.deepEqual([channel.topic, channel.slowmodeSecs], ["two", 5]);
+    channel.delete();
   });
 
   await t.step("the other tools do as they say, each with its audit reason", async () => {

@@ -32,7 +32,7 @@ function call(discord, request, route, params) {
     if (!bot && !route.tokenParam) refuse("unauthorized");
     const admission = route.tokenParam
       ? discord.rateLimits.admitToRoute(route, params[route.tokenParam])
-      : discord.rateLimits.admit(bot, route, params.channel_id ?? params.guild_id);
+      : discord.rateLimits.admit(bot, route, params.channel_id ?? params.guild_id, request.body);
     headers = admission.headers;
     if (admission.refusal) return { ...admission.refusal, headers: { ...headers, ...admission.refusal.headers } };
 

@@ -11,6 +11,7 @@ export const QUOTAS = {
   read: { limit: 50, windowMs: 1000 },
   send: { limit: 5, windowMs: 5000 },
   react: { limit: 1, windowMs: 250 },
+  rename: { limit: 2, windowMs: 600_000 },
   write: { limit: 10, windowMs: 1000 },
 };
 
@@ -30,10 +31,15 @@ export class RateLimits {
   }
 
   /** Counts a request. Returns the headers for its answer and, if it is over a limit, the 429 to answer with. */
-  admit(bot, route, major) {
+  admit(bot, route, major, body) {
     const global = this.#count(bot.id, this.quotas.global);
     if (global.remaining < 0) return { refusal: tooManyRequests({ retryAfter: global.resetAfter, scope: "global" }) };
-    return this.admitToRoute(route, `${bot.id} ${major}`);
+    const admission = this.admitToRoute(route, `${bot.id} ${major}`);
+    const sublimit = !admission.refusal && route.sublimit?.(body ?? {});
+    if (!sublimit) return admission;
+    // It is the resource's and not the bot's, and the headers go on describing the bucket, which has room.
+    const { remaining, resetAfter } = this.#count(`${sublimit} ${major}`, this.quotas[sublimit]);
+    return { ...admission, refusal: remaining < 0 && tooManyRequests({ retryAfter: resetAfter, scope: "shared" }) };
   }
 
   /** The same without the global limit, from which interactions are exempt. Each `holder` has its own count. */

@@ -24,6 +24,7 @@ export const channelRoutes = {
   "PATCH /channels/{channel_id}": {
     // The form depends on the type of the channel.
     body: z.looseObject({}),
+    sublimit: (body) => ("name" in body || "topic" in body) && "rename",
     handle: (context) => context.channel.isThread ? updateThread(context) : updateChannel(context),
   },
 

@@ -18,7 +18,8 @@ import { userRoutes } from "./users.ts";
 /**
  * Each route has a `handle` that returns the JSON answer (nothing for a 204), and may have Zod schemas for its `query`
  * and `body`, a success `status`, the name of its `quota` and a `bucket` that it shares. Paths are spelt as in OpenAPI.
- * With `tokenParam`, that part of the path authorises the request, and no bot token is needed.
+ * A `sublimit` names a further quota, given the body. With `tokenParam`, that part of the path authorises the request,
+ * and no bot token is needed.
  */
 const ROUTES = Object.entries({
   ...userRoutes,
