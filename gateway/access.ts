@@ -2,7 +2,14 @@ import type { APIGuild, APIGuildMember } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel, isThread } from "./channel.ts";
 import { DiscordError, keepFailure } from "./errors.ts";
-import { missingFrom, neededToRead, type Permission, permissionNames, permissionsOf } from "./permissions.ts";
+import {
+  missingFrom,
+  neededToEnter,
+  neededToRead,
+  type Permission,
+  permissionNames,
+  permissionsOf,
+} from "./permissions.ts";
 
 /** A bot's own standing in a server. */
 export interface Membership {
@@ -25,7 +32,7 @@ export async function lacking(bot: Bot, channel: Channel, needed: Permission[]):
     membershipOf(bot, channel.guild_id),
     isThread(channel) && channel.parent_id ? bot.channel(channel.parent_id) : channel,
   ]);
-  return missingFrom(permissionsOf(member, guild, governing), needed);
+  return missingFrom(permissionsOf(member, guild, governing), [...neededToEnter(channel), ...needed]);
 }
 
 /** Costs no request while the remembered roles allow it. `verb` completes "Cannot … #channel". */

@@ -37,17 +37,23 @@ export function permissionsOf(
   return timedOut ? bits & (ViewChannel | ReadMessageHistory) : bits;
 }
 
+/** Without these, no other permission counts in that channel. */
+export function neededToEnter(channel: Channel): Permission[] {
+  return isVoice(channel) ? ["ViewChannel", "Connect"] : ["ViewChannel"];
+}
+
 export function neededToRead(channel: Channel): Permission[] {
-  return isVoice(channel) ? ["ViewChannel", "Connect", "ReadMessageHistory"] : ["ViewChannel", "ReadMessageHistory"];
+  return [...neededToEnter(channel), "ReadMessageHistory"];
 }
 
 export function missingFrom(bits: bigint, needed: Permission[]): Permission[] {
-  return needed.filter((permission) => !(bits & PermissionFlagsBits[permission]));
+  return [...new Set(needed)].filter((permission) => !(bits & PermissionFlagsBits[permission]));
 }
 
 export function permissionsIn(bits: bigint): Permission[] {
   const all = Object.keys(PermissionFlagsBits) as Permission[];
-  return all.filter((permission) => bits & PermissionFlagsBits[permission]);
+  // The library keeps an old name for Manage Expressions.
+  return all.filter((name) => name !== "ManageEmojisAndStickers" && bits & PermissionFlagsBits[name]);
 }
 
 const SPELT: Partial<Record<Permission, string>> = {

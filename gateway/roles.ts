@@ -24,12 +24,7 @@ export async function createRole(bot: Bot, guildId: string, body: NewRole, reaso
   const action = `create the role ${body.name}`;
   // A bot can grant only what it holds.
   const granted = permissionsIn(BigInt(body.permissions ?? 0));
-  assertAllowedInServer(
-    bot,
-    await membershipOf(bot, guildId),
-    [...new Set(["ManageRoles", ...granted] as const)],
-    action,
-  );
+  assertAllowedInServer(bot, await membershipOf(bot, guildId), ["ManageRoles", ...granted], action);
   return bot.write({ method: "POST", route: `/guilds/${guildId}/roles`, body, reason, action });
 }
 

@@ -31,7 +31,7 @@ export async function createThread(
   const { body, needed } = isForum(parent) ? planPost(parent, thread) : planThread(parent, thread);
   const inside = neededToSend({ ...parent, type: ChannelType.PublicThread }, parts);
   const later = parts.slice(isForum(parent) ? 1 : 0);
-  const all = [...new Set([...needed, ...later.length > 0 ? inside : []])];
+  const all = [...needed, ...later.length > 0 ? inside : []];
   await assertAllowed(bot, parent, all, "create a thread in");
   return bot.write<Channel>({
     method: "POST",

@@ -1,9 +1,9 @@
 import { type APIMessage, MessageReferenceType } from "discord-api-types/v10";
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { type Channel, channelLabel, isCategory, isForum, isThread, isVoice } from "../channel.ts";
+import { type Channel, channelLabel, isCategory, isForum, isThread } from "../channel.ts";
 import { DiscordError, keepFailure } from "../errors.ts";
-import type { Permission } from "../permissions.ts";
+import { neededToEnter, type Permission } from "../permissions.ts";
 import type { Part } from "./compose.ts";
 import { partNonce } from "./nonce.ts";
 
@@ -60,8 +60,6 @@ export function neededToSend(channel: Channel, parts: Part[]): Permission[] {
   const any = (test: (part: Part) => unknown): boolean => parts.some(test);
   const isReply = ({ body: { message_reference: to } }: Part) => to && to.type !== MessageReferenceType.Forward;
   const needs: [Permission, boolean | undefined][] = [
-    ["ViewChannel", true],
-    ["Connect", isVoice(channel)],
     [isThread(channel) ? "SendMessagesInThreads" : "SendMessages", true],
     ["ManageThreads", channel.thread_metadata?.locked],
     ["ReadMessageHistory", any(isReply)],
@@ -69,5 +67,5 @@ export function neededToSend(channel: Channel, parts: Part[]): Permission[] {
     ["AttachFiles", any(({ files }) => files?.length)],
     ["SendPolls", any(({ body }) => body.poll)],
   ];
-  return needs.flatMap(([permission, isNeeded]) => isNeeded ? [permission] : []);
+  return [...neededToEnter(channel), ...needs.flatMap(([permission, isNeeded]) => isNeeded ? [permission] : [])];
 }

@@ -5,6 +5,7 @@ import { keepFailure } from "../../gateway/errors.ts";
 import { findTarget, outranksMember, type Target } from "../../gateway/moderation/members.ts";
 import {
   missingFrom,
+  neededToEnter,
   type Permission,
   permissionNames,
   permissionsIn,
@@ -57,7 +58,9 @@ export async function channelOf(
     const route = `/channels/${channel.id}/thread-members/${person.id}` as const;
     await bot.read({ route, action: "look up a thread's member" }).catch(asNoChannel);
   }
-  const missing = person.staffPermissions === "all" ? [] : missingFrom(held, needed(channel));
+  const missing = person.staffPermissions === "all"
+    ? []
+    : missingFrom(held, [...neededToEnter(channel), ...needed(channel)]);
   if (missing.length > 0) {
     throw new UserError(`You lack the permission ${permissionNames(missing)} in <#${channel.id}>.`);
   }
@@ -82,7 +85,8 @@ export async function roleOf(call: StaffCall, { give }: { give: boolean }): Prom
   const opensMore = (await call.bot.channels(call.guildId)).some((channel) => {
     const { allow = 0, deny = 0 } = channel.permission_overwrites?.find(({ id }) => id === role.id) ?? {};
     const gained = give ? BigInt(allow) : BigInt(deny) & Bits.ViewChannel;
-    return gained & ~permissionsOf(asker.member, asker.guild, channel);
+    const held = permissionsOf(asker.member, asker.guild, channel);
+    return gained & ~(missingFrom(held, neededToEnter(channel)).length > 0 ? held & Bits.ViewChannel : held);
   });
   if (opensMore) throw new UserError(`That would let someone do more in some channel than you can there yourself.`);
   return role;

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { chooseWindow } from "../../gateway/activity/window.ts";
 import { isMediaUrl } from "../../gateway/download.ts";
 import { linkTo, parseLink } from "../../gateway/links.ts";
-import { permissionsOf } from "../../gateway/permissions.ts";
+import { permissionsIn, permissionsOf } from "../../gateway/permissions.ts";
 import { idAt, timeOf } from "../../gateway/snowflake.ts";
 import { readTime } from "../../gateway/time.ts";
 
@@ -104,4 +104,5 @@ Deno.test("permissions follow Discord's order: everyone, then all roles together
     permissionsOf({ user: { id: "me" }, roles: [], communication_disabled_until: "2999-01-01T00:00:00Z" }, guild),
     view,
   );
+  assert.deepEqual(permissionsIn(1n << 30n), ["ManageGuildExpressions"]);
 });

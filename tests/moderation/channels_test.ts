@@ -124,6 +124,9 @@ Deno.test("moderating channels", async (t) => {
     });
     assert.match(await use(moderator, "say", { text: "x", channel }), /You lack the permission Send Messages/);
     assert.match(await use(moderator, "deletechannel", { channel }), /You lack the permission Manage Channels/);
+    const voice = server.addChannel("Board", { type: "voice" }).overwrite(roles.moderators, { deny: ["Connect"] });
+    assert.match(await use(moderator, "deletechannel", { channel: voice }), /You lack the permission Connect/);
+    for (const one of [channel, voice]) one.delete();
   });
 
   await t.step("neither /serverinfo nor the log tells of a hidden channel", async () => {

@@ -117,6 +117,8 @@ Deno.test("moderating members", async (t) => {
       low("Blindfold"),
     ];
     nova.secret.overwrite(key, { allow: ["ViewChannel"] }).overwrite(blindfold, { deny: ["ViewChannel"] });
+    const voice = low("Voice");
+    nova.secret.overwrite(voice, { allow: ["SendMessages"] });
     const helpers = server.addRole("Helpers", { position: 4 });
     await nova.set("moderatorRoles", helpers.id);
     await nova.set("adminRoles", deputy.id);
@@ -124,6 +126,7 @@ Deno.test("moderating members", async (t) => {
     const changes = server.auditLog.length;
     assert.match(await use(user, "giverole", { user, role: banner }), /cannot hand out Ban Members/);
     assert.match(await use(user, "giverole", { user, role: key }), /more in some channel/);
+    assert.match(await use(user, "giverole", { user: nova.guest, role: voice }), /more in some channel/);
     assert.match(await use(user, "deleterole", { role: blindfold }), /more in some channel/);
     assert.match(await use(user, "giverole", { user, role: deputy }), /for admins/);
     assert.match(await use(user, "giverole", { user: nova.guest, role: helpers }), /not below your own/);

@@ -35,6 +35,9 @@ Deno.test("the moderation toolset", async (t) => {
     const high = server.addRole("High", { position: 10 });
     server.join(alice, { roles: [high] });
     assert.match(await refusal("ban_member", { userId: "alice" }), /highest role is not above theirs/);
+    const voice = server.addChannel("Board", { type: "voice" }).overwrite(bot, { deny: ["Connect"] });
+    assert.match(await refusal("delete_channel", { channelId: voice.id }), /permission Connect there/);
+    voice.delete();
     assert.match(await refusal("delete_role", { roleId: "High" }), /not below this bot's highest/);
     assert.match(await refusal("kick_member", { userId: "bob", reason: undefined }), /reason/);
     discord.fault({ method: "DELETE" }, { status: 403, body: { code: 60003, message: "Two factor is required" } });
