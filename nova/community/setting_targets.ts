@@ -1,10 +1,10 @@
 // A setting has the bot act later, so it may name only what the person who sets it could act on themselves.
-import { PermissionFlagsBits as Bits } from "discord-api-types/v10";
 import { type Channel, isCategory, isThread, isVoice } from "../../gateway/channel.ts";
 import { parseLink } from "../../gateway/links.ts";
 import { hasName, idIn, onlyMatch } from "../../gateway/name_match.ts";
-import { permissionsOf } from "../../gateway/permissions.ts";
+import { missingFrom, type Permission, permissionsOf } from "../../gateway/permissions.ts";
 import { findRole, outranks } from "../../gateway/roles.ts";
+import { neededToSend } from "../../gateway/send/send.ts";
 import { UserError } from "../../host/user_error.ts";
 import { isAtLeast } from "./levels.ts";
 import type { ServerCall } from "./server_command.ts";
@@ -20,18 +20,18 @@ export async function channelFor(
     bot.channels(guildId),
     bot.activeThreads(guildId),
   ]);
-  const has = (channel: Channel, bit: bigint): boolean => {
+  const has = (channel: Channel, needed: Permission[]): boolean => {
     const governing = isThread(channel) ? channels.find(({ id }) => id === channel.parent_id) : channel;
-    return person.isOwner ||
-      Boolean(governing && permissionsOf({ user: person, roles: person.roles }, guild, governing) & bit);
+    const held = governing ? permissionsOf({ user: person, roles: person.roles }, guild, governing) : 0n;
+    return person.isOwner || missingFrom(held, needed).length === 0;
   };
   const wanted = idIn(written, "#") ?? parseLink(written)?.channelId;
   const matches = wanted
     ? [...channels, ...threads].filter(({ id }) => id === wanted)
     : channels.filter((one) => hasName(one, written, "#") && !isVoice(one));
-  const seen = matches.filter((one) => !isCategory(one) && has(one, Bits.ViewChannel));
+  const seen = matches.filter((one) => !isCategory(one) && has(one, ["ViewChannel"]));
   const channel = onlyMatch(seen, "channel like that which you can see", ({ id }) => `<#${id}>`, "");
-  if (isPostedIn && !has(channel, Bits.SendMessages)) {
+  if (isPostedIn && !has(channel, neededToSend(channel, []))) {
     throw new UserError(`You cannot write in <#${channel.id}> yourself.`);
   }
   return channel.id;

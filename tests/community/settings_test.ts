@@ -12,6 +12,11 @@ Deno.test("settings start from nova.json, change by command, outlast a restart, 
     await set("memberUsers", `<@${guest.id}> <@${admin.id}>`),
     `\`memberUsers\`: <@${guest.id}>, <@${admin.id}>`,
   );
+  // Overwrites do not bind someone with Administrator.
+  const manager = nova.join("manager", nova.server.addRole("Managers", { permissions: ["ManageGuild"] }));
+  const threadIn = (...deny) => nova.server.addChannel("quiet").overwrite(manager, { deny }).addThread("hello").id;
+  assert.match(await set("welcomeChannel", threadIn("SendMessagesInThreads"), manager), /cannot write in/);
+  assert.match(await set("welcomeChannel", threadIn("SendMessages"), manager), /^`welcomeChannel`/);
   assert.match(await set("spamSeconds", "soon"), /spamSeconds/);
   assert.match(await set("chat", "sometimes"), /everyone/);
   assert.match(await set("requestsPerDay", "9999"), /Only Nova's owner/);
