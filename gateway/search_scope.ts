@@ -15,10 +15,12 @@ export async function searchScope(
 ): Promise<{ channelIds: string[]; warnings: string[] }> {
   if (named.length === 0) return { channelIds: [], warnings: [] };
   const listed = new Map((await bot.cached.channels(guildId)).map((channel) => [channel.id, channel]));
-  const wanted = named.flatMap((id) => {
+  const expanded = named.flatMap((id) => {
     const children = [...listed.values()].filter(({ parent_id }) => parent_id === id);
     return children.length > 0 ? children.map((child) => child.id) : [id];
   });
+  const wanted = [...new Set(expanded)];
+  const leftOut = wanted.splice(MAX_CHANNELS_SEARCHED).length;
   const check = async (id: string): Promise<Channel> => {
     const channel = listed.get(id) ?? await bot.cached.channel(id);
     if (channel.guild_id !== guildId) throw new DiscordError("rejected", `Channel ${id} is not in server ${guildId}.`);
@@ -33,6 +35,9 @@ export async function searchScope(
 
   const channelIds = readable.map(({ id }) => id);
   const warnings = failures.map(({ message }) => `Not searched. ${message}`);
+  if (leftOut > 0) {
+    warnings.unshift(`Discord searches ${MAX_CHANNELS_SEARCHED} channels at once, which left out ${leftOut}.`);
+  }
   // Discord does not document that a forum stands for its posts, and it has no messages of its own.
   for (const forum of readable.filter(isForum)) {
     const { posts, complete } = await postsOf(

@@ -160,4 +160,11 @@ Deno.test("a category stands for its channels, and an age-restricted channel is 
   const found = await mcp.call("discord_search_messages", { query: "moth", channelIds: ["Camp"] });
   assert.deepEqual(idsIn(found), [open.id]);
   assert.match(found.warnings[0], /age-restricted, so it needs includeNsfw/);
+
+  const others = ids(Array.from({ length: 496 }, () => server.addChannel("other")));
+  const threads = ids(["a", "b", "c"].map((name) => scene.general.addThread(name)));
+  const input = { query: "moth", channelIds: ["Camp", ...others, ...threads], includeNsfw: true };
+  const wide = await mcp.call("discord_search_messages", input);
+  assert.equal(idsIn(wide).length, 2);
+  assert.match(wide.warnings[0], /500 channels at once, which left out 1/);
 });
