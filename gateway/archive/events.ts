@@ -15,7 +15,8 @@ export const ARCHIVE_INTENTS = Intents.GuildMessageReactions | Intents.GuildMess
 export function mirror({ t: name, d: data }: GatewayDispatchPayload, writer: Writer): boolean {
   switch (name) {
     case Dispatch.MessageCreate:
-      writer.store({ placeId: data.channel_id, messages: [data] });
+      // An event may come late or twice, and what is held may have gained a preview, a pin or reactions since.
+      if (!writer.holds(data.id)) writer.store({ placeId: data.channel_id, messages: [data] });
       return false;
     case Dispatch.MessageUpdate: {
       // An update is the whole message, but for what others have added to it.

@@ -60,6 +60,10 @@ export class Writer {
     return this.file.get("SELECT 1 FROM places WHERE id = ?", placeId) !== undefined;
   }
 
+  holds(messageId: string): boolean {
+    return this.#row(messageId) !== undefined;
+  }
+
   store(...pages: Page[]): void {
     const { file } = this;
     // Most of a listener's messages may be from elsewhere, and they should not wait for the lock.
@@ -87,7 +91,7 @@ export class Writer {
 
   /** Gives false if the message is not held. */
   change(messageId: string, edit: (held: APIMessage) => APIMessage): boolean {
-    return this.#row(messageId) !== undefined && this.file.atomically(() => {
+    return this.holds(messageId) && this.file.atomically(() => {
       const row = this.#row(messageId);
       const placeId = `${row?.place_id}`;
       if (row) this.store({ placeId, messages: [edit(unpack(messageId, placeId, row.body))] });
