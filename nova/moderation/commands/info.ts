@@ -39,7 +39,8 @@ export const INFO_COMMANDS: ServerCommand[] = [
         Owner: `<@${guild.owner_id}>`,
         Created: timeText(timeOf(guild.id)),
         Members: guild.approximate_member_count,
-        "Channels that you can see": visible.length,
+        // Discord does not list those that the bot cannot view.
+        "Channels that both of us can see": visible.length,
         Roles: guild.roles.length - 1,
         Boosts: guild.premium_subscription_count,
       });
