@@ -57,6 +57,7 @@ Deno.test("history is newest first in every mode, whatever the order of posting"
   assert.equal(await read(`around=${fifth.id}`), "764");
   assert.ok((await invalid("GET", `${path}?limit=101`)).limit._errors[0].message);
   await invalid("GET", `${path}?before=1&after=2`);
+  await invalid("GET", `${path}?before=${2n ** 64n}`);
 });
 
 Deno.test("pins page by the time of pinning", async () => {

@@ -73,6 +73,11 @@ Deno.test("a send can carry files, embeds, buttons, stickers, a poll or a forwar
     attachments: [],
   });
   assert.deepEqual([edited.embeds, edited.attachments, edited.components.length], [[], [], 1]);
+
+  const [noPreviews, silent] = [1 << 2, 1 << 12];
+  const quiet = await send({ content: "x", embeds: [{ title: "T" }], flags: noPreviews | silent });
+  const shown = await ok("PATCH", `${messagesOf(general)}/${quiet.id}`, { flags: 0 });
+  assert.deepEqual([quiet.embeds.length, shown.embeds.length, shown.flags], [0, 1, silent]);
 });
 
 Deno.test("a send that breaks a limit or lacks a permission posts nothing", async () => {
@@ -88,6 +93,12 @@ Deno.test("a send that breaks a limit or lacks a permission posts nothing", asyn
       { embeds: Array(2).fill({ description: "x".repeat(3001) }) },
       { components: [{ type: 1, components: Array(6).fill(linkButton) }] },
       { components: [{ type: 1, components: [{ ...linkButton, custom_id: "a" }] }] },
+      {
+        components: [{
+          type: 1,
+          components: [{ type: 3, custom_id: "a", options: Array(26).fill({ label: "a", value: "a" }) }],
+        }],
+      },
       { components: [{ type: 10, content: "no flag" }] },
       { content: "x", flags: 1 << 15, components: [{ type: 10, content: "both" }] },
       { poll: { question: { text: "?" }, answers: [{ poll_media: { text: "x".repeat(56) } }] } },
@@ -155,10 +166,14 @@ Deno.test("a send reopens an archived thread unless it is locked", async () => {
   const path = `/channels/${thread.id}`;
 
   await refused(50083, "PATCH", path, { name: "new" });
-  await ok("POST", messagesOf(thread), { content: "hello" });
+  const own = await ok("POST", messagesOf(thread), { content: "hello" });
   assert.equal(thread.archived, false);
   await refused(50013, "PATCH", path, { archived: true });
-  thread.archive({ locked: true });
+  thread.update({ locked: true });
+  await refused(160005, "PATCH", `${messagesOf(thread)}/${own.id}`, { content: "changed" });
+  thread.archive();
+  scene.bot.commands.push({ type: 1, name: "ping" });
+  assert.throws(() => thread.command(alice, scene.bot, "ping"), /archived/);
   await refused(160005, "POST", messagesOf(thread), { content: "hello" });
   grant("ManageThreads");
   const { name, thread_metadata } = await ok("PATCH", path, { archived: false, locked: false, name: "new" });

@@ -1,6 +1,9 @@
 import { z } from "zod";
 
-export const id = z.string().regex(/^(0|[1-9]\d{0,19})$/, "Not a snowflake.");
+export const id = z.string().refine(
+  (text) => /^(0|[1-9]\d*)$/.test(text) && BigInt(text) < 2n ** 64n,
+  "Not a snowflake.",
+);
 export const flag = z.stringbool({ truthy: ["true", "1"], falsy: ["false", "0"] });
 export const isoTime = z.iso.datetime({ offset: true }).transform(Date.parse);
 

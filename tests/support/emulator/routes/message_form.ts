@@ -34,6 +34,7 @@ const component = z.looseObject({
   custom_id: text(100, 1),
   url: url(/^(https?|discord)$/, 512),
   content: text(4000, 1),
+  options: list(z.looseObject({}), 25),
   media,
   file: z.object({ url: url(/^attachment$/) }),
   items: list(z.looseObject({ media }), 10),
@@ -114,7 +115,7 @@ export function readMessageForm(form, { channel, bot, request, interaction }, ex
     embeds = existing?.embeds ?? [],
     components = existing?.components ?? [],
   } = form;
-  const flags = (form.flags ?? existing?.flags ?? 0) | (existing?.flags & IsComponentsV2);
+  const flags = existing ? editedFlags(existing.flags, form.flags) : form.flags ?? 0;
 
   const hasClassicContent = Boolean(content.trim() || embeds.length || stickers.length || form.poll);
   const isEmpty = !hasClassicContent && !components.length && !files.length && !keepFiles.length;
@@ -138,6 +139,11 @@ export function readMessageForm(form, { channel, bot, request, interaction }, ex
     files,
     keepFiles,
   };
+}
+
+/** An edit can turn previews off or on, and Components V2 on. The other flags stay. */
+function editedFlags(held, given = held) {
+  return held & ~SuppressEmbeds | given & (SuppressEmbeds | IsComponentsV2);
 }
 
 function checkComponents(components, isV2, hasClassicContent) {

@@ -60,6 +60,7 @@ export const messageRoutes = {
       if (message.author !== bot) refuse("notTheAuthor");
       if (!message.isOrdinary) refuse("systemMessage");
       if (channel.archived) refuse("threadArchived");
+      if (channel.locked && !channel.allows(bot, "ManageThreads")) refuse("threadLocked");
       if (message.poll) refuse("pollNotEditable");
       const form = withClearedFields(context.body, request.body);
       return messageView(message.edit(form.content?.trim(), readMessageForm(form, context, message)), bot);

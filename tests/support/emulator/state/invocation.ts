@@ -48,6 +48,7 @@ export function invocation({ user, bot, channel, name, values, typing, bypassPer
   const command = registered.find(({ type, name }) => type === ApplicationCommandType.ChatInput && name === first) ??
     fail(`${bot.username} has not registered /${first}`);
   if (!isOffered(command, bot, channel)) fail("it is not offered in this channel");
+  if (channel.archived) fail("the thread is archived");
   if (!bypassPermissions && !isPermitted(command, user, channel)) fail(`${user.username} lacks the permissions for it`);
   const picked = [];
 

@@ -65,7 +65,7 @@ function contentView(message, readable) {
     type,
     flags,
     ...readable
-      ? { content, embeds, attachments, components }
+      ? { content, embeds: flags & MessageFlags.SuppressEmbeds ? [] : embeds, attachments, components }
       : { content: "", embeds: [], attachments: [], components: [] },
     mentions: listedMentions(message).map(userView),
     mention_roles: message.mentioned.roles.map(({ id }) => id),
