@@ -73,7 +73,7 @@ export async function findTickets(
   return { tickets, warnings: [...botWarnings(view), ...archive.warnings] };
 }
 
-export function tagNames({ applied_tags = [] }: Channel, forum: Channel | undefined): string[] {
+function tagNames({ applied_tags = [] }: Channel, forum: Channel | undefined): string[] {
   return forum?.available_tags?.filter(({ id }) => applied_tags.includes(id)).map(({ name }) => name) ?? [];
 }
 

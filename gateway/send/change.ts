@@ -2,7 +2,7 @@ import { type APIMessage, RESTJSONErrorCodes as Code } from "discord-api-types/v
 import { explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { type Channel, channelLabel } from "../channel.ts";
-import { DiscordError, keepFailure } from "../errors.ts";
+import { DiscordError, ignoreCode } from "../errors.ts";
 import { readMessage } from "../history.ts";
 import { neededToRead, type Permission } from "../permissions.ts";
 import type { Part } from "./compose.ts";
@@ -26,10 +26,8 @@ export async function deleteOwnMessage(bot: Bot, channel: Channel, messageId: st
     throw new DiscordError("forbidden", message, { accountId: bot.accountId });
   }
   await bot.write({ method: "DELETE", route: `/channels/${channel.id}/messages/${messageId}`, action })
-    .catch((error) => {
-      // It was there a moment ago, so an attempt whose answer was lost has removed it.
-      if (keepFailure(error).details.code !== Code.UnknownMessage) throw error;
-    });
+    // It was there a moment ago, so an attempt whose answer was lost has removed it.
+    .catch(ignoreCode(Code.UnknownMessage));
 }
 
 /** `emoji` is a Unicode emoji, or `name:id`. */

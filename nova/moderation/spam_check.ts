@@ -1,6 +1,7 @@
 import type { APIUser, GatewayMessageCreateDispatchData as Message } from "discord-api-types/v10";
 import PQueue from "p-queue";
 import { withoutToolHints } from "../../gateway/errors.ts";
+import { linkTo } from "../../gateway/links.ts";
 import { ban, findTarget, timeOut } from "../../gateway/moderation/members.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import type { ServerSettings } from "../../host/community_settings.ts";
@@ -42,7 +43,7 @@ export class SpamCheck {
     const reason = `The same post in ${copies.length} channels within ${counted(spamSeconds, "second")}`;
     const who = personText(user);
     const links = copies.slice(0, MAX_LINKS)
-      .map(({ channelId, messageId }) => `https://discord.com/channels/${guildId}/${channelId}/${messageId}`).join(" ");
+      .map(({ channelId, messageId }) => linkTo(guildId, channelId, messageId)).join(" ");
     let summary = `Noticed spam from ${who}: ${links} `;
     try {
       if (spamAction === "ban") {

@@ -4,6 +4,7 @@ import { ChannelType } from "discord-api-types/v10";
 import { audienceCanRead } from "../../../gateway/audience.ts";
 import { type Channel, isCategory, isThread } from "../../../gateway/channel.ts";
 import { ignoreFailure, withoutToolHints } from "../../../gateway/errors.ts";
+import { linkTo } from "../../../gateway/links.ts";
 import { deleteChannel, neededToManage, setSlowmode, setTopic } from "../../../gateway/moderation/channels.ts";
 import { deleteMessages, MAX_PURGE, MAX_SEARCHED, selectMessages } from "../../../gateway/moderation/purge.ts";
 import { createChannel } from "../../../gateway/new_channel.ts";
@@ -119,8 +120,7 @@ export const CHANNEL_COMMANDS: StaffCommand[] = [
       const text = withLines(textIn(call, "text"), call);
       const channel = await channelOf(call, (one) => [...neededToSend(one, []), "ManageMessages"]);
       const { id } = await post(call.bot, channel, text, { previews: true });
-      const link = `https://discord.com/channels/${call.guildId}/${channel.id}/${id}`;
-      return { summary: `Posted ${link} as Nova.`, channelId: channel.id };
+      return { summary: `Posted ${linkTo(call.guildId, channel.id, id)} as Nova.`, channelId: channel.id };
     },
   },
 ];
