@@ -30,7 +30,7 @@ const accountsSchema = z.strictObject({
 export function readCredentials(variables: Variables, folders: Folders): Credential[] {
   const file = credentialsPath(variables, folders);
   return listAccounts(variables, folders)
-    .map((account) => ({ ...account, ...findToken(account.tokenEnv, variables, file) }))
+    .map((account) => ({ ...account, ...findToken(account, variables, file) }))
     .sort((a, b) => b.priority - a.priority || (a.id < b.id ? -1 : 1));
 }
 
@@ -47,13 +47,18 @@ function listAccounts(variables: Variables, { home }: Folders): z.output<typeof 
   return [{ id: "default", tokenEnv: "DISCORD_TOKEN", priority: 0, expectedGuildIds: [] }];
 }
 
-function findToken(name: string, variables: Variables, file: string): { token: string } | { problem: string } {
+function findToken(
+  { id, tokenEnv: name }: z.output<typeof accountSchema>,
+  variables: Variables,
+  file: string,
+): { token: string } | { problem: string } {
+  const setup = `discord-nova setup${id === "default" ? "" : ` --account ${id}`}`;
   const where = "The token is on the Bot page of your application at https://discord.com/developers/applications.";
   const written = variables[name];
   if (!written) {
     return {
       problem:
-        `No bot token is set. Set ${name} in the environment, or run "discord-nova setup", which puts the line ${name}=<token> in ` +
+        `No bot token is set. Set ${name} in the environment, or run "${setup}", which puts the line ${name}=<token> in ` +
         `${file}, then start again. ${where}`,
     };
   }

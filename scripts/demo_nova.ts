@@ -2,8 +2,9 @@ import { readLines } from "../host/peer.ts";
 import { startModel } from "../tests/support/model/mod.ts";
 import { makeHome, signIn, spawnProduct } from "../tests/support/product.ts";
 
-/** Searches, then quotes the hit that says "Decided". Asked for a reminder, it proposes one. */
+/** Searches, then quotes the hit that says "Decided". Asked for a reminder, it proposes one. Only a request to sum up is not JSON. */
 export function script({ prompt, toolResults: [found] }) {
+  if (!prompt.startsWith("{")) return "The owner asked about the release.";
   if (/remind/i.test(JSON.parse(prompt).request)) {
     const input = {
       content: "Write the release notes",

@@ -74,7 +74,7 @@ Deno.test("a page of history that was on its way undoes no edit or deletion", as
   await nova.archive("sync");
   const path = `/channels/${general.id}/messages`;
   const stale = await (await fetch(`${discord.apiUrl}/v10${path}`, {
-    headers: { authorization: `Bot ${nova.bot.token}`, "user-agent": "DiscordBot (x, 1)" },
+    headers: { authorization: `Bot ${nova.bot.token}`, "user-agent": "DiscordBot (https://nova.example, 1)" },
   })).json();
   const gate = discord.hold({ path });
   discord.fault({ path }, { status: 200, body: stale });

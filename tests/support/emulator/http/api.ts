@@ -28,7 +28,7 @@ function call(discord, request, route, params) {
   let headers;
   try {
     const { bot } = request;
-    if (!/^DiscordBot \(\S+, [^)]+\)/.test(request.headers.get("user-agent"))) refuse("badUserAgent");
+    if (!/^DiscordBot \(https?:\S+, [^)]+\)/.test(request.headers.get("user-agent"))) refuse("badUserAgent");
     if (!bot && !route.tokenParam) refuse("unauthorized");
     const admission = route.tokenParam
       ? discord.rateLimits.admitToRoute(route, params[route.tokenParam])
