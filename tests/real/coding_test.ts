@@ -1,8 +1,12 @@
 // What a coding session promises, for each real CLI.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
+import { ClaudeCoder } from "../../nova/coding/coders/claude.ts";
+import { CodexCoder } from "../../nova/coding/coders/codex.ts";
 import { controlClock } from "../support/clock.ts";
 import { codingProcesses, HARNESSES, openStudio, processesWhen } from "../support/coding.ts";
+import { startModel } from "../support/model/mod.ts";
+import { makeHome } from "../support/product.ts";
 
 const MINUTE = 60_000;
 const textOf = ({ files }) => new TextDecoder().decode(files[0].bytes);
@@ -151,6 +155,27 @@ for (const name of Object.keys(HARNESSES)) {
     await lost.press(owner, "Start a new session").reply;
     await nova.turn(general, "hello", /An AI is answering[^]*A flower/);
     assert.doesNotMatch(nova.sent(), /tulip/);
+  });
+}
+
+for (const [name, Coder] of Object.entries({ codex: CodexCoder, claude: ClaudeCoder })) {
+  Deno.test(`${name}: a session that began with other instructions gets Nova's, once`, async () => {
+    await using model = await startModel(() => "Noted.");
+    const agent = HARNESSES[name].agent()(model);
+    using home = makeHome(agent);
+    const program = { command: agent.settings.command, environment: home.env };
+    const workspace = { sandbox: "read-only", approvalPolicy: "untrusted", writableRoots: [], network: false };
+    const setup = { program, workspace, cwd: home.path, attachments: home.path, isAlive: () => false };
+    for (const instructions of ["You are in a terminal.", "You are in Discord."]) {
+      const coder = await Coder.open({ ...setup, instructions });
+      setup.nativeId = coder.nativeId;
+      for (const prompt of ["one", "two"]) {
+        await coder.work({ prompt, signal: new AbortController().signal, onText() {} });
+      }
+      coder.close();
+      await coder.ended;
+    }
+    assert.equal(model.requests.at(-1).instructions.match(/You are in Discord/g)?.length, 1);
   });
 }
 

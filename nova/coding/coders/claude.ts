@@ -43,7 +43,9 @@ export class ClaudeCoder implements Coder {
     const process = new ClaudeProcess({ ...program, environment }, cwd, args, []);
     let early: Frame | undefined;
     process.onFrame = (frame) => frame?.type === "result" && (early = frame);
-    await process.request({ subtype: "initialize" }).catch((cause) => {
+    // Otherwise a session keeps the instructions that it began with, in a terminal or here. Not as a flag, which an
+    // older version would refuse.
+    await process.request({ subtype: "initialize", systemPromptSnapshot: false }).catch((cause) => {
       process.stop();
       if (/No conversation found/.test(`${early?.errors}`)) throw new SessionLost("Claude Code");
       throw early

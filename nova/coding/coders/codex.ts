@@ -24,11 +24,12 @@ interface PastTurn {
 export class CodexCoder implements Coder {
   readonly #thread: CodexThread;
 
-  private constructor(private readonly server: AppServer, readonly nativeId: string, private readonly cwd: string) {
+  private constructor(private readonly server: AppServer, readonly nativeId: string, private readonly setup: Setup) {
     this.#thread = new CodexThread(server, nativeId);
   }
 
-  static async open({ program, workspace, cwd, model, instructions, nativeId }: Setup): Promise<Coder> {
+  static async open(setup: Setup): Promise<Coder> {
+    const { program, workspace, cwd, model, instructions, nativeId } = setup;
     const server = await AppServer.startForCoding(program, cwd);
     // A resumed thread forgets its sandbox and its config, so they are given every time.
     const params = {
@@ -50,7 +51,7 @@ export class CodexCoder implements Coder {
         nativeId ? { ...params, threadId: nativeId, excludeTurns: true } : { ...params, ephemeral: false },
         OPEN_MS,
       );
-      return new CodexCoder(server, thread.id, cwd);
+      return new CodexCoder(server, thread.id, setup);
     } catch (error) {
       server.stop();
       const why = messageOf(Object(error).cause);
@@ -68,13 +69,16 @@ export class CodexCoder implements Coder {
   }
 
   async work(work: Work): Promise<string> {
-    const events = new CodexEvents(work, this.cwd);
+    const { cwd, instructions, nativeId: isResumed } = this.setup;
+    const events = new CodexEvents(work, cwd);
+    // A resumed thread ignores `developerInstructions`, and one from a terminal has never had ours. Codex adds this once.
+    const additionalContext = isResumed ? { nova: { kind: "application", value: instructions } } : undefined;
     this.server.threads.set(
       "",
       (method, params) => events.request(method, params) ?? Promise.reject(new Error(method)),
     );
     try {
-      await this.#thread.run("turn/start", { input: [{ type: "text", text: work.prompt }] }, {
+      await this.#thread.run("turn/start", { input: [{ type: "text", text: work.prompt }], additionalContext }, {
         ...DEAF,
         signal: work.signal,
         hear: (method, params) => events.hear(method, params),
