@@ -1,5 +1,8 @@
 import { messageOf, UserError } from "./user_error.ts";
 
+/** The longest that occurs is Codex's echo of a tool's ten largest pictures, at 47 MiB. */
+export const MAX_LINE_LENGTH = 64 * 2 ** 20;
+
 interface Frame {
   id?: number | string;
   method?: string;
@@ -16,33 +19,37 @@ export class PeerGone extends Error {
   override name = "PeerGone";
 }
 
+export class LineTooLong extends RangeError {
+  override name = "LineTooLong";
+}
+
 /** One end of JSON-RPC in lines, as spoken to the supervisor, to the listener and to Codex. Either end may ask. */
 export class Peer {
   readonly #waiting = new Map<unknown, PromiseWithResolvers<unknown>>();
   #lastId = 0;
-  #gone = false;
+  #gone?: PeerGone;
 
   constructor(private readonly send: (line: string) => void, private readonly handle: Handler = () => {}) {}
 
-  /** Talks over two streams. `ended` comes when the other side has closed its end. */
+  /** Talks over two streams. `ended` comes when the other side has closed its end, or with what stopped the reading. */
   static over(
     readable: ReadableStream<Uint8Array<ArrayBuffer>>,
     writable: WritableStream<Uint8Array<ArrayBuffer>>,
     handle?: Handler,
     maxLineLength?: number,
-  ): { peer: Peer; ended: Promise<void>; hangUp(): void } {
+  ): { peer: Peer; ended: Promise<unknown>; hangUp(): void } {
     const writer = writable.getWriter();
     const peer = new Peer((line) => writer.write(new TextEncoder().encode(`${line}\n`)).catch(() => {}), handle);
     const listen = async (): Promise<void> => {
       for await (const line of readLines(readable, maxLineLength)) peer.receive(line);
     };
-    const ended = listen().catch(() => {}).finally(() => peer.end());
+    const ended = listen().catch((error) => error).then((cause) => (peer.end(cause), cause));
     return { peer, ended, hangUp: () => void writer.close().catch(() => {}) };
   }
 
   async request<Result>(method: string, params: unknown = {}, signal?: AbortSignal): Promise<Result> {
     signal?.throwIfAborted();
-    if (this.#gone) throw new PeerGone();
+    if (this.#gone) throw this.#gone;
     const id = ++this.#lastId;
     const answer = Promise.withResolvers<unknown>();
     const giveUp = (): void => answer.reject(signal?.reason);
@@ -63,15 +70,16 @@ export class Peer {
 
   /** A line that is no frame is passed over: programs print banners. */
   receive(line: string): void {
-    const { id, method, params, result, error } = parseFrame(line);
-    if (method) this.#answer(id, method, params);
-    else if (error) this.#waiting.get(id)?.reject(new UserError(error.message));
-    else this.#waiting.get(id)?.resolve(result);
+    const { id, method, params, result, error }: Frame = Object(parseJson(line));
+    const waiting = this.#waiting.get(id);
+    if (typeof method === "string") this.#answer(id, method, params);
+    else if (error) waiting?.reject(new UserError(typeof error.message === "string" ? error.message : "No reason."));
+    else if (result !== undefined) waiting?.resolve(result);
   }
 
-  end(): void {
-    this.#gone = true;
-    for (const { reject } of this.#waiting.values()) reject(new PeerGone());
+  end(cause?: unknown): void {
+    this.#gone ??= new PeerGone(undefined, { cause });
+    for (const { reject } of this.#waiting.values()) reject(this.#gone);
   }
 
   async #answer(id: Frame["id"], method: string, params: unknown): Promise<void> {
@@ -88,24 +96,31 @@ export class Peer {
   }
 }
 
-function parseFrame(line: string): Frame {
+/** Undefined if it is not JSON. */
+export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(line) ?? {};
+    return JSON.parse(text);
   } catch {
-    return {};
+    return undefined;
   }
 }
 
+/** Without `ignoreBOM`, Deno's decoder also drops a U+FEFF in the middle of the text, depending on where it is cut. */
+export function textOf(bytes: ReadableStream<Uint8Array<ArrayBuffer>>): ReadableStream<string> {
+  return bytes.pipeThrough(new TextDecoderStream("utf-8", { ignoreBOM: true }));
+}
+
+/** What follows the last line break is no line: its writer was cut off. */
 export async function* readLines(
   bytes: ReadableStream<Uint8Array<ArrayBuffer>>,
-  maxLength: number = 64 * 2 ** 20,
+  maxLength: number = MAX_LINE_LENGTH,
 ): AsyncGenerator<string> {
-  let unfinished = "";
-  for await (const text of bytes.pipeThrough(new TextDecoderStream())) {
-    const [first = "", ...others] = text.split("\n");
-    const lines = [unfinished + first, ...others];
-    unfinished = lines.pop() ?? "";
-    yield* lines;
-    if (unfinished.length > maxLength) throw new RangeError("A line is too long");
+  let line = "";
+  for await (const text of textOf(bytes)) {
+    for (const [index, piece] of text.split("\n").entries()) {
+      if (index > 0) yield line;
+      line = index > 0 ? piece : line + piece;
+      if (line.length > maxLength) throw new LineTooLong(`A line is longer than ${maxLength} characters`);
+    }
   }
 }

@@ -32,7 +32,7 @@ export interface AppTool {
 }
 
 export interface AppResult {
-  content?: { type: string; text?: string; data?: string; resource?: { text?: string } }[];
+  content?: { type?: string; text?: string; data?: string; resource?: { text?: string } }[];
   structuredContent?: unknown;
   isError?: boolean | null;
 }
@@ -121,6 +121,15 @@ export class QuotaError extends AgentError {
   }
 }
 
+/** For a turn that has no tools, and whose text is of no interest. A model sees only the text of a failed call. */
+export const DEAF: Omit<Turn, "prompt" | "pictures" | "signal"> = {
+  callTool: () => Promise.resolve({ text: "The call failed. There are no tools now.", failed: true }),
+  onText() {},
+  onTextEnd() {},
+  onTextLost() {},
+  onWebSearch() {},
+};
+
 /** An interrupt is answered at once, unless the whole program has hung. */
 export const INTERRUPT_MS = 2000;
 
@@ -130,10 +139,17 @@ export async function emptyFolder(parent: string): Promise<string> {
   return join(parent, "empty");
 }
 
+export const BROKE_OFF = "The model's answer broke off. Ask again.";
 export const CONTEXT_FULL = "This conversation grew too long for the model, so I have started afresh. Ask again.";
+
+export function dataUrlOf({ mimeType, data }: Picture): string {
+  return `data:${mimeType};base64,${data}`;
+}
 
 /** A service's own words, without the paths, addresses and keys that they may hold. */
 export function fitToPost(words: string): string {
-  const [line = ""] = words.trim().split("\n");
+  const whole = words.trim();
+  // The search takes the square of a word's length. No word is cut in two, since half a key would not look like one.
+  const [line = ""] = (whole.length > 2000 ? whole.slice(0, 2000).replace(/\S*$/, "…") : whole).split("\n");
   return line.replace(/\S*[/\\]\S*[/\\]\S*|(?<=^|[\s"'(])[~/]\S+|[\w*-]{32,}/g, "…").slice(0, 200);
 }

@@ -3,7 +3,7 @@ import type { Picture } from "../../media/image.ts";
 import { visibleText } from "../conversation/visible_text.ts";
 import { withoutResidue } from "../delivery/answer.ts";
 import type { Nova } from "../nova.ts";
-import { AgentError, QuotaError, type Thread } from "./agent.ts";
+import { AgentError, DEAF, QuotaError, type Thread } from "./agent.ts";
 
 interface Question {
   instructions: string;
@@ -47,14 +47,13 @@ async function collect(thread: Thread, { data, pictures = [] }: Question, signal
   const whole: string[] = [];
   let text = "";
   await thread.answer({
+    ...DEAF,
     prompt: visibleText(JSON.stringify(data)),
     pictures,
     signal,
-    callTool: () => Promise.resolve({ text: "There are no tools.", failed: true }),
     onText: (delta) => text += delta,
     onTextEnd: () => void (whole.push(text), text = ""),
     onTextLost: () => text = "",
-    onWebSearch() {},
   });
   const answer = withoutResidue([...whole, text].join("\n\n"));
   if (!answer) throw new AgentError("The model gave no answer.");

@@ -1,4 +1,5 @@
 import type { Picture } from "../../media/image.ts";
+import { dataUrlOf } from "./agent.ts";
 
 /** About 16,000 tokens of earlier turns, which leaves a small local model room for this one. */
 const MAX_EARLIER_CHARACTERS = 64_000;
@@ -65,6 +66,6 @@ export class ChatHistory {
   }
 }
 
-export function imagePart({ mimeType, data }: Picture): { type: string; image_url: { url: string } } {
-  return { type: "image_url", image_url: { url: `data:${mimeType};base64,${data}` } };
+export function imagePart(picture: Picture): { type: string; image_url: { url: string } } {
+  return { type: "image_url", image_url: { url: dataUrlOf(picture) } };
 }

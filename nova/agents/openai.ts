@@ -1,8 +1,12 @@
-import { EventSourceParserStream } from "eventsource-parser/stream";
+import { EventSourceParserStream, ParseError } from "eventsource-parser/stream";
+import * as z from "zod/mini";
 import type { OpenAiPlan } from "../../host/listener/agent_plan.ts";
+import { textOf } from "../../host/peer.ts";
+import { formatBytes, readLimited } from "../../host/read_limited.ts";
 import {
   type Agent,
   AgentError,
+  BROKE_OFF,
   CONTEXT_FULL,
   fitToPost,
   type Model,
@@ -14,25 +18,42 @@ import {
   type UsageWindow,
 } from "./agent.ts";
 import { ChatHistory, type ChatMessage, imagePart, type ToolCall } from "./chat_history.ts";
+import { fields, readAnswer, readFields } from "./shapes.ts";
 import { withoutThinking } from "./thinking.ts";
 
 const CHECK_MS = 10_000;
 const LIST_KEPT_MS = 60_000;
 const SUM_UP =
   "Sum this conversation up for yourself: what was asked, found and decided, with the links. Call no tool.";
-const BROKE_OFF = "The model's answer broke off. Ask again.";
+/** The longest that occurs holds a generated picture, of a few MiB. */
+const MAX_CHUNK_LENGTH = 16 * 2 ** 20;
+const MAX_ERROR_BYTES = 2 ** 20;
 
-interface Chunk {
-  error?: { code?: number | string; message?: string };
-  choices?: {
-    finish_reason?: string | null;
-    delta?: {
-      content?: string | null;
-      tool_calls?: { index?: number; id?: string; function?: { name?: string; arguments?: string } }[];
-    };
-  }[];
-  usage?: { prompt_tokens: number; completion_tokens: number; prompt_tokens_details?: { cached_tokens?: number } };
-}
+const maybeText = z.nullish(z.string());
+const callPiece = z.object({
+  index: z.optional(z.unknown()),
+  id: maybeText,
+  function: z.nullish(z.object({ name: maybeText, arguments: maybeText })),
+});
+/** Strict about the answer itself, since a piece that was passed over would leave a hole in it. */
+const chunkSchema = z.object({
+  choices: z.nullish(z.array(z.object({
+    finish_reason: maybeText,
+    delta: z.nullish(z.object({ content: maybeText, tool_calls: z.nullish(z.array(callPiece)) })),
+  }))),
+});
+const asideSchema = fields({
+  error: z.unknown(),
+  usage: fields({
+    prompt_tokens: z.number(),
+    completion_tokens: z.number(),
+    prompt_tokens_details: fields({ cached_tokens: z.number() }),
+  }),
+});
+const errorSchema = fields({ code: z.union([z.number(), z.string()]) });
+const modelsSchema = fields({ data: z.array(z.object({ id: z.string() })) });
+
+type Chunk = z.output<typeof chunkSchema> & Pick<z.output<typeof asideSchema>, "usage">;
 
 /** Any service that speaks Chat Completions: OpenRouter, Ollama, llama.cpp. */
 export class OpenAiAgent implements Agent {
@@ -56,8 +77,8 @@ export class OpenAiAgent implements Agent {
   async models(): Promise<Model[] | undefined> {
     if (this.#models && Date.now() - this.#models.at < LIST_KEPT_MS) return this.#models.list;
     const response = await request(this.plan, "/models", { signal: AbortSignal.timeout(CHECK_MS) });
-    const { data }: { data?: { id: string }[] } = await response.json().catch(() => ({}));
-    return (this.#models = { at: Date.now(), list: data?.map(({ id }) => ({ id })) }).list;
+    const { data: list } = readFields(modelsSchema, await response.json().catch(() => {}));
+    return (this.#models = { at: Date.now(), list }).list;
   }
 
   usage(): Promise<UsageWindow[]> {
@@ -123,11 +144,8 @@ class ChatThread implements Thread {
       signal,
     });
     if (!response.ok || !response.body) {
-      throw explain(
-        response.status,
-        await response.text().catch(() => ""),
-        response.headers,
-      );
+      const said = response.body && await readLimited(response.body, MAX_ERROR_BYTES).catch(() => undefined);
+      throw explain(response.status, said ? new TextDecoder().decode(said) : "", response.headers);
     }
 
     const calls: ToolCall[] = [];
@@ -135,11 +153,11 @@ class ChatThread implements Thread {
     const visible = withoutThinking();
     let [text, usage, finish]: [string, Usage, string?] = ["", {}];
     for await (const chunk of chunksOf(response.body, signal)) {
-      const [{ delta = {}, finish_reason } = {}] = chunk.choices ?? [];
-      const shown = visible(delta.content ?? "");
+      const { delta, finish_reason } = chunk.choices?.[0] ?? {};
+      const shown = visible(delta?.content ?? "");
       text += shown;
       if (shown) onText(shown);
-      for (const { index, id, function: piece } of delta.tool_calls ?? []) {
+      for (const { index, id, function: piece } of delta?.tool_calls ?? []) {
         let call = byIndex.get(index);
         // Some services number every call 0, and only the ID tells them apart.
         if (!call || (id && id !== call.id)) {
@@ -150,7 +168,7 @@ class ChatThread implements Thread {
         call.function.name ||= piece?.name ?? "";
         call.function.arguments += piece?.arguments ?? "";
       }
-      finish = finish_reason ?? finish;
+      finish = finish_reason || finish;
       if (!chunk.usage) continue;
       const { prompt_tokens, completion_tokens, prompt_tokens_details } = chunk.usage;
       usage = {
@@ -190,7 +208,7 @@ function isOpenRouter(baseUrl: string): boolean {
 }
 
 /** https://openrouter.ai/docs/guides/features/server-tools/web-search */
-export function hostedSearch(baseUrl: string, webSearch: ThreadSetup["webSearch"]): object[] {
+function hostedSearch(baseUrl: string, webSearch: ThreadSetup["webSearch"]): object[] {
   return isOpenRouter(baseUrl) && webSearch !== "disabled" ? [{ type: "openrouter:web_search" }] : [];
 }
 
@@ -204,16 +222,21 @@ async function request({ baseUrl, apiKey }: OpenAiPlan, path: string, init: Requ
 }
 
 async function* chunksOf(body: ReadableStream<Uint8Array<ArrayBuffer>>, signal: AbortSignal): AsyncGenerator<Chunk> {
+  const events = new EventSourceParserStream({ maxBufferSize: MAX_CHUNK_LENGTH });
   try {
-    for await (const { data } of body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())) {
-      if (data === "[DONE]") return;
-      const chunk: Chunk = JSON.parse(data);
-      if (chunk.error) throw explain(Number(chunk.error.code) || 500, data);
-      yield chunk;
+    for await (const { data } of textOf(body).pipeThrough(events)) {
+      if (data.trim() === "[DONE]") return;
+      // Nothing, or null, only keeps the connection alive.
+      const value: unknown = JSON.parse(data.trim() || "null") ?? {};
+      const { error, usage } = readFields(asideSchema, value);
+      if (error) throw explain(Number(readFields(errorSchema, error).code) || 500, data.slice(0, MAX_ERROR_BYTES));
+      yield { ...readAnswer(chunkSchema, value, "The model's server"), usage };
     }
   } catch (cause) {
     signal.throwIfAborted();
-    throw cause instanceof AgentError ? cause : new AgentError(BROKE_OFF, { cause });
+    if (cause instanceof AgentError) throw cause;
+    const tooLong = `The model's server sent a message of more than ${formatBytes(MAX_CHUNK_LENGTH)}. Ask for less.`;
+    throw new AgentError(cause instanceof ParseError ? tooLong : BROKE_OFF, { cause });
   }
 }
 

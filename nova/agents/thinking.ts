@@ -7,6 +7,8 @@ export function withoutThinking(): (delta: string) => string {
     if (held === undefined) return delta;
     const text: string = held = (held + delta).trimStart();
     const isThinking = text.startsWith(OPEN);
+    // Only the end of the thought can be the start of its closing tag.
+    if (isThinking) held = OPEN + text.slice(-CLOSE.length);
     if (isThinking ? !text.includes(CLOSE) : OPEN.startsWith(text)) return "";
     held = undefined;
     return isThinking ? text.slice(text.indexOf(CLOSE) + CLOSE.length) : text;

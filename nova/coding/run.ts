@@ -2,6 +2,7 @@ import { join, relative, resolve } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
 import { withoutToolHints } from "../../gateway/errors.ts";
 import { UserError } from "../../host/user_error.ts";
+import { NAMES } from "../agents/program.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Parts } from "../listener/parts.ts";
 import { Asking, changesOnly } from "./asking.ts";
@@ -12,7 +13,7 @@ import type { Pool } from "./coders/pool.ts";
 import { Preview } from "./preview.ts";
 import { writePrompt } from "./prompt.ts";
 import type { Report } from "./report.ts";
-import { NAMES, type Session, type Sessions, today } from "./sessions.ts";
+import { type Session, type Sessions, today } from "./sessions.ts";
 import type { Turn } from "./turns.ts";
 
 export const MEMORY_FOLDER = "AGENT_MEMORY";

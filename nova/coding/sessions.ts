@@ -7,7 +7,6 @@ import { type Nova, ownersZone } from "../nova.ts";
 import { Records } from "../records.ts";
 
 export const MODES = ["session", "tasks", "daily"] as const;
-export const NAMES: Record<Harness, string> = { codex: "Codex", claude: "Claude Code" };
 
 /** Where a session works, and with what. */
 export interface Seat {

@@ -163,7 +163,7 @@ for (const [name, Coder] of Object.entries({ codex: CodexCoder, claude: ClaudeCo
     await using model = await startModel(() => "Noted.");
     const agent = HARNESSES[name].agent()(model);
     using home = makeHome(agent);
-    const program = { command: agent.settings.command, environment: home.env };
+    const program = { backend: name, command: agent.settings.command, environment: home.env };
     const workspace = { sandbox: "read-only", approvalPolicy: "untrusted", writableRoots: [], network: false };
     const setup = { program, workspace, cwd: home.path, attachments: home.path, isAlive: () => false };
     for (const instructions of ["You are in a terminal.", "You are in Discord."]) {

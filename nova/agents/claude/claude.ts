@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import {
   type Agent,
@@ -9,13 +10,16 @@ import {
   type ToolSpec,
   type UsageWindow,
 } from "../agent.ts";
-import { ClaudeProcess, runClaude } from "./process.ts";
+import { askProgram } from "../program.ts";
+import { fields, readFields } from "../shapes.ts";
+import { ClaudeProcess } from "./process.ts";
 import { ClaudeThread, SIGNED_OUT } from "./thread.ts";
 
-const CHECK_MS = 15_000;
+export const DID_NOT_START = 'Claude Code did not start. Run "claude" in a terminal to see why.';
+
 /** Before this, `@/some/path` in anyone's message made it read that file. */
 const OLDEST_VERSION = "2.1.248";
-const WINDOW_MINUTES = { five_hour: 300, seven_day: 10_080 };
+const WINDOW_MINUTES = [["five_hour", 300], ["seven_day", 10_080]] as const;
 /** With these it loads none of the owner's tools, MCP servers, hooks, skills or CLAUDE.md, and saves nothing. */
 const LOCKED_DOWN = [
   "--strict-mcp-config",
@@ -32,18 +36,18 @@ export function isRecentClaude(printedVersion: string): boolean {
 }
 
 export async function assertRecentClaude(plan: ProgramPlan, cwd: string): Promise<void> {
-  const { stdout } = runClaude(plan, ["--version"], { cwd, stdin: "null", signal: AbortSignal.timeout(CHECK_MS) });
-  if (isRecentClaude(await stdout.text())) return;
+  const { success, printed } = await askProgram(plan, ["--version"], cwd);
+  // Installed without its script, it is a stub that only fails.
+  if (!success) throw new AgentError(DID_NOT_START);
+  if (isRecentClaude(printed)) return;
   throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
 }
 
-interface Greeting {
-  models: { value: string; supportedEffortLevels?: string[] }[];
-}
-
-interface Limits {
-  rate_limits: Partial<Record<string, { utilization: number | null; resets_at: string | null } | null>> | null;
-}
+const greetingSchema = fields({
+  models: z.array(z.object({ value: z.string(), supportedEffortLevels: z.nullish(z.array(z.string())) })),
+});
+const window = fields({ utilization: z.number(), resets_at: z.string() });
+const limitsSchema = fields({ rate_limits: fields({ five_hour: window, seven_day: window }) });
 
 /** The owner's own Claude Code. Each conversation is a process. */
 export class ClaudeAgent implements Agent {
@@ -54,17 +58,9 @@ export class ClaudeAgent implements Agent {
   constructor(private readonly plan: ProgramPlan, private readonly folder: string) {}
 
   async check(): Promise<void> {
-    const options = {
-      cwd: await emptyFolder(this.folder),
-      stdin: "null",
-      signal: AbortSignal.timeout(CHECK_MS),
-    } as const;
-    const { success, stdout } = await runClaude(this.plan, ["auth", "status"], options).output();
+    const { success, printed } = await askProgram(this.plan, ["auth", "status"], await emptyFolder(this.folder));
     if (success) return this.#checkVersion();
-    const isSignedOut = new TextDecoder().decode(stdout).includes("loggedIn");
-    throw new AgentError(
-      isSignedOut ? SIGNED_OUT : 'Claude Code did not start. Run "claude" in a terminal to see why.',
-    );
+    throw new AgentError(printed.includes("loggedIn") ? SIGNED_OUT : DID_NOT_START);
   }
 
   async open({ instructions, tools, model, effort = "low", webSearch }: ThreadSetup): Promise<Thread> {
@@ -84,11 +80,12 @@ export class ClaudeAgent implements Agent {
   async usage(): Promise<UsageWindow[]> {
     // Not a conversation's own process, which a slow answer to this would end.
     const process = await this.#start(["--tools", ""], []);
-    const { rate_limits } = await process.request<Limits>({ subtype: "get_usage" }).finally(() => process.stop());
-    return Object.entries(WINDOW_MINUTES).flatMap(([name, minutes]) => {
+    const answer = await process.request({ subtype: "get_usage" }).finally(() => process.stop());
+    const { rate_limits } = readFields(limitsSchema, answer);
+    return WINDOW_MINUTES.flatMap(([name, minutes]) => {
       const { utilization, resets_at } = rate_limits?.[name] ?? {};
-      return typeof utilization === "number"
-        ? [{ minutes, usedPercent: utilization, resetsAt: resets_at ? Date.parse(resets_at) : undefined }]
+      return utilization !== undefined
+        ? [{ minutes, usedPercent: utilization, resetsAt: Date.parse(resets_at ?? "") || undefined }]
         : [];
     });
   }
@@ -107,15 +104,15 @@ export class ClaudeAgent implements Agent {
     for (const process of this.#processes) if (!process.isAlive) this.#processes.delete(process);
     const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), [...LOCKED_DOWN, ...args], tools);
     this.#processes.add(process);
-    const { models } = await process.request<Greeting>({ subtype: "initialize", sdkMcpServers: ["nova"] }).catch(
+    const greeting = await process.request({ subtype: "initialize", sdkMcpServers: ["nova"] }).catch(
       (error) => {
         process.stop();
         throw error;
       },
     );
     // "default" is the word for going back to Nova's own default.
-    this.#models = models.filter(({ value }) => value !== "default")
-      .map(({ value, supportedEffortLevels = [] }) => ({ id: value, efforts: supportedEffortLevels, hasFast: false }));
+    this.#models = readFields(greetingSchema, greeting).models?.filter(({ value }) => value !== "default")
+      .map(({ value, supportedEffortLevels }) => ({ id: value, efforts: supportedEffortLevels ?? [], hasFast: false }));
     return process;
   }
 }

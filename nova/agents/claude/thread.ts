@@ -8,7 +8,8 @@ import {
   type Turn,
   type Usage,
 } from "../agent.ts";
-import { CLAUDE_STOPPED, type ClaudeProcess, type Frame } from "./process.ts";
+import type { Frame } from "./frames.ts";
+import type { ClaudeProcess } from "./process.ts";
 
 export const SIGNED_OUT = 'Claude Code is signed out. Run "claude auth login" on the machine where Nova runs.';
 
@@ -48,8 +49,8 @@ export class ClaudeThread implements Thread {
         isMidText = true;
         onText(event.delta.text ?? "");
       }
-      for (const { name, input } of Array.isArray(message?.content) ? message.content : []) {
-        if (name === "WebSearch") onWebSearch(`${input?.query ?? ""}`);
+      for (const { name, input } of message?.content ?? []) {
+        if (name === "WebSearch") onWebSearch(input?.query ?? "");
       }
       if (limit?.status === "rejected" && limit.resetsAt) resetsAt = limit.resetsAt * 1000;
     });
@@ -79,7 +80,7 @@ export class ClaudeThread implements Thread {
   async exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
     const { process } = this;
     signal.throwIfAborted();
-    if (!process.isAlive) throw new AgentError(CLAUDE_STOPPED);
+    if (process.stopped) throw process.stopped;
     const ended = Promise.withResolvers<Frame | undefined>();
     process.onFrame = (frame) => !frame || frame.type === "result" ? ended.resolve(frame) : hear(frame);
     let deadline: ReturnType<typeof setTimeout> | undefined;
@@ -94,7 +95,7 @@ export class ClaudeThread implements Thread {
     signal.removeEventListener("abort", interrupt);
     process.onFrame = process.callTool = undefined;
     signal.throwIfAborted();
-    if (!result) throw new AgentError(CLAUDE_STOPPED);
+    if (!result) throw process.stopped;
     return result;
   }
 }

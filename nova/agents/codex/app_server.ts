@@ -1,39 +1,25 @@
 import { join } from "node:path";
+import type * as z from "zod/mini";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import type { Log } from "../../../host/log.ts";
-import { type Handler, Peer, PeerGone } from "../../../host/peer.ts";
+import { Peer, PeerGone } from "../../../host/peer.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { VERSION } from "../../../host/version.ts";
 import { AgentError, emptyFolder, fitToPost, type UsageWindow } from "../agent.ts";
+import { ANSWER_MS, askProgram, startProgram, stoppedError } from "../program.ts";
+import { readAnswer, readFields } from "../shapes.ts";
+import { eventSchema, type Hear, windowsOf } from "./events.ts";
 import { lockedCatalog } from "./lockdown.ts";
 
-/** For what Codex answers by itself, with no model. */
-const ANSWER_MS = 15_000;
 const SERVE = ["app-server", "-c", "analytics.enabled=false"];
 const WITHOUT_EXTRAS = ["--disable", "plugins", "--disable", "hooks"];
-
-export const CODEX_STOPPED = "Codex stopped unexpectedly. Ask again, and I will restart it.";
-
-type Window = { usedPercent: number; windowDurationMins: number | null; resetsAt: number | null } | null;
-
-export interface RateLimits {
-  rateLimits: { primary: Window; secondary: Window };
-}
-
-export function windowsOf({ rateLimits }: Partial<RateLimits> = {}): UsageWindow[] | undefined {
-  const windows = [rateLimits?.primary, rateLimits?.secondary].flatMap((one) => one ?? []).map((
-    { usedPercent, windowDurationMins, resetsAt },
-  ) => (
-    { usedPercent, minutes: windowDurationMins ?? undefined, resetsAt: resetsAt ? resetsAt * 1000 : undefined }
-  ));
-  return windows.length > 0 ? windows : undefined;
-}
 
 /** One `codex app-server` process, which all threads share. */
 export class AppServer {
   /** Who hears each thread's events. The key "" is for those of any other thread, such as a subagent's. */
-  readonly threads = new Map<string, Handler>();
-  readonly ended: Promise<void>;
+  readonly threads = new Map<string, Hear>();
+  /** Gives what to tell whoever was waiting for it. */
+  readonly ended: Promise<AgentError>;
   isAlive = true;
   /** As the last answer of the service gave them. */
   windows: UsageWindow[] = [];
@@ -41,34 +27,25 @@ export class AppServer {
   readonly #hangUp: () => void;
 
   private constructor(private readonly child: Deno.ChildProcess, readonly cwd: string, readonly catalogFile?: string) {
-    const link = Peer.over(
-      child.stdout,
-      child.stdin,
-      (method, params: Partial<RateLimits & { threadId: string }> | undefined) => {
-        if (method === "account/rateLimits/updated") return void (this.windows = windowsOf(params) ?? this.windows);
-        const handle = this.threads.get(params?.threadId ?? "") ?? this.threads.get("");
-        if (!handle) throw new Error("Nova does not handle this");
-        return handle(method, params as never);
-      },
-    );
+    const link = Peer.over(child.stdout, child.stdin, (method, params: unknown) => {
+      const event = readFields(eventSchema, params);
+      if (method === "account/rateLimits/updated") return void (this.windows = windowsOf(event) ?? this.windows);
+      const hear = this.threads.get(event.threadId ?? "") ?? this.threads.get("");
+      if (!hear) throw new Error("Nova does not handle this");
+      return hear(method, event);
+    });
     [this.#peer, this.#hangUp] = [link.peer, link.hangUp];
     // An npm install is a script in front of the real program. Either one ending is the end.
-    this.ended = Promise.race([link.ended, child.status]).then(() => this.stop());
+    this.ended = Promise.race([link.ended, child.status]).then((cause) => (this.stop(), stoppedError("codex", cause)));
   }
 
   static async start(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {
     const cwd = await emptyFolder(folder);
     let catalogFile: string | undefined;
     if (plan.toolMode === "direct") {
-      const { stdout } = await run(plan, ["debug", "models"], {
-        cwd,
-        stdin: "null",
-        signal: AbortSignal.timeout(ANSWER_MS),
-      })
-        .output();
+      const { printed } = await askProgram(plan, ["debug", "models"], cwd);
       try {
-        const catalog = lockedCatalog(new TextDecoder().decode(stdout));
-        await Deno.writeTextFile(join(folder, "codex-models.json"), catalog, { mode: 0o600 });
+        await Deno.writeTextFile(join(folder, "codex-models.json"), lockedCatalog(printed), { mode: 0o600 });
         catalogFile = join(folder, "codex-models.json");
       } catch {
         log.warn("codex gave no model catalog, so its tools go in a namespace");
@@ -83,7 +60,7 @@ export class AppServer {
   }
 
   static async #serve(plan: ProgramPlan, flags: string[], cwd: string, catalogFile?: string): Promise<AppServer> {
-    const server = new AppServer(run(plan, [...SERVE, ...flags], { cwd, stdin: "piped" }), cwd, catalogFile);
+    const server = new AppServer(startProgram(plan, [...SERVE, ...flags], cwd), cwd, catalogFile);
     const clientInfo = { name: "discord-nova", version: VERSION };
     await server.request("initialize", { clientInfo, capabilities: { experimentalApi: true } }).catch((cause) => {
       server.stop();
@@ -94,22 +71,32 @@ export class AppServer {
   }
 
   /** One that cannot answer in time is stopped, so that the next request gets a new one. */
-  async request<Result>(method: string, params: object, ms: number = ANSWER_MS): Promise<Result> {
+  async request(method: string, params: object, ms: number = ANSWER_MS): Promise<unknown> {
     const deadline = AbortSignal.timeout(ms);
     try {
       return await this.#peer.request(method, params, deadline);
     } catch (cause) {
-      if (cause instanceof PeerGone) throw new AgentError(CODEX_STOPPED, { cause });
+      if (cause instanceof PeerGone) throw stoppedError("codex", cause.cause);
       if (!deadline.aborted) throw new AgentError(`Codex refused: ${fitToPost(messageOf(cause))}`, { cause });
       this.stop();
       throw new AgentError("Codex was not answering, so I have restarted it. Ask again.", { cause });
     }
   }
 
+  /** The same, when the answer is needed. */
+  async ask<Result>(method: string, params: object, answer: z.ZodMiniType<Result>, ms?: number): Promise<Result> {
+    return readAnswer(answer, await this.request(method, params, ms), "Codex");
+  }
+
   /** For what Codex passes on to another service, whose slowness is no reason to restart it. */
-  async relay<Result>(method: string, params: object, signal: AbortSignal): Promise<Result> {
+  async relay<Result>(
+    method: string,
+    params: object,
+    answer: z.ZodMiniType<Result>,
+    signal: AbortSignal,
+  ): Promise<Result> {
     try {
-      return await this.#peer.request(method, params, signal);
+      return readAnswer(answer, await this.#peer.request(method, params, signal), "Codex");
     } catch (cause) {
       signal.throwIfAborted();
       const why = cause instanceof PeerGone ? "Codex stopped unexpectedly." : fitToPost(messageOf(cause));
@@ -129,18 +116,5 @@ export class AppServer {
     } catch {
       // It has ended already.
     }
-  }
-}
-
-function run(
-  { command, environment: env }: ProgramPlan,
-  args: string[],
-  options: Deno.CommandOptions,
-): Deno.ChildProcess {
-  try {
-    return new Deno.Command(command, { args, clearEnv: true, env, stdout: "piped", stderr: "null", ...options })
-      .spawn();
-  } catch (cause) {
-    throw new AgentError("Codex is missing, or cannot be run. Install it again, or correct agent.command.", { cause });
   }
 }

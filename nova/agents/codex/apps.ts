@@ -1,13 +1,24 @@
+import * as z from "zod/mini";
 import { AgentError, type AppResult, type Apps, type AppTool } from "../agent.ts";
+import { fields } from "../shapes.ts";
 import type { AppServer } from "./app_server.ts";
 
 const SERVER = "codex_apps";
 
-interface Status {
-  runtimeStatus?: string | null;
-  toolsError?: string | null;
-  tools?: Record<string, Omit<AppTool, "name">>;
-}
+const toolSchema = fields({
+  title: z.string(),
+  description: z.string(),
+  annotations: z.looseObject({}),
+  _meta: z.looseObject({}),
+});
+const statusesSchema = z.object({
+  data: z.array(fields({ runtimeStatus: z.string(), toolsError: z.string(), tools: z.record(z.string(), toolSchema) })),
+});
+const resultSchema = fields({
+  content: z.array(
+    fields({ type: z.string(), text: z.string(), data: z.string(), resource: fields({ text: z.string() }) }),
+  ),
+});
 
 type Opened = { server: AppServer; threadId: string };
 
@@ -20,9 +31,11 @@ export class CodexApps implements Apps {
   async list(signal: AbortSignal): Promise<AppTool[]> {
     const { server, threadId } = await this.#thread();
     const params = { threadId, serverName: SERVER, detail: "toolsAndAuthOnly" };
-    const { data: [status] } = await server.relay<{ data: Status[] }>("mcpServerStatus/list", params, signal);
+    const { data: [status] } = await server.relay("mcpServerStatus/list", params, statusesSchema, signal);
     const tools = Object.entries(status?.tools ?? {}).map(([name, tool]) => ({ ...tool, name }));
     if (tools.length > 0) return tools;
+    // A new thread would only start loading them again.
+    if (status?.runtimeStatus === "starting") throw new AgentError("The connected apps are still loading. Try again.");
     // A thread does not connect twice.
     this.#opening = undefined;
     server.request("thread/unsubscribe", { threadId }).catch(() => {});
@@ -37,7 +50,12 @@ export class CodexApps implements Apps {
 
   async call(tool: string, input: object, signal: AbortSignal): Promise<AppResult> {
     const { server, threadId } = await this.#thread();
-    return server.relay("mcpServer/tool/call", { threadId, server: SERVER, tool, arguments: input }, signal);
+    return server.relay(
+      "mcpServer/tool/call",
+      { threadId, server: SERVER, tool, arguments: input },
+      resultSchema,
+      signal,
+    );
   }
 
   async #thread(): Promise<Opened> {

@@ -1,22 +1,28 @@
+import * as z from "zod/mini";
 import { CODEX_MODEL, type ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import type { Log } from "../../../host/log.ts";
 import { type Agent, AgentError, type Model, type Thread, type ThreadSetup, type UsageWindow } from "../agent.ts";
-import { AppServer, type RateLimits, windowsOf } from "./app_server.ts";
+import { fields } from "../shapes.ts";
+import { AppServer } from "./app_server.ts";
 import { CodexApps } from "./apps.ts";
+import { eventSchema, windowsOf } from "./events.ts";
 import { threadParams } from "./lockdown.ts";
-import { CodexThread, SIGNED_OUT } from "./thread.ts";
+import { CodexThread, SIGNED_OUT, startedSchema } from "./thread.ts";
 
 const NO_TURNS: ThreadSetup = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
 
-type Started = { thread: { id: string }; instructionSources?: unknown[] };
-type Login = { account: unknown; requiresOpenaiAuth: boolean };
-
-interface ListedModel {
-  id: string;
-  hidden: boolean;
-  supportedReasoningEfforts: { reasoningEffort: string }[];
-  serviceTiers: { id: string }[];
-}
+const byName = z.nullish(z.record(z.string(), z.unknown()));
+const loginSchema = fields({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
+const configSchema = z.object({ config: z.object({ mcp_servers: byName }) });
+const serversSchema = z.object({ data: z.array(z.object({ tools: byName })) });
+const modelsSchema = z.object({
+  data: z.array(z.object({
+    id: z.string(),
+    hidden: z.nullish(z.boolean()),
+    supportedReasoningEfforts: z.array(z.object({ reasoningEffort: z.string() })),
+    serviceTiers: z.nullish(z.array(z.object({ id: z.string() }))),
+  })),
+});
 
 /** The owner's own Codex, kept warm, and started again whenever it has ended. */
 export class CodexAgent implements Agent {
@@ -40,25 +46,25 @@ export class CodexAgent implements Agent {
       );
     }
 
-    const { data } = await server.request<{ data: { tools?: object }[] }>("mcpServerStatus/list", { threadId: id });
+    const { data } = await server.ask("mcpServerStatus/list", { threadId: id }, serversSchema);
     if (data.every(({ tools }) => Object.keys(tools ?? {}).length === 0)) return thread;
     thread.close();
     throw new AgentError("This version of Codex would give me tools that are not mine, so I will not use it.");
   }
 
   async models(): Promise<Model[]> {
-    const { data } = await (await this.#running()).request<{ data: ListedModel[] }>("model/list", {});
+    const { data } = await (await this.#running()).ask("model/list", {}, modelsSchema);
     return data.filter(({ hidden }) => !hidden).map(({ id, supportedReasoningEfforts, serviceTiers }) => ({
       id,
       efforts: supportedReasoningEfforts.map(({ reasoningEffort }) => reasoningEffort),
-      hasFast: serviceTiers.some((tier) => tier.id === "priority"),
+      hasFast: serviceTiers?.some((tier) => tier.id === "priority"),
     }));
   }
 
   async usage(): Promise<UsageWindow[]> {
     const server = await this.#running();
     // Only a ChatGPT login can be asked.
-    const asked = await server.request<RateLimits>("account/rateLimits/read", {}).then(windowsOf, () => undefined);
+    const asked = await server.ask("account/rateLimits/read", {}, eventSchema).then(windowsOf, () => undefined);
     return asked ?? server.windows.filter(({ resetsAt = Infinity }) => resetsAt > Date.now());
   }
 
@@ -72,21 +78,21 @@ export class CodexAgent implements Agent {
   ): Promise<{ server: AppServer; threadId: string; isBare: boolean }> {
     const server = await this.#signedIn();
     const { cwd, catalogFile } = server;
-    const { config } = await server.request<{ config: { mcp_servers?: object } }>("config/read", { cwd });
+    const { config } = await server.ask("config/read", { cwd }, configSchema);
     const params = threadParams(setup, {
       cwd,
       catalogFile,
       withApps,
       mcpServers: Object.keys(config.mcp_servers ?? {}),
     });
-    const { thread, instructionSources } = await server.request<Started>("thread/start", params);
+    const { thread, instructionSources } = await server.ask("thread/start", params, startedSchema);
     return { server, threadId: thread.id, isBare: instructionSources?.length === 0 };
   }
 
   async #signedIn(): Promise<AppServer> {
     const server = await this.#running();
     // With a ChatGPT login this goes to the network. If that fails, the turn itself will say what is wrong.
-    const login = await server.request<Login>("account/read", {}).catch((error) =>
+    const login = await server.ask("account/read", {}, loginSchema).catch((error) =>
       server.isAlive ? undefined : Promise.reject(error)
     );
     if (!login?.requiresOpenaiAuth || login.account) return server;

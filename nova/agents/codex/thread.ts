@@ -1,7 +1,9 @@
-import type { Handler } from "../../../host/peer.ts";
+import * as z from "zod/mini";
 import {
   AgentError,
   CONTEXT_FULL,
+  dataUrlOf,
+  DEAF,
   fitToPost,
   INTERRUPT_MS,
   QuotaError,
@@ -11,42 +13,26 @@ import {
   type Usage,
   type UsageWindow,
 } from "../agent.ts";
-import { type AppServer, CODEX_STOPPED } from "./app_server.ts";
+import type { AppServer } from "./app_server.ts";
+import type { Event, Hear } from "./events.ts";
 import { withoutSkillCalls } from "./lockdown.ts";
 
 const RETRYING_MS = 20_000;
 
 export const SIGNED_OUT = 'Codex is signed out. Run "codex login" on the machine where Nova runs.';
 
-interface TurnError {
-  message: string;
-  codexErrorInfo?: unknown;
-}
+/** The answer to `thread/start` and `thread/resume`. */
+export const startedSchema = z.object({
+  thread: z.object({ id: z.string() }),
+  instructionSources: z.nullish(z.array(z.unknown())),
+});
 
-/** The fields that we read, of every event at once. */
-interface Event {
-  itemId?: string;
-  delta?: string;
-  item?: { type: string; id: string; text?: string; phase?: string | null; query?: string };
-  tool?: string;
-  arguments?: unknown;
-  tokenUsage?: { last: Usage };
-  turn?: { id: string; status: string; error?: TurnError | null };
-}
+type TurnError = NonNullable<Event["turn"]>["error"];
 
 interface Listener extends Omit<Turn, "prompt" | "pictures"> {
-  /** It hears each event first. What it returns, if anything, is the answer to a request. */
-  hear?: Handler;
+  /** It hears each event first. */
+  hear?: Hear;
 }
-
-/** For a turn whose text is of no interest. */
-export const DEAF: Omit<Listener, "signal"> = {
-  callTool: () => Promise.resolve({ text: "Not now.", failed: true }),
-  onText() {},
-  onTextEnd() {},
-  onTextLost() {},
-  onWebSearch() {},
-};
 
 export class CodexThread implements Thread {
   #fail?: (error: Error) => void;
@@ -62,10 +48,7 @@ export class CodexThread implements Thread {
   }
 
   answer(turn: Turn): Promise<Usage> {
-    const images = turn.pictures.map(({ mimeType, data }) => ({
-      type: "image",
-      url: `data:${mimeType};base64,${data}`,
-    }));
+    const images = turn.pictures.map((picture) => ({ type: "image", url: dataUrlOf(picture) }));
     const input = [{ type: "text", text: withoutSkillCalls(turn.prompt) }, ...images];
     return this.run("turn/start", { effort: this.effort, input }, turn);
   }
@@ -94,12 +77,12 @@ export class CodexThread implements Thread {
     }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
     server.threads.set(
       threadId,
-      (method, event: Event) =>
+      (method, event) =>
         method === "turn/started"
           ? started.resolve(event.turn?.id ?? "")
-          : turn.hear?.(method, event as never) ?? events.handle(method, event),
+          : turn.hear?.(method, event) ?? events.handle(method, event),
     );
-    if (!this.#fail) server.ended.then(() => this.#fail?.(new AgentError(CODEX_STOPPED)));
+    if (!this.#fail) server.ended.then((error) => this.#fail?.(error));
     this.#fail = reject;
 
     server.request(method, { threadId, ...params }).catch(reject);
@@ -131,7 +114,7 @@ class TurnEvents {
   constructor(
     private readonly turn: Listener,
     private readonly done: (usage: Usage) => void,
-    private readonly failed: (error?: TurnError | null) => void,
+    private readonly failed: (error: TurnError) => void,
     private readonly unreachable: () => void,
   ) {}
 
@@ -151,7 +134,7 @@ class TurnEvents {
         // When its stream drops, Codex asks again, and the message that it was in never completes.
         if (this.#isMidText) this.turn.onTextLost();
         this.#isMidText = item.phase !== "commentary";
-        if (this.#isMidText) this.#streamed.set(item.id, 0);
+        if (this.#isMidText) this.#streamed.set(item.id ?? "", 0);
         return;
       case "error":
         // Codex would go on trying a service that it cannot reach for ever.
@@ -188,14 +171,11 @@ class TurnEvents {
 }
 
 function toReply({ text, pictures = [], failed }: ToolResult): object {
-  const images = pictures.map(({ mimeType, data }) => ({
-    type: "inputImage",
-    imageUrl: `data:${mimeType};base64,${data}`,
-  }));
+  const images = pictures.map((picture) => ({ type: "inputImage", imageUrl: dataUrlOf(picture) }));
   return { success: !failed, contentItems: [{ type: "inputText", text }, ...images] };
 }
 
-function explain(error: TurnError | null | undefined, windows: UsageWindow[]): AgentError {
+function explain(error: TurnError, windows: UsageWindow[]): AgentError {
   const kind = JSON.stringify(error?.codexErrorInfo ?? "");
   if (/usageLimitExceeded|\b429\b/.test(kind)) {
     const resets = windows.flatMap(({ usedPercent, resetsAt = 0 }) =>
@@ -206,5 +186,5 @@ function explain(error: TurnError | null | undefined, windows: UsageWindow[]): A
   if (/contextWindowExceeded/.test(kind)) return new AgentError(CONTEXT_FULL);
   if (/unauthorized|\b401\b/.test(kind)) return new AgentError(SIGNED_OUT);
   const hint = /environment variable/i.test(error?.message ?? "") ? " Name it as agent.apiKeyEnv in nova.json." : "";
-  return new AgentError(`Codex could not answer${error ? `: ${fitToPost(error.message)}` : "."}${hint}`);
+  return new AgentError(`Codex could not answer${error?.message ? `: ${fitToPost(error.message)}` : "."}${hint}`);
 }

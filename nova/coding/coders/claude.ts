@@ -1,21 +1,21 @@
 import { join } from "node:path";
+import * as z from "zod/mini";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
-import { readLines } from "../../../host/peer.ts";
+import { parseJson, readLines } from "../../../host/peer.ts";
 import { AgentError } from "../../agents/agent.ts";
-import { assertRecentClaude } from "../../agents/claude/claude.ts";
-import { ClaudeProcess, type Frame, runClaude } from "../../agents/claude/process.ts";
+import { assertRecentClaude, DID_NOT_START } from "../../agents/claude/claude.ts";
+import type { Frame } from "../../agents/claude/frames.ts";
+import { ClaudeProcess } from "../../agents/claude/process.ts";
 import { ClaudeThread, explain } from "../../agents/claude/thread.ts";
+import { askProgram } from "../../agents/program.ts";
+import { fields } from "../../agents/shapes.ts";
 import { answerPermission, editedPath } from "./claude_permissions.ts";
 import { type Coder, type LocalSession, SessionLost, SessionOpen, type Setup, type Work } from "./coder.ts";
 
-const LIST_MS = 15_000;
 const HISTORY_TAIL_BYTES = 4 * 2 ** 20;
 const CD_DOES_NOT_LAST = "Each Bash command starts in the working directory: a `cd` lasts for that command only.";
 
-interface OpenSession {
-  sessionId?: string;
-  pid?: number;
-}
+const openSchema = z.array(fields({ sessionId: z.string(), pid: z.number() }));
 
 export class ClaudeCoder implements Coder {
   private constructor(
@@ -48,9 +48,7 @@ export class ClaudeCoder implements Coder {
     await process.request({ subtype: "initialize", systemPromptSnapshot: false }).catch((cause) => {
       process.stop();
       if (/No conversation found/.test(`${early?.errors}`)) throw new SessionLost("Claude Code");
-      throw early
-        ? explain(early)
-        : new AgentError('Claude Code did not start. Run "claude" there to see why.', { cause });
+      throw early ? explain(early) : new AgentError(DID_NOT_START, { cause });
     });
     return new ClaudeCoder(process, id, setup);
   }
@@ -69,13 +67,13 @@ export class ClaudeCoder implements Coder {
     const hear = ({ event, message, parent_tool_use_id: isSubagent }: Frame): void => {
       if (!isSubagent && event?.type === "message_start") text = "";
       if (!isSubagent && event?.delta?.type === "text_delta") work.onText(text += event.delta.text ?? "");
-      for (const block of Array.isArray(message?.content) ? message.content : []) {
+      for (const block of message?.content ?? []) {
         const { type, id, name = "", input = {} } = block;
         const edited = type === "tool_result" && !block.is_error && edits.get(block.tool_use_id);
         if (edited) work.onEdit(edited);
         if (type !== "tool_use") continue;
         edits.set(id, editedPath(name, input));
-        work.onStep(`${input.command ?? `${name} ${input.file_path ?? input.pattern ?? ""}`}`);
+        work.onStep(input.command ?? `${name} ${input.file_path ?? input.pattern ?? ""}`);
       }
     };
     this.process.onPermission = (request, signal) => answerPermission(request, work, this.setup.workspace, signal);
@@ -116,11 +114,11 @@ function argumentsFor({ workspace, cwd, attachments, model, instructions }: Setu
   ];
 }
 
-async function openSessions(program: ProgramPlan, cwd: string): Promise<OpenSession[]> {
-  const options = { cwd, stdin: "null", signal: AbortSignal.timeout(LIST_MS) } as const;
-  return await runClaude(program, ["agents", "--json"], options).stdout.json().catch((cause) => {
-    throw new AgentError('Claude Code did not say whether that session is open. Run "claude update".', { cause });
-  }) as OpenSession[];
+async function openSessions(program: ProgramPlan, cwd: string): Promise<z.output<typeof openSchema>> {
+  const { printed } = await askProgram(program, ["agents", "--json"], cwd);
+  const { data } = openSchema.safeParse(parseJson(printed));
+  if (data) return data;
+  throw new AgentError('Claude Code did not say whether that session is open. Run "claude update".');
 }
 
 /** From the list of what was typed in terminals, the newest first. */

@@ -1,7 +1,10 @@
+import * as z from "zod/mini";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import { messageOf } from "../../../host/user_error.ts";
+import { DEAF } from "../../agents/agent.ts";
 import { AppServer } from "../../agents/codex/app_server.ts";
-import { CodexThread, DEAF } from "../../agents/codex/thread.ts";
+import { CodexThread, startedSchema } from "../../agents/codex/thread.ts";
+import { fields } from "../../agents/shapes.ts";
 import { type Coder, type LocalSession, SessionLost, SessionOpen, type Setup, type Work } from "./coder.ts";
 import { CodexEvents } from "./codex_events.ts";
 
@@ -9,16 +12,11 @@ import { CodexEvents } from "./codex_events.ts";
 const OPEN_MS = 60_000;
 const THREADS_SEARCHED = 100;
 
-interface Listed {
-  id: string;
-  cwd: string;
-  preview: string;
-  updatedAt: number;
-}
-
-interface PastTurn {
-  items: { type: string; content?: { text?: string }[] }[];
-}
+const threadsSchema = z.object({
+  data: z.array(z.object({ id: z.string(), cwd: z.string(), preview: z.string(), updatedAt: z.number() })),
+});
+const pastItem = fields({ type: z.string(), content: z.array(fields({ text: z.string() })) });
+const turnsSchema = z.object({ data: z.array(z.object({ items: z.array(pastItem) })) });
 
 /** A process of its own for each session, since only its ending lets a terminal resume the thread. */
 export class CodexCoder implements Coder {
@@ -46,9 +44,10 @@ export class CodexCoder implements Coder {
       },
     };
     try {
-      const { thread } = await server.request<{ thread: { id: string } }>(
+      const { thread } = await server.ask(
         nativeId ? "thread/resume" : "thread/start",
         nativeId ? { ...params, threadId: nativeId, excludeTurns: true } : { ...params, ephemeral: false },
+        startedSchema,
         OPEN_MS,
       );
       return new CodexCoder(server, thread.id, setup);
@@ -103,14 +102,14 @@ export async function codexSessions(
 ): Promise<LocalSession[]> {
   const server = await AppServer.startForCoding(program, emptyFolder);
   try {
-    const { data } = await server.request<{ data: Listed[] }>("thread/list", {
+    const { data } = await server.ask("thread/list", {
       limit: THREADS_SEARCHED,
       sortKey: "updated_at",
       sourceKinds: ["cli", "vscode", "exec", "appServer"],
-    });
+    }, threadsSchema);
     const wanted = data.filter(({ cwd, id }) => isWanted({ cwd, nativeId: id })).slice(0, limit);
     return await Promise.all(wanted.map(async ({ id, cwd, preview, updatedAt }) => {
-      const turns = await server.request<{ data: PastTurn[] }>("thread/turns/list", { threadId: id, limit: 1 })
+      const turns = await server.ask("thread/turns/list", { threadId: id, limit: 1 }, turnsSchema)
         .catch(() => undefined);
       const last = turns?.data[0]?.items.findLast(({ type }) => type === "userMessage")?.content?.[0]?.text;
       return { nativeId: id, cwd, lastPrompt: last ?? preview, at: updatedAt * 1000 };

@@ -1,26 +1,10 @@
+import type { Change, Event as Notice } from "../../agents/codex/events.ts";
 import { asJson, type Choice, type Permit, type Work } from "./coder.ts";
 
-interface Change {
-  path: string;
-  kind: { type: string; move_path?: string | null };
-  diff: string;
-}
+const STEPS = new Map([["fileChange", "Editing files"], ["webSearch", "Searching the web"]]);
 
-/** The fields that we read, of every event and request at once. */
-interface Event {
-  itemId?: string;
-  delta?: string;
-  item?: {
-    type: string;
-    id: string;
-    status?: string;
-    text?: string;
-    delivery?: string | null;
-    questions?: { title: string; options: string[] | null }[] | null;
-    command?: string;
-    changes?: Change[];
-    tool?: string;
-  };
+/** What its requests add. These are not checked: one that is wrong fails its request, which Codex takes for a no. */
+interface Event extends Notice {
   kind?: string;
   command?: string | null;
   cwd?: string | null;
@@ -83,12 +67,15 @@ export class CodexEvents {
     }
   }
 
-  #follow(method: string, { type, id, status, command, changes = [], tool }: NonNullable<Event["item"]>): void {
+  #follow(
+    method: string,
+    { type = "", id = "", status, command, changes = [], tool }: NonNullable<Event["item"]>,
+  ): void {
     if (type === "fileChange") this.#changes.set(id, changes);
     if (method === "item/completed" && status === "completed") {
       pathsOf(changes).forEach((path) => this.work.onEdit(path));
     }
-    const step = command ?? tool ?? { fileChange: "Editing files", webSearch: "Searching the web" }[type];
+    const step = command ?? tool ?? STEPS.get(type);
     if (method === "item/started" && step) this.work.onStep(step);
   }
 

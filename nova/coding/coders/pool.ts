@@ -5,9 +5,10 @@ import codingInstructions from "../../../instructions/coding/session.md" with { 
 import dailyInstructions from "../../../instructions/coding/daily.md" with { type: "text" };
 import { ClaudeAgent } from "../../agents/claude/claude.ts";
 import { CodexAgent } from "../../agents/codex/codex.ts";
+import { NAMES } from "../../agents/program.ts";
 import type { Nova } from "../../nova.ts";
 import type { Checkout } from "../checkout.ts";
-import { NAMES, type Session, type Sessions } from "../sessions.ts";
+import { type Session, type Sessions } from "../sessions.ts";
 import { ClaudeCoder } from "./claude.ts";
 import type { Coder } from "./coder.ts";
 import { CodexCoder } from "./codex.ts";

@@ -1,11 +1,12 @@
 import { HARNESSES } from "../../../host/listener/coding_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
+import { NAMES } from "../../agents/program.ts";
 import { workspacesOpenIn } from "../../community/elevate.ts";
 import type { Person } from "../../community/levels.ts";
 import type { Command, Invocation, Option, Reply } from "../../controls/command.ts";
 import { plain } from "../../delivery/progress_words.ts";
 import { scopeOf } from "../../listener/admission.ts";
-import { NAMES, type Seat, type Session, whyMissing } from "../sessions.ts";
+import { type Seat, type Session, whyMissing } from "../sessions.ts";
 import type { Studio } from "../studio.ts";
 
 /** A row of the command table that is under `/code`, and typed as `code …`. */
