@@ -107,7 +107,9 @@ Deno.test({
       return nova.slash("handoff", { configuration: JSON.stringify(handoff) });
     };
     assert.match(await start({ model: "small" }), /no such model/);
-    t3.dropsLaunch = true;
+    t3.protocol = "3";
+    assert.match(await start(), /may speak another protocol/);
+    Object.assign(t3, { protocol: "2", dropsLaunch: true });
     assert.match(await start(), /did not confirm it/);
     const [{ threadId: id, runtimeMode }] = t3.launches;
     assert.equal(runtimeMode, "approval-required");
@@ -125,20 +127,32 @@ Deno.test({
     );
     await question.press(owner, "Approve once").reply;
     await t3.until(() => t3.commands[0]);
+    t3.change(id, {
+      turnItems: [{ type: "approval_request", requestId: "q2", prompt: "Deploy?", options: [{ decision: "cancel" }] }],
+      runtimeRequests: [{ id: "q2", kind: "command", status: "pending" }],
+      runs: [{ id: "r1", ordinal: 1, status: "running" }, { id: "r2", ordinal: 2, status: "queued" }],
+    });
+    await (await nova.told(/Deploy\?/)).press(owner, "Decline").reply;
+    await t3.until(() => t3.commands[1]);
     await nova.slash("tasks", { id, request: "in blue" });
     await nova.slash("tasks", { id, operation: "stop" });
     assert.partialDeepStrictEqual(t3.commands, [
       { type: "runtime-request.respond", requestId: "q1", decision: "accept" },
+      { type: "runtime-request.respond", requestId: "q2", decision: "cancel" },
       { text: "in blue", dispatchMode: { type: "steer_active", targetRunId: "r1" } },
-      { type: "run.interrupt", runId: "r1" },
+      { type: "queued-run.cancel", runId: "r2" },
+      { type: "run.interrupt", runId: "r1", holdQueue: true },
     ]);
+    assert.ok(t3.pongs > 0);
+    t3.change(id, { runtimeRequests: null });
+    assert.match(await nova.slash("tasks", { id, operation: "stop" }), /an answer that I cannot read/);
 
     const ended = { runs: [{ id: "r1", ordinal: 1, status: "completed" }], runtimeRequests: [] };
     await nova.restart(() => t3.change(id, { ...ended, turnItems: [{ type: "assistant_message", text: "Built." }] }));
     await nova.discord.until(() => dm.messages.at(-1).content.endsWith("Built."));
     assert.deepEqual([t3.launches.length, dm.messages.length, (await nova.order("tasks", { id })).state], [
       1,
-      2,
+      3,
       "completed",
     ]);
 

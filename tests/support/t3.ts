@@ -20,17 +20,22 @@ echo '{"token": "${TOKEN}", "sessionId": "s1", "expiresAt": "2099-01-01"}'
 export function startT3(home) {
   const waiters = new Waiters();
   const subscribers = new Set();
-  const t3 = { threads: new Map(), launches: [], commands: [], dropsLaunch: false };
+  const t3 = { threads: new Map(), launches: [], commands: [], dropsLaunch: false, pongs: 0, protocol: "2" };
   t3.change = (id, changes) => {
     Object.assign(t3.threads.get(id), changes);
     for (const notify of subscribers) notify();
   };
 
-  function answer({ id: requestId, tag, payload }, socket) {
+  function answer({ id: requestId, tag, payload }, socket, acks) {
     const send = (frame) =>
-      socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify({ requestId, ...frame }));
+      socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify([{ _tag: "Ping" }, { requestId, ...frame }]));
     const exit = (value) => send({ _tag: "Exit", exit: value ? { _tag: "Success", value } : { _tag: "Failure" } });
-    const chunk = (value) => send({ _tag: "Chunk", values: [value] });
+    // A stream sends no more until its last chunk is acknowledged.
+    let acknowledged = Promise.resolve();
+    const chunk = (value) =>
+      acknowledged = acknowledged.then(() =>
+        new Promise((next) => (acks.set(requestId, next), send({ _tag: "Chunk", values: [value] })))
+      );
     const thread = t3.threads.get(payload.threadId);
     switch (tag) {
       case "server.getConfig":
@@ -44,7 +49,9 @@ export function startT3(home) {
           turnItems: [],
           runtimeRequests: [],
         });
-        return t3.dropsLaunch ? socket.close() : exit({ threadId: payload.threadId });
+        return t3.dropsLaunch
+          ? socket.close()
+          : exit({ threadId: payload.threadId, projection: t3.threads.get(payload.threadId) });
       case "orchestration.getThreadProjection":
         return exit(thread);
       case "orchestration.subscribeThread":
@@ -57,15 +64,19 @@ export function startT3(home) {
   }
 
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
-    const { pathname, search } = new URL(request.url);
+    const { pathname, searchParams: query } = new URL(request.url);
     if (pathname === "/api/auth/websocket-ticket" && request.headers.get("authorization") === `Bearer ${TOKEN}`) {
       return Response.json({ ticket: "ticket" });
     }
-    if (pathname + search !== "/ws?orchestrationProtocol=2&wsTicket=ticket") return new Response(null, { status: 401 });
+    if (pathname !== "/ws" || query.get("wsTicket") !== "ticket") return new Response(null, { status: 401 });
+    if (query.get("orchestrationProtocol") !== t3.protocol) return new Response(null, { status: 426 });
     const { socket, response } = Deno.upgradeWebSocket(request);
+    const acks = new Map();
     socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data);
-      if (frame._tag === "Request") answer(frame, socket);
+      if (frame._tag === "Request" && typeof frame.id === "string" && frame.headers) answer(frame, socket, acks);
+      if (frame._tag === "Ack") acks.get(frame.requestId)?.();
+      if (frame._tag === "Pong") t3.pongs++;
       waiters.changed();
     };
     return response;

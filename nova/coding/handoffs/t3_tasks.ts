@@ -1,9 +1,11 @@
 import PQueue from "p-queue";
+import * as z from "zod/mini";
 import { aborting } from "../../../gateway/rest/wait.ts";
 import { atomically } from "../../../host/database.ts";
 import type { T3Plan } from "../../../host/listener/t3_plan.ts";
 import { redactorFor } from "../../../host/redact.ts";
 import { UserError } from "../../../host/user_error.ts";
+import { fields, readAnswer } from "../../agents/shapes.ts";
 import { Uncertain } from "../../approvals/approvals.ts";
 import { plain } from "../../delivery/progress_words.ts";
 import type { Parts } from "../../listener/parts.ts";
@@ -31,11 +33,18 @@ interface Provider {
   models: { slug: string }[];
 }
 
-interface Projection {
-  runs: { id: string; ordinal: number; status: string }[];
-  turnItems: { type: string; text?: string; input?: unknown; requestId?: string; prompt?: string }[];
-  runtimeRequests: { id: string; kind: string; status: string }[];
-}
+const projectionSchema = z.object({
+  runs: z.array(z.object({ id: z.string(), ordinal: z.number(), status: z.string() })),
+  turnItems: z.array(fields({
+    type: z.string(),
+    text: z.string(),
+    requestId: z.string(),
+    prompt: z.unknown(),
+    options: z.array(z.object({ decision: z.string() })),
+  })),
+  runtimeRequests: z.array(z.object({ id: z.string(), kind: z.string(), status: z.string() })),
+});
+type Projection = z.output<typeof projectionSchema>;
 
 /** Its ID is its thread's, which we choose, so that a launch whose answer was lost can be looked up. */
 interface Watched extends Task {
@@ -169,7 +178,7 @@ export class T3Tasks {
       pending.filter((one) => !asked.has(one.id)).map(async ({ id: requestId, kind }) => {
         const signal = AbortSignal.any([asked.getOrInsert(requestId, new AbortController()).signal, link.closed]);
         const index = turnItems.findIndex((item) => item.requestId === requestId);
-        const about = turnItems.slice(0, Math.max(0, index)).findLast(({ type }) =>
+        const about = turnItems.slice(0, Math.max(0, index)).findLast(({ type = "" }) =>
           /^(command_execution|file_change)$/.test(type)
         );
         const answer = await approvals.ask({
@@ -178,9 +187,11 @@ export class T3Tasks {
           summary: `T3 Code (${plain(this.records.get(id)?.title)}) asks for leave.`,
           exactly: asJson({ kind, prompt: turnItems[index]?.prompt, latestStep: about }),
         }, signal);
-        if (!signal.aborted) {
-          await dispatch(link, id, "runtime-request.respond", { requestId, decision: answer ? "accept" : "decline" });
-        }
+        if (signal.aborted) return;
+        // A request lists the decisions that it takes, and may lack one of the two that mean no.
+        const offered = turnItems[index]?.options?.map(({ decision }) => decision) ?? [];
+        const no = ["decline", "cancel"].find((word) => offered.includes(word)) ?? "decline";
+        await dispatch(link, id, "runtime-request.respond", { requestId, decision: answer ? "accept" : no });
       }),
     ).catch(() => link[Symbol.dispose]());
   }
@@ -218,8 +229,8 @@ export class T3Tasks {
 
 const isQueued = ({ status }: { status: string }): boolean => status === "queued";
 
-function project(link: T3Link, threadId: string): Promise<Projection> {
-  return link.request("orchestration.getThreadProjection", { threadId });
+async function project(link: T3Link, threadId: string): Promise<Projection> {
+  return readAnswer(projectionSchema, await link.request("orchestration.getThreadProjection", { threadId }), "T3 Code");
 }
 
 function dispatch(link: T3Link, threadId: string, type: string, fields: object): Promise<unknown> {
