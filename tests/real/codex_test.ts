@@ -46,7 +46,8 @@ Deno.test("the real Codex, with only Nova's tools and no token, searches and Nov
     const { link, transcript } = JSON.parse(found);
     const [, channelId, id] = /in (\d+).*\n(\d+)/.exec(transcript);
     const url = link.replace("{channelId}", channelId).replace("{id}", id);
-    return read ? ["Tues", `day.\n\n${url}`] : [{ call: "discord_read", input: { url } }];
+    if (!read) return [{ phase: "commentary" }, "Let me read it.", { call: "discord_read", input: { url } }];
+    return [{ phase: "partial_answer" }, "Tues", "day.", { phase: "final_answer" }, url];
   };
   await nova.ask(dm, "what did the team decide about the release date? $deploy");
   assert.deepEqual(texts(dm), ["Tuesday.", decision.url]);
@@ -80,11 +81,20 @@ Deno.test("the real Codex, with only Nova's tools and no token, searches and Nov
 
 Deno.test("web search is offered as webSearch says, and the namespace fallback still reaches Nova's tools", async () => {
   {
-    await using nova = await openNova({ agent: withCodex({ model: "gpt-5.5" }) });
-    await nova.ask(nova.dm, "hi");
+    const config = (usual) => usual.replace("wire_api", "supports_standalone_web_search = true\nwire_api");
+    await using nova = await openNova({ agent: withCodex({ model: "gpt-5.5", config }) });
+    const { dm, model } = nova;
+    await nova.ask(dm, "hi");
     await nova.ask(nova.general, nova.mention);
     const isLive = ({ body }) => body.tools.find(({ type }) => type === "web_search").external_web_access;
-    assert.deepEqual(nova.model.requests.map(isLive), [false, true]);
+    assert.deepEqual(model.requests.map(isLive), [false, true]);
+
+    // For newer models Codex makes the search itself.
+    await nova.slash("model", { value: "gpt-6.1-sol" });
+    model.script = calling(["web.run", { search_query: [{ q: "moths" }] }]);
+    await nova.ask(dm, "look it up");
+    assert.deepEqual(model.requests.at(-1).toolResults, ["A page was found."]);
+    assert.deepEqual(model.searches.map(({ settings }) => settings.external_web_access), [false]);
   }
   await using nova = await openNova({
     agent: withCodex({ toolMode: "namespace" }),

@@ -31,6 +31,8 @@ class Model {
   models = ["scripted"];
   /** Every request for a transcript: `{ fields, file: { name, bytes }, headers, aborted }`. */
   transcriptions = [];
+  /** The body of every web search that Codex has made for one of its newer models. */
+  searches = [];
   /** Replace it to give transcripts, as `answerTranscription` describes. */
   transcribe = () => "This is a transcript.";
   #failures = [];
@@ -73,6 +75,10 @@ class Model {
       this.transcriptions.push(request);
       this.#waiters.changed();
       return answerTranscription(this.transcribe, request, outgoing);
+    }
+    if (endpoint === "POST /v1/alpha/search") {
+      this.searches.push(JSON.parse(payload));
+      return sendJson(outgoing, { status: 200, body: { output: "A page was found." } });
     }
     const format = FORMATS[endpoint];
     if (!format) throw new Error(`${endpoint}: unknown route`);

@@ -5,6 +5,7 @@ export const HUNG_UP = Symbol("hung up");
 /**
  * Streams a reply: a string, or an array or async iterable of steps, or a promise of either. A step is a string (text),
  * `{ reasoning }`, `{ call, input }`, `{ drop: true }` or, as the only one, `{ status, body, headers }`.
+ * `{ phase }`, which only Codex's format has, begins a new message of that phase.
  * An `input` that is a string is sent as it is, so that a script can give broken arguments.
  */
 export async function play(reply, { format, request, outgoing }) {
@@ -26,6 +27,7 @@ export async function play(reply, { format, request, outgoing }) {
     const step = next.value;
     if (typeof step === "string") open().text(step);
     else if (step?.reasoning !== undefined) open().reasoning(step.reasoning);
+    else if (step?.phase) open().phase(step.phase);
     else if (step?.call) open().call(step.call, argumentsOf(step));
     else if (step?.drop) {
       open();

@@ -33,6 +33,7 @@ export const responses = {
     const send = (type, fields) => write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
     /** The message or reasoning that deltas are adding to, until a step of another kind ends it. */
     let current;
+    let phase;
 
     function extend(item, delta) {
       if (current?.item.type !== item.type) {
@@ -57,7 +58,11 @@ export const responses = {
     send("response.created", { response: { id } });
     return {
       text(delta) {
-        send("response.output_text.delta", extend({ type: "message", role: "assistant", content: [] }, delta));
+        send("response.output_text.delta", extend({ type: "message", role: "assistant", content: [], phase }, delta));
+      },
+      phase(next) {
+        finishItem();
+        phase = next;
       },
       reasoning(delta) {
         const fields = extend({ type: "reasoning", summary: [] }, delta);
