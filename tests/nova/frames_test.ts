@@ -273,6 +273,42 @@ Deno.test("Chat Completions: an answer with a piece that cannot be read is not p
   }
 });
 
+Deno.test("Claude Code: a reply that was cut short is no answer, and a usage limit says when it lifts", async () => {
+  using bench = setBench();
+  const cut = { type: "result", subtype: "success", is_error: false, terminal_reason: "aborted_streaming" };
+  for (const name of ["Claude Code", "Claude Code, coding"]) {
+    assert.match((await bench.playFrames(name, [cut])).failure, /broke off/);
+    assert.match((await bench.playFrames(name, [CLAUDE.others[0], CLAUDE.failure])).failure, /lifts <t:1798230000:R>/);
+  }
+});
+
+Deno.test("Claude Code: a program that only fails is not said to be old", async () => {
+  using bench = Object.assign(setBench(), { isBroken: true });
+  await assert.rejects(AGENTS.claude(bench.folder).open(SETUP), /did not start/);
+});
+
+Deno.test("Codex: a coding answer is all its parts, and is commentary only for want of anything else", async () => {
+  using bench = setBench();
+  const answerOf = async (...phases) => {
+    const frames = phases.map((phase) => event("item/completed", message(`${phase}`, { phase })));
+    return (await bench.playFrames("Codex, coding", [...frames, CODEX.turn([]).at(-1)])).text.split("\n\n");
+  };
+  const parts = ["partial_answer", "final_answer"];
+  assert.deepEqual(await answerOf("commentary", ...parts, "commentary"), parts);
+  assert.deepEqual([await answerOf("commentary"), await answerOf(null, null)], [["commentary"], ["null"]]);
+});
+
+Deno.test("Codex: an effort that the model lacks is refused, and apps that are loading keep their thread", async () => {
+  using bench = setBench();
+  const agent = AGENTS.codex(bench.folder);
+  await assert.rejects(agent.open({ ...SETUP, effort: "hgih" }), /m has no effort "hgih", only low/);
+  bench.answers["mcpServerStatus/list"] = { data: [{ runtimeStatus: "starting", tools: {} }] };
+  for (const _ of [1, 2]) await assert.rejects(agent.apps.list(AbortSignal.timeout(GIVE_UP_MS)), /still loading/);
+  assert.equal(bench.written.filter(({ method }) => method === "thread/start").length, 1);
+  await agent.open({ ...SETUP, model: "unlisted", effort: "hgih" });
+  agent.close();
+});
+
 Deno.test("what a program or a service says of itself may have any shape", async () => {
   using bench = setBench();
   const answers = { ...CODEX_ANSWERS, ...CLAUDE_ANSWERS, list: { data: [{ id: "m" }] } };

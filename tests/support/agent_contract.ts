@@ -33,6 +33,8 @@ export function agentContract(name, agent) {
         yield "o.";
       };
       assert.deepEqual(await answer("first-words"), ["One.", "Two."]);
+      const { conversation } = (await nova.status()).details.places.dms;
+      assert.deepEqual([conversation.inputTokens, conversation.outputTokens], [100, 10]);
     });
 
     await test.step("tool call, with an image in its result", async () => {
@@ -41,6 +43,16 @@ export function agentContract(name, agent) {
       assert.deepEqual(await answer("read"), ["Done."]);
       assert.match(last().toolResults.join(), /a moth[^]*The call failed/);
       assert.equal(last().images, 1);
+    });
+
+    // Each program cuts a result, or puts it in a file, above a size of its own.
+    await test.step("the largest result", async () => {
+      const channel = nova.server.addChannel("long");
+      for (let count = 0; count < 16; count++) channel.post(alice, "0 ".repeat(950) + "end");
+      model.script = calling(["discord_read", { channelId: channel.id }]);
+      await answer("read much");
+      const [result] = last().toolResults;
+      assert.ok(result.length > 30_000 && JSON.parse(result).transcript, result.slice(0, 200));
     });
 
     await test.step("image", async () => {

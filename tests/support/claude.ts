@@ -32,8 +32,6 @@ export function withClaude(settings = {}) {
       DISABLE_ERROR_REPORTING: "1",
       DISABLE_AUTOUPDATER: "1",
       CLAUDE_CODE_MAX_RETRIES: "0",
-      // Otherwise a stream that breaks is asked for again, unstreamed.
-      CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: "1",
     },
   });
 }

@@ -1,5 +1,6 @@
 import {
   AgentError,
+  BROKE_OFF,
   CONTEXT_FULL,
   fitToPost,
   INTERRUPT_MS,
@@ -33,14 +34,13 @@ export class ClaudeThread implements Thread {
       message: { role: "user", content: [{ type: "text", text: prompt }, ...images] },
     };
     let isMidText = false;
-    let resetsAt: number | undefined;
     // A block is closed even when its stream is cut, so only what comes next shows that it was whole.
     const endText = (): void => {
       if (isMidText) onTextEnd();
       isMidText = false;
     };
     this.process.callTool = (name, input) => (endText(), callTool(name, input));
-    const result = await this.exchange(message, signal, ({ subtype, event, message, rate_limit_info: limit }) => {
+    const { usage } = await this.exchange(message, signal, ({ subtype, event, message }) => {
       if (subtype === "compact_boundary") onForget?.();
       if (event?.type === "message_start" && isMidText) onTextLost();
       if (event?.type === "message_start") isMidText = false;
@@ -52,14 +52,15 @@ export class ClaudeThread implements Thread {
       for (const { name, input } of message?.content ?? []) {
         if (name === "WebSearch") onWebSearch(input?.query ?? "");
       }
-      if (limit?.status === "rejected" && limit.resetsAt) resetsAt = limit.resetsAt * 1000;
     });
-    // A failure has the subtype "success" too.
-    if (result.is_error) throw explain(result, resetsAt);
     endText();
-    const { input_tokens: fresh = 0, cache_read_input_tokens: cached = 0, output_tokens: outputTokens } =
-      result.usage ?? {};
-    return { inputTokens: fresh + cached, cachedInputTokens: cached, outputTokens };
+    const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage ??
+      {};
+    return {
+      inputTokens: input_tokens + cache_creation_input_tokens + cache_read_input_tokens,
+      cachedInputTokens: cache_read_input_tokens,
+      outputTokens: output_tokens,
+    };
   }
 
   async compact(signal: AbortSignal): Promise<void> {
@@ -76,13 +77,19 @@ export class ClaudeThread implements Thread {
     this.process.stop();
   }
 
-  /** Sends a message, and gives its `result` frame. */
+  /** Sends a message, and gives its `result` frame if that is a success. */
   async exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
     const { process } = this;
     signal.throwIfAborted();
     if (process.stopped) throw process.stopped;
     const ended = Promise.withResolvers<Frame | undefined>();
-    process.onFrame = (frame) => !frame || frame.type === "result" ? ended.resolve(frame) : hear(frame);
+    let resetsAt: number | undefined;
+    process.onFrame = (frame) => {
+      if (!frame || frame.type === "result") return ended.resolve(frame);
+      const limit = frame.rate_limit_info;
+      if (limit?.status === "rejected" && limit.resetsAt) resetsAt = limit.resetsAt * 1000;
+      hear(frame);
+    };
     let deadline: ReturnType<typeof setTimeout> | undefined;
     const interrupt = (): void => {
       deadline = setTimeout(() => process.stop(), INTERRUPT_MS);
@@ -96,6 +103,9 @@ export class ClaudeThread implements Thread {
     process.onFrame = process.callTool = undefined;
     signal.throwIfAborted();
     if (!result) throw process.stopped;
+    // A failure has the subtype "success" too, and a reply that was cut short is not even an error.
+    if (result.is_error) throw explain(result, resetsAt);
+    if (result.terminal_reason?.startsWith("aborted")) throw new AgentError(BROKE_OFF);
     return result;
   }
 }

@@ -37,6 +37,7 @@ export class CodexAgent implements Agent {
   }
 
   async open(setup: ThreadSetup): Promise<Thread> {
+    await this.#checkEffort(setup);
     const { server, threadId: id, isBare } = await this.#startThread(setup);
     const thread = new CodexThread(server, id, setup.effort ?? "low");
     if (setup.isForOthers && !isBare) {
@@ -70,6 +71,18 @@ export class CodexAgent implements Agent {
 
   close(): void {
     this.#server?.stop();
+  }
+
+  /** Codex passes any word on to its service. A model that it does not list may take any. */
+  async #checkEffort({ model, effort }: ThreadSetup): Promise<void> {
+    if (!effort) return;
+    const { efforts = [] } = (await this.models().catch(() => [])).find(({ id }) => id === model) ?? {};
+    if (efforts.length === 0 || efforts.includes(effort)) return;
+    throw new AgentError(
+      `${model} has no effort "${effort}", only ${
+        efforts.join(", ")
+      }. Use \`nova effort\`, or correct reasoningEffort.`,
+    );
   }
 
   async #startThread(

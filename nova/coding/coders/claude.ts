@@ -80,7 +80,6 @@ export class ClaudeCoder implements Coder {
     const message = { client_composed: true, message: { role: "user", content: work.prompt } };
     const result = await new ClaudeThread(this.process).exchange(message, work.signal, hear)
       .finally(() => this.process.onPermission = undefined);
-    if (result.is_error) throw explain(result);
     return result.result ?? text;
   }
 

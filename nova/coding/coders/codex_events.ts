@@ -23,13 +23,19 @@ interface Event extends Notice {
 
 /** One turn of Codex's, as the work that it shows and the things that it asks. */
 export class CodexEvents {
-  /** Its last whole message. */
-  answer = "";
+  readonly #parts: string[] = [];
+  #last = "";
+  #commentary = "";
   #text = "";
   /** A request to change files names only its item. */
   readonly #changes = new Map<string, Change[]>();
 
   constructor(private readonly work: Work, private readonly cwd: string) {}
+
+  /** The parts of its answer and its last message. Commentary counts only if it said nothing else. */
+  get answer(): string {
+    return [...this.#parts, this.#last].filter(Boolean).join("\n\n") || this.#commentary;
+  }
 
   hear(method: string, event: Event): Promise<object> | undefined {
     const { item, delta = "" } = event;
@@ -39,7 +45,7 @@ export class CodexEvents {
       for (const { title, options } of item.questions ?? []) {
         this.work.chooseLater({ question: title, options: options?.map((label) => ({ label })) ?? [] });
       }
-      if (item.text && !item.questions?.length) this.work.onText(this.answer = item.text);
+      if (item.text && !item.questions?.length) this.#keep(item.text, item.phase);
     }
     return this.request(method, event);
   }
@@ -65,6 +71,13 @@ export class CodexEvents {
       case "mcpServer/elicitation/request":
         return this.#elicit(event);
     }
+  }
+
+  #keep(text: string, phase?: string): void {
+    if (phase === "commentary") this.#commentary = text;
+    else if (phase === "partial_answer") this.#parts.push(text);
+    else this.#last = text;
+    this.work.onText(text);
   }
 
   #follow(

@@ -1,7 +1,7 @@
 import { fragments, freshId, partsOf, summarise } from "./conversation.ts";
 import { checkMessages } from "./messages_rules.ts";
 
-const USAGE = { input_tokens: 40, cache_read_input_tokens: 60, cache_creation_input_tokens: 0, output_tokens: 10 };
+const USAGE = { input_tokens: 10, cache_read_input_tokens: 60, cache_creation_input_tokens: 30, output_tokens: 10 };
 const ERROR_TYPES = {
   401: "authentication_error",
   403: "permission_error",

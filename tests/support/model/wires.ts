@@ -33,11 +33,11 @@ export const CLAUDE_ANSWERS = {
 };
 
 /**
- * Until it is disposed, every program and every service answers a turn with the pieces of bytes in `turn`, and then
- * stays open. `written` has each frame that was sent to a program.
+ * Until it is disposed, every program and every service answers a turn with the pieces of bytes in `turn`.
+ * `written` has each frame that was sent to a program. With `isBroken`, a program's short commands fail.
  */
 export function takeWires() {
-  const wires = { turn: [], answers: { ...CODEX_ANSWERS, ...CLAUDE_ANSWERS }, written: [] };
+  const wires = { turn: [], answers: { ...CODEX_ANSWERS, ...CLAUDE_ANSWERS }, written: [], isBroken: false };
   const answerTo = ({ id, method, type, request_id, request }) => {
     if (method && id) return { id, result: method in wires.answers ? wires.answers[method] : {} };
     const response = { subtype: "success", request_id, response: wires.answers[request?.subtype] };
@@ -59,7 +59,7 @@ export function takeWires() {
       }
     }
     const stdin = new WritableStream({ write: hear, close: kill });
-    const printed = { success: true, stdout: new TextEncoder().encode("9.9.9") };
+    const printed = { success: !wires.isBroken, stdout: new TextEncoder().encode("9.9.9") };
     return { stdin, stdout, kill, status: status.promise, output: () => Promise.resolve(printed) };
   }
 
