@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { relative, resolve } from "node:path";
-import { redactorFor } from "../../host/redact.ts";
 import { isWithin, realPathOf } from "../../host/roots.ts";
 import { NAMES } from "../agents/program.ts";
 import { plain } from "../delivery/progress_words.ts";
@@ -34,7 +33,7 @@ export class Asking {
     if (!isOnceOnly && allowed().includes(rule)) return "session";
     if (workspace.approvalPolicy === "never") return "no";
 
-    const redact = redactorFor(this.parts.nova.plan.configuration.credentials);
+    const { redact } = this.parts.nova;
     const answer = await this.parts.approvals.ask({
       ...this.#place,
       summary: redact(`${this.#name} wants to ${action}.${reason ? ` It says: ${plain(reason, 300)}` : ""}`),
@@ -49,7 +48,7 @@ export class Asking {
     const lines = options.map(({ label, description }, index) =>
       `${index + 1}. ${label}${description ? `: ${description}` : ""}`
     );
-    const redact = redactorFor(this.parts.nova.plan.configuration.credentials);
+    const { redact } = this.parts.nova;
     return this.parts.approvals.ask({
       ...this.#place,
       summary: `${this.#name} asks you to ${takesSeveral ? "choose one or, by typing, several" : "choose"}.`,

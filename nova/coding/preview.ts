@@ -4,7 +4,6 @@ import { splitMessage } from "../../gateway/markdown/split.ts";
 import { wait } from "../../gateway/rest/wait.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
-import { redactorFor } from "../../host/redact.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
 
@@ -65,7 +64,7 @@ export class Preview {
   #content(): string {
     const latest = splitMessage(toDiscordMarkdown(this.#text.slice(-20 * SHOWN_LENGTH).toWellFormed()), SHOWN_LENGTH)
       .at(-1);
-    const redact = redactorFor(this.nova.plan.configuration.credentials);
+    const { redact } = this.nova;
     return redact([this.heading, latest, `-# ${this.#step}`].filter(Boolean).join("\n"));
   }
 

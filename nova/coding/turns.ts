@@ -1,7 +1,6 @@
 import { changeReaction } from "../../gateway/send/change.ts";
 import { idAt, timeOf } from "../../gateway/snowflake.ts";
 import { atomically } from "../../host/database.ts";
-import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 import { MARKS } from "../delivery/decoration.ts";
 import { isPassing } from "../delivery/notice.ts";
@@ -177,7 +176,7 @@ export class Turns {
   #finish(session: Session, turns: [Turn, ...Turn[]], report: Report, outcome: Session["outcome"]): void {
     const { nova, sessions, courier } = this.means;
     const [{ id, closesDay, channelId, guildId }] = turns;
-    const text = redactorFor(nova.plan.configuration.credentials)(report.text);
+    const text = nova.redact(report.text);
     atomically(nova.database, () => {
       for (const turn of turns) this.#records.delete(turn.id);
       if (!guildId) nova.sources.add("project");

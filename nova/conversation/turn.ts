@@ -8,7 +8,7 @@ import { compareIds, idAt, timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
-import type { Thread } from "../agents/agent.ts";
+import { BROKE_OFF, type Thread } from "../agents/agent.ts";
 import { Answer } from "../delivery/answer.ts";
 import { answerButtons } from "../delivery/buttons.ts";
 import { ASIDES, say } from "../delivery/notice.ts";
@@ -89,7 +89,7 @@ export async function takeTurn(
         if (delta.trim()) tools.owesAnswer = false;
         answer.write(delta);
       },
-      onTextLost: () => void (answer.dropText() || giveUp(new UserError("The model's answer broke off. Ask again."))),
+      onTextLost: () => void (answer.dropText() || giveUp(new UserError(BROKE_OFF))),
       onTextEnd: () => answer.endText(),
       onWebSearch(query) {
         record.tools.push({ name: "web search", ms: 0 });

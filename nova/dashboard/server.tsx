@@ -3,7 +3,6 @@ import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { withoutToolHints } from "../../gateway/errors.ts";
 import type { DashboardPlan } from "../../host/listener/dashboard_plan.ts";
-import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 import { may } from "../community/levels.ts";
 import type { Parts } from "../listener/parts.ts";
@@ -42,7 +41,7 @@ const ASSETS = {
 export function serve(parts: Parts, plan: DashboardPlan, sessions: Sessions): Deno.HttpServer {
   const { nova } = parts;
   const door = new Door(nova, plan, sessions);
-  const redact = redactorFor(nova.plan.configuration.credentials);
+  const { redact } = nova;
   const hosts = plan.origins.map((origin) => new URL(origin).host);
   const app = new Hono();
 

@@ -1,6 +1,5 @@
 import { join, relative, resolve } from "node:path";
 import { expandHome } from "../../../host/folders.ts";
-import { redactorFor } from "../../../host/redact.ts";
 import { isWithin } from "../../../host/roots.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Invocation, Reply } from "../../controls/command.ts";
@@ -63,7 +62,7 @@ export const SESSION_COMMANDS: CodeCommand[] = [
       const session = sessionOf(call, studio);
       const diff = await diffSince(session.base, await openCheckout({ ...session, folder: "" }, studio.sessions));
       if (!diff) return { text: "Nothing has changed." };
-      const file = { name: "changes.diff", text: redactorFor(nova.plan.configuration.credentials)(diff) };
+      const file = { name: "changes.diff", text: nova.redact(diff) };
       if (!call.guildId) nova.sources.add("project");
       courier.write(`${id} diff`, { channelId, text: `The changes of ${describeSeat(session)}:`, file });
       return { text: "Attached.", isToldAnyway: true };

@@ -3,7 +3,6 @@ import * as z from "zod/mini";
 import { aborting } from "../../../gateway/rest/wait.ts";
 import { atomically } from "../../../host/database.ts";
 import type { T3Plan } from "../../../host/listener/t3_plan.ts";
-import { redactorFor } from "../../../host/redact.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { fields, readAnswer } from "../../agents/shapes.ts";
 import { Uncertain } from "../../approvals/approvals.ts";
@@ -211,7 +210,7 @@ export class T3Tasks {
       (projection ? `It has ended: ${state}.` : "T3 Code does not have this task, and I will not launch it again.");
     const report = {
       heading: `-# ${plain(task.title)} · An AI is answering, in T3 Code.`,
-      text: redactorFor(nova.plan.configuration.credentials)(text),
+      text: nova.redact(text),
       isAnswer: state === "completed",
     };
     atomically(nova.database, () => {
