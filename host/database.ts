@@ -1,16 +1,25 @@
 import { existsSync } from "node:fs";
-import { DatabaseSync } from "node:sqlite";
+import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { messageOf, UserError } from "./user_error.ts";
 
 const BUSY_MS = 5000;
 /** And what someone has had erased is overwritten. */
 const DURABLE = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
 
+/** It prepares each statement once. One holds kilobytes that V8 does not count, so it is in no hurry to free them. */
+export class Database extends DatabaseSync {
+  readonly #statements = new Map<string, StatementSync>();
+
+  override prepare(sql: string): StatementSync {
+    return this.#statements.getOrInsertComputed(sql, () => super.prepare(sql));
+  }
+}
+
 /** Opens a private SQLite file and brings it up to date. `user_version` counts the migrations that it has had. */
 export function openDatabase(path: string, migrations: string[], pragmas = DURABLE): DatabaseSync {
   // SQLite gives its journal files the mode of this one. Closing a file that it has open would drop its locks.
   if (!existsSync(path)) Deno.openSync(path, { create: true, write: true, mode: 0o600 }).close();
-  const database = new DatabaseSync(path, { timeout: BUSY_MS });
+  const database = new Database(path, { timeout: BUSY_MS });
   try {
     const version = knownVersion(database, path, migrations);
     database.exec(`${pragmas}; PRAGMA journal_mode = WAL`);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { atomically, knownVersion, openDatabase } from "../../host/database.ts";
+import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
+import { atomically, Database, knownVersion, openDatabase } from "../../host/database.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 
 /** Add to the end, and never change one that has been released. */
@@ -68,8 +68,6 @@ export function onFile<Result>(work: () => Result): Result {
 
 /** One connection to the archive. It reads integers as `bigint`, and all that it throws is an `ArchiveError`. */
 export class ArchiveFile implements Disposable {
-  readonly #statements = new Map<string, StatementSync>();
-
   private constructor(private readonly database: DatabaseSync, readonly folder: string) {}
 
   static forWriting(folder: string): ArchiveFile {
@@ -85,7 +83,7 @@ export class ArchiveFile implements Disposable {
     if (!existsSync(path)) return undefined;
     return onFile(() => {
       using stack = new DisposableStack();
-      const database = stack.use(new DatabaseSync(path, { readOnly: true, timeout: 1000 }));
+      const database = stack.use(new Database(path, { readOnly: true, timeout: 1000 }));
       if (knownVersion(database, path, MIGRATIONS) < MIGRATIONS.length) return undefined;
       stack.move();
       return new ArchiveFile(database, folder);
@@ -118,10 +116,8 @@ export class ArchiveFile implements Disposable {
   }
 
   #prepare(sql: string): StatementSync {
-    return this.#statements.getOrInsertComputed(sql, () => {
-      const statement = this.database.prepare(sql);
-      statement.setReadBigInts(true);
-      return statement;
-    });
+    const statement = this.database.prepare(sql);
+    statement.setReadBigInts(true);
+    return statement;
   }
 }
