@@ -56,6 +56,8 @@ export class Transport {
     const { accountId, token, redact } = this.connection;
     const refusal = (status: number, said: string, code?: number): Error =>
       refusalError({ status, said, code }, request.action, accountId);
+    // The library never removes its listener, so a long-lived signal would keep every request.
+    const over = new AbortController();
     try {
       const response = await this.#rest.queueRequest({
         method: METHODS[request.method ?? "GET"],
@@ -67,7 +69,7 @@ export class Transport {
         // Given the token, the library would forget it after a 401 and fail queued requests obscurely.
         auth: false,
         headers: { Authorization: `Bot ${token}` },
-        signal,
+        signal: AbortSignal.any([signal, over.signal]),
       });
       if (response.status === 204) return { body: undefined };
       // Someone may have pasted a token into Discord, and half of one would not be recognised after a cut.
@@ -81,6 +83,8 @@ export class Transport {
       if (!(error instanceof DiscordAPIError)) throw error;
       const { status, message, code } = error;
       throw typeof code === "number" ? refusal(status, message, code) : refusal(status, NOT_DISCORD);
+    } finally {
+      over.abort(null);
     }
   }
 

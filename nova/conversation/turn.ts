@@ -73,7 +73,8 @@ export async function takeTurn(
   });
   const late = new UserError(`The model did not finish within ${settings.timeoutMs / 1000} s, so I stopped it.`);
   const budget = setTimeout(() => giveUp(late), settings.timeoutMs);
-  signal.addEventListener("abort", () => answer.abandon());
+  // Not on `signal`: the bot's would keep that, and so this whole turn, for as long as it has a listener.
+  turn.signal.addEventListener("abort", () => answer.abandon());
   try {
     record.usage = await thread.answer({
       prompt,

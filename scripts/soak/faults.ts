@@ -18,6 +18,11 @@ export class Faults {
       const { listenerPid } = await nova.status();
       if (machine.processes.some(({ pid }) => pid === listenerPid)) await work(listenerPid);
     };
+    // A connection that breaks every few seconds is left alone for minutes, and the run would be spent waiting.
+    const aMinuteLater = (cause) => {
+      clock.set(Date.now() + 61_000);
+      return delay(200).then(cause);
+    };
     this.random = random;
     this.deadly = {
       "listener killed": () => withListener(kill),
@@ -36,9 +41,9 @@ export class Faults {
             kill(pid)
           )
         ),
-      "Gateway dropped": () => gateway.drop(),
-      "Gateway silent": () => gateway.silence(),
-      "resume refused": () => (gateway.forgetSessions(), gateway.drop()),
+      "Gateway dropped": () => aMinuteLater(() => gateway.drop()),
+      "Gateway silent": () => aMinuteLater(() => gateway.silence()),
+      "resume refused": () => aMinuteLater(() => (gateway.forgetSessions(), gateway.drop())),
       "events repeated and reordered": async () => {
         const late = [];
         await during(gateway.withhold((name, data) => name === "MESSAGE_CREATE" && late.push(data)), 400);

@@ -20,6 +20,8 @@ export class AppServer {
   readonly threads = new Map<string, Hear>();
   /** Gives what to tell whoever was waiting for it. */
   readonly ended: Promise<AgentError>;
+  /** The same, for a turn. A promise would keep all that had ever waited for it. */
+  readonly gone: AbortSignal;
   isAlive = true;
   /** As the last answer of the service gave them. */
   windows: UsageWindow[] = [];
@@ -37,6 +39,9 @@ export class AppServer {
     [this.#peer, this.#hangUp] = [link.peer, link.hangUp];
     // An npm install is a script in front of the real program. Either one ending is the end.
     this.ended = Promise.race([link.ended, child.status]).then((cause) => (this.stop(), stoppedError("codex", cause)));
+    const going = new AbortController();
+    this.gone = going.signal;
+    this.ended.then((error) => going.abort(error));
   }
 
   static async start(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {

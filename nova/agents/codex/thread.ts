@@ -1,3 +1,4 @@
+import { aborting } from "../../../gateway/rest/wait.ts";
 import * as z from "zod/mini";
 import {
   AgentError,
@@ -35,8 +36,6 @@ interface Listener extends Omit<Turn, "prompt" | "pictures"> {
 }
 
 export class CodexThread implements Thread {
-  #fail?: (error: Error) => void;
-
   constructor(
     private readonly server: AppServer,
     private readonly threadId: string,
@@ -82,8 +81,6 @@ export class CodexThread implements Thread {
           ? started.resolve(event.turn?.id ?? "")
           : turn.hear?.(method, event) ?? events.handle(method, event),
     );
-    if (!this.#fail) server.ended.then((error) => this.#fail?.(error));
-    this.#fail = reject;
 
     server.request(method, { threadId, ...params }).catch(reject);
     let deadline: ReturnType<typeof setTimeout> | undefined;
@@ -93,7 +90,7 @@ export class CodexThread implements Thread {
     };
     signal.addEventListener("abort", interrupt);
     try {
-      return await completed.finally(() => signal.throwIfAborted());
+      return await aborting(completed, server.gone).finally(() => signal.throwIfAborted());
     } finally {
       clearTimeout(deadline);
       events.settle();
