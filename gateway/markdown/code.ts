@@ -5,25 +5,54 @@ export const INLINE_CODE = /``[^\n]+?``|`[^`\n]+`/g;
 export const DISCORD_BLOCK = /```[^]+?```|(?<=^[ \t]*)```[^]*/gm;
 
 const LEAD = String.raw`(?<=^[ \t>]*)`;
-const INNER_BLOCK = String.raw`^\x60{3}\w+\r?\n[^]*?^\x60{3}\r?$`;
+const LINE_END = String.raw`(?=[ \t\r]*$)`;
+const INNER_BLOCK = String.raw`^\x60{3}\w+\r?\n(?:(?!^\x60{3})[^])*^\x60{3}\r?$`;
 
-/** A code block as its writer meant it. Each of the first three has the groups fence, body and closing fence. */
-const WRITTEN_BLOCK = new RegExp(
-  [
-    // Markdown about Markdown has whole blocks inside it.
-    String.raw`${LEAD}(\x60{3})((?:md|markdown)\r?\n(?:${INNER_BLOCK}|[^])*?)(\x60{3})(?=[ \t\r]*$)`,
-    String.raw`${LEAD}(\x60{3,})([^\x60\n]*\n[^]*?)(\4\x60*)(?=[ \t\r]*$)`,
-    String.raw`(?<=^ {0,5})(~{3,})( ?(?:\w.*)?\r?\n[^]*?^ *)(\7~*)(?=[ \t\r]*$)`,
-    // Discord's own way, in mid-line, unless the second fence is really the start of another block.
-    String.raw`\x60{3}\w*\r?\n[^]*?\x60{3}|\x60{3}(?:(?!\x60{3})[^])+(?<!^[ \t>]*)\x60{3}`,
-    // Not closed, or not yet.
-    String.raw`${LEAD}\x60{3}[^]*|(?<=^ {0,5})~{3,}\w+$[^]*`,
-  ].join("|"),
-  "gm",
-);
+/** Code blocks as their writers mean them: what opens one, and the rest. Group 1 is the fence, and 2 any that closes. */
+const KINDS = [
+  // Markdown about Markdown has whole blocks inside it.
+  [String.raw`${LEAD}(\x60{3})(?:md|markdown)\r?\n`, String.raw`(?:${INNER_BLOCK}|[^])*?(\x60{3})${LINE_END}`],
+  [String.raw`${LEAD}(\x60{3,})[^\x60\n]*\n`, String.raw`[^]*?(?<!\x60)(\1\x60*)${LINE_END}`],
+  [String.raw`(?<=^ {0,5})(~{3,}) ?(?:\w.*)?\r?\n`, String.raw`[^]*?^ *(\1~*)${LINE_END}`],
+  // Discord's own way, in mid-line, unless the second fence is really the start of another block.
+  [String.raw`\x60{3}\w*\r?\n`, String.raw`[^]*?\x60{3}`],
+  [String.raw`\x60{3}(?:(?!\x60{3})[^])+(?=\x60{3})(?<!^[ \t>]*)\x60{3}`, ""],
+  // Not closed, or not yet.
+  [String.raw`${LEAD}\x60{3}|(?<=^ {0,5})~{3,}\w+$`, "[^]*"],
+].map(([opening = "", rest]) => ({
+  opening: new RegExp(opening, "my"),
+  whole: new RegExp(`(?:${opening})${rest}`, "my"),
+}));
+
+function* writtenBlocks(text: string): Generator<RegExpExecArray> {
+  // What found no end once finds none later. Looking again from each opening would take quadratic time.
+  const endless = new Set<string>();
+  const blockAt = (index: number): RegExpExecArray | undefined => {
+    for (const [kind, { opening, whole }] of KINDS.entries()) {
+      opening.lastIndex = whole.lastIndex = index;
+      const opened = opening.exec(text);
+      const key = `${kind} ${opened?.[1]}`;
+      if (!opened || endless.has(key)) continue;
+      const block = whole.exec(text);
+      if (block) return block;
+      endless.add(key);
+    }
+  };
+  const fences = /```|~~~/g;
+  for (let fence; (fence = fences.exec(text));) {
+    const block = blockAt(fence.index);
+    if (block) yield block;
+    fences.lastIndex = fence.index + (block?.[0].length ?? 1);
+  }
+}
 
 export function maskCode(text: string): string {
-  return mask(WRITTEN_BLOCK, text);
+  let [result, done] = ["", 0];
+  for (const { index, 0: { length } } of writtenBlocks(text)) {
+    result += text.slice(done, index) + "\0".repeat(length);
+    done = index + length;
+  }
+  return result + text.slice(done);
 }
 
 /** Blanks whatever a pattern matches, and keeps every position. */
@@ -34,13 +63,11 @@ export function mask(pattern: RegExp, text: string): string {
 /** Makes Discord see the blocks that were meant: each in three backticks, and no three anywhere else. */
 export function withDiscordFences(text: string): string {
   let [result, done] = ["", 0];
-  for (const match of text.matchAll(WRITTEN_BLOCK)) {
-    const [fence, body] = match.slice(1).filter((group) => group !== undefined);
-    const block = body === undefined
-      ? match[0]
-      : FENCE + defuse(fence === FENCE ? body : body.replace(/^ /, "")) + FENCE;
-    result += defuse(text.slice(done, match.index)) + block;
-    done = match.index + match[0].length;
+  for (const { index, 0: written, 1: fence = "", 2: closing } of writtenBlocks(text)) {
+    const body = closing && written.slice(fence.length, -closing.length);
+    const block = body ? FENCE + defuse(fence === FENCE ? body : body.replace(/^ /, "")) + FENCE : written;
+    result += defuse(text.slice(done, index)) + block;
+    done = index + written.length;
   }
   return result + text.slice(done);
 }
