@@ -1,14 +1,20 @@
 // The SDK declares its types under names without ".js", where Deno does not look by itself.
 // @ts-types="@modelcontextprotocol/sdk/shared/stdio"
-import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 // @ts-types="@modelcontextprotocol/sdk/shared/transport"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { ErrorCode, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { Buffer } from "node:buffer";
 
 /** A script may pipe in its requests and close the pipe at once. Their answers get this long. */
 const LAST_ANSWERS_MS = 1000;
+/** More than the files of one Discord message may take. */
+const MAX_MESSAGE_MIB = 32;
+/** How much of each end of a longer message is kept. Clients write a request's ID before its parameters, or last. */
+const END_BYTES = 256;
+const ID_AT_AN_END =
+  /^\s*\{(?:\s*"\w+":\s*"[^"]*",)*\s*"id":\s*(\d+|"[\w-]*")|"id":\s*(\d+|"[\w-]*")(?:,\s*"\w+":\s*"[^"]*")*\s*\}\s*$/;
 
 /**
  * MCP on standard input and output. The SDK's own transport does not notice that its client has gone,
@@ -42,22 +48,46 @@ export class StdioTransport implements Transport {
   }
 
   async #listen(): Promise<void> {
-    const lines = new ReadBuffer();
+    let pieces: Uint8Array[] = [];
+    let size = 0;
     for await (const chunk of Deno.stdin.readable) {
-      lines.append(Buffer.from(chunk));
-      while (this.#deliverNext(lines));
+      for (let start = 0; start < chunk.length;) {
+        const end = chunk.indexOf(0x0a, start) + 1 || chunk.length;
+        pieces.push(chunk.subarray(start, end));
+        size += end - start;
+        start = end;
+        const isTooLarge = size > MAX_MESSAGE_MIB * 2 ** 20;
+        if (isTooLarge) pieces = endsOf(Buffer.concat(pieces));
+        if (chunk[end - 1] !== 0x0a) continue;
+        const line = Buffer.concat(pieces).toString();
+        [pieces, size] = [[], 0];
+        if (isTooLarge) this.#refuse(line);
+        else this.#deliver(line);
+      }
     }
   }
 
-  #deliverNext(lines: ReadBuffer): boolean {
+  #deliver(line: string): void {
     try {
-      const message = lines.readMessage();
-      if (!message) return false;
+      const message = deserializeMessage(line);
       if ("id" in message && "method" in message) this.#unanswered.add(message.id);
       this.onmessage?.(message);
     } catch (cause) {
       this.onerror?.(new SyntaxError("A line was not an MCP message", { cause }));
     }
-    return true;
   }
+
+  #refuse(ends: string): void {
+    const message = `A request may take ${MAX_MESSAGE_MIB} MiB. Send less at once, or give a file's path for its text.`;
+    this.onerror?.(new RangeError(message));
+    const written = ID_AT_AN_END.exec(ends)?.slice(1).find(Boolean);
+    if (!written) return;
+    const id = written.startsWith('"') ? written.slice(1, -1) : Number(written);
+    this.#unanswered.add(id);
+    this.send({ jsonrpc: "2.0", id, error: { code: ErrorCode.InvalidRequest, message } });
+  }
+}
+
+function endsOf(bytes: Uint8Array): Uint8Array[] {
+  return [Uint8Array.from(bytes.subarray(0, END_BYTES)), Uint8Array.from(bytes.subarray(-END_BYTES))];
 }
