@@ -73,5 +73,5 @@ function findToken(
 
 /** Without what is pasted along with it. Anything else is refused, because fetch would quote it in its error. */
 export function cleanToken(written: string): string | undefined {
-  return /^[\w.-]+$/.exec(written.trim().replace(/^["']\s*|\s*["']$/g, "").replace(/^Bot\s+/i, ""))?.[0];
+  return /^[\w.-]+$/.exec(written.trim().replace(/^["']\s*|(?<!\s)\s*["']$/g, "").replace(/^Bot\s+/i, ""))?.[0];
 }

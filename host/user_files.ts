@@ -1,15 +1,16 @@
-import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import { parse, type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
+import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "./user_error.ts";
 
 const MAX_FILE_BYTES = 1024 * 1024;
+export const MAX_JSON_DEPTH = 64;
 
 /** Reads a file that a person wrote. Gives `undefined` when there is none. */
 export function readUserFile(path: string): string | undefined {
   let bytes: Uint8Array;
   try {
-    if (Deno.statSync(path).size > MAX_FILE_BYTES) throw new Error("it is larger than 1 MiB");
-    bytes = Deno.readFileSync(path);
+    bytes = readSmallFile(path);
   } catch (cause) {
     if (cause instanceof Deno.errors.NotFound) return undefined;
     throw new UserError(`Cannot read ${path}: ${messageOf(cause)}`, { cause });
@@ -19,6 +20,18 @@ export function readUserFile(path: string): string | undefined {
   } catch (cause) {
     throw new UserError(`${path} is not UTF-8 text. Save it again with the encoding UTF-8.`, { cause });
   }
+}
+
+/** Counts as it reads, since a pipe, such as a password manager's, has no size beforehand. */
+function readSmallFile(path: string): Uint8Array {
+  using file = Deno.openSync(path);
+  const chunks: Uint8Array[] = [];
+  const buffer = new Uint8Array(16 * 1024);
+  for (let size = 0, count; (count = file.readSync(buffer)) !== null;) {
+    if ((size += count) > MAX_FILE_BYTES) throw new Error("it is larger than 1 MiB");
+    chunks.push(buffer.slice(0, count));
+  }
+  return Buffer.concat(chunks);
 }
 
 /** Reads the file that a variable names, which therefore has to exist. */
@@ -32,17 +45,32 @@ export function readNamedFile(path: string, variable: string): string {
 
 /** Parses JSON with comments and trailing commas. An error gives the place but never the text, which may be secret. */
 export function parseUserJson(text: string, source: string): unknown {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (!first) return value;
+  const options = { allowTrailingComma: true, allowEmptyContent: true };
+  let depth = 0;
+  const enter = (): void => {
+    if (++depth > MAX_JSON_DEPTH) throw new UserError(`${source} is nested more than ${MAX_JSON_DEPTH} levels deep.`);
+  };
+  const leave = (): void => void depth--;
+  // Left alone, the parser goes on past each error, and recurses until the stack overflows.
+  visit(text, {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: leave,
+    onArrayEnd: leave,
+    onError(error, offset) {
+      throw syntaxError(text, source, error, offset);
+    },
+  }, options);
+  return parse(text, [], options);
+}
 
-  const lines = text.slice(0, first.offset).split(/\r\n?|\n/);
-  const code = printParseErrorCode(first.error);
+function syntaxError(text: string, source: string, error: ParseErrorCode, offset: number): UserError {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  const code = printParseErrorCode(error);
   const problem = code.replace(/\B[A-Z]/g, " $&").toLowerCase();
   const fix = code === "InvalidEscapeCharacter" || code === "InvalidUnicode"
     ? "Write each backslash twice, or use forward slashes."
-    : text.startsWith("```", first.offset)
+    : text.startsWith("```", offset)
     ? "Remove the lines of backticks around it."
     : /[{[:,]\s*[“”„‘’]|[“”‘’]\s*[}\]:,]/.test(text)
     ? 'It has curly quotes, as phones type them. Use straight double quotes (").'
@@ -50,5 +78,5 @@ export function parseUserJson(text: string, source: string): unknown {
     ? 'Put keys and text in straight double quotes (").'
     : "Check the commas, quotes and brackets there.";
   const column = (lines.at(-1)?.length ?? 0) + 1;
-  throw new UserError(`${source} is not valid JSON at line ${lines.length}, column ${column}: ${problem}. ${fix}`);
+  return new UserError(`${source} is not valid JSON at line ${lines.length}, column ${column}: ${problem}. ${fix}`);
 }

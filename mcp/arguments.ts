@@ -19,6 +19,16 @@ export const off = z.boolean().default(false);
 export const on = z.boolean().default(true);
 export const time = z.string().max(64).optional();
 
+export const id = (message: string) => z.string().max(20).refine(isId, message);
+
+export const MAX_JSON_LENGTH = 16_000;
+/** Whatever the caller chooses, as long as it is small. */
+export const bounded = <Schema extends z.ZodType>(schema: Schema): Schema =>
+  schema.refine(
+    (value) => (JSON.stringify(value) ?? "").length <= MAX_JSON_LENGTH,
+    `must be at most ${MAX_JSON_LENGTH} characters as JSON`,
+  );
+
 export const timeZone = z.string().max(64).refine(
   (name) => !name || isTimeZone(name),
   "must be an IANA zone such as Europe/Berlin",

@@ -22,6 +22,7 @@ import { changesNothing, whyOff } from "./offer.ts";
 import { failureView } from "./results/failure.ts";
 import { bound, DEFAULT_MAX_BYTES } from "./results/size.ts";
 import { ResultStore } from "./results/store.ts";
+import { tidyInput } from "./tidy_input.ts";
 import type { Result, Tool } from "./tool.ts";
 import { UnsettledSends } from "./writing/unsettled.ts";
 
@@ -114,9 +115,8 @@ export class Runner {
   }
 
   async #run(tool: Tool, written: Result, options: CallOptions): Promise<{ result: Result; pictures: Picture[] }> {
-    // Some clients fill every optional argument, with null.
-    const given = JSON.parse(JSON.stringify(written), (_, value) => value ?? undefined);
-    const input = validate(tool.input, given, `Wrong arguments for ${tool.name}`);
+    const source = `Wrong arguments for ${tool.name}`;
+    const input = validate(tool.input, tidyInput(written, source), source);
     const { accountId, format, maxCharacters }: CommonArguments = input;
     // The link reader has an argument of that name too, for the length of its text.
     const maxBytes = (tool.input.shape.maxCharacters === arg.maxCharacters && maxCharacters) || DEFAULT_MAX_BYTES;

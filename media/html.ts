@@ -64,7 +64,7 @@ const picture: FormatCallback = ({ attribs }, _walk, builder) => {
 
 /** What a person would read, with headings, lists, table rows and links still recognisable. */
 export function htmlToText(html: string, address?: URL): string {
-  const base = URL.parse(/<base\s[^>]*?href=["']?([^"'\s>]+)/i.exec(html)?.[1] ?? "", address) ?? address;
+  const base = URL.parse(/<base\s[^<>]*?href=["']?([^"'\s>]+)/i.exec(html)?.[1] ?? "", address) ?? address;
   const pathRewrite = (href: string): string => URL.parse(href, base)?.href ?? href;
   return convert(html, {
     wordwrap: false,

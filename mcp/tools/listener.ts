@@ -83,7 +83,7 @@ export const novaControl = defineTool({
     value: z.string().max(4000).default(""),
     operation: z.string().max(40).optional(),
     id: z.string().max(240).optional(),
-    configuration: z.looseObject({}).optional(),
+    configuration: arg.bounded(z.looseObject({})).optional(),
     decision: z.string().max(40).optional(),
     taskId: z.string().max(200).optional(),
     requestId: z.string().max(200).optional(),

@@ -14,7 +14,7 @@ import {
   selectMessages,
 } from "../../gateway/moderation/purge.ts";
 import { deleteRole, findRole } from "../../gateway/roles.ts";
-import { isId, timeOf } from "../../gateway/snowflake.ts";
+import { timeOf } from "../../gateway/snowflake.ts";
 import { isoTime } from "../../gateway/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
@@ -167,7 +167,7 @@ const unlockChannel = defineTool({
   description: "Put a channel back as it was, given the restore that discord_lock_channel returned.",
   input: channel.extend({
     restore: z.array(
-      z.strictObject({ id: z.string().refine(isId, "must be an ID"), allow: bits, deny: bits, existed: z.boolean() }),
+      z.strictObject({ id: arg.id("must be an ID"), allow: bits, deny: bits, existed: z.boolean() }),
     ).min(1).max(1000),
   }),
   run: ({ restore, ...input }, call) =>

@@ -2,7 +2,6 @@ import { type APIEmbed, ButtonStyle, ComponentType } from "discord-api-types/v10
 import * as z from "zod";
 import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
 import { type Draft, inRows, type Pings } from "../../gateway/send/compose.ts";
-import { isId } from "../../gateway/snowflake.ts";
 import * as arg from "../arguments.ts";
 import type { Call } from "../tool.ts";
 import { file, readUploads } from "./uploads.ts";
@@ -78,7 +77,7 @@ export const body = {
   ...editable,
   files: z.array(file.meta({ shared: true })).max(MESSAGE_LIMITS.files).optional(),
   poll: poll.meta({ shared: true }).optional(),
-  stickerIds: z.array(z.string().refine(isId, "must be a sticker's ID")).max(MESSAGE_LIMITS.stickers).optional(),
+  stickerIds: z.array(arg.id("must be a sticker's ID")).max(MESSAGE_LIMITS.stickers).optional(),
   gifUrl: link().optional(),
 };
 

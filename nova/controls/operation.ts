@@ -1,9 +1,9 @@
 import { UserError } from "../../host/user_error.ts";
 import { parseUserJson } from "../../host/user_files.ts";
+import { MAX_JSON_LENGTH } from "../../mcp/arguments.ts";
 import type { Invocation } from "./command.ts";
 import { inCode } from "./nearest.ts";
 
-const MAX_JSON_LENGTH = 16_000;
 const MIN_ID_LENGTH = 4;
 
 export interface Operation<Name extends string> {
@@ -32,7 +32,7 @@ export function readObject(written: unknown): Record<string, unknown> {
     throw new UserError(`That JSON is longer than ${MAX_JSON_LENGTH} characters.`);
   }
   const value = typeof written === "string"
-    ? parseUserJson(written.trim().replace(/^`+(?:jsonc?\b)?([^]*?)`+$/, "$1"), "That")
+    ? parseUserJson(written.trim().replace(/^`+(?!`)(?:jsonc?\b)?([^]*[^`])`+$/, "$1"), "That")
     : written;
   if (!value || typeof value !== "object" || Array.isArray(value)) throw new UserError("The JSON must be one { }.");
   return { ...value };

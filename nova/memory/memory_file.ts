@@ -35,7 +35,7 @@ export class MemoryFile {
 
   /** False if it was there already. */
   add(written: string): boolean {
-    const note = written.replace(/\r\n?/g, "\n").trim();
+    const note = written.replace(/\r\n?|[\u2028\u2029]/g, "\n").trim();
     if (note.length > MAX_NOTE_LENGTH) {
       throw new UserError(
         `A note holds ${MAX_NOTE_LENGTH} characters, and that has ${note.length}. Nothing was saved.`,
@@ -80,7 +80,7 @@ export class MemoryFile {
     this.#rewrite((text) => {
       // Under another heading, the same words are another fact.
       const once = text.split(/^(?=#)/m).map(withoutRepeats).join("");
-      return once.replace(/[ \t]+$/gm, "").replace(/\n{3,}/g, "\n\n");
+      return once.replace(/(?<![ \t])[ \t]+$/gm, "").replace(/\n{3,}/g, "\n\n");
     });
     return before - this.notes().length;
   }
@@ -89,9 +89,12 @@ export class MemoryFile {
     try {
       return readUserFile(this.path) ?? "";
     } catch (cause) {
-      throw new UserError("This conversation's memory.md cannot be read. It has to be a UTF-8 text file, not a link.", {
-        cause,
-      });
+      throw new UserError(
+        "This conversation's memory.md cannot be read. It has to be a UTF-8 text file of up to 1 MiB, not a link.",
+        {
+          cause,
+        },
+      );
     }
   }
 
@@ -128,7 +131,7 @@ function wordsOf(block: string): string {
 /** A first capital, spacing and a last full stop make no other note. Other capitals may, as in a password. */
 function gist(note: string): string {
   return note.normalize("NFC").replace(/^./u, (first) => first.toLowerCase()).replace(/\s+/g, " ").replace(
-    /[.!\s]+$/,
+    /(?<![.!\s])[.!\s]+$/,
     "",
   );
 }

@@ -12,7 +12,7 @@ const timing = (leastMinutes: number) => ({
   intervalMinutes: every(leastMinutes),
   weekdays: z.array(z.enum(WEEKDAYS)).min(1).max(7).optional(),
   intervalMonths: z.int().min(1).max(120).optional(),
-  timeZone: z.string().refine(isTimeZone, "is unknown: give an IANA zone such as Europe/Berlin").optional(),
+  timeZone: z.string().max(64).refine(isTimeZone, "is unknown: give an IANA zone such as Europe/Berlin").optional(),
   expiresAt: time.optional(),
 });
 
@@ -30,11 +30,11 @@ const condition = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("app"),
     tool: z.string().trim().min(1).max(200),
-    arguments: z.looseObject({}).default({}),
+    arguments: arg.bounded(z.looseObject({})).default({}),
     predicate: z.strictObject({
       path: z.array(z.union([z.string().max(200), z.int().min(0)], "must be a key or an index")).min(1).max(12),
       operator: z.enum(["equals", "includes", "exists"]),
-      value: z.unknown().optional(),
+      value: arg.bounded(z.unknown()).optional(),
     }).refine(({ operator, value }) => operator === "exists" || value !== undefined, "needs a value"),
   }),
 ], { error: ({ input }) => input === undefined ? "is required" : 'must be "discord" or "app"' });
@@ -48,7 +48,7 @@ export const PAYLOADS = {
 
 export function changesSchema(leastMinutes: number) {
   return z.strictObject({
-    id: z.string().optional(),
+    id: z.string().max(240).optional(),
     content: content.optional(),
     repeat: z.boolean().optional(),
     paused: z.boolean().optional(),
