@@ -7,7 +7,7 @@ export interface Link {
   messageId?: string;
 }
 
-const HOSTS = /^((www\.|ptb\.|canary\.)?discord\.com|(www\.)?discordapp\.com)$/;
+const HOSTS = /^(www\.|ptb\.|canary\.)?discord(app)?\.com$/;
 
 /** The path of a link to Discord, with or without the angle brackets that suppress its preview. */
 function discordPath(text: string): string[] | undefined {

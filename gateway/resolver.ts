@@ -65,7 +65,7 @@ export class Resolver {
       if (guildId && guildId !== link.guildId) throw new UserError("The link is to another server than guildId.");
       return { ...link, channelId: link.channelId };
     }
-    if (link || /^https?:/.test(reference)) {
+    if (link || /^https?:\/\//.test(reference)) {
       throw new UserError(
         "That is not a channel's link, which looks like https://discord.com/channels/<server>/<channel>.",
       );

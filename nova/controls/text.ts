@@ -55,7 +55,7 @@ function parseInFamily(text: string, table: Command[]): Typed | undefined {
 /** Otherwise "code stpo" would wait, as a request, behind the very turn that it was meant to stop. */
 function parseSlipInFamily(text: string, commands: Command[]): Typed | undefined {
   if (text.length > MAX_VALUE_LENGTH) return undefined;
-  const [family, ...words] = valueIn(text).toLowerCase().replace(/^\//, "").split(/\s+/);
+  const [family, ...words] = text.replace(POLITE_ENDING, "").toLowerCase().replace(/^\//, "").split(/\s+/);
   const members = commands.filter(({ name }) => name.startsWith(`${family} `));
   const hasSlash = text.startsWith("/") && members.length > 0;
   if (words.length === 0) {

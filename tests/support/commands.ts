@@ -1,0 +1,13 @@
+import { BINDING_COMMANDS } from "../../nova/coding/commands/binding.ts";
+import { SESSION_COMMANDS } from "../../nova/coding/commands/session.ts";
+import { taskCommands } from "../../nova/coding/commands/tasks.ts";
+import { commandsOf } from "../../nova/controls/table.ts";
+import { MEMORY_COMMANDS } from "../../nova/memory/commands.ts";
+import { scheduleCommand } from "../../nova/schedules/commands.ts";
+
+const coding = [...BINDING_COMMANDS, ...SESSION_COMMANDS, ...taskCommands()].map((one) => ({ ...one, ways: ["text"] }));
+
+/** Commands of every shape, for reading text with no listener. They cannot be run. */
+export const TYPED_COMMANDS = commandsOf({
+  features: [{ commands: [...MEMORY_COMMANDS, scheduleCommand("alert"), ...coding] }],
+});
