@@ -25,6 +25,8 @@ export class Scheduler {
   readonly records: Records<Schedule>;
   readonly #checks: Checks;
   readonly #running = new Set<string>();
+  /** Letters on their first try. Every delivery wakes the scheduler, which must not ask after all the others each time. */
+  readonly #underWay = new Set<string>();
   #timer?: ReturnType<typeof setTimeout>;
 
   constructor(private readonly parts: Parts) {
@@ -76,8 +78,18 @@ export class Scheduler {
       this.parts.nova.database,
       () => "error" in outcome ? this.#fail(current, outcome.error) : this.#advance(current, outcome.finding, dueAt),
     );
+    this.#follow(this.records.get(schedule.id)?.pendingDelivery?.letterId);
     this.wake();
     return "finding" in outcome && outcome.finding.text !== undefined;
+  }
+
+  #follow(letterId: string | undefined): void {
+    if (!letterId) return;
+    this.#underWay.add(letterId);
+    this.parts.courier.deliver(letterId).then(() => {
+      this.#underWay.delete(letterId);
+      this.wake();
+    }).catch(() => this.parts.nova.log.error("a schedule was not saved", { letterId }));
   }
 
   #advance(schedule: Schedule, { text, cursor, matched }: Finding, dueAt?: number): void {
@@ -124,7 +136,7 @@ export class Scheduler {
   /** The cursor moves only now, when the notice is known to have arrived. */
   #confirm(schedule: Schedule): Schedule {
     const { letterId, cursor } = schedule.pendingDelivery ?? {};
-    if (!letterId || this.parts.courier.isOwed(letterId)) return schedule;
+    if (!letterId || this.#underWay.has(letterId) || this.parts.courier.isOwed(letterId)) return schedule;
     // A reset may have come between the reading and the notice, which is background to the DM's conversation.
     const watch = watchOf(schedule);
     if (watch) this.parts.nova.sources.add(watch.guildId);
