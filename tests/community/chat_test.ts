@@ -49,6 +49,15 @@ Deno.test("each person has a thread of their own, with none of the owner's memor
   general.post(member, "not for Nova");
   await chat(member, "let in");
   assert.deepEqual(asked(nova).slice(-2), ["fresh", "let in"]);
+
+  const regulars = nova.server.addRole("Regulars");
+  await set(nova, "memberRoles", "Regulars");
+  nova.server.join(guest, { roles: [regulars] });
+  await chat(guest, "with the role");
+  nova.server.join(guest, { roles: [] });
+  general.post(guest, `${mention} without it`);
+  await chat(member, "still in");
+  assert.deepEqual(asked(nova).slice(-2), ["with the role", "still in"]);
 });
 
 Deno.test("people, servers and bots have their limits, which outlast a restart, and the owner has none", async () => {

@@ -100,8 +100,10 @@ Deno.test("later turns get only what is new, and a forward, a long paste and a t
   assert.match(lastTurn().request, /forwarded[^]*the plan/);
   await nova.ask(dm, "this?", { replyTo: dm.messages[0] });
   assert.match(lastTurn().repliedTo, /forwarded[^]*the plan/);
-  await nova.ask(dm, "", { files: [{ name: "message.txt", bytes: "a long paste", contentType: null }] });
-  assert.match(lastTurn().request, /owner: a long paste$/);
+  for (const contentType of [null, "text/plain; charset=utf-8"]) {
+    await nova.ask(dm, "", { files: [{ name: "message.txt", bytes: "a long paste", contentType }] });
+    assert.match(lastTurn().request, /owner: a long paste$/);
+  }
 });
 
 Deno.test("two conversations run at once, five requests wait and are acknowledged, and a sixth is turned away", async () => {
