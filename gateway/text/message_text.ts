@@ -3,6 +3,7 @@ import {
   type APIEmbed,
   type APIMessage,
   type APIPoll,
+  AttachmentFlags,
   MessageFlags,
   MessageReferenceType,
   MessageType,
@@ -127,6 +128,7 @@ function attachmentText(file: APIAttachment, isVoice: boolean): string {
   const facts = [
     isVoice ? "voice message" : `file ${file.filename}`,
     file.title,
+    Boolean((file.flags ?? 0) & AttachmentFlags.IsSpoiler) && "spoiler",
     file.duration_secs === undefined ? `${Math.ceil(file.size / 1000)} kB` : `${Math.round(file.duration_secs)} s`,
     `id ${file.id}`,
   ];

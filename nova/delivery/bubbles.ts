@@ -35,7 +35,7 @@ export class Bubbles {
     const prose = maskCode(this.#text);
     const ends = [...prose.matchAll(/(?<=\S)[ \t\r]*\n\s*\n/g)].filter(({ index, 0: gap }) => {
       const [before, after] = [prose.slice(0, index), prose.slice(index + gap.length)];
-      if (LEADS_IN.test(before)) return false;
+      if (LEADS_IN.test(before.slice(before.lastIndexOf("\n") + 1))) return false;
       // A list may go on after a blank line, and only the next line can tell.
       return !LIST_ITEM.test(before) || (after.length > 4 && !/^(\s|[-*+] |\d+[.)] )/.test(after));
     }).map(({ index }) => index);

@@ -125,9 +125,9 @@ Deno.test("nothing that a person could read in a message is lost", async (test) 
 
   await test.step("files, stickers and voice messages", async () => {
     const file = general.post(alice, "", {
-      files: [{ name: "a.bin", title: "Résumé", description: "alt text", contentType: null }],
+      files: [{ name: "a.bin", title: "Résumé", description: "alt text", contentType: null, flags: 1 << 3 }],
     });
-    await shows(file, "a.bin", "Résumé", "alt text", `id ${file.attachments[0].id}`);
+    await shows(file, "a.bin", "Résumé, spoiler", "alt text", `id ${file.attachments[0].id}`);
     await shows(general.post(alice, "", { stickers: [server.addSticker("wave")] }), "[sticker wave]");
     const voice = general.post(alice, "", {
       flags: 1 << 13,
