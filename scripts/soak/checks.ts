@@ -36,7 +36,7 @@ export async function checkAll(nova, load, machine, { checksMemory }) {
   const files = readdirSync(`${home.path}`, { recursive: true, withFileTypes: true }).filter((one) => one.isFile())
     .map(({ parentPath, name }) => join(parentPath, name));
   for (let tries = 0; tries < 20 && machine.processes.length > 0; tries++) await delay(250);
-  const [early, late] = [[0.25, 0.5], [0.75, 1]].map(([from, to]) =>
+  const [early, middle, late] = [[0.25, 0.5], [0.5, 0.75], [0.75, 1]].map(([from, to]) =>
     median(machine.memory.filter(({ progress }) => progress >= from && progress <= to).map(({ mib }) => mib))
   );
 
@@ -55,7 +55,7 @@ export async function checkAll(nova, load, machine, { checksMemory }) {
     ].filter(Boolean),
     "Processes left behind": machine.processes.map(({ command }) => command),
     ...checksMemory &&
-      { "Growth of the listener's memory": late > early * (1 + MAX_GROWTH) ? [`${late - early} MiB`] : [] },
+      { "Growth of the listener's memory": late > early * (1 + MAX_GROWTH) ? [`${Math.round(late - early)} MiB`] : [] },
   };
   console.log(
     `${load.asked.length} requests, ${unanswered.length} of them unanswered; ${
@@ -68,7 +68,7 @@ export async function checkAll(nova, load, machine, { checksMemory }) {
   }
   if (checksMemory) {
     console.log(
-      `The listener took ${early.toFixed()} MiB in the second quarter, and ${late.toFixed()} MiB in the last.`,
+      `In the last three quarters the listener took ${[early, middle, late].map(Math.round).join(", ")} MiB.`,
     );
   }
   for (const [what, found] of Object.entries(failures)) {

@@ -74,7 +74,7 @@ export class Load {
       if (channel !== dm && this.random() < 0.2) channel.post(guest, `${mention} x${this.asked.length}`);
       const pasted = this.asked.length % 50 === 7 ? ` leaked ${bot.token}` : "";
       const message = channel.post(owner, `${mention} ${name}${pasted}`);
-      this.asked.push({ name, message });
+      if (this.asked.push({ name, message }) % 250 === 0) console.log(`${this.asked.length} requests made`);
       const from = channel.messages.length;
       const isAnswered = () =>
         channel.messages.slice(from).some(({ author, content }) => author === bot && !content.startsWith("-# "));
