@@ -8,6 +8,8 @@ import { type Context, parentsOf } from "./context.ts";
 import type { Request } from "./request.ts";
 import { visibleText } from "./visible_text.ts";
 
+/** Not from `toLocaleString`, which takes tens of kilobytes at each call. */
+const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const BACKGROUND_LENGTH = 1500;
 const MAX_REQUEST_BYTES = 100_000;
 
@@ -49,9 +51,7 @@ export function writePrompt(
   const now = zoned(Date.now(), names.timeZone);
 
   return visibleText(JSON.stringify({
-    now: `${now.toLocaleString("en", { weekday: "long" })} ${
-      now.toString({ smallestUnit: "minute", timeZoneName: "never" })
-    }`,
+    now: `${WEEKDAYS[now.dayOfWeek - 1]} ${now.toString({ smallestUnit: "minute", timeZoneName: "never" })}`,
     unix: Math.floor(now.epochMilliseconds / 1000),
     place: request.guildId
       ? { server: guild?.name, guildId: request.guildId, channel: channel.name, channelId: channel.id }
