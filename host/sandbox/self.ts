@@ -4,7 +4,8 @@ import project from "../../deno.json" with { type: "json" };
 
 /**
  * The most that any form of the program may do. The `nova` task is the one place where these flags are written.
- * V8's is among them because, left alone, it grows its space for new objects to 96 MiB in any long job.
+ * V8's are among them because, left alone, it grows its space for new objects to 96 MiB in any long job, and lets
+ * the rest of the heap reach four times what is in use.
  */
 export const CEILING: string[] = project.tasks.nova.split(" ").filter((word) =>
   /^--(allow-|unstable-|no-prompt|v8-flags)/.test(word)
