@@ -14,7 +14,8 @@ const CHANNELS = 12;
 const flags = readFlags({
   seed: { type: "string", default: "1" },
   requests: { type: "string", default: "2000" },
-  // A listener that is killed cannot show a leak, so by default it is spared after the first quarter.
+  // A listener that is killed cannot show a leak, so by default it is spared after the first tenth.
+  // That leaves the last one the rest of the first quarter to warm up in.
   "kill-throughout": { type: "boolean" },
 });
 const requests = Number(flags.requests);
@@ -50,7 +51,7 @@ async function soak() {
   await machine.start();
 
   const faults = new Faults(nova, machine, clock, sequence(1));
-  const isDeadly = () => flags["kill-throughout"] || load.progress < 0.25;
+  const isDeadly = () => flags["kill-throughout"] || load.progress < 0.1;
   await Promise.all([load.run(), faults.run(() => load.progress < 1, isDeadly), machine.watch(() => load.progress)]);
   await load.settle(() => machine.revive(), clock);
   await nova.cli("stop");
