@@ -62,7 +62,10 @@ export class Faults {
   async run(goesOn, isDeadly) {
     while (goesOn()) {
       await delay(1000 + this.random() * 2000);
-      const choices = Object.entries(isDeadly() && this.random() < 0.4 ? this.deadly : this.others);
+      const kinds = Object.entries(isDeadly() && this.random() < 0.4 ? this.deadly : this.others);
+      // Each kind has its turn before any has another, so that a short run meets them all.
+      const fewest = Math.min(...kinds.map(([name]) => this.counts[name] ?? 0));
+      const choices = kinds.filter(([name]) => (this.counts[name] ?? 0) === fewest);
       const [name, cause] = choices[Math.floor(this.random() * choices.length)];
       this.counts[name] = (this.counts[name] ?? 0) + 1;
       await cause();
