@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { controlClock } from "../support/clock.ts";
 import { echo, openNova, said, setStage, texts, turnOf, wordsOf } from "../support/nova.ts";
 
 Deno.test("the owner's DM is answered, a burst as one request, and nothing old or anyone else's is", async () => {
@@ -182,4 +183,17 @@ Deno.test("the owner's instructions replace Nova's, from the next new thread on"
     nova.model.requests.map(({ instructions }) => /^You are (\w+)\.\n\nEach turn/.exec(instructions)[1]),
     ["Moth", "Moth", "Owl"],
   );
+});
+
+Deno.test("the model is told the day and time in the owner's zone", async () => {
+  using clock = controlClock("2027-01-03T14:00Z");
+  await using nova = await openNova({
+    script: (request) => turnOf(request).now,
+    settings: { timeZone: "Asia/Tokyo" },
+    env: clock.env,
+  });
+  const now = async () => (await nova.ask(nova.dm, "what day is it?"))[0].content;
+  assert.match(await now(), /^Sunday 2027-01-03T23:\d\d\+09:00$/);
+  clock.jump(nova, "2027-01-03T15:00Z");
+  assert.match(await now(), /^Monday 2027-01-04T00:\d\d\+09:00$/);
 });
