@@ -1,15 +1,16 @@
 /** Writes the bundle to dist/lib, and dist/discord-nova, which runs it with `deno` from PATH. */
+import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fail, startScript, workerEntries } from "./ship/bundle.ts";
 
-async function bundle(folder: string, ...flags: string[]): Promise<void> {
+/** Never two at once: the first `deno bundle` on a machine downloads esbuild, then deletes what a second is copying. */
+function bundle(folder: string, ...flags: string[]): void {
   rmSync(folder, { recursive: true, force: true });
   // One bundle for each entry point: a chunk shared with a worker would make the launcher load far more than it uses.
   for (const entry of ["main.ts", ...workerEntries(".ts")]) {
     const args = ["bundle", "--quiet", "--code-splitting", ...flags, "--outdir", join(folder, dirname(entry)), entry];
-    const { success } = await new Deno.Command(Deno.execPath(), { args }).spawn().status;
-    if (!success) fail(`Cannot bundle ${entry}.`);
+    if (spawnSync(Deno.execPath(), args, { stdio: "inherit" }).status !== 0) fail(`Cannot bundle ${entry}.`);
   }
 }
 
@@ -18,7 +19,8 @@ function countUsing(folder: string): number {
   return files.flatMap((name) => readFileSync(join(folder, name), "utf8").match(/\busing [\w$]+ ?=/g) ?? []).length;
 }
 
-await Promise.all([bundle("dist/lib", "--minify"), bundle("dist/plain")]);
+bundle("dist/lib", "--minify");
+bundle("dist/plain");
 
 // The minifier (esbuild 0.25.5) inlines a `using` that only the next statement reads, so that it is never disposed.
 const lost = countUsing("dist/plain") - countUsing("dist/lib");
