@@ -2,8 +2,11 @@ import { Buffer } from "node:buffer";
 import type { Result } from "../tool.ts";
 import type { ResultStore } from "./store.ts";
 
-/** Clients refuse results above about 25,000 tokens. */
-export const DEFAULT_MAX_BYTES = 60_000;
+/**
+ * Fits both main clients. Past 50,000 characters Claude Code shows its model only a preview, and past 10,000 tokens,
+ * which it counts as four bytes each, Codex cuts out the middle.
+ */
+export const DEFAULT_MAX_BYTES = 38_000;
 const PREVIEW_CHARACTERS = 250;
 
 export function fits(result: Result, maxBytes: number): boolean {

@@ -161,7 +161,7 @@ Deno.test("a busy day fits the result, with every message counted and the rest w
 
   for (const maxCharacters of [undefined, 8000]) {
     const day = await mcp.call("discord_read_activity", { maxCharacters, includeThreads: false });
-    assert.ok(bytesOf(day) <= (maxCharacters ?? 60_000) && bytesOf(day) > (maxCharacters ?? 60_000) * 0.7);
+    assert.ok(bytesOf(day) <= (maxCharacters ?? 38_000) && bytesOf(day) > (maxCharacters ?? 38_000) * 0.7);
     assert.partialDeepStrictEqual(day, { messageCount: total, partial: true, messagesShortenedTo: 140 });
     assert.equal(
       [...day.channels, ...day.quieterChannels ?? []].reduce((sum, { messageCount }) => sum + messageCount, 0),

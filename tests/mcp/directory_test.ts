@@ -51,7 +51,7 @@ Deno.test("channels come with their threads, and archives when asked, saying whe
   assert.equal(channels[1].botLacks, "View Channel");
   assert.equal((await list({ includeThreads: false })).channels.length, 2);
 
-  const whole = await list({ includeArchivedThreads: true });
+  const whole = await list({ includeArchivedThreads: true, maxCharacters: 60_000 });
   assert.deepEqual([whole.channels.length, whole.warnings.map(({ channelId }) => channelId)], [123, [staff.id]]);
   const cut = await list({ includeArchivedThreads: true, parentChannelIds: ["#general"], maxArchivedPerParent: 2 });
   assert.deepEqual(ids(cut.channels.slice(3)), ids([archived[119], archived[118]]));

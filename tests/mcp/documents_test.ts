@@ -87,7 +87,7 @@ Deno.test("long documents are paged with no gap, and downloaded once", async () 
   let text = "";
   for (let offset = 0; offset !== null;) {
     const page = await mcp.call("discord_read_attachment", { ...log, offset, length: 40_000 });
-    assert.ok(bytesOf(page) <= 60_000 && page.text.isWellFormed());
+    assert.ok(bytesOf(page) <= 38_000 && page.text.isWellFormed());
     [text, offset] = [text + page.text, page.nextOffset];
   }
   assert.equal(text, whole);

@@ -8,7 +8,7 @@ Deno.test("history pages with no gap and no repeat, with the same cursors in bot
 
   for (const [direction, start] of [["older", {}], ["newer", { after: "0" }]]) {
     const pages = [];
-    for (let input = { channelId: general.id, limit: 110, ...start }; input;) {
+    for (let input = { channelId: general.id, limit: 70, ...start }; input;) {
       const page = await mcp.call("discord_browse_messages", input);
       const json = await mcp.call("discord_browse_messages", { ...input, format: "json" });
       assert.deepEqual([json.cursors, idsIn(json)], [page.cursors, idsIn(page)]);
@@ -30,7 +30,7 @@ Deno.test("100 messages of 2,000 characters come in bounded pages of whole messa
     const seen = [];
     for (let cursor = side === "after" ? "0" : undefined, more = true; more;) {
       const page = await mcp.call(tool, { channelId: general.id, limit: 100, [side]: cursor });
-      assert.ok(bytesOf(page) <= 60_000);
+      assert.ok(bytesOf(page) <= 38_000);
       for (const id of idsIn(page)) assert.ok(JSON.stringify(page).includes(general.findMessage(id).content));
       seen.push(...idsIn(page));
       more = page.partial;
@@ -173,7 +173,7 @@ Deno.test("any other oversize result is cut, and its handle pages through the wh
   const { mcp, server } = scene;
   for (let count = 0; count < 199; count++) server.addChannel(`room-${count}`, { topic: "🦊".repeat(100) });
   const cut = await mcp.call("discord_list_channels", {});
-  assert.ok(bytesOf(cut) <= 60_000);
+  assert.ok(bytesOf(cut) <= 38_000);
   assert.partialDeepStrictEqual(cut.partial, { returned: cut.channels.length, available: 200, field: "channels" });
 
   let text = "";

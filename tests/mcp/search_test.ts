@@ -51,7 +51,7 @@ Deno.test("hits too large for one result go on from the first that was left out"
   await using scene = await openScene();
   const all = ids(postMany(scene.general, scene.alice, 70, () => "deploy ".padEnd(2000, "x"))).reverse();
   const pages = await searchToTheEnd(scene.mcp, { query: "deploy" });
-  assert.ok(pages.length > 2 && pages.every((page) => bytesOf(page) <= 60_000));
+  assert.ok(pages.length > 2 && pages.every((page) => bytesOf(page) <= 38_000));
   assert.deepEqual(pages.flatMap(idsIn), all);
 
   const batch = await scene.mcp.call("discord_search_batch", {

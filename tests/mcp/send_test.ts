@@ -141,7 +141,7 @@ Deno.test("a batch stops at its first failure, and is checked whole before it st
     ...input,
     messages: Array(5).fill({ content: "灯".repeat(16_000) }),
   });
-  assert.ok(bytesOf(long) <= 60_000);
+  assert.ok(bytesOf(long) <= 38_000);
   assert.deepEqual(
     long.sentMessages.flatMap(({ parts }) => parts.map(({ message }) => message.id)),
     ids(general.messages.slice(3)),
