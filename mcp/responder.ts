@@ -16,14 +16,20 @@ import { VERSION } from "../host/version.ts";
  * The SDK's `Server` would also load a JSON Schema validator, which takes a tenth of our start-up.
  */
 export class Responder extends Protocol<ServerRequest, ServerNotification, Result> {
+  /** The name that the client gave when it connected. */
+  clientName?: string;
+
   constructor(instructions: string) {
     super();
-    this.setRequestHandler(InitializeRequestSchema, ({ params: { protocolVersion: wanted } }) => ({
-      protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(wanted) ? wanted : LATEST_PROTOCOL_VERSION,
-      capabilities: { tools: {}, prompts: {} },
-      serverInfo: { name: "discord-nova", version: VERSION },
-      instructions,
-    }));
+    this.setRequestHandler(InitializeRequestSchema, ({ params: { protocolVersion: wanted, clientInfo } }) => {
+      this.clientName = clientInfo.name;
+      return {
+        protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(wanted) ? wanted : LATEST_PROTOCOL_VERSION,
+        capabilities: { tools: {}, prompts: {} },
+        serverInfo: { name: "discord-nova", version: VERSION },
+        instructions,
+      };
+    });
   }
 
   protected assertCapabilityForMethod(): void {}

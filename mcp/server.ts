@@ -1,7 +1,6 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
 import {
   CallToolRequestSchema,
-  type CallToolResult,
   GetPromptRequestSchema,
   ListPromptsRequestSchema,
   ListToolsRequestSchema,
@@ -9,10 +8,10 @@ import {
 import type { Progress } from "../gateway/thread_scan.ts";
 import { VERSION } from "../host/version.ts";
 import defaultInstructions from "../instructions/mcp-server.md" with { type: "text" };
+import { toCallResult } from "./call_result.ts";
 import { getPrompt, PROMPTS } from "./prompts.ts";
 import { Responder } from "./responder.ts";
 import { StdioTransport } from "./stdio.ts";
-import type { Answer } from "./runner.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 const PROGRESS_INTERVAL_MS = 100;
@@ -28,7 +27,8 @@ export async function serve(toolbox: Toolbox, instructions: string = defaultInst
     const progress = progressToken === undefined ? undefined : steadily((progress, total) => {
       sendNotification({ method: "notifications/progress", params: { progressToken, progress, total } });
     });
-    return toCallResult(await toolbox.call(params.name, params.arguments ?? {}, { signal, progress }));
+    const answer = await toolbox.call(params.name, params.arguments ?? {}, { signal, progress });
+    return toCallResult(answer, server.clientName);
   });
   server.onerror = (error) => toolbox.log.warn("protocol", { error: error.name });
 
@@ -36,14 +36,6 @@ export async function serve(toolbox: Toolbox, instructions: string = defaultInst
   await server.connect(new StdioTransport());
   toolbox.log.debug("started", { version: VERSION, tools: toolbox.listed.length });
   await closed;
-}
-
-/** Some clients show the model only the text and some only the structure, so each holds everything. */
-function toCallResult({ json, pictures, error }: Answer): CallToolResult {
-  const structuredContent = JSON.parse(json);
-  if (error) return { isError: true, content: [{ type: "text", text: `Error: ${error}` }], structuredContent };
-  const images = pictures.map((picture) => ({ type: "image" as const, ...picture }));
-  return { content: [{ type: "text", text: json }, ...images], structuredContent };
 }
 
 /** MCP wants progress that only ever rises, across the stages of a call, and not a flood of it. */

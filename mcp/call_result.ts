@@ -1,0 +1,30 @@
+// @ts-types="@modelcontextprotocol/sdk/types"
+import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import { Buffer } from "node:buffer";
+import type { Answer } from "./runner.ts";
+
+const CODEX = "codex-mcp-client";
+/** Codex cuts the middle out of a script's output past 10,000 tokens, which it counts as four bytes each. */
+const CODEX_OUTPUT_BYTES = 40_000;
+
+/** An answer as MCP gives it. Some clients show their model only the text and some only the structure, so both are whole. */
+export function toCallResult({ json, pictures, error }: Answer, clientName: string | undefined): CallToolResult {
+  const structuredContent = JSON.parse(json);
+  if (error) return { isError: true, content: [{ type: "text", text: `Error: ${error}` }], structuredContent };
+  const images = pictures.map((picture) => ({ type: "image" as const, ...picture }));
+  const result: CallToolResult = { content: [{ type: "text", text: json }, ...images], structuredContent };
+  return clientName === CODEX ? forCodex(result) : result;
+}
+
+/** Codex is sent one copy of a result where two would cost it something. */
+function forCodex(result: CallToolResult): CallToolResult {
+  const { content, structuredContent } = result;
+  // After a direct call it shows the structure alone, if there is one, and so drops the images.
+  if (content.some(({ type }) => type === "image")) return { content };
+  // Its newer models call tools from a script, which commonly prints the whole result with both copies.
+  if (Buffer.byteLength(JSON.stringify(result)) <= CODEX_OUTPUT_BYTES) return result;
+  return {
+    content: [{ type: "text", text: "The call succeeded. Its result is in structuredContent." }],
+    structuredContent,
+  };
+}

@@ -1,0 +1,101 @@
+// The main job, through the real clients: what matters is what reaches their model.
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { pinnedClaude, withClaude } from "../support/claude.ts";
+import { pinnedCodex, withCodex } from "../support/codex.ts";
+import { png, startDiscord, UNLIMITED } from "../support/emulator/mod.ts";
+import { startModel } from "../support/model/mod.ts";
+import { makeHome, PRODUCT, signIn } from "../support/product.ts";
+import { postMany } from "../support/scene.ts";
+
+const PROMPT = "Read all of #general, and look at its picture.";
+const PICTURE = png(64, 48);
+/** Long enough that the size limit ends each page, before `limit` does. */
+const textOf = (index) => `Note ${index}: ${"the “lantern” flickers at 144 Hz, ".repeat(8)}end.`;
+
+const callDirectly = (name, input, tools) => ({ call: tools.find((tool) => tool.endsWith(name)), input });
+
+/** Codex's current models have no other way. This script prints the whole result, as a model that is new to a tool would. */
+const callFromScript = (name, input) => ({
+  call: "exec",
+  input: `const result = await tools.mcp__discord__${name}(${JSON.stringify(input)});
+    const picture = result.content.find(({ type }) => type === "image");
+    if (picture) image(picture);
+    text(picture ? result.content[0].text : result);`,
+});
+
+/** A model that pages back through #general by the cursors that it is shown, and then asks for the picture. */
+function reader(call, messageUrl) {
+  return ({ tools, toolResults }) => {
+    const last = toolResults.at(-1);
+    if (last?.includes('"attachment"')) return "I have seen it all.";
+    const before = last && /"older":\{[^}]*"before":"(\d+)"/.exec(last)?.[1];
+    if (last && !before) return [call("discord_fetch_attachment", { messageUrl }, tools)];
+    return [call("discord_browse_messages", { channelId: "#general", before }, tools)];
+  };
+}
+
+/** Runs a client to its end on a channel of 2,000 messages. `argumentsFor` is given the MCP server's command. */
+async function readThrough({ agent, command, argumentsFor, call = callDirectly }) {
+  await using discord = await startDiscord({ limits: UNLIMITED, validate: false });
+  const [bot, alice] = [discord.addBot("nova"), discord.addPerson("alice")];
+  const general = discord.addServer("Acme", { members: [bot, alice] }).addChannel("general");
+  const messages = postMany(general, alice, 1999, textOf);
+  messages.push(general.post(alice, textOf(1999), { files: [{ name: "lantern.png", bytes: PICTURE }] }));
+
+  await using model = await startModel(reader(call, messages.at(-1).url));
+  const { files, env } = agent(model);
+  using home = makeHome({ files, env });
+  const server = {
+    command: PRODUCT.command,
+    args: [...PRODUCT.args, "mcp"],
+    env: { ...home.env, ...signIn(discord, bot) },
+  };
+  const { stdout, stderr } = await new Deno.Command(command, {
+    args: argumentsFor(server),
+    clearEnv: true,
+    env: home.env,
+    cwd: home.path,
+    stdin: "null",
+  }).output();
+  const [said, logged] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
+  assert.match(said, /I have seen it all/, logged);
+
+  const { toolResults, images, body } = model.requests.at(-1);
+  const seen = [...toolResults.join("\n").matchAll(/Note \d+: .*?end\./g)].map(([text]) => text);
+  assert.equal(seen.length, messages.length, "as many messages reach the model as there are");
+  assert.deepEqual(seen.toSorted(), messages.map(({ content }) => content).toSorted());
+  assert.ok(Buffer.byteLength(toolResults[0]) > 37_000, "the pages are full ones");
+  assert.equal(images, 1, "the picture reaches the model");
+  assert.ok(JSON.stringify(body).includes(PICTURE.toBase64()));
+}
+
+const codexWith = (...flags) => ({
+  agent: withCodex(),
+  command: pinnedCodex().command,
+  argumentsFor({ env, ...program }) {
+    const settings = [
+      ...Object.entries(program),
+      ...Object.entries(env).map(([name, value]) => [`env.${name}`, value]),
+    ];
+    const server = settings.flatMap(([key, value]) => ["-c", `mcp_servers.discord.${key}=${JSON.stringify(value)}`]);
+    return ["exec", "--skip-git-repo-check", ...server, ...flags, PROMPT];
+  },
+});
+
+Deno.test("the real Claude Code shows its model each of 2,000 messages once, and a picture", () =>
+  readThrough({
+    agent: withClaude(),
+    command: pinnedClaude().command,
+    argumentsFor: (discord) => [
+      ...["-p", PROMPT, "--tools", "", "--allowedTools", "mcp__discord"],
+      ...["--mcp-config", JSON.stringify({ mcpServers: { discord } })],
+    ],
+  }));
+
+Deno.test("the real Codex shows its default model each of 2,000 messages once, and a picture", () =>
+  readThrough({ ...codexWith(), call: callFromScript }));
+
+// Codex offers tools directly to a model that it does not know. The limit is that of all those that it does know.
+Deno.test("the real Codex does the same for a model that calls tools directly", () =>
+  readThrough(codexWith("-m", "scripted", "-c", "tool_output_token_limit=10000")));
