@@ -14,8 +14,9 @@ const ANNOTATIONS: Record<Tool["effect"], ToolAnnotations> = {
   destroys: { readOnlyHint: false, destructiveHint: true, idempotentHint: false },
 };
 
-/** Bounds that a sensible call never meets. They are still enforced, and the error names them. */
+/** Our own marks, and bounds that a sensible call never meets. Those are still enforced, and the error names them. */
 const UNLISTED = [
+  "keepsEmpty",
   "additionalProperties",
   "minLength",
   "maxLength",

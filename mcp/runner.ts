@@ -12,17 +12,16 @@ import { type Redact, redactorFor } from "../host/redact.ts";
 import type { ResultFormat } from "../host/result_format.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
-import { validate } from "../host/validate.ts";
 import type { Picture } from "../media/image.ts";
 import * as arg from "./arguments.ts";
 import { CATALOGUE } from "./catalogue.ts";
 import { DocumentLoader } from "./document_loader.ts";
 import { ImageLoader } from "./image_loader.ts";
 import { changesNothing, whyOff } from "./offer.ts";
+import { readArguments } from "./read_arguments.ts";
 import { failureView } from "./results/failure.ts";
 import { bound, DEFAULT_MAX_BYTES } from "./results/size.ts";
 import { ResultStore } from "./results/store.ts";
-import { tidyInput } from "./tidy_input.ts";
 import type { Result, Tool } from "./tool.ts";
 import { UnsettledSends } from "./writing/unsettled.ts";
 
@@ -115,8 +114,7 @@ export class Runner {
   }
 
   async #run(tool: Tool, written: Result, options: CallOptions): Promise<{ result: Result; pictures: Picture[] }> {
-    const source = `Wrong arguments for ${tool.name}`;
-    const input = validate(tool.input, tidyInput(written, source), source);
+    const input = readArguments(tool.input, written, `Wrong arguments for ${tool.name}`);
     const { accountId, format, maxCharacters }: CommonArguments = input;
     // The link reader has an argument of that name too, for the length of its text.
     const maxBytes = (tool.input.shape.maxCharacters === arg.maxCharacters && maxCharacters) || DEFAULT_MAX_BYTES;

@@ -7,6 +7,7 @@ import { addReaction as react, deleteOwnMessage, editMessage as edit } from "../
 import { composeEdit } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
+import { KEEPS_EMPTY } from "../read_arguments.ts";
 import { defineTool } from "../tool.ts";
 import * as write from "../writing/arguments.ts";
 import { ownMessageView } from "../writing/receipts.ts";
@@ -16,7 +17,12 @@ export const editMessage = defineTool({
   name: "discord_edit_message",
   toolset: "send",
   description: "Edit the bot's own message. What is omitted stays.",
-  input: z.strictObject({ ...arg.source, ...write.editable, allowMentions: arg.off }),
+  input: z.strictObject({
+    ...arg.source,
+    ...write.editable,
+    content: write.editable.content.meta(KEEPS_EMPTY),
+    allowMentions: arg.off,
+  }),
   effect: "replaces",
   async run(input, call) {
     if (!(input.content !== undefined || input.embeds || input.buttons)) {

@@ -18,6 +18,7 @@ import { timeOf } from "../../gateway/snowflake.ts";
 import { isoTime } from "../../gateway/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
+import { KEEPS_EMPTY } from "../read_arguments.ts";
 import { FailureWithResult } from "../results/failure.ts";
 import { type Call, defineTool, type Result, type Tool } from "../tool.ts";
 import { authorView } from "../views/people.ts";
@@ -86,7 +87,8 @@ const purgeMessages = defineTool({
     "dryRun only counts them, and gives the `before` that spares later ones.",
   input: channel.extend({
     count: z.int().min(1).max(MAX_PURGE),
-    userId: arg.reference.optional(),
+    // An empty one is refused: taken as absent, it would delete everyone's messages.
+    userId: arg.reference.optional().meta(KEEPS_EMPTY),
     before: arg.point,
     dryRun: arg.off,
   }),

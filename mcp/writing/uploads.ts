@@ -7,6 +7,7 @@ import { redactorFor } from "../../host/redact.ts";
 import { readRootFile, wayTo } from "../../host/root_files.ts";
 import type { Root } from "../../host/roots.ts";
 import { UserError } from "../../host/user_error.ts";
+import { KEEPS_EMPTY } from "../read_arguments.ts";
 import type { Call } from "../tool.ts";
 import { cannotRead } from "../tools/attachments.ts";
 import { findProject } from "../tools/projects.ts";
@@ -15,11 +16,11 @@ const MAX_INLINE_CHARACTERS = 2 ** 20;
 
 export const file = z.strictObject({
   name: z.string().trim().min(1).max(200).regex(/^[^/\\\p{Cc}]+$/u, "must be a file's name, with no folder").optional(),
-  text: z.string().max(MAX_INLINE_CHARACTERS).optional(),
+  text: z.string().max(MAX_INLINE_CHARACTERS).optional().meta(KEEPS_EMPTY),
   path: z.string().min(1).max(1024).optional(),
   projectId: z.string().max(100).optional(),
 }).refine(
-  ({ name, text, path }) => path ? text === undefined : name && text !== undefined,
+  ({ name, text, path }) => path ? !text : name && text !== undefined,
   "needs either name and text, or path",
 ).describe("name and text, or a local path");
 
