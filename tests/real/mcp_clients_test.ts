@@ -15,13 +15,13 @@ const textOf = (index) => `Note ${index}: ${"the “lantern” flickers at 144 H
 
 const callDirectly = (name, input, tools) => ({ call: tools.find((tool) => tool.endsWith(name)), input });
 
-/** Codex's current models have no other way. This script prints the whole result, as a model that is new to a tool would. */
+/** Codex's current models have no other way. Of a full page, this script prints the most that it can: the whole result. */
 const callFromScript = (name, input) => ({
   call: "exec",
   input: `const result = await tools.mcp__discord__${name}(${JSON.stringify(input)});
     const picture = result.content.find(({ type }) => type === "image");
     if (picture) image(picture);
-    text(picture ? result.content[0].text : result);`,
+    text(result.structuredContent?.partial ? result : result.structuredContent ?? result.content[0].text);`,
 });
 
 /** A model that pages back through #general by the cursors that it is shown, and then asks for the picture. */
