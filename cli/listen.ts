@@ -54,7 +54,8 @@ async function listen(flags: ListenFlags): Promise<void> {
   stopOnSignals(supervisor);
   // A failure is in the last report too.
   const report = await supervisor.start(scopes).catch(() => null);
-  if (report) console.log(`${describeReport(report)}\nCtrl+C stops it.`);
+  // Its output may go to a file on a full disk, which is no reason to end.
+  if (report) await Promise.try(() => console.log(`${describeReport(report)}\nCtrl+C stops it.`)).catch(() => {});
   const { state, lastError } = await lastReport(supervisor);
   if (state === "failed") throw new UserError(lastError);
   Deno.exit(0);

@@ -57,6 +57,7 @@ export function describeReport({ state, accountId, lastError, details, ...report
   });
   const rows: [string, unknown][] = [
     ["Error", lastError],
+    ...(report.warnings ?? []).map((warning): [string, unknown] => ["Warning", warning]),
     ["Owner", ownerUserId && `${ownerName} (${ownerUserId})`],
     ["Gateway", gateway && `${gateway.connected ? "connected" : "reconnecting"}, ${gateway.reconnects} reconnects`],
     ...scopes.map((scope): [string, unknown] => ["Listens to", scope]),

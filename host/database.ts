@@ -2,27 +2,59 @@ import { existsSync } from "node:fs";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { messageOf, UserError } from "./user_error.ts";
 
-const BUSY_MS = 5000;
-/** And what someone has had erased is overwritten. */
-const DURABLE = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";
+export interface DatabaseOptions {
+  /** How long a statement waits for another program's lock. The whole thread waits with it. */
+  waitMs: number;
+  readOnly?: boolean;
+}
 
 /** It prepares each statement once. One holds kilobytes that V8 does not count, so it is in no hurry to free them. */
 export class Database extends DatabaseSync {
+  /** Gives what to throw in place of a statement's error. */
+  mapError = (error: unknown): unknown => error;
   readonly #statements = new Map<string, StatementSync>();
 
+  constructor(path: string, { waitMs, readOnly = false }: DatabaseOptions) {
+    super(path, { timeout: waitMs, readOnly });
+  }
+
+  override exec(sql: string): void {
+    this.#mapped(() => super.exec(sql));
+  }
+
   override prepare(sql: string): StatementSync {
-    return this.#statements.getOrInsertComputed(sql, () => super.prepare(sql));
+    return this.#statements.getOrInsertComputed(sql, () => {
+      const statement = this.#mapped(() => super.prepare(sql));
+      for (const name of ["run", "get", "all"] as const) {
+        const method = statement[name];
+        const value = (...values: unknown[]): unknown => this.#mapped(() => Reflect.apply(method, statement, values));
+        Object.defineProperty(statement, name, { value });
+      }
+      return statement;
+    });
+  }
+
+  #mapped<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw this.mapError(error);
+    }
   }
 }
 
 /** Opens a private SQLite file and brings it up to date. `user_version` counts the migrations that it has had. */
-export function openDatabase(path: string, migrations: string[], pragmas = DURABLE): DatabaseSync {
+export function openDatabase(
+  path: string,
+  migrations: string[],
+  { pragmas, waitMs }: { pragmas: string[]; waitMs: number },
+): Database {
   // SQLite gives its journal files the mode of this one. Closing a file that it has open would drop its locks.
   if (!existsSync(path)) Deno.openSync(path, { create: true, write: true, mode: 0o600 }).close();
-  const database = new Database(path, { timeout: BUSY_MS });
+  const database = new Database(path, { waitMs });
   try {
     const version = knownVersion(database, path, migrations);
-    database.exec(`${pragmas}; PRAGMA journal_mode = WAL`);
+    for (const pragma of [...pragmas, "journal_mode = WAL"]) database.exec(`PRAGMA ${pragma}`);
     // Another process may be doing the same.
     if (version < migrations.length) {
       atomically(database, () => {
@@ -37,17 +69,19 @@ export function openDatabase(path: string, migrations: string[], pragmas = DURAB
   }
 }
 
-/** The same for a small file that cannot be made again, which is checked whole first. */
-export function openChecked(path: string, migrations: string[]): DatabaseSync {
-  try {
-    const database = openDatabase(path, migrations);
-    if (database.prepare("PRAGMA quick_check").get()?.quick_check !== "ok") throw new Error("its pages are damaged");
-    return database;
-  } catch (cause) {
-    if (cause instanceof UserError) throw cause;
-    const fix = "Restore it, or move it away to start afresh.";
-    throw new UserError(`Cannot open ${path}: ${messageOf(cause)}. ${fix}`, { cause });
-  }
+/** Reads every page, and throws an error that passes `isDamage` if one is wrong. */
+export function checkPages(database: DatabaseSync): void {
+  if (database.prepare("PRAGMA quick_check(1)").get()?.quick_check !== "ok") throw new Error("its pages are malformed");
+}
+
+/** Whether the file's own content is at fault, and not the disk or another program. */
+export function isDamage(error: unknown): boolean {
+  return /malformed|not a database|corrupt|vtable constructor failed|invalid fts5 file/.test(messageOf(error));
+}
+
+/** Moves all of the write-ahead log into the main file. False if another program's use of it prevented that. */
+export function checkpoint(database: DatabaseSync): boolean {
+  return Number(database.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy) === 0;
 }
 
 export function knownVersion(database: DatabaseSync, path: string, migrations: string[]): number {

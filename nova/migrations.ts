@@ -83,4 +83,6 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE pending_members (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT`,
   `CREATE TABLE dashboard_sessions (digest TEXT PRIMARY KEY, user_id TEXT NOT NULL, until INTEGER NOT NULL) STRICT;
   CREATE TABLE presence (id INTEGER PRIMARY KEY, status TEXT NOT NULL, text TEXT NOT NULL) STRICT`,
+  `CREATE TABLE revision (number INTEGER NOT NULL) STRICT;
+  INSERT INTO revision VALUES (0)`,
 ];

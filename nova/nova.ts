@@ -4,6 +4,7 @@ import type { Accounts } from "../gateway/account.ts";
 import type { Bot } from "../gateway/bot.ts";
 import type { Processes, Supervision } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
+import type { StateFile } from "../host/listener/state_file.ts";
 import type { Log } from "../host/log.ts";
 import type { Redact } from "../host/redact.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
@@ -37,6 +38,7 @@ export interface Nova {
   ownerName: string;
   /** The owner's DM, which is opened when it is first needed. */
   directChannelId(): Promise<string>;
+  state: StateFile;
   database: DatabaseSync;
   features: Feature[];
   community: Community;

@@ -3,6 +3,7 @@ import type { Plan } from "../../host/listener/plan.ts";
 import type { Order, Scope } from "../../host/listener/scope.ts";
 import { Peer } from "../../host/peer.ts";
 import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { isDiskFull, StorageError } from "../../host/storage.ts";
 import { Listener } from "../../nova/listener/listener.ts";
 
 type Params = Order & { scopes: Scope[]; isRestart: boolean };
@@ -16,7 +17,17 @@ enterCompartment<Plan>(async ({ task: plan, askHelper, onLine }) => {
     startScope: (scope) => supervisor.request("startScope", { scope }),
     stopScope: (place) => supervisor.request("stopScope", { place }),
     restart: () => supervisor.request("restart"),
+    warn: (message) => supervisor.request("warn", { message }),
+    cannotWrite: (message) => supervisor.request("cannotWrite", { message }),
   });
+  // A write that fails for lack of room is no crash, and neither is the work that it cuts off.
+  const onUncaught = (event: Event, error: unknown): void => {
+    if (error instanceof StorageError) listener.suspend(error);
+    else if (isDiskFull(error)) listener.suspend(new StorageError(plan.folder, error));
+    if (listener.isSuspended) event.preventDefault();
+  };
+  addEventListener("error", (event) => onUncaught(event, event.error));
+  addEventListener("unhandledrejection", (event) => onUncaught(event, event.reason));
   const supervisor: Peer = new Peer(console.log, (method, { scopes, isRestart, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, isRestart);
     if (method === "scopes") return listener.setScopes(scopes);

@@ -1,7 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
-import { atomically, Database, knownVersion, openDatabase } from "../../host/database.ts";
+import { setTimeout as delay } from "node:timers/promises";
+import {
+  atomically,
+  checkPages,
+  checkpoint,
+  Database,
+  isDamage,
+  knownVersion,
+  openDatabase,
+} from "../../host/database.ts";
+import { obstacleOf } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 
 /** Add to the end, and never change one that has been released. */
@@ -36,25 +46,47 @@ const PRAGMAS = [
   "synchronous = NORMAL",
   "wal_autocheckpoint = 8000",
   "cache_size = -8000",
-]
-  .map((pragma) => `PRAGMA ${pragma}`).join(";");
-const SQLITE_CORRUPT = 11;
-const SQLITE_NOTADB = 26;
+];
+const WRITER_WAIT_MS = 5000;
+export const READER_WAIT_MS = 1000;
+export const LOCK_RETRY_MS = 50;
 
 export const pathIn = (folder: string): string => join(folder, "archive.sqlite");
 
 /** The archive cannot be used just now. Nothing else depends on it. */
 export class ArchiveError extends UserError {
   readonly isDamage: boolean;
+  /** What stood in the way, if the archive itself is sound. */
+  readonly obstacle: "full" | "read-only" | "locked" | undefined;
 
   constructor(cause: unknown) {
-    const isDamage = cause instanceof SyntaxError ||
-      [SQLITE_CORRUPT, SQLITE_NOTADB].includes(Object(cause).errcode & 0xff);
-    const fix = isDamage ? ' Run "discord-nova archive forget --all", then sync again.' : "";
-    super(`The archive ${isDamage ? "is damaged" : "failed"}: ${messageOf(cause).replace(/\.$/, "")}.${fix}`, {
-      cause,
-    });
-    this.isDamage = isDamage;
+    const isDamaged = cause instanceof SyntaxError || isDamage(cause);
+    const obstacle = isDamaged ? undefined : obstacleOf(cause);
+    const said = messageOf(cause).replace(/\.$/, "");
+    super(
+      isDamaged
+        ? `The archive is damaged: ${said}. Run "discord-nova archive forget --all", then sync again.`
+        : `The archive failed: ${obstacle ? `${obstacle.why}. ${obstacle.fix}` : `${said}.`}`,
+      { cause },
+    );
+    this.isDamage = isDamaged;
+    this.obstacle = obstacle?.kind;
+  }
+}
+
+export const isLocked = (error: unknown): boolean => error instanceof ArchiveError && error.obstacle === "locked";
+
+/** Repeats work on a connection that does not wait for locks, so that the thread is free between the tries. */
+export async function whenUnlocked<Result>(
+  work: () => Result | Promise<Result>,
+  isWorthWaiting: () => boolean,
+): Promise<Result> {
+  for (;; await delay(LOCK_RETRY_MS)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isLocked(error) || !isWorthWaiting()) throw error;
+    }
   }
 }
 
@@ -70,20 +102,21 @@ export function onFile<Result>(work: () => Result): Result {
 export class ArchiveFile implements Disposable {
   private constructor(private readonly database: DatabaseSync, readonly folder: string) {}
 
-  static forWriting(folder: string): ArchiveFile {
+  /** `waitMs` is how long a statement may hold up the thread for another program's lock. A listener allows none. */
+  static forWriting(folder: string, waitMs: number = WRITER_WAIT_MS): ArchiveFile {
     return onFile(() => {
       Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
-      return new ArchiveFile(openDatabase(pathIn(folder), MIGRATIONS, PRAGMAS), folder);
+      return new ArchiveFile(openDatabase(pathIn(folder), MIGRATIONS, { pragmas: PRAGMAS, waitMs }), folder);
     });
   }
 
   /** Undefined before the first sync. */
-  static forReading(folder: string): ArchiveFile | undefined {
+  static forReading(folder: string, waitMs: number = READER_WAIT_MS): ArchiveFile | undefined {
     const path = pathIn(folder);
     if (!existsSync(path)) return undefined;
     return onFile(() => {
       using stack = new DisposableStack();
-      const database = stack.use(new Database(path, { readOnly: true, timeout: 1000 }));
+      const database = stack.use(new Database(path, { readOnly: true, waitMs }));
       if (knownVersion(database, path, MIGRATIONS) < MIGRATIONS.length) return undefined;
       stack.move();
       return new ArchiveFile(database, folder);
@@ -108,7 +141,18 @@ export class ArchiveFile implements Disposable {
 
   /** Until this succeeds, what was deleted is still in the write-ahead log. */
   flush(): boolean {
-    return this.get<{ busy: bigint }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy === 0n;
+    return onFile(() => checkpoint(this.database));
+  }
+
+  /** Reads the whole file, and throws if any of it is damaged. */
+  verify(): void {
+    onFile(() => {
+      checkPages(this.database);
+      // SQLite cannot tell when the last page of a long row has been overwritten.
+      if (this.get("SELECT 1 FROM messages WHERE NOT json_valid(body) OR instr(CAST(body AS BLOB), x'00') LIMIT 1")) {
+        throw new Error("a message in it is malformed");
+      }
+    });
   }
 
   [Symbol.dispose](): void {

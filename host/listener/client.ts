@@ -6,8 +6,9 @@ import { spawnSelf } from "../sandbox/self.ts";
 import { UserError } from "../user_error.ts";
 import { validate } from "../validate.ts";
 import { folderOf, makePlan, type Plan } from "./plan.ts";
-import { readRecord, writeRecord } from "./record.ts";
+import { readRecord, updateRecord } from "./record.ts";
 import { controlSchema, type Report, type Scope } from "./scope.ts";
+import { consolidateState } from "./state_file.ts";
 
 const ANSWER_MS = 5000;
 /** The listener's own 45 s, and a little to spare, inside the minute that MCP clients wait. */
@@ -51,8 +52,8 @@ export async function statusOf(folder: string): Promise<Report> {
 
 /** Adds scopes to the bot's one listener, which is started, apart from this process, if there is none. */
 export async function startListener(folder: string, scopes: Scope[], plan: () => Plan): Promise<Report> {
-  for (const giveUpAt = Date.now() + START_MS; Date.now() < giveUpAt; await delay(50)) {
-    const report = await ask<Report | null>(folder, "start", { scopes }, giveUpAt - Date.now());
+  for (const giveUpAt = performance.now() + START_MS; performance.now() < giveUpAt; await delay(50)) {
+    const report = await ask<Report | null>(folder, "start", { scopes }, Math.ceil(giveUpAt - performance.now()));
     if (report) return report;
     // Null is from one that is on its way out.
     if (report === undefined) await spawnSupervisor(plan());
@@ -67,9 +68,11 @@ export async function stopListener(folder: string, places?: string[]): Promise<R
   let report = await statusOf(folder);
   // It is now off because the owner wants it so.
   if (report.state === "failed" && !places?.length) {
-    writeRecord(folder, { report: report = { ...report, state: "stopped" } });
+    updateRecord(folder, { report: report = { ...report, state: "stopped" } });
   }
-  return { ...report, unchanged: true };
+  // One that was killed has left its latest changes in the database's log.
+  const warning = consolidateState(folder);
+  return { ...report, warnings: warning ? [warning] : undefined, unchanged: true };
 }
 
 /** The launcher's side of the listener tools. */

@@ -20,6 +20,10 @@ export interface Supervision {
   startScope(scope: Scope): Promise<unknown>;
   stopScope(place: string): Promise<unknown>;
   restart(): Promise<unknown>;
+  /** Has `status` show this for as long as the supervisor lives. */
+  warn(message: string): Promise<unknown>;
+  /** The listener is about to end because it cannot write. Gives whether that is news to the owner. */
+  cannotWrite(message: string): Promise<boolean>;
 }
 
 type Asked = { message: string; run?: string; pid: number; scope: Scope; place: string };
@@ -32,6 +36,8 @@ export class ListenerProcess {
   readonly ended: Promise<void>;
   /** Its reason for ending, if starting it again would not help. */
   fatal?: string;
+  /** Its reason for ending, if that was a write that failed. */
+  storageProblem?: string;
   readonly #hangUp: () => void;
 
   constructor(plan: Plan, writeLog: (line: string) => void, supervision: Supervision) {
@@ -41,6 +47,8 @@ export class ListenerProcess {
     const link = Peer.over(child.stdout, child.stdin, (method, { message, run, pid, scope, place }: Asked) => {
       if (method === "history" || method === "restart") return supervision[method]();
       if (method === "startScope") return supervision.startScope(validate(scopeSchema, scope, "That scope"));
+      if (method === "warn") return supervision.warn(message);
+      if (method === "cannotWrite") return supervision.cannotWrite(this.storageProblem = message);
       if (method === "stopScope") return supervision.stopScope(place);
       if (method === "endStrays") return sweep(run);
       return method === "isAlive" ? isRunning(pid) : this.fatal = message;

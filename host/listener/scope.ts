@@ -59,6 +59,8 @@ export interface Report {
   startedAt?: string;
   stoppedAt?: string;
   lastError?: string;
+  /** What the owner should know although it stops nothing, such as saved state that has vanished. */
+  warnings?: string[];
   supervisorPid?: number;
   listenerPid?: number;
   restarts?: number;

@@ -3,17 +3,23 @@ import { setTimeout as delay } from "node:timers/promises";
 import PQueue from "p-queue";
 import { createLog, type Log } from "../log.ts";
 import { PeerGone } from "../peer.ts";
+import { probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 import { openControlPort } from "./control_port.ts";
 import { ListenerProcess } from "./listener_process.ts";
 import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
-import { type ControlRecord, writeRecord } from "./record.ts";
+import { type ControlRecord, updateRecord, writeRecord } from "./record.ts";
 import type { Details, Report, Scope, State } from "./scope.ts";
+import { consolidateState } from "./state_file.ts";
 
 const RESTART_DELAYS_MS = [250, 500, 1000, 2000, 4000];
 /** A listener that ran this long was healthy, and earlier crashes no longer count against it. */
 const HEALTHY_MS = 10 * 60_000;
+const PROBE_EVERY_MS = 500;
+/** Between tries when the folder takes writes and the database still does not, as under another program's lock. */
+const LONGEST_STORAGE_DELAY_MS = 15_000;
+const TELL_OWNER_EVERY_MS = 3_600_000;
 /** One that was started for a client which then died has nothing to wait for. */
 const FIRST_SCOPE_MS = 10_000;
 const DETAILS_MS = 2000;
@@ -31,6 +37,10 @@ export class Supervisor {
   #state: State = "starting";
   #listener?: ListenerProcess;
   #lastError?: string;
+  /** Why the listener cannot write, from when that is known until one is running again. */
+  #storageProblem?: string;
+  #ownerToldAt = -Infinity;
+  readonly #warnings = new Set<string>();
   #restarts = 0;
   #isRestartWanted = false;
   readonly #recentLog: string[] = [];
@@ -42,7 +52,7 @@ export class Supervisor {
       for (const folder of [plan.folder, plan.memoryFolder]) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
       lock = Deno.openSync(join(plan.folder, "supervisor.lock"), { create: true, write: true, mode: 0o600 });
     } catch (cause) {
-      throw new UserError(`Cannot write to ${plan.folder}: ${messageOf(cause)}`, { cause });
+      throw new StorageError(plan.folder, cause);
     }
     if (!lock.tryLockSync(true)) return void lock.close();
     return new Supervisor(plan, lock, logToFile ? join(plan.folder, "listener.log") : undefined);
@@ -59,7 +69,8 @@ export class Supervisor {
       if (method === "stop") return this.stop(params.places);
       return method === "status" ? this.#status() : this.#listener?.peer.request(method, params);
     });
-    this.#enter("starting");
+    // Nobody could reach or stop a supervisor whose address is not on disk, so this write has to succeed.
+    writeRecord(plan.folder, { address: this.#address, report: this.#report() });
     setTimeout(() => this.#listener || this.#end("stopped"), FIRST_SCOPE_MS);
   }
 
@@ -111,6 +122,12 @@ export class Supervisor {
         this.#isRestartWanted = true;
         await this.#listener?.stop();
       },
+      warn: (message) => Promise.resolve(void this.#warnings.add(message)),
+      cannotWrite: () => {
+        const isNews = performance.now() - this.#ownerToldAt > TELL_OWNER_EVERY_MS;
+        if (isNews) this.#ownerToldAt = performance.now();
+        return Promise.resolve(isNews);
+      },
     });
   }
 
@@ -121,7 +138,7 @@ export class Supervisor {
       await listener.peer.request("start", { scopes, isRestart: false });
     } catch (error) {
       if (this.#isEnding) throw new UserError("The listener was stopped before it was ready.");
-      const why = listener.fatal ??
+      const why = listener.fatal ?? listener.storageProblem ??
         (error instanceof PeerGone ? "The listener crashed as it started." : messageOf(error));
       await this.#end("failed", why);
       throw new UserError(why);
@@ -136,40 +153,68 @@ export class Supervisor {
     });
   }
 
+  /** Restarts the listener whenever it ends. An end for lack of room is not counted as a crash. */
   async #watch(first: ListenerProcess): Promise<void> {
-    for (let listener = first, crashes = 0;; crashes++) {
-      const since = Date.now();
+    for (let listener = first, crashes = 0, storageFailures = 0;;) {
+      const since = performance.now();
       await listener.ended;
       if (this.#isEnding) return;
-      if (Date.now() - since > HEALTHY_MS || this.#isRestartWanted) crashes = 0;
-      const pause = RESTART_DELAYS_MS[crashes];
-      if (listener.fatal || pause === undefined) {
-        return void this.#end(
+      if (performance.now() - since > HEALTHY_MS || this.#isRestartWanted) crashes = storageFailures = 0;
+      // A full disk may also have ended it before it could say so.
+      this.#storageProblem = probeFolder(this.plan.folder)?.message ?? listener.storageProblem;
+      if (this.#storageProblem) await this.#waitForStorage(storageFailures++);
+      else if (listener.fatal || crashes === RESTART_DELAYS_MS.length) {
+        await this.#end(
           "failed",
           listener.fatal ?? `The listener crashed ${crashes + 1} times in a row. Its log says why.`,
         );
-      }
-      if (this.#isRestartWanted) this.#log.info("restarting, as asked");
-      else this.#log.warn("listener crashed", { restartInMs: pause });
+      } else await this.#waitAfterCrash(RESTART_DELAYS_MS[crashes++]);
       this.#isRestartWanted = false;
-      this.#enter("recovering");
-      await delay(pause);
       if (this.#isEnding) return;
-
-      this.#restarts++;
-      const restarted = listener = this.#listener = this.#spawn();
-      restarted.peer.request("start", { scopes: [...this.#scopes.values()], isRestart: true }).then(
-        () => void (this.#isEnding || this.#enter("running")),
-        (error) => void (error instanceof PeerGone || this.#end("failed", messageOf(error))),
-      );
+      listener = this.#restart();
     }
+  }
+
+  async #waitAfterCrash(restartInMs: number | undefined): Promise<void> {
+    if (this.#isRestartWanted) this.#log.info("restarting, as asked");
+    else this.#log.warn("listener crashed", { restartInMs });
+    this.#enter("recovering");
+    await delay(restartInMs);
+  }
+
+  async #waitForStorage(earlierFailures: number): Promise<void> {
+    this.#log.warn("waiting until the data folder can be written", { why: this.#storageProblem });
+    this.#enter("recovering");
+    await delay(Math.min(250 * 2 ** earlierFailures, LONGEST_STORAGE_DELAY_MS));
+    while (!this.#isEnding && probeFolder(this.plan.folder)) await delay(PROBE_EVERY_MS);
+    // It may have been deleted. If it cannot be made again, the next listener says why.
+    await Deno.mkdir(this.plan.folder, { recursive: true, mode: 0o700 }).catch(() => {});
+  }
+
+  #restart(): ListenerProcess {
+    this.#restarts++;
+    const listener = this.#listener = this.#spawn();
+    listener.peer.request("start", { scopes: [...this.#scopes.values()], isRestart: true }).then(
+      () => {
+        this.#storageProblem = undefined;
+        if (!this.#isEnding) this.#enter("running");
+      },
+      (error) => void (error instanceof PeerGone || this.#end("failed", messageOf(error))),
+    );
+    return listener;
   }
 
   async #end(state: "stopped" | "failed", why?: string): Promise<Report> {
     if (this.#isEnding) return this.ended;
     this.#lastError = why;
+    this.#storageProblem = undefined;
     this.#enter("stopping");
     await this.#listener?.stop();
+    const warning = consolidateState(this.plan.folder);
+    if (warning) {
+      this.#warnings.add(warning);
+      this.#log.warn("the database is not one file", { why: warning });
+    }
     this.#scopes.clear();
     this.#state = state;
     const report = {
@@ -179,7 +224,7 @@ export class Supervisor {
       listenerPid: undefined,
     };
     this.#log.info(state, { reason: why });
-    writeRecord(this.plan.folder, { report });
+    updateRecord(this.plan.folder, { report });
     this.lock.close();
     this.#ended.resolve(report);
     return report;
@@ -188,7 +233,7 @@ export class Supervisor {
   #enter(state: State): void {
     if (this.#state === "stopped" || this.#state === "failed") return;
     this.#state = state;
-    writeRecord(this.plan.folder, { address: this.#address, report: this.#report() });
+    updateRecord(this.plan.folder, { address: this.#address, report: this.#report() });
   }
 
   async #status(): Promise<Report> {
@@ -204,7 +249,8 @@ export class Supervisor {
       listenerId: basename(this.plan.folder),
       accountId: this.plan.accountId,
       startedAt: this.#startedAt,
-      lastError: this.#lastError,
+      lastError: this.#lastError ?? (this.#storageProblem && `${this.#storageProblem} Nova then goes on by itself.`),
+      warnings: this.#warnings.size > 0 ? [...this.#warnings] : undefined,
       supervisorPid: Deno.pid,
       listenerPid: this.#listener?.pid,
       restarts: this.#restarts,

@@ -1,5 +1,6 @@
 import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
 import type { Choice } from "../../host/listener/agent_plan.ts";
+import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
 import { AgentError, fitToPost, QuotaError } from "../agents/agent.ts";
 import { labelOf } from "../agents/agents.ts";
@@ -17,7 +18,7 @@ export async function reportFailure(nova: Nova, request: Request, failure: unkno
     requestId: request.id,
     kind: failure instanceof DiscordError ? failure.kind : failure instanceof Error ? failure.name : "",
     cause: failure instanceof AgentError ? cause : undefined,
-    at: failure instanceof Error && !(failure instanceof UserError)
+    at: failure instanceof Error && !(failure instanceof UserError) && !isDiskFull(failure)
       ? failure.stack?.match(/^\s+at .*/m)?.[0].trim()
       : undefined,
   });
@@ -37,7 +38,8 @@ export async function reportFailure(nova: Nova, request: Request, failure: unkno
 function causeOf(failure: unknown): string {
   if (failure instanceof DiscordError) return withoutToolHints(failure.message);
   if (failure instanceof AgentError) return failure.message;
-  return failure instanceof UserError
-    ? fitToPost(failure.message)
+  if (failure instanceof UserError) return fitToPost(failure.message);
+  return isDiskFull(failure)
+    ? "The disk is full. Free some space, and ask again."
     : "Something went wrong inside Nova. Its log says where.";
 }

@@ -12,6 +12,7 @@ import { partNonce } from "../../gateway/send/nonce.ts";
 import { sendPart } from "../../gateway/send/send.ts";
 import { compareIds, idAt, isId } from "../../gateway/snowflake.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
+import { isStorageAlert } from "./storage_alert.ts";
 
 const MAX_ENTRIES = 2000;
 const KEPT_MS = 7 * 24 * 3_600_000;
@@ -165,7 +166,7 @@ export class Outbox {
       const history = await readHistory(bot, channel, { after }, MAX_HISTORY_SEARCHED);
       if (history.length === MAX_HISTORY_SEARCHED) return undefined;
       return history.filter((one) =>
-        one.author.id === self.id && isOrdinary(one) && !one.webhook_id && !this.kindOf(one.id)
+        one.author.id === self.id && isOrdinary(one) && !one.webhook_id && !this.kindOf(one.id) && !isStorageAlert(one)
       );
     };
     const strays = await read().catch(ignoreFailure);

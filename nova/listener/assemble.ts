@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import { openAccounts } from "../../gateway/account.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { keepFailure } from "../../gateway/errors.ts";
-import { openChecked } from "../../host/database.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Limits } from "../agents/agents.ts";
@@ -14,7 +12,6 @@ import { Sources } from "../conversation/sources.ts";
 import { Buttons } from "../delivery/buttons.ts";
 import { Outbox } from "../delivery/outbox.ts";
 import type { Feature } from "../feature.ts";
-import { MIGRATIONS } from "../migrations.ts";
 import type { Nova } from "../nova.ts";
 import { Inbox } from "./inbox.ts";
 import { Unanswered } from "./rules.ts";
@@ -22,11 +19,11 @@ import { Statistics } from "./statistics.ts";
 
 /** Learns who the bot and its owner are, and opens what a listener needs. */
 export async function assemble(
-  given: Pick<Nova, "plan" | "agents" | "askHelper" | "processes" | "log">,
+  given: Pick<Nova, "plan" | "state" | "agents" | "askHelper" | "processes" | "log">,
   signal: AbortSignal,
 ): Promise<Nova> {
-  const { plan, log } = given;
-  const { configuration, accountId, folder } = plan;
+  const { plan, log, state: { database } } = given;
+  const { configuration, accountId } = plan;
   const accounts = openAccounts(configuration, log);
   const [bot, decorator, responder] = [accounts, openAccounts(configuration, log), openAccounts(configuration, log)]
     .flatMap((some) => new Discord(some, signal).bots(accountId));
@@ -42,7 +39,6 @@ export async function assemble(
   let directChannelId: string | undefined;
   const unanswered = new Unanswered();
   const features: Feature[] = [];
-  const database = openChecked(join(folder, "nova.sqlite"), MIGRATIONS);
   return {
     ...given,
     redact: redactorFor(configuration.credentials),

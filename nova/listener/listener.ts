@@ -3,17 +3,22 @@ import { keepFailure, withoutToolHints } from "../../gateway/errors.ts";
 import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
+import { StateFile } from "../../host/listener/state_file.ts";
 import { createLog, type Log } from "../../host/log.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { Agents } from "../agents/agents.ts";
 import { registerCommands } from "../controls/slash.ts";
 import { performOrder } from "../controls/tool.ts";
 import { scratchFolder } from "../conversation/attachments.ts";
 import { isPassing } from "../delivery/notice.ts";
+import { sendStorageAlert } from "../delivery/storage_alert.ts";
+import { MIGRATIONS } from "../migrations.ts";
 import type { Nova } from "../nova.ts";
 import { assemble } from "./assemble.ts";
 import { detailsOf } from "./details.ts";
+import { reportLostState } from "./lost_state.ts";
 import type { Parts } from "./parts.ts";
 import { changeScopes, listenTo } from "./scopes.ts";
 import { wire } from "./wire.ts";
@@ -32,6 +37,7 @@ export class Listener {
   /** The scopes to start with, which may change while Discord is out of reach. */
   #wanted: Scope[] = [];
   #lock?: Deno.FsFile;
+  #isSuspended = false;
 
   constructor(
     private readonly plan: Plan,
@@ -54,6 +60,7 @@ export class Listener {
     this.#wanted = scopes;
     this.#connect(isRestart).catch((error) => {
       if (this.#stopping.signal.aborted) return;
+      if (error instanceof StorageError) return this.suspend(error);
       if (!(error instanceof UserError)) throw error;
       this.stop(withoutToolHints(error.message));
     });
@@ -76,16 +83,35 @@ export class Listener {
 
   /** Whatever is under way stays in the inbox, for the next start. */
   async stop(fatal?: string): Promise<void> {
+    await this.#shutDown();
+    this.#ended.resolve(fatal);
+  }
+
+  get isSuspended(): boolean {
+    return this.#isSuspended;
+  }
+
+  /** Stops because a write has failed. The supervisor starts another listener once writes succeed again. */
+  async suspend({ message }: StorageError): Promise<void> {
+    if (this.#isSuspended) return;
+    this.#isSuspended = true;
+    if (this.#stopping.signal.aborted) return;
+    const [telling, parts] = [this.processes.cannotWrite(message), this.#parts];
+    const alerting = telling.then((isNews) => isNews && parts ? sendStorageAlert(parts.nova, message) : undefined);
+    await Promise.allSettled([this.#shutDown(), alerting]);
+    this.#ended.resolve(undefined);
+  }
+
+  async #shutDown(): Promise<void> {
     this.#stopping.abort();
     this.#agents.close();
-    await Promise.all([
+    await Promise.allSettled([
       this.#parts?.connection.close(),
-      ...this.#parts?.nova.features.map((one) => one.stop?.()) ?? [],
+      ...this.#parts?.nova.features.map((one) => Promise.try(() => one.stop?.())) ?? [],
     ]);
     if (this.#parts) await Deno.remove(scratchFolder(this.#parts.nova), { recursive: true }).catch(() => {});
     this.#lock?.close();
     this.#lock = undefined;
-    this.#ended.resolve(fatal);
   }
 
   details(): Details | null {
@@ -108,10 +134,15 @@ export class Listener {
       );
     } else await (isRestart ? void checking.catch(() => {}) : checking);
 
-    for (let attempt = 0; !this.#parts; attempt++) {
+    // Not at once, since the failed statement's caller has yet to unwind.
+    const state = new StateFile(plan.folder, MIGRATIONS, (error) => queueMicrotask(() => this.suspend(error)));
+    const given = { plan, state, askHelper, processes, agents: this.#agents, log: this.#log };
+    for (let attempt = 0, loss = state.loss; !this.#parts; attempt++) {
       try {
-        const nova = await assemble({ plan, askHelper, processes, agents: this.#agents, log: this.#log }, signal);
-        const parts = wire(nova, { patient: isRestart, onReady: this.#ready.resolve });
+        const parts = wire(await assemble(given, signal), { patient: isRestart, onReady: this.#ready.resolve });
+        if (loss) reportLostState(parts, loss);
+        loss = undefined;
+        state.advance();
         for (let applied; applied !== this.#wanted;) await listenTo(parts, applied = this.#wanted, !isRestart);
         this.#parts = parts;
       } catch (error) {

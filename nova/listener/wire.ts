@@ -49,7 +49,9 @@ export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onRea
       if (event.t === Dispatch.Ready || event.t === Dispatch.Resumed) wake(parts);
     },
     onHeartbeat: () => {
+      if (bot.signal.aborted) return;
       recovery.heartbeat();
+      nova.state.advance();
       for (const feature of nova.features) feature.onHeartbeat?.();
       wake(parts);
     },
