@@ -32,7 +32,11 @@ export function permissionsCommand(): Command {
 
 function describeMode(mode: Mode, configuration: Configuration): string {
   if (mode === "mcp" || mode === "call") return describe(toolPolicy(configuration));
-  if (mode === "archive") return describe(archivePolicy(configuration, "the file named by --output"));
+  if (mode === "archive") {
+    return describe(
+      archivePolicy(configuration, { path: "the file named by --output", draft: "a new file beside it" }),
+    );
+  }
   if (mode === "setup") return describe(setupPolicy(configuration, findClients(configuration)));
   if (mode === "t3") return describe(pairingPolicy(configuration, "t3, or the program named by --command"));
   if (mode === "doctor") {

@@ -1,15 +1,40 @@
 import { Command } from "commander";
-import { loadConfiguration } from "../host/configuration.ts";
+import { foldersFor, loadConfiguration } from "../host/configuration.ts";
+import { readCredentials } from "../host/credentials.ts";
+import { readVariables } from "../host/environment.ts";
 import { statusOf, stopListener } from "../host/listener/client.ts";
 import { folderOf, listenersFolder } from "../host/listener/plan.ts";
-import { recordedFolders } from "../host/listener/record.ts";
+import { readRecord, recordedFolders } from "../host/listener/record.ts";
 import type { Details, Report } from "../host/listener/scope.ts";
+import { UserError } from "../host/user_error.ts";
 import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 
-/** Without an account, every listener: a shell may not have the token that an MCP client started one with. */
+/**
+ * Without an account, every listener: a shell may not have the token that an MCP client started one with.
+ * It needs no settings file to be whole, so that a broken one never keeps the owner from stopping Nova.
+ */
 export function foldersOf(account: string | undefined): string[] {
-  const configuration = loadConfiguration();
-  return account ? [folderOf(configuration, account).folder] : recordedFolders(listenersFolder(configuration));
+  const inherited = Deno.env.toObject();
+  const folders = foldersFor(inherited);
+  const recorded = recordedFolders(listenersFolder({ folders }));
+  if (!account) return recorded;
+  try {
+    const credentials = readCredentials(readVariables(inherited, folders), folders);
+    return [folderOf({ folders, credentials }, account).folder];
+  } catch (error) {
+    const named = recorded.filter((folder) => readRecord(folder)?.report.accountId === account);
+    if (named.length === 0) throw error;
+    return named;
+  }
+}
+
+function warnOfBrokenSettings(): void {
+  try {
+    loadConfiguration();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    console.error(`discord-nova: The next start will fail. ${error.message}`);
+  }
 }
 
 export function statusCommand(): Command {
@@ -19,6 +44,7 @@ export function statusCommand(): Command {
     .option("--json", "print a list of reports as JSON")
     .action(async ({ account, json }: { account?: string; json?: boolean }) => {
       const reports = await Promise.all(foldersOf(account).map(statusOf));
+      warnOfBrokenSettings();
       console.log(json ? JSON.stringify(reports, null, 2) : describeAll(reports));
       Deno.exit(reports.some(({ state }) => state === "running") ? 0 : 1);
     });
@@ -33,6 +59,7 @@ export function stopCommand(): Command {
         stopListener(folder, places.length > 0 ? places : undefined)
       );
       const reports = await Promise.all(stopping);
+      warnOfBrokenSettings();
       if (reports.every(({ unchanged }) => unchanged)) console.log("There was nothing to stop.");
       if (reports.length > 0) console.log(describeAll(reports));
       Deno.exit(0);

@@ -1,8 +1,9 @@
 import { join, resolve } from "node:path";
 import { type Credential, readCredentials } from "./credentials.ts";
+import { emptyFileWarnings } from "./empty_files.ts";
 import { credentialsPath, readOptions, readVariables, tidy } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
-import type { LogOptions } from "./log.ts";
+import { createLog, type LogOptions } from "./log.ts";
 import type { ResultFormat } from "./result_format.ts";
 import { readRoots, type Roots } from "./roots.ts";
 import { readSettings, type Settings } from "./settings.ts";
@@ -26,6 +27,8 @@ export interface Configuration {
   /** The owner's replacement for the MCP server's instructions. */
   instructions: string | undefined;
   instructionsFolder: string | undefined;
+  /** About the settings themselves. They are logged as the settings are read. */
+  warnings: string[];
   /** For tests. */
   clockFile: string | undefined;
 }
@@ -37,12 +40,13 @@ export interface Flags {
 }
 
 export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno.env.toObject()): Configuration {
-  const folders = findFolders(inherited, inherited.HOME || inherited.USERPROFILE || ".");
+  const folders = foldersFor(inherited);
   const variables = readVariables(inherited, folders);
   const options = readOptions({ DISCORD_LOG_LEVEL: flags.defaultLogLevel, ...variables });
   const instructionsFolder = findInstructions(variables, folders);
   const settings = readSettings(folders);
-  return {
+  const credentialsFile = resolve(credentialsPath(inherited, folders));
+  const configuration: Configuration = {
     folders,
     settings,
     roots: readRoots(settings, folders),
@@ -50,7 +54,7 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
       ...one,
       isInherited: Boolean(tidy(inherited)[one.tokenEnv]),
     })),
-    credentialsFile: resolve(credentialsPath(inherited, folders)),
+    credentialsFile,
     // People paste the versioned address from Discord's documentation; the version is ours to choose.
     apiUrl: options.DISCORD_API_BASE_URL.replace(/(\/v\d+)?\/*$/, ""),
     toolsets: chooseToolsets(flags.toolsets ?? variables.DISCORD_TOOLSETS),
@@ -62,11 +66,18 @@ export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno
       maxTotalBytes: options.DISCORD_MAX_TOTAL_IMAGE_BYTES,
     },
     log: { level: options.DISCORD_LOG_LEVEL, format: options.DISCORD_LOG_FORMAT },
+    warnings: emptyFileWarnings(folders, credentialsFile),
     clockFile: variables.DISCORD_CLOCK_FILE,
     instructionsFolder,
     instructions: instructionsFolder &&
       readUserFile(join(instructionsFolder, "mcp-server.md")),
   };
+  for (const why of configuration.warnings) createLog(configuration).warn("settings", { why });
+  return configuration;
+}
+
+export function foldersFor(inherited: Variables): Folders {
+  return findFolders(inherited, inherited.HOME || inherited.USERPROFILE || ".");
 }
 
 function findInstructions({ DISCORD_INSTRUCTIONS_DIR: written }: Variables, { home }: Folders): string | undefined {

@@ -1,5 +1,7 @@
 import { dirname } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
+import { replaceFile } from "./replace_file.ts";
+import { StorageError } from "./storage.ts";
 import { readUserFile } from "./user_files.ts";
 
 /** Sets one variable in a dotenv file. With `keepOld`, its earlier value stays as a comment. Every other line stays. */
@@ -20,7 +22,10 @@ export function saveSettings(path: string, changes: [key: string[], value: unkno
 }
 
 function savePrivately(path: string, text: string): void {
-  Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  // In place, since people link these files from a repository of dotfiles. The mode applies to an existing file too.
-  Deno.writeTextFileSync(path, text, { mode: 0o600 });
+  try {
+    Deno.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new StorageError(dirname(path), cause);
+  }
+  replaceFile(path, text);
 }

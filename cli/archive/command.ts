@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { loadConfiguration } from "../../host/configuration.ts";
-import { expandHome } from "../../host/folders.ts";
+import { archiveFolder, expandHome } from "../../host/folders.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { archivePolicy } from "../../host/sandbox/policy.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
+import { type ExportFile, planExportFile } from "./export_file.ts";
 
 /** The flags of every action at once. */
 export interface ArchiveTask {
@@ -19,6 +20,9 @@ export interface ArchiveTask {
   format?: "jsonl" | "markdown";
   output?: string;
   json?: boolean;
+  exportFile?: ExportFile;
+  /** What keeps the archive from being written. The launcher looks, since the folder's parents are outside the sandbox. */
+  obstacle?: string;
 }
 
 /** Commander would keep the last and drop the others without a word. */
@@ -32,21 +36,25 @@ export function archiveCommand(): Command {
     "keep a local copy of the servers named under archive in nova.json",
   );
   const add = (action: ArchiveTask["action"], description: string): Command =>
-    archive.command(action).description(description).action((flags: Omit<ArchiveTask, "action">) => {
+    archive.command(action).description(description).action(async (flags: Omit<ArchiveTask, "action">) => {
       const configuration = loadConfiguration({ defaultLogLevel: "warn" });
       const file = flags.output === "-" ? undefined : flags.output;
       const output = file && resolve(expandHome(file, configuration.folders.home));
-      launch<ArchiveTask>(archivePolicy(configuration, output), workerUrl("archive"), configuration, {
-        ...flags,
-        output,
-        action,
-      });
+      const exportFile = output ? planExportFile(output) : undefined;
+      const obstacle = action === "status"
+        ? (await import("../../gateway/archive/health.ts")).archiveObstacle(archiveFolder(configuration.folders))
+        : undefined;
+      const task = { ...flags, action, output, exportFile, obstacle };
+      launch<ArchiveTask>(archivePolicy(configuration, exportFile), workerUrl("archive"), configuration, task);
     });
 
   add("sync", "fetch what the archive lacks; it can be interrupted and run again")
     .option("--server <id>", "only this server", once)
     .option("--recheck <time>", "also read again, for edits and deletions, from this date or age, such as 7d");
-  add("status", "show what it holds").option("--json", "for programs");
+  add("status", "show what it holds, and check it; the exit code is 1 if something is wrong").option(
+    "--json",
+    "for programs",
+  );
   add("export", "write out what it holds and the bot can still read")
     .addOption(
       new Option("--format <format>", "by default jsonl, or markdown for a .md file").choices(["jsonl", "markdown"]),

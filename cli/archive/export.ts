@@ -12,10 +12,11 @@ import { Names } from "../../gateway/text/names.ts";
 import { wallClock } from "../../gateway/time.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { redactorFor } from "../../host/redact.ts";
-import { messageOf, UserError } from "../../host/user_error.ts";
+import { UserError } from "../../host/user_error.ts";
 import { messageView } from "../../mcp/views/message.ts";
 import { authorView } from "../../mcp/views/people.ts";
 import type { ArchiveTask } from "./command.ts";
+import { ExportWriter } from "./export_file.ts";
 import { chooseServers, connect, counted, readId, readPoint, zoneOf } from "./flags.ts";
 
 const BATCH = 1000;
@@ -67,7 +68,7 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
     connect(configuration),
     redactorFor(configuration.credentials),
   ];
-  const output = new Output(task.output);
+  const output = new ExportWriter(task.exportFile);
   let [count, isFound] = [0, false];
 
   for (const guildId of guildIds) {
@@ -92,7 +93,7 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
     });
   }
   if (!isFound) throw new UserError("The archive has no such channel that the bot can read.");
-  await output.close();
+  await output.finish();
   console.error(`Exported ${counted(count, "message")}.`);
 }
 
@@ -114,32 +115,5 @@ function* batchesOf({ reader }: Holdings, place: Channel, { from, until }: Span)
     if (!last) return;
     yield messages;
     from = BigInt(last.id) + 1n;
-  }
-}
-
-/** The file is made at the first write, so that a failure before it leaves none. */
-class Output {
-  #writer?: WritableStreamDefaultWriter<Uint8Array>;
-
-  constructor(private readonly path: string | undefined) {}
-
-  write(text: string): Promise<void> {
-    return this.#use((writer) => writer.write(new TextEncoder().encode(text)));
-  }
-
-  close(): Promise<void> {
-    return this.#use((writer) => writer.close());
-  }
-
-  async #use(work: (writer: WritableStreamDefaultWriter<Uint8Array>) => Promise<void>): Promise<void> {
-    const { path } = this;
-    try {
-      this.#writer ??= (path ? Deno.openSync(path, { createNew: true, write: true, mode: 0o600 }) : Deno.stdout)
-        .writable.getWriter();
-      await work(this.#writer);
-    } catch (cause) {
-      const why = cause instanceof Deno.errors.AlreadyExists ? "it exists already" : messageOf(cause);
-      throw new UserError(`Cannot write ${path ?? "the export"}: ${why}.`, { cause });
-    }
   }
 }

@@ -42,6 +42,8 @@ export async function forget(task: ArchiveTask, { folders, settings }: Configura
     console.log(`Erased ${counted(eraser.count, "message")}. ${remark}`);
   } catch (error) {
     if (kind !== "all" || !(error instanceof ArchiveError)) throw error;
+    // Whoever has locked it would go on using the deleted file.
+    if (error.obstacle === "locked" || error.obstacle === "read-only") throw error;
     // It is damaged, or the disk is too full to rewrite it.
     await Promise.all(["", "-wal", "-shm"].map((suffix) => rm(pathIn(folder) + suffix, { force: true })));
     noting();

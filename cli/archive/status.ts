@@ -1,14 +1,32 @@
-import { ArchiveFile, pathIn } from "../../gateway/archive/file.ts";
+import { ArchiveError, ArchiveFile, pathIn } from "../../gateway/archive/file.ts";
 import { Forgotten } from "../../gateway/archive/forgotten.ts";
 import { coverageOf, type ServerCoverage } from "../../gateway/archive/coverage.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
+import { UserError } from "../../host/user_error.ts";
 import type { ArchiveTask } from "./command.ts";
 import { counted, NOT_SET } from "./flags.ts";
 
-export function showStatus({ json }: ArchiveTask, { folders, settings: { archive } }: Configuration): void {
+/** Prints what the archive holds, and then throws if it is damaged or cannot be written. */
+export function showStatus({ json = false, obstacle }: ArchiveTask, configuration: Configuration): void {
+  const folder = archiveFolder(configuration.folders);
+  try {
+    using file = ArchiveFile.forReading(folder);
+    printHoldings(file, configuration, json);
+    file?.verify();
+  } catch (error) {
+    // In a read-only folder SQLite cannot even read it, and does not say why.
+    if (!obstacle || (error instanceof ArchiveError && error.isDamage)) throw error;
+  }
+  if (obstacle) throw new UserError(obstacle);
+}
+
+function printHoldings(
+  file: ArchiveFile | undefined,
+  { folders, settings: { archive } }: Configuration,
+  json: boolean,
+): void {
   const folder = archiveFolder(folders);
-  using file = ArchiveFile.forReading(folder);
   const report = {
     path: pathIn(folder),
     bytes: file ? Deno.statSync(pathIn(folder)).size : 0,

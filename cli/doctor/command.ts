@@ -6,7 +6,8 @@ import { machineOf } from "../../host/listener/programs.ts";
 import { doctorPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
-import { UserError } from "../../host/user_error.ts";
+import { StorageError } from "../../host/storage.ts";
+import { messageOf, UserError } from "../../host/user_error.ts";
 import { type Finding, fromError, report } from "./finding.ts";
 import { localChecks } from "./local_checks.ts";
 
@@ -42,7 +43,13 @@ export function doctorCommand(): Command {
         findings.push(fromError("agent", agentStatus, agents.message, "Correct agent in nova.json."));
       }
 
-      const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "discord-nova-" }));
+      let scratch: string;
+      try {
+        scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "discord-nova-" }));
+      } catch (cause) {
+        const why = messageOf(new StorageError("the temporary folder, which the other checks need", cause));
+        Deno.exit(report([...findings, fromError("data", "fail", why, "Check TMPDIR.")], asJson));
+      }
       // On Windows an agent that is still ending holds its folder for a moment.
       addEventListener("unload", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 }));
       const backEnds = agents instanceof UserError ? {} : agents;

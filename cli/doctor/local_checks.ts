@@ -5,6 +5,7 @@ import { listenersFolder } from "../../host/listener/plan.ts";
 import type { Machine } from "../../host/listener/programs.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
+import { dataChecks } from "./data_checks.ts";
 import { type Finding, fromError } from "./finding.ts";
 
 /** The checks that need only this machine. */
@@ -26,8 +27,10 @@ export async function localChecks(machine: Machine): Promise<Finding[]> {
       status: "ok",
       detail: `${folders.settings}, in the zone ${settings.timeZone || Temporal.Now.timeZoneId()}`,
     },
+    ...configuration.warnings.map((warning) => fromError("settings", "warn", warning, "Restore it.")),
     ...lost,
     ...fileModes(configuration),
+    ...await dataChecks(configuration),
     voice.backend !== "disabled" && "missing" in voice
       ? {
         check: "voice",
@@ -68,7 +71,7 @@ function fileModes({ folders, credentialsFile }: Configuration): Finding[] {
 async function listeners(configuration: Configuration): Promise<Finding[]> {
   const reports = await Promise.all(recordedFolders(listenersFolder(configuration)).map(statusOf));
   if (reports.length === 0) return [{ check: "listener", status: "ok", detail: "not started" }];
-  return reports.map(({ accountId, state, lastError, details, supervisorPid }): Finding => {
+  return reports.map(({ accountId, state, lastError, warnings = [], details, supervisorPid }): Finding => {
     const check = `listener (${accountId})`;
     const uncertain = details?.common.uncertainDeliveries.length;
     if (state === "failed") {
@@ -87,6 +90,7 @@ async function listeners(configuration: Configuration): Promise<Finding[]> {
         fix: `End process ${supervisorPid}, and start it again.`,
       };
     }
+    if (state === "recovering" && lastError) return fromError(check, "fail", lastError, "It keeps trying.");
     if (state === "recovering") {
       return { check, status: "warn", detail: "It is reconnecting.", fix: "Check the network. It keeps trying." };
     }
@@ -98,6 +102,7 @@ async function listeners(configuration: Configuration): Promise<Finding[]> {
         fix: 'Tell Nova "nova deliveries".',
       };
     }
-    return { check, status: "ok", detail: state };
+    const warning = warnings.find((one) => !configuration.warnings.includes(one));
+    return warning ? fromError(check, "warn", warning, "See its log.") : { check, status: "ok", detail: state };
   });
 }

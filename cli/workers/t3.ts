@@ -1,4 +1,5 @@
 import { readT3Session, t3FilesOf, t3SessionSchema } from "../../host/listener/t3_plan.ts";
+import { replaceFile } from "../../host/replace_file.ts";
 import { enterCompartment } from "../../host/sandbox/compartment.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import type { PairingTask } from "../t3.ts";
@@ -28,7 +29,7 @@ enterCompartment<PairingTask>(async ({ configuration, task: { action, command, a
       // The parser's own message would quote the token.
       const session = await Promise.try(() => t3SessionSchema.parse(JSON.parse(printed))).catch(() => undefined);
       if (!session) throw new UserError("T3 Code printed no session. This version of it may not be supported.");
-      Deno.writeTextFileSync(file, `${JSON.stringify(session)}\n`, { mode: 0o600 });
+      replaceFile(file, `${JSON.stringify(session)}\n`);
     } else if (earlier) Deno.removeSync(file);
     console.log(action === "pair" ? "Paired for 30 days. Restart the listener while T3 Code is running." : "Unpaired.");
     if (earlier?.sessionId) await run("revoke", earlier.sessionId);

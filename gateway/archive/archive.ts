@@ -5,7 +5,7 @@ import { notAllowed } from "../allowlist.ts";
 import type { Discord, Route } from "../discord.ts";
 import { intentWarning } from "../intents.ts";
 import { ServerView } from "../server_view.ts";
-import { ArchiveError, ArchiveFile } from "./file.ts";
+import { ArchiveError, ArchiveFile, READER_WAIT_MS, whenUnlocked } from "./file.ts";
 import { Holdings } from "./holdings.ts";
 import { presenceIn } from "./presence.ts";
 import { Reader } from "./reader.ts";
@@ -59,7 +59,12 @@ export class Archive {
     }
     if (!settings || !this.isOnFor(guildId) || source === "discord") return work(undefined, []);
     try {
-      using file = ArchiveFile.forReading(archiveFolder(folders));
+      const giveUpAt = performance.now() + READER_WAIT_MS;
+      // Once it is open, no writer can lock a reader out.
+      using file = await whenUnlocked(
+        () => ArchiveFile.forReading(archiveFolder(folders), 0),
+        () => performance.now() < giveUpAt,
+      );
       if (!file) return without(NOT_SYNCED);
       const holdings = await this.#open(file, settings, discord, errand);
       const intentOff = await intentWarning(holdings.view.first.bot, "Message Content");

@@ -1,5 +1,6 @@
 import { ChannelType, GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Log } from "../../host/log.ts";
+import { UserError } from "../../host/user_error.ts";
 import type { Channel } from "../channel.ts";
 import type { Discord } from "../discord.ts";
 import { DiscordError } from "../errors.ts";
@@ -10,18 +11,22 @@ import { HOUR_MS } from "../time.ts";
 import { isWanted } from "./archive.ts";
 import { Eraser } from "./eraser.ts";
 import { mirror } from "./events.ts";
-import { ArchiveError, ArchiveFile, onFile } from "./file.ts";
+import { ArchiveFile, isLocked, onFile, whenUnlocked } from "./file.ts";
 import { Forgotten } from "./forgotten.ts";
 import { isOpen } from "./holdings.ts";
 import { lockPath } from "./presence.ts";
 import { Reader } from "./reader.ts";
 import { type ArchiveSettings, cutoffOf, pointAt, settledPoint } from "./span.ts";
 import { Sync } from "./sync.ts";
+import { WriteQueue } from "./write_queue.ts";
 import { Writer } from "./writer.ts";
 
 /** After an outage, this much of what was held is read again, since most edits and deletions are of recent messages. */
 const RECHECK_MS = 24 * HOUR_MS;
 const FLUSH_AFTER_MS = 250;
+const RESYNC_AFTER_MS = 1000;
+/** Once events have waited this long to be written, readers are no longer told that the archive is live. */
+const STALE_AFTER_MS = 1000;
 const EVERY_CHANNEL = "*";
 
 export interface KeeperOptions {
@@ -41,8 +46,18 @@ export interface KeeperOptions {
  */
 export class Keeper implements Disposable {
   readonly #open = new DisposableStack();
-  /** Set while it holds the lock. */
+  readonly #writes = this.#open.use(
+    new WriteQueue({
+      onBlocked: (forMs) => void (forMs > STALE_AFTER_MS && this.#safely(() => this.#showLive(false))),
+      onCaughtUp: () => this.#safely(() => this.#showLive(true)),
+      onError: (error) => this.#fail(error),
+    }),
+  );
+  /** Set once it has taken the lock. */
   #writer?: Writer;
+  /** The lock by which readers know that the archive is live. */
+  #lock?: Deno.FsFile;
+  #isShownLive = true;
   /** What may have been missed since the sync under way began. */
   readonly #doubted = new Set<string>();
   /** Those that have been followed, and so have no outage behind them. */
@@ -102,17 +117,31 @@ export class Keeper implements Disposable {
 
   async #start(): Promise<void> {
     const { folder, guildId, settings, self } = this.options;
-    const file = this.#open.use(ArchiveFile.forWriting(folder));
-    const lock = this.#open.use(
+    const file = await whenUnlocked(
+      () => this.isOver ? undefined : this.#open.use(ArchiveFile.forWriting(folder, 0)),
+      () => true,
+    );
+    if (!file || this.isOver) return;
+    const lock = this.#lock = this.#open.use(
       onFile(() => Deno.openSync(lockPath(folder, guildId), { create: true, write: true, mode: 0o600 })),
     );
     // Another bot's listener may be keeping this server.
     if (!lock.tryLockSync(true)) await lock.lock(true);
     if (this.isOver) return;
     this.#writer = new Writer(file, settings);
-    file.run("INSERT OR REPLACE INTO keepers VALUES (?, ?, 0, '')", guildId, self.id);
-    this.#doubt(EVERY_CHANNEL);
+    this.#writing(() => {
+      file.run("INSERT OR REPLACE INTO keepers VALUES (?, ?, 0, '')", guildId, self.id);
+      this.#doubt(EVERY_CHANNEL);
+    });
     if (this.#isConnected) this.heartbeat();
+  }
+
+  #showLive(isLive: boolean): void {
+    if (isLive === this.#isShownLive) return;
+    this.#isShownLive = isLive;
+    if (!isLive) this.#lock?.unlockSync();
+    // Another bot's listener may have taken over. The next heartbeat makes a new keeper, which waits its turn.
+    else if (!this.#lock?.tryLockSync(true)) this[Symbol.dispose]();
   }
 
   #hearOfPlaces({ t: name, d: data }: GatewayDispatchPayload, writer: Writer): void {
@@ -148,14 +177,17 @@ export class Keeper implements Disposable {
 
   #meet(thread: Channel, isNewlyMade: boolean, writer: Writer): void {
     const parentId = thread.parent_id ?? "";
-    const isKnown = writer.knows(thread.id);
-    writer.register(thread, this.options.guildId);
-    // Readers remember which threads are active.
-    this.#announceChange();
-    if (isKnown) return;
-    if (isNewlyMade && writer.knows(thread.id)) {
-      writer.store({ placeId: thread.id, messages: [], read: { from: 0n, until: BigInt(thread.id) } });
-    } else if (isWanted(this.options.settings, this.options.guildId, parentId)) this.#doubt(parentId);
+    // One transaction, since a second try must still find the thread unknown.
+    writer.file.atomically(() => {
+      const isKnown = writer.knows(thread.id);
+      writer.register(thread, this.options.guildId);
+      // Readers remember which threads are active.
+      this.#announceChange();
+      if (isKnown) return;
+      if (isNewlyMade && writer.knows(thread.id)) {
+        writer.store({ placeId: thread.id, messages: [], read: { from: 0n, until: BigInt(thread.id) } });
+      } else if (isWanted(this.options.settings, this.options.guildId, parentId)) this.#doubt(parentId);
+    });
   }
 
   #lose(placeId: string): void {
@@ -221,6 +253,14 @@ export class Keeper implements Disposable {
           this.#view = undefined;
           this.#view = await this.#syncOnce(writer);
         } while (this.#doubted.size > 0 && !this.isOver);
+      } catch (error) {
+        if (!isLocked(error)) throw error;
+        // It goes on from its cursors, once a write has shown that the lock is gone.
+        const resume = (): void => {
+          this.#announceChange();
+          this.#sync();
+        };
+        setTimeout(() => this.#writing(resume), RESYNC_AFTER_MS);
       } finally {
         this.#isSyncing = false;
       }
@@ -266,19 +306,19 @@ export class Keeper implements Disposable {
 
   #writing(work: (writer: Writer) => unknown): void {
     const writer = this.#writer;
-    if (writer) this.#safely(() => work(writer));
+    if (writer) this.#writes.add(() => work(writer));
   }
 
   /** Nothing that goes wrong here may stop the listener. */
-  async #safely(work: () => unknown): Promise<void> {
+  #safely(work: () => unknown): void {
+    Promise.try(work).catch((error) => this.#fail(error));
+  }
+
+  #fail(error: unknown): void {
     const { log, guildId, signal } = this.options;
-    try {
-      await work();
-    } catch (error) {
-      if (signal.aborted || this.isOver) return;
-      const why = error instanceof ArchiveError || error instanceof DiscordError ? error.message : "a fault of its own";
-      log.warn("archive not kept current", { guildId, why });
-      if (!(error instanceof DiscordError)) this[Symbol.dispose]();
-    }
+    if (signal.aborted || this.isOver) return;
+    const why = error instanceof UserError ? error.message : "a fault of its own";
+    log.warn("archive not kept current", { guildId, why });
+    if (!(error instanceof DiscordError)) this[Symbol.dispose]();
   }
 }

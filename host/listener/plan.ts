@@ -26,12 +26,15 @@ export interface Plan {
   dashboard?: DashboardPlan;
 }
 
-export function listenersFolder({ folders }: Configuration): string {
+export function listenersFolder({ folders }: Pick<Configuration, "folders">): string {
   return join(folders.data, "nova");
 }
 
 /** Named by the bot and not by its account, since two configs may call one bot differently, or two bots alike. */
-export function folderOf(configuration: Configuration, wanted?: string): { accountId: string; folder: string } {
+export function folderOf(
+  configuration: Pick<Configuration, "folders" | "credentials">,
+  wanted?: string,
+): { accountId: string; folder: string } {
   const { credentials } = configuration;
   const credential = credentials.find(({ id }) => wanted === undefined || id === wanted);
   if (!credential) {

@@ -40,7 +40,7 @@ export class Supervisor {
   /** Why the listener cannot write, from when that is known until one is running again. */
   #storageProblem?: string;
   #ownerToldAt = -Infinity;
-  readonly #warnings = new Set<string>();
+  readonly #warnings: Set<string>;
   #restarts = 0;
   #isRestartWanted = false;
   readonly #recentLog: string[] = [];
@@ -64,6 +64,7 @@ export class Supervisor {
     private readonly logFile?: string,
   ) {
     this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
+    this.#warnings = new Set(plan.configuration.warnings);
     this.#address = openControlPort((method, params: { scopes: Scope[]; places?: string[] }) => {
       if (method === "start") return this.start(params.scopes);
       if (method === "stop") return this.stop(params.places);

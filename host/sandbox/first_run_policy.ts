@@ -2,16 +2,19 @@ import { dirname, join } from "node:path";
 import type { Configuration } from "../configuration.ts";
 import type { AgentsPlan } from "../listener/agent_plan.ts";
 import { t3FilesOf } from "../listener/t3_plan.ts";
-import { agentGrants, apiPolicy, NOTHING, type Policy } from "./policy.ts";
+import { pathsToReplace } from "../replace_file.ts";
+import { agentGrants, apiPolicy, type Grant, NOTHING, type Policy } from "./policy.ts";
 
 /** The only mode that may write the settings. `clients` are the programs that it offers to register with. */
 export function setupPolicy(configuration: Configuration, clients: { name: string; command: string }[]): Policy {
   const { folders, credentialsFile } = configuration;
   const files = [
     { target: folders.settings, why: "the settings" },
-    ...dirname(credentialsFile) === join(folders.settings)
-      ? []
-      : [{ target: credentialsFile, why: "the credentials file" }],
+    ...[
+      ...savedFile(join(folders.settings, "nova.json"), "nova.json"),
+      ...savedFile(credentialsFile, "the credentials file"),
+    ]
+      .filter(({ target }) => dirname(target) !== join(folders.settings)),
   ];
   return {
     ...apiPolicy(configuration),
@@ -23,9 +26,18 @@ export function setupPolicy(configuration: Configuration, clients: { name: strin
 
 /** Pairing with T3 Code is set-up too, but for one file. */
 export function pairingPolicy(configuration: Configuration, command: string): Policy {
-  const file = [{ target: t3FilesOf(configuration.folders).session, why: "T3 Code's session" }];
+  const file = savedFile(t3FilesOf(configuration.folders).session, "T3 Code's session");
   const { secrets } = apiPolicy(configuration);
   return { ...NOTHING, secrets, read: file, write: file, run: [{ target: command, why: "issues that session" }] };
+}
+
+function savedFile(path: string, what: string): Grant[] {
+  const [target, draft] = pathsToReplace(path);
+  return [
+    { target: path, why: what },
+    ...target === path ? [] : [{ target, why: `${what}, through its link` }],
+    { target: draft, why: `${what}, while it is being saved` },
+  ];
 }
 
 export function doctorPolicy(configuration: Configuration, agents: AgentsPlan["backEnds"], scratch: string): Policy {

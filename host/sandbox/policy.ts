@@ -92,10 +92,9 @@ export function toolPolicy(configuration: Configuration): Policy {
 }
 
 /** It works with `archive` unset too, so that what was stored can still be forgotten. */
-export function archivePolicy(configuration: Configuration, exportTarget?: string): Policy {
-  const own = archiveGrant(configuration);
-  const target = exportTarget ? [{ target: exportTarget, why: "the export" }] : [];
-  return { ...apiPolicy(configuration), read: [own], write: [own, ...target] };
+export function archivePolicy(configuration: Configuration, exportFile?: { path: string; draft: string }): Policy {
+  const own = [archiveGrant(configuration), ...grant(exportFile?.draft, "the export, until it is whole")];
+  return { ...apiPolicy(configuration), read: own, write: [...own, ...grant(exportFile?.path, "the export")] };
 }
 
 function archiveGrant({ folders }: Configuration): Grant {

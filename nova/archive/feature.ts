@@ -2,7 +2,7 @@ import { GatewayDispatchEvents as Dispatch } from "discord-api-types/v10";
 import { isWanted } from "../../gateway/archive/archive.ts";
 import { Eraser } from "../../gateway/archive/eraser.ts";
 import { ARCHIVE_INTENTS } from "../../gateway/archive/events.ts";
-import { ArchiveFile } from "../../gateway/archive/file.ts";
+import { ArchiveFile, whenUnlocked } from "../../gateway/archive/file.ts";
 import { Keeper } from "../../gateway/archive/keeper.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { archiveFolder } from "../../host/folders.ts";
@@ -33,9 +33,11 @@ export function archiveFeature({ nova }: Parts): Feature {
       const found = await discord.discover({ refresh: true });
       const isLeft = (guildId: string): boolean =>
         found.every(({ error, servers }) => !error && servers.every(({ id }) => id !== guildId));
-      using file = ArchiveFile.forWriting(folder);
-      await new Eraser(file).channels((id, guildId) => isWanted(settings, guildId, id) ? isLeft(guildId) : isStart);
-      file.flush();
+      await whenUnlocked(async () => {
+        using file = ArchiveFile.forWriting(folder, 0);
+        await new Eraser(file).channels((id, guildId) => isWanted(settings, guildId, id) ? isLeft(guildId) : isStart);
+        file.flush();
+      }, () => !signal.aborted);
     } catch (error) {
       if (!signal.aborted) log.warn("archive not tidied", { why: messageOf(error) });
     }

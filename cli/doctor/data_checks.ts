@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import type { Configuration } from "../../host/configuration.ts";
+import { archiveFolder } from "../../host/folders.ts";
+import { listenersFolder } from "../../host/listener/plan.ts";
+import { recordedFolders } from "../../host/listener/record.ts";
+import { checkState } from "../../host/listener/state_file.ts";
+import { probeFolder } from "../../host/storage.ts";
+import { type Finding, fromError } from "./finding.ts";
+
+/** Whether the data folder takes writes, and the databases in it are whole. */
+export async function dataChecks(configuration: Configuration): Promise<Finding[]> {
+  const { folders } = configuration;
+  const fail = (problem: string): Finding => fromError("data", "fail", problem, "Check that path.");
+  const unwritable = probeFolder(folders.data);
+  // All that is in it would fail for the same reason.
+  if (unwritable) return [fail(unwritable.message)];
+  // Every other command starts without the archive's code.
+  const { archiveDamage, archiveObstacle } = await import("../../gateway/archive/health.ts");
+  const problems = [
+    probeFolder(join(folders.data, "memory"))?.message,
+    ...recordedFolders(listenersFolder(configuration)).map(checkState),
+    archiveObstacle(archiveFolder(folders)) ?? archiveDamage(archiveFolder(folders)),
+  ].filter((problem) => problem !== undefined);
+  return problems.length > 0 ? problems.map(fail) : [{ check: "data", status: "ok", detail: folders.data }];
+}

@@ -1,0 +1,30 @@
+import { existsSync, lstatSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { probeFile, StorageError } from "./storage.ts";
+
+/** The paths that `replaceFile` writes: the file itself, or the one that it links to, and a draft beside that. */
+export function pathsToReplace(path: string): [target: string, draft: string] {
+  const target = !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()
+    ? path
+    : existsSync(path)
+    ? Deno.realPathSync(path)
+    : resolve(dirname(path), Deno.readLinkSync(path));
+  return [target, `${target}.saving`];
+}
+
+/** Writes a private file whole or not at all. A link stays one, since people keep these in a repository of dotfiles. */
+export function replaceFile(path: string, text: string): void {
+  const [target, draft] = pathsToReplace(path);
+  // Renaming would replace a file that its owner has made read-only.
+  const refusal = probeFile(target);
+  if (refusal) throw refusal;
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
+    Deno.renameSync(draft, target);
+  } catch (cause) {
+    if (lstatSync(draft, { throwIfNoEntry: false })?.isFile()) rmSync(draft);
+    if (Object(cause).code !== "EBUSY") throw new StorageError(path, cause);
+    // A file that is mounted into a container on its own cannot be renamed over.
+    Deno.writeTextFileSync(target, text, { mode: 0o600 });
+  }
+}

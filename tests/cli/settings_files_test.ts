@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { loadConfiguration } from "../../host/configuration.ts";
+import { saveSettings } from "../../host/save_settings.ts";
+import { openNova, setStage } from "../support/nova.ts";
+import { isPrivate, makeHome, runCli } from "../support/product.ts";
+
+Deno.test("status and stop work with half-written settings, and say what is wrong with them", async () => {
+  await using nova = await openNova();
+  const { settingsFolder } = nova.home;
+  writeFileSync(`${settingsFolder}/nova.json`, '{"agent": {"back');
+  const status = await nova.cli("status", "--json");
+  assert.deepEqual([status.code, JSON.parse(status.stdout)[0].state], [0, "running"]);
+  assert.match(status.stderr, /next start will fail.*nova\.json is not valid JSON/);
+  writeFileSync(`${settingsFolder}/.env`, new Uint8Array([0xff]));
+  assert.match((await nova.cli("stop", "--account", "default")).stdout, /: stopped/);
+});
+
+Deno.test("a settings file with nothing in it gets a warning, and an absent or minimal one none", async () => {
+  const warningsOf = (files) => {
+    using home = makeHome({ files, env: { DISCORD_LOG_LEVEL: "silent" } });
+    return loadConfiguration({}, home.env).warnings.join();
+  };
+  for (const text of ["", " \n", "\ufeff", "// my settings\n", "null"]) {
+    assert.match(warningsOf({ "nova.json": text }), /nova\.json is empty.*allowedServers/, text);
+  }
+  assert.match(warningsOf({ ".env": "" }), /\.env is empty/);
+  assert.deepEqual([warningsOf({}), warningsOf({ "nova.json": "{}", ".env": "# none" })], ["", ""]);
+
+  const [server, doctor] = await Promise.all(
+    ["mcp", "doctor"].map((mode) => runCli([mode], { files: { "nova.json": "" } })),
+  );
+  assert.match(server.stderr, /warn settings .*nova\.json is empty/);
+  assert.match(doctor.stdout, /warn +settings: .*nova\.json is empty/);
+});
+
+Deno.test("a save that fails leaves the settings as they were", () => {
+  using home = makeHome({ files: { "nova.json": '{"allowedServers": []}' } });
+  const path = `${home.settingsFolder}/nova.json`;
+  mkdirSync(`${path}.saving`);
+  assert.throws(() => saveSettings(path, [[["web"], false]]), /Cannot write to .*nova\.json/);
+  assert.equal(readFileSync(path, "utf8"), '{"allowedServers": []}');
+});
+
+Deno.test("setup saves through links into a repository of dotfiles, and they stay links", async () => {
+  await using nova = await setStage();
+  const { path: home, settingsFolder } = nova.home;
+  mkdirSync(`${home}/dotfiles`);
+  renameSync(`${settingsFolder}/nova.json`, `${home}/dotfiles/nova.json`);
+  // The second link's file does not exist yet.
+  for (const name of ["nova.json", ".env"]) symlinkSync(`../../dotfiles/${name}`, `${settingsFolder}/${name}`);
+  const { code, stderr } = await nova.cli("setup", "--yes", "--time-zone", "Asia/Tokyo");
+  assert.equal(code, 0, stderr);
+  assert.match(readFileSync(`${home}/dotfiles/nova.json`, "utf8"), /scripted[^]*Asia\/Tokyo/);
+  assert.deepEqual(readdirSync(`${home}/dotfiles`).sort(), [".env", "nova.json"]);
+  assert.ok(lstatSync(`${settingsFolder}/nova.json`).isSymbolicLink() && isPrivate(`${home}/dotfiles/.env`));
+});
