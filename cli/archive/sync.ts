@@ -5,7 +5,7 @@ import { Forgotten } from "../../gateway/archive/forgotten.ts";
 import { cutoffOf, END } from "../../gateway/archive/span.ts";
 import { Sync, type SyncProgress } from "../../gateway/archive/sync.ts";
 import { Writer } from "../../gateway/archive/writer.ts";
-import { DiscordError, keepFailure } from "../../gateway/errors.ts";
+import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../gateway/rest/pacer.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
@@ -28,6 +28,8 @@ export async function sync(task: ArchiveTask, configuration: Configuration): Pro
   const [discord, writer, eraser] = [connect(configuration), new Writer(file, settings), new Eraser(file, REWRITES_AT)];
   onFile(() => new Forgotten(folder, "places").clear());
   await eraser.channels((channelId, guildId) => !isWanted(settings, guildId, channelId));
+  // Any answer tells Discord's time, so that a wrong clock here expires nothing early.
+  await discord.bots()[0]?.cached.application().catch(ignoreFailure);
   await eraser.expired(cutoffOf(settings));
 
   const failures: string[] = [];

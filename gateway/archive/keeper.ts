@@ -1,5 +1,6 @@
 import { ChannelType, GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Log } from "../../host/log.ts";
+import { steadyNow } from "../../host/steady_clock.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Channel } from "../channel.ts";
 import type { Discord } from "../discord.ts";
@@ -67,7 +68,7 @@ export class Keeper implements Disposable {
   #view?: ServerView;
   #isSyncing = false;
   #isConnected = true;
-  #expiredAt = 0;
+  #expiredAt = -Infinity;
   #flushing?: ReturnType<typeof setTimeout>;
 
   constructor(private readonly options: KeeperOptions) {
@@ -88,17 +89,19 @@ export class Keeper implements Disposable {
   /** Nothing has been missed up to now. */
   heartbeat(): void {
     this.#isConnected = true;
+    // The write may have to wait, and the session may break meanwhile.
+    const [settled, heardAt] = [settledPoint(), Date.now()];
     this.#writing(({ file }) => {
       const { guildId, settings } = this.options;
       file.run(
         "UPDATE channels SET until_id = max(until_id, ?) WHERE guild_id = ? AND is_followed",
-        settledPoint(),
+        settled,
         guildId,
       );
-      file.run("UPDATE keepers SET heard_at = ? WHERE guild_id = ?", Date.now(), guildId);
+      file.run("UPDATE keepers SET heard_at = ? WHERE guild_id = ?", heardAt, guildId);
       if (this.#isBehind(file)) this.#sync();
-      if (Date.now() - this.#expiredAt < HOUR_MS) return;
-      this.#expiredAt = Date.now();
+      if (steadyNow() - this.#expiredAt < HOUR_MS) return;
+      this.#expiredAt = steadyNow();
       this.#erase((eraser) => eraser.expired(cutoffOf(settings)));
     });
   }

@@ -1,4 +1,5 @@
 import type { Settings } from "../../host/settings.ts";
+import { discordNow } from "../clock.ts";
 import { idAt, timeOf } from "../snowflake.ts";
 import { HOUR_MS, isoTime } from "../time.ts";
 
@@ -11,7 +12,7 @@ export interface Span {
 /** SQLite's largest integer. */
 export const END = 2n ** 63n - 1n;
 export const ALWAYS: Span = { from: 0n, until: END };
-/** For an event that is slow to come, and for a clock that is ahead of Discord's. */
+/** For an event that is slow to come. */
 const MARGIN_MS = 2 * 60_000;
 
 export const earliest = (...ids: bigint[]): bigint => ids.reduce((a, b) => a < b ? a : b, END);
@@ -24,12 +25,12 @@ export function overlap(a: Span, b: Span): Span {
   return { from: latest(a.from, b.from), until: earliest(a.until, b.until, END) };
 }
 
-/** No message that is still to come can be older than this. */
-export const settledPoint = (): bigint => pointAt(Date.now() - MARGIN_MS);
+/** No message that was still to come `agoMs` ago can be older than this. */
+export const settledPoint = (agoMs = 0): bigint => pointAt(discordNow() - agoMs - MARGIN_MS);
 
 export type ArchiveSettings = NonNullable<Settings["archive"]>;
 
 /** Older messages have expired. */
 export function cutoffOf({ retentionDays }: ArchiveSettings): bigint {
-  return pointAt(Date.now() - retentionDays * 24 * HOUR_MS);
+  return pointAt(discordNow() - retentionDays * 24 * HOUR_MS);
 }

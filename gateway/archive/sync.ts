@@ -1,4 +1,5 @@
 import PQueue from "p-queue";
+import { steadyNow } from "../../host/steady_clock.ts";
 import type { Bot } from "../bot.ts";
 import {
   type Channel,
@@ -61,22 +62,24 @@ export interface SyncOutcome extends SyncProgress {
 /** Brings one server's archive up to the present. Each page is stored with its cursor, so it can be cut off anywhere. */
 export class Sync {
   readonly #outcome: SyncOutcome = { places: 0, placesDone: 0, fetched: 0, remarks: [], failures: [] };
-  readonly #until = settledPoint();
-  readonly #cutoff: bigint;
+  /** These two are set once Discord has answered, and so has told the time. */
+  #until = 0n;
+  #cutoff = 0n;
   readonly #reader: Reader;
   readonly #reads: PQueue;
   readonly #spool: Spool;
 
   constructor(private readonly options: SyncOptions) {
-    this.#cutoff = cutoffOf(options.settings);
     this.#reader = new Reader(options.writer.file, 0n);
     this.#reads = new PQueue({ concurrency: options.atOnce });
     this.#spool = new Spool(options.writer, options.pagesAtOnce);
   }
 
   async run(): Promise<SyncOutcome> {
-    const { discord, writer, eraser, guildId, atOnce, isSkipped } = this.options;
+    const { discord, writer, eraser, settings, guildId, atOnce, isSkipped } = this.options;
+    const started = steadyNow();
     const view = await ServerView.load(discord, { guildId }).catch(keepFailure);
+    [this.#until, this.#cutoff] = [settledPoint(steadyNow() - started), cutoffOf(settings)];
     // One refusal may be a passing one, and is no reason to erase anything.
     const isWhole = !(view instanceof DiscordError) && view.bots.length === discord.bots().length;
     const found = isWhole ? [] : await discord.discover({ refresh: true });

@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { steadyNow } from "../../host/steady_clock.ts";
 import { DiscordError, keepFailure } from "../errors.ts";
+import { RateLimited } from "./rate_limited.ts";
 import { type Request, searchParams, type Write } from "./request.ts";
 import { SharedWork } from "./shared_work.ts";
 import { type Connection, Transport } from "./transport.ts";
@@ -36,13 +38,13 @@ export class Requester {
   }
 
   async #retry(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
-    const lastTryAt = Date.now() + RETRY_FOR_MS;
+    const lastTryAt = steadyNow() + RETRY_FOR_MS;
     for (let attempt = 0;; attempt++) {
       try {
         return await this.#send(request, signal);
       } catch (error) {
         const failure = keepFailure(error);
-        if (!failure.details.transient || attempt === RETRIES || Date.now() > lastTryAt || request.method === "POST") {
+        if (!failure.details.transient || attempt === RETRIES || steadyNow() > lastTryAt || request.method === "POST") {
           throw request.method && failure.details.mayHaveArrived ? outcomeUnknown(request, failure) : failure;
         }
         await wait(backOffMs(attempt), signal);
@@ -53,12 +55,12 @@ export class Requester {
   /** Sends once, however many rate limits have to pass first: Discord did not act on a request that it limited. */
   async #send(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
     const resource = resourceOf(request);
-    const giveUpAt = Date.now() + PATIENCE_MS;
+    const giveUpAt = steadyNow() + PATIENCE_MS;
 
     for (let round = 0;; round++) {
       const readyAt = this.#blockedUntil.get(resource) ?? 0;
-      if (readyAt > giveUpAt) throw this.#tooLong(request, readyAt);
-      if (readyAt > Date.now()) await wait(readyAt - Date.now(), signal);
+      if (readyAt > giveUpAt) throw new RateLimited(request.action, this.connection.accountId, readyAt);
+      if (readyAt > steadyNow()) await wait(readyAt - steadyNow(), signal);
       if (this.#badToken) throw this.#badToken;
 
       const attempt = await this.#transport.attempt(request, signal).catch((error: unknown) => {
@@ -66,14 +68,8 @@ export class Requester {
         throw error;
       });
       if ("body" in attempt) return attempt.body;
-      this.#blockedUntil.set(resource, Date.now() + (attempt.retryAfterMs || backOffMs(round)));
+      this.#blockedUntil.set(resource, steadyNow() + (attempt.retryAfterMs || backOffMs(round)));
     }
-  }
-
-  #tooLong({ action }: Request, readyAt: number): DiscordError {
-    const seconds = Math.ceil((readyAt - Date.now()) / 1000);
-    const message = `Cannot ${action}: Discord is rate limiting it. Try again in ${seconds} s.`;
-    return new DiscordError("rate_limited", message, { status: 429, accountId: this.connection.accountId });
   }
 }
 

@@ -1,7 +1,9 @@
 import { DiscordAPIError, HTTPError, RateLimitError, RequestMethod, REST, type RESTOptions } from "@discordjs/rest";
 import type { Log } from "../../host/log.ts";
 import type { Redact } from "../../host/redact.ts";
+import { steadyNow } from "../../host/steady_clock.ts";
 import { VERSION } from "../../host/version.ts";
+import { noteResponseDate } from "../clock.ts";
 import { networkFailure } from "./network_failure.ts";
 import { Pacer } from "./pacer.ts";
 import { refusalError } from "./refusal.ts";
@@ -9,6 +11,7 @@ import { type Request, searchParams, type Write } from "./request.ts";
 
 const TIMEOUT_MS = 15_000;
 const UPLOAD_TIMEOUT_MS = 120_000;
+const CLOCK_STEP_MS = 1000;
 const { Get, Post, Put, Patch, Delete } = RequestMethod;
 const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
 const NOT_DISCORD = "not the JSON of Discord's API; check any proxy and DISCORD_API_BASE_URL";
@@ -35,6 +38,8 @@ export class Transport {
   readonly #rest: REST;
   /** After a global 429. The library does not hold back the requests that it has already handed over. */
   #pausedUntil = 0;
+  /** The wall clock minus the steady one. It falls only when the wall clock is set back. */
+  #clockGap = Date.now() - steadyNow();
 
   constructor(private readonly connection: Connection) {
     // The library is typed for undici's fetch, and under Deno it uses the native one.
@@ -58,6 +63,7 @@ export class Transport {
       refusalError({ status, said, code }, request.action, accountId);
     // The library never removes its listener, so a long-lived signal would keep every request.
     const over = new AbortController();
+    this.#forgetBucketsIfClockWentBack();
     try {
       const response = await this.#rest.queueRequest({
         method: METHODS[request.method ?? "GET"],
@@ -77,7 +83,7 @@ export class Transport {
       return { body: await parsing.catch(() => Promise.reject(refusal(response.status, NOT_DISCORD))) };
     } catch (error) {
       signal.throwIfAborted();
-      if (error === HELD_BACK) return { retryAfterMs: Math.max(1, this.#pausedUntil - Date.now()) };
+      if (error === HELD_BACK) return { retryAfterMs: Math.max(1, this.#pausedUntil - steadyNow()) };
       if (error instanceof RateLimitError) return { retryAfterMs: error.retryAfter };
       if (error instanceof HTTPError) throw refusal(error.status, error.message);
       if (!(error instanceof DiscordAPIError)) throw error;
@@ -86,6 +92,13 @@ export class Transport {
     } finally {
       over.abort(null);
     }
+  }
+
+  /** The library times its buckets by the wall clock, so an empty one would stay empty for as long as that went back. */
+  #forgetBucketsIfClockWentBack(): void {
+    const gap = Date.now() - steadyNow();
+    if (gap < this.#clockGap - CLOCK_STEP_MS) this.#rest.handlers.clear();
+    this.#clockGap = gap;
   }
 
   #fetch(url: string, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
@@ -97,17 +110,18 @@ export class Transport {
     const priority = path.includes("/threads/archived/") ? 0 : 1;
     return this.#pacer.run(
       async () => {
-        if (Date.now() < this.#pausedUntil) throw HELD_BACK;
+        if (steadyNow() < this.#pausedUntil) throw HELD_BACK;
         const started = performance.now();
         try {
           const timeout = AbortSignal.timeout(init.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
           const signal = AbortSignal.any([init.signal, timeout]);
           const response = await fetch(url, { ...unrepeatable(init), signal, redirect: "manual" });
+          noteResponseDate(response.headers.get("Date"));
           // Read here, so that the time limit and the pacer cover the body too.
           const body = response.body && await response.arrayBuffer();
           const { status, headers } = response;
           if (headers.has("X-RateLimit-Global")) {
-            this.#pausedUntil = Date.now() + Number(headers.get("Retry-After")) * 1000;
+            this.#pausedUntil = steadyNow() + Number(headers.get("Retry-After")) * 1000;
           }
           const ms = Math.round(performance.now() - started);
           log[status === 429 ? "warn" : "debug"]("request", { accountId, method: init.method, path, status, ms });

@@ -8,6 +8,7 @@ import {
   WebSocketShardEvents as Events,
 } from "@discordjs/ws";
 import { type APIGatewayBotInfo, GatewayCloseCodes as Close, type GatewayDispatchPayload } from "discord-api-types/v10";
+import { steadyNow } from "../../host/steady_clock.ts";
 
 /** Three tries have to fit in the 45 s that a start may take. */
 const STEP_TIMEOUT_MS = 12_000;
@@ -72,7 +73,7 @@ export class Attempt extends WebSocketShard {
     this.#held = held;
     this.on(Events.Hello, () => {
       this.#greeted = true;
-      if (!session) this.#identifiedAt = Date.now();
+      if (!session) this.#identifiedAt = steadyNow();
     });
     this.on(Events.Ready, () => this.#identifiedAt = undefined);
     this.on(Events.Closed, ({ code }) => this.#code ??= code);
@@ -101,7 +102,7 @@ export class Attempt extends WebSocketShard {
     // Each identify that comes too soon would be refused too, and count towards the day's limit.
     const refusedAt = recover === Recovery.Reconnect && !this.#code && this.#identifiedAt;
     if (refusedAt) {
-      setTimeout(() => this.#ending.resolve(ending), Math.max(0, refusedAt + IDENTIFY_WINDOW_MS - Date.now()));
+      setTimeout(() => this.#ending.resolve(ending), Math.max(0, refusedAt + IDENTIFY_WINDOW_MS - steadyNow()));
     } else this.#ending.resolve(ending);
     await super.destroy({ code: resumable ? KEEP_SESSION : undefined });
   }

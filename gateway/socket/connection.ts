@@ -9,8 +9,10 @@ import {
 } from "discord-api-types/v10";
 import type { Log } from "../../host/log.ts";
 import type { Redact } from "../../host/redact.ts";
+import { steadyNow } from "../../host/steady_clock.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Bot } from "../bot.ts";
+import { discordNow, noteNewId } from "../clock.ts";
 import { keepFailure } from "../errors.ts";
 import { wait } from "../rest/wait.ts";
 import { Attempt } from "./attempt.ts";
@@ -64,13 +66,13 @@ export class Connection {
   async run(): Promise<never> {
     const { bot, log, patient } = this.options;
     for (let failures = 0, unresumed = 0;;) {
-      const started = Date.now();
+      const started = steadyNow();
       const why = await this.#connectOnce().catch((error) => {
         const failure = keepFailure(error);
         return failure.kind === "unauthorized" ? Promise.reject(failure) : failure.message;
       });
       bot.signal.throwIfAborted();
-      const lasted = (this.#connectedAt ?? 0) >= started ? Date.now() - (this.#connectedAt ?? 0) : undefined;
+      const lasted = (this.#connectedAt ?? 0) >= started ? steadyNow() - (this.#connectedAt ?? 0) : undefined;
       failures = (lasted ?? 0) > STABLE_MS ? 0 : failures + 1;
       unresumed = lasted === undefined ? unresumed + 1 : 0;
       if (unresumed >= RESUME_TRIES) this.#session = null;
@@ -116,7 +118,7 @@ export class Connection {
   async #prepareToIdentify(): Promise<APIGatewayBotInfo> {
     const { bot, identifies, patient, log } = this.options;
     const gateway = await bot.read<APIGatewayBotInfo>({ route: "/gateway/bot", action: "find Discord's Gateway" });
-    const delay = identifyDelayMs(identifies.recent(), gateway.session_start_limit, Date.now());
+    const delay = identifyDelayMs(identifies.recent(), gateway.session_start_limit, discordNow());
     if (delay > 0 && !this.#connectedAt && !patient) {
       throw new UserError(
         "This bot has connected so often today that it nears the limit at which Discord resets its token. " +
@@ -131,9 +133,10 @@ export class Connection {
   #dispatch(event: GatewayDispatchPayload): void {
     if (event.t === Dispatch.Ready || event.t === Dispatch.Resumed) {
       if (this.#connectedAt) this.status.reconnects++;
-      [this.status.connected, this.#connectedAt] = [true, Date.now()];
+      [this.status.connected, this.#connectedAt] = [true, steadyNow()];
       this.options.log.info(event.t === Dispatch.Ready ? "gateway ready" : "gateway resumed");
     }
+    if (event.t === Dispatch.MessageCreate) noteNewId(event.d.id);
     const { allowlist } = this.options.bot.account;
     const heard = allowlist ? allowlist.hear(event) : event;
     if (!heard) return;

@@ -1,4 +1,5 @@
 import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
+import { RateLimited } from "../../gateway/rest/rate_limited.ts";
 import type { Choice } from "../../host/listener/agent_plan.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -11,7 +12,7 @@ import type { Request } from "./request.ts";
 
 /** Tells whoever asked, once, why a turn failed. A request that only Discord's absence stopped stays open. */
 export async function reportFailure(nova: Nova, request: Request, failure: unknown, choice: Choice): Promise<void> {
-  const { statistics, log, outbox, inbox, limits } = nova;
+  const { statistics, log, outbox, inbox, limits, bot } = nova;
   const cause = causeOf(failure);
   statistics.count(request.scope.place, "errors", cause);
   log.warn("turn failed", {
@@ -22,6 +23,10 @@ export async function reportFailure(nova: Nova, request: Request, failure: unkno
       ? failure.stack?.match(/^\s+at .*/m)?.[0].trim()
       : undefined,
   });
+  // Another turn before the limit has lifted would only use up one of the request's few tries.
+  if (failure instanceof RateLimited) {
+    await failure.waitOut(() => inbox.outcomeOf(request.id) === "open", bot.signal).catch(() => {});
+  }
   if (isPassing(failure)) return;
   const isPartial = outbox.sentCount(request.id, "answer") > 0;
   // Nobody asked, so nobody is owed an apology.

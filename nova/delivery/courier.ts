@@ -1,12 +1,18 @@
+import PQueue from "p-queue";
 import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import { wait } from "../../gateway/rest/wait.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
 import { atomically } from "../../host/database.ts";
+import { steadyNow } from "../../host/steady_clock.ts";
 import type { Nova } from "../nova.ts";
 import { doubtRemark, isPassing, type Remark, say } from "./notice.ts";
 
 const LATE_MS = 60_000;
 /** Discord bans an address for too many refusals, and an owner who has closed their DMs may not open them soon. */
 const AFTER_REFUSAL_MS = 15 * 60_000;
+/** A long turn lets one letter of a backlog through this often. */
+const GIVE_WAY_MS = 10_000;
+const LOOK_EVERY_MS = 100;
 
 /** A message for the owner that no turn of Nova's is waiting on. */
 export interface Letter extends Omit<Remark, "kind" | "slot"> {
@@ -17,6 +23,8 @@ export interface Letter extends Omit<Remark, "kind" | "slot"> {
   next?: Letter;
   /** If it goes out well after this, it says so. */
   dueAt?: number;
+  /** From a schedule. Many can be due at once, so these go one at a time, and give way to the owner's requests. */
+  isScheduled?: boolean;
 }
 
 /** Delivers each letter exactly once, through crashes and outages. A letter is kept only while it is owed. */
@@ -25,8 +33,10 @@ export class Courier {
   readonly #refused = new Map<string, { at: number; why: string }>();
   /** In doubt, and the owner has been asked. Nothing more is tried until they answer. */
   readonly #asked = new Set<string>();
+  readonly #scheduled = new PQueue({ concurrency: 1 });
 
-  constructor(private readonly nova: Nova) {}
+  /** `isOwnerWaiting` says whether a request of the owner's in the DM is being answered or looked for. */
+  constructor(private readonly nova: Nova, private readonly isOwnerWaiting: () => boolean) {}
 
   /** Call it in the transaction that makes the letter owed. */
   write(id: string, letter: Letter): void {
@@ -56,7 +66,7 @@ export class Courier {
   wake(): void {
     for (const { id } of this.nova.database.prepare("SELECT id FROM letters ORDER BY rowid").all()) {
       const refusal = this.#refused.get(`${id}`);
-      if (!refusal || Date.now() - refusal.at > AFTER_REFUSAL_MS) this.deliver(`${id}`);
+      if (!refusal || steadyNow() - refusal.at > AFTER_REFUSAL_MS) this.deliver(`${id}`);
     }
   }
 
@@ -64,8 +74,20 @@ export class Courier {
   deliver(id: string): Promise<void> {
     return this.#underWay.getOrInsertComputed(
       id,
-      () => this.#attempt(id).catch((error) => this.#note(id, error)).finally(() => this.#underWay.delete(id)),
+      () => this.#attemptInTurn(id).catch((error) => this.#note(id, error)).finally(() => this.#underWay.delete(id)),
     );
+  }
+
+  async #attemptInTurn(id: string): Promise<void> {
+    const { isScheduled, dueAt = Infinity } = this.#read(id) ?? {};
+    if (!isScheduled) return await this.#attempt(id);
+    await this.#scheduled.add(async () => {
+      // A channel takes about a message a second. One letter that is on time is not worth holding back.
+      const isBacklog = this.#scheduled.size > 0 || Date.now() - dueAt >= LATE_MS;
+      const until = steadyNow() + GIVE_WAY_MS;
+      while (isBacklog && this.isOwnerWaiting() && steadyNow() < until) await wait(LOOK_EVERY_MS, this.nova.bot.signal);
+      await this.#attempt(id);
+    });
   }
 
   async #attempt(id: string): Promise<void> {
@@ -122,7 +144,7 @@ export class Courier {
   #note(id: string, error: unknown): void {
     if (this.nova.bot.signal.aborted || isPassing(error)) return;
     const why = error instanceof DiscordError ? withoutToolHints(error.message) : "It could not be sent.";
-    this.#refused.set(id, { at: Date.now(), why });
+    this.#refused.set(id, { at: steadyNow(), why });
     this.nova.log.warn("a notice could not be delivered", { id, why });
   }
 

@@ -3,8 +3,10 @@ import type { DatabaseSync } from "node:sqlite";
 import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
+import { discordNow } from "../../gateway/clock.ts";
 import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { readHistory } from "../../gateway/history.ts";
+import { RateLimited } from "../../gateway/rest/rate_limited.ts";
 import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import type { Part } from "../../gateway/send/compose.ts";
 import { fingerprint } from "../../gateway/send/fingerprint.ts";
@@ -12,6 +14,7 @@ import { partNonce } from "../../gateway/send/nonce.ts";
 import { sendPart } from "../../gateway/send/send.ts";
 import { compareIds, idAt, isId } from "../../gateway/snowflake.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
+import { steadyNow } from "../../host/steady_clock.ts";
 import { isStorageAlert } from "./storage_alert.ts";
 
 const MAX_ENTRIES = 2000;
@@ -51,15 +54,16 @@ export class Outbox {
   constructor(private readonly database: DatabaseSync) {}
 
   /** Gives the message's ID. A slot that has been sent is not sent again. `outcome_unknown` means that it is in doubt. */
-  async send(bot: Bot, { requestId, kind, slot, channel, part }: Outgoing): Promise<string | null> {
+  async send(bot: Bot, outgoing: Outgoing): Promise<string | null> {
+    const { requestId, kind, slot, channel, part } = outgoing;
     const nonce = nonceOf(requestId, kind, slot);
     const earlier = this.#entry(nonce);
     if (earlier?.sent) return earlier.message_id;
     this.database.prepare("INSERT OR REPLACE INTO outbox VALUES (?, ?, ?, ?, ?, 0, NULL, ?)")
-      .run(nonce, requestId, kind, channel.id, digestOf(part.body), Date.now());
+      .run(nonce, requestId, kind, channel.id, digestOf(part.body), discordNow());
     this.#inFlight.add(nonce);
     try {
-      return await this.#deliver(bot, channel, part, nonce, kind === "aside" ? 0 : REPEAT_WITHIN_MS);
+      return await this.#deliver(bot, outgoing, nonce);
     } finally {
       this.#inFlight.delete(nonce);
     }
@@ -134,28 +138,42 @@ export class Outbox {
       `DELETE FROM outbox WHERE request_id NOT IN (SELECT id FROM letters) AND (created_at < ?
         OR (rowid NOT IN (SELECT rowid FROM outbox ORDER BY created_at DESC LIMIT ?)
           AND request_id NOT IN (SELECT request_id FROM inbox WHERE outcome IS NULL)))`,
-    ).run(Date.now() - KEPT_MS, MAX_ENTRIES);
+    ).run(discordNow() - KEPT_MS, MAX_ENTRIES);
   }
 
-  async #deliver(bot: Bot, channel: Channel, part: Part, nonce: string, patienceMs: number): Promise<string | null> {
-    const started = Date.now();
+  /** Repeats a send for as long as its nonce makes that safe, and keeps it through a rate limit of any length. */
+  async #deliver(bot: Bot, { requestId, kind, channel, part }: Outgoing, nonce: string): Promise<string | null> {
+    const patienceMs = kind === "aside" ? 0 : REPEAT_WITHIN_MS;
+    const wasOwed = this.#isOwed(requestId);
+    const isWanted = (): boolean => kind !== "aside" && (!wasOwed || this.#isOwed(requestId));
+    let started = steadyNow();
     let doubt: DiscordError | undefined;
     for (let attempt = 0;; attempt++) {
-      const sender = doubt ? bot.within(started + REPEAT_WITHIN_MS - Date.now()) : bot;
+      const sender = doubt ? bot.within(started + REPEAT_WITHIN_MS - steadyNow()) : bot;
       const outcome = await sendPart(sender, channel, part, nonce).catch(keepFailure);
       if (!(outcome instanceof DiscordError)) return this.#confirm(nonce, outcome.message.id);
 
       if (outcome.kind === "outcome_unknown") doubt = outcome;
-      const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && Date.now() - started < patienceMs;
+      const hasLifted = outcome instanceof RateLimited && await outcome.waitOut(isWanted, bot.signal);
+      const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && steadyNow() - started < patienceMs;
       if (mayPass && !this.#entry(nonce)?.sent) await wait(backOffMs(attempt), bot.signal);
       const entry = doubt && this.#entry(nonce);
-      if (entry && (entry.sent || await this.#lookFor(bot.briefly, entry))) {
-        return this.#entry(nonce)?.message_id ?? null;
+      const isPosted = entry ? Boolean(entry.sent) || await this.#lookFor(bot.briefly, entry) : false;
+      if (isPosted) return this.#entry(nonce)?.message_id ?? null;
+      // Its nonce may have been forgotten by now, so it is sent again only if it is known not to be there.
+      if (hasLifted && isPosted === false) [started, doubt] = [steadyNow(), undefined];
+      else if (!mayPass || steadyNow() - started >= patienceMs) {
+        if (!doubt) this.#forget(nonce);
+        throw doubt ?? outcome;
       }
-      if (mayPass && Date.now() - started < patienceMs) continue;
-      if (!doubt) this.#forget(nonce);
-      throw doubt ?? outcome;
     }
+  }
+
+  /** Whether that request is still open, or that letter still to be delivered. */
+  #isOwed(id: string): boolean {
+    return this.database.prepare(
+      "SELECT 1 FROM inbox WHERE request_id = ?1 AND outcome IS NULL UNION ALL SELECT 1 FROM letters WHERE id = ?1",
+    ).get(id) !== undefined;
   }
 
   /** History has no nonces, so this goes by a digest of the words. Undefined if it cannot tell. */

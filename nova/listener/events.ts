@@ -1,4 +1,5 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
+import { discordNow } from "../../gateway/clock.ts";
 import { timeOf } from "../../gateway/snowflake.ts";
 import { atomically } from "../../host/database.ts";
 import { queueInThread, takeFromMember } from "../community/requests.ts";
@@ -22,7 +23,7 @@ export function dispatch(event: GatewayDispatchPayload, parts: Parts): void {
     case Dispatch.MessageUpdate:
       if (data.author?.id !== listening.ownerId || queue.edit(data) || !data.edited_timestamp) return;
       // A forgotten mention is often added by an edit.
-      return Date.now() - timeOf(data.id) < LATE_EDIT_MS ? hear(data, parts) : undefined;
+      return discordNow() - timeOf(data.id) < LATE_EDIT_MS ? hear(data, parts) : undefined;
     case Dispatch.MessageDelete:
       return queue.remove(data.id);
     case Dispatch.MessageDeleteBulk:

@@ -1,4 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
+import { discordNow } from "../../gateway/clock.ts";
 import type { Person } from "../community/levels.ts";
 import type { Request } from "../conversation/request.ts";
 import type { Rule, Unanswered } from "./rules.ts";
@@ -43,7 +44,7 @@ export class Inbox {
       Number(addressed),
       again ? JSON.stringify(again) : null,
       outcome ?? null,
-      Date.now(),
+      discordNow(),
       asker?.id ?? null,
     );
     if (changes && outcome === "paused" && !asker) {
@@ -59,7 +60,7 @@ export class Inbox {
     this.database.prepare(`INSERT OR REPLACE INTO ${asker ? "members_" : ""}talked_in VALUES (?, ?, ?)`).run(
       channelId,
       guildId,
-      Date.now(),
+      discordNow(),
     );
   }
 
@@ -93,7 +94,7 @@ export class Inbox {
     return this.database.prepare(
       `SELECT received_at FROM inbox WHERE guild_id = ? AND asker_id NOT NULL AND received_at > ?
       AND coalesce(outcome, '') NOT IN ('paused', 'over-limit') ORDER BY received_at`,
-    ).all(guildId, Date.now() - DAY_MS).map(({ received_at }) => Number(received_at));
+    ).all(guildId, discordNow() - DAY_MS).map(({ received_at }) => Number(received_at));
   }
 
   /** Their requests stay counted, as nobody's. */
@@ -130,6 +131,11 @@ export class Inbox {
     return this.database.prepare("SELECT coalesce(outcome, 'open') AS rule FROM inbox WHERE message_id = ?").get(
       messageId,
     )?.rule as Rule | undefined;
+  }
+
+  latestMessageId(): string | undefined {
+    return this.database.prepare("SELECT message_id FROM inbox ORDER BY CAST(message_id AS INTEGER) DESC LIMIT 1").get()
+      ?.message_id?.toString();
   }
 
   /** The messages that a request was made of, oldest first. */
@@ -174,6 +180,6 @@ export class Inbox {
   }
 
   prune(): void {
-    this.database.prepare("DELETE FROM inbox WHERE received_at < ?").run(Date.now() - KEPT_MS);
+    this.database.prepare("DELETE FROM inbox WHERE received_at < ?").run(discordNow() - KEPT_MS);
   }
 }

@@ -1,4 +1,5 @@
 import type { APIGuildMember } from "discord-api-types/v10";
+import { discordNow } from "../../gateway/clock.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { MESSAGES_PER_PAGE, readPage } from "../../gateway/history.ts";
 import { oldestFirst, timeOf } from "../../gateway/snowflake.ts";
@@ -13,12 +14,14 @@ const REACH_MS = 24 * 3_600_000;
 const MEMBERS_REACH_MS = 3_600_000;
 /** In a channel, the latest to have asked. Each costs a request, while the owner's own wait. */
 const MAX_MEMBERS = 20;
-/** For an event that was slow to come, and for a clock that is ahead of Discord's. */
+/** For an event that was slow to come. */
 const OVERLAP_MS = 2 * 60_000;
 /** In a flood, the newest 20,000 messages of a channel. */
 const MAX_PAGES = 200;
+/** More than our reckoning of Discord's time can be out by. */
+const CLOCK_ERROR_MS = 10_000;
 
-/** Knows up to when each scope was heard, and reads what came after that into the inbox. */
+/** Knows up to when each scope was heard, by Discord's clock, and reads what came after that into the inbox. */
 export class Missed {
   /** By channel, its server: where something may have been missed that has not been looked for yet. */
   readonly #gaps = new Map<string, { guildId?: string }>();
@@ -35,7 +38,14 @@ export class Missed {
 
   /** A scope's first start answers nothing old. */
   remember(scope: Scope): void {
-    this.nova.database.prepare("INSERT OR IGNORE INTO heard VALUES (?, ?)").run(this.#keyOf(scope), Date.now());
+    const { database, inbox } = this.nova;
+    const now = discordNow();
+    database.prepare("INSERT OR IGNORE INTO heard VALUES (?, ?)").run(this.#keyOf(scope), now);
+    // Version 3.0.0 went by the machine's clock, and may have left a time that is still to come.
+    if (this.#heardUntil(scope) <= now + CLOCK_ERROR_MS) return;
+    const latest = inbox.latestMessageId();
+    const until = latest ? Math.min(timeOf(latest), now) : now;
+    database.prepare("UPDATE heard SET until = ? WHERE place = ?").run(until, this.#keyOf(scope));
   }
 
   forget(scope: Scope): void {
@@ -59,7 +69,7 @@ export class Missed {
     if (this.#gaps.size > 0) return;
     const keys = this.listening.scopes.map((scope) => this.#keyOf(scope));
     this.nova.database.prepare("UPDATE heard SET until = max(until, ?) WHERE place IN (SELECT value FROM json_each(?))")
-      .run(Date.now() - OVERLAP_MS, JSON.stringify(keys));
+      .run(discordNow() - OVERLAP_MS, JSON.stringify(keys));
   }
 
   /** Gives the messages that it has read. The gap stays if Discord was out of reach. */
@@ -78,14 +88,14 @@ export class Missed {
 
   #heardUntil(scope: Scope): number {
     const row = this.nova.database.prepare("SELECT until FROM heard WHERE place = ?").get(this.#keyOf(scope));
-    return Number(row?.until ?? Date.now());
+    return Number(row?.until ?? discordNow());
   }
 
   async #readChannel(channelId: string, guildId: string | undefined): Promise<Heard[]> {
     const { nova, listening } = this;
     const scope = scopeOf(channelId, guildId, listening);
     if (!scope) return [];
-    const since = Math.max(this.#heardUntil(scope), Date.now() - REACH_MS);
+    const since = Math.max(this.#heardUntil(scope), discordNow() - REACH_MS);
     const messages = await this.#candidates(channelId, guildId, since);
     // A new session may not have described this server yet.
     if (guildId && !listening.ownRoles.has(guildId) && messages.some(({ mention_roles }) => mention_roles.length > 0)) {
@@ -130,7 +140,7 @@ export class Missed {
     const { id, author, guild_id: guildId, channel_id: channelId } = message;
     if (
       (community.of(guildId)?.chat ?? "off") === "off" || author.id === self.id ||
-      Date.now() - timeOf(id) > MEMBERS_REACH_MS
+      discordNow() - timeOf(id) > MEMBERS_REACH_MS
     ) return false;
     const mayAsk = isAddressed(message, listening) || community.isAlwaysOn(guildId, channelId) ||
       listening.isClaimed(channelId);

@@ -53,6 +53,11 @@ export class Queue {
     return this.#held.includes(channelId);
   }
 
+  /** Also while the channel is catching up, which may find a request. */
+  isOwnerWaitingIn(channelId: string): boolean {
+    return this.isHeld(channelId) || this.jobs.some(({ request }) => request.channelId === channelId && !request.asker);
+  }
+
   load(place: string): { queued: number; generating: boolean } {
     const isHere = ({ request }: Job): boolean => request.scope.place === place;
     return { queued: this.#waiting.filter(isHere).length, generating: this.#running.values().some(isHere) };

@@ -1,5 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
+import { discordNow } from "../../gateway/clock.ts";
 import { Connection, type ConnectionOptions } from "../../gateway/socket/connection.ts";
 import { HOUR_MS } from "../../gateway/time.ts";
 import { Approvals } from "../approvals/approvals.ts";
@@ -57,7 +58,7 @@ export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onRea
     },
     onDisconnect: () => nova.features.forEach((feature) => feature.onDisconnect?.()),
   });
-  const courier = new Courier(nova);
+  const courier = new Courier(nova, () => queue.isOwnerWaitingIn(listening.directChannelId ?? ""));
   const parts: Parts = {
     nova,
     listening,
@@ -74,9 +75,9 @@ export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onRea
 function identifiesIn(database: DatabaseSync): ConnectionOptions["identifies"] {
   return {
     recent() {
-      database.prepare("DELETE FROM identifies WHERE at <= ?").run(Date.now() - 24 * HOUR_MS);
+      database.prepare("DELETE FROM identifies WHERE at <= ?").run(discordNow() - 24 * HOUR_MS);
       return database.prepare("SELECT at FROM identifies").all().map(({ at }) => Number(at));
     },
-    add: () => void database.prepare("INSERT INTO identifies VALUES (?)").run(Date.now()),
+    add: () => void database.prepare("INSERT INTO identifies VALUES (?)").run(discordNow()),
   };
 }

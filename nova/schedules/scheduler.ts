@@ -18,6 +18,8 @@ const FIRST_RETRY_MS = 60_000;
 const PASSING_FAILURES = 5;
 /** For how long a watch's last look is tried again, since no later run will make up for it. */
 const LAST_LOOK_MS = 24 * 3_600_000;
+/** After a smaller step back of the clock, a schedule does better to wait than to repeat its last run. */
+const CLOCK_JUMP_MS = 3_600_000;
 const COMPLETED_KEPT_MS = 7 * 24 * 3_600_000;
 
 /** Runs each schedule when it is due, and sleeps in between. A notice and the step past it are one transaction. */
@@ -44,7 +46,9 @@ export class Scheduler {
     if (!this.scope || this.parts.nova.bot.signal.aborted) return;
     const now = Date.now();
     let nextAt = Infinity;
-    for (const schedule of this.records.all().map((one) => this.#confirm(one))) {
+    const schedules = this.records.all().map((one) => this.#undoClockJump(this.#confirm(one), now));
+    // After a sleep, notices go out in the order in which they were due.
+    for (const schedule of schedules.sort((a, b) => (a.nextRunAt ?? 0) - (b.nextRunAt ?? 0))) {
       const { id, paused, pendingDelivery, nextRunAt, completedAt } = schedule;
       if (pendingDelivery || this.#running.has(id)) continue;
       if (completedAt && now - completedAt > COMPLETED_KEPT_MS) this.records.delete(id);
@@ -108,6 +112,7 @@ export class Scheduler {
     this.parts.courier.write(letterId, {
       text: `${text}\n${footer}`,
       dueAt: schedule.kind === "reminder" ? dueAt : undefined,
+      isScheduled: true,
     });
   }
 
@@ -131,6 +136,13 @@ export class Scheduler {
       text: `⚠️ Your ${describe(schedule)} is failing. ${lastError}\n` +
         `I will keep trying without saying so again. \`nova ${schedule.kind} remove ${shortId(schedule)}\` ends it.`,
     });
+  }
+
+  /** One that ran while the clock was far ahead would otherwise be silent until that time had really come. */
+  #undoClockJump(schedule: Schedule, now: number): Schedule {
+    const { lastRunAt, nextRunAt } = schedule;
+    if (!lastRunAt || nextRunAt === null || lastRunAt - now < CLOCK_JUMP_MS) return schedule;
+    return this.records.save({ ...schedule, lastRunAt: now, nextRunAt: nextRun(schedule, now) ?? nextRunAt });
   }
 
   /** The cursor moves only now, when the notice is known to have arrived. */

@@ -4,16 +4,28 @@ import { followClockFile } from "../../host/clock_file.ts";
 export function controlClock(start) {
   const realNow = Date.now;
   const folder = Deno.realPathSync(Deno.makeTempDirSync());
-  const path = `${folder}/offset`;
+  const [path, listenersPath] = [`${folder}/offset`, `${folder}/listeners-offset`];
+  let [offset, error] = [0, 0];
+  const save = () => {
+    for (const [file, ms] of [[path, offset], [listenersPath, offset + error]]) {
+      Deno.writeTextFileSync(`${file}.new`, `${ms}`);
+      Deno.renameSync(`${file}.new`, file);
+    }
+  };
   const set = (time) => {
-    Deno.writeTextFileSync(`${path}.new`, `${new Date(time).getTime() - realNow()}`);
-    Deno.renameSync(`${path}.new`, path);
+    offset = new Date(time).getTime() - realNow();
+    save();
   };
   set(start);
   const following = followClockFile(path);
   return {
-    env: { DISCORD_CLOCK_FILE: path },
+    env: { DISCORD_CLOCK_FILE: listenersPath },
     set,
+    /** Makes the listener's clock wrong by this much, while Discord's stays right. */
+    setError(ms) {
+      error = ms;
+      save();
+    },
     /** As after a suspend: no timer has noticed, and the next heartbeat does. */
     jump({ discord }, time) {
       set(time);

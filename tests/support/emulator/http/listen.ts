@@ -71,6 +71,8 @@ function send(outgoing, { status, headers = {}, body }) {
   const isJson = body !== undefined && typeof body !== "string" && !(body instanceof Uint8Array);
   const payload = Buffer.from(isJson ? JSON.stringify(body) : body ?? "");
   outgoing.statusCode = status;
+  // By the clock that a test may have moved, like the IDs.
+  outgoing.setHeader("date", new Date(Date.now()).toUTCString());
   if (isJson) outgoing.setHeader("content-type", "application/json");
   for (const [name, value] of Object.entries(headers)) outgoing.setHeader(name, String(value));
   outgoing.end(payload);

@@ -1,0 +1,31 @@
+import { timeOf } from "./snowflake.ts";
+
+/** The `Date` header counts whole seconds, and takes a moment to arrive. */
+const HEADER_ERROR_MS = 1500;
+/** An answer that is behind by less than this was only slow to come, and must not set the clock back. */
+const SLOW_ANSWER_MS = 5000;
+
+/** Discord's time minus `performance.now()`, which no change to this machine's clock moves. */
+let offset: number | undefined;
+
+/**
+ * The time on Discord's clock, for all that is compared with a message's ID. After a suspend it is behind until
+ * Discord is next heard from, which errs on the safe side. Before the first answer, it is this machine's time.
+ */
+export function discordNow(): number {
+  return offset === undefined ? Date.now() : Math.floor(performance.now() + offset);
+}
+
+/** Sets the clock by a response's `Date` header. This machine's clock is finer, so it is used if it agrees. */
+export function noteResponseDate(header: string | null): void {
+  const [stated, local] = [Date.parse(header ?? ""), Date.now()];
+  if (Number.isNaN(stated)) return;
+  const time = local >= stated && local < stated + HEADER_ERROR_MS ? local : stated;
+  const stepBackMs = offset === undefined ? 0 : discordNow() - time;
+  if (stepBackMs <= 0 || stepBackMs > SLOW_ANSWER_MS) offset = time - performance.now();
+}
+
+/** Moves the clock on to a new message's time. Never back, since an event may come late. */
+export function noteNewId(id: string): void {
+  if (timeOf(id) > discordNow()) offset = timeOf(id) - performance.now();
+}

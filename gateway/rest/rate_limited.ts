@@ -1,0 +1,25 @@
+import { steadyNow } from "../../host/steady_clock.ts";
+import { DiscordError } from "../errors.ts";
+import { wait } from "./wait.ts";
+
+const CHECK_EVERY_MS = 250;
+
+/** A rate limit that is too long for a request to wait out by itself. Discord has not acted on the request. */
+export class RateLimited extends DiscordError {
+  /** `liftsAt` is by `steadyNow`. */
+  constructor(action: string, accountId: string, private readonly liftsAt: number) {
+    const seconds = Math.ceil((liftsAt - steadyNow()) / 1000);
+    const message = `Cannot ${action}: Discord is rate limiting it. Try again in ${seconds} s.`;
+    super("rate_limited", message, { status: 429, accountId });
+  }
+
+  /** Waits until the limit has lifted. Gives false, sooner, if the work is no longer wanted. */
+  async waitOut(isWanted: () => boolean, signal: AbortSignal): Promise<boolean> {
+    while (isWanted()) {
+      const leftMs = this.liftsAt - steadyNow();
+      if (leftMs <= 0) return true;
+      await wait(Math.min(leftMs, CHECK_EVERY_MS), signal);
+    }
+    return false;
+  }
+}

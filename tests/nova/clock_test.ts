@@ -1,0 +1,80 @@
+// This machine's clock is wrong, and Discord's is right.
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { openArchive } from "../support/archive.ts";
+import { addSchedule, controlClock, scheduleWhen } from "../support/clock.ts";
+import { openNova, setStage, texts } from "../support/nova.ts";
+
+const [MINUTE, DAY] = [60_000, 86_400_000];
+
+/** Returns once the listener has acted on a heartbeat, which is when it notes its database's revision. */
+async function heartbeat(nova) {
+  const revision = () => Deno.readTextFileSync(`${nova.folder}/revision`);
+  const before = revision();
+  await nova.statusWhen(() => revision() !== before || void nova.discord.gateway.askForHeartbeat());
+}
+
+/** Posts a DM that no Gateway session carries, and waits for its answer. */
+async function askInOutage(nova, words) {
+  const { discord: { gateway }, dm, owner } = nova;
+  gateway.forgetSessions();
+  gateway.drop();
+  dm.post(owner, words);
+  await nova.told(new RegExp(`Re: ${words}`));
+}
+
+Deno.test("a DM from a Gateway drop is answered with a clock that is fast, or was wrong for a moment", async () => {
+  using clock = controlClock(Date.now());
+  clock.setError(5 * MINUTE);
+  await using nova = await openNova({ env: clock.env });
+  await heartbeat(nova);
+  await askInOutage(nova, "one");
+
+  clock.setError(400 * DAY);
+  await heartbeat(nova);
+  clock.setError(0);
+  await askInOutage(nova, "two");
+  assert.deepEqual(texts(nova.dm), ["Re: one", "Re: two"]);
+});
+
+Deno.test("a slow clock answers nothing old, and a stored time that is still to come hides nothing", async () => {
+  using clock = controlClock(Date.now());
+  clock.setError(-60 * MINUTE);
+  await using nova = await setStage({ env: clock.env });
+  const { dm, owner } = nova;
+  dm.post(owner, "from before the first start", { at: Date.now() - 10 * MINUTE });
+  await nova.start();
+  await nova.ask(dm, "one");
+  assert.deepEqual([texts(dm), nova.model.requests.length], [["Re: one"], 1]);
+  assert.match(JSON.parse(nova.model.requests[0].prompt).request, /^(?![^]*first start)/);
+
+  await nova.cli("stop");
+  {
+    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
+    database.exec(`UPDATE heard SET until = ${Date.now() + DAY}`);
+  }
+  dm.post(owner, "two");
+  await nova.start();
+  await nova.told(/Re: two/);
+});
+
+Deno.test("a clock that is a year ahead for a moment expires nothing, and silences no schedule or bucket", async () => {
+  using clock = controlClock(Date.now());
+  await using nova = await openArchive({
+    env: clock.env,
+    discord: { limits: { send: { limit: 1, windowMs: 200 }, global: { limit: Infinity } } },
+  });
+  const kept = nova.general.post(nova.alice, "plum");
+  await nova.start();
+  await nova.live();
+  const daily = await addSchedule(nova, "reminder", { content: "tea", runAt: "in 5 hours", intervalMinutes: 1440 });
+
+  clock.setError(400 * DAY);
+  await heartbeat(nova);
+  await nova.told(/tea/);
+  clock.setError(0);
+  await heartbeat(nova);
+  await scheduleWhen(nova, daily, ({ nextRunAt }) => nextRunAt === daily.nextRunAt);
+  assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
+  assert.deepEqual(await nova.hits("plum", { source: "archive" }), [kept.id]);
+});
