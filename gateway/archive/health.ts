@@ -8,11 +8,14 @@ export function archiveObstacle(folder: string): string | undefined {
 
 /** Reads the whole archive, and gives what is wrong with it, if anything. */
 export function archiveDamage(folder: string): string | undefined {
+  let file: ArchiveFile | undefined;
   try {
-    using file = ArchiveFile.forReading(folder);
+    file = ArchiveFile.forReading(folder);
     file?.verify();
   } catch (error) {
     if (!(error instanceof ArchiveError)) throw error;
     return error.message;
+  } finally {
+    file?.[Symbol.dispose]();
   }
 }
