@@ -9,19 +9,25 @@ const EMPHASES = [/(\*\*\*?|__|~~)(?=[^\s*])(?:.|\n(?!\n))+?\1/g, /(?<![*\w])(\*
 const SPOILER = /\|\|(?=\S)[^]+?\|\|/g;
 const QUOTE = /^(>>> )[^]*|^(> ).+/gm;
 /** A heading, or a line that introduces what follows, should not end a message. */
-export const LEADS_IN = /(?:^|\n)(?:#{1,6} .*|\*\*[^*\n]+\*\*|.*[:：]\**)$/;
+export const LEADS_IN = /(?:^|\n)(?:#{1,6} .*|\*\*[^*\n]+\*\*|.*[:：][*_~|]*)$/;
+/** More such lines in a row are a list of labels or headings, which introduce nothing. */
+const MAX_LEAD_INS = 5;
 
 /** Where to cut, from the best to the worst. */
 enum Seam {
   Paragraph,
   Line,
-  /** Before an indented line, or after one that leads in. */
+  /** Before an indented line, or after an empty one. */
   AwkwardLine,
+  /** After a line that leads in. */
+  LeadInLine,
   Word,
-  /** The same four, inside a span, come next. */
+  /** The same five, inside a span, come next. */
   InsideSpan,
-  Grapheme = 8,
-  InsideAtom = 13,
+  Grapheme = 10,
+  /** Then all of those again, between the start of a lead-in and the first words that it introduces. */
+  InsideLeadIn = 16,
+  InsideAtom = 32,
 }
 
 /** Formatting that ends with its message, so a cut inside has to close it and open it again. */
@@ -48,13 +54,15 @@ function closeLastFence(text: string): string {
 
 class Cutter {
   readonly #spans: Span[] = [];
-  /** For each position, whether a cut there would fall inside an atom, and whether inside a span. */
+  /** For each position, whether a cut there would fall inside an atom, a span or a lead-in. */
   readonly #inAtom: Uint8Array;
   readonly #inSpan: Uint8Array;
+  readonly #inLeadIn: Uint8Array;
 
   constructor(private readonly text: string, private readonly limit: number) {
     this.#inAtom = new Uint8Array(text.length + 1);
     this.#inSpan = new Uint8Array(text.length + 1);
+    this.#inLeadIn = new Uint8Array(text.length + 1);
     const prose = mask(DISCORD_BLOCK, text);
     const plain = mask(INLINE_CODE, prose);
 
@@ -74,6 +82,7 @@ class Cutter {
     }
     for (const { index, 0: atom } of text.matchAll(ATOM)) this.#inAtom.fill(1, index + 1, index + atom.length);
     this.#spans.sort((a, b) => a.start - b.start);
+    this.#markLeadIns(prose);
   }
 
   *parts(): Generator<string> {
@@ -98,6 +107,24 @@ class Cutter {
     // Neither marker may be cut, or left alone at the edge of a part.
     this.#inAtom.fill(1, start + 1, Math.min(end, start + open.length + 1));
     this.#inAtom.fill(1, Math.max(start + 1, end - close.length), end);
+  }
+
+  #markLeadIns(prose: string): void {
+    const fewWords = Math.ceil(this.limit / 10);
+    const endOf = ({ index, 0: line }: RegExpExecArray): number => index + line.length;
+    let leadIns: RegExpExecArray[] = [];
+    for (const line of prose.matchAll(/^.*[^\s>].*/gm)) {
+      if (LEADS_IN.test(line[0].trimEnd())) {
+        leadIns.push(line);
+        continue;
+      }
+      const [first, last] = [leadIns.at(leadIns.length > MAX_LEAD_INS ? -1 : 0), leadIns.at(-1)];
+      leadIns = [];
+      if (!first || !last) continue;
+      // Of a lead-in that leaves little room for what follows, only the last words are kept with it.
+      const start = endOf(last) - first.index > this.limit * 0.75 ? endOf(last) - fewWords : first.index;
+      this.#inLeadIn.fill(1, start + 1, Math.min(endOf(line), line.index + fewWords));
+    }
   }
 
   #around(position: number): Span[] {
@@ -126,7 +153,8 @@ class Cutter {
   }
 
   #seamAt(position: number): number {
-    const inside = (this.#inSpan[position] ? Seam.InsideSpan : 0) + (this.#inAtom[position] ? Seam.InsideAtom : 0);
+    const inside = (this.#inSpan[position] ? Seam.InsideSpan : 0) + (this.#inLeadIn[position] ? Seam.InsideLeadIn : 0) +
+      (this.#inAtom[position] ? Seam.InsideAtom : 0);
     const next = this.text.slice(position, position + 8);
     if (/^\r?\n/.test(next)) return inside + this.#lineSeam(position, next);
     // A word that began a message with one of these would become a heading, a quote or a list.
@@ -135,13 +163,11 @@ class Cutter {
   }
 
   #lineSeam(position: number, next: string): number {
-    const { text, limit } = this;
+    const { text } = this;
     const line = text.slice(text.lastIndexOf("\n", position - 1) + 1, position).trimEnd();
-    if (!this.#inSpan[position] && (!line || LEADS_IN.test(line))) {
-      // What follows has to be cut anyway, so it may as well start here.
-      const following = this.#spans.find(({ start }) => start > position && !text.slice(position, start).trim());
-      return following && following.end - following.start > limit ? Seam.Grapheme : Seam.AwkwardLine;
-    }
+    // In code, a line that starts with # is a comment.
+    if (this.#inSpan[position] ? line.endsWith(":") : LEADS_IN.test(line)) return Seam.LeadInLine;
+    if (!line && !this.#inSpan[position]) return Seam.AwkwardLine;
     if (/^\r?\n[ \t]+\S/.test(next)) return Seam.AwkwardLine;
     return /^\r?\n[ \t]*\r?\n/.test(next) ? Seam.Paragraph : Seam.Line;
   }
