@@ -23,6 +23,8 @@ import { failureView } from "./results/failure.ts";
 import { bound, DEFAULT_MAX_BYTES } from "./results/size.ts";
 import { ResultStore } from "./results/store.ts";
 import type { Result, Tool } from "./tool.ts";
+import { SendQueue } from "./writing/send_queue.ts";
+import { SplitMessages } from "./writing/split_messages.ts";
 import { UnsettledSends } from "./writing/unsettled.ts";
 
 export interface Answer {
@@ -56,6 +58,8 @@ export class Runner {
   readonly documents: DocumentLoader;
   readonly results: ResultStore;
   readonly #unsettled = new UnsettledSends();
+  readonly #sendQueue = new SendQueue();
+  readonly #splitMessages = new SplitMessages();
 
   constructor(
     private readonly configuration: Configuration,
@@ -139,6 +143,8 @@ export class Runner {
       documents: this.documents,
       results: this.results,
       unsettled: this.#unsettled,
+      sendQueue: this.#sendQueue,
+      splitMessages: this.#splitMessages,
       askHelper: this.askHelper,
       show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
     });

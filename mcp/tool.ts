@@ -13,6 +13,8 @@ import type { Picture } from "../media/image.ts";
 import type { DocumentLoader } from "./document_loader.ts";
 import type { ImageLoader } from "./image_loader.ts";
 import type { ResultStore } from "./results/store.ts";
+import type { SendQueue } from "./writing/send_queue.ts";
+import type { SplitMessages } from "./writing/split_messages.ts";
 import type { UnsettledSends } from "./writing/unsettled.ts";
 
 export type Result = Record<string, unknown>;
@@ -35,6 +37,8 @@ export interface Call {
   documents: DocumentLoader;
   results: ResultStore;
   unsettled: UnsettledSends;
+  sendQueue: SendQueue;
+  splitMessages: SplitMessages;
   askHelper: AskHelper;
   /** Adds a picture to the answer, after the result. */
   show(picture: Picture): void;

@@ -5,6 +5,7 @@ import { type Channel, channelLabel } from "../channel.ts";
 import { DiscordError, ignoreCode } from "../errors.ts";
 import { readMessage } from "../history.ts";
 import { neededToRead, type Permission } from "../permissions.ts";
+import { oldestFirst } from "../snowflake.ts";
 import type { Part } from "./compose.ts";
 
 /** Discord itself refuses an edit of anyone else's message. */
@@ -17,15 +18,34 @@ export function editMessage(bot: Bot, channel: Channel, messageId: string, { bod
   }).catch(explainingRefusal(bot, channel, body.embeds?.length ? ["EmbedLinks"] : [], "edit a message in"));
 }
 
-/** The author is checked here, because Discord lets a bot with Manage Messages delete anyone's. */
-export async function deleteOwnMessage(bot: Bot, channel: Channel, messageId: string): Promise<void> {
-  const [{ author }, self] = await Promise.all([readMessage(bot, channel, messageId), bot.cached.self()]);
-  const action = `delete message ${messageId} in ${channelLabel(channel)}`;
-  if (author.id !== self.id) {
-    const message = `Cannot ${action}: this bot did not write it, and only its own messages can be deleted.`;
-    throw new DiscordError("forbidden", message, { accountId: bot.accountId });
-  }
-  await bot.write({ method: "DELETE", route: `/channels/${channel.id}/messages/${messageId}`, action })
+/**
+ * Those of these messages that still exist, oldest first. It fails if none does, or if one is not the bot's own:
+ * Discord lets a bot with Manage Messages delete anyone's.
+ */
+export async function readOwnMessages(
+  bot: Bot,
+  channel: Channel,
+  ids: string[],
+  verb: "edit" | "delete",
+): Promise<APIMessage[]> {
+  let whyGone: unknown;
+  const read = (id: string): Promise<APIMessage | undefined> =>
+    readMessage(bot, channel, id).catch((error) => ignoreCode(Code.UnknownMessage)(whyGone = error));
+  const [self, ...found] = await Promise.all([bot.cached.self(), ...ids.map(read)]);
+  const messages = oldestFirst(found.filter((message) => message !== undefined));
+  if (messages.length === 0) throw whyGone;
+  const other = messages.find(({ author }) => author.id !== self.id);
+  if (!other) return messages;
+  const why = `this bot did not write it, and can ${verb} only its own messages.`;
+  throw new DiscordError("forbidden", `Cannot ${verb} message ${other.id} in ${channelLabel(channel)}: ${why}`, {
+    accountId: bot.accountId,
+  });
+}
+
+/** Takes a message from `readOwnMessages`. */
+export async function deleteMessage(bot: Bot, channel: Channel, { id }: APIMessage): Promise<void> {
+  const action = `delete message ${id} in ${channelLabel(channel)}`;
+  await bot.write({ method: "DELETE", route: `/channels/${channel.id}/messages/${id}`, action })
     // It was there a moment ago, so an attempt whose answer was lost has removed it.
     .catch(ignoreCode(Code.UnknownMessage));
 }

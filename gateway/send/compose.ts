@@ -13,10 +13,11 @@ import { formatBytes } from "../../host/read_limited.ts";
 import { UserError } from "../../host/user_error.ts";
 import { MESSAGE_LIMITS } from "../limits.ts";
 import { toDiscordMarkdown } from "../markdown/convert.ts";
+import { type Mention, tagMentions, withEveryMention } from "../markdown/mentions.ts";
 import { splitMessage } from "../markdown/split.ts";
 import type { Upload } from "../rest/request.ts";
 
-const MAX_PARTS = 24;
+export const MAX_PARTS = 24;
 
 export interface Pings {
   /** Users, roles and @everyone, or else only these users. */
@@ -34,6 +35,8 @@ export interface Draft {
   files?: Upload[];
   replyTo?: string;
   pings?: Pings;
+  /** People and roles to ping, whatever `pings` says. */
+  mentioned?: Mention[];
 }
 
 /** One message that Discord will take. */
@@ -45,13 +48,14 @@ export interface Part {
 export type Parts = [Part, ...Part[]];
 
 /** The first part is the reply. All that goes beneath the text goes beneath the last. */
-export function compose({ content = "", embeds, components, stickerIds, poll, files, replyTo, pings }: Draft): Parts {
+export function compose(draft: Draft): Parts {
+  const { content = "", embeds, components, stickerIds, poll, files, replyTo, pings, mentioned = [] } = draft;
   if (!content.trim() && !poll && ![embeds, components, stickerIds, files].some((list) => list?.length)) {
     throw new UserError("The message is empty. Give content, or something else to send.");
   }
   checkEmbeds(embeds);
   checkFiles(files);
-  const [first = "", ...others] = splitMessage(toDiscordMarkdown(content));
+  const [first = "", ...others] = splitMessage(withEveryMention(textOf(draft), mentioned));
   if (others.length >= MAX_PARTS) {
     throw new UserError(
       `That would take ${others.length + 1} messages, over the limit of ${MAX_PARTS}. Send it as a file.`,
@@ -61,7 +65,7 @@ export function compose({ content = "", embeds, components, stickerIds, poll, fi
     const reply = index === 0 && replyTo;
     const body: MessageBody = {
       content: text || undefined,
-      allowed_mentions: allowedMentions({ ...pings, repliedUser: Boolean(reply && pings?.repliedUser) }),
+      allowed_mentions: allowedMentions({ ...pings, repliedUser: Boolean(reply && pings?.repliedUser) }, mentioned),
       message_reference: reply ? { message_id: reply, fail_if_not_exists: true } : undefined,
     };
     if (index < others.length) return { body };
@@ -81,8 +85,9 @@ export function composeForward(source: { guildId?: string; channelId: string; me
 }
 
 /** What is left out stays as it is. An edit cannot grow into more messages. */
-export function composeEdit({ content, embeds, components, pings }: Draft): Part {
-  const text = content && toDiscordMarkdown(content);
+export function composeEdit(draft: Draft): Part {
+  const { content, embeds, components, pings, mentioned } = draft;
+  const text = content && textOf(draft);
   if (text && text.length > MESSAGE_LIMITS.content) {
     throw new UserError(
       `An edited message holds ${MESSAGE_LIMITS.content} characters, and this takes ${text.length}. ` +
@@ -90,7 +95,12 @@ export function composeEdit({ content, embeds, components, pings }: Draft): Part
     );
   }
   checkEmbeds(embeds);
-  return { body: { content: text, embeds, components, allowed_mentions: allowedMentions(pings) } };
+  return { body: { content: text, embeds, components, allowed_mentions: allowedMentions(pings, mentioned) } };
+}
+
+/** A draft's text as Discord is to get it, before any split. */
+export function textOf({ content = "", mentioned = [] }: Draft): string {
+  return toDiscordMarkdown(tagMentions(content, mentioned));
 }
 
 export function inRows(buttons: APIButtonComponent[]): APIMessageTopLevelComponent[] {
@@ -99,12 +109,17 @@ export function inRows(buttons: APIButtonComponent[]): APIMessageTopLevelCompone
 }
 
 /** Without this field everything pings, and an edit forgets what the message was sent with. */
-function allowedMentions({ mentions = false, repliedUser = false }: Pings = {}): APIAllowedMentions {
-  return {
-    parse: mentions === true ? Object.values(AllowedMentionsTypes) : [],
-    users: Array.isArray(mentions) ? mentions : undefined,
-    replied_user: repliedUser,
+function allowedMentions(
+  { mentions = false, repliedUser = false }: Pings = {},
+  mentioned: Mention[] = [],
+): APIAllowedMentions {
+  // Discord refuses a list of a kind that is also allowed as a whole.
+  if (mentions === true) return { parse: Object.values(AllowedMentionsTypes), replied_user: repliedUser };
+  const listOf = (kind: Mention["kind"], given: string[] = []): string[] | undefined => {
+    const ids = new Set([...given, ...mentioned.filter((one) => one.kind === kind).map(({ id }) => id)]);
+    return ids.size > 0 ? [...ids] : undefined;
   };
+  return { parse: [], users: listOf("users", mentions || []), roles: listOf("roles"), replied_user: repliedUser };
 }
 
 function checkEmbeds(embeds: APIEmbed[] = []): void {

@@ -18,7 +18,7 @@ export const fetchAttachment = defineTool({
     attachmentUrl: z.string().trim().max(4096).optional(),
     attachmentId: arg.reference.optional(),
     filename: z.string().max(1024).optional(),
-    index: arg.whole(0, 20, 0),
+    index: arg.whole(0, 20, 0).describe("Among its images, from 0"),
   }),
   effect: "reads",
   async run({ messageUrl, attachmentUrl: url, attachmentId, filename, index }, call) {

@@ -14,6 +14,8 @@ const attachment = {
   attachmentId: arg.reference.optional().describe("ID or name, if there are several"),
 };
 
+const offset = z.int().min(0).default(0).describe("From nextOffset");
+
 export const readPdf = defineTool({
   name: "discord_read_pdf",
   toolset: "read",
@@ -24,6 +26,7 @@ export const readPdf = defineTool({
     startPage: arg.whole(1, 300, 1),
     maxPages: arg.whole(1, 20, 12),
     showPages: arg.off,
+    maxCharacters: arg.maxCharacters,
   }),
   effect: "reads",
   async run({ startPage, maxPages, showPages, ...input }, call) {
@@ -64,12 +67,17 @@ export const readAttachment = defineTool({
   name: "discord_read_attachment",
   toolset: "read",
   description: "Read a message's text, code, CSV, JSON or Word file.",
-  input: z.strictObject({ ...attachment, offset: z.int().min(0).default(0), length: arg.whole(100, 40_000, 20_000) }),
+  input: z.strictObject({
+    ...attachment,
+    offset,
+    length: arg.whole(100, 40_000, 20_000).describe("In characters"),
+    maxCharacters: arg.maxCharacters,
+  }),
   effect: "reads",
   async run({ offset, length, ...input }, call) {
     const { file, ...where } = await findAttachment(input, (one) => !one.isImage && !isPdf(one), call);
     const { kind, text } = await call.documents.text(file, call.signal).catch(cannotRead(file.name));
-    return { ...where, kind, ...pageOf(text, offset, length, call) };
+    return pageOf(text, offset, length, { ...where, kind }, call);
   },
 });
 
@@ -81,7 +89,7 @@ export const readLink = defineTool({
   input: z.strictObject({
     url: z.string().trim().min(1).max(4096),
     maxCharacters: arg.whole(100, 40_000, 20_000),
-    offset: z.int().min(0).default(0),
+    offset,
   }),
   effect: "browses",
   async run({ url, maxCharacters, offset }, call) {
@@ -94,14 +102,20 @@ export const readLink = defineTool({
     const warning = page.text.length < 100
       ? "There is little text. The page may need scripts, which are not run."
       : undefined;
-    return { url: page.url, warning, ...pageOf(page.text, offset, maxCharacters, call) };
+    return pageOf(page.text, offset, maxCharacters, { url: page.url, warning }, call);
   },
 });
 
-/** Room for the fields beside the text, of which a URL is the longest. */
-const OTHER_FIELDS_BYTES = 5000;
+/** Room for the notes that the runner may add to a result. */
+const NOTES_BYTES = 500;
 
-function pageOf(unredacted: string, offset: number, length: number, { maxBytes, configuration }: Call): Result {
+function pageOf(
+  unredacted: string,
+  offset: number,
+  length: number,
+  fields: Result,
+  { maxBytes, configuration }: Call,
+): Result {
   // First, because a token that straddled two pages would not be recognised later.
   const whole = redactorFor(configuration.credentials)(unredacted);
   if (offset > whole.length) {
@@ -111,9 +125,9 @@ function pageOf(unredacted: string, offset: number, length: number, { maxBytes, 
     const text = wholeCharacters(whole, offset, count);
     const truncated = offset + text.length < whole.length;
     const nextOffset = truncated ? offset + text.length : null;
-    return { totalCharacters: whole.length, offset, text, truncated, nextOffset, untrustedContent: true };
+    return { ...fields, totalCharacters: whole.length, offset, text, truncated, nextOffset, untrustedContent: true };
   };
-  return page(largestFitting(100, length, maxBytes - OTHER_FIELDS_BYTES, page));
+  return page(largestFitting(100, length, maxBytes - NOTES_BYTES, page));
 }
 
 function isPdf({ name }: MessageFile): boolean {

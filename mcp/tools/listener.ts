@@ -10,10 +10,10 @@ const reply = {
   model: z.string().max(128).optional(),
   reasoningEffort: z.enum(EFFORTS).optional(),
   serviceTier: z.enum(TIERS).optional(),
-  batchWindowMs: arg.whole(250, 5000, 500),
-  cooldownMs: arg.whole(0, 60_000, 5000),
+  batchWindowMs: arg.whole(250, 5000, 500).describe("Closer messages are one request"),
+  cooldownMs: arg.whole(0, 60_000, 5000).describe("Between answers"),
   maxRepliesPerMinute: arg.whole(1, 60, 6),
-  gifUrls: z.array(z.string().max(2048)).max(10).default([]),
+  gifUrls: z.array(z.string().max(2048)).max(10).default([]).describe("GIFs it may post"),
 };
 
 interface Family {
@@ -47,7 +47,9 @@ const FAMILIES: Family[] = [
 export const LISTENER_TOOLS: Tool[] = FAMILIES.flatMap((family) => {
   const { names: [start, stop, status], what, place } = family;
   const where = place ? account : { ...channel, ...account };
-  const mode: z.ZodRawShape = place ? {} : { mode: z.enum(CHANNEL_MODES).default("mentions") };
+  const mode: z.ZodRawShape = place
+    ? {}
+    : { mode: z.enum(CHANNEL_MODES).default("mentions").describe("Which of their messages") };
   const tool = (
     name: string,
     action: Exclude<Control["action"], "order">,
@@ -80,14 +82,14 @@ export const novaControl = defineTool({
     guildId: arg.guildId,
     directMessages: arg.off,
     allServers: arg.off,
-    value: z.string().max(4000).default(""),
-    operation: z.string().max(40).optional(),
-    id: z.string().max(240).optional(),
-    configuration: arg.bounded(z.looseObject({})).optional(),
-    decision: z.string().max(40).optional(),
+    value: z.string().max(4000).default("").describe("What follows the command when typed"),
+    operation: z.string().max(40).optional().describe("Subcommand, such as list, add or remove"),
+    id: z.string().max(240).optional().describe("Of the item to act on"),
+    configuration: arg.bounded(z.looseObject({})).optional().describe("Fields of the item to add or update"),
+    decision: z.string().max(40).optional().describe("Only decline"),
     taskId: z.string().max(200).optional(),
     requestId: z.string().max(200).optional(),
-    delivered: z.boolean().optional(),
+    delivered: z.boolean().optional().describe("Whether an uncertain delivery arrived"),
     ...account,
   }),
   effect: "adds",

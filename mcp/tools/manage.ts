@@ -32,11 +32,11 @@ export const createChannel = defineTool({
   input: z.strictObject({
     ...named,
     type: z.enum(["text", "voice", "announcement", "stage", "forum"]).default("text"),
-    parentId: arg.reference.optional(),
+    parentId: arg.reference.optional().describe("Its category"),
     topic: z.string().max(1024).optional(),
     nsfw: z.boolean().optional(),
-    userLimit: z.int().min(0).max(99).optional(),
-    rateLimitPerUser: z.int().min(0).max(21_600).optional(),
+    userLimit: z.int().min(0).max(99).optional().describe("For voice"),
+    rateLimitPerUser: z.int().min(0).max(21_600).optional().describe("Slow mode, in seconds"),
   }),
   effect: "adds",
   async run({ name, type, parentId, topic, nsfw, reason, ...input }, call) {
@@ -65,9 +65,11 @@ export const createRole = defineTool({
   input: z.strictObject({
     ...named,
     color: write.color,
-    hoist: z.boolean().optional(),
+    hoist: z.boolean().optional().describe("List its members separately"),
     mentionable: z.boolean().optional(),
-    permissions: z.string().regex(/^\d{1,20}$/, "must be a bit set in decimal digits").optional(),
+    permissions: z.string().regex(/^\d{1,20}$/, "must be a bit set in decimal digits").optional().describe(
+      "Default: those of @everyone",
+    ),
   }),
   effect: "adds",
   async run({ guildId: server, color, reason, ...role }, call) {

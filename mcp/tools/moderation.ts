@@ -24,7 +24,7 @@ import { type Call, defineTool, type Result, type Tool } from "../tool.ts";
 import { authorView } from "../views/people.ts";
 import { changeIn } from "../writing/sending.ts";
 
-const reason = z.string().trim().min(1).max(512);
+const reason = z.string().trim().min(1).max(512).describe("For the audit log");
 const member = z.strictObject({ guildId: arg.guildId, userId: arg.reference, reason });
 const channel = z.strictObject({ channelId: arg.reference, guildId: arg.guildId, reason });
 const bits = z.string().regex(/^\d{1,20}$/, "must be a bit set in decimal digits");

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Place } from "../../gateway/resolver.ts";
 import { compose, composeForward } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
@@ -10,7 +11,9 @@ import { deliver, type Outgoing, sendFailure } from "../writing/sending.ts";
 const destination = { channelId: arg.reference, guildId: arg.guildId, accountId: arg.accountId };
 const batch = {
   intervalMs: arg.whole(0, 5000, 650),
-  batchId: z.string().regex(/^[\w-]{1,20}$/, "must be 1 to 20 letters, digits, _ or -").optional(),
+  batchId: z.string().regex(/^[\w-]{1,20}$/, "must be 1 to 20 letters, digits, _ or -").optional().describe(
+    write.FOR_RETRIES,
+  ),
 };
 const single = z.strictObject({
   ...destination,
@@ -23,10 +26,10 @@ const single = z.strictObject({
 export const sendMessage = defineTool({
   name: "discord_send_message",
   toolset: "send",
-  description: "Post as the bot. Long Markdown is split; nobody is pinged without allowMentions.",
+  description: "Post as the bot. Long Markdown is split; nobody is pinged without ping or allowMentions.",
   input: single,
   effect: "adds",
-  run: sendOne,
+  run: (input, call) => sendOne(input, () => arg.locate(input, call), call),
 });
 
 export const reply = defineTool({
@@ -35,10 +38,11 @@ export const reply = defineTool({
   description: "Reply to a message as the bot.",
   input: single.omit({ replyToMessageId: true }).extend(arg.source),
   effect: "adds",
-  async run({ url, messageId: written, ...input }, call) {
-    const { messageId, ...place } = await arg.locateMessage({ ...input, url, messageId: written }, call);
-    return sendOne({ ...input, ...place, replyToMessageId: messageId }, call);
-  },
+  run: (input, call) =>
+    sendOne(input, async () => {
+      const place = await arg.locateMessage(input, call);
+      return { ...place, replyTo: place.messageId };
+    }, call),
 });
 
 export const sendMessages = defineTool({
@@ -53,14 +57,14 @@ export const sendMessages = defineTool({
     ...batch,
   }),
   effect: "adds",
-  async run(input, call) {
-    const drafts = await Promise.all(input.messages.map((message) => write.draftOf(message, call)));
-    const messages = drafts.map((draft, index) => {
-      const replyTo = index === 0 ? input.replyToMessageId : undefined;
-      return { parts: compose({ ...draft, replyTo, pings: write.pingsOf(input) }), nonce: `${index}` };
-    });
-    return sendBatch(input, messages, call);
-  },
+  run: (input, call) =>
+    sendBatch(input, async (place) => {
+      const drafts = await Promise.all(input.messages.map((message) => write.draftOf(message, call, place)));
+      return drafts.map((draft, index) => {
+        const replyTo = index === 0 ? input.replyToMessageId : undefined;
+        return { parts: compose({ ...draft, replyTo, pings: write.pingsOf(input) }), nonce: `${index}` };
+      });
+    }, call),
 });
 
 export const forwardMessages = defineTool({
@@ -69,41 +73,52 @@ export const forwardMessages = defineTool({
   description: "Forward up to 10 messages to channelId.",
   input: z.strictObject({ ...destination, messages: z.array(z.strictObject(arg.source)).min(1).max(10), ...batch }),
   effect: "adds",
-  async run(input, call) {
-    const sources = await Promise.all(input.messages.map((source) => arg.locateMessage(source, call)));
-    if (new Set(sources.map(({ messageId }) => messageId)).size < sources.length) {
-      throw new UserError("messages names one message twice.");
-    }
-    const messages = sources.map((source, index) => ({ parts: composeForward(source), nonce: `f${index}` }));
-    return sendBatch(input, messages, call);
-  },
+  run: (input, call) =>
+    sendBatch(input, async () => {
+      const sources = await Promise.all(input.messages.map((source) => arg.locateMessage(source, call)));
+      if (new Set(sources.map(({ messageId }) => messageId)).size < sources.length) {
+        throw new UserError("messages names one message twice.");
+      }
+      return sources.map((source, index) => ({ parts: composeForward(source), nonce: `f${index}` }));
+    }, call),
 });
 
-async function sendOne({ nonce: given, ...input }: z.output<typeof single>, call: Call): Promise<Result> {
-  const parts = compose({
-    ...await write.draftOf(input, call),
-    replyTo: input.replyToMessageId,
-    pings: write.pingsOf(input),
-  });
-  const place = { ...await arg.locate(input, call), accountId: input.accountId };
-  return call.unsettled.withNonce(given, input, async (nonce) => {
-    const { delivered, failed } = await deliver(place, [{ parts, nonce }], 0, call);
-    if (failed) throw sendFailure({ delivered, failed }, undefined, call);
-    return { ...receipts(delivered, call)[0] };
-  });
+function sendOne(
+  { nonce: given, ...input }: Omit<z.output<typeof single>, "channelId">,
+  locate: () => Promise<Place & { replyTo?: string }>,
+  call: Call,
+): Promise<Result> {
+  const prepare = async () => {
+    const { replyTo = input.replyToMessageId, ...place } = { ...await locate(), accountId: input.accountId };
+    const parts = compose({ ...await write.draftOf(input, call, place), replyTo, pings: write.pingsOf(input) });
+    return { place, parts };
+  };
+  return call.sendQueue.add(prepare, ({ place, parts }) =>
+    call.unsettled.withNonce(given, input, async (nonce) => {
+      const { delivered, failed } = await deliver(place, [{ parts, nonce }], 0, call);
+      if (failed) throw sendFailure({ delivered, failed }, undefined, call);
+      return { ...receipts(delivered, call)[0] };
+    }));
 }
 
 /** Each message's nonce comes as its suffix, which goes after the batch's ID. */
-async function sendBatch(
+function sendBatch(
   { batchId: given, ...input }: z.output<z.ZodObject<typeof destination & typeof batch>>,
-  messages: Outgoing[],
+  composeAll: (place: Place) => Promise<Outgoing[]>,
   call: Call,
 ): Promise<Result> {
-  const place = { ...await arg.locate(input, call), accountId: input.accountId };
-  return call.unsettled.withNonce(given, input, async (batchId) => {
-    const numbered = messages.map(({ parts, nonce }) => ({ parts, nonce: `${batchId}:${nonce}` }));
-    const { delivered, failed } = await deliver(place, numbered, input.intervalMs, call);
-    if (failed) throw sendFailure({ delivered, failed }, batchId, call);
-    return { batchId, sentMessages: receipts(delivered, call) };
-  });
+  const prepare = async () => {
+    const place = { ...await arg.locate(input, call), accountId: input.accountId };
+    return { place, messages: await composeAll(place) };
+  };
+  return call.sendQueue.add(
+    prepare,
+    ({ place, messages }) =>
+      call.unsettled.withNonce(given, input, async (batchId) => {
+        const numbered = messages.map(({ parts, nonce }) => ({ parts, nonce: `${batchId}:${nonce}` }));
+        const { delivered, failed } = await deliver(place, numbered, input.intervalMs, call);
+        if (failed) throw sendFailure({ delivered, failed }, batchId, call);
+        return { batchId, sentMessages: receipts(delivered, call) };
+      }),
+  );
 }

@@ -1,13 +1,16 @@
 import { type APIEmbed, ButtonStyle, ComponentType } from "discord-api-types/v10";
 import * as z from "zod";
 import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
+import type { Place } from "../../gateway/resolver.ts";
 import { type Draft, inRows, type Pings } from "../../gateway/send/compose.ts";
 import * as arg from "../arguments.ts";
 import type { Call } from "../tool.ts";
+import { findMentions } from "./pings.ts";
 import { file, readUploads } from "./uploads.ts";
 
 /** About nine messages. More belongs in a file. */
 const MAX_CONTENT = 16_000;
+const MAX_PINGS = 25;
 
 const text = (max: number) => z.string().max(max);
 const words = (max: number) => z.string().trim().min(1).max(max);
@@ -15,14 +18,15 @@ const link = (max = 2048) =>
   text(max).refine((url) => /^https:\/\/\S+$/i.test(url) && URL.canParse(url), "must be an https:// address");
 
 export const name = words(100);
-export const reason = text(512).optional();
-export const nonce = z.string().min(1).max(MESSAGE_LIMITS.nonce).optional();
+export const reason = text(512).optional().describe("For the audit log");
+export const FOR_RETRIES = "Only to retry safely: from the error";
+export const nonce = z.string().min(1).max(MESSAGE_LIMITS.nonce).optional().describe(FOR_RETRIES);
 
 const COLOR = "must be six hex digits such as #5865F2, or 0 to 16777215";
 export const color = z.union([
   z.string().regex(/^#?[\da-f]{6}$/i, COLOR).transform((hex) => parseInt(hex.replace("#", ""), 16)),
   z.int().min(0).max(0xffffff),
-], COLOR).optional();
+], COLOR).optional().describe("#RRGGBB");
 
 const embed = z.strictObject({
   title: text(256).optional(),
@@ -44,7 +48,7 @@ const embed = z.strictObject({
   timestamp: text(64).refine(
     (time) => z.iso.datetime({ offset: true }).safeParse(time).success,
     "must be an ISO time with Z or an offset",
-  ).optional(),
+  ).optional().describe("ISO time"),
 }).refine(
   ({ title, description, author, fields, imageUrl, thumbnailUrl, footer }) =>
     title?.trim() || description?.trim() || author || fields?.length || imageUrl || thumbnailUrl || footer?.text,
@@ -71,17 +75,21 @@ export const editable = {
   content: text(MAX_CONTENT).optional(),
   embeds: z.array(embed.meta({ shared: true })).max(MESSAGE_LIMITS.embeds).optional(),
   buttons: z.array(button).max(MESSAGE_LIMITS.buttons).optional(),
+  ping: z.array(arg.reference).max(MAX_PINGS).optional().describe("People or roles to ping, as @name in content"),
 };
 
 export const body = {
   ...editable,
   files: z.array(file.meta({ shared: true })).max(MESSAGE_LIMITS.files).optional(),
   poll: poll.meta({ shared: true }).optional(),
-  stickerIds: z.array(arg.id("must be a sticker's ID")).max(MESSAGE_LIMITS.stickers).optional(),
+  stickerIds: z.array(arg.id("must be a sticker's ID")).max(MESSAGE_LIMITS.stickers).optional().describe(
+    "From discord_list_expressions",
+  ),
   gifUrl: link().optional(),
 };
 
-export const pings = { allowMentions: arg.off, mentionRepliedUser: arg.off };
+export const allowMentions = arg.off.describe("Lets @everyone and every <@id> ping");
+export const pings = { allowMentions, mentionRepliedUser: arg.off };
 
 export type Body = z.output<z.ZodObject<typeof body>>;
 
@@ -89,11 +97,14 @@ export function pingsOf(input: { allowMentions: boolean; mentionRepliedUser?: bo
   return { mentions: input.allowMentions, repliedUser: input.mentionRepliedUser };
 }
 
+/** `place` is where it will be posted, if the caller has found that already. */
 export async function draftOf(
-  { content, gifUrl, embeds, buttons, files, poll, stickerIds }: Body,
+  { content, gifUrl, embeds, buttons, files, poll, stickerIds, ping, ...source }: Body & arg.Source,
   call: Call,
+  place?: Place,
 ): Promise<Draft> {
   return {
+    mentioned: ping?.length ? await findMentions(ping, place ?? await arg.locate(source, call), call) : undefined,
     content: gifUrl ? [content, gifUrl].filter(Boolean).join("\n") : content,
     embeds,
     components: buttons &&

@@ -54,6 +54,7 @@ function receipt({ bot, channel, asked, sent }: Delivered, brief: boolean, call:
   return {
     ...parts[0],
     source: type === MessageReferenceType.Forward ? source : undefined,
+    partIds: asked.length > 1 ? sent.map(({ message }) => message.id) : undefined,
     parts: asked.length > 1 ? parts : undefined,
   };
 }

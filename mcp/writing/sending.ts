@@ -47,6 +47,7 @@ export function deliver(
     for (const { parts, nonce } of messages) {
       if (delivered.length > 0) await wait(intervalMs, call.signal);
       const { sent, failure } = await send(bot, channel, parts, nonce);
+      call.splitMessages.remember(sent.map(({ message }) => message.id));
       const record = (sent: Sent[]): Delivered => ({ bot, channel, sent, asked: parts });
       if (!failure) {
         call.progress(delivered.push(record(sent)), messages.length);

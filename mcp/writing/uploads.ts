@@ -18,7 +18,7 @@ export const file = z.strictObject({
   name: z.string().trim().min(1).max(200).regex(/^[^/\\\p{Cc}]+$/u, "must be a file's name, with no folder").optional(),
   text: z.string().max(MAX_INLINE_CHARACTERS).optional().meta(KEEPS_EMPTY),
   path: z.string().min(1).max(1024).optional(),
-  projectId: z.string().max(100).optional(),
+  projectId: z.string().max(100).optional().describe("If path is relative to a project"),
 }).refine(
   ({ name, text, path }) => path ? !text : name && text !== undefined,
   "needs either name and text, or path",

@@ -1,0 +1,48 @@
+import { INLINE_CODE, mask, maskCode } from "./code.ts";
+
+const ADDRESS = /https?:\/\/\S+/g;
+
+/** A person or role to mention. */
+export interface Mention {
+  kind: "users" | "roles";
+  id: string;
+  /** What the text may call them after an `@`. */
+  names: string[];
+}
+
+export function tagOf({ kind, id }: Mention): string {
+  return kind === "roles" ? `<@&${id}>` : `<@${id}>`;
+}
+
+/** Turns `@name` into Discord's tag, outside code and addresses. A name that two of them share goes to the first. */
+export function tagMentions(text: string, mentions: Mention[]): string {
+  // The longest first, so that "@Sam Lee" is not read as "@Sam".
+  const named = mentions.flatMap((mention) => mention.names.map((name) => ({ name, tag: tagOf(mention) })))
+    .sort((a, b) => b.name.length - a.name.length);
+  if (named.length === 0) return text;
+  const names = named.map(({ name }) => `(${RegExp.escape(name)})`).join("|");
+  // Not part of an email address, and not the start of a longer name such as "sam.lee" or "sam_2".
+  const pattern = new RegExp(
+    String.raw`(?<![\p{sc=Latin}\d<\\/])@(?:${names})(?![._-]*[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`,
+    "giu",
+  );
+  let [result, done] = ["", 0];
+  for (const { index, 0: written, ...groups } of proseOf(text).matchAll(pattern)) {
+    result += text.slice(done, index) + named.find((_, position) => groups[position + 1])?.tag;
+    done = index + written.length;
+  }
+  return result + text.slice(done);
+}
+
+/** Starts the text with those whom it does not mention, since Discord pings only for a tag in the text. */
+export function withEveryMention(text: string, mentions: Mention[]): string {
+  const prose = proseOf(text).replaceAll("<@!", "<@");
+  const missing = [...new Set(mentions.map(tagOf))].filter((tag) => !prose.includes(tag)).join(" ");
+  if (!missing) return text;
+  // A heading, list, quote or code block has to start its line.
+  return `${missing}${/^\p{L}/u.test(text) ? " " : "\n"}${text}`.trimEnd();
+}
+
+function proseOf(text: string): string {
+  return mask(ADDRESS, mask(INLINE_CODE, maskCode(text)));
+}
