@@ -41,6 +41,8 @@ export interface Accounts {
   /** From a channel's or a server's ID to an account's. */
   routes: LRUCache<string, string>;
   allowlist?: Allowlist;
+  /** From nova.json. Without it, the owner is whoever owns the bot. */
+  ownerId?: string;
 }
 
 export function openAccounts({ credentials, apiUrl, settings }: Configuration, log: Log): Accounts {
@@ -50,5 +52,6 @@ export function openAccounts({ credentials, apiUrl, settings }: Configuration, l
     all: credentials.map((credential) => new Account(credential, shared, allowlist)),
     routes: new LRUCache({ max: 10_000 }),
     allowlist,
+    ownerId: settings.ownerId,
   };
 }

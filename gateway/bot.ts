@@ -9,18 +9,19 @@ import type {
 import type { Account } from "./account.ts";
 import type { Channel } from "./channel.ts";
 import { DiscordError } from "./errors.ts";
-import type { Request, Write } from "./rest/request.ts";
+import type { PageMemory } from "./page_memory.ts";
+import { type Request, searchParams, type Write } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
 type Query = Request["query"];
 
 /** Stands between a reader and Discord: it may refuse a route, narrow its query, or leave things out of the answer. */
-export type Guard = <Body>(
-  route: string,
-  load: (narrowed?: Query) => Promise<Body>,
-  query?: Query,
-) => Promise<Body>;
+export interface Guard {
+  <Body>(route: string, load: (narrowed?: Query) => Promise<Body>, query?: Query): Promise<Body>;
+  /** The person for whom it reads, and so whom "me" means. */
+  askerId?: string;
+}
 
 const SERVERS_PER_PAGE = 200;
 const DETAIL_PATIENCE_MS = 8000;
@@ -61,8 +62,13 @@ export class Bot {
     return this.until(patience.signal);
   }
 
-  read<Body>(request: Request): Promise<Body> {
-    return this.#guarded(request.route, (query = request.query) => this.#fetch({ ...request, query }), request.query);
+  /** `memory` keeps Discord's whole answer, since other readers share it. The guard has its say each time. */
+  read<Body>(request: Request, memory?: PageMemory): Promise<Body> {
+    return this.#guarded(request.route, (query = request.query) => {
+      const load = (): Promise<Body> => this.#fetch({ ...request, query });
+      return memory?.recall(`${this.accountId} ${request.route}?${searchParams({ ...request, query })}`, load) ??
+        load();
+    }, request.query);
   }
 
   /** For what was not fetched: the guard has the same say over it as if it had come by that route. */
@@ -113,6 +119,11 @@ export class Bot {
 
   channel(channelId: string): Promise<Channel> {
     return this.#lookUp(`/channels/${channelId}`, `read channel ${channelId}`);
+  }
+
+  /** Spares `cached.channel` a request for each of these, which came in a list. */
+  learnChannels(channels: Channel[]): void {
+    for (const channel of channels) this.account.directory.set(`/channels/${channel.id}`, channel);
   }
 
   user(userId: string): Promise<APIUser> {

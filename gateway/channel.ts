@@ -44,8 +44,13 @@ export function lastActivity(channel: Channel): number {
   return timeOf(channel.last_message_id ?? channel.id);
 }
 
-export function latestFirst(channels: Channel[]): Channel[] {
+export function latestFirst<Place extends Channel>(channels: Place[]): Place[] {
   return channels.toSorted((a, b) => compareIds(b.last_message_id ?? b.id, a.last_message_id ?? a.id));
+}
+
+/** The order in which to look for archived threads: a forum's posts are archived far more often than other threads. */
+export function forumsFirst<Parent extends Channel>(parents: Parent[]): Parent[] {
+  return latestFirst(parents).sort((a, b) => Number(isForum(b)) - Number(isForum(a)));
 }
 
 /** How an error names a channel. */

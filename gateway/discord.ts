@@ -34,6 +34,18 @@ export class Discord {
     return this.accounts.allowlist !== undefined;
   }
 
+  /** Whom "me" means: the owner, unless a guard reads for someone, who may be any member. */
+  async askerId(): Promise<string> {
+    const known = this.guard ? this.guard.askerId : this.accounts.ownerId;
+    if (known) return known;
+    if (this.guard) throw new UserError('"me" could be anyone here. Give the ID of the person who asked.');
+    const { team, owner } = await this.route({}, (bot) => bot.cached.application());
+    // A team's application has a made-up user as its `owner`.
+    const id = team?.owner_user_id ?? owner?.id;
+    if (id) return id;
+    throw new UserError('Discord does not say who owns this bot, so "me" is unknown. Set ownerId in nova.json.');
+  }
+
   /** For an address that a caller gave. Files are fetched with no bot, so no bot would refuse another server's. */
   async assertFileAllowed(address: string): Promise<void> {
     const channelId = this.accounts.allowlist?.channelOfFile(address);

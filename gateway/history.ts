@@ -1,10 +1,11 @@
-import type { APIMessage } from "discord-api-types/v10";
+import { type APIMessage, MessageType } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
 import { assertAllowed, explainingRefusal } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel, isCategory, isForum } from "./channel.ts";
 import { neededToRead } from "./permissions.ts";
 import { compareIds, oldestFirst } from "./snowflake.ts";
+import { starterOf } from "./text/message_text.ts";
 
 export const MESSAGES_PER_PAGE = 100;
 const PINS_PER_PAGE = 50;
@@ -33,6 +34,36 @@ export function readHistory(bot: Bot, channel: Channel, cursor: Cursor, limit: n
     channel,
     () => cursor.around ? readAround(bot, channel, cursor.around, limit) : readOnward(bot, channel, cursor, limit),
   );
+}
+
+export interface HistoryPage {
+  /** Consecutive, oldest first. */
+  messages: APIMessage[];
+  /** Whether there may be more in the cursor's direction, or on either side of `around`. False is certain. */
+  hasMore: boolean;
+}
+
+/** The same, and whether history goes on beyond them. That costs no further request. */
+export async function readHistoryPage(bot: Bot, channel: Channel, cursor: Cursor, limit: number): Promise<HistoryPage> {
+  if (cursor.around) return pageAround(channel, cursor.around, await readHistory(bot, channel, cursor, limit), limit);
+  // One more than wanted shows whether there are more, if the last request has room for it.
+  const asked = limit % MESSAGES_PER_PAGE === 0 ? limit : limit + 1;
+  const found = await readHistory(bot, channel, cursor, asked);
+  return { messages: cursor.after ? found.slice(0, limit) : found.slice(-limit), hasMore: found.length === asked };
+}
+
+/** Discord gives about half of `limit` on each side, so a side that is well short of that has reached its end. */
+export function pageAround(channel: Channel, around: string, messages: APIMessage[], limit: number): HistoryPage {
+  const older = messages.filter(({ id }) => compareIds(id, around) < 0).length;
+  const mayHaveOlder = older >= Math.floor((limit - 1) / 2);
+  const mayHaveNewer = compareIds(messages.at(-1)?.id ?? around, channel.last_message_id ?? "0") < 0;
+  return { messages, hasMore: mayHaveOlder || mayHaveNewer };
+}
+
+/** What a thread or forum post began with, unless that has been deleted. `first` is its oldest message. */
+export function openingOf(thread: Channel, first: APIMessage | undefined): APIMessage | undefined {
+  if (first?.type === MessageType.ThreadStarterMessage) return starterOf(first);
+  return first?.id === thread.id || first?.author.id === thread.owner_id ? first : undefined;
 }
 
 export async function readMessage(bot: Bot, channel: Channel, messageId: string): Promise<APIMessage> {

@@ -1,17 +1,20 @@
 import { UserError } from "../host/user_error.ts";
 import type { ServerSummary } from "./bot.ts";
-import { type Channel, isCategory, isForum, isThread, isVoice } from "./channel.ts";
+import { type Channel, isCategory } from "./channel.ts";
+import { ChannelLookup } from "./channel_lookup.ts";
 import type { Discord } from "./discord.ts";
 import { combineFailures } from "./errors.ts";
-import { parseLink, parseUserLink } from "./links.ts";
-import { membersNamed } from "./member_lookup.ts";
-import { hasName, idIn, listCandidates, onlyMatch, sameName } from "./name_match.ts";
+import { parseLink, parseMessageReference, parseUserLink } from "./links.ts";
+import { type MemberSearch, membersNamed, namesOf, personLabel } from "./member_lookup.ts";
+import { sameBareName } from "./name_decoration.ts";
+import { allNamed, hasName, idIn, listCandidates, offerNearMatches, onlyMatch, sameName } from "./name_match.ts";
 import { isId, uniqueById } from "./snowflake.ts";
+import { type Clock, explainTime } from "./time.ts";
 
 /** Looking for a channel's name costs two requests in each server. */
 const MAX_SERVERS_SEARCHED = 25;
-
-const KINDS = [[isVoice, "voice"], [isThread, "thread"], [isForum, "forum"], [isCategory, "category"]] as const;
+/** Discord's limit on a search for members. */
+const MAX_MEMBER_NAME_LENGTH = 100;
 
 export interface Place {
   guildId?: string;
@@ -24,6 +27,8 @@ export class Resolver {
   /** Set when a server was chosen without knowing those of a bot that failed. */
   doubt?: string;
   #unlisted = "";
+  /** What each name or time that was not exact was taken to mean. */
+  readonly #readAs = new Map<string, string>();
 
   /** `afresh` is for writes: a remembered name may have passed to another channel. */
   constructor(
@@ -32,6 +37,19 @@ export class Resolver {
     private readonly afresh = false,
   ) {}
 
+  /** The fields in which a result says how its arguments were understood. */
+  get notes(): { readAs?: Record<string, string>; caution?: string } {
+    return { readAs: this.#readAs.size > 0 ? Object.fromEntries(this.#readAs) : undefined, caution: this.doubt };
+  }
+
+  /** Adds to `notes` how these times are read. */
+  noteTimes(clock: Clock, ...times: (string | undefined)[]): void {
+    for (const written of times) {
+      const meaning = written && explainTime(written, clock);
+      if (meaning) this.#readAs.set(written, meaning);
+    }
+  }
+
   /** With no reference: the server of a channel that was named by link, or else the only server. */
   async server(reference?: string, channels: string[] = []): Promise<string> {
     if (reference === undefined) return channels.map(parseLink).find(Boolean)?.guildId ?? await this.#onlyServer();
@@ -39,11 +57,18 @@ export class Resolver {
     const link = parseLink(reference);
     if (link) return link.guildId;
 
-    const named = (servers: ServerSummary[]) => servers.filter(({ name }) => sameName(name, reference));
     let servers = this.afresh ? [] : await this.#servers();
-    if (named(servers).length === 0) servers = await this.#servers({ refresh: true });
-    const none = `The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.${this.#leftOut}`;
-    return onlyMatch(named(servers), `server named ${JSON.stringify(reference)}`, serverLabel, none).id;
+    if (!servers.some(({ name }) => sameName(name, reference))) servers = await this.#servers({ refresh: true });
+    const near = offerNearMatches(servers, reference, ({ name }) => [name], serverLabel);
+    const none = `${near}The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.${this.#leftOut}`;
+    const match = onlyMatch(
+      allNamed(servers, reference),
+      `server named ${JSON.stringify(reference)}`,
+      serverLabel,
+      none,
+    );
+    if (!sameName(match.name, reference)) this.#readAs.set(reference, serverLabel(match));
+    return match.id;
   }
 
   /** For a tool that can also do without a server. */
@@ -52,7 +77,7 @@ export class Resolver {
     return another ? undefined : only?.id;
   }
 
-  /** A name finds a channel or an active thread, in the given server or in any. `accept` narrows by kind. */
+  /** A name finds a channel, thread or forum post, in the given server or in any. `accept` narrows by kind. */
   async channel(
     reference: string,
     guildId?: string,
@@ -65,26 +90,23 @@ export class Resolver {
       if (guildId && guildId !== link.guildId) throw new UserError("The link is to another server than guildId.");
       return { ...link, channelId: link.channelId };
     }
+    const message = parseMessageReference(reference);
+    if (message) return { guildId, ...message };
     if (link || /^https?:\/\//.test(reference)) {
       throw new UserError(
         "That is not a channel's link, which looks like https://discord.com/channels/<server>/<channel>.",
       );
     }
 
-    const named = (channels: NamedChannel[]): NamedChannel[] => {
-      const matches = channels.filter((channel) => accept(channel) && hasName(channel, reference, "#"));
-      // Discord writes # only before text channels, and every new server has both #general and a voice "General".
-      const written = reference.startsWith("#") ? matches.filter((channel) => !isVoice(channel)) : [];
-      return written.length > 0 ? written : matches;
-    };
-    let matches = this.afresh ? [] : named(await this.#channels(guildId));
-    const fresh = matches.length === 0 ? await this.#channels(guildId, { refresh: true }) : undefined;
-    if (fresh) matches = named(fresh);
-    const other = matches.length === 0 && fresh?.find((channel) => hasName(channel, reference, "#"));
-    if (other) throw new UserError(`${other.label} is not the kind of channel that is wanted here.`);
-    if (!guildId) this.#assumeAllServersKnown();
-    const none = `discord_list_channels gives the names; an archived thread needs its ID or link.${this.#leftOut}`;
-    const match = onlyMatch(matches, `channel named ${JSON.stringify(reference)}`, ({ label }) => label, none);
+    const match = await new ChannelLookup(reference, {
+      discord: this.discord,
+      accountId: this.accountId,
+      isWrite: this.afresh,
+      accept,
+      servers: async (options) => guildId ? [{ id: guildId }] : await this.#serversToSearch(options),
+      whyMissing: () => this.#leftOut,
+    }).find();
+    if (!hasName(match, reference, "#") || match.thread_metadata?.archived) this.#readAs.set(reference, match.label);
     return { guildId: match.guild_id, channelId: match.id };
   }
 
@@ -93,26 +115,45 @@ export class Resolver {
     return [...new Set(places.map(({ channelId }) => channelId))];
   }
 
-  /** A name is a member's username, display name or nickname. */
+  /** A name is a member's username, display name or nickname, or "me". */
   async user(reference: string, guildId?: string): Promise<string> {
     const id = idIn(reference, "@!?") ?? parseUserLink(reference);
     if (id) return id;
+    if (/^@?(me|myself)$/i.test(reference)) return this.#asker(reference, guildId);
     // Results write a person as "Display Name (@username)".
-    const name = /\(@([\w.]+)\)$/.exec(reference)?.[1] ?? reference.replace(/^@/, "");
-    const route = { guildId: guildId ?? await this.#onlyServer(), accountId: this.accountId };
-    const matches = name && name.length <= 100
-      ? await this.discord.route(route, (bot) => membersNamed(bot, route.guildId, name))
-      : [];
-    return onlyMatch(
-      matches,
-      `member named ${JSON.stringify(name)}`,
-      ({ user, nick }) => `${nick ?? user.global_name ?? user.username} (@${user.username}, ${user.id})`,
-      "Give their username or ID. discord_find_members searches by the start of a username or nickname.",
-    ).user.id;
+    const name = /\(@([\w.]+)\)$/.exec(reference)?.[1] ?? reference.replace(/^<@(.+)>$|^@/, "$1");
+    const { exact, candidates, isWhole } = await this.#members(name, guildId);
+    // "sam" and "sam_" are two people, so only a read takes one for the other.
+    const matches = exact.length > 0 || this.afresh
+      ? exact
+      : candidates.filter((person) => namesOf(person).some((known) => sameBareName(known ?? "", name)));
+    const none = (matches.length > 0 ? "" : offerNearMatches(candidates, name, namesOf, personLabel)) +
+      (isWhole ? "" : "Not every member's display name could be checked. ") +
+      "Give their username or ID. discord_find_members searches by the start of a username or nickname.";
+    const match = onlyMatch(matches, `member named ${JSON.stringify(name)}`, personLabel, none);
+    if (exact.length === 0) this.#readAs.set(reference, personLabel(match));
+    return match.user.id;
   }
 
   async userIds(references: string[], guildId: string): Promise<string[]> {
     return [...new Set(await Promise.all(references.map((reference) => this.user(reference, guildId))))];
+  }
+
+  async #asker(reference: string, guildId: string | undefined): Promise<string> {
+    const id = await this.discord.askerId();
+    const namesakes = this.afresh ? (await this.#members(reference.replace(/^@/, ""), guildId)).exact : [];
+    const others = namesakes.filter(({ user }) => user.id !== id).map(personLabel);
+    if (others.length > 0) {
+      throw new UserError(`"${reference}" could be you (${id}) or ${listCandidates(others)}. Give the ID of one.`);
+    }
+    this.#readAs.set(reference, `user ${id}`);
+    return id;
+  }
+
+  async #members(name: string, guildId: string | undefined): Promise<MemberSearch> {
+    const route = { guildId: guildId ?? await this.#onlyServer(), accountId: this.accountId };
+    if (!name || name.length > MAX_MEMBER_NAME_LENGTH) return { exact: [], candidates: [], isWhole: true };
+    return this.discord.route(route, (bot) => membersNamed(bot, route.guildId, name));
   }
 
   async #onlyServer(): Promise<string> {
@@ -150,27 +191,13 @@ export class Resolver {
     this.doubt = `No guildId was given, and another server may have been meant.${this.#unlisted}`;
   }
 
-  async #channels(guildId: string | undefined, { refresh = false } = {}): Promise<NamedChannel[]> {
-    const servers = guildId ? [{ id: guildId, name: undefined }] : await this.#servers({ refresh });
+  async #serversToSearch({ refresh }: { refresh: boolean }): Promise<ServerSummary[]> {
+    const servers = await this.#servers({ refresh });
     if (servers.length > MAX_SERVERS_SEARCHED) throw new UserError("Give guildId too when naming a channel.");
-    const lists = await Promise.all(servers.map(async (server) => {
-      const { results } = await this.discord.gather({ guildId: server.id, accountId: this.accountId }, (bot) => {
-        const asker = refresh ? bot : bot.cached;
-        return Promise.all([asker.channels(server.id), asker.activeThreads(server.id)]);
-      });
-      const channels = uniqueById(results.flat(2));
-      const names = new Map(channels.map(({ id, name }) => [id, name]));
-      return channels.map((channel) => {
-        const kind = KINDS.find(([test]) => test(channel))?.[1];
-        const where = [kind, names.get(channel.parent_id ?? ""), server.name, channel.id].filter(Boolean);
-        return { ...channel, guild_id: server.id, label: `#${channel.name} (${where.join(", ")})` };
-      });
-    }));
-    return lists.flat();
+    this.#assumeAllServersKnown();
+    return servers;
   }
 }
-
-type NamedChannel = Channel & { label: string };
 
 function serverLabel({ id, name }: ServerSummary): string {
   return `${name} (${id})`;

@@ -8,16 +8,17 @@ import { UserError } from "../host/user_error.ts";
 import { assertAllowedInServer, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { DiscordError, ignoreCode } from "./errors.ts";
-import { hasName, idIn, onlyMatch } from "./name_match.ts";
+import { allNamed, idIn, offerNearMatches, onlyMatch } from "./name_match.ts";
 import { type Holder, permissionsIn } from "./permissions.ts";
 import { compareIds } from "./snowflake.ts";
 
-/** By ID, mention or exact name. */
+/** By ID, mention or name. */
 export function findRole(roles: APIRole[], reference: string): APIRole {
   const wanted = idIn(reference, "@&");
-  const matches = roles.filter((role) => wanted ? role.id === wanted : hasName(role, reference, "@"));
+  const matches = wanted ? roles.filter(({ id }) => id === wanted) : allNamed(roles, reference, "@");
   const label = ({ id, name }: APIRole): string => `${name} (${id})`;
-  return onlyMatch(matches, `role ${JSON.stringify(reference)}`, label, "discord_list_roles gives the names.");
+  const near = matches.length > 0 ? "" : offerNearMatches(roles, reference, ({ name }) => [name], label);
+  return onlyMatch(matches, `role ${JSON.stringify(reference)}`, label, `${near}discord_list_roles gives the names.`);
 }
 
 export async function createRole(bot: Bot, guildId: string, body: NewRole, reason?: string): Promise<APIRole> {

@@ -66,14 +66,13 @@ export async function searchMessages(bot: Bot, search: Search, progress?: Progre
       `offset must be at most ${MAX_SEARCH_OFFSET} in Discord's own search. Go on with continuation.`,
     );
   }
-  const [intentOff, { channelIds, warnings }] = await Promise.all([
+  const [intentOff, { channelIds, threads, warnings }] = await Promise.all([
     intentWarning(bot, "Message Content"),
     searchScope(bot, search),
   ]);
   if (intentOff) throw new DiscordError("forbidden", intentOff, { accountId: bot.accountId });
 
   const hits = new Map<string, Hit>();
-  const threads: Channel[] = [];
   let { offset } = search;
   let pages = 0;
   let page: Page;
@@ -81,7 +80,7 @@ export async function searchMessages(bot: Bot, search: Search, progress?: Progre
     const limit = Math.min(HITS_PER_PAGE, search.limit - hits.size);
     page = await readPage(bot, { ...search, channelIds }, offset, limit);
     pages++;
-    threads.push(...page.threads ?? []);
+    threads.unshift(...page.threads ?? []);
     page.messages.forEach((group, index) => {
       const message = group.find(({ hit }) => hit) ?? group[0];
       // A message posted between two pages pushes a hit onto both.
@@ -92,9 +91,11 @@ export async function searchMessages(bot: Bot, search: Search, progress?: Progre
     progress?.(hits.size, Math.min(search.limit, page.total_results));
   } while (hits.size < search.limit && offset < page.total_results && offset <= MAX_SEARCH_OFFSET && pages < MAX_PAGES);
 
+  const placesHit = new Set(hits.values().map(({ message }) => message.channel_id));
   return {
     hits: [...hits.values()],
-    threads: uniqueById(threads),
+    // Discord has been seen to leave `threads` out when a search names them.
+    threads: uniqueById(threads).filter(({ id }) => placesHit.has(id)),
     total: page.total_results,
     nextOffset: offset < page.total_results ? offset : undefined,
     pages,

@@ -1,19 +1,37 @@
 import { assertReadable } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import { type Channel, channelLabel, isForum } from "./channel.ts";
+import { type Channel, channelLabel, forumsFirst, holdsThreads, latestFirst } from "./channel.ts";
 import { DiscordError, keepFailure } from "./errors.ts";
-import { postsOf } from "./threads.ts";
+import { listCandidates } from "./name_match.ts";
+import { compareIds, timeOf, uniqueById } from "./snowflake.ts";
+import { archivedThreadsSeenBy } from "./threads.ts";
 
 export const MAX_CHANNELS_SEARCHED = 500;
-const MAX_POSTS_NAMED = 200;
+/** Each channel's archived threads cost two requests or more. */
+const MAX_PARENTS_LISTED = 25;
+/** How deep an archive is read for the threads that are older than `beforeId`. */
+const MAX_THREADS_PASSED = 5000;
 const MAX_WARNINGS = 10;
 
+interface Wanted {
+  guildId: string;
+  channelIds?: string[];
+  includeNsfw?: boolean;
+  beforeId?: string;
+  afterId?: string;
+}
+
+export interface SearchScope {
+  channelIds: string[];
+  /** The threads among them. */
+  threads: Channel[];
+  warnings: string[];
+}
+
 /** The channels to hand to Discord's search. Left to itself, it would pass off those it cannot read as having no match. */
-export async function searchScope(
-  bot: Bot,
-  { guildId, channelIds: named = [], includeNsfw }: { guildId: string; channelIds?: string[]; includeNsfw?: boolean },
-): Promise<{ channelIds: string[]; warnings: string[] }> {
-  if (named.length === 0) return { channelIds: [], warnings: [] };
+export async function searchScope(bot: Bot, search: Wanted): Promise<SearchScope> {
+  const { guildId, channelIds: named = [], includeNsfw } = search;
+  if (named.length === 0) return { channelIds: [], threads: [], warnings: [] };
   const listed = new Map((await bot.cached.channels(guildId)).map((channel) => [channel.id, channel]));
   const expanded = named.flatMap((id) => {
     const children = [...listed.values()].filter(({ parent_id }) => parent_id === id);
@@ -33,26 +51,58 @@ export async function searchScope(
   const readable = outcomes.filter((outcome): outcome is Channel => !(outcome instanceof DiscordError));
   if (readable.length === 0) throw failures[0];
 
-  const channelIds = readable.map(({ id }) => id);
-  const warnings = failures.map(({ message }) => `Not searched. ${message}`);
-  if (leftOut > 0) {
-    warnings.unshift(`Discord searches ${MAX_CHANNELS_SEARCHED} channels at once, which left out ${leftOut}.`);
-  }
-  // Discord does not document that a forum stands for its posts, and it has no messages of its own.
-  for (const forum of readable.filter(isForum)) {
-    const { posts, complete } = await postsOf(
-      bot,
-      forum,
-      Math.min(MAX_POSTS_NAMED, MAX_CHANNELS_SEARCHED - channelIds.length),
-    );
-    channelIds.push(...posts.map(({ id }) => id));
-    if (!complete) {
-      warnings.push(`Only the latest ${posts.length} posts of ${channelLabel(forum)} are sure to be searched.`);
-    }
-  }
+  const inside = await threadsToSearch(bot, readable, search);
+  const warnings = [
+    ...leftOut > 0 ? [`Discord searches ${MAX_CHANNELS_SEARCHED} channels at once, which left out ${leftOut}.`] : [],
+    ...failures.map(({ message }) => `Not searched. ${message}`),
+    ...inside.warnings,
+  ];
   const more = warnings.splice(MAX_WARNINGS).length;
+  const places = [...readable, ...inside.threads];
   return {
-    channelIds,
+    channelIds: places.map(({ id }) => id),
+    threads: places.filter(({ thread_metadata }) => thread_metadata),
     warnings: more > 0 ? [...warnings, `${more} more channels were not searched whole.`] : warnings,
   };
+}
+
+/**
+ * The latest threads and posts of these channels that fit into the search beside them.
+ * Discord does not document that a channel stands for its threads, so each is named.
+ */
+async function threadsToSearch(
+  bot: Bot,
+  channels: Channel[],
+  { guildId, beforeId, afterId }: Wanted,
+): Promise<{ threads: Channel[]; warnings: string[] }> {
+  const parents = forumsFirst(channels.filter(holdsThreads));
+  if (parents.length === 0) return { threads: [], warnings: [] };
+  const room = MAX_CHANNELS_SEARCHED - channels.length;
+  const bounds = { since: afterId ? timeOf(afterId) : 0, max: beforeId ? MAX_THREADS_PASSED : room };
+  const [active, archives] = await Promise.all([
+    bot.activeThreads(guildId),
+    Promise.all(
+      parents.slice(0, MAX_PARENTS_LISTED).map((parent) =>
+        archivedThreadsSeenBy(bot, parent, bounds).catch(keepFailure)
+      ),
+    ),
+  ]);
+  const lists = archives.map((archive) => archive instanceof DiscordError ? undefined : archive);
+  const [namedIds, parentIds] = [new Set(channels.map(({ id }) => id)), new Set(parents.map(({ id }) => id))];
+  const threads = latestFirst(uniqueById([
+    ...active.filter(({ parent_id }) => parentIds.has(parent_id ?? "")),
+    ...lists.flatMap((list) => list?.threads.map(({ thread }) => thread) ?? []),
+  ])).filter(({ id }) => !namedIds.has(id) && (!beforeId || compareIds(id, beforeId) < 0));
+
+  const crowdedOut = new Set(threads.splice(room).map(({ parent_id }) => parent_id));
+  bot.learnChannels(threads);
+  const cut = parents.filter(({ id }, index) => crowdedOut.has(id) || !lists[index]?.complete);
+  const warnings = archives.flatMap((archive) => archive instanceof DiscordError ? [archive.message] : []);
+  if (cut.length > 0) {
+    warnings.unshift(
+      `Older threads or posts may not have been searched in ${listCandidates(cut.map(channelLabel))}. ` +
+        "Name fewer channels, give beforeId, or search the whole server.",
+    );
+  }
+  return { threads, warnings };
 }

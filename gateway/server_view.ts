@@ -1,11 +1,12 @@
 import { ChannelType } from "discord-api-types/v10";
 import { type Membership, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import { type Channel, isThread } from "./channel.ts";
+import { type Channel, channelLabel, isCategory, isThread } from "./channel.ts";
 import type { Discord, Route } from "./discord.ts";
 import type { DiscordError } from "./errors.ts";
 import { intentWarning } from "./intents.ts";
-import { missingFrom, neededToRead, type Permission, permissionsOf } from "./permissions.ts";
+import { listCandidates } from "./name_match.ts";
+import { missingFrom, neededToRead, type Permission, permissionNames, permissionsOf } from "./permissions.ts";
 import { uniqueById } from "./snowflake.ts";
 
 interface Sight extends Membership {
@@ -85,14 +86,33 @@ export class ServerView {
     return this.sights.some((sight) => sight.bot === bot && sight.readsContent);
   }
 
-  /** What Discord keeps from our bots so thoroughly that it cannot be named or counted. */
-  blindSpots({ channels }: { channels: boolean }): string | undefined {
-    const lacksThreads = this.channels.some((one) =>
+  /** The channels that Discord lists, but that no bot of ours may read. */
+  get unreadable(): Channel[] {
+    return this.channels.filter((one) => !isCategory(one) && this.readers(one).length === 0);
+  }
+
+  /** A warning that starts with `lead` and names those channels, each with the permissions that it would take. */
+  describeUnreadable(lead: string): string | undefined {
+    const byLack = Map.groupBy(this.unreadable, (one) => permissionNames(this.lacking(one)));
+    const parts = [...byLack].map(([lacks, some]) => `${lacks} in ${listCandidates(some.map(channelLabel))}`);
+    return parts.length > 0 ? `${lead}: the bot lacks ${parts.join(", and ")}.` : undefined;
+  }
+
+  /**
+   * What Discord keeps from our bots so thoroughly that it cannot be named or counted, within these channels and
+   * categories or, with none, in the whole server.
+   */
+  blindSpots(channelIds: string[] = []): string | undefined {
+    const isWholeServer = channelIds.length === 0;
+    const within = this.channels.filter(({ id, parent_id }) =>
+      isWholeServer || channelIds.includes(id) || channelIds.includes(parent_id ?? "")
+    );
+    const lacksThreads = within.some((one) =>
       one.type === ChannelType.GuildText && this.readers(one).length > 0 &&
       this.readers(one, "ManageThreads").length === 0
     );
     const spots = [
-      channels && !this.#seesEverything && "channels that the bot cannot view",
+      (isWholeServer || within.some(isCategory)) && !this.seesEverything && "channels that the bot cannot view",
       lacksThreads && "private threads that the bot has not joined, where it lacks Manage Threads",
     ].filter(Boolean);
     return spots.length > 0 ? `Discord does not list ${spots.join(", or ")}.` : undefined;
@@ -105,7 +125,7 @@ export class ServerView {
   }
 
   /** Only an administrator can be sure that Discord hides nothing from it. */
-  get #seesEverything(): boolean {
+  get seesEverything(): boolean {
     return this.sights.some(({ member, guild }) =>
       !missingFrom(permissionsOf(member, guild), ["Administrator"]).length
     );

@@ -18,6 +18,15 @@ export function botWarnings(view: ServerView): ScanWarning[] {
   return view.failures.map((failure) => ({ channelId: null, kind: "bot", error: failure.toJSON() }));
 }
 
+/** A warning for each of these channels whose threads no bot can list. */
+export function unreadableWarnings(view: ServerView, parents: Channel[], kind = "permission"): ScanWarning[] {
+  return parents.filter((parent) => view.readers(parent).length === 0).map((parent) => ({
+    channelId: parent.id,
+    kind,
+    warning: `Not listed: the bot lacks ${permissionNames(view.lacking(parent))} in #${parent.name}.`,
+  }));
+}
+
 /** The archived threads of many channels, and a warning for each channel whose list is not whole. */
 export async function scanArchives(
   view: ServerView,
@@ -26,22 +35,18 @@ export async function scanArchives(
   progress: Progress,
 ): Promise<{ threads: ThreadList["threads"]; warnings: ScanWarning[] }> {
   const threads: ThreadList["threads"] = [];
-  const warnings: ScanWarning[] = [];
-  const places = latestFirst(parents.filter(holdsThreads));
+  const wanted = latestFirst(parents.filter(holdsThreads));
+  const warnings = unreadableWarnings(view, wanted, "archived-threads");
+  const places = wanted.filter((parent) => view.readers(parent).length > 0);
   let done = 0;
 
   const scan = async (parent: Channel): Promise<void> => {
     const about = { channelId: parent.id, kind: "archived-threads" };
-    const missing = view.lacking(parent);
-    if (missing.length > 0) {
-      warnings.push({ ...about, warning: `Not listed: the bot lacks ${permissionNames(missing)} in #${parent.name}.` });
-    } else {
-      const archive = await archivedThreads(view, parent, bounds).catch(keepFailure);
-      if (archive instanceof DiscordError) warnings.push({ ...about, error: archive.toJSON() });
-      else {
-        threads.push(...archive.threads);
-        if (!archive.complete) warnings.push({ ...about, warning: `Only the latest ${bounds.max} were looked at.` });
-      }
+    const archive = await archivedThreads(view, parent, bounds).catch(keepFailure);
+    if (archive instanceof DiscordError) warnings.push({ ...about, error: archive.toJSON() });
+    else {
+      threads.push(...archive.threads);
+      if (!archive.complete) warnings.push({ ...about, warning: `Only the latest ${bounds.max} were looked at.` });
     }
     progress(++done, places.length);
   };

@@ -1,6 +1,8 @@
 import { ChannelType } from "discord-api-types/v10";
+import { lacking } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import { type Channel, channelLabel, latestFirst } from "./channel.ts";
+import { type Channel, channelLabel } from "./channel.ts";
+import type { PageMemory } from "./page_memory.ts";
 import type { ServerView } from "./server_view.ts";
 import { uniqueById } from "./snowflake.ts";
 
@@ -11,6 +13,8 @@ export interface ArchiveBounds {
   since?: number;
   /** The most threads to look at in each of Discord's lists. */
   max?: number;
+  /** Pages that need not be fetched again. */
+  memory?: PageMemory;
 }
 
 export interface ThreadList {
@@ -26,11 +30,25 @@ type List = "threads/archived/public" | "threads/archived/private" | "users/@me/
  * A channel's archived threads, private ones included, most recently archived first.
  * Discord has no such list for a whole server, and an idle parent says nothing about its threads.
  */
-export async function archivedThreads(view: ServerView, parent: Channel, bounds: ArchiveBounds): Promise<ThreadList> {
-  const readers = view.readers(parent);
+export function archivedThreads(view: ServerView, parent: Channel, bounds: ArchiveBounds): Promise<ThreadList> {
+  return readLists(parent, view.readers(parent), view.readers(parent, "ManageThreads")[0], bounds);
+}
+
+/** The same for one bot, which has to be able to read the channel. */
+export async function archivedThreadsSeenBy(bot: Bot, parent: Channel, bounds: ArchiveBounds): Promise<ThreadList> {
+  const isManager = (await lacking(bot.cached, parent, ["ManageThreads"])).length === 0;
+  return readLists(parent, [bot], isManager ? bot : undefined, bounds);
+}
+
+/** Only a `manager`, which has Manage Threads, may list the private threads that it has not joined. */
+async function readLists(
+  parent: Channel,
+  readers: Bot[],
+  manager: Bot | undefined,
+  bounds: ArchiveBounds,
+): Promise<ThreadList> {
   const lists: [Bot, List][] = readers.slice(0, 1).map((bot) => [bot, "threads/archived/public"]);
   if (parent.type === ChannelType.GuildText) {
-    const [manager] = view.readers(parent, "ManageThreads");
     if (manager) lists.push([manager, "threads/archived/private"]);
     else for (const bot of readers) lists.push([bot, "users/@me/threads/archived/private"]);
   }
@@ -46,19 +64,6 @@ export async function archivedThreads(view: ServerView, parent: Channel, bounds:
   };
 }
 
-/** A forum's latest posts, open or archived. */
-export async function postsOf(bot: Bot, forum: Channel, max: number): Promise<{ posts: Channel[]; complete: boolean }> {
-  const [active, archive] = await Promise.all([
-    bot.activeThreads(forum.guild_id ?? ""),
-    readList(bot, forum, "threads/archived/public", { max }),
-  ]);
-  const posts = [
-    ...active.filter(({ parent_id }) => parent_id === forum.id),
-    ...archive.threads.map(({ thread }) => thread),
-  ];
-  return { posts: latestFirst(posts).slice(0, max), complete: archive.complete && posts.length <= max };
-}
-
 async function readList(reader: Bot, parent: Channel, list: List, bounds: ArchiveBounds): Promise<ThreadList> {
   const { since = 0, max = Infinity } = bounds;
   // The list of joined threads is ordered by ID, so an old thread that was archived today can be on its last page.
@@ -71,7 +76,7 @@ async function readList(reader: Bot, parent: Channel, list: List, bounds: Archiv
       route: `/channels/${parent.id}/${list}`,
       query: { limit: THREADS_PER_PAGE, before },
       action: `list the archived threads of ${channelLabel(parent)}`,
-    });
+    }, bounds.memory);
     seen += page.threads.length;
     threads.push(...page.threads.filter((thread) => archivedAt(thread) >= since).map((thread) => ({ thread, reader })));
     const last = page.threads.at(-1);

@@ -1,16 +1,16 @@
 import type { APIMessage, APIUser } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
 import type { Bot } from "./bot.ts";
-import { type Channel, isText, isThread, lastActivity, latestFirst } from "./channel.ts";
+import { type Channel, holdsThreads, isText, isThread, lastActivity, latestFirst } from "./channel.ts";
 import { readHistory } from "./history.ts";
-import { listCandidates, sameName } from "./name_match.ts";
+import { allNamed, listCandidates, sameName } from "./name_match.ts";
 import { nameFilter } from "./name_pattern.ts";
 import type { ServerView } from "./server_view.ts";
 import { starterOf } from "./text/message_text.ts";
 import { isOrdinary } from "./text/system_notice.ts";
-import { botWarnings, type Progress, scanArchives, type ScanWarning } from "./thread_scan.ts";
+import { botWarnings, type Progress, scanArchives, type ScanWarning, unreadableWarnings } from "./thread_scan.ts";
 
-/** How deep a channel's archive is searched for tickets. */
+/** How deep a channel's archive is searched for tickets, beyond those that an offset passes over. */
 const MAX_ARCHIVED_PER_PARENT = 1000;
 /** Enough to hold the whole of most tickets, and so both of their ends, in one request. */
 const MESSAGES_AT_EACH_END = 50;
@@ -24,6 +24,8 @@ export interface TicketFilter {
   updatedAfter?: number;
   /** Names or IDs. A ticket needs any one of them. */
   tags: string[];
+  /** How many of the tickets the caller will pass over. */
+  offset: number;
 }
 
 export interface Ticket {
@@ -55,7 +57,7 @@ export async function findTickets(
   );
   const parentIds = new Set(parents.map(({ id }) => id));
 
-  const bounds = { since, max: MAX_ARCHIVED_PER_PARENT };
+  const bounds = { since, max: MAX_ARCHIVED_PER_PARENT + filter.offset };
   const archive = await scanArchives(view, filter.includeArchived ? parents : [], bounds, progress);
   const readers = new Map(archive.threads.map(({ thread, reader }) => [thread.id, reader]));
   const candidates = [
@@ -70,7 +72,9 @@ export async function findTickets(
     tags: tagNames(channel, view.find(channel.parent_id)),
     reader: readers.get(channel.id) ?? view.readers(channel)[0] ?? view.first.bot,
   }));
-  return { tickets, warnings: [...botWarnings(view), ...archive.warnings] };
+  // The scan of archives warns of these itself.
+  const unreadable = filter.includeArchived ? [] : unreadableWarnings(view, parents.filter(holdsThreads));
+  return { tickets, warnings: [...botWarnings(view), ...archive.warnings, ...unreadable] };
 }
 
 function tagNames({ applied_tags = [] }: Channel, forum: Channel | undefined): string[] {
@@ -80,7 +84,12 @@ function tagNames({ applied_tags = [] }: Channel, forum: Channel | undefined): s
 export function findTagIds(forums: Channel[], wanted: string[]): Set<string> {
   const available = forums.flatMap(({ available_tags = [] }) => available_tags);
   return new Set(wanted.flatMap((tag) => {
-    const matches = available.filter(({ id, name }) => id === tag || sameName(name, tag));
+    // Each forum is asked on its own, since one may have "Bug" where another has "🐛 Bug".
+    const named = forums.flatMap(({ available_tags = [] }) => {
+      const found = allNamed(available_tags, tag);
+      return found.length === 1 ? found : found.filter(({ name }) => sameName(name, tag));
+    });
+    const matches = [...available.filter(({ id }) => id === tag), ...named];
     if (matches.length > 0) return matches.map(({ id }) => id);
     const names = listCandidates([...new Set(available.map(({ name }) => name))]);
     throw new UserError(`There is no tag ${JSON.stringify(tag)} here. The tags are: ${names || "none"}.`);

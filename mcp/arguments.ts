@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { SOURCES } from "../gateway/archive/archive.ts";
 import type { Cursor } from "../gateway/history.ts";
-import { parseLink } from "../gateway/links.ts";
+import { parseMessageReference } from "../gateway/links.ts";
 import type { Place } from "../gateway/resolver.ts";
 import { idAt, isId } from "../gateway/snowflake.ts";
 import { readTime } from "../gateway/time.ts";
@@ -11,13 +11,14 @@ import { UserError } from "../host/user_error.ts";
 import { DEFAULT_MAX_BYTES } from "./results/size.ts";
 import type { Call, Result } from "./tool.ts";
 
-/** An ID, link, mention or exact name. */
+/** An ID, link, mention or name. */
 export const reference = z.string().trim().min(1).max(300);
 export const references = (max: number) => z.array(reference).max(max).default([]);
 export const whole = (min: number, max: number, fallback: number) => z.int().min(min).max(max).default(fallback);
 export const off = z.boolean().default(false);
 export const on = z.boolean().default(true);
 export const time = z.string().max(64).optional();
+export const since = time.describe("ISO, 3h, Monday, March 3, last week");
 
 export const id = (message: string) => z.string().max(20).refine(isId, message);
 
@@ -35,12 +36,12 @@ export const timeZone = z.string().max(64).refine(
 ).optional();
 
 export const guildId = reference.optional();
-export const accountId = z.string().max(40).optional();
-export const messageSource = z.enum(SOURCES).optional();
-export const maxCharacters = z.int().min(2000).max(400_000).optional();
+export const accountId = z.string().max(40).optional().describe("Which bot");
+export const messageSource = z.enum(SOURCES).optional().describe("Omit for both");
+export const maxCharacters = z.int().min(2000).max(400_000).optional().describe("Result size; best omitted");
 
 /** What every tool that returns messages takes. The runner reads both: see `Call`. */
-export const presentation = { format: z.enum(RESULT_FORMATS).optional(), maxCharacters };
+export const presentation = { format: z.enum(RESULT_FORMATS).optional().describe("json is far larger"), maxCharacters };
 
 /** For the arguments of a call that goes on from this one, so that its answer has the same shape. */
 export function samePresentation({ format, maxBytes, configuration }: Call): Result {
@@ -53,21 +54,21 @@ export function samePresentation({ format, maxBytes, configuration }: Call): Res
 const MESSAGE = "must be a message's ID (17 to 20 digits) or link";
 
 /** A message's ID, or the one in its link. */
-export const messageId = reference.transform((text) => isId(text) ? text : parseLink(text)?.messageId ?? "")
+export const messageId = reference.transform((text) => isId(text) ? text : parseMessageReference(text)?.messageId ?? "")
   .refine(Boolean, MESSAGE);
 
 export const source = {
-  url: reference.optional(),
+  url: reference.optional().describe("Discord link"),
   channelId: reference.optional(),
   guildId,
-  messageId: reference.refine((text) => isId(text) || parseLink(text)?.messageId, MESSAGE).optional(),
+  messageId: reference.refine((text) => isId(text) || parseMessageReference(text)?.messageId, MESSAGE).optional(),
 };
 
 export type Source = z.output<z.ZodObject<typeof source>>;
 
 export async function locate({ url, channelId, guildId, messageId }: Source, { resolve }: Call): Promise<Place> {
   if (url && (channelId || messageId)) throw new UserError("Give either url, or channelId and messageId, not both.");
-  const linked = messageId ? parseLink(messageId) : undefined;
+  const linked = messageId ? parseMessageReference(messageId) : undefined;
   const channel = url ?? channelId ?? (linked && messageId);
   if (!channel) throw new UserError("Give url (a Discord link) or channelId (an ID, or a name such as #general).");
   const place = await resolve.channel(channel, guildId && await resolve.server(guildId));
@@ -84,16 +85,17 @@ export async function locateMessage(written: Source, call: Call): Promise<Place 
 }
 
 /** A point in history: a message's ID or link, or a time. */
-export const point = reference.optional();
+export const point = reference.optional().describe("Message ID or time");
 export const cursors = { before: point, after: point, around: point };
 
-export function readPoint(written: string | undefined, argument: string, { clock }: Call): string | undefined {
+export function readPoint(written: string | undefined, argument: string, { clock, resolve }: Call): string | undefined {
   // "0" is how a script asks for the start of a channel.
   if (written === undefined || written === "0" || isId(written)) return written;
   const at = readTime(written, clock);
-  const id = at === undefined ? parseLink(written)?.messageId : idAt(at);
+  const id = at === undefined ? parseMessageReference(written)?.messageId : idAt(at);
+  resolve.noteTimes(clock, written);
   if (id) return id;
-  throw new UserError(`${argument} must be a message's ID or link, or a time such as 2026-03-01T14:30 or 3h.`);
+  throw new UserError(`${argument} must be a message's ID or link, or a time such as 2026-03-01T14:30, 3h or Monday.`);
 }
 
 export function readCursor(written: Cursor, call: Call): Cursor {

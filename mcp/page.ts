@@ -1,16 +1,20 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../gateway/bot.ts";
-import { type Channel, channelLabel } from "../gateway/channel.ts";
+import { type Channel, channelLabel, isThread } from "../gateway/channel.ts";
 import { DiscordError } from "../gateway/errors.ts";
-import type { Cursor } from "../gateway/history.ts";
+import { type Cursor, type HistoryPage, openingOf, readPage } from "../gateway/history.ts";
 import { intentWarning } from "../gateway/intents.ts";
 import type { Place } from "../gateway/resolver.ts";
 import { compareIds, oldestFirst } from "../gateway/snowflake.ts";
 import { UserError } from "../host/user_error.ts";
 import { showImages } from "./images.ts";
-import { fitList } from "./results/size.ts";
+import { fitList, shorten } from "./results/size.ts";
 import type { Call, Result } from "./tool.ts";
+import { authorView } from "./views/people.ts";
 import { Presenter } from "./views/presenter.ts";
+
+/** A thread's opening message is cut to one character for this many bytes of the result. */
+const BYTES_PER_OPENING_CHARACTER = 8;
 
 /** Does some work in a channel, with a bot that can: if there is one, a bot that can see what messages say. */
 export async function inChannel<Outcome>(
@@ -47,8 +51,9 @@ export interface PageOptions {
   bot: Bot;
   channel: Channel;
   cursor: Cursor;
-  /** Consecutive, oldest first. */
-  messages: APIMessage[] | Promise<APIMessage[]>;
+  page: HistoryPage | Promise<HistoryPage>;
+  /** The page is a single message that was asked for, and no part of a longer read. */
+  isOneMessage?: boolean;
   includeImages: boolean;
   maxImages?: number;
   /** The result's own fields, for the messages that fit. */
@@ -58,26 +63,55 @@ export interface PageOptions {
 /** A run of history that fits the result's size, cut at the end farthest from its cursor so that paging has no gap. */
 export async function presentPage(options: PageOptions, call: Call): Promise<Result> {
   const { bot, channel, cursor, describe } = options;
-  const [messages, warnings] = await Promise.all([options.messages, contentWarnings(bot, channel)]);
-  const presenter = await Presenter.load(bot, channel.guild_id, messages, call);
+  const [page, warnings] = await Promise.all([options.page, contentWarnings(bot, channel)]);
+  const { messages } = page;
+  // A reader who starts at a thread's end needs to know what it is about.
+  const first = isThread(channel) && Object.keys(cursor).length === 0 && !options.isOneMessage
+    ? (page.hasMore ? await readPage(bot, channel, { after: "0" }, 1) : messages)[0]
+    : undefined;
+  const opening = openingOf(channel, first);
+  const presenter = await Presenter.load(bot, channel.guild_id, [...opening ? [opening] : [], ...messages], call);
   const nearestFirst = byDistance(messages, cursor);
   const onward = cursor.around
     ? "before: cursors.oldest, or after: cursors.newest"
     : cursor.after
     ? "after: cursors.newest"
     : "before: cursors.oldest";
-  const nextStep = `Stopped at the size limit. Go on in ${channelLabel(channel)} with ${onward}.`;
+  const goOn = `Go on in ${channelLabel(channel)} with ${onward}.`;
+  const nextStep = `Stopped at the size limit. ${goOn}`;
 
   let shown: APIMessage[] = [];
+  const missingOpening = (): APIMessage | undefined => shown.some(({ id }) => id === first?.id) ? undefined : opening;
   const fit = (extra: Result): Result =>
     fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => {
       shown = nearestFirst.slice(0, count);
-      const kept = oldestFirst(shown);
-      const cursors = { oldest: kept[0]?.id ?? null, newest: kept.at(-1)?.id ?? null };
-      return { ...describe(kept, presenter), warnings, ...presenter.list(kept), cursors, ...extra };
+      const [kept, apart, isCut] = [oldestFirst(shown), missingOpening(), count < messages.length];
+      return {
+        ...describe(kept, presenter),
+        ...call.resolve.notes,
+        warnings,
+        ...!options.isOneMessage && { hasMore: page.hasMore || isCut },
+        nextStep: page.hasMore && !isCut ? goOn : undefined,
+        opening: apart && openingView(apart, presenter, call),
+        ...presenter.list(kept),
+        cursors: { oldest: kept[0]?.id ?? null, newest: kept.at(-1)?.id ?? null },
+        ...extra,
+      };
     });
   const withoutImages = fit({ imageWarnings: [] });
-  return options.includeImages ? fit(await showImages(shown, options.maxImages, call)) : withoutImages;
+  if (!options.includeImages) return withoutImages;
+  return fit(await showImages([missingOpening() ?? [], shown].flat(), options.maxImages, call));
+}
+
+function openingView(message: APIMessage, { names }: Presenter, { maxBytes }: Call): Result {
+  return {
+    id: message.id,
+    channelId: message.channel_id,
+    author: authorView(message.author),
+    authorId: message.author.id,
+    timestamp: message.timestamp,
+    text: shorten(names.read(message), Math.floor(maxBytes / BYTES_PER_OPENING_CHARACTER)),
+  };
 }
 
 function byDistance(messages: APIMessage[], { after, around }: Cursor): APIMessage[] {

@@ -1,9 +1,12 @@
 import { openAccounts } from "../../gateway/account.ts";
-import type { Bot } from "../../gateway/bot.ts";
+import type { Bot, ServerSummary } from "../../gateway/bot.ts";
+import { isCategory } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
+import { DiscordError, keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import { botPage, inviteLink, neededFor } from "../../gateway/invite.ts";
 import { missingFrom, permissionNames } from "../../gateway/permissions.ts";
+import { ServerView } from "../../gateway/server_view.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { createLog } from "../../host/log.ts";
 import { type Use, USUAL_USES } from "../../host/toolsets.ts";
@@ -23,7 +26,7 @@ export async function remoteChecks(
   const agents = new Agents(backEnds, scratch, log);
   const findings = await Promise.all([
     ...discord.bots().map((bot) =>
-      checkBot(bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])
+      checkBot(discord, bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])
     ),
     communityChecks(discord, configuration.settings, usesOf(configuration)),
     ...agents.names.map((name) =>
@@ -56,7 +59,7 @@ function usesOf({ readOnly, settings }: Configuration): Use[] {
   return settings.uses ?? (readOnly ? ["read"] : USUAL_USES);
 }
 
-async function checkBot(bot: Bot, configuration: Configuration): Promise<Finding[]> {
+async function checkBot(discord: Discord, bot: Bot, configuration: Configuration): Promise<Finding[]> {
   const { community, allowedServers } = configuration.settings;
   const { accountId, account } = bot;
   const self = await bot.self();
@@ -100,6 +103,7 @@ async function checkBot(bot: Bot, configuration: Configuration): Promise<Finding
         detail: `Message Content is on; Server Members is ${membersOff ? whileOff : "on"}`,
       },
     ...ofServers,
+    ...await Promise.all(servers.map((server) => checkChannels(discord, bot, server))),
     ...absent.map((id): Finding => ({
       check: `server ${id}`,
       status: "fail",
@@ -118,4 +122,23 @@ async function checkBot(bot: Bot, configuration: Configuration): Promise<Finding
       ]
       : [],
   ];
+}
+
+/** A channel's own settings can shut out a bot whose role has all that it needs. */
+async function checkChannels(discord: Discord, { accountId }: Bot, { id, name }: ServerSummary): Promise<Finding> {
+  const check = `channels of ${name}`;
+  const view = await ServerView.load(discord, { guildId: id, accountId }).catch(keepFailure);
+  if (view instanceof DiscordError) return fromError(check, "warn", view.message, "Run doctor again.");
+
+  const listed = view.channels.filter((one) => !isCategory(one)).length;
+  const counted = `${listed - view.unreadable.length} of ${listed} listed can be read`;
+  const hidden = view.seesEverything ? "" : " Discord does not list private channels that the bot is not in.";
+  const unreadable = view.describeUnreadable(counted);
+  if (!unreadable && listed > 0) return { check, status: "ok", detail: `${counted}.${hidden}` };
+  return {
+    check,
+    status: "warn",
+    detail: (unreadable ?? "The bot sees no channel.") + hidden,
+    fix: "To have a channel read, allow the bot's role there under Edit Channel > Permissions.",
+  };
 }

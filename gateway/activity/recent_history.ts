@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Bot } from "../bot.ts";
 import { type Channel, isThread, lastActivity } from "../channel.ts";
 import { MESSAGES_PER_PAGE, readPage } from "../history.ts";
+import { PageMemory } from "../page_memory.ts";
 import type { ServerView } from "../server_view.ts";
 import { compareIds, idAt } from "../snowflake.ts";
 import { isBlank } from "../text/message_text.ts";
@@ -12,27 +13,64 @@ import type { Window } from "./window.ts";
 
 const REUSE_MS = 10 * 60_000;
 const MAX_MESSAGES_KEPT = 25_000;
+const MAX_PARENTS_KEPT = 5000;
 
 /** Every message of a channel from `fromId` on, as far as the last one held. */
 interface Span {
   fromId: string;
   messages: APIMessage[];
   readAt: number;
+  /** Where the window ended, unless it ran to the present. */
+  untilId?: string;
+  /** The channel's `last_message_id` when it was read. */
+  lastMessageId?: string | null;
 }
 
-/**
- * Reads a window of history, reusing what an overview has just read. Only the Gateway announces edits and
- * deletions, so the newest page, where nearly all of them happen, is always fetched again.
- */
-export class RecentHistory implements History {
-  readonly #spans = new LRUCache<string, Span>({
+/** The lists of a channel's archived threads, and what the channel looked like when they were fetched. */
+interface ArchiveLists {
+  pages: PageMemory;
+  readAt: number;
+  lastMessageId?: string | null;
+  activeThreadIds: Set<string>;
+}
+
+/** What lasts between sweeps. */
+class Memory {
+  readonly spans = new LRUCache<string, Span>({
     maxSize: MAX_MESSAGES_KEPT,
-    sizeCalculation: ({ messages }) => messages.length,
+    sizeCalculation: ({ messages }) => messages.length || 1,
     ttl: REUSE_MS,
     ttlAutopurge: true,
   });
+  readonly lists = new LRUCache<string, ArchiveLists>({ max: MAX_PARENTS_KEPT, ttl: REUSE_MS, ttlAutopurge: true });
+  /** The keys of sweeps that ran out of time. */
+  readonly unfinished = new LRUCache<string, true>({ max: 100, ttl: REUSE_MS });
+}
 
-  constructor(private readonly now: () => number = Date.now) {}
+/**
+ * Reads a window of history, reusing what a sweep has just read. Only the Gateway announces edits and deletions, so
+ * the newest page, where nearly all of them happen, is fetched again, unless an unfinished sweep is being resumed.
+ */
+export class RecentHistory implements History {
+  /** How many channels' lists of archived threads were reused, and when the oldest was fetched. */
+  reusedLists?: { channels: number; readAt: number };
+
+  constructor(
+    private readonly now: () => number = Date.now,
+    private readonly memory = new Memory(),
+    private readonly sweep = { key: "", refresh: false, resumes: false },
+  ) {}
+
+  /** The history for one sweep. Sweeps of the same places have the same `key`. */
+  forSweep(key: string, { refresh }: { refresh: boolean }): RecentHistory {
+    return new RecentHistory(this.now, this.memory, { key, refresh, resumes: this.memory.unfinished.has(key) });
+  }
+
+  /** After a sweep that ran out of time, the next one with its key goes on from what it read. */
+  endSweep({ ranOutOfTime }: { ranOutOfTime?: boolean }): void {
+    if (ranOutOfTime) this.memory.unfinished.set(this.sweep.key, true);
+    else this.memory.unfinished.delete(this.sweep.key);
+  }
 
   /** Most channels are quiet, and their last message's ID says so. */
   mayHaveMessages(place: Channel, { since }: Window): boolean {
@@ -41,37 +79,82 @@ export class RecentHistory implements History {
   }
 
   async closedThreads(view: ServerView, parent: Channel, { since }: Window): Promise<ThreadList["threads"]> {
-    return (await archivedThreads(view, parent, { since })).threads;
+    const { pages, readAt } = this.#listsOf(view, parent);
+    const hitsBefore = pages.hits;
+    const { threads } = await archivedThreads(view, parent, { since, memory: pages });
+    if (pages.hits > hitsBefore) {
+      const { channels, readAt: earliest } = this.reusedLists ?? { channels: 0, readAt };
+      this.reusedLists = { channels: channels + 1, readAt: Math.min(earliest, readAt) };
+    }
+    return threads;
   }
 
   async *read(bot: Bot, channel: Channel, window: Window, { refresh = false } = {}): AsyncGenerator<Stretch> {
-    const sinceId = idAt(window.since);
-    const known = refresh ? undefined : this.#spans.get(channel.id);
-    const span: Span = { fromId: idAt(window.until), messages: [], readAt: this.now() };
+    const { spans } = this.memory;
+    const [sinceId, untilId] = [idAt(window.since), window.open ? undefined : idAt(window.until)];
+    const isBefore = (limit?: string) => ({ id }: APIMessage): boolean => !limit || compareIds(id, limit) < 0;
+    const kept = refresh ? undefined : spans.get(channel.id);
+    const known = kept && this.now() - kept.readAt < REUSE_MS ? kept : undefined;
+    let span: Span | undefined;
     try {
       for (let isLast = false; !isLast;) {
-        const isFirst = span.messages.length === 0;
-        const reusable = !isFirst && known && this.#continues(known, span.fromId) ? known : undefined;
-        const before = isFirst && window.open ? undefined : span.fromId;
-        const older = reusable?.messages.filter(({ id }) => compareIds(id, span.fromId) < 0) ??
-          await readPage(bot, channel, { before }, MESSAGES_PER_PAGE);
+        const before: string | undefined = span ? span.fromId : untilId;
+        const canReuse = known && (span ? continues(known, span.fromId) : this.#resumes(known, channel, untilId));
+        const reused = canReuse ? known : undefined;
+        const older: APIMessage[] = reused
+          ? await bot.vet(`/channels/${channel.id}/messages`, reused.messages.filter(isBefore(before)))
+          : await readPage(bot, channel, { before }, MESSAGES_PER_PAGE);
 
-        span.fromId = reusable?.fromId ?? (older.length === MESSAGES_PER_PAGE && older[0] ? older[0].id : "0");
-        span.messages = [...older, ...span.messages];
-        span.readAt = reusable?.readAt ?? span.readAt;
+        span = {
+          fromId: reused?.fromId ?? (older.length === MESSAGES_PER_PAGE && older[0] ? older[0].id : "0"),
+          messages: [...older, ...span?.messages ?? []],
+          readAt: reused?.readAt ?? span?.readAt ?? this.now(),
+          untilId,
+          lastMessageId: channel.last_message_id,
+        };
         isLast = compareIds(span.fromId, sinceId) <= 0;
         const messages = older.filter(({ id }) => compareIds(id, sinceId) >= 0);
-        yield { messages, reusedFrom: reusable?.readAt, isLast };
+        yield { messages, reusedFrom: reused?.readAt, isLast };
       }
     } finally {
-      // A single page is fetched again anyway, and what a missing intent has blanked must not outlive the fix.
-      if (span.messages.length > MESSAGES_PER_PAGE && !span.messages.some(isBlank)) this.#spans.set(channel.id, span);
-      else if (refresh) this.#spans.delete(channel.id);
+      // What a missing intent has blanked must not outlive the fix.
+      const worthKeeping = span && trimToWindow(span, sinceId);
+      if (worthKeeping && !worthKeeping.messages.some(isBlank)) spans.set(channel.id, worthKeeping);
+      else if (refresh) spans.delete(channel.id);
     }
   }
 
-  #continues({ fromId, messages, readAt }: Span, reachedId: string): boolean {
-    const overlaps = compareIds(fromId, reachedId) < 0 && compareIds(reachedId, messages.at(-1)?.id ?? "0") <= 0;
-    return overlaps && this.now() - readAt < REUSE_MS;
+  /** Whether a span can stand for the newest page: nothing has been posted since, or the window ends within it. */
+  #resumes(known: Span, channel: Channel, untilId: string | undefined): boolean {
+    if (!this.sweep.resumes || (untilId && compareIds(untilId, known.fromId) <= 0)) return false;
+    if (!known.untilId) return known.lastMessageId === channel.last_message_id;
+    return untilId !== undefined && compareIds(untilId, known.untilId) <= 0;
   }
+
+  /** Lists are fetched again when an active thread has closed, or a new message may have started one that has. */
+  #listsOf(view: ServerView, parent: Channel): ArchiveLists {
+    const activeThreadIds = new Set(
+      view.threads.filter(({ parent_id }) => parent_id === parent.id).map(({ id }) => id),
+    );
+    const lastMessageId = parent.last_message_id;
+    const known = this.sweep.refresh ? undefined : this.memory.lists.get(parent.id);
+    if (
+      known && this.now() - known.readAt < REUSE_MS && known.lastMessageId === lastMessageId &&
+      known.activeThreadIds.isSubsetOf(activeThreadIds)
+    ) return Object.assign(known, { activeThreadIds });
+    const lists = { pages: new PageMemory(), readAt: this.now(), lastMessageId, activeThreadIds };
+    this.memory.lists.set(parent.id, lists);
+    return lists;
+  }
+}
+
+/** Whether a span holds the messages just before one that has been reached. */
+function continues({ fromId, messages }: Span, reachedId: string): boolean {
+  return compareIds(fromId, reachedId) < 0 && compareIds(reachedId, messages.at(-1)?.id ?? "0") <= 0;
+}
+
+/** A page reaches back past the window, and in hundreds of quiet channels those messages would fill the memory. */
+function trimToWindow(span: Span, sinceId: string): Span {
+  const messages = span.messages.filter(({ id }) => compareIds(id, sinceId) >= 0);
+  return messages.length === span.messages.length ? span : { ...span, fromId: sinceId, messages };
 }

@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import PQueue from "p-queue";
 import type { Bot } from "../bot.ts";
-import { type Channel, holdsMessages, holdsThreads, isForum, latestFirst } from "../channel.ts";
+import { type Channel, forumsFirst, holdsMessages, holdsThreads, latestFirst } from "../channel.ts";
 import { keepFailure } from "../errors.ts";
 import { permissionNames } from "../permissions.ts";
 import { REQUESTS_AT_ONCE } from "../rest/pacer.ts";
@@ -44,13 +44,14 @@ export interface Activity {
   skipped: Skipped[];
   channelsChecked: number;
   archivedThreadErrors: number;
+  ranOutOfTime?: boolean;
   reused?: { messages: number; readAt: number };
 }
 
 // More tasks than requests, so that channels waiting on their own rate limits do not hold up the rest.
 const TASKS_AT_ONCE = REQUESTS_AT_ONCE * 3;
 const OVER_LIMIT = "size: maxMessages was reached";
-const OUT_OF_TIME = "deadline: time ran out";
+export const OUT_OF_TIME = "deadline: time ran out";
 
 /** Reads a window of time across many channels, the likeliest first, and names whatever it could not read. */
 export class Sweep {
@@ -75,12 +76,7 @@ export class Sweep {
     const threads = this.#view.threads.filter(({ parent_id }) => parentIds.has(parent_id ?? ""));
 
     for (const place of latestFirst([...readable.filter(holdsMessages), ...threads])) this.#visit(place);
-    if (includeArchivedThreads) {
-      // A forum's posts are archived far more often than a text channel's threads.
-      for (const parent of parents.toSorted((a, b) => Number(isForum(b)) - Number(isForum(a)))) {
-        this.#add(0, () => this.#scan(parent));
-      }
-    }
+    if (includeArchivedThreads) { for (const parent of forumsFirst(parents)) this.#add(0, () => this.#scan(parent)); }
     // Scans add tasks while this waits, and the loop reaches those too.
     for (const task of this.#tasks) await task;
     return this.#activity;
@@ -146,7 +142,9 @@ export class Sweep {
   }
 
   #reasonFor(error: unknown): string {
-    return this.options.deadline.aborted ? OUT_OF_TIME : `error: ${keepFailure(error).message}`;
+    if (!this.options.deadline.aborted) return `error: ${keepFailure(error).message}`;
+    this.#activity.ranOutOfTime = true;
+    return OUT_OF_TIME;
   }
 
   #noteReuse(count: number, readAt: number): void {

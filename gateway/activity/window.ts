@@ -1,5 +1,5 @@
 import { UserError } from "../../host/user_error.ts";
-import { type Clock, HOUR_MS, parseTime } from "../time.ts";
+import { type Clock, HOUR_MS, parseTime, wallClock, zoned } from "../time.ts";
 
 const MAX_WINDOW_MS = 7 * 24 * HOUR_MS;
 
@@ -25,11 +25,19 @@ export function chooseWindow(words: WindowWords, clock: Clock): Window {
   const start = words.since ?? words.day;
   const since = start === undefined ? Math.round(until - words.hours * HOUR_MS) : parseTime(start, "since", clock);
 
+  const [from, to] = [since, until].map((at) => Object.values(wallClock(at, clock.timeZone)).join(" "));
   if (since >= until) {
-    throw new UserError("The window is empty: it must start in the past and before until. A date alone means 00:00.");
+    throw new UserError(
+      `The window is empty: it was read as ${from} to ${to}. It must start in the past and before until. ` +
+        "A date alone means 00:00.",
+    );
   }
-  if (until - since > MAX_WINDOW_MS) {
-    throw new UserError("The window is longer than 7 days. Read it a week at a time, or use discord_search_messages.");
+  // The first day may be whole, so that "last Monday" works on a Monday.
+  if (since < zoned(until - MAX_WINDOW_MS, clock.timeZone).startOfDay().epochMilliseconds) {
+    throw new UserError(
+      `The window is longer than 7 days: it was read as ${from} to ${to}. Read it a week at a time, or use ` +
+        "discord_search_messages.",
+    );
   }
   return { since, until, open: until === clock.now };
 }

@@ -5,6 +5,7 @@ import { isCategory } from "../../gateway/channel.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import type { Place } from "../../gateway/resolver.ts";
+import { ServerView } from "../../gateway/server_view.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
@@ -26,7 +27,8 @@ export const checkAccess = defineTool({
     const place = input.channelId
       ? await arg.locate(input, call)
       : { guildId: await call.resolve.server(input.guildId) };
-    return { checks: await Promise.all(call.discord.bots().map((bot) => check(bot, place, call))) };
+    const checks = await Promise.all(call.discord.bots().map((bot) => check(bot, place, call)));
+    return { ...call.resolve.notes, checks };
   },
 });
 
@@ -35,6 +37,11 @@ async function check(bot: Bot, { guildId, channelId, messageId }: Partial<Place>
   const report: Result = { accountId: bot.accountId, guild: null, channel: null, message: null, error: null };
   try {
     if (guildId) report.guild = { ok: true, value: { id: guildId, name: (await bot.server(guildId)).name } };
+    if (guildId && !channelId) {
+      const view = await ServerView.load(call.discord, { guildId, accountId: bot.accountId });
+      report.unreadable = view.describeUnreadable("Not readable");
+      report.notCounted = view.blindSpots();
+    }
     if (channelId) {
       const channel = await bot.channel(channelId);
       report.channel = { ok: true, value: channelView(channel) };

@@ -1,6 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import { type Activity, type Skipped, Sweep } from "../../gateway/activity/sweep.ts";
+import type { RecentHistory } from "../../gateway/activity/recent_history.ts";
 import { chooseWindow } from "../../gateway/activity/window.ts";
 import type { Errand } from "../../gateway/archive/archive.ts";
 import { HeldHistory, spanOf } from "../../gateway/archive/history.ts";
@@ -23,21 +24,21 @@ export const readActivity = defineTool({
   name: "discord_read_activity",
   toolset: "read",
   description: "What happened in a server, or in some channels, over up to 7 days: start here for a recap. " +
-    "Times are ISO, a date, or an age like 3h. If partial, see skipped and nextStep.",
+    "If partial, see skipped and nextStep.",
   input: z.strictObject({
     guildId: arg.guildId,
     day: z.enum(["today", "yesterday"], 'must be "today" or "yesterday"; for a date, give since and until').optional(),
-    hours: z.number().min(1).max(168).default(24),
-    since: arg.time,
-    until: arg.time,
-    timeZone: arg.timeZone,
-    channelIds: arg.references(50),
-    keywords: z.array(z.string().min(1).max(100)).max(20).default([]),
+    hours: z.number().min(1).max(168).default(24).describe("Used without since or day"),
+    since: arg.since,
+    until: arg.time.describe("Exclusive; a day means its start"),
+    timeZone: arg.timeZone.describe("IANA name"),
+    channelIds: arg.references(50).describe("Channels, threads or categories; omit for all"),
+    keywords: z.array(z.string().min(1).max(100)).max(20).default([]).describe("Keep messages that contain any"),
     includeThreads: arg.on,
     includeArchivedThreads: arg.on,
     includeBots: arg.off,
-    maxMessages: arg.whole(1, 20_000, 4000),
-    refresh: arg.off,
+    maxMessages: arg.whole(1, 20_000, 4000).describe("How many to read, not to show"),
+    refresh: arg.off.describe("Reuse nothing from earlier calls"),
     source: arg.messageSource,
     accountId: arg.accountId,
     ...arg.presentation,
@@ -48,10 +49,13 @@ export const readActivity = defineTool({
     const started = performance.now();
     const deadline = AbortSignal.timeout(DEADLINE_MS);
     const timeZone = input.timeZone || call.clock.timeZone;
-    const window = chooseWindow(input, { ...call.clock, timeZone });
+    const clock = { ...call.clock, timeZone };
+    const window = chooseWindow(input, clock);
+    call.resolve.noteTimes(clock, input.since, input.until);
     const guildId = await call.resolve.server(input.guildId, input.channelIds);
     const channelIds = await call.resolve.channelIds(input.channelIds, guildId, () => true);
     const wanted = ({ author, webhook_id }: APIMessage): boolean => input.includeBots || !(author.bot || webhook_id);
+    const recent = call.history.forSweep([guildId, ...channelIds.toSorted()].join(), input);
     const errand: Errand = {
       guildId,
       accountId: input.accountId,
@@ -64,17 +68,18 @@ export const readActivity = defineTool({
       async (holdings, notes) => {
         const server = holdings?.view ?? await ServerView.load(call.discord, errand);
         const { places, unknown } = await choosePlaces(server, channelIds, input.accountId, call);
-        const held = holdings && new HeldHistory(holdings, call.history);
+        const held = holdings && new HeldHistory(holdings, recent);
         const options = { ...input, window, places, deadline, counts: wanted, progress: call.progress };
         const readers = new Set([server.first.bot, ...places.flatMap((place) => server.readers(place).slice(0, 1))]);
         const [activity, ...intentsOff] = await Promise.all([
-          new Sweep(server, held ?? call.history, options).run(),
+          new Sweep(server, held ?? recent, options).run(),
           ...[...readers].map((bot) => intentWarning(bot, "Message Content")),
         ]);
         const origin = held?.provenance(places) ?? { source: "discord", warnings: unlessEmpty(notes) };
         return { server, unknown, activity, intentsOff, origin };
       },
     );
+    recent.endSweep(activity);
     const skipped: Skipped[] = [
       ...intentsOff.flatMap((warning) => warning ? [{ channelId: null, reason: `intent: ${warning}` }] : []),
       ...server.failures.map(({ message }) => ({ channelId: null, reason: `error: ${message}` })),
@@ -99,12 +104,14 @@ export const readActivity = defineTool({
         untilUnix: unix(window.until),
         timeZone,
       },
+      ...call.resolve.notes,
       ...origin,
       keywords: input.keywords.length > 0 ? input.keywords : undefined,
       messageCount: readings.reduce((sum, { messages }) => sum + messages.length, 0),
       activeChannels: readings.length,
       botMessagesSkipped: all.filter((one) => !wanted(one) && matches(one)).length || undefined,
-      ...coverage(activity, server, channelIds.length === 0),
+      ...coverage(activity, server, channelIds),
+      ...reuse(activity, recent),
       elapsedMs: Math.round(performance.now() - started),
       untrustedContent: true,
     };
@@ -148,9 +155,9 @@ function keywordTest(keywords: string[], names: Names): (message: APIMessage) =>
 }
 
 function coverage(
-  { channelsChecked, archivedThreadErrors, reused }: Activity,
+  { channelsChecked, archivedThreadErrors }: Activity,
   server: ServerView,
-  whole: boolean,
+  channelIds: string[],
 ): Result {
   return {
     channelsChecked,
@@ -160,11 +167,21 @@ function coverage(
       server.channels.filter((one) => !isCategory(one)).length + server.threads.length,
     ),
     archivedThreadErrors: archivedThreadErrors || undefined,
-    notCounted: server.blindSpots({ channels: whole }),
+    notCounted: server.blindSpots(channelIds),
+  };
+}
+
+function reuse({ reused }: Activity, { reusedLists }: RecentHistory): Result {
+  return {
     reused: reused && {
       messages: reused.messages,
       readAt: isoTime(reused.readAt),
-      note: "These older messages show no edit or deletion since then; refresh reads them again.",
+      note: "These messages show no edit or deletion since then; refresh reads them again.",
+    },
+    reusedLists: reusedLists && {
+      channels: reusedLists.channels,
+      readAt: isoTime(reusedLists.readAt),
+      note: "A thread both opened and archived since then may be missing; refresh lists them again.",
     },
   };
 }

@@ -2,7 +2,7 @@ import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
 import { type Channel, isForum, isThread } from "../../gateway/channel.ts";
-import { type Cursor, readHistory, readMessage, readPins } from "../../gateway/history.ts";
+import { type Cursor, readHistoryPage, readMessage, readPins } from "../../gateway/history.ts";
 import type { Place } from "../../gateway/resolver.ts";
 import { oldestFirst } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -25,7 +25,7 @@ export const read = defineTool({
     ...arg.cursors,
     includeImages: arg.on,
     maxImages: z.int().min(1).max(10).optional(),
-    includeArchivedThreads: arg.off,
+    includeArchivedThreads: arg.on.describe("For a forum"),
     ...arg.presentation,
   }),
   effect: "reads",
@@ -38,15 +38,20 @@ export const read = defineTool({
         if (Object.keys(cursor).length > 0) {
           throw new UserError("A forum's posts take no cursor. discord_list_tickets filters them.");
         }
-        const posts = await listForum(channel, input.includeArchivedThreads, input.limit, call);
-        return { kind: "ticket-list", guildId: channel.guild_id, channel: channelView(channel), ...posts };
+        const about = { kind: "ticket-list", guildId: channel.guild_id, channel: channelView(channel) };
+        return await listForum(
+          channel,
+          { includeArchived: input.includeArchivedThreads, limit: input.limit },
+          about,
+          call,
+        );
       }
-      const messages = messageId
-        ? readMessage(bot, channel, messageId).then((message) => [message])
-        : readHistory(bot, channel, cursor, input.limit);
+      const page = messageId
+        ? readMessage(bot, channel, messageId).then((message) => ({ messages: [message], hasMore: false }))
+        : readHistoryPage(bot, channel, cursor, input.limit);
       const kind = messageId ? "message" : isThread(channel) ? "ticket" : "channel";
       const describe = (): Result => ({ kind, ...whereabouts(bot, channel) });
-      return presentPage({ ...input, bot, channel, cursor, messages, describe }, call);
+      return presentPage({ ...input, bot, channel, cursor, page, isOneMessage: Boolean(messageId), describe }, call);
     });
   },
 });
@@ -55,7 +60,12 @@ export const messageContext = defineTool({
   name: "discord_message_context",
   toolset: "read",
   description: "Read the conversation around one message, such as a search hit.",
-  input: z.strictObject({ ...arg.source, limit: arg.whole(1, 250, 50), includeImages: arg.off, ...arg.presentation }),
+  input: z.strictObject({
+    ...arg.source,
+    limit: arg.whole(1, 250, 50).describe("Both sides together"),
+    includeImages: arg.off,
+    ...arg.presentation,
+  }),
   effect: "reads",
   run: async (input, call) => browse(await arg.locateMessage(input, call), {}, input, call),
 });
@@ -63,7 +73,7 @@ export const messageContext = defineTool({
 export const browseMessages = defineTool({
   name: "discord_browse_messages",
   toolset: "read",
-  description: "Page through a channel's history. before, after and around take a message ID or a time.",
+  description: "Page through a channel's history. While hasMore, go on with navigation.",
   input: z.strictObject({
     ...arg.source,
     ...arg.cursors,
@@ -98,6 +108,7 @@ export const listPins = defineTool({
       const nextStep = "Stopped at the size limit. Go on with offset: nextOffset.";
       return fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => ({
         ...whereabouts(bot, channel),
+        ...call.resolve.notes,
         warnings,
         ...presenter.list(messages.slice(0, count)),
         total: pins.length,
@@ -130,12 +141,12 @@ export function browse(
   const { messageId } = place;
   const cursor = messageId ? { around: messageId } : from;
   return inChannel(place, call, (bot, channel) => {
-    const messages = readHistory(bot, channel, cursor, limit).then(async (page) => {
-      if (!messageId || page.some(({ id }) => id === messageId)) return page;
+    const page = readHistoryPage(bot, channel, cursor, limit).then(async (found) => {
+      if (!messageId || found.messages.some(({ id }) => id === messageId)) return found;
       // Discord reads around a deleted message without a word. Asking for the message itself gives the error.
-      return oldestFirst([...page, await readMessage(bot, channel, messageId)]);
+      return { ...found, messages: oldestFirst([...found.messages, await readMessage(bot, channel, messageId)]) };
     });
-    return presentBrowsed({ bot, channel, cursor, messages, includeImages, limit }, call);
+    return presentBrowsed({ bot, channel, cursor, page, includeImages, limit }, call);
   });
 }
 

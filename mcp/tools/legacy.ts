@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import { readHistory, readMessage } from "../../gateway/history.ts";
+import { readHistoryPage, readMessage } from "../../gateway/history.ts";
 import * as arg from "../arguments.ts";
 import { contentWarnings, inChannel, presentPage } from "../page.ts";
 import { defineTool, type Result } from "../tool.ts";
@@ -37,9 +37,9 @@ export const readMessages = defineTool({
   async run(input, call) {
     const cursor = arg.readCursor(input, call);
     return inChannel(await arg.locate(input, call), call, (bot, channel) => {
-      const messages = readHistory(bot, channel, cursor, input.limit);
+      const page = readHistoryPage(bot, channel, cursor, input.limit);
       const describe = (kept: APIMessage[]): Result => ({ channelId: channel.id, count: kept.length });
-      return presentPage({ bot, channel, cursor, messages, includeImages: false, describe }, {
+      return presentPage({ bot, channel, cursor, page, includeImages: false, describe }, {
         ...call,
         format: "json",
       });
@@ -75,6 +75,7 @@ export const getServerInfo = defineTool({
     return {
       id,
       name,
+      notCounted: "Threads are not listed, nor are channels that Discord hides from the bot.",
       channels: channels.map(({ id, name, type, parent_id = null }) => ({ id, name, type, parent_id })),
     };
   },

@@ -26,8 +26,16 @@ export const findMembers = defineTool({
   async run({ query, limit, ...input }, { discord, resolve }) {
     const guildId = await resolve.server(input.guildId);
     const start = query.replace(/^@(?=.)/, "");
-    const members = await discord.route({ guildId }, (bot) => bot.searchMembers(guildId, start, limit));
-    return { guildId, members: members.map(memberView) };
+    const members = await discord.route({ guildId }, (bot) => bot.searchMembers(guildId, start, limit + 1));
+    return {
+      guildId,
+      ...resolve.notes,
+      hasMore: members.length > limit,
+      members: members.slice(0, limit).map(memberView),
+      nextStep: members.length > 0
+        ? undefined
+        : "Display names were not searched. discord_user_info takes a whole one.",
+    };
   },
 });
 
@@ -35,7 +43,11 @@ export const userInfo = defineTool({
   name: "discord_user_info",
   toolset: "read",
   description: "Look up a user, with their nickname and roles in a server.",
-  input: z.strictObject({ userId: arg.reference, guildId: arg.guildId, accountId: arg.accountId }),
+  input: z.strictObject({
+    userId: arg.reference.describe("Name, ID or me"),
+    guildId: arg.guildId,
+    accountId: arg.accountId,
+  }),
   effect: "reads",
   async run({ accountId, ...input }, { discord, resolve }) {
     const guildId = input.guildId ? await resolve.server(input.guildId) : await resolve.onlyServerIfAny();
@@ -44,6 +56,7 @@ export const userInfo = defineTool({
       const [user, member] = await Promise.all([bot.user(userId), guildId ? membership(bot, guildId, userId) : null]);
       return {
         accountId: bot.accountId,
+        ...resolve.notes,
         user: {
           id: user.id,
           username: user.username,
@@ -54,6 +67,7 @@ export const userInfo = defineTool({
           publicFlags: user.public_flags ?? 0,
         },
         member,
+        nextStep: guildId ? undefined : "No server was looked at. Give guildId for their nickname and roles.",
       };
     });
   },
@@ -94,9 +108,9 @@ export const listMembers = defineTool({
   description: "List a server's members, or those with a role. Needs the Server Members intent.",
   input: z.strictObject({
     guildId: arg.guildId,
-    roleId: arg.reference.optional(),
+    roleId: arg.reference.optional().describe("Name or ID"),
     limit: arg.whole(1, 1000, 100),
-    after: arg.reference.optional(),
+    after: arg.reference.optional().describe("nextAfter of the last page"),
     maxCharacters: arg.maxCharacters,
   }),
   effect: "reads",
@@ -115,6 +129,8 @@ export const listMembers = defineTool({
       return fitList({ available: members.length, field: "members", nextStep }, maxBytes, (count) => ({
         accountId: bot.accountId,
         guildId,
+        ...resolve.notes,
+        hasMore: count < members.length || nextAfter !== undefined,
         members: members.slice(0, count).map(view),
         nextAfter: (count < members.length ? members[count - 1]?.user.id : nextAfter) ?? null,
       }));

@@ -2,6 +2,7 @@ import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import { heldAround } from "../../gateway/archive/history.ts";
 import { combined, type Provenance } from "../../gateway/archive/holdings.ts";
+import { pageAround } from "../../gateway/history.ts";
 import { linkTo } from "../../gateway/links.ts";
 import { compareIds, timeOf, uniqueById } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
@@ -42,8 +43,8 @@ export const searchBatch = defineTool({
     guildId: arg.guildId,
     searches: z.array(z.strictObject({ query, channelIds: arg.references(25), authorIds: arg.references(25), has }))
       .min(1).max(10),
-    channelIds: arg.references(100),
-    authorIds: arg.references(100),
+    channelIds: arg.references(100).describe("For searches with none of their own"),
+    authorIds: arg.references(100).describe("Likewise"),
     beforeId: arg.point,
     afterId: arg.point,
     sortOrder,
@@ -110,7 +111,9 @@ export const searchBatch = defineTool({
       return {
         accountId: first.bot.accountId,
         guildId,
+        ...call.resolve.notes,
         ...combined(succeeded.map(({ found }) => found.provenance)),
+        notCounted: [...new Set(succeeded.flatMap(({ notCounted }) => notCounted ?? []))].join(" ") || undefined,
         searches: outcomes.map((outcome, index) => {
           const { query, channelIds, authorIds } = "search" in outcome ? outcome.search : asked[index] ?? {};
           const about = { index, query, channelIds, authorIds };
@@ -146,10 +149,10 @@ export const researchTopic = defineTool({
   description: "Search for a topic and read the conversations around the first five hits.",
   input: z.strictObject({
     guildId: arg.guildId,
-    query: z.string().min(1).max(500),
+    query: z.string().min(1).max(500).describe("A few keywords, not a question"),
     authorIds: arg.references(20),
-    limit: arg.whole(1, 30, 10),
-    contextLimit: arg.whole(1, 15, 7),
+    limit: arg.whole(1, 30, 10).describe("Hits"),
+    contextLimit: arg.whole(1, 15, 7).describe("Messages around each hit"),
     source: arg.messageSource,
     ...arg.presentation,
   }),
@@ -175,8 +178,10 @@ export const researchTopic = defineTool({
             }];
             const held = holdings && await heldAround(holdings, channelId, messageId, contextLimit);
             if (held) {
-              const page = { ...options, ...held, bot: searched.bot, cursor: { around: messageId } };
-              return { source: "archive", ...await presentBrowsed(page, call) };
+              const { channel, messages } = held;
+              const page = pageAround(channel, messageId, messages, contextLimit);
+              const browsed = { ...options, channel, page, bot: searched.bot, cursor: { around: messageId } };
+              return { source: "archive", ...await presentBrowsed(browsed, call) };
             }
             return browse(place, {}, options, call).catch((error) => ({
               messageId,
@@ -193,6 +198,7 @@ export const researchTopic = defineTool({
       ...combined([searched.found.provenance, ...contexts]),
       search: result,
       conversations,
+      hitsWithoutConversation: Math.max(0, messages.length - CONVERSATIONS) || undefined,
       nextStep: "Cite the messages' links. If the evidence is thin, try other words with discord_search_batch.",
       untrustedContent: true,
     };

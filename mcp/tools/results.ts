@@ -10,8 +10,8 @@ export const readToolResult = defineTool({
   description: "Page through the whole of a result that was cut, by its resultHandle.",
   input: z.strictObject({
     handle: z.string().max(64),
-    offset: z.int().min(0).default(0),
-    length: arg.whole(100, 20_000, 12_000),
+    offset: z.int().min(0).default(0).describe("nextOffset of the last page"),
+    length: arg.whole(100, 20_000, 12_000).describe("Characters"),
   }),
   effect: "reads",
   run({ handle, offset, length }, { results, maxBytes }) {

@@ -6,6 +6,7 @@ import type { Bot } from "../../gateway/bot.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
 import { type Found, MAX_SEARCH_OFFSET, type Search } from "../../gateway/search.ts";
 import { chooseSearcher } from "../../gateway/search_bot.ts";
+import { searchGaps } from "../../gateway/search_gaps.ts";
 import { compareIds } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
@@ -23,20 +24,21 @@ export const sortOrder = z.enum(["desc", "asc"]).default("desc");
 export const searchTool = defineTool({
   name: "discord_search_messages",
   toolset: "read",
-  description: "Search a server's messages by whole words and filters. beforeId and afterId also take a time.",
+  description:
+    "Search a server's messages by whole words and filters. If hasMore, call again with continuation as the arguments.",
   input: z.strictObject({
     guildId: arg.guildId,
-    query,
-    channelIds: arg.references(500),
-    authorIds: arg.references(100),
-    mentionsUserIds: arg.references(100),
+    query: query.describe("All these words; omit to only filter"),
+    channelIds: arg.references(500).describe("With their threads; also categories"),
+    authorIds: arg.references(100).describe("Names, IDs or me"),
+    mentionsUserIds: arg.references(100).describe("Messages that mention these people"),
     repliedToMessageIds: z.array(arg.messageId).max(100).default([]),
-    has,
+    has: has.describe("snapshot is a forward"),
     embedTypes: z.array(z.enum(["image", "video", "gif", "sound", "article"])).max(5).default([]),
     beforeId: arg.point,
     afterId: arg.point,
-    pinned: z.boolean().optional(),
-    includeNsfw: arg.off,
+    pinned: z.boolean().optional().describe("Omit for both"),
+    includeNsfw: arg.off.describe("Age-restricted channels"),
     sortBy: z.enum(["timestamp", "relevance"]).default("timestamp"),
     sortOrder,
     limit: arg.whole(1, 250, 250),
@@ -78,14 +80,19 @@ export interface Searched {
   bot: Bot;
   search: Asked;
   found: Sourced;
+  notCounted?: string;
 }
 
 export async function runSearch(search: Asked, accountId: string | undefined, call: Call): Promise<Searched> {
   const { guildId, channelIds = [] } = search;
   const chosen = accountId ? { accountId, warnings: [] } : await chooseSearcher(call.discord, guildId, channelIds);
   return call.discord.route({ guildId, channelId: channelIds[0], accountId: chosen.accountId }, async (bot) => {
-    const found = await searchSources({ ...call, bot }, search);
-    return { bot, search, found: { ...found, warnings: [...found.warnings, ...chosen.warnings] } };
+    const [found, gaps] = await Promise.all([
+      searchSources({ ...call, bot }, search),
+      searchGaps(call.discord, search, accountId),
+    ]);
+    const warnings = [...found.warnings, ...chosen.warnings, ...gaps.warnings];
+    return { bot, search, found: { ...found, warnings }, notCounted: gaps.notCounted };
   });
 }
 
@@ -151,8 +158,10 @@ export async function presentSearch(
       accountId: bot.accountId,
       guildId: search.guildId,
       query: search.query,
+      ...call.resolve.notes,
       ...found.provenance,
       warnings: unlessEmpty([...found.warnings, ...notes]),
+      notCounted: searched.notCounted,
       ...presenter.list(kept, { channelName }),
       threads: found.threads.filter(({ id }) => kept.some(({ channel_id }) => channel_id === id)).map(channelView),
       totalResults: found.total,

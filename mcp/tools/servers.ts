@@ -1,21 +1,23 @@
 import * as z from "zod";
-import { isCategory } from "../../gateway/channel.ts";
+import { type Channel, isCategory } from "../../gateway/channel.ts";
 import { combineFailures, ignoreFailure } from "../../gateway/errors.ts";
+import { containsName } from "../../gateway/name_decoration.ts";
 import { permissionNames } from "../../gateway/permissions.ts";
 import { ServerView } from "../../gateway/server_view.ts";
-import { uniqueById } from "../../gateway/snowflake.ts";
+import { compareIds, uniqueById } from "../../gateway/snowflake.ts";
 import { botWarnings, scanArchives } from "../../gateway/thread_scan.ts";
 import * as arg from "../arguments.ts";
+import { fitOffsetPage } from "../offset_page.ts";
 import { FailureWithResult } from "../results/failure.ts";
-import { defineTool } from "../tool.ts";
-import { channelView } from "../views/channel.ts";
+import { defineTool, type Result } from "../tool.ts";
+import { briefChannelView, channelView } from "../views/channel.ts";
 import { CDN } from "../views/people.ts";
 
 export const listServers = defineTool({
   name: "discord_list_servers",
   toolset: "read",
   description: "List the Discord servers that the bots are in.",
-  input: z.strictObject({ refresh: arg.off, maxCharacters: arg.maxCharacters }),
+  input: z.strictObject({ refresh: arg.off.describe("Skip the cache"), maxCharacters: arg.maxCharacters }),
   effect: "reads",
   mainList: "servers",
   async run({ refresh }, { discord }) {
@@ -35,6 +37,7 @@ export const listServers = defineTool({
       servers: uniqueById(places.map(({ server }) => server)).map(({ id, name, icon }) => (
         { id, name, icon, accounts: botsIn.get(id)?.map(({ accountId }) => accountId) }
       )),
+      notCounted: discord.isConfined ? "Only allowedServers in nova.json are listed." : undefined,
       accounts,
       expectedMissing: found.filter(({ error }) => !error).flatMap(({ bot, servers }) =>
         bot.account.expectedGuildIds.filter((guildId) => !servers.some(({ id }) => id === guildId))
@@ -50,45 +53,69 @@ export const listServers = defineTool({
 export const listChannels = defineTool({
   name: "discord_list_channels",
   toolset: "read",
-  description: "List a server's channels and threads.",
+  description: "List a server's channels and active threads.",
   input: z.strictObject({
     guildId: arg.guildId,
+    query: z.string().trim().max(100).optional().describe("Part of a name"),
+    categoryIds: arg.references(50),
+    brief: arg.off.describe("Only IDs, names and types, so more fit"),
     includeThreads: arg.on,
     includeArchivedThreads: arg.off,
-    parentChannelIds: arg.references(500).describe("Whose archives to list"),
+    parentChannelIds: arg.references(500).describe("Whose archived threads to list"),
     maxArchivedPerParent: arg.whole(1, 500, 200),
+    offset: z.int().min(0).default(0),
     maxCharacters: arg.maxCharacters,
   }),
   effect: "reads",
   mainList: "channels",
-  async run(input, { discord, resolve, progress }) {
+  async run({ query, offset, ...input }, call) {
+    const { discord, resolve, progress } = call;
     const guildId = await resolve.server(input.guildId, input.parentChannelIds);
-    const parentIds = await resolve.channelIds(input.parentChannelIds, guildId);
+    const [parentIds, categoryIds] = await Promise.all([
+      resolve.channelIds(input.parentChannelIds, guildId),
+      resolve.channelIds(input.categoryIds, guildId, isCategory),
+    ]);
     const view = await ServerView.load(discord, { guildId });
-    const parents = view.channels.filter(({ id }) => parentIds.length === 0 || parentIds.includes(id));
+    const isInCategories = (channel: Channel | undefined): boolean =>
+      categoryIds.length === 0 ||
+      channel !== undefined && (categoryIds.includes(channel.id) || isInCategories(view.find(channel.parent_id)));
+    const parents = view.channels.filter((one) =>
+      isInCategories(one) && (parentIds.length === 0 || parentIds.includes(one.id))
+    );
     const bounds = { max: input.maxArchivedPerParent };
     const archive = await scanArchives(view, input.includeArchivedThreads ? parents : [], bounds, progress);
-    const channels = uniqueById([
-      ...view.channels.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0)),
+    // The order has to be the same in the call for the next page.
+    const matches = uniqueById([
+      ...view.channels.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0) || compareIds(a.id, b.id)),
       ...input.includeThreads ? view.threads : [],
-      ...archive.threads.map(({ thread }) => thread),
-    ]);
+      ...archive.threads.map(({ thread }) => thread).sort((a, b) => compareIds(b.id, a.id)),
+    ]).filter((one) => isInCategories(one) && (!query || containsName(one.name ?? "", query)));
+
+    const channels = matches.slice(offset).map((channel) => ({
+      ...input.brief ? briefChannelView(channel) : channelView(channel),
+      botLacks: isCategory(channel) ? undefined : permissionNames(view.lacking(channel)) || undefined,
+    }));
+    const warnings = [
+      ...botWarnings(view),
+      ...archive.warnings,
+      ...[...parentIds, ...categoryIds].filter((id) => !view.find(id)).map((channelId) => ({
+        channelId,
+        kind: parentIds.includes(channelId) ? "archived-threads" : "category",
+        warning: "No bot can see such a channel in this server.",
+      })),
+    ];
     const { bot, guild } = view.first;
-    return {
+    const notCounted = view.blindSpots(categoryIds);
+    return fitOffsetPage("channels", channels.length, call, (count): Result => ({
       accountId: bot.accountId,
       guild: { id: guild.id, name: guild.name, icon: guild.icon },
-      channels: channels.map((channel) => ({
-        ...channelView(channel),
-        botLacks: isCategory(channel) ? undefined : permissionNames(view.lacking(channel)) || undefined,
-      })),
-      warnings: [
-        ...botWarnings(view),
-        ...archive.warnings,
-        ...parentIds.filter((id) => !view.find(id)).map((channelId) => (
-          { channelId, kind: "archived-threads", warning: "No bot can see such a channel in this server." }
-        )),
-      ],
-    };
+      ...resolve.notes,
+      total: matches.length,
+      nextOffset: count < channels.length ? offset + count : null,
+      notCounted,
+      channels: channels.slice(0, count),
+      warnings,
+    }));
   },
 });
 

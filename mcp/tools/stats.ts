@@ -18,10 +18,10 @@ export const activityStats = defineTool({
   description: "Count archived messages by channel and by day or hour, for a period (30 days by default) or a query.",
   input: z.strictObject({
     guildId: arg.guildId,
-    since: arg.time,
-    until: arg.time,
+    since: arg.since,
+    until: arg.time.describe("Exclusive"),
     by: z.enum(["day", "hour"]).default("day"),
-    timeZone: arg.timeZone,
+    timeZone: arg.timeZone.describe("IANA name"),
     query,
     channelIds: arg.references(500),
     includeBots: arg.off,
@@ -40,6 +40,7 @@ export const activityStats = defineTool({
     if (by === "hour" && until - since > MAX_HOURS * HOUR_MS) {
       throw new UserError("By hour, the period can be 31 days at most. Shorten it, or count by day.");
     }
+    call.resolve.noteTimes(clock, input.since, input.until);
     const span = { from: pointAt(since), until: input.until ? pointAt(until) : END };
     const guildId = await call.resolve.server(input.guildId, input.channelIds);
     const channelIds = await call.resolve.channelIds(input.channelIds, guildId, () => true);
@@ -66,8 +67,12 @@ export const activityStats = defineTool({
         guildId,
         window: { since: isoTime(since), until: isoTime(until), timeZone: clock.timeZone },
         query: query || undefined,
+        ...call.resolve.notes,
         ...holdings.provenance(scope.places, false),
+        includesBots: includeBots,
+        notCounted: view.blindSpots(channelIds),
         warnings: unlessEmpty([
+          channelIds.length === 0 && view.describeUnreadable("Not counted"),
           describeRest(holdings, scope.restIds),
           held && held.from > span.from && `Messages before ${timeAt(held.from)} are not in the archive.`,
           held && held.until < span.until && `Messages after ${timeAt(held.until)} may not be in the archive yet.`,

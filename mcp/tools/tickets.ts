@@ -16,6 +16,7 @@ import {
 } from "../../gateway/tickets.ts";
 import { parseTime } from "../../gateway/time.ts";
 import * as arg from "../arguments.ts";
+import { fitOffsetPage } from "../offset_page.ts";
 import { shorten } from "../results/size.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
 import { channelView } from "../views/channel.ts";
@@ -30,26 +31,27 @@ const MAX_OPENERS_NAMED = 150;
 export const listTickets = defineTool({
   name: "discord_list_tickets",
   toolset: "read",
-  description: "List forum posts and threads, latest first. details adds the opening text and last speaker; " +
-    "awaitingReply keeps those where the opener spoke last.",
+  description: "List forum posts and threads, latest first.",
   input: z.strictObject({
     guildId: arg.guildId,
-    parentChannelIds: arg.references(500),
+    parentChannelIds: arg.references(500).describe("Forums or channels; omit for all"),
     categoryIds: arg.references(500),
     includeArchived: arg.on,
-    includeTextChannels: arg.off,
-    namePattern: z.string().max(200).optional().describe("Regex"),
-    updatedAfter: arg.time,
-    tags: arg.references(20),
-    details: arg.off,
-    awaitingReply: arg.off,
+    includeTextChannels: arg.off.describe("For ticket bots that make channels"),
+    namePattern: z.string().max(200).optional().describe("Regex, any case"),
+    updatedAfter: arg.time.describe("Time, such as 2d or Monday"),
+    tags: arg.references(20).describe("Any of these forum tags"),
+    details: arg.off.describe("Add opening text and last speaker"),
+    awaitingReply: arg.off.describe("Only where the opener spoke last"),
     limit: arg.whole(1, 500, 200),
+    offset: arg.whole(0, 20_000, 0),
     maxCharacters: arg.maxCharacters,
   }),
   effect: "reads",
   mainList: "tickets",
   async run(input, call) {
     const updatedAfter = input.updatedAfter ? parseTime(input.updatedAfter, "updatedAfter", call.clock) : undefined;
+    call.resolve.noteTimes(call.clock, input.updatedAfter);
     const guildId = await call.resolve.server(input.guildId, input.parentChannelIds);
     const [parentChannelIds, categoryIds] = await Promise.all([
       call.resolve.channelIds(input.parentChannelIds, guildId, (one) => !isCategory(one) && !isThread(one)),
@@ -59,15 +61,20 @@ export const listTickets = defineTool({
   },
 });
 
-export function listForum(forum: Channel, includeArchived: boolean, limit: number, call: Call): Promise<Result> {
-  const filter = {
-    parentChannelIds: [forum.id],
-    categoryIds: [],
-    tags: [],
-    includeArchived,
-    includeTextChannels: false,
-  };
-  return ticketList(forum.guild_id ?? "", { ...filter, limit, details: false, awaitingReply: false }, call);
+/** The first page of a forum's posts, in a result that starts with `about`. */
+export function listForum(
+  forum: Channel,
+  { includeArchived, limit }: { includeArchived: boolean; limit: number },
+  about: Result,
+  call: Call,
+): Promise<Result> {
+  const asked = { guildId: forum.guild_id ?? "", parentChannelIds: [forum.id], includeArchived, limit };
+  const unfiltered = { categoryIds: [], tags: [], includeTextChannels: false, details: false, awaitingReply: false };
+  return ticketList(asked.guildId, { ...asked, ...unfiltered, offset: 0 }, call, (offset) => ({
+    ...about,
+    nextStep: offset === null ? undefined : "Call discord_list_tickets with continuation.",
+    continuation: offset === null ? undefined : { ...asked, offset },
+  }));
 }
 
 interface Listing extends TicketFilter {
@@ -78,13 +85,19 @@ interface Listing extends TicketFilter {
 
 type Opened = Ticket & { ends?: TicketEnds };
 
-async function ticketList(guildId: string, listing: Listing, call: Call): Promise<Result> {
+async function ticketList(
+  guildId: string,
+  listing: Listing,
+  call: Call,
+  otherFields = (_nextOffset: number | null): Result => ({}),
+): Promise<Result> {
   const view = await ServerView.load(call.discord, { guildId });
   const { bot, guild } = view.first;
   const found = await findTickets(view, listing, call.progress);
-  const { tickets, more, warnings } = listing.details || listing.awaitingReply
-    ? await openTickets(found.tickets, listing, call)
-    : { tickets: found.tickets.slice(0, listing.limit), more: found.tickets.length > listing.limit, warnings: [] };
+  const rest = found.tickets.slice(listing.offset);
+  const { tickets, looked, warnings } = listing.details || listing.awaitingReply
+    ? await openTickets(rest, listing, call)
+    : { tickets: rest.slice(0, listing.limit), looked: Math.min(rest.length, listing.limit), warnings: [] };
 
   const messages = tickets.flatMap(({ ends }: Opened) => [ends?.opening, ends?.last].flatMap((one) => one ?? []));
   const people = new Map(
@@ -102,52 +115,61 @@ async function ticketList(guildId: string, listing: Listing, call: Call): Promis
     }),
   ]);
 
-  return {
-    accountId: bot.accountId,
-    guild: { id: guild.id, name: guild.name, icon: guild.icon },
-    tickets: tickets.map(({ channel, tags, ends }: Opened) => {
-      const openerId = openerOf(channel, ends) ?? null;
-      const { opening, last } = ends ?? {};
-      return {
-        ...channelView(channel),
-        tags,
-        opener: people.get(openerId ?? "") ?? null,
-        openerId,
-        replyCount: channel.message_count ?? null,
-        ...ends && {
-          openingText: opening ? shorten(names.read(opening), OPENING_LENGTH) : null,
-          lastSpeaker: last ? authorView(last.author) : null,
-          lastSpeakerId: last?.author.id ?? null,
-          awaitingReply: isAwaitingReply(channel, ends),
-        },
-      };
-    }),
-    notCounted:
-      listing.parentChannelIds.length > 0 && listing.parentChannelIds.every((id) => view.find(id)?.available_tags)
-        ? undefined
-        : view.blindSpots({ channels: false }),
-    truncated: more || found.warnings.length > 0 || warnings.length > 0,
-    warnings: [
-      ...found.warnings,
-      ...warnings,
-      ...unnamed.size > MAX_OPENERS_NAMED
-        ? [{ channelId: null, kind: "names", warning: "Later tickets have only openerId." }]
-        : [],
-      ...intentOff ? [{ channelId: null, kind: "intent", warning: intentOff }] : [],
-    ],
-  };
+  const views = tickets.map(({ channel, tags, ends }: Opened) => {
+    const openerId = openerOf(channel, ends) ?? null;
+    const { opening, last } = ends ?? {};
+    return {
+      ...channelView(channel),
+      tags,
+      opener: people.get(openerId ?? "") ?? null,
+      openerId,
+      replyCount: channel.message_count ?? null,
+      ...ends && {
+        openingText: opening ? shorten(names.read(opening), OPENING_LENGTH) : null,
+        lastSpeaker: last ? authorView(last.author) : null,
+        lastSpeakerId: last?.author.id ?? null,
+        awaitingReply: isAwaitingReply(channel, ends),
+      },
+    };
+  });
+  const notCounted = view.blindSpots([...listing.parentChannelIds, ...listing.categoryIds]);
+  return fitOffsetPage("tickets", views.length, call, (count) => {
+    // Offsets count the tickets that awaitingReply drops too, so that the next call need not open them again.
+    const firstLeftOut = tickets[count]?.channel;
+    const passed = firstLeftOut ? rest.findIndex(({ channel }) => channel === firstLeftOut) : looked;
+    const nextOffset = passed < rest.length ? listing.offset + passed : null;
+    return {
+      ...otherFields(nextOffset),
+      accountId: bot.accountId,
+      guild: { id: guild.id, name: guild.name, icon: guild.icon },
+      ...call.resolve.notes,
+      total: listing.awaitingReply || found.warnings.length > 0 ? undefined : found.tickets.length,
+      nextOffset,
+      tickets: views.slice(0, count),
+      notCounted,
+      truncated: nextOffset !== null || found.warnings.length > 0 || warnings.length > 0,
+      warnings: [
+        ...found.warnings,
+        ...warnings,
+        ...unnamed.size > MAX_OPENERS_NAMED
+          ? [{ channelId: null, kind: "names", warning: "Later tickets have only openerId." }]
+          : [],
+        ...intentOff ? [{ channelId: null, kind: "intent", warning: intentOff }] : [],
+      ],
+    };
+  });
 }
 
 function isAwaitingReply(channel: Channel, ends: TicketEnds): boolean {
   return ends.last !== undefined && !ends.last.author.bot && ends.last.author.id === openerOf(channel, ends);
 }
 
-/** Reads both ends of the latest tickets, until enough of them pass the filter. */
+/** Reads both ends of the latest tickets, until enough pass the filter. `looked` is how many are dealt with. */
 async function openTickets(
   all: Ticket[],
   { limit, awaitingReply }: Listing,
   call: Call,
-): Promise<{ tickets: Opened[]; more: boolean; warnings: ScanWarning[] }> {
+): Promise<{ tickets: Opened[]; looked: number; warnings: ScanWarning[] }> {
   const tickets: Opened[] = [];
   const warnings: ScanWarning[] = [];
   const most = Math.min(all.length, awaitingReply ? MAX_TICKETS_OPENED : limit);
@@ -166,5 +188,7 @@ async function openTickets(
     opened += batch.length;
     call.progress(opened, most);
   }
-  return { tickets: tickets.slice(0, limit), more: opened < all.length || tickets.length > limit, warnings };
+  const surplus = tickets[limit]?.channel;
+  const looked = surplus ? all.findIndex(({ channel }) => channel === surplus) : opened;
+  return { tickets: tickets.slice(0, limit), looked, warnings };
 }

@@ -1,4 +1,4 @@
-import type { Skipped } from "../../gateway/activity/sweep.ts";
+import { OUT_OF_TIME, type Skipped } from "../../gateway/activity/sweep.ts";
 import { fits, largestFitting } from "../results/size.ts";
 import type { Call, Result } from "../tool.ts";
 import type { ActivityView, Detail } from "./activity.ts";
@@ -13,9 +13,12 @@ const LEAST_BYTES_PER_MESSAGE = 20;
 
 /** Gives up detail, a step at a time, until the overview fits: the ends of long messages, earlier lines, quiet channels. */
 export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityView, call: Call): Result {
+  const ranOutOfTime = skipped.some(({ reason }) => reason.startsWith(OUT_OF_TIME));
   const render = (detail: Detail, maxSkipped: number, resultHandle?: string): Result => {
     const { fields, omitted, shortened } = view.render(detail);
     const steps = [
+      ranOutOfTime && "Time ran out. Call again with the same arguments, but no refresh: it goes on from here, and " +
+        "gives all that both calls read.",
       omitted && "Lines were left out for size (omittedEarlierLines, quieterChannels): call again with one of " +
         "channelIds, or discord_browse_messages with before set to a channel's first ID here.",
       shortened && "Long messages were cut for size: discord_read gives one whole.",

@@ -18,6 +18,20 @@ const TYPE_NAMES: Record<number, string> = {
   16: "GUILD_MEDIA",
 };
 
+export function briefChannelView({ id, name, type, parent_id, thread_metadata }: Channel): Result {
+  return {
+    id,
+    name,
+    typeName: typeName(type),
+    parentId: parent_id ?? undefined,
+    archived: thread_metadata?.archived || undefined,
+  };
+}
+
+function typeName(type: number): string {
+  return TYPE_NAMES[type] ?? `UNKNOWN_${type}`;
+}
+
 export function channelView(channel: Channel): Result {
   const { id, type, last_message_id, thread_metadata: thread, available_tags } = channel;
   return {
@@ -25,7 +39,7 @@ export function channelView(channel: Channel): Result {
     guildId: channel.guild_id ?? null,
     name: channel.name ?? null,
     type,
-    typeName: TYPE_NAMES[type] ?? `UNKNOWN_${type}`,
+    typeName: typeName(type),
     parentId: channel.parent_id ?? null,
     position: channel.position ?? null,
     topic: channel.topic ?? null,

@@ -100,9 +100,11 @@ Deno.test("each kind of place is read as what it is", async () => {
   const post = forum.addPost(alice, "Broken", "it broke");
   const closed = forum.addPost(alice, "Fixed", "it was broken").archive();
   const list = await mcp.call("discord_read", { channelId: forum.id });
-  assert.deepEqual([list.kind, list.channel.typeName, ids(list.tickets)], ["ticket-list", "GUILD_FORUM", [post.id]]);
-  assert.deepEqual(ids((await mcp.call("discord_read", { url: forum.url, includeArchivedThreads: true })).tickets), [
+  assert.deepEqual([list.kind, list.channel.typeName, ids(list.tickets)], ["ticket-list", "GUILD_FORUM", [
     closed.id,
+    post.id,
+  ]]);
+  assert.deepEqual(ids((await mcp.call("discord_read", { url: forum.url, includeArchivedThreads: false })).tickets), [
     post.id,
   ]);
   assert.equal((await mcp.call("discord_read", { url: post.url })).kind, "ticket");
@@ -156,6 +158,7 @@ Deno.test("the old aliases always give objects, and DISCORD_RESULT_FORMAT gives 
   assert.deepEqual(await mcp.call("discord_get_server_info", { guildId: server.id }), {
     id: server.id,
     name: "Acme",
+    notCounted: "Threads are not listed, nor are channels that Discord hides from the bot.",
     channels: [{ id: general.id, name: "general", type: 0, parent_id: null }],
   });
 

@@ -6,13 +6,16 @@ import { isId } from "../../gateway/snowflake.ts";
 import { check, id, soup, unlessRefused } from "../support/properties.ts";
 
 const [SERVER, FIRST, SECOND] = ["100000000000000001", "100000000000000002", "100000000000000003"];
+/** A voice channel has no archived threads to look through. */
+const VOICE = 2;
 
 function resolverOver(serverName, ...channelNames) {
-  const channels = channelNames.map((name, index) => ({ id: [FIRST, SECOND][index], name, type: 0 }));
+  const channels = channelNames.map((name, index) => ({ id: [FIRST, SECOND][index], name, type: VOICE }));
   return new Resolver({
     discover: () => [{ servers: [{ id: SERVER, name: serverName }] }],
     gather: () => ({ results: [[channels, []]] }),
-    route: () => [],
+    route: () => ({ exact: [], candidates: [] }),
+    askerId: () => FIRST,
   });
 }
 

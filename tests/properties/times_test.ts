@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { Resolver } from "../../gateway/resolver.ts";
 import { isoTime, readTime, wallClock, zoned } from "../../gateway/time.ts";
 import { readPoint } from "../../mcp/arguments.ts";
 import { WEEKDAYS } from "../../nova/schedules/recurrence.ts";
@@ -42,7 +43,7 @@ Deno.test("a time that we show is read back as that time", () =>
 
 Deno.test("any text is refused as a point in history, or is a cursor that Discord takes", () =>
   check(anyTime, clock, async (text, clock) => {
-    const cursor = await unlessRefused(() => readPoint(text, "before", { clock }));
+    const cursor = await unlessRefused(() => readPoint(text, "before", { clock, resolve: new Resolver() }));
     assert.ok(cursor === undefined || (/^\d+$/.test(cursor) && BigInt(cursor) < 2n ** 63n), cursor);
   }));
 
