@@ -1,13 +1,15 @@
-import { isDeepStrictEqual } from "node:util";
 import {
   type APIAutoModerationRule as Rule,
   AutoModerationActionType as Action,
   AutoModerationRuleEventType as Event,
   AutoModerationRuleTriggerType as Trigger,
+  GuildFeature,
 } from "discord-api-types/v10";
 import { assertAllowedInServer, type Membership } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { keepFailure } from "../errors.ts";
+import { type RuleSettings, sameSettings } from "./automod_rule.ts";
+import { changeMentionRule, isBorrowed, MENTION_RULE_NAME } from "./mention_rule.ts";
 
 const INVITE = String.raw`discord(?:\.gg|(?:app)?\.com/invite)/[\w-]+`;
 const MAX_EXEMPT_ROLES = 20;
@@ -15,7 +17,7 @@ const REASON = "Nova's settings for this server";
 const KINDS = {
   "Nova: banned words": { trigger: Trigger.Keyword, most: 6 },
   "Nova: invite links": { trigger: Trigger.Keyword, most: 6 },
-  "Nova: mention floods": { trigger: Trigger.MentionSpam, most: 1 },
+  [MENTION_RULE_NAME]: { trigger: Trigger.MentionSpam, most: 1 },
 };
 
 export interface Filters {
@@ -27,20 +29,25 @@ export interface Filters {
   alertChannelId?: string;
 }
 
-type Settable = Pick<Rule, "enabled" | "trigger_metadata" | "actions" | "exempt_roles">;
-
 export async function readRules(bot: Bot, own: Membership): Promise<Rule[]> {
   const action = "keep the AutoMod rules";
   assertAllowedInServer(bot, own, ["ManageGuild"], action);
   return await bot.read<Rule[]>({ route: `/guilds/${own.guild.id}/auto-moderation/rules`, action });
 }
 
-/** Makes the bot's own rules say what `filters` do, and touches no other. Gives why any of them could not. */
+/**
+ * Makes the bot's own rules say what `filters` do, and gives why any of them could not. The only other rule that it
+ * touches is a Community server's mention rule.
+ */
 export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], filters: Filters): Promise<string[]> {
   const route = `/guilds/${own.guild.id}/auto-moderation/rules` as const;
   const wanted = rulesFor(filters);
   const problems: string[] = [];
   const standing = new Set(rules);
+  const isCommunity = own.guild.features.includes(GuildFeature.Community);
+  const permanent = rules.find((rule) =>
+    rule.trigger_type === Trigger.MentionSpam && (isCommunity || isBorrowed(rule))
+  );
   // Removals come first, since they may make room.
   const kinds = Object.entries(KINDS).sort(([a], [b]) => Number(wanted.has(a)) - Number(wanted.has(b)));
   for (const [name, { trigger, most }] of kinds) {
@@ -48,11 +55,13 @@ export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], fil
     const rule = rules.find((one) => one.creator_id === own.member.user.id && one.name === name);
     const action = `${!body ? "remove" : rule ? "change" : "add"} the AutoMod rule "${name}"`;
     try {
-      if (rule && !body) {
+      if (permanent?.trigger_type === trigger) {
+        problems.push(...await applyToPermanent(bot, own, permanent, body));
+      } else if (rule && !body) {
         await bot.write({ method: "DELETE", route: `${route}/${rule.id}`, reason: REASON, action });
         standing.delete(rule);
       } else if (rule && body) {
-        if (isDeepStrictEqual(essence(rule), essence(body))) continue;
+        if (sameSettings(rule, body)) continue;
         await bot.write({ method: "PATCH", route: `${route}/${rule.id}`, body, reason: REASON, action });
       } else if (body && [...standing].filter((one) => one.trigger_type === trigger).length >= most) {
         problems.push(
@@ -70,10 +79,33 @@ export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], fil
   return problems;
 }
 
+/** Gives why the limit would still block nothing, if so. */
+async function applyToPermanent(
+  bot: Bot,
+  own: Membership,
+  rule: Rule,
+  wanted: RuleSettings | undefined,
+): Promise<string[]> {
+  const route = `/guilds/${own.guild.id}/auto-moderation/rules` as const;
+  const change = changeMentionRule(rule, wanted, own.member.user.id);
+  const { name, actions } = !change ? rule : await bot.write<Rule>({
+    ...change.method === "POST"
+      ? { route, body: { ...change.body, event_type: rule.event_type, trigger_type: rule.trigger_type } }
+      : { route: `${route}/${rule.id}`, body: change.body },
+    method: change.method,
+    reason: REASON,
+    action: `change the AutoMod rule "${rule.name}"`,
+  });
+  if (!wanted || actions.some(({ type }) => type === Action.BlockMessage)) return [];
+  return [
+    `The AutoMod rule "${name}" does not block messages. Turn on its Block Message under AutoMod in Server Settings.`,
+  ];
+}
+
 function rulesFor(
   { bannedWords, blockInvites, mentionLimit, exemptRoles, alertChannelId }: Filters,
-): Map<string, Settable> {
-  const rules = new Map<keyof typeof KINDS, Settable>();
+): Map<string, RuleSettings> {
+  const rules = new Map<keyof typeof KINDS, RuleSettings>();
   const add = (name: keyof typeof KINDS, trigger_metadata: Rule["trigger_metadata"]): unknown =>
     rules.set(name, {
       enabled: true,
@@ -86,18 +118,6 @@ function rulesFor(
     });
   if (bannedWords.length > 0) add("Nova: banned words", { keyword_filter: [...new Set(bannedWords)] });
   if (blockInvites) add("Nova: invite links", { regex_patterns: [INVITE] });
-  if (mentionLimit > 0) add("Nova: mention floods", { mention_total_limit: mentionLimit });
+  if (mentionLimit > 0) add(MENTION_RULE_NAME, { mention_total_limit: mentionLimit });
   return rules;
-}
-
-/** Without what Discord fills in or reorders as it stores a rule. */
-function essence({ enabled, trigger_metadata: metadata, actions, exempt_roles }: Settable): unknown[] {
-  return [
-    enabled,
-    new Set(metadata.keyword_filter),
-    new Set(metadata.regex_patterns),
-    metadata.mention_total_limit,
-    new Set(actions.map(({ type, metadata }) => `${type} ${metadata?.channel_id}`)),
-    new Set(exempt_roles),
-  ];
 }

@@ -99,3 +99,20 @@ Deno.test("mentions count once each, and staff, bots and exempt roles and channe
   server.join(bob, { roles: [trusted] });
   assert.equal(verdict(bob, general), undefined);
 });
+
+Deno.test("a Community server's mention rule is replaced or changed, and never deleted", async () => {
+  await using scene = await startScene();
+  const { server, ok, get, refused, invalid, grant } = scene;
+  const path = rulesOf(server);
+  grant("ManageGuild");
+  server.enableCommunity();
+  const [standard] = await get(path);
+  for (const method of ["PATCH", "DELETE"]) {
+    assert.equal((await scene.call(method, `${path}/${standard.id}`, method === "PATCH" ? {} : undefined)).status, 404);
+  }
+  const made = await ok("POST", path, rule(5, { mention_total_limit: 5 }));
+  assert.deepEqual(await get(path), [made]);
+  await invalid("POST", path, rule(5, {}));
+  await ok("PATCH", `${path}/${made.id}`, { enabled: false });
+  await refused(200006, "DELETE", `${path}/${made.id}`);
+});

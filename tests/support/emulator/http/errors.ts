@@ -45,6 +45,7 @@ const REFUSALS = {
   threadExists: [400, 160004, "A thread has already been created for this message"],
   threadLocked: [403, 160005, "Thread is locked"],
   forwardUnreadable: [400, 160014, "Cannot forward a message whose content you cannot read"],
+  mentionRuleRequired: [400, 200006, "The mention spam rule cannot be deleted in a community server"],
   pollNotEditable: [400, 520003, "Cannot edit a poll message"],
 };
 

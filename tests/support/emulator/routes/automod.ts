@@ -5,7 +5,7 @@ import {
 } from "discord-api-types/v10";
 import { z } from "zod";
 import { parseForm, refuse, refuseField, requirePermissions } from "../http/errors.ts";
-import { completeRule } from "../state/automod.ts";
+import { completeRule, DEFAULT_MENTION_RULE } from "../state/automod.ts";
 import { CHANNEL_TYPES } from "../state/channel.ts";
 import { rustRegex } from "../state/rust_regex.ts";
 import { audit } from "./audit.ts";
@@ -66,7 +66,7 @@ export const automodRoutes = {
       const { guild, bot, body } = context;
       const { maxRules } = TRIGGERS[body.trigger_type];
       // Rules count whoever made them, and whether or not they are on.
-      if (rulesOf(context).filter((rule) => rule.trigger_type === body.trigger_type).length >= maxRules) {
+      if (storedRules(context).filter((rule) => rule.trigger_type === body.trigger_type).length >= maxRules) {
         refuseField("", "AUTO_MODERATION_MAX_RULES_OF_TYPE_EXCEEDED", `At most ${maxRules} of this type.`);
       }
       return audit(context, "AutoModerationRuleCreate", guild.addAutomodRule(readRule(context, body), bot));
@@ -87,7 +87,10 @@ export const automodRoutes = {
   "DELETE /guilds/{guild_id}/auto-moderation/rules/{rule_id}": {
     handle(context) {
       const rules = rulesOf(context);
-      rules.splice(rules.indexOf(audit(context, "AutoModerationRuleDelete", findRule(context))), 1);
+      const rule = findRule(context);
+      const isCommunity = context.guild.features.includes("COMMUNITY");
+      if (isCommunity && rule.trigger_type === Trigger.MentionSpam) refuse("mentionRuleRequired");
+      rules.splice(rules.indexOf(audit(context, "AutoModerationRuleDelete", rule)), 1);
     },
   },
 };
@@ -97,8 +100,13 @@ function rulesOf({ guild, bot }) {
   return guild.automodRules;
 }
 
+/** The default mention rule is listed, but takes no room and cannot be addressed. */
+function storedRules(context) {
+  return rulesOf(context).filter(({ id }) => id !== DEFAULT_MENTION_RULE.id);
+}
+
 function findRule(context) {
-  return rulesOf(context).find(({ id }) => id === context.params.rule_id) ?? refuse("noSuchRoute");
+  return storedRules(context).find(({ id }) => id === context.params.rule_id) ?? refuse("noSuchRoute");
 }
 
 /** Checks what depends on the trigger or the server, in the rule as it would become. */

@@ -11,6 +11,16 @@ const DEFAULT_METADATA = {
   [Trigger.MemberProfile]: NO_WORDS,
 };
 
+/** Listed in a Community server until a mention rule is made there, which replaces it. Its ID is the same in all. */
+export const DEFAULT_MENTION_RULE = {
+  id: "1030554520465440818",
+  creator_id: "1008776202191634432",
+  name: "Block Mention Spam",
+  trigger_type: Trigger.MentionSpam,
+  enabled: true,
+  trigger_metadata: { mention_total_limit: 20, mention_raid_protection_enabled: true },
+};
+
 const MATCHERS = {
   [Trigger.Keyword]({ keyword_filter, regex_patterns, allow_list }, { content }) {
     const spans = (patterns) =>

@@ -1,4 +1,4 @@
-import { blocks, completeRule } from "./automod.ts";
+import { blocks, completeRule, DEFAULT_MENTION_RULE } from "./automod.ts";
 import { Channel, CHANNEL_TYPES } from "./channel.ts";
 import { includes, ORDINARY_MEMBER, permissionsInGuild, toBits } from "./permissions.ts";
 import { SearchIndex } from "./search_index.ts";
@@ -15,6 +15,7 @@ export class Guild {
   channels = [];
   emojis = [];
   stickers = [];
+  features = [];
   /** As Discord's API shows them. */
   automodRules = [];
   /** What bots changed over REST: `{ action, user, target, reason }`. */
@@ -107,7 +108,17 @@ export class Guild {
   addAutomodRule(fields, creator = this.owner) {
     const rule = completeRule({ ...fields, id: snowflake(), guild_id: this.id, creator_id: creator.id });
     this.automodRules.push(rule);
+    if (rule.trigger_type === DEFAULT_MENTION_RULE.trigger_type) {
+      this.automodRules = this.automodRules.filter(({ id }) => id !== DEFAULT_MENTION_RULE.id);
+    }
     return rule;
+  }
+
+  /** Turns Community on, which brings Discord's own mention rule unless the server has one. */
+  enableCommunity() {
+    this.features.push("COMMUNITY");
+    if (this.automodRules.some(({ trigger_type }) => trigger_type === DEFAULT_MENTION_RULE.trigger_type)) return;
+    this.automodRules.push(completeRule({ ...DEFAULT_MENTION_RULE, guild_id: this.id }));
   }
 
   /** The first rule that would block this message, if any. Posting does not consult it. */

@@ -12,7 +12,7 @@ export function guildView(guild) {
     ...nulls("icon banner splash discovery_splash home_header vanity_url_code application_id incidents_data"),
     ...nulls("afk_channel_id system_channel_id widget_channel_id rules_channel_id max_presences"),
     ...nulls("safety_alerts_channel_id public_updates_channel_id"),
-    features: [],
+    features: guild.features,
     region: "deprecated",
     preferred_locale: "en-US",
     afk_timeout: 300,

@@ -1,0 +1,21 @@
+import { isDeepStrictEqual } from "node:util";
+import type { APIAutoModerationRule as Rule } from "discord-api-types/v10";
+
+/** The fields of an AutoMod rule that Nova's settings decide. */
+export type RuleSettings = Pick<Rule, "enabled" | "trigger_metadata" | "actions" | "exempt_roles">;
+
+export function sameSettings(a: RuleSettings, b: RuleSettings): boolean {
+  return isDeepStrictEqual(essence(a), essence(b));
+}
+
+/** Without what Discord fills in or reorders as it stores a rule. */
+function essence({ enabled, trigger_metadata: metadata, actions, exempt_roles }: RuleSettings): unknown[] {
+  return [
+    enabled,
+    new Set(metadata.keyword_filter),
+    new Set(metadata.regex_patterns),
+    metadata.mention_total_limit,
+    new Set(actions.map(({ type, metadata }) => `${type} ${metadata?.channel_id}`)),
+    new Set(exempt_roles),
+  ];
+}
