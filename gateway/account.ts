@@ -40,6 +40,8 @@ export interface Accounts {
   all: Account[];
   /** From a channel's or a server's ID to an account's. */
   routes: LRUCache<string, string>;
+  /** From a server's ID and a channel's name, as a write gave it, to the ID of the channel that it meant. */
+  writeTargets: LRUCache<string, string>;
   allowlist?: Allowlist;
   /** From nova.json. Without it, the owner is whoever owns the bot. */
   ownerId?: string;
@@ -51,6 +53,7 @@ export function openAccounts({ credentials, apiUrl, settings }: Configuration, l
   return {
     all: credentials.map((credential) => new Account(credential, shared, allowlist)),
     routes: new LRUCache({ max: 10_000 }),
+    writeTargets: new LRUCache({ max: 1000 }),
     allowlist,
     ownerId: settings.ownerId,
   };

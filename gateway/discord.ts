@@ -34,6 +34,10 @@ export class Discord {
     return this.accounts.allowlist !== undefined;
   }
 
+  get writeTargets(): Accounts["writeTargets"] {
+    return this.accounts.writeTargets;
+  }
+
   /** Whom "me" means: the owner, unless a guard reads for someone, who may be any member. */
   async askerId(): Promise<string> {
     const known = this.guard ? this.guard.askerId : this.accounts.ownerId;

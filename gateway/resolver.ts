@@ -1,7 +1,7 @@
 import { UserError } from "../host/user_error.ts";
 import type { ServerSummary } from "./bot.ts";
 import { type Channel, isCategory } from "./channel.ts";
-import { ChannelLookup } from "./channel_lookup.ts";
+import { ChannelLookup, type LabelledChannel } from "./channel_lookup.ts";
 import type { Discord } from "./discord.ts";
 import { combineFailures } from "./errors.ts";
 import { parseLink, parseMessageReference, parseUserLink } from "./links.ts";
@@ -106,7 +106,9 @@ export class Resolver {
       servers: async (options) => guildId ? [{ id: guildId }] : await this.#serversToSearch(options),
       whyMissing: () => this.#leftOut,
     }).find();
-    if (!hasName(match, reference, "#") || match.thread_metadata?.archived) this.#readAs.set(reference, match.label);
+    const isExact = hasName(match, reference, "#") && !match.thread_metadata?.archived;
+    if (this.afresh) this.#keepWriteTarget(reference, match, isExact);
+    if (!isExact) this.#readAs.set(reference, match.label);
     return { guildId: match.guild_id, channelId: match.id };
   }
 
@@ -137,6 +139,18 @@ export class Resolver {
 
   async userIds(references: string[], guildId: string): Promise<string[]> {
     return [...new Set(await Promise.all(references.map((reference) => this.user(reference, guildId))))];
+  }
+
+  /** A call that deleted #games may be repeated, and must not then move on to #🎮・games. */
+  #keepWriteTarget(reference: string, { id, guild_id, label }: LabelledChannel, isExact: boolean): void {
+    const { writeTargets } = this.discord;
+    const key = `${guild_id} ${reference.replace(/^#/, "").toLowerCase()}`;
+    if (!isExact && (writeTargets.get(key) ?? id) !== id) {
+      throw new UserError(
+        `${JSON.stringify(reference)} meant another channel in an earlier call. If ${label} is meant now, give its ID.`,
+      );
+    }
+    writeTargets.set(key, id);
   }
 
   async #asker(reference: string, guildId: string | undefined): Promise<string> {

@@ -8,14 +8,15 @@ import { UserError } from "../host/user_error.ts";
 import { assertAllowedInServer, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { DiscordError, ignoreCode } from "./errors.ts";
-import { allNamed, idIn, offerNearMatches, onlyMatch } from "./name_match.ts";
+import { allNamed, hasName, idIn, offerNearMatches, onlyMatch } from "./name_match.ts";
 import { type Holder, permissionsIn } from "./permissions.ts";
 import { compareIds } from "./snowflake.ts";
 
-/** By ID, mention or name. */
-export function findRole(roles: APIRole[], reference: string): APIRole {
+/** By ID, mention or exact name. A role carries rights, so only a read may leave a name's decoration out. */
+export function findRole(roles: APIRole[], reference: string, { isRead = false } = {}): APIRole {
   const wanted = idIn(reference, "@&");
-  const matches = wanted ? roles.filter(({ id }) => id === wanted) : allNamed(roles, reference, "@");
+  const named = allNamed(roles, reference, "@").filter((role) => isRead || hasName(role, reference, "@"));
+  const matches = wanted ? roles.filter(({ id }) => id === wanted) : named;
   const label = ({ id, name }: APIRole): string => `${name} (${id})`;
   const near = matches.length > 0 ? "" : offerNearMatches(roles, reference, ({ name }) => [name], label);
   return onlyMatch(matches, `role ${JSON.stringify(reference)}`, label, `${near}discord_list_roles gives the names.`);

@@ -77,8 +77,7 @@ export async function presentPage(options: PageOptions, call: Call): Promise<Res
     : cursor.after
     ? "after: cursors.newest"
     : "before: cursors.oldest";
-  const goOn = `Go on in ${channelLabel(channel)} with ${onward}.`;
-  const nextStep = `Stopped at the size limit. ${goOn}`;
+  const nextStep = `Stopped at the size limit. Go on in ${channelLabel(channel)} with ${onward}.`;
 
   let shown: APIMessage[] = [];
   const missingOpening = (): APIMessage | undefined => shown.some(({ id }) => id === first?.id) ? undefined : opening;
@@ -91,7 +90,6 @@ export async function presentPage(options: PageOptions, call: Call): Promise<Res
         ...call.resolve.notes,
         warnings,
         ...!options.isOneMessage && { hasMore: page.hasMore || isCut },
-        nextStep: page.hasMore && !isCut ? goOn : undefined,
         opening: apart && openingView(apart, presenter, call),
         ...presenter.list(kept),
         cursors: { oldest: kept[0]?.id ?? null, newest: kept.at(-1)?.id ?? null },

@@ -119,7 +119,7 @@ export const listMembers = defineTool({
     const after = input.after && await resolve.user(input.after, guildId);
     return discord.route({ guildId }, async (bot) => {
       const { roles } = await bot.server(guildId);
-      const role = roleId && findRole(roles, roleId).id;
+      const role = roleId && findRole(roles, roleId, { isRead: true }).id;
       const { members, nextAfter } = await readMembers(bot, { guildId, role, limit, after }, progress);
       const roleNames = new Map(roles.map(({ id, name }) => [id, name]));
       const view = (member: APIGuildMember): Result => (

@@ -48,6 +48,7 @@ export const createThread = defineTool({
       const all = [...opening, ...sent];
       const result = {
         accountId: bot.accountId,
+        ...call.resolve.notes,
         channel: channelView(thread),
         url: linkTo(parent.guild_id ?? "", thread.id),
         ...all.length > 0 && receipts([{ bot, channel: thread, asked: parts, sent: all }], call)[0],
@@ -83,6 +84,7 @@ export const updateThread = defineTool({
     const place = await call.resolve.channel(channelId, guildId && await call.resolve.server(guildId), isThread);
     return changeIn(place, call, async (bot, thread) => ({
       accountId: bot.accountId,
+      ...call.resolve.notes,
       channel: channelView(await update(bot, thread, { ...changes, reason })),
     }));
   },

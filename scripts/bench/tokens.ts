@@ -17,7 +17,12 @@ export default async function () {
   const { tools } = await mcp.client.listTools();
   report(`tools/list, ${tools.length} tools`, countTokens(JSON.stringify(tools)), { unit: "tokens", atMost: 9000 });
   for (const [format, atMost] of [["transcript", 20], ["json"]]) {
-    const { content: [{ text }] } = await mcp.raw("discord_read", { channelId: general.id, limit: 100, format });
+    const { content: [{ text }] } = await mcp.raw("discord_read", {
+      channelId: general.id,
+      limit: 100,
+      format,
+      maxCharacters: 400_000,
+    });
     if (!messages.every(({ id }) => text.includes(id))) throw new Error(`The ${format} result lacks a message`);
     const overhead = (countTokens(text) - ownTokens) / messages.length;
     report(`each of 100 messages beyond its text, ${format}`, overhead, { unit: "tokens", digits: 1, atMost });

@@ -5,7 +5,7 @@ import { Resolver } from "../../gateway/resolver.ts";
 import { ago, HOUR, idsIn, openScene } from "../support/scene.ts";
 
 Deno.test("names and times are taken as people give them, and a write never guesses", async (t) => {
-  await using scene = await openScene();
+  await using scene = await openScene({ bot: { serverMembers: true } });
   const { mcp, discord, server, general, alice, bob, bot } = scene;
   const read = (channelId) => mcp.call("discord_read", { channelId });
   const refusal = async (tool, input) => (await mcp.failure(tool, input)).message;
@@ -30,6 +30,15 @@ Deno.test("names and times are taken as people give them, and a write never gues
     assert.equal((await read("#games")).channel.id, text.id);
     const message = await refusal("discord_send_message", { channelId: "games", content: "hi" });
     assert.match(message, new RegExp(`${text.id}.*${voice.id}`));
+  });
+
+  await t.step("a repeated write does not move on to a similar name", async () => {
+    const [plain, decorated] = [server.addChannel("memes"), server.addChannel("🐸・memes")];
+    const input = { channelId: "memes", content: "hi" };
+    await mcp.call("discord_send_message", input);
+    plain.delete();
+    assert.match(await refusal("discord_send_message", input), new RegExp(`another channel.*${decorated.id}`));
+    assert.deepEqual(decorated.messages, []);
   });
 
   await t.step("a typing mistake gets the near matches at once", async () => {
@@ -76,7 +85,8 @@ Deno.test("names and times are taken as people give them, and a write never gues
       assert.equal(await find(words), person.id, words);
     }
     assert.match(await refusal("discord_add_role", { userId: "sam", roleId: "moderators" }), /Did you mean.*@sam_/);
-    assert.match(await refusal("discord_add_role", { userId: "bob", roleId: "Moderater" }), /Did you mean 🛡️ Mod/);
+    assert.equal((await mcp.call("discord_list_members", { roleId: "moderators" })).members[0].id, sam.id);
+    assert.match(await refusal("discord_add_role", { userId: "bob", roleId: "moderators" }), /Did you mean 🛡️ Mod/);
     server.join(bob, { nick: "Me" });
     assert.match(await refusal("discord_add_role", { userId: "me", roleId: "moderators" }), /could be you.*@bob/);
   });

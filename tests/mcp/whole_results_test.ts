@@ -1,5 +1,6 @@
 // A result that is a part says so, and says how to get the rest.
 import assert from "node:assert/strict";
+import { openArchive } from "../support/archive.ts";
 import { png } from "../support/emulator/mod.ts";
 import { runCli, signIn } from "../support/product.ts";
 import { ago, bytesOf, HOUR, ids, idsIn, openScene, postMany } from "../support/scene.ts";
@@ -90,7 +91,7 @@ Deno.test("what the bot may not read is named, and long lists are filtered and p
   server.addChannel("hidden").overwrite(server.everyone, { deny: ["ViewChannel"] });
   const lacks = /lacks Read Message History in #closed/;
 
-  await t.step("by every tool that covers a server", async () => {
+  await t.step("every tool that covers a server names unreadable channels", async () => {
     const search = await mcp.call("discord_search_messages", { query: "walrus" });
     const batch = await mcp.call("discord_search_batch", { searches: [{ query: "walrus" }] });
     const { search: researched } = await mcp.call("discord_research_topic", { query: "walrus" });
@@ -107,7 +108,14 @@ Deno.test("what the bot may not read is named, and long lists are filtered and p
     }
   });
 
-  await t.step("and by doctor", async () => {
+  await t.step("a recap says that it reused its lists of archived threads", async () => {
+    await mcp.call("discord_read_activity", {});
+    const listed = scene.requests(/archived/).length;
+    assert.equal((await mcp.call("discord_read_activity", {})).reusedLists.channels, 2);
+    assert.equal(scene.requests(/archived/).length, listed);
+  });
+
+  await t.step("doctor names unreadable channels", async () => {
     const { stdout } = await runCli(["doctor"], { env: { ...signIn(discord, bot), DISCORD_CODEX_COMMAND: "~/none" } });
     assert.match(stdout, /warn +channels of Acme: 2 of 3 listed can be read: .*History in #closed.*private channels/);
   });
@@ -141,4 +149,14 @@ Deno.test("what the bot may not read is named, and long lists are filtered and p
     );
     assert.ok((await list({ brief: true })).channels.length > 3 * (await list({})).channels.length);
   });
+});
+
+Deno.test("counts from the archive name the channels that the bot may not read", async () => {
+  await using nova = await openArchive({ discord: { validate: false } });
+  const closed = nova.server.addChannel("closed").overwrite(nova.bot, { deny: ["ReadMessageHistory"] });
+  for (const channel of [nova.general, closed]) channel.post(nova.alice, "walrus", { at: ago(HOUR) });
+  await nova.archive("sync");
+  const { messageCount, warnings } = await nova.call("discord_activity_stats", {});
+  assert.equal(messageCount, 1);
+  assert.match(warnings[0], /Not counted.*#closed/);
 });
