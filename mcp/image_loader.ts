@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
 import { download, identityOf, tooLarge } from "../gateway/download.ts";
 import type { MessageFile } from "../gateway/message_files.ts";
 import { SharedWork } from "../gateway/rest/shared_work.ts";
@@ -8,6 +9,8 @@ import { UserError } from "../host/user_error.ts";
 import { fitForModel, type Picture } from "../media/image.ts";
 
 const CACHE_CHARACTERS = 24 * 2 ** 20;
+/** Enough for the images of one result. The rest wait undownloaded, which bounds the memory. */
+const IMAGES_AT_ONCE = 4;
 
 export interface Image extends Picture {
   /** Of the original, in bytes. */
@@ -17,6 +20,7 @@ export interface Image extends Picture {
 
 /** Downloads, checks and scales images, each once. */
 export class ImageLoader {
+  readonly #queue = new PQueue({ concurrency: IMAGES_AT_ONCE });
   readonly #loading = new SharedWork<Image>();
   readonly #loaded = new LRUCache<string, Image>({
     maxSize: CACHE_CHARACTERS,
@@ -32,14 +36,17 @@ export class ImageLoader {
     const { apiUrl, images: { maxBytes } } = this.configuration;
     if (size > maxBytes) throw tooLarge(maxBytes);
     const key = identityOf(url);
-    return this.#loaded.get(key) ?? await this.#loading.run(key, signal, async (shared) => {
-      const { bytes, type } = await download(url, { apiUrl, maxBytes, signal: shared });
-      if (type && !/^image\/|^application\/octet-stream$/.test(type)) {
-        throw new UserError(`it is ${type}, not an image. discord_read_attachment and discord_read_pdf read documents`);
-      }
-      const image = { ...await fitForModel(bytes, this.askHelper, shared), size: bytes.length };
-      this.#loaded.set(key, image);
-      return image;
-    });
+    return this.#loaded.get(key) ?? await this.#loading.run(key, signal, (shared) =>
+      this.#queue.add(async () => {
+        const { bytes, type } = await download(url, { apiUrl, maxBytes, signal: shared });
+        if (type && !/^image\/|^application\/octet-stream$/.test(type)) {
+          throw new UserError(
+            `it is ${type}, not an image. discord_read_attachment and discord_read_pdf read documents`,
+          );
+        }
+        const image = { ...await fitForModel(bytes, this.askHelper, shared), size: bytes.length };
+        this.#loaded.set(key, image);
+        return image;
+      }, { signal: shared }));
   }
 }

@@ -68,8 +68,13 @@ export function htmlToText(html: string, address?: URL): string {
   const pathRewrite = (href: string): string => URL.parse(href, base)?.href ?? href;
   return convert(html, {
     wordwrap: false,
-    // Deeper than any real page, and short of overflowing the stack.
-    limits: { maxDepth: 500, ellipsis: "[the rest is nested too deeply to read]" },
+    limits: {
+      // Deeper than any real page, and short of overflowing the stack.
+      maxDepth: 500,
+      ellipsis: "[the rest is nested too deeply to read]",
+      // By default, all past 16 million characters is dropped in silence. Our callers have limits of their own.
+      maxInputLength: Infinity,
+    },
     formatters: { marked, table, picture },
     selectors: [
       ...HEADINGS.map((level) => (

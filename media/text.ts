@@ -19,6 +19,19 @@ export function decodeText(bytes: Uint8Array, { charset, isHtml = false, fatal =
   return text.replace(/\r\n?/g, "\n");
 }
 
+/**
+ * A file's text, if it plainly is text. That needs no parser and so no helper, whose input and output would copy a large
+ * file many times. A PDF can be all text too, and a file that is named as Word's has to be one.
+ */
+export function plainText(bytes: Uint8Array, name: string, charset: string | undefined): string | undefined {
+  try {
+    const text = decodeText(bytes, { charset });
+    return text.startsWith("%PDF") || /\.docx$/i.test(name) ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
 interface Decoding {
   charset?: string;
   isHtml?: boolean;

@@ -1,11 +1,15 @@
 import JSZip from "jszip";
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { formatBytes } from "../host/read_limited.ts";
 import { UserError } from "../host/user_error.ts";
 import { htmlToText } from "./html.ts";
+import { countNodes, withoutFormatting } from "./word_xml.ts";
 
-/** Well over a thousand pages. Its parsed form has to fit in the helper's memory. */
 const MAX_XML_BYTES = 24 * 2 ** 20;
+/** Parsing takes memory and time by the node, about 1.2 KB each, and has to fit in the helper's allowance. */
+const MAX_NODES = 500_000;
+/** The body, its notes and its styles, but not such parts as charts, which are never parsed. */
+const PARSED_PARTS = /^word\/(_rels\/)?[^/]+\.(xml|rels)$/i;
 /** Pictures hardly compress, so an honest file unpacks to little more than its own size and its XML. */
 const MAX_UNPACKED_BYTES = 128 * 2 ** 20;
 
@@ -23,13 +27,33 @@ async function loadMammoth() {
 export async function readWord(bytes: Uint8Array): Promise<string> {
   const mammoth = await loadMammoth();
   try {
-    await refuseBomb(await JSZip.loadAsync(bytes));
+    const zip = await JSZip.loadAsync(bytes);
+    await refuseBomb(zip);
+    const buffer = await simplify(zip);
     const convertImage = mammoth.images.imgElement(() => Promise.resolve({ src: "" }));
-    return htmlToText((await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { convertImage })).value);
+    return htmlToText((await mammoth.convertToHtml({ buffer }, { convertImage })).value);
   } catch (cause) {
     if (cause instanceof UserError) throw cause;
     throw new UserError("it is cut short or damaged, or is not a Word document", { cause });
   }
+}
+
+/** The file without its formatting. One that is too large even then is refused before the slow work begins. */
+async function simplify(zip: JSZip): Promise<Buffer> {
+  let nodes = 0;
+  for (const part of zip.file(PARSED_PARTS)) {
+    const xml = withoutFormatting(await part.async("string"));
+    nodes += countNodes(xml);
+    if (nodes > MAX_NODES) {
+      throw new UserError(
+        `it is over the limit of ${MAX_NODES.toLocaleString("en")} XML nodes, which is about 100,000 paragraphs or ` +
+          "table cells. It has to be split into smaller files",
+      );
+    }
+    zip.file(part.name, xml, { compression: "STORE" });
+  }
+  // The other parts are copied as they are, still compressed.
+  return zip.generateAsync({ type: "nodebuffer", compression: "DEFLATE" });
 }
 
 /** Counts what really comes out, since the sizes that an archive declares can lie. */

@@ -2,7 +2,19 @@
 import { cpus } from "node:os";
 
 Deno.env.set("NOVA_BIN", Deno.env.get("NOVA_BIN") ?? "dist/discord-nova");
-const ALL = ["startup", "tokens", "activity", "recap", "pdf", "listener", "archive", "community", "scale", "parsers"];
+const ALL = [
+  "startup",
+  "tokens",
+  "activity",
+  "recap",
+  "pdf",
+  "documents",
+  "listener",
+  "archive",
+  "community",
+  "scale",
+  "parsers",
+];
 
 console.log(`Deno ${Deno.version.deno}, ${Deno.build.target}, ${cpus().length} × ${cpus()[0].model}`);
 for (const name of ALL.filter((name) => Deno.args.length === 0 || Deno.args.includes(name))) {
