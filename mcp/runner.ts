@@ -148,7 +148,7 @@ export class Runner {
       askHelper: this.askHelper,
       show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
     });
-    return { result: bound({ ...result, caution: resolve.doubt }, tool.mainList, maxBytes, this.results), pictures };
+    return { result: bound({ ...result, ...resolve.notes }, tool.mainList, maxBytes, this.results), pictures };
   }
 
   #explain(error: unknown): UserError {

@@ -7,7 +7,7 @@ import { countNodes, withoutFormatting } from "./word_xml.ts";
 
 const MAX_XML_BYTES = 24 * 2 ** 20;
 /** Parsing takes memory and time by the node, about 1.2 KB each, and has to fit in the helper's allowance. */
-const MAX_NODES = 500_000;
+const MAX_NODES = 450_000;
 /** The body, its notes and its styles, but not such parts as charts, which are never parsed. */
 const PARSED_PARTS = /^word\/(_rels\/)?[^/]+\.(xml|rels)$/i;
 /** Pictures hardly compress, so an honest file unpacks to little more than its own size and its XML. */
@@ -27,9 +27,7 @@ async function loadMammoth() {
 export async function readWord(bytes: Uint8Array): Promise<string> {
   const mammoth = await loadMammoth();
   try {
-    const zip = await JSZip.loadAsync(bytes);
-    await refuseBomb(zip);
-    const buffer = await simplify(zip);
+    const buffer = await simplify(bytes);
     const convertImage = mammoth.images.imgElement(() => Promise.resolve({ src: "" }));
     return htmlToText((await mammoth.convertToHtml({ buffer }, { convertImage })).value);
   } catch (cause) {
@@ -39,15 +37,17 @@ export async function readWord(bytes: Uint8Array): Promise<string> {
 }
 
 /** The file without its formatting. One that is too large even then is refused before the slow work begins. */
-async function simplify(zip: JSZip): Promise<Buffer> {
+async function simplify(bytes: Uint8Array): Promise<Buffer> {
+  const zip = await JSZip.loadAsync(bytes);
+  await refuseBomb(zip);
   let nodes = 0;
   for (const part of zip.file(PARSED_PARTS)) {
     const xml = withoutFormatting(await part.async("string"));
     nodes += countNodes(xml);
     if (nodes > MAX_NODES) {
       throw new UserError(
-        `it is over the limit of ${MAX_NODES.toLocaleString("en")} XML nodes, which is about 100,000 paragraphs or ` +
-          "table cells. It has to be split into smaller files",
+        `it is over the limit of ${MAX_NODES.toLocaleString("en")} XML nodes, which is about 100,000 paragraphs. ` +
+          "It has to be split into smaller files",
       );
     }
     zip.file(part.name, xml, { compression: "STORE" });

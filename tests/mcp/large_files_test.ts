@@ -64,7 +64,7 @@ Deno.test("a Word file is limited by what has to be parsed, and its formatting d
 
   const marks = '<w:proofErr w:type="spellStart"/>'.repeat(260_000);
   assert.equal(await readWord(await wordFile(marks + paragraph("The end"))), "The end");
-  await assert.rejects(readWord(await wordFile("<w:p/>".repeat(500_000))), /over the limit of 500,000 XML nodes/);
+  await assert.rejects(readWord(await wordFile("<w:p/>".repeat(450_000))), /over the limit of 450,000 XML nodes/);
 });
 
 Deno.test("a very long document keeps its end", () => {

@@ -66,6 +66,13 @@ Deno.test("a ping list pings those on it, and nobody else", async (t) => {
   });
 });
 
+Deno.test("a send to a name that was not exact says where it went", async () => {
+  await using scene = await openScene();
+  const rules = scene.server.addChannel("📜・rules");
+  const { readAs } = await scene.mcp.call("discord_send_message", { channelId: "rules", content: "Be kind." });
+  assert.deepEqual([readAs.rules.includes(rules.id), contents(rules)], [true, ["Be kind."]]);
+});
+
 Deno.test("an edit or a deletion reaches every part of a split message", async (t) => {
   await using scene = await openScene();
   const { mcp, discord, server, alice } = scene;
