@@ -8,7 +8,7 @@ const MAX_GROWTH = 0.1;
 const REPORTS = /could not answer|not complete|interrupted|cannot tell|waiting already/;
 
 /** Prints each check, and gives whether all have passed. */
-export async function checkAll(nova, load, machine, { checksMemory }) {
+export async function checkAll(nova, load, machine, faults, { checksMemory }) {
   const { discord, bot, home, model, dm } = nova;
   const posted = [...discord.channels.values()].flatMap(({ messages = [] }) => messages).filter(({ author }) =>
     author === bot
@@ -45,6 +45,8 @@ export async function checkAll(nova, load, machine, { checksMemory }) {
     "Messages doubled": [...counts].filter(([, count]) => count > 1).map(([name]) => name),
     "Reminders neither sent nor reported": lost(load.reminders).slice(doubts),
     "Tools' posts that succeeded and are missing": lost(load.posts),
+    "Full disks that status did not explain": faults.unexplained,
+    "Crashes that were no kill": nova.log.match(/discord-nova crashed.*/g) ?? [],
     "Turns for a stranger": load.strangersHeard > 0 ? [load.strangersHeard] : [],
     "Places with the token": [
       ...files.filter((path) => readFileSync(path).includes(bot.token)),

@@ -2,10 +2,17 @@ import { spawnSync } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 
 const SENDS = { method: "POST", path: /\/messages$/ };
+const LONG_FULL_DISK = "disk full for ten seconds";
+const WRONG_CLOCK = "clock wrong";
+/** The long full disk comes once in this many faults. */
+const LONG_FULL_DISK_EVERY = 40;
+const CLOCK_ERRORS_MS = [5 * 60_000, -3_600_000, 400 * 86_400_000];
 
 /** One fault after another, each over before the next begins. */
 export class Faults {
   counts = {};
+  /** What `status` said at the end of each long full disk, where that did not name the disk. */
+  unexplained = [];
 
   constructor(nova, machine, clock, random) {
     const { discord, discord: { gateway } } = nova;
@@ -18,6 +25,8 @@ export class Faults {
       const { listenerPid } = await nova.status();
       if (machine.processes.some(({ pid }) => pid === listenerPid)) await work(listenerPid);
     };
+    // A process that was started meanwhile has inherited the limit, and may start another before it is freed.
+    const freeDisk = () => [1, 2].forEach(() => limitFiles(machine.processes.map(({ pid }) => pid), "unlimited"));
     // A connection that breaks every few seconds is left alone for minutes, and the run would be spent waiting.
     const aMinuteLater = (cause) => {
       clock.set(Date.now() + 61_000);
@@ -28,11 +37,18 @@ export class Faults {
       "listener killed": () => withListener(kill),
       "disk full": () =>
         withListener(async (pid) => {
-          const limit = (bytes) => spawnSync("prlimit", ["--pid", `${pid}`, `--fsize=${bytes}:unlimited`]);
-          limit(1);
+          limitFiles([pid], 1);
           await delay(some(800));
-          limit("unlimited");
+          freeDisk();
         }),
+    };
+    this.longFullDisk = async () => {
+      const { supervisorPid, listenerPid } = await nova.statusWhen(({ state }) => state === "running");
+      limitFiles([supervisorPid, listenerPid], 1);
+      await delay(10_000);
+      const { state, lastError } = await nova.status();
+      if (state !== "recovering" || !/disk is full/.test(lastError)) this.unexplained.push(`${state} (${lastError})`);
+      freeDisk();
     };
     this.others = {
       "agent killed": () =>
@@ -56,21 +72,43 @@ export class Faults {
       "send refused with 5xx": () => during(discord.fault({ ...SENDS, times: some(3) }, { status: 500 }), 1000),
       "send accepted and dropped": () => during(discord.fault({ ...SENDS, times: some(3) }, { drop: "after" }), 1000),
       "clock jumped": () => clock.jump(nova, Date.now() + some(300) * 1000),
+      // A heartbeat notes the wrong time, and then requests come that only a catch-up can find.
+      [WRONG_CLOCK]: async () => {
+        clock.setError(CLOCK_ERRORS_MS[(this.counts[WRONG_CLOCK] - 1) % CLOCK_ERRORS_MS.length]);
+        gateway.askForHeartbeat();
+        await delay(300);
+        await during(gateway.withhold((name) => name === "MESSAGE_CREATE"), 1000);
+        await this.others["resume refused"]();
+        await delay(1000);
+        clock.setError(0);
+      },
     };
   }
 
   async run(goesOn, isDeadly) {
-    while (goesOn()) {
+    for (let number = 0; goesOn(); number++) {
       await delay(1000 + this.random() * 2000);
-      const kinds = Object.entries(isDeadly() && this.random() < 0.4 ? this.deadly : this.others);
-      // Each kind has its turn before any has another, so that a short run meets them all.
-      const fewest = Math.min(...kinds.map(([name]) => this.counts[name] ?? 0));
-      const choices = kinds.filter(([name]) => (this.counts[name] ?? 0) === fewest);
-      const [name, cause] = choices[Math.floor(this.random() * choices.length)];
+      const [name, cause] = this.#choose(number, isDeadly());
       this.counts[name] = (this.counts[name] ?? 0) + 1;
       await cause();
     }
   }
+
+  #choose(number, isDeadly) {
+    // Even the shortest run has these two.
+    if (number === 0) return [WRONG_CLOCK, this.others[WRONG_CLOCK]];
+    if (number === 1 || (isDeadly && number % LONG_FULL_DISK_EVERY === 1)) return [LONG_FULL_DISK, this.longFullDisk];
+    const kinds = Object.entries(isDeadly && this.random() < 0.4 ? this.deadly : this.others);
+    // Each kind has its turn before any has another, so that a short run meets them all.
+    const fewest = Math.min(...kinds.map(([name]) => this.counts[name] ?? 0));
+    const choices = kinds.filter(([name]) => (this.counts[name] ?? 0) === fewest);
+    return choices[Math.floor(this.random() * choices.length)];
+  }
+}
+
+/** To these processes, a limit of one byte on each file is a full disk. */
+function limitFiles(pids, bytes) {
+  for (const pid of pids) spawnSync("prlimit", ["--pid", `${pid}`, `--fsize=${bytes}:unlimited`]);
 }
 
 function kill(pid) {

@@ -59,8 +59,10 @@ async function soak() {
   console.log(
     `Seed ${flags.seed}. ${Object.entries(faults.counts).map(([name, count]) => `${name}: ${count}`).join(", ")}.`,
   );
-  const isSound = await checkAll(nova, load, machine, { checksMemory: !flags["kill-throughout"] && requests >= 1000 });
-  // The stage takes any crash for a fault, and here the disk has caused some.
+  const isSound = await checkAll(nova, load, machine, faults, {
+    checksMemory: !flags["kill-throughout"] && requests >= 1000,
+  });
+  // The stage would throw on a crash that the checks have already named.
   nova.log = "";
   return isSound;
 }
