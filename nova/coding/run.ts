@@ -1,6 +1,7 @@
 import { join, relative, resolve } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
 import { withoutToolHints } from "../../gateway/errors.ts";
+import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
 import { NAMES } from "../agents/program.ts";
 import { plain } from "../delivery/progress_words.ts";
@@ -122,6 +123,7 @@ export class Run {
       return { text: `${error.message} Your message was not run.`, buttons: [newSessionButton(this.session)] };
     }
     if (error instanceof UserError) return { text: withoutToolHints(error.message) };
+    if (isDiskFull(error)) return { text: "The disk is full. Free some space, and ask again." };
     const { log, bot } = this.means.nova;
     if (!bot.signal.aborted) {
       log.error("coding turn failed", { at: Object(error).stack?.match(/^\s+at .*/m)?.[0].trim() });

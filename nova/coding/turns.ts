@@ -1,3 +1,4 @@
+import { discordNow } from "../../gateway/clock.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
 import { idAt, timeOf } from "../../gateway/snowflake.ts";
 import { atomically } from "../../host/database.ts";
@@ -187,7 +188,7 @@ export class Turns {
           letterOf({ ...report, text, previewId: previewIdOf(nova, id) }, nova.ownerId),
         );
       }
-      sessions.renew(session, idAt(Date.now()));
+      sessions.renew(session, idAt(discordNow()));
       const failure = `The notes of ${session.day} may not have been saved. ${text}`;
       if (!report.isAnswer) courier.write(`${id} answer`, { channelId, text: failure });
     });

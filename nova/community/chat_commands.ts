@@ -1,5 +1,6 @@
 import { MessageFlags } from "discord-api-types/v10";
 import { type Channel, channelLabel, holdsMessages, isForum, isThread } from "../../gateway/channel.ts";
+import { discordNow } from "../../gateway/clock.ts";
 import { missingFrom, permissionsOf } from "../../gateway/permissions.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import { assertCanSend, neededToSend } from "../../gateway/send/send.ts";
@@ -67,7 +68,7 @@ export const CHAT_COMMANDS: ServerCommand[] = [
         for (const job of jobs) if (!job.request.asker) queue.cancel(job, "stopped");
         for (const conversation of conversations) conversation.retire();
       }
-      nova.settings.change(conversationKey({ channelId, asker }), { resetAt: Date.now() });
+      nova.settings.change(conversationKey({ channelId, asker }), { resetAt: discordNow() });
       return { text: "Starting afresh." };
     },
   },

@@ -1,6 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { search, type Searcher } from "../../gateway/archive/search.ts";
 import { holdsMessages } from "../../gateway/channel.ts";
+import { discordNow } from "../../gateway/clock.ts";
 import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
 import { readHistory } from "../../gateway/history.ts";
 import { compareIds, idAt, oldestFirst } from "../../gateway/snowflake.ts";
@@ -37,7 +38,7 @@ export async function readNews(
   { afterId, seenIds }: Cursor,
   limit: number,
 ): Promise<News> {
-  const settledId = idAt(Date.now() - INDEX_LAG_MS);
+  const settledId = idAt(discordNow() - INDEX_LAG_MS);
   const { messages: found, warnings, isIndexing, frontier } = await find(
     searcher,
     watch,

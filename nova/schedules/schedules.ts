@@ -1,3 +1,4 @@
+import { discordNow } from "../../gateway/clock.ts";
 import { idAt } from "../../gateway/snowflake.ts";
 import { zoned } from "../../gateway/time.ts";
 import { atomically } from "../../host/database.ts";
@@ -40,7 +41,7 @@ export class Schedules {
       lastError: null,
       paused: false,
       sequence: 0,
-      afterId: watchOf(definition) && idAt(now),
+      afterId: watchOf(definition) && idAt(discordNow()),
       pendingDelivery: null,
     };
     // One that was approved after its time is sent at once, as late.

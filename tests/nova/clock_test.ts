@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { openArchive } from "../support/archive.ts";
 import { addSchedule, controlClock, scheduleWhen } from "../support/clock.ts";
-import { openNova, setStage, texts } from "../support/nova.ts";
+import { openNova, setStage, texts, turnOf } from "../support/nova.ts";
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 
@@ -23,18 +23,26 @@ async function askInOutage(nova, words) {
   await nova.told(new RegExp(`Re: ${words}`));
 }
 
-Deno.test("a DM from a Gateway drop is answered with a clock that is fast, or was wrong for a moment", async () => {
+Deno.test("a clock that is fast, or was wrong for a moment, hides no DM from a Gateway drop and no news from an alert", async () => {
   using clock = controlClock(Date.now());
   clock.setError(5 * MINUTE);
   await using nova = await openNova({ env: clock.env });
   await heartbeat(nova);
   await askInOutage(nova, "one");
 
+  const condition = { type: "discord", channelIds: [nova.general.id] };
+  const { id } = await addSchedule(nova, "alert", { content: "News", condition });
+  nova.general.post(nova.alice, "released", { at: Date.now() + 2000 });
+  await nova.order("alert", { operation: "run", id });
+  await nova.told(/released/);
+
   clock.setError(400 * DAY);
   await heartbeat(nova);
   clock.setError(0);
+  // A connection that has lasted a minute is made again without a long pause.
+  clock.set(Date.now() + 61_000);
   await askInOutage(nova, "two");
-  assert.deepEqual(texts(nova.dm), ["Re: one", "Re: two"]);
+  assert.deepEqual(texts(nova.dm).filter((text) => text.startsWith("Re:")), ["Re: one", "Re: two"]);
 });
 
 Deno.test("a slow clock answers nothing old, and a stored time that is still to come hides nothing", async () => {
@@ -46,7 +54,7 @@ Deno.test("a slow clock answers nothing old, and a stored time that is still to 
   await nova.start();
   await nova.ask(dm, "one");
   assert.deepEqual([texts(dm), nova.model.requests.length], [["Re: one"], 1]);
-  assert.match(JSON.parse(nova.model.requests[0].prompt).request, /^(?![^]*first start)/);
+  assert.doesNotMatch(turnOf(nova.model.requests[0]).request, /first start/);
 
   await nova.cli("stop");
   {

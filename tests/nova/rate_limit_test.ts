@@ -11,12 +11,11 @@ Deno.test("an answer is kept through a long rate limit and sent when it lifts, u
   await using nova = await openNova({ env: clock.env });
   const { discord, dm, owner, model } = nova;
   const limited = () => nova.log.match(/status=429/g)?.length ?? 0;
-  const askUnderLimit = async (words, match = { when: isSend }) => {
+  const askUnderLimit = async (words) => {
     const before = limited();
-    discord.fault(match, LONG);
+    discord.fault({ when: isSend }, LONG);
     const message = dm.post(owner, words);
     await nova.statusWhen(() => limited() > before);
-    await nova.status();
     return message;
   };
   /** The limit may be noted just after a step of the clock, so this takes steps until it is past. */
@@ -38,6 +37,22 @@ Deno.test("an answer is kept through a long rate limit and sent when it lifts, u
   clock.set(Date.now() + 46_000);
   await nova.ask(dm, "four");
   assert.deepEqual([texts(dm), model.requests.length], [["Re: one", "Re: two", "Re: four"], 4]);
+});
+
+Deno.test("a long rate limit on reading the request's channel uses up none of its tries", async () => {
+  using clock = controlClock(Date.now());
+  await using nova = await openNova({ env: clock.env });
+  const { discord, general, owner, mention } = nova;
+  discord.fault({ method: "GET", path: `/channels/${general.id}` }, LONG);
+  general.post(owner, `${mention} hi`);
+  const { details } = await nova.statusWhen(({ details }) => details?.places.servers.statistics.errors > 0);
+  assert.equal(details.places.servers.statistics.generating, true);
+  clock.set(Date.now() + 46_000);
+  await discord.until(() => texts(general)[0]);
+  assert.deepEqual([texts(general), (await nova.idle()).details.places.servers.statistics.errors], [
+    ["Re: @nova hi"],
+    1,
+  ]);
 });
 
 Deno.test("after a sleep the owner's question goes ahead of fifty reminders, which all follow in order", async () => {
