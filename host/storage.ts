@@ -63,7 +63,12 @@ export function probeFolder(folder: string): StorageError | undefined {
   }
 }
 
-/** The same for a file, if it exists. Not for a database that this process has open: closing would drop its locks. */
+/** The same for an SQLite file and its journals. Not one that this process has open: closing would drop its locks. */
+export function probeDatabase(path: string): StorageError | undefined {
+  return probeFile(path) ?? probeFile(`${path}-wal`) ?? probeFile(`${path}-shm`);
+}
+
+/** The same for any file, if it exists. */
 export function probeFile(path: string): StorageError | undefined {
   try {
     if (existsSync(path)) Deno.openSync(path, { write: true }).close();

@@ -1,9 +1,9 @@
-import { probeFile, probeFolder } from "../../host/storage.ts";
+import { probeDatabase, probeFolder } from "../../host/storage.ts";
 import { ArchiveError, ArchiveFile, pathIn } from "./file.ts";
 
 /** What keeps the archive from being written, if anything. To be asked before this process opens it. */
 export function archiveObstacle(folder: string): string | undefined {
-  return (probeFolder(folder) ?? probeFile(pathIn(folder)))?.message;
+  return (probeFolder(folder) ?? probeDatabase(pathIn(folder)))?.message;
 }
 
 /** Reads the whole archive, and gives what is wrong with it, if anything. */

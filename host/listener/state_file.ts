@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { checkPages, checkpoint, Database, isDamage, openDatabase } from "../database.ts";
-import { obstacleOf, probeFile, probeFolder, StorageError } from "../storage.ts";
+import { obstacleOf, probeDatabase, probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 
 /** Enough for another program's single write. The listener does nothing else meanwhile. */
@@ -28,6 +28,9 @@ export class StateFile {
     private readonly onFailure: (error: StorageError) => void,
   ) {
     const path = statePath(folder);
+    // SQLite would open a read-only file without a word, and leave read-only journals beside it.
+    const refusal = probeDatabase(path);
+    if (refusal) throw refusal;
     using stack = new DisposableStack();
     try {
       this.database = stack.use(openDatabase(path, migrations, { pragmas: PRAGMAS, waitMs: LISTENER_WAIT_MS }));
@@ -66,8 +69,10 @@ export class StateFile {
 export function consolidateState(folder: string): string | undefined {
   const path = statePath(folder);
   if (!existsSync(path) || !existsSync(`${path}-wal`)) return undefined;
-  const warning = (why: string): string =>
-    `The latest changes are still in ${path}-wal, because ${why}. Copy or move the two files together.`;
+  const warning = (why: string): string | undefined =>
+    statSync(`${path}-wal`, { throwIfNoEntry: false })?.size
+      ? `The latest changes are still in ${path}-wal, because ${why}. Copy or move the two files together.`
+      : undefined;
   try {
     using database = new Database(path, { waitMs: TERMINAL_WAIT_MS });
     return checkpoint(database) ? undefined : warning("another program is using the database");
@@ -79,7 +84,7 @@ export function consolidateState(folder: string): string | undefined {
 /** What is wrong with a listener's database, if anything. It changes nothing in it. */
 export function checkState(folder: string): string | undefined {
   const path = statePath(folder);
-  const unwritable = probeFolder(folder) ?? probeFile(path);
+  const unwritable = probeFolder(folder) ?? probeDatabase(path);
   if (unwritable) return unwritable.message;
   if (!existsSync(path)) return lossOf(folder, 0);
   try {
@@ -101,7 +106,7 @@ function explain(folder: string, cause: unknown): UserError {
     return new UserError(`Cannot open ${path}: ${messageOf(cause)}. ${fix}`, { cause });
   }
   // SQLite's own words are often only "disk I/O error" or "unable to open database file".
-  return probeFolder(folder) ?? probeFile(path) ??
+  return probeFolder(folder) ??
     (obstacleOf(cause)
       ? new StorageError(path, cause)
       : new UserError(`Cannot open ${path}: ${messageOf(cause)}.`, { cause }));

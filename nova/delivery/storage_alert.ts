@@ -3,7 +3,7 @@ import { sendPart } from "../../gateway/send/send.ts";
 import type { Nova } from "../nova.ts";
 
 const LEAD = "⚠️ I have paused, because I cannot save my work.";
-const PATIENCE_MS = 1500;
+const PATIENCE_MS = 5000;
 
 export const isStorageAlert = ({ content }: { content: string }): boolean => content.startsWith(LEAD);
 
