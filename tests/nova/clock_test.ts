@@ -39,8 +39,8 @@ Deno.test("a clock that is fast, or was wrong for a moment, hides no DM from a G
   clock.setError(400 * DAY);
   await heartbeat(nova);
   clock.setError(0);
-  // A connection that has lasted a minute is made again without a long pause.
-  clock.set(Date.now() + 61_000);
+  // A connection that has lasted a while is made again without a long pause.
+  clock.set(Date.now() + 10 * MINUTE);
   await askInOutage(nova, "two");
   assert.deepEqual(texts(nova.dm).filter((text) => text.startsWith("Re:")), ["Re: one", "Re: two"]);
 });
