@@ -1,14 +1,15 @@
 import { MessageFlags, MessageReferenceType } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
+import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
 import { compose, type Part } from "../../gateway/send/compose.ts";
-import { Bubbles } from "./bubbles.ts";
+import { UserError } from "../../host/user_error.ts";
+import { Bubbles, MAX_BUBBLES } from "./bubbles.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** What a model writes that is not for people: its word for silence, its provider's citation marks, a last thought. */
 const RESIDUE = /\W{0,2}\bNO_REPLY\W*$|\ue200[^\ue201]*\ue201|^[^`]*<\/think>/g;
-/** Eight messages of one block are better read as a file. */
-const MAX_BUBBLE_LENGTH = 16_000;
+const REST_AS_FILE = "The rest is in this file.";
 
 export function withoutResidue(text: string): string {
   return text.replace(RESIDUE, (found) => /^[.!?]/.test(found) ? found.charAt(0) : "").trim();
@@ -42,6 +43,11 @@ export class Answer {
   parts: number;
   readonly #firstSlot: number;
   readonly #bubbles = new Bubbles();
+  /** All the text that was given out to be sent. */
+  readonly #said: string[] = [];
+  /** The text that comes after the last message allowed. It is sent at the end, as one file. */
+  readonly #overflow: string[] = [];
+  #textMessages = 0;
   #sending: Promise<void> = Promise.resolve();
   #isOver = false;
   #isMidText = false;
@@ -56,6 +62,10 @@ export class Answer {
 
   get isEmpty(): boolean {
     return this.parts === this.#firstSlot;
+  }
+
+  get text(): string {
+    return this.#said.join("\n\n");
   }
 
   write(delta: string): void {
@@ -78,8 +88,17 @@ export class Answer {
   async finish(): Promise<void> {
     this.#isFinished = true;
     this.flush();
+    if (this.#overflow.length > 0) this.#postText(this.#composeOverflow());
     await this.#sending;
     if (this.#bareId && !this.#isOver) this.options.addLater(this.#bareId, this.options.buttons());
+  }
+
+  /** The model was cut off. Sends what it had written, with no buttons, since the notice that follows has its own. */
+  finishEarly(): Promise<void> {
+    this.endText();
+    this.flush();
+    if (this.#overflow.length > 0) this.#postText(this.#composeOverflow());
+    return this.#sending;
   }
 
   /** Queues messages behind the text so far. */
@@ -97,12 +116,15 @@ export class Answer {
     return this.#sending;
   }
 
-  /** Drops the unfinished text. False if some of what it belonged to has been posted. */
+  /** Drops the unfinished text. If some of what it belongs to has gone out, it stays, and this gives false. */
   dropText(): boolean {
-    this.#bubbles.end();
-    const isClean = !this.#isMidText;
-    this.#isMidText = false;
-    return isClean;
+    if (!this.#isMidText) this.#bubbles.drop();
+    return !this.#isMidText;
+  }
+
+  dropUnsentText(): void {
+    this.#bubbles.drop();
+    this.#overflow.length = 0;
   }
 
   #say(bubble: string, isStreamed = false): void {
@@ -110,12 +132,36 @@ export class Answer {
     // A rule between two messages separates nothing.
     if (!/[^\s\p{Cf}*_-]/u.test(text)) return;
     this.#isMidText = isStreamed;
-    const asFile = { files: [{ name: "answer.md", data: new TextEncoder().encode(text) }] };
+    this.#said.push(text);
+    const messagesLeft = this.#overflow.length > 0 ? 0 : MAX_BUBBLES - this.#textMessages;
+    const parts = this.#composeWithin(text, messagesLeft);
+    if (parts) this.#postText(parts, isStreamed);
+    // A block that is too long goes as a file in its place, so that what is said after it stays in view.
+    else if (messagesLeft > 0) this.#postText(composeFile(text), isStreamed);
+    else this.#overflow.push(text);
+  }
+
+  #composeOverflow(): Part[] {
+    const text = this.#overflow.splice(0).join("\n\n");
+    return this.#composeWithin(text, 1) ?? composeFile(text, REST_AS_FILE);
+  }
+
+  /** Undefined if the text takes more messages than that. */
+  #composeWithin(text: string, messages: number): Part[] | undefined {
+    if (text.length > messages * MESSAGE_LIMITS.content) return undefined;
     try {
-      this.post(compose(text.length > MAX_BUBBLE_LENGTH ? asFile : { content: this.options.polish(text) }), isStreamed);
+      const parts = compose({ content: this.options.polish(text) });
+      return parts.length <= messages ? parts : undefined;
     } catch (error) {
-      this.options.onFailure(error);
+      // Text can grow beyond what `compose` takes, as when a table is padded.
+      if (error instanceof UserError) return undefined;
+      throw error;
     }
+  }
+
+  #postText(parts: Part[], isStreamed = false): void {
+    this.#textMessages += parts.length;
+    this.post(parts, isStreamed);
   }
 
   async #send({ body, files }: Part, slot: number, isStreamed: boolean): Promise<void> {
@@ -143,4 +189,8 @@ export class Answer {
       onFailure(error);
     }
   }
+}
+
+function composeFile(text: string, content?: string): Part[] {
+  return compose({ content, files: [{ name: "answer.md", data: new TextEncoder().encode(text) }] });
 }

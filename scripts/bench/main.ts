@@ -10,6 +10,7 @@ const ALL = [
   "pdf",
   "documents",
   "listener",
+  "answers",
   "archive",
   "community",
   "scale",
