@@ -12,7 +12,7 @@ export const chat = {
     return { ...summarise(messages), tools: (tools ?? []).map((tool) => tool.function?.name ?? tool.type) };
   },
 
-  open({ model, body }, write) {
+  open({ model, body }, write, service) {
     const head = { id: freshId("chatcmpl"), object: "chat.completion.chunk", created: Math.floor(Date.now() / 1000) };
     const chunk = (fields) => write(`data: ${JSON.stringify({ ...head, model, ...fields })}\n\n`);
     const delta = (delta, finish_reason = null) => chunk({ choices: [{ index: 0, delta, finish_reason }] });
@@ -22,14 +22,19 @@ export const chat = {
     return {
       text: (content) => delta({ content }),
       // OpenRouter and Ollama use the first name, and llama.cpp the second.
-      reasoning: (text) => delta({ content: null, reasoning: text, reasoning_content: text }),
+      reasoning(text) {
+        const deltas = service?.reasoningDeltas?.(text) ??
+          [{ content: null, reasoning: text, reasoning_content: text }];
+        for (const one of deltas) delta(one);
+      },
       call(name, input) {
         const index = calls++;
-        delta({ tool_calls: [{ index, id: freshId("call"), type: "function", function: { name, arguments: "" } }] });
+        const call = { index, id: freshId("call"), type: "function", function: { name, arguments: "" } };
+        delta({ tool_calls: [{ ...call, ...service?.callFields?.(call) }] });
         for (const piece of fragments(input)) delta({ tool_calls: [{ index, function: { arguments: piece } }] });
       },
-      end() {
-        delta({}, calls ? "tool_calls" : "stop");
+      end({ isCutOff } = {}) {
+        delta({}, isCutOff ? "length" : calls ? "tool_calls" : "stop");
         if (body.stream_options?.include_usage) chunk({ choices: [], usage: USAGE });
         write("data: [DONE]\n\n");
       },

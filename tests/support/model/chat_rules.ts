@@ -1,3 +1,4 @@
+import { parseJson } from "../../../host/peer.ts";
 import { partsOf } from "./conversation.ts";
 
 const ROLES = ["system", "developer", "user", "assistant", "tool"];
@@ -22,6 +23,10 @@ function checkMessage(message, index) {
   if (calls?.some((call) => !call.id || call.type !== "function" || typeof call.function?.arguments !== "string")) {
     return `${where}: a tool call needs an 'id', the type 'function' and its arguments as a string.`;
   }
+  if (calls?.some((call) => parseJson(call.function.arguments)?.constructor !== Object)) {
+    return `${where}: a tool call's arguments must be a JSON object.`;
+  }
+  if (role === "assistant" && !calls && !content?.length) return `${where}: an assistant's message must not be empty.`;
   if (typeof content !== "string" && !Array.isArray(content) && (content || !calls)) {
     return `${where}: 'content' must be a string or an array of parts.`;
   }
@@ -29,7 +34,8 @@ function checkMessage(message, index) {
     if (part.type === "image_url") {
       if (role !== "user") return `${where}: image URLs are only allowed for messages with role 'user'.`;
       if (typeof part.image_url?.url !== "string") return `${where}: 'image_url' must be an object with a 'url'.`;
-    } else if (part.type !== "text" || typeof part.text !== "string") return `${where}: invalid content part.`;
+    } else if (part.type === "thinking" && role === "assistant") continue;
+    else if (part.type !== "text" || typeof part.text !== "string") return `${where}: invalid content part.`;
   }
 }
 

@@ -66,7 +66,8 @@ export const messages = {
         startBlock({ type: "tool_use", id: freshId("toolu"), name: fullName(called, tools), input: {} });
         for (const partial_json of fragments(input)) delta({ type: "input_json_delta", partial_json });
       },
-      end() {
+      end({ isCutOff } = {}) {
+        if (isCutOff) stop_reason = "max_tokens";
         finishBlock();
         send("message_delta", { delta: { stop_reason, stop_sequence: null }, usage: USAGE });
         send("message_stop");

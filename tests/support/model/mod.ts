@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { Waiters } from "../emulator/waiters.ts";
 import { chat } from "./chat.ts";
 import { messages } from "./messages.ts";
-import { play, sendError, sendJson } from "./reply.ts";
+import { play, sendError, sendFailure, sendJson } from "./reply.ts";
 import { responses } from "./responses.ts";
 import { answerTranscription, readTranscription } from "./transcription.ts";
 
@@ -29,6 +29,8 @@ class Model {
   requests = [];
   /** What `GET /v1/models` lists. A request may name any model. */
   models = ["scripted"];
+  /** One of `services.ts`, to have that service's own rules and habits. */
+  service;
   /** Every request for a transcript: `{ fields, file: { name, bytes }, headers, aborted }`. */
   transcriptions = [];
   /** The body of every web search that Codex has made for one of its newer models. */
@@ -66,9 +68,17 @@ class Model {
     if (payload === undefined) return;
     const endpoint = `${incoming.method} ${incoming.url.split("?")[0]}`;
     if (endpoint === "GET /v1/models") {
-      const data = this.models.map((id) => ({ id, object: "model", created: 0, owned_by: "script" }));
+      const data = this.models.map((id) => ({
+        id,
+        object: "model",
+        created: 0,
+        owned_by: "script",
+        ...this.service?.listing,
+      }));
       return sendJson(outgoing, { status: 200, body: { object: "list", data } });
     }
+    const own = this.service?.routes?.[endpoint];
+    if (own) return sendJson(outgoing, { status: 200, body: own });
     const headers = new Headers(incoming.headers);
     if (endpoint === "POST /v1/audio/transcriptions") {
       const request = { ...await readTranscription(payload, headers), aborted };
@@ -85,12 +95,14 @@ class Model {
 
     const body = JSON.parse(payload);
     if (body.stream !== true) throw new Error(`${endpoint}: only streaming is emulated`);
-    const refusal = format.check(body);
+    const { service } = this;
+    const broken = format.check(body);
+    const failure = broken ? { status: 400, message: broken } : service?.refuse?.(body, format.name);
     const request = { format: format.name, body, headers, model: body.model, aborted };
-    this.requests.push(Object.assign(request, refusal ? { refusal } : format.read(body)));
+    this.requests.push(Object.assign(request, failure ? { refusal: broken ?? failure } : format.read(body)));
     this.#waiters.changed();
-    if (refusal) return sendError(outgoing, 400, refusal, format);
-    await play(this.script(request), { format, request, outgoing });
+    if (failure) return sendFailure(outgoing, failure, format);
+    await play(this.script(request), { format, request, outgoing, service });
   }
 
   async [Symbol.asyncDispose]() {

@@ -5,10 +5,11 @@ export const HUNG_UP = Symbol("hung up");
 /**
  * Streams a reply: a string, or an array or async iterable of steps, or a promise of either. A step is a string (text),
  * `{ reasoning }`, `{ call, input }`, `{ drop: true }` or, as the only one, `{ status, body, headers }`.
- * `{ phase }`, which only Codex's format has, begins a new message of that phase.
+ * `{ phase }`, which only Responses has, begins a new message of that phase. `{ cutOff: true }` ends the reply as the
+ * limit on its length does. `{ raw }` is written as it is, and `{ hangUp: true }` ends the stream with no last event.
  * An `input` that is a string is sent as it is, so that a script can give broken arguments.
  */
-export async function play(reply, { format, request, outgoing }) {
+export async function play(reply, { format, request, outgoing, service }) {
   const hungUp = request.aborted.then(() => HUNG_UP);
   const steps = stepsOf(reply);
   let stream;
@@ -16,7 +17,7 @@ export async function play(reply, { format, request, outgoing }) {
   const open = () => {
     if (stream) return stream;
     outgoing.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-cache" });
-    return stream = format.open(request, (event) => outgoing.write(event));
+    return stream = format.open(request, (event) => outgoing.write(event), service);
   };
 
   while (true) {
@@ -29,6 +30,9 @@ export async function play(reply, { format, request, outgoing }) {
     else if (step?.reasoning !== undefined) open().reasoning(step.reasoning);
     else if (step?.phase) open().phase(step.phase);
     else if (step?.call) open().call(step.call, argumentsOf(step));
+    else if (step?.raw !== undefined) open(), outgoing.write(step.raw);
+    else if (step?.hangUp) return open(), void outgoing.end();
+    else if (step?.cutOff) return open().end({ isCutOff: true }), void outgoing.end();
     else if (step?.drop) {
       open();
       // The comment's callback says that all before it has left, so the client gets that much and then the cut.

@@ -9,12 +9,18 @@ const USAGE = {
   total_tokens: 110,
 };
 
-/** OpenAI's Responses format, as far as the Codex CLI uses it. */
+/** OpenAI's Responses format, as far as Nova and the Codex CLI use it. */
 export const responses = {
   name: "responses",
 
   check({ model, input }) {
     if (!model || !Array.isArray(input)) return "'model' and an array of 'input' items are required.";
+    const idsOf = (type) => new Set(input.filter((item) => item.type === type).map(({ call_id }) => call_id));
+    const [calls, outputs] = [idsOf("function_call"), idsOf("function_call_output")];
+    const [unanswered] = calls.difference(outputs);
+    if (unanswered) return `No tool output found for function call ${unanswered}.`;
+    const [unasked] = outputs.difference(calls);
+    if (unasked) return `No tool call found for function call output with call_id ${unasked}.`;
   },
 
   read(body) {
@@ -28,7 +34,7 @@ export const responses = {
     };
   },
 
-  open({ body }, write) {
+  open({ body }, write, service) {
     const id = freshId("resp");
     const send = (type, fields) => write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
     /** The message or reasoning that deltas are adding to, until a step of another kind ends it. */
@@ -50,7 +56,7 @@ export const responses = {
       const { item, text } = current;
       const whole = item.type === "message"
         ? { content: [{ type: "output_text", text }] }
-        : { summary: [{ type: "summary_text", text }] };
+        : { summary: [{ type: "summary_text", text }], ...service?.reasoningFields?.(item, body) };
       send("response.output_item.done", { item: { ...item, ...whole } });
       current = undefined;
     }
@@ -75,11 +81,16 @@ export const responses = {
         const call = type === "custom"
           ? { type: "custom_tool_call", input }
           : { type: "function_call", arguments: input };
-        send("response.output_item.done", { item: { ...call, call_id: freshId("call"), name, namespace } });
+        send("response.output_item.done", {
+          item: { ...call, id: freshId("fc"), call_id: freshId("call"), name, namespace },
+        });
       },
-      end() {
+      end({ isCutOff } = {}) {
         finishItem();
-        send("response.completed", { response: { id, usage: USAGE } });
+        const cut = { status: "incomplete", incomplete_details: { reason: "max_output_tokens" } };
+        send(`response.${isCutOff ? "incomplete" : "completed"}`, {
+          response: { id, usage: USAGE, ...isCutOff && cut },
+        });
       },
     };
   },

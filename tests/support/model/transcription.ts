@@ -7,6 +7,7 @@ export async function readTranscription(bytes, headers) {
   const request = { fields, headers };
   if (file instanceof File) request.file = { name: file.name, bytes: await file.bytes() };
   if (!request.file || !fields.model) request.refusal = "A multipart form with a 'file' and a 'model' is required.";
+  else if (bytes.length > 25_000_000) request.refusal = "Maximum content size limit (25 MB) exceeded.";
   return request;
 }
 

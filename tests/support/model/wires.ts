@@ -34,7 +34,7 @@ export const CLAUDE_ANSWERS = {
 
 /**
  * Until it is disposed, every program and every service answers a turn with the pieces of bytes in `turn`.
- * `written` has each frame that was sent to a program. With `isBroken`, a program's short commands fail.
+ * `written` has each frame that was sent to a program. A short command prints `printed`, or fails with `isBroken`.
  */
 export function takeWires() {
   const wires = { turn: [], answers: { ...CODEX_ANSWERS, ...CLAUDE_ANSWERS }, written: [], isBroken: false };
@@ -59,7 +59,7 @@ export function takeWires() {
       }
     }
     const stdin = new WritableStream({ write: hear, close: kill });
-    const printed = { success: !wires.isBroken, stdout: new TextEncoder().encode("9.9.9") };
+    const printed = { success: !wires.isBroken, stdout: new TextEncoder().encode(wires.printed ?? "9.9.9") };
     return { stdin, stdout, kill, status: status.promise, output: () => Promise.resolve(printed) };
   }
 
