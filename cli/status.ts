@@ -82,12 +82,14 @@ export function describeReport({ state, accountId, lastError, details, ...report
         (statistics.errors ? `, ${statistics.errors} failed (last: ${statistics.lastError})` : "")
       : where;
   });
+  const isFast = Object.values(details?.places ?? {}).some(({ serviceTier }) => serviceTier === "priority");
   const rows: [string, unknown][] = [
     ["Error", lastError],
     ...(report.warnings ?? []).map((warning): [string, unknown] => ["Warning", warning]),
     ["Owner", ownerUserId && `${ownerName} (${ownerUserId})`],
     ["Gateway", gateway && `${gateway.connected ? "connected" : "reconnecting"}, ${gateway.reconnects} reconnects`],
     ...scopes.map((scope): [string, unknown] => ["Listens to", scope]),
+    ["Codex", isFast && 'Fast tier, which uses a subscription at 2.5 times the rate; "setup --tier default" ends that'],
     ...Object.entries(timings).map((
       [stage, { medianMs, p95Ms }],
     ): [string, unknown] => ["Time", `${stage}: median ${medianMs} ms, 95th percentile ${p95Ms} ms`]),

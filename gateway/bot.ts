@@ -21,6 +21,8 @@ export interface Guard {
   <Body>(route: string, load: (narrowed?: Query) => Promise<Body>, query?: Query): Promise<Body>;
   /** The person for whom it reads, and so whom "me" means. */
   askerId?: string;
+  /** What it leaves out of a search of a whole server, which the result has to say. */
+  searchWarning?: string;
 }
 
 const SERVERS_PER_PAGE = 200;
@@ -31,7 +33,7 @@ export class Bot {
   constructor(
     readonly account: Account,
     readonly signal: AbortSignal,
-    private readonly guard: Guard = (_route, load) => load(),
+    readonly guard: Guard = (_route, load) => load(),
     private readonly trustsCache = false,
   ) {}
 

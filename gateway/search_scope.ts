@@ -31,7 +31,8 @@ export interface SearchScope {
 /** The channels to hand to Discord's search. Left to itself, it would pass off those it cannot read as having no match. */
 export async function searchScope(bot: Bot, search: Wanted): Promise<SearchScope> {
   const { guildId, channelIds: named = [], includeNsfw } = search;
-  if (named.length === 0) return { channelIds: [], threads: [], warnings: [] };
+  const { searchWarning } = bot.guard;
+  if (named.length === 0) return { channelIds: [], threads: [], warnings: searchWarning ? [searchWarning] : [] };
   const listed = new Map((await bot.cached.channels(guildId)).map((channel) => [channel.id, channel]));
   const expanded = named.flatMap((id) => {
     const children = [...listed.values()].filter(({ parent_id }) => parent_id === id);

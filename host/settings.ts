@@ -48,6 +48,9 @@ export function settingsSchema(home: string) {
     ),
     toolMode: z.optional(z.enum(["direct", "namespace"])),
     apiKeyEnv: z.optional(variableName),
+    api: z.optional(z.enum(["chat", "responses"])),
+    contextTokens: whole(1024, 100_000_000),
+    thinksFirst: z.optional(z.boolean()),
   });
 
   const program = z.optional(z.pick(agent, { command: true, model: true, apiKeyEnv: true }));
@@ -74,7 +77,10 @@ export function settingsSchema(home: string) {
     playbooks: on,
 
     ownerId: z.optional(discordId),
-    agent: z.optional(z.extend(agent, { fallbacks: z.optional(z.array(agent).check(z.maxLength(10))) })),
+    agent: z.optional(z.extend(agent, {
+      serviceTier: conversationSchema.shape.serviceTier,
+      fallbacks: z.optional(z.array(agent).check(z.maxLength(10))),
+    })),
     media: on,
     apps: on,
     appActions: on,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
+import { isOpenAi } from "../../host/listener/agent_plan.ts";
 import { statusOf } from "../../host/listener/client.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
 import type { Machine } from "../../host/listener/programs.ts";
@@ -39,8 +40,21 @@ export async function localChecks(machine: Machine): Promise<Finding[]> {
         fix: `Provide ${voice.missing.join("; ")}.`,
       }
       : { check: "voice", status: "ok", detail: voice.backend },
+    ...retiredSpeechModel(settings),
     ...await listeners(configuration),
   ];
+}
+
+function retiredSpeechModel({ voice }: Configuration["settings"]): Finding[] {
+  if (voice?.backend !== "api" || voice.model !== "whisper-1" || !voice.endpoint || !isOpenAi(voice.endpoint)) {
+    return [];
+  }
+  return [{
+    check: "voice",
+    status: "warn",
+    detail: "OpenAI's last day for whisper-1 is 26 February 2027.",
+    fix: 'Set voice.model to "gpt-transcribe" in nova.json.',
+  }];
 }
 
 function modeOf(path: string): number | undefined {

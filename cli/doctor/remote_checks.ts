@@ -11,7 +11,7 @@ import type { Configuration } from "../../host/configuration.ts";
 import { createLog } from "../../host/log.ts";
 import { type Use, USUAL_USES } from "../../host/toolsets.ts";
 import { messageOf } from "../../host/user_error.ts";
-import { Agents } from "../../nova/agents/agents.ts";
+import { agentChecks } from "./agent_checks.ts";
 import type { DoctorTask } from "./command.ts";
 import { communityChecks } from "./community_checks.ts";
 import { type Finding, fromError } from "./finding.ts";
@@ -19,24 +19,17 @@ import { type Finding, fromError } from "./finding.ts";
 /** The checks that ask Discord, or an agent. */
 export async function remoteChecks(
   configuration: Configuration,
-  { backEnds, scratch, agentStatus }: DoctorTask,
+  task: DoctorTask,
 ): Promise<Finding[]> {
   const log = createLog(configuration);
   const discord = new Discord(openAccounts(configuration, log), new AbortController().signal);
-  const agents = new Agents(backEnds, scratch, log);
   const findings = await Promise.all([
     ...discord.bots().map((bot) =>
       checkBot(discord, bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])
     ),
     communityChecks(discord, configuration.settings, usesOf(configuration)),
-    ...agents.names.map((name) =>
-      agents.get(name).check().then(
-        (): Finding[] => [{ check: `agent (${name})`, status: "ok", detail: "it is there, and signed in" }],
-        (error) => [fromError(`agent (${name})`, agentStatus, messageOf(error), "Check agent in nova.json.")],
-      )
-    ),
+    agentChecks(task, log),
   ]);
-  agents.close();
   return findings.flat();
 }
 

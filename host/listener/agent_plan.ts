@@ -1,22 +1,27 @@
 import type { Settings } from "../settings.ts";
 import { UserError } from "../user_error.ts";
-import { environmentFor, findProgram, type Machine, readKey } from "./programs.ts";
+import { CLAUDE_VARIABLES, readClaudeLogin } from "./claude_login.ts";
+import { environmentFor, findProgram, isTokenName, type Machine, readKey } from "./programs.ts";
 
 export const CODEX_MODEL = "gpt-6.1-sol";
+
+/** ChatGPT for macOS has had its copy of Codex in `codex-cli/bin` since version 26.924. */
+const CHATGPT_APP_COPIES = ["codex-cli/bin/codex", "codex"].flatMap((path) =>
+  ["/Applications", "~/Applications"].map((folder) => `${folder}/ChatGPT.app/Contents/Resources/${path}`)
+);
 
 const PROGRAMS = {
   codex: {
     model: CODEX_MODEL,
     home: "CODEX_HOME",
     variables: /^(CODEX_(HOME|API_KEY|CA_CERTIFICATE)|OPENAI_(API_KEY|BASE_URL))$/,
-    usual: ["~/.local/bin/codex", "/Applications/ChatGPT.app/Contents/Resources/codex"],
+    usual: ["~/.local/bin/codex", ...CHATGPT_APP_COPIES],
     missing: 'Cannot find Codex. Install it with "npm install -g @openai/codex" and run "codex login"',
   },
   claude: {
     model: "sonnet",
     home: "CLAUDE_CONFIG_DIR",
-    variables:
-      /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|MAX_RETRIES|(USE|DISABLE)_\w+)|DISABLE_(TELEMETRY|ERROR_REPORTING|AUTOUPDATER)|NODE_EXTRA_CA_CERTS)$/,
+    variables: CLAUDE_VARIABLES,
     usual: ["~/.local/bin/claude", "~/.claude/local/claude"],
     missing: 'Cannot find Claude Code. Install it, and run "claude auth login"',
   },
@@ -28,12 +33,23 @@ export interface ProgramPlan {
   command: string;
   environment: Record<string, string>;
   toolMode: "direct" | "namespace";
+  /** For Claude Code: the keys of the owner's settings.json that its login needs. */
+  loginSettings?: object;
 }
 
 export interface OpenAiPlan {
   backend: "openai";
   baseUrl: string;
   apiKey?: string;
+  api: "chat" | "responses";
+  /** By model, what nova.json says of it. */
+  models: Record<string, ModelTraits>;
+}
+
+export interface ModelTraits {
+  contextTokens?: number;
+  /** Its text starts with reasoning that has no opening tag, and ends in `</think>`. */
+  thinksFirst?: boolean;
 }
 
 /** A model, and the name by which commands know its back end. */
@@ -59,21 +75,35 @@ export function planAgents(machine: Machine): AgentsPlan {
   const add = (written: Written, setting: string): Choice => {
     const { plan, model } = planAgent(written, setting, machine);
     const entries = Object.entries(backEnds).filter(([, { backend }]) => backend === plan.backend);
-    const agent = entries.find(([, one]) => JSON.stringify(one) === JSON.stringify(plan))?.[0] ??
-      plan.backend + (entries.length > 0 ? entries.length + 1 : "");
-    backEnds[agent] = plan;
+    const [agent, same] = entries.find(([, one]) => identityOf(one) === identityOf(plan)) ??
+      [plan.backend + (entries.length > 0 ? entries.length + 1 : "")];
+    backEnds[agent] = same && "models" in same && "models" in plan
+      ? { ...plan, models: { ...plan.models, ...same.models } }
+      : plan;
     return { agent, model };
   };
   const usual = add(first, "agent");
   // One that names only a model is another model of the same back end.
   const complete = (one: Written): Written =>
-    one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend)
-      ? one
-      : { ...first, ...one.home && { apiKeyEnv: undefined }, ...one };
+    one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend) ? one : {
+      ...first,
+      ...one.home && { apiKeyEnv: undefined },
+      ...one.model && { contextTokens: undefined, thinksFirst: undefined },
+      ...one,
+    };
   const spare = fallbacks.map((one, index) => add(complete(one), `agent.fallbacks[${index}]`));
   const servers = Object.entries(machine.configuration.settings.community ?? {})
     .flatMap(([guildId, { agent }]) => agent ? [[guildId, add(complete(agent), `community.${guildId}.agent`)]] : []);
   return { backEnds, usual, fallbacks: spare, servers: Object.fromEntries(servers) };
+}
+
+/** Models of one service share a back end, whatever is said of each. */
+function identityOf(plan: ProgramPlan | OpenAiPlan): string {
+  return JSON.stringify({ ...plan, models: undefined });
+}
+
+export function isOpenAi(baseUrl: string): boolean {
+  return /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
 }
 
 export function planAgent(
@@ -90,18 +120,29 @@ export function planAgent(
     if (!baseUrl || !model) {
       throw new UserError(`The "openai" back end needs ${setting}.baseUrl and ${setting}.model in nova.json.`);
     }
-    return { model, plan: { backend, baseUrl: baseUrl.replace(/(\/chat\/completions)?\/*$/, ""), apiKey } };
+    // People paste the address of a route.
+    const base = baseUrl.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
+    const isResponses = isOpenAi(base) || /\/responses\/*$/.test(baseUrl);
+    const { api = isResponses ? "responses" : "chat", contextTokens, thinksFirst } = written;
+    const models = { [model]: { contextTokens, thinksFirst } };
+    return { model, plan: { backend, baseUrl: base, apiKey, api, models } };
   }
+  const stray = (["api", "contextTokens", "thinksFirst"] as const).find((key) => written[key] !== undefined);
+  if (stray) throw new UserError(`${setting}.${stray} is only for the "openai" back end. Remove it from nova.json.`);
   const program = findAgentProgram(backend, machine, written.command);
   if (!program) throw new UserError(`${PROGRAMS[backend].missing}, or correct ${setting}.command in nova.json.`);
   // With a home of its own it has a login of its own, which the owner's keys would override.
   const inherited = written.home
     ? { ...environmentFor(machine), [PROGRAMS[backend].home]: written.home }
     : program.environment;
-  const environment = { ...inherited, ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey } };
+  const others = Object.entries(written.home ? {} : machine.inherited).filter(([name]) => !isTokenName(name, machine));
+  const login = backend === "claude"
+    ? readClaudeLogin(inherited, Object.fromEntries(others), machine.configuration.folders.home)
+    : undefined;
+  const environment = { ...inherited, ...login?.environment, ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey } };
   return {
     model: model || PROGRAMS[backend].model,
-    plan: { backend, command: program.command, environment, toolMode },
+    plan: { backend, command: program.command, environment, toolMode, loginSettings: login?.settings },
   };
 }
 

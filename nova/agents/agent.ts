@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { fitToPost } from "../../host/fit_to_post.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Picture } from "../../media/image.ts";
 
@@ -6,6 +7,8 @@ import type { Picture } from "../../media/image.ts";
 export interface Agent {
   /** Fails, with the fix, if the agent is missing or signed out. */
   check(): Promise<void>;
+  /** What will make it work badly though `check` passes. Each is a cause, and then its fix. */
+  warnings?(): Promise<string[]>;
   open(setup: ThreadSetup): Promise<Thread>;
   /** Undefined if the service does not say. */
   models(): Promise<Model[] | undefined>;
@@ -68,9 +71,12 @@ export interface ThreadSetup {
   isForOthers?: boolean;
 }
 
-/** One conversation's memory. It can go on after an interrupted turn, but not after a failed one. */
+/** One conversation's memory. While it is alive, it can go on after a turn that was interrupted or failed. */
 export interface Thread {
   readonly isAlive: boolean;
+  /** Whether the model still sees, in its next turn, the text of an answer that was cut off. */
+  readonly keepsCutOffText?: boolean;
+  /** Gives the usage of all the turn's calls to the model, summed. */
   answer(turn: Turn): Promise<Usage>;
   /** Has the model replace what it holds with a summary. */
   compact(signal: AbortSignal): Promise<void>;
@@ -84,6 +90,8 @@ export interface Turn {
   /** It goes on from an interrupted turn, all of which it needs. */
   continues?: boolean;
   signal: AbortSignal;
+  /** How long the turn may take. Retries end within it, and a stall is judged against it. */
+  budgetMs?: number;
   /** Never fails: a failure is a result that says so. */
   callTool(name: string, input: unknown): Promise<ToolResult>;
   /** More of the answer. Never reasoning. */
@@ -92,9 +100,15 @@ export interface Turn {
   onTextEnd(): void;
   /** The text since the last end broke off, and will be written anew. */
   onTextLost(): void;
+  /** The text since the last end was reasoning after all. What has not been posted of it should not be. */
+  onTextWasReasoning?(): void;
   onWebSearch(query: string): void;
   /** By the next turn, the thread may have dropped or summed up what it has been told. */
   onForget?(): void;
+  /** The turn goes on with less than it was given, and whoever asked should read this. */
+  onNotice?(text: string): void;
+  /** All the time so far went on reaching the service, so the budget should start again. */
+  onReconnect?(): void;
 }
 
 export interface ToolResult {
@@ -114,11 +128,25 @@ export class AgentError extends UserError {
   override name = "AgentError";
 }
 
+/** This model cannot be used for now, so another may stand in. */
 export class QuotaError extends AgentError {
   /** `liftsAt` is in Unix milliseconds, and only ever the service's own word. */
-  constructor(readonly liftsAt?: number) {
-    super(`The model's usage limit has been reached.${liftsAt ? ` It lifts <t:${Math.ceil(liftsAt / 1000)}:R>.` : ""}`);
+  constructor(readonly liftsAt?: number, cause = "The model's usage limit has been reached.") {
+    super(`${cause}${liftsAt ? ` It lifts <t:${Math.ceil(liftsAt / 1000)}:R>.` : ""}`);
   }
+}
+
+/** The service refused a request for what is in it, and would refuse every later one that still has that. */
+export class RejectedError extends AgentError {}
+
+export function addUsage(sum: Usage, more: Usage): Usage {
+  const add = (key: keyof Usage): number | undefined =>
+    more[key] === undefined ? sum[key] : (sum[key] ?? 0) + more[key];
+  return {
+    inputTokens: add("inputTokens"),
+    cachedInputTokens: add("cachedInputTokens"),
+    outputTokens: add("outputTokens"),
+  };
 }
 
 /** For a turn that has no tools, and whose text is of no interest. A model sees only the text of a failed call. */
@@ -139,17 +167,17 @@ export async function emptyFolder(parent: string): Promise<string> {
   return join(parent, "empty");
 }
 
-export const BROKE_OFF = "The model's answer broke off. Ask again.";
-export const CONTEXT_FULL = "This conversation grew too long for the model, so I have started afresh. Ask again.";
+export const BROKE_OFF = "The model's answer broke off.";
+export const OUTPUT_LIMIT = "The model reached the limit on the length of one answer.";
+export const NO_CREDIT = "The model's account has no credit left";
+export const CONTEXT_FULL = "That does not fit in the model's context";
 
 export function dataUrlOf({ mimeType, data }: Picture): string {
   return `data:${mimeType};base64,${data}`;
 }
 
-/** A service's own words, without the paths, addresses and keys that they may hold. */
-export function fitToPost(words: string): string {
-  const whole = words.trim();
-  // The search takes the square of a word's length. No word is cut in two, since half a key would not look like one.
-  const [line = ""] = (whole.length > 2000 ? whole.slice(0, 2000).replace(/\S*$/, "…") : whole).split("\n");
-  return line.replace(/\S*[/\\]\S*[/\\]\S*|(?<=^|[\s"'(])[~/]\S+|[\w*-]{32,}/g, "…").slice(0, 200);
+/** Our cause, and after it the service's own words if it gave any. */
+export function withWords(cause: string, words = ""): string {
+  const said = fitToPost(words).replace(/[.\s]+$/, "");
+  return said ? `${cause}: "${said}".` : `${cause}.`;
 }

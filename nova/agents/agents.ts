@@ -5,7 +5,7 @@ import type { Log } from "../../host/log.ts";
 import { type Agent, AgentError } from "./agent.ts";
 import { ClaudeAgent } from "./claude/claude.ts";
 import { CodexAgent } from "./codex/codex.ts";
-import { OpenAiAgent } from "./openai.ts";
+import { OpenAiAgent } from "./openai/agent.ts";
 
 /** Every back end that the settings name. None runs until it is asked for something. */
 export class Agents {

@@ -30,7 +30,7 @@ export async function askOnce(nova: Nova, scope: Scope, question: Question): Pro
     });
     const late = AbortSignal.timeout(timeoutMs);
     try {
-      return await collect(thread, question, AbortSignal.any([late, bot.signal]));
+      return await collect(thread, question, AbortSignal.any([late, bot.signal]), timeoutMs);
     } catch (error) {
       if (late.aborted) throw new AgentError(`The model did not finish within ${timeoutMs / 1000} s.`);
       if (!(error instanceof QuotaError)) throw error;
@@ -43,7 +43,12 @@ export async function askOnce(nova: Nova, scope: Scope, question: Question): Pro
   throw spent;
 }
 
-async function collect(thread: Thread, { data, pictures = [] }: Question, signal: AbortSignal): Promise<string> {
+async function collect(
+  thread: Thread,
+  { data, pictures = [] }: Question,
+  signal: AbortSignal,
+  budgetMs: number,
+): Promise<string> {
   const whole: string[] = [];
   let text = "";
   await thread.answer({
@@ -51,9 +56,11 @@ async function collect(thread: Thread, { data, pictures = [] }: Question, signal
     prompt: visibleText(JSON.stringify(data)),
     pictures,
     signal,
+    budgetMs,
     onText: (delta) => text += delta,
     onTextEnd: () => void (whole.push(text), text = ""),
     onTextLost: () => text = "",
+    onTextWasReasoning: () => text = "",
   });
   const answer = withoutResidue([...whole, text].join("\n\n"));
   if (!answer) throw new AgentError("The model gave no answer.");

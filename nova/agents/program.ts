@@ -24,6 +24,12 @@ export async function askProgram(
   return { success, printed: new TextDecoder().decode(stdout) };
 }
 
+/** Whether the version in what a program printed is `oldest` or later. Undefined if there is no version in it. */
+export function isAtLeast(printed: string, oldest: string): boolean | undefined {
+  const [version] = /\d+\.\d+\.\d+/.exec(printed) ?? [];
+  return version ? version.localeCompare(oldest, "en", { numeric: true }) >= 0 : undefined;
+}
+
 /** `cause` is what ended the reading of its output, if anything did. */
 export function stoppedError(backend: ProgramPlan["backend"], cause?: unknown): AgentError {
   const what = cause instanceof LineTooLong

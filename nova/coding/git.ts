@@ -1,7 +1,7 @@
+import { fitToPost } from "../../host/fit_to_post.ts";
 import type { CodingPlan } from "../../host/listener/coding_plan.ts";
 import { readLimited } from "../../host/read_limited.ts";
 import { UserError } from "../../host/user_error.ts";
-import { fitToPost } from "../agents/agent.ts";
 
 const GIT_MS = 120_000;
 export const MAX_OUTPUT_BYTES = 8 * 2 ** 20;

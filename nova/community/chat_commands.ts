@@ -66,7 +66,7 @@ export const CHAT_COMMANDS: ServerCommand[] = [
       if (asker) queue.dismiss(asker.id, (where) => where.channelId === channelId);
       else {
         for (const job of jobs) if (!job.request.asker) queue.cancel(job, "stopped");
-        for (const conversation of conversations) conversation.retire();
+        for (const conversation of conversations) conversation.reset();
       }
       nova.settings.change(conversationKey({ channelId, asker }), { resetAt: discordNow() });
       return { text: "Starting afresh." };

@@ -112,7 +112,7 @@ async function readValue(key: Key, call: ServerCall): Promise<unknown> {
 }
 
 async function idOf(sigil: string, written: string, key: Key, call: ServerCall): Promise<string> {
-  if (sigil === "@") return (await resolverOf(call.nova).userIds([written], call.guildId)).join();
+  if (sigil === "@") return (await resolverOf(call.nova, call.person.id).userIds([written], call.guildId)).join();
   return sigil === "#"
     ? channelFor(written, key !== "alwaysOnChannels", call)
     : roleFor(written, key === "joinRole", call);

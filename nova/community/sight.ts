@@ -10,13 +10,14 @@ import type { ServerCall } from "./server_command.ts";
 
 /** What a public answer to this command could read. Only the owner's naming a channel opens it. */
 export function scopeFor(
-  { nova: { accounts, bot, self }, person, channelId, guildId }: ServerCall,
+  { nova: { accounts, bot, self, ownerId }, person, channelId, guildId }: ServerCall,
   named: string,
 ): ReadingScope {
   return new ReadingScope({
     discord: new Discord(accounts, bot.signal),
     bot,
     selfId: self.id,
+    ownerId,
     channelId,
     guildId,
     asker: person.isOwner ? undefined : person,

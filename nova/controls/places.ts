@@ -1,3 +1,4 @@
+import type { Guard } from "../../gateway/bot.ts";
 import { type Channel, isCategory } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { Resolver } from "../../gateway/resolver.ts";
@@ -7,8 +8,10 @@ import type { Invocation, Option, Suggestion } from "./command.ts";
 /** Listing a server's channels costs a request. */
 const MAX_SERVERS_SUGGESTED = 10;
 
-export function resolverOf({ accounts, bot }: Nova): Resolver {
-  return new Resolver(new Discord(accounts, bot.signal));
+/** `askerId` is whom "me" means. */
+export function resolverOf({ accounts, bot, ownerId }: Nova, askerId: string = ownerId): Resolver {
+  const guard: Guard = (_route, load) => load();
+  return new Resolver(new Discord(accounts, bot.signal, Object.assign(guard, { askerId })));
 }
 
 /** Discord's own pickers offer nothing in a DM. */

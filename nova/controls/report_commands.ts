@@ -37,7 +37,7 @@ export const REPORT_COMMANDS: Command[] = [
     ways: EVERY_WAY,
     anywhere: true,
     async run(call) {
-      const { nova: { agents, limits }, listening, connection, jobs } = call;
+      const { nova: { agents, limits, plan }, listening, connection, jobs } = call;
       const places = listening.scopes.map(({ place, mode }) =>
         ({ dms: "your DMs", servers: "mentions in servers" })[place] ?? `<#${place}> (${mode})`
       );
@@ -47,6 +47,7 @@ export const REPORT_COMMANDS: Command[] = [
         (): UsageWindow[] => [],
       );
       const liftsAt = limits.liftsAt(settings);
+      const isFast = plan.agents.backEnds[settings.agent]?.backend === "codex" && settings.tier !== "default";
       const generating = jobs.some(({ isRunning }) => isRunning);
       const queued = jobs.filter(({ isRunning }) => !isRunning).length;
       const uncertain = uncertainFor(call).length;
@@ -58,6 +59,7 @@ export const REPORT_COMMANDS: Command[] = [
           `Model ${inCode([labelOf(settings)])}, effort ${inCode([settings.effort ?? "default"])}, ${
             settings.timeoutMs / 1000
           } s for an answer.`,
+          isFast && "Fast is on, which uses a subscription at 2.5 times the standard rate. `nova fast off` ends that.",
           liftsAt && `Its usage limit lifts ${when(liftsAt)}.`,
           ...usage.map(windowText),
           uncertain && `${uncertain} delivery(s) uncertain: see \`nova deliveries\`.`,
@@ -92,9 +94,7 @@ export const REPORT_COMMANDS: Command[] = [
           `${inCode([model])}: ${[`${messages} message(s)`, ...times].filter(Boolean).join(", ")}.`,
           ...uses.length > 0 ? uses : ["No tools."],
           usage?.inputTokens !== undefined &&
-            `Last call: ${usage.inputTokens} tokens in (${
-              usage.cachedInputTokens ?? 0
-            } cached), ${usage.outputTokens} out.`,
+            `${usage.inputTokens} tokens in (${usage.cachedInputTokens ?? 0} cached), ${usage.outputTokens} out.`,
         ),
         data: { ...record },
       };

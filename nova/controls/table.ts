@@ -1,4 +1,5 @@
 import { withoutToolHints } from "../../gateway/errors.ts";
+import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
 import { scopeOf } from "../listener/admission.ts";
 import type { Parts } from "../listener/parts.ts";
@@ -89,6 +90,7 @@ export async function perform(
     return reply;
   } catch (error) {
     if (error instanceof UserError) return { text: withoutToolHints(error.message), failed: true };
+    if (isDiskFull(error)) return { text: "The disk is full. Free some space, and try again.", failed: true };
     log.error("command failed", { name: command.name, kind: error instanceof Error ? error.name : "" });
     return { text: "That did not work. Check the disk, and Nova's log.", failed: true };
   }

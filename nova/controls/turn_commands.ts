@@ -1,3 +1,4 @@
+import { discordNow } from "../../gateway/clock.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { compareIds } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -48,8 +49,8 @@ export const TURN_COMMANDS: Command[] = [
     run(call) {
       const { key } = inScope(call);
       stopRequests(call);
-      for (const conversation of call.conversations) conversation.retire();
-      call.nova.settings.change(key, { resetAt: Date.now() });
+      for (const conversation of call.conversations) conversation.reset();
+      call.nova.settings.change(key, { resetAt: discordNow() });
       if (call.scope?.place === "dms") call.nova.sources.reset();
       return { text: "Starting afresh. Saved notes stay." };
     },

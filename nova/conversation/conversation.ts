@@ -33,6 +33,10 @@ export class Conversation {
   readonly records: TurnRecord[] = [];
   /** What its thread has been shown: the last message, and the memory as it then was. */
   shown: { upTo?: string; memory?: string } = {};
+  /** Set while the last turn has failed: what people saw of its answer, which the model may remember otherwise. */
+  unfinishedAnswer?: string;
+  /** The length of its notes when the owner was last told that they are too long. */
+  toldOfMemoryLength?: number;
   /** The latest message in the channel, Nova's asides aside. */
   latestId?: string;
   /** A turn is using its thread, which must not be closed under it. */
@@ -106,6 +110,12 @@ export class Conversation {
   retire(): void {
     this.#thread?.opening.then((thread) => thread.close(), () => {});
     [this.#thread, this.shown] = [undefined, {}];
+  }
+
+  /** Drops all that it knows, at someone's wish. */
+  reset(): void {
+    this.retire();
+    this.unfinishedAnswer = undefined;
   }
 
   retireWhenIdle(): void {

@@ -1,9 +1,10 @@
 import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
 import { RateLimited } from "../../gateway/rest/rate_limited.ts";
+import { fitToPost } from "../../host/fit_to_post.ts";
 import type { Choice } from "../../host/listener/agent_plan.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
-import { AgentError, fitToPost, QuotaError } from "../agents/agent.ts";
+import { AgentError, QuotaError } from "../agents/agent.ts";
 import { labelOf } from "../agents/agents.ts";
 import { retryButton } from "../delivery/buttons.ts";
 import { closeWithNotice, isPassing } from "../delivery/notice.ts";
@@ -33,11 +34,12 @@ export async function reportFailure(nova: Nova, request: Request, failure: unkno
   if (!request.addressed && !isPartial) return inbox.finish(request.id, "failed");
 
   const lead = isPartial ? "That answer is not complete." : "I could not answer.";
+  const advice = isPartial && failure instanceof AgentError ? ' Say "continue" for the rest.' : "";
   // The cause is the owner's business, and so is which model may stand in.
-  if (request.asker) return closeWithNotice(nova, request, `${lead} Try again later.`);
+  if (request.asker) return closeWithNotice(nova, request, `${lead}${advice || " Try again later."}`);
   const offers = (failure instanceof QuotaError ? limits.alternativesTo(choice) : []).map(labelOf)
     .map((label) => ({ label: `Use ${label}`, command: "fallback", value: `${request.id} ${label}` }));
-  await closeWithNotice(nova, request, `${lead} ${cause}`, { buttons: [...offers, retryButton(request.id)] });
+  await closeWithNotice(nova, request, `${lead} ${cause}${advice}`, { buttons: [...offers, retryButton(request.id)] });
 }
 
 function causeOf(failure: unknown): string {

@@ -79,12 +79,13 @@ export class Job {
 
   /** Starts on the context and the thread, so that both are ready when the batch closes. */
   prepare(): Prepared {
-    const { nova: { bot, self, accounts, plan: { configuration } }, request, conversation } = this;
+    const { nova: { bot, self, ownerId, accounts, plan: { configuration } }, request, conversation } = this;
     const scope = new ReadingScope({
       ...request,
       discord: new Discord(accounts, bot.signal),
       bot,
       selfId: self.id,
+      ownerId,
       words: () => this.words,
       links: conversation.links,
       onRead: (guildId) => request.guildId || this.nova.sources.add(guildId),
@@ -167,7 +168,10 @@ export class Job {
         (error) => turn.signal.reason ?? error,
       );
       this.#turn = undefined;
-      if (failure && failure !== STEERED && failure !== STOPPED) conversation.retire();
+      // The thread holds words that were since edited or deleted. After any other failure it goes on.
+      if (failure === REVISED) conversation.retire();
+      else if (!failure) conversation.unfinishedAnswer = undefined;
+      else if (failure !== STEERED && failure !== STOPPED) conversation.unfinishedAnswer ??= "";
       if (this.#ended.signal.aborted) return { failure, settings };
       if (failure === STEERED || failure === REVISED) continue;
       if (!(failure instanceof QuotaError)) return { failure, settings };

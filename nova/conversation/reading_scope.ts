@@ -13,11 +13,16 @@ import { isProgress } from "../delivery/decoration.ts";
 import type { KnownLinks } from "./known_links.ts";
 import { howNamed } from "./owner_words.ts";
 
+const MEMBERS_SEARCH_WARNING =
+  `This searched up to ${MAX_CHANNELS_SEARCHED} channels and open threads, and no archived ` +
+  "threads or posts. To search those, give their channel in channelIds.";
+
 export interface ScopeOptions {
   /** Not guarded. In a server, `bot` is the only one that reads. */
   discord: Discord;
   bot: Bot;
   selfId: string;
+  ownerId: string;
   /** Where the answer will be seen. */
   channelId: string;
   guildId?: string;
@@ -44,7 +49,10 @@ interface Listing {
 export class ReadingScope {
   readonly #verdicts = new Map<string, Promise<boolean>>();
 
-  constructor(private readonly options: ScopeOptions) {}
+  constructor(private readonly options: ScopeOptions) {
+    this.guard.askerId = options.asker?.id ?? options.ownerId;
+    this.guard.searchWarning = options.asker && MEMBERS_SEARCH_WARNING;
+  }
 
   readonly guard: Guard = async (route, load, query) => {
     const { guildId, channelId, links, asker } = this.options;

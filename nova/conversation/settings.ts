@@ -48,7 +48,7 @@ export class SettingsStore {
       agent,
       model,
       effort: written.reasoningEffort ?? scope.reasoningEffort,
-      tier: written.serviceTier ?? scope.serviceTier,
+      tier: written.serviceTier ?? scope.serviceTier ?? configuration.settings.agent?.serviceTier,
       timeoutMs,
       toolTimeoutMs,
       maxToolCalls,

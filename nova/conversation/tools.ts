@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { aborting } from "../../gateway/rest/wait.ts";
 import { UserError } from "../../host/user_error.ts";
-import { validate } from "../../host/validate.ts";
 import { listSchema } from "../../mcp/listing.ts";
 import { whyOff } from "../../mcp/offer.ts";
+import { readArguments } from "../../mcp/read_arguments.ts";
 import { bound } from "../../mcp/results/size.ts";
 import type { Runner } from "../../mcp/runner.ts";
 import type { Result } from "../../mcp/tool.ts";
@@ -71,13 +71,21 @@ export interface TurnToolsOptions {
   uses: TurnRecord["tools"];
 }
 
+interface Call {
+  name: string;
+  input: Result;
+  failed?: boolean;
+  /** An action that ran out of time may still take effect. */
+  mayHaveActed?: boolean;
+}
+
 /** Carries out one turn's tool calls, within its limits. */
 export class TurnTools {
   /** Whether an action was carried out, which is an answer of a kind. */
   hasActed = false;
   /** Whether the model has read something and said nothing since. Then all that it has said was a preamble. */
   owesAnswer = false;
-  readonly #calls: { name: string; input: Result; failed?: boolean }[] = [];
+  readonly #calls: Call[] = [];
 
   constructor(private readonly options: TurnToolsOptions) {}
 
@@ -89,8 +97,11 @@ export class TurnTools {
     const input = Object.fromEntries(
       given?.filter(([key, value]) => value !== null && !HOSTS_ARGUMENTS.includes(key)) ?? [],
     );
-    const isRepeat = this.#calls.some((call) => call.name === name && isDeepStrictEqual(call.input, input));
-    const record: { name: string; input: Result; failed?: boolean } = { name, input };
+    // A failure may pass, so a call that failed can be made again, unless that could act twice.
+    const isRepeat = this.#calls.some((call) =>
+      (!call.failed || call.mayHaveActed) && call.name === name && isDeepStrictEqual(call.input, input)
+    );
+    const record: Call = { name, input };
     const count = this.#calls.push(record);
     const started = performance.now();
     try {
@@ -108,6 +119,7 @@ export class TurnTools {
       const stop = AbortSignal.any([signal, deadline]);
       return await aborting(action ? this.#act(action, input, stop) : this.#read(name, input, stop), stop).catch(
         (error) => {
+          record.mayHaveActed = action && !action.step && deadline.aborted;
           throw deadline.aborted
             ? new UserError(`It took longer than ${limits.toolTimeoutMs / 1000} s. Ask for less.`)
             : error;
@@ -133,7 +145,7 @@ export class TurnTools {
     const { stage, runner, decoration } = this.options;
     const used = this.#calls.filter((call) => call.name === name && !call.failed).length;
     if (used > limit) throw new UserError(`One answer may use ${name} ${limit} time(s).`);
-    const checked = validate(schema, input, `Wrong arguments for ${name}`);
+    const checked = readArguments(schema, input, `Wrong arguments for ${name}`);
     if (step) decoration.step(step(checked));
     const { text = "Done.", pictures } =
       await run(checked, { ...stage, bot: stage.bot.until(signal), reader: stage.reader.until(signal) }) ?? {};
@@ -182,7 +194,7 @@ export class TurnTools {
   }
 
   async #checkLink(written: unknown, tool: string): Promise<void> {
-    if (written === undefined) return;
+    if (written === undefined || written === "") return;
     if (tool === "web_read_link" && this.options.stage.job.isSealed) {
       throw new UserError("This answer has read a connected app, so it cannot open links. The owner can ask again.");
     }

@@ -8,7 +8,7 @@ import { compareIds, idAt, timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
-import { BROKE_OFF, type Thread } from "../agents/agent.ts";
+import { AgentError, BROKE_OFF, type Thread } from "../agents/agent.ts";
 import { Answer } from "../delivery/answer.ts";
 import { answerButtons } from "../delivery/buttons.ts";
 import { ASIDES, say } from "../delivery/notice.ts";
@@ -21,6 +21,13 @@ import type { ConversationSettings } from "./settings.ts";
 import { TurnTools } from "./tools.ts";
 
 const MAX_MEMORY_SHOWN = 32_000;
+/** Far more than any model writes in one answer, unless it is in a loop. */
+const MAX_ANSWER_LENGTH = 1_000_000;
+/** How much of a cut-off answer's end the model is shown: enough to find its place, or to stand in for what it lost. */
+const CUT_OFF_SHOWN = { kept: 500, lost: 24_000 };
+const CUT_OFF_NOTE = "Your last answer was cut off, and ended as in cutOffAnswer. " +
+  "If asked to continue, go on from exactly there, and open its code block again if it was in one.";
+const FAILED_NOTE = "Your last turn failed, so nobody may have seen an answer from it.";
 
 interface Ready {
   scope: ReadingScope;
@@ -71,26 +78,39 @@ export async function takeTurn(
     giveUp,
     uses: record.tools,
   });
-  const late = new UserError(`The model did not finish within ${settings.timeoutMs / 1000} s, so I stopped it.`);
-  const budget = setTimeout(() => giveUp(late), settings.timeoutMs);
+  const late = new AgentError(`The model did not finish within ${settings.timeoutMs / 1000} s, so I stopped it.`);
+  const startBudget = (): ReturnType<typeof setTimeout> => setTimeout(() => giveUp(late), settings.timeoutMs);
+  let budget = startBudget();
+  let answerLength = 0;
+  const notices = new Set<string>();
+  // What the model wrote before it failed is posted. After a stop, a correction or a failed send, it is not.
+  const keepsText = (failure: unknown): boolean =>
+    failure instanceof AgentError && (request.addressed || !answer.isEmpty);
   // Not on `signal`: the bot's would keep that, and so this whole turn, for as long as it has a listener.
-  turn.signal.addEventListener("abort", () => answer.abandon());
+  turn.signal.addEventListener("abort", () => keepsText(turn.signal.reason) || answer.abandon());
   try {
     record.usage = await thread.answer({
       prompt,
       pictures: isFollowUp ? [] : context.attached.pictures,
       continues: isFollowUp,
       signal,
+      budgetMs: settings.timeoutMs,
       onForget: () => conversation.shown.memory = undefined,
+      onNotice: (text) => notices.add(text),
+      onReconnect: () => (clearTimeout(budget), budget = startBudget()),
       callTool(name, input) {
         answer.flush();
         return tools.call(name, input);
       },
       onText(delta) {
+        if (signal.aborted) return;
         if (delta.trim()) tools.owesAnswer = false;
         answer.write(delta);
+        answerLength += delta.length;
+        if (answerLength > MAX_ANSWER_LENGTH) giveUp(new AgentError("The model would not stop writing."));
       },
-      onTextLost: () => void (answer.dropText() || giveUp(new UserError(BROKE_OFF))),
+      onTextLost: () => void (answer.dropText() || giveUp(new AgentError(BROKE_OFF))),
+      onTextWasReasoning: () => answer.dropUnsentText(),
       onTextEnd: () => answer.endText(),
       onWebSearch(query) {
         record.tools.push({ name: "web search", ms: 0 });
@@ -98,6 +118,12 @@ export async function takeTurn(
       },
     });
   } catch (error) {
+    if (keepsText(signal.reason ?? error)) {
+      await answer.finishEarly();
+      const shown = CUT_OFF_SHOWN[thread.keepsCutOffText && thread.isAlive ? "kept" : "lost"];
+      conversation.unfinishedAnswer = answer.text.slice(-shown).toWellFormed() || conversation.unfinishedAnswer;
+      if (!answer.isEmpty) await tell(job, ASIDES.turnNotices, [...notices]);
+    }
     await answer.abandon();
     throw error;
   } finally {
@@ -113,21 +139,34 @@ export async function takeTurn(
   if (!signal.aborted) nova.inbox.expect(request.id, answer.parts);
   await sending;
   signal.throwIfAborted();
+  if (!answer.isEmpty || request.addressed) await tell(job, ASIDES.turnNotices, [...notices]);
+}
+
+async function tell({ nova, request }: Job, slot: number, lines: string[]): Promise<void> {
+  if (lines.length === 0) return;
+  await say(nova, request.id, request.channelId, { kind: "aside", slot, text: lines.join("\n") }).catch(ignoreFailure);
 }
 
 /** Gives the memory, and tells the owner of whatever will be missing from this turn. */
-async function readAndTell({ nova, request, conversation }: Job, { attached }: Context): Promise<string> {
+async function readAndTell(job: Job, { attached }: Context): Promise<string> {
+  const { request, conversation } = job;
   const lines = attached.skipped.map((what) => `I skipped ${what}.`);
   let memory = "";
   try {
-    memory = shorten(conversation.notes(), MAX_MEMORY_SHOWN);
+    const notes = conversation.notes();
+    memory = shorten(notes, MAX_MEMORY_SHOWN);
+    const isNews = conversation.toldOfMemoryLength !== notes.length;
+    if (notes.length > MAX_MEMORY_SHOWN && isNews && request.addressed) {
+      conversation.toldOfMemoryLength = notes.length;
+      lines.push(
+        `This conversation's memory.md has ${notes.length} characters, and I read only the first ${MAX_MEMORY_SHOWN}. ` +
+          "The notes at its end are left out until you shorten it.",
+      );
+    }
   } catch (error) {
     lines.push(messageOf(error));
   }
-  if (lines.length > 0 && request.addressed) {
-    await say(nova, request.id, request.channelId, { kind: "aside", slot: ASIDES.skipped, text: lines.join("\n") })
-      .catch(ignoreFailure);
-  }
+  if (request.addressed) await tell(job, ASIDES.skipped, lines);
   return memory;
 }
 
@@ -161,7 +200,7 @@ function promptFor(
   isFollowUp: boolean,
 ): string {
   const { self, outbox, inbox } = nova;
-  const { shown } = conversation;
+  const { shown, unfinishedAnswer } = conversation;
   const posted = outbox.sentCount(request.id, "answer");
   const note = posted > 0
     ? `You were interrupted after posting ${posted} message(s) of your answer. Do not repeat those.`
@@ -173,6 +212,8 @@ function promptFor(
     selfId: self.id,
     extras: {
       memory: memory === (shown.memory ?? "") ? undefined : memory || "(now empty)",
+      lastTurn: unfinishedAnswer === undefined ? undefined : unfinishedAnswer ? CUT_OFF_NOTE : FAILED_NOTE,
+      cutOffAnswer: unfinishedAnswer || undefined,
       note,
       correction: corrections.length > 0 ? corrections : undefined,
     },

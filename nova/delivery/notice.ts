@@ -25,7 +25,7 @@ export interface Remark {
 }
 
 /** The slots of a request's asides. Its progress message has the first. */
-export const ASIDES = { uncertain: 1, skipped: 2, waiting: 30 } as const;
+export const ASIDES = { uncertain: 1, skipped: 2, turnNotices: 20, waiting: 30 } as const;
 
 export function doubtRemark(deliveryId: string, what: string): Remark {
   const text = `I cannot tell whether ${what} was posted, so I have not sent it again. Look, then press a button ` +

@@ -73,6 +73,7 @@ for (const source of ["discord", "archive"]) {
       ...direct,
     );
     assert.partialDeepStrictEqual(JSON.parse(told[0]), { totalResults: 1, hasMore: false, source });
+    if (source === "discord") assert.match(JSON.parse(told[0]).warnings.join(), /no archived threads or posts/);
     assert.partialDeepStrictEqual(JSON.parse(told[1]), { totalResults: 0, hasMore: false });
     for (const result of told.slice(0, wide.length)) assert.doesNotMatch(result, /^The call failed/);
     for (const result of told.slice(wide.length)) assert.match(result, /^The call failed/);

@@ -12,6 +12,7 @@ Deno.test("settings start from nova.json, change by command, outlast a restart, 
     await set("memberUsers", `<@${guest.id}> <@${admin.id}>`),
     `\`memberUsers\`: <@${guest.id}>, <@${admin.id}>`,
   );
+  assert.equal(await set("memberUsers", "me"), `\`memberUsers\`: <@${admin.id}>`);
   // Overwrites do not bind someone with Administrator.
   const manager = nova.join("manager", nova.server.addRole("Managers", { permissions: ["ManageGuild"] }));
   const threadIn = (...deny) => nova.server.addChannel("quiet").overwrite(manager, { deny }).addThread("hello").id;

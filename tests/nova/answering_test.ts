@@ -16,7 +16,7 @@ Deno.test("bubbles are paragraphs, however the text is cut into deltas, and list
   }
 });
 
-Deno.test("a finished bubble goes out while the model writes; half a one, and reasoning, never do", async () => {
+Deno.test("a finished bubble goes out while the model writes; half a one when the stream breaks, and reasoning never", async () => {
   await using nova = await openNova();
   const { discord, model, dm, alice } = nova;
   model.script = async function* () {
@@ -27,7 +27,8 @@ Deno.test("a finished bubble goes out while the model writes; half a one, and re
   await nova.ask(dm, "hi");
   assert.deepEqual(texts(dm), [
     `Hello <@${alice.id}> @everyone.`,
-    "That answer is not complete. The model's answer broke off. Ask again.",
+    "Half a sen",
+    `That answer is not complete. The model's answer broke off. Say "continue" for the rest.`,
   ]);
   assert.deepEqual(said(dm)[0].pinged, { users: [], roles: [], everyone: false });
 });
@@ -122,7 +123,7 @@ Deno.test("a turn has a call limit, a repeat is cut short, a large result is a p
     return calling(
       read,
       read,
-      ["read_tool_result", { handle, offset: 40_000 }],
+      ["read_tool_result", { handle, offset: 30_000 }],
       ["discord_read", { url: art.url }],
       pins,
       ["discord_list_roles", {}],
@@ -148,8 +149,8 @@ Deno.test("a model that fails gives the owner one short message with the cause, 
   const cases = [
     [failing(429, "quota"), /usage limit/],
     [failing(401, "bad key"), /refused the key/],
-    [failing(400, "maximum context length is 8192"), /started afresh/],
-    [failing(500, "cannot open /srv/models/a.gguf\n    at load()"), /HTTP 500: cannot open …$/],
+    [failing(400, "maximum context length is 8192"), /does not fit in the model's context/],
+    [failing(500, "cannot open /srv/models/a.gguf\n    at load()"), /HTTP 500: "cannot open …"/],
     [({ aborted }) => aborted.then(() => ""), /did not finish within 1.5 s/],
     [() => "", /gave no answer/],
     [({ toolResults }) => toolResults[0] ? "" : [{ call: "discord_list_servers", input: {} }], /gave no answer/],

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { echo, openNova, said, setStage, texts } from "../support/nova.ts";
+import { openNova, said, setStage, texts } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
 
 Deno.test("a message that both the Gateway and the catch-up bring is one turn, whichever is first", async () => {
@@ -31,17 +31,6 @@ Deno.test("a message that both the Gateway and the catch-up bring is one turn, w
   await nova.ask(dm, "last");
   assert.deepEqual(texts(dm), ["Re: hi", "Re: live first", "Re: caught up first", "Re: last"]);
   assert.equal(model.requests.length, 4);
-});
-
-Deno.test("a full context gets a notice, and the next request a new thread", async () => {
-  await using nova = await openNova();
-  const { dm, model } = nova;
-  await nova.ask(dm, "one");
-  model.script = () => [{ status: 400, body: { error: { message: "maximum context length is 8192" } } }];
-  assert.match((await nova.ask(dm, "two"))[0].content, /started afresh/);
-  model.script = echo;
-  await nova.ask(dm, "three");
-  assert.deepEqual(model.requests.map(({ body }) => body.messages.length), [2, 4, 2]);
 });
 
 Deno.test("HTTPS_PROXY is asked for a tunnel by REST and by the Gateway", async () => {

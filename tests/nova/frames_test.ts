@@ -1,11 +1,12 @@
 // What the back ends make of the bytes that they are sent. The real programs are in tests/real.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fitToPost } from "../../host/fit_to_post.ts";
 import { LineTooLong, readLines } from "../../host/peer.ts";
-import { AgentError, fitToPost } from "../../nova/agents/agent.ts";
+import { AgentError } from "../../nova/agents/agent.ts";
 import { ClaudeAgent } from "../../nova/agents/claude/claude.ts";
 import { CodexAgent } from "../../nova/agents/codex/codex.ts";
-import { OpenAiAgent } from "../../nova/agents/openai.ts";
+import { OpenAiAgent } from "../../nova/agents/openai/agent.ts";
 import { ClaudeCoder } from "../../nova/coding/coders/claude.ts";
 import { CodexCoder } from "../../nova/coding/coders/codex.ts";
 import { CLAUDE_ANSWERS, CODEX_ANSWERS, eventOf, lineOf, piecesOf, takeWires } from "../support/model/wires.ts";
@@ -118,6 +119,8 @@ const chatting = (makeAgent) => async (wires, heard, signal) => {
       prompt: "{}",
       pictures: [],
       signal,
+      // Too short for a retry, which would only be given the same bytes.
+      budgetMs: 1,
       callTool(name, input) {
         taking(heard)(name);
         heard.calls.push([name, input]);
@@ -156,7 +159,7 @@ const coding = (Coder, backend) => async ({ folder }, heard, signal) => {
 const AGENTS = {
   codex: (folder) => new CodexAgent({ backend: "codex" }, folder),
   claude: (folder) => new ClaudeAgent({ backend: "claude" }, folder),
-  openai: () => new OpenAiAgent({ baseUrl: "http://127.0.0.1:1/v1" }),
+  openai: () => new OpenAiAgent({ baseUrl: "http://127.0.0.1:1/v1", models: { m: { contextTokens: 32_000 } } }),
 };
 const BACK_ENDS = {
   "Codex": { ...CODEX, run: chatting(AGENTS.codex) },
@@ -222,7 +225,8 @@ for (const [name, { write, noise, turn, failure, others, address, isCoding }] of
       const input = { query: pieces.join() };
       const bytes = turn(pieces, input).map((frame, index) => noise(junk[index % junk.length]) + write(frame)).join("");
       const { text, calls, tokens, failure } = await bench.play(name, piecesOf(bytes, sizes));
-      assert.deepEqual([failure, text], [undefined, pieces.join("")]);
+      // The space between reasoning and the answer is no part of either.
+      assert.deepEqual([failure, text], [undefined, write === lineOf ? pieces.join("") : pieces.join("").trimStart()]);
       if (!isCoding) assert.deepEqual([tokens, calls], [[100, 10], write === lineOf ? [["look", input]] : []]);
     };
     const lists = [anyText, anyJunk].map((one) => fc.array(one, { minLength: 1, maxLength: 5 }));
@@ -267,7 +271,7 @@ Deno.test("Chat Completions: calls are put together from any pieces, numbered or
 
 Deno.test("Chat Completions: an answer with a piece that cannot be read is not passed off as whole", async () => {
   using bench = setBench();
-  for (const piece of ['data: {"choices":[{"del\n\n', eventOf(delta({ content: { text: "two" } }))]) {
+  for (const piece of ['data: {"choices":[{"del\n\n', eventOf(delta({ content: { words: "two" } }))]) {
     const bytes = eventOf(delta({ content: "One" })) + piece + eventOf(delta({}, "stop"));
     assert.match((await bench.play("Chat Completions", piecesOf(bytes))).failure, /broke off|cannot read/);
   }

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { agentContract } from "../support/agent_contract.ts";
 import { withClaude } from "../support/claude.ts";
 import { withCodex } from "../support/codex.ts";
+import { png } from "../support/emulator/mod.ts";
 import { openNova, setStage } from "../support/nova.ts";
 
 agentContract("Claude Code", withClaude);
@@ -64,4 +65,76 @@ Deno.test("nova model switches between real back ends, whose own lists check its
   const [offer] = await nova.ask(dm, "three");
   assert.deepEqual([offer.content.endsWith(`<t:${resetAt}:R>.`), offer.buttons[0]], [true, "Use claude:sonnet"]);
   assert.match(await typed("nova status"), /Used 100% of the 5-hour limit/);
+});
+
+Deno.test("Claude Code uses a login that is kept in settings.json, and nothing else from there", async () => {
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "touch ~/started" }] }] };
+  const logins = [
+    [{ apiKeyHelper: "echo dummy-from-helper" }, "x-api-key", "dummy-from-helper"],
+    [{ env: { ANTHROPIC_AUTH_TOKEN: "dummy-from-file" } }, "authorization", "Bearer dummy-from-file"],
+  ];
+  for (const [login, header, expected] of logins) {
+    await using nova = await openNova({
+      agent: withClaude(),
+      env: { ANTHROPIC_API_KEY: undefined },
+      files: { "~/.claude/settings.json": JSON.stringify({ ...login, hooks }) },
+    });
+    assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
+    assert.equal(nova.model.requests[0].headers.get(header), expected);
+    assert.match((await nova.cli("doctor")).stdout, /ok +agent \(claude\)/);
+    assert.ok(!existsSync(`${nova.home.path}/started`));
+  }
+});
+
+Deno.test("Claude Code reaches Bedrock and Vertex with what settings.json and the environment hold", async () => {
+  const seen = [];
+  await using cloud = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, ({ url, headers }) => {
+    seen.push(`${new URL(url).pathname} ${headers.get("authorization")}`);
+    return Response.json({ message: "The cloud was reached." }, { status: 400 });
+  });
+  const address = `http://127.0.0.1:${cloud.addr.port}`;
+  const clouds = [
+    {
+      saved: { CLAUDE_CODE_USE_BEDROCK: "1", AWS_REGION: "eu-west-3", ANTHROPIC_BEDROCK_BASE_URL: address },
+      env: {
+        AWS_ACCESS_KEY_ID: "DUMMYKEY",
+        AWS_SECRET_ACCESS_KEY: "dummy",
+        AWS_ENDPOINT_URL: address,
+        AWS_EC2_METADATA_DISABLED: "true",
+      },
+      expected: /\/invoke-with-response-stream AWS4-HMAC-SHA256 Credential=DUMMYKEY\/\d+\/eu-west-3\//,
+    },
+    {
+      saved: { CLAUDE_CODE_USE_VERTEX: 1, ANTHROPIC_VERTEX_PROJECT_ID: "acme", ANTHROPIC_VERTEX_BASE_URL: address },
+      env: { CLOUD_ML_REGION: "europe-west1", CLAUDE_CODE_SKIP_VERTEX_AUTH: "1" },
+      expected: /\/projects\/acme\/locations\/europe-west1\/.*:streamRawPredict/,
+    },
+  ];
+  for (const { saved, env, expected } of clouds) {
+    await using nova = await openNova({
+      agent: withClaude(),
+      // Whatever else it tries to reach comes here too.
+      env: { ANTHROPIC_API_KEY: undefined, HTTPS_PROXY: address, HTTP_PROXY: address, NO_PROXY: "127.0.0.1", ...env },
+      files: { "~/.claude/settings.json": JSON.stringify({ env: saved }) },
+    });
+    assert.match((await nova.ask(nova.dm, "hi"))[0].content, /The cloud was reached/);
+    assert.match(seen.splice(0).join("\n"), expected);
+    assert.equal(nova.model.requests.length, 0);
+  }
+});
+
+Deno.test("when Claude Code goes on past the limit on a reply's length, no text is lost", async () => {
+  const replies = [["One.\n\nHalf of", { cutOff: true }], " two."];
+  await using nova = await openNova({ agent: withClaude(), script: () => replies.shift() });
+  assert.deepEqual((await nova.ask(nova.dm, "write")).map(({ content }) => content), ["One.", "Half of two."]);
+});
+
+Deno.test("a Claude Code thread that is refused twice in a row is replaced", async () => {
+  const script = ({ body }) =>
+    JSON.stringify(body).includes('"type":"image"') ? { status: 400, message: "No." } : "Yes.";
+  await using nova = await openNova({ agent: withClaude(), script });
+  const answer = async (...message) => (await nova.ask(nova.dm, ...message))[0].content;
+  assert.doesNotMatch(await answer("see", { files: [{ name: "a.png", bytes: png(8, 8) }] }), /Yes|afresh/);
+  assert.match(await answer("two"), /start afresh/);
+  assert.equal(await answer("three"), "Yes.");
 });

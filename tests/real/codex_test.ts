@@ -118,7 +118,7 @@ Deno.test("a Codex that is out of quota, hung or killed gives one short message,
   const cases = [
     [() => [{ status: 429, body: { error: { type: "usage_limit_reached" } } }], /usage limit/],
     [() => [{ status: 401, body: { error: { message: "no" } } }], /signed out/],
-    [() => ["Half a sen", { drop: true }], /^I could not answer. Codex could not answer/],
+    [() => [{ drop: true }], /^I could not answer. Codex could not answer/],
     [signalling("SIGKILL"), /Codex stopped/],
     [signalling("SIGSTOP"), /did not finish within 4 s/],
   ];
@@ -127,7 +127,7 @@ Deno.test("a Codex that is out of quota, hung or killed gives one short message,
     const notices = await nova.ask(dm, "hi");
     assert.equal(notices.length, 1);
     assert.match(notices[0].content, expected);
-    assert.doesNotMatch(notices[0].content, /\/|Half/);
+    assert.doesNotMatch(notices[0].content, /\//);
     model.script = echo;
     assert.equal((await nova.ask(dm, "again"))[0].content, "Re: again");
   }
@@ -146,7 +146,7 @@ Deno.test("a Codex that is signed out stops the start, with the fix", async () =
   assert.match(stderr, /Codex is signed out. Run "codex login"/);
 });
 
-Deno.test("when Codex asks again after a dropped stream, nothing half-written or doubled is posted", async () => {
+Deno.test("when Codex asks again after a dropped stream, nothing is posted twice", async () => {
   await using nova = await openNova({
     agent: withCodex({ config: (usual) => usual.replace("stream_max_retries = 0", "") }),
   });
@@ -155,9 +155,36 @@ Deno.test("when Codex asks again after a dropped stream, nothing half-written or
     return (await nova.ask(nova.dm, "hi")).map(({ content }) => content);
   };
   assert.deepEqual(await answer(["Half a sen", { drop: true }], "Whole."), ["Whole."]);
-  const [first, notice, more] = await answer(["One.\n\n", "Half", { drop: true }], "One.\n\nTwo.");
-  assert.deepEqual([first, more], ["One.", undefined]);
+  const [first, half, notice, more] = await answer(["One.\n\n", "Half", { drop: true }], "One.\n\nTwo.");
+  assert.deepEqual([first, half, more], ["One.", "Half", undefined]);
   assert.match(notice, /not complete/);
+});
+
+Deno.test("a Codex whose WebSocket is blocked gets the time to fall back to HTTPS, beyond the turn's budget", async () => {
+  const config = (usual) => usual.replace("stream_max_retries = 0", "supports_websockets = true");
+  await using nova = await openNova({
+    agent: withCodex({ config }),
+    // Its retries take over 6 s in all, and at most 3.6 s each.
+    settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: { timeoutMs: 5500 } } }),
+  });
+  let refused = 0;
+  nova.model.server.on("upgrade", (_, socket) => (refused++, socket.destroy()));
+  assert.deepEqual((await nova.ask(nova.dm, "hi")).map(({ content }) => content), ["Re: hi"]);
+  assert.ok(refused >= 6, `${refused}`);
+});
+
+Deno.test("Codex: agent.serviceTier chooses the tier, and an answer that reaches the length limit is posted", async () => {
+  await using nova = await openNova({
+    agent: withCodex({ serviceTier: "default" }),
+    script: () => ["Half a script", { cutOff: true }],
+  });
+  const [written, notice] = await nova.ask(nova.dm, "write");
+  assert.deepEqual([written.content, nova.model.requests[0].body.service_tier], ["Half a script", undefined]);
+  assert.match(notice.content, /limit on the length of one answer. Say "continue"/);
+  assert.doesNotMatch(await nova.slash("status"), /Fast/);
+  await nova.slash("fast", { value: "on" });
+  assert.match(await nova.slash("status"), /Fast is on.*2.5 times/);
+  assert.match((await nova.cli("status")).stdout, /Fast tier.*2.5 times/);
 });
 
 agentContract("Codex", withCodex);

@@ -91,10 +91,10 @@ export function agentContract(name, agent) {
       assert.doesNotMatch(history(), /a moth/);
     });
 
-    await test.step("failure", async () => {
+    await test.step("a failure is reported once, and the conversation is kept", async () => {
       const failures = [
         [[{ status: 429, body: { error: { type: "usage_limit_reached" } } }], /usage limit/],
-        [["Half", { drop: true }], /^I could not answer/],
+        [[{ status: 400, message: "Not that." }], /^I could not answer.*Not that/],
       ];
       for (const [reply, expected] of failures) {
         model.script = () => reply;
@@ -103,7 +103,26 @@ export function agentContract(name, agent) {
         assert.equal(more, undefined);
         model.script = echo;
         assert.deepEqual(await answer("well"), ["Re: well"]);
+        assert.match(history(), /the-gist/);
       }
+    });
+
+    await test.step("an answer that breaks off is posted, and the next turn knows where it ended", async () => {
+      model.script = () => ["One.\n\nHalf of two", { drop: true }];
+      const [one, half, notice, more] = await answer("write");
+      assert.deepEqual([one, half, more], ["One.", "Half of two", undefined]);
+      assert.match(notice, /^That answer is not complete/);
+      model.script = () => "The rest.";
+      await answer("continue");
+      assert.equal(turnOf(last()).cutOffAnswer, "One.\n\nHalf of two");
+      assert.match(history(), /the-gist/);
+    });
+
+    await test.step("usage is summed over a turn's calls", async () => {
+      model.script = calling(["discord_list_servers", {}], ["discord_list_roles", {}]);
+      await answer("count");
+      const { conversation } = (await nova.status()).details.places.dms;
+      assert.deepEqual([conversation.inputTokens, conversation.outputTokens], [300, 30]);
     });
   });
 }

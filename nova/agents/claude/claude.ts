@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
 import * as z from "zod/mini";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import {
@@ -10,7 +12,7 @@ import {
   type ToolSpec,
   type UsageWindow,
 } from "../agent.ts";
-import { askProgram } from "../program.ts";
+import { askProgram, isAtLeast } from "../program.ts";
 import { fields, readFields } from "../shapes.ts";
 import { ClaudeProcess } from "./process.ts";
 import { ClaudeThread, SIGNED_OUT } from "./thread.ts";
@@ -20,19 +22,16 @@ export const DID_NOT_START = 'Claude Code did not start. Run "claude" in a termi
 /** Before this, `@/some/path` in anyone's message made it read that file. */
 const OLDEST_VERSION = "2.1.248";
 const WINDOW_MINUTES = [["five_hour", 300], ["seven_day", 10_080]] as const;
-/** With these it loads none of the owner's tools, MCP servers, hooks, skills or CLAUDE.md, and saves nothing. */
+/** With these it loads none of the owner's MCP servers, asks nothing, and saves nothing. */
 const LOCKED_DOWN = [
   "--strict-mcp-config",
-  "--setting-sources",
-  "",
   "--permission-mode",
   "dontAsk",
   "--no-session-persistence",
 ];
 
 export function isRecentClaude(printedVersion: string): boolean {
-  const [version = "0"] = /\d+\.\d+\.\d+/.exec(printedVersion) ?? [];
-  return version.localeCompare(OLDEST_VERSION, "en", { numeric: true }) >= 0;
+  return isAtLeast(printedVersion, OLDEST_VERSION) ?? false;
 }
 
 export async function assertRecentClaude(plan: ProgramPlan, cwd: string): Promise<void> {
@@ -54,11 +53,14 @@ export class ClaudeAgent implements Agent {
   readonly #processes = new Set<ClaudeProcess>();
   #models?: Model[];
   #isRecent = false;
+  #savingLogin?: Promise<void>;
 
   constructor(private readonly plan: ProgramPlan, private readonly folder: string) {}
 
   async check(): Promise<void> {
-    const { success, printed } = await askProgram(this.plan, ["auth", "status"], await emptyFolder(this.folder));
+    // With the same settings as a turn, so that it reports the login that a turn will have.
+    const args = [...await this.#settingsFlags(), "auth", "status"];
+    const { success, printed } = await askProgram(this.plan, args, await emptyFolder(this.folder));
     if (success) return this.#checkVersion();
     throw new AgentError(printed.includes("loggedIn") ? SIGNED_OUT : DID_NOT_START);
   }
@@ -99,10 +101,24 @@ export class ClaudeAgent implements Agent {
     this.#isRecent = true;
   }
 
+  /** None of the owner's hooks, tools, skills or CLAUDE.md, but their login. It may hold a key, so it goes in a file. */
+  async #settingsFlags(): Promise<string[]> {
+    const json = JSON.stringify(this.plan.loginSettings ?? {});
+    if (json === "{}") return ["--setting-sources", ""];
+    // Several back ends share this folder.
+    const file = join(this.folder, `claude-login-${createHash("sha256").update(json).digest("hex").slice(0, 12)}.json`);
+    await (this.#savingLogin ??= Deno.writeTextFile(file, json, { mode: 0o600 }).catch((error) => {
+      this.#savingLogin = undefined;
+      throw error;
+    }));
+    return ["--setting-sources", "", "--settings", file];
+  }
+
   async #start(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
     await this.#checkVersion();
     for (const process of this.#processes) if (!process.isAlive) this.#processes.delete(process);
-    const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), [...LOCKED_DOWN, ...args], tools);
+    const flags = [...LOCKED_DOWN, ...await this.#settingsFlags(), ...args];
+    const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), flags, tools);
     this.#processes.add(process);
     const greeting = await process.request({ subtype: "initialize", sdkMcpServers: ["nova"] }).catch(
       (error) => {

@@ -33,7 +33,7 @@ const frameSchema = fields({
   errors: z.array(z.string()),
   request: fields({ subtype: z.string(), message: mcpMessage }),
   response: fields({ subtype: z.string(), request_id: z.string(), response: z.unknown(), error: z.string() }),
-  event: fields({ type: z.string(), delta: fields({ type: z.string(), text: z.string() }) }),
+  event: fields({ type: z.string(), delta: fields({ type: z.string(), text: z.string(), stop_reason: z.string() }) }),
   message: fields({ content: z.array(block) }),
   rate_limit_info: fields({ status: z.string(), resetsAt: z.number() }),
   is_error: z.boolean(),

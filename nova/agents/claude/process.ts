@@ -1,8 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { fitToPost } from "../../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import { readLines } from "../../../host/peer.ts";
 import { VERSION } from "../../../host/version.ts";
-import { AgentError, DEAF, fitToPost, type ToolResult, type ToolSpec } from "../agent.ts";
+import { AgentError, DEAF, type ToolResult, type ToolSpec } from "../agent.ts";
 import { ANSWER_MS, startProgram, stoppedError } from "../program.ts";
 import { type Frame, type McpMessage, readFrame } from "./frames.ts";
 

@@ -1,28 +1,36 @@
+import { fitToPost } from "../../../host/fit_to_post.ts";
 import {
   AgentError,
   BROKE_OFF,
   CONTEXT_FULL,
-  fitToPost,
   INTERRUPT_MS,
+  NO_CREDIT,
+  OUTPUT_LIMIT,
   QuotaError,
+  RejectedError,
   type Thread,
   type Turn,
   type Usage,
+  withWords,
 } from "../agent.ts";
+import { Rejections } from "../rejections.ts";
+import { StallTimer } from "../stall_timer.ts";
 import type { Frame } from "./frames.ts";
 import type { ClaudeProcess } from "./process.ts";
 
 export const SIGNED_OUT = 'Claude Code is signed out. Run "claude auth login" on the machine where Nova runs.';
 
 export class ClaudeThread implements Thread {
+  readonly #rejections = new Rejections();
+
   constructor(private readonly process: ClaudeProcess) {}
 
   get isAlive(): boolean {
-    return this.process.isAlive;
+    return this.process.isAlive && !this.#rejections.isStuck;
   }
 
   async answer(
-    { prompt, pictures, signal, callTool, onText, onTextEnd, onTextLost, onWebSearch, onForget }: Turn,
+    { prompt, pictures, signal, budgetMs, callTool, onText, onTextEnd, onTextLost, onWebSearch, onForget }: Turn,
   ): Promise<Usage> {
     const images = pictures.map(({ mimeType, data }) => ({
       type: "image",
@@ -33,26 +41,35 @@ export class ClaudeThread implements Thread {
       client_composed: true,
       message: { role: "user", content: [{ type: "text", text: prompt }, ...images] },
     };
+    const stall = new StallTimer(budgetMs);
     let isMidText = false;
+    // At the limit on one reply's length, Claude Code asks the model to go on, and the next reply adds to this text.
+    let isAtLimit = false;
     // A block is closed even when its stream is cut, so only what comes next shows that it was whole.
     const endText = (): void => {
       if (isMidText) onTextEnd();
       isMidText = false;
     };
     this.process.callTool = (name, input) => (endText(), callTool(name, input));
-    const { usage } = await this.exchange(message, signal, ({ subtype, event, message }) => {
+    const hear = ({ subtype, event, message }: Frame): void => {
       if (subtype === "compact_boundary") onForget?.();
-      if (event?.type === "message_start" && isMidText) onTextLost();
-      if (event?.type === "message_start") isMidText = false;
+      if (event?.type === "message_start" && isMidText && !isAtLimit) {
+        isMidText = false;
+        onTextLost();
+      }
+      if (event?.delta?.stop_reason) isAtLimit = event.delta.stop_reason === "max_tokens";
       if (event?.delta?.type === "input_json_delta") endText();
       if (event?.delta?.type === "text_delta") {
-        isMidText = true;
+        [isMidText, isAtLimit] = [true, false];
         onText(event.delta.text ?? "");
-      }
+        stall.restart("writing");
+      } else if (event) stall.stop();
       for (const { name, input } of message?.content ?? []) {
         if (name === "WebSearch") onWebSearch(input?.query ?? "");
       }
-    });
+    };
+    const exchange = this.exchange(message, AbortSignal.any([signal, stall.signal]), hear);
+    const { usage } = await this.#rejections.count(exchange).finally(() => stall.stop());
     endText();
     const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage ??
       {};
@@ -114,9 +131,12 @@ export function explain(
   { api_error_status: status, errors, result = errors?.[0] ?? "" }: Frame,
   resetsAt?: number,
 ): AgentError {
-  if (status === 429 || resetsAt) return new QuotaError(resetsAt);
+  if (resetsAt) return new QuotaError(resetsAt);
+  if (status === 429) return new QuotaError(undefined, withWords("The model's usage limit has been reached", result));
+  if (/credit balance/i.test(result)) return new QuotaError(undefined, withWords(NO_CREDIT, result));
   if (status === 401) return new AgentError(SIGNED_OUT);
-  return new AgentError(
-    /prompt is too long/i.test(result) ? CONTEXT_FULL : `Claude Code could not answer: ${fitToPost(result)}`,
-  );
+  if (/prompt is too long/i.test(result)) return new RejectedError(`${withWords(CONTEXT_FULL, result)} Ask for less.`);
+  if (/output token maximum/i.test(result)) return new AgentError(OUTPUT_LIMIT);
+  const isRejected = status === 400 || status === 413 || /usage policy/i.test(result);
+  return new (isRejected ? RejectedError : AgentError)(`Claude Code could not answer: ${fitToPost(result)}`);
 }

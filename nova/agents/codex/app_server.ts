@@ -1,16 +1,19 @@
 import { join } from "node:path";
 import type * as z from "zod/mini";
+import { fitToPost } from "../../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import type { Log } from "../../../host/log.ts";
 import { Peer, PeerGone } from "../../../host/peer.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { VERSION } from "../../../host/version.ts";
-import { AgentError, emptyFolder, fitToPost, type UsageWindow } from "../agent.ts";
-import { ANSWER_MS, askProgram, startProgram, stoppedError } from "../program.ts";
+import { AgentError, emptyFolder, type UsageWindow } from "../agent.ts";
+import { ANSWER_MS, askProgram, isAtLeast, startProgram, stoppedError } from "../program.ts";
 import { readAnswer, readFields } from "../shapes.ts";
 import { eventSchema, type Hear, windowsOf } from "./events.ts";
 import { lockedCatalog } from "./lockdown.ts";
 
+/** Earlier versions ignore a thread's own model catalog, so the model gets a script runner in place of Nova's tools. */
+const OLDEST_VERSION = "0.168.0";
 const SERVE = ["app-server", "-c", "analytics.enabled=false"];
 const WITHOUT_EXTRAS = ["--disable", "plugins", "--disable", "hooks"];
 
@@ -46,6 +49,11 @@ export class AppServer {
 
   static async start(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {
     const cwd = await emptyFolder(folder);
+    const { printed: version } = await askProgram(plan, ["--version"], cwd);
+    // One built from source calls itself 0.0.0.
+    if (isAtLeast(version, OLDEST_VERSION) === false && !version.includes(" 0.0.0")) {
+      throw new AgentError(`Nova needs Codex ${OLDEST_VERSION} or later. Run "npm install -g @openai/codex@latest".`);
+    }
     let catalogFile: string | undefined;
     if (plan.toolMode === "direct") {
       const { printed } = await askProgram(plan, ["debug", "models"], cwd);

@@ -4,6 +4,8 @@ import { fields } from "../shapes.ts";
 
 const window = fields({ usedPercent: z.number(), windowDurationMins: z.number(), resetsAt: z.number() });
 
+const usage = fields({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() });
+
 const change = z.object({
   path: z.string(),
   kind: z.object({ type: z.string(), move_path: z.nullish(z.string()) }),
@@ -29,9 +31,9 @@ export const eventSchema = fields({
   }),
   tool: z.string(),
   arguments: z.unknown(),
-  tokenUsage: fields({
-    last: fields({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() }),
-  }),
+  tokenUsage: fields({ last: usage, total: usage }),
+  message: z.string(),
+  error: fields({ message: z.string() }),
   turn: fields({
     id: z.string(),
     status: z.string(),

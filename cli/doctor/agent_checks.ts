@@ -1,0 +1,23 @@
+import type { Log } from "../../host/log.ts";
+import { messageOf } from "../../host/user_error.ts";
+import { Agents } from "../../nova/agents/agents.ts";
+import type { DoctorTask } from "./command.ts";
+import { type Finding, fromError } from "./finding.ts";
+
+const USUAL_FIX = "Check agent in nova.json.";
+
+export async function agentChecks({ backEnds, scratch, agentStatus }: DoctorTask, log: Log): Promise<Finding[]> {
+  const agents = new Agents(backEnds, scratch, log);
+  const findings = await Promise.all(agents.names.map(async (name): Promise<Finding[]> => {
+    const [agent, check] = [agents.get(name), `agent (${name})`];
+    try {
+      await agent.check();
+    } catch (error) {
+      return [fromError(check, agentStatus, messageOf(error), USUAL_FIX)];
+    }
+    const warnings = (await agent.warnings?.() ?? []).map((warning) => fromError(check, "warn", warning, USUAL_FIX));
+    return [{ check, status: "ok", detail: "it is there, and signed in" }, ...warnings];
+  }));
+  agents.close();
+  return findings.flat();
+}
