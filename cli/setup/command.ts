@@ -3,6 +3,7 @@ import { type Configuration, loadConfiguration } from "../../host/configuration.
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { machineOf } from "../../host/listener/programs.ts";
+import { TIERS } from "../../host/listener/scope.ts";
 import { setupPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
@@ -23,6 +24,7 @@ export interface SetupTask {
   accountId?: string;
   uses?: Use[];
   agent?: Client["name"];
+  tier?: typeof TIERS[number];
   timeZone?: string;
   register?: Client["name"][];
   clients: Client[];
@@ -30,7 +32,7 @@ export interface SetupTask {
   server: { command: string; args: string[]; env: Record<string, string> };
 }
 
-interface SetupFlags extends Pick<SetupTask, "agent" | "timeZone"> {
+interface SetupFlags extends Pick<SetupTask, "agent" | "tier" | "timeZone"> {
   yes?: boolean;
   tokenStdin?: boolean;
   account?: string;
@@ -57,6 +59,10 @@ export function setupCommand(): Command {
     )
     .addOption(
       new Option("--agent <name>", "what Nova answers with (default: the first that is installed)").choices(CLIENTS),
+    )
+    .addOption(
+      new Option("--tier <tier>", "Codex's tier; priority is faster, and uses a subscription at 2.5 times the rate")
+        .choices(TIERS),
     )
     .option("--time-zone <name>", "such as Europe/Berlin (default: the saved one, or this machine's)")
     .option("--register <a,b>", `add the MCP server to these clients: ${CLIENTS.join(", ")}`)
@@ -88,6 +94,7 @@ export function setupCommand(): Command {
         accountId: flags.account,
         uses: listOf(flags.use, Object.keys(USES) as Use[], "--use"),
         agent: flags.agent,
+        tier: flags.tier,
         timeZone: flags.timeZone,
         register,
         clients,

@@ -36,8 +36,9 @@ export class Questions {
       : initialValues;
   }
 
-  async one(message: string, choices: string[]): Promise<string | undefined> {
-    const options = choices.map((value) => ({ value }));
+  /** The first choice is the suggested one. */
+  async one(message: string, choices: string[], labels: Record<string, string> = {}): Promise<string | undefined> {
+    const options = choices.map((value) => ({ value, label: labels[value] }));
     return this.asks && choices.length > 1 ? await answered(clack.select({ message, options })) : choices[0];
   }
 }

@@ -11,6 +11,7 @@ import type { Configuration } from "../../host/configuration.ts";
 import { cleanToken, type Credential } from "../../host/credentials.ts";
 import { createLog } from "../../host/log.ts";
 import { saveSettings, saveVariable } from "../../host/save_settings.ts";
+import type { Settings } from "../../host/settings.ts";
 import { isTimeZone } from "../../host/time_zone.ts";
 import { runsNova, type Use, USES, USUAL_USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -21,6 +22,11 @@ import { Questions } from "./questions.ts";
 
 const WHERE =
   "Make an application at https://discord.com/developers/applications, and copy the token from its Bot page.";
+
+const TIER_LABELS = {
+  default: "Standard (suggested)",
+  priority: "Fast, which uses a subscription at 2.5 times the standard rate",
+};
 
 interface Checked {
   token: string;
@@ -76,12 +82,14 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
       'Found neither Codex nor Claude Code. For Nova, install one ("npm install -g @openai/codex") or set agent in nova.json.',
     );
   }
+  const { backend = settings.agent?.baseUrl ? "openai" : "codex", model, command, baseUrl } = settings.agent ?? {};
+  const usesCodex = runsNova(uses) && (agent ?? (settings.agent && backend)) === "codex";
+  const tier = task.tier ?? (usesCodex ? await chooseTier(settings.agent, questions) : undefined);
   const timeZone = task.timeZone ?? await questions.text(
     "Your time zone?",
     settings.timeZone || Temporal.Now.timeZoneId(),
     (name) => isTimeZone(name) ? undefined : "Give an IANA zone such as Europe/Berlin.",
   );
-  const { backend = settings.agent?.baseUrl ? "openai" : "codex", model, command, baseUrl } = settings.agent ?? {};
   if (agent && agent !== backend && (model || command || baseUrl)) {
     throw new UserError(`agent in nova.json has settings for ${backend}. Change it there, so that none is lost.`);
   }
@@ -89,11 +97,17 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
     [["timeZone"], timeZone],
     [["uses"], uses],
     ...agent ? [[["agent", "backend"], agent] as [string[], string]] : [],
+    ...tier ? [[["agent", "serviceTier"], tier] as [string[], string]] : [],
   ]);
   if (Deno.build.os !== "windows") Deno.chmodSync(folders.settings, 0o700);
   questions.say(
     `Saved the token${agent ? `, the agent ${agent}` : ""} and the zone ${timeZone} in ${folders.settings}.`,
   );
+
+  if (usesCodex) {
+    const isFast = (tier ?? settings.agent?.serviceTier) !== "default";
+    questions.say(`Codex's tier is ${isFast ? TIER_LABELS.priority : "Standard"}. --tier changes that.`);
+  }
 
   const isConnected = await connectClients(task, uses, questions);
   questions.say(
@@ -102,6 +116,12 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
     }`,
   );
   return isConnected ? 0 : 1;
+}
+
+/** Undefined leaves it as it is: a saved choice, or an agent that is in use while nobody can be asked. */
+async function chooseTier(agent: Settings["agent"], questions: Questions): Promise<string | undefined> {
+  if (agent?.serviceTier || (agent && !questions.asks)) return undefined;
+  return await questions.one("Which of Codex's tiers should Nova use?", Object.keys(TIER_LABELS), TIER_LABELS);
 }
 
 async function adviseOnModerating(bot: Bot, { id }: APIApplication, questions: Questions): Promise<void> {

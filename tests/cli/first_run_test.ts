@@ -214,3 +214,19 @@ Deno.test("a Claude Code that would read files named in a message counts as too 
   const printed = ["", "2.1.99 (Claude Code)", "2.1.247", "2.1.248 (Claude Code)", "2.10.0"];
   assert.deepEqual(printed.map(isRecentClaude), [false, false, false, true, true]);
 });
+
+Deno.test("setup gives a new Codex the standard tier, and changes the tier of one in use only when told to", async () => {
+  await using discord = await startDiscord();
+  const env = { DISCORD_API_BASE_URL: discord.apiUrl, DISCORD_TOKEN: discord.addBot("nova").token };
+  const setUp = async (home, ...flags) => {
+    const { text } = await run(home, ["setup", ...flags]);
+    const { agent } = JSON.parse(Deno.readTextFileSync(join(home.settingsFolder, "nova.json")));
+    return `${agent.serviceTier}: ${/Codex's tier is \w+/.exec(text)}`;
+  };
+  const files = { "~/.local/bin/codex": "" };
+  using fresh = makeHome({ env, files });
+  assert.equal(await setUp(fresh), "default: Codex's tier is Standard");
+  using inUse = makeHome({ env, files, settings: { agent: { backend: "codex" } } });
+  assert.equal(await setUp(inUse), "undefined: Codex's tier is Fast");
+  assert.equal(await setUp(inUse, "--tier", "default"), "default: Codex's tier is Standard");
+});
