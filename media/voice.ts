@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { fitToPost } from "../host/fit_to_post.ts";
 import type { WorkingVoice } from "../host/listener/voice_plan.ts";
 import { UserError } from "../host/user_error.ts";
+import { holdsSpeech, SAMPLE_RATE, secondsOf, splitAtPauses } from "./wav.ts";
 
-const SAMPLE_RATE = 16_000;
 const MAX_SECONDS = 20 * 60;
-const WAV_HEADER_BYTES = 44;
-/** Speech is louder than -45 dBFS for at least three tenths of a second. */
-const SPEECH = { level: 185, frameSamples: SAMPLE_RATE / 10, frames: 3 };
+/** Services take 25 MB, which is 13 minutes, and some of their models stop writing before that. */
+const MAX_UPLOAD_SECONDS = 5 * 60;
 /** A playlist would have FFmpeg open whatever it names. */
 const AUDIO_ONLY = ["-protocol_whitelist", "file", "-format_whitelist", "ogg,mp3,wav,mov,flac,matroska,aac"];
 
@@ -28,15 +28,21 @@ export async function transcribe(
       env: plan.environment,
       stdin: "null",
       stdout: "piped",
-      stderr: "null",
+      stderr: "piped",
       signal,
     } as const;
     signal.throwIfAborted();
     // A script's own child can outlive it and hold the pipe open.
     const givenUp = once(signal, "abort").then(() => Promise.reject(signal.reason));
-    const { success, stdout } = await Promise.race([new Deno.Command(command, options).spawn().output(), givenUp]);
-    if (!success) throw new UserError(failure);
-    return new TextDecoder().decode(stdout);
+    const { success, stdout, stderr } = await Promise.race([
+      new Deno.Command(command, options).spawn().output(),
+      givenUp,
+    ]);
+    const printed = new TextDecoder().decode(stdout);
+    // whisper-cli exits with 0 after a bad flag or language, and says so only here.
+    const [, complaint] = /^error: (.*)/m.exec(new TextDecoder().decode(stderr)) ?? [];
+    if (success && (printed.trim() || !complaint)) return printed;
+    throw new UserError(complaint ? `${failure}: ${fitToPost(complaint)}` : failure);
   };
   const folder = join(scratch, crypto.randomUUID());
   await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
@@ -61,15 +67,14 @@ export async function transcribe(
       "FFmpeg cannot read it as audio",
     );
     const sound = await Deno.readFile(wav);
-    const samples = new Int16Array(sound.buffer, WAV_HEADER_BYTES, (sound.length - WAV_HEADER_BYTES) >> 1);
-    if (samples.length > MAX_SECONDS * SAMPLE_RATE) {
+    if (secondsOf(sound) > MAX_SECONDS) {
       throw new UserError(`it is longer than ${MAX_SECONDS / 60} minutes`);
     }
     // Given silence, speech models make something up.
-    if (!holdsSpeech(samples)) return "";
+    if (!holdsSpeech(sound)) return "";
 
     const { transcriber } = plan;
-    const text = "endpoint" in transcriber ? await askService(sound, transcriber, signal) : await run(
+    const text = "endpoint" in transcriber ? await askInPieces(sound, transcriber, signal) : await run(
       transcriber.command,
       transcriber.args.map((one) => one.replaceAll("{file}", () => wav)),
       "the transcriber failed",
@@ -86,19 +91,24 @@ export async function transcribe(
   }
 }
 
-function holdsSpeech(samples: Int16Array): boolean {
-  let loudFrames = 0;
-  for (let start = 0; start < samples.length && loudFrames < SPEECH.frames; start += SPEECH.frameSamples) {
-    const energy = samples.subarray(start, start + SPEECH.frameSamples).reduce((sum, sample) => sum + sample ** 2, 0);
-    if (Math.sqrt(energy / SPEECH.frameSamples) > SPEECH.level) loudFrames++;
+type SpeechService = Extract<WorkingVoice["transcriber"], { endpoint: string }>;
+
+async function askInPieces(
+  sound: Uint8Array<ArrayBuffer>,
+  service: SpeechService,
+  signal: AbortSignal,
+): Promise<string> {
+  const texts: string[] = [];
+  for (const piece of splitAtPauses(sound, MAX_UPLOAD_SECONDS)) {
+    if (holdsSpeech(piece)) texts.push(await askService(piece, service, signal));
   }
-  return loudFrames === SPEECH.frames;
+  return texts.join(" ");
 }
 
 /** OpenAI's transcription request, which other speech services take too. */
 async function askService(
   sound: Uint8Array<ArrayBuffer>,
-  { endpoint, apiKey, fields }: Extract<WorkingVoice["transcriber"], { endpoint: string }>,
+  { endpoint, apiKey, fields }: SpeechService,
   signal: AbortSignal,
 ): Promise<string> {
   const body = new FormData();
@@ -106,7 +116,10 @@ async function askService(
   body.set("file", new File([sound], "speech.wav", { type: "audio/wav" }));
   const headers = apiKey ? { Authorization: `Bearer ${apiKey}` } : undefined;
   const response = await fetch(endpoint, { method: "POST", body, headers, signal, redirect: "manual" });
-  const { text } = await response.json().catch(() => ({}));
+  const { text, error } = await response.json().catch(() => ({}));
   if (response.ok && typeof text === "string") return text;
-  throw new UserError(`the speech service answered HTTP ${response.status} with no transcript`);
+  const said = typeof error?.message === "string" ? fitToPost(error.message).replace(/\.$/, "") : "";
+  throw new UserError(
+    `the speech service answered HTTP ${response.status}${said ? `: ${said}` : " with no transcript"}`,
+  );
 }
