@@ -17,4 +17,5 @@ jobs:
       - uses: denoland/setup-deno@v2
         with:
           deno-version: 2.9.6
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { note, opus, PATH_WITH_FFMPEG } from "../support/audio.ts";
+import { note, opus, PATH_WITH_FFMPEG, speech } from "../support/audio.ts";
+import { realWhisper } from "../support/local_models/whisper.ts";
 import { openNova, turnOf } from "../support/nova.ts";
 
 const env = { PATH: PATH_WITH_FFMPEG, SPEECH_KEY: "dummy" };
@@ -10,7 +11,7 @@ Deno.test("a voice note goes through FFmpeg to the speech API, and silence goes 
   const voice = (model) => ({
     backend: "api",
     endpoint: `${model.url}/audio/transcriptions`,
-    model: "whisper-1",
+    model: "gpt-transcribe",
     apiKeyEnv: "SPEECH_KEY",
     language: "de",
     vocabulary: ["Nova", "Acme"],
@@ -28,7 +29,7 @@ Deno.test("a voice note goes through FFmpeg to the speech API, and silence goes 
   assert.deepEqual(turnOf(model.requests[0]).spoken, ["nova reset"]);
   const [{ fields, file, headers }] = model.transcriptions;
   assert.deepEqual([fields, headers.get("authorization")], [{
-    model: "whisper-1",
+    model: "gpt-transcribe",
     language: "de",
     prompt: "Nova, Acme",
   }, "Bearer dummy"]);
@@ -43,8 +44,8 @@ Deno.test("a voice note goes through FFmpeg to the speech API, and silence goes 
   assert.equal(model.transcriptions.length, 1);
   model.transcribe = () => " [BLANK_AUDIO] (wind)";
   assert.match(await told(tone), /no speech/);
-  model.transcribe = () => ({ status: 500 });
-  assert.match(await told(tone), /HTTP 500/);
+  model.transcribe = () => ({ status: 404, message: "That model has been shut down." });
+  assert.match(await told(tone), /HTTP 404: That model has been shut down\.$/);
   assert.match(await told("#EXTM3U\n#EXTINF:1,\nspeech.wav\n"), /cannot read it as audio/);
   assert.match(await told(new Uint8Array(16 * 2 ** 20 + 1)), /16 MiB/);
   assert.deepEqual([model.requests.length, leftOver(nova)], [1, []]);
@@ -75,5 +76,46 @@ Deno.test("a command's output is the transcript, within its time limit, and whis
     if (voice.backend === "local") {
       assert.match((await nova.ask(nova.dm, "nova voice"))[0].content, /whisper.cpp: install it[^]*model file/);
     } else assert.deepEqual(leftOver(nova), []);
+  }
+});
+
+Deno.test("twenty minutes reach the speech API whole, in pieces that are cut at pauses", async () => {
+  const voice = ({ url }) => ({ backend: "api", endpoint: `${url}/audio/transcriptions`, model: "gpt-transcribe" });
+  await using nova = await openNova({
+    env,
+    settings: ({ model }) => ({ voice: voice(model) }),
+    script: () => "Heard.",
+  });
+  const { model } = nova;
+  model.transcribe = () => `Part ${model.transcriptions.length}.`;
+  // Silent for the last of every seven seconds.
+  await nova.ask(
+    nova.dm,
+    "",
+    note(opus("sine=r=8000,volume=0:enable='gte(mod(t,7),6)'", 1200, "-compression_level 0")),
+  );
+  assert.deepEqual(turnOf(model.requests[0]).spoken, ["Part 1. Part 2. Part 3. Part 4. Part 5."]);
+  let seconds = 0;
+  for (const { file: { bytes } } of model.transcriptions) {
+    if (seconds > 0) assert.ok((seconds - 0.2) % 7 > 5.8, `a cut at ${seconds} s`);
+    const header = new DataView(bytes.buffer, bytes.byteOffset);
+    assert.deepEqual([header.getUint32(4, true), header.getUint32(40, true)], [bytes.length - 8, bytes.length - 44]);
+    seconds += (bytes.length - 44) / 32_000;
+  }
+  assert.equal(Math.round(seconds), 1200);
+});
+
+Deno.test("the real whisper.cpp transcribes a voice note, and its bad flag is not taken for silence", async () => {
+  const spoken = note(speech("Please remind me to call my mother tomorrow morning."));
+  const cases = [
+    [{ language: "en", args: ["--threads", "2"] }, /remind me to .* my mother tomorrow morning/i],
+    [{ args: ["--treads", "2"] }, /^I skipped a voice note: the transcriber failed: unknown argument: --treads/],
+    [{ language: "xx" }, /unknown language 'xx'/],
+  ];
+  for (const [more, expected] of cases) {
+    const settings = { voice: { ...realWhisper(), ...more } };
+    await using nova = await openNova({ env, settings, script: (request) => turnOf(request).spoken[0] });
+    assert.match((await nova.ask(nova.dm, "", spoken))[0].content, expected);
+    assert.deepEqual(leftOver(nova), []);
   }
 });
