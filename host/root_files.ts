@@ -66,9 +66,11 @@ export async function* walk({ real }: Root): AsyncGenerator<string | undefined> 
   const folders = [""];
   for (const folder of folders) {
     const entries = await Array.fromAsync(Deno.readDir(join(real, folder))).catch((error) =>
-      folder ? [] : explain(error)
+      folder ? undefined : explain(error)
     );
-    for (const { name, isDirectory, isFile } of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
+    // Given as a file, a folder that cannot be listed is counted among those that cannot be read.
+    if (!entries) yield folder;
+    for (const { name, isDirectory, isFile } of entries?.sort((a, b) => a.name < b.name ? -1 : 1) ?? []) {
       const path = folder ? `${folder}/${name}` : name;
       const isShared = !whyHidden(name, isDirectory);
       if (isShared && isDirectory) folders.push(path);

@@ -45,7 +45,8 @@ export function search(
 ): Promise<Sourced> {
   const { guildId } = wanted;
   return archive.consult(discord, { guildId, source, accountId: bot.accountId }, async (holdings, notes) => {
-    const merged = holdings && await new Merge(holdings, wanted, await scopeOf(holdings, wanted), progress).run();
+    const scope = holdings && await scopeOf(holdings, wanted, { withThreads: true });
+    const merged = holdings && scope && await new Merge(holdings, wanted, scope, progress).run();
     if (merged) return merged;
     const found = await (archive.isOnFor(guildId) ? siftDiscord : searchMessages)(bot, wanted, progress);
     return { ...found, warnings: [...notes, ...found.warnings], provenance: { source: "discord" } };

@@ -34,7 +34,13 @@ export const fetchAttachment = defineTool({
     }
     const { accountId, messageId, files } = await messageFiles({ url: messageUrl }, call);
     const file = attachmentId || filename ? namedFile(files, attachmentId, filename) : nthImage(files, index);
-    return { accountId, messageId, attachment: await showImage(file, call) };
+    const { length } = files.filter(({ isImage }) => isImage);
+    return {
+      accountId,
+      messageId,
+      attachment: await showImage(file, call),
+      imageCount: length > 1 ? length : undefined,
+    };
   },
 });
 

@@ -30,16 +30,22 @@ export const searchProject = defineTool({
   ...common,
   name: "project_search",
   description: "Find literal text in a project's files, ignoring case.",
-  input: z.strictObject({ projectId, query: z.string().min(1).max(200), limit: arg.whole(1, 100, 40) }),
+  input: z.strictObject({
+    projectId,
+    query: z.string().min(1).max(200),
+    limit: arg.whole(1, 100, 40),
+    offset: arg.whole(0, 10_000, 0).describe("Matches to skip"),
+  }),
   mainList: "matches",
-  async run({ projectId, query, limit }, call) {
+  async run({ projectId, query, limit, offset }, call) {
     const project = findProject(projectId, call);
     const pattern = new RegExp(RegExp.escape(query), "iu");
     const matches: Result[] = [];
     let [visited, skippedFiles] = [0, 0];
     const result = (truncated: boolean): Result => ({
       projectId: project.id,
-      matches: matches.slice(0, limit),
+      matches: matches.slice(offset, offset + limit),
+      nextOffset: matches.length > offset + limit ? offset + limit : undefined,
       visited,
       skippedFiles: skippedFiles || undefined,
       truncated,
@@ -55,7 +61,9 @@ export const searchProject = defineTool({
           : [];
         for (const [index, line] of lines?.entries() ?? []) {
           const at = line.search(pattern);
-          if (at >= 0 && matches.push({ file, line: index + 1, text: excerpt(line, at) }) > limit) return result(true);
+          if (at >= 0 && matches.push({ file, line: index + 1, text: excerpt(line, at) }) > offset + limit) {
+            return result(true);
+          }
         }
       }
     } catch (error) {

@@ -28,12 +28,13 @@ export const createThread = defineTool({
     files: write.body.files,
     tags,
     private: arg.off.describe("Only invited members see it"),
-    allowMentions: arg.off.describe("Let content ping"),
+    allowMentions: write.allowMentions,
     reason: write.reason,
   }),
   effect: "adds",
   async run({ name, tags, reason, ...input }, call) {
-    const saysSomething = input.content || [input.embeds, input.buttons, input.files].some((list) => list?.length);
+    const saysSomething = input.content ||
+      [input.embeds, input.buttons, input.files, input.ping].some((list) => list?.length);
     const parts = saysSomething ? compose({ ...await write.draftOf(input, call), pings: write.pingsOf(input) }) : [];
     const { messageId, ...place } = await arg.locate(input, call);
     return changeIn(place, call, async (bot, parent) => {

@@ -87,3 +87,14 @@ Deno.test("an alert looks past a flood that it has to sift, and live activity kn
   await ranSince(nova, alert, since);
   await nova.discord.until(() => texts(nova.dm).some((text) => text.includes("released today")));
 });
+
+Deno.test("a search of a channel covers its threads, in the archive as in Discord", async () => {
+  await using nova = await openArchive(quick);
+  const { general, alice } = nova;
+  const at = ago(HOUR);
+  const figs = [general, general.addThread("side", { at })].map((place) => place.post(alice, "fig", { at: at + 1 }));
+  await nova.archive("sync");
+  for (const source of ["archive", "discord"]) {
+    assert.deepEqual((await nova.hits("fig", { channelIds: [general.id], source })).sort(), ids(figs).sort());
+  }
+});

@@ -59,6 +59,7 @@ Deno.test("one image is chosen by index, ID, name or link", async () => {
     accountId: "default",
     messageId: message.id,
     attachment: { key: second.id, name: "6.png", source: "attachment", size: second.size, type: "image/png" },
+    imageCount: 3,
   });
   assert.match((await mcp.failure("discord_fetch_attachment", { messageUrl, index: 3 })).message, /has 3 image/);
   assert.match(

@@ -26,7 +26,9 @@ Deno.test("project files can be listed, searched and read", async () => {
   assert.deepEqual(found.matches.map(({ file, line }) => `${file}:${line}`), ["min.js:1", "src/main.ts:2"]);
   assert.match(found.matches[0].text, /^…x{50}needle.{0,400}$/);
   assert.deepEqual([found.truncated, found.skippedFiles], [false, 2]);
-  assert.equal((await mcp.call("project_search", { projectId: "app", query: "const", limit: 1 })).truncated, true);
+  const page = (offset) => mcp.call("project_search", { projectId: "app", query: "const", limit: 1, offset });
+  assert.partialDeepStrictEqual(await page(0), { truncated: true, nextOffset: 1, matches: [{ line: 1 }] });
+  assert.partialDeepStrictEqual(await page(1), { truncated: false, matches: [{ line: 3 }] });
 
   const read = (input) => mcp.call("project_read_file", { projectId: "app", file: "src/main.ts", ...input });
   assert.partialDeepStrictEqual(await read({ limit: 2 }), {
