@@ -83,7 +83,9 @@ Deno.test("a history that the real service refuses gets a 400 and never reaches 
     [[user("hi"), called("1")], /did not have response/],
     [[user("hi"), called("1"), user([picture]), result("1", "x")], /did not have response/],
     [[user("hi"), called("1"), result("1", [picture])], /only allowed for messages with role 'user'/],
-    [[user("hi"), { role: "assistant", content: null }], /'content' must be/],
+    [[user("hi"), { role: "assistant", content: null }], /must not be empty/],
+    [[user("hi"), { role: "assistant", content: "" }], /must not be empty/],
+    [[{ role: "user", content: null }], /'content' must be/],
   ];
   for (const [messages, reason] of histories) {
     const response = await chat(model, { messages });
