@@ -20,6 +20,8 @@ export class StateFile {
   readonly database: Database;
   /** What was found to have vanished since the last run, in words for the owner. */
   readonly loss: string | undefined;
+  /** The revision that was noted when it was opened. */
+  readonly #noted: number;
 
   /** After `onFailure` nothing more is written, so the file stays as a crash would have left it. */
   constructor(
@@ -35,7 +37,8 @@ export class StateFile {
     try {
       this.database = stack.use(openDatabase(path, migrations, { pragmas: PRAGMAS, waitMs: LISTENER_WAIT_MS }));
       checkPages(this.database);
-      this.loss = lossOf(folder, revisionOf(this.database));
+      this.#noted = notedRevision(folder);
+      this.loss = lossOf(folder, this.database);
     } catch (error) {
       throw explain(folder, error);
     }
@@ -47,7 +50,9 @@ export class StateFile {
   advance(): void {
     // SQLite would go on writing to the deleted file.
     if (!existsSync(statePath(this.folder))) throw this.#fail(new Error("it has been deleted"));
-    const [row] = this.database.prepare("UPDATE revision SET number = number + 1 RETURNING number").all();
+    // The count never starts again after a loss, or a backup that is restored later would look up to date.
+    const [row] = this.database.prepare("UPDATE revision SET number = max(number, ?) + 1 RETURNING number")
+      .all(this.#noted);
     try {
       Deno.writeTextFileSync(`${revisionPath(this.folder)}.new`, `${row?.number}`, { mode: 0o600 });
       Deno.renameSync(`${revisionPath(this.folder)}.new`, revisionPath(this.folder));
@@ -86,13 +91,11 @@ export function checkState(folder: string): string | undefined {
   const path = statePath(folder);
   const unwritable = probeFolder(folder) ?? probeDatabase(path);
   if (unwritable) return unwritable.message;
-  if (!existsSync(path)) return lossOf(folder, 0);
   try {
+    if (!existsSync(path)) return lossOf(folder, undefined);
     using database = new Database(path, { waitMs: TERMINAL_WAIT_MS, readOnly: true });
     checkPages(database);
-    // The note is read first, since a running listener moves the database ahead of it.
-    const noted = notedRevision(folder);
-    return lossOf(folder, revisionOf(database), noted);
+    return lossOf(folder, database);
   } catch (error) {
     return explain(folder, error).message;
   }
@@ -112,19 +115,26 @@ function explain(folder: string, cause: unknown): UserError {
       : new UserError(`Cannot open ${path}: ${messageOf(cause)}.`, { cause }));
 }
 
-/** Zero for a new database, and for one from before revisions were counted. */
-function revisionOf(database: DatabaseSync): number {
-  if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'revision'").get()) return 0;
-  return Number(database.prepare("SELECT number FROM revision").get()?.number);
+/** Undefined for a database in which nothing has been saved. */
+function revisionOf(database: DatabaseSync): number | undefined {
+  const firstRowOf = (table: string): Record<string, unknown> | undefined =>
+    database.prepare("SELECT 1 FROM sqlite_schema WHERE name = ?").get(table) &&
+    database.prepare(`SELECT * FROM ${table} LIMIT 1`).get();
+  // Version 3.0.0 counted no revisions, but noted each time that it connected.
+  return Number(firstRowOf("revision")?.number) || (firstRowOf("identifies") ? 0 : undefined);
 }
 
 function notedRevision(folder: string): number {
-  return existsSync(revisionPath(folder)) ? Number(Deno.readTextFileSync(revisionPath(folder))) || 0 : 0;
+  const noted = existsSync(revisionPath(folder)) ? Number(Deno.readTextFileSync(revisionPath(folder))) : 0;
+  return Number.isSafeInteger(noted) ? noted : 0;
 }
 
-function lossOf(folder: string, revision: number, noted = notedRevision(folder)): string | undefined {
-  if (revision >= noted) return undefined;
-  const what = revision === 0
+function lossOf(folder: string, database: DatabaseSync | undefined): string | undefined {
+  // The note is read first, since a running listener moves the database ahead of it.
+  const noted = notedRevision(folder);
+  const revision = database && revisionOf(database);
+  if ((revision ?? 0) >= noted) return undefined;
+  const what = revision === undefined
     ? `${statePath(folder)} was deleted or emptied, or has lost its -wal file, so Nova's saved state is gone`
     : `${statePath(folder)} is an older copy, or has lost its -wal file, so Nova's latest changes are gone`;
   return `${what}. Check your schedules, approvals and settings, or stop Nova and restore a newer copy.`;

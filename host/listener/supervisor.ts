@@ -154,7 +154,7 @@ export class Supervisor {
     });
   }
 
-  /** Restarts the listener whenever it ends. An end for lack of room is not counted as a crash. */
+  /** Restarts the listener whenever it ends. An end because it could not write is not counted as a crash. */
   async #watch(first: ListenerProcess): Promise<void> {
     for (let listener = first, crashes = 0, storageFailures = 0;;) {
       const since = performance.now();
@@ -227,8 +227,8 @@ export class Supervisor {
     this.#log.info(state, { reason: why });
     updateRecord(this.plan.folder, { report });
     this.lock.close();
-    this.#ended.resolve(report);
-    return report;
+    this.#ended.resolve(this.#withWarnings(report));
+    return this.ended;
   }
 
   #enter(state: State): void {
@@ -241,7 +241,12 @@ export class Supervisor {
     const asking = this.#listener?.peer.request<Details | null>("status", {}, AbortSignal.timeout(DETAILS_MS));
     const details = await asking?.catch(() => undefined) ?? undefined;
     const isCutOff = this.#state === "running" && !details?.common.gateway.connected;
-    return { ...this.#report(), ...isCutOff && { state: "recovering" }, details };
+    return this.#withWarnings({ ...this.#report(), ...isCutOff && { state: "recovering" }, details });
+  }
+
+  /** Warnings are never recorded on disk, where they would outlast their cause. */
+  #withWarnings(report: Report): Report {
+    return this.#warnings.size > 0 ? { ...report, warnings: [...this.#warnings] } : report;
   }
 
   #report(): Report {
@@ -251,7 +256,6 @@ export class Supervisor {
       accountId: this.plan.accountId,
       startedAt: this.#startedAt,
       lastError: this.#lastError ?? (this.#storageProblem && `${this.#storageProblem} Nova then goes on by itself.`),
-      warnings: this.#warnings.size > 0 ? [...this.#warnings] : undefined,
       supervisorPid: Deno.pid,
       listenerPid: this.#listener?.pid,
       restarts: this.#restarts,

@@ -55,9 +55,12 @@ Deno.test("a stop leaves one whole file even when no record can be written, and 
     ["Re: hi", "Re: next"],
   ]);
 
-  using _ = holdDatabase(path, { reads: true });
+  using reader = holdDatabase(path, { reads: true });
   await addSchedule(nova, "reminder", { content: "cake", runAt: "2099-01-01T09:00" });
   assert.match((await nova.cli("stop")).stdout, /Warning .*still in .*-wal, because another program/);
+  reader[Symbol.dispose]();
+  assert.doesNotMatch((await nova.cli("stop")).stdout, /Warning/);
+  assert.deepEqual([(await nova.status()).warnings, databaseFiles(folder)], [undefined, ["nova.sqlite"]]);
 });
 
 Deno.test("a full database is not called damaged, and takes no write after the one that failed", () => {
@@ -89,4 +92,28 @@ Deno.test("a database that is deleted under a running listener, or has a zeroed 
   state.advance();
   rmSync(path);
   assert.throws(() => state.advance(), /has been deleted/);
+});
+
+Deno.test("a backup that is restored after a loss is still known to be older than what Nova has answered", () => {
+  using home = makeHome();
+  const [path, backup] = [`${home.path}/nova.sqlite`, `${home.path}/backup`];
+  const run = (heartbeats) => {
+    const state = new StateFile(home.path, MIGRATIONS, () => {});
+    using _ = state.database;
+    for (let count = 0; count < heartbeats; count++) state.advance();
+    return state.loss;
+  };
+  assert.equal(run(3), undefined);
+  copyFileSync(path, backup);
+  rmSync(path);
+  assert.match(run(1), /saved state is gone/);
+  assert.equal(run(1), undefined);
+  copyFileSync(backup, path);
+  assert.match(run(1) ?? "", /is an older copy/);
+  assert.equal(run(1), undefined);
+
+  // Version 3.0.0 counted no revisions, but its backup is not empty.
+  copyFileSync(`${import.meta.dirname}/../promises/stored/3.0.0/nova.sqlite`, path);
+  assert.match(checkState(home.path), /is an older copy/);
+  assert.match(run(1), /is an older copy/);
 });
