@@ -1,3 +1,4 @@
+import { discordNow } from "../../gateway/clock.ts";
 import { withoutToolHints } from "../../gateway/errors.ts";
 import { atomically } from "../../host/database.ts";
 import type { Scope } from "../../host/listener/scope.ts";
@@ -46,7 +47,7 @@ export class Scheduler {
     if (!this.scope || this.parts.nova.bot.signal.aborted) return;
     const now = Date.now();
     let nextAt = Infinity;
-    const schedules = this.records.all().map((one) => this.#undoClockJump(this.#confirm(one), now));
+    const schedules = this.records.all().map((one) => this.#undoClockJump(this.#confirm(one)));
     // After a sleep, notices go out in the order in which they were due.
     for (const schedule of schedules.sort((a, b) => (a.nextRunAt ?? 0) - (b.nextRunAt ?? 0))) {
       const { id, paused, pendingDelivery, nextRunAt, completedAt } = schedule;
@@ -139,7 +140,9 @@ export class Scheduler {
   }
 
   /** One that ran while the clock was far ahead would otherwise be silent until that time had really come. */
-  #undoClockJump(schedule: Schedule, now: number): Schedule {
+  #undoClockJump(schedule: Schedule): Schedule {
+    // If it is the clock that is behind just now, the last run was on time and must not be repeated.
+    const now = Math.max(Date.now(), discordNow());
     const { lastRunAt, nextRunAt } = schedule;
     if (!lastRunAt || nextRunAt === null || lastRunAt - now < CLOCK_JUMP_MS) return schedule;
     return this.records.save({ ...schedule, lastRunAt: now, nextRunAt: nextRun(schedule, now) ?? nextRunAt });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { openArchive } from "../support/archive.ts";
-import { addSchedule, controlClock, scheduleWhen } from "../support/clock.ts";
+import { addSchedule, controlClock, ranSince, scheduleWhen } from "../support/clock.ts";
 import { openNova, setStage, texts, turnOf } from "../support/nova.ts";
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
@@ -66,7 +66,7 @@ Deno.test("a slow clock answers nothing old, and a stored time that is still to 
   await nova.told(/Re: two/);
 });
 
-Deno.test("a clock that is a year ahead for a moment expires nothing, and silences no schedule or bucket", async () => {
+Deno.test("a clock that is far ahead or behind for a moment expires nothing, and silences or repeats no schedule", async () => {
   using clock = controlClock(Date.now());
   await using nova = await openArchive({
     env: clock.env,
@@ -85,4 +85,12 @@ Deno.test("a clock that is a year ahead for a moment expires nothing, and silenc
   await scheduleWhen(nova, daily, ({ nextRunAt }) => nextRunAt === daily.nextRunAt);
   assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
   assert.deepEqual(await nova.hits("plum", { source: "archive" }), [kept.id]);
+
+  clock.jump(nova, daily.nextRunAt + 1000);
+  const { nextRunAt } = await ranSince(nova, daily, daily.nextRunAt);
+  for (const error of [-120 * MINUTE, 0]) {
+    clock.setError(error);
+    await heartbeat(nova);
+    assert.equal((await nova.order("reminder", { operation: "status", id: daily.id })).nextRunAt, nextRunAt);
+  }
 });
