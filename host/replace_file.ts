@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { probeFile, StorageError } from "./storage.ts";
+import { obstacleOf, probeFile, StorageError } from "./storage.ts";
 
 /** The paths that `replaceFile` writes: the file itself, or the one that it links to, and a draft beside that. */
 export function pathsToReplace(path: string): [target: string, draft: string] {
@@ -23,8 +23,13 @@ export function replaceFile(path: string, text: string): void {
     Deno.renameSync(draft, target);
   } catch (cause) {
     if (lstatSync(draft, { throwIfNoEntry: false })?.isFile()) rmSync(draft);
-    if (Object(cause).code !== "EBUSY") throw new StorageError(path, cause);
-    // A file that is mounted into a container on its own cannot be renamed over.
-    Deno.writeTextFileSync(target, text, { mode: 0o600 });
+    // A file that is mounted on its own, as in a container, or is in a read-only folder can only be written in place.
+    const isFixedInPlace = Object(cause).code === "EBUSY" || obstacleOf(cause)?.kind === "read-only";
+    if (!isFixedInPlace) throw new StorageError(path, cause);
+    try {
+      Deno.writeTextFileSync(target, text, { mode: 0o600 });
+    } catch (cause) {
+      throw new StorageError(path, cause);
+    }
   }
 }

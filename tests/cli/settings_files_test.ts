@@ -55,3 +55,20 @@ Deno.test("setup saves through links into a repository of dotfiles, and they sta
   assert.deepEqual(readdirSync(`${home}/dotfiles`).sort(), [".env", "nova.json"]);
   assert.ok(lstatSync(`${settingsFolder}/nova.json`).isSymbolicLink() && isPrivate(`${home}/dotfiles/.env`));
 });
+
+Deno.test("t3 pair saves through a link, and keeps the earlier session if it cannot save", {
+  ignore: Deno.build.os === "windows",
+}, async () => {
+  await using nova = await setStage({ settings: { coding: { workspaces: [] } } });
+  const { path: home, settingsFolder } = nova.home;
+  const [program, session] = [`${home}/t3`, `${home}/session.json`];
+  symlinkSync(session, `${settingsFolder}/t3-session.json`);
+  const pair = (token) => {
+    writeFileSync(program, `#!/bin/sh\necho '{"token": "${token}"}'\n`, { mode: 0o755 });
+    return nova.cli("t3", "pair", "--command", program);
+  };
+  assert.match((await pair("first")).stdout, /^Paired/);
+  mkdirSync(`${session}.saving`);
+  assert.match((await pair("second")).stderr, /Cannot write to .*t3-session\.json/);
+  assert.equal(readFileSync(session, "utf8"), '{"token":"first"}\n');
+});

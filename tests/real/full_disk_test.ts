@@ -1,7 +1,7 @@
 // A real disk that fills up: a small tmpfs, in a mount namespace of this test's own.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { openArchive } from "../support/archive.ts";
 import { setStage, texts } from "../support/nova.ts";
 
@@ -104,6 +104,23 @@ if (!isInside) {
     const { stderr } = await nova.cli("setup", "--yes", "--time-zone", "Asia/Tokyo");
     assert.match(stderr, /nova\.json: the disk is full/);
     assert.equal(Deno.readTextFileSync(target), before);
+  });
+
+  Deno.test("setup saves a file that is mounted on its own, as in a container, even in a read-only folder", async () => {
+    await using nova = await setStage();
+    const disk = mountDisk(nova);
+    const [link, target] = [`${nova.home.settingsFolder}/nova.json`, `${disk.path}/nova.json`];
+    const source = `${nova.home.path}/mounted.json`;
+    renameSync(link, source);
+    writeFileSync(target, "");
+    Deno.symlinkSync(target, link);
+    assert.equal(spawnSync("mount", ["--bind", source, target]).status, 0);
+    for (const zone of ["Asia/Tokyo", "Europe/Oslo"]) {
+      const { code, stderr } = await nova.cli("setup", "--yes", "--time-zone", zone);
+      assert.equal(code, 0, stderr);
+      assert.ok(Deno.readTextFileSync(source).includes(zone));
+      disk.makeReadOnly();
+    }
   });
 
   Deno.test("doctor and archive status say that a data folder is read-only", async () => {
