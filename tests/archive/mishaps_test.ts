@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { openArchive } from "../support/archive.ts";
 import { spawnProduct } from "../support/product.ts";
 import { idsIn } from "../support/scene.ts";
@@ -30,6 +30,15 @@ Deno.test("while another program holds the archive Nova answers, and afterwards 
   }
   await nova.goneFromDisk("meanwhile");
   assert.doesNotMatch(nova.log, /not kept current|not tidied/);
+});
+
+Deno.test("forget --all does not delete an archive that another program has locked", async () => {
+  await using nova = await openArchive();
+  await nova.archive("sync");
+  using _ = holdDatabase(nova.path);
+  const { code, stderr } = await nova.cli("archive", "forget", "--all");
+  assert.match(stderr, /another program has locked it/);
+  assert.deepEqual([code, existsSync(nova.path)], [1, true]);
 });
 
 Deno.test("an export that fails or is interrupted leaves nothing, so it can be run again", async () => {
