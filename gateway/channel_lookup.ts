@@ -56,10 +56,16 @@ export class ChannelLookup {
 
     const listed = await this.#listed({ refresh: true });
     const matches = this.#matches(listed);
-    if (matches.length > 0) return this.#only(matches);
+    // What is meant for @sam must not be posted in #sam.
+    if (/^<?@/.test(reference) && !matches.some((one) => hasName(one, reference, "#"))) {
+      throw new UserError(`${JSON.stringify(reference)} names a person or a role. Give a channel's name, ID or link.`);
+    }
+    if (matches.length > 0) {
+      const match = this.#only(matches);
+      return isWrite ? this.#only([match, ...await this.#archivedRivals(match, listed)]) : match;
+    }
 
-    const takesThreads = accept({ id: "0", type: ChannelType.PublicThread });
-    const { threads, isWhole } = takesThreads ? await this.#archived(listed) : { threads: [], isWhole: true };
+    const { threads, isWhole } = await this.#archived(listed);
     const titled = this.#matches(threads);
     if (isWrite && !isWhole && titled.length > 0) {
       throw new UserError(
@@ -90,6 +96,15 @@ export class ChannelLookup {
     }));
   }
 
+  /** The archived threads whose exact title was typed, as "Bug reports" is, where the match is only #bug-reports. */
+  async #archivedRivals(match: LabelledChannel, listed: LabelledChannel[]): Promise<LabelledChannel[]> {
+    const names = [this.reference, ...this.#paths.map(({ name }) => name)];
+    const isExact = (channel: Channel): boolean => names.some((name) => hasName(channel, name, "#"));
+    // The search takes many requests, which a plain `rules` for #📜・rules is spared.
+    if (isExact(match) || (!isThread(match) && isSpelledAsTextChannel(this.reference))) return [];
+    return this.#matches((await this.#archived(listed)).threads).filter(isExact);
+  }
+
   /** The channels and active threads. */
   async #listed({ refresh }: { refresh: boolean }): Promise<LabelledChannel[]> {
     const { discord, accountId, servers } = this.options;
@@ -107,6 +122,7 @@ export class ChannelLookup {
 
   /** The archived threads among which the title may be. */
   async #archived(listed: LabelledChannel[]): Promise<{ threads: LabelledChannel[]; isWhole: boolean }> {
+    if (!this.options.accept({ id: "0", type: ChannelType.PublicThread })) return { threads: [], isWhole: true };
     const all = listed.filter(holdsThreads);
     const named = all.filter(({ name }) => this.#paths.some(({ parent }) => isCalled(parent, name)));
     // A mistyped #channel gets its error at once.
@@ -164,10 +180,23 @@ function isCalled(typed: string, ...names: (string | null | undefined)[]): boole
   return names.some((name) => hasName({ name }, typed, "#") || sameBareName(name ?? "", typed));
 }
 
-/** Every new server has both #general and a voice "General", which stay rivals when the first becomes #💬・general. */
+/** Discord writes the name of a text channel in lower case and without spaces. */
+function isSpelledAsTextChannel(typed: string): boolean {
+  return !/[\p{Lu}\s]/u.test(typed);
+}
+
+/**
+ * An exact name comes first, with one exception. Every new server has both #general and a voice "General", and
+ * `general` can still mean the first after it has become #💬・general.
+ */
 function channelsNamed(channels: LabelledChannel[], typed: string): LabelledChannel[] {
-  const written = allNamed(channels.filter((one) => !isVoice(one) && !isCategory(one)), typed, "#");
+  const hasHash = typed.startsWith("#");
+  const all = allNamed(channels, typed, "#");
+  const text = allNamed(channels.filter((one) => !isVoice(one) && !isCategory(one)), typed, "#");
+  const isExact = (one: Channel): boolean => hasName(one, typed, "#");
+  const mayMeanText = isSpelledAsTextChannel(typed) && (hasHash || all.some(isVoice)) &&
+    !all.some(({ name }) => name === typed);
+  if (all.some(isExact) && !text.some(isExact) && !mayMeanText) return all;
   // Discord writes # only before text channels.
-  if (typed.startsWith("#") && written.length > 0) return written;
-  return uniqueById([...written, ...allNamed(channels, typed, "#")]);
+  return hasHash && text.length > 0 ? text : uniqueById([...text, ...all]);
 }

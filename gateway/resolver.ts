@@ -112,6 +112,16 @@ export class Resolver {
     return { guildId: match.guild_id, channelId: match.id };
   }
 
+  /** For a change that cannot be undone, after `reference` has been resolved. */
+  assertExact(reference: string): void {
+    const meaning = this.#readAs.get(reference);
+    if (!meaning) return;
+    throw new UserError(
+      `This cannot be undone, and no channel or active thread is named exactly ${JSON.stringify(reference)}. ` +
+        `If ${meaning} is meant, give its ID.`,
+    );
+  }
+
   async channelIds(references: string[], guildId: string, accept?: (channel: Channel) => boolean): Promise<string[]> {
     const places = await Promise.all(references.map((reference) => this.channel(reference, guildId, accept)));
     return [...new Set(places.map(({ channelId }) => channelId))];
@@ -141,7 +151,7 @@ export class Resolver {
     return [...new Set(await Promise.all(references.map((reference) => this.user(reference, guildId))))];
   }
 
-  /** A call that deleted #games may be repeated, and must not then move on to #🎮・games. */
+  /** When #games has gone, a repeat of a write to it must not move on to #🎮・games. */
   #keepWriteTarget(reference: string, { id, guild_id, label }: LabelledChannel, isExact: boolean): void {
     const { writeTargets } = this.discord;
     const key = `${guild_id} ${reference.replace(/^#/, "").toLowerCase()}`;

@@ -1,6 +1,6 @@
 import { assertReadable } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import { type Channel, channelLabel, forumsFirst, holdsThreads, latestFirst } from "./channel.ts";
+import { type Channel, channelLabel, forumsFirst, holdsThreads, isCategory, latestFirst } from "./channel.ts";
 import { DiscordError, keepFailure } from "./errors.ts";
 import { listCandidates } from "./name_match.ts";
 import { compareIds, timeOf, uniqueById } from "./snowflake.ts";
@@ -33,7 +33,12 @@ export async function searchScope(bot: Bot, search: Wanted): Promise<SearchScope
   const { guildId, channelIds: named = [], includeNsfw } = search;
   const { searchWarning } = bot.guard;
   if (named.length === 0) return { channelIds: [], threads: [], warnings: searchWarning ? [searchWarning] : [] };
-  const listed = new Map((await bot.cached.channels(guildId)).map((channel) => [channel.id, channel]));
+  const remembered = await bot.cached.channels(guildId);
+  // A category is listed afresh, or a channel that was just added to it would be left out in silence.
+  const hasCategory = remembered.some((one) => isCategory(one) && named.includes(one.id));
+  const listed = new Map(
+    (hasCategory ? await bot.channels(guildId) : remembered).map((channel) => [channel.id, channel]),
+  );
   const expanded = named.flatMap((id) => {
     const children = [...listed.values()].filter(({ parent_id }) => parent_id === id);
     return children.length > 0 ? children.map((child) => child.id) : [id];

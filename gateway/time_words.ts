@@ -36,7 +36,7 @@ export function readPastWords(written: string, now: Moment): Moment | undefined 
     .replace(/^(since|from|on|in|over|within) /, "").replace(/^the /, "");
   // "In 3 days" is to come, unlike "in the last 3 days" and "in March".
   const isToCome = /^in (?!the |last |past )/.test(written);
-  return (isToCome ? undefined : readAge(text, now)) ?? readDayAndTime(text, now);
+  return (isToCome ? undefined : readAge(text, now)) ?? readLastNight(text, now) ?? readDayAndTime(text, now);
 }
 
 /** "3h", "1h30m", "6 months ago", "half an hour ago", "last 3 days", "last week". */
@@ -62,11 +62,21 @@ function readAge(text: string, now: Moment): Moment | undefined {
   return now.subtract({ months }).subtract({ milliseconds: Math.round(seconds * 1000) });
 }
 
+/** "Last night at 11:00" was yesterday evening, and "last night at 1:00" was early today. */
+function readLastNight(text: string, now: Moment): Moment | undefined {
+  const [, after, before] = /^last night (?:at )?(.+)$|^(?:at )?(.+) last night$/.exec(text) ?? [];
+  const words = after ?? before;
+  const time = words && /^(\d|midnight$)/.test(words) ? readTimeOfDay(words) : undefined;
+  if (!words || !time) return undefined;
+  // A clock that is read without "am" or "pm" shows 7 to 12 between evening and midnight.
+  const hour = time.hour + (time.hour >= 7 && time.hour <= 12 && !/[ap]m$|^0/.test(words) ? 12 : 0);
+  const day = now.toPlainDate().subtract({ days: hour % 24 < 12 ? 0 : 1 });
+  return day.toZonedDateTime({ timeZone: now.timeZoneId, plainTime: time.with({ hour: hour % 24 }) });
+}
+
 /** A day, a time of day, or both in either order. */
 function readDayAndTime(written: string, now: Moment): Moment | undefined {
-  // "Last night at 11pm" was yesterday, and "last night at 1am" was today.
-  const text = written.replace(/^last night (?=.*am$)/, "today ").replace(/^last night /, "yesterday ")
-    .replace(/^last (night|evening)$/, "yesterday $1").replace(/^tonight$/, "today night")
+  const text = written.replace(/^last (night|evening)$/, "yesterday $1").replace(/^tonight$/, "today night")
     .replace(/^this (morning|afternoon|evening)$/, "today $1");
   const [match = "", clockWords] = TIME_OF_DAY.exec(text) ?? [];
   const plainTime = clockWords ? readTimeOfDay(clockWords) : undefined;
@@ -86,7 +96,7 @@ function readDayAndTime(written: string, now: Moment): Moment | undefined {
 function readTimeOfDay(text: string): Temporal.PlainTime | undefined {
   const [, digits, minute = 0, second = 0, half] = /^(\d+)(?::(\d+))?(?::(\d+))? ?([ap]m)?$/.exec(text) ?? [];
   const hour = PARTS_OF_DAY.get(text) ?? Number(digits);
-  if (hour > (half ? 12 : 23) || Number(minute) > 59 || Number(second) > 59) return undefined;
+  if (Number.isNaN(hour) || hour > (half ? 12 : 23) || Number(minute) > 59 || Number(second) > 59) return undefined;
   return new Temporal.PlainTime(half ? hour % 12 + (half === "pm" ? 12 : 0) : hour, Number(minute), Number(second));
 }
 

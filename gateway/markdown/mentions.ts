@@ -1,6 +1,10 @@
 import { INLINE_CODE, mask, maskCode } from "./code.ts";
 
 const ADDRESS = /https?:\/\/\S+/g;
+/** An `@` that is no part of an email address or a path, though it may follow another name, as in "@sam/@kim". */
+const NAME_START = String.raw`@(?:(?<![\p{sc=Latin}\d<\\/]@)|(?<=(?<![\w/])@[\p{L}\d._]{1,32}/@))`;
+/** Not the start of a longer name, such as "sam.lee" or "sam_2". */
+const NAME_END = String.raw`(?![._-]*[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
 
 /** A person or role to mention. */
 export interface Mention {
@@ -21,11 +25,7 @@ export function tagMentions(text: string, mentions: Mention[]): string {
     .sort((a, b) => b.name.length - a.name.length);
   if (named.length === 0) return text;
   const names = named.map(({ name }) => `(${RegExp.escape(name)})`).join("|");
-  // Not part of an email address, and not the start of a longer name such as "sam.lee" or "sam_2".
-  const pattern = new RegExp(
-    String.raw`(?<![\p{sc=Latin}\d<\\/])@(?:${names})(?![._-]*[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`,
-    "giu",
-  );
+  const pattern = new RegExp(`${NAME_START}(?:${names})${NAME_END}`, "giu");
   let [result, done] = ["", 0];
   for (const { index, 0: written, ...groups } of proseOf(text).matchAll(pattern)) {
     result += text.slice(done, index) + named.find((_, position) => groups[position + 1])?.tag;

@@ -18,7 +18,7 @@ export const read = defineTool({
   name: "discord_read",
   toolset: "read",
   description: "Read a message, channel or thread with its images, or list a forum's posts. " +
-    "Give url, or channelId (ID or #name). If hasMore, go on with before: cursors.oldest.",
+    "Give url, or channelId (ID or #name). If hasMore, go on with before: cursors.oldest (or after: newest).",
   input: z.strictObject({
     ...arg.source,
     limit: arg.whole(1, 100, 50),

@@ -94,6 +94,7 @@ const purgeMessages = defineTool({
   }),
   run: ({ count, userId, dryRun, ...input }, call) =>
     onChannel(input, call, async (bot, channel) => {
+      call.resolve.assertExact(input.channelId);
       const authorId = userId && await call.resolve.user(userId, channel.guild_id);
       const before = arg.readPoint(input.before, "before", call);
       const { messages, gaveUp } = await selectMessages(bot, channel, { count, authorId, before });
@@ -187,6 +188,7 @@ const deleteChannel = defineTool({
   input: channel,
   run: (input, call) =>
     onChannel(input, call, async (bot, channel) => {
+      call.resolve.assertExact(input.channelId);
       await channels.deleteChannel(bot, channel, input.reason);
       return { name: channel.name, deleted: true };
     }),

@@ -4,7 +4,7 @@ import type { Bot } from "../../gateway/bot.ts";
 import { type Channel, channelLabel } from "../../gateway/channel.ts";
 import { DiscordError } from "../../gateway/errors.ts";
 import type { Mention } from "../../gateway/markdown/mentions.ts";
-import { hasName, idIn, listCandidates, onlyMatch, sameName } from "../../gateway/name_match.ts";
+import { hasName, idIn, listCandidates, offerNearMatches, onlyMatch, sameName } from "../../gateway/name_match.ts";
 import type { Place } from "../../gateway/resolver.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Call } from "../tool.ts";
@@ -16,7 +16,7 @@ export function findMentions(ping: string[], place: Place & { accountId?: string
     const roles = channel.guild_id ? (await bot.server(channel.guild_id)).roles : [];
     return Promise.all(ping.map(async (written): Promise<Mention> => {
       const role = await findRole(written, roles, bot, channel);
-      if (!role) return findPerson(written, bot, channel, call);
+      if (!role) return findPerson(written, bot, channel, call).catch(offeringRoles(written, roles));
       if (!role.mentionable && (await lacking(bot, channel, ["MentionEveryone"])).length > 0) {
         const message = `Cannot ping the role ${role.name} in ${channelLabel(channel)}: it is not mentionable, ` +
           "and the bot lacks the permission Mention Everyone. Nothing was sent.";
@@ -29,7 +29,7 @@ export function findMentions(ping: string[], place: Place & { accountId?: string
 
 async function findRole(written: string, roles: APIRole[], bot: Bot, channel: Channel): Promise<APIRole | undefined> {
   const id = idIn(written, "@&");
-  if (/^@?(everyone|here)$/i.test(written) || (id && id === channel.guild_id)) {
+  if (/^@*(everyone|here)$/i.test(written) || (id && id === channel.guild_id)) {
     throw new UserError("ping takes people and roles. @everyone and @here need allowMentions.");
   }
   // A bot's own role has the bot's name.
@@ -50,6 +50,15 @@ async function findPerson(written: string, bot: Bot, { guild_id }: Channel, { re
   const id = await resolve.user(written, guild_id);
   const known = guild_id ? namesOf(await bot.member(guild_id, id)) : [];
   return { kind: "users", id, names: [written.replace(/^@/, ""), ...known] };
+}
+
+/** A name that is no member's may be a role's, mistyped or without its decoration. */
+function offeringRoles(written: string, roles: APIRole[]): (error: unknown) => never {
+  return (error) => {
+    const near = offerNearMatches(roles, written, ({ name }) => [name], ({ name, id }) => `the role ${name} (${id})`);
+    if (!near || !(error instanceof UserError) || error instanceof DiscordError) throw error;
+    throw new UserError(`${error.message} ${near.trim()}`);
+  };
 }
 
 function namesOf({ user, nick }: APIGuildMember): string[] {

@@ -26,6 +26,8 @@ for (const source of ["discord", "archive"]) {
       server.addChannel("hush-from-alice").overwrite(member, { deny: ["ViewChannel"] }),
       discord.addServer("Club", { members: [bot, owner, member] }).addChannel("hush-elsewhere"),
     ];
+    const archived = [staff.addThread("hush-old"), general.addThread("hush-older", { private: true, members: [bot] })];
+    for (const thread of archived) thread.archive();
     const secrets = hidden.map((channel) => postMany(channel, owner, 30, () => "moth secret")[0]);
     postMany(server.addChannel("news"), owner, 1, () => `moth public <#${hidden[2].id}>`);
     if (source === "archive") {
@@ -42,6 +44,7 @@ for (const source of ["discord", "archive"]) {
       /secret/,
     );
     assert.match((await results(moderator, staff, "see", ["discord_search_messages", { query: "moth" }]))[0], /secret/);
+    assert.match((await results(moderator, staff, "see", ["discord_read", { channelId: "hus" }]))[0], /hush-old/);
     await use(moderator, "knowledge propose", { title: "Moth hush", steps: "secret" }, staff);
     await use(moderator, "knowledge approve", { number: 1 }, staff);
     const before = model.requests.length;
@@ -59,6 +62,9 @@ for (const source of ["discord", "archive"]) {
     ];
     const direct = [
       ...secrets.map(({ url }) => ["discord_read", { url }]),
+      // The error offers names that contain this one.
+      ["discord_read", { channelId: "hus" }],
+      ["discord_read", { channelId: "hus", guildId: "Clu" }],
       ["discord_message_context", { url: secrets[0].url }],
       ["discord_list_pins", { channelId: staff.id }],
       ["discord_search_messages", { channelIds: [staff.id], query: "moth", source: "discord" }],

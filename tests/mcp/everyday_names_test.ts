@@ -32,6 +32,29 @@ Deno.test("names and times are taken as people give them, and a write never gues
     assert.match(message, new RegExp(`${text.id}.*${voice.id}`));
   });
 
+  await t.step("the exact name of a voice channel or category keeps its meaning beside a similar one", async () => {
+    const lounge = server.addChannel("Voice Chat", { type: "voice" });
+    const support = server.addChannel("Support", { type: "category" });
+    for (const name of ["voice-chat", "🎫・support"]) server.addChannel(name);
+    for (const channelId of ["Voice Chat", "#Voice Chat"]) {
+      await mcp.call("discord_send_message", { channelId, content: "hi" });
+    }
+    assert.equal(lounge.messages.length, 2);
+    // The search has to notice a channel that is newer than the list it remembers.
+    const hit = server.addChannel("desk", { parent: support }).post(alice, "walrus");
+    for (const name of ["Support", "support"]) {
+      assert.deepEqual(idsIn(await mcp.call("discord_search_messages", { channelIds: [name] })), [hit.id]);
+    }
+  });
+
+  await t.step("a person's name is not taken for a channel's", async () => {
+    const namesake = server.addChannel("alice");
+    for (const channelId of ["@alice", "<@alice>"]) {
+      assert.match(await refusal("discord_send_message", { channelId, content: "Just for you" }), /names a person/);
+    }
+    assert.deepEqual(namesake.messages, []);
+  });
+
   await t.step("a repeated write does not move on to a similar name", async () => {
     const [plain, decorated] = [server.addChannel("memes"), server.addChannel("🐸・memes")];
     const input = { channelId: "memes", content: "hi" };
@@ -43,9 +66,10 @@ Deno.test("names and times are taken as people give them, and a write never gues
 
   await t.step("a typing mistake gets the near matches at once", async () => {
     const news = server.addChannel("announcements");
+    const listed = scene.requests(/archived/).length;
     const message = await refusal("discord_send_message", { channelId: "#anouncements", content: "hi" });
     assert.match(message, new RegExp(`Did you mean #announcements \\(Acme, ${news.id}\\)\\?`));
-    assert.deepEqual([news.messages, scene.requests(/archived/)], [[], []]);
+    assert.deepEqual([news.messages, scene.requests(/archived/).length], [[], listed]);
     assert.match(await refusal("discord_list_roles", { guildId: "Acne" }), /Did you mean Acme/);
     assert.match(await refusal("discord_user_info", { userId: "Alice Chan" }), /Did you mean Alice Chen/);
   });
@@ -66,6 +90,15 @@ Deno.test("names and times are taken as people give them, and a write never gues
     await mcp.call("discord_update_thread", { ...reopen, channelId: "#help/Launch plans" });
     assert.deepEqual([twin.archived, plans.archived], [false, true]);
     assert.equal((await mcp.call("discord_list_tickets", { tags: ["bug"] })).tickets[0].id, post.id);
+  });
+
+  await t.step("a write does not take an archived title for a similar name", async () => {
+    const rivals = [server.addChannel("bug-reports"), forum.addPost(bob, "slow start?", "now")];
+    for (const [index, channelId] of ["Bug reports", "slow-start"].entries()) {
+      const post = forum.addPost(bob, channelId, "then").archive();
+      const message = await refusal("discord_send_message", { channelId, content: "Fixed" });
+      assert.match(message, new RegExp(`More than one.*${rivals[index].id}.*${post.id}`));
+    }
   });
 
   await t.step("a write takes no title from a search that was cut short", async () => {
@@ -105,6 +138,21 @@ Deno.test("names and times are taken as people give them, and a write never gues
     const around = await mcp.call("discord_message_context", { messageId: `${general.id}-${recent.id}` });
     assert.equal(around.anchor.id, recent.id);
   });
+});
+
+Deno.test("what cannot be undone takes only a channel's exact name", async () => {
+  await using scene = await openScene({ args: ["--toolsets", "moderation"] });
+  const { mcp, server, general, alice } = scene;
+  const places = [server.addChannel("🎮・games"), general.addThread("Plans")];
+  for (const place of places) place.post(alice, "keep this");
+  places[1].archive();
+  for (const [index, channelId] of ["games", "Plans"].entries()) {
+    for (const [tool, more] of [["discord_delete_channel"], ["discord_purge_messages", { count: 1 }]]) {
+      const { message } = await mcp.failure(tool, { channelId, reason: "tidy", ...more });
+      assert.match(message, new RegExp(`cannot be undone.*${places[index].id}`));
+    }
+  }
+  assert.deepEqual(scene.discord.requests.filter(({ method }) => method !== "GET"), []);
 });
 
 Deno.test("me is ownerId where that is set, and behind a guard only the person for whom it reads", async () => {

@@ -21,6 +21,8 @@ Deno.test("a ping list pings those on it, and nobody else", async (t) => {
       ["@everyone", /need allowMentions/],
       ["here", /need allowMentions/],
       [`<@&${server.id}>`, /need allowMentions/],
+      ["@@everyone", /need allowMentions/],
+      ["Nigth Crew", /no member named "Nigth Crew".*Night Crew/],
       ["carol", /no member named "carol"/],
       [discord.addPerson("stranger").id, /member/i],
       ["<@&100000000000000000>", /no role/],
@@ -40,6 +42,8 @@ Deno.test("a ping list pings those on it, and nobody else", async (t) => {
     assert.deepEqual(last(), [`<@${alice.id}>, <@&${crew.id}>: @everyone @bob <@${bob.id}>`, only([alice], [crew])]);
     await send({ content: "@quiet @bob", ping: [quiet.id, bob.id] });
     assert.deepEqual(last(), [`<@&${quiet.id}> <@${bob.id}>`, only([bob], [quiet])]);
+    await send({ content: "@alice/@bob: see medium.com/@bob", ping: ["alice", bob.id] });
+    assert.equal(last()[0], `<@${alice.id}>/<@${bob.id}>: see medium.com/@bob`);
     await send({ content: "@alice @here", ping: ["alice"], allowMentions: true });
     assert.deepEqual(last(), [`<@${alice.id}> @here`, { ...only([alice]), everyone: true }]);
   });
