@@ -3,6 +3,7 @@ import { UserError } from "../host/user_error.ts";
 import { assertAllowed, explainingRefusal } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel, isCategory, isForum } from "./channel.ts";
+import { ignoreFailure } from "./errors.ts";
 import { neededToRead } from "./permissions.ts";
 import { compareIds, oldestFirst } from "./snowflake.ts";
 import { starterOf } from "./text/message_text.ts";
@@ -61,9 +62,13 @@ export function pageAround(channel: Channel, around: string, messages: APIMessag
 }
 
 /** What a thread or forum post began with, unless that has been deleted. `first` is its oldest message. */
-export function openingOf(thread: Channel, first: APIMessage | undefined): APIMessage | undefined {
-  if (first?.type === MessageType.ThreadStarterMessage) return starterOf(first);
-  return first?.id === thread.id || first?.author.id === thread.owner_id ? first : undefined;
+export async function openingOf(bot: Bot, thread: Channel, first: APIMessage): Promise<APIMessage | undefined> {
+  if (first.type === MessageType.ThreadStarterMessage) return starterOf(first);
+  if (first.id === thread.id) return first;
+  if (first.author.id !== thread.owner_id || !thread.parent_id) return undefined;
+  // A post's opening message has the post's own ID, so any other is a reply.
+  const parent = await bot.cached.channel(thread.parent_id).catch(ignoreFailure);
+  return parent && isForum(parent) ? undefined : first;
 }
 
 export async function readMessage(bot: Bot, channel: Channel, messageId: string): Promise<APIMessage> {

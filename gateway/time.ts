@@ -4,7 +4,7 @@ import { readPastWords } from "./time_words.ts";
 export const HOUR_MS = 3_600_000;
 /** No time takes more to write, so longer text is refused unread. */
 const MAX_TIME_LENGTH = 100;
-const ISO_TIME = /^\d{4}-\d\d-\d\d([t ]\d\d[\d:.,]*)?(z|[+-][\d:]+)?$/;
+const ISO_TIME = /^\d{4}-\d\d-\d\d([t ]\d\d[\d:.,]*)?( ?(?:z|[+-][\d:]+))?$/;
 
 /** One reading of the clock, so that all the times in a call agree. */
 export interface Clock {
@@ -31,7 +31,7 @@ export function readTime(written: string, { now, timeZone }: Clock): number | un
 
   const [iso, time, offset] = ISO_TIME.exec(text) ?? [];
   try {
-    if (offset) return Temporal.Instant.from(text).epochMilliseconds;
+    if (offset) return Temporal.Instant.from(text.replace(offset, offset.trim())).epochMilliseconds;
     if (time) return Temporal.PlainDateTime.from(text).toZonedDateTime(timeZone).epochMilliseconds;
     if (iso) return Temporal.PlainDate.from(text).toZonedDateTime(timeZone).epochMilliseconds;
     const words = text.replace(/ (utc|gmt)$/, "");

@@ -39,9 +39,9 @@ export function readPastWords(written: string, now: Moment): Moment | undefined 
   return (isToCome ? undefined : readAge(text, now)) ?? readLastNight(text, now) ?? readDayAndTime(text, now);
 }
 
-/** "3h", "1h30m", "6 months ago", "half an hour ago", "last 3 days", "last week". */
+/** "3h", "-7d", "1h30m", "6 months ago", "half an hour ago", "last 3 days", "last week". */
 function readAge(text: string, now: Moment): Moment | undefined {
-  const amounts = text.replace(/ (ago|back)$/, "")
+  const amounts = text.replace(/^-(?=\d)| (ago|back)$/, "")
     .replace(/^(last|past|previous) (?=(minute|hour|day|week|fortnight|month|year)$)/, "1 ").replace(
       /^(last|past|previous) /,
       "",
@@ -131,8 +131,10 @@ function readNumericDate(text: string): Day | undefined {
   if (!/^\d+([-/.]\d+){0,2}$/.test(text)) return undefined;
   const [first = 0, second = 1, third = 1] = text.split(/\D/).map(Number);
   if (YEAR.test(`${first}`)) return dateOf(first, second, third);
-  if (!YEAR.test(`${third}`)) return undefined;
-  const [dayFirst, monthFirst] = [dateOf(third, second, first), dateOf(third, first, second)];
+  // Discord shows "3/25/26", whose year may be short because the first number cannot be a year.
+  const year = third < 100 && !YEAR.test(`${2000 + first}`) ? 2000 + third : third;
+  if (!YEAR.test(`${year}`)) return undefined;
+  const [dayFirst, monthFirst] = [dateOf(year, second, first), dateOf(year, first, second)];
   return dayFirst && monthFirst && first !== second ? undefined : dayFirst ?? monthFirst;
 }
 

@@ -69,7 +69,7 @@ export async function presentPage(options: PageOptions, call: Call): Promise<Res
   const first = isThread(channel) && Object.keys(cursor).length === 0 && !options.isOneMessage
     ? (page.hasMore ? await readPage(bot, channel, { after: "0" }, 1) : messages)[0]
     : undefined;
-  const opening = openingOf(channel, first);
+  const opening = first && await openingOf(bot, channel, first);
   const presenter = await Presenter.load(bot, channel.guild_id, [...opening ? [opening] : [], ...messages], call);
   const nearestFirst = byDistance(messages, cursor);
   const onward = cursor.around

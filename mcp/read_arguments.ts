@@ -38,6 +38,9 @@ function decode(written: unknown, schema: Schema): unknown {
   if (Array.isArray(value)) return list ? decodeItems(value, list) : value;
   if (isObject(value) && object) return decodeProperties(value, object);
   if (forms.length > 1) return value;
+  if (schema.enum && typeof value === "string") {
+    return schema.enum.find((choice) => `${choice}`.toLowerCase() === value.toLowerCase()) ?? value;
+  }
   // A larger number has lost digits already, as an ID does.
   if (schema.type === "string" && Number.isSafeInteger(value)) return `${value}`;
   // A single item stands for a list of one, unless it is a list that failed to parse.
@@ -59,7 +62,7 @@ function decodeProperties(values: object, { properties = {}, required = [] }: Sc
   );
 }
 
-/** Whether a value only fills its field: `""`, `[""]`, or an object that lacks all that it requires. */
+/** Whether a value only fills its field: `""`, a list of empty items, or an object that lacks all that it requires. */
 function isPlaceholder(value: unknown, { keepsEmpty, minItems = 0, required }: Schema): boolean {
   if (keepsEmpty) return false;
   // An empty list, where one is allowed, can mean "remove them all".
@@ -72,7 +75,7 @@ function isPlaceholder(value: unknown, { keepsEmpty, minItems = 0, required }: S
 }
 
 function isEmpty(value: unknown): boolean {
-  return value === "" || (Array.isArray(value) && value.every((item) => item === ""));
+  return value === "" || (typeof value === "object" && value !== null && Object.values(value).every(isEmpty));
 }
 
 /** JSON text as its value, and other text as it is. */

@@ -7,7 +7,7 @@ import { ServerView } from "../../gateway/server_view.ts";
 import { compareIds, uniqueById } from "../../gateway/snowflake.ts";
 import { botWarnings, scanArchives } from "../../gateway/thread_scan.ts";
 import * as arg from "../arguments.ts";
-import { fitOffsetPage } from "../offset_page.ts";
+import { fitOffsetPage, fitWarnings } from "../offset_page.ts";
 import { FailureWithResult } from "../results/failure.ts";
 import { defineTool, type Result } from "../tool.ts";
 import { briefChannelView, channelView } from "../views/channel.ts";
@@ -97,7 +97,7 @@ export const listChannels = defineTool({
     }));
     const warnings = [
       ...botWarnings(view),
-      ...archive.warnings,
+      ...fitWarnings(archive.warnings, call),
       ...[...parentIds, ...categoryIds].filter((id) => !view.find(id)).map((channelId) => ({
         channelId,
         kind: parentIds.includes(channelId) ? "archived-threads" : "category",

@@ -16,7 +16,7 @@ import {
 } from "../../gateway/tickets.ts";
 import { parseTime } from "../../gateway/time.ts";
 import * as arg from "../arguments.ts";
-import { fitOffsetPage } from "../offset_page.ts";
+import { fitOffsetPage, fitWarnings } from "../offset_page.ts";
 import { shorten } from "../results/size.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
 import { channelView } from "../views/channel.ts";
@@ -133,6 +133,7 @@ async function ticketList(
     };
   });
   const notCounted = view.blindSpots([...listing.parentChannelIds, ...listing.categoryIds]);
+  const channelWarnings = fitWarnings([...found.warnings, ...warnings], call);
   return fitOffsetPage("tickets", views.length, call, (count) => {
     // Offsets count the tickets that awaitingReply drops too, so that the next call need not open them again.
     const firstLeftOut = tickets[count]?.channel;
@@ -149,8 +150,7 @@ async function ticketList(
       notCounted,
       truncated: nextOffset !== null || found.warnings.length > 0 || warnings.length > 0,
       warnings: [
-        ...found.warnings,
-        ...warnings,
+        ...channelWarnings,
         ...unnamed.size > MAX_OPENERS_NAMED
           ? [{ channelId: null, kind: "names", warning: "Later tickets have only openerId." }]
           : [],

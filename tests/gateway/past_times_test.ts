@@ -8,7 +8,7 @@ const local = (ms) => ms === undefined ? "refused" : Object.values(wallClock(ms,
 
 Deno.test("words are read as the latest past time that they can mean", () => {
   const cases = {
-    "2026-03-31 15:19": ["a minute ago", "60s", "1 min"],
+    "2026-03-31 15:19": ["a minute ago", "60s", "-1m", "1 min"],
     "2026-03-31 14:50": ["half an hour ago", "30 minutes ago"],
     "2026-03-31 13:50": ["1h30m", "an hour and a half ago", "1 hour and 30 minutes ago", "one and a half hours ago"],
     "2026-03-30 15:20": ["the past 24 hours", "past day", "a day ago"],
@@ -26,6 +26,8 @@ Deno.test("words are read as the latest past time that they can mean", () => {
       "earlier today",
       "the 31st",
       "31/03/2026",
+      "3/31/26",
+      "2026-03-30 22:00 +00:00",
     ],
     "2026-03-30 00:00": ["Monday", "since Monday", "on mon.", "last Monday", "this week", "start of the week"],
     "2026-03-29 00:00": ["the day before yesterday", "Sunday, March 29, 2026", "3/29/2026", "29.3.2026"],

@@ -16,6 +16,13 @@ Deno.test("a value that comes as text is decoded by its schema", () => {
     ["read", { limit: "20" }, { limit: 20 }],
     ["read", { limit: " 20.0 " }, { limit: 20 }],
     ["read", { limit: "null", includeImages: "None" }, {}],
+    ["read", { format: "JSON" }, { format: "json" }],
+    ["search_messages", { has: "Image" }, { has: ["image"] }],
+    [
+      "edit_message",
+      { embeds: [{ title: "", fields: [], author: { name: "" } }], buttons: [{ label: "", url: "" }] },
+      {},
+    ],
     ["read_activity", { includeBots: "false" }, { includeBots: false }],
     ["read_activity", { includeBots: "True" }, { includeBots: true }],
     ["search_messages", { channelIds: '["#a", "b"]' }, { channelIds: ["#a", "b"] }],

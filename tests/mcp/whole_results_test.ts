@@ -80,6 +80,10 @@ Deno.test("threads and posts are read, listed and searched whole", async (t) => 
     assert.deepEqual([(await browse({ around, limit: 9 })).hasMore, (await browse({ around })).hasMore], [true, false]);
     post.opening.delete();
     assert.equal((await browse({ limit: 5 })).opening, undefined, "a reply is not called the opening");
+    const retracted = forum.addPost(alice, "Slow", "It is slow", { at: ago(HOUR) });
+    postMany(retracted, alice, 3);
+    retracted.opening.delete();
+    assert.equal((await browse({ channelId: retracted.id, limit: 1 })).opening, undefined, "nor is the opener's own");
   });
 });
 
@@ -148,6 +152,15 @@ Deno.test("what the bot may not read is named, and long lists are filtered and p
       ids([parent, ...rooms.slice(0, 3), thread]),
     );
     assert.ok((await list({ brief: true })).channels.length > 3 * (await list({})).channels.length);
+
+    // Hundreds of warnings leave room for the list.
+    for (const room of rooms.slice(3)) room.overwrite(bot, { deny: ["ReadMessageHistory"] });
+    const [{ tickets, warnings }, { channels }] = [
+      await mcp.call("discord_list_tickets", {}),
+      await list({ includeArchivedThreads: true }),
+    ];
+    assert.deepEqual([ids(tickets), channels.length > 50], [[thread.id], true]);
+    assert.equal(parseInt(warnings.at(-1).warning) + warnings.length - 1, 494);
   });
 });
 
