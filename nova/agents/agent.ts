@@ -139,6 +139,9 @@ export class QuotaError extends AgentError {
 /** The service refused a request for what is in it, and would refuse every later one that still has that. */
 export class RejectedError extends AgentError {}
 
+/** The words themselves were refused, as harmful or as too many, so a new thread must not be shown them either. */
+export class ContentError extends RejectedError {}
+
 export function addUsage(sum: Usage, more: Usage): Usage {
   const add = (key: keyof Usage): number | undefined =>
     more[key] === undefined ? sum[key] : (sum[key] ?? 0) + more[key];

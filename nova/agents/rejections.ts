@@ -1,14 +1,14 @@
-import { AgentError, RejectedError } from "./agent.ts";
+import { RejectedError } from "./agent.ts";
 
-/**
- * Codex and Claude Code keep a refused turn in their history, and it cannot be taken out. When two turns in a row are
- * refused, the history itself is the likely cause, and only a new thread will work.
- */
+/** When a thread's turns are refused one after another, its history is the likely cause, and only a new one will work. */
 export class Rejections {
   #inARow = 0;
 
+  /** The default suits Codex and Claude Code, which keep a refused turn in their history. */
+  constructor(private readonly limit: number = 2) {}
+
   get isStuck(): boolean {
-    return this.#inARow >= 2;
+    return this.#inARow >= this.limit;
   }
 
   async count<Result>(turn: Promise<Result>): Promise<Result> {
@@ -19,7 +19,8 @@ export class Rejections {
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
       this.#inARow++;
-      throw this.isStuck ? new AgentError(`${error.message} That is twice in a row, so I will start afresh.`) : error;
+      if (this.isStuck) error.message += ` That is ${this.#inARow} refusals in a row, so I will start afresh.`;
+      throw error;
     }
   }
 }

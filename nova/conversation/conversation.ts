@@ -35,6 +35,8 @@ export class Conversation {
   shown: { upTo?: string; memory?: string } = {};
   /** Set while the last turn has failed: what people saw of its answer, which the model may remember otherwise. */
   unfinishedAnswer?: string;
+  /** The messages that a service has refused for their content. They are not shown again as background. */
+  readonly refusedIds = new Set<string>();
   /** The length of its notes when the owner was last told that they are too long. */
   toldOfMemoryLength?: number;
   /** The latest message in the channel, Nova's asides aside. */

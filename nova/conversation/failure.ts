@@ -4,7 +4,7 @@ import { fitToPost } from "../../host/fit_to_post.ts";
 import type { Choice } from "../../host/listener/agent_plan.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
-import { AgentError, QuotaError } from "../agents/agent.ts";
+import { AgentError, QuotaError, RejectedError } from "../agents/agent.ts";
 import { labelOf } from "../agents/agents.ts";
 import { retryButton } from "../delivery/buttons.ts";
 import { closeWithNotice, isPassing } from "../delivery/notice.ts";
@@ -34,7 +34,9 @@ export async function reportFailure(nova: Nova, request: Request, failure: unkno
   if (!request.addressed && !isPartial) return inbox.finish(request.id, "failed");
 
   const lead = isPartial ? "That answer is not complete." : "I could not answer.";
-  const advice = isPartial && failure instanceof AgentError ? ' Say "continue" for the rest.' : "";
+  // A turn that the service refused is no longer there to go on from.
+  const canContinue = isPartial && failure instanceof AgentError && !(failure instanceof RejectedError);
+  const advice = canContinue ? ' Say "continue" for the rest.' : "";
   // The cause is the owner's business, and so is which model may stand in.
   if (request.asker) return closeWithNotice(nova, request, `${lead}${advice || " Try again later."}`);
   const offers = (failure instanceof QuotaError ? limits.alternativesTo(choice) : []).map(labelOf)

@@ -8,7 +8,7 @@ import { compareIds, idAt, timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
-import { AgentError, BROKE_OFF, type Thread } from "../agents/agent.ts";
+import { AgentError, BROKE_OFF, ContentError, type Thread } from "../agents/agent.ts";
 import { Answer } from "../delivery/answer.ts";
 import { answerButtons } from "../delivery/buttons.ts";
 import { ASIDES, say } from "../delivery/notice.ts";
@@ -61,6 +61,8 @@ export async function takeTurn(
   ]);
   if (!request.guildId) noteSources(job, context, settings);
   const prompt = promptFor(job, context, settings, memory, isFollowUp);
+  // If a new thread is refused right after another failure, the cause may be any of the messages that it started with.
+  const isRestart = !shown.upTo && conversation.unfinishedAnswer !== undefined;
   conversation.shown = { upTo: [shown.upTo ?? "0", context.asked.at(-1)?.id ?? "0"].sort(compareIds)[1], memory };
   job.time("context");
 
@@ -123,6 +125,10 @@ export async function takeTurn(
       const shown = CUT_OFF_SHOWN[thread.keepsCutOffText && thread.isAlive ? "kept" : "lost"];
       conversation.unfinishedAnswer = answer.text.slice(-shown).toWellFormed() || conversation.unfinishedAnswer;
       if (!answer.isEmpty) await tell(job, ASIDES.turnNotices, [...notices]);
+    }
+    if (error instanceof ContentError) {
+      for (const { id } of [...context.asked, ...isRestart && context.recent || []]) conversation.refusedIds.add(id);
+      conversation.unfinishedAnswer = "";
     }
     await answer.abandon();
     throw error;
@@ -218,7 +224,7 @@ function promptFor(
       correction: corrections.length > 0 ? corrections : undefined,
     },
     isNoise: ({ id, author }) =>
-      compareIds(id, start) < 0 ||
+      compareIds(id, start) < 0 || conversation.refusedIds.has(id) ||
       (author.id === self.id
         ? outbox.kindOf(id) === "aside" || (Boolean(shown.upTo) && conversation.hasWritten(id))
         : inbox.outcomeOf(id) === "command"),

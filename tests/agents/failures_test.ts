@@ -1,6 +1,7 @@
 // What the OpenAI-compatible back end does when a service fails.
 import assert from "node:assert/strict";
 import { QuotaError } from "../../nova/agents/agent.ts";
+import * as services from "../support/model/services.ts";
 import { inTurn, openThread } from "../support/model/thread.ts";
 import { eventOf } from "../support/model/wires.ts";
 
@@ -79,6 +80,22 @@ Deno.test("each kind of failure is named, with the service's words, and only a p
     ],
     [failing(400, { message: "Please reduce the length of the messages" }), /not fit in the model's context/],
     [failing(400, { message: "The input token count (9) exceeds the maximum" }), /not fit in the model's context/],
+    [failing(429, { code: "rate_limit_exceeded", message: "Request too large for m on tokens per min" }), /not fit in/],
+    [failing(400, { message: "`inputs` tokens + `max_new_tokens` must be <= 8193" }), /not fit in/],
+    [failing(400, { message: "The prompt is longer than the maximum model length of 8" }), /not fit in/],
+    [failing(400, { message: "Prompt exceeds max length" }), /not fit in/],
+    [failing(429, { message: "Resource has been exhausted (e.g. check quota)." }), /limiting how fast/, 4],
+    [
+      failing(403, { message: "Flagged", metadata: { flagged_input: "my credit balance" } }),
+      /refused this request: "Flagged"/,
+    ],
+    [
+      failing(400, { code: "tool_use_failed", message: "Bad call", failed_generation: "an invalid API key" }),
+      /HTTP 400: "Bad call". Try again/,
+      4,
+    ],
+    [{ status: 422, body: { detail: [{ msg: "Field required", input: "safety" }] } }, /HTTP 422: "Field required"/],
+    [{ status: 422, body: { message: { detail: [{ msg: "Field required" }] } } }, /HTTP 422: "Field required"/],
     [failing(404, "model 'x' not found"), /HTTP 404: "model 'x' not found". Check agent.model/],
     [{ status: 400, body: { detail: "No model is loaded" } }, /HTTP 400: "No model is loaded"/],
     [{ status: 400, body: "Bad syntax" }, /HTTP 400: "Bad syntax"/],
@@ -118,6 +135,7 @@ Deno.test("no failure drops the conversation, and a turn that was refused is not
     "first",
     "Yes.",
     "unlucky",
+    "[This turn ended without an answer.]",
     "last",
   ]);
 });
@@ -140,4 +158,31 @@ Deno.test("a key is sent only if there is one", async () => {
     await bench.ask("hi");
     assert.equal(bench.model.requests[0].headers.get("authorization"), apiKey ? "Bearer dummy" : null);
   }
+});
+
+Deno.test("a turn that ended without an answer does not spoil the next where roles must alternate", async () => {
+  const down = failing(500, { message: "Down" }, { "x-should-retry": "false" });
+  for (const replies of [[down], [[{ call: "look" }], down], [[]]]) {
+    for (const continues of [false, true]) {
+      await using bench = await openThread({ script: inTurn(...replies, "Yes."), service: services.takingTurns() });
+      await bench.ask("unlucky");
+      assert.equal((await bench.ask("next", { continues })).text, "Yes.");
+      assert.equal(bench.lastBody().messages[1].content, "unlucky");
+    }
+  }
+});
+
+Deno.test("a thread whose earlier turns are what the service refuses is given up", async () => {
+  await using bench = await openThread({ script: inTurn("Yes.", failing(400, { message: "Invalid signature" })) });
+  const alive = [];
+  for (const prompt of ["1", "2", "3"]) await bench.ask(prompt), alive.push(bench.thread.isAlive);
+  assert.match((await bench.ask("4")).failure.message, /Invalid signature.*start afresh/);
+  assert.deepEqual([...alive, bench.thread.isAlive], [true, true, true, false]);
+});
+
+Deno.test("a connection that is cut after the reply has ended loses nothing", async () => {
+  const end = { raw: eventOf({ choices: [{ delta: {}, finish_reason: "stop" }] }) };
+  await using bench = await openThread({ script: () => ["Whole.", end, { drop: true }] });
+  const { text, failure } = await bench.ask("hi");
+  assert.deepEqual([text, failure, bench.model.requests.length], ["Whole.", undefined, 1]);
 });

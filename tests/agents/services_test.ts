@@ -64,6 +64,7 @@ Deno.test("Responses: a reply that is only reasoning does not spoil the next tur
 Deno.test("text is understood in every shape whose meaning is plain", async () => {
   const thought = { type: "thinking", thinking: [{ type: "text", text: "secret" }] };
   const whole = { choices: [{ message: { role: "assistant", content: "One two" }, finish_reason: "stop" }] };
+  const line = (content) => deltas({ content })[0].raw.slice(0, -1);
   const replies = {
     "a list of parts": deltas({ content: [thought, { type: "text", text: "One" }] }, { content: [" two"] }),
     "one part": deltas({ content: { type: "text", text: "One" } }, { content: { text: " two" } }),
@@ -72,6 +73,9 @@ Deno.test("text is understood in every shape whose meaning is plain", async () =
     "reasoning of any type": deltas({ reasoning: { a: 1 }, reasoning_content: [], content: "One two" }),
     "[DONE] and no finish reason": ["One two", { raw: "data: [DONE]\n\n" }, { hangUp: true }],
     "[DONE] with no space or blank line": ["One two", { raw: "data:[DONE]\r\n" }, { hangUp: true }],
+    "no blank line before [DONE]": ["One", { raw: `${line(" two")}data: [DONE]\n\n` }, { hangUp: true }],
+    "no blank lines at all": [{ raw: `${line("One")}${line(" two")}data: [DONE]\n` }, { hangUp: true }],
+    "one event on several lines": [{ raw: 'data: {"choices":\ndata: [{"delta":\ndata: {"content":"One two"}}]}\n\n' }],
     "a finish reason and no [DONE]": ["One two", ...finish("stop")],
     "another word for the end": ["One two", ...finish("eos_token")],
     "empty and null events": ["One", { raw: "data:\n\ndata: null\n\n: alive\n\nevent: ping\ndata:\n\n" }, " two"],
@@ -205,11 +209,25 @@ Deno.test("a model that takes no images goes on without them, whether attached o
 });
 
 Deno.test("one image that is refused does not keep later ones from the model", async () => {
-  const refusals = ["Invalid image data.", "You uploaded an unsupported image. Make sure that it is valid."];
+  const refusals = [
+    "Invalid image data.",
+    "You uploaded an unsupported image. Make sure that it is valid.",
+    "Invalid 'image_url.url': string too long.",
+    "The image format is not supported.",
+    "Animated images are not supported.",
+  ];
   for (const message of refusals) {
     await using bench = await openThread({ script: inTurn({ status: 400, message }, "Hi.") });
     assert.ok((await bench.ask("one", { pictures: [PICTURE] })).notices[0].includes(message.slice(0, -1)));
     await bench.ask("two", { pictures: [PICTURE] });
     assert.equal(bench.model.requests.at(-1).images, 1);
+  }
+});
+
+Deno.test("a member is not shown the service's words about an image, and nobody is shown the key", async () => {
+  for (const [isForOthers, words] of [[false, /refused: "Invalid image for …"\.$/], [true, /refused\.$/]]) {
+    const script = inTurn({ status: 400, message: "Invalid image for short-key" }, "Hi.");
+    await using bench = await openThread({ script, apiKey: "short-key", setup: { isForOthers } });
+    assert.match((await bench.ask("one", { pictures: [PICTURE] })).notices[0], words);
   }
 });

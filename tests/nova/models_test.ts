@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { png } from "../support/emulator/mod.ts";
 import * as services from "../support/model/services.ts";
+import { eventOf } from "../support/model/wires.ts";
 import { calling, echo, openNova, turnOf } from "../support/nova.ts";
 
 const contents = (messages) => messages.map(({ content }) => content);
@@ -68,6 +69,12 @@ Deno.test("a model's mishaps", async (test) => {
     assert.deepEqual(contents(sent), ["A guess.", "This model cannot see images, so I went on without them."]);
   });
 
+  await test.step("a closing tag that a sentence speaks of is part of the answer", async () => {
+    for (const text of ["Reasoning stands between <think> and </think> tags.", 'It ends in "</think>", as a rule.']) {
+      for (const pieces of [[text], [...text]]) assert.deepEqual(contents(await answer(() => pieces)), [text]);
+    }
+  });
+
   await test.step("reasoning that has not been posted when its closing tag comes never is", async () => {
     const script = () => "One thought.\n\nAnother `one`.\n\nA third.\n</think>\n\nThe answer.";
     const [first, notice] = await answer(script);
@@ -86,5 +93,31 @@ Deno.test("a model's mishaps", async (test) => {
   await test.step("doctor warns of Ollama's small context", async () => {
     model.service = services.ollama({ loaded: 4096 });
     assert.match((await nova.cli("doctor")).stdout, /warn +agent \(openai\): Ollama gives.*\n +Fix: Start Ollama with/);
+  });
+});
+
+Deno.test("what a service refuses for its content is not shown to it again", async (test) => {
+  const flagged = { status: 403, message: "Flagged" };
+  const script = ({ body }) => /poison/.test(JSON.stringify(body)) ? flagged : "Yes.";
+  await using nova = await openNova({ script });
+  const answer = async (text) => contents(await nova.ask(nova.dm, text)).join("|");
+
+  await test.step("the first request of a thread", async () => {
+    assert.match(await answer("poison"), /refused this request/);
+    assert.equal(await answer("hello"), "Yes.");
+  });
+
+  await test.step("an answer that the filter stopped, whose rest is not offered", async () => {
+    const end = { raw: eventOf({ choices: [{ delta: {}, finish_reason: "content_filter" }] }) };
+    nova.model.script = () => ["Some poison", end, { hangUp: true }];
+    assert.match(await answer("go"), /^Some poison\|That answer is not complete.*stopped the answer\.$/);
+    nova.model.script = script;
+    assert.equal(await answer("hello"), "Yes.");
+  });
+
+  await test.step("one of the channel's recent messages, with which a new thread starts", async () => {
+    await nova.ask(nova.dm, "nova effort low");
+    assert.match(await answer("one") + await answer("two"), /refused this request.*refused this request/);
+    assert.equal(await answer("three"), "Yes.");
   });
 });

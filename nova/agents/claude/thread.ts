@@ -2,6 +2,7 @@ import { fitToPost } from "../../../host/fit_to_post.ts";
 import {
   AgentError,
   BROKE_OFF,
+  ContentError,
   CONTEXT_FULL,
   INTERRUPT_MS,
   NO_CREDIT,
@@ -135,8 +136,9 @@ export function explain(
   if (status === 429) return new QuotaError(undefined, withWords("The model's usage limit has been reached", result));
   if (/credit balance/i.test(result)) return new QuotaError(undefined, withWords(NO_CREDIT, result));
   if (status === 401) return new AgentError(SIGNED_OUT);
-  if (/prompt is too long/i.test(result)) return new RejectedError(`${withWords(CONTEXT_FULL, result)} Ask for less.`);
+  if (/prompt is too long/i.test(result)) return new ContentError(`${withWords(CONTEXT_FULL, result)} Ask for less.`);
   if (/output token maximum/i.test(result)) return new AgentError(OUTPUT_LIMIT);
-  const isRejected = status === 400 || status === 413 || /usage policy/i.test(result);
-  return new (isRejected ? RejectedError : AgentError)(`Claude Code could not answer: ${fitToPost(result)}`);
+  const message = `Claude Code could not answer: ${fitToPost(result)}`;
+  if (/usage policy/i.test(result)) return new ContentError(message);
+  return status === 400 || status === 413 ? new RejectedError(message) : new AgentError(message);
 }

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { fitToPost } from "../../../host/fit_to_post.ts";
 import {
   AgentError,
+  ContentError,
   CONTEXT_FULL,
   dataUrlOf,
   DEAF,
@@ -115,12 +116,13 @@ function explain(error: TurnError, windows: UsageWindow[]): AgentError {
     const liftsAt = resets.length > 0 ? Math.max(...resets) : undefined;
     return new QuotaError(liftsAt, liftsAt ? undefined : withWords("The model's usage limit has been reached", words));
   }
-  if (/contextWindowExceeded/.test(kind)) return new RejectedError(`${CONTEXT_FULL}. Ask for less.`);
+  if (/contextWindowExceeded/.test(kind)) return new ContentError(`${CONTEXT_FULL}. Ask for less.`);
   if (/max_output_tokens/.test(words)) return new AgentError(OUTPUT_LIMIT);
   if (/unauthorized|\b401\b/.test(kind)) return new AgentError(SIGNED_OUT);
   const hint = /environment variable/i.test(words) ? " Name it as agent.apiKeyEnv in nova.json." : "";
-  const isRejected = /badRequest|policy/i.test(kind) || /invalid_request_error|invalid_prompt/.test(words);
-  return new (isRejected ? RejectedError : AgentError)(
+  const isAboutContent = /policy/i.test(kind) || /invalid_prompt/.test(words);
+  const isRejected = /badRequest/i.test(kind) || /invalid_request_error/.test(words);
+  return new (isAboutContent ? ContentError : isRejected ? RejectedError : AgentError)(
     `Codex could not answer${words ? `: ${fitToPost(/"message": ?"([^"]+)"/.exec(words)?.[1] ?? words)}` : "."}${hint}`,
   );
 }

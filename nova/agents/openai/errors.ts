@@ -1,17 +1,23 @@
 import * as z from "zod/mini";
-import { AgentError, CONTEXT_FULL, NO_CREDIT, QuotaError, RejectedError, withWords } from "../agent.ts";
+import { AgentError, ContentError, CONTEXT_FULL, NO_CREDIT, QuotaError, RejectedError, withWords } from "../agent.ts";
 import { fields, readFields } from "../shapes.ts";
 
 const MAX_TEXT_SEARCHED = 4000;
+/** Where services repeat what was asked or written, whose words say nothing about the failure. */
+const ECHOED_FIELDS = ["input", "flagged_input", "failed_generation"];
 
 const UNPAID =
   /insufficient[_ ](quota|balance|credit|fund)|credit[_ ]balance|spend(ing)?[_ ]limit|out of credit|key limit exceeded|billing[_ ]hard/i;
 const QUOTA = /usage[_ ]limit|quota|per[ -]?day|daily/i;
-const BURST = /rate[_ ]limit|slow[_ ]down|per[ -]?(minute|second)|too many requests/i;
+const BURST = /rate[_ ]limit|slow[_ ]down|per[ -]?(minute|second)|too many requests|resource (has been )?exhausted/i;
 const BAD_KEY =
   /(invalid|incorrect|expired|missing)[_ ](\w+[_ -])?api[_ -]?key|api[_ ]key[_ ](is )?(not valid|invalid|expired)/i;
 const OVERFLOW =
-  /context[_ ](length|size|window)|(prompt|input) is too long|input token count.*exceeds|maximum prompt length|reduce the length|too many tokens|exceeded model token limit|request[_ ]too[_ ]large/i;
+  /context[_ ](length|size|window)|(prompt|input) is too long|input token count.*exceeds|max(imum)? (prompt|model) length|prompt exceeds max|max_new_tokens. must be|reduce the length|too many tokens|exceeded model token limit/i;
+/** OpenAI says this with a 429, of one request that is larger than a whole minute's limit. Waiting cannot help. */
+const TOO_LARGE = /request[_ ]too[_ ]large/i;
+/** Groq's 400 for a tool call that the model wrote badly, and may write well the next time. */
+const BAD_GENERATION = /tool_use_failed/;
 /** The figure in such an error, in the wordings of llama.cpp, OpenAI, vLLM, xAI, Anthropic and Gemini. */
 const CONTEXT_FIGURE =
   /"n_ctx":(\d+)|maximum (?:context|prompt) length is (\d+)|tokens > (\d+) maximum|tokens allowed \((\d+)\)/i;
@@ -22,7 +28,8 @@ export type FailureKind = "key" | "credit" | "quota" | "burst" | "overflow" | "r
 const bodySchema = fields({
   code: z.union([z.number(), z.string()]),
   type: z.string(),
-  message: z.string(),
+  message: z.unknown(),
+  msg: z.string(),
   detail: z.unknown(),
   error: z.unknown(),
   metadata: fields({ raw: z.string() }),
@@ -48,7 +55,8 @@ export class ServiceError extends Error {
     const { code, type } = readFields(bodySchema, body);
     const named = Number(code) >= 400 && Number(code) < 600 ? Number(code) : undefined;
     this.status = status ?? named ?? (/invalid/.test(`${type} ${code}`) ? 400 : 500);
-    this.text = (JSON.stringify(body) ?? "").slice(0, MAX_TEXT_SEARCHED);
+    this.text = (JSON.stringify(body, (key, value) => ECHOED_FIELDS.includes(key) ? undefined : value) ?? "")
+      .slice(0, MAX_TEXT_SEARCHED);
     this.words = wordsOf(body);
     this.retryAfterMs = retryAfterMsOf(headers, this.text);
     this.#forbidsRetry = headers?.get("x-should-retry") === "false";
@@ -58,13 +66,15 @@ export class ServiceError extends Error {
     const { status, text } = this;
     if (status === 402 || UNPAID.test(text)) return "credit";
     if (status === 401 || BAD_KEY.test(text)) return "key";
+    if (status === 413 || TOO_LARGE.test(text)) return "overflow";
     if (status === 429 || (status >= 500 && BURST.test(text))) {
       const isQuota = QUOTA.test(text) && (/per[ -]?day|daily/i.test(text) || !BURST.test(text));
       return isQuota ? "quota" : "burst";
     }
-    if (status === 413 || OVERFLOW.test(text)) return "overflow";
+    if (OVERFLOW.test(text)) return "overflow";
     if (status === 403 || REFUSAL.test(text)) return "refusal";
-    return status >= 500 || status === 408 || status === 409 ? "unavailable" : "rejected";
+    const mayPass = status >= 500 || status === 408 || status === 409 || BAD_GENERATION.test(text);
+    return mayPass ? "unavailable" : "rejected";
   }
 
   get isRetryable(): boolean {
@@ -76,9 +86,14 @@ export class ServiceError extends Error {
     return Number(CONTEXT_FIGURE.exec(this.text)?.slice(1).find(Boolean)) || undefined;
   }
 
-  /** The failure for the owner. A service may repeat the key that it was given. */
+  /** Our cause, and then the service's words. A service may repeat the key that it was given. */
+  quoteAfter(cause: string, apiKey: string | undefined): string {
+    return withWords(cause, apiKey ? this.words.replaceAll(apiKey, "…") : this.words);
+  }
+
+  /** The failure for the owner. */
   explain(apiKey: string | undefined): AgentError {
-    const said = (cause: string): string => withWords(cause, apiKey ? this.words.replaceAll(apiKey, "…") : this.words);
+    const said = (cause: string): string => this.quoteAfter(cause, apiKey);
     const liftsAt = this.retryAfterMs ? Date.now() + this.retryAfterMs : undefined;
     switch (this.kind) {
       case "key":
@@ -90,9 +105,9 @@ export class ServiceError extends Error {
       case "burst":
         return new QuotaError(liftsAt, said("The model's server is limiting how fast I may ask"));
       case "overflow":
-        return new RejectedError(`${said(CONTEXT_FULL)} Ask for less, or give the model a larger context.`);
+        return new ContentError(`${said(CONTEXT_FULL)} Ask for less, or give the model a larger context.`);
       case "refusal":
-        return new RejectedError(said("The model's service refused this request"));
+        return new ContentError(said("The model's service refused this request"));
       case "unavailable":
         return new AgentError(`${said(`The model's server answered HTTP ${this.status}`)} Try again later.`);
       case "rejected":
@@ -111,9 +126,10 @@ export class ServiceError extends Error {
 function wordsOf(body: unknown): string {
   if (typeof body === "string") return /^\s*</.test(body) ? "" : body;
   if (Array.isArray(body)) return wordsOf(body[0]);
-  const { message, detail, error, metadata } = readFields(bodySchema, body);
+  const { message, msg, detail, error, metadata } = readFields(bodySchema, body);
   const inner = /"message": ?"([^"]+)"/.exec(metadata?.raw ?? "")?.[1];
-  return inner ?? message ?? (error || detail ? wordsOf(error ?? detail) : "");
+  const words = inner ?? message ?? msg ?? error ?? detail;
+  return words ? wordsOf(words) : "";
 }
 
 /** Gemini gives the wait only in its body. */

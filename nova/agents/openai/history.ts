@@ -8,6 +8,7 @@ const MESSAGE_TOKENS = 8;
 /** Enough for an error or a short answer, and for the note that says what was cut. */
 const LEAST_RESULT_TOKENS = 150;
 const DROPPED = "[Dropped to save room. Call again if needed.]";
+const NO_ANSWER = "[This turn ended without an answer.]";
 
 export interface ToolCall {
   id: string;
@@ -84,12 +85,19 @@ export class History {
   /** Makes the current turn an earlier one. Its pictures go, then old tool results, and only then what was said. */
   startTurn(room: number): void {
     this.dropPictures();
+    this.endWithModel();
     if (this.#current.length > 0) this.#earlier.push(this.#current);
     this.#current = [];
     if (this.isFull(room)) this.#dropEarlierResults(roomForEarlierTurns(room));
     if (!this.isFull(room)) return;
     // Well under the limit, so that the next few turns start alike and can be cached. "Continue" needs the last one.
     while (this.#earlier.length > 1 && this.tokens > roomForEarlierTurns(room) * 0.75) this.#earlier.shift();
+  }
+
+  /** Mistral's API, and many models' templates, refuse a prompt that follows another prompt or a tool's result. */
+  endWithModel(): void {
+    const last = this.#current.at(-1);
+    if (last && last.role !== "assistant") this.add({ role: "assistant", text: NO_ANSWER, calls: [] });
   }
 
   /** Removes the current turn's pictures. A `note` tells the model that they were there. */

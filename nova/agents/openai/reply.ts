@@ -1,14 +1,5 @@
 import { backOffMs, wait } from "../../../gateway/rest/wait.ts";
-import {
-  addUsage,
-  AgentError,
-  BROKE_OFF,
-  OUTPUT_LIMIT,
-  RejectedError,
-  type Turn,
-  type Usage,
-  withWords,
-} from "../agent.ts";
+import { addUsage, AgentError, BROKE_OFF, ContentError, OUTPUT_LIMIT, type Turn, type Usage } from "../agent.ts";
 import { StallError, StallTimer } from "../stall_timer.ts";
 import type { Api, ModelRequest } from "./api.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
@@ -24,6 +15,8 @@ const MAX_SHRINKS = 4;
 const ANSWER_TOKENS = 4096;
 const ABOUT_IMAGES = /image|vision|multi-?modal|content.{0,40}(must be|should be|expected)( a)?( valid)? string/i;
 const TAKES_NO_IMAGES = /not support|only supported|that support|unknown variant|multi-?modal|vision|string/i;
+/** A complaint about one image, which says nothing of others. */
+const BAD_IMAGE = /too (long|large|big|small)|exceed|\b(format|size|dimensions?|animated)\b|mime|media.type/i;
 const UNSEEN_PICTURES = "[Images were left out here, because you cannot be shown them. Do not guess at them.]";
 
 /** A model at a service, with all that one thread sends it in every request. */
@@ -34,7 +27,7 @@ export interface ModelLink {
   request: Omit<ModelRequest, "messages" | "quirks">;
   quirks: Quirks;
   contextTokens: number;
-  /** Whether the owner reads this thread's notices, which may then name settings. */
+  /** Whether the owner reads this thread's notices, which may then name settings and quote the service. */
   isOwners: boolean;
 }
 
@@ -113,10 +106,11 @@ export class Replies {
     // llama.cpp refuses what it does not support with a 500.
     if (error.kind !== "rejected" && error.status !== 500) return false;
     if (!history.hasPictures || !ABOUT_IMAGES.test(error.text)) return quirks.adaptTo(error, link.request.effort);
-    quirks.takesImages = !TAKES_NO_IMAGES.test(error.text);
+    quirks.takesImages = BAD_IMAGE.test(error.words) || !TAKES_NO_IMAGES.test(error.text);
     if (!quirks.takesImages) return true;
     history.dropPictures(UNSEEN_PICTURES);
-    turn.onNotice?.(withWords("I went on without the images, which the model's server refused", error.words));
+    const notice = "I went on without the images, which the model's server refused";
+    turn.onNotice?.(link.isOwners ? error.quoteAfter(notice, link.apiKey) : `${notice}.`);
     return true;
   }
 
@@ -159,11 +153,15 @@ export class Replies {
           show(filter.add(reader.read(event)));
           stall.restart(reader.activity);
         },
-      }, AbortSignal.any([turn.signal, stall.signal]));
+      }, AbortSignal.any([turn.signal, stall.signal])).catch((error) => {
+        // Once the reply has ended, only its usage is still to come.
+        if (reader.ending && (error instanceof ConnectionError || error instanceof StallError)) return false;
+        throw error;
+      });
       const { ending = isDone ? "complete" : "broken" } = reader;
       if (ending === "broken") throw new ConnectionError(BROKE_OFF);
       if (ending === "length") throw new AgentError(OUTPUT_LIMIT);
-      if (ending === "filtered") throw new RejectedError("The service's content filter stopped the answer.");
+      if (ending === "filtered") throw new ContentError("The service's content filter stopped the answer.");
       show(filter.end());
     } catch (error) {
       this.#partialText = filter.answer;

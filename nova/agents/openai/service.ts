@@ -1,6 +1,6 @@
 import { APIConnectionError, APIError, OpenAI } from "openai";
 import type { OpenAiPlan } from "../../../host/listener/agent_plan.ts";
-import { LineTooLong, readLines } from "../../../host/peer.ts";
+import { LineTooLong, parseJson, readLines } from "../../../host/peer.ts";
 import { formatBytes, readLimited } from "../../../host/read_limited.ts";
 import { AgentError, BROKE_OFF } from "../agent.ts";
 import type { Api, ModelRequest } from "./api.ts";
@@ -62,7 +62,8 @@ export class Service {
         listener.onLine();
         isDone ||= /^data: ?\[DONE\]/.test(line);
         if (isDone) return;
-        if (!NO_DATA.test(line)) yield new TextEncoder().encode(`${line}\n`);
+        // Some servers leave out the blank line that ends an event.
+        if (!NO_DATA.test(line)) yield new TextEncoder().encode(line + (isWholeEvent(line) ? "\n\n" : "\n"));
       }
     }
     const client = this.#client.withOptions({
@@ -80,6 +81,10 @@ export class Service {
     signal.throwIfAborted();
     return isDone;
   }
+}
+
+function isWholeEvent(line: string): boolean {
+  return line.startsWith("data:") && parseJson(line.slice("data:".length))?.constructor === Object;
 }
 
 /** A service that ignores `stream` sends one JSON value, which is given here as a stream of one event. */

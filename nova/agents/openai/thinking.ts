@@ -1,4 +1,6 @@
 const [OPEN, CLOSE] = ["<think>", "</think>"];
+/** What stands before a tag that a sentence speaks of. Reasoning ends in a full stop or a line break. */
+export const BEFORE_MENTIONED_TAG = /[\p{L},] | ["'“‘(]/u;
 
 /**
  * Takes reasoning out of a model's streamed text. Some servers leave it there, between `<think>` tags at the start.
@@ -8,7 +10,7 @@ export class ThinkingFilter {
   #state: "start" | "tagged" | "untagged" | "maybeAnswer" | "answer" = "start";
   /** Text that has not been passed on. */
   #held = "";
-  /** The last characters, which may be the start of a closing tag. */
+  /** The last characters, which may be the start of a closing tag and what stands before it. */
   #tail = "";
   #isInCode = false;
   #answer = "";
@@ -58,13 +60,16 @@ export class ThinkingFilter {
     return shown;
   }
 
-  /** The position in `delta`. Without an opening tag, one in backticks is being talked about, and does not count. */
+  /** The position in `delta`. Without an opening tag, one in backticks or in mid-sentence does not count. */
   #endOfClosingTag(delta: string): number | undefined {
     const [tail, text] = [this.#tail, this.#tail + delta];
-    this.#tail = text.slice(1 - CLOSE.length);
+    this.#tail = text.slice(-1 - CLOSE.length);
     for (const { 0: found, index } of text.matchAll(/`|<\/think>/g)) {
-      if (found === "`" && index >= tail.length) this.#isInCode = !this.#isInCode;
-      if (found === CLOSE && (this.#state === "tagged" || !this.#isInCode)) return index + CLOSE.length - tail.length;
+      const end = index + found.length - tail.length;
+      if (end <= 0) continue;
+      if (found === "`") this.#isInCode = !this.#isInCode;
+      else if (this.#state === "tagged") return end;
+      else if (!this.#isInCode && !BEFORE_MENTIONED_TAG.test(text.slice(Math.max(index - 2, 0), index))) return end;
     }
   }
 }

@@ -1,8 +1,11 @@
 import { AgentError, DEAF, RejectedError, type Thread, type Turn, type Usage } from "../agent.ts";
+import { Rejections } from "../rejections.ts";
 import { parseArguments } from "./api.ts";
 import { History, type Message, type ToolCall } from "./history.ts";
 import { type ModelLink, Replies, roomForMessages } from "./reply.ts";
 
+/** A refused turn is taken out, so two refusals in a row may well be one request that was asked twice. */
+const MAX_REJECTIONS = 3;
 const SUM_UP: Message = {
   role: "user",
   text: "Sum this conversation up for yourself: what was asked, found and decided, with the links. Call no tool.",
@@ -12,14 +15,24 @@ const SUM_UP: Message = {
 /** A conversation with a service that keeps none: it holds the history, and runs the loop of replies and tool calls. */
 export class OpenAiThread implements Thread {
   readonly keepsCutOffText = true;
-  isAlive = true;
+  readonly #rejections = new Rejections(MAX_REJECTIONS);
   #history = new History();
+  #hasLostFirstPrompt = false;
 
   constructor(private readonly link: ModelLink) {}
 
-  async answer(turn: Turn): Promise<Usage> {
+  get isAlive(): boolean {
+    return !this.#hasLostFirstPrompt && !this.#rejections.isStuck;
+  }
+
+  answer(turn: Turn): Promise<Usage> {
+    return this.#rejections.count(this.#takeTurn(turn));
+  }
+
+  async #takeTurn(turn: Turn): Promise<Usage> {
     const before = this.#history.clone();
-    if (!turn.continues) this.#history.startTurn(roomForMessages(this.link));
+    if (turn.continues) this.#history.endWithModel();
+    else this.#history.startTurn(roomForMessages(this.link));
     this.#history.add({ role: "user", text: turn.prompt, pictures: turn.pictures });
     const replies = new Replies(this.link, this.#history, turn);
     try {
@@ -41,6 +54,7 @@ export class OpenAiThread implements Thread {
   async compact(signal: AbortSignal): Promise<void> {
     const asking = this.#history.clone();
     asking.dropPictures();
+    asking.endWithModel();
     asking.add(SUM_UP);
     const { text } = await new Replies(this.link, asking, { ...DEAF, signal }).next();
     if (!text.trim()) throw new AgentError("The model gave no summary, so the conversation stays as it was.");
@@ -68,6 +82,6 @@ export class OpenAiThread implements Thread {
     this.#history = before;
     turn.onForget?.();
     // Only a thread's first prompt introduces the place, so without that one a new thread is needed.
-    this.isAlive = before.messages.length > 0;
+    this.#hasLostFirstPrompt = before.messages.length === 0;
   }
 }

@@ -117,6 +117,17 @@ export function llamaCpp({ contextTokens, count, isListed }) {
   };
 }
 
+/** Mistral's API, and the templates of Gemma and Mistral on any server: only the model may come before a user. */
+export function takingTurns() {
+  return {
+    refuse({ messages }) {
+      const before = messages.filter((_, at) => messages[at + 1]?.role === "user");
+      const wrong = before.find(({ role }) => role === "user" || role === "tool");
+      return wrong && invalid(`Unexpected role 'user' after role '${wrong.role}'`);
+    },
+  };
+}
+
 /** With a model that does not reason. `loaded` is the size of its context, once it is in memory. */
 export function ollama({ loaded, parameters = "" } = {}) {
   return {
