@@ -118,7 +118,9 @@ async function askService(
   const response = await fetch(endpoint, { method: "POST", body, headers, signal, redirect: "manual" });
   const { text, error } = await response.json().catch(() => ({}));
   if (response.ok && typeof text === "string") return text;
-  const said = typeof error?.message === "string" ? fitToPost(error.message).replace(/\.$/, "") : "";
+  const words = typeof error?.message === "string" ? error.message : "";
+  // A service may repeat the key that it was given.
+  const said = fitToPost(apiKey ? words.replaceAll(apiKey, "…") : words).replace(/\.$/, "");
   throw new UserError(
     `the speech service answered HTTP ${response.status}${said ? `: ${said}` : " with no transcript"}`,
   );

@@ -120,6 +120,8 @@ export class Answer {
 
   /** Drops the unfinished text. If some of what it belongs to has gone out, it stays, and this gives false. */
   dropText(): boolean {
+    // What is waiting is a whole text, and nothing has been written of the next.
+    if (this.#isTextWhole) return true;
     if (!this.#isMidText) this.#bubbles.drop();
     return !this.#isMidText;
   }

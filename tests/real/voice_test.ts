@@ -46,6 +46,8 @@ Deno.test("a voice note goes through FFmpeg to the speech API, and silence goes 
   assert.match(await told(tone), /no speech/);
   model.transcribe = () => ({ status: 404, message: "That model has been shut down." });
   assert.match(await told(tone), /HTTP 404: That model has been shut down\.$/);
+  model.transcribe = () => ({ status: 401, message: "Wrong key: dummy" });
+  assert.match(await told(tone), /HTTP 401: Wrong key: …/);
   assert.match(await told("#EXTM3U\n#EXTINF:1,\nspeech.wav\n"), /cannot read it as audio/);
   assert.match(await told(new Uint8Array(16 * 2 ** 20 + 1)), /16 MiB/);
   assert.deepEqual([model.requests.length, leftOver(nova)], [1, []]);

@@ -19,7 +19,8 @@ import { StallTimer } from "../stall_timer.ts";
 import type { Frame } from "./frames.ts";
 import type { ClaudeProcess } from "./process.ts";
 
-export const SIGNED_OUT = 'Claude Code is signed out. Run "claude auth login" on the machine where Nova runs.';
+const LOG_IN = 'Run "claude auth login" on the machine where Nova runs.';
+export const SIGNED_OUT = `Claude Code is signed out. ${LOG_IN}`;
 
 export class ClaudeThread implements Thread {
   readonly #rejections = new Rejections();
@@ -135,7 +136,9 @@ export function explain(
   if (resetsAt) return new QuotaError(resetsAt);
   if (status === 429) return new QuotaError(undefined, withWords("The model's usage limit has been reached", result));
   if (/credit balance/i.test(result)) return new QuotaError(undefined, withWords(NO_CREDIT, result));
-  if (status === 401) return new AgentError(SIGNED_OUT);
+  if (status === 401) {
+    return new AgentError(`${withWords("Claude Code is signed out, or its key was refused", result)} ${LOG_IN}`);
+  }
   if (/prompt is too long/i.test(result)) return new ContentError(`${withWords(CONTEXT_FULL, result)} Ask for less.`);
   if (/output token maximum/i.test(result)) return new AgentError(OUTPUT_LIMIT);
   const message = `Claude Code could not answer: ${fitToPost(result)}`;

@@ -24,7 +24,8 @@ import type { Hear } from "./events.ts";
 import { withoutSkillCalls } from "./lockdown.ts";
 import { type Listener, type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
 
-export const SIGNED_OUT = 'Codex is signed out. Run "codex login" on the machine where Nova runs.';
+const LOG_IN = 'Run "codex login" on the machine where Nova runs.';
+export const SIGNED_OUT = `Codex is signed out. ${LOG_IN}`;
 
 /** The answer to `thread/start` and `thread/resume`. */
 export const startedSchema = z.object({
@@ -77,7 +78,7 @@ export class CodexThread implements Thread {
     const signal = AbortSignal.any([turn.signal, givenUp.signal, stall.signal]);
     const events = new TurnEvents(turn, this.#usage, stall, resolve, (error) => {
       const failure = explain(error, server.windows);
-      if (failure.message === SIGNED_OUT) server.stop();
+      if (failure.message.endsWith(LOG_IN)) server.stop();
       reject(failure);
     }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
     server.threads.set(
@@ -106,7 +107,7 @@ export class CodexThread implements Thread {
   }
 }
 
-function explain(error: TurnError, windows: UsageWindow[]): AgentError {
+export function explain(error: TurnError, windows: UsageWindow[]): AgentError {
   const kind = JSON.stringify(error?.codexErrorInfo ?? "");
   const words = error?.message ?? "";
   if (/usageLimitExceeded|\b429\b/.test(kind)) {
@@ -118,7 +119,9 @@ function explain(error: TurnError, windows: UsageWindow[]): AgentError {
   }
   if (/contextWindowExceeded/.test(kind)) return new ContentError(`${CONTEXT_FULL}. Ask for less.`);
   if (/max_output_tokens/.test(words)) return new AgentError(OUTPUT_LIMIT);
-  if (/unauthorized|\b401\b/.test(kind)) return new AgentError(SIGNED_OUT);
+  if (/unauthorized|\b401\b/.test(kind)) {
+    return new AgentError(`${withWords("Codex is signed out, or its key was refused", words)} ${LOG_IN}`);
+  }
   const hint = /environment variable/i.test(words) ? " Name it as agent.apiKeyEnv in nova.json." : "";
   const isAboutContent = /policy/i.test(kind) || /invalid_prompt/.test(words);
   const isRejected = /badRequest/i.test(kind) || /invalid_request_error/.test(words);

@@ -1,0 +1,30 @@
+// What the owner gets when Codex or Claude Code fails in a turn.
+import assert from "node:assert/strict";
+import { explain as explainClaude } from "../../nova/agents/claude/thread.ts";
+import { explain as explainCodex } from "../../nova/agents/codex/thread.ts";
+import { Answer } from "../../nova/delivery/answer.ts";
+
+Deno.test("a key that is refused is reported in the service's words, beside the advice to log in", () => {
+  const failures = [
+    explainClaude({ api_error_status: 401, result: "That key was revoked." }),
+    explainCodex({ codexErrorInfo: "unauthorized", message: "That key was revoked." }, []),
+  ];
+  for (const { message } of failures) assert.match(message, /key was refused: "That key was revoked"\. .*login"/);
+});
+
+Deno.test("a message that breaks off before its first word does not take the whole one before it", async () => {
+  const sent = [];
+  const answer = new Answer({
+    outbox: { sentCount: () => 0, send: (_, { part }) => void sent.push(part.body.content) },
+    polish: (text) => text,
+    ...Object.fromEntries(["replyTo", "mayPreview", "buttons", "onSend"].map((name) => [name, () => {}])),
+    onFailure: assert.fail,
+  });
+  for (const text of ["One.", "Two.\n\nThree."]) {
+    answer.write(text);
+    answer.endText();
+    assert.ok(answer.dropText());
+  }
+  await answer.finish();
+  assert.deepEqual(sent, ["One.", "Two.", "Three."]);
+});
