@@ -96,6 +96,8 @@ Deno.test("each kind of failure is named, with the service's words, and only a p
     ],
     [{ status: 422, body: { detail: [{ msg: "Field required", input: "safety" }] } }, /HTTP 422: "Field required"/],
     [{ status: 422, body: { message: { detail: [{ msg: "Field required" }] } } }, /HTTP 422: "Field required"/],
+    [failing(403, "Your team doesn't have any credits yet."), /no credit left: "Your team/],
+    [failing(400, { message: "Provider returned error", metadata: { raw: "Plain words" } }), /"Plain words"/],
     [failing(404, "model 'x' not found"), /HTTP 404: "model 'x' not found". Check agent.model/],
     [{ status: 400, body: { detail: "No model is loaded" } }, /HTTP 400: "No model is loaded"/],
     [{ status: 400, body: "Bad syntax" }, /HTTP 400: "Bad syntax"/],

@@ -7,7 +7,7 @@ const MAX_TEXT_SEARCHED = 4000;
 const ECHOED_FIELDS = ["input", "flagged_input", "failed_generation"];
 
 const UNPAID =
-  /insufficient[_ ](quota|balance|credit|fund)|credit[_ ]balance|spend(ing)?[_ ]limit|out of credit|key limit exceeded|billing[_ ]hard/i;
+  /insufficient[_ ](quota|balance|credit|fund)|credit[_ ]balance|spend(ing)?[_ ]limit|(out of|have any) credit|key limit exceeded|billing[_ ]hard/i;
 const QUOTA = /usage[_ ]limit|quota|per[ -]?day|daily/i;
 const BURST = /rate[_ ]limit|slow[_ ]down|per[ -]?(minute|second)|too many requests|resource (has been )?exhausted/i;
 const BAD_KEY =
@@ -127,7 +127,8 @@ function wordsOf(body: unknown): string {
   if (typeof body === "string") return /^\s*</.test(body) ? "" : body;
   if (Array.isArray(body)) return wordsOf(body[0]);
   const { message, msg, detail, error, metadata } = readFields(bodySchema, body);
-  const inner = /"message": ?"([^"]+)"/.exec(metadata?.raw ?? "")?.[1];
+  const raw = metadata?.raw || undefined;
+  const inner = raw && /^\s*[{[<]/.test(raw) ? /"message": ?"([^"]+)"/.exec(raw)?.[1] : raw;
   const words = inner ?? message ?? msg ?? error ?? detail;
   return words ? wordsOf(words) : "";
 }
