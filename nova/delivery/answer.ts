@@ -186,7 +186,8 @@ export class Answer {
     };
     onSend(isFirst, isStreamed);
     try {
-      const messageId = await outbox.send(bot, { requestId, kind: "answer", slot, channel, part });
+      const isAbandoned = (): boolean => this.#isOver;
+      const messageId = await outbox.send(bot, { requestId, kind: "answer", slot, channel, part, isAbandoned });
       if (!isForward) this.#bareId = isLast ? undefined : messageId;
     } catch (error) {
       this.#isOver = true;

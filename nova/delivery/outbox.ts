@@ -34,6 +34,8 @@ export interface Outgoing {
   slot: number;
   channel: Channel;
   part: Part;
+  /** Whether to give it up, if it is still waiting for a rate limit to lift. */
+  isAbandoned?(): boolean;
 }
 
 interface Entry {
@@ -142,10 +144,11 @@ export class Outbox {
   }
 
   /** Repeats a send for as long as its nonce makes that safe, and keeps it through a rate limit of any length. */
-  async #deliver(bot: Bot, { requestId, kind, channel, part }: Outgoing, nonce: string): Promise<string | null> {
+  async #deliver(bot: Bot, outgoing: Outgoing, nonce: string): Promise<string | null> {
+    const { requestId, kind, channel, part, isAbandoned } = outgoing;
     const patienceMs = kind === "aside" ? 0 : REPEAT_WITHIN_MS;
     const wasOwed = this.#isOwed(requestId);
-    const isWanted = (): boolean => kind !== "aside" && (!wasOwed || this.#isOwed(requestId));
+    const isWanted = (): boolean => kind !== "aside" && !isAbandoned?.() && (!wasOwed || this.#isOwed(requestId));
     let started = steadyNow();
     let doubt: DiscordError | undefined;
     for (let attempt = 0;; attempt++) {

@@ -6,7 +6,7 @@ const LONG = { rateLimit: { retryAfter: 45 } };
 const isSend = ({ method, path, body }) =>
   method === "POST" && path.endsWith("/messages") && !body.content?.startsWith("-# ");
 
-Deno.test("an answer is kept through a long rate limit and sent when it lifts, unless it was withdrawn", async () => {
+Deno.test("an answer is kept through a long rate limit and sent when it lifts, unless it was withdrawn or edited", async () => {
   using clock = controlClock(Date.now());
   await using nova = await openNova({ env: clock.env });
   const { discord, dm, owner, model } = nova;
@@ -37,6 +37,11 @@ Deno.test("an answer is kept through a long rate limit and sent when it lifts, u
   clock.set(Date.now() + 46_000);
   await nova.ask(dm, "four");
   assert.deepEqual([texts(dm), model.requests.length], [["Re: one", "Re: two", "Re: four"], 4]);
+
+  (await askUnderLimit("five")).edit("six");
+  await nova.statusWhen(() => model.requests.length === 6);
+  await lift(/Re: six/);
+  assert.deepEqual(texts(dm).slice(3), ["Re: six [edited]"]);
 });
 
 Deno.test("a long rate limit on reading the request's channel uses up none of its tries", async () => {
