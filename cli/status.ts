@@ -66,6 +66,11 @@ export function stopCommand(): Command {
     });
 }
 
+/** An error was written for Discord, which shows such a tag as a time. */
+function withPlainTimes(text: string): string {
+  return text.replace(/<t:(\d+):\w>/g, (_, seconds) => `at ${new Date(Number(seconds) * 1000).toISOString()}`);
+}
+
 function describeAll(reports: Report[]): string {
   return reports.map(describeReport).join("\n\n") || "Nova has not been started. Run: discord-nova listen";
 }
@@ -79,7 +84,7 @@ export function describeReport({ state, accountId, lastError, details, ...report
     return statistics
       ? `${where}: ${model}, ${statistics.replyBatches} answered, ${statistics.queued} waiting` +
         (statistics.paused ? ", paused" : "") +
-        (statistics.errors ? `, ${statistics.errors} failed (last: ${statistics.lastError})` : "")
+        (statistics.errors ? `, ${statistics.errors} failed (last: ${withPlainTimes(`${statistics.lastError}`)})` : "")
       : where;
   });
   const isFast = Object.values(details?.places ?? {}).some(({ serviceTier }) => serviceTier === "priority");
@@ -89,7 +94,11 @@ export function describeReport({ state, accountId, lastError, details, ...report
     ["Owner", ownerUserId && `${ownerName} (${ownerUserId})`],
     ["Gateway", gateway && `${gateway.connected ? "connected" : "reconnecting"}, ${gateway.reconnects} reconnects`],
     ...scopes.map((scope): [string, unknown] => ["Listens to", scope]),
-    ["Codex", isFast && 'Fast tier, which uses a subscription at 2.5 times the rate; "setup --tier default" ends that'],
+    [
+      "Codex",
+      isFast &&
+      'Fast tier, which uses a subscription at 2.5 times the rate; run "setup --tier standard" and restart to end that',
+    ],
     ...Object.entries(timings).map((
       [stage, { medianMs, p95Ms }],
     ): [string, unknown] => ["Time", `${stage}: median ${medianMs} ms, 95th percentile ${p95Ms} ms`]),

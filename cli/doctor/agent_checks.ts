@@ -1,12 +1,19 @@
 import type { Log } from "../../host/log.ts";
+import type { Settings } from "../../host/settings.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { Agents } from "../../nova/agents/agents.ts";
 import type { DoctorTask } from "./command.ts";
 import { type Finding, fromError } from "./finding.ts";
 
 const USUAL_FIX = "Check agent in nova.json.";
+const FAST_UNASKED = "No tier is chosen, so Nova uses Fast, at 2.5 times the standard rate. " +
+  'Run "discord-nova setup --tier standard", or "--tier fast" to keep it.';
 
-export async function agentChecks({ backEnds, scratch, agentStatus }: DoctorTask, log: Log): Promise<Finding[]> {
+export async function agentChecks(
+  { backEnds, scratch, agentStatus }: DoctorTask,
+  settings: Settings,
+  log: Log,
+): Promise<Finding[]> {
   const agents = new Agents(backEnds, scratch, log);
   const findings = await Promise.all(agents.names.map(async (name): Promise<Finding[]> => {
     const [agent, check] = [agents.get(name), `agent (${name})`];
@@ -15,7 +22,9 @@ export async function agentChecks({ backEnds, scratch, agentStatus }: DoctorTask
     } catch (error) {
       return [fromError(check, agentStatus, messageOf(error), USUAL_FIX)];
     }
-    const warnings = (await agent.warnings?.() ?? []).map((warning) => fromError(check, "warn", warning, USUAL_FIX));
+    const isFastUnasked = backEnds[name]?.backend === "codex" && !settings.agent?.serviceTier;
+    const warnings = [...await agent.warnings?.() ?? [], ...isFastUnasked ? [FAST_UNASKED] : []]
+      .map((warning) => fromError(check, "warn", warning, USUAL_FIX));
     return [{ check, status: "ok", detail: "it is there, and signed in" }, ...warnings];
   }));
   agents.close();

@@ -28,7 +28,7 @@ export async function remoteChecks(
       checkBot(discord, bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])
     ),
     communityChecks(discord, configuration.settings, usesOf(configuration)),
-    agentChecks(task, log),
+    agentChecks(task, configuration.settings, log),
   ]);
   return findings.flat();
 }

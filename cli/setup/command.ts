@@ -3,7 +3,7 @@ import { type Configuration, loadConfiguration } from "../../host/configuration.
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { machineOf } from "../../host/listener/programs.ts";
-import { TIERS } from "../../host/listener/scope.ts";
+import type { TIERS } from "../../host/listener/scope.ts";
 import { setupPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
@@ -12,6 +12,8 @@ import { type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 
 const CLIENTS = ["codex", "claude"] as const;
+/** Codex shows the first two names to people, and takes the other two, as nova.json does. */
+const TIER_NAMES = { standard: "default", fast: "priority", default: "default", priority: "priority" } as const;
 
 export interface Client extends Pick<ProgramPlan, "command" | "environment"> {
   name: typeof CLIENTS[number];
@@ -32,7 +34,8 @@ export interface SetupTask {
   server: { command: string; args: string[]; env: Record<string, string> };
 }
 
-interface SetupFlags extends Pick<SetupTask, "agent" | "tier" | "timeZone"> {
+interface SetupFlags extends Pick<SetupTask, "agent" | "timeZone"> {
+  tier?: keyof typeof TIER_NAMES;
   yes?: boolean;
   tokenStdin?: boolean;
   account?: string;
@@ -61,8 +64,8 @@ export function setupCommand(): Command {
       new Option("--agent <name>", "what Nova answers with (default: the first that is installed)").choices(CLIENTS),
     )
     .addOption(
-      new Option("--tier <tier>", "Codex's tier; priority is faster, and uses a subscription at 2.5 times the rate")
-        .choices(TIERS),
+      new Option("--tier <tier>", "Codex's tier; fast uses a subscription at 2.5 times the rate")
+        .choices(Object.keys(TIER_NAMES)),
     )
     .option("--time-zone <name>", "such as Europe/Berlin (default: the saved one, or this machine's)")
     .option("--register <a,b>", `add the MCP server to these clients: ${CLIENTS.join(", ")}`)
@@ -94,7 +97,7 @@ export function setupCommand(): Command {
         accountId: flags.account,
         uses: listOf(flags.use, Object.keys(USES) as Use[], "--use"),
         agent: flags.agent,
-        tier: flags.tier,
+        tier: flags.tier && TIER_NAMES[flags.tier],
         timeZone: flags.timeZone,
         register,
         clients,

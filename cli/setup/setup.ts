@@ -79,7 +79,7 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
     (runsNova(uses) && !settings.agent ? await questions.one("What should Nova answer with?", found) : undefined);
   if (runsNova(uses) && !agent && !settings.agent) {
     questions.say(
-      'Found neither Codex nor Claude Code. For Nova, install one ("npm install -g @openai/codex") or set agent in nova.json.',
+      'Found neither Codex nor Claude Code. For Nova, install one ("npm install -g @openai/codex") and run setup again. For Ollama, OpenAI or another service, set agent in nova.json.',
     );
   }
   const { backend = settings.agent?.baseUrl ? "openai" : "codex", model, command, baseUrl } = settings.agent ?? {};
@@ -106,7 +106,8 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
 
   if (usesCodex) {
     const isFast = (tier ?? settings.agent?.serviceTier) !== "default";
-    questions.say(`Codex's tier is ${isFast ? TIER_LABELS.priority : "Standard"}. --tier changes that.`);
+    const [now, other] = isFast ? [TIER_LABELS.priority, "standard"] : ["Standard", "fast"];
+    questions.say(`Codex's tier is ${now}, from Nova's next start. "setup --tier ${other}" changes that.`);
   }
 
   const isConnected = await connectClients(task, uses, questions);

@@ -1,6 +1,6 @@
 import type { Settings } from "../settings.ts";
 import { UserError } from "../user_error.ts";
-import { CLAUDE_VARIABLES, readClaudeLogin } from "./claude_login.ts";
+import { CLAUDE_VARIABLES, type ClaudeLogin, readClaudeLogin } from "./claude_login.ts";
 import { environmentFor, findProgram, isTokenName, type Machine, readKey } from "./programs.ts";
 
 export const CODEX_MODEL = "gpt-6.1-sol";
@@ -33,8 +33,8 @@ export interface ProgramPlan {
   command: string;
   environment: Record<string, string>;
   toolMode: "direct" | "namespace";
-  /** For Claude Code: the keys of the owner's settings.json that its login needs. */
-  loginSettings?: object;
+  /** For Claude Code: what its login needs of the owner's settings.json. */
+  login?: ClaudeLogin;
 }
 
 export interface OpenAiPlan {
@@ -142,7 +142,7 @@ export function planAgent(
   const environment = { ...inherited, ...login?.environment, ...apiKeyEnv && apiKey && { [apiKeyEnv]: apiKey } };
   return {
     model: model || PROGRAMS[backend].model,
-    plan: { backend, command: program.command, environment, toolMode, loginSettings: login?.settings },
+    plan: { backend, command: program.command, environment, toolMode, login },
   };
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { expandHome, type Variables } from "../folders.ts";
+import { messageOf } from "../user_error.ts";
 import { parseUserJson, readUserFile } from "../user_files.ts";
 
 /** The variables by which Claude Code finds its service and its login. */
@@ -35,6 +36,8 @@ export interface ClaudeLogin {
   environment: Record<string, string>;
   /** For its `--settings` flag. */
   settings: object;
+  /** Why settings.json could not be read. */
+  problem?: string;
 }
 
 /**
@@ -43,7 +46,8 @@ export interface ClaudeLogin {
  */
 export function readClaudeLogin(environment: Record<string, string>, inherited: Variables, home: string): ClaudeLogin {
   const path = join(expandHome(environment.CLAUDE_CONFIG_DIR || "~/.claude", home), "settings.json");
-  const { env: saved = {}, ...settings } = loginSchema.safeParse(readSettings(path)).data ?? {};
+  const { written, problem } = readSettings(path);
+  const { env: saved = {}, ...settings } = loginSchema.safeParse(written).data ?? {};
   // Claude Code, too, puts its file before the environment.
   const switchedOn = Object.entries({ ...environment, ...saved }).filter(([, value]) =>
     /^(1|true|yes|on)$/i.test(value)
@@ -58,14 +62,14 @@ export function readClaudeLogin(environment: Record<string, string>, inherited: 
       name !== "CLAUDE_CONFIG_DIR" && (CLAUDE_VARIABLES.test(name) || NETWORK_VARIABLES.test(name) || isClouds(name))
     ),
   ];
-  return { environment: Object.fromEntries(passed), settings };
+  return { environment: Object.fromEntries(passed), settings, problem };
 }
 
 /** Claude Code passes over a file that it cannot read, and may be signed in without it. */
-function readSettings(path: string): unknown {
+function readSettings(path: string): { written?: unknown; problem?: string } {
   try {
-    return parseUserJson(readUserFile(path) ?? "", path);
-  } catch {
-    return undefined;
+    return { written: parseUserJson(readUserFile(path) ?? "", path) };
+  } catch (error) {
+    return { problem: messageOf(error) };
   }
 }

@@ -136,6 +136,11 @@ export class QuotaError extends AgentError {
   }
 }
 
+/** For a model that is not asked, because an earlier answer said when its limit lifts. */
+export function stillLimited(liftsAt: number | undefined): QuotaError {
+  return new QuotaError(liftsAt, "The model is still at its rate or usage limit.");
+}
+
 /** The service refused a request for what is in it, and would refuse every later one that still has that. */
 export class RejectedError extends AgentError {}
 

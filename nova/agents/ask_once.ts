@@ -3,7 +3,7 @@ import type { Picture } from "../../media/image.ts";
 import { visibleText } from "../conversation/visible_text.ts";
 import { withoutResidue } from "../delivery/answer.ts";
 import type { Nova } from "../nova.ts";
-import { AgentError, DEAF, QuotaError, type Thread } from "./agent.ts";
+import { AgentError, DEAF, QuotaError, stillLimited, type Thread } from "./agent.ts";
 
 interface Question {
   instructions: string;
@@ -16,7 +16,7 @@ export async function askOnce(nova: Nova, scope: Scope, question: Question): Pro
   const { agents, limits, bot } = nova;
   const settings = nova.settings.of(scope, await nova.directChannelId());
   const standIns = limits.alternativesTo(settings).map((choice) => ({ ...settings, ...choice, effort: undefined }));
-  let spent = new QuotaError(limits.liftsAt(settings));
+  let spent = stillLimited(limits.liftsAt(settings));
   for (const choice of [settings, ...standIns].filter((one) => !limits.liftsAt(one))) {
     const { agent, model, effort, tier, timeoutMs } = choice;
     const { instructions } = question;

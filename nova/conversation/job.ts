@@ -1,7 +1,7 @@
 import { Bot } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { aborting } from "../../gateway/rest/wait.ts";
-import { QuotaError } from "../agents/agent.ts";
+import { QuotaError, stillLimited } from "../agents/agent.ts";
 import { labelOf } from "../agents/agents.ts";
 import { progressButtons } from "../delivery/buttons.ts";
 import { Decoration } from "../delivery/decoration.ts";
@@ -188,7 +188,7 @@ export class Job {
 
   async #takeTurn(settings: ConversationSettings, turn: AbortController): Promise<void> {
     const liftsAt = this.nova.limits.liftsAt(settings);
-    if (liftsAt) throw new QuotaError(liftsAt);
+    if (liftsAt) throw stillLimited(liftsAt);
     this.record.model = labelOf(settings);
     const prepared = this.#prepared ?? this.prepare();
     const [context, thread] = await aborting(

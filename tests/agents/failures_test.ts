@@ -1,5 +1,6 @@
 // What the OpenAI-compatible back end does when a service fails.
 import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
 import { QuotaError } from "../../nova/agents/agent.ts";
 import * as services from "../support/model/services.ts";
 import { inTurn, openThread } from "../support/model/thread.ts";
@@ -100,6 +101,9 @@ Deno.test("each kind of failure is named, with the service's words, and only a p
     [failing(400, { message: "Provider returned error", metadata: { raw: "Plain words" } }), /"Plain words"/],
     [failing(404, "model 'x' not found"), /HTTP 404: "model 'x' not found". Check agent.model/],
     [{ status: 400, body: { detail: "No model is loaded" } }, /HTTP 400: "No model is loaded"/],
+    [failing(400, { message: "gemma3 does not support tools" }), /needs a model that can call tools/],
+    [{ status: 200, headers: { "content-type": "text/html" }, body: "<p>Hi</p>" }, /a web page. Check agent.baseUrl/],
+    [failing(401, { message: "No such key: sk-other" }), /"No such key: …"/],
     [{ status: 400, body: "Bad syntax" }, /HTTP 400: "Bad syntax"/],
     [{ status: 200, body: { error: { code: 402, message: "Pay" } } }, /no credit left: "Pay"/],
     [failing(400, { message: "Provider returned error", metadata: { raw: '{"message":"Own words"}' } }), /"Own words"/],
@@ -142,10 +146,9 @@ Deno.test("no failure drops the conversation, and a turn that was refused is not
   ]);
 });
 
-Deno.test("a stream that stalls is given up and asked for again, once", async () => {
-  const script = async function* (request) {
-    yield "Hal";
-    await never(request);
+Deno.test("a stream that stalls is given up and asked for again, once, even if it is kept alive", async () => {
+  const script = async function* () {
+    for (yield "Hal";; await delay(200)) yield { raw: ": PROCESSING\n\n" };
   };
   await using bench = await openThread({ script });
   const { failure } = await bench.ask("hi", { budgetMs: 8000 });

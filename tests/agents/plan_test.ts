@@ -65,13 +65,13 @@ Deno.test("Claude Code gets the login from settings.json, and a cloud's keys onl
     `\ufeff${JSON.stringify({ env, awsAuthRefresh: "aws sso login", hooks: {}, permissions: {} })}`,
   );
   assert.deepEqual(own(bedrock), ["AWS_PROFILE", "AWS_REGION", "CLAUDE_CODE_USE_BEDROCK"]);
-  assert.equal(JSON.stringify(bedrock.loginSettings), '{"awsAuthRefresh":"aws sso login"}');
+  assert.equal(JSON.stringify(bedrock.login.settings), '{"awsAuthRefresh":"aws sso login"}');
   assert.deepEqual(own(planFor("{}", { CLAUDE_CODE_USE_VERTEX: "1" })), [
     "CLAUDE_CODE_USE_VERTEX",
     "GOOGLE_APPLICATION_CREDENTIALS",
   ]);
   assert.deepEqual(own(planFor("{}", { CLAUDE_CODE_USE_VERTEX: "0" })), ["CLAUDE_CODE_USE_VERTEX"]);
-  assert.deepEqual(own(planFor('{"env": ')), []);
+  assert.match(planFor('{"env": ').login.problem, /settings.json is not valid JSON at line 1/);
 });
 
 Deno.test("doctor warns of whisper-1 at OpenAI, and nowhere else", async () => {

@@ -228,5 +228,5 @@ Deno.test("setup gives a new Codex the standard tier, and changes the tier of on
   assert.equal(await setUp(fresh), "default: Codex's tier is Standard");
   using inUse = makeHome({ env, files, settings: { agent: { backend: "codex" } } });
   assert.equal(await setUp(inUse), "undefined: Codex's tier is Fast");
-  assert.equal(await setUp(inUse, "--tier", "default"), "default: Codex's tier is Standard");
+  assert.equal(await setUp(inUse, "--tier", "standard"), "default: Codex's tier is Standard");
 });

@@ -71,6 +71,7 @@ Deno.test("the real Codex, with only Nova's tools and no token, searches and Nov
     const seen = ["environ", "cmdline"].map((file) => Deno.readTextFileSync(`/proc/${pid}/${file}`)).join();
     assert.ok(seen.includes("MOCK_KEY") && !seen.includes(bot.token) && !/DISCORD_|UNRELATED/.test(seen));
   }
+  assert.match((await nova.cli("doctor")).stdout, /warn +agent \(codex\): No tier is chosen, so Nova uses Fast/);
   await nova.ask(nova.general, `${nova.mention} and here?`);
   assert.deepEqual(await agentPids(nova), pids, "one process serves every conversation");
 

@@ -62,7 +62,13 @@ export class ClaudeAgent implements Agent {
     const args = [...await this.#settingsFlags(), "auth", "status"];
     const { success, printed } = await askProgram(this.plan, args, await emptyFolder(this.folder));
     if (success) return this.#checkVersion();
-    throw new AgentError(printed.includes("loggedIn") ? SIGNED_OUT : DID_NOT_START);
+    const cause = printed.includes("loggedIn") ? SIGNED_OUT : DID_NOT_START;
+    throw new AgentError([cause, ...await this.warnings()].join(" "));
+  }
+
+  warnings(): Promise<string[]> {
+    const problem = this.plan.login?.problem;
+    return Promise.resolve(problem ? [`No login can be taken from Claude Code's settings. ${problem}`] : []);
   }
 
   async open({ instructions, tools, model, effort = "low", webSearch }: ThreadSetup): Promise<Thread> {
@@ -103,7 +109,7 @@ export class ClaudeAgent implements Agent {
 
   /** None of the owner's hooks, tools, skills or CLAUDE.md, but their login. It may hold a key, so it goes in a file. */
   async #settingsFlags(): Promise<string[]> {
-    const json = JSON.stringify(this.plan.loginSettings ?? {});
+    const json = JSON.stringify(this.plan.login?.settings ?? {});
     if (json === "{}") return ["--setting-sources", ""];
     // Several back ends share this folder.
     const file = join(this.folder, `claude-login-${createHash("sha256").update(json).digest("hex").slice(0, 12)}.json`);

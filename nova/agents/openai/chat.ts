@@ -144,6 +144,8 @@ class ChatReader implements ReplyReader {
     if (delta.function_call) this.#addToCall({ function: delta.function_call });
     const text = this.#textOf(delta);
     if (text) this.activity = "writing";
+    // Some providers send a call's arguments only when they are complete.
+    else if (this.#calls.length > 0) this.activity = "waiting";
     return text;
   }
 

@@ -117,6 +117,9 @@ export class ServiceError extends Error {
 
   #advice(): string {
     if (/v1\/responses|responses api/i.test(this.text)) return ' Set agent.api to "responses".';
+    if (/not support (tools|function)|support tool use|enable-auto-tool-choice|--jinja/i.test(this.text)) {
+      return " Nova needs a model that can call tools, on a server that lets it.";
+    }
     const isElsewhere = this.status === 404 || this.status === 405 || this.status < 400;
     return isElsewhere ? " Check agent.model, agent.baseUrl and agent.api." : "";
   }

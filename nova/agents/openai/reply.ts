@@ -148,7 +148,8 @@ export class Replies {
     stall.restart("waiting");
     try {
       const isDone = await service.stream(api, { ...request, messages: history.messages, quirks }, {
-        onLine: () => stall.restart(reader.activity),
+        // A gateway keeps the connection alive while its provider thinks, but also when that has stalled in mid-text.
+        onLine: () => void (reader.activity === "waiting" && stall.restart("waiting")),
         onEvent(event) {
           show(filter.add(reader.read(event)));
           stall.restart(reader.activity);

@@ -105,7 +105,7 @@ class ResponsesReader implements ReplyReader {
     switch (type) {
       case "response.output_item.added":
         // OpenAI sends nothing while a model reasons, which can take minutes.
-        this.activity = item.type === "reasoning" ? "unlimited" : "writing";
+        this.activity = item.type === "reasoning" ? "unlimited" : item.type === "message" ? "writing" : "waiting";
         this.#isCommentary = item.phase === "commentary";
         return "";
       case "response.output_text.delta":

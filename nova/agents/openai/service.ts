@@ -90,7 +90,12 @@ function isWholeEvent(line: string): boolean {
 /** A service that ignores `stream` sends one JSON value, which is given here as a stream of one event. */
 async function* linesOf({ body, headers }: Response): AsyncGenerator<string> {
   if (!body) return;
-  if (!headers.get("content-type")?.includes("application/json")) return yield* readLines(body, MAX_EVENT_LENGTH);
+  const type = headers.get("content-type") ?? "";
+  if (type.includes("text/html")) {
+    await body.cancel();
+    throw new AgentError("The model's server answered with a web page. Check agent.baseUrl, which often ends in /v1.");
+  }
+  if (!type.includes("application/json")) return yield* readLines(body, MAX_EVENT_LENGTH);
   const bytes = await readLimited(body, MAX_EVENT_LENGTH);
   if (!bytes) throw new LineTooLong();
   const lines = new TextDecoder().decode(bytes).trim().split("\n");
