@@ -36,7 +36,8 @@ export function readPastWords(written: string, now: Moment): Moment | undefined 
     .replace(/^(since|from|on|in|over|within) /, "").replace(/^the /, "");
   // "In 3 days" is to come, unlike "in the last 3 days" and "in March".
   const isToCome = /^in (?!the |last |past )/.test(written);
-  return (isToCome ? undefined : readAge(text, now)) ?? readLastNight(text, now) ?? readDayAndTime(text, now);
+  return (isToCome ? undefined : readAge(text, now)) ?? readLastNight(text, now) ?? readThisPartOfDay(text, now) ??
+    readDayAndTime(text, now);
 }
 
 /** "3h", "-7d", "1h30m", "6 months ago", "half an hour ago", "last 3 days", "last week". */
@@ -74,10 +75,21 @@ function readLastNight(text: string, now: Moment): Moment | undefined {
   return day.toZonedDateTime({ timeZone: now.timeZoneId, plainTime: time.with({ hour: hour % 24 }) });
 }
 
+/** Someone who says "this evening" at 17:00 means the hours just gone, so a part that is yet to start starts earlier. */
+function readThisPartOfDay(text: string, now: Moment): Moment | undefined {
+  const part = /^this (morning|afternoon|evening)$/.exec(text)?.[1] ?? (text === "tonight" ? "night" : "");
+  const hour = PARTS_OF_DAY.get(part);
+  if (hour === undefined) return undefined;
+  const latestStart = now.hour - now.hour % 6;
+  // Before dawn, any part but the morning is still yesterday's.
+  return latestStart === 0 && part !== "morning"
+    ? now.subtract({ days: 1 }).withPlainTime({ hour })
+    : now.withPlainTime({ hour: Math.min(hour, latestStart) });
+}
+
 /** A day, a time of day, or both in either order. */
 function readDayAndTime(written: string, now: Moment): Moment | undefined {
-  const text = written.replace(/^last (night|evening)$/, "yesterday $1").replace(/^tonight$/, "today night")
-    .replace(/^this (morning|afternoon|evening)$/, "today $1");
+  const text = written.replace(/^last (night|evening)$/, "yesterday $1");
   const [match = "", clockWords] = TIME_OF_DAY.exec(text) ?? [];
   const plainTime = clockWords ? readTimeOfDay(clockWords) : undefined;
   if (clockWords && !plainTime) return undefined;

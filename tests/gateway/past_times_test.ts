@@ -69,3 +69,11 @@ Deno.test("a recap takes last week's same day whole, and a refusal says how the 
   assert.equal(local(chooseWindow({ since: "last Tuesday" }, clock).since), "2026-03-24 00:00");
   assert.throws(() => chooseWindow({ since: "March" }, clock), /7 days.*2026-03-01 00:00 to 2026-03-31 15:20/);
 });
+
+Deno.test("a part of the day that has not started yet is never read as a time to come", () => {
+  const at = (time, words) => local(readTime(words, { ...clock, now: Date.parse(`2026-03-31T${time}+02:00`) }));
+  assert.deepEqual(
+    [at("04:54", "this morning"), at("02:00", "tonight"), at("17:30", "this evening"), at("19:00", "tonight")],
+    ["2026-03-31 00:00", "2026-03-30 18:00", "2026-03-31 12:00", "2026-03-31 18:00"],
+  );
+});
