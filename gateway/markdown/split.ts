@@ -47,7 +47,8 @@ export function splitMessage(whole: string, limit: number = MESSAGE_LIMITS.conte
   return [...cutter.parts()].filter((part) => part.trim());
 }
 
-function closeLastFence(text: string): string {
+/** Discord shows a code block that is never closed as ordinary Markdown. */
+export function closeLastFence(text: string): string {
   const last = text.match(DISCORD_BLOCK)?.at(-1);
   return last && !last.slice(FENCE.length).endsWith(FENCE) ? `${text}\n${FENCE}` : text;
 }

@@ -2,6 +2,7 @@ import { MessageFlags, MessageReferenceType } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
 import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
+import { closeLastFence } from "../../gateway/markdown/split.ts";
 import { compose, type Part } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
 import { BEFORE_MENTIONED_TAG } from "../agents/openai/thinking.ts";
@@ -154,7 +155,7 @@ export class Answer {
   #composeWithin(text: string, messages: number): Part[] | undefined {
     if (text.length > messages * MESSAGE_LIMITS.content) return undefined;
     try {
-      const parts = compose({ content: this.options.polish(text) });
+      const parts = compose({ content: closeLastFence(this.options.polish(text)) });
       return parts.length <= messages ? parts : undefined;
     } catch (error) {
       // Text can grow beyond what `compose` takes, as when a table is padded.

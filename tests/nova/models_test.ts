@@ -39,6 +39,13 @@ Deno.test("a model's mishaps", async (test) => {
     assert.equal(turnOf(last()).cutOffAnswer, undefined);
   });
 
+  await test.step("a short block that is cut off is closed", async () => {
+    assert.equal(
+      (await answer(() => ["```py\n# set up\nprint(2", { cutOff: true }]))[0].content,
+      "```py\n# set up\nprint(2\n```",
+    );
+  });
+
   await test.step("a model that loops sends a handful of messages, and the rest as a file", async () => {
     const paragraphs = Array.from({ length: 130 }, (_, index) => `${index} ${"again ".repeat(250)}end`);
     const sent = await answer(() => paragraphs.map((text) => `${text}\n\n`));
