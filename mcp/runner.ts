@@ -6,6 +6,7 @@ import { Discord } from "../gateway/discord.ts";
 import { DiscordError } from "../gateway/errors.ts";
 import { Resolver } from "../gateway/resolver.ts";
 import type { Progress } from "../gateway/thread_scan.ts";
+import { offerNearMatches } from "../gateway/name_match.ts";
 import type { Configuration } from "../host/configuration.ts";
 import type { Log } from "../host/log.ts";
 import { type Redact, redactorFor } from "../host/redact.ts";
@@ -110,7 +111,8 @@ export class Runner {
     const tool = CATALOGUE.find((candidate) => candidate.name === name);
     if (!tool) {
       const names = CATALOGUE.filter((one) => !whyOff(one, this.configuration)).map((one) => one.name);
-      throw new UserError(`There is no such tool. The tools are: ${names.join(", ")}.`);
+      const near = offerNearMatches(names, name.slice(0, 100), (one) => [one], (one) => one);
+      throw new UserError(`There is no such tool. ${near}The tools are: ${names.join(", ")}.`);
     }
     const reason = whyOff(tool, this.configuration);
     if (reason) throw new UserError(`${name} is off: ${reason}.`);

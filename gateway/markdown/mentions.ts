@@ -34,6 +34,11 @@ export function tagMentions(text: string, mentions: Mention[]): string {
   return result + text.slice(done);
 }
 
+/** Whether the text has an `@name` that a reader would take for a mention. */
+export function hasPlainMention(text: string): boolean {
+  return new RegExp(`${NAME_START}(?!everyone|here)\\p{L}`, "u").test(proseOf(text));
+}
+
 /** Starts the text with those whom it does not mention, since Discord pings only for a tag in the text. */
 export function withEveryMention(text: string, mentions: Mention[]): string {
   const prose = proseOf(text).replaceAll("<@!", "<@");

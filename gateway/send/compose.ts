@@ -91,7 +91,7 @@ export function composeEdit(draft: Draft): Part {
   if (text && text.length > MESSAGE_LIMITS.content) {
     throw new UserError(
       `An edited message holds ${MESSAGE_LIMITS.content} characters, and this takes ${text.length}. ` +
-        "Shorten it, or send the rest as a new message.",
+        "Shorten it, or send the rest as a new message. If it was sent in parts, give all their partIds.",
     );
   }
   checkEmbeds(embeds);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { hasPlainMention } from "../../gateway/markdown/mentions.ts";
 import type { Place } from "../../gateway/resolver.ts";
 import { compose, composeForward } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -64,7 +65,7 @@ export const sendMessages = defineTool({
         const replyTo = index === 0 ? input.replyToMessageId : undefined;
         return { parts: compose({ ...draft, replyTo, pings: write.pingsOf(input) }), nonce: `${index}` };
       });
-    }, call),
+    }, call).then((result) => ({ ...result, ...noteOnPings(input.messages) })),
 });
 
 export const forwardMessages = defineTool({
@@ -97,8 +98,13 @@ function sendOne(
     call.unsettled.withNonce(given, input, async (nonce) => {
       const { delivered, failed } = await deliver(place, [{ parts, nonce }], 0, call);
       if (failed) throw sendFailure({ delivered, failed }, undefined, call);
-      return { ...receipts(delivered, call)[0] };
+      return { ...receipts(delivered, call)[0], ...noteOnPings([input]) };
     }));
+}
+
+function noteOnPings(messages: write.Body[]): Result {
+  const isUnpinged = messages.some(({ content = "", ping }) => !ping?.length && hasPlainMention(content));
+  return isUnpinged ? { note: "An @name in content pinged nobody. To notify someone, list them in ping." } : {};
 }
 
 /** Each message's nonce comes as its suffix, which goes after the batch's ID. */

@@ -30,7 +30,7 @@ Deno.test("call prints a result larger than a pipe holds, whole", async () => {
 Deno.test("each mistake on the command line gets one line and exit code 1", async () => {
   const cases = [
     [["call", "discord_list_servers"], {}, /No bot token is set/],
-    [["call", "discord_reed"], {}, /no such tool.*discord_read,/],
+    [["call", "discord_reed"], {}, /no such tool. Did you mean discord_read\b.*discord_read,/],
     [["call", "discord_read", "{channelId: 1}"], {}, /input is not valid JSON at line 1, column 2/],
     [["call", "discord_read", "[]"], {}, /must be a JSON object/],
     [["call", "discord_get_channel", "{}", "--toolsets", "read"], {}, /its toolset, legacy, is not chosen/],

@@ -36,6 +36,11 @@ Deno.test("a ping list pings those on it, and nobody else", async (t) => {
     assert.deepEqual(general.messages, []);
   });
 
+  await t.step("without the list, the result says that a name pinged nobody", async () => {
+    assert.match((await send({ content: "@alice the build is ready" })).note, /list them in ping/);
+    assert.equal((await send({ content: "Mail a@b.org about `@param`" })).note, undefined);
+  });
+
   await t.step("a name in the text becomes the mention, even where the bot could ping everyone", async () => {
     general.overwrite(bot, { allow: ["MentionEveryone"] });
     await send({ content: `@Alice Chen, @night crew: @everyone @bob <@${bob.id}>`, ping: ["@alice", "Night Crew"] });
