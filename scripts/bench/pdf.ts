@@ -19,7 +19,7 @@ export default async function () {
     // A new attachment each time, so that it is downloaded each time.
     const { url } = scene.general.post(scene.alice, "", { files: [{ name: "report.pdf", bytes }] });
     const started = performance.now();
-    const { pages } = await scene.mcp.call("discord_read_pdf", { url, maxPages: PAGES });
+    const { pages } = await scene.mcp.call("discord_read_pdf", { maxCharacters: 60_000, url, maxPages: PAGES });
     const read = performance.now();
     const args = ["run", "-A", "--cached-only", join(import.meta.dirname, "pdf_alone.ts"), path];
     const text = execFileSync(Deno.execPath(), args, { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
