@@ -26,7 +26,7 @@ Deno.test("times are read in the owner's zone, on a day when the clocks change t
   for (const [written, expected] of Object.entries(cases)) {
     assert.equal(iso(readTime(written, clock)), expected, written);
   }
-  for (const written of ["01/02/2026", "2026-02-30", "2026-03-29T25:00", "3", "-3h", "", "2026-03-29Z"]) {
+  for (const written of ["01/02/2026", "2026-02-30", "2026-03-29T25:00", "3", "+3h", "", "2026-03-29Z"]) {
     assert.equal(readTime(written, clock), undefined, written);
   }
 });

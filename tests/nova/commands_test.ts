@@ -215,7 +215,7 @@ Deno.test("a usage limit is remembered, fallbacks are offered with no model call
   const { discord, model, dm, general, owner } = nova;
   const [first] = await nova.ask(dm, "one");
   const [second] = await nova.ask(dm, "two");
-  assert.match(second.content, /usage limit has been reached. It lifts <t:\d+:R>/);
+  assert.match(second.content, /still at its rate or usage limit. It lifts <t:\d+:R>/);
   assert.deepEqual([first.buttons, model.requests.length], [["Use openai:spare", "Retry request"], 1]);
   assert.match(await slash(nova, "nova status"), /limit lifts/);
 
