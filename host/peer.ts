@@ -37,11 +37,12 @@ export class Peer {
     writable: WritableStream<Uint8Array<ArrayBuffer>>,
     handle?: Handler,
     maxLineLength?: number,
+    skipsLongLine?: () => boolean,
   ): { peer: Peer; ended: Promise<unknown>; hangUp(): void } {
     const writer = writable.getWriter();
     const peer = new Peer((line) => writer.write(new TextEncoder().encode(`${line}\n`)).catch(() => {}), handle);
     const listen = async (): Promise<void> => {
-      for await (const line of readLines(readable, maxLineLength)) peer.receive(line);
+      for await (const line of readLines(readable, maxLineLength, skipsLongLine)) peer.receive(line);
     };
     const ended = listen().catch((error) => error).then((cause) => (peer.end(cause), cause));
     return { peer, ended, hangUp: () => void writer.close().catch(() => {}) };
@@ -110,17 +111,26 @@ export function textOf(bytes: ReadableStream<Uint8Array<ArrayBuffer>>): Readable
   return bytes.pipeThrough(new TextDecoderStream("utf-8", { ignoreBOM: true }));
 }
 
-/** What follows the last line break is no line: its writer was cut off. */
+/**
+ * What follows the last line break is no line: its writer was cut off. A line longer than `maxLength` throws, unless
+ * `skipsLongLine` says to drop it and read on.
+ */
 export async function* readLines(
   bytes: ReadableStream<Uint8Array<ArrayBuffer>>,
   maxLength: number = MAX_LINE_LENGTH,
+  skipsLongLine?: () => boolean,
 ): AsyncGenerator<string> {
-  let line = "";
+  // Undefined while a long line is being skipped.
+  let line: string | undefined = "";
   for await (const text of textOf(bytes)) {
     for (const [index, piece] of text.split("\n").entries()) {
-      if (index > 0) yield line;
-      line = index > 0 ? piece : line + piece;
-      if (line.length > maxLength) throw new LineTooLong(`A line is longer than ${maxLength} characters`);
+      if (index > 0) {
+        if (line !== undefined) yield line;
+        line = "";
+      }
+      if (line === undefined || (line += piece).length <= maxLength) continue;
+      if (!skipsLongLine?.()) throw new LineTooLong(`A line is longer than ${maxLength} characters`);
+      line = undefined;
     }
   }
 }

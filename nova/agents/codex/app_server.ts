@@ -3,7 +3,7 @@ import type * as z from "zod/mini";
 import { fitToPost } from "../../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../../host/listener/agent_plan.ts";
 import type { Log } from "../../../host/log.ts";
-import { Peer, PeerGone } from "../../../host/peer.ts";
+import { MAX_LINE_LENGTH, Peer, PeerGone } from "../../../host/peer.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { VERSION } from "../../../host/version.ts";
 import { AgentError, emptyFolder, type UsageWindow } from "../agent.ts";
@@ -17,7 +17,13 @@ const OLDEST_VERSION = "0.168.0";
 const SERVE = ["app-server", "-c", "analytics.enabled=false"];
 const WITHOUT_EXTRAS = ["--disable", "plugins", "--disable", "hooks"];
 
-/** One `codex app-server` process, which all threads share. */
+/** Codex did not answer a request in time. It may still act on it later. */
+export class RequestTimeout extends AgentError {}
+
+/**
+ * One `codex app-server` process. Many conversations may share it, so trouble in one of them never stops it. It is
+ * stopped when it answers nothing at all, or when it has been retired and nobody holds it any more.
+ */
 export class AppServer {
   /** Who hears each thread's events. The key "" is for those of any other thread, such as a subagent's. */
   readonly threads = new Map<string, Hear>();
@@ -30,15 +36,21 @@ export class AppServer {
   windows: UsageWindow[] = [];
   readonly #peer: Peer;
   readonly #hangUp: () => void;
+  readonly #holders = new Set<Disposable>();
+  #isRetired = false;
+  #isProbing = false;
 
   private constructor(private readonly child: Deno.ChildProcess, readonly cwd: string, readonly catalogFile?: string) {
-    const link = Peer.over(child.stdout, child.stdin, (method, params: unknown) => {
+    const receive = (method: string, params: unknown): unknown => {
       const event = readFields(eventSchema, params);
       if (method === "account/rateLimits/updated") return void (this.windows = windowsOf(event) ?? this.windows);
       const hear = this.threads.get(event.threadId ?? "") ?? this.threads.get("");
       if (!hear) throw new Error("Nova does not handle this");
       return hear(method, event);
-    });
+    };
+    // Dropping an oversized message harms only the one who waits for it, until their own deadline.
+    const isShared = (): boolean => this.#holders.size > 1;
+    const link = Peer.over(child.stdout, child.stdin, receive, MAX_LINE_LENGTH, isShared);
     [this.#peer, this.#hangUp] = [link.peer, link.hangUp];
     // An npm install is a script in front of the real program. Either one ending is the end.
     this.ended = Promise.race([link.ended, child.status]).then((cause) => (this.stop(), stoppedError("codex", cause)));
@@ -83,7 +95,38 @@ export class AppServer {
     return server;
   }
 
-  /** One that cannot answer in time is stopped, so that the next request gets a new one. */
+  /** Whether new conversations should use this process. */
+  get acceptsThreads(): boolean {
+    return this.isAlive && !this.#isRetired && !this.#isProbing;
+  }
+
+  /** Keeps the process running, even if it is retired, until the result is disposed of. */
+  hold(): Disposable {
+    const holder = { [Symbol.dispose]: () => (this.#holders.delete(holder), this.#stopIfUnused()) };
+    this.#holders.add(holder);
+    return holder;
+  }
+
+  /** Takes no new conversations, and stops the process once those that hold it have ended. */
+  retire(): void {
+    this.#isRetired = true;
+    this.#stopIfUnused();
+  }
+
+  #stopIfUnused(): void {
+    if (this.#isRetired && this.#holders.size === 0) this.stop();
+  }
+
+  /** Tells one slow request from a hung process, by a request that needs neither a thread nor the network. */
+  async stopIfHung(): Promise<void> {
+    if (this.#isProbing) return;
+    this.#isProbing = true;
+    const deadline = AbortSignal.timeout(ANSWER_MS);
+    // A refusal is a sign of life too.
+    await this.#peer.request("thread/loaded/list", { limit: 1 }, deadline).catch(() => deadline.aborted && this.stop());
+    this.#isProbing = false;
+  }
+
   async request(method: string, params: object, ms: number = ANSWER_MS): Promise<unknown> {
     const deadline = AbortSignal.timeout(ms);
     try {
@@ -91,8 +134,8 @@ export class AppServer {
     } catch (cause) {
       if (cause instanceof PeerGone) throw stoppedError("codex", cause.cause);
       if (!deadline.aborted) throw new AgentError(`Codex refused: ${fitToPost(messageOf(cause))}`, { cause });
-      this.stop();
-      throw new AgentError("Codex was not answering, so I have restarted it. Ask again.", { cause });
+      this.stopIfHung();
+      throw new RequestTimeout("Codex did not answer in time. Ask again.", { cause });
     }
   }
 
@@ -108,6 +151,7 @@ export class AppServer {
     answer: z.ZodMiniType<Result>,
     signal: AbortSignal,
   ): Promise<Result> {
+    using _ = this.hold();
     try {
       return readAnswer(answer, await this.#peer.request(method, params, signal), "Codex");
     } catch (cause) {

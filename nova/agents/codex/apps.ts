@@ -61,7 +61,7 @@ export class CodexApps implements Apps {
   async #thread(): Promise<Opened> {
     const held = this.#opening;
     const opened = await held?.catch(() => undefined);
-    if (opened?.server.isAlive) return opened;
+    if (opened?.server.acceptsThreads) return opened;
     if (held === this.#opening) this.#opening = undefined;
     return this.#opening ??= this.open();
   }

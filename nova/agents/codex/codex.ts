@@ -26,19 +26,23 @@ const modelsSchema = z.object({
 
 /** The owner's own Codex, kept warm, and started again whenever it has ended. */
 export class CodexAgent implements Agent {
-  readonly apps = new CodexApps(() => this.#startThread(NO_TURNS, { withApps: true }));
+  readonly apps = new CodexApps(async () => this.#startThread(await this.#running(), NO_TURNS, { withApps: true }));
   #starting?: Promise<AppServer>;
   #server?: AppServer;
+  /** The current process, and retired ones that conversations still hold. */
+  readonly #servers = new Set<AppServer>();
 
   constructor(private readonly plan: ProgramPlan, private readonly folder: string, private readonly log: Log) {}
 
   async check(): Promise<void> {
-    await this.#signedIn();
+    await this.#assertSignedIn(await this.#running());
   }
 
   async open(setup: ThreadSetup): Promise<Thread> {
     await this.#checkEffort(setup);
-    const { server, threadId: id, isBare } = await this.#startThread(setup);
+    const server = await this.#running();
+    using _ = server.hold();
+    const { threadId: id, isBare } = await this.#startThread(server, setup);
     const thread = new CodexThread(server, id, setup.effort ?? "low");
     if (setup.isForOthers && !isBare) {
       thread.close();
@@ -47,7 +51,8 @@ export class CodexAgent implements Agent {
       );
     }
 
-    const { data } = await server.ask("mcpServerStatus/list", { threadId: id }, serversSchema);
+    const { data } = await server.ask("mcpServerStatus/list", { threadId: id }, serversSchema)
+      .catch((error) => (thread.close(), Promise.reject(error)));
     if (data.every(({ tools }) => Object.keys(tools ?? {}).length === 0)) return thread;
     thread.close();
     throw new AgentError("This version of Codex would give me tools that are not mine, so I will not use it.");
@@ -70,7 +75,7 @@ export class CodexAgent implements Agent {
   }
 
   close(): void {
-    this.#server?.stop();
+    for (const server of this.#servers) server.stop();
   }
 
   /** Codex passes any word on to its service. A model that it does not list may take any. */
@@ -86,10 +91,11 @@ export class CodexAgent implements Agent {
   }
 
   async #startThread(
+    server: AppServer,
     setup: ThreadSetup,
     { withApps = false } = {},
   ): Promise<{ server: AppServer; threadId: string; isBare: boolean }> {
-    const server = await this.#signedIn();
+    await this.#assertSignedIn(server);
     const { cwd, catalogFile } = server;
     const { config } = await server.ask("config/read", { cwd }, configSchema);
     const params = threadParams(setup, {
@@ -102,21 +108,24 @@ export class CodexAgent implements Agent {
     return { server, threadId: thread.id, isBare: instructionSources?.length === 0 };
   }
 
-  async #signedIn(): Promise<AppServer> {
-    const server = await this.#running();
+  async #assertSignedIn(server: AppServer): Promise<void> {
     // With a ChatGPT login this goes to the network. If that fails, the turn itself will say what is wrong.
     const login = await server.ask("account/read", {}, loginSchema).catch((error) =>
       server.isAlive ? undefined : Promise.reject(error)
     );
-    if (!login?.requiresOpenaiAuth || login.account) return server;
+    if (!login?.requiresOpenaiAuth || login.account) return;
     // Only a new process reads a new login.
-    server.stop();
+    server.retire();
     throw new AgentError(SIGNED_OUT);
   }
 
   async #running(): Promise<AppServer> {
-    if (this.#server?.isAlive) return this.#server;
+    if (this.#server?.acceptsThreads) return this.#server;
+    this.#server?.retire();
     this.#starting ??= AppServer.start(this.plan, this.folder, this.log).finally(() => this.#starting = undefined);
-    return this.#server = await this.#starting;
+    const server = this.#server = await this.#starting;
+    this.#servers.add(server);
+    server.ended.then(() => this.#servers.delete(server));
+    return server;
   }
 }

@@ -19,7 +19,7 @@ import {
 } from "../agent.ts";
 import { Rejections } from "../rejections.ts";
 import { StallTimer } from "../stall_timer.ts";
-import type { AppServer } from "./app_server.ts";
+import { type AppServer, RequestTimeout } from "./app_server.ts";
 import type { Hear } from "./events.ts";
 import { withoutSkillCalls } from "./lockdown.ts";
 import { type Listener, type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
@@ -41,15 +41,19 @@ interface RunListener extends Listener {
 export class CodexThread implements Thread {
   readonly #rejections = new Rejections();
   readonly #usage = new UsageCounter();
+  readonly #hold: Disposable;
+  #isAbandoned = false;
 
   constructor(
     private readonly server: AppServer,
     private readonly threadId: string,
     private readonly effort?: string,
-  ) {}
+  ) {
+    this.#hold = server.hold();
+  }
 
   get isAlive(): boolean {
-    return this.server.isAlive && !this.#rejections.isStuck;
+    return this.server.isAlive && !this.#isAbandoned && !this.#rejections.isStuck;
   }
 
   answer(turn: Turn): Promise<Usage> {
@@ -65,9 +69,17 @@ export class CodexThread implements Thread {
 
   close(): void {
     this.server.request("thread/unsubscribe", { threadId: this.threadId }).catch(() => {});
+    this.server.threads.delete(this.threadId);
+    this.#abandon();
   }
 
-  /** Returns only when Codex has ended the turn, or has itself been ended, so that the next turn starts clean. */
+  /** Takes no more turns, and lets go of the process. */
+  #abandon(): void {
+    this.#isAbandoned = true;
+    this.#hold[Symbol.dispose]();
+  }
+
+  /** Returns only when Codex has ended the turn, or the thread has been abandoned, so that the next turn starts clean. */
   async run(method: string, params: object, turn: RunListener): Promise<Usage> {
     const { server, threadId } = this;
     turn.signal.throwIfAborted();
@@ -78,21 +90,24 @@ export class CodexThread implements Thread {
     const signal = AbortSignal.any([turn.signal, givenUp.signal, stall.signal]);
     const events = new TurnEvents(turn, this.#usage, stall, resolve, (error) => {
       const failure = explain(error, server.windows);
-      if (failure.message.endsWith(LOG_IN)) server.stop();
       reject(failure);
+      if (!failure.message.endsWith(LOG_IN)) return;
+      // Only a new process reads a new login.
+      server.retire();
+      this.#abandon();
     }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
-    server.threads.set(
-      threadId,
-      (method, event) =>
-        method === "turn/started"
-          ? started.resolve(event.turn?.id ?? "")
-          : turn.hear?.(method, event) ?? events.handle(method, event),
-    );
+    server.threads.set(threadId, (method, event) => {
+      // Even an abandoned turn may yet start, and must then be interrupted.
+      if (method === "turn/started") return started.resolve(event.turn?.id ?? "");
+      if (this.#isAbandoned) throw new Error("This turn has been stopped");
+      return turn.hear?.(method, event) ?? events.handle(method, event);
+    });
 
-    server.request(method, { threadId, ...params }).catch(reject);
+    server.request(method, { threadId, ...params })
+      .catch((error) => error instanceof RequestTimeout ? givenUp.abort(error) : reject(error));
     let deadline: ReturnType<typeof setTimeout> | undefined;
     const interrupt = (): void => {
-      deadline = setTimeout(() => (server.stop(), reject(signal.reason)), INTERRUPT_MS);
+      deadline = setTimeout(() => (reject(signal.reason), this.#abandon(), server.stopIfHung()), INTERRUPT_MS);
       started.promise.then((turnId) => server.request("turn/interrupt", { threadId, turnId })).catch(() => {});
     };
     signal.addEventListener("abort", interrupt);
@@ -102,7 +117,7 @@ export class CodexThread implements Thread {
       clearTimeout(deadline);
       events.settle();
       signal.removeEventListener("abort", interrupt);
-      server.threads.delete(threadId);
+      if (!this.#isAbandoned) server.threads.delete(threadId);
     }
   }
 }

@@ -24,6 +24,8 @@ export class CodexCoder implements Coder {
 
   private constructor(private readonly server: AppServer, readonly nativeId: string, private readonly setup: Setup) {
     this.#thread = new CodexThread(server, nativeId);
+    // No other session will use this process, so it ends with this thread.
+    server.retire();
   }
 
   static async open(setup: Setup): Promise<Coder> {
