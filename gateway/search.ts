@@ -1,9 +1,9 @@
 import type { APIMessage } from "discord-api-types/v10";
+import { backOffMs, wait } from "../host/wait.ts";
 import type { Bot } from "./bot.ts";
 import type { Channel } from "./channel.ts";
 import { DiscordError } from "./errors.ts";
 import { intentWarning } from "./intents.ts";
-import { backOffMs, wait } from "./rest/wait.ts";
 import { searchScope } from "./search_scope.ts";
 import { uniqueById } from "./snowflake.ts";
 import type { Progress } from "./thread_scan.ts";

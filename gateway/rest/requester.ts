@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { steadyNow } from "../../host/steady_clock.ts";
+import { backOffMs, wait } from "../../host/wait.ts";
 import { DiscordError, keepFailure } from "../errors.ts";
 import { RateLimited } from "./rate_limited.ts";
 import { type Request, searchParams, type Write } from "./request.ts";
 import { SharedWork } from "./shared_work.ts";
 import { type Connection, Transport } from "./transport.ts";
-import { backOffMs, wait } from "./wait.ts";
 
 const RETRIES = 3;
 /** Time-outs are slow to come, and MCP clients give up after a minute. */

@@ -11,10 +11,10 @@ import type { Log } from "../../host/log.ts";
 import type { Redact } from "../../host/redact.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
 import { UserError } from "../../host/user_error.ts";
+import { wait } from "../../host/wait.ts";
 import type { Bot } from "../bot.ts";
 import { discordNow, noteNewId } from "../clock.ts";
 import { keepFailure } from "../errors.ts";
-import { wait } from "../rest/wait.ts";
 import { Attempt } from "./attempt.ts";
 import { identifyDelayMs, reconnectDelayMs } from "./pacing.ts";
 

@@ -1,9 +1,9 @@
 import { MessageFlags } from "discord-api-types/v10";
 import { toDiscordMarkdown } from "../../gateway/markdown/convert.ts";
 import { splitMessage } from "../../gateway/markdown/split.ts";
-import { wait } from "../../gateway/rest/wait.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
+import { wait } from "../../host/wait.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
 

@@ -1,7 +1,7 @@
 import { type APIInteraction, type APIMessageComponentInteraction, InteractionType } from "discord-api-types/v10";
 import { Responder } from "../../gateway/interaction.ts";
-import { aborting } from "../../gateway/rest/wait.ts";
 import { compose } from "../../gateway/send/compose.ts";
+import { aborting } from "../../host/wait.ts";
 import { may, whoMay } from "../community/levels.ts";
 import type { Parts } from "../listener/parts.ts";
 import { type Option, optionsOf, type Reply, typedName, usageOf } from "./command.ts";

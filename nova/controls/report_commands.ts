@@ -1,5 +1,5 @@
-import { aborting } from "../../gateway/rest/wait.ts";
 import { UserError } from "../../host/user_error.ts";
+import { aborting } from "../../host/wait.ts";
 import type { UsageWindow } from "../agents/agent.ts";
 import { labelOf } from "../agents/agents.ts";
 import { deliveryButtons } from "../delivery/buttons.ts";

@@ -1,6 +1,6 @@
 import { Bot } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { aborting } from "../../gateway/rest/wait.ts";
+import { aborting } from "../../host/wait.ts";
 import { QuotaError, stillLimited } from "../agents/agent.ts";
 import { labelOf } from "../agents/agents.ts";
 import { progressButtons } from "../delivery/buttons.ts";

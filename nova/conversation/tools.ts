@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { aborting } from "../../gateway/rest/wait.ts";
 import { UserError } from "../../host/user_error.ts";
+import { aborting } from "../../host/wait.ts";
 import { listSchema } from "../../mcp/listing.ts";
 import { whyOff } from "../../mcp/offer.ts";
 import { readArguments } from "../../mcp/read_arguments.ts";

@@ -1,9 +1,9 @@
 import PQueue from "p-queue";
 import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
-import { wait } from "../../gateway/rest/wait.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
 import { atomically } from "../../host/database.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
+import { wait } from "../../host/wait.ts";
 import type { Nova } from "../nova.ts";
 import { doubtRemark, isPassing, type Remark, say } from "./notice.ts";
 

@@ -1,8 +1,8 @@
 import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
-import { wait } from "../../gateway/rest/wait.ts";
 import { changeReaction, editMessage } from "../../gateway/send/change.ts";
 import { composeEdit, type Part } from "../../gateway/send/compose.ts";
+import { wait } from "../../host/wait.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** Discord shows typing for ten seconds. */

@@ -7,7 +7,6 @@ import { discordNow } from "../../gateway/clock.ts";
 import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { readHistory } from "../../gateway/history.ts";
 import { RateLimited } from "../../gateway/rest/rate_limited.ts";
-import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import type { Part } from "../../gateway/send/compose.ts";
 import { fingerprint } from "../../gateway/send/fingerprint.ts";
 import { partNonce } from "../../gateway/send/nonce.ts";
@@ -15,6 +14,7 @@ import { sendPart } from "../../gateway/send/send.ts";
 import { compareIds, idAt, isId } from "../../gateway/snowflake.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
+import { backOffMs, wait } from "../../host/wait.ts";
 import { isStorageAlert } from "./storage_alert.ts";
 
 const MAX_ENTRIES = 2000;

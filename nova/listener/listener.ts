@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { keepFailure, withoutToolHints } from "../../gateway/errors.ts";
-import { backOffMs, wait } from "../../gateway/rest/wait.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { StateFile } from "../../host/listener/state_file.ts";
@@ -8,6 +7,7 @@ import { createLog, type Log } from "../../host/log.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
+import { backOffMs, wait } from "../../host/wait.ts";
 import { Agents } from "../agents/agents.ts";
 import { registerCommands } from "../controls/slash.ts";
 import { performOrder } from "../controls/tool.ts";

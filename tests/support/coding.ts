@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { aborting } from "../../gateway/rest/wait.ts";
+import { aborting } from "../../host/wait.ts";
 import { pinnedClaude, withClaude } from "./claude.ts";
 import { pinnedCodex, withCodex } from "./codex.ts";
 import { said, setStage } from "./nova.ts";

@@ -1,4 +1,4 @@
-import { aborting } from "../../../gateway/rest/wait.ts";
+import { aborting } from "../../../host/wait.ts";
 import * as z from "zod/mini";
 import { fitToPost } from "../../../host/fit_to_post.ts";
 import {

@@ -1,4 +1,4 @@
-import { backOffMs, wait } from "../../../gateway/rest/wait.ts";
+import { backOffMs, wait } from "../../../host/wait.ts";
 import { addUsage, AgentError, BROKE_OFF, ContentError, OUTPUT_LIMIT, type Turn, type Usage } from "../agent.ts";
 import { StallError, StallTimer } from "../stall_timer.ts";
 import type { Api, ModelRequest } from "./api.ts";

@@ -1,7 +1,7 @@
-import { aborting } from "../../../gateway/rest/wait.ts";
 import type { Processes } from "../../../host/listener/listener_process.ts";
 import { readT3Runtime, type T3Plan } from "../../../host/listener/t3_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
+import { aborting } from "../../../host/wait.ts";
 
 const ANSWER_MS = 20_000;
 

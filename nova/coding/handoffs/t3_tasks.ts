@@ -1,9 +1,9 @@
 import PQueue from "p-queue";
 import * as z from "zod/mini";
-import { aborting } from "../../../gateway/rest/wait.ts";
 import { atomically } from "../../../host/database.ts";
 import type { T3Plan } from "../../../host/listener/t3_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
+import { aborting } from "../../../host/wait.ts";
 import { fields, readAnswer } from "../../agents/shapes.ts";
 import { Uncertain } from "../../approvals/approvals.ts";
 import { plain } from "../../delivery/progress_words.ts";

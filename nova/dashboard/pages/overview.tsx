@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { Discord } from "../../../gateway/discord.ts";
 import { isText } from "../../../gateway/channel.ts";
+import { Discord } from "../../../gateway/discord.ts";
 import { ignoreFailure } from "../../../gateway/errors.ts";
 import { linkTo } from "../../../gateway/links.ts";
-import { aborting } from "../../../gateway/rest/wait.ts";
 import { timeOf } from "../../../gateway/snowflake.ts";
+import { aborting } from "../../../host/wait.ts";
 import type { UsageWindow } from "../../agents/agent.ts";
 import { RULES } from "../../listener/rules.ts";
 import { counted } from "../../moderation/wording.ts";
