@@ -1,5 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { APIUser } from "discord-api-types/v10";
+import type { Agents } from "../agents/mod.ts";
 import type { Accounts } from "../gateway/account.ts";
 import type { Bot } from "../gateway/bot.ts";
 import type { Processes, Supervision } from "../host/listener/listener_process.ts";
@@ -8,10 +9,10 @@ import type { StateFile } from "../host/listener/state_file.ts";
 import type { Log } from "../host/log.ts";
 import type { Redact } from "../host/redact.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
-import type { Agents, Limits } from "./agents/agents.ts";
 import type { Community } from "./community/community.ts";
 import type { SettingsStore } from "./conversation/settings.ts";
 import type { Sources } from "./conversation/sources.ts";
+import type { Limits } from "./conversation/usage_limits.ts";
 import type { Buttons } from "./delivery/buttons.ts";
 import type { Outbox } from "./delivery/outbox.ts";
 import type { Feature } from "./feature.ts";

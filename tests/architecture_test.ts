@@ -3,7 +3,7 @@ import { globSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 const ROOT = dirname(import.meta.dirname);
-const LEVELS = { cli: 0, nova: 1, mcp: 2, gateway: 3, media: 3, host: 4 };
+const LEVELS = { cli: 0, nova: 1, mcp: 2, agents: 2, gateway: 3, media: 3, host: 4 };
 
 /** What a file imports at all, or with `eager` only what loads along with it. */
 function importsOf(file, { eager = false } = {}) {

@@ -1,7 +1,7 @@
+import { Agents } from "../../agents/mod.ts";
 import type { Log } from "../../host/log.ts";
 import type { Settings } from "../../host/settings.ts";
 import { messageOf } from "../../host/user_error.ts";
-import { Agents } from "../../nova/agents/agents.ts";
 import type { DoctorTask } from "./command.ts";
 import { type Finding, fromError } from "./finding.ts";
 

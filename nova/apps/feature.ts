@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import type { AppResult, AppTool, ToolResult } from "../../agents/mod.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import { fitForModel, type Picture } from "../../media/image.ts";
-import type { AppResult, AppTool, ToolResult } from "../agents/agent.ts";
 import { toldToModel, Uncertain } from "../approvals/approvals.ts";
 import { type Action, defineAction, post, type Venue } from "../conversation/actions.ts";
 import { plain } from "../delivery/progress_words.ts";

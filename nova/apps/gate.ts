@@ -1,5 +1,5 @@
+import type { AppResult, Apps, AppTool } from "../../agents/mod.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { AppResult, Apps, AppTool } from "../agents/agent.ts";
 import type { Nova } from "../nova.ts";
 
 const MONEY =

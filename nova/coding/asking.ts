@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
 import { relative, resolve } from "node:path";
+import { type Choice, NAMES, type Permit } from "../../agents/mod.ts";
 import { isWithin, realPathOf } from "../../host/roots.ts";
-import { NAMES } from "../agents/program.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Parts } from "../listener/parts.ts";
 import { type Checkout, statOf } from "./checkout.ts";
-import type { Choice, Permit } from "./coders/coder.ts";
 import { type Session, type Sessions } from "./sessions.ts";
 
 const EDITS = "edits";

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { type APIMessage, MessageFlags } from "discord-api-types/v10";
+import { withoutSkillCalls } from "../../agents/mod.ts";
 import { download, tooLarge } from "../../gateway/download.ts";
 import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { readHistory } from "../../gateway/history.ts";
@@ -10,7 +11,6 @@ import { Names } from "../../gateway/text/names.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
-import { withoutSkillCalls } from "../agents/codex/lockdown.ts";
 import { listenTo } from "../conversation/attachments.ts";
 import { parentsOf, withPaste } from "../conversation/context.ts";
 import { visibleText } from "../conversation/visible_text.ts";

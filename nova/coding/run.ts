@@ -1,16 +1,15 @@
 import { join, relative, resolve } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
+import { NAMES, SessionLost, type Work } from "../../agents/mod.ts";
 import { withoutToolHints } from "../../gateway/errors.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
-import { NAMES } from "../agents/program.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Parts } from "../listener/parts.ts";
 import { Asking, changesOnly } from "./asking.ts";
 import { changedSince, takeSnapshot } from "./changes.ts";
 import { type Checkout, openCheckout } from "./checkout.ts";
-import { SessionLost, type Work } from "./coders/coder.ts";
-import type { Pool } from "./coders/pool.ts";
+import type { Pool } from "./pool.ts";
 import { Preview } from "./preview.ts";
 import { writePrompt } from "./prompt.ts";
 import type { Report } from "./report.ts";

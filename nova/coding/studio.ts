@@ -8,7 +8,7 @@ import type { Person } from "../community/levels.ts";
 import type { Heard } from "../conversation/request.ts";
 import type { Desk } from "../feature.ts";
 import type { Parts } from "../listener/parts.ts";
-import { Pool } from "./coders/pool.ts";
+import { Pool } from "./pool.ts";
 import { TASK_PREFIX } from "./prompt.ts";
 import { MEMORY_FOLDER } from "./run.ts";
 import { type Session, Sessions, taskId, today } from "./sessions.ts";

@@ -1,7 +1,6 @@
+import { labelOf, type UsageWindow } from "../../agents/mod.ts";
 import { UserError } from "../../host/user_error.ts";
 import { aborting } from "../../host/wait.ts";
-import type { UsageWindow } from "../agents/agent.ts";
-import { labelOf } from "../agents/agents.ts";
 import { deliveryButtons } from "../delivery/buttons.ts";
 import { wake } from "../listener/parts.ts";
 import { type Command, EVERY_WAY, type Invocation } from "./command.ts";

@@ -1,7 +1,6 @@
+import { labelOf, type Model } from "../../agents/mod.ts";
 import type { Choice } from "../../host/listener/agent_plan.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Model } from "../agents/agent.ts";
-import { labelOf } from "../agents/agents.ts";
 import type { Changes, ConversationSettings } from "../conversation/settings.ts";
 import { type Command, EVERY_WAY, inScope, type Invocation, type Reply } from "./command.ts";
 import { inCode, nearest } from "./nearest.ts";

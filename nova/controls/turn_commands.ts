@@ -1,8 +1,8 @@
+import { labelOf } from "../../agents/mod.ts";
 import { discordNow } from "../../gateway/clock.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { compareIds } from "../../gateway/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
-import { labelOf } from "../agents/agents.ts";
 import type { Again } from "../conversation/request.ts";
 import { deskOf } from "../feature.ts";
 import { type Command, EVERY_WAY, inOneConversation, inScope, type Invocation, type Reply } from "./command.ts";

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
+import type { ToolResult } from "../../agents/mod.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { unicodeEmoji } from "../../gateway/emoji.ts";
 import { readMessage } from "../../gateway/history.ts";
@@ -11,7 +12,6 @@ import { assertCanSend } from "../../gateway/send/send.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../../mcp/arguments.ts";
-import type { ToolResult } from "../agents/agent.ts";
 import type { Level, Person } from "../community/levels.ts";
 import type { Answer } from "../delivery/answer.ts";
 import type { Context } from "./context.ts";

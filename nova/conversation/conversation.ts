@@ -1,6 +1,6 @@
+import type { Thread, ToolSpec, Usage } from "../../agents/mod.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Runner } from "../../mcp/runner.ts";
-import type { Thread, ToolSpec, Usage } from "../agents/agent.ts";
 import { briefingFor } from "../community/abilities.ts";
 import type { Person } from "../community/levels.ts";
 import { Profiles } from "../community/profiles.ts";

@@ -1,11 +1,10 @@
+import { AgentError, labelOf, QuotaError, RejectedError } from "../../agents/mod.ts";
 import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
 import { RateLimited } from "../../gateway/rest/rate_limited.ts";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import type { Choice } from "../../host/listener/agent_plan.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
-import { AgentError, QuotaError, RejectedError } from "../agents/agent.ts";
-import { labelOf } from "../agents/agents.ts";
 import { retryButton } from "../delivery/buttons.ts";
 import { closeWithNotice, isPassing } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";

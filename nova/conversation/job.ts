@@ -1,8 +1,7 @@
+import { labelOf, QuotaError, stillLimited } from "../../agents/mod.ts";
 import { Bot } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { aborting } from "../../host/wait.ts";
-import { QuotaError, stillLimited } from "../agents/agent.ts";
-import { labelOf } from "../agents/agents.ts";
 import { progressButtons } from "../delivery/buttons.ts";
 import { Decoration } from "../delivery/decoration.ts";
 import type { Rule } from "../listener/rules.ts";

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ToolResult, ToolSpec } from "../../agents/mod.ts";
 import { UserError } from "../../host/user_error.ts";
 import { aborting } from "../../host/wait.ts";
 import { listSchema } from "../../mcp/listing.ts";
@@ -8,7 +9,6 @@ import { bound } from "../../mcp/results/size.ts";
 import type { Runner } from "../../mcp/runner.ts";
 import type { Result } from "../../mcp/tool.ts";
 import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
-import type { ToolResult, ToolSpec } from "../agents/agent.ts";
 import { type Level, may } from "../community/levels.ts";
 import type { Decoration } from "../delivery/decoration.ts";
 import { describeStep } from "../delivery/progress_words.ts";

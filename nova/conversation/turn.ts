@@ -1,4 +1,5 @@
 import type { APIMessage } from "discord-api-types/v10";
+import { AgentError, BROKE_OFF, ContentError, type Thread } from "../../agents/mod.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { withOwnEmoji } from "../../gateway/emoji.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
@@ -8,7 +9,6 @@ import { compareIds, idAt, timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
-import { AgentError, BROKE_OFF, ContentError, type Thread } from "../agents/agent.ts";
 import { Answer } from "../delivery/answer.ts";
 import { answerButtons } from "../delivery/buttons.ts";
 import { ASIDES, say } from "../delivery/notice.ts";

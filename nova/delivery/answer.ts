@@ -1,21 +1,20 @@
 import { MessageFlags, MessageReferenceType } from "discord-api-types/v10";
+import { withoutReasoning } from "../../agents/mod.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/channel.ts";
 import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
 import { closeLastFence } from "../../gateway/markdown/split.ts";
 import { compose, type Part } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
-import { BEFORE_MENTIONED_TAG } from "../agents/openai/thinking.ts";
 import { Bubbles, MAX_BUBBLES } from "./bubbles.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** What a model writes that is not for people: its word for silence, and its provider's citation marks. */
 const RESIDUE = /\W{0,2}\bNO_REPLY\W*$|\ue200[^\ue201]*\ue201/g;
-const LAST_THOUGHT = new RegExp(`^[^\`]*(?<!${BEFORE_MENTIONED_TAG.source})</think>`, "u");
 const REST_AS_FILE = "The rest is in this file.";
 
 export function withoutResidue(text: string): string {
-  return text.replace(LAST_THOUGHT, "").replace(RESIDUE, (found) => /^[.!?]/.test(found) ? found.charAt(0) : "").trim();
+  return withoutReasoning(text).replace(RESIDUE, (found) => /^[.!?]/.test(found) ? found.charAt(0) : "").trim();
 }
 
 type Components = Part["body"]["components"];

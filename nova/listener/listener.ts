@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { Agents } from "../../agents/mod.ts";
 import { keepFailure, withoutToolHints } from "../../gateway/errors.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
@@ -8,7 +9,6 @@ import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { backOffMs, wait } from "../../host/wait.ts";
-import { Agents } from "../agents/agents.ts";
 import { registerCommands } from "../controls/slash.ts";
 import { performOrder } from "../controls/tool.ts";
 import { scratchFolder } from "../conversation/attachments.ts";

@@ -13,8 +13,8 @@ import imageInstructions from "../../instructions/nova-images.md" with { type: "
 import { ImageLoader } from "../../mcp/image_loader.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import { Transcript } from "../../mcp/views/transcript.ts";
-import { askOnce } from "../agents/ask_once.ts";
 import { readFromApp } from "../apps/gate.ts";
+import { askOnce } from "../conversation/ask_once.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
 import { type News, readNews } from "./news.ts";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AppResult } from "../agents/agent.ts";
+import type { AppResult } from "../../agents/mod.ts";
 import { dataOf } from "../apps/gate.ts";
 import type { AppCondition } from "./schedule.ts";
 

@@ -1,10 +1,10 @@
 // Codex's events that are too slow or too rare to provoke with the real program, which is in tests/real.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { DEAF } from "../../nova/agents/agent.ts";
-import { CodexAgent } from "../../nova/agents/codex/codex.ts";
-import { TurnEvents, UsageCounter } from "../../nova/agents/codex/turn_events.ts";
-import { StallTimer } from "../../nova/agents/stall_timer.ts";
+import { DEAF } from "../../agents/api/agent.ts";
+import { CodexAgent } from "../../agents/codex/codex.ts";
+import { TurnEvents, UsageCounter } from "../../agents/codex/turn_events.ts";
+import { StallTimer } from "../../agents/driver/stall_timer.ts";
 import { takeWires } from "../support/model/wires.ts";
 
 function startTurn(counter = new UsageCounter()) {

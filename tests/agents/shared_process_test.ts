@@ -1,8 +1,8 @@
 // All conversations share one Codex process, so nothing that goes wrong in one of them may end it.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { DEAF } from "../../nova/agents/agent.ts";
-import { CodexAgent } from "../../nova/agents/codex/codex.ts";
+import { DEAF } from "../../agents/api/agent.ts";
+import { CodexAgent } from "../../agents/codex/codex.ts";
 import { CODEX_ANSWERS, lineOf } from "../support/model/wires.ts";
 
 const SETUP = { instructions: "", tools: [], model: "m", webSearch: "disabled" };

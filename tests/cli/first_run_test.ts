@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { PermissionFlagsBits } from "discord-api-types/v10";
+import { isRecentClaude } from "../../agents/claude/claude.ts";
 import { findProgram } from "../../host/listener/programs.ts";
-import { isRecentClaude } from "../../nova/agents/claude/claude.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { setStage } from "../support/nova.ts";
 import { isPrivate, makeHome, spawnProduct } from "../support/product.ts";

@@ -1,14 +1,14 @@
 // What the back ends make of the bytes that they are sent. The real programs are in tests/real.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { AgentError } from "../../agents/api/agent.ts";
+import { ClaudeAgent } from "../../agents/claude/claude.ts";
+import { ClaudeCoder } from "../../agents/claude/coder.ts";
+import { CodexCoder } from "../../agents/codex/coder.ts";
+import { CodexAgent } from "../../agents/codex/codex.ts";
+import { OpenAiAgent } from "../../agents/openai/agent.ts";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import { LineTooLong, readLines } from "../../host/peer.ts";
-import { AgentError } from "../../nova/agents/agent.ts";
-import { ClaudeAgent } from "../../nova/agents/claude/claude.ts";
-import { CodexAgent } from "../../nova/agents/codex/codex.ts";
-import { OpenAiAgent } from "../../nova/agents/openai/agent.ts";
-import { ClaudeCoder } from "../../nova/coding/coders/claude.ts";
-import { CodexCoder } from "../../nova/coding/coders/codex.ts";
 import { CLAUDE_ANSWERS, CODEX_ANSWERS, eventOf, lineOf, piecesOf, takeWires } from "../support/model/wires.ts";
 
 const SEED = { seed: 5, numRuns: 40 };

@@ -1,6 +1,6 @@
+import { NAMES } from "../../../agents/mod.ts";
 import { HARNESSES } from "../../../host/listener/coding_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { NAMES } from "../../agents/program.ts";
 import { workspacesOpenIn } from "../../community/elevate.ts";
 import type { Person } from "../../community/levels.ts";
 import type { Command, Invocation, Option, Reply } from "../../controls/command.ts";

@@ -1,14 +1,11 @@
 import { relative } from "node:path";
+import { claudeSessions, codexSessions, emptyFolder, type LocalSession } from "../../../agents/mod.ts";
 import type { Harness } from "../../../host/listener/coding_plan.ts";
 import { isWithin, realPathOf } from "../../../host/roots.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { emptyFolder } from "../../agents/agent.ts";
 import type { Invocation, Reply } from "../../controls/command.ts";
 import { plain } from "../../delivery/progress_words.ts";
 import { openCheckout } from "../checkout.ts";
-import { claudeSessions } from "../coders/claude.ts";
-import type { LocalSession } from "../coders/coder.ts";
-import { codexSessions } from "../coders/codex.ts";
 import type { Seat, Session } from "../sessions.ts";
 import type { Studio } from "../studio.ts";
 import { bind, type CodeCommand, describeSeat, sessionOf } from "./code_command.ts";

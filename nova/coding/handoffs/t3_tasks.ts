@@ -1,15 +1,14 @@
 import PQueue from "p-queue";
 import * as z from "zod/mini";
+import { asJson, fields, readAnswer } from "../../../agents/mod.ts";
 import { atomically } from "../../../host/database.ts";
 import type { T3Plan } from "../../../host/listener/t3_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { aborting } from "../../../host/wait.ts";
-import { fields, readAnswer } from "../../agents/shapes.ts";
 import { Uncertain } from "../../approvals/approvals.ts";
 import { plain } from "../../delivery/progress_words.ts";
 import type { Parts } from "../../listener/parts.ts";
 import { Records } from "../../records.ts";
-import { asJson } from "../coders/coder.ts";
 import { letterOf } from "../report.ts";
 import type { Catalog, Handoff, Task } from "./handoffs.ts";
 import { T3Link, T3Refusal } from "./t3_link.ts";

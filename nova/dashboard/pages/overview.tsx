@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
+import type { UsageWindow } from "../../../agents/mod.ts";
 import { isText } from "../../../gateway/channel.ts";
 import { Discord } from "../../../gateway/discord.ts";
 import { ignoreFailure } from "../../../gateway/errors.ts";
 import { linkTo } from "../../../gateway/links.ts";
 import { timeOf } from "../../../gateway/snowflake.ts";
 import { aborting } from "../../../host/wait.ts";
-import type { UsageWindow } from "../../agents/agent.ts";
 import { RULES } from "../../listener/rules.ts";
 import { counted } from "../../moderation/wording.ts";
 import type { Nova } from "../../nova.ts";

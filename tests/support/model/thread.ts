@@ -1,4 +1,4 @@
-import { OpenAiAgent } from "../../../nova/agents/openai/agent.ts";
+import { OpenAiAgent } from "../../../agents/openai/agent.ts";
 import { startModel } from "./mod.ts";
 
 const LOOK = {

@@ -1,0 +1,39 @@
+import type { Choice } from "../host/listener/agent_plan.ts";
+import type { Plan } from "../host/listener/plan.ts";
+import type { Log } from "../host/log.ts";
+import { type Agent, AgentError } from "./api/agent.ts";
+import { ClaudeAgent } from "./claude/claude.ts";
+import { CodexAgent } from "./codex/codex.ts";
+import { OpenAiAgent } from "./openai/agent.ts";
+
+/** Every back end that the settings name. None runs until it is asked for something. */
+export class Agents {
+  readonly #byName: Map<string, Agent>;
+
+  constructor(backEnds: Plan["agents"]["backEnds"], folder: string, log: Log) {
+    this.#byName = new Map(
+      Object.entries(backEnds).map(([name, plan]): [string, Agent] => {
+        if (plan.backend === "openai") return [name, new OpenAiAgent(plan)];
+        return [name, plan.backend === "codex" ? new CodexAgent(plan, folder, log) : new ClaudeAgent(plan, folder)];
+      }),
+    );
+  }
+
+  get names(): string[] {
+    return [...this.#byName.keys()];
+  }
+
+  get(name: string): Agent {
+    const agent = this.#byName.get(name);
+    if (!agent) throw new AgentError(`The back end ${name} is not in nova.json.`);
+    return agent;
+  }
+
+  close(): void {
+    for (const agent of this.#byName.values()) agent.close();
+  }
+}
+
+export function labelOf({ agent, model }: Choice): string {
+  return `${agent}:${model}`;
+}

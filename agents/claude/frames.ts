@@ -1,0 +1,57 @@
+import * as z from "zod/mini";
+import { parseJson } from "../../host/peer.ts";
+import { fields, readFields } from "../driver/shapes.ts";
+
+const block = fields({
+  type: z.string(),
+  id: z.string(),
+  name: z.string(),
+  input: fields({
+    command: z.string(),
+    file_path: z.string(),
+    notebook_path: z.string(),
+    pattern: z.string(),
+    query: z.string(),
+  }),
+  tool_use_id: z.string(),
+  is_error: z.boolean(),
+});
+
+const mcpMessage = fields({
+  id: z.union([z.number(), z.string()]),
+  method: z.string(),
+  params: fields({ protocolVersion: z.string(), name: z.string(), arguments: z.unknown() }),
+});
+
+/** The fields that we read, of every frame at once. */
+const frameSchema = fields({
+  type: z.string(),
+  subtype: z.string(),
+  request_id: z.string(),
+  /** Set in a subagent's frames. */
+  parent_tool_use_id: z.string(),
+  errors: z.array(z.string()),
+  request: fields({ subtype: z.string(), message: mcpMessage }),
+  response: fields({ subtype: z.string(), request_id: z.string(), response: z.unknown(), error: z.string() }),
+  event: fields({ type: z.string(), delta: fields({ type: z.string(), text: z.string(), stop_reason: z.string() }) }),
+  message: fields({ content: z.array(block) }),
+  rate_limit_info: fields({ status: z.string(), resetsAt: z.number() }),
+  is_error: z.boolean(),
+  terminal_reason: z.string(),
+  result: z.string(),
+  api_error_status: z.number(),
+  usage: fields({
+    input_tokens: z.number(),
+    cache_creation_input_tokens: z.number(),
+    cache_read_input_tokens: z.number(),
+    output_tokens: z.number(),
+  }),
+});
+
+export type Frame = z.output<typeof frameSchema>;
+export type McpMessage = z.output<typeof mcpMessage>;
+
+/** A line that is no frame has no fields: programs print banners. */
+export function readFrame(line: string): Frame {
+  return readFields(frameSchema, parseJson(line));
+}

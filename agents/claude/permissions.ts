@@ -1,0 +1,61 @@
+import type { Workspace } from "../../host/listener/coding_plan.ts";
+import { asJson, type Choice, type Permit, type Work } from "../api/coder.ts";
+
+type Input = Record<string, unknown>;
+
+interface Request {
+  tool_name: string;
+  input: Input & { questions?: (Choice & { multiSelect?: boolean })[] };
+  decision_reason?: string;
+  decision_reason_type?: string;
+  suppress_always_allow_rule?: boolean;
+}
+
+/** Claude Code's `can_use_tool`, which is also how it asks a question. */
+export async function answerPermission(
+  request: Request,
+  work: Work,
+  { network, sandbox, approvalPolicy }: Workspace,
+  signal: AbortSignal,
+): Promise<object> {
+  const { tool_name: tool, input } = request;
+  const refusal = { behavior: "deny", message: "The owner declined, or did not answer. Do not try another way round." };
+  if (tool !== "AskUserQuestion") {
+    // Its own bypassPermissions mode would not start as root.
+    const isUnasked = sandbox === "danger-full-access" && approvalPolicy !== "untrusted";
+    const isAllowed = isUnasked || (network && tool === "SandboxNetworkAccess") ||
+      await work.permit(permitFor(request), signal) !== "no";
+    return isAllowed ? { behavior: "allow", updatedInput: input } : refusal;
+  }
+  const answers = new Map<string, string>();
+  for (const { question, options, multiSelect } of input.questions ?? []) {
+    const answer = await work.choose({ question, options, takesSeveral: multiSelect }, signal);
+    if (answer === undefined) return refusal;
+    answers.set(question, answer);
+  }
+  return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(answers) } };
+}
+
+export function editedPath(tool: string, { file_path, notebook_path }: Input): string | undefined {
+  return ["Edit", "Write", "NotebookEdit"].includes(tool) ? `${file_path ?? notebook_path}` : undefined;
+}
+
+function permitFor({ tool_name: tool, input, decision_reason, ...request }: Request): Permit {
+  const isOnceOnly = request.suppress_always_allow_rule || request.decision_reason_type === "safetyCheck";
+  const path = editedPath(tool, input);
+  const common = { reason: decision_reason, isOnceOnly, paths: path ? [path] : undefined };
+  const signed = (sign: string, text: unknown): string => `${text}`.replace(/\n$/, "").replace(/^/gm, sign);
+  const diff = (...lines: string[]): Permit => ({
+    ...common,
+    action: "change files",
+    exactly: { language: "diff", text: lines.join("\n") },
+  });
+  if (tool === "Write") return diff(`*** write ${path}`, signed("+", input.content));
+  if (tool === "Edit") {
+    const heading = `*** update ${path}${input.replace_all ? ", at every match" : ""}`;
+    return diff(heading, signed("-", input.old_string), signed("+", input.new_string));
+  }
+  if (tool !== "Bash") return { ...common, action: "use this tool", exactly: asJson({ tool, input }) };
+  const action = `run this command${input.dangerouslyDisableSandbox ? " outside its sandbox" : ""}`;
+  return { ...common, action, exactly: { language: "sh", text: `${input.command}` } };
+}

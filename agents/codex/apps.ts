@@ -1,0 +1,68 @@
+import * as z from "zod/mini";
+import { AgentError, type AppResult, type Apps, type AppTool } from "../api/agent.ts";
+import { fields } from "../driver/shapes.ts";
+import type { AppServer } from "./app_server.ts";
+
+const SERVER = "codex_apps";
+
+const toolSchema = fields({
+  title: z.string(),
+  description: z.string(),
+  annotations: z.looseObject({}),
+  _meta: z.looseObject({}),
+});
+const statusesSchema = z.object({
+  data: z.array(fields({ runtimeStatus: z.string(), toolsError: z.string(), tools: z.record(z.string(), toolSchema) })),
+});
+const resultSchema = fields({
+  content: z.array(
+    fields({ type: z.string(), text: z.string(), data: z.string(), resource: fields({ text: z.string() }) }),
+  ),
+});
+
+type Opened = { server: AppServer; threadId: string };
+
+/** The owner's ChatGPT apps, on a thread that never has a turn. Codex runs whatever it is asked to here. */
+export class CodexApps implements Apps {
+  #opening?: Promise<Opened>;
+
+  constructor(private readonly open: () => Promise<Opened>) {}
+
+  async list(signal: AbortSignal): Promise<AppTool[]> {
+    const { server, threadId } = await this.#thread();
+    const params = { threadId, serverName: SERVER, detail: "toolsAndAuthOnly" };
+    const { data: [status] } = await server.relay("mcpServerStatus/list", params, statusesSchema, signal);
+    const tools = Object.entries(status?.tools ?? {}).map(([name, tool]) => ({ ...tool, name }));
+    if (tools.length > 0) return tools;
+    // A new thread would only start loading them again.
+    if (status?.runtimeStatus === "starting") throw new AgentError("The connected apps are still loading. Try again.");
+    // A thread does not connect twice.
+    this.#opening = undefined;
+    server.request("thread/unsubscribe", { threadId }).catch(() => {});
+    throw new AgentError(
+      !status || status.runtimeStatus === "authenticationRequired"
+        ? 'Connected apps need Codex to be signed in with ChatGPT. Run "codex login" where Nova runs.'
+        : status.toolsError || status.runtimeStatus !== "connected"
+        ? "Codex cannot reach the connected apps just now."
+        : "No app is connected. Connect some in ChatGPT's settings.",
+    );
+  }
+
+  async call(tool: string, input: object, signal: AbortSignal): Promise<AppResult> {
+    const { server, threadId } = await this.#thread();
+    return server.relay(
+      "mcpServer/tool/call",
+      { threadId, server: SERVER, tool, arguments: input },
+      resultSchema,
+      signal,
+    );
+  }
+
+  async #thread(): Promise<Opened> {
+    const held = this.#opening;
+    const opened = await held?.catch(() => undefined);
+    if (opened?.server.acceptsThreads) return opened;
+    if (held === this.#opening) this.#opening = undefined;
+    return this.#opening ??= this.open();
+  }
+}

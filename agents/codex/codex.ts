@@ -1,0 +1,131 @@
+import * as z from "zod/mini";
+import { CODEX_MODEL, type ProgramPlan } from "../../host/listener/agent_plan.ts";
+import type { Log } from "../../host/log.ts";
+import { type Agent, AgentError, type Model, type Thread, type ThreadSetup, type UsageWindow } from "../api/agent.ts";
+import { fields } from "../driver/shapes.ts";
+import { AppServer } from "./app_server.ts";
+import { CodexApps } from "./apps.ts";
+import { eventSchema, windowsOf } from "./events.ts";
+import { threadParams } from "./lockdown.ts";
+import { CodexThread, SIGNED_OUT, startedSchema } from "./thread.ts";
+
+const NO_TURNS: ThreadSetup = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
+
+const byName = z.nullish(z.record(z.string(), z.unknown()));
+const loginSchema = fields({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
+const configSchema = z.object({ config: z.object({ mcp_servers: byName }) });
+const serversSchema = z.object({ data: z.array(z.object({ tools: byName })) });
+const modelsSchema = z.object({
+  data: z.array(z.object({
+    id: z.string(),
+    hidden: z.nullish(z.boolean()),
+    supportedReasoningEfforts: z.array(z.object({ reasoningEffort: z.string() })),
+    serviceTiers: z.nullish(z.array(z.object({ id: z.string() }))),
+  })),
+});
+
+/** The owner's own Codex, kept warm, and started again whenever it has ended. */
+export class CodexAgent implements Agent {
+  readonly apps = new CodexApps(async () => this.#startThread(await this.#running(), NO_TURNS, { withApps: true }));
+  #starting?: Promise<AppServer>;
+  #server?: AppServer;
+  /** The current process, and retired ones that conversations still hold. */
+  readonly #servers = new Set<AppServer>();
+
+  constructor(private readonly plan: ProgramPlan, private readonly folder: string, private readonly log: Log) {}
+
+  async check(): Promise<void> {
+    await this.#assertSignedIn(await this.#running());
+  }
+
+  async open(setup: ThreadSetup): Promise<Thread> {
+    await this.#checkEffort(setup);
+    const server = await this.#running();
+    using _ = server.hold();
+    const { threadId: id, isBare } = await this.#startThread(server, setup);
+    const thread = new CodexThread(server, id, setup.effort ?? "low");
+    if (setup.isForOthers && !isBare) {
+      thread.close();
+      throw new AgentError(
+        "Codex would show members its home's AGENTS.md. Set agent.home for this server under community.",
+      );
+    }
+
+    const { data } = await server.ask("mcpServerStatus/list", { threadId: id }, serversSchema)
+      .catch((error) => (thread.close(), Promise.reject(error)));
+    if (data.every(({ tools }) => Object.keys(tools ?? {}).length === 0)) return thread;
+    thread.close();
+    throw new AgentError("This version of Codex would give me tools that are not mine, so I will not use it.");
+  }
+
+  async models(): Promise<Model[]> {
+    const { data } = await (await this.#running()).ask("model/list", {}, modelsSchema);
+    return data.filter(({ hidden }) => !hidden).map(({ id, supportedReasoningEfforts, serviceTiers }) => ({
+      id,
+      efforts: supportedReasoningEfforts.map(({ reasoningEffort }) => reasoningEffort),
+      hasFast: serviceTiers?.some((tier) => tier.id === "priority"),
+    }));
+  }
+
+  async usage(): Promise<UsageWindow[]> {
+    const server = await this.#running();
+    // Only a ChatGPT login can be asked.
+    const asked = await server.ask("account/rateLimits/read", {}, eventSchema).then(windowsOf, () => undefined);
+    return asked ?? server.windows.filter(({ resetsAt = Infinity }) => resetsAt > Date.now());
+  }
+
+  close(): void {
+    for (const server of this.#servers) server.stop();
+  }
+
+  /** Codex passes any word on to its service. A model that it does not list may take any. */
+  async #checkEffort({ model, effort }: ThreadSetup): Promise<void> {
+    if (!effort) return;
+    const { efforts = [] } = (await this.models().catch(() => [])).find(({ id }) => id === model) ?? {};
+    if (efforts.length === 0 || efforts.includes(effort)) return;
+    throw new AgentError(
+      `${model} has no effort "${effort}", only ${
+        efforts.join(", ")
+      }. Use \`nova effort\`, or correct reasoningEffort.`,
+    );
+  }
+
+  async #startThread(
+    server: AppServer,
+    setup: ThreadSetup,
+    { withApps = false } = {},
+  ): Promise<{ server: AppServer; threadId: string; isBare: boolean }> {
+    await this.#assertSignedIn(server);
+    const { cwd, catalogFile } = server;
+    const { config } = await server.ask("config/read", { cwd }, configSchema);
+    const params = threadParams(setup, {
+      cwd,
+      catalogFile,
+      withApps,
+      mcpServers: Object.keys(config.mcp_servers ?? {}),
+    });
+    const { thread, instructionSources } = await server.ask("thread/start", params, startedSchema);
+    return { server, threadId: thread.id, isBare: instructionSources?.length === 0 };
+  }
+
+  async #assertSignedIn(server: AppServer): Promise<void> {
+    // With a ChatGPT login this goes to the network. If that fails, the turn itself will say what is wrong.
+    const login = await server.ask("account/read", {}, loginSchema).catch((error) =>
+      server.isAlive ? undefined : Promise.reject(error)
+    );
+    if (!login?.requiresOpenaiAuth || login.account) return;
+    // Only a new process reads a new login.
+    server.retire();
+    throw new AgentError(SIGNED_OUT);
+  }
+
+  async #running(): Promise<AppServer> {
+    if (this.#server?.acceptsThreads) return this.#server;
+    this.#server?.retire();
+    this.#starting ??= AppServer.start(this.plan, this.folder, this.log).finally(() => this.#starting = undefined);
+    const server = this.#server = await this.#starting;
+    this.#servers.add(server);
+    server.ended.then(() => this.#servers.delete(server));
+    return server;
+  }
+}

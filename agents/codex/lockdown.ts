@@ -1,0 +1,91 @@
+import type { ThreadSetup } from "../api/agent.ts";
+
+const FEATURES_OFF = [
+  "shell_tool",
+  "unified_exec",
+  "view_image",
+  "plugins",
+  "hooks",
+  "memories",
+  "multi_agent",
+  "multi_agent_v2",
+  "goals",
+  "image_generation",
+  "tool_suggest",
+  "sleep_tool",
+  "model_catalog_lookup",
+  "model_catalog_in_context",
+  "browser_use",
+  "computer_use",
+  "shell_snapshot",
+];
+
+/** Switching features off is not enough: Codex's catalog gives each model tools of its own, a script runner among them. */
+export function lockedCatalog(json: string): string {
+  const catalog: { models: object[] } = JSON.parse(json);
+  const bare = {
+    tool_mode: "direct",
+    apply_patch_tool_type: null,
+    experimental_supported_tools: [],
+    supports_search_tool: false,
+    multi_agent_version: null,
+  };
+  return JSON.stringify({ ...catalog, models: catalog.models.map((model) => ({ ...model, ...bare })) });
+}
+
+export interface Surroundings {
+  /** Empty. */
+  cwd: string;
+  /** Without one, our tools go in a namespace, and the model keeps a script runner that can reach nothing. */
+  catalogFile?: string;
+  /** The owner's own. Each has to be turned off by name. */
+  mcpServers: string[];
+  /** Only for a thread that never has a turn, since a model could use them unasked. */
+  withApps?: boolean;
+}
+
+/** The parameters of `thread/start` for a thread that has Nova's tools and no others. */
+export function threadParams(
+  setup: ThreadSetup,
+  { cwd, catalogFile, mcpServers, withApps = false }: Surroundings,
+): object {
+  const tools = setup.tools.map((tool) => ({ type: "function", ...tool }));
+  return {
+    model: setup.model,
+    serviceTier: setup.tier ?? "priority",
+    ephemeral: true,
+    cwd,
+    approvalPolicy: "never",
+    sandbox: "read-only",
+    environments: [],
+    baseInstructions: setup.instructions,
+    // In place of any that the owner has set for coding.
+    developerInstructions: "You are answering in Discord.",
+    dynamicTools: catalogFile || tools.length === 0
+      ? tools
+      : [{ type: "namespace", name: "nova", description: "Nova's tools", tools }],
+    config: {
+      model_catalog_json: catalogFile,
+      mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, { enabled: false }])),
+      web_search: setup.webSearch,
+      notify: [],
+      project_doc_max_bytes: 0,
+      tool_output_token_limit: 25_000,
+      include_permissions_instructions: false,
+      include_environment_context: false,
+      agents: { enabled: false },
+      skills: { include_instructions: false },
+      tools: { experimental_request_user_input: { enabled: false }, update_plan: { enabled: false } },
+      features: {
+        ...Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
+        apps: withApps,
+        ...!catalogFile && { code_mode: { enabled: false, direct_only_tool_namespaces: ["nova"] } },
+      },
+    },
+  };
+}
+
+/** `$name` in a prompt would pull in the owner's skill of that name. In JSON the sign can be escaped. */
+export function withoutSkillCalls(json: string): string {
+  return json.replaceAll("$", "\\u0024");
+}

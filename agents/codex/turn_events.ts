@@ -1,0 +1,114 @@
+import { addUsage, dataUrlOf, type ToolResult, type Turn, type Usage } from "../api/agent.ts";
+import type { StallTimer } from "../driver/stall_timer.ts";
+import type { Event } from "./events.ts";
+
+const RETRYING_MS = 20_000;
+/** "Reconnecting... 2/5", as against "Reconnecting... waiting for network". */
+const COUNTED_RETRY = /^Reconnecting\D*\d+\/\d+/;
+const SLOW_FALLBACK = "Codex was slow to start because this network blocks its WebSocket. It now uses HTTPS here.";
+
+export type TurnError = NonNullable<Event["turn"]>["error"];
+export type Listener = Omit<Turn, "prompt" | "pictures">;
+
+/** Codex reports a thread's last call again with other news. Only a new total shows that a call is new. */
+export class UsageCounter {
+  #total?: string;
+
+  newIn({ last = {}, total }: Event["tokenUsage"] = {}): Usage {
+    const isRepeat = total !== undefined && JSON.stringify(total) === this.#total;
+    this.#total = JSON.stringify(total);
+    return isRepeat ? {} : last;
+  }
+}
+
+/** Turns Codex's events into one turn's callbacks, and says when the turn has ended. */
+export class TurnEvents {
+  /** How much of each message has been passed on. Commentary is not in here. */
+  readonly #streamed = new Map<string, number>();
+  #commentary = "";
+  #isMidText = false;
+  #giveUp?: ReturnType<typeof setTimeout>;
+  #usage: Usage = {};
+  #hasReachedModel = false;
+  readonly #startedAt = performance.now();
+
+  constructor(
+    private readonly turn: Listener,
+    private readonly counter: UsageCounter,
+    private readonly stall: StallTimer,
+    private readonly done: (usage: Usage) => void,
+    private readonly failed: (error: TurnError) => void,
+    private readonly unreachable: () => void,
+  ) {}
+
+  settle(): void {
+    clearTimeout(this.#giveUp);
+    this.#giveUp = undefined;
+    this.stall.stop();
+  }
+
+  handle(method: string, { item, itemId = "", delta = "", tool = "", tokenUsage, turn, ...event }: Event): unknown {
+    const streamed = this.#streamed.get(item?.id ?? itemId);
+    if (/^(item|turn)\//.test(method)) this.settle();
+    if (item && item.type !== "userMessage") this.#hasReachedModel = true;
+    switch (method) {
+      case "item/tool/call":
+        return this.turn.callTool(tool, event.arguments).then(toReply);
+      case "item/started":
+        if (item?.type !== "agentMessage") return;
+        // When its stream drops, Codex asks again, and the message that it was in never completes.
+        if (this.#isMidText) this.turn.onTextLost();
+        this.#isMidText = item.phase !== "commentary";
+        if (this.#isMidText) this.#streamed.set(item.id ?? "", 0);
+        return;
+      case "error":
+        this.stall.stop();
+        if (COUNTED_RETRY.test(event.error?.message ?? "")) return this.#waitForRetry();
+        // Codex would go on trying a service that it cannot reach for ever.
+        return void (this.#giveUp ??= setTimeout(this.unreachable, RETRYING_MS));
+      case "warning":
+        if (!/falling back from websocket/i.test(event.message ?? "")) return;
+        if (performance.now() - this.#startedAt > RETRYING_MS) this.turn.onNotice?.(SLOW_FALLBACK);
+        return this.#waitForRetry();
+      case "item/agentMessage/delta":
+        if (streamed === undefined) return;
+        this.#streamed.set(itemId, streamed + delta.length);
+        this.stall.restart("writing");
+        return this.turn.onText(delta);
+      case "item/completed":
+        if (item?.type === "webSearch") return this.turn.onWebSearch(item.query ?? "");
+        if (item?.type === "contextCompaction") return this.turn.onForget?.();
+        if (item?.type !== "agentMessage") return;
+        if (streamed === undefined && item.phase === "commentary") this.#commentary = item.text ?? "";
+        else this.#finish((item.text ?? "").slice(streamed));
+        return;
+      case "thread/tokenUsage/updated":
+        return void (this.#usage = addUsage(this.#usage, this.counter.newIn(tokenUsage)));
+      case "turn/completed":
+        if (turn?.status !== "completed") return this.failed(turn?.error);
+        // Commentary is the model thinking aloud, unless it was all that it had to say.
+        if (!this.#streamed.values().some((length) => length > 0) && this.#commentary) this.#finish(this.#commentary);
+        return this.done(this.#usage);
+      default:
+        throw new Error("Nova does not handle this");
+    }
+  }
+
+  /** Codex ends these retries itself. Where WebSockets hang, they take nearly two minutes, and HTTPS then works. */
+  #waitForRetry(): void {
+    this.settle();
+    if (!this.#hasReachedModel) this.turn.onReconnect?.();
+  }
+
+  #finish(rest: string): void {
+    this.#isMidText = false;
+    if (rest) this.#streamed.set("", rest.length);
+    this.turn.onText(rest);
+    this.turn.onTextEnd();
+  }
+}
+
+function toReply({ text, pictures = [], failed }: ToolResult): object {
+  const images = pictures.map((picture) => ({ type: "inputImage", imageUrl: dataUrlOf(picture) }));
+  return { success: !failed, contentItems: [{ type: "inputText", text }, ...images] };
+}

@@ -1,0 +1,48 @@
+import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
+import { LineTooLong, MAX_LINE_LENGTH } from "../../host/peer.ts";
+import { formatBytes } from "../../host/read_limited.ts";
+import { AgentError } from "../api/agent.ts";
+
+export const NAMES: Record<ProgramPlan["backend"], string> = { codex: "Codex", claude: "Claude Code" };
+
+/** For what a program answers by itself, with no model. */
+export const ANSWER_MS = 15_000;
+
+/** Starts it with its pipes open. */
+export function startProgram(plan: ProgramPlan, args: string[], cwd: string): Deno.ChildProcess {
+  return spawn(plan, { args, cwd, stdin: "piped" });
+}
+
+/** Runs one of its commands that prints something and ends. */
+export async function askProgram(
+  plan: ProgramPlan,
+  args: string[],
+  cwd: string,
+): Promise<{ success: boolean; printed: string }> {
+  const signal = AbortSignal.timeout(ANSWER_MS);
+  const { success, stdout } = await spawn(plan, { args, cwd, stdin: "null", signal }).output();
+  return { success, printed: new TextDecoder().decode(stdout) };
+}
+
+/** Whether the version in what a program printed is `oldest` or later. Undefined if there is no version in it. */
+export function isAtLeast(printed: string, oldest: string): boolean | undefined {
+  const [version] = /\d+\.\d+\.\d+/.exec(printed) ?? [];
+  return version ? version.localeCompare(oldest, "en", { numeric: true }) >= 0 : undefined;
+}
+
+/** `cause` is what ended the reading of its output, if anything did. */
+export function stoppedError(backend: ProgramPlan["backend"], cause?: unknown): AgentError {
+  const what = cause instanceof LineTooLong
+    ? `sent a message of more than ${formatBytes(MAX_LINE_LENGTH)}, so I have stopped it. Ask for less.`
+    : "stopped unexpectedly. Ask again, and I will restart it.";
+  return new AgentError(`${NAMES[backend]} ${what}`, { cause });
+}
+
+function spawn({ backend, command, environment: env }: ProgramPlan, options: Deno.CommandOptions): Deno.ChildProcess {
+  try {
+    return new Deno.Command(command, { clearEnv: true, env, stdout: "piped", stderr: "null", ...options }).spawn();
+  } catch (cause) {
+    const advice = "Install it again, or correct agent.command.";
+    throw new AgentError(`${NAMES[backend]} is missing, or cannot be run. ${advice}`, { cause });
+  }
+}

@@ -1,0 +1,120 @@
+import * as z from "zod/mini";
+import { isOpenAi, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
+import type { Agent, Model, Thread, ThreadSetup, UsageWindow } from "../api/agent.ts";
+import { fields, readFields } from "../driver/shapes.ts";
+import { chatApi } from "./chat.ts";
+import {
+  isOllama,
+  listedContextTokens,
+  type ListedModel,
+  listedModelSchema,
+  ollamaContextTokens,
+} from "./context_size.ts";
+import { ConnectionError, ServiceError } from "./errors.ts";
+import { Quirks } from "./quirks.ts";
+import { responsesApi } from "./responses.ts";
+import type { Service } from "./service.ts";
+import { OpenAiThread } from "./thread.ts";
+
+const ASK_MS = 10_000;
+const LIST_KEPT_MS = 60_000;
+/** What Nova needs, and what it assumes of a service that gives no figure. */
+const USUAL_CONTEXT_TOKENS = 32_000;
+/** OpenAI gives no figure, and none of its models that call tools well has less. */
+const OPENAI_CONTEXT_TOKENS = 128_000;
+
+const listSchema = fields({ data: z.array(listedModelSchema) });
+
+/** Any service that speaks Chat Completions or Responses: OpenAI, OpenRouter, Ollama, llama.cpp. */
+export class OpenAiAgent implements Agent {
+  readonly #quirks = new Map<string, Quirks>();
+  #service?: Promise<Service>;
+  #listing?: { at: number; list?: ListedModel[] };
+
+  constructor(private readonly plan: OpenAiPlan) {}
+
+  async check(): Promise<void> {
+    const { baseUrl, apiKey } = this.plan;
+    // OpenRouter lists its models to anyone.
+    const path = isOpenRouter(baseUrl) ? "/key" : "/models";
+    await (await this.#connect()).ask(path, AbortSignal.timeout(ASK_MS)).catch((error) => {
+      // Not every service lists its models, nor every key may, and any other answer shows that it is there.
+      if (error instanceof ServiceError && error.kind === "key") throw error.explain(apiKey);
+      if (error instanceof ConnectionError) throw error;
+    });
+  }
+
+  async warnings(): Promise<string[]> {
+    return (await Promise.all(Object.keys(this.plan.models).map((model) => this.#contextWarning(model)))).flat();
+  }
+
+  async open({ model, instructions, tools, effort, webSearch, isForOthers }: ThreadSetup): Promise<Thread> {
+    const { baseUrl, apiKey, api, models } = this.plan;
+    const { contextTokens, thinksFirst = false } = models[model] ?? {};
+    // https://openrouter.ai/docs/guides/features/server-tools/web-search
+    const hostedTools = isOpenRouter(baseUrl) && webSearch !== "disabled" ? [{ type: "openrouter:web_search" }] : [];
+    return new OpenAiThread({
+      service: await this.#connect(),
+      api: api === "responses" ? responsesApi : chatApi,
+      apiKey,
+      request: { model, instructions, tools, effort, hostedTools },
+      quirks: this.#quirks.getOrInsertComputed(model, () => Object.assign(new Quirks(), { thinksFirst })),
+      contextTokens: contextTokens ??
+        (isOpenAi(baseUrl) ? OPENAI_CONTEXT_TOKENS : await this.#serviceContextTokens(model) ?? USUAL_CONTEXT_TOKENS),
+      isOwners: !isForOthers,
+    });
+  }
+
+  async models(): Promise<Model[] | undefined> {
+    return (await this.#list())?.flatMap(({ id }) => id ? [{ id }] : []);
+  }
+
+  usage(): Promise<UsageWindow[]> {
+    return Promise.resolve([]);
+  }
+
+  close(): void {}
+
+  /** The SDK is loaded only for those who use this back end. */
+  #connect(): Promise<Service> {
+    return this.#service ??= import("./service.ts").then(({ Service }) => new Service(this.plan));
+  }
+
+  /** Undefined if the service has no list. */
+  async #list(): Promise<ListedModel[] | undefined> {
+    if (this.#listing && performance.now() - this.#listing.at < LIST_KEPT_MS) return this.#listing.list;
+    const answer = await (await this.#connect()).ask("/models", AbortSignal.timeout(ASK_MS)).catch((error) => {
+      if (error instanceof ConnectionError) throw error;
+    });
+    return (this.#listing = { at: performance.now(), list: readFields(listSchema, answer).data }).list;
+  }
+
+  async #contextWarning(model: string): Promise<string[]> {
+    const list = await this.#list().catch(() => undefined) ?? [];
+    const tokens = await this.#serviceContextTokens(model);
+    if (tokens !== undefined && tokens >= USUAL_CONTEXT_TOKENS) return [];
+    const needed = `Nova needs ${USUAL_CONTEXT_TOKENS}`;
+    if (isOllama(this.plan.baseUrl, list)) {
+      const size = tokens ? `a context of ${tokens} tokens` : "a context of 4096 tokens on most machines";
+      return [
+        `Ollama gives ${model} ${size} and silently drops the rest, but ${needed}. ` +
+        "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768, or raise the context length in its app's settings.",
+      ];
+    }
+    return tokens
+      ? [`${model} has a context of ${tokens} tokens, but ${needed}. Start its server with a larger one.`]
+      : [];
+  }
+
+  async #serviceContextTokens(model: string): Promise<number | undefined> {
+    const { baseUrl } = this.plan;
+    const list = await this.#list().catch(() => undefined) ?? [];
+    return isOllama(baseUrl, list)
+      ? ollamaContextTokens(await this.#connect(), baseUrl, model, AbortSignal.timeout(ASK_MS))
+      : listedContextTokens(list, model);
+  }
+}
+
+function isOpenRouter(baseUrl: string): boolean {
+  return /(^|\.)openrouter\.ai$/.test(new URL(baseUrl).hostname);
+}

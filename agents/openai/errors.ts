@@ -1,0 +1,153 @@
+import * as z from "zod/mini";
+import {
+  AgentError,
+  ContentError,
+  CONTEXT_FULL,
+  NO_CREDIT,
+  QuotaError,
+  RejectedError,
+  withWords,
+} from "../api/agent.ts";
+import { fields, readFields } from "../driver/shapes.ts";
+
+const MAX_TEXT_SEARCHED = 4000;
+/** Where services repeat what was asked or written, whose words say nothing about the failure. */
+const ECHOED_FIELDS = ["input", "flagged_input", "failed_generation"];
+
+const UNPAID =
+  /insufficient[_ ](quota|balance|credit|fund)|credit[_ ]balance|spend(ing)?[_ ]limit|(out of|have any) credit|key limit exceeded|billing[_ ]hard/i;
+const QUOTA = /usage[_ ]limit|quota|per[ -]?day|daily/i;
+const BURST = /rate[_ ]limit|slow[_ ]down|per[ -]?(minute|second)|too many requests|resource (has been )?exhausted/i;
+const BAD_KEY =
+  /(invalid|incorrect|expired|missing)[_ ](\w+[_ -])?api[_ -]?key|api[_ ]key[_ ](is )?(not valid|invalid|expired)/i;
+const OVERFLOW =
+  /context[_ ](length|size|window)|(prompt|input) is too long|input token count.*exceeds|max(imum)? (prompt|model) length|prompt exceeds max|max_new_tokens. must be|reduce the length|too many tokens|exceeded model token limit/i;
+/** OpenAI says this with a 429, of one request that is larger than a whole minute's limit. Waiting cannot help. */
+const TOO_LARGE = /request[_ ]too[_ ]large/i;
+/** Groq's 400 for a tool call that the model wrote badly, and may write well the next time. */
+const BAD_GENERATION = /tool_use_failed/;
+/** The figure in such an error, in the wordings of llama.cpp, OpenAI, vLLM, xAI, Anthropic and Gemini. */
+const CONTEXT_FIGURE =
+  /"n_ctx":(\d+)|maximum (?:context|prompt) length is (\d+)|tokens > (\d+) maximum|tokens allowed \((\d+)\)/i;
+const REFUSAL = /moderation|flagged|guardrail|content[_ ](filter|policy|management)|usage polic|invalid_prompt|safety/i;
+
+export type FailureKind = "key" | "credit" | "quota" | "burst" | "overflow" | "refusal" | "unavailable" | "rejected";
+
+const bodySchema = fields({
+  code: z.union([z.number(), z.string()]),
+  type: z.string(),
+  message: z.unknown(),
+  msg: z.string(),
+  detail: z.unknown(),
+  error: z.unknown(),
+  metadata: fields({ raw: z.string() }),
+});
+
+/** The server could not be reached, or its stream broke. Trying again may work. */
+export class ConnectionError extends AgentError {}
+
+/** A failure as a service reported it. A status alone says little: one 429 means "slow down", and another "pay". */
+export class ServiceError extends Error {
+  override name = "ServiceError";
+  readonly status: number;
+  /** The whole error, codes included, for searching. */
+  readonly text: string;
+  /** What the service wrote for people. */
+  readonly words: string;
+  readonly retryAfterMs?: number;
+  readonly #forbidsRetry: boolean;
+
+  /** `status` is undefined for an error inside a stream. */
+  constructor(status: number | undefined, body: unknown, headers?: Headers) {
+    super("The model's server reported a failure");
+    const { code, type } = readFields(bodySchema, body);
+    const named = Number(code) >= 400 && Number(code) < 600 ? Number(code) : undefined;
+    this.status = status ?? named ?? (/invalid/.test(`${type} ${code}`) ? 400 : 500);
+    this.text = (JSON.stringify(body, (key, value) => ECHOED_FIELDS.includes(key) ? undefined : value) ?? "")
+      .slice(0, MAX_TEXT_SEARCHED);
+    this.words = wordsOf(body);
+    this.retryAfterMs = retryAfterMsOf(headers, this.text);
+    this.#forbidsRetry = headers?.get("x-should-retry") === "false";
+  }
+
+  get kind(): FailureKind {
+    const { status, text } = this;
+    if (status === 402 || UNPAID.test(text)) return "credit";
+    if (status === 401 || BAD_KEY.test(text)) return "key";
+    if (status === 413 || TOO_LARGE.test(text)) return "overflow";
+    if (status === 429 || (status >= 500 && BURST.test(text))) {
+      const isQuota = QUOTA.test(text) && (/per[ -]?day|daily/i.test(text) || !BURST.test(text));
+      return isQuota ? "quota" : "burst";
+    }
+    if (OVERFLOW.test(text)) return "overflow";
+    if (status === 403 || REFUSAL.test(text)) return "refusal";
+    const mayPass = status >= 500 || status === 408 || status === 409 || BAD_GENERATION.test(text);
+    return mayPass ? "unavailable" : "rejected";
+  }
+
+  get isRetryable(): boolean {
+    return !this.#forbidsRetry && ["burst", "unavailable"].includes(this.kind);
+  }
+
+  /** The size of the model's context, if the error gives it. */
+  get contextTokens(): number | undefined {
+    return Number(CONTEXT_FIGURE.exec(this.text)?.slice(1).find(Boolean)) || undefined;
+  }
+
+  /** Our cause, and then the service's words. A service may repeat the key that it was given. */
+  quoteAfter(cause: string, apiKey: string | undefined): string {
+    return withWords(cause, apiKey ? this.words.replaceAll(apiKey, "…") : this.words);
+  }
+
+  /** The failure for the owner. */
+  explain(apiKey: string | undefined): AgentError {
+    const said = (cause: string): string => this.quoteAfter(cause, apiKey);
+    const liftsAt = this.retryAfterMs ? Date.now() + this.retryAfterMs : undefined;
+    switch (this.kind) {
+      case "key":
+        return new AgentError(`${said("The model's server refused the key")} Check agent.apiKeyEnv.`);
+      case "credit":
+        return new QuotaError(liftsAt, said(NO_CREDIT));
+      case "quota":
+        return new QuotaError(liftsAt, said("The model's usage limit has been reached"));
+      case "burst":
+        return new QuotaError(liftsAt, said("The model's server is limiting how fast I may ask"));
+      case "overflow":
+        return new ContentError(`${said(CONTEXT_FULL)} Ask for less, or give the model a larger context.`);
+      case "refusal":
+        return new ContentError(said("The model's service refused this request"));
+      case "unavailable":
+        return new AgentError(`${said(`The model's server answered HTTP ${this.status}`)} Try again later.`);
+      case "rejected":
+        return new RejectedError(said(`The model's server answered HTTP ${this.status}`) + this.#advice());
+    }
+  }
+
+  #advice(): string {
+    if (/v1\/responses|responses api/i.test(this.text)) return ' Set agent.api to "responses".';
+    if (/not support (tools|function)|support tool use|enable-auto-tool-choice|--jinja/i.test(this.text)) {
+      return " Nova needs a model that can call tools, on a server that lets it.";
+    }
+    const isElsewhere = this.status === 404 || this.status === 405 || this.status < 400;
+    return isElsewhere ? " Check agent.model, agent.baseUrl and agent.api." : "";
+  }
+}
+
+/** Gemini wraps its error in a list, FastAPI servers call it `detail`, and OpenRouter passes a provider's on as `raw`. */
+function wordsOf(body: unknown): string {
+  if (typeof body === "string") return /^\s*</.test(body) ? "" : body;
+  if (Array.isArray(body)) return wordsOf(body[0]);
+  const { message, msg, detail, error, metadata } = readFields(bodySchema, body);
+  const raw = metadata?.raw || undefined;
+  const inner = raw && /^\s*[{[<]/.test(raw) ? /"message": ?"([^"]+)"/.exec(raw)?.[1] : raw;
+  const words = inner ?? message ?? msg ?? error ?? detail;
+  return words ? wordsOf(words) : "";
+}
+
+/** Gemini gives the wait only in its body. */
+function retryAfterMsOf(headers: Headers | undefined, text: string): number | undefined {
+  const exact = Number(headers?.get("retry-after-ms") ?? NaN);
+  const written = headers?.get("retry-after") ?? /"retryDelay":"([\d.]+)s"/.exec(text)?.[1] ?? "";
+  const ms = exact >= 0 ? exact : /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - Date.now();
+  return Number.isFinite(ms) ? Math.max(ms, 0) : undefined;
+}

@@ -1,0 +1,126 @@
+import { APIConnectionError, APIError, OpenAI } from "openai";
+import type { OpenAiPlan } from "../../host/listener/agent_plan.ts";
+import { LineTooLong, parseJson, readLines } from "../../host/peer.ts";
+import { formatBytes, readLimited } from "../../host/read_limited.ts";
+import { AgentError, BROKE_OFF } from "../api/agent.ts";
+import type { Api, ModelRequest } from "./api.ts";
+import { ConnectionError, ServiceError } from "./errors.ts";
+
+/** The longest that occurs holds a generated picture, of a few MiB. */
+const MAX_EVENT_LENGTH = 16 * 2 ** 20;
+const MAX_ERROR_BYTES = 2 ** 20;
+/** An empty event's lines. Every event but an error has its type in its data too. */
+const NO_DATA = /^(data:\s*$|event:(?! ?error))/;
+const UNREACHABLE = "I cannot reach the model's server. Check that it is running, agent.baseUrl, and any proxy.";
+
+export interface StreamListener {
+  onEvent(event: unknown): void;
+  /** Any line at all, so a keep-alive comment counts. */
+  onLine(): void;
+}
+
+/** Single requests to a service, through OpenAI's SDK. Only this module loads the SDK. */
+export class Service {
+  readonly #client: OpenAI;
+
+  constructor({ baseUrl: baseURL, apiKey }: OpenAiPlan) {
+    this.#client = new OpenAI({
+      baseURL,
+      // The SDK demands a key, and a local server has none.
+      apiKey: apiKey ?? "none",
+      defaultHeaders: apiKey ? undefined : { Authorization: null },
+      // Left out, these would come from OPENAI_ variables and go to whichever service this is.
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+      webhookSecret: null,
+      logLevel: "off",
+      // The SDK would retry an empty account, and knows nothing of a broken stream or of the turn's budget.
+      maxRetries: 0,
+      timeout: 2 ** 31 - 1,
+      fetchOptions: { redirect: "manual" },
+      fetch: (url, init) => fetch(url, init).then(withBoundedError),
+    });
+  }
+
+  /** Undefined if the answer is not JSON. `path` may be a whole address. With a `body`, the request is a POST. */
+  async ask(path: string, signal: AbortSignal, body?: object): Promise<unknown> {
+    try {
+      return await this.#client.request({ method: body ? "post" : "get", path, body, signal });
+    } catch (error) {
+      if (error instanceof SyntaxError) return undefined;
+      throw signal.aborted ? new ConnectionError(UNREACHABLE) : translate(error);
+    }
+  }
+
+  /** Streams one reply. Gives whether the service marked its end with `[DONE]`. */
+  async stream(api: Api, request: ModelRequest, listener: StreamListener, signal: AbortSignal): Promise<boolean> {
+    let isDone = false;
+    // The SDK's reader hides `[DONE]`, fails on an empty event, and has no limit on size or silence.
+    async function* watch(response: Response): AsyncGenerator<Uint8Array> {
+      for await (const line of linesOf(response)) {
+        listener.onLine();
+        isDone ||= /^data: ?\[DONE\]/.test(line);
+        if (isDone) return;
+        // Some servers leave out the blank line that ends an event.
+        if (!NO_DATA.test(line)) yield new TextEncoder().encode(line + (isWholeEvent(line) ? "\n\n" : "\n"));
+      }
+    }
+    const client = this.#client.withOptions({
+      async fetch(url, init): Promise<Response> {
+        const response = await withBoundedError(await fetch(url, init));
+        return response.ok ? new Response(ReadableStream.from(watch(response)), response) : response;
+      },
+    });
+    try {
+      for await (const event of await api.send(client, request, signal)) listener.onEvent(event);
+    } catch (error) {
+      if (!signal.aborted) throw translate(error);
+    }
+    // The SDK ends an aborted stream as if it were complete.
+    signal.throwIfAborted();
+    return isDone;
+  }
+}
+
+function isWholeEvent(line: string): boolean {
+  return line.startsWith("data:") && parseJson(line.slice("data:".length))?.constructor === Object;
+}
+
+/** A service that ignores `stream` sends one JSON value, which is given here as a stream of one event. */
+async function* linesOf({ body, headers }: Response): AsyncGenerator<string> {
+  if (!body) return;
+  const type = headers.get("content-type") ?? "";
+  if (type.includes("text/html")) {
+    await body.cancel();
+    throw new AgentError("The model's server answered with a web page. Check agent.baseUrl, which often ends in /v1.");
+  }
+  if (!type.includes("application/json")) return yield* readLines(body, MAX_EVENT_LENGTH);
+  const bytes = await readLimited(body, MAX_EVENT_LENGTH);
+  if (!bytes) throw new LineTooLong();
+  const lines = new TextDecoder().decode(bytes).trim().split("\n");
+  // Others stream, and only name the wrong type.
+  yield* /^[{[]/.test(lines[0] ?? "")
+    ? [`data: ${lines.join("").replaceAll("\r", "")}`, "", "data: [DONE]"]
+    : [...lines, ""];
+}
+
+async function withBoundedError(response: Response): Promise<Response> {
+  if (response.ok || !response.body) return response;
+  const bytes = await readLimited(response.body, MAX_ERROR_BYTES).catch(() => undefined);
+  return new Response(new TextDecoder().decode(bytes) || null, response);
+}
+
+function translate(error: unknown): Error {
+  if (error instanceof AgentError || error instanceof ServiceError) return error;
+  if (error instanceof APIConnectionError) return new ConnectionError(UNREACHABLE, { cause: error });
+  if (error instanceof APIError) {
+    // For a body that is not JSON, the SDK keeps the text only in its message, after the status.
+    const text = error.message.replace(/^\d+ (status code \(no body\))?/, "");
+    return new ServiceError(error.status, error.error ?? text, error.headers);
+  }
+  if (!(error instanceof LineTooLong)) return new ConnectionError(BROKE_OFF, { cause: error });
+  return new AgentError(
+    `The model's server sent a message of more than ${formatBytes(MAX_EVENT_LENGTH)}. Ask for less.`,
+  );
+}

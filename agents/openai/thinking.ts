@@ -1,0 +1,81 @@
+const [OPEN, CLOSE] = ["<think>", "</think>"];
+/** What stands before a tag that a sentence speaks of. Reasoning ends in a full stop or a line break. */
+const BEFORE_MENTIONED_TAG = /[\p{L},] | ["'“‘(]/u;
+const LAST_THOUGHT = new RegExp(`^[^\`]*(?<!${BEFORE_MENTIONED_TAG.source})</think>`, "u");
+
+/** Removes reasoning that ends in a lone `</think>` from the start of a finished text. */
+export function withoutReasoning(text: string): string {
+  return text.replace(LAST_THOUGHT, "");
+}
+
+/**
+ * Takes reasoning out of a model's streamed text. Some servers leave it there, between `<think>` tags at the start.
+ * Where the prompt's template holds the opening tag, only the closing one comes.
+ */
+export class ThinkingFilter {
+  #state: "start" | "tagged" | "untagged" | "maybeAnswer" | "answer" = "start";
+  /** Text that has not been passed on. */
+  #held = "";
+  /** The last characters, which may be the start of a closing tag and what stands before it. */
+  #tail = "";
+  #isInCode = false;
+  #answer = "";
+
+  /**
+   * With `thinksFirst`, all is held back until a closing tag or the end. Without it, text is passed on, and
+   * `onLoneTag` says that all of it so far was reasoning.
+   */
+  constructor(private readonly thinksFirst: boolean, private readonly onLoneTag: () => void) {}
+
+  /** All the text so far that is not reasoning. */
+  get answer(): string {
+    return this.#answer;
+  }
+
+  /** Gives the part of the text that can now be shown. */
+  add(delta: string): string {
+    if (this.#state === "answer") return this.#show(delta);
+    if (this.#state === "start") {
+      delta = (this.#held + delta).trimStart();
+      const mayOpen = delta.length < OPEN.length && OPEN.startsWith(delta);
+      this.#held = mayOpen ? delta : "";
+      if (mayOpen) return "";
+      this.#state = delta.startsWith(OPEN) ? "tagged" : this.thinksFirst ? "untagged" : "maybeAnswer";
+    }
+    const end = this.#endOfClosingTag(delta);
+    if (end === undefined) {
+      if (this.#state === "maybeAnswer") return this.#show(delta);
+      if (this.#state === "untagged") this.#held += delta;
+      return "";
+    }
+    if (this.#state === "maybeAnswer") this.onLoneTag();
+    [this.#state, this.#held, this.#answer] = ["answer", "", ""];
+    return this.#show(delta.slice(end));
+  }
+
+  /** Gives what was held back in vain. Call it only when the model has finished, or it may be half a thought. */
+  end(): string {
+    const held = this.#held;
+    this.#held = "";
+    return this.#show(held);
+  }
+
+  #show(text: string): string {
+    const shown = this.#answer ? text : text.trimStart();
+    this.#answer += shown;
+    return shown;
+  }
+
+  /** The position in `delta`. Without an opening tag, one in backticks or in mid-sentence does not count. */
+  #endOfClosingTag(delta: string): number | undefined {
+    const [tail, text] = [this.#tail, this.#tail + delta];
+    this.#tail = text.slice(-1 - CLOSE.length);
+    for (const { 0: found, index } of text.matchAll(/`|<\/think>/g)) {
+      const end = index + found.length - tail.length;
+      if (end <= 0) continue;
+      if (found === "`") this.#isInCode = !this.#isInCode;
+      else if (this.#state === "tagged") return end;
+      else if (!this.#isInCode && !BEFORE_MENTIONED_TAG.test(text.slice(Math.max(index - 2, 0), index))) return end;
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { AgentError, DEAF, RejectedError, type Thread, type Turn, type Usage } from "../api/agent.ts";
+import { Rejections } from "../driver/rejections.ts";
+import { parseArguments } from "./api.ts";
+import { History, type Message, type ToolCall } from "./history.ts";
+import { type ModelLink, Replies, roomForMessages } from "./reply.ts";
+
+/** A refused turn is taken out, so two refusals in a row may well be one request that was asked twice. */
+const MAX_REJECTIONS = 3;
+const SUM_UP: Message = {
+  role: "user",
+  text: "Sum this conversation up for yourself: what was asked, found and decided, with the links. Call no tool.",
+  pictures: [],
+};
+
+/** A conversation with a service that keeps none: it holds the history, and runs the loop of replies and tool calls. */
+export class OpenAiThread implements Thread {
+  readonly keepsCutOffText = true;
+  readonly #rejections = new Rejections(MAX_REJECTIONS);
+  #history = new History();
+  #hasLostFirstPrompt = false;
+
+  constructor(private readonly link: ModelLink) {}
+
+  get isAlive(): boolean {
+    return !this.#hasLostFirstPrompt && !this.#rejections.isStuck;
+  }
+
+  answer(turn: Turn): Promise<Usage> {
+    return this.#rejections.count(this.#takeTurn(turn));
+  }
+
+  async #takeTurn(turn: Turn): Promise<Usage> {
+    const before = this.#history.clone();
+    if (turn.continues) this.#history.endWithModel();
+    else this.#history.startTurn(roomForMessages(this.link));
+    this.#history.add({ role: "user", text: turn.prompt, pictures: turn.pictures });
+    const replies = new Replies(this.link, this.#history, turn);
+    try {
+      for (;;) {
+        const { calls } = await replies.next();
+        turn.onTextEnd();
+        if (calls.length === 0) return replies.usage;
+        await this.#callTools(calls, turn);
+        turn.signal.throwIfAborted();
+      }
+    } catch (error) {
+      if (error instanceof RejectedError) this.#undoTurn(before, turn);
+      throw error;
+    } finally {
+      if (this.#history.isFull(roomForMessages(this.link))) turn.onForget?.();
+    }
+  }
+
+  async compact(signal: AbortSignal): Promise<void> {
+    const asking = this.#history.clone();
+    asking.dropPictures();
+    asking.endWithModel();
+    asking.add(SUM_UP);
+    const { text } = await new Replies(this.link, asking, { ...DEAF, signal }).next();
+    if (!text.trim()) throw new AgentError("The model gave no summary, so the conversation stays as it was.");
+    this.#history = new History();
+    this.#history.add(SUM_UP, { role: "assistant", text, calls: [] });
+  }
+
+  close(): void {}
+
+  async #callTools(calls: ToolCall[], turn: Turn): Promise<void> {
+    const results = await Promise.all(
+      calls.map(async ({ id, name, arguments: input }) => ({
+        id,
+        ...await turn.callTool(name, parseArguments(input)),
+      })),
+    );
+    this.#history.add(...results.map(({ id, text }): Message => ({ role: "tool", callId: id, text })));
+    // A tool's message cannot hold an image.
+    const pictures = results.flatMap(({ pictures = [] }) => pictures);
+    if (pictures.length > 0) this.#history.add({ role: "user", text: "", pictures });
+  }
+
+  /** Takes out a turn that the service refused, which would otherwise be refused again with every later one. */
+  #undoTurn(before: History, turn: Turn): void {
+    this.#history = before;
+    turn.onForget?.();
+    // Only a thread's first prompt introduces the place, so without that one a new thread is needed.
+    this.#hasLostFirstPrompt = before.messages.length === 0;
+  }
+}
