@@ -1,4 +1,4 @@
-import type { Choice } from "../host/listener/agent_plan.ts";
+import type { ModelChoice } from "../host/listener/agent_plan.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import type { Log } from "../host/log.ts";
 import { type Agent, AgentError } from "./api/agent.ts";
@@ -34,6 +34,6 @@ export class Agents {
   }
 }
 
-export function labelOf({ agent, model }: Choice): string {
+export function modelLabel({ agent, model }: ModelChoice): string {
   return `${agent}:${model}`;
 }

@@ -12,7 +12,7 @@ import type { AskHelper } from "../host/sandbox/compartment.ts";
 import type { Community } from "./community/community.ts";
 import type { SettingsStore } from "./conversation/settings.ts";
 import type { Sources } from "./conversation/sources.ts";
-import type { Limits } from "./conversation/usage_limits.ts";
+import type { UsageLimits } from "./conversation/usage_limits.ts";
 import type { Buttons } from "./delivery/buttons.ts";
 import type { Outbox } from "./delivery/outbox.ts";
 import type { Feature } from "./feature.ts";
@@ -44,7 +44,7 @@ export interface Nova {
   features: Feature[];
   community: Community;
   agents: Agents;
-  limits: Limits;
+  limits: UsageLimits;
   settings: SettingsStore;
   sources: Sources;
   buttons: Buttons;

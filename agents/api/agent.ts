@@ -8,18 +8,18 @@ export interface Agent {
   check(): Promise<void>;
   /** What will make it work badly though `check` passes. Each is a cause, and then its fix. */
   warnings?(): Promise<string[]>;
-  open(setup: ThreadSetup): Promise<Thread>;
+  open(setup: SessionOptions): Promise<AgentSession>;
   /** Undefined if the service does not say. */
-  models(): Promise<Model[] | undefined>;
+  models(): Promise<ModelInfo[] | undefined>;
   /** The account's usage, as far as the service reports it. */
   usage(): Promise<UsageWindow[]>;
   /** Only Codex has them. */
-  readonly apps?: Apps;
+  readonly apps?: ConnectedApps;
   close(): void;
 }
 
 /** The owner's connected apps, with no model and no guard in between. */
-export interface Apps {
+export interface ConnectedApps {
   list(signal: AbortSignal): Promise<AppTool[]>;
   call(tool: string, input: object, signal: AbortSignal): Promise<AppResult>;
 }
@@ -39,7 +39,7 @@ export interface AppResult {
   isError?: boolean | null;
 }
 
-export interface Model {
+export interface ModelInfo {
   id: string;
   efforts?: string[];
   hasFast?: boolean;
@@ -58,7 +58,7 @@ export interface ToolSpec {
   inputSchema: object;
 }
 
-export interface ThreadSetup {
+export interface SessionOptions {
   instructions: string;
   tools: ToolSpec[];
   model: string;
@@ -71,18 +71,18 @@ export interface ThreadSetup {
 }
 
 /** One conversation's memory. While it is alive, it can go on after a turn that was interrupted or failed. */
-export interface Thread {
+export interface AgentSession {
   readonly isAlive: boolean;
   /** Whether the model still sees, in its next turn, the text of an answer that was cut off. */
   readonly keepsCutOffText?: boolean;
   /** Gives the usage of all the turn's calls to the model, summed. */
-  answer(turn: Turn): Promise<Usage>;
+  answer(turn: AgentTurn): Promise<TokenUsage>;
   /** Has the model replace what it holds with a summary. */
   compact(signal: AbortSignal): Promise<void>;
   close(): void;
 }
 
-export interface Turn {
+export interface AgentTurn {
   /** JSON. */
   prompt: string;
   pictures: InputImage[];
@@ -122,7 +122,7 @@ export interface ToolResult {
   failed?: boolean;
 }
 
-export interface Usage {
+export interface TokenUsage {
   inputTokens?: number;
   cachedInputTokens?: number;
   outputTokens?: number;
@@ -152,8 +152,8 @@ export class RejectedError extends AgentError {}
 /** The words themselves were refused, as harmful or as too many, so a new thread must not be shown them either. */
 export class ContentError extends RejectedError {}
 
-export function addUsage(sum: Usage, more: Usage): Usage {
-  const add = (key: keyof Usage): number | undefined =>
+export function addUsage(sum: TokenUsage, more: TokenUsage): TokenUsage {
+  const add = (key: keyof TokenUsage): number | undefined =>
     more[key] === undefined ? sum[key] : (sum[key] ?? 0) + more[key];
   return {
     inputTokens: add("inputTokens"),
@@ -163,7 +163,7 @@ export function addUsage(sum: Usage, more: Usage): Usage {
 }
 
 /** For a turn that has no tools, and whose text is of no interest. A model sees only the text of a failed call. */
-export const DEAF: Omit<Turn, "prompt" | "pictures" | "signal"> = {
+export const NO_OUTPUT: Omit<AgentTurn, "prompt" | "pictures" | "signal"> = {
   callTool: () => Promise.resolve({ text: "The call failed. There are no tools now.", failed: true }),
   onText() {},
   onTextEnd() {},

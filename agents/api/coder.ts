@@ -33,14 +33,14 @@ export interface Work {
   onStep(step: string): void;
   onEdit(path: string): void;
   /** The signal says that the agent has withdrawn it. */
-  permit(permit: Permit, signal?: AbortSignal): Promise<"once" | "session" | "no">;
-  choose(choice: Choice, signal?: AbortSignal): Promise<string | undefined>;
+  permit(permit: PermissionRequest, signal?: AbortSignal): Promise<"once" | "session" | "no">;
+  choose(choice: AgentQuestion, signal?: AbortSignal): Promise<string | undefined>;
   /** The agent goes on meanwhile, and the answer is a later message. */
-  chooseLater(choice: Choice): void;
+  chooseLater(choice: AgentQuestion): void;
 }
 
 /** What an agent wants leave for. */
-export interface Permit {
+export interface PermissionRequest {
   /** Completes "Codex wants to …". */
   action: string;
   /** The agent's own words. */
@@ -52,33 +52,33 @@ export interface Permit {
   isOnceOnly?: boolean;
 }
 
-export interface Choice {
+export interface AgentQuestion {
   question: string;
   options: { label: string; description?: string }[];
   takesSeveral?: boolean;
 }
 
 /** A session that a terminal has had. */
-export interface LocalSession {
+export interface SavedSession {
   nativeId: string;
   cwd: string;
   lastPrompt: string;
   at: number;
 }
 
-export class SessionLost extends AgentError {
+export class SessionLostError extends AgentError {
   constructor(name: string) {
     super(`${name} no longer has this session.`);
   }
 }
 
-export class SessionOpen extends AgentError {
+export class SessionInUseError extends AgentError {
   constructor() {
     super("That session is open in a terminal or another program. Close it there first.");
   }
 }
 
-export const asJson = (value: unknown): Permit["exactly"] => ({
+export const asJson = (value: unknown): PermissionRequest["exactly"] => ({
   language: "json",
   text: JSON.stringify(value, (_, field) => field ?? undefined, 1),
 });

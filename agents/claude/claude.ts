@@ -5,15 +5,15 @@ import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import {
   type Agent,
   AgentError,
+  type AgentSession,
   emptyFolder,
-  type Model,
-  type Thread,
-  type ThreadSetup,
+  type ModelInfo,
+  type SessionOptions,
   type ToolSpec,
   type UsageWindow,
 } from "../api/agent.ts";
 import { askProgram, isAtLeast } from "../driver/program.ts";
-import { fields, readFields } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/shapes.ts";
 import { ClaudeProcess } from "./process.ts";
 import { ClaudeThread, SIGNED_OUT } from "./thread.ts";
 
@@ -42,16 +42,16 @@ export async function assertRecentClaude(plan: ProgramPlan, cwd: string): Promis
   throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
 }
 
-const greetingSchema = fields({
+const greetingSchema = lenientObject({
   models: z.array(z.object({ value: z.string(), supportedEffortLevels: z.nullish(z.array(z.string())) })),
 });
-const window = fields({ utilization: z.number(), resets_at: z.string() });
-const limitsSchema = fields({ rate_limits: fields({ five_hour: window, seven_day: window }) });
+const window = lenientObject({ utilization: z.number(), resets_at: z.string() });
+const limitsSchema = lenientObject({ rate_limits: lenientObject({ five_hour: window, seven_day: window }) });
 
 /** The owner's own Claude Code. Each conversation is a process. */
 export class ClaudeAgent implements Agent {
   readonly #processes = new Set<ClaudeProcess>();
-  #models?: Model[];
+  #models?: ModelInfo[];
   #isRecent = false;
   #savingLogin?: Promise<void>;
 
@@ -71,7 +71,7 @@ export class ClaudeAgent implements Agent {
     return Promise.resolve(problem ? [`No login can be taken from Claude Code's settings. ${problem}`] : []);
   }
 
-  async open({ instructions, tools, model, effort = "low", webSearch }: ThreadSetup): Promise<Thread> {
+  async open({ instructions, tools, model, effort = "low", webSearch }: SessionOptions): Promise<AgentSession> {
     const search = webSearch === "disabled" ? [] : ["WebSearch"];
     const args = [
       ...["--tools", search.join(), "--allowedTools", ["mcp__nova", ...search].join()],
@@ -80,7 +80,7 @@ export class ClaudeAgent implements Agent {
     return new ClaudeThread(await this.#start(args, tools));
   }
 
-  async models(): Promise<Model[] | undefined> {
+  async models(): Promise<ModelInfo[] | undefined> {
     if (!this.#models) (await this.#start(["--tools", ""], [])).stop();
     return this.#models;
   }
@@ -89,7 +89,7 @@ export class ClaudeAgent implements Agent {
     // Not a conversation's own process, which a slow answer to this would end.
     const process = await this.#start(["--tools", ""], []);
     const answer = await process.request({ subtype: "get_usage" }).finally(() => process.stop());
-    const { rate_limits } = readFields(limitsSchema, answer);
+    const { rate_limits } = parseLenient(limitsSchema, answer);
     return WINDOW_MINUTES.flatMap(([name, minutes]) => {
       const { utilization, resets_at } = rate_limits?.[name] ?? {};
       return utilization !== undefined
@@ -133,7 +133,7 @@ export class ClaudeAgent implements Agent {
       },
     );
     // "default" is the word for going back to Nova's own default.
-    this.#models = readFields(greetingSchema, greeting).models?.filter(({ value }) => value !== "default")
+    this.#models = parseLenient(greetingSchema, greeting).models?.filter(({ value }) => value !== "default")
       .map(({ value, supportedEffortLevels }) => ({ id: value, efforts: supportedEffortLevels ?? [], hasFast: false }));
     return process;
   }

@@ -3,9 +3,16 @@ import * as z from "zod/mini";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { parseJson, readLines } from "../../host/peer.ts";
 import { AgentError } from "../api/agent.ts";
-import { type Coder, type LocalSession, SessionLost, SessionOpen, type Setup, type Work } from "../api/coder.ts";
+import {
+  type Coder,
+  type SavedSession,
+  SessionInUseError,
+  SessionLostError,
+  type Setup,
+  type Work,
+} from "../api/coder.ts";
 import { askProgram } from "../driver/program.ts";
-import { fields } from "../driver/shapes.ts";
+import { lenientObject } from "../driver/shapes.ts";
 import { assertRecentClaude, DID_NOT_START } from "./claude.ts";
 import type { Frame } from "./frames.ts";
 import { answerPermission, editedPath } from "./permissions.ts";
@@ -15,7 +22,7 @@ import { ClaudeThread, explain } from "./thread.ts";
 const HISTORY_TAIL_BYTES = 4 * 2 ** 20;
 const CD_DOES_NOT_LAST = "Each Bash command starts in the working directory: a `cd` lasts for that command only.";
 
-const openSchema = z.array(fields({ sessionId: z.string(), pid: z.number() }));
+const openSchema = z.array(lenientObject({ sessionId: z.string(), pid: z.number() }));
 
 export class ClaudeCoder implements Coder {
   private constructor(
@@ -29,7 +36,7 @@ export class ClaudeCoder implements Coder {
     const [open] = await Promise.all([nativeId ? openSessions(program, cwd) : [], assertRecentClaude(program, cwd)]);
     // Claude Code itself would let two processes write to one session.
     for (const { pid } of open.filter(({ sessionId }) => sessionId === nativeId)) {
-      if (!pid || await setup.isAlive(pid)) throw new SessionOpen();
+      if (!pid || await setup.isAlive(pid)) throw new SessionInUseError();
     }
     const id = nativeId ?? crypto.randomUUID();
     const environment = {
@@ -47,7 +54,7 @@ export class ClaudeCoder implements Coder {
     // older version would refuse.
     await process.request({ subtype: "initialize", systemPromptSnapshot: false }).catch((cause) => {
       process.stop();
-      if (/No conversation found/.test(`${early?.errors}`)) throw new SessionLost("Claude Code");
+      if (/No conversation found/.test(`${early?.errors}`)) throw new SessionLostError("Claude Code");
       throw early ? explain(early) : new AgentError(DID_NOT_START, { cause });
     });
     return new ClaudeCoder(process, id, setup);
@@ -121,11 +128,11 @@ async function openSessions(program: ProgramPlan, cwd: string): Promise<z.output
 }
 
 /** From the list of what was typed in terminals, the newest first. */
-export async function claudeSessions(historyFile: string): Promise<LocalSession[]> {
+export async function claudeSessions(historyFile: string): Promise<SavedSession[]> {
   const file = await Deno.open(historyFile).catch(() => undefined);
   if (!file) return [];
   await file.seek(Math.max(0, (await file.stat()).size - HISTORY_TAIL_BYTES), Deno.SeekMode.Start);
-  const sessions = new Map<string, LocalSession>();
+  const sessions = new Map<string, SavedSession>();
   for await (const line of readLines(file.readable)) {
     try {
       const { sessionId: nativeId, project: cwd, display, timestamp } = JSON.parse(line);

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { parseJson } from "../../host/peer.ts";
-import { fields, readFields } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/shapes.ts";
 
-const block = fields({
+const block = lenientObject({
   type: z.string(),
   id: z.string(),
   name: z.string(),
-  input: fields({
+  input: lenientObject({
     command: z.string(),
     file_path: z.string(),
     notebook_path: z.string(),
@@ -17,30 +17,33 @@ const block = fields({
   is_error: z.boolean(),
 });
 
-const mcpMessage = fields({
+const mcpMessage = lenientObject({
   id: z.union([z.number(), z.string()]),
   method: z.string(),
-  params: fields({ protocolVersion: z.string(), name: z.string(), arguments: z.unknown() }),
+  params: lenientObject({ protocolVersion: z.string(), name: z.string(), arguments: z.unknown() }),
 });
 
 /** The fields that we read, of every frame at once. */
-const frameSchema = fields({
+const frameSchema = lenientObject({
   type: z.string(),
   subtype: z.string(),
   request_id: z.string(),
   /** Set in a subagent's frames. */
   parent_tool_use_id: z.string(),
   errors: z.array(z.string()),
-  request: fields({ subtype: z.string(), message: mcpMessage }),
-  response: fields({ subtype: z.string(), request_id: z.string(), response: z.unknown(), error: z.string() }),
-  event: fields({ type: z.string(), delta: fields({ type: z.string(), text: z.string(), stop_reason: z.string() }) }),
-  message: fields({ content: z.array(block) }),
-  rate_limit_info: fields({ status: z.string(), resetsAt: z.number() }),
+  request: lenientObject({ subtype: z.string(), message: mcpMessage }),
+  response: lenientObject({ subtype: z.string(), request_id: z.string(), response: z.unknown(), error: z.string() }),
+  event: lenientObject({
+    type: z.string(),
+    delta: lenientObject({ type: z.string(), text: z.string(), stop_reason: z.string() }),
+  }),
+  message: lenientObject({ content: z.array(block) }),
+  rate_limit_info: lenientObject({ status: z.string(), resetsAt: z.number() }),
   is_error: z.boolean(),
   terminal_reason: z.string(),
   result: z.string(),
   api_error_status: z.number(),
-  usage: fields({
+  usage: lenientObject({
     input_tokens: z.number(),
     cache_creation_input_tokens: z.number(),
     cache_read_input_tokens: z.number(),
@@ -53,5 +56,5 @@ export type McpMessage = z.output<typeof mcpMessage>;
 
 /** A line that is no frame has no fields: programs print banners. */
 export function readFrame(line: string): Frame {
-  return readFields(frameSchema, parseJson(line));
+  return parseLenient(frameSchema, parseJson(line));
 }

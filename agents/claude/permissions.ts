@@ -1,11 +1,11 @@
 import type { Workspace } from "../../host/listener/coding_plan.ts";
-import { asJson, type Choice, type Permit, type Work } from "../api/coder.ts";
+import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/coder.ts";
 
 type Input = Record<string, unknown>;
 
 interface Request {
   tool_name: string;
-  input: Input & { questions?: (Choice & { multiSelect?: boolean })[] };
+  input: Input & { questions?: (AgentQuestion & { multiSelect?: boolean })[] };
   decision_reason?: string;
   decision_reason_type?: string;
   suppress_always_allow_rule?: boolean;
@@ -40,12 +40,12 @@ export function editedPath(tool: string, { file_path, notebook_path }: Input): s
   return ["Edit", "Write", "NotebookEdit"].includes(tool) ? `${file_path ?? notebook_path}` : undefined;
 }
 
-function permitFor({ tool_name: tool, input, decision_reason, ...request }: Request): Permit {
+function permitFor({ tool_name: tool, input, decision_reason, ...request }: Request): PermissionRequest {
   const isOnceOnly = request.suppress_always_allow_rule || request.decision_reason_type === "safetyCheck";
   const path = editedPath(tool, input);
   const common = { reason: decision_reason, isOnceOnly, paths: path ? [path] : undefined };
   const signed = (sign: string, text: unknown): string => `${text}`.replace(/\n$/, "").replace(/^/gm, sign);
-  const diff = (...lines: string[]): Permit => ({
+  const diff = (...lines: string[]): PermissionRequest => ({
     ...common,
     action: "change files",
     exactly: { language: "diff", text: lines.join("\n") },

@@ -3,7 +3,7 @@ import { fitToPost } from "../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { readLines } from "../../host/peer.ts";
 import { VERSION } from "../../host/version.ts";
-import { AgentError, DEAF, type ToolResult, type ToolSpec } from "../api/agent.ts";
+import { AgentError, NO_OUTPUT, type ToolResult, type ToolSpec } from "../api/agent.ts";
 import { ANSWER_MS, startProgram, stoppedError } from "../driver/program.ts";
 import { type Frame, type McpMessage, readFrame } from "./frames.ts";
 
@@ -123,7 +123,7 @@ export class ClaudeProcess {
     }
     if (method === "tools/list") return { tools: this.tools };
     if (method !== "tools/call") return {};
-    const { text, pictures = [], failed } = await (this.callTool ?? DEAF.callTool)(name, input);
+    const { text, pictures = [], failed } = await (this.callTool ?? NO_OUTPUT.callTool)(name, input);
     return {
       isError: failed,
       content: [{ type: "text", text }, ...pictures.map(({ mimeType, data }) => ({ type: "image", mimeType, data }))],

@@ -1,6 +1,8 @@
 import { fitToPost } from "../../host/fit_to_post.ts";
 import {
   AgentError,
+  type AgentSession,
+  type AgentTurn,
   BROKE_OFF,
   ContentError,
   CONTEXT_FULL,
@@ -9,9 +11,7 @@ import {
   OUTPUT_LIMIT,
   QuotaError,
   RejectedError,
-  type Thread,
-  type Turn,
-  type Usage,
+  type TokenUsage,
   withWords,
 } from "../api/agent.ts";
 import { Rejections } from "../driver/rejections.ts";
@@ -22,7 +22,7 @@ import type { ClaudeProcess } from "./process.ts";
 const LOG_IN = 'Run "claude auth login" on the machine where Nova runs.';
 export const SIGNED_OUT = `Claude Code is signed out. ${LOG_IN}`;
 
-export class ClaudeThread implements Thread {
+export class ClaudeThread implements AgentSession {
   readonly #rejections = new Rejections();
 
   constructor(private readonly process: ClaudeProcess) {}
@@ -32,8 +32,8 @@ export class ClaudeThread implements Thread {
   }
 
   async answer(
-    { prompt, pictures, signal, budgetMs, callTool, onText, onTextEnd, onTextLost, onWebSearch, onForget }: Turn,
-  ): Promise<Usage> {
+    { prompt, pictures, signal, budgetMs, callTool, onText, onTextEnd, onTextLost, onWebSearch, onForget }: AgentTurn,
+  ): Promise<TokenUsage> {
     const images = pictures.map(({ mimeType, data }) => ({
       type: "image",
       source: { type: "base64", media_type: mimeType, data },

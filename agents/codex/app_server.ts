@@ -8,7 +8,7 @@ import { messageOf } from "../../host/user_error.ts";
 import { VERSION } from "../../host/version.ts";
 import { AgentError, emptyFolder, type UsageWindow } from "../api/agent.ts";
 import { ANSWER_MS, askProgram, isAtLeast, startProgram, stoppedError } from "../driver/program.ts";
-import { readAnswer, readFields } from "../driver/shapes.ts";
+import { parseLenient, parseResponse } from "../driver/shapes.ts";
 import { eventSchema, type Hear, windowsOf } from "./events.ts";
 import { lockedCatalog } from "./lockdown.ts";
 
@@ -42,7 +42,7 @@ export class AppServer {
 
   private constructor(private readonly child: Deno.ChildProcess, readonly cwd: string, readonly catalogFile?: string) {
     const receive = (method: string, params: unknown): unknown => {
-      const event = readFields(eventSchema, params);
+      const event = parseLenient(eventSchema, params);
       if (method === "account/rateLimits/updated") return void (this.windows = windowsOf(event) ?? this.windows);
       const hear = this.threads.get(event.threadId ?? "") ?? this.threads.get("");
       if (!hear) throw new Error("Nova does not handle this");
@@ -141,7 +141,7 @@ export class AppServer {
 
   /** The same, when the answer is needed. */
   async ask<Result>(method: string, params: object, answer: z.ZodMiniType<Result>, ms?: number): Promise<Result> {
-    return readAnswer(answer, await this.request(method, params, ms), "Codex");
+    return parseResponse(answer, await this.request(method, params, ms), "Codex");
   }
 
   /** For what Codex passes on to another service, whose slowness is no reason to restart it. */
@@ -153,7 +153,7 @@ export class AppServer {
   ): Promise<Result> {
     using _ = this.hold();
     try {
-      return readAnswer(answer, await this.#peer.request(method, params, signal), "Codex");
+      return parseResponse(answer, await this.#peer.request(method, params, signal), "Codex");
     } catch (cause) {
       signal.throwIfAborted();
       const why = cause instanceof PeerGone ? "Codex stopped unexpectedly." : fitToPost(messageOf(cause));

@@ -1,29 +1,36 @@
 import * as z from "zod/mini";
-import { AgentError, type AppResult, type Apps, type AppTool } from "../api/agent.ts";
-import { fields } from "../driver/shapes.ts";
+import { AgentError, type AppResult, type AppTool, type ConnectedApps } from "../api/agent.ts";
+import { lenientObject } from "../driver/shapes.ts";
 import type { AppServer } from "./app_server.ts";
 
 const SERVER = "codex_apps";
 
-const toolSchema = fields({
+const toolSchema = lenientObject({
   title: z.string(),
   description: z.string(),
   annotations: z.looseObject({}),
   _meta: z.looseObject({}),
 });
 const statusesSchema = z.object({
-  data: z.array(fields({ runtimeStatus: z.string(), toolsError: z.string(), tools: z.record(z.string(), toolSchema) })),
+  data: z.array(
+    lenientObject({ runtimeStatus: z.string(), toolsError: z.string(), tools: z.record(z.string(), toolSchema) }),
+  ),
 });
-const resultSchema = fields({
+const resultSchema = lenientObject({
   content: z.array(
-    fields({ type: z.string(), text: z.string(), data: z.string(), resource: fields({ text: z.string() }) }),
+    lenientObject({
+      type: z.string(),
+      text: z.string(),
+      data: z.string(),
+      resource: lenientObject({ text: z.string() }),
+    }),
   ),
 });
 
 type Opened = { server: AppServer; threadId: string };
 
 /** The owner's ChatGPT apps, on a thread that never has a turn. Codex runs whatever it is asked to here. */
-export class CodexApps implements Apps {
+export class CodexApps implements ConnectedApps {
   #opening?: Promise<Opened>;
 
   constructor(private readonly open: () => Promise<Opened>) {}

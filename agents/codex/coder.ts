@@ -1,9 +1,16 @@
 import * as z from "zod/mini";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { messageOf } from "../../host/user_error.ts";
-import { DEAF } from "../api/agent.ts";
-import { type Coder, type LocalSession, SessionLost, SessionOpen, type Setup, type Work } from "../api/coder.ts";
-import { fields } from "../driver/shapes.ts";
+import { NO_OUTPUT } from "../api/agent.ts";
+import {
+  type Coder,
+  type SavedSession,
+  SessionInUseError,
+  SessionLostError,
+  type Setup,
+  type Work,
+} from "../api/coder.ts";
+import { lenientObject } from "../driver/shapes.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexEvents } from "./coder_events.ts";
 import { CodexThread, startedSchema } from "./thread.ts";
@@ -15,7 +22,7 @@ const THREADS_SEARCHED = 100;
 const threadsSchema = z.object({
   data: z.array(z.object({ id: z.string(), cwd: z.string(), preview: z.string(), updatedAt: z.number() })),
 });
-const pastItem = fields({ type: z.string(), content: z.array(fields({ text: z.string() })) });
+const pastItem = lenientObject({ type: z.string(), content: z.array(lenientObject({ text: z.string() })) });
 const turnsSchema = z.object({ data: z.array(z.object({ items: z.array(pastItem) })) });
 
 /** A process of its own for each session, since only its ending lets a terminal resume the thread. */
@@ -56,8 +63,8 @@ export class CodexCoder implements Coder {
     } catch (error) {
       server.stop();
       const why = messageOf(Object(error).cause);
-      if (/active writer/.test(why)) throw new SessionOpen();
-      throw /no rollout found|thread not found|is archived/.test(why) ? new SessionLost("Codex") : error;
+      if (/active writer/.test(why)) throw new SessionInUseError();
+      throw /no rollout found|thread not found|is archived/.test(why) ? new SessionLostError("Codex") : error;
     }
   }
 
@@ -80,7 +87,7 @@ export class CodexCoder implements Coder {
     );
     try {
       await this.#thread.run("turn/start", { input: [{ type: "text", text: work.prompt }], additionalContext }, {
-        ...DEAF,
+        ...NO_OUTPUT,
         signal: work.signal,
         hear: (method, params) => events.hear(method, params),
       });
@@ -99,9 +106,9 @@ export class CodexCoder implements Coder {
 export async function codexSessions(
   program: ProgramPlan,
   emptyFolder: string,
-  isWanted: (session: Pick<LocalSession, "cwd" | "nativeId">) => boolean,
+  isWanted: (session: Pick<SavedSession, "cwd" | "nativeId">) => boolean,
   limit: number,
-): Promise<LocalSession[]> {
+): Promise<SavedSession[]> {
   const server = await AppServer.startForCoding(program, emptyFolder);
   try {
     const { data } = await server.ask("thread/list", {

@@ -1,4 +1,4 @@
-import { asJson, type Choice, type Permit, type Work } from "../api/coder.ts";
+import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/coder.ts";
 import type { Change, Event as Notice } from "./events.ts";
 
 const STEPS = new Map([["fileChange", "Editing files"], ["webSearch", "Searching the web"]]);
@@ -13,7 +13,7 @@ interface Event extends Notice {
   networkApprovalContext?: object | null;
   additionalPermissions?: object | null;
   permissions?: object;
-  questions?: { id: string; question: string; isSecret?: boolean; options: Choice["options"] | null }[];
+  questions?: { id: string; question: string; isSecret?: boolean; options: AgentQuestion["options"] | null }[];
   serverName?: string;
   message?: string;
   mode?: string;
@@ -93,11 +93,13 @@ export class CodexEvents {
   }
 
   /** What is allowed for the session is remembered by the host, so that it outlasts this process. */
-  async #decide(permit: Permit): Promise<object> {
+  async #decide(permit: PermissionRequest): Promise<object> {
     return { decision: await this.work.permit(permit) === "no" ? "decline" : "accept" };
   }
 
-  #command({ kind = "command", command, cwd, reason, networkApprovalContext, additionalPermissions }: Event): Permit {
+  #command(
+    { kind = "command", command, cwd, reason, networkApprovalContext, additionalPermissions }: Event,
+  ): PermissionRequest {
     const isPlain = kind === "command" && command && (cwd ?? this.cwd) === this.cwd && !networkApprovalContext &&
       !additionalPermissions;
     return {
@@ -110,7 +112,7 @@ export class CodexEvents {
     };
   }
 
-  #edit({ itemId = "", reason, grantRoot }: Event): Permit {
+  #edit({ itemId = "", reason, grantRoot }: Event): PermissionRequest {
     const changes = this.#changes.get(itemId) ?? [];
     const diffs = changes.map(({ path, kind: { type, move_path }, diff }) => {
       // A new or deleted file comes as its bare text.

@@ -1,18 +1,25 @@
 import * as z from "zod/mini";
 import { CODEX_MODEL, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import type { Log } from "../../host/log.ts";
-import { type Agent, AgentError, type Model, type Thread, type ThreadSetup, type UsageWindow } from "../api/agent.ts";
-import { fields } from "../driver/shapes.ts";
+import {
+  type Agent,
+  AgentError,
+  type AgentSession,
+  type ModelInfo,
+  type SessionOptions,
+  type UsageWindow,
+} from "../api/agent.ts";
+import { lenientObject } from "../driver/shapes.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexApps } from "./apps.ts";
 import { eventSchema, windowsOf } from "./events.ts";
 import { threadParams } from "./lockdown.ts";
 import { CodexThread, SIGNED_OUT, startedSchema } from "./thread.ts";
 
-const NO_TURNS: ThreadSetup = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
+const NO_TURNS: SessionOptions = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
 
 const byName = z.nullish(z.record(z.string(), z.unknown()));
-const loginSchema = fields({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
+const loginSchema = lenientObject({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
 const configSchema = z.object({ config: z.object({ mcp_servers: byName }) });
 const serversSchema = z.object({ data: z.array(z.object({ tools: byName })) });
 const modelsSchema = z.object({
@@ -38,7 +45,7 @@ export class CodexAgent implements Agent {
     await this.#assertSignedIn(await this.#running());
   }
 
-  async open(setup: ThreadSetup): Promise<Thread> {
+  async open(setup: SessionOptions): Promise<AgentSession> {
     await this.#checkEffort(setup);
     const server = await this.#running();
     using _ = server.hold();
@@ -58,7 +65,7 @@ export class CodexAgent implements Agent {
     throw new AgentError("This version of Codex would give me tools that are not mine, so I will not use it.");
   }
 
-  async models(): Promise<Model[]> {
+  async models(): Promise<ModelInfo[]> {
     const { data } = await (await this.#running()).ask("model/list", {}, modelsSchema);
     return data.filter(({ hidden }) => !hidden).map(({ id, supportedReasoningEfforts, serviceTiers }) => ({
       id,
@@ -79,7 +86,7 @@ export class CodexAgent implements Agent {
   }
 
   /** Codex passes any word on to its service. A model that it does not list may take any. */
-  async #checkEffort({ model, effort }: ThreadSetup): Promise<void> {
+  async #checkEffort({ model, effort }: SessionOptions): Promise<void> {
     if (!effort) return;
     const { efforts = [] } = (await this.models().catch(() => [])).find(({ id }) => id === model) ?? {};
     if (efforts.length === 0 || efforts.includes(effort)) return;
@@ -92,7 +99,7 @@ export class CodexAgent implements Agent {
 
   async #startThread(
     server: AppServer,
-    setup: ThreadSetup,
+    setup: SessionOptions,
     { withApps = false } = {},
   ): Promise<{ server: AppServer; threadId: string; isBare: boolean }> {
     await this.#assertSignedIn(server);

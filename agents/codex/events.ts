@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import type { UsageWindow } from "../api/agent.ts";
-import { fields } from "../driver/shapes.ts";
+import { lenientObject } from "../driver/shapes.ts";
 
-const window = fields({ usedPercent: z.number(), windowDurationMins: z.number(), resetsAt: z.number() });
+const window = lenientObject({ usedPercent: z.number(), windowDurationMins: z.number(), resetsAt: z.number() });
 
-const usage = fields({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() });
+const usage = lenientObject({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() });
 
 const change = z.object({
   path: z.string(),
@@ -13,11 +13,11 @@ const change = z.object({
 });
 
 /** The fields that we read, of every event at once. */
-export const eventSchema = fields({
+export const eventSchema = lenientObject({
   threadId: z.string(),
   itemId: z.string(),
   delta: z.string(),
-  item: fields({
+  item: lenientObject({
     type: z.string(),
     id: z.string(),
     status: z.string(),
@@ -31,15 +31,15 @@ export const eventSchema = fields({
   }),
   tool: z.string(),
   arguments: z.unknown(),
-  tokenUsage: fields({ last: usage, total: usage }),
+  tokenUsage: lenientObject({ last: usage, total: usage }),
   message: z.string(),
-  error: fields({ message: z.string() }),
-  turn: fields({
+  error: lenientObject({ message: z.string() }),
+  turn: lenientObject({
     id: z.string(),
     status: z.string(),
-    error: fields({ message: z.string(), codexErrorInfo: z.unknown() }),
+    error: lenientObject({ message: z.string(), codexErrorInfo: z.unknown() }),
   }),
-  rateLimits: fields({ primary: window, secondary: window }),
+  rateLimits: lenientObject({ primary: window, secondary: window }),
 });
 
 export type Event = z.output<typeof eventSchema>;

@@ -1,4 +1,4 @@
-import type { ThreadSetup } from "../api/agent.ts";
+import type { SessionOptions } from "../api/agent.ts";
 
 const FEATURES_OFF = [
   "shell_tool",
@@ -46,7 +46,7 @@ export interface Surroundings {
 
 /** The parameters of `thread/start` for a thread that has Nova's tools and no others. */
 export function threadParams(
-  setup: ThreadSetup,
+  setup: SessionOptions,
   { cwd, catalogFile, mcpServers, withApps = false }: Surroundings,
 ): object {
   const tools = setup.tools.map((tool) => ({ type: "function", ...tool }));
@@ -86,6 +86,6 @@ export function threadParams(
 }
 
 /** `$name` in a prompt would pull in the owner's skill of that name. In JSON the sign can be escaped. */
-export function withoutSkillCalls(json: string): string {
+export function escapeSkillMentions(json: string): string {
   return json.replaceAll("$", "\\u0024");
 }

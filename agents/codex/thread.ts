@@ -3,17 +3,17 @@ import * as z from "zod/mini";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import {
   AgentError,
+  type AgentSession,
+  type AgentTurn,
   ContentError,
   CONTEXT_FULL,
   dataUrlOf,
-  DEAF,
   INTERRUPT_MS,
+  NO_OUTPUT,
   OUTPUT_LIMIT,
   QuotaError,
   RejectedError,
-  type Thread,
-  type Turn,
-  type Usage,
+  type TokenUsage,
   type UsageWindow,
   withWords,
 } from "../api/agent.ts";
@@ -21,7 +21,7 @@ import { Rejections } from "../driver/rejections.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import { type AppServer, RequestTimeout } from "./app_server.ts";
 import type { Hear } from "./events.ts";
-import { withoutSkillCalls } from "./lockdown.ts";
+import { escapeSkillMentions } from "./lockdown.ts";
 import { type Listener, type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
 
 const LOG_IN = 'Run "codex login" on the machine where Nova runs.';
@@ -38,7 +38,7 @@ interface RunListener extends Listener {
   hear?: Hear;
 }
 
-export class CodexThread implements Thread {
+export class CodexThread implements AgentSession {
   readonly #rejections = new Rejections();
   readonly #usage = new UsageCounter();
   readonly #hold: Disposable;
@@ -56,15 +56,15 @@ export class CodexThread implements Thread {
     return this.server.isAlive && !this.#isAbandoned && !this.#rejections.isStuck;
   }
 
-  answer(turn: Turn): Promise<Usage> {
+  answer(turn: AgentTurn): Promise<TokenUsage> {
     const images = turn.pictures.map((picture) => ({ type: "image", url: dataUrlOf(picture) }));
-    const input = [{ type: "text", text: withoutSkillCalls(turn.prompt) }, ...images];
+    const input = [{ type: "text", text: escapeSkillMentions(turn.prompt) }, ...images];
     return this.#rejections.count(this.run("turn/start", { effort: this.effort, input }, turn));
   }
 
   /** It runs as a turn of its own, with no text. */
   async compact(signal: AbortSignal): Promise<void> {
-    await this.run("thread/compact/start", {}, { ...DEAF, signal });
+    await this.run("thread/compact/start", {}, { ...NO_OUTPUT, signal });
   }
 
   close(): void {
@@ -80,10 +80,10 @@ export class CodexThread implements Thread {
   }
 
   /** Returns only when Codex has ended the turn, or the thread has been abandoned, so that the next turn starts clean. */
-  async run(method: string, params: object, turn: RunListener): Promise<Usage> {
+  async run(method: string, params: object, turn: RunListener): Promise<TokenUsage> {
     const { server, threadId } = this;
     turn.signal.throwIfAborted();
-    const { promise: completed, resolve, reject } = Promise.withResolvers<Usage>();
+    const { promise: completed, resolve, reject } = Promise.withResolvers<TokenUsage>();
     const started = Promise.withResolvers<string>();
     const givenUp = new AbortController();
     const stall = new StallTimer(turn.budgetMs);

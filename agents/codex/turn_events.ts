@@ -1,4 +1,4 @@
-import { addUsage, dataUrlOf, type ToolResult, type Turn, type Usage } from "../api/agent.ts";
+import { addUsage, type AgentTurn, dataUrlOf, type TokenUsage, type ToolResult } from "../api/agent.ts";
 import type { StallTimer } from "../driver/stall_timer.ts";
 import type { Event } from "./events.ts";
 
@@ -8,13 +8,13 @@ const COUNTED_RETRY = /^Reconnecting\D*\d+\/\d+/;
 const SLOW_FALLBACK = "Codex was slow to start because this network blocks its WebSocket. It now uses HTTPS here.";
 
 export type TurnError = NonNullable<Event["turn"]>["error"];
-export type Listener = Omit<Turn, "prompt" | "pictures">;
+export type Listener = Omit<AgentTurn, "prompt" | "pictures">;
 
 /** Codex reports a thread's last call again with other news. Only a new total shows that a call is new. */
 export class UsageCounter {
   #total?: string;
 
-  newIn({ last = {}, total }: Event["tokenUsage"] = {}): Usage {
+  newIn({ last = {}, total }: Event["tokenUsage"] = {}): TokenUsage {
     const isRepeat = total !== undefined && JSON.stringify(total) === this.#total;
     this.#total = JSON.stringify(total);
     return isRepeat ? {} : last;
@@ -28,7 +28,7 @@ export class TurnEvents {
   #commentary = "";
   #isMidText = false;
   #giveUp?: ReturnType<typeof setTimeout>;
-  #usage: Usage = {};
+  #usage: TokenUsage = {};
   #hasReachedModel = false;
   readonly #startedAt = performance.now();
 
@@ -36,7 +36,7 @@ export class TurnEvents {
     private readonly turn: Listener,
     private readonly counter: UsageCounter,
     private readonly stall: StallTimer,
-    private readonly done: (usage: Usage) => void,
+    private readonly done: (usage: TokenUsage) => void,
     private readonly failed: (error: TurnError) => void,
     private readonly unreachable: () => void,
   ) {}

@@ -3,7 +3,7 @@ import { LineTooLong, MAX_LINE_LENGTH } from "../../host/peer.ts";
 import { formatBytes } from "../../host/read_limited.ts";
 import { AgentError } from "../api/agent.ts";
 
-export const NAMES: Record<ProgramPlan["backend"], string> = { codex: "Codex", claude: "Claude Code" };
+export const PROGRAM_NAMES: Record<ProgramPlan["backend"], string> = { codex: "Codex", claude: "Claude Code" };
 
 /** For what a program answers by itself, with no model. */
 export const ANSWER_MS = 15_000;
@@ -35,7 +35,7 @@ export function stoppedError(backend: ProgramPlan["backend"], cause?: unknown): 
   const what = cause instanceof LineTooLong
     ? `sent a message of more than ${formatBytes(MAX_LINE_LENGTH)}, so I have stopped it. Ask for less.`
     : "stopped unexpectedly. Ask again, and I will restart it.";
-  return new AgentError(`${NAMES[backend]} ${what}`, { cause });
+  return new AgentError(`${PROGRAM_NAMES[backend]} ${what}`, { cause });
 }
 
 function spawn({ backend, command, environment: env }: ProgramPlan, options: Deno.CommandOptions): Deno.ChildProcess {
@@ -43,6 +43,6 @@ function spawn({ backend, command, environment: env }: ProgramPlan, options: Den
     return new Deno.Command(command, { clearEnv: true, env, stdout: "piped", stderr: "null", ...options }).spawn();
   } catch (cause) {
     const advice = "Install it again, or correct agent.command.";
-    throw new AgentError(`${NAMES[backend]} is missing, or cannot be run. ${advice}`, { cause });
+    throw new AgentError(`${PROGRAM_NAMES[backend]} is missing, or cannot be run. ${advice}`, { cause });
   }
 }

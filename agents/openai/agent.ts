@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { isOpenAi, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
-import type { Agent, Model, Thread, ThreadSetup, UsageWindow } from "../api/agent.ts";
-import { fields, readFields } from "../driver/shapes.ts";
+import type { Agent, AgentSession, ModelInfo, SessionOptions, UsageWindow } from "../api/agent.ts";
+import { lenientObject, parseLenient } from "../driver/shapes.ts";
 import { chatApi } from "./chat.ts";
 import {
   isOllama,
@@ -23,7 +23,7 @@ const USUAL_CONTEXT_TOKENS = 32_000;
 /** OpenAI gives no figure, and none of its models that call tools well has less. */
 const OPENAI_CONTEXT_TOKENS = 128_000;
 
-const listSchema = fields({ data: z.array(listedModelSchema) });
+const listSchema = lenientObject({ data: z.array(listedModelSchema) });
 
 /** Any service that speaks Chat Completions or Responses: OpenAI, OpenRouter, Ollama, llama.cpp. */
 export class OpenAiAgent implements Agent {
@@ -48,7 +48,7 @@ export class OpenAiAgent implements Agent {
     return (await Promise.all(Object.keys(this.plan.models).map((model) => this.#contextWarning(model)))).flat();
   }
 
-  async open({ model, instructions, tools, effort, webSearch, isForOthers }: ThreadSetup): Promise<Thread> {
+  async open({ model, instructions, tools, effort, webSearch, isForOthers }: SessionOptions): Promise<AgentSession> {
     const { baseUrl, apiKey, api, models } = this.plan;
     const { contextTokens, thinksFirst = false } = models[model] ?? {};
     // https://openrouter.ai/docs/guides/features/server-tools/web-search
@@ -65,7 +65,7 @@ export class OpenAiAgent implements Agent {
     });
   }
 
-  async models(): Promise<Model[] | undefined> {
+  async models(): Promise<ModelInfo[] | undefined> {
     return (await this.#list())?.flatMap(({ id }) => id ? [{ id }] : []);
   }
 
@@ -86,7 +86,7 @@ export class OpenAiAgent implements Agent {
     const answer = await (await this.#connect()).ask("/models", AbortSignal.timeout(ASK_MS)).catch((error) => {
       if (error instanceof ConnectionError) throw error;
     });
-    return (this.#listing = { at: performance.now(), list: readFields(listSchema, answer).data }).list;
+    return (this.#listing = { at: performance.now(), list: parseLenient(listSchema, answer).data }).list;
   }
 
   async #contextWarning(model: string): Promise<string[]> {

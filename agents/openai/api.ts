@@ -1,5 +1,5 @@
 import type { OpenAI } from "openai";
-import type { ThreadSetup, Usage } from "../api/agent.ts";
+import type { SessionOptions, TokenUsage } from "../api/agent.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import type { AssistantMessage, Message } from "./history.ts";
 import type { Quirks } from "./quirks.ts";
@@ -11,7 +11,7 @@ export interface Api {
   newReader(): ReplyReader;
 }
 
-export interface ModelRequest extends Pick<ThreadSetup, "model" | "instructions" | "tools" | "effort"> {
+export interface ModelRequest extends Pick<SessionOptions, "model" | "instructions" | "tools" | "effort"> {
   messages: Message[];
   /** Tools that the service runs itself. */
   hostedTools: object[];
@@ -23,7 +23,7 @@ export interface ReplyReader {
   /** Gives the text that this event adds to the answer. */
   read(event: unknown): string;
   readonly activity: Activity;
-  readonly usage: Usage;
+  readonly usage: TokenUsage;
   /** Undefined until the service has said how the reply ended. */
   readonly ending?: "complete" | "length" | "filtered" | "broken";
   /** The reply so far, but for its text. */

@@ -1,7 +1,7 @@
 import type { OpenAI } from "openai";
 import * as z from "zod/mini";
-import { dataUrlOf, type Usage } from "../api/agent.ts";
-import { fields, readAnswer, readFields } from "../driver/shapes.ts";
+import { dataUrlOf, type TokenUsage } from "../api/agent.ts";
+import { lenientObject, parseLenient, parseResponse } from "../driver/shapes.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import { type Api, argumentsToSendBack, type ModelRequest, type ReplyReader } from "./api.ts";
 import type { AssistantMessage, Message, ToolCall } from "./history.ts";
@@ -96,11 +96,11 @@ const chunkSchema = z.object({
     message: z.nullish(deltaSchema),
   }))),
 });
-const usageSchema = fields({
-  usage: fields({
+const usageSchema = lenientObject({
+  usage: lenientObject({
     prompt_tokens: z.number(),
     completion_tokens: z.number(),
-    prompt_tokens_details: fields({ cached_tokens: z.number() }),
+    prompt_tokens_details: lenientObject({ cached_tokens: z.number() }),
   }),
 });
 
@@ -108,7 +108,7 @@ type Delta = z.output<typeof deltaSchema>;
 
 class ChatReader implements ReplyReader {
   activity: Activity = "waiting";
-  usage: Usage = {};
+  usage: TokenUsage = {};
   ending: ReplyReader["ending"];
   readonly #calls: ToolCall[] = [];
   readonly #callsByIndex = new Map<unknown, ToolCall>();
@@ -127,12 +127,12 @@ class ChatReader implements ReplyReader {
   }
 
   read(event: unknown): string {
-    const { usage } = readFields(usageSchema, event);
+    const { usage } = parseLenient(usageSchema, event);
     if (usage) {
       const { prompt_tokens: inputTokens, completion_tokens: outputTokens, prompt_tokens_details } = usage;
       this.usage = { inputTokens, outputTokens, cachedInputTokens: prompt_tokens_details?.cached_tokens };
     }
-    const [choice] = readAnswer(chunkSchema, event ?? {}, "The model's server").choices ?? [];
+    const [choice] = parseResponse(chunkSchema, event ?? {}, "The model's server").choices ?? [];
     if (choice?.finish_reason) this.ending = endingOf(choice.finish_reason);
     // A whole `message` is the reply of a service that does not stream. After deltas, it only repeats them.
     const delta = choice?.delta ?? (this.#hasStreamed ? undefined : choice?.message);

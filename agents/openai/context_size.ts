@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import { fields, readFields } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/shapes.ts";
 import type { Service } from "./service.ts";
 
 const OLLAMA_PORT = "11434";
 
 /** An entry of `GET /models`. Each service has its own name for the size of the context. */
-export const listedModelSchema = fields({
+export const listedModelSchema = lenientObject({
   id: z.string(),
   owned_by: z.string(),
   // OpenRouter and Together, vLLM, Groq, Mistral, and llama.cpp.
@@ -13,12 +13,14 @@ export const listedModelSchema = fields({
   max_model_len: z.number(),
   context_window: z.number(),
   max_context_length: z.number(),
-  meta: fields({ n_ctx: z.number() }),
+  meta: lenientObject({ n_ctx: z.number() }),
 });
 export type ListedModel = z.output<typeof listedModelSchema>;
 
-const runningSchema = fields({ models: z.array(fields({ name: z.string(), context_length: z.number() })) });
-const shownSchema = fields({ parameters: z.string() });
+const runningSchema = lenientObject({
+  models: z.array(lenientObject({ name: z.string(), context_length: z.number() })),
+});
+const shownSchema = lenientObject({ parameters: z.string() });
 
 export function listedContextTokens(list: ListedModel[], model: string): number | undefined {
   // llama.cpp serves its one model under any name.
@@ -40,9 +42,9 @@ export async function ollamaContextTokens(
 ): Promise<number | undefined> {
   const ask = (route: string, body?: object): Promise<unknown> =>
     service.ask(`${baseUrl.replace(/\/v1$/, "")}/api/${route}`, signal, body).catch(() => undefined);
-  const { models = [] } = readFields(runningSchema, await ask("ps"));
+  const { models = [] } = parseLenient(runningSchema, await ask("ps"));
   const loaded = models.find(({ name }) => name === model || name === `${model}:latest`)?.context_length;
   if (loaded) return loaded;
-  const { parameters = "" } = readFields(shownSchema, await ask("show", { model }));
+  const { parameters = "" } = parseLenient(shownSchema, await ask("show", { model }));
   return Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]) || undefined;
 }

@@ -8,7 +8,7 @@ import {
   RejectedError,
   withWords,
 } from "../api/agent.ts";
-import { fields, readFields } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/shapes.ts";
 
 const MAX_TEXT_SEARCHED = 4000;
 /** Where services repeat what was asked or written, whose words say nothing about the failure. */
@@ -33,14 +33,14 @@ const REFUSAL = /moderation|flagged|guardrail|content[_ ](filter|policy|manageme
 
 export type FailureKind = "key" | "credit" | "quota" | "burst" | "overflow" | "refusal" | "unavailable" | "rejected";
 
-const bodySchema = fields({
+const bodySchema = lenientObject({
   code: z.union([z.number(), z.string()]),
   type: z.string(),
   message: z.unknown(),
   msg: z.string(),
   detail: z.unknown(),
   error: z.unknown(),
-  metadata: fields({ raw: z.string() }),
+  metadata: lenientObject({ raw: z.string() }),
 });
 
 /** The server could not be reached, or its stream broke. Trying again may work. */
@@ -60,7 +60,7 @@ export class ServiceError extends Error {
   /** `status` is undefined for an error inside a stream. */
   constructor(status: number | undefined, body: unknown, headers?: Headers) {
     super("The model's server reported a failure");
-    const { code, type } = readFields(bodySchema, body);
+    const { code, type } = parseLenient(bodySchema, body);
     const named = Number(code) >= 400 && Number(code) < 600 ? Number(code) : undefined;
     this.status = status ?? named ?? (/invalid/.test(`${type} ${code}`) ? 400 : 500);
     this.text = (JSON.stringify(body, (key, value) => ECHOED_FIELDS.includes(key) ? undefined : value) ?? "")
@@ -137,7 +137,7 @@ export class ServiceError extends Error {
 function wordsOf(body: unknown): string {
   if (typeof body === "string") return /^\s*</.test(body) ? "" : body;
   if (Array.isArray(body)) return wordsOf(body[0]);
-  const { message, msg, detail, error, metadata } = readFields(bodySchema, body);
+  const { message, msg, detail, error, metadata } = parseLenient(bodySchema, body);
   const raw = metadata?.raw || undefined;
   const inner = raw && /^\s*[{[<]/.test(raw) ? /"message": ?"([^"]+)"/.exec(raw)?.[1] : raw;
   const words = inner ?? message ?? msg ?? error ?? detail;

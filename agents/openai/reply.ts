@@ -1,5 +1,13 @@
 import { backOffMs, wait } from "../../host/wait.ts";
-import { addUsage, AgentError, BROKE_OFF, ContentError, OUTPUT_LIMIT, type Turn, type Usage } from "../api/agent.ts";
+import {
+  addUsage,
+  AgentError,
+  type AgentTurn,
+  BROKE_OFF,
+  ContentError,
+  OUTPUT_LIMIT,
+  type TokenUsage,
+} from "../api/agent.ts";
 import { StallError, StallTimer } from "../driver/stall_timer.ts";
 import type { Api, ModelRequest } from "./api.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
@@ -31,7 +39,7 @@ export interface ModelLink {
   isOwners: boolean;
 }
 
-export type Listener = Omit<Turn, "prompt" | "pictures">;
+export type Listener = Omit<AgentTurn, "prompt" | "pictures">;
 
 /** The tokens that a request's messages may take, beside the instructions, the tools and the answer. */
 export function roomForMessages({ request: { instructions, tools }, quirks, contextTokens }: ModelLink): number {
@@ -41,7 +49,7 @@ export function roomForMessages({ request: { instructions, tools }, quirks, cont
 
 /** Gets the model's replies for one turn. A request that fails is repeated, or changed, where that can help. */
 export class Replies {
-  usage: Usage = {};
+  usage: TokenUsage = {};
   readonly #deadline: number;
   #room: number;
   #shrinks = 0;

@@ -1,7 +1,7 @@
 import type { OpenAI } from "openai";
 import * as z from "zod/mini";
-import { dataUrlOf, type Usage } from "../api/agent.ts";
-import { fields, readFields } from "../driver/shapes.ts";
+import { dataUrlOf, type TokenUsage } from "../api/agent.ts";
+import { lenientObject, parseLenient } from "../driver/shapes.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import { type Api, argumentsToSendBack, type ModelRequest, type ReplyReader } from "./api.ts";
 import { ServiceError } from "./errors.ts";
@@ -50,27 +50,27 @@ function assistantItem(text: string, phase?: string): object {
   return { type: "message", role: "assistant", phase, content: [{ type: "output_text", text, annotations: [] }] };
 }
 
-const itemSchema = fields({
+const itemSchema = lenientObject({
   type: z.string(),
   phase: z.string(),
-  content: z.array(fields({ text: z.string(), refusal: z.string() })),
+  content: z.array(lenientObject({ text: z.string(), refusal: z.string() })),
   encrypted_content: z.string(),
   call_id: z.string(),
   name: z.string(),
   arguments: z.string(),
 });
-const responseSchema = fields({
+const responseSchema = lenientObject({
   status: z.string(),
   error: z.unknown(),
-  incomplete_details: fields({ reason: z.string() }),
+  incomplete_details: lenientObject({ reason: z.string() }),
   output: z.array(itemSchema),
-  usage: fields({
+  usage: lenientObject({
     input_tokens: z.number(),
     output_tokens: z.number(),
-    input_tokens_details: fields({ cached_tokens: z.number() }),
+    input_tokens_details: lenientObject({ cached_tokens: z.number() }),
   }),
 });
-const eventSchema = fields({
+const eventSchema = lenientObject({
   type: z.string(),
   object: z.string(),
   delta: z.string(),
@@ -82,7 +82,7 @@ type Item = z.output<typeof itemSchema>;
 
 class ResponsesReader implements ReplyReader {
   activity: Activity = "waiting";
-  usage: Usage = {};
+  usage: TokenUsage = {};
   ending: ReplyReader["ending"];
   readonly #calls: ToolCall[] = [];
   readonly #items: object[] = [];
@@ -99,9 +99,9 @@ class ResponsesReader implements ReplyReader {
   }
 
   read(raw: unknown): string {
-    const { type, object, delta = "", item = {}, response = {} } = readFields(eventSchema, raw);
+    const { type, object, delta = "", item = {}, response = {} } = parseLenient(eventSchema, raw);
     // The reply of a service that does not stream.
-    if (object === "response") return this.#finish(readFields(responseSchema, raw));
+    if (object === "response") return this.#finish(parseLenient(responseSchema, raw));
     switch (type) {
       case "response.output_item.added":
         // OpenAI sends nothing while a model reasons, which can take minutes.

@@ -1,4 +1,11 @@
-import { AgentError, DEAF, RejectedError, type Thread, type Turn, type Usage } from "../api/agent.ts";
+import {
+  AgentError,
+  type AgentSession,
+  type AgentTurn,
+  NO_OUTPUT,
+  RejectedError,
+  type TokenUsage,
+} from "../api/agent.ts";
 import { Rejections } from "../driver/rejections.ts";
 import { parseArguments } from "./api.ts";
 import { History, type Message, type ToolCall } from "./history.ts";
@@ -13,7 +20,7 @@ const SUM_UP: Message = {
 };
 
 /** A conversation with a service that keeps none: it holds the history, and runs the loop of replies and tool calls. */
-export class OpenAiThread implements Thread {
+export class OpenAiThread implements AgentSession {
   readonly keepsCutOffText = true;
   readonly #rejections = new Rejections(MAX_REJECTIONS);
   #history = new History();
@@ -25,11 +32,11 @@ export class OpenAiThread implements Thread {
     return !this.#hasLostFirstPrompt && !this.#rejections.isStuck;
   }
 
-  answer(turn: Turn): Promise<Usage> {
+  answer(turn: AgentTurn): Promise<TokenUsage> {
     return this.#rejections.count(this.#takeTurn(turn));
   }
 
-  async #takeTurn(turn: Turn): Promise<Usage> {
+  async #takeTurn(turn: AgentTurn): Promise<TokenUsage> {
     const before = this.#history.clone();
     if (turn.continues) this.#history.endWithModel();
     else this.#history.startTurn(roomForMessages(this.link));
@@ -56,7 +63,7 @@ export class OpenAiThread implements Thread {
     asking.dropPictures();
     asking.endWithModel();
     asking.add(SUM_UP);
-    const { text } = await new Replies(this.link, asking, { ...DEAF, signal }).next();
+    const { text } = await new Replies(this.link, asking, { ...NO_OUTPUT, signal }).next();
     if (!text.trim()) throw new AgentError("The model gave no summary, so the conversation stays as it was.");
     this.#history = new History();
     this.#history.add(SUM_UP, { role: "assistant", text, calls: [] });
@@ -64,7 +71,7 @@ export class OpenAiThread implements Thread {
 
   close(): void {}
 
-  async #callTools(calls: ToolCall[], turn: Turn): Promise<void> {
+  async #callTools(calls: ToolCall[], turn: AgentTurn): Promise<void> {
     const results = await Promise.all(
       calls.map(async ({ id, name, arguments: input }) => ({
         id,
@@ -78,7 +85,7 @@ export class OpenAiThread implements Thread {
   }
 
   /** Takes out a turn that the service refused, which would otherwise be refused again with every later one. */
-  #undoTurn(before: History, turn: Turn): void {
+  #undoTurn(before: History, turn: AgentTurn): void {
     this.#history = before;
     turn.onForget?.();
     // Only a thread's first prompt introduces the place, so without that one a new thread is needed.

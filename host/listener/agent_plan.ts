@@ -53,7 +53,7 @@ export interface ModelTraits {
 }
 
 /** A model, and the name by which commands know its back end. */
-export interface Choice {
+export interface ModelChoice {
   agent: string;
   model: string;
 }
@@ -61,10 +61,10 @@ export interface Choice {
 export interface AgentsPlan {
   /** By name: the back end's, with a number from the second of a kind on. */
   backEnds: Record<string, ProgramPlan | OpenAiPlan>;
-  usual: Choice;
-  fallbacks: Choice[];
+  usual: ModelChoice;
+  fallbacks: ModelChoice[];
   /** By community server, the one for its members, if it has its own. */
-  servers: Record<string, Choice>;
+  servers: Record<string, ModelChoice>;
 }
 
 type Written = Omit<NonNullable<Settings["agent"]>, "fallbacks"> & { home?: string };
@@ -72,7 +72,7 @@ type Written = Omit<NonNullable<Settings["agent"]>, "fallbacks"> & { home?: stri
 export function planAgents(machine: Machine): AgentsPlan {
   const { fallbacks = [], ...first } = machine.configuration.settings.agent ?? {};
   const backEnds: AgentsPlan["backEnds"] = {};
-  const add = (written: Written, setting: string): Choice => {
+  const add = (written: Written, setting: string): ModelChoice => {
     const { plan, model } = planAgent(written, setting, machine);
     const entries = Object.entries(backEnds).filter(([, { backend }]) => backend === plan.backend);
     const [agent, same] = entries.find(([, one]) => identityOf(one) === identityOf(plan)) ??

@@ -1,4 +1,4 @@
-import type { AppResult, Apps, AppTool } from "../../agents/mod.ts";
+import type { AppResult, AppTool, ConnectedApps } from "../../agents/mod.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Nova } from "../nova.ts";
 
@@ -15,7 +15,7 @@ export function accessTo({ name, title, annotations = {}, _meta }: AppTool): Acc
   return annotations.readOnlyHint === true && annotations.destructiveHint !== true ? "read" : "approval";
 }
 
-export function openApps({ agents, plan }: Nova): Apps {
+export function openApps({ agents, plan }: Nova): ConnectedApps {
   if (!plan.configuration.settings.apps) throw new UserError("Connected apps are off: `apps` is false in nova.json.");
   const apps = agents.names.map((name) => agents.get(name).apps).find(Boolean);
   if (!apps) throw new UserError("Connected apps need the Codex back end.");

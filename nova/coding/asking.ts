@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { relative, resolve } from "node:path";
-import { type Choice, NAMES, type Permit } from "../../agents/mod.ts";
+import { type AgentQuestion, type PermissionRequest, PROGRAM_NAMES } from "../../agents/mod.ts";
 import { isWithin, realPathOf } from "../../host/roots.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Parts } from "../listener/parts.ts";
@@ -20,7 +20,7 @@ export class Asking {
     private readonly checkout: Checkout,
   ) {}
 
-  async permit(permit: Permit, signal: AbortSignal): Promise<"once" | "session" | "no"> {
+  async permit(permit: PermissionRequest, signal: AbortSignal): Promise<"once" | "session" | "no"> {
     const { sessions, session: { id }, checkout: { root, cwd, workspace } } = this;
     const { action, reason, exactly } = permit;
     const isOnceOnly = permit.isOnceOnly || this.session.memberId !== undefined;
@@ -43,7 +43,7 @@ export class Asking {
     return answer === "session" || answer === "once" ? answer : "no";
   }
 
-  choose({ question, options, takesSeveral }: Choice, signal: AbortSignal): Promise<string | undefined> {
+  choose({ question, options, takesSeveral }: AgentQuestion, signal: AbortSignal): Promise<string | undefined> {
     const lines = options.map(({ label, description }, index) =>
       `${index + 1}. ${label}${description ? `: ${description}` : ""}`
     );
@@ -62,12 +62,12 @@ export class Asking {
 
   get #name(): string {
     const { harness, mode, title } = this.session;
-    return NAMES[harness] + (mode ? "" : ` (${plain(title)})`);
+    return PROGRAM_NAMES[harness] + (mode ? "" : ` (${plain(title)})`);
   }
 }
 
 /** Whether it is an edit of ordinary files in one folder, with links followed. */
-export function changesOnly({ paths = [] }: Permit, cwd: string, folder: string): boolean {
+export function changesOnly({ paths = [] }: PermissionRequest, cwd: string, folder: string): boolean {
   return paths.length > 0 &&
     paths.map((path) => resolve(cwd, path)).every((path) =>
       isWithin(folder, path) && !isBrokenLink(path) &&

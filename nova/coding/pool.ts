@@ -1,4 +1,4 @@
-import { ClaudeAgent, ClaudeCoder, type Coder, CodexAgent, CodexCoder, NAMES } from "../../agents/mod.ts";
+import { ClaudeAgent, ClaudeCoder, type Coder, CodexAgent, CodexCoder, PROGRAM_NAMES } from "../../agents/mod.ts";
 import type { Harness } from "../../host/listener/coding_plan.ts";
 import { markOf } from "../../host/listener/strays.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -41,7 +41,7 @@ export class Pool {
     const program = this.sessions.plan.programs[harness];
     if (program) return program;
     throw new UserError(
-      `${NAMES[harness]} is not installed. Install it, or set coding.${harness}.command in nova.json.`,
+      `${PROGRAM_NAMES[harness]} is not installed. Install it, or set coding.${harness}.command in nova.json.`,
     );
   }
 

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { type APIMessage, MessageFlags } from "discord-api-types/v10";
-import { withoutSkillCalls } from "../../agents/mod.ts";
+import { escapeSkillMentions } from "../../agents/mod.ts";
 import { download, tooLarge } from "../../gateway/download.ts";
 import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { readHistory } from "../../gateway/history.ts";
@@ -78,7 +78,7 @@ export async function writePrompt(
     files,
   }).filter(([, list]) => list.length > 0);
   const hasRequest = words || files.length > 0 || asked.some(isForward);
-  const block = data.length > 0 ? withoutSkillCalls(JSON.stringify(Object.fromEntries(data))) : "";
+  const block = data.length > 0 ? escapeSkillMentions(JSON.stringify(Object.fromEntries(data))) : "";
   return { text: hasRequest ? visibleText(`${words}\n\n${block}`.trim()) : "", skipped };
 }
 

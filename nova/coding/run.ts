@@ -1,6 +1,6 @@
 import { join, relative, resolve } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
-import { NAMES, SessionLost, type Work } from "../../agents/mod.ts";
+import { PROGRAM_NAMES, SessionLostError, type Work } from "../../agents/mod.ts";
 import { withoutToolHints } from "../../gateway/errors.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -118,7 +118,7 @@ export class Run {
   }
 
   #explain(error: unknown): Pick<Report, "text" | "buttons"> {
-    if (error instanceof SessionLost) {
+    if (error instanceof SessionLostError) {
       return { text: `${error.message} Your message was not run.`, buttons: [newSessionButton(this.session)] };
     }
     if (error instanceof UserError) return { text: withoutToolHints(error.message) };
@@ -134,7 +134,7 @@ export class Run {
 export function headingOf({ harness, nativeId, workspaceId, mode, title }: Session): string {
   const parts = [
     !mode && plain(title),
-    !nativeId && `An AI is answering: ${NAMES[harness]}, in ${plain(workspaceId)}.`,
+    !nativeId && `An AI is answering: ${PROGRAM_NAMES[harness]}, in ${plain(workspaceId)}.`,
   ];
   return parts.some(Boolean) ? `-# ${parts.filter(Boolean).join(" · ")}` : "";
 }

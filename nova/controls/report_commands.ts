@@ -1,4 +1,4 @@
-import { labelOf, type UsageWindow } from "../../agents/mod.ts";
+import { modelLabel, type UsageWindow } from "../../agents/mod.ts";
 import { UserError } from "../../host/user_error.ts";
 import { aborting } from "../../host/wait.ts";
 import { deliveryButtons } from "../delivery/buttons.ts";
@@ -55,7 +55,7 @@ export const REPORT_COMMANDS: Command[] = [
           `${settings.paused ? "Paused" : generating ? "Answering" : "Ready"}${
             queued > 0 ? `, with ${queued} waiting` : ""
           }.`,
-          `Model ${inCode([labelOf(settings)])}, effort ${inCode([settings.effort ?? "default"])}, ${
+          `Model ${inCode([modelLabel(settings)])}, effort ${inCode([settings.effort ?? "default"])}, ${
             settings.timeoutMs / 1000
           } s for an answer.`,
           isFast && "Fast is on, which uses a subscription at 2.5 times the standard rate. `nova fast off` ends that.",

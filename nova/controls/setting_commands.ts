@@ -1,5 +1,5 @@
-import { labelOf, type Model } from "../../agents/mod.ts";
-import type { Choice } from "../../host/listener/agent_plan.ts";
+import { type ModelInfo, modelLabel } from "../../agents/mod.ts";
+import type { ModelChoice } from "../../host/listener/agent_plan.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Changes, ConversationSettings } from "../conversation/settings.ts";
 import { type Command, EVERY_WAY, inScope, type Invocation, type Reply } from "./command.ts";
@@ -59,7 +59,7 @@ function pick(value: string, choices: string[], what: string): string {
 }
 
 /** What the back ends offer, this conversation's own first. One that cannot be asked offers what nova.json says of it. */
-async function offered(call: Invocation): Promise<(Choice & Partial<Model>)[]> {
+async function offered(call: Invocation): Promise<(ModelChoice & Partial<ModelInfo>)[]> {
   const { agents, plan: { agents: { usual, fallbacks } } } = call.nova;
   const names = [...new Set([settingsOf(call).agent, ...agents.names])];
   const lists = await Promise.all(names.map(async (agent) => {
@@ -76,7 +76,7 @@ async function offered(call: Invocation): Promise<(Choice & Partial<Model>)[]> {
   return lists.flat();
 }
 
-async function currentModel(call: Invocation): Promise<Partial<Model>> {
+async function currentModel(call: Invocation): Promise<Partial<ModelInfo>> {
   const { agent, model } = settingsOf(call);
   return (await call.nova.agents.get(agent).models().catch(() => undefined))?.find(({ id }) => id === model) ?? {};
 }
@@ -85,7 +85,7 @@ async function readModel(value: string, call: Invocation): Promise<Changes> {
   const { usual, fallbacks } = call.nova.plan.agents;
   const all = await offered(call);
   const is = (word: string): boolean => word.toLowerCase() === value.toLowerCase();
-  const found = [usual, ...fallbacks].find(({ agent }) => is(agent)) ?? all.find((one) => is(labelOf(one))) ??
+  const found = [usual, ...fallbacks].find(({ agent }) => is(agent)) ?? all.find((one) => is(modelLabel(one))) ??
     all.find(({ model }) => is(model));
   if (!found) {
     throw new UserError(`There is no such model. The nearest are ${
@@ -100,21 +100,21 @@ async function readModel(value: string, call: Invocation): Promise<Changes> {
   // Asking for it by name is asking to try it again.
   call.nova.limits.forget(choice);
   const { effort, agent } = settingsOf(call);
-  const efforts = all.find((one) => labelOf(one) === labelOf(choice))?.efforts;
+  const efforts = all.find((one) => modelLabel(one) === modelLabel(choice))?.efforts;
   const keepsEffort = efforts ? efforts.includes(effort ?? "") : agent === choice.agent;
   return { choice, standIn: undefined, ...!keepsEffort && { effort: undefined } };
 }
 
 const efforts = async (call: Invocation): Promise<string[]> => (await currentModel(call)).efforts ?? COMMON_EFFORTS;
-const backendOf = ({ agent }: Choice, call: Invocation): string | undefined =>
+const backendOf = ({ agent }: ModelChoice, call: Invocation): string | undefined =>
   call.nova.plan.agents.backEnds[agent]?.backend;
 
 export const SETTING_COMMANDS: Command[] = [
   setting("model", "Show or change the model or the back end", {
-    choices: async (call) => (await offered(call)).map(labelOf),
+    choices: async (call) => (await offered(call)).map(modelLabel),
     read: readModel,
     reset: { choice: undefined, standIn: undefined, effort: undefined },
-    show: labelOf,
+    show: modelLabel,
   }),
   setting("effort", "Show or change how hard the model thinks", {
     choices: efforts,

@@ -1,4 +1,4 @@
-import { labelOf } from "../../agents/mod.ts";
+import { modelLabel } from "../../agents/mod.ts";
 import { discordNow } from "../../gateway/clock.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { compareIds } from "../../gateway/snowflake.ts";
@@ -91,7 +91,7 @@ export const TURN_COMMANDS: Command[] = [
     async run(call) {
       const [, requestId = "", label] = /^(\d+) (.*)$/.exec(call.value) ?? [];
       const { limits, settings, plan: { agents: { usual, fallbacks } } } = call.nova;
-      const choice = [usual, ...fallbacks].find((one) => labelOf(one) === label);
+      const choice = [usual, ...fallbacks].find((one) => modelLabel(one) === label);
       if (!choice) throw new UserError("That model is no longer in nova.json.");
       const until = limits.liftsAt(settingsOf(call)) ?? Date.now() + STAND_IN_MS;
       await askAgain(

@@ -1,4 +1,4 @@
-import { AgentError, DEAF, QuotaError, stillLimited, type Thread } from "../../agents/mod.ts";
+import { AgentError, type AgentSession, NO_OUTPUT, QuotaError, stillLimited } from "../../agents/mod.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Picture } from "../../media/image.ts";
 import { withoutResidue } from "../delivery/answer.ts";
@@ -44,7 +44,7 @@ export async function askOnce(nova: Nova, scope: Scope, question: Question): Pro
 }
 
 async function collect(
-  thread: Thread,
+  thread: AgentSession,
   { data, pictures = [] }: Question,
   signal: AbortSignal,
   budgetMs: number,
@@ -52,7 +52,7 @@ async function collect(
   const whole: string[] = [];
   let text = "";
   await thread.answer({
-    ...DEAF,
+    ...NO_OUTPUT,
     prompt: visibleText(JSON.stringify(data)),
     pictures,
     signal,

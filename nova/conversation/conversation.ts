@@ -1,4 +1,4 @@
-import type { Thread, ToolSpec, Usage } from "../../agents/mod.ts";
+import type { AgentSession, TokenUsage, ToolSpec } from "../../agents/mod.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Runner } from "../../mcp/runner.ts";
 import { briefingFor } from "../community/abilities.ts";
@@ -20,7 +20,7 @@ export interface TurnRecord {
   tools: { name: string; ms: number; failed?: boolean }[];
   stages: Record<string, number>;
   messages: number;
-  usage?: Usage;
+  usage?: TokenUsage;
 }
 
 /** What stays warm between one person's turns in one channel. Nothing in it is shared with another, result handles included. */
@@ -43,7 +43,7 @@ export class Conversation {
   latestId?: string;
   /** A turn is using its thread, which must not be closed under it. */
   isBusy = false;
-  #thread?: { opening: Promise<Thread>; key: string };
+  #thread?: { opening: Promise<AgentSession>; key: string };
 
   constructor(
     private readonly nova: Nova,
@@ -60,7 +60,7 @@ export class Conversation {
   }
 
   /** Its thread, which is opened anew if there is none, or if it has died or was opened for other settings. */
-  async thread(settings: ConversationSettings, asker?: Person): Promise<Thread> {
+  async thread(settings: ConversationSettings, asker?: Person): Promise<AgentSession> {
     const briefing = asker && briefingFor(this.nova, asker);
     const key = JSON.stringify([
       settings.agent,
@@ -133,7 +133,7 @@ export class Conversation {
     key: string,
     asker?: Person,
     briefing?: string,
-  ): Promise<Thread> {
+  ): Promise<AgentSession> {
     const { agents, plan: { configuration: { settings, instructionsFolder } } } = this.nova;
     // A live search can open any address, and the DM is where the private things are.
     const automatic = !this.guildId && settings.apps ? "cached" : "live";

@@ -1,8 +1,8 @@
-import { AgentError, labelOf, QuotaError, RejectedError } from "../../agents/mod.ts";
+import { AgentError, modelLabel, QuotaError, RejectedError } from "../../agents/mod.ts";
 import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
 import { RateLimited } from "../../gateway/rest/rate_limited.ts";
 import { fitToPost } from "../../host/fit_to_post.ts";
-import type { Choice } from "../../host/listener/agent_plan.ts";
+import type { ModelChoice } from "../../host/listener/agent_plan.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
 import { retryButton } from "../delivery/buttons.ts";
@@ -11,7 +11,12 @@ import type { Nova } from "../nova.ts";
 import type { Request } from "./request.ts";
 
 /** Tells whoever asked, once, why a turn failed. A request that only Discord's absence stopped stays open. */
-export async function reportFailure(nova: Nova, request: Request, failure: unknown, choice: Choice): Promise<void> {
+export async function reportFailure(
+  nova: Nova,
+  request: Request,
+  failure: unknown,
+  choice: ModelChoice,
+): Promise<void> {
   const { statistics, log, outbox, inbox, limits, bot } = nova;
   const cause = causeOf(failure);
   statistics.count(request.scope.place, "errors", cause);
@@ -38,7 +43,7 @@ export async function reportFailure(nova: Nova, request: Request, failure: unkno
   const advice = canContinue ? ' Say "continue" for the rest.' : "";
   // The cause is the owner's business, and so is which model may stand in.
   if (request.asker) return closeWithNotice(nova, request, `${lead}${advice || " Try again later."}`);
-  const offers = (failure instanceof QuotaError ? limits.alternativesTo(choice) : []).map(labelOf)
+  const offers = (failure instanceof QuotaError ? limits.alternativesTo(choice) : []).map(modelLabel)
     .map((label) => ({ label: `Use ${label}`, command: "fallback", value: `${request.id} ${label}` }));
   await closeWithNotice(nova, request, `${lead} ${cause}${advice}`, { buttons: [...offers, retryButton(request.id)] });
 }

@@ -1,4 +1,4 @@
-import { labelOf, QuotaError, stillLimited } from "../../agents/mod.ts";
+import { modelLabel, QuotaError, stillLimited } from "../../agents/mod.ts";
 import { Bot } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { aborting } from "../../host/wait.ts";
@@ -176,11 +176,11 @@ export class Job {
       if (!(failure instanceof QuotaError)) return { failure, settings };
 
       if (failure.liftsAt) limits.record(settings, failure.liftsAt);
-      tried.add(labelOf(settings));
+      tried.add(modelLabel(settings));
       // Nobody is waiting on a turn that nobody asked for, so there is nobody to offer a choice to.
-      const next = !request.addressed && limits.alternativesTo(settings).find((other) => !tried.has(labelOf(other)));
+      const next = !request.addressed && limits.alternativesTo(settings).find((other) => !tried.has(modelLabel(other)));
       if (!next || this.record.messages > 0) return { failure, settings };
-      log.info("fell back", { from: labelOf(settings), to: labelOf(next) });
+      log.info("fell back", { from: modelLabel(settings), to: modelLabel(next) });
       settings = { ...settings, ...next, effort: undefined };
     }
   }
@@ -188,7 +188,7 @@ export class Job {
   async #takeTurn(settings: ConversationSettings, turn: AbortController): Promise<void> {
     const liftsAt = this.nova.limits.liftsAt(settings);
     if (liftsAt) throw stillLimited(liftsAt);
-    this.record.model = labelOf(settings);
+    this.record.model = modelLabel(settings);
     const prepared = this.#prepared ?? this.prepare();
     const [context, thread] = await aborting(
       Promise.all([prepared.context, this.conversation.thread(settings, this.request.asker)]),

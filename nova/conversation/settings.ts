@@ -1,12 +1,12 @@
 import type { DatabaseSync } from "node:sqlite";
-import type { Choice } from "../../host/listener/agent_plan.ts";
+import type { ModelChoice } from "../../host/listener/agent_plan.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { conversationKey, type Request } from "./request.ts";
 
 const BUDGET = { timeoutMs: 120_000, toolTimeoutMs: 30_000, maxToolCalls: 24 };
 
-export interface ConversationSettings extends Choice {
+export interface ConversationSettings extends ModelChoice {
   /** Undefined leaves it to the back end. */
   effort?: string;
   tier?: string;
@@ -21,10 +21,10 @@ export interface ConversationSettings extends Choice {
 }
 
 /** What commands have changed. */
-export interface Changes extends Partial<Omit<ConversationSettings, keyof Choice | "standsInUntil">> {
-  choice?: Choice;
+export interface Changes extends Partial<Omit<ConversationSettings, keyof ModelChoice | "standsInUntil">> {
+  choice?: ModelChoice;
   /** Stands in until a usage limit lifts. */
-  standIn?: Choice & { until: number };
+  standIn?: ModelChoice & { until: number };
 }
 
 /** A command's change comes first, then `conversations` in nova.json, then the scope's option, then the agent's. */

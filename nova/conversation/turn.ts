@@ -1,5 +1,5 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { AgentError, BROKE_OFF, ContentError, type Thread } from "../../agents/mod.ts";
+import { AgentError, type AgentSession, BROKE_OFF, ContentError } from "../../agents/mod.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { withOwnEmoji } from "../../gateway/emoji.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
@@ -33,7 +33,7 @@ interface Ready {
   scope: ReadingScope;
   reader: Bot;
   context: Context;
-  thread: Thread;
+  thread: AgentSession;
   settings: ConversationSettings;
 }
 

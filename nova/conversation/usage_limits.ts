@@ -1,34 +1,34 @@
 import type { DatabaseSync } from "node:sqlite";
-import { labelOf } from "../../agents/mod.ts";
-import type { Choice } from "../../host/listener/agent_plan.ts";
+import { modelLabel } from "../../agents/mod.ts";
+import type { ModelChoice } from "../../host/listener/agent_plan.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 
 /** When each model's usage limit lifts, where its service has said. */
-export class Limits {
+export class UsageLimits {
   constructor(private readonly database: DatabaseSync, private readonly plan: Plan) {}
 
-  record(choice: Choice, liftsAt: number): void {
+  record(choice: ModelChoice, liftsAt: number): void {
     this.database.prepare("INSERT OR REPLACE INTO usage_limits VALUES (?, ?)").run(
-      labelOf(choice),
+      modelLabel(choice),
       Math.round(liftsAt),
     );
   }
 
-  forget(choice: Choice): void {
-    this.database.prepare("DELETE FROM usage_limits WHERE choice = ?").run(labelOf(choice));
+  forget(choice: ModelChoice): void {
+    this.database.prepare("DELETE FROM usage_limits WHERE choice = ?").run(modelLabel(choice));
   }
 
-  liftsAt(choice: Choice): number | undefined {
+  liftsAt(choice: ModelChoice): number | undefined {
     const row = this.database.prepare("SELECT lifts_at FROM usage_limits WHERE choice = ? AND lifts_at > ?").get(
-      labelOf(choice),
+      modelLabel(choice),
       Date.now(),
     );
     return row && Number(row.lifts_at);
   }
 
   /** The configured models that could stand in for one. */
-  alternativesTo(choice: Choice): Choice[] {
+  alternativesTo(choice: ModelChoice): ModelChoice[] {
     const { usual, fallbacks } = this.plan.agents;
-    return [usual, ...fallbacks].filter((other) => labelOf(other) !== labelOf(choice) && !this.liftsAt(other));
+    return [usual, ...fallbacks].filter((other) => modelLabel(other) !== modelLabel(choice) && !this.liftsAt(other));
   }
 }

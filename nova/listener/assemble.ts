@@ -5,7 +5,7 @@ import { Discord } from "../../gateway/discord.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
-import { Limits } from "../conversation/usage_limits.ts";
+import { UsageLimits } from "../conversation/usage_limits.ts";
 import { Community } from "../community/community.ts";
 import { SettingsStore } from "../conversation/settings.ts";
 import { Sources } from "../conversation/sources.ts";
@@ -62,7 +62,7 @@ export async function assemble(
     features,
     community: new Community(database, plan, ownerId),
     sources: new Sources(database),
-    limits: new Limits(database, plan),
+    limits: new UsageLimits(database, plan),
     settings: new SettingsStore(database, plan),
     buttons: new Buttons(database),
     unanswered,

@@ -1,7 +1,7 @@
 // Codex's events that are too slow or too rare to provoke with the real program, which is in tests/real.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { DEAF } from "../../agents/api/agent.ts";
+import { NO_OUTPUT } from "../../agents/api/agent.ts";
 import { CodexAgent } from "../../agents/codex/codex.ts";
 import { TurnEvents, UsageCounter } from "../../agents/codex/turn_events.ts";
 import { StallTimer } from "../../agents/driver/stall_timer.ts";
@@ -9,7 +9,7 @@ import { takeWires } from "../support/model/wires.ts";
 
 function startTurn(counter = new UsageCounter()) {
   const seen = { reconnects: 0, stall: new StallTimer(120_000) };
-  const turn = { ...DEAF, onReconnect: () => seen.reconnects++ };
+  const turn = { ...NO_OUTPUT, onReconnect: () => seen.reconnects++ };
   const events = new TurnEvents(
     turn,
     counter,

@@ -1,7 +1,7 @@
 // All conversations share one Codex process, so nothing that goes wrong in one of them may end it.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { DEAF } from "../../agents/api/agent.ts";
+import { NO_OUTPUT } from "../../agents/api/agent.ts";
 import { CodexAgent } from "../../agents/codex/codex.ts";
 import { CODEX_ANSWERS, lineOf } from "../support/model/wires.ts";
 
@@ -61,7 +61,13 @@ async function twoConversations() {
   async function startTurn(session, more) {
     const stopping = new AbortController();
     let text = "";
-    const turn = { ...DEAF, prompt: "{}", pictures: [], signal: stopping.signal, onText: (delta) => text += delta };
+    const turn = {
+      ...NO_OUTPUT,
+      prompt: "{}",
+      pictures: [],
+      signal: stopping.signal,
+      onText: (delta) => text += delta,
+    };
     const outcome = session.answer({ ...turn, ...more }).then(() => text, (error) => error.message);
     await settled();
     return { outcome, stop: () => stopping.abort(new Error("Stopped.")) };

@@ -1,4 +1,4 @@
-import { NAMES } from "../../../agents/mod.ts";
+import { PROGRAM_NAMES } from "../../../agents/mod.ts";
 import { HARNESSES } from "../../../host/listener/coding_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { workspacesOpenIn } from "../../community/elevate.ts";
@@ -97,7 +97,7 @@ export function sessionOf({ channelId, value, nova }: Invocation, studio: Studio
 }
 
 export function describeSeat({ harness, model, workspaceId, folder }: Seat): string {
-  return `${NAMES[harness]}${model ? ` (${plain(model)})` : ""} in ${
+  return `${PROGRAM_NAMES[harness]}${model ? ` (${plain(model)})` : ""} in ${
     plain([workspaceId, folder].filter(Boolean).join("/"), 200)
   }`;
 }

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { claudeSessions, codexSessions, emptyFolder, type LocalSession } from "../../../agents/mod.ts";
+import { claudeSessions, codexSessions, emptyFolder, type SavedSession } from "../../../agents/mod.ts";
 import type { Harness } from "../../../host/listener/coding_plan.ts";
 import { isWithin, realPathOf } from "../../../host/roots.ts";
 import { UserError } from "../../../host/user_error.ts";
@@ -13,7 +13,7 @@ import { bind, type CodeCommand, describeSeat, sessionOf } from "./code_command.
 const OFFERED = 8;
 const RESUME: Record<Harness, string> = { codex: "codex resume", claude: "claude --resume" };
 
-type Offer = LocalSession & { seat: Seat };
+type Offer = SavedSession & { seat: Seat };
 
 /** Passing a session between Discord and a terminal. */
 export const TERMINAL_COMMANDS: CodeCommand[] = [
@@ -60,13 +60,13 @@ async function findOffers(idStart: string, { nova }: Invocation, { sessions }: S
     );
     return workspace && { workspaceId: workspace.id, harness, folder: relative(workspace.real, real) };
   };
-  const isWanted = ({ cwd, nativeId }: Pick<LocalSession, "cwd" | "nativeId">): boolean =>
+  const isWanted = ({ cwd, nativeId }: Pick<SavedSession, "cwd" | "nativeId">): boolean =>
     nativeId.startsWith(idStart) && !held.includes(nativeId) && seatOf(cwd, "codex") !== undefined;
   const [codex, claude] = await Promise.all([
     programs.codex ? codexSessions(programs.codex, await emptyFolder(nova.plan.folder), isWanted, OFFERED) : [],
     claudeHistory ? claudeSessions(claudeHistory) : [],
   ]);
-  const seated = (found: LocalSession[], harness: Harness): Offer[] =>
+  const seated = (found: SavedSession[], harness: Harness): Offer[] =>
     found.filter(isWanted).flatMap((one) => {
       const seat = seatOf(one.cwd, harness);
       return seat ? [{ ...one, seat }] : [];

@@ -1,6 +1,6 @@
 import PQueue from "p-queue";
 import * as z from "zod/mini";
-import { asJson, fields, readAnswer } from "../../../agents/mod.ts";
+import { asJson, lenientObject, parseResponse } from "../../../agents/mod.ts";
 import { atomically } from "../../../host/database.ts";
 import type { T3Plan } from "../../../host/listener/t3_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
@@ -33,7 +33,7 @@ interface Provider {
 
 const projectionSchema = z.object({
   runs: z.array(z.object({ id: z.string(), ordinal: z.number(), status: z.string() })),
-  turnItems: z.array(fields({
+  turnItems: z.array(lenientObject({
     type: z.string(),
     text: z.string(),
     requestId: z.string(),
@@ -228,7 +228,11 @@ export class T3Tasks {
 const isQueued = ({ status }: { status: string }): boolean => status === "queued";
 
 async function project(link: T3Link, threadId: string): Promise<Projection> {
-  return readAnswer(projectionSchema, await link.request("orchestration.getThreadProjection", { threadId }), "T3 Code");
+  return parseResponse(
+    projectionSchema,
+    await link.request("orchestration.getThreadProjection", { threadId }),
+    "T3 Code",
+  );
 }
 
 function dispatch(link: T3Link, threadId: string, type: string, fields: object): Promise<unknown> {
