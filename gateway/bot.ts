@@ -35,6 +35,7 @@ export class Bot {
     readonly signal: AbortSignal,
     readonly guard: Guard = (_route, load) => load(),
     private readonly trustsCache = false,
+    private readonly isBackground = false,
   ) {}
 
   get accountId(): string {
@@ -43,12 +44,18 @@ export class Bot {
 
   /** The same bot, content with a lookup made in the last few minutes. */
   get cached(): Bot {
-    return new Bot(this.account, this.signal, this.guard, true);
+    return new Bot(this.account, this.signal, this.guard, true, this.isBackground);
+  }
+
+  /** The same bot at low priority, for typing, reactions and other work that must never hold up an answer. */
+  get background(): Bot {
+    return new Bot(this.account, this.signal, this.guard, this.trustsCache, true);
   }
 
   /** The same bot, stopped by another signal as well. */
   until(signal: AbortSignal): Bot {
-    return new Bot(this.account, AbortSignal.any([this.signal, signal]), this.guard, this.trustsCache);
+    const either = AbortSignal.any([this.signal, signal]);
+    return new Bot(this.account, either, this.guard, this.trustsCache, this.isBackground);
   }
 
   /** The same bot, for lookups that only add detail to a result, and are not worth a long wait. */
@@ -80,7 +87,7 @@ export class Bot {
 
   async write<Body = void>(request: Write): Promise<Body> {
     if (this.account.allowlist) await this.account.allowlist.admit(request, this.#findChannel);
-    return await this.account.requester.write(request, this.signal);
+    return await this.account.requester.write({ ...request, isBackground: this.isBackground }, this.signal);
   }
 
   self(): Promise<APIUser> {
@@ -170,9 +177,9 @@ export class Bot {
 
   /** Without the guard, which is about what a reader is shown. */
   readonly #findChannel = (channelId: string): Promise<Channel> =>
-    new Bot(this.account, this.signal).cached.channel(channelId);
+    new Bot(this.account, this.signal, undefined, true, this.isBackground).channel(channelId);
 
   async #fetch<Body>(request: Request): Promise<Body> {
-    return await this.account.requester.read(request, this.signal);
+    return await this.account.requester.read({ ...request, isBackground: this.isBackground }, this.signal);
   }
 }

@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import { type Channel, holdsThreads, latestFirst } from "./channel.ts";
 import { DiscordError, keepFailure } from "./errors.ts";
 import { permissionNames } from "./permissions.ts";
-import { REQUESTS_AT_ONCE } from "./rest/pacer.ts";
+import { REQUESTS_AT_ONCE } from "./rest/rate_limiter.ts";
 import type { ServerView } from "./server_view.ts";
 import { type ArchiveBounds, archivedThreads, type ThreadList } from "./threads.ts";
 

@@ -30,10 +30,6 @@ export interface Nova {
   accounts: Accounts;
   /** It stops when the listener does. */
   bot: Bot;
-  /** The same bot with a request queue of its own, for what must never hold up an answer. */
-  decorator: Bot;
-  /** And another, for interactions, which nothing may hold up. */
-  responder: Bot;
   self: APIUser;
   ownerId: string;
   ownerName: string;

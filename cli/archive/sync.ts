@@ -6,7 +6,7 @@ import { cutoffOf, END } from "../../gateway/archive/span.ts";
 import { Sync, type SyncProgress } from "../../gateway/archive/sync.ts";
 import { Writer } from "../../gateway/archive/writer.ts";
 import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
-import { REQUESTS_AT_ONCE } from "../../gateway/rest/pacer.ts";
+import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";

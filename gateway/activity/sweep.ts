@@ -4,7 +4,7 @@ import type { Bot } from "../bot.ts";
 import { type Channel, forumsFirst, holdsMessages, holdsThreads, latestFirst } from "../channel.ts";
 import { keepFailure } from "../errors.ts";
 import { permissionNames } from "../permissions.ts";
-import { REQUESTS_AT_ONCE } from "../rest/pacer.ts";
+import { REQUESTS_AT_ONCE } from "../rest/rate_limiter.ts";
 import type { ServerView } from "../server_view.ts";
 import type { Progress } from "../thread_scan.ts";
 import type { History } from "./history.ts";

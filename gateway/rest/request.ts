@@ -5,6 +5,7 @@ export interface Request {
   query?: Record<string, Value | readonly Value[] | undefined>;
   /** Completes "Cannot …" in an error. */
   action: string;
+  isBackground?: boolean;
 }
 
 export interface Upload {

@@ -28,7 +28,7 @@ export class Requester {
 
   /** Callers that share a fetch share its body too, so nobody may change it. */
   read<Body>(request: Request, signal: AbortSignal): Promise<Body> {
-    const key = `${request.route}?${searchParams(request)}`;
+    const key = `${request.isBackground} ${request.route}?${searchParams(request)}`;
     return this.#reads.run(key, signal, (shared) => this.#retry(request, shared)) as Promise<Body>;
   }
 

@@ -5,7 +5,7 @@ import { steadyNow } from "../../host/steady_clock.ts";
 import { VERSION } from "../../host/version.ts";
 import { noteResponseDate } from "../clock.ts";
 import { networkFailure } from "./network_failure.ts";
-import { Pacer } from "./pacer.ts";
+import { RateLimiter } from "./rate_limiter.ts";
 import { refusalError } from "./refusal.ts";
 import { type Request, searchParams, type Write } from "./request.ts";
 
@@ -17,6 +17,8 @@ const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete }
 const NOT_DISCORD = "not the JSON of Discord's API; check any proxy and DISCORD_API_BASE_URL";
 
 const HELD_BACK = new Error("Held back by the global rate limit");
+/** The library sends one request at a time in each bucket, so each lane has a client of its own. */
+type Lane = "interaction" | "normal" | "background";
 
 export interface Connection {
   accountId: string;
@@ -34,28 +36,14 @@ export type Attempt = { body: unknown } | { retryAfterMs: number };
  * cannot be cancelled, and its own retries would repeat a POST.
  */
 export class Transport {
-  readonly #pacer = new Pacer();
-  readonly #rest: REST;
+  readonly #limiter = new RateLimiter();
+  readonly #clients: Partial<Record<Lane, REST>> = {};
   /** After a global 429. The library does not hold back the requests that it has already handed over. */
   #pausedUntil = 0;
   /** The wall clock minus the steady one. It falls only when the wall clock is set back. */
   #clockGap = Date.now() - steadyNow();
 
-  constructor(private readonly connection: Connection) {
-    // The library is typed for undici's fetch, and under Deno it uses the native one.
-    const makeRequest = this.#fetch.bind(this) as unknown as RESTOptions["makeRequest"];
-    this.#rest = new REST({
-      api: connection.apiUrl,
-      userAgentAppendix: `discord-nova/${VERSION}`,
-      retries: 0,
-      rejectOnRateLimit: () => true,
-      globalRequestsPerSecond: Infinity,
-      offset: 10,
-      // The library's clock would also count the wait for the pacer.
-      timeout: 2 ** 31 - 1,
-      makeRequest,
-    });
-  }
+  constructor(private readonly connection: Connection) {}
 
   async attempt(request: Request & Partial<Write>, signal: AbortSignal): Promise<Attempt> {
     const { accountId, token, redact } = this.connection;
@@ -65,7 +53,7 @@ export class Transport {
     const over = new AbortController();
     this.#forgetBucketsIfClockWentBack();
     try {
-      const response = await this.#rest.queueRequest({
+      const response = await this.#clientFor(request).queueRequest({
         method: METHODS[request.method ?? "GET"],
         fullRoute: request.route,
         query: searchParams(request),
@@ -94,45 +82,59 @@ export class Transport {
     }
   }
 
+  #clientFor({ route, isBackground }: Request): REST {
+    const lane = /^\/(interactions|webhooks)\//.test(route) ? "interaction" : isBackground ? "background" : "normal";
+    return this.#clients[lane] ??= new REST({
+      api: this.connection.apiUrl,
+      userAgentAppendix: `discord-nova/${VERSION}`,
+      retries: 0,
+      rejectOnRateLimit: () => true,
+      globalRequestsPerSecond: Infinity,
+      offset: 10,
+      // The library's clock would also count the wait for the rate limiter.
+      timeout: 2 ** 31 - 1,
+      // The library is typed for undici's fetch, and under Deno it uses the native one.
+      makeRequest: this.#fetch.bind(this, lane) as unknown as RESTOptions["makeRequest"],
+    });
+  }
+
   /** The library times its buckets by the wall clock, so an empty one would stay empty for as long as that went back. */
   #forgetBucketsIfClockWentBack(): void {
     const gap = Date.now() - steadyNow();
-    if (gap < this.#clockGap - CLOCK_STEP_MS) this.#rest.handlers.clear();
+    if (gap < this.#clockGap - CLOCK_STEP_MS) Object.values(this.#clients).forEach((rest) => rest.handlers.clear());
     this.#clockGap = gap;
   }
 
-  #fetch(url: string, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
+  #fetch(lane: Lane, url: string, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
     const { accountId, log } = this.connection;
     // The query is never logged: it holds what people search for.
     const { host, pathname } = new URL(url);
     const path = pathname.replace(/(?<=\/(?:interactions|webhooks)\/\d+\/)[^/]+/, "[token]");
-    // These come by the hundred and wait on nothing, while each page of history waits on the one before it.
-    const priority = path.includes("/threads/archived/") ? 0 : 1;
-    return this.#pacer.run(
-      async () => {
-        if (steadyNow() < this.#pausedUntil) throw HELD_BACK;
-        const started = performance.now();
-        try {
-          const timeout = AbortSignal.timeout(init.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
-          const signal = AbortSignal.any([init.signal, timeout]);
-          const response = await fetch(url, { ...unrepeatable(init), signal, redirect: "manual" });
-          noteResponseDate(response.headers.get("Date"));
-          // Read here, so that the time limit and the pacer cover the body too.
-          const body = response.body && await response.arrayBuffer();
-          const { status, headers } = response;
-          if (headers.has("X-RateLimit-Global")) {
-            this.#pausedUntil = steadyNow() + Number(headers.get("Retry-After")) * 1000;
-          }
-          const ms = Math.round(performance.now() - started);
-          log[status === 429 ? "warn" : "debug"]("request", { accountId, method: init.method, path, status, ms });
-          return new Response(body, response);
-        } catch (error) {
-          throw networkFailure(error, host, accountId);
+    // Writes go first, since answers are writes. Lists of archived threads come by the hundred, so they go last.
+    const priority = lane === "normal" && init.method !== "GET" ? 2 : path.includes("/threads/archived/") ? 0 : 1;
+    const send = async (): Promise<Response> => {
+      if (lane !== "interaction" && steadyNow() < this.#pausedUntil) throw HELD_BACK;
+      const started = performance.now();
+      try {
+        const timeout = AbortSignal.timeout(init.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
+        const signal = AbortSignal.any([init.signal, timeout]);
+        const response = await fetch(url, { ...unrepeatable(init), signal, redirect: "manual" });
+        noteResponseDate(response.headers.get("Date"));
+        // Read here, so that the time limit and the limiter cover the body too.
+        const body = response.body && await response.arrayBuffer();
+        const { status, headers } = response;
+        if (headers.has("X-RateLimit-Global")) {
+          this.#pausedUntil = steadyNow() + Number(headers.get("Retry-After")) * 1000;
         }
-      },
-      init.signal,
-      priority,
-    );
+        const ms = Math.round(performance.now() - started);
+        log[status === 429 ? "warn" : "debug"]("request", { accountId, method: init.method, path, status, ms });
+        return new Response(body, response);
+      } catch (error) {
+        throw networkFailure(error, host, accountId);
+      }
+    };
+    // Discord exempts interactions from the global limit, and fails one that is not acknowledged in 3 s.
+    return lane === "interaction" ? send() : this.#limiter.run(send, init.signal, priority, lane === "background");
   }
 }
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Channel, isCategory, isThread } from "../../gateway/channel.ts";
 import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";
-import { REQUESTS_AT_ONCE } from "../../gateway/rest/pacer.ts";
+import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
 import { ServerView } from "../../gateway/server_view.ts";
 import { Names } from "../../gateway/text/names.ts";
 import type { ScanWarning } from "../../gateway/thread_scan.ts";

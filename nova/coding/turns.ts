@@ -202,7 +202,7 @@ export class Turns {
 
   #mark({ id, channelId, text }: Turn, method: "PUT" | "DELETE"): void {
     if (text === undefined) {
-      changeReaction(this.means.nova.decorator, method, channelId, id, MARKS.waiting).catch(() => {});
+      changeReaction(this.means.nova.bot.background, method, channelId, id, MARKS.waiting).catch(() => {});
     }
   }
 }

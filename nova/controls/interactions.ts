@@ -21,7 +21,7 @@ interface Options {
 /** Slash commands, their suggestions, and buttons. Each is acknowledged before any work is done. */
 export async function handleInteraction(interaction: APIInteraction, parts: Parts): Promise<void> {
   const { nova } = parts;
-  const responder = new Responder(nova.responder, interaction);
+  const responder = new Responder(nova.bot, interaction);
   const isOwner = (interaction.member?.user ?? interaction.user)?.id === nova.ownerId;
   const person = interaction.member && nova.community.personOf(interaction.guild_id, interaction.member);
   const occasion = {

@@ -44,7 +44,7 @@ export class Job {
   #turn?: AbortController;
 
   constructor(readonly nova: Nova, readonly request: Request, readonly conversation: Conversation) {
-    const { decorator: bot, outbox, statistics, buttons } = nova;
+    const { bot, outbox, statistics, buttons } = nova;
     const { id: requestId, channelId, scope, messages } = request;
     this.record = { requestId, model: "", tools: [], stages: {}, messages: 0 };
     this.#attachments = new AttachmentReader(
@@ -54,7 +54,7 @@ export class Job {
     );
     let isShown = false;
     this.decoration = new Decoration({
-      bot,
+      bot: bot.background,
       outbox,
       channelId,
       requestId,

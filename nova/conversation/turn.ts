@@ -232,7 +232,7 @@ function promptFor(
 }
 
 function openAnswer(job: Job, { channel, guild, recent }: Context, turn: AbortController): Answer {
-  const { nova: { bot, decorator, outbox, statistics, buttons }, request, conversation, decoration, record } = job;
+  const { nova: { bot, outbox, statistics, buttons }, request, conversation, decoration, record } = job;
   const { id: requestId, messages, scope: { place } } = request;
   const lastId = messages.at(-1)?.id ?? requestId;
   const isBuried = (): boolean =>
@@ -254,7 +254,7 @@ function openAnswer(job: Job, { channel, guild, recent }: Context, turn: AbortCo
     mayPreview: (text) => job.isSealed ? !text.includes("://") : conversation.links.covers(text),
     buttons: () => request.asker ? undefined : buttons.issue(channel.id, answerButtons(requestId)),
     addLater: (messageId, components) =>
-      void editMessage(decorator, channel, messageId, composeEdit({ components })).catch(() => {}),
+      void editMessage(bot.background, channel, messageId, composeEdit({ components })).catch(() => {}),
     onSend(isFirst, isStreamed) {
       record.messages++;
       statistics.count(place, "sentMessages");

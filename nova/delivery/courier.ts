@@ -108,7 +108,9 @@ export class Courier {
       return this.#attempt(id);
     }
     const messageId = replaces ?? nova.outbox.messagesOf(id, "notice")[0];
-    if (reaction && messageId) changeReaction(nova.decorator, "PUT", channelId, messageId, reaction).catch(() => {});
+    if (reaction && messageId) {
+      changeReaction(nova.bot.background, "PUT", channelId, messageId, reaction).catch(() => {});
+    }
     atomically(nova.database, () => {
       this.#forget(id);
       if (next) this.write(`${id}+`, { channelId: letter.channelId, ...next });

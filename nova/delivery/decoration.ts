@@ -20,7 +20,7 @@ export function isProgress({ content }: { content: string }): boolean {
 }
 
 export interface DecorationOptions {
-  /** One with a request queue of its own, so that nothing here can hold up an answer. */
+  /** A bot with background priority, so that nothing here can hold up an answer. */
   bot: Bot;
   outbox: Outbox;
   channelId: string;

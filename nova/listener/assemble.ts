@@ -25,9 +25,8 @@ export async function assemble(
   const { plan, log, state: { database } } = given;
   const { configuration, accountId } = plan;
   const accounts = openAccounts(configuration, log);
-  const [bot, decorator, responder] = [accounts, openAccounts(configuration, log), openAccounts(configuration, log)]
-    .flatMap((some) => new Discord(some, signal).bots(accountId));
-  if (!bot || !decorator || !responder) throw new UserError("No bot has that accountId.");
+  const [bot] = new Discord(accounts, signal).bots(accountId);
+  if (!bot) throw new UserError("No bot has that accountId.");
   const [self, ownerId] = await Promise.all([bot.self(), configuration.settings.ownerId ?? findOwner(bot)]);
 
   const owner = await bot.user(ownerId).catch((error) => {
@@ -44,8 +43,6 @@ export async function assemble(
     redact: redactorFor(configuration.credentials),
     accounts,
     bot,
-    decorator,
-    responder,
     self,
     ownerId,
     ownerName: owner.username,

@@ -122,7 +122,7 @@ export class Recovery {
     } else if (request.turns >= MAX_TURNS) {
       await closeWithNotice(nova, request, "I was interrupted each time that I tried to answer. Ask again.");
     } else return true;
-    changeReaction(nova.decorator, "DELETE", request.channelId, request.id, MARKS.working).catch(() => {});
+    changeReaction(nova.bot.background, "DELETE", request.channelId, request.id, MARKS.working).catch(() => {});
     return false;
   }
 

@@ -75,7 +75,7 @@ export class Arrivals {
   }
 
   async #giveRole({ guild_id: guildId, user }: MemberEvent): Promise<void> {
-    const { decorator: bot, community } = this.nova;
+    const { bot: { background: bot }, community } = this.nova;
     const roleId = community.of(guildId)?.joinRole;
     if (!roleId) return;
     const role = findRole((await bot.server(guildId)).roles, roleId);
@@ -87,7 +87,7 @@ export class Arrivals {
   }
 
   async #post(kind: "welcome" | "goodbye", { guild_id: guildId, user, joined_at }: MemberEvent): Promise<void> {
-    const { decorator: bot, community } = this.nova;
+    const { bot: { background: bot }, community } = this.nova;
     const { welcomeChannel, [kind]: template } = community.of(guildId) ?? {};
     if (!template) return;
     const guild = await bot.cached.server(guildId);

@@ -29,7 +29,7 @@ export class AutoMod {
   }
 
   async #apply(guildId: string): Promise<void> {
-    const { decorator: bot, community, database } = this.nova;
+    const { bot: { background: bot }, community, database } = this.nova;
     // A server that `community` no longer names wants none, and so loses those that it has.
     const { bannedWords = [], blockInvites = false, mentionLimit = 0, logChannel, moderatorRoles, adminRoles } =
       community.of(guildId) ?? {};
@@ -57,7 +57,7 @@ export class AutoMod {
 
   /** Discord refuses a whole rule over an unfit channel, and blocking matters more than the alert. */
   #takesAlerts(guildId: string, channelId: string): Promise<boolean> {
-    return this.nova.decorator.channel(channelId).then(
+    return this.nova.bot.background.channel(channelId).then(
       (channel) => channel.guild_id === guildId && isText(channel),
       (error) => isPassing(keepFailure(error)) ? Promise.reject(error) : false,
     );

@@ -59,7 +59,7 @@ export class Journal {
   }
 
   async #post(guildId: string, text: string): Promise<boolean> {
-    const { decorator: bot, community, log } = this.nova;
+    const { bot: { background: bot }, community, log } = this.nova;
     const channelId = community.of(guildId)?.logChannel;
     try {
       if (channelId) await post(bot, await settingsChannel(bot, guildId, channelId), text);

@@ -38,7 +38,7 @@ export class SpamCheck {
   }
 
   async #respond(guildId: string, user: APIUser, copies: Copy[], settings: ServerSettings): Promise<void> {
-    const { decorator: bot, self, log } = this.nova;
+    const { bot: { background: bot }, self, log } = this.nova;
     const { spamAction, spamSeconds, spamTimeoutMinutes } = settings;
     const reason = `The same post in ${copies.length} channels within ${counted(spamSeconds, "second")}`;
     const who = personText(user);
