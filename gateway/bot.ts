@@ -152,6 +152,10 @@ export class Bot {
     return this.read({ route: `/channels/${channelId}/messages/${messageId}`, action: `read message ${messageId}` });
   }
 
+  openDirectChannel(userId: string, action: string): Promise<Channel> {
+    return this.write({ method: "POST", route: "/users/@me/channels", body: { recipient_id: userId }, action });
+  }
+
   #lookUp<Body extends object>(route: Request["route"], action: string): Promise<Body> {
     return this.#remember(route, () => this.#fetch<Body>({ route, action }));
   }

@@ -11,12 +11,7 @@ export const isStorageAlert = ({ content }: { content: string }): boolean => con
 export async function sendStorageAlert({ bot: { account }, ownerId }: Nova, why: string): Promise<void> {
   // The listener's own bot has been stopped.
   const bot = new Bot(account, AbortSignal.timeout(PATIENCE_MS));
-  const { id } = await bot.write<{ id: string }>({
-    method: "POST",
-    route: "/users/@me/channels",
-    body: { recipient_id: ownerId },
-    action: "open a DM with the owner",
-  });
+  const { id } = await bot.openDirectChannel(ownerId, "open a DM with the owner");
   const body = { content: `${LEAD} ${why} I will then go on by myself.`, allowed_mentions: { parse: [] } };
   await sendPart(bot, { id, type: 0 }, { body }, crypto.randomUUID().slice(0, 23));
 }

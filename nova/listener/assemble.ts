@@ -1,6 +1,5 @@
 import { openAccounts } from "../../gateway/account.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import type { Channel } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { redactorFor } from "../../host/redact.ts";
@@ -47,13 +46,7 @@ export async function assemble(
     ownerId,
     ownerName: owner.username,
     async directChannelId() {
-      const action = `open a DM with the owner, ${ownerId}`;
-      return directChannelId ??= (await bot.write<Channel>({
-        method: "POST",
-        route: "/users/@me/channels",
-        body: { recipient_id: ownerId },
-        action,
-      })).id;
+      return directChannelId ??= (await bot.openDirectChannel(ownerId, `open a DM with the owner, ${ownerId}`)).id;
     },
     database,
     features,

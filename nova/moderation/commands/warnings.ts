@@ -1,4 +1,3 @@
-import type { Channel } from "../../../gateway/channel.ts";
 import { ignoreFailure } from "../../../gateway/errors.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { ServerCommand } from "../../community/server_command.ts";
@@ -80,8 +79,7 @@ export const RECORD_LISTS: ServerCommand[] = KINDS.map(({ action, noun }) => ({
 
 async function tell(call: StaffCall, userId: string): Promise<void> {
   const { bot, asker: { guild } } = call;
-  const body = { recipient_id: userId };
-  const direct = await bot.write<Channel>({ method: "POST", route: "/users/@me/channels", body, action: "open a DM" });
+  const direct = await bot.openDirectChannel(userId, "open a DM");
   const reason = reasonText(textIn(call, "reason"));
   await post(bot, direct, `The moderators of ${nameText(guild.name)} have warned you: ${reason}`);
 }
