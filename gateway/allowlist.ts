@@ -1,4 +1,4 @@
-import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
+import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload, Routes } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import type { Channel } from "./channel.ts";
 import { isMediaUrl } from "./download.ts";
@@ -40,7 +40,7 @@ export class Allowlist {
 
   /** What may be had of the answer to an admitted read. */
   narrow<Body>(route: string, body: Body): Body {
-    if (route === "/users/@me/guilds") return (body as { id: string }[]).filter(({ id }) => this.has(id)) as Body;
+    if (route === Routes.userGuilds()) return (body as { id: string }[]).filter(({ id }) => this.has(id)) as Body;
     if (/^\/channels\/[^/]+$/.test(route)) {
       const { id, guild_id: guildId } = body as Channel;
       if (guildId && !this.has(guildId)) throw notAllowed(`Channel ${id}`);

@@ -1,10 +1,11 @@
-import type {
-  APIApplication,
-  APIGuild,
-  APIGuildMember,
-  APIMessage,
-  APIUser,
-  RESTAPIPartialCurrentUserGuild,
+import {
+  type APIApplication,
+  type APIGuild,
+  type APIGuildMember,
+  type APIMessage,
+  type APIUser,
+  type RESTAPIPartialCurrentUserGuild,
+  Routes,
 } from "discord-api-types/v10";
 import type { Account } from "./account.ts";
 import type { Channel } from "./channel.ts";
@@ -91,15 +92,15 @@ export class Bot {
   }
 
   self(): Promise<APIUser> {
-    return this.#lookUp("/users/@me", "identify the bot");
+    return this.#lookUp(Routes.user(), "identify the bot");
   }
 
   application(): Promise<APIApplication> {
-    return this.#lookUp("/applications/@me", "read the bot's application");
+    return this.#lookUp(Routes.currentApplication(), "read the bot's application");
   }
 
   servers(): Promise<ServerSummary[]> {
-    const route = "/users/@me/guilds";
+    const route = Routes.userGuilds();
     return this.#remember(route, async () => {
       const servers: ServerSummary[] = [];
       for (;;) {
@@ -113,47 +114,47 @@ export class Bot {
 
   /** Comes with its roles, emoji and stickers. */
   server(guildId: string): Promise<APIGuild> {
-    return this.#lookUp(`/guilds/${guildId}`, `read server ${guildId}`);
+    return this.#lookUp(Routes.guild(guildId), `read server ${guildId}`);
   }
 
   /** Has no threads, and none of the channels that Discord hides from this bot. */
   channels(guildId: string): Promise<Channel[]> {
-    return this.#lookUp(`/guilds/${guildId}/channels`, `list the channels of server ${guildId}`);
+    return this.#lookUp(Routes.guildChannels(guildId), `list the channels of server ${guildId}`);
   }
 
   async activeThreads(guildId: string): Promise<Channel[]> {
     const action = `list the threads of server ${guildId}`;
-    return (await this.#lookUp<{ threads: Channel[] }>(`/guilds/${guildId}/threads/active`, action)).threads;
+    return (await this.#lookUp<{ threads: Channel[] }>(Routes.guildActiveThreads(guildId), action)).threads;
   }
 
   channel(channelId: string): Promise<Channel> {
-    return this.#lookUp(`/channels/${channelId}`, `read channel ${channelId}`);
+    return this.#lookUp(Routes.channel(channelId), `read channel ${channelId}`);
   }
 
   /** Spares `cached.channel` a request for each of these, which came in a list. */
   learnChannels(channels: Channel[]): void {
-    for (const channel of channels) this.account.directory.set(`/channels/${channel.id}`, channel);
+    for (const channel of channels) this.account.directory.set(Routes.channel(channel.id), channel);
   }
 
   user(userId: string): Promise<APIUser> {
-    return this.#lookUp(`/users/${userId}`, `look up user ${userId}`);
+    return this.#lookUp(Routes.user(userId), `look up user ${userId}`);
   }
 
   member(guildId: string, userId: string): Promise<APIGuildMember> {
-    return this.#lookUp(`/guilds/${guildId}/members/${userId}`, `look up member ${userId}`);
+    return this.#lookUp(Routes.guildMember(guildId, userId), `look up member ${userId}`);
   }
 
   /** Matches the start of a username or nickname. Unlike the full list, it needs no privileged intent. */
   searchMembers(guildId: string, query: string, limit: number): Promise<APIGuildMember[]> {
-    return this.read({ route: `/guilds/${guildId}/members/search`, query: { query, limit }, action: "search members" });
+    return this.read({ route: Routes.guildMembersSearch(guildId), query: { query, limit }, action: "search members" });
   }
 
   message(channelId: string, messageId: string): Promise<APIMessage> {
-    return this.read({ route: `/channels/${channelId}/messages/${messageId}`, action: `read message ${messageId}` });
+    return this.read({ route: Routes.channelMessage(channelId, messageId), action: `read message ${messageId}` });
   }
 
   openDirectChannel(userId: string, action: string): Promise<Channel> {
-    return this.write({ method: "POST", route: "/users/@me/channels", body: { recipient_id: userId }, action });
+    return this.write({ method: "POST", route: Routes.userChannels(), body: { recipient_id: userId }, action });
   }
 
   #lookUp<Body extends object>(route: Request["route"], action: string): Promise<Body> {

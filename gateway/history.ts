@@ -1,4 +1,4 @@
-import { type APIMessage, MessageType } from "discord-api-types/v10";
+import { type APIMessage, MessageType, Routes } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
 import { assertAllowed, explainingRefusal } from "./access.ts";
 import type { Bot } from "./bot.ts";
@@ -21,7 +21,7 @@ export interface Cursor {
 /** One request's worth of history, oldest first. */
 export async function readPage(bot: Bot, channel: Channel, cursor: Cursor, limit: number): Promise<APIMessage[]> {
   const page = await bot.read<APIMessage[]>({
-    route: `/channels/${channel.id}/messages`,
+    route: Routes.channelMessages(channel.id),
     query: { limit, ...cursor },
     action: `read ${channelLabel(channel)}`,
   });
@@ -86,7 +86,7 @@ export function readPins(bot: Bot, channel: Channel): Promise<Pin[]> {
     const pins: Pin[] = [];
     for (;;) {
       const page = await bot.read<{ items: Pin[]; has_more: boolean }>({
-        route: `/channels/${channel.id}/messages/pins`,
+        route: Routes.channelMessagesPins(channel.id),
         query: { limit: PINS_PER_PAGE, before: pins.at(-1)?.pinned_at },
         action: `read the pins of ${channelLabel(channel)}`,
       });

@@ -1,4 +1,4 @@
-import { type APIInteraction, InteractionResponseType as Callback, MessageFlags } from "discord-api-types/v10";
+import { type APIInteraction, InteractionResponseType as Callback, MessageFlags, Routes } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
 import type { Parts } from "./send/compose.ts";
 
@@ -29,10 +29,10 @@ export class Responder {
 
   async reply([first, ...others]: Parts): Promise<void> {
     const { application_id, token } = this.interaction;
-    const [route, action] = [`/webhooks/${application_id}/${token}`, "answer a command"] as const;
+    const [route, action] = [Routes.webhook(application_id, token), "answer a command"];
     await this.bot.write({
       method: "PATCH",
-      route: `${route}/messages/@original`,
+      route: Routes.webhookMessage(application_id, token),
       body: { ...first.body, flags: SuppressEmbeds },
       action,
     });
@@ -45,7 +45,7 @@ export class Responder {
     const { id, token } = this.interaction;
     return this.bot.write({
       method: "POST",
-      route: `/interactions/${id}/${token}/callback`,
+      route: Routes.interactionCallback(id, token),
       body: { type, data },
       action: "acknowledge a command",
     });

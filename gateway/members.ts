@@ -1,4 +1,4 @@
-import type { APIGuildMember } from "discord-api-types/v10";
+import { type APIGuildMember, Routes } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
 import { DiscordError } from "./errors.ts";
 import { intentWarning } from "./intents.ts";
@@ -29,7 +29,7 @@ export async function listMembers(
   const pageSize = role ? MEMBERS_PER_PAGE : Math.min(MEMBERS_PER_PAGE, limit + 1);
   for (let pages = 1;; pages++) {
     const page = await bot.read<APIGuildMember[]>({
-      route: `/guilds/${guildId}/members`,
+      route: Routes.guildMembers(guildId),
       query: { limit: pageSize, after },
       action: `list the members of server ${guildId}`,
     });

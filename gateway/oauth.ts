@@ -1,4 +1,5 @@
 import { DefaultUserAgent } from "@discordjs/rest";
+import { Routes } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
 import { VERSION } from "../host/version.ts";
 
@@ -47,9 +48,9 @@ export async function identify(
   };
   const grant = new URLSearchParams({ grant_type: "authorization_code", code, redirect_uri: redirectUri });
   const { access_token: token } = await ask<{ access_token: string }>(
-    "/oauth2/token",
+    Routes.oauth2TokenExchange(),
     `Basic ${btoa(`${clientId}:${clientSecret}`)}`,
     grant,
   );
-  return (await ask<{ id: string }>("/users/@me", `Bearer ${token}`)).id;
+  return (await ask<{ id: string }>(Routes.user(), `Bearer ${token}`)).id;
 }

@@ -3,6 +3,7 @@ import {
   type APIRole,
   RESTJSONErrorCodes as Code,
   type RESTPostAPIGuildRoleJSONBody as NewRole,
+  Routes,
 } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
 import { assertAllowedInServer, membershipOf } from "./access.ts";
@@ -27,7 +28,7 @@ export async function createRole(bot: Bot, guildId: string, body: NewRole, reaso
   // A bot can grant only what it holds.
   const granted = permissionsIn(BigInt(body.permissions ?? 0));
   assertAllowedInServer(bot, await membershipOf(bot, guildId), ["ManageRoles", ...granted], action);
-  return bot.write({ method: "POST", route: `/guilds/${guildId}/roles`, body, reason, action });
+  return bot.write({ method: "POST", route: Routes.guildRoles(guildId), body, reason, action });
 }
 
 export interface RoleChange {
@@ -42,14 +43,14 @@ export async function changeRole(bot: Bot, { guildId, userId, role, give, reason
   const action = `${give ? "give" : "remove"} the role ${role.name}`;
   // Rank alone decides: the role may have permissions that the bot lacks.
   await assertManageable(bot, guildId, role, action);
-  const route = `/guilds/${guildId}/members/${userId}/roles/${role.id}` as const;
+  const route = Routes.guildMemberRole(guildId, userId, role.id);
   await bot.write({ method: give ? "PUT" : "DELETE", route, reason, action });
 }
 
 export async function deleteRole(bot: Bot, guildId: string, role: APIRole, reason: string): Promise<void> {
   const action = `delete the role ${role.name}`;
   await assertManageable(bot, guildId, role, action);
-  await bot.write({ method: "DELETE", route: `/guilds/${guildId}/roles/${role.id}`, reason, action })
+  await bot.write({ method: "DELETE", route: Routes.guildRole(guildId, role.id), reason, action })
     .catch(ignoreCode(Code.UnknownRole));
 }
 

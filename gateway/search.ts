@@ -1,4 +1,4 @@
-import type { APIMessage } from "discord-api-types/v10";
+import { type APIMessage, Routes } from "discord-api-types/v10";
 import { backOffMs, wait } from "../host/wait.ts";
 import type { Bot } from "./bot.ts";
 import type { Channel } from "./channel.ts";
@@ -108,7 +108,7 @@ async function readPage(bot: Bot, search: Search, offset: number, limit: number)
   const giveUpAt = Date.now() + INDEX_PATIENCE_MS;
   for (let attempt = 0;; attempt++) {
     const answer = await bot.read<Page | { retry_after: number }>({
-      route: `/guilds/${search.guildId}/messages/search`,
+      route: Routes.guildMessagesSearch(search.guildId),
       query: {
         content: search.query || undefined,
         slop: search.slop,

@@ -1,4 +1,4 @@
-import { type APIMessage, ChannelFlags, ChannelType } from "discord-api-types/v10";
+import { type APIMessage, ChannelFlags, ChannelType, Routes } from "discord-api-types/v10";
 import { UserError } from "../host/user_error.ts";
 import { assertAllowed, explainingRefusal } from "./access.ts";
 import type { Bot } from "./bot.ts";
@@ -35,7 +35,7 @@ export async function createThread(
   await assertAllowed(bot, parent, all, "create a thread in");
   return bot.write<Channel>({
     method: "POST",
-    route: `/channels/${parent.id}${messageId ? `/messages/${messageId}` : ""}/threads`,
+    route: Routes.threads(parent.id, messageId),
     body: { name, ...body },
     files: isForum(parent) ? parts[0]?.files : undefined,
     reason,
@@ -105,7 +105,7 @@ export async function updateThread(bot: Bot, thread: Channel, changes: ThreadCha
   const explain = explainingRefusal(bot, thread, [onlyReopens ? "SendMessagesInThreads" : "ManageThreads"], "change");
   const action = `change ${channelLabel(thread)}`;
   const patch = (body: object): Promise<Channel> =>
-    bot.write<Channel>({ method: "PATCH", route: `/channels/${thread.id}`, body, reason, action }).catch(explain);
+    bot.write<Channel>({ method: "PATCH", route: Routes.channel(thread.id), body, reason, action }).catch(explain);
 
   if (!wasArchived || !archived) return patch({ ...others, archived: changes.archived });
   if (!changesOthers) return thread;

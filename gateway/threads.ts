@@ -1,4 +1,4 @@
-import { ChannelType } from "discord-api-types/v10";
+import { ChannelType, Routes } from "discord-api-types/v10";
 import { lacking } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel } from "./channel.ts";
@@ -24,7 +24,7 @@ export interface ThreadList {
   hasOlder: boolean;
 }
 
-type List = "threads/archived/public" | "threads/archived/private" | "users/@me/threads/archived/private";
+type List = "public" | "private" | "joined";
 
 /**
  * A channel's archived threads, private ones included, most recently archived first.
@@ -47,10 +47,10 @@ async function readLists(
   manager: Bot | undefined,
   bounds: ArchiveBounds,
 ): Promise<ThreadList> {
-  const lists: [Bot, List][] = readers.slice(0, 1).map((bot) => [bot, "threads/archived/public"]);
+  const lists: [Bot, List][] = readers.slice(0, 1).map((bot) => [bot, "public"]);
   if (parent.type === ChannelType.GuildText) {
-    if (manager) lists.push([manager, "threads/archived/private"]);
-    else for (const bot of readers) lists.push([bot, "users/@me/threads/archived/private"]);
+    if (manager) lists.push([manager, "private"]);
+    else for (const bot of readers) lists.push([bot, "joined"]);
   }
 
   const parts = await Promise.all(lists.map(([bot, list]) => readList(bot, parent, list, bounds)));
@@ -67,13 +67,13 @@ async function readLists(
 async function readList(reader: Bot, parent: Channel, list: List, bounds: ArchiveBounds): Promise<ThreadList> {
   const { since = 0, max = Infinity } = bounds;
   // The list of joined threads is ordered by ID, so an old thread that was archived today can be on its last page.
-  const byId = list.startsWith("users");
+  const byId = list === "joined";
   const threads: ThreadList["threads"] = [];
   let seen = 0;
   let before: string | undefined;
   while (seen < max) {
     const page = await reader.read<{ threads: Channel[]; has_more: boolean }>({
-      route: `/channels/${parent.id}/${list}`,
+      route: byId ? Routes.channelJoinedArchivedThreads(parent.id) : Routes.channelThreads(parent.id, list),
       query: { limit: THREADS_PER_PAGE, before },
       action: `list the archived threads of ${channelLabel(parent)}`,
     }, bounds.memory);

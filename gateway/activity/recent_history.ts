@@ -1,4 +1,4 @@
-import type { APIMessage } from "discord-api-types/v10";
+import { type APIMessage, Routes } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import type { Bot } from "../bot.ts";
 import { type Channel, isThread, lastActivity } from "../channel.ts";
@@ -102,7 +102,7 @@ export class RecentHistory implements History {
         const canReuse = known && (span ? continues(known, span.fromId) : this.#resumes(known, channel, untilId));
         const reused = canReuse ? known : undefined;
         const older: APIMessage[] = reused
-          ? await bot.vet(`/channels/${channel.id}/messages`, reused.messages.filter(isBefore(before)))
+          ? await bot.vet(Routes.channelMessages(channel.id), reused.messages.filter(isBefore(before)))
           : await readPage(bot, channel, { before }, MESSAGES_PER_PAGE);
 
         span = {

@@ -1,4 +1,4 @@
-import { type APIMessage, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { type APIMessage, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
 import { type Channel, holdsMessages, isForum, isThread } from "../channel.ts";
 import { keepFailure } from "../errors.ts";
@@ -126,7 +126,7 @@ export class Holdings {
     const { view, guildId } = this;
     const unchecked = threads.filter((one) => isThread(one) && !this.#checked.has(one.id));
     if (unchecked.length === 0) return true;
-    const { threads: allowed } = await view.first.bot.vet(`/guilds/${guildId}/threads/active`, { threads: unchecked });
+    const { threads: allowed } = await view.first.bot.vet(Routes.guildActiveThreads(guildId), { threads: unchecked });
     const byParent = Map.groupBy(allowed, ({ parent_id }) => view.find(parent_id));
     const found = await Promise.all(
       [...byParent].map(([parent, some]) => parent ? this.#stillThere(parent, some) : []),
@@ -141,7 +141,7 @@ export class Holdings {
 
   /** Passes messages by the call's guard, as if Discord had sent them. */
   vet(placeId: string, messages: APIMessage[], bot: Bot = this.view.first.bot): Promise<APIMessage[]> {
-    return bot.vet(`/channels/${placeId}/messages`, messages);
+    return bot.vet(Routes.channelMessages(placeId), messages);
   }
 
   async #stillThere(parent: Channel, threads: Channel[]): Promise<Channel[]> {

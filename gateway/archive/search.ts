@@ -1,4 +1,4 @@
-import type { APIMessage } from "discord-api-types/v10";
+import { type APIMessage, Routes } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
 import { isThread } from "../channel.ts";
 import type { Discord } from "../discord.ts";
@@ -96,7 +96,7 @@ class Merge {
       if (!await holdings.check(places)) continue;
 
       const { bot } = holdings.view.first;
-      const { messages } = await bot.vet(`/guilds/${search.guildId}/messages/search`, {
+      const { messages } = await bot.vet(Routes.guildMessagesSearch(search.guildId), {
         messages: held.map((message) => [message]),
         threads: places.filter(isThread),
       });

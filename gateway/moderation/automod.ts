@@ -4,6 +4,7 @@ import {
   AutoModerationRuleEventType as Event,
   AutoModerationRuleTriggerType as Trigger,
   GuildFeature,
+  Routes,
 } from "discord-api-types/v10";
 import { assertAllowedInServer, type Membership } from "../access.ts";
 import type { Bot } from "../bot.ts";
@@ -32,7 +33,7 @@ export interface Filters {
 export async function readRules(bot: Bot, own: Membership): Promise<Rule[]> {
   const action = "keep the AutoMod rules";
   assertAllowedInServer(bot, own, ["ManageGuild"], action);
-  return await bot.read<Rule[]>({ route: `/guilds/${own.guild.id}/auto-moderation/rules`, action });
+  return await bot.read<Rule[]>({ route: Routes.guildAutoModerationRules(own.guild.id), action });
 }
 
 /**
@@ -40,7 +41,6 @@ export async function readRules(bot: Bot, own: Membership): Promise<Rule[]> {
  * touches is a Community server's mention rule.
  */
 export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], filters: Filters): Promise<string[]> {
-  const route = `/guilds/${own.guild.id}/auto-moderation/rules` as const;
   const wanted = rulesFor(filters);
   const problems: string[] = [];
   const standing = new Set(rules);
@@ -58,11 +58,13 @@ export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], fil
       if (permanent?.trigger_type === trigger) {
         problems.push(...await applyToPermanent(bot, own, permanent, body));
       } else if (rule && !body) {
-        await bot.write({ method: "DELETE", route: `${route}/${rule.id}`, reason: REASON, action });
+        const route = Routes.guildAutoModerationRule(own.guild.id, rule.id);
+        await bot.write({ method: "DELETE", route, reason: REASON, action });
         standing.delete(rule);
       } else if (rule && body) {
         if (sameSettings(rule, body)) continue;
-        await bot.write({ method: "PATCH", route: `${route}/${rule.id}`, body, reason: REASON, action });
+        const route = Routes.guildAutoModerationRule(own.guild.id, rule.id);
+        await bot.write({ method: "PATCH", route, body, reason: REASON, action });
       } else if (body && [...standing].filter((one) => one.trigger_type === trigger).length >= most) {
         problems.push(
           `Cannot ${action}: Discord allows a server ${most} of that kind, and there is no room left. ` +
@@ -70,6 +72,7 @@ export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], fil
         );
       } else if (body) {
         const whole = { ...body, name, event_type: Event.MessageSend, trigger_type: trigger };
+        const route = Routes.guildAutoModerationRules(own.guild.id);
         standing.add(await bot.write<Rule>({ method: "POST", route, body: whole, reason: REASON, action }));
       }
     } catch (error) {
@@ -86,12 +89,12 @@ async function applyToPermanent(
   rule: Rule,
   wanted: RuleSettings | undefined,
 ): Promise<string[]> {
-  const route = `/guilds/${own.guild.id}/auto-moderation/rules` as const;
+  const route = Routes.guildAutoModerationRules(own.guild.id);
   const change = changeMentionRule(rule, wanted, own.member.user.id);
   const { name, actions } = !change ? rule : await bot.write<Rule>({
     ...change.method === "POST"
       ? { route, body: { ...change.body, event_type: rule.event_type, trigger_type: rule.trigger_type } }
-      : { route: `${route}/${rule.id}`, body: change.body },
+      : { route: Routes.guildAutoModerationRule(own.guild.id, rule.id), body: change.body },
     method: change.method,
     reason: REASON,
     action: `change the AutoMod rule "${rule.name}"`,

@@ -1,4 +1,4 @@
-import { ChannelType, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { ChannelType, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import { UserError } from "../../host/user_error.ts";
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
@@ -39,6 +39,6 @@ async function manage(bot: Bot, channel: Channel, verb: string, reason: string, 
   const needed = [neededToManage(channel)];
   await assertAllowed(bot, channel, needed, verb);
   const action = `${verb} ${channelLabel(channel)}`;
-  await bot.write({ method: body ? "PATCH" : "DELETE", route: `/channels/${channel.id}`, body, reason, action })
+  await bot.write({ method: body ? "PATCH" : "DELETE", route: Routes.channel(channel.id), body, reason, action })
     .catch(explainingRefusal(bot, channel, needed, verb));
 }

@@ -4,6 +4,7 @@ import {
   OverwriteType,
   PermissionFlagsBits as Bits,
   RESTJSONErrorCodes as Code,
+  Routes,
 } from "discord-api-types/v10";
 import { UserError } from "../../host/user_error.ts";
 import { assertAllowed, assertAllowedInServer, membershipOf } from "../access.ts";
@@ -86,7 +87,7 @@ export async function unlock(bot: Bot, channel: Channel, earlier: Earlier[], rea
     const [allow, deny] = [restored("allow"), restored("deny")];
     if (!existed && allow === "0" && deny === "0") {
       const action = `unlock ${channelLabel(channel)}`;
-      await bot.write({ method: "DELETE", route: `/channels/${channel.id}/permissions/${id}`, reason, action })
+      await bot.write({ method: "DELETE", route: Routes.channelPermission(channel.id, id), reason, action })
         .catch(ignoreCode(Code.UnknownPermissionOverwrite));
     } else if (allow !== now.allow || deny !== now.deny) {
       await setOverwrite(bot, channel, { ...now, allow, deny }, reason, "unlock");
@@ -101,7 +102,7 @@ async function setOverwrite(
   reason: string,
   verb: string,
 ): Promise<void> {
-  const [route, action] = [`/channels/${channel.id}/permissions/${id}`, `${verb} ${channelLabel(channel)}`] as const;
+  const [route, action] = [Routes.channelPermission(channel.id, id), `${verb} ${channelLabel(channel)}`] as const;
   await bot.write({ method: "PUT", route, body: { type, allow, deny }, reason, action })
     // Its role may be gone by now, or its member.
     .catch(ignoreCode(Code.UnknownPermissionOverwrite))

@@ -1,4 +1,4 @@
-import { type APIGuildMember, type APIUser, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { type APIGuildMember, type APIUser, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import { UserError } from "../../host/user_error.ts";
 import { assertAllowedInServer, type Membership, membershipOf } from "../access.ts";
 import type { Bot } from "../bot.ts";
@@ -35,7 +35,7 @@ export async function kick(bot: Bot, target: Target, reason: string): Promise<vo
   const action = `kick @${target.user.username}`;
   requireMember(target, action);
   await assertInReach(bot, target, "KickMembers", action);
-  await bot.write({ method: "DELETE", route: `/guilds/${target.guildId}/members/${target.user.id}`, reason, action })
+  await bot.write({ method: "DELETE", route: Routes.guildMember(target.guildId, target.user.id), reason, action })
     .catch(ignoreCode(Code.UnknownMember));
 }
 
@@ -44,13 +44,13 @@ export async function ban(bot: Bot, target: Target, cleanupSeconds: number, reas
   const action = `ban @${target.user.username}`;
   await assertInReach(bot, target, "BanMembers", action);
   const body = { delete_message_seconds: cleanupSeconds };
-  await bot.write({ method: "PUT", route: `/guilds/${target.guildId}/bans/${target.user.id}`, body, reason, action });
+  await bot.write({ method: "PUT", route: Routes.guildBan(target.guildId, target.user.id), body, reason, action });
 }
 
 export async function unban(bot: Bot, { guildId, user }: Target, reason: string): Promise<void> {
   const action = `unban @${user.username}`;
   assertAllowedInServer(bot, await membershipOf(bot, guildId), ["BanMembers"], action);
-  await bot.write({ method: "DELETE", route: `/guilds/${guildId}/bans/${user.id}`, reason, action }).catch((error) => {
+  await bot.write({ method: "DELETE", route: Routes.guildBan(guildId, user.id), reason, action }).catch((error) => {
     if (keepFailure(error).details.code !== Code.UnknownBan) throw error;
     throw new DiscordError("not_found", `Cannot ${action}: they are not banned.`, keepFailure(error).details);
   });
@@ -85,7 +85,7 @@ async function setTimeOut(
     throw new UserError(`Cannot ${action}: Discord exempts anyone with Administrator.`);
   }
   const body = { communication_disabled_until: until };
-  await bot.write({ method: "PATCH", route: `/guilds/${guild.id}/members/${member.user.id}`, body, reason, action });
+  await bot.write({ method: "PATCH", route: Routes.guildMember(guild.id, member.user.id), body, reason, action });
 }
 
 function requireMember({ member }: Target, action: string): APIGuildMember {

@@ -1,4 +1,4 @@
-import { type APIMessage, MessageType, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { type APIMessage, MessageType, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { type Channel, channelLabel } from "../channel.ts";
@@ -62,7 +62,7 @@ export async function deleteMessages(
   reason: string,
   progress?: (deleted: number, total: number) => void,
 ): Promise<{ deleted: number; failure?: DiscordError }> {
-  const [route, action] = [`/channels/${channel.id}/messages`, `${VERB} ${channelLabel(channel)}`] as const;
+  const action = `${VERB} ${channelLabel(channel)}`;
   const { recent = [], old = [] } = Object.groupBy(messages, (one) => isTooOldForBulk(one) ? "old" : "recent");
   const batches = [
     ...Map.groupBy(recent, (_, index) => Math.floor(index / PER_BULK_DELETE)).values(),
@@ -72,9 +72,11 @@ export async function deleteMessages(
   try {
     for (const ids of batches.map((batch) => batch.map(({ id }) => id))) {
       // A bulk delete takes two at least.
-      const deleting = ids.length > 1
-        ? bot.write({ method: "POST", route: `${route}/bulk-delete`, body: { messages: ids }, reason, action })
-        : bot.write({ method: "DELETE", route: `${route}/${ids[0]}`, reason, action });
+      const onlyId = ids.length === 1 && ids[0];
+      const route = onlyId ? Routes.channelMessage(channel.id, onlyId) : Routes.channelBulkDelete(channel.id);
+      const deleting = onlyId
+        ? bot.write({ method: "DELETE", route, reason, action })
+        : bot.write({ method: "POST", route, body: { messages: ids }, reason, action });
       await deleting.catch(ignoreCode(Code.UnknownMessage))
         .catch(explainingRefusal(bot, channel, ["ManageMessages"], VERB));
       deleted += ids.length;

@@ -1,4 +1,4 @@
-import { type APIMessage, RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { type APIMessage, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import { explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { type Channel, channelLabel } from "../channel.ts";
@@ -12,7 +12,7 @@ import type { Part } from "./compose.ts";
 export function editMessage(bot: Bot, channel: Channel, messageId: string, { body }: Part): Promise<APIMessage> {
   return bot.write<APIMessage>({
     method: "PATCH",
-    route: `/channels/${channel.id}/messages/${messageId}`,
+    route: Routes.channelMessage(channel.id, messageId),
     body,
     action: `edit message ${messageId}`,
   }).catch(explainingRefusal(bot, channel, body.embeds?.length ? ["EmbedLinks"] : [], "edit a message in"));
@@ -45,7 +45,7 @@ export async function readOwnMessages(
 /** Takes a message from `readOwnMessages`. */
 export async function deleteMessage(bot: Bot, channel: Channel, { id }: APIMessage): Promise<void> {
   const action = `delete message ${id} in ${channelLabel(channel)}`;
-  await bot.write({ method: "DELETE", route: `/channels/${channel.id}/messages/${id}`, action })
+  await bot.write({ method: "DELETE", route: Routes.channelMessage(channel.id, id), action })
     // It was there a moment ago, so an attempt whose answer was lost has removed it.
     .catch(ignoreCode(Code.UnknownMessage));
 }
@@ -58,7 +58,7 @@ export function changeReaction(
   messageId: string,
   emoji: string,
 ): Promise<void> {
-  const route = `/channels/${channelId}/messages/${messageId}/reactions/${encodeURIComponent(emoji)}/@me` as const;
+  const route = Routes.channelMessageOwnReaction(channelId, messageId, emoji);
   return bot.write({ method, route, action: `react to message ${messageId}` });
 }
 

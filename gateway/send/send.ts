@@ -1,4 +1,4 @@
-import { type APIMessage, MessageReferenceType } from "discord-api-types/v10";
+import { type APIMessage, MessageReferenceType, Routes } from "discord-api-types/v10";
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { type Channel, channelLabel, isCategory, isForum, isThread } from "../channel.ts";
@@ -45,7 +45,7 @@ export async function sendPart(bot: Bot, channel: Channel, { body, files }: Part
   const action = `send to ${channelLabel(channel)}`;
   const message = await bot.write<APIMessage>({
     method: "POST",
-    route: `/channels/${channel.id}/messages`,
+    route: Routes.channelMessages(channel.id),
     body: { ...body, nonce, enforce_nonce: true },
     files,
     action,

@@ -6,6 +6,7 @@ import {
   type GatewayDispatchPayload,
   GatewayOpcodes,
   type GatewayPresenceUpdateData,
+  Routes,
 } from "discord-api-types/v10";
 import type { Log } from "../../host/log.ts";
 import type { Redact } from "../../host/redact.ts";
@@ -117,7 +118,7 @@ export class Connection {
 
   async #prepareToIdentify(): Promise<APIGatewayBotInfo> {
     const { bot, identifies, patient, log } = this.options;
-    const gateway = await bot.read<APIGatewayBotInfo>({ route: "/gateway/bot", action: "find Discord's Gateway" });
+    const gateway = await bot.read<APIGatewayBotInfo>({ route: Routes.gatewayBot(), action: "find Discord's Gateway" });
     const delay = identifyDelayMs(identifies.recent(), gateway.session_start_limit, discordNow());
     if (delay > 0 && !this.#connectedAt && !patient) {
       throw new UserError(

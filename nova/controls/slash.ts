@@ -3,6 +3,7 @@ import {
   ApplicationCommandOptionType as OptionType,
   InteractionContextType as Context,
   PermissionFlagsBits,
+  Routes,
 } from "discord-api-types/v10";
 import type { Nova } from "../nova.ts";
 import { type Command, optionsOf } from "./command.ts";
@@ -74,7 +75,7 @@ export async function registerCommands(nova: Nova): Promise<void> {
     ...tree(commandsOf(nova, "own")),
   ]
     .map((definition): Definition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
-  const route = `/applications/${(await bot.cached.application()).id}/commands` as const;
+  const route = Routes.applicationCommands((await bot.cached.application()).id);
   const registered = await bot.read<Definition[]>({ route, action: "read the slash commands" });
   for (const body of wanted.filter((one) => !isAmong(one, registered))) {
     await bot.write({ method: "POST", route, body, action: `register /${body.name}` });
@@ -97,7 +98,7 @@ export async function registerServerCommands(nova: Nova, guildId: string): Promi
   const isOurs = ({ name, type }: Definition): boolean =>
     type === 1 && [...names, ...`${earlier}`.split(" ")].includes(name);
 
-  const route = `/applications/${(await bot.cached.application()).id}/guilds/${guildId}/commands` as const;
+  const route = Routes.applicationGuildCommands((await bot.cached.application()).id, guildId);
   const registered = await bot.read<Definition[]>({ route, action: "read a server's slash commands" });
   if (registered.filter(isOurs).length !== wanted.length || !wanted.every((one) => isAmong(one, registered))) {
     const body = [...registered.filter((one) => !isOurs(one)), ...wanted];

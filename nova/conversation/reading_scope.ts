@@ -1,4 +1,4 @@
-import { type APIGuild, type APIMessage, ChannelType } from "discord-api-types/v10";
+import { type APIGuild, type APIMessage, ChannelType, Routes } from "discord-api-types/v10";
 import { membershipOf } from "../../gateway/access.ts";
 import { audienceCanRead } from "../../gateway/audience.ts";
 import type { Bot, Guard } from "../../gateway/bot.ts";
@@ -58,7 +58,7 @@ export class ReadingScope {
     const { guildId, channelId, links, asker } = this.options;
     const [, kind, id = ""] = route.split("/");
     if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
-    const server = kind === "channels" && route !== `/channels/${channelId}` ? await this.assertReadable(id) : id;
+    const server = kind === "channels" && route !== Routes.channel(channelId) ? await this.assertReadable(id) : id;
     if (server && route.includes("/messages")) this.options.onRead(server);
     const isMembersSearch = asker && query && route.endsWith("/messages/search");
     const loaded = await load(
@@ -106,7 +106,7 @@ export class ReadingScope {
     const { guildId } = this.options;
     if (route.endsWith("/messages/search") && (body as Listing).messages) return this.#narrowHits(body as Listing);
     if (!guildId) return body;
-    if (route === "/users/@me/guilds") return (body as { id: string }[]).filter(({ id }) => id === guildId);
+    if (route === Routes.userGuilds()) return (body as { id: string }[]).filter(({ id }) => id === guildId);
     if (route.endsWith("/channels")) return this.#allowed(body as Channel[]);
     return route.includes("/threads/")
       ? { ...body as Listing, threads: await this.#allowed((body as Listing).threads ?? []) }

@@ -1,4 +1,4 @@
-import { type APIMessage, MessageFlags } from "discord-api-types/v10";
+import { type APIMessage, MessageFlags, Routes } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { changeReaction, editMessage } from "../../gateway/send/change.ts";
 import { composeEdit, type Part } from "../../gateway/send/compose.ts";
@@ -50,7 +50,7 @@ export class Decoration {
   startTyping(): void {
     const { bot, channelId, onShown } = this.options;
     const type = (): void =>
-      void bot.write({ method: "POST", route: `/channels/${channelId}/typing`, action: "type" }).then(
+      void bot.write({ method: "POST", route: Routes.channelTyping(channelId), action: "type" }).then(
         onShown,
         () => {},
       );

@@ -1,5 +1,5 @@
 // Whom and what a moderator may act on. The bot usually has more power than they do, and must not lend it.
-import { type APIRole, ChannelType, PermissionFlagsBits as Bits } from "discord-api-types/v10";
+import { type APIRole, ChannelType, PermissionFlagsBits as Bits, Routes } from "discord-api-types/v10";
 import { type Channel, isThread } from "../../gateway/channel.ts";
 import { keepFailure } from "../../gateway/errors.ts";
 import { findTarget, outranksMember, type Target } from "../../gateway/moderation/members.ts";
@@ -55,7 +55,7 @@ export async function channelOf(
   const held = permissionsOf(member, guild, governing);
   if (!(held & Bits.ViewChannel)) throw new UserError(NO_CHANNEL);
   if (channel.type === ChannelType.PrivateThread && !(held & Bits.ManageThreads)) {
-    const route = `/channels/${channel.id}/thread-members/${person.id}` as const;
+    const route = Routes.threadMembers(channel.id, person.id);
     await bot.read({ route, action: "look up a thread's member" }).catch(asNoChannel);
   }
   const missing = person.staffPermissions === "all"

@@ -1,3 +1,4 @@
+import { Routes } from "discord-api-types/v10";
 import { isText, isThread } from "../../../gateway/channel.ts";
 import { compose } from "../../../gateway/send/compose.ts";
 import { createThread } from "../../../gateway/thread_changes.ts";
@@ -81,7 +82,7 @@ export const BINDING_COMMANDS: CodeCommand[] = [
       for (const userId of [ownerId, ...member ? [member.id] : []]) {
         await bot.write({
           method: "PUT",
-          route: `/channels/${id}/thread-members/${userId}`,
+          route: Routes.threadMembers(id, userId),
           action: "add you to a thread",
         });
       }

@@ -1,4 +1,4 @@
-import type { APIGuild } from "discord-api-types/v10";
+import { type APIGuild, Routes } from "discord-api-types/v10";
 import { HOUR_MS } from "../../../gateway/time.ts";
 import { Knowledge, readable } from "../../community/knowledge.ts";
 import { sightOf } from "../../community/sight.ts";
@@ -17,7 +17,7 @@ export const figures = defineServerPage({
   async load(visit) {
     const { nova: { bot, database, inbox, community }, guildId } = visit;
     const [guild, latest] = await Promise.all([
-      bot.read<APIGuild>({ route: `/guilds/${guildId}`, query: { with_counts: true }, action: "read this server" }),
+      bot.read<APIGuild>({ route: Routes.guild(guildId), query: { with_counts: true }, action: "read this server" }),
       entriesOf(visit, { limit: LATEST }),
     ]);
     const { chat = "off", requestsPerDay } = community.of(guildId) ?? {};

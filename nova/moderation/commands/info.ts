@@ -1,4 +1,4 @@
-import { type APIGuild, PermissionFlagsBits } from "discord-api-types/v10";
+import { type APIGuild, PermissionFlagsBits, Routes } from "discord-api-types/v10";
 import { isCategory } from "../../../gateway/channel.ts";
 import { findTarget } from "../../../gateway/moderation/members.ts";
 import { permissionsOf } from "../../../gateway/permissions.ts";
@@ -27,7 +27,7 @@ export const INFO_COMMANDS: ServerCommand[] = [
     level: "anyone",
     async run({ nova: { bot }, guildId, person }) {
       const [guild, channels] = await Promise.all([
-        bot.read<APIGuild>({ route: `/guilds/${guildId}`, query: { with_counts: true }, action: "read this server" }),
+        bot.read<APIGuild>({ route: Routes.guild(guildId), query: { with_counts: true }, action: "read this server" }),
         bot.channels(guildId),
       ]);
       const visible = channels.filter((channel) =>
