@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { SOURCES } from "../gateway/archive/archive.ts";
+import { SOURCES } from "../archive/archive.ts";
 import type { Cursor } from "../gateway/history.ts";
 import { parseMessageReference } from "../gateway/links.ts";
 import type { Place } from "../gateway/resolver.ts";

@@ -1,12 +1,12 @@
+import { Archive } from "../archive/archive.ts";
 import { type Accounts, openAccounts } from "../gateway/account.ts";
 import { RecentHistory } from "../gateway/activity/recent_history.ts";
-import { Archive } from "../gateway/archive/archive.ts";
 import type { Guard } from "../gateway/bot.ts";
 import { Discord } from "../gateway/discord.ts";
 import { DiscordError } from "../gateway/errors.ts";
+import { offerNearMatches } from "../gateway/name_match.ts";
 import { Resolver } from "../gateway/resolver.ts";
 import type { Progress } from "../gateway/thread_scan.ts";
-import { offerNearMatches } from "../gateway/name_match.ts";
 import type { Configuration } from "../host/configuration.ts";
 import type { Log } from "../host/log.ts";
 import { type Redact, redactorFor } from "../host/redact.ts";

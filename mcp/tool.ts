@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import type { Archive } from "../archive/archive.ts";
 import type { RecentHistory } from "../gateway/activity/recent_history.ts";
-import type { Archive } from "../gateway/archive/archive.ts";
 import type { Discord } from "../gateway/discord.ts";
 import type { Resolver } from "../gateway/resolver.ts";
 import type { Progress } from "../gateway/thread_scan.ts";

@@ -3,7 +3,7 @@ import { globSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 const ROOT = dirname(import.meta.dirname);
-const LEVELS = { cli: 0, nova: 1, mcp: 2, agents: 2, gateway: 3, media: 3, host: 4 };
+const LEVELS = { cli: 0, nova: 1, mcp: 2, agents: 2, archive: 3, gateway: 4, media: 4, host: 5 };
 
 /** What a file imports at all, or with `eager` only what loads along with it. */
 function importsOf(file, { eager = false } = {}) {
@@ -35,7 +35,7 @@ Deno.test("the launcher loads no Discord, MCP or media code", () => {
   const loaded = ["main.ts", "cli/program.ts", "host/sandbox/broker.ts"].flatMap(loadedBy);
   assert.ok(loaded.includes("host/sandbox/launcher.ts"));
   assert.deepEqual(
-    loaded.filter((name) => /^(gateway|mcp|media|nova)\/|discord|modelcontext|image|pdf/.test(name)),
+    loaded.filter((name) => /^(archive|gateway|mcp|media|nova)\/|discord|modelcontext|image|pdf/.test(name)),
     [],
   );
 });
@@ -43,7 +43,7 @@ Deno.test("the launcher loads no Discord, MCP or media code", () => {
 Deno.test("the MCP server lists its tools without loading them", () => {
   const loaded = loadedBy("cli/workers/mcp.ts");
   assert.ok(loaded.includes("mcp/tool_list.json"));
-  assert.deepEqual(loaded.filter((name) => /^(gateway|media|mcp\/tools)\/|discord/.test(name)), []);
+  assert.deepEqual(loaded.filter((name) => /^(archive|gateway|media|mcp\/tools)\/|discord/.test(name)), []);
 });
 
 Deno.test("the listener loads the dashboard's server only when it is on", () => {

@@ -42,7 +42,7 @@ export function archiveCommand(): Command {
       const output = file && resolve(expandHome(file, configuration.folders.home));
       const exportFile = output ? planExportFile(output) : undefined;
       const obstacle = action === "status"
-        ? (await import("../../gateway/archive/health.ts")).archiveObstacle(archiveFolder(configuration.folders))
+        ? (await import("../../archive/health.ts")).archiveObstacle(archiveFolder(configuration.folders))
         : undefined;
       const task = { ...flags, action, output, exportFile, obstacle };
       launch<ArchiveTask>(archivePolicy(configuration, exportFile), workerUrl("archive"), configuration, task);

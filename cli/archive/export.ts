@@ -1,8 +1,8 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { Archive, NotHeld } from "../../gateway/archive/archive.ts";
-import type { Holdings } from "../../gateway/archive/holdings.ts";
-import { describeRest, scopeOf } from "../../gateway/archive/scope.ts";
-import { END, isEmpty, type Span } from "../../gateway/archive/span.ts";
+import { Archive, NotHeld } from "../../archive/archive.ts";
+import type { Holdings } from "../../archive/holdings.ts";
+import { describeRest, scopeOf } from "../../archive/scope.ts";
+import { END, isEmpty, type Span } from "../../archive/span.ts";
 import { type Channel, isThread } from "../../gateway/channel.ts";
 import { DiscordError } from "../../gateway/errors.ts";
 import { linkTo } from "../../gateway/links.ts";

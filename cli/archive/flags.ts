@@ -1,7 +1,7 @@
+import { coverageOf } from "../../archive/coverage.ts";
+import { ArchiveFile } from "../../archive/file.ts";
+import { type ArchiveSettings, pointAt } from "../../archive/span.ts";
 import { openAccounts } from "../../gateway/account.ts";
-import { coverageOf } from "../../gateway/archive/coverage.ts";
-import { ArchiveFile } from "../../gateway/archive/file.ts";
-import { type ArchiveSettings, pointAt } from "../../gateway/archive/span.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { parseLink, parseUserLink } from "../../gateway/links.ts";
 import { idIn } from "../../gateway/name_match.ts";

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
-import { Eraser } from "../../gateway/archive/eraser.ts";
-import { ArchiveError, ArchiveFile, onFile, pathIn } from "../../gateway/archive/file.ts";
-import { Forgotten } from "../../gateway/archive/forgotten.ts";
+import { Eraser } from "../../archive/eraser.ts";
+import { ArchiveError, ArchiveFile, onFile, pathIn } from "../../archive/file.ts";
+import { Forgotten } from "../../archive/forgotten.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";

@@ -1,6 +1,6 @@
-import { ArchiveError, ArchiveFile, pathIn } from "../../gateway/archive/file.ts";
-import { Forgotten } from "../../gateway/archive/forgotten.ts";
-import { coverageOf, type ServerCoverage } from "../../gateway/archive/coverage.ts";
+import { coverageOf, type ServerCoverage } from "../../archive/coverage.ts";
+import { ArchiveError, ArchiveFile, pathIn } from "../../archive/file.ts";
+import { Forgotten } from "../../archive/forgotten.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";

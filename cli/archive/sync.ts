@@ -1,10 +1,10 @@
-import { isWanted } from "../../gateway/archive/archive.ts";
-import { Eraser } from "../../gateway/archive/eraser.ts";
-import { ArchiveFile, onFile } from "../../gateway/archive/file.ts";
-import { Forgotten } from "../../gateway/archive/forgotten.ts";
-import { cutoffOf, END } from "../../gateway/archive/span.ts";
-import { Sync, type SyncProgress } from "../../gateway/archive/sync.ts";
-import { Writer } from "../../gateway/archive/writer.ts";
+import { isWanted } from "../../archive/archive.ts";
+import { Eraser } from "../../archive/eraser.ts";
+import { ArchiveFile, onFile } from "../../archive/file.ts";
+import { Forgotten } from "../../archive/forgotten.ts";
+import { cutoffOf, END } from "../../archive/span.ts";
+import { Sync, type SyncProgress } from "../../archive/sync.ts";
+import { Writer } from "../../archive/writer.ts";
 import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
 import type { Configuration } from "../../host/configuration.ts";

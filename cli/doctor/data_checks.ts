@@ -15,7 +15,7 @@ export async function dataChecks(configuration: Configuration): Promise<Finding[
   // All that is in it would fail for the same reason.
   if (unwritable) return [fail(unwritable.message)];
   // Every other command starts without the archive's code.
-  const { archiveDamage, archiveObstacle } = await import("../../gateway/archive/health.ts");
+  const { archiveDamage, archiveObstacle } = await import("../../archive/health.ts");
   const problems = [
     probeFolder(join(folders.data, "memory"))?.message,
     ...recordedFolders(listenersFolder(configuration)).map(checkState),

@@ -1,10 +1,10 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import { type Activity, type Skipped, Sweep } from "../../gateway/activity/sweep.ts";
+import type { Errand } from "../../archive/archive.ts";
+import { HeldHistory, spanOf } from "../../archive/history.ts";
 import type { RecentHistory } from "../../gateway/activity/recent_history.ts";
+import { type Activity, type Skipped, Sweep } from "../../gateway/activity/sweep.ts";
 import { chooseWindow } from "../../gateway/activity/window.ts";
-import type { Errand } from "../../gateway/archive/archive.ts";
-import { HeldHistory, spanOf } from "../../gateway/archive/history.ts";
 import { type Channel, isCategory } from "../../gateway/channel.ts";
 import { DiscordError, keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";

@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import { heldAround } from "../../gateway/archive/history.ts";
-import { combined, type Provenance } from "../../gateway/archive/holdings.ts";
+import { heldAround } from "../../archive/history.ts";
+import { combined, type Provenance } from "../../archive/holdings.ts";
 import { pageAround } from "../../gateway/history.ts";
 import { linkTo } from "../../gateway/links.ts";
 import { compareIds, timeOf, uniqueById } from "../../gateway/snowflake.ts";

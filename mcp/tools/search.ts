@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import type { Errand } from "../../gateway/archive/archive.ts";
-import { search as searchSources, type Sourced } from "../../gateway/archive/search.ts";
+import type { Errand } from "../../archive/archive.ts";
+import { search as searchSources, type Sourced } from "../../archive/search.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { ignoreFailure } from "../../gateway/errors.ts";
 import { type Found, MAX_SEARCH_OFFSET, type Search } from "../../gateway/search.ts";

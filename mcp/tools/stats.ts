@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { facet, type Filter } from "../../gateway/archive/facets.ts";
-import { rootOf } from "../../gateway/archive/holdings.ts";
-import { describeRest, scopeOf } from "../../gateway/archive/scope.ts";
-import { END, pointAt, timeAt } from "../../gateway/archive/span.ts";
+import { facet, type Filter } from "../../archive/facets.ts";
+import { rootOf } from "../../archive/holdings.ts";
+import { describeRest, scopeOf } from "../../archive/scope.ts";
+import { END, pointAt, timeAt } from "../../archive/span.ts";
 import { HOUR_MS, isoTime, parseTime, wallClock } from "../../gateway/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";

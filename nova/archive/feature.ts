@@ -1,9 +1,9 @@
 import { GatewayDispatchEvents as Dispatch } from "discord-api-types/v10";
-import { isWanted } from "../../gateway/archive/archive.ts";
-import { Eraser } from "../../gateway/archive/eraser.ts";
-import { ARCHIVE_INTENTS } from "../../gateway/archive/events.ts";
-import { ArchiveFile, whenUnlocked } from "../../gateway/archive/file.ts";
-import { Keeper } from "../../gateway/archive/keeper.ts";
+import { isWanted } from "../../archive/archive.ts";
+import { Eraser } from "../../archive/eraser.ts";
+import { ARCHIVE_INTENTS } from "../../archive/events.ts";
+import { ArchiveFile, whenUnlocked } from "../../archive/file.ts";
+import { Keeper } from "../../archive/keeper.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { messageOf } from "../../host/user_error.ts";

@@ -1,6 +1,6 @@
-import { Eraser } from "../../gateway/archive/eraser.ts";
-import { ArchiveFile, onFile } from "../../gateway/archive/file.ts";
-import { Forgotten } from "../../gateway/archive/forgotten.ts";
+import { Eraser } from "../../archive/eraser.ts";
+import { ArchiveFile, onFile } from "../../archive/file.ts";
+import { Forgotten } from "../../archive/forgotten.ts";
 import { HOUR_MS } from "../../gateway/time.ts";
 import { atomically } from "../../host/database.ts";
 import { archiveFolder } from "../../host/folders.ts";

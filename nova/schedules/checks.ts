@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import PQueue from "p-queue";
-import { Archive } from "../../gateway/archive/archive.ts";
+import { Archive } from "../../archive/archive.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { linkTo } from "../../gateway/links.ts";
 import { filesOf } from "../../gateway/message_files.ts";

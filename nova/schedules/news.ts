@@ -1,5 +1,5 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { search, type Searcher } from "../../gateway/archive/search.ts";
+import { search, type Searcher } from "../../archive/search.ts";
 import { holdsMessages } from "../../gateway/channel.ts";
 import { discordNow } from "../../gateway/clock.ts";
 import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { ArchiveError } from "../../gateway/archive/file.ts";
-import { WriteQueue } from "../../gateway/archive/write_queue.ts";
+import { ArchiveError } from "../../archive/file.ts";
+import { WriteQueue } from "../../archive/write_queue.ts";
 
 Deno.test("a locked archive's queue keeps 10,000 writes in order, and reports the next", async () => {
   const [written, errors, caughtUp] = [[], [], Promise.withResolvers()];

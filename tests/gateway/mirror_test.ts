@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { mirror } from "../../gateway/archive/events.ts";
-import { ArchiveFile } from "../../gateway/archive/file.ts";
-import { Reader } from "../../gateway/archive/reader.ts";
-import { Writer } from "../../gateway/archive/writer.ts";
+import { mirror } from "../../archive/events.ts";
+import { ArchiveFile } from "../../archive/file.ts";
+import { Reader } from "../../archive/reader.ts";
+import { Writer } from "../../archive/writer.ts";
 import { signIn } from "../emulator/gateway_client.ts";
 import { startScene } from "../emulator/scene.ts";
 

@@ -1,5 +1,5 @@
-import { coverageOf, type ServerCoverage } from "../../../gateway/archive/coverage.ts";
-import { ArchiveFile } from "../../../gateway/archive/file.ts";
+import { coverageOf, type ServerCoverage } from "../../../archive/coverage.ts";
+import { ArchiveFile } from "../../../archive/file.ts";
 import { ignoreFailure } from "../../../gateway/errors.ts";
 import { archiveFolder } from "../../../host/folders.ts";
 import { listenPolicy, type Policy } from "../../../host/sandbox/policy.ts";

@@ -1,7 +1,7 @@
-import type { Settings } from "../../host/settings.ts";
-import { discordNow } from "../clock.ts";
-import { idAt, timeOf } from "../snowflake.ts";
-import { HOUR_MS, isoTime } from "../time.ts";
+import { discordNow } from "../gateway/clock.ts";
+import { idAt, timeOf } from "../gateway/snowflake.ts";
+import { HOUR_MS, isoTime } from "../gateway/time.ts";
+import type { Settings } from "../host/settings.ts";
 
 /** The message IDs from `from`, up to but not including `until`. A `from` of 0 is the beginning. */
 export interface Span {

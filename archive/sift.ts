@@ -1,6 +1,6 @@
-import type { Bot } from "../bot.ts";
-import { type Found, type Search, searchMessages } from "../search.ts";
-import type { Progress } from "../thread_scan.ts";
+import type { Bot } from "../gateway/bot.ts";
+import { type Found, type Search, searchMessages } from "../gateway/search.ts";
+import type { Progress } from "../gateway/thread_scan.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
 /** The most that Discord allows. The archive takes the words wherever they stand, and so should it. */

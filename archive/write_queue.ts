@@ -1,4 +1,4 @@
-import { UserError } from "../../host/user_error.ts";
+import { UserError } from "../host/user_error.ts";
 import { isLocked, LOCK_RETRY_MS } from "./file.ts";
 
 /** Past this, reading the server again is cheaper than remembering its events. */

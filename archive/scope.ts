@@ -1,5 +1,5 @@
-import { type Channel, channelLabel, isForum, isThread } from "../channel.ts";
-import { listCandidates } from "../name_match.ts";
+import { type Channel, channelLabel, isForum, isThread } from "../gateway/channel.ts";
+import { listCandidates } from "../gateway/name_match.ts";
 import { facet } from "./facets.ts";
 import { type Holdings, rootOf } from "./holdings.ts";
 

@@ -1,9 +1,9 @@
 import { type APIMessage, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
-import type { Bot } from "../bot.ts";
-import { type Channel, holdsMessages, isForum, isThread } from "../channel.ts";
-import { keepFailure } from "../errors.ts";
-import type { ServerView } from "../server_view.ts";
-import { archivedThreads } from "../threads.ts";
+import type { Bot } from "../gateway/bot.ts";
+import { type Channel, holdsMessages, isForum, isThread } from "../gateway/channel.ts";
+import { keepFailure } from "../gateway/errors.ts";
+import type { ServerView } from "../gateway/server_view.ts";
+import { archivedThreads } from "../gateway/threads.ts";
 import { facet, type Filter } from "./facets.ts";
 import type { Reader, StoredChannel } from "./reader.ts";
 import { ALWAYS, earliest, END, latest, type Span, timeAt } from "./span.ts";

@@ -1,4 +1,4 @@
-import { probeDatabase, probeFolder } from "../../host/storage.ts";
+import { probeDatabase, probeFolder } from "../host/storage.ts";
 import { ArchiveError, ArchiveFile, pathIn } from "./file.ts";
 
 /** What keeps the archive from being written, if anything. To be asked before this process opens it. */

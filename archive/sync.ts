@@ -1,6 +1,5 @@
 import PQueue from "p-queue";
-import { steadyNow } from "../../host/steady_clock.ts";
-import type { Bot } from "../bot.ts";
+import type { Bot } from "../gateway/bot.ts";
 import {
   type Channel,
   channelLabel,
@@ -9,15 +8,16 @@ import {
   isCategory,
   isThread,
   latestFirst,
-} from "../channel.ts";
-import type { Discord } from "../discord.ts";
-import { DiscordError, keepFailure } from "../errors.ts";
-import { MESSAGES_PER_PAGE, readPage } from "../history.ts";
-import { intentWarning } from "../intents.ts";
-import { permissionNames } from "../permissions.ts";
-import { ServerView } from "../server_view.ts";
-import { timeOf, uniqueById } from "../snowflake.ts";
-import { archivedThreads, type ThreadList } from "../threads.ts";
+} from "../gateway/channel.ts";
+import type { Discord } from "../gateway/discord.ts";
+import { DiscordError, keepFailure } from "../gateway/errors.ts";
+import { MESSAGES_PER_PAGE, readPage } from "../gateway/history.ts";
+import { intentWarning } from "../gateway/intents.ts";
+import { permissionNames } from "../gateway/permissions.ts";
+import { ServerView } from "../gateway/server_view.ts";
+import { timeOf, uniqueById } from "../gateway/snowflake.ts";
+import { archivedThreads, type ThreadList } from "../gateway/threads.ts";
+import { steadyNow } from "../host/steady_clock.ts";
 import { isWanted } from "./archive.ts";
 import type { Eraser } from "./eraser.ts";
 import { isOpen, isReadable } from "./holdings.ts";

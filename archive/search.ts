@@ -1,11 +1,11 @@
 import { type APIMessage, Routes } from "discord-api-types/v10";
-import type { Bot } from "../bot.ts";
-import { isThread } from "../channel.ts";
-import type { Discord } from "../discord.ts";
-import { DiscordError, keepFailure } from "../errors.ts";
-import { type Search, searchMessages } from "../search.ts";
-import { compareIds, uniqueById } from "../snowflake.ts";
-import type { Progress } from "../thread_scan.ts";
+import type { Bot } from "../gateway/bot.ts";
+import { isThread } from "../gateway/channel.ts";
+import type { Discord } from "../gateway/discord.ts";
+import { DiscordError, keepFailure } from "../gateway/errors.ts";
+import { type Search, searchMessages } from "../gateway/search.ts";
+import { compareIds, uniqueById } from "../gateway/snowflake.ts";
+import type { Progress } from "../gateway/thread_scan.ts";
 import type { Archive, Errand } from "./archive.ts";
 import { type Filter, filterFor } from "./facets.ts";
 import type { Holdings, Provenance } from "./holdings.ts";

@@ -1,10 +1,10 @@
-import type { Configuration } from "../../host/configuration.ts";
-import { archiveFolder } from "../../host/folders.ts";
-import { UserError } from "../../host/user_error.ts";
-import { notAllowed } from "../allowlist.ts";
-import type { Discord, Route } from "../discord.ts";
-import { intentWarning } from "../intents.ts";
-import { ServerView } from "../server_view.ts";
+import { notAllowed } from "../gateway/allowlist.ts";
+import type { Discord, Route } from "../gateway/discord.ts";
+import { intentWarning } from "../gateway/intents.ts";
+import { ServerView } from "../gateway/server_view.ts";
+import type { Configuration } from "../host/configuration.ts";
+import { archiveFolder } from "../host/folders.ts";
+import { UserError } from "../host/user_error.ts";
 import { ArchiveError, ArchiveFile, READER_WAIT_MS, whenUnlocked } from "./file.ts";
 import { Holdings } from "./holdings.ts";
 import { presenceIn } from "./presence.ts";

@@ -10,9 +10,9 @@ import {
   isDamage,
   knownVersion,
   openDatabase,
-} from "../../host/database.ts";
-import { obstacleOf } from "../../host/storage.ts";
-import { messageOf, UserError } from "../../host/user_error.ts";
+} from "../host/database.ts";
+import { obstacleOf } from "../host/storage.ts";
+import { messageOf, UserError } from "../host/user_error.ts";
 
 /** Add to the end, and never change one that has been released. */
 const MIGRATIONS = [

@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { flatten, mediaOf } from "../text/components.ts";
-import { type Body, forwardedBodies } from "../text/message_text.ts";
+import { flatten, mediaOf } from "../gateway/text/components.ts";
+import { type Body, forwardedBodies } from "../gateway/text/message_text.ts";
 
 /** Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and emoji variation selectors. */
 const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\ufe00-\ufe0f]/g;

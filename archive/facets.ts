@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { Search } from "../search.ts";
-import { repliedTo } from "../text/message_text.ts";
-import { isOrdinary } from "../text/system_notice.ts";
+import type { Search } from "../gateway/search.ts";
+import { repliedTo } from "../gateway/text/message_text.ts";
+import { isOrdinary } from "../gateway/text/system_notice.ts";
 import { readQuery, wordsOf } from "./words.ts";
 
 type Kind = "server" | "in" | "under" | "by" | "mentions" | "re" | "has" | "embed" | "is";
