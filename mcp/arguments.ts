@@ -2,10 +2,12 @@ import * as z from "zod";
 import { SOURCES } from "../archive/archive.ts";
 import type { Cursor } from "../gateway/history.ts";
 import { parseMessageReference } from "../gateway/links.ts";
+import { sameName } from "../gateway/name_match.ts";
 import type { Place } from "../gateway/resolver.ts";
 import { idAt, isId } from "../gateway/snowflake.ts";
 import { readTime } from "../gateway/time.ts";
 import { RESULT_FORMATS } from "../host/result_format.ts";
+import type { Project } from "../host/roots.ts";
 import { isTimeZone } from "../host/time_zone.ts";
 import { UserError } from "../host/user_error.ts";
 import { DEFAULT_MAX_BYTES } from "./results/size.ts";
@@ -102,4 +104,10 @@ export function readCursor(written: Cursor, call: Call): Cursor {
   const [name, another] = (["before", "after", "around"] as const).filter((key) => written[key] !== undefined);
   if (another) throw new UserError("Give only one of before, after and around.");
   return name ? { [name]: readPoint(written[name], name, call) } : {};
+}
+
+export function findProject(reference: string, { configuration: { roots: { projects } } }: Call): Project {
+  const project = projects.find(({ id }) => id === reference) ?? projects.find(({ id }) => sameName(id, reference));
+  if (project) return project;
+  throw new UserError(`There is no such project. The IDs are: ${projects.map(({ id }) => id).join(", ") || "none"}.`);
 }

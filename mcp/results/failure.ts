@@ -25,3 +25,13 @@ export function failureView(error: UserError): Result {
   const failures = failure instanceof DiscordError ? failure.details.failures ?? [failure] : null;
   return { ...result, error: { message: error.message, status, code, failures, ...fields } };
 }
+
+/** For `catch`: makes a sentence of a reader's refusal. */
+export function cannotRead(name: string): (error: unknown) => never {
+  return (error) => {
+    if (error instanceof UserError && error.name === "UserError") {
+      throw new UserError(`Cannot read ${name.slice(0, 200)}: ${error.message}.`, { cause: error });
+    }
+    throw error;
+  };
+}

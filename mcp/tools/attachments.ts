@@ -7,6 +7,7 @@ import { fileNameOf } from "../../gateway/text/components.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../arguments.ts";
 import { contentWarnings, inChannel } from "../page.ts";
+import { cannotRead } from "../results/failure.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
 
 export const fetchAttachment = defineTool({
@@ -92,14 +93,4 @@ async function showImage(
   call.show(image);
   const { key, name, source } = file;
   return { key, name, source, size: image.size, type: image.mimeType, scaled: image.scaled || undefined };
-}
-
-/** For `catch`: makes a sentence of a reader's refusal. */
-export function cannotRead(name: string): (error: unknown) => never {
-  return (error) => {
-    if (error instanceof UserError && error.name === "UserError") {
-      throw new UserError(`Cannot read ${name.slice(0, 200)}: ${error.message}.`, { cause: error });
-    }
-    throw error;
-  };
 }

@@ -5,9 +5,10 @@ import { UserError } from "../../host/user_error.ts";
 import type { PdfPage } from "../../media/pdf.ts";
 import type { WebPage } from "../../media/web_page.ts";
 import * as arg from "../arguments.ts";
+import { cannotRead } from "../results/failure.ts";
 import { largestFitting, wholeCharacters } from "../results/size.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
-import { cannotRead, messageFiles, namedFile, onlyFile } from "./attachments.ts";
+import { messageFiles, namedFile, onlyFile } from "./attachments.ts";
 
 const attachment = {
   ...arg.source,

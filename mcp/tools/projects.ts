@@ -1,14 +1,13 @@
 import * as z from "zod";
-import { sameName } from "../../gateway/name_match.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { readRootFile, walk } from "../../host/root_files.ts";
 import type { Project } from "../../host/roots.ts";
 import { UserError } from "../../host/user_error.ts";
 import { decodeText } from "../../media/text.ts";
 import * as arg from "../arguments.ts";
+import { cannotRead } from "../results/failure.ts";
 import { largestFitting, shorten } from "../results/size.ts";
 import { type Call, defineTool, type Result } from "../tool.ts";
-import { cannotRead } from "./attachments.ts";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_SEARCHED_BYTES = 256 * 1024;
@@ -38,7 +37,7 @@ export const searchProject = defineTool({
   }),
   mainList: "matches",
   async run({ projectId, query, limit, offset }, call) {
-    const project = findProject(projectId, call);
+    const project = arg.findProject(projectId, call);
     const pattern = new RegExp(RegExp.escape(query), "iu");
     const matches: Result[] = [];
     let [visited, skippedFiles] = [0, 0];
@@ -84,7 +83,7 @@ export const readProjectFile = defineTool({
     limit: arg.whole(1, 400, 200),
   }),
   async run({ projectId, file, startLine, limit }, call) {
-    const project = findProject(projectId, call);
+    const project = arg.findProject(projectId, call);
     const lines = await readLines(project, file, MAX_FILE_BYTES, call).catch(cannotRead(file));
     if (startLine > Math.max(1, lines.length)) throw new UserError(`The file has only ${lines.length} line(s).`);
     const page = (count: number): Result => ({
@@ -99,12 +98,6 @@ export const readProjectFile = defineTool({
     return page(largestFitting(1, limit, call.maxBytes, page));
   },
 });
-
-export function findProject(reference: string, { configuration: { roots: { projects } } }: Call): Project {
-  const project = projects.find(({ id }) => id === reference) ?? projects.find(({ id }) => sameName(id, reference));
-  if (project) return project;
-  throw new UserError(`There is no such project. The IDs are: ${projects.map(({ id }) => id).join(", ") || "none"}.`);
-}
 
 async function readLines(project: Project, file: string, maxBytes: number, { configuration }: Call): Promise<string[]> {
   const text = decodeText(await readRootFile(project, file, maxBytes, redactorFor(configuration.credentials)));

@@ -7,10 +7,10 @@ import { redactorFor } from "../../host/redact.ts";
 import { readRootFile, wayTo } from "../../host/root_files.ts";
 import type { Root } from "../../host/roots.ts";
 import { UserError } from "../../host/user_error.ts";
+import { findProject } from "../arguments.ts";
 import { KEEPS_EMPTY } from "../read_arguments.ts";
+import { cannotRead } from "../results/failure.ts";
 import type { Call } from "../tool.ts";
-import { cannotRead } from "../tools/attachments.ts";
-import { findProject } from "../tools/projects.ts";
 
 const MAX_INLINE_CHARACTERS = 2 ** 20;
 
