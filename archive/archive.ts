@@ -8,7 +8,7 @@ import { UserError } from "../host/user_error.ts";
 import { ArchiveError, ArchiveFile, READER_WAIT_MS, whenUnlocked } from "./file.ts";
 import { Holdings } from "./holdings.ts";
 import { presenceIn } from "./presence.ts";
-import { Reader } from "./reader.ts";
+import { Reader } from "./queries.ts";
 import { type ArchiveSettings, cutoffOf } from "./span.ts";
 
 export const SOURCES = ["archive", "discord"] as const;

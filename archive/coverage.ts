@@ -1,6 +1,6 @@
 import type { ArchiveFile } from "./file.ts";
 import { presenceIn } from "./presence.ts";
-import { Reader } from "./reader.ts";
+import { Reader } from "./queries.ts";
 import { type ArchiveSettings, timeAt } from "./span.ts";
 
 export interface ServerCoverage {

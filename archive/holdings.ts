@@ -5,7 +5,7 @@ import { keepFailure } from "../gateway/errors.ts";
 import type { ServerView } from "../gateway/server_view.ts";
 import { archivedThreads } from "../gateway/threads.ts";
 import { facet, type Filter } from "./facets.ts";
-import type { Reader, StoredChannel } from "./reader.ts";
+import type { Reader, StoredChannel } from "./queries.ts";
 import { ALWAYS, earliest, END, latest, type Span, timeAt } from "./span.ts";
 
 /** From this many of one channel's threads on, its list is cheaper than asking for each. */

@@ -16,7 +16,7 @@ import { ArchiveFile, isLocked, onFile, whenUnlocked } from "./file.ts";
 import { Forgotten } from "./forgotten.ts";
 import { isOpen } from "./holdings.ts";
 import { lockPath } from "./presence.ts";
-import { Reader } from "./reader.ts";
+import { Reader } from "./queries.ts";
 import { type ArchiveSettings, cutoffOf, pointAt, settledPoint } from "./span.ts";
 import { Sync } from "./sync.ts";
 import { WriteQueue } from "./write_queue.ts";

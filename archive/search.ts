@@ -9,7 +9,7 @@ import type { Progress } from "../gateway/thread_scan.ts";
 import type { Archive, Errand } from "./archive.ts";
 import { type Filter, filterFor } from "./facets.ts";
 import type { Holdings, Provenance } from "./holdings.ts";
-import { MAX_COUNTED } from "./reader.ts";
+import { MAX_COUNTED } from "./queries.ts";
 import { describeRest, type Scope, scopeOf } from "./scope.ts";
 import { siftDiscord, type Sifted } from "./sift.ts";
 import { ALWAYS, END, isEmpty, overlap, type Span } from "./span.ts";

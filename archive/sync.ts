@@ -21,7 +21,7 @@ import { steadyNow } from "../host/steady_clock.ts";
 import { isWanted } from "./archive.ts";
 import type { Eraser } from "./eraser.ts";
 import { isOpen, isReadable } from "./holdings.ts";
-import { Reader, type StoredChannel } from "./reader.ts";
+import { Reader, type StoredChannel } from "./queries.ts";
 import { type ArchiveSettings, cutoffOf, earliest, END, latest, settledPoint, type Span } from "./span.ts";
 import { Spool } from "./spool.ts";
 import type { Writer } from "./writer.ts";

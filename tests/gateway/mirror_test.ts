@@ -3,7 +3,7 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { mirror } from "../../archive/events.ts";
 import { ArchiveFile } from "../../archive/file.ts";
-import { Reader } from "../../archive/reader.ts";
+import { Reader } from "../../archive/queries.ts";
 import { Writer } from "../../archive/writer.ts";
 import { signIn } from "../emulator/gateway_client.ts";
 import { startScene } from "../emulator/scene.ts";
