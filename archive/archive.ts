@@ -6,9 +6,9 @@ import type { Configuration } from "../host/configuration.ts";
 import { archiveFolder } from "../host/folders.ts";
 import { UserError } from "../host/user_error.ts";
 import { ArchiveError, ArchiveFile, READER_WAIT_MS, whenUnlocked } from "./file.ts";
-import { Holdings } from "./holdings.ts";
-import { presenceIn } from "./presence.ts";
+import { presenceIn } from "./listener_lock.ts";
 import { Reader } from "./queries.ts";
+import { Holdings } from "./reader.ts";
 import { type ArchiveSettings, cutoffOf } from "./span.ts";
 
 export const SOURCES = ["archive", "discord"] as const;

@@ -1,5 +1,5 @@
 import type { ArchiveFile } from "./file.ts";
-import { presenceIn } from "./presence.ts";
+import { presenceIn } from "./listener_lock.ts";
 import { Reader } from "./queries.ts";
 import { type ArchiveSettings, timeAt } from "./span.ts";
 

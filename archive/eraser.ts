@@ -1,6 +1,6 @@
 import type { SQLInputValue } from "node:sqlite";
 import { setImmediate } from "node:timers/promises";
-import { HOUR_MS } from "../gateway/time.ts";
+import { HOUR_MS } from "../gateway/time/time.ts";
 import { facet } from "./facets.ts";
 import type { ArchiveFile } from "./file.ts";
 import { type Row, Writer } from "./writer.ts";

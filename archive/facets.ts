@@ -1,5 +1,5 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { Search } from "../gateway/search.ts";
+import type { Search } from "../gateway/search/search.ts";
 import { repliedTo } from "../gateway/text/message_text.ts";
 import { isOrdinary } from "../gateway/text/system_notice.ts";
 import { readQuery, wordsOf } from "./words.ts";

@@ -2,12 +2,12 @@ import type { APIMessage } from "discord-api-types/v10";
 import type { History, Stretch } from "../gateway/activity/history.ts";
 import type { Window } from "../gateway/activity/window.ts";
 import type { Bot } from "../gateway/bot.ts";
-import type { Channel } from "../gateway/channel.ts";
-import { DiscordError } from "../gateway/errors.ts";
+import type { ThreadList } from "../gateway/channels/archived_threads.ts";
+import type { Channel } from "../gateway/protocol/channel.ts";
+import { DiscordError } from "../gateway/protocol/errors.ts";
+import { timeOf } from "../gateway/protocol/snowflake.ts";
 import type { ServerView } from "../gateway/server_view.ts";
-import { timeOf } from "../gateway/snowflake.ts";
-import type { ThreadList } from "../gateway/threads.ts";
-import type { Holdings, Provenance } from "./holdings.ts";
+import type { Holdings, Provenance } from "./reader.ts";
 import { describeRest } from "./scope.ts";
 import { ALWAYS, END, isEmpty, latest, overlap, pointAt, type Span } from "./span.ts";
 

@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { Channel } from "../gateway/channel.ts";
-import { timeOf } from "../gateway/snowflake.ts";
+import type { Channel } from "../gateway/protocol/channel.ts";
+import { timeOf } from "../gateway/protocol/snowflake.ts";
 import { expressionOf, type Filter } from "./facets.ts";
 import { type ArchiveFile, onFile } from "./file.ts";
 import { unpack } from "./record.ts";

@@ -1,7 +1,7 @@
-import { type Channel, channelLabel, isForum, isThread } from "../gateway/channel.ts";
-import { listCandidates } from "../gateway/name_match.ts";
+import { listCandidates } from "../gateway/names/match.ts";
+import { type Channel, channelLabel, isForum, isThread } from "../gateway/protocol/channel.ts";
 import { facet } from "./facets.ts";
-import { type Holdings, rootOf } from "./holdings.ts";
+import { type Holdings, rootOf } from "./reader.ts";
 
 /** Where a query looks. */
 export interface Scope {

@@ -1,17 +1,17 @@
 import { type APIMessage, Routes } from "discord-api-types/v10";
 import type { Bot } from "../gateway/bot.ts";
-import { isThread } from "../gateway/channel.ts";
+import type { Progress } from "../gateway/channels/thread_scan.ts";
 import type { Discord } from "../gateway/discord.ts";
-import { DiscordError, keepFailure } from "../gateway/errors.ts";
-import { type Search, searchMessages } from "../gateway/search.ts";
-import { compareIds, uniqueById } from "../gateway/snowflake.ts";
-import type { Progress } from "../gateway/thread_scan.ts";
+import { isThread } from "../gateway/protocol/channel.ts";
+import { DiscordError, keepFailure } from "../gateway/protocol/errors.ts";
+import { compareIds, uniqueById } from "../gateway/protocol/snowflake.ts";
+import { type Search, searchMessages } from "../gateway/search/search.ts";
 import type { Archive, Errand } from "./archive.ts";
+import { siftDiscord, type Sifted } from "./discord_search.ts";
 import { type Filter, filterFor } from "./facets.ts";
-import type { Holdings, Provenance } from "./holdings.ts";
 import { MAX_COUNTED } from "./queries.ts";
+import type { Holdings, Provenance } from "./reader.ts";
 import { describeRest, type Scope, scopeOf } from "./scope.ts";
-import { siftDiscord, type Sifted } from "./sift.ts";
 import { ALWAYS, END, isEmpty, overlap, type Span } from "./span.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 

@@ -1,6 +1,6 @@
-import { discordNow } from "../gateway/clock.ts";
-import { idAt, timeOf } from "../gateway/snowflake.ts";
-import { HOUR_MS, isoTime } from "../gateway/time.ts";
+import { discordNow } from "../gateway/protocol/clock.ts";
+import { idAt, timeOf } from "../gateway/protocol/snowflake.ts";
+import { HOUR_MS, isoTime } from "../gateway/time/time.ts";
 import type { Settings } from "../host/settings.ts";
 
 /** The message IDs from `from`, up to but not including `until`. A `from` of 0 is the beginning. */

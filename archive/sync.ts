@@ -1,5 +1,9 @@
 import PQueue from "p-queue";
 import type { Bot } from "../gateway/bot.ts";
+import { archivedThreads, type ThreadList } from "../gateway/channels/archived_threads.ts";
+import { MESSAGES_PER_PAGE, readPage } from "../gateway/channels/history.ts";
+import type { Discord } from "../gateway/discord.ts";
+import { intentWarning } from "../gateway/intents.ts";
 import {
   type Channel,
   channelLabel,
@@ -8,22 +12,18 @@ import {
   isCategory,
   isThread,
   latestFirst,
-} from "../gateway/channel.ts";
-import type { Discord } from "../gateway/discord.ts";
-import { DiscordError, keepFailure } from "../gateway/errors.ts";
-import { MESSAGES_PER_PAGE, readPage } from "../gateway/history.ts";
-import { intentWarning } from "../gateway/intents.ts";
-import { permissionNames } from "../gateway/permissions.ts";
+} from "../gateway/protocol/channel.ts";
+import { DiscordError, keepFailure } from "../gateway/protocol/errors.ts";
+import { permissionNames } from "../gateway/protocol/permissions.ts";
+import { timeOf, uniqueById } from "../gateway/protocol/snowflake.ts";
 import { ServerView } from "../gateway/server_view.ts";
-import { timeOf, uniqueById } from "../gateway/snowflake.ts";
-import { archivedThreads, type ThreadList } from "../gateway/threads.ts";
 import { steadyNow } from "../host/steady_clock.ts";
 import { isWanted } from "./archive.ts";
 import type { Eraser } from "./eraser.ts";
-import { isOpen, isReadable } from "./holdings.ts";
+import { Spool } from "./page_buffer.ts";
 import { Reader, type StoredChannel } from "./queries.ts";
+import { isOpen, isReadable } from "./reader.ts";
 import { type ArchiveSettings, cutoffOf, earliest, END, latest, settledPoint, type Span } from "./span.ts";
-import { Spool } from "./spool.ts";
 import type { Writer } from "./writer.ts";
 
 export interface SyncOptions {

@@ -1,6 +1,6 @@
 import { type APIMessage, ChannelType } from "discord-api-types/v10";
-import { type Channel, isThread } from "../gateway/channel.ts";
-import { oldestFirst } from "../gateway/snowflake.ts";
+import { type Channel, isThread } from "../gateway/protocol/channel.ts";
+import { oldestFirst } from "../gateway/protocol/snowflake.ts";
 import { tokensOf } from "./facets.ts";
 import type { ArchiveFile } from "./file.ts";
 import { Forgotten } from "./forgotten.ts";

@@ -1,7 +1,7 @@
 import type { APIGuild, APIGuildMember } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
-import { type Channel, channelLabel, isThread } from "./channel.ts";
-import { DiscordError, keepFailure } from "./errors.ts";
+import { type Channel, channelLabel, isThread } from "./protocol/channel.ts";
+import { DiscordError, keepFailure } from "./protocol/errors.ts";
 import {
   missingFrom,
   neededToEnter,
@@ -9,7 +9,7 @@ import {
   type Permission,
   permissionNames,
   permissionsOf,
-} from "./permissions.ts";
+} from "./protocol/permissions.ts";
 
 /** A bot's own standing in a server. */
 export interface Membership {

@@ -5,7 +5,7 @@ import type { Credential } from "../host/credentials.ts";
 import type { Log } from "../host/log.ts";
 import { redactorFor } from "../host/redact.ts";
 import { Allowlist } from "./allowlist.ts";
-import { DiscordError } from "./errors.ts";
+import { DiscordError } from "./protocol/errors.ts";
 import { Requester } from "./rest/requester.ts";
 import type { Connection } from "./rest/transport.ts";
 

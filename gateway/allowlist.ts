@@ -1,8 +1,8 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload, Routes } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
-import type { Channel } from "./channel.ts";
-import { isMediaUrl } from "./download.ts";
-import { DiscordError } from "./errors.ts";
+import type { Channel } from "./protocol/channel.ts";
+import { DiscordError } from "./protocol/errors.ts";
+import { isMediaUrl } from "./rest/download.ts";
 import type { Write } from "./rest/request.ts";
 
 /** `rejected`, so that no other bot is asked. It does not say which server a channel is in. */

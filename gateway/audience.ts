@@ -1,8 +1,8 @@
 import { type APIGuild, OverwriteType, PermissionFlagsBits as Bits } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
-import type { Channel } from "./channel.ts";
-import { keepFailure } from "./errors.ts";
-import { type Holder, missingFrom, neededToRead, permissionsOf } from "./permissions.ts";
+import type { Channel } from "./protocol/channel.ts";
+import { keepFailure } from "./protocol/errors.ts";
+import { type Holder, missingFrom, neededToRead, permissionsOf } from "./protocol/permissions.ts";
 
 /**
  * Whether everyone who can see one channel can read another. Neither may be a thread. The members cannot be listed,

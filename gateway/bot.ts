@@ -8,9 +8,9 @@ import {
   Routes,
 } from "discord-api-types/v10";
 import type { Account } from "./account.ts";
-import type { Channel } from "./channel.ts";
-import { DiscordError } from "./errors.ts";
-import type { PageMemory } from "./page_memory.ts";
+import type { PageMemory } from "./page_cache.ts";
+import type { Channel } from "./protocol/channel.ts";
+import { DiscordError } from "./protocol/errors.ts";
 import { type Request, searchParams, type Write } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;

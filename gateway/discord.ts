@@ -2,7 +2,7 @@ import { UserError } from "../host/user_error.ts";
 import type { Accounts } from "./account.ts";
 import { notAllowed } from "./allowlist.ts";
 import { Bot, type Guard, type ServerSummary } from "./bot.ts";
-import { combineFailures, DiscordError, type Failure, keepFailure } from "./errors.ts";
+import { combineFailures, DiscordError, type Failure, keepFailure } from "./protocol/errors.ts";
 
 /** Where some work takes place, which decides the bot that is asked first. */
 export interface Route {

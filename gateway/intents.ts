@@ -1,6 +1,6 @@
 import { ApplicationFlags as Flags } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
-import { ignoreFailure } from "./errors.ts";
+import { ignoreFailure } from "./protocol/errors.ts";
 
 const INTENTS = {
   "Message Content": {

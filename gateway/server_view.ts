@@ -1,13 +1,13 @@
 import { ChannelType } from "discord-api-types/v10";
 import { type Membership, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import { type Channel, channelLabel, isCategory, isThread } from "./channel.ts";
 import type { Discord, Route } from "./discord.ts";
-import type { DiscordError } from "./errors.ts";
 import { intentWarning } from "./intents.ts";
-import { listCandidates } from "./name_match.ts";
-import { missingFrom, neededToRead, type Permission, permissionNames, permissionsOf } from "./permissions.ts";
-import { uniqueById } from "./snowflake.ts";
+import { listCandidates } from "./names/match.ts";
+import { type Channel, channelLabel, isCategory, isThread } from "./protocol/channel.ts";
+import type { DiscordError } from "./protocol/errors.ts";
+import { missingFrom, neededToRead, type Permission, permissionNames, permissionsOf } from "./protocol/permissions.ts";
+import { uniqueById } from "./protocol/snowflake.ts";
 
 interface Sight extends Membership {
   bot: Bot;

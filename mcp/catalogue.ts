@@ -1,4 +1,4 @@
-import type { Tool } from "./tool.ts";
+import type { Tool } from "./api/tool.ts";
 import { checkAccess } from "./tools/access.ts";
 import { readActivity } from "./tools/activity.ts";
 import { fetchAttachment } from "./tools/attachments.ts";

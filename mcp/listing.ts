@@ -1,8 +1,8 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
 import type { Tool as ListedTool, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import { changesNothing } from "./offer.ts";
-import type { Tool } from "./tool.ts";
+import { changesNothing } from "./api/availability.ts";
+import type { Tool } from "./api/tool.ts";
 
 // `openWorldHint` is true unless it is said to be false.
 const ANNOTATIONS: Record<Tool["effect"], ToolAnnotations> = {

@@ -5,12 +5,12 @@ import {
   ListPromptsRequestSchema,
   ListToolsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Progress } from "../gateway/thread_scan.ts";
+import type { Progress } from "../gateway/channels/thread_scan.ts";
 import { VERSION } from "../host/version.ts";
 import defaultInstructions from "../instructions/mcp-server.md" with { type: "text" };
 import { toCallResult } from "./call_result.ts";
 import { getPrompt, PROMPTS } from "./prompts.ts";
-import { Responder } from "./responder.ts";
+import { Responder } from "./protocol.ts";
 import { StdioTransport } from "./stdio.ts";
 import type { Toolbox } from "./toolbox.ts";
 

@@ -1,9 +1,9 @@
 import type { Configuration } from "../host/configuration.ts";
 import { createLog, type Log } from "../host/log.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
-import { whyOff } from "./offer.ts";
+import { whyOff } from "./api/availability.ts";
+import type { Result } from "./api/tool.ts";
 import type { Answer, CallOptions, Runner } from "./runner.ts";
-import type { Result } from "./tool.ts";
 import TOOL_LIST from "./tool_list.json" with { type: "json" };
 
 /**

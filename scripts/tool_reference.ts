@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { TOOLSETS } from "../host/toolsets.ts";
-import type { Tool } from "../mcp/tool.ts";
+import type { Tool } from "../mcp/api/tool.ts";
 
 type Schema = z.core.JSONSchema.BaseSchema;
 

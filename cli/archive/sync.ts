@@ -5,7 +5,7 @@ import { Forgotten } from "../../archive/forgotten.ts";
 import { cutoffOf, END } from "../../archive/span.ts";
 import { Sync, type SyncProgress } from "../../archive/sync.ts";
 import { Writer } from "../../archive/writer.ts";
-import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
+import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";

@@ -1,13 +1,13 @@
 import type { APIRole } from "discord-api-types/v10";
 import { lacking, type Membership, membershipOf } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import { channelLabel } from "../../gateway/channel.ts";
 import type { Discord } from "../../gateway/discord.ts";
-import { DiscordError, keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";
-import { botPage, inviteLink, MODERATING } from "../../gateway/invite.ts";
-import { missingFrom, permissionNames, permissionsIn, permissionsOf } from "../../gateway/permissions.ts";
-import { outranks } from "../../gateway/roles.ts";
+import { outranks } from "../../gateway/members/roles.ts";
+import { channelLabel } from "../../gateway/protocol/channel.ts";
+import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { botPage, inviteLink, MODERATING } from "../../gateway/protocol/invite.ts";
+import { missingFrom, permissionNames, permissionsIn, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
 import { type ServerSettings, serverSettingsSchema } from "../../host/community_settings.ts";
 import type { Settings } from "../../host/settings.ts";

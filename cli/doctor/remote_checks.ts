@@ -1,11 +1,11 @@
 import { openAccounts } from "../../gateway/account.ts";
 import type { Bot, ServerSummary } from "../../gateway/bot.ts";
-import { isCategory } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { DiscordError, keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";
-import { botPage, inviteLink, neededFor } from "../../gateway/invite.ts";
-import { missingFrom, permissionNames } from "../../gateway/permissions.ts";
+import { isCategory } from "../../gateway/protocol/channel.ts";
+import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { botPage, inviteLink, neededFor } from "../../gateway/protocol/invite.ts";
+import { missingFrom, permissionNames } from "../../gateway/protocol/permissions.ts";
 import { ServerView } from "../../gateway/server_view.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { createLog } from "../../host/log.ts";

@@ -1,8 +1,8 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
-import type { Channel } from "../channel.ts";
+import type { ThreadList } from "../channels/archived_threads.ts";
+import type { Channel } from "../protocol/channel.ts";
 import type { ServerView } from "../server_view.ts";
-import type { ThreadList } from "../threads.ts";
 import type { Window } from "./window.ts";
 
 export interface Stretch {

@@ -1,13 +1,13 @@
 import { type APIMessage, Routes } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import type { Bot } from "../bot.ts";
-import { type Channel, isThread, lastActivity } from "../channel.ts";
-import { MESSAGES_PER_PAGE, readPage } from "../history.ts";
-import { PageMemory } from "../page_memory.ts";
+import { archivedThreads, type ThreadList } from "../channels/archived_threads.ts";
+import { MESSAGES_PER_PAGE, readPage } from "../channels/history.ts";
+import { PageMemory } from "../page_cache.ts";
+import { type Channel, isThread, lastActivity } from "../protocol/channel.ts";
+import { compareIds, idAt } from "../protocol/snowflake.ts";
 import type { ServerView } from "../server_view.ts";
-import { compareIds, idAt } from "../snowflake.ts";
 import { isBlank } from "../text/message_text.ts";
-import { archivedThreads, type ThreadList } from "../threads.ts";
 import type { History, Stretch } from "./history.ts";
 import type { Window } from "./window.ts";
 

@@ -1,12 +1,12 @@
 import type { APIMessage } from "discord-api-types/v10";
 import PQueue from "p-queue";
 import type { Bot } from "../bot.ts";
-import { type Channel, forumsFirst, holdsMessages, holdsThreads, latestFirst } from "../channel.ts";
-import { keepFailure } from "../errors.ts";
-import { permissionNames } from "../permissions.ts";
+import type { Progress } from "../channels/thread_scan.ts";
+import { type Channel, forumsFirst, holdsMessages, holdsThreads, latestFirst } from "../protocol/channel.ts";
+import { keepFailure } from "../protocol/errors.ts";
+import { permissionNames } from "../protocol/permissions.ts";
 import { REQUESTS_AT_ONCE } from "../rest/rate_limiter.ts";
 import type { ServerView } from "../server_view.ts";
-import type { Progress } from "../thread_scan.ts";
 import type { History } from "./history.ts";
 import type { Window } from "./window.ts";
 

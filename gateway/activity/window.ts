@@ -1,5 +1,5 @@
 import { UserError } from "../../host/user_error.ts";
-import { type Clock, HOUR_MS, parseTime, wallClock, zoned } from "../time.ts";
+import { type Clock, HOUR_MS, parseTime, wallClock, zoned } from "../time/time.ts";
 
 const MAX_WINDOW_MS = 7 * 24 * HOUR_MS;
 

@@ -1,4 +1,4 @@
-import { MESSAGE_LIMITS } from "../limits.ts";
+import { MESSAGE_LIMITS } from "../protocol/limits.ts";
 import { DISCORD_BLOCK, FENCE, INLINE_CODE, mask } from "./code.ts";
 
 /** Discord's tags, links with their text, and bare addresses. Only one longer than a whole message is ever cut. */

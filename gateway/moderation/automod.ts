@@ -8,7 +8,7 @@ import {
 } from "discord-api-types/v10";
 import { assertAllowedInServer, type Membership } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { keepFailure } from "../errors.ts";
+import { keepFailure } from "../protocol/errors.ts";
 import { type RuleSettings, sameSettings } from "./automod_rule.ts";
 import { changeMentionRule, isBorrowed, MENTION_RULE_NAME } from "./mention_rule.ts";
 

@@ -2,9 +2,9 @@ import { ChannelType, RESTJSONErrorCodes as Code, Routes } from "discord-api-typ
 import { UserError } from "../../host/user_error.ts";
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { type Channel, channelLabel, holdsThreads, isCategory, isForum, isThread } from "../channel.ts";
-import { ignoreCode } from "../errors.ts";
-import type { Permission } from "../permissions.ts";
+import { type Channel, channelLabel, holdsThreads, isCategory, isForum, isThread } from "../protocol/channel.ts";
+import { ignoreCode } from "../protocol/errors.ts";
+import type { Permission } from "../protocol/permissions.ts";
 
 export const MAX_SLOWMODE_SECONDS = 21_600;
 

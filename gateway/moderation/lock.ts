@@ -9,9 +9,9 @@ import {
 import { UserError } from "../../host/user_error.ts";
 import { assertAllowed, assertAllowedInServer, membershipOf } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { type Channel, channelLabel, isCategory, isThread } from "../channel.ts";
-import { ignoreCode, keepFailure } from "../errors.ts";
-import { type Holder, permissionsIn, permissionsOf } from "../permissions.ts";
+import { type Channel, channelLabel, isCategory, isThread } from "../protocol/channel.ts";
+import { ignoreCode, keepFailure } from "../protocol/errors.ts";
+import { type Holder, permissionsIn, permissionsOf } from "../protocol/permissions.ts";
 
 const SPEAKING = Bits.SendMessages | Bits.SendMessagesInThreads | Bits.CreatePublicThreads | Bits.CreatePrivateThreads |
   Bits.AddReactions;

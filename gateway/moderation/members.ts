@@ -2,10 +2,10 @@ import { type APIGuildMember, type APIUser, RESTJSONErrorCodes as Code, Routes }
 import { UserError } from "../../host/user_error.ts";
 import { assertAllowedInServer, type Membership, membershipOf } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { DiscordError, ignoreCode, keepFailure } from "../errors.ts";
-import { missingFrom, type Permission, permissionsOf } from "../permissions.ts";
-import { outranks } from "../roles.ts";
-import { HOUR_MS, isoTime } from "../time.ts";
+import { outranks } from "../members/roles.ts";
+import { DiscordError, ignoreCode, keepFailure } from "../protocol/errors.ts";
+import { missingFrom, type Permission, permissionsOf } from "../protocol/permissions.ts";
+import { HOUR_MS, isoTime } from "../time/time.ts";
 
 export const MAX_TIMEOUT_MS = 28 * 24 * HOUR_MS;
 export const MAX_BAN_CLEANUP_SECONDS = 7 * 24 * 3600;

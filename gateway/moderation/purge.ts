@@ -1,11 +1,11 @@
 import { type APIMessage, MessageType, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { type Channel, channelLabel } from "../channel.ts";
-import { type DiscordError, ignoreCode, keepFailure } from "../errors.ts";
-import { MESSAGES_PER_PAGE, readHistory } from "../history.ts";
-import { timeOf } from "../snowflake.ts";
-import { HOUR_MS } from "../time.ts";
+import { MESSAGES_PER_PAGE, readHistory } from "../channels/history.ts";
+import { type Channel, channelLabel } from "../protocol/channel.ts";
+import { type DiscordError, ignoreCode, keepFailure } from "../protocol/errors.ts";
+import { timeOf } from "../protocol/snowflake.ts";
+import { HOUR_MS } from "../time/time.ts";
 
 /** Old messages go at about one a second, and a command has fifteen minutes to answer. */
 export const MAX_PURGE = 500;

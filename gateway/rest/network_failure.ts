@@ -1,4 +1,4 @@
-import { DiscordError } from "../errors.ts";
+import { DiscordError } from "../protocol/errors.ts";
 
 interface Cause {
   why: string;

@@ -1,6 +1,6 @@
 import { steadyNow } from "../../host/steady_clock.ts";
 import { wait } from "../../host/wait.ts";
-import { DiscordError } from "../errors.ts";
+import { DiscordError } from "../protocol/errors.ts";
 
 const CHECK_EVERY_MS = 250;
 

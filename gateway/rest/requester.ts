@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { steadyNow } from "../../host/steady_clock.ts";
 import { backOffMs, wait } from "../../host/wait.ts";
-import { DiscordError, keepFailure } from "../errors.ts";
+import { DiscordError, keepFailure } from "../protocol/errors.ts";
 import { RateLimited } from "./rate_limited.ts";
 import { type Request, searchParams, type Write } from "./request.ts";
 import { SharedWork } from "./shared_work.ts";

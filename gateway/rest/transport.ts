@@ -3,10 +3,10 @@ import type { Log } from "../../host/log.ts";
 import type { Redact } from "../../host/redact.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
 import { VERSION } from "../../host/version.ts";
-import { noteResponseDate } from "../clock.ts";
+import { noteResponseDate } from "../protocol/clock.ts";
+import { refusalError } from "./http_error.ts";
 import { networkFailure } from "./network_failure.ts";
 import { RateLimiter } from "./rate_limiter.ts";
-import { refusalError } from "./refusal.ts";
 import { type Request, searchParams, type Write } from "./request.ts";
 
 const TIMEOUT_MS = 15_000;

@@ -1,11 +1,11 @@
 import { type APIMessage, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import { explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { type Channel, channelLabel } from "../channel.ts";
-import { DiscordError, ignoreCode } from "../errors.ts";
-import { readMessage } from "../history.ts";
-import { neededToRead, type Permission } from "../permissions.ts";
-import { oldestFirst } from "../snowflake.ts";
+import { readMessage } from "../channels/history.ts";
+import { type Channel, channelLabel } from "../protocol/channel.ts";
+import { DiscordError, ignoreCode } from "../protocol/errors.ts";
+import { neededToRead, type Permission } from "../protocol/permissions.ts";
+import { oldestFirst } from "../protocol/snowflake.ts";
 import type { Part } from "./compose.ts";
 
 /** Discord itself refuses an edit of anyone else's message. */

@@ -11,10 +11,10 @@ import {
 } from "discord-api-types/v10";
 import { formatBytes } from "../../host/read_limited.ts";
 import { UserError } from "../../host/user_error.ts";
-import { MESSAGE_LIMITS } from "../limits.ts";
 import { toDiscordMarkdown } from "../markdown/convert.ts";
 import { type Mention, tagMentions, withEveryMention } from "../markdown/mentions.ts";
 import { splitMessage } from "../markdown/split.ts";
+import { MESSAGE_LIMITS } from "../protocol/limits.ts";
 import type { Upload } from "../rest/request.ts";
 
 export const MAX_PARTS = 24;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { MESSAGE_LIMITS } from "../limits.ts";
+import { MESSAGE_LIMITS } from "../protocol/limits.ts";
 
 /** Short enough to be a batch's ID too, to which a message's number is added. */
 export function randomNonce(): string {

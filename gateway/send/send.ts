@@ -1,9 +1,9 @@
 import { type APIMessage, MessageReferenceType, Routes } from "discord-api-types/v10";
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { type Channel, channelLabel, isCategory, isForum, isThread } from "../channel.ts";
-import { DiscordError, keepFailure } from "../errors.ts";
-import { neededToEnter, type Permission } from "../permissions.ts";
+import { type Channel, channelLabel, isCategory, isForum, isThread } from "../protocol/channel.ts";
+import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { neededToEnter, type Permission } from "../protocol/permissions.ts";
 import type { Part } from "./compose.ts";
 import { partNonce } from "./nonce.ts";
 

@@ -1,7 +1,7 @@
 import { type APIMessage, EmbedType } from "discord-api-types/v10";
 import { UserError } from "../../host/user_error.ts";
-import { MESSAGE_LIMITS } from "../limits.ts";
 import { splitMessage } from "../markdown/split.ts";
+import { MESSAGE_LIMITS } from "../protocol/limits.ts";
 import { composeEdit, type Draft, type Part, textOf } from "./compose.ts";
 
 /** What to do with one part of a split message. */

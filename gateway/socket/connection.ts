@@ -14,10 +14,10 @@ import { steadyNow } from "../../host/steady_clock.ts";
 import { UserError } from "../../host/user_error.ts";
 import { wait } from "../../host/wait.ts";
 import type { Bot } from "../bot.ts";
-import { discordNow, noteNewId } from "../clock.ts";
-import { keepFailure } from "../errors.ts";
-import { Attempt } from "./attempt.ts";
-import { identifyDelayMs, reconnectDelayMs } from "./pacing.ts";
+import { discordNow, noteNewId } from "../protocol/clock.ts";
+import { keepFailure } from "../protocol/errors.ts";
+import { identifyDelayMs, reconnectDelayMs } from "./delays.ts";
+import { Attempt } from "./shard.ts";
 
 const FIRST_TRIES = 3;
 /** A connection that breaks sooner than this counts as a failed attempt, so that one that flaps backs off too. */

@@ -8,7 +8,7 @@ import {
   MessageReferenceType,
   MessageType,
 } from "discord-api-types/v10";
-import { linkTo } from "../links.ts";
+import { linkTo } from "../protocol/links.ts";
 import { componentLines, fileNameOf } from "./components.ts";
 import { isOrdinary, systemNotice } from "./system_notice.ts";
 

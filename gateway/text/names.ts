@@ -1,8 +1,8 @@
 import type { APIMessage, APIUser } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
-import { ignoreFailure } from "../errors.ts";
-import { isId } from "../snowflake.ts";
-import { wallClock } from "../time.ts";
+import { ignoreFailure } from "../protocol/errors.ts";
+import { isId } from "../protocol/snowflake.ts";
+import { wallClock } from "../time/time.ts";
 import { messageText } from "./message_text.ts";
 
 /** Each costs a request. A tag past the limit keeps its ID, so nothing is lost. */

@@ -1,6 +1,6 @@
-import { DiscordError } from "../../gateway/errors.ts";
+import { DiscordError } from "../../gateway/protocol/errors.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Result } from "../tool.ts";
+import type { Result } from "../api/tool.ts";
 
 /** A failure that still has something to report: `result` beside its error, and `fields` inside it. */
 export class FailureWithResult extends UserError {

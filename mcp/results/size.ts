@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import type { Result } from "../tool.ts";
-import type { ResultStore } from "./store.ts";
+import type { Result } from "../api/tool.ts";
+import type { ResultStore } from "../state/result_store.ts";
 
 /**
  * Fits both main clients. Past 50,000 characters Claude Code shows its model only a preview, and past 10,000 tokens,

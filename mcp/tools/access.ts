@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { assertReadable } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import { isCategory } from "../../gateway/channel.ts";
-import { keepFailure } from "../../gateway/errors.ts";
 import { intentWarning } from "../../gateway/intents.ts";
-import type { Place } from "../../gateway/resolver.ts";
+import { isCategory } from "../../gateway/protocol/channel.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
 import { ServerView } from "../../gateway/server_view.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { channelView } from "../views/channel.ts";
 import { Presenter } from "../views/presenter.ts";
 

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { readMessage } from "../../gateway/history.ts";
-import { parseLink } from "../../gateway/links.ts";
-import { filesOf, type MessageFile } from "../../gateway/message_files.ts";
-import { listCandidates, onlyMatch, sameName } from "../../gateway/name_match.ts";
+import { readMessage } from "../../gateway/channels/history.ts";
+import { listCandidates, onlyMatch, sameName } from "../../gateway/names/match.ts";
+import { parseLink } from "../../gateway/protocol/links.ts";
 import { fileNameOf } from "../../gateway/text/components.ts";
+import { filesOf, type MessageFile } from "../../gateway/text/message_files.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { contentWarnings, inChannel } from "../page.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { cannotRead } from "../results/failure.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
+import { contentWarnings, inChannel } from "../views/page.ts";
 
 export const fetchAttachment = defineTool({
   name: "discord_fetch_attachment",

@@ -1,11 +1,11 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
-import type { Channel } from "../../gateway/channel.ts";
-import { unicodeEmoji } from "../../gateway/emoji.ts";
-import { keepFailure } from "../../gateway/errors.ts";
-import { sameName } from "../../gateway/name_match.ts";
-import type { Place } from "../../gateway/resolver.ts";
+import { unicodeEmoji } from "../../gateway/markdown/emoji.ts";
+import { sameName } from "../../gateway/names/match.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
 import {
   addReaction as react,
   deleteMessage as remove,
@@ -15,10 +15,10 @@ import {
 import { composeEdit, type Draft, MAX_PARTS } from "../../gateway/send/compose.ts";
 import { planSplitEdit, type Step } from "../../gateway/send/split_edit.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { KEEPS_EMPTY } from "../read_arguments.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
+import { KEEPS_EMPTY } from "../input/read_arguments.ts";
 import { FailureWithResult } from "../results/failure.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
 import * as write from "../writing/arguments.ts";
 import { ownMessageView } from "../writing/receipts.ts";
 import { changeIn } from "../writing/sending.ts";

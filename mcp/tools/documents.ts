@@ -1,13 +1,13 @@
 import * as z from "zod";
-import type { MessageFile } from "../../gateway/message_files.ts";
+import type { MessageFile } from "../../gateway/text/message_files.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { PdfPage } from "../../media/pdf.ts";
 import type { WebPage } from "../../media/web_page.ts";
-import * as arg from "../arguments.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { cannotRead } from "../results/failure.ts";
 import { largestFitting, wholeCharacters } from "../results/size.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
 import { messageFiles, namedFile, onlyFile } from "./attachments.ts";
 
 const attachment = {

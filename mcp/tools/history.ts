@@ -1,16 +1,16 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
-import { type Channel, isForum, isThread } from "../../gateway/channel.ts";
-import { type Cursor, readHistoryPage, readMessage, readPins } from "../../gateway/history.ts";
-import type { Place } from "../../gateway/resolver.ts";
-import { oldestFirst } from "../../gateway/snowflake.ts";
+import { type Cursor, readHistoryPage, readMessage, readPins } from "../../gateway/channels/history.ts";
+import { type Channel, isForum, isThread } from "../../gateway/protocol/channel.ts";
+import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { contentWarnings, inChannel, type PageOptions, presentPage } from "../page.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { fitList } from "../results/size.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
 import { channelView } from "../views/channel.ts";
+import { contentWarnings, inChannel, type PageOptions, presentPage } from "../views/page.ts";
 import { Presenter } from "../views/presenter.ts";
 import { listForum } from "./tickets.ts";
 

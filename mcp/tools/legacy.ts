@@ -1,9 +1,9 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import { readHistoryPage, readMessage } from "../../gateway/history.ts";
-import * as arg from "../arguments.ts";
-import { contentWarnings, inChannel, presentPage } from "../page.ts";
-import { defineTool, type Result } from "../tool.ts";
+import { readHistoryPage, readMessage } from "../../gateway/channels/history.ts";
+import { defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
+import { contentWarnings, inChannel, presentPage } from "../views/page.ts";
 import { Presenter } from "../views/presenter.ts";
 
 export const getMessage = defineTool({

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { CHANNEL_MODES, type Control, EFFORTS, type Report, TIERS } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { type Call, defineTool, type Result, type Tool } from "../tool.ts";
+import { type Call, defineTool, type Result, type Tool } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 
 const account = { accountId: arg.accountId };
 const channel = { channelId: arg.reference, guildId: arg.guildId };

@@ -4,12 +4,12 @@ import {
   type RESTPostAPIGuildChannelJSONBody as NewChannel,
 } from "discord-api-types/v10";
 import * as z from "zod";
-import { isCategory } from "../../gateway/channel.ts";
-import { createChannel as create } from "../../gateway/new_channel.ts";
-import { changeRole, createRole as makeRole, findRole } from "../../gateway/roles.ts";
+import { createChannel as create } from "../../gateway/channels/create.ts";
+import { changeRole, createRole as makeRole, findRole } from "../../gateway/members/roles.ts";
+import { isCategory } from "../../gateway/protocol/channel.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { channelView } from "../views/channel.ts";
 import { roleView } from "../views/people.ts";
 import * as write from "../writing/arguments.ts";

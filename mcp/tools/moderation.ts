@@ -1,8 +1,7 @@
 import { type APIRole, PermissionFlagsBits as Bits } from "discord-api-types/v10";
 import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
-import type { Channel } from "../../gateway/channel.ts";
-import { keepFailure } from "../../gateway/errors.ts";
+import { deleteRole, findRole } from "../../gateway/members/roles.ts";
 import * as channels from "../../gateway/moderation/channels.ts";
 import { lock, planLock, unlock } from "../../gateway/moderation/lock.ts";
 import * as members from "../../gateway/moderation/members.ts";
@@ -13,14 +12,15 @@ import {
   MAX_SEARCHED,
   selectMessages,
 } from "../../gateway/moderation/purge.ts";
-import { deleteRole, findRole } from "../../gateway/roles.ts";
-import { timeOf } from "../../gateway/snowflake.ts";
-import { isoTime } from "../../gateway/time.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { timeOf } from "../../gateway/protocol/snowflake.ts";
+import { isoTime } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { KEEPS_EMPTY } from "../read_arguments.ts";
+import { type Call, defineTool, type Result, type Tool } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
+import { KEEPS_EMPTY } from "../input/read_arguments.ts";
 import { FailureWithResult } from "../results/failure.ts";
-import { type Call, defineTool, type Result, type Tool } from "../tool.ts";
 import { authorView } from "../views/people.ts";
 import { changeIn } from "../writing/sending.ts";
 

@@ -1,15 +1,15 @@
 import type { APIGuildMember } from "discord-api-types/v10";
 import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
-import { DiscordError, keepFailure } from "../../gateway/errors.ts";
-import { listMembers as readMembers } from "../../gateway/members.ts";
-import { findRole } from "../../gateway/roles.ts";
-import { timeOf } from "../../gateway/snowflake.ts";
+import { listMembers as readMembers } from "../../gateway/members/list.ts";
+import { findRole } from "../../gateway/members/roles.ts";
+import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import { displayName } from "../../gateway/text/names.ts";
-import { isoTime } from "../../gateway/time.ts";
-import * as arg from "../arguments.ts";
+import { isoTime } from "../../gateway/time/time.ts";
+import { defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { fitList } from "../results/size.ts";
-import { defineTool, type Result } from "../tool.ts";
 import { avatarUrl, memberView, roleView, userAvatarUrl } from "../views/people.ts";
 
 export const findMembers = defineTool({

@@ -4,10 +4,10 @@ import { readRootFile, walk } from "../../host/root_files.ts";
 import type { Project } from "../../host/roots.ts";
 import { UserError } from "../../host/user_error.ts";
 import { decodeText } from "../../media/text.ts";
-import * as arg from "../arguments.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { cannotRead } from "../results/failure.ts";
 import { largestFitting, shorten } from "../results/size.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_SEARCHED_BYTES = 256 * 1024;

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
+import { defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { largestFitting, wholeCharacters } from "../results/size.ts";
-import { defineTool, type Result } from "../tool.ts";
 
 export const readToolResult = defineTool({
   name: "read_tool_result",

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { hasPlainMention } from "../../gateway/markdown/mentions.ts";
-import type { Place } from "../../gateway/resolver.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
 import { compose, composeForward } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import * as write from "../writing/arguments.ts";
 import { receipts } from "../writing/receipts.ts";
 import { deliver, type Outgoing, sendFailure } from "../writing/sending.ts";

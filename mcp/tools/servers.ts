@@ -1,15 +1,15 @@
 import * as z from "zod";
-import { type Channel, isCategory } from "../../gateway/channel.ts";
-import { combineFailures, ignoreFailure } from "../../gateway/errors.ts";
-import { containsName } from "../../gateway/name_decoration.ts";
-import { permissionNames } from "../../gateway/permissions.ts";
+import { botWarnings, scanArchives } from "../../gateway/channels/thread_scan.ts";
+import { containsName } from "../../gateway/names/decoration.ts";
+import { type Channel, isCategory } from "../../gateway/protocol/channel.ts";
+import { combineFailures, ignoreFailure } from "../../gateway/protocol/errors.ts";
+import { permissionNames } from "../../gateway/protocol/permissions.ts";
+import { compareIds, uniqueById } from "../../gateway/protocol/snowflake.ts";
 import { ServerView } from "../../gateway/server_view.ts";
-import { compareIds, uniqueById } from "../../gateway/snowflake.ts";
-import { botWarnings, scanArchives } from "../../gateway/thread_scan.ts";
-import * as arg from "../arguments.ts";
-import { fitOffsetPage, fitWarnings } from "../offset_page.ts";
+import { defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { FailureWithResult } from "../results/failure.ts";
-import { defineTool, type Result } from "../tool.ts";
+import { fitOffsetPage, fitWarnings } from "../results/offset_page.ts";
 import { briefChannelView, channelView } from "../views/channel.ts";
 import { CDN } from "../views/people.ts";
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { facet, type Filter } from "../../archive/facets.ts";
-import { rootOf } from "../../archive/holdings.ts";
+import { rootOf } from "../../archive/reader.ts";
 import { describeRest, scopeOf } from "../../archive/scope.ts";
 import { END, pointAt, timeAt } from "../../archive/span.ts";
-import { HOUR_MS, isoTime, parseTime, wallClock } from "../../gateway/time.ts";
+import { HOUR_MS, isoTime, parseTime, wallClock } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
-import * as arg from "../arguments.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { unlessEmpty } from "../views/message.ts";
 import { query } from "./search.ts";
 

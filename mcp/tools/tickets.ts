@@ -1,11 +1,5 @@
 import * as z from "zod";
-import { type Channel, isCategory, isThread } from "../../gateway/channel.ts";
-import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/errors.ts";
-import { intentWarning } from "../../gateway/intents.ts";
-import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
-import { ServerView } from "../../gateway/server_view.ts";
-import { Names } from "../../gateway/text/names.ts";
-import type { ScanWarning } from "../../gateway/thread_scan.ts";
+import type { ScanWarning } from "../../gateway/channels/thread_scan.ts";
 import {
   findTickets,
   openerOf,
@@ -13,12 +7,18 @@ import {
   type Ticket,
   type TicketEnds,
   type TicketFilter,
-} from "../../gateway/tickets.ts";
-import { parseTime } from "../../gateway/time.ts";
-import * as arg from "../arguments.ts";
-import { fitOffsetPage, fitWarnings } from "../offset_page.ts";
+} from "../../gateway/channels/tickets.ts";
+import { intentWarning } from "../../gateway/intents.ts";
+import { type Channel, isCategory, isThread } from "../../gateway/protocol/channel.ts";
+import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
+import { ServerView } from "../../gateway/server_view.ts";
+import { Names } from "../../gateway/text/names.ts";
+import { parseTime } from "../../gateway/time/time.ts";
+import { type Call, defineTool, type Result } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
+import { fitOffsetPage, fitWarnings } from "../results/offset_page.ts";
 import { shorten } from "../results/size.ts";
-import { type Call, defineTool, type Result } from "../tool.ts";
 import { channelView } from "../views/channel.ts";
 import { authorView } from "../views/people.ts";
 

@@ -1,15 +1,15 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Reading } from "../../gateway/activity/sweep.ts";
 import type { Window } from "../../gateway/activity/window.ts";
-import { isThread } from "../../gateway/channel.ts";
+import { isThread } from "../../gateway/protocol/channel.ts";
+import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import type { ServerView } from "../../gateway/server_view.ts";
-import { timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { displayName, type Names } from "../../gateway/text/names.ts";
-import { HOUR_MS, isoTime, wallClock } from "../../gateway/time.ts";
+import { HOUR_MS, isoTime, wallClock } from "../../gateway/time/time.ts";
 import type { ResultFormat } from "../../host/result_format.ts";
+import type { Result } from "../api/tool.ts";
 import { shorten } from "../results/size.ts";
-import type { Result } from "../tool.ts";
 import { indent, Transcript } from "./transcript.ts";
 
 const TOP_PARTICIPANTS = 8;

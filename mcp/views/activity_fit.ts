@@ -1,6 +1,6 @@
 import { OUT_OF_TIME, type Skipped } from "../../gateway/activity/sweep.ts";
+import type { Call, Result } from "../api/tool.ts";
 import { fits, largestFitting } from "../results/size.ts";
-import type { Call, Result } from "../tool.ts";
 import type { ActivityView, Detail } from "./activity.ts";
 
 const SHORTER_LENGTHS = [400, 220, 140];

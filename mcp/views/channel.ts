@@ -1,6 +1,6 @@
-import { type Channel, isThread, lastActivity } from "../../gateway/channel.ts";
-import { isoTime } from "../../gateway/time.ts";
-import type { Result } from "../tool.ts";
+import { type Channel, isThread, lastActivity } from "../../gateway/protocol/channel.ts";
+import { isoTime } from "../../gateway/time/time.ts";
+import type { Result } from "../api/tool.ts";
 
 const TYPE_NAMES: Record<number, string> = {
   0: "GUILD_TEXT",

@@ -1,5 +1,5 @@
 import type { APIAttachment, APIEmbed, APIMessage } from "discord-api-types/v10";
-import { linkTo } from "../../gateway/links.ts";
+import { linkTo } from "../../gateway/protocol/links.ts";
 import { componentLines } from "../../gateway/text/components.ts";
 import {
   type Body,
@@ -11,7 +11,7 @@ import {
   repliedTo,
 } from "../../gateway/text/message_text.ts";
 import type { Names } from "../../gateway/text/names.ts";
-import type { Result } from "../tool.ts";
+import type { Result } from "../api/tool.ts";
 import { authorView } from "./people.ts";
 
 /** A message in the `json` format. `content` is Discord's own; `text` is all that a person would read, if that is more. */

@@ -1,6 +1,6 @@
 import type { APIGuildMember, APIRole, APIUser } from "discord-api-types/v10";
 import { displayName } from "../../gateway/text/names.ts";
-import type { Result } from "../tool.ts";
+import type { Result } from "../api/tool.ts";
 
 export const CDN = "https://cdn.discordapp.com";
 

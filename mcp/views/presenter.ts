@@ -2,7 +2,7 @@ import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { Names } from "../../gateway/text/names.ts";
 import type { ResultFormat } from "../../host/result_format.ts";
-import type { Call, Result } from "../tool.ts";
+import type { Call, Result } from "../api/tool.ts";
 import { messageView } from "./message.ts";
 import { type LineOptions, Transcript } from "./transcript.ts";
 

@@ -1,11 +1,11 @@
 import type { APIMessage, APIUser } from "discord-api-types/v10";
-import { linkTo } from "../../gateway/links.ts";
-import { timeOf } from "../../gateway/snowflake.ts";
+import { linkTo } from "../../gateway/protocol/links.ts";
+import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { displayName, type Names } from "../../gateway/text/names.ts";
-import { wallClock } from "../../gateway/time.ts";
+import { wallClock } from "../../gateway/time/time.ts";
+import type { Result } from "../api/tool.ts";
 import { shorten } from "../results/size.ts";
-import type { Result } from "../tool.ts";
 
 // deno-lint-ignore no-control-regex -- everything that some reader takes for the end of a line
 const LINE_BREAK = /\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]/g;

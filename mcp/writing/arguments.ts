@@ -1,10 +1,10 @@
 import { type APIEmbed, ButtonStyle, ComponentType } from "discord-api-types/v10";
 import * as z from "zod";
-import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
-import type { Place } from "../../gateway/resolver.ts";
+import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
 import { type Draft, inRows, type Pings } from "../../gateway/send/compose.ts";
-import * as arg from "../arguments.ts";
-import type { Call } from "../tool.ts";
+import type { Call } from "../api/tool.ts";
+import * as arg from "../input/arguments.ts";
 import { findMentions } from "./pings.ts";
 import { file, readUploads } from "./uploads.ts";
 

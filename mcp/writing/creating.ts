@@ -1,4 +1,4 @@
-import { DiscordError } from "../../gateway/errors.ts";
+import { DiscordError } from "../../gateway/protocol/errors.ts";
 import { FailureWithResult } from "../results/failure.ts";
 
 /** For `catch`. Discord has no nonce for a channel, role or thread, so only a look can say whether it was made. */

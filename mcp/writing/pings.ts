@@ -1,13 +1,13 @@
 import type { APIGuildMember, APIRole } from "discord-api-types/v10";
 import { lacking } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import { type Channel, channelLabel } from "../../gateway/channel.ts";
-import { DiscordError } from "../../gateway/errors.ts";
 import type { Mention } from "../../gateway/markdown/mentions.ts";
-import { hasName, idIn, listCandidates, offerNearMatches, onlyMatch, sameName } from "../../gateway/name_match.ts";
-import type { Place } from "../../gateway/resolver.ts";
+import { hasName, idIn, listCandidates, offerNearMatches, onlyMatch, sameName } from "../../gateway/names/match.ts";
+import { type Channel, channelLabel } from "../../gateway/protocol/channel.ts";
+import { DiscordError } from "../../gateway/protocol/errors.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Call } from "../tool.ts";
+import type { Call } from "../api/tool.ts";
 import { changeIn } from "./sending.ts";
 
 /** The people and roles that a `ping` list names. It refuses any that the message could not ping. */

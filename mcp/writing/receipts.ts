@@ -1,11 +1,11 @@
 import { type APIMessage, MessageReferenceType } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
-import type { Channel } from "../../gateway/channel.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
 import type { Part } from "../../gateway/send/compose.ts";
 import { fingerprint } from "../../gateway/send/fingerprint.ts";
 import { Names } from "../../gateway/text/names.ts";
+import type { Call, Result } from "../api/tool.ts";
 import { fits, shorten } from "../results/size.ts";
-import type { Call, Result } from "../tool.ts";
 import { messageView } from "../views/message.ts";
 
 const BRIEF_CHARACTERS = 80;

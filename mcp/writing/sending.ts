@@ -1,13 +1,13 @@
 import type { Bot } from "../../gateway/bot.ts";
-import type { Channel } from "../../gateway/channel.ts";
-import { DiscordError } from "../../gateway/errors.ts";
-import type { Place } from "../../gateway/resolver.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
+import { DiscordError } from "../../gateway/protocol/errors.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
 import type { Parts } from "../../gateway/send/compose.ts";
 import { assertCanSend, send, type Sent } from "../../gateway/send/send.ts";
 import { wait } from "../../host/wait.ts";
-import { openChannel } from "../page.ts";
+import type { Call } from "../api/tool.ts";
 import { FailureWithResult } from "../results/failure.ts";
-import type { Call } from "../tool.ts";
+import { openChannel } from "../views/page.ts";
 import { type Delivered, receipts } from "./receipts.ts";
 
 export interface Outgoing {

@@ -1,16 +1,16 @@
 import { basename, isAbsolute } from "node:path";
 import * as z from "zod";
-import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
+import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
 import type { Upload } from "../../gateway/rest/request.ts";
 import { expandHome } from "../../host/folders.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { readRootFile, wayTo } from "../../host/root_files.ts";
 import type { Root } from "../../host/roots.ts";
 import { UserError } from "../../host/user_error.ts";
-import { findProject } from "../arguments.ts";
-import { KEEPS_EMPTY } from "../read_arguments.ts";
+import type { Call } from "../api/tool.ts";
+import { findProject } from "../input/arguments.ts";
+import { KEEPS_EMPTY } from "../input/read_arguments.ts";
 import { cannotRead } from "../results/failure.ts";
-import type { Call } from "../tool.ts";
 
 const MAX_INLINE_CHARACTERS = 2 ** 20;
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
 import type { ToolResult } from "../../agents/mod.ts";
-import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { atomically } from "../../host/database.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Courier } from "../delivery/courier.ts";

@@ -3,7 +3,7 @@ import { isWanted } from "../../archive/archive.ts";
 import { Eraser } from "../../archive/eraser.ts";
 import { ARCHIVE_INTENTS } from "../../archive/events.ts";
 import { ArchiveFile, whenUnlocked } from "../../archive/file.ts";
-import { Keeper } from "../../archive/keeper.ts";
+import { Keeper } from "../../archive/live_sync.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { messageOf } from "../../host/user_error.ts";

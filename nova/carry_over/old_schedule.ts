@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { idAt } from "../../gateway/snowflake.ts";
+import { idAt } from "../../gateway/protocol/snowflake.ts";
 import { discordId } from "../../host/setting_values.ts";
 import { UserError } from "../../host/user_error.ts";
 import { validate } from "../../host/validate.ts";

@@ -1,11 +1,11 @@
 import { basename, join } from "node:path";
 import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import { escapeSkillMentions } from "../../agents/mod.ts";
-import { download, tooLarge } from "../../gateway/download.ts";
-import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
-import { readHistory } from "../../gateway/history.ts";
-import { filesOf, type MessageFile } from "../../gateway/message_files.ts";
-import { compareIds } from "../../gateway/snowflake.ts";
+import { readHistory } from "../../gateway/channels/history.ts";
+import { ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { compareIds } from "../../gateway/protocol/snowflake.ts";
+import { download, tooLarge } from "../../gateway/rest/download.ts";
+import { filesOf, type MessageFile } from "../../gateway/text/message_files.ts";
 import { isForward } from "../../gateway/text/message_text.ts";
 import { Names } from "../../gateway/text/names.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";

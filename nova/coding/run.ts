@@ -1,7 +1,7 @@
 import { join, relative, resolve } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
 import { PROGRAM_NAMES, SessionLostError, type Work } from "../../agents/mod.ts";
-import { withoutToolHints } from "../../gateway/errors.ts";
+import { withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
 import { plain } from "../delivery/progress_words.ts";

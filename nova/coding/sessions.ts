@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { wallClock } from "../../gateway/time.ts";
+import { wallClock } from "../../gateway/time/time.ts";
 import type { CodingPlan, Harness, Workspace } from "../../host/listener/coding_plan.ts";
 import { UserError } from "../../host/user_error.ts";
 import { inCode } from "../controls/nearest.ts";

@@ -1,6 +1,6 @@
-import { discordNow } from "../../gateway/clock.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { idAt, timeOf } from "../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
-import { idAt, timeOf } from "../../gateway/snowflake.ts";
 import { atomically } from "../../host/database.ts";
 import { UserError } from "../../host/user_error.ts";
 import { MARKS } from "../delivery/decoration.ts";

@@ -1,10 +1,10 @@
 import { MessageFlags } from "discord-api-types/v10";
-import { type Channel, channelLabel, holdsMessages, isForum, isThread } from "../../gateway/channel.ts";
-import { discordNow } from "../../gateway/clock.ts";
-import { missingFrom, permissionsOf } from "../../gateway/permissions.ts";
+import { type Channel, channelLabel, holdsMessages, isForum, isThread } from "../../gateway/protocol/channel.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { missingFrom, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import { assertCanSend, neededToSend } from "../../gateway/send/send.ts";
-import { isoTime, parseTime } from "../../gateway/time.ts";
+import { isoTime, parseTime } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import insights from "../../instructions/community/insights.md" with { type: "text" };
 import summary from "../../instructions/community/summary.md" with { type: "text" };

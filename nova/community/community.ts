@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type APIGuild, GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { isTimedOut } from "../../gateway/moderation/members.ts";
-import { type Holder, permissionsOf } from "../../gateway/permissions.ts";
+import { type Holder, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { type ServerSettings, serverSettingsSchema } from "../../host/community_settings.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import { validate } from "../../host/validate.ts";

@@ -1,4 +1,4 @@
-import { HOUR_MS } from "../../gateway/time.ts";
+import { HOUR_MS } from "../../gateway/time/time.ts";
 import { isSecret } from "../../host/secret.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Proposal } from "../approvals/proposal.ts";

@@ -1,7 +1,7 @@
 import { Eraser } from "../../archive/eraser.ts";
 import { ArchiveFile, onFile } from "../../archive/file.ts";
 import { Forgotten } from "../../archive/forgotten.ts";
-import { HOUR_MS } from "../../gateway/time.ts";
+import { HOUR_MS } from "../../gateway/time/time.ts";
 import { atomically } from "../../host/database.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";

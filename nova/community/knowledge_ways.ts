@@ -1,6 +1,6 @@
 import { Routes } from "discord-api-types/v10";
 import * as z from "zod";
-import { ignoreFailure } from "../../gateway/errors.ts";
+import { ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Option } from "../controls/command.ts";
 import { type Action, defineAction, type Venue } from "../conversation/actions.ts";

@@ -1,5 +1,5 @@
+import { missingFrom, type Permission, permissionNames } from "../../gateway/protocol/permissions.ts";
 import type { ServerSettings } from "../../host/community_settings.ts";
-import { missingFrom, type Permission, permissionNames } from "../../gateway/permissions.ts";
 
 /** Each has all that the one before it has. */
 export const LEVELS = ["anyone", "guest", "member", "moderator", "admin"] as const;

@@ -1,5 +1,5 @@
-import { timeOf } from "../../gateway/snowflake.ts";
-import { wallClock } from "../../gateway/time.ts";
+import { timeOf } from "../../gateway/protocol/snowflake.ts";
+import { wallClock } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import { withPaste } from "../conversation/context.ts";
 import type { Request } from "../conversation/request.ts";

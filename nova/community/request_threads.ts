@@ -1,8 +1,8 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Bot } from "../../gateway/bot.ts";
-import { isText } from "../../gateway/channel.ts";
+import { isText } from "../../gateway/protocol/channel.ts";
 import { compose } from "../../gateway/send/compose.ts";
-import { createThread } from "../../gateway/thread_changes.ts";
+import { createThread } from "../../gateway/send/thread_changes.ts";
 import { wholeCharacters } from "../../mcp/results/size.ts";
 import type { Request } from "../conversation/request.ts";
 

@@ -1,4 +1,4 @@
-import { ignoreFailure } from "../../gateway/errors.ts";
+import { ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { atomically } from "../../host/database.ts";
 import type { Heard, Request } from "../conversation/request.ts";
 import { say } from "../delivery/notice.ts";

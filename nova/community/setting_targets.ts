@@ -1,9 +1,9 @@
 // A setting has the bot act later, so it may name only what the person who sets it could act on themselves.
-import { type Channel, isCategory, isThread, isVoice } from "../../gateway/channel.ts";
-import { parseLink } from "../../gateway/links.ts";
-import { hasName, idIn, onlyMatch } from "../../gateway/name_match.ts";
-import { missingFrom, type Permission, permissionsOf } from "../../gateway/permissions.ts";
-import { findRole, outranks } from "../../gateway/roles.ts";
+import { findRole, outranks } from "../../gateway/members/roles.ts";
+import { hasName, idIn, onlyMatch } from "../../gateway/names/match.ts";
+import { type Channel, isCategory, isThread, isVoice } from "../../gateway/protocol/channel.ts";
+import { parseLink } from "../../gateway/protocol/links.ts";
+import { missingFrom, type Permission, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
 import { UserError } from "../../host/user_error.ts";
 import { isAtLeast } from "./levels.ts";

@@ -1,8 +1,8 @@
 import { ChannelType } from "discord-api-types/v10";
-import { isThread } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { keepFailure } from "../../gateway/errors.ts";
-import { missingFrom, neededToRead, permissionsOf } from "../../gateway/permissions.ts";
+import { isThread } from "../../gateway/protocol/channel.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { missingFrom, neededToRead, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { KnownLinks } from "../conversation/known_links.ts";
 import { ReadingScope } from "../conversation/reading_scope.ts";
 import { isAtLeast } from "./levels.ts";

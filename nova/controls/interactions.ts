@@ -1,6 +1,6 @@
 import { type APIInteraction, type APIMessageComponentInteraction, InteractionType } from "discord-api-types/v10";
-import { Responder } from "../../gateway/interaction.ts";
 import { compose } from "../../gateway/send/compose.ts";
+import { Responder } from "../../gateway/send/interaction.ts";
 import { aborting } from "../../host/wait.ts";
 import { may, whoMay } from "../community/levels.ts";
 import type { Parts } from "../listener/parts.ts";

@@ -1,6 +1,6 @@
 import { UserError } from "../../host/user_error.ts";
 import { parseUserJson } from "../../host/user_files.ts";
-import { MAX_JSON_LENGTH } from "../../mcp/arguments.ts";
+import { MAX_JSON_LENGTH } from "../../mcp/input/arguments.ts";
 import type { Invocation } from "./command.ts";
 import { inCode } from "./nearest.ts";
 

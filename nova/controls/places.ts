@@ -1,7 +1,7 @@
 import type { Guard } from "../../gateway/bot.ts";
-import { type Channel, isCategory } from "../../gateway/channel.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { Resolver } from "../../gateway/resolver.ts";
+import { type Channel, isCategory } from "../../gateway/protocol/channel.ts";
+import { Resolver } from "../../gateway/resolve/resolver.ts";
 import type { Nova } from "../nova.ts";
 import type { Invocation, Option, Suggestion } from "./command.ts";
 

@@ -1,4 +1,4 @@
-import { withoutToolHints } from "../../gateway/errors.ts";
+import { withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
 import { scopeOf } from "../listener/admission.ts";

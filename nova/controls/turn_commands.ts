@@ -1,7 +1,7 @@
 import { modelLabel } from "../../agents/mod.ts";
-import { discordNow } from "../../gateway/clock.ts";
-import { keepFailure } from "../../gateway/errors.ts";
-import { compareIds } from "../../gateway/snowflake.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { compareIds } from "../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Again } from "../conversation/request.ts";
 import { deskOf } from "../feature.ts";

@@ -1,4 +1,4 @@
-import { ignoreFailure } from "../../gateway/errors.ts";
+import { ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { UserError } from "../../host/user_error.ts";
 import { admit } from "../listener/admission.ts";
 import type { Rule } from "../listener/rules.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
-import { download, tooLarge } from "../../gateway/download.ts";
-import { filesOf, type MessageFile } from "../../gateway/message_files.ts";
+import { download, tooLarge } from "../../gateway/rest/download.ts";
+import { filesOf, type MessageFile } from "../../gateway/text/message_files.ts";
 import { forwardedBodies, isForward, repliedTo } from "../../gateway/text/message_text.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";

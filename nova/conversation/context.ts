@@ -1,10 +1,10 @@
 import type { APIGuild, APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
-import { type Channel, isThread } from "../../gateway/channel.ts";
-import { download } from "../../gateway/download.ts";
-import { ignoreFailure } from "../../gateway/errors.ts";
-import { readHistory } from "../../gateway/history.ts";
-import { uniqueById } from "../../gateway/snowflake.ts";
+import { readHistory } from "../../gateway/channels/history.ts";
+import { type Channel, isThread } from "../../gateway/protocol/channel.ts";
+import { ignoreFailure } from "../../gateway/protocol/errors.ts";
+import { uniqueById } from "../../gateway/protocol/snowflake.ts";
+import { download } from "../../gateway/rest/download.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { Names } from "../../gateway/text/names.ts";
 import type { Configuration } from "../../host/configuration.ts";

@@ -1,5 +1,5 @@
 import { AgentError, modelLabel, QuotaError, RejectedError } from "../../agents/mod.ts";
-import { DiscordError, withoutToolHints } from "../../gateway/errors.ts";
+import { DiscordError, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { RateLimited } from "../../gateway/rest/rate_limited.ts";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import type { ModelChoice } from "../../host/listener/agent_plan.ts";

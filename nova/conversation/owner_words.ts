@@ -1,4 +1,4 @@
-import type { Channel } from "../../gateway/channel.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
 
 /** Not inside some other link, which anyone might have handed to the owner. */
 export function howNamed(words: string, { id, name }: Pick<Channel, "id" | "name">): "id" | "name" | undefined {

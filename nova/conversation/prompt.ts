@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { compareIds } from "../../gateway/snowflake.ts";
+import { compareIds } from "../../gateway/protocol/snowflake.ts";
 import { starterOf } from "../../gateway/text/message_text.ts";
-import { zoned } from "../../gateway/time.ts";
+import { zoned } from "../../gateway/time/time.ts";
 import { fits, largestFitting } from "../../mcp/results/size.ts";
 import { Transcript } from "../../mcp/views/transcript.ts";
 import { type Context, parentsOf } from "./context.ts";

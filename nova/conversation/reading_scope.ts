@@ -2,12 +2,12 @@ import { type APIGuild, type APIMessage, ChannelType, Routes } from "discord-api
 import { membershipOf } from "../../gateway/access.ts";
 import { audienceCanRead } from "../../gateway/audience.ts";
 import type { Bot, Guard } from "../../gateway/bot.ts";
-import { type Channel, isCategory, isThread, isVoice, latestFirst } from "../../gateway/channel.ts";
 import type { Discord } from "../../gateway/discord.ts";
-import { DiscordError, ignoreFailure } from "../../gateway/errors.ts";
-import { sameName } from "../../gateway/name_match.ts";
-import { type Holder, missingFrom, neededToRead, permissionsOf } from "../../gateway/permissions.ts";
-import { MAX_CHANNELS_SEARCHED } from "../../gateway/search_scope.ts";
+import { sameName } from "../../gateway/names/match.ts";
+import { type Channel, isCategory, isThread, isVoice, latestFirst } from "../../gateway/protocol/channel.ts";
+import { DiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
+import { type Holder, missingFrom, neededToRead, permissionsOf } from "../../gateway/protocol/permissions.ts";
+import { MAX_CHANNELS_SEARCHED } from "../../gateway/search/scope.ts";
 import type { Person } from "../community/levels.ts";
 import { isProgress } from "../delivery/decoration.ts";
 import type { KnownLinks } from "./known_links.ts";

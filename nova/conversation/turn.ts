@@ -1,11 +1,11 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { AgentError, type AgentSession, BROKE_OFF, ContentError } from "../../agents/mod.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import { withOwnEmoji } from "../../gateway/emoji.ts";
-import { ignoreFailure } from "../../gateway/errors.ts";
+import { withOwnEmoji } from "../../gateway/markdown/emoji.ts";
+import { ignoreFailure } from "../../gateway/protocol/errors.ts";
+import { compareIds, idAt, timeOf } from "../../gateway/protocol/snowflake.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
-import { compareIds, idAt, timeOf } from "../../gateway/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";

@@ -1,4 +1,4 @@
-import { ignoreFailure } from "../../gateway/errors.ts";
+import { ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { type Nova, ownersZone } from "../nova.ts";
 import { asText } from "./words.ts";
 

@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import { idAt } from "../../gateway/snowflake.ts";
+import { idAt } from "../../gateway/protocol/snowflake.ts";
 import type { Person } from "../community/levels.ts";
 import type { Command, Reply } from "../controls/command.ts";
 import { type Occasion, perform } from "../controls/table.ts";

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import { withoutToolHints } from "../../gateway/errors.ts";
+import { withoutToolHints } from "../../gateway/protocol/errors.ts";
 import type { DashboardPlan } from "../../host/listener/dashboard_plan.ts";
 import { UserError } from "../../host/user_error.ts";
 import { may } from "../community/levels.ts";

@@ -1,6 +1,6 @@
 import type { Context, Hono } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { type Application, authorizationUrl, identify } from "../../gateway/oauth.ts";
+import { type Application, authorizationUrl, identify } from "../../gateway/rest/oauth.ts";
 import type { DashboardPlan } from "../../host/listener/dashboard_plan.ts";
 import { isSecret, newSecret } from "../../host/secret.ts";
 import { SlidingWindow } from "../community/window.ts";
@@ -9,8 +9,8 @@ import { readForm } from "./form.ts";
 import { Refusal } from "./route.ts";
 import { SESSION_MS, type Sessions } from "./sessions.ts";
 import { serversOf } from "./standing.ts";
-import { Bare, html } from "./views/layout.tsx";
 import { Field, Form } from "./views/forms.tsx";
+import { Bare, html } from "./views/layout.tsx";
 
 const WINDOW_MS = 15 * 60_000;
 /** Both are for everyone together, since behind a proxy everyone has one address. */

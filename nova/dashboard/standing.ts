@@ -1,4 +1,4 @@
-import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
+import { ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
 import { may, type Person } from "../community/levels.ts";
 import type { Nova } from "../nova.ts";
 

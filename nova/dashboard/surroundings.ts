@@ -1,7 +1,7 @@
 import type { APIGuild, APIRole } from "discord-api-types/v10";
-import { type Channel, isCategory } from "../../gateway/channel.ts";
-import { ignoreFailure } from "../../gateway/errors.ts";
-import { missingFrom, permissionsOf } from "../../gateway/permissions.ts";
+import { type Channel, isCategory } from "../../gateway/protocol/channel.ts";
+import { ignoreFailure } from "../../gateway/protocol/errors.ts";
+import { missingFrom, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { may } from "../community/levels.ts";
 import type { Command } from "../controls/command.ts";
 import { commandsIn } from "../controls/table.ts";

@@ -1,4 +1,4 @@
-import { wallClock } from "../../gateway/time.ts";
+import { wallClock } from "../../gateway/time/time.ts";
 
 const UNITS = [["year", 31_557_600], ["month", 2_629_800], ["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
 const RELATIVE = new Intl.RelativeTimeFormat("en");

@@ -1,9 +1,9 @@
 import { MessageFlags, MessageReferenceType } from "discord-api-types/v10";
 import { withoutReasoning } from "../../agents/mod.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import type { Channel } from "../../gateway/channel.ts";
-import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
 import { closeLastFence } from "../../gateway/markdown/split.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
+import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
 import { compose, type Part } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Bubbles, MAX_BUBBLES } from "./bubbles.ts";

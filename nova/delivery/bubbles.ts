@@ -1,6 +1,6 @@
-import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
 import { maskCode } from "../../gateway/markdown/code.ts";
 import { LEADS_IN } from "../../gateway/markdown/split.ts";
+import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
 
 /** Discord lets a channel take about five messages in five seconds. Past these, paragraphs share messages. */
 const SHORT_BUBBLES = 3;

@@ -1,5 +1,5 @@
 import PQueue from "p-queue";
-import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
 import { atomically } from "../../host/database.ts";
 import { steadyNow } from "../../host/steady_clock.ts";

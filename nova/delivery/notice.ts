@@ -1,6 +1,6 @@
 import { MessageFlags } from "discord-api-types/v10";
-import { DiscordError, keepFailure } from "../../gateway/errors.ts";
-import { linkTo } from "../../gateway/links.ts";
+import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { linkTo } from "../../gateway/protocol/links.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import type { Request } from "../conversation/request.ts";

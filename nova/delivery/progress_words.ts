@@ -1,4 +1,4 @@
-import { isId } from "../../gateway/snowflake.ts";
+import { isId } from "../../gateway/protocol/snowflake.ts";
 import { visibleText } from "../conversation/visible_text.ts";
 
 /** The fields that are worth telling, of every tool's arguments or result at once. */

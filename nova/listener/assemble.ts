@@ -1,13 +1,13 @@
 import { openAccounts } from "../../gateway/account.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { keepFailure } from "../../gateway/errors.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
-import { UsageLimits } from "../conversation/usage_limits.ts";
 import { Community } from "../community/community.ts";
 import { SettingsStore } from "../conversation/settings.ts";
 import { Sources } from "../conversation/sources.ts";
+import { UsageLimits } from "../conversation/usage_limits.ts";
 import { Buttons } from "../delivery/buttons.ts";
 import { Outbox } from "../delivery/outbox.ts";
 import type { Feature } from "../feature.ts";

@@ -1,6 +1,6 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
-import { discordNow } from "../../gateway/clock.ts";
-import { timeOf } from "../../gateway/snowflake.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import { atomically } from "../../host/database.ts";
 import { queueInThread, takeFromMember } from "../community/requests.ts";
 import { handleInteraction } from "../controls/interactions.ts";

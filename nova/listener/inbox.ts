@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { discordNow } from "../../gateway/clock.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
 import type { Person } from "../community/levels.ts";
 import type { Request } from "../conversation/request.ts";
 import type { Rule, Unanswered } from "./rules.ts";

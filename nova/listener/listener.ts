@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Agents } from "../../agents/mod.ts";
-import { keepFailure, withoutToolHints } from "../../gateway/errors.ts";
+import { keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { StateFile } from "../../host/listener/state_file.ts";

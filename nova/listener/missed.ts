@@ -1,8 +1,8 @@
 import type { APIGuildMember } from "discord-api-types/v10";
-import { discordNow } from "../../gateway/clock.ts";
-import { keepFailure } from "../../gateway/errors.ts";
-import { MESSAGES_PER_PAGE, readPage } from "../../gateway/history.ts";
-import { oldestFirst, timeOf } from "../../gateway/snowflake.ts";
+import { MESSAGES_PER_PAGE, readPage } from "../../gateway/channels/history.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { oldestFirst, timeOf } from "../../gateway/protocol/snowflake.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Heard } from "../conversation/request.ts";
 import { isPassing } from "../delivery/notice.ts";

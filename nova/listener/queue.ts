@@ -1,4 +1,4 @@
-import { oldestFirst } from "../../gateway/snowflake.ts";
+import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
 import { SlidingWindow } from "../community/window.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { Job } from "../conversation/job.ts";

@@ -1,6 +1,6 @@
-import { ignoreFailure, keepFailure } from "../../gateway/errors.ts";
+import { ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
-import { oldestFirst } from "../../gateway/snowflake.ts";
 import type { Heard } from "../conversation/request.ts";
 import { retryButton } from "../delivery/buttons.ts";
 import { MARKS } from "../delivery/decoration.ts";

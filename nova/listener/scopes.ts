@@ -1,10 +1,10 @@
 import { assertAllowed } from "../../gateway/access.ts";
-import { channelLabel, isText, isThread } from "../../gateway/channel.ts";
-import { neededToRead } from "../../gateway/permissions.ts";
+import { channelLabel, isText, isThread } from "../../gateway/protocol/channel.ts";
+import { neededToRead } from "../../gateway/protocol/permissions.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
-import { openChannel } from "../../mcp/page.ts";
+import { openChannel } from "../../mcp/views/page.ts";
 import { isPassing } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
 import { type Listening, scopeOf } from "./admission.ts";

@@ -1,8 +1,8 @@
 import type { DatabaseSync } from "node:sqlite";
 import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
-import { discordNow } from "../../gateway/clock.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
 import { Connection, type ConnectionOptions } from "../../gateway/socket/connection.ts";
-import { HOUR_MS } from "../../gateway/time.ts";
+import { HOUR_MS } from "../../gateway/time/time.ts";
 import { Approvals } from "../approvals/approvals.ts";
 import { Courier } from "../delivery/courier.ts";
 import { isClaimed } from "../feature.ts";

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import type { APIUser } from "discord-api-types/v10";
-import { keepFailure } from "../../gateway/errors.ts";
 import { hasIntent } from "../../gateway/intents.ts";
-import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
-import { changeRole, findRole } from "../../gateway/roles.ts";
+import { changeRole, findRole } from "../../gateway/members/roles.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
 import { displayName } from "../../gateway/text/names.ts";
 import type { Nova } from "../nova.ts";
 import type { Journal } from "./journal.ts";

@@ -1,8 +1,8 @@
 import PQueue from "p-queue";
 import { membershipOf } from "../../gateway/access.ts";
-import { isText } from "../../gateway/channel.ts";
-import { keepFailure } from "../../gateway/errors.ts";
 import { applyFilters, readRules } from "../../gateway/moderation/automod.ts";
+import { isText } from "../../gateway/protocol/channel.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
 import { isPassing } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
 import type { Journal } from "./journal.ts";

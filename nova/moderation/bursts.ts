@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
-import { timeOf } from "../../gateway/snowflake.ts";
+import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import type { ServerSettings } from "../../host/community_settings.ts";
 import { visibleText } from "../conversation/visible_text.ts";
 

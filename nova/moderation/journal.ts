@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { withoutToolHints } from "../../gateway/errors.ts";
-import { MESSAGE_LIMITS } from "../../gateway/limits.ts";
-import { HOUR_MS } from "../../gateway/time.ts";
+import { withoutToolHints } from "../../gateway/protocol/errors.ts";
+import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
+import { HOUR_MS } from "../../gateway/time/time.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";

@@ -1,4 +1,4 @@
-import { isId } from "../../gateway/snowflake.ts";
+import { isId } from "../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { ServerCall } from "../community/server_command.ts";
 import type { Option } from "../controls/command.ts";

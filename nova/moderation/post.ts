@@ -1,6 +1,6 @@
 import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
-import type { Channel } from "../../gateway/channel.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import { randomNonce } from "../../gateway/send/nonce.ts";
 import { assertCanSend, send } from "../../gateway/send/send.ts";

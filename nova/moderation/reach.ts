@@ -1,8 +1,9 @@
 // Whom and what a moderator may act on. The bot usually has more power than they do, and must not lend it.
 import { type APIRole, ChannelType, PermissionFlagsBits as Bits, Routes } from "discord-api-types/v10";
-import { type Channel, isThread } from "../../gateway/channel.ts";
-import { keepFailure } from "../../gateway/errors.ts";
+import { outranks } from "../../gateway/members/roles.ts";
 import { findTarget, outranksMember, type Target } from "../../gateway/moderation/members.ts";
+import { type Channel, isThread } from "../../gateway/protocol/channel.ts";
+import { keepFailure } from "../../gateway/protocol/errors.ts";
 import {
   missingFrom,
   neededToEnter,
@@ -10,8 +11,7 @@ import {
   permissionNames,
   permissionsIn,
   permissionsOf,
-} from "../../gateway/permissions.ts";
-import { outranks } from "../../gateway/roles.ts";
+} from "../../gateway/protocol/permissions.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Community } from "../community/community.ts";
 import { isAtLeast } from "../community/levels.ts";

@@ -1,8 +1,8 @@
 import type { APIUser, GatewayMessageCreateDispatchData as Message } from "discord-api-types/v10";
 import PQueue from "p-queue";
-import { withoutToolHints } from "../../gateway/errors.ts";
-import { linkTo } from "../../gateway/links.ts";
 import { ban, findTarget, timeOut } from "../../gateway/moderation/members.ts";
+import { withoutToolHints } from "../../gateway/protocol/errors.ts";
+import { linkTo } from "../../gateway/protocol/links.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import type { ServerSettings } from "../../host/community_settings.ts";
 import { UserError } from "../../host/user_error.ts";

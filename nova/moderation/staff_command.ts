@@ -1,6 +1,6 @@
 import type { Membership } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
-import type { Permission } from "../../gateway/permissions.ts";
+import type { Permission } from "../../gateway/protocol/permissions.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { ServerCall, ServerCommand } from "../community/server_command.ts";
 import type { Option } from "../controls/command.ts";

@@ -1,4 +1,4 @@
-import { isText } from "../../gateway/channel.ts";
+import { isText } from "../../gateway/protocol/channel.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Command, EVERY_WAY, type Invocation } from "../controls/command.ts";
 import { findById, readOperation, shortId } from "../controls/operation.ts";

@@ -1,8 +1,8 @@
-import { isText } from "../../gateway/channel.ts";
-import { linkTo } from "../../gateway/links.ts";
+import { isText } from "../../gateway/protocol/channel.ts";
+import { linkTo } from "../../gateway/protocol/links.ts";
 import { compose } from "../../gateway/send/compose.ts";
 import { assertCanSend } from "../../gateway/send/send.ts";
-import { createThread } from "../../gateway/thread_changes.ts";
+import { createThread } from "../../gateway/send/thread_changes.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten, wholeCharacters } from "../../mcp/results/size.ts";

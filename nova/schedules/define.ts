@@ -1,6 +1,6 @@
 import { assertReadable } from "../../gateway/access.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { zoned } from "../../gateway/time.ts";
+import { zoned } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import { validate } from "../../host/validate.ts";
 import { assertAccess } from "../apps/gate.ts";

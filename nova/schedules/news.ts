@@ -1,10 +1,10 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { search, type Searcher } from "../../archive/search.ts";
-import { holdsMessages } from "../../gateway/channel.ts";
-import { discordNow } from "../../gateway/clock.ts";
-import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/errors.ts";
-import { readHistory } from "../../gateway/history.ts";
-import { compareIds, idAt, oldestFirst } from "../../gateway/snowflake.ts";
+import { readHistory } from "../../gateway/channels/history.ts";
+import { holdsMessages } from "../../gateway/protocol/channel.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
+import { compareIds, idAt, oldestFirst } from "../../gateway/protocol/snowflake.ts";
 import { isPassing } from "../delivery/notice.ts";
 import type { Cursor, Watch } from "./schedule.ts";
 

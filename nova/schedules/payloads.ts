@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isTimeZone } from "../../host/time_zone.ts";
-import * as arg from "../../mcp/arguments.ts";
+import * as arg from "../../mcp/input/arguments.ts";
 import { DAY_MINUTES, WEEKDAYS } from "./recurrence.ts";
 
 const time = z.union([z.string().max(100), z.int()], "must be a time, as text or as Unix milliseconds");

@@ -1,4 +1,4 @@
-import { zoned } from "../../gateway/time.ts";
+import { zoned } from "../../gateway/time/time.ts";
 
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
 export const DAY_MINUTES = 1440;

@@ -1,5 +1,5 @@
-import { discordNow } from "../../gateway/clock.ts";
-import { withoutToolHints } from "../../gateway/errors.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { atomically } from "../../host/database.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";

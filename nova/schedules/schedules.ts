@@ -1,6 +1,6 @@
-import { discordNow } from "../../gateway/clock.ts";
-import { idAt } from "../../gateway/snowflake.ts";
-import { zoned } from "../../gateway/time.ts";
+import { discordNow } from "../../gateway/protocol/clock.ts";
+import { idAt } from "../../gateway/protocol/snowflake.ts";
+import { zoned } from "../../gateway/time/time.ts";
 import { atomically } from "../../host/database.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Proposal } from "../approvals/proposal.ts";

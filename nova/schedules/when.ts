@@ -1,4 +1,4 @@
-import { type Clock, readTime, zoned } from "../../gateway/time.ts";
+import { type Clock, readTime, zoned } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import { DAY_MINUTES, type Timing, WEEKDAYS } from "./recurrence.ts";
 

@@ -1,4 +1,4 @@
-import { wallClock } from "../../gateway/time.ts";
+import { wallClock } from "../../gateway/time/time.ts";
 import { plain } from "../delivery/progress_words.ts";
 import { DAY_MINUTES, type Timing } from "./recurrence.ts";
 import type { Definition, Watch } from "./schedule.ts";

@@ -1,6 +1,6 @@
 // The archive at two sizes. The emulator holds the last day, and older history is made up page by page.
 import { readFileSync, statSync } from "node:fs";
-import { idAt, timeOf } from "../../gateway/snowflake.ts";
+import { idAt, timeOf } from "../../gateway/protocol/snowflake.ts";
 import { openArchive } from "../../tests/support/archive.ts";
 import { addCrowd } from "../../tests/support/chatter.ts";
 import { messageView } from "../../tests/support/emulator/views/message.ts";

@@ -1,9 +1,9 @@
 // The slowest input found for each parser, at the largest size that it is given: one short piece, repeated.
 import { toDiscordMarkdown } from "../../gateway/markdown/convert.ts";
 import { splitMessage } from "../../gateway/markdown/split.ts";
-import { parseLink } from "../../gateway/links.ts";
+import { parseLink } from "../../gateway/protocol/links.ts";
 import { Names } from "../../gateway/text/names.ts";
-import { readTime } from "../../gateway/time.ts";
+import { readTime } from "../../gateway/time/time.ts";
 import { parseUserJson } from "../../host/user_files.ts";
 import { readObject, readOperation } from "../../nova/controls/operation.ts";
 import { parseCommand } from "../../nova/controls/text.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { parseLink, parseMessageReference } from "../../gateway/links.ts";
-import { allNamed, idIn, offerNearMatches } from "../../gateway/name_match.ts";
+import { allNamed, idIn, offerNearMatches } from "../../gateway/names/match.ts";
+import { parseLink, parseMessageReference } from "../../gateway/protocol/links.ts";
 
 const find = (typed, ...names) => allNamed(names.map((name) => ({ name })), typed, "#").map(({ name }) => name);
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { chooseWindow } from "../../gateway/activity/window.ts";
-import { explainTime, readTime, wallClock } from "../../gateway/time.ts";
+import { explainTime, readTime, wallClock } from "../../gateway/time/time.ts";
 
 // A Tuesday, two days after the clocks went forward.
 const clock = { now: Date.parse("2026-03-31T15:20+02:00"), timeZone: "Europe/Berlin" };

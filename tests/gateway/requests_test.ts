@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { identify } from "../../gateway/oauth.ts";
 import { networkFailure } from "../../gateway/rest/network_failure.ts";
+import { identify } from "../../gateway/rest/oauth.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { startMcp } from "../support/product.ts";
 import { idsIn, openScene, postMany } from "../support/scene.ts";

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { PermissionFlagsBits as Bit } from "discord-api-types/v10";
 import * as fc from "fast-check";
 import { chooseWindow } from "../../gateway/activity/window.ts";
-import { isMediaUrl } from "../../gateway/download.ts";
-import { linkTo, parseLink } from "../../gateway/links.ts";
-import { permissionsIn, permissionsOf } from "../../gateway/permissions.ts";
-import { idAt, timeOf } from "../../gateway/snowflake.ts";
-import { readTime } from "../../gateway/time.ts";
+import { linkTo, parseLink } from "../../gateway/protocol/links.ts";
+import { permissionsIn, permissionsOf } from "../../gateway/protocol/permissions.ts";
+import { idAt, timeOf } from "../../gateway/protocol/snowflake.ts";
+import { isMediaUrl } from "../../gateway/rest/download.ts";
+import { readTime } from "../../gateway/time/time.ts";
 
 const clock = { now: Date.parse("2026-03-29T10:00:00Z"), timeZone: "Europe/Berlin" };
 const iso = (ms) => ms && new Date(ms).toISOString().slice(0, 16);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Attempt } from "../../gateway/socket/attempt.ts";
+import { Attempt } from "../../gateway/socket/shard.ts";
 import { startScene } from "../emulator/scene.ts";
 
 /** `ready` resolves once Discord has started or resumed the session. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
-import { readArguments } from "../../mcp/read_arguments.ts";
+import { readArguments } from "../../mcp/input/read_arguments.ts";
 import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
 import { runCli, signIn } from "../support/product.ts";
 import { ids, idsIn, openScene, postMany } from "../support/scene.ts";

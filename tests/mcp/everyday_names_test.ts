@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { openAccounts } from "../../gateway/account.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { Resolver } from "../../gateway/resolver.ts";
+import { Resolver } from "../../gateway/resolve/resolver.ts";
 import { ago, HOUR, idsIn, openScene } from "../support/scene.ts";
 
 Deno.test("names and times are taken as people give them, and a write never guesses", async (t) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { DocumentLoader } from "../../mcp/document_loader.ts";
-import { ImageLoader } from "../../mcp/image_loader.ts";
+import { DocumentLoader } from "../../mcp/state/document_loader.ts";
+import { ImageLoader } from "../../mcp/state/image_loader.ts";
 import { htmlToText } from "../../media/html.ts";
 import { readWord } from "../../media/word.ts";
 import { countNodes, withoutFormatting } from "../../media/word_xml.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { idAt } from "../../gateway/snowflake.ts";
+import { idAt } from "../../gateway/protocol/snowflake.ts";
 import { Bursts } from "../../nova/moderation/bursts.ts";
 import { openModeration } from "../support/moderation.ts";
 import { ago, HOUR, MINUTE } from "../support/scene.ts";

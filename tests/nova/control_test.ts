@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { identifyDelayMs, reconnectDelayMs } from "../../gateway/socket/pacing.ts";
+import { identifyDelayMs, reconnectDelayMs } from "../../gateway/socket/delays.ts";
 import { readRecord } from "../../host/listener/record.ts";
 import { openNova, QUICK, setStage, texts } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";

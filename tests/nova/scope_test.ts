@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { audienceCanRead } from "../../gateway/audience.ts";
-import { permissionsOf } from "../../gateway/permissions.ts";
+import { permissionsOf } from "../../gateway/protocol/permissions.ts";
 import * as fc from "fast-check";
 import { png } from "../support/emulator/mod.ts";
 import { calling, openNova } from "../support/nova.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { wallClock } from "../../gateway/time.ts";
+import { wallClock } from "../../gateway/time/time.ts";
 import { holds } from "../../nova/schedules/predicate.ts";
 import { nextAfter } from "../../nova/schedules/recurrence.ts";
 import { readEvery, readWhen } from "../../nova/schedules/when.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { wallClock } from "../../gateway/time.ts";
+import { wallClock } from "../../gateway/time/time.ts";
 import { addSchedule, controlClock, ranSince, scheduleWhen } from "../support/clock.ts";
 import { openNova, said, turnOf } from "../support/nova.ts";
 

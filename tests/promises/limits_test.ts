@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import * as z from "zod";
 import { loadConfiguration } from "../../host/configuration.ts";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
-import { tidyInput } from "../../mcp/tidy_input.ts";
+import { tidyInput } from "../../mcp/input/tidy_input.ts";
 import { readObject } from "../../nova/controls/operation.ts";
 import { MemoryFile } from "../../nova/memory/memory_file.ts";
 import { changesSchema, PAYLOADS } from "../../nova/schedules/payloads.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { linkTo, parseLink, parseUserLink } from "../../gateway/links.ts";
-import { Resolver } from "../../gateway/resolver.ts";
-import { isId } from "../../gateway/snowflake.ts";
+import { linkTo, parseLink, parseUserLink } from "../../gateway/protocol/links.ts";
+import { isId } from "../../gateway/protocol/snowflake.ts";
+import { Resolver } from "../../gateway/resolve/resolver.ts";
 import { check, id, soup, unlessRefused } from "../support/properties.ts";
 
 const [SERVER, FIRST, SECOND] = ["100000000000000001", "100000000000000002", "100000000000000003"];

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { Resolver } from "../../gateway/resolver.ts";
-import { isoTime, readTime, wallClock, zoned } from "../../gateway/time.ts";
-import { readPoint } from "../../mcp/arguments.ts";
+import { Resolver } from "../../gateway/resolve/resolver.ts";
+import { isoTime, readTime, wallClock, zoned } from "../../gateway/time/time.ts";
+import { readPoint } from "../../mcp/input/arguments.ts";
 import { WEEKDAYS } from "../../nova/schedules/recurrence.ts";
 import { readEvery, readWhen } from "../../nova/schedules/when.ts";
 import { check, clock, minute, soup, unlessRefused } from "../support/properties.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { idAt } from "../../gateway/snowflake.ts";
+import { idAt } from "../../gateway/protocol/snowflake.ts";
 import { Names } from "../../gateway/text/names.ts";
-import { wallClock } from "../../gateway/time.ts";
+import { wallClock } from "../../gateway/time/time.ts";
 import { Transcript } from "../../mcp/views/transcript.ts";
 import { check, id, minute, soup, timeZone } from "../support/properties.ts";
 

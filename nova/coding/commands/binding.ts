@@ -1,7 +1,7 @@
 import { Routes } from "discord-api-types/v10";
-import { isText, isThread } from "../../../gateway/channel.ts";
+import { isText, isThread } from "../../../gateway/protocol/channel.ts";
 import { compose } from "../../../gateway/send/compose.ts";
-import { createThread } from "../../../gateway/thread_changes.ts";
+import { createThread } from "../../../gateway/send/thread_changes.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten, wholeCharacters } from "../../../mcp/results/size.ts";
 import { workspacesOpenIn } from "../../community/elevate.ts";

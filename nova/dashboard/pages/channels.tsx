@@ -1,5 +1,5 @@
-import { type Channel, isCategory, isForum, isText, isVoice } from "../../../gateway/channel.ts";
-import { MESSAGE_LIMITS } from "../../../gateway/limits.ts";
+import { type Channel, isCategory, isForum, isText, isVoice } from "../../../gateway/protocol/channel.ts";
+import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
 import { isLocked } from "../../moderation/commands/locks.ts";
 import { defineServerPage } from "../route.ts";
 import { commandFor, surroundingsOf } from "../surroundings.ts";

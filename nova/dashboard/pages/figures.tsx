@@ -1,5 +1,5 @@
 import { type APIGuild, Routes } from "discord-api-types/v10";
-import { HOUR_MS } from "../../../gateway/time.ts";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { Knowledge, readable } from "../../community/knowledge.ts";
 import { sightOf } from "../../community/sight.ts";
 import { countRecords } from "../../moderation/records.ts";

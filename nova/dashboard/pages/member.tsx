@@ -1,6 +1,6 @@
 import { findTarget, isTimedOut } from "../../../gateway/moderation/members.ts";
-import { keepFailure } from "../../../gateway/errors.ts";
-import { isId, timeOf } from "../../../gateway/snowflake.ts";
+import { keepFailure } from "../../../gateway/protocol/errors.ts";
+import { isId, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { displayName } from "../../../gateway/text/names.ts";
 import { MAX_REASON } from "../../moderation/wording.ts";
 import { defineServerPage, Refusal } from "../route.ts";

@@ -1,8 +1,8 @@
 import type { APIGuildMember, APIRole } from "discord-api-types/v10";
 import { intentWarning } from "../../../gateway/intents.ts";
-import { listMembers } from "../../../gateway/members.ts";
+import { listMembers } from "../../../gateway/members/list.ts";
 import { isTimedOut } from "../../../gateway/moderation/members.ts";
-import { isId } from "../../../gateway/snowflake.ts";
+import { isId } from "../../../gateway/protocol/snowflake.ts";
 import { displayName } from "../../../gateway/text/names.ts";
 import { defineServerPage } from "../route.ts";
 import { Badge, Card, List, Row } from "../views/parts.tsx";

@@ -1,5 +1,5 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { linkTo } from "../../../gateway/links.ts";
+import { linkTo } from "../../../gateway/protocol/links.ts";
 import { POLICY_HEADINGS } from "../../../host/sandbox/policy.ts";
 import { definePage } from "../route.ts";
 import { Field, Form } from "../views/forms.tsx";

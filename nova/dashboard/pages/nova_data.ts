@@ -1,6 +1,6 @@
 import { coverageOf, type ServerCoverage } from "../../../archive/coverage.ts";
 import { ArchiveFile } from "../../../archive/file.ts";
-import { ignoreFailure } from "../../../gateway/errors.ts";
+import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import { archiveFolder } from "../../../host/folders.ts";
 import { listenPolicy, type Policy } from "../../../host/sandbox/policy.ts";
 import { messageOf } from "../../../host/user_error.ts";

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { UsageWindow } from "../../../agents/mod.ts";
-import { isText } from "../../../gateway/channel.ts";
 import { Discord } from "../../../gateway/discord.ts";
-import { ignoreFailure } from "../../../gateway/errors.ts";
-import { linkTo } from "../../../gateway/links.ts";
-import { timeOf } from "../../../gateway/snowflake.ts";
+import { isText } from "../../../gateway/protocol/channel.ts";
+import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
+import { linkTo } from "../../../gateway/protocol/links.ts";
+import { timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { aborting } from "../../../host/wait.ts";
 import { RULES } from "../../listener/rules.ts";
 import { counted } from "../../moderation/wording.ts";

@@ -1,5 +1,5 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { isText } from "../../../gateway/channel.ts";
+import { isText } from "../../../gateway/protocol/channel.ts";
 import type { ServerSettings } from "../../../host/community_settings.ts";
 import { sigilOf, whyFixed } from "../../community/settings_commands.ts";
 import { defineServerPage, Refusal } from "../route.ts";

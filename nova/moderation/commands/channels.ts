@@ -2,13 +2,13 @@
 // does not spell out to them, and nothing that is written there.
 import { ChannelType } from "discord-api-types/v10";
 import { audienceCanRead } from "../../../gateway/audience.ts";
-import { type Channel, isCategory, isThread } from "../../../gateway/channel.ts";
-import { ignoreFailure, withoutToolHints } from "../../../gateway/errors.ts";
-import { linkTo } from "../../../gateway/links.ts";
+import { createChannel } from "../../../gateway/channels/create.ts";
 import { deleteChannel, neededToManage, setSlowmode, setTopic } from "../../../gateway/moderation/channels.ts";
 import { deleteMessages, MAX_PURGE, MAX_SEARCHED, selectMessages } from "../../../gateway/moderation/purge.ts";
-import { createChannel } from "../../../gateway/new_channel.ts";
-import { neededToRead } from "../../../gateway/permissions.ts";
+import { type Channel, isCategory, isThread } from "../../../gateway/protocol/channel.ts";
+import { ignoreFailure, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { linkTo } from "../../../gateway/protocol/links.ts";
+import { neededToRead } from "../../../gateway/protocol/permissions.ts";
 import { neededToSend } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { withLines } from "../../community/server_command.ts";

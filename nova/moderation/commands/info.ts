@@ -1,8 +1,8 @@
 import { type APIGuild, PermissionFlagsBits, Routes } from "discord-api-types/v10";
-import { isCategory } from "../../../gateway/channel.ts";
 import { findTarget } from "../../../gateway/moderation/members.ts";
-import { permissionsOf } from "../../../gateway/permissions.ts";
-import { timeOf } from "../../../gateway/snowflake.ts";
+import { isCategory } from "../../../gateway/protocol/channel.ts";
+import { permissionsOf } from "../../../gateway/protocol/permissions.ts";
+import { timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { displayName } from "../../../gateway/text/names.ts";
 import type { ServerCommand } from "../../community/server_command.ts";
 import type { Reply } from "../../controls/command.ts";

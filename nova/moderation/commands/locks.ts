@@ -1,8 +1,8 @@
 import type { DatabaseSync } from "node:sqlite";
 import PQueue from "p-queue";
-import { keepFailure } from "../../../gateway/errors.ts";
 import { type Earlier, lock, planLock, unlock } from "../../../gateway/moderation/lock.ts";
-import { uniqueById } from "../../../gateway/snowflake.ts";
+import { keepFailure } from "../../../gateway/protocol/errors.ts";
+import { uniqueById } from "../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { CHANNEL } from "../options.ts";
 import { channelOf, isStaffRole } from "../reach.ts";

@@ -1,5 +1,5 @@
 import { PermissionFlagsBits } from "discord-api-types/v10";
-import { changeRole, createRole, deleteRole } from "../../../gateway/roles.ts";
+import { changeRole, createRole, deleteRole } from "../../../gateway/members/roles.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { inCode, nearest } from "../../controls/nearest.ts";
 import { ROLE, textIn, USER } from "../options.ts";

@@ -1,4 +1,4 @@
-import { ignoreFailure } from "../../../gateway/errors.ts";
+import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { ServerCommand } from "../../community/server_command.ts";
 import { idIn, textIn, USER } from "../options.ts";

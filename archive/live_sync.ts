@@ -1,0 +1,327 @@
+import { ChannelType, GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
+import type { ThreadList } from "../gateway/channels/archived_threads.ts";
+import type { Discord } from "../gateway/discord.ts";
+import type { Channel } from "../gateway/protocol/channel.ts";
+import { DiscordError } from "../gateway/protocol/errors.ts";
+import { timeOf } from "../gateway/protocol/snowflake.ts";
+import type { ServerView } from "../gateway/server_view.ts";
+import { HOUR_MS } from "../gateway/time/time.ts";
+import type { Log } from "../host/log.ts";
+import { steadyNow } from "../host/steady_clock.ts";
+import { UserError } from "../host/user_error.ts";
+import { isWanted } from "./archive.ts";
+import { Eraser } from "./eraser.ts";
+import { mirror } from "./events.ts";
+import { ArchiveFile, isLocked, onFile, whenUnlocked } from "./file.ts";
+import { Forgotten } from "./forgotten.ts";
+import { lockPath } from "./listener_lock.ts";
+import { Reader } from "./queries.ts";
+import { isOpen } from "./reader.ts";
+import { type ArchiveSettings, cutoffOf, pointAt, settledPoint } from "./span.ts";
+import { Sync } from "./sync.ts";
+import { WriteQueue } from "./write_queue.ts";
+import { Writer } from "./writer.ts";
+
+/** After an outage, this much of what was held is read again, since most edits and deletions are of recent messages. */
+const RECHECK_MS = 24 * HOUR_MS;
+const FLUSH_AFTER_MS = 250;
+const RESYNC_AFTER_MS = 1000;
+/** Once events have waited this long to be written, readers are no longer told that the archive is live. */
+const STALE_AFTER_MS = 1000;
+const EVERY_CHANNEL = "*";
+
+export interface KeeperOptions {
+  discord: Discord;
+  signal: AbortSignal;
+  log: Log;
+  settings: ArchiveSettings;
+  folder: string;
+  guildId: string;
+  /** The bot whose events it hears. */
+  self: { id: string; accountId: string };
+}
+
+/**
+ * Keeps one server's archive current for one unbroken Gateway session. A channel is "followed" once it has been synced
+ * and for as long as none of its events can have been missed. After any fault of the archive's it is `isOver`.
+ */
+export class Keeper implements Disposable {
+  readonly #open = new DisposableStack();
+  readonly #writes = this.#open.use(
+    new WriteQueue({
+      onBlocked: (forMs) => void (forMs > STALE_AFTER_MS && this.#safely(() => this.#showLive(false))),
+      onCaughtUp: () => this.#safely(() => this.#showLive(true)),
+      onError: (error) => this.#fail(error),
+    }),
+  );
+  /** Set once it has taken the lock. */
+  #writer?: Writer;
+  /** The lock by which readers know that the archive is live. */
+  #lock?: Deno.FsFile;
+  #isShownLive = true;
+  /** What may have been missed since the sync under way began. */
+  readonly #doubted = new Set<string>();
+  /** Those that have been followed, and so have no outage behind them. */
+  readonly #rechecked = new Set<string>();
+  /** Those with a private thread that only another bot is in, which cannot be followed. */
+  readonly #partlyHeard = new Set<string>();
+  #view?: ServerView;
+  #isSyncing = false;
+  #isConnected = true;
+  #expiredAt = -Infinity;
+  #flushing?: ReturnType<typeof setTimeout>;
+
+  constructor(private readonly options: KeeperOptions) {
+    this.#safely(() => this.#start());
+  }
+
+  get isOver(): boolean {
+    return this.#open.disposed;
+  }
+
+  hear(event: GatewayDispatchPayload): void {
+    this.#writing((writer) => {
+      if (mirror(event, writer)) this.#flushSoon();
+      else this.#hearOfPlaces(event, writer);
+    });
+  }
+
+  /** Nothing has been missed up to now. */
+  heartbeat(): void {
+    this.#isConnected = true;
+    // The write may have to wait, and the session may break meanwhile.
+    const [settled, heardAt] = [settledPoint(), Date.now()];
+    this.#writing(({ file }) => {
+      const { guildId, settings } = this.options;
+      file.run(
+        "UPDATE channels SET until_id = max(until_id, ?) WHERE guild_id = ? AND is_followed",
+        settled,
+        guildId,
+      );
+      file.run("UPDATE keepers SET heard_at = ? WHERE guild_id = ?", heardAt, guildId);
+      if (this.#isBehind(file)) this.#sync();
+      if (steadyNow() - this.#expiredAt < HOUR_MS) return;
+      this.#expiredAt = steadyNow();
+      this.#erase((eraser) => eraser.expired(cutoffOf(settings)));
+    });
+  }
+
+  /** Until the session is resumed. */
+  disconnected(): void {
+    this.#isConnected = false;
+    this.#writing(({ file }) => file.run("UPDATE keepers SET heard_at = 0 WHERE guild_id = ?", this.options.guildId));
+  }
+
+  [Symbol.dispose](): void {
+    this.#writer = undefined;
+    clearTimeout(this.#flushing);
+    this.#open.dispose();
+  }
+
+  async #start(): Promise<void> {
+    const { folder, guildId, settings, self } = this.options;
+    const file = await whenUnlocked(
+      () => this.isOver ? undefined : this.#open.use(ArchiveFile.forWriting(folder, 0)),
+      () => true,
+    );
+    if (!file || this.isOver) return;
+    const lock = this.#lock = this.#open.use(
+      onFile(() => Deno.openSync(lockPath(folder, guildId), { create: true, write: true, mode: 0o600 })),
+    );
+    // Another bot's listener may be keeping this server.
+    if (!lock.tryLockSync(true)) await lock.lock(true);
+    if (this.isOver) return;
+    this.#writer = new Writer(file, settings);
+    this.#writing(() => {
+      file.run("INSERT OR REPLACE INTO keepers VALUES (?, ?, 0, '')", guildId, self.id);
+      this.#doubt(EVERY_CHANNEL);
+    });
+    if (this.#isConnected) this.heartbeat();
+  }
+
+  #showLive(isLive: boolean): void {
+    if (isLive === this.#isShownLive) return;
+    this.#isShownLive = isLive;
+    if (!isLive) this.#lock?.unlockSync();
+    // Another bot's listener may have taken over. The next heartbeat makes a new keeper, which waits its turn.
+    else if (!this.#lock?.tryLockSync(true)) this[Symbol.dispose]();
+  }
+
+  #hearOfPlaces({ t: name, d: data }: GatewayDispatchPayload, writer: Writer): void {
+    const { guildId, self } = this.options;
+    switch (name) {
+      case Dispatch.ChannelCreate:
+      case Dispatch.ChannelUpdate:
+        return this.#doubt(data.id);
+      case Dispatch.ChannelDelete:
+      case Dispatch.ThreadDelete:
+        return this.#lose(data.id);
+      case Dispatch.ThreadCreate:
+      case Dispatch.ThreadUpdate:
+        return this.#meet(data, "newly_created" in data && data.newly_created === true, writer);
+      case Dispatch.ThreadListSync:
+        return data.threads.forEach((thread) => this.#meet(thread, false, writer));
+      case Dispatch.ThreadMembersUpdate: {
+        const [thread] = data.removed_member_ids?.includes(self.id)
+          ? new Reader(writer.file, 0n).places([data.id])
+          : [];
+        return thread && this.#doubt(thread.parent_id ?? "");
+      }
+      case Dispatch.GuildMemberUpdate:
+        return data.user.id === self.id ? this.#doubt(EVERY_CHANNEL) : undefined;
+      case Dispatch.GuildRoleUpdate:
+      case Dispatch.GuildRoleDelete: {
+        const roleId = "role" in data ? data.role.id : data.role_id;
+        const isOwn = roleId === guildId || (this.#view?.memberOf(self.accountId)?.roles.includes(roleId) ?? true);
+        return isOwn || this.#isSyncing ? this.#doubt(EVERY_CHANNEL) : undefined;
+      }
+    }
+  }
+
+  #meet(thread: Channel, isNewlyMade: boolean, writer: Writer): void {
+    const parentId = thread.parent_id ?? "";
+    // One transaction, since a second try must still find the thread unknown.
+    writer.file.atomically(() => {
+      const isKnown = writer.knows(thread.id);
+      writer.register(thread, this.options.guildId);
+      // Readers remember which threads are active.
+      this.#announceChange();
+      if (isKnown) return;
+      if (isNewlyMade && writer.knows(thread.id)) {
+        writer.store({ placeId: thread.id, messages: [], read: { from: 0n, until: BigInt(thread.id) } });
+      } else if (isWanted(this.options.settings, this.options.guildId, parentId)) this.#doubt(parentId);
+    });
+  }
+
+  #lose(placeId: string): void {
+    this.#announceChange();
+    this.#erase((eraser) => eraser.places([placeId]));
+  }
+
+  /** Its access or its threads have changed, so it has to be synced before it can be followed again. */
+  #doubt(channelId: string): void {
+    const { guildId, settings } = this.options;
+    this.#writer?.file.run(
+      "UPDATE channels SET is_followed = 0 WHERE guild_id = ?1 AND ?2 IN ('*', CAST(id AS TEXT))",
+      guildId,
+      channelId,
+    );
+    this.#announceChange();
+    if (channelId !== EVERY_CHANNEL && !isWanted(settings, guildId, channelId)) return;
+    this.#doubted.add(channelId);
+    this.#sync();
+  }
+
+  #announceChange(): void {
+    this.#writer?.file.run(
+      "UPDATE keepers SET version = ? WHERE guild_id = ?",
+      crypto.randomUUID(),
+      this.options.guildId,
+    );
+  }
+
+  /** A sync has failed, or what was forgotten is wanted again. */
+  #isBehind(file: ArchiveFile): boolean {
+    const { guildId, settings, folder } = this.options;
+    const view = this.#view;
+    const forgotten = onFile(() => new Forgotten(folder, "places").read());
+    const followed = new Reader(file, 0n).channels(guildId).filter(({ isFollowed }) => isFollowed).map(({ id }) => id);
+    const settled = new Set([...followed, ...forgotten, ...this.#partlyHeard]);
+    return !view || !forgotten.has(guildId) &&
+        view.channels.some((one) =>
+          !settled.has(one.id) && isWanted(settings, guildId, one.id) && this.#hears(one, view)
+        );
+  }
+
+  #hears(channel: Channel, view: ServerView): boolean {
+    return isOpen(view, channel) &&
+      view.readers(channel).some(({ accountId }) => accountId === this.options.self.accountId);
+  }
+
+  #hearsThread({ thread, reader }: ThreadList["threads"][number], view: ServerView): boolean {
+    const sure = [reader, ...view.find(thread.id) ? view.readers(thread) : view.readers(thread, "ManageThreads")];
+    return thread.type !== ChannelType.PrivateThread ||
+      sure.some(({ accountId }) => accountId === this.options.self.accountId);
+  }
+
+  #sync(): void {
+    const writer = this.#writer;
+    if (!writer || this.#isSyncing) return;
+    this.#isSyncing = true;
+    this.#safely(async () => {
+      try {
+        do {
+          this.#doubted.clear();
+          // Until it has succeeded, each heartbeat tries again.
+          this.#view = undefined;
+          this.#view = await this.#syncOnce(writer);
+        } while (this.#doubted.size > 0 && !this.isOver);
+      } catch (error) {
+        if (!isLocked(error)) throw error;
+        // It goes on from its cursors, once a write has shown that the lock is gone.
+        const resume = (): void => {
+          this.#announceChange();
+          this.#sync();
+        };
+        setTimeout(() => this.#writing(resume), RESYNC_AFTER_MS);
+      } finally {
+        this.#isSyncing = false;
+      }
+    });
+  }
+
+  async #syncOnce(writer: Writer): Promise<ServerView | undefined> {
+    const { log, guildId } = this.options;
+    const eraser = new Eraser(writer.file);
+    const { view, fetched, failures } = await new Sync({
+      ...this.options,
+      writer,
+      eraser,
+      // Answers share this bot's rate limit, and this thread.
+      atOnce: 1,
+      pagesAtOnce: 1,
+      isSkipped: ({ isFollowed }) => isFollowed,
+      recheckFrom: (channel, { until }) =>
+        this.#rechecked.has(channel.id) ? until : pointAt(timeOf(`${until}`) - RECHECK_MS),
+      onWhole: (channel, view, threads) => {
+        if (this.#doubted.has(channel.id) || this.#doubted.has(EVERY_CHANNEL) || !this.#hears(channel, view)) return;
+        this.#partlyHeard.delete(channel.id);
+        if (!threads.every((one) => this.#hearsThread(one, view))) return void this.#partlyHeard.add(channel.id);
+        this.#rechecked.add(channel.id);
+        writer.file.run("UPDATE channels SET is_followed = 1 WHERE id = ?", channel.id);
+      },
+    }).run();
+    this.#flushSoon();
+    log.info("archive synced", { guildId, fetched, erased: eraser.count, failures: failures.length });
+    return view;
+  }
+
+  #erase(work: (eraser: Eraser) => Promise<void>): void {
+    this.#writing(({ file }) => work(new Eraser(file)).then(() => this.#flushSoon()));
+  }
+
+  #flushSoon(): void {
+    this.#flushing ??= setTimeout(() => {
+      this.#flushing = undefined;
+      this.#writing(({ file }) => file.flush() || this.#flushSoon());
+    }, FLUSH_AFTER_MS);
+  }
+
+  #writing(work: (writer: Writer) => unknown): void {
+    const writer = this.#writer;
+    if (writer) this.#writes.add(() => work(writer));
+  }
+
+  /** Nothing that goes wrong here may stop the listener. */
+  #safely(work: () => unknown): void {
+    Promise.try(work).catch((error) => this.#fail(error));
+  }
+
+  #fail(error: unknown): void {
+    const { log, guildId, signal } = this.options;
+    if (signal.aborted || this.isOver) return;
+    const why = error instanceof UserError ? error.message : "a fault of its own";
+    log.warn("archive not kept current", { guildId, why });
+    if (!(error instanceof DiscordError)) this[Symbol.dispose]();
+  }
+}

@@ -1,0 +1,55 @@
+import PQueue from "p-queue";
+import { type Channel, holdsThreads, latestFirst } from "../protocol/channel.ts";
+import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { permissionNames } from "../protocol/permissions.ts";
+import { REQUESTS_AT_ONCE } from "../rest/rate_limiter.ts";
+import type { ServerView } from "../server_view.ts";
+import { type ArchiveBounds, archivedThreads, type ThreadList } from "./archived_threads.ts";
+
+/** Tells the caller of a long read how far it is. */
+export type Progress = (done: number, total: number) => void;
+
+export type ScanWarning =
+  & { channelId: string | null; kind: string }
+  & ({ warning: string } | { error: ReturnType<DiscordError["toJSON"]> });
+
+/** The bots whose part of a server is missing from a view. */
+export function botWarnings(view: ServerView): ScanWarning[] {
+  return view.failures.map((failure) => ({ channelId: null, kind: "bot", error: failure.toJSON() }));
+}
+
+/** A warning for each of these channels whose threads no bot can list. */
+export function unreadableWarnings(view: ServerView, parents: Channel[], kind = "permission"): ScanWarning[] {
+  return parents.filter((parent) => view.readers(parent).length === 0).map((parent) => ({
+    channelId: parent.id,
+    kind,
+    warning: `Not listed: the bot lacks ${permissionNames(view.lacking(parent))} in #${parent.name}.`,
+  }));
+}
+
+/** The archived threads of many channels, and a warning for each channel whose list is not whole. */
+export async function scanArchives(
+  view: ServerView,
+  parents: Channel[],
+  bounds: ArchiveBounds,
+  progress: Progress,
+): Promise<{ threads: ThreadList["threads"]; warnings: ScanWarning[] }> {
+  const threads: ThreadList["threads"] = [];
+  const wanted = latestFirst(parents.filter(holdsThreads));
+  const warnings = unreadableWarnings(view, wanted, "archived-threads");
+  const places = wanted.filter((parent) => view.readers(parent).length > 0);
+  let done = 0;
+
+  const scan = async (parent: Channel): Promise<void> => {
+    const about = { channelId: parent.id, kind: "archived-threads" };
+    const archive = await archivedThreads(view, parent, bounds).catch(keepFailure);
+    if (archive instanceof DiscordError) warnings.push({ ...about, error: archive.toJSON() });
+    else {
+      threads.push(...archive.threads);
+      if (!archive.complete) warnings.push({ ...about, warning: `Only the latest ${bounds.max} were looked at.` });
+    }
+    progress(++done, places.length);
+  };
+  await new PQueue({ concurrency: REQUESTS_AT_ONCE }).addAll(places.map((parent) => () => scan(parent)));
+  return { threads, warnings };
+}

@@ -1,0 +1,122 @@
+import type { APIMessage, APIUser } from "discord-api-types/v10";
+import { UserError } from "../../host/user_error.ts";
+import type { Bot } from "../bot.ts";
+import { allNamed, listCandidates, sameName } from "../names/match.ts";
+import { nameFilter } from "../names/pattern.ts";
+import { type Channel, holdsThreads, isText, isThread, lastActivity, latestFirst } from "../protocol/channel.ts";
+import type { ServerView } from "../server_view.ts";
+import { starterOf } from "../text/message_text.ts";
+import { isOrdinary } from "../text/system_notice.ts";
+import { readHistory } from "./history.ts";
+import { botWarnings, type Progress, scanArchives, type ScanWarning, unreadableWarnings } from "./thread_scan.ts";
+
+/** How deep a channel's archive is searched for tickets, beyond those that an offset passes over. */
+const MAX_ARCHIVED_PER_PARENT = 1000;
+/** Enough to hold the whole of most tickets, and so both of their ends, in one request. */
+const MESSAGES_AT_EACH_END = 50;
+
+export interface TicketFilter {
+  parentChannelIds: string[];
+  categoryIds: string[];
+  includeArchived: boolean;
+  includeTextChannels: boolean;
+  namePattern?: string;
+  updatedAfter?: number;
+  /** Names or IDs. A ticket needs any one of them. */
+  tags: string[];
+  /** How many of the tickets the caller will pass over. */
+  offset: number;
+}
+
+export interface Ticket {
+  channel: Channel;
+  tags: string[];
+  reader: Bot;
+}
+
+/** Forum posts, threads and, if asked, text channels: the most recently active first. */
+export async function findTickets(
+  view: ServerView,
+  filter: TicketFilter,
+  progress: Progress,
+): Promise<{ tickets: Ticket[]; warnings: ScanWarning[] }> {
+  const named = filter.namePattern ? nameFilter(filter.namePattern) : undefined;
+  const { parentChannelIds, categoryIds, updatedAfter: since } = filter;
+  const unknown = [...parentChannelIds, ...categoryIds].find((id) => !view.channels.some((one) => one.id === id));
+  if (unknown) {
+    throw new UserError(`This server has no channel ${unknown} that a bot can see. See discord_list_channels.`);
+  }
+
+  const everywhere = parentChannelIds.length + categoryIds.length === 0;
+  const chosen = view.channels.filter(({ id, parent_id }) =>
+    everywhere || parentChannelIds.includes(id) || [...categoryIds, ...parentChannelIds].includes(parent_id ?? "")
+  );
+  const tagIds = filter.tags.length > 0 ? findTagIds(chosen, filter.tags) : undefined;
+  const parents = chosen.filter(({ available_tags = [] }) =>
+    !tagIds || available_tags.some(({ id }) => tagIds.has(id))
+  );
+  const parentIds = new Set(parents.map(({ id }) => id));
+
+  const bounds = { since, max: MAX_ARCHIVED_PER_PARENT + filter.offset };
+  const archive = await scanArchives(view, filter.includeArchived ? parents : [], bounds, progress);
+  const readers = new Map(archive.threads.map(({ thread, reader }) => [thread.id, reader]));
+  const candidates = [
+    ...view.threads.filter(({ id, parent_id }) => parentIds.has(parent_id ?? "") && !readers.has(id)),
+    ...archive.threads.map(({ thread }) => thread),
+    ...filter.includeTextChannels ? parents.filter(isText) : [],
+  ].filter((channel) => since === undefined || lastActivity(channel) > since)
+    .filter(({ applied_tags = [] }) => !tagIds || applied_tags.some((id) => tagIds.has(id)));
+
+  const tickets = latestFirst(named?.(candidates) ?? candidates).map((channel) => ({
+    channel,
+    tags: tagNames(channel, view.find(channel.parent_id)),
+    reader: readers.get(channel.id) ?? view.readers(channel)[0] ?? view.first.bot,
+  }));
+  // The scan of archives warns of these itself.
+  const unreadable = filter.includeArchived ? [] : unreadableWarnings(view, parents.filter(holdsThreads));
+  return { tickets, warnings: [...botWarnings(view), ...archive.warnings, ...unreadable] };
+}
+
+function tagNames({ applied_tags = [] }: Channel, forum: Channel | undefined): string[] {
+  return forum?.available_tags?.filter(({ id }) => applied_tags.includes(id)).map(({ name }) => name) ?? [];
+}
+
+export function findTagIds(forums: Channel[], wanted: string[]): Set<string> {
+  const available = forums.flatMap(({ available_tags = [] }) => available_tags);
+  return new Set(wanted.flatMap((tag) => {
+    // Each forum is asked on its own, since one may have "Bug" where another has "🐛 Bug".
+    const named = forums.flatMap(({ available_tags = [] }) => {
+      const found = allNamed(available_tags, tag);
+      return found.length === 1 ? found : found.filter(({ name }) => sameName(name, tag));
+    });
+    const matches = [...available.filter(({ id }) => id === tag), ...named];
+    if (matches.length > 0) return matches.map(({ id }) => id);
+    const names = listCandidates([...new Set(available.map(({ name }) => name))]);
+    throw new UserError(`There is no tag ${JSON.stringify(tag)} here. The tags are: ${names || "none"}.`);
+  }));
+}
+
+export interface TicketEnds {
+  opening?: APIMessage;
+  /** For whom a ticket bot opened it: the first person whom it greets, or else the first to speak. */
+  asker?: APIUser;
+  /** The last thing that someone said. Discord's own notices, such as a pin or a rename, do not count. */
+  last?: APIMessage;
+}
+
+export async function readEnds({ channel, reader }: Ticket): Promise<TicketEnds> {
+  const said = (messages: APIMessage[]): APIMessage[] =>
+    messages.map((message) => starterOf(message) ?? message).filter(isOrdinary);
+  const latest = await readHistory(reader, channel, {}, MESSAGES_AT_EACH_END);
+  const isWhole = latest.length < MESSAGES_AT_EACH_END;
+  const earliest = isWhole ? latest : await readHistory(reader, channel, { after: "0" }, MESSAGES_AT_EACH_END);
+  const [opening, ...next] = said(earliest);
+  const people = opening?.author.bot ? [...opening.mentions, ...next.map(({ author }) => author)] : [];
+  return { opening, asker: people.find(({ bot }) => !bot), last: said(latest).at(-1) };
+}
+
+/** Discord records who created a thread, but not who created a channel. */
+export function openerOf(channel: Channel, ends?: TicketEnds): string | undefined {
+  const creator = isThread(channel) ? channel.owner_id : ends?.opening?.author.id;
+  return creator === ends?.opening?.author.id && ends?.asker?.id || creator;
+}

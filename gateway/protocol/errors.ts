@@ -1,0 +1,70 @@
+import { UserError } from "../../host/user_error.ts";
+
+/** Sorted by what the caller can do next. */
+export type Failure =
+  | "unauthorized" // this bot's token is missing or bad
+  | "forbidden" // this bot may not; another might
+  | "not_found" // it does not exist for anyone
+  | "rejected" // the request itself is wrong
+  | "rate_limited"
+  | "unreachable"
+  | "outcome_unknown"; // Discord may have acted on it
+
+interface Details extends ErrorOptions {
+  status?: number;
+  code?: number;
+  accountId?: string;
+  /** Whether the same request may succeed in a moment. */
+  transient?: boolean;
+  /** Whether the request may have reached Discord before it failed. */
+  mayHaveArrived?: boolean;
+  /** Each bot's own failure, when several were tried. */
+  failures?: DiscordError[];
+}
+
+export class DiscordError extends UserError {
+  override name = "DiscordError";
+
+  constructor(readonly kind: Failure, message: string, readonly details: Details = {}) {
+    super(message, details);
+  }
+
+  toJSON(): { message: string; status: number | null; code: number | null; accountId: string | null } {
+    const { status = null, code = null, accountId = null } = this.details;
+    return { message: this.message, status, code, accountId };
+  }
+}
+
+/** For `catch`: keeps a failure of Discord's as a value, and lets cancellation and bugs through. */
+export function keepFailure(error: unknown): DiscordError {
+  if (error instanceof DiscordError) return error;
+  throw error;
+}
+
+/** For `catch`, on a lookup that only adds detail to a result. */
+export function ignoreFailure(error: unknown): undefined {
+  keepFailure(error);
+}
+
+/** For `catch`, where one refusal is as good as an answer: what was to be deleted has gone, say. */
+export function ignoreCode(code: number): (error: unknown) => undefined {
+  return (error) => {
+    if (keepFailure(error).details.code !== code) throw error;
+  };
+}
+
+/** One error for several bots' failures, which names each cause. */
+export function combineFailures(failures: DiscordError[]): DiscordError {
+  const [first, ...others] = failures;
+  if (!first) return new DiscordError("unauthorized", "No bot is configured.");
+  if (others.length === 0) return first;
+  const causes = failures.map(({ message, details }) => `[${details.accountId}] ${message}`).join(" ");
+  const alike = others.every(({ details }) => details.status === first.details.status);
+  const { status, code } = alike ? first.details : {};
+  return new DiscordError(first.kind, `Every bot failed. ${causes}`, { status, code, failures });
+}
+
+/** For a person, who has no tools to call. */
+export function withoutToolHints(message: string): string {
+  return message.replace(/ discord_\w+ [^.]*\./g, "");
+}

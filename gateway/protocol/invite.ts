@@ -1,0 +1,50 @@
+import { PermissionFlagsBits } from "discord-api-types/v10";
+import { runsNova, type Use } from "../../host/toolsets.ts";
+import type { Permission } from "./permissions.ts";
+
+// Discord shows a voice channel's text only to those who may connect to it.
+const READING: Permission[] = ["ViewChannel", "ReadMessageHistory", "Connect"];
+const ANSWERING: Permission[] = [
+  ...READING,
+  "SendMessages",
+  "SendMessagesInThreads",
+  "AddReactions",
+  "EmbedLinks",
+  "AttachFiles",
+];
+const NOVA: Permission[] = [...ANSWERING, "CreatePublicThreads"];
+const WRITING: Permission[] = [...ANSWERING, "SendPolls", "CreatePublicThreads"];
+
+/** Manage Server is for AutoMod's rules. */
+export const MODERATING: Permission[] = [
+  "KickMembers",
+  "BanMembers",
+  "ModerateMembers",
+  "ManageMessages",
+  "ManageChannels",
+  "ManageRoles",
+  "ManageGuild",
+];
+
+const NEEDED: Record<Use, Permission[]> = {
+  read: READING,
+  nova: NOVA,
+  moderate: [...NOVA, ...MODERATING],
+  write: WRITING,
+  manage: [...WRITING, "CreatePrivateThreads", "ManageThreads", "ManageChannels", "ManageRoles"],
+};
+
+export function neededFor(uses: Use[]): Permission[] {
+  return [...new Set(uses.flatMap((use) => NEEDED[use]))];
+}
+
+/** Opening it again for a server that has the bot updates the bot's role there. */
+export function inviteLink(applicationId: string, uses: Use[]): string {
+  const permissions = neededFor(uses).reduce((bits, name) => bits | PermissionFlagsBits[name], 0n);
+  const scope = runsNova(uses) ? "bot+applications.commands" : "bot";
+  return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=${scope}&permissions=${permissions}`;
+}
+
+export function botPage(applicationId: string): string {
+  return `https://discord.com/developers/applications/${applicationId}/bot`;
+}

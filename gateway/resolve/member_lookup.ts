@@ -1,0 +1,49 @@
+import type { APIUser } from "discord-api-types/v10";
+import type { Bot } from "../bot.ts";
+import { listMembers } from "../members/list.ts";
+import { sameName } from "../names/match.ts";
+import { ignoreFailure } from "../protocol/errors.ts";
+
+const MAX_MEMBERS_LISTED = 10_000;
+
+export interface Person {
+  user: APIUser;
+  nick?: string | null;
+}
+
+export interface MemberSearch {
+  /** Those who go by exactly that name. */
+  exact: Person[];
+  /** Everyone who was looked at. */
+  candidates: Person[];
+  /** Whether that was the whole server. */
+  isWhole: boolean;
+}
+
+/** Bots still have a discriminator, as in "MEE6#4876". Everyone else's is 0. */
+export function namesOf({ user, nick }: Person): (string | null | undefined)[] {
+  return [user.username, user.global_name, nick, `${user.username}#${user.discriminator}`];
+}
+
+export function personLabel({ user, nick }: Person): string {
+  return `${nick ?? user.global_name ?? user.username} (@${user.username}, ${user.id})`;
+}
+
+/**
+ * The members who go by a name. Discord searches only usernames and nicknames, so a display name is looked for in
+ * the member list or, where that cannot be had whole, among likely members and those whose messages were read.
+ */
+export async function membersNamed(bot: Bot, guildId: string, name: string): Promise<MemberSearch> {
+  const among = (people: Person[], isWhole: boolean): MemberSearch => {
+    const candidates = [...new Map(people.map((person) => [person.user.id, person])).values()];
+    const exact = candidates.filter((person) => namesOf(person).some((known) => sameName(known, name)));
+    return { exact, candidates, isWhole };
+  };
+  const found = among(await bot.searchMembers(guildId, name.replace(/(?<=.)#(0|\d{4})$/, ""), 1000), false);
+  if (found.exact.length > 0) return found;
+  const listed = await listMembers(bot, { guildId, limit: MAX_MEMBERS_LISTED }, () => {}).catch(ignoreFailure);
+  if (listed && !listed.nextAfter) return among(listed.members, true);
+  const seen = [...bot.account.authors.values()].filter((author) => author.guildId === guildId);
+  const likely = await bot.searchMembers(guildId, [...name].slice(0, 3).join(""), 1000);
+  return among([...seen, ...listed?.members ?? [], ...found.candidates, ...likely], false);
+}

@@ -1,0 +1,67 @@
+import { formatBytes, readLimited } from "../../host/read_limited.ts";
+import { UserError } from "../../host/user_error.ts";
+import { networkFailure } from "./network_failure.ts";
+
+const MEDIA_HOSTS = /^(cdn\.discordapp\.com|(media|images-ext-\d+)\.discordapp\.net)$/;
+const MAX_REDIRECTS = 3;
+const TIMEOUT_MS = 30_000;
+
+export interface Download {
+  bytes: Uint8Array;
+  /** As the host declared it, without parameters. */
+  type: string | undefined;
+  charset: string | undefined;
+}
+
+export interface DownloadOptions {
+  apiUrl: string;
+  maxBytes: number;
+  signal: AbortSignal;
+}
+
+export function isMediaUrl(url: URL, apiUrl: string): boolean {
+  if (url.username || url.password) return false;
+  return url.origin === new URL(apiUrl).origin || (url.protocol === "https:" && MEDIA_HOSTS.test(url.host));
+}
+
+/** Discord signs a file's address anew each time that it hands it out. */
+export function identityOf(address: string): string {
+  const url = URL.parse(address);
+  for (const part of ["ex", "is", "hm"]) url?.searchParams.delete(part);
+  return url?.href ?? address;
+}
+
+export function tooLarge(maxBytes: number): UserError {
+  return new UserError(`it is larger than the limit of ${formatBytes(maxBytes)}`);
+}
+
+/** Fetches a file from Discord's media hosts, with no token. A refusal's message completes "Cannot read it: …". */
+export async function download(address: string, { apiUrl, maxBytes, signal }: DownloadOptions): Promise<Download> {
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  let url = URL.parse(address);
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+    if (!url || !isMediaUrl(url, apiUrl)) {
+      throw new UserError(`it ${hop > 0 ? "redirects away from" : "is not on"} Discord's media hosts`);
+    }
+    const { host } = url;
+    const unreachable = (error: unknown): never => {
+      signal.throwIfAborted();
+      throw networkFailure(error, host);
+    };
+    const response = await fetch(url, { redirect: "manual", signal: deadline }).catch(unreachable);
+    if (response.ok && response.body) {
+      const bytes = await readLimited(response.body, maxBytes).catch(unreachable);
+      if (!bytes) throw tooLarge(maxBytes);
+      const declared = response.headers.get("Content-Type")?.toLowerCase();
+      return { bytes, type: declared?.split(";")[0]?.trim(), charset: declared?.match(/charset="?([\w-]+)/)?.[1] };
+    }
+    await response.body?.cancel();
+    const location = response.headers.get("Location");
+    if (response.status === 404) {
+      throw new UserError("its link has expired, or the file is gone. Ask for it by its message");
+    }
+    if (!location) throw new UserError(`Discord's media host answered ${response.status}`);
+    url = URL.parse(location, url);
+  }
+  throw new UserError("it redirects too many times");
+}

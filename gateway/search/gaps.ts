@@ -1,0 +1,41 @@
+import type { Discord } from "../discord.ts";
+import { listCandidates } from "../names/match.ts";
+import { channelLabel, isCategory } from "../protocol/channel.ts";
+import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { ServerView } from "../server_view.ts";
+import type { Search } from "./search.ts";
+
+export interface SearchGaps {
+  warnings: string[];
+  /** What Discord hides so that it cannot be named. */
+  notCounted?: string;
+}
+
+/** The parts of a server that a search leaves out, though Discord's answer does not say so. */
+export async function searchGaps(
+  discord: Discord,
+  { guildId, channelIds = [], includeNsfw }: Search,
+  accountId: string | undefined,
+): Promise<SearchGaps> {
+  const load = (cached: boolean) => ServerView.load(discord, { guildId, accountId }, { cached }).catch(keepFailure);
+  let view = await load(true);
+  const isWholeServer = channelIds.length === 0;
+  // A lack of access is checked afresh: the owner may have just granted it.
+  if (isWholeServer && view instanceof ServerView && view.unreadable.length > 0) view = await load(false);
+  if (view instanceof DiscordError) {
+    return { warnings: [`It is not known whether the bot may read every channel. ${view.message}`] };
+  }
+  const notCounted = view.blindSpots(channelIds);
+  // Named channels are checked one by one, as the search is put together.
+  if (!isWholeServer) return { warnings: [], notCounted };
+
+  const { unreadable } = view;
+  const restricted = view.channels.filter((one) => !includeNsfw && one.nsfw && !isCategory(one))
+    .filter((one) => !unreadable.includes(one));
+  const warnings = [
+    view.describeUnreadable("Not searched"),
+    restricted.length > 0 &&
+    `Not searched without includeNsfw, being age-restricted: ${listCandidates(restricted.map(channelLabel))}.`,
+  ];
+  return { warnings: warnings.filter((warning) => typeof warning === "string"), notCounted };
+}

@@ -1,0 +1,114 @@
+import { assertReadable } from "../access.ts";
+import type { Bot } from "../bot.ts";
+import { archivedThreadsSeenBy } from "../channels/archived_threads.ts";
+import { listCandidates } from "../names/match.ts";
+import { type Channel, channelLabel, forumsFirst, holdsThreads, isCategory, latestFirst } from "../protocol/channel.ts";
+import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { compareIds, timeOf, uniqueById } from "../protocol/snowflake.ts";
+
+export const MAX_CHANNELS_SEARCHED = 500;
+/** Each channel's archived threads cost two requests or more. */
+const MAX_PARENTS_LISTED = 25;
+/** How deep an archive is read for the threads that are older than `beforeId`. */
+const MAX_THREADS_PASSED = 5000;
+const MAX_WARNINGS = 10;
+
+interface Wanted {
+  guildId: string;
+  channelIds?: string[];
+  includeNsfw?: boolean;
+  beforeId?: string;
+  afterId?: string;
+}
+
+export interface SearchScope {
+  channelIds: string[];
+  /** The threads among them. */
+  threads: Channel[];
+  warnings: string[];
+}
+
+/** The channels to hand to Discord's search. Left to itself, it would pass off those it cannot read as having no match. */
+export async function searchScope(bot: Bot, search: Wanted): Promise<SearchScope> {
+  const { guildId, channelIds: named = [], includeNsfw } = search;
+  const { searchWarning } = bot.guard;
+  if (named.length === 0) return { channelIds: [], threads: [], warnings: searchWarning ? [searchWarning] : [] };
+  const remembered = await bot.cached.channels(guildId);
+  // A category is listed afresh, or a channel that was just added to it would be left out in silence.
+  const hasCategory = remembered.some((one) => isCategory(one) && named.includes(one.id));
+  const listed = new Map(
+    (hasCategory ? await bot.channels(guildId) : remembered).map((channel) => [channel.id, channel]),
+  );
+  const expanded = named.flatMap((id) => {
+    const children = [...listed.values()].filter(({ parent_id }) => parent_id === id);
+    return children.length > 0 ? children.map((child) => child.id) : [id];
+  });
+  const wanted = [...new Set(expanded)];
+  const leftOut = wanted.splice(MAX_CHANNELS_SEARCHED).length;
+  const check = async (id: string): Promise<Channel> => {
+    const channel = listed.get(id) ?? await bot.cached.channel(id);
+    if (channel.guild_id !== guildId) throw new DiscordError("rejected", `Channel ${id} is not in server ${guildId}.`);
+    await assertReadable(bot.cached, channel).catch(async () => assertReadable(bot, await bot.channel(id)));
+    if (includeNsfw || !(channel.nsfw || listed.get(channel.parent_id ?? "")?.nsfw)) return channel;
+    throw new DiscordError("rejected", `${channelLabel(channel)} is age-restricted, so it needs includeNsfw.`);
+  };
+  const outcomes = await Promise.all(wanted.map((id) => check(id).catch(keepFailure)));
+  const failures = outcomes.filter((outcome) => outcome instanceof DiscordError);
+  const readable = outcomes.filter((outcome): outcome is Channel => !(outcome instanceof DiscordError));
+  if (readable.length === 0) throw failures[0];
+
+  const inside = await threadsToSearch(bot, readable, search);
+  const warnings = [
+    ...leftOut > 0 ? [`Discord searches ${MAX_CHANNELS_SEARCHED} channels at once, which left out ${leftOut}.`] : [],
+    ...failures.map(({ message }) => `Not searched. ${message}`),
+    ...inside.warnings,
+  ];
+  const more = warnings.splice(MAX_WARNINGS).length;
+  const places = [...readable, ...inside.threads];
+  return {
+    channelIds: places.map(({ id }) => id),
+    threads: places.filter(({ thread_metadata }) => thread_metadata),
+    warnings: more > 0 ? [...warnings, `${more} more channels were not searched whole.`] : warnings,
+  };
+}
+
+/**
+ * The latest threads and posts of these channels that fit into the search beside them.
+ * Discord does not document that a channel stands for its threads, so each is named.
+ */
+async function threadsToSearch(
+  bot: Bot,
+  channels: Channel[],
+  { guildId, beforeId, afterId }: Wanted,
+): Promise<{ threads: Channel[]; warnings: string[] }> {
+  const parents = forumsFirst(channels.filter(holdsThreads));
+  if (parents.length === 0) return { threads: [], warnings: [] };
+  const room = MAX_CHANNELS_SEARCHED - channels.length;
+  const bounds = { since: afterId ? timeOf(afterId) : 0, max: beforeId ? MAX_THREADS_PASSED : room };
+  const [active, archives] = await Promise.all([
+    bot.activeThreads(guildId),
+    Promise.all(
+      parents.slice(0, MAX_PARENTS_LISTED).map((parent) =>
+        archivedThreadsSeenBy(bot, parent, bounds).catch(keepFailure)
+      ),
+    ),
+  ]);
+  const lists = archives.map((archive) => archive instanceof DiscordError ? undefined : archive);
+  const [namedIds, parentIds] = [new Set(channels.map(({ id }) => id)), new Set(parents.map(({ id }) => id))];
+  const threads = latestFirst(uniqueById([
+    ...active.filter(({ parent_id }) => parentIds.has(parent_id ?? "")),
+    ...lists.flatMap((list) => list?.threads.map(({ thread }) => thread) ?? []),
+  ])).filter(({ id }) => !namedIds.has(id) && (!beforeId || compareIds(id, beforeId) < 0));
+
+  const crowdedOut = new Set(threads.splice(room).map(({ parent_id }) => parent_id));
+  bot.learnChannels(threads);
+  const cut = parents.filter(({ id }, index) => crowdedOut.has(id) || !lists[index]?.complete);
+  const warnings = archives.flatMap((archive) => archive instanceof DiscordError ? [archive.message] : []);
+  if (cut.length > 0) {
+    warnings.unshift(
+      `Older threads or posts may not have been searched in ${listCandidates(cut.map(channelLabel))}. ` +
+        "Name fewer channels, give beforeId, or search the whole server.",
+    );
+  }
+  return { threads, warnings };
+}

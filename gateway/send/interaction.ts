@@ -1,0 +1,53 @@
+import { type APIInteraction, InteractionResponseType as Callback, MessageFlags, Routes } from "discord-api-types/v10";
+import type { Bot } from "../bot.ts";
+import type { Parts } from "./compose.ts";
+
+const { Ephemeral, SuppressEmbeds } = MessageFlags;
+
+/** Answers one interaction, so that only the person who made it sees the answer. */
+export class Responder {
+  constructor(private readonly bot: Bot, private readonly interaction: APIInteraction) {}
+
+  /** Discord gives three seconds for this, and then fifteen minutes for `reply`. */
+  defer(): Promise<void> {
+    return this.#callBack(Callback.DeferredChannelMessageWithSource, { flags: Ephemeral });
+  }
+
+  refuse(content: string): Promise<void> {
+    return this.#callBack(Callback.ChannelMessageWithSource, {
+      content,
+      flags: Ephemeral,
+      allowed_mentions: { parse: [] },
+    });
+  }
+
+  suggest(all: { name: string; value: string }[]): Promise<void> {
+    const choices = all.filter(({ value }) => value.length <= 100).slice(0, 25)
+      .map(({ name, value }) => ({ name: name.slice(0, 100).toWellFormed(), value }));
+    return this.#callBack(Callback.ApplicationCommandAutocompleteResult, { choices });
+  }
+
+  async reply([first, ...others]: Parts): Promise<void> {
+    const { application_id, token } = this.interaction;
+    const [route, action] = [Routes.webhook(application_id, token), "answer a command"];
+    await this.bot.write({
+      method: "PATCH",
+      route: Routes.webhookMessage(application_id, token),
+      body: { ...first.body, flags: SuppressEmbeds },
+      action,
+    });
+    for (const { body } of others) {
+      await this.bot.write({ method: "POST", route, body: { ...body, flags: Ephemeral | SuppressEmbeds }, action });
+    }
+  }
+
+  #callBack(type: Callback, data: object): Promise<void> {
+    const { id, token } = this.interaction;
+    return this.bot.write({
+      method: "POST",
+      route: Routes.interactionCallback(id, token),
+      body: { type, data },
+      action: "acknowledge a command",
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import type * as z from "zod";
+import type { Archive } from "../../archive/archive.ts";
+import type { RecentHistory } from "../../gateway/activity/recent_history.ts";
+import type { Progress } from "../../gateway/channels/thread_scan.ts";
+import type { Discord } from "../../gateway/discord.ts";
+import type { Resolver } from "../../gateway/resolve/resolver.ts";
+import type { Clock } from "../../gateway/time/time.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import type { ResultFormat } from "../../host/result_format.ts";
+import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { Toolset } from "../../host/toolsets.ts";
+import type { Picture } from "../../media/image.ts";
+import type { DocumentLoader } from "../state/document_loader.ts";
+import type { ImageLoader } from "../state/image_loader.ts";
+import type { ResultStore } from "../state/result_store.ts";
+import type { SendQueue } from "../state/send_queue.ts";
+import type { SplitMessages } from "../state/split_messages.ts";
+import type { UnsettledSends } from "../state/unconfirmed_sends.ts";
+
+export type Result = Record<string, unknown>;
+
+/** What a tool has to work with during one call. */
+export interface Call {
+  configuration: Configuration;
+  discord: Discord;
+  resolve: Resolver;
+  clock: Clock;
+  signal: AbortSignal;
+  progress: Progress;
+  /** From the call's `format`, or else the server's default. */
+  format: ResultFormat;
+  /** The most that the result may take as JSON, from the call's `maxCharacters`. */
+  maxBytes: number;
+  history: RecentHistory;
+  archive: Archive;
+  images: ImageLoader;
+  documents: DocumentLoader;
+  results: ResultStore;
+  unsettled: UnsettledSends;
+  sendQueue: SendQueue;
+  splitMessages: SplitMessages;
+  askHelper: AskHelper;
+  /** Adds a picture to the answer, after the result. */
+  show(picture: Picture): void;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  toolset: Toolset;
+  /** Every client pays for these words in every conversation. */
+  description: string;
+  input: Input;
+  /**
+   * `ensures` can be repeated to no further effect. So can `replaces`, which also loses what was there.
+   * `destroys` loses more each time.
+   */
+  effect: "reads" | "browses" | "adds" | "ensures" | "replaces" | "destroys";
+  /** The list to cut short when the result is too large. A tool that can give a cursor cuts its own. */
+  mainList?: string;
+  /** A key of nova.json that has to be on, or to have entries. */
+  needs?: keyof Configuration["settings"];
+  run(input: z.output<Input>, call: Call): Promise<Result> | Result;
+}
+
+export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}

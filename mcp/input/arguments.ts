@@ -1,0 +1,113 @@
+import * as z from "zod";
+import { SOURCES } from "../../archive/archive.ts";
+import type { Cursor } from "../../gateway/channels/history.ts";
+import { sameName } from "../../gateway/names/match.ts";
+import { parseMessageReference } from "../../gateway/protocol/links.ts";
+import { idAt, isId } from "../../gateway/protocol/snowflake.ts";
+import type { Place } from "../../gateway/resolve/resolver.ts";
+import { readTime } from "../../gateway/time/time.ts";
+import { RESULT_FORMATS } from "../../host/result_format.ts";
+import type { Project } from "../../host/roots.ts";
+import { isTimeZone } from "../../host/time_zone.ts";
+import { UserError } from "../../host/user_error.ts";
+import type { Call, Result } from "../api/tool.ts";
+import { DEFAULT_MAX_BYTES } from "../results/size.ts";
+
+/** An ID, link, mention or name. */
+export const reference = z.string().trim().min(1).max(300);
+export const references = (max: number) => z.array(reference).max(max).default([]);
+export const whole = (min: number, max: number, fallback: number) => z.int().min(min).max(max).default(fallback);
+export const off = z.boolean().default(false);
+export const on = z.boolean().default(true);
+export const time = z.string().max(64).optional();
+export const since = time.describe("ISO, 3h, Monday, March 3, last week");
+
+export const id = (message: string) => z.string().max(20).refine(isId, message);
+
+export const MAX_JSON_LENGTH = 16_000;
+/** Whatever the caller chooses, as long as it is small. */
+export const bounded = <Schema extends z.ZodType>(schema: Schema): Schema =>
+  schema.refine(
+    (value) => (JSON.stringify(value) ?? "").length <= MAX_JSON_LENGTH,
+    `must be at most ${MAX_JSON_LENGTH} characters as JSON`,
+  );
+
+export const timeZone = z.string().max(64).refine(
+  (name) => !name || isTimeZone(name),
+  "must be an IANA zone such as Europe/Berlin",
+).optional();
+
+export const guildId = reference.optional();
+export const accountId = z.string().max(40).optional().describe("Which bot");
+export const messageSource = z.enum(SOURCES).optional().describe("Omit for both");
+export const maxCharacters = z.int().min(2000).max(400_000).optional().describe("Result size; best omitted");
+
+/** What every tool that returns messages takes. The runner reads both: see `Call`. */
+export const presentation = { format: z.enum(RESULT_FORMATS).optional().describe("json is far larger"), maxCharacters };
+
+/** For the arguments of a call that goes on from this one, so that its answer has the same shape. */
+export function samePresentation({ format, maxBytes, configuration }: Call): Result {
+  return {
+    format: format === configuration.resultFormat ? undefined : format,
+    maxCharacters: maxBytes > DEFAULT_MAX_BYTES ? maxBytes : undefined,
+  };
+}
+
+const MESSAGE = "must be a message's ID (17 to 20 digits) or link";
+
+/** A message's ID, or the one in its link. */
+export const messageId = reference.transform((text) => isId(text) ? text : parseMessageReference(text)?.messageId ?? "")
+  .refine(Boolean, MESSAGE);
+
+export const source = {
+  url: reference.optional().describe("Discord link"),
+  channelId: reference.optional(),
+  guildId,
+  messageId: reference.refine((text) => isId(text) || parseMessageReference(text)?.messageId, MESSAGE).optional(),
+};
+
+export type Source = z.output<z.ZodObject<typeof source>>;
+
+export async function locate({ url, channelId, guildId, messageId }: Source, { resolve }: Call): Promise<Place> {
+  if (url && (channelId || messageId)) throw new UserError("Give either url, or channelId and messageId, not both.");
+  const linked = messageId ? parseMessageReference(messageId) : undefined;
+  const channel = url ?? channelId ?? (linked && messageId);
+  if (!channel) throw new UserError("Give url (a Discord link) or channelId (an ID, or a name such as #general).");
+  const place = await resolve.channel(channel, guildId && await resolve.server(guildId));
+  if (linked && linked.channelId !== place.channelId) {
+    throw new UserError("messageId links to another channel than channelId.");
+  }
+  return { ...place, messageId: linked?.messageId ?? messageId ?? place.messageId };
+}
+
+export async function locateMessage(written: Source, call: Call): Promise<Place & { messageId: string }> {
+  const { messageId, ...place } = await locate(written, call);
+  if (!messageId) throw new UserError("A message is needed: give its link as url, or channelId and messageId.");
+  return { ...place, messageId };
+}
+
+/** A point in history: a message's ID or link, or a time. */
+export const point = reference.optional().describe("Message ID or time");
+export const cursors = { before: point, after: point, around: point };
+
+export function readPoint(written: string | undefined, argument: string, { clock, resolve }: Call): string | undefined {
+  // "0" is how a script asks for the start of a channel.
+  if (written === undefined || written === "0" || isId(written)) return written;
+  const at = readTime(written, clock);
+  const id = at === undefined ? parseMessageReference(written)?.messageId : idAt(at);
+  resolve.noteTimes(clock, written);
+  if (id) return id;
+  throw new UserError(`${argument} must be a message's ID or link, or a time such as 2026-03-01T14:30, 3h or Monday.`);
+}
+
+export function readCursor(written: Cursor, call: Call): Cursor {
+  const [name, another] = (["before", "after", "around"] as const).filter((key) => written[key] !== undefined);
+  if (another) throw new UserError("Give only one of before, after and around.");
+  return name ? { [name]: readPoint(written[name], name, call) } : {};
+}
+
+export function findProject(reference: string, { configuration: { roots: { projects } } }: Call): Project {
+  const project = projects.find(({ id }) => id === reference) ?? projects.find(({ id }) => sameName(id, reference));
+  if (project) return project;
+  throw new UserError(`There is no such project. The IDs are: ${projects.map(({ id }) => id).join(", ") || "none"}.`);
+}

@@ -1,0 +1,99 @@
+import * as z from "zod";
+import { validate } from "../../host/validate.ts";
+import { tidyInput } from "./tidy_input.ts";
+
+type Schema = z.core.JSONSchema.BaseSchema;
+
+/** For `.meta()` on an optional text argument whose empty value must not be taken for a missing one. */
+export const KEEPS_EMPTY = { keepsEmpty: true };
+
+const jsonSchemas = new WeakMap<z.ZodObject, Schema>();
+
+/**
+ * Checks a call's arguments, taking them as clients and models really give them: some quote every value, and some
+ * fill every field. The schema decides what is decoded, so text always stays as it was written.
+ */
+export function readArguments<Input extends z.ZodObject>(
+  input: Input,
+  written: unknown,
+  source: string,
+): z.output<Input> {
+  const schema = jsonSchemas.getOrInsertComputed(
+    input,
+    () => z.toJSONSchema(input, { io: "input", unrepresentable: "any" }),
+  );
+  // Tidied twice: before, to refuse a huge call quickly, and after, for what was inside JSON text.
+  return validate(input, tidyInput(decode(tidyInput(written, source), schema), source), source);
+}
+
+/** The value as its schema's type, where it has one meaning. Anything else is left for validation to explain. */
+function decode(written: unknown, schema: Schema): unknown {
+  const forms = schema.anyOf ?? schema.oneOf ?? [schema];
+  const formOf = (type: string): Schema | undefined => forms.find((form) => form.type === type);
+  const takesText = forms.some(({ type }) => type === "string" || type === undefined);
+  const value = typeof written === "string" && !takesText ? parse(written) : written;
+  if (value === null || value === undefined) return value;
+
+  const [list, object] = [formOf("array"), formOf("object")];
+  if (Array.isArray(value)) return list ? decodeItems(value, list) : value;
+  if (isObject(value) && object) return decodeProperties(value, object);
+  if (forms.length > 1) return value;
+  if (schema.enum && typeof value === "string") {
+    return schema.enum.find((choice) => `${choice}`.toLowerCase() === value.toLowerCase()) ?? value;
+  }
+  // A larger number has lost digits already, as an ID does.
+  if (schema.type === "string" && Number.isSafeInteger(value)) return `${value}`;
+  // A single item stands for a list of one, unless it is a list that failed to parse.
+  if (list && !(typeof value === "string" && /^\s*\[/.test(value))) return decodeItems([written], list);
+  return value;
+}
+
+function decodeItems(values: unknown[], { items }: Schema): unknown[] {
+  return isSchema(items) ? values.filter((value) => value !== "").map((value) => decode(value, items)) : values;
+}
+
+function decodeProperties(values: object, { properties = {}, required = [] }: Schema): object {
+  return Object.fromEntries(
+    Object.entries(values).map(([key, written]) => {
+      const schema = Object.hasOwn(properties, key) ? properties[key] : undefined;
+      if (!isSchema(schema)) return [key, written];
+      return [key, !required.includes(key) && isPlaceholder(written, schema) ? undefined : decode(written, schema)];
+    }),
+  );
+}
+
+/** Whether a value only fills its field: `""`, a list of empty items, or an object that lacks all that it requires. */
+function isPlaceholder(value: unknown, { keepsEmpty, minItems = 0, required }: Schema): boolean {
+  if (keepsEmpty) return false;
+  // An empty list, where one is allowed, can mean "remove them all".
+  if (Array.isArray(value)) return isEmpty(value) && value.length + minItems > 0;
+  if (!isObject(value)) return value === "";
+  return required !== undefined &&
+    Object.entries(value).every(([key, inner]) =>
+      isEmpty(inner) || (!required.includes(key) && (typeof inner === "number" || typeof inner === "boolean"))
+    );
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === "" || (typeof value === "object" && value !== null && Object.values(value).every(isEmpty));
+}
+
+/** JSON text as its value, and other text as it is. */
+function parse(text: string): unknown {
+  // Python's spelling too.
+  const json = /^\s*(true|false|null|none)\s*$/i.test(text) ? text.toLowerCase().replace("none", "null") : text;
+  try {
+    // An ID without quotes keeps all its digits.
+    return JSON.parse(json, (_, value, { source = "" } = {}) => /^\d{17,20}$/.test(source) ? source : value);
+  } catch {
+    return text;
+  }
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isSchema(schema: z.core.JSONSchema.ArraySchema["items"]): schema is Schema {
+  return isObject(schema);
+}

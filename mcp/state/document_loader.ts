@@ -1,0 +1,63 @@
+import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
+import { type Download, download, identityOf, tooLarge } from "../../gateway/rest/download.ts";
+import { SharedWork } from "../../gateway/rest/shared_work.ts";
+import type { MessageFile } from "../../gateway/text/message_files.ts";
+import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { DecodeJob } from "../../media/decode.ts";
+import type { Document } from "../../media/document.ts";
+import type { Pdf, PdfJob } from "../../media/pdf.ts";
+import { plainText } from "../../media/text.ts";
+
+const MAX_BYTES = 16 * 2 ** 20;
+const KEPT = { maxSize: 2 * MAX_BYTES, ttl: 10 * 60_000, ttlAutopurge: true };
+/** As many as there are helpers. A file is in memory several times over until it is read, so the rest wait undownloaded. */
+const FILES_AT_ONCE = 2;
+
+/** Downloads documents and has the `decode` helper read all but plain text. Paging through one downloads it once. */
+export class DocumentLoader {
+  readonly #pdfs = new LRUCache<string, Download>({ ...KEPT, sizeCalculation: ({ bytes }) => bytes.length + 1 });
+  readonly #texts = new LRUCache<string, Document>({ ...KEPT, sizeCalculation: ({ text }) => text.length + 1 });
+  readonly #queue = new PQueue({ concurrency: FILES_AT_ONCE });
+  readonly #reading = new SharedWork<Document>();
+
+  constructor(private readonly apiUrl: string, private readonly askHelper: AskHelper) {}
+
+  pdf(file: MessageFile, range: Omit<PdfJob, "data">, signal: AbortSignal): Promise<Pdf> {
+    const key = identityOf(file.url);
+    return this.#inTurn(file, signal, async () => {
+      const downloaded = this.#pdfs.get(key) ?? await this.#download(file, signal);
+      this.#pdfs.set(key, downloaded);
+      return this.#decode({ kind: "pdf", data: downloaded.bytes.toBase64(), ...range }, signal);
+    });
+  }
+
+  async text(file: MessageFile, signal: AbortSignal): Promise<Document> {
+    const key = identityOf(file.url);
+    return this.#texts.get(key) ??
+      await this.#reading.run(key, signal, (shared) =>
+        this.#inTurn(file, shared, async () => {
+          const { bytes, charset } = await this.#download(file, shared);
+          const text = plainText(bytes, file.name, charset);
+          const document: Document = text === undefined
+            ? await this.#decode({ kind: "document", data: bytes.toBase64(), name: file.name, charset }, shared)
+            : { kind: "text", text };
+          this.#texts.set(key, document);
+          return document;
+        }));
+  }
+
+  /** A file that is too large is refused without a wait. */
+  async #inTurn<Result>({ size = 0 }: MessageFile, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    if (size > MAX_BYTES) throw tooLarge(MAX_BYTES);
+    return await this.#queue.add(work, { signal });
+  }
+
+  #download({ url }: MessageFile, signal: AbortSignal): Promise<Download> {
+    return download(url, { apiUrl: this.apiUrl, maxBytes: MAX_BYTES, signal });
+  }
+
+  #decode<Result>(job: DecodeJob, signal: AbortSignal): Promise<Result> {
+    return this.askHelper("decode", job, signal);
+  }
+}

@@ -1,0 +1,52 @@
+import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
+import { download, identityOf, tooLarge } from "../../gateway/rest/download.ts";
+import { SharedWork } from "../../gateway/rest/shared_work.ts";
+import type { MessageFile } from "../../gateway/text/message_files.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import { UserError } from "../../host/user_error.ts";
+import { fitForModel, type Picture } from "../../media/image.ts";
+
+const CACHE_CHARACTERS = 24 * 2 ** 20;
+/** Enough for the images of one result. The rest wait undownloaded, which bounds the memory. */
+const IMAGES_AT_ONCE = 4;
+
+export interface Image extends Picture {
+  /** Of the original, in bytes. */
+  size: number;
+  scaled: boolean;
+}
+
+/** Downloads, checks and scales images, each once. */
+export class ImageLoader {
+  readonly #queue = new PQueue({ concurrency: IMAGES_AT_ONCE });
+  readonly #loading = new SharedWork<Image>();
+  readonly #loaded = new LRUCache<string, Image>({
+    maxSize: CACHE_CHARACTERS,
+    sizeCalculation: ({ data }) => data.length,
+    ttl: 10 * 60_000,
+    ttlAutopurge: true,
+  });
+
+  constructor(private readonly configuration: Configuration, private readonly askHelper: AskHelper) {}
+
+  /** A refusal's message completes "Cannot read it: …". */
+  async load({ url, size = 0 }: Pick<MessageFile, "url" | "size">, signal: AbortSignal): Promise<Image> {
+    const { apiUrl, images: { maxBytes } } = this.configuration;
+    if (size > maxBytes) throw tooLarge(maxBytes);
+    const key = identityOf(url);
+    return this.#loaded.get(key) ?? await this.#loading.run(key, signal, (shared) =>
+      this.#queue.add(async () => {
+        const { bytes, type } = await download(url, { apiUrl, maxBytes, signal: shared });
+        if (type && !/^image\/|^application\/octet-stream$/.test(type)) {
+          throw new UserError(
+            `it is ${type}, not an image. discord_read_attachment and discord_read_pdf read documents`,
+          );
+        }
+        const image = { ...await fitForModel(bytes, this.askHelper, shared), size: bytes.length };
+        this.#loaded.set(key, image);
+        return image;
+      }, { signal: shared }));
+  }
+}
