@@ -1,28 +1,28 @@
 import { notAllowed } from "../gateway/allowlist.ts";
-import type { Discord, Route } from "../gateway/discord.ts";
+import type { Discord, RoutingHints } from "../gateway/discord.ts";
 import { intentWarning } from "../gateway/intents.ts";
 import { ServerView } from "../gateway/server_view.ts";
 import type { Configuration } from "../host/configuration.ts";
 import { archiveFolder } from "../host/folders.ts";
 import { UserError } from "../host/user_error.ts";
 import { ArchiveError, ArchiveFile, READER_WAIT_MS, whenUnlocked } from "./file.ts";
-import { presenceIn } from "./listener_lock.ts";
-import { Reader } from "./queries.ts";
-import { Holdings } from "./reader.ts";
+import { findLiveListener } from "./listener_lock.ts";
+import { ArchiveQueries } from "./queries.ts";
+import { ArchiveReader } from "./reader.ts";
 import { type ArchiveSettings, cutoffOf } from "./span.ts";
 
 export const SOURCES = ["archive", "discord"] as const;
 const NOT_SYNCED = 'The archive does not hold this yet: "discord-nova archive sync" fills it.';
 
 /** The archive was the only source allowed, and it cannot answer. */
-export class NotHeld extends UserError {}
+export class NotArchivedError extends UserError {}
 
-export interface Errand extends Route {
+export interface ArchiveRequest extends RoutingHints {
   guildId: string;
   /** Use only this one. */
   source?: typeof SOURCES[number];
   /** The work depends on which channels have new messages, which a remembered view cannot say. */
-  needsNews?(holdings: Holdings): boolean;
+  needsFreshChannels?(reader: ArchiveReader): boolean;
 }
 
 export function isWanted({ servers }: ArchiveSettings, guildId: string, channelId: string): boolean {
@@ -43,17 +43,17 @@ export class Archive {
   }
 
   /** Does the work with the holdings or else, with the reason if the user would want one, without them. */
-  async consult<Result>(
+  async withReader<Result>(
     discord: Discord,
-    errand: Errand,
-    work: (holdings: Holdings | undefined, warnings: string[]) => Promise<Result>,
+    archiveRequest: ArchiveRequest,
+    work: (reader: ArchiveReader | undefined, warnings: string[]) => Promise<Result>,
   ): Promise<Result> {
     const { settings: { archive: settings, allowedServers }, folders } = this.configuration;
-    const { guildId, source } = errand;
+    const { guildId, source } = archiveRequest;
     // Otherwise the refusal would advise archiving it.
     if (allowedServers?.includes(guildId) === false) throw notAllowed(`Server ${guildId}`);
     const without = (why: string): Promise<Result> =>
-      source === "archive" ? Promise.reject(new NotHeld(why)) : work(undefined, [`Discord answered. ${why}`]);
+      source === "archive" ? Promise.reject(new NotArchivedError(why)) : work(undefined, [`Discord answered. ${why}`]);
     if (source === "archive" && !this.isOnFor(guildId)) {
       return without("This server is not under archive in nova.json.");
     }
@@ -66,10 +66,10 @@ export class Archive {
         () => performance.now() < giveUpAt,
       );
       if (!file) return without(NOT_SYNCED);
-      const holdings = await this.#open(file, settings, discord, errand);
-      const intentOff = await intentWarning(holdings.view.first.bot, "Message Content");
+      const reader = await this.#open(file, settings, discord, archiveRequest);
+      const intentOff = await intentWarning(reader.view.first.bot, "Message Content");
       if (intentOff) return without(intentOff);
-      return holdings.readable.some((one) => holdings.serves(one)) ? await work(holdings, []) : without(NOT_SYNCED);
+      return reader.readable.some((one) => reader.canServe(one)) ? await work(reader, []) : without(NOT_SYNCED);
     } catch (error) {
       if (error instanceof ArchiveError && source !== "archive") return without(error.message);
       throw error;
@@ -77,29 +77,42 @@ export class Archive {
   }
 
   /** For work that only the archive can do. */
-  require<Result>(discord: Discord, errand: Errand, work: (holdings: Holdings) => Promise<Result>): Promise<Result> {
-    return this.consult(discord, { ...errand, source: "archive" }, (holdings) => work(holdings as Holdings));
+  require<Result>(
+    discord: Discord,
+    archiveRequest: ArchiveRequest,
+    work: (reader: ArchiveReader) => Promise<Result>,
+  ): Promise<Result> {
+    return this.withReader(
+      discord,
+      { ...archiveRequest, source: "archive" },
+      (reader) => work(reader as ArchiveReader),
+    );
   }
 
   /** Access is fetched for every call, unless a listener shows that it cannot have changed. */
-  async #open(file: ArchiveFile, settings: ArchiveSettings, discord: Discord, errand: Errand): Promise<Holdings> {
-    const { guildId, accountId, source, needsNews } = errand;
-    const presence = presenceIn(file, guildId);
+  async #open(
+    file: ArchiveFile,
+    settings: ArchiveSettings,
+    discord: Discord,
+    archiveRequest: ArchiveRequest,
+  ): Promise<ArchiveReader> {
+    const { guildId, accountId, source, needsFreshChannels } = archiveRequest;
+    const listener = findLiveListener(file, guildId);
     const [bot, another] = discord.bots(accountId);
-    const isVouchedFor = presence !== undefined && !another && (await bot?.cached.self())?.id === presence.botId;
-    const open = async (cached: boolean): Promise<Holdings> =>
-      Holdings.open(new Reader(file, cutoffOf(settings)), {
-        view: await ServerView.load(discord, errand, { cached }),
+    const isKeptByThisBot = listener !== undefined && !another && (await bot?.cached.self())?.id === listener.botId;
+    const open = async (cached: boolean): Promise<ArchiveReader> =>
+      ArchiveReader.open(new ArchiveQueries(file, cutoffOf(settings)), {
+        view: await ServerView.load(discord, archiveRequest, { cached }),
         isWanted: (channelId) => isWanted(settings, guildId, channelId),
-        isLive: presence !== undefined,
-        isVouchedFor,
+        isLive: listener !== undefined,
+        isKeptByThisBot,
         isOnlySource: source === "archive",
       });
 
-    const remembered = isVouchedFor && this.#versions.get(guildId) === presence.version && await open(true);
-    if (remembered && !needsNews?.(remembered)) return remembered;
-    const holdings = await open(false);
-    if (isVouchedFor) this.#versions.set(guildId, presence.version);
-    return holdings;
+    const remembered = isKeptByThisBot && this.#versions.get(guildId) === listener.version && await open(true);
+    if (remembered && !needsFreshChannels?.(remembered)) return remembered;
+    const reader = await open(false);
+    if (isKeptByThisBot) this.#versions.set(guildId, listener.version);
+    return reader;
   }
 }

@@ -1,6 +1,6 @@
 import type { ArchiveFile } from "./file.ts";
-import { presenceIn } from "./listener_lock.ts";
-import { Reader } from "./queries.ts";
+import { findLiveListener } from "./listener_lock.ts";
+import { ArchiveQueries } from "./queries.ts";
 import { type ArchiveSettings, timeAt } from "./span.ts";
 
 export interface ServerCoverage {
@@ -35,11 +35,11 @@ export function coverageOf(file: ArchiveFile | undefined, settings: ArchiveSetti
 }
 
 function channelsOf(file: ArchiveFile, guildId: string): ServerCoverage["channels"] {
-  const [reader, isLive] = [new Reader(file, 0n), presenceIn(file, guildId) !== undefined];
+  const [queries, isLive] = [new ArchiveQueries(file, 0n), findLiveListener(file, guildId) !== undefined];
   const counting = "SELECT count(*) AS count FROM places JOIN messages ON place_id = places.id WHERE root_id = ?";
-  return reader.channels(guildId).map(({ id, span, isFollowed }) => ({
+  return queries.channels(guildId).map(({ id, span, isFollowed }) => ({
     channelId: id,
-    name: reader.places([id])[0]?.name ?? id,
+    name: queries.places([id])[0]?.name ?? id,
     messages: Number(file.get<{ count: bigint }>(counting, id)?.count),
     span: span
       ? { from: span.from > 0n ? timeAt(span.from) : null, until: timeAt(span.until), live: isLive && isFollowed }

@@ -1,12 +1,12 @@
 import type { Bot } from "../gateway/bot.ts";
-import type { Progress } from "../gateway/channels/thread_scan.ts";
-import { type Found, type Search, searchMessages } from "../gateway/search/search.ts";
+import type { ProgressCallback } from "../gateway/channels/thread_scan.ts";
+import { searchMessages, type SearchRequest, type SearchResult } from "../gateway/search/search.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
 /** The most that Discord allows. The archive takes the words wherever they stand, and so should it. */
 const ANY_DISTANCE = 100;
 
-export interface Sifted extends Found {
+export interface FilteredResult extends SearchResult {
   /** More match than were counted. */
   totalIsLowerBound?: boolean;
   /** How far it has looked, if that is beyond its last hit and there is more. */
@@ -14,7 +14,11 @@ export interface Sifted extends Found {
 }
 
 /** Searches Discord as the archive would. Discord knows only whole words, so its hits are sifted for the rest. */
-export async function siftDiscord(bot: Bot, search: Search, progress?: Progress): Promise<Sifted> {
+export async function searchDiscord(
+  bot: Bot,
+  search: SearchRequest,
+  progress?: ProgressCallback,
+): Promise<FilteredResult> {
   const terms = readQuery(search.query);
   const isPlain = terms.every(({ isPhrase, isPrefix, isExcluded }) => !isPhrase && !isPrefix && !isExcluded);
   const words = terms.filter(({ isPrefix, isExcluded }) => !isPrefix && !isExcluded).map(({ written }) => written);

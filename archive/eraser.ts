@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { HOUR_MS } from "../gateway/time/time.ts";
 import { facet } from "./facets.ts";
 import type { ArchiveFile } from "./file.ts";
-import { type Row, Writer } from "./writer.ts";
+import { ArchiveWriter, type MessageRow } from "./writer.ts";
 
 /** Erasing one from the index takes about a millisecond, and neither a listener nor another writer should wait long. */
 const BATCH = 50;
@@ -13,11 +13,11 @@ const MATCHING = "id IN (SELECT rowid FROM search WHERE search MATCH ?)";
 export class Eraser {
   /** How many messages it has removed. */
   count = 0;
-  readonly #writer: Writer;
+  readonly #writer: ArchiveWriter;
 
   /** From `rewritesAt` messages on, it writes the archive anew without them, which holds up every other writer. */
   constructor(private readonly file: ArchiveFile, private readonly rewritesAt = Infinity) {
-    this.#writer = new Writer(file);
+    this.#writer = new ArchiveWriter(file);
   }
 
   async expired(cutoff: bigint): Promise<void> {
@@ -42,7 +42,7 @@ export class Eraser {
     const { file } = this;
     const [own, mention, quote] = [facet("by", userId), facet("mentions", userId), facet("is", "quoting")];
     file.atomically(() => {
-      const naming = file.all<Row>(
+      const naming = file.all<MessageRow>(
         `SELECT id FROM messages WHERE ${MATCHING} AND instr(body, ?)`,
         `("${mention}" OR "${quote}") NOT "${own}"`,
         `"id":"${userId}"`,
@@ -66,7 +66,7 @@ export class Eraser {
         file.run("DELETE FROM places WHERE id = ?1 OR root_id = ?1", id);
       }
     });
-    const lost = `[${file.all<Row>("SELECT id FROM lost").map(({ id }) => id)}]`;
+    const lost = `[${file.all<MessageRow>("SELECT id FROM lost").map(({ id }) => id)}]`;
     const stillLost = "(SELECT id FROM lost WHERE id IN (SELECT value FROM json_each(?)))";
     await this.#erase(`place_id IN ${stillLost}`, lost);
     file.run(`DELETE FROM lost WHERE id IN ${stillLost}`, lost);
@@ -96,7 +96,7 @@ export class Eraser {
     }
     for (let erased = BATCH; erased === BATCH; await setImmediate()) {
       this.count += erased = file.atomically(() => {
-        const rows = file.all<Row>(`SELECT id, tokens ${some(BATCH)}`, value);
+        const rows = file.all<MessageRow>(`SELECT id, tokens ${some(BATCH)}`, value);
         this.#writer.erase(rows);
         return rows.length;
       });

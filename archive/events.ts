@@ -6,13 +6,13 @@ import {
   type GatewayDispatchPayload,
   GatewayIntentBits as Intents,
 } from "discord-api-types/v10";
-import type { Writer } from "./writer.ts";
+import type { ArchiveWriter } from "./writer.ts";
 
 /** Beyond those for messages. Neither is privileged. */
 export const ARCHIVE_INTENTS = Intents.GuildMessageReactions | Intents.GuildMessagePolls;
 
 /** Does to the archive what an event says has happened to a message. Gives whether some text may have gone. */
-export function mirror({ t: name, d: data }: GatewayDispatchPayload, writer: Writer): boolean {
+export function applyEvent({ t: name, d: data }: GatewayDispatchPayload, writer: ArchiveWriter): boolean {
   switch (name) {
     case Dispatch.MessageCreate:
       // An event may come late or twice, and what is held may have gained a preview, a pin or reactions since.

@@ -1,5 +1,5 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { Search } from "../gateway/search/search.ts";
+import type { SearchRequest } from "../gateway/search/search.ts";
 import { repliedTo } from "../gateway/text/message_text.ts";
 import { isOrdinary } from "../gateway/text/system_notice.ts";
 import { readQuery, wordsOf } from "./words.ts";
@@ -15,7 +15,7 @@ export const facet = (kind: Kind, value: string): string => `§${kind}${value}`;
 const hasFile = ({ attachments }: APIMessage, type: string): boolean =>
   attachments.some(({ content_type }) => content_type?.startsWith(type));
 
-const CARRIES: Record<string, (message: APIMessage) => unknown> = {
+const HAS_TESTS: Record<string, (message: APIMessage) => unknown> = {
   image: (message) =>
     hasFile(message, "image/") || message.embeds.some(({ image, type }) => image || `${type}` === "image"),
   video: (message) => hasFile(message, "video/") || message.embeds.some(({ video }) => video),
@@ -40,7 +40,7 @@ export function tokensOf(message: APIMessage, guildId: string, rootId: string): 
     facet("by", author.id),
     ...mentions.map(({ id }) => facet("mentions", id)),
     parentId && facet("re", parentId),
-    ...Object.keys(CARRIES).filter((kind) => CARRIES[kind]?.(message)).map((kind) => facet("has", kind)),
+    ...Object.keys(HAS_TESTS).filter((kind) => HAS_TESTS[kind]?.(message)).map((kind) => facet("has", kind)),
     ...embeds.map(({ type }) => facet("embed", `${type}`.replace("gifv", "gif"))),
     message.pinned && facet("is", "pinned"),
     (author.bot || message.webhook_id) && facet("is", "bot"),
@@ -51,14 +51,14 @@ export function tokensOf(message: APIMessage, guildId: string, rootId: string): 
 }
 
 /** A message passes if it has one token of each list in `all`, and none of `none`. */
-export interface Filter {
+export interface IndexFilter {
   all: string[][];
   none: string[];
   query: string;
 }
 
 /** All of a search but its server, its channels and its time. */
-export function filterFor(search: Search): Filter {
+export function filterFor(search: SearchRequest): IndexFilter {
   const any = (kind: Kind, values: string[] = []): string[] => values.map((value) => facet(kind, value));
   return {
     all: [
@@ -75,15 +75,15 @@ export function filterFor(search: Search): Filter {
 }
 
 /** The FTS5 expression, in which everything is a quoted string. */
-export function expressionOf({ all, none, query }: Filter): string {
+export function expressionOf({ all, none, query }: IndexFilter): string {
   const terms = readQuery(query);
   const quoted = (tokens: string): string => `"${tokens}"`;
   const phrases = (isExcluded: boolean): string[] =>
     terms.filter((term) => term.isExcluded === isExcluded).map(({ tokens, isPrefix }) =>
       quoted(tokens) + (isPrefix ? "*" : "")
     );
-  const isHopeless = all.some((list) => list.length === 0) || (query.trim() !== "" && terms.length === 0);
-  if (isHopeless) return quoted(facet("is", "nothing"));
+  const cannotMatch = all.some((list) => list.length === 0) || (query.trim() !== "" && terms.length === 0);
+  if (cannotMatch) return quoted(facet("is", "nothing"));
   const wanted = [...phrases(false), ...all.map((list) => `(${list.map(quoted).join(" OR ")})`)].join(" AND ");
   const unwanted = [...phrases(true), ...none.map(quoted)].join(" OR ");
   return unwanted ? `(${wanted}) NOT (${unwanted})` : wanted;

@@ -90,7 +90,7 @@ export async function whenUnlocked<Result>(
   }
 }
 
-export function onFile<Result>(work: () => Result): Result {
+export function withArchiveErrors<Result>(work: () => Result): Result {
   try {
     return work();
   } catch (cause) {
@@ -104,7 +104,7 @@ export class ArchiveFile implements Disposable {
 
   /** `waitMs` is how long a statement may hold up the thread for another program's lock. A listener allows none. */
   static forWriting(folder: string, waitMs: number = WRITER_WAIT_MS): ArchiveFile {
-    return onFile(() => {
+    return withArchiveErrors(() => {
       Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
       return new ArchiveFile(openDatabase(pathIn(folder), MIGRATIONS, { pragmas: PRAGMAS, waitMs }), folder);
     });
@@ -114,7 +114,7 @@ export class ArchiveFile implements Disposable {
   static forReading(folder: string, waitMs: number = READER_WAIT_MS): ArchiveFile | undefined {
     const path = pathIn(folder);
     if (!existsSync(path)) return undefined;
-    return onFile(() => {
+    return withArchiveErrors(() => {
       using stack = new DisposableStack();
       const database = stack.use(new Database(path, { readOnly: true, waitMs }));
       if (knownVersion(database, path, MIGRATIONS) < MIGRATIONS.length) return undefined;
@@ -124,7 +124,7 @@ export class ArchiveFile implements Disposable {
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return onFile(() => this.#prepare(sql).all(...values) as Row[]);
+    return withArchiveErrors(() => this.#prepare(sql).all(...values) as Row[]);
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
@@ -132,21 +132,21 @@ export class ArchiveFile implements Disposable {
   }
 
   run(sql: string, ...values: SQLInputValue[]): number {
-    return onFile(() => Number(this.#prepare(sql).run(...values).changes));
+    return withArchiveErrors(() => Number(this.#prepare(sql).run(...values).changes));
   }
 
   atomically<Result>(work: () => Result): Result {
-    return this.database.isTransaction ? work() : onFile(() => atomically(this.database, work));
+    return this.database.isTransaction ? work() : withArchiveErrors(() => atomically(this.database, work));
   }
 
   /** Until this succeeds, what was deleted is still in the write-ahead log. */
   flush(): boolean {
-    return onFile(() => checkpoint(this.database));
+    return withArchiveErrors(() => checkpoint(this.database));
   }
 
   /** Reads the whole file, and throws if any of it is damaged. */
   verify(): void {
-    onFile(() => {
+    withArchiveErrors(() => {
       checkPages(this.database);
       // SQLite cannot tell when the last page of a long row has been overwritten.
       if (this.get("SELECT 1 FROM messages WHERE NOT json_valid(body) OR instr(CAST(body AS BLOB), x'00') LIMIT 1")) {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** The IDs that are not to be stored. They are in files of their own, so that they outlive a damaged archive. */
-export class Forgotten {
+export class ForgottenIds {
   readonly #path: string;
 
   /** Users stay forgotten. Places do until the owner next runs a sync. */

@@ -11,16 +11,16 @@ import { steadyNow } from "../host/steady_clock.ts";
 import { UserError } from "../host/user_error.ts";
 import { isWanted } from "./archive.ts";
 import { Eraser } from "./eraser.ts";
-import { mirror } from "./events.ts";
-import { ArchiveFile, isLocked, onFile, whenUnlocked } from "./file.ts";
-import { Forgotten } from "./forgotten.ts";
+import { applyEvent } from "./events.ts";
+import { ArchiveFile, isLocked, whenUnlocked, withArchiveErrors } from "./file.ts";
+import { ForgottenIds } from "./forgotten.ts";
 import { lockPath } from "./listener_lock.ts";
-import { Reader } from "./queries.ts";
-import { isOpen } from "./reader.ts";
+import { ArchiveQueries } from "./queries.ts";
+import { canArchive } from "./reader.ts";
 import { type ArchiveSettings, cutoffOf, pointAt, settledPoint } from "./span.ts";
 import { Sync } from "./sync.ts";
 import { WriteQueue } from "./write_queue.ts";
-import { Writer } from "./writer.ts";
+import { ArchiveWriter } from "./writer.ts";
 
 /** After an outage, this much of what was held is read again, since most edits and deletions are of recent messages. */
 const RECHECK_MS = 24 * HOUR_MS;
@@ -30,7 +30,7 @@ const RESYNC_AFTER_MS = 1000;
 const STALE_AFTER_MS = 1000;
 const EVERY_CHANNEL = "*";
 
-export interface KeeperOptions {
+export interface LiveSyncOptions {
   discord: Discord;
   signal: AbortSignal;
   log: Log;
@@ -43,46 +43,46 @@ export interface KeeperOptions {
 
 /**
  * Keeps one server's archive current for one unbroken Gateway session. A channel is "followed" once it has been synced
- * and for as long as none of its events can have been missed. After any fault of the archive's it is `isOver`.
+ * and for as long as none of its events can have been missed. After any fault of the archive's it is `isStopped`.
  */
-export class Keeper implements Disposable {
+export class LiveSync implements Disposable {
   readonly #open = new DisposableStack();
   readonly #writes = this.#open.use(
     new WriteQueue({
-      onBlocked: (forMs) => void (forMs > STALE_AFTER_MS && this.#safely(() => this.#showLive(false))),
-      onCaughtUp: () => this.#safely(() => this.#showLive(true)),
+      onBlocked: (forMs) => void (forMs > STALE_AFTER_MS && this.#safely(() => this.#setLive(false))),
+      onCaughtUp: () => this.#safely(() => this.#setLive(true)),
       onError: (error) => this.#fail(error),
     }),
   );
   /** Set once it has taken the lock. */
-  #writer?: Writer;
+  #writer?: ArchiveWriter;
   /** The lock by which readers know that the archive is live. */
   #lock?: Deno.FsFile;
   #isShownLive = true;
   /** What may have been missed since the sync under way began. */
-  readonly #doubted = new Set<string>();
+  readonly #stale = new Set<string>();
   /** Those that have been followed, and so have no outage behind them. */
   readonly #rechecked = new Set<string>();
   /** Those with a private thread that only another bot is in, which cannot be followed. */
-  readonly #partlyHeard = new Set<string>();
+  readonly #unfollowable = new Set<string>();
   #view?: ServerView;
   #isSyncing = false;
   #isConnected = true;
   #expiredAt = -Infinity;
   #flushing?: ReturnType<typeof setTimeout>;
 
-  constructor(private readonly options: KeeperOptions) {
+  constructor(private readonly options: LiveSyncOptions) {
     this.#safely(() => this.#start());
   }
 
-  get isOver(): boolean {
+  get isStopped(): boolean {
     return this.#open.disposed;
   }
 
-  hear(event: GatewayDispatchPayload): void {
-    this.#writing((writer) => {
-      if (mirror(event, writer)) this.#flushSoon();
-      else this.#hearOfPlaces(event, writer);
+  handleEvent(event: GatewayDispatchPayload): void {
+    this.#queueWrite((writer) => {
+      if (applyEvent(event, writer)) this.#flushSoon();
+      else this.#handleChannelEvent(event, writer);
     });
   }
 
@@ -91,7 +91,7 @@ export class Keeper implements Disposable {
     this.#isConnected = true;
     // The write may have to wait, and the session may break meanwhile.
     const [settled, heardAt] = [settledPoint(), Date.now()];
-    this.#writing(({ file }) => {
+    this.#queueWrite(({ file }) => {
       const { guildId, settings } = this.options;
       file.run(
         "UPDATE channels SET until_id = max(until_id, ?) WHERE guild_id = ? AND is_followed",
@@ -109,7 +109,9 @@ export class Keeper implements Disposable {
   /** Until the session is resumed. */
   disconnected(): void {
     this.#isConnected = false;
-    this.#writing(({ file }) => file.run("UPDATE keepers SET heard_at = 0 WHERE guild_id = ?", this.options.guildId));
+    this.#queueWrite(({ file }) =>
+      file.run("UPDATE keepers SET heard_at = 0 WHERE guild_id = ?", this.options.guildId)
+    );
   }
 
   [Symbol.dispose](): void {
@@ -121,25 +123,25 @@ export class Keeper implements Disposable {
   async #start(): Promise<void> {
     const { folder, guildId, settings, self } = this.options;
     const file = await whenUnlocked(
-      () => this.isOver ? undefined : this.#open.use(ArchiveFile.forWriting(folder, 0)),
+      () => this.isStopped ? undefined : this.#open.use(ArchiveFile.forWriting(folder, 0)),
       () => true,
     );
-    if (!file || this.isOver) return;
+    if (!file || this.isStopped) return;
     const lock = this.#lock = this.#open.use(
-      onFile(() => Deno.openSync(lockPath(folder, guildId), { create: true, write: true, mode: 0o600 })),
+      withArchiveErrors(() => Deno.openSync(lockPath(folder, guildId), { create: true, write: true, mode: 0o600 })),
     );
     // Another bot's listener may be keeping this server.
     if (!lock.tryLockSync(true)) await lock.lock(true);
-    if (this.isOver) return;
-    this.#writer = new Writer(file, settings);
-    this.#writing(() => {
+    if (this.isStopped) return;
+    this.#writer = new ArchiveWriter(file, settings);
+    this.#queueWrite(() => {
       file.run("INSERT OR REPLACE INTO keepers VALUES (?, ?, 0, '')", guildId, self.id);
-      this.#doubt(EVERY_CHANNEL);
+      this.#markStale(EVERY_CHANNEL);
     });
     if (this.#isConnected) this.heartbeat();
   }
 
-  #showLive(isLive: boolean): void {
+  #setLive(isLive: boolean): void {
     if (isLive === this.#isShownLive) return;
     this.#isShownLive = isLive;
     if (!isLive) this.#lock?.unlockSync();
@@ -147,72 +149,72 @@ export class Keeper implements Disposable {
     else if (!this.#lock?.tryLockSync(true)) this[Symbol.dispose]();
   }
 
-  #hearOfPlaces({ t: name, d: data }: GatewayDispatchPayload, writer: Writer): void {
+  #handleChannelEvent({ t: name, d: data }: GatewayDispatchPayload, writer: ArchiveWriter): void {
     const { guildId, self } = this.options;
     switch (name) {
       case Dispatch.ChannelCreate:
       case Dispatch.ChannelUpdate:
-        return this.#doubt(data.id);
+        return this.#markStale(data.id);
       case Dispatch.ChannelDelete:
       case Dispatch.ThreadDelete:
-        return this.#lose(data.id);
+        return this.#handleDeletion(data.id);
       case Dispatch.ThreadCreate:
       case Dispatch.ThreadUpdate:
-        return this.#meet(data, "newly_created" in data && data.newly_created === true, writer);
+        return this.#handleThread(data, "newly_created" in data && data.newly_created === true, writer);
       case Dispatch.ThreadListSync:
-        return data.threads.forEach((thread) => this.#meet(thread, false, writer));
+        return data.threads.forEach((thread) => this.#handleThread(thread, false, writer));
       case Dispatch.ThreadMembersUpdate: {
         const [thread] = data.removed_member_ids?.includes(self.id)
-          ? new Reader(writer.file, 0n).places([data.id])
+          ? new ArchiveQueries(writer.file, 0n).places([data.id])
           : [];
-        return thread && this.#doubt(thread.parent_id ?? "");
+        return thread && this.#markStale(thread.parent_id ?? "");
       }
       case Dispatch.GuildMemberUpdate:
-        return data.user.id === self.id ? this.#doubt(EVERY_CHANNEL) : undefined;
+        return data.user.id === self.id ? this.#markStale(EVERY_CHANNEL) : undefined;
       case Dispatch.GuildRoleUpdate:
       case Dispatch.GuildRoleDelete: {
         const roleId = "role" in data ? data.role.id : data.role_id;
         const isOwn = roleId === guildId || (this.#view?.memberOf(self.accountId)?.roles.includes(roleId) ?? true);
-        return isOwn || this.#isSyncing ? this.#doubt(EVERY_CHANNEL) : undefined;
+        return isOwn || this.#isSyncing ? this.#markStale(EVERY_CHANNEL) : undefined;
       }
     }
   }
 
-  #meet(thread: Channel, isNewlyMade: boolean, writer: Writer): void {
+  #handleThread(thread: Channel, isNewlyMade: boolean, writer: ArchiveWriter): void {
     const parentId = thread.parent_id ?? "";
     // One transaction, since a second try must still find the thread unknown.
     writer.file.atomically(() => {
       const isKnown = writer.knows(thread.id);
       writer.register(thread, this.options.guildId);
       // Readers remember which threads are active.
-      this.#announceChange();
+      this.#bumpVersion();
       if (isKnown) return;
       if (isNewlyMade && writer.knows(thread.id)) {
         writer.store({ placeId: thread.id, messages: [], read: { from: 0n, until: BigInt(thread.id) } });
-      } else if (isWanted(this.options.settings, this.options.guildId, parentId)) this.#doubt(parentId);
+      } else if (isWanted(this.options.settings, this.options.guildId, parentId)) this.#markStale(parentId);
     });
   }
 
-  #lose(placeId: string): void {
-    this.#announceChange();
+  #handleDeletion(placeId: string): void {
+    this.#bumpVersion();
     this.#erase((eraser) => eraser.places([placeId]));
   }
 
   /** Its access or its threads have changed, so it has to be synced before it can be followed again. */
-  #doubt(channelId: string): void {
+  #markStale(channelId: string): void {
     const { guildId, settings } = this.options;
     this.#writer?.file.run(
       "UPDATE channels SET is_followed = 0 WHERE guild_id = ?1 AND ?2 IN ('*', CAST(id AS TEXT))",
       guildId,
       channelId,
     );
-    this.#announceChange();
+    this.#bumpVersion();
     if (channelId !== EVERY_CHANNEL && !isWanted(settings, guildId, channelId)) return;
-    this.#doubted.add(channelId);
+    this.#stale.add(channelId);
     this.#sync();
   }
 
-  #announceChange(): void {
+  #bumpVersion(): void {
     this.#writer?.file.run(
       "UPDATE keepers SET version = ? WHERE guild_id = ?",
       crypto.randomUUID(),
@@ -224,21 +226,23 @@ export class Keeper implements Disposable {
   #isBehind(file: ArchiveFile): boolean {
     const { guildId, settings, folder } = this.options;
     const view = this.#view;
-    const forgotten = onFile(() => new Forgotten(folder, "places").read());
-    const followed = new Reader(file, 0n).channels(guildId).filter(({ isFollowed }) => isFollowed).map(({ id }) => id);
-    const settled = new Set([...followed, ...forgotten, ...this.#partlyHeard]);
+    const forgotten = withArchiveErrors(() => new ForgottenIds(folder, "places").read());
+    const followed = new ArchiveQueries(file, 0n).channels(guildId).filter(({ isFollowed }) => isFollowed).map((
+      { id },
+    ) => id);
+    const settled = new Set([...followed, ...forgotten, ...this.#unfollowable]);
     return !view || !forgotten.has(guildId) &&
         view.channels.some((one) =>
-          !settled.has(one.id) && isWanted(settings, guildId, one.id) && this.#hears(one, view)
+          !settled.has(one.id) && isWanted(settings, guildId, one.id) && this.#receivesEvents(one, view)
         );
   }
 
-  #hears(channel: Channel, view: ServerView): boolean {
-    return isOpen(view, channel) &&
+  #receivesEvents(channel: Channel, view: ServerView): boolean {
+    return canArchive(view, channel) &&
       view.readers(channel).some(({ accountId }) => accountId === this.options.self.accountId);
   }
 
-  #hearsThread({ thread, reader }: ThreadList["threads"][number], view: ServerView): boolean {
+  #receivesThreadEvents({ thread, reader }: ThreadList["threads"][number], view: ServerView): boolean {
     const sure = [reader, ...view.find(thread.id) ? view.readers(thread) : view.readers(thread, "ManageThreads")];
     return thread.type !== ChannelType.PrivateThread ||
       sure.some(({ accountId }) => accountId === this.options.self.accountId);
@@ -251,26 +255,26 @@ export class Keeper implements Disposable {
     this.#safely(async () => {
       try {
         do {
-          this.#doubted.clear();
+          this.#stale.clear();
           // Until it has succeeded, each heartbeat tries again.
           this.#view = undefined;
           this.#view = await this.#syncOnce(writer);
-        } while (this.#doubted.size > 0 && !this.isOver);
+        } while (this.#stale.size > 0 && !this.isStopped);
       } catch (error) {
         if (!isLocked(error)) throw error;
         // It goes on from its cursors, once a write has shown that the lock is gone.
         const resume = (): void => {
-          this.#announceChange();
+          this.#bumpVersion();
           this.#sync();
         };
-        setTimeout(() => this.#writing(resume), RESYNC_AFTER_MS);
+        setTimeout(() => this.#queueWrite(resume), RESYNC_AFTER_MS);
       } finally {
         this.#isSyncing = false;
       }
     });
   }
 
-  async #syncOnce(writer: Writer): Promise<ServerView | undefined> {
+  async #syncOnce(writer: ArchiveWriter): Promise<ServerView | undefined> {
     const { log, guildId } = this.options;
     const eraser = new Eraser(writer.file);
     const { view, fetched, failures } = await new Sync({
@@ -283,10 +287,14 @@ export class Keeper implements Disposable {
       isSkipped: ({ isFollowed }) => isFollowed,
       recheckFrom: (channel, { until }) =>
         this.#rechecked.has(channel.id) ? until : pointAt(timeOf(`${until}`) - RECHECK_MS),
-      onWhole: (channel, view, threads) => {
-        if (this.#doubted.has(channel.id) || this.#doubted.has(EVERY_CHANNEL) || !this.#hears(channel, view)) return;
-        this.#partlyHeard.delete(channel.id);
-        if (!threads.every((one) => this.#hearsThread(one, view))) return void this.#partlyHeard.add(channel.id);
+      onChannelSynced: (channel, view, threads) => {
+        if (this.#stale.has(channel.id) || this.#stale.has(EVERY_CHANNEL) || !this.#receivesEvents(channel, view)) {
+          return;
+        }
+        this.#unfollowable.delete(channel.id);
+        if (!threads.every((one) => this.#receivesThreadEvents(one, view))) {
+          return void this.#unfollowable.add(channel.id);
+        }
         this.#rechecked.add(channel.id);
         writer.file.run("UPDATE channels SET is_followed = 1 WHERE id = ?", channel.id);
       },
@@ -297,17 +305,17 @@ export class Keeper implements Disposable {
   }
 
   #erase(work: (eraser: Eraser) => Promise<void>): void {
-    this.#writing(({ file }) => work(new Eraser(file)).then(() => this.#flushSoon()));
+    this.#queueWrite(({ file }) => work(new Eraser(file)).then(() => this.#flushSoon()));
   }
 
   #flushSoon(): void {
     this.#flushing ??= setTimeout(() => {
       this.#flushing = undefined;
-      this.#writing(({ file }) => file.flush() || this.#flushSoon());
+      this.#queueWrite(({ file }) => file.flush() || this.#flushSoon());
     }, FLUSH_AFTER_MS);
   }
 
-  #writing(work: (writer: Writer) => unknown): void {
+  #queueWrite(work: (writer: ArchiveWriter) => unknown): void {
     const writer = this.#writer;
     if (writer) this.#writes.add(() => work(writer));
   }
@@ -319,7 +327,7 @@ export class Keeper implements Disposable {
 
   #fail(error: unknown): void {
     const { log, guildId, signal } = this.options;
-    if (signal.aborted || this.isOver) return;
+    if (signal.aborted || this.isStopped) return;
     const why = error instanceof UserError ? error.message : "a fault of its own";
     log.warn("archive not kept current", { guildId, why });
     if (!(error instanceof DiscordError)) this[Symbol.dispose]();

@@ -1,19 +1,19 @@
-import type { Page, Writer } from "./writer.ts";
+import type { ArchiveWriter, FetchedPage } from "./writer.ts";
 
 /** All that a kill can lose, for the next sync to fetch again. */
 const WAIT_MS = 1000;
 
 /** Gathers pages and stores them together, because a commit costs more than the hundred messages of one. */
-export class Spool implements Disposable {
-  readonly #pages: Page[] = [];
+export class PageBuffer implements Disposable {
+  readonly #pages: FetchedPage[] = [];
   readonly #waiting: (() => void)[] = [];
   #timer?: ReturnType<typeof setTimeout>;
   /** A later page must not be stored after an earlier one was lost. */
   #failure?: unknown;
 
-  constructor(private readonly writer: Writer, private readonly pagesAtOnce: number) {}
+  constructor(private readonly writer: ArchiveWriter, private readonly pagesAtOnce: number) {}
 
-  add(page: Page): void {
+  add(page: FetchedPage): void {
     this.#pages.push(page);
     if (this.#failure || this.#pages.length >= this.pagesAtOnce) return this.flush();
     this.#timer ??= setTimeout(() => this.#write(), WAIT_MS);

@@ -1,11 +1,11 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Channel } from "../gateway/protocol/channel.ts";
 import { timeOf } from "../gateway/protocol/snowflake.ts";
-import { expressionOf, type Filter } from "./facets.ts";
-import { type ArchiveFile, onFile } from "./file.ts";
+import { expressionOf, type IndexFilter } from "./facets.ts";
+import { type ArchiveFile, withArchiveErrors } from "./file.ts";
 import { unpack } from "./record.ts";
 import { ALWAYS, overlap, type Span } from "./span.ts";
-import type { Row } from "./writer.ts";
+import type { MessageRow } from "./writer.ts";
 
 export const MAX_COUNTED = 10_000;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
@@ -26,7 +26,7 @@ export interface StoredChannel {
 type SpanRow = { from_id: bigint | null; until_id: bigint | null };
 
 /** The archive's queries. They never give an expired message, and know nothing of who may read what. */
-export class Reader {
+export class ArchiveQueries {
   readonly #retained: Span;
 
   constructor(private readonly file: ArchiveFile, cutoff: bigint) {
@@ -61,12 +61,15 @@ export class Reader {
 
   /** Those of these places that have been read at all. */
   readAmong(ids: string[]): Set<string> {
-    const rows = this.file.all<Row>(`SELECT id FROM places WHERE from_id NOT NULL AND id ${IN_LIST}`, `[${ids}]`);
+    const rows = this.file.all<MessageRow>(
+      `SELECT id FROM places WHERE from_id NOT NULL AND id ${IN_LIST}`,
+      `[${ids}]`,
+    );
     return new Set(rows.map(({ id }) => `${id}`));
   }
 
   lostPlaces(): string[] {
-    return this.file.all<Row>("SELECT id FROM lost").map(({ id }) => `${id}`);
+    return this.file.all<MessageRow>("SELECT id FROM lost").map(({ id }) => `${id}`);
   }
 
   privateThreads(channelIds: string[]): Channel[] {
@@ -82,7 +85,7 @@ export class Reader {
 
   /** The first or last messages of a place in a span, oldest first. */
   history(placeId: string, span: Span, end: "first" | "last", limit: number): APIMessage[] {
-    const rows = this.file.all<Row>(
+    const rows = this.file.all<MessageRow>(
       `SELECT id, place_id, body FROM messages WHERE place_id = ? AND id >= ? AND id < ?
       ORDER BY id ${end === "last" ? "DESC" : ""} LIMIT ?`,
       placeId,
@@ -97,8 +100,8 @@ export class Reader {
     return this.#withParents(this.#rows(ids));
   }
 
-  find(filter: Filter, span: Span, order: keyof typeof ORDERS, offset: number, limit: number): string[] {
-    return this.file.all<Row>(
+  find(filter: IndexFilter, span: Span, order: keyof typeof ORDERS, offset: number, limit: number): string[] {
+    return this.file.all<MessageRow>(
       `SELECT rowid AS id FROM search WHERE ${FOUND} ORDER BY ${ORDERS[order]} LIMIT ? OFFSET ?`,
       expressionOf(filter),
       ...this.#bounds(span),
@@ -108,30 +111,30 @@ export class Reader {
   }
 
   /** Where the first hits are. */
-  placesOfFirst(filter: Filter, span: Span, order: keyof typeof ORDERS, limit: number): Channel[] {
+  placesOfFirst(filter: IndexFilter, span: Span, order: keyof typeof ORDERS, limit: number): Channel[] {
     const first = `SELECT rowid FROM search WHERE ${FOUND} ORDER BY ${ORDERS[order]} LIMIT ?`;
     const condition = `id IN (SELECT place_id FROM messages WHERE id IN (${first}))`;
     return this.#places(condition, expressionOf(filter), ...this.#bounds(span), BigInt(limit));
   }
 
   /** It stops at `MAX_COUNTED`. */
-  count(filter: Filter, span: Span): number {
+  count(filter: IndexFilter, span: Span): number {
     const sql = `SELECT count(*) AS count FROM (SELECT 1 FROM search WHERE ${FOUND} LIMIT ${MAX_COUNTED})`;
     return Number(this.file.get<{ count: bigint }>(sql, expressionOf(filter), ...this.#bounds(span))?.count);
   }
 
-  countByPlace(filter: Filter, span: Span): Map<string, number> {
+  countByPlace(filter: IndexFilter, span: Span): Map<string, number> {
     const source = "search JOIN messages ON id = search.rowid";
     return new Map(this.#countBy("place_id", source, filter, span).map(([key, count]) => [`${key}`, count]));
   }
 
   /** `at` is the start of each quarter of an hour. */
-  countByTime(filter: Filter, span: Span): { at: number; count: number }[] {
+  countByTime(filter: IndexFilter, span: Span): { at: number; count: number }[] {
     return this.#countBy(`rowid / ${QUARTER_HOUR}`, "search", filter, span)
       .map(([key, count]) => ({ at: timeOf(`${key * QUARTER_HOUR}`), count }));
   }
 
-  #countBy(key: string, source: string, filter: Filter, span: Span): [bigint, number][] {
+  #countBy(key: string, source: string, filter: IndexFilter, span: Span): [bigint, number][] {
     const sql = `SELECT ${key} AS key, count(*) AS count FROM ${source} WHERE ${FOUND} GROUP BY key`;
     return this.file.all<{ key: bigint; count: bigint }>(sql, expressionOf(filter), ...this.#bounds(span))
       .map(({ key, count }) => [key, Number(count)]);
@@ -144,17 +147,17 @@ export class Reader {
 
   #places(condition: string, ...values: (string | bigint)[]): Channel[] {
     const rows = this.file.all<{ channel: string }>(`SELECT channel FROM places WHERE ${condition}`, ...values);
-    return onFile(() => rows.map(({ channel }) => JSON.parse(channel)));
+    return withArchiveErrors(() => rows.map(({ channel }) => JSON.parse(channel)));
   }
 
-  #rows(ids: string[]): Row[] {
+  #rows(ids: string[]): MessageRow[] {
     const sql = `SELECT id, place_id, body FROM messages WHERE id ${IN_LIST} AND +id >= ?`;
     return ids.length === 0 ? [] : this.file.all(sql, `[${ids}]`, this.#retained.from);
   }
 
-  #withParents(rows: Row[]): APIMessage[] {
-    const read = (some: Row[]): APIMessage[] =>
-      onFile(() => some.map(({ id, place_id, body }) => unpack(`${id}`, `${place_id}`, body)));
+  #withParents(rows: MessageRow[]): APIMessage[] {
+    const read = (some: MessageRow[]): APIMessage[] =>
+      withArchiveErrors(() => some.map(({ id, place_id, body }) => unpack(`${id}`, `${place_id}`, body)));
     const messages = read(rows);
     const known = new Map(messages.map((message) => [message.id, message]));
     const children = messages.filter(({ type }) => TYPES_WITH_PARENT.includes(type));

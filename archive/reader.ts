@@ -2,23 +2,23 @@ import { type APIMessage, RESTJSONErrorCodes as Code, Routes } from "discord-api
 import type { Bot } from "../gateway/bot.ts";
 import { archivedThreads } from "../gateway/channels/archived_threads.ts";
 import { type Channel, holdsMessages, isForum, isThread } from "../gateway/protocol/channel.ts";
-import { keepFailure } from "../gateway/protocol/errors.ts";
+import { asDiscordError } from "../gateway/protocol/errors.ts";
 import type { ServerView } from "../gateway/server_view.ts";
-import { facet, type Filter } from "./facets.ts";
-import type { Reader, StoredChannel } from "./queries.ts";
+import { facet, type IndexFilter } from "./facets.ts";
+import type { ArchiveQueries, StoredChannel } from "./queries.ts";
 import { ALWAYS, earliest, END, latest, type Span, timeAt } from "./span.ts";
 
 /** From this many of one channel's threads on, its list is cheaper than asking for each. */
-const WORTH_A_LIST = 4;
+const MIN_THREADS_TO_LIST = 4;
 
-export interface Terms {
+export interface ArchiveReaderOptions {
   view: ServerView;
   /** The channels that nova.json still names. */
   isWanted(channelId: string): boolean;
   /** A listener is hearing this server. */
   isLive: boolean;
   /** And as the one bot that reads, so it has removed each thread that this bot has lost. */
-  isVouchedFor: boolean;
+  isKeptByThisBot: boolean;
   /** Discord is to be asked for no message. */
   isOnlySource: boolean;
 }
@@ -30,43 +30,43 @@ export interface Provenance {
   archive?: { asOf: string; live: boolean };
 }
 
-export function combined(all: Provenance[]): Provenance {
+export function combineProvenance(all: Provenance[]): Provenance {
   const [source = "discord", another] = new Set(all.map((one) => one.source));
   const [archive] = all.flatMap((one) => one.archive ?? []).sort((a, b) => a.asOf.localeCompare(b.asOf));
   return { source: another ? "both" : source, archive };
 }
 
 /** What one call may take from the archive of one server: only the places that it could read in Discord just now. */
-export class Holdings {
+export class ArchiveReader {
   readonly view: ServerView;
   /** The channels that can be read, whether they are held or not. */
   readonly readable: Channel[];
   /** The active threads of held channels that are not stored: forgotten, or opened to the bot since the last sync. */
-  readonly unheld: Channel[];
+  readonly unstoredThreads: Channel[];
   readonly #held = new Map<string, StoredChannel>();
   /** Channels and threads that are stored, but not for this call. */
   readonly #hidden: Set<string>;
   readonly #checked = new Set<string>();
 
-  private constructor(readonly reader: Reader, readonly terms: Terms) {
-    const view = this.view = terms.view;
-    this.readable = view.channels.filter((one) => isOpen(view, one));
-    this.#hidden = new Set(reader.lostPlaces());
-    const allowed = new Set(this.readable.map(({ id }) => id).filter(terms.isWanted));
-    for (const stored of reader.channels(this.guildId)) {
+  private constructor(readonly queries: ArchiveQueries, readonly options: ArchiveReaderOptions) {
+    const view = this.view = options.view;
+    this.readable = view.channels.filter((one) => canArchive(view, one));
+    this.#hidden = new Set(queries.lostPlaces());
+    const allowed = new Set(this.readable.map(({ id }) => id).filter(options.isWanted));
+    for (const stored of queries.channels(this.guildId)) {
       if (allowed.has(stored.id)) this.#held.set(stored.id, stored);
       else this.#hidden.add(stored.id);
     }
     const due = view.threads.filter((thread) => BigInt(thread.id) < (this.spanOf(thread)?.until ?? 0n));
-    const read = reader.readAmong(due.map(({ id }) => id));
-    this.unheld = due.filter(({ id }) => !read.has(id));
-    for (const { id } of this.unheld) this.#hidden.add(id);
+    const read = queries.readAmong(due.map(({ id }) => id));
+    this.unstoredThreads = due.filter(({ id }) => !read.has(id));
+    for (const { id } of this.unstoredThreads) this.#hidden.add(id);
   }
 
-  static async open(reader: Reader, terms: Terms): Promise<Holdings> {
-    const holdings = new Holdings(reader, terms);
-    await holdings.check(reader.privateThreads([...holdings.#held.keys()]));
-    return holdings;
+  static async open(queries: ArchiveQueries, options: ArchiveReaderOptions): Promise<ArchiveReader> {
+    const reader = new ArchiveReader(queries, options);
+    await reader.checkThreads(queries.privateThreads([...reader.#held.keys()]));
+    return reader;
   }
 
   get guildId(): string {
@@ -74,19 +74,19 @@ export class Holdings {
   }
 
   /** Whether this call may have what is stored of a channel or thread, be that all of it or not. */
-  serves(place: Channel): boolean {
+  canServe(place: Channel): boolean {
     return this.#held.has(rootOf(place)) && !this.#hidden.has(place.id);
   }
 
   /** Where every message of a place, and of a channel's threads, is held. It ends at `END` if a listener follows it. */
   spanOf(place: Channel): Span | undefined {
-    const { span, isFollowed } = this.serves(place) && this.#held.get(rootOf(place)) || {};
-    return span && isFollowed && this.terms.isLive ? { ...span, until: END } : span;
+    const { span, isFollowed } = this.canServe(place) && this.#held.get(rootOf(place)) || {};
+    return span && isFollowed && this.options.isLive ? { ...span, until: END } : span;
   }
 
   /** The same, or everything if there is nowhere else to look. */
   trustedSpan(place: Channel): Span | undefined {
-    return this.terms.isOnlySource && this.serves(place) ? ALWAYS : this.spanOf(place);
+    return this.options.isOnlySource && this.canServe(place) ? ALWAYS : this.spanOf(place);
   }
 
   /** The span that those of these places that are held have in common. */
@@ -116,17 +116,19 @@ export class Holdings {
   }
 
   /** Narrows a filter to what this call may have. */
-  confine({ all, none, query }: Filter): Filter {
+  restrictFilter({ all, none, query }: IndexFilter): IndexFilter {
     const hidden = [...this.#hidden].flatMap((id) => [facet("in", id), facet("under", id)]);
     return { query, all: [...all, [facet("server", this.guildId)]], none: [...none, ...hidden] };
   }
 
   /** Hides those threads that are gone, or closed to this call. To be called before any of their messages is given. */
-  async check(threads: Channel[]): Promise<boolean> {
+  async checkThreads(threads: Channel[]): Promise<boolean> {
     const { view, guildId } = this;
     const unchecked = threads.filter((one) => isThread(one) && !this.#checked.has(one.id));
     if (unchecked.length === 0) return true;
-    const { threads: allowed } = await view.first.bot.vet(Routes.guildActiveThreads(guildId), { threads: unchecked });
+    const { threads: allowed } = await view.first.bot.applyGuard(Routes.guildActiveThreads(guildId), {
+      threads: unchecked,
+    });
     const byParent = Map.groupBy(allowed, ({ parent_id }) => view.find(parent_id));
     const found = await Promise.all(
       [...byParent].map(([parent, some]) => parent ? this.#stillThere(parent, some) : []),
@@ -140,20 +142,20 @@ export class Holdings {
   }
 
   /** Passes messages by the call's guard, as if Discord had sent them. */
-  vet(placeId: string, messages: APIMessage[], bot: Bot = this.view.first.bot): Promise<APIMessage[]> {
-    return bot.vet(Routes.channelMessages(placeId), messages);
+  applyGuard(placeId: string, messages: APIMessage[], bot: Bot = this.view.first.bot): Promise<APIMessage[]> {
+    return bot.applyGuard(Routes.channelMessages(placeId), messages);
   }
 
   async #stillThere(parent: Channel, threads: Channel[]): Promise<Channel[]> {
     const { view } = this;
-    if (this.terms.isVouchedFor && this.spanOf(parent)?.until === END) return threads;
+    if (this.options.isKeptByThisBot && this.spanOf(parent)?.until === END) return threads;
     const closed = threads.filter(({ id }) => !view.find(id));
-    const list = closed.length < WORTH_A_LIST
+    const list = closed.length < MIN_THREADS_TO_LIST
       ? undefined
       : await archivedThreads(view, parent, { max: closed.length * 25 });
     const listed = new Set(list?.threads.map(({ thread }) => thread.id));
     const verdicts = await Promise.all(
-      threads.map(({ id }) => view.find(id) || listed.has(id) || isReadable(view, parent, id)),
+      threads.map(({ id }) => view.find(id) || listed.has(id) || isThreadReadable(view, parent, id)),
     );
     return threads.filter((_, index) => verdicts[index]);
   }
@@ -161,15 +163,15 @@ export class Holdings {
 
 export const rootOf = (place: Channel): string => isThread(place) ? place.parent_id ?? "" : place.id;
 
-export function isOpen(view: ServerView, channel: Channel | undefined): boolean {
+export function canArchive(view: ServerView, channel: Channel | undefined): boolean {
   return channel !== undefined && (holdsMessages(channel) || isForum(channel)) &&
     view.readers(channel).some((bot) => view.readsContent(bot));
 }
 
 /** Asks Discord about a thread that is in no list. */
-export async function isReadable(view: ServerView, parent: Channel, threadId: string): Promise<boolean> {
+export async function isThreadReadable(view: ServerView, parent: Channel, threadId: string): Promise<boolean> {
   for (const bot of view.readers(parent)) {
-    const refusal = await bot.channel(threadId).then(() => undefined, keepFailure);
+    const refusal = await bot.channel(threadId).then(() => undefined, asDiscordError);
     if (!refusal) return true;
     const { status, code = 0 } = refusal.details;
     const isGuards = !status && ["forbidden", "rejected"].includes(refusal.kind);

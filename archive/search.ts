@@ -1,70 +1,70 @@
 import { type APIMessage, Routes } from "discord-api-types/v10";
 import type { Bot } from "../gateway/bot.ts";
-import type { Progress } from "../gateway/channels/thread_scan.ts";
+import type { ProgressCallback } from "../gateway/channels/thread_scan.ts";
 import type { Discord } from "../gateway/discord.ts";
 import { isThread } from "../gateway/protocol/channel.ts";
-import { DiscordError, keepFailure } from "../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../gateway/protocol/errors.ts";
 import { compareIds, uniqueById } from "../gateway/protocol/snowflake.ts";
-import { type Search, searchMessages } from "../gateway/search/search.ts";
-import type { Archive, Errand } from "./archive.ts";
-import { siftDiscord, type Sifted } from "./discord_search.ts";
-import { type Filter, filterFor } from "./facets.ts";
+import { searchMessages, type SearchRequest } from "../gateway/search/search.ts";
+import type { Archive, ArchiveRequest } from "./archive.ts";
+import { type FilteredResult, searchDiscord } from "./discord_search.ts";
+import { filterFor, type IndexFilter } from "./facets.ts";
 import { MAX_COUNTED } from "./queries.ts";
-import type { Holdings, Provenance } from "./reader.ts";
-import { describeRest, type Scope, scopeOf } from "./scope.ts";
+import type { ArchiveReader, Provenance } from "./reader.ts";
+import { describeMissing, type QueryScope, scopeOf } from "./scope.ts";
 import { ALWAYS, END, isEmpty, overlap, type Span } from "./span.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
 /** Every page in order of relevance has to mix in the same hits of Discord's. */
 const RANKED_BY_DISCORD = 250;
 
-export interface Sourced extends Sifted {
+export interface MergedResult extends FilteredResult {
   provenance: Provenance;
   /** Why Discord did not answer its part, if it may next time. */
   gap?: DiscordError;
 }
 
-export interface Searcher {
+export interface SearchContext {
   archive: Archive;
   discord: Discord;
   bot: Bot;
-  progress?: Progress;
+  progress?: ProgressCallback;
 }
 
 /** What Discord is asked, or has answered, for one part of a search. */
-interface Part {
+interface DiscordPart {
   span: Span;
   channelIds?: string[];
 }
-type Answer = Part & { found: Sifted; fresh: APIMessage[] };
+type DiscordAnswer = DiscordPart & { found: FilteredResult; fresh: APIMessage[] };
 
 /** The one search: of the archive for what it holds, and of Discord for the rest. */
 export function search(
-  { archive, discord, bot, progress }: Searcher,
-  { source, ...wanted }: Search & Pick<Errand, "source">,
-): Promise<Sourced> {
+  { archive, discord, bot, progress }: SearchContext,
+  { source, ...wanted }: SearchRequest & Pick<ArchiveRequest, "source">,
+): Promise<MergedResult> {
   const { guildId } = wanted;
-  return archive.consult(discord, { guildId, source, accountId: bot.accountId }, async (holdings, notes) => {
-    const scope = holdings && await scopeOf(holdings, wanted, { withThreads: true });
-    const merged = holdings && scope && await new Merge(holdings, wanted, scope, progress).run();
+  return archive.withReader(discord, { guildId, source, accountId: bot.accountId }, async (reader, notes) => {
+    const scope = reader && await scopeOf(reader, wanted, { withThreads: true });
+    const merged = reader && scope && await new MergedSearch(reader, wanted, scope, progress).run();
     if (merged) return merged;
-    const found = await (archive.isOnFor(guildId) ? siftDiscord : searchMessages)(bot, wanted, progress);
+    const found = await (archive.isOnFor(guildId) ? searchDiscord : searchMessages)(bot, wanted, progress);
     return { ...found, warnings: [...notes, ...found.warnings], provenance: { source: "discord" } };
   });
 }
 
 /** One page of hits from both sources, in one order. */
-class Merge {
+class MergedSearch {
   readonly #span: Span;
   readonly #order: "asc" | "desc" | "relevance";
   readonly #warnings: string[] = [];
   #gap?: DiscordError;
 
   constructor(
-    private readonly holdings: Holdings,
-    private readonly search: Search,
-    private readonly scope: Scope,
-    private readonly progress?: Progress,
+    private readonly reader: ArchiveReader,
+    private readonly search: SearchRequest,
+    private readonly scope: QueryScope,
+    private readonly progress?: ProgressCallback,
   ) {
     const { afterId, beforeId, sortBy, sortOrder = "desc" } = search;
     this.#span = { from: afterId ? BigInt(afterId) + 1n : 0n, until: beforeId ? BigInt(beforeId) : END };
@@ -72,11 +72,11 @@ class Merge {
   }
 
   /** Undefined if the archive has nothing to add to Discord. */
-  async run(): Promise<Sourced | undefined> {
-    const { holdings, scope, search } = this;
-    const { isOnlySource } = holdings.terms;
+  async run(): Promise<MergedResult | undefined> {
+    const { reader, scope, search } = this;
+    const { isOnlySource } = reader.options;
     if (!isOnlySource && scope.places.length === 0) return undefined;
-    const rest = describeRest(holdings, scope.restIds);
+    const rest = describeMissing(reader, scope.missingIds);
     if (rest) this.#warnings.push(rest);
 
     const parts = isOnlySource ? [] : this.#missingParts();
@@ -86,17 +86,17 @@ class Merge {
       // What was hidden from the earlier pages must not count towards the offset.
       if (
         search.offset > 0 &&
-        !await holdings.check(holdings.reader.placesOfFirst(this.#filter, this.#span, this.#order, search.offset))
+        !await reader.checkThreads(reader.queries.placesOfFirst(this.#filter, this.#span, this.#order, search.offset))
       ) continue;
       const page = this.#page(answers);
       if (!page) return undefined;
-      const held = holdings.reader.messages(page.ids);
-      const places = holdings.reader.places([...new Set(held.map(({ channel_id }) => channel_id))]);
+      const held = reader.queries.messages(page.ids);
+      const places = reader.queries.places([...new Set(held.map(({ channel_id }) => channel_id))]);
       // A thread that has gone leaves room on the page.
-      if (!await holdings.check(places)) continue;
+      if (!await reader.checkThreads(places)) continue;
 
-      const { bot } = holdings.view.first;
-      const { messages } = await bot.vet(Routes.guildMessagesSearch(search.guildId), {
+      const { bot } = reader.view.first;
+      const { messages } = await bot.applyGuard(Routes.guildMessagesSearch(search.guildId), {
         messages: held.map((message) => [message]),
         threads: places.filter(isThread),
       });
@@ -116,24 +116,26 @@ class Merge {
         stillIndexing: answers.some(({ found }) => found.stillIndexing),
         gap: this.#gap,
         warnings: [...new Set([...this.#warnings, ...answers.flatMap(({ found }) => found.warnings)])],
-        provenance: holdings.provenance(scope.places, answers.length > 0),
+        provenance: reader.provenance(scope.places, answers.length > 0),
       };
     }
   }
 
-  get #filter(): Filter {
+  get #filter(): IndexFilter {
     const { all, none, query } = filterFor(this.search);
-    return this.holdings.confine({ query, all: [...all, ...this.scope.all], none: [...none, ...this.scope.none] });
+    return this.reader.restrictFilter({ query, all: [...all, ...this.scope.all], none: [...none, ...this.scope.none] });
   }
 
-  #missingParts(): Part[] {
-    const { holdings, scope: { places, restIds }, search: { channelIds: named = [] } } = this;
+  #missingParts(): DiscordPart[] {
+    const { reader, scope: { places, missingIds }, search: { channelIds: named = [] } } = this;
     // Discord cannot be asked for "these channels and their threads", nor for "all but these".
-    if (named.length === 0 && restIds.length > 0) return [{ span: this.#span }];
-    const channelIds = named.length > 0 ? places.map(({ id }) => id).filter((id) => !restIds.includes(id)) : undefined;
-    const held = holdings.commonSpan(places);
+    if (named.length === 0 && missingIds.length > 0) return [{ span: this.#span }];
+    const channelIds = named.length > 0
+      ? places.map(({ id }) => id).filter((id) => !missingIds.includes(id))
+      : undefined;
+    const held = reader.commonSpan(places);
     return [
-      ...restIds.length > 0 ? [{ span: ALWAYS, channelIds: restIds }] : [],
+      ...missingIds.length > 0 ? [{ span: ALWAYS, channelIds: missingIds }] : [],
       ...held
         ? [{ span: { from: 0n, until: held.from }, channelIds }, { span: { from: held.until, until: END }, channelIds }]
         : [],
@@ -141,25 +143,25 @@ class Merge {
   }
 
   /** Whether the archive alone fills this page, and more, before that part begins. */
-  #liesBeyondPage({ span }: Part): boolean {
+  #liesBeyondPage({ span }: DiscordPart): boolean {
     if (this.#order === "relevance") return false;
     const before = this.#order === "desc" ? { from: span.until, until: END } : { from: 0n, until: span.from };
     const { offset, limit } = this.search;
-    return this.holdings.reader.find(this.#filter, overlap(before, this.#span), this.#order, offset + limit, 1).length >
+    return this.reader.queries.find(this.#filter, overlap(before, this.#span), this.#order, offset + limit, 1).length >
       0;
   }
 
-  async #ask(part: Part): Promise<Answer[]> {
-    const { holdings: { view, reader }, search } = this;
+  async #ask(part: DiscordPart): Promise<DiscordAnswer[]> {
+    const { reader: { view, queries }, search } = this;
     const { span: { from, until }, channelIds } = part;
-    const found = await siftDiscord(view.first.bot, {
+    const found = await searchDiscord(view.first.bot, {
       ...search,
       channelIds,
       afterId: from > 0n ? `${from - 1n}` : undefined,
       beforeId: until < END ? `${until}` : undefined,
       offset: 0,
       limit: this.#order === "relevance" ? RANKED_BY_DISCORD : search.offset + search.limit,
-    }, this.progress).catch(keepFailure);
+    }, this.progress).catch(asDiscordError);
     if (found instanceof DiscordError) {
       if (found.kind === "unreachable" || found.kind === "rate_limited" || found.details.status === 202) {
         this.#gap = found;
@@ -171,7 +173,7 @@ class Merge {
     const terms = readQuery(search.query);
     // A copy from before an edit may not be a hit.
     const isHit = (copy: APIMessage): boolean => this.#isServed(copy) && matchesTerms(copy, terms);
-    const held = new Set(reader.messages(hits.map(({ id }) => id)).filter(isHit).map(({ id }) => id));
+    const held = new Set(queries.messages(hits.map(({ id }) => id)).filter(isHit).map(({ id }) => id));
     if (this.#order === "relevance" && found.nextOffset !== undefined) {
       this.#warnings.push(`Of Discord's hits, only the best ${RANKED_BY_DISCORD} are here. Sort by timestamp for all.`);
     }
@@ -179,16 +181,16 @@ class Merge {
   }
 
   #isServed({ channel_id }: APIMessage): boolean {
-    return this.holdings.reader.places([channel_id]).some((place) => this.holdings.serves(place));
+    return this.reader.queries.places([channel_id]).some((place) => this.reader.canServe(place));
   }
 
   /** Undefined if it lies deeper than Discord's part could be read from its start. */
-  #page(answers: Answer[]): { ids: string[]; hasMore: boolean; frontier?: string } | undefined {
+  #page(answers: DiscordAnswer[]): { ids: string[]; hasMore: boolean; frontier?: string } | undefined {
     const { offset, limit } = this.search;
     const fresh = uniqueById(answers.flatMap((answer) => answer.fresh)).map(({ id }) => id);
     // Wherever Discord's hits fall, these of the archive's come before the page.
     const skipped = Math.max(0, offset - fresh.length);
-    const held = this.holdings.reader.find(
+    const held = this.reader.queries.find(
       this.#filter,
       this.#span,
       this.#order,
@@ -220,15 +222,15 @@ class Merge {
     return { ids, hasMore, frontier: ids.length < limit ? frontier : undefined };
   }
 
-  #total(answers: Answer[]): { total: number; isExact: boolean } {
-    const { reader } = this.holdings;
-    const held = reader.count(this.#filter, this.#span);
+  #total(answers: DiscordAnswer[]): { total: number; isExact: boolean } {
+    const { queries } = this.reader;
+    const held = queries.count(this.#filter, this.#span);
     const others = answers.map(({ span, channelIds, found, fresh }) => {
       if (found.nextOffset === undefined) return fresh.length;
-      const twice = channelIds === this.scope.restIds ? 0 : reader.count(this.#filter, span);
+      const twice = channelIds === this.scope.missingIds ? 0 : queries.count(this.#filter, span);
       return Math.max(fresh.length, found.total - twice);
     });
-    const isSifted = answers.some(({ found }) => found.totalIsLowerBound);
-    return { total: others.reduce((sum, count) => sum + count, held), isExact: held < MAX_COUNTED && !isSifted };
+    const isFiltered = answers.some(({ found }) => found.totalIsLowerBound);
+    return { total: others.reduce((sum, count) => sum + count, held), isExact: held < MAX_COUNTED && !isFiltered };
   }
 }

@@ -13,22 +13,22 @@ import {
   isThread,
   latestFirst,
 } from "../gateway/protocol/channel.ts";
-import { DiscordError, keepFailure } from "../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../gateway/protocol/errors.ts";
 import { permissionNames } from "../gateway/protocol/permissions.ts";
 import { timeOf, uniqueById } from "../gateway/protocol/snowflake.ts";
 import { ServerView } from "../gateway/server_view.ts";
 import { steadyNow } from "../host/steady_clock.ts";
 import { isWanted } from "./archive.ts";
 import type { Eraser } from "./eraser.ts";
-import { Spool } from "./page_buffer.ts";
-import { Reader, type StoredChannel } from "./queries.ts";
-import { isOpen, isReadable } from "./reader.ts";
+import { PageBuffer } from "./page_buffer.ts";
+import { ArchiveQueries, type StoredChannel } from "./queries.ts";
+import { canArchive, isThreadReadable } from "./reader.ts";
 import { type ArchiveSettings, cutoffOf, earliest, END, latest, settledPoint, type Span } from "./span.ts";
-import type { Writer } from "./writer.ts";
+import type { ArchiveWriter } from "./writer.ts";
 
 export interface SyncOptions {
   discord: Discord;
-  writer: Writer;
+  writer: ArchiveWriter;
   eraser: Eraser;
   settings: ArchiveSettings;
   guildId: string;
@@ -39,7 +39,7 @@ export interface SyncOptions {
   /** Where to start reading again what is held, for its edits and deletions. */
   recheckFrom?(channel: Channel, held: Span): bigint;
   isSkipped?(stored: StoredChannel): boolean;
-  onWhole?(channel: Channel, view: ServerView, threads: ThreadList["threads"]): void;
+  onChannelSynced?(channel: Channel, view: ServerView, threads: ThreadList["threads"]): void;
   onProgress?(progress: SyncProgress): void;
 }
 
@@ -65,20 +65,20 @@ export class Sync {
   /** These two are set once Discord has answered, and so has told the time. */
   #until = 0n;
   #cutoff = 0n;
-  readonly #reader: Reader;
+  readonly #queries: ArchiveQueries;
   readonly #reads: PQueue;
-  readonly #spool: Spool;
+  readonly #buffer: PageBuffer;
 
   constructor(private readonly options: SyncOptions) {
-    this.#reader = new Reader(options.writer.file, 0n);
+    this.#queries = new ArchiveQueries(options.writer.file, 0n);
     this.#reads = new PQueue({ concurrency: options.atOnce });
-    this.#spool = new Spool(options.writer, options.pagesAtOnce);
+    this.#buffer = new PageBuffer(options.writer, options.pagesAtOnce);
   }
 
   async run(): Promise<SyncOutcome> {
     const { discord, writer, eraser, settings, guildId, atOnce, isSkipped } = this.options;
     const started = steadyNow();
-    const view = await ServerView.load(discord, { guildId }).catch(keepFailure);
+    const view = await ServerView.load(discord, { guildId }).catch(asDiscordError);
     [this.#until, this.#cutoff] = [settledPoint(steadyNow() - started), cutoffOf(settings)];
     // One refusal may be a passing one, and is no reason to erase anything.
     const isWhole = !(view instanceof DiscordError) && view.bots.length === discord.bots().length;
@@ -98,17 +98,17 @@ export class Sync {
 
     const channels = this.#choose(view);
     for (const channel of channels) writer.register(channel, guildId);
-    await eraser.channels((id, server) => server === guildId && !isOpen(view, view.find(id)));
-    const stored = new Map(this.#reader.channels(guildId).map((one) => [one.id, one]));
+    await eraser.channels((id, server) => server === guildId && !canArchive(view, view.find(id)));
+    const stored = new Map(this.#queries.channels(guildId).map((one) => [one.id, one]));
     const due = latestFirst(channels).flatMap((channel) => {
       const held = stored.get(channel.id);
       return held && !isSkipped?.(held) ? [() => this.#syncChannel(view, channel, held.span)] : [];
     });
     this.#report({ places: due.length });
     const queue = new PQueue({ concurrency: atOnce });
-    using spool = this.#spool;
+    using buffer = this.#buffer;
     await queue.addAll(due).finally(() => [queue, this.#reads].forEach((one) => one.clear()));
-    spool.flush();
+    buffer.flush();
     return { ...this.#outcome, view };
   }
 
@@ -121,14 +121,15 @@ export class Sync {
         ? "is not a channel that the bot can see in this server"
         : isThread(channel) || isCategory(channel)
         ? `is a ${isThread(channel) ? "thread: name its channel" : "category: name its channels"}`
-        : !isOpen(view, channel) && `cannot be read: the bot lacks ${permissionNames(view.lacking(channel))}`;
+        : !canArchive(view, channel) &&
+          `cannot be read: the bot lacks ${permissionNames(view.missingPermissions(channel))}`;
       if (why) this.#outcome.remarks.push(`${channel ? channelLabel(channel) : id} ${why}.`);
     }
-    return view.channels.filter((one) => isWanted(settings, guildId, one.id) && isOpen(view, one));
+    return view.channels.filter((one) => isWanted(settings, guildId, one.id) && canArchive(view, one));
   }
 
   async #syncChannel(view: ServerView, channel: Channel, held: Span | undefined): Promise<void> {
-    const { writer, onWhole } = this.options;
+    const { writer, onChannelSynced } = this.options;
     try {
       const { threads, hasOlder } = await this.#listThreads(view, channel);
       const [reader] = view.readers(channel);
@@ -142,11 +143,11 @@ export class Sync {
       const starts = reads.map((read) => read.status === "fulfilled" ? read.value : raise(read.reason));
       const from = hasOlder || starts.some((start) => start > 0n) ? this.#cutoff : 0n;
       const sql = "UPDATE channels SET from_id = ?, until_id = max(coalesce(until_id, 0), ?) WHERE id = ?";
-      this.#spool.afterwards(() => {
-        if (writer.file.run(sql, from, this.#until, channel.id) > 0) onWhole?.(channel, view, threads);
+      this.#buffer.afterwards(() => {
+        if (writer.file.run(sql, from, this.#until, channel.id) > 0) onChannelSynced?.(channel, view, threads);
       });
     } catch (error) {
-      const failure = keepFailure(error);
+      const failure = asDiscordError(error);
       if (failure.kind === "unauthorized") throw failure;
       this.#outcome.failures.push(failure.message);
     }
@@ -176,12 +177,12 @@ export class Sync {
 
     const listed = new Set(threads.map(({ id }) => id));
     const gone: string[] = [];
-    for (const thread of this.#reader.threads(channel.id).filter(({ id }) => !listed.has(id))) {
+    for (const thread of this.#queries.threads(channel.id).filter(({ id }) => !listed.has(id))) {
       // One that was made or reopened between the two lists is in neither.
       const [reader] = view.readers(channel);
-      const isKept = this.#reader.history(thread.id, { from: this.#cutoff, until: END }, "last", 1).length > 0 ||
+      const isKept = this.#queries.history(thread.id, { from: this.#cutoff, until: END }, "last", 1).length > 0 ||
         !thread.thread_metadata?.archived;
-      if (reader && isKept && await isReadable(view, channel, thread.id)) {
+      if (reader && isKept && await isThreadReadable(view, channel, thread.id)) {
         threads.push({ id: thread.id, thread: { ...thread, last_message_id: `${END}` }, reader });
       } else gone.push(thread.id);
     }
@@ -192,14 +193,14 @@ export class Sync {
   /** Gives the start of what is held of it. */
   async #syncPlace(bot: Bot, place: Channel, channel: Channel, channelSpan: Span | undefined): Promise<bigint> {
     const { writer, recheckFrom } = this.options;
-    const own = this.#reader.spanOf(place.id);
+    const own = this.#queries.spanOf(place.id);
     if (own) {
       // While a listener follows a channel, only the channel's cursor moves.
       const held = { ...own, until: latest(own.until, channelSpan?.until ?? 0n) };
       const from = latest(earliest(held.until, recheckFrom?.(channel, held) ?? END), own.from);
       // A new thread's last_message_id can still be null while it holds its opening message.
-      const mayHaveNews = BigInt(place.last_message_id ?? (isThread(place) ? place.id : 0)) >= from;
-      if (mayHaveNews) await this.#readNewer(bot, place, from);
+      const mayHaveNewMessages = BigInt(place.last_message_id ?? (isThread(place) ? place.id : 0)) >= from;
+      if (mayHaveNewMessages) await this.#readNewer(bot, place, from);
     }
     const from = writer.knows(place.id) ? await this.#readOlder(bot, place, own?.from) : 0n;
     this.#report({ placesDone: 1 });
@@ -211,7 +212,7 @@ export class Sync {
       const page = await readPage(bot, place, { after: `${latest(from - 1n)}` }, MESSAGES_PER_PAGE);
       isLast = page.length < MESSAGES_PER_PAGE;
       const until = latest(BigInt(page.at(-1)?.id ?? -1) + 1n, isLast ? this.#until : 0n, from);
-      this.#spool.add({ placeId: place.id, messages: page, read: { from, until } });
+      this.#buffer.add({ placeId: place.id, messages: page, read: { from, until } });
       this.#report({ fetched: page.length });
       from = until;
     }
@@ -228,7 +229,7 @@ export class Sync {
       const until = from ?? latest(BigInt(page.at(-1)?.id ?? -1) + 1n, this.#until);
       const oldest = BigInt(page[0]?.id ?? END);
       from = oldest < this.#cutoff ? this.#cutoff : page.length < MESSAGES_PER_PAGE ? 0n : oldest;
-      this.#spool.add({ placeId: place.id, messages: page, read: { from, until } });
+      this.#buffer.add({ placeId: place.id, messages: page, read: { from, until } });
       this.#report({ fetched: page.length });
     }
     return from;

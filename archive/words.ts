@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { flatten, mediaOf } from "../gateway/text/components.ts";
-import { type Body, forwardedBodies } from "../gateway/text/message_text.ts";
+import { forwardedBodies, type MessageContent } from "../gateway/text/message_text.ts";
 
 /** Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and emoji variation selectors. */
 const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\ufe00-\ufe0f]/g;
@@ -25,7 +25,7 @@ export function wordsOf(message: APIMessage): string {
   return tokenise([message, ...forwardedBodies(message)].flatMap(textsOf).join("\n"));
 }
 
-function textsOf({ content, embeds, components, attachments, sticker_items = [], poll }: Body): unknown[] {
+function textsOf({ content, embeds, components, attachments, sticker_items = [], poll }: MessageContent): unknown[] {
   return [
     content,
     ...embeds.flatMap(({ author, title, description, fields = [], footer }) => [
@@ -45,7 +45,7 @@ function textsOf({ content, embeds, components, attachments, sticker_items = [],
 }
 
 /** A word, or a phrase. */
-export interface Term {
+export interface QueryTerm {
   /** They hold nothing that FTS5 would read as syntax. */
   tokens: string;
   written: string;
@@ -55,7 +55,7 @@ export interface Term {
 }
 
 /** `"a phrase"`, `prefix*` and `-excluded`. All else is words, AND and OR too. */
-export function readQuery(query: string): Term[] {
+export function readQuery(query: string): QueryTerm[] {
   return Array.from(query.matchAll(TERM), ([, notPhrase, phrase, star, notWord, word = ""]) => ({
     tokens: tokenise(phrase ?? word),
     written: phrase ?? word,
@@ -67,7 +67,7 @@ export function readQuery(query: string): Term[] {
 }
 
 /** What the index would say, for a message that is not in it. */
-export function matchesTerms(message: APIMessage, terms: Term[]): boolean {
+export function matchesTerms(message: APIMessage, terms: QueryTerm[]): boolean {
   const words = ` ${wordsOf(message)} `;
   return terms.every(({ tokens, isPrefix, isExcluded }) =>
     words.includes(` ${tokens}${isPrefix ? "" : " "}`) !== isExcluded

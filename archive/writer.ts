@@ -3,18 +3,18 @@ import { type Channel, isThread } from "../gateway/protocol/channel.ts";
 import { oldestFirst } from "../gateway/protocol/snowflake.ts";
 import { tokensOf } from "./facets.ts";
 import type { ArchiveFile } from "./file.ts";
-import { Forgotten } from "./forgotten.ts";
+import { ForgottenIds } from "./forgotten.ts";
 import { pack, unpack } from "./record.ts";
 import { type ArchiveSettings, cutoffOf, type Span } from "./span.ts";
 
-export interface Row {
+export interface MessageRow {
   id: bigint;
   place_id: bigint;
   tokens: string;
   body: string;
 }
 
-export interface Page {
+export interface FetchedPage {
   placeId: string;
   messages: APIMessage[];
   /** They are all that the place has in this span, which then joins the span that it holds. */
@@ -24,10 +24,10 @@ export interface Page {
 /** A thread's title is its owner's text. */
 const NAMELESS = { name: undefined, owner_id: undefined };
 
-type Home = { guildId: string; rootId: string };
+type PlaceParents = { guildId: string; rootId: string };
 
 /** Each change to the archive's messages, with the index kept in step. */
-export class Writer {
+export class ArchiveWriter {
   constructor(readonly file: ArchiveFile, private readonly settings?: ArchiveSettings) {}
 
   /** From now on its messages are stored. A thread is known only if its channel is. */
@@ -35,9 +35,9 @@ export class Writer {
     const { file } = this;
     const rootId = isThread(place) ? place.parent_id ?? "" : place.id;
     file.atomically(() => {
-      const forgotten = new Forgotten(file.folder, "places").read();
+      const forgotten = new ForgottenIds(file.folder, "places").read();
       if ([place.id, rootId, guildId].some((id) => forgotten.has(id))) return;
-      const isOwnerForgotten = new Forgotten(file.folder, "users").read().has(place.owner_id ?? "");
+      const isOwnerForgotten = new ForgottenIds(file.folder, "users").read().has(place.owner_id ?? "");
       if (!isThread(place)) file.run("INSERT OR IGNORE INTO channels (id, guild_id) VALUES (?, ?)", rootId, guildId);
       file.run(
         `INSERT INTO places (id, root_id, is_private, channel) SELECT ?, id, ?, ? FROM channels WHERE id = ?
@@ -64,27 +64,29 @@ export class Writer {
     return this.#row(messageId) !== undefined;
   }
 
-  store(...pages: Page[]): void {
+  store(...pages: FetchedPage[]): void {
     const { file } = this;
     // Most of a listener's messages may be from elsewhere, and they should not wait for the lock.
     if (!pages.some(({ placeId }) => this.knows(placeId))) return;
     file.atomically(() => {
-      const forgotten = new Forgotten(file.folder, "users").read();
+      const forgotten = new ForgottenIds(file.folder, "users").read();
       const cutoff = this.settings ? cutoffOf(this.settings) : 0n;
-      const homes = new Map(pages.map(({ placeId }) => [placeId, this.#homeOf(placeId)]));
+      const parentsByPlace = new Map(pages.map(({ placeId }) => [placeId, this.#parentsOf(placeId)]));
       const all = pages.flatMap(({ placeId, messages, read }) => {
         const kept = messages.filter(({ id, author }) => BigInt(id) >= cutoff && !forgotten.has(author.id));
-        if (read && homes.get(placeId)) this.#markRead(placeId, read, kept);
+        if (read && parentsByPlace.get(placeId)) this.#markRead(placeId, read, kept);
         return kept;
       });
-      const among = (table: string): Row[] =>
+      const among = (table: string): MessageRow[] =>
         file.all(`SELECT * FROM ${table} WHERE id IN (SELECT value FROM json_each(?))`, `[${all.map(({ id }) => id)}]`);
       const held = new Map(among("messages").map((row) => [`${row.id}`, row]));
       const deleted = new Set(among("deleted").map(({ id }) => `${id}`));
       // FTS5 writes out a segment each time that an ID is lower than the one before.
       for (const message of oldestFirst(all)) {
-        const home = homes.get(message.channel_id);
-        if (home && !deleted.has(message.id)) this.#put(withoutPeople(message, forgotten), home, held.get(message.id));
+        const parents = parentsByPlace.get(message.channel_id);
+        if (parents && !deleted.has(message.id)) {
+          this.#put(withoutPeople(message, forgotten), parents, held.get(message.id));
+        }
       }
     });
   }
@@ -108,7 +110,7 @@ export class Writer {
   }
 
   /** To be called in a transaction. */
-  erase(rows: Pick<Row, "id" | "tokens">[]): void {
+  erase(rows: Pick<MessageRow, "id" | "tokens">[]): void {
     if (rows.length > 0) this.file.run("INSERT OR IGNORE INTO remnants VALUES (1)");
     for (const { id, tokens } of rows) {
       this.file.run("INSERT INTO search (search, rowid, tokens) VALUES ('delete', ?, ?)", id, tokens);
@@ -119,7 +121,7 @@ export class Writer {
   #markRead(placeId: string, { from, until }: Span, messages: APIMessage[]): void {
     const ids = new Set(messages.map(({ id }) => id));
     const inSpan = "SELECT id, tokens FROM messages WHERE place_id = ? AND id >= ? AND id < ?";
-    this.erase(this.file.all<Row>(inSpan, placeId, from, until).filter(({ id }) => !ids.has(`${id}`)));
+    this.erase(this.file.all<MessageRow>(inSpan, placeId, from, until).filter(({ id }) => !ids.has(`${id}`)));
     this.file.run(
       "UPDATE places SET from_id = min(coalesce(from_id, ?1), ?1), until_id = max(coalesce(until_id, 0), ?2) WHERE id = ?3",
       from,
@@ -128,7 +130,7 @@ export class Writer {
     );
   }
 
-  #put(message: APIMessage, { guildId, rootId }: Home, held: Row | undefined): void {
+  #put(message: APIMessage, { guildId, rootId }: PlaceParents, held: MessageRow | undefined): void {
     const { file } = this;
     const [id, body, tokens] = [BigInt(message.id), pack(message), tokensOf(message, guildId, rootId)];
     if (held?.body === body) return;
@@ -140,11 +142,11 @@ export class Writer {
     file.run("INSERT INTO search (rowid, tokens) VALUES (?, ?)", id, tokens);
   }
 
-  #row(id: string): Row | undefined {
+  #row(id: string): MessageRow | undefined {
     return this.file.get("SELECT * FROM messages WHERE id = ?", id);
   }
 
-  #homeOf(placeId: string): Home | undefined {
+  #parentsOf(placeId: string): PlaceParents | undefined {
     return this.file.get(
       `SELECT CAST(guild_id AS TEXT) AS guildId, CAST(root_id AS TEXT) AS rootId
       FROM places JOIN channels ON channels.id = root_id WHERE places.id = ?`,

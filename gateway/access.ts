@@ -1,7 +1,7 @@
 import type { APIGuild, APIGuildMember } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
 import { type Channel, channelLabel, isThread } from "./protocol/channel.ts";
-import { DiscordError, keepFailure } from "./protocol/errors.ts";
+import { asDiscordError, DiscordError } from "./protocol/errors.ts";
 import {
   missingFrom,
   neededToEnter,
@@ -26,7 +26,7 @@ export async function membershipOf(bot: Bot, guildId: string): Promise<Membershi
 }
 
 /** Which of these permissions the bot lacks in a channel. A DM has none to lack. */
-export async function lacking(bot: Bot, channel: Channel, needed: Permission[]): Promise<Permission[]> {
+export async function missingPermissions(bot: Bot, channel: Channel, needed: Permission[]): Promise<Permission[]> {
   if (!channel.guild_id || needed.length === 0) return [];
   const [{ guild, member }, governing] = await Promise.all([
     membershipOf(bot, channel.guild_id),
@@ -37,12 +37,14 @@ export async function lacking(bot: Bot, channel: Channel, needed: Permission[]):
 
 /** Costs no request while the remembered roles allow it. `verb` completes "Cannot … #channel". */
 export async function assertAllowed(bot: Bot, channel: Channel, needed: Permission[], verb: string): Promise<void> {
-  if ((await lacking(bot.cached, channel, needed)).length > 0) await assertAfresh(bot, channel, needed, verb);
+  if ((await missingPermissions(bot.cached, channel, needed)).length > 0) {
+    await assertNoneMissing(bot, channel, needed, verb);
+  }
 }
 
 /** Discord answers a bot that may not read history with an empty list, as if the channel were quiet. */
 export function assertReadable(bot: Bot, channel: Channel): Promise<void> {
-  return assertAfresh(bot, channel, neededToRead(channel), "read");
+  return assertNoneMissing(bot, channel, neededToRead(channel), "read");
 }
 
 /** For `catch`: Discord never says which permission was missing, so this works it out. */
@@ -53,20 +55,20 @@ export function explainingRefusal(
   verb: string,
 ): (error: unknown) => Promise<never> {
   return async (error) => {
-    const refusal = keepFailure(error);
-    if (refusal.kind === "forbidden") await assertAfresh(bot, channel, needed, verb, refusal);
+    const refusal = asDiscordError(error);
+    if (refusal.kind === "forbidden") await assertNoneMissing(bot, channel, needed, verb, refusal);
     throw error;
   };
 }
 
-async function assertAfresh(
+async function assertNoneMissing(
   bot: Bot,
   channel: Channel,
   needed: Permission[],
   verb: string,
   refusal?: DiscordError,
 ): Promise<void> {
-  const missing = await lacking(bot, channel, needed);
+  const missing = await missingPermissions(bot, channel, needed);
   if (missing.length === 0) return;
   const locked = channel.thread_metadata?.locked && missing.includes("ManageThreads") ? "it is locked, and " : "";
   throw new DiscordError(

@@ -7,21 +7,25 @@ import { redactorFor } from "../host/redact.ts";
 import { Allowlist } from "./allowlist.ts";
 import { DiscordError } from "./protocol/errors.ts";
 import { Requester } from "./rest/requester.ts";
-import type { Connection } from "./rest/transport.ts";
+import type { TransportOptions } from "./rest/transport.ts";
 
-const DIRECTORY_TTL_MS = 5 * 60_000;
+const CACHE_TTL_MS = 5 * 60_000;
 
 /** What lasts between calls for one configured bot. */
 export class Account {
   /** Servers, channels, roles and people as last seen. Never messages, and never a failure. */
-  readonly directory = new LRUCache<string, object>({ max: 5000, ttl: DIRECTORY_TTL_MS });
+  readonly cache = new LRUCache<string, object>({ max: 5000, ttl: CACHE_TTL_MS });
   /** Who wrote the messages that were read, so that the names in a result can be used in the next call. */
   readonly authors = new LRUCache<string, { guildId?: string; user: APIUser }>({ max: 5000, ttl: 60 * 60_000 });
   readonly id: string;
   readonly expectedGuildIds: string[];
   readonly #requester: Requester | DiscordError;
 
-  constructor(credential: Credential, shared: Omit<Connection, "accountId" | "token">, readonly allowlist?: Allowlist) {
+  constructor(
+    credential: Credential,
+    shared: Omit<TransportOptions, "accountId" | "token">,
+    readonly allowlist?: Allowlist,
+  ) {
     const accountId = this.id = credential.id;
     this.expectedGuildIds = credential.expectedGuildIds.filter((id) => allowlist?.has(id) ?? true);
     this.#requester = "token" in credential

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Channel } from "./protocol/channel.ts";
 import { DiscordError } from "./protocol/errors.ts";
 import { isMediaUrl } from "./rest/download.ts";
-import type { Write } from "./rest/request.ts";
+import type { RestWrite } from "./rest/request.ts";
 
 /** `rejected`, so that no other bot is asked. It does not say which server a channel is in. */
 export function notAllowed(what: string): DiscordError {
@@ -14,7 +14,7 @@ export function notAllowed(what: string): DiscordError {
 export class Allowlist {
   readonly #servers: Set<string>;
   /** Channels known to be in those servers, or DMs. A channel never changes its server, so this does not expire. */
-  readonly #inside = new LRUCache<string, true>({ max: 50_000 });
+  readonly #allowedChannels = new LRUCache<string, true>({ max: 50_000 });
 
   constructor(guildIds: string[], private readonly apiUrl: string) {
     this.#servers = new Set(guildIds);
@@ -24,9 +24,9 @@ export class Allowlist {
     return this.#servers.has(guildId);
   }
 
-  /** Refuses a request that names another server, or a channel there. `lookUp` has to go through `narrow`. */
-  async admit(
-    { route, method, body }: { route: string } & Partial<Pick<Write, "method" | "body">>,
+  /** Refuses a request that names another server, or a channel there. `lookUp` has to go through `filterResponse`. */
+  async assertAllowed(
+    { route, method, body }: { route: string } & Partial<Pick<RestWrite, "method" | "body">>,
     lookUp: (channelId: string) => Promise<Channel>,
   ): Promise<void> {
     const [, guildId] = /\/guilds\/([^/]+)/.exec(route) ?? [];
@@ -34,26 +34,28 @@ export class Allowlist {
     const [, channelId, rest] = /^\/channels\/([^/]+)(.*)/.exec(route) ?? [];
     // Only Discord can say where a channel is, so reading the channel itself is judged by its answer.
     for (const id of [method || rest ? channelId : undefined, sourceOf(body)]) {
-      if (id && !this.#inside.get(id)) await lookUp(id);
+      if (id && !this.#allowedChannels.get(id)) await lookUp(id);
     }
   }
 
   /** What may be had of the answer to an admitted read. */
-  narrow<Body>(route: string, body: Body): Body {
+  filterResponse<Body>(route: string, body: Body): Body {
     if (route === Routes.userGuilds()) return (body as { id: string }[]).filter(({ id }) => this.has(id)) as Body;
     if (/^\/channels\/[^/]+$/.test(route)) {
       const { id, guild_id: guildId } = body as Channel;
       if (guildId && !this.has(guildId)) throw notAllowed(`Channel ${id}`);
-      this.#inside.set(id, true);
+      this.#allowedChannels.set(id, true);
     }
     // Learning from lists spares a sweep one lookup for each channel.
     const listed = route.endsWith("/channels") ? body as Channel[] : (body as { threads?: Channel[] } | null)?.threads;
-    for (const { id, guild_id: guildId = "" } of listed ?? []) if (this.has(guildId)) this.#inside.set(id, true);
+    for (const { id, guild_id: guildId = "" } of listed ?? []) {
+      if (this.has(guildId)) this.#allowedChannels.set(id, true);
+    }
     return body;
   }
 
   /** The event without what it says of other servers, unless it is wholly another server's. */
-  hear(event: GatewayDispatchPayload): GatewayDispatchPayload | undefined {
+  filterEvent(event: GatewayDispatchPayload): GatewayDispatchPayload | undefined {
     switch (event.t) {
       case Dispatch.Ready:
         return { ...event, d: { ...event.d, guilds: event.d.guilds.filter(({ id }) => this.has(id)) } };
@@ -64,7 +66,7 @@ export class Allowlist {
     }
     const { guild_id: guildId, channel_id: channelId }: { guild_id?: string; channel_id?: string } = Object(event.d);
     if (guildId && !this.has(guildId)) return undefined;
-    if (guildId && channelId) this.#inside.set(channelId, true);
+    if (guildId && channelId) this.#allowedChannels.set(channelId, true);
     return event;
   }
 

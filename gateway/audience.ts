@@ -1,8 +1,8 @@
 import { type APIGuild, OverwriteType, PermissionFlagsBits as Bits } from "discord-api-types/v10";
 import type { Bot } from "./bot.ts";
 import type { Channel } from "./protocol/channel.ts";
-import { keepFailure } from "./protocol/errors.ts";
-import { type Holder, missingFrom, neededToRead, permissionsOf } from "./protocol/permissions.ts";
+import { asDiscordError } from "./protocol/errors.ts";
+import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "./protocol/permissions.ts";
 
 /**
  * Whether everyone who can see one channel can read another. Neither may be a thread. The members cannot be listed,
@@ -13,7 +13,7 @@ export async function audienceCanRead(bot: Bot, guild: APIGuild, seen: Channel, 
   if (seen.id === wanted.id) return true;
   if (wanted.nsfw && !seen.nsfw) return false;
   const needed = neededToRead(wanted);
-  const isShutOut = (holder: Holder): boolean =>
+  const isShutOut = (holder: RoleHolder): boolean =>
     missingFrom(permissionsOf(holder, guild, seen), ["ViewChannel"]).length === 0 &&
     missingFrom(permissionsOf(holder, guild, wanted), needed).length > 0;
 
@@ -37,7 +37,7 @@ export async function audienceCanRead(bot: Bot, guild: APIGuild, seen: Channel, 
   const verdicts = await Promise.all(singledOut.map(({ id }) =>
     bot.member(guild.id, id).then(
       (member) => member.user.bot || !isShutOut(member),
-      (error) => keepFailure(error).kind === "not_found",
+      (error) => asDiscordError(error).kind === "not_found",
     )
   ));
   return verdicts.every(Boolean);

@@ -8,14 +8,14 @@ import {
   Routes,
 } from "discord-api-types/v10";
 import type { Account } from "./account.ts";
-import type { PageMemory } from "./page_cache.ts";
+import type { PageCache } from "./page_cache.ts";
 import type { Channel } from "./protocol/channel.ts";
 import { DiscordError } from "./protocol/errors.ts";
-import { type Request, searchParams, type Write } from "./rest/request.ts";
+import { type RestRequest, type RestWrite, searchParams } from "./rest/request.ts";
 
 export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
-type Query = Request["query"];
+type Query = RestRequest["query"];
 
 /** Stands between a reader and Discord: it may refuse a route, narrow its query, or leave things out of the answer. */
 export interface Guard {
@@ -27,7 +27,7 @@ export interface Guard {
 }
 
 const SERVERS_PER_PAGE = 200;
-const DETAIL_PATIENCE_MS = 8000;
+const SHORT_TIMEOUT_MS = 8000;
 
 /** One bot at work on one call: all that it asks of Discord stops with that call. */
 export class Bot {
@@ -60,34 +60,34 @@ export class Bot {
   }
 
   /** The same bot, for lookups that only add detail to a result, and are not worth a long wait. */
-  get briefly(): Bot {
-    return this.within(DETAIL_PATIENCE_MS);
+  get withShortTimeout(): Bot {
+    return this.within(SHORT_TIMEOUT_MS);
   }
 
   /** The same bot, for which Discord counts as unreachable after this long. */
   within(ms: number): Bot {
-    const patience = new AbortController();
-    const late = (): void => patience.abort(new DiscordError("unreachable", "Discord is slow to answer."));
-    Deno.unrefTimer(setTimeout(late, ms));
-    return this.until(patience.signal);
+    const timeout = new AbortController();
+    const abort = (): void => timeout.abort(new DiscordError("unreachable", "Discord is slow to answer."));
+    Deno.unrefTimer(setTimeout(abort, ms));
+    return this.until(timeout.signal);
   }
 
-  /** `memory` keeps Discord's whole answer, since other readers share it. The guard has its say each time. */
-  read<Body>(request: Request, memory?: PageMemory): Promise<Body> {
+  /** `cache` keeps Discord's whole answer, since other readers share it. The guard has its say each time. */
+  read<Body>(request: RestRequest, cache?: PageCache): Promise<Body> {
     return this.#guarded(request.route, (query = request.query) => {
       const load = (): Promise<Body> => this.#fetch({ ...request, query });
-      return memory?.recall(`${this.accountId} ${request.route}?${searchParams({ ...request, query })}`, load) ??
+      return cache?.getOrLoad(`${this.accountId} ${request.route}?${searchParams({ ...request, query })}`, load) ??
         load();
     }, request.query);
   }
 
   /** For what was not fetched: the guard has the same say over it as if it had come by that route. */
-  vet<Body>(route: Request["route"], body: Body): Promise<Body> {
+  applyGuard<Body>(route: RestRequest["route"], body: Body): Promise<Body> {
     return this.#guarded(route, () => Promise.resolve(body));
   }
 
-  async write<Body = void>(request: Write): Promise<Body> {
-    if (this.account.allowlist) await this.account.allowlist.admit(request, this.#findChannel);
+  async write<Body = void>(request: RestWrite): Promise<Body> {
+    if (this.account.allowlist) await this.account.allowlist.assertAllowed(request, this.#findChannel);
     return await this.account.requester.write({ ...request, isBackground: this.isBackground }, this.signal);
   }
 
@@ -101,7 +101,7 @@ export class Bot {
 
   servers(): Promise<ServerSummary[]> {
     const route = Routes.userGuilds();
-    return this.#remember(route, async () => {
+    return this.#loadAndCache(route, async () => {
       const servers: ServerSummary[] = [];
       for (;;) {
         const query = { limit: SERVERS_PER_PAGE, after: servers.at(-1)?.id };
@@ -132,8 +132,8 @@ export class Bot {
   }
 
   /** Spares `cached.channel` a request for each of these, which came in a list. */
-  learnChannels(channels: Channel[]): void {
-    for (const channel of channels) this.account.directory.set(Routes.channel(channel.id), channel);
+  cacheChannels(channels: Channel[]): void {
+    for (const channel of channels) this.account.cache.set(Routes.channel(channel.id), channel);
   }
 
   user(userId: string): Promise<APIUser> {
@@ -157,17 +157,17 @@ export class Bot {
     return this.write({ method: "POST", route: Routes.userChannels(), body: { recipient_id: userId }, action });
   }
 
-  #lookUp<Body extends object>(route: Request["route"], action: string): Promise<Body> {
-    return this.#remember(route, () => this.#fetch<Body>({ route, action }));
+  #lookUp<Body extends object>(route: RestRequest["route"], action: string): Promise<Body> {
+    return this.#loadAndCache(route, () => this.#fetch<Body>({ route, action }));
   }
 
   /** What is remembered is whole, since other readers share it. The guard has its say afterwards. */
-  #remember<Body extends object>(route: string, load: () => Promise<Body>): Promise<Body> {
+  #loadAndCache<Body extends object>(route: string, load: () => Promise<Body>): Promise<Body> {
     return this.#guarded(route, async () => {
-      const known = this.trustsCache && this.account.directory.get(route);
+      const known = this.trustsCache && this.account.cache.get(route);
       if (known) return known as Body;
       const body = await load();
-      this.account.directory.set(route, body);
+      this.account.cache.set(route, body);
       return body;
     });
   }
@@ -176,15 +176,15 @@ export class Bot {
   #guarded<Body>(route: string, load: (query?: Query) => Promise<Body>, query?: Query): Promise<Body> {
     const { allowlist } = this.account;
     if (!allowlist) return this.guard(route, load, query);
-    return allowlist.admit({ route }, this.#findChannel)
-      .then(() => this.guard(route, async (narrowed) => allowlist.narrow(route, await load(narrowed)), query));
+    return allowlist.assertAllowed({ route }, this.#findChannel)
+      .then(() => this.guard(route, async (narrowed) => allowlist.filterResponse(route, await load(narrowed)), query));
   }
 
   /** Without the guard, which is about what a reader is shown. */
   readonly #findChannel = (channelId: string): Promise<Channel> =>
     new Bot(this.account, this.signal, undefined, true, this.isBackground).channel(channelId);
 
-  async #fetch<Body>(request: Request): Promise<Body> {
+  async #fetch<Body>(request: RestRequest): Promise<Body> {
     return await this.account.requester.read({ ...request, isBackground: this.isBackground }, this.signal);
   }
 }

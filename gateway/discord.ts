@@ -2,24 +2,24 @@ import { UserError } from "../host/user_error.ts";
 import type { Accounts } from "./account.ts";
 import { notAllowed } from "./allowlist.ts";
 import { Bot, type Guard, type ServerSummary } from "./bot.ts";
-import { combineFailures, DiscordError, type Failure, keepFailure } from "./protocol/errors.ts";
+import { asDiscordError, combineFailures, DiscordError, type FailureKind } from "./protocol/errors.ts";
 
 /** Where some work takes place, which decides the bot that is asked first. */
-export interface Route {
+export interface RoutingHints {
   guildId?: string;
   channelId?: string;
   /** Use this bot and no other. */
   accountId?: string;
 }
 
-export interface Discovery {
+export interface BotServers {
   bot: Bot;
   servers: ServerSummary[];
   error?: DiscordError;
 }
 
-const ANOTHER_BOT_MAY_WRITE: Failure[] = ["unauthorized", "forbidden"];
-const ANOTHER_BOT_MAY_READ: Failure[] = [...ANOTHER_BOT_MAY_WRITE, "rate_limited", "unreachable"];
+const ANOTHER_BOT_MAY_WRITE: FailureKind[] = ["unauthorized", "forbidden"];
+const ANOTHER_BOT_MAY_READ: FailureKind[] = [...ANOTHER_BOT_MAY_WRITE, "rate_limited", "unreachable"];
 
 /** Discord as one call sees it, through all the configured bots. */
 export class Discord {
@@ -30,7 +30,7 @@ export class Discord {
   ) {}
 
   /** Whether `allowedServers` is set. */
-  get isConfined(): boolean {
+  get hasAllowlist(): boolean {
     return this.accounts.allowlist !== undefined;
   }
 
@@ -56,7 +56,7 @@ export class Discord {
     if (!channelId) return;
     await new Discord(this.accounts, this.signal).route({ channelId }, (bot) => bot.cached.channel(channelId))
       .catch((error) => {
-        const isUnseen = ["forbidden", "not_found"].includes(keepFailure(error).kind);
+        const isUnseen = ["forbidden", "not_found"].includes(asDiscordError(error).kind);
         throw isUnseen ? notAllowed("A file in a channel that no bot can see") : error;
       });
   }
@@ -70,19 +70,19 @@ export class Discord {
   }
 
   /** Each bot's servers. Only a bot's complete list is remembered, so one that failed is asked again. */
-  discover({ refresh = false, accountId }: { refresh?: boolean; accountId?: string } = {}): Promise<Discovery[]> {
+  discover({ refresh = false, accountId }: { refresh?: boolean; accountId?: string } = {}): Promise<BotServers[]> {
     return Promise.all(
       this.bots(accountId).map((bot) =>
         (refresh ? bot : bot.cached).servers().then(
           (servers) => ({ bot, servers }),
-          (error) => ({ bot, servers: [], error: keepFailure(error) }),
+          (error) => ({ bot, servers: [], error: asDiscordError(error) }),
         )
       ),
     );
   }
 
   /** Does the work with the first bot that can, and remembers which one that was. */
-  async route<Result>(route: Route, work: (bot: Bot) => Promise<Result>): Promise<Result> {
+  async route<Result>(route: RoutingHints, work: (bot: Bot) => Promise<Result>): Promise<Result> {
     return firstThatCan(await this.#likeliestFirst(route), ANOTHER_BOT_MAY_READ, async (bot) => {
       const result = await work(bot);
       const place = route.channelId ?? route.guildId;
@@ -95,7 +95,7 @@ export class Discord {
    * The same for work that changes something. A nonce guards only its own bot, so a repeated call has to choose
    * the same one: the order is fixed, and only a lasting refusal passes the work on.
    */
-  async routeWrite<Result>({ guildId, accountId }: Route, work: (bot: Bot) => Promise<Result>): Promise<Result> {
+  async routeWrite<Result>({ guildId, accountId }: RoutingHints, work: (bot: Bot) => Promise<Result>): Promise<Result> {
     const bots = this.bots(accountId);
     const found = guildId && bots.length > 1 ? await this.discover() : [];
     const absent = found.filter((one) => !one.error && !isIn(one, guildId)).map(({ bot }) => bot.accountId);
@@ -105,7 +105,7 @@ export class Discord {
 
   /** Does the work with every bot in a server, since each may see other channels. Fails only when all do. */
   async gather<Result>(
-    { guildId, accountId }: Route,
+    { guildId, accountId }: RoutingHints,
     work: (bot: Bot) => Promise<Result>,
   ): Promise<{ results: [Result, ...Result[]]; failures: DiscordError[] }> {
     const all = this.bots(accountId);
@@ -116,14 +116,14 @@ export class Discord {
     const failures: DiscordError[] = [];
     for (const outcome of await Promise.allSettled(bots.map(work))) {
       if (outcome.status === "fulfilled") results.push(outcome.value);
-      else failures.push(keepFailure(outcome.reason));
+      else failures.push(asDiscordError(outcome.reason));
     }
     const [first, ...others] = results;
     if (first === undefined) throw combineFailures(failures);
     return { results: [first, ...others], failures: failures.filter(({ kind }) => kind !== "forbidden") };
   }
 
-  async #likeliestFirst({ guildId, channelId, accountId }: Route): Promise<Bot[]> {
+  async #likeliestFirst({ guildId, channelId, accountId }: RoutingHints): Promise<Bot[]> {
     const bots = this.bots(accountId);
     if (bots.length === 1) return bots;
     const remembered = [channelId, guildId].flatMap((place) => place && this.accounts.routes.get(place) || []);
@@ -136,7 +136,7 @@ export class Discord {
 
 async function firstThatCan<Result>(
   bots: Bot[],
-  passOn: Failure[],
+  passOn: FailureKind[],
   work: (bot: Bot) => Promise<Result>,
 ): Promise<Result> {
   const failures: DiscordError[] = [];
@@ -151,6 +151,6 @@ async function firstThatCan<Result>(
   throw combineFailures(failures);
 }
 
-function isIn({ servers }: Discovery, guildId: string | undefined): boolean {
+function isIn({ servers }: BotServers, guildId: string | undefined): boolean {
   return servers.some(({ id }) => id === guildId);
 }

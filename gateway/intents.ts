@@ -21,7 +21,7 @@ export async function hasIntent(bot: Bot, intent: keyof typeof INTENTS): Promise
 export async function intentWarning(bot: Bot, intent: keyof typeof INTENTS): Promise<string | undefined> {
   const { flags, effect } = INTENTS[intent];
   const isOff = async (asker: Bot): Promise<boolean> => {
-    const application = await asker.briefly.application().catch(ignoreFailure);
+    const application = await asker.withShortTimeout.application().catch(ignoreFailure);
     return application !== undefined && !(application.flags & flags);
   };
   // "Off" is checked afresh: the owner may have just followed this advice.

@@ -1,7 +1,7 @@
 import { ChannelType } from "discord-api-types/v10";
 import { type Membership, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
-import type { Discord, Route } from "./discord.ts";
+import type { Discord, RoutingHints } from "./discord.ts";
 import { intentWarning } from "./intents.ts";
 import { listCandidates } from "./names/match.ts";
 import { type Channel, channelLabel, isCategory, isThread } from "./protocol/channel.ts";
@@ -9,7 +9,7 @@ import type { DiscordError } from "./protocol/errors.ts";
 import { missingFrom, neededToRead, type Permission, permissionNames, permissionsOf } from "./protocol/permissions.ts";
 import { uniqueById } from "./protocol/snowflake.ts";
 
-interface Sight extends Membership {
+interface BotView extends Membership {
   bot: Bot;
   /** False only when one of several bots lacks the Message Content intent. */
   readsContent: boolean;
@@ -25,8 +25,8 @@ export class ServerView {
   readonly threads: Channel[];
   readonly #byId: Map<string, Channel>;
 
-  private constructor(private readonly sights: [Sight, ...Sight[]], readonly failures: DiscordError[]) {
-    const all = uniqueById(sights.flatMap(({ channels }) => [...channels.values()]));
+  private constructor(private readonly botViews: [BotView, ...BotView[]], readonly failures: DiscordError[]) {
+    const all = uniqueById(botViews.flatMap(({ channels }) => [...channels.values()]));
     this.channels = all.filter((channel) => !isThread(channel));
     this.threads = all.filter(isThread);
     this.#byId = new Map(all.map((channel) => [channel.id, channel]));
@@ -34,16 +34,16 @@ export class ServerView {
 
   static async load(
     discord: Discord,
-    route: Route & { guildId: string },
+    route: RoutingHints & { guildId: string },
     { cached = false } = {},
   ): Promise<ServerView> {
     const { guildId } = route;
     const { results, failures } = await discord.gather(route, async (bot) => {
-      const asker = cached ? bot.cached : bot;
+      const source = cached ? bot.cached : bot;
       const [membership, channels, threads, intentOff] = await Promise.all([
-        membershipOf(asker, guildId),
-        asker.channels(guildId),
-        asker.activeThreads(guildId),
+        membershipOf(source, guildId),
+        source.channels(guildId),
+        source.activeThreads(guildId),
         discord.bots().length > 1 && intentWarning(bot, "Message Content"),
       ]);
       const all = [...channels, ...threads].map((channel) => [channel.id, { guild_id: guildId, ...channel }] as const);
@@ -53,18 +53,18 @@ export class ServerView {
   }
 
   /** The bot to prefer, and the server as it sees it. */
-  get first(): Sight {
-    return this.sights[0];
+  get first(): BotView {
+    return this.botViews[0];
   }
 
   get bots(): Bot[] {
-    return this.sights.map(({ bot }) => bot);
+    return this.botViews.map(({ bot }) => bot);
   }
 
   /** The same view, whose bots are stopped by another signal as well. */
   until(signal: AbortSignal): ServerView {
-    const [first, ...others] = this.sights;
-    const limited = (sight: Sight): Sight => ({ ...sight, bot: sight.bot.until(signal) });
+    const [first, ...others] = this.botViews;
+    const limited = (botView: BotView): BotView => ({ ...botView, bot: botView.bot.until(signal) });
     return new ServerView([limited(first), ...others.map(limited)], this.failures);
   }
 
@@ -75,15 +75,15 @@ export class ServerView {
   /** The bots that can read a channel or a thread, and have these other permissions in it. */
   readers(channel: Channel, ...others: Permission[]): Bot[] {
     const needed = [...neededToRead(channel), ...others];
-    return this.sights.filter((sight) => this.#lacks(sight, channel, needed).length === 0).map(({ bot }) => bot);
+    return this.botViews.filter((botView) => this.#lacks(botView, channel, needed).length === 0).map(({ bot }) => bot);
   }
 
   memberOf(accountId: string): Membership["member"] | undefined {
-    return this.sights.find(({ bot }) => bot.accountId === accountId)?.member;
+    return this.botViews.find(({ bot }) => bot.accountId === accountId)?.member;
   }
 
   readsContent(bot: Bot): boolean {
-    return this.sights.some((sight) => sight.bot === bot && sight.readsContent);
+    return this.botViews.some((botView) => botView.bot === bot && botView.readsContent);
   }
 
   /** The channels that Discord lists, but that no bot of ours may read. */
@@ -93,7 +93,7 @@ export class ServerView {
 
   /** A warning that starts with `lead` and names those channels, each with the permissions that it would take. */
   describeUnreadable(lead: string): string | undefined {
-    const byLack = Map.groupBy(this.unreadable, (one) => permissionNames(this.lacking(one)));
+    const byLack = Map.groupBy(this.unreadable, (one) => permissionNames(this.missingPermissions(one)));
     const parts = [...byLack].map(([lacks, some]) => `${lacks} in ${listCandidates(some.map(channelLabel))}`);
     return parts.length > 0 ? `${lead}: the bot lacks ${parts.join(", and ")}.` : undefined;
   }
@@ -102,7 +102,7 @@ export class ServerView {
    * What Discord keeps from our bots so thoroughly that it cannot be named or counted, within these channels and
    * categories or, with none, in the whole server.
    */
-  blindSpots(channelIds: string[] = []): string | undefined {
+  describeHidden(channelIds: string[] = []): string | undefined {
     const isWholeServer = channelIds.length === 0;
     const within = this.channels.filter(({ id, parent_id }) =>
       isWholeServer || channelIds.includes(id) || channelIds.includes(parent_id ?? "")
@@ -111,27 +111,27 @@ export class ServerView {
       one.type === ChannelType.GuildText && this.readers(one).length > 0 &&
       this.readers(one, "ManageThreads").length === 0
     );
-    const spots = [
+    const hidden = [
       (isWholeServer || within.some(isCategory)) && !this.seesEverything && "channels that the bot cannot view",
       lacksThreads && "private threads that the bot has not joined, where it lacks Manage Threads",
     ].filter(Boolean);
-    return spots.length > 0 ? `Discord does not list ${spots.join(", or ")}.` : undefined;
+    return hidden.length > 0 ? `Discord does not list ${hidden.join(", or ")}.` : undefined;
   }
 
   /** What stands between a channel and the bot that is nearest to reading it. */
-  lacking(channel: Channel): Permission[] {
-    return this.sights.map((sight) => this.#lacks(sight, channel, neededToRead(channel)))
+  missingPermissions(channel: Channel): Permission[] {
+    return this.botViews.map((botView) => this.#lacks(botView, channel, neededToRead(channel)))
       .reduce((fewest, missing) => missing.length < fewest.length ? missing : fewest);
   }
 
   /** Only an administrator can be sure that Discord hides nothing from it. */
   get seesEverything(): boolean {
-    return this.sights.some(({ member, guild }) =>
+    return this.botViews.some(({ member, guild }) =>
       !missingFrom(permissionsOf(member, guild), ["Administrator"]).length
     );
   }
 
-  #lacks({ member, guild, channels }: Sight, channel: Channel, needed: Permission[]): Permission[] {
+  #lacks({ member, guild, channels }: BotView, channel: Channel, needed: Permission[]): Permission[] {
     const governing = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
     // An active thread that only another bot lists is a private one that this bot is not in.
     const visible = governing && (channels.has(channel.id) || !this.#byId.has(channel.id));

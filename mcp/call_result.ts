@@ -1,14 +1,14 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { Buffer } from "node:buffer";
-import type { Answer } from "./runner.ts";
+import type { ToolOutput } from "./runner.ts";
 
 const CODEX = "codex-mcp-client";
 /** Codex cuts the middle out of a script's output past 10,000 tokens, which it counts as four bytes each. */
 const CODEX_OUTPUT_BYTES = 40_000;
 
 /** An answer as MCP gives it. Some clients show their model only the text and some only the structure, so both are whole. */
-export function toCallResult({ json, pictures, error }: Answer, clientName: string | undefined): CallToolResult {
+export function toCallResult({ json, pictures, error }: ToolOutput, clientName: string | undefined): CallToolResult {
   const structuredContent = JSON.parse(json);
   if (error) return { isError: true, content: [{ type: "text", text: `Error: ${error}` }], structuredContent };
   const images = pictures.map((picture) => ({ type: "image" as const, ...picture }));

@@ -15,7 +15,7 @@ import { VERSION } from "../host/version.ts";
  * The SDK's protocol, for a server that asks nothing of its client, and so has no capability of theirs to check.
  * The SDK's `Server` would also load a JSON Schema validator, which takes a tenth of our start-up.
  */
-export class Responder extends Protocol<ServerRequest, ServerNotification, Result> {
+export class ServerProtocol extends Protocol<ServerRequest, ServerNotification, Result> {
   /** The name that the client gave when it connected. */
   clientName?: string;
 

@@ -2,7 +2,7 @@ import { Archive } from "../archive/archive.ts";
 import { type Accounts, openAccounts } from "../gateway/account.ts";
 import { RecentHistory } from "../gateway/activity/recent_history.ts";
 import type { Guard } from "../gateway/bot.ts";
-import type { Progress } from "../gateway/channels/thread_scan.ts";
+import type { ProgressCallback } from "../gateway/channels/thread_scan.ts";
 import { Discord } from "../gateway/discord.ts";
 import { offerNearMatches } from "../gateway/names/match.ts";
 import { DiscordError } from "../gateway/protocol/errors.ts";
@@ -20,15 +20,15 @@ import { CATALOGUE } from "./catalogue.ts";
 import * as arg from "./input/arguments.ts";
 import { readArguments } from "./input/read_arguments.ts";
 import { failureView } from "./results/failure.ts";
-import { bound, DEFAULT_MAX_BYTES } from "./results/size.ts";
+import { DEFAULT_MAX_BYTES, fitResult } from "./results/size.ts";
 import { DocumentLoader } from "./state/document_loader.ts";
 import { ImageLoader } from "./state/image_loader.ts";
 import { ResultStore } from "./state/result_store.ts";
 import { SendQueue } from "./state/send_queue.ts";
 import { SplitMessages } from "./state/split_messages.ts";
-import { UnsettledSends } from "./state/unconfirmed_sends.ts";
+import { UnconfirmedSends } from "./state/unconfirmed_sends.ts";
 
-export interface Answer {
+export interface ToolOutput {
   /** The result as JSON. */
   json: string;
   pictures: Picture[];
@@ -38,7 +38,7 @@ export interface Answer {
 
 export interface CallOptions {
   signal: AbortSignal;
-  progress?: Progress;
+  progress?: ProgressCallback;
   /** Limits what the call can read of Discord. */
   guard?: Guard;
 }
@@ -58,7 +58,7 @@ export class Runner {
   readonly images: ImageLoader;
   readonly documents: DocumentLoader;
   readonly results: ResultStore;
-  readonly #unsettled = new UnsettledSends();
+  readonly #unconfirmed = new UnconfirmedSends();
   readonly #sendQueue = new SendQueue();
   readonly #splitMessages = new SplitMessages();
 
@@ -76,7 +76,7 @@ export class Runner {
   }
 
   /** Never throws: a failure is an answer too. */
-  async call(name: string, input: Result, options: CallOptions): Promise<Answer> {
+  async call(name: string, input: Result, options: CallOptions): Promise<ToolOutput> {
     const started = performance.now();
     const logged = (outcome: string) => ({
       tool: name.slice(0, 64),
@@ -144,13 +144,13 @@ export class Runner {
       images: this.images,
       documents: this.documents,
       results: this.results,
-      unsettled: this.#unsettled,
+      unconfirmed: this.#unconfirmed,
       sendQueue: this.#sendQueue,
       splitMessages: this.#splitMessages,
       askHelper: this.askHelper,
       show: ({ mimeType, data }) => pictures.push({ mimeType, data }),
     });
-    return { result: bound({ ...result, ...resolve.notes }, tool.mainList, maxBytes, this.results), pictures };
+    return { result: fitResult({ ...result, ...resolve.notes }, tool.mainList, maxBytes, this.results), pictures };
   }
 
   #explain(error: unknown): UserError {

@@ -5,12 +5,12 @@ import {
   ListPromptsRequestSchema,
   ListToolsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Progress } from "../gateway/channels/thread_scan.ts";
+import type { ProgressCallback } from "../gateway/channels/thread_scan.ts";
 import { VERSION } from "../host/version.ts";
 import defaultInstructions from "../instructions/mcp-server.md" with { type: "text" };
 import { toCallResult } from "./call_result.ts";
 import { getPrompt, PROMPTS } from "./prompts.ts";
-import { Responder } from "./protocol.ts";
+import { ServerProtocol } from "./protocol.ts";
 import { StdioTransport } from "./stdio.ts";
 import type { Toolbox } from "./toolbox.ts";
 
@@ -18,13 +18,13 @@ const PROGRESS_INTERVAL_MS = 100;
 
 /** Serves MCP on standard input and output until the client has gone. */
 export async function serve(toolbox: Toolbox, instructions: string = defaultInstructions): Promise<void> {
-  const server = new Responder(instructions);
+  const server = new ServerProtocol(instructions);
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolbox.listed }));
   server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts: PROMPTS }));
   server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params.name, params.arguments));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
     const progressToken = params._meta?.progressToken;
-    const progress = progressToken === undefined ? undefined : steadily((progress, total) => {
+    const progress = progressToken === undefined ? undefined : throttleProgress((progress, total) => {
       sendNotification({ method: "notifications/progress", params: { progressToken, progress, total } });
     });
     const answer = await toolbox.call(params.name, params.arguments ?? {}, { signal, progress });
@@ -39,7 +39,7 @@ export async function serve(toolbox: Toolbox, instructions: string = defaultInst
 }
 
 /** MCP wants progress that only ever rises, across the stages of a call, and not a flood of it. */
-function steadily(report: Progress): Progress {
+function throttleProgress(report: ProgressCallback): ProgressCallback {
   let [earlierStages, lastDone, lastSent, lastSentAt] = [0, 0, 0, -Infinity];
   return (done, total) => {
     if (done < lastDone) earlierStages += lastDone;

@@ -3,7 +3,7 @@ import { createLog, type Log } from "../host/log.ts";
 import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { whyOff } from "./api/availability.ts";
 import type { Result } from "./api/tool.ts";
-import type { Answer, CallOptions, Runner } from "./runner.ts";
+import type { CallOptions, Runner, ToolOutput } from "./runner.ts";
 import TOOL_LIST from "./tool_list.json" with { type: "json" };
 
 /**
@@ -20,7 +20,7 @@ export class Toolbox {
     this.log = createLog(configuration);
   }
 
-  async call(name: string, input: Result, options: CallOptions): Promise<Answer> {
+  async call(name: string, input: Result, options: CallOptions): Promise<ToolOutput> {
     this.#runner ??= import("./runner.ts").then(({ Runner }) =>
       new Runner(this.configuration, this.askHelper, this.log)
     );

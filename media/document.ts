@@ -9,13 +9,13 @@ export interface DocumentJob {
   charset?: string;
 }
 
-export interface Document {
+export interface TextDocument {
   kind: "text" | "word";
   text: string;
 }
 
 /** Reads a text or Word file. A refusal's message completes "Cannot read it: …". */
-export async function readDocument({ data, name, charset }: DocumentJob): Promise<Document> {
+export async function readDocument({ data, name, charset }: DocumentJob): Promise<TextDocument> {
   const bytes = Uint8Array.fromBase64(data);
   const kind = await kindOf(bytes);
   // A Word file that was cut short looks like any other archive.
@@ -23,13 +23,13 @@ export async function readDocument({ data, name, charset }: DocumentJob): Promis
     return { kind: "word", text: await (await import("./word.ts")).readWord(bytes) };
   }
   if (/\.docx$/i.test(name) && kind?.extension !== "cfb") {
-    throw new UserError(`it is not a Word document${kind ? ` but ${kind.words}` : ""}`);
+    throw new UserError(`it is not a Word document${kind ? ` but ${kind.description}` : ""}`);
   }
-  if (kind?.extension === "pdf") throw new UserError(`it is ${kind.words}`);
+  if (kind?.extension === "pdf") throw new UserError(`it is ${kind.description}`);
   try {
     // Before trusting the kind: a text that starts with "BM" is not a bitmap.
     return { kind: "text", text: decodeText(bytes, { charset }) };
   } catch (cause) {
-    throw kind ? new UserError(`it is ${kind.words}`, { cause }) : cause;
+    throw kind ? new UserError(`it is ${kind.description}`, { cause }) : cause;
   }
 }

@@ -36,7 +36,7 @@ export async function readPdf({ data, startPage, maxPages, render }: PdfJob): Pr
   const bytes = Buffer.from(data, "base64");
   if (!bytes.subarray(0, 1024).includes("%PDF-")) {
     const kind = await (await import("./file_kind.ts")).kindOf(bytes);
-    throw new UserError(`it is not a PDF${kind ? ` but ${kind.words}` : ". discord_read_attachment reads text"}`);
+    throw new UserError(`it is not a PDF${kind ? ` but ${kind.description}` : ". discord_read_attachment reads text"}`);
   }
   const document = await PdfText.open(bytes);
   const { pageCount } = document;
@@ -65,8 +65,8 @@ export async function readPdf({ data, startPage, maxPages, render }: PdfJob): Pr
     if (render) {
       page.picture = await (await drawing()).draw(pageNumber);
     } else if (!text || (text.length < SPARSE_CHARACTERS && mayHoldScans)) {
-      const look = (await drawing()).look(pageNumber);
-      const isScan = look === "pictures" || (look === "shapes" && !text);
+      const contentKind = (await drawing()).contentKind(pageNumber);
+      const isScan = contentKind === "pictures" || (contentKind === "shapes" && !text);
       if (isScan && pages.filter(({ picture }) => picture).length < MAX_PICTURES) {
         page.picture = await (await drawing()).draw(pageNumber);
         page.warning = "Little or no text: read the page's image.";

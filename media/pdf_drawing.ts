@@ -25,7 +25,7 @@ export class PdfDrawing {
     return this.document.getPage(pageNumber - 1).getText().replaceAll("\r\n", "\n").trim();
   }
 
-  look(pageNumber: number): "pictures" | "shapes" | "nothing" {
+  contentKind(pageNumber: number): "pictures" | "shapes" | "nothing" {
     const kinds = [...this.document.getPage(pageNumber - 1).objects()].map(({ type }) => type);
     // Some scanners wrap the picture in a form.
     return kinds.includes("image") || kinds.includes("form") ? "pictures" : kinds.length > 0 ? "shapes" : "nothing";

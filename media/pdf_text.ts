@@ -7,19 +7,19 @@ Object.assign(globalThis, { pdfjsWorker });
 
 /** A PDF's text, by pdf.js. */
 export class PdfText {
-  private constructor(private readonly document: PDFDocumentProxy, private readonly wanted: Set<string>) {}
+  private constructor(private readonly document: PDFDocumentProxy, private readonly requestedFileKinds: Set<string>) {}
 
   static async open(bytes: Uint8Array): Promise<PdfText> {
-    const wanted = new Set<string>();
+    const requestedFileKinds = new Set<string>();
     class BinaryDataFactory {
       fetch({ kind }: { kind: string }): Promise<never> {
-        wanted.add(kind);
+        requestedFileKinds.add(kind);
         return Promise.reject(new Error("The sandbox has no files"));
       }
     }
     // A copy, because pdf.js takes the buffer for itself.
     const options = { data: new Uint8Array(bytes), BinaryDataFactory, useWorkerFetch: false, verbosity: 0 };
-    return new PdfText(await getDocument(options).promise.catch(explain), wanted);
+    return new PdfText(await getDocument(options).promise.catch(explain), requestedFileKinds);
   }
 
   get pageCount(): number {
@@ -28,7 +28,7 @@ export class PdfText {
 
   /** Some CJK fonts need Adobe's character maps, which pdf.js keeps in files. Without them it drops their text. */
   get lacksCharacterMaps(): boolean {
-    return this.wanted.has("cMapUrl");
+    return this.requestedFileKinds.has("cMapUrl");
   }
 
   async read(pageNumber: number): Promise<string> {

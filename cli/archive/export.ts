@@ -1,14 +1,14 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { Archive, NotHeld } from "../../archive/archive.ts";
-import type { Holdings } from "../../archive/reader.ts";
-import { describeRest, scopeOf } from "../../archive/scope.ts";
+import { Archive, NotArchivedError } from "../../archive/archive.ts";
+import type { ArchiveReader } from "../../archive/reader.ts";
+import { describeMissing, scopeOf } from "../../archive/scope.ts";
 import { END, isEmpty, type Span } from "../../archive/span.ts";
 import { type Channel, isThread } from "../../gateway/protocol/channel.ts";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import { wallClock } from "../../gateway/time/time.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { redactorFor } from "../../host/redact.ts";
@@ -22,8 +22,8 @@ import { chooseServers, connect, counted, readId, readPoint, zoneOf } from "./fl
 const BATCH = 1000;
 
 interface Format {
-  heading(place: Channel, holdings: Holdings): string;
-  message(message: APIMessage, place: Channel, names: Names): string;
+  heading(place: Channel, reader: ArchiveReader): string;
+  message(message: APIMessage, place: Channel, names: MentionNames): string;
 }
 
 /** What people wrote shows as they wrote it, and is never Markdown or HTML of the page's own. */
@@ -72,12 +72,12 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
   let [count, isFound] = [0, false];
 
   for (const guildId of guildIds) {
-    await archive.require(discord, { guildId }, async (holdings) => {
-      for (const place of await choosePlaces(holdings, channelIds, span)) {
+    await archive.require(discord, { guildId }, async (reader) => {
+      for (const place of await choosePlaces(reader, channelIds, span)) {
         isFound = true;
-        let heading = format.heading(place, holdings);
-        for (const messages of batchesOf(holdings, place, span)) {
-          const names = await Names.load(holdings.view.first.bot, guildId, messages, zoneOf(configuration));
+        let heading = format.heading(place, reader);
+        for (const messages of batchesOf(reader, place, span)) {
+          const names = await MentionNames.load(reader.view.first.bot, guildId, messages, zoneOf(configuration));
           await output.write(
             redact(heading + messages.map((message) => format.message(message, place, names)).join("")),
           );
@@ -87,7 +87,8 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
       }
     }).catch((error) => {
       // One server that is gone, or not synced yet, does not stop the others.
-      const isLasting = error instanceof NotHeld || (error instanceof DiscordError && error.kind === "forbidden");
+      const isLasting = error instanceof NotArchivedError ||
+        (error instanceof DiscordError && error.kind === "forbidden");
       if (guildIds.length === 1 || !isLasting) throw error;
       console.error(`Server ${guildId} is left out. ${error.message}`);
     });
@@ -97,20 +98,20 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
   console.error(`Exported ${counted(count, "message")}.`);
 }
 
-async function choosePlaces(holdings: Holdings, channelIds: string[], span: Span): Promise<Channel[]> {
-  const scope = await scopeOf(holdings, { channelIds, includeNsfw: true });
+async function choosePlaces(reader: ArchiveReader, channelIds: string[], span: Span): Promise<Channel[]> {
+  const scope = await scopeOf(reader, { channelIds, includeNsfw: true });
   const isExpected = (id: string): boolean =>
-    scope.places.some((one) => one.id === id) || (holdings.terms.isWanted(id) && holdings.view.find(id) !== undefined);
-  const rest = describeRest(holdings, scope.restIds.filter(isExpected));
+    scope.places.some((one) => one.id === id) || (reader.options.isWanted(id) && reader.view.find(id) !== undefined);
+  const rest = describeMissing(reader, scope.missingIds.filter(isExpected));
   if (rest) console.error(rest);
-  const places = scope.places.flatMap((place) => [place, ...holdings.reader.threads(place.id, span)]);
-  await holdings.check(places);
-  return places.filter((place) => holdings.serves(place));
+  const places = scope.places.flatMap((place) => [place, ...reader.queries.threads(place.id, span)]);
+  await reader.checkThreads(places);
+  return places.filter((place) => reader.canServe(place));
 }
 
-function* batchesOf({ reader }: Holdings, place: Channel, { from, until }: Span): Generator<APIMessage[]> {
+function* batchesOf({ queries }: ArchiveReader, place: Channel, { from, until }: Span): Generator<APIMessage[]> {
   for (;;) {
-    const messages = reader.history(place.id, { from, until }, "first", BATCH);
+    const messages = queries.history(place.id, { from, until }, "first", BATCH);
     const last = messages.at(-1);
     if (!last) return;
     yield messages;

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { Eraser } from "../../archive/eraser.ts";
-import { ArchiveError, ArchiveFile, onFile, pathIn } from "../../archive/file.ts";
-import { Forgotten } from "../../archive/forgotten.ts";
+import { ArchiveError, ArchiveFile, pathIn, withArchiveErrors } from "../../archive/file.ts";
+import { ForgottenIds } from "../../archive/forgotten.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -23,7 +23,8 @@ export async function forget(task: ArchiveTask, { folders, settings }: Configura
   const ids = kind === "all" ? Object.keys(settings.archive?.servers ?? {}) : [readId(kind, task[kind] ?? "")];
   const [id = ""] = ids;
   // First, so that no sync or listener stores them again meanwhile.
-  const noting = (): void => onFile(() => new Forgotten(folder, kind === "user" ? "users" : "places").add(ids));
+  const noting = (): void =>
+    withArchiveErrors(() => new ForgottenIds(folder, kind === "user" ? "users" : "places").add(ids));
   try {
     noting();
     using file = ArchiveFile.forWriting(folder);

@@ -1,6 +1,6 @@
 import { coverageOf, type ServerCoverage } from "../../archive/coverage.ts";
 import { ArchiveError, ArchiveFile, pathIn } from "../../archive/file.ts";
-import { Forgotten } from "../../archive/forgotten.ts";
+import { ForgottenIds } from "../../archive/forgotten.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -12,7 +12,7 @@ export function showStatus({ json = false, obstacle }: ArchiveTask, configuratio
   const folder = archiveFolder(configuration.folders);
   try {
     using file = ArchiveFile.forReading(folder);
-    printHoldings(file, configuration, json);
+    printCoverage(file, configuration, json);
     file?.verify();
   } catch (error) {
     // In a read-only folder SQLite cannot even read it, and does not say why.
@@ -21,7 +21,7 @@ export function showStatus({ json = false, obstacle }: ArchiveTask, configuratio
   if (obstacle) throw new UserError(obstacle);
 }
 
-function printHoldings(
+function printCoverage(
   file: ArchiveFile | undefined,
   { folders, settings: { archive } }: Configuration,
   json: boolean,
@@ -31,7 +31,7 @@ function printHoldings(
     path: pathIn(folder),
     bytes: file ? Deno.statSync(pathIn(folder)).size : 0,
     retentionDays: archive?.retentionDays ?? null,
-    forgottenUsers: new Forgotten(folder, "users").read().size,
+    forgottenUsers: new ForgottenIds(folder, "users").read().size,
     servers: coverageOf(file, archive),
   };
   if (json) return console.log(JSON.stringify(report, null, 2));

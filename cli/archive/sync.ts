@@ -1,11 +1,11 @@
 import { isWanted } from "../../archive/archive.ts";
 import { Eraser } from "../../archive/eraser.ts";
-import { ArchiveFile, onFile } from "../../archive/file.ts";
-import { Forgotten } from "../../archive/forgotten.ts";
+import { ArchiveFile, withArchiveErrors } from "../../archive/file.ts";
+import { ForgottenIds } from "../../archive/forgotten.ts";
 import { cutoffOf, END } from "../../archive/span.ts";
 import { Sync, type SyncProgress } from "../../archive/sync.ts";
-import { Writer } from "../../archive/writer.ts";
-import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { ArchiveWriter } from "../../archive/writer.ts";
+import { asDiscordError, DiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
@@ -25,8 +25,12 @@ export async function sync(task: ArchiveTask, configuration: Configuration): Pro
   const folder = archiveFolder(configuration.folders);
   console.log(`Discord's terms require encryption at rest, so ${folder} must be on an encrypted disk.`);
   using file = ArchiveFile.forWriting(folder);
-  const [discord, writer, eraser] = [connect(configuration), new Writer(file, settings), new Eraser(file, REWRITES_AT)];
-  onFile(() => new Forgotten(folder, "places").clear());
+  const [discord, writer, eraser] = [
+    connect(configuration),
+    new ArchiveWriter(file, settings),
+    new Eraser(file, REWRITES_AT),
+  ];
+  withArchiveErrors(() => new ForgottenIds(folder, "places").clear());
   await eraser.channels((channelId, guildId) => !isWanted(settings, guildId, channelId));
   // Any answer tells Discord's time, so that a wrong clock here expires nothing early.
   await discord.bots()[0]?.cached.application().catch(ignoreFailure);
@@ -44,7 +48,7 @@ export async function sync(task: ArchiveTask, configuration: Configuration): Pro
       pagesAtOnce: PAGES_AT_ONCE,
     };
     const outcome = await new Sync({ ...options, recheckFrom: () => recheck, onProgress: drawBar }).run()
-      .catch(keepFailure).finally(() => draw(""));
+      .catch(asDiscordError).finally(() => draw(""));
     if (outcome instanceof DiscordError) {
       failures.push(outcome.message);
       continue;

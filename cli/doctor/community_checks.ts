@@ -1,11 +1,11 @@
 import type { APIRole } from "discord-api-types/v10";
-import { lacking, type Membership, membershipOf } from "../../gateway/access.ts";
+import { type Membership, membershipOf, missingPermissions } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Discord } from "../../gateway/discord.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import { outranks } from "../../gateway/members/roles.ts";
 import { channelLabel } from "../../gateway/protocol/channel.ts";
-import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../../gateway/protocol/errors.ts";
 import { botPage, inviteLink, MODERATING } from "../../gateway/protocol/invite.ts";
 import { missingFrom, permissionNames, permissionsIn, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { neededToSend } from "../../gateway/send/send.ts";
@@ -36,7 +36,7 @@ export async function communityChecks(discord: Discord, { community = {} }: Sett
       const invite = inviteLink((await bot.application()).id, [...uses, "moderate"]);
       return [{ check, status: "fail", detail: "The bot is not in it.", fix: `Open ${invite}` }];
     } catch (error) {
-      return [fromError(check, "fail", keepFailure(error).message, "Check the network, and try again.")];
+      return [fromError(check, "fail", asDiscordError(error).message, "Check the network, and try again.")];
     }
   });
   return (await Promise.all(findings)).flat();
@@ -117,13 +117,13 @@ function rankProblems(membership: Membership, { joinRole, moderatorRoles, adminR
 async function channelProblems(bot: Bot, guildId: string, settings: ServerSettings): Promise<Problem[]> {
   const named = idsUnder(settings, ["logChannel", "welcomeChannel", "alwaysOnChannels"]);
   const problems = named.map(async ({ key, id }): Promise<Problem[]> => {
-    const channel = await bot.channel(id).catch(keepFailure);
+    const channel = await bot.channel(id).catch(asDiscordError);
     if (channel instanceof DiscordError && ["unreachable", "rate_limited"].includes(channel.kind)) throw channel;
     if (channel instanceof DiscordError || channel.guild_id !== guildId) {
       const detail = `${key} names ${id}, which is no channel that the bot can see there.`;
       return [{ status: "fail", detail, fix: `Let the bot see it, or correct it under community in nova.json.` }];
     }
-    const missing = await lacking(bot, channel, neededToSend(channel, []));
+    const missing = await missingPermissions(bot, channel, neededToSend(channel, []));
     if (missing.length === 0) return [];
     const detail = `${key} names ${channelLabel(channel)}, where the bot lacks ${permissionNames(missing)}.`;
     return [{ status: "fail", detail, fix: "Allow that for the bot's role in the channel's settings." }];

@@ -3,7 +3,7 @@ import type { Bot, ServerSummary } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import { isCategory } from "../../gateway/protocol/channel.ts";
-import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../../gateway/protocol/errors.ts";
 import { botPage, inviteLink, neededFor } from "../../gateway/protocol/invite.ts";
 import { missingFrom, permissionNames } from "../../gateway/protocol/permissions.ts";
 import { ServerView } from "../../gateway/server_view.ts";
@@ -120,7 +120,7 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
 /** A channel's own settings can shut out a bot whose role has all that it needs. */
 async function checkChannels(discord: Discord, { accountId }: Bot, { id, name }: ServerSummary): Promise<Finding> {
   const check = `channels of ${name}`;
-  const view = await ServerView.load(discord, { guildId: id, accountId }).catch(keepFailure);
+  const view = await ServerView.load(discord, { guildId: id, accountId }).catch(asDiscordError);
   if (view instanceof DiscordError) return fromError(check, "warn", view.message, "Run doctor again.");
 
   const listed = view.channels.filter((one) => !isCategory(one)).length;

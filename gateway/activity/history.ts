@@ -3,9 +3,9 @@ import type { Bot } from "../bot.ts";
 import type { ThreadList } from "../channels/archived_threads.ts";
 import type { Channel } from "../protocol/channel.ts";
 import type { ServerView } from "../server_view.ts";
-import type { Window } from "./window.ts";
+import type { TimeWindow } from "./window.ts";
 
-export interface Stretch {
+export interface MessageBatch {
   /** Oldest first. */
   messages: APIMessage[];
   /** When these were fetched, if not just now. */
@@ -14,11 +14,11 @@ export interface Stretch {
 }
 
 /** Where a sweep gets its messages: from Discord, or also from the archive. */
-export interface History {
+export interface HistorySource {
   /** It costs no request. */
-  mayHaveMessages(place: Channel, window: Window): boolean;
+  mayHaveMessages(place: Channel, window: TimeWindow): boolean;
   /** Yields the window's messages from the newest back. */
-  read(bot: Bot, place: Channel, window: Window, options: { refresh: boolean }): AsyncGenerator<Stretch>;
+  read(bot: Bot, place: Channel, window: TimeWindow, options: { refresh: boolean }): AsyncGenerator<MessageBatch>;
   /** A channel's archived threads that may have a message in the window. */
-  closedThreads(view: ServerView, parent: Channel, window: Window): Promise<ThreadList["threads"]>;
+  listArchivedThreads(view: ServerView, parent: Channel, window: TimeWindow): Promise<ThreadList["threads"]>;
 }

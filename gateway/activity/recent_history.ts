@@ -3,20 +3,20 @@ import { LRUCache } from "lru-cache";
 import type { Bot } from "../bot.ts";
 import { archivedThreads, type ThreadList } from "../channels/archived_threads.ts";
 import { MESSAGES_PER_PAGE, readPage } from "../channels/history.ts";
-import { PageMemory } from "../page_cache.ts";
+import { PageCache } from "../page_cache.ts";
 import { type Channel, isThread, lastActivity } from "../protocol/channel.ts";
 import { compareIds, idAt } from "../protocol/snowflake.ts";
 import type { ServerView } from "../server_view.ts";
 import { isBlank } from "../text/message_text.ts";
-import type { History, Stretch } from "./history.ts";
-import type { Window } from "./window.ts";
+import type { HistorySource, MessageBatch } from "./history.ts";
+import type { TimeWindow } from "./window.ts";
 
 const REUSE_MS = 10 * 60_000;
 const MAX_MESSAGES_KEPT = 25_000;
 const MAX_PARENTS_KEPT = 5000;
 
 /** Every message of a channel from `fromId` on, as far as the last one held. */
-interface Span {
+interface CachedSpan {
   fromId: string;
   messages: APIMessage[];
   readAt: number;
@@ -27,22 +27,26 @@ interface Span {
 }
 
 /** The lists of a channel's archived threads, and what the channel looked like when they were fetched. */
-interface ArchiveLists {
-  pages: PageMemory;
+interface CachedThreadLists {
+  pages: PageCache;
   readAt: number;
   lastMessageId?: string | null;
   activeThreadIds: Set<string>;
 }
 
 /** What lasts between sweeps. */
-class Memory {
-  readonly spans = new LRUCache<string, Span>({
+class SweepCache {
+  readonly spans = new LRUCache<string, CachedSpan>({
     maxSize: MAX_MESSAGES_KEPT,
     sizeCalculation: ({ messages }) => messages.length || 1,
     ttl: REUSE_MS,
     ttlAutopurge: true,
   });
-  readonly lists = new LRUCache<string, ArchiveLists>({ max: MAX_PARENTS_KEPT, ttl: REUSE_MS, ttlAutopurge: true });
+  readonly lists = new LRUCache<string, CachedThreadLists>({
+    max: MAX_PARENTS_KEPT,
+    ttl: REUSE_MS,
+    ttlAutopurge: true,
+  });
   /** The keys of sweeps that ran out of time. */
   readonly unfinished = new LRUCache<string, true>({ max: 100, ttl: REUSE_MS });
 }
@@ -51,37 +55,37 @@ class Memory {
  * Reads a window of history, reusing what a sweep has just read. Only the Gateway announces edits and deletions, so
  * the newest page, where nearly all of them happen, is fetched again, unless an unfinished sweep is being resumed.
  */
-export class RecentHistory implements History {
+export class RecentHistory implements HistorySource {
   /** How many channels' lists of archived threads were reused, and when the oldest was fetched. */
   reusedLists?: { channels: number; readAt: number };
 
   constructor(
     private readonly now: () => number = Date.now,
-    private readonly memory = new Memory(),
+    private readonly cache = new SweepCache(),
     private readonly sweep = { key: "", refresh: false, resumes: false },
   ) {}
 
   /** The history for one sweep. Sweeps of the same places have the same `key`. */
   forSweep(key: string, { refresh }: { refresh: boolean }): RecentHistory {
-    return new RecentHistory(this.now, this.memory, { key, refresh, resumes: this.memory.unfinished.has(key) });
+    return new RecentHistory(this.now, this.cache, { key, refresh, resumes: this.cache.unfinished.has(key) });
   }
 
   /** After a sweep that ran out of time, the next one with its key goes on from what it read. */
   endSweep({ ranOutOfTime }: { ranOutOfTime?: boolean }): void {
-    if (ranOutOfTime) this.memory.unfinished.set(this.sweep.key, true);
-    else this.memory.unfinished.delete(this.sweep.key);
+    if (ranOutOfTime) this.cache.unfinished.set(this.sweep.key, true);
+    else this.cache.unfinished.delete(this.sweep.key);
   }
 
   /** Most channels are quiet, and their last message's ID says so. */
-  mayHaveMessages(place: Channel, { since }: Window): boolean {
+  mayHaveMessages(place: Channel, { since }: TimeWindow): boolean {
     // A new thread's last_message_id can still be null while it holds its opening message.
     return (Boolean(place.last_message_id) || isThread(place)) && lastActivity(place) >= since;
   }
 
-  async closedThreads(view: ServerView, parent: Channel, { since }: Window): Promise<ThreadList["threads"]> {
+  async listArchivedThreads(view: ServerView, parent: Channel, { since }: TimeWindow): Promise<ThreadList["threads"]> {
     const { pages, readAt } = this.#listsOf(view, parent);
     const hitsBefore = pages.hits;
-    const { threads } = await archivedThreads(view, parent, { since, memory: pages });
+    const { threads } = await archivedThreads(view, parent, { since, cache: pages });
     if (pages.hits > hitsBefore) {
       const { channels, readAt: earliest } = this.reusedLists ?? { channels: 0, readAt };
       this.reusedLists = { channels: channels + 1, readAt: Math.min(earliest, readAt) };
@@ -89,20 +93,20 @@ export class RecentHistory implements History {
     return threads;
   }
 
-  async *read(bot: Bot, channel: Channel, window: Window, { refresh = false } = {}): AsyncGenerator<Stretch> {
-    const { spans } = this.memory;
+  async *read(bot: Bot, channel: Channel, window: TimeWindow, { refresh = false } = {}): AsyncGenerator<MessageBatch> {
+    const { spans } = this.cache;
     const [sinceId, untilId] = [idAt(window.since), window.open ? undefined : idAt(window.until)];
     const isBefore = (limit?: string) => ({ id }: APIMessage): boolean => !limit || compareIds(id, limit) < 0;
     const kept = refresh ? undefined : spans.get(channel.id);
     const known = kept && this.now() - kept.readAt < REUSE_MS ? kept : undefined;
-    let span: Span | undefined;
+    let span: CachedSpan | undefined;
     try {
       for (let isLast = false; !isLast;) {
         const before: string | undefined = span ? span.fromId : untilId;
         const canReuse = known && (span ? continues(known, span.fromId) : this.#resumes(known, channel, untilId));
         const reused = canReuse ? known : undefined;
         const older: APIMessage[] = reused
-          ? await bot.vet(Routes.channelMessages(channel.id), reused.messages.filter(isBefore(before)))
+          ? await bot.applyGuard(Routes.channelMessages(channel.id), reused.messages.filter(isBefore(before)))
           : await readPage(bot, channel, { before }, MESSAGES_PER_PAGE);
 
         span = {
@@ -125,36 +129,36 @@ export class RecentHistory implements History {
   }
 
   /** Whether a span can stand for the newest page: nothing has been posted since, or the window ends within it. */
-  #resumes(known: Span, channel: Channel, untilId: string | undefined): boolean {
+  #resumes(known: CachedSpan, channel: Channel, untilId: string | undefined): boolean {
     if (!this.sweep.resumes || (untilId && compareIds(untilId, known.fromId) <= 0)) return false;
     if (!known.untilId) return known.lastMessageId === channel.last_message_id;
     return untilId !== undefined && compareIds(untilId, known.untilId) <= 0;
   }
 
   /** Lists are fetched again when an active thread has closed, or a new message may have started one that has. */
-  #listsOf(view: ServerView, parent: Channel): ArchiveLists {
+  #listsOf(view: ServerView, parent: Channel): CachedThreadLists {
     const activeThreadIds = new Set(
       view.threads.filter(({ parent_id }) => parent_id === parent.id).map(({ id }) => id),
     );
     const lastMessageId = parent.last_message_id;
-    const known = this.sweep.refresh ? undefined : this.memory.lists.get(parent.id);
+    const known = this.sweep.refresh ? undefined : this.cache.lists.get(parent.id);
     if (
       known && this.now() - known.readAt < REUSE_MS && known.lastMessageId === lastMessageId &&
       known.activeThreadIds.isSubsetOf(activeThreadIds)
     ) return Object.assign(known, { activeThreadIds });
-    const lists = { pages: new PageMemory(), readAt: this.now(), lastMessageId, activeThreadIds };
-    this.memory.lists.set(parent.id, lists);
+    const lists = { pages: new PageCache(), readAt: this.now(), lastMessageId, activeThreadIds };
+    this.cache.lists.set(parent.id, lists);
     return lists;
   }
 }
 
 /** Whether a span holds the messages just before one that has been reached. */
-function continues({ fromId, messages }: Span, reachedId: string): boolean {
+function continues({ fromId, messages }: CachedSpan, reachedId: string): boolean {
   return compareIds(fromId, reachedId) < 0 && compareIds(reachedId, messages.at(-1)?.id ?? "0") <= 0;
 }
 
 /** A page reaches back past the window, and in hundreds of quiet channels those messages would fill the memory. */
-function trimToWindow(span: Span, sinceId: string): Span {
+function trimToWindow(span: CachedSpan, sinceId: string): CachedSpan {
   const messages = span.messages.filter(({ id }) => compareIds(id, sinceId) >= 0);
   return messages.length === span.messages.length ? span : { ...span, fromId: sinceId, messages };
 }

@@ -1,17 +1,17 @@
 import type { APIMessage } from "discord-api-types/v10";
 import PQueue from "p-queue";
 import type { Bot } from "../bot.ts";
-import type { Progress } from "../channels/thread_scan.ts";
+import type { ProgressCallback } from "../channels/thread_scan.ts";
 import { type Channel, forumsFirst, holdsMessages, holdsThreads, latestFirst } from "../protocol/channel.ts";
-import { keepFailure } from "../protocol/errors.ts";
+import { asDiscordError } from "../protocol/errors.ts";
 import { permissionNames } from "../protocol/permissions.ts";
 import { REQUESTS_AT_ONCE } from "../rest/rate_limiter.ts";
 import type { ServerView } from "../server_view.ts";
-import type { History } from "./history.ts";
-import type { Window } from "./window.ts";
+import type { HistorySource } from "./history.ts";
+import type { TimeWindow } from "./window.ts";
 
 export interface SweepOptions {
-  window: Window;
+  window: TimeWindow;
   /** Channels, whose threads come with them, and single threads. */
   places: Channel[];
   includeThreads: boolean;
@@ -22,10 +22,10 @@ export interface SweepOptions {
   refresh: boolean;
   /** Ends the sweep with what it has. */
   deadline: AbortSignal;
-  progress: Progress;
+  progress: ProgressCallback;
 }
 
-export interface Reading {
+export interface ChannelReading {
   channel: Channel;
   /** Oldest first. */
   messages: APIMessage[];
@@ -33,15 +33,15 @@ export interface Reading {
   incomplete: boolean;
 }
 
-export interface Skipped {
+export interface SkippedChannel {
   channelId: string | null;
   name?: string;
   reason: string;
 }
 
-export interface Activity {
-  readings: Reading[];
-  skipped: Skipped[];
+export interface SweepResult {
+  readings: ChannelReading[];
+  skipped: SkippedChannel[];
   channelsChecked: number;
   archivedThreadErrors: number;
   ranOutOfTime?: boolean;
@@ -55,27 +55,27 @@ export const OUT_OF_TIME = "deadline: time ran out";
 
 /** Reads a window of time across many channels, the likeliest first, and names whatever it could not read. */
 export class Sweep {
-  readonly #activity: Activity = { readings: [], skipped: [], channelsChecked: 0, archivedThreadErrors: 0 };
+  readonly #activity: SweepResult = { readings: [], skipped: [], channelsChecked: 0, archivedThreadErrors: 0 };
   readonly #queue = new PQueue({ concurrency: TASKS_AT_ONCE });
   readonly #tasks: Promise<void>[] = [];
   readonly #seen = new Set<string>();
   readonly #view: ServerView;
-  #room: number;
+  #messagesLeft: number;
   #done = 0;
 
-  constructor(view: ServerView, private readonly history: History, private readonly options: SweepOptions) {
+  constructor(view: ServerView, private readonly history: HistorySource, private readonly options: SweepOptions) {
     this.#view = view.until(options.deadline);
-    this.#room = options.maxMessages;
+    this.#messagesLeft = options.maxMessages;
   }
 
-  async run(): Promise<Activity> {
+  async run(): Promise<SweepResult> {
     const { places, includeThreads, includeArchivedThreads } = this.options;
     const readable = latestFirst(places).filter((place) => this.#mayRead(place));
     const parents = includeThreads ? readable.filter(holdsThreads) : [];
     const parentIds = new Set(parents.map(({ id }) => id));
     const threads = this.#view.threads.filter(({ parent_id }) => parentIds.has(parent_id ?? ""));
 
-    for (const place of latestFirst([...readable.filter(holdsMessages), ...threads])) this.#visit(place);
+    for (const place of latestFirst([...readable.filter(holdsMessages), ...threads])) this.#enqueueChannel(place);
     if (includeArchivedThreads) { for (const parent of forumsFirst(parents)) this.#add(0, () => this.#scan(parent)); }
     // Scans add tasks while this waits, and the loop reaches those too.
     for (const task of this.#tasks) await task;
@@ -83,12 +83,12 @@ export class Sweep {
   }
 
   #mayRead(place: Channel): boolean {
-    const missing = this.#view.lacking(place);
+    const missing = this.#view.missingPermissions(place);
     if (missing.length > 0) this.#skip(place, `permission: the bot lacks ${permissionNames(missing)}`);
     return missing.length === 0;
   }
 
-  #visit(channel: Channel, reader: Bot | undefined = this.#view.readers(channel)[0]): void {
+  #enqueueChannel(channel: Channel, reader: Bot | undefined = this.#view.readers(channel)[0]): void {
     if (this.#seen.has(channel.id)) return;
     this.#seen.add(channel.id);
     this.#activity.channelsChecked++;
@@ -110,18 +110,18 @@ export class Sweep {
 
   async #read(channel: Channel, reader: Bot): Promise<void> {
     const { window, refresh, counts } = this.options;
-    const reading: Reading = { channel, messages: [], incomplete: true };
+    const reading: ChannelReading = { channel, messages: [], incomplete: true };
     let reason = OVER_LIMIT;
     try {
-      for await (const stretch of this.#room > 0 ? this.history.read(reader, channel, window, { refresh }) : []) {
-        const counted = stretch.messages.filter(counts);
-        const firstLeftOut = counted.at(-this.#room - 1);
-        const kept = stretch.messages.slice(firstLeftOut ? stretch.messages.indexOf(firstLeftOut) + 1 : 0);
-        this.#room -= Math.min(this.#room, counted.length);
+      for await (const batch of this.#messagesLeft > 0 ? this.history.read(reader, channel, window, { refresh }) : []) {
+        const counted = batch.messages.filter(counts);
+        const firstLeftOut = counted.at(-this.#messagesLeft - 1);
+        const kept = batch.messages.slice(firstLeftOut ? batch.messages.indexOf(firstLeftOut) + 1 : 0);
+        this.#messagesLeft -= Math.min(this.#messagesLeft, counted.length);
         reading.messages = [...kept, ...reading.messages];
-        reading.incomplete = !stretch.isLast || kept.length < stretch.messages.length;
-        if (stretch.reusedFrom !== undefined) this.#noteReuse(kept.length, stretch.reusedFrom);
-        if (this.#room === 0) break;
+        reading.incomplete = !batch.isLast || kept.length < batch.messages.length;
+        if (batch.reusedFrom !== undefined) this.#noteReuse(kept.length, batch.reusedFrom);
+        if (this.#messagesLeft === 0) break;
       }
     } catch (error) {
       reason = this.#reasonFor(error);
@@ -131,10 +131,10 @@ export class Sweep {
   }
 
   async #scan(parent: Channel): Promise<void> {
-    if (this.#room === 0) return this.#skip(parent, `${OVER_LIMIT} (archived threads)`);
+    if (this.#messagesLeft === 0) return this.#skip(parent, `${OVER_LIMIT} (archived threads)`);
     try {
-      const threads = await this.history.closedThreads(this.#view, parent, this.options.window);
-      for (const { thread, reader } of threads) this.#visit(thread, reader);
+      const threads = await this.history.listArchivedThreads(this.#view, parent, this.options.window);
+      for (const { thread, reader } of threads) this.#enqueueChannel(thread, reader);
     } catch (error) {
       this.#activity.archivedThreadErrors++;
       this.#skip(parent, `${this.#reasonFor(error)} (archived threads)`);
@@ -142,7 +142,7 @@ export class Sweep {
   }
 
   #reasonFor(error: unknown): string {
-    if (!this.options.deadline.aborted) return `error: ${keepFailure(error).message}`;
+    if (!this.options.deadline.aborted) return `error: ${asDiscordError(error).message}`;
     this.#activity.ranOutOfTime = true;
     return OUT_OF_TIME;
   }

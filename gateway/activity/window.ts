@@ -1,17 +1,17 @@
 import { UserError } from "../../host/user_error.ts";
-import { type Clock, HOUR_MS, parseTime, wallClock, zoned } from "../time/time.ts";
+import { type ClockReading, HOUR_MS, parseTime, wallClock, zoned } from "../time/time.ts";
 
 const MAX_WINDOW_MS = 7 * 24 * HOUR_MS;
 
 /** From `since`, up to but not including `until`. */
-export interface Window {
+export interface TimeWindow {
   since: number;
   until: number;
   /** It runs to the present, so it takes the newest messages even if our clock is behind Discord's. */
   open: boolean;
 }
 
-export interface WindowWords {
+export interface WindowArguments {
   since?: string;
   until?: string;
   day?: "today" | "yesterday";
@@ -19,7 +19,7 @@ export interface WindowWords {
 }
 
 /** `since` beats `day`, which beats `hours`. */
-export function chooseWindow(words: WindowWords, clock: Clock): Window {
+export function chooseWindow(words: WindowArguments, clock: ClockReading): TimeWindow {
   const end = words.until ?? (words.since === undefined && words.day === "yesterday" ? "today" : "now");
   const until = Math.min(parseTime(end, "until", clock), clock.now);
   const start = words.since ?? words.day;

@@ -1,20 +1,20 @@
 import { ChannelType, Routes } from "discord-api-types/v10";
-import { lacking } from "../access.ts";
+import { missingPermissions } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import type { PageMemory } from "../page_cache.ts";
+import type { PageCache } from "../page_cache.ts";
 import { type Channel, channelLabel } from "../protocol/channel.ts";
 import { uniqueById } from "../protocol/snowflake.ts";
 import type { ServerView } from "../server_view.ts";
 
 const THREADS_PER_PAGE = 100;
 
-export interface ArchiveBounds {
+export interface ThreadListBounds {
   /** Only threads archived at this time or later. One archived earlier has no later message. */
   since?: number;
   /** The most threads to look at in each of Discord's lists. */
   max?: number;
   /** Pages that need not be fetched again. */
-  memory?: PageMemory;
+  cache?: PageCache;
 }
 
 export interface ThreadList {
@@ -30,13 +30,13 @@ type List = "public" | "private" | "joined";
  * A channel's archived threads, private ones included, most recently archived first.
  * Discord has no such list for a whole server, and an idle parent says nothing about its threads.
  */
-export function archivedThreads(view: ServerView, parent: Channel, bounds: ArchiveBounds): Promise<ThreadList> {
+export function archivedThreads(view: ServerView, parent: Channel, bounds: ThreadListBounds): Promise<ThreadList> {
   return readLists(parent, view.readers(parent), view.readers(parent, "ManageThreads")[0], bounds);
 }
 
 /** The same for one bot, which has to be able to read the channel. */
-export async function archivedThreadsSeenBy(bot: Bot, parent: Channel, bounds: ArchiveBounds): Promise<ThreadList> {
-  const isManager = (await lacking(bot.cached, parent, ["ManageThreads"])).length === 0;
+export async function archivedThreadsSeenBy(bot: Bot, parent: Channel, bounds: ThreadListBounds): Promise<ThreadList> {
+  const isManager = (await missingPermissions(bot.cached, parent, ["ManageThreads"])).length === 0;
   return readLists(parent, [bot], isManager ? bot : undefined, bounds);
 }
 
@@ -45,7 +45,7 @@ async function readLists(
   parent: Channel,
   readers: Bot[],
   manager: Bot | undefined,
-  bounds: ArchiveBounds,
+  bounds: ThreadListBounds,
 ): Promise<ThreadList> {
   const lists: [Bot, List][] = readers.slice(0, 1).map((bot) => [bot, "public"]);
   if (parent.type === ChannelType.GuildText) {
@@ -64,7 +64,7 @@ async function readLists(
   };
 }
 
-async function readList(reader: Bot, parent: Channel, list: List, bounds: ArchiveBounds): Promise<ThreadList> {
+async function readList(reader: Bot, parent: Channel, list: List, bounds: ThreadListBounds): Promise<ThreadList> {
   const { since = 0, max = Infinity } = bounds;
   // The list of joined threads is ordered by ID, so an old thread that was archived today can be on its last page.
   const byId = list === "joined";
@@ -76,7 +76,7 @@ async function readList(reader: Bot, parent: Channel, list: List, bounds: Archiv
       route: byId ? Routes.channelJoinedArchivedThreads(parent.id) : Routes.channelThreads(parent.id, list),
       query: { limit: THREADS_PER_PAGE, before },
       action: `list the archived threads of ${channelLabel(parent)}`,
-    }, bounds.memory);
+    }, bounds.cache);
     seen += page.threads.length;
     threads.push(...page.threads.filter((thread) => archivedAt(thread) >= since).map((thread) => ({ thread, reader })));
     const last = page.threads.at(-1);

@@ -12,14 +12,19 @@ export const MESSAGES_PER_PAGE = 100;
 const PINS_PER_PAGE = 50;
 
 /** At most one of these. With none, the latest messages. */
-export interface Cursor {
+export interface HistoryCursor {
   before?: string;
   after?: string;
   around?: string;
 }
 
 /** One request's worth of history, oldest first. */
-export async function readPage(bot: Bot, channel: Channel, cursor: Cursor, limit: number): Promise<APIMessage[]> {
+export async function readPage(
+  bot: Bot,
+  channel: Channel,
+  cursor: HistoryCursor,
+  limit: number,
+): Promise<APIMessage[]> {
   const page = await bot.read<APIMessage[]>({
     route: Routes.channelMessages(channel.id),
     query: { limit, ...cursor },
@@ -29,8 +34,8 @@ export async function readPage(bot: Bot, channel: Channel, cursor: Cursor, limit
 }
 
 /** Up to `limit` consecutive messages, oldest first. */
-export function readHistory(bot: Bot, channel: Channel, cursor: Cursor, limit: number): Promise<APIMessage[]> {
-  return explainingAbsence(
+export function readHistory(bot: Bot, channel: Channel, cursor: HistoryCursor, limit: number): Promise<APIMessage[]> {
+  return readOrExplain(
     bot,
     channel,
     () => cursor.around ? readAround(bot, channel, cursor.around, limit) : readOnward(bot, channel, cursor, limit),
@@ -45,7 +50,12 @@ export interface HistoryPage {
 }
 
 /** The same, and whether history goes on beyond them. That costs no further request. */
-export async function readHistoryPage(bot: Bot, channel: Channel, cursor: Cursor, limit: number): Promise<HistoryPage> {
+export async function readHistoryPage(
+  bot: Bot,
+  channel: Channel,
+  cursor: HistoryCursor,
+  limit: number,
+): Promise<HistoryPage> {
   if (cursor.around) return pageAround(channel, cursor.around, await readHistory(bot, channel, cursor, limit), limit);
   // One more than wanted shows whether there are more, if the last request has room for it.
   const asked = limit % MESSAGES_PER_PAGE === 0 ? limit : limit + 1;
@@ -82,7 +92,7 @@ export interface Pin {
 
 /** Every pin (a channel holds 250 at most), the latest pinned first. */
 export function readPins(bot: Bot, channel: Channel): Promise<Pin[]> {
-  return explainingAbsence(bot, channel, async () => {
+  return readOrExplain(bot, channel, async () => {
     const pins: Pin[] = [];
     for (;;) {
       const page = await bot.read<{ items: Pin[]; has_more: boolean }>({
@@ -97,7 +107,7 @@ export function readPins(bot: Bot, channel: Channel): Promise<Pin[]> {
 }
 
 /** Tells a quiet channel from one that holds no messages, or that the bot may not read. */
-async function explainingAbsence<Item>(bot: Bot, channel: Channel, read: () => Promise<Item[]>): Promise<Item[]> {
+async function readOrExplain<Item>(bot: Bot, channel: Channel, read: () => Promise<Item[]>): Promise<Item[]> {
   if (isCategory(channel)) {
     throw new UserError(`${channelLabel(channel)} is a category. discord_list_channels shows the channels in it.`);
   }
@@ -111,7 +121,7 @@ async function explainingAbsence<Item>(bot: Bot, channel: Channel, read: () => P
   return items;
 }
 
-async function readOnward(bot: Bot, channel: Channel, start: Cursor, limit: number): Promise<APIMessage[]> {
+async function readOnward(bot: Bot, channel: Channel, start: HistoryCursor, limit: number): Promise<APIMessage[]> {
   const messages: APIMessage[] = [];
   for (let cursor = start; messages.length < limit;) {
     const wanted = Math.min(MESSAGES_PER_PAGE, limit - messages.length);

@@ -1,13 +1,13 @@
 import PQueue from "p-queue";
 import { type Channel, holdsThreads, latestFirst } from "../protocol/channel.ts";
-import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../protocol/errors.ts";
 import { permissionNames } from "../protocol/permissions.ts";
 import { REQUESTS_AT_ONCE } from "../rest/rate_limiter.ts";
 import type { ServerView } from "../server_view.ts";
-import { type ArchiveBounds, archivedThreads, type ThreadList } from "./archived_threads.ts";
+import { archivedThreads, type ThreadList, type ThreadListBounds } from "./archived_threads.ts";
 
 /** Tells the caller of a long read how far it is. */
-export type Progress = (done: number, total: number) => void;
+export type ProgressCallback = (done: number, total: number) => void;
 
 export type ScanWarning =
   & { channelId: string | null; kind: string }
@@ -23,16 +23,16 @@ export function unreadableWarnings(view: ServerView, parents: Channel[], kind = 
   return parents.filter((parent) => view.readers(parent).length === 0).map((parent) => ({
     channelId: parent.id,
     kind,
-    warning: `Not listed: the bot lacks ${permissionNames(view.lacking(parent))} in #${parent.name}.`,
+    warning: `Not listed: the bot lacks ${permissionNames(view.missingPermissions(parent))} in #${parent.name}.`,
   }));
 }
 
 /** The archived threads of many channels, and a warning for each channel whose list is not whole. */
-export async function scanArchives(
+export async function scanArchivedThreads(
   view: ServerView,
   parents: Channel[],
-  bounds: ArchiveBounds,
-  progress: Progress,
+  bounds: ThreadListBounds,
+  progress: ProgressCallback,
 ): Promise<{ threads: ThreadList["threads"]; warnings: ScanWarning[] }> {
   const threads: ThreadList["threads"] = [];
   const wanted = latestFirst(parents.filter(holdsThreads));
@@ -42,7 +42,7 @@ export async function scanArchives(
 
   const scan = async (parent: Channel): Promise<void> => {
     const about = { channelId: parent.id, kind: "archived-threads" };
-    const archive = await archivedThreads(view, parent, bounds).catch(keepFailure);
+    const archive = await archivedThreads(view, parent, bounds).catch(asDiscordError);
     if (archive instanceof DiscordError) warnings.push({ ...about, error: archive.toJSON() });
     else {
       threads.push(...archive.threads);

@@ -8,7 +8,13 @@ import type { ServerView } from "../server_view.ts";
 import { starterOf } from "../text/message_text.ts";
 import { isOrdinary } from "../text/system_notice.ts";
 import { readHistory } from "./history.ts";
-import { botWarnings, type Progress, scanArchives, type ScanWarning, unreadableWarnings } from "./thread_scan.ts";
+import {
+  botWarnings,
+  type ProgressCallback,
+  scanArchivedThreads,
+  type ScanWarning,
+  unreadableWarnings,
+} from "./thread_scan.ts";
 
 /** How deep a channel's archive is searched for tickets, beyond those that an offset passes over. */
 const MAX_ARCHIVED_PER_PARENT = 1000;
@@ -38,7 +44,7 @@ export interface Ticket {
 export async function findTickets(
   view: ServerView,
   filter: TicketFilter,
-  progress: Progress,
+  progress: ProgressCallback,
 ): Promise<{ tickets: Ticket[]; warnings: ScanWarning[] }> {
   const named = filter.namePattern ? nameFilter(filter.namePattern) : undefined;
   const { parentChannelIds, categoryIds, updatedAfter: since } = filter;
@@ -58,7 +64,7 @@ export async function findTickets(
   const parentIds = new Set(parents.map(({ id }) => id));
 
   const bounds = { since, max: MAX_ARCHIVED_PER_PARENT + filter.offset };
-  const archive = await scanArchives(view, filter.includeArchived ? parents : [], bounds, progress);
+  const archive = await scanArchivedThreads(view, filter.includeArchived ? parents : [], bounds, progress);
   const readers = new Map(archive.threads.map(({ thread, reader }) => [thread.id, reader]));
   const candidates = [
     ...view.threads.filter(({ id, parent_id }) => parentIds.has(parent_id ?? "") && !readers.has(id)),

@@ -65,14 +65,14 @@ export function withDiscordFences(text: string): string {
   let [result, done] = ["", 0];
   for (const { index, 0: written, 1: fence = "", 2: closing } of writtenBlocks(text)) {
     const body = closing && written.slice(fence.length, -closing.length);
-    const block = body ? FENCE + defuse(fence === FENCE ? body : body.replace(/^ /, "")) + FENCE : written;
-    result += defuse(text.slice(done, index)) + block;
+    const block = body ? FENCE + escapeFences(fence === FENCE ? body : body.replace(/^ /, "")) + FENCE : written;
+    result += escapeFences(text.slice(done, index)) + block;
     done = index + written.length;
   }
   return result + text.slice(done);
 }
 
 /** A zero-width space is the only way: Discord has no escape that works inside a block. */
-function defuse(text: string): string {
+function escapeFences(text: string): string {
   return text.replace(/`(?=``)/g, "`\u200b");
 }

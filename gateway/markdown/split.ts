@@ -14,7 +14,7 @@ export const LEADS_IN = /(?:^|\n)(?:#{1,6} .*|\*\*[^*\n]+\*\*|.*[:：][*_~|]*)$/
 const MAX_LEAD_INS = 5;
 
 /** Where to cut, from the best to the worst. */
-enum Seam {
+enum CutRank {
   Paragraph,
   Line,
   /** Before an indented line, or after an empty one. */
@@ -43,8 +43,8 @@ const graphemes = new Intl.Segmenter();
 /** Cuts text into messages that each read well alone. Text that fits is returned as it is. */
 export function splitMessage(whole: string, limit: number = MESSAGE_LIMITS.content): string[] {
   if (whole.length <= limit) return [whole];
-  const cutter = new Cutter(closeLastFence(whole.trimEnd()), limit);
-  return [...cutter.parts()].filter((part) => part.trim());
+  const splitter = new Splitter(closeLastFence(whole.trimEnd()), limit);
+  return [...splitter.parts()].filter((part) => part.trim());
 }
 
 /** Discord shows a code block that is never closed as ordinary Markdown. */
@@ -53,7 +53,7 @@ export function closeLastFence(text: string): string {
   return last && !last.slice(FENCE.length).endsWith(FENCE) ? `${text}\n${FENCE}` : text;
 }
 
-class Cutter {
+class Splitter {
   readonly #spans: Span[] = [];
   /** For each position, whether a cut there would fall inside an atom, a span or a lead-in. */
   readonly #inAtom: Uint8Array;
@@ -140,12 +140,12 @@ class Cutter {
   #bestCut(start: number, room: number): number {
     // Two more, so that the last character in reach is whole and the boundary before it is a true one.
     const segments = graphemes.segment(this.text.slice(start, start + room + 2));
-    let best: { position: number; seam: number } | undefined;
+    let best: { position: number; rank: number } | undefined;
     for (const { index } of segments) {
       const position = start + index;
       if (index === 0) continue;
-      const seam = this.#seamAt(position);
-      if (seam <= (best?.seam ?? Infinity) && index + this.#closing(position).length <= room) best = { position, seam };
+      const rank = this.#rankAt(position);
+      if (rank <= (best?.rank ?? Infinity) && index + this.#closing(position).length <= room) best = { position, rank };
     }
     if (best) return best.position;
     // One grapheme is longer than a message. A character, at least, stays whole.
@@ -153,23 +153,24 @@ class Cutter {
     return this.text.slice(start, position).isWellFormed() ? position : position - 1;
   }
 
-  #seamAt(position: number): number {
-    const inside = (this.#inSpan[position] ? Seam.InsideSpan : 0) + (this.#inLeadIn[position] ? Seam.InsideLeadIn : 0) +
-      (this.#inAtom[position] ? Seam.InsideAtom : 0);
+  #rankAt(position: number): number {
+    const inside = (this.#inSpan[position] ? CutRank.InsideSpan : 0) +
+      (this.#inLeadIn[position] ? CutRank.InsideLeadIn : 0) +
+      (this.#inAtom[position] ? CutRank.InsideAtom : 0);
     const next = this.text.slice(position, position + 8);
-    if (/^\r?\n/.test(next)) return inside + this.#lineSeam(position, next);
+    if (/^\r?\n/.test(next)) return inside + this.#rankAtLineEnd(position, next);
     // A word that began a message with one of these would become a heading, a quote or a list.
     const endsWord = /^[ \t](?![#>*-]+ )/.test(next) || /[。！？、，；]/.test(this.text.charAt(position - 1));
-    return inside + (endsWord ? Seam.Word : Seam.Grapheme);
+    return inside + (endsWord ? CutRank.Word : CutRank.Grapheme);
   }
 
-  #lineSeam(position: number, next: string): number {
+  #rankAtLineEnd(position: number, next: string): number {
     const { text } = this;
     const line = text.slice(text.lastIndexOf("\n", position - 1) + 1, position).trimEnd();
     // In code, a line that starts with # is a comment.
-    if (this.#inSpan[position] ? line.endsWith(":") : LEADS_IN.test(line)) return Seam.LeadInLine;
-    if (!line && !this.#inSpan[position]) return Seam.AwkwardLine;
-    if (/^\r?\n[ \t]+\S/.test(next)) return Seam.AwkwardLine;
-    return /^\r?\n[ \t]*\r?\n/.test(next) ? Seam.Paragraph : Seam.Line;
+    if (this.#inSpan[position] ? line.endsWith(":") : LEADS_IN.test(line)) return CutRank.LeadInLine;
+    if (!line && !this.#inSpan[position]) return CutRank.AwkwardLine;
+    if (/^\r?\n[ \t]+\S/.test(next)) return CutRank.AwkwardLine;
+    return /^\r?\n[ \t]*\r?\n/.test(next) ? CutRank.Paragraph : CutRank.Line;
   }
 }

@@ -1,6 +1,6 @@
 import { type APIGuildMember, Routes } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
-import type { Progress } from "../channels/thread_scan.ts";
+import type { ProgressCallback } from "../channels/thread_scan.ts";
 import { intentWarning } from "../intents.ts";
 import { DiscordError } from "../protocol/errors.ts";
 
@@ -19,7 +19,7 @@ export interface MemberListing {
 export async function listMembers(
   bot: Bot,
   { guildId, role, limit, after }: MemberListing,
-  progress: Progress,
+  progress: ProgressCallback,
 ): Promise<{ members: APIGuildMember[]; nextAfter: string | undefined }> {
   const intentOff = await intentWarning(bot, "Server Members");
   if (intentOff) throw new DiscordError("forbidden", intentOff, { accountId: bot.accountId });

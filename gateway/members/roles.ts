@@ -10,7 +10,7 @@ import { assertAllowedInServer, membershipOf } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { allNamed, hasName, idIn, offerNearMatches, onlyMatch } from "../names/match.ts";
 import { DiscordError, ignoreCode } from "../protocol/errors.ts";
-import { type Holder, permissionsIn } from "../protocol/permissions.ts";
+import { permissionsIn, type RoleHolder } from "../protocol/permissions.ts";
 import { compareIds } from "../protocol/snowflake.ts";
 
 /** By ID, mention or exact name. A role carries rights, so only a read may leave a name's decoration out. */
@@ -69,7 +69,7 @@ async function assertManageable(bot: Bot, guildId: string, role: APIRole, action
 }
 
 /** Of two roles in one position, the older ranks higher. */
-export function outranks({ guild, member }: { guild: APIGuild; member: Holder }, role: APIRole): boolean {
+export function outranks({ guild, member }: { guild: APIGuild; member: RoleHolder }, role: APIRole): boolean {
   return guild.owner_id === member.user.id ||
     guild.roles.some(({ id, position }) =>
       member.roles.includes(id) && (position - role.position || compareIds(role.id, id)) > 0

@@ -8,7 +8,7 @@ import {
 } from "discord-api-types/v10";
 import { assertAllowedInServer, type Membership } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import { keepFailure } from "../protocol/errors.ts";
+import { asDiscordError } from "../protocol/errors.ts";
 import { type RuleSettings, sameSettings } from "./automod_rule.ts";
 import { changeMentionRule, isBorrowed, MENTION_RULE_NAME } from "./mention_rule.ts";
 
@@ -21,7 +21,7 @@ const KINDS = {
   [MENTION_RULE_NAME]: { trigger: Trigger.MentionSpam, most: 1 },
 };
 
-export interface Filters {
+export interface AutoModFilters {
   bannedWords: string[];
   blockInvites: boolean;
   /** 0 for none. */
@@ -40,10 +40,15 @@ export async function readRules(bot: Bot, own: Membership): Promise<Rule[]> {
  * Makes the bot's own rules say what `filters` do, and gives why any of them could not. The only other rule that it
  * touches is a Community server's mention rule.
  */
-export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], filters: Filters): Promise<string[]> {
+export async function applyFilters(
+  bot: Bot,
+  own: Membership,
+  rules: Rule[],
+  filters: AutoModFilters,
+): Promise<string[]> {
   const wanted = rulesFor(filters);
   const problems: string[] = [];
-  const standing = new Set(rules);
+  const existing = new Set(rules);
   const isCommunity = own.guild.features.includes(GuildFeature.Community);
   const permanent = rules.find((rule) =>
     rule.trigger_type === Trigger.MentionSpam && (isCommunity || isBorrowed(rule))
@@ -60,12 +65,12 @@ export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], fil
       } else if (rule && !body) {
         const route = Routes.guildAutoModerationRule(own.guild.id, rule.id);
         await bot.write({ method: "DELETE", route, reason: REASON, action });
-        standing.delete(rule);
+        existing.delete(rule);
       } else if (rule && body) {
         if (sameSettings(rule, body)) continue;
         const route = Routes.guildAutoModerationRule(own.guild.id, rule.id);
         await bot.write({ method: "PATCH", route, body, reason: REASON, action });
-      } else if (body && [...standing].filter((one) => one.trigger_type === trigger).length >= most) {
+      } else if (body && [...existing].filter((one) => one.trigger_type === trigger).length >= most) {
         problems.push(
           `Cannot ${action}: Discord allows a server ${most} of that kind, and there is no room left. ` +
             "Remove one under AutoMod in Server Settings.",
@@ -73,10 +78,10 @@ export async function applyFilters(bot: Bot, own: Membership, rules: Rule[], fil
       } else if (body) {
         const whole = { ...body, name, event_type: Event.MessageSend, trigger_type: trigger };
         const route = Routes.guildAutoModerationRules(own.guild.id);
-        standing.add(await bot.write<Rule>({ method: "POST", route, body: whole, reason: REASON, action }));
+        existing.add(await bot.write<Rule>({ method: "POST", route, body: whole, reason: REASON, action }));
       }
     } catch (error) {
-      problems.push(keepFailure(error).message);
+      problems.push(asDiscordError(error).message);
     }
   }
   return problems;
@@ -106,7 +111,7 @@ async function applyToPermanent(
 }
 
 function rulesFor(
-  { bannedWords, blockInvites, mentionLimit, exemptRoles, alertChannelId }: Filters,
+  { bannedWords, blockInvites, mentionLimit, exemptRoles, alertChannelId }: AutoModFilters,
 ): Map<string, RuleSettings> {
   const rules = new Map<keyof typeof KINDS, RuleSettings>();
   const add = (name: keyof typeof KINDS, trigger_metadata: Rule["trigger_metadata"]): unknown =>

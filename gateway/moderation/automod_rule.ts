@@ -5,11 +5,11 @@ import type { APIAutoModerationRule as Rule } from "discord-api-types/v10";
 export type RuleSettings = Pick<Rule, "enabled" | "trigger_metadata" | "actions" | "exempt_roles">;
 
 export function sameSettings(a: RuleSettings, b: RuleSettings): boolean {
-  return isDeepStrictEqual(essence(a), essence(b));
+  return isDeepStrictEqual(comparable(a), comparable(b));
 }
 
 /** Without what Discord fills in or reorders as it stores a rule. */
-function essence({ enabled, trigger_metadata: metadata, actions, exempt_roles }: RuleSettings): unknown[] {
+function comparable({ enabled, trigger_metadata: metadata, actions, exempt_roles }: RuleSettings): unknown[] {
   return [
     enabled,
     new Set(metadata.keyword_filter),

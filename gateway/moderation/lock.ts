@@ -10,14 +10,14 @@ import { UserError } from "../../host/user_error.ts";
 import { assertAllowed, assertAllowedInServer, membershipOf } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { type Channel, channelLabel, isCategory, isThread } from "../protocol/channel.ts";
-import { ignoreCode, keepFailure } from "../protocol/errors.ts";
-import { type Holder, permissionsIn, permissionsOf } from "../protocol/permissions.ts";
+import { asDiscordError, ignoreCode } from "../protocol/errors.ts";
+import { permissionsIn, permissionsOf, type RoleHolder } from "../protocol/permissions.ts";
 
 const SPEAKING = Bits.SendMessages | Bits.SendMessagesInThreads | Bits.CreatePublicThreads | Bits.CreatePrivateThreads |
   Bits.AddReactions;
 
 /** What one overwrite said about speaking before a lock changed it. */
-export interface Earlier {
+export interface SavedOverwrite {
   id: string;
   allow: string;
   deny: string;
@@ -27,7 +27,7 @@ export interface Earlier {
 /** Both are empty if the channel is locked already. */
 export interface LockPlan {
   overwrites: APIOverwrite[];
-  earlier: Earlier[];
+  earlier: SavedOverwrite[];
 }
 
 /**
@@ -56,7 +56,7 @@ export async function planLock(bot: Bot, channel: Channel, isStaff: (role: APIRo
     plan.overwrites.push({ id, type, allow: `${allow}`, deny: `${deny}` });
     plan.earlier.push({ id, allow: `${allowed & SPEAKING}`, deny: `${denied & SPEAKING}`, existed: Boolean(existing) });
   };
-  const spare = (id: string, type: OverwriteType, holder: Holder): void => {
+  const spare = (id: string, type: OverwriteType, holder: RoleHolder): void => {
     const held = permissionsOf(holder, guild, channel);
     if (!(held & Bits.Administrator)) change(id, type, (allow, deny) => [allow | held & bits, deny]);
   };
@@ -77,7 +77,7 @@ export async function lock(bot: Bot, channel: Channel, { overwrites }: LockPlan,
 }
 
 /** Only what a lock changes is put back, so a channel that was hidden in the meantime stays hidden. */
-export async function unlock(bot: Bot, channel: Channel, earlier: Earlier[], reason: string): Promise<void> {
+export async function unlock(bot: Bot, channel: Channel, earlier: SavedOverwrite[], reason: string): Promise<void> {
   await assertAllowed(bot, channel, ["ManageRoles"], "unlock");
   for (const { id, existed, ...was } of earlier.toReversed()) {
     const now = channel.permission_overwrites?.find((one) => one.id === id);
@@ -107,7 +107,7 @@ async function setOverwrite(
     // Its role may be gone by now, or its member.
     .catch(ignoreCode(Code.UnknownPermissionOverwrite))
     .catch(async (error) => {
-      if (keepFailure(error).kind === "forbidden" && channel.guild_id) {
+      if (asDiscordError(error).kind === "forbidden" && channel.guild_id) {
         const named = permissionsIn(BigInt(allow) | BigInt(deny));
         assertAllowedInServer(bot, await membershipOf(bot, channel.guild_id), ["ManageRoles", ...named], action);
       }

@@ -3,7 +3,7 @@ import { UserError } from "../../host/user_error.ts";
 import { assertAllowedInServer, type Membership, membershipOf } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { outranks } from "../members/roles.ts";
-import { DiscordError, ignoreCode, keepFailure } from "../protocol/errors.ts";
+import { asDiscordError, DiscordError, ignoreCode } from "../protocol/errors.ts";
 import { missingFrom, type Permission, permissionsOf } from "../protocol/permissions.ts";
 import { HOUR_MS, isoTime } from "../time/time.ts";
 
@@ -13,13 +13,13 @@ export const MAX_BAN_CLEANUP_SECONDS = 7 * 24 * 3600;
 const CLOCK_MARGIN_MS = 60_000;
 
 /** Someone to act on. Only a ban, and its end, can be for one who is no `member`. */
-export interface Target {
+export interface ModerationTarget {
   guildId: string;
   user: APIUser;
   member?: APIGuildMember;
 }
 
-export async function findTarget(bot: Bot, guildId: string, userId: string): Promise<Target> {
+export async function findTarget(bot: Bot, guildId: string, userId: string): Promise<ModerationTarget> {
   const member = await bot.member(guildId, userId).catch(ignoreCode(Code.UnknownMember));
   return { guildId, member, user: member?.user ?? await bot.user(userId) };
 }
@@ -31,40 +31,40 @@ export function outranksMember(actor: Membership, { user, roles }: APIGuildMembe
     guild.roles.every((role) => (role.id !== guild.id && !roles.includes(role.id)) || outranks(actor, role));
 }
 
-export async function kick(bot: Bot, target: Target, reason: string): Promise<void> {
+export async function kick(bot: Bot, target: ModerationTarget, reason: string): Promise<void> {
   const action = `kick @${target.user.username}`;
   requireMember(target, action);
-  await assertInReach(bot, target, "KickMembers", action);
+  await assertCanModerate(bot, target, "KickMembers", action);
   await bot.write({ method: "DELETE", route: Routes.guildMember(target.guildId, target.user.id), reason, action })
     .catch(ignoreCode(Code.UnknownMember));
 }
 
 /** Their messages of the last `cleanupSeconds` go too, from every channel. */
-export async function ban(bot: Bot, target: Target, cleanupSeconds: number, reason: string): Promise<void> {
+export async function ban(bot: Bot, target: ModerationTarget, cleanupSeconds: number, reason: string): Promise<void> {
   const action = `ban @${target.user.username}`;
-  await assertInReach(bot, target, "BanMembers", action);
+  await assertCanModerate(bot, target, "BanMembers", action);
   const body = { delete_message_seconds: cleanupSeconds };
   await bot.write({ method: "PUT", route: Routes.guildBan(target.guildId, target.user.id), body, reason, action });
 }
 
-export async function unban(bot: Bot, { guildId, user }: Target, reason: string): Promise<void> {
+export async function unban(bot: Bot, { guildId, user }: ModerationTarget, reason: string): Promise<void> {
   const action = `unban @${user.username}`;
   assertAllowedInServer(bot, await membershipOf(bot, guildId), ["BanMembers"], action);
   await bot.write({ method: "DELETE", route: Routes.guildBan(guildId, user.id), reason, action }).catch((error) => {
-    if (keepFailure(error).details.code !== Code.UnknownBan) throw error;
-    throw new DiscordError("not_found", `Cannot ${action}: they are not banned.`, keepFailure(error).details);
+    if (asDiscordError(error).details.code !== Code.UnknownBan) throw error;
+    throw new DiscordError("not_found", `Cannot ${action}: they are not banned.`, asDiscordError(error).details);
   });
 }
 
 /** Gives the time at which it ends. */
-export async function timeOut(bot: Bot, target: Target, ms: number, reason: string): Promise<number> {
+export async function timeOut(bot: Bot, target: ModerationTarget, ms: number, reason: string): Promise<number> {
   if (!(ms > 0 && ms <= MAX_TIMEOUT_MS)) throw new UserError("A time-out lasts from a second to 28 days.");
   const until = Date.now() + Math.min(ms, MAX_TIMEOUT_MS - CLOCK_MARGIN_MS);
   await setTimeOut(bot, target, isoTime(until), reason, `time out @${target.user.username}`);
   return until;
 }
 
-export function endTimeOut(bot: Bot, target: Target, reason: string): Promise<void> {
+export function endTimeOut(bot: Bot, target: ModerationTarget, reason: string): Promise<void> {
   return setTimeOut(bot, target, null, reason, `end the time-out of @${target.user.username}`);
 }
 
@@ -74,13 +74,13 @@ export function isTimedOut(member: Pick<APIGuildMember, "communication_disabled_
 
 async function setTimeOut(
   bot: Bot,
-  target: Target,
+  target: ModerationTarget,
   until: string | null,
   reason: string,
   action: string,
 ): Promise<void> {
   const member = requireMember(target, action);
-  const { guild } = await assertInReach(bot, target, "ModerateMembers", action);
+  const { guild } = await assertCanModerate(bot, target, "ModerateMembers", action);
   if (missingFrom(permissionsOf(member, guild), ["Administrator"]).length === 0) {
     throw new UserError(`Cannot ${action}: Discord exempts anyone with Administrator.`);
   }
@@ -88,15 +88,15 @@ async function setTimeOut(
   await bot.write({ method: "PATCH", route: Routes.guildMember(guild.id, member.user.id), body, reason, action });
 }
 
-function requireMember({ member }: Target, action: string): APIGuildMember {
+function requireMember({ member }: ModerationTarget, action: string): APIGuildMember {
   if (!member) throw new UserError(`Cannot ${action}: they are not in the server.`);
   return member;
 }
 
 /** Discord gives one refusal for a missing permission and for too low a rank, so both are worked out first. */
-async function assertInReach(
+async function assertCanModerate(
   bot: Bot,
-  { guildId, user, member }: Target,
+  { guildId, user, member }: ModerationTarget,
   needed: Permission,
   action: string,
 ): Promise<Membership> {

@@ -3,7 +3,7 @@ import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { MESSAGES_PER_PAGE, readHistory } from "../channels/history.ts";
 import { type Channel, channelLabel } from "../protocol/channel.ts";
-import { type DiscordError, ignoreCode, keepFailure } from "../protocol/errors.ts";
+import { asDiscordError, type DiscordError, ignoreCode } from "../protocol/errors.ts";
 import { timeOf } from "../protocol/snowflake.ts";
 import { HOUR_MS } from "../time/time.ts";
 
@@ -23,7 +23,7 @@ const UNDELETABLE = [
 ];
 const VERB = "delete messages in";
 
-export interface Selection {
+export interface PurgeSelection {
   count: number;
   authorId?: string;
   before?: string;
@@ -33,7 +33,7 @@ export interface Selection {
 export async function selectMessages(
   bot: Bot,
   channel: Channel,
-  { count, authorId, before }: Selection,
+  { count, authorId, before }: PurgeSelection,
 ): Promise<{ messages: APIMessage[]; gaveUp: boolean }> {
   await assertAllowed(bot, channel, ["ManageMessages"], VERB);
   const isWanted = ({ pinned, type, author }: APIMessage): boolean =>
@@ -85,6 +85,6 @@ export async function deleteMessages(
     return { deleted };
   } catch (error) {
     if (deleted === 0) throw error;
-    return { deleted, failure: keepFailure(error) };
+    return { deleted, failure: asDiscordError(error) };
   }
 }

@@ -1,7 +1,7 @@
 import { UserError } from "../../host/user_error.ts";
 
 /** Sorted by what the caller can do next. */
-export type Failure =
+export type FailureKind =
   | "unauthorized" // this bot's token is missing or bad
   | "forbidden" // this bot may not; another might
   | "not_found" // it does not exist for anyone
@@ -25,7 +25,7 @@ interface Details extends ErrorOptions {
 export class DiscordError extends UserError {
   override name = "DiscordError";
 
-  constructor(readonly kind: Failure, message: string, readonly details: Details = {}) {
+  constructor(readonly kind: FailureKind, message: string, readonly details: Details = {}) {
     super(message, details);
   }
 
@@ -36,20 +36,20 @@ export class DiscordError extends UserError {
 }
 
 /** For `catch`: keeps a failure of Discord's as a value, and lets cancellation and bugs through. */
-export function keepFailure(error: unknown): DiscordError {
+export function asDiscordError(error: unknown): DiscordError {
   if (error instanceof DiscordError) return error;
   throw error;
 }
 
 /** For `catch`, on a lookup that only adds detail to a result. */
 export function ignoreFailure(error: unknown): undefined {
-  keepFailure(error);
+  asDiscordError(error);
 }
 
 /** For `catch`, where one refusal is as good as an answer: what was to be deleted has gone, say. */
 export function ignoreCode(code: number): (error: unknown) => undefined {
   return (error) => {
-    if (keepFailure(error).details.code !== code) throw error;
+    if (asDiscordError(error).details.code !== code) throw error;
   };
 }
 

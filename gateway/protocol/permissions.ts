@@ -3,7 +3,7 @@ import { type Channel, isVoice } from "./channel.ts";
 
 export type Permission = keyof typeof PermissionFlagsBits;
 
-export type Holder = Pick<APIGuildMember, "roles" | "communication_disabled_until"> & { user: { id: string } };
+export type RoleHolder = Pick<APIGuildMember, "roles" | "communication_disabled_until"> & { user: { id: string } };
 
 const { Administrator, ReadMessageHistory, ViewChannel } = PermissionFlagsBits;
 const EVERYTHING = Object.values(PermissionFlagsBits).reduce((all, bit) => all | bit);
@@ -13,7 +13,7 @@ const EVERYTHING = Object.values(PermissionFlagsBits).reduce((all, bit) => all |
  * https://discord.com/developers/docs/topics/permissions#permission-overwrites
  */
 export function permissionsOf(
-  member: Holder,
+  member: RoleHolder,
   guild: Pick<APIGuild, "id" | "owner_id" | "roles">,
   channel?: Channel,
 ): bigint {
@@ -56,14 +56,16 @@ export function permissionsIn(bits: bigint): Permission[] {
   return all.filter((name) => name !== "ManageEmojisAndStickers" && bits & PermissionFlagsBits[name]);
 }
 
-const SPELT: Partial<Record<Permission, string>> = {
+const DISPLAY_NAMES: Partial<Record<Permission, string>> = {
   SendPolls: "Create Polls (Send Polls)",
   ManageGuild: "Manage Server",
 };
 
 /** As Discord's own settings spell them: "View Channel and Read Message History". */
 export function permissionNames(permissions: Permission[]): string {
-  return permissions.map((name) => SPELT[name] ?? name.replace(/(?<=[a-z])[A-Z]/g, " $&").replace(" In ", " in ")).join(
+  return permissions.map((name) =>
+    DISPLAY_NAMES[name] ?? name.replace(/(?<=[a-z])[A-Z]/g, " $&").replace(" In ", " in ")
+  ).join(
     " and ",
   );
 }

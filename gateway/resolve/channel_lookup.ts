@@ -4,7 +4,7 @@ import { archivedThreads } from "../channels/archived_threads.ts";
 import type { Discord } from "../discord.ts";
 import { sameBareName } from "../names/decoration.ts";
 import { allNamed, hasName, listCandidates, offerNearMatches, onlyMatch, typoDistance } from "../names/match.ts";
-import { PageMemory } from "../page_cache.ts";
+import { PageCache } from "../page_cache.ts";
 import {
   type Channel,
   forumsFirst,
@@ -21,7 +21,7 @@ import { ServerView } from "../server_view.ts";
 /** Discord lists archived threads one channel at a time, at two requests or more for each. */
 const MAX_PARENTS_SEARCHED = 50;
 const MAX_TITLES_PER_PARENT = 2000;
-const TITLE_PATIENCE_MS = 10_000;
+const TITLE_SEARCH_TIMEOUT_MS = 10_000;
 
 const KINDS = [[isVoice, "voice"], [isThread, "thread"], [isForum, "forum"], [isCategory, "category"]] as const;
 
@@ -70,7 +70,7 @@ export class ChannelLookup {
     }
     if (matches.length > 0) {
       const match = this.#only(matches);
-      return isWrite ? this.#only([match, ...await this.#archivedRivals(match, listed)]) : match;
+      return isWrite ? this.#only([match, ...await this.#exactArchivedMatches(match, listed)]) : match;
     }
 
     const { threads, isWhole } = await this.#archived(listed);
@@ -105,7 +105,7 @@ export class ChannelLookup {
   }
 
   /** The archived threads whose exact title was typed, as "Bug reports" is, where the match is only #bug-reports. */
-  async #archivedRivals(match: LabelledChannel, listed: LabelledChannel[]): Promise<LabelledChannel[]> {
+  async #exactArchivedMatches(match: LabelledChannel, listed: LabelledChannel[]): Promise<LabelledChannel[]> {
     const names = [this.reference, ...this.#paths.map(({ name }) => name)];
     const isExact = (channel: Channel): boolean => names.some((name) => hasName(channel, name, "#"));
     // The search takes many requests, which a plain `rules` for #📜・rules is spared.
@@ -118,8 +118,8 @@ export class ChannelLookup {
     const { discord, accountId, servers } = this.options;
     const lists = await Promise.all((await servers({ refresh })).map(async (server) => {
       const { results } = await discord.gather({ guildId: server.id, accountId }, (bot) => {
-        const asker = refresh ? bot : bot.cached;
-        return Promise.all([asker.channels(server.id), asker.activeThreads(server.id)]);
+        const source = refresh ? bot : bot.cached;
+        return Promise.all([source.channels(server.id), source.activeThreads(server.id)]);
       });
       const channels = uniqueById(results.flat(2));
       const names = new Map(channels.map(({ id, name }) => [id, name]));
@@ -140,9 +140,9 @@ export class ChannelLookup {
 
     const parents = forumsFirst(named.length > 0 ? named : all);
     const chosen = parents.slice(0, MAX_PARENTS_SEARCHED);
-    const deadline = AbortSignal.timeout(TITLE_PATIENCE_MS);
+    const deadline = AbortSignal.timeout(TITLE_SEARCH_TIMEOUT_MS);
     let scan = await this.#scan(chosen, deadline, { refresh: this.options.isWrite });
-    if (scan.isFromMemory && this.#matches(scan.threads).length === 0) {
+    if (scan.isFromCache && this.#matches(scan.threads).length === 0) {
       scan = await this.#scan(chosen, deadline, { refresh: true });
     }
     return { threads: scan.threads, isWhole: scan.isWhole && chosen.length === parents.length };
@@ -152,19 +152,19 @@ export class ChannelLookup {
     parents: LabelledChannel[],
     deadline: AbortSignal,
     { refresh }: { refresh: boolean },
-  ): Promise<{ threads: LabelledChannel[]; isWhole: boolean; isFromMemory: boolean }> {
+  ): Promise<{ threads: LabelledChannel[]; isWhole: boolean; isFromCache: boolean }> {
     const { discord, accountId } = this.options;
-    const found = { threads: [] as LabelledChannel[], isWhole: true, isFromMemory: false };
+    const found = { threads: [] as LabelledChannel[], isWhole: true, isFromCache: false };
     await Promise.all([...Map.groupBy(parents, ({ guild_id }) => guild_id)].map(async ([guildId, some]) => {
       const view = (await ServerView.load(discord, { guildId, accountId }, { cached: true })).until(deadline);
-      const { directory } = view.first.bot.account;
+      const { cache } = view.first.bot.account;
       await Promise.all(some.map(async (parent) => {
         const key = `archived threads of ${parent.id}`;
-        const known = refresh ? undefined : directory.get(key);
-        const memory = known instanceof PageMemory ? known : new PageMemory();
-        if (memory === known) found.isFromMemory = true;
-        else directory.set(key, memory);
-        const list = await archivedThreads(view, parent, { max: MAX_TITLES_PER_PARENT, memory })
+        const known = refresh ? undefined : cache.get(key);
+        const pages = known instanceof PageCache ? known : new PageCache();
+        if (pages === known) found.isFromCache = true;
+        else cache.set(key, pages);
+        const list = await archivedThreads(view, parent, { max: MAX_TITLES_PER_PARENT, cache: pages })
           .catch((error) => deadline.aborted ? undefined : ignoreFailure(error));
         found.isWhole &&= list?.complete ?? false;
         const server = { id: guildId, name: parent.serverName };

@@ -6,26 +6,26 @@ import { ignoreFailure } from "../protocol/errors.ts";
 
 const MAX_MEMBERS_LISTED = 10_000;
 
-export interface Person {
+export interface NamedMember {
   user: APIUser;
   nick?: string | null;
 }
 
 export interface MemberSearch {
   /** Those who go by exactly that name. */
-  exact: Person[];
+  exact: NamedMember[];
   /** Everyone who was looked at. */
-  candidates: Person[];
+  candidates: NamedMember[];
   /** Whether that was the whole server. */
   isWhole: boolean;
 }
 
 /** Bots still have a discriminator, as in "MEE6#4876". Everyone else's is 0. */
-export function namesOf({ user, nick }: Person): (string | null | undefined)[] {
+export function namesOf({ user, nick }: NamedMember): (string | null | undefined)[] {
   return [user.username, user.global_name, nick, `${user.username}#${user.discriminator}`];
 }
 
-export function personLabel({ user, nick }: Person): string {
+export function memberLabel({ user, nick }: NamedMember): string {
   return `${nick ?? user.global_name ?? user.username} (@${user.username}, ${user.id})`;
 }
 
@@ -34,7 +34,7 @@ export function personLabel({ user, nick }: Person): string {
  * the member list or, where that cannot be had whole, among likely members and those whose messages were read.
  */
 export async function membersNamed(bot: Bot, guildId: string, name: string): Promise<MemberSearch> {
-  const among = (people: Person[], isWhole: boolean): MemberSearch => {
+  const among = (people: NamedMember[], isWhole: boolean): MemberSearch => {
     const candidates = [...new Map(people.map((person) => [person.user.id, person])).values()];
     const exact = candidates.filter((person) => namesOf(person).some((known) => sameName(known, name)));
     return { exact, candidates, isWhole };

@@ -7,16 +7,16 @@ import { type Channel, isCategory } from "../protocol/channel.ts";
 import { combineFailures } from "../protocol/errors.ts";
 import { parseLink, parseMessageReference, parseUserLink } from "../protocol/links.ts";
 import { isId, uniqueById } from "../protocol/snowflake.ts";
-import { type Clock, explainTime } from "../time/time.ts";
+import { type ClockReading, explainTime } from "../time/time.ts";
 import { ChannelLookup, type LabelledChannel } from "./channel_lookup.ts";
-import { type MemberSearch, membersNamed, namesOf, personLabel } from "./member_lookup.ts";
+import { memberLabel, type MemberSearch, membersNamed, namesOf } from "./member_lookup.ts";
 
 /** Looking for a channel's name costs two requests in each server. */
 const MAX_SERVERS_SEARCHED = 25;
 /** Discord's limit on a search for members. */
 const MAX_MEMBER_NAME_LENGTH = 100;
 
-export interface Place {
+export interface ChannelLocation {
   guildId?: string;
   channelId: string;
   messageId?: string;
@@ -25,25 +25,25 @@ export interface Place {
 /** Turns people's own words for a server, channel or user into IDs. An ID, link or mention costs no request. */
 export class Resolver {
   /** Set when a server was chosen without knowing those of a bot that failed. */
-  doubt?: string;
-  #unlisted = "";
+  caution?: string;
+  #failedBotsNote = "";
   /** What each name or time that was not exact was taken to mean. */
   readonly #readAs = new Map<string, string>();
 
-  /** `afresh` is for writes: a remembered name may have passed to another channel. */
+  /** `isWrite` is for writes: a remembered name may have passed to another channel. */
   constructor(
     private readonly discord: Discord,
     private readonly accountId?: string,
-    private readonly afresh = false,
+    private readonly isWrite = false,
   ) {}
 
   /** The fields in which a result says how its arguments were understood. */
   get notes(): { readAs?: Record<string, string>; caution?: string } {
-    return { readAs: this.#readAs.size > 0 ? Object.fromEntries(this.#readAs) : undefined, caution: this.doubt };
+    return { readAs: this.#readAs.size > 0 ? Object.fromEntries(this.#readAs) : undefined, caution: this.caution };
   }
 
   /** Adds to `notes` how these times are read. */
-  noteTimes(clock: Clock, ...times: (string | undefined)[]): void {
+  noteTimes(clock: ClockReading, ...times: (string | undefined)[]): void {
     for (const written of times) {
       const meaning = written && explainTime(written, clock);
       if (meaning) this.#readAs.set(written, meaning);
@@ -57,10 +57,10 @@ export class Resolver {
     const link = parseLink(reference);
     if (link) return link.guildId;
 
-    let servers = this.afresh ? [] : await this.#servers();
+    let servers = this.isWrite ? [] : await this.#servers();
     if (!servers.some(({ name }) => sameName(name, reference))) servers = await this.#servers({ refresh: true });
     const near = offerNearMatches(servers, reference, ({ name }) => [name], serverLabel);
-    const none = `${near}The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.${this.#leftOut}`;
+    const none = `${near}The servers are: ${listCandidates(servers.map(serverLabel)) || "none"}.${this.#whyMissing}`;
     const match = onlyMatch(
       allNamed(servers, reference),
       `server named ${JSON.stringify(reference)}`,
@@ -82,7 +82,7 @@ export class Resolver {
     reference: string,
     guildId?: string,
     accept = (channel: Channel): boolean => !isCategory(channel),
-  ): Promise<Place> {
+  ): Promise<ChannelLocation> {
     const id = idIn(reference, "#");
     if (id) return { guildId, channelId: id };
     const link = parseLink(reference);
@@ -101,13 +101,13 @@ export class Resolver {
     const match = await new ChannelLookup(reference, {
       discord: this.discord,
       accountId: this.accountId,
-      isWrite: this.afresh,
+      isWrite: this.isWrite,
       accept,
       servers: async (options) => guildId ? [{ id: guildId }] : await this.#serversToSearch(options),
-      whyMissing: () => this.#leftOut,
+      whyMissing: () => this.#whyMissing,
     }).find();
     const isExact = hasName(match, reference, "#") && !match.thread_metadata?.archived;
-    if (this.afresh) this.#keepWriteTarget(reference, match, isExact);
+    if (this.isWrite) this.#keepWriteTarget(reference, match, isExact);
     if (!isExact) this.#readAs.set(reference, match.label);
     return { guildId: match.guild_id, channelId: match.id };
   }
@@ -136,14 +136,14 @@ export class Resolver {
     const name = /\(@([\w.]+)\)$/.exec(reference)?.[1] ?? reference.replace(/^<@(.+)>$|^@/, "$1");
     const { exact, candidates, isWhole } = await this.#members(name, guildId);
     // "sam" and "sam_" are two people, so only a read takes one for the other.
-    const matches = exact.length > 0 || this.afresh
+    const matches = exact.length > 0 || this.isWrite
       ? exact
       : candidates.filter((person) => namesOf(person).some((known) => sameBareName(known ?? "", name)));
-    const none = (matches.length > 0 ? "" : offerNearMatches(candidates, name, namesOf, personLabel)) +
+    const none = (matches.length > 0 ? "" : offerNearMatches(candidates, name, namesOf, memberLabel)) +
       (isWhole ? "" : "Not every member's display name could be checked. ") +
       "Give their username or ID. discord_find_members searches by the start of a username or nickname.";
-    const match = onlyMatch(matches, `member named ${JSON.stringify(name)}`, personLabel, none);
-    if (exact.length === 0) this.#readAs.set(reference, personLabel(match));
+    const match = onlyMatch(matches, `member named ${JSON.stringify(name)}`, memberLabel, none);
+    if (exact.length === 0) this.#readAs.set(reference, memberLabel(match));
     return match.user.id;
   }
 
@@ -165,8 +165,8 @@ export class Resolver {
 
   async #asker(reference: string, guildId: string | undefined): Promise<string> {
     const id = await this.discord.askerId();
-    const namesakes = this.afresh ? (await this.#members(reference.replace(/^@/, ""), guildId)).exact : [];
-    const others = namesakes.filter(({ user }) => user.id !== id).map(personLabel);
+    const namesakes = this.isWrite ? (await this.#members(reference.replace(/^@/, ""), guildId)).exact : [];
+    const others = namesakes.filter(({ user }) => user.id !== id).map(memberLabel);
     if (others.length > 0) {
       throw new UserError(`"${reference}" could be you (${id}) or ${listCandidates(others)}. Give the ID of one.`);
     }
@@ -181,10 +181,10 @@ export class Resolver {
   }
 
   async #onlyServer(): Promise<string> {
-    let servers = this.afresh ? [] : await this.#servers();
+    let servers = this.isWrite ? [] : await this.#servers();
     if (servers.length !== 1) servers = await this.#servers({ refresh: true });
     const [only, another] = servers;
-    if (!only && this.discord.isConfined) throw new UserError("The bot is in none of allowedServers in nova.json.");
+    if (!only && this.discord.hasAllowlist) throw new UserError("The bot is in none of allowedServers in nova.json.");
     if (!only) throw new UserError("The bot is in no server yet. Invite it from the Developer Portal's OAuth2 page.");
     if (another) {
       throw new UserError(`guildId is needed. Choose a server: ${listCandidates(servers.map(serverLabel))}.`);
@@ -197,22 +197,24 @@ export class Resolver {
     const found = await this.discord.discover({ refresh, accountId: this.accountId });
     const failures = found.flatMap(({ error }) => error ?? []);
     if (failures.length === found.length) throw combineFailures(failures);
-    this.#unlisted = failures.map(({ message, details }) =>
+    this.#failedBotsNote = failures.map(({ message, details }) =>
       ` The servers of "${details.accountId}" are unknown: ${message}`
     ).join("");
     return uniqueById(found.flatMap(({ servers }) => servers));
   }
 
   /** Why a name that exists may not have been found. */
-  get #leftOut(): string {
-    return `${this.discord.isConfined ? " Only allowedServers in nova.json were looked at." : ""}${this.#unlisted}`;
+  get #whyMissing(): string {
+    return `${
+      this.discord.hasAllowlist ? " Only allowedServers in nova.json were looked at." : ""
+    }${this.#failedBotsNote}`;
   }
 
   /** A read goes ahead and says so. A write does not. */
   #assumeAllServersKnown(): void {
-    if (!this.#unlisted) return;
-    if (this.afresh) throw new UserError(`Give guildId, or the channel's ID or link.${this.#unlisted}`);
-    this.doubt = `No guildId was given, and another server may have been meant.${this.#unlisted}`;
+    if (!this.#failedBotsNote) return;
+    if (this.isWrite) throw new UserError(`Give guildId, or the channel's ID or link.${this.#failedBotsNote}`);
+    this.caution = `No guildId was given, and another server may have been meant.${this.#failedBotsNote}`;
   }
 
   async #serversToSearch({ refresh }: { refresh: boolean }): Promise<ServerSummary[]> {

@@ -25,7 +25,7 @@ export function isMediaUrl(url: URL, apiUrl: string): boolean {
 }
 
 /** Discord signs a file's address anew each time that it hands it out. */
-export function identityOf(address: string): string {
+export function unsignedUrl(address: string): string {
   const url = URL.parse(address);
   for (const part of ["ex", "is", "hm"]) url?.searchParams.delete(part);
   return url?.href ?? address;

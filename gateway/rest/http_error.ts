@@ -1,9 +1,9 @@
 import { RESTJSONErrorCodes as Code } from "discord-api-types/v10";
-import { DiscordError, type Failure } from "../protocol/errors.ts";
+import { DiscordError, type FailureKind } from "../protocol/errors.ts";
 
 const SEE_ACCESS = "discord_check_access shows what each bot can do there.";
 
-const EXPLANATIONS: Partial<Record<number, [Failure, string]>> = {
+const EXPLANATIONS: Partial<Record<number, [FailureKind, string]>> = {
   [Code.UnknownChannel]: ["not_found", "there is no such channel. discord_list_channels gives the IDs."],
   // Discord also says this of a server that the bot has not joined.
   [Code.UnknownGuild]: ["forbidden", "this bot is in no such server. discord_list_servers gives the IDs."],
@@ -39,15 +39,15 @@ const EXPLANATIONS: Partial<Record<number, [Failure, string]>> = {
   [Code.MessageBlockedByHarmfulLinksFilter]: ["rejected", "Discord takes a link in it to be harmful."],
 };
 
-export interface Refusal {
+export interface ErrorResponse {
   status: number;
   code?: number;
   /** Discord's own words. */
-  said: string;
+  detail: string;
 }
 
 /** Explains an HTTP error. `action` completes "Cannot …". */
-export function refusalError({ status, code, said }: Refusal, action: string, accountId: string): DiscordError {
+export function httpError({ status, code, detail }: ErrorResponse, action: string, accountId: string): DiscordError {
   // A success that cannot be read was still a success.
   const details = { status, code, accountId, mayHaveArrived: status < 300 };
   // An interaction's expired token is refused with a 401 too.
@@ -63,12 +63,12 @@ export function refusalError({ status, code, said }: Refusal, action: string, ac
     const message = `Cannot ${action}: Discord is having trouble (HTTP ${status}). Try again shortly.`;
     return new DiscordError("unreachable", message, { ...details, transient: true, mayHaveArrived: true });
   }
-  if (/MESSAGE_REFERENCE_UNKNOWN_MESSAGE|REPLIES_UNKNOWN_MESSAGE/.test(said)) {
+  if (/MESSAGE_REFERENCE_UNKNOWN_MESSAGE|REPLIES_UNKNOWN_MESSAGE/.test(detail)) {
     const message = `Cannot ${action}: the message that it refers to was deleted, or is not in that channel.`;
     return new DiscordError("not_found", message, details);
   }
   const byStatus = status === 403 ? "forbidden" : status === 404 ? "not_found" : "rejected";
   const [kind, why] = EXPLANATIONS[code ?? 0] ??
-    [byStatus, `Discord answered ${status} (${said.replaceAll("\n", "; ").slice(0, 500)}).`];
+    [byStatus, `Discord answered ${status} (${detail.replaceAll("\n", "; ").slice(0, 500)}).`];
   return new DiscordError(kind, `Cannot ${action}: ${why}`, details);
 }

@@ -22,11 +22,11 @@ const LOST: Cause = { why: "the connection was lost. Try again", transient: true
 export function networkFailure(cause: unknown, host: string, accountId?: string): DiscordError {
   const { why, ...details } = cause instanceof Deno.errors.NotCapable
     ? DENIED
-    : CAUSES.find(([sign]) => sign.test(wordsOf(cause)))?.[1] ?? LOST;
+    : CAUSES.find(([sign]) => sign.test(messagesOf(cause)))?.[1] ?? LOST;
   return new DiscordError("unreachable", `Cannot reach ${host}: ${why}.`, { ...details, cause, accountId });
 }
 
-function wordsOf(error: unknown): string {
+function messagesOf(error: unknown): string {
   // The address is left out: a search for "certificate" is part of it.
-  return error instanceof Error ? `${error.message.replace(/https?:\S+/g, "")} ${wordsOf(error.cause)}` : "";
+  return error instanceof Error ? `${error.message.replace(/https?:\S+/g, "")} ${messagesOf(error.cause)}` : "";
 }

@@ -5,7 +5,7 @@ import { VERSION } from "../../host/version.ts";
 
 const TIMEOUT_MS = 15_000;
 
-export interface Application {
+export interface OAuthApplication {
   apiUrl: string;
   clientId: string;
   clientSecret: string;
@@ -13,7 +13,7 @@ export interface Application {
 }
 
 /** Where to send someone to say who they are. https://docs.discord.com/developers/topics/oauth2 */
-export function authorizationUrl({ apiUrl, clientId, redirectUri }: Application, state: string): string {
+export function authorizationUrl({ apiUrl, clientId, redirectUri }: OAuthApplication, state: string): string {
   const query = {
     response_type: "code",
     client_id: clientId,
@@ -27,7 +27,7 @@ export function authorizationUrl({ apiUrl, clientId, redirectUri }: Application,
 
 /** The ID of whoever came back with this code. Their token is used for that alone, and not kept. */
 export async function identify(
-  { apiUrl, clientId, clientSecret, redirectUri }: Application,
+  { apiUrl, clientId, clientSecret, redirectUri }: OAuthApplication,
   code: string,
 ): Promise<string> {
   const ask = async <Body>(route: string, authorization: string, body?: URLSearchParams): Promise<Body> => {

@@ -1,6 +1,6 @@
 type Value = string | number | boolean;
 
-export interface Request {
+export interface RestRequest {
   route: `/${string}`;
   query?: Record<string, Value | readonly Value[] | undefined>;
   /** Completes "Cannot …" in an error. */
@@ -13,7 +13,7 @@ export interface Upload {
   data: Uint8Array;
 }
 
-export interface Write extends Request {
+export interface RestWrite extends RestRequest {
   method: "POST" | "PUT" | "PATCH" | "DELETE";
   body?: object;
   files?: Upload[];
@@ -22,7 +22,7 @@ export interface Write extends Request {
 }
 
 /** Discord takes a list as a repeated key, and refuses one with duplicates. */
-export function searchParams({ query = {} }: Request): URLSearchParams {
+export function searchParams({ query = {} }: RestRequest): URLSearchParams {
   return new URLSearchParams(
     Object.entries(query).flatMap(([key, value = []]) => [...new Set([value].flat())].map((one) => [key, `${one}`])),
   );

@@ -1,49 +1,49 @@
 import { LRUCache } from "lru-cache";
 import { steadyNow } from "../../host/steady_clock.ts";
 import { backOffMs, wait } from "../../host/wait.ts";
-import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../protocol/errors.ts";
 import { RateLimited } from "./rate_limited.ts";
-import { type Request, searchParams, type Write } from "./request.ts";
-import { SharedWork } from "./shared_work.ts";
-import { type Connection, Transport } from "./transport.ts";
+import { type RestRequest, type RestWrite, searchParams } from "./request.ts";
+import { SingleFlight } from "./single_flight.ts";
+import { Transport, type TransportOptions } from "./transport.ts";
 
 const RETRIES = 3;
 /** Time-outs are slow to come, and MCP clients give up after a minute. */
 const RETRY_FOR_MS = 20_000;
 /** A request that would have to wait longer for a rate limit fails instead, saying how long. */
-const PATIENCE_MS = 30_000;
+const MAX_RATE_LIMIT_WAIT_MS = 30_000;
 
 /** The one path from a bot to Discord's REST API. */
 export class Requester {
-  readonly #reads = new SharedWork<unknown>();
+  readonly #reads = new SingleFlight<unknown>();
   /** Limits on a resource rather than a bucket, which the library does not remember. */
   readonly #blockedUntil = new LRUCache<string, number>({ max: 1000 });
   readonly #transport: Transport;
   /** Repeating a refused token counts towards a ban of the whole IP address. */
   #badToken?: DiscordError;
 
-  constructor(private readonly connection: Connection) {
-    this.#transport = new Transport(connection);
+  constructor(private readonly options: TransportOptions) {
+    this.#transport = new Transport(options);
   }
 
   /** Callers that share a fetch share its body too, so nobody may change it. */
-  read<Body>(request: Request, signal: AbortSignal): Promise<Body> {
+  read<Body>(request: RestRequest, signal: AbortSignal): Promise<Body> {
     const key = `${request.isBackground} ${request.route}?${searchParams(request)}`;
     return this.#reads.run(key, signal, (shared) => this.#retry(request, shared)) as Promise<Body>;
   }
 
   /** A POST creates something each time, so it is never retried. The other methods do the same when repeated. */
-  write<Body>(request: Write, signal: AbortSignal): Promise<Body> {
+  write<Body>(request: RestWrite, signal: AbortSignal): Promise<Body> {
     return this.#retry(request, signal) as Promise<Body>;
   }
 
-  async #retry(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
+  async #retry(request: RestRequest & Partial<RestWrite>, signal: AbortSignal): Promise<unknown> {
     const lastTryAt = steadyNow() + RETRY_FOR_MS;
     for (let attempt = 0;; attempt++) {
       try {
         return await this.#send(request, signal);
       } catch (error) {
-        const failure = keepFailure(error);
+        const failure = asDiscordError(error);
         if (!failure.details.transient || attempt === RETRIES || steadyNow() > lastTryAt || request.method === "POST") {
           throw request.method && failure.details.mayHaveArrived ? outcomeUnknown(request, failure) : failure;
         }
@@ -53,13 +53,13 @@ export class Requester {
   }
 
   /** Sends once, however many rate limits have to pass first: Discord did not act on a request that it limited. */
-  async #send(request: Request & Partial<Write>, signal: AbortSignal): Promise<unknown> {
+  async #send(request: RestRequest & Partial<RestWrite>, signal: AbortSignal): Promise<unknown> {
     const resource = resourceOf(request);
-    const giveUpAt = steadyNow() + PATIENCE_MS;
+    const giveUpAt = steadyNow() + MAX_RATE_LIMIT_WAIT_MS;
 
     for (let round = 0;; round++) {
       const readyAt = this.#blockedUntil.get(resource) ?? 0;
-      if (readyAt > giveUpAt) throw new RateLimited(request.action, this.connection.accountId, readyAt);
+      if (readyAt > giveUpAt) throw new RateLimited(request.action, this.options.accountId, readyAt);
       if (readyAt > steadyNow()) await wait(readyAt - steadyNow(), signal);
       if (this.#badToken) throw this.#badToken;
 
@@ -74,12 +74,12 @@ export class Requester {
 }
 
 /** A channel's name and topic have a limit of minutes, which must not hold up its slowmode or a thread's closing. */
-function resourceOf({ method, route, body }: Request & Partial<Write>): string {
+function resourceOf({ method, route, body }: RestRequest & Partial<RestWrite>): string {
   const { name, topic }: { name?: unknown; topic?: unknown } = body ?? {};
   return `${method} ${route} ${name !== undefined || topic !== undefined}`;
 }
 
-function outcomeUnknown({ action }: Request, cause: DiscordError): DiscordError {
+function outcomeUnknown({ action }: RestRequest, cause: DiscordError): DiscordError {
   const why = cause.details.status ? `answered HTTP ${cause.details.status}` : "did not answer";
   const message = `Tried to ${action}, but Discord ${why}, so it may or may not have happened.`;
   return new DiscordError("outcome_unknown", message, { ...cause.details, cause });

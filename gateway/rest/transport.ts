@@ -4,10 +4,10 @@ import type { Redact } from "../../host/redact.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
 import { VERSION } from "../../host/version.ts";
 import { noteResponseDate } from "../protocol/clock.ts";
-import { refusalError } from "./http_error.ts";
+import { httpError } from "./http_error.ts";
 import { networkFailure } from "./network_failure.ts";
 import { RateLimiter } from "./rate_limiter.ts";
-import { type Request, searchParams, type Write } from "./request.ts";
+import { type RestRequest, type RestWrite, searchParams } from "./request.ts";
 
 const TIMEOUT_MS = 15_000;
 const UPLOAD_TIMEOUT_MS = 120_000;
@@ -20,7 +20,7 @@ const HELD_BACK = new Error("Held back by the global rate limit");
 /** The library sends one request at a time in each bucket, so each lane has a client of its own. */
 type Lane = "interaction" | "normal" | "background";
 
-export interface Connection {
+export interface TransportOptions {
   accountId: string;
   token: string;
   apiUrl: string;
@@ -29,7 +29,7 @@ export interface Connection {
 }
 
 /** Either Discord's answer, or how long to wait before it will give one. */
-export type Attempt = { body: unknown } | { retryAfterMs: number };
+export type AttemptResult = { body: unknown } | { retryAfterMs: number };
 
 /**
  * Makes one attempt at a request. The library tracks the rate-limit buckets and nothing more: its own waits
@@ -43,14 +43,14 @@ export class Transport {
   /** The wall clock minus the steady one. It falls only when the wall clock is set back. */
   #clockGap = Date.now() - steadyNow();
 
-  constructor(private readonly connection: Connection) {}
+  constructor(private readonly options: TransportOptions) {}
 
-  async attempt(request: Request & Partial<Write>, signal: AbortSignal): Promise<Attempt> {
-    const { accountId, token, redact } = this.connection;
-    const refusal = (status: number, said: string, code?: number): Error =>
-      refusalError({ status, said, code }, request.action, accountId);
+  async attempt(request: RestRequest & Partial<RestWrite>, signal: AbortSignal): Promise<AttemptResult> {
+    const { accountId, token, redact } = this.options;
+    const failure = (status: number, detail: string, code?: number): Error =>
+      httpError({ status, detail, code }, request.action, accountId);
     // The library never removes its listener, so a long-lived signal would keep every request.
-    const over = new AbortController();
+    const finished = new AbortController();
     this.#forgetBucketsIfClockWentBack();
     try {
       const response = await this.#clientFor(request).queueRequest({
@@ -63,29 +63,29 @@ export class Transport {
         // Given the token, the library would forget it after a 401 and fail queued requests obscurely.
         auth: false,
         headers: { Authorization: `Bot ${token}` },
-        signal: AbortSignal.any([signal, over.signal]),
+        signal: AbortSignal.any([signal, finished.signal]),
       });
       if (response.status === 204) return { body: undefined };
       // Someone may have pasted a token into Discord, and half of one would not be recognised after a cut.
       const parsing = response.text().then((text) => JSON.parse(redact(text)));
-      return { body: await parsing.catch(() => Promise.reject(refusal(response.status, NOT_DISCORD))) };
+      return { body: await parsing.catch(() => Promise.reject(failure(response.status, NOT_DISCORD))) };
     } catch (error) {
       signal.throwIfAborted();
       if (error === HELD_BACK) return { retryAfterMs: Math.max(1, this.#pausedUntil - steadyNow()) };
       if (error instanceof RateLimitError) return { retryAfterMs: error.retryAfter };
-      if (error instanceof HTTPError) throw refusal(error.status, error.message);
+      if (error instanceof HTTPError) throw failure(error.status, error.message);
       if (!(error instanceof DiscordAPIError)) throw error;
       const { status, message, code } = error;
-      throw typeof code === "number" ? refusal(status, message, code) : refusal(status, NOT_DISCORD);
+      throw typeof code === "number" ? failure(status, message, code) : failure(status, NOT_DISCORD);
     } finally {
-      over.abort(null);
+      finished.abort(null);
     }
   }
 
-  #clientFor({ route, isBackground }: Request): REST {
+  #clientFor({ route, isBackground }: RestRequest): REST {
     const lane = /^\/(interactions|webhooks)\//.test(route) ? "interaction" : isBackground ? "background" : "normal";
     return this.#clients[lane] ??= new REST({
-      api: this.connection.apiUrl,
+      api: this.options.apiUrl,
       userAgentAppendix: `discord-nova/${VERSION}`,
       retries: 0,
       rejectOnRateLimit: () => true,
@@ -106,7 +106,7 @@ export class Transport {
   }
 
   #fetch(lane: Lane, url: string, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
-    const { accountId, log } = this.connection;
+    const { accountId, log } = this.options;
     // The query is never logged: it holds what people search for.
     const { host, pathname } = new URL(url);
     const path = pathname.replace(/(?<=\/(?:interactions|webhooks)\/\d+\/)[^/]+/, "[token]");

@@ -7,7 +7,7 @@ import { ServerView } from "../server_view.ts";
  * A search is one bot's, since its offsets count what that bot can see. This picks the bot that reads the most of
  * the wanted channels, and says what only the others could search.
  */
-export async function chooseSearcher(
+export async function chooseSearchBot(
   discord: Discord,
   guildId: string,
   channelIds: string[],

@@ -1,9 +1,9 @@
 import type { Discord } from "../discord.ts";
 import { listCandidates } from "../names/match.ts";
 import { channelLabel, isCategory } from "../protocol/channel.ts";
-import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../protocol/errors.ts";
 import { ServerView } from "../server_view.ts";
-import type { Search } from "./search.ts";
+import type { SearchRequest } from "./search.ts";
 
 export interface SearchGaps {
   warnings: string[];
@@ -14,10 +14,10 @@ export interface SearchGaps {
 /** The parts of a server that a search leaves out, though Discord's answer does not say so. */
 export async function searchGaps(
   discord: Discord,
-  { guildId, channelIds = [], includeNsfw }: Search,
+  { guildId, channelIds = [], includeNsfw }: SearchRequest,
   accountId: string | undefined,
 ): Promise<SearchGaps> {
-  const load = (cached: boolean) => ServerView.load(discord, { guildId, accountId }, { cached }).catch(keepFailure);
+  const load = (cached: boolean) => ServerView.load(discord, { guildId, accountId }, { cached }).catch(asDiscordError);
   let view = await load(true);
   const isWholeServer = channelIds.length === 0;
   // A lack of access is checked afresh: the owner may have just granted it.
@@ -25,7 +25,7 @@ export async function searchGaps(
   if (view instanceof DiscordError) {
     return { warnings: [`It is not known whether the bot may read every channel. ${view.message}`] };
   }
-  const notCounted = view.blindSpots(channelIds);
+  const notCounted = view.describeHidden(channelIds);
   // Named channels are checked one by one, as the search is put together.
   if (!isWholeServer) return { warnings: [], notCounted };
 

@@ -3,7 +3,7 @@ import type { Bot } from "../bot.ts";
 import { archivedThreadsSeenBy } from "../channels/archived_threads.ts";
 import { listCandidates } from "../names/match.ts";
 import { type Channel, channelLabel, forumsFirst, holdsThreads, isCategory, latestFirst } from "../protocol/channel.ts";
-import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../protocol/errors.ts";
 import { compareIds, timeOf, uniqueById } from "../protocol/snowflake.ts";
 
 export const MAX_CHANNELS_SEARCHED = 500;
@@ -13,7 +13,7 @@ const MAX_PARENTS_LISTED = 25;
 const MAX_THREADS_PASSED = 5000;
 const MAX_WARNINGS = 10;
 
-interface Wanted {
+interface ScopeRequest {
   guildId: string;
   channelIds?: string[];
   includeNsfw?: boolean;
@@ -29,7 +29,7 @@ export interface SearchScope {
 }
 
 /** The channels to hand to Discord's search. Left to itself, it would pass off those it cannot read as having no match. */
-export async function searchScope(bot: Bot, search: Wanted): Promise<SearchScope> {
+export async function searchScope(bot: Bot, search: ScopeRequest): Promise<SearchScope> {
   const { guildId, channelIds: named = [], includeNsfw } = search;
   const { searchWarning } = bot.guard;
   if (named.length === 0) return { channelIds: [], threads: [], warnings: searchWarning ? [searchWarning] : [] };
@@ -52,7 +52,7 @@ export async function searchScope(bot: Bot, search: Wanted): Promise<SearchScope
     if (includeNsfw || !(channel.nsfw || listed.get(channel.parent_id ?? "")?.nsfw)) return channel;
     throw new DiscordError("rejected", `${channelLabel(channel)} is age-restricted, so it needs includeNsfw.`);
   };
-  const outcomes = await Promise.all(wanted.map((id) => check(id).catch(keepFailure)));
+  const outcomes = await Promise.all(wanted.map((id) => check(id).catch(asDiscordError)));
   const failures = outcomes.filter((outcome) => outcome instanceof DiscordError);
   const readable = outcomes.filter((outcome): outcome is Channel => !(outcome instanceof DiscordError));
   if (readable.length === 0) throw failures[0];
@@ -79,7 +79,7 @@ export async function searchScope(bot: Bot, search: Wanted): Promise<SearchScope
 async function threadsToSearch(
   bot: Bot,
   channels: Channel[],
-  { guildId, beforeId, afterId }: Wanted,
+  { guildId, beforeId, afterId }: ScopeRequest,
 ): Promise<{ threads: Channel[]; warnings: string[] }> {
   const parents = forumsFirst(channels.filter(holdsThreads));
   if (parents.length === 0) return { threads: [], warnings: [] };
@@ -89,7 +89,7 @@ async function threadsToSearch(
     bot.activeThreads(guildId),
     Promise.all(
       parents.slice(0, MAX_PARENTS_LISTED).map((parent) =>
-        archivedThreadsSeenBy(bot, parent, bounds).catch(keepFailure)
+        archivedThreadsSeenBy(bot, parent, bounds).catch(asDiscordError)
       ),
     ),
   ]);
@@ -101,7 +101,7 @@ async function threadsToSearch(
   ])).filter(({ id }) => !namedIds.has(id) && (!beforeId || compareIds(id, beforeId) < 0));
 
   const crowdedOut = new Set(threads.splice(room).map(({ parent_id }) => parent_id));
-  bot.learnChannels(threads);
+  bot.cacheChannels(threads);
   const cut = parents.filter(({ id }, index) => crowdedOut.has(id) || !lists[index]?.complete);
   const warnings = archives.flatMap((archive) => archive instanceof DiscordError ? [archive.message] : []);
   if (cut.length > 0) {

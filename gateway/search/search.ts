@@ -1,7 +1,7 @@
 import { type APIMessage, Routes } from "discord-api-types/v10";
 import { backOffMs, wait } from "../../host/wait.ts";
 import type { Bot } from "../bot.ts";
-import type { Progress } from "../channels/thread_scan.ts";
+import type { ProgressCallback } from "../channels/thread_scan.ts";
 import { intentWarning } from "../intents.ts";
 import type { Channel } from "../protocol/channel.ts";
 import { DiscordError } from "../protocol/errors.ts";
@@ -12,9 +12,9 @@ export const MAX_SEARCH_OFFSET = 9975;
 const HITS_PER_PAGE = 25;
 /** Bounds a call whose pages keep coming back short. It still says how to go on. */
 const MAX_PAGES = 30;
-const INDEX_PATIENCE_MS = 30_000;
+const MAX_INDEX_WAIT_MS = 30_000;
 
-export interface Search {
+export interface SearchRequest {
   guildId: string;
   query: string;
   channelIds?: string[];
@@ -35,14 +35,14 @@ export interface Search {
   offset: number;
 }
 
-export interface Hit {
+export interface SearchHit {
   message: APIMessage;
   /** An offset from which a later search misses nothing from this hit on. */
   offset: number;
 }
 
-export interface Found {
-  hits: Hit[];
+export interface SearchResult {
+  hits: SearchHit[];
   threads: Channel[];
   total: number;
   /** Where the unread results start, if there are any. It may lie past what Discord will serve. */
@@ -59,7 +59,11 @@ interface Page {
   doing_deep_historical_index: boolean;
 }
 
-export async function searchMessages(bot: Bot, search: Search, progress?: Progress): Promise<Found> {
+export async function searchMessages(
+  bot: Bot,
+  search: SearchRequest,
+  progress?: ProgressCallback,
+): Promise<SearchResult> {
   if (search.offset > MAX_SEARCH_OFFSET) {
     throw new DiscordError(
       "rejected",
@@ -72,7 +76,7 @@ export async function searchMessages(bot: Bot, search: Search, progress?: Progre
   ]);
   if (intentOff) throw new DiscordError("forbidden", intentOff, { accountId: bot.accountId });
 
-  const hits = new Map<string, Hit>();
+  const hits = new Map<string, SearchHit>();
   let { offset } = search;
   let pages = 0;
   let page: Page;
@@ -104,8 +108,8 @@ export async function searchMessages(bot: Bot, search: Search, progress?: Progre
   };
 }
 
-async function readPage(bot: Bot, search: Search, offset: number, limit: number): Promise<Page> {
-  const giveUpAt = Date.now() + INDEX_PATIENCE_MS;
+async function readPage(bot: Bot, search: SearchRequest, offset: number, limit: number): Promise<Page> {
+  const giveUpAt = Date.now() + MAX_INDEX_WAIT_MS;
   for (let attempt = 0;; attempt++) {
     const answer = await bot.read<Page | { retry_after: number }>({
       route: Routes.guildMessagesSearch(search.guildId),

@@ -6,10 +6,10 @@ import { type Channel, channelLabel } from "../protocol/channel.ts";
 import { DiscordError, ignoreCode } from "../protocol/errors.ts";
 import { neededToRead, type Permission } from "../protocol/permissions.ts";
 import { oldestFirst } from "../protocol/snowflake.ts";
-import type { Part } from "./compose.ts";
+import type { MessagePart } from "./compose.ts";
 
 /** Discord itself refuses an edit of anyone else's message. */
-export function editMessage(bot: Bot, channel: Channel, messageId: string, { body }: Part): Promise<APIMessage> {
+export function editMessage(bot: Bot, channel: Channel, messageId: string, { body }: MessagePart): Promise<APIMessage> {
   return bot.write<APIMessage>({
     method: "PATCH",
     route: Routes.channelMessage(channel.id, messageId),

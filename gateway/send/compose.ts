@@ -26,7 +26,7 @@ export interface Pings {
 }
 
 /** What someone wants said, of any length, in ordinary Markdown. */
-export interface Draft {
+export interface MessageDraft {
   content?: string;
   embeds?: APIEmbed[];
   components?: APIMessageTopLevelComponent[];
@@ -40,15 +40,15 @@ export interface Draft {
 }
 
 /** One message that Discord will take. */
-export interface Part {
+export interface MessagePart {
   body: MessageBody;
   files?: Upload[];
 }
 
-export type Parts = [Part, ...Part[]];
+export type MessageParts = [MessagePart, ...MessagePart[]];
 
 /** The first part is the reply. All that goes beneath the text goes beneath the last. */
-export function compose(draft: Draft): Parts {
+export function compose(draft: MessageDraft): MessageParts {
   const { content = "", embeds, components, stickerIds, poll, files, replyTo, pings, mentioned = [] } = draft;
   if (!content.trim() && !poll && ![embeds, components, stickerIds, files].some((list) => list?.length)) {
     throw new UserError("The message is empty. Give content, or something else to send.");
@@ -61,7 +61,7 @@ export function compose(draft: Draft): Parts {
       `That would take ${others.length + 1} messages, over the limit of ${MAX_PARTS}. Send it as a file.`,
     );
   }
-  const part = (text: string, index: number): Part => {
+  const part = (text: string, index: number): MessagePart => {
     const reply = index === 0 && replyTo;
     const body: MessageBody = {
       content: text || undefined,
@@ -78,14 +78,14 @@ export function compose(draft: Draft): Parts {
   return [part(first, 0), ...others.map((text, index) => part(text, index + 1))];
 }
 
-export function composeForward(source: { guildId?: string; channelId: string; messageId: string }): Parts {
+export function composeForward(source: { guildId?: string; channelId: string; messageId: string }): MessageParts {
   const { guildId: guild_id, channelId: channel_id, messageId: message_id } = source;
   const message_reference = { type: MessageReferenceType.Forward, guild_id, channel_id, message_id };
   return [{ body: { message_reference, allowed_mentions: allowedMentions() } }];
 }
 
 /** What is left out stays as it is. An edit cannot grow into more messages. */
-export function composeEdit(draft: Draft): Part {
+export function composeEdit(draft: MessageDraft): MessagePart {
   const { content, embeds, components, pings, mentioned } = draft;
   const text = content && textOf(draft);
   if (text && text.length > MESSAGE_LIMITS.content) {
@@ -99,7 +99,7 @@ export function composeEdit(draft: Draft): Part {
 }
 
 /** A draft's text as Discord is to get it, before any split. */
-export function textOf({ content = "", mentioned = [] }: Draft): string {
+export function textOf({ content = "", mentioned = [] }: MessageDraft): string {
   return toDiscordMarkdown(tagMentions(content, mentioned));
 }
 

@@ -1,11 +1,11 @@
 import { type APIInteraction, InteractionResponseType as Callback, MessageFlags, Routes } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
-import type { Parts } from "./compose.ts";
+import type { MessageParts } from "./compose.ts";
 
 const { Ephemeral, SuppressEmbeds } = MessageFlags;
 
 /** Answers one interaction, so that only the person who made it sees the answer. */
-export class Responder {
+export class InteractionResponder {
   constructor(private readonly bot: Bot, private readonly interaction: APIInteraction) {}
 
   /** Discord gives three seconds for this, and then fifteen minutes for `reply`. */
@@ -27,7 +27,7 @@ export class Responder {
     return this.#callBack(Callback.ApplicationCommandAutocompleteResult, { choices });
   }
 
-  async reply([first, ...others]: Parts): Promise<void> {
+  async reply([first, ...others]: MessageParts): Promise<void> {
     const { application_id, token } = this.interaction;
     const [route, action] = [Routes.webhook(application_id, token), "answer a command"];
     await this.bot.write({

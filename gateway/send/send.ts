@@ -2,24 +2,24 @@ import { type APIMessage, MessageReferenceType, Routes } from "discord-api-types
 import { assertAllowed, explainingRefusal } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { type Channel, channelLabel, isCategory, isForum, isThread } from "../protocol/channel.ts";
-import { DiscordError, keepFailure } from "../protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../protocol/errors.ts";
 import { neededToEnter, type Permission } from "../protocol/permissions.ts";
-import type { Part } from "./compose.ts";
+import type { MessagePart } from "./compose.ts";
 import { partNonce } from "./nonce.ts";
 
-export interface Sent {
+export interface SentPart {
   nonce: string;
   message: APIMessage;
 }
 
 /** What went out, in order, and the failure that stopped the rest. */
-export interface Delivery {
-  sent: Sent[];
+export interface SendResult {
+  sent: SentPart[];
   failure?: DiscordError;
 }
 
 /** Refuses before anything is sent, so that a missing permission cannot leave half a message behind. */
-export async function assertCanSend(bot: Bot, channel: Channel, parts: Part[]): Promise<void> {
+export async function assertCanSend(bot: Bot, channel: Channel, parts: MessagePart[]): Promise<void> {
   const refuse = (why: string): never => {
     throw new DiscordError("rejected", `Cannot send to ${channelLabel(channel)}: ${why}`, { accountId: bot.accountId });
   };
@@ -29,19 +29,24 @@ export async function assertCanSend(bot: Bot, channel: Channel, parts: Part[]): 
 }
 
 /** The one path by which a message reaches Discord. It stops at the first part that fails. */
-export async function send(bot: Bot, channel: Channel, parts: Part[], nonce: string): Promise<Delivery> {
-  const sent: Sent[] = [];
+export async function send(bot: Bot, channel: Channel, parts: MessagePart[], nonce: string): Promise<SendResult> {
+  const sent: SentPart[] = [];
   for (const [index, part] of parts.entries()) {
     try {
       sent.push(await sendPart(bot, channel, part, partNonce(nonce, index)));
     } catch (error) {
-      return { sent, failure: keepFailure(error) };
+      return { sent, failure: asDiscordError(error) };
     }
   }
   return { sent };
 }
 
-export async function sendPart(bot: Bot, channel: Channel, { body, files }: Part, nonce: string): Promise<Sent> {
+export async function sendPart(
+  bot: Bot,
+  channel: Channel,
+  { body, files }: MessagePart,
+  nonce: string,
+): Promise<SentPart> {
   const action = `send to ${channelLabel(channel)}`;
   const message = await bot.write<APIMessage>({
     method: "POST",
@@ -56,9 +61,9 @@ export async function sendPart(bot: Bot, channel: Channel, { body, files }: Part
   throw new DiscordError("rejected", `Cannot ${action}: ${why}`, { accountId: bot.accountId });
 }
 
-export function neededToSend(channel: Channel, parts: Part[]): Permission[] {
-  const any = (test: (part: Part) => unknown): boolean => parts.some(test);
-  const isReply = ({ body: { message_reference: to } }: Part) => to && to.type !== MessageReferenceType.Forward;
+export function neededToSend(channel: Channel, parts: MessagePart[]): Permission[] {
+  const any = (test: (part: MessagePart) => unknown): boolean => parts.some(test);
+  const isReply = ({ body: { message_reference: to } }: MessagePart) => to && to.type !== MessageReferenceType.Forward;
   const needs: [Permission, boolean | undefined][] = [
     [isThread(channel) ? "SendMessagesInThreads" : "SendMessages", true],
     ["ManageThreads", channel.thread_metadata?.locked],

@@ -2,16 +2,18 @@ import { type APIMessage, EmbedType } from "discord-api-types/v10";
 import { UserError } from "../../host/user_error.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { MESSAGE_LIMITS } from "../protocol/limits.ts";
-import { composeEdit, type Draft, type Part, textOf } from "./compose.ts";
+import { composeEdit, type MessageDraft, type MessagePart, textOf } from "./compose.ts";
 
 /** What to do with one part of a split message. */
-export type Step = { message: APIMessage } & ({ action: "edit"; edit: Part } | { action: "keep" | "delete" });
+export type EditStep =
+  & { message: APIMessage }
+  & ({ action: "edit"; edit: MessagePart } | { action: "keep" | "delete" });
 
 /**
  * Spreads an edit over a split message's parts, oldest first. The text is split anew, and parts that it no longer
  * needs are deleted, unless they show something else. Embeds and buttons go beneath the last, as in a send.
  */
-export function planSplitEdit(messages: APIMessage[], { embeds, components, ...draft }: Draft): Step[] {
+export function planSplitEdit(messages: APIMessage[], { embeds, components, ...draft }: MessageDraft): EditStep[] {
   const texts = draft.content === undefined ? undefined : splitMessage(textOf(draft));
   if (texts && texts.length > messages.length) {
     throw new UserError(
@@ -19,7 +21,7 @@ export function planSplitEdit(messages: APIMessage[], { embeds, components, ...d
         `add to the ${messages.length} that there are. Shorten it, or delete them and send it anew.`,
     );
   }
-  const steps = messages.map((message, index): Step => {
+  const steps = messages.map((message, index): EditStep => {
     const beneath = index === messages.length - 1 ? { embeds, components } : {};
     const content = texts && (texts[index] ?? "");
     if (content === "" && !showsMoreThanText(message, beneath)) return { message, action: "delete" };
@@ -34,7 +36,7 @@ export function planSplitEdit(messages: APIMessage[], { embeds, components, ...d
 }
 
 /** A link's preview does not count, since it goes with its link. */
-function showsMoreThanText(message: APIMessage, edit: Draft): boolean {
+function showsMoreThanText(message: APIMessage, edit: MessageDraft): boolean {
   const embeds = edit.embeds ?? message.embeds.filter(({ type }) => type === EmbedType.Rich);
   const lists = [embeds, edit.components ?? message.components, message.attachments, message.sticker_items];
   return message.poll !== undefined || lists.some((list) => list?.length);

@@ -5,9 +5,9 @@ import type { Bot } from "../bot.ts";
 import { findTagIds } from "../channels/tickets.ts";
 import { listCandidates } from "../names/match.ts";
 import { type Channel, channelLabel, isForum, isText, isThread } from "../protocol/channel.ts";
-import { keepFailure } from "../protocol/errors.ts";
+import { asDiscordError } from "../protocol/errors.ts";
 import type { Permission } from "../protocol/permissions.ts";
-import type { Part } from "./compose.ts";
+import type { MessagePart } from "./compose.ts";
 import { neededToSend } from "./send.ts";
 
 export interface NewThread {
@@ -18,7 +18,7 @@ export interface NewThread {
   /** Names or IDs. */
   tags?: string[];
   /** All that will be said in it. Only a forum post takes its first part along. */
-  parts?: Part[];
+  parts?: MessagePart[];
   reason?: string;
 }
 
@@ -112,7 +112,7 @@ export async function updateThread(bot: Bot, thread: Channel, changes: ThreadCha
   // Discord changes a closed thread only by reopening it.
   await patch({ ...others, archived: false });
   return patch({ archived: true }).catch((cause) => {
-    const { message } = keepFailure(cause);
+    const { message } = asDiscordError(cause);
     throw new UserError(`The thread was changed, but is now open: close it with archived: true. ${message}`, { cause });
   });
 }

@@ -15,9 +15,9 @@ import { UserError } from "../../host/user_error.ts";
 import { wait } from "../../host/wait.ts";
 import type { Bot } from "../bot.ts";
 import { discordNow, noteNewId } from "../protocol/clock.ts";
-import { keepFailure } from "../protocol/errors.ts";
+import { asDiscordError } from "../protocol/errors.ts";
 import { identifyDelayMs, reconnectDelayMs } from "./delays.ts";
-import { Attempt } from "./shard.ts";
+import { SingleUseShard } from "./shard.ts";
 
 const FIRST_TRIES = 3;
 /** A connection that breaks sooner than this counts as a failed attempt, so that one that flaps backs off too. */
@@ -37,7 +37,7 @@ const FATAL: Partial<Record<number, string>> = {
   [Close.InvalidIntents]: "Discord refused the connection's intents. Upgrade discord-nova.",
 };
 
-export interface ConnectionOptions {
+export interface GatewayConnectionOptions {
   bot: Bot;
   token: string;
   intents(): number;
@@ -54,14 +54,14 @@ export interface ConnectionOptions {
 }
 
 /** Keeps one bot on the Gateway until the bot's signal stops it. */
-export class Connection {
+export class GatewayConnection {
   readonly status = { connected: false, connectionAttempts: 0, reconnects: 0 };
-  #attempt?: Attempt;
+  #shard?: SingleUseShard;
   #gateway?: APIGatewayBotInfo;
   #session: SessionInfo | null = null;
   #connectedAt?: number;
 
-  constructor(private readonly options: ConnectionOptions) {}
+  constructor(private readonly options: GatewayConnectionOptions) {}
 
   /** Ends only by throwing: with the fix, when trying again would not help. */
   async run(): Promise<never> {
@@ -69,7 +69,7 @@ export class Connection {
     for (let failures = 0, unresumed = 0;;) {
       const started = steadyNow();
       const why = await this.#connectOnce().catch((error) => {
-        const failure = keepFailure(error);
+        const failure = asDiscordError(error);
         return failure.kind === "unauthorized" ? Promise.reject(failure) : failure.message;
       });
       bot.signal.throwIfAborted();
@@ -88,18 +88,18 @@ export class Connection {
 
   /** It lasts for this session. */
   async showPresence(presence: GatewayPresenceUpdateData): Promise<void> {
-    if (this.status.connected) await this.#attempt?.send({ op: GatewayOpcodes.PresenceUpdate, d: presence });
+    if (this.status.connected) await this.#shard?.send({ op: GatewayOpcodes.PresenceUpdate, d: presence });
   }
 
   async close(): Promise<void> {
-    await this.#attempt?.destroy();
+    await this.#shard?.destroy();
   }
 
   async #connectOnce(): Promise<string> {
     const { token, intents, identifies, onHeartbeat } = this.options;
     this.status.connectionAttempts++;
     const gateway = this.#gateway = this.#session && this.#gateway || await this.#prepareToIdentify();
-    this.#attempt = new Attempt({
+    this.#shard = new SingleUseShard({
       token,
       intents: intents(),
       gateway,
@@ -108,7 +108,7 @@ export class Connection {
       onHeartbeat: () => this.status.connected && onHeartbeat(),
       onDispatch: (event) => this.#dispatch(event),
     });
-    const { code, session } = await this.#attempt.run();
+    const { code, session } = await this.#shard.run();
     [this.status.connected, this.#session] = [false, session];
     this.options.onDisconnect();
     const fatal = FATAL[code ?? 0];
@@ -139,11 +139,11 @@ export class Connection {
     }
     if (event.t === Dispatch.MessageCreate) noteNewId(event.d.id);
     const { allowlist } = this.options.bot.account;
-    const heard = allowlist ? allowlist.hear(event) : event;
-    if (!heard) return;
+    const allowed = allowlist ? allowlist.filterEvent(event) : event;
+    if (!allowed) return;
     // A token that was pasted into Discord must reach neither a model nor the archive.
-    const text = JSON.stringify(heard);
+    const text = JSON.stringify(allowed);
     const clean = this.options.redact(text);
-    this.options.onDispatch(clean === text ? heard : JSON.parse(clean));
+    this.options.onDispatch(clean === text ? allowed : JSON.parse(clean));
   }
 }

@@ -23,7 +23,7 @@ const SESSION_SURVIVES: Partial<Record<number, boolean>> = {
   [Close.SessionTimedOut]: false,
 };
 
-export interface AttemptOptions {
+export interface ShardOptions {
   token: string;
   intents: number;
   gateway: APIGatewayBotInfo;
@@ -33,7 +33,7 @@ export interface AttemptOptions {
   onIdentify(): void;
 }
 
-export interface Ending {
+export interface ShardEnd {
   /** As Discord closed the socket, if it did. */
   code?: number;
   /** What is left to resume. */
@@ -44,17 +44,17 @@ export interface Ending {
  * One socket's life, by discord.js's shard. Left to itself the shard reconnects twice a second for ever, so it is
  * stopped at its first ending, and whoever made it decides when to try again.
  */
-export class Attempt extends WebSocketShard {
-  readonly #ending = Promise.withResolvers<Ending>();
-  readonly #held: { session: SessionInfo | null };
+export class SingleUseShard extends WebSocketShard {
+  readonly #ending = Promise.withResolvers<ShardEnd>();
+  readonly #store: { session: SessionInfo | null };
   #code?: number;
-  #greeted = false;
+  #gotHello = false;
   /** Set while Discord has yet to accept the identify. */
   #identifiedAt?: number;
-  #over = false;
+  #isDestroyed = false;
 
-  constructor({ token, intents, gateway, session, onDispatch, onHeartbeat, onIdentify }: AttemptOptions) {
-    const held = { session };
+  constructor({ token, intents, gateway, session, onDispatch, onHeartbeat, onIdentify }: ShardOptions) {
+    const store = { session };
     const timeouts = { helloTimeout: STEP_TIMEOUT_MS, readyTimeout: STEP_TIMEOUT_MS };
     const context: IContextFetchingStrategy = {
       options: {
@@ -65,14 +65,14 @@ export class Attempt extends WebSocketShard {
         gatewayInformation: gateway,
         shardCount: 1,
       },
-      retrieveSessionInfo: () => held.session,
-      updateSessionInfo: (_shard, next) => void (held.session = next),
+      retrieveSessionInfo: () => store.session,
+      updateSessionInfo: (_shard, next) => void (store.session = next),
       waitForIdentify: () => Promise.resolve(onIdentify()),
     };
     super(context, 0);
-    this.#held = held;
+    this.#store = store;
     this.on(Events.Hello, () => {
-      this.#greeted = true;
+      this.#gotHello = true;
       if (!session) this.#identifiedAt = steadyNow();
     });
     this.on(Events.Ready, () => this.#identifiedAt = undefined);
@@ -83,22 +83,22 @@ export class Attempt extends WebSocketShard {
     this.on(Events.Error, () => {});
   }
 
-  run(): Promise<Ending> {
+  run(): Promise<ShardEnd> {
     this.connect().catch(() => this.destroy({ recover: Recovery.Resume }));
     return this.#ending.promise;
   }
 
   override async destroy({ recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
-    if (this.#over) {
+    if (this.#isDestroyed) {
       // Its maker has stopped it, and will not try again.
       if (recover === undefined) this.#ending.resolve({ session: null });
       return;
     }
-    this.#over = true;
+    this.#isDestroyed = true;
     // The shard also gives a session up when it cannot even connect.
     const resumable = SESSION_SURVIVES[this.#code ?? 0] ??
-      (recover === Recovery.Resume || (recover !== undefined && !this.#greeted));
-    const ending = { code: this.#code, session: resumable ? this.#held.session : null };
+      (recover === Recovery.Resume || (recover !== undefined && !this.#gotHello));
+    const ending = { code: this.#code, session: resumable ? this.#store.session : null };
     // Each identify that comes too soon would be refused too, and count towards the day's limit.
     const refusedAt = recover === Recovery.Reconnect && !this.#code && this.#identifiedAt;
     if (refusedAt) {

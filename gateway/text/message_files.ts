@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { fileNameOf, flatten, mediaOf } from "./components.ts";
-import { type Body, forwardedBodies, starterOf } from "./message_text.ts";
+import { forwardedBodies, type MessageContent, starterOf } from "./message_text.ts";
 
 export interface MessageFile {
   /** An attachment's ID, or a place such as `embed-0-image`. */
@@ -20,7 +20,7 @@ export function filesOf(message: APIMessage): MessageFile[] {
   return [...bodyFiles(message, ""), ...inner.flatMap((body) => bodyFiles(body, "forward-"))];
 }
 
-function bodyFiles({ attachments, embeds, components }: Body, prefix: string): MessageFile[] {
+function bodyFiles({ attachments, embeds, components }: MessageContent, prefix: string): MessageFile[] {
   const attached = attachments.map(({ id, filename, url, size, content_type }): MessageFile => {
     return {
       key: id,

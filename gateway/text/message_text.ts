@@ -13,7 +13,7 @@ import { componentLines, fileNameOf } from "./components.ts";
 import { isOrdinary, systemNotice } from "./system_notice.ts";
 
 /** What a message has in common with the frozen copy inside a forward. */
-export type Body =
+export type MessageContent =
   & Pick<APIMessage, "content" | "embeds" | "attachments">
   & Partial<Pick<APIMessage, "components" | "sticker_items" | "poll" | "flags">>;
 
@@ -56,7 +56,7 @@ export function repliedTo(message: APIMessage): string | undefined {
   return isReply ? message.message_reference?.message_id : undefined;
 }
 
-export function forwardedBodies(message: APIMessage): Body[] {
+export function forwardedBodies(message: APIMessage): MessageContent[] {
   return message.message_snapshots?.map((snapshot) => snapshot.message) ?? [];
 }
 
@@ -69,7 +69,7 @@ export function starterOf(message: APIMessage): APIMessage | undefined {
   return message.type === MessageType.ThreadStarterMessage ? message.referenced_message ?? undefined : undefined;
 }
 
-export function isVoiceMessage({ flags = 0 }: Body): boolean {
+export function isVoiceMessage({ flags = 0 }: MessageContent): boolean {
   return Boolean(flags & MessageFlags.IsVoiceMessage);
 }
 
@@ -85,7 +85,7 @@ export function emojiText({ id, name }: { id?: string | null; name?: string | nu
   return id ? `:${name ?? "deleted"}:` : name ?? "";
 }
 
-function bodyLines(body: Body): string[] {
+function bodyLines(body: MessageContent): string[] {
   return [
     body.content,
     ...body.embeds.map((embed) => embedText(embed, body.content)),

@@ -17,14 +17,19 @@ export function displayName(user: APIUser): string {
 }
 
 /** The names behind the tags in some messages. */
-export class Names {
+export class MentionNames {
   /** Keyed by sigil and ID, such as `#123`. */
   readonly #known = new Map<string, string>();
 
   constructor(readonly timeZone: string) {}
 
-  static async load(bot: Bot, guildId: string | undefined, messages: APIMessage[], timeZone: string): Promise<Names> {
-    const names = new Names(timeZone);
+  static async load(
+    bot: Bot,
+    guildId: string | undefined,
+    messages: APIMessage[],
+    timeZone: string,
+  ): Promise<MentionNames> {
+    const names = new MentionNames(timeZone);
     const wanted = new Set<string>();
     for (const message of messages) {
       names.#learnPeople(message);
@@ -35,7 +40,7 @@ export class Names {
         if (sigil && isId(id)) wanted.add(keyOf(sigil, id));
       }
     }
-    await names.#lookUp(bot.cached.briefly, guildId, [...wanted]);
+    await names.#lookUp(bot.cached.withShortTimeout, guildId, [...wanted]);
     return names;
   }
 

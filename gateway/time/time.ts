@@ -7,7 +7,7 @@ const MAX_TIME_LENGTH = 100;
 const ISO_TIME = /^\d{4}-\d\d-\d\d([t ]\d\d[\d:.,]*)?( ?(?:z|[+-][\d:]+))?$/;
 
 /** One reading of the clock, so that all the times in a call agree. */
-export interface Clock {
+export interface ClockReading {
   now: number;
   timeZone: string;
 }
@@ -20,7 +20,7 @@ export function zoned(ms: number, timeZone: string): Temporal.ZonedDateTime {
  * Reads a time as people write it, to Unix milliseconds. Words mean the past, and a date means its start.
  * Gives `undefined` for other text.
  */
-export function readTime(written: string, { now, timeZone }: Clock): number | undefined {
+export function readTime(written: string, { now, timeZone }: ClockReading): number | undefined {
   const text = written.trim().toLowerCase();
   if (text.length > MAX_TIME_LENGTH) return undefined;
   if (text === "now") return now;
@@ -42,7 +42,7 @@ export function readTime(written: string, { now, timeZone }: Clock): number | un
   }
 }
 
-export function parseTime(written: string, argument: string, clock: Clock): number {
+export function parseTime(written: string, argument: string, clock: ClockReading): number {
   const time = readTime(written, clock);
   if (time !== undefined) return time;
   throw new UserError(
@@ -52,7 +52,7 @@ export function parseTime(written: string, argument: string, clock: Clock): numb
 }
 
 /** How a time was understood, as "Monday 2026-03-02 00:00 Europe/Berlin". ISO and ages like 3h leave no doubt. */
-export function explainTime(written: string, clock: Clock): string | undefined {
+export function explainTime(written: string, clock: ClockReading): string | undefined {
   const text = written.trim().toLowerCase();
   const at = text === "now" || ISO_TIME.test(text) || /^[\d.]+[mhdw]$/.test(text) ? undefined : readTime(text, clock);
   if (at === undefined) return undefined;

@@ -1,7 +1,7 @@
 import type { Configuration } from "../../host/configuration.ts";
 
 /** What decides whether a tool is offered. Plain data, because the list is made ahead of time. */
-export interface Conditions {
+export interface ToolConditions {
   toolset: string;
   effect: string;
   /** A key of nova.json that has to be on, or to have entries. */
@@ -13,7 +13,7 @@ export function changesNothing(effect: string): boolean {
 }
 
 /** Why a tool is not offered, if it is not. */
-export function whyOff({ toolset, effect, needs }: Conditions, configuration: Configuration): string | undefined {
+export function whyOff({ toolset, effect, needs }: ToolConditions, configuration: Configuration): string | undefined {
   if (configuration.readOnly && !changesNothing(effect)) return "this server is read-only";
   if (!configuration.toolsets.some((chosen) => chosen === toolset)) return `its toolset, ${toolset}, is not chosen`;
   const setting = needs === undefined || Reflect.get(configuration.settings, needs);

@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import type { Archive } from "../../archive/archive.ts";
 import type { RecentHistory } from "../../gateway/activity/recent_history.ts";
-import type { Progress } from "../../gateway/channels/thread_scan.ts";
+import type { ProgressCallback } from "../../gateway/channels/thread_scan.ts";
 import type { Discord } from "../../gateway/discord.ts";
 import type { Resolver } from "../../gateway/resolve/resolver.ts";
-import type { Clock } from "../../gateway/time/time.ts";
+import type { ClockReading } from "../../gateway/time/time.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import type { ResultFormat } from "../../host/result_format.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
@@ -15,7 +15,7 @@ import type { ImageLoader } from "../state/image_loader.ts";
 import type { ResultStore } from "../state/result_store.ts";
 import type { SendQueue } from "../state/send_queue.ts";
 import type { SplitMessages } from "../state/split_messages.ts";
-import type { UnsettledSends } from "../state/unconfirmed_sends.ts";
+import type { UnconfirmedSends } from "../state/unconfirmed_sends.ts";
 
 export type Result = Record<string, unknown>;
 
@@ -24,9 +24,9 @@ export interface Call {
   configuration: Configuration;
   discord: Discord;
   resolve: Resolver;
-  clock: Clock;
+  clock: ClockReading;
   signal: AbortSignal;
-  progress: Progress;
+  progress: ProgressCallback;
   /** From the call's `format`, or else the server's default. */
   format: ResultFormat;
   /** The most that the result may take as JSON, from the call's `maxCharacters`. */
@@ -36,7 +36,7 @@ export interface Call {
   images: ImageLoader;
   documents: DocumentLoader;
   results: ResultStore;
-  unsettled: UnsettledSends;
+  unconfirmed: UnconfirmedSends;
   sendQueue: SendQueue;
   splitMessages: SplitMessages;
   askHelper: AskHelper;

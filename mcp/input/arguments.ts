@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { SOURCES } from "../../archive/archive.ts";
-import type { Cursor } from "../../gateway/channels/history.ts";
+import type { HistoryCursor } from "../../gateway/channels/history.ts";
 import { sameName } from "../../gateway/names/match.ts";
 import { parseMessageReference } from "../../gateway/protocol/links.ts";
 import { idAt, isId } from "../../gateway/protocol/snowflake.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 import { readTime } from "../../gateway/time/time.ts";
 import { RESULT_FORMATS } from "../../host/result_format.ts";
 import type { Project } from "../../host/roots.ts";
@@ -16,9 +16,9 @@ import { DEFAULT_MAX_BYTES } from "../results/size.ts";
 /** An ID, link, mention or name. */
 export const reference = z.string().trim().min(1).max(300);
 export const references = (max: number) => z.array(reference).max(max).default([]);
-export const whole = (min: number, max: number, fallback: number) => z.int().min(min).max(max).default(fallback);
-export const off = z.boolean().default(false);
-export const on = z.boolean().default(true);
+export const integer = (min: number, max: number, fallback: number) => z.int().min(min).max(max).default(fallback);
+export const defaultFalse = z.boolean().default(false);
+export const defaultTrue = z.boolean().default(true);
 export const time = z.string().max(64).optional();
 export const since = time.describe("ISO, 3h, Monday, March 3, last week");
 
@@ -66,9 +66,12 @@ export const source = {
   messageId: reference.refine((text) => isId(text) || parseMessageReference(text)?.messageId, MESSAGE).optional(),
 };
 
-export type Source = z.output<z.ZodObject<typeof source>>;
+export type LocationInput = z.output<z.ZodObject<typeof source>>;
 
-export async function locate({ url, channelId, guildId, messageId }: Source, { resolve }: Call): Promise<Place> {
+export async function locate(
+  { url, channelId, guildId, messageId }: LocationInput,
+  { resolve }: Call,
+): Promise<ChannelLocation> {
   if (url && (channelId || messageId)) throw new UserError("Give either url, or channelId and messageId, not both.");
   const linked = messageId ? parseMessageReference(messageId) : undefined;
   const channel = url ?? channelId ?? (linked && messageId);
@@ -80,7 +83,10 @@ export async function locate({ url, channelId, guildId, messageId }: Source, { r
   return { ...place, messageId: linked?.messageId ?? messageId ?? place.messageId };
 }
 
-export async function locateMessage(written: Source, call: Call): Promise<Place & { messageId: string }> {
+export async function locateMessage(
+  written: LocationInput,
+  call: Call,
+): Promise<ChannelLocation & { messageId: string }> {
   const { messageId, ...place } = await locate(written, call);
   if (!messageId) throw new UserError("A message is needed: give its link as url, or channelId and messageId.");
   return { ...place, messageId };
@@ -100,7 +106,7 @@ export function readPoint(written: string | undefined, argument: string, { clock
   throw new UserError(`${argument} must be a message's ID or link, or a time such as 2026-03-01T14:30, 3h or Monday.`);
 }
 
-export function readCursor(written: Cursor, call: Call): Cursor {
+export function readCursor(written: HistoryCursor, call: Call): HistoryCursor {
   const [name, another] = (["before", "after", "around"] as const).filter((key) => written[key] !== undefined);
   if (another) throw new UserError("Give only one of before, after and around.");
   return name ? { [name]: readPoint(written[name], name, call) } : {};

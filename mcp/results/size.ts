@@ -58,7 +58,7 @@ export function wholeCharacters(text: string, start: number, length: number): st
 }
 
 /** The last resort for any result: its main list cut short, or else a preview, with the whole behind a handle. */
-export function bound(
+export function fitResult(
   result: Result,
   field: string | undefined,
   maxBytes: number,

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
-import { type Download, download, identityOf, tooLarge } from "../../gateway/rest/download.ts";
-import { SharedWork } from "../../gateway/rest/shared_work.ts";
+import { type Download, download, tooLarge, unsignedUrl } from "../../gateway/rest/download.ts";
+import { SingleFlight } from "../../gateway/rest/single_flight.ts";
 import type { MessageFile } from "../../gateway/text/message_files.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import type { DecodeJob } from "../../media/decode.ts";
-import type { Document } from "../../media/document.ts";
+import type { TextDocument } from "../../media/document.ts";
 import type { Pdf, PdfJob } from "../../media/pdf.ts";
 import { plainText } from "../../media/text.ts";
 
@@ -17,14 +17,14 @@ const FILES_AT_ONCE = 2;
 /** Downloads documents and has the `decode` helper read all but plain text. Paging through one downloads it once. */
 export class DocumentLoader {
   readonly #pdfs = new LRUCache<string, Download>({ ...KEPT, sizeCalculation: ({ bytes }) => bytes.length + 1 });
-  readonly #texts = new LRUCache<string, Document>({ ...KEPT, sizeCalculation: ({ text }) => text.length + 1 });
+  readonly #texts = new LRUCache<string, TextDocument>({ ...KEPT, sizeCalculation: ({ text }) => text.length + 1 });
   readonly #queue = new PQueue({ concurrency: FILES_AT_ONCE });
-  readonly #reading = new SharedWork<Document>();
+  readonly #reading = new SingleFlight<TextDocument>();
 
   constructor(private readonly apiUrl: string, private readonly askHelper: AskHelper) {}
 
   pdf(file: MessageFile, range: Omit<PdfJob, "data">, signal: AbortSignal): Promise<Pdf> {
-    const key = identityOf(file.url);
+    const key = unsignedUrl(file.url);
     return this.#inTurn(file, signal, async () => {
       const downloaded = this.#pdfs.get(key) ?? await this.#download(file, signal);
       this.#pdfs.set(key, downloaded);
@@ -32,14 +32,14 @@ export class DocumentLoader {
     });
   }
 
-  async text(file: MessageFile, signal: AbortSignal): Promise<Document> {
-    const key = identityOf(file.url);
+  async text(file: MessageFile, signal: AbortSignal): Promise<TextDocument> {
+    const key = unsignedUrl(file.url);
     return this.#texts.get(key) ??
       await this.#reading.run(key, signal, (shared) =>
         this.#inTurn(file, shared, async () => {
           const { bytes, charset } = await this.#download(file, shared);
           const text = plainText(bytes, file.name, charset);
-          const document: Document = text === undefined
+          const document: TextDocument = text === undefined
             ? await this.#decode({ kind: "document", data: bytes.toBase64(), name: file.name, charset }, shared)
             : { kind: "text", text };
           this.#texts.set(key, document);

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
-import { download, identityOf, tooLarge } from "../../gateway/rest/download.ts";
-import { SharedWork } from "../../gateway/rest/shared_work.ts";
+import { download, tooLarge, unsignedUrl } from "../../gateway/rest/download.ts";
+import { SingleFlight } from "../../gateway/rest/single_flight.ts";
 import type { MessageFile } from "../../gateway/text/message_files.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
@@ -12,7 +12,7 @@ const CACHE_CHARACTERS = 24 * 2 ** 20;
 /** Enough for the images of one result. The rest wait undownloaded, which bounds the memory. */
 const IMAGES_AT_ONCE = 4;
 
-export interface Image extends Picture {
+export interface LoadedImage extends Picture {
   /** Of the original, in bytes. */
   size: number;
   scaled: boolean;
@@ -21,8 +21,8 @@ export interface Image extends Picture {
 /** Downloads, checks and scales images, each once. */
 export class ImageLoader {
   readonly #queue = new PQueue({ concurrency: IMAGES_AT_ONCE });
-  readonly #loading = new SharedWork<Image>();
-  readonly #loaded = new LRUCache<string, Image>({
+  readonly #loading = new SingleFlight<LoadedImage>();
+  readonly #loaded = new LRUCache<string, LoadedImage>({
     maxSize: CACHE_CHARACTERS,
     sizeCalculation: ({ data }) => data.length,
     ttl: 10 * 60_000,
@@ -32,10 +32,10 @@ export class ImageLoader {
   constructor(private readonly configuration: Configuration, private readonly askHelper: AskHelper) {}
 
   /** A refusal's message completes "Cannot read it: …". */
-  async load({ url, size = 0 }: Pick<MessageFile, "url" | "size">, signal: AbortSignal): Promise<Image> {
+  async load({ url, size = 0 }: Pick<MessageFile, "url" | "size">, signal: AbortSignal): Promise<LoadedImage> {
     const { apiUrl, images: { maxBytes } } = this.configuration;
     if (size > maxBytes) throw tooLarge(maxBytes);
-    const key = identityOf(url);
+    const key = unsignedUrl(url);
     return this.#loaded.get(key) ?? await this.#loading.run(key, signal, (shared) =>
       this.#queue.add(async () => {
         const { bytes, type } = await download(url, { apiUrl, maxBytes, signal: shared });

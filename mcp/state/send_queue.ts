@@ -1,4 +1,4 @@
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 
 /** Keeps parallel sends to one channel in the order of their calls, each whole before the next begins. */
 export class SendQueue {
@@ -10,7 +10,7 @@ export class SendQueue {
    * To be called before the tool's first `await`. Finding a channel takes longer for one call than for another, so a
    * send joins its channel's queue only after the earlier calls have joined theirs.
    */
-  async add<Ready extends { place: Place }, Done>(
+  async add<Ready extends { place: ChannelLocation }, Done>(
     prepare: () => Promise<Ready>,
     send: (ready: Ready) => Promise<Done>,
   ): Promise<Done> {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { randomNonce } from "../../gateway/send/nonce.ts";
 
 /** The nonces of sends that failed or were cancelled, for a caller that simply tries again without one. */
-export class UnsettledSends {
+export class UnconfirmedSends {
   readonly #nonces = new LRUCache<string, string>({ max: 100, ttl: 10 * 60_000 });
 
   /** By nonce, the bot that may have posted with it. A repeat has to be that bot's, and is in doubt until it succeeds. */

@@ -3,8 +3,8 @@ import { assertReadable } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import { isCategory } from "../../gateway/protocol/channel.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 import { ServerView } from "../../gateway/server_view.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Call, defineTool, type Result } from "../api/tool.ts";
@@ -33,14 +33,18 @@ export const checkAccess = defineTool({
 });
 
 /** Probes from the outside in, and stops at the first refusal. */
-async function check(bot: Bot, { guildId, channelId, messageId }: Partial<Place>, call: Call): Promise<Result> {
+async function check(
+  bot: Bot,
+  { guildId, channelId, messageId }: Partial<ChannelLocation>,
+  call: Call,
+): Promise<Result> {
   const report: Result = { accountId: bot.accountId, guild: null, channel: null, message: null, error: null };
   try {
     if (guildId) report.guild = { ok: true, value: { id: guildId, name: (await bot.server(guildId)).name } };
     if (guildId && !channelId) {
       const view = await ServerView.load(call.discord, { guildId, accountId: bot.accountId });
       report.unreadable = view.describeUnreadable("Not readable");
-      report.notCounted = view.blindSpots();
+      report.notCounted = view.describeHidden();
     }
     if (channelId) {
       const channel = await bot.channel(channelId);
@@ -54,6 +58,6 @@ async function check(bot: Bot, { guildId, channelId, messageId }: Partial<Place>
     }
     return { ...report, warning: await intentWarning(bot, "Message Content") };
   } catch (error) {
-    return { ...report, error: keepFailure(error) };
+    return { ...report, error: asDiscordError(error) };
   }
 }

@@ -1,16 +1,16 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import type { Errand } from "../../archive/archive.ts";
-import { HeldHistory, spanOf } from "../../archive/history.ts";
+import type { ArchiveRequest } from "../../archive/archive.ts";
+import { ArchivedHistory, spanOf } from "../../archive/history.ts";
 import type { RecentHistory } from "../../gateway/activity/recent_history.ts";
-import { type Activity, type Skipped, Sweep } from "../../gateway/activity/sweep.ts";
+import { type SkippedChannel, Sweep, type SweepResult } from "../../gateway/activity/sweep.ts";
 import { chooseWindow } from "../../gateway/activity/window.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import { type Channel, isCategory } from "../../gateway/protocol/channel.ts";
-import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../../gateway/protocol/errors.ts";
 import { uniqueById } from "../../gateway/protocol/snowflake.ts";
 import { ServerView } from "../../gateway/server_view.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import { isoTime } from "../../gateway/time/time.ts";
 import { type Call, defineTool, type Result } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
@@ -34,11 +34,11 @@ export const readActivity = defineTool({
     timeZone: arg.timeZone.describe("IANA name"),
     channelIds: arg.references(50).describe("Channels, threads or categories; omit for all"),
     keywords: z.array(z.string().min(1).max(100)).max(20).default([]).describe("Keep messages that contain any"),
-    includeThreads: arg.on,
-    includeArchivedThreads: arg.on,
-    includeBots: arg.off,
-    maxMessages: arg.whole(1, 20_000, 4000).describe("How many to read, not to show"),
-    refresh: arg.off.describe("Reuse nothing from earlier calls"),
+    includeThreads: arg.defaultTrue,
+    includeArchivedThreads: arg.defaultTrue,
+    includeBots: arg.defaultFalse,
+    maxMessages: arg.integer(1, 20_000, 4000).describe("How many to read, not to show"),
+    refresh: arg.defaultFalse.describe("Reuse nothing from earlier calls"),
     source: arg.messageSource,
     accountId: arg.accountId,
     ...arg.presentation,
@@ -56,19 +56,19 @@ export const readActivity = defineTool({
     const channelIds = await call.resolve.channelIds(input.channelIds, guildId, () => true);
     const wanted = ({ author, webhook_id }: APIMessage): boolean => input.includeBots || !(author.bot || webhook_id);
     const recent = call.history.forSweep([guildId, ...channelIds.toSorted()].join(), input);
-    const errand: Errand = {
+    const archiveRequest: ArchiveRequest = {
       guildId,
       accountId: input.accountId,
       source: input.source ?? (input.refresh ? "discord" : undefined),
-      needsNews: (held) => !held.terms.isOnlySource && !held.isCurrent(channelIds, spanOf(window)),
+      needsFreshChannels: (held) => !held.options.isOnlySource && !held.isCurrent(channelIds, spanOf(window)),
     };
-    const { server, unknown, activity, intentsOff, origin } = await call.archive.consult(
+    const { server, unknown, activity, intentsOff, origin } = await call.archive.withReader(
       call.discord,
-      errand,
-      async (holdings, notes) => {
-        const server = holdings?.view ?? await ServerView.load(call.discord, errand);
+      archiveRequest,
+      async (reader, notes) => {
+        const server = reader?.view ?? await ServerView.load(call.discord, archiveRequest);
         const { places, unknown } = await choosePlaces(server, channelIds, input.accountId, call);
-        const held = holdings && new HeldHistory(holdings, recent);
+        const held = reader && new ArchivedHistory(reader, recent);
         const options = { ...input, window, places, deadline, counts: wanted, progress: call.progress };
         const readers = new Set([server.first.bot, ...places.flatMap((place) => server.readers(place).slice(0, 1))]);
         const [activity, ...intentsOff] = await Promise.all([
@@ -80,7 +80,7 @@ export const readActivity = defineTool({
       },
     );
     recent.endSweep(activity);
-    const skipped: Skipped[] = [
+    const skipped: SkippedChannel[] = [
       ...intentsOff.flatMap((warning) => warning ? [{ channelId: null, reason: `intent: ${warning}` }] : []),
       ...server.failures.map(({ message }) => ({ channelId: null, reason: `error: ${message}` })),
       ...unknown,
@@ -88,7 +88,7 @@ export const readActivity = defineTool({
     ];
 
     const all = activity.readings.flatMap(({ messages }) => messages);
-    const names = await Names.load(server.first.bot, guildId, all.filter(wanted), timeZone);
+    const names = await MentionNames.load(server.first.bot, guildId, all.filter(wanted), timeZone);
     const matches = keywordTest(input.keywords, names);
     const readings = activity.readings
       .map((reading) => ({ ...reading, messages: reading.messages.filter((one) => wanted(one) && matches(one)) }))
@@ -125,14 +125,14 @@ async function choosePlaces(
   channelIds: string[],
   accountId: string | undefined,
   { discord }: Call,
-): Promise<{ places: Channel[]; unknown: Skipped[] }> {
+): Promise<{ places: Channel[]; unknown: SkippedChannel[] }> {
   if (channelIds.length === 0) return { places: server.channels.filter((one) => !isCategory(one)), unknown: [] };
   const guildId = server.first.guild.id;
-  const unknown: Skipped[] = [];
+  const unknown: SkippedChannel[] = [];
   const places = await Promise.all(channelIds.map(async (channelId) => {
     // An archived thread is in no list of the server's.
     const channel = server.find(channelId) ??
-      await discord.route({ guildId, channelId, accountId }, (bot) => bot.channel(channelId)).catch(keepFailure);
+      await discord.route({ guildId, channelId, accountId }, (bot) => bot.channel(channelId)).catch(asDiscordError);
     if (channel instanceof DiscordError) {
       unknown.push({
         channelId,
@@ -145,7 +145,7 @@ async function choosePlaces(
   return { places: uniqueById(places.flat()), unknown };
 }
 
-function keywordTest(keywords: string[], names: Names): (message: APIMessage) => boolean {
+function keywordTest(keywords: string[], names: MentionNames): (message: APIMessage) => boolean {
   const words = keywords.map((word) => word.toLowerCase());
   return (message) => {
     if (words.length === 0) return true;
@@ -155,7 +155,7 @@ function keywordTest(keywords: string[], names: Names): (message: APIMessage) =>
 }
 
 function coverage(
-  { channelsChecked, archivedThreadErrors }: Activity,
+  { channelsChecked, archivedThreadErrors }: SweepResult,
   server: ServerView,
   channelIds: string[],
 ): Result {
@@ -167,11 +167,11 @@ function coverage(
       server.channels.filter((one) => !isCategory(one)).length + server.threads.length,
     ),
     archivedThreadErrors: archivedThreadErrors || undefined,
-    notCounted: server.blindSpots(channelIds),
+    notCounted: server.describeHidden(channelIds),
   };
 }
 
-function reuse({ reused }: Activity, { reusedLists }: RecentHistory): Result {
+function reuse({ reused }: SweepResult, { reusedLists }: RecentHistory): Result {
   return {
     reused: reused && {
       messages: reused.messages,

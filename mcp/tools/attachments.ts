@@ -19,7 +19,7 @@ export const fetchAttachment = defineTool({
     attachmentUrl: z.string().trim().max(4096).optional(),
     attachmentId: arg.reference.optional(),
     filename: z.string().max(1024).optional(),
-    index: arg.whole(0, 20, 0).describe("Among its images, from 0"),
+    index: arg.integer(0, 20, 0).describe("Among its images, from 0"),
   }),
   effect: "reads",
   async run({ messageUrl, attachmentUrl: url, attachmentId, filename, index }, call) {
@@ -47,7 +47,7 @@ export const fetchAttachment = defineTool({
 
 /** Read afresh each time, because the links in a message expire. */
 export async function messageFiles(
-  source: arg.Source,
+  source: arg.LocationInput,
   call: Call,
 ): Promise<{ accountId: string; channelId: string; messageId: string; files: MessageFile[] }> {
   const place = await arg.locateMessage(source, call);

@@ -4,16 +4,16 @@ import type { Bot } from "../../gateway/bot.ts";
 import { unicodeEmoji } from "../../gateway/markdown/emoji.ts";
 import { sameName } from "../../gateway/names/match.ts";
 import type { Channel } from "../../gateway/protocol/channel.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 import {
   addReaction as react,
   deleteMessage as remove,
   editMessage as edit,
   readOwnMessages,
 } from "../../gateway/send/change.ts";
-import { composeEdit, type Draft, MAX_PARTS } from "../../gateway/send/compose.ts";
-import { planSplitEdit, type Step } from "../../gateway/send/split_edit.ts";
+import { composeEdit, MAX_PARTS, type MessageDraft } from "../../gateway/send/compose.ts";
+import { type EditStep, planSplitEdit } from "../../gateway/send/split_edit.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Call, defineTool, type Result } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
@@ -104,9 +104,9 @@ export const addReaction = defineTool({
 
 /** With `partIds`, the channel alone is enough. */
 async function locateParts(
-  { partIds, ...source }: arg.Source & { partIds: string[] },
+  { partIds, ...source }: arg.LocationInput & { partIds: string[] },
   call: Call,
-): Promise<{ place: Place & { messageId: string }; ids: string[] }> {
+): Promise<{ place: ChannelLocation & { messageId: string }; ids: string[] }> {
   const [first] = partIds;
   const place = first
     ? await arg.locate(source, call).then((found) => ({ ...found, messageId: found.messageId ?? first }))
@@ -114,12 +114,18 @@ async function locateParts(
   return { place, ids: [...new Set([place.messageId, ...partIds])] };
 }
 
-async function editParts(bot: Bot, channel: Channel, ids: string[], draft: Draft, call: Call): Promise<APIMessage[]> {
+async function editParts(
+  bot: Bot,
+  channel: Channel,
+  ids: string[],
+  draft: MessageDraft,
+  call: Call,
+): Promise<APIMessage[]> {
   return applySteps(bot, channel, planSplitEdit(await readOwnMessages(bot, channel, ids, "edit"), draft), call);
 }
 
 /** Gives the messages that remain. */
-async function applySteps(bot: Bot, channel: Channel, steps: Step[], call: Call): Promise<APIMessage[]> {
+async function applySteps(bot: Bot, channel: Channel, steps: EditStep[], call: Call): Promise<APIMessage[]> {
   const remaining: APIMessage[] = [];
   for (const [done, step] of steps.entries()) {
     try {
@@ -132,7 +138,7 @@ async function applySteps(bot: Bot, channel: Channel, steps: Step[], call: Call)
     } catch (error) {
       if (done === 0) throw error;
       const remark = `Only the first ${done} of ${steps.length} parts are done. Repeat the call to finish.`;
-      throw new FailureWithResult(keepFailure(error), {}, remark);
+      throw new FailureWithResult(asDiscordError(error), {}, remark);
     }
   }
   return remaining;

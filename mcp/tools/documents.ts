@@ -24,9 +24,9 @@ export const readPdf = defineTool({
   description: "Read a message's PDF page by page. Scans come as images; showPages does that for charts and tables.",
   input: z.strictObject({
     ...attachment,
-    startPage: arg.whole(1, 300, 1),
-    maxPages: arg.whole(1, 20, 12),
-    showPages: arg.off,
+    startPage: arg.integer(1, 300, 1),
+    maxPages: arg.integer(1, 20, 12),
+    showPages: arg.defaultFalse,
     maxCharacters: arg.maxCharacters,
   }),
   effect: "reads",
@@ -71,7 +71,7 @@ export const readAttachment = defineTool({
   input: z.strictObject({
     ...attachment,
     offset,
-    length: arg.whole(100, 40_000, 20_000).describe("In characters"),
+    length: arg.integer(100, 40_000, 20_000).describe("In characters"),
     maxCharacters: arg.maxCharacters,
   }),
   effect: "reads",
@@ -89,7 +89,7 @@ export const readLink = defineTool({
   description: "Read a public web page as text.",
   input: z.strictObject({
     url: z.string().trim().min(1).max(4096),
-    maxCharacters: arg.whole(100, 40_000, 20_000),
+    maxCharacters: arg.integer(100, 40_000, 20_000),
     offset,
   }),
   effect: "browses",
@@ -136,7 +136,7 @@ function isPdf({ name }: MessageFile): boolean {
 }
 
 async function findAttachment(
-  { attachmentId: wanted, ...source }: arg.Source & { attachmentId?: string },
+  { attachmentId: wanted, ...source }: arg.LocationInput & { attachmentId?: string },
   isLikely: (file: MessageFile) => boolean,
   call: Call,
 ): Promise<{ file: MessageFile; attachmentId: string; filename: string; channelId: string; messageId: string }> {

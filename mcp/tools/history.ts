@@ -1,10 +1,10 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
-import { type Cursor, readHistoryPage, readMessage, readPins } from "../../gateway/channels/history.ts";
+import { type HistoryCursor, readHistoryPage, readMessage, readPins } from "../../gateway/channels/history.ts";
 import { type Channel, isForum, isThread } from "../../gateway/protocol/channel.ts";
 import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Call, defineTool, type Result } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
@@ -21,11 +21,11 @@ export const read = defineTool({
     "Give url, or channelId (ID or #name). If hasMore, go on with before: cursors.oldest (or after: newest).",
   input: z.strictObject({
     ...arg.source,
-    limit: arg.whole(1, 100, 50),
+    limit: arg.integer(1, 100, 50),
     ...arg.cursors,
-    includeImages: arg.on,
+    includeImages: arg.defaultTrue,
     maxImages: z.int().min(1).max(10).optional(),
-    includeArchivedThreads: arg.on.describe("For a forum"),
+    includeArchivedThreads: arg.defaultTrue.describe("For a forum"),
     ...arg.presentation,
   }),
   effect: "reads",
@@ -50,7 +50,7 @@ export const read = defineTool({
         ? readMessage(bot, channel, messageId).then((message) => ({ messages: [message], hasMore: false }))
         : readHistoryPage(bot, channel, cursor, input.limit);
       const kind = messageId ? "message" : isThread(channel) ? "ticket" : "channel";
-      const describe = (): Result => ({ kind, ...whereabouts(bot, channel) });
+      const describe = (): Result => ({ kind, ...locationView(bot, channel) });
       return presentPage({ ...input, bot, channel, cursor, page, isOneMessage: Boolean(messageId), describe }, call);
     });
   },
@@ -62,8 +62,8 @@ export const messageContext = defineTool({
   description: "Read the conversation around one message, such as a search hit.",
   input: z.strictObject({
     ...arg.source,
-    limit: arg.whole(1, 250, 50).describe("Both sides together"),
-    includeImages: arg.off,
+    limit: arg.integer(1, 250, 50).describe("Both sides together"),
+    includeImages: arg.defaultFalse,
     ...arg.presentation,
   }),
   effect: "reads",
@@ -77,8 +77,8 @@ export const browseMessages = defineTool({
   input: z.strictObject({
     ...arg.source,
     ...arg.cursors,
-    limit: arg.whole(1, 250, 250),
-    includeImages: arg.off,
+    limit: arg.integer(1, 250, 250),
+    includeImages: arg.defaultFalse,
     ...arg.presentation,
   }),
   effect: "reads",
@@ -95,8 +95,8 @@ export const listPins = defineTool({
   input: z.strictObject({
     channelId: arg.reference,
     guildId: arg.guildId,
-    limit: arg.whole(1, 250, 50),
-    offset: arg.whole(0, 250, 0),
+    limit: arg.integer(1, 250, 50),
+    offset: arg.integer(0, 250, 0),
     ...arg.presentation,
   }),
   effect: "reads",
@@ -107,7 +107,7 @@ export const listPins = defineTool({
       const presenter = await Presenter.load(bot, channel.guild_id, messages, call);
       const nextStep = "Stopped at the size limit. Go on with offset: nextOffset.";
       return fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => ({
-        ...whereabouts(bot, channel),
+        ...locationView(bot, channel),
         ...call.resolve.notes,
         warnings,
         ...presenter.list(messages.slice(0, count)),
@@ -118,7 +118,10 @@ export const listPins = defineTool({
   },
 });
 
-async function locatePage(input: arg.Source & Cursor, call: Call): Promise<{ place: Place; cursor: Cursor }> {
+async function locatePage(
+  input: arg.LocationInput & HistoryCursor,
+  call: Call,
+): Promise<{ place: ChannelLocation; cursor: HistoryCursor }> {
   const cursor = arg.readCursor(input, call);
   const place = await arg.locate(input, call);
   if (place.messageId && Object.keys(cursor).length > 0) {
@@ -127,14 +130,14 @@ async function locatePage(input: arg.Source & Cursor, call: Call): Promise<{ pla
   return { place, cursor };
 }
 
-function whereabouts(bot: Bot, channel: Channel): Result {
+function locationView(bot: Bot, channel: Channel): Result {
   return { accountId: bot.accountId, guildId: channel.guild_id ?? null, channel: channelView(channel) };
 }
 
 /** A page around the place's message if it has one, or else from the cursor. */
 export function browse(
-  place: Place,
-  from: Cursor,
+  place: ChannelLocation,
+  from: HistoryCursor,
   { limit, includeImages }: { limit: number; includeImages: boolean },
   call: Call,
 ): Promise<Result> {
@@ -157,10 +160,10 @@ export function presentBrowsed(
   const { bot, channel, cursor } = page;
   const describe = (kept: APIMessage[], presenter: Presenter): Result => {
     const anchor = kept.find(({ id }) => id === cursor.around);
-    const toward = (side: keyof Cursor, edge: APIMessage | undefined): Result | null =>
+    const toward = (side: keyof HistoryCursor, edge: APIMessage | undefined): Result | null =>
       edge ? { channelId: channel.id, [side]: edge.id, limit, ...arg.samePresentation(call) } : null;
     return {
-      ...whereabouts(bot, channel),
+      ...locationView(bot, channel),
       anchor: anchor ? presenter.one(anchor) : null,
       navigation: { older: toward("before", kept[0]), newer: toward("after", kept.at(-1)) },
     };

@@ -29,7 +29,7 @@ export const readMessages = defineTool({
   description: "Old alias; use discord_read.",
   input: z.strictObject({
     channelId: arg.reference,
-    limit: arg.whole(1, 100, 50),
+    limit: arg.integer(1, 100, 50),
     ...arg.cursors,
     maxCharacters: arg.maxCharacters,
   }),

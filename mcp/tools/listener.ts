@@ -10,33 +10,33 @@ const reply = {
   model: z.string().max(128).optional(),
   reasoningEffort: z.enum(EFFORTS).optional(),
   serviceTier: z.enum(TIERS).optional(),
-  batchWindowMs: arg.whole(250, 5000, 500).describe("Closer messages are one request"),
-  cooldownMs: arg.whole(0, 60_000, 5000).describe("Between answers"),
-  maxRepliesPerMinute: arg.whole(1, 60, 6),
+  batchWindowMs: arg.integer(250, 5000, 500).describe("Closer messages are one request"),
+  cooldownMs: arg.integer(0, 60_000, 5000).describe("Between answers"),
+  maxRepliesPerMinute: arg.integer(1, 60, 6),
   gifUrls: z.array(z.string().max(2048)).max(10).default([]).describe("GIFs it may post"),
 };
 
-interface Family {
+interface ToolGroup {
   /** Of the tools that start, stop and report. */
   names: [string, string, string];
   what: string;
   /** With none, the tools name a channel. */
   place?: "dms" | "servers";
-  marks?: Result;
+  extraFields?: Result;
 }
 
-const FAMILIES: Family[] = [
+const TOOL_GROUPS: ToolGroup[] = [
   {
     names: ["discord_start_direct_messages", "discord_stop_direct_messages", "discord_direct_message_status"],
     what: "its owner's DMs",
     place: "dms",
-    marks: { directMessages: true },
+    extraFields: { directMessages: true },
   },
   {
     names: ["discord_start_server_mentions", "discord_stop_server_mentions", "discord_server_mentions_status"],
     what: "its owner's mentions in every server",
     place: "servers",
-    marks: { allServers: true, researchJobs: [] },
+    extraFields: { allServers: true, researchJobs: [] },
   },
   {
     names: ["discord_start_proactive", "discord_stop_proactive", "discord_proactive_status"],
@@ -44,8 +44,8 @@ const FAMILIES: Family[] = [
   },
 ];
 
-export const LISTENER_TOOLS: Tool[] = FAMILIES.flatMap((family) => {
-  const { names: [start, stop, status], what, place } = family;
+export const LISTENER_TOOLS: Tool[] = TOOL_GROUPS.flatMap((group) => {
+  const { names: [start, stop, status], what, place } = group;
   const where = place ? account : { ...channel, ...account };
   const mode: z.ZodRawShape = place
     ? {}
@@ -63,7 +63,7 @@ export const LISTENER_TOOLS: Tool[] = FAMILIES.flatMap((family) => {
       description,
       input: z.strictObject(shape),
       effect,
-      run: (input, call) => control(action, family, input, call),
+      run: (input, call) => control(action, group, input, call),
     });
   return [
     tool(start, "start", "adds", `Have Nova answer ${what}, until stopped.`, { ...where, ...mode, ...reply }),
@@ -80,8 +80,8 @@ export const novaControl = defineTool({
     action: z.string().trim().toLowerCase().max(40),
     channelId: arg.reference.optional(),
     guildId: arg.guildId,
-    directMessages: arg.off,
-    allServers: arg.off,
+    directMessages: arg.defaultFalse,
+    allServers: arg.defaultFalse,
     value: z.string().max(4000).default("").describe("What follows the command when typed"),
     operation: z.string().max(40).optional().describe("Subcommand, such as list, add or remove"),
     id: z.string().max(240).optional().describe("Of the item to act on"),
@@ -111,7 +111,7 @@ export const novaControl = defineTool({
 
 async function control(
   action: Exclude<Control["action"], "order">,
-  { place: fixed, marks }: Family,
+  { place: fixed, extraFields }: ToolGroup,
   input: { accountId?: string; channelId?: string; guildId?: string },
   call: Call,
 ): Promise<Result> {
@@ -134,7 +134,7 @@ async function control(
     state,
     ...state !== "not-started" && report,
     accountId,
-    ...marks,
+    ...extraFields,
     ...!fixed && { channelId: place },
     ...!isAbsent && { ...details?.common, ...details?.places[place] },
     ...unchanged && { [action === "start" ? "alreadyRunning" : "alreadyStopped"]: true },

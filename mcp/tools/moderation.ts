@@ -13,7 +13,7 @@ import {
   selectMessages,
 } from "../../gateway/moderation/purge.ts";
 import type { Channel } from "../../gateway/protocol/channel.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import { isoTime } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -43,7 +43,7 @@ const banMember = defineTool({
   ...destructive,
   name: "discord_ban_member",
   description: "Ban someone, who need not be a member. deleteMessageSeconds also deletes their latest messages.",
-  input: member.extend({ deleteMessageSeconds: arg.whole(0, members.MAX_BAN_CLEANUP_SECONDS, 0) }),
+  input: member.extend({ deleteMessageSeconds: arg.integer(0, members.MAX_BAN_CLEANUP_SECONDS, 0) }),
   run: (input, call) =>
     onMember(
       input,
@@ -90,7 +90,7 @@ const purgeMessages = defineTool({
     // An empty one is refused: taken as absent, it would delete everyone's messages.
     userId: arg.reference.optional().meta(KEEPS_EMPTY),
     before: arg.point,
-    dryRun: arg.off,
+    dryRun: arg.defaultFalse,
   }),
   run: ({ count, userId, dryRun, ...input }, call) =>
     onChannel(input, call, async (bot, channel) => {
@@ -158,7 +158,7 @@ const lockChannel = defineTool({
         const remark = `It may be partly locked. discord_unlock_channel undoes that with restore ${
           JSON.stringify(plan.earlier)
         }.`;
-        throw new FailureWithResult(keepFailure(error), { restore: plan.earlier }, remark);
+        throw new FailureWithResult(asDiscordError(error), { restore: plan.earlier }, remark);
       });
       return { locked: true, restore: plan.earlier };
     }),
@@ -228,7 +228,7 @@ async function onMember(
   input: z.output<typeof member>,
   { resolve, discord }: Call,
   outcome: Result,
-  work: (bot: Bot, target: members.Target) => Promise<Result | void>,
+  work: (bot: Bot, target: members.ModerationTarget) => Promise<Result | void>,
 ): Promise<Result> {
   const guildId = await resolve.server(input.guildId);
   const userId = await resolve.user(input.userId, guildId);

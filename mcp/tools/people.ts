@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Bot } from "../../gateway/bot.ts";
 import { listMembers as readMembers } from "../../gateway/members/list.ts";
 import { findRole } from "../../gateway/members/roles.ts";
-import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../../gateway/protocol/errors.ts";
 import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import { displayName } from "../../gateway/text/names.ts";
 import { isoTime } from "../../gateway/time/time.ts";
@@ -19,7 +19,7 @@ export const findMembers = defineTool({
   input: z.strictObject({
     guildId: arg.guildId,
     query: z.string().trim().min(1).max(100),
-    limit: arg.whole(1, 100, 25),
+    limit: arg.integer(1, 100, 25),
   }),
   effect: "reads",
   mainList: "members",
@@ -74,7 +74,10 @@ export const userInfo = defineTool({
 });
 
 async function membership(bot: Bot, guildId: string, userId: string): Promise<Result | null> {
-  const [member, { roles }] = await Promise.all([bot.member(guildId, userId).catch(keepFailure), bot.server(guildId)]);
+  const [member, { roles }] = await Promise.all([
+    bot.member(guildId, userId).catch(asDiscordError),
+    bot.server(guildId),
+  ]);
   if (member instanceof DiscordError) return member.kind === "not_found" ? null : Promise.reject(member);
   return {
     guildId,
@@ -109,7 +112,7 @@ export const listMembers = defineTool({
   input: z.strictObject({
     guildId: arg.guildId,
     roleId: arg.reference.optional().describe("Name or ID"),
-    limit: arg.whole(1, 1000, 100),
+    limit: arg.integer(1, 1000, 100),
     after: arg.reference.optional().describe("nextAfter of the last page"),
     maxCharacters: arg.maxCharacters,
   }),

@@ -32,8 +32,8 @@ export const searchProject = defineTool({
   input: z.strictObject({
     projectId,
     query: z.string().min(1).max(200),
-    limit: arg.whole(1, 100, 40),
-    offset: arg.whole(0, 10_000, 0).describe("Matches to skip"),
+    limit: arg.integer(1, 100, 40),
+    offset: arg.integer(0, 10_000, 0).describe("Matches to skip"),
   }),
   mainList: "matches",
   async run({ projectId, query, limit, offset }, call) {
@@ -80,7 +80,7 @@ export const readProjectFile = defineTool({
     projectId,
     file: z.string().min(1).max(1024),
     startLine: z.int().min(1).default(1),
-    limit: arg.whole(1, 400, 200),
+    limit: arg.integer(1, 400, 200),
   }),
   async run({ projectId, file, startLine, limit }, call) {
     const project = arg.findProject(projectId, call);

@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import { heldAround } from "../../archive/history.ts";
-import { combined, type Provenance } from "../../archive/reader.ts";
+import { archivedAround } from "../../archive/history.ts";
+import { combineProvenance, type Provenance } from "../../archive/reader.ts";
 import { pageAround } from "../../gateway/channels/history.ts";
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { compareIds, timeOf, uniqueById } from "../../gateway/protocol/snowflake.ts";
@@ -17,20 +17,20 @@ import { Presenter } from "../views/presenter.ts";
 import { browse, presentBrowsed } from "./history.ts";
 import {
   channelNames,
+  type CompletedSearch,
   has,
   paging,
   presentSearch,
   query,
   resolveSearch,
   runSearch,
-  type Searched,
   sortOrder,
 } from "./search.ts";
 
 const SNIPPET_LENGTH = 600;
 const CONVERSATIONS = 5;
 
-function keepUserError(error: unknown): UserError {
+function asUserError(error: unknown): UserError {
   if (error instanceof UserError) return error;
   throw error;
 }
@@ -48,8 +48,8 @@ export const searchBatch = defineTool({
     beforeId: arg.point,
     afterId: arg.point,
     sortOrder,
-    limitPerSearch: arg.whole(1, 100, 25),
-    includeNsfw: arg.off,
+    limitPerSearch: arg.integer(1, 100, 25),
+    includeNsfw: arg.defaultFalse,
     source: arg.messageSource,
     accountId: arg.accountId,
     ...arg.presentation,
@@ -67,10 +67,10 @@ export const searchBatch = defineTool({
     const outcomes = await Promise.all(asked.map((one) =>
       resolveSearch({ ...shared, ...one }, call)
         .then((search) => runSearch(search, accountId, { ...call, progress() {} }))
-        .catch(keepUserError)
+        .catch(asUserError)
         .finally(() => call.progress(++done, asked.length))
     ));
-    const succeeded = outcomes.filter((outcome): outcome is Searched => !(outcome instanceof UserError));
+    const succeeded = outcomes.filter((outcome): outcome is CompletedSearch => !(outcome instanceof UserError));
     const [first] = succeeded;
     if (!first) throw outcomes[0];
 
@@ -112,7 +112,7 @@ export const searchBatch = defineTool({
         accountId: first.bot.accountId,
         guildId,
         ...call.resolve.notes,
-        ...combined(succeeded.map(({ found }) => found.provenance)),
+        ...combineProvenance(succeeded.map(({ found }) => found.provenance)),
         notCounted: [...new Set(succeeded.flatMap(({ notCounted }) => notCounted ?? []))].join(" ") || undefined,
         searches: outcomes.map((outcome, index) => {
           const { query, channelIds, authorIds } = "search" in outcome ? outcome.search : asked[index] ?? {};
@@ -151,8 +151,8 @@ export const researchTopic = defineTool({
     guildId: arg.guildId,
     query: z.string().min(1).max(500).describe("A few keywords, not a question"),
     authorIds: arg.references(20),
-    limit: arg.whole(1, 30, 10).describe("Hits"),
-    contextLimit: arg.whole(1, 15, 7).describe("Messages around each hit"),
+    limit: arg.integer(1, 30, 10).describe("Hits"),
+    contextLimit: arg.integer(1, 15, 7).describe("Messages around each hit"),
     source: arg.messageSource,
     ...arg.presentation,
   }),
@@ -165,18 +165,18 @@ export const researchTopic = defineTool({
     const half = { ...call, maxBytes: Math.floor(call.maxBytes / 2) };
     const searched = await runSearch(search, undefined, call);
     const { result, messages } = await presentSearch(searched, half);
-    const errand = { guildId: search.guildId, source, accountId: searched.bot.accountId };
-    const conversations = await call.archive.consult(
+    const archiveRequest = { guildId: search.guildId, source, accountId: searched.bot.accountId };
+    const conversations = await call.archive.withReader(
       call.discord,
-      errand,
-      (holdings) =>
+      archiveRequest,
+      (reader) =>
         Promise.all(
           messages.slice(0, CONVERSATIONS).map(async ({ id: messageId, channel_id: channelId }): Promise<Result> => {
             const [place, options] = [{ guildId: search.guildId, channelId, messageId }, {
               limit: contextLimit,
               includeImages: false,
             }];
-            const held = holdings && await heldAround(holdings, channelId, messageId, contextLimit);
+            const held = reader && await archivedAround(reader, channelId, messageId, contextLimit);
             if (held) {
               const { channel, messages } = held;
               const page = pageAround(channel, messageId, messages, contextLimit);
@@ -185,7 +185,7 @@ export const researchTopic = defineTool({
             }
             return browse(place, {}, options, call).catch((error) => ({
               messageId,
-              error: errorView(keepUserError(error)),
+              error: errorView(asUserError(error)),
             }));
           }),
         ),
@@ -195,7 +195,7 @@ export const researchTopic = defineTool({
     }));
     return {
       playbook: "topic-evidence",
-      ...combined([searched.found.provenance, ...contexts]),
+      ...combineProvenance([searched.found.provenance, ...contexts]),
       search: result,
       conversations,
       hitsWithoutConversation: Math.max(0, messages.length - CONVERSATIONS) || undefined,

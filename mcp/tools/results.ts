@@ -11,7 +11,7 @@ export const readToolResult = defineTool({
   input: z.strictObject({
     handle: z.string().max(64),
     offset: z.int().min(0).default(0).describe("nextOffset of the last page"),
-    length: arg.whole(100, 20_000, 12_000).describe("Characters"),
+    length: arg.integer(100, 20_000, 12_000).describe("Characters"),
   }),
   effect: "reads",
   run({ handle, offset, length }, { results, maxBytes }) {

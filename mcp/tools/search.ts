@@ -1,13 +1,13 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
-import type { Errand } from "../../archive/archive.ts";
-import { search as searchSources, type Sourced } from "../../archive/search.ts";
+import type { ArchiveRequest } from "../../archive/archive.ts";
+import { type MergedResult, search as searchSources } from "../../archive/search.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { compareIds } from "../../gateway/protocol/snowflake.ts";
-import { chooseSearcher } from "../../gateway/search/choose_bot.ts";
+import { chooseSearchBot } from "../../gateway/search/choose_bot.ts";
 import { searchGaps } from "../../gateway/search/gaps.ts";
-import { type Found, MAX_SEARCH_OFFSET, type Search } from "../../gateway/search/search.ts";
+import { MAX_SEARCH_OFFSET, type SearchRequest, type SearchResult } from "../../gateway/search/search.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Call, defineTool, type Result } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
@@ -38,10 +38,10 @@ export const searchTool = defineTool({
     beforeId: arg.point,
     afterId: arg.point,
     pinned: z.boolean().optional().describe("Omit for both"),
-    includeNsfw: arg.off.describe("Age-restricted channels"),
+    includeNsfw: arg.defaultFalse.describe("Age-restricted channels"),
     sortBy: z.enum(["timestamp", "relevance"]).default("timestamp"),
     sortOrder,
-    limit: arg.whole(1, 250, 250),
+    limit: arg.integer(1, 250, 250),
     offset: z.int().min(0).default(0),
     source: arg.messageSource,
     accountId: arg.accountId,
@@ -54,13 +54,13 @@ export const searchTool = defineTool({
   },
 });
 
-type Asked = Search & Pick<Errand, "source">;
+type SourcedSearch = SearchRequest & Pick<ArchiveRequest, "source">;
 
 /** Turns the names, links and times in a search into IDs. */
 export async function resolveSearch(
-  written: Omit<Asked, "guildId"> & { guildId?: string },
+  written: Omit<SourcedSearch, "guildId"> & { guildId?: string },
   call: Call,
-): Promise<Asked> {
+): Promise<SourcedSearch> {
   const beforeId = arg.readPoint(written.beforeId, "beforeId", call);
   const afterId = arg.readPoint(written.afterId, "afterId", call);
   if (beforeId && afterId && compareIds(afterId, beforeId) > 0) {
@@ -76,16 +76,20 @@ export async function resolveSearch(
   return { ...written, guildId, channelIds, authorIds, mentionsUserIds, beforeId, afterId };
 }
 
-export interface Searched {
+export interface CompletedSearch {
   bot: Bot;
-  search: Asked;
-  found: Sourced;
+  search: SourcedSearch;
+  found: MergedResult;
   notCounted?: string;
 }
 
-export async function runSearch(search: Asked, accountId: string | undefined, call: Call): Promise<Searched> {
+export async function runSearch(
+  search: SourcedSearch,
+  accountId: string | undefined,
+  call: Call,
+): Promise<CompletedSearch> {
   const { guildId, channelIds = [] } = search;
-  const chosen = accountId ? { accountId, warnings: [] } : await chooseSearcher(call.discord, guildId, channelIds);
+  const chosen = accountId ? { accountId, warnings: [] } : await chooseSearchBot(call.discord, guildId, channelIds);
   return call.discord.route({ guildId, channelId: channelIds[0], accountId: chosen.accountId }, async (bot) => {
     const [found, gaps] = await Promise.all([
       searchSources({ ...call, bot }, search),
@@ -98,11 +102,11 @@ export async function runSearch(search: Asked, accountId: string | undefined, ca
 
 /** Names for the headings of a transcript from several channels. */
 export async function channelNames(
-  { bot, search }: Searched,
-  founds: Found[],
+  { bot, search }: CompletedSearch,
+  results: SearchResult[],
 ): Promise<(id: string) => string | undefined> {
   const channels = await bot.cached.channels(search.guildId).catch(ignoreFailure) ?? [];
-  const names = new Map([...channels, ...founds.flatMap(({ threads }) => threads)].map(({ id, name }) => [id, name]));
+  const names = new Map([...channels, ...results.flatMap(({ threads }) => threads)].map(({ id, name }) => [id, name]));
   return (id) => names.get(id) ?? undefined;
 }
 
@@ -114,7 +118,7 @@ export interface Paging {
 }
 
 /** How to go on after the first `count` hits. */
-export function paging({ bot, search, found }: Searched, count: number, call: Call): Paging {
+export function paging({ bot, search, found }: CompletedSearch, count: number, call: Call): Paging {
   const next = found.hits[count]?.offset ?? found.nextOffset;
   const isDiscords = found.provenance.source === "discord";
   const offsetLimitReached = isDiscords && next !== undefined && next > MAX_SEARCH_OFFSET;
@@ -136,7 +140,7 @@ export function paging({ bot, search, found }: Searched, count: number, call: Ca
 }
 
 export async function presentSearch(
-  searched: Searched,
+  searched: CompletedSearch,
   call: Call,
 ): Promise<{ result: Result; messages: APIMessage[] }> {
   const { bot, search, found } = searched;

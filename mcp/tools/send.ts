@@ -1,17 +1,17 @@
 import * as z from "zod";
 import { hasPlainMention } from "../../gateway/markdown/mentions.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 import { compose, composeForward } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Call, defineTool, type Result } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
 import * as write from "../writing/arguments.ts";
 import { receipts } from "../writing/receipts.ts";
-import { deliver, type Outgoing, sendFailure } from "../writing/sending.ts";
+import { deliver, type OutgoingMessage, sendFailure } from "../writing/sending.ts";
 
 const destination = { channelId: arg.reference, guildId: arg.guildId, accountId: arg.accountId };
 const batch = {
-  intervalMs: arg.whole(0, 5000, 650),
+  intervalMs: arg.integer(0, 5000, 650),
   batchId: z.string().regex(/^[\w-]{1,20}$/, "must be 1 to 20 letters, digits, _ or -").optional().describe(
     write.FOR_RETRIES,
   ),
@@ -86,7 +86,7 @@ export const forwardMessages = defineTool({
 
 function sendOne(
   { nonce: given, ...input }: Omit<z.output<typeof single>, "channelId">,
-  locate: () => Promise<Place & { replyTo?: string }>,
+  locate: () => Promise<ChannelLocation & { replyTo?: string }>,
   call: Call,
 ): Promise<Result> {
   const prepare = async () => {
@@ -95,14 +95,14 @@ function sendOne(
     return { place, parts };
   };
   return call.sendQueue.add(prepare, ({ place, parts }) =>
-    call.unsettled.withNonce(given, input, async (nonce) => {
+    call.unconfirmed.withNonce(given, input, async (nonce) => {
       const { delivered, failed } = await deliver(place, [{ parts, nonce }], 0, call);
       if (failed) throw sendFailure({ delivered, failed }, undefined, call);
       return { ...receipts(delivered, call)[0], ...noteOnPings([input]) };
     }));
 }
 
-function noteOnPings(messages: write.Body[]): Result {
+function noteOnPings(messages: write.MessageInput[]): Result {
   const isUnpinged = messages.some(({ content = "", ping }) => !ping?.length && hasPlainMention(content));
   return isUnpinged ? { note: "An @name in content pinged nobody. To notify someone, list them in ping." } : {};
 }
@@ -110,7 +110,7 @@ function noteOnPings(messages: write.Body[]): Result {
 /** Each message's nonce comes as its suffix, which goes after the batch's ID. */
 function sendBatch(
   { batchId: given, ...input }: z.output<z.ZodObject<typeof destination & typeof batch>>,
-  composeAll: (place: Place) => Promise<Outgoing[]>,
+  composeAll: (place: ChannelLocation) => Promise<OutgoingMessage[]>,
   call: Call,
 ): Promise<Result> {
   const prepare = async () => {
@@ -120,7 +120,7 @@ function sendBatch(
   return call.sendQueue.add(
     prepare,
     ({ place, messages }) =>
-      call.unsettled.withNonce(given, input, async (batchId) => {
+      call.unconfirmed.withNonce(given, input, async (batchId) => {
         const numbered = messages.map(({ parts, nonce }) => ({ parts, nonce: `${batchId}:${nonce}` }));
         const { delivered, failed } = await deliver(place, numbered, input.intervalMs, call);
         if (failed) throw sendFailure({ delivered, failed }, batchId, call);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { botWarnings, scanArchives } from "../../gateway/channels/thread_scan.ts";
+import { botWarnings, scanArchivedThreads } from "../../gateway/channels/thread_scan.ts";
 import { containsName } from "../../gateway/names/decoration.ts";
 import { type Channel, isCategory } from "../../gateway/protocol/channel.ts";
 import { combineFailures, ignoreFailure } from "../../gateway/protocol/errors.ts";
@@ -17,7 +17,7 @@ export const listServers = defineTool({
   name: "discord_list_servers",
   toolset: "read",
   description: "List the Discord servers that the bots are in.",
-  input: z.strictObject({ refresh: arg.off.describe("Skip the cache"), maxCharacters: arg.maxCharacters }),
+  input: z.strictObject({ refresh: arg.defaultFalse.describe("Skip the cache"), maxCharacters: arg.maxCharacters }),
   effect: "reads",
   mainList: "servers",
   async run({ refresh }, { discord }) {
@@ -37,7 +37,7 @@ export const listServers = defineTool({
       servers: uniqueById(places.map(({ server }) => server)).map(({ id, name, icon }) => (
         { id, name, icon, accounts: botsIn.get(id)?.map(({ accountId }) => accountId) }
       )),
-      notCounted: discord.isConfined ? "Only allowedServers in nova.json are listed." : undefined,
+      notCounted: discord.hasAllowlist ? "Only allowedServers in nova.json are listed." : undefined,
       accounts,
       expectedMissing: found.filter(({ error }) => !error).flatMap(({ bot, servers }) =>
         bot.account.expectedGuildIds.filter((guildId) => !servers.some(({ id }) => id === guildId))
@@ -58,11 +58,11 @@ export const listChannels = defineTool({
     guildId: arg.guildId,
     query: z.string().trim().max(100).optional().describe("Part of a name"),
     categoryIds: arg.references(50),
-    brief: arg.off.describe("Only IDs, names and types, so more fit"),
-    includeThreads: arg.on,
-    includeArchivedThreads: arg.off,
+    brief: arg.defaultFalse.describe("Only IDs, names and types, so more fit"),
+    includeThreads: arg.defaultTrue,
+    includeArchivedThreads: arg.defaultFalse,
     parentChannelIds: arg.references(500).describe("Whose archived threads to list"),
-    maxArchivedPerParent: arg.whole(1, 500, 200),
+    maxArchivedPerParent: arg.integer(1, 500, 200),
     offset: z.int().min(0).default(0),
     maxCharacters: arg.maxCharacters,
   }),
@@ -83,7 +83,7 @@ export const listChannels = defineTool({
       isInCategories(one) && (parentIds.length === 0 || parentIds.includes(one.id))
     );
     const bounds = { max: input.maxArchivedPerParent };
-    const archive = await scanArchives(view, input.includeArchivedThreads ? parents : [], bounds, progress);
+    const archive = await scanArchivedThreads(view, input.includeArchivedThreads ? parents : [], bounds, progress);
     // The order has to be the same in the call for the next page.
     const matches = uniqueById([
       ...view.channels.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0) || compareIds(a.id, b.id)),
@@ -93,7 +93,7 @@ export const listChannels = defineTool({
 
     const channels = matches.slice(offset).map((channel) => ({
       ...input.brief ? briefChannelView(channel) : channelView(channel),
-      botLacks: isCategory(channel) ? undefined : permissionNames(view.lacking(channel)) || undefined,
+      botLacks: isCategory(channel) ? undefined : permissionNames(view.missingPermissions(channel)) || undefined,
     }));
     const warnings = [
       ...botWarnings(view),
@@ -105,7 +105,7 @@ export const listChannels = defineTool({
       })),
     ];
     const { bot, guild } = view.first;
-    const notCounted = view.blindSpots(categoryIds);
+    const notCounted = view.describeHidden(categoryIds);
     return fitOffsetPage("channels", channels.length, call, (count): Result => ({
       accountId: bot.accountId,
       guild: { id: guild.id, name: guild.name, icon: guild.icon },

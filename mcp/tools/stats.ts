@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { facet, type Filter } from "../../archive/facets.ts";
+import { facet, type IndexFilter } from "../../archive/facets.ts";
 import { rootOf } from "../../archive/reader.ts";
-import { describeRest, scopeOf } from "../../archive/scope.ts";
+import { describeMissing, scopeOf } from "../../archive/scope.ts";
 import { END, pointAt, timeAt } from "../../archive/span.ts";
 import { HOUR_MS, isoTime, parseTime, wallClock } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -24,7 +24,7 @@ export const activityStats = defineTool({
     timeZone: arg.timeZone.describe("IANA name"),
     query,
     channelIds: arg.references(500),
-    includeBots: arg.off,
+    includeBots: arg.defaultFalse,
     accountId: arg.accountId,
   }),
   effect: "reads",
@@ -45,35 +45,35 @@ export const activityStats = defineTool({
     const guildId = await call.resolve.server(input.guildId, input.channelIds);
     const channelIds = await call.resolve.channelIds(input.channelIds, guildId, () => true);
 
-    return call.archive.require(call.discord, { guildId, accountId }, async (holdings) => {
-      const { reader, view } = holdings;
-      const scope = await scopeOf(holdings, { channelIds, includeNsfw: true }, { withThreads: true });
-      const filter = (): Filter =>
-        holdings.confine({ query, all: scope.all, none: includeBots ? [] : [facet("is", "bot")] });
-      const found = reader.countByPlace(filter(), span);
-      const places = reader.places([...found.keys()]);
-      await holdings.check(places);
+    return call.archive.require(call.discord, { guildId, accountId }, async (reader) => {
+      const { queries, view } = reader;
+      const scope = await scopeOf(reader, { channelIds, includeNsfw: true }, { withThreads: true });
+      const filter = (): IndexFilter =>
+        reader.restrictFilter({ query, all: scope.all, none: includeBots ? [] : [facet("is", "bot")] });
+      const found = queries.countByPlace(filter(), span);
+      const places = queries.places([...found.keys()]);
+      await reader.checkThreads(places);
       const byChannel = tally(
-        places.filter((place) => holdings.serves(place)).map((place) => [rootOf(place), found.get(place.id) ?? 0]),
+        places.filter((place) => reader.canServe(place)).map((place) => [rootOf(place), found.get(place.id) ?? 0]),
       );
       const byTime = tally(
-        reader.countByTime(filter(), span).map(({ at, count }) => {
+        queries.countByTime(filter(), span).map(({ at, count }) => {
           const { date, time } = wallClock(at, clock.timeZone);
           return [by === "day" ? date : `${date} ${time.slice(0, 2)}:00`, count];
         }),
       );
-      const held = holdings.commonSpan(scope.places);
+      const held = reader.commonSpan(scope.places);
       return {
         guildId,
         window: { since: isoTime(since), until: isoTime(until), timeZone: clock.timeZone },
         query: query || undefined,
         ...call.resolve.notes,
-        ...holdings.provenance(scope.places, false),
+        ...reader.provenance(scope.places, false),
         includesBots: includeBots,
-        notCounted: view.blindSpots(channelIds),
+        notCounted: view.describeHidden(channelIds),
         warnings: unlessEmpty([
           channelIds.length === 0 && view.describeUnreadable("Not counted"),
-          describeRest(holdings, scope.restIds),
+          describeMissing(reader, scope.missingIds),
           held && held.from > span.from && `Messages before ${timeAt(held.from)} are not in the archive.`,
           held && held.until < span.until && `Messages after ${timeAt(held.until)} may not be in the archive yet.`,
         ].filter(Boolean)),

@@ -27,7 +27,7 @@ export const createThread = defineTool({
     ...write.editable,
     files: write.body.files,
     tags,
-    private: arg.off.describe("Only invited members see it"),
+    private: arg.defaultFalse.describe("Only invited members see it"),
     allowMentions: write.allowMentions,
     reason: write.reason,
   }),

@@ -10,10 +10,10 @@ import {
 } from "../../gateway/channels/tickets.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import { type Channel, isCategory, isThread } from "../../gateway/protocol/channel.ts";
-import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { REQUESTS_AT_ONCE } from "../../gateway/rest/rate_limiter.ts";
 import { ServerView } from "../../gateway/server_view.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import { parseTime } from "../../gateway/time/time.ts";
 import { type Call, defineTool, type Result } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
@@ -36,15 +36,15 @@ export const listTickets = defineTool({
     guildId: arg.guildId,
     parentChannelIds: arg.references(500).describe("Forums or channels; omit for all"),
     categoryIds: arg.references(500),
-    includeArchived: arg.on,
-    includeTextChannels: arg.off.describe("For ticket bots that make channels"),
+    includeArchived: arg.defaultTrue,
+    includeTextChannels: arg.defaultFalse.describe("For ticket bots that make channels"),
     namePattern: z.string().max(200).optional().describe("Regex, any case"),
     updatedAfter: arg.time.describe("Time, such as 2d or Monday"),
     tags: arg.references(20).describe("Any of these forum tags"),
-    details: arg.off.describe("Add opening text and last speaker"),
-    awaitingReply: arg.off.describe("Only where the opener spoke last"),
-    limit: arg.whole(1, 500, 200),
-    offset: arg.whole(0, 20_000, 0),
+    details: arg.defaultFalse.describe("Add opening text and last speaker"),
+    awaitingReply: arg.defaultFalse.describe("Only where the opener spoke last"),
+    limit: arg.integer(1, 500, 200),
+    offset: arg.integer(0, 20_000, 0),
     maxCharacters: arg.maxCharacters,
   }),
   effect: "reads",
@@ -107,7 +107,7 @@ async function ticketList(
   );
   const unnamed = new Set(tickets.flatMap(({ channel }) => channel.owner_id ?? []).filter((id) => !people.has(id)));
   const [names, intentOff] = await Promise.all([
-    Names.load(bot, guildId, messages, call.clock.timeZone),
+    MentionNames.load(bot, guildId, messages, call.clock.timeZone),
     messages.length > 0 ? intentWarning(bot, "Message Content") : undefined,
     ...[...unnamed].slice(0, MAX_OPENERS_NAMED).map(async (id) => {
       const user = await bot.cached.user(id).catch(ignoreFailure);
@@ -132,7 +132,7 @@ async function ticketList(
       },
     };
   });
-  const notCounted = view.blindSpots([...listing.parentChannelIds, ...listing.categoryIds]);
+  const notCounted = view.describeHidden([...listing.parentChannelIds, ...listing.categoryIds]);
   const channelWarnings = fitWarnings([...found.warnings, ...warnings], call);
   return fitOffsetPage("tickets", views.length, call, (count) => {
     // Offsets count the tickets that awaitingReply drops too, so that the next call need not open them again.
@@ -177,7 +177,7 @@ async function openTickets(
   while (opened < most && tickets.length < limit) {
     const batch = all.slice(opened, Math.min(most, opened + REQUESTS_AT_ONCE));
     const outcomes = await Promise.all(
-      batch.map(async (one) => [one, await readEnds(one).catch(keepFailure)] as const),
+      batch.map(async (one) => [one, await readEnds(one).catch(asDiscordError)] as const),
     );
     for (const [ticket, ends] of outcomes) {
       if (ends instanceof DiscordError) {

@@ -1,11 +1,11 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { Reading } from "../../gateway/activity/sweep.ts";
-import type { Window } from "../../gateway/activity/window.ts";
+import type { ChannelReading } from "../../gateway/activity/sweep.ts";
+import type { TimeWindow } from "../../gateway/activity/window.ts";
 import { isThread } from "../../gateway/protocol/channel.ts";
 import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import type { ServerView } from "../../gateway/server_view.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
-import { displayName, type Names } from "../../gateway/text/names.ts";
+import { displayName, type MentionNames } from "../../gateway/text/names.ts";
 import { HOUR_MS, isoTime, wallClock } from "../../gateway/time/time.ts";
 import type { ResultFormat } from "../../host/result_format.ts";
 import type { Result } from "../api/tool.ts";
@@ -16,7 +16,7 @@ const TOP_PARTICIPANTS = 8;
 const JOIN_WITHIN_MS = 120_000;
 
 /** How much of an overview is shown. */
-export interface Detail {
+export interface DetailLevel {
   /** The busiest channels, which get a transcript. */
   channels: number;
   /** The latest messages of each. */
@@ -29,14 +29,14 @@ export const unix = (ms: number): number => Math.floor(ms / 1000);
 
 /** The channels of an overview, busiest first, at any level of detail. */
 export class ActivityView {
-  readonly readings: (Reading & { summary: Result })[];
+  readonly readings: (ChannelReading & { summary: Result })[];
   readonly #transcript: Transcript;
 
   constructor(
-    readings: Reading[],
+    readings: ChannelReading[],
     private readonly server: ServerView,
-    private readonly names: Names,
-    private readonly window: Window,
+    private readonly names: MentionNames,
+    private readonly window: TimeWindow,
     private readonly format: ResultFormat,
   ) {
     this.#transcript = new Transcript(names);
@@ -44,7 +44,7 @@ export class ActivityView {
       .map((reading) => ({ ...reading, summary: this.#summarise(reading) }));
   }
 
-  render({ channels, messagesEach, length }: Detail): { fields: Result; omitted: boolean; shortened: boolean } {
+  render({ channels, messagesEach, length }: DetailLevel): { fields: Result; omitted: boolean; shortened: boolean } {
     const shown = this.readings.slice(0, channels).map((one) => ({ ...one, kept: one.messages.slice(-messagesEach) }));
     const messages = shown.flatMap(({ kept }) => kept);
     const others = this.readings.slice(channels);
@@ -90,7 +90,7 @@ export class ActivityView {
     return this.window.until - this.window.since > 24 * HOUR_MS;
   }
 
-  #summarise({ channel, messages, incomplete }: Reading): Result {
+  #summarise({ channel, messages, incomplete }: ChannelReading): Result {
     const [first = 0, last = 0] = [messages[0], messages.at(-1)].map((message) => timeOf(message?.id ?? "0"));
     const people = [...Map.groupBy(messages, ({ author }) => author.id)].sort(([, a], [, b]) => b.length - a.length);
     return {

@@ -1,7 +1,7 @@
-import { OUT_OF_TIME, type Skipped } from "../../gateway/activity/sweep.ts";
+import { OUT_OF_TIME, type SkippedChannel } from "../../gateway/activity/sweep.ts";
 import type { Call, Result } from "../api/tool.ts";
 import { fits, largestFitting } from "../results/size.ts";
-import type { ActivityView, Detail } from "./activity.ts";
+import type { ActivityView, DetailLevel } from "./activity.ts";
 
 const SHORTER_LENGTHS = [400, 220, 140];
 /** A channel gets a transcript only if there is room for this many of its messages. */
@@ -12,9 +12,9 @@ const BYTES_PER_SKIPPED_SHOWN = 600;
 const LEAST_BYTES_PER_MESSAGE = 20;
 
 /** Gives up detail, a step at a time, until the overview fits: the ends of long messages, earlier lines, quiet channels. */
-export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityView, call: Call): Result {
+export function fitActivity(summary: Result, skipped: SkippedChannel[], view: ActivityView, call: Call): Result {
   const ranOutOfTime = skipped.some(({ reason }) => reason.startsWith(OUT_OF_TIME));
-  const render = (detail: Detail, maxSkipped: number, resultHandle?: string): Result => {
+  const render = (detail: DetailLevel, maxSkipped: number, resultHandle?: string): Result => {
     const { fields, omitted, shortened } = view.render(detail);
     const steps = [
       ranOutOfTime && "Time ran out. Call again with the same arguments, but no refresh: it goes on from here, and " +
@@ -45,7 +45,7 @@ export function fitActivity(summary: Result, skipped: Skipped[], view: ActivityV
   if (fits(whole, call.maxBytes)) return whole;
 
   const resultHandle = call.results.keep(JSON.stringify(whole));
-  const cut = (detail: Detail): Result =>
+  const cut = (detail: DetailLevel): Result =>
     render(detail, Math.ceil(call.maxBytes / BYTES_PER_SKIPPED_SHOWN), resultHandle);
   const mostEach = (count: number): number => view.mostEach(count, call.maxBytes / LEAST_BYTES_PER_MESSAGE);
   const length = (mostEach(channels) < messagesEach ? [] : lengths)

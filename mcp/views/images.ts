@@ -1,5 +1,5 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { identityOf } from "../../gateway/rest/download.ts";
+import { unsignedUrl } from "../../gateway/rest/download.ts";
 import { filesOf } from "../../gateway/text/message_files.ts";
 import { formatBytes } from "../../host/read_limited.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -19,7 +19,7 @@ export async function showImages(
   const all = messages.flatMap((message) =>
     filesOf(message).filter(({ isImage }) => isImage).map((file) => ({ messageId: message.id, file }))
   );
-  const queue = [...Map.groupBy(all, ({ file }) => identityOf(file.url)).values()].flatMap((same) => same.slice(0, 1));
+  const queue = [...Map.groupBy(all, ({ file }) => unsignedUrl(file.url)).values()].flatMap((same) => same.slice(0, 1));
   const images: Result[] = [];
   const imageWarnings: Result[] = [];
   let total = 0;

@@ -2,20 +2,20 @@ import type { APIAttachment, APIEmbed, APIMessage } from "discord-api-types/v10"
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { componentLines } from "../../gateway/text/components.ts";
 import {
-  type Body,
   emojiText,
   forwardedBodies,
   isForward,
   isVoiceMessage,
+  type MessageContent,
   pollAnswers,
   repliedTo,
 } from "../../gateway/text/message_text.ts";
-import type { Names } from "../../gateway/text/names.ts";
+import type { MentionNames } from "../../gateway/text/names.ts";
 import type { Result } from "../api/tool.ts";
 import { authorView } from "./people.ts";
 
 /** A message in the `json` format. `content` is Discord's own; `text` is all that a person would read, if that is more. */
-export function messageView(message: APIMessage, guildId: string | undefined, names: Names): Result {
+export function messageView(message: APIMessage, guildId: string | undefined, names: MentionNames): Result {
   const { id, channel_id: channelId, author, message_reference: reference, poll } = message;
   const text = names.read(message);
   return {
@@ -52,7 +52,7 @@ export function unlessEmpty<Item>(list: Item[] | undefined): Item[] | undefined 
   return list?.length ? list : undefined;
 }
 
-function bodyView(body: Body): Result {
+function bodyView(body: MessageContent): Result {
   return {
     content: body.content,
     attachments: body.attachments.map(attachmentView),

@@ -1,11 +1,11 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
-import { type Cursor, type HistoryPage, openingOf, readPage } from "../../gateway/channels/history.ts";
+import { type HistoryCursor, type HistoryPage, openingOf, readPage } from "../../gateway/channels/history.ts";
 import { intentWarning } from "../../gateway/intents.ts";
 import { type Channel, channelLabel, isThread } from "../../gateway/protocol/channel.ts";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
 import { compareIds, oldestFirst } from "../../gateway/protocol/snowflake.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Call, Result } from "../api/tool.ts";
 import { fitList, shorten } from "../results/size.ts";
@@ -18,7 +18,7 @@ const BYTES_PER_OPENING_CHARACTER = 8;
 
 /** Does some work in a channel, with a bot that can: if there is one, a bot that can see what messages say. */
 export async function inChannel<Outcome>(
-  place: Place,
+  place: ChannelLocation,
   { discord }: Call,
   work: (bot: Bot, channel: Channel) => Promise<Outcome>,
 ): Promise<Outcome> {
@@ -35,7 +35,7 @@ export async function inChannel<Outcome>(
   });
 }
 
-export async function openChannel(bot: Bot, { guildId, channelId }: Place): Promise<Channel> {
+export async function openChannel(bot: Bot, { guildId, channelId }: ChannelLocation): Promise<Channel> {
   const channel = await bot.channel(channelId);
   if (!guildId || guildId === channel.guild_id) return channel;
   throw new UserError(`Channel ${channelId} is not in server ${guildId}. Correct or omit the server.`);
@@ -50,7 +50,7 @@ export async function contentWarnings(bot: Bot, channel: Channel): Promise<strin
 export interface PageOptions {
   bot: Bot;
   channel: Channel;
-  cursor: Cursor;
+  cursor: HistoryCursor;
   page: HistoryPage | Promise<HistoryPage>;
   /** The page is a single message that was asked for, and no part of a longer read. */
   isOneMessage?: boolean;
@@ -112,7 +112,7 @@ function openingView(message: APIMessage, { names }: Presenter, { maxBytes }: Ca
   };
 }
 
-function byDistance(messages: APIMessage[], { after, around }: Cursor): APIMessage[] {
+function byDistance(messages: APIMessage[], { after, around }: HistoryCursor): APIMessage[] {
   if (!around) return after ? messages : messages.toReversed();
   const centre = messages.filter(({ id }) => compareIds(id, around) < 0).length;
   return [...messages.entries()].sort(([a], [b]) => Math.abs(a - centre) - Math.abs(b - centre)).map(([, one]) => one);

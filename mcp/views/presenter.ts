@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import type { ResultFormat } from "../../host/result_format.ts";
 import type { Call, Result } from "../api/tool.ts";
 import { messageView } from "./message.ts";
@@ -11,7 +11,7 @@ export class Presenter {
   readonly #transcript: Transcript;
 
   private constructor(
-    readonly names: Names,
+    readonly names: MentionNames,
     private readonly guildId: string | undefined,
     private format: ResultFormat,
   ) {
@@ -19,7 +19,7 @@ export class Presenter {
   }
 
   static async load(bot: Bot, guildId: string | undefined, messages: APIMessage[], call: Call): Promise<Presenter> {
-    return new Presenter(await Names.load(bot, guildId, messages, call.clock.timeZone), guildId, call.format);
+    return new Presenter(await MentionNames.load(bot, guildId, messages, call.clock.timeZone), guildId, call.format);
   }
 
   /** The result's field that holds the messages. */

@@ -2,7 +2,7 @@ import type { APIMessage, APIUser } from "discord-api-types/v10";
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { timeOf } from "../../gateway/protocol/snowflake.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
-import { displayName, type Names } from "../../gateway/text/names.ts";
+import { displayName, type MentionNames } from "../../gateway/text/names.ts";
 import { wallClock } from "../../gateway/time/time.ts";
 import type { Result } from "../api/tool.ts";
 import { shorten } from "../results/size.ts";
@@ -39,7 +39,7 @@ export class Transcript {
   readonly #lines = new Map<APIMessage, Line>();
   readonly #minutes = new Map<number, { date: string; time: string }>();
 
-  constructor(private readonly names: Names) {}
+  constructor(private readonly names: MentionNames) {}
 
   write(messages: APIMessage[], { channelName, note, maxLength = Infinity }: LineOptions = {}): string {
     const lines: string[] = [];

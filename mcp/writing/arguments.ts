@@ -1,8 +1,8 @@
 import { type APIEmbed, ButtonStyle, ComponentType } from "discord-api-types/v10";
 import * as z from "zod";
 import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
-import { type Draft, inRows, type Pings } from "../../gateway/send/compose.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
+import { inRows, type MessageDraft, type Pings } from "../../gateway/send/compose.ts";
 import type { Call } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
 import { findMentions } from "./pings.ts";
@@ -66,8 +66,8 @@ const button = z.strictObject({ label: words(80), url: link(512) });
 const poll = z.strictObject({
   question: words(300),
   answers: z.array(words(55)).min(1).max(10),
-  durationHours: arg.whole(1, 768, 24),
-  allowMultiselect: arg.off,
+  durationHours: arg.integer(1, 768, 24),
+  allowMultiselect: arg.defaultFalse,
 });
 
 /** What an edit can change. `shared` has the listing spell a schema out only the first time. */
@@ -88,10 +88,10 @@ export const body = {
   gifUrl: link().optional(),
 };
 
-export const allowMentions = arg.off.describe("Lets @everyone and every <@id> ping");
-export const pings = { allowMentions, mentionRepliedUser: arg.off };
+export const allowMentions = arg.defaultFalse.describe("Lets @everyone and every <@id> ping");
+export const pings = { allowMentions, mentionRepliedUser: arg.defaultFalse };
 
-export type Body = z.output<z.ZodObject<typeof body>>;
+export type MessageInput = z.output<z.ZodObject<typeof body>>;
 
 export function pingsOf(input: { allowMentions: boolean; mentionRepliedUser?: boolean }): Pings {
   return { mentions: input.allowMentions, repliedUser: input.mentionRepliedUser };
@@ -99,10 +99,10 @@ export function pingsOf(input: { allowMentions: boolean; mentionRepliedUser?: bo
 
 /** `place` is where it will be posted, if the caller has found that already. */
 export async function draftOf(
-  { content, gifUrl, embeds, buttons, files, poll, stickerIds, ping, ...source }: Body & arg.Source,
+  { content, gifUrl, embeds, buttons, files, poll, stickerIds, ping, ...source }: MessageInput & arg.LocationInput,
   call: Call,
-  place?: Place,
-): Promise<Draft> {
+  place?: ChannelLocation,
+): Promise<MessageDraft> {
   return {
     mentioned: ping?.length ? await findMentions(ping, place ?? await arg.locate(source, call), call) : undefined,
     content: gifUrl ? [content, gifUrl].filter(Boolean).join("\n") : content,

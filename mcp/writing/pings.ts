@@ -1,23 +1,27 @@
 import type { APIGuildMember, APIRole } from "discord-api-types/v10";
-import { lacking } from "../../gateway/access.ts";
+import { missingPermissions } from "../../gateway/access.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Mention } from "../../gateway/markdown/mentions.ts";
 import { hasName, idIn, listCandidates, offerNearMatches, onlyMatch, sameName } from "../../gateway/names/match.ts";
 import { type Channel, channelLabel } from "../../gateway/protocol/channel.ts";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Call } from "../api/tool.ts";
 import { changeIn } from "./sending.ts";
 
 /** The people and roles that a `ping` list names. It refuses any that the message could not ping. */
-export function findMentions(ping: string[], place: Place & { accountId?: string }, call: Call): Promise<Mention[]> {
+export function findMentions(
+  ping: string[],
+  place: ChannelLocation & { accountId?: string },
+  call: Call,
+): Promise<Mention[]> {
   return changeIn(place, call, async (bot, channel) => {
     const roles = channel.guild_id ? (await bot.server(channel.guild_id)).roles : [];
     return Promise.all(ping.map(async (written): Promise<Mention> => {
       const role = await findRole(written, roles, bot, channel);
       if (!role) return findPerson(written, bot, channel, call).catch(offeringRoles(written, roles));
-      if (!role.mentionable && (await lacking(bot, channel, ["MentionEveryone"])).length > 0) {
+      if (!role.mentionable && (await missingPermissions(bot, channel, ["MentionEveryone"])).length > 0) {
         const message = `Cannot ping the role ${role.name} in ${channelLabel(channel)}: it is not mentionable, ` +
           "and the bot lacks the permission Mention Everyone. Nothing was sent.";
         throw new DiscordError("forbidden", message, { accountId: bot.accountId });

@@ -1,9 +1,9 @@
 import { type APIMessage, MessageReferenceType } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/protocol/channel.ts";
-import type { Part } from "../../gateway/send/compose.ts";
+import type { MessagePart } from "../../gateway/send/compose.ts";
 import { fingerprint } from "../../gateway/send/fingerprint.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import type { Call, Result } from "../api/tool.ts";
 import { fits, shorten } from "../results/size.ts";
 import { messageView } from "../views/message.ts";
@@ -13,25 +13,25 @@ const BRIEF_CHARACTERS = 80;
 const OTHER_FIELDS_BYTES = 5000;
 
 /** One message as its caller wrote it, and the messages that it became. */
-export interface Delivered {
+export interface DeliveredMessage {
   bot: Bot;
   channel: Channel;
-  asked: Part[];
+  asked: MessagePart[];
   sent: { nonce: string | null; message: APIMessage }[];
 }
 
 /** The caller has the text already. So when space is short the echo of it goes, and never a receipt. */
-export function receipts(all: Delivered[], call: Call): Result[] {
+export function receipts(all: DeliveredMessage[], call: Call): Result[] {
   const whole = all.map((one) => receipt(one, false, call));
   return fits({ whole }, call.maxBytes - OTHER_FIELDS_BYTES) ? whole : all.map((one) => receipt(one, true, call));
 }
 
 /** Looks nothing up: a send that went out must not wait on, or fail with, another request. */
 export function ownMessageView(message: APIMessage, channel: Channel, { clock }: Call): Result {
-  return { ...messageView(message, channel.guild_id, new Names(clock.timeZone)), text: undefined };
+  return { ...messageView(message, channel.guild_id, new MentionNames(clock.timeZone)), text: undefined };
 }
 
-function receipt({ bot, channel, asked, sent }: Delivered, brief: boolean, call: Call): Result {
+function receipt({ bot, channel, asked, sent }: DeliveredMessage, brief: boolean, call: Call): Result {
   const parts = sent.map(({ nonce, message }, index) => {
     const view = ownMessageView(message, channel, call);
     const cut = {

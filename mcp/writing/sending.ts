@@ -1,30 +1,30 @@
 import type { Bot } from "../../gateway/bot.ts";
 import type { Channel } from "../../gateway/protocol/channel.ts";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
-import type { Place } from "../../gateway/resolve/resolver.ts";
-import type { Parts } from "../../gateway/send/compose.ts";
-import { assertCanSend, send, type Sent } from "../../gateway/send/send.ts";
+import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
+import type { MessageParts } from "../../gateway/send/compose.ts";
+import { assertCanSend, send, type SentPart } from "../../gateway/send/send.ts";
 import { wait } from "../../host/wait.ts";
 import type { Call } from "../api/tool.ts";
 import { FailureWithResult } from "../results/failure.ts";
 import { openChannel } from "../views/page.ts";
-import { type Delivered, receipts } from "./receipts.ts";
+import { type DeliveredMessage, receipts } from "./receipts.ts";
 
-export interface Outgoing {
-  parts: Parts;
+export interface OutgoingMessage {
+  parts: MessageParts;
   nonce: string;
 }
 
-export interface Outcome {
+export interface DeliveryResult {
   /** The messages that went out whole. */
-  delivered: Delivered[];
+  delivered: DeliveredMessage[];
   /** The one that did not, with those of its parts that did. */
-  failed?: { error: DiscordError; nonce: string; wasInDoubt?: boolean; partly?: Delivered };
+  failed?: { error: DiscordError; nonce: string; wasInDoubt?: boolean; partly?: DeliveredMessage };
 }
 
 /** Does some work that changes a channel, with a bot that may. */
 export function changeIn<Done>(
-  place: Place & { accountId?: string },
+  place: ChannelLocation & { accountId?: string },
   { discord }: Call,
   work: (bot: Bot, channel: Channel) => Promise<Done>,
 ): Promise<Done> {
@@ -33,22 +33,22 @@ export function changeIn<Done>(
 
 /** Sends in order, all by one bot, and stops at the first failure. */
 export function deliver(
-  place: Place & { accountId?: string },
-  messages: Outgoing[],
+  place: ChannelLocation & { accountId?: string },
+  messages: OutgoingMessage[],
   intervalMs: number,
   call: Call,
-): Promise<Outcome> {
-  const { senders } = call.unsettled;
+): Promise<DeliveryResult> {
+  const { senders } = call.unconfirmed;
   const key = messages[0]?.nonce ?? "";
   const { accountId = place.accountId, isInDoubt: wasInDoubt = false } = senders.get(key) ?? {};
-  return changeIn({ ...place, accountId }, call, async (bot, channel): Promise<Outcome> => {
+  return changeIn({ ...place, accountId }, call, async (bot, channel): Promise<DeliveryResult> => {
     await assertCanSend(bot, channel, messages.flatMap(({ parts }) => parts));
-    const delivered: Delivered[] = [];
+    const delivered: DeliveredMessage[] = [];
     for (const { parts, nonce } of messages) {
       if (delivered.length > 0) await wait(intervalMs, call.signal);
       const { sent, failure } = await send(bot, channel, parts, nonce);
       call.splitMessages.remember(sent.map(({ message }) => message.id));
-      const record = (sent: Sent[]): Delivered => ({ bot, channel, sent, asked: parts });
+      const record = (sent: SentPart[]): DeliveredMessage => ({ bot, channel, sent, asked: parts });
       if (!failure) {
         call.progress(delivered.push(record(sent)), messages.length);
         continue;
@@ -64,18 +64,22 @@ export function deliver(
     }
     senders.delete(key);
     return { delivered };
-  }).catch((error): Outcome => {
+  }).catch((error): DeliveryResult => {
     if (!(error instanceof DiscordError)) throw error;
     return { delivered: [], failed: { error, nonce: key, wasInDoubt } };
   });
 }
 
 /** What a failed send tells its caller: what went out, and how to finish without posting anything twice. */
-export function sendFailure({ delivered, failed }: Required<Outcome>, batchId: string | undefined, call: Call): Error {
+export function sendFailure(
+  { delivered, failed }: Required<DeliveryResult>,
+  batchId: string | undefined,
+  call: Call,
+): Error {
   const { error, nonce, wasInDoubt, partly } = failed;
   const isUnknown = wasInDoubt || error.kind === "outcome_unknown";
   const views = receipts([...delivered, ...partly ? [partly] : []], call);
-  const ids = (some: Delivered[]): string =>
+  const ids = (some: DeliveredMessage[]): string =>
     some.flatMap(({ sent }) => sent.map(({ message }) => message.id)).join(", ");
   const key = batchId ? `batchId ${JSON.stringify(batchId)}` : `nonce ${JSON.stringify(nonce)}`;
   const remarks = [

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
 import type { ToolResult } from "../../agents/mod.ts";
-import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { atomically } from "../../host/database.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Courier } from "../delivery/courier.ts";
@@ -157,7 +157,7 @@ export class Approvals {
     const messages = await Promise.all(
       outbox.messagesOf(proposal.letterId ?? "", "notice").map((id) =>
         bot.message(channelId, id).catch((error) =>
-          keepFailure(error).kind === "not_found" ? null : Promise.reject(error)
+          asDiscordError(error).kind === "not_found" ? null : Promise.reject(error)
         )
       ),
     );

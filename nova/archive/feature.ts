@@ -3,29 +3,29 @@ import { isWanted } from "../../archive/archive.ts";
 import { Eraser } from "../../archive/eraser.ts";
 import { ARCHIVE_INTENTS } from "../../archive/events.ts";
 import { ArchiveFile, whenUnlocked } from "../../archive/file.ts";
-import { Keeper } from "../../archive/live_sync.ts";
+import { LiveSync } from "../../archive/live_sync.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { messageOf } from "../../host/user_error.ts";
 import type { Feature } from "../feature.ts";
 import type { Parts } from "../listener/parts.ts";
 
-/** Keeps the archive current: one `Keeper` for each archived server that the Gateway session has. */
+/** Keeps the archive current: one `LiveSync` for each archived server that the Gateway session has. */
 export function archiveFeature({ nova }: Parts): Feature {
   const { plan: { configuration }, accounts, bot: { signal, accountId }, log } = nova;
   const settings = configuration.settings.archive;
   if (!settings) return {};
   const folder = archiveFolder(configuration.folders);
   const [discord, self] = [new Discord(accounts, signal), { id: nova.self.id, accountId }];
-  const keepers = new Map<string, Keeper>();
+  const liveSyncs = new Map<string, LiveSync>();
 
   const release = (guildId: string): void => {
-    keepers.get(guildId)?.[Symbol.dispose]();
-    keepers.delete(guildId);
+    liveSyncs.get(guildId)?.[Symbol.dispose]();
+    liveSyncs.delete(guildId);
   };
   const keep = (guildId: string): void => {
     release(guildId);
-    keepers.set(guildId, new Keeper({ discord, signal, log, settings, folder, guildId, self }));
+    liveSyncs.set(guildId, new LiveSync({ discord, signal, log, settings, folder, guildId, self }));
   };
   /** Erases the archived servers that no bot is in, and at the start also what nova.json no longer names. */
   const tidy = async ({ isStart }: { isStart: boolean }): Promise<void> => {
@@ -48,16 +48,17 @@ export function archiveFeature({ nova }: Parts): Feature {
     start: () => tidy({ isStart: true }),
     onEvent(event) {
       const { t: name, d: data } = event;
-      if (name === Dispatch.Ready) [...keepers.keys()].forEach(release);
-      else if (name === Dispatch.Resumed) keepers.forEach((keeper) => keeper.heartbeat());
+      if (name === Dispatch.Ready) [...liveSyncs.keys()].forEach(release);
+      else if (name === Dispatch.Resumed) liveSyncs.forEach((liveSync) => liveSync.heartbeat());
       else if (name === Dispatch.GuildCreate && settings.servers[data.id]) keep(data.id);
       else if (name === Dispatch.GuildDelete) {
         release(data.id);
         if (!data.unavailable) tidy({ isStart: false });
-      } else keepers.get(Object(data).guild_id)?.hear(event);
+      } else liveSyncs.get(Object(data).guild_id)?.handleEvent(event);
     },
-    onHeartbeat: () => [...keepers].forEach(([guildId, keeper]) => keeper.isOver ? keep(guildId) : keeper.heartbeat()),
-    onDisconnect: () => keepers.forEach((keeper) => keeper.disconnected()),
-    stop: () => Promise.resolve([...keepers.keys()].forEach(release)),
+    onHeartbeat: () =>
+      [...liveSyncs].forEach(([guildId, liveSync]) => liveSync.isStopped ? keep(guildId) : liveSync.heartbeat()),
+    onDisconnect: () => liveSyncs.forEach((liveSync) => liveSync.disconnected()),
+    stop: () => Promise.resolve([...liveSyncs.keys()].forEach(release)),
   };
 }

@@ -70,7 +70,11 @@ export class Preview {
 
   #show(content: string): Promise<unknown> {
     const { nova, turn: { id, channelId } } = this;
-    const [bot, channel, messageId] = [nova.bot.background.briefly, { id: channelId, type: 0 }, previewIdOf(nova, id)];
+    const [bot, channel, messageId] = [
+      nova.bot.background.withShortTimeout,
+      { id: channelId, type: 0 },
+      previewIdOf(nova, id),
+    ];
     const body = { ...composeEdit({}).body, content, flags: MessageFlags.SuppressEmbeds };
     if (messageId) return editMessage(bot, channel, messageId, { body });
     const components = nova.buttons.issue(channelId, [{ label: "Stop", command: "code stop", value: `turn:${id}` }]);

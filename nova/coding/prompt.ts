@@ -2,12 +2,12 @@ import { basename, join } from "node:path";
 import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import { escapeSkillMentions } from "../../agents/mod.ts";
 import { readHistory } from "../../gateway/channels/history.ts";
-import { ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { compareIds } from "../../gateway/protocol/snowflake.ts";
 import { download, tooLarge } from "../../gateway/rest/download.ts";
 import { filesOf, type MessageFile } from "../../gateway/text/message_files.ts";
 import { isForward } from "../../gateway/text/message_text.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
@@ -35,7 +35,9 @@ export interface Prompt {
 export async function readWaiting(turns: Turn[], { bot }: Nova): Promise<APIMessage[]> {
   const found = await Promise.all(
     turns.filter(({ text }) => text === undefined).map(({ id, channelId }) =>
-      bot.message(channelId, id).catch((error) => keepFailure(error).kind === "not_found" ? [] : Promise.reject(error))
+      bot.message(channelId, id).catch((error) =>
+        asDiscordError(error).kind === "not_found" ? [] : Promise.reject(error)
+      )
     ),
   );
   return found.flat();
@@ -51,7 +53,7 @@ export async function writePrompt(
   const asked = await Promise.all(messages.map((message) => withPaste(message, apiUrl, signal)));
   const parents = parentsOf(asked).filter(({ author }) => [ownerId, self.id, session.memberId].includes(author.id));
   const earlier = session.nativeId ? [] : await readEarlier(session, turns, nova);
-  const names = await Names.load(bot, turns[0]?.guildId, [...asked, ...parents, ...earlier], ownersZone(nova));
+  const names = await MentionNames.load(bot, turns[0]?.guildId, [...asked, ...parents, ...earlier], ownersZone(nova));
 
   const [spoken, files, skipped]: [string[], string[], string[]] = [[], [], []];
   for (const message of [...asked, ...parents]) {
@@ -90,7 +92,12 @@ async function readEarlier(
 ): Promise<APIMessage[]> {
   if (!turn || isHandoff) return [];
   const cursor = turn.text === undefined ? { before: turn.id } : {};
-  const history = await readHistory(nova.bot.briefly, { id: turn.channelId, type: 0 }, cursor, EARLIER_MESSAGES)
+  const history = await readHistory(
+    nova.bot.withShortTimeout,
+    { id: turn.channelId, type: 0 },
+    cursor,
+    EARLIER_MESSAGES,
+  )
     .catch(ignoreFailure);
   return (history ?? []).filter((message) =>
     message.author.id === nova.ownerId && !message.webhook_id && isOrdinary(message) &&

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type APIGuild, GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { isTimedOut } from "../../gateway/moderation/members.ts";
-import { type Holder, permissionsOf } from "../../gateway/protocol/permissions.ts";
+import { permissionsOf, type RoleHolder } from "../../gateway/protocol/permissions.ts";
 import { type ServerSettings, serverSettingsSchema } from "../../host/community_settings.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import { validate } from "../../host/validate.ts";
@@ -66,7 +66,7 @@ export class Community {
   }
 
   /** Undefined outside a community server. */
-  personOf(guildId: string | undefined, holder: Holder): Person | undefined {
+  personOf(guildId: string | undefined, holder: RoleHolder): Person | undefined {
     const settings = this.of(guildId);
     if (!guildId || !settings) return undefined;
     const { user: { id }, roles } = holder;

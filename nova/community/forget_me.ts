@@ -1,6 +1,6 @@
 import { Eraser } from "../../archive/eraser.ts";
-import { ArchiveFile, onFile } from "../../archive/file.ts";
-import { Forgotten } from "../../archive/forgotten.ts";
+import { ArchiveFile, withArchiveErrors } from "../../archive/file.ts";
+import { ForgottenIds } from "../../archive/forgotten.ts";
 import { HOUR_MS } from "../../gateway/time/time.ts";
 import { atomically } from "../../host/database.ts";
 import { archiveFolder } from "../../host/folders.ts";
@@ -59,7 +59,7 @@ async function eraseFromArchive(
   if (!settings.archive) return;
   try {
     const folder = archiveFolder(folders);
-    onFile(() => new Forgotten(folder, "users").add([userId]));
+    withArchiveErrors(() => new ForgottenIds(folder, "users").add([userId]));
     using file = ArchiveFile.forWriting(folder);
     await new Eraser(file).user(userId);
     file.flush();

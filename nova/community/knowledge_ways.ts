@@ -30,7 +30,7 @@ export function knowledgeActions(nova: Nova): Action[] {
       step: ({ query }) => `Looked for '${plain(query)}' in the knowledge base`,
       async run({ query }, { request: { guildId = "" }, reader, job }) {
         const canRead = (id: string): Promise<boolean> =>
-          reader.vet(Routes.channelMessages(id), []).then(() => true, (error) => ignoreFailure(error) ?? false);
+          reader.applyGuard(Routes.channelMessages(id), []).then(() => true, (error) => ignoreFailure(error) ?? false);
         const found = (await readable(new Knowledge(nova.database).search(guildId, query), canRead)).slice(
           0,
           SHOWN_TO_MODEL,

@@ -1,7 +1,7 @@
 import { ChannelType } from "discord-api-types/v10";
 import { Discord } from "../../gateway/discord.ts";
 import { isThread } from "../../gateway/protocol/channel.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { missingFrom, neededToRead, permissionsOf } from "../../gateway/protocol/permissions.ts";
 import { KnownLinks } from "../conversation/known_links.ts";
 import { ReadingScope } from "../conversation/reading_scope.ts";
@@ -37,7 +37,7 @@ export async function sightOf(
   const seesAll =
     missingFrom(permissionsOf({ user: person, roles: person.roles }, guild), ["Administrator"]).length === 0;
   return async (placeId, { ifGone } = { ifGone: isAtLeast(person.level, "moderator") }) => {
-    const place = channels.find(({ id }) => id === placeId) ?? await bot.cached.channel(placeId).catch(keepFailure);
+    const place = channels.find(({ id }) => id === placeId) ?? await bot.cached.channel(placeId).catch(asDiscordError);
     if (place instanceof Error) return seesAll || (place.kind === "not_found" && ifGone);
     const governing = isThread(place) ? channels.find(({ id }) => id === place.parent_id) : place;
     const isShut = place.type === ChannelType.PrivateThread && place.id !== channelId;

@@ -1,6 +1,6 @@
 import { type APIInteraction, type APIMessageComponentInteraction, InteractionType } from "discord-api-types/v10";
 import { compose } from "../../gateway/send/compose.ts";
-import { Responder } from "../../gateway/send/interaction.ts";
+import { InteractionResponder } from "../../gateway/send/interaction.ts";
 import { aborting } from "../../host/wait.ts";
 import { may, whoMay } from "../community/levels.ts";
 import type { Parts } from "../listener/parts.ts";
@@ -21,7 +21,7 @@ interface Options {
 /** Slash commands, their suggestions, and buttons. Each is acknowledged before any work is done. */
 export async function handleInteraction(interaction: APIInteraction, parts: Parts): Promise<void> {
   const { nova } = parts;
-  const responder = new Responder(nova.bot, interaction);
+  const responder = new InteractionResponder(nova.bot, interaction);
   const isOwner = (interaction.member?.user ?? interaction.user)?.id === nova.ownerId;
   const person = interaction.member && nova.community.personOf(interaction.guild_id, interaction.member);
   const occasion = {

@@ -69,7 +69,7 @@ function isAmong(definition: Definition, others: Definition[]): boolean {
 
 /** Discord allows 200 registrations a day. One at a time, since replacing the list would delete the bot's other commands. */
 export async function registerCommands(nova: Nova): Promise<void> {
-  const bot = nova.bot.briefly;
+  const bot = nova.bot.withShortTimeout;
   const wanted = [
     { name: "nova", description: "Control Nova", options: tree(commandsOf(nova, "slash")) },
     ...tree(commandsOf(nova, "own")),

@@ -1,6 +1,6 @@
 import { modelLabel } from "../../agents/mod.ts";
 import { discordNow } from "../../gateway/protocol/clock.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { compareIds } from "../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Again } from "../conversation/request.ts";
@@ -130,7 +130,7 @@ async function askAgain(call: Invocation, requestId: string, note?: string, befo
     again.messageIds.map((messageId) =>
       bot.message(again.from ?? channelId, messageId).then(
         (message) => [{ ...message, guild_id: guildId }],
-        (error) => keepFailure(error).kind === "not_found" ? [] : Promise.reject(error),
+        (error) => asDiscordError(error).kind === "not_found" ? [] : Promise.reject(error),
       )
     ),
   );

@@ -7,7 +7,7 @@ import { unicodeEmoji } from "../../gateway/markdown/emoji.ts";
 import { sameName } from "../../gateway/names/match.ts";
 import { parseLink } from "../../gateway/protocol/links.ts";
 import { addReaction } from "../../gateway/send/change.ts";
-import { compose, composeForward, type Part } from "../../gateway/send/compose.ts";
+import { compose, composeForward, type MessagePart } from "../../gateway/send/compose.ts";
 import { assertCanSend } from "../../gateway/send/send.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -147,7 +147,7 @@ export const ACTIONS: Action[] = [
 ];
 
 /** Checked first, since a refusal in the answer's own queue would end the answer. */
-export async function post(parts: Part[], { bot, context, answer }: Stage): Promise<void> {
+export async function post(parts: MessagePart[], { bot, context, answer }: Stage): Promise<void> {
   await assertCanSend(bot, context.channel, parts);
   await answer.post(parts);
 }

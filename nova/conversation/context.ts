@@ -6,7 +6,7 @@ import { ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { uniqueById } from "../../gateway/protocol/snowflake.ts";
 import { download } from "../../gateway/rest/download.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import { decodeText } from "../../media/text.ts";
@@ -27,7 +27,7 @@ export interface Context {
   /** The request's messages, with any long paste put back. */
   asked: APIMessage[];
   attached: Attached;
-  names: Names;
+  names: MentionNames;
 }
 
 export async function gatherContext(
@@ -37,7 +37,7 @@ export async function gatherContext(
   reader: AttachmentReader,
 ): Promise<Context> {
   const channel = await bot.cached.channel(request.channelId);
-  const brief = bot.briefly;
+  const brief = bot.withShortTimeout;
   const [guild, recent, starter, asked] = await Promise.all([
     request.guildId ? brief.cached.server(request.guildId).catch(ignoreFailure) : undefined,
     readHistory(brief, channel, {}, RECENT_MESSAGES).then((all) => all.map(withoutOwnButtons), ignoreFailure),
@@ -50,7 +50,10 @@ export async function gatherContext(
   ]);
   const all = [...recent ?? [], ...starter ? [starter] : [], ...asked, ...parentsOf(asked)];
   const timeZone = settings.timeZone || Temporal.Now.timeZoneId();
-  const [names, attached] = await Promise.all([Names.load(bot, request.guildId, all, timeZone), reader.read(asked)]);
+  const [names, attached] = await Promise.all([
+    MentionNames.load(bot, request.guildId, all, timeZone),
+    reader.read(asked),
+  ]);
   return { channel, guild, recent, starter, asked, attached, names };
 }
 

@@ -6,7 +6,7 @@ import type { Discord } from "../../gateway/discord.ts";
 import { sameName } from "../../gateway/names/match.ts";
 import { type Channel, isCategory, isThread, isVoice, latestFirst } from "../../gateway/protocol/channel.ts";
 import { DiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
-import { type Holder, missingFrom, neededToRead, permissionsOf } from "../../gateway/protocol/permissions.ts";
+import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "../../gateway/protocol/permissions.ts";
 import { MAX_CHANNELS_SEARCHED } from "../../gateway/search/scope.ts";
 import type { Person } from "../community/levels.ts";
 import { isProgress } from "../delivery/decoration.ts";
@@ -184,7 +184,7 @@ export class ReadingScope {
   });
 }
 
-function canRead(holder: Holder, guild: APIGuild, place: Channel, channels: Map<string, Channel>): boolean {
+function canRead(holder: RoleHolder, guild: APIGuild, place: Channel, channels: Map<string, Channel>): boolean {
   const governing = channels.get(isThread(place) ? place.parent_id ?? "" : place.id);
   return governing !== undefined &&
     missingFrom(permissionsOf(holder, guild, governing), neededToRead(place)).length === 0;

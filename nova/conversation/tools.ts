@@ -6,7 +6,7 @@ import { whyOff } from "../../mcp/api/availability.ts";
 import type { Result } from "../../mcp/api/tool.ts";
 import { readArguments } from "../../mcp/input/read_arguments.ts";
 import { listSchema } from "../../mcp/listing.ts";
-import { bound } from "../../mcp/results/size.ts";
+import { fitResult } from "../../mcp/results/size.ts";
 import type { Runner } from "../../mcp/runner.ts";
 import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
 import { type Level, may } from "../community/levels.ts";
@@ -152,7 +152,7 @@ export class TurnTools {
     this.hasActed ||= !step;
     const shown = visibleText(text);
     const whole = { text: shown };
-    const fitted = bound(whole, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS);
+    const fitted = fitResult(whole, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS);
     return { text: fitted === whole ? shown : JSON.stringify(fitted), pictures };
   }
 
@@ -179,7 +179,7 @@ export class TurnTools {
       links.learn([result[TEXT_FIELDS[name] ?? ""], name === "web_read_link" && result.url]);
     }
     return {
-      text: JSON.stringify(bound(result, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS)),
+      text: JSON.stringify(fitResult(result, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS)),
       pictures,
     };
   }

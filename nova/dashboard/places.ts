@@ -4,9 +4,9 @@ import { asText } from "./words.ts";
 
 /** For the owner: "#general in Acme". */
 export async function placeName({ bot }: Nova, channelId: string): Promise<string> {
-  const channel = await bot.cached.briefly.channel(channelId).catch(ignoreFailure);
+  const channel = await bot.cached.withShortTimeout.channel(channelId).catch(ignoreFailure);
   if (!channel?.guild_id) return channel ? "Your DM" : `Channel ${channelId}`;
-  const guild = await bot.cached.briefly.server(channel.guild_id).catch(ignoreFailure);
+  const guild = await bot.cached.withShortTimeout.server(channel.guild_id).catch(ignoreFailure);
   return `#${channel.name}${guild ? ` in ${guild.name}` : ""}`;
 }
 
@@ -23,7 +23,7 @@ export async function asOwnersText(nova: Nova, reply: string): Promise<string> {
   const { bot } = nova;
   const named = await Promise.all(
     Array.from(reply.matchAll(/<([@#])(\d+)>/g), async ([, sigil, id = ""]): Promise<[string, string][]> => {
-      const asker = bot.cached.briefly;
+      const asker = bot.cached.withShortTimeout;
       const name = await (sigil === "@"
         ? asker.user(id).then(({ username }) =>
           username

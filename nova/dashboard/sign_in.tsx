@@ -1,6 +1,6 @@
 import type { Context, Hono } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { type Application, authorizationUrl, identify } from "../../gateway/rest/oauth.ts";
+import { authorizationUrl, identify, type OAuthApplication } from "../../gateway/rest/oauth.ts";
 import type { DashboardPlan } from "../../host/listener/dashboard_plan.ts";
 import { isSecret, newSecret } from "../../host/secret.ts";
 import { SlidingWindow } from "../community/window.ts";
@@ -89,7 +89,7 @@ export class Door {
     this.nova.log.info("signed in", { userId, by });
   }
 
-  async #application(clientSecret: string): Promise<Application> {
+  async #application(clientSecret: string): Promise<OAuthApplication> {
     const { bot, plan: { configuration: { apiUrl } } } = this.nova;
     return {
       apiUrl,

@@ -1,4 +1,4 @@
-import { ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { may, type Person } from "../community/levels.ts";
 import type { Nova } from "../nova.ts";
 
@@ -12,7 +12,7 @@ export async function standingOf(
   if (!community.of(guildId)) return undefined;
   await community.learn(bot, guildId);
   const member = await (cached ? bot.cached : bot).member(guildId, userId).catch((error) =>
-    keepFailure(error).kind === "not_found" ? undefined : Promise.reject(error)
+    asDiscordError(error).kind === "not_found" ? undefined : Promise.reject(error)
   );
   // Nova's owner need not be in the server.
   return member || userId === ownerId

@@ -41,7 +41,7 @@ export async function surroundingsOf({ nova: { bot }, guildId, person }: ServerV
 /** By ID. */
 export async function usernames({ nova: { bot } }: ServerVisit, userIds: string[]): Promise<Map<string, string>> {
   const users = await Promise.all(
-    [...new Set(userIds)].slice(0, MAX_LOOKUPS).map((id) => bot.cached.briefly.user(id).catch(ignoreFailure)),
+    [...new Set(userIds)].slice(0, MAX_LOOKUPS).map((id) => bot.cached.withShortTimeout.user(id).catch(ignoreFailure)),
   );
   return new Map(users.flatMap((user) => user ? [[user.id, user.username]] : []));
 }

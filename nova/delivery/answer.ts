@@ -4,7 +4,7 @@ import type { Bot } from "../../gateway/bot.ts";
 import { closeLastFence } from "../../gateway/markdown/split.ts";
 import type { Channel } from "../../gateway/protocol/channel.ts";
 import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
-import { compose, type Part } from "../../gateway/send/compose.ts";
+import { compose, type MessagePart } from "../../gateway/send/compose.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Bubbles, MAX_BUBBLES } from "./bubbles.ts";
 import type { Outbox } from "./outbox.ts";
@@ -17,7 +17,7 @@ export function withoutResidue(text: string): string {
   return withoutReasoning(text).replace(RESIDUE, (found) => /^[.!?]/.test(found) ? found.charAt(0) : "").trim();
 }
 
-type Components = Part["body"]["components"];
+type Components = MessagePart["body"]["components"];
 
 export interface AnswerOptions {
   bot: Bot;
@@ -104,7 +104,7 @@ export class Answer {
   }
 
   /** Queues messages behind the text so far. */
-  post(parts: Part[], isStreamed = false): Promise<void> {
+  post(parts: MessagePart[], isStreamed = false): Promise<void> {
     for (const part of this.#isOver ? [] : parts) {
       const slot = this.parts++;
       this.#sending = this.#sending.then(() => this.#send(part, slot, isStreamed));
@@ -145,13 +145,13 @@ export class Answer {
     else this.#overflow.push(text);
   }
 
-  #composeOverflow(): Part[] {
+  #composeOverflow(): MessagePart[] {
     const text = this.#overflow.splice(0).join("\n\n");
     return this.#composeWithin(text, 1) ?? composeFile(text, REST_AS_FILE);
   }
 
   /** Undefined if the text takes more messages than that. */
-  #composeWithin(text: string, messages: number): Part[] | undefined {
+  #composeWithin(text: string, messages: number): MessagePart[] | undefined {
     if (text.length > messages * MESSAGE_LIMITS.content) return undefined;
     try {
       const parts = compose({ content: closeLastFence(this.options.polish(text)) });
@@ -163,19 +163,19 @@ export class Answer {
     }
   }
 
-  #postText(parts: Part[], isStreamed = false): void {
+  #postText(parts: MessagePart[], isStreamed = false): void {
     this.#textMessages += parts.length;
     this.post(parts, isStreamed);
   }
 
-  async #send({ body, files }: Part, slot: number, isStreamed: boolean): Promise<void> {
+  async #send({ body, files }: MessagePart, slot: number, isStreamed: boolean): Promise<void> {
     if (this.#isOver) return;
     const { bot, outbox, channel, requestId, replyTo, mayPreview, onSend, onFailure } = this.options;
     const isFirst = slot === this.#firstSlot;
     const isForward = body.message_reference?.type === MessageReferenceType.Forward;
     const parent = isFirst && !isForward && replyTo();
     const isLast = this.#isFinished && slot === this.parts - 1 && !isForward;
-    const part: Part = {
+    const part: MessagePart = {
       files,
       body: {
         ...body,
@@ -196,6 +196,6 @@ export class Answer {
   }
 }
 
-function composeFile(text: string, content?: string): Part[] {
+function composeFile(text: string, content?: string): MessagePart[] {
   return compose({ content, files: [{ name: "answer.md", data: new TextEncoder().encode(text) }] });
 }

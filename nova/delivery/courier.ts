@@ -1,5 +1,5 @@
 import PQueue from "p-queue";
-import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
 import { atomically } from "../../host/database.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
@@ -103,7 +103,7 @@ export class Courier {
       await say(nova, id, channelId, { ...letter, kind: "notice", slot: 0 });
     } catch (error) {
       if (this.doubts(id).length > 0) return this.#askOwner(id, directId);
-      if (isPassing(keepFailure(error)) || channelId === directId) throw error;
+      if (isPassing(asDiscordError(error)) || channelId === directId) throw error;
       this.#rewrite(id, { ...letter, channelId: undefined, replaces: undefined });
       return this.#attempt(id);
     }

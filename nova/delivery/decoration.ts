@@ -1,7 +1,7 @@
 import { type APIMessage, MessageFlags, Routes } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { changeReaction, editMessage } from "../../gateway/send/change.ts";
-import { composeEdit, type Part } from "../../gateway/send/compose.ts";
+import { composeEdit, type MessagePart } from "../../gateway/send/compose.ts";
 import { wait } from "../../host/wait.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -29,7 +29,7 @@ export interface DecorationOptions {
   messageId: string;
   /** Where that message is, which may be the parent of the answer's thread. */
   messageChannelId: string;
-  buttons(isWorking: boolean): Part["body"]["components"];
+  buttons(isWorking: boolean): MessagePart["body"]["components"];
   count(event: "reactions" | "reactionErrors" | "progressMessages" | "progressErrors", error?: unknown): void;
   onShown(): void;
 }

@@ -1,5 +1,5 @@
 import { MessageFlags } from "discord-api-types/v10";
-import { DiscordError, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError } from "../../gateway/protocol/errors.ts";
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { compose } from "../../gateway/send/compose.ts";
@@ -54,12 +54,12 @@ export async function closeWithNotice(
       text,
       buttons: isOwners ? buttons : undefined,
     }).catch((error) => {
-      if (isPassing(keepFailure(error)) || !request.guildId || !isOwners) throw error;
+      if (isPassing(asDiscordError(error)) || !request.guildId || !isOwners) throw error;
       return tellOwner(nova, request, { kind: "notice", slot: 1, text });
     });
   } catch (error) {
     if (nova.bot.signal.aborted || isPassing(error)) return;
-    nova.log.warn("notice refused", { requestId: request.id, code: keepFailure(error).details.code });
+    nova.log.warn("notice refused", { requestId: request.id, code: asDiscordError(error).details.code });
   }
   nova.inbox.finish(request.id, outcome);
 }
@@ -84,7 +84,7 @@ export async function say(
     const part = { files, body: { ...body, components, flags: MessageFlags.SuppressEmbeds } };
     const isReplaced = index === 0 && replaces && !outbox.hasSent(requestId, kind, slot) &&
       await editMessage(bot, channel, replaces, { body: { ...part.body, components: components ?? [] } })
-        .catch((error) => isPassing(keepFailure(error)) && Promise.reject(error));
+        .catch((error) => isPassing(asDiscordError(error)) && Promise.reject(error));
     if (!isReplaced) await outbox.send(bot, { requestId, kind, slot: slot + index, channel, part });
   }
 }

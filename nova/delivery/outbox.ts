@@ -5,10 +5,10 @@ import type { Bot } from "../../gateway/bot.ts";
 import { readHistory } from "../../gateway/channels/history.ts";
 import type { Channel } from "../../gateway/protocol/channel.ts";
 import { discordNow } from "../../gateway/protocol/clock.ts";
-import { DiscordError, ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { compareIds, idAt, isId } from "../../gateway/protocol/snowflake.ts";
 import { RateLimited } from "../../gateway/rest/rate_limited.ts";
-import type { Part } from "../../gateway/send/compose.ts";
+import type { MessagePart } from "../../gateway/send/compose.ts";
 import { fingerprint } from "../../gateway/send/fingerprint.ts";
 import { partNonce } from "../../gateway/send/nonce.ts";
 import { sendPart } from "../../gateway/send/send.ts";
@@ -33,7 +33,7 @@ export interface Outgoing {
   /** Which of the request's messages of that kind. The same slot always has the same nonce. */
   slot: number;
   channel: Channel;
-  part: Part;
+  part: MessagePart;
   /** Whether to give it up, if it is still waiting for a rate limit to lift. */
   isAbandoned?(): boolean;
 }
@@ -153,7 +153,7 @@ export class Outbox {
     let doubt: DiscordError | undefined;
     for (let attempt = 0;; attempt++) {
       const sender = doubt ? bot.within(started + REPEAT_WITHIN_MS - steadyNow()) : bot;
-      const outcome = await sendPart(sender, channel, part, nonce).catch(keepFailure);
+      const outcome = await sendPart(sender, channel, part, nonce).catch(asDiscordError);
       if (!(outcome instanceof DiscordError)) return this.#confirm(nonce, outcome.message.id);
 
       if (outcome.kind === "outcome_unknown") doubt = outcome;
@@ -161,7 +161,7 @@ export class Outbox {
       const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && steadyNow() - started < patienceMs;
       if (mayPass && !this.#entry(nonce)?.sent) await wait(backOffMs(attempt), bot.signal);
       const entry = doubt && this.#entry(nonce);
-      const isPosted = entry ? Boolean(entry.sent) || await this.#lookFor(bot.briefly, entry) : false;
+      const isPosted = entry ? Boolean(entry.sent) || await this.#lookFor(bot.withShortTimeout, entry) : false;
       if (isPosted) return this.#entry(nonce)?.message_id ?? null;
       // Its nonce may have been forgotten by now, so it is sent again only if it is known not to be there.
       if (hasLifted && isPosted === false) [started, doubt] = [steadyNow(), undefined];

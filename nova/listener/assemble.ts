@@ -1,7 +1,7 @@
 import { openAccounts } from "../../gateway/account.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { redactorFor } from "../../host/redact.ts";
 import { UserError } from "../../host/user_error.ts";
 import { Community } from "../community/community.ts";
@@ -29,7 +29,7 @@ export async function assemble(
   const [self, ownerId] = await Promise.all([bot.self(), configuration.settings.ownerId ?? findOwner(bot)]);
 
   const owner = await bot.user(ownerId).catch((error) => {
-    throw keepFailure(error).kind === "not_found"
+    throw asDiscordError(error).kind === "not_found"
       ? new UserError("ownerId in nova.json is no Discord user's ID.")
       : error;
   });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Agents } from "../../agents/mod.ts";
-import { keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { StateFile } from "../../host/listener/state_file.ts";
@@ -146,7 +146,7 @@ export class Listener {
         for (let applied; applied !== this.#wanted;) await listenTo(parts, applied = this.#wanted, !isRestart);
         this.#parts = parts;
       } catch (error) {
-        if (!isRestart || !isPassing(error) || keepFailure(error).kind === "unauthorized") throw error;
+        if (!isRestart || !isPassing(error) || asDiscordError(error).kind === "unauthorized") throw error;
         await wait(backOffMs(attempt), signal);
       }
     }
@@ -157,7 +157,7 @@ export class Listener {
     prune();
     // Text commands work without them.
     await registerCommands(nova).catch((error) =>
-      this.#log.warn("slash commands not registered", { why: keepFailure(error).message })
+      this.#log.warn("slash commands not registered", { why: asDiscordError(error).message })
     );
     await Promise.all(nova.features.map((feature) => feature.prepare?.()));
     await connection.run();

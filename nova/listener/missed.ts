@@ -1,7 +1,7 @@
 import type { APIGuildMember } from "discord-api-types/v10";
 import { MESSAGES_PER_PAGE, readPage } from "../../gateway/channels/history.ts";
 import { discordNow } from "../../gateway/protocol/clock.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { oldestFirst, timeOf } from "../../gateway/protocol/snowflake.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Heard } from "../conversation/request.ts";
@@ -76,7 +76,9 @@ export class Missed {
   async read(channelId: string): Promise<Heard[]> {
     const gap = this.#gaps.get(channelId);
     const missed = gap &&
-      await this.#readChannel(channelId, gap.guildId).catch((error) => isPassing(keepFailure(error)) ? undefined : []);
+      await this.#readChannel(channelId, gap.guildId).catch((error) =>
+        isPassing(asDiscordError(error)) ? undefined : []
+      );
     if (missed && this.#gaps.get(channelId) === gap) this.#gaps.delete(channelId);
     return missed ?? [];
   }
@@ -156,6 +158,6 @@ export async function memberOf(
 ): Promise<APIGuildMember | undefined> {
   await community.learn(bot, guildId);
   return bot.member(guildId, userId).catch((error) =>
-    isPassing(keepFailure(error)) ? Promise.reject(error) : undefined
+    isPassing(asDiscordError(error)) ? Promise.reject(error) : undefined
   );
 }

@@ -1,4 +1,4 @@
-import type { Connection } from "../../gateway/socket/connection.ts";
+import type { GatewayConnection } from "../../gateway/socket/connection.ts";
 import type { Approvals } from "../approvals/approvals.ts";
 import type { Courier } from "../delivery/courier.ts";
 import type { Nova } from "../nova.ts";
@@ -12,7 +12,7 @@ export interface Parts {
   listening: Listening;
   queue: Queue;
   recovery: Recovery;
-  connection: Connection;
+  connection: GatewayConnection;
   courier: Courier;
   approvals: Approvals;
 }

@@ -1,4 +1,4 @@
-import { ignoreFailure, keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../gateway/send/change.ts";
 import type { Heard } from "../conversation/request.ts";
@@ -74,9 +74,9 @@ export class Recovery {
     // One that has had a turn keeps its ID, and so its nonces.
     const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
     if (!scope || !first) return;
-    const messages = await this.#reread(unanswered, fetched).catch(keepFailure);
+    const messages = await this.#reread(unanswered, fetched).catch(asDiscordError);
     const { guildId, askerId } = first;
-    const member = askerId ? await memberOf(nova, guildId, askerId).catch(keepFailure) : undefined;
+    const member = askerId ? await memberOf(nova, guildId, askerId).catch(asDiscordError) : undefined;
     if (isPassing(messages) || isPassing(member)) return;
     const asker = member && "user" in member
       ? nova.community.askerOf({ guild_id: guildId, author: member.user, member })
@@ -132,7 +132,7 @@ export class Recovery {
       messageIds.map(async (id): Promise<Heard[]> => {
         const message = fetched.find((one) => one.id === id) ??
           await this.nova.bot.message(again?.from ?? channelId, id)
-            .catch((error) => keepFailure(error).kind === "not_found" ? undefined : Promise.reject(error));
+            .catch((error) => asDiscordError(error).kind === "not_found" ? undefined : Promise.reject(error));
         return message ? [{ ...message, guild_id: guildId }] : [];
       })
     );

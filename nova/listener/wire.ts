@@ -1,7 +1,7 @@
 import type { DatabaseSync } from "node:sqlite";
 import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
 import { discordNow } from "../../gateway/protocol/clock.ts";
-import { Connection, type ConnectionOptions } from "../../gateway/socket/connection.ts";
+import { GatewayConnection, type GatewayConnectionOptions } from "../../gateway/socket/connection.ts";
 import { HOUR_MS } from "../../gateway/time/time.ts";
 import { Approvals } from "../approvals/approvals.ts";
 import { Courier } from "../delivery/courier.ts";
@@ -36,7 +36,7 @@ export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onRea
   const missed = new Missed(nova, listening, (message, followsRequest) => route(message, followsRequest, parts));
   const recovery: Recovery = new Recovery(nova, listening, queue, missed);
   const credential = nova.plan.configuration.credentials.find(({ id }) => id === bot.accountId);
-  const connection = new Connection({
+  const connection = new GatewayConnection({
     bot,
     token: credential && "token" in credential ? credential.token : "",
     intents: () => nova.features.reduce((all, { intents = 0 }) => all | intents, INTENTS),
@@ -72,7 +72,7 @@ export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onRea
   return parts;
 }
 
-function identifiesIn(database: DatabaseSync): ConnectionOptions["identifies"] {
+function identifiesIn(database: DatabaseSync): GatewayConnectionOptions["identifies"] {
   return {
     recent() {
       database.prepare("DELETE FROM identifies WHERE at <= ?").run(discordNow() - 24 * HOUR_MS);

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { APIUser } from "discord-api-types/v10";
 import { hasIntent } from "../../gateway/intents.ts";
 import { changeRole, findRole } from "../../gateway/members/roles.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
 import { displayName } from "../../gateway/text/names.ts";
 import type { Nova } from "../nova.ts";
@@ -32,7 +32,7 @@ export class Arrivals {
     try {
       this.areHeard = await hasIntent(bot.cached, "Server Members");
     } catch (error) {
-      this.#whyNot = `${keepFailure(error).message} Restart Nova.`;
+      this.#whyNot = `${asDiscordError(error).message} Restart Nova.`;
     }
   }
 

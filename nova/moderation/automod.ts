@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import { membershipOf } from "../../gateway/access.ts";
 import { applyFilters, readRules } from "../../gateway/moderation/automod.ts";
 import { isText } from "../../gateway/protocol/channel.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { isPassing } from "../delivery/notice.ts";
 import type { Nova } from "../nova.ts";
 import type { Journal } from "./journal.ts";
@@ -59,7 +59,7 @@ export class AutoMod {
   #takesAlerts(guildId: string, channelId: string): Promise<boolean> {
     return this.nova.bot.background.channel(channelId).then(
       (channel) => channel.guild_id === guildId && isText(channel),
-      (error) => isPassing(keepFailure(error)) ? Promise.reject(error) : false,
+      (error) => isPassing(asDiscordError(error)) ? Promise.reject(error) : false,
     );
   }
 }

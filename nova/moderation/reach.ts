@@ -1,9 +1,9 @@
 // Whom and what a moderator may act on. The bot usually has more power than they do, and must not lend it.
 import { type APIRole, ChannelType, PermissionFlagsBits as Bits, Routes } from "discord-api-types/v10";
 import { outranks } from "../../gateway/members/roles.ts";
-import { findTarget, outranksMember, type Target } from "../../gateway/moderation/members.ts";
+import { findTarget, type ModerationTarget, outranksMember } from "../../gateway/moderation/members.ts";
 import { type Channel, isThread } from "../../gateway/protocol/channel.ts";
-import { keepFailure } from "../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import {
   missingFrom,
   neededToEnter,
@@ -29,7 +29,7 @@ export function isStaffRole(community: Community, guildId: string, { id, tags }:
 }
 
 /** The `user` option, who has to rank below the asker. */
-export async function targetOf(call: StaffCall, { orSelf = false } = {}): Promise<Target> {
+export async function targetOf(call: StaffCall, { orSelf = false } = {}): Promise<ModerationTarget> {
   const target = await findTarget(call.bot, call.guildId, idIn(call, "user"));
   if (target.user.id === call.person.id) {
     if (!orSelf) throw new UserError("You cannot do that to yourself.");
@@ -68,7 +68,7 @@ export async function channelOf(
 }
 
 function asNoChannel(error: unknown): never {
-  throw ["not_found", "forbidden"].includes(keepFailure(error).kind) ? new UserError(NO_CHANNEL) : error;
+  throw ["not_found", "forbidden"].includes(asDiscordError(error).kind) ? new UserError(NO_CHANNEL) : error;
 }
 
 /** The `role` option, if giving it, or taking it away, hands nobody anything that the asker lacks. */

@@ -6,7 +6,7 @@ import type { Channel } from "../../gateway/protocol/channel.ts";
 import { withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { Resolver } from "../../gateway/resolve/resolver.ts";
-import { compose, type Part } from "../../gateway/send/compose.ts";
+import { compose, type MessagePart } from "../../gateway/send/compose.ts";
 import { assertCanSend, send } from "../../gateway/send/send.ts";
 import { UserError } from "../../host/user_error.ts";
 import * as arg from "../../mcp/input/arguments.ts";
@@ -103,7 +103,7 @@ async function allowedPings(userIds: string[], guildId: string, { words }: Job, 
   }).map(({ user }) => user.id);
 }
 
-function partsOf({ messages, pingUserIds, linkPreviews }: Post): Part[] {
+function partsOf({ messages, pingUserIds, linkPreviews }: Post): MessagePart[] {
   return messages.map((content) => {
     const [{ body }] = compose({ content, pings: { mentions: pingUserIds } });
     return { body: { ...body, content, flags: linkPreviews ? undefined : MessageFlags.SuppressEmbeds } };

@@ -5,7 +5,7 @@ import { Discord } from "../../gateway/discord.ts";
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { idAt, timeOf } from "../../gateway/protocol/snowflake.ts";
 import { filesOf } from "../../gateway/text/message_files.ts";
-import { displayName, Names } from "../../gateway/text/names.ts";
+import { displayName, MentionNames } from "../../gateway/text/names.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
 import digestInstructions from "../../instructions/nova-digest.md" with { type: "text" };
@@ -37,7 +37,7 @@ export interface Finding {
   matched?: boolean;
 }
 
-type Read = News & { names: Names };
+type Read = News & { names: MentionNames };
 
 /** What each kind of schedule does when it is due. Only a digest with news, or an image to describe, asks a model. */
 export class Checks {
@@ -120,7 +120,7 @@ export class Checks {
       const messages = news.messages.filter(({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt);
       // The notice will be background to the DM's conversation.
       if (messages.length > 0) sources.add(guildId);
-      return { ...news, messages, names: await Names.load(bot, guildId, messages, timeZone) };
+      return { ...news, messages, names: await MentionNames.load(bot, guildId, messages, timeZone) };
     });
   }
 

@@ -1,9 +1,9 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { search, type Searcher } from "../../archive/search.ts";
+import { search, type SearchContext } from "../../archive/search.ts";
 import { readHistory } from "../../gateway/channels/history.ts";
 import { holdsMessages } from "../../gateway/protocol/channel.ts";
 import { discordNow } from "../../gateway/protocol/clock.ts";
-import { DiscordError, keepFailure, withoutToolHints } from "../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError, withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { compareIds, idAt, oldestFirst } from "../../gateway/protocol/snowflake.ts";
 import { isPassing } from "../delivery/notice.ts";
 import type { Cursor, Watch } from "./schedule.ts";
@@ -33,7 +33,7 @@ interface Found {
 
 /** What has matched since the cursor, which trails an hour behind so that a message indexed late is still found. */
 export async function readNews(
-  searcher: Searcher,
+  searcher: SearchContext,
   watch: Watch,
   { afterId, seenIds }: Cursor,
   limit: number,
@@ -58,7 +58,7 @@ export async function readNews(
   return { messages, cursor, hasMore: unseen.length > limit, warnings: warnings.map(withoutToolHints) };
 }
 
-async function find(searcher: Searcher, watch: Watch, afterId: string, limit: number): Promise<Found> {
+async function find(searcher: SearchContext, watch: Watch, afterId: string, limit: number): Promise<Found> {
   const { bot, archive } = searcher;
   const { query, authorIds, channelIds, guildId } = watch;
   const channels = await Promise.all(channelIds.map((id) => bot.cached.channel(id).catch(lasting)));
@@ -80,7 +80,7 @@ async function find(searcher: Searcher, watch: Watch, afterId: string, limit: nu
   };
 }
 
-async function searchOnward(searcher: Searcher, watch: Watch, afterId: string, limit: number): Promise<Found> {
+async function searchOnward(searcher: SearchContext, watch: Watch, afterId: string, limit: number): Promise<Found> {
   const asked = { ...watch, limit, offset: 0, sortOrder: "asc", includeNsfw: watch.channelIds.length > 0 } as const;
   const all: Found = { messages: [], warnings: [], frontier: afterId };
   for (let round = 0; all.frontier && all.messages.length < limit && round < MAX_SEARCHES; round++) {
@@ -99,5 +99,5 @@ async function searchOnward(searcher: Searcher, watch: Watch, afterId: string, l
 /** One channel that has gone does not stop the others. One that is only out of reach does, lest the cursor pass it. */
 function lasting(error: unknown): DiscordError {
   if (isPassing(error)) throw error;
-  return keepFailure(error);
+  return asDiscordError(error);
 }

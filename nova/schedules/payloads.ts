@@ -42,8 +42,8 @@ const condition = z.discriminatedUnion("type", [
 /** What commands and the model write. Names are not yet IDs, nor words times. */
 export const PAYLOADS = {
   reminder: z.strictObject({ content, ...timing(5), runAt: time }),
-  alert: z.strictObject({ content, condition, repeat: arg.off, ...timing(5) }),
-  digest: z.strictObject({ ...watch, limit: arg.whole(1, 250, 250), ...timing(15) }),
+  alert: z.strictObject({ content, condition, repeat: arg.defaultFalse, ...timing(5) }),
+  digest: z.strictObject({ ...watch, limit: arg.integer(1, 250, 250), ...timing(15) }),
 };
 
 export function changesSchema(leastMinutes: number) {

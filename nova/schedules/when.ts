@@ -1,4 +1,4 @@
-import { type Clock, readTime, zoned } from "../../gateway/time/time.ts";
+import { type ClockReading, readTime, zoned } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
 import { DAY_MINUTES, type Timing, WEEKDAYS } from "./recurrence.ts";
 
@@ -25,7 +25,7 @@ const SLIPS: [RegExp, string][] = [
 ];
 
 /** `endOfDay` is for an end, where "friday" takes Friday in. Otherwise a day with no time means 9:00. */
-type Reading = Clock & { endOfDay?: boolean };
+type Reading = ClockReading & { endOfDay?: boolean };
 
 /** A time to come, in Unix milliseconds, in ISO form or in English. */
 export async function readWhen(written: string | number, name: string, clock: Reading): Promise<number> {

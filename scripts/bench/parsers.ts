@@ -2,7 +2,7 @@
 import { toDiscordMarkdown } from "../../gateway/markdown/convert.ts";
 import { splitMessage } from "../../gateway/markdown/split.ts";
 import { parseLink } from "../../gateway/protocol/links.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import { readTime } from "../../gateway/time/time.ts";
 import { parseUserJson } from "../../host/user_files.ts";
 import { readObject, readOperation } from "../../nova/controls/operation.ts";
@@ -42,7 +42,12 @@ const PARSERS = [
     MARKDOWN,
   ],
   ["the splitter", 16_000, splitMessage, ["", "a", "```\n"], MARKDOWN],
-  ["a message's tags", 6000, (text) => new Names("UTC").read(message(text)), [""], [...MARKS, "<:a", "</a", "```a"]],
+  ["a message's tags", 6000, (text) => new MentionNames("UTC").read(message(text)), [""], [
+    ...MARKS,
+    "<:a",
+    "</a",
+    "```a",
+  ]],
   ["a link", 300, parseLink, ["", "<", "https://discord.com/channels/"], MARKS],
   ["a past time", 300, (text) => readTime(text, clock), ["", "2026-01-01T"], MARKS],
   ["a time to come", 100, (text) => readWhen(text, "when", clock), ["", "in "], [...MARKS, "1h ", "1 ", "mon "]],

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { Attempt } from "../../gateway/socket/shard.ts";
+import { SingleUseShard } from "../../gateway/socket/shard.ts";
 import { startScene } from "../emulator/scene.ts";
 
 /** `ready` resolves once Discord has started or resumed the session. */
 function connect({ discord, bot }, session = null) {
   const ready = Promise.withResolvers();
-  const attempt = new Attempt({
+  const attempt = new SingleUseShard({
     token: bot.token,
     intents: 0,
     gateway: { url: discord.gateway.url },

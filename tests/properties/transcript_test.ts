@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { idAt } from "../../gateway/protocol/snowflake.ts";
-import { Names } from "../../gateway/text/names.ts";
+import { MentionNames } from "../../gateway/text/names.ts";
 import { wallClock } from "../../gateway/time/time.ts";
 import { Transcript } from "../../mcp/views/transcript.ts";
 import { check, id, minute, soup, timeZone } from "../support/properties.ts";
@@ -75,7 +75,7 @@ function readBack(transcript) {
 
 Deno.test("a transcript reads back as its messages: ID, time, channel, author and text", () =>
   check(fc.array(message(text), { minLength: 1 }), timeZone, text, (messages, zone, channelName) => {
-    const transcript = new Transcript(new Names(zone));
+    const transcript = new Transcript(new MentionNames(zone));
     const written = transcript.write(messages, { channelName: () => channelName });
     const { authors } = JSON.parse(JSON.stringify(transcript.legend(messages)));
     assert.deepEqual(
@@ -96,7 +96,7 @@ Deno.test("no part of a message can start a line, whole or shortened", () =>
     timeZone,
     fc.option(fc.nat(80), { nil: undefined }),
     (messages, zone, maxLength) => {
-      const written = new Transcript(new Names(zone)).write(messages, { maxLength });
+      const written = new Transcript(new MentionNames(zone)).write(messages, { maxLength });
       assert.deepEqual(readBack(written).map(({ id }) => id), messages.map(({ id }) => id));
       assert.ok(written.isWellFormed());
     },
@@ -110,6 +110,6 @@ Deno.test("every text that a message carries is in its transcript", () =>
       marks.push(`«${marks.length}»`);
       return value + marks.at(-1);
     });
-    const written = new Transcript(new Names("UTC")).write([marked]);
+    const written = new Transcript(new MentionNames("UTC")).write([marked]);
     assert.deepEqual(marks.filter((mark) => !written.includes(mark)), []);
   }));

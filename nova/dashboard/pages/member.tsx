@@ -1,5 +1,5 @@
 import { findTarget, isTimedOut } from "../../../gateway/moderation/members.ts";
-import { keepFailure } from "../../../gateway/protocol/errors.ts";
+import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { isId, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { displayName } from "../../../gateway/text/names.ts";
 import { MAX_REASON } from "../../moderation/wording.ts";
@@ -25,7 +25,7 @@ export const member = defineServerPage({
     if (!isId(userId)) throw new Refusal(404, NOBODY);
     const [{ user, member }, { roles }, entries] = await Promise.all([
       findTarget(bot, guildId, userId).catch((error) =>
-        Promise.reject(keepFailure(error).kind === "not_found" ? new Refusal(404, NOBODY) : error)
+        Promise.reject(asDiscordError(error).kind === "not_found" ? new Refusal(404, NOBODY) : error)
       ),
       surroundingsOf(visit),
       entriesOf(visit, { userId, limit: RECORDS_SHOWN }),

@@ -45,10 +45,12 @@ function usageOf({ agents, plan }: Nova): Promise<UsageWindow[]> {
 }
 
 async function channelsOf({ bot }: Nova): Promise<Choice[]> {
-  const servers = await bot.cached.briefly.servers().catch(ignoreFailure) ?? [];
+  const servers = await bot.cached.withShortTimeout.servers().catch(ignoreFailure) ?? [];
   const lists = await Promise.all(
     servers.slice(0, SERVERS_LISTED).map(async (server) =>
-      (await bot.cached.briefly.channels(server.id).catch(ignoreFailure) ?? []).filter(isText).map(({ id, name }) => ({
+      (await bot.cached.withShortTimeout.channels(server.id).catch(ignoreFailure) ?? []).filter(isText).map((
+        { id, name },
+      ) => ({
         id,
         name: `#${name} in ${server.name}`,
       }))

@@ -1,7 +1,7 @@
 import type { DatabaseSync } from "node:sqlite";
 import PQueue from "p-queue";
-import { type Earlier, lock, planLock, unlock } from "../../../gateway/moderation/lock.ts";
-import { keepFailure } from "../../../gateway/protocol/errors.ts";
+import { lock, planLock, type SavedOverwrite, unlock } from "../../../gateway/moderation/lock.ts";
+import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { uniqueById } from "../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { CHANNEL } from "../options.ts";
@@ -30,7 +30,7 @@ async function lockChannel(call: StaffCall): Promise<Done> {
   database.prepare("INSERT OR REPLACE INTO channel_locks VALUES (?, ?)").run(channel.id, JSON.stringify(earlier));
   await lock(bot, channel, plan, call.audit).catch((error) => {
     throw new UserError(
-      `${keepFailure(error).message} It may be partly locked: \`/lock\` goes on, \`/unlock\` goes back.`,
+      `${asDiscordError(error).message} It may be partly locked: \`/lock\` goes on, \`/unlock\` goes back.`,
     );
   });
   return { summary: `Locked <#${channel.id}>.`, channelId: channel.id };
@@ -50,7 +50,7 @@ export function isLocked(database: DatabaseSync, channelId: string): boolean {
   return earlierIn(database, channelId) !== undefined;
 }
 
-function earlierIn(database: DatabaseSync, channelId: string): Earlier[] | undefined {
+function earlierIn(database: DatabaseSync, channelId: string): SavedOverwrite[] | undefined {
   const row = database.prepare("SELECT earlier FROM channel_locks WHERE channel_id = ?").get(channelId);
   return row && JSON.parse(`${row.earlier}`);
 }

@@ -5,7 +5,7 @@ interface Flight<Result> {
 }
 
 /** Lets callers that want the same thing share one fetch, which stops only when the last of them has cancelled. */
-export class SharedWork<Result> {
+export class SingleFlight<Result> {
   readonly #flights = new Map<string, Flight<Result>>();
 
   async run(key: string, signal: AbortSignal, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
