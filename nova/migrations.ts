@@ -85,4 +85,6 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE presence (id INTEGER PRIMARY KEY, status TEXT NOT NULL, text TEXT NOT NULL) STRICT`,
   `CREATE TABLE revision (number INTEGER NOT NULL) STRICT;
   INSERT INTO revision VALUES (0)`,
+  `CREATE TABLE owners (id TEXT PRIMARY KEY, is_current INTEGER NOT NULL) STRICT;
+  CREATE TABLE inactive_rows (owner_id TEXT NOT NULL, table_name TEXT NOT NULL, row TEXT NOT NULL) STRICT`,
 ];

@@ -32,6 +32,8 @@ export interface Nova {
   bot: Bot;
   self: APIUser;
   ownerId: string;
+  /** Ends the name of a folder that each owner has one of: empty for the bot's first owner, `-<ID>` for a later one. */
+  ownerSuffix: string;
   ownerName: string;
   /** The owner's DM, which is opened when it is first needed. */
   directChannelId(): Promise<string>;

@@ -82,12 +82,12 @@ export class Sessions extends Records<Session> {
   }
 
   /** Outside every repository. */
-  ownFolder(kind: "worktrees" | "attachments", ...names: string[]): string {
+  ownFolder(kind: "worktrees" | `attachments${string}`, ...names: string[]): string {
     return join(this.host.plan.folder, kind, ...names);
   }
 
   attachmentsOf({ id }: Session): string {
-    return this.ownFolder("attachments", id.replace(/[^\w-]/g, "."));
+    return this.ownFolder(`attachments${this.host.ownerSuffix}`, id.replace(/[^\w-]/g, "."));
   }
 
   override delete(id: string): void {

@@ -4,7 +4,7 @@ import { Runner } from "../../mcp/runner.ts";
 import { briefingFor } from "../community/abilities.ts";
 import type { Person } from "../community/levels.ts";
 import { Profiles } from "../community/profiles.ts";
-import { MemoryFile } from "../memory/memory_file.ts";
+import { type MemoryFile, memoryFileOf } from "../memory/memory_file.ts";
 import type { Nova } from "../nova.ts";
 import { readInstructions } from "./instructions.ts";
 import { KnownLinks } from "./known_links.ts";
@@ -51,12 +51,12 @@ export class Conversation {
     readonly guildId: string | undefined,
     readonly askerId?: string,
   ) {
-    const { plan, accounts, askHelper, log, self, ownerId } = nova;
+    const { plan, accounts, askHelper, log, self } = nova;
     this.links = new KnownLinks(self.id);
     // Another bot might see more of a server than the scope was worked out for.
     const readers = guildId ? { ...accounts, all: accounts.all.filter(({ id }) => id === plan.accountId) } : accounts;
     this.runner = new Runner(plan.configuration, askHelper, log, readers);
-    this.memory = new MemoryFile(plan, ownerId, { channelId, guildId });
+    this.memory = memoryFileOf(nova, { channelId, guildId });
   }
 
   /** Its thread, which is opened anew if there is none, or if it has died or was opened for other settings. */

@@ -13,6 +13,7 @@ import { Outbox } from "../delivery/outbox.ts";
 import type { Feature } from "../feature.ts";
 import type { Nova } from "../nova.ts";
 import { Inbox } from "./inbox.ts";
+import { activateOwner } from "./owner_change.ts";
 import { Unanswered } from "./rules.ts";
 import { Statistics } from "./statistics.ts";
 
@@ -34,6 +35,7 @@ export async function assemble(
       : error;
   });
 
+  const firstOwnerId = activateOwner(database, ownerId);
   let directChannelId: string | undefined;
   const unanswered = new Unanswered();
   const features: Feature[] = [];
@@ -44,6 +46,7 @@ export async function assemble(
     bot,
     self,
     ownerId,
+    ownerSuffix: ownerId === firstOwnerId ? "" : `-${ownerId}`,
     ownerName: owner.username,
     async directChannelId() {
       return directChannelId ??= (await bot.openDirectChannel(ownerId, `open a DM with the owner, ${ownerId}`)).id;

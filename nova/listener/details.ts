@@ -1,6 +1,6 @@
 import type { Details, Scope } from "../../host/listener/scope.ts";
 import { toolsFor } from "../conversation/tools.ts";
-import { MemoryFile } from "../memory/memory_file.ts";
+import { memoryFileOf } from "../memory/memory_file.ts";
 import { scopeOf } from "./admission.ts";
 import type { Parts } from "./parts.ts";
 
@@ -37,7 +37,7 @@ function describe(scope: Scope, { nova, listening, queue }: Parts): Details["pla
     reasoningEffort: effort ?? (backend === "openai" ? undefined : "low"),
     serviceTier: backend === "codex" ? tier ?? "priority" : undefined,
     watchedGuildCount: place === "servers" ? listening.guildIds.size : undefined,
-    memoryFile: channelId && new MemoryFile(plan, nova.ownerId, { channelId, guildId }).path,
+    memoryFile: channelId && memoryFileOf(nova, { channelId, guildId }).path,
     conversation: { warm: warm.length, ...warm.at(-1)?.[1].records.findLast(({ usage }) => usage)?.usage },
     capabilities: {
       tools: toolsFor(nova, { isDirect: place === "dms", agent }).map(({ name }) => name),

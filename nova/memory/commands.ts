@@ -3,12 +3,12 @@ import { messageText } from "../../gateway/text/message_text.ts";
 import { UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import { type Command, inOneConversation, type Invocation, type Reply } from "../controls/command.ts";
-import { MemoryFile } from "./memory_file.ts";
+import { type MemoryFile, memoryFileOf } from "./memory_file.ts";
 
 const MAX_MATCHES_SHOWN = 5;
 
 function memoryOf(call: Invocation): MemoryFile {
-  return new MemoryFile(call.nova.plan, call.nova.ownerId, inOneConversation(call));
+  return memoryFileOf(call.nova, inOneConversation(call));
 }
 
 /** Phones curl quotes as they are typed. */
@@ -99,7 +99,7 @@ export const MEMORY_COMMANDS: Command[] = [
     ways: [],
     anywhere: true,
     run({ nova, channelId = "", guildId, fields: { text = "", version }, conversations }) {
-      const memory = new MemoryFile(nova.plan, nova.ownerId, { channelId, guildId });
+      const memory = memoryFileOf(nova, { channelId, guildId });
       memory.replace(`${text}`, `${version}`);
       for (const conversation of conversations) conversation.retireWhenIdle();
       return { text: "Saved.", data: { version: memory.whole().version } };

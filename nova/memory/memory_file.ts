@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import type { Plan } from "../../host/listener/plan.ts";
 import { UserError } from "../../host/user_error.ts";
 import { readUserFile } from "../../host/user_files.ts";
+import type { Nova } from "../nova.ts";
 
 const HEADING = "# Nova memory";
 const MAX_NOTE_LENGTH = 2000;
@@ -17,11 +18,12 @@ export class MemoryFile {
   readonly path: string;
 
   constructor(
-    { memoryFolder, accountId }: Plan,
+    { memoryFolder, accountId }: Pick<Plan, "memoryFolder" | "accountId">,
     ownerId: string,
     { channelId, guildId }: { channelId: string; guildId?: string },
+    ownerSuffix = "",
   ) {
-    this.path = join(memoryFolder, `${accountId}-${guildId ? channelId : `dm-${ownerId}`}`, "memory.md");
+    this.path = join(memoryFolder, `${accountId}-${guildId ? channelId + ownerSuffix : `dm-${ownerId}`}`, "memory.md");
   }
 
   /** Without its heading. */
@@ -110,6 +112,20 @@ export class MemoryFile {
       if (this.#text() === text) return Deno.renameSync(draft, this.path);
     }
   }
+}
+
+/** The current owner's notes for one conversation. */
+export function memoryFileOf(
+  { plan, ownerId, ownerSuffix }: Nova,
+  where: { channelId: string; guildId?: string },
+): MemoryFile {
+  return new MemoryFile(plan, ownerId, where, ownerSuffix);
+}
+
+/** The server channels that have a folder of the current owner's notes. */
+export function channelsWithMemory({ plan, ownerSuffix }: Nova): string[] {
+  const pattern = new RegExp(`^${RegExp.escape(plan.accountId)}-(\\d+)${ownerSuffix}$`);
+  return [...Deno.readDirSync(plan.memoryFolder)].flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);
 }
 
 function versionOf(text: string): string {

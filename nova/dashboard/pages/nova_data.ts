@@ -6,7 +6,7 @@ import { listenPolicy, type Policy } from "../../../host/sandbox/policy.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { exactText } from "../../approvals/proposal.ts";
 import { commandsOf } from "../../controls/table.ts";
-import { MemoryFile } from "../../memory/memory_file.ts";
+import { channelsWithMemory, memoryFileOf } from "../../memory/memory_file.ts";
 import type { Nova } from "../../nova.ts";
 import type { Schedule } from "../../schedules/schedule.ts";
 import { describe } from "../../schedules/wording.ts";
@@ -74,13 +74,10 @@ export async function loadNova(visit: Visit): Promise<NovaData> {
 }
 
 /** The DM's, and that of each channel that has one. */
-function memoriesOf({ plan, ownerId }: Nova, directId: string): Omit<NovaData["memories"][number], "place">[] {
-  const channelIds = [...Deno.readDirSync(plan.memoryFolder)].flatMap(({ name }) =>
-    name.startsWith(`${plan.accountId}-`) && /^\d+$/.exec(name.slice(plan.accountId.length + 1)) || []
-  );
-  return [directId, ...channelIds].map((channelId) => {
+function memoriesOf(nova: Nova, directId: string): Omit<NovaData["memories"][number], "place">[] {
+  return [directId, ...channelsWithMemory(nova)].map((channelId) => {
     // Only whether it is in a server matters for its path.
-    const memory = new MemoryFile(plan, ownerId, { channelId, guildId: channelId === directId ? undefined : "any" });
+    const memory = memoryFileOf(nova, { channelId, guildId: channelId === directId ? undefined : "any" });
     try {
       return { channelId, ...memory.whole() };
     } catch (error) {
