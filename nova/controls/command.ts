@@ -6,6 +6,7 @@ import type { Person, Requirement } from "../community/levels.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Job } from "../conversation/job.ts";
 import type { Button } from "../delivery/buttons.ts";
+import { type Listening, scopeOf } from "../listener/admission.ts";
 import type { Parts } from "../listener/parts.ts";
 
 /** Where a command was given. Only the MCP tool can name every server's conversation at once, by giving no channel. */
@@ -29,8 +30,9 @@ export interface Invocation extends Parts, Where {
   about?: APIMessage;
   /** Whether anyone but the owner will see the reply. */
   isPublic: boolean;
-  /** The requests and conversations of that place. */
+  /** Everyone's requests in that place. */
   jobs: Job[];
+  /** The owner's conversations in that place. */
   conversations: Conversation[];
 }
 
@@ -80,6 +82,8 @@ export interface Command extends Requirement {
     looksLike?: RegExp;
     /** Its punctuation is part of it. */
     isFreeText?: boolean;
+    /** A mention may stand for "nova", because `looksLike` is too narrow to match a question. */
+    worksAfterMention?: boolean;
     suggest?: Option["suggest"];
   };
   /** For the slash command, in place of `argument`. */
@@ -107,6 +111,15 @@ export function optionsOf({ options, argument, description }: Command): Option[]
 
 export function assertDirect({ guildId, channelId }: Where, otherwise = "That works only in your DM with me."): void {
   if (guildId || !channelId) throw new UserError(otherwise);
+}
+
+/** Whether a channel is the one that a command was given in or, if it names none, in the command's scope. */
+export function isIn(
+  where: Where,
+  { channelId, guildId }: { channelId: string; guildId?: string },
+  listening: Listening,
+): boolean {
+  return where.channelId ? channelId === where.channelId : scopeOf(channelId, guildId, listening) === where.scope;
 }
 
 export function inScope({ scope, channelId }: Where): { scope: Scope; key: string } {

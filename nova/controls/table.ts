@@ -9,6 +9,7 @@ import {
   EVERY_WAY,
   inScope,
   type Invocation,
+  isIn,
   isInFamily,
   type Reply,
   usageOf,
@@ -63,15 +64,14 @@ export type Occasion =
 export function invocationOf(occasion: Occasion, parts: Parts): Invocation {
   const { listening, queue } = parts;
   const { channelId, guildId, scope = channelId ? scopeOf(channelId, guildId, listening) : undefined } = occasion;
-  const isHere = (id: string, server?: string): boolean =>
-    channelId ? id === channelId : scopeOf(id, server, listening) === scope;
+  const here = { channelId, scope };
   return {
     ...parts,
     fields: {},
     ...occasion,
     scope,
-    jobs: queue.jobs.filter(({ request }) => isHere(request.channelId, request.guildId)),
-    conversations: [...queue.conversations].filter(([id, one]) => isHere(id, one.guildId)).map(([, one]) => one),
+    jobs: queue.jobs.filter(({ request }) => isIn(here, request, listening)),
+    conversations: [...queue.conversations.values()].filter((one) => !one.askerId && isIn(here, one, listening)),
   };
 }
 

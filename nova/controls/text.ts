@@ -93,10 +93,12 @@ function takes({ argument }: Command, value: string): boolean {
   return !value || (argument !== undefined && (argument.looksLike ?? /^\S*[^\s?]$/).test(value));
 }
 
-/** A mention stands for "nova" only before a command with no value, since "@Nova why?" is a question. */
+/** A mention stands for "nova" only before a command with no free value, since "@Nova why?" is a question. */
 function parseAfterMention(text: string, table: Command[]): Typed | undefined {
   const typed = parseCommand(`nova ${text}`, table, { isForNova: true });
-  return typed && "command" in typed && !typed.command.argument ? typed : undefined;
+  return typed && "command" in typed && (!typed.command.argument || typed.command.argument.worksAfterMention)
+    ? typed
+    : undefined;
 }
 
 /** If the owner's message is a command, runs it, once. False if it is not one. */

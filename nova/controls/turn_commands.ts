@@ -4,8 +4,9 @@ import { asDiscordError } from "../../gateway/protocol/errors.ts";
 import { compareIds } from "../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Again } from "../conversation/request.ts";
+import { allMembersKey } from "../conversation/settings.ts";
 import { deskOf } from "../feature.ts";
-import { type Command, EVERY_WAY, inOneConversation, inScope, type Invocation, type Reply } from "./command.ts";
+import { type Command, EVERY_WAY, inOneConversation, inScope, type Invocation, isIn, type Reply } from "./command.ts";
 import { settingsOf } from "./setting_commands.ts";
 
 const MAX_STEER_LENGTH = 4000;
@@ -20,7 +21,8 @@ export const TURN_COMMANDS: Command[] = [
     ways: EVERY_WAY,
     run(call) {
       const desk = call.value ? undefined : deskOf(call.nova.features, call.channelId);
-      const stopped = stopRequests(call, call.value) + (desk?.stop(call.channelId ?? "") ?? 0);
+      const stopped = stopRequests(call, ({ id }) => !call.value || id === call.value) +
+        (desk?.stop(call.channelId ?? "") ?? 0);
       return { text: stopped > 0 ? "Stopped." : "There is nothing to stop.", data: { stopped } };
     },
   },
@@ -44,16 +46,11 @@ export const TURN_COMMANDS: Command[] = [
   },
   {
     name: "reset",
-    description: "Start this conversation afresh; saved notes stay",
+    description: "Start your conversation here afresh, or with all, members' too; saved notes stay",
     ways: EVERY_WAY,
-    run(call) {
-      const { key } = inScope(call);
-      stopRequests(call);
-      for (const conversation of call.conversations) conversation.reset();
-      call.nova.settings.change(key, { resetAt: discordNow() });
-      if (call.scope?.place === "dms") call.nova.sources.reset();
-      return { text: "Starting afresh. Saved notes stay." };
-    },
+    usage: "nova reset [all]",
+    argument: { name: "value", looksLike: /^all$/i, worksAfterMention: true, suggest: () => ["all"] },
+    run: reset,
   },
   {
     name: "compact",
@@ -105,11 +102,42 @@ export const TURN_COMMANDS: Command[] = [
   },
 ];
 
+function reset(call: Invocation): Reply {
+  const { nova: { settings, sources, community, features }, queue, listening, channelId, guildId } = call;
+  const { scope, key } = inScope(call);
+  const includesMembers = call.value.toLowerCase() === "all";
+  const resetAt = discordNow();
+  stopRequests(call, ({ askerId }) => includesMembers || !askerId);
+  for (const conversation of queue.conversations.values()) {
+    if (isIn(call, conversation, listening) && (includesMembers || !conversation.askerId)) conversation.reset();
+  }
+  settings.change(key, { resetAt });
+  if (includesMembers) settings.change(allMembersKey(key), { resetAt });
+  if (scope.place === "dms") sources.reset();
+
+  const membersChat = (channelId ? [guildId] : community.guildIds).some((id) =>
+    (community.of(id)?.chat ?? "off") !== "off"
+  );
+  const own = channelId ? "Your conversation here" : "Your conversations in every server";
+  const sentences = [
+    includesMembers && membersChat
+      ? `${own} and every member's start afresh.`
+      : `${own} ${channelId ? "starts" : "start"} afresh.`,
+    "Saved notes stay.",
+    membersChat && !includesMembers && "Members' conversations go on: `nova reset all` resets those too.",
+    deskOf(features, channelId) && "The session that is attached here is not reset.",
+  ];
+  return { text: sentences.filter(Boolean).join(" ") };
+}
+
 /** Gives how many. Those found while catching up are not in the queue yet. */
-function stopRequests({ nova: { inbox, outbox }, jobs, queue, channelId, id }: Invocation, only?: string): number {
-  const queued = jobs.filter(({ request }) => !only || request.id === only);
+function stopRequests(
+  { nova: { inbox, outbox }, jobs, queue, channelId, id }: Invocation,
+  isMeant: (request: { id: string; askerId?: string }) => boolean,
+): number {
+  const queued = jobs.filter(({ request }) => isMeant({ id: request.id, askerId: request.asker?.id }));
   const found = inbox.open().filter((request) =>
-    !only && request.channelId === channelId && compareIds(request.id, id) < 0 && !queue.has(request.id) &&
+    isMeant(request) && request.channelId === channelId && compareIds(request.id, id) < 0 && !queue.has(request.id) &&
     !outbox.uncertain().some(({ requestId }) => requestId === request.id)
   );
   for (const job of queued) queue.cancel(job, "stopped");

@@ -27,6 +27,9 @@ export interface Changes extends Partial<Omit<ConversationSettings, keyof ModelC
   standIn?: ModelChoice & { until: number };
 }
 
+/** The key for what applies to every member's conversation in a channel or a scope. */
+export const allMembersKey = (place: string): string => `${place} *`;
+
 /** A command's change comes first, then `conversations` in nova.json, then the scope's option, then the agent's. */
 export class SettingsStore {
   constructor(private readonly database: DatabaseSync, private readonly plan: Plan) {}
@@ -63,14 +66,15 @@ export class SettingsStore {
   forMember({ scope, channelId, guildId = "", asker }: Request, model: string | undefined): ConversationSettings {
     const { servers, usual } = this.plan.agents;
     const choice = servers[guildId] ?? usual;
-    const { paused, resetAt = 0 } = this.of(scope, channelId);
+    const { paused } = this.of(scope, channelId);
+    const keys = [conversationKey({ channelId, asker }), allMembersKey(channelId), allMembersKey(scope.place)];
     return {
       ...BUDGET,
       agent: choice.agent,
       model: model || choice.model,
       tier: "default",
       paused,
-      resetAt: Math.max(resetAt, this.#changes(conversationKey({ channelId, asker })).resetAt ?? 0) || undefined,
+      resetAt: Math.max(...keys.map((key) => this.#changes(key).resetAt ?? 0)) || undefined,
     };
   }
 
