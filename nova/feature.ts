@@ -46,8 +46,8 @@ export interface Feature {
   onHeartbeat?(): void;
   onDisconnect?(): void;
   onTurn?(request: Request): void;
-  /** Some request has come to its end. */
-  onFinish?(): void;
+  /** A request has ended. `error` says why, if it failed and the cause is known. */
+  onFinish?(requestId: string, error?: string): void;
 }
 
 export function isClaimed(features: Feature[], channelId: string, asker?: Person): boolean {

@@ -35,7 +35,7 @@ export async function reportFailure(
   if (isPassing(failure)) return;
   const isPartial = outbox.sentCount(request.id, "answer") > 0;
   // Nobody asked, so nobody is owed an apology.
-  if (!request.addressed && !isPartial) return inbox.finish(request.id, "failed");
+  if (!request.addressed && !isPartial) return inbox.finish(request.id, "failed", cause);
 
   const lead = isPartial ? "That answer is not complete." : "I could not answer.";
   // A turn that the service refused is no longer there to go on from.
@@ -45,7 +45,10 @@ export async function reportFailure(
   if (request.asker) return closeWithNotice(nova, request, `${lead}${advice || " Try again later."}`);
   const offers = (failure instanceof QuotaError ? limits.alternativesTo(choice) : []).map(modelLabel)
     .map((label) => ({ label: `Use ${label}`, command: "fallback", value: `${request.id} ${label}` }));
-  await closeWithNotice(nova, request, `${lead} ${cause}${advice}`, { buttons: [...offers, retryButton(request.id)] });
+  await closeWithNotice(nova, request, `${lead} ${cause}${advice}`, {
+    buttons: [...offers, retryButton(request.id)],
+    cause,
+  });
 }
 
 function causeOf(failure: unknown): string {

@@ -44,7 +44,7 @@ export async function closeWithNotice(
   nova: Nova,
   request: Where,
   text: string,
-  { outcome = "failed", buttons }: { outcome?: Rule; buttons?: Button[] } = {},
+  { outcome = "failed", buttons, cause = text }: { outcome?: Rule; buttons?: Button[]; cause?: string } = {},
 ): Promise<void> {
   const isOwners = !nova.inbox.askerOf(request.id);
   try {
@@ -61,7 +61,7 @@ export async function closeWithNotice(
     if (nova.bot.signal.aborted || isPassing(error)) return;
     nova.log.warn("notice refused", { requestId: request.id, code: asDiscordError(error).details.code });
   }
-  nova.inbox.finish(request.id, outcome);
+  nova.inbox.finish(request.id, outcome, cause);
 }
 
 export async function tellOwner(nova: Nova, { id, guildId, channelId }: Where, remark: Remark): Promise<void> {

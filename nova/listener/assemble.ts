@@ -59,7 +59,7 @@ export async function assemble(
     settings: new SettingsStore(database, plan),
     buttons: new Buttons(database),
     unanswered,
-    inbox: new Inbox(database, unanswered, () => features.forEach((feature) => feature.onFinish?.())),
+    inbox: new Inbox(database, unanswered, (id, error) => features.forEach((feature) => feature.onFinish?.(id, error))),
     outbox: new Outbox(database),
     statistics: new Statistics(),
   };

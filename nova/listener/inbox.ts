@@ -24,7 +24,7 @@ export class Inbox {
   constructor(
     private readonly database: DatabaseSync,
     private readonly unanswered: Unanswered,
-    private readonly onFinish: () => void,
+    private readonly onFinish: (requestId: string, error?: string) => void,
   ) {}
 
   /** False if it has been here before. With an outcome, it needs no turn. */
@@ -112,12 +112,13 @@ export class Inbox {
     this.database.prepare("UPDATE inbox SET expected_parts = ? WHERE request_id = ?").run(parts, requestId);
   }
 
-  finish(requestId: string, outcome: Rule): void {
+  /** `error` says why the request failed, in words for the owner. It is passed to `onFinish`, and not stored. */
+  finish(requestId: string, outcome: Rule, error?: string): void {
     const row = this.database.prepare("UPDATE inbox SET outcome = ? WHERE request_id = ? RETURNING *").all(
       outcome,
       requestId,
     ).at(-1);
-    this.onFinish();
+    this.onFinish(requestId, error);
     if (!row || row.again || row.asker_id !== null || outcome === "answered") return;
     this.unanswered.add({
       guildId: row.guild_id?.toString(),

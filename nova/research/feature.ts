@@ -20,7 +20,7 @@ export function researchFeature(parts: Parts): Feature {
     describe: (place) => place === "servers" ? { researchJobs: jobs.all().slice(-JOBS_SHOWN) } : {},
     start: () => jobs.recover(),
     onTurn: ({ channelId }) => jobs.threadIds.has(channelId) && jobs.markRunning(channelId),
-    onFinish: () => jobs.settle(),
+    onFinish: (requestId, error) => jobs.settle({ requestId, error }),
   };
 }
 

@@ -114,14 +114,15 @@ export class ResearchJobs {
     if (job) this.#records.save({ ...job, state: "running" });
   }
 
-  /** Ends each job whose request has ended. */
-  settle(): void {
-    const { inbox, statistics } = this.parts.nova;
+  /** Ends each job whose request has ended. `ended` is the request that has just done so, if any. */
+  settle(ended?: { requestId: string; error?: string }): void {
+    const { inbox } = this.parts.nova;
     for (const job of this.#unfinished()) {
       const outcome = inbox.outcomeOf(job.introMessageId) ?? "failed";
       if (outcome === "open") continue;
       const state = ENDINGS[outcome] ?? "failed";
-      this.#finish(job, state, state === "failed" ? statistics.of("servers").lastError ?? CUT_OFF : null);
+      const error = ended && inbox.messagesOf(ended.requestId).includes(job.introMessageId) ? ended.error : undefined;
+      this.#finish(job, state, state === "failed" ? error ?? CUT_OFF : null);
     }
   }
 
