@@ -4,6 +4,7 @@ import { splitMessage } from "../../gateway/markdown/split.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
 import { wait } from "../../host/wait.ts";
+import { isPassing } from "../delivery/notice.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
 
@@ -55,7 +56,10 @@ export class Preview {
     if (this.#isUpdating) return;
     this.#isUpdating = true;
     for (let content; !this.#isOver && (content = this.#content()) !== this.#shown;) {
-      await (this.#request = this.#show(this.#shown = content).catch(() => {}));
+      await (this.#request = this.#show(this.#shown = content).catch((error) => {
+        // Has the loop try again.
+        if (isPassing(error)) this.#shown = "";
+      }));
       await wait(EDIT_EVERY_MS, this.nova.bot.signal).catch(() => this.#isOver = true);
     }
     this.#isUpdating = false;

@@ -3,11 +3,15 @@ import type { Bot } from "../../gateway/bot.ts";
 import { changeReaction, editMessage } from "../../gateway/send/change.ts";
 import { composeEdit, type MessagePart } from "../../gateway/send/compose.ts";
 import { wait } from "../../host/wait.ts";
+import { isPassing, removeMessage } from "./notice.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** Discord shows typing for ten seconds. */
 const TYPING_EVERY_MS = 8000;
 const EDIT_EVERY_MS = 1500;
+/** These two outlast an outage of about an hour. */
+const MAX_RETRIES = 60;
+const MAX_RETRY_DELAY_MS = 60_000;
 const STEPS_SHOWN = 5;
 
 export const MARKS = { waiting: "⏳", working: "🔎", done: "✅", failed: "⚠️" } as const;
@@ -40,7 +44,11 @@ export class Decoration {
   #mark?: string;
   #marking: Promise<unknown> = Promise.resolve();
   readonly #steps: string[] = [];
-  #progress?: { shown: string; showsStop?: boolean; messageId?: string | null; isUpdating: boolean };
+  #messageId?: string | null;
+  /** What the progress message shows. Undefined while that is unknown. */
+  #shown?: { text: string; hasStop: boolean };
+  #isUpdating = false;
+  #hasGivenUp = false;
   #hasWorked = false;
   #hasAnswered = false;
   #isFinished = false;
@@ -117,38 +125,53 @@ export class Decoration {
     this.#update();
   }
 
+  /** Brings the progress message up to date. One that cannot be edited is removed, or it would offer Stop for good. */
   async #update(): Promise<void> {
-    if (this.#progress?.isUpdating || (!this.#progress && this.#hasAnswered)) return;
-    const { bot, outbox, channelId, requestId, count } = this.options;
-    const progress = this.#progress ??= { shown: "", isUpdating: false };
-    const channel = { id: channelId, type: 0 };
-    progress.isUpdating = true;
-    try {
-      for (
-        let text;
-        (text = this.#text()) !== progress.shown || progress.showsStop === this.#isFinished;
-        await wait(EDIT_EVERY_MS, bot.signal)
-      ) {
-        const components = progress.showsStop === !this.#isFinished
-          ? undefined
-          : this.options.buttons(progress.showsStop = !this.#isFinished);
-        // The model chose some of these words, so none of them may be fetched as a link.
-        const part = {
-          body: {
-            ...composeEdit({ content: progress.shown = text, components }).body,
-            flags: MessageFlags.SuppressEmbeds,
-          },
-        };
-        if (progress.messageId) await editMessage(bot, channel, progress.messageId, part);
-        else {
-          progress.messageId = await outbox.send(bot, { requestId, kind: "aside", slot: 0, channel, part });
-          count("progressMessages");
+    if (this.#isUpdating) return;
+    this.#isUpdating = true;
+    const { bot, channelId, count } = this.options;
+    for (let failures = 0; this.#isOutOfDate() && !bot.signal.aborted;) {
+      try {
+        await this.#show();
+        failures = 0;
+      } catch (error) {
+        if (bot.signal.aborted) break;
+        count("progressErrors", error);
+        if (!isPassing(error) || ++failures > MAX_RETRIES) {
+          this.#hasGivenUp = true;
+          if (this.#messageId) await removeMessage(bot, channelId, this.#messageId);
+          break;
         }
       }
-      progress.isUpdating = false;
-    } catch (error) {
-      count("progressErrors", error);
+      await wait(Math.min(EDIT_EVERY_MS * 2 ** failures, MAX_RETRY_DELAY_MS), bot.signal).catch(() => {});
     }
+    this.#isUpdating = false;
+  }
+
+  #isOutOfDate(): boolean {
+    if (this.#hasGivenUp || this.#steps.length === 0 || (this.#hasAnswered && !this.#isPosted())) return false;
+    return this.#shown?.text !== this.#text() || this.#shown.hasStop === this.#isFinished;
+  }
+
+  /** Also true after a send whose answer was lost, and for a message that was posted before a restart. */
+  #isPosted(): boolean {
+    return this.options.outbox.hasSent(this.options.requestId, "aside", 0);
+  }
+
+  async #show(): Promise<void> {
+    const { bot, outbox, channelId, requestId, buttons, count } = this.options;
+    const [text, hasStop, earlier] = [this.#text(), !this.#isFinished, this.#shown];
+    const components = earlier?.hasStop === hasStop ? undefined : buttons(hasStop);
+    const channel = { id: channelId, type: 0 };
+    // The model chose some of these words, so none of them may be fetched as a link.
+    const part = { body: { ...composeEdit({ content: text, components }).body, flags: MessageFlags.SuppressEmbeds } };
+    const wasPosted = this.#isPosted();
+    this.#shown = undefined;
+    // For a message that has been posted, this only looks up its ID.
+    this.#messageId ??= await outbox.send(bot, { requestId, kind: "aside", slot: 0, channel, part });
+    if (!wasPosted) count("progressMessages");
+    else if (this.#messageId) await editMessage(bot, channel, this.#messageId, part);
+    this.#shown = { text, hasStop };
   }
 
   #text(): string {

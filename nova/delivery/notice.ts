@@ -1,4 +1,5 @@
-import { MessageFlags } from "discord-api-types/v10";
+import { MessageFlags, Routes } from "discord-api-types/v10";
+import type { Bot } from "../../gateway/bot.ts";
 import { asDiscordError, DiscordError } from "../../gateway/protocol/errors.ts";
 import { linkTo } from "../../gateway/protocol/links.ts";
 import { editMessage } from "../../gateway/send/change.ts";
@@ -64,6 +65,12 @@ export async function closeWithNotice(
   nova.inbox.finish(request.id, outcome, cause);
 }
 
+/** Deletes a status message of Nova's that can no longer be kept true. A failure is ignored: nothing is left to try. */
+export async function removeMessage(bot: Bot, channelId: string, messageId: string): Promise<void> {
+  const route = Routes.channelMessage(channelId, messageId);
+  await bot.write({ method: "DELETE", route, action: `delete message ${messageId}` }).catch(() => {});
+}
+
 export async function tellOwner(nova: Nova, { id, guildId, channelId }: Where, remark: Remark): Promise<void> {
   const about = guildId ? `About ${linkTo(guildId, channelId, id)}: ` : "";
   await say(nova, id, await nova.directChannelId(), { ...remark, text: about + remark.text });
@@ -85,6 +92,8 @@ export async function say(
     const isReplaced = index === 0 && replaces && !outbox.hasSent(requestId, kind, slot) &&
       await editMessage(bot, channel, replaces, { body: { ...part.body, components: components ?? [] } })
         .catch((error) => isPassing(asDiscordError(error)) && Promise.reject(error));
-    if (!isReplaced) await outbox.send(bot, { requestId, kind, slot: slot + index, channel, part });
+    if (isReplaced) continue;
+    if (index === 0 && replaces) await removeMessage(bot, channelId, replaces);
+    await outbox.send(bot, { requestId, kind, slot: slot + index, channel, part });
   }
 }
