@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Configuration } from "../configuration.ts";
 import type { Variables } from "../folders.ts";
 import { chooseToolsets } from "../toolsets.ts";
@@ -8,13 +8,17 @@ import { type AgentsPlan, planAgents } from "./agent_plan.ts";
 import { type CodingPlan, planCoding } from "./coding_plan.ts";
 import { planElevation } from "./community_plan.ts";
 import { type DashboardPlan, planDashboard } from "./dashboard_plan.ts";
+import { findFirstAccountId } from "./first_account_id.ts";
 import { machineOf } from "./programs.ts";
+import { recordedFolders } from "./record.ts";
 import { planVoice, type VoicePlan } from "./voice_plan.ts";
 
 /** All that a listener is told. It holds secrets, so it travels only over pipes. */
 export interface Plan {
   configuration: Configuration;
   accountId: string;
+  /** Names this bot's notes, and stays the same when `accountId` changes. */
+  firstAccountId: string;
   /** This bot's own folder, for its lock, its log and its database. */
   folder: string;
   memoryFolder: string;
@@ -52,6 +56,9 @@ export function makePlan(
   inherited: Variables = Deno.env.toObject(),
 ): Plan {
   const machine = machineOf(configuration, inherited);
+  const own = folderOf(configuration, accountId);
+  const otherFolders = recordedFolders(listenersFolder(configuration)).filter((folder) => folder !== own.folder);
+  const memoryFolder = join(configuration.folders.data, "memory");
   return {
     // Nova's tools follow nova.json, whatever the flags of the MCP server that started it.
     configuration: {
@@ -60,8 +67,11 @@ export function makePlan(
       readOnly: true,
       resultFormat: "transcript",
     },
-    ...folderOf(configuration, accountId),
-    memoryFolder: join(configuration.folders.data, "memory"),
+    ...own,
+    firstAccountId:
+      findFirstAccountId({ ...own, credentials: configuration.credentials, otherFolders, memoryFolder }) ??
+        basename(own.folder),
+    memoryFolder,
     agents: planAgents(machine),
     voice: planVoice(machine),
     coding: planCoding(machine),

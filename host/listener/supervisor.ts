@@ -6,6 +6,7 @@ import { PeerGone } from "../peer.ts";
 import { probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 import { openControlPort } from "./control_port.ts";
+import { saveFirstAccountId } from "./first_account_id.ts";
 import { ListenerProcess } from "./listener_process.ts";
 import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
@@ -51,10 +52,11 @@ export class Supervisor {
     try {
       for (const folder of [plan.folder, plan.memoryFolder]) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
       lock = Deno.openSync(join(plan.folder, "supervisor.lock"), { create: true, write: true, mode: 0o600 });
+      if (!lock.tryLockSync(true)) return void lock.close();
+      saveFirstAccountId(plan.folder, plan.firstAccountId);
     } catch (cause) {
       throw new StorageError(plan.folder, cause);
     }
-    if (!lock.tryLockSync(true)) return void lock.close();
     return new Supervisor(plan, lock, logToFile ? join(plan.folder, "listener.log") : undefined);
   }
 

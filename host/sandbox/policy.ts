@@ -102,10 +102,10 @@ function archiveGrant({ folders }: Configuration): Grant {
 }
 
 export function listenPolicy(plan: Plan): Policy {
-  const { configuration, accountId, folder, memoryFolder, agents, voice, coding, dashboard } = plan;
+  const { configuration, firstAccountId, folder, memoryFolder, agents, voice, coding, dashboard } = plan;
   const tools = toolPolicy(configuration);
   const { instructionsFolder, clockFile, settings } = configuration;
-  const { conversations, schedules, digests } = oldFilesOf(configuration, accountId);
+  const { conversations, schedules, digests } = oldFilesOf(configuration, firstAccountId);
   const old = [conversations, ...settings.reminders ? [schedules, digests] : []];
   const own = [{ target: folder, why: "this bot's database" }, { target: memoryFolder, why: "saved notes" }];
   const backEnds = agentGrants(agents.backEnds);

@@ -40,8 +40,8 @@ class CarryOver {
 
   /** Gives what the owner should be told, if anything. */
   run(): string {
-    const { configuration, accountId } = this.nova.plan;
-    const { conversations, schedules, digests } = oldFilesOf(configuration, accountId);
+    const { configuration, firstAccountId } = this.nova.plan;
+    const { conversations, schedules, digests } = oldFilesOf(configuration, firstAccountId);
     this.#attempt(conversations, () => this.#readConversations(conversations));
     for (const path of configuration.settings.reminders ? [schedules, digests] : []) {
       this.#attempt(path, () => this.#readSchedules(path, path === digests));
@@ -55,11 +55,11 @@ class CarryOver {
   }
 
   #readConversations(folder: string): void {
-    const { plan: { accountId, agents }, settings } = this.nova;
+    const { plan: { firstAccountId, agents }, settings } = this.nova;
     const codex = agents.backEnds[agents.usual.agent]?.backend === "codex" && agents.usual.agent;
     for (const { name } of Deno.readDirSync(folder)) {
       const [, account, channelId] = /^(.+)-(\d{17,20})\.json$/.exec(name) ?? [];
-      if (account !== accountId || !channelId) continue;
+      if (account !== firstAccountId || !channelId) continue;
       this.#attempt(name, () =>
         this.#once(`conversation ${channelId}`, () => {
           const given = Object.entries(validate(z.looseObject({}), readJson(join(folder, name)), name));

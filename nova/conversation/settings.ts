@@ -35,8 +35,12 @@ export class SettingsStore {
   constructor(private readonly database: DatabaseSync, private readonly plan: Plan) {}
 
   of(scope: Scope, channelId: string): ConversationSettings {
-    const { configuration, accountId, agents: { usual, backEnds } } = this.plan;
-    const written = configuration.settings.conversations?.[`${accountId}:${channelId}`] ?? {};
+    const { configuration, accountId, firstAccountId, agents: { usual, backEnds } } = this.plan;
+    const { conversations = {} } = configuration.settings;
+    // Settings under the bot's first account ID are another bot's once that bot is given the ID.
+    const isReassigned = configuration.credentials.some(({ id }) => id === firstAccountId);
+    const written = conversations[`${accountId}:${channelId}`] ??
+      (isReassigned ? undefined : conversations[`${firstAccountId}:${channelId}`]) ?? {};
     const [wide, own] = [this.#changes(scope.place), this.#changes(channelId)];
     const { choice, standIn, ...changed } = { ...wide, ...own };
     const { timeoutMs, toolTimeoutMs, maxToolCalls, paused = false } = { ...BUDGET, ...written };

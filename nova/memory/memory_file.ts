@@ -119,12 +119,17 @@ export function memoryFileOf(
   { plan, ownerId, ownerSuffix }: Nova,
   where: { channelId: string; guildId?: string },
 ): MemoryFile {
-  return new MemoryFile(plan, ownerId, where, ownerSuffix);
+  return new MemoryFile(
+    { memoryFolder: plan.memoryFolder, accountId: plan.firstAccountId },
+    ownerId,
+    where,
+    ownerSuffix,
+  );
 }
 
 /** The server channels that have a folder of the current owner's notes. */
 export function channelsWithMemory({ plan, ownerSuffix }: Nova): string[] {
-  const pattern = new RegExp(`^${RegExp.escape(plan.accountId)}-(\\d+)${ownerSuffix}$`);
+  const pattern = new RegExp(`^${RegExp.escape(plan.firstAccountId)}-(\\d+)${ownerSuffix}$`);
   return [...Deno.readDirSync(plan.memoryFolder)].flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);
 }
 
