@@ -56,7 +56,7 @@ Deno.test("a reminder that is owed waits for its own owner, and never reaches th
   await nova.told(/See the doctor/);
 });
 
-Deno.test("the same holds for a database that did not record its owner", async () => {
+Deno.test("an owed reminder is kept from the next owner in a database that recorded no owner", async () => {
   await using nova = await openWithOwners();
   await oweReminder(nova);
   await nova.changeOwner(nova.alice, () => {
