@@ -39,8 +39,7 @@ Deno.test("a progress message whose edit is refused is removed", async () => {
 function listenerWith(write, signal) {
   const bot = { signal, write: (request) => Promise.try(write, request) };
   return {
-    bot,
-    decorator: { briefly: bot },
+    bot: { ...bot, background: { withShortTimeout: bot } },
     redact: (text) => text,
     buttons: { issue: () => undefined },
     outbox: { messagesOf: () => ["1"], hasSent: () => false, send: () => write({ method: "POST" }) },
