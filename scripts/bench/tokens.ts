@@ -1,8 +1,8 @@
 // What a model pays to read: the tool list, and a page of ordinary chat beyond the chat's own words.
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { countTokens } from "../../tests/packages/gpt_tokenizer.ts";
 import { addCrowd, chatter } from "../../tests/support/chatter.ts";
 import { startDiscord } from "../../tests/support/emulator/mod.ts";
-import { signIn, startMcp } from "../../tests/support/product.ts";
+import { signIn, startMcpProcess } from "../../tests/support/product.ts";
 import { report } from "./report.ts";
 
 export default async function () {
@@ -12,7 +12,7 @@ export default async function () {
   const general = server.addChannel("general");
   const messages = chatter(general, addCrowd(discord, server), 100, Date.now() - 3 * 3_600_000, Date.now());
   const ownTokens = messages.reduce((sum, { content }) => sum + countTokens(content), 0);
-  await using mcp = await startMcp({ env: signIn(discord, bot) });
+  await using mcp = await startMcpProcess({ env: signIn(discord, bot) });
 
   const { tools } = await mcp.client.listTools();
   report(`tools/list, ${tools.length} tools`, countTokens(JSON.stringify(tools)), { unit: "tokens", atMost: 9000 });

@@ -1,6 +1,6 @@
 // How the OpenAI-compatible back end keeps a request within the model's context.
 import assert from "node:assert/strict";
-import { countTokens } from "gpt-tokenizer";
+import { countTokens } from "../packages/gpt_tokenizer.ts";
 import { estimateTokens } from "../../agents/openai/tokens.ts";
 import * as services from "../support/model/services.ts";
 import { inTurn, openThread } from "../support/model/thread.ts";

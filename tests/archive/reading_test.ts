@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { activityIds, openArchive } from "../support/archive.ts";
 import { png } from "../support/emulator/mod.ts";
 import { ago, HOUR, ids, idsIn, MINUTE, postMany } from "../support/scene.ts";

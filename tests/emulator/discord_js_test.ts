@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { Client, Partials } from "discord.js";
+import { Client, Partials } from "../packages/discord_js.ts";
 import { USUAL } from "./gateway_client.ts";
 import { startScene } from "./scene.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { PermissionFlagsBits as Bit } from "discord-api-types/v10";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { chooseWindow } from "../../gateway/activity/window.ts";
 import { linkTo, parseLink } from "../../gateway/protocol/links.ts";
 import { permissionsIn, permissionsOf } from "../../gateway/protocol/permissions.ts";

@@ -1,6 +1,6 @@
 // The deadline and the ten minutes of reuse need control of time, so these drive the sweep directly.
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { openAccounts } from "../../gateway/account.ts";
 import { RecentHistory } from "../../gateway/activity/recent_history.ts";
 import { Sweep } from "../../gateway/activity/sweep.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { countTokens } from "../packages/gpt_tokenizer.ts";
 import instructions from "../../instructions/mcp-server.md" with { type: "text" };
 import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
 import { startMcp } from "../support/product.ts";

@@ -1,6 +1,6 @@
 // What the back ends make of the bytes that they are sent. The real programs are in tests/real.
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { AgentError } from "../../agents/api/agent.ts";
 import { ClaudeAgent } from "../../agents/claude/claude.ts";
 import { ClaudeCoder } from "../../agents/claude/coder.ts";

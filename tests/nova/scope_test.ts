@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { audienceCanRead } from "../../gateway/audience.ts";
 import { permissionsOf } from "../../gateway/protocol/permissions.ts";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, openNova } from "../support/nova.ts";
 

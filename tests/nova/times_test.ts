@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { wallClock } from "../../gateway/time/time.ts";
 import { holds } from "../../nova/schedules/predicate.ts";
 import { nextAfter } from "../../nova/schedules/recurrence.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { typedName } from "../../nova/controls/command.ts";
 import { readOperation } from "../../nova/controls/operation.ts";
 import { parseCommand } from "../../nova/controls/text.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { maskCode } from "../../gateway/markdown/code.ts";
 import { toDiscordMarkdown } from "../../gateway/markdown/convert.ts";
 import { splitMessage } from "../../gateway/markdown/split.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { linkTo, parseLink, parseUserLink } from "../../gateway/protocol/links.ts";
 import { isId } from "../../gateway/protocol/snowflake.ts";
 import { Resolver } from "../../gateway/resolve/resolver.ts";

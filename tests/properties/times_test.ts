@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { Resolver } from "../../gateway/resolve/resolver.ts";
 import { isoTime, readTime, wallClock, zoned } from "../../gateway/time/time.ts";
 import { readPoint } from "../../mcp/input/arguments.ts";

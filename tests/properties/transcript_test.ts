@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { idAt } from "../../gateway/protocol/snowflake.ts";
 import { MentionNames } from "../../gateway/text/names.ts";
 import { wallClock } from "../../gateway/time/time.ts";

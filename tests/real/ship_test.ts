@@ -21,7 +21,7 @@ function clone() {
   const [origin, path] = ["origin", "a clone"].map((name) => join(folder.path, name));
   cpSync(ROOT, origin, {
     recursive: true,
-    filter: (file) => !/^\/(\.git|dist|plugin\/bin)$/.test(file.slice(ROOT.length)),
+    filter: (file) => !/^\/(\.git|dist|plugin\/bin|tests)$/.test(file.slice(ROOT.length)),
   });
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=test", "-c", "user.email=", ...args], { cwd: origin, stdio: "ignore" });

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium } from "../packages/playwright.ts";
 
 /** The Chromium on PATH, with a profile of its own, and none of its own traffic. */
 export function openBrowser() {

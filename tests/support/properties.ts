@@ -1,4 +1,4 @@
-import * as fc from "fast-check";
+import * as fc from "../packages/fast_check.ts";
 import { UserError } from "../../host/user_error.ts";
 
 /** Seeded, so that a failure repeats. `SEED=<number>` tries other inputs, and twenty times as many. */

@@ -1,5 +1,5 @@
 import { GatewayCloseCodes as Close, GatewayOpcodes as Op } from "discord-api-types/v10";
-import { WebSocketServer } from "ws";
+import { WebSocketServer } from "../../../packages/ws.ts";
 import { Connection, RESUME_PATH } from "./connection.ts";
 import { DISPATCHERS } from "./dispatchers.ts";
 

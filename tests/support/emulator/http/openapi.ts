@@ -7,7 +7,7 @@ export function loadOpenApi(path) {
 }
 
 async function load(path) {
-  const [{ Ajv2020 }, { default: addFormats }] = await Promise.all([import("ajv/dist/2020.js"), import("ajv-formats")]);
+  const { Ajv2020, addFormats } = await import("../../../packages/ajv.ts");
   const { paths, components } = JSON.parse(await Deno.readTextFile(path));
   correct(components.schemas, paths);
   const ajv = new Ajv2020({ strict: false, meta: false, validateSchema: false, code: { optimize: false } });
