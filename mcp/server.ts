@@ -1,3 +1,5 @@
+// @ts-types="@modelcontextprotocol/sdk/shared/transport"
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
 import {
   CallToolRequestSchema,
@@ -11,13 +13,16 @@ import defaultInstructions from "../instructions/mcp-server.md" with { type: "te
 import { toCallResult } from "./call_result.ts";
 import { getPrompt, PROMPTS } from "./prompts.ts";
 import { ServerProtocol } from "./protocol.ts";
-import { StdioTransport } from "./stdio.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 const PROGRESS_INTERVAL_MS = 100;
 
-/** Serves MCP on standard input and output until the client has gone. */
-export async function serve(toolbox: Toolbox, instructions: string = defaultInstructions): Promise<void> {
+/** Serves MCP until the client has gone. */
+export async function serve(
+  toolbox: Toolbox,
+  transport: Transport,
+  instructions: string = defaultInstructions,
+): Promise<void> {
   const server = new ServerProtocol(instructions);
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolbox.listed }));
   server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts: PROMPTS }));
@@ -33,7 +38,7 @@ export async function serve(toolbox: Toolbox, instructions: string = defaultInst
   server.onerror = (error) => toolbox.log.warn("protocol", { error: error.name });
 
   const closed = new Promise<void>((resolve) => server.onclose = resolve);
-  await server.connect(new StdioTransport());
+  await server.connect(transport);
   toolbox.log.debug("started", { version: VERSION, tools: toolbox.listed.length });
   await closed;
 }

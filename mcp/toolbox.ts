@@ -12,12 +12,14 @@ import TOOL_LIST from "./tool_list.json" with { type: "json" };
  */
 export class Toolbox {
   readonly listed: typeof TOOL_LIST[number]["listing"][];
-  readonly log: Log;
   #runner?: Promise<Runner>;
 
-  constructor(private readonly configuration: Configuration, private readonly askHelper: AskHelper) {
+  constructor(
+    private readonly configuration: Configuration,
+    private readonly askHelper: AskHelper,
+    readonly log: Log = createLog(configuration),
+  ) {
     this.listed = TOOL_LIST.filter((tool) => !whyOff(tool, configuration)).map(({ listing }) => listing);
-    this.log = createLog(configuration);
   }
 
   async call(name: string, input: Result, options: CallOptions): Promise<ToolOutput> {

@@ -1,7 +1,7 @@
 // Shows the real, sandboxed server at work on an emulated Discord. Needs no token and no network.
 import { startDiscord } from "../tests/support/emulator/mod.ts";
 import { buildCommunity } from "../tests/support/demo_server.ts";
-import { makeHome, PRODUCT, signIn, startMcp } from "../tests/support/product.ts";
+import { makeHome, PRODUCT, signIn, startMcpProcess } from "../tests/support/product.ts";
 import { startModel } from "../tests/support/model/mod.ts";
 import { prepareDashboard, startDashboard } from "./demo_dashboard.ts";
 import { relayDirectMessages, script, talkToNova } from "./demo_nova.ts";
@@ -55,7 +55,7 @@ Each line that you then type here is a DM to Nova, whose scripted model has two 
 }
 
 async function tour() {
-  await using mcp = await startMcp({ env });
+  await using mcp = await startMcpProcess({ env });
   const ask = (question, tool, input) => {
     console.log(`\n%c${question}\n%c${tool} ${JSON.stringify(input)}\n`, "font-weight: bold", "color: gray");
     return mcp.call(tool, input);

@@ -1,7 +1,7 @@
 // A day in a large server, against the least time that the emulator's rate limits and Discord's paging allow.
 import { addCrowd, chatter } from "../../tests/support/chatter.ts";
 import { QUOTAS, startDiscord } from "../../tests/support/emulator/mod.ts";
-import { signIn, startMcp } from "../../tests/support/product.ts";
+import { signIn, startMcpProcess } from "../../tests/support/product.ts";
 import { report } from "./report.ts";
 
 const [CHANNELS, ACTIVE, MESSAGES, LATENCY_MS, HOUR] = [200, 30, 10_000, 50, 3_600_000];
@@ -18,7 +18,7 @@ export default async function () {
     chatter(channel, people, 5, now - 100 * HOUR, now - 50 * HOUR);
     chatter(channel, people, counts[index] ?? 0, now - 23 * HOUR, now);
   }
-  await using mcp = await startMcp({ env: signIn(discord, bot) });
+  await using mcp = await startMcpProcess({ env: signIn(discord, bot) });
 
   const started = performance.now();
   const day = await mcp.call("discord_read_activity", { guildId: server.id, maxMessages: 20_000 });

@@ -4,7 +4,7 @@ import { idAt, timeOf } from "../../gateway/protocol/snowflake.ts";
 import { openArchive } from "../../tests/support/archive.ts";
 import { addCrowd } from "../../tests/support/chatter.ts";
 import { messageView } from "../../tests/support/emulator/views/message.ts";
-import { spawnProduct } from "../../tests/support/product.ts";
+import { spawnProduct, startMcpProcess } from "../../tests/support/product.ts";
 import { median, report } from "./report.ts";
 
 const [CHANNELS, ACTIVE, TODAY, DAY, RUNS] = [200, 30, 10_000, 86_400_000, 31];
@@ -31,7 +31,7 @@ async function measure(size) {
   report("import, peak memory", peakMiB, { unit: "MiB", atMost: 200 });
   report("file", statSync(nova.path).size / 1e6, { unit: "MB" });
 
-  const mcp = await nova.mcp();
+  const mcp = await nova.mcp(startMcpProcess);
   const time = async (tool, input, check, runs = RUNS) => {
     const times = [];
     for (let run = -3; run < runs; run++) {

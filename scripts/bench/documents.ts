@@ -1,6 +1,6 @@
 // The peak memory of the server and its helpers together, on Linux, while it reads the largest files that it takes.
 import { formattedParagraph, paragraph, wordFile } from "../../tests/support/word.ts";
-import { openScene } from "../../tests/support/scene.ts";
+import { openProcessScene } from "../../tests/support/scene.ts";
 import { report } from "./report.ts";
 
 const MIB = 2 ** 20;
@@ -22,7 +22,7 @@ export default async function () {
 }
 
 async function read(label, name, bytes, count = 1) {
-  await using scene = await openScene({ discord: { validate: false } });
+  await using scene = await openProcessScene({ discord: { validate: false } });
   const { general, alice, mcp } = scene;
   const urls = Array.from({ length: count }, () => general.post(alice, "", { files: [{ name, bytes }] }).url);
   let peak = 0;

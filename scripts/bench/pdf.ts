@@ -2,13 +2,13 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { pdf } from "../../tests/support/pdf.ts";
-import { openScene } from "../../tests/support/scene.ts";
+import { openProcessScene } from "../../tests/support/scene.ts";
 import { median, report } from "./report.ts";
 
 const [PAGES, WARM_UPS, RUNS] = [20, 2, 11];
 
 export default async function () {
-  await using scene = await openScene({ discord: { validate: false } });
+  await using scene = await openProcessScene({ discord: { validate: false } });
   const line = "The lantern flickers whenever I stand in water, and only then.";
   const bytes = pdf(Array(PAGES).fill(Array(30).fill(line).join("\n")));
   const path = join(scene.mcp.home.path, "report.pdf");

@@ -1,7 +1,7 @@
 // A day in a server that is too large for one recap: what each call costs, until nothing is skipped for time.
 import { addCrowd, chatter } from "../../tests/support/chatter.ts";
 import { startDiscord } from "../../tests/support/emulator/mod.ts";
-import { signIn, startMcp } from "../../tests/support/product.ts";
+import { signIn, startMcpProcess } from "../../tests/support/product.ts";
 import { report } from "./report.ts";
 
 const [CHANNELS, ACTIVE, MESSAGES_EACH, MAX_CALLS, LATENCY_MS, HOUR] = [500, 150, 10, 3, 50, 3_600_000];
@@ -17,7 +17,7 @@ export default async function () {
     chatter(channel, people, 5, now - 100 * HOUR, now - 50 * HOUR);
     if (index < ACTIVE) chatter(channel, people, MESSAGES_EACH, now - 23 * HOUR, now);
   }
-  await using mcp = await startMcp({ env: signIn(discord, bot) });
+  await using mcp = await startMcpProcess({ env: signIn(discord, bot) });
 
   let skipped = Infinity;
   for (let call = 1; call <= MAX_CALLS; call++) {

@@ -3,7 +3,7 @@
 import { addCrowd, chatter } from "../../tests/support/chatter.ts";
 import { addSchedule, controlClock } from "../../tests/support/clock.ts";
 import { openNova, said } from "../../tests/support/nova.ts";
-import { ago, HOUR, openScene } from "../../tests/support/scene.ts";
+import { ago, HOUR, openProcessScene } from "../../tests/support/scene.ts";
 import { report } from "./report.ts";
 
 const discord = { validate: false };
@@ -62,7 +62,7 @@ function messages(count) {
 
 /** Makes the calls that `fill` gives, and then reads the server's day. */
 async function throughMcp(messagesToday, fill) {
-  await using scene = await openScene({ discord, env });
+  await using scene = await openProcessScene({ discord, env });
   const { mcp, bot } = scene;
   const server = scene.discord.addServer("Large", { members: [bot] });
   const calls = fill({ server, people: addCrowd(scene.discord, server) });

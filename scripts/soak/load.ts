@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { turnOf } from "../../tests/support/nova.ts";
-import { startMcp } from "../../tests/support/product.ts";
+import { startMcpProcess } from "../../tests/support/product.ts";
 
 const [LANES, MCP_CLIENTS, REQUESTS_PER_SCHEDULE] = [5, 3, 10];
 /** Someone who has had no answer by then writes again. */
@@ -95,7 +95,7 @@ export class Load {
 
   async #callTools() {
     const { home, general, bot } = this.nova;
-    await using mcp = await startMcp({
+    await using mcp = await startMcpProcess({
       env: { ...home.env, XDG_CONFIG_HOME: `${home.path}/.config`, XDG_DATA_HOME: `${home.path}/.local/share` },
     });
     for (; this.progress < 1; await delay(1000 + this.random() * 2000)) {

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { isPublicAddress, publicOnly } from "../../media/public_address.ts";
 import { readWebPage } from "../../media/web_page.ts";
-import { startMcp } from "../support/product.ts";
+import { startMcpProcess } from "../support/product.ts";
 
 function serve(routes) {
   const hits = [];
@@ -35,7 +35,7 @@ Deno.test("only public addresses on the web's two ports pass", () => {
 
 Deno.test("the real server refuses a link to this machine, however it is written", async () => {
   await using server = serve({ "/": page("secret", "text/plain") });
-  await using mcp = await startMcp();
+  await using mcp = await startMcpProcess();
   const refusal = async (url) => (await mcp.failure("web_read_link", { url })).message;
   await Promise.all(["127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"].map(async (host) => {
     assert.match(await refusal(`http://${host}:${server.port}/`), /not on a public address/, host);

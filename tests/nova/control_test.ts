@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { identifyDelayMs, reconnectDelayMs } from "../../gateway/socket/delays.ts";
 import { readRecord } from "../../host/listener/record.ts";
 import { openNova, QUICK, setStage, texts } from "../support/nova.ts";
-import { startMcp } from "../support/product.ts";
+import { startMcpProcess } from "../support/product.ts";
 
 const FAST = { batchWindowMs: 250, cooldownMs: 0 };
 
@@ -17,7 +17,7 @@ async function untilFree(path) {
 Deno.test("two MCP clients start one listener, which outlives them and ends with its last scope", async () => {
   await using nova = await setStage();
   const { discord, dm, general, owner, home, server } = nova;
-  const connect = (args) => startMcp({ env: home.env, args });
+  const connect = (args) => startMcpProcess({ env: home.env, args });
   {
     await using first = await connect();
     await using second = await connect();

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { openNova, said, setStage, texts } from "../support/nova.ts";
-import { startMcp } from "../support/product.ts";
+import { startMcpProcess } from "../support/product.ts";
 
 Deno.test("a message that both the Gateway and the catch-up bring is one turn, whichever is first", async () => {
   await using nova = await openNova();
@@ -52,7 +52,7 @@ Deno.test("HTTPS_PROXY is asked for a tunnel by REST and by the Gateway", async 
   assert.equal(await gateway, host);
 
   const rest = nextTunnel();
-  await using mcp = await startMcp({
+  await using mcp = await startMcpProcess({
     env: { ...env, DISCORD_TOKEN: bot.token, DISCORD_API_BASE_URL: `https://${host}/api` },
   });
   mcp.raw("discord_list_servers").catch(() => {});

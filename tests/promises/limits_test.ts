@@ -7,7 +7,7 @@ import { tidyInput } from "../../mcp/input/tidy_input.ts";
 import { readObject } from "../../nova/controls/operation.ts";
 import { MemoryFile } from "../../nova/memory/memory_file.ts";
 import { changesSchema, PAYLOADS } from "../../nova/schedules/payloads.ts";
-import { makeHome, startMcp } from "../support/product.ts";
+import { makeHome, startMcpProcess as startMcp } from "../support/product.ts";
 
 const MIB = 2 ** 20;
 const refusal = (message) => ({ name: "UserError", message });

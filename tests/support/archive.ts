@@ -33,12 +33,12 @@ export async function openArchive(options) {
       return stdout;
     },
 
-    /** Another MCP process, with the same settings and data. */
-    async newClient() {
+    /** Another MCP server, with the same settings and data. */
+    async newClient(start = startMcp) {
       const folders = { XDG_CONFIG_HOME: `${home.path}/.config`, XDG_DATA_HOME: `${home.path}/.local/share` };
-      return clients.use(await startMcp({ env: { ...home.env, ...folders } }));
+      return clients.use(await start({ env: { ...home.env, ...folders } }));
     },
-    mcp: () => client ??= stage.newClient(),
+    mcp: (start) => client ??= stage.newClient(start),
     call: async (tool, input) => (await stage.mcp()).call(tool, { guildId: server.id, ...input }),
     search: (query, input) => stage.call("discord_search_messages", { query, ...input }),
     hits: async (query, input) => idsIn(await stage.search(query, input)),

@@ -1,8 +1,5 @@
-// Starts the real program, as a process in its own sandbox, with a temporary home and nothing of this machine's.
-import assert from "node:assert/strict";
+// Starts the program with a temporary home and nothing of this machine's.
 import { delimiter, dirname, join, resolve } from "node:path";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { selfCommand } from "../../host/sandbox/self.ts";
 
 const binary = Deno.env.get("NOVA_BIN");
@@ -74,63 +71,28 @@ export async function runCli(args, { input = "", program, ...options } = {}) {
   return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr), home };
 }
 
-/** Connects the official MCP client to a new server process. */
-export async function startMcp({ args = [], ...options } = {}) {
+/**
+ * Connects the official MCP client to a new server in this process, which has no sandbox. It reads its settings from a
+ * temporary home and only the given variables.
+ */
+export async function startMcp({ args = [], clientName, ...options } = {}) {
+  // Loaded here, so that a test file without an MCP client does not pay for one.
+  const [{ connectClient }, { serveInProcess }] = await Promise.all([
+    import("./mcp/client.ts"),
+    import("./mcp/in_process.ts"),
+  ]);
   const home = makeHome(options);
-  const transport = new StdioClientTransport({
-    command: PRODUCT.command,
-    args: [...PRODUCT.args, "mcp", ...args],
-    env: home.env,
-    cwd: home.path,
-    stderr: "pipe",
-  });
-  let log = "";
-  transport.stderr.on("data", (chunk) => log += chunk);
-  const logEnded = new Promise((done) => transport.stderr.on("end", done));
-  const client = new Client({ name: "discord-nova-tests", version: "1" });
-  const protocolErrors = [];
-  client.onerror = (error) => protocolErrors.push(error);
-  await client.connect(transport).catch((cause) =>
-    Promise.reject(new Error(`The server did not start: ${log}`, { cause }))
-  );
+  return connectClient(serveInProcess(args, home), home, clientName);
+}
 
-  const raw = (name, input = {}, options) => client.callTool({ name, arguments: input }, undefined, options);
-  return {
-    client,
-    home,
-    pid: transport.pid,
-    protocolErrors,
-    raw,
-
-    /** The result of a call that has to succeed. */
-    async call(name, input, options) {
-      const { isError, content, structuredContent } = await raw(name, input, options);
-      assert.ok(!isError, `${name} failed: ${content[0].text}\n${log}`);
-      assert.deepEqual(JSON.parse(content[0].text), structuredContent, "the text and the structure say the same");
-      return structuredContent;
-    },
-
-    /** The `error` of a call that has to fail, with the result's other fields. */
-    async failure(name, input) {
-      const { isError, content, structuredContent: { error, ...rest } } = await raw(name, input);
-      assert.ok(isError, `${name} succeeded: ${content[0].text}`);
-      assert.ok(content[0].text.startsWith(`Error: ${error.message}`));
-      assert.doesNotMatch(error.message, /inside discord-nova|\n\s+at /, log);
-      return { ...rest, ...error };
-    },
-
-    /** Ends the server, and gives all that it logged. */
-    async stop() {
-      await client.close();
-      await logEnded;
-      return log;
-    },
-
-    async [Symbol.asyncDispose]() {
-      await client.close();
-      home[Symbol.dispose]();
-    },
-  };
+/** The same, with the server as the real process in its sandbox. */
+export async function startMcpProcess({ args = [], clientName, ...options } = {}) {
+  const [{ connectClient }, { serveInChild }] = await Promise.all([
+    import("./mcp/client.ts"),
+    import("./mcp/child.ts"),
+  ]);
+  const home = makeHome(options);
+  return connectClient(serveInChild(PRODUCT, args, home), home, clientName);
 }
 
 /** Windows has no such modes. */

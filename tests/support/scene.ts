@@ -1,22 +1,22 @@
 import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
-import { signIn, startMcp } from "./product.ts";
+import { signIn, startMcp, startMcpProcess } from "./product.ts";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const ago = (ms) => Date.now() - ms;
 
 /**
- * A server called Acme with a bot, alice, bob and #general, and the real MCP server connected to it.
+ * A server called Acme with a bot, alice, bob and #general, and an MCP server connected to it.
  * Rate limits are off unless `discord.limits` asks for them, so that only tests about them wait for them.
  */
-export async function openScene({ discord: emulation, bot: botOptions, env, ...options } = {}) {
+export async function openScene({ discord: emulation, bot: botOptions, env, start = startMcp, ...options } = {}) {
   const discord = await startDiscord({ limits: UNLIMITED, ...emulation });
   const bot = discord.addBot("nova", botOptions);
   const alice = discord.addPerson("alice", { displayName: "Alice Chen" });
   const bob = discord.addPerson("bob");
   const server = discord.addServer("Acme", { members: [bot, alice, bob] });
   const general = server.addChannel("general");
-  const mcp = await startMcp({ ...options, env: { ...signIn(discord, bot), ...env } });
+  const mcp = await start({ ...options, env: { ...signIn(discord, bot), ...env } });
   return {
     discord,
     bot,
@@ -33,6 +33,9 @@ export async function openScene({ discord: emulation, bot: botOptions, env, ...o
     },
   };
 }
+
+/** The same scene, with the MCP server as the real process in its sandbox. */
+export const openProcessScene = (options) => openScene({ ...options, start: startMcpProcess });
 
 /** `count` messages a second apart, ending a minute ago. */
 export function postMany(channel, author, count, text = (index) => `message ${index}`) {
