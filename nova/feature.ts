@@ -37,7 +37,7 @@ export interface Feature {
   /** Before any message is heard. */
   start?(): void;
   stop?(): Promise<unknown>;
-  /** Something that it waits for may have happened: time has passed, a scope has changed, or a letter has arrived. */
+  /** The Gateway has connected, a scope has changed, or a letter has arrived. For time, use `nova.clock`. */
   wake?(): void;
   /** The Gateway intents that it needs beyond the core's. */
   intents?: number;

@@ -3,6 +3,7 @@ import type { APIUser } from "discord-api-types/v10";
 import type { Agents } from "../agents/mod.ts";
 import type { Accounts } from "../gateway/account.ts";
 import type { Bot } from "../gateway/bot.ts";
+import type { Clock } from "../host/clock.ts";
 import type { Processes, Supervision } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import type { StateFile } from "../host/listener/state_file.ts";
@@ -24,6 +25,8 @@ import type { Statistics } from "./listener/statistics.ts";
 export interface Nova {
   plan: Plan;
   log: Log;
+  /** Its timers end when the listener does. */
+  clock: Clock;
   redact: Redact;
   askHelper: AskHelper;
   processes: Processes & Supervision;

@@ -1,3 +1,4 @@
+import { Clock } from "../../host/clock.ts";
 import { followClockFile } from "../../host/clock_file.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Order, Scope } from "../../host/listener/scope.ts";
@@ -19,7 +20,7 @@ enterCompartment<Plan>(async ({ task: plan, askHelper, onLine }) => {
     restart: () => supervisor.request("restart"),
     warn: (message) => supervisor.request("warn", { message }),
     cannotWrite: (message) => supervisor.request("cannotWrite", { message }),
-  });
+  }, new Clock());
   // A write that fails for lack of room is no crash, and neither is the work that it cuts off.
   const onUncaught = (event: Event, error: unknown): void => {
     if (error instanceof StorageError) listener.suspend(error);

@@ -66,6 +66,11 @@ export class Approvals {
     const withdraw = (): void => this.#settle(proposal.id);
     this.#askers.set(proposal.id, resolve);
     signal.addEventListener("abort", withdraw);
+    using _expiry = this.nova.clock.at(proposal.createdAt + QUESTION_MINUTES * 60_000, () => {
+      const text = `Declined, after ${QUESTION_MINUTES} minutes with no answer: ${question.summary}`;
+      this.courier.write(`${proposal.id} outcome`, { channelId: question.channelId, text });
+      withdraw();
+    });
     this.#show({ ...proposal, question }).catch(withdraw);
     return await answer.finally(() => signal.removeEventListener("abort", withdraw));
   }
@@ -95,16 +100,6 @@ export class Approvals {
     if (proposal.question) this.#settle(id);
     else this.courier.withdraw(proposal.letterId ?? "");
     return declined;
-  }
-
-  /** Declines the questions whose time is up. */
-  wake(): void {
-    for (const { id, question, summary, createdAt } of this.#askers.size > 0 ? this.pending() : []) {
-      if (!question || Date.now() - createdAt < QUESTION_MINUTES * 60_000) continue;
-      const text = `Declined, after ${QUESTION_MINUTES} minutes with no answer: ${summary}`;
-      this.courier.write(`${id} outcome`, { channelId: question.channelId, text });
-      this.#settle(id);
-    }
   }
 
   /** Where it is shown. */

@@ -18,7 +18,6 @@ export function approvalsFeature(parts: Parts): Feature {
   return {
     commands: COMMANDS,
     start: () => approvals.recover(),
-    wake: () => approvals.wake(),
     // Someone who writes again without having answered may think that it was done.
     onTurn({ id, channelId, guildId }: Request) {
       const waiting = guildId ? [] : approvals.pending().filter(({ requestId }) => requestId !== id);

@@ -9,11 +9,13 @@ import { handoffsFeature } from "./handoffs/feature.ts";
 import { today, whyMissing } from "./sessions.ts";
 import { Studio } from "./studio.ts";
 
+/** How often it looks for the end of a day or of an elevation, for idle processes, and for turns to retry. */
+const CHECK_EVERY_MS = 30_000;
 const OFF = "Coding is off: `coding.workspaces` is not set in nova.json.";
 
 /** Codex and Claude Code sessions in the owner's workspaces, and handoffs to them. */
 export function codingFeatures(parts: Parts): Feature[] {
-  const { plan: { coding }, log } = parts.nova;
+  const { plan: { coding }, log, clock } = parts.nova;
   const studio = coding && new Studio(parts, coding);
   const commands = [...BINDING_COMMANDS, ...SESSION_COMMANDS, ...taskCommands(studio), ...TERMINAL_COMMANDS].map((
     command,
@@ -30,6 +32,7 @@ export function codingFeatures(parts: Parts): Feature[] {
     describe: () => ({ coding: { turns: studio.turns.all().length, processes: studio.pool.size } }),
     start() {
       studio.turns.recover();
+      clock.every(CHECK_EVERY_MS, () => studio.wake());
       for (const workspace of coding.workspaces) {
         const text = whyMissing(workspace);
         if (!text) continue;

@@ -3,7 +3,6 @@ import { toDiscordMarkdown } from "../../gateway/markdown/convert.ts";
 import { splitMessage } from "../../gateway/markdown/split.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
-import { wait } from "../../host/wait.ts";
 import { isPassing } from "../delivery/notice.ts";
 import { plain } from "../delivery/progress_words.ts";
 import type { Nova } from "../nova.ts";
@@ -60,7 +59,7 @@ export class Preview {
         // Has the loop try again.
         if (isPassing(error)) this.#shown = "";
       }));
-      await wait(EDIT_EVERY_MS, this.nova.bot.signal).catch(() => this.#isOver = true);
+      await this.nova.clock.sleep(EDIT_EVERY_MS, this.nova.bot.signal).catch(() => this.#isOver = true);
     }
     this.#isUpdating = false;
   }

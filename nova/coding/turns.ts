@@ -39,7 +39,6 @@ export class Turns {
   readonly #records: Records<Turn>;
   /** By session. */
   readonly #running = new Map<string, Run>();
-  #timer?: ReturnType<typeof setTimeout>;
 
   constructor(private readonly means: Means) {
     this.#records = new Records(means.nova, "coding_turns");
@@ -103,7 +102,6 @@ export class Turns {
 
   wake(): void {
     const { nova, sessions, queue, listening, courier } = this.means;
-    clearTimeout(this.#timer);
     if (nova.bot.signal.aborted) return;
     for (const [id, turns] of Map.groupBy(this.all(), ({ sessionId }) => sessionId)) {
       const session = sessions.get(id);
@@ -127,7 +125,6 @@ export class Turns {
         this.#mark(this.#records.save({ ...turn, isMarked: true }), "PUT");
       }
     }
-    this.#watchBudgets();
   }
 
   /** Members' turns are counted apart, so that the owner's never wait for them. */
@@ -136,24 +133,17 @@ export class Turns {
     return rivals.length < AT_ONCE[memberId ? "members" : "owner"];
   }
 
-  #watchBudgets(): void {
-    const { timeoutMs } = this.means.sessions.plan;
-    const runs = [...this.#running.values()].filter(({ isStopped }) => !isStopped);
-    const left = runs.map(({ startedAt }) => startedAt + timeoutMs - Date.now());
-    for (const run of runs.filter((_, index) => (left[index] ?? 0) <= 0)) {
-      run.stop(`It did not finish within its ${Number((timeoutMs / 60_000).toFixed(1))} minutes, so I stopped it.`);
-    }
-    if (runs.length > 0) this.#timer = setTimeout(() => this.wake(), Math.max(0, Math.min(...left)));
-  }
-
   async #run(stored: Session, turns: [Turn, ...Turn[]]): Promise<void> {
     const { nova, sessions } = this.means;
     const [{ channelId, guildId }] = turns;
     const session = sessions.save({ ...stored, channelId, guildId });
     const run = new Run(this.means, session, turns);
     this.#running.set(session.id, run);
+    const { timeoutMs } = sessions.plan;
+    const late = `It did not finish within its ${Number((timeoutMs / 60_000).toFixed(1))} minutes, so I stopped it.`;
+    using _budget = nova.clock.at(run.startedAt + timeoutMs, () => run.isStopped || run.stop(late));
     const messages = await readWaiting(turns, nova).catch((error: unknown) => ({ error }));
-    // Discord is out of reach, so they wait for its next heartbeat.
+    // Discord is out of reach, so they wait for the next `wake`.
     if ("error" in messages && (isPassing(messages.error) || nova.bot.signal.aborted) && !run.isStopped) {
       return void this.#running.delete(session.id);
     }

@@ -55,6 +55,7 @@ export class Job {
     let isShown = false;
     this.decoration = new Decoration({
       bot: bot.background,
+      clock: nova.clock,
       outbox,
       channelId,
       requestId,

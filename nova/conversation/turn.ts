@@ -7,6 +7,7 @@ import { compareIds, idAt, timeOf } from "../../gateway/protocol/snowflake.ts";
 import { editMessage } from "../../gateway/send/change.ts";
 import { composeEdit } from "../../gateway/send/compose.ts";
 import { repliedTo } from "../../gateway/text/message_text.ts";
+import type { Timer } from "../../host/clock.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import { Answer } from "../delivery/answer.ts";
@@ -81,7 +82,7 @@ export async function takeTurn(
     uses: record.tools,
   });
   const late = new AgentError(`The model did not finish within ${settings.timeoutMs / 1000} s, so I stopped it.`);
-  const startBudget = (): ReturnType<typeof setTimeout> => setTimeout(() => giveUp(late), settings.timeoutMs);
+  const startBudget = (): Timer => nova.clock.after(settings.timeoutMs, () => giveUp(late));
   let budget = startBudget();
   let answerLength = 0;
   const notices = new Set<string>();
@@ -99,7 +100,7 @@ export async function takeTurn(
       budgetMs: settings.timeoutMs,
       onForget: () => conversation.shown.memory = undefined,
       onNotice: (text) => notices.add(text),
-      onReconnect: () => (clearTimeout(budget), budget = startBudget()),
+      onReconnect: () => (budget.cancel(), budget = startBudget()),
       callTool(name, input) {
         answer.flush();
         return tools.call(name, input);
@@ -133,7 +134,7 @@ export async function takeTurn(
     await answer.abandon();
     throw error;
   } finally {
-    clearTimeout(budget);
+    budget.cancel();
   }
   decoration.stopTyping();
   job.time("model");

@@ -37,9 +37,9 @@ export const OWNER_ACTIONS: Action[] = [
   },
   {
     path: "/scopes/stop",
-    async run({ place = "" }, { nova: { processes }, listening: { scopes } }) {
+    async run({ place = "" }, { nova: { processes, clock }, listening: { scopes } }) {
       const isLast = scopes.every((scope) => scope.place === place);
-      if (isLast) setTimeout(() => processes.stopScope(place).catch(() => {}), PARTING_MS);
+      if (isLast) clock.after(PARTING_MS, () => processes.stopScope(place).catch(() => {}));
       else await processes.stopScope(place);
       return { ok: true, text: isLast ? "Nova is stopping." : "Stopped." };
     },
@@ -47,7 +47,7 @@ export const OWNER_ACTIONS: Action[] = [
   {
     path: "/restart",
     run(_form, { nova }) {
-      setTimeout(() => nova.processes.restart().catch(() => {}), PARTING_MS);
+      nova.clock.after(PARTING_MS, () => nova.processes.restart().catch(() => {}));
       return Promise.resolve({ ok: true, text: "Restarting." });
     },
   },

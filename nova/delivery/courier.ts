@@ -3,11 +3,11 @@ import { asDiscordError, DiscordError, withoutToolHints } from "../../gateway/pr
 import { changeReaction } from "../../gateway/send/change.ts";
 import { atomically } from "../../host/database.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
-import { wait } from "../../host/wait.ts";
 import type { Nova } from "../nova.ts";
 import { doubtRemark, isPassing, type Remark, say } from "./notice.ts";
 
 const LATE_MS = 60_000;
+const RETRY_EVERY_MS = 30_000;
 /** Discord bans an address for too many refusals, and an owner who has closed their DMs may not open them soon. */
 const AFTER_REFUSAL_MS = 15 * 60_000;
 /** A long turn lets one letter of a backlog through this often. */
@@ -36,7 +36,9 @@ export class Courier {
   readonly #scheduled = new PQueue({ concurrency: 1 });
 
   /** `isOwnerWaiting` says whether a request of the owner's in the DM is being answered or looked for. */
-  constructor(private readonly nova: Nova, private readonly isOwnerWaiting: () => boolean) {}
+  constructor(private readonly nova: Nova, private readonly isOwnerWaiting: () => boolean) {
+    nova.clock.every(RETRY_EVERY_MS, () => this.wake());
+  }
 
   /** Call it in the transaction that makes the letter owed. */
   write(id: string, letter: Letter): void {
@@ -84,8 +86,9 @@ export class Courier {
     await this.#scheduled.add(async () => {
       // A channel takes about a message a second. One letter that is on time is not worth holding back.
       const isBacklog = this.#scheduled.size > 0 || Date.now() - dueAt >= LATE_MS;
+      const { clock, bot } = this.nova;
       const until = steadyNow() + GIVE_WAY_MS;
-      while (isBacklog && this.isOwnerWaiting() && steadyNow() < until) await wait(LOOK_EVERY_MS, this.nova.bot.signal);
+      while (isBacklog && this.isOwnerWaiting() && steadyNow() < until) await clock.sleep(LOOK_EVERY_MS, bot.signal);
       await this.#attempt(id);
     });
   }

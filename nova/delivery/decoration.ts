@@ -2,7 +2,7 @@ import { type APIMessage, MessageFlags, Routes } from "discord-api-types/v10";
 import type { Bot } from "../../gateway/bot.ts";
 import { changeReaction, editMessage } from "../../gateway/send/change.ts";
 import { composeEdit, type MessagePart } from "../../gateway/send/compose.ts";
-import { wait } from "../../host/wait.ts";
+import type { Clock, Timer } from "../../host/clock.ts";
 import { isPassing, removeMessage } from "./notice.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -26,6 +26,7 @@ export function isProgress({ content }: { content: string }): boolean {
 export interface DecorationOptions {
   /** A bot with background priority, so that nothing here can hold up an answer. */
   bot: Bot;
+  clock: Clock;
   outbox: Outbox;
   channelId: string;
   requestId: string;
@@ -40,7 +41,7 @@ export interface DecorationOptions {
 
 /** Typing, status reactions and the progress message of one request. Nobody waits for these, and they never fail. */
 export class Decoration {
-  #typing?: ReturnType<typeof setInterval>;
+  #typing?: Timer;
   #mark?: string;
   #marking: Promise<unknown> = Promise.resolve();
   readonly #steps: string[] = [];
@@ -56,19 +57,19 @@ export class Decoration {
   constructor(private readonly options: DecorationOptions) {}
 
   startTyping(): void {
-    const { bot, channelId, onShown } = this.options;
+    const { bot, clock, channelId, onShown } = this.options;
     const type = (): void =>
       void bot.write({ method: "POST", route: Routes.channelTyping(channelId), action: "type" }).then(
         onShown,
         () => {},
       );
     if (this.#typing !== undefined || this.#isFinished) return;
-    this.#typing = setInterval(type, TYPING_EVERY_MS);
+    this.#typing = clock.every(TYPING_EVERY_MS, type);
     type();
   }
 
   stopTyping(): void {
-    clearInterval(this.#typing);
+    this.#typing?.cancel();
     this.#typing = undefined;
   }
 
@@ -129,7 +130,7 @@ export class Decoration {
   async #update(): Promise<void> {
     if (this.#isUpdating) return;
     this.#isUpdating = true;
-    const { bot, channelId, count } = this.options;
+    const { bot, clock, channelId, count } = this.options;
     for (let failures = 0; this.#isOutOfDate() && !bot.signal.aborted;) {
       try {
         await this.#show();
@@ -143,7 +144,7 @@ export class Decoration {
           break;
         }
       }
-      await wait(Math.min(EDIT_EVERY_MS * 2 ** failures, MAX_RETRY_DELAY_MS), bot.signal).catch(() => {});
+      await clock.sleep(Math.min(EDIT_EVERY_MS * 2 ** failures, MAX_RETRY_DELAY_MS), bot.signal).catch(() => {});
     }
     this.#isUpdating = false;
   }

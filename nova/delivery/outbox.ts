@@ -13,8 +13,9 @@ import { fingerprint } from "../../gateway/send/fingerprint.ts";
 import { partNonce } from "../../gateway/send/nonce.ts";
 import { sendPart } from "../../gateway/send/send.ts";
 import { isOrdinary } from "../../gateway/text/system_notice.ts";
+import type { Clock } from "../../host/clock.ts";
 import { steadyNow } from "../../host/steady_clock.ts";
-import { backOffMs, wait } from "../../host/wait.ts";
+import { backOffMs } from "../../host/wait.ts";
 import { isStorageAlert } from "./storage_alert.ts";
 
 const MAX_ENTRIES = 2000;
@@ -53,7 +54,7 @@ interface Entry {
 export class Outbox {
   readonly #inFlight = new Set<string>();
 
-  constructor(private readonly database: DatabaseSync) {}
+  constructor(private readonly database: DatabaseSync, private readonly clock: Clock) {}
 
   /** Gives the message's ID. A slot that has been sent is not sent again. `outcome_unknown` means that it is in doubt. */
   async send(bot: Bot, outgoing: Outgoing): Promise<string | null> {
@@ -159,7 +160,7 @@ export class Outbox {
       if (outcome.kind === "outcome_unknown") doubt = outcome;
       const hasLifted = outcome instanceof RateLimited && await outcome.waitOut(isWanted, bot.signal);
       const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && steadyNow() - started < patienceMs;
-      if (mayPass && !this.#entry(nonce)?.sent) await wait(backOffMs(attempt), bot.signal);
+      if (mayPass && !this.#entry(nonce)?.sent) await this.clock.sleep(backOffMs(attempt), bot.signal);
       const entry = doubt && this.#entry(nonce);
       const isPosted = entry ? Boolean(entry.sent) || await this.#lookFor(bot.withShortTimeout, entry) : false;
       if (isPosted) return this.#entry(nonce)?.message_id ?? null;

@@ -19,7 +19,7 @@ import { Statistics } from "./statistics.ts";
 
 /** Learns who the bot and its owner are, and opens what a listener needs. */
 export async function assemble(
-  given: Pick<Nova, "plan" | "state" | "agents" | "askHelper" | "processes" | "log">,
+  given: Pick<Nova, "plan" | "state" | "agents" | "askHelper" | "processes" | "log" | "clock">,
   signal: AbortSignal,
 ): Promise<Nova> {
   const { plan, log, state: { database } } = given;
@@ -60,7 +60,7 @@ export async function assemble(
     buttons: new Buttons(database),
     unanswered,
     inbox: new Inbox(database, unanswered, (id, error) => features.forEach((feature) => feature.onFinish?.(id, error))),
-    outbox: new Outbox(database),
+    outbox: new Outbox(database, given.clock),
     statistics: new Statistics(),
   };
 }

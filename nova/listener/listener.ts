@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { Agents } from "../../agents/mod.ts";
 import { asDiscordError, withoutToolHints } from "../../gateway/protocol/errors.ts";
+import type { Clock } from "../../host/clock.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
 import { StateFile } from "../../host/listener/state_file.ts";
@@ -8,7 +9,7 @@ import { createLog, type Log } from "../../host/log.ts";
 import type { AskHelper } from "../../host/sandbox/compartment.ts";
 import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
-import { backOffMs, wait } from "../../host/wait.ts";
+import { backOffMs } from "../../host/wait.ts";
 import { registerCommands } from "../controls/slash.ts";
 import { performOrder } from "../controls/tool.ts";
 import { scratchFolder } from "../conversation/attachments.ts";
@@ -43,6 +44,7 @@ export class Listener {
     private readonly plan: Plan,
     private readonly askHelper: AskHelper,
     private readonly processes: Nova["processes"],
+    private readonly clock: Clock,
   ) {
     this.#log = createLog(plan.configuration);
     this.#agents = new Agents(plan.agents.backEnds, plan.folder, this.#log);
@@ -56,7 +58,7 @@ export class Listener {
   /** Returns when the Gateway is ready. After a crash it outwaits any outage, since nobody is there to be told. */
   async start(scopes: Scope[], isRestart: boolean): Promise<void> {
     const late = new UserError(`The listener was not ready in ${START_MS / 1000} s. Check the network and the agent.`);
-    const deadline = isRestart ? undefined : setTimeout(() => this.#ready.reject(late), START_MS);
+    using _deadline = isRestart ? undefined : this.clock.after(START_MS, () => this.#ready.reject(late));
     this.#wanted = scopes;
     this.#connect(isRestart).catch((error) => {
       if (this.#stopping.signal.aborted) return;
@@ -64,7 +66,7 @@ export class Listener {
       if (!(error instanceof UserError)) throw error;
       this.stop(withoutToolHints(error.message));
     });
-    await this.#ready.promise.finally(() => clearTimeout(deadline));
+    await this.#ready.promise;
   }
 
   async setScopes(scopes: Scope[]): Promise<void> {
@@ -104,6 +106,7 @@ export class Listener {
 
   async #shutDown(): Promise<void> {
     this.#stopping.abort();
+    this.clock[Symbol.dispose]();
     this.#agents.close();
     await Promise.allSettled([
       this.#parts?.connection.close(),
@@ -119,7 +122,7 @@ export class Listener {
   }
 
   async #connect(isRestart: boolean): Promise<void> {
-    const { plan, askHelper, processes } = this;
+    const { plan, askHelper, processes, clock } = this;
     const { signal } = this.#stopping;
     // One whose supervisor was killed may still be on its way out.
     this.#lock = await Deno.open(join(plan.folder, "listener.lock"), { create: true, write: true, mode: 0o600 });
@@ -136,7 +139,7 @@ export class Listener {
 
     // Not at once, since the failed statement's caller has yet to unwind.
     const state = new StateFile(plan.folder, MIGRATIONS, (error) => queueMicrotask(() => this.suspend(error)));
-    const given = { plan, state, askHelper, processes, agents: this.#agents, log: this.#log };
+    const given = { plan, state, askHelper, processes, clock, agents: this.#agents, log: this.#log };
     for (let attempt = 0, loss = state.loss; !this.#parts; attempt++) {
       try {
         const parts = wire(await assemble(given, signal), { patient: isRestart, onReady: this.#ready.resolve });
@@ -147,13 +150,13 @@ export class Listener {
         this.#parts = parts;
       } catch (error) {
         if (!isRestart || !isPassing(error) || asDiscordError(error).kind === "unauthorized") throw error;
-        await wait(backOffMs(attempt), signal);
+        await clock.sleep(backOffMs(attempt), signal);
       }
     }
     const { nova, connection } = this.#parts;
     for (const feature of nova.features) feature.start?.();
     const prune = (): void => [nova.inbox, nova.outbox, nova.buttons].forEach((box) => box.prune());
-    setInterval(prune, PRUNE_EVERY_MS);
+    clock.every(PRUNE_EVERY_MS, prune);
     prune();
     // Text commands work without them.
     await registerCommands(nova).catch((error) =>

@@ -17,7 +17,7 @@ export interface Parts {
   approvals: Approvals;
 }
 
-/** Has all that waits on the clock, a scope or a delivery look again. A timer alone would sleep through a suspend. */
+/** Has all that waits for the connection, a scope or a delivery look again. */
 export function wake({ nova, courier }: Parts): void {
   if (nova.bot.signal.aborted) return;
   courier.wake();

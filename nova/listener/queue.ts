@@ -1,4 +1,6 @@
 import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
+import type { Timer } from "../../host/clock.ts";
+import { steadyNow } from "../../host/steady_clock.ts";
 import { SlidingWindow } from "../community/window.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { Job } from "../conversation/job.ts";
@@ -23,7 +25,7 @@ const MINUTE_MS = 60_000;
 export class Queue {
   /** By `conversationKey`, as are the batches and the running jobs. In order of use, the oldest first. */
   readonly conversations = new Map<string, Conversation>();
-  readonly #batches = new Map<string, { job: Job; timer: ReturnType<typeof setTimeout> }>();
+  readonly #batches = new Map<string, { job: Job; timer: Timer }>();
   #waiting: Job[] = [];
   readonly #running = new Map<string, Job>();
   /** Requests that are being turned away, or moved to a thread. */
@@ -33,7 +35,7 @@ export class Queue {
   /** The channels that are catching up, once for each time. */
   readonly #held: string[] = [];
   readonly #crowdsTold = new SlidingWindow(MINUTE_MS);
-  #timer?: ReturnType<typeof setTimeout>;
+  #timer?: Timer;
 
   constructor(private readonly nova: Nova, private readonly onLeftOpen: () => void) {}
 
@@ -74,8 +76,8 @@ export class Queue {
     request.addressed ||= addressed;
 
     const job = open?.job ?? this.#jobFor(request);
-    clearTimeout(open?.timer);
-    this.#batches.set(key, { job, timer: setTimeout(() => this.#enqueue(job), scope.batchWindowMs) });
+    open?.timer.cancel();
+    this.#batches.set(key, { job, timer: this.nova.clock.after(scope.batchWindowMs, () => this.#enqueue(job)) });
     // A crowd must not open a thread each, only to wait or to be turned away.
     if (asker && this.#rivalsOf(job, this.jobs) > LANES.members.atOnce) return true;
     if (request.addressed) job.decoration.startTyping();
@@ -167,7 +169,7 @@ export class Queue {
   #closeBatch(job: Job): void {
     const key = conversationKey(job.request);
     if (this.#batches.get(key)?.job !== job) return;
-    clearTimeout(this.#batches.get(key)?.timer);
+    this.#batches.get(key)?.timer.cancel();
     this.#batches.delete(key);
   }
 
@@ -196,9 +198,9 @@ export class Queue {
   }
 
   #pump(): void {
-    clearTimeout(this.#timer);
+    this.#timer?.cancel();
     if (this.nova.bot.signal.aborted) return;
-    const now = performance.now();
+    const now = steadyNow();
     this.#answers = this.#answers.filter(({ endedAt }) => now - endedAt < MINUTE_MS);
     const passed = new Set(this.#running.keys());
     // A channel takes only a message a second, and the owner's go first.
@@ -215,7 +217,7 @@ export class Queue {
       if (allowedAt <= now) this.#run(job);
       else nextAt = Math.min(nextAt, allowedAt);
     }
-    if (nextAt < Infinity) this.#timer = setTimeout(() => this.#pump(), nextAt - now);
+    if (nextAt < Infinity) this.#timer = this.nova.clock.after(nextAt - now, () => this.#pump());
   }
 
   #laneOf({ request }: Job): typeof LANES.chat {
@@ -247,7 +249,7 @@ export class Queue {
     this.#running.delete(conversationKey(job.request));
     // Silence is no reply, so it starts no cooldown.
     if (!asker && (addressed || this.nova.outbox.sentCount(id, "answer") > 0)) {
-      this.#answers.push({ channelId, place, endedAt: performance.now() });
+      this.#answers.push({ channelId, place, endedAt: steadyNow() });
     }
     const idle = [...this.conversations].filter(([, one]) =>
       !one.askerId === !asker && !this.jobs.some(({ conversation }) => conversation === one)

@@ -21,7 +21,7 @@ const INTENTS = Intents.Guilds | Intents.GuildMessages | Intents.DirectMessages 
 
 /** Joins the Gateway to the queue, and opens each feature. A `patient` connection outwaits any outage. */
 export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onReady(): void }): Parts {
-  const { bot, self, ownerId, log, redact, database } = nova;
+  const { bot, self, ownerId, log, redact, database, clock } = nova;
   const listening: Listening = {
     selfId: self.id,
     ownerId,
@@ -32,7 +32,7 @@ export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onRea
     community: nova.community,
     isClaimed: (channelId, asker) => isClaimed(nova.features, channelId, asker),
   };
-  const queue = new Queue(nova, () => setTimeout(() => recovery.sweep(), RETRY_MS));
+  const queue = new Queue(nova, () => clock.after(RETRY_MS, () => recovery.sweep()));
   const missed = new Missed(nova, listening, (message, followsRequest) => route(message, followsRequest, parts));
   const recovery: Recovery = new Recovery(nova, listening, queue, missed);
   const credential = nova.plan.configuration.credentials.find(({ id }) => id === bot.accountId);
@@ -54,7 +54,7 @@ export function wire(nova: Nova, { patient, onReady }: { patient: boolean; onRea
       recovery.heartbeat();
       nova.state.advance();
       for (const feature of nova.features) feature.onHeartbeat?.();
-      wake(parts);
+      clock.runDue();
     },
     onDisconnect: () => nova.features.forEach((feature) => feature.onDisconnect?.()),
   });

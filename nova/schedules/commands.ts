@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { UserError } from "../../host/user_error.ts";
 import { forTool } from "../approvals/feature.ts";
 import { assertDirect, type Command, EVERY_WAY, type Invocation, type Reply } from "../controls/command.ts";
@@ -117,7 +116,7 @@ async function operate(kind: Kind, call: Invocation, schedules: Schedules): Prom
     }
     case "run": {
       const running = schedules.scheduler.runNow(schedule);
-      const hadNews = await Promise.race([running, delay(RUN_WAIT_MS, undefined, { ref: false })]);
+      const hadNews = await Promise.race([running, call.nova.clock.sleep(RUN_WAIT_MS).then(() => undefined)]);
       if (hadNews === undefined) {
         const text = `⚠️ That run of \`${shortId(schedule)}\` failed.`;
         running.catch(() => call.courier.write(crypto.randomUUID(), { text }));

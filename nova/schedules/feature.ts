@@ -11,6 +11,8 @@ import type { Kind } from "./schedule.ts";
 import { Schedules, type Shown } from "./schedules.ts";
 import { describe } from "./wording.ts";
 
+/** How often old schedules are deleted, and those that ran under a wrong clock are put right. */
+const TIDY_EVERY_MS = 60_000;
 const KINDS: Kind[] = ["reminder", "alert", "digest"];
 const PURPOSES: Record<Kind, string> = {
   reminder:
@@ -39,6 +41,7 @@ export function schedulesFeature(parts: Parts): Feature {
       schedule: (shown: Shown) => `Added ${schedules.lineOf(schedules.addApproved(shown))}`,
       unschedule: ({ id }: { id: string }) => `Removed the ${describe(schedules.remove(id))}.`,
     },
+    start: () => parts.nova.clock.every(TIDY_EVERY_MS, () => schedules.scheduler.wake()),
     wake: () => schedules.scheduler.wake(),
   };
 }

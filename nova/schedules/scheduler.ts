@@ -1,5 +1,6 @@
 import { discordNow } from "../../gateway/protocol/clock.ts";
 import { withoutToolHints } from "../../gateway/protocol/errors.ts";
+import type { Timer } from "../../host/clock.ts";
 import { atomically } from "../../host/database.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -12,8 +13,6 @@ import { nextAfter } from "./recurrence.ts";
 import { type Schedule, watchOf } from "./schedule.ts";
 import { describe } from "./wording.ts";
 
-/** The longest that a timer can be set for. */
-const MAX_SLEEP_MS = 2 ** 31 - 1;
 const FIRST_RETRY_MS = 60_000;
 /** A shorter outage of Discord's is not worth a message. */
 const PASSING_FAILURES = 5;
@@ -30,7 +29,7 @@ export class Scheduler {
   readonly #running = new Set<string>();
   /** Letters on their first try. Every delivery wakes the scheduler, which must not ask after all the others each time. */
   readonly #underWay = new Set<string>();
-  #timer?: ReturnType<typeof setTimeout>;
+  #timer?: Timer;
 
   constructor(private readonly parts: Parts) {
     this.records = new Records(parts.nova, "schedules");
@@ -43,7 +42,7 @@ export class Scheduler {
   }
 
   wake(): void {
-    clearTimeout(this.#timer);
+    this.#timer?.cancel();
     if (!this.scope || this.parts.nova.bot.signal.aborted) return;
     const now = Date.now();
     let nextAt = Infinity;
@@ -58,7 +57,7 @@ export class Scheduler {
         this.#run(schedule, nextRunAt).catch(() => this.parts.nova.log.error("a schedule was not saved", { id }));
       } else nextAt = Math.min(nextAt, nextRunAt);
     }
-    if (nextAt < Infinity) this.#timer = setTimeout(() => this.wake(), Math.min(nextAt - now, MAX_SLEEP_MS));
+    if (nextAt < Infinity) this.#timer = this.parts.nova.clock.at(nextAt, () => this.wake());
   }
 
   /** Out of turn, which leaves its times as they are. Gives whether it had something to say. */

@@ -82,6 +82,7 @@ Deno.test("a clock that is far ahead or behind for a moment expires nothing, and
   await nova.told(/tea/);
   clock.setError(0);
   await heartbeat(nova);
+  clock.jump(nova, Date.now() + 2 * MINUTE);
   await scheduleWhen(nova, daily, ({ nextRunAt }) => nextRunAt === daily.nextRunAt);
   assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
   assert.deepEqual(await nova.hits("plum", { source: "archive" }), [kept.id]);
@@ -90,6 +91,8 @@ Deno.test("a clock that is far ahead or behind for a moment expires nothing, and
   const { nextRunAt } = await ranSince(nova, daily, daily.nextRunAt);
   for (const error of [-120 * MINUTE, 0]) {
     clock.setError(error);
+    await heartbeat(nova);
+    clock.set(Date.now() + 2 * MINUTE);
     await heartbeat(nova);
     assert.equal((await nova.order("reminder", { operation: "status", id: daily.id })).nextRunAt, nextRunAt);
   }

@@ -13,6 +13,8 @@ import type { Parts } from "../../listener/parts.ts";
 import { type Catalog, type Handoff, Handoffs, handoffSchema, lineOf, requestSchema, type Task } from "./handoffs.ts";
 import type { Studio } from "../studio.ts";
 
+/** While a T3 Code task is running and T3 Code cannot be reached. */
+const RECONNECT_EVERY_MS = 30_000;
 const OPERATIONS = ["list", "catalog", "start", "add", "status", "stop", "steer"] as const;
 const TYPED = /^((start|add|steer)?\s*[{`][^]*|list|catalog|start|(status|stop)( \S+)?|steer [\da-f-]{4,} [^]+)$/i;
 const TASKS_SHOWN = 15;
@@ -71,6 +73,7 @@ export function handoffsFeature(parts: Parts, studio: Studio | undefined): Featu
       handoff: async (handoff: Handoff) => `Started ${lineOf(await handoffs.start(handoff))}.`,
       steer: ({ id, request }: { id: string; request: string }) => handoffs.steer(id, request).then(() => "Passed on."),
     },
+    start: () => parts.nova.clock.every(RECONNECT_EVERY_MS, () => handoffs.t3?.wake()),
     wake: () => handoffs.t3?.wake(),
   };
 }

@@ -135,7 +135,7 @@ export class T3Tasks {
     this.wake();
   }
 
-  /** One that cannot be reached is tried again at the next heartbeat. */
+  /** One that cannot be reached is tried again at the next call. */
   wake(): void {
     for (const { id } of this.records.all().filter((one) => one.state === "running" && !this.#observed.has(one.id))) {
       this.#observed.add(id);
