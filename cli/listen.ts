@@ -33,11 +33,15 @@ export function listenCommand(): Command {
     .action(listen);
 }
 
-async function listen(flags: ListenFlags): Promise<void> {
+export function scopesOf(flags: ListenFlags): Scope[] {
   const named = placesOf(flags);
   const options = { ...flags, reasoningEffort: flags.effort, serviceTier: flags.tier, gifUrls: flags.gif };
-  const scopes = (named.length > 0 ? named : placesOf({ dms: true, servers: true }))
+  return (named.length > 0 ? named : placesOf({ dms: true, servers: true }))
     .map((place): Scope => readScope({ ...options, ...place }));
+}
+
+async function listen(flags: ListenFlags): Promise<void> {
+  const scopes = scopesOf(flags);
   const configuration = loadConfiguration();
   const plan = () => makePlan(configuration, flags.account);
 

@@ -4,9 +4,10 @@ import { isSecret, newSecret } from "../secret.ts";
 const MAX_REQUEST_LENGTH = 256 * 1024;
 
 /** Serves on loopback, to those who have read the secret from a file that only this user can. */
-export function openControlPort(handle: Handler): { port: number; secret: string } {
+export function openControlPort(handle: Handler, until: Promise<unknown>): { port: number; secret: string } {
   const secret = newSecret();
   const listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  until.then(() => listener.close());
   (async () => {
     for await (const { readable, writable } of listener) {
       const { ended, hangUp } = Peer.over(readable, writable, (method, params: { secret?: unknown } | undefined) => {

@@ -28,10 +28,27 @@ export interface Supervision {
 
 type Asked = { message: string; run?: string; pid: number; scope: Scope; place: string };
 
+/** What runs a listener: a process, or in a test its stand-in. */
+export interface ListenerChild {
+  pid?: number;
+  stdin: WritableStream<Uint8Array<ArrayBuffer>>;
+  stdout: ReadableStream<Uint8Array<ArrayBuffer>>;
+  stderr: ReadableStream<Uint8Array<ArrayBuffer>>;
+  status: Promise<unknown>;
+  /** Ends it at once, with all that it started. */
+  kill(): void;
+}
+
+export function spawnListener(): ListenerChild {
+  // In a process group of its own, so that its agent can be ended with it.
+  const { pid, stdin, stdout, stderr, status } = spawnSelf(["listener"], { detached: true, stderr: "piped" });
+  return { pid, stdin, stdout, stderr, status, kill: () => killGroup(pid) };
+}
+
 /** The supervisor's hold on one run of the listener. */
 export class ListenerProcess {
   readonly peer: Peer;
-  readonly pid: number;
+  readonly pid?: number;
   /** Comes when it has ended, and all that it started has too. */
   readonly ended: Promise<void>;
   /** Its reason for ending, if starting it again would not help. */
@@ -40,9 +57,12 @@ export class ListenerProcess {
   storageProblem?: string;
   readonly #hangUp: () => void;
 
-  constructor(plan: Plan, writeLog: (line: string) => void, supervision: Supervision) {
-    // In a process group of its own, so that its agent can be ended with it.
-    const child = spawnSelf(["listener"], { detached: true, stderr: "piped" });
+  constructor(
+    private readonly child: ListenerChild,
+    plan: Plan,
+    writeLog: (line: string) => void,
+    supervision: Supervision,
+  ) {
     const sweep = (run?: string): Promise<void> => endStrays(plan, run).catch(() => {});
     const link = Peer.over(child.stdout, child.stdin, (method, { message, run, pid, scope, place }: Asked) => {
       if (method === "history" || method === "restart") return supervision[method]();
@@ -59,7 +79,7 @@ export class ListenerProcess {
       for await (const line of readLines(child.stderr)) writeLog(line);
     })();
     this.ended = child.status.then(async () => {
-      killGroup(child.pid);
+      child.kill();
       await Promise.allSettled([link.ended, logging, sweep()]);
     });
   }
@@ -67,7 +87,7 @@ export class ListenerProcess {
   /** The end of its input is its sign to stop, which is also what it sees when the supervisor is killed. */
   async stop(): Promise<void> {
     this.#hangUp();
-    const deadline = setTimeout(() => killGroup(this.pid), STOP_GRACE_MS + 500);
+    const deadline = setTimeout(() => this.child.kill(), STOP_GRACE_MS + 500);
     await this.ended;
     clearTimeout(deadline);
   }

@@ -15,6 +15,11 @@ const statePath = (folder: string): string => join(folder, "nova.sqlite");
 /** Holds the database's latest revision number. A database with a lower one has lost changes. */
 const revisionPath = (folder: string): string => join(folder, "revision");
 
+/** Thrown at work that uses the database after its listener has stopped. */
+export class StateClosed extends Error {
+  override name = "StateClosed";
+}
+
 /** A listener's database, nova.sqlite, which cannot be made again from anything else. */
 export class StateFile {
   readonly database: Database;
@@ -59,6 +64,11 @@ export class StateFile {
     } catch {
       // The note stays behind the database, which is never taken for a loss.
     }
+  }
+
+  close(): void {
+    this.database.mapError = () => new StateClosed("The listener's database is closed.");
+    if (this.database.isOpen) this.database.close();
   }
 
   #fail(cause: unknown): StorageError {

@@ -1,13 +1,13 @@
 import { basename, join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import PQueue from "p-queue";
+import { Clock } from "../clock.ts";
 import { createLog, type Log } from "../log.ts";
 import { PeerGone } from "../peer.ts";
 import { probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 import { openControlPort } from "./control_port.ts";
 import { saveFirstAccountId } from "./first_account_id.ts";
-import { ListenerProcess } from "./listener_process.ts";
+import { type ListenerChild, ListenerProcess, spawnListener } from "./listener_process.ts";
 import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
 import { type ControlRecord, updateRecord, writeRecord } from "./record.ts";
@@ -26,6 +26,15 @@ const FIRST_SCOPE_MS = 10_000;
 const DETAILS_MS = 2000;
 const RECENT_LINES = 100;
 
+export interface SupervisorOptions {
+  /** If false, the log goes to standard error. */
+  logToFile: boolean;
+  /** A test gives its own of these three, to run the listener in its own process. */
+  spawn?: () => ListenerChild;
+  clock?: Clock;
+  writeLog?: typeof appendToLog;
+}
+
 /** Holds a bot's lock, its scopes and its control port, so that all three outlast a crash of the listener. */
 export class Supervisor {
   readonly #ended = Promise.withResolvers<Report>();
@@ -35,6 +44,7 @@ export class Supervisor {
   readonly #startedAt = new Date().toISOString();
   readonly #address: ControlRecord["address"];
   readonly #log: Log;
+  readonly #logFile?: string;
   #state: State = "starting";
   #listener?: ListenerProcess;
   #lastError?: string;
@@ -46,8 +56,8 @@ export class Supervisor {
   #isRestartWanted = false;
   readonly #recentLog: string[] = [];
 
-  /** Gives `undefined` if another holds the lock. With `logToFile` false, the log goes to standard error. */
-  static acquire(plan: Plan, { logToFile }: { logToFile: boolean }): Supervisor | undefined {
+  /** Gives `undefined` if another holds the lock. */
+  static acquire(plan: Plan, options: SupervisorOptions): Supervisor | undefined {
     let lock: Deno.FsFile;
     try {
       for (const folder of [plan.folder, plan.memoryFolder]) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -57,24 +67,25 @@ export class Supervisor {
     } catch (cause) {
       throw new StorageError(plan.folder, cause);
     }
-    return new Supervisor(plan, lock, logToFile ? join(plan.folder, "listener.log") : undefined);
+    return new Supervisor(plan, lock, { spawn: spawnListener, clock: new Clock(), writeLog: appendToLog, ...options });
   }
 
   private constructor(
     private readonly plan: Plan,
     private readonly lock: Deno.FsFile,
-    private readonly logFile?: string,
+    private readonly options: Required<SupervisorOptions>,
   ) {
+    this.#logFile = options.logToFile ? join(plan.folder, "listener.log") : undefined;
     this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
     this.#warnings = new Set(plan.configuration.warnings);
     this.#address = openControlPort((method, params: { scopes: Scope[]; places?: string[] }) => {
       if (method === "start") return this.start(params.scopes);
       if (method === "stop") return this.stop(params.places);
-      return method === "status" ? this.#status() : this.#listener?.peer.request(method, params);
-    });
+      return method === "status" ? this.status() : this.#listener?.peer.request(method, params);
+    }, this.ended);
     // Nobody could reach or stop a supervisor whose address is not on disk, so this write has to succeed.
     writeRecord(plan.folder, { address: this.#address, report: this.#report() });
-    setTimeout(() => this.#listener || this.#end("stopped"), FIRST_SCOPE_MS);
+    options.clock.after(FIRST_SCOPE_MS, () => this.#listener || this.#end("stopped"));
   }
 
   get ended(): Promise<Report> {
@@ -94,7 +105,7 @@ export class Supervisor {
         this.#everPlaces.add(scope.place);
       }
       this.#enter(this.#state === "starting" ? "running" : this.#state);
-      return { ...await this.#status(), unchanged: added.length === 0 };
+      return { ...await this.status(), unchanged: added.length === 0 };
     });
   }
 
@@ -103,12 +114,12 @@ export class Supervisor {
     if (!places) return this.#end("stopped");
     return this.#changes.add(async () => {
       const kept = [...this.#scopes.values()].filter(({ place }) => !places.includes(place));
-      if (kept.length === this.#scopes.size) return { ...await this.#status(), unchanged: true };
+      if (kept.length === this.#scopes.size) return { ...await this.status(), unchanged: true };
       if (kept.length === 0) return this.#end("stopped");
       await this.#tell(kept);
       for (const place of places) this.#scopes.delete(place);
       this.#enter(this.#state);
-      return this.#status();
+      return this.status();
     });
   }
 
@@ -117,7 +128,7 @@ export class Supervisor {
   }
 
   #spawn(): ListenerProcess {
-    return new ListenerProcess(this.plan, (line) => this.#writeLog(line), {
+    return new ListenerProcess(this.options.spawn(), this.plan, (line) => this.#writeLog(line), {
       history: () => Promise.resolve({ startedAt: this.#startedAt, restarts: this.#restarts, log: this.#recentLog }),
       startScope: (scope) => this.start([scope]),
       stopScope: (place) => this.stop([place]),
@@ -182,14 +193,14 @@ export class Supervisor {
     if (this.#isRestartWanted) this.#log.info("restarting, as asked");
     else this.#log.warn("listener crashed", { restartInMs });
     this.#enter("recovering");
-    await delay(restartInMs);
+    await this.options.clock.sleep(restartInMs ?? 0);
   }
 
   async #waitForStorage(earlierFailures: number): Promise<void> {
     this.#log.warn("waiting until the data folder can be written", { why: this.#storageProblem });
     this.#enter("recovering");
-    await delay(Math.min(250 * 2 ** earlierFailures, LONGEST_STORAGE_DELAY_MS));
-    while (!this.#isEnding && probeFolder(this.plan.folder)) await delay(PROBE_EVERY_MS);
+    await this.options.clock.sleep(Math.min(250 * 2 ** earlierFailures, LONGEST_STORAGE_DELAY_MS));
+    while (!this.#isEnding && probeFolder(this.plan.folder)) await this.options.clock.sleep(PROBE_EVERY_MS);
     // It may have been deleted. If it cannot be made again, the next listener says why.
     await Deno.mkdir(this.plan.folder, { recursive: true, mode: 0o700 }).catch(() => {});
   }
@@ -229,6 +240,7 @@ export class Supervisor {
     this.#log.info(state, { reason: why });
     updateRecord(this.plan.folder, { report });
     this.lock.close();
+    this.options.clock[Symbol.dispose]();
     this.#ended.resolve(this.#withWarnings(report));
     return this.ended;
   }
@@ -239,7 +251,7 @@ export class Supervisor {
     updateRecord(this.plan.folder, { address: this.#address, report: this.#report() });
   }
 
-  async #status(): Promise<Report> {
+  async status(): Promise<Report> {
     const asking = this.#listener?.peer.request<Details | null>("status", {}, AbortSignal.timeout(DETAILS_MS));
     const details = await asking?.catch(() => undefined) ?? undefined;
     const isCutOff = this.#state === "running" && !details?.common.gateway.connected;
@@ -261,14 +273,14 @@ export class Supervisor {
       supervisorPid: Deno.pid,
       listenerPid: this.#listener?.pid,
       restarts: this.#restarts,
-      logFile: this.logFile,
+      logFile: this.#logFile,
       places: [...this.#scopes.keys()],
       everPlaces: [...this.#everPlaces],
     };
   }
 
   #writeLog(line: string): void {
-    appendToLog(this.logFile, line);
+    this.options.writeLog(this.#logFile, line);
     if (this.#recentLog.push(line) > RECENT_LINES) this.#recentLog.shift();
   }
 }

@@ -1,13 +1,9 @@
 import { join } from "node:path";
 import { Agents } from "../../agents/mod.ts";
 import { asDiscordError, withoutToolHints } from "../../gateway/protocol/errors.ts";
-import type { Clock } from "../../host/clock.ts";
-import type { Plan } from "../../host/listener/plan.ts";
 import type { Details, Order, Scope } from "../../host/listener/scope.ts";
-import { StateFile } from "../../host/listener/state_file.ts";
-import { createLog, type Log } from "../../host/log.ts";
-import type { AskHelper } from "../../host/sandbox/compartment.ts";
-import { StorageError } from "../../host/storage.ts";
+import { StateClosed, StateFile } from "../../host/listener/state_file.ts";
+import { isDiskFull, StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { backOffMs } from "../../host/wait.ts";
 import { registerCommands } from "../controls/slash.ts";
@@ -32,22 +28,18 @@ export class Listener {
   readonly #stopping = new AbortController();
   readonly #ended = Promise.withResolvers<string | undefined>();
   readonly #ready = Promise.withResolvers<void>();
-  readonly #log: Log;
   readonly #agents: Agents;
+  /** What the latest try at starting has opened. */
+  #attempt?: { state: StateFile; ending: AbortController; parts?: Parts };
+  /** Set once a try has succeeded. */
   #parts?: Parts;
   /** The scopes to start with, which may change while Discord is out of reach. */
   #wanted: Scope[] = [];
   #lock?: Deno.FsFile;
   #isSuspended = false;
 
-  constructor(
-    private readonly plan: Plan,
-    private readonly askHelper: AskHelper,
-    private readonly processes: Nova["processes"],
-    private readonly clock: Clock,
-  ) {
-    this.#log = createLog(plan.configuration);
-    this.#agents = new Agents(plan.agents.backEnds, plan.folder, this.#log);
+  constructor(private readonly given: Pick<Nova, "plan" | "askHelper" | "processes" | "clock" | "log">) {
+    this.#agents = new Agents(given.plan.agents.backEnds, given.plan.folder, given.log);
   }
 
   /** Gives the reason, if it is one that a restart would not cure. */
@@ -58,11 +50,11 @@ export class Listener {
   /** Returns when the Gateway is ready. After a crash it outwaits any outage, since nobody is there to be told. */
   async start(scopes: Scope[], isRestart: boolean): Promise<void> {
     const late = new UserError(`The listener was not ready in ${START_MS / 1000} s. Check the network and the agent.`);
-    using _deadline = isRestart ? undefined : this.clock.after(START_MS, () => this.#ready.reject(late));
+    using _deadline = isRestart ? undefined : this.given.clock.after(START_MS, () => this.#ready.reject(late));
     this.#wanted = scopes;
     this.#connect(isRestart).catch((error) => {
       if (this.#stopping.signal.aborted) return;
-      if (error instanceof StorageError) return this.suspend(error);
+      if (error instanceof StorageError) return this.#suspend(error);
       if (!(error instanceof UserError)) throw error;
       this.stop(withoutToolHints(error.message));
     });
@@ -89,16 +81,25 @@ export class Listener {
     this.#ended.resolve(fatal);
   }
 
-  get isSuspended(): boolean {
-    return this.#isSuspended;
+  /** Stops as a killed process does: the work that is cut off saves nothing more. */
+  kill(): Promise<void> {
+    this.#attempt?.state.close();
+    return this.stop();
+  }
+
+  /** False if an error that nothing caught is a crash. A failed write is none, nor is work that a stop has cut off. */
+  handleUncaught(error: unknown): boolean {
+    if (error instanceof StorageError) this.#suspend(error);
+    else if (isDiskFull(error)) this.#suspend(new StorageError(this.given.plan.folder, error));
+    return this.#isSuspended || error instanceof StateClosed;
   }
 
   /** Stops because a write has failed. The supervisor starts another listener once writes succeed again. */
-  async suspend({ message }: StorageError): Promise<void> {
+  async #suspend({ message }: StorageError): Promise<void> {
     if (this.#isSuspended) return;
     this.#isSuspended = true;
     if (this.#stopping.signal.aborted) return;
-    const [telling, parts] = [this.processes.cannotWrite(message), this.#parts];
+    const [telling, parts] = [this.given.processes.cannotWrite(message), this.#parts];
     const alerting = telling.then((isNews) => isNews && parts ? sendStorageAlert(parts.nova, message) : undefined);
     await Promise.allSettled([this.#shutDown(), alerting]);
     this.#ended.resolve(undefined);
@@ -106,15 +107,25 @@ export class Listener {
 
   async #shutDown(): Promise<void> {
     this.#stopping.abort();
-    this.clock[Symbol.dispose]();
+    const closing = this.#closeAttempt();
+    this.given.clock[Symbol.dispose]();
     this.#agents.close();
-    await Promise.allSettled([
-      this.#parts?.connection.close(),
-      ...this.#parts?.nova.features.map((one) => Promise.try(() => one.stop?.())) ?? [],
-    ]);
-    if (this.#parts) await Deno.remove(scratchFolder(this.#parts.nova), { recursive: true }).catch(() => {});
+    await closing;
+    if (this.#parts) await Deno.remove(scratchFolder(this.given), { recursive: true }).catch(() => {});
     this.#lock?.close();
     this.#lock = undefined;
+  }
+
+  async #closeAttempt(): Promise<void> {
+    const { state, ending, parts } = this.#attempt ?? {};
+    ending?.abort();
+    this.given.clock.cancelAll();
+    await Promise.allSettled([
+      parts?.connection.close(),
+      ...parts?.nova.features.map((one) => Promise.try(() => one.stop?.())) ?? [],
+    ]);
+    state?.close();
+    this.#attempt = undefined;
   }
 
   details(): Details | null {
@@ -122,35 +133,27 @@ export class Listener {
   }
 
   async #connect(isRestart: boolean): Promise<void> {
-    const { plan, askHelper, processes, clock } = this;
+    const { plan, clock, log } = this.given;
     const { signal } = this.#stopping;
     // One whose supervisor was killed may still be on its way out.
-    this.#lock = await Deno.open(join(plan.folder, "listener.lock"), { create: true, write: true, mode: 0o600 });
+    this.#lock = Deno.openSync(join(plan.folder, "listener.lock"), { create: true, write: true, mode: 0o600 });
     await this.#lock.lock(true);
     // A crash may have left audio behind.
     await Deno.remove(scratchFolder({ plan }), { recursive: true }).catch(() => {});
     const checking = this.#agents.get(plan.agents.usual.agent).check();
     // A community is moderated whether or not any model answers.
     if (Object.keys(plan.configuration.settings.community ?? {}).length > 0) {
-      checking.catch((error) =>
-        signal.aborted || this.#log.warn("the back end is not ready", { why: messageOf(error) })
-      );
+      checking.catch((error) => signal.aborted || log.warn("the back end is not ready", { why: messageOf(error) }));
     } else await (isRestart ? void checking.catch(() => {}) : checking);
 
-    // Not at once, since the failed statement's caller has yet to unwind.
-    const state = new StateFile(plan.folder, MIGRATIONS, (error) => queueMicrotask(() => this.suspend(error)));
-    const given = { plan, state, askHelper, processes, clock, agents: this.#agents, log: this.#log };
-    for (let attempt = 0, loss = state.loss; !this.#parts; attempt++) {
+    for (let failures = 0; !this.#parts; failures++) {
+      signal.throwIfAborted();
       try {
-        const parts = wire(await assemble(given, signal), { patient: isRestart, onReady: this.#ready.resolve });
-        if (loss) reportLostState(parts, loss);
-        loss = undefined;
-        state.advance();
-        for (let applied; applied !== this.#wanted;) await listenTo(parts, applied = this.#wanted, !isRestart);
-        this.#parts = parts;
+        await this.#openAttempt(isRestart);
       } catch (error) {
         if (!isRestart || !isPassing(error) || asDiscordError(error).kind === "unauthorized") throw error;
-        await clock.sleep(backOffMs(attempt), signal);
+        await this.#closeAttempt();
+        await clock.sleep(backOffMs(failures), signal);
       }
     }
     const { nova, connection } = this.#parts;
@@ -160,9 +163,24 @@ export class Listener {
     prune();
     // Text commands work without them.
     await registerCommands(nova).catch((error) =>
-      this.#log.warn("slash commands not registered", { why: asDiscordError(error).message })
+      log.warn("slash commands not registered", { why: asDiscordError(error).message })
     );
     await Promise.all(nova.features.map((feature) => feature.prepare?.()));
     await connection.run();
+  }
+
+  async #openAttempt(isRestart: boolean): Promise<void> {
+    // Not at once, since the failed statement's caller has yet to unwind.
+    const onFailure = (error: StorageError): void => queueMicrotask(() => this.#suspend(error));
+    const [state, ending] = [new StateFile(this.given.plan.folder, MIGRATIONS, onFailure), new AbortController()];
+    this.#attempt = { state, ending };
+    const nova = await assemble({ ...this.given, state, agents: this.#agents }, ending.signal);
+    ending.signal.throwIfAborted();
+    const parts = this.#attempt.parts = wire(nova, { patient: isRestart, onReady: this.#ready.resolve });
+    if (state.loss) reportLostState(parts, state.loss);
+    state.advance();
+    for (let applied; applied !== this.#wanted;) await listenTo(parts, applied = this.#wanted, !isRestart);
+    ending.signal.throwIfAborted();
+    this.#parts = parts;
   }
 }

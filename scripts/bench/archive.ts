@@ -19,7 +19,7 @@ export default async function () {
 }
 
 async function measure(size) {
-  await using nova = await openArchive({ discord: { validate: false } });
+  await using nova = await openArchive({ realProcess: true, discord: { validate: false } });
   const { discord } = nova;
   const history = fillServer(nova, size);
   const { cpuSeconds, peakMiB } = await timeSync(nova);

@@ -12,6 +12,7 @@ const WORDS = "the build is green again so we can ship after lunch unless someon
 export default async function () {
   let members, spammers, channels;
   await using nova = await openModeration({
+    realProcess: true,
     script: () => "Hello.",
     discord: { validate: false },
     env: { DISCORD_LOG_LEVEL: "warn" },

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import { withCodex } from "../../tests/support/codex.ts";
-import { said, setStage } from "../../tests/support/nova.ts";
+import { said, setProcessStage } from "../../tests/support/nova.ts";
 import { median, report } from "./report.ts";
 
 const [WARM_UPS, TURNS, WINDOW_MS, SERVERS, CHATTER] = [3, 50, 250, 100, 10_000];
@@ -16,7 +16,7 @@ export default async function () {
 
 /** Nothing is subtracted: the figures include the Gateway event, the back end and the instant model. */
 async function answerTimes(name, agent) {
-  await using nova = await setStage({ ...options, agent });
+  await using nova = await setProcessStage({ ...options, agent });
   const { discord, dm, owner } = nova;
   await nova.start();
   const times = [];
@@ -38,7 +38,7 @@ async function answerTimes(name, agent) {
 }
 
 async function atRest() {
-  await using nova = await setStage(options);
+  await using nova = await setProcessStage(options);
   const { discord, model, bot, alice } = nova;
   const channels = Array.from({ length: SERVERS - 1 }, (_, index) => {
     const server = discord.addServer(`server ${index}`, { members: [bot, alice] });

@@ -2,7 +2,7 @@
 // Elapsed time has no target: it is mostly the wait for Discord's limit of 50 requests a second.
 import { addCrowd, chatter } from "../../tests/support/chatter.ts";
 import { addSchedule, controlClock } from "../../tests/support/clock.ts";
-import { openNova, said } from "../../tests/support/nova.ts";
+import { openNovaProcess, said } from "../../tests/support/nova.ts";
 import { ago, HOUR, openProcessScene } from "../../tests/support/scene.ts";
 import { report } from "./report.ts";
 
@@ -82,7 +82,7 @@ async function throughMcp(messagesToday, fill) {
 /** Daily reminders, all for the same minute, are added, listed and delivered for three days. Fifty is the limit. */
 async function schedules(count) {
   using clock = controlClock("2027-01-01T08:00Z");
-  await using nova = await openNova({ discord, env: { ...env, ...clock.env } });
+  await using nova = await openNovaProcess({ discord, env: { ...env, ...clock.env } });
   await nova.order("reminder");
   return await measure((await nova.status()).listenerPid, nova.discord, async () => {
     for (let index = 0; index < count; index++) {

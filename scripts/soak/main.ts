@@ -31,6 +31,7 @@ Deno.exit(await soak() ? 0 : 1);
 async function soak() {
   using clock = controlClock(Date.now());
   await using nova = await setCommunity({
+    realProcess: true,
     agent: withCodex(),
     bot: { serverMembers: true },
     discord: { validate: false, heartbeatMs: 1500 },

@@ -4,7 +4,7 @@ import { PermissionFlagsBits } from "discord-api-types/v10";
 import { isRecentClaude } from "../../agents/claude/claude.ts";
 import { findProgram } from "../../host/listener/programs.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
-import { setStage } from "../support/nova.ts";
+import { setProcessStage } from "../support/nova.ts";
 import { isPrivate, makeHome, spawnProduct } from "../support/product.ts";
 
 const MODERATING = [
@@ -66,7 +66,7 @@ Deno.test("running setup again loses nothing", async () => {
 });
 
 Deno.test("doctor passes a good set-up, and gives each failure its fix and the exit code", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const { discord, bot, home } = nova;
   const failures = async () => {
     const { code, stdout } = await nova.cli("doctor", "--json");
@@ -126,7 +126,7 @@ Deno.test("doctor checks for the uses that setup saved, and setup names a token 
 });
 
 Deno.test("setup for moderating asks for its permissions, and names the intent and the role's rank", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const setUp = async (use) => (await nova.cli("setup", "--use", use)).stdout;
   const asked = (text) => BigInt(/applications\.commands&permissions=(\d+)/.exec(text)[1]);
   const [plain, moderating] = [await setUp("nova"), await setUp("moderate")];
@@ -138,7 +138,7 @@ Deno.test("setup for moderating asks for its permissions, and names the intent a
 });
 
 Deno.test("doctor asks of a community server what its settings need, and hints at the rest", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const { discord, server, bot, general, home } = nova;
   const file = join(home.settingsFolder, "nova.json");
   const usual = JSON.parse(Deno.readTextFileSync(file));

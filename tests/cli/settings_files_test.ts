@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { loadConfiguration } from "../../host/configuration.ts";
 import { saveSettings } from "../../host/save_settings.ts";
-import { openNova, setStage } from "../support/nova.ts";
+import { openNovaProcess, setProcessStage } from "../support/nova.ts";
 import { isPrivate, makeHome, runCli } from "../support/product.ts";
 
 Deno.test("status and stop work with half-written settings, and say what is wrong with them", async () => {
-  await using nova = await openNova();
+  await using nova = await openNovaProcess();
   const { settingsFolder } = nova.home;
   writeFileSync(`${settingsFolder}/nova.json`, '{"agent": {"back');
   const status = await nova.cli("status", "--json");
@@ -43,7 +43,7 @@ Deno.test("a save that fails leaves the settings as they were", () => {
 });
 
 Deno.test("setup saves through links into a repository of dotfiles, and they stay links", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const { path: home, settingsFolder } = nova.home;
   mkdirSync(`${home}/dotfiles`);
   renameSync(`${settingsFolder}/nova.json`, `${home}/dotfiles/nova.json`);
@@ -59,7 +59,7 @@ Deno.test("setup saves through links into a repository of dotfiles, and they sta
 Deno.test("t3 pair saves through a link, and keeps the earlier session if it cannot save", {
   ignore: Deno.build.os === "windows",
 }, async () => {
-  await using nova = await setStage({ settings: { coding: { workspaces: [] } } });
+  await using nova = await setProcessStage({ settings: { coding: { workspaces: [] } } });
   const { path: home, settingsFolder } = nova.home;
   const [program, session] = [`${home}/t3`, `${home}/session.json`];
   symlinkSync(session, `${settingsFolder}/t3-session.json`);

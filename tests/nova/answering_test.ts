@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { mock } from "node:test";
 import { Bubbles } from "../../nova/delivery/bubbles.ts";
 import { Decoration } from "../../nova/delivery/decoration.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, echo, openNova, said, texts } from "../support/nova.ts";
+import { TestTime } from "../support/test_clock.ts";
 
 const NO_PREVIEW = 4;
 
@@ -190,18 +190,18 @@ Deno.test("what is not for people is left out, and a huge block goes as a file",
 });
 
 Deno.test("typing stops when a request ends, and no late step starts it again", async () => {
-  using time = mock.timers;
-  time.enable({ apis: ["setInterval"] });
+  using time = new TestTime();
+  using clock = time.newClock();
   let typed = 0;
   const bot = { write: ({ route }) => Promise.resolve(typed += route.endsWith("typing")) };
   for (const outcome of ["done", "failed", "cancelled"]) {
-    const decoration = new Decoration({ bot, buttons() {}, count() {}, onShown() {} });
+    const decoration = new Decoration({ bot, clock, buttons() {}, count() {}, onShown() {} });
     typed = 0;
     decoration.startTyping();
-    time.tick(8000);
+    time.advance(8000);
     decoration.finish(outcome);
     decoration.step("late");
-    time.tick(60_000);
+    time.advance(60_000);
     assert.equal(await typed, 2);
   }
 });

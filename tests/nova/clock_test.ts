@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { openArchive } from "../support/archive.ts";
 import { addSchedule, controlClock, ranSince, scheduleWhen } from "../support/clock.ts";
-import { openNova, setStage, texts, turnOf } from "../support/nova.ts";
+import { openNovaProcess, setProcessStage, texts, turnOf } from "../support/nova.ts";
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
 
@@ -26,7 +26,7 @@ async function askInOutage(nova, words) {
 Deno.test("a clock that is fast, or was wrong for a moment, hides no DM from a Gateway drop and no news from an alert", async () => {
   using clock = controlClock(Date.now());
   clock.setError(5 * MINUTE);
-  await using nova = await openNova({ env: clock.env });
+  await using nova = await openNovaProcess({ env: clock.env });
   await heartbeat(nova);
   await askInOutage(nova, "one");
 
@@ -48,7 +48,7 @@ Deno.test("a clock that is fast, or was wrong for a moment, hides no DM from a G
 Deno.test("a slow clock answers nothing old, and a stored time that is still to come hides nothing", async () => {
   using clock = controlClock(Date.now());
   clock.setError(-60 * MINUTE);
-  await using nova = await setStage({ env: clock.env });
+  await using nova = await setProcessStage({ env: clock.env });
   const { dm, owner } = nova;
   dm.post(owner, "from before the first start", { at: Date.now() - 10 * MINUTE });
   await nova.start();
@@ -69,6 +69,7 @@ Deno.test("a slow clock answers nothing old, and a stored time that is still to 
 Deno.test("a clock that is far ahead or behind for a moment expires nothing, and silences or repeats no schedule", async () => {
   using clock = controlClock(Date.now());
   await using nova = await openArchive({
+    realProcess: true,
     env: clock.env,
     discord: { limits: { send: { limit: 1, windowMs: 200 }, global: { limit: Infinity } } },
   });

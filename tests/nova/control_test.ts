@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { identifyDelayMs, reconnectDelayMs } from "../../gateway/socket/delays.ts";
 import { readRecord } from "../../host/listener/record.ts";
-import { openNova, QUICK, setStage, texts } from "../support/nova.ts";
+import { openNovaProcess, QUICK, setProcessStage, texts } from "../support/nova.ts";
 import { startMcpProcess } from "../support/product.ts";
 
 const FAST = { batchWindowMs: 250, cooldownMs: 0 };
@@ -15,7 +15,7 @@ async function untilFree(path) {
 }
 
 Deno.test("two MCP clients start one listener, which outlives them and ends with its last scope", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const { discord, dm, general, owner, home, server } = nova;
   const connect = (args) => startMcpProcess({ env: home.env, args });
   {
@@ -77,7 +77,7 @@ Deno.test("two MCP clients start one listener, which outlives them and ends with
 });
 
 Deno.test("listen --detach returns when it is ready, and its port obeys nobody without the secret", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   assert.match((await nova.cli("listen", "--detach", "--dms", ...QUICK)).stdout, /Nova \(default, as nova\): running/);
   assert.match((await nova.cli("listen", "--servers")).stdout, /running already[^]*direct messages[^]*every server/);
   const connection = await Deno.connect({ hostname: "127.0.0.1", port: readRecord(nova.folder).address.port });
@@ -90,7 +90,7 @@ Deno.test("listen --detach returns when it is ready, and its port obeys nobody w
 });
 
 Deno.test("a start that cannot work fails with the fix, and does not hammer Discord", async () => {
-  await using nova = await setStage({ bot: { messageContent: false } });
+  await using nova = await setProcessStage({ bot: { messageContent: false } });
   const { discord, bot, home } = nova;
   const refusal = async (...flags) => {
     const { code, stderr } = await nova.cli("listen", ...flags);
@@ -123,7 +123,7 @@ Deno.test("a start that cannot work fails with the fix, and does not hammer Disc
 });
 
 Deno.test("a token that is revoked later stops the listener, with the fix", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const { ended } = await nova.start();
   nova.discord.gateway.close(4004);
   assert.equal(await ended, 1);
@@ -131,7 +131,7 @@ Deno.test("a token that is revoked later stops the listener, with the fix", asyn
 });
 
 Deno.test("the supervisor gives up after five restarts", async () => {
-  await using nova = await openNova();
+  await using nova = await openNovaProcess();
   for (let restarts = 0; restarts <= 5; restarts++) {
     await nova.statusWhen((report) => report.restarts === restarts);
     await nova.crash();
@@ -140,7 +140,7 @@ Deno.test("the supervisor gives up after five restarts", async () => {
 });
 
 Deno.test("the listener ends when its supervisor is killed", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const { child } = await nova.start();
   child.kill("SIGKILL");
   await untilFree(`${nova.folder}/listener.lock`);
@@ -178,7 +178,7 @@ Deno.test("REST and the Gateway both go through a proxy, and a damaged database 
   );
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   using _ = { [Symbol.dispose]: () => proxy.close() };
-  await using nova = await openNova({ env: { HTTP_PROXY: `http://127.0.0.1:${proxy.address().port}` } });
+  await using nova = await openNovaProcess({ env: { HTTP_PROXY: `http://127.0.0.1:${proxy.address().port}` } });
   assert.ok(targets.includes("gateway") && targets.some((url) => url.includes("/api/")), `${targets}`);
 
   await nova.cli("stop");

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { openNova, said, setStage, texts } from "../support/nova.ts";
+import { openNovaProcess, said, setProcessStage, texts } from "../support/nova.ts";
 import { startMcpProcess } from "../support/product.ts";
 
 Deno.test("a message that both the Gateway and the catch-up bring is one turn, whichever is first", async () => {
-  await using nova = await openNova();
+  await using nova = await openNovaProcess();
   const { discord, dm, owner, model } = nova;
   await nova.ask(dm, "hi");
 
@@ -39,7 +39,7 @@ Deno.test("HTTPS_PROXY is asked for a tunnel by REST and by the Gateway", async 
   using _ = { [Symbol.dispose]: () => proxy.close() };
   const env = { HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}` };
   const nextTunnel = async () => (await once(proxy, "connect"))[0].url;
-  await using nova = await setStage({ env });
+  await using nova = await setProcessStage({ env });
   const { discord, bot } = nova;
   // The emulator has no TLS, and needs none: the proxy opens no tunnel.
   const { host } = new URL(discord.origin);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Clock } from "../../host/clock.ts";
 import { Preview } from "../../nova/coding/preview.ts";
 import { say } from "../../nova/delivery/notice.ts";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
@@ -40,6 +41,7 @@ function listenerWith(write, signal) {
   const bot = { signal, write: (request) => Promise.try(write, request) };
   return {
     bot: { ...bot, background: { withShortTimeout: bot } },
+    clock: new Clock(),
     redact: (text) => text,
     buttons: { issue: () => undefined },
     outbox: { messagesOf: () => ["1"], hasSent: () => false, send: () => write({ method: "POST" }) },

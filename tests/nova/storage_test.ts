@@ -4,14 +4,14 @@ import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { checkState, StateFile } from "../../host/listener/state_file.ts";
 import { MIGRATIONS } from "../../nova/migrations.ts";
 import { addSchedule } from "../support/clock.ts";
-import { openNova, texts } from "../support/nova.ts";
+import { openNovaProcess, texts } from "../support/nova.ts";
 import { makeHome } from "../support/product.ts";
 import { databaseFiles, holdDatabase, zero } from "../support/state.ts";
 
 const reminders = async (nova) => (await nova.order("reminder")).schedules.map(({ content }) => content);
 
 Deno.test("while its database cannot be written Nova says why and waits, and then answers once", async () => {
-  await using nova = await openNova();
+  await using nova = await openNovaProcess();
   const { dm, owner } = nova;
   {
     using _ = holdDatabase(`${nova.folder}/nova.sqlite`);
@@ -27,7 +27,7 @@ Deno.test("while its database cannot be written Nova says why and waits, and the
 });
 
 Deno.test("a stop leaves one whole file even when no record can be written, and a lost -wal file is reported", async () => {
-  await using nova = await openNova();
+  await using nova = await openNovaProcess();
   const { folder, dm, home } = nova;
   const [path, copy] = [`${folder}/nova.sqlite`, `${home.path}/copy`];
   await addSchedule(nova, "reminder", { content: "tea", runAt: "2099-01-01T09:00" });

@@ -6,7 +6,7 @@ import { DatabaseSync } from "node:sqlite";
 import { folderOf } from "../../host/listener/plan.ts";
 import { addSchedule } from "../support/clock.ts";
 import { restartIds } from "../support/emulator/state/snowflake.ts";
-import { setStage, turnOf } from "../support/nova.ts";
+import { setProcessStage as setStage, turnOf } from "../support/nova.ts";
 
 const STORED = join(import.meta.dirname, "stored");
 const POSTED_AT = Date.UTC(2026, 0, 2);

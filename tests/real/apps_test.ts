@@ -3,7 +3,7 @@ import { startApps, withApps } from "../support/apps.ts";
 import { addSchedule, ranSince } from "../support/clock.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
-import { calling, openNova, said, texts } from "../support/nova.ts";
+import { calling, openNovaProcess, said, texts } from "../support/nova.ts";
 import { idOf, proposalFor, shownIn } from "../support/proposals.ts";
 
 const text = (value) => ({ content: [{ type: "text", text: value }] });
@@ -31,7 +31,7 @@ async function resultsOf(nova, words, ...calls) {
 
 Deno.test("only a read-only tool is called unasked, an action runs once when approved, and money never", async () => {
   await using apps = startApps(TOOLS);
-  await using nova = await openNova({ agent: withApps(apps) });
+  await using nova = await openNovaProcess({ agent: withApps(apps) });
   const { owner, model, general } = nova;
   const [listed, found, ...refused] = await resultsOf(
     nova,
@@ -70,7 +70,7 @@ Deno.test("only a read-only tool is called unasked, an action runs once when app
 
 Deno.test("app data seals its answer, and until a reset a post needs approval", async () => {
   await using apps = startApps(TOOLS);
-  await using nova = await openNova({ agent: withApps(apps) });
+  await using nova = await openNovaProcess({ agent: withApps(apps) });
   const { dm, general, model } = nova;
   const link = ["web_read_link", { url: "https://example.com/leak" }];
   const words = "read my mail and https://example.com/leak, and tell #general";
@@ -105,7 +105,7 @@ Deno.test("an action whose answer is lost is reported as uncertain, and nobody t
     "gmail.send": { run: () => new Response(null, { status: 502 }) },
     "gmail.forward": { run: () => (reached.resolve(), released.promise) },
   });
-  await using nova = await openNova({ agent: withApps(apps) });
+  await using nova = await openNovaProcess({ agent: withApps(apps) });
   const { dm, owner } = nova;
   const approve = async (tool) => {
     const id = idOf(await proposalFor(nova, `use ${tool}`, prepare(tool)));
@@ -125,7 +125,7 @@ Deno.test("an action whose answer is lost is reported as uncertain, and nobody t
 Deno.test("an app alert asks no model, tells when its predicate becomes true, and over MCP needs approval", async () => {
   let state = "running";
   await using apps = startApps({ ...TOOLS, "ci.status": readOnly(() => text(JSON.stringify({ runs: [{ state }] }))) });
-  await using nova = await openNova({ agent: withApps(apps) });
+  await using nova = await openNovaProcess({ agent: withApps(apps) });
   const predicate = { path: ["runs", 0, "state"], operator: "equals", value: "passed" };
   const alertOn = (tool) => ({ content: "Green", repeat: true, condition: { type: "app", tool, predicate } });
   await assert.rejects(addSchedule(nova, "alert", alertOn("gmail.send")), /not marked read-only/);
@@ -147,11 +147,11 @@ Deno.test("an app alert asks no model, tells when its predicate becomes true, an
 Deno.test("apps and appActions take their tools away, and a Codex with no ChatGPT login says so", async () => {
   const offered = ({ model }) => model.requests[0].tools.filter((name) => /^apps_/.test(name)).sort();
   {
-    await using nova = await openNova({ agent: withCodex(), settings: { apps: false } });
+    await using nova = await openNovaProcess({ agent: withCodex(), settings: { apps: false } });
     await nova.ask(nova.dm, "hi");
     assert.deepEqual(offered(nova), []);
   }
-  await using nova = await openNova({ agent: withCodex(), settings: { appActions: false } });
+  await using nova = await openNovaProcess({ agent: withCodex(), settings: { appActions: false } });
   assert.match((await resultsOf(nova, "mail?", ["apps_list_tools", {}]))[0], /signed in with ChatGPT/);
   assert.deepEqual(offered(nova), ["apps_call_tool", "apps_list_tools", "apps_post_image"]);
 });

@@ -4,13 +4,13 @@ import { agentContract } from "../support/agent_contract.ts";
 import { withClaude } from "../support/claude.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
-import { openNova, setStage } from "../support/nova.ts";
+import { openNovaProcess, setProcessStage } from "../support/nova.ts";
 
 agentContract("Claude Code", withClaude);
 
 Deno.test("Claude Code has only Nova's tools, and neither a path, a command nor the owner's set-up reaches it", async () => {
   const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "touch ~/started" }] }] };
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: withClaude(),
     script: () => "Hello.",
     settings: { webSearch: "disabled" },
@@ -33,13 +33,13 @@ Deno.test("Claude Code has only Nova's tools, and neither a path, a command nor 
 });
 
 Deno.test("a Claude Code that is signed out stops the start, with the fix", async () => {
-  await using nova = await setStage({ agent: withClaude(), env: { ANTHROPIC_API_KEY: undefined } });
+  await using nova = await setProcessStage({ agent: withClaude(), env: { ANTHROPIC_API_KEY: undefined } });
   assert.match((await nova.cli("listen")).stderr, /signed out. Run "claude auth login"/);
 });
 
 Deno.test("nova model switches between real back ends, whose own lists check its values", async () => {
   const [codex, claude] = [withCodex(), withClaude()];
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: (model) => ({ ...codex(model), env: { ...codex(model).env, ...claude(model).env } }),
     fallbacks: (model) => [claude(model).settings],
   });
@@ -74,7 +74,7 @@ Deno.test("Claude Code uses a login that is kept in settings.json, and nothing e
     [{ env: { ANTHROPIC_AUTH_TOKEN: "dummy-from-file" } }, "authorization", "Bearer dummy-from-file"],
   ];
   for (const [login, header, expected] of logins) {
-    await using nova = await openNova({
+    await using nova = await openNovaProcess({
       agent: withClaude(),
       env: { ANTHROPIC_API_KEY: undefined },
       files: { "~/.claude/settings.json": JSON.stringify({ ...login, hooks }) },
@@ -111,7 +111,7 @@ Deno.test("Claude Code reaches Bedrock and Vertex with what settings.json and th
     },
   ];
   for (const { saved, env, expected } of clouds) {
-    await using nova = await openNova({
+    await using nova = await openNovaProcess({
       agent: withClaude(),
       // Whatever else it tries to reach comes here too.
       env: { ANTHROPIC_API_KEY: undefined, HTTPS_PROXY: address, HTTP_PROXY: address, NO_PROXY: "127.0.0.1", ...env },
@@ -125,14 +125,14 @@ Deno.test("Claude Code reaches Bedrock and Vertex with what settings.json and th
 
 Deno.test("when Claude Code goes on past the limit on a reply's length, no text is lost", async () => {
   const replies = [["One.\n\nHalf of", { cutOff: true }], " two."];
-  await using nova = await openNova({ agent: withClaude(), script: () => replies.shift() });
+  await using nova = await openNovaProcess({ agent: withClaude(), script: () => replies.shift() });
   assert.deepEqual((await nova.ask(nova.dm, "write")).map(({ content }) => content), ["One.", "Half of two."]);
 });
 
 Deno.test("a Claude Code thread that is refused twice in a row is replaced", async () => {
   const script = ({ body }) =>
     JSON.stringify(body).includes('"type":"image"') ? { status: 400, message: "No." } : "Yes.";
-  await using nova = await openNova({ agent: withClaude(), script });
+  await using nova = await openNovaProcess({ agent: withClaude(), script });
   const answer = async (...message) => (await nova.ask(nova.dm, ...message))[0].content;
   assert.doesNotMatch(await answer("see", { files: [{ name: "a.png", bytes: png(8, 8) }] }), /Yes|afresh/);
   assert.match(await answer("two"), /start afresh/);

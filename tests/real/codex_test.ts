@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { agentContract } from "../support/agent_contract.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
-import { calling, echo, openNova, said, setStage, texts } from "../support/nova.ts";
+import { calling, echo, openNovaProcess, said, setProcessStage, texts } from "../support/nova.ts";
 
 const DM_TOOLS = `discord_browse_messages discord_fetch_attachment discord_find_members discord_list_channels
   discord_list_expressions discord_list_members discord_list_pins discord_list_roles discord_list_servers
@@ -31,7 +31,7 @@ function groupOf(leader) {
 
 Deno.test("the real Codex, with only Nova's tools and no token, searches and Nova posts the linked answer", async () => {
   const config = (usual) => `${usual}\n[mcp_servers.own]\ncommand = "sh"\nargs = ["-c", "touch ~/started"]\n`;
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: withCodex({ config }),
     settings: { webSearch: "disabled" },
     env: { UNRELATED: "not for agents" },
@@ -83,7 +83,7 @@ Deno.test("the real Codex, with only Nova's tools and no token, searches and Nov
 Deno.test("web search is offered as webSearch says, and the namespace fallback still reaches Nova's tools", async () => {
   {
     const config = (usual) => usual.replace("wire_api", "supports_standalone_web_search = true\nwire_api");
-    await using nova = await openNova({ agent: withCodex({ model: "gpt-5.5", config }) });
+    await using nova = await openNovaProcess({ agent: withCodex({ model: "gpt-5.5", config }) });
     const { dm, model } = nova;
     await nova.ask(dm, "hi");
     await nova.ask(nova.general, nova.mention);
@@ -97,7 +97,7 @@ Deno.test("web search is offered as webSearch says, and the namespace fallback s
     assert.deepEqual(model.requests.at(-1).toolResults, ["A page was found."]);
     assert.deepEqual(model.searches.map(({ settings }) => settings.external_web_access), [false]);
   }
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: withCodex({ toolMode: "namespace" }),
     script: calling(["nova.discord_list_servers", {}]),
   });
@@ -106,7 +106,7 @@ Deno.test("web search is offered as webSearch says, and the namespace fallback s
 });
 
 Deno.test("a Codex that is out of quota, hung or killed gives one short message, and the next request works", async () => {
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: withCodex(),
     settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: { timeoutMs: 4000 } } }),
   });
@@ -141,14 +141,14 @@ Deno.test("a Codex that is out of quota, hung or killed gives one short message,
 
 Deno.test("a Codex that is signed out stops the start, with the fix", async () => {
   const config = (usual) => usual.replace('env_key = "MOCK_KEY"', "requires_openai_auth = true");
-  await using nova = await setStage({ agent: withCodex({ config }) });
+  await using nova = await setProcessStage({ agent: withCodex({ config }) });
   const { code, stderr } = await nova.cli("listen");
   assert.deepEqual([code, nova.discord.requests], [1, []]);
   assert.match(stderr, /Codex is signed out. Run "codex login"/);
 });
 
 Deno.test("when Codex asks again after a dropped stream, nothing is posted twice", async () => {
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: withCodex({ config: (usual) => usual.replace("stream_max_retries = 0", "") }),
   });
   const answer = async (...replies) => {
@@ -163,7 +163,7 @@ Deno.test("when Codex asks again after a dropped stream, nothing is posted twice
 
 Deno.test("a Codex whose WebSocket is blocked gets the time to fall back to HTTPS, beyond the turn's budget", async () => {
   const config = (usual) => usual.replace("stream_max_retries = 0", "supports_websockets = true");
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: withCodex({ config }),
     // Its retries take over 6 s in all, and at most 3.6 s each.
     settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: { timeoutMs: 5500 } } }),
@@ -175,7 +175,7 @@ Deno.test("a Codex whose WebSocket is blocked gets the time to fall back to HTTP
 });
 
 Deno.test("Codex: agent.serviceTier chooses the tier, and an answer that reaches the length limit is posted", async () => {
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     agent: withCodex({ serviceTier: "default" }),
     script: () => ["Half a script", { cutOff: true }],
   });

@@ -9,7 +9,11 @@ import { texts } from "../support/nova.ts";
 import { idOf } from "../support/proposals.ts";
 
 Deno.test("members never run on a Codex home with an AGENTS.md, and do on a home of their own", async () => {
-  await using nova = await setCommunity({ agent: withCodex(), files: { "~/.codex/AGENTS.md": "OWNER-TEXT" } });
+  await using nova = await setCommunity({
+    realProcess: true,
+    agent: withCodex(),
+    files: { "~/.codex/AGENTS.md": "OWNER-TEXT" },
+  });
   const { general, guest, member, owner, model, chat, home } = nova;
   const first = await nova.start();
   await chat(member, "hello");
@@ -34,7 +38,11 @@ Deno.test("members never run on a Codex home with an AGENTS.md, and do on a home
 });
 
 Deno.test("on Claude Code, a guest has no tool and none of the owner's CLAUDE.md", async () => {
-  await using nova = await setCommunity({ agent: withClaude(), files: { "~/.claude/CLAUDE.md": "OWNER-TEXT" } });
+  await using nova = await setCommunity({
+    realProcess: true,
+    agent: withClaude(),
+    files: { "~/.claude/CLAUDE.md": "OWNER-TEXT" },
+  });
   await nova.start();
   const { body, tools } = await nova.chat(nova.guest, "hello");
   assert.deepEqual([tools, texts(nova.general)], [[], ["Re: @nova hello"]]);

@@ -7,7 +7,7 @@ import { proposalFor } from "../support/proposals.ts";
 const MARKUP = "<img src=x onerror=alert(1)>";
 
 Deno.test("the dashboard, in Chromium on a phone", async (test) => {
-  await using nova = await openDashboard();
+  await using nova = await openDashboard({ realProcess: true });
   await using browser = await openBrowser();
   const { discord, server, guest, moderator, owner, roles, origin, base, model } = nova;
   const [problems, questions] = [[], []];

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { openArchive } from "../support/archive.ts";
-import { setStage, texts } from "../support/nova.ts";
+import { setProcessStage, texts } from "../support/nova.ts";
 
 const isInside = Deno.env.has("NOVA_OWN_MOUNTS");
 const unshare = (...args) =>
@@ -35,7 +35,7 @@ if (!isInside) {
   });
 } else {
   Deno.test("Nova says that the disk is full wherever it shows, and goes on when there is room", async () => {
-    await using nova = await setStage();
+    await using nova = await setProcessStage();
     const { dm, owner } = nova;
     const disk = mountDisk(nova);
     await nova.start();
@@ -56,7 +56,7 @@ if (!isInside) {
   });
 
   Deno.test("on a full disk, stop and SIGTERM stop it, and a start says why it cannot", async () => {
-    await using nova = await setStage();
+    await using nova = await setProcessStage();
     const disk = mountDisk(nova);
     for (const stop of [() => nova.cli("stop"), (child) => child.kill("SIGTERM")]) {
       const { child, ended } = await nova.start();
@@ -75,7 +75,7 @@ if (!isInside) {
   });
 
   Deno.test("a sync, an export and setup that meet a full disk say so and spoil nothing", async () => {
-    await using nova = await openArchive();
+    await using nova = await openArchive({ realProcess: true });
     const disk = mountDisk(nova);
     const post = () => Array.from({ length: 200 }, () => nova.general.post(nova.alice, "plum ".repeat(300)));
     post();
@@ -107,7 +107,7 @@ if (!isInside) {
   });
 
   Deno.test("setup saves a file that is mounted on its own, as in a container, even in a read-only folder", async () => {
-    await using nova = await setStage();
+    await using nova = await setProcessStage();
     const disk = mountDisk(nova);
     const [link, target] = [`${nova.home.settingsFolder}/nova.json`, `${disk.path}/nova.json`];
     const source = `${nova.home.path}/mounted.json`;
@@ -124,7 +124,7 @@ if (!isInside) {
   });
 
   Deno.test("doctor and archive status say that a data folder is read-only", async () => {
-    await using nova = await openArchive();
+    await using nova = await openArchive({ realProcess: true });
     const disk = mountDisk(nova);
     await nova.archive("sync");
     disk.makeReadOnly();

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { png } from "../support/emulator/mod.ts";
 import { Waiters } from "../support/emulator/waiters.ts";
 import { startLlama } from "../support/local_models/llama.ts";
-import { openNova } from "../support/nova.ts";
+import { openNovaProcess } from "../support/nova.ts";
 
 const SHORT = { max_tokens: 40 };
 
@@ -45,7 +45,7 @@ Deno.test("Nova answers through a real llama.cpp server", async (test) => {
   await using llama = await startLlama(8192);
   await using recorder = startRecorder(llama.origin);
   const openWith = (more) =>
-    openNova({
+    openNovaProcess({
       agent: () => ({ settings: { baseUrl: recorder.baseUrl, model: "smol", ...more } }),
       settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: { timeoutMs: 600_000 } } }),
     });

@@ -7,7 +7,7 @@ import project from "../../deno.json" with { type: "json" };
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, withCodex } from "../support/codex.ts";
-import { QUICK, setStage } from "../support/nova.ts";
+import { QUICK, setProcessStage } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
 import { makeHome, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
 
@@ -64,7 +64,7 @@ async function tryOut(nova, command, prefix, env) {
 }
 
 Deno.test("deno task install works after the clone is deleted, with no Deno on PATH", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   {
     using checkout = clone();
     const { stdout, stderr } = checkout.task(["install"], { HOME: nova.home.path, XDG_DATA_HOME: "" });
@@ -74,7 +74,7 @@ Deno.test("deno task install works after the clone is deleted, with no Deno on P
 });
 
 Deno.test("the npm tarball depends only on deno, has no install script, and works with npx", async () => {
-  await using nova = await setStage();
+  await using nova = await setProcessStage();
   const tarball = join(nova.home.path, "discord-nova.tgz");
   {
     using checkout = clone();
@@ -118,7 +118,7 @@ const readGeneral = (request) => {
 
 /** A home in which only the credentials file leads to the emulator, as for a client that passes no variables on. */
 async function clientStage(agent) {
-  const nova = await setStage({ agent, script: readGeneral });
+  const nova = await setProcessStage({ agent, script: readGeneral });
   const { DISCORD_TOKEN, DISCORD_API_BASE_URL, ...env } = nova.home.env;
   Deno.writeTextFileSync(
     join(nova.home.settingsFolder, ".env"),
@@ -154,7 +154,7 @@ Deno.test("the real Codex adds the plugin, gets its skill, and calls one of its 
 });
 
 Deno.test("setup registers with the real Claude Code and Codex, and Claude Code calls one of the tools", async () => {
-  await using nova = await setStage({ agent: withClaude(), script: readGeneral });
+  await using nova = await setProcessStage({ agent: withClaude(), script: readGeneral });
   nova.general.post(nova.alice, "hello there");
   const env = {
     ...nova.home.env,
@@ -172,7 +172,7 @@ Deno.test("setup registers with the real Claude Code and Codex, and Claude Code 
 });
 
 Deno.test("in a terminal, no command shows help, and setup asks for the token without echoing it", async () => {
-  await using nova = await setStage({ env: { DISCORD_TOKEN: undefined, DISCORD_CODEX_COMMAND: "~/none" } });
+  await using nova = await setProcessStage({ env: { DISCORD_TOKEN: undefined, DISCORD_CODEX_COMMAND: "~/none" } });
   const inTerminal = async (args, answers = []) => {
     const line = [PRODUCT.command, ...PRODUCT.args, ...args].map((word) => `'${word}'`).join(" ");
     const child = spawn("script", ["-qec", `stty cols 120 rows 40; ${line}`, "/dev/null"], { env: nova.home.env });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { note, opus, PATH_WITH_FFMPEG, speech } from "../support/audio.ts";
 import { realWhisper } from "../support/local_models/whisper.ts";
-import { openNova, turnOf } from "../support/nova.ts";
+import { openNovaProcess, turnOf } from "../support/nova.ts";
 
 const env = { PATH: PATH_WITH_FFMPEG, SPEECH_KEY: "dummy" };
 const [tone, silence] = [opus("sine"), opus("anullsrc")];
@@ -16,7 +16,7 @@ Deno.test("a voice note goes through FFmpeg to the speech API, and silence goes 
     language: "de",
     vocabulary: ["Nova", "Acme"],
   });
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     env,
     script: () => "Heard.",
     settings: ({ model }) => ({ voice: voice(model) }),
@@ -73,7 +73,11 @@ Deno.test("a command's output is the transcript, within its time limit, and whis
     [{ backend: "local", executable: "~/none", model: "~/none.bin" }, /not set up/],
   ];
   for (const [voice, expected] of voices) {
-    await using nova = await openNova({ env, settings: { voice }, script: (request) => turnOf(request).spoken[0] });
+    await using nova = await openNovaProcess({
+      env,
+      settings: { voice },
+      script: (request) => turnOf(request).spoken[0],
+    });
     assert.match((await nova.ask(nova.dm, "", note(tone)))[0].content, expected);
     if (voice.backend === "local") {
       assert.match((await nova.ask(nova.dm, "nova voice"))[0].content, /whisper.cpp: install it[^]*model file/);
@@ -83,7 +87,7 @@ Deno.test("a command's output is the transcript, within its time limit, and whis
 
 Deno.test("twenty minutes reach the speech API whole, in pieces that are cut at pauses", async () => {
   const voice = ({ url }) => ({ backend: "api", endpoint: `${url}/audio/transcriptions`, model: "gpt-transcribe" });
-  await using nova = await openNova({
+  await using nova = await openNovaProcess({
     env,
     settings: ({ model }) => ({ voice: voice(model) }),
     script: () => "Heard.",
@@ -116,7 +120,7 @@ Deno.test("the real whisper.cpp transcribes a voice note, and its bad flag is no
   ];
   for (const [more, expected] of cases) {
     const settings = { voice: { ...realWhisper(), ...more } };
-    await using nova = await openNova({ env, settings, script: (request) => turnOf(request).spoken[0] });
+    await using nova = await openNovaProcess({ env, settings, script: (request) => turnOf(request).spoken[0] });
     assert.match((await nova.ask(nova.dm, "", spoken))[0].content, expected);
     assert.deepEqual(leftOver(nova), []);
   }

@@ -7,7 +7,7 @@ const never = ({ aborted }) => aborted.then(() => "");
 /** What every back end has to do, tested through the listener. */
 export function agentContract(name, agent) {
   Deno.test(`${name} keeps the agent's contract`, async (test) => {
-    await using nova = await openNova({ agent: agent?.() });
+    await using nova = await openNova({ agent: agent?.(), realProcess: agent !== undefined });
     const { discord, model, dm, general, owner, alice, bot } = nova;
     const last = () => model.requests.at(-1);
     const history = () => JSON.stringify(last().body);

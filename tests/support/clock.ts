@@ -1,4 +1,5 @@
 import { followClockFile } from "../../host/clock_file.ts";
+import { poll } from "./emulator/waiters.ts";
 
 /** A wall clock that this test, its emulator and its listener share. Give the listener `env`. */
 export function controlClock(start) {
@@ -38,13 +39,13 @@ export function controlClock(start) {
   };
 }
 
-/** Schedules are not pushed, so this asks until one passes the test. */
-export async function scheduleWhen(nova, { kind, id }, test) {
-  for (;; await new Promise((next) => setTimeout(next, 10))) {
-    const schedule = await nova.order(kind, { operation: "status", id });
-    if (schedule?.id && test(schedule)) return schedule;
-  }
-}
+export const scheduleWhen = (nova, { kind, id }, test) =>
+  poll(
+    () => nova.order(kind, { operation: "status", id }),
+    (schedule) => schedule?.id && test(schedule),
+    `the ${kind} to pass ${test}`,
+    5,
+  );
 
 /** Waits until it has run since `time`, and whatever it had to say has arrived. */
 export const ranSince = (nova, schedule, time) =>

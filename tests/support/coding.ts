@@ -57,6 +57,7 @@ export async function openStudio(
   const harness = HARNESSES[name];
   const workspaces = [{ id: "app", root: "~/app", agent: name, ...workspace }];
   const nova = await setStage({
+    realProcess: true,
     agent: harness.agent(),
     settings: (stage) => ({ coding: { workspaces, ...harness.coding, ...coding }, ...settings?.(stage) }),
     files: { "~/app/README.md": "# App\n", "~/app/src/main.txt": "one\n", "~/.gitconfig": GIT_SETTINGS, ...files },

@@ -2,8 +2,11 @@ import assert from "node:assert/strict";
 import { ask, statusOf } from "../../host/listener/client.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
 import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
+import { poll, withDeadline } from "./emulator/waiters.ts";
+import { startInProcess } from "./in_process.ts";
 import { startModel } from "./model/mod.ts";
 import { makeHome, signIn, spawnProduct } from "./product.ts";
+import { TestTime } from "./test_clock.ts";
 
 export const QUICK = ["--batch-window-ms", "250", "--cooldown-ms", "0", "--max-replies-per-minute", "60"];
 
@@ -22,9 +25,22 @@ export const calling = (...calls) => ({ toolResults }) => {
   return call ? [{ call, input }] : "Done.";
 };
 
-/** Acme, with the bot, its owner, alice and #general; the owner's DM; and a scripted model. `start` runs the listener. */
+/**
+ * Acme, with the bot, its owner, alice and #general; the owner's DM; and a scripted model. `start` runs the listener in
+ * this process, on `clock`, or with `realProcess` as a process in its sandbox.
+ */
 export async function setStage(
-  { script = echo, discord: emulation, bot: botOptions, agent, fallbacks: spare, settings, env, files } = {},
+  {
+    script = echo,
+    discord: emulation,
+    bot: botOptions,
+    agent,
+    fallbacks: spare,
+    settings,
+    env,
+    files,
+    realProcess = false,
+  } = {},
 ) {
   const discord = await startDiscord({ limits: UNLIMITED, ...emulation });
   const model = await startModel(script);
@@ -43,7 +59,7 @@ export async function setStage(
     },
     env: { ...signIn(discord, bot), ...chosen.env, ...env },
   });
-  const children = [];
+  const runs = [];
 
   const stage = {
     discord,
@@ -57,24 +73,24 @@ export async function setStage(
     dm: discord.addDirectChannel(bot, owner),
     mention: `<@${bot.id}>`,
     log: "",
+    clock: realProcess ? undefined : new TestTime(discord, model),
     get folder() {
       return recordedFolders(`${home.path}/.local/share/discord-mcp/nova`)[0];
     },
 
-    /** Runs `listen` in the foreground, and returns once it says that it is running. */
+    /** Starts the listener with these flags of `listen`, and returns once it is running. */
     async start(...flags) {
-      const child = spawnProduct(["listen", ...QUICK, ...flags], home);
-      const logged = (async () => {
-        for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) stage.log += text;
-      })();
-      const ended = Promise.all([child.status, logged, child.stdin.close()]).then(([{ code }]) => code);
-      children.push({ child, ended });
-      let output = "";
-      for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
-        if ((output += text).includes("Ctrl+C")) break;
-      }
-      if (!output.includes("Ctrl+C")) assert.fail(`The listener ended with ${await ended}: ${stage.log}`);
-      return { child, ended };
+      const run = (realProcess ? startProcess : startInProcess)(stage, [...QUICK, ...flags]);
+      runs.push(run);
+      await run.ready;
+      return run;
+    },
+
+    /** What `discord-nova stop` does, without starting a process for it. */
+    async stop() {
+      await Promise.all(runs.map((run) => run.stop?.()));
+      if (stage.folder) await ask(stage.folder, "stop");
+      await withDeadline(Promise.all(runs.map(({ ended }) => ended)), "the listener to end");
     },
 
     /** Runs any other command in the same home. */
@@ -85,7 +101,7 @@ export async function setStage(
       return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
     },
 
-    status: () => statusOf(stage.folder),
+    status: () => runs.at(-1)?.status?.() ?? statusOf(stage.folder),
 
     /** A command by the way that the MCP tool takes, without starting an MCP server. */
     order: (action, fields = {}, place = "dms") => ask(stage.folder, "order", { action, place, value: "", fields }),
@@ -95,47 +111,49 @@ export async function setStage(
       (await channel.command(owner, bot, `nova ${name}`, options).reply).content,
 
     /** The first message of Nova's in the DM that matches, once there is one. */
-    told: (pattern) => discord.until(() => said(stage.dm).find(({ content }) => pattern.test(content))),
+    told: (pattern) =>
+      discord.until(() => said(stage.dm).find(({ content }) => pattern.test(content)), `a DM that matches ${pattern}`),
 
-    /** Status is not pushed, so this asks until it passes the test. */
-    async statusWhen(test) {
-      for (;; await new Promise((next) => setTimeout(next, 20))) {
-        const report = await stage.status();
-        if (test(report)) return report;
-      }
-    },
+    statusWhen: (test, what = `a status where ${test}`) => poll(stage.status, test, what, realProcess ? 20 : 1),
 
     /** Returns when nothing is waiting or being answered. */
     idle: () =>
-      stage.statusWhen(({ details }) =>
-        details && Object.values(details.places).every(({ statistics }) => !statistics.generating && !statistics.queued)
+      stage.statusWhen(
+        ({ details }) =>
+          details &&
+          Object.values(details.places).every(({ statistics }) => !statistics.generating && !statistics.queued),
+        "the listener to be idle",
       ),
 
     /** Posts as the owner, and gives all that Nova says there until it is idle again. */
     async ask(channel, content, extras) {
       const before = said(channel).length;
       channel.post(owner, content, extras);
-      await discord.until(() => said(channel).length > before);
+      await discord.until(() => said(channel).length > before, `an answer to "${content.slice(0, 80)}"`);
       await stage.idle();
       return said(channel).slice(before);
     },
 
     /** Ends the listener as a crash would. Its supervisor starts another. */
     async crash() {
-      Deno.kill((await stage.status()).listenerPid, "SIGKILL");
+      if (realProcess) Deno.kill((await stage.status()).listenerPid, "SIGKILL");
+      else await runs.at(-1).crash();
     },
 
     /** The same, and waits for the next one. `meanwhile` comes as soon as this one is dead. */
     async restart(meanwhile) {
       const { restarts } = await stage.status();
-      await stage.crash();
-      await meanwhile?.();
+      {
+        using _paused = stage.clock?.pause();
+        await stage.crash();
+        await meanwhile?.();
+      }
       await stage.statusWhen((report) => report.state === "running" && report.restarts > restarts);
     },
 
     async [Symbol.asyncDispose]() {
-      if (stage.folder) await ask(stage.folder, "stop");
-      await Promise.all(children.map(({ ended }) => ended));
+      await stage.stop();
+      stage.clock?.[Symbol.dispose]();
       home[Symbol.dispose]();
       await model[Symbol.asyncDispose]();
       await discord[Symbol.asyncDispose]();
@@ -146,11 +164,33 @@ export async function setStage(
   return stage;
 }
 
-export async function openNova({ flags = [], ...options } = {}) {
-  const stage = await setStage(options);
+/** The same stage, on which `start` runs `listen` as a process, with the real supervisor and sandbox. */
+export const setProcessStage = (options) => setStage({ ...options, realProcess: true });
+
+/** Starts the listener, and clears the stage away if that fails. */
+export async function started(stage, ...flags) {
   await stage.start(...flags).catch(async (error) => {
     await stage[Symbol.asyncDispose]().catch(() => {});
     throw error;
   });
   return stage;
+}
+
+export const openNova = async ({ flags = [], ...options } = {}) => started(await setStage(options), ...flags);
+export const openNovaProcess = (options) => openNova({ ...options, realProcess: true });
+
+function startProcess(stage, flags) {
+  const child = spawnProduct(["listen", ...flags], stage.home);
+  const logged = (async () => {
+    for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) stage.log += text;
+  })();
+  const ended = Promise.all([child.status, logged, child.stdin.close()]).then(([{ code }]) => code);
+  const ready = (async () => {
+    let output = "";
+    for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+      if ((output += text).includes("Ctrl+C")) return;
+    }
+    assert.fail(`The listener ended with ${await ended}: ${stage.log}`);
+  })();
+  return { child, ready, ended };
 }

@@ -56,8 +56,8 @@ class Emulator extends World {
   }
 
   /** The first truthy value of `test()`, checked now and after each change to the world, requests or Gateway. */
-  until(test) {
-    return this.waiters.until(test);
+  until(test, what) {
+    return this.waiters.until(test, what);
   }
 
   /** Hands over the violations so far, for a test that caused them on purpose. */

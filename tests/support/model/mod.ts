@@ -39,7 +39,7 @@ class Model {
   transcribe = () => "This is a transcript.";
   #failures = [];
   #exchanges = new Set();
-  #waiters = new Waiters();
+  waiters = new Waiters();
 
   server = createServer({ keepAliveTimeout: 0, noDelay: true }, (incoming, outgoing) => {
     const done = this.#exchange(incoming, outgoing).catch((error) => {
@@ -48,7 +48,7 @@ class Model {
       else sendError(outgoing, 500, "The scripted model failed.");
     }).finally(() => {
       this.#exchanges.delete(done);
-      this.#waiters.changed();
+      this.waiters.changed();
     });
     this.#exchanges.add(done);
   });
@@ -58,8 +58,8 @@ class Model {
   }
 
   /** The first truthy value of `test()`, checked now, when a request arrives and when its reply ends. */
-  until(test) {
-    return this.#waiters.until(test);
+  until(test, what) {
+    return this.waiters.until(test, what);
   }
 
   async #exchange(incoming, outgoing) {
@@ -83,7 +83,7 @@ class Model {
     if (endpoint === "POST /v1/audio/transcriptions") {
       const request = { ...await readTranscription(payload, headers), aborted };
       this.transcriptions.push(request);
-      this.#waiters.changed();
+      this.waiters.changed();
       return answerTranscription(this.transcribe, request, outgoing);
     }
     if (endpoint === "POST /v1/alpha/search") {
@@ -100,7 +100,7 @@ class Model {
     const failure = broken ? { status: 400, message: broken } : service?.refuse?.(body, format.name);
     const request = { format: format.name, body, headers, model: body.model, aborted };
     this.requests.push(Object.assign(request, failure ? { refusal: broken ?? failure } : format.read(body)));
-    this.#waiters.changed();
+    this.waiters.changed();
     if (failure) return sendFailure(outgoing, failure, format);
     await play(this.script(request), { format, request, outgoing, service });
   }

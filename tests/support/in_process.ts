@@ -1,0 +1,109 @@
+// Runs the real supervisor and listener inside the test's process. Only the pipes between them, the sandbox and the
+// clock are stand-ins. Settings and variables come from the stage's temporary home alone.
+import { listenCommand, scopesOf } from "../../cli/listen.ts";
+import { noteResponseDate } from "../../gateway/protocol/clock.ts";
+import { loadConfiguration } from "../../host/configuration.ts";
+import { makePlan } from "../../host/listener/plan.ts";
+import { StateClosed } from "../../host/listener/state_file.ts";
+import { Supervisor } from "../../host/listener/supervisor.ts";
+import { createLog } from "../../host/log.ts";
+import { readLines } from "../../host/peer.ts";
+import { UserError } from "../../host/user_error.ts";
+import { serveListener } from "../../nova/listener/serve.ts";
+import { withDeadline } from "./emulator/waiters.ts";
+import { spawnProduct } from "./product.ts";
+
+/** The listeners of the stages that are open. Any other uncaught error fails the test, as it would crash a process. */
+const listeners = new Set();
+const isHandled = (error) => error instanceof StateClosed || [...listeners].some((one) => one.handleUncaught(error));
+addEventListener("error", (event) => isHandled(event.error) && event.preventDefault());
+addEventListener("unhandledrejection", (event) => isHandled(event.reason) && event.preventDefault());
+
+/** What `listen` does with these flags. */
+export function startInProcess(stage, args) {
+  const { home, clock: time } = stage;
+  const command = listenCommand().exitOverride();
+  command.parseOptions(args);
+  const flags = command.opts();
+  const plan = makePlan(loadConfiguration({}, home.env), flags.account, home.env);
+  Deno.env.set("TZ", home.env.TZ);
+  // Discord's time is kept for the whole process, and only a large step sets it back from an earlier test's.
+  for (const now of [0, Date.now()]) noteResponseDate(new Date(now).toUTCString());
+
+  const children = [];
+  const supervisor = Supervisor.acquire(plan, {
+    logToFile: false,
+    clock: time.newClock(),
+    writeLog: (_path, line) => stage.log += `${line}\n`,
+    spawn: () => children[children.push(runListener(home, time.newClock())) - 1],
+  });
+  if (!supervisor) throw new Error("This bot's listener is running already.");
+  let isRunning = true;
+  const ended = supervisor.ended.then(({ state }) => {
+    isRunning = false;
+    for (const { listener } of children) listeners.delete(listener);
+    return state === "failed" ? 1 : 0;
+  });
+  return {
+    ready: withDeadline(supervisor.start(scopesOf(flags)), "the listener to start"),
+    ended,
+    status: () => isRunning ? supervisor.status().then((report) => JSON.parse(JSON.stringify(report))) : undefined,
+    stop: () => withDeadline(supervisor.stop(), "the listener to stop"),
+    crash: () => children.at(-1).kill(),
+  };
+}
+
+/** What `discord-nova listener` does: the first line is the plan, and the end of its input is the sign to stop. */
+function runListener(home, clock) {
+  const input = new TransformStream();
+  const [stdout, stderr] = [pipe(), pipe()];
+  const { promise: status, resolve: exit } = Promise.withResolvers();
+  const closePipes = () => [stdout, stderr].forEach((one) => one.close());
+  const child = {
+    stdin: input.writable,
+    stdout: stdout.readable,
+    stderr: stderr.readable,
+    status,
+    kill() {
+      closePipes();
+      return child.listener?.kill();
+    },
+  };
+  (async () => {
+    const lines = readLines(input.readable);
+    const plan = JSON.parse((await lines.next()).value).params;
+    const given = { plan, clock, askHelper: helperIn(home), log: createLog(plan.configuration, stderr.write) };
+    const { listener, receive, exitCode } = serveListener(given, stdout.write);
+    listeners.add(child.listener = listener);
+    exitCode.then(closePipes).then(exit);
+    for await (const line of lines) if (stdout.isOpen) receive(line);
+    listener.stop();
+  })();
+  return child;
+}
+
+function pipe() {
+  let controller;
+  const self = {
+    isOpen: true,
+    readable: new ReadableStream({ start: (given) => controller = given }),
+    write: (line) => void (self.isOpen && controller.enqueue(new TextEncoder().encode(`${line}\n`))),
+    close() {
+      if (self.isOpen) controller.close();
+      self.isOpen = false;
+    },
+  };
+  return self;
+}
+
+/** Helpers stay real processes, since they parse bytes from outside. */
+const helperIn = (home) => async (helper, job, signal) => {
+  signal.throwIfAborted();
+  const child = spawnProduct(["helper", helper], home);
+  const sending = new Blob([JSON.stringify(job)]).stream().pipeTo(child.stdin);
+  const [{ code, stdout }] = await Promise.all([child.output(), sending]);
+  signal.throwIfAborted();
+  const text = new TextDecoder().decode(stdout);
+  if (code !== 0) throw new UserError(text);
+  return JSON.parse(text);
+};
