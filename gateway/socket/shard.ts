@@ -49,6 +49,7 @@ export class SingleUseShard extends WebSocketShard {
   readonly #store: { session: SessionInfo | null };
   #code?: number;
   #gotHello = false;
+  #hadSocketError = false;
   /** Set while Discord has yet to accept the identify. */
   #identifiedAt?: number;
   #isDestroyed = false;
@@ -76,8 +77,9 @@ export class SingleUseShard extends WebSocketShard {
       if (!session) this.#identifiedAt = steadyNow();
     });
     this.on(Events.Ready, () => this.#identifiedAt = undefined);
-    this.on(Events.Closed, ({ code }) => this.#code ??= code);
-    this.on(Events.Dispatch, ({ data }) => onDispatch(data));
+    this.on(Events.Closed, (code) => this.#code ??= code);
+    this.on(Events.SocketError, () => this.#hadSocketError = true);
+    this.on(Events.Dispatch, onDispatch);
     this.on(Events.HeartbeatComplete, onHeartbeat);
     // Each error is followed by an ending.
     this.on(Events.Error, () => {});
@@ -95,9 +97,9 @@ export class SingleUseShard extends WebSocketShard {
       return;
     }
     this.#isDestroyed = true;
-    // The shard also gives a session up when it cannot even connect.
+    // The library gives a session up after a socket error, and when it cannot connect, though Discord keeps it.
     const resumable = SESSION_SURVIVES[this.#code ?? 0] ??
-      (recover === Recovery.Resume || (recover !== undefined && !this.#gotHello));
+      (recover === Recovery.Resume || (recover !== undefined && (this.#hadSocketError || !this.#gotHello)));
     const ending = { code: this.#code, session: resumable ? this.#store.session : null };
     // Each identify that comes too soon would be refused too, and count towards the day's limit.
     const refusedAt = recover === Recovery.Reconnect && !this.#code && this.#identifiedAt;
