@@ -14,14 +14,14 @@ import { type ArchiveSettings, cutoffOf } from "./span.ts";
 export const SOURCES = ["archive", "discord"] as const;
 const NOT_SYNCED = 'The archive does not hold this yet: "discord-nova archive sync" fills it.';
 
-/** The archive was the only source allowed, and it cannot answer. */
+/** Thrown when the caller asked for the archive alone, and the archive cannot answer. */
 export class NotArchivedError extends UserError {}
 
 export interface ArchiveRequest extends RoutingHints {
   guildId: string;
-  /** Use only this one. */
+  /** Restricts the read to the archive or to Discord. By default both are used. */
   source?: typeof SOURCES[number];
-  /** The work depends on which channels have new messages, which a remembered view cannot say. */
+  /** Whether the work must know which channels have new messages, which a cached channel list cannot tell. */
   needsFreshChannels?(reader: ArchiveReader): boolean;
 }
 
@@ -30,9 +30,9 @@ export function isWanted({ servers }: ArchiveSettings, guildId: string, channelI
   return channels === "all" || (channels?.includes(channelId) ?? false);
 }
 
-/** The way from any reader to the archive, and round it when it cannot be used. */
+/** The entry point for reading the archive. Falls back to Discord when the archive cannot be used. */
 export class Archive {
-  /** By server, the listener's version as our bot's roles and channels were last fetched. */
+  /** For each server, the listener's `version` at the time when the bot's roles and channels were last fetched. */
   readonly #versions = new Map<string, string>();
 
   constructor(private readonly configuration: Configuration) {}
@@ -42,7 +42,7 @@ export class Archive {
     return archive?.servers[guildId] !== undefined && (!channelId || isWanted(archive, guildId, channelId));
   }
 
-  /** Does the work with the holdings or else, with the reason if the user would want one, without them. */
+  /** Runs `work` with a reader. If the archive cannot be used, `work` gets no reader, and any warning that says why. */
   async withReader<Result>(
     discord: Discord,
     archiveRequest: ArchiveRequest,
@@ -50,7 +50,7 @@ export class Archive {
   ): Promise<Result> {
     const { settings: { archive: settings, allowedServers }, folders } = this.configuration;
     const { guildId, source } = archiveRequest;
-    // Otherwise the refusal would advise archiving it.
+    // Checked first, or the error for a server outside the allowlist would advise archiving it.
     if (allowedServers?.includes(guildId) === false) throw notAllowed(`Server ${guildId}`);
     const without = (why: string): Promise<Result> =>
       source === "archive" ? Promise.reject(new NotArchivedError(why)) : work(undefined, [`Discord answered. ${why}`]);
@@ -60,7 +60,7 @@ export class Archive {
     if (!settings || !this.isOnFor(guildId) || source === "discord") return work(undefined, []);
     try {
       const giveUpAt = performance.now() + READER_WAIT_MS;
-      // Once it is open, no writer can lock a reader out.
+      // Only opening needs a retry: once the file is open, no writer can lock a reader out.
       using file = await whenUnlocked(
         () => ArchiveFile.forReading(archiveFolder(folders), 0),
         () => performance.now() < giveUpAt,
@@ -76,7 +76,7 @@ export class Archive {
     }
   }
 
-  /** For work that only the archive can do. */
+  /** Like `withReader`, but throws if the archive cannot be used. */
   require<Result>(
     discord: Discord,
     archiveRequest: ArchiveRequest,
@@ -89,7 +89,9 @@ export class Archive {
     );
   }
 
-  /** Access is fetched for every call, unless a listener shows that it cannot have changed. */
+  /**
+   * Fetches the bot's roles and channels for every call, unless a running listener shows that they have not changed.
+   */
   async #open(
     file: ArchiveFile,
     settings: ArchiveSettings,

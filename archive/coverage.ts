@@ -5,10 +5,10 @@ import { type ArchiveSettings, timeAt } from "./span.ts";
 
 export interface ServerCoverage {
   guildId: string;
-  /** In nova.json. */
+  /** Whether nova.json lists this server under `archive`. */
   isNamed: boolean;
   messages: number;
-  /** Each with its threads. A span with no `from` reaches back to the channel's start. */
+  /** Each channel's figures include its threads. A span with no `from` reaches back to the channel's start. */
   channels: {
     channelId: string;
     name: string;
@@ -17,7 +17,7 @@ export interface ServerCoverage {
   }[];
 }
 
-/** What is stored, and what is named but not stored yet. For the owner alone: it checks nobody's access. */
+/** Lists the servers that are stored or configured for archiving. Checks no access, so show it only to the owner. */
 export function coverageOf(file: ArchiveFile | undefined, settings: ArchiveSettings | undefined): ServerCoverage[] {
   const named = Object.keys(settings?.servers ?? {});
   const stored = file?.all<{ guild_id: bigint }>("SELECT DISTINCT guild_id FROM channels").map(({ guild_id }) =>

@@ -3,17 +3,22 @@ import type { ProgressCallback } from "../gateway/channels/thread_scan.ts";
 import { searchMessages, type SearchRequest, type SearchResult } from "../gateway/search/search.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
-/** The most that Discord allows. The archive takes the words wherever they stand, and so should it. */
+/**
+ * The largest `slop` that Discord allows. The archive matches words at any distance, and Discord should do the same.
+ */
 const ANY_DISTANCE = 100;
 
 export interface FilteredResult extends SearchResult {
-  /** More match than were counted. */
+  /** True if more messages may match than `total` says. */
   totalIsLowerBound?: boolean;
-  /** How far it has looked, if that is beyond its last hit and there is more. */
+  /** The ID of the last message examined, if there are more to examine. May lie beyond the last hit. */
   frontier?: string;
 }
 
-/** Searches Discord as the archive would. Discord knows only whole words, so its hits are sifted for the rest. */
+/**
+ * Searches Discord with the archive's query syntax. Discord matches only whole words, so phrases, prefixes and
+ * exclusions are applied to its hits here.
+ */
 export async function searchDiscord(
   bot: Bot,
   search: SearchRequest,

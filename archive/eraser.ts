@@ -5,17 +5,22 @@ import { facet } from "./facets.ts";
 import type { ArchiveFile } from "./file.ts";
 import { ArchiveWriter, type MessageRow } from "./writer.ts";
 
-/** Erasing one from the index takes about a millisecond, and neither a listener nor another writer should wait long. */
+/** Messages erased per transaction. Each takes about a millisecond, and other writers wait meanwhile. */
 const BATCH = 50;
 const MATCHING = "id IN (SELECT rowid FROM search WHERE search MATCH ?)";
 
-/** Removes many messages. A span shrinks before its messages go, so a kill leaves none that claims too much. */
+/**
+ * Erases messages in bulk. A stored span shrinks before its messages are deleted, so after a crash no span claims
+ * messages that are gone.
+ */
 export class Eraser {
-  /** How many messages it has removed. */
+  /** How many messages have been erased so far. */
   count = 0;
   readonly #writer: ArchiveWriter;
 
-  /** From `rewritesAt` messages on, it writes the archive anew without them, which holds up every other writer. */
+  /**
+   * When `rewritesAt` or more messages are to go, the tables are rewritten without them, which blocks other writers.
+   */
   constructor(private readonly file: ArchiveFile, private readonly rewritesAt = Infinity) {
     this.#writer = new ArchiveWriter(file);
   }
@@ -37,7 +42,10 @@ export class Eraser {
     await this.#erase("id < ?", cutoff);
   }
 
-  /** Their messages, their threads' titles, and their name in other people's. They have to be on the forgotten list first. */
+  /**
+   * Erases a user's messages, their threads' titles, and their name in other people's messages. Add the user to
+   * `ForgottenIds` first.
+   */
   async user(userId: string): Promise<void> {
     const { file } = this;
     const [own, mention, quote] = [facet("by", userId), facet("mentions", userId), facet("is", "quoting")];
@@ -56,7 +64,9 @@ export class Eraser {
     await this.#erase(MATCHING, `"${own}"`);
   }
 
-  /** Threads, and channels with their threads. It also finishes an earlier such erasure that was cut off. */
+  /**
+   * Erases threads, and channels with their threads. Also finishes any earlier erasure of places that was interrupted.
+   */
   async places(ids: string[]): Promise<void> {
     const { file } = this;
     file.atomically(() => {
@@ -72,13 +82,13 @@ export class Eraser {
     file.run(`DELETE FROM lost WHERE id IN ${stillLost}`, lost);
   }
 
-  /** The stored channels that pass the test. */
+  /** Erases the stored channels for which `isMeant` is true. */
   channels(isMeant: (channelId: string, guildId: string) => boolean): Promise<void> {
     const all = this.file.all<{ id: bigint; guild_id: bigint }>("SELECT id, guild_id FROM channels");
     return this.places(all.filter(({ id, guild_id }) => isMeant(`${id}`, `${guild_id}`)).map(({ id }) => `${id}`));
   }
 
-  /** Whether the file may have a stray copy of something erased. */
+  /** Whether the file's free space may still hold a copy of erased text. */
   get hasRemnants(): boolean {
     return this.file.get("SELECT 1 FROM remnants") !== undefined;
   }

@@ -8,24 +8,24 @@ import {
 } from "discord-api-types/v10";
 import type { ArchiveWriter } from "./writer.ts";
 
-/** Beyond those for messages. Neither is privileged. */
+/** The intents that the archive needs besides those for messages. Neither is privileged. */
 export const ARCHIVE_INTENTS = Intents.GuildMessageReactions | Intents.GuildMessagePolls;
 
-/** Does to the archive what an event says has happened to a message. Gives whether some text may have gone. */
+/** Applies a Gateway message event to the archive. Returns whether stored text may have been removed or replaced. */
 export function applyEvent({ t: name, d: data }: GatewayDispatchPayload, writer: ArchiveWriter): boolean {
   switch (name) {
     case Dispatch.MessageCreate:
-      // An event may come late or twice, and what is held may have gained a preview, a pin or reactions since.
+      // An event may come late or twice, and the stored copy may have gained a preview, a pin or reactions since.
       if (!writer.holds(data.id)) writer.store({ placeId: data.channel_id, messages: [data] });
       return false;
     case Dispatch.MessageUpdate: {
-      // An update is the whole message, but for what others have added to it.
+      // An update event carries the whole message, except that it may lack the reactions and poll results.
       const isHeld = writer.change(data.id, ({ reactions, poll }) => ({
         ...data,
         reactions: data.reactions ?? reactions,
         poll: data.poll && { ...poll, ...data.poll },
       }));
-      // Its page may be on the way, with the text from before.
+      // Store the edit anyway: a history page with the older text may still be in flight.
       if (!isHeld && data.edited_timestamp) writer.store({ placeId: data.channel_id, messages: [data] });
       return isHeld;
     }
@@ -61,7 +61,7 @@ function react({ reactions = [] }: APIMessage, emoji: APIPartialEmoji, by: numbe
   return all.map((one) => isIt(one) ? { ...one, count: one.count + by } : one).filter(({ count }) => count > 0);
 }
 
-/** Votes that Discord has not counted stay unknown. */
+/** Adds `by` to a poll answer's votes. A poll that Discord has not counted stays uncounted. */
 function vote(message: APIMessage, answerId: number, by: number): APIMessage {
   const { poll } = message;
   if (!poll?.results) return message;

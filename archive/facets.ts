@@ -7,8 +7,8 @@ import { readQuery, wordsOf } from "./words.ts";
 type Kind = "server" | "in" | "under" | "by" | "mentions" | "re" | "has" | "embed" | "is";
 
 /**
- * Where a message is, who wrote it and what it carries are tokens beside its words, so that the index alone can
- * filter and count. No text gives a token that starts with §.
+ * Makes an index token for a message's channel, author or attachments. These are indexed beside its words, so the index
+ * alone can filter and count. Message text never yields a token that starts with §.
  */
 export const facet = (kind: Kind, value: string): string => `§${kind}${value}`;
 
@@ -28,7 +28,7 @@ const HAS_TESTS: Record<string, (message: APIMessage) => unknown> = {
   snapshot: ({ message_snapshots }) => message_snapshots?.length,
 };
 
-/** All of a message's tokens. `rootId` is its channel, or its thread's. */
+/** All of a message's index tokens. `rootId` is its channel or, for a message in a thread, the thread's parent. */
 export function tokensOf(message: APIMessage, guildId: string, rootId: string): string {
   const { channel_id: placeId, author, mentions, embeds } = message;
   const parentId = repliedTo(message);
@@ -44,7 +44,7 @@ export function tokensOf(message: APIMessage, guildId: string, rootId: string): 
     ...embeds.map(({ type }) => facet("embed", `${type}`.replace("gifv", "gif"))),
     message.pinned && facet("is", "pinned"),
     (author.bot || message.webhook_id) && facet("is", "bot"),
-    // It may hold the names of people whom it does not itself mention.
+    // Command replies and forwards may hold the names of people whom they do not mention themselves.
     (message.interaction_metadata || message.message_snapshots) && facet("is", "quoting"),
     !isOrdinary(message) && facet("is", "notice"),
   ].filter(Boolean).join(" ");
@@ -57,7 +57,7 @@ export interface IndexFilter {
   query: string;
 }
 
-/** All of a search but its server, its channels and its time. */
+/** Turns a search into an index filter, leaving out its server, channels and time range. */
 export function filterFor(search: SearchRequest): IndexFilter {
   const any = (kind: Kind, values: string[] = []): string[] => values.map((value) => facet(kind, value));
   return {
@@ -74,7 +74,7 @@ export function filterFor(search: SearchRequest): IndexFilter {
   };
 }
 
-/** The FTS5 expression, in which everything is a quoted string. */
+/** Builds the FTS5 query. Every term is quoted, so that no input is read as FTS5 syntax. */
 export function expressionOf({ all, none, query }: IndexFilter): string {
   const terms = readQuery(query);
   const quoted = (tokens: string): string => `"${tokens}"`;

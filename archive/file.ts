@@ -14,7 +14,7 @@ import {
 import { obstacleOf } from "../host/storage.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 
-/** Add to the end, and never change one that has been released. */
+/** Append new migrations, and never change one that has been released. */
 const MIGRATIONS = [
   `-- A listener keeps a server current. version changes whenever what a bot may read there might have.
   CREATE TABLE keepers (guild_id INTEGER PRIMARY KEY, bot_id INTEGER NOT NULL, heard_at INTEGER NOT NULL, version TEXT NOT NULL) STRICT;
@@ -39,7 +39,7 @@ const MIGRATIONS = [
   -- So that a page of history that was already on its way does not bring one back.
   CREATE TABLE deleted (id INTEGER PRIMARY KEY, at INTEGER NOT NULL) STRICT`,
 ];
-/** A power cut may lose the last writes, which the next sync makes again. */
+/** With `synchronous = NORMAL`, a power cut may lose the last writes. The next sync repeats them. */
 const PRAGMAS = [
   "auto_vacuum = FULL",
   "secure_delete = ON",
@@ -53,10 +53,10 @@ export const LOCK_RETRY_MS = 50;
 
 export const pathIn = (folder: string): string => join(folder, "archive.sqlite");
 
-/** The archive cannot be used just now. Nothing else depends on it. */
+/** Thrown when the archive file cannot be used. The rest of the product keeps working without it. */
 export class ArchiveError extends UserError {
   readonly isDamage: boolean;
-  /** What stood in the way, if the archive itself is sound. */
+  /** What blocked the operation, when the archive is not damaged. */
   readonly obstacle: "full" | "read-only" | "locked" | undefined;
 
   constructor(cause: unknown) {
@@ -76,7 +76,10 @@ export class ArchiveError extends UserError {
 
 export const isLocked = (error: unknown): boolean => error instanceof ArchiveError && error.obstacle === "locked";
 
-/** Repeats work on a connection that does not wait for locks, so that the thread is free between the tries. */
+/**
+ * Retries `work` while the archive is locked. Use a connection that does not wait for locks, so that the event loop is
+ * free between tries.
+ */
 export async function whenUnlocked<Result>(
   work: () => Result | Promise<Result>,
   isWorthWaiting: () => boolean,
@@ -98,11 +101,11 @@ export function withArchiveErrors<Result>(work: () => Result): Result {
   }
 }
 
-/** One connection to the archive. It reads integers as `bigint`, and all that it throws is an `ArchiveError`. */
+/** One SQLite connection to the archive. Reads integers as `bigint`, and throws only `ArchiveError`. */
 export class ArchiveFile implements Disposable {
   private constructor(private readonly database: DatabaseSync, readonly folder: string) {}
 
-  /** `waitMs` is how long a statement may hold up the thread for another program's lock. A listener allows none. */
+  /** `waitMs` is how long a statement may block on another process's lock. The listener passes 0. */
   static forWriting(folder: string, waitMs: number = WRITER_WAIT_MS): ArchiveFile {
     return withArchiveErrors(() => {
       Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -110,7 +113,7 @@ export class ArchiveFile implements Disposable {
     });
   }
 
-  /** Undefined before the first sync. */
+  /** Returns `undefined` if no sync has created the archive yet. */
   static forReading(folder: string, waitMs: number = READER_WAIT_MS): ArchiveFile | undefined {
     const path = pathIn(folder);
     if (!existsSync(path)) return undefined;
@@ -139,7 +142,7 @@ export class ArchiveFile implements Disposable {
     return this.database.isTransaction ? work() : withArchiveErrors(() => atomically(this.database, work));
   }
 
-  /** Until this succeeds, what was deleted is still in the write-ahead log. */
+  /** Checkpoints the write-ahead log, which still holds deleted text until this returns true. */
   flush(): boolean {
     return withArchiveErrors(() => checkpoint(this.database));
   }

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** The IDs that are not to be stored. They are in files of their own, so that they outlive a damaged archive. */
+/** The IDs of users or places that must not be stored. Kept in text files, so that they survive a damaged archive. */
 export class ForgottenIds {
   readonly #path: string;
 
-  /** Users stay forgotten. Places do until the owner next runs a sync. */
+  /** Users stay forgotten for good. Places stay forgotten until the owner next runs a sync. */
   constructor(folder: string, kind: "users" | "places") {
     this.#path = join(folder, `forgotten-${kind}.txt`);
   }

@@ -1,12 +1,12 @@
 import { probeDatabase, probeFolder } from "../host/storage.ts";
 import { ArchiveError, ArchiveFile, pathIn } from "./file.ts";
 
-/** What keeps the archive from being written, if anything. To be asked before this process opens it. */
+/** Returns why the archive cannot be written, if it cannot. Call it before this process opens the archive. */
 export function archiveObstacle(folder: string): string | undefined {
   return (probeFolder(folder) ?? probeDatabase(pathIn(folder)))?.message;
 }
 
-/** Reads the whole archive, and gives what is wrong with it, if anything. */
+/** Reads the whole archive, and returns a description of any damage. */
 export function archiveDamage(folder: string): string | undefined {
   let file: ArchiveFile | undefined;
   try {

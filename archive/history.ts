@@ -13,7 +13,7 @@ import { ALWAYS, END, isEmpty, latest, overlap, pointAt, type Span } from "./spa
 
 const BATCH_SIZE = 500;
 
-/** A window's messages from the archive, and from Discord before and after what the archive holds. */
+/** Reads a time window from the archive, and from Discord for the parts before and after the stored span. */
 export class ArchivedHistory implements HistorySource {
   #askedDiscord = false;
 
@@ -98,7 +98,7 @@ export class ArchivedHistory implements HistorySource {
     const wanted = spanOf(window);
     const whole = this.reader.trustedSpan(place);
     if (!whole) return { newer: wanted };
-    // The place itself may have been read further than all of its channel.
+    // A single channel or thread may be synced further than the span that the channel shares with all its threads.
     const until = latest(whole.until, this.reader.queries.spanOf(place.id)?.until ?? 0n);
     const part = (span: Span): Span | undefined => isEmpty(overlap(span, wanted)) ? undefined : overlap(span, wanted);
     return {
@@ -109,7 +109,7 @@ export class ArchivedHistory implements HistorySource {
   }
 }
 
-/** The conversation around a message, if the archive holds all of it. */
+/** Returns the messages around `messageId`, if the archive holds all of them. */
 export async function archivedAround(
   reader: ArchiveReader,
   placeId: string,

@@ -22,7 +22,9 @@ import { Sync } from "./sync.ts";
 import { WriteQueue } from "./write_queue.ts";
 import { ArchiveWriter } from "./writer.ts";
 
-/** After an outage, this much of what was held is read again, since most edits and deletions are of recent messages. */
+/**
+ * After an outage, this much stored history is fetched again, since most edits and deletions are of recent messages.
+ */
 const RECHECK_MS = 24 * HOUR_MS;
 const FLUSH_AFTER_MS = 250;
 const RESYNC_AFTER_MS = 1000;
@@ -37,13 +39,13 @@ export interface LiveSyncOptions {
   settings: ArchiveSettings;
   folder: string;
   guildId: string;
-  /** The bot whose events it hears. */
+  /** The bot whose Gateway events are applied. */
   self: { id: string; accountId: string };
 }
 
 /**
- * Keeps one server's archive current for one unbroken Gateway session. A channel is "followed" once it has been synced
- * and for as long as none of its events can have been missed. After any fault of the archive's it is `isStopped`.
+ * Keeps one server's archive current during one Gateway session. A channel is "followed" from the end of its sync until
+ * an event for it may have been missed. Any archive error stops the instance: see `isStopped`.
  */
 export class LiveSync implements Disposable {
   readonly #open = new DisposableStack();
@@ -54,16 +56,16 @@ export class LiveSync implements Disposable {
       onError: (error) => this.#fail(error),
     }),
   );
-  /** Set once it has taken the lock. */
+  /** Set once this instance holds the server's lock file. */
   #writer?: ArchiveWriter;
   /** The lock by which readers know that the archive is live. */
   #lock?: Deno.FsFile;
   #isShownLive = true;
-  /** What may have been missed since the sync under way began. */
+  /** Channels whose events may have been missed since the running sync began. */
   readonly #stale = new Set<string>();
-  /** Those that have been followed, and so have no outage behind them. */
+  /** Channels that were followed earlier in this session, so their recent history needs no second check. */
   readonly #rechecked = new Set<string>();
-  /** Those with a private thread that only another bot is in, which cannot be followed. */
+  /** Channels that cannot be followed, because they have a private thread that only another bot is in. */
   readonly #unfollowable = new Set<string>();
   #view?: ServerView;
   #isSyncing = false;
@@ -86,10 +88,10 @@ export class LiveSync implements Disposable {
     });
   }
 
-  /** Nothing has been missed up to now. */
+  /** Records that no event has been missed up to this moment. */
   heartbeat(): void {
     this.#isConnected = true;
-    // The write may have to wait, and the session may break meanwhile.
+    // Read the time first: the write may have to wait, and the session may break meanwhile.
     const [settled, heardAt] = [settledPoint(), Date.now()];
     this.#queueWrite(({ file }) => {
       const { guildId, settings } = this.options;
@@ -106,7 +108,7 @@ export class LiveSync implements Disposable {
     });
   }
 
-  /** Until the session is resumed. */
+  /** Tells readers that the archive is not live, until the next heartbeat. */
   disconnected(): void {
     this.#isConnected = false;
     this.#queueWrite(({ file }) =>
@@ -145,7 +147,7 @@ export class LiveSync implements Disposable {
     if (isLive === this.#isShownLive) return;
     this.#isShownLive = isLive;
     if (!isLive) this.#lock?.unlockSync();
-    // Another bot's listener may have taken over. The next heartbeat makes a new keeper, which waits its turn.
+    // Another bot's listener may have taken the lock. The next heartbeat makes a new `LiveSync`, which waits for it.
     else if (!this.#lock?.tryLockSync(true)) this[Symbol.dispose]();
   }
 
@@ -182,11 +184,11 @@ export class LiveSync implements Disposable {
 
   #handleThread(thread: Channel, isNewlyMade: boolean, writer: ArchiveWriter): void {
     const parentId = thread.parent_id ?? "";
-    // One transaction, since a second try must still find the thread unknown.
+    // Use one transaction, so that a retry after a lock still finds the thread unknown.
     writer.file.atomically(() => {
       const isKnown = writer.knows(thread.id);
       writer.register(thread, this.options.guildId);
-      // Readers remember which threads are active.
+      // Readers cache the list of active threads.
       this.#bumpVersion();
       if (isKnown) return;
       if (isNewlyMade && writer.knows(thread.id)) {
@@ -200,7 +202,7 @@ export class LiveSync implements Disposable {
     this.#erase((eraser) => eraser.places([placeId]));
   }
 
-  /** Its access or its threads have changed, so it has to be synced before it can be followed again. */
+  /** Stops following a channel until it is synced again, because its access or its threads have changed. */
   #markStale(channelId: string): void {
     const { guildId, settings } = this.options;
     this.#writer?.file.run(
@@ -222,7 +224,7 @@ export class LiveSync implements Disposable {
     );
   }
 
-  /** A sync has failed, or what was forgotten is wanted again. */
+  /** Whether a sync is due: the last one failed, or a wanted channel is not followed. */
   #isBehind(file: ArchiveFile): boolean {
     const { guildId, settings, folder } = this.options;
     const view = this.#view;
@@ -256,13 +258,13 @@ export class LiveSync implements Disposable {
       try {
         do {
           this.#stale.clear();
-          // Until it has succeeded, each heartbeat tries again.
+          // While `#view` is unset, each heartbeat retries the sync.
           this.#view = undefined;
           this.#view = await this.#syncOnce(writer);
         } while (this.#stale.size > 0 && !this.isStopped);
       } catch (error) {
         if (!isLocked(error)) throw error;
-        // It goes on from its cursors, once a write has shown that the lock is gone.
+        // Resume from the stored cursors, once a queued write shows that the lock is free.
         const resume = (): void => {
           this.#bumpVersion();
           this.#sync();
@@ -281,7 +283,7 @@ export class LiveSync implements Disposable {
       ...this.options,
       writer,
       eraser,
-      // Answers share this bot's rate limit, and this thread.
+      // Go slowly: Nova's answers share this bot's rate limit and this event loop.
       atOnce: 1,
       pagesAtOnce: 1,
       isSkipped: ({ isFollowed }) => isFollowed,
@@ -320,7 +322,7 @@ export class LiveSync implements Disposable {
     if (writer) this.#writes.add(() => work(writer));
   }
 
-  /** Nothing that goes wrong here may stop the listener. */
+  /** Runs `work` and logs any error, so that an archive failure never stops the listener. */
   #safely(work: () => unknown): void {
     Promise.try(work).catch((error) => this.#fail(error));
   }

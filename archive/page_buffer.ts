@@ -1,14 +1,14 @@
 import type { ArchiveWriter, FetchedPage } from "./writer.ts";
 
-/** All that a kill can lose, for the next sync to fetch again. */
+/** The longest that a page stays buffered. A crash loses the buffer, and the next sync fetches it again. */
 const WAIT_MS = 1000;
 
-/** Gathers pages and stores them together, because a commit costs more than the hundred messages of one. */
+/** Buffers pages of history and stores them together, because a commit costs more than a page's hundred inserts. */
 export class PageBuffer implements Disposable {
   readonly #pages: FetchedPage[] = [];
   readonly #waiting: (() => void)[] = [];
   #timer?: ReturnType<typeof setTimeout>;
-  /** A later page must not be stored after an earlier one was lost. */
+  /** The first write error. Once a page is lost, no later page may be stored, or the span would have a gap. */
   #failure?: unknown;
 
   constructor(private readonly writer: ArchiveWriter, private readonly pagesAtOnce: number) {}
@@ -19,7 +19,7 @@ export class PageBuffer implements Disposable {
     this.#timer ??= setTimeout(() => this.#write(), WAIT_MS);
   }
 
-  /** Does this once the pages added so far are stored. */
+  /** Runs `work` once the pages added so far are stored. */
   afterwards(work: () => void): void {
     this.#waiting.push(work);
     if (this.#pages.length === 0) this.flush();

@@ -11,21 +11,21 @@ export const MAX_COUNTED = 10_000;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const FOUND = "search MATCH ? AND search.rowid >= ? AND search.rowid < ?";
 const ORDERS = { desc: "rowid DESC", asc: "rowid", relevance: "rank, rowid DESC" };
-/** Replies, thread starters and context-menu commands, which Discord gives with their parent. */
+/** The message types that Discord returns with their parent: replies, thread starters and context-menu commands. */
 const TYPES_WITH_PARENT = [19, 21, 23];
-/** Every time zone's offset is a multiple of it. */
+/** Fifteen minutes, as a difference of IDs. Every time zone's offset is a multiple of fifteen minutes. */
 const QUARTER_HOUR = 900_000n << 22n;
 
 export interface StoredChannel {
   id: string;
-  /** Undefined until its first sync has finished. */
+  /** The IDs that are stored in full. Unset until the channel's first sync has finished. */
   span?: Span;
   isFollowed: boolean;
 }
 
 type SpanRow = { from_id: bigint | null; until_id: bigint | null };
 
-/** The archive's queries. They never give an expired message, and know nothing of who may read what. */
+/** The archive's SQL queries. They never return an expired message, and check no access: `ArchiveReader` does that. */
 export class ArchiveQueries {
   readonly #retained: Span;
 
@@ -50,7 +50,7 @@ export class ArchiveQueries {
       });
   }
 
-  /** How far one channel or thread has been read on its own. */
+  /** The span that has been synced for this one channel or thread, not counting any threads under it. */
   spanOf(placeId: string): Span | undefined {
     return spanIn(this.file.get("SELECT from_id, until_id FROM places WHERE id = ?", placeId));
   }
@@ -59,7 +59,7 @@ export class ArchiveQueries {
     return this.#places(`id ${IN_LIST}`, `[${ids}]`);
   }
 
-  /** Those of these places that have been read at all. */
+  /** Returns the IDs, among these, of the channels and threads that have been synced at all. */
   readAmong(ids: string[]): Set<string> {
     const rows = this.file.all<MessageRow>(
       `SELECT id FROM places WHERE from_id NOT NULL AND id ${IN_LIST}`,
@@ -76,14 +76,14 @@ export class ArchiveQueries {
     return this.#places(`is_private AND root_id ${IN_LIST}`, `[${channelIds}]`);
   }
 
-  /** With `span`, only those that have a message in it. */
+  /** A channel's stored threads. With `span`, only the threads that have a message in that span. */
   threads(channelId: string, span?: Span): Channel[] {
     if (!span) return this.#places("root_id = ?1 AND id <> ?1", channelId);
     const having = "EXISTS (SELECT 1 FROM messages WHERE place_id = places.id AND id >= ?2 AND id < ?3)";
     return this.#places(`root_id = ?1 AND id <> ?1 AND ${having}`, channelId, ...this.#bounds(span));
   }
 
-  /** The first or last messages of a place in a span, oldest first. */
+  /** The first or last messages of a channel or thread within a span, oldest first. */
   history(placeId: string, span: Span, end: "first" | "last", limit: number): APIMessage[] {
     const rows = this.file.all<MessageRow>(
       `SELECT id, place_id, body FROM messages WHERE place_id = ? AND id >= ? AND id < ?
@@ -95,7 +95,7 @@ export class ArchiveQueries {
     return this.#withParents(end === "last" ? rows.reverse() : rows);
   }
 
-  /** Those that are held, in any order. */
+  /** The stored messages with these IDs, in any order. */
   messages(ids: string[]): APIMessage[] {
     return this.#withParents(this.#rows(ids));
   }
@@ -110,14 +110,14 @@ export class ArchiveQueries {
     ).map(({ id }) => `${id}`);
   }
 
-  /** Where the first hits are. */
+  /** The channels and threads that hold the first `limit` hits. */
   placesOfFirst(filter: IndexFilter, span: Span, order: keyof typeof ORDERS, limit: number): Channel[] {
     const first = `SELECT rowid FROM search WHERE ${FOUND} ORDER BY ${ORDERS[order]} LIMIT ?`;
     const condition = `id IN (SELECT place_id FROM messages WHERE id IN (${first}))`;
     return this.#places(condition, expressionOf(filter), ...this.#bounds(span), BigInt(limit));
   }
 
-  /** It stops at `MAX_COUNTED`. */
+  /** Counts the hits, up to `MAX_COUNTED`. */
   count(filter: IndexFilter, span: Span): number {
     const sql = `SELECT count(*) AS count FROM (SELECT 1 FROM search WHERE ${FOUND} LIMIT ${MAX_COUNTED})`;
     return Number(this.file.get<{ count: bigint }>(sql, expressionOf(filter), ...this.#bounds(span))?.count);
@@ -128,7 +128,7 @@ export class ArchiveQueries {
     return new Map(this.#countBy("place_id", source, filter, span).map(([key, count]) => [`${key}`, count]));
   }
 
-  /** `at` is the start of each quarter of an hour. */
+  /** Counts the hits in each quarter of an hour. `at` is the quarter's start. */
   countByTime(filter: IndexFilter, span: Span): { at: number; count: number }[] {
     return this.#countBy(`rowid / ${QUARTER_HOUR}`, "search", filter, span)
       .map(([key, count]) => ({ at: timeOf(`${key * QUARTER_HOUR}`), count }));

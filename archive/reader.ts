@@ -8,25 +8,25 @@ import { facet, type IndexFilter } from "./facets.ts";
 import type { ArchiveQueries, StoredChannel } from "./queries.ts";
 import { ALWAYS, earliest, END, latest, type Span, timeAt } from "./span.ts";
 
-/** From this many of one channel's threads on, its list is cheaper than asking for each. */
+/** To check this many threads of one channel, listing its threads is cheaper than fetching each. */
 const MIN_THREADS_TO_LIST = 4;
 
 export interface ArchiveReaderOptions {
   view: ServerView;
-  /** The channels that nova.json still names. */
+  /** Whether nova.json still asks for this channel to be archived. */
   isWanted(channelId: string): boolean;
-  /** A listener is hearing this server. */
+  /** Whether a listener is receiving this server's events. */
   isLive: boolean;
-  /** And as the one bot that reads, so it has removed each thread that this bot has lost. */
+  /** Whether that listener runs as the only bot of this call, and so has erased every thread that the bot has lost. */
   isKeptByThisBot: boolean;
-  /** Discord is to be asked for no message. */
+  /** Whether messages must come from the archive alone, never from Discord. */
   isOnlySource: boolean;
 }
 
-/** What a result says of where its messages came from. */
+/** The result fields that say where its messages came from. */
 export interface Provenance {
   source: "archive" | "discord" | "both";
-  /** Later edits and deletions may be missing, unless it is `live`. */
+  /** Edits and deletions after `asOf` may be missing, unless `live` is true. */
   archive?: { asOf: string; live: boolean };
 }
 
@@ -36,15 +36,18 @@ export function combineProvenance(all: Provenance[]): Provenance {
   return { source: another ? "both" : source, archive };
 }
 
-/** What one call may take from the archive of one server: only the places that it could read in Discord just now. */
+/**
+ * Reads one server's archive for one call. Serves only the channels and threads that the call could read in Discord at
+ * this moment.
+ */
 export class ArchiveReader {
   readonly view: ServerView;
-  /** The channels that can be read, whether they are held or not. */
+  /** The channels that the call can read in Discord, whether stored or not. */
   readonly readable: Channel[];
-  /** The active threads of held channels that are not stored: forgotten, or opened to the bot since the last sync. */
+  /** Active threads that are missing from stored channels: forgotten, or opened to the bot since the last sync. */
   readonly unstoredThreads: Channel[];
   readonly #held = new Map<string, StoredChannel>();
-  /** Channels and threads that are stored, but not for this call. */
+  /** Channels and threads that this call must not be served from the archive. */
   readonly #hidden: Set<string>;
   readonly #checked = new Set<string>();
 
@@ -73,30 +76,33 @@ export class ArchiveReader {
     return this.view.first.guild.id;
   }
 
-  /** Whether this call may have what is stored of a channel or thread, be that all of it or not. */
+  /** Whether this call may read what is stored of a channel or thread, complete or not. */
   canServe(place: Channel): boolean {
     return this.#held.has(rootOf(place)) && !this.#hidden.has(place.id);
   }
 
-  /** Where every message of a place, and of a channel's threads, is held. It ends at `END` if a listener follows it. */
+  /**
+   * The span in which every message of a channel and its threads is stored. Ends at `END` if a listener follows the
+   * channel.
+   */
   spanOf(place: Channel): Span | undefined {
     const { span, isFollowed } = this.canServe(place) && this.#held.get(rootOf(place)) || {};
     return span && isFollowed && this.options.isLive ? { ...span, until: END } : span;
   }
 
-  /** The same, or everything if there is nowhere else to look. */
+  /** Like `spanOf`, but all of time when the archive is the only source. */
   trustedSpan(place: Channel): Span | undefined {
     return this.options.isOnlySource && this.canServe(place) ? ALWAYS : this.spanOf(place);
   }
 
-  /** The span that those of these places that are held have in common. */
+  /** The overlap of these places' stored spans. Places with no span are ignored. */
   commonSpan(places: Channel[]): Span | undefined {
     const spans = places.flatMap((place) => this.spanOf(place) ?? []);
     if (spans.length === 0) return undefined;
     return { from: latest(...spans.map(({ from }) => from)), until: earliest(...spans.map(({ until }) => until)) };
   }
 
-  /** Whether it holds all of a span in these channels or, with none, in the whole server. */
+  /** Whether all of `wanted` is stored for these channels or, if none is given, for the whole server. */
   isCurrent(channelIds: string[], wanted: Span): boolean {
     const places = channelIds.length > 0 ? channelIds.map((id) => this.view.find(id)) : this.readable;
     return places.every((place) => {
@@ -115,13 +121,16 @@ export class ArchiveReader {
     return { source: askedDiscord ? "both" : "archive", archive };
   }
 
-  /** Narrows a filter to what this call may have. */
+  /** Narrows an index filter to the messages that this call may read. */
   restrictFilter({ all, none, query }: IndexFilter): IndexFilter {
     const hidden = [...this.#hidden].flatMap((id) => [facet("in", id), facet("under", id)]);
     return { query, all: [...all, [facet("server", this.guildId)]], none: [...none, ...hidden] };
   }
 
-  /** Hides those threads that are gone, or closed to this call. To be called before any of their messages is given. */
+  /**
+   * Hides the threads that are deleted or closed to this call, and returns false if there were any. Call it before
+   * returning a thread's messages.
+   */
   async checkThreads(threads: Channel[]): Promise<boolean> {
     const { view, guildId } = this;
     const unchecked = threads.filter((one) => isThread(one) && !this.#checked.has(one.id));
@@ -141,7 +150,7 @@ export class ArchiveReader {
     return passed.size === unchecked.length;
   }
 
-  /** Passes messages by the call's guard, as if Discord had sent them. */
+  /** Filters stored messages through the call's guard, as if Discord had sent them. */
   applyGuard(placeId: string, messages: APIMessage[], bot: Bot = this.view.first.bot): Promise<APIMessage[]> {
     return bot.applyGuard(Routes.channelMessages(placeId), messages);
   }
@@ -168,7 +177,7 @@ export function canArchive(view: ServerView, channel: Channel | undefined): bool
     view.readers(channel).some((bot) => view.readsContent(bot));
 }
 
-/** Asks Discord about a thread that is in no list. */
+/** Asks Discord whether any bot can still read a thread that appears in no list. */
 export async function isThreadReadable(view: ServerView, parent: Channel, threadId: string): Promise<boolean> {
   for (const bot of view.readers(parent)) {
     const refusal = await bot.channel(threadId).then(() => undefined, asDiscordError);

@@ -1,6 +1,8 @@
 import type { APIMessage, APIUser } from "discord-api-types/v10";
 
-/** `referenced_message` is left out too: a copy would outlive its original's deletion. */
+/**
+ * The fields that are stored. `referenced_message` is not among them: the copy would outlive its original's deletion.
+ */
 const KEPT = [
   "type",
   "content",
@@ -22,7 +24,7 @@ const KEPT = [
   "role_subscription_data",
 ] as const satisfies (keyof APIMessage)[];
 
-/** A message as it is stored: the fields that a result shows, but for those that are empty. */
+/** Serialises a message for storage: the fields that results show, without the empty ones. */
 export function pack(message: APIMessage): string {
   const { author, mentions, thread, interaction, interaction_metadata: caller } = message;
   const record: Record<string, unknown> = {

@@ -3,18 +3,18 @@ import { type Channel, channelLabel, isForum, isThread } from "../gateway/protoc
 import { facet } from "./facets.ts";
 import { type ArchiveReader, rootOf } from "./reader.ts";
 
-/** Where a query looks. */
+/** The channels and threads that a query covers. */
 export interface QueryScope {
-  /** Those that the archive may answer for. */
+  /** The places that the archive may answer for. */
   places: Channel[];
-  /** The IDs of those that it does not hold whole, which may be among `places` too. */
+  /** The IDs of the places that are not stored in full. They may be in `places` too. */
   missingIds: string[];
-  /** Lists for a filter. */
+  /** `all` and `none` are the tokens that limit an `IndexFilter` to this scope. */
   all: string[][];
   none: string[];
 }
 
-/** No name stands for the server, a category for its channels, and a forum for its posts. */
+/** Expands `channelIds`: an empty list means the whole server, a category its channels, and a forum its posts. */
 export async function scopeOf(
   reader: ArchiveReader,
   { channelIds = [], includeNsfw }: { channelIds?: string[]; includeNsfw?: boolean },
@@ -53,7 +53,10 @@ export async function scopeOf(
   };
 }
 
-/** What the user should know of the channels that are not held whole: all of them if Discord is not asked. */
+/**
+ * A warning that names the channels not stored in full. If Discord fills the gap, only those that a sync would store
+ * are named.
+ */
 export function describeMissing({ view, options }: ArchiveReader, missingIds: string[]): string | undefined {
   const labels = missingIds.filter((id) => options.isOnlySource || (options.isWanted(id) && view.find(id)))
     .map((id) => channelLabel(view.find(id) ?? { id, type: 0 }));

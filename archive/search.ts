@@ -15,12 +15,12 @@ import { describeMissing, type QueryScope, scopeOf } from "./scope.ts";
 import { ALWAYS, END, isEmpty, overlap, type Span } from "./span.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
-/** Every page in order of relevance has to mix in the same hits of Discord's. */
+/** How many of Discord's hits are merged in when sorting by relevance. Fixed, so that every page ranks the same set. */
 const RANKED_BY_DISCORD = 250;
 
 export interface MergedResult extends FilteredResult {
   provenance: Provenance;
-  /** Why Discord did not answer its part, if it may next time. */
+  /** Why Discord did not answer its part of the search, when a retry may succeed. */
   gap?: DiscordError;
 }
 
@@ -31,14 +31,14 @@ export interface SearchContext {
   progress?: ProgressCallback;
 }
 
-/** What Discord is asked, or has answered, for one part of a search. */
+/** A part of a search that the archive does not hold, so Discord has to be asked. */
 interface DiscordPart {
   span: Span;
   channelIds?: string[];
 }
 type DiscordAnswer = DiscordPart & { found: FilteredResult; fresh: APIMessage[] };
 
-/** The one search: of the archive for what it holds, and of Discord for the rest. */
+/** Searches the archive for the messages that it holds, and Discord for the rest. */
 export function search(
   { archive, discord, bot, progress }: SearchContext,
   { source, ...wanted }: SearchRequest & Pick<ArchiveRequest, "source">,
@@ -53,7 +53,7 @@ export function search(
   });
 }
 
-/** One page of hits from both sources, in one order. */
+/** Builds one page of hits from the archive and Discord, in one order. */
 class MergedSearch {
   readonly #span: Span;
   readonly #order: "asc" | "desc" | "relevance";
@@ -71,7 +71,7 @@ class MergedSearch {
     this.#order = sortBy === "relevance" ? sortBy : sortOrder;
   }
 
-  /** Undefined if the archive has nothing to add to Discord. */
+  /** Returns `undefined` when Discord alone should answer. */
   async run(): Promise<MergedResult | undefined> {
     const { reader, scope, search } = this;
     const { isOnlySource } = reader.options;
@@ -83,7 +83,7 @@ class MergedSearch {
     const needed = parts.filter((part) => !this.#liesBeyondPage(part));
     const answers = (await Promise.all(needed.map((part) => this.#ask(part)))).flat();
     for (;;) {
-      // What was hidden from the earlier pages must not count towards the offset.
+      // Hits in hidden threads must not count towards the offset, so check the earlier pages' threads first.
       if (
         search.offset > 0 &&
         !await reader.checkThreads(reader.queries.placesOfFirst(this.#filter, this.#span, this.#order, search.offset))
@@ -92,7 +92,7 @@ class MergedSearch {
       if (!page) return undefined;
       const held = reader.queries.messages(page.ids);
       const places = reader.queries.places([...new Set(held.map(({ channel_id }) => channel_id))]);
-      // A thread that has gone leaves room on the page.
+      // If a thread turns out to be gone, build the page again without it.
       if (!await reader.checkThreads(places)) continue;
 
       const { bot } = reader.view.first;
@@ -142,7 +142,7 @@ class MergedSearch {
     ].map((part) => ({ ...part, span: overlap(part.span, this.#span) })).filter(({ span }) => !isEmpty(span));
   }
 
-  /** Whether the archive alone fills this page, and more, before that part begins. */
+  /** Whether the archive alone overfills this page before the part's time span begins. */
   #liesBeyondPage({ span }: DiscordPart): boolean {
     if (this.#order === "relevance") return false;
     const before = this.#order === "desc" ? { from: span.until, until: END } : { from: 0n, until: span.from };
@@ -171,7 +171,7 @@ class MergedSearch {
     }
     const hits = found.hits.map(({ message }) => message);
     const terms = readQuery(search.query);
-    // A copy from before an edit may not be a hit.
+    // A stored copy from before an edit may not match the query.
     const isHit = (copy: APIMessage): boolean => this.#isServed(copy) && matchesTerms(copy, terms);
     const held = new Set(queries.messages(hits.map(({ id }) => id)).filter(isHit).map(({ id }) => id));
     if (this.#order === "relevance" && found.nextOffset !== undefined) {
@@ -184,11 +184,11 @@ class MergedSearch {
     return this.reader.queries.places([channel_id]).some((place) => this.reader.canServe(place));
   }
 
-  /** Undefined if it lies deeper than Discord's part could be read from its start. */
+  /** Merges one page. Returns `undefined` if the page lies beyond the hits that could be fetched from Discord. */
   #page(answers: DiscordAnswer[]): { ids: string[]; hasMore: boolean; frontier?: string } | undefined {
     const { offset, limit } = this.search;
     const fresh = uniqueById(answers.flatMap((answer) => answer.fresh)).map(({ id }) => id);
-    // Wherever Discord's hits fall, these of the archive's come before the page.
+    // The first `skipped` archive hits come before this page, wherever Discord's hits fall.
     const skipped = Math.max(0, offset - fresh.length);
     const held = this.reader.queries.find(
       this.#filter,
@@ -201,7 +201,7 @@ class MergedSearch {
 
     let [merged, frontier]: [string[], string?] = [[]];
     if (this.#order === "relevance") {
-      // The two rankings cannot be compared, so they take turns.
+      // The two rankings cannot be compared, so they are interleaved.
       const ranked = [
         ...held.map((id, rank) => ({ id, rank: skipped + rank })),
         ...fresh.map((id, rank) => ({ id, rank })),
@@ -209,7 +209,7 @@ class MergedSearch {
       merged = ranked.sort((a, b) => a.rank - b.rank).map(({ id }) => id);
     } else {
       const inOrder = (a: string, b: string): number => compareIds(a, b) * (this.#order === "asc" ? 1 : -1);
-      // Past the last hit that Discord gave, it may have others.
+      // Stop at the last hit that Discord returned, since it may have unseen hits after that.
       const [last] = unfinished.flatMap(({ found }) => found.frontier ?? found.hits.at(-1)?.message.id ?? []).sort(
         inOrder,
       );

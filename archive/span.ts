@@ -12,7 +12,7 @@ export interface Span {
 /** SQLite's largest integer. */
 export const END = 2n ** 63n - 1n;
 export const ALWAYS: Span = { from: 0n, until: END };
-/** For an event that is slow to come. */
+/** Allows for a Gateway event that arrives late. */
 const MARGIN_MS = 2 * 60_000;
 
 export const earliest = (...ids: bigint[]): bigint => ids.reduce((a, b) => a < b ? a : b, END);
@@ -25,12 +25,12 @@ export function overlap(a: Span, b: Span): Span {
   return { from: latest(a.from, b.from), until: earliest(a.until, b.until, END) };
 }
 
-/** No message that was still to come `agoMs` ago can be older than this. */
+/** The message ID below which every message had already arrived, `agoMs` ago. */
 export const settledPoint = (agoMs = 0): bigint => pointAt(discordNow() - agoMs - MARGIN_MS);
 
 export type ArchiveSettings = NonNullable<Settings["archive"]>;
 
-/** Older messages have expired. */
+/** The message ID below which messages have expired under `retentionDays`. */
 export function cutoffOf({ retentionDays }: ArchiveSettings): bigint {
   return pointAt(discordNow() - retentionDays * 24 * HOUR_MS);
 }

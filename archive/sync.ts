@@ -36,7 +36,7 @@ export interface SyncOptions {
   atOnce: number;
   /** How many pages are stored together. */
   pagesAtOnce: number;
-  /** Where to start reading again what is held, for its edits and deletions. */
+  /** The ID from which to fetch stored history again, to pick up edits and deletions. */
   recheckFrom?(channel: Channel, held: Span): bigint;
   isSkipped?(stored: StoredChannel): boolean;
   onChannelSynced?(channel: Channel, view: ServerView, threads: ThreadList["threads"]): void;
@@ -44,25 +44,25 @@ export interface SyncOptions {
 }
 
 export interface SyncProgress {
-  /** Channels and threads. More are found on the way. */
+  /** How many channels and threads there are to sync. Grows as threads are found. */
   places: number;
   placesDone: number;
   fetched: number;
 }
 
 export interface SyncOutcome extends SyncProgress {
-  /** Undefined if no bot is in that server. */
+  /** Unset if no bot is in the server. */
   view?: ServerView;
-  /** What nova.json asks for and cannot be had. */
+  /** Explains what nova.json asks for but cannot be archived. */
   remarks: string[];
-  /** What another run may get. */
+  /** The errors that another run may overcome. */
   failures: string[];
 }
 
-/** Brings one server's archive up to the present. Each page is stored with its cursor, so it can be cut off anywhere. */
+/** Brings one server's archive up to date. Each page is stored with its cursor, so an interrupted sync can resume. */
 export class Sync {
   readonly #outcome: SyncOutcome = { places: 0, placesDone: 0, fetched: 0, remarks: [], failures: [] };
-  /** These two are set once Discord has answered, and so has told the time. */
+  /** `#until` and `#cutoff` are set after Discord's first response, which gives Discord's time. */
   #until = 0n;
   #cutoff = 0n;
   readonly #queries: ArchiveQueries;
@@ -80,7 +80,7 @@ export class Sync {
     const started = steadyNow();
     const view = await ServerView.load(discord, { guildId }).catch(asDiscordError);
     [this.#until, this.#cutoff] = [settledPoint(steadyNow() - started), cutoffOf(settings)];
-    // One refusal may be a passing one, and is no reason to erase anything.
+    // A refusal may be temporary, so check the bots' server lists before erasing anything.
     const isWhole = !(view instanceof DiscordError) && view.bots.length === discord.bots().length;
     const found = isWhole ? [] : await discord.discover({ refresh: true });
     const present = found.filter(({ error, servers }) => error || servers.some(({ id }) => id === guildId));
@@ -91,7 +91,7 @@ export class Sync {
     }
     const intentOff = await intentWarning(view.first.bot, "Message Content");
     if (intentOff) throw new DiscordError("forbidden", intentOff);
-    // Without one bot's sight, its channels and threads would look lost.
+    // If one bot's view is missing, the channels that only it sees would look deleted.
     if (view.failures[0] || present.length > view.bots.length) {
       throw view.failures[0] ?? new DiscordError("forbidden", `Discord refused one of the bots in server ${guildId}.`);
     }
@@ -153,7 +153,7 @@ export class Sync {
     }
   }
 
-  /** Registers those that Discord lists, and erases those that are gone. */
+  /** Registers the threads that Discord lists for a channel, and erases the stored threads that are gone. */
   async #listThreads(
     view: ServerView,
     channel: Channel,
@@ -168,7 +168,7 @@ export class Sync {
       for (const { thread } of threads) {
         const isNew = !writer.knows(thread.id);
         writer.register(thread, guildId);
-        // A listener that has not met it may be unable to hear it.
+        // The listener never saw this thread, so it may not be receiving the thread's events.
         if (isNew && writer.knows(thread.id)) {
           writer.file.run("UPDATE channels SET is_followed = 0 WHERE id = ?", channel.id);
         }
@@ -178,7 +178,7 @@ export class Sync {
     const listed = new Set(threads.map(({ id }) => id));
     const gone: string[] = [];
     for (const thread of this.#queries.threads(channel.id).filter(({ id }) => !listed.has(id))) {
-      // One that was made or reopened between the two lists is in neither.
+      // A thread that was created or reopened between the two list requests is in neither list.
       const [reader] = view.readers(channel);
       const isKept = this.#queries.history(thread.id, { from: this.#cutoff, until: END }, "last", 1).length > 0 ||
         !thread.thread_metadata?.archived;
@@ -190,7 +190,7 @@ export class Sync {
     return { threads, hasOlder: closed.hasOlder };
   }
 
-  /** Gives the start of what is held of it. */
+  /** Syncs one channel or thread, and returns the start of its stored span. */
   async #syncPlace(bot: Bot, place: Channel, channel: Channel, channelSpan: Span | undefined): Promise<bigint> {
     const { writer, recheckFrom } = this.options;
     const own = this.#queries.spanOf(place.id);

@@ -2,19 +2,19 @@ import type { APIMessage } from "discord-api-types/v10";
 import { flatten, mediaOf } from "../gateway/text/components.ts";
 import { forwardedBodies, type MessageContent } from "../gateway/text/message_text.ts";
 
-/** Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and emoji variation selectors. */
+/** Marks to strip: Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, and emoji variation selectors. */
 const ACCENTS = /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\ufe00-\ufe0f]/g;
-/** Letters that people type without their stroke or ligature, and that Unicode does not take apart. */
+/** Letters that people type without their stroke or ligature, and that Unicode normalisation does not decompose. */
 const FOLDED: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 const FOLDABLE = new RegExp(`[${Object.keys(FOLDED).join("")}]`, "g");
-/** No space marks where these scripts' words end, so each character is a token, and a word is a phrase of them. */
+/** These scripts put no spaces between words, so each character is a token and a word is searched as a phrase. */
 const UNSPACED_SCRIPTS = ["Han", "Hira", "Kana", "Hang", "Thai", "Laoo", "Khmr", "Mymr"];
 /** Japanese's long-vowel mark belongs to no script. */
 const UNSPACED = `${UNSPACED_SCRIPTS.map((name) => `\\p{sc=${name}}`).join("")}ー`;
 const TOKEN = new RegExp(`[${UNSPACED}\\p{Extended_Pictographic}]|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+`, "gv");
 const TERM = /(?<=^|\s)(-?)["“”„]([^"“”]*)["“”]?(\*?)|(-?)(\S+)/g;
 
-/** Text as the index holds it: tokens in lower case and without accents, with one space between them. */
+/** Converts text to the index's form: lower-case tokens without accents, separated by single spaces. */
 export function tokenise(text: string): string {
   const plain = text.replace(/[™℠]/g, " ").normalize("NFKD").toLowerCase().replace(ACCENTS, "").normalize("NFC");
   return plain.replace(FOLDABLE, (letter) => FOLDED[letter] ?? letter).match(TOKEN)?.join(" ") ?? "";
@@ -44,9 +44,9 @@ function textsOf({ content, embeds, components, attachments, sticker_items = [],
   ];
 }
 
-/** A word, or a phrase. */
+/** One word or phrase of a search query. */
 export interface QueryTerm {
-  /** They hold nothing that FTS5 would read as syntax. */
+  /** The term's tokens, which hold nothing that FTS5 would read as syntax. */
   tokens: string;
   written: string;
   isPhrase: boolean;
@@ -54,19 +54,19 @@ export interface QueryTerm {
   isExcluded: boolean;
 }
 
-/** `"a phrase"`, `prefix*` and `-excluded`. All else is words, AND and OR too. */
+/** Parses a query with `"a phrase"`, `prefix*` and `-excluded`. Everything else is a plain word, even AND and OR. */
 export function readQuery(query: string): QueryTerm[] {
   return Array.from(query.matchAll(TERM), ([, notPhrase, phrase, star, notWord, word = ""]) => ({
     tokens: tokenise(phrase ?? word),
     written: phrase ?? word,
     isPhrase: phrase !== undefined,
     isPrefix: Boolean(star) || word.endsWith("*") && !word.startsWith("*"),
-    // "--force" and "-5" are what people look for.
+    // "--force" and "-5" are search terms, not exclusions.
     isExcluded: Boolean(notPhrase) || Boolean(notWord) && !/^[-\d]/.test(word),
   })).filter(({ tokens }) => tokens);
 }
 
-/** What the index would say, for a message that is not in it. */
+/** Whether a message that is not in the index would match these terms. */
 export function matchesTerms(message: APIMessage, terms: QueryTerm[]): boolean {
   const words = ` ${wordsOf(message)} `;
   return terms.every(({ tokens, isPrefix, isExcluded }) =>

@@ -1,20 +1,20 @@
 import { UserError } from "../host/user_error.ts";
 import { isLocked, LOCK_RETRY_MS } from "./file.ts";
 
-/** Past this, reading the server again is cheaper than remembering its events. */
+/** With more writes waiting than this, syncing the server again is cheaper than keeping its events. */
 const MAX_WAITING = 10_000;
 
 export interface WriteQueueOptions {
   /** Called before each new try, with how long the archive has been locked. */
   onBlocked(forMs: number): void;
-  /** All that had to wait has been written. */
+  /** Called when every delayed write has been made. */
   onCaughtUp(): void;
   onError(error: unknown): void;
 }
 
 /**
- * Runs a listener's writes at once or, while another program has the archive locked, later and in order.
- * The thread never waits. A write that meets the lock is run again from its start, so it has to be repeatable.
+ * Runs the listener's writes at once or, while another process has the archive locked, later and in order. Never blocks
+ * the event loop. A write that meets the lock is run again from its start, so it must be safe to repeat.
  */
 export class WriteQueue implements Disposable {
   readonly #waiting: (() => unknown)[] = [];
@@ -47,7 +47,7 @@ export class WriteQueue implements Disposable {
     this.#isRunning = true;
     const started = performance.now();
     while (this.#timer === undefined && this.#waiting[0]) {
-      // A long backlog must not hold up the thread either.
+      // Yield regularly, so that a long backlog does not block the event loop.
       if (performance.now() - started > LOCK_RETRY_MS) this.#timer = setTimeout(() => this.#run());
       else if (this.#attempt(this.#waiting[0])) this.#waiting.shift();
       else this.#retrySoon();
@@ -58,7 +58,7 @@ export class WriteQueue implements Disposable {
     this.options.onCaughtUp();
   }
 
-  /** False if it met the lock. One that meets it after an `await` goes to the back of the queue. */
+  /** Returns false if the write met the lock. A write that meets it after an `await` goes to the back of the queue. */
   #attempt(write: () => unknown): boolean {
     try {
       Promise.resolve(write()).catch((error) => {

@@ -17,20 +17,20 @@ export interface MessageRow {
 export interface FetchedPage {
   placeId: string;
   messages: APIMessage[];
-  /** They are all that the place has in this span, which then joins the span that it holds. */
+  /** The span in which `messages` are all that the place has. The place's stored span is extended to cover it. */
   read?: Span;
 }
 
-/** A thread's title is its owner's text. */
+/** Replaces a forgotten user's details on a thread, since the title is text that they wrote. */
 const NAMELESS = { name: undefined, owner_id: undefined };
 
 type PlaceParents = { guildId: string; rootId: string };
 
-/** Each change to the archive's messages, with the index kept in step. */
+/** Makes every change to the archive's messages, and keeps the search index in step. */
 export class ArchiveWriter {
   constructor(readonly file: ArchiveFile, private readonly settings?: ArchiveSettings) {}
 
-  /** From now on its messages are stored. A thread is known only if its channel is. */
+  /** Starts storing the messages of a channel or thread. A thread is accepted only if its channel is registered. */
   register(place: Channel, guildId: string): void {
     const { file } = this;
     const rootId = isThread(place) ? place.parent_id ?? "" : place.id;
@@ -66,7 +66,7 @@ export class ArchiveWriter {
 
   store(...pages: FetchedPage[]): void {
     const { file } = this;
-    // Most of a listener's messages may be from elsewhere, and they should not wait for the lock.
+    // Most of a listener's messages may be from channels that are not archived, and must not wait for the lock.
     if (!pages.some(({ placeId }) => this.knows(placeId))) return;
     file.atomically(() => {
       const forgotten = new ForgottenIds(file.folder, "users").read();
@@ -81,7 +81,7 @@ export class ArchiveWriter {
         file.all(`SELECT * FROM ${table} WHERE id IN (SELECT value FROM json_each(?))`, `[${all.map(({ id }) => id)}]`);
       const held = new Map(among("messages").map((row) => [`${row.id}`, row]));
       const deleted = new Set(among("deleted").map(({ id }) => `${id}`));
-      // FTS5 writes out a segment each time that an ID is lower than the one before.
+      // Insert in order: FTS5 writes out a segment whenever an ID is lower than the one before.
       for (const message of oldestFirst(all)) {
         const parents = parentsByPlace.get(message.channel_id);
         if (parents && !deleted.has(message.id)) {
@@ -91,7 +91,7 @@ export class ArchiveWriter {
     });
   }
 
-  /** Gives false if the message is not held. */
+  /** Edits a stored message. Returns false if the message is not stored. */
   change(messageId: string, edit: (held: APIMessage) => APIMessage): boolean {
     return this.holds(messageId) && this.file.atomically(() => {
       const row = this.#row(messageId);
@@ -109,7 +109,7 @@ export class ArchiveWriter {
     });
   }
 
-  /** To be called in a transaction. */
+  /** Deletes rows and their index entries. Call it inside a transaction. */
   erase(rows: Pick<MessageRow, "id" | "tokens">[]): void {
     if (rows.length > 0) this.file.run("INSERT OR IGNORE INTO remnants VALUES (1)");
     for (const { id, tokens } of rows) {
@@ -157,7 +157,7 @@ export class ArchiveWriter {
 
 const editedAt = ({ edited_timestamp }: APIMessage): number => Date.parse(edited_timestamp ?? "") || 0;
 
-/** Other people's messages carry the names of those whom they mention, or whose command they answer. */
+/** Removes forgotten users from a message's mentions, its forwards' mentions and its command's caller. */
 function withoutPeople(message: APIMessage, ids: Set<string>): APIMessage {
   if (ids.size === 0) return message;
   const others = <Person extends { id: string }>(people: Person[] = []): Person[] =>

@@ -11,7 +11,7 @@ import {
   permissionsOf,
 } from "./protocol/permissions.ts";
 
-/** A bot's own standing in a server. */
+/** A server, and a bot's member record in it. */
 export interface Membership {
   guild: APIGuild;
   member: APIGuildMember;
@@ -25,7 +25,7 @@ export async function membershipOf(bot: Bot, guildId: string): Promise<Membershi
   return { guild, member };
 }
 
-/** Which of these permissions the bot lacks in a channel. A DM has none to lack. */
+/** Returns the permissions in `needed` that the bot lacks in a channel. In a DM it lacks none. */
 export async function missingPermissions(bot: Bot, channel: Channel, needed: Permission[]): Promise<Permission[]> {
   if (!channel.guild_id || needed.length === 0) return [];
   const [{ guild, member }, governing] = await Promise.all([
@@ -35,19 +35,22 @@ export async function missingPermissions(bot: Bot, channel: Channel, needed: Per
   return missingFrom(permissionsOf(member, guild, governing), [...neededToEnter(channel), ...needed]);
 }
 
-/** Costs no request while the remembered roles allow it. `verb` completes "Cannot … #channel". */
+/**
+ * Throws unless the bot has these permissions. Makes no request while the cached roles allow it. `verb` completes
+ * "Cannot … #channel".
+ */
 export async function assertAllowed(bot: Bot, channel: Channel, needed: Permission[], verb: string): Promise<void> {
   if ((await missingPermissions(bot.cached, channel, needed)).length > 0) {
     await assertNoneMissing(bot, channel, needed, verb);
   }
 }
 
-/** Discord answers a bot that may not read history with an empty list, as if the channel were quiet. */
+/** Throws unless the bot can read the channel. Discord would return an empty list, as if the channel were quiet. */
 export function assertReadable(bot: Bot, channel: Channel): Promise<void> {
   return assertNoneMissing(bot, channel, neededToRead(channel), "read");
 }
 
-/** For `catch`: Discord never says which permission was missing, so this works it out. */
+/** Returns a `catch` handler that names the missing permission, which Discord's own error never does. */
 export function explainingRefusal(
   bot: Bot,
   channel: Channel,
@@ -79,7 +82,7 @@ async function assertNoneMissing(
   );
 }
 
-/** The same for a whole server. `action` completes "Cannot …". */
+/** Throws unless the bot has these permissions in the server as a whole. `action` completes "Cannot …". */
 export function assertAllowedInServer(
   bot: Bot,
   { guild, member }: Membership,

@@ -11,11 +11,11 @@ import type { TransportOptions } from "./rest/transport.ts";
 
 const CACHE_TTL_MS = 5 * 60_000;
 
-/** What lasts between calls for one configured bot. */
+/** One configured bot's state that lasts between calls: its caches and its REST client. */
 export class Account {
-  /** Servers, channels, roles and people as last seen. Never messages, and never a failure. */
+  /** Recently fetched servers, channels, roles and users. Messages and errors are never cached. */
   readonly cache = new LRUCache<string, object>({ max: 5000, ttl: CACHE_TTL_MS });
-  /** Who wrote the messages that were read, so that the names in a result can be used in the next call. */
+  /** The authors of recently read messages, so that a name in one result can be used in the next call. */
   readonly authors = new LRUCache<string, { guildId?: string; user: APIUser }>({ max: 5000, ttl: 60 * 60_000 });
   readonly id: string;
   readonly expectedGuildIds: string[];
@@ -39,15 +39,15 @@ export class Account {
   }
 }
 
-/** Every configured bot, and which of them last worked where. */
+/** Every configured bot, and the state that they share. */
 export interface Accounts {
   all: Account[];
-  /** From a channel's or a server's ID to an account's. */
+  /** Maps a channel or server ID to the ID of the account that last worked there. */
   routes: LRUCache<string, string>;
-  /** From a server's ID and a channel's name, as a write gave it, to the ID of the channel that it meant. */
+  /** Maps a server ID and a channel name, as an earlier write gave it, to the channel ID that it resolved to. */
   writeTargets: LRUCache<string, string>;
   allowlist?: Allowlist;
-  /** From nova.json. Without it, the owner is whoever owns the bot. */
+  /** `ownerId` from nova.json. If it is unset, the owner is whoever owns the bot's application. */
   ownerId?: string;
 }
 

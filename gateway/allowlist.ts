@@ -5,15 +5,18 @@ import { DiscordError } from "./protocol/errors.ts";
 import { isMediaUrl } from "./rest/download.ts";
 import type { RestWrite } from "./rest/request.ts";
 
-/** `rejected`, so that no other bot is asked. It does not say which server a channel is in. */
+/**
+ * The error for anything outside the allowlist. Its kind is `rejected`, so no other bot is tried. The message never
+ * says which server a channel is in.
+ */
 export function notAllowed(what: string): DiscordError {
   return new DiscordError("rejected", `${what} is outside allowedServers in nova.json.`);
 }
 
-/** `allowedServers`. Every `Bot` passes all that it reads and writes by it, and the Gateway its events. */
+/** Enforces `allowedServers` on every `Bot`'s reads and writes, and on Gateway events. */
 export class Allowlist {
   readonly #servers: Set<string>;
-  /** Channels known to be in those servers, or DMs. A channel never changes its server, so this does not expire. */
+  /** Channels known to be DMs or in an allowed server. A channel never changes its server, so entries do not expire. */
   readonly #allowedChannels = new LRUCache<string, true>({ max: 50_000 });
 
   constructor(guildIds: string[], private readonly apiUrl: string) {
@@ -24,7 +27,10 @@ export class Allowlist {
     return this.#servers.has(guildId);
   }
 
-  /** Refuses a request that names another server, or a channel there. `lookUp` has to go through `filterResponse`. */
+  /**
+   * Throws if a request names another server or one of its channels. `lookUp` must pass its result through
+   * `filterResponse`.
+   */
   async assertAllowed(
     { route, method, body }: { route: string } & Partial<Pick<RestWrite, "method" | "body">>,
     lookUp: (channelId: string) => Promise<Channel>,
@@ -32,13 +38,13 @@ export class Allowlist {
     const [, guildId] = /\/guilds\/([^/]+)/.exec(route) ?? [];
     if (guildId && !this.has(guildId)) throw notAllowed(`Server ${guildId}`);
     const [, channelId, rest] = /^\/channels\/([^/]+)(.*)/.exec(route) ?? [];
-    // Only Discord can say where a channel is, so reading the channel itself is judged by its answer.
+    // Only Discord can say which server a channel is in, so a read of the channel itself is checked by its response.
     for (const id of [method || rest ? channelId : undefined, sourceOf(body)]) {
       if (id && !this.#allowedChannels.get(id)) await lookUp(id);
     }
   }
 
-  /** What may be had of the answer to an admitted read. */
+  /** Removes other servers from a response, and throws if the response is another server's channel. */
   filterResponse<Body>(route: string, body: Body): Body {
     if (route === Routes.userGuilds()) return (body as { id: string }[]).filter(({ id }) => this.has(id)) as Body;
     if (/^\/channels\/[^/]+$/.test(route)) {
@@ -46,7 +52,7 @@ export class Allowlist {
       if (guildId && !this.has(guildId)) throw notAllowed(`Channel ${id}`);
       this.#allowedChannels.set(id, true);
     }
-    // Learning from lists spares a sweep one lookup for each channel.
+    // Remembering the channels in a list saves a sweep one lookup for each.
     const listed = route.endsWith("/channels") ? body as Channel[] : (body as { threads?: Channel[] } | null)?.threads;
     for (const { id, guild_id: guildId = "" } of listed ?? []) {
       if (this.has(guildId)) this.#allowedChannels.set(id, true);
@@ -54,7 +60,7 @@ export class Allowlist {
     return body;
   }
 
-  /** The event without what it says of other servers, unless it is wholly another server's. */
+  /** Removes other servers from a Gateway event. Returns `undefined` if the event belongs to another server. */
   filterEvent(event: GatewayDispatchPayload): GatewayDispatchPayload | undefined {
     switch (event.t) {
       case Dispatch.Ready:
@@ -70,7 +76,9 @@ export class Allowlist {
     return event;
   }
 
-  /** The channel that a file was uploaded to, if this is such a file's address, plain or through Discord's proxy. */
+  /**
+   * Returns the ID of the channel that an attachment was uploaded to, given its URL, direct or through Discord's proxy.
+   */
   channelOfFile(address: string): string | undefined {
     const url = URL.parse(address);
     if (!url || !(isMediaUrl(url, this.apiUrl) || /\.discordapp\.(com|net)\.?$/.test(url.hostname))) return undefined;
@@ -79,7 +87,7 @@ export class Allowlist {
   }
 }
 
-/** A forward names its source in the body, and Discord copies it from there with no read of ours. */
+/** Returns a forward's source channel. Discord copies the message from there, so no read of ours would check it. */
 function sourceOf(body: { message_reference?: { channel_id?: string } } = {}): string | undefined {
   return body.message_reference?.channel_id;
 }

@@ -5,9 +5,9 @@ import { asDiscordError } from "./protocol/errors.ts";
 import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "./protocol/permissions.ts";
 
 /**
- * Whether everyone who can see one channel can read another. Neither may be a thread. The members cannot be listed,
- * so this asks whether any set of roles could see the first and not the second. Two roles are enough to show that:
- * one that opens the first, and one that closes the second.
+ * Whether everyone who can see the channel `seen` can read the channel `wanted`. Neither may be a thread. The members
+ * cannot be listed, so this asks whether any set of roles could see the first and not the second. Checking pairs of
+ * roles is enough: one that opens the first channel, and one that closes the second.
  */
 export async function audienceCanRead(bot: Bot, guild: APIGuild, seen: Channel, wanted: Channel): Promise<boolean> {
   if (seen.id === wanted.id) return true;
@@ -21,7 +21,7 @@ export async function audienceCanRead(bot: Bot, guild: APIGuild, seen: Channel, 
   const closing =
     wanted.permission_overwrites?.filter(({ deny }) => needed.some((name) => BigInt(deny) & Bits[name])) ??
       [];
-  // A bot's own role is held by no person.
+  // No person can hold a bot's own role.
   const roles = guild.roles.filter(({ tags }) => !tags?.bot_id);
   const among = (overwrites: { id: string }[], id: string): boolean =>
     id === guild.id || overwrites.some((one) => one.id === id);

@@ -17,19 +17,19 @@ export type ServerSummary = RESTAPIPartialCurrentUserGuild;
 
 type Query = RestRequest["query"];
 
-/** Stands between a reader and Discord: it may refuse a route, narrow its query, or leave things out of the answer. */
+/** Wraps every read of a `Bot`. A guard may refuse a route, narrow its query, or filter its response. */
 export interface Guard {
   <Body>(route: string, load: (narrowed?: Query) => Promise<Body>, query?: Query): Promise<Body>;
-  /** The person for whom it reads, and so whom "me" means. */
+  /** The ID of the person for whom the bot reads, which is who "me" means. */
   askerId?: string;
-  /** What it leaves out of a search of a whole server, which the result has to say. */
+  /** A warning for results, which says what this guard leaves out of a search of a whole server. */
   searchWarning?: string;
 }
 
 const SERVERS_PER_PAGE = 200;
 const SHORT_TIMEOUT_MS = 8000;
 
-/** One bot at work on one call: all that it asks of Discord stops with that call. */
+/** One bot's REST client for one call. Aborting `signal` cancels all its requests. */
 export class Bot {
   constructor(
     readonly account: Account,
@@ -43,28 +43,28 @@ export class Bot {
     return this.account.id;
   }
 
-  /** The same bot, content with a lookup made in the last few minutes. */
+  /** A copy of this bot that accepts lookups cached in the last few minutes. */
   get cached(): Bot {
     return new Bot(this.account, this.signal, this.guard, true, this.isBackground);
   }
 
-  /** The same bot at low priority, for typing, reactions and other work that must never hold up an answer. */
+  /** A copy of this bot at low priority, for typing, reactions and other work that must never hold up an answer. */
   get background(): Bot {
     return new Bot(this.account, this.signal, this.guard, this.trustsCache, true);
   }
 
-  /** The same bot, stopped by another signal as well. */
+  /** A copy of this bot that another signal can cancel too. */
   until(signal: AbortSignal): Bot {
     const either = AbortSignal.any([this.signal, signal]);
     return new Bot(this.account, either, this.guard, this.trustsCache, this.isBackground);
   }
 
-  /** The same bot, for lookups that only add detail to a result, and are not worth a long wait. */
+  /** A copy of this bot with a short timeout, for lookups that only add detail to a result. */
   get withShortTimeout(): Bot {
     return this.within(SHORT_TIMEOUT_MS);
   }
 
-  /** The same bot, for which Discord counts as unreachable after this long. */
+  /** A copy of this bot whose requests fail as "unreachable" after `ms`. */
   within(ms: number): Bot {
     const timeout = new AbortController();
     const abort = (): void => timeout.abort(new DiscordError("unreachable", "Discord is slow to answer."));
@@ -72,7 +72,10 @@ export class Bot {
     return this.until(timeout.signal);
   }
 
-  /** `cache` keeps Discord's whole answer, since other readers share it. The guard has its say each time. */
+  /**
+   * Makes a GET request. `cache` stores the unfiltered response, since other readers share it, and the guard runs on
+   * every read.
+   */
   read<Body>(request: RestRequest, cache?: PageCache): Promise<Body> {
     return this.#guarded(request.route, (query = request.query) => {
       const load = (): Promise<Body> => this.#fetch({ ...request, query });
@@ -81,7 +84,7 @@ export class Bot {
     }, request.query);
   }
 
-  /** For what was not fetched: the guard has the same say over it as if it had come by that route. */
+  /** Passes data that was not fetched through the guard, as if it had come from `route`. */
   applyGuard<Body>(route: RestRequest["route"], body: Body): Promise<Body> {
     return this.#guarded(route, () => Promise.resolve(body));
   }
@@ -112,12 +115,12 @@ export class Bot {
     });
   }
 
-  /** Comes with its roles, emoji and stickers. */
+  /** Fetches a server with its roles, emoji and stickers. */
   server(guildId: string): Promise<APIGuild> {
     return this.#lookUp(Routes.guild(guildId), `read server ${guildId}`);
   }
 
-  /** Has no threads, and none of the channels that Discord hides from this bot. */
+  /** Lists a server's channels, without threads or the channels that Discord hides from this bot. */
   channels(guildId: string): Promise<Channel[]> {
     return this.#lookUp(Routes.guildChannels(guildId), `list the channels of server ${guildId}`);
   }
@@ -131,7 +134,7 @@ export class Bot {
     return this.#lookUp(Routes.channel(channelId), `read channel ${channelId}`);
   }
 
-  /** Spares `cached.channel` a request for each of these, which came in a list. */
+  /** Caches channels that came in a list, which saves `cached.channel` a request for each. */
   cacheChannels(channels: Channel[]): void {
     for (const channel of channels) this.account.cache.set(Routes.channel(channel.id), channel);
   }
@@ -144,7 +147,7 @@ export class Bot {
     return this.#lookUp(Routes.guildMember(guildId, userId), `look up member ${userId}`);
   }
 
-  /** Matches the start of a username or nickname. Unlike the full list, it needs no privileged intent. */
+  /** Finds members by the start of a username or nickname. Unlike the full list, this needs no privileged intent. */
   searchMembers(guildId: string, query: string, limit: number): Promise<APIGuildMember[]> {
     return this.read({ route: Routes.guildMembersSearch(guildId), query: { query, limit }, action: "search members" });
   }
@@ -161,7 +164,7 @@ export class Bot {
     return this.#loadAndCache(route, () => this.#fetch<Body>({ route, action }));
   }
 
-  /** What is remembered is whole, since other readers share it. The guard has its say afterwards. */
+  /** Caches the unfiltered response, since other readers share it, and applies the guard afterwards. */
   #loadAndCache<Body extends object>(route: string, load: () => Promise<Body>): Promise<Body> {
     return this.#guarded(route, async () => {
       const known = this.trustsCache && this.account.cache.get(route);
@@ -172,7 +175,7 @@ export class Bot {
     });
   }
 
-  /** The allowlist binds every bot, whatever its guard, and the guard sees only what the allowlist has left. */
+  /** Applies the allowlist and then the guard, so the guard sees only what the allowlist lets through. */
   #guarded<Body>(route: string, load: (query?: Query) => Promise<Body>, query?: Query): Promise<Body> {
     const { allowlist } = this.account;
     if (!allowlist) return this.guard(route, load, query);
@@ -180,7 +183,7 @@ export class Bot {
       .then(() => this.guard(route, async (narrowed) => allowlist.filterResponse(route, await load(narrowed)), query));
   }
 
-  /** Without the guard, which is about what a reader is shown. */
+  /** Looks up a channel for the allowlist. Skips the guard, which only limits what a reader is shown. */
   readonly #findChannel = (channelId: string): Promise<Channel> =>
     new Bot(this.account, this.signal, undefined, true, this.isBackground).channel(channelId);
 

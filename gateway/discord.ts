@@ -4,7 +4,7 @@ import { notAllowed } from "./allowlist.ts";
 import { Bot, type Guard, type ServerSummary } from "./bot.ts";
 import { asDiscordError, combineFailures, DiscordError, type FailureKind } from "./protocol/errors.ts";
 
-/** Where some work takes place, which decides the bot that is asked first. */
+/** The server or channel that some work concerns, which decides the bot that is tried first. */
 export interface RoutingHints {
   guildId?: string;
   channelId?: string;
@@ -21,7 +21,7 @@ export interface BotServers {
 const ANOTHER_BOT_MAY_WRITE: FailureKind[] = ["unauthorized", "forbidden"];
 const ANOTHER_BOT_MAY_READ: FailureKind[] = [...ANOTHER_BOT_MAY_WRITE, "rate_limited", "unreachable"];
 
-/** Discord as one call sees it, through all the configured bots. */
+/** One call's access to Discord through all the configured bots. Chooses which bot does each piece of work. */
 export class Discord {
   constructor(
     private readonly accounts: Accounts,
@@ -38,7 +38,7 @@ export class Discord {
     return this.accounts.writeTargets;
   }
 
-  /** Whom "me" means: the owner, unless a guard reads for someone, who may be any member. */
+  /** Returns the ID that "me" means: the person for whom the guard reads or, with no guard, the owner. */
   async askerId(): Promise<string> {
     const known = this.guard ? this.guard.askerId : this.accounts.ownerId;
     if (known) return known;
@@ -50,7 +50,10 @@ export class Discord {
     throw new UserError('Discord does not say who owns this bot, so "me" is unknown. Set ownerId in nova.json.');
   }
 
-  /** For an address that a caller gave. Files are fetched with no bot, so no bot would refuse another server's. */
+  /**
+   * Throws if a URL is an attachment from outside the allowlist. Files are fetched with no bot, so nothing else checks
+   * this.
+   */
   async assertFileAllowed(address: string): Promise<void> {
     const channelId = this.accounts.allowlist?.channelOfFile(address);
     if (!channelId) return;
@@ -61,7 +64,7 @@ export class Discord {
       });
   }
 
-  /** By priority. */
+  /** Returns the bots in order of priority, or only the one with `accountId`. */
   bots(accountId?: string): Bot[] {
     const { all } = this.accounts;
     const chosen = all.filter(({ id }) => accountId === undefined || id === accountId);
@@ -69,7 +72,7 @@ export class Discord {
     throw new UserError(`No bot has that accountId. Choose from: ${all.map(({ id }) => id).join(", ")}.`);
   }
 
-  /** Each bot's servers. Only a bot's complete list is remembered, so one that failed is asked again. */
+  /** Lists each bot's servers. Only a complete list is cached, so a bot that failed is asked again. */
   discover({ refresh = false, accountId }: { refresh?: boolean; accountId?: string } = {}): Promise<BotServers[]> {
     return Promise.all(
       this.bots(accountId).map((bot) =>
@@ -81,7 +84,7 @@ export class Discord {
     );
   }
 
-  /** Does the work with the first bot that can, and remembers which one that was. */
+  /** Runs `work` with the first bot that can do it, and remembers that bot for next time. */
   async route<Result>(route: RoutingHints, work: (bot: Bot) => Promise<Result>): Promise<Result> {
     return firstThatCan(await this.#likeliestFirst(route), ANOTHER_BOT_MAY_READ, async (bot) => {
       const result = await work(bot);
@@ -92,8 +95,8 @@ export class Discord {
   }
 
   /**
-   * The same for work that changes something. A nonce guards only its own bot, so a repeated call has to choose
-   * the same one: the order is fixed, and only a lasting refusal passes the work on.
+   * Like `route`, for writes. A nonce prevents duplicates only for one bot, so a repeated call must choose the same
+   * bot: the order is fixed, and only a permanent refusal passes the work on.
    */
   async routeWrite<Result>({ guildId, accountId }: RoutingHints, work: (bot: Bot) => Promise<Result>): Promise<Result> {
     const bots = this.bots(accountId);
@@ -103,14 +106,16 @@ export class Discord {
     return firstThatCan(bots.sort((a, b) => rank(a) - rank(b)), ANOTHER_BOT_MAY_WRITE, work);
   }
 
-  /** Does the work with every bot in a server, since each may see other channels. Fails only when all do. */
+  /**
+   * Runs `work` with every bot in a server, since each may see different channels. Fails only when all of them fail.
+   */
   async gather<Result>(
     { guildId, accountId }: RoutingHints,
     work: (bot: Bot) => Promise<Result>,
   ): Promise<{ results: [Result, ...Result[]]; failures: DiscordError[] }> {
     const all = this.bots(accountId);
     const possible = all.length === 1 ? [] : (await this.discover()).filter((one) => one.error || isIn(one, guildId));
-    // A bot may have joined since its servers were listed.
+    // If no bot seems to be in the server, try all: one may have joined since its servers were cached.
     const bots = possible.some((one) => !one.error) ? possible.map(({ bot }) => bot) : all;
     const results: Result[] = [];
     const failures: DiscordError[] = [];

@@ -17,14 +17,14 @@ export async function hasIntent(bot: Bot, intent: keyof typeof INTENTS): Promise
   return Boolean((await bot.application()).flags & INTENTS[intent].flags);
 }
 
-/** Says what a privileged intent that is off costs, and where its switch is. Discord itself raises no error. */
+/** If a privileged intent is off, returns a warning with its effect and its fix. Discord itself raises no error. */
 export async function intentWarning(bot: Bot, intent: keyof typeof INTENTS): Promise<string | undefined> {
   const { flags, effect } = INTENTS[intent];
   const isOff = async (asker: Bot): Promise<boolean> => {
     const application = await asker.withShortTimeout.application().catch(ignoreFailure);
     return application !== undefined && !(application.flags & flags);
   };
-  // "Off" is checked afresh: the owner may have just followed this advice.
+  // A cached "off" is checked again, since the owner may have just turned the intent on.
   if (!await isOff(bot.cached) || !await isOff(bot)) return undefined;
   return `The ${intent} intent is off for the bot "${bot.accountId}", so ${effect}. ` +
     `Turn on "${intent} Intent" on the Bot page of the Discord Developer Portal.`;

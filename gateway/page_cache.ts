@@ -1,10 +1,10 @@
-/** The pages of Discord's lists that have been fetched, so that a later call need not fetch them again. */
+/** Caches the pages of Discord's lists, so that a later call need not fetch them again. */
 export class PageCache {
   readonly #pages = new Map<string, unknown>();
-  /** How many times a page came from here and not from Discord. */
+  /** How many times a page was served from the cache. */
   hits = 0;
 
-  /** A failure is never kept. */
+  /** Returns the cached page or loads it. A failure is never cached. */
   async getOrLoad<Body>(key: string, load: () => Promise<Body>): Promise<Body> {
     if (this.#pages.has(key)) this.hits++;
     else this.#pages.set(key, await load());

@@ -17,8 +17,8 @@ interface BotView extends Membership {
 }
 
 /**
- * A server's channels and active threads, as all our bots together see them just now.
- * Access is computed, not probed, because refusals count towards a ban of the IP address.
+ * A server's channels and active threads, as all our bots together see them. Access is computed, not probed, because
+ * refusals count towards a ban of the IP address.
  */
 export class ServerView {
   readonly channels: Channel[];
@@ -52,7 +52,7 @@ export class ServerView {
     return new ServerView(results.sort((a, b) => Number(b.readsContent) - Number(a.readsContent)), failures);
   }
 
-  /** The bot to prefer, and the server as it sees it. */
+  /** The preferred bot, and the server as that bot sees it. */
   get first(): BotView {
     return this.botViews[0];
   }
@@ -61,7 +61,7 @@ export class ServerView {
     return this.botViews.map(({ bot }) => bot);
   }
 
-  /** The same view, whose bots are stopped by another signal as well. */
+  /** A copy of this view whose bots another signal can cancel too. */
   until(signal: AbortSignal): ServerView {
     const [first, ...others] = this.botViews;
     const limited = (botView: BotView): BotView => ({ ...botView, bot: botView.bot.until(signal) });
@@ -91,7 +91,7 @@ export class ServerView {
     return this.channels.filter((one) => !isCategory(one) && this.readers(one).length === 0);
   }
 
-  /** A warning that starts with `lead` and names those channels, each with the permissions that it would take. */
+  /** Returns a warning that starts with `lead` and names the unreadable channels with their missing permissions. */
   describeUnreadable(lead: string): string | undefined {
     const byLack = Map.groupBy(this.unreadable, (one) => permissionNames(this.missingPermissions(one)));
     const parts = [...byLack].map(([lacks, some]) => `${lacks} in ${listCandidates(some.map(channelLabel))}`);
@@ -99,8 +99,8 @@ export class ServerView {
   }
 
   /**
-   * What Discord keeps from our bots so thoroughly that it cannot be named or counted, within these channels and
-   * categories or, with none, in the whole server.
+   * Describes what Discord hides from our bots entirely, so that it cannot be named or counted. Covers these channels
+   * and categories or, if none is given, the whole server.
    */
   describeHidden(channelIds: string[] = []): string | undefined {
     const isWholeServer = channelIds.length === 0;
@@ -118,13 +118,13 @@ export class ServerView {
     return hidden.length > 0 ? `Discord does not list ${hidden.join(", or ")}.` : undefined;
   }
 
-  /** What stands between a channel and the bot that is nearest to reading it. */
+  /** The permissions missing for reading a channel, for the bot that lacks the fewest. */
   missingPermissions(channel: Channel): Permission[] {
     return this.botViews.map((botView) => this.#lacks(botView, channel, neededToRead(channel)))
       .reduce((fewest, missing) => missing.length < fewest.length ? missing : fewest);
   }
 
-  /** Only an administrator can be sure that Discord hides nothing from it. */
+  /** Whether some bot is an administrator, the only way to be sure that Discord hides nothing. */
   get seesEverything(): boolean {
     return this.botViews.some(({ member, guild }) =>
       !missingFrom(permissionsOf(member, guild), ["Administrator"]).length

@@ -7,7 +7,10 @@ const CODEX = "codex-mcp-client";
 /** Codex cuts the middle out of a script's output past 10,000 tokens, which it counts as four bytes each. */
 const CODEX_OUTPUT_BYTES = 40_000;
 
-/** An answer as MCP gives it. Some clients show their model only the text and some only the structure, so both are whole. */
+/**
+ * Converts a tool's output to MCP's form. Some clients show their model only the text and some only the structure, so
+ * both are complete.
+ */
 export function toCallResult({ json, pictures, error }: ToolOutput, clientName: string | undefined): CallToolResult {
   const structuredContent = JSON.parse(json);
   if (error) return { isError: true, content: [{ type: "text", text: `Error: ${error}` }], structuredContent };
@@ -16,12 +19,12 @@ export function toCallResult({ json, pictures, error }: ToolOutput, clientName: 
   return clientName === CODEX ? forCodex(result) : result;
 }
 
-/** Codex is sent one copy of a result where two would cost it something. */
+/** Sends Codex a single copy of a result when two copies would lose images or be truncated. */
 function forCodex(result: CallToolResult): CallToolResult {
   const { content, structuredContent } = result;
-  // After a direct call it shows the structure alone, if there is one, and so drops the images.
+  // After a direct call Codex shows only the structure, if there is one, and so drops the images.
   if (content.some(({ type }) => type === "image")) return { content };
-  // Its newer models call tools from a script, which commonly prints the whole result with both copies.
+  // Codex's newer models call tools from a script, which commonly prints the whole result with both copies.
   if (Buffer.byteLength(JSON.stringify(result)) <= CODEX_OUTPUT_BYTES) return result;
   return {
     content: [{ type: "text", text: "The call succeeded. Its result is in structuredContent." }],

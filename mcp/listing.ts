@@ -4,7 +4,7 @@ import * as z from "zod";
 import { changesNothing } from "./api/availability.ts";
 import type { Tool } from "./api/tool.ts";
 
-// `openWorldHint` is true unless it is said to be false.
+// `openWorldHint` defaults to true.
 const ANNOTATIONS: Record<Tool["effect"], ToolAnnotations> = {
   reads: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   browses: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: true },
@@ -14,7 +14,10 @@ const ANNOTATIONS: Record<Tool["effect"], ToolAnnotations> = {
   destroys: { readOnlyHint: false, destructiveHint: true, idempotentHint: false },
 };
 
-/** Our own marks, and bounds that a sensible call never meets. Those are still enforced, and the error names them. */
+/**
+ * Schema keys left out of the tool list: our own marks, and bounds that a sensible call never meets. The bounds are
+ * still enforced.
+ */
 const UNLISTED = [
   "keepsEmpty",
   "additionalProperties",
@@ -26,7 +29,7 @@ const UNLISTED = [
   "pattern",
 ] as const;
 
-/** The tools as `tools/list` gives them. */
+/** Builds the tool list for `tools/list`. */
 export function listTools(tools: Tool[]): ListedTool[] {
   const spelledOutIn = new Map<unknown, string>();
   return tools.map(({ name, description, input, effect }) => ({
@@ -40,7 +43,10 @@ export function listTools(tools: Tool[]): ListedTool[] {
   }));
 }
 
-/** With nothing that a model would pay for and not use. `elsewhere` names a tool that spells a shared part out. */
+/**
+ * Builds a tool's JSON Schema without the parts that would only cost tokens. `elsewhere` names an earlier tool that
+ * spells out a shared part.
+ */
 export function listSchema(
   input: z.ZodObject,
   elsewhere?: (part: unknown) => string | undefined,

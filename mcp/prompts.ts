@@ -41,7 +41,7 @@ const DEFINITIONS: (Prompt & { text: string })[] = [
 
 export const PROMPTS: Prompt[] = DEFINITIONS.map(({ text: _text, ...prompt }) => prompt);
 
-/** The user's values follow the instructions as JSON, so that whatever they hold stays a value. */
+/** Builds a prompt. The user's values follow the instructions as JSON, so that they cannot be read as instructions. */
 export function getPrompt(name: string, given: Record<string, string> = {}): GetPromptResult {
   const refuse = (message: string): McpError => new McpError(ErrorCode.InvalidParams, message);
   const prompt = DEFINITIONS.find((candidate) => candidate.name === name);

@@ -12,8 +12,8 @@ import {
 import { VERSION } from "../host/version.ts";
 
 /**
- * The SDK's protocol, for a server that asks nothing of its client, and so has no capability of theirs to check.
- * The SDK's `Server` would also load a JSON Schema validator, which takes a tenth of our start-up.
+ * The MCP SDK's protocol, for a server that makes no requests of its client and so checks none of its capabilities. The
+ * SDK's `Server` would also load a JSON Schema validator, which takes a tenth of our start-up.
  */
 export class ServerProtocol extends Protocol<ServerRequest, ServerNotification, Result> {
   /** The name that the client gave when it connected. */

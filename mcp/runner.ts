@@ -32,7 +32,7 @@ export interface ToolOutput {
   /** The result as JSON. */
   json: string;
   pictures: Picture[];
-  /** The message, if the call failed. */
+  /** The error message, if the call failed. */
   error?: string;
 }
 
@@ -50,7 +50,7 @@ interface CommonArguments {
   maxCharacters?: number;
 }
 
-/** The one way to call a tool, and all that lasts between calls. */
+/** Runs tool calls, and holds the state that lasts between them. */
 export class Runner {
   readonly #redact: Redact;
   readonly #history = new RecentHistory();
@@ -75,7 +75,7 @@ export class Runner {
     this.results = new ResultStore(this.#redact);
   }
 
-  /** Never throws: a failure is an answer too. */
+  /** Calls a tool by name. Never throws: a failure is returned in `error`. */
   async call(name: string, input: Result, options: CallOptions): Promise<ToolOutput> {
     const started = performance.now();
     const logged = (outcome: string) => ({
@@ -122,7 +122,7 @@ export class Runner {
   async #run(tool: Tool, written: Result, options: CallOptions): Promise<{ result: Result; pictures: Picture[] }> {
     const input = readArguments(tool.input, written, `Wrong arguments for ${tool.name}`);
     const { accountId, format, maxCharacters }: CommonArguments = input;
-    // The link reader has an argument of that name too, for the length of its text.
+    // `web_read_link` has its own `maxCharacters`, which limits its text and not its result.
     const maxBytes = (tool.input.shape.maxCharacters === arg.maxCharacters && maxCharacters) || DEFAULT_MAX_BYTES;
     const { configuration } = this;
     const { signal, progress = () => {} } = options;
@@ -155,7 +155,7 @@ export class Runner {
 
   #explain(error: unknown): UserError {
     if (error instanceof UserError) return error;
-    // Only the frames: the message may quote what someone wrote.
+    // Log only the stack frames: the message may quote what someone wrote.
     const frames = error instanceof Error ? error.stack?.split("\n").filter((line) => /^\s+at /.test(line)) : [];
     this.log.error("bug", { at: frames?.slice(0, 3).map((frame) => frame.trim()).join(" ") });
     return new UserError(`Something went wrong inside discord-nova (${messageOf(error)}). Please report it.`);

@@ -43,7 +43,7 @@ export async function serve(
   await closed;
 }
 
-/** MCP wants progress that only ever rises, across the stages of a call, and not a flood of it. */
+/** Limits the rate of progress reports, and keeps the value rising across a call's stages, as MCP requires. */
 function throttleProgress(report: ProgressCallback): ProgressCallback {
   let [earlierStages, lastDone, lastSent, lastSentAt] = [0, 0, 0, -Infinity];
   return (done, total) => {

@@ -7,11 +7,13 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { Buffer } from "node:buffer";
 
-/** A script may pipe in its requests and close the pipe at once. Their answers get this long. */
+/**
+ * How long to wait for pending answers after input ends. A script may pipe in its requests and close the pipe at once.
+ */
 const LAST_ANSWERS_MS = 1000;
-/** More than the files of one Discord message may take. */
+/** The limit on one request, which is more than the files of one Discord message may take. */
 const MAX_MESSAGE_MIB = 32;
-/** How much of each end of a longer message is kept. Clients write a request's ID before its parameters, or last. */
+/** How much of each end of an oversized request is kept, to find its ID. Clients write the ID first or last. */
 const END_BYTES = 256;
 const ID_AT_AN_END =
   /^\s*\{(?:\s*"\w+":\s*"[^"]*",)*\s*"id":\s*(\d+|"[\w-]*")|"id":\s*(\d+|"[\w-]*")(?:,\s*"\w+":\s*"[^"]*")*\s*\}\s*$/;

@@ -7,7 +7,7 @@ export type DecodeJob =
   | ({ kind: "pdf" } & PdfJob)
   | ({ kind: "document" } & DocumentJob);
 
-/** What the `decode` helper does. Each parser is loaded only for its own kind of job. */
+/** The entry point of the `decode` helper process. Each parser is loaded only for its own kind of job. */
 export async function decode(job: DecodeJob): Promise<unknown> {
   switch (job.kind) {
     case "image":

@@ -3,7 +3,7 @@ import { kindOf } from "./file_kind.ts";
 import { decodeText } from "./text.ts";
 
 export interface DocumentJob {
-  /** Base64. */
+  /** The file's bytes in Base64. */
   data: string;
   name: string;
   charset?: string;
@@ -14,11 +14,11 @@ export interface TextDocument {
   text: string;
 }
 
-/** Reads a text or Word file. A refusal's message completes "Cannot read it: …". */
+/** Reads a text or Word file. An error's message completes "Cannot read it: …". */
 export async function readDocument({ data, name, charset }: DocumentJob): Promise<TextDocument> {
   const bytes = Uint8Array.fromBase64(data);
   const kind = await kindOf(bytes);
-  // A Word file that was cut short looks like any other archive.
+  // A truncated Word file looks like any other ZIP archive.
   if (/^do[ct][xm]$/.test(kind?.extension ?? "") || (kind?.extension === "zip" && /\.docx$/i.test(name))) {
     return { kind: "word", text: await (await import("./word.ts")).readWord(bytes) };
   }
@@ -27,7 +27,7 @@ export async function readDocument({ data, name, charset }: DocumentJob): Promis
   }
   if (kind?.extension === "pdf") throw new UserError(`it is ${kind.description}`);
   try {
-    // Before trusting the kind: a text that starts with "BM" is not a bitmap.
+    // Try text before trusting the detected type: a text that starts with "BM" is not a bitmap.
     return { kind: "text", text: decodeText(bytes, { charset }) };
   } catch (cause) {
     throw kind ? new UserError(`it is ${kind.description}`, { cause }) : cause;

@@ -2,7 +2,7 @@ import { fileTypeFromBuffer } from "file-type";
 
 export interface FileKind {
   extension: string;
-  /** Completes "it is …". */
+  /** A phrase that completes "it is …". */
   description: string;
 }
 
@@ -12,7 +12,7 @@ const DESCRIPTIONS: Record<string, string> = {
   pdf: "a PDF, which discord_read_pdf reads",
 };
 
-/** What a file's own bytes say it is, whatever its name claims. */
+/** Detects a file's type from its bytes, whatever its name claims. */
 export async function kindOf(bytes: Uint8Array): Promise<FileKind | undefined> {
   const type = await fileTypeFromBuffer(bytes).catch(() => undefined);
   if (!type) return undefined;

@@ -16,7 +16,7 @@ const NOT_READ = [
   "[style*='display: none']",
 ];
 
-/** A block on its own line, after a mark such as a heading's. */
+/** Formats a block on its own line, after a mark such as a heading's #. */
 const marked: FormatCallback = (element, walk, builder, { mark, lineBreaks }) => {
   builder.openBlock({ leadingLineBreaks: lineBreaks });
   builder.addInline(mark);
@@ -26,7 +26,10 @@ const marked: FormatCallback = (element, walk, builder, { mark, lineBreaks }) =>
 
 type Element = Parameters<FormatCallback>[0];
 
-/** Rows between pipes, since padding would cost tokens. A merged cell leaves blanks, so the others keep their columns. */
+/**
+ * Formats rows between pipes, without padding, which costs tokens. A merged cell leaves blanks, so columns stay
+ * aligned.
+ */
 const table: FormatCallback = (element, walk, builder) => {
   const childrenNamed = (parent: Element, names: RegExp): Element[] =>
     parent.children.filter(({ name = "" }) => names.test(name));
@@ -57,22 +60,27 @@ const table: FormatCallback = (element, walk, builder) => {
   builder.closeBlock({ trailingLineBreaks: 2 });
 };
 
-/** Word gives a picture no address. On the web, one with no description is mostly decoration. */
+/**
+ * Formats an image as its alt text. One with none is dropped as decoration, unless it is Word's, which has an empty
+ * `src`.
+ */
 const picture: FormatCallback = ({ attribs }, _walk, builder) => {
   if (attribs.alt || attribs.src === "") builder.addInline(attribs.alt ? `[image: ${attribs.alt}]` : "[image]");
 };
 
-/** What a person would read, with headings, lists, table rows and links still recognisable. */
+/**
+ * Converts HTML to the text that a person would read, with headings, lists, table rows and links still recognisable.
+ */
 export function htmlToText(html: string, address?: URL): string {
   const base = URL.parse(/<base\s[^<>]*?href=["']?([^"'\s>]+)/i.exec(html)?.[1] ?? "", address) ?? address;
   const pathRewrite = (href: string): string => URL.parse(href, base)?.href ?? href;
   return convert(html, {
     wordwrap: false,
     limits: {
-      // Deeper than any real page, and short of overflowing the stack.
+      // This depth exceeds any real page's, and does not overflow the stack.
       maxDepth: 500,
       ellipsis: "[the rest is nested too deeply to read]",
-      // By default, all past 16 million characters is dropped in silence. Our callers have limits of their own.
+      // The default silently drops everything past 16 million characters. Our callers have limits of their own.
       maxInputLength: Infinity,
     },
     formatters: { marked, table, picture },
@@ -94,7 +102,7 @@ export function htmlToText(html: string, address?: URL): string {
       { selector: "a[href^='#']", format: "inline" },
       { selector: "a", options: { hideLinkHrefIfSameAsText: true, pathRewrite } },
     ],
-    // The whole document, for its title, and because a page need not write its body tag.
+    // Convert the whole document, to get its title, and because a page need not have a body tag.
     baseElements: { selectors: [] },
   }).replace(/\n{3,}/g, "\n\n").trim();
 }

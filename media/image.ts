@@ -3,10 +3,10 @@ import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { UserError } from "../host/user_error.ts";
 import type { DecodeJob } from "./decode.ts";
 
-/** The strictest that the common models' APIs ask: 2,000 pixels a side, and 5 MB once in Base64. */
+/** The strictest limits among the common models' APIs: 2,000 pixels a side, and 5 MB in Base64. */
 export const MODEL_MAX_SIDE = 2000;
 export const MODEL_MAX_BYTES = 3_500_000;
-/** Four bytes each once decoded, which has to fit in the helper's memory. */
+/** A decoded pixel takes four bytes, and the image has to fit in the helper process's memory. */
 const MAX_PIXELS = 120_000_000;
 
 const MIME_TYPES: Record<string, string> = {
@@ -23,7 +23,7 @@ disableTypes(types.filter((type) => !MIME_TYPES[type]));
 
 export interface Picture {
   mimeType: string;
-  /** Base64. */
+  /** The image's bytes in Base64. */
   data: string;
 }
 
@@ -45,7 +45,10 @@ export async function fitForModel(
   return { ...await askHelper<Picture>("decode", job, signal), scaled: true };
 }
 
-/** A model's API refuses a whole request over one broken image, so one that lacks its ending is decoded to be sure. */
+/**
+ * Whether an image has its format's ending. A model's API refuses a whole request over one broken image, so the rest
+ * are re-encoded.
+ */
 function isWhole(bytes: Uint8Array, mimeType: string): boolean {
   if (mimeType === "image/webp") {
     return new DataView(bytes.buffer, bytes.byteOffset).getUint32(4, true) + 8 <= bytes.length;

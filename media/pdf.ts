@@ -10,7 +10,7 @@ const MAX_PICTURES = 3;
 const SPARSE_CHARACTERS = 300;
 
 export interface PdfJob {
-  /** Base64. */
+  /** The file's bytes in Base64. */
   data: string;
   startPage: number;
   maxPages: number;
@@ -31,7 +31,7 @@ export interface Pdf {
   pages: PdfPage[];
 }
 
-/** Reads whole pages up to the limit on characters. A refusal's message completes "Cannot read it: …". */
+/** Reads whole pages up to the limit on characters. An error's message completes "Cannot read it: …". */
 export async function readPdf({ data, startPage, maxPages, render }: PdfJob): Promise<Pdf> {
   const bytes = Buffer.from(data, "base64");
   if (!bytes.subarray(0, 1024).includes("%PDF-")) {
@@ -43,7 +43,7 @@ export async function readPdf({ data, startPage, maxPages, render }: PdfJob): Pr
   if (pageCount > MAX_PAGES) throw new UserError(`it has ${pageCount} pages, over the limit of ${MAX_PAGES}`);
   if (startPage > pageCount) throw new UserError(`it has only ${pageCount} page(s), so startPage is past its end`);
 
-  // A picture is a stream, whose dictionary is never compressed.
+  // A PDF image is a stream, whose dictionary is never compressed, so it shows in the raw bytes.
   const mayHoldScans = /\/Subtype\s*\/Image/.test(bytes.toString("latin1"));
   let opening: Promise<import("./pdf_drawing.ts").PdfDrawing> | undefined;
   const drawing = () => opening ??= import("./pdf_drawing.ts").then(({ PdfDrawing }) => PdfDrawing.open(bytes));

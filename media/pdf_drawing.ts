@@ -4,10 +4,10 @@ import { UserError } from "../host/user_error.ts";
 import type { Picture } from "./image.ts";
 import { encodePicture } from "./scale_image.ts";
 
-/** About 140 dpi on A4: small print is legible, and models scale anything larger down. */
+/** A page's long side in pixels, about 140 dpi on A4: small print is legible, and models scale anything larger down. */
 const LONG_SIDE = 1600;
 
-/** A PDF's looks, by PDFium, since pdf.js cannot draw without a native canvas. */
+/** Draws a PDF's pages with PDFium, since pdf.js cannot draw without a native canvas. */
 export class PdfDrawing {
   private constructor(private readonly document: PDFiumDocument) {}
 
@@ -20,7 +20,7 @@ export class PdfDrawing {
     );
   }
 
-  /** PDFium has Adobe's character maps built in. */
+  /** Extracts a page's text. Unlike pdf.js, PDFium has Adobe's character maps built in. */
   text(pageNumber: number): string {
     return this.document.getPage(pageNumber - 1).getText().replaceAll("\r\n", "\n").trim();
   }

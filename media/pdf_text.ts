@@ -2,10 +2,10 @@ import { getDocument, type PDFDocumentProxy } from "pdfjs-dist/legacy/build/pdf.
 import * as pdfjsWorker from "pdfjs-dist/legacy/build/pdf.worker.mjs";
 import { UserError } from "../host/user_error.ts";
 
-// With its worker module at hand, pdf.js runs in this thread and looks for no file.
+// With its worker module already loaded, pdf.js runs in this thread and looks for no file.
 Object.assign(globalThis, { pdfjsWorker });
 
-/** A PDF's text, by pdf.js. */
+/** Extracts a PDF's text with pdf.js. */
 export class PdfText {
   private constructor(private readonly document: PDFDocumentProxy, private readonly requestedFileKinds: Set<string>) {}
 
@@ -17,7 +17,7 @@ export class PdfText {
         return Promise.reject(new Error("The sandbox has no files"));
       }
     }
-    // A copy, because pdf.js takes the buffer for itself.
+    // Pass a copy, because pdf.js takes ownership of the buffer.
     const options = { data: new Uint8Array(bytes), BinaryDataFactory, useWorkerFetch: false, verbosity: 0 };
     return new PdfText(await getDocument(options).promise.catch(explain), requestedFileKinds);
   }
@@ -36,7 +36,7 @@ export class PdfText {
     return items.map((item) => "str" in item ? item.str + (item.hasEOL ? "\n" : "") : "").join("").trim();
   }
 
-  /** What was typed into a form or a comment, which is no part of the page's own text. */
+  /** Reads a page's form fields and comments, which are not part of its text. */
   async notes(pageNumber: number): Promise<string[]> {
     const annotations = await this.document.getPage(pageNumber).then((page) => page.getAnnotations()).catch(explain);
     return annotations.flatMap(({ fieldName, fieldValue, contentsObj, subtype }) => {

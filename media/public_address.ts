@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 
-/** Azure's host agent answers here, on an address that is public by the books. */
+/** Azure's host agent answers at this address, which is formally public. */
 const CLOUD_HOST_AGENT = "168.63.129.16";
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 
@@ -12,7 +12,7 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === "unicast" && parsed.toString() !== CLOUD_HOST_AGENT;
 }
 
-/** Why the link reader may not connect to an address and port, if it may not. */
+/** Returns why the link reader may not connect to an address and port, or `undefined` if it may. */
 export type AddressCheck = (address: string, port: number) => string | undefined;
 
 export const publicOnly: AddressCheck = (address, port) => {

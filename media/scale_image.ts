@@ -1,6 +1,9 @@
 import { MODEL_MAX_BYTES, MODEL_MAX_SIDE, type Picture } from "./image.ts";
 
-/** Decodes untrusted bytes, so it belongs in the `decode` helper alone. An animation keeps its first frame. */
+/**
+ * Scales an image down. Decodes untrusted bytes, so call it only in the `decode` helper. An animation keeps its first
+ * frame.
+ */
 export async function scaleImage({ data, mimeType }: Picture): Promise<Picture> {
   const original = await createImageBitmap(new Blob([Uint8Array.fromBase64(data)])).catch((cause) => {
     throw new Error("the image is damaged", { cause });

@@ -2,7 +2,9 @@
 import sniffEncoding from "html-encoding-sniffer";
 import { UserError } from "../host/user_error.ts";
 
-/** By the web's rules: a byte-order mark, else what was declared, else UTF-8. Lines come out ending in LF. */
+/**
+ * Decodes text by the web's rules: a byte-order mark, else the declared charset, else UTF-8. Line endings become LF.
+ */
 export function decodeText(bytes: Uint8Array, { charset, isHtml = false, fatal = true }: Decoding = {}): string {
   const encoding = sniffEncoding(bytes, {
     xml: !isHtml,
@@ -20,8 +22,8 @@ export function decodeText(bytes: Uint8Array, { charset, isHtml = false, fatal =
 }
 
 /**
- * A file's text, if it plainly is text. That needs no parser and so no helper, whose input and output would copy a large
- * file many times. A PDF can be all text too, and a file that is named as Word's has to be one.
+ * Returns a file's text if it is plain text, which avoids the helper process and its copies of a large file. PDFs,
+ * which can be all text, and files named .docx are left to the helper.
  */
 export function plainText(bytes: Uint8Array, name: string, charset: string | undefined): string | undefined {
   try {

@@ -7,12 +7,12 @@ import { UserError } from "../host/user_error.ts";
 import { holdsSpeech, SAMPLE_RATE, secondsOf, splitAtPauses } from "./wav.ts";
 
 const MAX_SECONDS = 20 * 60;
-/** Services take 25 MB, which is 13 minutes, and some of their models stop writing before that. */
+/** Speech services accept 25 MB, which is 13 minutes, and some of their models stop writing before that. */
 const MAX_UPLOAD_SECONDS = 5 * 60;
-/** A playlist would have FFmpeg open whatever it names. */
+/** Restricts FFmpeg to audio formats, since a playlist would make it open whatever the playlist names. */
 const AUDIO_ONLY = ["-protocol_whitelist", "file", "-format_whitelist", "ogg,mp3,wav,mov,flac,matroska,aac"];
 
-/** What was said, or nothing if nothing was. A refusal's message completes "Cannot read it: …". */
+/** Transcribes audio, and returns "" if it holds no speech. An error's message completes "Cannot read it: …". */
 export async function transcribe(
   bytes: Uint8Array,
   plan: WorkingVoice,
@@ -39,7 +39,7 @@ export async function transcribe(
       givenUp,
     ]);
     const printed = new TextDecoder().decode(stdout);
-    // whisper-cli exits with 0 after a bad flag or language, and says so only here.
+    // whisper-cli exits with 0 after a bad flag or language, and reports it only on stderr.
     const [, complaint] = /^error: (.*)/m.exec(new TextDecoder().decode(stderr)) ?? [];
     if (success && (printed.trim() || !complaint)) return printed;
     throw new UserError(complaint ? `${failure}: ${fitToPost(complaint)}` : failure);
@@ -105,7 +105,7 @@ async function askInPieces(
   return texts.join(" ");
 }
 
-/** OpenAI's transcription request, which other speech services take too. */
+/** Sends OpenAI's transcription request, which other speech services accept too. */
 async function askService(
   sound: Uint8Array<ArrayBuffer>,
   { endpoint, apiKey, fields }: SpeechService,
@@ -119,7 +119,7 @@ async function askService(
   const { text, error } = await response.json().catch(() => ({}));
   if (response.ok && typeof text === "string") return text;
   const words = typeof error?.message === "string" ? error.message : "";
-  // A service may repeat the key that it was given.
+  // A service's error may repeat the API key.
   const said = fitToPost(apiKey ? words.replaceAll(apiKey, "…") : words).replace(/\.$/, "");
   throw new UserError(
     `the speech service answered HTTP ${response.status}${said ? `: ${said}` : " with no transcript"}`,

@@ -1,4 +1,4 @@
-/** The one form of audio that transcribers are given: 16 kHz, mono, 16 bits, behind a plain header. */
+/** Transcribers are always given this form of audio: 16 kHz, mono, 16 bits, behind a plain WAV header. */
 export const SAMPLE_RATE = 16_000;
 const HEADER_BYTES = 44;
 const FRAME_SAMPLES = SAMPLE_RATE / 10;
@@ -22,7 +22,7 @@ export function holdsSpeech(wav: Wav): boolean {
   return loudFrames === SPEECH.frames;
 }
 
-/** Cuts at the quietest moment near each limit, so that no word is cut in two. */
+/** Splits audio at the quietest moment near each limit, so that no word is cut in two. */
 export function* splitAtPauses(wav: Wav, maxSeconds: number): Generator<Wav> {
   const samples = samplesOf(wav);
   let start = 0;
@@ -45,12 +45,12 @@ function levelAt(samples: Int16Array, start: number): number {
   return Math.sqrt(energy / FRAME_SAMPLES);
 }
 
-/** `start` and `end` count samples. */
+/** Copies the samples from `start` to `end` into a new WAV file. */
 function slice(wav: Wav, start: number, end: number): Wav {
   const piece = new Uint8Array(HEADER_BYTES + (end - start) * 2);
   piece.set(wav.subarray(0, HEADER_BYTES));
   piece.set(wav.subarray(HEADER_BYTES + start * 2, HEADER_BYTES + end * 2), HEADER_BYTES);
-  // The header has two lengths: of all that follows its first eight bytes, and of the samples.
+  // The header holds two lengths: that of everything after its first eight bytes, and that of the samples.
   const header = new DataView(piece.buffer);
   header.setUint32(4, piece.length - 8, true);
   header.setUint32(HEADER_BYTES - 4, piece.length - HEADER_BYTES, true);

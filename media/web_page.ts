@@ -27,12 +27,12 @@ const UNPACKERS: Record<string, () => Transform> = {
 };
 
 export interface WebPage {
-  /** After redirects. */
+  /** The final URL, after redirects. */
   url: string;
   text: string;
 }
 
-/** Fetches a page as text. A refusal's message completes "Cannot read it: …". */
+/** Fetches a page as text. An error's message completes "Cannot read it: …". */
 export async function readWebPage(address: string, check: AddressCheck): Promise<WebPage> {
   let url = URL.parse(address);
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {

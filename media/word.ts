@@ -6,14 +6,17 @@ import { htmlToText } from "./html.ts";
 import { countNodes, withoutFormatting } from "./word_xml.ts";
 
 const MAX_XML_BYTES = 24 * 2 ** 20;
-/** Parsing takes memory and time by the node, about 1.2 KB each, and has to fit in the helper's allowance. */
+/** Parsing takes about 1.2 KB of memory for each XML node, and has to fit in the helper process's limit. */
 const MAX_NODES = 450_000;
-/** The body, its notes and its styles, but not such parts as charts, which are never parsed. */
+/** Matches the parts that are parsed: the body, its notes and its styles. Charts and the like never are. */
 const PARSED_PARTS = /^word\/(_rels\/)?[^/]+\.(xml|rels)$/i;
 /** Pictures hardly compress, so an honest file unpacks to little more than its own size and its XML. */
 const MAX_UNPACKED_BYTES = 128 * 2 ** 20;
 
-/** mammoth builds a class by assigning to `__proto__`, which Deno removes. It is gone again before any file is read. */
+/**
+ * Loads mammoth, which builds a class by assigning to `__proto__`. Deno removes that setter, so it is restored for the
+ * import only.
+ */
 async function loadMammoth() {
   Object.defineProperty(Object.prototype, "__proto__", {
     configurable: true,
@@ -36,7 +39,9 @@ export async function readWord(bytes: Uint8Array): Promise<string> {
   }
 }
 
-/** The file without its formatting. One that is too large even then is refused before the slow work begins. */
+/**
+ * Returns the file without its formatting. A file that is still too large is refused before the slow parsing begins.
+ */
 async function simplify(bytes: Uint8Array): Promise<Buffer> {
   const zip = await JSZip.loadAsync(bytes);
   await refuseBomb(zip);
@@ -56,7 +61,7 @@ async function simplify(bytes: Uint8Array): Promise<Buffer> {
   return zip.generateAsync({ type: "nodebuffer", compression: "DEFLATE" });
 }
 
-/** Counts what really comes out, since the sizes that an archive declares can lie. */
+/** Refuses a zip bomb by counting the unpacked bytes, since the sizes that an archive declares can lie. */
 async function refuseBomb(zip: JSZip): Promise<void> {
   let [all, xml] = [0, 0];
   for (const entry of Object.values(zip.files)) {

@@ -1,4 +1,7 @@
-/** Elements that only say how text looks, or where Word's spelling check stopped. Nothing that we read depends on them. */
+/**
+ * Matches the elements that only say how text looks, or where Word's spelling check stopped. The text does not need
+ * them.
+ */
 const FORMATTING = new RegExp(
   String.raw`<w:(?:${
     [
@@ -14,15 +17,17 @@ const EMPTY_PROPERTIES = /<w:(rPr|pPr|tcPr|trPr|tcBorders|tcMar)(?:\/>|><\/w:\1>
 const TAG_WITH_ATTRIBUTES = /<w:\w+\s[^<>]*>/g;
 const UNREAD_ATTRIBUTE = /\s(?:w:rsid\w*|w14:(?:para|text)Id|xml:space)="[^"]*"/g;
 
-/** A part of a Word file without its formatting, which is most of what Word writes and costs as much to parse as text. */
+/**
+ * Strips formatting from a Word XML part. Formatting is most of what Word writes, and costs as much to parse as text.
+ */
 export function withoutFormatting(xml: string): string {
   return xml.replace(FORMATTING, "")
-    // Twice, since a paragraph's properties hold a run's.
+    // Replace twice, since a paragraph's properties hold a run's.
     .replace(EMPTY_PROPERTIES, "").replace(EMPTY_PROPERTIES, "")
     .replace(TAG_WITH_ATTRIBUTES, (tag) => tag.replace(UNREAD_ATTRIBUTE, ""));
 }
 
-/** The elements, attributes and pieces of text that a parser would make of it. */
+/** Counts the elements, attributes and text nodes that a parser would make of the XML. */
 export function countNodes(xml: string): number {
   let count = 0;
   for (const [tag] of xml.matchAll(/<[^<>]*>[^<]?/g)) {

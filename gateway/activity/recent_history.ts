@@ -15,7 +15,7 @@ const REUSE_MS = 10 * 60_000;
 const MAX_MESSAGES_KEPT = 25_000;
 const MAX_PARENTS_KEPT = 5000;
 
-/** Every message of a channel from `fromId` on, as far as the last one held. */
+/** Every message of a channel from `fromId` up to the last one in `messages`. */
 interface CachedSpan {
   fromId: string;
   messages: APIMessage[];
@@ -26,7 +26,7 @@ interface CachedSpan {
   lastMessageId?: string | null;
 }
 
-/** The lists of a channel's archived threads, and what the channel looked like when they were fetched. */
+/** A channel's cached lists of archived threads, and the channel's state when they were fetched. */
 interface CachedThreadLists {
   pages: PageCache;
   readAt: number;
@@ -34,7 +34,7 @@ interface CachedThreadLists {
   activeThreadIds: Set<string>;
 }
 
-/** What lasts between sweeps. */
+/** The cache that sweeps share. */
 class SweepCache {
   readonly spans = new LRUCache<string, CachedSpan>({
     maxSize: MAX_MESSAGES_KEPT,
@@ -65,18 +65,18 @@ export class RecentHistory implements HistorySource {
     private readonly sweep = { key: "", refresh: false, resumes: false },
   ) {}
 
-  /** The history for one sweep. Sweeps of the same places have the same `key`. */
+  /** Returns a history for one sweep. Sweeps of the same channels have the same `key`. */
   forSweep(key: string, { refresh }: { refresh: boolean }): RecentHistory {
     return new RecentHistory(this.now, this.cache, { key, refresh, resumes: this.cache.unfinished.has(key) });
   }
 
-  /** After a sweep that ran out of time, the next one with its key goes on from what it read. */
+  /** Records whether the sweep ran out of time. If it did, the next sweep with its key reuses all that it read. */
   endSweep({ ranOutOfTime }: { ranOutOfTime?: boolean }): void {
     if (ranOutOfTime) this.cache.unfinished.set(this.sweep.key, true);
     else this.cache.unfinished.delete(this.sweep.key);
   }
 
-  /** Most channels are quiet, and their last message's ID says so. */
+  /** Rules out quiet channels by their last message's ID. */
   mayHaveMessages(place: Channel, { since }: TimeWindow): boolean {
     // A new thread's last_message_id can still be null while it holds its opening message.
     return (Boolean(place.last_message_id) || isThread(place)) && lastActivity(place) >= since;
@@ -121,21 +121,21 @@ export class RecentHistory implements HistorySource {
         yield { messages, reusedFrom: reused?.readAt, isLast };
       }
     } finally {
-      // What a missing intent has blanked must not outlive the fix.
+      // Do not cache messages that a missing intent has blanked, or they would stay blank after the owner turns it on.
       const worthKeeping = span && trimToWindow(span, sinceId);
       if (worthKeeping && !worthKeeping.messages.some(isBlank)) spans.set(channel.id, worthKeeping);
       else if (refresh) spans.delete(channel.id);
     }
   }
 
-  /** Whether a span can stand for the newest page: nothing has been posted since, or the window ends within it. */
+  /** Whether a cached span can replace the newest page: nothing has been posted since, or the window ends within it. */
   #resumes(known: CachedSpan, channel: Channel, untilId: string | undefined): boolean {
     if (!this.sweep.resumes || (untilId && compareIds(untilId, known.fromId) <= 0)) return false;
     if (!known.untilId) return known.lastMessageId === channel.last_message_id;
     return untilId !== undefined && compareIds(untilId, known.untilId) <= 0;
   }
 
-  /** Lists are fetched again when an active thread has closed, or a new message may have started one that has. */
+  /** Returns the cached thread lists, or empty ones if a thread may have been archived since they were fetched. */
   #listsOf(view: ServerView, parent: Channel): CachedThreadLists {
     const activeThreadIds = new Set(
       view.threads.filter(({ parent_id }) => parent_id === parent.id).map(({ id }) => id),
@@ -152,12 +152,12 @@ export class RecentHistory implements HistorySource {
   }
 }
 
-/** Whether a span holds the messages just before one that has been reached. */
+/** Whether a cached span holds the messages just before `reachedId`. */
 function continues({ fromId, messages }: CachedSpan, reachedId: string): boolean {
   return compareIds(fromId, reachedId) < 0 && compareIds(reachedId, messages.at(-1)?.id ?? "0") <= 0;
 }
 
-/** A page reaches back past the window, and in hundreds of quiet channels those messages would fill the memory. */
+/** Drops the messages before the window. Over hundreds of quiet channels, those would fill the cache. */
 function trimToWindow(span: CachedSpan, sinceId: string): CachedSpan {
   const messages = span.messages.filter(({ id }) => compareIds(id, sinceId) >= 0);
   return messages.length === span.messages.length ? span : { ...span, fromId: sinceId, messages };

@@ -12,24 +12,24 @@ import type { TimeWindow } from "./window.ts";
 
 export interface SweepOptions {
   window: TimeWindow;
-  /** Channels, whose threads come with them, and single threads. */
+  /** The channels and single threads to read. A channel's threads come with it. */
   places: Channel[];
   includeThreads: boolean;
   includeArchivedThreads: boolean;
   maxMessages: number;
-  /** Whether a message uses up `maxMessages`. A flood of logs that nobody asked for must not crowd people out. */
+  /** Whether a message counts towards `maxMessages`. Unwanted bot logs must not crowd out people's messages. */
   counts(message: APIMessage): boolean;
   refresh: boolean;
-  /** Ends the sweep with what it has. */
+  /** When this aborts, the sweep returns what it has read so far. */
   deadline: AbortSignal;
   progress: ProgressCallback;
 }
 
 export interface ChannelReading {
   channel: Channel;
-  /** Oldest first. */
+  /** The messages, oldest first. */
   messages: APIMessage[];
-  /** Its earlier messages are missing. */
+  /** True if earlier messages in the window are missing. */
   incomplete: boolean;
 }
 
@@ -48,12 +48,12 @@ export interface SweepResult {
   reused?: { messages: number; readAt: number };
 }
 
-// More tasks than requests, so that channels waiting on their own rate limits do not hold up the rest.
+// Run more tasks than requests, so that channels waiting on their own rate limits do not hold up the rest.
 const TASKS_AT_ONCE = REQUESTS_AT_ONCE * 3;
 const OVER_LIMIT = "size: maxMessages was reached";
 export const OUT_OF_TIME = "deadline: time ran out";
 
-/** Reads a window of time across many channels, the likeliest first, and names whatever it could not read. */
+/** Reads a time window across many channels, the most recently active first, and reports what it could not read. */
 export class Sweep {
   readonly #activity: SweepResult = { readings: [], skipped: [], channelsChecked: 0, archivedThreadErrors: 0 };
   readonly #queue = new PQueue({ concurrency: TASKS_AT_ONCE });
@@ -77,7 +77,7 @@ export class Sweep {
 
     for (const place of latestFirst([...readable.filter(holdsMessages), ...threads])) this.#enqueueChannel(place);
     if (includeArchivedThreads) { for (const parent of forumsFirst(parents)) this.#add(0, () => this.#scan(parent)); }
-    // Scans add tasks while this waits, and the loop reaches those too.
+    // Thread scans add tasks while this loop waits, and the loop reaches those too.
     for (const task of this.#tasks) await task;
     return this.#activity;
   }
@@ -103,7 +103,7 @@ export class Sweep {
       await work();
       this.options.progress(++this.#done, this.#tasks.length);
     }, { priority });
-    // Cancellation fails them all at once, before `run` has come to each.
+    // Cancellation rejects every task at once, before `run` awaits each, which would be an unhandled rejection.
     task.catch(() => {});
     this.#tasks.push(task);
   }

@@ -3,11 +3,13 @@ import { type ClockReading, HOUR_MS, parseTime, wallClock, zoned } from "../time
 
 const MAX_WINDOW_MS = 7 * 24 * HOUR_MS;
 
-/** From `since`, up to but not including `until`. */
+/** The time from `since` up to but not including `until`, in Unix milliseconds. */
 export interface TimeWindow {
   since: number;
   until: number;
-  /** It runs to the present, so it takes the newest messages even if our clock is behind Discord's. */
+  /**
+   * True if the window runs to the present. Then it includes the newest messages even if our clock is behind Discord's.
+   */
   open: boolean;
 }
 
@@ -18,7 +20,7 @@ export interface WindowArguments {
   hours: number;
 }
 
-/** `since` beats `day`, which beats `hours`. */
+/** Builds the window from a tool's arguments. `since` overrides `day`, which overrides `hours`. */
 export function chooseWindow(words: WindowArguments, clock: ClockReading): TimeWindow {
   const end = words.until ?? (words.since === undefined && words.day === "yesterday" ? "today" : "now");
   const until = Math.min(parseTime(end, "until", clock), clock.now);
@@ -32,7 +34,7 @@ export function chooseWindow(words: WindowArguments, clock: ClockReading): TimeW
         "A date alone means 00:00.",
     );
   }
-  // The first day may be whole, so that "last Monday" works on a Monday.
+  // The limit counts from the start of the first day, so that "last Monday" works on a Monday.
   if (since < zoned(until - MAX_WINDOW_MS, clock.timeZone).startOfDay().epochMilliseconds) {
     throw new UserError(
       `The window is longer than 7 days: it was read as ${from} to ${to}. Read it a week at a time, or use ` +

@@ -9,32 +9,32 @@ import type { ServerView } from "../server_view.ts";
 const THREADS_PER_PAGE = 100;
 
 export interface ThreadListBounds {
-  /** Only threads archived at this time or later. One archived earlier has no later message. */
+  /** Lists only threads archived at this time or later. A thread archived earlier has no later message. */
   since?: number;
   /** The most threads to look at in each of Discord's lists. */
   max?: number;
-  /** Pages that need not be fetched again. */
+  /** Holds pages that need not be fetched again. */
   cache?: PageCache;
 }
 
 export interface ThreadList {
   threads: { thread: Channel; reader: Bot }[];
   complete: boolean;
-  /** Some were archived before `since`. */
+  /** True if some threads were archived before `since`. */
   hasOlder: boolean;
 }
 
 type List = "public" | "private" | "joined";
 
 /**
- * A channel's archived threads, private ones included, most recently archived first.
- * Discord has no such list for a whole server, and an idle parent says nothing about its threads.
+ * Lists a channel's archived threads, private ones included, most recently archived first. Discord has no such list for
+ * a whole server, and a quiet channel may still have busy threads.
  */
 export function archivedThreads(view: ServerView, parent: Channel, bounds: ThreadListBounds): Promise<ThreadList> {
   return readLists(parent, view.readers(parent), view.readers(parent, "ManageThreads")[0], bounds);
 }
 
-/** The same for one bot, which has to be able to read the channel. */
+/** Like `archivedThreads`, for a single bot that can read the channel. */
 export async function archivedThreadsSeenBy(bot: Bot, parent: Channel, bounds: ThreadListBounds): Promise<ThreadList> {
   const isManager = (await missingPermissions(bot.cached, parent, ["ManageThreads"])).length === 0;
   return readLists(parent, [bot], isManager ? bot : undefined, bounds);

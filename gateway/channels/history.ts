@@ -11,14 +11,14 @@ import { starterOf } from "../text/message_text.ts";
 export const MESSAGES_PER_PAGE = 100;
 const PINS_PER_PAGE = 50;
 
-/** At most one of these. With none, the latest messages. */
+/** Where to read history. Give at most one field; with none, the latest messages are read. */
 export interface HistoryCursor {
   before?: string;
   after?: string;
   around?: string;
 }
 
-/** One request's worth of history, oldest first. */
+/** Reads one page of history with one request, oldest first. */
 export async function readPage(
   bot: Bot,
   channel: Channel,
@@ -33,7 +33,7 @@ export async function readPage(
   return oldestFirst(page);
 }
 
-/** Up to `limit` consecutive messages, oldest first. */
+/** Reads up to `limit` consecutive messages, oldest first. */
 export function readHistory(bot: Bot, channel: Channel, cursor: HistoryCursor, limit: number): Promise<APIMessage[]> {
   return readOrExplain(
     bot,
@@ -43,13 +43,13 @@ export function readHistory(bot: Bot, channel: Channel, cursor: HistoryCursor, l
 }
 
 export interface HistoryPage {
-  /** Consecutive, oldest first. */
+  /** Consecutive messages, oldest first. */
   messages: APIMessage[];
   /** Whether there may be more in the cursor's direction, or on either side of `around`. False is certain. */
   hasMore: boolean;
 }
 
-/** The same, and whether history goes on beyond them. That costs no further request. */
+/** Like `readHistory`, and also says whether there are more messages, with no extra request. */
 export async function readHistoryPage(
   bot: Bot,
   channel: Channel,
@@ -57,13 +57,16 @@ export async function readHistoryPage(
   limit: number,
 ): Promise<HistoryPage> {
   if (cursor.around) return pageAround(channel, cursor.around, await readHistory(bot, channel, cursor, limit), limit);
-  // One more than wanted shows whether there are more, if the last request has room for it.
+  // Ask for one extra message to learn whether there are more, if the last request has room for it.
   const asked = limit % MESSAGES_PER_PAGE === 0 ? limit : limit + 1;
   const found = await readHistory(bot, channel, cursor, asked);
   return { messages: cursor.after ? found.slice(0, limit) : found.slice(-limit), hasMore: found.length === asked };
 }
 
-/** Discord gives about half of `limit` on each side, so a side that is well short of that has reached its end. */
+/**
+ * Works out `hasMore` for an `around` read. Discord returns about half of `limit` on each side, so a side that is well
+ * short of that has reached its end.
+ */
 export function pageAround(channel: Channel, around: string, messages: APIMessage[], limit: number): HistoryPage {
   const older = messages.filter(({ id }) => compareIds(id, around) < 0).length;
   const mayHaveOlder = older >= Math.floor((limit - 1) / 2);
@@ -71,7 +74,10 @@ export function pageAround(channel: Channel, around: string, messages: APIMessag
   return { messages, hasMore: mayHaveOlder || mayHaveNewer };
 }
 
-/** What a thread or forum post began with, unless that has been deleted. `first` is its oldest message. */
+/**
+ * Returns the message that a thread or forum post began with, unless it was deleted. `first` is the thread's oldest
+ * message.
+ */
 export async function openingOf(bot: Bot, thread: Channel, first: APIMessage): Promise<APIMessage | undefined> {
   if (first.type === MessageType.ThreadStarterMessage) return starterOf(first);
   if (first.id === thread.id) return first;
@@ -90,7 +96,7 @@ export interface Pin {
   message: APIMessage;
 }
 
-/** Every pin (a channel holds 250 at most), the latest pinned first. */
+/** Reads every pin, the latest pinned first. A channel holds 250 at most. */
 export function readPins(bot: Bot, channel: Channel): Promise<Pin[]> {
   return readOrExplain(bot, channel, async () => {
     const pins: Pin[] = [];
@@ -106,7 +112,7 @@ export function readPins(bot: Bot, channel: Channel): Promise<Pin[]> {
   });
 }
 
-/** Tells a quiet channel from one that holds no messages, or that the bot may not read. */
+/** Runs `read`, and throws a clear error if the channel is a category or forum, or the bot may not read it. */
 async function readOrExplain<Item>(bot: Bot, channel: Channel, read: () => Promise<Item[]>): Promise<Item[]> {
   if (isCategory(channel)) {
     throw new UserError(`${channelLabel(channel)} is a category. discord_list_channels shows the channels in it.`);

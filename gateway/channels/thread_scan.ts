@@ -6,19 +6,19 @@ import { REQUESTS_AT_ONCE } from "../rest/rate_limiter.ts";
 import type { ServerView } from "../server_view.ts";
 import { archivedThreads, type ThreadList, type ThreadListBounds } from "./archived_threads.ts";
 
-/** Tells the caller of a long read how far it is. */
+/** Reports the progress of a long read. */
 export type ProgressCallback = (done: number, total: number) => void;
 
 export type ScanWarning =
   & { channelId: string | null; kind: string }
   & ({ warning: string } | { error: ReturnType<DiscordError["toJSON"]> });
 
-/** The bots whose part of a server is missing from a view. */
+/** Returns a warning for each bot whose view of the server could not be loaded. */
 export function botWarnings(view: ServerView): ScanWarning[] {
   return view.failures.map((failure) => ({ channelId: null, kind: "bot", error: failure.toJSON() }));
 }
 
-/** A warning for each of these channels whose threads no bot can list. */
+/** Returns a warning for each of these channels whose threads no bot can list. */
 export function unreadableWarnings(view: ServerView, parents: Channel[], kind = "permission"): ScanWarning[] {
   return parents.filter((parent) => view.readers(parent).length === 0).map((parent) => ({
     channelId: parent.id,
@@ -27,7 +27,7 @@ export function unreadableWarnings(view: ServerView, parents: Channel[], kind = 
   }));
 }
 
-/** The archived threads of many channels, and a warning for each channel whose list is not whole. */
+/** Lists the archived threads of many channels, with a warning for each channel whose list is incomplete. */
 export async function scanArchivedThreads(
   view: ServerView,
   parents: Channel[],

@@ -16,9 +16,9 @@ import {
   unreadableWarnings,
 } from "./thread_scan.ts";
 
-/** How deep a channel's archive is searched for tickets, beyond those that an offset passes over. */
+/** How many archived threads of each channel are searched for tickets, on top of the offset. */
 const MAX_ARCHIVED_PER_PARENT = 1000;
-/** Enough to hold the whole of most tickets, and so both of their ends, in one request. */
+/** Messages read at each end of a ticket. Most tickets are shorter, so one request gets both ends. */
 const MESSAGES_AT_EACH_END = 50;
 
 export interface TicketFilter {
@@ -28,9 +28,9 @@ export interface TicketFilter {
   includeTextChannels: boolean;
   namePattern?: string;
   updatedAfter?: number;
-  /** Names or IDs. A ticket needs any one of them. */
+  /** Tag names or IDs. A ticket matches if it has any one of them. */
   tags: string[];
-  /** How many of the tickets the caller will pass over. */
+  /** How many tickets the caller will skip. */
   offset: number;
 }
 
@@ -40,7 +40,7 @@ export interface Ticket {
   reader: Bot;
 }
 
-/** Forum posts, threads and, if asked, text channels: the most recently active first. */
+/** Finds forum posts, threads and, if asked, text channels, the most recently active first. */
 export async function findTickets(
   view: ServerView,
   filter: TicketFilter,
@@ -78,7 +78,7 @@ export async function findTickets(
     tags: tagNames(channel, view.find(channel.parent_id)),
     reader: readers.get(channel.id) ?? view.readers(channel)[0] ?? view.first.bot,
   }));
-  // The scan of archives warns of these itself.
+  // `scanArchivedThreads` has already warned of unreadable channels.
   const unreadable = filter.includeArchived ? [] : unreadableWarnings(view, parents.filter(holdsThreads));
   return { tickets, warnings: [...botWarnings(view), ...archive.warnings, ...unreadable] };
 }
@@ -90,7 +90,7 @@ function tagNames({ applied_tags = [] }: Channel, forum: Channel | undefined): s
 export function findTagIds(forums: Channel[], wanted: string[]): Set<string> {
   const available = forums.flatMap(({ available_tags = [] }) => available_tags);
   return new Set(wanted.flatMap((tag) => {
-    // Each forum is asked on its own, since one may have "Bug" where another has "🐛 Bug".
+    // Match in each forum separately, since one may have "Bug" where another has "🐛 Bug".
     const named = forums.flatMap(({ available_tags = [] }) => {
       const found = allNamed(available_tags, tag);
       return found.length === 1 ? found : found.filter(({ name }) => sameName(name, tag));
@@ -104,9 +104,9 @@ export function findTagIds(forums: Channel[], wanted: string[]): Set<string> {
 
 export interface TicketEnds {
   opening?: APIMessage;
-  /** For whom a ticket bot opened it: the first person whom it greets, or else the first to speak. */
+  /** The person for whom a ticket bot opened the ticket: the first that it mentions, or else the first to speak. */
   asker?: APIUser;
-  /** The last thing that someone said. Discord's own notices, such as a pin or a rename, do not count. */
+  /** The last message that someone wrote. Discord's own notices, such as a pin or a rename, do not count. */
   last?: APIMessage;
 }
 
@@ -121,7 +121,7 @@ export async function readEnds({ channel, reader }: Ticket): Promise<TicketEnds>
   return { opening, asker: people.find(({ bot }) => !bot), last: said(latest).at(-1) };
 }
 
-/** Discord records who created a thread, but not who created a channel. */
+/** Returns the ID of a ticket's opener. Discord records who created a thread, but not who created a channel. */
 export function openerOf(channel: Channel, ends?: TicketEnds): string | undefined {
   const creator = isThread(channel) ? channel.owner_id : ends?.opening?.author.id;
   return creator === ends?.opening?.author.id && ends?.asker?.id || creator;

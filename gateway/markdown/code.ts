@@ -1,23 +1,28 @@
 export const FENCE = "```";
 export const INLINE_CODE = /``[^\n]+?``|`[^`\n]+`/g;
 
-/** A code block as Discord finds it: from any three backticks to the next three, or to the end if they start a line. */
+/**
+ * Matches a code block as Discord does: from any three backticks to the next three, or to the end if they start a line.
+ */
 export const DISCORD_BLOCK = /```[^]+?```|(?<=^[ \t]*)```[^]*/gm;
 
 const LEAD = String.raw`(?<=^[ \t>]*)`;
 const LINE_END = String.raw`(?=[ \t\r]*$)`;
 const INNER_BLOCK = String.raw`^\x60{3}\w+\r?\n(?:(?!^\x60{3})[^])*^\x60{3}\r?$`;
 
-/** Code blocks as their writers mean them: what opens one, and the rest. Group 1 is the fence, and 2 any that closes. */
+/**
+ * The kinds of code block that people write, each as [opening, rest]. Group 1 is the opening fence, and group 2 the
+ * closing one.
+ */
 const KINDS = [
-  // Markdown about Markdown has whole blocks inside it.
+  // A block of Markdown may have whole blocks inside it.
   [String.raw`${LEAD}(\x60{3})(?:md|markdown)\r?\n`, String.raw`(?:${INNER_BLOCK}|[^])*?(\x60{3})${LINE_END}`],
   [String.raw`${LEAD}(\x60{3,})[^\x60\n]*\n`, String.raw`[^]*?(?<!\x60)(\1\x60*)${LINE_END}`],
   [String.raw`(?<=^ {0,5})(~{3,}) ?(?:\w.*)?\r?\n`, String.raw`[^]*?^ *(\1~*)${LINE_END}`],
-  // Discord's own way, in mid-line, unless the second fence is really the start of another block.
+  // Discord also allows a block in mid-line, unless the second fence is really the start of another block.
   [String.raw`\x60{3}\w*\r?\n`, String.raw`[^]*?\x60{3}`],
   [String.raw`\x60{3}(?:(?!\x60{3})[^])+(?=\x60{3})(?<!^[ \t>]*)\x60{3}`, ""],
-  // Not closed, or not yet.
+  // A block that is never closed runs to the end of the text.
   [String.raw`${LEAD}\x60{3}|(?<=^ {0,5})~{3,}\w+$`, "[^]*"],
 ].map(([opening = "", rest]) => ({
   opening: new RegExp(opening, "my"),
@@ -25,7 +30,7 @@ const KINDS = [
 }));
 
 function* writtenBlocks(text: string): Generator<RegExpExecArray> {
-  // What found no end once finds none later. Looking again from each opening would take quadratic time.
+  // An opening that found no end once will find none later. Searching again from each would take quadratic time.
   const endless = new Set<string>();
   const blockAt = (index: number): RegExpExecArray | undefined => {
     for (const [kind, { opening, whole }] of KINDS.entries()) {
@@ -55,12 +60,12 @@ export function maskCode(text: string): string {
   return result + text.slice(done);
 }
 
-/** Blanks whatever a pattern matches, and keeps every position. */
+/** Replaces each match with NUL characters of the same length, so that positions stay the same. */
 export function mask(pattern: RegExp, text: string): string {
   return text.replace(pattern, (found) => "\0".repeat(found.length));
 }
 
-/** Makes Discord see the blocks that were meant: each in three backticks, and no three anywhere else. */
+/** Rewrites fences so that Discord sees the intended blocks: each in three backticks, with no three anywhere else. */
 export function withDiscordFences(text: string): string {
   let [result, done] = ["", 0];
   for (const { index, 0: written, 1: fence = "", 2: closing } of writtenBlocks(text)) {
@@ -72,7 +77,7 @@ export function withDiscordFences(text: string): string {
   return result + text.slice(done);
 }
 
-/** A zero-width space is the only way: Discord has no escape that works inside a block. */
+/** Breaks up runs of three backticks with a zero-width space. Discord has no escape that works inside a block. */
 function escapeFences(text: string): string {
   return text.replace(/`(?=``)/g, "`\u200b");
 }

@@ -1,7 +1,7 @@
 import { INLINE_CODE, mask, maskCode, withDiscordFences } from "./code.ts";
 import { bold, TABLE, tableAsList } from "./table.ts";
 
-/** Each pattern, and what stands for it. `shield` hides what the pattern must not look into. */
+/** The rewrite rules. `shield` matches the text that a rule must leave alone. */
 const RULES: { pattern: RegExp; shield?: RegExp; rewrite: (...groups: string[]) => string }[] = [
   { pattern: TABLE, rewrite: tableAsList },
   {
@@ -35,7 +35,7 @@ export function toDiscordMarkdown(markdown: string): string {
   return [...RULES, footnotes(text)].reduce(apply, text);
 }
 
-/** Only those that are defined: `[^a]` is also a regular expression. */
+/** Builds the rule for footnotes. Only defined footnotes are rewritten, since `[^a]` may be a regular expression. */
 function footnotes(text: string): typeof RULES[number] {
   const defined = new Set(maskCode(text).match(/(?<=^\[\^)[\w-]+(?=\]: )/gm));
   return {
@@ -45,7 +45,7 @@ function footnotes(text: string): typeof RULES[number] {
   };
 }
 
-/** Matches with the code blanked out, and rewrites from the real text. */
+/** Applies one rule. Matches against the text with its code masked, and takes the groups from the real text. */
 function apply(text: string, { pattern, shield, rewrite }: typeof RULES[number]): string {
   const prose = maskCode(text);
   let [result, done] = ["", 0];

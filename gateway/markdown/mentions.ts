@@ -1,16 +1,18 @@
 import { INLINE_CODE, mask, maskCode } from "./code.ts";
 
 const ADDRESS = /https?:\/\/\S+/g;
-/** An `@` that is no part of an email address or a path, though it may follow another name, as in "@sam/@kim". */
+/**
+ * Matches an `@` that is not part of an email address or a path. The `@` may follow another name, as in "@sam/@kim".
+ */
 const NAME_START = String.raw`@(?:(?<![\p{sc=Latin}\d<\\/]@)|(?<=(?<![\w/])@[\p{L}\d._]{1,32}/@))`;
-/** Not the start of a longer name, such as "sam.lee" or "sam_2". */
+/** Rejects a match that is only the start of a longer name, such as "sam.lee" or "sam_2". */
 const NAME_END = String.raw`(?![._-]*[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
 
 /** A person or role to mention. */
 export interface Mention {
   kind: "users" | "roles";
   id: string;
-  /** What the text may call them after an `@`. */
+  /** The names that the text may use for this person or role after an `@`. */
   names: string[];
 }
 
@@ -18,9 +20,9 @@ export function tagOf({ kind, id }: Mention): string {
   return kind === "roles" ? `<@&${id}>` : `<@${id}>`;
 }
 
-/** Turns `@name` into Discord's tag, outside code and addresses. A name that two of them share goes to the first. */
+/** Turns `@name` into Discord's tag, outside code and URLs. A name that two mentions share goes to the first. */
 export function tagMentions(text: string, mentions: Mention[]): string {
-  // The longest first, so that "@Sam Lee" is not read as "@Sam".
+  // Try the longest name first, so that "@Sam Lee" is not read as "@Sam".
   const named = mentions.flatMap((mention) => mention.names.map((name) => ({ name, tag: tagOf(mention) })))
     .sort((a, b) => b.name.length - a.name.length);
   if (named.length === 0) return text;
@@ -39,7 +41,7 @@ export function hasPlainMention(text: string): boolean {
   return new RegExp(`${NAME_START}(?!everyone|here)\\p{L}`, "u").test(proseOf(text));
 }
 
-/** Starts the text with those whom it does not mention, since Discord pings only for a tag in the text. */
+/** Prepends the tags that the text lacks, since Discord pings only those who are tagged in the text. */
 export function withEveryMention(text: string, mentions: Mention[]): string {
   const prose = proseOf(text).replaceAll("<@!", "<@");
   const missing = [...new Set(mentions.map(tagOf))].filter((tag) => !prose.includes(tag)).join(" ");

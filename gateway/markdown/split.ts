@@ -1,36 +1,38 @@
 import { MESSAGE_LIMITS } from "../protocol/limits.ts";
 import { DISCORD_BLOCK, FENCE, INLINE_CODE, mask } from "./code.ts";
 
-/** Discord's tags, links with their text, and bare addresses. Only one longer than a whole message is ever cut. */
+/**
+ * Matches text that must stay in one piece: tags, links and URLs. An atom is cut only if it is longer than a message.
+ */
 const ATOM =
   /<(?:[@#][!&]?\d+|a?:\w+:\d+|t:-?\d+(?::\w)?|\/[^:<>\n]+:\d+)>|\[(?:[^[\]\n]|\[[^[\]\n]*\])*\]\((?:[^()\n]|\([^()\n]*\))*\)|<?https?:\/\/\S+/g;
-/** Each within one paragraph. The longer marks come first, and a shorter one may lie inside them. */
+/** Matches emphasis within one paragraph. The longer marks come first, since a shorter one may lie inside them. */
 const EMPHASES = [/(\*\*\*?|__|~~)(?=[^\s*])(?:.|\n(?!\n))+?\1/g, /(?<![*\w])(\*)(?=[^\s*])[^*\n]+\*(?!\*)/g];
 const SPOILER = /\|\|(?=\S)[^]+?\|\|/g;
 const QUOTE = /^(>>> )[^]*|^(> ).+/gm;
-/** A heading, or a line that introduces what follows, should not end a message. */
+/** Matches a lead-in: a heading, or a line that introduces what follows. A message should not end with one. */
 export const LEADS_IN = /(?:^|\n)(?:#{1,6} .*|\*\*[^*\n]+\*\*|.*[:：][*_~|]*)$/;
-/** More such lines in a row are a list of labels or headings, which introduce nothing. */
+/** More lead-ins in a row than this are a list of labels or headings, which introduce nothing. */
 const MAX_LEAD_INS = 5;
 
-/** Where to cut, from the best to the worst. */
+/** How good a position is for a cut: lower is better. The `Inside…` values are penalties added to the others. */
 enum CutRank {
   Paragraph,
   Line,
-  /** Before an indented line, or after an empty one. */
+  /** A cut before an indented line, or after an empty one. */
   AwkwardLine,
-  /** After a line that leads in. */
+  /** A cut just after a lead-in. */
   LeadInLine,
   Word,
-  /** The same five, inside a span, come next. */
+  /** Added for a cut inside formatting. */
   InsideSpan,
   Grapheme = 10,
-  /** Then all of those again, between the start of a lead-in and the first words that it introduces. */
+  /** Added for a cut between the start of a lead-in and the first words that it introduces. */
   InsideLeadIn = 16,
   InsideAtom = 32,
 }
 
-/** Formatting that ends with its message, so a cut inside has to close it and open it again. */
+/** A stretch of formatting. Formatting ends with its message, so a cut inside must close it and open it again. */
 interface Span {
   start: number;
   end: number;
@@ -47,7 +49,7 @@ export function splitMessage(whole: string, limit: number = MESSAGE_LIMITS.conte
   return [...splitter.parts()].filter((part) => part.trim());
 }
 
-/** Discord shows a code block that is never closed as ordinary Markdown. */
+/** Closes an unclosed code block, which Discord would show as ordinary Markdown. */
 export function closeLastFence(text: string): string {
   const last = text.match(DISCORD_BLOCK)?.at(-1);
   return last && !last.slice(FENCE.length).endsWith(FENCE) ? `${text}\n${FENCE}` : text;
@@ -95,7 +97,7 @@ class Splitter {
       const inCode = this.#around(cut).some((span) => span.open.startsWith(FENCE));
       const piece = text.slice(start, cut);
       yield open + (inCode ? piece : piece.trimEnd()) + this.#closing(cut);
-      // In code every space counts, and only the line break that the fences replace goes.
+      // In code every space counts, so drop only the line break that the fences replace.
       start = cut +
         ((inCode ? /^\r?\n/ : /^(?:\s*\n|[ \t]+(?![\p{M}\u200d]))/u).exec(text.slice(cut))?.[0].length ?? 0);
     }
@@ -122,7 +124,7 @@ class Splitter {
       const [first, last] = [leadIns.at(leadIns.length > MAX_LEAD_INS ? -1 : 0), leadIns.at(-1)];
       leadIns = [];
       if (!first || !last) continue;
-      // Of a lead-in that leaves little room for what follows, only the last words are kept with it.
+      // If a lead-in would leave little room for what follows, keep only its last words with that text.
       const start = endOf(last) - first.index > this.limit * 0.75 ? endOf(last) - fewWords : first.index;
       this.#inLeadIn.fill(1, start + 1, Math.min(endOf(line), line.index + fewWords));
     }
@@ -136,9 +138,9 @@ class Splitter {
     return this.#around(position).map(({ close }) => close).reverse().join("");
   }
 
-  /** The last of the best seams that leave room to close what is open there. */
+  /** Returns the last best-ranked position that leaves room to close the formatting that is open there. */
   #bestCut(start: number, room: number): number {
-    // Two more, so that the last character in reach is whole and the boundary before it is a true one.
+    // Segment two extra units, so that the last character in reach is whole and the boundary before it is real.
     const segments = graphemes.segment(this.text.slice(start, start + room + 2));
     let best: { position: number; rank: number } | undefined;
     for (const { index } of segments) {
@@ -148,7 +150,7 @@ class Splitter {
       if (rank <= (best?.rank ?? Infinity) && index + this.#closing(position).length <= room) best = { position, rank };
     }
     if (best) return best.position;
-    // One grapheme is longer than a message. A character, at least, stays whole.
+    // A single grapheme is longer than a message, so cut it, but not inside a surrogate pair.
     const position = start + room - this.#closing(start + 1).length;
     return this.text.slice(start, position).isWellFormed() ? position : position - 1;
   }
@@ -159,7 +161,7 @@ class Splitter {
       (this.#inAtom[position] ? CutRank.InsideAtom : 0);
     const next = this.text.slice(position, position + 8);
     if (/^\r?\n/.test(next)) return inside + this.#rankAtLineEnd(position, next);
-    // A word that began a message with one of these would become a heading, a quote or a list.
+    // Do not cut before a mark that would turn the next message's first line into a heading, a quote or a list.
     const endsWord = /^[ \t](?![#>*-]+ )/.test(next) || /[。！？、，；]/.test(this.text.charAt(position - 1));
     return inside + (endsWord ? CutRank.Word : CutRank.Grapheme);
   }

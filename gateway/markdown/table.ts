@@ -1,10 +1,15 @@
 import { Lexer, type MarkedToken } from "marked";
 import { INLINE_CODE, mask } from "./code.ts";
 
-/** What may be a table: a header, a row of dashes, and the lines with a pipe that follow, all indented or quoted alike. */
+/**
+ * Matches a possible table: a header, a row of dashes and the following lines with a pipe, all indented or quoted
+ * alike.
+ */
 export const TABLE = /^((?:> )?[ \t]*)(?=\S)(?=.*\|).+\r?\n\1(?=.*\|)(?=.*-)[-:| \t]+$(?:\r?\n\1(?=.*\|).+)*/dgm;
 
-/** Repeating the headings may make a table this much longer, or as long as this, whichever is more. */
+/**
+ * Headings are repeated in each row only if the table grows by at most this factor, or stays under `ALWAYS_ROOM_FOR`.
+ */
 const MAX_GROWTH = 1.5;
 const ALWAYS_ROOM_FOR = 4000;
 
@@ -39,13 +44,16 @@ function asRecords(header: string[], rows: string[][]): string[] {
   ]);
 }
 
-/** The header's cells, if GitHub's rules make this a table. */
+/** Returns the header's cells, if the text is a table by GitHub's rules. */
 function headerOf(head: string): string[] | undefined {
   const [token] = new Lexer().blockTokens(head) as MarkedToken[];
   return token?.type === "table" ? token.header.map(({ text }) => tidy(text)) : undefined;
 }
 
-/** The lexer would drop the cells past the header's count. Where there are too many, a pipe in code was meant as text. */
+/**
+ * Splits a row into cells, without the lexer, which drops cells past the header's count. If there are too many cells, a
+ * pipe in inline code is taken as text.
+ */
 function cellsOf(line: string, width: number): string[] {
   const inner = line.trim().replace(/^\|/, "").replace(/(?<!\\)\|$/, "");
   const PIPE = /(?<!\\)\|/;

@@ -15,7 +15,7 @@ export interface MemberListing {
   after?: string;
 }
 
-/** Members in order of ID, and the ID to go on from if there may be more. */
+/** Lists members in order of ID. `nextAfter` is the ID to continue from, if there may be more. */
 export async function listMembers(
   bot: Bot,
   { guildId, role, limit, after }: MemberListing,
@@ -25,7 +25,7 @@ export async function listMembers(
   if (intentOff) throw new DiscordError("forbidden", intentOff, { accountId: bot.accountId });
 
   const members: APIGuildMember[] = [];
-  // One more than wanted shows whether there are more.
+  // Ask for one extra member to learn whether there are more.
   const pageSize = role ? MEMBERS_PER_PAGE : Math.min(MEMBERS_PER_PAGE, limit + 1);
   for (let pages = 1;; pages++) {
     const page = await bot.read<APIGuildMember[]>({

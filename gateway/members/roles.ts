@@ -13,7 +13,7 @@ import { DiscordError, ignoreCode } from "../protocol/errors.ts";
 import { permissionsIn, type RoleHolder } from "../protocol/permissions.ts";
 import { compareIds } from "../protocol/snowflake.ts";
 
-/** By ID, mention or exact name. A role carries rights, so only a read may leave a name's decoration out. */
+/** Finds a role by ID, mention or name. Roles grant rights, so only a read may match a name without its decoration. */
 export function findRole(roles: APIRole[], reference: string, { isRead = false } = {}): APIRole {
   const wanted = idIn(reference, "@&");
   const named = allNamed(roles, reference, "@").filter((role) => isRead || hasName(role, reference, "@"));
@@ -25,7 +25,7 @@ export function findRole(roles: APIRole[], reference: string, { isRead = false }
 
 export async function createRole(bot: Bot, guildId: string, body: NewRole, reason?: string): Promise<APIRole> {
   const action = `create the role ${body.name}`;
-  // A bot can grant only what it holds.
+  // A bot can grant only the permissions that it holds.
   const granted = permissionsIn(BigInt(body.permissions ?? 0));
   assertAllowedInServer(bot, await membershipOf(bot, guildId), ["ManageRoles", ...granted], action);
   return bot.write({ method: "POST", route: Routes.guildRoles(guildId), body, reason, action });
@@ -68,7 +68,7 @@ async function assertManageable(bot: Bot, guildId: string, role: APIRole, action
   );
 }
 
-/** Of two roles in one position, the older ranks higher. */
+/** Whether a member's highest role is above `role`. Of two roles in one position, the older ranks higher. */
 export function outranks({ guild, member }: { guild: APIGuild; member: RoleHolder }, role: APIRole): boolean {
   return guild.owner_id === member.user.id ||
     guild.roles.some(({ id, position }) =>

@@ -24,7 +24,7 @@ const KINDS = {
 export interface AutoModFilters {
   bannedWords: string[];
   blockInvites: boolean;
-  /** 0 for none. */
+  /** The most mentions allowed in a message, or 0 for no limit. */
   mentionLimit: number;
   exemptRoles: string[];
   alertChannelId?: string;
@@ -37,8 +37,8 @@ export async function readRules(bot: Bot, own: Membership): Promise<Rule[]> {
 }
 
 /**
- * Makes the bot's own rules say what `filters` do, and gives why any of them could not. The only other rule that it
- * touches is a Community server's mention rule.
+ * Makes the bot's AutoMod rules match `filters`, and returns a message for each that failed. The only other rule that
+ * it touches is a Community server's mention rule.
  */
 export async function applyFilters(
   bot: Bot,
@@ -87,7 +87,7 @@ export async function applyFilters(
   return problems;
 }
 
-/** Gives why the limit would still block nothing, if so. */
+/** Applies the mention limit to a rule that cannot be deleted. Returns a message if that rule still blocks nothing. */
 async function applyToPermanent(
   bot: Bot,
   own: Membership,

@@ -8,7 +8,7 @@ export function sameSettings(a: RuleSettings, b: RuleSettings): boolean {
   return isDeepStrictEqual(comparable(a), comparable(b));
 }
 
-/** Without what Discord fills in or reorders as it stores a rule. */
+/** Returns a rule's settings in a form that ignores what Discord fills in or reorders when it stores them. */
 function comparable({ enabled, trigger_metadata: metadata, actions, exempt_roles }: RuleSettings): unknown[] {
   return [
     enabled,

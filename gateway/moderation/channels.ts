@@ -20,7 +20,7 @@ export async function setSlowmode(bot: Bot, channel: Channel, seconds: number, r
   await manage(bot, channel, "set the slowmode of", reason, { rate_limit_per_user: seconds });
 }
 
-/** An empty topic removes it. */
+/** Sets a channel's topic. An empty string removes it. */
 export async function setTopic(bot: Bot, channel: Channel, topic: string, reason: string): Promise<void> {
   if (!holdsThreads(channel)) {
     throw new UserError(`Only text channels and forums have a topic, and ${channelLabel(channel)} is neither.`);
@@ -34,7 +34,7 @@ export async function deleteChannel(bot: Bot, channel: Channel, reason: string):
   await manage(bot, channel, "delete", reason).catch(ignoreCode(Code.UnknownChannel));
 }
 
-/** With no `body`, it deletes. */
+/** Updates the channel with `body` or, if there is no `body`, deletes it. */
 async function manage(bot: Bot, channel: Channel, verb: string, reason: string, body?: object): Promise<void> {
   const needed = [neededToManage(channel)];
   await assertAllowed(bot, channel, needed, verb);

@@ -16,7 +16,7 @@ import { permissionsIn, permissionsOf, type RoleHolder } from "../protocol/permi
 const SPEAKING = Bits.SendMessages | Bits.SendMessagesInThreads | Bits.CreatePublicThreads | Bits.CreatePrivateThreads |
   Bits.AddReactions;
 
-/** What one overwrite said about speaking before a lock changed it. */
+/** One permission overwrite's speaking permissions, as they were before a lock. */
 export interface SavedOverwrite {
   id: string;
   allow: string;
@@ -24,15 +24,15 @@ export interface SavedOverwrite {
   existed: boolean;
 }
 
-/** Both are empty if the channel is locked already. */
+/** The overwrites that lock a channel, and the earlier ones that undo it. Both are empty if it is locked already. */
 export interface LockPlan {
   overwrites: APIOverwrite[];
   earlier: SavedOverwrite[];
 }
 
 /**
- * Denying @everyone is not enough, since any other overwrite's allow beats it, and is too much, since it silences the
- * bot and the staff too. The plan is apart from the change so that the way back can be stored first.
+ * Plans a lock. Denying @everyone alone is not enough, since any other overwrite's allow beats it, and is too much,
+ * since it silences the bot and the staff. Planning is separate from `lock` so that the undo can be stored first.
  */
 export async function planLock(bot: Bot, channel: Channel, isStaff: (role: APIRole) => boolean): Promise<LockPlan> {
   if (!channel.guild_id || isThread(channel) || isCategory(channel)) {
@@ -44,7 +44,7 @@ export async function planLock(bot: Bot, channel: Channel, isStaff: (role: APIRo
   const own = await membershipOf(bot, channel.guild_id);
   const { guild, member } = own;
   assertAllowedInServer(bot, own, ["SendMessages", "SendMessagesInThreads"], `lock ${channelLabel(channel)}`);
-  // A bot can allow or deny only what it holds.
+  // A bot can allow or deny only the permissions that it holds.
   const bits = SPEAKING & permissionsOf(member, guild);
   const current = channel.permission_overwrites ?? [];
   const plan: LockPlan = { overwrites: [], earlier: [] };
@@ -76,7 +76,7 @@ export async function lock(bot: Bot, channel: Channel, { overwrites }: LockPlan,
   for (const overwrite of overwrites) await setOverwrite(bot, channel, overwrite, reason, "lock");
 }
 
-/** Only what a lock changes is put back, so a channel that was hidden in the meantime stays hidden. */
+/** Restores only the permissions that a lock changes, so a channel that was hidden in the meantime stays hidden. */
 export async function unlock(bot: Bot, channel: Channel, earlier: SavedOverwrite[], reason: string): Promise<void> {
   await assertAllowed(bot, channel, ["ManageRoles"], "unlock");
   for (const { id, existed, ...was } of earlier.toReversed()) {
@@ -104,7 +104,7 @@ async function setOverwrite(
 ): Promise<void> {
   const [route, action] = [Routes.channelPermission(channel.id, id), `${verb} ${channelLabel(channel)}`] as const;
   await bot.write({ method: "PUT", route, body: { type, allow, deny }, reason, action })
-    // Its role may be gone by now, or its member.
+    // The overwrite's role or member may be gone.
     .catch(ignoreCode(Code.UnknownPermissionOverwrite))
     .catch(async (error) => {
       if (asDiscordError(error).kind === "forbidden" && channel.guild_id) {

@@ -9,10 +9,10 @@ import { HOUR_MS, isoTime } from "../time/time.ts";
 
 export const MAX_TIMEOUT_MS = 28 * 24 * HOUR_MS;
 export const MAX_BAN_CLEANUP_SECONDS = 7 * 24 * 3600;
-/** Discord counts the 28 days by its own clock. */
+/** Keeps a time-out under the limit by Discord's clock, which may differ from ours. */
 const CLOCK_MARGIN_MS = 60_000;
 
-/** Someone to act on. Only a ban, and its end, can be for one who is no `member`. */
+/** The user to act on. `member` is unset if they are not in the server, which only a ban or an unban allows. */
 export interface ModerationTarget {
   guildId: string;
   user: APIUser;
@@ -39,7 +39,7 @@ export async function kick(bot: Bot, target: ModerationTarget, reason: string): 
     .catch(ignoreCode(Code.UnknownMember));
 }
 
-/** Their messages of the last `cleanupSeconds` go too, from every channel. */
+/** Bans a user, and deletes their messages of the last `cleanupSeconds` from every channel. */
 export async function ban(bot: Bot, target: ModerationTarget, cleanupSeconds: number, reason: string): Promise<void> {
   const action = `ban @${target.user.username}`;
   await assertCanModerate(bot, target, "BanMembers", action);
@@ -56,7 +56,7 @@ export async function unban(bot: Bot, { guildId, user }: ModerationTarget, reaso
   });
 }
 
-/** Gives the time at which it ends. */
+/** Times a member out, and returns when the time-out ends. */
 export async function timeOut(bot: Bot, target: ModerationTarget, ms: number, reason: string): Promise<number> {
   if (!(ms > 0 && ms <= MAX_TIMEOUT_MS)) throw new UserError("A time-out lasts from a second to 28 days.");
   const until = Date.now() + Math.min(ms, MAX_TIMEOUT_MS - CLOCK_MARGIN_MS);
@@ -93,7 +93,7 @@ function requireMember({ member }: ModerationTarget, action: string): APIGuildMe
   return member;
 }
 
-/** Discord gives one refusal for a missing permission and for too low a rank, so both are worked out first. */
+/** Checks the bot's permission and rank first, since Discord gives the same error for both. */
 async function assertCanModerate(
   bot: Bot,
   { guildId, user, member }: ModerationTarget,

@@ -6,7 +6,7 @@ import { type RuleSettings, sameSettings } from "./automod_rule.ts";
 export const MENTION_RULE_NAME = "Nova: mention floods";
 const MAX_NAME_LENGTH = 100;
 
-/** The ID, in every server, of the rule that nobody has edited. It cannot be edited either: a new rule replaces it. */
+/** The ID, in every server, of Discord's default rule. That rule cannot be edited: creating a new rule replaces it. */
 const DEFAULT_RULE_ID = "1030554520465440818";
 const DEFAULT_RULE = {
   name: "Block Mention Spam",
@@ -16,7 +16,7 @@ const DEFAULT_RULE = {
   exempt_roles: [],
 };
 
-/** Ends the name of someone else's rule while it has Nova's limit. It tells the staff why, and Nova what to put back. */
+/** The suffix on someone else's rule name while it has Nova's limit. Tells the staff why, and Nova what to restore. */
 const BORROWED = / \(limit set by Nova; was (\d+)(, off)?\)$/;
 
 export interface RuleChange {
@@ -28,9 +28,9 @@ export function isBorrowed({ name }: Rule): boolean {
   return BORROWED.test(name);
 }
 
-/** What makes a rule that has to stay say what is `wanted`, or with nothing wanted, what it said before. */
+/** Returns the request that gives the undeletable rule the `wanted` settings or, with none, its earlier ones. */
 export function changeMentionRule(rule: Rule, wanted: RuleSettings | undefined, botId: string): RuleChange | undefined {
-  // Discord replaces the metadata whole, and it also holds the server's raid protection.
+  // Discord replaces the metadata whole, and the metadata also holds the server's raid protection.
   const keepingMetadata = (settings: RuleSettings): RuleSettings => ({
     ...settings,
     trigger_metadata: { ...rule.trigger_metadata, ...settings.trigger_metadata },
@@ -45,7 +45,7 @@ export function changeMentionRule(rule: Rule, wanted: RuleSettings | undefined, 
   return isInUse && sameSettings(rule, own) ? undefined : { method: "PATCH", body: own };
 }
 
-/** Sets only the limit and the switch, which can be put back. Its actions and exemptions stay the staff's. */
+/** Changes only the limit and `enabled` of a rule that the staff made. Both can be restored. */
 function changeOthersRule(rule: Rule, wanted: RuleSettings | undefined): RuleChange | undefined {
   const { name, enabled, trigger_metadata: metadata } = rule;
   const [borrowed, earlierLimit, wasOff] = BORROWED.exec(name) ?? [];

@@ -7,11 +7,11 @@ import { asDiscordError, type DiscordError, ignoreCode } from "../protocol/error
 import { timeOf } from "../protocol/snowflake.ts";
 import { HOUR_MS } from "../time/time.ts";
 
-/** Old messages go at about one a second, and a command has fifteen minutes to answer. */
+/** Old messages are deleted at about one a second, and a command has fifteen minutes to answer. */
 export const MAX_PURGE = 500;
 export const MAX_SEARCHED = 2000;
 const PER_BULK_DELETE = 100;
-/** One message of over 14 days fails a whole bulk delete. The hour is for clocks, and for waiting on rate limits. */
+/** One message older than 14 days fails a whole bulk delete. The spare hour allows for clock error and rate limits. */
 const BULK_AGE_MS = (14 * 24 - 1) * HOUR_MS;
 const UNDELETABLE = [
   MessageType.RecipientAdd,
@@ -29,7 +29,7 @@ export interface PurgeSelection {
   before?: string;
 }
 
-/** What a purge would delete, newest first. Pinned messages stay. */
+/** Selects the messages that a purge would delete, newest first. Pinned messages are never selected. */
 export async function selectMessages(
   bot: Bot,
   channel: Channel,
@@ -54,7 +54,7 @@ export function isTooOldForBulk({ id }: { id: string }): boolean {
   return Date.now() - timeOf(id) > BULK_AGE_MS;
 }
 
-/** It throws only while nothing has gone. After that it stops at a failure, and says how far it came. */
+/** Deletes messages. Throws only if none was deleted; a later failure is returned with the count so far. */
 export async function deleteMessages(
   bot: Bot,
   channel: Channel,
@@ -71,7 +71,7 @@ export async function deleteMessages(
   let deleted = 0;
   try {
     for (const ids of batches.map((batch) => batch.map(({ id }) => id))) {
-      // A bulk delete takes two at least.
+      // A bulk delete needs at least two messages.
       const onlyId = ids.length === 1 && ids[0];
       const route = onlyId ? Routes.channelMessage(channel.id, onlyId) : Routes.channelBulkDelete(channel.id);
       const deleting = onlyId

@@ -20,7 +20,7 @@ export function listCandidates(candidates: string[]): string {
   return candidates.slice(0, MAX_CANDIDATES_SHOWN).join("; ") + (more > 0 ? `; and ${more} more` : "");
 }
 
-/** The one match of a name. Several are listed, never guessed between. */
+/** Returns the single match. Throws if there is none, or lists the candidates if there are several. */
 export function onlyMatch<Match>(
   matches: Match[],
   asked: string,
@@ -33,14 +33,14 @@ export function onlyMatch<Match>(
   throw new UserError(`More than one ${asked} exists. Give the ID of one: ${listCandidates(matches.map(label))}.`);
 }
 
-/** The ID in a bare ID or in a mention with this sigil, whose angle brackets may have been lost. */
+/** Extracts the ID from a bare ID or from a mention with this sigil, with or without its angle brackets. */
 export function idIn(reference: string, sigil: string): string | undefined {
   const [, bracketed, bare] = new RegExp(`^(?:<${sigil}(\\d+)>|${sigil}(\\d+))$`).exec(reference) ?? [];
   const id = bracketed ?? bare ?? reference;
   return isId(id) ? id : undefined;
 }
 
-/** The sigil is optional, and may also be part of the name, as in a post called "#1042 cannot log in". */
+/** Whether an item has this name. The sigil is optional, and may be part of the name, as in "#1042 cannot log in". */
 export function hasName({ name }: Named, reference: string, sigil: string): boolean {
   return sameName(name, reference) || (reference.startsWith(sigil) && sameName(name, reference.slice(1)));
 }
@@ -51,7 +51,7 @@ export function allNamed<Item extends Named>(items: Item[], reference: string, s
   return exact.length > 0 ? exact : items.filter(({ name }) => sameBareName(name ?? "", reference));
 }
 
-/** How many keystrokes apart two names are, if they are few enough to be a typing mistake. */
+/** The edit distance between two names, if it is small enough to be a typing mistake. */
 export function typoDistance(name: string, typed: string): number | undefined {
   const [known, wanted] = [withoutDecoration(name), withoutDecoration(typed)];
   const allowed = wanted.length < 3 ? 0 : wanted.length < 5 ? 1 : wanted.length < 12 ? 2 : 3;
@@ -59,7 +59,7 @@ export function typoDistance(name: string, typed: string): number | undefined {
   return wanted && edits <= allowed ? edits : undefined;
 }
 
-/** A sentence for an error, offering the items whose name was perhaps mistyped or cut short. Empty if there are none. */
+/** Returns "Did you mean …?" with the items whose name was perhaps mistyped or cut short, or "" if there are none. */
 export function offerNearMatches<Item>(
   items: Item[],
   typed: string,

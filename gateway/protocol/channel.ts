@@ -1,7 +1,7 @@
 import { type APIGuildForumTag, type APIOverwrite, type APIThreadMetadata, ChannelType } from "discord-api-types/v10";
 import { compareIds, timeOf } from "./snowflake.ts";
 
-/** The fields that we read, of every kind of channel at once. */
+/** The fields that we read, from all channel types in one interface. */
 export interface Channel {
   id: string;
   type: ChannelType;
@@ -27,7 +27,7 @@ const ofType = (...types: ChannelType[]) => (channel: Channel): boolean => types
 export const isCategory = ofType(ChannelType.GuildCategory);
 export const isText = ofType(ChannelType.GuildText, ChannelType.GuildAnnouncement);
 export const isVoice = ofType(ChannelType.GuildVoice, ChannelType.GuildStageVoice);
-/** These hold posts, which are threads, and no messages of their own. */
+/** Forum and media channels hold posts, which are threads, and no messages of their own. */
 export const isForum = ofType(ChannelType.GuildForum, ChannelType.GuildMedia);
 export const isThread = ofType(ChannelType.AnnouncementThread, ChannelType.PublicThread, ChannelType.PrivateThread);
 
@@ -48,12 +48,12 @@ export function latestFirst<Place extends Channel>(channels: Place[]): Place[] {
   return channels.toSorted((a, b) => compareIds(b.last_message_id ?? b.id, a.last_message_id ?? a.id));
 }
 
-/** The order in which to look for archived threads: a forum's posts are archived far more often than other threads. */
+/** Sorts channels for a search of archived threads: forum posts are archived far more often than other threads. */
 export function forumsFirst<Parent extends Channel>(parents: Parent[]): Parent[] {
   return latestFirst(parents).sort((a, b) => Number(isForum(b)) - Number(isForum(a)));
 }
 
-/** How an error names a channel. */
+/** Names a channel for an error message. */
 export function channelLabel({ id, name }: Channel): string {
   return name ? `#${name} (${id})` : `channel ${id}`;
 }

@@ -2,15 +2,15 @@ import { timeOf } from "./snowflake.ts";
 
 /** The `Date` header counts whole seconds, and takes a moment to arrive. */
 const HEADER_ERROR_MS = 1500;
-/** An answer that is behind by less than this was only slow to come, and must not set the clock back. */
+/** A response whose time is behind by less than this was only slow, and must not set the clock back. */
 const SLOW_ANSWER_MS = 5000;
 
 /** Discord's time minus `performance.now()`, which no change to this machine's clock moves. */
 let offset: number | undefined;
 
 /**
- * The time on Discord's clock, for all that is compared with a message's ID. After a suspend it is behind until
- * Discord is next heard from, which errs on the safe side. Before the first answer, it is this machine's time.
+ * The time on Discord's clock, for comparing with message IDs. After a suspend it lags until Discord's next response,
+ * which errs on the safe side. Before the first response, it is this machine's time.
  */
 export function discordNow(): number {
   return offset === undefined ? Date.now() : Math.floor(performance.now() + offset);
@@ -25,7 +25,7 @@ export function noteResponseDate(header: string | null): void {
   if (stepBackMs <= 0 || stepBackMs > SLOW_ANSWER_MS) offset = time - performance.now();
 }
 
-/** Moves the clock on to a new message's time. Never back, since an event may come late. */
+/** Moves the clock forward to a new message's time. The clock never moves back here, since an event may come late. */
 export function noteNewId(id: string): void {
   if (timeOf(id) > discordNow()) offset = timeOf(id) - performance.now();
 }

@@ -1,6 +1,6 @@
 import { UserError } from "../../host/user_error.ts";
 
-/** Sorted by what the caller can do next. */
+/** The kinds of Discord failure, grouped by what the caller can do next. */
 export type FailureKind =
   | "unauthorized" // this bot's token is missing or bad
   | "forbidden" // this bot may not; another might
@@ -35,25 +35,25 @@ export class DiscordError extends UserError {
   }
 }
 
-/** For `catch`: keeps a failure of Discord's as a value, and lets cancellation and bugs through. */
+/** For `catch`: returns a `DiscordError` as a value, and rethrows anything else, such as a cancellation or a bug. */
 export function asDiscordError(error: unknown): DiscordError {
   if (error instanceof DiscordError) return error;
   throw error;
 }
 
-/** For `catch`, on a lookup that only adds detail to a result. */
+/** For `catch` on an optional lookup: swallows a `DiscordError`, and rethrows anything else. */
 export function ignoreFailure(error: unknown): undefined {
   asDiscordError(error);
 }
 
-/** For `catch`, where one refusal is as good as an answer: what was to be deleted has gone, say. */
+/** For `catch`: swallows the error with this Discord code, such as "Unknown Message" on a delete. */
 export function ignoreCode(code: number): (error: unknown) => undefined {
   return (error) => {
     if (asDiscordError(error).details.code !== code) throw error;
   };
 }
 
-/** One error for several bots' failures, which names each cause. */
+/** Combines several bots' failures into one error that names each cause. */
 export function combineFailures(failures: DiscordError[]): DiscordError {
   const [first, ...others] = failures;
   if (!first) return new DiscordError("unauthorized", "No bot is configured.");
@@ -64,7 +64,7 @@ export function combineFailures(failures: DiscordError[]): DiscordError {
   return new DiscordError(first.kind, `Every bot failed. ${causes}`, { status, code, failures });
 }
 
-/** For a person, who has no tools to call. */
+/** Removes the sentences that suggest a tool, for an error that a person will read. */
 export function withoutToolHints(message: string): string {
   return message.replace(/ discord_\w+ [^.]*\./g, "");
 }

@@ -38,7 +38,7 @@ export function neededFor(uses: Use[]): Permission[] {
   return [...new Set(uses.flatMap((use) => NEEDED[use]))];
 }
 
-/** Opening it again for a server that has the bot updates the bot's role there. */
+/** Builds the bot's invite link. Opening it again for a server that has the bot updates the bot's role there. */
 export function inviteLink(applicationId: string, uses: Use[]): string {
   const permissions = neededFor(uses).reduce((bits, name) => bits | PermissionFlagsBits[name], 0n);
   const scope = runsNova(uses) ? "bot+applications.commands" : "bot";

@@ -1,8 +1,8 @@
-/** What Discord takes in one message. Lengths are UTF-16 units, which never undercount. */
+/** Discord's limits on one message. Lengths are in UTF-16 units, which never undercount. */
 export const MESSAGE_LIMITS = {
   content: 2000,
   embeds: 10,
-  /** Across all of a message's embeds. */
+  /** The total text of all a message's embeds. */
   embedText: 6000,
   buttons: 25,
   buttonsInRow: 5,

@@ -37,7 +37,7 @@ export function permissionsOf(
   return timedOut ? bits & (ViewChannel | ReadMessageHistory) : bits;
 }
 
-/** Without these, no other permission counts in that channel. */
+/** The permissions without which no other permission counts in a channel. */
 export function neededToEnter(channel: Channel): Permission[] {
   return isVoice(channel) ? ["ViewChannel", "Connect"] : ["ViewChannel"];
 }
@@ -61,7 +61,7 @@ const DISPLAY_NAMES: Partial<Record<Permission, string>> = {
   ManageGuild: "Manage Server",
 };
 
-/** As Discord's own settings spell them: "View Channel and Read Message History". */
+/** Spells permissions as Discord's settings do: "View Channel and Read Message History". */
 export function permissionNames(permissions: Permission[]): string {
   return permissions.map((name) =>
     DISPLAY_NAMES[name] ?? name.replace(/(?<=[a-z])[A-Z]/g, " $&").replace(" In ", " in ")

@@ -1,5 +1,5 @@
 const DISCORD_EPOCH_MS = 1_420_070_400_000;
-/** In 2084. A later time makes an ID too large for a signed 64-bit integer. */
+/** The latest time after the epoch, in 2084, whose ID fits a signed 64-bit integer. */
 const MAX_AGE_MS = 2 ** 41 - 1;
 
 export function isId(text: string): boolean {
@@ -20,12 +20,12 @@ export function compareIds(a: string, b: string): number {
   return a.length - b.length || (a < b ? -1 : a > b ? 1 : 0);
 }
 
-/** Sorted and without repeats. Discord has been seen to return same-millisecond messages out of order. */
+/** Sorts by ID and removes repeats. Discord has been seen to return same-millisecond messages out of order. */
 export function oldestFirst<Item extends { id: string }>(items: Iterable<Item>): Item[] {
   return uniqueById(items).sort((a, b) => compareIds(a.id, b.id));
 }
 
-/** Keeps the first of each ID, in order. */
+/** Keeps the first item with each ID, in order. */
 export function uniqueById<Item extends { id: string }>(items: Iterable<Item>): Item[] {
   const seen = new Set<string>();
   return [...items].filter(({ id }) => !seen.has(id) && seen.add(id));

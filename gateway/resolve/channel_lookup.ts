@@ -35,12 +35,12 @@ interface Server {
 export interface LookupOptions {
   discord: Discord;
   accountId?: string;
-  /** For a write, which trusts no remembered name, and no match from a search that was cut short. */
+  /** True for a write, which trusts neither a cached name nor a match from an incomplete search. */
   isWrite: boolean;
-  /** Where to look. */
+  /** Returns the servers to search. */
   servers(options: { refresh: boolean }): Promise<Server[]>;
   accept(channel: Channel): boolean;
-  /** Ends the error when nothing is found. */
+  /** Returns text to append to the error when nothing is found. */
   whyMissing(): string;
 }
 
@@ -57,14 +57,14 @@ export class ChannelLookup {
 
   async find(): Promise<LabelledChannel> {
     const { reference, options: { accept, isWrite } } = this;
-    // Only an exact name is taken from memory: a channel of just that name may have been made since.
+    // Only an exact name is taken from the cache: a channel with exactly that name may have been created since.
     const remembered = isWrite ? [] : await this.#listed({ refresh: false });
     const known = this.#matches(remembered);
     if (known.length > 0 && known.every((one) => hasName(one, reference, "#"))) return this.#only(known);
 
     const listed = await this.#listed({ refresh: true });
     const matches = this.#matches(listed);
-    // What is meant for @sam must not be posted in #sam.
+    // A message meant for @sam must not be posted in #sam.
     if (/^<?@/.test(reference) && !matches.some((one) => hasName(one, reference, "#"))) {
       throw new UserError(`${JSON.stringify(reference)} names a person or a role. Give a channel's name, ID or link.`);
     }
@@ -104,16 +104,16 @@ export class ChannelLookup {
     }));
   }
 
-  /** The archived threads whose exact title was typed, as "Bug reports" is, where the match is only #bug-reports. */
+  /** Finds archived threads titled exactly as typed, such as "Bug reports", when `match` is only #bug-reports. */
   async #exactArchivedMatches(match: LabelledChannel, listed: LabelledChannel[]): Promise<LabelledChannel[]> {
     const names = [this.reference, ...this.#paths.map(({ name }) => name)];
     const isExact = (channel: Channel): boolean => names.some((name) => hasName(channel, name, "#"));
-    // The search takes many requests, which a plain `rules` for #📜・rules is spared.
+    // The search takes many requests, so skip it for a plain name such as `rules` for #📜・rules.
     if (isExact(match) || (!isThread(match) && isSpelledAsTextChannel(this.reference))) return [];
     return this.#matches((await this.#archived(listed)).threads).filter(isExact);
   }
 
-  /** The channels and active threads. */
+  /** Lists the channels and active threads of the servers to search. */
   async #listed({ refresh }: { refresh: boolean }): Promise<LabelledChannel[]> {
     const { discord, accountId, servers } = this.options;
     const lists = await Promise.all((await servers({ refresh })).map(async (server) => {
@@ -128,12 +128,12 @@ export class ChannelLookup {
     return lists.flat();
   }
 
-  /** The archived threads among which the title may be. */
+  /** Lists the archived threads that may have the wanted title. */
   async #archived(listed: LabelledChannel[]): Promise<{ threads: LabelledChannel[]; isWhole: boolean }> {
     if (!this.options.accept({ id: "0", type: ChannelType.PublicThread })) return { threads: [], isWhole: true };
     const all = listed.filter(holdsThreads);
     const named = all.filter(({ name }) => this.#paths.some(({ parent }) => isCalled(parent, name)));
-    // A mistyped #channel gets its error at once.
+    // For a mistyped #channel, skip the search so that the error comes at once.
     const isTypo = /^#\S+$/.test(this.reference) &&
       all.some(({ name }) => typoDistance(name ?? "", this.reference) !== undefined);
     if (named.length === 0 && isTypo) return { threads: [], isWhole: false };
@@ -194,8 +194,8 @@ function isSpelledAsTextChannel(typed: string): boolean {
 }
 
 /**
- * An exact name comes first, with one exception. Every new server has both #general and a voice "General", and
- * `general` can still mean the first after it has become #💬・general.
+ * Finds channels by name. An exact name wins, with one exception: every new server has both #general and a voice
+ * "General", and `general` can still mean the first after it has become #💬・general.
  */
 function channelsNamed(channels: LabelledChannel[], typed: string): LabelledChannel[] {
   const hasHash = typed.startsWith("#");

@@ -12,15 +12,15 @@ export interface NamedMember {
 }
 
 export interface MemberSearch {
-  /** Those who go by exactly that name. */
+  /** The members who have exactly the name. */
   exact: NamedMember[];
-  /** Everyone who was looked at. */
+  /** Every member who was compared. */
   candidates: NamedMember[];
-  /** Whether that was the whole server. */
+  /** Whether `candidates` is the whole server. */
   isWhole: boolean;
 }
 
-/** Bots still have a discriminator, as in "MEE6#4876". Everyone else's is 0. */
+/** Every name of a member. Bots still have a discriminator, as in "MEE6#4876"; everyone else's is 0. */
 export function namesOf({ user, nick }: NamedMember): (string | null | undefined)[] {
   return [user.username, user.global_name, nick, `${user.username}#${user.discriminator}`];
 }
@@ -30,8 +30,8 @@ export function memberLabel({ user, nick }: NamedMember): string {
 }
 
 /**
- * The members who go by a name. Discord searches only usernames and nicknames, so a display name is looked for in
- * the member list or, where that cannot be had whole, among likely members and those whose messages were read.
+ * Finds members by name. Discord searches only usernames and nicknames, so a display name is looked for in the member
+ * list or, if that list is unavailable or too long, among likely members and the authors of recently read messages.
  */
 export async function membersNamed(bot: Bot, guildId: string, name: string): Promise<MemberSearch> {
   const among = (people: NamedMember[], isWhole: boolean): MemberSearch => {

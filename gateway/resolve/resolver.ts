@@ -24,25 +24,25 @@ export interface ChannelLocation {
 
 /** Turns people's own words for a server, channel or user into IDs. An ID, link or mention costs no request. */
 export class Resolver {
-  /** Set when a server was chosen without knowing those of a bot that failed. */
+  /** A warning, set when a server was chosen while another bot's servers could not be listed. */
   caution?: string;
   #failedBotsNote = "";
-  /** What each name or time that was not exact was taken to mean. */
+  /** Maps each inexact name or time to what it was taken to mean. */
   readonly #readAs = new Map<string, string>();
 
-  /** `isWrite` is for writes: a remembered name may have passed to another channel. */
+  /** With `isWrite`, cached names are not trusted, since a name may have passed to another channel. */
   constructor(
     private readonly discord: Discord,
     private readonly accountId?: string,
     private readonly isWrite = false,
   ) {}
 
-  /** The fields in which a result says how its arguments were understood. */
+  /** The result fields that say how the call's arguments were understood. */
   get notes(): { readAs?: Record<string, string>; caution?: string } {
     return { readAs: this.#readAs.size > 0 ? Object.fromEntries(this.#readAs) : undefined, caution: this.caution };
   }
 
-  /** Adds to `notes` how these times are read. */
+  /** Records in `notes` how these times were understood. */
   noteTimes(clock: ClockReading, ...times: (string | undefined)[]): void {
     for (const written of times) {
       const meaning = written && explainTime(written, clock);
@@ -50,7 +50,7 @@ export class Resolver {
     }
   }
 
-  /** With no reference: the server of a channel that was named by link, or else the only server. */
+  /** Resolves a server. With no reference, takes the server of a linked channel, or else the bot's only server. */
   async server(reference?: string, channels: string[] = []): Promise<string> {
     if (reference === undefined) return channels.map(parseLink).find(Boolean)?.guildId ?? await this.#onlyServer();
     if (isId(reference)) return reference;
@@ -71,13 +71,16 @@ export class Resolver {
     return match.id;
   }
 
-  /** For a tool that can also do without a server. */
+  /** Returns the bot's only server, or `undefined` if it is in several or none. */
   async onlyServerIfAny(): Promise<string | undefined> {
     const [only, another] = await this.#servers();
     return another ? undefined : only?.id;
   }
 
-  /** A name finds a channel, thread or forum post, in the given server or in any. `accept` narrows by kind. */
+  /**
+   * Resolves a channel, thread or forum post, in the given server or in any. `accept` limits the kinds that a name may
+   * match.
+   */
   async channel(
     reference: string,
     guildId?: string,
@@ -112,7 +115,7 @@ export class Resolver {
     return { guildId: match.guild_id, channelId: match.id };
   }
 
-  /** For a change that cannot be undone, after `reference` has been resolved. */
+  /** Throws if `reference` was resolved by an inexact name. Call it before a change that cannot be undone. */
   assertExact(reference: string): void {
     const meaning = this.#readAs.get(reference);
     if (!meaning) return;
@@ -127,7 +130,7 @@ export class Resolver {
     return [...new Set(places.map(({ channelId }) => channelId))];
   }
 
-  /** A name is a member's username, display name or nickname, or "me". */
+  /** Resolves a user by ID, mention, link, username, display name, nickname or "me". */
   async user(reference: string, guildId?: string): Promise<string> {
     const id = idIn(reference, "@!?") ?? parseUserLink(reference);
     if (id) return id;
@@ -135,7 +138,7 @@ export class Resolver {
     // Results write a person as "Display Name (@username)".
     const name = /\(@([\w.]+)\)$/.exec(reference)?.[1] ?? reference.replace(/^<@(.+)>$|^@/, "$1");
     const { exact, candidates, isWhole } = await this.#members(name, guildId);
-    // "sam" and "sam_" are two people, so only a read takes one for the other.
+    // "sam" and "sam_" may be two people, so only a read accepts an inexact match.
     const matches = exact.length > 0 || this.isWrite
       ? exact
       : candidates.filter((person) => namesOf(person).some((known) => sameBareName(known ?? "", name)));
@@ -151,7 +154,7 @@ export class Resolver {
     return [...new Set(await Promise.all(references.map((reference) => this.user(reference, guildId))))];
   }
 
-  /** When #games has gone, a repeat of a write to it must not move on to #🎮・games. */
+  /** Keeps a name on one channel across writes: if #games is deleted, a repeated write must not go to #🎮・games. */
   #keepWriteTarget(reference: string, { id, guild_id, label }: LabelledChannel, isExact: boolean): void {
     const { writeTargets } = this.discord;
     const key = `${guild_id} ${reference.replace(/^#/, "").toLowerCase()}`;
@@ -203,14 +206,14 @@ export class Resolver {
     return uniqueById(found.flatMap(({ servers }) => servers));
   }
 
-  /** Why a name that exists may not have been found. */
+  /** Explains why a name that exists may not have been found. */
   get #whyMissing(): string {
     return `${
       this.discord.hasAllowlist ? " Only allowedServers in nova.json were looked at." : ""
     }${this.#failedBotsNote}`;
   }
 
-  /** A read goes ahead and says so. A write does not. */
+  /** If a bot's servers could not be listed, a write throws, and a read goes ahead with a `caution`. */
   #assumeAllServersKnown(): void {
     if (!this.#failedBotsNote) return;
     if (this.isWrite) throw new UserError(`Give guildId, or the channel's ID or link.${this.#failedBotsNote}`);

@@ -8,7 +8,7 @@ const TIMEOUT_MS = 30_000;
 
 export interface Download {
   bytes: Uint8Array;
-  /** As the host declared it, without parameters. */
+  /** The media type that the host declared, without parameters. */
   type: string | undefined;
   charset: string | undefined;
 }
@@ -24,7 +24,7 @@ export function isMediaUrl(url: URL, apiUrl: string): boolean {
   return url.origin === new URL(apiUrl).origin || (url.protocol === "https:" && MEDIA_HOSTS.test(url.host));
 }
 
-/** Discord signs a file's address anew each time that it hands it out. */
+/** Removes the signature from a file's URL, for use as a cache key. Discord signs the URL anew each time. */
 export function unsignedUrl(address: string): string {
   const url = URL.parse(address);
   for (const part of ["ex", "is", "hm"]) url?.searchParams.delete(part);
@@ -35,7 +35,7 @@ export function tooLarge(maxBytes: number): UserError {
   return new UserError(`it is larger than the limit of ${formatBytes(maxBytes)}`);
 }
 
-/** Fetches a file from Discord's media hosts, with no token. A refusal's message completes "Cannot read it: …". */
+/** Fetches a file from Discord's media hosts, with no token. An error's message completes "Cannot read it: …". */
 export async function download(address: string, { apiUrl, maxBytes, signal }: DownloadOptions): Promise<Download> {
   const deadline = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
   let url = URL.parse(address);

@@ -5,7 +5,7 @@ const SEE_ACCESS = "discord_check_access shows what each bot can do there.";
 
 const EXPLANATIONS: Partial<Record<number, [FailureKind, string]>> = {
   [Code.UnknownChannel]: ["not_found", "there is no such channel. discord_list_channels gives the IDs."],
-  // Discord also says this of a server that the bot has not joined.
+  // Discord also returns this code for a server that the bot has not joined.
   [Code.UnknownGuild]: ["forbidden", "this bot is in no such server. discord_list_servers gives the IDs."],
   [Code.UnknownMessage]: ["not_found", "the message was deleted, or is not in that channel."],
   [Code.UnknownMember]: ["not_found", "that person is not in the server."],
@@ -32,7 +32,7 @@ const EXPLANATIONS: Partial<Record<number, [FailureKind, string]>> = {
     "forbidden",
     "the server requires two-factor authentication of its moderators. The bot's owner has to turn it on.",
   ],
-  // These may come as a 403, but another bot would be refused too, or would be a way round the server's filter.
+  // These may come as a 403, but no other bot is tried: it would be refused too, or would evade the server's filter.
   [Code.MaximumNumberOfReactionsReached]: ["rejected", "a message holds 20 different reactions. Use one that it has."],
   [Code.MessageWasBlockedByAutomaticModeration]: ["rejected", "the server's AutoMod blocked the text."],
   [Code.TitleWasBlockedByAutomaticModeration]: ["rejected", "the server's AutoMod blocked the title."],
@@ -42,13 +42,13 @@ const EXPLANATIONS: Partial<Record<number, [FailureKind, string]>> = {
 export interface ErrorResponse {
   status: number;
   code?: number;
-  /** Discord's own words. */
+  /** Discord's own error message. */
   detail: string;
 }
 
 /** Explains an HTTP error. `action` completes "Cannot …". */
 export function httpError({ status, code, detail }: ErrorResponse, action: string, accountId: string): DiscordError {
-  // A success that cannot be read was still a success.
+  // A 2xx response that cannot be parsed still means that the request took effect.
   const details = { status, code, accountId, mayHaveArrived: status < 300 };
   // An interaction's expired token is refused with a 401 too.
   if (status === 401 && code !== Code.InvalidWebhookToken) {

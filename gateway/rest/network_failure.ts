@@ -6,7 +6,7 @@ interface Cause {
   mayHaveArrived?: boolean;
 }
 
-// fetch gives no code for these, only the words of the layers beneath it.
+// fetch gives these failures no code, so they are recognised by the messages of the layers beneath it.
 const CAUSES: [RegExp, Cause][] = [
   [/certificate|corrupt message|CA file/i, {
     why: "TLS failed. Check this machine's clock, and any proxy or DENO_CERT setting",
@@ -27,6 +27,6 @@ export function networkFailure(cause: unknown, host: string, accountId?: string)
 }
 
 function messagesOf(error: unknown): string {
-  // The address is left out: a search for "certificate" is part of it.
+  // Remove URLs first: a search for "certificate" puts that word in the query, where it would match a cause.
   return error instanceof Error ? `${error.message.replace(/https?:\S+/g, "")} ${messagesOf(error.cause)}` : "";
 }

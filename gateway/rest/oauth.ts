@@ -12,7 +12,7 @@ export interface OAuthApplication {
   redirectUri: string;
 }
 
-/** Where to send someone to say who they are. https://docs.discord.com/developers/topics/oauth2 */
+/** The URL of Discord's sign-in page. https://docs.discord.com/developers/topics/oauth2 */
 export function authorizationUrl({ apiUrl, clientId, redirectUri }: OAuthApplication, state: string): string {
   const query = {
     response_type: "code",
@@ -25,7 +25,7 @@ export function authorizationUrl({ apiUrl, clientId, redirectUri }: OAuthApplica
   return `${new URL(apiUrl).origin}/oauth2/authorize?${new URLSearchParams(query)}`;
 }
 
-/** The ID of whoever came back with this code. Their token is used for that alone, and not kept. */
+/** Exchanges a sign-in code for the user's ID. The access token is used for that alone, and not kept. */
 export async function identify(
   { apiUrl, clientId, clientSecret, redirectUri }: OAuthApplication,
   code: string,

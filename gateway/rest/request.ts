@@ -3,7 +3,7 @@ type Value = string | number | boolean;
 export interface RestRequest {
   route: `/${string}`;
   query?: Record<string, Value | readonly Value[] | undefined>;
-  /** Completes "Cannot …" in an error. */
+  /** What the request does, to complete "Cannot …" in an error. */
   action: string;
   isBackground?: boolean;
 }
@@ -17,11 +17,11 @@ export interface RestWrite extends RestRequest {
   method: "POST" | "PUT" | "PATCH" | "DELETE";
   body?: object;
   files?: Upload[];
-  /** For the server's audit log. */
+  /** The reason to show in the server's audit log. */
   reason?: string;
 }
 
-/** Discord takes a list as a repeated key, and refuses one with duplicates. */
+/** Builds the query string. Discord takes a list as a repeated key, and refuses a list with duplicates. */
 export function searchParams({ query = {} }: RestRequest): URLSearchParams {
   return new URLSearchParams(
     Object.entries(query).flatMap(([key, value = []]) => [...new Set([value].flat())].map((one) => [key, `${one}`])),

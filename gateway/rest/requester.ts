@@ -8,31 +8,31 @@ import { SingleFlight } from "./single_flight.ts";
 import { Transport, type TransportOptions } from "./transport.ts";
 
 const RETRIES = 3;
-/** Time-outs are slow to come, and MCP clients give up after a minute. */
+/** No retry starts after this long, since each time-out is slow and MCP clients give up after a minute. */
 const RETRY_FOR_MS = 20_000;
 /** A request that would have to wait longer for a rate limit fails instead, saying how long. */
 const MAX_RATE_LIMIT_WAIT_MS = 30_000;
 
-/** The one path from a bot to Discord's REST API. */
+/** The one path from a bot to Discord's REST API. Shares identical reads, retries, and waits out rate limits. */
 export class Requester {
   readonly #reads = new SingleFlight<unknown>();
-  /** Limits on a resource rather than a bucket, which the library does not remember. */
+  /** When each rate-limited resource may be tried again. The library remembers limits only for whole buckets. */
   readonly #blockedUntil = new LRUCache<string, number>({ max: 1000 });
   readonly #transport: Transport;
-  /** Repeating a refused token counts towards a ban of the whole IP address. */
+  /** The 401 error, once seen. Repeating a refused token counts towards a ban of the whole IP address. */
   #badToken?: DiscordError;
 
   constructor(private readonly options: TransportOptions) {
     this.#transport = new Transport(options);
   }
 
-  /** Callers that share a fetch share its body too, so nobody may change it. */
+  /** Identical concurrent reads share one fetch and one body, so callers must not modify the body. */
   read<Body>(request: RestRequest, signal: AbortSignal): Promise<Body> {
     const key = `${request.isBackground} ${request.route}?${searchParams(request)}`;
     return this.#reads.run(key, signal, (shared) => this.#retry(request, shared)) as Promise<Body>;
   }
 
-  /** A POST creates something each time, so it is never retried. The other methods do the same when repeated. */
+  /** A POST creates something each time, so it is never retried. The other methods are safe to repeat. */
   write<Body>(request: RestWrite, signal: AbortSignal): Promise<Body> {
     return this.#retry(request, signal) as Promise<Body>;
   }
@@ -52,7 +52,10 @@ export class Requester {
     }
   }
 
-  /** Sends once, however many rate limits have to pass first: Discord did not act on a request that it limited. */
+  /**
+   * Sends a request, and repeats it after each rate limit. That is safe, since Discord does not act on a limited
+   * request.
+   */
   async #send(request: RestRequest & Partial<RestWrite>, signal: AbortSignal): Promise<unknown> {
     const resource = resourceOf(request);
     const giveUpAt = steadyNow() + MAX_RATE_LIMIT_WAIT_MS;
@@ -73,7 +76,10 @@ export class Requester {
   }
 }
 
-/** A channel's name and topic have a limit of minutes, which must not hold up its slowmode or a thread's closing. */
+/**
+ * The key for a rate limit. Changing a channel's name or topic has a limit of minutes, which must not block its other
+ * edits.
+ */
 function resourceOf({ method, route, body }: RestRequest & Partial<RestWrite>): string {
   const { name, topic }: { name?: unknown; topic?: unknown } = body ?? {};
   return `${method} ${route} ${name !== undefined || topic !== undefined}`;

@@ -28,7 +28,7 @@ export interface TransportOptions {
   redact: Redact;
 }
 
-/** Either Discord's answer, or how long to wait before it will give one. */
+/** Either Discord's response body, or how long to wait for a rate limit. */
 export type AttemptResult = { body: unknown } | { retryAfterMs: number };
 
 /**
@@ -38,7 +38,7 @@ export type AttemptResult = { body: unknown } | { retryAfterMs: number };
 export class Transport {
   readonly #limiter = new RateLimiter();
   readonly #clients: Partial<Record<Lane, REST>> = {};
-  /** After a global 429. The library does not hold back the requests that it has already handed over. */
+  /** When a global 429's pause ends. The library does not hold back the requests that it has already handed over. */
   #pausedUntil = 0;
   /** The wall clock minus the steady one. It falls only when the wall clock is set back. */
   #clockGap = Date.now() - steadyNow();
@@ -49,7 +49,7 @@ export class Transport {
     const { accountId, token, redact } = this.options;
     const failure = (status: number, detail: string, code?: number): Error =>
       httpError({ status, detail, code }, request.action, accountId);
-    // The library never removes its listener, so a long-lived signal would keep every request.
+    // The library never removes its abort listener, so a long-lived signal would keep every request in memory.
     const finished = new AbortController();
     this.#forgetBucketsIfClockWentBack();
     try {
@@ -60,13 +60,14 @@ export class Transport {
         body: request.body,
         files: request.files,
         reason: request.reason?.toWellFormed(),
-        // Given the token, the library would forget it after a 401 and fail queued requests obscurely.
+        // If the library held the token, it would drop it after a 401 and fail queued requests with an obscure error.
         auth: false,
         headers: { Authorization: `Bot ${token}` },
         signal: AbortSignal.any([signal, finished.signal]),
       });
       if (response.status === 204) return { body: undefined };
-      // Someone may have pasted a token into Discord, and half of one would not be recognised after a cut.
+      // Redact at once: someone may have pasted a token into Discord, and half of one would not be recognised after a
+      // cut.
       const parsing = response.text().then((text) => JSON.parse(redact(text)));
       return { body: await parsing.catch(() => Promise.reject(failure(response.status, NOT_DISCORD))) };
     } catch (error) {
@@ -91,14 +92,14 @@ export class Transport {
       rejectOnRateLimit: () => true,
       globalRequestsPerSecond: Infinity,
       offset: 10,
-      // The library's clock would also count the wait for the rate limiter.
+      // The library's timeout would also count the wait for the rate limiter, so `#fetch` sets its own.
       timeout: 2 ** 31 - 1,
       // The library is typed for undici's fetch, and under Deno it uses the native one.
       makeRequest: this.#fetch.bind(this, lane) as unknown as RESTOptions["makeRequest"],
     });
   }
 
-  /** The library times its buckets by the wall clock, so an empty one would stay empty for as long as that went back. */
+  /** The library times its buckets by the wall clock, so setting that clock back would keep an empty bucket empty. */
   #forgetBucketsIfClockWentBack(): void {
     const gap = Date.now() - steadyNow();
     if (gap < this.#clockGap - CLOCK_STEP_MS) Object.values(this.#clients).forEach((rest) => rest.handlers.clear());
@@ -120,7 +121,7 @@ export class Transport {
         const signal = AbortSignal.any([init.signal, timeout]);
         const response = await fetch(url, { ...unrepeatable(init), signal, redirect: "manual" });
         noteResponseDate(response.headers.get("Date"));
-        // Read here, so that the time limit and the limiter cover the body too.
+        // Read the body here, so that the timeout and the limiter cover it too.
         const body = response.body && await response.arrayBuffer();
         const { status, headers } = response;
         if (headers.has("X-RateLimit-Global")) {

@@ -4,8 +4,8 @@ import { type Channel, channelLabel, isCategory, isThread } from "../protocol/ch
 import { ServerView } from "../server_view.ts";
 
 /**
- * A search is one bot's, since its offsets count what that bot can see. This picks the bot that reads the most of
- * the wanted channels, and says what only the others could search.
+ * Picks the bot that can read the most of the wanted channels, and warns of those that only other bots can read. One
+ * bot must do the whole search, since offsets count what that bot can see.
  */
 export async function chooseSearchBot(
   discord: Discord,
@@ -31,6 +31,6 @@ export async function chooseSearchBot(
   const failed = view.failures.map(({ message }) =>
     `Channels that only another bot can see may be missing. ${message}`
   );
-  // With none of them known to be readable, as for an archived thread, each bot is tried in turn.
+  // If no wanted channel is known to be readable, as with an archived thread, each bot is tried in turn.
   return { accountId: best?.channels.length ? best.bot.accountId : undefined, warnings: [...warnings, ...failed] };
 }

@@ -7,11 +7,11 @@ import type { SearchRequest } from "./search.ts";
 
 export interface SearchGaps {
   warnings: string[];
-  /** What Discord hides so that it cannot be named. */
+  /** Describes what Discord hides from the bot entirely, and so cannot be listed by name. */
   notCounted?: string;
 }
 
-/** The parts of a server that a search leaves out, though Discord's answer does not say so. */
+/** Describes the parts of a server that a search leaves out, since Discord's response does not. */
 export async function searchGaps(
   discord: Discord,
   { guildId, channelIds = [], includeNsfw }: SearchRequest,
@@ -20,13 +20,13 @@ export async function searchGaps(
   const load = (cached: boolean) => ServerView.load(discord, { guildId, accountId }, { cached }).catch(asDiscordError);
   let view = await load(true);
   const isWholeServer = channelIds.length === 0;
-  // A lack of access is checked afresh: the owner may have just granted it.
+  // A cached lack of access is checked again, since the owner may have just granted it.
   if (isWholeServer && view instanceof ServerView && view.unreadable.length > 0) view = await load(false);
   if (view instanceof DiscordError) {
     return { warnings: [`It is not known whether the bot may read every channel. ${view.message}`] };
   }
   const notCounted = view.describeHidden(channelIds);
-  // Named channels are checked one by one, as the search is put together.
+  // `searchScope` checks named channels one by one.
   if (!isWholeServer) return { warnings: [], notCounted };
 
   const { unreadable } = view;

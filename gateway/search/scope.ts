@@ -9,7 +9,7 @@ import { compareIds, timeOf, uniqueById } from "../protocol/snowflake.ts";
 export const MAX_CHANNELS_SEARCHED = 500;
 /** Each channel's archived threads cost two requests or more. */
 const MAX_PARENTS_LISTED = 25;
-/** How deep an archive is read for the threads that are older than `beforeId`. */
+/** How many archived threads are listed to find those older than `beforeId`. */
 const MAX_THREADS_PASSED = 5000;
 const MAX_WARNINGS = 10;
 
@@ -23,18 +23,21 @@ interface ScopeRequest {
 
 export interface SearchScope {
   channelIds: string[];
-  /** The threads among them. */
+  /** The threads among `channelIds`. */
   threads: Channel[];
   warnings: string[];
 }
 
-/** The channels to hand to Discord's search. Left to itself, it would pass off those it cannot read as having no match. */
+/**
+ * Chooses the channel IDs to send to Discord's search. Checks access first, since Discord reports an unreadable channel
+ * as having no match.
+ */
 export async function searchScope(bot: Bot, search: ScopeRequest): Promise<SearchScope> {
   const { guildId, channelIds: named = [], includeNsfw } = search;
   const { searchWarning } = bot.guard;
   if (named.length === 0) return { channelIds: [], threads: [], warnings: searchWarning ? [searchWarning] : [] };
   const remembered = await bot.cached.channels(guildId);
-  // A category is listed afresh, or a channel that was just added to it would be left out in silence.
+  // A category's channels are fetched again, or one that was just added to it would be silently left out.
   const hasCategory = remembered.some((one) => isCategory(one) && named.includes(one.id));
   const listed = new Map(
     (hasCategory ? await bot.channels(guildId) : remembered).map((channel) => [channel.id, channel]),
@@ -73,8 +76,8 @@ export async function searchScope(bot: Bot, search: ScopeRequest): Promise<Searc
 }
 
 /**
- * The latest threads and posts of these channels that fit into the search beside them.
- * Discord does not document that a channel stands for its threads, so each is named.
+ * Lists the latest threads and posts of these channels, as many as fit into the search. Discord does not document that
+ * a channel ID covers its threads, so each thread is named.
  */
 async function threadsToSearch(
   bot: Bot,

@@ -10,7 +10,7 @@ import { searchScope } from "./scope.ts";
 
 export const MAX_SEARCH_OFFSET = 9975;
 const HITS_PER_PAGE = 25;
-/** Bounds a call whose pages keep coming back short. It still says how to go on. */
+/** Bounds a search whose pages keep coming back short. The result still says how to continue. */
 const MAX_PAGES = 30;
 const MAX_INDEX_WAIT_MS = 30_000;
 
@@ -29,7 +29,7 @@ export interface SearchRequest {
   includeNsfw?: boolean;
   sortBy?: "timestamp" | "relevance";
   sortOrder?: "asc" | "desc";
-  /** How many other words may stand between those of the query. */
+  /** How many other words may stand between the query's words. */
   slop?: number;
   limit: number;
   offset: number;
@@ -37,7 +37,7 @@ export interface SearchRequest {
 
 export interface SearchHit {
   message: APIMessage;
-  /** An offset from which a later search misses nothing from this hit on. */
+  /** The offset at which a later search must start to include this hit. */
   offset: number;
 }
 
@@ -45,7 +45,7 @@ export interface SearchResult {
   hits: SearchHit[];
   threads: Channel[];
   total: number;
-  /** Where the unread results start, if there are any. It may lie past what Discord will serve. */
+  /** Where the unread results start, if there are any. May be beyond the last offset that Discord serves. */
   nextOffset: number | undefined;
   pages: number;
   stillIndexing: boolean;

@@ -8,7 +8,7 @@ import { neededToRead, type Permission } from "../protocol/permissions.ts";
 import { oldestFirst } from "../protocol/snowflake.ts";
 import type { MessagePart } from "./compose.ts";
 
-/** Discord itself refuses an edit of anyone else's message. */
+/** Edits one of the bot's messages. Discord itself refuses an edit of anyone else's. */
 export function editMessage(bot: Bot, channel: Channel, messageId: string, { body }: MessagePart): Promise<APIMessage> {
   return bot.write<APIMessage>({
     method: "PATCH",
@@ -19,8 +19,8 @@ export function editMessage(bot: Bot, channel: Channel, messageId: string, { bod
 }
 
 /**
- * Those of these messages that still exist, oldest first. It fails if none does, or if one is not the bot's own:
- * Discord lets a bot with Manage Messages delete anyone's.
+ * Reads the messages that still exist, oldest first. Throws if none does, or if one is not the bot's own, since Discord
+ * lets a bot with Manage Messages delete anyone's.
  */
 export async function readOwnMessages(
   bot: Bot,
@@ -42,15 +42,15 @@ export async function readOwnMessages(
   });
 }
 
-/** Takes a message from `readOwnMessages`. */
+/** Deletes a message that `readOwnMessages` returned. */
 export async function deleteMessage(bot: Bot, channel: Channel, { id }: APIMessage): Promise<void> {
   const action = `delete message ${id} in ${channelLabel(channel)}`;
   await bot.write({ method: "DELETE", route: Routes.channelMessage(channel.id, id), action })
-    // It was there a moment ago, so an attempt whose answer was lost has removed it.
+    // The message existed a moment ago, so an earlier attempt whose response was lost must have deleted it.
     .catch(ignoreCode(Code.UnknownMessage));
 }
 
-/** `emoji` is a Unicode emoji, or `name:id`. */
+/** Adds or removes the bot's reaction. `emoji` is a Unicode emoji, or `name:id`. */
 export function changeReaction(
   bot: Bot,
   method: "PUT" | "DELETE",

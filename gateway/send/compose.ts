@@ -20,12 +20,12 @@ import type { Upload } from "../rest/request.ts";
 export const MAX_PARTS = 24;
 
 export interface Pings {
-  /** Users, roles and @everyone, or else only these users. */
+  /** `true` lets every user, role and @everyone mention ping. A list lets only those users ping. */
   mentions?: boolean | string[];
   repliedUser?: boolean;
 }
 
-/** What someone wants said, of any length, in ordinary Markdown. */
+/** A message to send, of any length, in ordinary Markdown. */
 export interface MessageDraft {
   content?: string;
   embeds?: APIEmbed[];
@@ -39,7 +39,7 @@ export interface MessageDraft {
   mentioned?: Mention[];
 }
 
-/** One message that Discord will take. */
+/** One message within Discord's limits. */
 export interface MessagePart {
   body: MessageBody;
   files?: Upload[];
@@ -47,7 +47,7 @@ export interface MessagePart {
 
 export type MessageParts = [MessagePart, ...MessagePart[]];
 
-/** The first part is the reply. All that goes beneath the text goes beneath the last. */
+/** Splits a draft into parts. The first part carries the reply, and the last the embeds, buttons, files and poll. */
 export function compose(draft: MessageDraft): MessageParts {
   const { content = "", embeds, components, stickerIds, poll, files, replyTo, pings, mentioned = [] } = draft;
   if (!content.trim() && !poll && ![embeds, components, stickerIds, files].some((list) => list?.length)) {
@@ -84,7 +84,7 @@ export function composeForward(source: { guildId?: string; channelId: string; me
   return [{ body: { message_reference, allowed_mentions: allowedMentions() } }];
 }
 
-/** What is left out stays as it is. An edit cannot grow into more messages. */
+/** Builds an edit, which must fit in one message. Fields that the draft omits stay as they are. */
 export function composeEdit(draft: MessageDraft): MessagePart {
   const { content, embeds, components, pings, mentioned } = draft;
   const text = content && textOf(draft);
@@ -98,7 +98,7 @@ export function composeEdit(draft: MessageDraft): MessagePart {
   return { body: { content: text, embeds, components, allowed_mentions: allowedMentions(pings, mentioned) } };
 }
 
-/** A draft's text as Discord is to get it, before any split. */
+/** Converts a draft's text to Discord's Markdown and tags, without splitting it. */
 export function textOf({ content = "", mentioned = [] }: MessageDraft): string {
   return toDiscordMarkdown(tagMentions(content, mentioned));
 }
@@ -108,12 +108,12 @@ export function inRows(buttons: APIButtonComponent[]): APIMessageTopLevelCompone
   return [...rows.values()].map((components) => ({ type: ComponentType.ActionRow, components }));
 }
 
-/** Without this field everything pings, and an edit forgets what the message was sent with. */
+/** Builds `allowed_mentions`. Without that field everything pings, and an edit does not inherit it from the send. */
 function allowedMentions(
   { mentions = false, repliedUser = false }: Pings = {},
   mentioned: Mention[] = [],
 ): APIAllowedMentions {
-  // Discord refuses a list of a kind that is also allowed as a whole.
+  // Discord refuses a list of users or roles when that whole kind is also allowed.
   if (mentions === true) return { parse: Object.values(AllowedMentionsTypes), replied_user: repliedUser };
   const listOf = (kind: Mention["kind"], given: string[] = []): string[] | undefined => {
     const ids = new Set([...given, ...mentioned.filter((one) => one.kind === kind).map(({ id }) => id)]);

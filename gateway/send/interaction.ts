@@ -8,7 +8,7 @@ const { Ephemeral, SuppressEmbeds } = MessageFlags;
 export class InteractionResponder {
   constructor(private readonly bot: Bot, private readonly interaction: APIInteraction) {}
 
-  /** Discord gives three seconds for this, and then fifteen minutes for `reply`. */
+  /** Acknowledges the interaction. Discord allows three seconds for this, and then fifteen minutes for `reply`. */
   defer(): Promise<void> {
     return this.#callBack(Callback.DeferredChannelMessageWithSource, { flags: Ephemeral });
   }

@@ -12,13 +12,13 @@ export interface SentPart {
   message: APIMessage;
 }
 
-/** What went out, in order, and the failure that stopped the rest. */
+/** The parts that were sent, in order, and the failure that stopped the rest. */
 export interface SendResult {
   sent: SentPart[];
   failure?: DiscordError;
 }
 
-/** Refuses before anything is sent, so that a missing permission cannot leave half a message behind. */
+/** Checks permissions before anything is sent, so that a missing one cannot leave half a message behind. */
 export async function assertCanSend(bot: Bot, channel: Channel, parts: MessagePart[]): Promise<void> {
   const refuse = (why: string): never => {
     throw new DiscordError("rejected", `Cannot send to ${channelLabel(channel)}: ${why}`, { accountId: bot.accountId });
@@ -28,7 +28,10 @@ export async function assertCanSend(bot: Bot, channel: Channel, parts: MessagePa
   await assertAllowed(bot, channel, neededToSend(channel, parts), "send to");
 }
 
-/** The one path by which a message reaches Discord. It stops at the first part that fails. */
+/**
+ * Sends a message's parts in order, and stops at the first that fails. Every message reaches Discord through
+ * `sendPart`.
+ */
 export async function send(bot: Bot, channel: Channel, parts: MessagePart[], nonce: string): Promise<SendResult> {
   const sent: SentPart[] = [];
   for (const [index, part] of parts.entries()) {
@@ -56,7 +59,7 @@ export async function sendPart(
     action,
   }).catch(explainingRefusal(bot, channel, neededToSend(channel, [{ body, files }]), "send to"));
   if (message.channel_id === channel.id) return { nonce, message };
-  // A nonce belongs to its author, not to a channel.
+  // Discord matches a nonce by author, whatever the channel.
   const why = "its nonce was just used in another channel, so Discord posted nothing. Use a new one.";
   throw new DiscordError("rejected", `Cannot ${action}: ${why}`, { accountId: bot.accountId });
 }

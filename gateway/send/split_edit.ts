@@ -35,7 +35,9 @@ export function planSplitEdit(messages: APIMessage[], { embeds, components, ...d
   throw new UserError("That edit would leave nothing. discord_delete_message deletes a message.");
 }
 
-/** A link's preview does not count, since it goes with its link. */
+/**
+ * Whether a message would still show something without its text. A link preview goes with its link, so does not count.
+ */
 function showsMoreThanText(message: APIMessage, edit: MessageDraft): boolean {
   const embeds = edit.embeds ?? message.embeds.filter(({ type }) => type === EmbedType.Rich);
   const lists = [embeds, edit.components ?? message.components, message.attachments, message.sticker_items];

@@ -12,12 +12,14 @@ import { neededToSend } from "./send.ts";
 
 export interface NewThread {
   name: string;
-  /** The message to start it from. */
+  /** The message to start the thread from. */
   messageId?: string;
   isPrivate?: boolean;
-  /** Names or IDs. */
+  /** Forum tags, by name or ID. */
   tags?: string[];
-  /** All that will be said in it. Only a forum post takes its first part along. */
+  /**
+   * Every message that will be sent in the thread. Only a forum post sends its first part with the creation request.
+   */
   parts?: MessagePart[];
   reason?: string;
 }
@@ -70,7 +72,7 @@ function planThread(parent: Channel, { messageId, isPrivate, tags = [] }: NewThr
     throw new UserError("A thread that starts from a message, or in an announcement channel, cannot be private.");
   }
   if (messageId) return { body: {}, needed: ["CreatePublicThreads", "ReadMessageHistory"] };
-  // With no type, Discord makes it private.
+  // Without an explicit type, Discord makes the thread private.
   const open = isAnnouncement ? ChannelType.AnnouncementThread : ChannelType.PublicThread;
   return isPrivate
     ? { body: { type: ChannelType.PrivateThread }, needed: ["CreatePrivateThreads"] }
@@ -87,7 +89,7 @@ export interface ThreadChanges {
   name?: string;
   archived?: boolean;
   locked?: boolean;
-  /** Names or IDs, in place of those that it has. */
+  /** Forum tags, by name or ID, to replace the current ones. */
   tags?: string[];
   reason?: string;
 }

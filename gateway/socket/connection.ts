@@ -22,7 +22,7 @@ import { SingleUseShard } from "./shard.ts";
 const FIRST_TRIES = 3;
 /** A connection that breaks sooner than this counts as a failed attempt, so that one that flaps backs off too. */
 const STABLE_MS = 60_000;
-/** The address for resuming is one server's, and that server may be what is down. */
+/** After this many failed resumes, start a new session: the resume URL is one server's, and that server may be down. */
 const RESUME_TRIES = 3;
 
 const PORTAL = "on the Bot page of the Discord Developer Portal";
@@ -48,7 +48,7 @@ export interface GatewayConnectionOptions {
   /** Whether to go on trying even if the first connection cannot be made. */
   patient: boolean;
   onDispatch(event: GatewayDispatchPayload): void;
-  /** Proof that nothing has been missed up to now. */
+  /** Called when Discord acknowledges a heartbeat, which proves that no event has been missed. */
   onHeartbeat(): void;
   onDisconnect(): void;
 }
@@ -63,7 +63,7 @@ export class GatewayConnection {
 
   constructor(private readonly options: GatewayConnectionOptions) {}
 
-  /** Ends only by throwing: with the fix, when trying again would not help. */
+  /** Connects and reconnects. Ends only by throwing: on abort, or with advice when retrying would not help. */
   async run(): Promise<never> {
     const { bot, log, patient } = this.options;
     for (let failures = 0, unresumed = 0;;) {
@@ -86,7 +86,7 @@ export class GatewayConnection {
     }
   }
 
-  /** It lasts for this session. */
+  /** Sets the bot's presence for the current session. */
   async showPresence(presence: GatewayPresenceUpdateData): Promise<void> {
     if (this.status.connected) await this.#shard?.send({ op: GatewayOpcodes.PresenceUpdate, d: presence });
   }

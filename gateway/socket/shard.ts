@@ -14,9 +14,9 @@ import { steadyNow } from "../../host/steady_clock.ts";
 const STEP_TIMEOUT_MS = 12_000;
 /** Closing with 1000 would end the session. */
 const KEEP_SESSION = 4200;
-/** Discord takes one identify in this time, and answers another with "invalid session". */
+/** Discord accepts one identify in this time, and answers a second with "invalid session". */
 const IDENTIFY_WINDOW_MS = 5000;
-/** Whether the session outlives a close, where the shard has it wrong. */
+/** Whether the session survives each close code, for the codes that the library gets wrong. */
 const SESSION_SURVIVES: Partial<Record<number, boolean>> = {
   [Close.AlreadyAuthenticated]: true,
   [Close.RateLimited]: true,
@@ -34,15 +34,15 @@ export interface ShardOptions {
 }
 
 export interface ShardEnd {
-  /** As Discord closed the socket, if it did. */
+  /** The close code, if the socket was closed. */
   code?: number;
-  /** What is left to resume. */
+  /** The session, if it can be resumed. */
   session: SessionInfo | null;
 }
 
 /**
- * One socket's life, by discord.js's shard. Left to itself the shard reconnects twice a second for ever, so it is
- * stopped at its first ending, and whoever made it decides when to try again.
+ * A discord.js shard that lives for one socket. By itself the shard reconnects twice a second for ever, so this one
+ * stops at its first disconnect, and the caller decides when to try again.
  */
 export class SingleUseShard extends WebSocketShard {
   readonly #ending = Promise.withResolvers<ShardEnd>();
@@ -50,7 +50,7 @@ export class SingleUseShard extends WebSocketShard {
   #code?: number;
   #gotHello = false;
   #hadSocketError = false;
-  /** Set while Discord has yet to accept the identify. */
+  /** When the identify was sent. Cleared once Discord accepts it. */
   #identifiedAt?: number;
   #isDestroyed = false;
 
@@ -81,7 +81,7 @@ export class SingleUseShard extends WebSocketShard {
     this.on(Events.SocketError, () => this.#hadSocketError = true);
     this.on(Events.Dispatch, onDispatch);
     this.on(Events.HeartbeatComplete, onHeartbeat);
-    // Each error is followed by an ending.
+    // Every error is followed by a call to `destroy`, which reports the end.
     this.on(Events.Error, () => {});
   }
 
@@ -92,7 +92,7 @@ export class SingleUseShard extends WebSocketShard {
 
   override async destroy({ recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
     if (this.#isDestroyed) {
-      // Its maker has stopped it, and will not try again.
+      // The caller has stopped the shard, and will not try again.
       if (recover === undefined) this.#ending.resolve({ session: null });
       return;
     }
@@ -101,7 +101,7 @@ export class SingleUseShard extends WebSocketShard {
     const resumable = SESSION_SURVIVES[this.#code ?? 0] ??
       (recover === Recovery.Resume || (recover !== undefined && (this.#hadSocketError || !this.#gotHello)));
     const ending = { code: this.#code, session: resumable ? this.#store.session : null };
-    // Each identify that comes too soon would be refused too, and count towards the day's limit.
+    // After a refused identify, wait out the window: an early retry would fail too, and count towards the daily limit.
     const refusedAt = recover === Recovery.Reconnect && !this.#code && this.#identifiedAt;
     if (refusedAt) {
       setTimeout(() => this.#ending.resolve(ending), Math.max(0, refusedAt + IDENTIFY_WINDOW_MS - steadyNow()));

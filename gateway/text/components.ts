@@ -1,6 +1,6 @@
 import { type APIMessageComponent, type APIUnfurledMediaItem, ComponentType } from "discord-api-types/v10";
 
-/** The fields of every kind of component at once, so that a kind added later still shows its text. */
+/** The fields of all component types in one interface, so that a type added later still shows its text. */
 export interface Component {
   type: number;
   content?: string;
@@ -33,12 +33,12 @@ export function mediaOf(component: Component): { media: APIUnfurledMediaItem; de
   return media ? [{ media, description: component.description }] : component.items ?? [];
 }
 
-/** The last part of an address, which says what it is in far fewer tokens than a signed link. */
+/** Returns the last segment of a URL, which identifies a file in far fewer tokens than a signed link. */
 export function fileNameOf(url: string): string {
   return url.replace(/[?#].*/, "").split("/").findLast(Boolean) ?? "";
 }
 
-/** A line for each component that shows something. */
+/** Renders a line of text for each component that shows something. */
 export function componentLines(components?: Component[]): string[] {
   return flatten(components).flatMap((component) => {
     const { type, content, label, url, emoji, placeholder, options = [] } = component;

@@ -3,11 +3,11 @@ import { fileNameOf, flatten, mediaOf } from "./components.ts";
 import { forwardedBodies, type MessageContent, starterOf } from "./message_text.ts";
 
 export interface MessageFile {
-  /** An attachment's ID, or a place such as `embed-0-image`. */
+  /** An attachment's ID, or a position such as `embed-0-image`. */
   key: string;
   name: string;
   source: "attachment" | "embed" | "component";
-  /** On Discord's own hosts whenever Discord keeps a copy. */
+  /** The file's URL, on Discord's own hosts whenever Discord keeps a copy. */
   url: string;
   size?: number;
   isImage: boolean;
@@ -31,7 +31,7 @@ function bodyFiles({ attachments, embeds, components }: MessageContent, prefix: 
       isImage: looksLikeImage(content_type, filename),
     };
   });
-  // An embed's own address can be any host that the poster chose.
+  // Prefer the proxy URL: an embed's own URL can be on any host that the poster chose.
   const embedded = embeds.flatMap((embed, index) =>
     (["image", "thumbnail"] as const).flatMap((kind): MessageFile[] => {
       const { url, proxy_url } = embed[kind] ?? {};

@@ -12,14 +12,14 @@ import { linkTo } from "../protocol/links.ts";
 import { componentLines, fileNameOf } from "./components.ts";
 import { isOrdinary, systemNotice } from "./system_notice.ts";
 
-/** What a message has in common with the frozen copy inside a forward. */
+/** The fields that a message shares with the snapshot inside a forward. */
 export type MessageContent =
   & Pick<APIMessage, "content" | "embeds" | "attachments">
   & Partial<Pick<APIMessage, "components" | "sticker_items" | "poll" | "flags">>;
 
 /**
- * All that a person would read in a message. What is not its own text stands in brackets.
- * Mentions are still Discord's tags: see `Names`.
+ * Renders all that a person would read in a message. Whatever is not its own text is in brackets. Mentions stay as
+ * Discord's tags: `MentionNames` replaces them.
  */
 export function messageText(message: APIMessage): string {
   const notice = systemNotice(message);
@@ -45,12 +45,14 @@ export function messageText(message: APIMessage): string {
   return [...lead, lines.join("\n"), ...marks].filter(Boolean).join(" ");
 }
 
-/** Nobody can send an empty message, so Discord has withheld this one's content. */
+/** Whether Discord has withheld a message's content. Nobody can send an empty message, so an empty one was blanked. */
 export function isBlank(message: APIMessage): boolean {
   return isOrdinary(message) && [message, ...forwardedBodies(message)].every((body) => bodyLines(body).length === 0);
 }
 
-/** Pin notices, crossposts and forwards refer to a message too, without answering it. */
+/**
+ * The ID of the message that this one replies to. Pin notices, crossposts and forwards refer to one without replying.
+ */
 export function repliedTo(message: APIMessage): string | undefined {
   const isReply = message.type === MessageType.Reply || message.type === MessageType.ContextMenuCommand;
   return isReply ? message.message_reference?.message_id : undefined;
@@ -64,7 +66,7 @@ export function isForward(message: APIMessage): boolean {
   return message.message_reference?.type === MessageReferenceType.Forward;
 }
 
-/** The message that a thread was started from. It lives in the parent channel. */
+/** The message in the parent channel that a thread was started from. */
 export function starterOf(message: APIMessage): APIMessage | undefined {
   return message.type === MessageType.ThreadStarterMessage ? message.referenced_message ?? undefined : undefined;
 }
@@ -73,7 +75,7 @@ export function isVoiceMessage({ flags = 0 }: MessageContent): boolean {
   return Boolean(flags & MessageFlags.IsVoiceMessage);
 }
 
-/** Absent results mean that Discord has not counted, which is not zero. */
+/** A poll's answers. `votes` is null, not zero, when Discord has not counted. */
 export function pollAnswers({ answers, results }: APIPoll): { text: string; votes: number | null }[] {
   return answers.map(({ answer_id, poll_media: { emoji, text } }) => ({
     text: [emoji && emojiText(emoji), text].filter(Boolean).join(" "),

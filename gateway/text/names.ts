@@ -5,10 +5,10 @@ import { isId } from "../protocol/snowflake.ts";
 import { wallClock } from "../time/time.ts";
 import { messageText } from "./message_text.ts";
 
-/** Each costs a request. A tag past the limit keeps its ID, so nothing is lost. */
+/** Each lookup costs a request. A tag past the limit keeps its ID, so nothing is lost. */
 export const MAX_NAME_LOOKUPS = 30;
 
-// Code comes first, because Discord leaves a tag inside it as it is.
+// Code is matched first, because Discord leaves a tag inside code as it is.
 const CODE_OR_TAG =
   /```[^]*?```|`[^`\n]+`|<(@&|@!?|#)(\d{17,20})>|<a?(:\w+:)\d{17,20}>|<(\/[^:<>\n]{1,100}):\d{17,20}>|<t:(-?\d{1,12})(?::\w)?>/g;
 
@@ -16,9 +16,9 @@ export function displayName(user: APIUser): string {
   return user.global_name ?? user.username;
 }
 
-/** The names behind the tags in some messages. */
+/** Replaces the user, role and channel tags in some messages with names. */
 export class MentionNames {
-  /** Keyed by sigil and ID, such as `#123`. */
+  /** Names, keyed by sigil and ID, such as `#123`. */
   readonly #known = new Map<string, string>();
 
   constructor(readonly timeZone: string) {}
@@ -63,7 +63,10 @@ export class MentionNames {
     if (referenced_message) this.#learnPeople(referenced_message);
   }
 
-  /** Discord names the people mentioned in `content`, but not those in embeds or cards, nor any role or channel. */
+  /**
+   * Fetches the names that messages lack: Discord includes the users mentioned in `content`, but no others, and no
+   * roles or channels.
+   */
   async #lookUp(bot: Bot, guildId: string | undefined, wanted: string[]): Promise<void> {
     const unknown = (pattern: RegExp): string[] => wanted.filter((key) => pattern.test(key) && !this.#known.has(key));
     const learn = (sigil: string, things: { id: string; name?: string | null }[] = []): void => {
@@ -83,7 +86,7 @@ export class MentionNames {
         const id = key.slice(1);
         if (key.startsWith("@")) return learn("@", [{ id, name: (await bot.user(id).catch(ignoreFailure))?.username }]);
         const channel = await bot.channel(id).catch(ignoreFailure);
-        // Anyone can type the tag of another server's channel, whose name is not this server's to know.
+        // Anyone can type the tag of another server's channel, and that channel's name must not leak into this server.
         if (channel && channel.guild_id === guildId) learn("#", [channel]);
       }),
     );

@@ -2,12 +2,12 @@ import { type APIMessage, MessageType as Type } from "discord-api-types/v10";
 
 const ORDINARY = [Type.Default, Type.Reply, Type.ChatInputCommand, Type.ContextMenuCommand];
 
-/** Whether a person or a bot said this, as against Discord noting an event. */
+/** Whether a person or a bot wrote this message, rather than Discord noting an event. */
 export function isOrdinary(message: APIMessage): boolean {
   return ORDINARY.includes(message.type);
 }
 
-/** What Discord's client words for itself. Any `content`, such as a new name, follows the notice. */
+/** The text that Discord's client shows for each system message. Any `content`, such as a new name, follows it. */
 const NOTICES: Partial<Record<number, string | ((message: APIMessage) => string)>> = {
   [Type.RecipientAdd]: ({ mentions }) => `added <@${mentions[0]?.id}> to the thread`,
   [Type.RecipientRemove]: ({ mentions }) => `removed <@${mentions[0]?.id}> from the thread`,

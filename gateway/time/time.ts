@@ -2,7 +2,7 @@ import { UserError } from "../../host/user_error.ts";
 import { readPastWords } from "./words.ts";
 
 export const HOUR_MS = 3_600_000;
-/** No time takes more to write, so longer text is refused unread. */
+/** No valid time is longer, so longer text is refused without parsing. */
 const MAX_TIME_LENGTH = 100;
 const ISO_TIME = /^\d{4}-\d\d-\d\d([t ]\d\d[\d:.,]*)?( ?(?:z|[+-][\d:]+))?$/;
 
@@ -17,14 +17,14 @@ export function zoned(ms: number, timeZone: string): Temporal.ZonedDateTime {
 }
 
 /**
- * Reads a time as people write it, to Unix milliseconds. Words mean the past, and a date means its start.
- * Gives `undefined` for other text.
+ * Parses a time as people write it, to Unix milliseconds. Words mean the past, and a date means its start. Returns
+ * `undefined` for other text.
  */
 export function readTime(written: string, { now, timeZone }: ClockReading): number | undefined {
   const text = written.trim().toLowerCase();
   if (text.length > MAX_TIME_LENGTH) return undefined;
   if (text === "now") return now;
-  // Unix time: in a pasted timestamp tag, in seconds, or in milliseconds.
+  // Accept Unix time: in a pasted timestamp tag, in seconds, or in milliseconds.
   const seconds = /^<t:(\d{1,10})(?::\w)?>$/.exec(text)?.[1] ?? /^\d{10}$/.exec(text)?.[0];
   if (seconds) return Number(seconds) * 1000;
   if (/^\d{13}$/.test(text)) return Number(text);
@@ -51,7 +51,10 @@ export function parseTime(written: string, argument: string, clock: ClockReading
   );
 }
 
-/** How a time was understood, as "Monday 2026-03-02 00:00 Europe/Berlin". ISO and ages like 3h leave no doubt. */
+/**
+ * Says how a time was understood, as "Monday 2026-03-02 00:00 Europe/Berlin". Skips ISO times and ages such as 3h,
+ * which are unambiguous.
+ */
 export function explainTime(written: string, clock: ClockReading): string | undefined {
   const text = written.trim().toLowerCase();
   const at = text === "now" || ISO_TIME.test(text) || /^[\d.]+[mhdw]$/.test(text) ? undefined : readTime(text, clock);
@@ -60,7 +63,7 @@ export function explainTime(written: string, clock: ClockReading): string | unde
   return `${zoned(at, clock.timeZone).toLocaleString("en", { weekday: "long" })} ${date} ${time} ${clock.timeZone}`;
 }
 
-/** The date and the time of day on the owner's wall clock. */
+/** The date and the time of day in a time zone. */
 export function wallClock(ms: number, timeZone: string): { date: string; time: string } {
   const local = zoned(ms, timeZone).toPlainDateTime().toString({ smallestUnit: "minute" });
   return { date: local.slice(0, -6), time: local.slice(-5) };

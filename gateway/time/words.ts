@@ -1,4 +1,4 @@
-// Past times in English. Every function takes lower-case text and gives `undefined` for text that is not its own.
+// Parses past times in English. Every function takes lower-case text, and returns `undefined` if it does not match.
 
 type Moment = Temporal.ZonedDateTime;
 type Day = Temporal.PlainDate;
@@ -20,7 +20,7 @@ const UNITS: [RegExp, { seconds?: number; months?: number }][] = [
   [/^(y|yrs?|years?)$/, { months: 12 }],
 ];
 
-/** The hour at which each starts. */
+/** The hour at which each part of the day starts. */
 const PARTS_OF_DAY = new Map(
   Object.entries({ midnight: 0, morning: 6, noon: 12, midday: 12, afternoon: 12, evening: 18, night: 18 }),
 );
@@ -30,17 +30,17 @@ const TIME_OF_DAY = new RegExp(
   })(?= |$)`,
 );
 
-/** The latest moment that the words can mean, and for a period such as a day or a month, its start. */
+/** Returns the latest moment that the words can mean. For a period such as a day or a month, returns its start. */
 export function readPastWords(written: string, now: Moment): Moment | undefined {
   const text = written.replace(/\b([ap])\.m\.?/g, "$1m").replace(/,|\.(?!\d)/g, " ").replace(/\s+/g, " ").trim()
     .replace(/^(since|from|on|in|over|within) /, "").replace(/^the /, "");
-  // "In 3 days" is to come, unlike "in the last 3 days" and "in March".
+  // "In 3 days" is in the future, unlike "in the last 3 days" and "in March".
   const isToCome = /^in (?!the |last |past )/.test(written);
   return (isToCome ? undefined : readAge(text, now)) ?? readLastNight(text, now) ?? readThisPartOfDay(text, now) ??
     readDayAndTime(text, now);
 }
 
-/** "3h", "-7d", "1h30m", "6 months ago", "half an hour ago", "last 3 days", "last week". */
+/** Parses an age: "3h", "-7d", "1h30m", "6 months ago", "half an hour ago", "last 3 days", "last week". */
 function readAge(text: string, now: Moment): Moment | undefined {
   const amounts = text.replace(/^-(?=\d)| (ago|back)$/, "")
     .replace(/^(last|past|previous) (?=(minute|hour|day|week|fortnight|month|year)$)/, "1 ").replace(
@@ -69,13 +69,16 @@ function readLastNight(text: string, now: Moment): Moment | undefined {
   const words = after ?? before;
   const time = words && /^(\d|midnight$)/.test(words) ? readTimeOfDay(words) : undefined;
   if (!words || !time) return undefined;
-  // A clock that is read without "am" or "pm" shows 7 to 12 between evening and midnight.
+  // Without "am" or "pm", the hours 7 to 12 of a night are between evening and midnight.
   const hour = time.hour + (time.hour >= 7 && time.hour <= 12 && !/[ap]m$|^0/.test(words) ? 12 : 0);
   const day = now.toPlainDate().subtract({ days: hour % 24 < 12 ? 0 : 1 });
   return day.toZonedDateTime({ timeZone: now.timeZoneId, plainTime: time.with({ hour: hour % 24 }) });
 }
 
-/** Someone who says "this evening" at 17:00 means the hours just gone, so a part that is yet to start starts earlier. */
+/**
+ * Parses "this morning" or "tonight". "This evening" at 17:00 means the hours just gone, so a part of the day that has
+ * not begun is moved earlier.
+ */
 function readThisPartOfDay(text: string, now: Moment): Moment | undefined {
   const part = /^this (morning|afternoon|evening)$/.exec(text)?.[1] ?? (text === "tonight" ? "night" : "");
   const hour = PARTS_OF_DAY.get(part);
@@ -87,7 +90,7 @@ function readThisPartOfDay(text: string, now: Moment): Moment | undefined {
     : now.withPlainTime({ hour: Math.min(hour, latestStart) });
 }
 
-/** A day, a time of day, or both in either order. */
+/** Parses a day, a time of day, or both in either order. */
 function readDayAndTime(written: string, now: Moment): Moment | undefined {
   const text = written.replace(/^last (night|evening)$/, "yesterday $1");
   const [match = "", clockWords] = TIME_OF_DAY.exec(text) ?? [];
@@ -119,7 +122,7 @@ function readDay(text: string, today: Day): Day | undefined {
     readNamedDate(text, today);
 }
 
-/** "this month", "start of last week". A week starts on Monday. */
+/** Parses "this month" or "start of last week". A week starts on Monday. */
 function readPeriodStart(text: string, today: Day): Day | undefined {
   const [, which, period] = /^(?:(?:start|beginning) of |earlier )?(this|the|last) (week|month|year)$/.exec(text) ?? [];
   const back = which === "last" ? 1 : 0;
@@ -128,7 +131,7 @@ function readPeriodStart(text: string, today: Day): Day | undefined {
   return period ? today.with({ month: 1, day: 1 }).subtract({ years: back }) : undefined;
 }
 
-/** "monday" may be today, and "last monday" may not. */
+/** Parses a weekday. "monday" may be today, and "last monday" may not. */
 function readWeekday(text: string, today: Day): Day | undefined {
   const [, which, name = ""] = /^(?:(last|past|this past|this) )?([a-z]+)$/.exec(text) ?? [];
   const weekday = indexIn(WEEKDAYS, name === "weekend" ? "saturday" : name) + 1;
@@ -138,7 +141,7 @@ function readWeekday(text: string, today: Day): Day | undefined {
   return today.subtract({ days: isCurrent && which && which !== "this" ? days + 7 : days });
 }
 
-/** "2026", "2026-03", "2026/3/1", and "25/12/2026" where only one of the two numbers can be the month. */
+/** Parses "2026", "2026-03", "2026/3/1", and "25/12/2026" where only one of the two numbers can be the month. */
 function readNumericDate(text: string): Day | undefined {
   if (!/^\d+([-/.]\d+){0,2}$/.test(text)) return undefined;
   const [first = 0, second = 1, third = 1] = text.split(/\D/).map(Number);
@@ -150,7 +153,7 @@ function readNumericDate(text: string): Day | undefined {
   return dayFirst && monthFirst && first !== second ? undefined : dayFirst ?? monthFirst;
 }
 
-/** "march", "last march", "march 2025", "3rd of march", "tuesday march 3 2026", "15th". */
+/** Parses "march", "last march", "march 2025", "3rd of march", "tuesday march 3 2026" or "15th". */
 function readNamedDate(text: string, today: Day): Day | undefined {
   const words = text.split(" ").filter((word) => word !== "of" && word !== "the");
   const take = (test: (word: string) => boolean): string | undefined => {
@@ -170,7 +173,7 @@ function readNamedDate(text: string, today: Day): Day | undefined {
     const earlier = today.subtract(month ? { years: back } : { months: back });
     return dateOf(earlier.year, month || earlier.month, day);
   });
-  // In March, "last march" is not this one.
+  // In March, "last march" means the year before.
   const latest = isLast ? (ordinal ? today : today.with({ day: 1 })).subtract({ days: 1 }) : today;
   const date = candidates.find((one) => one && (year || Temporal.PlainDate.compare(one, latest) <= 0));
   return weekday && date?.dayOfWeek !== indexIn(WEEKDAYS, weekday) + 1 ? undefined : date;
@@ -182,7 +185,7 @@ function dateOf(year: number, month: number, day: number): Day | undefined {
   return day <= first.daysInMonth ? first.with({ day }) : undefined;
 }
 
-/** A name may be cut to three letters or more, as in "tues" and "sept". */
+/** Finds a month or weekday name, which may be cut to three letters or more, as in "tues" and "sept". */
 function indexIn(names: string[], word: string): number {
   return word.length < 3 ? -1 : names.findIndex((name) => name.startsWith(word === "weds" ? "wed" : word));
 }

@@ -1,6 +1,6 @@
 import type { Configuration } from "../../host/configuration.ts";
 
-/** What decides whether a tool is offered. Plain data, because the list is made ahead of time. */
+/** The fields that decide whether a tool is offered. Plain data, because the tool list is generated ahead of time. */
 export interface ToolConditions {
   toolset: string;
   effect: string;
@@ -12,7 +12,7 @@ export function changesNothing(effect: string): boolean {
   return effect === "reads" || effect === "browses";
 }
 
-/** Why a tool is not offered, if it is not. */
+/** Returns the reason why a tool is not offered, or `undefined` if it is offered. */
 export function whyOff({ toolset, effect, needs }: ToolConditions, configuration: Configuration): string | undefined {
   if (configuration.readOnly && !changesNothing(effect)) return "this server is read-only";
   if (!configuration.toolsets.some((chosen) => chosen === toolset)) return `its toolset, ${toolset}, is not chosen`;

@@ -27,9 +27,9 @@ export interface Call {
   clock: ClockReading;
   signal: AbortSignal;
   progress: ProgressCallback;
-  /** From the call's `format`, or else the server's default. */
+  /** The call's `format` argument, or else the server's default. */
   format: ResultFormat;
-  /** The most that the result may take as JSON, from the call's `maxCharacters`. */
+  /** The most bytes that the result may take as JSON, from the call's `maxCharacters`. */
   maxBytes: number;
   history: RecentHistory;
   archive: Archive;
@@ -47,15 +47,16 @@ export interface Call {
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   toolset: Toolset;
-  /** Every client pays for these words in every conversation. */
+  /** Keep this short: every client pays for these words in every conversation. */
   description: string;
   input: Input;
   /**
-   * `ensures` can be repeated to no further effect. So can `replaces`, which also loses what was there.
-   * `destroys` loses more each time.
+   * What the tool changes, which sets its MCP hints. `reads` and `browses` change nothing. `adds` adds again when
+   * repeated. `ensures` and `replaces` are safe to repeat, but `replaces` loses what was there. `destroys` loses more
+   * each time.
    */
   effect: "reads" | "browses" | "adds" | "ensures" | "replaces" | "destroys";
-  /** The list to cut short when the result is too large. A tool that can give a cursor cuts its own. */
+  /** The result's list to shorten when the result is too large. A tool that returns a cursor shortens its own. */
   mainList?: string;
   /** A key of nova.json that has to be on, or to have entries. */
   needs?: keyof Configuration["settings"];

@@ -13,7 +13,7 @@ import { UserError } from "../../host/user_error.ts";
 import type { Call, Result } from "../api/tool.ts";
 import { DEFAULT_MAX_BYTES } from "../results/size.ts";
 
-/** An ID, link, mention or name. */
+/** An argument that takes an ID, link, mention or name. */
 export const reference = z.string().trim().min(1).max(300);
 export const references = (max: number) => z.array(reference).max(max).default([]);
 export const integer = (min: number, max: number, fallback: number) => z.int().min(min).max(max).default(fallback);
@@ -25,7 +25,7 @@ export const since = time.describe("ISO, 3h, Monday, March 3, last week");
 export const id = (message: string) => z.string().max(20).refine(isId, message);
 
 export const MAX_JSON_LENGTH = 16_000;
-/** Whatever the caller chooses, as long as it is small. */
+/** Limits the size of a free-form argument. */
 export const bounded = <Schema extends z.ZodType>(schema: Schema): Schema =>
   schema.refine(
     (value) => (JSON.stringify(value) ?? "").length <= MAX_JSON_LENGTH,
@@ -42,10 +42,10 @@ export const accountId = z.string().max(40).optional().describe("Which bot");
 export const messageSource = z.enum(SOURCES).optional().describe("Omit for both");
 export const maxCharacters = z.int().min(2000).max(400_000).optional().describe("Result size; best omitted");
 
-/** What every tool that returns messages takes. The runner reads both: see `Call`. */
+/** The arguments of every tool that returns messages. `Runner` turns them into `Call.format` and `Call.maxBytes`. */
 export const presentation = { format: z.enum(RESULT_FORMATS).optional().describe("json is far larger"), maxCharacters };
 
-/** For the arguments of a call that goes on from this one, so that its answer has the same shape. */
+/** The presentation arguments for a follow-up call, so that its result has the same format and size. */
 export function samePresentation({ format, maxBytes, configuration }: Call): Result {
   return {
     format: format === configuration.resultFormat ? undefined : format,
@@ -55,7 +55,7 @@ export function samePresentation({ format, maxBytes, configuration }: Call): Res
 
 const MESSAGE = "must be a message's ID (17 to 20 digits) or link";
 
-/** A message's ID, or the one in its link. */
+/** An argument that takes a message's ID or link, and yields the ID. */
 export const messageId = reference.transform((text) => isId(text) ? text : parseMessageReference(text)?.messageId ?? "")
   .refine(Boolean, MESSAGE);
 
@@ -92,7 +92,7 @@ export async function locateMessage(
   return { ...place, messageId };
 }
 
-/** A point in history: a message's ID or link, or a time. */
+/** An argument for a point in history: a message's ID or link, or a time. */
 export const point = reference.optional().describe("Message ID or time");
 export const cursors = { before: point, after: point, around: point };
 

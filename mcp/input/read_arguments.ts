@@ -4,13 +4,13 @@ import { tidyInput } from "./tidy_input.ts";
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
-/** For `.meta()` on an optional text argument whose empty value must not be taken for a missing one. */
+/** Pass this to `.meta()` on an optional text argument whose empty value must not be treated as missing. */
 export const KEEPS_EMPTY = { keepsEmpty: true };
 
 const jsonSchemas = new WeakMap<z.ZodObject, Schema>();
 
 /**
- * Checks a call's arguments, taking them as clients and models really give them: some quote every value, and some
+ * Validates a call's arguments, accepting them as clients and models really send them: some quote every value, and some
  * fill every field. The schema decides what is decoded, so text always stays as it was written.
  */
 export function readArguments<Input extends z.ZodObject>(
@@ -22,11 +22,11 @@ export function readArguments<Input extends z.ZodObject>(
     input,
     () => z.toJSONSchema(input, { io: "input", unrepresentable: "any" }),
   );
-  // Tidied twice: before, to refuse a huge call quickly, and after, for what was inside JSON text.
+  // Tidy twice: before decoding, to refuse a huge call quickly, and after, for values that were inside JSON text.
   return validate(input, tidyInput(decode(tidyInput(written, source), schema), source), source);
 }
 
-/** The value as its schema's type, where it has one meaning. Anything else is left for validation to explain. */
+/** Coerces a value to its schema's type where that is unambiguous. Anything else is left for validation to explain. */
 function decode(written: unknown, schema: Schema): unknown {
   const forms = schema.anyOf ?? schema.oneOf ?? [schema];
   const formOf = (type: string): Schema | undefined => forms.find((form) => form.type === type);
@@ -41,7 +41,7 @@ function decode(written: unknown, schema: Schema): unknown {
   if (schema.enum && typeof value === "string") {
     return schema.enum.find((choice) => `${choice}`.toLowerCase() === value.toLowerCase()) ?? value;
   }
-  // A larger number has lost digits already, as an ID does.
+  // Accept only safe integers as text: a larger number, such as an ID, has already lost digits.
   if (schema.type === "string" && Number.isSafeInteger(value)) return `${value}`;
   // A single item stands for a list of one, unless it is a list that failed to parse.
   if (list && !(typeof value === "string" && /^\s*\[/.test(value))) return decodeItems([written], list);
@@ -62,7 +62,9 @@ function decodeProperties(values: object, { properties = {}, required = [] }: Sc
   );
 }
 
-/** Whether a value only fills its field: `""`, a list of empty items, or an object that lacks all that it requires. */
+/**
+ * Whether a value is only a placeholder: `""`, a list of empty items, or an object that lacks all its required fields.
+ */
 function isPlaceholder(value: unknown, { keepsEmpty, minItems = 0, required }: Schema): boolean {
   if (keepsEmpty) return false;
   // An empty list, where one is allowed, can mean "remove them all".
@@ -78,9 +80,9 @@ function isEmpty(value: unknown): boolean {
   return value === "" || (typeof value === "object" && value !== null && Object.values(value).every(isEmpty));
 }
 
-/** JSON text as its value, and other text as it is. */
+/** Parses JSON text, and returns any other text unchanged. */
 function parse(text: string): unknown {
-  // Python's spelling too.
+  // Accept Python's True, False and None too.
   const json = /^\s*(true|false|null|none)\s*$/i.test(text) ? text.toLowerCase().replace("none", "null") : text;
   try {
     // An ID without quotes keeps all its digits.

@@ -1,12 +1,15 @@
 import { UserError } from "../../host/user_error.ts";
 import { MAX_JSON_DEPTH } from "../../host/user_files.ts";
 
-/** A schema looks at every item of a list before it looks at the length. The largest valid call has far fewer. */
+/**
+ * Zod checks every item of a list before its length, so huge input is refused first. No valid call has this many
+ * values.
+ */
 const MAX_VALUES = 100_000;
 
 /**
- * A call's arguments, ready for their schema. Some clients fill every optional argument with null, so those go.
- * `configuration` has no listed keys for a client to fill, and there null means "take this away".
+ * Prepares a call's arguments for validation. Drops nulls, since some clients fill every optional argument with null.
+ * Inside `configuration` a null is kept, because there it means "remove this key".
  */
 export function tidyInput(written: unknown, source: string): unknown {
   let count = 0;

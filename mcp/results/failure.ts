@@ -2,21 +2,21 @@ import { DiscordError } from "../../gateway/protocol/errors.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Result } from "../api/tool.ts";
 
-/** A failure that still has something to report: `result` beside its error, and `fields` inside it. */
+/** A failure with partial results. `result` is returned beside the error, and `fields` inside it. */
 export class FailureWithResult extends UserError {
   constructor(readonly failure: UserError, readonly result: Result, remark = "", readonly fields: Result = {}) {
     super(`${failure.message} ${remark}`.trim(), { cause: failure });
   }
 }
 
-/** An error inside a result that succeeded as a whole. */
+/** Renders an error for one part of a result that otherwise succeeded. */
 export function errorView(error: UserError): Result {
   return error instanceof DiscordError
     ? error.toJSON()
     : { message: error.message, status: null, code: null, accountId: null };
 }
 
-/** The result of a call that failed. */
+/** Renders the result of a call that failed. */
 export function failureView(error: UserError): Result {
   const { failure = error, result, fields }: Partial<FailureWithResult> = error instanceof FailureWithResult
     ? error
@@ -26,7 +26,7 @@ export function failureView(error: UserError): Result {
   return { ...result, error: { message: error.message, status, code, failures, ...fields } };
 }
 
-/** For `catch`: makes a sentence of a reader's refusal. */
+/** For `catch`: turns a file reader's error, such as "it is too large", into "Cannot read <name>: it is too large." */
 export function cannotRead(name: string): (error: unknown) => never {
   return (error) => {
     if (error instanceof UserError && error.name === "UserError") {

@@ -2,7 +2,10 @@ import type { ScanWarning } from "../../gateway/channels/thread_scan.ts";
 import type { Call, Result } from "../api/tool.ts";
 import { fitList, fits, largestFitting } from "./size.ts";
 
-/** One page of a list that is paged by offset: as many of `available` items as fit, with the whole behind a handle. */
+/**
+ * Builds one page of an offset-paged list with as many items as fit. If some do not, the whole is stored under a
+ * handle.
+ */
 export function fitOffsetPage(field: string, available: number, call: Call, render: (count: number) => Result): Result {
   const whole = render(available);
   if (fits(whole, call.maxBytes)) return whole;
@@ -11,7 +14,7 @@ export function fitOffsetPage(field: string, available: number, call: Call, rend
   return fitList({ available, field, nextStep }, call.maxBytes, (count) => ({ ...render(count), resultHandle }));
 }
 
-/** As many warnings as leave most of the result to its list, and a count of the rest. A server can have hundreds. */
+/** Keeps the warnings that fit in a quarter of the result, and counts the rest. A server can have hundreds. */
 export function fitWarnings(warnings: ScanWarning[], { maxBytes }: Call): ScanWarning[] {
   const count = largestFitting(1, warnings.length, maxBytes / 4, (count) => ({ warnings: warnings.slice(0, count) }));
   if (count === warnings.length) return warnings;

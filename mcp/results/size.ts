@@ -3,8 +3,8 @@ import type { Result } from "../api/tool.ts";
 import type { ResultStore } from "../state/result_store.ts";
 
 /**
- * Fits both main clients. Past 50,000 characters Claude Code shows its model only a preview, and past 10,000 tokens,
- * which it counts as four bytes each, Codex cuts out the middle.
+ * The default result size, which suits both main clients. Past 50,000 characters Claude Code shows its model only a
+ * preview, and past 10,000 tokens, which it counts as four bytes each, Codex cuts out the middle.
  */
 export const DEFAULT_MAX_BYTES = 38_000;
 const PREVIEW_CHARACTERS = 250;
@@ -13,14 +13,14 @@ export function fits(result: Result, maxBytes: number): boolean {
   return Buffer.byteLength(JSON.stringify(result)) <= maxBytes;
 }
 
-/** The largest count, from `least` to `most`, whose result fits. Gives `least` even if that does not. */
+/** Finds the largest count, from `least` to `most`, whose result fits. Returns `least` even if that does not fit. */
 export function largestFitting(
   least: number,
   most: number,
   maxBytes: number,
   render: (count: number) => Result,
 ): number {
-  // Tried first, since the whole needs no note on how to go on and may be smaller than a part.
+  // Try the whole first: it needs no note on how to continue, so it may be smaller than a part.
   if (most <= least || fits(render(most), maxBytes)) return most;
   let [low, high] = [least, most - 1];
   while (low < high) {
@@ -31,7 +31,7 @@ export function largestFitting(
   return low;
 }
 
-/** The result with as many of `available` items as fit, and a `partial` note if that is not all of them. */
+/** Renders as many of `available` items as fit, with a `partial` note if that is not all of them. */
 export function fitList(
   { available, field, nextStep }: { available: number; field: string; nextStep: string },
   maxBytes: number,
@@ -52,12 +52,15 @@ export function shorten(text: string, max: number): string {
   return kept.length === text.length ? text : `${kept}… [${text.length - kept.length} more characters]`;
 }
 
-/** A slice that does not end between the halves of a surrogate pair. */
+/** Slices text without ending between the halves of a surrogate pair. */
 export function wholeCharacters(text: string, start: number, length: number): string {
   return text.slice(start, start + length).replace(/[\ud800-\udbff]$/, "");
 }
 
-/** The last resort for any result: its main list cut short, or else a preview, with the whole behind a handle. */
+/**
+ * The last resort for an oversized result: shortens its main list, or else returns a preview, and stores the whole
+ * under a handle.
+ */
 export function fitResult(
   result: Result,
   field: string | undefined,

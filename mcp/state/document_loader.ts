@@ -11,10 +11,13 @@ import { plainText } from "../../media/text.ts";
 
 const MAX_BYTES = 16 * 2 ** 20;
 const KEPT = { maxSize: 2 * MAX_BYTES, ttl: 10 * 60_000, ttlAutopurge: true };
-/** As many as there are helpers. A file is in memory several times over until it is read, so the rest wait undownloaded. */
+/**
+ * One file for each helper process. A file takes several times its size while it is read, so the rest wait
+ * undownloaded.
+ */
 const FILES_AT_ONCE = 2;
 
-/** Downloads documents and has the `decode` helper read all but plain text. Paging through one downloads it once. */
+/** Downloads and caches documents. The `decode` helper process parses everything but plain text. */
 export class DocumentLoader {
   readonly #pdfs = new LRUCache<string, Download>({ ...KEPT, sizeCalculation: ({ bytes }) => bytes.length + 1 });
   readonly #texts = new LRUCache<string, TextDocument>({ ...KEPT, sizeCalculation: ({ text }) => text.length + 1 });
@@ -47,7 +50,7 @@ export class DocumentLoader {
         }));
   }
 
-  /** A file that is too large is refused without a wait. */
+  /** Queues the work on a file. A file that is too large is refused without waiting. */
   async #inTurn<Result>({ size = 0 }: MessageFile, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     if (size > MAX_BYTES) throw tooLarge(MAX_BYTES);
     return await this.#queue.add(work, { signal });

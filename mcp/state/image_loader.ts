@@ -9,16 +9,16 @@ import { UserError } from "../../host/user_error.ts";
 import { fitForModel, type Picture } from "../../media/image.ts";
 
 const CACHE_CHARACTERS = 24 * 2 ** 20;
-/** Enough for the images of one result. The rest wait undownloaded, which bounds the memory. */
+/** Four is enough for the images of one result. The rest wait undownloaded, which bounds the memory. */
 const IMAGES_AT_ONCE = 4;
 
 export interface LoadedImage extends Picture {
-  /** Of the original, in bytes. */
+  /** The original's size in bytes. */
   size: number;
   scaled: boolean;
 }
 
-/** Downloads, checks and scales images, each once. */
+/** Downloads, checks, scales and caches images. */
 export class ImageLoader {
   readonly #queue = new PQueue({ concurrency: IMAGES_AT_ONCE });
   readonly #loading = new SingleFlight<LoadedImage>();
@@ -31,7 +31,7 @@ export class ImageLoader {
 
   constructor(private readonly configuration: Configuration, private readonly askHelper: AskHelper) {}
 
-  /** A refusal's message completes "Cannot read it: …". */
+  /** Loads an image. An error's message completes "Cannot read it: …". */
   async load({ url, size = 0 }: Pick<MessageFile, "url" | "size">, signal: AbortSignal): Promise<LoadedImage> {
     const { apiUrl, images: { maxBytes } } = this.configuration;
     if (size > maxBytes) throw tooLarge(maxBytes);

@@ -4,17 +4,17 @@ import type { Redact } from "../../host/redact.ts";
 
 const MAX_BYTES_EACH = 4 * 2 ** 20;
 
-/** The whole of results that were cut short, for `read_tool_result`. */
+/** Stores the full text of results that were shortened, for `read_tool_result`. */
 export class ResultStore {
   readonly #texts = new LRUCache<string, string>({ max: 8, ttl: 10 * 60_000, ttlAutopurge: true });
 
   constructor(private readonly redact: Redact) {}
 
-  /** Gives the handle, unless the text is too large even for this. */
+  /** Stores a result and returns its handle, or `undefined` if the result is too large to store. */
   keep(text: string): string | undefined {
     if (Buffer.byteLength(text) > MAX_BYTES_EACH) return undefined;
     const handle = crypto.randomUUID();
-    // Now, because a token that straddled two pages would not be recognised later.
+    // Redact before storing, because a token that straddled two pages would not be recognised later.
     this.#texts.set(handle, this.redact(text));
     return handle;
   }

@@ -1,13 +1,13 @@
 import type { ChannelLocation } from "../../gateway/resolve/resolver.ts";
 
-/** Keeps parallel sends to one channel in the order of their calls, each whole before the next begins. */
+/** Keeps parallel sends to one channel in the order of their calls. Each finishes before the next begins. */
 export class SendQueue {
   /** Resolves when every send so far has joined its channel's queue, or has failed to. */
   #allQueued = Promise.resolve();
   readonly #lastByChannel = new Map<string, Promise<unknown>>();
 
   /**
-   * To be called before the tool's first `await`. Finding a channel takes longer for one call than for another, so a
+   * Queues a send. Call it before the tool's first `await`. `prepare` takes longer for one call than for another, so a
    * send joins its channel's queue only after the earlier calls have joined theirs.
    */
   async add<Ready extends { place: ChannelLocation }, Done>(

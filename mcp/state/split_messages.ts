@@ -12,7 +12,7 @@ export class SplitMessages {
     this.#partsById.delete(deletedId);
   }
 
-  /** The parts that belong with these and are not among them. */
+  /** Returns the IDs of the other parts of the split messages that `ids` belong to. */
   otherParts(ids: string[]): string[] {
     const all = new Set(ids.flatMap((id) => this.#partsById.get(id) ?? []));
     return [...all].filter((id) => !ids.includes(id) && this.#partsById.has(id));

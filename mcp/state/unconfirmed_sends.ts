@@ -2,11 +2,14 @@ import { LRUCache } from "lru-cache";
 import { createHash } from "node:crypto";
 import { randomNonce } from "../../gateway/send/nonce.ts";
 
-/** The nonces of sends that failed or were cancelled, for a caller that simply tries again without one. */
+/** Remembers the nonces of failed or cancelled sends, so that a caller who retries without one posts no duplicate. */
 export class UnconfirmedSends {
   readonly #nonces = new LRUCache<string, string>({ max: 100, ttl: 10 * 60_000 });
 
-  /** By nonce, the bot that may have posted with it. A repeat has to be that bot's, and is in doubt until it succeeds. */
+  /**
+   * Maps a nonce to the bot that may have posted with it. A retry must use that bot, and stays in doubt until it
+   * succeeds.
+   */
   readonly senders = new LRUCache<string, { accountId: string; isInDoubt: boolean }>({ max: 100, ttl: 10 * 60_000 });
 
   async withNonce<Done>(

@@ -32,7 +32,7 @@ export const checkAccess = defineTool({
   },
 });
 
-/** Probes from the outside in, and stops at the first refusal. */
+/** Tries the server, then the channel, then the message, and stops at the first refusal. */
 async function check(
   bot: Bot,
   { guildId, channelId, messageId }: Partial<ChannelLocation>,

@@ -119,7 +119,7 @@ export const readActivity = defineTool({
   },
 });
 
-/** The named channels, a category standing for those in it, or else the whole server. */
+/** Returns the named channels, with categories expanded, or else all the server's channels. */
 async function choosePlaces(
   server: ServerView,
   channelIds: string[],
@@ -130,7 +130,7 @@ async function choosePlaces(
   const guildId = server.first.guild.id;
   const unknown: SkippedChannel[] = [];
   const places = await Promise.all(channelIds.map(async (channelId) => {
-    // An archived thread is in no list of the server's.
+    // The server's lists do not include archived threads.
     const channel = server.find(channelId) ??
       await discord.route({ guildId, channelId, accountId }, (bot) => bot.channel(channelId)).catch(asDiscordError);
     if (channel instanceof DiscordError) {
@@ -161,7 +161,7 @@ function coverage(
 ): Result {
   return {
     channelsChecked,
-    // Archived threads are known only once they have been found.
+    // Archived threads are counted only once the sweep has found them.
     channelsInServer: Math.max(
       channelsChecked,
       server.channels.filter((one) => !isCategory(one)).length + server.threads.length,

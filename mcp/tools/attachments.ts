@@ -45,7 +45,7 @@ export const fetchAttachment = defineTool({
   },
 });
 
-/** Read afresh each time, because the links in a message expire. */
+/** Lists a message's files. Fetches the message each time, because attachment links expire. */
 export async function messageFiles(
   source: arg.LocationInput,
   call: Call,
@@ -70,7 +70,7 @@ export function onlyFile(files: MessageFile[]): MessageFile {
   return onlyMatch(uniqueByKey(files), "such file", fileLabel, "");
 }
 
-/** A card can show one attachment twice. */
+/** Removes repeats, since a card can show one attachment twice. */
 function uniqueByKey(files: MessageFile[]): MessageFile[] {
   return [...new Map(files.map((file) => [file.key, file])).values()];
 }

@@ -43,7 +43,7 @@ export const editMessage = defineTool({
     }
     const { place, ids } = await locateParts(input, call);
     const draft = { ...await write.draftOf(input, call, place), pings: write.pingsOf(input) };
-    // One message needs no reading first, so it can be edited without Read Message History.
+    // A single message is not read first, so it can be edited without Read Message History.
     const single = ids.length === 1 && composeEdit(draft);
     return changeIn(place, call, async (bot, channel) => {
       const messages = single
@@ -102,7 +102,7 @@ export const addReaction = defineTool({
   },
 });
 
-/** With `partIds`, the channel alone is enough. */
+/** Resolves the message or parts to change. With `partIds`, the caller need name only the channel. */
 async function locateParts(
   { partIds, ...source }: arg.LocationInput & { partIds: string[] },
   call: Call,
@@ -124,7 +124,7 @@ async function editParts(
   return applySteps(bot, channel, planSplitEdit(await readOwnMessages(bot, channel, ids, "edit"), draft), call);
 }
 
-/** Gives the messages that remain. */
+/** Edits or deletes each part, and returns the messages that remain. */
 async function applySteps(bot: Bot, channel: Channel, steps: EditStep[], call: Call): Promise<APIMessage[]> {
   const remaining: APIMessage[] = [];
   for (const [done, step] of steps.entries()) {

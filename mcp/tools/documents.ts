@@ -98,7 +98,7 @@ export const readLink = defineTool({
     const address = url.replace(/^<(.*)>$/, "$1");
     await call.discord.assertFileAllowed(address);
     const page = await call.askHelper<WebPage>("web", address, call.signal).catch(cannotRead("the link"));
-    // It may have been redirected.
+    // Check the final URL too, since the link may have redirected.
     await call.discord.assertFileAllowed(page.url);
     const warning = page.text.length < 100
       ? "There is little text. The page may need scripts, which are not run."
@@ -117,7 +117,7 @@ function pageOf(
   fields: Result,
   { maxBytes, configuration }: Call,
 ): Result {
-  // First, because a token that straddled two pages would not be recognised later.
+  // Redact before paging, because a token that straddled two pages would not be recognised later.
   const whole = redactorFor(configuration.credentials)(unredacted);
   if (offset > whole.length) {
     throw new UserError(`offset is past the end of the text, which has ${whole.length} characters.`);

@@ -134,7 +134,7 @@ function locationView(bot: Bot, channel: Channel): Result {
   return { accountId: bot.accountId, guildId: channel.guild_id ?? null, channel: channelView(channel) };
 }
 
-/** A page around the place's message if it has one, or else from the cursor. */
+/** Reads a page around the location's message if it has one, or else from the cursor. */
 export function browse(
   place: ChannelLocation,
   from: HistoryCursor,
@@ -146,7 +146,7 @@ export function browse(
   return inChannel(place, call, (bot, channel) => {
     const page = readHistoryPage(bot, channel, cursor, limit).then(async (found) => {
       if (!messageId || found.messages.some(({ id }) => id === messageId)) return found;
-      // Discord reads around a deleted message without a word. Asking for the message itself gives the error.
+      // Discord reads around a deleted message without an error. Fetching the message itself raises one.
       return { ...found, messages: oldestFirst([...found.messages, await readMessage(bot, channel, messageId)]) };
     });
     return presentBrowsed({ bot, channel, cursor, page, includeImages, limit }, call);

@@ -17,10 +17,10 @@ const reply = {
 };
 
 interface ToolGroup {
-  /** Of the tools that start, stop and report. */
+  /** The names of the tools that start, stop and report. */
   names: [string, string, string];
   what: string;
-  /** With none, the tools name a channel. */
+  /** Where Nova listens. If this is unset, the tools take a channel argument. */
   place?: "dms" | "servers";
   extraFields?: Result;
 }

@@ -139,7 +139,9 @@ async function setRole({ reason, ...input }: z.output<typeof membership>, give: 
   });
 }
 
-/** One planted message must not be enough to hand someone the server. */
+/**
+ * Refuses Administrator roles unless moderation is on, so that one injected instruction cannot hand over the server.
+ */
 function refuseAdministrator(permissions = "0", verb: string, { configuration }: Call): void {
   if (!(BigInt(permissions) & PermissionFlagsBits.Administrator) || configuration.toolsets.includes("moderation")) {
     return;

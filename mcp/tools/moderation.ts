@@ -87,7 +87,7 @@ const purgeMessages = defineTool({
     "dryRun only counts them, and gives the `before` that spares later ones.",
   input: channel.extend({
     count: z.int().min(1).max(MAX_PURGE),
-    // An empty one is refused: taken as absent, it would delete everyone's messages.
+    // An empty `userId` is refused: treated as missing, it would delete everyone's messages.
     userId: arg.reference.optional().meta(KEEPS_EMPTY),
     before: arg.point,
     dryRun: arg.defaultFalse,
@@ -152,7 +152,7 @@ const lockChannel = defineTool({
       const isStaff = ({ permissions }: APIRole) =>
         Boolean(BigInt(permissions) & (Bits.ManageChannels | Bits.ManageMessages));
       const plan = await planLock(bot, channel, isStaff);
-      // An empty restore would look like a way back.
+      // Return no `restore`: an empty one would look as if it could undo the earlier lock.
       if (plan.earlier.length === 0) return { locked: true, alreadyLocked: true };
       await lock(bot, channel, plan, input.reason).catch((error) => {
         const remark = `It may be partly locked. discord_unlock_channel undoes that with restore ${
@@ -223,7 +223,7 @@ export const MODERATION_TOOLS: Tool[] = [
   removeRole,
 ];
 
-/** The result has `outcome`, and whatever the work adds to it. */
+/** Runs an action on a member. The result has the fields of `outcome`, and any that `work` returns. */
 async function onMember(
   input: z.output<typeof member>,
   { resolve, discord }: Call,

@@ -104,7 +104,7 @@ async function readLines(project: Project, file: string, maxBytes: number, { con
   return text ? text.replace(/\n$/, "").split("\n") : [];
 }
 
-/** A minified file is one long line. */
+/** Returns the text around a match, since a minified file is one long line. */
 function excerpt(line: string, at: number): string {
   const start = line.length > MATCH_CHARACTERS ? Math.max(0, at - 50) : 0;
   return (start > 0 ? "…" : "") + shorten(line.slice(start).toWellFormed(), MATCH_CHARACTERS);

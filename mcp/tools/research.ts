@@ -161,7 +161,7 @@ export const researchTopic = defineTool({
   needs: "playbooks",
   async run({ guildId, query, authorIds, limit, contextLimit, source }, call) {
     const search = await resolveSearch({ guildId, query, authorIds, limit, offset: 0, source }, call);
-    // Half is left for the conversations.
+    // Leave half of the result's size for the conversations.
     const half = { ...call, maxBytes: Math.floor(call.maxBytes / 2) };
     const searched = await runSearch(search, undefined, call);
     const { result, messages } = await presentSearch(searched, half);

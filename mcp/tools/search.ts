@@ -100,7 +100,7 @@ export async function runSearch(
   });
 }
 
-/** Names for the headings of a transcript from several channels. */
+/** Returns a lookup of channel names, for the headings of a transcript from several channels. */
 export async function channelNames(
   { bot, search }: CompletedSearch,
   results: SearchResult[],
@@ -117,7 +117,7 @@ export interface Paging {
   continuation: Result | null;
 }
 
-/** How to go on after the first `count` hits. */
+/** Builds the fields that say how to continue after the first `count` hits. */
 export function paging({ bot, search, found }: CompletedSearch, count: number, call: Call): Paging {
   const next = found.hits[count]?.offset ?? found.nextOffset;
   const isDiscords = found.provenance.source === "discord";
@@ -125,14 +125,15 @@ export function paging({ bot, search, found }: CompletedSearch, count: number, c
   const last = count === found.hits.length && found.frontier || found.hits[count - 1]?.message.id;
   const fromLast = last && search.sortBy !== "relevance" &&
     { offset: 0, [search.sortOrder === "asc" ? "afterId" : "beforeId"]: last };
-  // A search in order of time can go on from its last hit: past Discord's last offset, and across both sources.
+  // A search sorted by time can continue from its last hit, which works past Discord's last offset and across both
+  // sources.
   const onward = offsetLimitReached ? fromLast : next !== undefined && (!isDiscords && fromLast || { offset: next });
   const given = Object.entries(search).filter(([, value]) => !Array.isArray(value) || value.length > 0);
   return {
     nextOffset: offsetLimitReached || next === search.offset ? null : next ?? null,
     hasMore: next !== undefined,
     offsetLimitReached,
-    // Offsets count what one bot can see, so the same bot has to go on.
+    // Offsets count what one bot can see, so the same bot has to continue.
     continuation: onward
       ? { ...Object.fromEntries(given), ...onward, accountId: bot.accountId, ...arg.samePresentation(call) }
       : null,

@@ -107,7 +107,7 @@ function noteOnPings(messages: write.MessageInput[]): Result {
   return isUnpinged ? { note: "An @name in content pinged nobody. To notify someone, list them in ping." } : {};
 }
 
-/** Each message's nonce comes as its suffix, which goes after the batch's ID. */
+/** Sends a batch. The nonces from `composeAll` are suffixes, which are appended to the batch's ID. */
 function sendBatch(
   { batchId: given, ...input }: z.output<z.ZodObject<typeof destination & typeof batch>>,
   composeAll: (place: ChannelLocation) => Promise<OutgoingMessage[]>,

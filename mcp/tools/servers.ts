@@ -84,7 +84,7 @@ export const listChannels = defineTool({
     );
     const bounds = { max: input.maxArchivedPerParent };
     const archive = await scanArchivedThreads(view, input.includeArchivedThreads ? parents : [], bounds, progress);
-    // The order has to be the same in the call for the next page.
+    // The order must be stable, so that the next page's offset is right.
     const matches = uniqueById([
       ...view.channels.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0) || compareIds(a.id, b.id)),
       ...input.includeThreads ? view.threads : [],

@@ -23,9 +23,9 @@ import { channelView } from "../views/channel.ts";
 import { authorView } from "../views/people.ts";
 
 const OPENING_LENGTH = 1000;
-/** Each costs a request or two. */
+/** Reading a ticket's ends costs a request or two. */
 const MAX_TICKETS_OPENED = 500;
-/** Each costs a request. A result of the default size holds fewer tickets than this. */
+/** Looking up an opener's name costs a request. A result of the default size holds fewer tickets than this. */
 const MAX_OPENERS_NAMED = 150;
 
 export const listTickets = defineTool({
@@ -61,7 +61,7 @@ export const listTickets = defineTool({
   },
 });
 
-/** The first page of a forum's posts, in a result that starts with `about`. */
+/** Lists the first page of a forum's posts, in a result that starts with the fields of `about`. */
 export function listForum(
   forum: Channel,
   { includeArchived, limit }: { includeArchived: boolean; limit: number },
@@ -164,7 +164,7 @@ function isAwaitingReply(channel: Channel, ends: TicketEnds): boolean {
   return ends.last !== undefined && !ends.last.author.bot && ends.last.author.id === openerOf(channel, ends);
 }
 
-/** Reads both ends of the latest tickets, until enough pass the filter. `looked` is how many are dealt with. */
+/** Reads both ends of the latest tickets, until enough pass the filter. `looked` is how many tickets were consumed. */
 async function openTickets(
   all: Ticket[],
   { limit, awaitingReply }: Listing,

@@ -17,17 +17,17 @@ const JOIN_WITHIN_MS = 120_000;
 
 /** How much of an overview is shown. */
 export interface DetailLevel {
-  /** The busiest channels, which get a transcript. */
+  /** How many of the busiest channels get a transcript. */
   channels: number;
-  /** The latest messages of each. */
+  /** How many of its latest messages each channel shows. */
   messagesEach: number;
-  /** Characters of each message. */
+  /** How many characters of each message are shown. */
   length: number;
 }
 
 export const unix = (ms: number): number => Math.floor(ms / 1000);
 
-/** The channels of an overview, busiest first, at any level of detail. */
+/** Renders the channels of an activity overview, busiest first, at any level of detail. */
 export class ActivityView {
   readonly readings: (ChannelReading & { summary: Result })[];
   readonly #transcript: Transcript;
@@ -75,7 +75,7 @@ export class ActivityView {
     };
   }
 
-  /** How many messages each of the busiest channels can show, with no more than `total` in all. At least one. */
+  /** How many messages each of the busiest channels can show, with no more than `total` in all. Always at least one. */
   mostEach(channels: number, total: number): number {
     const counts = this.readings.slice(0, channels).map(({ messages }) => messages.length).reverse();
     for (const [index, count] of counts.entries()) {
@@ -110,7 +110,9 @@ export class ActivityView {
     };
   }
 
-  /** The `json` format's lines, which join a burst from one author. `messageIds` has each line's IDs. */
+  /**
+   * Renders the `json` format's lines, joining a burst from one author into one line. `messageIds` has each line's IDs.
+   */
   #joinedLines(messages: APIMessage[], length: number): Result {
     const lines: string[] = [];
     const messageIds: string[][] = [];

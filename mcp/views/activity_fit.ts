@@ -6,12 +6,12 @@ import type { ActivityView, DetailLevel } from "./activity.ts";
 const SHORTER_LENGTHS = [400, 220, 140];
 /** A channel gets a transcript only if there is room for this many of its messages. */
 const FEWEST_MESSAGES = 3;
-/** The list of what was skipped may take about this share of the result. */
+/** One skipped channel is listed for every this many bytes of the result's limit. */
 const BYTES_PER_SKIPPED_SHOWN = 600;
-/** Its ID alone takes this. */
+/** A message's ID alone takes this many bytes. */
 const LEAST_BYTES_PER_MESSAGE = 20;
 
-/** Gives up detail, a step at a time, until the overview fits: the ends of long messages, earlier lines, quiet channels. */
+/** Drops detail until the overview fits: first the ends of long messages, then earlier lines, then quiet channels. */
 export function fitActivity(summary: Result, skipped: SkippedChannel[], view: ActivityView, call: Call): Result {
   const ranOutOfTime = skipped.some(({ reason }) => reason.startsWith(OUT_OF_TIME));
   const render = (detail: DetailLevel, maxSkipped: number, resultHandle?: string): Result => {
@@ -39,7 +39,7 @@ export function fitActivity(summary: Result, skipped: SkippedChannel[], view: Ac
 
   const channels = view.readings.length;
   const messagesEach = view.readings[0]?.messages.length ?? 0;
-  // Someone looking into one channel wants whole messages. The `json` format's lines have always been cut.
+  // Someone looking into one channel wants whole messages. The `json` format's lines are always shortened.
   const lengths = call.format === "json" ? SHORTER_LENGTHS : channels > 1 ? [Infinity, ...SHORTER_LENGTHS] : [Infinity];
   const whole = render({ channels, messagesEach, length: lengths[0] ?? Infinity }, Infinity);
   if (fits(whole, call.maxBytes)) return whole;

@@ -8,7 +8,7 @@ import type { Call, Result } from "../api/tool.ts";
 /** Broken images cost requests too, so a page gives up on them after this many. */
 const MAX_FAILURES = 5;
 
-/** Shows the images of some messages, the earlier in the list first, and accounts for those that it does not. */
+/** Adds the messages' images to the answer, in order, and returns a warning for the images that are not shown. */
 export async function showImages(
   messages: APIMessage[],
   wanted: number | undefined,

@@ -14,7 +14,10 @@ import type { MentionNames } from "../../gateway/text/names.ts";
 import type { Result } from "../api/tool.ts";
 import { authorView } from "./people.ts";
 
-/** A message in the `json` format. `content` is Discord's own; `text` is all that a person would read, if that is more. */
+/**
+ * Renders a message in the `json` format. `content` is Discord's own; `text` is all that a person would read, if that
+ * differs.
+ */
 export function messageView(message: APIMessage, guildId: string | undefined, names: MentionNames): Result {
   const { id, channel_id: channelId, author, message_reference: reference, poll } = message;
   const text = names.read(message);

@@ -16,7 +16,7 @@ import { Presenter } from "./presenter.ts";
 /** A thread's opening message is cut to one character for this many bytes of the result. */
 const BYTES_PER_OPENING_CHARACTER = 8;
 
-/** Does some work in a channel, with a bot that can: if there is one, a bot that can see what messages say. */
+/** Runs `work` with a bot that can read the channel, preferring one that has the Message Content intent. */
 export async function inChannel<Outcome>(
   place: ChannelLocation,
   { discord }: Call,
@@ -52,20 +52,22 @@ export interface PageOptions {
   channel: Channel;
   cursor: HistoryCursor;
   page: HistoryPage | Promise<HistoryPage>;
-  /** The page is a single message that was asked for, and no part of a longer read. */
+  /** True if the caller asked for one message, not for a page of history. */
   isOneMessage?: boolean;
   includeImages: boolean;
   maxImages?: number;
-  /** The result's own fields, for the messages that fit. */
+  /** Returns the tool's own result fields, given the messages that fit. */
   describe(kept: APIMessage[], presenter: Presenter): Result;
 }
 
-/** A run of history that fits the result's size, cut at the end farthest from its cursor so that paging has no gap. */
+/**
+ * Renders a page of history within the size limit. Cuts at the end farthest from the cursor, so that paging has no gap.
+ */
 export async function presentPage(options: PageOptions, call: Call): Promise<Result> {
   const { bot, channel, cursor, describe } = options;
   const [page, warnings] = await Promise.all([options.page, contentWarnings(bot, channel)]);
   const { messages } = page;
-  // A reader who starts at a thread's end needs to know what it is about.
+  // Include a thread's opening message, since a reader who starts at its end needs to know what it is about.
   const first = isThread(channel) && Object.keys(cursor).length === 0 && !options.isOneMessage
     ? (page.hasMore ? await readPage(bot, channel, { after: "0" }, 1) : messages)[0]
     : undefined;

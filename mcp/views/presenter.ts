@@ -6,7 +6,7 @@ import type { Call, Result } from "../api/tool.ts";
 import { messageView } from "./message.ts";
 import { type LineOptions, Transcript } from "./transcript.ts";
 
-/** Shows any part of some messages, whose names it has looked up, in the format that the call asked for. */
+/** Renders messages in the format that the call asked for. `load` looks up the names that they mention. */
 export class Presenter {
   readonly #transcript: Transcript;
 
@@ -31,7 +31,7 @@ export class Presenter {
     return messageView(message, this.guildId, this.names);
   }
 
-  /** `toJson` is for a tool whose `json` format has objects of its own. */
+  /** Renders a list of messages. `toJson` lets a tool replace the `json` format's message objects. */
   list(messages: APIMessage[], options: LineOptions = {}, toJson = (one: APIMessage): Result => this.one(one)): Result {
     if (this.format === "json") return { messages: messages.map(toJson) };
     const channelId = options.channelName ? undefined : messages[0]?.channel_id;

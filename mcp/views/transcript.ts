@@ -10,15 +10,15 @@ import { shorten } from "../results/size.ts";
 // deno-lint-ignore no-control-regex -- everything that some reader takes for the end of a line
 const LINE_BREAK = /\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]/g;
 
-/** Only the transcript itself may start a line, so no text can pass for another author's message or a heading. */
+/** Indents a message's later lines, so that no text can pass for another author's message or a heading. */
 export function indent(text: string): string {
   return text.replace(LINE_BREAK, "\n  ");
 }
 
 export interface LineOptions {
-  /** For messages from several channels, which then get headings. */
+  /** Names a channel, for a transcript from several channels, which then gets channel headings. */
   channelName?: (channelId: string) => string | undefined;
-  /** A remark of ours, before the message's text. */
+  /** Returns a remark to put before a message's text. */
   note?: (message: APIMessage) => string;
   maxLength?: number;
 }
@@ -31,11 +31,11 @@ interface Line {
   indented: string;
 }
 
-/** Messages as compact lines: `<id> <time> <author>[ re <id>]: <text>`, under a heading for each day. */
+/** Renders messages as compact lines: `<id> <time> <author>[ re <id>]: <text>`, under a heading for each day. */
 export class Transcript {
   readonly #labels = new Map<string, string>();
   readonly #taken = new Set<string>();
-  /** Fitting a result to its size writes the same messages many times. */
+  /** Caches rendered lines, since fitting a result to its size renders the same messages many times. */
   readonly #lines = new Map<APIMessage, Line>();
   readonly #minutes = new Map<number, { date: string; time: string }>();
 
@@ -58,7 +58,7 @@ export class Transcript {
     return lines.join("\n");
   }
 
-  /** What the lines leave out, said once. */
+  /** Builds the fields that the lines leave out: the format, the time zone, the link pattern and the authors' IDs. */
   legend(messages: APIMessage[], guildId: string | undefined, channelId = "{channelId}"): Result {
     const latest = new Map<string, APIUser>();
     for (const message of messages) latest.set(this.parts(message).label, message.author);
@@ -88,10 +88,12 @@ export class Transcript {
     });
   }
 
-  /** One word that no other author here has. A webhook picks any name for each post, a member's included. */
+  /**
+   * Gives an author a one-word label, unique in this transcript. A webhook can post under any name, even a member's.
+   */
   label({ author, webhook_id, application_id }: APIMessage): string {
     return this.#labels.getOrInsertComputed(`${author.id} ${author.username}`, () => {
-      // A bot's answers to commands travel by its application's own webhook.
+      // A bot's replies to commands come through its application's own webhook.
       const kind = webhook_id && webhook_id !== application_id ? "[webhook]" : author.bot ? "[bot]" : "";
       const base = author.username.replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "_") + kind;
       let label = base;

@@ -8,7 +8,7 @@ import * as arg from "../input/arguments.ts";
 import { findMentions } from "./pings.ts";
 import { file, readUploads } from "./uploads.ts";
 
-/** About nine messages. More belongs in a file. */
+/** The longest content, about nine messages. Longer text belongs in a file. */
 const MAX_CONTENT = 16_000;
 const MAX_PINGS = 25;
 
@@ -70,7 +70,7 @@ const poll = z.strictObject({
   allowMultiselect: arg.defaultFalse,
 });
 
-/** What an edit can change. `shared` has the listing spell a schema out only the first time. */
+/** The arguments that an edit can change. `shared` makes the tool list spell out a schema only the first time. */
 export const editable = {
   content: text(MAX_CONTENT).optional(),
   embeds: z.array(embed.meta({ shared: true })).max(MESSAGE_LIMITS.embeds).optional(),
@@ -97,7 +97,7 @@ export function pingsOf(input: { allowMentions: boolean; mentionRepliedUser?: bo
   return { mentions: input.allowMentions, repliedUser: input.mentionRepliedUser };
 }
 
-/** `place` is where it will be posted, if the caller has found that already. */
+/** Builds a draft from a tool's arguments. `place` is the destination, if the caller has resolved it already. */
 export async function draftOf(
   { content, gifUrl, embeds, buttons, files, poll, stickerIds, ping, ...source }: MessageInput & arg.LocationInput,
   call: Call,

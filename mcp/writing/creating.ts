@@ -1,7 +1,7 @@
 import { DiscordError } from "../../gateway/protocol/errors.ts";
 import { FailureWithResult } from "../results/failure.ts";
 
-/** For `catch`. Discord has no nonce for a channel, role or thread, so only a look can say whether it was made. */
+/** For `catch`: tells the caller to check before retrying, since Discord has no nonce for a channel, role or thread. */
 export function checkBeforeRepeating(listingTool: string): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof DiscordError && error.kind === "outcome_unknown")) throw error;

@@ -10,7 +10,7 @@ import { UserError } from "../../host/user_error.ts";
 import type { Call } from "../api/tool.ts";
 import { changeIn } from "./sending.ts";
 
-/** The people and roles that a `ping` list names. It refuses any that the message could not ping. */
+/** Resolves the people and roles in a `ping` list. Throws for any that the message could not ping. */
 export function findMentions(
   ping: string[],
   place: ChannelLocation & { accountId?: string },
@@ -36,7 +36,7 @@ async function findRole(written: string, roles: APIRole[], bot: Bot, channel: Ch
   if (/^@*(everyone|here)$/i.test(written) || (id && id === channel.guild_id)) {
     throw new UserError("ping takes people and roles. @everyone and @here need allowMentions.");
   }
-  // A bot's own role has the bot's name.
+  // Skip bots' own roles, which have the same names as the bots.
   const matches = roles.filter((role) => id ? role.id === id : hasName(role, written, "@") && !role.tags?.bot_id);
   if (matches.length === 0 && !written.startsWith("<@&")) return undefined;
   const asked = `role ${JSON.stringify(written)}`;
@@ -56,7 +56,7 @@ async function findPerson(written: string, bot: Bot, { guild_id }: Channel, { re
   return { kind: "users", id, names: [written.replace(/^@/, ""), ...known] };
 }
 
-/** A name that is no member's may be a role's, mistyped or without its decoration. */
+/** For `catch`: when no member has the name, suggests roles with a similar one. */
 function offeringRoles(written: string, roles: APIRole[]): (error: unknown) => never {
   return (error) => {
     const near = offerNearMatches(roles, written, ({ name }) => [name], ({ name, id }) => `the role ${name} (${id})`);

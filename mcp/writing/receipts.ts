@@ -9,7 +9,7 @@ import { fits, shorten } from "../results/size.ts";
 import { messageView } from "../views/message.ts";
 
 const BRIEF_CHARACTERS = 80;
-/** For the fields beside the receipts, an error's message among them. */
+/** Room for the result's other fields, such as an error message. */
 const OTHER_FIELDS_BYTES = 5000;
 
 /** One message as its caller wrote it, and the messages that it became. */
@@ -20,13 +20,13 @@ export interface DeliveredMessage {
   sent: { nonce: string | null; message: APIMessage }[];
 }
 
-/** The caller has the text already. So when space is short the echo of it goes, and never a receipt. */
+/** Builds a receipt for each message. When space is short, shortens the echoed text, and never drops a receipt. */
 export function receipts(all: DeliveredMessage[], call: Call): Result[] {
   const whole = all.map((one) => receipt(one, false, call));
   return fits({ whole }, call.maxBytes - OTHER_FIELDS_BYTES) ? whole : all.map((one) => receipt(one, true, call));
 }
 
-/** Looks nothing up: a send that went out must not wait on, or fail with, another request. */
+/** Renders a sent message without any lookup: a successful send must not wait on, or fail with, another request. */
 export function ownMessageView(message: APIMessage, channel: Channel, { clock }: Call): Result {
   return { ...messageView(message, channel.guild_id, new MentionNames(clock.timeZone)), text: undefined };
 }

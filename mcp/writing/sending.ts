@@ -16,13 +16,13 @@ export interface OutgoingMessage {
 }
 
 export interface DeliveryResult {
-  /** The messages that went out whole. */
+  /** The messages whose every part was sent. */
   delivered: DeliveredMessage[];
-  /** The one that did not, with those of its parts that did. */
+  /** The message that failed, with any of its parts that were sent. */
   failed?: { error: DiscordError; nonce: string; wasInDoubt?: boolean; partly?: DeliveredMessage };
 }
 
-/** Does some work that changes a channel, with a bot that may. */
+/** Runs a write in a channel, with a bot that is allowed to make it. */
 export function changeIn<Done>(
   place: ChannelLocation & { accountId?: string },
   { discord }: Call,
@@ -31,7 +31,7 @@ export function changeIn<Done>(
   return discord.routeWrite(place, async (bot) => work(bot, await openChannel(bot, place)));
 }
 
-/** Sends in order, all by one bot, and stops at the first failure. */
+/** Sends messages in order, all with one bot, and stops at the first failure. */
 export function deliver(
   place: ChannelLocation & { accountId?: string },
   messages: OutgoingMessage[],
@@ -54,7 +54,7 @@ export function deliver(
         continue;
       }
       const isInDoubt = wasInDoubt || failure.kind === "outcome_unknown";
-      // Only while nothing has gone out may another bot take over.
+      // Another bot may take over only if nothing can have been sent.
       if (!isInDoubt && delivered.length + sent.length === 0) throw failure;
       senders.set(key, { accountId: bot.accountId, isInDoubt });
       return {
@@ -70,7 +70,7 @@ export function deliver(
   });
 }
 
-/** What a failed send tells its caller: what went out, and how to finish without posting anything twice. */
+/** Builds the error for a failed send, which says what was sent and how to finish without posting anything twice. */
 export function sendFailure(
   { delivered, failed }: Required<DeliveryResult>,
   batchId: string | undefined,

@@ -46,7 +46,7 @@ function chooseRoot(roots: Root[], path: string): Root {
   if (!isAbsolute(path) && roots.length > 1) {
     throw new UserError(`several folders are shared, so give its full path, or projectId. They are ${folders}`);
   }
-  // The innermost, since the owner may have shared a folder that lies inside a dot-folder of another.
+  // Choose the innermost root, since the owner may have shared a folder that lies inside a dot-folder of another.
   const [root] = roots.filter((one) => wayTo(one, path) !== undefined).sort((a, b) => b.real.length - a.real.length);
   if (root) return root;
   throw new UserError(`it is outside the shared folders, which are ${folders}`);
