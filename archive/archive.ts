@@ -111,8 +111,8 @@ export class Archive {
         isOnlySource: source === "archive",
       });
 
-    const remembered = isKeptByThisBot && this.#versions.get(guildId) === listener.version && await open(true);
-    if (remembered && !needsFreshChannels?.(remembered)) return remembered;
+    const cachedReader = isKeptByThisBot && this.#versions.get(guildId) === listener.version && await open(true);
+    if (cachedReader && !needsFreshChannels?.(cachedReader)) return cachedReader;
     const reader = await open(false);
     if (isKeptByThisBot) this.#versions.set(guildId, listener.version);
     return reader;

@@ -82,10 +82,10 @@ export class Eraser {
     file.run(`DELETE FROM lost WHERE id IN ${stillLost}`, lost);
   }
 
-  /** Erases the stored channels for which `isMeant` is true. */
-  channels(isMeant: (channelId: string, guildId: string) => boolean): Promise<void> {
+  /** Erases the stored channels for which `shouldErase` is true. */
+  channels(shouldErase: (channelId: string, guildId: string) => boolean): Promise<void> {
     const all = this.file.all<{ id: bigint; guild_id: bigint }>("SELECT id, guild_id FROM channels");
-    return this.places(all.filter(({ id, guild_id }) => isMeant(`${id}`, `${guild_id}`)).map(({ id }) => `${id}`));
+    return this.places(all.filter(({ id, guild_id }) => shouldErase(`${id}`, `${guild_id}`)).map(({ id }) => `${id}`));
   }
 
   /** Whether the file's free space may still hold a copy of erased text. */

@@ -62,11 +62,11 @@ export class ArchiveError extends UserError {
   constructor(cause: unknown) {
     const isDamaged = cause instanceof SyntaxError || isDamage(cause);
     const obstacle = isDamaged ? undefined : obstacleOf(cause);
-    const said = messageOf(cause).replace(/\.$/, "");
+    const detail = messageOf(cause).replace(/\.$/, "");
     super(
       isDamaged
-        ? `The archive is damaged: ${said}. Run "discord-nova archive forget --all", then sync again.`
-        : `The archive failed: ${obstacle ? `${obstacle.why}. ${obstacle.fix}` : `${said}.`}`,
+        ? `The archive is damaged: ${detail}. Run "discord-nova archive forget --all", then sync again.`
+        : `The archive failed: ${obstacle ? `${obstacle.why}. ${obstacle.fix}` : `${detail}.`}`,
       { cause },
     );
     this.isDamage = isDamaged;

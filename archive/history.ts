@@ -31,7 +31,7 @@ export class ArchivedHistory implements HistorySource {
   }
 
   mayHaveMessages(place: Channel, window: TimeWindow): boolean {
-    const { newer, held, older } = this.#divide(place, window);
+    const { newer, held, older } = this.#splitWindow(place, window);
     return (newer && this.#hasNewMessages(place, newer)) ||
       (older && this.discord.mayHaveMessages(place, windowOf(older))) ||
       (held !== undefined && this.reader.queries.history(place.id, held, "last", 1).length > 0);
@@ -44,7 +44,7 @@ export class ArchivedHistory implements HistorySource {
     options: { refresh: boolean },
   ): AsyncGenerator<MessageBatch> {
     const { reader } = this;
-    const { newer, held, older } = this.#divide(place, window);
+    const { newer, held, older } = this.#splitWindow(place, window);
     if (!await reader.checkThreads(held ? [place] : [])) return yield { messages: [], isLast: true };
     if (newer && this.#hasNewMessages(place, newer)) yield* this.#fetch(bot, place, newer, options, !held && !older);
     for (let left = held; left;) {
@@ -94,7 +94,7 @@ export class ArchivedHistory implements HistorySource {
     return last ? BigInt(last) >= span.from : this.discord.mayHaveMessages(place, windowOf(span));
   }
 
-  #divide(place: Channel, window: TimeWindow): Partial<Record<"newer" | "held" | "older", Span>> {
+  #splitWindow(place: Channel, window: TimeWindow): Partial<Record<"newer" | "held" | "older", Span>> {
     const wanted = spanOf(window);
     const whole = this.reader.trustedSpan(place);
     if (!whole) return { newer: wanted };

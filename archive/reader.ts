@@ -140,7 +140,7 @@ export class ArchiveReader {
     });
     const byParent = Map.groupBy(allowed, ({ parent_id }) => view.find(parent_id));
     const found = await Promise.all(
-      [...byParent].map(([parent, some]) => parent ? this.#stillThere(parent, some) : []),
+      [...byParent].map(([parent, some]) => parent ? this.#stillReadable(parent, some) : []),
     );
     const passed = new Set(found.flat().map(({ id }) => id));
     for (const { id } of unchecked) {
@@ -155,7 +155,7 @@ export class ArchiveReader {
     return bot.applyGuard(Routes.channelMessages(placeId), messages);
   }
 
-  async #stillThere(parent: Channel, threads: Channel[]): Promise<Channel[]> {
+  async #stillReadable(parent: Channel, threads: Channel[]): Promise<Channel[]> {
     const { view } = this;
     if (this.options.isKeptByThisBot && this.spanOf(parent)?.until === END) return threads;
     const closed = threads.filter(({ id }) => !view.find(id));
@@ -183,8 +183,8 @@ export async function isThreadReadable(view: ServerView, parent: Channel, thread
     const refusal = await bot.channel(threadId).then(() => undefined, asDiscordError);
     if (!refusal) return true;
     const { status, code = 0 } = refusal.details;
-    const isGuards = !status && ["forbidden", "rejected"].includes(refusal.kind);
-    if (!isGuards && ![Code.UnknownChannel, Code.MissingAccess].includes(code)) throw refusal;
+    const isFromGuard = !status && ["forbidden", "rejected"].includes(refusal.kind);
+    if (!isFromGuard && ![Code.UnknownChannel, Code.MissingAccess].includes(code)) throw refusal;
   }
   return false;
 }

@@ -22,7 +22,7 @@ export interface FetchedPage {
 }
 
 /** Replaces a forgotten user's details on a thread, since the title is text that they wrote. */
-const NAMELESS = { name: undefined, owner_id: undefined };
+const ANONYMISED = { name: undefined, owner_id: undefined };
 
 type PlaceParents = { guildId: string; rootId: string };
 
@@ -48,7 +48,7 @@ export class ArchiveWriter {
           ...place,
           guild_id: guildId,
           permission_overwrites: undefined,
-          ...isOwnerForgotten && NAMELESS,
+          ...isOwnerForgotten && ANONYMISED,
         }),
         rootId,
       );

@@ -20,8 +20,8 @@ export async function hasIntent(bot: Bot, intent: keyof typeof INTENTS): Promise
 /** If a privileged intent is off, returns a warning with its effect and its fix. Discord itself raises no error. */
 export async function intentWarning(bot: Bot, intent: keyof typeof INTENTS): Promise<string | undefined> {
   const { flags, effect } = INTENTS[intent];
-  const isOff = async (asker: Bot): Promise<boolean> => {
-    const application = await asker.withShortTimeout.application().catch(ignoreFailure);
+  const isOff = async (source: Bot): Promise<boolean> => {
+    const application = await source.withShortTimeout.application().catch(ignoreFailure);
     return application !== undefined && !(application.flags & flags);
   };
   // A cached "off" is checked again, since the owner may have just turned the intent on.

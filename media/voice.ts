@@ -33,16 +33,16 @@ export async function transcribe(
     } as const;
     signal.throwIfAborted();
     // A script's own child can outlive it and hold the pipe open.
-    const givenUp = once(signal, "abort").then(() => Promise.reject(signal.reason));
+    const aborted = once(signal, "abort").then(() => Promise.reject(signal.reason));
     const { success, stdout, stderr } = await Promise.race([
       new Deno.Command(command, options).spawn().output(),
-      givenUp,
+      aborted,
     ]);
     const printed = new TextDecoder().decode(stdout);
     // whisper-cli exits with 0 after a bad flag or language, and reports it only on stderr.
-    const [, complaint] = /^error: (.*)/m.exec(new TextDecoder().decode(stderr)) ?? [];
-    if (success && (printed.trim() || !complaint)) return printed;
-    throw new UserError(complaint ? `${failure}: ${fitToPost(complaint)}` : failure);
+    const [, errorLine] = /^error: (.*)/m.exec(new TextDecoder().decode(stderr)) ?? [];
+    if (success && (printed.trim() || !errorLine)) return printed;
+    throw new UserError(errorLine ? `${failure}: ${fitToPost(errorLine)}` : failure);
   };
   const folder = join(scratch, crypto.randomUUID());
   await Deno.mkdir(folder, { recursive: true, mode: 0o700 });

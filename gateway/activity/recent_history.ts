@@ -103,7 +103,8 @@ export class RecentHistory implements HistorySource {
     try {
       for (let isLast = false; !isLast;) {
         const before: string | undefined = span ? span.fromId : untilId;
-        const canReuse = known && (span ? continues(known, span.fromId) : this.#resumes(known, channel, untilId));
+        const canReuse = known &&
+          (span ? continues(known, span.fromId) : this.#canReplaceNewestPage(known, channel, untilId));
         const reused = canReuse ? known : undefined;
         const older: APIMessage[] = reused
           ? await bot.applyGuard(Routes.channelMessages(channel.id), reused.messages.filter(isBefore(before)))
@@ -129,7 +130,7 @@ export class RecentHistory implements HistorySource {
   }
 
   /** Whether a cached span can replace the newest page: nothing has been posted since, or the window ends within it. */
-  #resumes(known: CachedSpan, channel: Channel, untilId: string | undefined): boolean {
+  #canReplaceNewestPage(known: CachedSpan, channel: Channel, untilId: string | undefined): boolean {
     if (!this.sweep.resumes || (untilId && compareIds(untilId, known.fromId) <= 0)) return false;
     if (!known.untilId) return known.lastMessageId === channel.last_message_id;
     return untilId !== undefined && compareIds(untilId, known.untilId) <= 0;

@@ -21,11 +21,11 @@ export interface WindowArguments {
 }
 
 /** Builds the window from a tool's arguments. `since` overrides `day`, which overrides `hours`. */
-export function chooseWindow(words: WindowArguments, clock: ClockReading): TimeWindow {
-  const end = words.until ?? (words.since === undefined && words.day === "yesterday" ? "today" : "now");
+export function chooseWindow(input: WindowArguments, clock: ClockReading): TimeWindow {
+  const end = input.until ?? (input.since === undefined && input.day === "yesterday" ? "today" : "now");
   const until = Math.min(parseTime(end, "until", clock), clock.now);
-  const start = words.since ?? words.day;
-  const since = start === undefined ? Math.round(until - words.hours * HOUR_MS) : parseTime(start, "since", clock);
+  const start = input.since ?? input.day;
+  const since = start === undefined ? Math.round(until - input.hours * HOUR_MS) : parseTime(start, "since", clock);
 
   const [from, to] = [since, until].map((at) => Object.values(wallClock(at, clock.timeZone)).join(" "));
   if (since >= until) {

@@ -111,14 +111,14 @@ export interface TicketEnds {
 }
 
 export async function readEnds({ channel, reader }: Ticket): Promise<TicketEnds> {
-  const said = (messages: APIMessage[]): APIMessage[] =>
+  const written = (messages: APIMessage[]): APIMessage[] =>
     messages.map((message) => starterOf(message) ?? message).filter(isOrdinary);
   const latest = await readHistory(reader, channel, {}, MESSAGES_AT_EACH_END);
   const isWhole = latest.length < MESSAGES_AT_EACH_END;
   const earliest = isWhole ? latest : await readHistory(reader, channel, { after: "0" }, MESSAGES_AT_EACH_END);
-  const [opening, ...next] = said(earliest);
+  const [opening, ...next] = written(earliest);
   const people = opening?.author.bot ? [...opening.mentions, ...next.map(({ author }) => author)] : [];
-  return { opening, asker: people.find(({ bot }) => !bot), last: said(latest).at(-1) };
+  return { opening, asker: people.find(({ bot }) => !bot), last: written(latest).at(-1) };
 }
 
 /** Returns the ID of a ticket's opener. Discord records who created a thread, but not who created a channel. */

@@ -31,16 +31,16 @@ const KINDS = [
 
 function* writtenBlocks(text: string): Generator<RegExpExecArray> {
   // An opening that found no end once will find none later. Searching again from each would take quadratic time.
-  const endless = new Set<string>();
+  const unclosed = new Set<string>();
   const blockAt = (index: number): RegExpExecArray | undefined => {
     for (const [kind, { opening, whole }] of KINDS.entries()) {
       opening.lastIndex = whole.lastIndex = index;
       const opened = opening.exec(text);
       const key = `${kind} ${opened?.[1]}`;
-      if (!opened || endless.has(key)) continue;
+      if (!opened || unclosed.has(key)) continue;
       const block = whole.exec(text);
       if (block) return block;
-      endless.add(key);
+      unclosed.add(key);
     }
   };
   const fences = /```|~~~/g;

@@ -1,8 +1,8 @@
 import { INLINE_CODE, mask, maskCode, withDiscordFences } from "./code.ts";
 import { bold, TABLE, tableAsList } from "./table.ts";
 
-/** The rewrite rules. `shield` matches the text that a rule must leave alone. */
-const RULES: { pattern: RegExp; shield?: RegExp; rewrite: (...groups: string[]) => string }[] = [
+/** The rewrite rules. `skip` matches the text that a rule must leave alone. */
+const RULES: { pattern: RegExp; skip?: RegExp; rewrite: (...groups: string[]) => string }[] = [
   { pattern: TABLE, rewrite: tableAsList },
   {
     pattern: /^((?:> )? {0,3})#{4,6} (.*\S.*)/dgm,
@@ -10,7 +10,7 @@ const RULES: { pattern: RegExp; shield?: RegExp; rewrite: (...groups: string[]) 
   },
   {
     pattern: /\[!\[([^[\]\n]+)\]\((https?:[^\s()]+)\)\]\((https?:[^\s()]+)\)/dg,
-    shield: INLINE_CODE,
+    skip: INLINE_CODE,
     rewrite: (_, alt, image, target) => `[${alt}](${target}) ([image](${image}))`,
   },
   { pattern: /(?<=^|\n\r?\n)([^\s#>*+\-|\0].*)\r?\n={3,}(?=\r?\n|$)/dg, rewrite: (_, text) => `# ${text}` },
@@ -21,7 +21,7 @@ const RULES: { pattern: RegExp; shield?: RegExp; rewrite: (...groups: string[]) 
   },
   {
     pattern: /(?<![\w\\!])!\[([^[\]\n]*)\]\((https?:[^\s()]+(?:\([^\s()]*\)[^\s()]*)*)(?: "([^"\n]*)")?\)/dg,
-    shield: INLINE_CODE,
+    skip: INLINE_CODE,
     rewrite: (_, alt, url, title) => (alt ? `[${alt}](${url})` : url) + (title && ` (${title})`),
   },
 ];
@@ -40,16 +40,16 @@ function footnotes(text: string): typeof RULES[number] {
   const defined = new Set(maskCode(text).match(/(?<=^\[\^)[\w-]+(?=\]: )/gm));
   return {
     pattern: /\[\^([\w-]+)\]/dg,
-    shield: INLINE_CODE,
+    skip: INLINE_CODE,
     rewrite: (whole, label) => defined.has(label) ? `[${label}]` : whole,
   };
 }
 
 /** Applies one rule. Matches against the text with its code masked, and takes the groups from the real text. */
-function apply(text: string, { pattern, shield, rewrite }: typeof RULES[number]): string {
+function apply(text: string, { pattern, skip, rewrite }: typeof RULES[number]): string {
   const prose = maskCode(text);
   let [result, done] = ["", 0];
-  for (const match of (shield ? mask(shield, prose) : prose).matchAll(pattern)) {
+  for (const match of (skip ? mask(skip, prose) : prose).matchAll(pattern)) {
     const groups = [...match.indices ?? []].map((range) => range ? text.slice(...range) : "");
     result += text.slice(done, match.index) + rewrite(...groups);
     done = match.index + match[0].length;

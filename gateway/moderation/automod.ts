@@ -10,7 +10,7 @@ import { assertAllowedInServer, type Membership } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { asDiscordError } from "../protocol/errors.ts";
 import { type RuleSettings, sameSettings } from "./automod_rule.ts";
-import { changeMentionRule, isBorrowed, MENTION_RULE_NAME } from "./mention_rule.ts";
+import { changeMentionRule, hasNovaLimit, MENTION_RULE_NAME } from "./mention_rule.ts";
 
 const INVITE = String.raw`discord(?:\.gg|(?:app)?\.com/invite)/[\w-]+`;
 const MAX_EXEMPT_ROLES = 20;
@@ -51,7 +51,7 @@ export async function applyFilters(
   const existing = new Set(rules);
   const isCommunity = own.guild.features.includes(GuildFeature.Community);
   const permanent = rules.find((rule) =>
-    rule.trigger_type === Trigger.MentionSpam && (isCommunity || isBorrowed(rule))
+    rule.trigger_type === Trigger.MentionSpam && (isCommunity || hasNovaLimit(rule))
   );
   // Removals come first, since they may make room.
   const kinds = Object.entries(KINDS).sort(([a], [b]) => Number(wanted.has(a)) - Number(wanted.has(b)));

@@ -17,15 +17,15 @@ const DEFAULT_RULE = {
 };
 
 /** The suffix on someone else's rule name while it has Nova's limit. Tells the staff why, and Nova what to restore. */
-const BORROWED = / \(limit set by Nova; was (\d+)(, off)?\)$/;
+const NOVA_LIMIT_SUFFIX = / \(limit set by Nova; was (\d+)(, off)?\)$/;
 
 export interface RuleChange {
   method: "POST" | "PATCH";
   body: Partial<Rule>;
 }
 
-export function isBorrowed({ name }: Rule): boolean {
-  return BORROWED.test(name);
+export function hasNovaLimit({ name }: Rule): boolean {
+  return NOVA_LIMIT_SUFFIX.test(name);
 }
 
 /** Returns the request that gives the undeletable rule the `wanted` settings or, with none, its earlier ones. */
@@ -48,15 +48,15 @@ export function changeMentionRule(rule: Rule, wanted: RuleSettings | undefined, 
 /** Changes only the limit and `enabled` of a rule that the staff made. Both can be restored. */
 function changeOthersRule(rule: Rule, wanted: RuleSettings | undefined): RuleChange | undefined {
   const { name, enabled, trigger_metadata: metadata } = rule;
-  const [borrowed, earlierLimit, wasOff] = BORROWED.exec(name) ?? [];
+  const [suffix, earlierLimit, wasOff] = NOVA_LIMIT_SUFFIX.exec(name) ?? [];
   const change = (name: string, enabled: boolean, limit: number | undefined): RuleChange => ({
     method: "PATCH",
     body: { name, enabled, trigger_metadata: { ...metadata, mention_total_limit: limit } },
   });
-  if (!wanted) return borrowed ? change(name.replace(BORROWED, ""), !wasOff, Number(earlierLimit)) : undefined;
+  if (!wanted) return suffix ? change(name.replace(NOVA_LIMIT_SUFFIX, ""), !wasOff, Number(earlierLimit)) : undefined;
 
   const limit = wanted.trigger_metadata.mention_total_limit;
   if (enabled && metadata.mention_total_limit === limit) return undefined;
-  const note = borrowed ? "" : ` (limit set by Nova; was ${metadata.mention_total_limit}${enabled ? "" : ", off"})`;
+  const note = suffix ? "" : ` (limit set by Nova; was ${metadata.mention_total_limit}${enabled ? "" : ", off"})`;
   return change(name.slice(0, MAX_NAME_LENGTH - note.length).toWellFormed() + note, true, limit);
 }

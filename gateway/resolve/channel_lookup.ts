@@ -58,8 +58,8 @@ export class ChannelLookup {
   async find(): Promise<LabelledChannel> {
     const { reference, options: { accept, isWrite } } = this;
     // Only an exact name is taken from the cache: a channel with exactly that name may have been created since.
-    const remembered = isWrite ? [] : await this.#listed({ refresh: false });
-    const known = this.#matches(remembered);
+    const cachedChannels = isWrite ? [] : await this.#listed({ refresh: false });
+    const known = this.#matches(cachedChannels);
     if (known.length > 0 && known.every((one) => hasName(one, reference, "#"))) return this.#only(known);
 
     const listed = await this.#listed({ refresh: true });

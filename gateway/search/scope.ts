@@ -36,11 +36,11 @@ export async function searchScope(bot: Bot, search: ScopeRequest): Promise<Searc
   const { guildId, channelIds: named = [], includeNsfw } = search;
   const { searchWarning } = bot.guard;
   if (named.length === 0) return { channelIds: [], threads: [], warnings: searchWarning ? [searchWarning] : [] };
-  const remembered = await bot.cached.channels(guildId);
+  const cachedChannels = await bot.cached.channels(guildId);
   // A category's channels are fetched again, or one that was just added to it would be silently left out.
-  const hasCategory = remembered.some((one) => isCategory(one) && named.includes(one.id));
+  const hasCategory = cachedChannels.some((one) => isCategory(one) && named.includes(one.id));
   const listed = new Map(
-    (hasCategory ? await bot.channels(guildId) : remembered).map((channel) => [channel.id, channel]),
+    (hasCategory ? await bot.channels(guildId) : cachedChannels).map((channel) => [channel.id, channel]),
   );
   const expanded = named.flatMap((id) => {
     const children = [...listed.values()].filter(({ parent_id }) => parent_id === id);
@@ -103,9 +103,9 @@ async function threadsToSearch(
     ...lists.flatMap((list) => list?.threads.map(({ thread }) => thread) ?? []),
   ])).filter(({ id }) => !namedIds.has(id) && (!beforeId || compareIds(id, beforeId) < 0));
 
-  const crowdedOut = new Set(threads.splice(room).map(({ parent_id }) => parent_id));
+  const overflowParentIds = new Set(threads.splice(room).map(({ parent_id }) => parent_id));
   bot.cacheChannels(threads);
-  const cut = parents.filter(({ id }, index) => crowdedOut.has(id) || !lists[index]?.complete);
+  const cut = parents.filter(({ id }, index) => overflowParentIds.has(id) || !lists[index]?.complete);
   const warnings = archives.flatMap((archive) => archive instanceof DiscordError ? [archive.message] : []);
   if (cut.length > 0) {
     warnings.unshift(

@@ -10,7 +10,7 @@ import type { Pdf, PdfJob } from "../../media/pdf.ts";
 import { plainText } from "../../media/text.ts";
 
 const MAX_BYTES = 16 * 2 ** 20;
-const KEPT = { maxSize: 2 * MAX_BYTES, ttl: 10 * 60_000, ttlAutopurge: true };
+const CACHE_OPTIONS = { maxSize: 2 * MAX_BYTES, ttl: 10 * 60_000, ttlAutopurge: true };
 /**
  * One file for each helper process. A file takes several times its size while it is read, so the rest wait
  * undownloaded.
@@ -19,8 +19,14 @@ const FILES_AT_ONCE = 2;
 
 /** Downloads and caches documents. The `decode` helper process parses everything but plain text. */
 export class DocumentLoader {
-  readonly #pdfs = new LRUCache<string, Download>({ ...KEPT, sizeCalculation: ({ bytes }) => bytes.length + 1 });
-  readonly #texts = new LRUCache<string, TextDocument>({ ...KEPT, sizeCalculation: ({ text }) => text.length + 1 });
+  readonly #pdfs = new LRUCache<string, Download>({
+    ...CACHE_OPTIONS,
+    sizeCalculation: ({ bytes }) => bytes.length + 1,
+  });
+  readonly #texts = new LRUCache<string, TextDocument>({
+    ...CACHE_OPTIONS,
+    sizeCalculation: ({ text }) => text.length + 1,
+  });
   readonly #queue = new PQueue({ concurrency: FILES_AT_ONCE });
   readonly #reading = new SingleFlight<TextDocument>();
 
@@ -28,7 +34,7 @@ export class DocumentLoader {
 
   pdf(file: MessageFile, range: Omit<PdfJob, "data">, signal: AbortSignal): Promise<Pdf> {
     const key = unsignedUrl(file.url);
-    return this.#inTurn(file, signal, async () => {
+    return this.#enqueue(file, signal, async () => {
       const downloaded = this.#pdfs.get(key) ?? await this.#download(file, signal);
       this.#pdfs.set(key, downloaded);
       return this.#decode({ kind: "pdf", data: downloaded.bytes.toBase64(), ...range }, signal);
@@ -39,7 +45,7 @@ export class DocumentLoader {
     const key = unsignedUrl(file.url);
     return this.#texts.get(key) ??
       await this.#reading.run(key, signal, (shared) =>
-        this.#inTurn(file, shared, async () => {
+        this.#enqueue(file, shared, async () => {
           const { bytes, charset } = await this.#download(file, shared);
           const text = plainText(bytes, file.name, charset);
           const document: TextDocument = text === undefined
@@ -51,7 +57,7 @@ export class DocumentLoader {
   }
 
   /** Queues the work on a file. A file that is too large is refused without waiting. */
-  async #inTurn<Result>({ size = 0 }: MessageFile, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+  async #enqueue<Result>({ size = 0 }: MessageFile, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     if (size > MAX_BYTES) throw tooLarge(MAX_BYTES);
     return await this.#queue.add(work, { signal });
   }

@@ -16,12 +16,12 @@ export class SendQueue {
   ): Promise<Done> {
     const earlier = this.#allQueued;
     const queued = Promise.all([prepare(), earlier])
-      .then(([ready]) => ({ done: this.#inTurn(ready.place.channelId, () => send(ready)) }));
+      .then(([ready]) => ({ done: this.#enqueue(ready.place.channelId, () => send(ready)) }));
     this.#allQueued = Promise.allSettled([earlier, queued]).then(() => {});
     return await (await queued).done;
   }
 
-  #inTurn<Done>(channelId: string, work: () => Promise<Done>): Promise<Done> {
+  #enqueue<Done>(channelId: string, work: () => Promise<Done>): Promise<Done> {
     const done = Promise.allSettled([this.#lastByChannel.get(channelId)]).then(work).finally(() => {
       if (this.#lastByChannel.get(channelId) === done) this.#lastByChannel.delete(channelId);
     });
