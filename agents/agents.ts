@@ -2,8 +2,8 @@ import type { ModelChoice } from "../host/listener/agent_plan.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import type { Log } from "../host/log.ts";
 import { type Agent, AgentError } from "./api/agent.ts";
-import { ClaudeAgent } from "./claude/claude.ts";
-import { CodexAgent } from "./codex/codex.ts";
+import { ClaudeAgent } from "./claude/agent.ts";
+import { CodexAgent } from "./codex/agent.ts";
 import { OpenAiAgent } from "./openai/agent.ts";
 
 /** Every back end that the settings name. None runs until it is asked for something. */

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { parseJson } from "../../host/peer.ts";
-import { lenientObject, parseLenient } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 
 const block = lenientObject({
   type: z.string(),

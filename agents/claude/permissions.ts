@@ -1,5 +1,5 @@
 import type { Workspace } from "../../host/listener/coding_plan.ts";
-import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/coder.ts";
+import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/user_requests.ts";
 
 type Input = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { AgentError, type AppResult, type AppTool, type ConnectedApps } from "../api/agent.ts";
-import { lenientObject } from "../driver/shapes.ts";
+import { lenientObject } from "../driver/lenient_json.ts";
 import type { AppServer } from "./app_server.ts";
 
 const SERVER = "codex_apps";

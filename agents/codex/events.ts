@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { UsageWindow } from "../api/agent.ts";
-import { lenientObject } from "../driver/shapes.ts";
+import { lenientObject } from "../driver/lenient_json.ts";
 
 const window = lenientObject({ usedPercent: z.number(), windowDurationMins: z.number(), resetsAt: z.number() });
 

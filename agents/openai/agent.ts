@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { isOpenAi, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
 import type { Agent, AgentSession, ModelInfo, SessionOptions, UsageWindow } from "../api/agent.ts";
-import { lenientObject, parseLenient } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import { chatApi } from "./chat.ts";
 import {
   isOllama,
@@ -14,7 +14,7 @@ import { ConnectionError, ServiceError } from "./errors.ts";
 import { Quirks } from "./quirks.ts";
 import { responsesApi } from "./responses.ts";
 import type { Service } from "./service.ts";
-import { OpenAiThread } from "./thread.ts";
+import { OpenAiSession } from "./session.ts";
 
 const ASK_MS = 10_000;
 const LIST_KEPT_MS = 60_000;
@@ -53,7 +53,7 @@ export class OpenAiAgent implements Agent {
     const { contextTokens, thinksFirst = false } = models[model] ?? {};
     // https://openrouter.ai/docs/guides/features/server-tools/web-search
     const hostedTools = isOpenRouter(baseUrl) && webSearch !== "disabled" ? [{ type: "openrouter:web_search" }] : [];
-    return new OpenAiThread({
+    return new OpenAiSession({
       service: await this.#connect(),
       api: api === "responses" ? responsesApi : chatApi,
       apiKey,

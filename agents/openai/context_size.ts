@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { lenientObject, parseLenient } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import type { Service } from "./service.ts";
 
 const OLLAMA_PORT = "11434";

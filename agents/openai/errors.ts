@@ -8,7 +8,7 @@ import {
   RejectedError,
   withWords,
 } from "../api/agent.ts";
-import { lenientObject, parseLenient } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 
 const MAX_TEXT_SEARCHED = 4000;
 /** Where services repeat what was asked or written, whose words say nothing about the failure. */

@@ -1,7 +1,7 @@
 import type { OpenAI } from "openai";
 import * as z from "zod/mini";
 import { dataUrlOf, type TokenUsage } from "../api/agent.ts";
-import { lenientObject, parseLenient } from "../driver/shapes.ts";
+import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import { type Api, argumentsToSendBack, type ModelRequest, type ReplyReader } from "./api.ts";
 import { ServiceError } from "./errors.ts";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { NO_OUTPUT } from "../../agents/api/agent.ts";
-import { CodexAgent } from "../../agents/codex/codex.ts";
+import { CodexAgent } from "../../agents/codex/agent.ts";
 import { TurnEvents, UsageCounter } from "../../agents/codex/turn_events.ts";
 import { StallTimer } from "../../agents/driver/stall_timer.ts";
 import { takeWires } from "../support/model/wires.ts";

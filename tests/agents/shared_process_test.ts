@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { NO_OUTPUT } from "../../agents/api/agent.ts";
-import { CodexAgent } from "../../agents/codex/codex.ts";
+import { CodexAgent } from "../../agents/codex/agent.ts";
 import { CODEX_ANSWERS, lineOf } from "../support/model/wires.ts";
 
 const SETUP = { instructions: "", tools: [], model: "m", webSearch: "disabled" };

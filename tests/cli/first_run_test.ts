@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { PermissionFlagsBits } from "discord-api-types/v10";
-import { isRecentClaude } from "../../agents/claude/claude.ts";
+import { isRecentClaude } from "../../agents/claude/agent.ts";
 import { findProgram } from "../../host/listener/programs.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { setProcessStage } from "../support/nova.ts";

@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
 import { AgentError } from "../../agents/api/agent.ts";
-import { ClaudeAgent } from "../../agents/claude/claude.ts";
-import { ClaudeCoder } from "../../agents/claude/coder.ts";
-import { CodexCoder } from "../../agents/codex/coder.ts";
-import { CodexAgent } from "../../agents/codex/codex.ts";
+import { ClaudeAgent } from "../../agents/claude/agent.ts";
+import { ClaudeCoder } from "../../agents/claude/coding.ts";
+import { CodexAgent } from "../../agents/codex/agent.ts";
+import { CodexCoder } from "../../agents/codex/coding.ts";
 import { OpenAiAgent } from "../../agents/openai/agent.ts";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import { LineTooLong, readLines } from "../../host/peer.ts";

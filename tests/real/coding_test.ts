@@ -1,8 +1,8 @@
 // What a coding session promises, for each real CLI.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
-import { ClaudeCoder } from "../../agents/claude/coder.ts";
-import { CodexCoder } from "../../agents/codex/coder.ts";
+import { ClaudeCoder } from "../../agents/claude/coding.ts";
+import { CodexCoder } from "../../agents/codex/coding.ts";
 import { controlClock } from "../support/clock.ts";
 import { codingProcesses, HARNESSES, openStudio, processesWhen } from "../support/coding.ts";
 import { startModel } from "../support/model/mod.ts";

@@ -1,4 +1,4 @@
-import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/coder.ts";
+import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/user_requests.ts";
 import type { Change, Event as Notice } from "./events.ts";
 
 const STEPS = new Map([["fileChange", "Editing files"], ["webSearch", "Searching the web"]]);

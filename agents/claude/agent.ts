@@ -12,10 +12,10 @@ import {
   type ToolSpec,
   type UsageWindow,
 } from "../api/agent.ts";
+import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import { askProgram, isAtLeast } from "../driver/program.ts";
-import { lenientObject, parseLenient } from "../driver/shapes.ts";
 import { ClaudeProcess } from "./process.ts";
-import { ClaudeThread, SIGNED_OUT } from "./thread.ts";
+import { ClaudeSession, SIGNED_OUT } from "./session.ts";
 
 export const DID_NOT_START = 'Claude Code did not start. Run "claude" in a terminal to see why.';
 
@@ -77,7 +77,7 @@ export class ClaudeAgent implements Agent {
       ...["--tools", search.join(), "--allowedTools", ["mcp__nova", ...search].join()],
       ...[`--system-prompt=${instructions}`, `--model=${model}`, `--effort=${effort}`],
     ];
-    return new ClaudeThread(await this.#start(args, tools));
+    return new ClaudeSession(await this.#start(args, tools));
   }
 
   async models(): Promise<ModelInfo[] | undefined> {

@@ -20,7 +20,7 @@ const SUM_UP: Message = {
 };
 
 /** A conversation with a service that keeps none: it holds the history, and runs the loop of replies and tool calls. */
-export class OpenAiThread implements AgentSession {
+export class OpenAiSession implements AgentSession {
   readonly keepsCutOffText = true;
   readonly #rejections = new Rejections(MAX_REJECTIONS);
   #history = new History();

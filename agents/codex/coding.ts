@@ -9,11 +9,11 @@ import {
   SessionLostError,
   type Setup,
   type Work,
-} from "../api/coder.ts";
-import { lenientObject } from "../driver/shapes.ts";
+} from "../api/user_requests.ts";
+import { lenientObject } from "../driver/lenient_json.ts";
 import { AppServer } from "./app_server.ts";
-import { CodexEvents } from "./coder_events.ts";
-import { CodexThread, startedSchema } from "./thread.ts";
+import { CodexEvents } from "./coding_events.ts";
+import { CodexSession, startedSchema } from "./session.ts";
 
 /** Starting a thread starts the owner's MCP servers. */
 const OPEN_MS = 60_000;
@@ -27,10 +27,10 @@ const turnsSchema = z.object({ data: z.array(z.object({ items: z.array(pastItem)
 
 /** A process of its own for each session, since only its ending lets a terminal resume the thread. */
 export class CodexCoder implements Coder {
-  readonly #thread: CodexThread;
+  readonly #thread: CodexSession;
 
   private constructor(private readonly server: AppServer, readonly nativeId: string, private readonly setup: Setup) {
-    this.#thread = new CodexThread(server, nativeId);
+    this.#thread = new CodexSession(server, nativeId);
     // No other session will use this process, so it ends with this thread.
     server.retire();
   }

@@ -10,14 +10,14 @@ import {
   SessionLostError,
   type Setup,
   type Work,
-} from "../api/coder.ts";
+} from "../api/user_requests.ts";
+import { lenientObject } from "../driver/lenient_json.ts";
 import { askProgram } from "../driver/program.ts";
-import { lenientObject } from "../driver/shapes.ts";
-import { assertRecentClaude, DID_NOT_START } from "./claude.ts";
+import { assertRecentClaude, DID_NOT_START } from "./agent.ts";
 import type { Frame } from "./frames.ts";
 import { answerPermission, editedPath } from "./permissions.ts";
 import { ClaudeProcess } from "./process.ts";
-import { ClaudeThread, explain } from "./thread.ts";
+import { ClaudeSession, explain } from "./session.ts";
 
 const HISTORY_TAIL_BYTES = 4 * 2 ** 20;
 const CD_DOES_NOT_LAST = "Each Bash command starts in the working directory: a `cd` lasts for that command only.";
@@ -85,7 +85,7 @@ export class ClaudeCoder implements Coder {
     };
     this.process.onPermission = (request, signal) => answerPermission(request, work, this.setup.workspace, signal);
     const message = { client_composed: true, message: { role: "user", content: work.prompt } };
-    const result = await new ClaudeThread(this.process).exchange(message, work.signal, hear)
+    const result = await new ClaudeSession(this.process).exchange(message, work.signal, hear)
       .finally(() => this.process.onPermission = undefined);
     return result.result ?? text;
   }

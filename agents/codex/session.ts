@@ -38,7 +38,7 @@ interface RunListener extends Listener {
   hear?: Hear;
 }
 
-export class CodexThread implements AgentSession {
+export class CodexSession implements AgentSession {
   readonly #rejections = new Rejections();
   readonly #usage = new UsageCounter();
   readonly #hold: Disposable;

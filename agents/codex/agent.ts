@@ -9,12 +9,12 @@ import {
   type SessionOptions,
   type UsageWindow,
 } from "../api/agent.ts";
-import { lenientObject } from "../driver/shapes.ts";
+import { lenientObject } from "../driver/lenient_json.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexApps } from "./apps.ts";
 import { eventSchema, windowsOf } from "./events.ts";
 import { threadParams } from "./lockdown.ts";
-import { CodexThread, SIGNED_OUT, startedSchema } from "./thread.ts";
+import { CodexSession, SIGNED_OUT, startedSchema } from "./session.ts";
 
 const NO_TURNS: SessionOptions = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
 
@@ -50,7 +50,7 @@ export class CodexAgent implements Agent {
     const server = await this.#running();
     using _ = server.hold();
     const { threadId: id, isBare } = await this.#startThread(server, setup);
-    const thread = new CodexThread(server, id, setup.effort ?? "low");
+    const thread = new CodexSession(server, id, setup.effort ?? "low");
     if (setup.isForOthers && !isBare) {
       thread.close();
       throw new AgentError(

@@ -22,7 +22,7 @@ import type { ClaudeProcess } from "./process.ts";
 const LOG_IN = 'Run "claude auth login" on the machine where Nova runs.';
 export const SIGNED_OUT = `Claude Code is signed out. ${LOG_IN}`;
 
-export class ClaudeThread implements AgentSession {
+export class ClaudeSession implements AgentSession {
   readonly #rejections = new Rejections();
 
   constructor(private readonly process: ClaudeProcess) {}
