@@ -1,22 +1,22 @@
-import type { ModelChoice } from "../host/listener/agent_plan.ts";
-import type { Plan } from "../host/listener/plan.ts";
+import type { AgentsPlan, ModelChoice, OpenAiPlan, ProgramPlan } from "../host/listener/agent_plan.ts";
 import type { Log } from "../host/log.ts";
 import { type Agent, AgentError } from "./api/agent.ts";
 import { ClaudeAgent } from "./claude/agent.ts";
 import { CodexAgent } from "./codex/agent.ts";
 import { OpenAiAgent } from "./openai/agent.ts";
 
+/** The one place that names the back ends. `folder` is where an agent may keep files of its own. */
+export function createAgent(plan: ProgramPlan | OpenAiPlan, folder: string, log: Log): Agent {
+  if (plan.backend === "openai") return new OpenAiAgent(plan);
+  return plan.backend === "codex" ? new CodexAgent(plan, folder, log) : new ClaudeAgent(plan, folder);
+}
+
 /** Every back end that the settings name. None runs until it is asked for something. */
 export class Agents {
   readonly #byName: Map<string, Agent>;
 
-  constructor(backEnds: Plan["agents"]["backEnds"], folder: string, log: Log) {
-    this.#byName = new Map(
-      Object.entries(backEnds).map(([name, plan]): [string, Agent] => {
-        if (plan.backend === "openai") return [name, new OpenAiAgent(plan)];
-        return [name, plan.backend === "codex" ? new CodexAgent(plan, folder, log) : new ClaudeAgent(plan, folder)];
-      }),
-    );
+  constructor(backEnds: AgentsPlan["backEnds"], folder: string, log: Log) {
+    this.#byName = new Map(Object.entries(backEnds).map(([name, plan]) => [name, createAgent(plan, folder, log)]));
   }
 
   get names(): string[] {

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { fitToPost } from "../../host/fit_to_post.ts";
+import type { Workspace } from "../../host/listener/coding_plan.ts";
 import { UserError } from "../../host/user_error.ts";
+import type { UserRequests } from "./user_requests.ts";
 
 /** What Nova needs of a model. Each back end keeps its wire format to itself. */
 export interface Agent {
@@ -8,11 +10,13 @@ export interface Agent {
   check(): Promise<void>;
   /** What will make it work badly though `check` passes. Each is a cause, and then its fix. */
   warnings?(): Promise<string[]>;
-  open(setup: SessionOptions): Promise<AgentSession>;
+  open(options: SessionOptions): Promise<AgentSession>;
   /** Undefined if the service does not say. */
   models(): Promise<ModelInfo[] | undefined>;
   /** The account's usage, as far as the service reports it. */
   usage(): Promise<UsageWindow[]>;
+  /** Coding sessions that can be resumed, such as those of the owner's terminal: the newest `limit` that are wanted. */
+  savedSessions?(isWanted: (session: SavedSession) => boolean, limit: number): Promise<SavedSession[]>;
   /** Only Codex has them. */
   readonly apps?: ConnectedApps;
   close(): void;
@@ -39,6 +43,15 @@ export interface AppResult {
   isError?: boolean | null;
 }
 
+export interface SavedSession {
+  /** What `CodingOptions.resumeId` takes. */
+  id: string;
+  cwd: string;
+  lastPrompt: string;
+  /** Unix milliseconds. */
+  updatedAt: number;
+}
+
 export interface ModelInfo {
   id: string;
   efforts?: string[];
@@ -58,7 +71,12 @@ export interface ToolSpec {
   inputSchema: object;
 }
 
-export interface SessionOptions {
+/** The profile says whose tools a session has. */
+export type SessionOptions = ChatOptions | CodingOptions;
+
+/** A locked-down session: the model has the given tools and none of the agent's own, and nothing is saved. */
+export interface ChatOptions {
+  profile: "chat";
   instructions: string;
   tools: ToolSpec[];
   model: string;
@@ -70,43 +88,84 @@ export interface SessionOptions {
   isForOthers?: boolean;
 }
 
-/** One conversation's memory. While it is alive, it can go on after a turn that was interrupted or failed. */
+/** A saved session in a process of its own, in which the agent uses its own tools on a workspace. */
+export interface CodingOptions {
+  profile: "coding";
+  /** Added to the agent's own instructions. */
+  instructions: string;
+  /** Undefined leaves it to the agent's own settings. */
+  model?: string;
+  workspace: Pick<Workspace, "sandbox" | "approvalPolicy" | "network" | "writableRoots">;
+  cwd: string;
+  /** A folder outside the workspace that the agent may read. */
+  attachmentsFolder: string;
+  /** The `id` of a saved session to continue. Opening may then throw `SessionLostError` or `SessionInUseError`. */
+  resumeId?: string;
+  /** Used to check whether a process that is listed as having the session open still runs. */
+  isProcessAlive(pid: number): Promise<boolean>;
+}
+
+/** One conversation with an agent. It runs one turn at a time. */
 export interface AgentSession {
+  readonly id: string;
+  /** Whether it can take another turn. An interrupted or failed turn usually leaves it alive. */
   readonly isAlive: boolean;
+  /** Resolves when the session's process has ended, or at once if it has none. */
+  readonly ended: Promise<unknown>;
   /** Whether the model still sees, in its next turn, the text of an answer that was cut off. */
   readonly keepsCutOffText?: boolean;
-  /** Gives the usage of all the turn's calls to the model, summed. */
-  answer(turn: AgentTurn): Promise<TokenUsage>;
-  /** Has the model replace what it holds with a summary. */
+  /** Rejects with the reason of `turn.signal` if that aborts, and otherwise with an `AgentError`. */
+  runTurn(turn: AgentTurn): Promise<AgentTurnResult>;
+  /** Has the model replace the conversation so far with a summary. */
   compact(signal: AbortSignal): Promise<void>;
   close(): void;
 }
 
-export interface AgentTurn {
-  /** JSON. */
+export interface AgentTurn extends TurnListener {
+  /** Must be JSON in a chat session, so that the back end can escape what its agent would act on. */
   prompt: string;
-  pictures: InputImage[];
-  /** It goes on from an interrupted turn, all of which it needs. */
+  pictures?: InputImage[];
+  /** This turn continues an interrupted one, so all of that one must stay in the model's context. */
   continues?: boolean;
+  /** Aborting it interrupts the turn. */
   signal: AbortSignal;
-  /** How long the turn may take. Retries end within it, and a stall is judged against it. */
+  /** The time that the caller allows, and itself enforces. It limits retries, and how long the model may be silent. */
   budgetMs?: number;
-  /** Never fails: a failure is a result that says so. */
+}
+
+export interface AgentTurnResult {
+  /** The model's final answer, without what it wrote on the way there. */
+  text: string;
+  /** Summed over all the turn's calls to the model. */
+  usage: TokenUsage;
+}
+
+/** What a turn reports and asks for, in the same terms for every back end. The model's reasoning is never reported. */
+export interface TurnListener {
+  /** Runs one of a chat session's tools. It must not reject: a failure is a result with `failed`. */
   callTool(name: string, input: unknown): Promise<ToolResult>;
-  /** More of the answer. Never reasoning. */
+  /** Answers a coding session's requests and questions. Without it they are declined. A chat session never uses it. */
+  user?: UserRequests;
+  /** The next piece of the message that the model is writing. */
   onText(delta: string): void;
-  /** The text so far is whole. */
+  /** The message is complete. Any further text begins another. */
   onTextEnd(): void;
-  /** The text since the last end broke off, and will be written anew. */
+  /** The message broke off, and the model will write it again. */
   onTextLost(): void;
-  /** The text since the last end was reasoning after all. What has not been posted of it should not be. */
+  /** The message so far was reasoning after all. Whatever has not been shown of it should be dropped. */
   onTextWasReasoning?(): void;
+  /** A remark on the model's progress that is no part of its answer. Each call has the whole remark so far. */
+  onCommentary?(text: string): void;
   onWebSearch(query: string): void;
-  /** By the next turn, the thread may have dropped or summed up what it has been told. */
+  /** A coding agent has started one of its own tools. `step` is the command, or a few words. */
+  onStep?(step: string): void;
+  /** A coding agent has changed this file. The path may be relative to `cwd`. */
+  onEdit?(path: string): void;
+  /** Earlier prompts may be dropped or summarised before the next turn, so repeat what the model must know. */
   onForget?(): void;
-  /** The turn goes on with less than it was given, and whoever asked should read this. */
+  /** A message for the user, such as that the turn goes on without its images. */
   onNotice?(text: string): void;
-  /** All the time so far went on reaching the service, so the budget should start again. */
+  /** All the time so far was spent on reaching the service, so the caller should restart the budget. */
   onReconnect?(): void;
 }
 
@@ -152,6 +211,18 @@ export class RejectedError extends AgentError {}
 /** The words themselves were refused, as harmful or as too many, so a new thread must not be shown them either. */
 export class ContentError extends RejectedError {}
 
+export class SessionLostError extends AgentError {
+  constructor(agentName: string) {
+    super(`${agentName} no longer has this session.`);
+  }
+}
+
+export class SessionInUseError extends AgentError {
+  constructor() {
+    super("That session is open in a terminal or another program. Close it there first.");
+  }
+}
+
 export function addUsage(sum: TokenUsage, more: TokenUsage): TokenUsage {
   const add = (key: keyof TokenUsage): number | undefined =>
     more[key] === undefined ? sum[key] : (sum[key] ?? 0) + more[key];
@@ -163,16 +234,13 @@ export function addUsage(sum: TokenUsage, more: TokenUsage): TokenUsage {
 }
 
 /** For a turn that has no tools, and whose text is of no interest. A model sees only the text of a failed call. */
-export const NO_OUTPUT: Omit<AgentTurn, "prompt" | "pictures" | "signal"> = {
+export const NO_OUTPUT: TurnListener = {
   callTool: () => Promise.resolve({ text: "The call failed. There are no tools now.", failed: true }),
   onText() {},
   onTextEnd() {},
   onTextLost() {},
   onWebSearch() {},
 };
-
-/** An interrupt is answered at once, unless the whole program has hung. */
-export const INTERRUPT_MS = 2000;
 
 /** Where an agent's program runs, so that it finds no project and no instructions. */
 export async function emptyFolder(parent: string): Promise<string> {

@@ -6,18 +6,23 @@ import {
   type Agent,
   AgentError,
   type AgentSession,
+  type CodingOptions,
   emptyFolder,
   type ModelInfo,
+  type SavedSession,
+  SessionLostError,
   type SessionOptions,
   type ToolSpec,
   type UsageWindow,
 } from "../api/agent.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import { askProgram, isAtLeast } from "../driver/program.ts";
+import { assertNotInUse, CODING_VARIABLES, codingFlags, listSavedSessions } from "./coding.ts";
+import type { Frame } from "./frames.ts";
 import { ClaudeProcess } from "./process.ts";
-import { ClaudeSession, SIGNED_OUT } from "./session.ts";
+import { ClaudeSession, explain, SIGNED_OUT } from "./session.ts";
 
-export const DID_NOT_START = 'Claude Code did not start. Run "claude" in a terminal to see why.';
+const DID_NOT_START = 'Claude Code did not start. Run "claude" in a terminal to see why.';
 
 /** Before this, `@/some/path` in anyone's message made it read that file. */
 const OLDEST_VERSION = "2.1.248";
@@ -32,14 +37,6 @@ const LOCKED_DOWN = [
 
 export function isRecentClaude(printedVersion: string): boolean {
   return isAtLeast(printedVersion, OLDEST_VERSION) ?? false;
-}
-
-export async function assertRecentClaude(plan: ProgramPlan, cwd: string): Promise<void> {
-  const { success, printed } = await askProgram(plan, ["--version"], cwd);
-  // Installed without its script, it is a stub that only fails.
-  if (!success) throw new AgentError(DID_NOT_START);
-  if (isRecentClaude(printed)) return;
-  throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
 }
 
 const greetingSchema = lenientObject({
@@ -71,23 +68,25 @@ export class ClaudeAgent implements Agent {
     return Promise.resolve(problem ? [`No login can be taken from Claude Code's settings. ${problem}`] : []);
   }
 
-  async open({ instructions, tools, model, effort = "low", webSearch }: SessionOptions): Promise<AgentSession> {
+  async open(options: SessionOptions): Promise<AgentSession> {
+    if (options.profile === "coding") return this.#openForCoding(options);
+    const { instructions, tools, model, effort = "low", webSearch } = options;
     const search = webSearch === "disabled" ? [] : ["WebSearch"];
     const args = [
       ...["--tools", search.join(), "--allowedTools", ["mcp__nova", ...search].join()],
       ...[`--system-prompt=${instructions}`, `--model=${model}`, `--effort=${effort}`],
     ];
-    return new ClaudeSession(await this.#start(args, tools));
+    return new ClaudeSession(await this.#startLockedDown(args, tools), crypto.randomUUID(), options);
   }
 
   async models(): Promise<ModelInfo[] | undefined> {
-    if (!this.#models) (await this.#start(["--tools", ""], [])).stop();
+    if (!this.#models) (await this.#startLockedDown(["--tools", ""], [])).stop();
     return this.#models;
   }
 
   async usage(): Promise<UsageWindow[]> {
     // Not a conversation's own process, which a slow answer to this would end.
-    const process = await this.#start(["--tools", ""], []);
+    const process = await this.#startLockedDown(["--tools", ""], []);
     const answer = await process.request({ subtype: "get_usage" }).finally(() => process.stop());
     const { rate_limits } = parseLenient(limitsSchema, answer);
     return WINDOW_MINUTES.flatMap(([name, minutes]) => {
@@ -98,12 +97,22 @@ export class ClaudeAgent implements Agent {
     });
   }
 
+  async savedSessions(isWanted: (session: SavedSession) => boolean, limit: number): Promise<SavedSession[]> {
+    return (await listSavedSessions(this.plan)).filter(isWanted).slice(0, limit);
+  }
+
   close(): void {
     for (const process of this.#processes) process.stop();
   }
 
   async #checkVersion(): Promise<void> {
-    if (!this.#isRecent) await assertRecentClaude(this.plan, await emptyFolder(this.folder));
+    if (this.#isRecent) return;
+    const { success, printed } = await askProgram(this.plan, ["--version"], await emptyFolder(this.folder));
+    // Installed without its script, it is a stub that only fails.
+    if (!success) throw new AgentError(DID_NOT_START);
+    if (!isRecentClaude(printed)) {
+      throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
+    }
     this.#isRecent = true;
   }
 
@@ -120,18 +129,33 @@ export class ClaudeAgent implements Agent {
     return ["--setting-sources", "", "--settings", file];
   }
 
-  async #start(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
+  async #openForCoding(options: CodingOptions): Promise<AgentSession> {
+    await Promise.all([assertNotInUse(this.plan, options), this.#checkVersion()]);
+    const id = options.resumeId ?? crypto.randomUUID();
+    const plan = { ...this.plan, environment: { ...this.plan.environment, ...CODING_VARIABLES } };
+    const process = new ClaudeProcess(plan, options.cwd, codingFlags(id, options), []);
+    // Otherwise a session keeps the instructions that it began with. An older version would refuse this as a flag.
+    return new ClaudeSession(await this.#initialize(process, { systemPromptSnapshot: false }), id, options);
+  }
+
+  async #startLockedDown(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
     await this.#checkVersion();
-    for (const process of this.#processes) if (!process.isAlive) this.#processes.delete(process);
     const flags = [...LOCKED_DOWN, ...await this.#settingsFlags(), ...args];
     const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), flags, tools);
+    return this.#initialize(process, { sdkMcpServers: ["nova"] });
+  }
+
+  async #initialize(process: ClaudeProcess, params: object): Promise<ClaudeProcess> {
     this.#processes.add(process);
-    const greeting = await process.request({ subtype: "initialize", sdkMcpServers: ["nova"] }).catch(
-      (error) => {
-        process.stop();
-        throw error;
-      },
-    );
+    process.ended.then(() => this.#processes.delete(process));
+    // A process that cannot start says why in a `result` frame, and exits.
+    let failure: Frame | undefined;
+    process.onFrame = (frame) => frame?.type === "result" && (failure = frame);
+    const greeting = await process.request({ subtype: "initialize", ...params }).catch((cause) => {
+      process.stop();
+      if (/No conversation found/.test(`${failure?.errors}`)) throw new SessionLostError("Claude Code");
+      throw failure ? explain(failure) : new AgentError(DID_NOT_START, { cause });
+    });
     // "default" is the word for going back to Nova's own default.
     this.#models = parseLenient(greetingSchema, greeting).models?.filter(({ value }) => value !== "default")
       .map(({ value, supportedEffortLevels }) => ({ id: value, efforts: supportedEffortLevels ?? [], hasFast: false }));

@@ -1,5 +1,5 @@
-import type { Workspace } from "../../host/listener/coding_plan.ts";
-import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/user_requests.ts";
+import type { CodingOptions } from "../api/agent.ts";
+import { type AgentQuestion, asJson, type PermissionRequest, type UserRequests } from "../api/user_requests.ts";
 
 type Input = Record<string, unknown>;
 
@@ -14,8 +14,8 @@ interface Request {
 /** Claude Code's `can_use_tool`, which is also how it asks a question. */
 export async function answerPermission(
   request: Request,
-  work: Work,
-  { network, sandbox, approvalPolicy }: Workspace,
+  user: UserRequests,
+  { network, sandbox, approvalPolicy }: CodingOptions["workspace"],
   signal: AbortSignal,
 ): Promise<object> {
   const { tool_name: tool, input } = request;
@@ -24,12 +24,12 @@ export async function answerPermission(
     // Its own bypassPermissions mode would not start as root.
     const isUnasked = sandbox === "danger-full-access" && approvalPolicy !== "untrusted";
     const isAllowed = isUnasked || (network && tool === "SandboxNetworkAccess") ||
-      await work.permit(permitFor(request), signal) !== "no";
+      await user.requestPermission(permitFor(request), signal) !== "no";
     return isAllowed ? { behavior: "allow", updatedInput: input } : refusal;
   }
   const answers = new Map<string, string>();
   for (const { question, options, multiSelect } of input.questions ?? []) {
-    const answer = await work.choose({ question, options, takesSeveral: multiSelect }, signal);
+    const answer = await user.ask({ question, options, takesSeveral: multiSelect }, signal);
     if (answer === undefined) return refusal;
     answers.set(question, answer);
   }

@@ -1,39 +1,37 @@
 import { fitToPost } from "../../host/fit_to_post.ts";
 import {
   AgentError,
-  type AgentSession,
   type AgentTurn,
+  type AgentTurnResult,
   BROKE_OFF,
   ContentError,
   CONTEXT_FULL,
-  INTERRUPT_MS,
   NO_CREDIT,
   OUTPUT_LIMIT,
   QuotaError,
   RejectedError,
-  type TokenUsage,
+  type SessionOptions,
   withWords,
 } from "../api/agent.ts";
-import { Rejections } from "../driver/rejections.ts";
+import { DECLINE_ALL } from "../api/user_requests.ts";
+import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import type { Frame } from "./frames.ts";
+import { answerPermission, editedPath } from "./permissions.ts";
 import type { ClaudeProcess } from "./process.ts";
 
 const LOG_IN = 'Run "claude auth login" on the machine where Nova runs.';
 export const SIGNED_OUT = `Claude Code is signed out. ${LOG_IN}`;
 
-export class ClaudeSession implements AgentSession {
-  readonly #rejections = new Rejections();
-
-  constructor(private readonly process: ClaudeProcess) {}
-
-  get isAlive(): boolean {
-    return this.process.isAlive && !this.#rejections.isStuck;
+/** One conversation in a `claude` process of its own. */
+export class ClaudeSession extends BaseSession {
+  constructor(private readonly process: ClaudeProcess, id: string, options: SessionOptions) {
+    super(id, options, process);
   }
 
-  async answer(
-    { prompt, pictures, signal, budgetMs, callTool, onText, onTextEnd, onTextLost, onWebSearch, onForget }: AgentTurn,
-  ): Promise<TokenUsage> {
+  protected async takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
+    const { process, options } = this;
+    const { prompt, pictures = [], signal, budgetMs, user = DECLINE_ALL } = turn;
     const images = pictures.map(({ mimeType, data }) => ({
       type: "image",
       source: { type: "base64", media_type: mimeType, data },
@@ -44,47 +42,57 @@ export class ClaudeSession implements AgentSession {
       message: { role: "user", content: [{ type: "text", text: prompt }, ...images] },
     };
     const stall = new StallTimer(budgetMs);
+    let text = "";
     let isMidText = false;
     // At the limit on one reply's length, Claude Code asks the model to go on, and the next reply adds to this text.
     let isAtLimit = false;
     // A block is closed even when its stream is cut, so only what comes next shows that it was whole.
     const endText = (): void => {
-      if (isMidText) onTextEnd();
+      if (isMidText) turn.onTextEnd();
       isMidText = false;
     };
-    this.process.callTool = (name, input) => (endText(), callTool(name, input));
-    const hear = ({ subtype, event, message }: Frame): void => {
-      if (subtype === "compact_boundary") onForget?.();
-      if (event?.type === "message_start" && isMidText && !isAtLimit) {
-        isMidText = false;
-        onTextLost();
+    process.callTool = (name, input) => (endText(), turn.callTool(name, input));
+    // Only a coding session may ask for permission. A chat session's requests get an error.
+    if (options.profile === "coding") {
+      process.onPermission = (request, withdrawn) => answerPermission(request, user, options.workspace, withdrawn);
+    }
+    const editsByCall = new Map<string | undefined, string | undefined>();
+    const hear = ({ subtype, event, message, parent_tool_use_id: isSubagent }: Frame): void => {
+      for (const { type, id, name = "", input = {}, is_error, tool_use_id } of message?.content ?? []) {
+        if (name === "WebSearch") turn.onWebSearch(input.query ?? "");
+        const edited = type === "tool_result" && !is_error && editsByCall.get(tool_use_id);
+        if (edited) turn.onEdit?.(edited);
+        if (type !== "tool_use" || options.profile !== "coding") continue;
+        editsByCall.set(id, editedPath(name, input));
+        turn.onStep?.(input.command ?? `${name} ${input.file_path ?? input.pattern ?? ""}`);
+      }
+      if (isSubagent) return;
+      if (subtype === "compact_boundary") turn.onForget?.();
+      if (event?.type === "message_start" && !isAtLimit) {
+        if (isMidText) turn.onTextLost();
+        [text, isMidText] = ["", false];
       }
       if (event?.delta?.stop_reason) isAtLimit = event.delta.stop_reason === "max_tokens";
       if (event?.delta?.type === "input_json_delta") endText();
       if (event?.delta?.type === "text_delta") {
-        [isMidText, isAtLimit] = [true, false];
-        onText(event.delta.text ?? "");
+        [text, isMidText, isAtLimit] = [text + (event.delta.text ?? ""), true, false];
+        turn.onText(event.delta.text ?? "");
         stall.restart("writing");
       } else if (event) stall.stop();
-      for (const { name, input } of message?.content ?? []) {
-        if (name === "WebSearch") onWebSearch(input?.query ?? "");
-      }
     };
-    const exchange = this.exchange(message, AbortSignal.any([signal, stall.signal]), hear);
-    const { usage } = await this.#rejections.count(exchange).finally(() => stall.stop());
+    const exchange = this.#exchange(message, AbortSignal.any([signal, stall.signal]), hear);
+    const { result = "", usage = {} } = await exchange.finally(() => stall.stop());
     endText();
-    const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage ??
-      {};
-    return {
-      inputTokens: input_tokens + cache_creation_input_tokens + cache_read_input_tokens,
-      cachedInputTokens: cache_read_input_tokens,
-      outputTokens: output_tokens,
-    };
+    const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage;
+    // `result` holds only the last reply of a text that ran over the length limit, but has any text that was not streamed.
+    text ||= result;
+    const inputTokens = input_tokens + cache_creation_input_tokens + cache_read_input_tokens;
+    return { text, usage: { inputTokens, cachedInputTokens: cache_read_input_tokens, outputTokens: output_tokens } };
   }
 
   async compact(signal: AbortSignal): Promise<void> {
     let isDone = false;
-    await this.exchange(
+    await this.#exchange(
       { message: { role: "user", content: "/compact" } },
       signal,
       ({ subtype }) => isDone ||= subtype === "compact_boundary",
@@ -93,11 +101,12 @@ export class ClaudeSession implements AgentSession {
   }
 
   close(): void {
-    this.process.stop();
+    if (this.options.profile === "coding") this.process.finish();
+    else this.process.stop();
   }
 
   /** Sends a message, and gives its `result` frame if that is a success. */
-  async exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
+  async #exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
     const { process } = this;
     signal.throwIfAborted();
     if (process.stopped) throw process.stopped;
@@ -109,18 +118,11 @@ export class ClaudeSession implements AgentSession {
       if (limit?.status === "rejected" && limit.resetsAt) resetsAt = limit.resetsAt * 1000;
       hear(frame);
     };
-    let deadline: ReturnType<typeof setTimeout> | undefined;
-    const interrupt = (): void => {
-      deadline = setTimeout(() => process.stop(), INTERRUPT_MS);
-      process.request({ subtype: "interrupt" }).catch(() => {});
-    };
-    signal.addEventListener("abort", interrupt);
     process.write({ type: "user", ...message });
-    const result = await ended.promise;
-    clearTimeout(deadline);
-    signal.removeEventListener("abort", interrupt);
-    process.onFrame = process.callTool = undefined;
-    signal.throwIfAborted();
+    const result = await untilTurnEnds(ended.promise, signal, {
+      interrupt: () => process.request({ subtype: "interrupt" }),
+      giveUp: () => process.stop(),
+    }).finally(() => process.onFrame = process.callTool = process.onPermission = undefined);
     if (!result) throw process.stopped;
     // A failure has the subtype "success" too, and a reply that was cut short is not even an error.
     if (result.is_error) throw explain(result, resetsAt);

@@ -5,18 +5,28 @@ import {
   type Agent,
   AgentError,
   type AgentSession,
+  type ChatOptions,
+  emptyFolder,
   type ModelInfo,
+  type SavedSession,
   type SessionOptions,
   type UsageWindow,
 } from "../api/agent.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexApps } from "./apps.ts";
+import { listSavedSessions, openCodingSession } from "./coding.ts";
 import { eventSchema, windowsOf } from "./events.ts";
 import { threadParams } from "./lockdown.ts";
 import { CodexSession, SIGNED_OUT, startedSchema } from "./session.ts";
 
-const NO_TURNS: SessionOptions = { model: CODEX_MODEL, instructions: "None.", tools: [], webSearch: "disabled" };
+const NO_TURNS: ChatOptions = {
+  profile: "chat",
+  model: CODEX_MODEL,
+  instructions: "None.",
+  tools: [],
+  webSearch: "disabled",
+};
 
 const byName = z.nullish(z.record(z.string(), z.unknown()));
 const loginSchema = lenientObject({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
@@ -46,11 +56,12 @@ export class CodexAgent implements Agent {
   }
 
   async open(setup: SessionOptions): Promise<AgentSession> {
+    if (setup.profile === "coding") return openCodingSession(this.plan, setup);
     await this.#checkEffort(setup);
     const server = await this.#running();
     using _ = server.hold();
     const { threadId: id, isBare } = await this.#startThread(server, setup);
-    const thread = new CodexSession(server, id, setup.effort ?? "low");
+    const thread = new CodexSession(server, id, setup);
     if (setup.isForOthers && !isBare) {
       thread.close();
       throw new AgentError(
@@ -81,12 +92,16 @@ export class CodexAgent implements Agent {
     return asked ?? server.windows.filter(({ resetsAt = Infinity }) => resetsAt > Date.now());
   }
 
+  async savedSessions(isWanted: (session: SavedSession) => boolean, limit: number): Promise<SavedSession[]> {
+    return listSavedSessions(this.plan, await emptyFolder(this.folder), isWanted, limit);
+  }
+
   close(): void {
     for (const server of this.#servers) server.stop();
   }
 
   /** Codex passes any word on to its service. A model that it does not list may take any. */
-  async #checkEffort({ model, effort }: SessionOptions): Promise<void> {
+  async #checkEffort({ model, effort }: ChatOptions): Promise<void> {
     if (!effort) return;
     const { efforts = [] } = (await this.models().catch(() => [])).find(({ id }) => id === model) ?? {};
     if (efforts.length === 0 || efforts.includes(effort)) return;
@@ -99,7 +114,7 @@ export class CodexAgent implements Agent {
 
   async #startThread(
     server: AppServer,
-    setup: SessionOptions,
+    setup: ChatOptions,
     { withApps = false } = {},
   ): Promise<{ server: AppServer; threadId: string; isBare: boolean }> {
     await this.#assertSignedIn(server);

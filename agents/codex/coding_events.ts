@@ -1,4 +1,11 @@
-import { type AgentQuestion, asJson, type PermissionRequest, type Work } from "../api/user_requests.ts";
+import type { TurnListener } from "../api/agent.ts";
+import {
+  type AgentQuestion,
+  asJson,
+  DECLINE_ALL,
+  type PermissionRequest,
+  type UserRequests,
+} from "../api/user_requests.ts";
 import type { Change, Event as Notice } from "./events.ts";
 
 const STEPS = new Map([["fileChange", "Editing files"], ["webSearch", "Searching the web"]]);
@@ -21,51 +28,33 @@ interface Event extends Notice {
   _meta?: unknown;
 }
 
-/** One turn of Codex's, as the work that it shows and the things that it asks. */
-export class CodexEvents {
-  readonly #parts: string[] = [];
-  #last = "";
-  #commentary = "";
-  #text = "";
-  /** A request to change files names only its item. */
+/** The events that only a coding turn has: Codex's use of its own tools, and its requests to the user. */
+export class CodingEvents {
+  /** The changes of each item, since a request to change files names only its item. */
   readonly #changes = new Map<string, Change[]>();
+  readonly #user: UserRequests;
 
-  constructor(private readonly work: Work, private readonly cwd: string) {}
-
-  /** The parts of its answer and its last message. Commentary counts only if it said nothing else. */
-  get answer(): string {
-    return [...this.#parts, this.#last].filter(Boolean).join("\n\n") || this.#commentary;
+  constructor(private readonly turn: TurnListener, private readonly threadId: string, private readonly cwd: string) {
+    this.#user = turn.user ?? DECLINE_ALL;
   }
 
-  hear(method: string, event: Event): Promise<object> | undefined {
-    const { item, delta = "" } = event;
-    if (method === "item/agentMessage/delta") this.work.onText(this.#text += delta);
-    if (method === "item/started" && item?.type === "agentMessage") this.#text = "";
-    if (method === "item/completed" && item?.type === "agentMessage") {
-      for (const { title, options } of item.questions ?? []) {
-        this.work.chooseLater({ question: title, options: options?.map((label) => ({ label })) ?? [] });
-      }
-      if (item.text && !item.questions?.length) this.#keep(item.text, item.phase);
-    }
-    return this.request(method, event);
-  }
-
-  /** Also for a subagent's thread, whose words are not shown. Undefined if it is no request. */
-  request(method: string, event: Event): Promise<object> | undefined {
+  /** Takes the events of subagents' threads too. Returns the response if the event is a request. */
+  handle(method: string, event: Event): Promise<object> | undefined {
     const { item, reason, permissions = {} } = event;
-    if (item) this.#follow(method, item);
+    if (item) this.#follow(method, item, event.threadId);
     switch (method) {
       case "item/commandExecution/requestApproval":
         return this.#decide(this.#command(event));
       case "item/fileChange/requestApproval":
         return this.#decide(this.#edit(event));
       case "item/permissions/requestApproval":
-        return this.work.permit({ action: "have these permissions", reason, exactly: asJson(permissions) }).then(
-          (verdict) => ({
-            permissions: verdict === "no" ? {} : permissions,
-            scope: verdict === "session" ? "session" : "turn",
-          }),
-        );
+        return this.#user.requestPermission({ action: "have these permissions", reason, exactly: asJson(permissions) })
+          .then(
+            (verdict) => ({
+              permissions: verdict === "no" ? {} : permissions,
+              scope: verdict === "session" ? "session" : "turn",
+            }),
+          );
       case "item/tool/requestUserInput":
         return this.#answers(event);
       case "mcpServer/elicitation/request":
@@ -73,28 +62,22 @@ export class CodexEvents {
     }
   }
 
-  #keep(text: string, phase?: string): void {
-    if (phase === "commentary") this.#commentary = text;
-    else if (phase === "partial_answer") this.#parts.push(text);
-    else this.#last = text;
-    this.work.onText(text);
-  }
-
-  #follow(
-    method: string,
-    { type = "", id = "", status, command, changes = [], tool }: NonNullable<Event["item"]>,
-  ): void {
+  #follow(method: string, item: NonNullable<Event["item"]>, threadId?: string): void {
+    const { type = "", id = "", status, command, changes = [], tool, questions = [] } = item;
+    for (const { title, options } of method === "item/completed" && threadId === this.threadId ? questions : []) {
+      this.#user.askWithoutWaiting({ question: title, options: options?.map((label) => ({ label })) ?? [] });
+    }
     if (type === "fileChange") this.#changes.set(id, changes);
     if (method === "item/completed" && status === "completed") {
-      pathsOf(changes).forEach((path) => this.work.onEdit(path));
+      pathsOf(changes).forEach((path) => this.turn.onEdit?.(path));
     }
     const step = command ?? tool ?? STEPS.get(type);
-    if (method === "item/started" && step) this.work.onStep(step);
+    if (method === "item/started" && step) this.turn.onStep?.(step);
   }
 
   /** What is allowed for the session is remembered by the host, so that it outlasts this process. */
   async #decide(permit: PermissionRequest): Promise<object> {
-    return { decision: await this.work.permit(permit) === "no" ? "decline" : "accept" };
+    return { decision: await this.#user.requestPermission(permit) === "no" ? "decline" : "accept" };
   }
 
   #command(
@@ -129,7 +112,7 @@ export class CodexEvents {
     const answers: Record<string, { answers: string[] }> = {};
     // A secret has no place in a chat.
     for (const { id, question, options } of questions.filter(({ isSecret }) => !isSecret)) {
-      const answer = await this.work.choose({ question, options: options ?? [] });
+      const answer = await this.#user.ask({ question, options: options ?? [] });
       if (answer === undefined) break;
       answers[id] = { answers: [answer] };
     }
@@ -140,7 +123,7 @@ export class CodexEvents {
   async #elicit({ serverName, message, mode, requestedSchema, _meta: details }: Event): Promise<object> {
     const exactly = asJson({ server: serverName, message, details });
     const isAccepted = mode === "form" && Object.keys(requestedSchema?.properties ?? {}).length === 0 &&
-      await this.work.permit({ action: "use an MCP server", exactly, isOnceOnly: true }) !== "no";
+      await this.#user.requestPermission({ action: "use an MCP server", exactly, isOnceOnly: true }) !== "no";
     return { action: isAccepted ? "accept" : "decline", content: isAccepted ? {} : null, _meta: null };
   }
 }

@@ -1,4 +1,4 @@
-import type { SessionOptions } from "../api/agent.ts";
+import type { ChatOptions } from "../api/agent.ts";
 
 const FEATURES_OFF = [
   "shell_tool",
@@ -46,7 +46,7 @@ export interface Surroundings {
 
 /** The parameters of `thread/start` for a thread that has Nova's tools and no others. */
 export function threadParams(
-  setup: SessionOptions,
+  setup: ChatOptions,
   { cwd, catalogFile, mcpServers, withApps = false }: Surroundings,
 ): object {
   const tools = setup.tools.map((tool) => ({ type: "function", ...tool }));

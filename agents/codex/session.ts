@@ -3,26 +3,25 @@ import * as z from "zod/mini";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import {
   AgentError,
-  type AgentSession,
   type AgentTurn,
+  type AgentTurnResult,
   ContentError,
   CONTEXT_FULL,
   dataUrlOf,
-  INTERRUPT_MS,
   NO_OUTPUT,
   OUTPUT_LIMIT,
   QuotaError,
   RejectedError,
-  type TokenUsage,
+  type SessionOptions,
   type UsageWindow,
   withWords,
 } from "../api/agent.ts";
-import { Rejections } from "../driver/rejections.ts";
+import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import { type AppServer, RequestTimeout } from "./app_server.ts";
-import type { Hear } from "./events.ts";
+import { CodingEvents } from "./coding_events.ts";
 import { escapeSkillMentions } from "./lockdown.ts";
-import { type Listener, type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
+import { type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
 
 const LOG_IN = 'Run "codex login" on the machine where Nova runs.';
 export const SIGNED_OUT = `Codex is signed out. ${LOG_IN}`;
@@ -33,57 +32,48 @@ export const startedSchema = z.object({
   instructionSources: z.nullish(z.array(z.unknown())),
 });
 
-interface RunListener extends Listener {
-  /** It hears each event first. */
-  hear?: Hear;
-}
-
-export class CodexSession implements AgentSession {
-  readonly #rejections = new Rejections();
+/** One Codex thread. */
+export class CodexSession extends BaseSession {
   readonly #usage = new UsageCounter();
   readonly #hold: Disposable;
-  #isAbandoned = false;
 
-  constructor(
-    private readonly server: AppServer,
-    private readonly threadId: string,
-    private readonly effort?: string,
-  ) {
+  constructor(private readonly server: AppServer, id: string, options: SessionOptions) {
+    super(id, options, server);
     this.#hold = server.hold();
   }
 
-  get isAlive(): boolean {
-    return this.server.isAlive && !this.#isAbandoned && !this.#rejections.isStuck;
-  }
-
-  answer(turn: AgentTurn): Promise<TokenUsage> {
-    const images = turn.pictures.map((picture) => ({ type: "image", url: dataUrlOf(picture) }));
-    const input = [{ type: "text", text: escapeSkillMentions(turn.prompt) }, ...images];
-    return this.#rejections.count(this.run("turn/start", { effort: this.effort, input }, turn));
+  protected takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
+    const { options } = this;
+    const text = options.profile === "coding" ? turn.prompt : escapeSkillMentions(turn.prompt);
+    const images = turn.pictures?.map((picture) => ({ type: "image", url: dataUrlOf(picture) })) ?? [];
+    const params = options.profile === "coding"
+      // A resumed thread ignores `developerInstructions`, and may never have had ours. Codex adds this context once.
+      ? options.resumeId && { additionalContext: { nova: { kind: "application", value: options.instructions } } }
+      : { effort: options.effort ?? "low" };
+    return this.#run("turn/start", { ...params, input: [{ type: "text", text }, ...images] }, turn);
   }
 
   /** It runs as a turn of its own, with no text. */
   async compact(signal: AbortSignal): Promise<void> {
-    await this.run("thread/compact/start", {}, { ...NO_OUTPUT, signal });
+    await this.#run("thread/compact/start", {}, { ...NO_OUTPUT, prompt: "", signal });
   }
 
   close(): void {
-    this.server.request("thread/unsubscribe", { threadId: this.threadId }).catch(() => {});
-    this.server.threads.delete(this.threadId);
+    this.server.request("thread/unsubscribe", { threadId: this.id }).catch(() => {});
+    this.server.threads.delete(this.id);
     this.#abandon();
   }
 
   /** Takes no more turns, and lets go of the process. */
   #abandon(): void {
-    this.#isAbandoned = true;
+    this.isAbandoned = true;
     this.#hold[Symbol.dispose]();
   }
 
-  /** Returns only when Codex has ended the turn, or the thread has been abandoned, so that the next turn starts clean. */
-  async run(method: string, params: object, turn: RunListener): Promise<TokenUsage> {
-    const { server, threadId } = this;
+  async #run(method: string, params: object, turn: AgentTurn): Promise<AgentTurnResult> {
+    const { server, id: threadId, options } = this;
     turn.signal.throwIfAborted();
-    const { promise: completed, resolve, reject } = Promise.withResolvers<TokenUsage>();
+    const { promise: completed, resolve, reject } = Promise.withResolvers<AgentTurnResult>();
     const started = Promise.withResolvers<string>();
     const givenUp = new AbortController();
     const stall = new StallTimer(turn.budgetMs);
@@ -96,29 +86,26 @@ export class CodexSession implements AgentSession {
       server.retire();
       this.#abandon();
     }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
+    // Only a coding thread may ask for permission. A chat thread's requests get an error, which Codex takes for a no.
+    const coding = options.profile === "coding" ? new CodingEvents(turn, threadId, options.cwd) : undefined;
+    if (coding) server.threads.set("", (method, event) => coding.handle(method, event) ?? Promise.reject(method));
     server.threads.set(threadId, (method, event) => {
       // Even an abandoned turn may yet start, and must then be interrupted.
       if (method === "turn/started") return started.resolve(event.turn?.id ?? "");
-      if (this.#isAbandoned) throw new Error("This turn has been stopped");
-      return turn.hear?.(method, event) ?? events.handle(method, event);
+      if (this.isAbandoned) throw new Error("This turn has been stopped");
+      return coding?.handle(method, event) ?? events.handle(method, event);
     });
 
     server.request(method, { threadId, ...params })
       .catch((error) => error instanceof RequestTimeout ? givenUp.abort(error) : reject(error));
-    let deadline: ReturnType<typeof setTimeout> | undefined;
-    const interrupt = (): void => {
-      deadline = setTimeout(() => (reject(signal.reason), this.#abandon(), server.stopIfHung()), INTERRUPT_MS);
-      started.promise.then((turnId) => server.request("turn/interrupt", { threadId, turnId })).catch(() => {});
-    };
-    signal.addEventListener("abort", interrupt);
-    try {
-      return await aborting(completed, server.gone).finally(() => signal.throwIfAborted());
-    } finally {
-      clearTimeout(deadline);
+    return await untilTurnEnds(aborting(completed, server.gone), signal, {
+      interrupt: async () => server.request("turn/interrupt", { threadId, turnId: await started.promise }),
+      giveUp: () => (reject(signal.reason), this.#abandon(), server.stopIfHung()),
+    }).finally(() => {
       events.settle();
-      signal.removeEventListener("abort", interrupt);
-      if (!this.#isAbandoned) server.threads.delete(threadId);
-    }
+      server.threads.delete("");
+      if (!this.isAbandoned) server.threads.delete(threadId);
+    });
   }
 }
 

@@ -1,4 +1,11 @@
-import { addUsage, type AgentTurn, dataUrlOf, type TokenUsage, type ToolResult } from "../api/agent.ts";
+import {
+  addUsage,
+  type AgentTurnResult,
+  dataUrlOf,
+  type TokenUsage,
+  type ToolResult,
+  type TurnListener,
+} from "../api/agent.ts";
 import type { StallTimer } from "../driver/stall_timer.ts";
 import type { Event } from "./events.ts";
 
@@ -8,7 +15,6 @@ const COUNTED_RETRY = /^Reconnecting\D*\d+\/\d+/;
 const SLOW_FALLBACK = "Codex was slow to start because this network blocks its WebSocket. It now uses HTTPS here.";
 
 export type TurnError = NonNullable<Event["turn"]>["error"];
-export type Listener = Omit<AgentTurn, "prompt" | "pictures">;
 
 /** Codex reports a thread's last call again with other news. Only a new total shows that a call is new. */
 export class UsageCounter {
@@ -25,7 +31,11 @@ export class UsageCounter {
 export class TurnEvents {
   /** How much of each message has been passed on. Commentary is not in here. */
   readonly #streamed = new Map<string, number>();
+  /** The final answer is the messages that are marked as parts of it, and then the last other message. */
+  readonly #parts: string[] = [];
+  #lastMessage = "";
   #commentary = "";
+  #streamedCommentary = "";
   #isMidText = false;
   #giveUp?: ReturnType<typeof setTimeout>;
   #usage: TokenUsage = {};
@@ -33,10 +43,10 @@ export class TurnEvents {
   readonly #startedAt = performance.now();
 
   constructor(
-    private readonly turn: Listener,
+    private readonly turn: TurnListener,
     private readonly counter: UsageCounter,
     private readonly stall: StallTimer,
-    private readonly done: (usage: TokenUsage) => void,
+    private readonly done: (result: AgentTurnResult) => void,
     private readonly failed: (error: TurnError) => void,
     private readonly unreachable: () => void,
   ) {}
@@ -60,6 +70,7 @@ export class TurnEvents {
         if (this.#isMidText) this.turn.onTextLost();
         this.#isMidText = item.phase !== "commentary";
         if (this.#isMidText) this.#streamed.set(item.id ?? "", 0);
+        this.#streamedCommentary = "";
         return;
       case "error":
         this.stall.stop();
@@ -71,7 +82,7 @@ export class TurnEvents {
         if (performance.now() - this.#startedAt > RETRYING_MS) this.turn.onNotice?.(SLOW_FALLBACK);
         return this.#waitForRetry();
       case "item/agentMessage/delta":
-        if (streamed === undefined) return;
+        if (streamed === undefined) return this.turn.onCommentary?.(this.#streamedCommentary += delta);
         this.#streamed.set(itemId, streamed + delta.length);
         this.stall.restart("writing");
         return this.turn.onText(delta);
@@ -79,16 +90,19 @@ export class TurnEvents {
         if (item?.type === "webSearch") return this.turn.onWebSearch(item.query ?? "");
         if (item?.type === "contextCompaction") return this.turn.onForget?.();
         if (item?.type !== "agentMessage") return;
-        if (streamed === undefined && item.phase === "commentary") this.#commentary = item.text ?? "";
-        else this.#finish((item.text ?? "").slice(streamed));
-        return;
+        if (!item.questions?.length) this.#keep(item.text ?? "", item.phase);
+        if (streamed === undefined && item.phase === "commentary") return this.turn.onCommentary?.(item.text ?? "");
+        return this.#finish((item.text ?? "").slice(streamed));
       case "thread/tokenUsage/updated":
         return void (this.#usage = addUsage(this.#usage, this.counter.newIn(tokenUsage)));
       case "turn/completed":
         if (turn?.status !== "completed") return this.failed(turn?.error);
         // Commentary is the model thinking aloud, unless it was all that it had to say.
         if (!this.#streamed.values().some((length) => length > 0) && this.#commentary) this.#finish(this.#commentary);
-        return this.done(this.#usage);
+        return this.done({
+          text: [...this.#parts, this.#lastMessage].filter(Boolean).join("\n\n") || this.#commentary,
+          usage: this.#usage,
+        });
       default:
         throw new Error("Nova does not handle this");
     }
@@ -98,6 +112,12 @@ export class TurnEvents {
   #waitForRetry(): void {
     this.settle();
     if (!this.#hasReachedModel) this.turn.onReconnect?.();
+  }
+
+  #keep(text: string, phase?: string): void {
+    if (phase === "partial_answer") this.#parts.push(text);
+    else if (phase === "commentary") this.#commentary = text || this.#commentary;
+    else this.#lastMessage = text || this.#lastMessage;
   }
 
   #finish(rest: string): void {

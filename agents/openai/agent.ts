@@ -1,6 +1,13 @@
 import * as z from "zod/mini";
 import { isOpenAi, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
-import type { Agent, AgentSession, ModelInfo, SessionOptions, UsageWindow } from "../api/agent.ts";
+import {
+  type Agent,
+  AgentError,
+  type AgentSession,
+  type ModelInfo,
+  type SessionOptions,
+  type UsageWindow,
+} from "../api/agent.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import { chatApi } from "./chat.ts";
 import {
@@ -48,7 +55,9 @@ export class OpenAiAgent implements Agent {
     return (await Promise.all(Object.keys(this.plan.models).map((model) => this.#contextWarning(model)))).flat();
   }
 
-  async open({ model, instructions, tools, effort, webSearch, isForOthers }: SessionOptions): Promise<AgentSession> {
+  async open(options: SessionOptions): Promise<AgentSession> {
+    if (options.profile === "coding") throw new AgentError("This back end has no tools of its own, so it cannot code.");
+    const { model, instructions, tools, effort, webSearch, isForOthers } = options;
     const { baseUrl, apiKey, api, models } = this.plan;
     const { contextTokens, thinksFirst = false } = models[model] ?? {};
     // https://openrouter.ai/docs/guides/features/server-tools/web-search
@@ -62,7 +71,7 @@ export class OpenAiAgent implements Agent {
       contextTokens: contextTokens ??
         (isOpenAi(baseUrl) ? OPENAI_CONTEXT_TOKENS : await this.#serviceContextTokens(model) ?? USUAL_CONTEXT_TOKENS),
       isOwners: !isForOthers,
-    });
+    }, options);
   }
 
   async models(): Promise<ModelInfo[] | undefined> {

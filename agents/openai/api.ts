@@ -1,5 +1,5 @@
 import type { OpenAI } from "openai";
-import type { SessionOptions, TokenUsage } from "../api/agent.ts";
+import type { ChatOptions, TokenUsage } from "../api/agent.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import type { AssistantMessage, Message } from "./history.ts";
 import type { Quirks } from "./quirks.ts";
@@ -11,7 +11,7 @@ export interface Api {
   newReader(): ReplyReader;
 }
 
-export interface ModelRequest extends Pick<SessionOptions, "model" | "instructions" | "tools" | "effort"> {
+export interface ModelRequest extends Pick<ChatOptions, "model" | "instructions" | "tools" | "effort"> {
   messages: Message[];
   /** Tools that the service runs itself. */
   hostedTools: object[];

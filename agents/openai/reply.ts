@@ -39,8 +39,6 @@ export interface ModelLink {
   isOwners: boolean;
 }
 
-export type Listener = Omit<AgentTurn, "prompt" | "pictures">;
-
 /** The tokens that a request's messages may take, beside the instructions, the tools and the answer. */
 export function roomForMessages({ request: { instructions, tools }, quirks, contextTokens }: ModelLink): number {
   const context = Math.min(contextTokens, quirks.contextTokens ?? Infinity);
@@ -56,7 +54,7 @@ export class Replies {
   /** What the model had written of the reply when its last request failed. */
   #partialText = "";
 
-  constructor(private readonly link: ModelLink, private readonly history: History, private readonly turn: Listener) {
+  constructor(private readonly link: ModelLink, private readonly history: History, private readonly turn: AgentTurn) {
     this.#deadline = performance.now() + (turn.budgetMs ?? Infinity);
     this.#room = roomForMessages(link);
   }

@@ -1,18 +1,16 @@
 import {
   AgentError,
-  type AgentSession,
   type AgentTurn,
+  type AgentTurnResult,
+  type ChatOptions,
   NO_OUTPUT,
   RejectedError,
-  type TokenUsage,
 } from "../api/agent.ts";
-import { Rejections } from "../driver/rejections.ts";
+import { BaseSession } from "../driver/base_session.ts";
 import { parseArguments } from "./api.ts";
 import { History, type Message, type ToolCall } from "./history.ts";
 import { type ModelLink, Replies, roomForMessages } from "./reply.ts";
 
-/** A refused turn is taken out, so two refusals in a row may well be one request that was asked twice. */
-const MAX_REJECTIONS = 3;
 const SUM_UP: Message = {
   role: "user",
   text: "Sum this conversation up for yourself: what was asked, found and decided, with the links. Call no tool.",
@@ -20,33 +18,27 @@ const SUM_UP: Message = {
 };
 
 /** A conversation with a service that keeps none: it holds the history, and runs the loop of replies and tool calls. */
-export class OpenAiSession implements AgentSession {
+export class OpenAiSession extends BaseSession {
+  /** A refused turn is taken out, so two refusals in a row may well be one request that was asked twice. */
+  protected override readonly maxRejections = 3;
   readonly keepsCutOffText = true;
-  readonly #rejections = new Rejections(MAX_REJECTIONS);
   #history = new History();
-  #hasLostFirstPrompt = false;
 
-  constructor(private readonly link: ModelLink) {}
-
-  get isAlive(): boolean {
-    return !this.#hasLostFirstPrompt && !this.#rejections.isStuck;
+  constructor(private readonly link: ModelLink, options: ChatOptions) {
+    super(crypto.randomUUID(), options);
   }
 
-  answer(turn: AgentTurn): Promise<TokenUsage> {
-    return this.#rejections.count(this.#takeTurn(turn));
-  }
-
-  async #takeTurn(turn: AgentTurn): Promise<TokenUsage> {
+  protected async takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
     const before = this.#history.clone();
     if (turn.continues) this.#history.endWithModel();
     else this.#history.startTurn(roomForMessages(this.link));
-    this.#history.add({ role: "user", text: turn.prompt, pictures: turn.pictures });
+    this.#history.add({ role: "user", text: turn.prompt, pictures: turn.pictures ?? [] });
     const replies = new Replies(this.link, this.#history, turn);
     try {
       for (;;) {
-        const { calls } = await replies.next();
+        const { text, calls } = await replies.next();
         turn.onTextEnd();
-        if (calls.length === 0) return replies.usage;
+        if (calls.length === 0) return { text, usage: replies.usage };
         await this.#callTools(calls, turn);
         turn.signal.throwIfAborted();
       }
@@ -63,7 +55,7 @@ export class OpenAiSession implements AgentSession {
     asking.dropPictures();
     asking.endWithModel();
     asking.add(SUM_UP);
-    const { text } = await new Replies(this.link, asking, { ...NO_OUTPUT, signal }).next();
+    const { text } = await new Replies(this.link, asking, { ...NO_OUTPUT, prompt: "", signal }).next();
     if (!text.trim()) throw new AgentError("The model gave no summary, so the conversation stays as it was.");
     this.#history = new History();
     this.#history.add(SUM_UP, { role: "assistant", text, calls: [] });
@@ -89,6 +81,6 @@ export class OpenAiSession implements AgentSession {
     this.#history = before;
     turn.onForget?.();
     // Only a thread's first prompt introduces the place, so without that one a new thread is needed.
-    this.#hasLostFirstPrompt = before.messages.length === 0;
+    this.isAbandoned = before.messages.length === 0;
   }
 }

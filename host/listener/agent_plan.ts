@@ -35,6 +35,8 @@ export interface ProgramPlan {
   toolMode: "direct" | "namespace";
   /** For Claude Code: what its login needs of the owner's settings.json. */
   login?: ClaudeLogin;
+  /** For Claude Code: its list of what was typed in terminals. */
+  historyFile?: string;
 }
 
 export interface OpenAiPlan {

@@ -1,4 +1,4 @@
-import { ClaudeAgent, ClaudeCoder, type Coder, CodexAgent, CodexCoder, PROGRAM_NAMES } from "../../agents/mod.ts";
+import { type Agent, type AgentSession, createAgent, PROGRAM_NAMES } from "../../agents/mod.ts";
 import type { Harness } from "../../host/listener/coding_plan.ts";
 import { markOf } from "../../host/listener/strays.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -13,7 +13,7 @@ const IDLE_MS = 10 * 60_000;
 const MAX_IDLE = 3;
 
 interface Held {
-  coder: Coder;
+  coder: AgentSession;
   /** All that it was opened with, which a command may have changed since. */
   key: string;
   /** Comes when nothing is left of it. */
@@ -45,12 +45,22 @@ export class Pool {
     );
   }
 
+  /** A new instance, so closing it ends no session. It starts no process until it is used. */
+  agentFor(harness: Harness, variables: Record<string, string> = {}): Agent {
+    const program = this.programOf(harness);
+    const [environment, historyFile] = [{ ...program.environment, ...variables }, this.sessions.plan.claudeHistory];
+    // In "direct" mode Codex would rewrite the model catalog that chat sessions use.
+    return createAgent(
+      { ...program, environment, historyFile, toolMode: "namespace" },
+      this.nova.plan.folder,
+      this.nova.log,
+    );
+  }
+
   /** Empty if the agent does not say. */
   async modelsOf(harness: Harness): Promise<string[]> {
-    const { plan: { folder }, log } = this.nova;
     if (!this.#models.has(harness)) {
-      const program = { ...this.programOf(harness), toolMode: "namespace" } as const;
-      const agent = harness === "codex" ? new CodexAgent(program, folder, log) : new ClaudeAgent(program, folder);
+      const agent = this.agentFor(harness);
       const models = await agent.models().catch(() => undefined).finally(() => agent.close());
       if (models) this.#models.set(harness, models.map(({ id }) => id));
     }
@@ -58,31 +68,30 @@ export class Pool {
   }
 
   /** It is in use until `release`. */
-  async open(session: Session, { workspace, root, cwd }: Checkout): Promise<Coder> {
+  async open(session: Session, { workspace, root, cwd }: Checkout): Promise<AgentSession> {
     const { id, harness, nativeId, mode } = session;
-    const { model: usual, ...program } = this.programOf(harness);
-    const model = session.model ?? usual;
+    const model = session.model ?? this.programOf(harness).model;
     const key = JSON.stringify([harness, model, cwd, mode]);
     const held = this.#held.get(id);
-    if (held?.coder.isAlive && held.idleSince && held.key === key && held.coder.nativeId === nativeId) {
+    if (held?.coder.isAlive && held.idleSince && held.key === key && held.coder.id === nativeId) {
       held.idleSince = undefined;
       return held.coder;
     }
     await Promise.all([this.close(id), this.#cleared]);
 
     const run = crypto.randomUUID();
-    const environment = { ...program.environment, ...workspace.variables, ...markOf(this.nova.plan, run) };
+    const agent = this.agentFor(harness, { ...workspace.variables, ...markOf(this.nova.plan, run) });
     const sweep = (): Promise<unknown> => this.nova.processes.endStrays(run).catch(() => {});
-    const coder = await (harness === "codex" ? CodexCoder : ClaudeCoder).open({
-      program: { ...program, environment },
+    const coder = await agent.open({
+      profile: "coding",
       // Both agents take the folder that they start in for the whole workspace.
       workspace: { ...workspace, writableRoots: [...workspace.writableRoots, ...cwd === root ? [] : [root]] },
       cwd,
-      attachments: this.sessions.attachmentsOf(session),
+      attachmentsFolder: this.sessions.attachmentsOf(session),
       instructions: [codingInstructions, mode === "daily" ? dailyInstructions : ""].join("\n"),
       model,
-      nativeId,
-      isAlive: this.nova.processes.isAlive,
+      resumeId: nativeId,
+      isProcessAlive: this.nova.processes.isAlive,
     }).catch((error) => sweep().then(() => Promise.reject(error)));
     const gone = coder.ended.then(sweep).then(() => this.#held.get(id)?.coder === coder && this.#held.delete(id));
     this.#held.set(id, { coder, key, gone });

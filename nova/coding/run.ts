@@ -1,6 +1,13 @@
 import { join, relative, resolve } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
-import { PROGRAM_NAMES, SessionLostError, type Work } from "../../agents/mod.ts";
+import {
+  type AgentTurn,
+  DECLINE_ALL,
+  NO_OUTPUT,
+  PROGRAM_NAMES,
+  SessionLostError,
+  type UserRequests,
+} from "../../agents/mod.ts";
 import { withoutToolHints } from "../../gateway/protocol/errors.ts";
 import { isDiskFull } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
@@ -69,11 +76,11 @@ export class Run {
       ]);
       signal.throwIfAborted();
       const { base = before?.head, day = today(nova) } = session;
-      sessions.change(session.id, { nativeId: coder.nativeId, base, day });
+      sessions.change(session.id, { nativeId: coder.id, base, day });
       listChanges = async () => before ? await changedSince(before, checkout) : [];
       const over = new AbortController();
       const work = this.#workFor(prompt.text, checkout, signal, AbortSignal.any([signal, over.signal]));
-      report.text = await coder.work(work).finally(() => over.abort()) || "It finished without a word.";
+      report.text = (await coder.runTurn(work).finally(() => over.abort())).text || "It finished without a word.";
       report.isAnswer = true;
     } catch (error) {
       Object.assign(report, this.#explain(signal.reason ?? error));
@@ -87,33 +94,40 @@ export class Run {
     return { ...report, changed, tookMs: Date.now() - this.startedAt };
   }
 
-  #workFor(prompt: string, checkout: Checkout, signal: AbortSignal, asked: AbortSignal): Work {
+  #workFor(prompt: string, checkout: Checkout, signal: AbortSignal, asked: AbortSignal): AgentTurn {
     const { means, session, turns: [{ closesDay }] } = this;
     const { root, cwd } = checkout;
     const asking = new Asking(means, means.sessions, session, checkout);
     const until = (withdrawn?: AbortSignal): AbortSignal => withdrawn ? AbortSignal.any([asked, withdrawn]) : asked;
-    const work: Work = {
+    const owner: UserRequests = {
+      requestPermission: (request, withdrawn) => asking.permit(request, until(withdrawn)),
+      ask: (question, withdrawn) => asking.choose(question, until(withdrawn)),
+      askWithoutWaiting: (question) =>
+        asking.choose(question, signal).then((answer) =>
+          answer && means.followUp(session, `${question.question}\n${answer}`)
+        ),
+    };
+    // Nobody is pinged at midnight.
+    const unattended: UserRequests = {
+      ...DECLINE_ALL,
+      requestPermission: (request) =>
+        Promise.resolve(changesOnly(request, cwd, join(root, MEMORY_FOLDER)) ? "once" : "no"),
+    };
+    let text = "";
+    return {
+      ...NO_OUTPUT,
       prompt,
       signal,
-      onText: (text) => this.#preview?.text(text),
+      user: closesDay ? unattended : owner,
+      onText: (delta) => this.#preview?.text(text += delta),
+      onTextEnd: () => text = "",
+      onTextLost: () => text = "",
+      onCommentary: (remark) => this.#preview?.text(remark),
       onStep: (step) => {
         this.#hasActed = true;
         this.#preview?.step(step.replaceAll(`${root}/`, ""));
       },
       onEdit: (path) => this.#edited.add(relative(root, resolve(cwd, path))),
-      permit: (permit, withdrawn) => asking.permit(permit, until(withdrawn)),
-      choose: (choice, withdrawn) => asking.choose(choice, until(withdrawn)),
-      chooseLater: (choice) =>
-        asking.choose(choice, signal).then((answer) =>
-          answer && means.followUp(session, `${choice.question}\n${answer}`)
-        ),
-    };
-    // Nobody is pinged at midnight.
-    return !closesDay ? work : {
-      ...work,
-      permit: (permit) => Promise.resolve(changesOnly(permit, cwd, join(root, MEMORY_FOLDER)) ? "once" : "no"),
-      choose: () => Promise.resolve(undefined),
-      chooseLater() {},
     };
   }
 

@@ -1,4 +1,4 @@
-import { AgentError, type AgentSession, NO_OUTPUT, QuotaError, stillLimited } from "../../agents/mod.ts";
+import { AgentError, NO_OUTPUT, QuotaError, stillLimited } from "../../agents/mod.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Picture } from "../../media/image.ts";
 import { withoutResidue } from "../delivery/answer.ts";
@@ -14,13 +14,15 @@ interface Question {
 /** One answer from the DM's model, on a thread of its own with no tools, no search and no memory. */
 export async function askOnce(nova: Nova, scope: Scope, question: Question): Promise<string> {
   const { agents, limits, bot } = nova;
+  const { instructions, data, pictures } = question;
+  const prompt = visibleText(JSON.stringify(data));
   const settings = nova.settings.of(scope, await nova.directChannelId());
   const standIns = limits.alternativesTo(settings).map((choice) => ({ ...settings, ...choice, effort: undefined }));
   let spent = stillLimited(limits.liftsAt(settings));
   for (const choice of [settings, ...standIns].filter((one) => !limits.liftsAt(one))) {
     const { agent, model, effort, tier, timeoutMs } = choice;
-    const { instructions } = question;
     const thread = await agents.get(agent).open({
+      profile: "chat",
       model,
       effort,
       tier,
@@ -30,7 +32,11 @@ export async function askOnce(nova: Nova, scope: Scope, question: Question): Pro
     });
     const late = AbortSignal.timeout(timeoutMs);
     try {
-      return await collect(thread, question, AbortSignal.any([late, bot.signal]), timeoutMs);
+      const signal = AbortSignal.any([late, bot.signal]);
+      const { text } = await thread.runTurn({ ...NO_OUTPUT, prompt, pictures, signal, budgetMs: timeoutMs });
+      const answer = withoutResidue(text);
+      if (!answer) throw new AgentError("The model gave no answer.");
+      return answer;
     } catch (error) {
       if (late.aborted) throw new AgentError(`The model did not finish within ${timeoutMs / 1000} s.`);
       if (!(error instanceof QuotaError)) throw error;
@@ -41,28 +47,4 @@ export async function askOnce(nova: Nova, scope: Scope, question: Question): Pro
     }
   }
   throw spent;
-}
-
-async function collect(
-  thread: AgentSession,
-  { data, pictures = [] }: Question,
-  signal: AbortSignal,
-  budgetMs: number,
-): Promise<string> {
-  const whole: string[] = [];
-  let text = "";
-  await thread.answer({
-    ...NO_OUTPUT,
-    prompt: visibleText(JSON.stringify(data)),
-    pictures,
-    signal,
-    budgetMs,
-    onText: (delta) => text += delta,
-    onTextEnd: () => void (whole.push(text), text = ""),
-    onTextLost: () => text = "",
-    onTextWasReasoning: () => text = "",
-  });
-  const answer = withoutResidue([...whole, text].join("\n\n"));
-  if (!answer) throw new AgentError("The model gave no answer.");
-  return answer;
 }

@@ -141,6 +141,7 @@ export class Conversation {
     const instructions = briefing ?? readInstructions(instructionsFolder);
     this.tools = toolsFor(this.nova, { isDirect: !this.guildId, agent, guildId: this.guildId, asker });
     const opening = agents.get(agent).open({
+      profile: "chat",
       model,
       effort,
       tier,

@@ -92,7 +92,7 @@ export async function takeTurn(
   // Not on `signal`: the bot's would keep that, and so this whole turn, for as long as it has a listener.
   turn.signal.addEventListener("abort", () => keepsText(turn.signal.reason) || answer.abandon());
   try {
-    record.usage = await thread.answer({
+    const { usage } = await thread.runTurn({
       prompt,
       pictures: isFollowUp ? [] : context.attached.pictures,
       continues: isFollowUp,
@@ -120,6 +120,7 @@ export async function takeTurn(
         decoration.step(`Searched the web${query ? ` for '${plain(query)}'` : ""}`);
       },
     });
+    record.usage = usage;
   } catch (error) {
     if (keepsText(signal.reason ?? error)) {
       await answer.finishEarly();

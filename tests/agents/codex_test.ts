@@ -14,7 +14,7 @@ function startTurn(counter = new UsageCounter()) {
     turn,
     counter,
     seen.stall,
-    (usage) => seen.usage = usage,
+    ({ usage }) => seen.usage = usage,
     assert.fail,
     () => seen.gaveUp = true,
   );

@@ -5,7 +5,7 @@ import { NO_OUTPUT } from "../../agents/api/agent.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
 import { CODEX_ANSWERS, lineOf } from "../support/model/wires.ts";
 
-const SETUP = { instructions: "", tools: [], model: "m", webSearch: "disabled" };
+const SETUP = { profile: "chat", instructions: "", tools: [], model: "m", webSearch: "disabled" };
 
 /** Everything here happens in memory, so one turn of the event loop finishes all that can be finished. */
 const settled = () => new Promise((resolve) => setImmediate(resolve));
@@ -68,7 +68,7 @@ async function twoConversations() {
       signal: stopping.signal,
       onText: (delta) => text += delta,
     };
-    const outcome = session.answer({ ...turn, ...more }).then(() => text, (error) => error.message);
+    const outcome = session.runTurn({ ...turn, ...more }).then(() => text, (error) => error.message);
     await settled();
     return { outcome, stop: () => stopping.abort(new Error("Stopped.")) };
   }

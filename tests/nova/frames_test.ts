@@ -1,11 +1,9 @@
 // What the back ends make of the bytes that they are sent. The real programs are in tests/real.
 import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
-import { AgentError } from "../../agents/api/agent.ts";
+import { AgentError, NO_OUTPUT } from "../../agents/api/agent.ts";
 import { ClaudeAgent } from "../../agents/claude/agent.ts";
-import { ClaudeCoder } from "../../agents/claude/coding.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
-import { CodexCoder } from "../../agents/codex/coding.ts";
 import { OpenAiAgent } from "../../agents/openai/agent.ts";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import { LineTooLong, readLines } from "../../host/peer.ts";
@@ -14,7 +12,7 @@ import { CLAUDE_ANSWERS, CODEX_ANSWERS, eventOf, lineOf, piecesOf, takeWires } f
 const SEED = { seed: 5, numRuns: 40 };
 /** So that a turn that hangs fails its test. */
 const GIVE_UP_MS = 20_000;
-const SETUP = { instructions: "", tools: [], model: "m", webSearch: "disabled" };
+const SETUP = { profile: "chat", instructions: "", tools: [], model: "m", webSearch: "disabled" };
 
 const event = (method, params, id) => ({ id, method, params: { threadId: "T", ...params } });
 const message = (text, more) => ({ item: { type: "agentMessage", id: "m", text, phase: null, ...more } });
@@ -115,7 +113,7 @@ const taking = (heard, take = () => {}) => (text) =>
 const chatting = (makeAgent) => async (wires, heard, signal) => {
   const agent = makeAgent(wires.folder);
   try {
-    const { inputTokens, outputTokens } = await (await agent.open(SETUP)).answer({
+    const { usage: { inputTokens, outputTokens } } = await (await agent.open(SETUP)).runTurn({
       prompt: "{}",
       pictures: [],
       signal,
@@ -140,19 +138,29 @@ const chatting = (makeAgent) => async (wires, heard, signal) => {
   }
 };
 
-const coding = (Coder, backend) => async ({ folder }, heard, signal) => {
+const coding = (makeAgent) => async ({ folder }, heard, signal) => {
   const workspace = { sandbox: "workspace-write", approvalPolicy: "untrusted", writableRoots: [] };
-  const coder = await Coder.open({ program: { backend }, workspace, cwd: folder, attachments: folder });
-  const answer = await coder.work({
+  const session = await makeAgent(folder).open({
+    profile: "coding",
+    workspace,
+    cwd: folder,
+    attachmentsFolder: folder,
+  });
+  const { text: answer } = await session.runTurn({
+    ...NO_OUTPUT,
     prompt: "Go.",
     signal,
     onText: taking(heard),
+    onCommentary: taking(heard),
     onStep: taking(heard),
     onEdit: taking(heard),
-    permit: () => Promise.resolve("no"),
-    choose: () => Promise.resolve("A"),
-    chooseLater: ({ question, options }) => [question, ...options.map(({ label }) => label)].forEach(taking(heard)),
-  }).finally(() => coder.close());
+    user: {
+      requestPermission: () => Promise.resolve("no"),
+      ask: () => Promise.resolve("A"),
+      askWithoutWaiting: ({ question, options }) =>
+        [question, ...options.map(({ label }) => label)].forEach(taking(heard)),
+    },
+  }).finally(() => session.close());
   taking(heard, (text) => heard.text = text)(answer);
 };
 
@@ -163,9 +171,9 @@ const AGENTS = {
 };
 const BACK_ENDS = {
   "Codex": { ...CODEX, run: chatting(AGENTS.codex) },
-  "Codex, coding": { ...CODEX, run: coding(CodexCoder, "codex"), isCoding: true },
+  "Codex, coding": { ...CODEX, run: coding(AGENTS.codex), isCoding: true },
   "Claude Code": { ...CLAUDE, run: chatting(AGENTS.claude) },
-  "Claude Code, coding": { ...CLAUDE, run: coding(ClaudeCoder, "claude"), isCoding: true },
+  "Claude Code, coding": { ...CLAUDE, run: coding(AGENTS.claude), isCoding: true },
   "Chat Completions": { ...CHAT, run: chatting(AGENTS.openai) },
 };
 

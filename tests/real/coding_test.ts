@@ -1,8 +1,7 @@
 // What a coding session promises, for each real CLI.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
-import { ClaudeCoder } from "../../agents/claude/coding.ts";
-import { CodexCoder } from "../../agents/codex/coding.ts";
+import { createAgent, NO_OUTPUT } from "../../agents/mod.ts";
 import { controlClock } from "../support/clock.ts";
 import { codingProcesses, HARNESSES, openStudio, processesWhen } from "../support/coding.ts";
 import { startModel } from "../support/model/mod.ts";
@@ -158,19 +157,25 @@ for (const name of Object.keys(HARNESSES)) {
   });
 }
 
-for (const [name, Coder] of Object.entries({ codex: CodexCoder, claude: ClaudeCoder })) {
+for (const name of Object.keys(HARNESSES)) {
   Deno.test(`${name}: a session that began with other instructions gets Nova's, once`, async () => {
     await using model = await startModel(() => "Noted.");
     const agent = HARNESSES[name].agent()(model);
     using home = makeHome(agent);
     const program = { backend: name, command: agent.settings.command, environment: home.env };
     const workspace = { sandbox: "read-only", approvalPolicy: "untrusted", writableRoots: [], network: false };
-    const setup = { program, workspace, cwd: home.path, attachments: home.path, isAlive: () => false };
+    const setup = {
+      profile: "coding",
+      workspace,
+      cwd: home.path,
+      attachmentsFolder: home.path,
+      isProcessAlive: () => false,
+    };
     for (const instructions of ["You are in a terminal.", "You are in Discord."]) {
-      const coder = await Coder.open({ ...setup, instructions });
-      setup.nativeId = coder.nativeId;
+      const coder = await createAgent(program, home.path).open({ ...setup, instructions });
+      setup.resumeId = coder.id;
       for (const prompt of ["one", "two"]) {
-        await coder.work({ prompt, signal: new AbortController().signal, onText() {} });
+        await coder.runTurn({ ...NO_OUTPUT, prompt, signal: new AbortController().signal });
       }
       coder.close();
       await coder.ended;

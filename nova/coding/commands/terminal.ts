@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import { claudeSessions, codexSessions, emptyFolder, type SavedSession } from "../../../agents/mod.ts";
-import type { Harness } from "../../../host/listener/coding_plan.ts";
+import type { SavedSession } from "../../../agents/mod.ts";
+import { type Harness, HARNESSES } from "../../../host/listener/coding_plan.ts";
 import { isWithin, realPathOf } from "../../../host/roots.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Invocation, Reply } from "../../controls/command.ts";
@@ -26,11 +26,11 @@ export const TERMINAL_COMMANDS: CodeCommand[] = [
       const own = studio.sessions.all().find(({ nativeId }) => wanted && nativeId === wanted);
       if (own?.isHandedBack && own.channelId === call.channelId) return takeUp(own, call, studio);
       if (!wanted && call.isPublic) throw new UserError("Use `/code resume-local`, whose list only you see.");
-      const offers = await findOffers(wanted, call, studio);
+      const offers = await findOffers(wanted, studio);
       if (!wanted) return listOffers(offers);
       const [offer, another] = offers;
       if (!offer || another) throw new UserError("No one session has that ID. `/code resume-local` lists them.");
-      return takeUp({ ...offer.seat, nativeId: offer.nativeId }, call, studio);
+      return takeUp({ ...offer.seat, nativeId: offer.id }, call, studio);
     },
   },
   {
@@ -49,8 +49,8 @@ export const TERMINAL_COMMANDS: CodeCommand[] = [
   },
 ];
 
-async function findOffers(idStart: string, { nova }: Invocation, { sessions }: Studio): Promise<Offer[]> {
-  const { workspaces, programs, claudeHistory } = sessions.plan;
+async function findOffers(idStart: string, { sessions, pool }: Studio): Promise<Offer[]> {
+  const { workspaces, programs } = sessions.plan;
   const held = sessions.all().filter(({ isHandedBack }) => !isHandedBack).map(({ nativeId }) => nativeId);
   const seatOf = (cwd: string, harness: Harness): Seat | undefined => {
     const real = realPathOf(cwd);
@@ -60,30 +60,29 @@ async function findOffers(idStart: string, { nova }: Invocation, { sessions }: S
     );
     return workspace && { workspaceId: workspace.id, harness, folder: relative(workspace.real, real) };
   };
-  const isWanted = ({ cwd, nativeId }: Pick<SavedSession, "cwd" | "nativeId">): boolean =>
-    nativeId.startsWith(idStart) && !held.includes(nativeId) && seatOf(cwd, "codex") !== undefined;
-  const [codex, claude] = await Promise.all([
-    programs.codex ? codexSessions(programs.codex, await emptyFolder(nova.plan.folder), isWanted, OFFERED) : [],
-    claudeHistory ? claudeSessions(claudeHistory) : [],
-  ]);
-  const seated = (found: SavedSession[], harness: Harness): Offer[] =>
-    found.filter(isWanted).flatMap((one) => {
-      const seat = seatOf(one.cwd, harness);
-      return seat ? [{ ...one, seat }] : [];
-    });
-  return [...seated(codex, "codex"), ...seated(claude, "claude")].sort((a, b) => b.at - a.at).slice(0, OFFERED);
+  const found = await Promise.all(
+    HARNESSES.filter((harness) => programs[harness]).map(async (harness) => {
+      const isWanted = ({ cwd, id }: SavedSession): boolean =>
+        id.startsWith(idStart) && !held.includes(id) && seatOf(cwd, harness) !== undefined;
+      return (await pool.agentFor(harness).savedSessions?.(isWanted, OFFERED) ?? []).flatMap((one) => {
+        const seat = seatOf(one.cwd, harness);
+        return seat ? [{ ...one, seat }] : [];
+      });
+    }),
+  );
+  return found.flat().sort((a, b) => b.updatedAt - a.updatedAt).slice(0, OFFERED);
 }
 
 function listOffers(offers: Offer[]): Reply {
-  const lines = offers.map(({ seat, at, lastPrompt }, index) =>
-    `${index + 1}. ${describeSeat(seat)}, <t:${Math.floor(at / 1000)}:R>: ${plain(lastPrompt, 100)}`
+  const lines = offers.map(({ seat, updatedAt, lastPrompt }, index) =>
+    `${index + 1}. ${describeSeat(seat)}, <t:${Math.floor(updatedAt / 1000)}:R>: ${plain(lastPrompt, 100)}`
   );
   return {
     text: lines.join("\n") || "There are no recent sessions inside your workspaces.",
-    buttons: offers.map(({ nativeId }, index) => ({
+    buttons: offers.map(({ id }, index) => ({
       label: `Resume ${index + 1}`,
       command: "code resume-local",
-      value: nativeId,
+      value: id,
     })),
   };
 }

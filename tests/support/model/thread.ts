@@ -12,7 +12,14 @@ export async function openThread({ script, service, api = "chat", apiKey, traits
   const model = Object.assign(await startModel(script), { service });
   const agent = new OpenAiAgent({ backend: "openai", baseUrl: model.url, api, apiKey, models: { scripted: traits } });
   const open = () =>
-    agent.open({ model: "scripted", instructions: "Help.", tools: [LOOK], webSearch: "disabled", ...setup });
+    agent.open({
+      profile: "chat",
+      model: "scripted",
+      instructions: "Help.",
+      tools: [LOOK],
+      webSearch: "disabled",
+      ...setup,
+    });
   const bench = {
     model,
     agent,
@@ -23,7 +30,7 @@ export async function openThread({ script, service, api = "chat", apiKey, traits
     /** One turn. `failure` is the error that it ended with, if any. */
     async ask(prompt, { result = () => ({ text: "Seen." }), ...more } = {}) {
       const heard = { text: "", calls: [], notices: [] };
-      await bench.thread.answer({
+      await bench.thread.runTurn({
         prompt,
         pictures: [],
         signal: new AbortController().signal,
@@ -35,7 +42,7 @@ export async function openThread({ script, service, api = "chat", apiKey, traits
         onTextWasReasoning: () => heard.text += "<retracted>",
         onNotice: (text) => heard.notices.includes(text) || heard.notices.push(text),
         ...more,
-      }).then((usage) => heard.usage = usage, (error) => heard.failure = error);
+      }).then(({ usage }) => heard.usage = usage, (error) => heard.failure = error);
       return heard;
     },
 
