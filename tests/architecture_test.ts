@@ -48,6 +48,6 @@ Deno.test("the MCP server lists its tools without loading them", () => {
 
 Deno.test("the listener loads the dashboard's server only when it is on", () => {
   const loaded = loadedBy("cli/workers/listen.ts");
-  assert.ok(loaded.includes("nova/dashboard/feature.ts"));
+  assert.ok(loaded.includes("nova/features/dashboard/feature.ts"));
   assert.deepEqual(loaded.filter((name) => /hono|\.tsx$/.test(name)), []);
 });

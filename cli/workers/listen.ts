@@ -3,7 +3,7 @@ import { followClockFile } from "../../host/clock_file.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import { createLog } from "../../host/log.ts";
 import { enterCompartment } from "../../host/sandbox/compartment.ts";
-import { serveListener } from "../../nova/listener/serve.ts";
+import { serveListener } from "../../nova/core/runtime/serve.ts";
 
 enterCompartment<Plan>(({ task: plan, askHelper, onLine }) => {
   if (plan.configuration.clockFile) followClockFile(plan.configuration.clockFile);

@@ -1,5 +1,5 @@
 // Cutting a streamed answer into messages, at one size and at ten times that. Called from the source.
-import { Bubbles } from "../../nova/delivery/bubbles.ts";
+import { Bubbles } from "../../nova/core/turns/paragraph_splitter.ts";
 import { report } from "./report.ts";
 
 const TEXTS = {

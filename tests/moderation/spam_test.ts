@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { idAt } from "../../gateway/protocol/snowflake.ts";
-import { Bursts } from "../../nova/moderation/bursts.ts";
+import { Bursts } from "../../nova/features/moderation/bursts.ts";
 import { openModeration } from "../support/moderation.ts";
 import { ago, HOUR, MINUTE } from "../support/scene.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Bubbles } from "../../nova/delivery/bubbles.ts";
-import { Decoration } from "../../nova/delivery/decoration.ts";
+import { Bubbles } from "../../nova/core/turns/paragraph_splitter.ts";
+import { Decoration } from "../../nova/core/output/progress.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, echo, openNova, said, texts } from "../support/nova.ts";
 import { TestTime } from "../support/test_clock.ts";

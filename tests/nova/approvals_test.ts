@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { asksToPing } from "../../nova/conversation/owner_words.ts";
+import { asksToPing } from "../../nova/api/owner_words.ts";
 import { controlClock } from "../support/clock.ts";
 import { calling, echo, openNova, texts } from "../support/nova.ts";
 import { idOf, proposalFor, shownIn } from "../support/proposals.ts";

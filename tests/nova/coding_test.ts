@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { changedSince, takeSnapshot } from "../../nova/coding/changes.ts";
-import { closeWorktree, openCheckout } from "../../nova/coding/checkout.ts";
+import { changedSince, takeSnapshot } from "../../nova/features/coding/changes.ts";
+import { closeWorktree, openCheckout } from "../../nova/features/coding/checkout.ts";
 import { openNova, setStage } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
 import { startT3, T3_PROGRAM } from "../support/t3.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { commandsOf } from "../../nova/controls/table.ts";
-import { parseCommand } from "../../nova/controls/text.ts";
-import { MEMORY_COMMANDS } from "../../nova/memory/commands.ts";
-import { scheduleCommand } from "../../nova/schedules/commands.ts";
+import { commandsOf } from "../../nova/core/commands/registry.ts";
+import { parseCommand } from "../../nova/core/commands/typed.ts";
+import { MEMORY_COMMANDS } from "../../nova/features/memory/commands.ts";
+import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
 import { calling, echo, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
 

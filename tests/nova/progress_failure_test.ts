@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Clock } from "../../host/clock.ts";
-import { Preview } from "../../nova/coding/preview.ts";
-import { say } from "../../nova/delivery/notice.ts";
+import { Preview } from "../../nova/features/coding/preview.ts";
+import { say } from "../../nova/core/messaging/notices.ts";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
 import { calling, openNova } from "../support/nova.ts";
 

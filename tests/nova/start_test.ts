@@ -1,6 +1,6 @@
 // What a listener leaves behind when a try at starting fails, and when it stops.
 import assert from "node:assert/strict";
-import { FEATURES } from "../../nova/features.ts";
+import { FEATURES } from "../../nova/features/list.ts";
 import { openNova } from "../support/nova.ts";
 
 /** Adds a feature that sets a timer, and notes what becomes of it each time that it is opened. */

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { checkState, StateFile } from "../../host/listener/state_file.ts";
-import { MIGRATIONS } from "../../nova/migrations.ts";
+import { MIGRATIONS } from "../../nova/core/store/migrations.ts";
 import { addSchedule } from "../support/clock.ts";
 import { openNovaProcess, texts } from "../support/nova.ts";
 import { makeHome } from "../support/product.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
 import { wallClock } from "../../gateway/time/time.ts";
-import { holds } from "../../nova/schedules/predicate.ts";
-import { nextAfter } from "../../nova/schedules/recurrence.ts";
-import { readEvery, readWhen } from "../../nova/schedules/when.ts";
+import { holds } from "../../nova/features/schedules/predicate.ts";
+import { nextAfter } from "../../nova/features/schedules/recurrence.ts";
+import { readEvery, readWhen } from "../../nova/features/schedules/when.ts";
 
 const timeZone = "Europe/Berlin";
 /** A Friday, two days before the clocks go forward. */

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { buildProgram } from "../../cli/program.ts";
 import { settingsSchema } from "../../host/settings.ts";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
-import { ACTIONS, PAGES } from "../../nova/dashboard/routes.ts";
+import { ACTIONS, PAGES } from "../../nova/features/dashboard/routes.ts";
 import { openDashboard } from "../support/dashboard.ts";
 
 const FILE = new URL("interface.txt", import.meta.url);

@@ -4,9 +4,9 @@ import * as z from "zod";
 import { loadConfiguration } from "../../host/configuration.ts";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
 import { tidyInput } from "../../mcp/input/tidy_input.ts";
-import { readObject } from "../../nova/controls/operation.ts";
-import { MemoryFile } from "../../nova/memory/memory_file.ts";
-import { changesSchema, PAYLOADS } from "../../nova/schedules/payloads.ts";
+import { readObject } from "../../nova/api/operation.ts";
+import { MemoryFile } from "../../nova/features/memory/memory_file.ts";
+import { changesSchema, PAYLOADS } from "../../nova/features/schedules/payloads.ts";
 import { makeHome, startMcpProcess as startMcp } from "../support/product.ts";
 
 const MIB = 2 ** 20;

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
-import { typedName } from "../../nova/controls/command.ts";
-import { readOperation } from "../../nova/controls/operation.ts";
-import { parseCommand } from "../../nova/controls/text.ts";
-import { MemoryFile } from "../../nova/memory/memory_file.ts";
+import { typedName } from "../../nova/api/command.ts";
+import { readOperation } from "../../nova/api/operation.ts";
+import { parseCommand } from "../../nova/core/commands/typed.ts";
+import { MemoryFile } from "../../nova/features/memory/memory_file.ts";
 import { TYPED_COMMANDS } from "../support/commands.ts";
 import { makeHome } from "../support/product.ts";
 import { check, soup, unlessRefused } from "../support/properties.ts";

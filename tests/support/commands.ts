@@ -1,9 +1,9 @@
-import { BINDING_COMMANDS } from "../../nova/coding/commands/binding.ts";
-import { SESSION_COMMANDS } from "../../nova/coding/commands/session.ts";
-import { taskCommands } from "../../nova/coding/commands/tasks.ts";
-import { commandsOf } from "../../nova/controls/table.ts";
-import { MEMORY_COMMANDS } from "../../nova/memory/commands.ts";
-import { scheduleCommand } from "../../nova/schedules/commands.ts";
+import { BINDING_COMMANDS } from "../../nova/features/coding/commands/binding.ts";
+import { SESSION_COMMANDS } from "../../nova/features/coding/commands/session.ts";
+import { taskCommands } from "../../nova/features/coding/commands/tasks.ts";
+import { commandsOf } from "../../nova/core/commands/registry.ts";
+import { MEMORY_COMMANDS } from "../../nova/features/memory/commands.ts";
+import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
 
 const coding = [...BINDING_COMMANDS, ...SESSION_COMMANDS, ...taskCommands()].map((one) => ({ ...one, ways: ["text"] }));
 

@@ -9,7 +9,7 @@ import { Supervisor } from "../../host/listener/supervisor.ts";
 import { createLog } from "../../host/log.ts";
 import { readLines } from "../../host/peer.ts";
 import { UserError } from "../../host/user_error.ts";
-import { serveListener } from "../../nova/listener/serve.ts";
+import { serveListener } from "../../nova/core/runtime/serve.ts";
 import { withDeadline } from "./emulator/waiters.ts";
 import { spawnProduct } from "./product.ts";
 

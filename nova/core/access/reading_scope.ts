@@ -1,0 +1,200 @@
+import { type APIGuild, type APIMessage, ChannelType, Routes } from "discord-api-types/v10";
+import { membershipOf } from "../../../gateway/access.ts";
+import { audienceCanRead } from "../../../gateway/audience.ts";
+import type { Bot, Guard } from "../../../gateway/bot.ts";
+import type { Discord } from "../../../gateway/discord.ts";
+import { sameName } from "../../../gateway/names/match.ts";
+import { type Channel, isCategory, isThread, isVoice, latestFirst } from "../../../gateway/protocol/channel.ts";
+import { DiscordError, ignoreFailure } from "../../../gateway/protocol/errors.ts";
+import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "../../../gateway/protocol/permissions.ts";
+import { MAX_CHANNELS_SEARCHED } from "../../../gateway/search/scope.ts";
+import type { Person } from "../../api/actor.ts";
+import { isProgress } from "../output/progress.ts";
+import type { KnownLinks } from "./exposure.ts";
+import { howNamed } from "../../api/owner_words.ts";
+
+const MEMBERS_SEARCH_WARNING =
+  `This searched up to ${MAX_CHANNELS_SEARCHED} channels and open threads, and no archived ` +
+  "threads or posts. To search those, give their channel in channelIds.";
+
+export interface ScopeOptions {
+  /** Not guarded. In a server, `bot` is the only one that reads. */
+  discord: Discord;
+  bot: Bot;
+  selfId: string;
+  ownerId: string;
+  /** Where the answer will be seen. */
+  channelId: string;
+  guildId?: string;
+  /** Unless it is the owner. They have to be able to read a place themselves, and naming one opens none. */
+  asker?: Person;
+  /** What the owner typed, in which they may name a channel. */
+  words(): string;
+  links: KnownLinks;
+  /** Told of each server whose messages are read. */
+  onRead(guildId: string): unknown;
+}
+
+/** The lists of channels, threads and hits in any of Discord's answers. */
+interface Listing {
+  threads?: Channel[] | null;
+  messages?: APIMessage[][];
+  total_results?: number;
+}
+
+/**
+ * What one request may read. Every tool reaches Discord through this guard, so none of them has to know of it.
+ * The DM reads every server and itself. A server's channel reads that server, as far as its whole audience can.
+ */
+export class ReadingScope {
+  readonly #verdicts = new Map<string, Promise<boolean>>();
+
+  constructor(private readonly options: ScopeOptions) {
+    this.guard.askerId = options.asker?.id ?? options.ownerId;
+    this.guard.searchWarning = options.asker && MEMBERS_SEARCH_WARNING;
+  }
+
+  readonly guard: Guard = async (route, load, query) => {
+    const { guildId, channelId, links, asker } = this.options;
+    const [, kind, id = ""] = route.split("/");
+    if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
+    const server = kind === "channels" && route !== Routes.channel(channelId) ? await this.assertReadable(id) : id;
+    if (server && route.includes("/messages")) this.options.onRead(server);
+    const isMembersSearch = asker && query && route.endsWith("/messages/search");
+    const loaded = await load(
+      isMembersSearch ? { ...query, channel_id: await this.#searchable([query.channel_id ?? []].flat()) } : query,
+    );
+    const body = await this.#narrow(route, loaded) as typeof loaded;
+    links.learn(body);
+    return body;
+  };
+
+  /** Gives the channel's server. */
+  async assertReadable(channelId: string): Promise<string | undefined> {
+    const { discord, bot, guildId, asker } = this.options;
+    if (channelId === this.options.channelId && !asker) return guildId;
+    const channel =
+      await (guildId
+        ? bot.cached.channel(channelId)
+        : discord.route({ channelId }, (any) => any.cached.channel(channelId)));
+    if (!channel.guild_id) throw refusal("Other direct messages cannot be read.");
+    if (!guildId || await this.#allows(channel)) return channel.guild_id;
+    if (asker) throw refusal("That channel is closed to this person, or to some who will see this answer.");
+    throw refusal(
+      channel.guild_id === guildId
+        ? "Some who will see this answer cannot see that channel. It can be read if the owner names it, or asks in a DM."
+        : "From here I can read only this server.",
+    );
+  }
+
+  /** With hits merely left out, their count and their offsets would still tell whether a hidden channel has a word. */
+  async #searchable(named: unknown[]): Promise<string[]> {
+    if (named.length > 0) return Promise.all(named.map((id) => this.assertReadable(`${id}`).then(() => `${id}`)));
+    const { bot, guildId = "" } = this.options;
+    const [channels, threads, { guild, member }] = await Promise.all([
+      this.#channels(),
+      bot.activeThreads(guildId),
+      membershipOf(bot.cached, guildId),
+    ]);
+    const places = (await this.#allowed([...channels.values(), ...latestFirst(threads)]))
+      .filter((place) => !isCategory(place) && canRead(member, guild, place, channels));
+    if (places.length === 0) throw refusal("There is no channel that can be searched for this person.");
+    return places.slice(0, MAX_CHANNELS_SEARCHED).map(({ id }) => id);
+  }
+
+  async #narrow(route: string, body: unknown): Promise<unknown> {
+    const { guildId } = this.options;
+    if (route.endsWith("/messages/search") && (body as Listing).messages) return this.#narrowHits(body as Listing);
+    if (!guildId) return body;
+    if (route === Routes.userGuilds()) return (body as { id: string }[]).filter(({ id }) => id === guildId);
+    if (route.endsWith("/channels")) return this.#allowed(body as Channel[]);
+    return route.includes("/threads/")
+      ? { ...body as Listing, threads: await this.#allowed((body as Listing).threads ?? []) }
+      : body;
+  }
+
+  async #narrowHits(page: Listing): Promise<Listing> {
+    const { bot, guildId, selfId } = this.options;
+    const { messages = [], total_results: total } = page;
+    const threads = page.threads ?? [];
+    const verdicts = await Promise.all(messages.map(async ([hit]) => {
+      // Nova's own "Looking for…" would match every search.
+      if (!hit || (hit.author.id === selfId && isProgress(hit))) return false;
+      if (!guildId) return true;
+      const channel = threads.find(({ id }) => id === hit.channel_id) ?? (await this.#channels()).get(hit.channel_id) ??
+        await bot.cached.channel(hit.channel_id).catch(ignoreFailure);
+      return channel !== undefined && this.#allows({ guild_id: guildId, ...channel });
+    }));
+    const kept = messages.filter((_, index) => verdicts[index]);
+    return {
+      ...page,
+      messages: kept,
+      threads: guildId ? await this.#allowed(threads) : threads,
+      // The total steers the paging, so it can be corrected only when there is one page.
+      total_results: total === messages.length ? kept.length : total,
+    };
+  }
+
+  async #allowed(channels: Channel[]): Promise<Channel[]> {
+    const verdicts = await Promise.all(
+      channels.map((channel) => this.#allows({ guild_id: this.options.guildId, ...channel })),
+    );
+    return channels.filter((_, index) => verdicts[index]);
+  }
+
+  #allows(channel: Channel): Promise<boolean> {
+    return this.#verdicts.getOrInsertComputed(channel.id, async () => {
+      const { channelId, guildId, asker } = this.options;
+      if (channel.guild_id !== guildId || (asker && !await this.#isOpenTo(asker, channel))) return false;
+      if (channel.id === channelId || (!asker && await this.#isNamed(channel))) return true;
+      if (channel.type === ChannelType.PrivateThread) return false;
+      const [{ guild, here }, channels] = await Promise.all([this.#standing(), this.#channels()]);
+      const wanted = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
+      if (wanted && isThread(channel)) return this.#allows({ guild_id: guildId, ...wanted });
+      const seen = channels.get(isThread(here) ? here.parent_id ?? "" : here.id);
+      return wanted !== undefined && seen !== undefined &&
+        audienceCanRead(this.options.bot.cached, guild, seen, wanted);
+    });
+  }
+
+  async #isOpenTo(person: Person, channel: Channel): Promise<boolean> {
+    const [{ guild }, channels] = await Promise.all([this.#standing(), this.#channels()]);
+    return canRead({ user: person, roles: person.roles }, guild, channel, channels);
+  }
+
+  /** Not by a name that two channels have. */
+  async #isNamed({ id, name }: Channel): Promise<boolean> {
+    const how = howNamed(this.options.words(), { id, name });
+    if (how !== "name" || !name) return how === "id";
+    return !(await this.#channels()).values().some((other) =>
+      other.id !== id && sameName(other.name, name) && !isVoice(other) && !isCategory(other)
+    );
+  }
+
+  // Fetched afresh for each request that needs them: a channel may have been closed a minute ago.
+  readonly #channels = once(async () => {
+    const channels = await this.options.bot.channels(this.options.guildId ?? "");
+    return new Map(channels.map((channel) => [channel.id, channel]));
+  });
+
+  readonly #standing = once(async () => {
+    const { bot, guildId = "", channelId } = this.options;
+    const [guild, here] = await Promise.all([bot.server(guildId), bot.cached.channel(channelId)]);
+    return { guild, here };
+  });
+}
+
+function canRead(holder: RoleHolder, guild: APIGuild, place: Channel, channels: Map<string, Channel>): boolean {
+  const governing = channels.get(isThread(place) ? place.parent_id ?? "" : place.id);
+  return governing !== undefined &&
+    missingFrom(permissionsOf(holder, guild, governing), neededToRead(place)).length === 0;
+}
+
+function once<Value>(load: () => Promise<Value>): () => Promise<Value> {
+  let loading: Promise<Value> | undefined;
+  return () => loading ??= load();
+}
+
+function refusal(message: string): DiscordError {
+  return new DiscordError("rejected", message);
+}

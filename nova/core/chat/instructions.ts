@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { readUserFile } from "../../../host/user_files.ts";
+import persona from "../../../instructions/nova/persona.md" with { type: "text" };
+import rules from "../../../instructions/nova/rules.md" with { type: "text" };
+
+/** The owner's `nova/*.md` replace ours by name, and any others follow. Read anew for each thread. */
+export function readInstructions(ownersFolder: string | undefined): string {
+  const texts = new Map([["persona.md", persona], ["rules.md", rules]]);
+  const folder = ownersFolder && join(ownersFolder, "nova");
+  for (const name of folder ? markdownFiles(folder) : []) texts.set(name, readUserFile(join(folder ?? "", name)) ?? "");
+  return [...texts.values()].map((text) => text.trim()).join("\n\n");
+}
+
+function markdownFiles(folder: string): string[] {
+  try {
+    return [...Deno.readDirSync(folder)].map(({ name }) => name).filter((name) => /^[^.].*\.md$/.test(name)).sort();
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,74 @@
+import { isId } from "../../../gateway/protocol/snowflake.ts";
+import { visibleText } from "../../api/visible_text.ts";
+
+/** The fields that are worth telling, of every tool's arguments or result at once. */
+interface Facts {
+  query?: string;
+  searches?: { query?: string }[];
+  channelIds?: string[];
+  url?: string;
+  file?: string;
+  filename?: string;
+  channel?: { name?: string | null };
+  totalResults?: number;
+  uniqueMessages?: number;
+  messageCount?: number;
+  search?: { totalResults?: number };
+  matches?: unknown[];
+  tickets?: unknown[];
+}
+
+/** Someone else's words, on one line and with no Markdown of their own. */
+export function plain(text: unknown, length = 60): string {
+  return [...visibleText(`${text}`).replace(/\s+/g, " ")].slice(0, length).join("").replace(/[\\*_~|`<>[\]]/g, "\\$&");
+}
+
+/** A tool call in plain words: under way if there is no result yet, as in "Looked for 'release' in #planning: 12 matches". */
+export function describeStep(tool: string, input: Facts, result?: Facts): string {
+  const [looking, reading] = result ? ["Looked", "Read"] : ["Looking", "Reading"];
+  const queries = [input, ...Array.isArray(input.searches) ? input.searches : []].flatMap((one) =>
+    one?.query ? [`'${plain(one.query)}'`] : []
+  );
+  const places = (Array.isArray(input.channelIds) ? input.channelIds : []).slice(0, 3)
+    .map((one) =>
+      /^(<#)?\d+>?$/.test(one) && isId(`${one}`.replace(/\D/g, ""))
+        ? `<#${`${one}`.replace(/\D/g, "")}>`
+        : `#${plain(one).replace(/^#/, "")}`
+    );
+  const where = places.length > 0 ? ` in ${places.join(", ")}` : "";
+  const counted = (count: number | undefined, one: string, many: string): string =>
+    !result ? "…" : count === undefined ? "" : `: ${count} ${count === 1 ? one : many}`;
+
+  if (/search|research/.test(tool)) {
+    const count = result?.totalResults ?? result?.uniqueMessages ?? result?.search?.totalResults ??
+      result?.matches?.length;
+    const scope = tool === "project_search" ? " in the project" : where;
+    return `${looking} for ${queries.slice(0, 3).join(", ") || "messages"}${scope}${
+      counted(count, "match", "matches")
+    }`;
+  }
+  if (tool === "discord_read_activity") {
+    return `${reading} recent activity${where}${counted(result?.messageCount, "message", "messages")}`;
+  }
+  if (tool === "discord_list_tickets") {
+    return `${looking} through tickets${counted(result?.tickets?.length, "found", "found")}`;
+  }
+  const end = result ? "" : "…";
+  const listed = /_(?:list|find)_(\w+)$/.exec(tool)?.[1];
+  if (listed) return `${looking} up ${listed === "expressions" ? "emoji" : listed}${end}`;
+  const subject = (tool === "web_read_link" ? URL.parse(`${input.url}`)?.hostname : undefined) ?? result?.filename ??
+    input.file ??
+    (result?.channel?.name && `#${result.channel.name}`);
+  return `${reading} ${subject ? plain(subject) : SUBJECTS[tool] ?? "messages"}${end}`;
+}
+
+const SUBJECTS: Record<string, string> = {
+  discord_activity_stats: "the counts of messages",
+  discord_fetch_attachment: "an image",
+  discord_read_pdf: "a PDF",
+  discord_read_attachment: "a file",
+  discord_user_info: "a profile",
+  project_list: "the list of projects",
+  read_tool_result: "further",
+  web_read_link: "a link",
+};

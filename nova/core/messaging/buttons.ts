@@ -1,0 +1,86 @@
+import type { DatabaseSync } from "node:sqlite";
+import { type APIMessageTopLevelComponent, ButtonStyle, ComponentType } from "discord-api-types/v10";
+import { inRows } from "../../../gateway/send/compose.ts";
+
+const VALID_MS = 30 * 60_000;
+/** Long after it has expired, a button can still say what to type instead. */
+const KEPT_MS = 7 * 24 * 3_600_000;
+
+/** A row of the command table, with its value filled in. */
+export interface Button {
+  label: string;
+  command: string;
+  value?: string;
+}
+
+export const progressButtons = (requestId: string, isWorking: boolean): Button[] => [
+  { label: "Details", command: "details", value: requestId },
+  ...isWorking ? [{ label: "Stop answer", command: "stop", value: requestId }] : [],
+];
+
+export const retryButton = (requestId: string): Button => ({
+  label: "Retry request",
+  command: "retry",
+  value: requestId,
+});
+
+export const answerButtons = (requestId: string): Button[] => [
+  { label: "Remember message", command: "remember-answer", value: requestId },
+  { label: "Read more", command: "more", value: requestId },
+  retryButton(requestId),
+  { label: "Details", command: "details", value: requestId },
+];
+
+export const deliveryButtons = (id: string): Button[] =>
+  ["delivered", "lost"].map((outcome) => ({
+    label: `${id} was ${outcome}`,
+    command: "resolve-delivery",
+    value: `${id} ${outcome}`,
+  }));
+
+/** Discord neither expires a button nor limits who presses it, so each carries only a token that is looked up here. */
+export class Buttons {
+  constructor(private readonly database: DatabaseSync) {}
+
+  issue(channelId: string, buttons: Button[] = []): APIMessageTopLevelComponent[] | undefined {
+    if (buttons.length === 0) return undefined;
+    const issued = buttons.map(({ label, command, value = "" }) => ({
+      label,
+      command,
+      value,
+      id: `nova:${crypto.randomUUID()}`,
+    }));
+    this.database.prepare(
+      "INSERT INTO buttons SELECT value ->> 'id', ?, value ->> 'command', value ->> 'value', 0, ? FROM json_each(?)",
+    ).run(channelId, Date.now(), JSON.stringify(issued));
+    return inRows(
+      issued.map(({ id, label }) => ({
+        type: ComponentType.Button,
+        style: ButtonStyle.Secondary,
+        custom_id: id,
+        label: label.slice(0, 80),
+      })),
+    );
+  }
+
+  /** Uses a button up, if it is fresh. One from another conversation is unknown. */
+  take(
+    id: string,
+    channelId: string,
+  ): { command: string; value: string; state: "fresh" | "used" | "expired" } | undefined {
+    const row = this.database.prepare("SELECT * FROM buttons WHERE id = ? AND channel_id = ?").get(id, channelId);
+    if (!row) return undefined;
+    const state = row.used ? "used" : Date.now() - Number(row.issued_at) > VALID_MS ? "expired" : "fresh";
+    if (state === "fresh") this.database.prepare("UPDATE buttons SET used = 1 WHERE id = ?").run(id);
+    return { command: `${row.command}`, value: `${row.value}`, state };
+  }
+
+  /** For a press that was refused. */
+  giveBack(id: string): void {
+    this.database.prepare("UPDATE buttons SET used = 0 WHERE id = ?").run(id);
+  }
+
+  prune(): void {
+    this.database.prepare("DELETE FROM buttons WHERE issued_at < ?").run(Date.now() - KEPT_MS);
+  }
+}

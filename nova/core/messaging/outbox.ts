@@ -1,0 +1,234 @@
+import { createHash } from "node:crypto";
+import type { DatabaseSync } from "node:sqlite";
+import type { APIMessage } from "discord-api-types/v10";
+import type { Bot } from "../../../gateway/bot.ts";
+import { readHistory } from "../../../gateway/channels/history.ts";
+import type { Channel } from "../../../gateway/protocol/channel.ts";
+import { discordNow } from "../../../gateway/protocol/clock.ts";
+import { asDiscordError, DiscordError, ignoreFailure } from "../../../gateway/protocol/errors.ts";
+import { compareIds, idAt, isId } from "../../../gateway/protocol/snowflake.ts";
+import { RateLimited } from "../../../gateway/rest/rate_limited.ts";
+import type { MessagePart } from "../../../gateway/send/compose.ts";
+import { fingerprint } from "../../../gateway/send/fingerprint.ts";
+import { partNonce } from "../../../gateway/send/nonce.ts";
+import { sendPart } from "../../../gateway/send/send.ts";
+import { isOrdinary } from "../../../gateway/text/system_notice.ts";
+import type { Clock } from "../../../host/clock.ts";
+import { steadyNow } from "../../../host/steady_clock.ts";
+import { backOffMs } from "../../../host/wait.ts";
+import { isStorageAlert } from "./storage_alert.ts";
+
+const MAX_ENTRIES = 2000;
+const KEPT_MS = 7 * 24 * 3_600_000;
+/** Discord remembers a nonce for "a few minutes". */
+const REPEAT_WITHIN_MS = 60_000;
+const CLOCK_SKEW_MS = 60_000;
+const MAX_HISTORY_SEARCHED = 1000;
+
+/** A `notice` ends a request in place of an answer. An `aside`, such as progress, never decides anything. */
+export type Kind = "answer" | "notice" | "aside";
+
+export interface Outgoing {
+  requestId: string;
+  kind: Kind;
+  /** Which of the request's messages of that kind. The same slot always has the same nonce. */
+  slot: number;
+  channel: Channel;
+  part: MessagePart;
+  /** Whether to give it up, if it is still waiting for a rate limit to lift. */
+  isAbandoned?(): boolean;
+}
+
+interface Entry {
+  nonce: string;
+  request_id: string;
+  kind: Kind;
+  channel_id: string;
+  digest: string;
+  sent: number;
+  message_id: string | null;
+  created_at: number;
+}
+
+/** Every message is written down before it is sent, so that after any crash each one is known to be sent, or in doubt. */
+export class Outbox {
+  readonly #inFlight = new Set<string>();
+
+  constructor(private readonly database: DatabaseSync, private readonly clock: Clock) {}
+
+  /** Gives the message's ID. A slot that has been sent is not sent again. `outcome_unknown` means that it is in doubt. */
+  async send(bot: Bot, outgoing: Outgoing): Promise<string | null> {
+    const { requestId, kind, slot, channel, part } = outgoing;
+    const nonce = nonceOf(requestId, kind, slot);
+    const earlier = this.#entry(nonce);
+    if (earlier?.sent) return earlier.message_id;
+    this.database.prepare("INSERT OR REPLACE INTO outbox VALUES (?, ?, ?, ?, ?, 0, NULL, ?)")
+      .run(nonce, requestId, kind, channel.id, digestOf(part.body), discordNow());
+    this.#inFlight.add(nonce);
+    try {
+      return await this.#deliver(bot, outgoing, nonce);
+    } finally {
+      this.#inFlight.delete(nonce);
+    }
+  }
+
+  /** The Gateway shows the bot its own messages, with their nonces. */
+  echo({ nonce, id }: APIMessage): void {
+    if (nonce !== undefined) this.#confirm(`${nonce}`, id);
+  }
+
+  /** Looks in the channel for a request's messages that are in doubt. False if one that matters still is. */
+  async settle(bot: Bot, requestId: string): Promise<boolean> {
+    const doubtful = this.#entries("request_id = ? AND NOT sent ORDER BY kind <> 'aside'", requestId);
+    for (const entry of doubtful) {
+      const found = await this.#lookFor(bot, entry);
+      // One that is still on its way will meet its own nonce when its slot is sent again.
+      if (found === false) this.#forget(entry.nonce);
+      else if (found === undefined && entry.kind !== "aside") return false;
+    }
+    return true;
+  }
+
+  hasSent(requestId: string, kind: Kind, slot: number): boolean {
+    return Boolean(this.#entry(nonceOf(requestId, kind, slot))?.sent);
+  }
+
+  sentCount(requestId: string, kind: Kind): number {
+    return this.#entries("request_id = ? AND kind = ? AND sent", requestId, kind).length;
+  }
+
+  /** Oldest first. */
+  messagesOf(requestId: string, kind: Kind): string[] {
+    return this.#entries("request_id = ? AND kind = ?", requestId, kind).flatMap(({ message_id }) => message_id ?? [])
+      .sort(compareIds);
+  }
+
+  kindOf(messageId: string): Kind | undefined {
+    return this.#entries("message_id = ?", messageId)[0]?.kind;
+  }
+
+  requestOf(messageId: string): string | undefined {
+    return this.#entries("message_id = ?", messageId)[0]?.request_id;
+  }
+
+  channelOf(messageId: string): string | undefined {
+    return this.#entries("message_id = ?", messageId)[0]?.channel_id;
+  }
+
+  uncertain(): { id: string; channelId: string; requestId: string; at: string }[] {
+    return this.#entries("NOT sent AND kind <> 'aside'").filter(({ nonce }) => !this.#inFlight.has(nonce)).map((
+      entry,
+    ) => (
+      {
+        id: shortId(entry.nonce),
+        channelId: entry.channel_id,
+        requestId: entry.request_id,
+        at: new Date(entry.created_at).toISOString(),
+      }
+    ));
+  }
+
+  /** The owner has looked. False if there is no such entry. */
+  resolve(id: string, delivered: boolean): boolean {
+    const entry = this.#entries("NOT sent").find(({ nonce }) => shortId(nonce) === id && !this.#inFlight.has(nonce));
+    if (entry && delivered) this.#confirm(entry.nonce, null);
+    else if (entry) this.#forget(entry.nonce);
+    return entry !== undefined;
+  }
+
+  prune(): void {
+    this.database.prepare(
+      `DELETE FROM outbox WHERE request_id NOT IN (SELECT id FROM letters) AND (created_at < ?
+        OR (rowid NOT IN (SELECT rowid FROM outbox ORDER BY created_at DESC LIMIT ?)
+          AND request_id NOT IN (SELECT request_id FROM inbox WHERE outcome IS NULL)))`,
+    ).run(discordNow() - KEPT_MS, MAX_ENTRIES);
+  }
+
+  /** Repeats a send for as long as its nonce makes that safe, and keeps it through a rate limit of any length. */
+  async #deliver(bot: Bot, outgoing: Outgoing, nonce: string): Promise<string | null> {
+    const { requestId, kind, channel, part, isAbandoned } = outgoing;
+    const patienceMs = kind === "aside" ? 0 : REPEAT_WITHIN_MS;
+    const wasOwed = this.#isOwed(requestId);
+    const isWanted = (): boolean => kind !== "aside" && !isAbandoned?.() && (!wasOwed || this.#isOwed(requestId));
+    let started = steadyNow();
+    let doubt: DiscordError | undefined;
+    for (let attempt = 0;; attempt++) {
+      const sender = doubt ? bot.within(started + REPEAT_WITHIN_MS - steadyNow()) : bot;
+      const outcome = await sendPart(sender, channel, part, nonce).catch(asDiscordError);
+      if (!(outcome instanceof DiscordError)) return this.#confirm(nonce, outcome.message.id);
+
+      if (outcome.kind === "outcome_unknown") doubt = outcome;
+      const hasLifted = outcome instanceof RateLimited && await outcome.waitOut(isWanted, bot.signal);
+      const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && steadyNow() - started < patienceMs;
+      if (mayPass && !this.#entry(nonce)?.sent) await this.clock.sleep(backOffMs(attempt), bot.signal);
+      const entry = doubt && this.#entry(nonce);
+      const isPosted = entry ? Boolean(entry.sent) || await this.#lookFor(bot.withShortTimeout, entry) : false;
+      if (isPosted) return this.#entry(nonce)?.message_id ?? null;
+      // Its nonce may have been forgotten by now, so it is sent again only if it is known not to be there.
+      if (hasLifted && isPosted === false) [started, doubt] = [steadyNow(), undefined];
+      else if (!mayPass || steadyNow() - started >= patienceMs) {
+        if (!doubt) this.#forget(nonce);
+        throw doubt ?? outcome;
+      }
+    }
+  }
+
+  /** Whether that request is still open, or that letter still to be delivered. */
+  #isOwed(id: string): boolean {
+    return this.database.prepare(
+      "SELECT 1 FROM inbox WHERE request_id = ?1 AND outcome IS NULL UNION ALL SELECT 1 FROM letters WHERE id = ?1",
+    ).get(id) !== undefined;
+  }
+
+  /** History has no nonces, so this goes by a digest of the words. Undefined if it cannot tell. */
+  async #lookFor(bot: Bot, entry: Entry): Promise<boolean | undefined> {
+    const after = [entry.request_id, idAt(entry.created_at - CLOCK_SKEW_MS)].filter(isId).sort(compareIds).at(-1);
+    const read = async (): Promise<APIMessage[] | undefined> => {
+      const [self, channel] = await Promise.all([bot.cached.self(), bot.cached.channel(entry.channel_id)]);
+      const history = await readHistory(bot, channel, { after }, MAX_HISTORY_SEARCHED);
+      if (history.length === MAX_HISTORY_SEARCHED) return undefined;
+      return history.filter((one) =>
+        one.author.id === self.id && isOrdinary(one) && !one.webhook_id && !this.kindOf(one.id) && !isStorageAlert(one)
+      );
+    };
+    const strays = await read().catch(ignoreFailure);
+    const match = strays?.find((message) => digestOf(message) === entry.digest);
+    if (match) this.#confirm(entry.nonce, match.id);
+    if (this.#entry(entry.nonce)?.sent) return true;
+    // Discord may have altered the words, so any message of the bot's that is not accounted for could be this one.
+    const others = this.#entries("NOT sent").map(({ digest }) => digest);
+    return strays?.every((stray) => others.includes(digestOf(stray))) ? false : undefined;
+  }
+
+  #confirm(nonce: string, messageId: string | null): string | null {
+    this.database.prepare("UPDATE outbox SET sent = 1, message_id = ? WHERE nonce = ? AND NOT sent").run(
+      messageId,
+      nonce,
+    );
+    return messageId;
+  }
+
+  #forget(nonce: string): void {
+    this.database.prepare("DELETE FROM outbox WHERE nonce = ? AND NOT sent").run(nonce);
+  }
+
+  #entry(nonce: string): Entry | undefined {
+    return this.#entries("nonce = ?", nonce)[0];
+  }
+
+  #entries(where: string, ...values: string[]): Entry[] {
+    return this.database.prepare(`SELECT * FROM outbox WHERE ${where}`).all(...values) as unknown as Entry[];
+  }
+}
+
+function nonceOf(requestId: string, kind: Kind, slot: number): string {
+  return partNonce(`${requestId} ${kind}`, slot + 1);
+}
+
+function digestOf({ content }: { content?: string }): string {
+  return createHash("sha256").update(fingerprint(content)).digest("hex").slice(0, 16);
+}
+
+function shortId(nonce: string): string {
+  return createHash("sha256").update(nonce).digest("hex").slice(0, 8);
+}

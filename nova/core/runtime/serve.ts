@@ -1,0 +1,48 @@
+import type { Clock } from "../../../host/clock.ts";
+import type { Plan } from "../../../host/listener/plan.ts";
+import type { Order, Scope } from "../../../host/listener/scope.ts";
+import type { Log } from "../../../host/log.ts";
+import { Peer } from "../../../host/peer.ts";
+import type { AskHelper } from "../../../host/sandbox/compartment.ts";
+import { Listener } from "./listener.ts";
+
+type Params = Order & { scopes: Scope[]; isRestart: boolean };
+
+export interface ServedListener {
+  listener: Listener;
+  /** Takes a line from the supervisor. */
+  receive(line: string): void;
+  exitCode: Promise<number>;
+}
+
+/** Makes a listener that takes its orders from a supervisor, in lines of JSON-RPC. */
+export function serveListener(
+  given: { plan: Plan; askHelper: AskHelper; clock: Clock; log: Log },
+  send: (line: string) => void,
+): ServedListener {
+  const listener = new Listener({
+    ...given,
+    processes: {
+      endStrays: (run) => supervisor.request("endStrays", { run }),
+      isAlive: (pid) => supervisor.request("isAlive", { pid }),
+      history: () => supervisor.request("history"),
+      startScope: (scope) => supervisor.request("startScope", { scope }),
+      stopScope: (place) => supervisor.request("stopScope", { place }),
+      restart: () => supervisor.request("restart"),
+      warn: (message) => supervisor.request("warn", { message }),
+      cannotWrite: (message) => supervisor.request("cannotWrite", { message }),
+    },
+  });
+  const supervisor: Peer = new Peer(send, (method, { scopes, isRestart, ...order }: Params) => {
+    if (method === "start") return listener.start(scopes, isRestart);
+    if (method === "scopes") return listener.setScopes(scopes);
+    if (method === "order") return listener.perform(order);
+    if (method === "terminal") return listener.serve(order.action);
+    return method === "stop" ? listener.stop() : listener.details();
+  });
+  const exitCode = listener.ended.then((fatal) => {
+    if (fatal) supervisor.notify("fatal", { message: fatal });
+    return fatal ? 1 : 0;
+  });
+  return { listener, receive: (line) => supervisor.receive(line), exitCode };
+}

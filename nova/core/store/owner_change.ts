@@ -1,0 +1,71 @@
+import type { DatabaseSync } from "node:sqlite";
+import { atomically } from "../../../host/database.ts";
+
+const OWNERS_OPEN_REQUEST = "outcome IS NULL AND asker_id IS NULL";
+const OTHER_OWNERS_ROW = "owner_id NOT IN (SELECT id FROM owners WHERE is_current)";
+
+/**
+ * The rows that belong to the owner, as a condition for each table. `outbox` is first because its condition reads
+ * `letters` and `inbox`. Finished requests stay, since they keep a message from being answered twice.
+ */
+const OWNERS_ROWS = {
+  outbox: `request_id IN (SELECT id FROM letters UNION SELECT request_id FROM inbox WHERE ${OWNERS_OPEN_REQUEST})
+    OR (NOT sent AND request_id NOT IN (SELECT request_id FROM inbox WHERE asker_id NOT NULL))`,
+  inbox: OWNERS_OPEN_REQUEST,
+  letters: "TRUE",
+  buttons: "TRUE",
+  sources: "TRUE",
+  elevations: "TRUE",
+  // The key of a member's conversation has a space.
+  conversation_settings: "key NOT LIKE '% %'",
+};
+
+/** Tables that name each row's owner, but whose primary key two owners could both need, such as a channel's ID. */
+const TABLES_WITH_OWNER_ID = ["proposals", "schedules", "research_jobs", "coding_sessions", "coding_turns", "t3_tasks"];
+
+/**
+ * Leaves only this owner's rows in the tables, so that no other query has to think of owners. Other owners' rows wait
+ * in `inactive_rows` until their owner is back. Gives the ID of the first owner that the database had.
+ */
+export function activateOwner(database: DatabaseSync, ownerId: string): string {
+  return atomically(database, () => {
+    const previousId = previousOwnerOf(database) ?? ownerId;
+    for (const id of [previousId, ownerId]) database.prepare("INSERT OR IGNORE INTO owners VALUES (?, 0)").run(id);
+    database.prepare("UPDATE owners SET is_current = (id = ?)").run(ownerId);
+    if (previousId !== ownerId) {
+      for (const [table, condition] of Object.entries(OWNERS_ROWS)) setAside(database, table, condition, previousId);
+    }
+    // Even if the owner is the same, a database of version 3.0.0 may hold earlier owners' rows.
+    for (const table of TABLES_WITH_OWNER_ID) setAside(database, table, OTHER_OWNERS_ROW, previousId);
+    restore(database, ownerId);
+    return `${database.prepare("SELECT id FROM owners ORDER BY rowid").get()?.id}`;
+  });
+}
+
+function previousOwnerOf(database: DatabaseSync): string | undefined {
+  const row = database.prepare("SELECT id FROM owners WHERE is_current").get() ??
+    // Version 3.0.0 did not record its owner, but each key of `heard` starts with the owner's ID.
+    database.prepare("SELECT substr(place, 1, instr(place, ' ') - 1) AS id FROM heard ORDER BY until DESC").get();
+  return row?.id?.toString();
+}
+
+/** Moves rows to `inactive_rows`. `ownerId` is for those that do not name their owner. */
+function setAside(database: DatabaseSync, table: string, condition: string, ownerId: string): void {
+  const insert = database.prepare("INSERT INTO inactive_rows VALUES (?, ?, ?)");
+  for (const row of database.prepare(`SELECT * FROM ${table} WHERE ${condition} ORDER BY rowid`).all()) {
+    insert.run(row.owner_id ?? ownerId, table, JSON.stringify(row));
+  }
+  database.prepare(`DELETE FROM ${table} WHERE ${condition}`).run();
+}
+
+function restore(database: DatabaseSync, ownerId: string): void {
+  const saved = database.prepare("SELECT * FROM inactive_rows WHERE owner_id = ? ORDER BY rowid").all(ownerId);
+  for (const { table_name: table, row } of saved) {
+    const fields: Record<string, string | number | null> = JSON.parse(`${row}`);
+    const columns = Object.keys(fields);
+    // A request that was open may have been answered meanwhile, as a member's.
+    database.prepare(`INSERT OR IGNORE INTO ${table} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`)
+      .run(...Object.values(fields));
+  }
+  database.prepare("DELETE FROM inactive_rows WHERE owner_id = ?").run(ownerId);
+}

@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { UserError } from "../../../host/user_error.ts";
+import { type Checkout, statOf } from "./checkout.ts";
+import { MAX_OUTPUT_BYTES, PLAIN_DIFF } from "./git.ts";
+
+const MAX_NEW_FILES = 200;
+
+/** The state of a checkout, taken without writing to its repository. */
+export interface Snapshot {
+  head?: string;
+  /** By path, the size and time of each file that differs from `head`. */
+  stamps: Map<string, string>;
+}
+
+/** Undefined outside a repository. */
+export async function takeSnapshot({ git, root }: Checkout): Promise<Snapshot | undefined> {
+  const prefix = await git.ask("rev-parse", "--show-prefix");
+  if (prefix === undefined) return undefined;
+  const [head, lines] = await Promise.all([
+    git.ask("rev-parse", "--verify", "HEAD"),
+    git.status("--untracked-files=all", "--", "."),
+  ]);
+  const paths = lines.map((line) => line.slice(3 + prefix.length));
+  return { head, stamps: new Map(paths.map((path) => [path, stampOf(root, path)])) };
+}
+
+/** What has been edited, made, deleted or committed since. What was dirty before and is untouched is left out. */
+export async function changedSince(before: Snapshot, checkout: Checkout): Promise<string[]> {
+  const { head, stamps = new Map() } = await takeSnapshot(checkout) ?? {};
+  const committed = !head || head === before.head ? [] : await checkout.git.list(
+    ...before.head
+      ? ["diff", ...PLAIN_DIFF, "--relative", "--name-only", "-z", before.head, head]
+      : ["ls-tree", "-r", "--name-only", "-z", head],
+  );
+  return [...new Set([...before.stamps.keys(), ...stamps.keys(), ...committed])]
+    .filter((path) => before.stamps.get(path) !== stampOf(checkout.root, path)).sort();
+}
+
+/** From a commit to the files as they are, with the new ones that git does not track yet. */
+export async function diffSince(base: string | undefined, { git }: Checkout): Promise<string> {
+  if (await git.ask("rev-parse", "--git-dir") === undefined) throw new UserError("A diff needs a git repository.");
+  const from = base ?? await git.ask("rev-parse", "--verify", "HEAD") ??
+    await git.ask("hash-object", "-t", "tree", "--stdin") ?? "";
+  const untracked = (await git.list("ls-files", "-z", "--others", "--exclude-standard")).filter((one) =>
+    !one.endsWith("/")
+  );
+  let diff = await git.run("diff", ...PLAIN_DIFF, "--relative", from, "--");
+  for (const path of untracked.slice(0, MAX_NEW_FILES)) {
+    diff += await git.run("diff", ...PLAIN_DIFF, "--no-index", "--", "/dev/null", path === "-" ? "./-" : path);
+    if (diff.length > MAX_OUTPUT_BYTES) throw new UserError("The diff is over 8 MiB, which is too much to attach.");
+  }
+  return diff +
+    untracked.slice(MAX_NEW_FILES).map((path) => `# New, and not shown: ${JSON.stringify(path)}\n`).join("");
+}
+
+function stampOf(root: string, path: string): string {
+  const { size, mtime, mode } = statOf(join(root, path)) ?? {};
+  return `${size} ${mtime?.getTime()} ${mode}`;
+}

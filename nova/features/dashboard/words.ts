@@ -1,0 +1,32 @@
+import { wallClock } from "../../../gateway/time/time.ts";
+
+const UNITS = [["year", 31_557_600], ["month", 2_629_800], ["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
+const RELATIVE = new Intl.RelativeTimeFormat("en");
+const MARKS = /\\([^\sA-Za-z\d])|<(@&|@|#)(\d+)>|<t:(\d{1,12})(:\w)?>|\*\*|`|^(?:>>>|-#) /gm;
+/** A mention with the name beside it, as the mod log has them. */
+const NAMED = /(?<!\\)<@\d+> \(((?:\\.|[^\\()])+)\)/g;
+const UNKNOWN: Record<string, string> = { "#": "a channel", "@&": "a role" };
+
+export function fromNow(at: number): string {
+  const seconds = (at - Date.now()) / 1000;
+  // Fifty-nine and a half minutes is an hour.
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size * 0.99) ?? [];
+  return unit && size ? RELATIVE.format(Math.round(seconds / size), unit) : seconds > 0 ? "in a moment" : "just now";
+}
+
+/** The IDs of the people whom a command's reply mentions. */
+export function peopleIn(text: string): string[] {
+  return Array.from(text.replace(NAMED, "").matchAll(/(?<!\\)<@(\d+)>/g), ([, id = ""]) => id);
+}
+
+/** A command's reply without Discord's markup. `names` is by ID. */
+export function asText(reply: string, names: Map<string, string> = new Map(), timeZone = "UTC"): string {
+  return reply.replace(NAMED, "@$1").replace(MARKS, (_, escaped, sigil, id, seconds, style) => {
+    if (sigil) {
+      return names.has(id) ? sigil[0] + names.get(id) : UNKNOWN[sigil] ?? `@${id}`;
+    }
+    if (!seconds) return escaped ?? "";
+    const { date, time } = wallClock(seconds * 1000, timeZone);
+    return style === ":R" ? fromNow(seconds * 1000) : `${date} ${time} ${timeZone}`;
+  });
+}

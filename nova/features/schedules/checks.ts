@@ -1,0 +1,158 @@
+import type { APIMessage } from "discord-api-types/v10";
+import PQueue from "p-queue";
+import { Archive } from "../../../archive/archive.ts";
+import { Discord } from "../../../gateway/discord.ts";
+import { linkTo } from "../../../gateway/protocol/links.ts";
+import { idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
+import { filesOf } from "../../../gateway/text/message_files.ts";
+import { displayName, MentionNames } from "../../../gateway/text/names.ts";
+import type { Scope } from "../../../host/listener/scope.ts";
+import { UserError } from "../../../host/user_error.ts";
+import digestInstructions from "../../../instructions/nova-digest.md" with { type: "text" };
+import imageInstructions from "../../../instructions/nova-images.md" with { type: "text" };
+import { shorten } from "../../../mcp/results/size.ts";
+import { ImageLoader } from "../../../mcp/state/image_loader.ts";
+import { Transcript } from "../../../mcp/views/transcript.ts";
+import { readFromApp } from "../apps/gate.ts";
+import { askOnce } from "../../core/chat/ask_once.ts";
+import { plain } from "../../core/chat/step_words.ts";
+import type { Nova } from "../../core/environment.ts";
+import { type News, readNews } from "./news.ts";
+import { holds } from "./predicate.ts";
+import type { AppCondition, Cursor, Schedule, Watch } from "./schedule.ts";
+import { describeWatch } from "./wording.ts";
+
+const CHECK_MS = 120_000;
+const MAX_MATCHES = 250;
+const MATCHES_SHOWN = 5;
+const MAX_TRANSCRIPT_LENGTH = 50_000;
+const MAX_DIGEST_LENGTH = 8000;
+/** On Claude Code each is a process. */
+const MODELS_AT_ONCE = 3;
+
+/** What one run found. With no text, the owner hears nothing. */
+export interface Finding {
+  text?: string;
+  cursor?: Cursor;
+  matched?: boolean;
+}
+
+type Read = News & { names: MentionNames };
+
+/** What each kind of schedule does when it is due. Only a digest with news, or an image to describe, asks a model. */
+export class Checks {
+  readonly #modelCalls = new PQueue({ concurrency: MODELS_AT_ONCE });
+
+  constructor(private readonly nova: Nova) {}
+
+  run(schedule: Schedule, scope: Scope): Promise<Finding> | Finding {
+    if (schedule.kind === "reminder") return { text: `⏰ ${schedule.content}` };
+    if (schedule.kind === "digest") return this.#digest(schedule, scope);
+    const { condition } = schedule;
+    return condition.type === "app" ? this.#appAlert(schedule, condition) : this.#alert(schedule, condition, scope);
+  }
+
+  /** It tells of a predicate that has become true, not of one that still is. */
+  async #appAlert(
+    schedule: Schedule & { content: string },
+    { tool, predicate, ...call }: AppCondition,
+  ): Promise<Finding> {
+    const result = await readFromApp(this.nova, tool, call.arguments, this.#deadline());
+    // Not in the app's own words, which an MCP client could read in the list.
+    if (result.isError) throw new UserError("The app answered with an error. Ask me to call its tool, to see it.");
+    const matched = holds(predicate, result);
+    return { matched, text: matched && !schedule.lastMatched ? `🔔 ${schedule.content}` : undefined };
+  }
+
+  async #alert(
+    schedule: Schedule & { content: string },
+    watch: Watch & { describeImages?: boolean },
+    scope: Scope,
+  ): Promise<Finding> {
+    const { messages, cursor, hasMore, warnings, names } = await this.#read(schedule, watch, MAX_MATCHES);
+    if (messages.length === 0) return { cursor, matched: false };
+    const lines = messages.slice(0, MATCHES_SHOWN).map((message) =>
+      `- **${plain(displayName(message.author))}** ${linkTo(watch.guildId, message.channel_id, message.id)} ${
+        plain(names.read(message), 200)
+      }`
+    );
+    const more = messages.length - lines.length;
+    const text = [
+      `🔔 ${schedule.content}`,
+      ...lines,
+      more > 0 && `And ${hasMore ? "over " : ""}${more} more.`,
+      watch.describeImages && await this.#describeImages(messages, scope),
+      ...warnings.map((warning) => `-# ${warning}`),
+    ];
+    return { cursor, matched: true, text: text.filter(Boolean).join("\n") };
+  }
+
+  async #digest(schedule: Schedule & { kind: "digest" }, scope: Scope): Promise<Finding> {
+    const { messages, cursor, hasMore, warnings, names } = await this.#read(schedule, schedule, schedule.limit);
+    const [first] = messages;
+    if (!first) return { cursor };
+    const transcript = new Transcript(names);
+    const data = {
+      ...transcript.legend(messages, schedule.guildId),
+      transcript: transcript.write(messages, {
+        channelName: () => undefined,
+        maxLength: Math.floor(MAX_TRANSCRIPT_LENGTH / messages.length),
+      }),
+    };
+    const summary = await this.#ask(scope, { instructions: digestInstructions, data });
+    const start = linkTo(schedule.guildId, first.channel_id, first.id);
+    const text = [
+      `📰 **Digest** of ${describeWatch(schedule)}: ${messages.length} new, from ${start}`,
+      shorten(summary, MAX_DIGEST_LENGTH),
+      hasMore && "-# There is more, which the next digest will have.",
+      ...warnings.map((warning) => `-# ${warning}`),
+    ];
+    return { cursor, text: text.filter(Boolean).join("\n") };
+  }
+
+  async #read(schedule: Schedule, watch: Watch, limit: number): Promise<Read> {
+    const { accounts, self, sources, plan } = this.nova;
+    const { afterId = idAt(schedule.createdAt), seenIds = [], expiresAt = Infinity, timeZone } = schedule;
+    const { guildId } = watch;
+    const [discord, archive] = [new Discord(accounts, this.#deadline()), new Archive(plan.configuration)];
+    return await discord.route({ guildId }, async (bot) => {
+      const news = await readNews({ archive, discord, bot }, watch, { afterId, seenIds }, limit);
+      const messages = news.messages.filter(({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt);
+      // The notice will be background to the DM's conversation.
+      if (messages.length > 0) sources.add(guildId);
+      return { ...news, messages, names: await MentionNames.load(bot, guildId, messages, timeZone) };
+    });
+  }
+
+  /** The alert goes out whether or not this works. */
+  async #describeImages(messages: APIMessage[], scope: Scope): Promise<string | undefined> {
+    const { plan: { configuration }, askHelper, bot } = this.nova;
+    const files = messages.flatMap(filesOf).filter(({ isImage }) => isImage);
+    if (files.length === 0) return undefined;
+    try {
+      if (!configuration.settings.media) throw new UserError("media is off in nova.json.");
+      const loader = new ImageLoader(configuration, askHelper);
+      const pictures = await Promise.all(
+        files.slice(0, configuration.images.maxCount).map((file) => loader.load(file, this.#deadline())),
+      );
+      const description = await this.#ask(scope, {
+        instructions: imageInstructions,
+        data: { images: pictures.length },
+        pictures,
+      });
+      const which = pictures.length < files.length ? `The first ${pictures.length} of ${files.length} images: ` : "";
+      return `🖼️ ${which}${shorten(description, 1500)}`;
+    } catch (error) {
+      bot.signal.throwIfAborted();
+      return `-# I could not describe the images${error instanceof UserError ? `: ${error.message}` : "."}`;
+    }
+  }
+
+  #ask(scope: Scope, question: Parameters<typeof askOnce>[2]): Promise<string> {
+    return this.#modelCalls.add(() => askOnce(this.nova, scope, question));
+  }
+
+  #deadline(): AbortSignal {
+    return this.nova.bot.within(CHECK_MS).signal;
+  }
+}

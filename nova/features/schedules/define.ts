@@ -1,0 +1,144 @@
+import { assertReadable } from "../../../gateway/access.ts";
+import { Discord } from "../../../gateway/discord.ts";
+import { zoned } from "../../../gateway/time/time.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { validate } from "../../../host/validate.ts";
+import { assertAccess } from "../apps/gate.ts";
+import { resolverOf } from "../../api/place_options.ts";
+import { type Nova, ownersZone } from "../../core/environment.ts";
+import { changesSchema, PAYLOADS, type WrittenWatch } from "./payloads.ts";
+import { DAY_MINUTES, nextAfter, type Timing } from "./recurrence.ts";
+import type { Condition, Definition, Kind, Schedule, Watch } from "./schedule.ts";
+import { isTimeOfDay, readWhen } from "./when.ts";
+
+export const USUAL_MINUTES = { alert: 15, digest: 60 };
+const APP_MS = 30_000;
+
+type WrittenTiming = Partial<Omit<Timing, "runAt">> & { runAt?: string | number; expiresAt?: string | number };
+
+/** Checks what was written against the clock, Discord and the apps, and settles every name and time in it. */
+export async function define(kind: Kind, written: unknown, nova: Nova): Promise<Definition> {
+  const source = `That ${kind} is not right`;
+  if (kind === "reminder") {
+    const { content, ...timing } = validate(PAYLOADS.reminder, written, source);
+    return { kind, content, ...await settleTiming(timing, ownersZone(nova)) };
+  }
+  if (kind === "digest") {
+    const { guildId, query, authorIds, channelIds, limit, ...rest } = validate(PAYLOADS.digest, written, source);
+    const timing = await settleTiming(rest, ownersZone(nova), USUAL_MINUTES.digest);
+    return { kind, ...await settleWatch({ guildId, query, authorIds, channelIds }, nova), limit, ...timing };
+  }
+  const { content, condition: asked, repeat, ...rest } = validate(PAYLOADS.alert, written, source);
+  const timing = await settleTiming(rest, ownersZone(nova), USUAL_MINUTES.alert);
+  if (asked.type === "app") await assertAccess(nova, asked.tool, "read", AbortSignal.timeout(APP_MS));
+  const condition: Condition = asked.type === "app" ? asked : { ...asked, ...await settleWatch(asked, nova) };
+  return { kind, content, condition, repeat, ...timing };
+}
+
+/** The fields that an update changes. `null` takes an interval or an expiry away. */
+export async function redefine(schedule: Schedule, written: unknown): Promise<Partial<Schedule>> {
+  const { kind } = schedule;
+  const { id: _, content, repeat, paused, ...asked } = validate(
+    changesSchema(kind === "digest" ? 15 : 5),
+    written,
+    "That update is not right",
+  );
+  if (repeat !== undefined && kind !== "alert") throw new UserError("Only an alert has repeat. Give intervalMinutes.");
+  if (content !== undefined && kind === "digest") throw new UserError("A digest has no content.");
+  const simple = Object.entries({ content, repeat, paused }).filter(([, value]) => value !== undefined);
+  if (Object.keys(asked).length === 0) {
+    if (simple.length === 0) throw new UserError("That update changes nothing.");
+    return Object.fromEntries(simple);
+  }
+
+  const hasNewRule = asked.intervalMinutes !== undefined || asked.intervalMonths || asked.weekdays;
+  const { intervalMinutes, intervalMonths, weekdays } = hasNewRule ? asked : schedule;
+  const rule = { intervalMinutes: intervalMinutes ?? undefined, intervalMonths, weekdays };
+  const timeZone = asked.timeZone ?? schedule.timeZone;
+  const expiresAt = asked.expiresAt === undefined ? schedule.expiresAt : asked.expiresAt ?? undefined;
+  const keepsItsTime = !hasNewRule || kind === "reminder" || (rule.intervalMinutes ?? 0) % DAY_MINUTES === 0;
+  const runAt = asked.runAt === undefined
+    ? keepsItsTime ? upcoming(schedule, timeZone) : undefined
+    : hasNewRule
+    ? asked.runAt
+    : await onItsDay(asked.runAt, schedule, timeZone);
+  const timing = await settleTiming(
+    { ...rule, runAt, expiresAt },
+    timeZone,
+    kind === "reminder" ? 0 : USUAL_MINUTES[kind],
+  );
+  // Counted from a February, "the 31st" would become the 28th.
+  if (!hasNewRule && asked.runAt === undefined && timeZone === schedule.timeZone) timing.runAt = schedule.runAt;
+  return {
+    ...Object.fromEntries(simple),
+    ...rule,
+    ...timing,
+    nextRunAt: nextAfter(timing, Date.now()),
+    completedAt: null,
+  };
+}
+
+/** A new time of day leaves a Monday's reminder on Monday. */
+async function onItsDay(written: string | number, schedule: Schedule, timeZone: string): Promise<string | number> {
+  const now = Date.now();
+  const next = nextAfter(schedule, now);
+  if (!next || !isTimeOfDay(written) || (schedule.intervalMinutes ?? 0) % DAY_MINUTES !== 0) return written;
+  const time = zoned(await readWhen(written, "runAt", { now, timeZone }), timeZone).toPlainTime();
+  const runAt = zoned(next, timeZone).withPlainTime(time).epochMilliseconds;
+  return nextAfter({ ...schedule, runAt, timeZone }, now) ?? written;
+}
+
+/** Its next time on the wall clock, so that a new zone keeps "at 9". */
+function upcoming(schedule: Schedule, timeZone: string): number {
+  const next = nextAfter(schedule, Date.now());
+  if (next === undefined) throw new UserError("Its time has passed, so give runAt too.");
+  const local = Temporal.Instant.fromEpochMilliseconds(next).toZonedDateTimeISO(schedule.timeZone).toPlainDateTime();
+  const moved = timeZone === schedule.timeZone ? next : local.toZonedDateTime(timeZone).epochMilliseconds;
+  return nextAfter({ ...schedule, runAt: moved, timeZone }, Date.now()) ?? moved;
+}
+
+async function settleTiming(
+  { runAt, expiresAt, timeZone: named, ...asked }: WrittenTiming,
+  usualZone: string,
+  usualMinutes = 0,
+): Promise<Timing & { expiresAt?: number }> {
+  const clock = { now: Date.now(), timeZone: Temporal.Now.zonedDateTimeISO(named ?? usualZone).timeZoneId };
+  const given = Object.values(asked).filter(Boolean).length;
+  if (given > 1) throw new UserError("Give only one of intervalMinutes, weekdays and intervalMonths.");
+  const rule = given === 0 && usualMinutes ? { intervalMinutes: usualMinutes } : asked;
+  if (runAt === undefined && !rule.intervalMinutes) throw new UserError("That needs runAt too, for the time of day.");
+  const first = runAt === undefined
+    ? clock.now + (rule.intervalMinutes ?? 0) * 60_000
+    : await readWhen(runAt, "runAt", clock);
+  // "From Monday until Friday" ends on the Friday after that Monday.
+  const from = runAt !== undefined && /^\s*(on )?(mon|tue|wed|thu|fri|sat|sun)/i.test(`${expiresAt}`)
+    ? first
+    : clock.now;
+  const end = expiresAt === undefined
+    ? undefined
+    : await readWhen(expiresAt, "expiresAt", { ...clock, now: from, endOfDay: true });
+  if (runAt !== undefined && end !== undefined && end < first) throw new UserError("expiresAt is before runAt.");
+  return { runAt: first, ...rule, timeZone: clock.timeZone, expiresAt: end };
+}
+
+async function settleWatch({ guildId: named, query, authorIds, channelIds }: WrittenWatch, nova: Nova): Promise<Watch> {
+  if (!query && authorIds.length + channelIds.length === 0) {
+    throw new UserError("Say what to watch: words (query), people (authorIds) or channels (channelIds).");
+  }
+  const resolve = resolverOf(nova);
+  const discord = new Discord(nova.accounts, nova.bot.signal);
+  const server = named && await resolve.server(named);
+  const channels = await Promise.all(channelIds.map(async (reference) => {
+    const place = await resolve.channel(reference, server, () => true);
+    return discord.route(place, async (bot) => {
+      const channel = await bot.channel(place.channelId);
+      await assertReadable(bot, channel);
+      return channel;
+    });
+  }));
+  const guildId = server ?? channels[0]?.guild_id ?? await resolve.server();
+  if (channels.some((one) => one.guild_id !== guildId)) throw new UserError("The channels must all be in one server.");
+  await discord.route({ guildId }, (bot) => bot.cached.server(guildId));
+  const unique = [...new Set(channels.map(({ id }) => id))];
+  return { guildId, query, authorIds: await resolve.userIds(authorIds, guildId), channelIds: unique };
+}

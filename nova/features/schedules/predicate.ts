@@ -1,0 +1,20 @@
+import { isDeepStrictEqual } from "node:util";
+import type { AppResult } from "../../../agents/mod.ts";
+import { dataOf } from "../apps/gate.ts";
+import type { AppCondition } from "./schedule.ts";
+
+/** The path starts in the result's data or, if it leads nowhere there, in the whole MCP result. */
+export function holds({ path, operator, value }: AppCondition["predicate"], result: AppResult): boolean {
+  const follow = (root: unknown): unknown =>
+    path.reduce<unknown>(
+      (here, key) => here !== null && Object.hasOwn(Object(here), key) ? Object(here)[key] : undefined,
+      root,
+    );
+  const inData = follow(dataOf(result));
+  const isInResult = path[0] === "structuredContent" || (path[0] === "content" && typeof path[1] === "number");
+  const found = inData === undefined && isInResult ? follow(result) : inData;
+  if (operator === "exists") return found !== undefined && found !== null;
+  if (operator === "equals") return isDeepStrictEqual(found, value);
+  if (Array.isArray(found)) return found.some((item) => isDeepStrictEqual(item, value));
+  return typeof found === "string" && found.toLowerCase().includes(`${value}`.toLowerCase());
+}

@@ -1,0 +1,159 @@
+import { discordNow } from "../../../gateway/protocol/clock.ts";
+import { idAt } from "../../../gateway/protocol/snowflake.ts";
+import { zoned } from "../../../gateway/time/time.ts";
+import { atomically } from "../../../host/database.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { Proposal } from "../../core/approvals/proposal.ts";
+import { shortId } from "../../api/operation.ts";
+import { type Parts, wake } from "../../core/runtime/parts.ts";
+import { type Definition, type Kind, type Schedule, watchOf } from "./schedule.ts";
+import { nextRun, Scheduler } from "./scheduler.ts";
+import { describe, stamp } from "./wording.ts";
+
+const MAX_DIGESTS = 20;
+const MAX_OTHERS = 50;
+
+/** A definition with times that a person can check. */
+export type Shown = Omit<Definition, "runAt" | "expiresAt"> & { runAt: string; expiresAt?: string };
+
+/** The owner's reminders, alerts and digests, as commands and the model's tools change and see them. */
+export class Schedules {
+  readonly scheduler: Scheduler;
+
+  constructor(private readonly parts: Parts) {
+    this.scheduler = new Scheduler(parts);
+  }
+
+  all(kind?: Kind): Schedule[] {
+    return this.scheduler.records.all().filter((one) => !kind || one.kind === kind);
+  }
+
+  add(definition: Definition): Schedule {
+    this.#assertRoom(definition.kind);
+    const now = Date.now();
+    const schedule: Schedule = {
+      ...definition,
+      id: crypto.randomUUID(),
+      createdAt: now,
+      nextRunAt: null,
+      lastRunAt: null,
+      completedAt: null,
+      lastError: null,
+      paused: false,
+      sequence: 0,
+      afterId: watchOf(definition) && idAt(discordNow()),
+      pendingDelivery: null,
+    };
+    // One that was approved after its time is sent at once, as late.
+    return this.#save({ ...schedule, nextRunAt: nextRun(schedule, Math.min(now, definition.runAt - 1)) });
+  }
+
+  propose(definition: Definition, requestId: string): Promise<Proposal> {
+    this.#assertRoom(definition.kind);
+    const { runAt, expiresAt, timeZone } = definition;
+    const local = (ms: number): string =>
+      zoned(ms, timeZone).toString({ smallestUnit: "second", timeZoneName: "never" });
+    const payload: Shown = { ...definition, runAt: local(runAt), expiresAt: expiresAt ? local(expiresAt) : undefined };
+    const summary = `Add the ${describe(definition)}${definition.kind === "reminder" ? `, from ${stamp(runAt)}` : ""}.`;
+    return this.parts.approvals.propose({ kind: "schedule", payload, summary, requestId });
+  }
+
+  addApproved({ runAt, expiresAt, ...rest }: Shown): Schedule {
+    return this.add(
+      { ...rest, runAt: Date.parse(runAt), expiresAt: expiresAt ? Date.parse(expiresAt) : undefined } as Definition,
+    );
+  }
+
+  update(id: string, changes: Partial<Schedule>): Schedule {
+    const schedule = this.#get(id);
+    const changed = { ...schedule, ...changes } as Schedule;
+    if (schedule.completedAt && !changed.completedAt) this.#assertRoom(schedule.kind);
+    // What came due during a pause is not owed, unless it was the only time.
+    const isResumed = schedule.paused && !changed.paused && !changed.completedAt;
+    const nextRunAt = isResumed || "nextRunAt" in changes ? nextRun(changed, Date.now()) : null;
+    const hasExpired = isResumed && changed.kind === "reminder" && (changed.expiresAt ?? Infinity) < Date.now();
+    if (hasExpired) return this.#save({ ...changed, nextRunAt: null, completedAt: Date.now() });
+    return this.#save({ ...changed, nextRunAt: nextRunAt ?? changed.nextRunAt ?? null });
+  }
+
+  remove(id: string): Schedule {
+    const schedule = this.#get(id);
+    atomically(this.parts.nova.database, () => {
+      this.parts.courier.withdraw(schedule.pendingDelivery?.letterId ?? "");
+      this.scheduler.records.delete(id);
+    });
+    this.scheduler.wake();
+    return schedule;
+  }
+
+  /** The owner has looked whether its last notice arrived. */
+  resolve(id: string, delivered: boolean): Schedule {
+    const schedule = this.#get(id);
+    if (!this.#isHalted(schedule)) throw new UserError("No delivery of that one is uncertain.");
+    const letterId = schedule.pendingDelivery?.letterId;
+    if (letterId) {
+      for (const doubt of this.parts.courier.doubts(letterId)) this.parts.nova.outbox.resolve(doubt, delivered);
+    } else {
+      const now = Date.now();
+      const afterwards = schedule.kind === "alert" && !schedule.repeat ? null : nextRun(schedule, now);
+      const nextRunAt = delivered ? afterwards : Math.min(now, schedule.nextRunAt ?? now);
+      this.#save({ ...schedule, pendingDelivery: null, nextRunAt, completedAt: nextRunAt === null ? now : null });
+    }
+    wake(this.parts);
+    return this.#get(id);
+  }
+
+  /** For programs and the model. */
+  dataOf(schedule: Schedule): Record<string, unknown> {
+    const { seenIds: _, failures: __, pendingDelivery, ...rest } = schedule;
+    const deliveryIds = this.parts.courier.doubts(pendingDelivery?.letterId ?? "");
+    const lastError = this.#errorOf(schedule);
+    return {
+      ...rest,
+      lastError,
+      halted: this.#isHalted(schedule),
+      pendingDelivery: pendingDelivery && { deliveryIds },
+    };
+  }
+
+  lineOf(schedule: Schedule): string {
+    const { kind, paused, nextRunAt } = schedule;
+    const id = shortId(schedule);
+    const standing = this.#isHalted(schedule)
+      ? `**Halted** until you say whether its last notice came: \`nova ${kind} resolve ${id} delivered\`, or \`lost\`.`
+      : nextRunAt === null
+      ? "Ended."
+      : paused
+      ? "Paused."
+      : `Next ${stamp(nextRunAt)}.`;
+    const error = this.#errorOf(schedule);
+    return `\`${id}\` ${describe(schedule)}. ${standing}${error ? ` ⚠️ ${error}` : ""}`;
+  }
+
+  #isHalted({ pendingDelivery: pending }: Schedule): boolean {
+    return pending !== null && (!pending.letterId || this.parts.courier.doubts(pending.letterId).length > 0);
+  }
+
+  #errorOf({ pendingDelivery, lastError }: Schedule): string | null {
+    return this.parts.courier.refusalOf(pendingDelivery?.letterId ?? "") ?? lastError;
+  }
+
+  #get(id: string): Schedule {
+    const schedule = this.scheduler.records.get(id);
+    if (!schedule) throw new UserError("That schedule has been removed.");
+    return schedule;
+  }
+
+  #save(schedule: Schedule): Schedule {
+    this.scheduler.records.save(schedule);
+    this.scheduler.wake();
+    return schedule;
+  }
+
+  #assertRoom(kind: Kind): void {
+    const isDigest = kind === "digest";
+    const [max, what] = isDigest ? [MAX_DIGESTS, "digests"] : [MAX_OTHERS, "reminders and alerts"];
+    if (this.all().filter((one) => !one.completedAt && (one.kind === "digest") === isDigest).length < max) return;
+    throw new UserError(`You have ${max} ${what}, which is the limit. Remove one first.`);
+  }
+}
