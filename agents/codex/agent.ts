@@ -144,7 +144,9 @@ export class CodexAgent implements Agent {
   async #running(): Promise<AppServer> {
     if (this.#server?.acceptsThreads) return this.#server;
     this.#server?.retire();
-    this.#starting ??= AppServer.start(this.plan, this.folder, this.log).finally(() => this.#starting = undefined);
+    this.#starting ??= AppServer.startLockedDown(this.plan, this.folder, this.log).finally(() =>
+      this.#starting = undefined
+    );
     const server = this.#server = await this.#starting;
     this.#servers.add(server);
     server.ended.then(() => this.#servers.delete(server));

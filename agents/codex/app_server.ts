@@ -59,7 +59,7 @@ export class AppServer {
     this.ended.then((error) => going.abort(error));
   }
 
-  static async start(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {
+  static async startLockedDown(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {
     const cwd = await emptyFolder(folder);
     const { printed: version } = await askProgram(plan, ["--version"], cwd);
     // One built from source calls itself 0.0.0.
@@ -76,15 +76,11 @@ export class AppServer {
         log.warn("codex gave no model catalog, so its tools go in a namespace");
       }
     }
-    return AppServer.#serve(plan, WITHOUT_EXTRAS, cwd, catalogFile);
+    return AppServer.start(plan, cwd, WITHOUT_EXTRAS, catalogFile);
   }
 
-  /** With the owner's own tools, plugins and hooks, as in their terminal. */
-  static startForCoding(plan: ProgramPlan, cwd: string): Promise<AppServer> {
-    return AppServer.#serve(plan, [], cwd);
-  }
-
-  static async #serve(plan: ProgramPlan, flags: string[], cwd: string, catalogFile?: string): Promise<AppServer> {
+  /** Without flags it has the owner's own plugins and hooks, as in their terminal. */
+  static async start(plan: ProgramPlan, cwd: string, flags: string[] = [], catalogFile?: string): Promise<AppServer> {
     const server = new AppServer(startProgram(plan, [...SERVE, ...flags], cwd), cwd, catalogFile);
     const clientInfo = { name: "discord-nova", version: VERSION };
     await server.request("initialize", { clientInfo, capabilities: { experimentalApi: true } }).catch((cause) => {

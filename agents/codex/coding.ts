@@ -25,7 +25,7 @@ const turnsSchema = z.object({ data: z.array(z.object({ items: z.array(pastItem)
 /** A process of its own for each session, since only its ending lets a terminal resume the thread. */
 export async function openCodingSession(plan: ProgramPlan, options: CodingOptions): Promise<AgentSession> {
   const { workspace, cwd, model, instructions, resumeId } = options;
-  const server = await AppServer.startForCoding(plan, cwd);
+  const server = await AppServer.start(plan, cwd);
   // A resumed thread forgets its sandbox and its config, so they are given every time.
   const params = {
     cwd,
@@ -64,19 +64,14 @@ export async function listSavedSessions(
   isWanted: (session: SavedSession) => boolean,
   limit: number,
 ): Promise<SavedSession[]> {
-  const server = await AppServer.startForCoding(plan, emptyFolder);
+  const server = await AppServer.start(plan, emptyFolder);
   try {
     const { data } = await server.ask("thread/list", {
       limit: THREADS_SEARCHED,
       sortKey: "updated_at",
       sourceKinds: ["cli", "vscode", "exec", "appServer"],
     }, threadsSchema);
-    const found = data.map(({ id, cwd, preview, updatedAt }) => ({
-      id,
-      cwd,
-      lastPrompt: preview,
-      updatedAt: updatedAt * 1000,
-    }));
+    const found = data.map((thread) => ({ ...thread, lastPrompt: thread.preview, updatedAt: thread.updatedAt * 1000 }));
     return await Promise.all(
       found.filter(isWanted).slice(0, limit).map(async (session) => {
         const turns = await server.ask("thread/turns/list", { threadId: session.id, limit: 1 }, turnsSchema)
