@@ -1,6 +1,7 @@
 import type { AgentsPlan, ModelChoice, OpenAiPlan, ProgramPlan } from "../host/listener/agent_plan.ts";
 import type { Log } from "../host/log.ts";
-import { type Agent, AgentError } from "./api/agent.ts";
+import type { Agent } from "./api/agent.ts";
+import { AgentError } from "./api/errors.ts";
 import { ClaudeAgent } from "./claude/agent.ts";
 import { CodexAgent } from "./codex/agent.ts";
 import { OpenAiAgent } from "./openai/agent.ts";

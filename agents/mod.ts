@@ -1,6 +1,10 @@
 // The public interface of this folder. Code outside it imports only this file.
 export { Agents, createAgent, modelLabel } from "./agents.ts";
 export * from "./api/agent.ts";
+export * from "./api/apps.ts";
+export * from "./api/errors.ts";
+export * from "./api/session.ts";
+export * from "./api/turn.ts";
 export * from "./api/user_requests.ts";
 export { escapeSkillMentions } from "./codex/lockdown.ts";
 export { PROGRAM_NAMES } from "./driver/program.ts";

@@ -2,21 +2,11 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
-import {
-  type Agent,
-  AgentError,
-  type AgentSession,
-  type CodingOptions,
-  emptyFolder,
-  type ModelInfo,
-  type SavedSession,
-  SessionLostError,
-  type SessionOptions,
-  type ToolSpec,
-  type UsageWindow,
-} from "../api/agent.ts";
+import type { Agent, ModelInfo, SavedSession, UsageWindow } from "../api/agent.ts";
+import { AgentError, SessionLostError } from "../api/errors.ts";
+import type { AgentSession, CodingOptions, SessionOptions, ToolSpec } from "../api/session.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
-import { askProgram, isAtLeast } from "../driver/program.ts";
+import { askProgram, emptyFolder, isAtLeast } from "../driver/program.ts";
 import { assertNotInUse, CODING_VARIABLES, codingFlags, listSavedSessions } from "./coding.ts";
 import type { Frame } from "./frames.ts";
 import { ClaudeProcess } from "./process.ts";

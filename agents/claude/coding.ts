@@ -2,7 +2,9 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { parseJson, readLines } from "../../host/peer.ts";
-import { AgentError, type CodingOptions, type SavedSession, SessionInUseError } from "../api/agent.ts";
+import type { SavedSession } from "../api/agent.ts";
+import { AgentError, SessionInUseError } from "../api/errors.ts";
+import type { CodingOptions } from "../api/session.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import { askProgram } from "../driver/program.ts";
 

@@ -1,4 +1,4 @@
-import type { CodingOptions } from "../api/agent.ts";
+import type { CodingOptions } from "../api/session.ts";
 import { type AgentQuestion, asJson, type PermissionRequest, type UserRequests } from "../api/user_requests.ts";
 
 type Input = Record<string, unknown>;

@@ -3,7 +3,9 @@ import { fitToPost } from "../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { readLines } from "../../host/peer.ts";
 import { VERSION } from "../../host/version.ts";
-import { AgentError, NO_OUTPUT, type ToolResult, type ToolSpec } from "../api/agent.ts";
+import { AgentError } from "../api/errors.ts";
+import type { ToolSpec } from "../api/session.ts";
+import { NO_OUTPUT, type ToolResult } from "../api/turn.ts";
 import { ANSWER_MS, startProgram, stoppedError } from "../driver/program.ts";
 import { type Frame, type McpMessage, readFrame } from "./frames.ts";
 

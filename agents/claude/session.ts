@@ -1,20 +1,10 @@
 import { fitToPost } from "../../host/fit_to_post.ts";
-import {
-  AgentError,
-  type AgentTurn,
-  type AgentTurnResult,
-  BROKE_OFF,
-  ContentError,
-  CONTEXT_FULL,
-  NO_CREDIT,
-  OUTPUT_LIMIT,
-  QuotaError,
-  RejectedError,
-  type SessionOptions,
-  withWords,
-} from "../api/agent.ts";
+import { AgentError, BROKE_OFF, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
+import type { SessionOptions } from "../api/session.ts";
+import type { AgentTurn, AgentTurnResult } from "../api/turn.ts";
 import { DECLINE_ALL } from "../api/user_requests.ts";
 import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
+import { CONTEXT_FULL, NO_CREDIT, OUTPUT_LIMIT, withWords } from "../driver/error_messages.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import type { Frame } from "./frames.ts";
 import { answerPermission, editedPath } from "./permissions.ts";

@@ -1,18 +1,11 @@
 import * as z from "zod/mini";
 import { CODEX_MODEL, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import type { Log } from "../../host/log.ts";
-import {
-  type Agent,
-  AgentError,
-  type AgentSession,
-  type ChatOptions,
-  emptyFolder,
-  type ModelInfo,
-  type SavedSession,
-  type SessionOptions,
-  type UsageWindow,
-} from "../api/agent.ts";
+import type { Agent, ModelInfo, SavedSession, UsageWindow } from "../api/agent.ts";
+import { AgentError } from "../api/errors.ts";
+import type { AgentSession, ChatOptions, SessionOptions } from "../api/session.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
+import { emptyFolder } from "../driver/program.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexApps } from "./apps.ts";
 import { listSavedSessions, openCodingSession } from "./coding.ts";

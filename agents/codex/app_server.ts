@@ -6,9 +6,10 @@ import type { Log } from "../../host/log.ts";
 import { MAX_LINE_LENGTH, Peer, PeerGone } from "../../host/peer.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { VERSION } from "../../host/version.ts";
-import { AgentError, emptyFolder, type UsageWindow } from "../api/agent.ts";
+import type { UsageWindow } from "../api/agent.ts";
+import { AgentError } from "../api/errors.ts";
 import { parseLenient, parseResponse } from "../driver/lenient_json.ts";
-import { ANSWER_MS, askProgram, isAtLeast, startProgram, stoppedError } from "../driver/program.ts";
+import { ANSWER_MS, askProgram, emptyFolder, isAtLeast, startProgram, stoppedError } from "../driver/program.ts";
 import { eventSchema, type Hear, windowsOf } from "./events.ts";
 import { lockedCatalog } from "./lockdown.ts";
 

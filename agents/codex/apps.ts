@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { AgentError, type AppResult, type AppTool, type ConnectedApps } from "../api/agent.ts";
+import type { AppResult, AppTool, ConnectedApps } from "../api/apps.ts";
+import { AgentError } from "../api/errors.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import type { AppServer } from "./app_server.ts";
 

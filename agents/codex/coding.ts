@@ -1,13 +1,9 @@
 import * as z from "zod/mini";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { messageOf } from "../../host/user_error.ts";
-import {
-  type AgentSession,
-  type CodingOptions,
-  type SavedSession,
-  SessionInUseError,
-  SessionLostError,
-} from "../api/agent.ts";
+import type { SavedSession } from "../api/agent.ts";
+import { SessionInUseError, SessionLostError } from "../api/errors.ts";
+import type { AgentSession, CodingOptions } from "../api/session.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexSession, startedSchema } from "./session.ts";

@@ -1,4 +1,4 @@
-import type { TurnListener } from "../api/agent.ts";
+import type { TurnListener } from "../api/turn.ts";
 import {
   type AgentQuestion,
   asJson,

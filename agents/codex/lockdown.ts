@@ -1,4 +1,4 @@
-import type { ChatOptions } from "../api/agent.ts";
+import type { ChatOptions } from "../api/session.ts";
 
 const FEATURES_OFF = [
   "shell_tool",

@@ -1,21 +1,12 @@
 import { aborting } from "../../host/wait.ts";
 import * as z from "zod/mini";
 import { fitToPost } from "../../host/fit_to_post.ts";
-import {
-  AgentError,
-  type AgentTurn,
-  type AgentTurnResult,
-  ContentError,
-  CONTEXT_FULL,
-  dataUrlOf,
-  NO_OUTPUT,
-  OUTPUT_LIMIT,
-  QuotaError,
-  RejectedError,
-  type SessionOptions,
-  type UsageWindow,
-  withWords,
-} from "../api/agent.ts";
+import type { UsageWindow } from "../api/agent.ts";
+import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
+import type { SessionOptions } from "../api/session.ts";
+import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
+import { dataUrlOf } from "../driver/conversions.ts";
+import { CONTEXT_FULL, OUTPUT_LIMIT, withWords } from "../driver/error_messages.ts";
 import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import { type AppServer, RequestTimeout } from "./app_server.ts";

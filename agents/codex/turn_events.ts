@@ -1,11 +1,5 @@
-import {
-  addUsage,
-  type AgentTurnResult,
-  dataUrlOf,
-  type TokenUsage,
-  type ToolResult,
-  type TurnListener,
-} from "../api/agent.ts";
+import type { AgentTurnResult, TokenUsage, ToolResult, TurnListener } from "../api/turn.ts";
+import { addUsage, dataUrlOf } from "../driver/conversions.ts";
 import type { StallTimer } from "../driver/stall_timer.ts";
 import type { Event } from "./events.ts";
 

@@ -1,10 +1,6 @@
-import {
-  type AgentSession,
-  type AgentTurn,
-  type AgentTurnResult,
-  RejectedError,
-  type SessionOptions,
-} from "../api/agent.ts";
+import { RejectedError } from "../api/errors.ts";
+import type { AgentSession, SessionOptions } from "../api/session.ts";
+import type { AgentTurn, AgentTurnResult } from "../api/turn.ts";
 
 /** How long an agent gets to end an interrupted turn. It usually needs a few milliseconds. */
 const INTERRUPT_MS = 2000;

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { AgentError } from "../api/agent.ts";
+import { AgentError } from "../api/errors.ts";
 
 type Shape = Record<string, z.ZodMiniType>;
 type Fields<Of extends Shape> = { [Key in keyof Of]?: z.output<Of[Key]> };

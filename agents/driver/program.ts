@@ -1,12 +1,19 @@
+import { join } from "node:path";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { LineTooLong, MAX_LINE_LENGTH } from "../../host/peer.ts";
 import { formatBytes } from "../../host/read_limited.ts";
-import { AgentError } from "../api/agent.ts";
+import { AgentError } from "../api/errors.ts";
 
 export const PROGRAM_NAMES: Record<ProgramPlan["backend"], string> = { codex: "Codex", claude: "Claude Code" };
 
 /** For what a program answers by itself, with no model. */
 export const ANSWER_MS = 15_000;
+
+/** Where an agent's program runs, so that it finds no project and no instructions. */
+export async function emptyFolder(parent: string): Promise<string> {
+  await Deno.mkdir(join(parent, "empty"), { recursive: true, mode: 0o700 });
+  return join(parent, "empty");
+}
 
 /** Starts it with its pipes open. */
 export function startProgram(plan: ProgramPlan, args: string[], cwd: string): Deno.ChildProcess {

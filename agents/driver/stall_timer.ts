@@ -1,4 +1,4 @@
-import { AgentError } from "../api/agent.ts";
+import { AgentError } from "../api/errors.ts";
 
 /** A very short budget must not make an ordinary pause a stall. */
 const LEAST_MS = 2000;

@@ -1,13 +1,8 @@
 import * as z from "zod/mini";
 import { isOpenAi, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
-import {
-  type Agent,
-  AgentError,
-  type AgentSession,
-  type ModelInfo,
-  type SessionOptions,
-  type UsageWindow,
-} from "../api/agent.ts";
+import type { Agent, ModelInfo, UsageWindow } from "../api/agent.ts";
+import { AgentError } from "../api/errors.ts";
+import type { AgentSession, SessionOptions } from "../api/session.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import { chatApi } from "./chat.ts";
 import {

@@ -1,13 +1,6 @@
 import * as z from "zod/mini";
-import {
-  AgentError,
-  ContentError,
-  CONTEXT_FULL,
-  NO_CREDIT,
-  QuotaError,
-  RejectedError,
-  withWords,
-} from "../api/agent.ts";
+import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
+import { CONTEXT_FULL, NO_CREDIT, withWords } from "../driver/error_messages.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 
 const MAX_TEXT_SEARCHED = 4000;

@@ -1,4 +1,4 @@
-import type { InputImage } from "../api/agent.ts";
+import type { InputImage } from "../api/turn.ts";
 import { cutToTokens, estimateTokens } from "./tokens.ts";
 
 /** Earlier turns are paid for again in every request, however large the model's context is. */

@@ -1,11 +1,12 @@
 import type { OpenAI } from "openai";
 import * as z from "zod/mini";
-import { dataUrlOf, type TokenUsage } from "../api/agent.ts";
+import type { TokenUsage } from "../api/turn.ts";
+import { dataUrlOf } from "../driver/conversions.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import type { Activity } from "../driver/stall_timer.ts";
-import { type Api, argumentsToSendBack, type ModelRequest, type ReplyReader } from "./api.ts";
 import { ServiceError } from "./errors.ts";
 import type { AssistantMessage, Message, ToolCall } from "./history.ts";
+import { type Api, argumentsToSendBack, type ModelRequest, type ReplyReader } from "./wire_format.ts";
 
 /** The Responses API, without which OpenAI's current models cannot call tools. Nothing is stored at the service. */
 export const responsesApi: Api = {

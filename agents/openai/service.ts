@@ -2,9 +2,9 @@ import { APIConnectionError, APIError, OpenAI } from "openai";
 import type { OpenAiPlan } from "../../host/listener/agent_plan.ts";
 import { LineTooLong, parseJson, readLines } from "../../host/peer.ts";
 import { formatBytes, readLimited } from "../../host/read_limited.ts";
-import { AgentError, BROKE_OFF } from "../api/agent.ts";
-import type { Api, ModelRequest } from "./api.ts";
+import { AgentError, BROKE_OFF } from "../api/errors.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
+import type { Api, ModelRequest } from "./wire_format.ts";
 
 /** The longest that occurs holds a generated picture, of a few MiB. */
 const MAX_EVENT_LENGTH = 16 * 2 ** 20;

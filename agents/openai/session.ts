@@ -1,15 +1,10 @@
-import {
-  AgentError,
-  type AgentTurn,
-  type AgentTurnResult,
-  type ChatOptions,
-  NO_OUTPUT,
-  RejectedError,
-} from "../api/agent.ts";
+import { AgentError, RejectedError } from "../api/errors.ts";
+import type { ChatOptions } from "../api/session.ts";
+import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
 import { BaseSession } from "../driver/base_session.ts";
-import { parseArguments } from "./api.ts";
 import { History, type Message, type ToolCall } from "./history.ts";
-import { type ModelLink, Replies, roomForMessages } from "./reply.ts";
+import { type ModelLink, Replies, roomForMessages } from "./reply_fetcher.ts";
+import { parseArguments } from "./wire_format.ts";
 
 const SUM_UP: Message = {
   role: "user",

@@ -1,10 +1,10 @@
 // Codex's events that are too slow or too rare to provoke with the real program, which is in tests/real.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { NO_OUTPUT } from "../../agents/api/agent.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
 import { TurnEvents, UsageCounter } from "../../agents/codex/turn_events.ts";
 import { StallTimer } from "../../agents/driver/stall_timer.ts";
+import { NO_OUTPUT } from "../../agents/mod.ts";
 import { takeWires } from "../support/model/wires.ts";
 
 function startTurn(counter = new UsageCounter()) {

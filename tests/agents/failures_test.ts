@@ -1,7 +1,7 @@
 // What the OpenAI-compatible back end does when a service fails.
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import { QuotaError } from "../../agents/api/agent.ts";
+import { QuotaError } from "../../agents/mod.ts";
 import * as services from "../support/model/services.ts";
 import { inTurn, openThread } from "../support/model/thread.ts";
 import { eventOf } from "../support/model/wires.ts";

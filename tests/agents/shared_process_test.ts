@@ -1,8 +1,8 @@
 // All conversations share one Codex process, so nothing that goes wrong in one of them may end it.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { NO_OUTPUT } from "../../agents/api/agent.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
+import { NO_OUTPUT } from "../../agents/mod.ts";
 import { CODEX_ANSWERS, lineOf } from "../support/model/wires.ts";
 
 const SETUP = { profile: "chat", instructions: "", tools: [], model: "m", webSearch: "disabled" };

@@ -1,12 +1,12 @@
 // What the back ends make of the bytes that they are sent. The real programs are in tests/real.
 import assert from "node:assert/strict";
-import * as fc from "../packages/fast_check.ts";
-import { AgentError, NO_OUTPUT } from "../../agents/api/agent.ts";
 import { ClaudeAgent } from "../../agents/claude/agent.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
+import { AgentError, NO_OUTPUT } from "../../agents/mod.ts";
 import { OpenAiAgent } from "../../agents/openai/agent.ts";
 import { fitToPost } from "../../host/fit_to_post.ts";
 import { LineTooLong, readLines } from "../../host/peer.ts";
+import * as fc from "../packages/fast_check.ts";
 import { CLAUDE_ANSWERS, CODEX_ANSWERS, eventOf, lineOf, piecesOf, takeWires } from "../support/model/wires.ts";
 
 const SEED = { seed: 5, numRuns: 40 };

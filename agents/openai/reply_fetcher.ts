@@ -1,21 +1,16 @@
 import { backOffMs, wait } from "../../host/wait.ts";
-import {
-  addUsage,
-  AgentError,
-  type AgentTurn,
-  BROKE_OFF,
-  ContentError,
-  OUTPUT_LIMIT,
-  type TokenUsage,
-} from "../api/agent.ts";
+import { AgentError, BROKE_OFF, ContentError } from "../api/errors.ts";
+import type { AgentTurn, TokenUsage } from "../api/turn.ts";
+import { addUsage } from "../driver/conversions.ts";
+import { OUTPUT_LIMIT } from "../driver/error_messages.ts";
 import { StallError, StallTimer } from "../driver/stall_timer.ts";
-import type { Api, ModelRequest } from "./api.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
 import type { AssistantMessage, History } from "./history.ts";
 import type { Quirks } from "./quirks.ts";
 import type { Service } from "./service.ts";
 import { ThinkingFilter } from "./thinking.ts";
 import { estimateTokens } from "./tokens.ts";
+import type { Api, ModelRequest } from "./wire_format.ts";
 
 const MAX_RETRIES = 3;
 /** How often a request is made smaller after the service has said that it is too large. */

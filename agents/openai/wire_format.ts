@@ -1,5 +1,6 @@
 import type { OpenAI } from "openai";
-import type { ChatOptions, TokenUsage } from "../api/agent.ts";
+import type { ChatOptions } from "../api/session.ts";
+import type { TokenUsage } from "../api/turn.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import type { AssistantMessage, Message } from "./history.ts";
 import type { Quirks } from "./quirks.ts";

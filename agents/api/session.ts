@@ -1,0 +1,58 @@
+import type { Workspace } from "../../host/listener/coding_plan.ts";
+import type { AgentTurn, AgentTurnResult } from "./turn.ts";
+
+/** One conversation with an agent. It runs one turn at a time. */
+export interface AgentSession {
+  readonly id: string;
+  /** Whether it can take another turn. An interrupted or failed turn usually leaves it alive. */
+  readonly isAlive: boolean;
+  /** Resolves when the session's process has ended, or at once if it has none. */
+  readonly ended: Promise<unknown>;
+  /** Whether the model still sees, in its next turn, the text of an answer that was cut off. */
+  readonly keepsCutOffText?: boolean;
+  /** Rejects with the reason of `turn.signal` if that aborts, and otherwise with an `AgentError`. */
+  runTurn(turn: AgentTurn): Promise<AgentTurnResult>;
+  /** Has the model replace the conversation so far with a summary. */
+  compact(signal: AbortSignal): Promise<void>;
+  close(): void;
+}
+
+/** The profile says whose tools a session has. */
+export type SessionOptions = ChatOptions | CodingOptions;
+
+/** A locked-down session: the model has the given tools and none of the agent's own, and nothing is saved. */
+export interface ChatOptions {
+  profile: "chat";
+  instructions: string;
+  tools: ToolSpec[];
+  model: string;
+  /** Undefined leaves it to the back end. */
+  effort?: string;
+  tier?: string;
+  webSearch: "live" | "cached" | "indexed" | "disabled";
+  /** Someone other than the owner will talk to it, so nothing of the owner's may be in it. */
+  isForOthers?: boolean;
+}
+
+/** A saved session in a process of its own, in which the agent uses its own tools on a workspace. */
+export interface CodingOptions {
+  profile: "coding";
+  /** Added to the agent's own instructions. */
+  instructions: string;
+  /** Undefined leaves it to the agent's own settings. */
+  model?: string;
+  workspace: Pick<Workspace, "sandbox" | "approvalPolicy" | "network" | "writableRoots">;
+  cwd: string;
+  /** A folder outside the workspace that the agent may read. */
+  attachmentsFolder: string;
+  /** The `id` of a saved session to continue. Opening may then throw `SessionLostError` or `SessionInUseError`. */
+  resumeId?: string;
+  /** Used to check whether a process that is listed as having the session open still runs. */
+  isProcessAlive(pid: number): Promise<boolean>;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  inputSchema: object;
+}

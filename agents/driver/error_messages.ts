@@ -1,0 +1,11 @@
+import { fitToPost } from "../../host/fit_to_post.ts";
+
+export const OUTPUT_LIMIT = "The model reached the limit on the length of one answer.";
+export const NO_CREDIT = "The model's account has no credit left";
+export const CONTEXT_FULL = "That does not fit in the model's context";
+
+/** Our cause, and after it the service's own words if it gave any. */
+export function withWords(cause: string, words = ""): string {
+  const said = fitToPost(words).replace(/[.\s]+$/, "");
+  return said ? `${cause}: "${said}".` : `${cause}.`;
+}
