@@ -6,19 +6,19 @@ import type { Agent, ModelInfo, SavedSession, UsageWindow } from "../api/agent.t
 import { AgentError, SessionLostError } from "../api/errors.ts";
 import type { AgentSession, CodingOptions, SessionOptions, ToolSpec } from "../api/session.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
-import { askProgram, emptyFolder, isAtLeast } from "../driver/program.ts";
+import { emptyFolder, isVersionAtLeast, runProgram } from "../driver/program.ts";
 import { assertNotInUse, CODING_VARIABLES, codingFlags, listSavedSessions } from "./coding.ts";
 import type { Frame } from "./frames.ts";
 import { ClaudeProcess } from "./process.ts";
-import { ClaudeSession, explain, SIGNED_OUT } from "./session.ts";
+import { ClaudeSession, SIGNED_OUT, toAgentError } from "./session.ts";
 
 const DID_NOT_START = 'Claude Code did not start. Run "claude" in a terminal to see why.';
 
 /** Before this, `@/some/path` in anyone's message made it read that file. */
-const OLDEST_VERSION = "2.1.248";
+const MIN_VERSION = "2.1.248";
 const WINDOW_MINUTES = [["five_hour", 300], ["seven_day", 10_080]] as const;
 /** With these it loads none of the owner's MCP servers, asks nothing, and saves nothing. */
-const LOCKED_DOWN = [
+const LOCKDOWN_FLAGS = [
   "--strict-mcp-config",
   "--permission-mode",
   "dontAsk",
@@ -26,20 +26,22 @@ const LOCKED_DOWN = [
 ];
 
 export function isRecentClaude(printedVersion: string): boolean {
-  return isAtLeast(printedVersion, OLDEST_VERSION) ?? false;
+  return isVersionAtLeast(printedVersion, MIN_VERSION) ?? false;
 }
 
-const greetingSchema = lenientObject({
+const initializeSchema = lenientObject({
   models: z.array(z.object({ value: z.string(), supportedEffortLevels: z.nullish(z.array(z.string())) })),
 });
-const window = lenientObject({ utilization: z.number(), resets_at: z.string() });
-const limitsSchema = lenientObject({ rate_limits: lenientObject({ five_hour: window, seven_day: window }) });
+const windowSchema = lenientObject({ utilization: z.number(), resets_at: z.string() });
+const limitsSchema = lenientObject({
+  rate_limits: lenientObject({ five_hour: windowSchema, seven_day: windowSchema }),
+});
 
 /** The owner's own Claude Code. Each conversation is a process. */
 export class ClaudeAgent implements Agent {
   readonly #processes = new Set<ClaudeProcess>();
   #models?: ModelInfo[];
-  #isRecent = false;
+  #hasCheckedVersion = false;
   #savingLogin?: Promise<void>;
 
   constructor(private readonly plan: ProgramPlan, private readonly folder: string) {}
@@ -47,9 +49,9 @@ export class ClaudeAgent implements Agent {
   async check(): Promise<void> {
     // With the same settings as a turn, so that it reports the login that a turn will have.
     const args = [...await this.#settingsFlags(), "auth", "status"];
-    const { success, printed } = await askProgram(this.plan, args, await emptyFolder(this.folder));
+    const { success, output } = await runProgram(this.plan, args, await emptyFolder(this.folder));
     if (success) return this.#checkVersion();
-    const cause = printed.includes("loggedIn") ? SIGNED_OUT : DID_NOT_START;
+    const cause = output.includes("loggedIn") ? SIGNED_OUT : DID_NOT_START;
     throw new AgentError([cause, ...await this.warnings()].join(" "));
   }
 
@@ -96,14 +98,14 @@ export class ClaudeAgent implements Agent {
   }
 
   async #checkVersion(): Promise<void> {
-    if (this.#isRecent) return;
-    const { success, printed } = await askProgram(this.plan, ["--version"], await emptyFolder(this.folder));
+    if (this.#hasCheckedVersion) return;
+    const { success, output } = await runProgram(this.plan, ["--version"], await emptyFolder(this.folder));
     // Installed without its script, it is a stub that only fails.
     if (!success) throw new AgentError(DID_NOT_START);
-    if (!isRecentClaude(printed)) {
-      throw new AgentError(`Nova needs Claude Code ${OLDEST_VERSION} or later. Run "claude update".`);
+    if (!isRecentClaude(output)) {
+      throw new AgentError(`Nova needs Claude Code ${MIN_VERSION} or later. Run "claude update".`);
     }
-    this.#isRecent = true;
+    this.#hasCheckedVersion = true;
   }
 
   /** None of the owner's hooks, tools, skills or CLAUDE.md, but their login. It may hold a key, so it goes in a file. */
@@ -130,7 +132,7 @@ export class ClaudeAgent implements Agent {
 
   async #startLockedDown(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
     await this.#checkVersion();
-    const flags = [...LOCKED_DOWN, ...await this.#settingsFlags(), ...args];
+    const flags = [...LOCKDOWN_FLAGS, ...await this.#settingsFlags(), ...args];
     const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), flags, tools);
     return this.#initialize(process, { sdkMcpServers: ["nova"] });
   }
@@ -141,13 +143,13 @@ export class ClaudeAgent implements Agent {
     // A process that cannot start says why in a `result` frame, and exits.
     let failure: Frame | undefined;
     process.onFrame = (frame) => frame?.type === "result" && (failure = frame);
-    const greeting = await process.request({ subtype: "initialize", ...params }).catch((cause) => {
+    const response = await process.request({ subtype: "initialize", ...params }).catch((cause) => {
       process.stop();
       if (/No conversation found/.test(`${failure?.errors}`)) throw new SessionLostError("Claude Code");
-      throw failure ? explain(failure) : new AgentError(DID_NOT_START, { cause });
+      throw failure ? toAgentError(failure) : new AgentError(DID_NOT_START, { cause });
     });
     // "default" is the word for going back to Nova's own default.
-    this.#models = parseLenient(greetingSchema, greeting).models?.filter(({ value }) => value !== "default")
+    this.#models = parseLenient(initializeSchema, response).models?.filter(({ value }) => value !== "default")
       .map(({ value, supportedEffortLevels }) => ({ id: value, efforts: supportedEffortLevels ?? [], hasFast: false }));
     return process;
   }

@@ -6,12 +6,12 @@ import type { SavedSession } from "../api/agent.ts";
 import { AgentError, SessionInUseError } from "../api/errors.ts";
 import type { CodingOptions } from "../api/session.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
-import { askProgram } from "../driver/program.ts";
+import { runProgram } from "../driver/program.ts";
 
 const HISTORY_TAIL_BYTES = 4 * 2 ** 20;
 const CD_DOES_NOT_LAST = "Each Bash command starts in the working directory: a `cd` lasts for that command only.";
 
-const openSchema = z.array(lenientObject({ sessionId: z.string(), pid: z.number() }));
+const runningSessionsSchema = z.array(lenientObject({ sessionId: z.string(), pid: z.number() }));
 
 export const CODING_VARIABLES = {
   // Between turns nobody would hear of a background task's end.
@@ -25,14 +25,14 @@ export function codingFlags(id: string, options: CodingOptions): string[] {
   const { workspace, cwd, attachmentsFolder, model, instructions, resumeId } = options;
   const { sandbox, approvalPolicy, writableRoots } = workspace;
   const [isUnconfined, isReadOnly] = [sandbox === "danger-full-access", sandbox === "read-only"];
-  const asksAlways = approvalPolicy === "untrusted";
-  const mode = asksAlways || isReadOnly ? "manual" : "acceptEdits";
+  const alwaysAsks = approvalPolicy === "untrusted";
+  const mode = alwaysAsks || isReadOnly ? "manual" : "acceptEdits";
   const settings = {
     permissions: { allow: [`Read(/${join(attachmentsFolder, "**")})`] },
     sandbox: {
       enabled: !isUnconfined,
       failIfUnavailable: false,
-      autoAllowBashIfSandboxed: !asksAlways,
+      autoAllowBashIfSandboxed: !alwaysAsks,
       filesystem: isReadOnly ? { denyWrite: [cwd] } : { allowWrite: writableRoots },
     },
   };
@@ -53,8 +53,8 @@ export async function assertNotInUse(
   { resumeId, cwd, isProcessAlive }: CodingOptions,
 ): Promise<void> {
   if (!resumeId) return;
-  const { printed } = await askProgram(plan, ["agents", "--json"], cwd);
-  const { data } = openSchema.safeParse(parseJson(printed));
+  const { output } = await runProgram(plan, ["agents", "--json"], cwd);
+  const { data } = runningSessionsSchema.safeParse(parseJson(output));
   if (!data) throw new AgentError('Claude Code did not say whether that session is open. Run "claude update".');
   for (const { pid } of data.filter(({ sessionId }) => sessionId === resumeId)) {
     if (!pid || await isProcessAlive(pid)) throw new SessionInUseError();

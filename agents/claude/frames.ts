@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { parseJson } from "../../host/peer.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 
-const block = lenientObject({
+const blockSchema = lenientObject({
   type: z.string(),
   id: z.string(),
   name: z.string(),
@@ -17,7 +17,7 @@ const block = lenientObject({
   is_error: z.boolean(),
 });
 
-const mcpMessage = lenientObject({
+const mcpMessageSchema = lenientObject({
   id: z.union([z.number(), z.string()]),
   method: z.string(),
   params: lenientObject({ protocolVersion: z.string(), name: z.string(), arguments: z.unknown() }),
@@ -31,13 +31,13 @@ const frameSchema = lenientObject({
   /** Set in a subagent's frames. */
   parent_tool_use_id: z.string(),
   errors: z.array(z.string()),
-  request: lenientObject({ subtype: z.string(), message: mcpMessage }),
+  request: lenientObject({ subtype: z.string(), message: mcpMessageSchema }),
   response: lenientObject({ subtype: z.string(), request_id: z.string(), response: z.unknown(), error: z.string() }),
   event: lenientObject({
     type: z.string(),
     delta: lenientObject({ type: z.string(), text: z.string(), stop_reason: z.string() }),
   }),
-  message: lenientObject({ content: z.array(block) }),
+  message: lenientObject({ content: z.array(blockSchema) }),
   rate_limit_info: lenientObject({ status: z.string(), resetsAt: z.number() }),
   is_error: z.boolean(),
   terminal_reason: z.string(),
@@ -52,7 +52,7 @@ const frameSchema = lenientObject({
 });
 
 export type Frame = z.output<typeof frameSchema>;
-export type McpMessage = z.output<typeof mcpMessage>;
+export type McpMessage = z.output<typeof mcpMessageSchema>;
 
 /** A line that is no frame has no fields: programs print banners. */
 export function readFrame(line: string): Frame {

@@ -1,11 +1,11 @@
 import type { CodingOptions } from "../api/session.ts";
 import { type AgentQuestion, asJson, type PermissionRequest, type UserRequests } from "../api/user_requests.ts";
 
-type Input = Record<string, unknown>;
+type ToolInput = Record<string, unknown>;
 
-interface Request {
+interface ToolUseRequest {
   tool_name: string;
-  input: Input & { questions?: (AgentQuestion & { multiSelect?: boolean })[] };
+  input: ToolInput & { questions?: (AgentQuestion & { multiSelect?: boolean })[] };
   decision_reason?: string;
   decision_reason_type?: string;
   suppress_always_allow_rule?: boolean;
@@ -13,7 +13,7 @@ interface Request {
 
 /** Claude Code's `can_use_tool`, which is also how it asks a question. */
 export async function answerPermission(
-  request: Request,
+  request: ToolUseRequest,
   user: UserRequests,
   { network, sandbox, approvalPolicy }: CodingOptions["workspace"],
   signal: AbortSignal,
@@ -22,9 +22,9 @@ export async function answerPermission(
   const refusal = { behavior: "deny", message: "The owner declined, or did not answer. Do not try another way round." };
   if (tool !== "AskUserQuestion") {
     // Its own bypassPermissions mode would not start as root.
-    const isUnasked = sandbox === "danger-full-access" && approvalPolicy !== "untrusted";
-    const isAllowed = isUnasked || (network && tool === "SandboxNetworkAccess") ||
-      await user.requestPermission(permitFor(request), signal) !== "no";
+    const needsNoApproval = sandbox === "danger-full-access" && approvalPolicy !== "untrusted";
+    const isAllowed = needsNoApproval || (network && tool === "SandboxNetworkAccess") ||
+      await user.requestPermission(describeRequest(request), signal) !== "no";
     return isAllowed ? { behavior: "allow", updatedInput: input } : refusal;
   }
   const answers = new Map<string, string>();
@@ -36,24 +36,24 @@ export async function answerPermission(
   return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(answers) } };
 }
 
-export function editedPath(tool: string, { file_path, notebook_path }: Input): string | undefined {
+export function editedPath(tool: string, { file_path, notebook_path }: ToolInput): string | undefined {
   return ["Edit", "Write", "NotebookEdit"].includes(tool) ? `${file_path ?? notebook_path}` : undefined;
 }
 
-function permitFor({ tool_name: tool, input, decision_reason, ...request }: Request): PermissionRequest {
+function describeRequest({ tool_name: tool, input, decision_reason, ...request }: ToolUseRequest): PermissionRequest {
   const isOnceOnly = request.suppress_always_allow_rule || request.decision_reason_type === "safetyCheck";
   const path = editedPath(tool, input);
   const common = { reason: decision_reason, isOnceOnly, paths: path ? [path] : undefined };
-  const signed = (sign: string, text: unknown): string => `${text}`.replace(/\n$/, "").replace(/^/gm, sign);
+  const diffLines = (sign: string, text: unknown): string => `${text}`.replace(/\n$/, "").replace(/^/gm, sign);
   const diff = (...lines: string[]): PermissionRequest => ({
     ...common,
     action: "change files",
     exactly: { language: "diff", text: lines.join("\n") },
   });
-  if (tool === "Write") return diff(`*** write ${path}`, signed("+", input.content));
+  if (tool === "Write") return diff(`*** write ${path}`, diffLines("+", input.content));
   if (tool === "Edit") {
     const heading = `*** update ${path}${input.replace_all ? ", at every match" : ""}`;
-    return diff(heading, signed("-", input.old_string), signed("+", input.new_string));
+    return diff(heading, diffLines("-", input.old_string), diffLines("+", input.new_string));
   }
   if (tool !== "Bash") return { ...common, action: "use this tool", exactly: asJson({ tool, input }) };
   const action = `run this command${input.dangerouslyDisableSandbox ? " outside its sandbox" : ""}`;

@@ -4,14 +4,14 @@ import type { SessionOptions } from "../api/session.ts";
 import type { AgentTurn, AgentTurnResult } from "../api/turn.ts";
 import { DECLINE_ALL } from "../api/user_requests.ts";
 import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
-import { CONTEXT_FULL, NO_CREDIT, OUTPUT_LIMIT, withWords } from "../driver/error_messages.ts";
+import { CONTEXT_FULL, NO_CREDIT, OUTPUT_LIMIT, withQuote } from "../driver/error_messages.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import type { Frame } from "./frames.ts";
 import { answerPermission, editedPath } from "./permissions.ts";
 import type { ClaudeProcess } from "./process.ts";
 
-const LOG_IN = 'Run "claude auth login" on the machine where Nova runs.';
-export const SIGNED_OUT = `Claude Code is signed out. ${LOG_IN}`;
+const LOGIN_ADVICE = 'Run "claude auth login" on the machine where Nova runs.';
+export const SIGNED_OUT = `Claude Code is signed out. ${LOGIN_ADVICE}`;
 
 /** One conversation in a `claude` process of its own. */
 export class ClaudeSession extends BaseSession {
@@ -35,7 +35,7 @@ export class ClaudeSession extends BaseSession {
     let text = "";
     let isMidText = false;
     // At the limit on one reply's length, Claude Code asks the model to go on, and the next reply adds to this text.
-    let isAtLimit = false;
+    let isAtLengthLimit = false;
     // A block is closed even when its stream is cut, so only what comes next shows that it was whole.
     const endText = (): void => {
       if (isMidText) turn.onTextEnd();
@@ -47,7 +47,7 @@ export class ClaudeSession extends BaseSession {
       process.onPermission = (request, withdrawn) => answerPermission(request, user, options.workspace, withdrawn);
     }
     const editsByCall = new Map<string | undefined, string | undefined>();
-    const hear = ({ subtype, event, message, parent_tool_use_id: isSubagent }: Frame): void => {
+    const onFrame = ({ subtype, event, message, parent_tool_use_id: isSubagent }: Frame): void => {
       for (const { type, id, name = "", input = {}, is_error, tool_use_id } of message?.content ?? []) {
         if (name === "WebSearch") turn.onWebSearch(input.query ?? "");
         const edited = type === "tool_result" && !is_error && editsByCall.get(tool_use_id);
@@ -58,20 +58,20 @@ export class ClaudeSession extends BaseSession {
       }
       if (isSubagent) return;
       if (subtype === "compact_boundary") turn.onForget?.();
-      if (event?.type === "message_start" && !isAtLimit) {
+      if (event?.type === "message_start" && !isAtLengthLimit) {
         if (isMidText) turn.onTextLost();
         [text, isMidText] = ["", false];
       }
-      if (event?.delta?.stop_reason) isAtLimit = event.delta.stop_reason === "max_tokens";
+      if (event?.delta?.stop_reason) isAtLengthLimit = event.delta.stop_reason === "max_tokens";
       if (event?.delta?.type === "input_json_delta") endText();
       if (event?.delta?.type === "text_delta") {
-        [text, isMidText, isAtLimit] = [text + (event.delta.text ?? ""), true, false];
+        [text, isMidText, isAtLengthLimit] = [text + (event.delta.text ?? ""), true, false];
         turn.onText(event.delta.text ?? "");
         stall.restart("writing");
       } else if (event) stall.stop();
     };
-    const exchange = this.#exchange(message, AbortSignal.any([signal, stall.signal]), hear);
-    const { result = "", usage = {} } = await exchange.finally(() => stall.stop());
+    const sending = this.#sendMessage(message, AbortSignal.any([signal, stall.signal]), onFrame);
+    const { result = "", usage = {} } = await sending.finally(() => stall.stop());
     endText();
     const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage;
     // `result` holds only the last reply of a text that ran over the length limit, but has any text that was not streamed.
@@ -82,7 +82,7 @@ export class ClaudeSession extends BaseSession {
 
   async compact(signal: AbortSignal): Promise<void> {
     let isDone = false;
-    await this.#exchange(
+    await this.#sendMessage(
       { message: { role: "user", content: "/compact" } },
       signal,
       ({ subtype }) => isDone ||= subtype === "compact_boundary",
@@ -91,47 +91,47 @@ export class ClaudeSession extends BaseSession {
   }
 
   close(): void {
-    if (this.options.profile === "coding") this.process.finish();
+    if (this.options.profile === "coding") this.process.closeGracefully();
     else this.process.stop();
   }
 
   /** Sends a message, and gives its `result` frame if that is a success. */
-  async #exchange(message: object, signal: AbortSignal, hear: (frame: Frame) => void): Promise<Frame> {
+  async #sendMessage(message: object, signal: AbortSignal, onFrame: (frame: Frame) => void): Promise<Frame> {
     const { process } = this;
     signal.throwIfAborted();
-    if (process.stopped) throw process.stopped;
+    if (process.stopError) throw process.stopError;
     const ended = Promise.withResolvers<Frame | undefined>();
     let resetsAt: number | undefined;
     process.onFrame = (frame) => {
       if (!frame || frame.type === "result") return ended.resolve(frame);
       const limit = frame.rate_limit_info;
       if (limit?.status === "rejected" && limit.resetsAt) resetsAt = limit.resetsAt * 1000;
-      hear(frame);
+      onFrame(frame);
     };
     process.write({ type: "user", ...message });
     const result = await untilTurnEnds(ended.promise, signal, {
       interrupt: () => process.request({ subtype: "interrupt" }),
       giveUp: () => process.stop(),
     }).finally(() => process.onFrame = process.callTool = process.onPermission = undefined);
-    if (!result) throw process.stopped;
+    if (!result) throw process.stopError;
     // A failure has the subtype "success" too, and a reply that was cut short is not even an error.
-    if (result.is_error) throw explain(result, resetsAt);
+    if (result.is_error) throw toAgentError(result, resetsAt);
     if (result.terminal_reason?.startsWith("aborted")) throw new AgentError(BROKE_OFF);
     return result;
   }
 }
 
-export function explain(
+export function toAgentError(
   { api_error_status: status, errors, result = errors?.[0] ?? "" }: Frame,
   resetsAt?: number,
 ): AgentError {
   if (resetsAt) return new QuotaError(resetsAt);
-  if (status === 429) return new QuotaError(undefined, withWords("The model's usage limit has been reached", result));
-  if (/credit balance/i.test(result)) return new QuotaError(undefined, withWords(NO_CREDIT, result));
+  if (status === 429) return new QuotaError(undefined, withQuote("The model's usage limit has been reached", result));
+  if (/credit balance/i.test(result)) return new QuotaError(undefined, withQuote(NO_CREDIT, result));
   if (status === 401) {
-    return new AgentError(`${withWords("Claude Code is signed out, or its key was refused", result)} ${LOG_IN}`);
+    return new AgentError(`${withQuote("Claude Code is signed out, or its key was refused", result)} ${LOGIN_ADVICE}`);
   }
-  if (/prompt is too long/i.test(result)) return new ContentError(`${withWords(CONTEXT_FULL, result)} Ask for less.`);
+  if (/prompt is too long/i.test(result)) return new ContentError(`${withQuote(CONTEXT_FULL, result)} Ask for less.`);
   if (/output token maximum/i.test(result)) return new AgentError(OUTPUT_LIMIT);
   const message = `Claude Code could not answer: ${fitToPost(result)}`;
   if (/usage policy/i.test(result)) return new ContentError(message);

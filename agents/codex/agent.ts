@@ -9,11 +9,11 @@ import { emptyFolder } from "../driver/program.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexApps } from "./apps.ts";
 import { listSavedSessions, openCodingSession } from "./coding.ts";
-import { eventSchema, windowsOf } from "./events.ts";
-import { threadParams } from "./lockdown.ts";
-import { CodexSession, SIGNED_OUT, startedSchema } from "./session.ts";
+import { eventSchema, usageWindowsOf } from "./events.ts";
+import { lockedThreadParams } from "./lockdown.ts";
+import { CodexSession, SIGNED_OUT, threadStartedSchema } from "./session.ts";
 
-const NO_TURNS: ChatOptions = {
+const APPS_THREAD: ChatOptions = {
   profile: "chat",
   model: CODEX_MODEL,
   instructions: "None.",
@@ -21,10 +21,10 @@ const NO_TURNS: ChatOptions = {
   webSearch: "disabled",
 };
 
-const byName = z.nullish(z.record(z.string(), z.unknown()));
+const recordSchema = z.nullish(z.record(z.string(), z.unknown()));
 const loginSchema = lenientObject({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
-const configSchema = z.object({ config: z.object({ mcp_servers: byName }) });
-const serversSchema = z.object({ data: z.array(z.object({ tools: byName })) });
+const configSchema = z.object({ config: z.object({ mcp_servers: recordSchema }) });
+const serversSchema = z.object({ data: z.array(z.object({ tools: recordSchema })) });
 const modelsSchema = z.object({
   data: z.array(z.object({
     id: z.string(),
@@ -36,7 +36,9 @@ const modelsSchema = z.object({
 
 /** The owner's own Codex, kept warm, and started again whenever it has ended. */
 export class CodexAgent implements Agent {
-  readonly apps = new CodexApps(async () => this.#startThread(await this.#running(), NO_TURNS, { withApps: true }));
+  readonly apps = new CodexApps(async () =>
+    this.#startThread(await this.#currentServer(), APPS_THREAD, { withApps: true })
+  );
   #starting?: Promise<AppServer>;
   #server?: AppServer;
   /** The current process, and retired ones that conversations still hold. */
@@ -45,32 +47,32 @@ export class CodexAgent implements Agent {
   constructor(private readonly plan: ProgramPlan, private readonly folder: string, private readonly log: Log) {}
 
   async check(): Promise<void> {
-    await this.#assertSignedIn(await this.#running());
+    await this.#assertSignedIn(await this.#currentServer());
   }
 
-  async open(setup: SessionOptions): Promise<AgentSession> {
-    if (setup.profile === "coding") return openCodingSession(this.plan, setup);
-    await this.#checkEffort(setup);
-    const server = await this.#running();
+  async open(options: SessionOptions): Promise<AgentSession> {
+    if (options.profile === "coding") return openCodingSession(this.plan, options);
+    await this.#checkEffort(options);
+    const server = await this.#currentServer();
     using _ = server.hold();
-    const { threadId: id, isBare } = await this.#startThread(server, setup);
-    const thread = new CodexSession(server, id, setup);
-    if (setup.isForOthers && !isBare) {
-      thread.close();
+    const { threadId: id, hasNoInstructionFiles } = await this.#startThread(server, options);
+    const session = new CodexSession(server, id, options);
+    if (options.isForOthers && !hasNoInstructionFiles) {
+      session.close();
       throw new AgentError(
         "Codex would show members its home's AGENTS.md. Set agent.home for this server under community.",
       );
     }
 
-    const { data } = await server.ask("mcpServerStatus/list", { threadId: id }, serversSchema)
-      .catch((error) => (thread.close(), Promise.reject(error)));
-    if (data.every(({ tools }) => Object.keys(tools ?? {}).length === 0)) return thread;
-    thread.close();
+    const { data } = await server.requestParsed("mcpServerStatus/list", { threadId: id }, serversSchema)
+      .catch((error) => (session.close(), Promise.reject(error)));
+    if (data.every(({ tools }) => Object.keys(tools ?? {}).length === 0)) return session;
+    session.close();
     throw new AgentError("This version of Codex would give me tools that are not mine, so I will not use it.");
   }
 
   async models(): Promise<ModelInfo[]> {
-    const { data } = await (await this.#running()).ask("model/list", {}, modelsSchema);
+    const { data } = await (await this.#currentServer()).requestParsed("model/list", {}, modelsSchema);
     return data.filter(({ hidden }) => !hidden).map(({ id, supportedReasoningEfforts, serviceTiers }) => ({
       id,
       efforts: supportedReasoningEfforts.map(({ reasoningEffort }) => reasoningEffort),
@@ -79,10 +81,13 @@ export class CodexAgent implements Agent {
   }
 
   async usage(): Promise<UsageWindow[]> {
-    const server = await this.#running();
+    const server = await this.#currentServer();
     // Only a ChatGPT login can be asked.
-    const asked = await server.ask("account/rateLimits/read", {}, eventSchema).then(windowsOf, () => undefined);
-    return asked ?? server.windows.filter(({ resetsAt = Infinity }) => resetsAt > Date.now());
+    const asked = await server.requestParsed("account/rateLimits/read", {}, eventSchema).then(
+      usageWindowsOf,
+      () => undefined,
+    );
+    return asked ?? server.usageWindows.filter(({ resetsAt = Infinity }) => resetsAt > Date.now());
   }
 
   async savedSessions(isWanted: (session: SavedSession) => boolean, limit: number): Promise<SavedSession[]> {
@@ -107,25 +112,25 @@ export class CodexAgent implements Agent {
 
   async #startThread(
     server: AppServer,
-    setup: ChatOptions,
+    options: ChatOptions,
     { withApps = false } = {},
-  ): Promise<{ server: AppServer; threadId: string; isBare: boolean }> {
+  ): Promise<{ server: AppServer; threadId: string; hasNoInstructionFiles: boolean }> {
     await this.#assertSignedIn(server);
     const { cwd, catalogFile } = server;
-    const { config } = await server.ask("config/read", { cwd }, configSchema);
-    const params = threadParams(setup, {
+    const { config } = await server.requestParsed("config/read", { cwd }, configSchema);
+    const params = lockedThreadParams(options, {
       cwd,
       catalogFile,
       withApps,
       mcpServers: Object.keys(config.mcp_servers ?? {}),
     });
-    const { thread, instructionSources } = await server.ask("thread/start", params, startedSchema);
-    return { server, threadId: thread.id, isBare: instructionSources?.length === 0 };
+    const { thread, instructionSources } = await server.requestParsed("thread/start", params, threadStartedSchema);
+    return { server, threadId: thread.id, hasNoInstructionFiles: instructionSources?.length === 0 };
   }
 
   async #assertSignedIn(server: AppServer): Promise<void> {
     // With a ChatGPT login this goes to the network. If that fails, the turn itself will say what is wrong.
-    const login = await server.ask("account/read", {}, loginSchema).catch((error) =>
+    const login = await server.requestParsed("account/read", {}, loginSchema).catch((error) =>
       server.isAlive ? undefined : Promise.reject(error)
     );
     if (!login?.requiresOpenaiAuth || login.account) return;
@@ -134,7 +139,7 @@ export class CodexAgent implements Agent {
     throw new AgentError(SIGNED_OUT);
   }
 
-  async #running(): Promise<AppServer> {
+  async #currentServer(): Promise<AppServer> {
     if (this.#server?.acceptsThreads) return this.#server;
     this.#server?.retire();
     this.#starting ??= AppServer.startLockedDown(this.plan, this.folder, this.log).finally(() =>

@@ -4,7 +4,7 @@ import { AgentError } from "../api/errors.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import type { AppServer } from "./app_server.ts";
 
-const SERVER = "codex_apps";
+const APPS_SERVER = "codex_apps";
 
 const toolSchema = lenientObject({
   title: z.string(),
@@ -28,18 +28,18 @@ const resultSchema = lenientObject({
   ),
 });
 
-type Opened = { server: AppServer; threadId: string };
+type AppsThread = { server: AppServer; threadId: string };
 
 /** The owner's ChatGPT apps, on a thread that never has a turn. Codex runs whatever it is asked to here. */
 export class CodexApps implements ConnectedApps {
-  #opening?: Promise<Opened>;
+  #opening?: Promise<AppsThread>;
 
-  constructor(private readonly open: () => Promise<Opened>) {}
+  constructor(private readonly open: () => Promise<AppsThread>) {}
 
   async list(signal: AbortSignal): Promise<AppTool[]> {
     const { server, threadId } = await this.#thread();
-    const params = { threadId, serverName: SERVER, detail: "toolsAndAuthOnly" };
-    const { data: [status] } = await server.relay("mcpServerStatus/list", params, statusesSchema, signal);
+    const params = { threadId, serverName: APPS_SERVER, detail: "toolsAndAuthOnly" };
+    const { data: [status] } = await server.requestApp("mcpServerStatus/list", params, statusesSchema, signal);
     const tools = Object.entries(status?.tools ?? {}).map(([name, tool]) => ({ ...tool, name }));
     if (tools.length > 0) return tools;
     // A new thread would only start loading them again.
@@ -58,15 +58,15 @@ export class CodexApps implements ConnectedApps {
 
   async call(tool: string, input: object, signal: AbortSignal): Promise<AppResult> {
     const { server, threadId } = await this.#thread();
-    return server.relay(
+    return server.requestApp(
       "mcpServer/tool/call",
-      { threadId, server: SERVER, tool, arguments: input },
+      { threadId, server: APPS_SERVER, tool, arguments: input },
       resultSchema,
       signal,
     );
   }
 
-  async #thread(): Promise<Opened> {
+  async #thread(): Promise<AppsThread> {
     const held = this.#opening;
     const opened = await held?.catch(() => undefined);
     if (opened?.server.acceptsThreads) return opened;

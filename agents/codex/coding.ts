@@ -6,17 +6,17 @@ import { SessionInUseError, SessionLostError } from "../api/errors.ts";
 import type { AgentSession, CodingOptions } from "../api/session.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import { AppServer } from "./app_server.ts";
-import { CodexSession, startedSchema } from "./session.ts";
+import { CodexSession, threadStartedSchema } from "./session.ts";
 
 /** Starting a thread starts the owner's MCP servers. */
-const OPEN_MS = 60_000;
-const THREADS_SEARCHED = 100;
+const OPEN_TIMEOUT_MS = 60_000;
+const MAX_THREADS_LISTED = 100;
 
 const threadsSchema = z.object({
   data: z.array(z.object({ id: z.string(), cwd: z.string(), preview: z.string(), updatedAt: z.number() })),
 });
-const pastItem = lenientObject({ type: z.string(), content: z.array(lenientObject({ text: z.string() })) });
-const turnsSchema = z.object({ data: z.array(z.object({ items: z.array(pastItem) })) });
+const pastItemSchema = lenientObject({ type: z.string(), content: z.array(lenientObject({ text: z.string() })) });
+const turnsSchema = z.object({ data: z.array(z.object({ items: z.array(pastItemSchema) })) });
 
 /** A process of its own for each session, since only its ending lets a terminal resume the thread. */
 export async function openCodingSession(plan: ProgramPlan, options: CodingOptions): Promise<AgentSession> {
@@ -37,11 +37,11 @@ export async function openCodingSession(plan: ProgramPlan, options: CodingOption
     },
   };
   try {
-    const { thread } = await server.ask(
+    const { thread } = await server.requestParsed(
       resumeId ? "thread/resume" : "thread/start",
       resumeId ? { ...params, threadId: resumeId, excludeTurns: true } : { ...params, ephemeral: false },
-      startedSchema,
-      OPEN_MS,
+      threadStartedSchema,
+      OPEN_TIMEOUT_MS,
     );
     return new CodexSession(server, thread.id, options);
   } catch (error) {
@@ -62,15 +62,15 @@ export async function listSavedSessions(
 ): Promise<SavedSession[]> {
   const server = await AppServer.start(plan, emptyFolder);
   try {
-    const { data } = await server.ask("thread/list", {
-      limit: THREADS_SEARCHED,
+    const { data } = await server.requestParsed("thread/list", {
+      limit: MAX_THREADS_LISTED,
       sortKey: "updated_at",
       sourceKinds: ["cli", "vscode", "exec", "appServer"],
     }, threadsSchema);
     const found = data.map((thread) => ({ ...thread, lastPrompt: thread.preview, updatedAt: thread.updatedAt * 1000 }));
     return await Promise.all(
       found.filter(isWanted).slice(0, limit).map(async (session) => {
-        const turns = await server.ask("thread/turns/list", { threadId: session.id, limit: 1 }, turnsSchema)
+        const turns = await server.requestParsed("thread/turns/list", { threadId: session.id, limit: 1 }, turnsSchema)
           .catch(() => undefined);
         const last = turns?.data[0]?.items.findLast(({ type }) => type === "userMessage")?.content?.[0]?.text;
         return { ...session, lastPrompt: last ?? session.lastPrompt };

@@ -6,12 +6,12 @@ import {
   type PermissionRequest,
   type UserRequests,
 } from "../api/user_requests.ts";
-import type { Change, Event as Notice } from "./events.ts";
+import type { CodexEvent, FileChange } from "./events.ts";
 
-const STEPS = new Map([["fileChange", "Editing files"], ["webSearch", "Searching the web"]]);
+const STEP_LABELS = new Map([["fileChange", "Editing files"], ["webSearch", "Searching the web"]]);
 
 /** What its requests add. These are not checked: one that is wrong fails its request, which Codex takes for a no. */
-interface Event extends Notice {
+interface RequestEvent extends CodexEvent {
   kind?: string;
   command?: string | null;
   cwd?: string | null;
@@ -31,7 +31,7 @@ interface Event extends Notice {
 /** The events that only a coding turn has: Codex's use of its own tools, and its requests to the user. */
 export class CodingEvents {
   /** The changes of each item, since a request to change files names only its item. */
-  readonly #changes = new Map<string, Change[]>();
+  readonly #changesByItem = new Map<string, FileChange[]>();
   readonly #user: UserRequests;
 
   constructor(private readonly turn: TurnListener, private readonly threadId: string, private readonly cwd: string) {
@@ -39,14 +39,14 @@ export class CodingEvents {
   }
 
   /** Takes the events of subagents' threads too. Returns the response if the event is a request. */
-  handle(method: string, event: Event): Promise<object> | undefined {
+  handle(method: string, event: RequestEvent): Promise<object> | undefined {
     const { item, reason, permissions = {} } = event;
-    if (item) this.#follow(method, item, event.threadId);
+    if (item) this.#reportItem(method, item, event.threadId);
     switch (method) {
       case "item/commandExecution/requestApproval":
-        return this.#decide(this.#command(event));
+        return this.#askForDecision(this.#describeCommand(event));
       case "item/fileChange/requestApproval":
-        return this.#decide(this.#edit(event));
+        return this.#askForDecision(this.#describeEdit(event));
       case "item/permissions/requestApproval":
         return this.#user.requestPermission({ action: "have these permissions", reason, exactly: asJson(permissions) })
           .then(
@@ -56,32 +56,32 @@ export class CodingEvents {
             }),
           );
       case "item/tool/requestUserInput":
-        return this.#answers(event);
+        return this.#askQuestions(event);
       case "mcpServer/elicitation/request":
-        return this.#elicit(event);
+        return this.#answerElicitation(event);
     }
   }
 
-  #follow(method: string, item: NonNullable<Event["item"]>, threadId?: string): void {
+  #reportItem(method: string, item: NonNullable<RequestEvent["item"]>, threadId?: string): void {
     const { type = "", id = "", status, command, changes = [], tool, questions = [] } = item;
     for (const { title, options } of method === "item/completed" && threadId === this.threadId ? questions : []) {
       this.#user.askWithoutWaiting({ question: title, options: options?.map((label) => ({ label })) ?? [] });
     }
-    if (type === "fileChange") this.#changes.set(id, changes);
+    if (type === "fileChange") this.#changesByItem.set(id, changes);
     if (method === "item/completed" && status === "completed") {
       pathsOf(changes).forEach((path) => this.turn.onEdit?.(path));
     }
-    const step = command ?? tool ?? STEPS.get(type);
+    const step = command ?? tool ?? STEP_LABELS.get(type);
     if (method === "item/started" && step) this.turn.onStep?.(step);
   }
 
   /** What is allowed for the session is remembered by the host, so that it outlasts this process. */
-  async #decide(permit: PermissionRequest): Promise<object> {
-    return { decision: await this.#user.requestPermission(permit) === "no" ? "decline" : "accept" };
+  async #askForDecision(request: PermissionRequest): Promise<object> {
+    return { decision: await this.#user.requestPermission(request) === "no" ? "decline" : "accept" };
   }
 
-  #command(
-    { kind = "command", command, cwd, reason, networkApprovalContext, additionalPermissions }: Event,
+  #describeCommand(
+    { kind = "command", command, cwd, reason, networkApprovalContext, additionalPermissions }: RequestEvent,
   ): PermissionRequest {
     const isPlain = kind === "command" && command && (cwd ?? this.cwd) === this.cwd && !networkApprovalContext &&
       !additionalPermissions;
@@ -95,8 +95,8 @@ export class CodingEvents {
     };
   }
 
-  #edit({ itemId = "", reason, grantRoot }: Event): PermissionRequest {
-    const changes = this.#changes.get(itemId) ?? [];
+  #describeEdit({ itemId = "", reason, grantRoot }: RequestEvent): PermissionRequest {
+    const changes = this.#changesByItem.get(itemId) ?? [];
     const diffs = changes.map(({ path, kind: { type, move_path }, diff }) => {
       // A new or deleted file comes as its bare text.
       const sign = { add: "+", delete: "-" }[type];
@@ -108,7 +108,7 @@ export class CodingEvents {
     return { action: "change files", reason, exactly: { language: "diff", text }, paths, isOnceOnly: !paths };
   }
 
-  async #answers({ questions = [] }: Event): Promise<object> {
+  async #askQuestions({ questions = [] }: RequestEvent): Promise<object> {
     const answers: Record<string, { answers: string[] }> = {};
     // A secret has no place in a chat.
     for (const { id, question, options } of questions.filter(({ isSecret }) => !isSecret)) {
@@ -120,7 +120,9 @@ export class CodingEvents {
   }
 
   /** An MCP server's yes or no. A form with fields cannot be filled in with buttons. */
-  async #elicit({ serverName, message, mode, requestedSchema, _meta: details }: Event): Promise<object> {
+  async #answerElicitation(
+    { serverName, message, mode, requestedSchema, _meta: details }: RequestEvent,
+  ): Promise<object> {
     const exactly = asJson({ server: serverName, message, details });
     const isAccepted = mode === "form" && Object.keys(requestedSchema?.properties ?? {}).length === 0 &&
       await this.#user.requestPermission({ action: "use an MCP server", exactly, isOnceOnly: true }) !== "no";
@@ -128,6 +130,6 @@ export class CodingEvents {
   }
 }
 
-function pathsOf(changes: Change[]): string[] {
+function pathsOf(changes: FileChange[]): string[] {
   return changes.flatMap(({ path, kind }) => kind.move_path ? [path, kind.move_path] : [path]);
 }

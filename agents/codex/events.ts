@@ -2,11 +2,11 @@ import * as z from "zod/mini";
 import type { UsageWindow } from "../api/agent.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 
-const window = lenientObject({ usedPercent: z.number(), windowDurationMins: z.number(), resetsAt: z.number() });
+const windowSchema = lenientObject({ usedPercent: z.number(), windowDurationMins: z.number(), resetsAt: z.number() });
 
-const usage = lenientObject({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() });
+const usageSchema = lenientObject({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() });
 
-const change = z.object({
+const fileChangeSchema = z.object({
   path: z.string(),
   kind: z.object({ type: z.string(), move_path: z.nullish(z.string()) }),
   diff: z.string(),
@@ -26,12 +26,12 @@ export const eventSchema = lenientObject({
     query: z.string(),
     questions: z.array(z.object({ title: z.string(), options: z.nullish(z.array(z.string())) })),
     command: z.string(),
-    changes: z.array(change),
+    changes: z.array(fileChangeSchema),
     tool: z.string(),
   }),
   tool: z.string(),
   arguments: z.unknown(),
-  tokenUsage: lenientObject({ last: usage, total: usage }),
+  tokenUsage: lenientObject({ last: usageSchema, total: usageSchema }),
   message: z.string(),
   error: lenientObject({ message: z.string() }),
   turn: lenientObject({
@@ -39,20 +39,20 @@ export const eventSchema = lenientObject({
     status: z.string(),
     error: lenientObject({ message: z.string(), codexErrorInfo: z.unknown() }),
   }),
-  rateLimits: lenientObject({ primary: window, secondary: window }),
+  rateLimits: lenientObject({ primary: windowSchema, secondary: windowSchema }),
 });
 
-export type Event = z.output<typeof eventSchema>;
-export type Change = z.output<typeof change>;
+export type CodexEvent = z.output<typeof eventSchema>;
+export type FileChange = z.output<typeof fileChangeSchema>;
 
 /** Takes an event. What it returns, if anything, is the answer to a request. */
-export type Hear = (method: string, event: Event) => unknown;
+export type EventHandler = (method: string, event: CodexEvent) => unknown;
 
 /** Undefined if it names none, as an update may. */
-export function windowsOf({ rateLimits }: Event): UsageWindow[] | undefined {
-  const windows = [rateLimits?.primary, rateLimits?.secondary].flatMap(
+export function usageWindowsOf({ rateLimits }: CodexEvent): UsageWindow[] | undefined {
+  const usageWindows = [rateLimits?.primary, rateLimits?.secondary].flatMap(
     ({ usedPercent, windowDurationMins: minutes, resetsAt } = {}) =>
       usedPercent === undefined ? [] : { usedPercent, minutes, resetsAt: resetsAt ? resetsAt * 1000 : undefined },
   );
-  return windows.length > 0 ? windows : undefined;
+  return usageWindows.length > 0 ? usageWindows : undefined;
 }

@@ -33,7 +33,7 @@ export function lockedCatalog(json: string): string {
   return JSON.stringify({ ...catalog, models: catalog.models.map((model) => ({ ...model, ...bare })) });
 }
 
-export interface Surroundings {
+export interface LockdownContext {
   /** Empty. */
   cwd: string;
   /** Without one, our tools go in a namespace, and the model keeps a script runner that can reach nothing. */
@@ -45,20 +45,20 @@ export interface Surroundings {
 }
 
 /** The parameters of `thread/start` for a thread that has Nova's tools and no others. */
-export function threadParams(
-  setup: ChatOptions,
-  { cwd, catalogFile, mcpServers, withApps = false }: Surroundings,
+export function lockedThreadParams(
+  options: ChatOptions,
+  { cwd, catalogFile, mcpServers, withApps = false }: LockdownContext,
 ): object {
-  const tools = setup.tools.map((tool) => ({ type: "function", ...tool }));
+  const tools = options.tools.map((tool) => ({ type: "function", ...tool }));
   return {
-    model: setup.model,
-    serviceTier: setup.tier ?? "priority",
+    model: options.model,
+    serviceTier: options.tier ?? "priority",
     ephemeral: true,
     cwd,
     approvalPolicy: "never",
     sandbox: "read-only",
     environments: [],
-    baseInstructions: setup.instructions,
+    baseInstructions: options.instructions,
     // In place of any that the owner has set for coding.
     developerInstructions: "You are answering in Discord.",
     dynamicTools: catalogFile || tools.length === 0
@@ -67,7 +67,7 @@ export function threadParams(
     config: {
       model_catalog_json: catalogFile,
       mcp_servers: Object.fromEntries(mcpServers.map((name) => [name, { enabled: false }])),
-      web_search: setup.webSearch,
+      web_search: options.webSearch,
       notify: [],
       project_doc_max_bytes: 0,
       tool_output_token_limit: 25_000,

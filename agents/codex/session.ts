@@ -6,7 +6,7 @@ import { AgentError, ContentError, QuotaError, RejectedError } from "../api/erro
 import type { SessionOptions } from "../api/session.ts";
 import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
 import { dataUrlOf } from "../driver/conversions.ts";
-import { CONTEXT_FULL, OUTPUT_LIMIT, withWords } from "../driver/error_messages.ts";
+import { CONTEXT_FULL, OUTPUT_LIMIT, withQuote } from "../driver/error_messages.ts";
 import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import { type AppServer, RequestTimeout } from "./app_server.ts";
@@ -14,11 +14,11 @@ import { CodingEvents } from "./coding_events.ts";
 import { escapeSkillMentions } from "./lockdown.ts";
 import { type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
 
-const LOG_IN = 'Run "codex login" on the machine where Nova runs.';
-export const SIGNED_OUT = `Codex is signed out. ${LOG_IN}`;
+const LOGIN_ADVICE = 'Run "codex login" on the machine where Nova runs.';
+export const SIGNED_OUT = `Codex is signed out. ${LOGIN_ADVICE}`;
 
 /** The answer to `thread/start` and `thread/resume`. */
-export const startedSchema = z.object({
+export const threadStartedSchema = z.object({
   thread: z.object({ id: z.string() }),
   instructionSources: z.nullish(z.array(z.unknown())),
 });
@@ -51,7 +51,7 @@ export class CodexSession extends BaseSession {
 
   close(): void {
     this.server.request("thread/unsubscribe", { threadId: this.id }).catch(() => {});
-    this.server.threads.delete(this.id);
+    this.server.handlers.delete(this.id);
     this.#abandon();
   }
 
@@ -70,17 +70,17 @@ export class CodexSession extends BaseSession {
     const stall = new StallTimer(turn.budgetMs);
     const signal = AbortSignal.any([turn.signal, givenUp.signal, stall.signal]);
     const events = new TurnEvents(turn, this.#usage, stall, resolve, (error) => {
-      const failure = explain(error, server.windows);
+      const failure = toAgentError(error, server.usageWindows);
       reject(failure);
-      if (!failure.message.endsWith(LOG_IN)) return;
+      if (!failure.message.endsWith(LOGIN_ADVICE)) return;
       // Only a new process reads a new login.
       server.retire();
       this.#abandon();
     }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
     // Only a coding thread may ask for permission. A chat thread's requests get an error, which Codex takes for a no.
     const coding = options.profile === "coding" ? new CodingEvents(turn, threadId, options.cwd) : undefined;
-    if (coding) server.threads.set("", (method, event) => coding.handle(method, event) ?? Promise.reject(method));
-    server.threads.set(threadId, (method, event) => {
+    if (coding) server.handlers.set("", (method, event) => coding.handle(method, event) ?? Promise.reject(method));
+    server.handlers.set(threadId, (method, event) => {
       // Even an abandoned turn may yet start, and must then be interrupted.
       if (method === "turn/started") return started.resolve(event.turn?.id ?? "");
       if (this.isAbandoned) throw new Error("This turn has been stopped");
@@ -89,36 +89,37 @@ export class CodexSession extends BaseSession {
 
     server.request(method, { threadId, ...params })
       .catch((error) => error instanceof RequestTimeout ? givenUp.abort(error) : reject(error));
-    return await untilTurnEnds(aborting(completed, server.gone), signal, {
+    return await untilTurnEnds(aborting(completed, server.endSignal), signal, {
       interrupt: async () => server.request("turn/interrupt", { threadId, turnId: await started.promise }),
       giveUp: () => (reject(signal.reason), this.#abandon(), server.stopIfHung()),
     }).finally(() => {
-      events.settle();
-      server.threads.delete("");
-      if (!this.isAbandoned) server.threads.delete(threadId);
+      events.clearTimers();
+      server.handlers.delete("");
+      if (!this.isAbandoned) server.handlers.delete(threadId);
     });
   }
 }
 
-export function explain(error: TurnError, windows: UsageWindow[]): AgentError {
+export function toAgentError(error: TurnError, usageWindows: UsageWindow[]): AgentError {
   const kind = JSON.stringify(error?.codexErrorInfo ?? "");
-  const words = error?.message ?? "";
+  const detail = error?.message ?? "";
   if (/usageLimitExceeded|\b429\b/.test(kind)) {
-    const resets = windows.flatMap(({ usedPercent, resetsAt = 0 }) =>
+    const resets = usageWindows.flatMap(({ usedPercent, resetsAt = 0 }) =>
       usedPercent >= 100 && resetsAt > Date.now() ? [resetsAt] : []
     );
     const liftsAt = resets.length > 0 ? Math.max(...resets) : undefined;
-    return new QuotaError(liftsAt, liftsAt ? undefined : withWords("The model's usage limit has been reached", words));
+    return new QuotaError(liftsAt, liftsAt ? undefined : withQuote("The model's usage limit has been reached", detail));
   }
   if (/contextWindowExceeded/.test(kind)) return new ContentError(`${CONTEXT_FULL}. Ask for less.`);
-  if (/max_output_tokens/.test(words)) return new AgentError(OUTPUT_LIMIT);
+  if (/max_output_tokens/.test(detail)) return new AgentError(OUTPUT_LIMIT);
   if (/unauthorized|\b401\b/.test(kind)) {
-    return new AgentError(`${withWords("Codex is signed out, or its key was refused", words)} ${LOG_IN}`);
+    return new AgentError(`${withQuote("Codex is signed out, or its key was refused", detail)} ${LOGIN_ADVICE}`);
   }
-  const hint = /environment variable/i.test(words) ? " Name it as agent.apiKeyEnv in nova.json." : "";
-  const isAboutContent = /policy/i.test(kind) || /invalid_prompt/.test(words);
-  const isRejected = /badRequest/i.test(kind) || /invalid_request_error/.test(words);
-  return new (isAboutContent ? ContentError : isRejected ? RejectedError : AgentError)(
-    `Codex could not answer${words ? `: ${fitToPost(/"message": ?"([^"]+)"/.exec(words)?.[1] ?? words)}` : "."}${hint}`,
-  );
+  const hint = /environment variable/i.test(detail) ? " Name it as agent.apiKeyEnv in nova.json." : "";
+  const isAboutContent = /policy/i.test(kind) || /invalid_prompt/.test(detail);
+  const isRejected = /badRequest/i.test(kind) || /invalid_request_error/.test(detail);
+  // `detail` may be the service's whole JSON body.
+  const reason = detail ? `: ${fitToPost(/"message": ?"([^"]+)"/.exec(detail)?.[1] ?? detail)}` : ".";
+  const ErrorClass = isAboutContent ? ContentError : isRejected ? RejectedError : AgentError;
+  return new ErrorClass(`Codex could not answer${reason}${hint}`);
 }

@@ -1,20 +1,21 @@
 import type { AgentTurnResult, TokenUsage, ToolResult, TurnListener } from "../api/turn.ts";
 import { addUsage, dataUrlOf } from "../driver/conversions.ts";
 import type { StallTimer } from "../driver/stall_timer.ts";
-import type { Event } from "./events.ts";
+import type { CodexEvent } from "./events.ts";
 
-const RETRYING_MS = 20_000;
+const MAX_RECONNECTING_MS = 20_000;
 /** "Reconnecting... 2/5", as against "Reconnecting... waiting for network". */
 const COUNTED_RETRY = /^Reconnecting\D*\d+\/\d+/;
-const SLOW_FALLBACK = "Codex was slow to start because this network blocks its WebSocket. It now uses HTTPS here.";
+const SLOW_FALLBACK_NOTICE =
+  "Codex was slow to start because this network blocks its WebSocket. It now uses HTTPS here.";
 
-export type TurnError = NonNullable<Event["turn"]>["error"];
+export type TurnError = NonNullable<CodexEvent["turn"]>["error"];
 
 /** Codex reports a thread's last call again with other news. Only a new total shows that a call is new. */
 export class UsageCounter {
   #total?: string;
 
-  newIn({ last = {}, total }: Event["tokenUsage"] = {}): TokenUsage {
+  newUsageIn({ last = {}, total }: CodexEvent["tokenUsage"] = {}): TokenUsage {
     const isRepeat = total !== undefined && JSON.stringify(total) === this.#total;
     this.#total = JSON.stringify(total);
     return isRepeat ? {} : last;
@@ -24,14 +25,14 @@ export class UsageCounter {
 /** Turns Codex's events into one turn's callbacks, and says when the turn has ended. */
 export class TurnEvents {
   /** How much of each message has been passed on. Commentary is not in here. */
-  readonly #streamed = new Map<string, number>();
+  readonly #streamedLengths = new Map<string, number>();
   /** The final answer is the messages that are marked as parts of it, and then the last other message. */
   readonly #parts: string[] = [];
   #lastMessage = "";
   #commentary = "";
   #streamedCommentary = "";
   #isMidText = false;
-  #giveUp?: ReturnType<typeof setTimeout>;
+  #unreachableTimer?: ReturnType<typeof setTimeout>;
   #usage: TokenUsage = {};
   #hasReachedModel = false;
   readonly #startedAt = performance.now();
@@ -40,60 +41,65 @@ export class TurnEvents {
     private readonly turn: TurnListener,
     private readonly counter: UsageCounter,
     private readonly stall: StallTimer,
-    private readonly done: (result: AgentTurnResult) => void,
-    private readonly failed: (error: TurnError) => void,
-    private readonly unreachable: () => void,
+    private readonly onCompleted: (result: AgentTurnResult) => void,
+    private readonly onFailed: (error: TurnError) => void,
+    private readonly onUnreachable: () => void,
   ) {}
 
-  settle(): void {
-    clearTimeout(this.#giveUp);
-    this.#giveUp = undefined;
+  clearTimers(): void {
+    clearTimeout(this.#unreachableTimer);
+    this.#unreachableTimer = undefined;
     this.stall.stop();
   }
 
-  handle(method: string, { item, itemId = "", delta = "", tool = "", tokenUsage, turn, ...event }: Event): unknown {
-    const streamed = this.#streamed.get(item?.id ?? itemId);
-    if (/^(item|turn)\//.test(method)) this.settle();
+  handle(
+    method: string,
+    { item, itemId = "", delta = "", tool = "", tokenUsage, turn, ...event }: CodexEvent,
+  ): unknown {
+    const streamed = this.#streamedLengths.get(item?.id ?? itemId);
+    if (/^(item|turn)\//.test(method)) this.clearTimers();
     if (item && item.type !== "userMessage") this.#hasReachedModel = true;
     switch (method) {
       case "item/tool/call":
-        return this.turn.callTool(tool, event.arguments).then(toReply);
+        return this.turn.callTool(tool, event.arguments).then(toToolResponse);
       case "item/started":
         if (item?.type !== "agentMessage") return;
         // When its stream drops, Codex asks again, and the message that it was in never completes.
         if (this.#isMidText) this.turn.onTextLost();
         this.#isMidText = item.phase !== "commentary";
-        if (this.#isMidText) this.#streamed.set(item.id ?? "", 0);
+        if (this.#isMidText) this.#streamedLengths.set(item.id ?? "", 0);
         this.#streamedCommentary = "";
         return;
       case "error":
         this.stall.stop();
         if (COUNTED_RETRY.test(event.error?.message ?? "")) return this.#waitForRetry();
         // Codex would go on trying a service that it cannot reach for ever.
-        return void (this.#giveUp ??= setTimeout(this.unreachable, RETRYING_MS));
+        return void (this.#unreachableTimer ??= setTimeout(this.onUnreachable, MAX_RECONNECTING_MS));
       case "warning":
         if (!/falling back from websocket/i.test(event.message ?? "")) return;
-        if (performance.now() - this.#startedAt > RETRYING_MS) this.turn.onNotice?.(SLOW_FALLBACK);
+        if (performance.now() - this.#startedAt > MAX_RECONNECTING_MS) this.turn.onNotice?.(SLOW_FALLBACK_NOTICE);
         return this.#waitForRetry();
       case "item/agentMessage/delta":
         if (streamed === undefined) return this.turn.onCommentary?.(this.#streamedCommentary += delta);
-        this.#streamed.set(itemId, streamed + delta.length);
+        this.#streamedLengths.set(itemId, streamed + delta.length);
         this.stall.restart("writing");
         return this.turn.onText(delta);
       case "item/completed":
         if (item?.type === "webSearch") return this.turn.onWebSearch(item.query ?? "");
         if (item?.type === "contextCompaction") return this.turn.onForget?.();
         if (item?.type !== "agentMessage") return;
-        if (!item.questions?.length) this.#keep(item.text ?? "", item.phase);
+        if (!item.questions?.length) this.#recordMessage(item.text ?? "", item.phase);
         if (streamed === undefined && item.phase === "commentary") return this.turn.onCommentary?.(item.text ?? "");
-        return this.#finish((item.text ?? "").slice(streamed));
+        return this.#endMessage((item.text ?? "").slice(streamed));
       case "thread/tokenUsage/updated":
-        return void (this.#usage = addUsage(this.#usage, this.counter.newIn(tokenUsage)));
+        return void (this.#usage = addUsage(this.#usage, this.counter.newUsageIn(tokenUsage)));
       case "turn/completed":
-        if (turn?.status !== "completed") return this.failed(turn?.error);
+        if (turn?.status !== "completed") return this.onFailed(turn?.error);
         // Commentary is the model thinking aloud, unless it was all that it had to say.
-        if (!this.#streamed.values().some((length) => length > 0) && this.#commentary) this.#finish(this.#commentary);
-        return this.done({
+        if (!this.#streamedLengths.values().some((length) => length > 0) && this.#commentary) {
+          this.#endMessage(this.#commentary);
+        }
+        return this.onCompleted({
           text: [...this.#parts, this.#lastMessage].filter(Boolean).join("\n\n") || this.#commentary,
           usage: this.#usage,
         });
@@ -104,25 +110,25 @@ export class TurnEvents {
 
   /** Codex ends these retries itself. Where WebSockets hang, they take nearly two minutes, and HTTPS then works. */
   #waitForRetry(): void {
-    this.settle();
+    this.clearTimers();
     if (!this.#hasReachedModel) this.turn.onReconnect?.();
   }
 
-  #keep(text: string, phase?: string): void {
+  #recordMessage(text: string, phase?: string): void {
     if (phase === "partial_answer") this.#parts.push(text);
     else if (phase === "commentary") this.#commentary = text || this.#commentary;
     else this.#lastMessage = text || this.#lastMessage;
   }
 
-  #finish(rest: string): void {
+  #endMessage(rest: string): void {
     this.#isMidText = false;
-    if (rest) this.#streamed.set("", rest.length);
+    if (rest) this.#streamedLengths.set("", rest.length);
     this.turn.onText(rest);
     this.turn.onTextEnd();
   }
 }
 
-function toReply({ text, pictures = [], failed }: ToolResult): object {
+function toToolResponse({ text, pictures = [], failed }: ToolResult): object {
   const images = pictures.map((picture) => ({ type: "inputImage", imageUrl: dataUrlOf(picture) }));
   return { success: !failed, contentItems: [{ type: "inputText", text }, ...images] };
 }

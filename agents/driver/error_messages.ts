@@ -5,7 +5,7 @@ export const NO_CREDIT = "The model's account has no credit left";
 export const CONTEXT_FULL = "That does not fit in the model's context";
 
 /** Our cause, and after it the service's own words if it gave any. */
-export function withWords(cause: string, words = ""): string {
-  const said = fitToPost(words).replace(/[.\s]+$/, "");
-  return said ? `${cause}: "${said}".` : `${cause}.`;
+export function withQuote(cause: string, detail = ""): string {
+  const quoted = fitToPost(detail).replace(/[.\s]+$/, "");
+  return quoted ? `${cause}: "${quoted}".` : `${cause}.`;
 }

@@ -7,7 +7,7 @@ import { AgentError } from "../api/errors.ts";
 export const PROGRAM_NAMES: Record<ProgramPlan["backend"], string> = { codex: "Codex", claude: "Claude Code" };
 
 /** For what a program answers by itself, with no model. */
-export const ANSWER_MS = 15_000;
+export const REQUEST_TIMEOUT_MS = 15_000;
 
 /** Where an agent's program runs, so that it finds no project and no instructions. */
 export async function emptyFolder(parent: string): Promise<string> {
@@ -21,19 +21,19 @@ export function startProgram(plan: ProgramPlan, args: string[], cwd: string): De
 }
 
 /** Runs one of its commands that prints something and ends. */
-export async function askProgram(
+export async function runProgram(
   plan: ProgramPlan,
   args: string[],
   cwd: string,
-): Promise<{ success: boolean; printed: string }> {
-  const signal = AbortSignal.timeout(ANSWER_MS);
+): Promise<{ success: boolean; output: string }> {
+  const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   const { success, stdout } = await spawn(plan, { args, cwd, stdin: "null", signal }).output();
-  return { success, printed: new TextDecoder().decode(stdout) };
+  return { success, output: new TextDecoder().decode(stdout) };
 }
 
 /** Whether the version in what a program printed is `oldest` or later. Undefined if there is no version in it. */
-export function isAtLeast(printed: string, oldest: string): boolean | undefined {
-  const [version] = /\d+\.\d+\.\d+/.exec(printed) ?? [];
+export function isVersionAtLeast(output: string, oldest: string): boolean | undefined {
+  const [version] = /\d+\.\d+\.\d+/.exec(output) ?? [];
   return version ? version.localeCompare(oldest, "en", { numeric: true }) >= 0 : undefined;
 }
 

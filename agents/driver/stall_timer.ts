@@ -1,12 +1,12 @@
 import { AgentError } from "../api/errors.ts";
 
 /** A very short budget must not make an ordinary pause a stall. */
-const LEAST_MS = 2000;
+const MIN_SILENCE_MS = 2000;
 /** How much of the turn's budget a silence may take. A model reads its whole prompt before its first word. */
-const SHARE_OF_BUDGET = { waiting: 1 / 2, writing: 1 / 4, unlimited: Infinity };
+const MAX_SILENT_SHARE_OF_BUDGET = { waiting: 1 / 2, writing: 1 / 4, unlimited: Infinity };
 
 /** What the model is doing, which decides how long it may be silent. */
-export type Activity = keyof typeof SHARE_OF_BUDGET;
+export type Activity = keyof typeof MAX_SILENT_SHARE_OF_BUDGET;
 
 export class StallError extends AgentError {
   constructor(ms: number) {
@@ -28,7 +28,7 @@ export class StallTimer {
   /** Call this at each sign of life. */
   restart(activity: Activity): void {
     this.stop();
-    const ms = Math.max(this.budgetMs * SHARE_OF_BUDGET[activity], LEAST_MS);
+    const ms = Math.max(this.budgetMs * MAX_SILENT_SHARE_OF_BUDGET[activity], MIN_SILENCE_MS);
     if (ms < Infinity) this.#timer = setTimeout(() => this.#stalled.abort(new StallError(ms)), ms);
   }
 

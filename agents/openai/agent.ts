@@ -4,7 +4,7 @@ import type { Agent, ModelInfo, UsageWindow } from "../api/agent.ts";
 import { AgentError } from "../api/errors.ts";
 import type { AgentSession, SessionOptions } from "../api/session.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
-import { chatApi } from "./chat.ts";
+import { chatFormat } from "./chat.ts";
 import {
   isOllama,
   listedContextTokens,
@@ -13,15 +13,15 @@ import {
   ollamaContextTokens,
 } from "./context_size.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
-import { Quirks } from "./quirks.ts";
-import { responsesApi } from "./responses.ts";
+import { ModelQuirks } from "./quirks.ts";
+import { responsesFormat } from "./responses.ts";
 import type { Service } from "./service.ts";
 import { OpenAiSession } from "./session.ts";
 
-const ASK_MS = 10_000;
-const LIST_KEPT_MS = 60_000;
+const METADATA_TIMEOUT_MS = 10_000;
+const MODEL_LIST_TTL_MS = 60_000;
 /** What Nova needs, and what it assumes of a service that gives no figure. */
-const USUAL_CONTEXT_TOKENS = 32_000;
+const DEFAULT_CONTEXT_TOKENS = 32_000;
 /** OpenAI gives no figure, and none of its models that call tools well has less. */
 const OPENAI_CONTEXT_TOKENS = 128_000;
 
@@ -29,9 +29,9 @@ const listSchema = lenientObject({ data: z.array(listedModelSchema) });
 
 /** Any service that speaks Chat Completions or Responses: OpenAI, OpenRouter, Ollama, llama.cpp. */
 export class OpenAiAgent implements Agent {
-  readonly #quirks = new Map<string, Quirks>();
+  readonly #quirks = new Map<string, ModelQuirks>();
   #service?: Promise<Service>;
-  #listing?: { at: number; list?: ListedModel[] };
+  #cachedList?: { at: number; list?: ListedModel[] };
 
   constructor(private readonly plan: OpenAiPlan) {}
 
@@ -39,9 +39,9 @@ export class OpenAiAgent implements Agent {
     const { baseUrl, apiKey } = this.plan;
     // OpenRouter lists its models to anyone.
     const path = isOpenRouter(baseUrl) ? "/key" : "/models";
-    await (await this.#connect()).ask(path, AbortSignal.timeout(ASK_MS)).catch((error) => {
+    await (await this.#loadService()).requestJson(path, AbortSignal.timeout(METADATA_TIMEOUT_MS)).catch((error) => {
       // Not every service lists its models, nor every key may, and any other answer shows that it is there.
-      if (error instanceof ServiceError && error.kind === "key") throw error.explain(apiKey);
+      if (error instanceof ServiceError && error.kind === "key") throw error.toAgentError(apiKey);
       if (error instanceof ConnectionError) throw error;
     });
   }
@@ -58,19 +58,19 @@ export class OpenAiAgent implements Agent {
     // https://openrouter.ai/docs/guides/features/server-tools/web-search
     const hostedTools = isOpenRouter(baseUrl) && webSearch !== "disabled" ? [{ type: "openrouter:web_search" }] : [];
     return new OpenAiSession({
-      service: await this.#connect(),
-      api: api === "responses" ? responsesApi : chatApi,
+      service: await this.#loadService(),
+      format: api === "responses" ? responsesFormat : chatFormat,
       apiKey,
       request: { model, instructions, tools, effort, hostedTools },
-      quirks: this.#quirks.getOrInsertComputed(model, () => Object.assign(new Quirks(), { thinksFirst })),
+      quirks: this.#quirks.getOrInsertComputed(model, () => Object.assign(new ModelQuirks(), { thinksFirst })),
       contextTokens: contextTokens ??
-        (isOpenAi(baseUrl) ? OPENAI_CONTEXT_TOKENS : await this.#serviceContextTokens(model) ?? USUAL_CONTEXT_TOKENS),
-      isOwners: !isForOthers,
+        (isOpenAi(baseUrl) ? OPENAI_CONTEXT_TOKENS : await this.#serviceContextTokens(model) ?? DEFAULT_CONTEXT_TOKENS),
+      isForOwner: !isForOthers,
     }, options);
   }
 
   async models(): Promise<ModelInfo[] | undefined> {
-    return (await this.#list())?.flatMap(({ id }) => id ? [{ id }] : []);
+    return (await this.#listModels())?.flatMap(({ id }) => id ? [{ id }] : []);
   }
 
   usage(): Promise<UsageWindow[]> {
@@ -80,24 +80,25 @@ export class OpenAiAgent implements Agent {
   close(): void {}
 
   /** The SDK is loaded only for those who use this back end. */
-  #connect(): Promise<Service> {
+  #loadService(): Promise<Service> {
     return this.#service ??= import("./service.ts").then(({ Service }) => new Service(this.plan));
   }
 
   /** Undefined if the service has no list. */
-  async #list(): Promise<ListedModel[] | undefined> {
-    if (this.#listing && performance.now() - this.#listing.at < LIST_KEPT_MS) return this.#listing.list;
-    const answer = await (await this.#connect()).ask("/models", AbortSignal.timeout(ASK_MS)).catch((error) => {
-      if (error instanceof ConnectionError) throw error;
-    });
-    return (this.#listing = { at: performance.now(), list: parseLenient(listSchema, answer).data }).list;
+  async #listModels(): Promise<ListedModel[] | undefined> {
+    if (this.#cachedList && performance.now() - this.#cachedList.at < MODEL_LIST_TTL_MS) return this.#cachedList.list;
+    const answer = await (await this.#loadService()).requestJson("/models", AbortSignal.timeout(METADATA_TIMEOUT_MS))
+      .catch((error) => {
+        if (error instanceof ConnectionError) throw error;
+      });
+    return (this.#cachedList = { at: performance.now(), list: parseLenient(listSchema, answer).data }).list;
   }
 
   async #contextWarning(model: string): Promise<string[]> {
-    const list = await this.#list().catch(() => undefined) ?? [];
+    const list = await this.#listModels().catch(() => undefined) ?? [];
     const tokens = await this.#serviceContextTokens(model);
-    if (tokens !== undefined && tokens >= USUAL_CONTEXT_TOKENS) return [];
-    const needed = `Nova needs ${USUAL_CONTEXT_TOKENS}`;
+    if (tokens !== undefined && tokens >= DEFAULT_CONTEXT_TOKENS) return [];
+    const needed = `Nova needs ${DEFAULT_CONTEXT_TOKENS}`;
     if (isOllama(this.plan.baseUrl, list)) {
       const size = tokens ? `a context of ${tokens} tokens` : "a context of 4096 tokens on most machines";
       return [
@@ -112,9 +113,9 @@ export class OpenAiAgent implements Agent {
 
   async #serviceContextTokens(model: string): Promise<number | undefined> {
     const { baseUrl } = this.plan;
-    const list = await this.#list().catch(() => undefined) ?? [];
+    const list = await this.#listModels().catch(() => undefined) ?? [];
     return isOllama(baseUrl, list)
-      ? ollamaContextTokens(await this.#connect(), baseUrl, model, AbortSignal.timeout(ASK_MS))
+      ? ollamaContextTokens(await this.#loadService(), baseUrl, model, AbortSignal.timeout(METADATA_TIMEOUT_MS))
       : listedContextTokens(list, model);
   }
 }

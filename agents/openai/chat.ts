@@ -5,10 +5,10 @@ import { dataUrlOf } from "../driver/conversions.ts";
 import { lenientObject, parseLenient, parseResponse } from "../driver/lenient_json.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import type { AssistantMessage, Message, ToolCall } from "./history.ts";
-import { type Api, argumentsToSendBack, type ModelRequest, type ReplyReader } from "./wire_format.ts";
+import { argumentsToSendBack, type ModelRequest, type ReplyReader, type WireFormat } from "./wire_format.ts";
 
 /** Chat Completions, which nearly every service speaks. */
-export const chatApi: Api = {
+export const chatFormat: WireFormat = {
   send: (client, request, signal) => client.chat.completions.create(bodyOf(request), { signal }),
   newReader: () => new ChatReader(),
 };

@@ -41,7 +41,7 @@ export async function ollamaContextTokens(
   signal: AbortSignal,
 ): Promise<number | undefined> {
   const ask = (route: string, body?: object): Promise<unknown> =>
-    service.ask(`${baseUrl.replace(/\/v1$/, "")}/api/${route}`, signal, body).catch(() => undefined);
+    service.requestJson(`${baseUrl.replace(/\/v1$/, "")}/api/${route}`, signal, body).catch(() => undefined);
   const { models = [] } = parseLenient(runningSchema, await ask("ps"));
   const loaded = models.find(({ name }) => name === model || name === `${model}:latest`)?.context_length;
   if (loaded) return loaded;

@@ -1,16 +1,17 @@
 import * as z from "zod/mini";
 import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
-import { CONTEXT_FULL, NO_CREDIT, withWords } from "../driver/error_messages.ts";
+import { CONTEXT_FULL, NO_CREDIT, withQuote } from "../driver/error_messages.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 
 const MAX_TEXT_SEARCHED = 4000;
 /** Where services repeat what was asked or written, whose words say nothing about the failure. */
 const ECHOED_FIELDS = ["input", "flagged_input", "failed_generation"];
 
-const UNPAID =
+const NO_CREDIT_TEXT =
   /insufficient[_ ](quota|balance|credit|fund)|credit[_ ]balance|spend(ing)?[_ ]limit|(out of|have any) credit|key limit exceeded|billing[_ ]hard/i;
 const QUOTA = /usage[_ ]limit|quota|per[ -]?day|daily/i;
-const BURST = /rate[_ ]limit|slow[_ ]down|per[ -]?(minute|second)|too many requests|resource (has been )?exhausted/i;
+const RATE_LIMIT =
+  /rate[_ ]limit|slow[_ ]down|per[ -]?(minute|second)|too many requests|resource (has been )?exhausted/i;
 const BAD_KEY =
   /(invalid|incorrect|expired|missing)[_ ](\w+[_ -])?api[_ -]?key|api[_ ]key[_ ](is )?(not valid|invalid|expired)/i;
 const OVERFLOW =
@@ -24,7 +25,15 @@ const CONTEXT_FIGURE =
   /"n_ctx":(\d+)|maximum (?:context|prompt) length is (\d+)|tokens > (\d+) maximum|tokens allowed \((\d+)\)/i;
 const REFUSAL = /moderation|flagged|guardrail|content[_ ](filter|policy|management)|usage polic|invalid_prompt|safety/i;
 
-export type FailureKind = "key" | "credit" | "quota" | "burst" | "overflow" | "refusal" | "unavailable" | "rejected";
+export type FailureKind =
+  | "key"
+  | "credit"
+  | "quota"
+  | "rate_limit"
+  | "overflow"
+  | "refusal"
+  | "unavailable"
+  | "rejected";
 
 const bodySchema = lenientObject({
   code: z.union([z.number(), z.string()]),
@@ -46,7 +55,7 @@ export class ServiceError extends Error {
   /** The whole error, codes included, for searching. */
   readonly text: string;
   /** What the service wrote for people. */
-  readonly words: string;
+  readonly detail: string;
   readonly retryAfterMs?: number;
   readonly #forbidsRetry: boolean;
 
@@ -58,28 +67,28 @@ export class ServiceError extends Error {
     this.status = status ?? named ?? (/invalid/.test(`${type} ${code}`) ? 400 : 500);
     this.text = (JSON.stringify(body, (key, value) => ECHOED_FIELDS.includes(key) ? undefined : value) ?? "")
       .slice(0, MAX_TEXT_SEARCHED);
-    this.words = wordsOf(body);
+    this.detail = detailOf(body);
     this.retryAfterMs = retryAfterMsOf(headers, this.text);
     this.#forbidsRetry = headers?.get("x-should-retry") === "false";
   }
 
   get kind(): FailureKind {
     const { status, text } = this;
-    if (status === 402 || UNPAID.test(text)) return "credit";
+    if (status === 402 || NO_CREDIT_TEXT.test(text)) return "credit";
     if (status === 401 || BAD_KEY.test(text)) return "key";
     if (status === 413 || TOO_LARGE.test(text)) return "overflow";
-    if (status === 429 || (status >= 500 && BURST.test(text))) {
-      const isQuota = QUOTA.test(text) && (/per[ -]?day|daily/i.test(text) || !BURST.test(text));
-      return isQuota ? "quota" : "burst";
+    if (status === 429 || (status >= 500 && RATE_LIMIT.test(text))) {
+      const isQuota = QUOTA.test(text) && (/per[ -]?day|daily/i.test(text) || !RATE_LIMIT.test(text));
+      return isQuota ? "quota" : "rate_limit";
     }
     if (OVERFLOW.test(text)) return "overflow";
     if (status === 403 || REFUSAL.test(text)) return "refusal";
-    const mayPass = status >= 500 || status === 408 || status === 409 || BAD_GENERATION.test(text);
-    return mayPass ? "unavailable" : "rejected";
+    const isTemporary = status >= 500 || status === 408 || status === 409 || BAD_GENERATION.test(text);
+    return isTemporary ? "unavailable" : "rejected";
   }
 
   get isRetryable(): boolean {
-    return !this.#forbidsRetry && ["burst", "unavailable"].includes(this.kind);
+    return !this.#forbidsRetry && ["rate_limit", "unavailable"].includes(this.kind);
   }
 
   /** The size of the model's context, if the error gives it. */
@@ -88,31 +97,31 @@ export class ServiceError extends Error {
   }
 
   /** Our cause, and then the service's words. A service may repeat the key that it was given. */
-  quoteAfter(cause: string, apiKey: string | undefined): string {
-    return withWords(cause, apiKey ? this.words.replaceAll(apiKey, "…") : this.words);
+  withDetail(cause: string, apiKey: string | undefined): string {
+    return withQuote(cause, apiKey ? this.detail.replaceAll(apiKey, "…") : this.detail);
   }
 
   /** The failure for the owner. */
-  explain(apiKey: string | undefined): AgentError {
-    const said = (cause: string): string => this.quoteAfter(cause, apiKey);
+  toAgentError(apiKey: string | undefined): AgentError {
+    const withDetail = (cause: string): string => this.withDetail(cause, apiKey);
     const liftsAt = this.retryAfterMs ? Date.now() + this.retryAfterMs : undefined;
     switch (this.kind) {
       case "key":
-        return new AgentError(`${said("The model's server refused the key")} Check agent.apiKeyEnv.`);
+        return new AgentError(`${withDetail("The model's server refused the key")} Check agent.apiKeyEnv.`);
       case "credit":
-        return new QuotaError(liftsAt, said(NO_CREDIT));
+        return new QuotaError(liftsAt, withDetail(NO_CREDIT));
       case "quota":
-        return new QuotaError(liftsAt, said("The model's usage limit has been reached"));
-      case "burst":
-        return new QuotaError(liftsAt, said("The model's server is limiting how fast I may ask"));
+        return new QuotaError(liftsAt, withDetail("The model's usage limit has been reached"));
+      case "rate_limit":
+        return new QuotaError(liftsAt, withDetail("The model's server is limiting how fast I may ask"));
       case "overflow":
-        return new ContentError(`${said(CONTEXT_FULL)} Ask for less, or give the model a larger context.`);
+        return new ContentError(`${withDetail(CONTEXT_FULL)} Ask for less, or give the model a larger context.`);
       case "refusal":
-        return new ContentError(said("The model's service refused this request"));
+        return new ContentError(withDetail("The model's service refused this request"));
       case "unavailable":
-        return new AgentError(`${said(`The model's server answered HTTP ${this.status}`)} Try again later.`);
+        return new AgentError(`${withDetail(`The model's server answered HTTP ${this.status}`)} Try again later.`);
       case "rejected":
-        return new RejectedError(said(`The model's server answered HTTP ${this.status}`) + this.#advice());
+        return new RejectedError(withDetail(`The model's server answered HTTP ${this.status}`) + this.#advice());
     }
   }
 
@@ -127,14 +136,14 @@ export class ServiceError extends Error {
 }
 
 /** Gemini wraps its error in a list, FastAPI servers call it `detail`, and OpenRouter passes a provider's on as `raw`. */
-function wordsOf(body: unknown): string {
+function detailOf(body: unknown): string {
   if (typeof body === "string") return /^\s*</.test(body) ? "" : body;
-  if (Array.isArray(body)) return wordsOf(body[0]);
+  if (Array.isArray(body)) return detailOf(body[0]);
   const { message, msg, detail, error, metadata } = parseLenient(bodySchema, body);
   const raw = metadata?.raw || undefined;
   const inner = raw && /^\s*[{[<]/.test(raw) ? /"message": ?"([^"]+)"/.exec(raw)?.[1] : raw;
-  const words = inner ?? message ?? msg ?? error ?? detail;
-  return words ? wordsOf(words) : "";
+  const found = inner ?? message ?? msg ?? error ?? detail;
+  return found ? detailOf(found) : "";
 }
 
 /** Gemini gives the wait only in its body. */

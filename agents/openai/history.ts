@@ -6,7 +6,7 @@ const MAX_EARLIER_TOKENS = 20_000;
 const PICTURE_TOKENS = 1000;
 const MESSAGE_TOKENS = 8;
 /** Enough for an error or a short answer, and for the note that says what was cut. */
-const LEAST_RESULT_TOKENS = 150;
+const MIN_RESULT_TOKENS = 150;
 const DROPPED = "[Dropped to save room. Call again if needed.]";
 const NO_ANSWER = "[This turn ended without an answer.]";
 
@@ -78,24 +78,24 @@ export class History {
   }
 
   /** Whether the next turn will start by dropping something. `room` is the tokens that all the messages may take. */
-  isFull(room: number): boolean {
-    return this.tokens > roomForEarlierTurns(room);
+  isFull(tokenBudget: number): boolean {
+    return this.tokens > earlierTurnsBudget(tokenBudget);
   }
 
   /** Makes the current turn an earlier one. Its pictures go, then old tool results, and only then what was said. */
-  startTurn(room: number): void {
+  startTurn(tokenBudget: number): void {
     this.dropPictures();
-    this.endWithModel();
+    this.endWithAssistantMessage();
     if (this.#current.length > 0) this.#earlier.push(this.#current);
     this.#current = [];
-    if (this.isFull(room)) this.#dropEarlierResults(roomForEarlierTurns(room));
-    if (!this.isFull(room)) return;
+    if (this.isFull(tokenBudget)) this.#dropEarlierResults(earlierTurnsBudget(tokenBudget));
+    if (!this.isFull(tokenBudget)) return;
     // Well under the limit, so that the next few turns start alike and can be cached. "Continue" needs the last one.
-    while (this.#earlier.length > 1 && this.tokens > roomForEarlierTurns(room) * 0.75) this.#earlier.shift();
+    while (this.#earlier.length > 1 && this.tokens > earlierTurnsBudget(tokenBudget) * 0.75) this.#earlier.shift();
   }
 
   /** Mistral's API, and many models' templates, refuse a prompt that follows another prompt or a tool's result. */
-  endWithModel(): void {
+  endWithAssistantMessage(): void {
     const last = this.#current.at(-1);
     if (last && last.role !== "assistant") this.add({ role: "assistant", text: NO_ANSWER, calls: [] });
   }
@@ -110,15 +110,15 @@ export class History {
   }
 
   /** Shrinks to `room` tokens, as far as that can be done without touching what was said in this turn. */
-  fit(room: number): { hasDroppedTurns: boolean; hasCutResults: boolean } {
+  fit(tokenBudget: number): { hasDroppedTurns: boolean; hasCutResults: boolean } {
     const turnsBefore = this.#earlier.length;
-    this.#dropEarlierResults(room);
+    this.#dropEarlierResults(tokenBudget);
     const results = this.#current.filter((message) => message.role === "tool");
     const resultTokens = tokensOf(results);
-    const roomForResults = (): number => room - (this.tokens - resultTokens);
-    while (this.#earlier.length > 0 && roomForResults() < Math.min(resultTokens, room / 3)) this.#earlier.shift();
+    const resultsBudget = (): number => tokenBudget - (this.tokens - resultTokens);
+    while (this.#earlier.length > 0 && resultsBudget() < Math.min(resultTokens, tokenBudget / 3)) this.#earlier.shift();
 
-    const share = Math.max(fairShare(results.map((one) => tokensOf([one])), roomForResults()), LEAST_RESULT_TOKENS);
+    const share = Math.max(fairShare(results.map((one) => tokensOf([one])), resultsBudget()), MIN_RESULT_TOKENS);
     const hasCutResults = results.some((result) => tokensOf([result]) > share);
     this.#current = this.#current.map((message) => {
       if (message.role !== "tool" || tokensOf([message]) <= share) return message;
@@ -141,16 +141,16 @@ export class History {
   }
 }
 
-function roomForEarlierTurns(room: number): number {
-  return Math.min(MAX_EARLIER_TOKENS, room * 0.6);
+function earlierTurnsBudget(tokenBudget: number): number {
+  return Math.min(MAX_EARLIER_TOKENS, tokenBudget * 0.6);
 }
 
 /** The most that each may keep so that all fit in `room`, when those that need less leave the rest to the others. */
-function fairShare(sizes: number[], room: number): number {
+function fairShare(sizes: number[], tokenBudget: number): number {
   for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(room / (sizes.length - index));
+    const share = Math.floor(tokenBudget / (sizes.length - index));
     if (size > share) return share;
-    room -= size;
+    tokenBudget -= size;
   }
   return Infinity;
 }

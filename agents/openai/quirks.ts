@@ -13,7 +13,7 @@ const WANTS_REASONING_BACK = /reasoning_content.*(passed back|missing|required)|
 type OptionalField = keyof typeof OPTIONAL_FIELDS;
 
 /** What has been learned about one model from its service's answers. It is kept until Nova restarts. */
-export class Quirks {
+export class ModelQuirks {
   needsReasoningContent = false;
   takesImages = true;
   /** Its text starts with reasoning that has no opening tag. */
@@ -31,11 +31,11 @@ export class Quirks {
   }
 
   /** A copy to try changes on, since a guess that did not help must not be remembered. */
-  clone(): Quirks {
-    return new Quirks().adopt(this);
+  clone(): ModelQuirks {
+    return new ModelQuirks().copyFrom(this);
   }
 
-  adopt(other: Quirks): this {
+  copyFrom(other: ModelQuirks): this {
     this.#refused = [...other.#refused];
     return Object.assign(this, other);
   }

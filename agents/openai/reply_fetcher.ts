@@ -6,52 +6,56 @@ import { OUTPUT_LIMIT } from "../driver/error_messages.ts";
 import { StallError, StallTimer } from "../driver/stall_timer.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
 import type { AssistantMessage, History } from "./history.ts";
-import type { Quirks } from "./quirks.ts";
+import type { ModelQuirks } from "./quirks.ts";
 import type { Service } from "./service.ts";
 import { ThinkingFilter } from "./thinking.ts";
 import { estimateTokens } from "./tokens.ts";
-import type { Api, ModelRequest } from "./wire_format.ts";
+import type { ModelRequest, WireFormat } from "./wire_format.ts";
 
 const MAX_RETRIES = 3;
 /** How often a request is made smaller after the service has said that it is too large. */
 const MAX_SHRINKS = 4;
-const ANSWER_TOKENS = 4096;
+const RESERVED_ANSWER_TOKENS = 4096;
 const ABOUT_IMAGES = /image|vision|multi-?modal|content.{0,40}(must be|should be|expected)( a)?( valid)? string/i;
 const TAKES_NO_IMAGES = /not support|only supported|that support|unknown variant|multi-?modal|vision|string/i;
 /** A complaint about one image, which says nothing of others. */
 const BAD_IMAGE = /too (long|large|big|small)|exceed|\b(format|size|dimensions?|animated)\b|mime|media.type/i;
-const UNSEEN_PICTURES = "[Images were left out here, because you cannot be shown them. Do not guess at them.]";
+const IMAGES_OMITTED_NOTE = "[Images were left out here, because you cannot be shown them. Do not guess at them.]";
 
 /** A model at a service, with all that one thread sends it in every request. */
-export interface ModelLink {
+export interface ModelEndpoint {
   service: Service;
-  api: Api;
+  format: WireFormat;
   apiKey?: string;
   request: Omit<ModelRequest, "messages" | "quirks">;
-  quirks: Quirks;
+  quirks: ModelQuirks;
   contextTokens: number;
   /** Whether the owner reads this thread's notices, which may then name settings and quote the service. */
-  isOwners: boolean;
+  isForOwner: boolean;
 }
 
 /** The tokens that a request's messages may take, beside the instructions, the tools and the answer. */
-export function roomForMessages({ request: { instructions, tools }, quirks, contextTokens }: ModelLink): number {
+export function messageTokenBudget({ request: { instructions, tools }, quirks, contextTokens }: ModelEndpoint): number {
   const context = Math.min(contextTokens, quirks.contextTokens ?? Infinity);
-  return context - Math.min(ANSWER_TOKENS, context / 8) - estimateTokens(instructions + JSON.stringify(tools));
+  return context - Math.min(RESERVED_ANSWER_TOKENS, context / 8) - estimateTokens(instructions + JSON.stringify(tools));
 }
 
 /** Gets the model's replies for one turn. A request that fails is repeated, or changed, where that can help. */
-export class Replies {
+export class ReplyFetcher {
   usage: TokenUsage = {};
   readonly #deadline: number;
-  #room: number;
+  #tokenBudget: number;
   #shrinks = 0;
   /** What the model had written of the reply when its last request failed. */
   #partialText = "";
 
-  constructor(private readonly link: ModelLink, private readonly history: History, private readonly turn: AgentTurn) {
+  constructor(
+    private readonly endpoint: ModelEndpoint,
+    private readonly history: History,
+    private readonly turn: AgentTurn,
+  ) {
     this.#deadline = performance.now() + (turn.budgetMs ?? Infinity);
-    this.#room = roomForMessages(link);
+    this.#tokenBudget = messageTokenBudget(endpoint);
   }
 
   /** Adds the next reply to the history, and gives it. The text of one that is cut off is added before this throws. */
@@ -63,21 +67,21 @@ export class Replies {
       return reply;
     } catch (error) {
       if (this.#partialText) this.history.add({ role: "assistant", text: this.#partialText, calls: [] });
-      throw error instanceof ServiceError ? error.explain(this.link.apiKey) : error;
+      throw error instanceof ServiceError ? error.toAgentError(this.endpoint.apiKey) : error;
     }
   }
 
   async #requestUntilAnswered(): Promise<AssistantMessage> {
-    const { link, turn } = this;
-    const quirks = link.quirks.clone();
+    const { endpoint, turn } = this;
+    const quirks = endpoint.quirks.clone();
     for (let retries = 0;;) {
       try {
         const reply = await this.#request(quirks);
-        const { effort } = link.request;
-        if (link.quirks.effortToSend(effort) && !quirks.effortToSend(effort)) {
+        const { effort } = endpoint.request;
+        if (endpoint.quirks.effortToSend(effort) && !quirks.effortToSend(effort)) {
           turn.onNotice?.(`This model does not take the effort "${effort}", so I will ask it without one.`);
         }
-        link.quirks.adopt(quirks);
+        endpoint.quirks.copyFrom(quirks);
         return reply;
       } catch (error) {
         turn.signal.throwIfAborted();
@@ -101,54 +105,54 @@ export class Replies {
   }
 
   /** Changes the request so that the service may take it. False if nothing can be changed. */
-  #adaptTo(error: ServiceError, quirks: Quirks): boolean {
-    const { link, history, turn } = this;
+  #adaptTo(error: ServiceError, quirks: ModelQuirks): boolean {
+    const { endpoint, history, turn } = this;
     if (error.kind === "overflow") return this.#shrink(error, quirks);
     // llama.cpp refuses what it does not support with a 500.
     if (error.kind !== "rejected" && error.status !== 500) return false;
-    if (!history.hasPictures || !ABOUT_IMAGES.test(error.text)) return quirks.adaptTo(error, link.request.effort);
-    quirks.takesImages = BAD_IMAGE.test(error.words) || !TAKES_NO_IMAGES.test(error.text);
+    if (!history.hasPictures || !ABOUT_IMAGES.test(error.text)) return quirks.adaptTo(error, endpoint.request.effort);
+    quirks.takesImages = BAD_IMAGE.test(error.detail) || !TAKES_NO_IMAGES.test(error.text);
     if (!quirks.takesImages) return true;
-    history.dropPictures(UNSEEN_PICTURES);
+    history.dropPictures(IMAGES_OMITTED_NOTE);
     const notice = "I went on without the images, which the model's server refused";
-    turn.onNotice?.(link.isOwners ? error.quoteAfter(notice, link.apiKey) : `${notice}.`);
+    turn.onNotice?.(endpoint.isForOwner ? error.withDetail(notice, endpoint.apiKey) : `${notice}.`);
     return true;
   }
 
-  #shrink({ contextTokens }: ServiceError, quirks: Quirks): boolean {
-    const { link, history } = this;
-    if (contextTokens) link.quirks.contextTokens = quirks.contextTokens = contextTokens;
+  #shrink({ contextTokens }: ServiceError, quirks: ModelQuirks): boolean {
+    const { endpoint, history } = this;
+    if (contextTokens) endpoint.quirks.contextTokens = quirks.contextTokens = contextTokens;
     const before = history.tokens;
-    const room = roomForMessages(link);
+    const tokenBudget = messageTokenBudget(endpoint);
     // If the request should have fitted, the estimate was too low for this model.
-    this.#room = room < before ? room : before * 0.6;
+    this.#tokenBudget = tokenBudget < before ? tokenBudget : before * 0.6;
     this.#fit();
     return history.tokens < before && this.#shrinks++ < MAX_SHRINKS;
   }
 
   #fit(): void {
-    const { hasDroppedTurns, hasCutResults } = this.history.fit(this.#room);
+    const { hasDroppedTurns, hasCutResults } = this.history.fit(this.#tokenBudget);
     if (hasDroppedTurns) this.turn.onForget?.();
     if (hasCutResults) {
       this.turn.onNotice?.("What I read did not all fit in the model's context, so it saw only a part.");
     }
   }
 
-  async #request(quirks: Quirks): Promise<AssistantMessage> {
-    const { link: { service, api, request }, history, turn } = this;
+  async #request(quirks: ModelQuirks): Promise<AssistantMessage> {
+    const { endpoint: { service, format, request }, history, turn } = this;
     if (history.hasPictures && !quirks.takesImages) {
-      history.dropPictures(UNSEEN_PICTURES);
+      history.dropPictures(IMAGES_OMITTED_NOTE);
       turn.onNotice?.("This model cannot see images, so I went on without them.");
     }
     this.#fit();
 
-    const reader = api.newReader();
+    const reader = format.newReader();
     const filter = new ThinkingFilter(quirks.thinksFirst, () => this.#noteThinksFirst(quirks));
     const stall = new StallTimer(turn.budgetMs);
     const show = (text: string): void => void (text && turn.onText(text));
     stall.restart("waiting");
     try {
-      const isDone = await service.stream(api, { ...request, messages: history.messages, quirks }, {
+      const isDone = await service.stream(format, { ...request, messages: history.messages, quirks }, {
         // A gateway keeps the connection alive while its provider thinks, but also when that has stalled in mid-text.
         onLine: () => void (reader.activity === "waiting" && stall.restart("waiting")),
         onEvent(event) {
@@ -176,10 +180,10 @@ export class Replies {
     return { role: "assistant", ...reader.message, text: filter.answer, outputTokens: reader.usage.outputTokens };
   }
 
-  #noteThinksFirst(quirks: Quirks): void {
-    this.link.quirks.thinksFirst = quirks.thinksFirst = true;
+  #noteThinksFirst(quirks: ModelQuirks): void {
+    this.endpoint.quirks.thinksFirst = quirks.thinksFirst = true;
     this.turn.onTextWasReasoning?.();
-    if (!this.link.isOwners) return;
+    if (!this.endpoint.isForOwner) return;
     this.turn.onNotice?.(
       "This model writes its reasoning into its answer. I will hold that back until I restart. " +
         'To make it permanent, add `"thinksFirst": true` to `agent` in nova.json.',

@@ -6,10 +6,10 @@ import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import { ServiceError } from "./errors.ts";
 import type { AssistantMessage, Message, ToolCall } from "./history.ts";
-import { type Api, argumentsToSendBack, type ModelRequest, type ReplyReader } from "./wire_format.ts";
+import { argumentsToSendBack, type ModelRequest, type ReplyReader, type WireFormat } from "./wire_format.ts";
 
 /** The Responses API, without which OpenAI's current models cannot call tools. Nothing is stored at the service. */
-export const responsesApi: Api = {
+export const responsesFormat: WireFormat = {
   send: (client, request, signal) => client.responses.create(bodyOf(request), { signal }),
   newReader: () => new ResponsesReader(),
 };

@@ -4,7 +4,7 @@ import { LineTooLong, parseJson, readLines } from "../../host/peer.ts";
 import { formatBytes, readLimited } from "../../host/read_limited.ts";
 import { AgentError, BROKE_OFF } from "../api/errors.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
-import type { Api, ModelRequest } from "./wire_format.ts";
+import type { ModelRequest, WireFormat } from "./wire_format.ts";
 
 /** The longest that occurs holds a generated picture, of a few MiB. */
 const MAX_EVENT_LENGTH = 16 * 2 ** 20;
@@ -44,17 +44,22 @@ export class Service {
   }
 
   /** Undefined if the answer is not JSON. `path` may be a whole address. With a `body`, the request is a POST. */
-  async ask(path: string, signal: AbortSignal, body?: object): Promise<unknown> {
+  async requestJson(path: string, signal: AbortSignal, body?: object): Promise<unknown> {
     try {
       return await this.#client.request({ method: body ? "post" : "get", path, body, signal });
     } catch (error) {
       if (error instanceof SyntaxError) return undefined;
-      throw signal.aborted ? new ConnectionError(UNREACHABLE) : translate(error);
+      throw signal.aborted ? new ConnectionError(UNREACHABLE) : classifyError(error);
     }
   }
 
   /** Streams one reply. Gives whether the service marked its end with `[DONE]`. */
-  async stream(api: Api, request: ModelRequest, listener: StreamListener, signal: AbortSignal): Promise<boolean> {
+  async stream(
+    format: WireFormat,
+    request: ModelRequest,
+    listener: StreamListener,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     let isDone = false;
     // The SDK's reader hides `[DONE]`, fails on an empty event, and has no limit on size or silence.
     async function* watch(response: Response): AsyncGenerator<Uint8Array> {
@@ -73,9 +78,9 @@ export class Service {
       },
     });
     try {
-      for await (const event of await api.send(client, request, signal)) listener.onEvent(event);
+      for await (const event of await format.send(client, request, signal)) listener.onEvent(event);
     } catch (error) {
-      if (!signal.aborted) throw translate(error);
+      if (!signal.aborted) throw classifyError(error);
     }
     // The SDK ends an aborted stream as if it were complete.
     signal.throwIfAborted();
@@ -111,7 +116,7 @@ async function withBoundedError(response: Response): Promise<Response> {
   return new Response(new TextDecoder().decode(bytes) || null, response);
 }
 
-function translate(error: unknown): Error {
+function classifyError(error: unknown): Error {
   if (error instanceof AgentError || error instanceof ServiceError) return error;
   if (error instanceof APIConnectionError) return new ConnectionError(UNREACHABLE, { cause: error });
   if (error instanceof APIError) {

@@ -3,10 +3,10 @@ import type { ChatOptions } from "../api/session.ts";
 import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
 import { BaseSession } from "../driver/base_session.ts";
 import { History, type Message, type ToolCall } from "./history.ts";
-import { type ModelLink, Replies, roomForMessages } from "./reply_fetcher.ts";
+import { messageTokenBudget, type ModelEndpoint, ReplyFetcher } from "./reply_fetcher.ts";
 import { parseArguments } from "./wire_format.ts";
 
-const SUM_UP: Message = {
+const SUMMARY_REQUEST: Message = {
   role: "user",
   text: "Sum this conversation up for yourself: what was asked, found and decided, with the links. Call no tool.",
   pictures: [],
@@ -19,16 +19,16 @@ export class OpenAiSession extends BaseSession {
   readonly keepsCutOffText = true;
   #history = new History();
 
-  constructor(private readonly link: ModelLink, options: ChatOptions) {
+  constructor(private readonly endpoint: ModelEndpoint, options: ChatOptions) {
     super(crypto.randomUUID(), options);
   }
 
   protected async takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
     const before = this.#history.clone();
-    if (turn.continues) this.#history.endWithModel();
-    else this.#history.startTurn(roomForMessages(this.link));
+    if (turn.continues) this.#history.endWithAssistantMessage();
+    else this.#history.startTurn(messageTokenBudget(this.endpoint));
     this.#history.add({ role: "user", text: turn.prompt, pictures: turn.pictures ?? [] });
-    const replies = new Replies(this.link, this.#history, turn);
+    const replies = new ReplyFetcher(this.endpoint, this.#history, turn);
     try {
       for (;;) {
         const { text, calls } = await replies.next();
@@ -41,19 +41,19 @@ export class OpenAiSession extends BaseSession {
       if (error instanceof RejectedError) this.#undoTurn(before, turn);
       throw error;
     } finally {
-      if (this.#history.isFull(roomForMessages(this.link))) turn.onForget?.();
+      if (this.#history.isFull(messageTokenBudget(this.endpoint))) turn.onForget?.();
     }
   }
 
   async compact(signal: AbortSignal): Promise<void> {
-    const asking = this.#history.clone();
-    asking.dropPictures();
-    asking.endWithModel();
-    asking.add(SUM_UP);
-    const { text } = await new Replies(this.link, asking, { ...NO_OUTPUT, prompt: "", signal }).next();
+    const history = this.#history.clone();
+    history.dropPictures();
+    history.endWithAssistantMessage();
+    history.add(SUMMARY_REQUEST);
+    const { text } = await new ReplyFetcher(this.endpoint, history, { ...NO_OUTPUT, prompt: "", signal }).next();
     if (!text.trim()) throw new AgentError("The model gave no summary, so the conversation stays as it was.");
     this.#history = new History();
-    this.#history.add(SUM_UP, { role: "assistant", text, calls: [] });
+    this.#history.add(SUMMARY_REQUEST, { role: "assistant", text, calls: [] });
   }
 
   close(): void {}

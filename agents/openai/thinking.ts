@@ -15,7 +15,7 @@ export function withoutReasoning(text: string): string {
 export class ThinkingFilter {
   #state: "start" | "tagged" | "untagged" | "maybeAnswer" | "answer" = "start";
   /** Text that has not been passed on. */
-  #held = "";
+  #withheld = "";
   /** The last characters, which may be the start of a closing tag and what stands before it. */
   #tail = "";
   #isInCode = false;
@@ -36,28 +36,28 @@ export class ThinkingFilter {
   add(delta: string): string {
     if (this.#state === "answer") return this.#show(delta);
     if (this.#state === "start") {
-      delta = (this.#held + delta).trimStart();
+      delta = (this.#withheld + delta).trimStart();
       const mayOpen = delta.length < OPEN.length && OPEN.startsWith(delta);
-      this.#held = mayOpen ? delta : "";
+      this.#withheld = mayOpen ? delta : "";
       if (mayOpen) return "";
       this.#state = delta.startsWith(OPEN) ? "tagged" : this.thinksFirst ? "untagged" : "maybeAnswer";
     }
     const end = this.#endOfClosingTag(delta);
     if (end === undefined) {
       if (this.#state === "maybeAnswer") return this.#show(delta);
-      if (this.#state === "untagged") this.#held += delta;
+      if (this.#state === "untagged") this.#withheld += delta;
       return "";
     }
     if (this.#state === "maybeAnswer") this.onLoneTag();
-    [this.#state, this.#held, this.#answer] = ["answer", "", ""];
+    [this.#state, this.#withheld, this.#answer] = ["answer", "", ""];
     return this.#show(delta.slice(end));
   }
 
   /** Gives what was held back in vain. Call it only when the model has finished, or it may be half a thought. */
   end(): string {
-    const held = this.#held;
-    this.#held = "";
-    return this.#show(held);
+    const withheld = this.#withheld;
+    this.#withheld = "";
+    return this.#show(withheld);
   }
 
   #show(text: string): string {

@@ -3,10 +3,10 @@ import type { ChatOptions } from "../api/session.ts";
 import type { TokenUsage } from "../api/turn.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import type { AssistantMessage, Message } from "./history.ts";
-import type { Quirks } from "./quirks.ts";
+import type { ModelQuirks } from "./quirks.ts";
 
 /** One of the two wire formats: Chat Completions or Responses. */
-export interface Api {
+export interface WireFormat {
   /** Starts a streamed reply. Its events have any shape, since few services keep exactly to the format. */
   send(client: OpenAI, request: ModelRequest, signal: AbortSignal): Promise<AsyncIterable<unknown>>;
   newReader(): ReplyReader;
@@ -16,7 +16,7 @@ export interface ModelRequest extends Pick<ChatOptions, "model" | "instructions"
   messages: Message[];
   /** Tools that the service runs itself. */
   hostedTools: object[];
-  quirks: Quirks;
+  quirks: ModelQuirks;
 }
 
 /** Puts one reply together from its events. */

@@ -1,7 +1,7 @@
 // What the owner gets when Codex or Claude Code fails in a turn.
 import assert from "node:assert/strict";
-import { explain as explainClaude } from "../../agents/claude/session.ts";
-import { explain as explainCodex } from "../../agents/codex/session.ts";
+import { toAgentError as explainClaude } from "../../agents/claude/session.ts";
+import { toAgentError as explainCodex } from "../../agents/codex/session.ts";
 import { Answer } from "../../nova/core/output/answer_messages.ts";
 
 Deno.test("a key that is refused is reported in the service's words, beside the advice to log in", () => {
