@@ -6,13 +6,13 @@ import { ClaudeAgent } from "./claude/agent.ts";
 import { CodexAgent } from "./codex/agent.ts";
 import { OpenAiAgent } from "./openai/agent.ts";
 
-/** The one place that names the back ends. `folder` is where an agent may keep files of its own. */
+/** Creates the back end that `plan` names. `folder` is where it may keep files of its own. */
 export function createAgent(plan: ProgramPlan | OpenAiPlan, folder: string, log: Log): Agent {
   if (plan.backend === "openai") return new OpenAiAgent(plan);
   return plan.backend === "codex" ? new CodexAgent(plan, folder, log) : new ClaudeAgent(plan, folder);
 }
 
-/** Every back end that the settings name. None runs until it is asked for something. */
+/** The back ends that the settings name. None starts a process until it is first used. */
 export class Agents {
   readonly #byName: Map<string, Agent>;
 
@@ -35,6 +35,7 @@ export class Agents {
   }
 }
 
+/** A model as commands show it and take it, such as `claude:sonnet`. */
 export function modelLabel({ agent, model }: ModelChoice): string {
   return `${agent}:${model}`;
 }

@@ -1,21 +1,22 @@
 import type { ConnectedApps } from "./apps.ts";
 import type { AgentSession, SessionOptions } from "./session.ts";
 
-/** What Nova needs of a model. Each back end keeps its wire format to itself. */
+/** A back end, such as Codex, Claude Code or an OpenAI-compatible service. Its wire format stays in its own folder. */
 export interface Agent {
-  /** Fails, with the fix, if the agent is missing or signed out. */
+  /** Rejects if the agent is missing or signed out, with a message that says how to fix that. */
   check(): Promise<void>;
-  /** What will make it work badly though `check` passes. Each is a cause, and then its fix. */
+  /** Problems that do not fail `check` but make the agent work badly. Each gives the cause and then the fix. */
   warnings?(): Promise<string[]>;
   open(options: SessionOptions): Promise<AgentSession>;
-  /** Undefined if the service does not say. */
+  /** The models on offer. Undefined if the service does not list them. */
   models(): Promise<ModelInfo[] | undefined>;
   /** The account's usage, as far as the service reports it. */
   usage(): Promise<UsageWindow[]>;
   /** Coding sessions that can be resumed, such as those of the owner's terminal: the newest `limit` that are wanted. */
   savedSessions?(isWanted: (session: SavedSession) => boolean, limit: number): Promise<SavedSession[]>;
-  /** Only Codex has them. */
+  /** The owner's connected apps, which only Codex has. */
   readonly apps?: ConnectedApps;
+  /** Stops the processes that this agent started for chat. Close coding sessions one by one, first. */
   close(): void;
 }
 
@@ -31,9 +32,11 @@ export interface SavedSession {
 export interface ModelInfo {
   id: string;
   efforts?: string[];
+  /** Whether the model has the faster, dearer "priority" tier. */
   hasFast?: boolean;
 }
 
+/** How much of one usage limit is spent. `minutes` is the length of the limit's period. */
 export interface UsageWindow {
   minutes?: number;
   usedPercent: number;

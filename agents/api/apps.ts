@@ -1,4 +1,4 @@
-/** The owner's connected apps, with no model and no guard in between. */
+/** Direct calls to the owner's connected apps, with no model involved. Nothing here checks access: the caller must. */
 export interface ConnectedApps {
   list(signal: AbortSignal): Promise<AppTool[]>;
   call(tool: string, input: object, signal: AbortSignal): Promise<AppResult>;

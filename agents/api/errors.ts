@@ -1,37 +1,43 @@
 import { UserError } from "../../host/user_error.ts";
 
+/** The message for a stream that ended before the answer did. */
 export const BROKE_OFF = "The model's answer broke off.";
 
-/** Its message is fit to post in Discord. */
+/** A failure of an agent or its service, with a message that is safe to show to users. */
 export class AgentError extends UserError {
   override name = "AgentError";
 }
 
-/** This model cannot be used for now, so another may stand in. */
+/** The model has hit a rate, usage or credit limit. Another model may still work. */
 export class QuotaError extends AgentError {
-  /** `liftsAt` is in Unix milliseconds, and only ever the service's own word. */
+  /**
+   * `liftsAt` is when the limit ends, in Unix milliseconds. It is set only if the service said so, and is never a
+   * guess.
+   */
   constructor(readonly liftsAt?: number, cause = "The model's usage limit has been reached.") {
     super(`${cause}${liftsAt ? ` It lifts <t:${Math.ceil(liftsAt / 1000)}:R>.` : ""}`);
   }
 }
 
-/** For a model that is not asked, because an earlier answer said when its limit lifts. */
+/** The error for a model that was not even tried, because it is known to be at its limit until `liftsAt`. */
 export function stillLimited(liftsAt: number | undefined): QuotaError {
   return new QuotaError(liftsAt, "The model is still at its rate or usage limit.");
 }
 
-/** The service refused a request for what is in it, and would refuse every later one that still has that. */
+/** The service refused a request because of something in it, and will refuse every request that still contains that. */
 export class RejectedError extends AgentError {}
 
-/** The words themselves were refused, as harmful or as too many, so a new thread must not be shown them either. */
+/** The text itself was refused, as harmful or too long, so it must be left out of a new session too. */
 export class ContentError extends RejectedError {}
 
+/** The saved session to resume does not exist any more. */
 export class SessionLostError extends AgentError {
   constructor(agentName: string) {
     super(`${agentName} no longer has this session.`);
   }
 }
 
+/** Another process has the saved session open. */
 export class SessionInUseError extends AgentError {
   constructor() {
     super("That session is open in a terminal or another program. Close it there first.");

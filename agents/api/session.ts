@@ -28,9 +28,10 @@ export interface ChatOptions {
   model: string;
   /** Undefined leaves it to the back end. */
   effort?: string;
+  /** Codex's service tier. Other back ends ignore it. */
   tier?: string;
   webSearch: "live" | "cached" | "indexed" | "disabled";
-  /** Someone other than the owner will talk to it, so nothing of the owner's may be in it. */
+  /** People other than the owner will use the session, so it must show nothing private of the owner's. */
   isForOthers?: boolean;
 }
 

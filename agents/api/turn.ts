@@ -48,7 +48,7 @@ export interface TurnListener {
   onReconnect?(): void;
 }
 
-/** For a turn that has no tools, and whose text is of no interest. A model sees only the text of a failed call. */
+/** A listener that ignores every event and fails every tool call. Spread it, and override what is needed. */
 export const NO_OUTPUT: TurnListener = {
   callTool: () => Promise.resolve({ text: "The call failed. There are no tools now.", failed: true }),
   onText() {},

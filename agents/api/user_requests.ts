@@ -14,25 +14,28 @@ export const DECLINE_ALL: UserRequests = {
   askWithoutWaiting() {},
 };
 
-/** What an agent wants leave for. */
+/** Something that a coding agent needs permission to do. */
 export interface PermissionRequest {
   /** Completes "Codex wants to …". */
   action: string;
-  /** The agent's own words. */
+  /** Why the agent wants it, in its own words. */
   reason?: string | null;
+  /** The command, diff or JSON that would be approved, with its language for highlighting. */
   exactly: { language: string; text: string };
-  /** If all that it does is change these files. */
+  /** The files that would change. Set only if changing them is all that the request allows. */
   paths?: string[];
-  /** The agent says that this must be asked each time. */
+  /** The approval must not be remembered for the rest of the session. */
   isOnceOnly?: boolean;
 }
 
 export interface AgentQuestion {
   question: string;
   options: { label: string; description?: string }[];
+  /** Whether more than one option may be chosen. */
   takesSeveral?: boolean;
 }
 
+/** A value as the `exactly` of a request, without its null fields. */
 export const asJson = (value: unknown): PermissionRequest["exactly"] => ({
   language: "json",
   text: JSON.stringify(value, (_, field) => field ?? undefined, 1),

@@ -14,10 +14,10 @@ import { ClaudeSession, SIGNED_OUT, toAgentError } from "./session.ts";
 
 const DID_NOT_START = 'Claude Code did not start. Run "claude" in a terminal to see why.';
 
-/** Before this, `@/some/path` in anyone's message made it read that file. */
+/** In earlier versions, `@/some/path` in anyone's message makes Claude Code read that file. */
 const MIN_VERSION = "2.1.248";
 const WINDOW_MINUTES = [["five_hour", 300], ["seven_day", 10_080]] as const;
-/** With these it loads none of the owner's MCP servers, asks nothing, and saves nothing. */
+/** With these flags Claude Code loads none of the owner's MCP servers, asks for no permission, and saves no session. */
 const LOCKDOWN_FLAGS = [
   "--strict-mcp-config",
   "--permission-mode",
@@ -37,7 +37,7 @@ const limitsSchema = lenientObject({
   rate_limits: lenientObject({ five_hour: windowSchema, seven_day: windowSchema }),
 });
 
-/** The owner's own Claude Code. Each conversation is a process. */
+/** The back end for the owner's installed Claude Code. Each session has its own process. */
 export class ClaudeAgent implements Agent {
   readonly #processes = new Set<ClaudeProcess>();
   #models?: ModelInfo[];
@@ -47,7 +47,7 @@ export class ClaudeAgent implements Agent {
   constructor(private readonly plan: ProgramPlan, private readonly folder: string) {}
 
   async check(): Promise<void> {
-    // With the same settings as a turn, so that it reports the login that a turn will have.
+    // Use a chat session's settings, so that this checks the login that a turn will use.
     const args = [...await this.#settingsFlags(), "auth", "status"];
     const { success, output } = await runProgram(this.plan, args, await emptyFolder(this.folder));
     if (success) return this.#checkVersion();
@@ -77,7 +77,7 @@ export class ClaudeAgent implements Agent {
   }
 
   async usage(): Promise<UsageWindow[]> {
-    // Not a conversation's own process, which a slow answer to this would end.
+    // Use a separate process: a slow response stops the process, which would end a conversation.
     const process = await this.#startLockedDown(["--tools", ""], []);
     const answer = await process.request({ subtype: "get_usage" }).finally(() => process.stop());
     const { rate_limits } = parseLenient(limitsSchema, answer);
@@ -100,7 +100,7 @@ export class ClaudeAgent implements Agent {
   async #checkVersion(): Promise<void> {
     if (this.#hasCheckedVersion) return;
     const { success, output } = await runProgram(this.plan, ["--version"], await emptyFolder(this.folder));
-    // Installed without its script, it is a stub that only fails.
+    // If npm skipped the install script, `claude` is a stub that always fails.
     if (!success) throw new AgentError(DID_NOT_START);
     if (!isRecentClaude(output)) {
       throw new AgentError(`Nova needs Claude Code ${MIN_VERSION} or later. Run "claude update".`);
@@ -108,11 +108,14 @@ export class ClaudeAgent implements Agent {
     this.#hasCheckedVersion = true;
   }
 
-  /** None of the owner's hooks, tools, skills or CLAUDE.md, but their login. It may hold a key, so it goes in a file. */
+  /**
+   * Flags that load the owner's login and none of their hooks, tools, skills or CLAUDE.md. The login may hold a key, so
+   * it is passed in a file and not on the command line.
+   */
   async #settingsFlags(): Promise<string[]> {
     const json = JSON.stringify(this.plan.login?.settings ?? {});
     if (json === "{}") return ["--setting-sources", ""];
-    // Several back ends share this folder.
+    // The name has a hash, because back ends with different logins share this folder.
     const file = join(this.folder, `claude-login-${createHash("sha256").update(json).digest("hex").slice(0, 12)}.json`);
     await (this.#savingLogin ??= Deno.writeTextFile(file, json, { mode: 0o600 }).catch((error) => {
       this.#savingLogin = undefined;
@@ -126,7 +129,7 @@ export class ClaudeAgent implements Agent {
     const id = options.resumeId ?? crypto.randomUUID();
     const plan = { ...this.plan, environment: { ...this.plan.environment, ...CODING_VARIABLES } };
     const process = new ClaudeProcess(plan, options.cwd, codingFlags(id, options), []);
-    // Otherwise a session keeps the instructions that it began with. An older version would refuse this as a flag.
+    // By default a resumed session keeps its first instructions. Older versions would refuse this option as a flag.
     return new ClaudeSession(await this.#initialize(process, { systemPromptSnapshot: false }), id, options);
   }
 
@@ -148,7 +151,7 @@ export class ClaudeAgent implements Agent {
       if (/No conversation found/.test(`${failure?.errors}`)) throw new SessionLostError("Claude Code");
       throw failure ? toAgentError(failure) : new AgentError(DID_NOT_START, { cause });
     });
-    // "default" is the word for going back to Nova's own default.
+    // Leave out "default": to Nova's `model` command, that word means Nova's own default.
     this.#models = parseLenient(initializeSchema, response).models?.filter(({ value }) => value !== "default")
       .map(({ value, supportedEffortLevels }) => ({ id: value, efforts: supportedEffortLevels ?? [], hasFast: false }));
     return process;

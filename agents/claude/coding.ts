@@ -14,13 +14,16 @@ const CD_DOES_NOT_LAST = "Each Bash command starts in the working directory: a `
 const runningSessionsSchema = z.array(lenientObject({ sessionId: z.string(), pid: z.number() }));
 
 export const CODING_VARIABLES = {
-  // Between turns nobody would hear of a background task's end.
+  // A background task could end between turns, when nobody is listening.
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
-  // A request does not say where its command would run, and a bare `cd` is never asked about.
+  // Undo any `cd` after each command. A request for permission does not name the command's folder, and `cd` needs no
+  // permission.
   CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
 };
 
-/** A workspace's settings are in Codex's words. These are the nearest that Claude Code has. */
+/**
+ * The flags for a coding session. A workspace's settings use Codex's terms, which this maps to Claude Code's nearest.
+ */
 export function codingFlags(id: string, options: CodingOptions): string[] {
   const { workspace, cwd, attachmentsFolder, model, instructions, resumeId } = options;
   const { sandbox, approvalPolicy, writableRoots } = workspace;
@@ -47,7 +50,7 @@ export function codingFlags(id: string, options: CodingOptions): string[] {
   ];
 }
 
-/** Claude Code itself would let two processes write to one session. */
+/** Throws if another process has the session open. Claude Code itself would let both write to it. */
 export async function assertNotInUse(
   plan: ProgramPlan,
   { resumeId, cwd, isProcessAlive }: CodingOptions,
@@ -61,7 +64,7 @@ export async function assertNotInUse(
   }
 }
 
-/** From the list of what was typed in terminals, the newest first. */
+/** Finds sessions in Claude Code's history of terminal prompts, the newest first. */
 export async function listSavedSessions({ historyFile }: ProgramPlan): Promise<SavedSession[]> {
   const file = historyFile && await Deno.open(historyFile).catch(() => undefined);
   if (!file) return [];
@@ -74,7 +77,7 @@ export async function listSavedSessions({ historyFile }: ProgramPlan): Promise<S
       if (isCommand || !/^[\da-f-]{36}$/.test(id) || typeof cwd !== "string") continue;
       sessions.set(id, { id, cwd, lastPrompt: `${display}`, updatedAt: Number(timestamp) });
     } catch {
-      // The first line may be cut, and the format is Claude Code's to change.
+      // Skip the line: the first may be partial, and the file's format is undocumented.
     }
   }
   return [...sessions.values()].sort((one, other) => other.updatedAt - one.updatedAt);

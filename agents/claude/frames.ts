@@ -23,7 +23,7 @@ const mcpMessageSchema = lenientObject({
   params: lenientObject({ protocolVersion: z.string(), name: z.string(), arguments: z.unknown() }),
 });
 
-/** The fields that we read, of every frame at once. */
+/** One schema for all frames (the JSON lines that Claude Code prints), with only the fields that we read. */
 const frameSchema = lenientObject({
   type: z.string(),
   subtype: z.string(),
@@ -54,7 +54,7 @@ const frameSchema = lenientObject({
 export type Frame = z.output<typeof frameSchema>;
 export type McpMessage = z.output<typeof mcpMessageSchema>;
 
-/** A line that is no frame has no fields: programs print banners. */
+/** Parses a line of output. A line that is not a frame, such as a banner, gives `{}`. */
 export function readFrame(line: string): Frame {
   return parseLenient(frameSchema, parseJson(line));
 }

@@ -11,7 +11,7 @@ interface ToolUseRequest {
   suppress_always_allow_rule?: boolean;
 }
 
-/** Claude Code's `can_use_tool`, which is also how it asks a question. */
+/** Answers a `can_use_tool` request, which Claude Code sends both for permission and for its questions to the user. */
 export async function answerPermission(
   request: ToolUseRequest,
   user: UserRequests,
@@ -21,7 +21,7 @@ export async function answerPermission(
   const { tool_name: tool, input } = request;
   const refusal = { behavior: "deny", message: "The owner declined, or did not answer. Do not try another way round." };
   if (tool !== "AskUserQuestion") {
-    // Its own bypassPermissions mode would not start as root.
+    // Full access is granted here, because Claude Code's own bypassPermissions mode refuses to run as root.
     const needsNoApproval = sandbox === "danger-full-access" && approvalPolicy !== "untrusted";
     const isAllowed = needsNoApproval || (network && tool === "SandboxNetworkAccess") ||
       await user.requestPermission(describeRequest(request), signal) !== "no";
@@ -36,6 +36,7 @@ export async function answerPermission(
   return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(answers) } };
 }
 
+/** The file that a call of one of Claude Code's tools would change, if the tool edits files. */
 export function editedPath(tool: string, { file_path, notebook_path }: ToolInput): string | undefined {
   return ["Edit", "Write", "NotebookEdit"].includes(tool) ? `${file_path ?? notebook_path}` : undefined;
 }

@@ -15,19 +15,22 @@ const OUTPUT_DRAIN_MS = 500;
 const STREAMING_FLAGS =
   "-p --input-format stream-json --output-format stream-json --verbose --include-partial-messages";
 const VARIABLES = {
-  // Otherwise a stream that breaks is asked for again whole, and its text comes by another way.
+  // Without this, Claude Code retries a broken stream as a plain request, whose text does not arrive as deltas.
   CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: "1",
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
 };
 
-/** One `claude` process, which is one conversation. Nova's tools are an MCP server inside its control channel. */
+/**
+ * One `claude` process, which holds one conversation. The caller's tools are served to it as an MCP server, through
+ * control messages on its stdin and stdout.
+ */
 export class ClaudeProcess {
-  /** Once it has ended, what to tell whoever needs it. */
+  /** Set once the process has stopped: the error for anyone who still needs it. */
   stopError?: AgentError;
-  /** Hears every other frame, and `undefined` when the process has ended. */
+  /** Receives every frame that is not a control message, and `undefined` when the process has stopped. */
   onFrame?: (frame: Frame | undefined) => void;
   callTool?: (name: string, input: unknown) => Promise<ToolResult>;
-  /** Answers a request for permission. The signal says that it has been withdrawn. */
+  /** Answers a request for permission. The signal aborts if Claude Code withdraws the request. */
   onPermission?: (request: never, signal: AbortSignal) => Promise<object>;
   readonly ended: Promise<unknown>;
   readonly #incomingRequests = new Map<string | undefined, AbortController>();
@@ -39,7 +42,7 @@ export class ClaudeProcess {
     const environment = { ...plan.environment, ...VARIABLES };
     this.#child = startProgram({ ...plan, environment }, [...STREAMING_FLAGS.split(" "), ...args], cwd);
     this.#input = this.#child.stdin.getWriter();
-    // A command that it started may hold its output open.
+    // A command that Claude Code started may keep stdout open, so after the exit wait only briefly for the last output.
     const drained = this.#child.status.then(() => delay(OUTPUT_DRAIN_MS));
     this.ended = Promise.race([this.#readFrames().catch((error) => error), drained]).then(
       (cause) => (this.stop(cause), this.#child.status),
@@ -54,7 +57,7 @@ export class ClaudeProcess {
     this.#input.write(new TextEncoder().encode(`${JSON.stringify(frame)}\n`)).catch(() => {});
   }
 
-  /** One that cannot answer in time is stopped. */
+  /** Sends a control request, and stops the process if no response comes in time. */
   async request(request: { subtype: string } & Record<string, unknown>): Promise<unknown> {
     if (this.stopError) throw this.stopError;
     const [id, answer] = [crypto.randomUUID(), Promise.withResolvers<unknown>()];
@@ -69,7 +72,7 @@ export class ClaudeProcess {
     }
   }
 
-  /** Gives it time to save its session. */
+  /** Closes stdin, so that Claude Code saves its session and exits. It is killed if that takes too long. */
   closeGracefully(): void {
     this.#input.close().catch(() => {});
     const deadline = setTimeout(() => this.stop(), SAVE_TIMEOUT_MS);
@@ -82,7 +85,7 @@ export class ClaudeProcess {
     try {
       this.#child.kill("SIGKILL");
     } catch {
-      // It has ended already.
+      // The process has already exited.
     }
     this.#input.close().catch(() => {});
     for (const { reject } of this.#pendingRequests.values()) reject(this.stopError);

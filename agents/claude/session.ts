@@ -34,9 +34,10 @@ export class ClaudeSession extends BaseSession {
     const stall = new StallTimer(budgetMs);
     let text = "";
     let isMidText = false;
-    // At the limit on one reply's length, Claude Code asks the model to go on, and the next reply adds to this text.
+    // When a reply hits the length limit, Claude Code has the model continue, and the next reply extends the same text.
     let isAtLengthLimit = false;
-    // A block is closed even when its stream is cut, so only what comes next shows that it was whole.
+    // Claude Code closes a text block even if its stream broke, so the text is complete only once a tool call or the
+    // turn's end follows.
     const endText = (): void => {
       if (isMidText) turn.onTextEnd();
       isMidText = false;
@@ -74,7 +75,7 @@ export class ClaudeSession extends BaseSession {
     const { result = "", usage = {} } = await sending.finally(() => stall.stop());
     endText();
     const { input_tokens = 0, cache_creation_input_tokens = 0, cache_read_input_tokens = 0, output_tokens } = usage;
-    // `result` holds only the last reply of a text that ran over the length limit, but has any text that was not streamed.
+    // Prefer the streamed text: after the length limit, `result` has only the last reply.
     text ||= result;
     const inputTokens = input_tokens + cache_creation_input_tokens + cache_read_input_tokens;
     return { text, usage: { inputTokens, cachedInputTokens: cache_read_input_tokens, outputTokens: output_tokens } };
@@ -95,7 +96,7 @@ export class ClaudeSession extends BaseSession {
     else this.process.stop();
   }
 
-  /** Sends a message, and gives its `result` frame if that is a success. */
+  /** Sends a user message and waits for its `result` frame. Throws if that reports a failure. */
   async #sendMessage(message: object, signal: AbortSignal, onFrame: (frame: Frame) => void): Promise<Frame> {
     const { process } = this;
     signal.throwIfAborted();
@@ -114,13 +115,15 @@ export class ClaudeSession extends BaseSession {
       giveUp: () => process.stop(),
     }).finally(() => process.onFrame = process.callTool = process.onPermission = undefined);
     if (!result) throw process.stopError;
-    // A failure has the subtype "success" too, and a reply that was cut short is not even an error.
+    // `subtype` is no help here: it is "success" for failures too. A reply that was cut short does not even set
+    // `is_error`.
     if (result.is_error) throw toAgentError(result, resetsAt);
     if (result.terminal_reason?.startsWith("aborted")) throw new AgentError(BROKE_OFF);
     return result;
   }
 }
 
+/** Classifies a failed turn. `resetsAt` is set if Claude Code reported a spent usage limit during the turn. */
 export function toAgentError(
   { api_error_status: status, errors, result = errors?.[0] ?? "" }: Frame,
   resetsAt?: number,

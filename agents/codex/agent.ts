@@ -34,7 +34,7 @@ const modelsSchema = z.object({
   })),
 });
 
-/** The owner's own Codex, kept warm, and started again whenever it has ended. */
+/** The back end for the owner's installed Codex. Chat sessions share one process, which is restarted when needed. */
 export class CodexAgent implements Agent {
   readonly apps = new CodexApps(async () =>
     this.#startThread(await this.#currentServer(), APPS_THREAD, { withApps: true })
@@ -82,7 +82,7 @@ export class CodexAgent implements Agent {
 
   async usage(): Promise<UsageWindow[]> {
     const server = await this.#currentServer();
-    // Only a ChatGPT login can be asked.
+    // This request works only with a ChatGPT login. Otherwise use the figures that came with the last response.
     const asked = await server.requestParsed("account/rateLimits/read", {}, eventSchema).then(
       usageWindowsOf,
       () => undefined,
@@ -98,7 +98,9 @@ export class CodexAgent implements Agent {
     for (const server of this.#servers) server.stop();
   }
 
-  /** Codex passes any word on to its service. A model that it does not list may take any. */
+  /**
+   * Refuses an effort that the model lacks, since Codex would forward it unchecked. Unlisted models are not checked.
+   */
   async #checkEffort({ model, effort }: ChatOptions): Promise<void> {
     if (!effort) return;
     const { efforts = [] } = (await this.models().catch(() => [])).find(({ id }) => id === model) ?? {};
@@ -129,7 +131,7 @@ export class CodexAgent implements Agent {
   }
 
   async #assertSignedIn(server: AppServer): Promise<void> {
-    // With a ChatGPT login this goes to the network. If that fails, the turn itself will say what is wrong.
+    // With a ChatGPT login this request needs the network. If it fails, carry on: the turn will report the cause.
     const login = await server.requestParsed("account/read", {}, loginSchema).catch((error) =>
       server.isAlive ? undefined : Promise.reject(error)
     );

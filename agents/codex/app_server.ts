@@ -20,7 +20,7 @@ import {
 import { type EventHandler, eventSchema, usageWindowsOf } from "./events.ts";
 import { lockedCatalog } from "./lockdown.ts";
 
-/** Earlier versions ignore a thread's own model catalog, so the model gets a script runner in place of Nova's tools. */
+/** Earlier versions ignore a thread's model catalog, which the lockdown relies on to remove Codex's script runner. */
 const MIN_VERSION = "0.168.0";
 const SERVER_ARGS = ["app-server", "-c", "analytics.enabled=false"];
 const WITHOUT_PLUGINS_AND_HOOKS = ["--disable", "plugins", "--disable", "hooks"];
@@ -33,14 +33,16 @@ export class RequestTimeout extends AgentError {}
  * stopped when it answers nothing at all, or when it has been retired and nobody holds it any more.
  */
 export class AppServer {
-  /** Who hears each thread's events. The key "" is for those of any other thread, such as a subagent's. */
+  /** Event handlers by thread ID. The one under "" gets the events of all other threads, such as a subagent's. */
   readonly handlers = new Map<string, EventHandler>();
-  /** Gives what to tell whoever was waiting for it. */
+  /** Resolves when the process has ended, to the error for whoever was waiting on it. */
   readonly ended: Promise<AgentError>;
-  /** The same, for a turn. A promise would keep all that had ever waited for it. */
+  /**
+   * Aborts with that same error. Turns use it because each wait on the long-lived `ended` promise would leak memory.
+   */
   readonly endSignal: AbortSignal;
   isAlive = true;
-  /** As the last answer of the service gave them. */
+  /** The account's usage limits, as of the service's last response. */
   usageWindows: UsageWindow[] = [];
   readonly #peer: Peer;
   readonly #closeInput: () => void;
@@ -62,17 +64,18 @@ export class AppServer {
     const isShared = (): boolean => this.#holders.size > 1;
     const link = Peer.over(child.stdout, child.stdin, receive, MAX_LINE_LENGTH, isShared);
     [this.#peer, this.#closeInput] = [link.peer, link.hangUp];
-    // An npm install is a script in front of the real program. Either one ending is the end.
+    // With an npm install, `child` is a script that wraps the real program. Stop if either of the two ends.
     this.ended = Promise.race([link.ended, child.status]).then((cause) => (this.stop(), stoppedError("codex", cause)));
     const ending = new AbortController();
     this.endSignal = ending.signal;
     this.ended.then((error) => ending.abort(error));
   }
 
+  /** Starts a process for chat threads, without plugins or hooks, and writes the locked model catalog that they use. */
   static async startLockedDown(plan: ProgramPlan, folder: string, log: Log): Promise<AppServer> {
     const cwd = await emptyFolder(folder);
     const { output: version } = await runProgram(plan, ["--version"], cwd);
-    // One built from source calls itself 0.0.0.
+    // A Codex built from source reports version 0.0.0.
     if (isVersionAtLeast(version, MIN_VERSION) === false && !version.includes(" 0.0.0")) {
       throw new AgentError(`Nova needs Codex ${MIN_VERSION} or later. Run "npm install -g @openai/codex@latest".`);
     }
@@ -89,7 +92,7 @@ export class AppServer {
     return AppServer.start(plan, cwd, WITHOUT_PLUGINS_AND_HOOKS, catalogFile);
   }
 
-  /** Without flags it has the owner's own plugins and hooks, as in their terminal. */
+  /** Starts and initializes a process. Without `flags` it loads the owner's plugins and hooks, as in their terminal. */
   static async start(plan: ProgramPlan, cwd: string, flags: string[] = [], catalogFile?: string): Promise<AppServer> {
     const server = new AppServer(startProgram(plan, [...SERVER_ARGS, ...flags], cwd), cwd, catalogFile);
     const clientInfo = { name: "discord-nova", version: VERSION };
@@ -123,16 +126,17 @@ export class AppServer {
     if (this.#isRetired && this.#holders.size === 0) this.stop();
   }
 
-  /** Tells one slow request from a hung process, by a request that needs neither a thread nor the network. */
+  /** Stops the process if it does not even answer a request that needs neither a thread nor the network. */
   async stopIfHung(): Promise<void> {
     if (this.#isProbing) return;
     this.#isProbing = true;
     const deadline = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-    // A refusal is a sign of life too.
+    // An error response also shows that the process is alive.
     await this.#peer.request("thread/loaded/list", { limit: 1 }, deadline).catch(() => deadline.aborted && this.stop());
     this.#isProbing = false;
   }
 
+  /** Sends a request. If it times out, the process is checked for having hung, and is otherwise left running. */
   async request(method: string, params: object, ms: number = REQUEST_TIMEOUT_MS): Promise<unknown> {
     const deadline = AbortSignal.timeout(ms);
     try {
@@ -145,7 +149,7 @@ export class AppServer {
     }
   }
 
-  /** The same, when the answer is needed. */
+  /** Like `request`, and parses the response with `schema`. */
   async requestParsed<Result>(
     method: string,
     params: object,
@@ -155,7 +159,7 @@ export class AppServer {
     return parseResponse(schema, await this.request(method, params, ms), "Codex");
   }
 
-  /** For what Codex passes on to another service, whose slowness is no reason to restart it. */
+  /** A request that Codex forwards to a connected app. The caller sets the deadline, since an app may well be slow. */
   async requestApp<Result>(
     method: string,
     params: object,
@@ -178,11 +182,11 @@ export class AppServer {
     this.#closeInput();
     this.#peer.end();
     try {
-      // Not SIGKILL, which would leave the real program behind its script. A stopped one has to be woken to end.
+      // SIGKILL would end only the wrapper script. SIGCONT lets a suspended process act on the SIGTERM.
       this.child.kill("SIGTERM");
       if (Deno.build.os !== "windows") this.child.kill("SIGCONT");
     } catch {
-      // It has ended already.
+      // The process has already exited.
     }
   }
 }

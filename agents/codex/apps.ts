@@ -30,7 +30,9 @@ const resultSchema = lenientObject({
 
 type AppsThread = { server: AppServer; threadId: string };
 
-/** The owner's ChatGPT apps, on a thread that never has a turn. Codex runs whatever it is asked to here. */
+/**
+ * Calls the owner's ChatGPT apps through a thread that never runs a turn. Codex asks for no approval on these calls.
+ */
 export class CodexApps implements ConnectedApps {
   #opening?: Promise<AppsThread>;
 
@@ -42,9 +44,9 @@ export class CodexApps implements ConnectedApps {
     const { data: [status] } = await server.requestApp("mcpServerStatus/list", params, statusesSchema, signal);
     const tools = Object.entries(status?.tools ?? {}).map(([name, tool]) => ({ ...tool, name }));
     if (tools.length > 0) return tools;
-    // A new thread would only start loading them again.
+    // Keep this thread: a new one would start loading the apps all over again.
     if (status?.runtimeStatus === "starting") throw new AgentError("The connected apps are still loading. Try again.");
-    // A thread does not connect twice.
+    // A thread tries to connect to the apps only once, so the next call needs a new thread.
     this.#opening = undefined;
     server.request("thread/unsubscribe", { threadId }).catch(() => {});
     throw new AgentError(

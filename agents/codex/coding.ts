@@ -8,7 +8,7 @@ import { lenientObject } from "../driver/lenient_json.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexSession, threadStartedSchema } from "./session.ts";
 
-/** Starting a thread starts the owner's MCP servers. */
+/** Opening a coding thread can be slow, since it starts the owner's MCP servers. */
 const OPEN_TIMEOUT_MS = 60_000;
 const MAX_THREADS_LISTED = 100;
 
@@ -18,7 +18,9 @@ const threadsSchema = z.object({
 const pastItemSchema = lenientObject({ type: z.string(), content: z.array(lenientObject({ text: z.string() })) });
 const turnsSchema = z.object({ data: z.array(z.object({ items: z.array(pastItemSchema) })) });
 
-/** A process of its own for each session, since only its ending lets a terminal resume the thread. */
+/**
+ * Starts a process for this session alone: a terminal can resume a thread only after the process that had it has ended.
+ */
 export async function openCodingSession(plan: ProgramPlan, options: CodingOptions): Promise<AgentSession> {
   const { workspace, cwd, model, instructions, resumeId } = options;
   const server = await AppServer.start(plan, cwd);
@@ -29,7 +31,7 @@ export async function openCodingSession(plan: ProgramPlan, options: CodingOption
     developerInstructions: instructions,
     sandbox: workspace.sandbox,
     approvalPolicy: workspace.approvalPolicy,
-    // Otherwise another model may answer in the owner's place.
+    // Send requests for permission to us. The owner's config could have a model answer them instead.
     approvalsReviewer: "user",
     config: {
       sandbox_workspace_write: { network_access: workspace.network, writable_roots: workspace.writableRoots },
@@ -49,7 +51,7 @@ export async function openCodingSession(plan: ProgramPlan, options: CodingOption
     if (/active writer/.test(why)) throw new SessionInUseError();
     throw /no rollout found|thread not found|is archived/.test(why) ? new SessionLostError("Codex") : error;
   } finally {
-    // No other session will use this process, so it ends with this one.
+    // A retired process stops as soon as no session holds it: now if opening failed, or else when this session closes.
     server.retire();
   }
 }

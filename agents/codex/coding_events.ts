@@ -10,7 +10,10 @@ import type { CodexEvent, FileChange } from "./events.ts";
 
 const STEP_LABELS = new Map([["fileChange", "Editing files"], ["webSearch", "Searching the web"]]);
 
-/** What its requests add. These are not checked: one that is wrong fails its request, which Codex takes for a no. */
+/**
+ * The extra fields of Codex's requests. They are not validated: a malformed one makes the handler throw, which Codex
+ * treats as a refusal.
+ */
 interface RequestEvent extends CodexEvent {
   kind?: string;
   command?: string | null;
@@ -75,7 +78,9 @@ export class CodingEvents {
     if (method === "item/started" && step) this.turn.onStep?.(step);
   }
 
-  /** What is allowed for the session is remembered by the host, so that it outlasts this process. */
+  /**
+   * Never answers `acceptForSession`: the caller remembers such approvals itself, so that they outlast this process.
+   */
   async #askForDecision(request: PermissionRequest): Promise<object> {
     return { decision: await this.#user.requestPermission(request) === "no" ? "decline" : "accept" };
   }
@@ -86,7 +91,7 @@ export class CodingEvents {
     const isPlain = kind === "command" && command && (cwd ?? this.cwd) === this.cwd && !networkApprovalContext &&
       !additionalPermissions;
     return {
-      // Codex runs an approved command again without its sandbox if that stopped it, and does not ask a second time.
+      // If the sandbox blocks an approved command, Codex reruns it outside the sandbox without asking again.
       action: "run this command, outside its sandbox if need be",
       reason,
       exactly: isPlain
@@ -98,7 +103,7 @@ export class CodingEvents {
   #describeEdit({ itemId = "", reason, grantRoot }: RequestEvent): PermissionRequest {
     const changes = this.#changesByItem.get(itemId) ?? [];
     const diffs = changes.map(({ path, kind: { type, move_path }, diff }) => {
-      // A new or deleted file comes as its bare text.
+      // For an added or deleted file, `diff` is the file's plain text, without signs.
       const sign = { add: "+", delete: "-" }[type];
       const lines = sign ? diff.replace(/\n$/, "").replace(/^/gm, sign) : diff.trimEnd();
       return `*** ${type} ${path}${move_path ? `, moved to ${move_path}` : ""}\n${lines}`;
@@ -110,7 +115,7 @@ export class CodingEvents {
 
   async #askQuestions({ questions = [] }: RequestEvent): Promise<object> {
     const answers: Record<string, { answers: string[] }> = {};
-    // A secret has no place in a chat.
+    // Skip questions that ask for a secret, since the answer would be typed into a chat.
     for (const { id, question, options } of questions.filter(({ isSecret }) => !isSecret)) {
       const answer = await this.#user.ask({ question, options: options ?? [] });
       if (answer === undefined) break;
@@ -119,7 +124,10 @@ export class CodingEvents {
     return { answers };
   }
 
-  /** An MCP server's yes or no. A form with fields cannot be filled in with buttons. */
+  /**
+   * Puts an MCP server's yes-or-no question to the user. A form with fields is declined, since buttons cannot fill it
+   * in.
+   */
   async #answerElicitation(
     { serverName, message, mode, requestedSchema, _meta: details }: RequestEvent,
   ): Promise<object> {

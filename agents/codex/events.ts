@@ -12,7 +12,7 @@ const fileChangeSchema = z.object({
   diff: z.string(),
 });
 
-/** The fields that we read, of every event at once. */
+/** One schema for all of Codex's notifications and requests, with only the fields that we read. */
 export const eventSchema = lenientObject({
   threadId: z.string(),
   itemId: z.string(),
@@ -45,10 +45,10 @@ export const eventSchema = lenientObject({
 export type CodexEvent = z.output<typeof eventSchema>;
 export type FileChange = z.output<typeof fileChangeSchema>;
 
-/** Takes an event. What it returns, if anything, is the answer to a request. */
+/** Handles a notification or a request from Codex. For a request, the return value is the response. */
 export type EventHandler = (method: string, event: CodexEvent) => unknown;
 
-/** Undefined if it names none, as an update may. */
+/** The usage limits in an event. Undefined if it has none, which happens in some updates. */
 export function usageWindowsOf({ rateLimits }: CodexEvent): UsageWindow[] | undefined {
   const usageWindows = [rateLimits?.primary, rateLimits?.secondary].flatMap(
     ({ usedPercent, windowDurationMins: minutes, resetsAt } = {}) =>

@@ -20,7 +20,10 @@ const FEATURES_OFF = [
   "shell_snapshot",
 ];
 
-/** Switching features off is not enough: Codex's catalog gives each model tools of its own, a script runner among them. */
+/**
+ * Rewrites Codex's model catalog so that no model has built-in tools. Switching features off is not enough, because the
+ * catalog gives each model tools of its own, including a script runner.
+ */
 export function lockedCatalog(json: string): string {
   const catalog: { models: object[] } = JSON.parse(json);
   const bare = {
@@ -34,13 +37,19 @@ export function lockedCatalog(json: string): string {
 }
 
 export interface LockdownContext {
-  /** Empty. */
+  /** An empty folder, so that Codex finds no project. */
   cwd: string;
-  /** Without one, our tools go in a namespace, and the model keeps a script runner that can reach nothing. */
+  /**
+   * The file that holds `lockedCatalog`. Without it, our tools go in a namespace, and the model keeps a script runner
+   * that can reach nothing.
+   */
   catalogFile?: string;
-  /** The owner's own. Each has to be turned off by name. */
+  /** The names of the owner's MCP servers, which can only be disabled one by one. */
   mcpServers: string[];
-  /** Only for a thread that never has a turn, since a model could use them unasked. */
+  /**
+   * Enables the connected apps. Use it only for a thread that never runs a turn: a model could call them without
+   * approval.
+   */
   withApps?: boolean;
 }
 
@@ -59,7 +68,7 @@ export function lockedThreadParams(
     sandbox: "read-only",
     environments: [],
     baseInstructions: options.instructions,
-    // In place of any that the owner has set for coding.
+    // Replaces any developer instructions in the owner's config.
     developerInstructions: "You are answering in Discord.",
     dynamicTools: catalogFile || tools.length === 0
       ? tools
@@ -85,7 +94,7 @@ export function lockedThreadParams(
   };
 }
 
-/** `$name` in a prompt would pull in the owner's skill of that name. In JSON the sign can be escaped. */
+/** Escapes every `$` in a JSON text, because `$name` in a prompt makes Codex load the owner's skill of that name. */
 export function escapeSkillMentions(json: string): string {
   return json.replaceAll("$", "\\u0024");
 }

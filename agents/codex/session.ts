@@ -17,13 +17,13 @@ import { type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
 const LOGIN_ADVICE = 'Run "codex login" on the machine where Nova runs.';
 export const SIGNED_OUT = `Codex is signed out. ${LOGIN_ADVICE}`;
 
-/** The answer to `thread/start` and `thread/resume`. */
+/** The response to `thread/start` and `thread/resume`. */
 export const threadStartedSchema = z.object({
   thread: z.object({ id: z.string() }),
   instructionSources: z.nullish(z.array(z.unknown())),
 });
 
-/** One Codex thread. */
+/** A session is one Codex thread. Chat threads share a process, and a coding thread has its own. */
 export class CodexSession extends BaseSession {
   readonly #usage = new UsageCounter();
   readonly #hold: Disposable;
@@ -44,7 +44,7 @@ export class CodexSession extends BaseSession {
     return this.#run("turn/start", { ...params, input: [{ type: "text", text }, ...images] }, turn);
   }
 
-  /** It runs as a turn of its own, with no text. */
+  /** Codex runs a compaction as a turn of its own, which writes no text. */
   async compact(signal: AbortSignal): Promise<void> {
     await this.#run("thread/compact/start", {}, { ...NO_OUTPUT, prompt: "", signal });
   }
@@ -55,12 +55,13 @@ export class CodexSession extends BaseSession {
     this.#abandon();
   }
 
-  /** Takes no more turns, and lets go of the process. */
+  /** Marks the session as unusable, and releases its hold on the process. */
   #abandon(): void {
     this.isAbandoned = true;
     this.#hold[Symbol.dispose]();
   }
 
+  /** Sends the request that starts a turn, and handles its events until it ends. */
   async #run(method: string, params: object, turn: AgentTurn): Promise<AgentTurnResult> {
     const { server, id: threadId, options } = this;
     turn.signal.throwIfAborted();
@@ -100,6 +101,7 @@ export class CodexSession extends BaseSession {
   }
 }
 
+/** Classifies a failed turn. `usageWindows` tell when a usage limit lifts, which Codex's error does not. */
 export function toAgentError(error: TurnError, usageWindows: UsageWindow[]): AgentError {
   const kind = JSON.stringify(error?.codexErrorInfo ?? "");
   const detail = error?.message ?? "";

@@ -4,14 +4,16 @@ import type { StallTimer } from "../driver/stall_timer.ts";
 import type { CodexEvent } from "./events.ts";
 
 const MAX_RECONNECTING_MS = 20_000;
-/** "Reconnecting... 2/5", as against "Reconnecting... waiting for network". */
+/** Matches a retry that Codex will end by itself ("Reconnecting... 2/5"), and not "waiting for network". */
 const COUNTED_RETRY = /^Reconnecting\D*\d+\/\d+/;
 const SLOW_FALLBACK_NOTICE =
   "Codex was slow to start because this network blocks its WebSocket. It now uses HTTPS here.";
 
 export type TurnError = NonNullable<CodexEvent["turn"]>["error"];
 
-/** Codex reports a thread's last call again with other news. Only a new total shows that a call is new. */
+/**
+ * Counts each model call's tokens once. Codex repeats the last call's usage, so only a changed total means a new call.
+ */
 export class UsageCounter {
   #total?: string;
 
@@ -22,9 +24,9 @@ export class UsageCounter {
   }
 }
 
-/** Turns Codex's events into one turn's callbacks, and says when the turn has ended. */
+/** Passes one turn's Codex events to its listener, and reports when the turn has ended. */
 export class TurnEvents {
-  /** How much of each message has been passed on. Commentary is not in here. */
+  /** By item ID, how many characters of a message the listener has been given. Commentary is not listed. */
   readonly #streamedLengths = new Map<string, number>();
   /** The final answer is the messages that are marked as parts of it, and then the last other message. */
   readonly #parts: string[] = [];
@@ -52,6 +54,7 @@ export class TurnEvents {
     this.stall.stop();
   }
 
+  /** Handles a notification or a request. Any other request throws, which sends Codex an error response. */
   handle(
     method: string,
     { item, itemId = "", delta = "", tool = "", tokenUsage, turn, ...event }: CodexEvent,
@@ -64,7 +67,7 @@ export class TurnEvents {
         return this.turn.callTool(tool, event.arguments).then(toToolResponse);
       case "item/started":
         if (item?.type !== "agentMessage") return;
-        // When its stream drops, Codex asks again, and the message that it was in never completes.
+        // When its stream drops, Codex repeats the request, and the unfinished message never completes.
         if (this.#isMidText) this.turn.onTextLost();
         this.#isMidText = item.phase !== "commentary";
         if (this.#isMidText) this.#streamedLengths.set(item.id ?? "", 0);
@@ -73,7 +76,7 @@ export class TurnEvents {
       case "error":
         this.stall.stop();
         if (COUNTED_RETRY.test(event.error?.message ?? "")) return this.#waitForRetry();
-        // Codex would go on trying a service that it cannot reach for ever.
+        // Codex retries an unreachable service for ever, so give up after a while.
         return void (this.#unreachableTimer ??= setTimeout(this.onUnreachable, MAX_RECONNECTING_MS));
       case "warning":
         if (!/falling back from websocket/i.test(event.message ?? "")) return;
@@ -95,7 +98,7 @@ export class TurnEvents {
         return void (this.#usage = addUsage(this.#usage, this.counter.newUsageIn(tokenUsage)));
       case "turn/completed":
         if (turn?.status !== "completed") return this.onFailed(turn?.error);
-        // Commentary is the model thinking aloud, unless it was all that it had to say.
+        // Commentary is normally no part of the answer, but is used if the model wrote nothing else.
         if (!this.#streamedLengths.values().some((length) => length > 0) && this.#commentary) {
           this.#endMessage(this.#commentary);
         }
@@ -108,7 +111,10 @@ export class TurnEvents {
     }
   }
 
-  /** Codex ends these retries itself. Where WebSockets hang, they take nearly two minutes, and HTTPS then works. */
+  /**
+   * Waits out retries that Codex ends by itself. If WebSockets are blocked, they take nearly two minutes, and then
+   * HTTPS works.
+   */
   #waitForRetry(): void {
     this.clearTimers();
     if (!this.#hasReachedModel) this.turn.onReconnect?.();

@@ -5,20 +5,20 @@ type Shape = Record<string, z.ZodMiniType>;
 type Fields<Of extends Shape> = { [Key in keyof Of]?: z.output<Of[Key]> };
 
 /**
- * Part of a frame whose format is another program's to change. A field that is null or of another type counts as
- * missing, and one that is not named here is kept as it is.
+ * An object schema for JSON whose format another program may change. Every field is optional, a null or mistyped field
+ * counts as missing, and unlisted fields are kept.
  */
 export function lenientObject<Of extends Shape>(shape: Of): z.ZodMiniType<Fields<Of>> {
   const lenient = Object.entries(shape).map(([key, type]) => [key, z.catch(z.optional(type), undefined)]);
   return z.looseObject(Object.fromEntries(lenient)) as z.ZodMiniType as z.ZodMiniType<Fields<Of>>;
 }
 
-/** What is not even an object has none of the fields. */
+/** Parses with a `lenientObject` schema. A value that is not an object gives `{}`. */
 export function parseLenient<Value extends object>(schema: z.ZodMiniType<Value>, value: unknown): Partial<Value> {
   return schema.safeParse(value).data ?? {};
 }
 
-/** For an answer that is of no use unless it has this shape. */
+/** Parses a response that must match `schema`, and otherwise throws an `AgentError` that names `sender`. */
 export function parseResponse<Value>(schema: z.ZodMiniType<Value>, value: unknown, sender: string): Value {
   const { success, data, error } = schema.safeParse(value);
   if (success) return data;

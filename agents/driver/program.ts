@@ -6,21 +6,21 @@ import { AgentError } from "../api/errors.ts";
 
 export const PROGRAM_NAMES: Record<ProgramPlan["backend"], string> = { codex: "Codex", claude: "Claude Code" };
 
-/** For what a program answers by itself, with no model. */
+/** The deadline for a request that an agent's program answers by itself, without calling a model. */
 export const REQUEST_TIMEOUT_MS = 15_000;
 
-/** Where an agent's program runs, so that it finds no project and no instructions. */
+/** Creates an empty working directory, in which an agent's program finds no project and no instructions. */
 export async function emptyFolder(parent: string): Promise<string> {
   await Deno.mkdir(join(parent, "empty"), { recursive: true, mode: 0o700 });
   return join(parent, "empty");
 }
 
-/** Starts it with its pipes open. */
+/** Starts an agent's program with its stdin and stdout piped. */
 export function startProgram(plan: ProgramPlan, args: string[], cwd: string): Deno.ChildProcess {
   return spawn(plan, { args, cwd, stdin: "piped" });
 }
 
-/** Runs one of its commands that prints something and ends. */
+/** Runs a short command of an agent's program, such as `--version`, and returns its output. */
 export async function runProgram(
   plan: ProgramPlan,
   args: string[],
@@ -31,13 +31,13 @@ export async function runProgram(
   return { success, output: new TextDecoder().decode(stdout) };
 }
 
-/** Whether the version in what a program printed is `oldest` or later. Undefined if there is no version in it. */
+/** Whether the version number in `output` is `oldest` or later. Undefined if `output` has no version number. */
 export function isVersionAtLeast(output: string, oldest: string): boolean | undefined {
   const [version] = /\d+\.\d+\.\d+/.exec(output) ?? [];
   return version ? version.localeCompare(oldest, "en", { numeric: true }) >= 0 : undefined;
 }
 
-/** `cause` is what ended the reading of its output, if anything did. */
+/** The error for a program that has stopped. `cause` is the error that ended the reading of its output, if any. */
 export function stoppedError(backend: ProgramPlan["backend"], cause?: unknown): AgentError {
   const what = cause instanceof LineTooLong
     ? `sent a message of more than ${formatBytes(MAX_LINE_LENGTH)}, so I have stopped it. Ask for less.`

@@ -1,8 +1,11 @@
 import { AgentError } from "../api/errors.ts";
 
-/** A very short budget must not make an ordinary pause a stall. */
+/** A shorter silence is never a stall, however small the turn's budget is. */
 const MIN_SILENCE_MS = 2000;
-/** How much of the turn's budget a silence may take. A model reads its whole prompt before its first word. */
+/**
+ * The longest silence, as a share of the turn's budget. The wait for the first word is longer, since the model must
+ * read the prompt.
+ */
 const MAX_SILENT_SHARE_OF_BUDGET = { waiting: 1 / 2, writing: 1 / 4, unlimited: Infinity };
 
 /** What the model is doing, which decides how long it may be silent. */
@@ -25,7 +28,7 @@ export class StallTimer {
     return this.#stalled.signal;
   }
 
-  /** Call this at each sign of life. */
+  /** Starts the countdown again. Call it whenever the model sends something. */
   restart(activity: Activity): void {
     this.stop();
     const ms = Math.max(this.budgetMs * MAX_SILENT_SHARE_OF_BUDGET[activity], MIN_SILENCE_MS);

@@ -20,14 +20,17 @@ import { OpenAiSession } from "./session.ts";
 
 const METADATA_TIMEOUT_MS = 10_000;
 const MODEL_LIST_TTL_MS = 60_000;
-/** What Nova needs, and what it assumes of a service that gives no figure. */
+/** The context size that Nova needs, and assumes when a service does not report one. */
 const DEFAULT_CONTEXT_TOKENS = 32_000;
-/** OpenAI gives no figure, and none of its models that call tools well has less. */
+/** OpenAI reports no context size. Each of its models that calls tools well has at least this much. */
 const OPENAI_CONTEXT_TOKENS = 128_000;
 
 const listSchema = lenientObject({ data: z.array(listedModelSchema) });
 
-/** Any service that speaks Chat Completions or Responses: OpenAI, OpenRouter, Ollama, llama.cpp. */
+/**
+ * The back end for any service with a Chat Completions or Responses API, such as OpenAI, OpenRouter, Ollama or
+ * llama.cpp.
+ */
 export class OpenAiAgent implements Agent {
   readonly #quirks = new Map<string, ModelQuirks>();
   #service?: Promise<Service>;
@@ -37,10 +40,10 @@ export class OpenAiAgent implements Agent {
 
   async check(): Promise<void> {
     const { baseUrl, apiKey } = this.plan;
-    // OpenRouter lists its models to anyone.
+    // OpenRouter lists its models without a key, so `/models` would not test the key.
     const path = isOpenRouter(baseUrl) ? "/key" : "/models";
     await (await this.#loadService()).requestJson(path, AbortSignal.timeout(METADATA_TIMEOUT_MS)).catch((error) => {
-      // Not every service lists its models, nor every key may, and any other answer shows that it is there.
+      // Other errors are fine: some services and keys cannot list models, and any response shows that the server is up.
       if (error instanceof ServiceError && error.kind === "key") throw error.toAgentError(apiKey);
       if (error instanceof ConnectionError) throw error;
     });
@@ -79,12 +82,12 @@ export class OpenAiAgent implements Agent {
 
   close(): void {}
 
-  /** The SDK is loaded only for those who use this back end. */
+  /** Imports OpenAI's SDK on first use, so that users of other back ends never load it. */
   #loadService(): Promise<Service> {
     return this.#service ??= import("./service.ts").then(({ Service }) => new Service(this.plan));
   }
 
-  /** Undefined if the service has no list. */
+  /** The service's list of models, cached for a minute. Undefined if it has none. */
   async #listModels(): Promise<ListedModel[] | undefined> {
     if (this.#cachedList && performance.now() - this.#cachedList.at < MODEL_LIST_TTL_MS) return this.#cachedList.list;
     const answer = await (await this.#loadService()).requestJson("/models", AbortSignal.timeout(METADATA_TIMEOUT_MS))

@@ -20,7 +20,7 @@ function bodyOf(request: ModelRequest): OpenAI.ChatCompletionCreateParamsStreami
     function: { ...about, parameters },
   }));
   const offered = [...functions, ...hostedTools];
-  // DeepSeek wants the field on every message of the model's, even on those that had no reasoning.
+  // DeepSeek requires `reasoning_content` on every assistant message, even those that had no reasoning.
   const needsReasoning = quirks.needsReasoningContent ||
     messages.some((message) => message.role === "assistant" && message.reasoning?.reasoning_content);
   const written = messages.map((message) => writeMessage(message, request, needsReasoning));
@@ -31,7 +31,7 @@ function bodyOf(request: ModelRequest): OpenAI.ChatCompletionCreateParamsStreami
     stream_options: quirks.unlessRefused("stream_options", { include_usage: true }),
     reasoning_effort: quirks.effortToSend(effort),
     messages: [{ role: "system", content: instructions }, ...written],
-    // An empty list is refused.
+    // Services refuse an empty list of tools.
     tools: offered.length > 0 ? offered : undefined,
   } as OpenAI.ChatCompletionCreateParamsStreaming;
 }
@@ -89,7 +89,7 @@ const deltaSchema = z.object({
   reasoning_content: z.catch(maybeText, undefined),
   reasoning_details: z.catch(z.nullish(z.array(z.record(z.string(), z.unknown()))), undefined),
 });
-/** Strict about the answer itself, since a piece that was passed over would leave a hole in it. */
+/** One streamed chunk. The schema is strict, because skipping an unreadable chunk would leave a hole in the answer. */
 const chunkSchema = z.object({
   choices: z.nullish(z.array(z.object({
     finish_reason: maybeText,
@@ -195,7 +195,7 @@ function isWholeJson(text: string): boolean {
   return text.endsWith("}") && argumentsToSendBack(text) === text;
 }
 
-/** Services have their own words for each ending. One that is not known to be bad is an ordinary end. */
+/** Classifies a `finish_reason`, for which each service has its own words. An unknown one counts as a normal end. */
 function endingOf(finishReason: string): ReplyReader["ending"] {
   if (/length|max_?(output_)?tokens|context_window/i.test(finishReason)) return "length";
   if (/filter|safety|refusal|prohibited|blocklist|recitation|sensitive/i.test(finishReason)) return "filtered";

@@ -8,7 +8,7 @@ const OLLAMA_PORT = "11434";
 export const listedModelSchema = lenientObject({
   id: z.string(),
   owned_by: z.string(),
-  // OpenRouter and Together, vLLM, Groq, Mistral, and llama.cpp.
+  // In order: OpenRouter and Together, vLLM, Groq, Mistral, llama.cpp.
   context_length: z.number(),
   max_model_len: z.number(),
   context_window: z.number(),

@@ -4,7 +4,7 @@ import { CONTEXT_FULL, NO_CREDIT, withQuote } from "../driver/error_messages.ts"
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 
 const MAX_TEXT_SEARCHED = 4000;
-/** Where services repeat what was asked or written, whose words say nothing about the failure. */
+/** Fields in which services echo the prompt or the model's output. They are ignored when classifying an error. */
 const ECHOED_FIELDS = ["input", "flagged_input", "failed_generation"];
 
 const NO_CREDIT_TEXT =
@@ -16,11 +16,11 @@ const BAD_KEY =
   /(invalid|incorrect|expired|missing)[_ ](\w+[_ -])?api[_ -]?key|api[_ ]key[_ ](is )?(not valid|invalid|expired)/i;
 const OVERFLOW =
   /context[_ ](length|size|window)|(prompt|input) is too long|input token count.*exceeds|max(imum)? (prompt|model) length|prompt exceeds max|max_new_tokens. must be|reduce the length|too many tokens|exceeded model token limit/i;
-/** OpenAI says this with a 429, of one request that is larger than a whole minute's limit. Waiting cannot help. */
+/** OpenAI sends this with a 429 when one request exceeds a whole minute's token limit. Waiting cannot help. */
 const TOO_LARGE = /request[_ ]too[_ ]large/i;
-/** Groq's 400 for a tool call that the model wrote badly, and may write well the next time. */
+/** Groq's 400 for a malformed tool call by the model, which a retry may fix. */
 const BAD_GENERATION = /tool_use_failed/;
-/** The figure in such an error, in the wordings of llama.cpp, OpenAI, vLLM, xAI, Anthropic and Gemini. */
+/** Finds the context size in an overflow error, as llama.cpp, OpenAI, vLLM, xAI, Anthropic and Gemini word it. */
 const CONTEXT_FIGURE =
   /"n_ctx":(\d+)|maximum (?:context|prompt) length is (\d+)|tokens > (\d+) maximum|tokens allowed \((\d+)\)/i;
 const REFUSAL = /moderation|flagged|guardrail|content[_ ](filter|policy|management)|usage polic|invalid_prompt|safety/i;
@@ -48,13 +48,16 @@ const bodySchema = lenientObject({
 /** The server could not be reached, or its stream broke. Trying again may work. */
 export class ConnectionError extends AgentError {}
 
-/** A failure as a service reported it. A status alone says little: one 429 means "slow down", and another "pay". */
+/**
+ * A failure as a service reported it. It is classified by its text too, since a 429 can mean "slow down" or "no
+ * credit".
+ */
 export class ServiceError extends Error {
   override name = "ServiceError";
   readonly status: number;
-  /** The whole error, codes included, for searching. */
+  /** The whole error as JSON, for matching patterns against. */
   readonly text: string;
-  /** What the service wrote for people. */
+  /** The service's human-readable message. */
   readonly detail: string;
   readonly retryAfterMs?: number;
   readonly #forbidsRetry: boolean;
@@ -96,12 +99,12 @@ export class ServiceError extends Error {
     return Number(CONTEXT_FIGURE.exec(this.text)?.slice(1).find(Boolean)) || undefined;
   }
 
-  /** Our cause, and then the service's words. A service may repeat the key that it was given. */
+  /** `cause`, followed by the service's message. The key is removed from it, since a service may echo the key. */
   withDetail(cause: string, apiKey: string | undefined): string {
     return withQuote(cause, apiKey ? this.detail.replaceAll(apiKey, "…") : this.detail);
   }
 
-  /** The failure for the owner. */
+  /** Converts this to an error that can be shown to the user. */
   toAgentError(apiKey: string | undefined): AgentError {
     const withDetail = (cause: string): string => this.withDetail(cause, apiKey);
     const liftsAt = this.retryAfterMs ? Date.now() + this.retryAfterMs : undefined;
@@ -135,7 +138,10 @@ export class ServiceError extends Error {
   }
 }
 
-/** Gemini wraps its error in a list, FastAPI servers call it `detail`, and OpenRouter passes a provider's on as `raw`. */
+/**
+ * Finds the human-readable message in an error's body. Gemini wraps it in a list, FastAPI calls it `detail`, and
+ * OpenRouter puts a provider's in `raw`.
+ */
 function detailOf(body: unknown): string {
   if (typeof body === "string") return /^\s*</.test(body) ? "" : body;
   if (Array.isArray(body)) return detailOf(body[0]);
@@ -146,7 +152,7 @@ function detailOf(body: unknown): string {
   return found ? detailOf(found) : "";
 }
 
-/** Gemini gives the wait only in its body. */
+/** How long the service asks us to wait. Most say so in a header, and Gemini in the body. */
 function retryAfterMsOf(headers: Headers | undefined, text: string): number | undefined {
   const exact = Number(headers?.get("retry-after-ms") ?? NaN);
   const written = headers?.get("retry-after") ?? /"retryDelay":"([\d.]+)s"/.exec(text)?.[1] ?? "";

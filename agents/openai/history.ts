@@ -1,11 +1,11 @@
 import type { InputImage } from "../api/turn.ts";
 import { cutToTokens, estimateTokens } from "./tokens.ts";
 
-/** Earlier turns are paid for again in every request, however large the model's context is. */
+/** The cap on earlier turns, whatever the size of the context, since they are paid for again in every request. */
 const MAX_EARLIER_TOKENS = 20_000;
 const PICTURE_TOKENS = 1000;
 const MESSAGE_TOKENS = 8;
-/** Enough for an error or a short answer, and for the note that says what was cut. */
+/** A tool result is never cut below this, which fits an error or a short answer, and the note about the cut. */
 const MIN_RESULT_TOKENS = 150;
 const DROPPED = "[Dropped to save room. Call again if needed.]";
 const NO_ANSWER = "[This turn ended without an answer.]";
@@ -15,7 +15,7 @@ export interface ToolCall {
   name: string;
   /** JSON, unless the model got it wrong. */
   arguments: string;
-  /** Gemini's signature of its reasoning, which it wants back on the same call. */
+  /** Gemini's reasoning signature, which must be sent back with the same call. */
   extraContent?: unknown;
 }
 
@@ -30,11 +30,11 @@ export interface AssistantMessage {
   role: "assistant";
   text: string;
   calls: ToolCall[];
-  /** For Chat Completions: the fields that the service wants back as they came. They are never shown. */
+  /** For Chat Completions: reasoning fields that must be sent back unchanged. They are never shown. */
   reasoning?: { reasoning_content?: string; reasoning_details?: object[]; thinking?: string };
   /** For Responses: the output items, to send back in place of `text` and `calls`. */
   items?: object[];
-  /** What the service counted for it, reasoning included. */
+  /** The service's token count for this message, reasoning included. */
   outputTokens?: number;
 }
 
@@ -42,7 +42,7 @@ export interface ToolMessage {
   role: "tool";
   callId: string;
   text: string;
-  /** The result as the tool gave it, while `text` is cut. */
+  /** The tool's full result. Set only when `text` has been cut. */
   uncut?: string;
 }
 
@@ -50,7 +50,10 @@ export type Message = Readonly<UserMessage | AssistantMessage | ToolMessage>;
 
 const tokenCounts = new WeakMap<Message, number>();
 
-/** A conversation for a service that keeps none. It loses only whole turns, so a call always has its result. */
+/**
+ * The messages of a conversation, since the service stores none. Only whole turns are dropped, so a tool call never
+ * loses its result.
+ */
 export class History {
   #earlier: Message[][] = [];
   #current: Message[] = [];
@@ -77,12 +80,14 @@ export class History {
     return copy;
   }
 
-  /** Whether the next turn will start by dropping something. `room` is the tokens that all the messages may take. */
+  /**
+   * Whether the next turn will start by dropping something. `tokenBudget` is what all the messages together may take.
+   */
   isFull(tokenBudget: number): boolean {
     return this.tokens > earlierTurnsBudget(tokenBudget);
   }
 
-  /** Makes the current turn an earlier one. Its pictures go, then old tool results, and only then what was said. */
+  /** Starts a new turn. To make room it drops pictures first, then old tool results, and only then whole turns. */
   startTurn(tokenBudget: number): void {
     this.dropPictures();
     this.endWithAssistantMessage();
@@ -90,11 +95,15 @@ export class History {
     this.#current = [];
     if (this.isFull(tokenBudget)) this.#dropEarlierResults(earlierTurnsBudget(tokenBudget));
     if (!this.isFull(tokenBudget)) return;
-    // Well under the limit, so that the next few turns start alike and can be cached. "Continue" needs the last one.
+    // Go well under the limit, so that the next few requests share a prefix that can be cached. Keep the last turn,
+    // which "continue" needs.
     while (this.#earlier.length > 1 && this.tokens > earlierTurnsBudget(tokenBudget) * 0.75) this.#earlier.shift();
   }
 
-  /** Mistral's API, and many models' templates, refuse a prompt that follows another prompt or a tool's result. */
+  /**
+   * Adds a placeholder answer if one is missing. Mistral's API and many chat templates refuse a user message that
+   * follows another user message or a tool result.
+   */
   endWithAssistantMessage(): void {
     const last = this.#current.at(-1);
     if (last && last.role !== "assistant") this.add({ role: "assistant", text: NO_ANSWER, calls: [] });
@@ -109,7 +118,7 @@ export class History {
     });
   }
 
-  /** Shrinks to `room` tokens, as far as that can be done without touching what was said in this turn. */
+  /** Shrinks the history towards `tokenBudget`. In the current turn only tool results are cut. */
   fit(tokenBudget: number): { hasDroppedTurns: boolean; hasCutResults: boolean } {
     const turnsBefore = this.#earlier.length;
     this.#dropEarlierResults(tokenBudget);
@@ -128,7 +137,7 @@ export class History {
     return { hasDroppedTurns: this.#earlier.length < turnsBefore, hasCutResults };
   }
 
-  /** Oldest first, until the history has at most this many tokens. */
+  /** Drops the tool results of earlier turns, oldest first, until the history has at most `maxTokens`. */
   #dropEarlierResults(maxTokens: number): void {
     for (const [index, turn] of this.#earlier.entries()) {
       if (this.tokens <= maxTokens) return;
@@ -145,7 +154,10 @@ function earlierTurnsBudget(tokenBudget: number): number {
   return Math.min(MAX_EARLIER_TOKENS, tokenBudget * 0.6);
 }
 
-/** The most that each may keep so that all fit in `room`, when those that need less leave the rest to the others. */
+/**
+ * The largest cap on each size that makes all of them fit in `tokenBudget`. Sizes under the cap leave more for the
+ * others.
+ */
 function fairShare(sizes: number[], tokenBudget: number): number {
   for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
     const share = Math.floor(tokenBudget / (sizes.length - index));

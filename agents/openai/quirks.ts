@@ -1,6 +1,6 @@
 import type { ServiceError } from "./errors.ts";
 
-/** The fields that a request can do without, and how a service that refuses one names it. */
+/** The fields that a request can do without, each with a pattern for the error of a service that refuses it. */
 const OPTIONAL_FIELDS = {
   stream_options: /stream_options|include_usage/,
   reasoning_content: /reasoning_content/,
@@ -16,9 +16,9 @@ type OptionalField = keyof typeof OPTIONAL_FIELDS;
 export class ModelQuirks {
   needsReasoningContent = false;
   takesImages = true;
-  /** Its text starts with reasoning that has no opening tag. */
+  /** The model's text starts with reasoning that has no opening `<think>` tag. */
   thinksFirst = false;
-  /** From an error that gave the figure. */
+  /** The size of the model's context, if an error has stated it. */
   contextTokens?: number;
   #refused: string[] = [];
 
@@ -40,13 +40,13 @@ export class ModelQuirks {
     return Object.assign(this, other);
   }
 
-  /** Changes what the error complains of. False if that is nothing that a request can do without. */
+  /** Adjusts the quirks so that the next request avoids this error. Returns false if no adjustment would help. */
   adaptTo({ text, status }: ServiceError, effort: string | undefined): boolean {
     if (WANTS_REASONING_BACK.test(text)) return !this.needsReasoningContent && (this.needsReasoningContent = true);
     const named = Object.entries(OPTIONAL_FIELDS).filter(([, name]) => name.test(text)).map(([field]) => field);
     if (effort && EFFORT.test(text)) named.push(`effort ${effort}`);
     const fresh = named.filter((field) => !this.#refused.includes(field));
-    // Some servers refuse an unknown field without naming it, and this is the one that they lack.
+    // Some servers refuse an unknown field without naming it. `stream_options` is the usual cause.
     const isUnnamed = named.length === 0 && [400, 422].includes(status) &&
       /unknown|unrecogni[sz]ed|extra|unexpected/i.test(text);
     if (isUnnamed && !this.#refused.includes("stream_options")) fresh.push("stream_options");

@@ -13,16 +13,16 @@ import { estimateTokens } from "./tokens.ts";
 import type { ModelRequest, WireFormat } from "./wire_format.ts";
 
 const MAX_RETRIES = 3;
-/** How often a request is made smaller after the service has said that it is too large. */
+/** How many times a request is made smaller after the service has said that it is too large. */
 const MAX_SHRINKS = 4;
 const RESERVED_ANSWER_TOKENS = 4096;
 const ABOUT_IMAGES = /image|vision|multi-?modal|content.{0,40}(must be|should be|expected)( a)?( valid)? string/i;
 const TAKES_NO_IMAGES = /not support|only supported|that support|unknown variant|multi-?modal|vision|string/i;
-/** A complaint about one image, which says nothing of others. */
+/** Matches a complaint about one particular image, as opposed to a model that takes no images. */
 const BAD_IMAGE = /too (long|large|big|small)|exceed|\b(format|size|dimensions?|animated)\b|mime|media.type/i;
 const IMAGES_OMITTED_NOTE = "[Images were left out here, because you cannot be shown them. Do not guess at them.]";
 
-/** A model at a service, with all that one thread sends it in every request. */
+/** One model at one service, with the parts of a request that stay the same throughout a session. */
 export interface ModelEndpoint {
   service: Service;
   format: WireFormat;
@@ -30,7 +30,7 @@ export interface ModelEndpoint {
   request: Omit<ModelRequest, "messages" | "quirks">;
   quirks: ModelQuirks;
   contextTokens: number;
-  /** Whether the owner reads this thread's notices, which may then name settings and quote the service. */
+  /** Whether the owner reads this session's notices. Only then may they name settings and quote the service. */
   isForOwner: boolean;
 }
 
@@ -40,7 +40,7 @@ export function messageTokenBudget({ request: { instructions, tools }, quirks, c
   return context - Math.min(RESERVED_ANSWER_TOKENS, context / 8) - estimateTokens(instructions + JSON.stringify(tools));
 }
 
-/** Gets the model's replies for one turn. A request that fails is repeated, or changed, where that can help. */
+/** Fetches the model's replies for one turn. A failed request is retried or adjusted where that can help. */
 export class ReplyFetcher {
   usage: TokenUsage = {};
   readonly #deadline: number;
@@ -58,7 +58,9 @@ export class ReplyFetcher {
     this.#tokenBudget = messageTokenBudget(endpoint);
   }
 
-  /** Adds the next reply to the history, and gives it. The text of one that is cut off is added before this throws. */
+  /**
+   * Fetches the next reply and adds it to the history. If it is cut off, its partial text is added before this throws.
+   */
   async next(): Promise<AssistantMessage> {
     try {
       const reply = await this.#requestUntilAnswered();
@@ -86,25 +88,25 @@ export class ReplyFetcher {
       } catch (error) {
         turn.signal.throwIfAborted();
         if (!(error instanceof ServiceError && this.#adaptTo(error, quirks))) await this.#waitToRetry(error, retries++);
-        // If some of the text has been posted, this ends the turn.
+        // The listener aborts the turn if it has already shown some of the lost text.
         if (this.#partialText) turn.onTextLost();
         turn.signal.throwIfAborted();
       }
     }
   }
 
-  /** Throws the error instead if it will not pass, or not within the turn's budget. */
+  /** Waits before a retry. Throws `error` if it is not temporary, or if the wait would not fit in the turn's budget. */
   async #waitToRetry(error: unknown, retries: number): Promise<void> {
     const isRetryable = error instanceof ServiceError
       ? error.isRetryable
       : error instanceof ConnectionError || (error instanceof StallError && retries === 0);
     const waitMs = (error instanceof ServiceError ? error.retryAfterMs : undefined) ?? backOffMs(retries + 1);
-    // The retry itself needs some of what is left.
+    // Wait for at most half of the time left, since the retry needs time too.
     if (!isRetryable || retries >= MAX_RETRIES || waitMs > (this.#deadline - performance.now()) / 2) throw error;
     await wait(waitMs, this.turn.signal);
   }
 
-  /** Changes the request so that the service may take it. False if nothing can be changed. */
+  /** Adjusts the next request so that the service may accept it. Returns false if nothing can be adjusted. */
   #adaptTo(error: ServiceError, quirks: ModelQuirks): boolean {
     const { endpoint, history, turn } = this;
     if (error.kind === "overflow") return this.#shrink(error, quirks);
@@ -153,14 +155,15 @@ export class ReplyFetcher {
     stall.restart("waiting");
     try {
       const isDone = await service.stream(format, { ...request, messages: history.messages, quirks }, {
-        // A gateway keeps the connection alive while its provider thinks, but also when that has stalled in mid-text.
+        // Keep-alives count only before the text starts: a proxy also sends them when its provider has stalled in
+        // mid-text.
         onLine: () => void (reader.activity === "waiting" && stall.restart("waiting")),
         onEvent(event) {
           show(filter.add(reader.read(event)));
           stall.restart(reader.activity);
         },
       }, AbortSignal.any([turn.signal, stall.signal])).catch((error) => {
-        // Once the reply has ended, only its usage is still to come.
+        // After the reply has ended only the usage figures are missing, which is no reason to fail.
         if (reader.ending && (error instanceof ConnectionError || error instanceof StallError)) return false;
         throw error;
       });

@@ -26,7 +26,7 @@ function bodyOf(
   }));
   const offered = [...functions, ...hostedTools];
   const sentEffort = quirks.effortToSend(effort);
-  // Items go back as they came, and services add tools of their own, so OpenAI's types do not cover them.
+  // The cast is needed because items are sent back unchanged and services add tools, which OpenAI's types do not cover.
   return {
     model,
     instructions,
@@ -87,14 +87,14 @@ class ResponsesReader implements ReplyReader {
   ending: ReplyReader["ending"];
   readonly #calls: ToolCall[] = [];
   readonly #items: object[] = [];
-  /** How much of the open message has been passed on. */
+  /** How many characters of the current message have been passed on. */
   #streamed = 0;
   #isCommentary = false;
   #commentary = "";
   #hasText = false;
 
   get message(): Pick<AssistantMessage, "calls" | "items"> {
-    // Reasoning that nothing follows is refused when it is sent back.
+    // Drop reasoning at the end: the service refuses a reasoning item that nothing follows.
     const last = this.#items.findLastIndex((item) => !("type" in item && item.type === "reasoning"));
     return { calls: this.#calls, items: last < 0 ? undefined : this.#items.slice(0, last + 1) };
   }
@@ -134,7 +134,10 @@ class ResponsesReader implements ReplyReader {
     return gap + text;
   }
 
-  /** Messages and calls go back without their IDs, which the service would look up in what it has not stored. */
+  /**
+   * Records a finished item, and returns any of its text that was not streamed. Messages and calls are kept without
+   * their IDs, which the service would look up and not find.
+   */
   #addItem(item: Item): string {
     const { type, phase, content = [], call_id: id = crypto.randomUUID(), name = "", arguments: input = "" } = item;
     if (type === "reasoning" && (item.encrypted_content || content.length > 0)) this.#items.push(item);
@@ -158,7 +161,7 @@ class ResponsesReader implements ReplyReader {
     const cut = incomplete_details?.reason === "content_filter" ? "filtered" : "length";
     this.ending = status === "incomplete" ? cut : "complete";
     const rest = this.#items.length === 0 ? output.map((item) => this.#addItem(item)).join("") : "";
-    // Commentary is the model thinking aloud, unless it was all that it had to say.
+    // Commentary is normally no part of the answer, but is used if the model wrote nothing else.
     return this.#hasText || this.#calls.length > 0 ? rest : this.#show(this.#commentary);
   }
 }

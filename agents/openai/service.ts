@@ -6,16 +6,18 @@ import { AgentError, BROKE_OFF } from "../api/errors.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
 import type { ModelRequest, WireFormat } from "./wire_format.ts";
 
-/** The longest that occurs holds a generated picture, of a few MiB. */
+/** The limit on one event. The largest real one holds a generated picture, of a few MiB. */
 const MAX_EVENT_LENGTH = 16 * 2 ** 20;
 const MAX_ERROR_BYTES = 2 ** 20;
-/** An empty event's lines. Every event but an error has its type in its data too. */
+/**
+ * Matches lines to skip: empty `data:` lines, and `event:` lines other than errors, since the data repeats the type.
+ */
 const NO_DATA = /^(data:\s*$|event:(?! ?error))/;
 const UNREACHABLE = "I cannot reach the model's server. Check that it is running, agent.baseUrl, and any proxy.";
 
 export interface StreamListener {
   onEvent(event: unknown): void;
-  /** Any line at all, so a keep-alive comment counts. */
+  /** Called for every line, including keep-alive comments. */
   onLine(): void;
 }
 
@@ -29,13 +31,13 @@ export class Service {
       // The SDK demands a key, and a local server has none.
       apiKey: apiKey ?? "none",
       defaultHeaders: apiKey ? undefined : { Authorization: null },
-      // Left out, these would come from OPENAI_ variables and go to whichever service this is.
+      // If unset, the SDK reads these from OPENAI_ variables and sends them to any service.
       adminAPIKey: null,
       organization: null,
       project: null,
       webhookSecret: null,
       logLevel: "off",
-      // The SDK would retry an empty account, and knows nothing of a broken stream or of the turn's budget.
+      // The SDK would retry an account with no credit, and knows nothing of broken streams or the turn's budget.
       maxRetries: 0,
       timeout: 2 ** 31 - 1,
       fetchOptions: { redirect: "manual" },
@@ -43,7 +45,9 @@ export class Service {
     });
   }
 
-  /** Undefined if the answer is not JSON. `path` may be a whole address. With a `body`, the request is a POST. */
+  /**
+   * A GET, or a POST if there is a `body`. `path` may be a full URL. Resolves to undefined if the response is not JSON.
+   */
   async requestJson(path: string, signal: AbortSignal, body?: object): Promise<unknown> {
     try {
       return await this.#client.request({ method: body ? "post" : "get", path, body, signal });
@@ -53,7 +57,7 @@ export class Service {
     }
   }
 
-  /** Streams one reply. Gives whether the service marked its end with `[DONE]`. */
+  /** Streams one reply, and resolves to whether the service ended it with `[DONE]`. */
   async stream(
     format: WireFormat,
     request: ModelRequest,
@@ -92,7 +96,7 @@ function isWholeEvent(line: string): boolean {
   return line.startsWith("data:") && parseJson(line.slice("data:".length))?.constructor === Object;
 }
 
-/** A service that ignores `stream` sends one JSON value, which is given here as a stream of one event. */
+/** The lines of a response. A service that ignores `stream` sends one JSON value, which this turns into one event. */
 async function* linesOf({ body, headers }: Response): AsyncGenerator<string> {
   if (!body) return;
   const type = headers.get("content-type") ?? "";
@@ -104,12 +108,13 @@ async function* linesOf({ body, headers }: Response): AsyncGenerator<string> {
   const bytes = await readLimited(body, MAX_EVENT_LENGTH);
   if (!bytes) throw new LineTooLong();
   const lines = new TextDecoder().decode(bytes).trim().split("\n");
-  // Others stream, and only name the wrong type.
+  // Some services do stream, and only declare the wrong content type.
   yield* /^[{[]/.test(lines[0] ?? "")
     ? [`data: ${lines.join("").replaceAll("\r", "")}`, "", "data: [DONE]"]
     : [...lines, ""];
 }
 
+/** Limits the size of an error response's body, which the SDK would read whole. */
 async function withBoundedError(response: Response): Promise<Response> {
   if (response.ok || !response.body) return response;
   const bytes = await readLimited(response.body, MAX_ERROR_BYTES).catch(() => undefined);

@@ -12,9 +12,13 @@ const SUMMARY_REQUEST: Message = {
   pictures: [],
 };
 
-/** A conversation with a service that keeps none: it holds the history, and runs the loop of replies and tool calls. */
+/**
+ * A session with a stateless service. It keeps the history itself, and runs the loop of model replies and tool calls.
+ */
 export class OpenAiSession extends BaseSession {
-  /** A refused turn is taken out, so two refusals in a row may well be one request that was asked twice. */
+  /**
+   * A refused turn is removed from the history, so two refusals in a row may be just one request that was asked twice.
+   */
   protected override readonly maxRejections = 3;
   readonly keepsCutOffText = true;
   #history = new History();
@@ -66,7 +70,7 @@ export class OpenAiSession extends BaseSession {
       })),
     );
     this.#history.add(...results.map(({ id, text }): Message => ({ role: "tool", callId: id, text })));
-    // A tool's message cannot hold an image.
+    // A tool message cannot hold an image, so the images follow in a user message.
     const pictures = results.flatMap(({ pictures = [] }) => pictures);
     if (pictures.length > 0) this.#history.add({ role: "user", text: "", pictures });
   }
@@ -75,7 +79,7 @@ export class OpenAiSession extends BaseSession {
   #undoTurn(before: History, turn: AgentTurn): void {
     this.#history = before;
     turn.onForget?.();
-    // Only a thread's first prompt introduces the place, so without that one a new thread is needed.
+    // Only the first prompt tells the model where it is, so losing that one calls for a new session.
     this.isAbandoned = before.messages.length === 0;
   }
 }

@@ -1,5 +1,8 @@
 const [OPEN, CLOSE] = ["<think>", "</think>"];
-/** What stands before a tag that a sentence speaks of. Reasoning ends in a full stop or a line break. */
+/**
+ * Matches the characters before a `</think>` that a sentence merely mentions. Real reasoning ends in a full stop or a
+ * line break.
+ */
 const BEFORE_MENTIONED_TAG = /[\p{L},] | ["'“‘(]/u;
 const LAST_THOUGHT = new RegExp(`^[^\`]*(?<!${BEFORE_MENTIONED_TAG.source})</think>`, "u");
 
@@ -16,14 +19,14 @@ export class ThinkingFilter {
   #state: "start" | "tagged" | "untagged" | "maybeAnswer" | "answer" = "start";
   /** Text that has not been passed on. */
   #withheld = "";
-  /** The last characters, which may be the start of a closing tag and what stands before it. */
+  /** The last characters seen, kept because a closing tag may be split between deltas. */
   #tail = "";
   #isInCode = false;
   #answer = "";
 
   /**
-   * With `thinksFirst`, all is held back until a closing tag or the end. Without it, text is passed on, and
-   * `onLoneTag` says that all of it so far was reasoning.
+   * With `thinksFirst`, all text is withheld until a closing tag or the end. Without it, text is passed on at once, and
+   * `onLoneTag` is called if a closing tag then shows that it was reasoning.
    */
   constructor(private readonly thinksFirst: boolean, private readonly onLoneTag: () => void) {}
 
@@ -32,7 +35,7 @@ export class ThinkingFilter {
     return this.#answer;
   }
 
-  /** Gives the part of the text that can now be shown. */
+  /** Takes the next delta, and returns the text that can be shown. */
   add(delta: string): string {
     if (this.#state === "answer") return this.#show(delta);
     if (this.#state === "start") {
@@ -53,7 +56,10 @@ export class ThinkingFilter {
     return this.#show(delta.slice(end));
   }
 
-  /** Gives what was held back in vain. Call it only when the model has finished, or it may be half a thought. */
+  /**
+   * Returns withheld text that was the answer after all. Call it only if the model finished, or that text may be
+   * cut-off reasoning.
+   */
   end(): string {
     const withheld = this.#withheld;
     this.#withheld = "";
@@ -66,7 +72,10 @@ export class ThinkingFilter {
     return shown;
   }
 
-  /** The position in `delta`. Without an opening tag, one in backticks or in mid-sentence does not count. */
+  /**
+   * The position in `delta` just after the closing tag. Without an opening tag, one in backticks or in mid-sentence
+   * does not count.
+   */
   #endOfClosingTag(delta: string): number | undefined {
     const [tail, text] = [this.#tail, this.#tail + delta];
     this.#tail = text.slice(-1 - CLOSE.length);

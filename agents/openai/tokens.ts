@@ -1,4 +1,7 @@
-/** A short word or part of a long one, up to two signs, or any other character. Many tokenisers take each digit alone. */
+/**
+ * Matches one estimated token: a short word or part of a long one, up to two symbols, or any other character. Each
+ * digit counts as one, as in many tokenisers.
+ */
 const TOKEN = /[A-Za-z]{1,6}|[\p{sc=Cyrl}\p{sc=Grek}]{1,2}|[!-/:-@[-`{-~]{1,2}|\S/gu;
 
 /** A rough count that errs on the high side, since each model has a tokeniser of its own. */
@@ -8,7 +11,10 @@ export function estimateTokens(text: string): number {
   return count;
 }
 
-/** Cuts the middle out of a tool's result, and says so. Its ends hold the cursors and the newest messages. */
+/**
+ * Cuts the middle out of a tool result and leaves a note there. The ends are kept, since they hold the cursors and the
+ * newest messages.
+ */
 export function cutToTokens(text: string, maxTokens: number): string {
   for (let kept = text.length, cut = text;;) {
     const tokens = estimateTokens(cut);

@@ -21,23 +21,26 @@ export interface ModelRequest extends Pick<ChatOptions, "model" | "instructions"
 
 /** Puts one reply together from its events. */
 export interface ReplyReader {
-  /** Gives the text that this event adds to the answer. */
+  /** Takes the next event, and returns the text that it adds to the answer. */
   read(event: unknown): string;
   readonly activity: Activity;
   readonly usage: TokenUsage;
   /** Undefined until the service has said how the reply ended. */
   readonly ending?: "complete" | "length" | "filtered" | "broken";
-  /** The reply so far, but for its text. */
+  /** The reply so far, without its text. */
   readonly message: Pick<AssistantMessage, "calls" | "reasoning" | "items">;
 }
 
-/** Servers parse the arguments of earlier calls, and would refuse every later request over one that is not an object. */
+/**
+ * A call's arguments as sent back in the history. Anything but a JSON object becomes `{}`, or servers would refuse
+ * every later request.
+ */
 export function argumentsToSendBack(written: string): string {
   const parsed = parseArguments(written);
   return written.trim() && typeof parsed === "object" && parsed && !Array.isArray(parsed) ? written : "{}";
 }
 
-/** What is not JSON is passed on as it is, so that the tool's error tells the model. */
+/** Parses a call's arguments. Invalid JSON is returned as a string, so that the tool's error tells the model. */
 export function parseArguments(written: string): unknown {
   try {
     return JSON.parse(written.trim() || "{}");
