@@ -1,13 +1,13 @@
-import { aborting } from "../../host/wait.ts";
 import * as z from "zod/mini";
 import { fitToPost } from "../../host/fit_to_post.ts";
+import { aborting } from "../../host/wait.ts";
 import type { UsageWindow } from "../api/agent.ts";
 import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
 import type { SessionOptions } from "../api/session.ts";
 import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
+import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { dataUrlOf } from "../driver/conversions.ts";
 import { CONTEXT_FULL, OUTPUT_LIMIT, withQuote } from "../driver/error_messages.ts";
-import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import { type AppServer, RequestTimeout } from "./app_server.ts";
 import { CodingEvents } from "./coding_events.ts";
