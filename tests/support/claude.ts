@@ -1,18 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { installOnce } from "./install_once.ts";
 
 const VERSION = "2.1.358";
 
 /** Installs the pinned Claude Code outside the checkout, once. */
 export function pinnedClaude() {
-  const folder = join(tmpdir(), `discord-nova-claude-${VERSION}`);
-  const command = join(folder, "node_modules/.bin/claude");
-  if (!existsSync(command)) {
+  const command = installOnce(`claude-${VERSION}`, "node_modules/.bin/claude", (folder) => {
     // The package's install script puts the native program in place of a stub, so it needs no Node to run.
     execFileSync("npm", ["install", "--prefix", folder, "--silent", `@anthropic-ai/claude-code@${VERSION}`]);
-  }
+  });
   return { command };
 }
 

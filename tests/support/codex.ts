@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { installOnce } from "./install_once.ts";
 import { codexConfig } from "./model/mod.ts";
 import { RUNTIME_VARIABLES } from "./product.ts";
 
@@ -9,11 +8,9 @@ const VERSION = "0.177.3";
 
 /** Installs the pinned Codex outside the checkout, once. */
 export function pinnedCodex() {
-  const folder = join(tmpdir(), `discord-nova-codex-${VERSION}`);
-  const command = join(folder, "node_modules/.bin/codex");
-  if (!existsSync(command)) {
+  const command = installOnce(`codex-${VERSION}`, "node_modules/.bin/codex", (folder) => {
     execFileSync("npm", ["install", "--prefix", folder, "--silent", `@openai/codex@${VERSION}`]);
-  }
+  });
   return {
     command,
     nodeFolder: dirname(execFileSync("node", ["-p", "process.execPath"], { encoding: "utf8" }).trim()),

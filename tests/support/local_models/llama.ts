@@ -19,14 +19,18 @@ const TENSOR_NAMES = {
   ...Object.fromEntries(["gate", "up", "down"].map((part) => [`mlp.${part}_proj`, `ffn_${part}`])),
 };
 
-/** Starts llama.cpp's server on a loopback port, with SmolLM2-135M-Instruct. */
+/** The paths of llama.cpp's server and of SmolLM2-135M-Instruct. */
+export function realLlama() {
+  return {
+    command: condaProgram("llama-server", "llama.cpp", "9222", "cpu*"),
+    model: convertedModel("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", toGguf),
+  };
+}
+
+/** Starts that server on a loopback port. */
 export async function startLlama(contextTokens) {
-  const model = convertedModel(
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
-    "12fd25f77366fa6b3b4b768ec3050bf629380bac",
-    toGguf,
-  );
-  const child = new Deno.Command(condaProgram("llama-server", "llama.cpp", "9222", "cpu*"), {
+  const { command, model } = realLlama();
+  const child = new Deno.Command(command, {
     args: [
       ...["--model", model, "--alias", "smol", "--host", "127.0.0.1", "--port", "0", "--offline", "--no-webui"],
       ...["--ctx-size", `${contextTokens}`, "--parallel", "1", "--temp", "0", "--threads", "1"],
