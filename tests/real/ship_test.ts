@@ -15,7 +15,11 @@ const ROOT = join(import.meta.dirname, "../..");
 const { nodeFolder } = pinnedCodex();
 const WITHOUT_DENO = `${nodeFolder}:/usr/bin:/bin`;
 
-/** A clone, from a git URL, of the files as they are now. */
+/** Holds a copy of the first clone's `dist`, since a build takes longer than the rest of a test. */
+const firstBuild = makeHome();
+Deno.test.afterAll(firstBuild[Symbol.dispose]);
+
+/** A clone, from a git URL, of the files as they are now. Only the first one's `build` task runs the bundler. */
 function clone() {
   const folder = makeHome();
   const [origin, path] = ["origin", "a clone"].map((name) => join(folder.path, name));
@@ -28,6 +32,11 @@ function clone() {
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Test"], ["clone", `file://${origin}`, path]]) {
     git(...args);
   }
+  const kept = join(firstBuild.path, "dist");
+  const build = existsSync(kept)
+    ? `deno install -q && rm -rf dist && cp -r '${kept}' dist`
+    : `${project.tasks.build} && cp -r dist '${kept}'`;
+  Deno.writeTextFileSync(join(path, "deno.json"), JSON.stringify({ ...project, tasks: { ...project.tasks, build } }));
   const task = (args, env) =>
     spawnSync(Deno.execPath(), ["task", ...args], {
       cwd: path,
