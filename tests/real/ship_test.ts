@@ -7,9 +7,10 @@ import project from "../../deno.json" with { type: "json" };
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, withCodex } from "../support/codex.ts";
+import { DEADLINE_MS, withDeadline } from "../support/emulator/waiters.ts";
 import { QUICK, setProcessStage } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
-import { makeHome, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
+import { makeHome, outputOf, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 const { nodeFolder } = pinnedCodex();
@@ -48,13 +49,19 @@ function clone() {
 
 /** Not synchronous, since the emulator is in this process. */
 async function run(command, args, env, cwd) {
-  const { success, stdout, stderr } = await new Deno.Command(command, {
-    args,
-    clearEnv: true,
-    env,
-    cwd: cwd ?? env.HOME,
-    stdin: "null",
-  }).output();
+  const { success, stdout, stderr } = await outputOf(
+    new Deno.Command(command, {
+      args,
+      clearEnv: true,
+      env,
+      cwd: cwd ?? env.HOME,
+      stdin: "null",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn(),
+    command,
+    4 * DEADLINE_MS,
+  );
   assert.ok(success, new TextDecoder().decode(stderr) + new TextDecoder().decode(stdout));
   return new TextDecoder().decode(stdout);
 }
@@ -185,19 +192,24 @@ Deno.test("in a terminal, no command shows help, and setup asks for the token wi
   const inTerminal = async (args, answers = []) => {
     const line = [PRODUCT.command, ...PRODUCT.args, ...args].map((word) => `'${word}'`).join(" ");
     const child = spawn("script", ["-qec", `stty cols 120 rows 40; ${line}`, "/dev/null"], { env: nova.home.env });
-    let shown = "";
+    let [shown, sinceAnswer] = ["", ""];
     child.stdout.on("data", (text) => {
       shown += text;
-      if (answers[0]?.[0].test(text)) child.stdin.write(`${answers.shift()[1]}\r`);
+      if (!answers[0]?.[0].test(sinceAnswer += text)) return;
+      sinceAnswer = "";
+      child.stdin.write(`${answers.shift()[1]}\r`);
     });
-    await once(child, "close");
+    await withDeadline(once(child, "close"), `"${args.join(" ")}" to end in a terminal`).finally(() => child.kill());
     return shown;
   };
   assert.match(await inTerminal([]), /Usage: discord-nova/);
-  const answers = [[/bot's token/, "wrong"], [/does not accept/, nova.bot.token], [/What is it for/, ""], [
-    /time zone/,
-    "Asia/Tokyo",
-  ]];
+  // The diamond marks a question that is open. Until one is, the terminal would echo the keys and turn Return into a line feed.
+  const answers = [
+    [/◆.*bot's token/, "wrong"],
+    [/does not accept[^]*◆.*bot's token/, nova.bot.token],
+    [/◆.*What is it for/, ""],
+    [/◆.*time zone/, "Asia/Tokyo"],
+  ];
   const shown = await inTerminal(["setup", "--register", ""], answers);
   assert.match(shown, /its owner is owner[^]*Saved the token and the zone Asia\/Tokyo/);
   assert.ok(!shown.includes(nova.bot.token) && existsSync(join(nova.home.settingsFolder, ".env")));
