@@ -8,7 +8,7 @@ import { ago, HOUR, ids, idsIn } from "../support/scene.ts";
 
 const quick = { discord: { validate: false } };
 
-Deno.test("with part of a server archived, operators, relevance and offsets hold across both sources", async () => {
+Deno.test("with part of a server archived", async (test) => {
   await using nova = await openArchive(quick);
   const { server, general, alice } = nova;
   const other = server.addChannel("other");
@@ -23,17 +23,28 @@ Deno.test("with part of a server archived, operators, relevance and offsets hold
   nova.configure({ channels: [general.id] });
   await nova.archive("sync");
 
-  for (const source of [undefined, "discord"]) {
-    assert.deepEqual((await nova.hits("deploy -failed", { source })).sort(), ids(worked));
-  }
-  assert.deepEqual(await nova.hits("deploy -failed", { channelIds: [other.id] }), ids(worked.slice(1)));
-  assert.deepEqual(await nova.hits("ユーザー id nova", { source: "archive" }), ids(japanese));
-  assert.deepEqual((await nova.allPages({ query: "plum", sortBy: "relevance", limit: 5 })).sort(), ids(plums));
-  edited.edit("afterwards");
-  assert.deepEqual(await nova.hits("afterwards"), [edited.id]);
-  side.delete();
-  const byOffset = await nova.allPages({ query: "fig", limit: 5, source: "archive" }, { byOffset: true });
-  assert.deepEqual(byOffset, ids(figs).reverse());
+  await test.step("operators hold across both sources", async () => {
+    for (const source of [undefined, "discord"]) {
+      assert.deepEqual((await nova.hits("deploy -failed", { source })).sort(), ids(worked));
+    }
+    assert.deepEqual(await nova.hits("deploy -failed", { channelIds: [other.id] }), ids(worked.slice(1)));
+    assert.deepEqual(await nova.hits("ユーザー id nova", { source: "archive" }), ids(japanese));
+  });
+
+  await test.step("paging by relevance loses no hit", async () => {
+    assert.deepEqual((await nova.allPages({ query: "plum", sortBy: "relevance", limit: 5 })).sort(), ids(plums));
+  });
+
+  await test.step("an edit since the sync is found", async () => {
+    edited.edit("afterwards");
+    assert.deepEqual(await nova.hits("afterwards"), [edited.id]);
+  });
+
+  await test.step("paging by offset leaves out a deleted thread and nothing else", async () => {
+    side.delete();
+    const byOffset = await nova.allPages({ query: "fig", limit: 5, source: "archive" }, { byOffset: true });
+    assert.deepEqual(byOffset, ids(figs).reverse());
+  });
 });
 
 Deno.test("Discord answers for a thread that was forgotten, or opened to the bot after the sync", async () => {

@@ -100,7 +100,7 @@ for (const kind of ["all", "some"]) {
   });
 }
 
-Deno.test("search finds every carrier, phrases, prefixes, accents and CJK, and a query is only ever text", async () => {
+Deno.test("the archive's search", async (test) => {
   await using nova = await openArchive();
   const { general, alice, bot } = nova;
   const at = ago(HOUR);
@@ -121,37 +121,49 @@ Deno.test("search finds every carrier, phrases, prefixes, accents and CJK, and a
   };
   const [one, two] = [say("release date moved"), say("the date of the release"), say("releases are near")];
   await nova.archive("sync");
-  for (const [query, { id }] of Object.entries(carriers)) assert.deepEqual(await nova.hits(query), [id], query);
-  const count = async (query) => (await nova.search(query, onlyHeld)).totalResults;
-  assert.deepEqual(await nova.hits("“release date”"), [one.id]);
-  assert.deepEqual(await nova.hits('release -"date moved"'), [two.id]);
-  assert.deepEqual(await Promise.all(["releas*", "budget", "-releas*", "笼灯", "file", "embed"].map(count)), [
-    3,
-    1,
-    11,
-    0,
-    0,
-    0,
-  ]);
-  const syntax = [
-    "release OR tacos",
-    "tokens:release",
-    "NEAR(release date)",
-    "'; DROP TABLE messages; --",
-    '"',
-    "*",
-    "\0",
-    `§in${general.id}`,
-  ];
-  for (const query of syntax) assert.equal(await count(query), 0, query);
-  assert.deepEqual(await Promise.all(['"release', "^release", "(release)"].map(count)), [2, 2, 2]);
 
-  const [later] = ["release date again", "date of release", "releasing"].map((text) => general.post(alice, text));
-  assert.deepEqual([await nova.hits('"release date"'), (await nova.hits("releas* -date")).length], [
-    [later.id, one.id],
-    2,
-  ]);
-  assert.equal((await nova.hits("release date", { sortBy: "relevance" })).length, 4);
+  await test.step("it finds every carrier, accents and CJK", async () => {
+    for (const [query, { id }] of Object.entries(carriers)) assert.deepEqual(await nova.hits(query), [id], query);
+  });
+
+  const count = async (query) => (await nova.search(query, onlyHeld)).totalResults;
+
+  await test.step("it takes phrases, prefixes and exclusions", async () => {
+    assert.deepEqual(await nova.hits("“release date”"), [one.id]);
+    assert.deepEqual(await nova.hits('release -"date moved"'), [two.id]);
+    assert.deepEqual(await Promise.all(["releas*", "budget", "-releas*", "笼灯", "file", "embed"].map(count)), [
+      3,
+      1,
+      11,
+      0,
+      0,
+      0,
+    ]);
+  });
+
+  await test.step("a query is only ever text", async () => {
+    const syntax = [
+      "release OR tacos",
+      "tokens:release",
+      "NEAR(release date)",
+      "'; DROP TABLE messages; --",
+      '"',
+      "*",
+      "\0",
+      `§in${general.id}`,
+    ];
+    for (const query of syntax) assert.equal(await count(query), 0, query);
+    assert.deepEqual(await Promise.all(['"release', "^release", "(release)"].map(count)), [2, 2, 2]);
+  });
+
+  await test.step("the same rules hold for messages that are newer than the sync", async () => {
+    const [later] = ["release date again", "date of release", "releasing"].map((text) => general.post(alice, text));
+    assert.deepEqual([await nova.hits('"release date"'), (await nova.hits("releas* -date")).length], [
+      [later.id, one.id],
+      2,
+    ]);
+    assert.equal((await nova.hits("release date", { sortBy: "relevance" })).length, 4);
+  });
 });
 
 Deno.test("paging goes past 10,000 hits, where the total stops", async () => {
@@ -206,9 +218,9 @@ Deno.test("nothing is served from a place that the bot can no longer read", asyn
   assert.match(await nova.archive("sync"), /No bot is in the server[^]*Erased 1 message/);
 });
 
-Deno.test("batches and research answer from the archive, and what Discord fails to add is named", async () => {
+Deno.test("batches and research answer from the archive, with no request for messages", async () => {
   await using nova = await openArchive();
-  const { discord, general, alice } = nova;
+  const { general, alice } = nova;
   const all = Array.from({ length: 20 }, (_, index) => general.post(alice, `line ${index}`, { at: ago(HOUR - index) }));
   await nova.archive("sync");
   const paths = await nova.requestsOf(async () => {
@@ -218,13 +230,19 @@ Deno.test("batches and research answer from the archive, and what Discord fails 
     assert.deepEqual([research.source, idsIn(research.conversations[0])], ["archive", ids(all.slice(6, 13))]);
   });
   assert.deepEqual(paths.filter((path) => path.includes("/messages")), []);
+});
 
+Deno.test("what Discord fails to add to the archive's hits is named", async () => {
+  await using nova = await openArchive();
+  const { discord, general, alice } = nova;
+  for (let index = 0; index < 20; index++) general.post(alice, `line ${index}`, { at: ago(HOUR - index) });
+  await nova.archive("sync");
   discord.fault({ path: /messages\/search/, times: Infinity }, { status: 400 });
   const found = await nova.search("line");
   assert.deepEqual([found.totalResults, /was not searched/.test(found.warnings[0])], [20, true]);
 });
 
-Deno.test("statistics count by channel and by local day or hour", async () => {
+Deno.test("statistics", async (test) => {
   await using nova = await openArchive();
   const { server, general, alice, bot } = nova;
   const other = server.addChannel("other");
@@ -237,14 +255,23 @@ Deno.test("statistics count by channel and by local day or hour", async () => {
   say(other, "19:40", "plum", bot);
   await nova.archive("sync");
   const stats = (input) => nova.call("discord_activity_stats", { timeZone: "Asia/Kolkata", ...input });
-  const { messageCount, days, channels } = await stats();
-  assert.deepEqual([messageCount, days], [3, { [first]: 1, [second]: 2 }]);
-  assert.deepEqual(channels.map(({ name, messageCount }) => [name, messageCount]), [["general", 2], ["other", 1]]);
-  const { hours } = await stats({ by: "hour", query: "plum", includeBots: true, since: second });
-  assert.deepEqual(hours, { [`${second} 00:00`]: 1, [`${second} 01:00`]: 1 });
-  assert.equal((await stats({ channelIds: ["#general"] })).messageCount, 2);
-  assert.match(
-    (await (await nova.mcp()).failure("discord_activity_stats", { by: "hour", since: "40d" })).message,
-    /31 days/,
-  );
+
+  await test.step("they count by channel and by local day", async () => {
+    const { messageCount, days, channels } = await stats();
+    assert.deepEqual([messageCount, days], [3, { [first]: 1, [second]: 2 }]);
+    assert.deepEqual(channels.map(({ name, messageCount }) => [name, messageCount]), [["general", 2], ["other", 1]]);
+  });
+
+  await test.step("they count by local hour, and take a search's filters", async () => {
+    const { hours } = await stats({ by: "hour", query: "plum", includeBots: true, since: second });
+    assert.deepEqual(hours, { [`${second} 00:00`]: 1, [`${second} 01:00`]: 1 });
+    assert.equal((await stats({ channelIds: ["#general"] })).messageCount, 2);
+  });
+
+  await test.step("hours over more than 31 days are refused", async () => {
+    assert.match(
+      (await (await nova.mcp()).failure("discord_activity_stats", { by: "hour", since: "40d" })).message,
+      /31 days/,
+    );
+  });
 });

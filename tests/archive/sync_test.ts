@@ -1,33 +1,26 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { activityIds, openArchive } from "../support/archive.ts";
-import { isPrivate, PRODUCT, runCli, spawnProduct } from "../support/product.ts";
+import { openArchive } from "../support/archive.ts";
+import { isPrivate } from "../support/product.ts";
 import { ago, HOUR, ids, postMany } from "../support/scene.ts";
 
 const DAY = 24 * HOUR;
 const histories = (paths) => paths.filter((path) => path.endsWith("/messages"));
 const onlyHeld = { source: "archive" };
 
-Deno.test("with no archive in nova.json, nothing is stored, granted or offered", async () => {
-  const { code, stderr, home } = await runCli(["archive", "sync"]);
-  assert.deepEqual([code, /Nothing is archived/.test(stderr), existsSync(`${home.path}/.local`)], [1, true, false]);
-  assert.doesNotMatch((await runCli(["permissions", "mcp"])).stdout, /archive/);
-  assert.doesNotMatch((await runCli(["call"])).stdout, /discord_activity_stats/);
-});
-
 Deno.test("with the last server taken out of nova.json, a sync says what is left and how to erase it", async () => {
   await using nova = await openArchive();
   nova.general.post(nova.alice, "left over");
   await nova.archive("sync");
   writeFileSync(`${nova.home.settingsFolder}/nova.json`, "{}");
-  assert.match((await nova.cli("archive", "sync")).stderr, /still holds messages.*forget --all/);
+  await assert.rejects(nova.archive("sync"), /still holds messages.*forget --all/);
   await nova.archive("forget", "--all");
-  assert.match((await nova.cli("archive", "sync")).stderr, /Nothing is archived/);
+  await assert.rejects(nova.archive("sync"), /Nothing is archived/);
 });
 
-Deno.test("a sync takes the named channels with their threads, and a later one only what is new", async () => {
+Deno.test("a sync of named channels", async (test) => {
   await using nova = await openArchive();
   const { server, general, alice, bot } = nova;
   const [forum, other] = [server.addChannel("help", { type: "forum" }), server.addChannel("other")];
@@ -44,89 +37,58 @@ Deno.test("a sync takes the named channels with their threads, and a later one o
   other.post(alice, "plum elsewhere");
   nova.configure({ channels: [general.id, forum.id, "529448671641699999"], retentionDays: 30 });
 
-  const said = await nova.archive("sync");
-  assert.match(said, /must be on an encrypted disk[^]*Acme: 234 messages fetched[^]*699999 is not a channel/);
-  assert.deepEqual(await nova.hits("plum", onlyHeld), ids(held).reverse());
-  assert.deepEqual(["expired", "elsewhere", "in a post"].map(nova.onDisk), [false, false, true]);
-  assert.ok(isPrivate(nova.path) && isPrivate(dirname(nova.path)));
-  const both = await nova.search("plum");
-  assert.deepEqual([both.source, both.totalResults, both.transcript.includes(expired.id)], ["both", 5, true]);
-  assert.match(
-    await nova.archive("status"),
-    /233 messages\n {2}#general +232 {2}from \d{4}-.* UTC\n {2}#help +1 {2}from its start/,
-  );
+  await test.step("it takes them with their threads, as far back as the retention, and names an ID that is no channel", async () => {
+    const said = await nova.archive("sync");
+    assert.match(said, /must be on an encrypted disk[^]*Acme: 234 messages fetched[^]*699999 is not a channel/);
+    assert.deepEqual(await nova.hits("plum", onlyHeld), ids(held).reverse());
+    assert.deepEqual(["expired", "elsewhere", "in a post"].map(nova.onDisk), [false, false, true]);
+  });
 
-  assert.deepEqual(histories(await nova.requestsOf(() => nova.archive("sync"))), []);
-  const reopened = post.post(alice, "plum again");
-  assert.deepEqual(histories(await nova.requestsOf(() => nova.archive("sync"))), [`/channels/${post.id}/messages`]);
-  assert.equal((await nova.hits("plum", onlyHeld))[0], reopened.id);
+  await test.step("its files are private", () => {
+    assert.ok(isPrivate(nova.path) && isPrivate(dirname(nova.path)));
+  });
 
-  held[2].edit("damson");
-  held[1].delete();
-  await nova.archive("sync", "--recheck", "4d");
-  assert.deepEqual([await nova.hits("damson", onlyHeld), nova.onDisk("in private")], [[held[2].id], false]);
+  await test.step("a search adds what Discord has beyond it", async () => {
+    const both = await nova.search("plum");
+    assert.deepEqual([both.source, both.totalResults, both.transcript.includes(expired.id)], ["both", 5, true]);
+  });
 
-  nova.configure({ channels: [general.id], retentionDays: 50 });
-  assert.match(await nova.archive("sync"), /Erased 2 messages/);
-  assert.deepEqual([await nova.hits("plum", onlyHeld), nova.onDisk("in a post")], [[expired.id], false]);
-  nova.configure({ retentionDays: 1 });
-  assert.deepEqual(await nova.hits("plum", onlyHeld), []);
-  await nova.archive("sync");
-  assert.deepEqual([nova.onDisk("expired"), (await nova.hits("plum")).at(-1)], [false, expired.id]);
-});
+  await test.step("status says how far back each channel is held", async () => {
+    assert.match(
+      await nova.archive("status"),
+      /233 messages\n {2}#general +232 {2}from \d{4}-.* UTC\n {2}#help +1 {2}from its start/,
+    );
+  });
 
-Deno.test("a killed sync loses nothing, Discord answers meanwhile, and the next goes on from its last page", async () => {
-  await using nova = await openArchive();
-  const { discord, general, alice } = nova;
-  const all = postMany(general, alice, 450);
-  const gate = discord.hold({ path: `/channels/${general.id}/messages`, skip: 3 });
-  const child = spawnProduct(["archive", "sync"], nova.home);
-  await gate.reached;
-  while (!/#general +300/.test(await nova.archive("status")));
-  const [one, two] = await Promise.all([nova.newClient(), nova.newClient()]);
-  const during = await Promise.all(
-    [one, two].map((mcp) => mcp.call("discord_search_messages", { query: "message 7" })),
-  );
-  assert.deepEqual(during.map(({ totalResults }) => totalResults), [1, 1]);
-  child.kill("SIGKILL");
-  await Promise.all([child.output(), child.stdin.close()]);
+  await test.step("a later one fetches only what is new", async () => {
+    assert.deepEqual(histories(await nova.requestsOf(() => nova.archive("sync"))), []);
+    const reopened = post.post(alice, "plum again");
+    assert.deepEqual(histories(await nova.requestsOf(() => nova.archive("sync"))), [`/channels/${post.id}/messages`]);
+    assert.equal((await nova.hits("plum", onlyHeld))[0], reopened.id);
+  });
 
-  const found = await nova.search("message 7");
-  assert.deepEqual([found.source, found.totalResults], ["both", 1]);
-  assert.match(found.warnings[0], /archive sync/);
-  const day = await nova.call("discord_read_activity", {});
-  assert.deepEqual([day.source, activityIds(day)], ["discord", ids(all)]);
-  assert.match(day.warnings[0], /archive sync/);
-  assert.match(await nova.archive("status"), /#general +300 {2}not synced whole yet/);
-  assert.match(await nova.archive("sync"), /Acme: 150 messages fetched/);
-  assert.equal((await nova.search("message", onlyHeld)).totalResults, 450);
-});
+  await test.step("--recheck takes in edits and deletions", async () => {
+    held[2].edit("damson");
+    held[1].delete();
+    await nova.archive("sync", "--recheck", "4d");
+    assert.deepEqual([await nova.hits("damson", onlyHeld), nova.onDisk("in private")], [[held[2].id], false]);
+  });
 
-Deno.test({
-  name: "a full disk stops a sync with the cause, and the next one finishes it",
-  ignore: Deno.build.os === "windows",
-  async fn() {
-    await using nova = await openArchive();
+  await test.step("it erases a channel that is no longer named", async () => {
+    nova.configure({ channels: [general.id], retentionDays: 50 });
+    assert.match(await nova.archive("sync"), /Erased 2 messages/);
+    assert.deepEqual([await nova.hits("plum", onlyHeld), nova.onDisk("in a post")], [[expired.id], false]);
+  });
+
+  await test.step("a shorter retention hides messages at once, and the next one erases them", async () => {
+    nova.configure({ retentionDays: 1 });
+    assert.deepEqual(await nova.hits("plum", onlyHeld), []);
     await nova.archive("sync");
-    postMany(nova.general, nova.alice, 400, (index) => `message ${index} `.repeat(150));
-    const limited = {
-      command: "sh",
-      args: ["-c", 'trap "" XFSZ; ulimit -f 1000; exec "$@"', "sh", PRODUCT.command, ...PRODUCT.args],
-    };
-    nova.general.post(nova.alice, "last");
-    const child = spawnProduct(["archive", "sync", "--recheck", "1d"], nova.home, limited);
-    const [{ code, stderr }] = await Promise.all([child.output(), child.stdin.close()]);
-    assert.deepEqual([code, /^discord-nova: The archive failed: .*disk/.test(new TextDecoder().decode(stderr))], [
-      1,
-      true,
-    ]);
-    assert.equal((await nova.hits("last")).length, 1);
-    await nova.archive("sync", "--recheck", "1d");
-    assert.equal((await nova.search("message", onlyHeld)).totalResults, 400);
-  },
+    assert.deepEqual([nova.onDisk("expired"), (await nova.hits("plum")).at(-1)], [false, expired.id]);
+  });
 });
 
-Deno.test("a damaged or newer archive is passed over and said to be, and forgetting all of it starts afresh", async () => {
+Deno.test("an archive that cannot be used", async (test) => {
   await using nova = await openArchive();
   const { general, alice, owner } = nova;
   const all = postMany(general, alice, 300);
@@ -139,30 +101,43 @@ Deno.test("a damaged or newer archive is passed over and said to be, and forgett
     Uint8Array.from(whole).fill(7, 16_384),
     whole.subarray(0, 30_000),
   ];
-  for (const bytes of spoilt) {
-    writeFileSync(nova.path, bytes);
-    const [found, day] = [await nova.search("message 7"), await nova.call("discord_read_activity", {})];
-    assert.deepEqual([found.source, found.totalResults, day.source, day.messageCount], ["discord", 1, "discord", 301]);
-    for (const { warnings } of [found, day]) {
-      assert.match(warnings[0], /^Discord answered\. The archive is damaged.*forget --all/);
-    }
-  }
-  assert.match((await nova.cli("archive", "sync")).stderr, /is damaged/);
-  assert.match(await nova.archive("forget", "--all"), /Deleted the archive/);
-  await nova.archive("sync");
-  assert.deepEqual([(await nova.hits("", onlyHeld))[0], nova.onDisk("private matter")], [all.at(-1).id, false]);
 
-  {
-    using database = new DatabaseSync(nova.path);
-    database.exec("PRAGMA user_version = 99");
-  }
-  const { mtimeMs } = statSync(nova.path);
-  assert.match((await nova.cli("archive", "sync")).stderr, /newer discord-nova/);
-  assert.match((await nova.search("message")).warnings[0], /newer discord-nova/);
-  assert.equal(statSync(nova.path).mtimeMs, mtimeMs);
+  await test.step("a damaged one is passed over, and said to be", async () => {
+    for (const bytes of spoilt) {
+      writeFileSync(nova.path, bytes);
+      const [found, day] = [await nova.search("message 7"), await nova.call("discord_read_activity", {})];
+      assert.deepEqual([found.source, found.totalResults, day.source, day.messageCount], [
+        "discord",
+        1,
+        "discord",
+        301,
+      ]);
+      for (const { warnings } of [found, day]) {
+        assert.match(warnings[0], /^Discord answered\. The archive is damaged.*forget --all/);
+      }
+    }
+    await assert.rejects(nova.archive("sync"), /is damaged/);
+  });
+
+  await test.step("forgetting all of it starts afresh, and a forgotten user stays out", async () => {
+    assert.match(await nova.archive("forget", "--all"), /Deleted the archive/);
+    await nova.archive("sync");
+    assert.deepEqual([(await nova.hits("", onlyHeld))[0], nova.onDisk("private matter")], [all.at(-1).id, false]);
+  });
+
+  await test.step("a newer one is passed over, said to be, and left as it is", async () => {
+    {
+      using database = new DatabaseSync(nova.path);
+      database.exec("PRAGMA user_version = 99");
+    }
+    const { mtimeMs } = statSync(nova.path);
+    await assert.rejects(nova.archive("sync"), /newer discord-nova/);
+    assert.match((await nova.search("message")).warnings[0], /newer discord-nova/);
+    assert.equal(statSync(nova.path).mtimeMs, mtimeMs);
+  });
 });
 
-Deno.test("what is forgotten leaves the index and the file, and a forgotten user stays out", async () => {
+Deno.test("what is forgotten leaves the index and the file", async (test) => {
   await using nova = await openArchive();
   const { discord, server, general, owner } = nova;
   const moss = discord.addPerson("mosswood");
@@ -179,56 +154,34 @@ Deno.test("what is forgotten leaves the index and the file, and a forgotten user
   await nova.archive("sync");
   assert.ok(nova.onDisk("quagga") && nova.onDisk("mosswood"));
 
-  assert.match(await nova.archive("forget", "--user", `<@${moss.id}>`), /^Erased 429 messages/);
-  general.post(moss, "quagga again");
-  await nova.archive("sync", "--recheck", "2d");
-  assert.deepEqual(["zebra", "quagga", "mosswood"].map(nova.onDisk), [false, false, false]);
-  assert.deepEqual([await nova.hits("quagga", onlyHeld), await nova.hits("said", onlyHeld)], [[], [reply.id]]);
+  await test.step("a user, who then stays out", async () => {
+    assert.match(await nova.archive("forget", "--user", `<@${moss.id}>`), /^Erased 429 messages/);
+    general.post(moss, "quagga again");
+    await nova.archive("sync", "--recheck", "2d");
+    assert.deepEqual(["zebra", "quagga", "mosswood"].map(nova.onDisk), [false, false, false]);
+    assert.deepEqual([await nova.hits("quagga", onlyHeld), await nova.hits("said", onlyHeld)], [[], [reply.id]]);
+  });
 
-  assert.match(await nova.archive("forget", "--channel", channels[1].url), /^Erased 857 messages/);
-  assert.deepEqual(["in 1x", "in 2x"].map(nova.onDisk), [false, true]);
-  assert.equal((await nova.search("1x")).totalResults, 857);
-  assert.match(await nova.archive("forget", "--server", general.id), /^Erased 0 messages\. The archive held none/);
-  await nova.archive("forget", "--server", server.id);
-  assert.ok(!nova.onDisk("in 2x") && !nova.onDisk("three"));
-  for (const args of [[], ["--user", "moss"], ["--all", "--user", moss.id]]) {
-    assert.match((await nova.cli("archive", "forget", ...args)).stderr, /Give one of|takes an ID/);
-  }
-  assert.match((await nova.cli("archive", "forget", "--user", owner.id, "--user", moss.id)).stderr, /option once/);
+  await test.step("a channel, for which Discord then answers", async () => {
+    assert.match(await nova.archive("forget", "--channel", channels[1].url), /^Erased 857 messages/);
+    assert.deepEqual(["in 1x", "in 2x"].map(nova.onDisk), [false, true]);
+    assert.equal((await nova.search("1x")).totalResults, 857);
+  });
+
+  await test.step("a server", async () => {
+    assert.match(await nova.archive("forget", "--server", general.id), /^Erased 0 messages\. The archive held none/);
+    await nova.archive("forget", "--server", server.id);
+    assert.ok(!nova.onDisk("in 2x") && !nova.onDisk("three"));
+  });
+
+  await test.step("but nothing without exactly one ID", async () => {
+    for (const args of [[], ["--user", "moss"], ["--all", "--user", moss.id]]) {
+      await assert.rejects(nova.archive("forget", ...args), /Give one of|takes an ID/);
+    }
+  });
 });
 
-Deno.test("an export is JSON Lines or Markdown, of what the bot can still read, and never over a file", async () => {
-  await using nova = await openArchive();
-  const { server, general, alice, bot, home } = nova;
-  const closed = server.addChannel("closed");
-  const first = general.post(alice, "# not a heading\n<script>x</script> [a](b)", { at: ago(2 * DAY) });
-  const inThread = general.addThread("side").post(alice, "aside");
-  closed.post(alice, "hush");
-  await nova.archive("sync");
-  closed.overwrite(bot, { deny: ["ViewChannel"] });
-
-  const lines = (await nova.archive("export")).trim().split("\n").map((line) => JSON.parse(line));
-  assert.partialDeepStrictEqual(lines, [{ id: first.id, content: first.content, channelName: "general" }, {
-    id: inThread.id,
-  }]);
-  assert.deepEqual([lines.length, JSON.parse(await nova.archive("export", "--since", "1d")).id], [2, inThread.id]);
-  await nova.archive("export", "--output", "out.md", "--channel", general.id);
-  const page = readFileSync(`${home.path}/out.md`, "utf8");
-  assert.ok(
-    page.includes("> \\# not a heading  \n> \\<script\\>x\\</script\\> \\[a\\](b)\n\n# Acme / general / side\n"),
-    page,
-  );
-  assert.ok(isPrivate(`${home.path}/out.md`));
-  assert.match((await nova.cli("archive", "export", "-o", "out.md")).stderr, /exists already/);
-  assert.match((await nova.cli("archive", "export", "--channel", closed.id)).stderr, /no such channel/);
-  assert.match((await nova.cli("archive", "export", "--since", "1d", "--until", "3d")).stderr, /period is empty/);
-  server.addChannel("later").post(alice, "not synced");
-  const { stdout, stderr } = await nova.cli("archive", "export", "-o", "-");
-  assert.match(stdout, /aside/);
-  assert.match(stderr, /does not hold all of #later/);
-});
-
-Deno.test("a sync leaves no copy of a deleted channel, and one refusal is no reason to erase a server", async () => {
+Deno.test("erasing leaves no stray copy", async (test) => {
   await using nova = await openArchive({ discord: { validate: false } });
   const { discord, server, general, owner, alice } = nova;
   const channels = [general, server.addChannel("doomed"), server.addChannel("third")];
@@ -242,16 +195,26 @@ Deno.test("a sync leaves no copy of a deleted channel, and one refusal is no rea
     });
   }
   server.addChannel("help", { type: "forum" }).addPost(alice, "My okapi", "is ill", { at: ago(HOUR) });
-  await nova.archive("sync");
-  channels[1].delete();
-  await nova.archive("sync");
-  assert.deepEqual(["quagga", "kept", "okapi"].map(nova.onDisk), [false, true, true]);
 
-  await nova.archive("forget", "--user", alice.id);
-  await nova.archive("sync");
-  assert.deepEqual(["okapi", alice.id].map(nova.onDisk), [false, false]);
+  await test.step("of a deleted channel", async () => {
+    await nova.archive("sync");
+    channels[1].delete();
+    await nova.archive("sync");
+    assert.deepEqual(["quagga", "kept", "okapi"].map(nova.onDisk), [false, true, true]);
+  });
 
-  discord.fault({ path: /threads\/active/ }, { status: 403, body: { message: "internal network error", code: 40333 } });
-  assert.equal((await nova.cli("archive", "sync")).code, 1);
-  assert.ok(nova.onDisk("kept"));
+  await test.step("of a forgotten user's forum post", async () => {
+    await nova.archive("forget", "--user", alice.id);
+    await nova.archive("sync");
+    assert.deepEqual(["okapi", alice.id].map(nova.onDisk), [false, false]);
+  });
+
+  await test.step("and one refusal is no reason to erase a server", async () => {
+    discord.fault({ path: /threads\/active/ }, {
+      status: 403,
+      body: { message: "internal network error", code: 40333 },
+    });
+    await assert.rejects(nova.archive("sync"), { name: "UserError" });
+    assert.ok(nova.onDisk("kept"));
+  });
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { png } from "../support/emulator/mod.ts";
 import { runCli, signIn } from "../support/product.ts";
-import { openScene } from "../support/scene.ts";
+import { ids, idsIn, openScene, postMany } from "../support/scene.ts";
 
 Deno.test("call runs one tool, with the token from the credentials file, and prints only its result", async () => {
   await using scene = await openScene();
@@ -14,7 +14,12 @@ Deno.test("call runs one tool, with the token from the credentials file, and pri
   assert.deepEqual([code, stderr], [0, ""]);
   assert.match(JSON.parse(stdout).transcript, /alice: hello from a shell/);
   assert.deepEqual(Uint8Array.fromBase64(JSON.parse(stdout).imageData[0].data), png(4, 4));
+});
 
+Deno.test("call reads its input from standard input", async () => {
+  await using scene = await openScene();
+  const { discord, bot, alice } = scene;
+  const options = { env: { DISCORD_API_BASE_URL: discord.apiUrl }, files: { ".env": `DISCORD_TOKEN=${bot.token}` } };
   const piped = await runCli(["call", "discord_find_members", "-"], { ...options, input: '{"query": "ali"}' });
   assert.equal(JSON.parse(piped.stdout).members[0].id, alice.id);
 });
@@ -45,7 +50,7 @@ Deno.test("each mistake on the command line gets one line and exit code 1", asyn
   }
 });
 
-Deno.test("permissions says what a mode may touch and why, and shows no token", async () => {
+Deno.test("permissions says what one mode may touch and why, and shows no token", async () => {
   const env = { DISCORD_API_BASE_URL: undefined, DISCORD_TOKEN: "very.secret.token" };
   const { code, stdout } = await runCli(["permissions", "mcp"], { env });
   assert.equal(code, 0);
@@ -60,6 +65,9 @@ Deno.test("permissions says what a mode may touch and why, and shows no token", 
     assert.match(stdout, row);
   }
   assert.doesNotMatch(stdout, /very\.secret|^decode/m);
+});
+
+Deno.test("permissions with no mode covers the helpers and t3 too", async () => {
   const { stdout: all } = await runCli(["permissions"]);
   assert.match(all, /^decode\n +Network +none/m);
   assert.match(all, /^t3\n +Network +none\n.*t3-session\.json/m);
@@ -83,7 +91,34 @@ Deno.test("--help names every command and every variable that the program reads"
   for (const word of ["mcp", "call", "permissions", "version", ...source.match(/\bDISCORD_[A-Z_]+/g)]) {
     assert.ok(stdout.includes(word), word);
   }
+});
+
+Deno.test("mcp --help names its options and the toolsets", async () => {
   assert.match((await runCli(["mcp", "--help"])).stdout, /--toolsets[^]*--read-only[^]*legacy/);
+});
+
+Deno.test("version prints the version", async () => {
   assert.match((await runCli(["version"])).stdout, /^\d+\.\d+\.\d+\n$/);
+});
+
+Deno.test("call with no tool lists the tools and their arguments", async () => {
   assert.match((await runCli(["call"])).stdout, /^discord_read\n.*\n +Arguments: url, channelId/m);
+});
+
+Deno.test("`call` takes quoted and empty arguments", async () => {
+  await using scene = await openScene();
+  const latest = ids(postMany(scene.general, scene.alice, 5)).slice(-2);
+  const input = { channelId: "#general", limit: "2", after: "", url: "", includeImages: "false" };
+  const env = signIn(scene.discord, scene.bot);
+  const { stdout } = await runCli(["call", "discord_read", JSON.stringify(input)], { env });
+  assert.deepEqual(idsIn(JSON.parse(stdout)), latest);
+});
+
+Deno.test("a server under community or archive has to be in allowedServers", async () => {
+  const [allowed, other] = ["529448671641600013", "529448671641600014"];
+  for (const more of [{ community: { [other]: {} } }, { archive: { servers: { [other]: { channels: "all" } } } }]) {
+    const { code, stderr } = await runCli(["archive", "sync"], { settings: { allowedServers: [allowed], ...more } });
+    assert.equal(code, 1);
+    assert.match(stderr, new RegExp(`${Object.keys(more)}.* ${other}, which allowedServers leaves out`));
+  }
 });

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { DEADLINE_MS, withDeadline } from "../support/emulator/waiters.ts";
+import { outputOf } from "../support/product.ts";
 
 function startDemo(...flags) {
   const args = ["run", "-A", "--cached-only", `${import.meta.dirname}/../../scripts/demo.ts`, ...flags];
@@ -14,7 +16,7 @@ function startDemo(...flags) {
 }
 
 Deno.test("the demo shows today's activity, a search, the talk around a hit, a ticket answered, and Nova", async () => {
-  const { code, stdout } = await startDemo().output();
+  const { code, stdout } = await outputOf(startDemo(), "the demo", 4 * DEADLINE_MS);
   assert.equal(code, 0);
   assert.match(
     new TextDecoder().decode(stdout),
@@ -24,20 +26,23 @@ Deno.test("the demo shows today's activity, a search, the talk around a hit, a t
 
 Deno.test("the config that the demo serves works in an MCP client", async () => {
   const demo = startDemo("--serve");
-  let text = "";
-  for await (const chunk of demo.stdout.pipeThrough(new TextDecoderStream())) {
-    if ((text += chunk).endsWith("\n}\n")) break;
-  }
+  const readConfig = async () => {
+    let text = "";
+    for await (const chunk of demo.stdout.pipeThrough(new TextDecoderStream())) {
+      if ((text += chunk).endsWith("\n}\n")) return JSON.parse(text);
+    }
+  };
   const client = new Client({ name: "test", version: "1" });
   try {
+    const { mcpServers } = await withDeadline(readConfig(), "the demo to print its config", 4 * DEADLINE_MS);
     await client.connect(
-      new StdioClientTransport({ ...Object.values(JSON.parse(text).mcpServers)[0], stderr: "ignore" }),
+      new StdioClientTransport({ ...Object.values(mcpServers)[0], stderr: "ignore" }),
     );
     const { structuredContent } = await client.callTool({ name: "discord_list_servers", arguments: {} });
     assert.equal(structuredContent.servers[0].name, "Lanternfall");
   } finally {
     await client.close();
     demo.kill();
-    await demo.status;
+    await withDeadline(demo.status, "the demo to end");
   }
 });

@@ -5,7 +5,7 @@ import { isRecentClaude } from "../../agents/claude/agent.ts";
 import { findProgram } from "../../host/listener/programs.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { setProcessStage } from "../support/nova.ts";
-import { isPrivate, makeHome, spawnProduct } from "../support/product.ts";
+import { isPrivate, makeHome, outputOf, spawnProduct } from "../support/product.ts";
 
 const MODERATING = [
   "KickMembers",
@@ -20,31 +20,39 @@ const MODERATING = [
 async function run(home, args, input = "") {
   const child = spawnProduct(args, home);
   const [{ code, stdout, stderr }] = await Promise.all([
-    child.output(),
+    outputOf(child, args[0]),
     new Blob([input]).stream().pipeTo(child.stdin).catch(() => {}),
   ]);
   return { code, text: new TextDecoder().decode(stdout) + new TextDecoder().decode(stderr) };
 }
 
-Deno.test("unattended setup checks the token, names what is missing, and saves private settings that work", async () => {
+Deno.test("unattended setup", async (test) => {
   await using discord = await startDiscord();
   const bot = discord.addBot("nova", { messageContent: false, team: true, owner: discord.addPerson("wren") });
   using home = makeHome({ env: { DISCORD_API_BASE_URL: discord.apiUrl, DISCORD_CODEX_COMMAND: "~/none" } });
-  assert.match((await run(home, ["setup"])).text, /No token was given/);
-  assert.partialDeepStrictEqual(await run(home, ["setup", "--token-stdin"], "wrong.token"), { code: 1 });
-  assert.throws(() => Deno.statSync(home.settingsFolder), Deno.errors.NotFound);
 
-  const { code, text } = await run(
-    home,
-    ["setup", "--token-stdin", "--use", "read", "--time-zone", "Asia/Tokyo"],
-    `Bot ${bot.token}\r\n`,
-  );
-  assert.equal(code, 0, text);
-  assert.match(text, /The bot is nova, and its owner is wren[^]*Message Content is OFF.*applications\/\d+\/bot/);
-  assert.match(text, /&scope=bot&permissions=1115136\n[^]*"mcpServers".*"--read-only"[^]*"type":"stdio"/);
-  assert.ok(!text.includes(bot.token));
-  for (const name of ["", ".env", "nova.json"]) assert.ok(isPrivate(join(home.settingsFolder, name)), name);
-  assert.match((await run(home, ["call", "discord_list_servers"])).text, /"username":"nova"/);
+  await test.step("it saves nothing without a token that works", async () => {
+    assert.match((await run(home, ["setup"])).text, /No token was given/);
+    assert.partialDeepStrictEqual(await run(home, ["setup", "--token-stdin"], "wrong.token"), { code: 1 });
+    assert.throws(() => Deno.statSync(home.settingsFolder), Deno.errors.NotFound);
+  });
+
+  await test.step("it names what is missing, gives the invite link and the client's config, and shows no token", async () => {
+    const { code, text } = await run(
+      home,
+      ["setup", "--token-stdin", "--use", "read", "--time-zone", "Asia/Tokyo"],
+      `Bot ${bot.token}\r\n`,
+    );
+    assert.equal(code, 0, text);
+    assert.match(text, /The bot is nova, and its owner is wren[^]*Message Content is OFF.*applications\/\d+\/bot/);
+    assert.match(text, /&scope=bot&permissions=1115136\n[^]*"mcpServers".*"--read-only"[^]*"type":"stdio"/);
+    assert.ok(!text.includes(bot.token));
+  });
+
+  await test.step("it saves private settings that work", async () => {
+    for (const name of ["", ".env", "nova.json"]) assert.ok(isPrivate(join(home.settingsFolder, name)), name);
+    assert.match((await run(home, ["call", "discord_list_servers"])).text, /"username":"nova"/);
+  });
 });
 
 Deno.test("running setup again loses nothing", async () => {
@@ -65,7 +73,7 @@ Deno.test("running setup again loses nothing", async () => {
   assert.deepEqual([read(".env"), read("nova.json")], saved);
 });
 
-Deno.test("doctor passes a good set-up, and gives each failure its fix and the exit code", async () => {
+Deno.test("doctor", async (test) => {
   await using nova = await setProcessStage();
   const { discord, bot, home } = nova;
   const failures = async () => {
@@ -77,11 +85,14 @@ Deno.test("doctor passes a good set-up, and gives each failure its fix and the e
     return bad.map(({ check }) => check);
   };
   const { child } = await nova.start();
-  assert.deepEqual(await failures(), []);
-  assert.match(
-    (await nova.cli("doctor")).stdout,
-    /ok +listener \(default\): running[^]*ok +server Acme[^]*ok +agent \(openai\)/,
-  );
+
+  await test.step("it passes a good set-up", async () => {
+    assert.deepEqual(await failures(), []);
+    assert.match(
+      (await nova.cli("doctor")).stdout,
+      /ok +listener \(default\): running[^]*ok +server Acme[^]*ok +agent \(openai\)/,
+    );
+  });
 
   child.kill("SIGKILL");
   bot.messageContent = false;
@@ -92,37 +103,58 @@ Deno.test("doctor passes a good set-up, and gives each failure its fix and the e
     "nova.json",
     JSON.stringify({ agent: { baseUrl: "http://127.0.0.1:1/v1", model: "m" }, voice: { backend: "command" } }),
   );
-  assert.deepEqual(await failures(), [
-    "file modes",
-    "voice",
-    "listener (default)",
-    "intents (default)",
-    "server Closed",
-    "agent (openai)",
-  ]);
-  await nova.cli("stop");
-  assert.ok(!(await failures()).includes("listener (default)"));
-  discord.revokeToken(bot);
-  assert.match((await nova.cli("doctor")).stdout, /fail +token.*\n.*unset DISCORD_TOKEN in your environment/);
-  write("nova.json", "{nope");
-  assert.deepEqual(await failures(), ["settings"]);
+
+  await test.step("it gives each failure its fix, and the exit code", async () => {
+    assert.deepEqual(await failures(), [
+      "file modes",
+      "voice",
+      "listener (default)",
+      "intents (default)",
+      "server Closed",
+      "agent (openai)",
+    ]);
+  });
+
+  await test.step("it passes a listener that was stopped after a kill", async () => {
+    await nova.cli("stop");
+    assert.ok(!(await failures()).includes("listener (default)"));
+  });
+
+  await test.step("it says where a refused token came from", async () => {
+    discord.revokeToken(bot);
+    assert.match((await nova.cli("doctor")).stdout, /fail +token.*\n.*unset DISCORD_TOKEN in your environment/);
+  });
+
+  await test.step("it stops at settings that it cannot read", async () => {
+    write("nova.json", "{nope");
+    assert.deepEqual(await failures(), ["settings"]);
+  });
 });
 
-Deno.test("doctor checks for the uses that setup saved, and setup names a token that would hide its own", async () => {
+Deno.test("after a setup for reading", async (test) => {
   await using discord = await startDiscord();
   const bot = discord.addBot("nova");
   discord.addServer("Acme", { members: [bot], everyone: ["ViewChannel", "ReadMessageHistory", "Connect"] });
   using home = makeHome({ env: { DISCORD_API_BASE_URL: discord.apiUrl, DISCORD_CODEX_COMMAND: "~/none" } });
   const stale = { ...home, env: { ...home.env, DISCORD_BOT_TOKEN: "stale" } };
-  assert.match(
-    (await run(stale, ["setup", "--token-stdin", "--use", "read"], bot.token)).text,
-    /another token.*Unset it/,
-  );
-  assert.match((await run(home, ["setup"])).text, /permissions=1115136/);
-  assert.match((await run(home, ["doctor"])).text, /ok +server Acme/);
-  await run(home, ["setup", "--use", "manage"]);
-  assert.match((await run(home, ["doctor"])).text, /warn +server Acme.*Manage Roles/);
-  assert.ok(!(await run(home, ["setup", bot.token])).text.includes(bot.token));
+
+  await test.step("it names a token in the environment that would hide the saved one", async () => {
+    assert.match(
+      (await run(stale, ["setup", "--token-stdin", "--use", "read"], bot.token)).text,
+      /another token.*Unset it/,
+    );
+  });
+
+  await test.step("setup and doctor go by the saved uses", async () => {
+    assert.match((await run(home, ["setup"])).text, /permissions=1115136/);
+    assert.match((await run(home, ["doctor"])).text, /ok +server Acme/);
+    await run(home, ["setup", "--use", "manage"]);
+    assert.match((await run(home, ["doctor"])).text, /warn +server Acme.*Manage Roles/);
+  });
+
+  await test.step("a token that is given as an argument is not repeated", async () => {
+    assert.ok(!(await run(home, ["setup", bot.token])).text.includes(bot.token));
+  });
 });
 
 Deno.test("setup for moderating asks for its permissions, and names the intent and the role's rank", async () => {
@@ -137,7 +169,7 @@ Deno.test("setup for moderating asks for its permissions, and names the intent a
   assert.match(await setUp("moderate"), /Server Members is on/);
 });
 
-Deno.test("doctor asks of a community server what its settings need, and hints at the rest", async () => {
+Deno.test("doctor on a community server", async (test) => {
   await using nova = await setProcessStage();
   const { discord, server, bot, general, home } = nova;
   const file = join(home.settingsFolder, "nova.json");
@@ -153,18 +185,23 @@ Deno.test("doctor asks of a community server what its settings need, and hints a
   };
   const acme = (settings) => ({ community: { [server.id]: settings } });
 
-  await expect({});
-  await expect(acme({}), /^warn .*Kick Members.*Manage Server.*oauth2/, /^warn Server Members/);
-  await expect(acme({ spamAction: "ban", goodbye: "Bye" }), /^fail .*Ban Members/, /^fail Server Members.*\/bot$/);
-  await expect({ uses: ["moderate"] }, /^fail .*Kick Members/, /^warn Server Members/);
+  await test.step("it fails for what the settings need, and warns of the rest", async () => {
+    await expect({});
+    await expect(acme({}), /^warn .*Kick Members.*Manage Server.*oauth2/, /^warn Server Members/);
+    await expect(acme({ spamAction: "ban", goodbye: "Bye" }), /^fail .*Ban Members/, /^fail Server Members.*\/bot$/);
+    await expect({ uses: ["moderate"] }, /^fail .*Kick Members/, /^warn Server Members/);
+  });
 
   bot.serverMembers = true;
   const newcomers = server.addRole("Newcomers");
   const own = server.addRole("nova", { bot, permissions: MODERATING });
   server.join(bot, { roles: [own] });
   server.addRole("Moderators", { permissions: ["BanMembers"] });
-  await expect(acme({ joinRole: newcomers.id, logChannel: general.id }), /^ok/);
-  await expect(acme({ joinRole: own.id }), /^fail joinRole is nova, which nobody can give/);
+
+  await test.step("it passes a joinRole that the bot can give, and no other", async () => {
+    await expect(acme({ joinRole: newcomers.id, logChannel: general.id }), /^ok/);
+    await expect(acme({ joinRole: own.id }), /^fail joinRole is nova, which nobody can give/);
+  });
 
   const [regulars, , helpers] = ["Regulars", "Artists", "Helpers"].map((name) => server.addRole(name));
   const silent = server.addChannel("rules").overwrite(server.everyone, { deny: ["SendMessages"] });
@@ -177,16 +214,19 @@ Deno.test("doctor asks of a community server what its settings need, and hints a
     welcomeChannel: silent.id,
     alwaysOnChannels: [general.id, elsewhere.id],
   });
-  await expect(
-    { community: { ...community, [discord.addServer("Without").id]: {} } },
-    /^fail memberRoles .* no role/,
-    /^fail joinRole is Regulars.*Drag/,
-    /^warn .*: Artists\. Drag/,
-    /^fail logChannel .* no channel/,
-    /^fail welcomeChannel names #rules.*Send Messages/,
-    new RegExp(`^fail alwaysOnChannels names ${elsewhere.id}`),
-    /^fail The bot is not in it.*oauth2/,
-  );
+
+  await test.step("it names each role and channel that cannot serve", async () => {
+    await expect(
+      { community: { ...community, [discord.addServer("Without").id]: {} } },
+      /^fail memberRoles .* no role/,
+      /^fail joinRole is Regulars.*Drag/,
+      /^warn .*: Artists\. Drag/,
+      /^fail logChannel .* no channel/,
+      /^fail welcomeChannel names #rules.*Send Messages/,
+      new RegExp(`^fail alwaysOnChannels names ${elsewhere.id}`),
+      /^fail The bot is not in it.*oauth2/,
+    );
+  });
 });
 
 Deno.test("on Windows, the program behind an npm shim is what gets run", () => {

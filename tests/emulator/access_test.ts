@@ -27,15 +27,19 @@ Deno.test("overwrites apply to everyone, then to roles together, then to the mem
   assert.equal(await sees(), true);
 });
 
-Deno.test("without history a channel looks empty, and voice text needs Connect", async () => {
+Deno.test("without history a channel looks empty", async () => {
   await using scene = await startScene();
-  const { bot, alice, server, general, get, refused } = scene;
+  const { bot, alice, general, get, refused } = scene;
   const message = general.post(alice, "hello").pin();
   general.overwrite(bot, { deny: ["ReadMessageHistory"] });
   assert.deepEqual(await get(`/channels/${general.id}/messages`), []);
   assert.deepEqual((await get(`/channels/${general.id}/messages/pins`)).items, []);
   await refused(50001, "GET", `/channels/${general.id}/messages/${message.id}`);
+});
 
+Deno.test("voice text needs Connect", async () => {
+  await using scene = await startScene();
+  const { bot, server, refused } = scene;
   const voice = server.addChannel("lounge", { type: "voice" }).overwrite(bot, { deny: ["Connect"] });
   await refused(50001, "GET", `/channels/${voice.id}/messages`);
 });
@@ -46,7 +50,7 @@ Deno.test("a time-out leaves only reading", async () => {
   assert.equal((await scene.get("/users/@me/guilds"))[0].permissions, String(1 << 10 | 1 << 16));
 });
 
-Deno.test("hidden channels are omitted, or listed as they used to be", async () => {
+Deno.test("hidden channels are omitted, or listed if the test asks for that", async () => {
   await using scene = await startScene();
   const { discord, bot, server, general, get } = scene;
   const category = server.addChannel("Staff", { type: "category" }).overwrite(bot, { deny: ["ViewChannel"] });

@@ -1,5 +1,5 @@
 import { GatewayIntentBits as Intents } from "discord-api-types/v10";
-import { Waiters } from "../support/emulator/waiters.ts";
+import { Waiters, withDeadline } from "../support/emulator/waiters.ts";
 
 export const USUAL = Intents.Guilds | Intents.GuildMessages | Intents.DirectMessages | Intents.MessageContent;
 
@@ -12,10 +12,13 @@ export async function connect(url, { version = 10 } = {}) {
     unread.push(JSON.parse(data));
     waiters.changed();
   };
+  const closed = new Promise((resolve) => socket.onclose = ({ code }) => resolve(code));
   const client = {
     socket,
-    closed: new Promise((resolve) => socket.onclose = ({ code }) => resolve(code)),
-    next: () => waiters.until(() => unread.shift()),
+    get closed() {
+      return withDeadline(closed, "the Gateway to close the connection");
+    },
+    next: () => waiters.until(() => unread.shift(), "a payload from the Gateway"),
     send: (op, d) => socket.send(JSON.stringify({ op, d })),
     identify: ({ token }, intents = USUAL) => client.send(2, { token, intents, properties: { os: "linux" } }),
     /** Everything sent so far: the ack of a heartbeat comes after it. */
@@ -26,7 +29,7 @@ export async function connect(url, { version = 10 } = {}) {
       return payloads;
     },
   };
-  client.hello = await Promise.race([client.next(), client.closed.then(() => undefined)]);
+  client.hello = await Promise.race([client.next(), closed.then(() => undefined)]);
   return client;
 }
 
@@ -40,7 +43,7 @@ export async function signIn({ discord, bot }, intents) {
     next.send(6, { token: bot.token, session_id: ready.session_id, seq });
     return next;
   }
-  return { ...client, ready, guilds: guilds.map(({ d }) => d), resume };
+  return Object.assign(client, { ready, guilds: guilds.map(({ d }) => d), resume });
 }
 
 export const names = (payloads) => payloads.map(({ t }) => t);

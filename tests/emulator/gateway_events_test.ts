@@ -62,9 +62,9 @@ Deno.test("the intents of the identify decide which events come, and with what c
   assert.deepEqual((await client.drain()).map(({ d }) => d.content), ["", "", `<@${bot.id}>`]);
 });
 
-Deno.test("servers, channels, roles, threads and reactions are announced as they come and go", async () => {
+Deno.test("servers, channels and roles are announced as they come and go", async () => {
   await using scene = await startScene();
-  const { discord, bot, alice, general } = scene;
+  const { discord, bot } = scene;
   const { drain } = await signIn(scene, USUAL | Intents.GuildMessageReactions);
   const later = discord.addServer("Later");
   later.addChannel("before");
@@ -75,14 +75,24 @@ Deno.test("servers, channels, roles, threads and reactions are announced as they
   later.addChannel("gone");
   const expected = ["GUILD_CREATE", "GUILD_ROLE_CREATE", "CHANNEL_CREATE", "CHANNEL_DELETE", "GUILD_DELETE"];
   assert.deepEqual(names(await drain()), expected);
+});
 
+Deno.test("a private thread is announced only once the bot is in it", async () => {
+  await using scene = await startScene();
+  const { bot, alice, general } = scene;
+  const { drain } = await signIn(scene, USUAL | Intents.GuildMessageReactions);
   const thread = general.addThread("private", { private: true });
   thread.post(alice, "unheard");
   assert.deepEqual(await drain(), []);
   thread.join(bot);
   thread.archive().delete();
   assert.deepEqual(names(await drain()), ["THREAD_CREATE", "THREAD_MEMBERS_UPDATE", "THREAD_UPDATE", "THREAD_DELETE"]);
+});
 
+Deno.test("reactions are announced as they come and go", async () => {
+  await using scene = await startScene();
+  const { alice, general } = scene;
+  const { drain } = await signIn(scene, USUAL | Intents.GuildMessageReactions);
   general.post(alice, "hi").react("👍", [alice]).unreact("👍", alice);
   assert.deepEqual(names(await drain()), ["MESSAGE_CREATE", "MESSAGE_REACTION_ADD", "MESSAGE_REACTION_REMOVE"]);
 });

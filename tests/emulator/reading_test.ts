@@ -2,40 +2,72 @@ import assert from "node:assert/strict";
 import { png } from "../support/emulator/mod.ts";
 import { ids, MINUTE, startScene } from "./scene.ts";
 
-Deno.test("the bot, its application and its servers are described", async () => {
+Deno.test("the bot, a user and the application are described", async () => {
   await using scene = await startScene();
-  const { discord, bot, alice, server, get, refused } = scene;
-  server.addEmoji("party");
-  server.addSticker("wave");
-  for (let n = 0; n < 200; n++) discord.addServer(`Server ${n}`, { members: [bot] });
-
+  const { bot, alice, get } = scene;
   assert.equal((await get("/users/@me")).id, bot.id);
   assert.equal((await get(`/users/${alice.id}`)).global_name, "Alice");
   assert.equal((await get("/applications/@me")).flags, 1 << 19);
+});
+
+Deno.test("the bot's servers come in pages of 200", async () => {
+  await using scene = await startScene();
+  const { discord, bot, get } = scene;
+  for (let n = 0; n < 200; n++) discord.addServer(`Server ${n}`, { members: [bot] });
   const firstPage = await get("/users/@me/guilds");
   assert.equal(firstPage.length, 200);
   assert.equal((await get(`/users/@me/guilds?after=${firstPage.at(-1).id}`)).length, 1);
+});
+
+Deno.test("a server's size, roles, emoji and stickers are described", async () => {
+  await using scene = await startScene();
+  const { server, get } = scene;
+  server.addEmoji("party");
+  server.addSticker("wave");
   assert.equal((await get(`/guilds/${server.id}?with_counts=true`)).approximate_member_count, 3);
   assert.deepEqual(ids(await get(`/guilds/${server.id}/roles`)), [server.id]);
   assert.equal((await get(`/guilds/${server.id}/emojis`))[0].name, "party");
   assert.equal((await get(`/guilds/${server.id}/stickers`))[0].name, "wave");
+});
+
+Deno.test("a DM names its recipient", async () => {
+  await using scene = await startScene();
+  const { discord, bot, alice, get } = scene;
   assert.deepEqual(ids((await get(`/channels/${discord.addDirectChannel(bot, alice).id}`)).recipients), [alice.id]);
+});
+
+Deno.test("a server that the bot is not in is told from one that does not exist", async () => {
+  await using scene = await startScene();
+  const { discord, refused } = scene;
   await refused(50001, "GET", `/guilds/${discord.addServer("Elsewhere").id}/channels`);
   await refused(10004, "GET", "/guilds/1");
 });
 
-Deno.test("listing members needs the intent, while searching does not and gives one by default", async () => {
+Deno.test("listing members needs the intent", async () => {
   await using scene = await startScene();
   const { bot, alice, bob, server, get, refused } = scene;
   const members = `/guilds/${server.id}/members`;
   server.join(bob, { nick: "Alfie" });
-
   await refused(50001, "GET", members);
-  assert.equal((await get(`${members}/search?query=al`)).length, 1);
-  assert.equal((await get(`${members}/search?query=al&limit=5`)).length, 2);
-  assert.equal((await get(`${members}/${bob.id}`)).nick, "Alfie");
   bot.serverMembers = true;
   assert.deepEqual((await get(`${members}?limit=9&after=${alice.id}`)).map(({ user }) => user.id), [bob.id]);
+});
+
+Deno.test("searching members needs no intent, and gives one by default", async () => {
+  await using scene = await startScene();
+  const { bob, server, get } = scene;
+  const members = `/guilds/${server.id}/members`;
+  server.join(bob, { nick: "Alfie" });
+  assert.equal((await get(`${members}/search?query=al`)).length, 1);
+  assert.equal((await get(`${members}/search?query=al&limit=5`)).length, 2);
+});
+
+Deno.test("a member is found by ID until they leave", async () => {
+  await using scene = await startScene();
+  const { bob, server, get, refused } = scene;
+  const members = `/guilds/${server.id}/members`;
+  server.join(bob, { nick: "Alfie" });
+  assert.equal((await get(`${members}/${bob.id}`)).nick, "Alfie");
   server.leave(bob);
   await refused(10007, "GET", `${members}/${bob.id}`);
 });
@@ -130,7 +162,7 @@ Deno.test("every carrier comes back complete", async () => {
   assert.equal(await (await fetch(snapshot.attachments[0].url)).text(), "hi");
 });
 
-Deno.test("threads keep their own counts and lists, and leave an idle parent idle", async () => {
+Deno.test("threads", async (test) => {
   await using scene = await startScene();
   const { bot, alice, server, general, get, refused, grant } = scene;
   const at = Date.now() - 60 * MINUTE;
@@ -142,26 +174,38 @@ Deno.test("threads keep their own counts and lists, and leave an idle parent idl
   posts[0].post(alice, "late reply");
   const [joined, secret] = [[bot], []].map((members) => general.addThread("private", { private: true, members }));
 
-  assert.equal((await get(`/channels/${general.id}`)).last_message_id, source.id);
-  assert.equal((await get(`/channels/${forum.id}`)).last_message_id, posts[2].id);
-  assert.equal((await get(`/channels/${posts[0].id}`)).message_count, 1);
-  const starter = (await get(`/channels/${source.id}/messages`)).at(-1);
-  assert.deepEqual([starter.type, starter.referenced_message.content], [21, "topic"]);
-  const active = await get(`/guilds/${server.id}/threads/active`);
-  assert.deepEqual(ids(active.threads), ids([joined, ...posts.toReversed(), thread]));
+  await test.step("they keep their own counts, and leave an idle parent idle", async () => {
+    assert.equal((await get(`/channels/${general.id}`)).last_message_id, source.id);
+    assert.equal((await get(`/channels/${forum.id}`)).last_message_id, posts[2].id);
+    assert.equal((await get(`/channels/${posts[0].id}`)).message_count, 1);
+  });
 
-  [posts[1], posts[2], posts[0], joined, secret].forEach((place, n) => place.archive({ at: Date.now() + n }));
-  const archived = await get(`/channels/${forum.id}/threads/archived/public?limit=2`);
-  assert.deepEqual([ids(archived.threads), archived.has_more], [ids([posts[0], posts[2]]), true]);
-  assert.deepEqual(ids((await get(`/channels/${general.id}/users/@me/threads/archived/private`)).threads), [joined.id]);
-  await refused(50001, "GET", `/channels/${secret.id}`);
-  await refused(50013, "GET", `/channels/${general.id}/threads/archived/private`);
-  await refused(50024, "GET", `/channels/${forum.id}/threads/archived/private`);
-  grant("ManageThreads");
-  assert.equal((await get(`/channels/${general.id}/threads/archived/private`)).threads.length, 2);
+  await test.step("one that starts from a message refers to it", async () => {
+    const starter = (await get(`/channels/${source.id}/messages`)).at(-1);
+    assert.deepEqual([starter.type, starter.referenced_message.content], [21, "topic"]);
+  });
+
+  await test.step("the active ones that the bot can see are listed", async () => {
+    const active = await get(`/guilds/${server.id}/threads/active`);
+    assert.deepEqual(ids(active.threads), ids([joined, ...posts.toReversed(), thread]));
+  });
+
+  await test.step("archived ones are listed latest first, and others' private ones only with Manage Threads", async () => {
+    [posts[1], posts[2], posts[0], joined, secret].forEach((place, n) => place.archive({ at: Date.now() + n }));
+    const archived = await get(`/channels/${forum.id}/threads/archived/public?limit=2`);
+    assert.deepEqual([ids(archived.threads), archived.has_more], [ids([posts[0], posts[2]]), true]);
+    assert.deepEqual(ids((await get(`/channels/${general.id}/users/@me/threads/archived/private`)).threads), [
+      joined.id,
+    ]);
+    await refused(50001, "GET", `/channels/${secret.id}`);
+    await refused(50013, "GET", `/channels/${general.id}/threads/archived/private`);
+    await refused(50024, "GET", `/channels/${forum.id}/threads/archived/private`);
+    grant("ManageThreads");
+    assert.equal((await get(`/channels/${general.id}/threads/archived/private`)).threads.length, 2);
+  });
 });
 
-Deno.test("search matches whole words in readable channels, and can lag", async () => {
+Deno.test("search", async (test) => {
   await using scene = await startScene();
   const { bot, alice, bob, server, general, get, call, invalid, refused } = scene;
   const path = `/guilds/${server.id}/messages/search`;
@@ -172,23 +216,33 @@ Deno.test("search matches whole words in readable channels, and can lag", async 
   server.addChannel("staff").overwrite(bot, { deny: ["ReadMessageHistory"] }).post(alice, "release");
   const adult = server.addChannel("adult", { nsfw: true }).post(alice, "release");
 
-  const result = await get(`${path}?content=release`);
-  assert.deepEqual(result.messages.map(ids), [[threaded.id], [plain.id]]);
-  assert.deepEqual([ids(result.threads), result.messages[1][0].reactions], [[threaded.channel.id], undefined]);
-  assert.deepEqual(await find("content=release&include_nsfw=true&sort_order=asc"), ids([plain, threaded, adult]));
-  assert.deepEqual(await find("content=release+friday"), [plain.id]);
-  assert.deepEqual(await find("content=release+friday&slop=1"), []);
-  assert.deepEqual(await find(`has=image&author_id=${bob.id}&author_id=${alice.id}`), [threaded.id]);
-  assert.deepEqual(await find("content=release&has=-file&author_type=user"), [plain.id]);
-  await invalid("GET", `${path}?offset=9976`);
+  await test.step("it matches whole words in readable channels, by each filter", async () => {
+    const result = await get(`${path}?content=release`);
+    assert.deepEqual(result.messages.map(ids), [[threaded.id], [plain.id]]);
+    assert.deepEqual([ids(result.threads), result.messages[1][0].reactions], [[threaded.channel.id], undefined]);
+    assert.deepEqual(await find("content=release&include_nsfw=true&sort_order=asc"), ids([plain, threaded, adult]));
+    assert.deepEqual(await find("content=release+friday"), [plain.id]);
+    assert.deepEqual(await find("content=release+friday&slop=1"), []);
+    assert.deepEqual(await find(`has=image&author_id=${bob.id}&author_id=${alice.id}`), [threaded.id]);
+    assert.deepEqual(await find("content=release&has=-file&author_type=user"), [plain.id]);
+    await invalid("GET", `${path}?offset=9976`);
+  });
 
-  server.search.notIndexed(1);
-  assert.equal((await call("GET", path)).status, 202);
-  const many = Array.from({ length: 30 }, () => general.post(alice, "again"));
-  server.search.shortPages();
-  const pages = [await find("content=again"), await find("content=again&offset=25")];
-  assert.ok(pages[0].length < 25);
-  assert.deepEqual(pages.flat(), ids(many).reverse());
-  bot.messageContent = false;
-  await refused(50001, "GET", path);
+  await test.step("its index can be unready", async () => {
+    server.search.notIndexed(1);
+    assert.equal((await call("GET", path)).status, 202);
+  });
+
+  await test.step("its pages can be short", async () => {
+    const many = Array.from({ length: 30 }, () => general.post(alice, "again"));
+    server.search.shortPages();
+    const pages = [await find("content=again"), await find("content=again&offset=25")];
+    assert.ok(pages[0].length < 25);
+    assert.deepEqual(pages.flat(), ids(many).reverse());
+  });
+
+  await test.step("it needs the Message Content intent", async () => {
+    bot.messageContent = false;
+    await refused(50001, "GET", path);
+  });
 });

@@ -35,9 +35,9 @@ Deno.test("faults apply in order, as often as asked", async () => {
   assert.deepEqual(discord.requests.slice(0, 6).map(({ status }) => status), [200, 502, 502, 429, 200, 0]);
 });
 
-Deno.test("a held request waits for release, and a hang-up is noticed", async () => {
+Deno.test("a held request waits for release", async () => {
   await using scene = await startScene();
-  const { discord, call, get } = scene;
+  const { discord, get } = scene;
   const gate = discord.hold({ path: "/users/@me" });
   const held = get("/users/@me");
   assert.equal((await gate.reached).status, undefined);
@@ -45,7 +45,11 @@ Deno.test("a held request waits for release, and a hang-up is noticed", async ()
   gate.release();
   assert.equal((await held).username, "nova");
   assert.equal(discord.peakConcurrency, 2);
+});
 
+Deno.test("a hang-up on a held request is noticed", async () => {
+  await using scene = await startScene();
+  const { discord, call } = scene;
   const abandoned = discord.hold({});
   const client = new AbortController();
   const failure = assert.rejects(call("GET", "/users/@me", undefined, { signal: client.signal }));
@@ -63,7 +67,7 @@ Deno.test("disposal cuts off a request that is still held", async () => {
   await failure;
 });
 
-Deno.test("attachment links are signed and expire, and outside images come through the proxy", async () => {
+Deno.test("media links", async (test) => {
   await using scene = await startScene();
   const { discord, alice, general, get } = scene;
   const bytes = png(40, 30, { noise: true });
@@ -73,14 +77,22 @@ Deno.test("attachment links are signed and expire, and outside images come throu
   const read = async () => (await get(`/channels/${general.id}/messages`))[0];
   const { attachments: [{ url }], embeds: [{ image }] } = await read();
 
-  assert.deepEqual((await download(url)).bytes, bytes);
-  assert.deepEqual((await download(image.proxy_url)).bytes, bytes);
-  assert.equal((await download(url.replace("ex=", "ex=f"))).status, 404);
-  discord.expireMediaLinks();
-  assert.equal((await download(url)).status, 404);
-  assert.equal((await download((await read()).attachments[0].url)).status, 200);
-  await download(image.proxy_url, { headers: { authorization: "Bot made-up" } });
-  assert.match(discord.takeViolations().join(), /token was sent to a media host/);
+  await test.step("an attachment and an outside image are served whole", async () => {
+    assert.deepEqual((await download(url)).bytes, bytes);
+    assert.deepEqual((await download(image.proxy_url)).bytes, bytes);
+  });
+
+  await test.step("a link is signed, and expires", async () => {
+    assert.equal((await download(url.replace("ex=", "ex=f"))).status, 404);
+    discord.expireMediaLinks();
+    assert.equal((await download(url)).status, 404);
+    assert.equal((await download((await read()).attachments[0].url)).status, 200);
+  });
+
+  await test.step("a token that is sent to a media host is a violation", async () => {
+    await download(image.proxy_url, { headers: { authorization: "Bot made-up" } });
+    assert.match(discord.takeViolations().join(), /token was sent to a media host/);
+  });
 });
 
 Deno.test("an unknown route fails the test that asked for it", async () => {

@@ -48,7 +48,7 @@ Deno.test("an enforced nonce posts once, even across channels and a lost answer"
   assert.equal(general.messages.length, 2);
 });
 
-Deno.test("a send can carry files, embeds, buttons, stickers, a poll or a forward", async () => {
+Deno.test("a send", async (test) => {
   await using scene = await startScene();
   const { server, general, ok } = scene;
   const send = (body) => ok("POST", messagesOf(general), body);
@@ -58,26 +58,31 @@ Deno.test("a send can carry files, embeds, buttons, stickers, a poll or a forwar
     sticker_ids: [server.addSticker("wave").id],
     attachments: [{ id: 1, description: "Notes" }],
   };
-  const sent = await send(multipart(payload, new File([png(3, 2)], "chart.png"), new File(["hi"], "notes.txt")));
-  assert.deepEqual([sent.embeds[0].image.width, sent.sticker_items[0].name], [3, "wave"]);
-  assert.deepEqual(sent.attachments.map(({ description, size }) => [description, size]), [["Notes", 2]]);
 
-  const forward = await send({ message_reference: { type: 1, channel_id: general.id, message_id: sent.id } });
-  assert.equal(forward.message_snapshots[0].message.embeds[0].title, "Chart");
-  const poll = { question: { text: "Tea?" }, answers: [{ poll_media: { text: "Yes", emoji: { name: "🍵" } } }] };
-  assert.equal((await send({ poll })).poll.answers[0].answer_id, 1);
-  assert.equal((await send({ flags: 1 << 15, components: [{ type: 10, content: "Card" }] })).components[0].id, 1);
-  const edited = await ok("PATCH", `${messagesOf(general)}/${sent.id}`, {
-    content: "x",
-    embeds: null,
-    attachments: [],
+  await test.step("it can carry files, embeds, buttons and stickers, be forwarded, and lose some in an edit", async () => {
+    const sent = await send(multipart(payload, new File([png(3, 2)], "chart.png"), new File(["hi"], "notes.txt")));
+    assert.deepEqual([sent.embeds[0].image.width, sent.sticker_items[0].name], [3, "wave"]);
+    assert.deepEqual(sent.attachments.map(({ description, size }) => [description, size]), [["Notes", 2]]);
+
+    const forward = await send({ message_reference: { type: 1, channel_id: general.id, message_id: sent.id } });
+    assert.equal(forward.message_snapshots[0].message.embeds[0].title, "Chart");
+    const poll = { question: { text: "Tea?" }, answers: [{ poll_media: { text: "Yes", emoji: { name: "🍵" } } }] };
+    assert.equal((await send({ poll })).poll.answers[0].answer_id, 1);
+    assert.equal((await send({ flags: 1 << 15, components: [{ type: 10, content: "Card" }] })).components[0].id, 1);
+    const edited = await ok("PATCH", `${messagesOf(general)}/${sent.id}`, {
+      content: "x",
+      embeds: null,
+      attachments: [],
+    });
+    assert.deepEqual([edited.embeds, edited.attachments, edited.components.length], [[], [], 1]);
   });
-  assert.deepEqual([edited.embeds, edited.attachments, edited.components.length], [[], [], 1]);
 
-  const [noPreviews, silent] = [1 << 2, 1 << 12];
-  const quiet = await send({ content: "x", embeds: [{ title: "T" }], flags: noPreviews | silent });
-  const shown = await ok("PATCH", `${messagesOf(general)}/${quiet.id}`, { flags: 0 });
-  assert.deepEqual([quiet.embeds.length, shown.embeds.length, shown.flags], [0, 1, silent]);
+  await test.step("it can hide its embeds, until an edit shows them", async () => {
+    const [noPreviews, silent] = [1 << 2, 1 << 12];
+    const quiet = await send({ content: "x", embeds: [{ title: "T" }], flags: noPreviews | silent });
+    const shown = await ok("PATCH", `${messagesOf(general)}/${quiet.id}`, { flags: 0 });
+    assert.deepEqual([quiet.embeds.length, shown.embeds.length, shown.flags], [0, 1, silent]);
+  });
 });
 
 Deno.test("a send that breaks a limit or lacks a permission posts nothing", async () => {
@@ -120,34 +125,48 @@ Deno.test("a send that breaks a limit or lacks a permission posts nothing", asyn
   assert.deepEqual(general.messages, []);
 });
 
-Deno.test("other people's messages can be reacted to, but not edited or freely deleted", async () => {
+Deno.test("another person's message", async (test) => {
   await using scene = await startScene();
   const { bot, alice, server, general, get, ok, refused } = scene;
   const path = `${messagesOf(general)}/${general.post(alice, "mine", { reactions: { "👍": 1 } }).id}`;
   const reaction = (emoji) => `${path}/reactions/${encodeURIComponent(emoji)}/@me`;
 
-  await ok("PUT", reaction(`party:${server.addEmoji("party").id}`));
-  await refused(10014, "PUT", reaction(":party:"));
-  general.overwrite(bot, { deny: ["AddReactions"] });
-  await ok("PUT", reaction("👍"));
-  await refused(50013, "PUT", reaction("🎉"));
-  assert.deepEqual((await get(path)).reactions.map(({ count, me }) => [count, me]), [[2, true], [1, true]]);
-  await refused(50005, "PATCH", path, { content: "yours" });
-  await refused(50013, "DELETE", path);
-  await ok("DELETE", `${messagesOf(general)}/${general.post(bot, "oops").id}`);
-  assert.equal(general.messages.length, 1);
+  await test.step("it can be reacted to, and a new emoji needs Add Reactions", async () => {
+    await ok("PUT", reaction(`party:${server.addEmoji("party").id}`));
+    await refused(10014, "PUT", reaction(":party:"));
+    general.overwrite(bot, { deny: ["AddReactions"] });
+    await ok("PUT", reaction("👍"));
+    await refused(50013, "PUT", reaction("🎉"));
+    assert.deepEqual((await get(path)).reactions.map(({ count, me }) => [count, me]), [[2, true], [1, true]]);
+  });
+
+  await test.step("it can be neither edited nor freely deleted, as the bot's own can", async () => {
+    await refused(50005, "PATCH", path, { content: "yours" });
+    await refused(50013, "DELETE", path);
+    await ok("DELETE", `${messagesOf(general)}/${general.post(bot, "oops").id}`);
+    assert.equal(general.messages.length, 1);
+  });
 });
 
-Deno.test("threads start from a message, alone or as a forum post", async () => {
+Deno.test("a thread starts from a message, once", async () => {
   await using scene = await startScene();
-  const { alice, server, general, ok, refused } = scene;
+  const { alice, general, ok, refused } = scene;
   const source = general.post(alice, "topic");
   const fromSource = `${messagesOf(general)}/${source.id}/threads`;
   assert.equal((await ok("POST", fromSource, { name: "talk" })).id, source.id);
   await refused(160004, "POST", fromSource, { name: "again" });
+});
+
+Deno.test("a thread that starts alone is private by default", async () => {
+  await using scene = await startScene();
+  const { general, ok } = scene;
   assert.equal((await ok("POST", `/channels/${general.id}/threads`, { name: "default" })).type, 12);
   assert.equal((await ok("POST", `/channels/${general.id}/threads`, { name: "open", type: 11 })).type, 11);
+});
 
+Deno.test("a forum post takes tags and files", async () => {
+  await using scene = await startScene();
+  const { server, ok, refused } = scene;
   const forum = server.addChannel("help", { type: "forum", tags: ["bug"], requireTag: true });
   const [posts, body] = [`/channels/${forum.id}/threads`, { name: "Crash", message: { content: "log" } }];
   await refused(40067, "POST", posts, body);
@@ -180,27 +199,31 @@ Deno.test("a send reopens an archived thread unless it is locked", async () => {
   assert.deepEqual([name, thread_metadata.archived, thread_metadata.locked], ["new", false, false]);
 });
 
-Deno.test("channels and roles need permission and rank, and the reason is logged", async () => {
+Deno.test("with Manage Channels and Manage Roles", async (test) => {
   await using scene = await startScene();
   const { bob, server, ok, refused, grant } = scene;
   const guild = `/guilds/${server.id}`;
   await refused(50013, "POST", `${guild}/channels`, { name: "x" });
   const own = grant("ManageChannels", "ManageRoles");
 
-  const headers = { "x-audit-log-reason": encodeURIComponent("für später") };
-  const permission_overwrites = [{ id: server.id, type: 0, deny: "2048" }];
-  const channel = await ok("POST", `${guild}/channels`, { name: "Road Map", permission_overwrites }, { headers });
-  assert.deepEqual([channel.name, channel.permission_overwrites[0].deny], ["road-map", "2048"]);
-  assert.equal(server.auditLog[0].reason, "für später");
+  await test.step("a channel is created, and the reason is logged", async () => {
+    const headers = { "x-audit-log-reason": encodeURIComponent("für später") };
+    const permission_overwrites = [{ id: server.id, type: 0, deny: "2048" }];
+    const channel = await ok("POST", `${guild}/channels`, { name: "Road Map", permission_overwrites }, { headers });
+    assert.deepEqual([channel.name, channel.permission_overwrites[0].deny], ["road-map", "2048"]);
+    assert.equal(server.auditLog[0].reason, "für später");
+  });
 
-  await refused(50013, "POST", `${guild}/roles`, { permissions: "8" });
-  const role = await ok("POST", `${guild}/roles`, { name: "testers", permissions: "0" });
-  const bobsRoles = `${guild}/members/${bob.id}/roles`;
-  await ok("PUT", `${bobsRoles}/${role.id}`);
-  assert.deepEqual(ids(server.members.get(bob.id).roles), [role.id]);
-  await ok("DELETE", `${bobsRoles}/${role.id}`);
-  assert.deepEqual(server.members.get(bob.id).roles, []);
-  await refused(50013, "PUT", `${bobsRoles}/${own.id}`);
-  const mightier = server.addRole("bouncers", { permissions: ["BanMembers"], position: 1 });
-  await ok("PUT", `${bobsRoles}/${mightier.id}`);
+  await test.step("a role is created only with permissions that the bot holds, and given only by rank", async () => {
+    await refused(50013, "POST", `${guild}/roles`, { permissions: "8" });
+    const role = await ok("POST", `${guild}/roles`, { name: "testers", permissions: "0" });
+    const bobsRoles = `${guild}/members/${bob.id}/roles`;
+    await ok("PUT", `${bobsRoles}/${role.id}`);
+    assert.deepEqual(ids(server.members.get(bob.id).roles), [role.id]);
+    await ok("DELETE", `${bobsRoles}/${role.id}`);
+    assert.deepEqual(server.members.get(bob.id).roles, []);
+    await refused(50013, "PUT", `${bobsRoles}/${own.id}`);
+    const mightier = server.addRole("bouncers", { permissions: ["BanMembers"], position: 1 });
+    await ok("PUT", `${bobsRoles}/${mightier.id}`);
+  });
 });

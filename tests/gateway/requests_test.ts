@@ -34,7 +34,7 @@ Deno.test("identical reads share one fetch, which outlives one caller's cancella
   assert.equal(scene.requests(/^\/channels/).length, 1);
 });
 
-Deno.test("Retry-After is waited out, whatever the scope, and a long one is reported and remembered", async () => {
+Deno.test("Retry-After is waited out, whatever its scope", async () => {
   await using scene = await openScene();
   const { mcp, discord, general } = scene;
   const message = general.post(scene.alice, "hello");
@@ -44,13 +44,23 @@ Deno.test("Retry-After is waited out, whatever the scope, and a long one is repo
     const [limited, retried] = scene.requests(/messages$/).slice(-2);
     assert.ok(limited.status === 429 && retried.at - limited.at >= 500, scope);
   }
+});
+
+Deno.test("a 429 with no Retry-After is waited out", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
+  const message = general.post(scene.alice, "hello");
   discord.fault({ path: /messages$/ }, {
     status: 429,
     headers: { "content-type": "text/html" },
     body: "<h1>Slow down</h1>",
   });
   assert.deepEqual(idsIn(await mcp.call("discord_read", { channelId: general.id })), [message.id]);
+});
 
+Deno.test("a long Retry-After is reported, and remembered", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
   discord.fault({ path: /messages$/ }, { rateLimit: { retryAfter: 1336, scope: "shared" } });
   const before = scene.requests(/messages$/).length;
   for (let count = 0; count < 2; count++) {
@@ -62,14 +72,19 @@ Deno.test("Retry-After is waited out, whatever the scope, and a long one is repo
   assert.equal(scene.requests(/messages$/).length, before + 1);
 });
 
-Deno.test("a read is retried after a server error or a lost connection, but not for ever, and not after a refusal", async () => {
+Deno.test("a read is retried after a server error or a lost connection", async () => {
   await using scene = await openScene();
   const { mcp, discord, general } = scene;
   const input = { channelId: general.id };
   discord.fault({ times: 1 }, { status: 502, headers: { "content-type": "text/html" }, body: "<h1>Bad gateway</h1>" });
   discord.fault({ times: 2 }, { drop: "before" });
   assert.equal((await mcp.call("discord_get_channel", input)).id, general.id);
+});
 
+Deno.test("a read is retried three times at most, and not after a refusal", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
+  const input = { channelId: general.id };
   for (
     const [status, attempts, message] of [[404, 1, /Discord answered 404/], [500, 4, /having trouble \(HTTP 500\)/]]
   ) {
@@ -79,6 +94,12 @@ Deno.test("a read is retried after a server error or a lost connection, but not 
     assert.equal(discord.requests.length - before, attempts);
     fault.clear();
   }
+});
+
+Deno.test("an answer that is not JSON is named as not Discord's", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
+  const input = { channelId: general.id };
   discord.fault({}, { status: 200, headers: { "content-type": "text/html" }, body: "<h1>Sign in to the Wi-Fi</h1>" });
   assert.match((await mcp.failure("discord_get_channel", input)).message, /not the JSON of Discord's API/);
 });

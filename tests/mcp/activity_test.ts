@@ -3,7 +3,7 @@ import { ago, bytesOf, HOUR, ids, idsIn, MINUTE, openScene, postMany } from "../
 
 const everyId = ({ channels }) => channels.flatMap(idsIn).sort();
 
-Deno.test("activity covers voice text, forums and every thread archived in the window", async () => {
+Deno.test("activity in voice text, forums and threads", async (test) => {
   await using scene = await openScene();
   const { mcp, server, general, alice, bob, bot } = scene;
   const longAgo = ago(900 * HOUR);
@@ -32,32 +32,49 @@ Deno.test("activity covers voice text, forums and every thread archived in the w
   const secret = unjoined.post(alice, "private", { at: ago(HOUR) });
   for (const thread of [...archivedToday, unjoined]) thread.archive();
 
-  const day = await mcp.call("discord_read_activity", {});
-  assert.deepEqual(everyId(day), ids(expected).sort());
-  assert.partialDeepStrictEqual(day, {
-    messageCount: 6,
-    activeChannels: 6,
-    partial: false,
-    skipped: [],
-    untrustedContent: true,
+  await test.step("it covers every thread archived in the window", async () => {
+    const day = await mcp.call("discord_read_activity", {});
+    assert.deepEqual(everyId(day), ids(expected).sort());
+    assert.partialDeepStrictEqual(day, {
+      messageCount: 6,
+      activeChannels: 6,
+      partial: false,
+      skipped: [],
+      untrustedContent: true,
+    });
+    assert.match(day.notCounted, /private threads/);
+    assert.partialDeepStrictEqual(day.channels.find(({ name }) => name === "old post"), {
+      thread: true,
+      parentId: forum.id,
+      parentName: "help",
+      participants: [{ id: alice.id, name: "Alice Chen", messages: 1 }],
+    });
   });
-  assert.match(day.notCounted, /private threads/);
-  assert.partialDeepStrictEqual(day.channels.find(({ name }) => name === "old post"), {
-    thread: true,
-    parentId: forum.id,
-    parentName: "help",
-    participants: [{ id: alice.id, name: "Alice Chen", messages: 1 }],
-  });
-  assert.deepEqual(scene.requests(new RegExp(`${idle.id}/messages`)), [], "a quiet channel costs no history request");
 
-  server.join(bot, { roles: [server.addRole("helper", { permissions: ["ManageThreads"] })] });
-  assert.deepEqual(everyId(await mcp.call("discord_read_activity", {})), ids([...expected, secret]).sort());
-  const narrowed = async (input) =>
-    (await mcp.call("discord_read_activity", input)).channels.map(({ name }) => name).sort();
-  assert.deepEqual(await narrowed({ channelIds: ["#general", archivedToday[0].id] }), ["active", "general", "public"]);
-  assert.deepEqual(await narrowed({ includeThreads: false }), ["Lounge", "general"]);
-  assert.deepEqual(await narrowed({ includeArchivedThreads: false }), ["Lounge", "active", "general"]);
-  assert.deepEqual(scene.discord.requests.filter(({ status }) => status >= 400), []);
+  await test.step("a quiet channel costs no history request", () => {
+    assert.deepEqual(scene.requests(new RegExp(`${idle.id}/messages`)), [], "a quiet channel costs no history request");
+  });
+
+  await test.step("with Manage Threads it covers the private threads that the bot is not in", async () => {
+    server.join(bot, { roles: [server.addRole("helper", { permissions: ["ManageThreads"] })] });
+    assert.deepEqual(everyId(await mcp.call("discord_read_activity", {})), ids([...expected, secret]).sort());
+  });
+
+  await test.step("it can be narrowed by channel and by kind of thread", async () => {
+    const narrowed = async (input) =>
+      (await mcp.call("discord_read_activity", input)).channels.map(({ name }) => name).sort();
+    assert.deepEqual(await narrowed({ channelIds: ["#general", archivedToday[0].id] }), [
+      "active",
+      "general",
+      "public",
+    ]);
+    assert.deepEqual(await narrowed({ includeThreads: false }), ["Lounge", "general"]);
+    assert.deepEqual(await narrowed({ includeArchivedThreads: false }), ["Lounge", "active", "general"]);
+  });
+
+  await test.step("none of its requests is refused", () => {
+    assert.deepEqual(scene.discord.requests.filter(({ status }) => status >= 400), []);
+  });
 });
 
 Deno.test("the window follows the owner's zone, and includes its start but not its end", async () => {
@@ -82,18 +99,27 @@ Deno.test("the window follows the owner's zone, and includes its start but not i
   assert.deepEqual([tokyo.window.since, tokyo.messageCount], ["2026-03-08T00:00:00.000Z", 2]);
 });
 
-Deno.test("bots are left out and counted, and keywords look inside cards", async () => {
+Deno.test("activity leaves bots out, and counts them", async () => {
+  await using scene = await openScene();
+  const { mcp, general, alice, bot } = scene;
+  general.post(alice, "the OUTAGE is over");
+  general.post(alice, "lunch?");
+  general.post(bot, "beep");
+  general.post(alice, "", { webhook: "Pager", embeds: [{ description: "Outage in eu-west" }] });
+  assert.partialDeepStrictEqual(await mcp.call("discord_read_activity", {}), {
+    messageCount: 2,
+    botMessagesSkipped: 2,
+    partial: false,
+  });
+});
+
+Deno.test("activity's keywords look inside cards", async () => {
   await using scene = await openScene();
   const { mcp, general, alice, bot } = scene;
   const human = general.post(alice, "the OUTAGE is over");
   general.post(alice, "lunch?");
   general.post(bot, "beep");
   const card = general.post(alice, "", { webhook: "Pager", embeds: [{ description: "Outage in eu-west" }] });
-  assert.partialDeepStrictEqual(await mcp.call("discord_read_activity", {}), {
-    messageCount: 2,
-    botMessagesSkipped: 2,
-    partial: false,
-  });
   assert.deepEqual(
     everyId(await mcp.call("discord_read_activity", { keywords: ["outage", "(["], includeBots: true })),
     [human.id, card.id],
@@ -139,13 +165,18 @@ Deno.test("what activity could not read is named, without probing for refusals",
   assert.partialDeepStrictEqual(asked, { partial: true, messageCount: 0, skipped: [{ channelId: hidden.id }] });
 });
 
-Deno.test("at maxMessages it keeps the newest and says so, and exactly enough is not partial", async () => {
+Deno.test("at maxMessages activity keeps the newest and says so", async () => {
   await using scene = await openScene();
   const all = postMany(scene.general, scene.alice, 250);
   const day = await scene.mcp.call("discord_read_activity", { maxMessages: 120 });
   assert.deepEqual(everyId(day), ids(all.slice(-120)));
   assert.ok(day.partial && day.channels[0].incomplete);
   assert.match(day.skipped[0].reason, /^size: maxMessages/);
+});
+
+Deno.test("exactly maxMessages is not partial", async () => {
+  await using scene = await openScene();
+  postMany(scene.general, scene.alice, 250);
   assert.equal(
     (await scene.mcp.call("discord_read_activity", { maxMessages: 250, includeThreads: false })).partial,
     false,
@@ -206,12 +237,19 @@ Deno.test("messages that the intent blanked are not reused once it is on", async
   assert.equal(await count(), 250);
 });
 
-Deno.test("bots that are left out do not use up maxMessages, and a pasted token is never shown in part", async () => {
+Deno.test("bots that are left out do not use up maxMessages", async () => {
   await using scene = await openScene();
   const { mcp, general, alice, bot } = scene;
-  general.post(alice, `${"x".repeat(340)} ${bot.token}`, { at: ago(HOUR) });
+  general.post(alice, "hello", { at: ago(HOUR) });
   postMany(general, bot, 150);
   const day = await mcp.call("discord_read_activity", { maxMessages: 10, format: "json" });
   assert.partialDeepStrictEqual(day, { messageCount: 1, botMessagesSkipped: 150, partial: false });
+});
+
+Deno.test("a pasted token is never shown in part", async () => {
+  await using scene = await openScene();
+  const { mcp, general, alice, bot } = scene;
+  general.post(alice, `${"x".repeat(340)} ${bot.token}`, { at: ago(HOUR) });
+  const day = await mcp.call("discord_read_activity", { maxMessages: 10, format: "json" });
   assert.match(day.channels[0].transcript, /x \[token\]$/);
 });

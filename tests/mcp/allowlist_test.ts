@@ -3,7 +3,6 @@ import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
 import { openArchive } from "../support/archive.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, said } from "../support/nova.ts";
-import { runCli } from "../support/product.ts";
 
 const SECRET = /hush|Rival/;
 
@@ -190,13 +189,4 @@ Deno.test("Nova neither hears nor reads a server that allowedServers leaves out"
   assert.doesNotMatch(JSON.stringify(model.requests), SECRET);
   assert.deepEqual(said(channel), [nova.message]);
   assert.deepEqual(nova.trespasses(), []);
-});
-
-Deno.test("a server under community or archive has to be in allowedServers", async () => {
-  const [allowed, other] = ["529448671641600013", "529448671641600014"];
-  for (const more of [{ community: { [other]: {} } }, { archive: { servers: { [other]: { channels: "all" } } } }]) {
-    const { code, stderr } = await runCli(["archive", "sync"], { settings: { allowedServers: [allowed], ...more } });
-    assert.equal(code, 1);
-    assert.match(stderr, new RegExp(`${Object.keys(more)}.* ${other}, which allowedServers leaves out`));
-  }
 });

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
 import { readArguments } from "../../mcp/input/read_arguments.ts";
 import TOOL_LIST from "../../mcp/tool_list.json" with { type: "json" };
-import { runCli, signIn } from "../support/product.ts";
 import { ids, idsIn, openScene, postMany } from "../support/scene.ts";
 
 const ID = "1587315588089250051";
@@ -114,12 +113,9 @@ Deno.test("in every tool, an empty optional argument is the same as none, except
   assert.throws(() => send({ poll: { question: "Lunch?", answers: [] } }), /poll.answers must be at least 1/);
 });
 
-Deno.test("the server and `call` both take quoted and empty arguments", async () => {
+Deno.test("the server takes quoted and empty arguments", async () => {
   await using scene = await openScene();
   const latest = ids(postMany(scene.general, scene.alice, 5)).slice(-2);
   const input = { channelId: "#general", limit: "2", after: "", url: "", includeImages: "false" };
   assert.deepEqual(idsIn(await scene.mcp.call("discord_read", input)), latest);
-  const env = signIn(scene.discord, scene.bot);
-  const { stdout } = await runCli(["call", "discord_read", JSON.stringify(input)], { env });
-  assert.deepEqual(idsIn(JSON.parse(stdout)), latest);
 });

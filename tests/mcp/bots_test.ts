@@ -41,9 +41,9 @@ Deno.test("the bot with access is used, and the route is remembered until it sto
   );
 });
 
-Deno.test("a server's channels and activity are what the bots see together", async () => {
+Deno.test("a server's channels, activity and search are what the bots see together", async () => {
   await using scene = await openTwoBots();
-  const { mcp, general, staff, second, discord } = scene;
+  const { mcp, general, staff } = scene;
   assert.deepEqual(ids((await mcp.call("discord_list_channels", { guildId: "Acme" })).channels), ids([general, staff]));
   assert.partialDeepStrictEqual(await mcp.call("discord_read_activity", { guildId: "Acme" }), {
     messageCount: 2,
@@ -54,7 +54,11 @@ Deno.test("a server's channels and activity are what the bots see together", asy
     (await mcp.call("discord_search_messages", { guildId: "Acme", channelIds: ["#staff"] })).totalResults,
     1,
   );
+});
 
+Deno.test("activity is partial when one bot's token is refused, and says whose", async () => {
+  await using scene = await openTwoBots();
+  const { mcp, second, discord } = scene;
   discord.revokeToken(second);
   const day = await mcp.call("discord_read_activity", { guildId: "Acme" });
   assert.deepEqual([day.messageCount, day.partial], [1, true]);
@@ -73,22 +77,31 @@ Deno.test("a failed discovery is not remembered", async () => {
   assert.deepEqual(whole.expectedMissing, [{ accountId: "first", guildId: club.id }]);
 });
 
-Deno.test("when every bot fails the error gives each cause, and a refused token is not tried again", async () => {
+Deno.test("when every bot fails", async (test) => {
   await using scene = await openTwoBots();
   const { mcp, discord, first, second, general } = scene;
   discord.revokeToken(first);
   discord.fault({ bot: second, times: Infinity }, { status: 403, body: { code: 50001, message: "Missing Access" } });
 
-  const listing = await mcp.failure("discord_list_servers");
-  assert.deepEqual(listing.accounts.map(({ error }) => error.status), [401, 403]);
-  const { message, failures } = await mcp.failure("discord_read", { channelId: general.id });
-  assert.match(
-    message,
-    /\[first\] Discord rejected the token.*Reset the token.*\[second\] Cannot read channel.*no access/,
-  );
-  assert.deepEqual(failures.map(({ accountId, status }) => [accountId, status]), [["first", 401], ["second", 403]]);
-  assert.equal(discord.requests.filter(({ status }) => status === 401).length, 1);
-  assert.ok(!(await mcp.stop()).includes(first.token) && !message.includes(first.token));
+  await test.step("the error gives each cause, and no token", async () => {
+    const listing = await mcp.failure("discord_list_servers");
+    assert.deepEqual(listing.accounts.map(({ error }) => error.status), [401, 403]);
+    const { message, failures } = await mcp.failure("discord_read", { channelId: general.id });
+    assert.match(
+      message,
+      /\[first\] Discord rejected the token.*Reset the token.*\[second\] Cannot read channel.*no access/,
+    );
+    assert.deepEqual(failures.map(({ accountId, status }) => [accountId, status]), [["first", 401], ["second", 403]]);
+    assert.ok(!message.includes(first.token));
+  });
+
+  await test.step("a refused token is not tried again", () => {
+    assert.equal(discord.requests.filter(({ status }) => status === 401).length, 1);
+  });
+
+  await test.step("the log shows no token", async () => {
+    assert.ok(!(await mcp.stop()).includes(first.token));
+  });
 });
 
 Deno.test("check_access shows each bot's way to a message", async () => {

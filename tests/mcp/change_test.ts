@@ -5,9 +5,9 @@ import { openScene } from "../support/scene.ts";
 const grant = ({ server, bot }, ...permissions) =>
   server.join(bot, { roles: [server.addRole("staff", { permissions })] });
 
-Deno.test("only the bot's own messages can be edited or deleted, even with Manage Messages", async () => {
+Deno.test("another's message can be neither edited nor deleted, even with Manage Messages", async () => {
   await using scene = await openScene();
-  const { mcp, discord, general, alice, bot } = scene;
+  const { mcp, general, alice } = scene;
   grant(scene, "ManageMessages");
   const theirs = general.post(alice, "mine");
   assert.match((await mcp.failure("discord_delete_message", { url: theirs.url })).message, /did not write it/);
@@ -15,22 +15,39 @@ Deno.test("only the bot's own messages can be edited or deleted, even with Manag
     (await mcp.failure("discord_edit_message", { url: theirs.url, content: "x" })).message,
     /did not write it/,
   );
+  assert.deepEqual(general.messages, [theirs]);
+});
 
+Deno.test("an edit that is too long for one message is refused", async () => {
+  await using scene = await openScene();
+  const { mcp, general, bot } = scene;
   const own = general.post(bot, "text", { embeds: [{ title: "card" }], files: [{ name: "a.txt", bytes: "a" }] });
   assert.match(
     (await mcp.failure("discord_edit_message", { url: own.url, content: "x".repeat(2001) })).message,
     /holds 2000/,
   );
+});
+
+Deno.test("an edit changes only what it names", async () => {
+  await using scene = await openScene();
+  const { mcp, general, bot } = scene;
+  const own = general.post(bot, "text", { embeds: [{ title: "card" }], files: [{ name: "a.txt", bytes: "a" }] });
   await mcp.call("discord_edit_message", { url: own.url, embeds: [] });
   assert.deepEqual([own.content, own.embeds, own.files.length], ["text", [], 1]);
+});
+
+Deno.test("a deletion whose answer is lost still counts as done", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general, bot } = scene;
+  const own = general.post(bot, "text", { embeds: [{ title: "card" }], files: [{ name: "a.txt", bytes: "a" }] });
   discord.fault({ method: "DELETE" }, { drop: "after" });
   assert.equal((await mcp.call("discord_delete_message", { url: own.url })).deleted, true);
-  assert.deepEqual(general.messages, [theirs]);
+  assert.deepEqual(general.messages, []);
 });
 
 Deno.test("a reaction takes an emoji in each way that people write one", async () => {
   await using scene = await openScene();
-  const { mcp, server, general, alice, bot } = scene;
+  const { mcp, server, general, alice } = scene;
   const message = general.post(alice, "hi");
   const { id } = server.addEmoji("moth");
   const react = (emoji) => ["discord_add_reaction", { channelId: general.id, messageId: message.id, emoji }];
@@ -38,30 +55,62 @@ Deno.test("a reaction takes an emoji in each way that people write one", async (
     assert.partialDeepStrictEqual(await mcp.call(...react(emoji)), { emoji, reacted: true, messageId: message.id });
   }
   assert.deepEqual([...message.reactions.keys()], ["👍🏽", "❤️", "#️⃣", `moth:${id}`]);
+});
+
+Deno.test("a reaction that is not one emoji is refused", async () => {
+  await using scene = await openScene();
+  const { mcp, general, alice } = scene;
+  const message = general.post(alice, "hi");
+  const react = (emoji) => ["discord_add_reaction", { channelId: general.id, messageId: message.id, emoji }];
   for (const emoji of ["👍👍", ":thumbsup:", "../x"]) {
     assert.match((await mcp.failure(...react(emoji))).message, /one Unicode emoji/);
   }
+});
+
+Deno.test("a reaction names the permission that the bot lacks", async () => {
+  await using scene = await openScene();
+  const { mcp, general, alice, bot } = scene;
+  const message = general.post(alice, "hi");
+  const react = (emoji) => ["discord_add_reaction", { channelId: general.id, messageId: message.id, emoji }];
   general.overwrite(bot, { deny: ["AddReactions"] });
   assert.match((await mcp.failure(...react("🎉"))).message, /#general .*Add Reactions/);
 });
 
-Deno.test("threads start from a message, alone, or as a forum post with tags by name", async () => {
+Deno.test("a thread starts from a message, once", async () => {
   await using scene = await openScene();
-  const { mcp, discord, server, general, alice } = scene;
+  const { mcp, discord, general, alice } = scene;
   const create = async (input) => discord.channels.get((await mcp.call("discord_create_thread", input)).channel.id);
   const refusal = async (input) => (await mcp.failure("discord_create_thread", { name: "n", ...input })).message;
   const message = general.post(alice, "idea");
   assert.equal((await create({ url: message.url, name: "Idea" })).id, message.id);
   assert.match(await refusal({ url: message.url }), /already has a thread/);
+});
+
+Deno.test("a thread starts alone, public or private", async () => {
+  await using scene = await openScene();
+  const { mcp, discord } = scene;
+  const create = async (input) => discord.channels.get((await mcp.call("discord_create_thread", input)).channel.id);
   const alone = await create({ channelId: "#general", name: "Alone", content: "first" });
   assert.deepEqual([alone.type, alone.messages[0].content], [11, "first"]);
   assert.equal((await create({ channelId: "#general", name: "Hush", private: true })).type, 12);
+});
 
-  const forum = server.addChannel("help", { type: "forum", tags: ["Bug", "Idea"], requireTag: true });
+Deno.test("a forum post takes tags by name, and long text in parts that ping nobody", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, server, alice } = scene;
+  const create = async (input) => discord.channels.get((await mcp.call("discord_create_thread", input)).channel.id);
+  server.addChannel("help", { type: "forum", tags: ["Bug", "Idea"], requireTag: true });
   const halves = [`<@${alice.id}> ${"a".repeat(1500)}`, "b".repeat(1500)];
   const post = await create({ channelId: "help", name: "Crash", tags: ["bug"], content: halves.join("\n\n") });
   assert.deepEqual([post.appliedTags[0].name, post.messages.map(({ content }) => content)], ["Bug", halves]);
   assert.deepEqual(post.opening.pinged.users, []);
+});
+
+Deno.test("a forum post may have only a file", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, server } = scene;
+  const create = async (input) => discord.channels.get((await mcp.call("discord_create_thread", input)).channel.id);
+  server.addChannel("help", { type: "forum", tags: ["Bug"] });
   const withFile = await create({
     channelId: "help",
     name: "Log",
@@ -69,10 +118,22 @@ Deno.test("threads start from a message, alone, or as a forum post with tags by 
     files: [{ name: "a.log", text: "a" }],
   });
   assert.equal(withFile.opening.files[0].filename, "a.log");
+});
+
+Deno.test("a forum post is refused without a known tag or without content", async () => {
+  await using scene = await openScene();
+  const { mcp, server } = scene;
+  const refusal = async (input) => (await mcp.failure("discord_create_thread", { name: "n", ...input })).message;
+  const forum = server.addChannel("help", { type: "forum", tags: ["Bug", "Idea"], requireTag: true });
   assert.match(await refusal({ channelId: forum.id, content: "x" }), /needs a tag. The tags are: Bug; Idea/);
   assert.match(await refusal({ channelId: forum.id, content: "x", tags: ["Nope"] }), /no tag "Nope"/);
   assert.match(await refusal({ channelId: forum.id, tags: ["Bug"] }), /needs content/);
+});
 
+Deno.test("a thread whose first message fails is reported as created", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
+  const refusal = async (input) => (await mcp.failure("discord_create_thread", { name: "n", ...input })).message;
   discord.fault({ method: "POST", path: /messages$/ }, { status: 500 });
   assert.match(await refusal({ channelId: general.id, content: "x" }), /thread \d+ was created.*Do not repeat/);
 });
@@ -99,17 +160,20 @@ Deno.test("a thread can be closed, reopened, locked, renamed and retagged, close
   assert.deepEqual(await update({ archived: false, locked: false, tags: [] }), [false, false, "Fixed", ""]);
 });
 
-Deno.test("channels and roles are created with a reason, and roles given and taken by name", async () => {
+Deno.test("creating a channel or a role names the permission that the bot lacks", async () => {
   await using scene = await openScene();
-  const { mcp, server, alice } = scene;
+  const { mcp } = scene;
   assert.match(
     (await mcp.failure("discord_create_category", { name: "x" })).message,
     /Manage Channels in the server Acme/,
   );
   assert.match((await mcp.failure("discord_create_role", { name: "x" })).message, /Manage Roles in the server Acme/);
-  server.addRole("filler", { permissions: ["BanMembers"] });
-  grant(scene, "ManageChannels", "ManageRoles");
+});
 
+Deno.test("a category is created with its reason, and a channel in it", async () => {
+  await using scene = await openScene();
+  const { mcp, server } = scene;
+  grant(scene, "ManageChannels", "ManageRoles");
   const category = (await mcp.call("discord_create_category", { name: "Games", reason: "für dich\n100%" })).channel;
   assert.equal(server.auditLog[0].reason, "für dich\n100%");
   const { channel } = await mcp.call("discord_create_channel", {
@@ -119,7 +183,12 @@ Deno.test("channels and roles are created with a reason, and roles given and tak
     topic: "t",
   });
   assert.partialDeepStrictEqual(channel, { typeName: "GUILD_FORUM", parentId: category.id, topic: "t" });
+});
 
+Deno.test("a new role is given and taken by name", async () => {
+  await using scene = await openScene();
+  const { mcp, server, alice } = scene;
+  grant(scene, "ManageChannels", "ManageRoles");
   const { role } = await mcp.call("discord_create_role", { name: "Tester", color: "00ff00", hoist: true });
   assert.partialDeepStrictEqual(role, { color: 0x00ff00, hoist: true });
   const held = () => server.members.get(alice.id).roles.map(({ id }) => id);
@@ -132,7 +201,14 @@ Deno.test("channels and roles are created with a reason, and roles given and tak
   assert.deepEqual(held(), [role.id]);
   assert.equal((await mcp.call("discord_remove_role", input)).removed, true);
   assert.deepEqual(held(), []);
+});
 
+Deno.test("rank alone decides whether a role can be given", async () => {
+  await using scene = await openScene();
+  const { mcp, server } = scene;
+  server.addRole("filler", { permissions: ["BanMembers"] });
+  grant(scene, "ManageChannels", "ManageRoles");
+  const input = { userId: "@alice" };
   assert.ok((await mcp.call("discord_add_role", { ...input, roleId: "filler" })).assigned, "rank alone decides");
 
   server.addRole("boss");
@@ -140,11 +216,22 @@ Deno.test("channels and roles are created with a reason, and roles given and tak
     (await mcp.failure("discord_add_role", { ...input, roleId: "boss" })).message,
     /not below this bot's highest role/,
   );
+});
+
+Deno.test("the everyone role cannot be given", async () => {
+  await using scene = await openScene();
+  grant(scene, "ManageRoles");
+  const { message } = await scene.mcp.failure("discord_add_role", { userId: "@alice", roleId: scene.server.id });
+  assert.match(message, /every member always has it/);
+});
+
+Deno.test("a role cannot be created with a permission that the bot lacks", async () => {
+  await using scene = await openScene();
+  grant(scene, "ManageRoles");
   assert.match(
-    (await mcp.failure("discord_add_role", { ...input, roleId: server.id })).message,
-    /every member always has it/,
+    (await scene.mcp.failure("discord_create_role", { name: "x", permissions: "4" })).message,
+    /Ban Members/,
   );
-  assert.match((await mcp.failure("discord_create_role", { name: "x", permissions: "4" })).message, /Ban Members/);
 });
 
 Deno.test("creating a channel, role or thread is never retried", async () => {
@@ -188,12 +275,28 @@ Deno.test("--read-only removes exactly the tools whose annotations say that they
   const writers = tools.filter(({ annotations }) => !annotations.readOnlyHint);
   assert.deepEqual((await readOnly.client.listTools()).tools, tools.filter((tool) => !writers.includes(tool)));
   assert.equal(writers.length, 21);
+});
+
+Deno.test("each tool that writes says to use it only when asked", async () => {
+  await using all = await startMcp();
+  const { tools } = await all.client.listTools();
+  const writers = tools.filter(({ annotations }) => !annotations.readOnlyHint);
   for (const { description } of writers) assert.match(description, /Only when asked/);
+});
+
+Deno.test("four tools are marked as destructive", async () => {
+  await using all = await startMcp();
+  const { tools } = await all.client.listTools();
+  const writers = tools.filter(({ annotations }) => !annotations.readOnlyHint);
   assert.deepEqual(writers.filter(({ annotations }) => annotations.destructiveHint).map(({ name }) => name), [
     "discord_edit_message",
     "discord_delete_message",
     "discord_update_thread",
     "discord_remove_role",
   ]);
+});
+
+Deno.test("a call to a tool that --read-only removes says why it is off", async () => {
+  await using readOnly = await startMcp({ args: ["--read-only"] });
   assert.match((await readOnly.failure("discord_send_message", {})).message, /read-only/);
 });

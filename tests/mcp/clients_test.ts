@@ -1,32 +1,26 @@
 import assert from "node:assert/strict";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { png } from "../support/emulator/mod.ts";
-import { PRODUCT } from "../support/product.ts";
+import { signIn, startMcp } from "../support/product.ts";
 import { bytesOf, openScene, postMany } from "../support/scene.ts";
 
-Deno.test("Codex alone gets one copy of a result: the text beside images, and the structure of a long one", async () => {
+const connectCodex = ({ discord, bot }) => startMcp({ clientName: "codex-mcp-client", env: signIn(discord, bot) });
+
+Deno.test("beside images, Codex alone gets a result's text without its structure", async () => {
   await using scene = await openScene();
+  await using codex = await connectCodex(scene);
   const { url } = scene.general.post(scene.alice, "look", { files: [{ name: "a.png", bytes: png(8, 8) }] });
-  const codex = new Client({ name: "codex-mcp-client", version: "1" });
-  const { command, args } = PRODUCT;
-  await codex.connect(
-    new StdioClientTransport({ command, args: [...args, "mcp"], env: scene.mcp.home.env, stderr: "ignore" }),
-  );
-  await using _ = { [Symbol.asyncDispose]: () => codex.close() };
-
-  const image = { name: "discord_fetch_attachment", arguments: { messageUrl: url } };
-  const { content, structuredContent } = await scene.mcp.client.callTool(image);
+  const { content, structuredContent } = await scene.mcp.raw("discord_fetch_attachment", { messageUrl: url });
   assert.deepEqual([JSON.parse(content[0].text), content[1].type], [structuredContent, "image"]);
-  assert.deepEqual(await codex.callTool(image), { content });
+  assert.deepEqual(await codex.raw("discord_fetch_attachment", { messageUrl: url }), { content });
+});
 
+Deno.test("Codex gets only the structure of a long result, and a short one as any client does", async () => {
+  await using scene = await openScene();
+  await using codex = await connectCodex(scene);
   postMany(scene.general, scene.alice, 30, () => "x".repeat(2000));
-  const read = (limit) => ({
-    name: "discord_read",
-    arguments: { channelId: scene.general.id, limit, includeImages: false },
-  });
-  assert.deepEqual(await codex.callTool(read(5)), await scene.mcp.client.callTool(read(5)));
-  const long = await codex.callTool(read(30));
-  assert.deepEqual(long.structuredContent, await scene.mcp.call("discord_read", read(30).arguments));
+  const read = (limit) => ["discord_read", { channelId: scene.general.id, limit, includeImages: false }];
+  assert.deepEqual(await codex.raw(...read(5)), await scene.mcp.raw(...read(5)));
+  const long = await codex.raw(...read(30));
+  assert.deepEqual(long.structuredContent, await scene.mcp.call(...read(30)));
   assert.ok(bytesOf(long) > 35_000 && bytesOf(long) <= 40_000);
 });

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { ids, openScene } from "../support/scene.ts";
 
-Deno.test("servers are listed past Discord's page of 200", async () => {
+Deno.test("servers are listed with the bots that are in them", async () => {
   await using scene = await openScene();
-  const { mcp, discord, bot, server, alice } = scene;
+  const { mcp, bot, server } = scene;
   assert.deepEqual(await mcp.call("discord_list_servers"), {
     servers: [{ id: server.id, name: "Acme", icon: null, accounts: ["default"] }],
     accounts: [{
@@ -14,12 +14,18 @@ Deno.test("servers are listed past Discord's page of 200", async () => {
     }],
     expectedMissing: [],
   });
+});
+
+Deno.test("the list of servers is remembered, and a refresh goes past Discord's page of 200", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, bot, alice } = scene;
+  await mcp.call("discord_list_servers");
   for (let count = 0; count < 210; count++) discord.addServer(`s${count}`, { owner: alice, members: [bot] });
   assert.equal((await mcp.call("discord_list_servers")).servers.length, 1);
   assert.equal((await mcp.call("discord_list_servers", { refresh: true })).servers.length, 211);
 });
 
-Deno.test("channels come with their threads, and archives when asked, saying where one is cut", async () => {
+Deno.test("the list of channels", async (test) => {
   await using scene = await openScene({ discord: { hiddenChannels: "listed" } });
   const { mcp, server, general, bot } = scene;
   const staff = server.addChannel("staff").overwrite(bot, { deny: ["ViewChannel"] });
@@ -30,45 +36,57 @@ Deno.test("channels come with their threads, and archives when asked, saying whe
   );
   const list = (input) => mcp.call("discord_list_channels", input);
 
-  const { channels } = await list({});
-  assert.deepEqual(ids(channels), ids([general, staff, active]));
-  assert.deepEqual(channels[0], {
-    id: general.id,
-    guildId: server.id,
-    name: "general",
-    type: 0,
-    typeName: "GUILD_TEXT",
-    parentId: null,
-    position: 0,
-    topic: null,
-    lastMessageId: null,
-    lastActivityAt: null,
-    appliedTags: [],
-    archived: null,
-    archiveTimestamp: null,
-    locked: null,
+  await test.step("it has each channel's fields, and its active threads unless asked not to", async () => {
+    const { channels } = await list({});
+    assert.deepEqual(ids(channels), ids([general, staff, active]));
+    assert.deepEqual(channels[0], {
+      id: general.id,
+      guildId: server.id,
+      name: "general",
+      type: 0,
+      typeName: "GUILD_TEXT",
+      parentId: null,
+      position: 0,
+      topic: null,
+      lastMessageId: null,
+      lastActivityAt: null,
+      appliedTags: [],
+      archived: null,
+      archiveTimestamp: null,
+      locked: null,
+    });
+    assert.equal(channels[1].botLacks, "View Channel");
+    assert.equal((await list({ includeThreads: false })).channels.length, 2);
   });
-  assert.equal(channels[1].botLacks, "View Channel");
-  assert.equal((await list({ includeThreads: false })).channels.length, 2);
 
-  const whole = await list({ includeArchivedThreads: true, maxCharacters: 60_000 });
-  assert.deepEqual([whole.channels.length, whole.warnings.map(({ channelId }) => channelId)], [123, [staff.id]]);
-  const cut = await list({ includeArchivedThreads: true, parentChannelIds: ["#general"], maxArchivedPerParent: 2 });
-  assert.deepEqual(ids(cut.channels.slice(3)), ids([archived[119], archived[118]]));
-  assert.match(cut.warnings[0].warning, /latest 2/);
-  assert.deepEqual(scene.discord.requests.filter(({ status }) => status === 403), []);
+  await test.step("it adds archived threads when asked, and says where they are cut", async () => {
+    const whole = await list({ includeArchivedThreads: true, maxCharacters: 60_000 });
+    assert.deepEqual([whole.channels.length, whole.warnings.map(({ channelId }) => channelId)], [123, [staff.id]]);
+    const cut = await list({ includeArchivedThreads: true, parentChannelIds: ["#general"], maxArchivedPerParent: 2 });
+    assert.deepEqual(ids(cut.channels.slice(3)), ids([archived[119], archived[118]]));
+    assert.match(cut.warnings[0].warning, /latest 2/);
+  });
+
+  await test.step("it never probes for a refusal", () => {
+    assert.deepEqual(scene.discord.requests.filter(({ status }) => status === 403), []);
+  });
 });
 
-Deno.test("people, roles and expressions", async () => {
+Deno.test("members are found by the start of a name", async () => {
   await using scene = await openScene();
-  const { mcp, discord, server, alice } = scene;
+  const { mcp, server, alice } = scene;
   const mods = server.addRole("mods", { color: 0xff0000, permissions: ["BypassSlowmode"] });
   server.join(alice, { nick: "Al", roles: [mods] });
-  const [emoji, sticker] = [server.addEmoji("party", { animated: true }), server.addSticker("wave")];
-
   assert.deepEqual((await mcp.call("discord_find_members", { query: "@ali" })).members, [
     { id: alice.id, username: "alice", displayName: "Alice Chen", nickname: "Al", bot: false },
   ]);
+});
+
+Deno.test("a user's details include their nickname and roles in the server", async () => {
+  await using scene = await openScene();
+  const { mcp, server, alice } = scene;
+  const mods = server.addRole("mods", { color: 0xff0000, permissions: ["BypassSlowmode"] });
+  server.join(alice, { nick: "Al", roles: [mods] });
   const { user, member } = await mcp.call("discord_user_info", { userId: alice.id, guildId: server.id });
   assert.deepEqual(Object.keys(user), [
     "id",
@@ -84,20 +102,40 @@ Deno.test("people, roles and expressions", async () => {
     nickname: "Al",
     roles: [{ id: mods.id, name: "mods", color: 0xff0000 }],
   });
-  assert.equal((await mcp.call("discord_user_info", { userId: discord.addPerson("outsider").id })).member, null);
+});
 
+Deno.test("a user from outside the server has no membership", async () => {
+  await using scene = await openScene();
+  const { mcp, discord } = scene;
+  assert.equal((await mcp.call("discord_user_info", { userId: discord.addPerson("outsider").id })).member, null);
+});
+
+Deno.test("roles are listed highest first, with their permissions", async () => {
+  await using scene = await openScene();
+  const { mcp, server } = scene;
+  const mods = server.addRole("mods", { color: 0xff0000, permissions: ["BypassSlowmode"] });
   const { roles } = await mcp.call("discord_list_roles", {});
   assert.deepEqual([ids(roles), roles[0].permissions], [[mods.id, server.id], `${1n << 52n}`]);
+});
+
+Deno.test("emoji and stickers are listed, together or by kind", async () => {
+  await using scene = await openScene();
+  const { mcp, server } = scene;
+  const [emoji, sticker] = [server.addEmoji("party", { animated: true }), server.addSticker("wave")];
   const all = await mcp.call("discord_list_expressions", {});
   assert.deepEqual([all.emojis[0].markup, ids(all.stickers)], [`<a:party:${emoji.id}>`, [sticker.id]]);
   assert.deepEqual((await mcp.call("discord_list_expressions", { kind: "stickers" })).emojis, []);
 });
 
-Deno.test("members page to the end, by role too, and a missing intent is named", async () => {
+Deno.test("listing members names a missing intent", async () => {
+  await using scene = await openScene();
+  const { mcp } = scene;
+  assert.match((await mcp.failure("discord_list_members", {})).message, /Turn on "Server Members Intent"/);
+});
+
+Deno.test("members page to the end, by role too", async () => {
   await using scene = await openScene();
   const { mcp, discord, server, bot } = scene;
-  assert.match((await mcp.failure("discord_list_members", {})).message, /Turn on "Server Members Intent"/);
-
   bot.serverMembers = true;
   const mods = server.addRole("Mods");
   for (let count = 0; count < 1100; count++) {

@@ -1,71 +1,12 @@
 import assert from "node:assert/strict";
-import { imageSize } from "image-size";
 import JSZip from "jszip";
 import { Buffer } from "node:buffer";
 import { png } from "../support/emulator/mod.ts";
 import { pdf } from "../support/pdf.ts";
 import { bytesOf, openScene } from "../support/scene.ts";
+import { attach, fixture } from "../support/attachments.ts";
 
-const fixture = (name) => Deno.readFileSync(new URL(`../fixtures/${name}`, import.meta.url));
-const attach = ({ general, alice }, name, bytes, extras) => ({
-  url: general.post(alice, "", { files: [{ name, bytes, ...extras }] }).url,
-});
-
-Deno.test("an office suite's PDF and Word file are read, with CJK text, a table and a rotated page", async () => {
-  await using scene = await openScene();
-  const { mcp, general, alice, discord } = scene;
-  const message = general.post(alice, "", {
-    files: ["report.pdf", "report.docx"].map((name) => ({ name, bytes: fixture(name) })),
-  });
-  await mcp.call("discord_read", { url: message.url });
-  discord.expireMediaLinks();
-
-  const where = { channelId: general.id, messageId: message.id, attachmentId: message.files[0].id };
-  const { pages, ...rest } = await mcp.call("discord_read_pdf", where);
-  assert.match(
-    pages[0].text,
-    /^Lantern report\nThe café’s lantern[^]*灯笼在水中闪烁。ランタンが点滅します。[^]*144 Hz yes/,
-  );
-  assert.deepEqual(pages[1], { pageNumber: 2, text: "This second page is turned on its side.", textTruncated: false });
-  const fields = { filename: "report.pdf", pageCount: 2, startPage: 1, truncated: false, nextPage: null };
-  assert.deepEqual(rest, { ...where, ...fields, renderedPageNumbers: [], untrustedContent: true });
-
-  const { text } = await mcp.call("discord_read_attachment", { url: message.url });
-  assert.match(
-    text,
-    /^# Lantern report\n\n.*the bug \[https:\/\/lanternfall.example\/bugs\/7\][^]*灯笼[^]*\n\| 144 Hz \| yes \|\n/,
-  );
-});
-
-Deno.test("scanned pages come as images, three at a time, and a font's predefined character map is understood", async () => {
-  await using scene = await openScene();
-  const scans = [{ scan: true }, { scan: true, rotate: 90 }, {
-    scan: true,
-    text: "Case 1:24-cv-01234 Document 12 Filed 03/04/25 Page 1 of 9 PageID 77",
-  }, { scan: true }];
-  const file = attach(scene, "scan.pdf", pdf(["Cover", { text: "Name:", japanese: "日本語の文書" }, {}, ...scans]));
-  const { content: [{ text }, ...images], structuredContent: { pages, renderedPageNumbers } } = await scene.mcp.raw(
-    "discord_read_pdf",
-    file,
-  );
-  assert.ok(pages, text);
-  assert.deepEqual(pages.slice(0, 2).map(({ text }) => text), ["Cover", "Name:\n日本語の文書"]);
-  assert.match(pages[2].warning, /blank/);
-  assert.deepEqual(renderedPageNumbers, [4, 5, 6]);
-  assert.match(pages[6].warning, /startPage: 7/);
-
-  const pictures = images.map(({ data }) => Uint8Array.fromBase64(data));
-  assert.deepEqual(pictures.map((bytes) => imageSize(bytes)).map(({ width, height }) => width > height), [
-    false,
-    true,
-    false,
-  ]);
-  const bitmap = await createImageBitmap(new Blob([pictures[0]]), 100, 100, 1, 1);
-  const [red, green, blue] = bitmap[Symbol.for("Deno_bitmapData")]();
-  assert.ok(red > 240 && green < 20 && blue < 20, `${[red, green, blue]}`);
-});
-
-Deno.test("long documents are paged with no gap, and downloaded once", async () => {
+Deno.test("a long PDF is paged with no gap, and downloaded once", async () => {
   await using scene = await openScene();
   const { mcp } = scene;
   const texts = Array.from(
@@ -81,7 +22,12 @@ Deno.test("long documents are paged with no gap, and downloaded once", async () 
     startPage = nextPage;
   }
   assert.deepEqual(read, texts);
+  assert.equal(scene.requests(/^\/attachments/).length, 1);
+});
 
+Deno.test("a long text file is paged with no gap, and downloaded once", async () => {
+  await using scene = await openScene();
+  const { mcp } = scene;
   const whole = "灯😀\n".repeat(15_000);
   const log = attach(scene, "a.log", whole);
   let text = "";
@@ -91,7 +37,7 @@ Deno.test("long documents are paged with no gap, and downloaded once", async () 
     [text, offset] = [text + page.text, page.nextOffset];
   }
   assert.equal(text, whole);
-  assert.equal(scene.requests(/^\/attachments/).length, 2);
+  assert.equal(scene.requests(/^\/attachments/).length, 1);
 });
 
 Deno.test("text is the same however it was saved", async () => {
@@ -136,7 +82,7 @@ Deno.test("a bad file gets an error that names the cause, and the next call work
   assert.equal((await mcp.call("discord_read_pdf", attach(scene, "no name", pdf(["fine"])))).pages[0].text, "fine");
 });
 
-Deno.test("a form's answers are read, and any page can be shown", async () => {
+Deno.test("a form's answers are read, beside the picture of its page", async () => {
   await using scene = await openScene();
   const file = attach(scene, "form.pdf", pdf([{ text: "Name:", field: "Alice Chen" }]));
   const { content, structuredContent: { pages } } = await scene.mcp.raw("discord_read_pdf", {

@@ -45,7 +45,7 @@ Deno.test("100 messages of 2,000 characters come in bounded pages of whole messa
   assert.ok(around.partial && idsIn(around).includes(all[49].id) && idsIn(around).includes(all[51].id));
 });
 
-Deno.test("context is centred on its message, and a deleted one is an error", async () => {
+Deno.test("context is centred on its message", async () => {
   await using scene = await openScene();
   const { mcp, general } = scene;
   const all = postMany(general, scene.alice, 400);
@@ -53,7 +53,12 @@ Deno.test("context is centred on its message, and a deleted one is an error", as
   assert.deepEqual(idsIn(page), ids(all.slice(75, 325)));
   assert.equal(page.anchor.content, "message 200");
   assert.deepEqual(idsIn(await mcp.call("discord_message_context", { url: all[7].url, limit: 1 })), [all[7].id]);
+});
 
+Deno.test("the context of a deleted message is an error", async () => {
+  await using scene = await openScene();
+  const { mcp, general } = scene;
+  const all = postMany(general, scene.alice, 400);
   all[200].delete();
   const { message, status, code } = await mcp.failure("discord_message_context", { url: all[200].url });
   assert.deepEqual([status, code], [404, 10008]);
@@ -68,16 +73,20 @@ Deno.test("a time works as a cursor", async () => {
   assert.deepEqual(await read({ before: "9999-12-31" }), [old.id, recent.id]);
 });
 
-Deno.test("an empty history says when a permission caused it", async () => {
+Deno.test("an empty history has no cursors", async () => {
   await using scene = await openScene();
-  const { mcp, server, bot, alice, general } = scene;
+  const { mcp, general } = scene;
   const quiet = await mcp.call("discord_browse_messages", { channelId: general.id });
   assert.deepEqual([quiet.transcript, quiet.navigation, quiet.cursors.newest], [
     "",
     { older: null, newer: null },
     null,
   ]);
+});
 
+Deno.test("a history that a permission hides is an error that names the permission", async () => {
+  await using scene = await openScene();
+  const { mcp, server, bot, alice } = scene;
   const closed = server.addChannel("closed").overwrite(bot, { deny: ["ReadMessageHistory"] });
   const voice = server.addChannel("lounge", { type: "voice" }).overwrite(bot, { deny: ["Connect"] });
   const thread = closed.addThread("inside");
@@ -93,9 +102,9 @@ Deno.test("an empty history says when a permission caused it", async () => {
   assert.match((await mcp.failure("discord_read", { url: closed.messages[0].url })).message, /Read Message History/);
 });
 
-Deno.test("each kind of place is read as what it is", async () => {
+Deno.test("a forum is read as a list of tickets", async () => {
   await using scene = await openScene();
-  const { mcp, server, alice, discord } = scene;
+  const { mcp, server, alice } = scene;
   const forum = server.addChannel("help", { type: "forum" });
   const post = forum.addPost(alice, "Broken", "it broke");
   const closed = forum.addPost(alice, "Fixed", "it was broken").archive();
@@ -107,21 +116,50 @@ Deno.test("each kind of place is read as what it is", async () => {
   assert.deepEqual(ids((await mcp.call("discord_read", { url: forum.url, includeArchivedThreads: false })).tickets), [
     post.id,
   ]);
+});
+
+Deno.test("a forum's post is read as a ticket, and its opening as a message", async () => {
+  await using scene = await openScene();
+  const { mcp, server, alice } = scene;
+  const forum = server.addChannel("help", { type: "forum" });
+  const post = forum.addPost(alice, "Broken", "it broke");
   assert.equal((await mcp.call("discord_read", { url: post.url })).kind, "ticket");
   assert.equal((await mcp.call("discord_read", { url: post.opening.url })).kind, "message");
+});
+
+Deno.test("a forum cannot be browsed, and the refusal names the tool for it", async () => {
+  await using scene = await openScene();
+  const { mcp, server } = scene;
+  const forum = server.addChannel("help", { type: "forum" });
   assert.match(
     (await mcp.failure("discord_browse_messages", { channelId: forum.id })).message,
     /is a forum.*discord_read lists/,
   );
+});
+
+Deno.test("a category cannot be read", async () => {
+  await using scene = await openScene();
+  const { mcp, server } = scene;
   assert.match(
     (await mcp.failure("discord_read", { channelId: server.addChannel("C", { type: "category" }).id })).message,
     /is a category/,
   );
+});
+
+Deno.test("a channel is refused with the ID of another server", async () => {
+  await using scene = await openScene();
+  const { mcp, server, alice } = scene;
+  const forum = server.addChannel("help", { type: "forum" });
+  const post = forum.addPost(alice, "Broken", "it broke");
   assert.match(
     (await mcp.failure("discord_read", { channelId: post.id, guildId: alice.id })).message,
     /is not in server/,
   );
+});
 
+Deno.test("a DM is read, with no link to its messages", async () => {
+  await using scene = await openScene();
+  const { mcp, alice, discord } = scene;
   const dm = discord.addDirectChannel(scene.bot, alice);
   dm.post(alice, "psst");
   assert.partialDeepStrictEqual((await mcp.call("discord_read_messages", { channelId: dm.id })).messages, [{
@@ -138,7 +176,7 @@ Deno.test("pins are read past Discord's first page, latest pin first", async () 
   assert.deepEqual([[...idsIn(first), ...idsIn(rest)], first.total, rest.nextOffset], [pinned, 70, null]);
 });
 
-Deno.test("the old aliases always give objects, and DISCORD_RESULT_FORMAT gives them everywhere", async () => {
+Deno.test("the old aliases always give objects", async () => {
   await using scene = await openScene();
   const { mcp, general, server } = scene;
   const message = general.post(scene.alice, "hello");
@@ -161,7 +199,9 @@ Deno.test("the old aliases always give objects, and DISCORD_RESULT_FORMAT gives 
     notCounted: "Threads are not listed, nor are channels that Discord hides from the bot.",
     channels: [{ id: general.id, name: "general", type: 0, parent_id: null }],
   });
+});
 
+Deno.test("DISCORD_RESULT_FORMAT sets the format of a call that names none", async () => {
   await using json = await openScene({ env: { DISCORD_RESULT_FORMAT: "json" } });
   json.general.post(json.alice, "hello");
   assert.equal((await json.mcp.call("discord_read", { channelId: "general" })).messages[0].content, "hello");
@@ -171,7 +211,7 @@ Deno.test("the old aliases always give objects, and DISCORD_RESULT_FORMAT gives 
   );
 });
 
-Deno.test("any other oversize result is cut, and its handle pages through the whole", async () => {
+Deno.test("an oversize list is cut, and its handle pages through the whole", async () => {
   await using scene = await openScene();
   const { mcp, server } = scene;
   for (let count = 0; count < 199; count++) server.addChannel(`room-${count}`, { topic: "🦊".repeat(100) });
@@ -186,8 +226,17 @@ Deno.test("any other oversize result is cut, and its handle pages through the wh
     [text, offset] = [text + page.text, page.nextOffset];
   }
   assert.deepEqual(JSON.parse(text), await mcp.call("discord_list_channels", { maxCharacters: 400_000 }));
-  assert.match((await mcp.failure("read_tool_result", { handle: crypto.randomUUID() })).message, /kept for 10 minutes/);
+});
 
+Deno.test("an unknown handle says how long results are kept", async () => {
+  await using scene = await openScene();
+  const { mcp } = scene;
+  assert.match((await mcp.failure("read_tool_result", { handle: crypto.randomUUID() })).message, /kept for 10 minutes/);
+});
+
+Deno.test("an oversize result that is not a list becomes a preview with a handle", async () => {
+  await using scene = await openScene();
+  const { mcp } = scene;
   const huge = scene.general.post(scene.alice, "", { embeds: [{ description: "y".repeat(4000) }] });
   const preview = await mcp.call("discord_read", { url: huge.url, maxCharacters: 2000 });
   assert.ok(preview.partial === true && preview.resultHandle && bytesOf(preview) <= 2000);

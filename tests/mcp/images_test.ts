@@ -2,12 +2,11 @@ import assert from "node:assert/strict";
 import { imageSize } from "image-size";
 import { png } from "../support/emulator/mod.ts";
 import { openScene } from "../support/scene.ts";
+import { picturesIn } from "../support/attachments.ts";
 
-const picturesIn = ({ content }) =>
-  content.filter(({ type }) => type === "image").map(({ data }) => Uint8Array.fromBase64(data));
 const widthsIn = (answer) => picturesIn(answer).map((bytes) => imageSize(bytes).width);
 
-Deno.test("images in attachments, embeds, cards and forwards are shown, newest first, each downloaded once", async () => {
+Deno.test("images in attachments, embeds, cards and forwards", async (test) => {
   await using scene = await openScene();
   const { mcp, discord, server, general, alice } = scene;
   general.post(alice, "over the limit", { files: [{ name: "0.png", bytes: png(9, 9) }] });
@@ -22,19 +21,29 @@ Deno.test("images in attachments, embeds, cards and forwards are shown, newest f
   const source = server.addChannel("art").post(alice, "", { files: [{ name: "4.png", bytes: png(4, 4) }] });
   for (let count = 0; count < 2; count++) general.post(alice, "", { forward: source });
 
-  const answer = await mcp.raw("discord_read", { channelId: general.id, maxImages: 10 });
-  assert.deepEqual(widthsIn(answer), [4, 3, 2, 1]);
-  assert.partialDeepStrictEqual(answer.structuredContent.images[2], { messageId: embed.id, key: "embed-0-image" });
-  assert.match(answer.structuredContent.imageWarnings[0].error, /not shown.*limit is 4/);
+  await test.step("they are shown newest first, up to the limit", async () => {
+    const answer = await mcp.raw("discord_read", { channelId: general.id, maxImages: 10 });
+    assert.deepEqual(widthsIn(answer), [4, 3, 2, 1]);
+    assert.partialDeepStrictEqual(answer.structuredContent.images[2], { messageId: embed.id, key: "embed-0-image" });
+    assert.match(answer.structuredContent.imageWarnings[0].error, /not shown.*limit is 4/);
+  });
 
-  discord.expireMediaLinks();
-  assert.deepEqual(widthsIn(await mcp.raw("discord_read", { channelId: general.id, maxImages: 2 })), [4, 3]);
-  assert.deepEqual(
-    widthsIn(await mcp.raw("discord_fetch_attachment", { messageUrl: embed.url, attachmentId: "embed-0-image" })),
-    [2],
-  );
-  assert.deepEqual(widthsIn(await mcp.raw("discord_read", { channelId: general.id, includeImages: false })), []);
-  assert.equal(discord.requests.filter(({ isMedia }) => isMedia).length, 4);
+  await test.step("they are shown again after their links have expired", async () => {
+    discord.expireMediaLinks();
+    assert.deepEqual(widthsIn(await mcp.raw("discord_read", { channelId: general.id, maxImages: 2 })), [4, 3]);
+    assert.deepEqual(
+      widthsIn(await mcp.raw("discord_fetch_attachment", { messageUrl: embed.url, attachmentId: "embed-0-image" })),
+      [2],
+    );
+  });
+
+  await test.step("includeImages turns them off", async () => {
+    assert.deepEqual(widthsIn(await mcp.raw("discord_read", { channelId: general.id, includeImages: false })), []);
+  });
+
+  await test.step("each is downloaded once", () => {
+    assert.equal(discord.requests.filter(({ isMedia }) => isMedia).length, 4);
+  });
 });
 
 Deno.test("one image is chosen by index, ID, name or link", async () => {
@@ -68,7 +77,7 @@ Deno.test("one image is chosen by index, ID, name or link", async () => {
   );
 });
 
-Deno.test("an image is refused for its host, redirect, type, signature or size, and the message is still read", async () => {
+Deno.test("an image that cannot be trusted", async (test) => {
   let strayRequests = 0;
   await using stranger = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },
@@ -90,22 +99,33 @@ Deno.test("an image is refused for its host, redirect, type, signature or size, 
     [post({ bytes: png(90, 90, { noise: true }) }), /larger than the limit of 5000 bytes/],
     [post({ bytes: png(90, 90, { noise: true }), size: 10 }), /larger than the limit/],
   ];
-  for (const [message, reason] of cases) {
-    const page = await mcp.call("discord_read", { url: message.url });
-    assert.match(page.transcript, /look/);
-    assert.match(page.imageWarnings[0].error, reason);
-  }
-  assert.match(
-    (await mcp.failure("discord_fetch_attachment", { attachmentUrl: elsewhere })).message,
-    /^Cannot read a\.png: it is not on Discord's media hosts/,
-  );
-  assert.equal(strayRequests, 0);
 
-  const target = post({ bytes: png(8, 8) }).attachments[0].url;
-  const moved = post({}, () => ({ status: 307, headers: { location: target } }));
-  assert.deepEqual(widthsIn(await mcp.raw("discord_read", { url: moved.url })), [8]);
-  discord.expireMediaLinks();
-  assert.match((await mcp.failure("discord_fetch_attachment", { attachmentUrl: target })).message, /link has expired/);
+  await test.step("it is refused for its redirect, type, signature or size, and the message is still read", async () => {
+    for (const [message, reason] of cases) {
+      const page = await mcp.call("discord_read", { url: message.url });
+      assert.match(page.transcript, /look/);
+      assert.match(page.imageWarnings[0].error, reason);
+    }
+  });
+
+  await test.step("another host is refused without a request", async () => {
+    assert.match(
+      (await mcp.failure("discord_fetch_attachment", { attachmentUrl: elsewhere })).message,
+      /^Cannot read a\.png: it is not on Discord's media hosts/,
+    );
+    assert.equal(strayRequests, 0);
+  });
+
+  await test.step("a redirect within Discord's hosts is followed, and an expired link is named", async () => {
+    const target = post({ bytes: png(8, 8) }).attachments[0].url;
+    const moved = post({}, () => ({ status: 307, headers: { location: target } }));
+    assert.deepEqual(widthsIn(await mcp.raw("discord_read", { url: moved.url })), [8]);
+    discord.expireMediaLinks();
+    assert.match(
+      (await mcp.failure("discord_fetch_attachment", { attachmentUrl: target })).message,
+      /link has expired/,
+    );
+  });
 });
 
 Deno.test("a result's images stop at their total size", async () => {
@@ -117,7 +137,7 @@ Deno.test("a result's images stop at their total size", async () => {
   assert.deepEqual([images.length, imageWarnings[0].image], [1, "b.png"]);
 });
 
-Deno.test("an image too large for a model is scaled down, and a damaged one harms nothing", async () => {
+Deno.test("a damaged image that needs scaling is refused", async () => {
   await using scene = await openScene();
   const post = (bytes) => ({
     messageUrl: scene.general.post(scene.alice, "", { files: [{ name: "a.png", bytes }] }).url,
@@ -126,17 +146,23 @@ Deno.test("an image too large for a model is scaled down, and a damaged one harm
     (await scene.mcp.failure("discord_fetch_attachment", post(png(3000, 300).slice(0, 900)))).message,
     /image is damaged/,
   );
+});
 
+Deno.test("an image that claims too many pixels is refused", async () => {
+  await using scene = await openScene();
+  const post = (bytes) => ({
+    messageUrl: scene.general.post(scene.alice, "", { files: [{ name: "a.png", bytes }] }).url,
+  });
   const bomb = png(1, 1);
   for (const offset of [16, 20]) new DataView(bomb.buffer).setUint32(offset, 50_000);
   assert.match((await scene.mcp.failure("discord_fetch_attachment", post(bomb))).message, /50000 × 50000 pixels/);
+});
 
-  const wide = await scene.mcp.raw("discord_fetch_attachment", post(png(4000, 200)));
-  assert.deepEqual([imageSize(picturesIn(wide)[0]), wide.structuredContent.attachment.scaled], [{
-    width: 2000,
-    height: 100,
-    type: "png",
-  }, true]);
+Deno.test("an image too heavy for a model becomes a smaller JPEG", async () => {
+  await using scene = await openScene();
+  const post = (bytes) => ({
+    messageUrl: scene.general.post(scene.alice, "", { files: [{ name: "a.png", bytes }] }).url,
+  });
   const [heavy] = picturesIn(await scene.mcp.raw("discord_fetch_attachment", post(png(1300, 1300, { noise: true }))));
   assert.ok(heavy.length <= 3_500_000 && imageSize(heavy).type === "jpg");
 });

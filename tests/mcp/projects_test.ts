@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { runCli, startMcp } from "../support/product.ts";
+import { startMcp } from "../support/product.ts";
 import { openScene } from "../support/scene.ts";
 
 const settings = { projectRoots: [{ id: "app", name: "The app", root: "~/app" }], uploadRoots: ["~/out"] };
@@ -19,17 +19,28 @@ const files = {
   "~/out/report.txt": "report",
 };
 
-Deno.test("project files can be listed, searched and read", async () => {
+Deno.test("projects are listed", async () => {
   await using mcp = await startMcp({ settings, files });
   assert.deepEqual(await mcp.call("project_list"), { projects: [{ id: "app", name: "The app" }] });
+});
+
+Deno.test("a project is searched for plain text, without its secret or oversize files", async () => {
+  await using mcp = await startMcp({ settings, files });
   const found = await mcp.call("project_search", { projectId: "app", query: "NEEDLE (a+" });
   assert.deepEqual(found.matches.map(({ file, line }) => `${file}:${line}`), ["min.js:1", "src/main.ts:2"]);
   assert.match(found.matches[0].text, /^…x{50}needle.{0,400}$/);
   assert.deepEqual([found.truncated, found.skippedFiles], [false, 2]);
+});
+
+Deno.test("a project's search is paged", async () => {
+  await using mcp = await startMcp({ settings, files });
   const page = (offset) => mcp.call("project_search", { projectId: "app", query: "const", limit: 1, offset });
   assert.partialDeepStrictEqual(await page(0), { truncated: true, nextOffset: 1, matches: [{ line: 1 }] });
   assert.partialDeepStrictEqual(await page(1), { truncated: false, matches: [{ line: 3 }] });
+});
 
+Deno.test("a project's file is read by lines", async () => {
+  await using mcp = await startMcp({ settings, files });
   const read = (input) => mcp.call("project_read_file", { projectId: "app", file: "src/main.ts", ...input });
   assert.partialDeepStrictEqual(await read({ limit: 2 }), {
     text: "const a = 1;\n// Needle (a+",
@@ -80,15 +91,7 @@ Deno.test("dot-files, keys and whatever leaves the root can be neither read nor 
   assert.deepEqual(general.messages.map(({ files }) => files[0].filename), ["main-link.ts", "report.txt"]);
 });
 
-Deno.test("roots are granted only while a tool needs them, and never over the settings", async () => {
+Deno.test("with no projects, no project tool is listed", async () => {
   await using none = await startMcp();
   assert.ok(!(await none.client.listTools()).tools.some(({ name }) => name.startsWith("project_")));
-  const granted = async (...flags) =>
-    (await runCli(["permissions", "mcp", ...flags], { settings, files })).stdout.match(/(?<=[\\/])(app|out)\b/g);
-  assert.deepEqual(await granted(), ["app", "out"]);
-  assert.deepEqual(await granted("--read-only"), ["app"]);
-  assert.equal(await granted("--toolsets", "read"), null);
-  for (const root of ["~", "~/.config/discord-mcp/x", "~/.local/share"]) {
-    assert.match((await runCli(["mcp"], { settings: { uploadRoots: [root] } })).stderr, /overlaps/);
-  }
 });

@@ -26,14 +26,23 @@ Deno.test("search pages through Discord's pages of 25, and continuation reaches 
   assert.partialDeepStrictEqual(pages[2], { nextOffset: null, hasMore: false, continuation: null });
 });
 
-Deno.test("a short page is not the end, and an index that is not ready is waited for", async () => {
+Deno.test("a short page of hits is not the end", async () => {
   await using scene = await openScene();
   const all = ids(postMany(scene.general, scene.alice, 90, () => "deploy")).reverse();
   scene.server.search.shortPages();
+  assert.deepEqual(idsIn(await scene.mcp.call("discord_search_messages", { query: "deploy" })), all);
+});
+
+Deno.test("an index that is not ready is waited for", async () => {
+  await using scene = await openScene();
+  const all = ids(postMany(scene.general, scene.alice, 90, () => "deploy")).reverse();
   scene.server.search.notIndexed(2, { retryAfter: 0 });
   assert.deepEqual(idsIn(await scene.mcp.call("discord_search_messages", { query: "deploy" })), all);
   assert.deepEqual(scene.requests(/search/).slice(0, 3).map(({ status }) => status), [202, 202, 200]);
+});
 
+Deno.test("an index that will not be ready for long is reported", async () => {
+  await using scene = await openScene();
   scene.server.search.notIndexed(1, { retryAfter: 600 });
   assert.match((await scene.mcp.failure("discord_search_messages", { query: "deploy" })).message, /not indexed.*600 s/);
 });
@@ -63,7 +72,7 @@ Deno.test("hits too large for one result go on from the first that was left out"
   assert.deepEqual([batch, ...rest].flatMap(idsIn), all);
 });
 
-Deno.test("every filter reaches Discord, in people's own words, and a query stays a query", async () => {
+Deno.test("search's filters", async (test) => {
   await using scene = await openScene();
   const { mcp, server, general, alice, bob, bot } = scene;
   const dev = server.addChannel("dev");
@@ -75,33 +84,39 @@ Deno.test("every filter reaches Discord, in people's own words, and a query stay
   const adult = server.addChannel("late", { nsfw: true }).post(bob, "plan five");
   const find = async (input) => idsIn(await mcp.call("discord_search_messages", { query: "plan", ...input }));
 
-  const cases = [
-    [{ channelIds: ["#dev", dev.id] }, [picture]],
-    [{ channelIds: ["#help"] }, [post]],
-    [{ authorIds: ["@alice"], sortOrder: "asc" }, [old, picture]],
-    [{ mentionsUserIds: ["alice"] }, [reply]],
-    [{ repliedToMessageIds: [old.url] }, [reply]],
-    [{ has: ["image", "image"] }, [picture]],
-    [{ pinned: true }, [old]],
-    [{ beforeId: "3h" }, [old]],
-    [{ afterId: post.id, includeNsfw: true }, [adult]],
-    [{ query: `plan&author_id=${bob.id}` }, []],
-  ];
-  for (const [input, expected] of cases) assert.deepEqual(await find(input), ids(expected), JSON.stringify(input));
+  await test.step("every one reaches Discord, in people's own words, and a query stays a query", async () => {
+    const cases = [
+      [{ channelIds: ["#dev", dev.id] }, [picture]],
+      [{ channelIds: ["#help"] }, [post]],
+      [{ authorIds: ["@alice"], sortOrder: "asc" }, [old, picture]],
+      [{ mentionsUserIds: ["alice"] }, [reply]],
+      [{ repliedToMessageIds: [old.url] }, [reply]],
+      [{ has: ["image", "image"] }, [picture]],
+      [{ pinned: true }, [old]],
+      [{ beforeId: "3h" }, [old]],
+      [{ afterId: post.id, includeNsfw: true }, [adult]],
+      [{ query: `plan&author_id=${bob.id}` }, []],
+    ];
+    for (const [input, expected] of cases) assert.deepEqual(await find(input), ids(expected), JSON.stringify(input));
+  });
 
-  const { transcript, threads } = await mcp.call("discord_search_messages", { query: "four" });
-  assert.match(transcript, new RegExp(`^# \\S+ in ${post.id} #Help\n`));
-  assert.deepEqual(ids(threads), [post.id]);
+  await test.step("a hit in a thread names the thread", async () => {
+    const { transcript, threads } = await mcp.call("discord_search_messages", { query: "four" });
+    assert.match(transcript, new RegExp(`^# \\S+ in ${post.id} #Help\n`));
+    assert.deepEqual(ids(threads), [post.id]);
+  });
 
-  const closed = server.addChannel("closed").overwrite(bot, { deny: ["ReadMessageHistory"] });
-  assert.match(
-    (await mcp.failure("discord_search_messages", { channelIds: [closed.id] })).message,
-    /Read Message History/,
-  );
-  assert.match(
-    (await mcp.call("discord_search_messages", { channelIds: [closed.id, dev.id] })).warnings[0],
-    /Not searched.*#closed/,
-  );
+  await test.step("a channel that the bot may not read is named", async () => {
+    const closed = server.addChannel("closed").overwrite(bot, { deny: ["ReadMessageHistory"] });
+    assert.match(
+      (await mcp.failure("discord_search_messages", { channelIds: [closed.id] })).message,
+      /Read Message History/,
+    );
+    assert.match(
+      (await mcp.call("discord_search_messages", { channelIds: [closed.id, dev.id] })).warnings[0],
+      /Not searched.*#closed/,
+    );
+  });
 });
 
 Deno.test("a batch merges its hits, and one failed search does not fail the rest", async () => {
@@ -152,7 +167,7 @@ Deno.test("research reads around the first five hits, and reports one that it ca
   assert.partialDeepStrictEqual(conversations[1], { messageId: all[55].id, error: { status: 404 } });
 });
 
-Deno.test("a category stands for its channels, and an age-restricted channel is not passed off as having no match", async () => {
+Deno.test("a category stands for its channels, and an age-restricted one is named as not searched", async () => {
   await using scene = await openScene();
   const { mcp, server, alice } = scene;
   const parent = server.addChannel("Camp", { type: "category" });
@@ -160,7 +175,13 @@ Deno.test("a category stands for its channels, and an age-restricted channel is 
   const found = await mcp.call("discord_search_messages", { query: "moth", channelIds: ["Camp"] });
   assert.deepEqual(idsIn(found), [open.id]);
   assert.match(found.warnings[0], /age-restricted, so it needs includeNsfw/);
+});
 
+Deno.test("a search of more than 500 channels says how many it left out", async () => {
+  await using scene = await openScene();
+  const { mcp, server, alice } = scene;
+  const parent = server.addChannel("Camp", { type: "category" });
+  for (const more of [{}, { nsfw: true }]) server.addChannel("c", { parent, ...more }).post(alice, "moth");
   const others = ids(Array.from({ length: 496 }, () => server.addChannel("other")));
   const threads = ids(["a", "b", "c"].map((name) => scene.general.addThread(name)));
   const input = { query: "moth", channelIds: ["Camp", ...others, ...threads], includeNsfw: true };

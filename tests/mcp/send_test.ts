@@ -8,7 +8,7 @@ const NOBODY = { users: [], roles: [], everyone: false };
 const contents = (channel) => channel.messages.map(({ content }) => content);
 const paragraphs = (count) => Array.from({ length: count }, (_, index) => `${index} ${"word ".repeat(300)}`.trim());
 
-Deno.test("a send goes out as given with an enforced nonce, and pings only when asked", async () => {
+Deno.test("a message that mentions everyone, a user and a role", async (test) => {
   await using scene = await openScene();
   const { mcp, server, general, alice, bob, bot } = scene;
   const role = server.addRole("crew", { permissions: ["MentionEveryone"] });
@@ -16,21 +16,25 @@ Deno.test("a send goes out as given with an enforced nonce, and pings only when 
   const content = `@everyone <@${bob.id}> <@&${role.id}>  **look**`;
   const question = general.post(alice, "anyone?");
 
-  const receipt = await mcp.call("discord_reply", { channelId: "#general", messageId: question.id, content });
-  const sent = general.messages.at(-1);
-  assert.deepEqual([sent.content, sent.pinged, sent.replyTo], [content, NOBODY, question]);
-  assert.partialDeepStrictEqual(receipt, {
-    accountId: "default",
-    message: { id: sent.id, url: sent.url, content, replyTo: question.id, authorId: bot.id },
+  await test.step("a reply goes out as given with an enforced nonce, an edit follows, and neither pings", async () => {
+    const receipt = await mcp.call("discord_reply", { channelId: "#general", messageId: question.id, content });
+    const sent = general.messages.at(-1);
+    assert.deepEqual([sent.content, sent.pinged, sent.replyTo], [content, NOBODY, question]);
+    assert.partialDeepStrictEqual(receipt, {
+      accountId: "default",
+      message: { id: sent.id, url: sent.url, content, replyTo: question.id, authorId: bot.id },
+    });
+    assert.partialDeepStrictEqual(scene.discord.requests.at(-1).body, { nonce: receipt.nonce, enforce_nonce: true });
+
+    await mcp.call("discord_edit_message", { url: sent.url, content: `${content}!` });
+    assert.deepEqual([sent.content, sent.pinged], [`${content}!`, NOBODY]);
   });
-  assert.partialDeepStrictEqual(scene.discord.requests.at(-1).body, { nonce: receipt.nonce, enforce_nonce: true });
 
-  await mcp.call("discord_edit_message", { url: sent.url, content: `${content}!` });
-  assert.deepEqual([sent.content, sent.pinged], [`${content}!`, NOBODY]);
-
-  const pings = { allowMentions: true, mentionRepliedUser: true, replyToMessageId: question.url };
-  await mcp.call("discord_send_message", { channelId: general.id, content, ...pings });
-  assert.deepEqual(general.messages.at(-1).pinged, { users: [bob.id, alice.id], roles: [role.id], everyone: true });
+  await test.step("a send pings when asked", async () => {
+    const pings = { allowMentions: true, mentionRepliedUser: true, replyToMessageId: question.url };
+    await mcp.call("discord_send_message", { channelId: general.id, content, ...pings });
+    assert.deepEqual(general.messages.at(-1).pinged, { users: [bob.id, alice.id], roles: [role.id], everyone: true });
+  });
 });
 
 Deno.test("a connection dropped after Discord accepted a send leaves one message, however the caller retries", async () => {
@@ -58,30 +62,58 @@ Deno.test("a connection dropped after Discord accepted a send leaves one message
   assert.deepEqual(contents(general), ["with the nonce", "without it", "without it"], "a settled send may be repeated");
 });
 
-Deno.test("a rate limit is waited out, a 5xx is unknown, and a refusal is rejected", async () => {
+Deno.test("a send waits out a rate limit", async () => {
   await using scene = await openScene();
-  const { mcp, discord, general, server } = scene;
+  const { mcp, discord, general } = scene;
   const input = { channelId: general.id, content: "hi" };
   discord.fault(POST, { rateLimit: { retryAfter: 0.05, scope: "shared" } });
   await mcp.call("discord_send_message", { ...input, nonce: "n" });
+  assert.deepEqual(scene.requests(/messages$/).map(({ status }) => status), [429, 200]);
+  assert.deepEqual(contents(general), ["hi"]);
+});
+
+Deno.test("a send that gets a 5xx is unknown, and is not repeated", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
+  const input = { channelId: general.id, content: "hi" };
   discord.fault(POST, { status: 502 });
   assert.partialDeepStrictEqual(await mcp.failure("discord_send_message", input), {
     sendStatus: "unknown",
     status: 502,
   });
+  assert.deepEqual(scene.requests(/messages$/).map(({ status }) => status), [502]);
+});
+
+Deno.test("a send that Discord refuses is rejected, and is not repeated", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
+  const input = { channelId: general.id, content: "hi" };
   discord.fault(POST, { status: 400, body: { code: 200000, message: "Blocked by AutoMod" } });
   assert.partialDeepStrictEqual(await mcp.failure("discord_send_message", { ...input, content: "bad" }), {
     sendStatus: "rejected",
     code: 200000,
   });
-  assert.deepEqual(scene.requests(/messages$/).map(({ status }) => status), [429, 200, 502, 400]);
+  assert.deepEqual(scene.requests(/messages$/).map(({ status }) => status), [400]);
+});
 
+Deno.test("a nonce that was used in another channel is an error", async () => {
+  await using scene = await openScene();
+  const { mcp, general, server } = scene;
+  const input = { channelId: general.id, content: "hi" };
+  await mcp.call("discord_send_message", { ...input, nonce: "n" });
   const elsewhere = await mcp.failure("discord_send_message", {
     ...input,
     channelId: server.addChannel("b").id,
     nonce: "n",
   });
   assert.match(elsewhere.message, /used in another channel, so Discord posted nothing/);
+});
+
+Deno.test("a nonce that was used for another text posts nothing, and warns", async () => {
+  await using scene = await openScene();
+  const { mcp, general } = scene;
+  const input = { channelId: general.id, content: "hi" };
+  await mcp.call("discord_send_message", { ...input, nonce: "n" });
   assert.match(
     (await mcp.call("discord_send_message", { ...input, content: "other", nonce: "n" })).warning,
     /not the text/,
@@ -115,14 +147,21 @@ Deno.test("a split message that fails midway reports its parts, and a repeat sen
   ], [false, 1]]);
 });
 
-Deno.test("a batch stops at its first failure, and is checked whole before it starts", async () => {
+Deno.test("a batch is checked whole before it starts", async () => {
   await using scene = await openScene();
-  const { mcp, discord, general } = scene;
+  const { mcp, general } = scene;
   const input = { channelId: general.id, messages: ["a", "b", "c"].map((content) => ({ content })), intervalMs: 0 };
   assert.match(
     (await mcp.failure("discord_send_messages", { ...input, messages: [{ content: "a" }, {}] })).message,
     /empty/,
   );
+  assert.deepEqual(contents(general), []);
+});
+
+Deno.test("a batch stops at its first failure, and a repeat sends only the rest", async () => {
+  await using scene = await openScene();
+  const { mcp, discord, general } = scene;
+  const input = { channelId: general.id, messages: ["a", "b", "c"].map((content) => ({ content })), intervalMs: 0 };
   discord.fault({ ...POST, skip: 1 }, { status: 500 });
   const { batchId, sentMessages, failedMessageIndex, nonce, message } = await mcp.failure(
     "discord_send_messages",
@@ -136,7 +175,12 @@ Deno.test("a batch stops at its first failure, and is checked whole before it st
   assert.ok(message.includes(general.messages[0].id) && message.includes(batchId));
   assert.equal((await mcp.call("discord_send_messages", { ...input, batchId })).sentMessages.length, 3);
   assert.deepEqual(contents(general), ["a", "b", "c"]);
+});
 
+Deno.test("the receipt of a long batch fits, and names every part", async () => {
+  await using scene = await openScene();
+  const { mcp, general } = scene;
+  const input = { channelId: general.id, messages: ["a", "b", "c"].map((content) => ({ content })), intervalMs: 0 };
   const long = await mcp.call("discord_send_messages", {
     ...input,
     messages: Array(5).fill({ content: "灯".repeat(16_000) }),
@@ -144,14 +188,14 @@ Deno.test("a batch stops at its first failure, and is checked whole before it st
   assert.ok(bytesOf(long) <= 38_000);
   assert.deepEqual(
     long.sentMessages.flatMap(({ parts }) => parts.map(({ message }) => message.id)),
-    ids(general.messages.slice(3)),
+    ids(general.messages),
   );
 });
 
-Deno.test("embeds, buttons, polls, stickers, GIFs, files and forwards arrive whole", async () => {
+Deno.test("embeds, buttons, stickers, GIFs and files arrive whole", async () => {
   const files = { "~/out/chart 1.png": png(4, 4) };
   await using scene = await openScene({ files, settings: { uploadRoots: ["~/out"] } });
-  const { mcp, server, general, alice } = scene;
+  const { mcp, server, general } = scene;
   const url = "https://example.com/a";
   await mcp.call("discord_send_message", {
     channelId: general.id,
@@ -179,13 +223,21 @@ Deno.test("embeds, buttons, polls, stickers, GIFs, files and forwards arrive who
     ["naïve.txt", [...new TextEncoder().encode("héllo")]],
     ["chart 1.png", [...files["~/out/chart 1.png"]]],
   ]);
+});
 
+Deno.test("a poll arrives whole", async () => {
+  await using scene = await openScene();
+  const { mcp, general } = scene;
   const { message } = await mcp.call("discord_send_message", {
     channelId: general.id,
     poll: { question: "When?", answers: ["Now", "Later"] },
   });
   assert.partialDeepStrictEqual(message.poll, { question: "When?", answers: [{ text: "Now" }, { text: "Later" }] });
+});
 
+Deno.test("a forward arrives, and its receipt names its source", async () => {
+  await using scene = await openScene();
+  const { mcp, server, general, alice } = scene;
   const source = server.addChannel("news").post(alice, `hello <@${alice.id}>`);
   const { sentMessages } = await mcp.call("discord_forward_messages", {
     channelId: general.id,
@@ -230,9 +282,9 @@ Deno.test("a refusal names what is missing and where, and nothing is sent", asyn
   assert.deepEqual(scene.discord.requests.filter(({ method, status }) => method === "POST" && status < 300), []);
 });
 
-Deno.test("another bot takes over after a refusal, but never after an unknown outcome", async () => {
+Deno.test("another bot takes over a send that the first may not make, and its edit", async () => {
   await using scene = await openScene();
-  const { discord, server, general, bot } = scene;
+  const { discord, server, bot } = scene;
   const second = discord.addBot("second");
   server.join(second);
   await using mcp = await startMcp({ env: signIn(discord, bot, second) });
@@ -240,7 +292,14 @@ Deno.test("another bot takes over after a refusal, but never after an unknown ou
   const { accountId, message } = await mcp.call("discord_send_message", { channelId: rules.url, content: "hi" });
   assert.equal(accountId, "second");
   assert.equal((await mcp.call("discord_edit_message", { url: message.url, content: "ho" })).accountId, "second");
+});
 
+Deno.test("another bot never takes over after AutoMod's refusal or an unknown outcome", async () => {
+  await using scene = await openScene();
+  const { discord, server, general, bot } = scene;
+  const second = discord.addBot("second");
+  server.join(second);
+  await using mcp = await startMcp({ env: signIn(discord, bot, second) });
   const input = { channelId: general.url, content: "once", nonce: "n" };
   discord.fault(POST, { status: 403, body: { code: 200000, message: "Blocked" } });
   assert.match((await mcp.failure("discord_send_message", input)).message, /AutoMod blocked the text/);

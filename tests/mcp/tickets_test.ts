@@ -23,9 +23,9 @@ async function openHelpDesk() {
   return Object.assign(scene, { forum, closed, answered, waiting, channel, list });
 }
 
-Deno.test("tickets give their tags, opener and reply count, and every filter narrows them", async () => {
+Deno.test("tickets give their tags, opener and reply count, without reading a message", async () => {
   await using desk = await openHelpDesk();
-  const { list, closed, answered, waiting, channel, alice } = desk;
+  const { list, closed, answered, waiting, alice } = desk;
   const { tickets, truncated } = await list({});
   assert.deepEqual([ids(tickets), truncated], [ids([waiting, answered, closed]), false]);
   assert.partialDeepStrictEqual(tickets[1], {
@@ -37,7 +37,11 @@ Deno.test("tickets give their tags, opener and reply count, and every filter nar
     archived: false,
   });
   assert.deepEqual(desk.requests(/messages/), []);
+});
 
+Deno.test("every filter narrows the tickets", async () => {
+  await using desk = await openHelpDesk();
+  const { list, closed, answered, waiting, channel } = desk;
   const aside = desk.general.addThread("aside", { at: ago(90 * HOUR) });
   const cases = [
     [{ tags: ["billing"] }, [waiting, closed]],
@@ -51,18 +55,27 @@ Deno.test("tickets give their tags, opener and reply count, and every filter nar
     assert.deepEqual(ids((await list(input)).tickets), ids(expected), JSON.stringify(input));
   }
   assert.equal((await list({ limit: 1 })).truncated, true);
+});
+
+Deno.test("an unknown tag is refused with the known ones", async () => {
+  await using desk = await openHelpDesk();
   assert.match(
     (await desk.mcp.failure("discord_list_tickets", { tags: ["bugs"] })).message,
     /no tag "bugs".*Bug; Billing/,
   );
 });
 
-Deno.test("details adds both ends of a ticket, and awaitingReply ignores Discord's own notices", async () => {
+Deno.test("details adds both ends of a ticket", async () => {
   await using desk = await openHelpDesk();
-  const { list, closed, waiting, channel, bob } = desk;
+  const { list, bob } = desk;
   const [first, second] = (await list({ details: true })).tickets;
   assert.partialDeepStrictEqual(first, { openingText: "see #general", lastSpeakerId: bob.id, awaitingReply: true });
   assert.partialDeepStrictEqual(second, { openingText: "it crashes", lastSpeaker: "bob (@bob)", awaitingReply: false });
+});
+
+Deno.test("awaitingReply ignores Discord's own notices", async () => {
+  await using desk = await openHelpDesk();
+  const { list, closed, waiting, channel } = desk;
   assert.deepEqual(
     ids((await list({ awaitingReply: true, includeTextChannels: true })).tickets),
     ids([waiting, channel, closed]),
@@ -73,18 +86,22 @@ Deno.test("details adds both ends of a ticket, and awaitingReply ignores Discord
   });
 });
 
-Deno.test("a slow or broken namePattern is refused, and the next call works", async () => {
+Deno.test("a slow namePattern is refused, and the next call works", async () => {
   await using desk = await openHelpDesk();
   desk.forum.addPost(desk.alice, `${"a".repeat(90)}!`, "text");
   assert.match(
     (await desk.mcp.failure("discord_list_tickets", { namePattern: "^(a+)+$" })).message,
     /namePattern is too slow/,
   );
+  assert.equal((await desk.list({ namePattern: "a!$" })).tickets.length, 1);
+});
+
+Deno.test("a broken namePattern is refused", async () => {
+  await using desk = await openHelpDesk();
   assert.match(
     (await desk.mcp.failure("discord_list_tickets", { namePattern: "[bug" })).message,
     /namePattern is not valid/,
   );
-  assert.equal((await desk.list({ namePattern: "a!$" })).tickets.length, 1);
 });
 
 Deno.test("a ticket that a bot opens belongs to the person whom it greets", async () => {

@@ -2,24 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { isPublicAddress, publicOnly } from "../../media/public_address.ts";
-import { readWebPage } from "../../media/web_page.ts";
-import { startMcpProcess } from "../support/product.ts";
-
-function serve(routes) {
-  const hits = [];
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
-    const { pathname } = new URL(request.url);
-    hits.push(request);
-    return routes[pathname]?.() ?? new Response("", { status: 404 });
-  });
-  const { port } = server.addr;
-  const onlyThis = (address, to) => address === "127.0.0.1" && to === port ? undefined : "not the test's server";
-  const read = (path) => readWebPage(`http://localhost:${port}${path}`, onlyThis);
-  return { hits, port, read, [Symbol.asyncDispose]: () => server.shutdown() };
-}
-
-const page = (body, type, headers) => () => new Response(body, { headers: { "content-type": type, ...headers } });
-const redirect = (location) => () => new Response(null, { status: 302, headers: { location } });
+import { page, redirect, serve } from "./web_server.ts";
 
 Deno.test("only public addresses on the web's two ports pass", () => {
   for (const address of ["93.184.216.34", "172.32.0.1", "2606:4700::1111", "::ffff:93.184.216.34"]) {
@@ -31,18 +14,6 @@ Deno.test("only public addresses on the web's two ports pass", () => {
     2001::1 2001:db8::1 2002:a00:1:: fc00::1 fd00:ec2::254 fe80::1 fec0::1 ff02::1 nonsense`;
   for (const address of others.split(/\s+/)) assert.ok(!isPublicAddress(address), address);
   assert.deepEqual([80, 443, 8080, 22].map((port) => !publicOnly("93.184.216.34", port)), [true, true, false, false]);
-});
-
-Deno.test("the real server refuses a link to this machine, however it is written", async () => {
-  await using server = serve({ "/": page("secret", "text/plain") });
-  await using mcp = await startMcpProcess();
-  const refusal = async (url) => (await mcp.failure("web_read_link", { url })).message;
-  await Promise.all(["127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"].map(async (host) => {
-    assert.match(await refusal(`http://${host}:${server.port}/`), /not on a public address/, host);
-  }));
-  assert.match(await refusal(`http://a:b@127.0.0.1:${server.port}/`), /user name or password/);
-  assert.match(await refusal(import.meta.url), /only http/);
-  assert.deepEqual(server.hits, []);
 });
 
 Deno.test("pages are read as text, in the charset that they declare", async () => {
@@ -65,20 +36,26 @@ Deno.test("pages are read as text, in the charset that they declare", async () =
   }
 });
 
-Deno.test("each redirect is checked again, and an endless or foreign page is refused by its cause", async () => {
+Deno.test("each redirect is checked again", async () => {
   await using other = serve({ "/": page("secret", "text/plain") });
-  const endless = () => new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(65_536).fill(97)) });
   await using server = serve({
     "/away": redirect(`http://127.0.0.1:${other.port}/`),
     "/file": redirect("file:///nowhere"),
+  });
+  await assert.rejects(server.read("/away"), /redirects to a link that is refused: not the test's server/);
+  await assert.rejects(server.read("/file"), /only http/);
+  assert.deepEqual(other.hits, []);
+});
+
+Deno.test("an endless, foreign or missing page is refused by its cause", async () => {
+  const endless = () => new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(65_536).fill(97)) });
+  await using server = serve({
     "/loop": redirect("/loop"),
     "/endless": () => page(endless(), "text/html")(),
     "/bomb": page(gzipSync(new Uint8Array(2 ** 24)), "text/html", { "content-encoding": "gzip" }),
     "/picture": page("x", "image/png"),
   });
   const causes = {
-    "/away": /redirects to a link that is refused: not the test's server/,
-    "/file": /only http/,
     "/loop": /more than 3 times/,
     "/endless": /larger than the limit of 512 KiB/,
     "/bomb": /larger than the limit of 512 KiB/,
@@ -86,5 +63,4 @@ Deno.test("each redirect is checked again, and an endless or foreign page is ref
     "/missing": /HTTP 404/,
   };
   for (const [path, cause] of Object.entries(causes)) await assert.rejects(server.read(path), cause);
-  assert.deepEqual(other.hits, []);
 });

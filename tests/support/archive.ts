@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
+import { runArchiveCommand } from "./archive_command.ts";
+import { poll } from "./emulator/waiters.ts";
 import { setStage } from "./nova.ts";
 import { startMcp } from "./product.ts";
 import { idsIn } from "./scene.ts";
@@ -26,8 +28,9 @@ export async function openArchive(options) {
       client = undefined;
     },
 
-    /** The output of an archive command that has to succeed. */
+    /** The output of an archive command that has to succeed. An export always has its own process. */
     async archive(...args) {
+      if (!options?.realProcess && args[0] !== "export") return runArchiveCommand(home, args);
       const { code, stdout, stderr } = await stage.cli("archive", ...args);
       assert.equal(code, 0, stderr);
       return stdout;
@@ -55,20 +58,14 @@ export async function openArchive(options) {
     },
 
     /** Nothing announces a change in the archive, so this searches until the result passes the test. */
-    async searchWhen(query, test, input) {
-      for (;; await new Promise((next) => setTimeout(next, 20))) {
-        const result = await stage.search(query, input);
-        if (test(result)) return result;
-      }
-    },
+    searchWhen: (query, test, input) =>
+      poll(() => stage.search(query, input), test, `a search for "${query}" where ${test}`, 20),
     live: () => stage.searchWhen("anything", ({ source, archive }) => source === "archive" && archive.live),
 
     /** Whether these bytes are anywhere in the archive's files. */
     onDisk: (text) =>
       ["", "-wal"].some((end) => existsSync(stage.path + end) && readFileSync(stage.path + end).includes(text)),
-    async goneFromDisk(text) {
-      while (stage.onDisk(text)) await new Promise((next) => setTimeout(next, 20));
-    },
+    goneFromDisk: (text) => poll(() => stage.onDisk(text), (found) => !found, `"${text}" to leave the disk`, 20),
 
     /** The paths that were requested during the work. */
     async requestsOf(work) {

@@ -1,7 +1,6 @@
 // Runs the real supervisor and listener inside the test's process. Only the pipes between them, the sandbox and the
 // clock are stand-ins. Settings and variables come from the stage's temporary home alone.
 import { listenCommand, scopesOf } from "../../cli/listen.ts";
-import { noteResponseDate } from "../../gateway/protocol/clock.ts";
 import { loadConfiguration } from "../../host/configuration.ts";
 import { makePlan } from "../../host/listener/plan.ts";
 import { StateClosed } from "../../host/listener/state_file.ts";
@@ -10,6 +9,7 @@ import { createLog } from "../../host/log.ts";
 import { readLines } from "../../host/peer.ts";
 import { UserError } from "../../host/user_error.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
+import { resetDiscordClock } from "./discord_clock.ts";
 import { withDeadline } from "./emulator/waiters.ts";
 import { spawnProduct } from "./product.ts";
 
@@ -27,8 +27,7 @@ export function startInProcess(stage, args) {
   const flags = command.opts();
   const plan = makePlan(loadConfiguration({}, home.env), flags.account, home.env);
   Deno.env.set("TZ", home.env.TZ);
-  // Discord's time is kept for the whole process, and only a large step sets it back from an earlier test's.
-  for (const now of [0, Date.now()]) noteResponseDate(new Date(now).toUTCString());
+  resetDiscordClock();
 
   const children = [];
   const supervisor = Supervisor.acquire(plan, {

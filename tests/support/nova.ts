@@ -5,7 +5,7 @@ import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
 import { poll, withDeadline } from "./emulator/waiters.ts";
 import { startInProcess } from "./in_process.ts";
 import { startModel } from "./model/mod.ts";
-import { makeHome, signIn, spawnProduct } from "./product.ts";
+import { makeHome, outputOf, signIn, spawnProduct } from "./product.ts";
 import { TestTime } from "./test_clock.ts";
 
 export const QUICK = ["--batch-window-ms", "250", "--cooldown-ms", "0", "--max-replies-per-minute", "60"];
@@ -97,7 +97,7 @@ export async function setStage(
     async cli(...args) {
       const child = spawnProduct(args, home);
       await child.stdin.close();
-      const { code, stdout, stderr } = await child.output();
+      const { code, stdout, stderr } = await outputOf(child, `"${args.join(" ")}"`);
       return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
     },
 

@@ -1,6 +1,7 @@
 // Starts the program with a temporary home and nothing of this machine's.
 import { delimiter, dirname, join, resolve } from "node:path";
 import { selfCommand } from "../../host/sandbox/self.ts";
+import { withDeadline } from "./emulator/waiters.ts";
 
 const binary = Deno.env.get("NOVA_BIN");
 export const PRODUCT = binary
@@ -61,13 +62,21 @@ export function spawnProduct(args, home, { command, args: prefix } = PRODUCT) {
     .spawn();
 }
 
+/** A child's exit code and output. One that outlasts the deadline is killed, so that it does not outlive the test. */
+export function outputOf(child, name, ms) {
+  return withDeadline(child.output(), `${name} to end`, ms).catch((error) => {
+    child.kill("SIGKILL");
+    throw error;
+  });
+}
+
 /** Runs a command to its end. */
 export async function runCli(args, { input = "", program, ...options } = {}) {
   using home = makeHome(options);
   const child = spawnProduct(args, home, program);
   // The program may exit without reading it.
   const written = new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
-  const [{ code, stdout, stderr }] = await Promise.all([child.output(), written]);
+  const [{ code, stdout, stderr }] = await Promise.all([outputOf(child, `"${args.join(" ")}"`), written]);
   return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr), home };
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { withDeadline } from "../emulator/waiters.ts";
 
 /** Connects the official MCP client to a server that `serveInProcess` or `serveInChild` started. */
 export async function connectClient(server, home, clientName = "discord-nova-tests") {
@@ -10,7 +11,12 @@ export async function connectClient(server, home, clientName = "discord-nova-tes
     Promise.reject(new Error(`The server did not start: ${server.log}`, { cause }))
   );
 
-  const raw = (name, input = {}, options) => client.callTool({ name, arguments: input }, undefined, options);
+  // The client gives up after a minute, and does not say on what.
+  const raw = (name, input = {}, options) =>
+    client.callTool({ name, arguments: input }, undefined, options).catch((error) => {
+      error.message = `${name}: ${error.message}`;
+      throw error;
+    });
   return {
     client,
     home,
@@ -38,7 +44,7 @@ export async function connectClient(server, home, clientName = "discord-nova-tes
     /** Ends the server, and gives all that it logged. */
     async stop() {
       await client.close();
-      await server.ended;
+      await withDeadline(server.ended, "the MCP server to end");
       return server.log;
     },
 

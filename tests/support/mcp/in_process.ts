@@ -7,6 +7,7 @@ import { toolPolicy } from "../../../host/sandbox/policy.ts";
 import { messageOf, UserError } from "../../../host/user_error.ts";
 import { serve } from "../../../mcp/server.ts";
 import { Toolbox } from "../../../mcp/toolbox.ts";
+import { resetDiscordClock } from "../discord_clock.ts";
 
 const FLAGS = { toolsets: { type: "string" }, "read-only": { type: "boolean" } };
 
@@ -21,6 +22,7 @@ export function serveInProcess(args, home) {
   // The machine's time zone is the one thing that the server does not take from its configuration.
   assert.equal(home.env.TZ, "UTC", "Another TZ needs startMcpProcess");
   Deno.env.set("TZ", "UTC");
+  resetDiscordClock();
 
   const [transport, serverSide] = InMemoryTransport.createLinkedPair();
   for (const side of [transport, serverSide]) {

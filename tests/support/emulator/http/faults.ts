@@ -1,4 +1,5 @@
 import { STATUS_CODES } from "node:http";
+import { withDeadline } from "../waiters.ts";
 import { tooManyRequests } from "./rate_limits.ts";
 
 /**
@@ -24,7 +25,16 @@ export class Faults {
   hold(match) {
     const [reached, released, aborted] = Array.from({ length: 3 }, () => Promise.withResolvers());
     this.#holds.add({ times: 1, skip: 0, ...match, reached, released, aborted });
-    return { reached: reached.promise, aborted: aborted.promise, release: () => released.resolve(true) };
+    const request = `a held request for ${match.path ?? match.when ?? match.method}`;
+    return {
+      get reached() {
+        return withDeadline(reached.promise, request);
+      },
+      get aborted() {
+        return withDeadline(aborted.promise, `the client to hang up on ${request}`);
+      },
+      release: () => released.resolve(true),
+    };
   }
 
   /** Waits at the gate that holds this request, if any. False if the client hung up there. */

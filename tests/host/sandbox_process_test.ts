@@ -69,10 +69,14 @@ Deno.test("the decode helper is denied the network, files, programs and variable
   assert.deepEqual(JSON.parse(stdout), job.map(() => "denied"));
 });
 
-Deno.test("a helper is ended at its deadline, and at its memory cap", async () => {
+Deno.test("a helper is ended at its deadline", async () => {
   const run = (job, limits) => runCli(["decode", JSON.stringify(limits)], { program, input: JSON.stringify(job) });
   const spun = await run("spin", { seconds: 1, mebibytes: 1024 });
   assert.deepEqual([spun.code, spun.stdout], [1, "it took longer than 1 s"]);
+});
+
+Deno.test("a helper is ended at its memory cap", async () => {
+  const run = (job, limits) => runCli(["decode", JSON.stringify(limits)], { program, input: JSON.stringify(job) });
   const hoarded = await run("hoard", { seconds: 60, mebibytes: 300 });
   assert.deepEqual([hoarded.code, hoarded.stdout], [1, "it needs more than 300 MiB of memory"]);
 });
@@ -82,7 +86,7 @@ Deno.test("the ceiling never prompts, and has neither FFI nor everything", () =>
   assert.deepEqual(program.args.filter((flag) => /^-A$|--allow-(all|ffi|import|sys)/.test(flag)), []);
 });
 
-Deno.test("the web helper has the network and nothing else, and the broker starts it only with its toolset on", async () => {
+Deno.test("the web helper has the network and nothing else", async () => {
   await using server = listen();
   const job = [["page", `http://localhost:${server.port}`], ["read", import.meta.filename], ["run", Deno.execPath()], [
     "variable",
@@ -90,6 +94,9 @@ Deno.test("the web helper has the network and nothing else, and the broker start
   ]];
   const { stdout } = await runCli(["web"], { program, input: JSON.stringify(job) });
   assert.deepEqual(JSON.parse(stdout), ["reached", "denied", "denied", "denied"]);
+});
+
+Deno.test("the broker starts the web helper only with its toolset and setting on", async () => {
   for (const off of [{ env: { DISCORD_TOOLSETS: "read" } }, { settings: { web: false } }]) {
     assert.match(await fromCompartment({ helper: "web" }, off), /sandbox does not allow the web helper/);
   }

@@ -1,0 +1,25 @@
+import { parseArgs } from "node:util";
+import { forget } from "../../cli/archive/forget.ts";
+import { showStatus } from "../../cli/archive/status.ts";
+import { sync } from "../../cli/archive/sync.ts";
+import { loadConfiguration } from "../../host/configuration.ts";
+import { resetDiscordClock } from "./discord_clock.ts";
+
+const ACTIONS = { sync, status: showStatus, forget };
+const [text, on] = [{ type: "string" }, { type: "boolean" }];
+const FLAGS = { server: text, channel: text, user: text, recheck: text, all: on, json: on };
+
+/** Runs `archive sync`, `status` or `forget` in this process. Gives what it prints, and throws what it fails with. */
+export async function runArchiveCommand(home, [action, ...args]) {
+  const configuration = loadConfiguration({ defaultLogLevel: "silent" }, home.env);
+  resetDiscordClock();
+  const { log } = console;
+  let printed = "";
+  console.log = (line) => printed += `${line}\n`;
+  try {
+    await ACTIONS[action]({ ...parseArgs({ args, options: FLAGS }).values, action }, configuration);
+    return printed;
+  } finally {
+    console.log = log;
+  }
+}
