@@ -108,7 +108,12 @@ export function agentContract(name, agent) {
     });
 
     await test.step("an answer that breaks off is posted, and the next turn knows where it ended", async () => {
-      model.script = () => ["One.\n\nHalf of two", { drop: true }];
+      model.script = async function* () {
+        yield "One.\n\nHalf of two";
+        // Claude Code discards what it has yet to read when the connection is reset.
+        await discord.until(() => said(dm).at(-1).content === "One.", "the first paragraph to be posted");
+        yield { drop: true };
+      };
       const [one, half, notice, more] = await answer("write");
       assert.deepEqual([one, half, more], ["One.", "Half of two", undefined]);
       assert.match(notice, /^That answer is not complete/);
