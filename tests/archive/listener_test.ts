@@ -8,7 +8,7 @@ import { ago, HOUR, idsIn } from "../support/scene.ts";
 const count = (total) => ({ totalResults }) => totalResults === total;
 const onlyHeld = { source: "archive" };
 
-Deno.test("a listener keeps the archive current, and its readers then ask Discord nothing", async () => {
+Deno.test("while a listener keeps the archive current", async (test) => {
   await using nova = await openArchive();
   const { server, general, alice, owner } = nova;
   const old = general.post(alice, "plum of old", { at: ago(HOUR) });
@@ -19,29 +19,42 @@ Deno.test("a listener keeps the archive current, and its readers then ask Discor
   const [edited, deleted] = ["plum typo", "plum regret"].map((text) => general.post(alice, text));
   const reply = general.addThread("side").post(alice, "plum in a thread");
   const answer = general.post(owner, "plum answer", { replyTo: deleted });
-  await nova.searchWhen("plum", count(6), onlyHeld);
-  old.react("👍", [alice, owner]).unreact("👍", owner);
-  edited.edit("damson");
-  deleted.delete();
-  await Promise.all(["typo", "regret"].map(nova.goneFromDisk));
-  await nova.live();
 
-  const paths = await nova.requestsOf(async () => {
-    const [found, day] = [await nova.search("plum"), await nova.call("discord_read_activity", {})];
-    assert.deepEqual(idsIn(found), [answer.id, reply.id, post.id, old.id]);
-    assert.match(found.transcript, /\(deleted\): plum answer[^]*plum of old \[reactions 👍1\]/);
-    assert.deepEqual([day.source, day.archive.live, activityIds(day).length], ["archive", true, 5]);
+  await test.step("new messages, threads and forums are in it", async () => {
+    await nova.searchWhen("plum", count(6), onlyHeld);
   });
-  assert.deepEqual(paths, []);
 
-  general.overwrite(nova.bot, { deny: ["ViewChannel"] });
-  assert.deepEqual(idsIn(await nova.searchWhen("plum", count(1))), [post.id]);
-  await nova.goneFromDisk("plum of old");
-  post.delete();
-  await nova.goneFromDisk("new forum");
+  await test.step("edited and deleted words leave the disk", async () => {
+    old.react("👍", [alice, owner]).unreact("👍", owner);
+    edited.edit("damson");
+    deleted.delete();
+    await Promise.all(["typo", "regret"].map(nova.goneFromDisk));
+    await nova.live();
+  });
+
+  await test.step("its readers see each change, and ask Discord nothing", async () => {
+    const paths = await nova.requestsOf(async () => {
+      const [found, day] = [await nova.search("plum"), await nova.call("discord_read_activity", {})];
+      assert.deepEqual(idsIn(found), [answer.id, reply.id, post.id, old.id]);
+      assert.match(found.transcript, /\(deleted\): plum answer[^]*plum of old \[reactions 👍1\]/);
+      assert.deepEqual([day.source, day.archive.live, activityIds(day).length], ["archive", true, 5]);
+    });
+    assert.deepEqual(paths, []);
+  });
+
+  await test.step("a channel that the bot can no longer see leaves it", async () => {
+    general.overwrite(nova.bot, { deny: ["ViewChannel"] });
+    assert.deepEqual(idsIn(await nova.searchWhen("plum", count(1))), [post.id]);
+    await nova.goneFromDisk("plum of old");
+  });
+
+  await test.step("a deleted forum post leaves it", async () => {
+    post.delete();
+    await nova.goneFromDisk("new forum");
+  });
 });
 
-Deno.test("after an outage it fills the gap, edits and deletions too, and until then it is not called live", async () => {
+Deno.test("after an outage", async (test) => {
   await using nova = await openArchive();
   const { discord, general, alice } = nova;
   const [edited, deleted] = ["plum typo", "plum regret"].map((text) => general.post(alice, text, { at: ago(HOUR) }));
@@ -55,16 +68,23 @@ Deno.test("after an outage it fills the gap, edits and deletions too, and until 
   deleted.delete();
   const missed = [general, general.addThread("side")].map((place) => place.post(alice, "plum missed"));
   missed[1].channel.archive();
-  const meanwhile = await nova.search("missed");
-  assert.deepEqual([meanwhile.source, meanwhile.archive.live, meanwhile.totalResults], ["both", false, 2]);
 
-  gate.release();
-  await nova.live();
-  assert.deepEqual([await nova.hits("plum"), await nova.hits("damson")], [[missed[1].id, missed[0].id], [edited.id]]);
+  await test.step("it is not called live until the gap is filled", async () => {
+    const meanwhile = await nova.search("missed");
+    assert.deepEqual([meanwhile.source, meanwhile.archive.live, meanwhile.totalResults], ["both", false, 2]);
+  });
 
-  discord.gateway.drop();
-  const resumed = general.post(alice, "plum resumed");
-  await nova.searchWhen("resumed", (found) => found.archive.live && idsIn(found)[0] === resumed.id, onlyHeld);
+  await test.step("the gap is filled, with its edits and deletions", async () => {
+    gate.release();
+    await nova.live();
+    assert.deepEqual([await nova.hits("plum"), await nova.hits("damson")], [[missed[1].id, missed[0].id], [edited.id]]);
+  });
+
+  await test.step("a resumed session leaves no gap", async () => {
+    discord.gateway.drop();
+    const resumed = general.post(alice, "plum resumed");
+    await nova.searchWhen("resumed", (found) => found.archive.live && idsIn(found)[0] === resumed.id, onlyHeld);
+  });
 });
 
 Deno.test("a page of history that was on its way undoes no edit or deletion", async () => {
@@ -88,9 +108,9 @@ Deno.test("a page of history that was on its way undoes no edit or deletion", as
   assert.deepEqual(await nova.hits("plum"), []);
 });
 
-Deno.test("what is forgotten while it listens stays out, and a damaged archive does not stop Nova", async () => {
+Deno.test("what is forgotten while it listens stays out", async () => {
   await using nova = await openArchive();
-  const { discord, server, general, alice, owner, dm } = nova;
+  const { discord, server, general, alice, owner } = nova;
   const other = server.addChannel("other");
   other.post(owner, "plum before");
   await nova.start();
@@ -102,8 +122,15 @@ Deno.test("what is forgotten while it listens stays out, and a damaged archive d
   other.post(owner, "plum there");
   const kept = general.post(owner, "plum kept");
   assert.deepEqual(idsIn(await nova.searchWhen("plum", ({ totalResults }) => totalResults > 0, onlyHeld)), [kept.id]);
+});
 
-  await nova.cli("stop");
+Deno.test("a damaged archive does not stop Nova, and is kept current again once it is replaced", async () => {
+  await using nova = await openArchive();
+  const { discord, general, alice, dm } = nova;
+  general.post(alice, "plum");
+  await nova.start();
+  await nova.live();
+  await nova.stop();
   writeFileSync(nova.path, "not a database, by a long way".repeat(100));
   await nova.start();
   assert.equal((await nova.ask(dm, "hello"))[0].content, "Re: hello");
@@ -112,7 +139,7 @@ Deno.test("what is forgotten while it listens stays out, and a damaged archive d
   await nova.archive("sync");
   discord.gateway.askForHeartbeat();
   await nova.live();
-  assert.equal((await nova.hits("plum")).length, 3);
+  assert.equal((await nova.hits("plum")).length, 1);
 });
 
 Deno.test("in a server, Nova gets nothing from the archive that its audience cannot read", async () => {

@@ -7,7 +7,7 @@ import { idOf } from "../support/proposals.ts";
 
 const KEY = "correct-horse-battery";
 
-Deno.test("a procedure is used only once a moderator approves it, and only where its channel can be read", async () => {
+Deno.test("a procedure", async (test) => {
   await using nova = await openCommunity({ community: ({ general }) => ({ logChannel: general.id }) });
   const { server, member, moderator, roles, bot, use, results, discord, general } = nova;
   const help = server.addChannel("help");
@@ -18,28 +18,41 @@ Deno.test("a procedure is used only once a moderator approves it, and only where
       { number },
     ) => number);
 
-  const [proposed] = await results(member, help, "note it", ["nova_propose_knowledge", {
-    title: "Restart the relay",
-    steps: "Pull the lever.",
-  }]);
-  assert.match(proposed, /number 1/);
-  await use(moderator, "knowledge propose", { title: "Refunds", steps: "Ask the relay team." }, staff);
-  await discord.until(() => texts(general).some((text) => /Procedure 2 is waiting/.test(text)));
-  assert.deepEqual(await lookUp("restarting relay"), []);
-  assert.match(await use(moderator, "knowledge waiting"), /Restart the relay.*\n.*Refunds/);
+  await test.step("is proposed by the model or by command, and waits for a moderator", async () => {
+    const [proposed] = await results(member, help, "note it", ["nova_propose_knowledge", {
+      title: "Restart the relay",
+      steps: "Pull the lever.",
+    }]);
+    assert.match(proposed, /number 1/);
+    await use(moderator, "knowledge propose", { title: "Refunds", steps: "Ask the relay team." }, staff);
+    await discord.until(() => texts(general).some((text) => /Procedure 2 is waiting/.test(text)));
+  });
 
-  for (const number of [1, 2]) await use(moderator, "knowledge approve", { number });
-  assert.deepEqual(await lookUp("restarting relay"), [1]);
-  assert.match(await use(moderator, "knowledge approve", { number: 2, everywhere: true }), /every member/);
-  assert.deepEqual([await lookUp("restarting relay"), await lookUp("refund")], [[1, 2], [2]]);
-  assert.match(await use(member, "knowledge show", { number: 1 }), /Pull the lever/);
-  await use(moderator, "knowledge remove", { number: 1 });
-  assert.equal(await use(member, "knowledge search"), "- `2` Refunds");
+  await test.step("is not used until it is approved", async () => {
+    assert.deepEqual(await lookUp("restarting relay"), []);
+    assert.match(await use(moderator, "knowledge waiting"), /Restart the relay.*\n.*Refunds/);
+  });
+
+  await test.step("is used only where its channel can be read", async () => {
+    for (const number of [1, 2]) await use(moderator, "knowledge approve", { number });
+    assert.deepEqual(await lookUp("restarting relay"), [1]);
+  });
+
+  await test.step("can be approved for everyone", async () => {
+    assert.match(await use(moderator, "knowledge approve", { number: 2, everywhere: true }), /every member/);
+    assert.deepEqual([await lookUp("restarting relay"), await lookUp("refund")], [[1, 2], [2]]);
+  });
+
+  await test.step("can be shown and removed", async () => {
+    assert.match(await use(member, "knowledge show", { number: 1 }), /Pull the lever/);
+    await use(moderator, "knowledge remove", { number: 1 });
+    assert.equal(await use(member, "knowledge search"), "- `2` Refunds");
+  });
 });
 
-Deno.test("a member's notes reach only their own turns, and /forget-me takes them from every file", async () => {
+Deno.test("what Nova keeps of a member", async (test) => {
   await using nova = await setCommunity();
-  const { server, general, member, guest, use, chat, home, discord } = nova;
+  const { server, general, member, guest, use, chat, home } = nova;
   const file = `${home.settingsFolder}/nova.json`;
   const archive = { servers: { [server.id]: { channels: "all" } } };
   Deno.writeTextFileSync(file, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(file)), archive }));
@@ -51,20 +64,37 @@ Deno.test("a member's notes reach only their own turns, and /forget-me takes the
   ) => [path, `${path}-wal`]);
   const onDisk = (text) => files.some((path) => existsSync(path) && readFileSync(path).includes(text));
 
-  await use(member, "profile set", { notes: "I speak Klingon" });
-  assert.match(await use(member, "profile set", { notes: "x".repeat(1501) }), /Nothing was changed/);
-  await use(member, "knowledge propose", { title: "Quagga", steps: "Feed it." });
-  assert.equal(await use(member, "profile show"), ">>> I speak Klingon");
-  assert.equal(turnOf(await chat(member, "hello")).memory, "I speak Klingon");
-  assert.doesNotMatch(JSON.stringify((await chat(guest, "hello")).body), /Klingon/);
+  await test.step("notes are saved, within a limit", async () => {
+    await use(member, "profile set", { notes: "I speak Klingon" });
+    assert.match(await use(member, "profile set", { notes: "x".repeat(1501) }), /Nothing was changed/);
+    await use(member, "knowledge propose", { title: "Quagga", steps: "Feed it." });
+    assert.equal(await use(member, "profile show"), ">>> I speak Klingon");
+  });
 
-  assert.match(await use(member, "forget-me"), /confirm: True/);
-  assert.deepEqual(["Klingon", "Quagga", "okapi"].map(onDisk), [true, true, true]);
-  assert.match(await use(member, "forget-me", { confirm: true }), /I have erased/);
-  assert.deepEqual(["Klingon", "Quagga", "okapi"].map(onDisk), [false, false, false]);
-  old.delete();
-  assert.doesNotMatch(JSON.stringify((await chat(member, "who am I?")).body), /Klingon/);
+  await test.step("notes reach only their own turns", async () => {
+    assert.equal(turnOf(await chat(member, "hello")).memory, "I speak Klingon");
+    assert.doesNotMatch(JSON.stringify((await chat(guest, "hello")).body), /Klingon/);
+  });
 
+  await test.step("/forget-me erases nothing until it is confirmed", async () => {
+    assert.match(await use(member, "forget-me"), /confirm: True/);
+    assert.deepEqual(["Klingon", "Quagga", "okapi"].map(onDisk), [true, true, true]);
+  });
+
+  await test.step("/forget-me takes it from every file", async () => {
+    assert.match(await use(member, "forget-me", { confirm: true }), /I have erased/);
+    assert.deepEqual(["Klingon", "Quagga", "okapi"].map(onDisk), [false, false, false]);
+  });
+
+  await test.step("/forget-me takes it from their thread", async () => {
+    old.delete();
+    assert.doesNotMatch(JSON.stringify((await chat(member, "who am I?")).body), /Klingon/);
+  });
+});
+
+Deno.test("the manuscript holds the owner's exact words from while it was on, until it is cleared", async () => {
+  await using nova = await openCommunity();
+  const { guest, use, chat, discord } = nova;
   await chat(nova.owner, "before");
   await use(nova.owner, "manuscript on");
   await nova.ask(nova.dm, "It was a *dark*\n  night");
@@ -84,7 +114,7 @@ Deno.test("a member's notes reach only their own turns, and /forget-me takes the
   assert.match(await use(nova.owner, "manuscript download"), /empty/);
 });
 
-Deno.test("elevation takes the key or the owner's approval, guesses are throttled, and the key is never posted", async () => {
+Deno.test("elevation", async (test) => {
   const coding = { workspaces: [{ id: "app", root: "~/app" }, { id: "own", root: "~/app", approvalPolicy: "never" }] };
   await using nova = await setCommunity({
     settings: { coding },
@@ -92,33 +122,53 @@ Deno.test("elevation takes the key or the owner's approval, guesses are throttle
     files: { "~/app/a.txt": "" },
   });
   const { discord, general, member, moderator, owner, dm, use } = nova;
-  nova.configure({ workspaces: ["own"] });
-  assert.match((await nova.cli("listen")).stderr, /opens own to members, whose approvalPolicy/);
+
+  await test.step("cannot open a workspace that asks for no approval", async () => {
+    nova.configure({ workspaces: ["own"] });
+    await assert.rejects(nova.start(), /opens own to members, whose approvalPolicy/);
+  });
+
   nova.configure({ workspaces: ["app"], keyEnv: "ELEVATE_KEY" });
   await nova.start();
   const mayCode = async (person) => !/^Only/.test(await use(person, "code stop"));
 
-  for (let guess = 0; guess < 5; guess++) {
-    assert.match(await use(moderator, "elevate start", { key: `guess${guess}` }), /not the key/);
-  }
-  assert.match(await use(moderator, "elevate start", { key: KEY }), /too many tries/);
-  assert.match(await use(member, "elevate start", { key: KEY }), /can use `\/code start` in `app`/);
-  await nova.told(/With your key/);
-  await nova.restart();
-  assert.deepEqual([await mayCode(member), await mayCode(moderator)], [true, false]);
-  assert.match(
-    await use(member, "code start", { request: "look", workspace: "own" }),
-    /Name one of these workspaces: `app`/,
-  );
-  assert.match(await use(moderator, "elevate end", { member }), /Only Nova's owner/);
-  assert.match(await use(member, "elevate end"), /Ended/);
-  assert.equal(await mayCode(member), false);
+  await test.step("throttles guesses at the key", async () => {
+    for (let guess = 0; guess < 5; guess++) {
+      assert.match(await use(moderator, "elevate start", { key: `guess${guess}` }), /not the key/);
+    }
+    assert.match(await use(moderator, "elevate start", { key: KEY }), /too many tries/);
+  });
 
-  assert.match(await use(member, "elevate start"), /asked my owner/);
-  assert.match(await use(member, "elevate start", {}, nova.server.addChannel("other")), /already/);
-  assert.equal(await mayCode(member), false);
-  dm.post(owner, `nova approve ${idOf(await nova.told(/Approve this\?.*alice/))}`);
-  await discord.until(() => texts(general).some((text) => /can use `\/code start`/.test(text)));
-  assert.equal(await mayCode(member), true);
-  assert.ok(!JSON.stringify([texts(general), texts(dm), nova.log]).includes(KEY));
+  await test.step("takes the key, tells the owner, and outlasts a restart", async () => {
+    assert.match(await use(member, "elevate start", { key: KEY }), /can use `\/code start` in `app`/);
+    await nova.told(/With your key/);
+    await nova.restart();
+    assert.deepEqual([await mayCode(member), await mayCode(moderator)], [true, false]);
+  });
+
+  await test.step("opens only the listed workspaces", async () => {
+    assert.match(
+      await use(member, "code start", { request: "look", workspace: "own" }),
+      /Name one of these workspaces: `app`/,
+    );
+  });
+
+  await test.step("is ended only by its holder or the owner", async () => {
+    assert.match(await use(moderator, "elevate end", { member }), /Only Nova's owner/);
+    assert.match(await use(member, "elevate end"), /Ended/);
+    assert.equal(await mayCode(member), false);
+  });
+
+  await test.step("without the key, takes the owner's approval", async () => {
+    assert.match(await use(member, "elevate start"), /asked my owner/);
+    assert.match(await use(member, "elevate start", {}, nova.server.addChannel("other")), /already/);
+    assert.equal(await mayCode(member), false);
+    dm.post(owner, `nova approve ${idOf(await nova.told(/Approve this\?.*alice/))}`);
+    await discord.until(() => texts(general).some((text) => /can use `\/code start`/.test(text)));
+    assert.equal(await mayCode(member), true);
+  });
+
+  await test.step("never posts or logs the key", () => {
+    assert.ok(!JSON.stringify([texts(general), texts(dm), nova.log]).includes(KEY));
+  });
 });

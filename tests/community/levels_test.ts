@@ -94,7 +94,7 @@ Deno.test("every command and tool is there for exactly the levels that should ha
   await test.step("stranger", () => tryAll("stranger", people.guest));
 });
 
-Deno.test("mapped roles take the place of Discord's permissions, and without them each command needs its own", async () => {
+Deno.test("staff", async (test) => {
   await using nova = await setCommunity();
   const { server, moderator, admin, guest, use } = nova;
   const [helpers, bouncers, managers] = [["Helpers"], ["Bouncers", "KickMembers"], ["Managers", "ManageGuild"]]
@@ -105,14 +105,25 @@ Deno.test("mapped roles take the place of Discord's permissions, and without the
   await nova.start();
   const mayUse = (name) =>
     Promise.all([helper, bouncer, moderator].map(async (one) => !/^Only/.test(await use(one, name, { user: one }))));
-  assert.deepEqual([await mayUse("kick"), await mayUse("ban")], [[false, true, true], [false, false, true]]);
 
-  assert.match(
-    await use(manager, "community set", { setting: "moderatorRoles", value: "Managers" }),
-    /takes Administrator/,
-  );
-  await use(admin, "community set", { setting: "moderatorRoles", value: "Helpers" });
-  assert.deepEqual([await mayUse("kick"), await mayUse("ban")], [[true, false, false], [true, false, false]]);
-  server.updateRole(server.everyone, { permissions: ["Administrator"] });
-  assert.match(await use(guest, "community set", { setting: "threads", value: "on" }), /true/);
+  await test.step("without mapped roles need each command's own permission", async () => {
+    assert.deepEqual([await mayUse("kick"), await mayUse("ban")], [[false, true, true], [false, false, true]]);
+  });
+
+  await test.step("roles are mapped only by an Administrator", async () => {
+    assert.match(
+      await use(manager, "community set", { setting: "moderatorRoles", value: "Managers" }),
+      /takes Administrator/,
+    );
+  });
+
+  await test.step("roles that are mapped take the place of Discord's permissions", async () => {
+    await use(admin, "community set", { setting: "moderatorRoles", value: "Helpers" });
+    assert.deepEqual([await mayUse("kick"), await mayUse("ban")], [[true, false, false], [true, false, false]]);
+  });
+
+  await test.step("include everyone if everyone is an Administrator", async () => {
+    server.updateRole(server.everyone, { permissions: ["Administrator"] });
+    assert.match(await use(guest, "community set", { setting: "threads", value: "on" }), /true/);
+  });
 });

@@ -87,24 +87,34 @@ Deno.test("every route is for exactly its level", async (test) => {
     assert.deepEqual([refused.status, (await visitors.owner.post("/api/commands/dashboard")).status], [403, 404]);
   });
 
-  await test.step("another server, and a role that has been taken away", async () => {
+  await test.step("the staff of one server get nothing of another", async () => {
     const { other } = nova;
     assert.equal((await visitors.owner.get(`/servers/${other.id}`)).status, 200);
     assert.equal((await visitors.moderator.post(`/api/servers/${other.id}/commands/community show`)).status, 403);
     for (const { path } of PAGES.filter(({ level }) => level)) {
       assert.equal((await visitors.moderator.get(fill(path, other.id))).status, 403);
     }
+  });
+
+  await test.step("a role that has been taken away no longer counts", async () => {
     server.join(moderator, { roles: [] });
     assert.equal((await visitors.moderator.get(base)).status, 403);
+  });
+
+  await test.step("a guest cannot sign in", async () => {
     const turnedAway = await signIn(guest);
     assert.deepEqual([turnedAway.landing.status, (await turnedAway.get("/api/overview")).status], [403, 401]);
   });
 
-  await test.step("another site can neither post here, nor lend it its name, nor run a script in it", async () => {
-    const { post, get } = visitors.owner;
+  const { post, get } = visitors.owner;
+
+  await test.step("another site cannot post here", async () => {
     for (const from of ["https://example.com", "null", "", `${origin}0`]) {
       assert.equal((await post("/api/commands/help", {}, { origin: from })).status, 403);
     }
+  });
+
+  await test.step("another site cannot lend it its name", async () => {
     const rebound = await new Promise((done) =>
       request(
         `${origin}/sign-in`,
@@ -113,63 +123,94 @@ Deno.test("every route is for exactly its level", async (test) => {
       ).end()
     );
     assert.equal(rebound, 421);
+  });
+
+  await test.step("another site cannot run a script in it", async () => {
     assert.match((await get("/")).headers.get("content-security-policy"), /^default-src 'none'; script-src 'self';/);
+  });
+
+  await test.step("its script is small", async () => {
     assert.ok(gzipSync((await get("/page.js")).text).length < 100_000);
   });
 });
 
-Deno.test("the ways in: a link once, a throttled password, and Discord with its state", async () => {
+Deno.test("signing in", async (test) => {
   await using nova = await openDashboard();
   const { discord, dm, general, owner, bot, mention, newVisitor } = nova;
   const secretOf = (text) => /#(\w{64})/.exec(text)[1];
   const [first, second] = [newVisitor(), newVisitor()];
-  const link = secretOf((await dm.command(owner, bot, "dashboard").reply).content);
-  const { status, headers } = await first.post("/sign-in", { link });
-  assert.deepEqual([status, (await second.post("/sign-in", { link })).status], [200, 401]);
-  assert.match(headers.get("set-cookie"), /HttpOnly; SameSite=Lax/);
-  assert.match((await nova.ask(general, `${mention} nova dashboard`))[0].content, /in your DM/);
-  assert.match((await nova.order("dashboard")).error, /no such command/);
 
-  await nova.restart();
-  await nova.link();
-  assert.equal((await first.get("/api/overview")).status, 200);
-  const cookies = [...first.jar];
-  await first.post("/sign-out");
-  for (const pair of cookies) first.jar.set(...pair);
-  assert.equal((await first.get("/api/overview")).status, 401);
-
-  assert.equal((await first.post("/sign-in", { password: PASSWORD })).status, 200);
-  for (let guess = 0; guess < 10; guess++) {
-    assert.equal((await second.post("/sign-in", { password: `${guess}` })).status, 401);
-  }
-  assert.equal((await second.post("/sign-in", { password: PASSWORD })).status, 429);
-  const [typed] = await nova.ask(dm, "nova dashboard");
-  assert.equal((await second.post("/sign-in", { link: secretOf(typed.content) })).status, 200);
-  await nova.ask(dm, "nova dashboard sign out");
-  assert.deepEqual(await Promise.all([first, second].map(async ({ get }) => (await get("/api/nova")).status)), [
-    401,
-    401,
-  ]);
-
-  // A code that someone else has got, and a sign-in that is cancelled.
-  discord.oauth.visitor = owner;
-  const query = new URLSearchParams({
-    response_type: "code",
-    client_id: bot.id,
-    scope: "identify",
-    state: "theirs",
-    redirect_uri: bot.redirectUri,
+  await test.step("a link works once, and sets a guarded cookie", async () => {
+    const link = secretOf((await dm.command(owner, bot, "dashboard").reply).content);
+    const { status, headers } = await first.post("/sign-in", { link });
+    assert.deepEqual([status, (await second.post("/sign-in", { link })).status], [200, 401]);
+    assert.match(headers.get("set-cookie"), /HttpOnly; SameSite=Lax/);
   });
-  assert.equal((await newVisitor().get(`${discord.origin}/oauth2/authorize?${query}`)).status, 403);
-  assert.match((await nova.signIn(undefined)).landing.text, /cancelled/);
+
+  await test.step("a link is given neither in a server nor to an MCP client", async () => {
+    assert.match((await nova.ask(general, `${mention} nova dashboard`))[0].content, /in your DM/);
+    assert.match((await nova.order("dashboard")).error, /no such command/);
+  });
+
+  await test.step("a session outlasts a restart", async () => {
+    await nova.restart();
+    await nova.served();
+    assert.equal((await first.get("/api/overview")).status, 200);
+  });
+
+  await test.step("signing out ends the session itself", async () => {
+    const cookies = [...first.jar];
+    await first.post("/sign-out");
+    for (const pair of cookies) first.jar.set(...pair);
+    assert.equal((await first.get("/api/overview")).status, 401);
+  });
+
+  await test.step("the password works, and guesses at it are throttled", async () => {
+    assert.equal((await first.post("/sign-in", { password: PASSWORD })).status, 200);
+    for (let guess = 0; guess < 10; guess++) {
+      assert.equal((await second.post("/sign-in", { password: `${guess}` })).status, 401);
+    }
+    assert.equal((await second.post("/sign-in", { password: PASSWORD })).status, 429);
+  });
+
+  await test.step("a link works while the password is throttled", async () => {
+    const [typed] = await nova.ask(dm, "nova dashboard");
+    assert.equal((await second.post("/sign-in", { link: secretOf(typed.content) })).status, 200);
+  });
+
+  await test.step("a command signs out every browser", async () => {
+    await nova.ask(dm, "nova dashboard sign out");
+    assert.deepEqual(await Promise.all([first, second].map(async ({ get }) => (await get("/api/nova")).status)), [
+      401,
+      401,
+    ]);
+  });
+
+  await test.step("Discord's code is refused with someone else's state", async () => {
+    discord.oauth.visitor = owner;
+    const query = new URLSearchParams({
+      response_type: "code",
+      client_id: bot.id,
+      scope: "identify",
+      state: "theirs",
+      redirect_uri: bot.redirectUri,
+    });
+    assert.equal((await newVisitor().get(`${discord.origin}/oauth2/authorize?${query}`)).status, 403);
+  });
+
+  await test.step("a sign-in that is cancelled at Discord says so", async () => {
+    assert.match((await nova.signIn(undefined)).landing.text, /cancelled/);
+  });
 });
 
-Deno.test("when it is off, or its port is taken, Nova works and says so", async () => {
+Deno.test("when it is off it has no command and no grant, and the terminal says so", async () => {
   await using off = await openNova();
   assert.match((await off.cli("dashboard")).stderr, /The dashboard is off/);
   assert.doesNotMatch((await off.cli("permissions", "listen")).stdout, /dashboard/);
   assert.ok(!off.bot.commands.some(({ name }) => name === "dashboard"));
+});
 
+Deno.test("when its port is taken Nova works, and the terminal says so", async () => {
   using taken = Deno.listen({ hostname: "127.0.0.1", port: freePort() });
   await using nova = await openNova({ settings: { dashboard: { port: taken.addr.port } } });
   assert.match((await nova.cli("dashboard")).stderr, /cannot listen on 127\.0\.0\.1/);

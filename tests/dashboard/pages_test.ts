@@ -38,11 +38,15 @@ Deno.test("the owner's pages show the listener, and steer it", async (test) => {
     assert.equal(turnOf(model.requests.at(-1)).memory, "- coffee </textarea>");
   });
 
-  await test.step("schedules and the policy", async () => {
+  await test.step("a schedule is shown, and paused", async () => {
     const { id } = await addSchedule(nova, "reminder", { content: "Tea", runAt: "2099-01-01T09:00" });
     await act("/commands/reminder", { id, operation: "pause" });
-    const { schedules, policy } = await data("/nova");
+    const { schedules } = await data("/nova");
     assert.partialDeepStrictEqual(schedules, [{ id, paused: true, words: 'reminder "Tea"' }]);
+  });
+
+  await test.step("the sandbox's policy is shown", async () => {
+    const { policy } = await data("/nova");
     assert.ok(policy.net.some(({ target }) => nova.origin.endsWith(target)));
   });
 
@@ -66,22 +70,40 @@ Deno.test("a server's pages give its commands, by the same rules as in Discord",
   const [mod, chief] = [await nova.signIn(moderator), await nova.signIn(admin)];
   const give = (name, form, { act } = mod) => act(`${base}/commands/${name}`, form);
 
-  await test.step("each is recorded and logged, and rank and sight still count", async () => {
+  await test.step("a command is logged", async () => {
     assert.ok((await give("warn", { user: guest.id, reason: "<b>loud</b>" })).ok);
     await logged(/Warned/);
+  });
+
+  await test.step("rank and sight still count", async () => {
     assert.match((await give("kick", { user: admin.id })).text, /do not outrank @admin/);
     assert.match((await give("say", { channel: secret.id, text: "hi" })).text, /no channel of this server/);
+  });
+
+  await test.step("a wrong field is named", async () => {
     assert.deepEqual((await give("say", { text: "hi" })).errors, { channel: "This is needed." });
     assert.deepEqual(Object.keys((await give("timeout", { user: guest.id, duration: "ages" })).errors), ["duration"]);
     for (const length of [5000, 50_000]) {
       assert.ok((await give("timeout", { user: guest.id, duration: "1".repeat(length) + "!" })).errors.duration);
     }
+  });
+
+  await test.step("/say posts the text as it was typed, with no ping", async () => {
     await give("say", { channel: general.id, text: "@everyone C:\\new" });
     assert.deepEqual([texts(general), Boolean(general.messages[0].pinged.everyone)], [["@everyone C:\\new"], false]);
+  });
+
+  await test.step("a command is recorded", async () => {
     assert.partialDeepStrictEqual(await mod.data(`${base}/log?action=warn`), {
       entries: [{ summary: "Warned @guest, who now has 1 warning.", by: "@moderator", reason: "<b>loud</b>" }],
     });
+  });
+
+  await test.step("a reason is escaped on the page", async () => {
     assert.ok((await mod.get(`${base}/members/${guest.id}`)).text.includes("&lt;b&gt;loud"));
+  });
+
+  await test.step("the log shows only what its reader may see", async () => {
     const bouncer = await nova.signIn(
       nova.join("bouncer", server.addRole("Bouncers", { permissions: ["KickMembers"] })),
     );

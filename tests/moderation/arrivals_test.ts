@@ -55,7 +55,7 @@ Deno.test("joining and leaving", async (t) => {
   });
 });
 
-Deno.test("with the Server Members intent off and every model down, Nova starts, says so, and moderates", async () => {
+Deno.test("with the Server Members intent off and every model down, Nova", async (test) => {
   await using nova = await openModeration({
     async arrange({ model }) {
       await model[Symbol.asyncDispose]();
@@ -63,22 +63,40 @@ Deno.test("with the Server Members intent off and every model down, Nova starts,
       return { welcome: "Hello" };
     },
   });
-  await nova.logged(/cannot see who joins.*Server Members Intent/);
-  assert.ok(!asksForMembers(nova));
-  assert.match(await nova.use(nova.guest, "ping"), /^Pong/);
-  assert.match(await nova.use(nova.moderator, "ban", { user: nova.guest }), /^Banned/);
-  assert.match(nova.log, /the back end is not ready/);
+
+  await test.step("starts without the intent, and says so", async () => {
+    await nova.logged(/cannot see who joins.*Server Members Intent/);
+    assert.ok(!asksForMembers(nova));
+  });
+
+  await test.step("answers commands and moderates", async () => {
+    assert.match(await nova.use(nova.guest, "ping"), /^Pong/);
+    assert.match(await nova.use(nova.moderator, "ban", { user: nova.guest }), /^Banned/);
+  });
+
+  await test.step("logs that the back end is not ready", () => {
+    assert.match(nova.log, /the back end is not ready/);
+  });
 });
 
-Deno.test("with no community there is no extra intent, command or request, and no model has a moderation tool", async () => {
+Deno.test("with no community", async (test) => {
   await using nova = await openNova({ bot: { serverMembers: true }, env: { DISCORD_TOOLSETS: "default,moderation" } });
   const { discord, server, bot, alice, model } = nova;
   for (const name of ["a", "b", "c"]) server.addChannel(name).post(alice, "free nitro");
   await nova.ask(nova.dm, "hello");
-  assert.ok(!asksForMembers(nova));
-  assert.deepEqual(server.commandsOf(bot), []);
-  assert.deepEqual(discord.requests.filter(({ path }) => path.includes(server.id)), []);
-  const tools = JSON.stringify(model.requests.at(-1).tools);
-  assert.match(tools, /discord_read/);
-  assert.doesNotMatch(tools, /discord_(kick|ban|unban|timeout|purge|set|lock|unlock|delete)_/);
+
+  await test.step("there is no extra intent", () => {
+    assert.ok(!asksForMembers(nova));
+  });
+
+  await test.step("there is no command or request", () => {
+    assert.deepEqual(server.commandsOf(bot), []);
+    assert.deepEqual(discord.requests.filter(({ path }) => path.includes(server.id)), []);
+  });
+
+  await test.step("no model has a moderation tool", () => {
+    const tools = JSON.stringify(model.requests.at(-1).tools);
+    assert.match(tools, /discord_read/);
+    assert.doesNotMatch(tools, /discord_(kick|ban|unban|timeout|purge|set|lock|unlock|delete)_/);
+  });
 });

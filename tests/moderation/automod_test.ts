@@ -25,6 +25,9 @@ Deno.test("AutoMod rules follow the settings", async (t) => {
       assert.deepEqual([isBlocked(text), isBlocked(text, moderator)], [true, false], text);
     }
     for (const text of ["check", general.url, mentions(admin, alice)]) assert.ok(!isBlocked(text), text);
+  });
+
+  await t.step("they alert the log channel", () => {
     assert.equal(own()[0].actions[1].metadata.channel_id, modLog.id);
   });
 

@@ -20,39 +20,58 @@ Deno.test("moderating channels", async (t) => {
     );
   });
 
-  await t.step("a purge can be of one person's messages, and says how far it came", async () => {
-    const channel = server.addChannel("mixed");
-    for (const days of [20, 19, 2, 1]) channel.post(guest, "mine", { at: ago(days * DAY) });
-    postMany(channel, alice, 120);
+  const mixed = server.addChannel("mixed");
+  for (const days of [20, 19, 2, 1]) mixed.post(guest, "mine", { at: ago(days * DAY) });
+  postMany(mixed, alice, 120);
+
+  await t.step("a purge of one person's messages says how far it came", async () => {
     discord.fault({ method: "DELETE", skip: 1 }, { status: 400 });
-    assert.match(await use(moderator, "purge", { count: 10, user: guest }, channel), /^Deleted 3 .*\n1 not deleted\./);
-    assert.equal(channel.messages.length, 121);
+    assert.match(await use(moderator, "purge", { count: 10, user: guest }, mixed), /^Deleted 3 .*\n1 not deleted\./);
+    assert.equal(mixed.messages.length, 121);
     assert.match(lines().at(-1), /^Deleted 3 messages of/);
-    assert.match(await use(moderator, "purge", { count: 5, user: admin }, channel), /nothing to delete/);
-    assert.match(await use(moderator, "purge", { count: 0 }, channel), /from 1 to 500/);
   });
 
-  await t.step("a lock silences all but the bot and staff, and after a restart is undone exactly", async () => {
-    const verified = server.addRole("Verified", { position: 1 });
-    const regular = nova.join("regular", verified);
-    const channel = server.addChannel("heated")
-      .overwrite(server.everyone, { allow: ["AddReactions"], deny: ["AttachFiles"] })
-      .overwrite(verified, { allow: ["SendMessages", "AttachFiles"] })
-      .overwrite(alice, { allow: ["SendMessages"] });
-    const before = overwritesOf(channel);
-    const thread = channel.addThread("aside");
-    const writers = () =>
-      [guest, regular, alice, moderator, bot].filter((one) =>
-        thread.allows(one, "SendMessages") || channel.allows(one, "SendMessages")
-      );
-    const replies = await Promise.all([use(moderator, "lock", {}, channel), use(admin, "lock", { channel })]);
-    assert.deepEqual(replies.sort(), [`<#${channel.id}> is locked already.`, `Locked <#${channel.id}>.`]);
-    assert.deepEqual(writers(), [moderator, bot]);
+  await t.step("a purge says when there is nothing to delete", async () => {
+    assert.match(await use(moderator, "purge", { count: 5, user: admin }, mixed), /nothing to delete/);
+  });
 
+  await t.step("a purge takes a count from 1 to 500", async () => {
+    assert.match(await use(moderator, "purge", { count: 0 }, mixed), /from 1 to 500/);
+  });
+
+  const verified = server.addRole("Verified", { position: 1 });
+  const regular = nova.join("regular", verified);
+  const heated = server.addChannel("heated")
+    .overwrite(server.everyone, { allow: ["AddReactions"], deny: ["AttachFiles"] })
+    .overwrite(verified, { allow: ["SendMessages", "AttachFiles"] })
+    .overwrite(alice, { allow: ["SendMessages"] });
+  const before = overwritesOf(heated);
+  const thread = heated.addThread("aside");
+  const writers = () =>
+    [guest, regular, alice, moderator, bot].filter((one) =>
+      thread.allows(one, "SendMessages") || heated.allows(one, "SendMessages")
+    );
+
+  await t.step("two locks at once lock a channel once", async () => {
+    const replies = await Promise.all([use(moderator, "lock", {}, heated), use(admin, "lock", { channel: heated })]);
+    assert.deepEqual(replies.sort(), [`<#${heated.id}> is locked already.`, `Locked <#${heated.id}>.`]);
+  });
+
+  await t.step("a lock silences all but the bot and staff", () => {
+    assert.deepEqual(writers(), [moderator, bot]);
+  });
+
+  await t.step("a lock is undone exactly, even after a restart", async () => {
     await nova.restart();
-    assert.match(await use(moderator, "unlock", {}, channel), /^Unlocked/);
-    assert.deepEqual(overwritesOf(channel), before);
-    assert.match(await use(moderator, "unlock", { channel }), /was not locked/);
+    assert.match(await use(moderator, "unlock", {}, heated), /^Unlocked/);
+    assert.deepEqual(overwritesOf(heated), before);
+  });
+
+  await t.step("unlock refuses a channel that is not locked", async () => {
+    assert.match(await use(moderator, "unlock", { channel: heated }), /was not locked/);
+  });
+
+  await t.step("lock refuses a thread", async () => {
     assert.match(await use(moderator, "lock", {}, thread), /not a thread/);
   });
 
@@ -67,24 +86,41 @@ Deno.test("moderating channels", async (t) => {
     assert.deepEqual(overwritesOf(channel), { [server.id]: { type: 0, allow: 0n, deny: 1n << 14n } });
   });
 
-  await t.step("a channel is created, slowed, described, spoken in and deleted", async () => {
+  await t.step("a channel is created in a category", async () => {
     await use(moderator, "createchannel", { name: "Projects", type: "category" });
     const category = server.channels.at(-1);
     await use(moderator, "createchannel", { name: "plans", category });
-    const channel = server.channels.at(-1);
-    await use(moderator, "slowmode", { duration: "2m", channel });
-    await use(moderator, "settopic", { topic: "What comes next" }, channel);
-    assert.deepEqual([channel.parent, channel.slowmodeSecs, channel.topic], [category, 120, "What comes next"]);
-    await use(moderator, "slowmode", { duration: "off", channel });
-    await use(moderator, "settopic", { topic: "none", channel });
-    assert.deepEqual([channel.slowmodeSecs, channel.topic], [0, null]);
-    assert.match(await use(moderator, "slowmode", { duration: "7h", channel }), /6 hours/);
+    assert.deepEqual([server.channels.at(-1).name, server.channels.at(-1).parent], ["plans", category]);
+  });
 
+  await t.step("slowmode is set, up to 6 hours, and turned off", async () => {
+    const channel = server.addChannel("slow");
+    await use(moderator, "slowmode", { duration: "2m", channel });
+    assert.equal(channel.slowmodeSecs, 120);
+    await use(moderator, "slowmode", { duration: "off", channel });
+    assert.equal(channel.slowmodeSecs, 0);
+    assert.match(await use(moderator, "slowmode", { duration: "7h", channel }), /6 hours/);
+  });
+
+  await t.step("a topic is set and cleared", async () => {
+    const channel = server.addChannel("topical");
+    await use(moderator, "settopic", { topic: "What comes next" }, channel);
+    assert.equal(channel.topic, "What comes next");
+    await use(moderator, "settopic", { topic: "none", channel });
+    assert.equal(channel.topic, null);
+  });
+
+  await t.step("/say posts as Nova with no ping, and the log says who asked", async () => {
+    const channel = server.addChannel("notices");
     await use(moderator, "say", { text: `Hello\\n@everyone <@${alice.id}>`, channel });
     const [message] = channel.messages;
     assert.deepEqual([message.content, pingsAnyone(message)], [`Hello\n@everyone <@${alice.id}>`, false]);
     assert.equal(lines().at(-1), `Posted ${message.url} as Nova. By <@${moderator.id}>.`);
-    assert.match(await use(moderator, "deletechannel", { channel }), /\(plans\)/);
+  });
+
+  await t.step("a channel is deleted", async () => {
+    const channel = server.addChannel("doomed");
+    assert.match(await use(moderator, "deletechannel", { channel }), /\(doomed\)/);
     assert.ok(!server.channels.includes(channel));
   });
 
@@ -129,9 +165,12 @@ Deno.test("moderating channels", async (t) => {
     for (const one of [channel, voice]) one.delete();
   });
 
-  await t.step("neither /serverinfo nor the log tells of a hidden channel", async () => {
+  await t.step("/serverinfo counts no hidden channel", async () => {
     const count = async (person) => Number(/can see: (\d+)/.exec(await use(person, "serverinfo"))[1]);
     assert.equal(await count(admin) - await count(guest), 2);
+  });
+
+  await t.step("the log tells nothing of a hidden channel", async () => {
     await use(admin, "say", { text: "classified", channel: secret });
     await use(admin, "settopic", { topic: "classified", channel: secret });
     await use(admin, "deletechannel", { channel: secret });

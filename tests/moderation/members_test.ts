@@ -8,50 +8,81 @@ Deno.test("moderating members", async (t) => {
   const { discord, server, bot, moderator, admin, roles, general, modLog, use, join, lines } = nova;
   const memberOf = ({ id }) => server.members.get(id);
 
-  await t.step("an action has an audit reason, a record and a line in the log, and its reason stays text", async () => {
-    const [user, reason] = [join("rude_one"), `**spam** @everyone <@${admin.id}>\n# 広告`];
-    assert.equal(await use(moderator, "kick", { user, reason }), `Kicked <@${user.id}> (rude\\_one).`);
-    assert.equal(memberOf(user), undefined);
+  const [rude, reason] = [join("rude_one"), `**spam** @everyone <@${admin.id}>\n# 広告`];
+
+  await t.step("a kick removes the member, with an audit reason", async () => {
+    assert.equal(await use(moderator, "kick", { user: rude, reason }), `Kicked <@${rude.id}> (rude\\_one).`);
+    assert.equal(memberOf(rude), undefined);
     assert.equal(server.auditLog.at(-1).reason, `moderator (${moderator.id}): ${reason}`);
+  });
+
+  await t.step("an action has a line in the log, where its reason stays text", () => {
     assert.deepEqual(lines(), [
-      `Kicked <@${user.id}> (rude\\_one). By <@${moderator.id}>: \\*\\*spam\\*\\* @everyone \\<@${admin.id}\\> # 広告`,
+      `Kicked <@${rude.id}> (rude\\_one). By <@${moderator.id}>: \\*\\*spam\\*\\* @everyone \\<@${admin.id}\\> # 広告`,
     ]);
     assert.ok(!pingsAnyone(modLog.messages[0]));
+  });
+
+  await t.step("an action has a record", () => {
     using database = new DatabaseSync(`${nova.folder}/nova.sqlite`, { readOnly: true });
     assert.deepEqual(
       database.prepare("SELECT action, moderator_id, user_id, reason FROM moderation_records").all().map(Object.values),
-      [["kick", moderator.id, user.id, reason]],
+      [["kick", moderator.id, rude.id, reason]],
     );
-    assert.match(await use(moderator, "kick", { user }), /not in the server/);
-    assert.match(await use(moderator, "kick", { user, reason: "x".repeat(401) }), /holds 400 characters/);
   });
 
-  await t.step("a ban can clean up, reach someone who has left, and be lifted", async () => {
-    const [user, outsider] = [join("spammer"), discord.addPerson("outsider")];
-    const [old, recent] = [49, 1].map((hours) => general.post(user, "buy", { at: Date.now() - hours * HOUR }));
-    assert.match(await use(moderator, "ban", { user, days: 8 }), /from 0 to 7/);
-    assert.match(await use(moderator, "ban", { user, days: 2 }), /^Banned .* 2 days/);
+  await t.step("a kick refuses someone who is not in the server", async () => {
+    assert.match(await use(moderator, "kick", { user: rude }), /not in the server/);
+  });
+
+  await t.step("a reason holds 400 characters", async () => {
+    assert.match(await use(moderator, "kick", { user: rude, reason: "x".repeat(401) }), /holds 400 characters/);
+  });
+
+  const [spammer, outsider] = [join("spammer"), discord.addPerson("outsider")];
+
+  await t.step("a ban cleans up as many days as it is told, up to 7", async () => {
+    const [old, recent] = [49, 1].map((hours) => general.post(spammer, "buy", { at: Date.now() - hours * HOUR }));
+    assert.match(await use(moderator, "ban", { user: spammer, days: 8 }), /from 0 to 7/);
+    assert.match(await use(moderator, "ban", { user: spammer, days: 2 }), /^Banned .* 2 days/);
     assert.deepEqual([old.deleted, recent.deleted], [false, true]);
+  });
+
+  await t.step("a ban reaches someone who is not in the server", async () => {
     await use(moderator, "ban", { user: outsider });
-    assert.match(await use(moderator, "unban", { user }), /^Unbanned/);
+    assert.ok(server.bans.has(outsider.id));
+  });
+
+  await t.step("a ban is lifted, once", async () => {
+    assert.match(await use(moderator, "unban", { user: spammer }), /^Unbanned/);
     assert.deepEqual([...server.bans.keys()], [outsider.id]);
     assert.equal(server.auditLog.at(-1).reason, `moderator (${moderator.id}): /unban`);
-    assert.match(await use(moderator, "unban", { user }), /not banned/);
+    assert.match(await use(moderator, "unban", { user: spammer }), /not banned/);
   });
 
+  const loud = join("loud");
+
   await t.step("a time-out lasts as long as was written", async () => {
-    const user = join("loud");
     for (const [duration, minutes] of [["1h30m", 90], ["5", 5], ["2 Days", 2880], ["28d", 40_319]]) {
-      await use(moderator, "timeout", { user, duration });
-      assert.equal(Math.round((memberOf(user).timedOutUntil - Date.now()) / MINUTE), minutes);
+      await use(moderator, "timeout", { user: loud, duration });
+      assert.equal(Math.round((memberOf(loud).timedOutUntil - Date.now()) / MINUTE), minutes);
     }
+  });
+
+  await t.step("a duration that is not understood, or is too long, is refused", async () => {
     for (const duration of ["soon", "3 months", "-5m", "1.2.3"]) {
-      assert.match(await use(moderator, "timeout", { user, duration }), /like 30s/);
+      assert.match(await use(moderator, "timeout", { user: loud, duration }), /like 30s/);
     }
-    assert.match(await use(moderator, "timeout", { user, duration: "29d" }), /to 28 days/);
-    assert.match(await use(moderator, "untimeout", { user }), /^Ended/);
-    assert.ok(!memberOf(user).timedOutUntil);
-    assert.match(await use(moderator, "untimeout", { user }), /is not timed out/);
+    assert.match(await use(moderator, "timeout", { user: loud, duration: "29d" }), /to 28 days/);
+  });
+
+  await t.step("a time-out is ended, once", async () => {
+    assert.match(await use(moderator, "untimeout", { user: loud }), /^Ended/);
+    assert.ok(!memberOf(loud).timedOutUntil);
+    assert.match(await use(moderator, "untimeout", { user: loud }), /is not timed out/);
+  });
+
+  await t.step("an Administrator cannot be timed out", async () => {
     assert.match(await use(server.owner, "timeout", { user: admin, duration: "1h" }), /anyone with Administrator/);
   });
 
@@ -74,22 +105,37 @@ Deno.test("moderating members", async (t) => {
     assert.deepEqual([server.auditLog.length, lines().length], [changes, logged]);
   });
 
-  await t.step("warnings and notes are kept apart, outlast a restart, and can be cleared", async () => {
-    const user = join("warned");
-    const direct = discord.addDirectChannel(bot, user);
-    assert.match(await use(moderator, "warn", { user, reason: "first" }), /now has 1 warning\.$/);
-    discord.fault({ path: new RegExp(`${direct.id}/messages`) }, { status: 403, body: { code: 50007, message: "No" } });
-    assert.match(await use(moderator, "warn", { user, reason: "second" }), /2 warnings\.\nI could not send them a DM/);
-    await use(moderator, "note", { user, note: "apologised" });
-    assert.deepEqual(direct.messages.map(({ content }) => content), ["The moderators of Acme have warned you: first"]);
+  const warned = join("warned");
+  const direct = discord.addDirectChannel(bot, warned);
 
+  await t.step("a warning is counted, whether or not its DM arrives", async () => {
+    assert.match(await use(moderator, "warn", { user: warned, reason: "first" }), /now has 1 warning\.$/);
+    discord.fault({ path: new RegExp(`${direct.id}/messages`) }, { status: 403, body: { code: 50007, message: "No" } });
+    assert.match(
+      await use(moderator, "warn", { user: warned, reason: "second" }),
+      /2 warnings\.\nI could not send them a DM/,
+    );
+  });
+
+  await t.step("a note is not sent to its subject", async () => {
+    await use(moderator, "note", { user: warned, note: "apologised" });
+    assert.deepEqual(direct.messages.map(({ content }) => content), ["The moderators of Acme have warned you: first"]);
+  });
+
+  await t.step("warnings outlast a restart", async () => {
     await nova.restart();
-    assert.match(await use(moderator, "warnings", { user }), /has 2 warnings\.\n.*: second\n.*: first$/);
-    assert.match(await use(moderator, "clearwarnings", { user }), /^Cleared 2 warnings/);
-    assert.match(await use(moderator, "warnings", { user }), /has 0 warnings/);
-    assert.match(await use(moderator, "notes", { user }), /has 1 note\.\n.*: apologised$/);
-    await use(moderator, "clearnotes", { user });
-    assert.match(await use(moderator, "clearnotes", { user }), /has no notes/);
+    assert.match(await use(moderator, "warnings", { user: warned }), /has 2 warnings\.\n.*: second\n.*: first$/);
+  });
+
+  await t.step("clearing warnings leaves notes", async () => {
+    assert.match(await use(moderator, "clearwarnings", { user: warned }), /^Cleared 2 warnings/);
+    assert.match(await use(moderator, "warnings", { user: warned }), /has 0 warnings/);
+    assert.match(await use(moderator, "notes", { user: warned }), /has 1 note\.\n.*: apologised$/);
+  });
+
+  await t.step("notes are cleared", async () => {
+    await use(moderator, "clearnotes", { user: warned });
+    assert.match(await use(moderator, "clearnotes", { user: warned }), /has no notes/);
   });
 
   await t.step("roles are created, given, taken and deleted", async () => {

@@ -60,9 +60,9 @@ Deno.test("the spam check", async (t) => {
     ]);
   });
 
-  await t.step("a ban cleans up, and one that cannot be made is reported", async () => {
+  await t.step("a ban cleans up the recent posts", async () => {
     await set("spamAction", "ban");
-    const [user, high] = [join("stolen"), join("high", server.addRole("High", { position: 20 }))];
+    const user = join("stolen");
     const earlier = general.post(user, "an honest word", { at: ago(2 * HOUR) });
     const copies = spread(user, 5);
     assert.match(await lineOn(user), /^Banned/);
@@ -71,6 +71,10 @@ Deno.test("the spam check", async (t) => {
       false,
       true,
     ]);
+  });
+
+  await t.step("a ban that cannot be made is reported", async () => {
+    const high = join("high", server.addRole("High", { position: 20 }));
     assert.match(await settle(high), /^Noticed spam.*highest role is not above theirs/);
   });
 

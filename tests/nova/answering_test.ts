@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Bubbles } from "../../nova/core/turns/paragraph_splitter.ts";
 import { Decoration } from "../../nova/core/output/progress.ts";
 import { png } from "../support/emulator/mod.ts";
-import { calling, echo, openNova, said, texts } from "../support/nova.ts";
+import { calling, echo, never, openNova, said, texts } from "../support/nova.ts";
 import { TestTime } from "../support/test_clock.ts";
 
 const NO_PREVIEW = 4;
@@ -16,36 +16,69 @@ Deno.test("bubbles are paragraphs, however the text is cut into deltas, and list
   }
 });
 
-Deno.test("a finished bubble goes out while the model writes; half a one when the stream breaks, and reasoning never", async () => {
+Deno.test("a finished bubble goes out while the model is still writing", async () => {
   await using nova = await openNova();
-  const { discord, model, dm, alice } = nova;
-  model.script = async function* () {
-    yield* [{ reasoning: "secret" }, "<thi", "nk>secret\n\n</think>", `Hello <@${alice.id}> @everyone.\n\nHalf a sen`];
-    await discord.until(() => said(dm)[0]);
-    yield { drop: true };
+  nova.model.script = async function* () {
+    yield "First.\n\nSec";
+    await nova.told(/First/);
+    yield "ond.";
   };
-  await nova.ask(dm, "hi");
-  assert.deepEqual(texts(dm), [
-    `Hello <@${alice.id}> @everyone.`,
+  assert.equal(await nova.reply("hi"), "First.\nSecond.");
+});
+
+Deno.test("half a bubble is posted when the stream breaks, with a notice", async () => {
+  await using nova = await openNova({ script: () => ["First.\n\nHalf a sen", { drop: true }] });
+  await nova.ask(nova.dm, "hi");
+  assert.deepEqual(texts(nova.dm), [
+    "First.",
     "Half a sen",
     `That answer is not complete. The model's answer broke off. Say "continue" for the rest.`,
   ]);
-  assert.deepEqual(said(dm)[0].pinged, { users: [], roles: [], everyone: false });
 });
 
-Deno.test("work shows as one progress message and status reactions, and the answer cites what was found", async () => {
+Deno.test("reasoning is never posted", async () => {
+  await using nova = await openNova({
+    script: () => [{ reasoning: "secret" }, "<thi", "nk>secret\n\n</think>", "Hello."],
+  });
+  assert.equal(await nova.reply("hi"), "Hello.");
+});
+
+Deno.test("a mention in an answer pings nobody", async () => {
+  await using nova = await openNova();
+  const text = `Hello <@${nova.alice.id}> @everyone.`;
+  nova.model.script = () => text;
+  const [{ content, pinged }] = await nova.ask(nova.dm, "hi");
+  assert.deepEqual([content, pinged], [text, { users: [], roles: [], everyone: false }]);
+});
+
+Deno.test("work shows as one progress message and a status reaction", async () => {
   await using nova = await openNova();
   const { discord, server, model, dm, owner, alice } = nova;
-  const decision = server.addChannel("planning").post(alice, "The release is on Tuesday");
+  server.addChannel("planning").post(alice, "The release is on Tuesday");
   model.script = async ({ toolResults: [result] }) => {
     if (!result) return [{ call: "discord_search_messages", input: { query: "release", channelIds: ["#planning"] } }];
     await discord.until(() => dm.messages[1]?.content === "-# Looked for 'release' in #planning: 1 match");
-    const [, channelId, id] = /in (\d+).*\n(\d+)/.exec(JSON.parse(result).transcript);
-    return `Tuesday: ${JSON.parse(result).link.replace("{channelId}", channelId).replace("{id}", id)}`;
+    return "Tuesday.";
   };
   const request = dm.post(owner, "when is the release?");
   await discord.until(() => `${[...request.reactions.keys()]}` === "✅");
-  assert.deepEqual([texts(dm), dm.messages.length], [[`Tuesday: ${decision.url}`], 3]);
+  assert.deepEqual([texts(dm), dm.messages.length], [["Tuesday."], 3]);
+});
+
+Deno.test("a search result has all that the model needs to cite a message", async () => {
+  await using nova = await openNova();
+  const decision = nova.server.addChannel("planning").post(nova.alice, "The release is on Tuesday");
+  nova.model.script = ({ toolResults: [result] }) => {
+    if (!result) return [{ call: "discord_search_messages", input: { query: "release", channelIds: ["#planning"] } }];
+    const [, channelId, id] = /in (\d+).*\n(\d+)/.exec(JSON.parse(result).transcript);
+    return `Tuesday: ${JSON.parse(result).link.replace("{channelId}", channelId).replace("{id}", id)}`;
+  };
+  assert.equal(await nova.reply("when is the release?"), `Tuesday: ${decision.url}`);
+});
+
+Deno.test("status gives the time of each stage of an answer", async () => {
+  await using nova = await openNova();
+  await nova.ask(nova.dm, "hi");
   const { timings } = (await nova.status()).details.common;
   assert.deepEqual(Object.keys(timings).sort(), ["context", "firstSend", "model", "total", "waiting"]);
   assert.match((await nova.cli("status")).stdout, /firstSend: median \d+ ms, 95th percentile \d+ ms/);
@@ -108,63 +141,90 @@ Deno.test("actions are checked and counted by the host", async () => {
   assert.equal(said(general)[4].flags & NO_PREVIEW, 0);
 });
 
-Deno.test("a turn has a call limit, a repeat is cut short, a large result is a preview with a handle, and images arrive", async () => {
-  await using nova = await openNova({
-    settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: { maxToolCalls: 5, toolTimeoutMs: 1000 } } }),
-  });
-  const { discord, general, server, alice, model, dm } = nova;
-  for (let count = 0; count < 25; count++) general.post(alice, "x".repeat(1900));
-  const art = server.addChannel("art").post(alice, "", { files: [{ name: "a.png", bytes: png(8, 8) }] });
-  const held = discord.hold({ path: /pins$/ });
-  const read = ["discord_read", { channelId: general.id }];
-  model.script = (request) => {
+const withLimits = (limits) => ({ settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: limits } }) });
+
+Deno.test("a turn has a limit on its tool calls", async () => {
+  const script = calling(["discord_list_servers", {}], ["discord_list_channels", {}], ["discord_list_roles", {}]);
+  await using nova = await openNova({ ...withLimits({ maxToolCalls: 2 }), script });
+  await nova.ask(nova.dm, "go");
+  assert.deepEqual(nova.last().toolResults.map((text) => /No tool calls are left/.test(text)), [false, false, true]);
+});
+
+Deno.test("a repeated tool call is cut short", async () => {
+  const read = ["discord_read", { channelId: "#general" }];
+  await using nova = await openNova({ script: calling(read, read) });
+  await nova.ask(nova.dm, "go");
+  assert.match(nova.last().toolResults[1], /exact call already/);
+});
+
+Deno.test("a large tool result is a preview, with a handle to the rest", async () => {
+  await using nova = await openNova();
+  for (let count = 0; count < 25; count++) nova.general.post(nova.alice, "x".repeat(1900));
+  nova.model.script = (request) => {
     const handle = request.toolResults[0] && JSON.parse(request.toolResults[0]).resultHandle;
-    const pins = ["discord_list_pins", { channelId: general.id }];
-    return calling(
-      read,
-      read,
-      ["read_tool_result", { handle, offset: 30_000 }],
-      ["discord_read", { url: art.url }],
-      pins,
-      ["discord_list_roles", {}],
-    )(request);
+    return calling(["discord_read", { channelId: "#general" }], ["read_tool_result", { handle, offset: 30_000 }])(
+      request,
+    );
   };
-  await nova.ask(dm, "go");
-  const { toolResults: [large, repeat, rest, , slow, over], images } = model.requests.at(-1);
+  await nova.ask(nova.dm, "go");
+  const [large, rest] = nova.last().toolResults;
   assert.ok(large.length <= 32 * 1024 && JSON.parse(large).preview && JSON.parse(rest).text.endsWith("}"));
-  assert.match(repeat, /exact call already/);
-  assert.match(slow, /longer than 1 s/);
-  assert.match(over, /No tool calls are left/);
-  assert.equal(images, 1);
+});
+
+Deno.test("an image in a tool result reaches the model", async () => {
+  await using nova = await openNova();
+  const { url } = nova.general.post(nova.alice, "", { files: [{ name: "a.png", bytes: png(8, 8) }] });
+  nova.model.script = calling(["discord_read", { url }]);
+  await nova.ask(nova.dm, "go");
+  assert.equal(nova.last().images, 1);
+});
+
+Deno.test("a slow tool call is ended at its time limit", async () => {
+  const script = calling(["discord_list_pins", { channelId: "#general" }]);
+  await using nova = await openNova({ ...withLimits({ toolTimeoutMs: 1000 }), script });
+  const held = nova.discord.hold({ path: /pins$/ });
+  await nova.ask(nova.dm, "go");
+  assert.match(nova.last().toolResults[0], /longer than 1 s/);
   await held.aborted;
 });
 
-Deno.test("a model that fails gives the owner one short message with the cause, and the next request works", async () => {
-  await using nova = await openNova({
-    settings: ({ dm }) => ({ conversations: { [`default:${dm.id}`]: { timeoutMs: 1500 } } }),
-  });
+Deno.test("after a model's failure", async (test) => {
+  await using nova = await openNova();
   const { model, dm, general, mention } = nova;
   const failing = (status, message) => () => [{ status, body: { error: { message } } }];
+  const outlasting = (request) => (nova.clock.advance(120_000), never(request));
   await nova.ask(general, `${mention} remember me`);
   const cases = [
-    [failing(429, "quota"), /usage limit/],
-    [failing(401, "bad key"), /refused the key/],
-    [failing(400, "maximum context length is 8192"), /does not fit in the model's context/],
-    [failing(500, "cannot open /srv/models/a.gguf\n    at load()"), /HTTP 500: "cannot open …"/],
-    [({ aborted }) => aborted.then(() => ""), /did not finish within 1.5 s/],
-    [() => "", /gave no answer/],
-    [({ toolResults }) => toolResults[0] ? "" : [{ call: "discord_list_servers", input: {} }], /gave no answer/],
+    ["a usage limit", failing(429, "quota"), /usage limit/],
+    ["a refused key", failing(401, "bad key"), /refused the key/],
+    ["a full context", failing(400, "maximum context length is 8192"), /does not fit in the model's context/],
+    ["a server's error", failing(500, "cannot open /srv/models/a.gguf\n    at load()"), /HTTP 500: "cannot open …"/],
+    ["a turn over its budget", outlasting, /did not finish within 120 s/],
+    ["an empty answer", () => "", /gave no answer/],
+    [
+      "an empty answer after a tool call",
+      ({ toolResults }) => toolResults[0] ? "" : [{ call: "discord_list_servers", input: {} }],
+      /gave no answer/,
+    ],
   ];
-  for (const [script, expected] of cases) {
-    model.script = script;
-    const [notice, more] = await nova.ask(dm, "hi");
-    assert.match(notice.content, expected);
-    assert.equal(more, undefined);
+  for (const [cause, script, expected] of cases) {
+    await test.step(`one short message names ${cause}`, async () => {
+      model.script = script;
+      const [notice, more] = await nova.ask(dm, "hi");
+      assert.match(notice.content, expected);
+      assert.equal(more, undefined);
+    });
   }
   model.script = echo;
-  assert.equal((await nova.ask(dm, "again"))[0].content, "Re: again");
-  await nova.ask(general, `${mention} still?`);
-  assert.equal(model.requests.at(-1).body.messages.length, 4, "the other conversation kept its thread");
+
+  await test.step("the next request works", async () => {
+    assert.equal(await nova.reply("again"), "Re: again");
+  });
+
+  await test.step("another conversation has kept its thread", async () => {
+    await nova.ask(general, `${mention} still?`);
+    assert.equal(nova.last().body.messages.length, 4);
+  });
 });
 
 Deno.test("where Nova may not write, the owner hears why in the DM", async () => {
@@ -176,20 +236,23 @@ Deno.test("where Nova may not write, the owner hears why in the DM", async () =>
   assert.match(content, /lacks the permission Send Messages/);
 });
 
-Deno.test("what is not for people is left out, and a huge block goes as a file", async () => {
+Deno.test("citation marks, rules and NO_REPLY are left out of an answer", async () => {
+  await using nova = await openNova({ script: () => "Sunny.\ue200cite\ue202turn0\ue201\n\n---\n\nBye! NO_REPLY" });
+  assert.equal(await nova.reply("hi"), "Sunny.\nBye!");
+});
+
+Deno.test("a huge code block goes as a file", async () => {
   const block = `\`\`\`\n${"line\n".repeat(12_000)}\`\`\``;
-  await using nova = await openNova({
-    script: () => `Sunny.\ue200cite\ue202turn0\ue201\n\n---\n\n${block}\n\nBye! NO_REPLY`,
-  });
+  await using nova = await openNova({ script: () => `Here.\n\n${block}\n\nBye!` });
   const answer = await nova.ask(nova.dm, "hi");
   assert.deepEqual(answer.map(({ content, files }) => files[0]?.bytes.length ?? content), [
-    "Sunny.",
+    "Here.",
     block.length,
     "Bye!",
   ]);
 });
 
-Deno.test("typing stops when a request ends, and no late step starts it again", async () => {
+Deno.test("typing stops for good when a request ends", async () => {
   using time = new TestTime();
   using clock = time.newClock();
   let typed = 0;

@@ -1,35 +1,127 @@
-// What needs neither Codex nor Claude Code. The sessions themselves are tested in tests/real.
+// What needs neither Codex nor Claude Code. A stand-in plays the agent, and tests/real has the real ones.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { changedSince, takeSnapshot } from "../../nova/features/coding/changes.ts";
 import { closeWorktree, openCheckout } from "../../nova/features/coding/checkout.ts";
+import { commitAll, openWithStandIn } from "../support/coding_stand_in.ts";
 import { openNova, setStage } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
 import { startT3, T3_PROGRAM } from "../support/t3.ts";
 
-Deno.test("with no workspaces, coding has no command, no tool and no grant", async () => {
-  await using nova = await openNova();
-  assert.equal((await nova.ask(nova.dm, "code help"))[0].content, "Re: code help");
-  assert.deepEqual(nova.model.requests[0].tools.filter((name) => /handoff|tasks/.test(name)), []);
-  assert.throws(() => nova.dm.command(nova.owner, nova.bot, "code help"));
-  assert.match(await nova.slash("tasks"), /`coding.workspaces` is not set/);
-  assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /git|\.t3|history/);
+/** The stand-in is started by a shell script. */
+const withShell = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
+
+/** Has the agent ask to add made.txt, and gives its question. */
+function askToWrite(nova) {
+  nova.dm.post(nova.owner, "write made.txt");
+  return nova.told(/Approve this\?.*change files[^]*made\.txt\n\+hello/);
+}
+
+async function startLongTurn(nova) {
+  nova.dm.post(nova.owner, "please wait");
+  await nova.answered(/sleep forever/);
+}
+
+withShell("a whole coding turn asks the owner, changes the file, answers, and names what changed", async () => {
+  await using nova = await openWithStandIn();
+  await (await askToWrite(nova)).press(nova.owner, "Approve once").reply;
+  const answer = await nova.answered(/Written\.$/);
+  await nova.told(/^Changed: made.txt$/);
+  await nova.discord.until(() => answer.reactions.has("✅"));
+  assert.deepEqual([readFileSync(`${nova.root}/made.txt`, "utf8"), nova.model.requests], ["hello\n", []]);
 });
 
-Deno.test("a missing workspace is reported at the start, and only tasks need a repository", async () => {
+withShell("a change that the owner declines is not made", async () => {
+  await using nova = await openWithStandIn();
+  await (await askToWrite(nova)).press(nova.owner, "Decline").reply;
+  await nova.answered(/Not written\.$/);
+  assert.ok(!existsSync(`${nova.root}/made.txt`));
+});
+
+withShell("a question that is left for half an hour is declined", async () => {
+  await using nova = await openWithStandIn({ coding: { timeoutMs: 3_600_000 } });
+  await askToWrite(nova);
+  nova.clock.advance(30 * 60_000);
+  await nova.told(/^Declined, after 30 minutes/);
+  await nova.answered(/Not written\.$/);
+});
+
+withShell("a coding turn is stopped at its budget", async () => {
+  await using nova = await openWithStandIn({ coding: { timeoutMs: 600_000 } });
+  await startLongTurn(nova);
+  nova.clock.advance(600_000);
+  await nova.answered(/did not finish within its 10 minutes/);
+});
+
+withShell(
+  "a coding turn that a crash interrupts is reported, and its session goes on with the next message",
+  async () => {
+    await using nova = await openWithStandIn();
+    await startLongTurn(nova);
+    await nova.restart();
+    await nova.answered(/A restart interrupted this turn/);
+    nova.dm.post(nova.owner, "go on");
+    await nova.answered(/Resumed\.$/);
+    assert.equal(nova.dm.messages.filter(({ content }) => /interrupted/.test(content)).length, 1);
+  },
+);
+
+Deno.test("with no workspaces, coding", async (test) => {
+  await using nova = await openNova();
+
+  await test.step("has no typed command", async () => {
+    assert.equal((await nova.ask(nova.dm, "code help"))[0].content, "Re: code help");
+  });
+
+  await test.step("has no tool", () => {
+    assert.deepEqual(nova.model.requests[0].tools.filter((name) => /handoff|tasks/.test(name)), []);
+  });
+
+  await test.step("has no slash command", () => {
+    assert.throws(() => nova.dm.command(nova.owner, nova.bot, "code help"));
+  });
+
+  await test.step("says how it is turned on", async () => {
+    assert.match(await nova.slash("tasks"), /`coding.workspaces` is not set/);
+  });
+
+  await test.step("has no grant", async () => {
+    assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /git|\.t3|history/);
+  });
+});
+
+Deno.test("of two workspaces", async (test) => {
   const workspaces = [{ id: "gone", root: "~/gone" }, { id: "plain", root: "~/plain" }];
   const coding = { workspaces, codex: { command: Deno.execPath() } };
   await using nova = await openNova({ settings: { coding }, files: { "~/plain/a.txt": "" } });
   const code = async (name, options) =>
     (await nova.dm.command(nova.owner, nova.bot, `code ${name}`, options).reply).content;
-  await nova.told(/workspace `gone` is missing/);
-  assert.match(await code("attach"), /Say which workspace/);
-  assert.match(await code("attach", { workspace: "gone" }), /is missing/);
-  assert.match(await code("attach", { workspace: "plain", agent: "claude" }), /Claude Code is not installed/);
-  assert.match(await code("task new", { workspace: "plain", name: "x" }), /Tasks need a git repository/);
-  assert.match(await code("attach", { workspace: "plain" }), /now go to one session/);
-  assert.match((await nova.dm.command(nova.owner, nova.bot, "code detach").reply).content, /Detached/);
+
+  await test.step("a missing one is reported at the start", async () => {
+    await nova.told(/workspace `gone` is missing/);
+  });
+
+  await test.step("one has to be named", async () => {
+    assert.match(await code("attach"), /Say which workspace/);
+  });
+
+  await test.step("a missing one cannot be attached", async () => {
+    assert.match(await code("attach", { workspace: "gone" }), /is missing/);
+  });
+
+  await test.step("none can be attached with an agent that is not installed", async () => {
+    assert.match(await code("attach", { workspace: "plain", agent: "claude" }), /Claude Code is not installed/);
+  });
+
+  await test.step("one without a repository has no tasks", async () => {
+    assert.match(await code("task new", { workspace: "plain", name: "x" }), /Tasks need a git repository/);
+  });
+
+  await test.step("one without a repository can be attached and detached", async () => {
+    assert.match(await code("attach", { workspace: "plain" }), /now go to one session/);
+    assert.match((await nova.dm.command(nova.owner, nova.bot, "code detach").reply).content, /Detached/);
+  });
 });
 
 Deno.test({
@@ -77,9 +169,7 @@ Deno.test("a task whose workspace has gone can still be closed", async () => {
   const coding = { workspaces: [{ id: "app", root: "~/app" }], codex: { command: Deno.execPath() } };
   await using nova = await openNova({ settings: { coding }, files: { "~/app/a.txt": "" } });
   const root = `${nova.home.path}/app`;
-  for (const args of ["init -q", "-c user.name=t -c user.email=t@example.invalid commit -qm Start --allow-empty"]) {
-    execFileSync("git", args.split(" "), { cwd: root, env: { PATH: nova.home.env.PATH } });
-  }
+  commitAll(root, nova.home);
   await nova.ask(nova.dm, "code task new tidy");
   Deno.removeSync(root, { recursive: true });
   assert.equal((await nova.ask(nova.dm, "code task close"))[0].content, "Closed `tidy`.");

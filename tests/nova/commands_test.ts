@@ -1,17 +1,13 @@
 import assert from "node:assert/strict";
-import { DatabaseSync } from "node:sqlite";
 import { commandsOf } from "../../nova/core/commands/registry.ts";
 import { parseCommand } from "../../nova/core/commands/typed.ts";
 import { MEMORY_COMMANDS } from "../../nova/features/memory/commands.ts";
 import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
-import { calling, echo, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
+import { calling, echo, never, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
 
-const never = ({ aborted }) => aborted.then(() => "");
 const slash = async ({ dm, owner, bot }, name, options, channel = dm) =>
   (await channel.command(owner, bot, name, options).reply).content;
-const typed = async (nova, text, channel = nova.dm) =>
-  (await nova.ask(channel, text)).map(({ content }) => content).join("\n");
 
 Deno.test("a command is told from a sentence that merely starts like one", () => {
   const table = commandsOf({ features: [{ commands: [...MEMORY_COMMANDS, scheduleCommand("alert")] }] });
@@ -67,54 +63,104 @@ Deno.test("a command is told from a sentence that merely starts like one", () =>
   assert.equal(parseCommand("remember: lunch", table, { isForNova: false }), undefined);
 });
 
-Deno.test("settings are checked, suggested, kept for each conversation and across restarts, with no model turn", async () => {
+Deno.test("commands", async (test) => {
   await using nova = await openNova({ settings: { projectRoots: [{ id: "app", root: "~/app" }] } });
-  const { discord, model, dm, general, owner, alice, bot, mention } = nova;
+  const { model, dm, general, owner, alice, bot, mention, reply } = nova;
   model.models = ["scripted", "large-1", "large-2"];
-  assert.deepEqual(
-    (await dm.autocomplete(owner, bot, "nova model", { value: "larg" }).choices).map(({ value }) => value),
-    ["openai:large-1", "openai:large-2"],
-  );
-  assert.deepEqual(await general.autocomplete(alice, bot, "nova model", { value: "" }).choices, []);
-  assert.match((await general.command(alice, bot, "nova pause").reply).content, /Only Nova's owner/);
-  assert.match(await slash(nova, "nova model", { value: "lareg-1" }), /nearest are `large-1`/);
-  assert.match(await slash(nova, "nova model", { value: "large-1" }), /now `openai:large-1`/);
-  assert.match(await typed(nova, "nova effort hihg"), /nearest are `high`/);
-  assert.match(await typed(nova, "nova effort HIGH"), /now `high`/);
-  assert.match(await typed(nova, "nova fast on"), /no fast tier/);
-  assert.match(await typed(nova, "nova budget 901"), /from 1 to 900/);
-  assert.match(await typed(nova, "nova budget 45"), /now `45 s`/);
-  assert.match(await typed(nova, "nova stauts"), /nearest are `status`/);
-  assert.match(await typed(nova, "nova help"), /`nova steer <value>`[^]*`forget <words>`/);
-  await nova.told(/`nova tasks/);
-  assert.match(await typed(nova, "nova voice"), /voice.backend/);
-  assert.match(await typed(nova, "nova projects"), /`app`/);
-  assert.doesNotMatch(await typed(nova, `${mention} nova projects`, general), /`app`/);
-  assert.match(await slash(nova, "nova deliveries"), /No delivery/);
-  general.post(alice, "nova pause");
-  assert.deepEqual(model.requests, []);
 
-  const registrations = () =>
-    discord.requests.filter(({ method, path }) => method !== "GET" && path.endsWith("/commands")).length;
-  assert.equal(registrations(), 5);
-  await nova.cli("stop");
-  await nova.start();
-  assert.equal(registrations(), 5, "unchanged commands are not registered again");
-  assert.match(await slash(nova, "nova status"), /^Ready.\nModel `openai:large-1`, effort `high`, 45 s[^%]*$/);
-  await nova.ask(dm, "hi");
-  await nova.ask(general, `${mention} hi`);
-  assert.deepEqual(model.requests.map(({ body }) => [body.model, body.reasoning_effort]), [["large-1", "high"], [
-    "scripted",
-    undefined,
-  ]]);
-  assert.doesNotMatch(model.requests[0].prompt, /budget/, "commands are no part of the conversation");
-  assert.match(await typed(nova, "nova model default"), /openai:scripted/);
+  await test.step("suggest models to the owner", async () => {
+    const choices = await dm.autocomplete(owner, bot, "nova model", { value: "larg" }).choices;
+    assert.deepEqual(choices.map(({ value }) => value), ["openai:large-1", "openai:large-2"]);
+  });
+
+  await test.step("are not for anyone else", async () => {
+    assert.deepEqual(await general.autocomplete(alice, bot, "nova model", { value: "" }).choices, []);
+    assert.match((await general.command(alice, bot, "nova pause").reply).content, /Only Nova's owner/);
+    general.post(alice, "nova pause");
+    assert.match(await slash(nova, "nova status", {}, general), /^Ready/);
+  });
+
+  await test.step("name the nearest match for a slip", async () => {
+    assert.match(await slash(nova, "nova model", { value: "lareg-1" }), /nearest are `large-1`/);
+    assert.match(await reply("nova effort hihg"), /nearest are `high`/);
+    assert.match(await reply("nova stauts"), /nearest are `status`/);
+  });
+
+  await test.step("refuse a setting that cannot work", async () => {
+    assert.match(await reply("nova fast on"), /no fast tier/);
+    assert.match(await reply("nova budget 901"), /from 1 to 900/);
+  });
+
+  await test.step("are listed by help", async () => {
+    assert.match(await reply("nova help"), /`nova steer <value>`[^]*`forget <words>`/);
+    await nova.told(/`nova tasks/);
+  });
+
+  await test.step("say how to set up voice", async () => assert.match(await reply("nova voice"), /voice.backend/));
+
+  await test.step("list projects only in the DM", async () => {
+    assert.match(await reply("nova projects"), /`app`/);
+    assert.doesNotMatch(await reply(`${mention} nova projects`, general), /`app`/);
+  });
+
+  await test.step("say when no delivery is uncertain", async () => {
+    assert.match(await slash(nova, "nova deliveries"), /No delivery/);
+  });
+
+  await test.step("take no turn of the model's", () => assert.deepEqual(model.requests, []));
 });
 
-Deno.test("while two turns run, commands are answered, and steer and stop act on their own conversation", async () => {
+Deno.test("a conversation's settings", async (test) => {
+  await using nova = await openNova();
+  const { model, dm, general, mention, reply } = nova;
+  model.models = ["scripted", "large-1"];
+
+  await test.step("are changed by commands", async () => {
+    assert.match(await slash(nova, "nova model", { value: "large-1" }), /now `openai:large-1`/);
+    assert.match(await reply("nova effort HIGH"), /now `high`/);
+    assert.match(await reply("nova budget 45"), /now `45 s`/);
+  });
+
+  await test.step("outlast a restart", async () => {
+    await nova.stop();
+    await nova.start();
+    assert.match(await slash(nova, "nova status"), /^Ready.\nModel `openai:large-1`, effort `high`, 45 s[^%]*$/);
+  });
+
+  await test.step("apply to its turns and to no other's", async () => {
+    await nova.ask(dm, "hi");
+    await nova.ask(general, `${mention} hi`);
+    assert.deepEqual(model.requests.map(({ body }) => [body.model, body.reasoning_effort]), [
+      ["large-1", "high"],
+      ["scripted", undefined],
+    ]);
+  });
+
+  await test.step("leave no command in what the model reads", () => {
+    assert.doesNotMatch(model.requests[0].prompt, /budget/);
+  });
+
+  await test.step("can be put back", async () => assert.match(await reply("nova model default"), /openai:scripted/));
+});
+
+Deno.test("unchanged slash commands are not registered again", async () => {
+  await using nova = await openNova();
+  const registrations = () =>
+    nova.discord.requests.filter(({ method, path }) => method !== "GET" && path.endsWith("/commands")).length;
+  assert.equal(registrations(), 5);
+  await nova.restart();
+  assert.equal(registrations(), 5);
+});
+
+Deno.test("steer and stop say when no answer is under way", async () => {
+  await using nova = await openNova();
+  assert.match(await nova.reply("nova steer x"), /No answer is under way/);
+  assert.equal(await nova.reply(`${nova.mention} stop`, nova.general), "There is nothing to stop.");
+});
+
+Deno.test("while two turns run", async (test) => {
   await using nova = await openNova({ script: never });
   const { discord, model, dm, general, owner, bot, mention } = nova;
-  assert.match(await typed(nova, "nova steer x"), /No answer is under way/);
   model.script = async function* (request) {
     if (turnOf(request).correction) return yield `In ${turnOf(request).correction}.`;
     yield "In miles.\n\nHalf";
@@ -122,44 +168,72 @@ Deno.test("while two turns run, commands are answered, and steer and stop act on
   };
   dm.post(owner, "how far?");
   const other = general.post(owner, `${mention} how far?`);
-  await discord.until(() => said(dm)[1] && said(general)[0]);
-  const status = dm.command(owner, bot, "nova status");
-  assert.equal((await status.acknowledged).type, 5);
-  assert.match((await status.reply).content, /^Answering/);
-  assert.match(await slash(nova, "nova compact"), /busy/);
+  await discord.until(() => said(dm)[0] && said(general)[0]);
 
-  await slash(nova, "nova steer", { value: "kilometres" });
-  await discord.until(() => said(dm)[2]);
-  assert.deepEqual(texts(dm).slice(1), ["In miles.", "In kilometres."]);
-  assert.match(model.requests.at(-1).prompt, /after posting 1 message/);
+  await test.step("status is answered", async () => {
+    const status = dm.command(owner, bot, "nova status");
+    assert.equal((await status.acknowledged).type, 5);
+    assert.match((await status.reply).content, /^Answering/);
+  });
 
-  general.post(owner, "nova stop");
-  await discord.until(() => said(general)[1]);
-  await nova.idle();
-  assert.deepEqual(texts(general), ["In miles.", "Stopped."]);
-  assert.match(await slash(nova, "nova why"), new RegExp(`${other.id}\nYou stopped it`));
+  await test.step("compact is refused", async () => {
+    assert.match(await slash(nova, "nova compact"), /busy/);
+  });
+
+  await test.step("steer corrects its own conversation's", async () => {
+    await slash(nova, "nova steer", { value: "kilometres" });
+    await discord.until(() => said(dm)[1]);
+    assert.deepEqual(texts(dm), ["In miles.", "In kilometres."]);
+    assert.match(model.requests.at(-1).prompt, /after posting 1 message/);
+  });
+
+  await test.step("stop ends its own conversation's", async () => {
+    general.post(owner, "nova stop");
+    await discord.until(() => said(general)[1]);
+    await nova.idle();
+    assert.deepEqual(texts(general), ["In miles.", "Stopped."]);
+  });
+
+  await test.step("why says that it was stopped", async () => {
+    assert.match(await slash(nova, "nova why"), new RegExp(`${other.id}\nYou stopped it`));
+  });
 });
 
-Deno.test("pause, reset, compact, details and why", async () => {
+Deno.test("a paused conversation is not answered until it is resumed", async () => {
   await using nova = await openNova();
-  const { model, dm, general, owner, alice } = nova;
+  const { dm, owner } = nova;
   await slash(nova, "nova pause");
   dm.post(owner, "anyone?");
-  assert.match(await typed(nova, "nova why"), /paused/);
-  await typed(nova, "nova resume");
+  assert.match(await nova.reply("nova why"), /paused/);
+  await nova.reply("nova resume");
+  assert.deepEqual([await nova.reply("hi"), nova.model.requests.length], ["Re: hi", 1]);
+});
+
+Deno.test("why gives the reason that a message was not answered", async () => {
+  await using nova = await openNova();
+  const { dm, general, owner, alice } = nova;
   const whyOf = ({ url }) => slash(nova, "nova why", { link: url });
   assert.match(await whyOf(general.post(owner, "just chat")), /did not mention me/);
   assert.match(await whyOf(general.post(alice, `${nova.mention} hi`)), /only my owner/);
   assert.match(await whyOf(dm.post(alice, "x").delete()), /cannot see that message/);
+});
 
+Deno.test("details counts the last answer's tools, and quotes nothing", async () => {
+  await using nova = await openNova();
+  const { model, dm } = nova;
   model.script = calling(["discord_search_messages", { query: "secret-word" }]);
   await nova.ask(dm, "look for it");
-  const details = await typed(nova, "nova details");
+  const details = await nova.reply("nova details");
   assert.match(details, /1 message\(s\), first after [\d.]+ s[^]*`discord_search_messages` × 1/);
   assert.doesNotMatch(details, /secret-word|look for it/);
+});
 
+Deno.test("compact puts a summary in place of the conversation", async () => {
+  await using nova = await openNova();
+  const { model, dm } = nova;
+  for (const words of ["one", "two"]) await nova.ask(dm, words);
   model.script = () => "A summary.";
-  assert.equal(await typed(nova, "nova compact"), "Compacted.");
+  assert.equal(await nova.reply("nova compact"), "Compacted.");
   model.script = echo;
   await nova.ask(dm, "next");
   assert.deepEqual(model.requests.at(-1).body.messages.map(({ role }) => role), [
@@ -168,45 +242,74 @@ Deno.test("pause, reset, compact, details and why", async () => {
     "assistant",
     "user",
   ]);
-  await typed(nova, "nova reset");
+});
+
+Deno.test("after a reset the model sees nothing from before it", async () => {
+  await using nova = await openNova();
+  const { model, dm } = nova;
+  await nova.ask(dm, "look for it");
+  model.script = () => "A summary.";
+  await nova.reply("nova compact");
+  model.script = echo;
+  await nova.ask(dm, "next");
+  await nova.reply("nova reset");
   await nova.ask(dm, "fresh");
   assert.doesNotMatch(JSON.stringify(model.requests.at(-1).body.messages), /summary|next|look for it/);
 });
 
-Deno.test("a button counts once, from the owner, within half an hour", async () => {
+Deno.test("an answer's buttons", async (test) => {
   await using nova = await openNova({ script: (request) => turnOf(request).note ? "More.\n\n" : echo(request) });
   const { discord, model, general, owner, alice, mention } = nova;
   const press = async (message, label, user = owner) => await message.press(user, label).reply;
   const [answer] = await nova.ask(general, `${mention} tides`);
-  assert.deepEqual(answer.buttons, ["Remember message", "Read more", "Retry request", "Details"]);
 
-  assert.partialDeepStrictEqual(await press(answer, "Retry request", alice), {
-    ephemeral: true,
-    content: "Only Nova's owner can use these buttons.",
+  await test.step("are four", () => {
+    assert.deepEqual(answer.buttons, ["Remember message", "Read more", "Retry request", "Details"]);
   });
-  const twice = await Promise.all([press(answer, "Retry request"), press(answer, "Retry request")]);
-  assert.deepEqual(twice.map(({ content }) => /been used/.test(content)).sort(), [false, true]);
-  await discord.until(() => said(general)[1]);
-  await press(answer, "Read more");
-  await discord.until(() => said(general)[2]?.buttons.length === 4);
-  assert.deepEqual(texts(general), ["Re: @nova tides", "Re: @nova tides", "More."]);
-  assert.match((await press(answer, "Details")).content, /No tools/);
-  assert.equal((await press(answer, "Remember message")).content, "Saved.");
-  assert.match(await slash(nova, "memory", {}, general), /^- Re: @nova tides$/);
 
-  const rows = new DatabaseSync(`${nova.folder}/nova.sqlite`);
-  rows.exec("PRAGMA busy_timeout = 5000; UPDATE buttons SET issued_at = issued_at - 31 * 60000");
-  rows.close();
-  assert.match((await press(said(general)[1], "Details")).content, /expired. Type `nova details`/);
+  await test.step("are only for the owner", async () => {
+    assert.partialDeepStrictEqual(await press(answer, "Retry request", alice), {
+      ephemeral: true,
+      content: "Only Nova's owner can use these buttons.",
+    });
+  });
 
-  model.script = (request) => request.toolResults[0] ? never(request) : calling(["discord_list_roles", {}])(request);
-  general.post(owner, `${mention} slow`);
-  const progress = await discord.until(() => general.messages.find(({ buttons }) => buttons.includes("Stop answer")));
-  assert.equal((await press(progress, "Stop answer")).content, "Stopped.");
-  await discord.until(() => `${progress.buttons}` === "Details");
+  await test.step("count once when pressed twice", async () => {
+    const twice = await Promise.all([press(answer, "Retry request"), press(answer, "Retry request")]);
+    assert.deepEqual(twice.map(({ content }) => /been used/.test(content)).sort(), [false, true]);
+    await discord.until(() => said(general)[1]);
+  });
+
+  await test.step("Read more gets more", async () => {
+    await press(answer, "Read more");
+    await discord.until(() => said(general)[2]?.buttons.length === 4);
+    assert.deepEqual(texts(general), ["Re: @nova tides", "Re: @nova tides", "More."]);
+  });
+
+  await test.step("Details names the tools", async () => {
+    assert.match((await press(answer, "Details")).content, /No tools/);
+  });
+
+  await test.step("Remember message saves it", async () => {
+    assert.equal((await press(answer, "Remember message")).content, "Saved.");
+    assert.match(await slash(nova, "memory", {}, general), /^- Re: @nova tides$/);
+  });
+
+  await test.step("expire after half an hour", async () => {
+    nova.clock.advance(31 * 60_000);
+    assert.match((await press(said(general)[1], "Details")).content, /expired. Type `nova details`/);
+  });
+
+  await test.step("Stop answer, on the progress message, stops the turn", async () => {
+    model.script = (request) => request.toolResults[0] ? never(request) : calling(["discord_list_roles", {}])(request);
+    general.post(owner, `${mention} slow`);
+    const progress = await discord.until(() => general.messages.find(({ buttons }) => buttons.includes("Stop answer")));
+    assert.equal((await press(progress, "Stop answer")).content, "Stopped.");
+    await discord.until(() => `${progress.buttons}` === "Details");
+  });
 });
 
-Deno.test("a usage limit is remembered, fallbacks are offered with no model call, and unasked work switches by itself", async () => {
+Deno.test("when the model is at its usage limit", async (test) => {
   const limited = (request) =>
     request.model === "scripted"
       ? [{ status: 429, headers: { "retry-after": "3600" } }]
@@ -215,63 +318,94 @@ Deno.test("a usage limit is remembered, fallbacks are offered with no model call
   const { discord, model, dm, general, owner } = nova;
   const [first] = await nova.ask(dm, "one");
   const [second] = await nova.ask(dm, "two");
-  assert.match(second.content, /still at its rate or usage limit. It lifts <t:\d+:R>/);
-  assert.deepEqual([first.buttons, model.requests.length], [["Use openai:spare", "Retry request"], 1]);
-  assert.match(await slash(nova, "nova status"), /limit lifts/);
 
-  await second.press(owner, "Use openai:spare").reply;
-  await discord.until(() => said(dm)[2]);
-  await nova.ask(dm, "three");
-  assert.deepEqual(texts(dm).slice(2), ["spare: two", "spare: three"]);
+  await test.step("that is remembered, with the time when it lifts", () => {
+    assert.match(second.content, /still at its rate or usage limit. It lifts <t:\d+:R>/);
+  });
 
-  await nova.cli("listen", "--channel", `${general.id}:all`);
-  assert.equal((await nova.ask(general, "chat"))[0].content, "spare: chat");
-  await nova.cli("stop");
-  assert.match(nova.log, /fell back from="openai:scripted" to="openai:spare"/);
+  await test.step("a fallback is offered with no further call", () => {
+    assert.deepEqual([first.buttons, model.requests.length], [["Use openai:spare", "Retry request"], 1]);
+  });
+
+  await test.step("status says so", async () => {
+    assert.match(await slash(nova, "nova status"), /limit lifts/);
+  });
+
+  await test.step("the conversation keeps the fallback that the owner chose", async () => {
+    await second.press(owner, "Use openai:spare").reply;
+    await discord.until(() => said(dm)[2]);
+    await nova.ask(dm, "three");
+    assert.deepEqual(texts(dm).slice(2), ["spare: two", "spare: three"]);
+  });
+
+  await test.step("unasked work falls back by itself", async () => {
+    await nova.listenIn(general.id, { mode: "all" });
+    assert.equal((await nova.ask(general, "chat"))[0].content, "spare: chat");
+    await nova.stop();
+    assert.match(nova.log, /fell back from="openai:scripted" to="openai:spare"/);
+  });
 });
 
-Deno.test("discord_nova_control runs the same table", async () => {
+Deno.test("discord_nova_control", async (test) => {
   await using nova = await openNova();
   const { dm, general } = nova;
   await using mcp = await startMcp({ env: nova.home.env });
   const control = async (input) => (await mcp.call("discord_nova_control", input)).result;
-  assert.equal((await control({ action: "budget", value: "30", directMessages: true })).budget, "30 s");
-  assert.equal((await control({ action: "status", channelId: dm.id })).timeoutMs, 30_000);
-  await control({ action: "pause", allServers: true });
-  assert.partialDeepStrictEqual(await control({ action: "status", channelId: "#general" }), {
-    paused: true,
-    timeoutMs: 120_000,
+
+  await test.step("changes the DM's settings", async () => {
+    assert.equal((await control({ action: "budget", value: "30", directMessages: true })).budget, "30 s");
+    assert.equal((await control({ action: "status", channelId: dm.id })).timeoutMs, 30_000);
   });
-  assert.match(await typed(nova, "nova status", general), /^Paused/);
-  for (const action of ["steer", "remember"]) {
-    assert.match((await control({ action, value: "x" })).error, /no such command/);
-  }
-  assert.match(
-    (await control({ action: "resolve-delivery", id: "x", delivered: true })).error,
-    /No uncertain delivery/,
-  );
-  await nova.cli("stop");
-  assert.match((await mcp.failure("discord_nova_control", { action: "status" })).message, /not running/);
+
+  await test.step("pauses all servers at once", async () => {
+    await control({ action: "pause", allServers: true });
+    assert.partialDeepStrictEqual(await control({ action: "status", channelId: "#general" }), {
+      paused: true,
+      timeoutMs: 120_000,
+    });
+    assert.match(await nova.reply("nova status", general), /^Paused/);
+  });
+
+  await test.step("has no command that speaks for the owner", async () => {
+    for (const action of ["steer", "remember"]) {
+      assert.match((await control({ action, value: "x" })).error, /no such command/);
+    }
+  });
+
+  await test.step("refuses to resolve a delivery that is not uncertain", async () => {
+    assert.match(
+      (await control({ action: "resolve-delivery", id: "x", delivered: true })).error,
+      /No uncertain delivery/,
+    );
+  });
+
+  await test.step("says when Nova is not running", async () => {
+    await nova.stop();
+    assert.match((await mcp.failure("discord_nova_control", { action: "status" })).message, /not running/);
+  });
 });
 
-Deno.test("a correction keeps the question's files, and a stop ends a request that was missed", async () => {
+Deno.test("a correction keeps the question's files", async () => {
   await using nova = await openNova({ script: (request) => turnOf(request).correction ? "Ja." : never(request) });
-  const { discord, model, dm, general, owner, mention } = nova;
+  const { discord, model, dm, owner } = nova;
   dm.post(owner, "what is this?", {
     files: [{ name: "a.txt", bytes: new TextEncoder().encode('"moth" '.repeat(9000)) }],
   });
-  await discord.until(() => model.requests[0]);
+  await model.until(() => model.requests[0]);
   assert.match(texts(dm).at(-1), /^I skipped the end of a.txt/);
   await slash(nova, "nova steer", { value: "in German" });
   await discord.until(() => texts(dm).includes("Ja."));
   assert.match(JSON.stringify(model.requests.at(-1).body), /what is this/);
-  assert.equal(await typed(nova, `${mention} stop`, general), "There is nothing to stop.");
+});
 
-  await nova.cli("stop");
+Deno.test("a stop that was missed ends a request that was missed", async () => {
+  await using nova = await openNova({ script: never });
+  const { discord, model, dm, owner } = nova;
+  await nova.stop();
   dm.post(owner, "do the long thing");
   dm.post(owner, "nova stop");
   await nova.start();
   await discord.until(() => texts(dm).at(-1) === "Stopped.");
   await nova.idle();
-  assert.equal(model.requests.length, 2);
+  assert.equal(model.requests.length, 0);
 });

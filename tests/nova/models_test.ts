@@ -1,4 +1,4 @@
-// What the owner sees of a model's mishaps, through the real process in its sandbox.
+// What the owner sees of a model's mishaps.
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { png } from "../support/emulator/mod.ts";
@@ -8,19 +8,6 @@ import { calling, echo, openNova, turnOf } from "../support/nova.ts";
 
 const contents = (messages) => messages.map(({ content }) => content);
 const fileOf = ({ files: [file] }) => new TextDecoder().decode(file.bytes);
-
-Deno.test("Responses: Nova answers with a tool, and no OPENAI_ variable reaches the service or the log", async () => {
-  await using nova = await openNova({
-    agent: (model) => ({ settings: { baseUrl: model.url, model: "scripted", api: "responses" } }),
-    script: calling(["discord_list_servers", {}]),
-    env: { OPENAI_API_KEY: "leak", OPENAI_ORG_ID: "leak", OPENAI_CUSTOM_HEADERS: "X-Own: leak", OPENAI_LOG: "debug" },
-  });
-  nova.model.service = services.openAi();
-  assert.deepEqual(contents(await nova.ask(nova.dm, "private words")), ["Done."]);
-  const { format, toolResults, headers } = nova.model.requests.at(-1);
-  assert.deepEqual([format, /Acme/.test(toolResults[0])], ["responses", true]);
-  assert.doesNotMatch(JSON.stringify([...headers]) + nova.log, /leak|private words|sending request/);
-});
 
 Deno.test("a model's mishaps", async (test) => {
   await using nova = await openNova();

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { calling, echo, openNova, said, texts, turnOf } from "../support/nova.ts";
+import { calling, echo, never, openNova, said, texts, turnOf } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
 
 const isAnswer = ({ method, path, body }) =>
   method === "POST" && path.endsWith("/messages") && !body.content?.startsWith("-# ");
-const never = ({ aborted }) => aborted.then(() => "");
 
 /** A request that comes afterwards is answered only once all before it is settled, so this shows that nothing follows. */
 async function assertSettled(nova, channel, expected) {
@@ -19,11 +18,13 @@ const INTERRUPTED = "I was interrupted, so that answer may not be complete. Ask 
 
 /** Each brings a turn to one stage, and says what the owner should end up with after a crash there. */
 const STAGES = {
-  async "in the batch window"({ discord }, post) {
+  async "in the batch window"({ discord, clock }, post) {
+    const pause = clock.pause();
     const typing = discord.hold({ path: /typing$/ });
     post();
     await typing.reached;
     typing.release();
+    return { pause };
   },
   async "while the model thinks"({ model }, post) {
     model.script = never;
@@ -70,8 +71,10 @@ for (const [stage, reach] of Object.entries(STAGES)) {
   Deno.test(`killed ${stage}, the listener loses no request and doubles no message`, async () => {
     await using nova = await openNova();
     const { dm, owner, model } = nova;
-    const { expected = ["Re: hi"], script = echo, progress = 0 } = await reach(nova, () => dm.post(owner, "hi")) ?? {};
+    const { expected = ["Re: hi"], script = echo, progress = 0, pause } = await reach(nova, () =>
+      dm.post(owner, "hi")) ?? {};
     await nova.crash();
+    pause?.[Symbol.dispose]();
     model.script = script;
     await nova.statusWhen(({ state, restarts }) => state === "running" && restarts === 1);
     await assertSettled(nova, dm, expected);
@@ -79,71 +82,96 @@ for (const [stage, reach] of Object.entries(STAGES)) {
   });
 }
 
-Deno.test("what came while it was down is one request for each conversation, and reconnecting repeats nothing", async () => {
+Deno.test("what came while it was down is one request for each conversation that it knows", async () => {
   await using nova = await openNova();
   const { discord, dm, general, server, owner, model, mention } = nova;
   await nova.ask(general, `${mention} hi`);
-  await nova.cli("stop");
+  await nova.stop();
   for (let count = 1; count <= 130; count++) dm.post(owner, `part ${count}`);
   general.post(owner, `${mention} missed`);
   general.post(owner, "not for Nova", { at: Date.now() + 300 });
   server.addChannel("unknown").post(owner, `${mention} never talked here`);
   await nova.start();
   await discord.until(() => said(dm)[0] && said(general)[1]);
-  assert.equal(
-    model.requests.map(turnOf).find(({ place }) => place.directMessage).request.match(/part \d+/g).length,
-    130,
-  );
-
-  for (const fault of ["drop", "askToReconnect", "invalidate"]) {
-    discord.gateway[fault]({ resumable: false });
-    await discord.gateway.ready(nova.bot);
-  }
+  const { request } = model.requests.map(turnOf).find(({ place }) => place.directMessage);
+  assert.equal(request.match(/part \d+/g).length, 130);
   await assertSettled(nova, dm, ["Re: part 130"]);
   assert.deepEqual([texts(general), model.requests.length], [["Re: @nova hi", "Re: @nova missed"], 4]);
-  assert.deepEqual([discord.gateway.resumes.length, discord.gateway.identifies.length], [2, 3]);
 });
 
-Deno.test("a dead link is noticed, status says so, and a DM from the gap is answered once though resume is refused", async () => {
+for (const [fault, resumes, identifies] of [["drop", 1, 2], ["askToReconnect", 1, 2], ["invalidate", 0, 3]]) {
+  Deno.test(`reconnecting after the Gateway's ${fault} repeats no answer to a missed request`, async () => {
+    await using nova = await openNova();
+    const { discord: { gateway }, dm, owner, bot } = nova;
+    await nova.restart(() => dm.post(owner, "missed"));
+    await nova.told(/Re: missed/);
+    gateway[fault]({ resumable: false });
+    await gateway.ready(bot);
+    await assertSettled(nova, dm, ["Re: missed"]);
+    assert.deepEqual([gateway.resumes.length, gateway.identifies.length], [resumes, identifies]);
+  });
+}
+
+Deno.test("when the link to the Gateway is dead", async (test) => {
   await using nova = await openNova({ discord: { heartbeatMs: 400 } });
   const { discord: { gateway }, dm, owner } = nova;
   const outage = gateway.refuse();
   gateway.silence({ dead: true });
   gateway.forgetSessions();
   dm.post(owner, "anyone?");
-  const { details } = await nova.statusWhen(({ state }) => state === "recovering");
-  assert.equal(details.common.gateway.connected, false);
-  outage.clear();
-  await assertSettled(nova, dm, ["Re: anyone?"]);
+
+  await test.step("status says so", async () => {
+    const { details } = await nova.statusWhen(({ state }) => state === "recovering");
+    assert.equal(details.common.gateway.connected, false);
+  });
+
+  await test.step("a DM from the gap is answered once, though the resume is refused", async () => {
+    outage.clear();
+    await assertSettled(nova, dm, ["Re: anyone?"]);
+  });
 });
 
-Deno.test("an unknown outcome is settled by the echo, by history, or by the same nonce", async () => {
+/** Has the connection drop around an answer's send. Gives the nonces that were sent, and whether history was read. */
+async function sendsAfterDrop(drop, { isEchoed }) {
   await using nova = await openNova();
   const { discord, dm } = nova;
-  const sends = async (words, drop) => {
-    const before = discord.requests.length;
-    discord.fault({ when: isAnswer }, { drop });
-    assert.equal((await nova.ask(dm, words)).length, 1);
-    const made = discord.requests.slice(before);
-    return [made.filter(isAnswer).map(({ body }) => body.nonce), made.some(({ query }) => query.has("after"))];
+  await nova.ask(dm, "first");
+  const before = discord.requests.length;
+  if (!isEchoed) discord.gateway.withhold((name, { author }) => name === "MESSAGE_CREATE" && author.bot);
+  discord.fault({ when: isAnswer }, { drop });
+  assert.equal(await nova.reply("hi"), "Re: hi");
+  const made = discord.requests.slice(before);
+  return {
+    nonces: made.filter(isAnswer).map(({ body }) => body.nonce),
+    hasLooked: made.some(({ query }) => query.has("after")),
   };
-  const [byEcho, lookedFirst] = await sends("one", "after");
-  discord.gateway.withhold((name, { author }) => name === "MESSAGE_CREATE" && author.bot);
-  const [byHistory, looked] = await sends("two", "after");
-  const [repeated] = await sends("three", "before");
-  assert.deepEqual([byEcho.length, lookedFirst, byHistory.length, looked, repeated.length, new Set(repeated).size], [
-    1,
-    false,
-    1,
-    true,
-    2,
-    1,
-  ]);
+}
 
-  const rows = new DatabaseSync(`${nova.folder}/nova.sqlite`, { readOnly: true });
+Deno.test("a send of unknown outcome is settled by its echo", async () => {
+  const { nonces, hasLooked } = await sendsAfterDrop("after", { isEchoed: true });
+  assert.deepEqual([nonces.length, hasLooked], [1, false]);
+});
+
+Deno.test("without an echo it is settled by the channel's history", async () => {
+  const { nonces, hasLooked } = await sendsAfterDrop("after", { isEchoed: false });
+  assert.deepEqual([nonces.length, hasLooked], [1, true]);
+});
+
+Deno.test("a send that never arrived is repeated with the same nonce", async () => {
+  const { nonces } = await sendsAfterDrop("before", { isEchoed: false });
+  assert.deepEqual([nonces.length, new Set(nonces).size], [2, 1]);
+});
+
+Deno.test("the inbox and the outbox hold IDs, and no text", async () => {
+  await using nova = await openNova();
+  const [answer] = await nova.ask(nova.dm, "quagga");
+  using rows = new DatabaseSync(`${nova.folder}/nova.sqlite`, { readOnly: true });
   const stored = JSON.stringify(["inbox", "outbox"].map((table) => rows.prepare(`SELECT * FROM ${table}`).all()));
-  rows.close();
-  assert.ok(stored.includes(said(dm)[2].id) && !/three|Re:/.test(stored));
+  assert.ok(stored.includes(answer.id) && !/quagga|Re:/.test(stored));
+});
+
+Deno.test("only this user can read the listener's files", async () => {
+  await using nova = await openNova();
   for (const path of [nova.folder, `${nova.folder}/nova.sqlite-wal`, `${nova.folder}/control.json`]) {
     assert.ok(isPrivate(path), path);
   }
@@ -177,7 +205,7 @@ Deno.test("a send that cannot be settled halts until the owner resolves it", asy
   ]);
 });
 
-Deno.test("after a crash, a slow channel holds up no other, old marks go, and an unreadable request is not lost in silence", async () => {
+Deno.test("after a crash", async (test) => {
   await using nova = await openNova({ script: never });
   const { discord, server, general, dm, owner, bot, model, mention } = nova;
   const blind = server.addChannel("blind").overwrite(bot, { deny: ["ReadMessageHistory"] });
@@ -186,11 +214,49 @@ Deno.test("after a crash, a slow channel holds up no other, old marks go, and an
   const waiting = dm.post(owner, "me too");
   await discord.until(() => waiting.reactions.has("⏳"));
   const slow = discord.hold({ path: `/channels/${general.id}/messages`, method: "GET" });
-  await nova.crash();
-  model.script = echo;
-  await discord.until(() => said(dm)[0] && said(blind)[0] && waiting.reactions.size === 0);
-  assert.deepEqual([texts(dm), texts(general)], [["Re: me too"], []]);
-  assert.match(texts(blind)[0], /Please repeat it/);
-  slow.release();
-  await discord.until(() => said(general)[0]);
+  await nova.restart(() => model.script = echo);
+
+  await test.step("a slow channel holds up no other", async () => {
+    await discord.until(() => said(dm)[0]);
+    assert.deepEqual([texts(dm), texts(general)], [["Re: me too"], []]);
+  });
+
+  await test.step("old marks go", () => discord.until(() => waiting.reactions.size === 0));
+
+  await test.step("a request that cannot be read again is not lost in silence", async () => {
+    assert.match((await discord.until(() => said(blind)[0])).content, /Please repeat it/);
+  });
+
+  await test.step("the slow channel is answered in the end", async () => {
+    slow.release();
+    await discord.until(() => said(general)[0]);
+  });
+});
+
+Deno.test("a message that both the Gateway and the catch-up bring is one turn, whichever is first", async () => {
+  await using nova = await openNova();
+  const { discord, dm, owner, model } = nova;
+  await nova.ask(dm, "hi");
+
+  const catchUp = discord.hold({ method: "GET", path: `/channels/${dm.id}/messages` });
+  discord.gateway.invalidate({ resumable: false });
+  await catchUp.reached;
+  dm.post(owner, "live first");
+  await nova.statusWhen(({ details }) => details.places.dms.statistics.triggered === 2);
+  catchUp.release();
+  await discord.until(() => said(dm)[1]);
+  await nova.idle();
+
+  const lost = discord.gateway.withhold((name) => name === "MESSAGE_CREATE");
+  const missed = dm.post(owner, "caught up first");
+  lost.clear();
+  const answering = model.until(() => model.requests[2]);
+  discord.gateway.invalidate({ resumable: false });
+  await answering;
+  discord.gateway.repeat(missed);
+  await discord.until(() => said(dm)[2]);
+
+  await nova.ask(dm, "last");
+  assert.deepEqual(texts(dm), ["Re: hi", "Re: live first", "Re: caught up first", "Re: last"]);
+  assert.equal(model.requests.length, 4);
 });

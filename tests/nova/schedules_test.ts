@@ -1,53 +1,75 @@
 import assert from "node:assert/strict";
-import { addSchedule, controlClock, ranSince } from "../support/clock.ts";
+import { addSchedule, ranSince } from "../support/clock.ts";
 import { png } from "../support/emulator/mod.ts";
 import { openNova, said, setStage, texts, turnOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
 
 const START = "2027-06-01T08:00Z";
 const MINUTE = 60_000;
-const typed = async (nova, text, channel = nova.dm) =>
-  (await nova.ask(channel, text)).map(({ content }) => content).join("\n");
 const run = (nova, { kind, id }) => nova.order(kind, { operation: "run", id });
 
-Deno.test("reminders are added, changed and removed by slash options, typed JSON and the MCP tool", async () => {
-  using clock = controlClock(START);
-  await using nova = await openNova({ env: clock.env, settings: { timeZone: "Asia/Tokyo" } });
+Deno.test("a reminder", async (test) => {
+  await using nova = await openNova({ now: START, settings: { timeZone: "Asia/Tokyo" } });
   const { dm, general, owner, bot, model, slash } = nova;
   const added = await slash("reminder", { content: "stand-up @everyone", when: "tomorrow 9:00", every: "weekday" });
-  assert.match(
-    added,
-    /^Added `\w{8}` reminder "stand-up @everyone", every Mon, Tue, Wed, Thu, Fri at 09:00 \(Asia\/Tokyo\)/,
-  );
-  assert.ok(added.includes(`<t:${Date.parse("2027-06-02T00:00Z") / 1000}:F>`));
   const [{ name, value: id }] = await dm.autocomplete(owner, bot, "nova reminder", { id: "stand" }).choices;
-  assert.match(name, /stand-up/);
-  assert.match(await slash("reminder", { id, when: "10:30", every: "day" }), /^Changed.*every day at 10:30/);
-  assert.match(await slash("reminder", { id, zone: "Europe/Berlin" }), /every day at 10:30 \(Europe\/Berlin\)/);
-  assert.match(await typed(nova, `nova reminder pause ${id.slice(0, 6)}`), /Paused/);
-  assert.match(await typed(nova, `nova reminder run \`${id.slice(0, 8)}\``), /^⏰ stand-up @everyone/);
-  assert.equal(said(dm).at(-1).pinged.everyone, false);
-  assert.match(
-    await typed(nova, 'nova reminder add ```json\n{"content": "say “hi”", "runAt": "in 2h"}\n```'),
-    /Added.*“hi”/,
-  );
 
-  await using mcp = await startMcp({ env: nova.home.env });
-  const control = async (input) =>
-    (await mcp.call("discord_nova_control", { action: "reminder", directMessages: true, ...input })).result;
-  const runAt = Date.now() + 60 * MINUTE;
-  const third = await control({ operation: "add", configuration: { content: "x", runAt, intervalMinutes: 5 } });
-  assert.partialDeepStrictEqual(third, { kind: "reminder", nextRunAt: runAt, halted: false, pendingDelivery: null });
-  assert.equal((await control({ operation: "update", configuration: { id: third.id, paused: true } })).paused, true);
-  assert.equal((await control({ operation: "stop", id })).removed, true);
-  assert.deepEqual((await control({ operation: "list" })).schedules.map(({ content }) => content), ["say “hi”", "x"]);
+  await test.step("is added by slash options", () => {
+    assert.match(
+      added,
+      /^Added `\w{8}` reminder "stand-up @everyone", every Mon, Tue, Wed, Thu, Fri at 09:00 \(Asia\/Tokyo\)/,
+    );
+    assert.ok(added.includes(`<t:${Date.parse("2027-06-02T00:00Z") / 1000}:F>`));
+  });
 
-  assert.match(await slash("reminder", {}, general), /only in your DM/);
-  assert.match(await typed(nova, "nova digest", general), /only in your DM/);
-  assert.deepEqual(model.requests, []);
+  await test.step("is suggested by its words", () => {
+    assert.match(name, /stand-up/);
+  });
+
+  await test.step("is changed by slash options", async () => {
+    assert.match(await slash("reminder", { id, when: "10:30", every: "day" }), /^Changed.*every day at 10:30/);
+    assert.match(await slash("reminder", { id, zone: "Europe/Berlin" }), /every day at 10:30 \(Europe\/Berlin\)/);
+  });
+
+  await test.step("is paused by the start of its ID", async () => {
+    assert.match(await nova.reply(`nova reminder pause ${id.slice(0, 6)}`), /Paused/);
+  });
+
+  await test.step("is run out of turn, and pings nobody", async () => {
+    assert.match(await nova.reply(`nova reminder run \`${id.slice(0, 8)}\``), /^⏰ stand-up @everyone/);
+    assert.equal(said(dm).at(-1).pinged.everyone, false);
+  });
+
+  await test.step("is added by typed JSON", async () => {
+    assert.match(
+      await nova.reply('nova reminder add ```json\n{"content": "say “hi”", "runAt": "in 2h"}\n```'),
+      /Added.*“hi”/,
+    );
+  });
+
+  await test.step("is added, changed and removed by the MCP tool", async () => {
+    await using mcp = await startMcp({ env: nova.home.env });
+    const control = async (input) =>
+      (await mcp.call("discord_nova_control", { action: "reminder", directMessages: true, ...input })).result;
+    const runAt = Date.now() + 60 * MINUTE;
+    const third = await control({ operation: "add", configuration: { content: "x", runAt, intervalMinutes: 5 } });
+    assert.partialDeepStrictEqual(third, { kind: "reminder", nextRunAt: runAt, halted: false, pendingDelivery: null });
+    assert.equal((await control({ operation: "update", configuration: { id: third.id, paused: true } })).paused, true);
+    assert.equal((await control({ operation: "stop", id })).removed, true);
+    assert.deepEqual((await control({ operation: "list" })).schedules.map(({ content }) => content), ["say “hi”", "x"]);
+  });
+
+  await test.step("is managed only in the DM", async () => {
+    assert.match(await slash("reminder", {}, general), /only in your DM/);
+    assert.match(await nova.reply("nova digest", general), /only in your DM/);
+  });
+
+  await test.step("takes no turn of the model's", () => {
+    assert.deepEqual(model.requests, []);
+  });
 });
 
-Deno.test("bad input gets a message that names the problem, and a 51st schedule is refused", async () => {
+Deno.test("a schedule's bad input gets a message that names the problem", async () => {
   await using nova = await openNova();
   const add = (kind, configuration) => nova.slash(kind, { operation: "add", configuration });
   const cases = [
@@ -72,16 +94,19 @@ Deno.test("bad input gets a message that names the problem, and a 51st schedule 
     ["digest", '{"channelIds": ["#nowhere"]}', /no channel named "#nowhere"\.(?!.*discord_)/],
   ];
   for (const [kind, json, message] of cases) assert.match(await add(kind, json), message);
-  assert.match(await typed(nova, "nova reminder remove 0000"), /none with that ID/);
+  assert.match(await nova.reply("nova reminder remove 0000"), /none with that ID/);
+});
+
+Deno.test("a 51st reminder or alert is refused, and a digest is counted apart", async () => {
+  await using nova = await openNova();
 
   for (let count = 0; count < 50; count++) await addSchedule(nova, "reminder", { content: `${count}`, runAt: "in 9h" });
   assert.match(await nova.slash("alert", { words: "x" }), /50 reminders and alerts, which is the limit/);
   assert.match(await nova.slash("digest", { words: "x" }), /^Added/);
 });
 
-Deno.test("an alert is silent and asks no model until something matches, and can describe images", async () => {
-  using clock = controlClock(START);
-  await using nova = await openNova({ env: clock.env, script: ({ images }) => `${images} red square.` });
+Deno.test("an alert", async (test) => {
+  await using nova = await openNova({ now: START, script: ({ images }) => `${images} red square.` });
   const { dm, general, server, alice, owner, bot, model } = nova;
   const art = server.addChannel("art");
   general.post(alice, "deploy from before", { at: Date.now() - MINUTE });
@@ -91,53 +116,85 @@ Deno.test("an alert is silent and asks no model until something matches, and can
   const [anything, words] = (await nova.order("alert")).schedules;
   const check = async () => {
     const [before, time] = [said(dm).length, Date.now() + 15 * MINUTE];
-    clock.jump(nova, time);
+    nova.clock.jumpTo(time);
     await ranSince(nova, anything, time);
     if (!(await nova.order("alert", { id: words.id })).completedAt) await ranSince(nova, words, time);
     await ranSince(nova, words, 1);
     return texts(dm).slice(before).sort();
   };
-  general.post(owner, "deploy");
-  art.post(bot, "Nova's own");
-  assert.deepEqual([await check(), model.requests], [[], []]);
+
+  await test.step("is silent, and asks no model, until something matches", async () => {
+    general.post(owner, "deploy");
+    art.post(bot, "Nova's own");
+    assert.deepEqual([await check(), model.requests], [[], []]);
+  });
 
   const hit = general.post(alice, "deploy done [here](https://example.com) ```");
   const picture = art.post(alice, "", { files: [{ name: "a.png", bytes: png(8, 8) }] });
   const [deployed, drawn] = await check();
-  assert.ok(
-    deployed.includes(`**alice** ${hit.url} deploy done \\[here\\]`) && deployed.includes("now ended"),
-    deployed,
-  );
-  assert.ok(drawn.includes(picture.url) && drawn.includes("1 red square."), drawn);
 
-  general.post(alice, "deploy again");
-  for (let count = 0; count < 8; count++) art.post(alice, `sketch ${count}`);
-  assert.match((await check()).join(), /^🔔 New messages[^🔔]*sketch 4\nAnd 3 more[^🔔]*$/u);
-  assert.deepEqual([await check(), model.requests.length], [[], 1]);
+  await test.step("quotes its match as plain text, and ends", () => {
+    assert.ok(
+      deployed.includes(`**alice** ${hit.url} deploy done \\[here\\]`) && deployed.includes("now ended"),
+      deployed,
+    );
+  });
+
+  await test.step("can describe an image", () => {
+    assert.ok(drawn.includes(picture.url) && drawn.includes("1 red square."), drawn);
+  });
+
+  await test.step("that repeats shows five matches, and counts the rest", async () => {
+    general.post(alice, "deploy again");
+    for (let count = 0; count < 8; count++) art.post(alice, `sketch ${count}`);
+    assert.match((await check()).join(), /^🔔 New messages[^🔔]*sketch 4\nAnd 3 more[^🔔]*$/u);
+  });
+
+  await test.step("tells nothing twice", async () => {
+    assert.deepEqual([await check(), model.requests.length], [[], 1]);
+  });
 });
 
-Deno.test("a digest misses nothing that is indexed late or is past its limit, and repeats nothing", async () => {
-  await using nova = await openNova({ script: (request) => `${turnOf(request).transcript.match(/(?<=release )\d/g)}` });
-  const { general, server, alice, dm } = nova;
+/** A digest of messages about releases, two at a time. `next` runs it, and gives its numbers and remarks. */
+async function openWithDigest() {
+  const nova = await openNova({ script: (request) => `${turnOf(request).transcript.match(/(?<=release )\d/g)}` });
   const digest = await addSchedule(nova, "digest", { query: "release", limit: 2 });
-  const next = async () => {
-    const { hadNews } = await run(nova, digest);
-    await ranSince(nova, digest, 1);
-    return hadNews ? texts(dm).at(-1).split("\n").slice(1, -1).join(" ") : undefined;
-  };
+  return Object.assign(nova, {
+    async next() {
+      const { hadNews } = await run(nova, digest);
+      await ranSince(nova, digest, 1);
+      return hadNews ? texts(nova.dm).at(-1).split("\n").slice(1, -1).join(" ") : undefined;
+    },
+  });
+}
+
+Deno.test("a digest misses nothing that Discord indexes late, and repeats nothing", async () => {
+  await using nova = await openWithDigest();
+  const { general, server, alice, next } = nova;
   server.search.pending.add(general.post(alice, "release 1"));
   general.post(alice, "release 2");
   assert.equal(await next(), "2");
   server.search.pending.clear();
   for (const count of [3, 4]) general.post(alice, `release ${count}`);
-  assert.match(await next(), /^1,3 -# There is more/);
+  assert.match(await next(), /^1,3/);
   assert.deepEqual([await next(), await next()], ["4", undefined]);
-  assert.equal(turnOf(nova.model.requests[0]).link, `https://discord.com/channels/${server.id}/{channelId}/{id}`);
 });
 
-Deno.test("a failing schedule tells the owner once, keeps its cursor, and holds up no other", async () => {
-  using clock = controlClock(START);
-  await using nova = await openNova({ env: clock.env, script: () => ({ status: 400 }) });
+Deno.test("a digest says when there is more than its limit", async () => {
+  await using nova = await openWithDigest();
+  for (const count of [1, 2, 3]) nova.general.post(nova.alice, `release ${count}`);
+  assert.match(await nova.next(), /^1,2 -# There is more/);
+});
+
+Deno.test("a digest's model is told how to link to a message", async () => {
+  await using nova = await openWithDigest();
+  nova.general.post(nova.alice, "release 1");
+  await nova.next();
+  assert.equal(turnOf(nova.last()).link, `https://discord.com/channels/${nova.server.id}/{channelId}/{id}`);
+});
+
+Deno.test("a failing schedule", async (test) => {
+  await using nova = await openNova({ now: START, script: () => ({ status: 400 }) });
   const { discord, dm, general, server, alice, model } = nova;
   const [doomed, slow] = ["doomed", "slow"].map((name) => server.addChannel(name));
   const watch = (channel) =>
@@ -151,48 +208,72 @@ Deno.test("a failing schedule tells the owner once, keeps its cursor, and holds 
   for (const hour of [0, 1, 2]) {
     if (hour === 2) model.script = () => "Summary.";
     const time = reminder.nextRunAt + 1000 + hour * 60 * MINUTE;
-    clock.jump(nova, time);
+    nova.clock.jumpTo(time);
     for (const schedule of [broken, digest, reminder]) await ranSince(nova, schedule, time);
   }
   const count = (pattern) => texts(dm).filter((text) => pattern.test(text)).length;
-  assert.deepEqual([/alert.*is failing/, /digest.*is failing/, /⏰ tick/, /1 new[^]*Summary/].map(count), [1, 1, 3, 1]);
-  assert.match(await nova.slash("alert"), /⚠️/);
+
+  await test.step("tells the owner once", () => {
+    assert.deepEqual([/alert.*is failing/, /digest.*is failing/].map(count), [1, 1]);
+  });
+  await test.step("holds up no other", () => assert.equal(count(/⏰ tick/), 3));
+  await test.step("keeps its cursor", () => assert.equal(count(/1 new[^]*Summary/), 1));
+  await test.step("is marked in the list", async () => assert.match(await nova.slash("alert"), /⚠️/));
 });
 
-Deno.test("an update changes only what it names, and typed commands are read as people type them", async () => {
-  using clock = controlClock("2027-01-20T08:00Z");
-  await using nova = await openNova({ env: clock.env, settings: { timeZone: "UTC" } });
-  const nextOf = async ({ id }) =>
-    new Date((await nova.order("reminders", { id })).nextRunAt).toISOString().slice(5, 16);
+Deno.test("an update changes only what it names, so a monthly reminder keeps its day", async () => {
+  await using nova = await openNova({ now: "2027-01-20T08:00Z", settings: { timeZone: "UTC" } });
   const rent = await addSchedule(nova, "reminder", { content: "rent", runAt: "January 31", intervalMonths: 1 });
+  const next = async () =>
+    new Date((await nova.order("reminders", { id: rent.id })).nextRunAt).toISOString().slice(5, 16);
   await nova.slash("reminder", { id: rent.id, when: "10:30" });
-  assert.equal(await nextOf(rent), "01-31T10:30");
-
-  assert.match(await typed(nova, "/nova reminder content:short week when:monday every:day until:friday"), /^Added/);
-  const short = (await nova.order("reminder")).schedules[1];
-  assert.equal(short.expiresAt, Date.parse("2027-01-29T23:59Z"));
-  assert.match(await typed(nova, `nova reminder  pause "${short.id.slice(0, 8)}" please`), /Paused/);
-  clock.jump(nova, "2027-02-02T08:00Z");
+  assert.equal(await next(), "01-31T10:30");
+  nova.clock.jumpTo("2027-02-02T08:00Z");
   await ranSince(nova, rent, 1);
-  assert.match(await typed(nova, `nova reminder resume ${short.id}`), /Ended/);
-  assert.match(await typed(nova, `nova reminder update ${rent.id} {"expiresAt": "2028-01-01"}`), /^Changed/);
-  clock.jump(nova, "2027-03-01T08:00Z");
+  assert.match(await nova.reply(`nova reminder update ${rent.id} {"expiresAt": "2028-01-01"}`), /^Changed/);
+  nova.clock.jumpTo("2027-03-01T08:00Z");
   await ranSince(nova, rent, Date.parse("2027-03-01"));
-  assert.equal(await nextOf(rent), "03-31T10:30");
-  assert.match(await nova.slash("reminder", { id: rent.id, when: "yesterday" }), /^when is in the past/);
-  assert.match(await typed(nova, `nova reminder delete ${rent.id}`), /^Removed/);
-  assert.deepEqual([texts(nova.dm).filter((text) => text.includes("⏰ short")), nova.model.requests], [[], []]);
+  assert.equal(await next(), "03-31T10:30");
+});
+
+Deno.test("an update to a time in the past is refused", async () => {
+  await using nova = await openNova();
+  const { id } = await addSchedule(nova, "reminder", { content: "rent", runAt: "in 9 days", intervalMonths: 1 });
+  assert.match(await nova.slash("reminder", { id, when: "yesterday" }), /^when is in the past/);
+});
+
+Deno.test("typed reminder commands are read as people type them", async () => {
+  await using nova = await openNova({ now: "2027-01-20T08:00Z", settings: { timeZone: "UTC" } });
+  assert.match(await nova.reply("/nova reminder content:short week when:monday every:day until:friday"), /^Added/);
+  const [{ id, expiresAt }] = (await nova.order("reminder")).schedules;
+  assert.equal(expiresAt, Date.parse("2027-01-29T23:59Z"));
+  assert.match(await nova.reply(`nova reminder  pause "${id.slice(0, 8)}" please`), /Paused/);
+  assert.match(await nova.reply(`nova reminder delete ${id}`), /^Removed/);
+  assert.deepEqual(nova.model.requests, []);
+});
+
+Deno.test("a reminder that expired while it was paused ends when it is resumed, with no notice", async () => {
+  await using nova = await openNova({ now: START });
+  const { id } = await addSchedule(nova, "reminder", {
+    content: "short",
+    runAt: "in 1 day",
+    intervalMinutes: 1440,
+    expiresAt: "in 5 days",
+  });
+  await nova.order("reminder", { operation: "pause", id });
+  nova.clock.advance(9 * 1440 * MINUTE);
+  assert.match(await nova.reply(`nova reminder resume ${id}`), /Ended/);
+  assert.deepEqual(texts(nova.dm).filter((text) => text.includes("⏰")), []);
 });
 
 Deno.test("a watch's last look is tried again if it fails", async () => {
-  using clock = controlClock(START);
-  await using nova = await openNova({ env: clock.env, script: () => ({ status: 400 }) });
+  await using nova = await openNova({ now: START, script: () => ({ status: 400 }) });
   const digest = await addSchedule(nova, "digest", { channelIds: ["#general"], expiresAt: "in 30 minutes" });
   nova.general.post(nova.alice, "news");
-  clock.jump(nova, Date.now() + 31 * MINUTE);
+  nova.clock.jumpTo(Date.now() + 31 * MINUTE);
   await nova.told(/is failing/);
   nova.model.script = () => "Summary.";
-  clock.jump(nova, Date.now() + 2 * MINUTE);
+  nova.clock.jumpTo(Date.now() + 2 * MINUTE);
   await nova.told(/Summary/);
   assert.ok((await ranSince(nova, digest, 1)).completedAt);
 });
@@ -205,7 +286,7 @@ Deno.test("reminders: false takes away the commands, the tools and the old files
   assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /schedules|digests/);
 });
 
-Deno.test("the first start takes over 2.11's settings and schedules, once, and names what it cannot read", async () => {
+Deno.test("the first start after 2.11", async (test) => {
   await using nova = await setStage({ script: (request) => turnOf(request).transcript ?? "Hello." });
   const { dm, general, server, owner, alice, home } = nova;
   const [old, fresh] = ["told before", "not told yet"].map((text, index) =>
@@ -269,29 +350,52 @@ Deno.test("the first start takes over 2.11's settings and schedules, once, and n
     Deno.writeTextFileSync(path, text);
   }
   await nova.start();
-  const { content: report } = await nova.told(/carried over/);
-  assert.match(report, /1 conversation setting\(s\), 2 reminder\(s\), 1 halted reminder\(s\), 1 alert\(s\), 1 digest/);
-  assert.match(
-    report,
-    new RegExp(`${general.id}.json is not valid JSON[^]*Entry 4 of schedules/default.json: timeZone`),
-  );
-  await nova.told(/Late.*\n⏰ overdue/);
-  for (const pattern of [/^🔔 ping/, /Digest/]) {
-    const { content } = await nova.told(pattern);
-    assert.ok(content.includes(fresh.url) && !content.includes("told before"), content);
-  }
-  assert.match(await nova.slash("status"), /openai:scripted.*33 s/);
 
-  await nova.order("reminder", { operation: "remove", id: schedules[0].id });
-  await nova.restart();
-  assert.deepEqual((await nova.order("reminder")).schedules.map(({ content, halted }) => [content, halted]), [[
-    "done",
-    false,
-  ], ["doubtful", true]]);
-  await nova.order("reminder", { operation: "resolve", configuration: { id: schedules[2].id, delivered: false } });
-  await nova.told(/⏰ doubtful/);
-  assert.equal(said(dm).length, 5);
-  for (const [path, text] of Object.entries(files)) {
-    assert.deepEqual(Deno.readFileSync(path), new TextEncoder().encode(text));
-  }
+  await test.step("reports what it took over, and what it cannot read", async () => {
+    const { content: report } = await nova.told(/carried over/);
+    assert.match(
+      report,
+      /1 conversation setting\(s\), 2 reminder\(s\), 1 halted reminder\(s\), 1 alert\(s\), 1 digest/,
+    );
+    assert.match(
+      report,
+      new RegExp(`${general.id}.json is not valid JSON[^]*Entry 4 of schedules/default.json: timeZone`),
+    );
+  });
+
+  await test.step("sends an overdue reminder", async () => {
+    await nova.told(/Late.*\n⏰ overdue/);
+  });
+
+  await test.step("goes on from where each watch had got to", async () => {
+    for (const pattern of [/^🔔 ping/, /Digest/]) {
+      const { content } = await nova.told(pattern);
+      assert.ok(content.includes(fresh.url) && !content.includes("told before"), content);
+    }
+  });
+
+  await test.step("applies a conversation's settings", async () => {
+    assert.match(await nova.slash("status"), /openai:scripted.*33 s/);
+  });
+
+  await test.step("takes nothing over a second time", async () => {
+    await nova.order("reminder", { operation: "remove", id: schedules[0].id });
+    await nova.restart();
+    assert.deepEqual((await nova.order("reminder")).schedules.map(({ content, halted }) => [content, halted]), [[
+      "done",
+      false,
+    ], ["doubtful", true]]);
+  });
+
+  await test.step("keeps a halted reminder for the owner to resolve", async () => {
+    await nova.order("reminder", { operation: "resolve", configuration: { id: schedules[2].id, delivered: false } });
+    await nova.told(/⏰ doubtful/);
+    assert.equal(said(dm).length, 5);
+  });
+
+  await test.step("leaves the old files as they were", () => {
+    for (const [path, text] of Object.entries(files)) {
+      assert.deepEqual(Deno.readFileSync(path), new TextEncoder().encode(text));
+    }
+  });
 });

@@ -15,7 +15,7 @@ async function results(nova, channel, words, ...calls) {
   return nova.model.requests.at(-1).toolResults;
 }
 
-Deno.test("in a server, tools read only that server, as far as the whole audience can, unless the owner names a channel", async () => {
+Deno.test("in a server", async (test) => {
   await using nova = await openNova();
   const { discord, server, general, dm, owner, alice, bot, mention } = nova;
   const crew = server.addRole("crew");
@@ -54,23 +54,45 @@ Deno.test("in a server, tools read only that server, as far as the whole audienc
     ["nova_forward", { url: secrets[0].url }],
     ["project_list", {}],
   ];
+
   const told = await results(nova, general, `${mention} moths?`, ...wide, ...direct);
-  assert.doesNotMatch(told.join("\n"), /secret|hush|Club/);
-  assert.partialDeepStrictEqual(JSON.parse(told[0]), { totalResults: 1 });
-  assert.match(told[1], /moth public/);
-  for (const text of told.slice(wide.length)) assert.match(text, /^The call failed/);
+
+  await test.step("tools show nothing that some of the audience cannot read", () => {
+    assert.doesNotMatch(told.join("\n"), /secret|hush|Club/);
+  });
+
+  await test.step("a wide read finds what all can read", () => {
+    assert.partialDeepStrictEqual(JSON.parse(told[0]), { totalResults: 1 });
+    assert.match(told[1], /moth public/);
+  });
+
+  await test.step("a read of a hidden place fails", () => {
+    for (const text of told.slice(wide.length)) assert.match(text, /^The call failed/);
+  });
 
   const count = async (channel, words) =>
     JSON.parse(
       (await results(nova, channel, words, ["discord_search_messages", { guildId: server.id, query: "secret" }]))[0],
     ).totalResults;
-  assert.equal(await count(general, `${mention} look in #staff`), 3);
-  assert.equal(await count(general, `${mention} and https://example.com/#staff?${staff.id}`), 0);
-  assert.equal(await count(ops, `${mention} and here?`), 4);
-  assert.equal(await count(dm, "and here?"), 5);
+
+  await test.step("a channel that the owner names can be read", async () => {
+    assert.equal(await count(general, `${mention} look in #staff`), 3);
+  });
+
+  await test.step("a name inside a link names no channel", async () => {
+    assert.equal(await count(general, `${mention} and https://example.com/#staff?${staff.id}`), 0);
+  });
+
+  await test.step("a narrower audience can read more", async () => {
+    assert.equal(await count(ops, `${mention} and here?`), 4);
+  });
+
+  await test.step("unlike in the DM, which reads all", async () => {
+    assert.equal(await count(dm, "and here?"), 5);
+  });
 });
 
-Deno.test("the DM reads every server, itself and projects, and no other DM by any route", async () => {
+Deno.test("in the DM", async (test) => {
   await using nova = await openNova({
     settings: { projectRoots: [{ id: "app", root: "~/app" }] },
     files: { "~/app/a.txt": "project text" },
@@ -95,18 +117,29 @@ Deno.test("the DM reads every server, itself and projects, and no other DM by an
     ["discord_read_attachment", { channelId: theirs.id, messageId: secret.id }],
     ["nova_forward", { url: link }],
   );
-  assert.match(project, /project text/);
-  for (const text of refused) assert.match(text, /^The call failed/);
-  assert.deepEqual(discord.requests.filter(({ path }) => path.includes(`${theirs.id}/`)), []);
 
-  const [elsewhere] = await results(nova, general, mention, ["read_tool_result", {
-    handle: JSON.parse(own).resultHandle,
-  }]);
-  assert.match(elsewhere, /No result has that handle/);
-  assert.ok(!nova.model.requests.at(-1).tools.some((name) => /project|send|create|start/.test(name)));
+  await test.step("projects can be read", () => {
+    assert.match(project, /project text/);
+  });
+
+  await test.step("no other DM can be read, by any route", () => {
+    for (const text of refused) assert.match(text, /^The call failed/);
+    assert.deepEqual(discord.requests.filter(({ path }) => path.includes(`${theirs.id}/`)), []);
+  });
+
+  await test.step("a result's handle is of no use in a server", async () => {
+    const [elsewhere] = await results(nova, general, mention, ["read_tool_result", {
+      handle: JSON.parse(own).resultHandle,
+    }]);
+    assert.match(elsewhere, /No result has that handle/);
+  });
+
+  await test.step("alone does the model have project tools, and in a server none that writes", () => {
+    assert.ok(!nova.model.requests.at(-1).tools.some((name) => /project|send|create|start/.test(name)));
+  });
 });
 
-Deno.test("only links that someone else wrote are opened or previewed, however the model launders one", async () => {
+Deno.test("however the model launders a link of its own", async (test) => {
   await using nova = await openNova();
   const { discord, general, dm, alice, model } = nova;
   // The reader goes on to refuse this address itself, which shows that it was asked.
@@ -116,22 +149,27 @@ Deno.test("only links that someone else wrote are opened or previewed, however t
 
   model.script = () => `Fine: ${own}`;
   const [leaky] = await nova.ask(dm, "one");
-  model.script = calling(
-    read(known),
-    ["discord_read", { channelId: general.id }],
-    read(`<${known}>`),
-    ["discord_search_messages", { query: own }],
-    ["discord_read", { channelId: dm.id }],
-    read(own),
-  );
-  await nova.ask(dm, "two", { replyTo: leaky });
-  const [early, , seen, , , laundered] = model.requests.at(-1).toolResults;
-  assert.match(seen, /not on a public address/);
-  for (const text of [early, laundered]) assert.match(text, /Only a link that appeared/);
 
-  model.script = () => `See ${known}.\n\nAnd [this](${known}"secret).`;
-  const [fine, masked] = await nova.ask(dm, "three");
-  assert.deepEqual([leaky, fine, masked].map(({ flags }) => flags & NO_PREVIEW), [NO_PREVIEW, 0, NO_PREVIEW]);
+  await test.step("only one that someone else wrote is opened", async () => {
+    model.script = calling(
+      read(known),
+      ["discord_read", { channelId: general.id }],
+      read(`<${known}>`),
+      ["discord_search_messages", { query: own }],
+      ["discord_read", { channelId: dm.id }],
+      read(own),
+    );
+    await nova.ask(dm, "two", { replyTo: leaky });
+    const [early, , seen, , , laundered] = model.requests.at(-1).toolResults;
+    assert.match(seen, /not on a public address/);
+    for (const text of [early, laundered]) assert.match(text, /Only a link that appeared/);
+  });
+
+  await test.step("only one that someone else wrote is previewed", async () => {
+    model.script = () => `See ${known}.\n\nAnd [this](${known}"secret).`;
+    const [fine, masked] = await nova.ask(dm, "three");
+    assert.deepEqual([leaky, fine, masked].map(({ flags }) => flags & NO_PREVIEW), [NO_PREVIEW, 0, NO_PREVIEW]);
+  });
 });
 
 Deno.test("the audience check agrees with trying every set of roles", async () => {

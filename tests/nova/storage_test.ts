@@ -4,63 +4,43 @@ import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { checkState, StateFile } from "../../host/listener/state_file.ts";
 import { MIGRATIONS } from "../../nova/core/store/migrations.ts";
 import { addSchedule } from "../support/clock.ts";
-import { openNovaProcess, texts } from "../support/nova.ts";
+import { openNova } from "../support/nova.ts";
 import { makeHome } from "../support/product.ts";
 import { databaseFiles, holdDatabase, zero } from "../support/state.ts";
 
+const addReminder = (nova, content) => addSchedule(nova, "reminder", { content, runAt: "2099-01-01T09:00" });
 const reminders = async (nova) => (await nova.order("reminder")).schedules.map(({ content }) => content);
 
-Deno.test("while its database cannot be written Nova says why and waits, and then answers once", async () => {
-  await using nova = await openNovaProcess();
-  const { dm, owner } = nova;
-  {
-    using _ = holdDatabase(`${nova.folder}/nova.sqlite`);
-    dm.post(owner, "hi");
-    await nova.told(/I have paused.*another program has locked it/);
-    const { state, lastError } = await nova.statusWhen(({ restarts }) => restarts > 0);
-    assert.equal(state, "recovering");
-    assert.match(lastError, /nova\.sqlite: another program has locked it.*goes on by itself/);
-  }
-  await nova.told(/Re: hi/);
-  assert.deepEqual([texts(dm).length, (await nova.idle()).lastError], [2, undefined]);
-  assert.doesNotMatch(nova.log, /crashed|damaged/);
+Deno.test("a stop leaves one whole file, even when no record can be written", async () => {
+  await using nova = await openNova();
+  await addReminder(nova, "tea");
+  // A folder in the draft's place refuses root too.
+  mkdirSync(`${nova.folder}/control.json.new`);
+  assert.match((await nova.cli("stop")).stdout, /: stopped\n$/);
+  assert.deepEqual([(await nova.status()).state, databaseFiles(nova.folder)], ["stopped", ["nova.sqlite"]]);
 });
 
-Deno.test("a stop leaves one whole file even when no record can be written, and a lost -wal file is reported", async () => {
-  await using nova = await openNovaProcess();
-  const { folder, dm, home } = nova;
-  const [path, copy] = [`${folder}/nova.sqlite`, `${home.path}/copy`];
-  await addSchedule(nova, "reminder", { content: "tea", runAt: "2099-01-01T09:00" });
-  // A folder in the draft's place refuses root too.
-  mkdirSync(`${folder}/control.json.new`);
-  assert.match((await nova.cli("stop")).stdout, /: stopped\n$/);
-  assert.deepEqual([(await nova.status()).state, databaseFiles(folder)], ["stopped", ["nova.sqlite"]]);
-  rmSync(`${folder}/control.json.new`, { recursive: true });
-
+Deno.test("a database that is missed and then restored has lost nothing", async () => {
+  await using nova = await openNova();
+  const [path, copy] = [`${nova.folder}/nova.sqlite`, `${nova.home.path}/copy`];
+  await addReminder(nova, "tea");
+  await nova.stop();
   copyFileSync(path, copy);
   rmSync(path);
-  assert.match(checkState(folder), /saved state is gone/);
+  assert.match(checkState(nova.folder), /saved state is gone/);
   copyFileSync(copy, path);
   await nova.start();
   assert.deepEqual([await reminders(nova), (await nova.status()).warnings], [["tea"], undefined]);
+});
 
-  await addSchedule(nova, "reminder", { content: "coffee", runAt: "2099-01-01T09:00" });
-  await nova.ask(dm, "hi");
-  await nova.restart(() => rmSync(`${path}-wal`));
-  await nova.told(/has lost its -wal file/);
-  assert.match((await nova.status()).warnings[0], /latest changes are gone/);
-  await nova.ask(dm, "next");
-  assert.deepEqual([await reminders(nova), texts(dm).filter((text) => text.startsWith("Re:"))], [
-    ["tea"],
-    ["Re: hi", "Re: next"],
-  ]);
-
-  using reader = holdDatabase(path, { reads: true });
-  await addSchedule(nova, "reminder", { content: "cake", runAt: "2099-01-01T09:00" });
+Deno.test("a stop warns for as long as another program keeps changes in the -wal file", async () => {
+  await using nova = await openNova();
+  using reader = holdDatabase(`${nova.folder}/nova.sqlite`, { reads: true });
+  await addReminder(nova, "cake");
   assert.match((await nova.cli("stop")).stdout, /Warning .*still in .*-wal, because another program/);
   reader[Symbol.dispose]();
   assert.doesNotMatch((await nova.cli("stop")).stdout, /Warning/);
-  assert.deepEqual([(await nova.status()).warnings, databaseFiles(folder)], [undefined, ["nova.sqlite"]]);
+  assert.deepEqual([(await nova.status()).warnings, databaseFiles(nova.folder)], [undefined, ["nova.sqlite"]]);
 });
 
 Deno.test("a full database is not called damaged, and takes no write after the one that failed", () => {
@@ -76,7 +56,7 @@ Deno.test("a full database is not called damaged, and takes no write after the o
   assert.equal(failures.length, 1);
 });
 
-Deno.test("a database that is deleted under a running listener, or has a zeroed page, is noticed", () => {
+Deno.test("a database with a zeroed page is called damaged", () => {
   using home = makeHome();
   const path = `${home.path}/nova.sqlite`;
   const open = () => new StateFile(home.path, MIGRATIONS, () => {});
@@ -85,9 +65,12 @@ Deno.test("a database that is deleted under a running listener, or has a zeroed 
   zero(path, 4096, 4096);
   assert.match(checkState(home.path), /It is damaged: restore it/);
   assert.throws(open, /It is damaged/);
+});
 
-  rmSync(path);
-  const state = open();
+Deno.test("a database that is deleted under a running listener is noticed", () => {
+  using home = makeHome();
+  const path = `${home.path}/nova.sqlite`;
+  const state = new StateFile(home.path, MIGRATIONS, () => {});
   using _ = state.database;
   state.advance();
   rmSync(path);

@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { png } from "./emulator/mod.ts";
-import { calling, echo, openNova, said, texts, turnOf } from "./nova.ts";
-
-const never = ({ aborted }) => aborted.then(() => "");
+import { abortOf, calling, echo, never, openNova, said, texts, turnOf } from "./nova.ts";
 
 /** What every back end has to do, tested through the listener. */
 export function agentContract(name, agent) {
@@ -64,7 +62,7 @@ export function agentContract(name, agent) {
     await test.step("interrupt", async () => {
       const before = await begin();
       assert.equal(await command("stop"), "Stopped.");
-      await last().aborted;
+      await abortOf(last());
       model.script = echo;
       await answer("again");
       assert.deepEqual(texts(dm).slice(before), ["Begun.", "Re: again"]);

@@ -59,13 +59,13 @@ export async function openArchive(options) {
 
     /** Nothing announces a change in the archive, so this searches until the result passes the test. */
     searchWhen: (query, test, input) =>
-      poll(() => stage.search(query, input), test, `a search for "${query}" where ${test}`, 20),
+      poll(() => stage.search(query, input), test, `a search for "${query}" where ${test}`),
     live: () => stage.searchWhen("anything", ({ source, archive }) => source === "archive" && archive.live),
 
     /** Whether these bytes are anywhere in the archive's files. */
     onDisk: (text) =>
       ["", "-wal"].some((end) => existsSync(stage.path + end) && readFileSync(stage.path + end).includes(text)),
-    goneFromDisk: (text) => poll(() => stage.onDisk(text), (found) => !found, `"${text}" to leave the disk`, 20),
+    goneFromDisk: (text) => poll(() => stage.onDisk(text), (found) => !found, `"${text}" to leave the disk`),
 
     /** The paths that were requested during the work. */
     async requestsOf(work) {

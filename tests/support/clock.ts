@@ -44,7 +44,6 @@ export const scheduleWhen = (nova, { kind, id }, test) =>
     () => nova.order(kind, { operation: "status", id }),
     (schedule) => schedule?.id && test(schedule),
     `the ${kind} to pass ${test}`,
-    5,
   );
 
 /** Waits until it has run since `time`, and whatever it had to say has arrived. */

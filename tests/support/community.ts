@@ -1,4 +1,4 @@
-import { said, setStage } from "./nova.ts";
+import { said, setStage, started } from "./nova.ts";
 
 /** Acme under `community`, with a person at each level. `start` returns once the server has its commands. */
 export async function setCommunity({ community, ...options } = {}) {
@@ -36,15 +36,15 @@ export async function setCommunity({ community, ...options } = {}) {
     moderator: join("moderator", roles.moderators),
     admin: join("admin", roles.admins),
     async start(...flags) {
-      const started = await start(...flags);
-      await discord.until(() => server.commandsOf(bot).length > 0);
-      return started;
+      const run = await start(...flags);
+      await discord.until(() => server.commandsOf(bot).length > 0, "the server's commands");
+      return run;
     },
     /** Mentions Nova as that person, and gives the model's last request once it is idle again. */
     async chat(person, content, channel = general) {
       const before = said(channel).length;
       channel.post(person, `${stage.mention} ${content}`);
-      await discord.until(() => said(channel).length > before);
+      await discord.until(() => said(channel).length > before, `an answer to ${person.username}`);
       await stage.idle();
       return stage.model.requests.at(-1);
     },
@@ -62,11 +62,4 @@ export async function setCommunity({ community, ...options } = {}) {
   return stage;
 }
 
-export async function openCommunity(options) {
-  const stage = await setCommunity(options);
-  await stage.start().catch(async (error) => {
-    await stage[Symbol.asyncDispose]().catch(() => {});
-    throw error;
-  });
-  return stage;
-}
+export const openCommunity = async (options) => started(await setCommunity(options));

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { ask } from "../../host/listener/client.ts";
 import { openModeration } from "./moderation.ts";
 
 export const PASSWORD = "a long enough password";
@@ -58,6 +59,8 @@ export async function openDashboard({ arrange, settings, env, ...options } = {})
     origin,
     base: `/servers/${stage.server.id}`,
     newVisitor,
+    /** It has started to listen once it gives a link. */
+    served: () => ask(stage.folder, "terminal", { action: "dashboard" }, 30_000),
     async link() {
       const { code, stdout, stderr } = await stage.cli("dashboard");
       assert.equal(code, 0, stderr);
@@ -70,7 +73,6 @@ export async function openDashboard({ arrange, settings, env, ...options } = {})
       return Object.assign(visitor, { landing: await visitor.get("/sign-in/discord") });
     },
   });
-  // It has started to listen once it gives a link.
-  await stage.link();
+  await stage.served();
   return stage;
 }

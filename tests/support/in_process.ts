@@ -7,7 +7,7 @@ import { StateClosed } from "../../host/listener/state_file.ts";
 import { Supervisor } from "../../host/listener/supervisor.ts";
 import { createLog } from "../../host/log.ts";
 import { readLines } from "../../host/peer.ts";
-import { UserError } from "../../host/user_error.ts";
+import { messageOf, UserError } from "../../host/user_error.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
 import { resetDiscordClock } from "./discord_clock.ts";
 import { withDeadline } from "./emulator/waiters.ts";
@@ -18,6 +18,9 @@ const listeners = new Set();
 const isHandled = (error) => error instanceof StateClosed || [...listeners].some((one) => one.handleUncaught(error));
 addEventListener("error", (event) => isHandled(event.error) && event.preventDefault());
 addEventListener("unhandledrejection", (event) => isHandled(event.reason) && event.preventDefault());
+
+/** What is left of a value that has crossed a pipe. */
+const throughJson = (value) => JSON.parse(JSON.stringify(value));
 
 /** What `listen` does with these flags. */
 export function startInProcess(stage, args) {
@@ -46,7 +49,7 @@ export function startInProcess(stage, args) {
   return {
     ready: withDeadline(supervisor.start(scopesOf(flags)), "the listener to start"),
     ended,
-    status: () => isRunning ? supervisor.status().then((report) => JSON.parse(JSON.stringify(report))) : undefined,
+    status: () => isRunning ? supervisor.status().then(throughJson) : undefined,
     stop: () => withDeadline(supervisor.stop(), "the listener to stop"),
     crash: () => children.at(-1).kill(),
   };
@@ -65,6 +68,7 @@ function runListener(home, clock) {
     status,
     kill() {
       closePipes();
+      child.cutOff?.();
       return child.listener?.kill();
     },
   };
@@ -72,10 +76,24 @@ function runListener(home, clock) {
     const lines = readLines(input.readable);
     const plan = JSON.parse((await lines.next()).value).params;
     const given = { plan, clock, askHelper: helperIn(home), log: createLog(plan.configuration, stderr.write) };
-    const { listener, receive, exitCode } = serveListener(given, stdout.write);
+    const { listener, receive, exitCode } = serveListener(given, (line) => {
+      const { id, method } = JSON.parse(line);
+      if (id && method) asked.add(id);
+      stdout.write(line);
+      if (isCutOff) queueMicrotask(cutOff);
+    });
+    // A process that has lost its supervisor exits without the answers that it waits for. This one has to finish its stop.
+    const asked = new Set();
+    let isCutOff = false;
+    const cutOff = child.cutOff = () => {
+      isCutOff = true;
+      for (const id of asked) receive(JSON.stringify({ id, result: null }));
+      asked.clear();
+    };
     listeners.add(child.listener = listener);
     exitCode.then(closePipes).then(exit);
     for await (const line of lines) if (stdout.isOpen) receive(line);
+    cutOff();
     listener.stop();
   })();
   return child;
@@ -95,9 +113,16 @@ function pipe() {
   return self;
 }
 
-/** Helpers stay real processes, since they parse bytes from outside. */
+/** Files are decoded here. The web helper stays a process, in its sandbox. */
 const helperIn = (home) => async (helper, job, signal) => {
   signal.throwIfAborted();
+  if (helper === "decode") {
+    const { decode } = await import("../../media/decode.ts");
+    const result = await Promise.try(decode, throughJson(job)).catch((error) =>
+      Promise.reject(new UserError(messageOf(error)))
+    );
+    return throughJson(result);
+  }
   const child = spawnProduct(["helper", helper], home);
   const sending = new Blob([JSON.stringify(job)]).stream().pipeTo(child.stdin);
   const [{ code, stdout }] = await Promise.all([child.output(), sending]);

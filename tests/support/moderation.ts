@@ -30,7 +30,8 @@ export async function openModeration({ arrange, ...options } = {}) {
     secret: hidden("secret", bot),
     lines,
     /** The first line of the log channel that matches, once there is one. */
-    logged: (pattern) => discord.until(() => lines().find((line) => pattern.test(line))),
+    logged: (pattern) =>
+      discord.until(() => lines().find((line) => pattern.test(line)), `a log line that matches ${pattern}`),
     set: (setting, value) => stage.use(server.owner, "community set", { setting, value }),
   });
   try {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { ask, statusOf } from "../../host/listener/client.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
+import { scopeSchema } from "../../host/listener/scope.ts";
 import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
 import { poll, withDeadline } from "./emulator/waiters.ts";
-import { startInProcess } from "./in_process.ts";
 import { startModel } from "./model/mod.ts";
 import { makeHome, outputOf, signIn, spawnProduct } from "./product.ts";
 import { TestTime } from "./test_clock.ts";
@@ -19,6 +19,10 @@ export const turnOf = ({ prompt }) => JSON.parse(prompt);
 export const wordsOf = (request) => turnOf(request).request.replace(/^[^]*\n\d+ \d\d:\d\d [^:]*: /, "");
 export const echo = (request) => `Re: ${wordsOf(request)}`;
 
+/** A script that says nothing until its request is given up. */
+export const never = ({ aborted }) => aborted.then(() => "");
+export const abortOf = ({ aborted }) => withDeadline(aborted, "the model's request to be given up");
+
 /** A script that makes these calls, one at a time, and then says "Done." */
 export const calling = (...calls) => ({ toolResults }) => {
   const [call, input] = calls[toolResults.length] ?? [];
@@ -27,7 +31,7 @@ export const calling = (...calls) => ({ toolResults }) => {
 
 /**
  * Acme, with the bot, its owner, alice and #general; the owner's DM; and a scripted model. `start` runs the listener in
- * this process, on `clock`, or with `realProcess` as a process in its sandbox.
+ * this process, on `clock`, which begins at `now`, or with `realProcess` as a process in its sandbox.
  */
 export async function setStage(
   {
@@ -39,11 +43,15 @@ export async function setStage(
     settings,
     env,
     files,
+    now,
     realProcess = false,
   } = {},
 ) {
+  const clock = realProcess ? undefined : new TestTime();
+  if (now) clock.jumpTo(now);
   const discord = await startDiscord({ limits: UNLIMITED, ...emulation });
   const model = await startModel(script);
+  clock?.peers.push(discord, model);
   const [owner, alice] = ["owner", "alice"].map((name) => discord.addPerson(name));
   const bot = discord.addBot("nova", { owner, ...botOptions });
   const server = discord.addServer("Acme", { members: [bot, owner, alice] });
@@ -73,14 +81,16 @@ export async function setStage(
     dm: discord.addDirectChannel(bot, owner),
     mention: `<@${bot.id}>`,
     log: "",
-    clock: realProcess ? undefined : new TestTime(discord, model),
+    clock,
     get folder() {
       return recordedFolders(`${home.path}/.local/share/discord-mcp/nova`)[0];
     },
 
     /** Starts the listener with these flags of `listen`, and returns once it is running. */
     async start(...flags) {
-      const run = (realProcess ? startProcess : startInProcess)(stage, [...QUICK, ...flags]);
+      // Loaded here, so that a test file with only real processes does not pay for the listener's modules.
+      const start = realProcess ? startProcess : (await import("./in_process.ts")).startInProcess;
+      const run = start(stage, [...QUICK, ...flags]);
       runs.push(run);
       await run.ready;
       return run;
@@ -92,6 +102,13 @@ export async function setStage(
       if (stage.folder) await ask(stage.folder, "stop");
       await withDeadline(Promise.all(runs.map(({ ended }) => ended)), "the listener to end");
     },
+
+    /** Adds a scope to the running listener. */
+    listenIn: (place, options) =>
+      ask(stage.folder, "start", {
+        scopes: [{ place, batchWindowMs: 250, cooldownMs: 0, ...options }].map((one) => scopeSchema.parse(one)),
+      }),
+    stopListeningIn: (place) => ask(stage.folder, "stop", { places: [place] }),
 
     /** Runs any other command in the same home. */
     async cli(...args) {
@@ -114,16 +131,18 @@ export async function setStage(
     told: (pattern) =>
       discord.until(() => said(stage.dm).find(({ content }) => pattern.test(content)), `a DM that matches ${pattern}`),
 
-    statusWhen: (test, what = `a status where ${test}`) => poll(stage.status, test, what, realProcess ? 20 : 1),
+    statusWhen: (test, what = `a status where ${test}`) => poll(stage.status, test, what),
 
     /** Returns when nothing is waiting or being answered. */
-    idle: () =>
-      stage.statusWhen(
-        ({ details }) =>
-          details &&
-          Object.values(details.places).every(({ statistics }) => !statistics.generating && !statistics.queued),
+    async idle() {
+      const isIdle = ({ statistics }) => !statistics.generating && !statistics.queued;
+      // A command's reply is no part of any status.
+      await clock?.quiet();
+      return stage.statusWhen(
+        ({ details }) => details && Object.values(details.places).every(isIdle),
         "the listener to be idle",
-      ),
+      );
+    },
 
     /** Posts as the owner, and gives all that Nova says there until it is idle again. */
     async ask(channel, content, extras) {
@@ -133,6 +152,13 @@ export async function setStage(
       await stage.idle();
       return said(channel).slice(before);
     },
+
+    /** The same as text, with a line break between messages. By default in the DM. */
+    reply: async (content, channel = stage.dm, extras) =>
+      (await stage.ask(channel, content, extras)).map((message) => message.content).join("\n"),
+
+    /** The last request that the model got. */
+    last: () => model.requests.at(-1),
 
     /** Ends the listener as a crash would. Its supervisor starts another. */
     async crash() {
@@ -192,5 +218,5 @@ function startProcess(stage, flags) {
     }
     assert.fail(`The listener ended with ${await ended}: ${stage.log}`);
   })();
-  return { child, ready, ended };
+  return { child, ready: withDeadline(ready, "the listener to start"), ended };
 }

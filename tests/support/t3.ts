@@ -85,5 +85,8 @@ export function startT3(home) {
   const runtime = { origin: `http://127.0.0.1:${server.addr.port}`, pid: Deno.pid };
   writeFileSync(`${home.path}/.t3/userdata/server-runtime.json`, JSON.stringify(runtime));
   server.unref();
-  return Object.assign(t3, { until: (test) => waiters.until(test), [Symbol.dispose]: () => void server.shutdown() });
+  return Object.assign(t3, {
+    until: (test, what) => waiters.until(test, what),
+    [Symbol.dispose]: () => void server.shutdown(),
+  });
 }

@@ -16,11 +16,8 @@ export class TestTime {
   #aheadMs = 0;
   #pauses = 0;
   #clocks = [];
-  #peers;
-
-  constructor(...peers) {
-    this.#peers = peers;
-  }
+  /** The emulator and the model, whose quiet ends a short wait. */
+  peers = [];
 
   /** For one listener, or one supervisor. */
   newClock() {
@@ -53,7 +50,14 @@ export class TestTime {
 
   /** A value that is the same for as long as nothing happens. */
   get activity() {
-    return this.#peers.reduce((sum, { waiters }) => sum + waiters.changes, 0);
+    return this.peers.reduce((sum, { waiters }) => sum + waiters.changes, 0);
+  }
+
+  /** Returns when all that was sent has arrived, and has led to nothing more. */
+  async quiet() {
+    for (let seen, turns = 0; turns < QUIET_TURNS; await new Promise((next) => setTimeout(next, 1))) {
+      [seen, turns] = [this.activity, this.activity === seen ? turns + 1 : 0];
+    }
   }
 
   get isPaused() {

@@ -1,5 +1,7 @@
+/** Real programs, real models, benchmarks and the soak use these waits too, and may take minutes. */
+const isSlow = /\/(tests\/real|scripts)\//.test(Deno.mainModule);
 /** In real time. It is generous, since it only keeps a broken test from hanging. */
-export const DEADLINE_MS = Number(Deno.env.get("TEST_DEADLINE_MS") ?? 30_000);
+const DEADLINE_MS = Number(Deno.env.get("TEST_DEADLINE_MS") ?? (isSlow ? 600_000 : 30_000));
 
 /** Rejects, saying what was waited for, unless the promise settles in time. */
 export function withDeadline(promise, what, ms = DEADLINE_MS) {
@@ -9,14 +11,16 @@ export function withDeadline(promise, what, ms = DEADLINE_MS) {
   const timer = setTimeout(() => reject(late), ms);
   Deno.unrefTimer(timer);
   promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  // A wait that nobody awaits any more fails no later test.
+  result.catch(() => {});
   return result;
 }
 
 /** For what is not pushed: reads again and again, and gives the first value that passes the test. */
-export async function poll(read, test, what = `${test}`, everyMs = 2) {
+export async function poll(read, test, what = `${test}`) {
   let isOver = false;
   const reading = async () => {
-    for (; !isOver; await new Promise((next) => setTimeout(next, everyMs))) {
+    for (let ms = 1; !isOver; await new Promise((next) => setTimeout(next, ms = Math.min(ms * 1.5, 40)))) {
       const value = await read();
       if (test(value)) return value;
     }

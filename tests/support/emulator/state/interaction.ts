@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { InteractionType, MessageType } from "discord-api-types/v10";
 import { Message } from "./message.ts";
+import { withDeadline } from "../waiters.ts";
 import { snowflake } from "./snowflake.ts";
 
 const TOKEN_LIFETIME_MS = 15 * 60_000;
@@ -43,7 +44,7 @@ export class Interaction {
 
   /** The first reply that is not a placeholder. */
   get reply() {
-    return this.#reply.promise;
+    return withDeadline(this.#reply.promise, `the reply to ${this.name ?? "a button"}`);
   }
 
   get choices() {

@@ -1,0 +1,48 @@
+// Community, moderation and the dashboard, through the real process in its sandbox.
+import assert from "node:assert/strict";
+import { openDashboard, PASSWORD } from "../support/dashboard.ts";
+import { texts } from "../support/nova.ts";
+
+Deno.test("in its sandbox, a community's listener", async (test) => {
+  await using nova = await openDashboard({ realProcess: true, arrange: () => ({ bannedWords: ["heck"] }) });
+  const { discord, server, general, guest, member, moderator, use, base } = nova;
+
+  await test.step("answers a member, with tools", async () => {
+    general.post(guest, "a moth");
+    const [result] = await nova.results(member, general, "read", ["discord_read", { channelId: general.id }]);
+    assert.deepEqual([/a moth/.test(result), texts(general)], [true, ["Done."]]);
+  });
+
+  await test.step("makes its AutoMod rule", () => discord.until(() => server.automodVerdict(guest, general, "heck")));
+
+  await test.step("carries out and logs a moderator's command", async () => {
+    const user = nova.join("rude");
+    await use(moderator, "kick", { user });
+    await nova.logged(/^Kicked/);
+    assert.ok(!server.members.has(user.id));
+  });
+
+  await test.step("lets the owner into the dashboard by the terminal's link", async () => {
+    const visitor = nova.newVisitor();
+    await visitor.post("/sign-in", { link: new URL(await nova.link()).hash.slice(1) });
+    assert.equal((await visitor.data("/overview")).gateway.connected, true);
+  });
+
+  await test.step("takes the dashboard's password, and serves its assets", async () => {
+    const { post, get } = nova.newVisitor();
+    assert.deepEqual([(await post("/sign-in", { password: PASSWORD })).status, (await get("/page.js")).status], [
+      200,
+      200,
+    ]);
+  });
+
+  await test.step("signs a moderator in with Discord, and renders a server's page", async () => {
+    assert.match((await (await nova.signIn(moderator)).get(`${base}/log`)).text, /Kicked/);
+  });
+
+  await test.step("comes back after the dashboard's Restart", async () => {
+    await (await nova.signIn(nova.owner)).act("/restart");
+    await nova.statusWhen(({ state, restarts }) => state === "running" && restarts === 1);
+    assert.match(await use(guest, "ping"), /^Pong/);
+  });
+});

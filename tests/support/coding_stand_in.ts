@@ -1,0 +1,36 @@
+import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { setStage, started } from "./nova.ts";
+
+const STAND_IN = fileURLToPath(new URL("./codex_stand_in.js", import.meta.url));
+
+/** Makes a repository with one commit of what is in the folder. */
+export function commitAll(root, { env: { PATH } }) {
+  const commit = "-c user.name=t -c user.email=t@example.invalid commit -qm Start --allow-empty";
+  for (const args of ["init -q", "add .", commit]) execFileSync("git", args.split(" "), { cwd: root, env: { PATH } });
+}
+
+/** A listener whose DM is attached to the repository `app`, with `codex_stand_in.js` as its coding agent. */
+export async function openWithStandIn({ coding, ...options } = {}) {
+  const nova = await setStage({
+    ...options,
+    settings: { coding: { workspaces: [{ id: "app", root: "~/app" }], codex: { command: "~/codex" }, ...coding } },
+    files: {
+      "~/app/README.md": "# App\n",
+      "~/codex":
+        `#!/bin/sh\nexec "${Deno.execPath()}" run -q --no-config --allow-read --allow-write --allow-env "${STAND_IN}"\n`,
+    },
+  });
+  nova.root = `${nova.home.path}/app`;
+  /** An answer takes the place of the preview, which `told` passes over as a progress message. */
+  nova.answered = (pattern) =>
+    nova.discord.until(
+      () => nova.dm.messages.find(({ author, content }) => author.bot && pattern.test(content)),
+      `${pattern}`,
+    );
+  Deno.chmodSync(`${nova.home.path}/codex`, 0o755);
+  commitAll(nova.root, nova.home);
+  await started(nova);
+  await nova.dm.command(nova.owner, nova.bot, "code attach").reply;
+  return nova;
+}
