@@ -76,7 +76,7 @@ Deno.test("a killed sync loses nothing, Discord answers meanwhile, and the next 
   const gate = discord.hold({ path: `/channels/${general.id}/messages`, skip: 3 });
   const child = spawnProduct(["archive", "sync"], nova.home);
   await gate.reached;
-  await poll(() => nova.archive("status"), (text) => /#general +300/.test(text), "three pages to be stored", 20);
+  await poll(() => nova.archive("status"), (text) => /#general +300/.test(text), "three pages to be stored");
   const [one, two] = await Promise.all([nova.newClient(), nova.newClient()]);
   const during = await Promise.all(
     [one, two].map((mcp) => mcp.call("discord_search_messages", { query: "message 7" })),
