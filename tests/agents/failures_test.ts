@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { QuotaError } from "../../agents/mod.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import * as services from "../support/model/services.ts";
 import { inTurn, openThread } from "../support/model/thread.ts";
 import { eventOf } from "../support/model/wires.ts";
@@ -50,7 +51,7 @@ for (const api of ["chat", "responses"]) {
     const stop = new AbortController();
     const { failure } = await bench.ask("go", { signal: stop.signal, onText: () => stop.abort(new Error("Stop")) });
     assert.equal(failure.message, "Stop");
-    await bench.model.requests[0].aborted;
+    await withDeadline(bench.model.requests[0].aborted, "the request to end");
   });
 }
 
@@ -120,14 +121,19 @@ Deno.test("each kind of failure is named, with the service's words, and only a p
   }
 });
 
-Deno.test("a wait that the service asks for is kept if it fits the budget, and reported if not", async () => {
-  const limited = (seconds) => failing(429, { code: "rate_limit_exceeded" }, { "retry-after": seconds });
-  await using bench = await openThread({ script: inTurn(limited("1"), "Hi.", limited("600")) });
-  assert.equal((await bench.ask("one")).text, "Hi.");
+const limited = (seconds) => failing(429, { code: "rate_limit_exceeded" }, { "retry-after": seconds });
+
+Deno.test("a wait that the service asks for is kept if it fits the budget", async () => {
+  await using bench = await openThread({ script: inTurn(limited("1"), "Hi.") });
+  assert.deepEqual([(await bench.ask("one")).text, bench.model.requests.length], ["Hi.", 2]);
+});
+
+Deno.test("a wait that does not fit the budget is reported, with its end", async () => {
+  await using bench = await openThread({ script: () => limited("600") });
   const before = Date.now();
-  const { liftsAt } = (await bench.ask("two")).failure;
+  const { liftsAt } = (await bench.ask("one")).failure;
   assert.ok(liftsAt >= before + 600_000 && liftsAt <= Date.now() + 600_000);
-  assert.equal(bench.model.requests.length, 3);
+  assert.equal(bench.model.requests.length, 1);
 });
 
 Deno.test("no failure drops the conversation, and a turn that was refused is not sent again", async () => {
@@ -154,7 +160,7 @@ Deno.test("a stream that stalls is given up and asked for again, once, even if i
   const { failure } = await bench.ask("hi", { budgetMs: 8000 });
   assert.match(failure.message, /^The model sent nothing for 2 s/);
   assert.equal(bench.model.requests.length, 2);
-  await Promise.all(bench.model.requests.map(({ aborted }) => aborted));
+  await withDeadline(Promise.all(bench.model.requests.map(({ aborted }) => aborted)), "both requests to end");
 });
 
 Deno.test("a key is sent only if there is one", async () => {

@@ -42,14 +42,32 @@ Deno.test("OpenAI's refusal of tools in Chat Completions names the setting that 
   assert.match((await bench.ask("hi")).failure.message, /Set agent.api to "responses"\.$/);
 });
 
-Deno.test("Responses: commentary is shown only when it is all there is, and messages are paragraphs", async () => {
-  const script = inTurn(
-    [{ phase: "commentary" }, "Looking.", look("a")],
-    [{ phase: "final_answer" }, "One.", { phase: "final_answer" }, "Two."],
-    [{ phase: "commentary" }, "Only this."],
-  );
+Deno.test("Responses: commentary is shown only when it is all there is", async () => {
+  const script = inTurn([{ phase: "commentary" }, "Looking.", look("a")], "Found.", [
+    { phase: "commentary" },
+    "Only this.",
+  ]);
   await using bench = await openThread({ script, api: "responses", service: services.openAi() });
-  assert.deepEqual([(await bench.ask("one")).text, (await bench.ask("two")).text], ["One.\n\nTwo.", "Only this."]);
+  assert.deepEqual([(await bench.ask("one")).text, (await bench.ask("two")).text], ["Found.", "Only this."]);
+});
+
+const PHASED = [
+  [{ phase: "commentary" }, "Looking.", look("a")],
+  [{ phase: "final_answer" }, "One.", { phase: "final_answer" }, "Two."],
+];
+
+Deno.test("Responses: messages are paragraphs", async () => {
+  await using bench = await openThread({ script: inTurn(...PHASED), api: "responses", service: services.openAi() });
+  assert.equal((await bench.ask("one")).text, "One.\n\nTwo.");
+});
+
+Deno.test("Responses: each message goes back with its phase", async () => {
+  await using bench = await openThread({
+    script: inTurn(...PHASED, "Yes."),
+    api: "responses",
+    service: services.openAi(),
+  });
+  for (const prompt of ["one", "two"]) await bench.ask(prompt);
   const phases = bench.lastBody().input.filter(({ role }) => role === "assistant").map(({ phase }) => phase);
   assert.deepEqual(phases, ["commentary", "final_answer", "final_answer"]);
 });

@@ -4,7 +4,7 @@ import { calling, texts } from "../support/nova.ts";
 import { postMany } from "../support/scene.ts";
 
 for (const source of ["discord", "archive"]) {
-  Deno.test(`a member gets not one word out of a hidden channel, from ${source}`, async () => {
+  Deno.test(`reading from ${source}`, async (test) => {
     await using nova = await setCommunity({ discord: { validate: false } });
     const { discord, server, general, member, moderator, owner, bot, model, results, use, home } = nova;
     const crew = server.addRole("crew");
@@ -38,13 +38,18 @@ for (const source of ["discord", "archive"]) {
     }
     await nova.start();
 
-    // Two others have just read it: the owner by naming it here, and a moderator where they may.
-    assert.match(
-      (await results(owner, general, `see <#${staff.id}>`, ["discord_read", { channelId: staff.id }]))[0],
-      /secret/,
-    );
-    assert.match((await results(moderator, staff, "see", ["discord_search_messages", { query: "moth" }]))[0], /secret/);
-    assert.match((await results(moderator, staff, "see", ["discord_read", { channelId: "hus" }]))[0], /hush-old/);
+    await test.step("the owner who names a hidden channel, and a moderator inside it, can read it", async () => {
+      assert.match(
+        (await results(owner, general, `see <#${staff.id}>`, ["discord_read", { channelId: staff.id }]))[0],
+        /secret/,
+      );
+      assert.match(
+        (await results(moderator, staff, "see", ["discord_search_messages", { query: "moth" }]))[0],
+        /secret/,
+      );
+      assert.match((await results(moderator, staff, "see", ["discord_read", { channelId: "hus" }]))[0], /hush-old/);
+    });
+
     await use(moderator, "knowledge propose", { title: "Moth hush", steps: "secret" }, staff);
     await use(moderator, "knowledge approve", { number: 1 }, staff);
     const before = model.requests.length;
@@ -71,53 +76,72 @@ for (const source of ["discord", "archive"]) {
       ["nova_forward", { url: secrets[0].url }],
       ["web_read_link", { url: secrets[0].url }],
     ];
-    const told = await results(
-      member,
-      general,
-      `read <#${staff.id}> ${secrets.map(({ url }) => url).join(" ")}`,
-      ...wide,
-      ...direct,
-    );
-    assert.partialDeepStrictEqual(JSON.parse(told[0]), { totalResults: 1, hasMore: false, source });
-    if (source === "discord") assert.match(JSON.parse(told[0]).warnings.join(), /no archived threads or posts/);
-    assert.partialDeepStrictEqual(JSON.parse(told[1]), { totalResults: 0, hasMore: false });
-    for (const result of told.slice(0, wide.length)) assert.doesNotMatch(result, /^The call failed/);
-    for (const result of told.slice(wide.length)) assert.match(result, /^The call failed/);
-    if (source === "archive") assert.equal(JSON.parse(told[wide.length - 1]).messageCount, 1);
 
-    // Where they can write but not read back, not even that channel's own history.
-    await use(moderator, "knowledge propose", { title: "Moth hush", steps: "secret" }, noHistory);
-    await use(moderator, "knowledge approve", { number: 2 }, noHistory);
-    const [read, counted, procedures] = await results(
-      member,
-      noHistory,
-      "what did I miss?",
-      ["discord_read", { channelId: noHistory.id }],
-      ["discord_search_messages", { query: "moth", channelIds: [noHistory.id], source: "discord" }],
-      ["nova_search_knowledge", { query: "moth" }],
-    );
-    assert.deepEqual([read, counted, procedures].map((result) => /^The call failed/.test(result)), [true, true, false]);
-    // Nor by another person's answer, from a voice channel that only they can join.
-    assert.match(
-      (await results(moderator, general, "and the call?", ["discord_read", { channelId: voice.id }]))[0],
-      /^The call failed/,
-    );
+    await test.step("a member gets only public results, and every direct read of a hidden place fails", async () => {
+      const told = await results(
+        member,
+        general,
+        `read <#${staff.id}> ${secrets.map(({ url }) => url).join(" ")}`,
+        ...wide,
+        ...direct,
+      );
+      assert.partialDeepStrictEqual(JSON.parse(told[0]), { totalResults: 1, hasMore: false, source });
+      if (source === "discord") assert.match(JSON.parse(told[0]).warnings.join(), /no archived threads or posts/);
+      assert.partialDeepStrictEqual(JSON.parse(told[1]), { totalResults: 0, hasMore: false });
+      for (const result of told.slice(0, wide.length)) assert.doesNotMatch(result, /^The call failed/);
+      for (const result of told.slice(wide.length)) assert.match(result, /^The call failed/);
+      if (source === "archive") assert.equal(JSON.parse(told[wide.length - 1]).messageCount, 1);
+    });
+
+    await test.step("a member who can write in a channel but not read back gets none of its history", async () => {
+      await use(moderator, "knowledge propose", { title: "Moth hush", steps: "secret" }, noHistory);
+      await use(moderator, "knowledge approve", { number: 2 }, noHistory);
+      const [read, counted, procedures] = await results(
+        member,
+        noHistory,
+        "what did I miss?",
+        ["discord_read", { channelId: noHistory.id }],
+        ["discord_search_messages", { query: "moth", channelIds: [noHistory.id], source: "discord" }],
+        ["nova_search_knowledge", { query: "moth" }],
+      );
+      assert.deepEqual([read, counted, procedures].map((result) => /^The call failed/.test(result)), [
+        true,
+        true,
+        false,
+      ]);
+    });
+
+    await test.step("a voice channel that only the asker can join is not read for an audience", async () => {
+      assert.match(
+        (await results(moderator, general, "and the call?", ["discord_read", { channelId: voice.id }]))[0],
+        /^The call failed/,
+      );
+    });
+
     const replies = await Promise.all([
       use(member, "summarize", { channel: noHistory }),
       use(member, "insights", {}, noHistory),
       use(moderator, "insights", { channel: staff }),
     ]);
-    for (const reply of replies) assert.match(reply, /closed to this person/);
-    replies.push(await use(member, "knowledge search"), await use(member, "knowledge show", { number: 1 }));
-    const seen = JSON.stringify([model.requests.slice(before).map(({ body }) => body), replies, texts(general)]);
-    assert.doesNotMatch(seen.replaceAll("secre*", ""), /secret|hush|Club/i);
 
-    model.script = calling(["discord_read", { channelId: "#news" }]);
-    assert.equal(
-      await use(member, "summarize", { channel: server.channels.find(({ name }) => name === "news"), since: "2d" }),
-      "On it.",
-    );
-    await model.until(() => model.requests.at(-1).toolResults[0]?.includes("moth public"));
-    assert.match(model.requests.at(-1).prompt, /Decisions.*Read all since/);
+    await test.step("commands refuse a channel that is closed to the asker or the audience", () => {
+      for (const reply of replies) assert.match(reply, /closed to this person/);
+    });
+
+    await test.step("not one hidden word has reached the model or the member", async () => {
+      replies.push(await use(member, "knowledge search"), await use(member, "knowledge show", { number: 1 }));
+      const seen = JSON.stringify([model.requests.slice(before).map(({ body }) => body), replies, texts(general)]);
+      assert.doesNotMatch(seen.replaceAll("secre*", ""), /secret|hush|Club/i);
+    });
+
+    await test.step("/summarize reads a public channel", async () => {
+      model.script = calling(["discord_read", { channelId: "#news" }]);
+      assert.equal(
+        await use(member, "summarize", { channel: server.channels.find(({ name }) => name === "news"), since: "2d" }),
+        "On it.",
+      );
+      await model.until(() => model.requests.at(-1).toolResults[0]?.includes("moth public"));
+      assert.match(model.requests.at(-1).prompt, /Decisions.*Read all since/);
+    });
   });
 }

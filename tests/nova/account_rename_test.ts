@@ -15,10 +15,9 @@ function setAccounts({ home }, bots) {
 /** Runs one bot's listener for as long as one slash command in the owner's DM takes, and gives the reply. */
 async function useOnce(nova, account, bot, name, values) {
   const { discord, owner } = nova;
-  const { ended } = await nova.start("--account", account);
+  await nova.start("--account", account);
   const { content } = await discord.addDirectChannel(bot, owner).command(owner, bot, name, values).reply;
-  await nova.cli("stop", "--account", account);
-  await ended;
+  await nova.stop();
   return content;
 }
 

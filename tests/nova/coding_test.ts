@@ -9,7 +9,7 @@ import { openNova, setStage } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
 import { startT3, T3_PROGRAM } from "../support/t3.ts";
 
-/** The stand-in is started by a shell script. */
+/** The stand-ins are started by shell scripts. */
 const withShell = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
 
 /** Has the agent ask to add made.txt, and gives its question. */
@@ -175,35 +175,53 @@ Deno.test("a task whose workspace has gone can still be closed", async () => {
   assert.equal((await nova.ask(nova.dm, "code task close"))[0].content, "Closed `tidy`.");
 });
 
-Deno.test({
-  name: "T3 Code is paired, and its task is approved from the DM, observed after a restart and never relaunched",
-  ignore: Deno.build.os === "windows",
-  async fn() {
-    await using nova = await setStage({ settings: { coding: { workspaces: [] } } });
-    const { dm, owner, home } = nova;
-    using t3 = startT3(home);
-    const [program, session] = [`${home.path}/t3`, `${home.settingsFolder}/t3-session.json`];
-    writeFileSync(program, T3_PROGRAM, { mode: 0o755 });
+withShell("T3 Code", async (test) => {
+  await using nova = await setStage({ settings: { coding: { workspaces: [] } } });
+  const { dm, owner, home } = nova;
+  using t3 = startT3(home);
+  const [program, session] = [`${home.path}/t3`, `${home.settingsFolder}/t3-session.json`];
+  writeFileSync(program, T3_PROGRAM, { mode: 0o755 });
+
+  await test.step("is paired, with its session in a private file", async () => {
     assert.match((await nova.cli("t3", "pair", "--command", program)).stdout, /^Paired/);
     assert.ok(isPrivate(session));
-    await nova.start();
+  });
+
+  await nova.start();
+
+  await test.step("lists its projects and models", async () => {
     assert.match(
       await nova.slash("tasks", { operation: "catalog" }),
       /`p1` Site in T3 Code\n`codex` in T3 Code: `big`/,
     );
+  });
 
-    const start = (more) => {
-      const handoff = { projectId: "p1", harness: "codex", model: "big", title: "Site", request: "build it", ...more };
-      return nova.slash("handoff", { configuration: JSON.stringify(handoff) });
-    };
+  const start = (more) => {
+    const handoff = { projectId: "p1", harness: "codex", model: "big", title: "Site", request: "build it", ...more };
+    return nova.slash("handoff", { configuration: JSON.stringify(handoff) });
+  };
+
+  await test.step("is given no model that it lacks", async () => {
     assert.match(await start({ model: "small" }), /no such model/);
+  });
+
+  await test.step("that speaks another protocol is named as such", async () => {
     t3.protocol = "3";
     assert.match(await start(), /may speak another protocol/);
+  });
+
+  await test.step("that does not confirm a launch is reported", async () => {
     Object.assign(t3, { protocol: "2", dropsLaunch: true });
     assert.match(await start(), /did not confirm it/);
-    const [{ threadId: id, runtimeMode }] = t3.launches;
-    assert.equal(runtimeMode, "approval-required");
+  });
 
+  const [{ threadId: id, runtimeMode }] = t3.launches;
+
+  await test.step("is told to ask for approvals", () => {
+    assert.equal(runtimeMode, "approval-required");
+  });
+
+  await test.step("has its requests answered by the owner alone, after a restart too", async () => {
     await nova.restart();
     t3.change(id, {
       turnItems: [{ type: "command_execution", input: "make" }, { type: "approval_request", requestId: "q1" }],
@@ -224,6 +242,9 @@ Deno.test({
     });
     await (await nova.told(/Deploy\?/)).press(owner, "Decline").reply;
     await t3.until(() => t3.commands[1]);
+  });
+
+  await test.step("gets the decisions, a correction and a stop in its own terms", async () => {
     await nova.slash("tasks", { id, request: "in blue" });
     await nova.slash("tasks", { id, operation: "stop" });
     assert.partialDeepStrictEqual(t3.commands, [
@@ -233,10 +254,18 @@ Deno.test({
       { type: "queued-run.cancel", runId: "r2" },
       { type: "run.interrupt", runId: "r1", holdQueue: true },
     ]);
+  });
+
+  await test.step("has its pings answered", () => {
     assert.ok(t3.pongs > 0);
+  });
+
+  await test.step("that gives an unreadable answer is reported", async () => {
     t3.change(id, { runtimeRequests: null });
     assert.match(await nova.slash("tasks", { id, operation: "stop" }), /an answer that I cannot read/);
+  });
 
+  await test.step("has its result reported once, and its task never launched again", async () => {
     const ended = { runs: [{ id: "r1", ordinal: 1, status: "completed" }], runtimeRequests: [] };
     await nova.restart(() => t3.change(id, { ...ended, turnItems: [{ type: "assistant_message", text: "Built." }] }));
     await nova.discord.until(() => dm.messages.at(-1).content.endsWith("Built."));
@@ -245,9 +274,11 @@ Deno.test({
       3,
       "completed",
     ]);
+  });
 
+  await test.step("is unpaired, with its session revoked and never logged", async () => {
     await nova.cli("t3", "unpair", "--command", program);
     assert.match(readFileSync(`${home.path}/t3.log`, "utf8"), /^auth session issue .*\nauth session revoke s1 /);
     assert.ok(!existsSync(session) && !nova.log.includes("t3-session-token"));
-  },
+  });
 });

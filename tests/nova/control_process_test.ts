@@ -153,7 +153,7 @@ Deno.test("a token that is revoked later stops the listener, with the fix", asyn
   await using nova = await setProcessStage();
   const { ended } = await nova.start();
   nova.discord.gateway.close(4004);
-  assert.equal(await ended, 1);
+  assert.equal(await withDeadline(ended, "the listener to end"), 1);
   assert.match(nova.log, /discord-nova: Discord rejected the bot's token/);
 });
 

@@ -18,7 +18,7 @@ async function openWithOwners(options) {
   return Object.assign(nova, {
     alicesDm: discord.addDirectChannel(bot, alice),
     async changeOwner({ id }, whileStopped) {
-      await nova.cli("stop");
+      await nova.stop();
       await running.ended;
       Deno.writeTextFileSync(file, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(file)), ownerId: id }));
       whileStopped?.();

@@ -3,6 +3,7 @@ import { Clock } from "../../host/clock.ts";
 import { Preview } from "../../nova/features/coding/preview.ts";
 import { say } from "../../nova/core/messaging/notices.ts";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import { calling, openNova } from "../support/nova.ts";
 
 /** The first try of a request, and the three repeats that every request gets. */
@@ -55,7 +56,7 @@ Deno.test("an edit of a coding preview is tried again after an outage", async ()
     repeated.resolve();
   }, stopping.signal);
   await new Preview(nova, { id: "2", channelId: "3" }, "app").open();
-  await repeated.promise;
+  await withDeadline(repeated.promise, "a second edit");
   stopping.abort();
   assert.deepEqual(edits, ["app\n-# Working…", "app\n-# Working…"]);
 });

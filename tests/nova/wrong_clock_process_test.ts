@@ -23,50 +23,62 @@ async function askInOutage(nova, words) {
   await nova.told(new RegExp(`Re: ${words}`));
 }
 
-Deno.test("a clock that is fast, or was wrong for a moment, hides no DM from a Gateway drop and no news from an alert", async () => {
+Deno.test("a clock", async (test) => {
   using clock = controlClock(Date.now());
   clock.setError(5 * MINUTE);
   await using nova = await openNovaProcess({ env: clock.env });
-  await heartbeat(nova);
-  await askInOutage(nova, "one");
 
-  const condition = { type: "discord", channelIds: [nova.general.id] };
-  const { id } = await addSchedule(nova, "alert", { content: "News", condition });
-  nova.general.post(nova.alice, "released", { at: Date.now() + 2000 });
-  await nova.order("alert", { operation: "run", id });
-  await nova.told(/released/);
+  await test.step("that is fast hides no DM from a Gateway drop", async () => {
+    await heartbeat(nova);
+    await askInOutage(nova, "one");
+  });
 
-  clock.setError(400 * DAY);
-  await heartbeat(nova);
-  clock.setError(0);
-  // A connection that has lasted a while is made again without a long pause.
-  clock.set(Date.now() + 10 * MINUTE);
-  await askInOutage(nova, "two");
-  assert.deepEqual(texts(nova.dm).filter((text) => text.startsWith("Re:")), ["Re: one", "Re: two"]);
+  await test.step("that is fast hides no news from an alert", async () => {
+    const condition = { type: "discord", channelIds: [nova.general.id] };
+    const { id } = await addSchedule(nova, "alert", { content: "News", condition });
+    nova.general.post(nova.alice, "released", { at: Date.now() + 2000 });
+    await nova.order("alert", { operation: "run", id });
+    await nova.told(/released/);
+  });
+
+  await test.step("that was wrong for a moment hides no DM from a Gateway drop", async () => {
+    clock.setError(400 * DAY);
+    await heartbeat(nova);
+    clock.setError(0);
+    // A connection that has lasted a while is made again without a long pause.
+    clock.set(Date.now() + 10 * MINUTE);
+    await askInOutage(nova, "two");
+    assert.deepEqual(texts(nova.dm).filter((text) => text.startsWith("Re:")), ["Re: one", "Re: two"]);
+  });
 });
 
-Deno.test("a slow clock answers nothing old, and a stored time that is still to come hides nothing", async () => {
+Deno.test("with a slow clock", async (test) => {
   using clock = controlClock(Date.now());
   clock.setError(-60 * MINUTE);
   await using nova = await setProcessStage({ env: clock.env });
   const { dm, owner } = nova;
-  dm.post(owner, "from before the first start", { at: Date.now() - 10 * MINUTE });
-  await nova.start();
-  await nova.ask(dm, "one");
-  assert.deepEqual([texts(dm), nova.model.requests.length], [["Re: one"], 1]);
-  assert.doesNotMatch(turnOf(nova.model.requests[0]).request, /first start/);
 
-  await nova.cli("stop");
-  {
-    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
-    database.exec(`UPDATE heard SET until = ${Date.now() + DAY}`);
-  }
-  dm.post(owner, "two");
-  await nova.start();
-  await nova.told(/Re: two/);
+  await test.step("nothing from before the first start is answered", async () => {
+    dm.post(owner, "from before the first start", { at: Date.now() - 10 * MINUTE });
+    await nova.start();
+    await nova.ask(dm, "one");
+    assert.deepEqual([texts(dm), nova.model.requests.length], [["Re: one"], 1]);
+    assert.doesNotMatch(turnOf(nova.model.requests[0]).request, /first start/);
+  });
+
+  await test.step("a stored time that is still to come hides nothing", async () => {
+    await nova.stop();
+    {
+      using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
+      database.exec(`UPDATE heard SET until = ${Date.now() + DAY}`);
+    }
+    dm.post(owner, "two");
+    await nova.start();
+    await nova.told(/Re: two/);
+  });
 });
 
-Deno.test("a clock that is far ahead or behind for a moment expires nothing, and silences or repeats no schedule", async () => {
+Deno.test("a clock that is wrong for a moment", async (test) => {
   using clock = controlClock(Date.now());
   await using nova = await openArchive({
     realProcess: true,
@@ -78,23 +90,30 @@ Deno.test("a clock that is far ahead or behind for a moment expires nothing, and
   await nova.live();
   const daily = await addSchedule(nova, "reminder", { content: "tea", runAt: "in 5 hours", intervalMinutes: 1440 });
 
-  clock.setError(400 * DAY);
-  await heartbeat(nova);
-  await nova.told(/tea/);
-  clock.setError(0);
-  await heartbeat(nova);
-  clock.jump(nova, Date.now() + 2 * MINUTE);
-  await scheduleWhen(nova, daily, ({ nextRunAt }) => nextRunAt === daily.nextRunAt);
-  assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
-  assert.deepEqual(await nova.hits("plum", { source: "archive" }), [kept.id]);
+  await test.step("by a year ahead silences no schedule", async () => {
+    clock.setError(400 * DAY);
+    await heartbeat(nova);
+    await nova.told(/tea/);
+    clock.setError(0);
+    await heartbeat(nova);
+    clock.jump(nova, Date.now() + 2 * MINUTE);
+    await scheduleWhen(nova, daily, ({ nextRunAt }) => nextRunAt === daily.nextRunAt);
+  });
 
-  clock.jump(nova, daily.nextRunAt + 1000);
-  const { nextRunAt } = await ranSince(nova, daily, daily.nextRunAt);
-  for (const error of [-120 * MINUTE, 0]) {
-    clock.setError(error);
-    await heartbeat(nova);
-    clock.set(Date.now() + 2 * MINUTE);
-    await heartbeat(nova);
-    assert.equal((await nova.order("reminder", { operation: "status", id: daily.id })).nextRunAt, nextRunAt);
-  }
+  await test.step("by a year ahead expires nothing", async () => {
+    assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
+    assert.deepEqual(await nova.hits("plum", { source: "archive" }), [kept.id]);
+  });
+
+  await test.step("by hours behind repeats no schedule", async () => {
+    clock.jump(nova, daily.nextRunAt + 1000);
+    const { nextRunAt } = await ranSince(nova, daily, daily.nextRunAt);
+    for (const error of [-120 * MINUTE, 0]) {
+      clock.setError(error);
+      await heartbeat(nova);
+      clock.set(Date.now() + 2 * MINUTE);
+      await heartbeat(nova);
+      assert.equal((await nova.order("reminder", { operation: "status", id: daily.id })).nextRunAt, nextRunAt);
+    }
+  });
 });
