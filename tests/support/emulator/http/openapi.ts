@@ -13,14 +13,27 @@ async function load(path) {
   const ajv = new Ajv2020({ strict: false, meta: false, validateSchema: false, code: { optimize: false } });
   addFormats(ajv);
   ajv.addFormat("snowflake", (id) => /^\d+$/.test(id) && BigInt(id) < 2n ** 64n).addFormat("nonce", true);
-  ajv.addSchema({ components: { schemas: components.schemas } }, "discord");
 
+  // Ajv compiles all that a `$ref` can lead to, which from a message is much of the file. So each `$ref` becomes a
+  // `lazyRef`, whose schema is compiled when a value first reaches it.
   const validators = new Map();
+  const validatorOf = (schema) =>
+    validators.getOrInsertComputed(
+      schema,
+      () => ajv.compile(JSON.parse(JSON.stringify(schema).replaceAll('"$ref":', '"lazyRef":'))),
+    );
+  ajv.addKeyword({
+    keyword: "lazyRef",
+    validate: function follow(ref, value, _parentSchema, place) {
+      const validate = validatorOf(components.schemas[ref.split("/").at(-1)]);
+      const isValid = validate(value, place);
+      follow.errors = validate.errors;
+      return isValid;
+    },
+  });
+
   function check(subject, schema, value) {
-    if (!validators.has(schema)) {
-      validators.set(schema, ajv.compile(JSON.parse(JSON.stringify(schema).replaceAll('"#/', '"discord#/'))));
-    }
-    const validate = validators.get(schema);
+    const validate = validatorOf(schema);
     if (validate(value)) return [];
     // A union fails once for each of its branches; the deepest failures are the telling ones.
     const deepest = validate.errors.toSorted((a, b) => b.instancePath.length - a.instancePath.length).slice(0, 4);
