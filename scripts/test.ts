@@ -2,37 +2,39 @@
  * Runs the tests in the given files and folders, by default all but tests/real. Other arguments go to `deno test`.
  *
  * Deno gives each test file its own isolate, and loading the product and Discord's OpenAPI file into one takes longer
- * than most files' tests. So files that test in process are run in groups, each imported by one generated module.
+ * than most files' tests. So files are run in groups, each imported by one generated module.
  */
 import { existsSync, globSync, mkdtempDisposableSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-/** Small enough that no group is still running long after the others. */
-const FILES_PER_GROUP = 12;
-/** More than the cores of a small machine, since tests also wait. */
-const JOBS = Math.max(4, navigator.hardwareConcurrency);
+/** Few enough files that no group is still running long after the others. */
+const GROUP_SIZES = { real: 1, process: 3, inProcess: 12 };
+/** More than the cores of a small machine, since tests spend half their time waiting. */
+const JOBS = Math.max(6, navigator.hardwareConcurrency);
 
 const { paths = [], flags = [] } = Object.groupBy(Deno.args, (arg) => existsSync(arg) ? "paths" : "flags");
-const files = paths.length > 0
-  ? paths.flatMap(testsIn)
-  : testsIn("tests").filter((file) => !/^tests.real\b/.test(file));
+const files = paths.length > 0 ? paths.flatMap(testsIn) : testsIn("tests").filter((file) => kindOf(file) !== "real");
 
 function testsIn(path: string): string[] {
   if (statSync(path).isFile()) return [path];
   return globSync("**/*_test.ts", { cwd: path, exclude: ["**/node_modules"] }).map((file) => join(path, file)).sort();
 }
 
-/** The files that start processes are slow, so each runs alone, and they start first. The rest go by folder. */
+function kindOf(file: string): keyof typeof GROUP_SIZES {
+  return /\btests.real\b/.test(file) ? "real" : /process_test\.ts$|\btests.cli\b/.test(file) ? "process" : "inProcess";
+}
+
+/** A group has files of one kind from one folder. The slower kinds come first. */
 function groupsOf(files: string[]): string[][] {
-  const startsProcesses = (file: string): boolean => /process_test\.ts$|\btests.(cli|real)\b/.test(file);
-  const folders = [...Map.groupBy(files.filter((file) => !startsProcesses(file)), dirname).values()];
-  const groups = folders.flatMap((all) => {
-    const count = Math.ceil(all.length / FILES_PER_GROUP);
-    return [...Map.groupBy(all, (_, index) => index % count).values()];
+  return Object.entries(GROUP_SIZES).flatMap(([kind, size]) => {
+    const folders = Map.groupBy(files.filter((file) => kindOf(file) === kind), dirname);
+    return [...folders.values()].flatMap((all) => {
+      const count = Math.ceil(all.length / size);
+      return [...Map.groupBy(all, (_, index) => index % count).values()];
+    }).sort((a, b) => b.length - a.length);
   });
-  return [...files.filter(startsProcesses).map((file) => [file]), ...groups.sort((a, b) => b.length - a.length)];
 }
 
 using folder = mkdtempDisposableSync(join(tmpdir(), "tests-"));
