@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { ArchiveError } from "../../archive/file.ts";
 import { WriteQueue } from "../../archive/write_queue.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 
 Deno.test("a locked archive's queue keeps 10,000 writes in order, and reports the next", async () => {
   const [written, errors, caughtUp] = [[], [], Promise.withResolvers()];
@@ -21,6 +22,6 @@ Deno.test("a locked archive's queue keeps 10,000 writes in order, and reports th
   add(10_000);
   assert.match(errors.join(), /locked for too long/);
   isLocked = false;
-  await caughtUp.promise;
+  await withDeadline(caughtUp.promise, "the queue to catch up");
   assert.deepEqual(written, numbers);
 });

@@ -16,7 +16,7 @@ Deno.test("status and stop work with half-written settings, and say what is wron
   assert.match((await nova.cli("stop", "--account", "default")).stdout, /: stopped/);
 });
 
-Deno.test("a settings file with nothing in it gets a warning, and an absent or minimal one none", async () => {
+Deno.test("a settings file with nothing in it gets a warning, and an absent or minimal one none", () => {
   const warningsOf = (files) => {
     using home = makeHome({ files, env: { DISCORD_LOG_LEVEL: "silent" } });
     return loadConfiguration({}, home.env).warnings.join();
@@ -26,7 +26,9 @@ Deno.test("a settings file with nothing in it gets a warning, and an absent or m
   }
   assert.match(warningsOf({ ".env": "" }), /\.env is empty/);
   assert.deepEqual([warningsOf({}), warningsOf({ "nova.json": "{}", ".env": "# none" })], ["", ""]);
+});
 
+Deno.test("mcp and doctor show the warning about an empty settings file", async () => {
   const [server, doctor] = await Promise.all(
     ["mcp", "doctor"].map((mode) => runCli([mode], { files: { "nova.json": "" } })),
   );

@@ -12,13 +12,17 @@ Deno.test("a DM is opened once, apart from any group with the same people", asyn
   await refused(50007, "POST", "/users/@me/channels", { recipient_id: bot.id });
 });
 
-Deno.test("typing needs the right to send, and a bot takes back only its own reaction", async () => {
+Deno.test("typing needs the right to send", async () => {
   await using scene = await startScene();
-  const { bot, alice, general, ok, refused } = scene;
+  const { bot, general, ok, refused } = scene;
   await ok("POST", `/channels/${general.id}/typing`);
   general.overwrite(bot, { deny: ["SendMessages"] });
   await refused(50013, "POST", `/channels/${general.id}/typing`);
+});
 
+Deno.test("a bot takes back only its own reaction", async () => {
+  await using scene = await startScene();
+  const { bot, alice, general, ok } = scene;
   const message = general.post(alice, "hi", { reactions: { "👀": [bot], "👍": [bot, alice] } });
   for (const emoji of ["👀", "👍", "🎉"]) {
     await ok("DELETE", `/channels/${general.id}/messages/${message.id}/reactions/${emoji}/@me`);

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { Client, Partials } from "../packages/discord_js.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import { USUAL } from "./gateway_client.ts";
 import { startScene } from "./scene.ts";
 
 async function logIn({ discord, bot }) {
   const client = new Client({ intents: USUAL, partials: [Partials.Channel], rest: { api: discord.apiUrl } });
-  await Promise.all([once(client, "clientReady"), client.login(bot.token)]);
+  await withDeadline(Promise.all([once(client, "clientReady"), client.login(bot.token)]), "discord.js to log in");
   return { client, [Symbol.asyncDispose]: () => client.destroy() };
 }
 
@@ -57,7 +58,7 @@ Deno.test("discord.js registers a command, and answers it and a button on the an
   const { client } = login;
   const options = [{ type: 3, name: "value", description: "Which" }];
   await client.application.commands.set([{ name: "model", description: "Choose", options }]);
-  const next = async () => (await once(client, "interactionCreate"))[0];
+  const next = async () => (await withDeadline(once(client, "interactionCreate"), "an interaction"))[0];
 
   const sent = general.command(alice, bot, "model", { value: "fast" });
   const command = await next();

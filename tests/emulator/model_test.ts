@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import { startModel } from "../support/model/mod.ts";
 
 const user = (content) => ({ role: "user", content });
@@ -116,7 +117,7 @@ Deno.test("steps are sent as they come, and a hang-up is noticed", async () => {
   });
   const arrival = model.until(() => model.requests[0]);
   for await (const bytes of (await chat(model)).body) if (new TextDecoder().decode(bytes).includes("first")) break;
-  await (await arrival).aborted;
+  await withDeadline((await arrival).aborted, "the hang-up to be noticed");
 });
 
 Deno.test("disposal cuts off a reply that hangs, and reports a script that threw", async () => {

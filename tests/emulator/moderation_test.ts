@@ -143,7 +143,7 @@ Deno.test("a deleted role leaves its members and channels, and changes of role c
   assert.ok(server.addRole("later").position > own.position);
 });
 
-Deno.test("other people's messages need Manage Messages, and one bad ID fails a whole bulk delete", async () => {
+Deno.test("deleting other people's messages", async (test) => {
   await using scene = await startScene();
   const { discord, bot, bob, server, general, ok, refused, invalid, grant } = scene;
   const old = general.post(bob, "old", { at: Date.now() - 14 * DAY - MINUTE });
@@ -151,29 +151,38 @@ Deno.test("other people's messages need Manage Messages, and one bad ID fails a 
   const bulk = (messages, { id } = general) => ["POST", `/channels/${id}/messages/bulk-delete`, { messages }];
   const single = ({ channel, id }) => ["DELETE", `/channels/${channel.id}/messages/${id}`, undefined];
   const two = recent.slice(0, 2);
-  await refused(50013, ...bulk(two));
-  await refused(50013, ...single(old));
-  grant("ManageMessages");
-  await refused(50003, ...bulk(two, discord.addDirectChannel(bob, bot)));
-  await refused(50034, ...bulk([...two, old.id]));
-  await refused(50034, ...bulk([...two, "1"]));
-  await refused(50021, ...single(general.addThread("aside", { from: old }).opening));
-  await invalid(...bulk([...two, two[0]]));
-  for (const messages of [recent, [recent[0]]]) await refused(50016, ...bulk(messages));
-  assert.equal(discord.takeViolations().filter((text) => !/items/.test(text)).length, 0);
-  assert.equal(general.messages.length, 102);
 
-  const { drain } = await signIn(scene);
-  await ok(...bulk(recent.slice(1)), because("purge"));
-  await ok(...bulk(two));
-  await ok(...single(old), because("too old"));
-  const events = await drain();
-  assert.deepEqual(names(events), ["MESSAGE_DELETE_BULK", "MESSAGE_DELETE_BULK", "MESSAGE_DELETE"]);
-  assert.deepEqual(events[1].d, { ids: [recent[0]], channel_id: general.id, guild_id: server.id });
-  assert.deepEqual(general.messages, []);
-  assert.deepEqual(logOf(server), [
-    ["MessageBulkDelete", general.id, "purge"],
-    ["MessageBulkDelete", general.id, undefined],
-    ["MessageDelete", old.id, "too old"],
-  ]);
+  await test.step("it needs Manage Messages", async () => {
+    await refused(50013, ...bulk(two));
+    await refused(50013, ...single(old));
+  });
+
+  grant("ManageMessages");
+
+  await test.step("one bad ID fails a whole bulk delete", async () => {
+    await refused(50003, ...bulk(two, discord.addDirectChannel(bob, bot)));
+    await refused(50034, ...bulk([...two, old.id]));
+    await refused(50034, ...bulk([...two, "1"]));
+    await refused(50021, ...single(general.addThread("aside", { from: old }).opening));
+    await invalid(...bulk([...two, two[0]]));
+    for (const messages of [recent, [recent[0]]]) await refused(50016, ...bulk(messages));
+    assert.equal(discord.takeViolations().filter((text) => !/items/.test(text)).length, 0);
+    assert.equal(general.messages.length, 102);
+  });
+
+  await test.step("each deletion is announced and logged", async () => {
+    const { drain } = await signIn(scene);
+    await ok(...bulk(recent.slice(1)), because("purge"));
+    await ok(...bulk(two));
+    await ok(...single(old), because("too old"));
+    const events = await drain();
+    assert.deepEqual(names(events), ["MESSAGE_DELETE_BULK", "MESSAGE_DELETE_BULK", "MESSAGE_DELETE"]);
+    assert.deepEqual(events[1].d, { ids: [recent[0]], channel_id: general.id, guild_id: server.id });
+    assert.deepEqual(general.messages, []);
+    assert.deepEqual(logOf(server), [
+      ["MessageBulkDelete", general.id, "purge"],
+      ["MessageBulkDelete", general.id, undefined],
+      ["MessageDelete", old.id, "too old"],
+    ]);
+  });
 });

@@ -172,9 +172,12 @@ Deno.test("converting a table loses no cell", async () => {
   );
 });
 
-Deno.test("backticks inside a long block do not unbalance its parts, and a large table hardly grows", () => {
+Deno.test("backticks inside a long block do not unbalance its parts", () => {
   const parts = splitMessage(toDiscordMarkdown(`\`\`\`py\n${"s = '```'\n".repeat(500)}\`\`\`\nDone.`));
   assert.deepEqual(parts.map((part) => count(part, "```")), [2, 2, 2]);
+});
+
+Deno.test("a large table hardly grows", () => {
   const table = `${"h".repeat(1000)}|b\n-|-\n${"1|2\n".repeat(3700)}`;
   assert.ok(toDiscordMarkdown(table).length < table.length * 1.5);
 });

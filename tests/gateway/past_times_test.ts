@@ -65,8 +65,11 @@ Deno.test("words are explained, and a time that leaves no doubt is not", () => {
   for (const plain of ["3h", "2026-03-01", "2026-03-01T10:00Z"]) assert.equal(explainTime(plain, clock), undefined);
 });
 
-Deno.test("a recap takes last week's same day whole, and a refusal says how the window was read", () => {
+Deno.test("a recap takes last week's same day whole", () => {
   assert.equal(local(chooseWindow({ since: "last Tuesday" }, clock).since), "2026-03-24 00:00");
+});
+
+Deno.test("a recap's refusal says how the window was read", () => {
   assert.throws(() => chooseWindow({ since: "March" }, clock), /7 days.*2026-03-01 00:00 to 2026-03-31 15:20/);
 });
 

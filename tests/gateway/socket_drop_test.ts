@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { SingleUseShard } from "../../gateway/socket/shard.ts";
 import { startScene } from "../emulator/scene.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 
 Deno.test("a session can be resumed after its socket fails with an error", async () => {
   await using scene = await startScene();
@@ -16,7 +17,7 @@ Deno.test("a session can be resumed after its socket fails with an error", async
     onIdentify() {},
   });
   const ended = shard.run();
-  const { d: { session_id } } = await ready.promise;
+  const { d: { session_id } } = await withDeadline(ready.promise, "the session to start");
   gateway.drop();
-  assert.equal((await ended).session?.sessionId, session_id);
+  assert.equal((await withDeadline(ended, "the shard to end")).session?.sessionId, session_id);
 });

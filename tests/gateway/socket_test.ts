@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { SingleUseShard } from "../../gateway/socket/shard.ts";
 import { startScene } from "../emulator/scene.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 
 /** `ready` resolves once Discord has started or resumed the session. */
 function connect({ discord, bot }, session = null) {
@@ -14,7 +15,7 @@ function connect({ discord, bot }, session = null) {
     onHeartbeat() {},
     onIdentify() {},
   });
-  return { attempt, ready: ready.promise, ending: attempt.run() };
+  return { attempt, ready: ready.promise, ending: withDeadline(attempt.run(), "the shard to end") };
 }
 
 Deno.test("a session is resumed after the close codes that leave it standing, and only those", async () => {
@@ -23,7 +24,7 @@ Deno.test("a session is resumed after the close codes that leave it standing, an
   let session = null;
   for (const code of [4000, 4001, 4002, 4005, 4008, 4003, 4007, 4009]) {
     const { ready, ending } = connect(scene, session);
-    await ready;
+    await withDeadline(ready, "the session to start or resume");
     gateway.close(code);
     ({ session } = await ending);
     assert.equal(session === null, [4003, 4007, 4009].includes(code), `${code}`);

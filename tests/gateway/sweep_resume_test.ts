@@ -7,6 +7,7 @@ import { Discord } from "../../gateway/discord.ts";
 import { ServerView } from "../../gateway/server_view.ts";
 import { createLog } from "../../host/log.ts";
 import { startDiscord, UNLIMITED } from "../support/emulator/mod.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import { ago, HOUR, ids, MINUTE, postMany } from "../support/scene.ts";
 
 // The pacer's timers outlive each request by a second.
@@ -54,7 +55,7 @@ test("a sweep that ran out of time is resumed, with what was posted since", asyn
     deadline: deadline.signal,
     progress: (count, total) => count === total - 1 && othersDone.resolve(),
   });
-  await Promise.all([gate.reached, othersDone.promise]);
+  await Promise.all([gate.reached, withDeadline(othersDone.promise, "the other channels to be read")]);
   deadline.abort();
   assert.equal((await running).skipped.length, 1);
 

@@ -154,22 +154,20 @@ Deno.test("a broken variable is named, and a token in the wrong place is not rep
   }
 });
 
-Deno.test("XDG variables move the folders, and the API's version is ours to add", () => {
-  const { folders, apiUrl, home } = load({
-    env: {
-      XDG_CONFIG_HOME: "~/conf",
-      XDG_DATA_HOME: "relative",
-      DISCORD_API_BASE_URL: "https://proxy.example/api/v10/",
-    },
-  });
+Deno.test("XDG variables move the folders, unless they are relative", () => {
+  const { folders, home } = load({ env: { XDG_CONFIG_HOME: "~/conf", XDG_DATA_HOME: "relative" } });
   assert.deepEqual([folders.settings, folders.data], [
     join(home, "conf/discord-mcp"),
     join(home, ".local/share/discord-mcp"),
   ]);
+});
+
+Deno.test("a version in the API's address is dropped", () => {
+  const { apiUrl } = load({ env: { DISCORD_API_BASE_URL: "https://proxy.example/api/v10/" } });
   assert.equal(apiUrl, "https://proxy.example/api");
 });
 
-Deno.test("a misspelt variable or a line that sets nothing is named, and other programs' variables are not", () => {
+Deno.test("a misspelt variable or a line that sets nothing is named", () => {
   const cases = {
     "DISCORD_READONLY=true": /unknown variable DISCORD_READONLY. Did you mean DISCORD_READ_ONLY/,
     [`DISCORD_TOKN=${TOKEN}`]: /Did you mean DISCORD_TOKEN/,
@@ -178,6 +176,9 @@ Deno.test("a misspelt variable or a line that sets nothing is named, and other p
     "DISCORD_INSTRUCTIONS_DIR=~/none": /none, which does not exist/,
   };
   for (const [text, expected] of Object.entries(cases)) assert.match(refusal({ files: { ".env": text } }), expected);
+});
+
+Deno.test("other programs' variables are let be", () => {
   const others = `DISCORD_CLIENT_ID=1\nDISCORD_TOKEN2=x\nDISCORD_TOKEN=${TOKEN}`;
   assert.equal(load({ files: { ".env": others } }).credentials[0].token, TOKEN);
 });

@@ -3,6 +3,7 @@ import { startApps, withApps } from "../support/apps.ts";
 import { addSchedule, ranSince } from "../support/clock.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import { calling, openNovaProcess, said, texts } from "../support/nova.ts";
 import { idOf, proposalFor, shownIn } from "../support/proposals.ts";
 
@@ -115,7 +116,7 @@ Deno.test("an action whose answer is lost is reported as uncertain, and nobody t
   await approve("gmail.send");
   await nova.told(/cannot tell whether this happened.*gmail.send/);
   const id = await approve("gmail.forward");
-  await reached.promise;
+  await withDeadline(reached.promise, "the app to be called");
   await nova.restart(() => released.resolve(text("Forwarded.")));
   await nova.told(/cannot tell whether this happened.*gmail.forward/);
   assert.match((await nova.ask(dm, `nova approve ${id}`)).at(-1).content, /it is uncertain/);

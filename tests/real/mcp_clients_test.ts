@@ -4,8 +4,9 @@ import { Buffer } from "node:buffer";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, withCodex } from "../support/codex.ts";
 import { png, startDiscord, UNLIMITED } from "../support/emulator/mod.ts";
+import { DEADLINE_MS } from "../support/emulator/waiters.ts";
 import { startModel } from "../support/model/mod.ts";
-import { makeHome, PRODUCT, signIn } from "../support/product.ts";
+import { makeHome, outputOf, PRODUCT, signIn } from "../support/product.ts";
 import { postMany } from "../support/scene.ts";
 
 const PROMPT = "Read all of #general, and look at its picture.";
@@ -51,13 +52,16 @@ async function readThrough({ agent, command, argumentsFor, call = callDirectly }
     args: [...PRODUCT.args, "mcp"],
     env: { ...home.env, ...signIn(discord, bot) },
   };
-  const { stdout, stderr } = await new Deno.Command(command, {
+  const child = new Deno.Command(command, {
     args: argumentsFor(server),
     clearEnv: true,
     env: home.env,
     cwd: home.path,
     stdin: "null",
-  }).output();
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  const { stdout, stderr } = await outputOf(child, command, 4 * DEADLINE_MS);
   const [said, logged] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
   assert.match(said, /I have seen it all/, logged);
 
