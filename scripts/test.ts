@@ -10,23 +10,24 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 /** Few enough files that no group is still running long after the others. */
-const GROUP_SIZES = { real: 1, process: 3, inProcess: 12 };
+const GROUP_SIZES = { process: 3, inProcess: 12 };
 /** More than the cores of a small machine, since tests spend half their time waiting. */
 const JOBS = Math.max(6, navigator.hardwareConcurrency);
 
 const { paths = [], flags = [] } = Object.groupBy(Deno.args, (arg) => existsSync(arg) ? "paths" : "flags");
-const files = paths.length > 0 ? paths.flatMap(testsIn) : testsIn("tests").filter((file) => kindOf(file) !== "real");
+const named = paths.length > 0 ? paths.flatMap(testsIn) : testsIn("tests").filter((file) => kindOf(file) !== "real");
+const files = [...new Set(named)];
 
 function testsIn(path: string): string[] {
   if (statSync(path).isFile()) return [path];
   return globSync("**/*_test.ts", { cwd: path, exclude: ["**/node_modules"] }).map((file) => join(path, file)).sort();
 }
 
-function kindOf(file: string): keyof typeof GROUP_SIZES {
+function kindOf(file: string): keyof typeof GROUP_SIZES | "real" {
   return /\btests.real\b/.test(file) ? "real" : /process_test\.ts$|\btests.cli\b/.test(file) ? "process" : "inProcess";
 }
 
-/** A group has files of one kind from one folder. The slower kinds come first. */
+/** A group has files of one kind from one folder. The slower kind comes first. */
 function groupsOf(files: string[]): string[][] {
   return Object.entries(GROUP_SIZES).flatMap(([kind, size]) => {
     const folders = Map.groupBy(files.filter((file) => kindOf(file) === kind), dirname);
@@ -38,7 +39,7 @@ function groupsOf(files: string[]): string[][] {
 }
 
 using folder = mkdtempDisposableSync(join(tmpdir(), "tests-"));
-for (const [index, group] of groupsOf([...new Set(files)]).entries()) {
+for (const [index, group] of groupsOf(files).entries()) {
   const [first = ""] = group;
   const name = (group.length > 1 ? dirname(first) : first).replace(/^.*\btests.|_test\.ts$/g, "").replace(/\W/g, "-");
   Deno.writeTextFileSync(
@@ -46,7 +47,9 @@ for (const [index, group] of groupsOf([...new Set(files)]).entries()) {
     group.map((file) => `import ${JSON.stringify(pathToFileURL(file))};\n`).join(""),
   );
 }
+// The files of tests/real are slow enough to run alone, and get their longer deadlines by being the main module.
+const alone = files.filter((file) => kindOf(file) === "real");
 Deno.exitCode = (await new Deno.Command(Deno.execPath(), {
-  args: ["test", "-A", "--no-check", "--parallel", folder.path, ...flags],
+  args: ["test", "-A", "--no-check", "--parallel", folder.path, ...alone, ...flags],
   env: { DENO_JOBS: Deno.env.get("DENO_JOBS") ?? `${JOBS}` },
 }).spawn().status).code;

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { DEADLINE_MS, withDeadline } from "../support/emulator/waiters.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import { outputOf } from "../support/product.ts";
+
+/** The demo starts several processes, and keeps to Discord's real rate limits. */
+const DEMO_MS = 120_000;
 
 function startDemo(...flags) {
   const args = ["run", "-A", "--cached-only", `${import.meta.dirname}/../../scripts/demo.ts`, ...flags];
@@ -16,7 +19,7 @@ function startDemo(...flags) {
 }
 
 Deno.test("the demo shows today's activity, a search, the talk around a hit, a ticket answered, and Nova", async () => {
-  const { code, stdout } = await outputOf(startDemo(), "the demo", 4 * DEADLINE_MS);
+  const { code, stdout } = await outputOf(startDemo(), "the demo", DEMO_MS);
   assert.equal(code, 0);
   assert.match(
     new TextDecoder().decode(stdout),
@@ -34,7 +37,7 @@ Deno.test("the config that the demo serves works in an MCP client", async () => 
   };
   const client = new Client({ name: "test", version: "1" });
   try {
-    const { mcpServers } = await withDeadline(readConfig(), "the demo to print its config", 4 * DEADLINE_MS);
+    const { mcpServers } = await withDeadline(readConfig(), "the demo to print its config", DEMO_MS);
     await client.connect(
       new StdioClientTransport({ ...Object.values(mcpServers)[0], stderr: "ignore" }),
     );

@@ -4,7 +4,6 @@ import { Buffer } from "node:buffer";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, withCodex } from "../support/codex.ts";
 import { png, startDiscord, UNLIMITED } from "../support/emulator/mod.ts";
-import { DEADLINE_MS } from "../support/emulator/waiters.ts";
 import { startModel } from "../support/model/mod.ts";
 import { makeHome, outputOf, PRODUCT, signIn } from "../support/product.ts";
 import { postMany } from "../support/scene.ts";
@@ -61,7 +60,7 @@ async function readThrough({ agent, command, argumentsFor, call = callDirectly }
     stdout: "piped",
     stderr: "piped",
   }).spawn();
-  const { stdout, stderr } = await outputOf(child, command, 4 * DEADLINE_MS);
+  const { stdout, stderr } = await outputOf(child, command);
   const [said, logged] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
   assert.match(said, /I have seen it all/, logged);
 

@@ -7,7 +7,7 @@ import project from "../../deno.json" with { type: "json" };
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, withCodex } from "../support/codex.ts";
-import { DEADLINE_MS, withDeadline } from "../support/emulator/waiters.ts";
+import { withDeadline } from "../support/emulator/waiters.ts";
 import { QUICK, setProcessStage } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
 import { makeHome, outputOf, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
@@ -60,7 +60,6 @@ async function run(command, args, env, cwd) {
       stderr: "piped",
     }).spawn(),
     command,
-    4 * DEADLINE_MS,
   );
   assert.ok(success, new TextDecoder().decode(stderr) + new TextDecoder().decode(stdout));
   return new TextDecoder().decode(stdout);
