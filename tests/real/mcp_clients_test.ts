@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
-import { pinnedCodex, withCodex } from "../support/codex.ts";
+import { pinnedCodex, WAIT_FOR_MCP, withCodex } from "../support/codex.ts";
 import { png, startDiscord, UNLIMITED } from "../support/emulator/mod.ts";
 import { startModel } from "../support/model/mod.ts";
 import { makeHome, outputOf, PRODUCT, signIn } from "../support/product.ts";
@@ -82,7 +82,7 @@ const codexWith = (...flags) => ({
       ...Object.entries(env).map(([name, value]) => [`env.${name}`, value]),
     ];
     const server = settings.flatMap(([key, value]) => ["-c", `mcp_servers.discord.${key}=${JSON.stringify(value)}`]);
-    return ["exec", "--skip-git-repo-check", ...server, ...flags, PROMPT];
+    return ["exec", "--skip-git-repo-check", ...WAIT_FOR_MCP, ...server, ...flags, PROMPT];
   },
 });
 

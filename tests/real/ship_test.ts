@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import project from "../../deno.json" with { type: "json" };
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
-import { pinnedCodex, withCodex } from "../support/codex.ts";
+import { pinnedCodex, WAIT_FOR_MCP, withCodex } from "../support/codex.ts";
 import { withDeadline } from "../support/emulator/waiters.ts";
 import { QUICK, setProcessStage } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
@@ -160,7 +160,7 @@ Deno.test("the real Codex adds the plugin, gets its skill, and calls one of its 
   }
   const direct = ["-m", "scripted"];
   assert.match(
-    await codex(...plugins, "exec", "--skip-git-repo-check", ...direct, "what is in #general?"),
+    await codex(...plugins, "exec", "--skip-git-repo-check", ...WAIT_FOR_MCP, ...direct, "what is in #general?"),
     /alice: hello there/,
   );
   assert.match(JSON.stringify(nova.model.requests[0].body), /discord:use-discord/);

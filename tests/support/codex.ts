@@ -26,3 +26,6 @@ export function withCodex({ config = (usual) => usual, ...settings } = {}) {
     env: { MOCK_KEY: "dummy", PATH: `${RUNTIME_VARIABLES.PATH}:${nodeFolder}` },
   });
 }
+
+/** Flags for `codex exec`, which otherwise begins its turn without an MCP server that is slow to start. */
+export const WAIT_FOR_MCP = ["-c", "mcp_optional_startup_grace_ms=30000"];
