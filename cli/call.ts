@@ -1,11 +1,9 @@
 import { Command } from "commander";
-import { type Flags, loadConfiguration } from "../host/configuration.ts";
-import { launch } from "../host/sandbox/launcher.ts";
-import { toolPolicy } from "../host/sandbox/policy.ts";
-import { workerUrl } from "../host/sandbox/self.ts";
+import type { Flags } from "../host/configuration.ts";
 import { UserError } from "../host/user_error.ts";
 import { parseUserJson } from "../host/user_files.ts";
 import { withToolOptions } from "./tool_options.ts";
+import { launchTools } from "./tools.ts";
 
 export interface CallTask {
   /** With none, the tools are listed. */
@@ -34,7 +32,6 @@ export function callCommand(): Command {
         throw new UserError(`The tool's input must be a JSON object, such as '{"limit": 10}'.`);
       }
       // The result says all that the routine log line would.
-      const configuration = loadConfiguration({ ...flags, defaultLogLevel: "warn" });
-      launch<CallTask>(toolPolicy(configuration), workerUrl("call"), configuration, { tool, input: { ...input } });
+      await launchTools<CallTask>("call", { ...flags, defaultLogLevel: "warn" }, { tool, input: { ...input } });
     });
 }

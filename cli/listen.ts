@@ -1,12 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Command, Option } from "commander";
-import { loadConfiguration } from "../host/configuration.ts";
 import { startListener } from "../host/listener/client.ts";
-import { folderOf, makePlan } from "../host/listener/plan.ts";
+import { folderOf } from "../host/listener/plan.ts";
 import { EFFORTS, type Report, type Scope, scopeSchema, TIERS } from "../host/listener/scope.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 import { validate } from "../host/validate.ts";
+import { loadConfiguration } from "../nova/launch/configuration.ts";
+import { makePlan } from "../nova/launch/plan.ts";
 import { collect, type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 import { describeReport } from "./status.ts";
 

@@ -1,6 +1,5 @@
 import { Argument, Command } from "commander";
-import { type Configuration, type Flags, loadConfiguration } from "../host/configuration.ts";
-import { makePlan } from "../host/listener/plan.ts";
+import type { Configuration, Flags } from "../host/configuration.ts";
 import { doctorPolicy, pairingPolicy, setupPolicy } from "../host/sandbox/first_run_policy.ts";
 import {
   archivePolicy,
@@ -12,7 +11,10 @@ import {
   toolPolicy,
 } from "../host/sandbox/policy.ts";
 import { UserError } from "../host/user_error.ts";
-import { backEndsOf } from "./doctor/command.ts";
+import { t3FilesOf } from "../nova/features/coding/t3_plan.ts";
+import { loadConfiguration } from "../nova/launch/configuration.ts";
+import { makePlan } from "../nova/launch/plan.ts";
+import { planForDoctor } from "./doctor/command.ts";
 import { findClients } from "./setup/command.ts";
 import { withToolOptions } from "./tool_options.ts";
 
@@ -38,10 +40,13 @@ function describeMode(mode: Mode, configuration: Configuration): string {
     );
   }
   if (mode === "setup") return describe(setupPolicy(configuration, findClients(configuration)));
-  if (mode === "t3") return describe(pairingPolicy(configuration, "t3, or the program named by --command"));
+  if (mode === "t3") {
+    return describe(
+      pairingPolicy(configuration, "t3, or the program named by --command", t3FilesOf(configuration.folders).session),
+    );
+  }
   if (mode === "doctor") {
-    const backEnds = backEndsOf(configuration);
-    return describe(doctorPolicy(configuration, backEnds instanceof UserError ? {} : backEnds, "a temporary folder"));
+    return describe(doctorPolicy(configuration, planForDoctor(configuration).backEnds, "a temporary folder"));
   }
   if (mode !== "listen") return describe(helperPolicy(mode));
   // It needs no token to say what one would allow.

@@ -5,13 +5,13 @@ import { callCommand } from "./call.ts";
 import { dashboardCommand } from "./dashboard.ts";
 import { doctorCommand } from "./doctor/command.ts";
 import { listenCommand } from "./listen.ts";
-import { startMcp } from "./mcp.ts";
 import { permissionsCommand } from "./permissions.ts";
 import { processCommands } from "./processes.ts";
 import { setupCommand } from "./setup/command.ts";
 import { statusCommand, stopCommand } from "./status.ts";
 import { t3Command } from "./t3.ts";
 import { withToolOptions } from "./tool_options.ts";
+import { startMcp } from "./tools.ts";
 
 const SETTINGS_HELP = `
 Variables, from the environment or from ~/.config/discord-mcp/.env:

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { foldersFor, loadConfiguration } from "../host/configuration.ts";
+import { foldersFor } from "../host/configuration.ts";
 import { readCredentials } from "../host/credentials.ts";
 import { readVariables } from "../host/environment.ts";
 import { statusOf, stopListener } from "../host/listener/client.ts";
@@ -7,6 +7,7 @@ import { folderOf, listenersFolder } from "../host/listener/plan.ts";
 import { readRecord, recordedFolders } from "../host/listener/record.ts";
 import type { Details, Report } from "../host/listener/scope.ts";
 import { UserError } from "../host/user_error.ts";
+import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 
 /**

@@ -1,10 +1,11 @@
 import { Argument, Command } from "commander";
-import { loadConfiguration } from "../host/configuration.ts";
 import { environmentFor, findProgram, machineOf } from "../host/listener/programs.ts";
 import { pairingPolicy } from "../host/sandbox/first_run_policy.ts";
 import { launch } from "../host/sandbox/launcher.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
 import { UserError } from "../host/user_error.ts";
+import { t3FilesOf } from "../nova/features/coding/t3_plan.ts";
+import { loadConfiguration } from "../nova/launch/configuration.ts";
 
 export interface PairingTask {
   action: "pair" | "unpair";
@@ -22,7 +23,7 @@ export function t3Command(): Command {
     .option("--script <path>", "with the desktop app: its app.asar/apps/server/dist/bin.mjs")
     .action((action: PairingTask["action"], flags: { command: string; script?: string }) => {
       const configuration = loadConfiguration();
-      if (!configuration.settings.coding) {
+      if (!("coding" in configuration.settings)) {
         throw new UserError('Coding is off. Set "coding": {"workspaces": []} in nova.json first.');
       }
       const machine = machineOf(configuration);
@@ -30,6 +31,11 @@ export function t3Command(): Command {
       if (!command) throw new UserError(`Cannot find ${flags.command}. Install T3 Code, or give --command.`);
       const environment = { ...environmentFor(machine), ...flags.script && { ELECTRON_RUN_AS_NODE: "1" } };
       const task = { action, command, args: flags.script ? [flags.script] : [], environment };
-      launch<PairingTask>(pairingPolicy(configuration, command), workerUrl("t3"), configuration, task);
+      launch<PairingTask>(
+        pairingPolicy(configuration, command, t3FilesOf(configuration.folders).session),
+        workerUrl("t3"),
+        configuration,
+        task,
+      );
     });
 }

@@ -8,9 +8,16 @@ export interface Timer extends Disposable {
   cancel(): void;
 }
 
-/** A listener's timers, on one `setTimeout`. They all count the time that the machine spends suspended. */
+interface PendingTimer {
+  /** Which clock `time` is by. */
+  clock: "wall" | "steady" | "awake";
+  time: number;
+  callback(): void;
+}
+
+/** A listener's timers, on one `setTimeout`. All but `afterAwake` count the time of a suspend. */
 export class Clock {
-  readonly #pending = new Set<{ msLeft(): number; callback(): void }>();
+  readonly #pending = new Set<PendingTimer>();
   #timeout?: ReturnType<typeof setTimeout>;
   #isDisposed = false;
 
@@ -20,13 +27,17 @@ export class Clock {
 
   /** Fires when the wall clock reaches `time`, however the clock is set meanwhile. */
   at(time: number, callback: () => void): Timer {
-    return this.#add(() => time - this.now(), callback);
+    return this.#add({ clock: "wall", time, callback });
   }
 
   /** Setting the wall clock back does not delay this one. */
   after(ms: number, callback: () => void): Timer {
-    const time = steadyNow() + ms;
-    return this.#add(() => time - steadyNow(), callback);
+    return this.#add({ clock: "steady", time: steadyNow() + ms, callback });
+  }
+
+  /** For a limit on work, which cannot go on while the machine is suspended. */
+  afterAwake(ms: number, callback: () => void): Timer {
+    return this.#add({ clock: "awake", time: performance.now() + ms, callback });
   }
 
   /** Fires once for any number of periods that were missed. */
@@ -50,7 +61,7 @@ export class Clock {
 
   /** Fires the timers that are due, the most overdue first. Call it when the wall clock may have jumped. */
   runDue(): void {
-    const due = [...this.#pending].map((entry) => ({ entry, ms: entry.msLeft() })).filter(({ ms }) => ms <= 0);
+    const due = this.#timesLeft().filter(({ ms }) => ms <= 0);
     try {
       for (const { entry } of due.sort((a, b) => a.ms - b.ms)) if (this.#pending.delete(entry)) entry.callback();
     } finally {
@@ -69,16 +80,21 @@ export class Clock {
     this.cancelAll();
   }
 
-  #add(msLeft: () => number, callback: () => void): Timer {
-    const entry = { msLeft, callback };
+  #add(entry: PendingTimer): Timer {
     if (!this.#isDisposed) this.#pending.add(entry);
     this.#arm();
     return timerOf(() => this.#pending.delete(entry));
   }
 
+  /** Each clock is read once, so that timers of the same length fire in the order in which they were set. */
+  #timesLeft(): { entry: PendingTimer; ms: number }[] {
+    const now = { wall: this.now(), steady: steadyNow(), awake: performance.now() };
+    return [...this.#pending].map((entry) => ({ entry, ms: entry.time - now[entry.clock] }));
+  }
+
   #arm(): void {
     clearTimeout(this.#timeout);
-    const ms = this.#pending.values().reduce((least, { msLeft }) => Math.min(least, msLeft()), LONGEST_SLEEP_MS);
+    const ms = this.#timesLeft().reduce((least, { ms }) => Math.min(least, ms), LONGEST_SLEEP_MS);
     if (this.#pending.size > 0) this.#timeout = setTimeout(() => this.runDue(), Math.max(0, ms));
   }
 }

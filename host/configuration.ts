@@ -6,7 +6,7 @@ import { expandHome, findFolders, type Folders, type Variables } from "./folders
 import { createLog, type LogOptions } from "./log.ts";
 import type { ResultFormat } from "./result_format.ts";
 import { readRoots, type Roots } from "./roots.ts";
-import { readSettings, type Settings } from "./settings.ts";
+import { readSettings, type Settings, type SettingsSchema } from "./settings.ts";
 import { chooseToolsets, type Toolset } from "./toolsets.ts";
 import { UserError } from "./user_error.ts";
 import { readUserFile } from "./user_files.ts";
@@ -39,12 +39,13 @@ export interface Flags {
   defaultLogLevel?: LogOptions["level"];
 }
 
-export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno.env.toObject()): Configuration {
+/** Reads the variables, nova.json and the credentials. `schema` decides which keys nova.json may have. */
+export function readConfiguration(schema: SettingsSchema, flags: Flags, inherited: Variables): Configuration {
   const folders = foldersFor(inherited);
   const variables = readVariables(inherited, folders);
   const options = readOptions({ DISCORD_LOG_LEVEL: flags.defaultLogLevel, ...variables });
   const instructionsFolder = findInstructions(variables, folders);
-  const settings = readSettings(folders);
+  const settings = readSettings(folders, schema);
   const credentialsFile = resolve(credentialsPath(inherited, folders));
   const configuration: Configuration = {
     folders,

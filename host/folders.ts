@@ -30,3 +30,8 @@ export function expandHome(path: string, home: string): string {
 }
 
 export const archiveFolder = ({ data }: Folders): string => join(data, "archive");
+
+/** Holds every bot's saved notes. */
+export function memoryFolder({ data }: Folders): string {
+  return join(data, "memory");
+}

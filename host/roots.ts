@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Folders } from "./folders.ts";
-import type { Settings } from "./settings.ts";
+import { type Settings, settingsPath } from "./settings.ts";
 import { UserError } from "./user_error.ts";
 
 /** A folder whose files the owner has opened to the tools. */
@@ -19,7 +19,6 @@ export interface Project extends Root {
 export interface Roots {
   projects: Project[];
   uploads: Root[];
-  workspaces: Project[];
 }
 
 export function isWithin(folder: string, path: string): boolean {
@@ -27,25 +26,27 @@ export function isWithin(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-export function readRoots({ projectRoots, uploadRoots, coding }: Settings, folders: Folders): Roots {
-  const open = (key: string, written: string): Root => {
-    const root = { path: resolve(written), real: realPathOf(resolve(written)) };
-    const overlapped = [folders.settings, folders.data].map(realPathOf)
-      .find((ours) => isWithin(root.real, ours) || isWithin(ours, root.real));
-    if (!overlapped) return root;
-    throw new UserError(
-      `${join(folders.settings, "nova.json")}: ${key} has ${written}, which overlaps ${overlapped}, ` +
-        "where tokens and private data are kept. Choose a narrower folder.",
-    );
-  };
+export function readRoots({ projectRoots, uploadRoots }: Settings, folders: Folders): Roots {
   return {
-    projects: projectRoots.map(({ id, name, root }) => ({ id, name: name || id, ...open("projectRoots", root) })),
-    uploads: uploadRoots.map((root) => open("uploadRoots", root)),
-    workspaces: (coding?.workspaces ?? []).map(({ id, name, root, writableRoots }) => {
-      for (const writable of writableRoots) open("writableRoots", writable);
-      return { id, name: name || id, ...open("coding.workspaces", root) };
-    }),
+    projects: projectRoots.map(({ id, name, root }) => ({
+      id,
+      name: name || id,
+      ...openRoot("projectRoots", root, folders),
+    })),
+    uploads: uploadRoots.map((root) => openRoot("uploadRoots", root, folders)),
   };
+}
+
+/** Throws if a folder that nova.json names under `key` would expose the settings or the data. */
+export function openRoot(key: string, written: string, folders: Folders): Root {
+  const root = { path: resolve(written), real: realPathOf(resolve(written)) };
+  const overlapped = [folders.settings, folders.data].map(realPathOf)
+    .find((ours) => isWithin(root.real, ours) || isWithin(ours, root.real));
+  if (!overlapped) return root;
+  throw new UserError(
+    `${settingsPath(folders)}: ${key} has ${written}, which overlaps ${overlapped}, ` +
+      "where tokens and private data are kept. Choose a narrower folder.",
+  );
 }
 
 /** As far as the path exists: a drive that is not mounted should not stop the start. */

@@ -15,7 +15,7 @@ import type { AskHelper } from "../host/sandbox/compartment.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 import type { Picture } from "../media/image.ts";
 import { changesNothing, whyOff } from "./api/availability.ts";
-import type { Result, Tool } from "./api/tool.ts";
+import type { Result, Tool, ToolDefinition } from "./api/tool.ts";
 import { CATALOGUE } from "./catalogue.ts";
 import * as arg from "./input/arguments.ts";
 import { readArguments } from "./input/read_arguments.ts";
@@ -76,7 +76,8 @@ export class Runner {
   }
 
   /** Calls a tool by name. Never throws: a failure is returned in `error`. */
-  async call(name: string, input: Result, options: CallOptions): Promise<ToolOutput> {
+  async call(tool: string | ToolDefinition, input: Result, options: CallOptions): Promise<ToolOutput> {
+    const name = typeof tool === "string" ? tool : tool.name;
     const started = performance.now();
     const logged = (outcome: string) => ({
       tool: name.slice(0, 64),
@@ -86,7 +87,10 @@ export class Runner {
     const finished = new AbortController();
     try {
       const signal = AbortSignal.any([options.signal, finished.signal]);
-      const { result, pictures } = await this.#run(this.#find(name), input, { ...options, signal });
+      const { result, pictures } = await this.#run(typeof tool === "string" ? this.#find(tool) : tool, input, {
+        ...options,
+        signal,
+      });
       this.log.info("tool", logged("ok"));
       return { json: this.#redact(JSON.stringify(result)), pictures };
     } catch (thrown) {
@@ -119,7 +123,11 @@ export class Runner {
     return tool;
   }
 
-  async #run(tool: Tool, written: Result, options: CallOptions): Promise<{ result: Result; pictures: Picture[] }> {
+  async #run(
+    tool: ToolDefinition,
+    written: Result,
+    options: CallOptions,
+  ): Promise<{ result: Result; pictures: Picture[] }> {
     const input = readArguments(tool.input, written, `Wrong arguments for ${tool.name}`);
     const { accountId, format, maxCharacters }: CommonArguments = input;
     // `web_read_link` has its own `maxCharacters`, which limits its text and not its result.

@@ -1,5 +1,12 @@
-import type { Workspace } from "../../host/listener/coding_plan.ts";
 import type { AgentTurn, AgentTurnResult } from "./turn.ts";
+
+/** What a coding agent may do in its workspace without asking. */
+export interface WorkspaceRules {
+  sandbox: "read-only" | "workspace-write" | "danger-full-access";
+  approvalPolicy: "untrusted" | "on-request" | "never";
+  network: boolean;
+  writableRoots: string[];
+}
 
 /** One conversation with an agent. It runs one turn at a time. */
 export interface AgentSession {
@@ -42,7 +49,7 @@ export interface CodingOptions {
   instructions: string;
   /** Undefined leaves it to the agent's own settings. */
   model?: string;
-  workspace: Pick<Workspace, "sandbox" | "approvalPolicy" | "network" | "writableRoots">;
+  workspace: WorkspaceRules;
   cwd: string;
   /** A folder outside the workspace that the agent may read. */
   attachmentsFolder: string;

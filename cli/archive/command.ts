@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { loadConfiguration } from "../../host/configuration.ts";
 import { archiveFolder, expandHome } from "../../host/folders.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { archivePolicy } from "../../host/sandbox/policy.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { type ExportFile, planExportFile } from "./export_file.ts";
 
 /** The flags of every action at once. */

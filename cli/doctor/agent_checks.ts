@@ -1,9 +1,9 @@
 import { Agents } from "../../agents/mod.ts";
+import { type Finding, fromError } from "../../host/finding.ts";
 import type { Log } from "../../host/log.ts";
 import type { Settings } from "../../host/settings.ts";
 import { messageOf } from "../../host/user_error.ts";
 import type { DoctorTask } from "./command.ts";
-import { type Finding, fromError } from "./finding.ts";
 
 const USUAL_FIX = "Check agent in nova.json.";
 const FAST_UNASKED = "No tier is chosen, so Nova uses Fast, at 2.5 times the standard rate. " +

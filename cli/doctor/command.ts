@@ -1,14 +1,16 @@
 import { rmSync } from "node:fs";
 import { Command } from "commander";
-import { type Configuration, loadConfiguration } from "../../host/configuration.ts";
-import { type AgentsPlan, planAgents } from "../../host/listener/agent_plan.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import { type Finding, fromError, report } from "../../host/finding.ts";
+import { type AgentSettings, type AgentsPlan, type ModelChoice, planAgents } from "../../host/listener/agent_plan.ts";
 import { machineOf } from "../../host/listener/programs.ts";
 import { doctorPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
 import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
-import { type Finding, fromError, report } from "./finding.ts";
+import { MANIFESTS } from "../../nova/launch/manifests.ts";
+import { loadConfiguration, writtenFor, writtenServers } from "../../nova/launch/configuration.ts";
 import { localChecks } from "./local_checks.ts";
 
 export interface DoctorTask {
@@ -34,14 +36,9 @@ export function doctorCommand(): Command {
           report([fromError("settings", "fail", error.message, "Correct that, and run doctor again.")], asJson),
         );
       }
-      // Someone who has chosen no agent may want only the MCP server.
-      const { agent, community = {} } = configuration.settings;
-      const agentStatus = agent || Object.values(community).some((server) => server.agent) ? "fail" : "warn";
-      const agents = backEndsOf(configuration);
-      const findings = await localChecks(machineOf(configuration));
-      if (agents instanceof UserError) {
-        findings.push(fromError("agent", agentStatus, agents.message, "Correct agent in nova.json."));
-      }
+      const agentStatus = agentStatusOf(configuration);
+      const { backEnds, findings: ofPlan } = planForDoctor(configuration);
+      const findings = [...await localChecks(machineOf(configuration)), ...ofPlan];
 
       let scratch: string;
       try {
@@ -52,17 +49,41 @@ export function doctorCommand(): Command {
       }
       // On Windows an agent that is still ending holds its folder for a moment.
       addEventListener("unload", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 }));
-      const backEnds = agents instanceof UserError ? {} : agents;
       const task: DoctorTask = { asJson, findings, backEnds, agentStatus, scratch };
       launch(doctorPolicy(configuration, backEnds, scratch), workerUrl("doctor"), configuration, task);
     });
 }
 
-export function backEndsOf(configuration: Configuration): AgentsPlan["backEnds"] | UserError {
-  try {
-    return planAgents(machineOf(configuration)).backEnds;
-  } catch (error) {
-    if (error instanceof UserError) return error;
-    throw error;
+/** Someone who has chosen no agent may want only the MCP server. */
+function agentStatusOf(configuration: Configuration): Finding["status"] {
+  const isChosen = [configuration.settings, ...Object.values(writtenServers(configuration))].some(({ agent }) => agent);
+  return isChosen ? "fail" : "warn";
+}
+
+/** Plans as `listen` would, and gives the back ends with what is wrong with the plan. */
+export function planForDoctor(configuration: Configuration): { backEnds: AgentsPlan["backEnds"]; findings: Finding[] } {
+  const machine = machineOf(configuration);
+  const findings: Finding[] = [];
+  const attempt = <Value>(
+    plan: () => Value,
+    ...[check, status, fix]: [string, Finding["status"], string]
+  ): Value | undefined => {
+    try {
+      return plan();
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      findings.push(fromError(check, status, error.message, fix));
+    }
+  };
+  const agentFailure = ["agent", agentStatusOf(configuration), "Correct agent in nova.json."] as const;
+  const agents = attempt(() => planAgents(machine), ...agentFailure);
+  // A feature's plan goes on without a model that cannot be added, so that its other faults are found too.
+  const addAgent = (written: AgentSettings, setting: string): ModelChoice =>
+    attempt(() => agents?.addAgent(written, setting), ...agentFailure) ?? { agent: "", model: "" };
+  for (const manifest of MANIFESTS) {
+    const input = { ...writtenFor(manifest, configuration), machine, firstAccountId: "", addAgent };
+    const settings = attempt(() => manifest.plan(input), "settings", "fail", "Correct that in nova.json.");
+    if (settings !== undefined) findings.push(...manifest.checkMachine?.(settings) ?? []);
   }
+  return { backEnds: agents?.plan.backEnds ?? {}, findings };
 }

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
+import { type Finding, fromError } from "../../host/finding.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
 import { checkState } from "../../host/listener/state_file.ts";
 import { probeFolder } from "../../host/storage.ts";
-import { type Finding, fromError } from "./finding.ts";
 
 /** Whether the data folder takes writes, and the databases in it are whole. */
 export async function dataChecks(configuration: Configuration): Promise<Finding[]> {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
+import { type Finding, fromError, missingFolders } from "../../host/finding.ts";
 import { isOpenAi } from "../../host/listener/agent_plan.ts";
 import { statusOf } from "../../host/listener/client.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
@@ -7,20 +8,11 @@ import type { Machine } from "../../host/listener/programs.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
 import { dataChecks } from "./data_checks.ts";
-import { type Finding, fromError } from "./finding.ts";
 
 /** The checks that need only this machine. */
 export async function localChecks(machine: Machine): Promise<Finding[]> {
   const { configuration } = machine;
   const { folders, settings, roots } = configuration;
-  const lost = Object.values(roots).flat().filter(({ real }) => !modeOf(real)).map(({ path }): Finding => (
-    {
-      check: "settings",
-      status: "fail",
-      detail: `The shared folder ${path} does not exist.`,
-      fix: "Correct or remove it in nova.json.",
-    }
-  ));
   const voice = planVoice(machine);
   return [
     {
@@ -29,7 +21,7 @@ export async function localChecks(machine: Machine): Promise<Finding[]> {
       detail: `${folders.settings}, in the zone ${settings.timeZone || Temporal.Now.timeZoneId()}`,
     },
     ...configuration.warnings.map((warning) => fromError("settings", "warn", warning, "Restore it.")),
-    ...lost,
+    ...missingFolders([...roots.projects, ...roots.uploads]),
     ...fileModes(configuration),
     ...await dataChecks(configuration),
     voice.backend !== "disabled" && "missing" in voice

@@ -8,13 +8,14 @@ import { botPage, inviteLink, neededFor } from "../../gateway/protocol/invite.ts
 import { missingFrom, permissionNames } from "../../gateway/protocol/permissions.ts";
 import { ServerView } from "../../gateway/server_view.ts";
 import type { Configuration } from "../../host/configuration.ts";
+import { type Finding, fromError } from "../../host/finding.ts";
 import { createLog } from "../../host/log.ts";
 import { type Use, USUAL_USES } from "../../host/toolsets.ts";
 import { messageOf } from "../../host/user_error.ts";
+import { MANIFESTS } from "../../nova/launch/manifests.ts";
+import { writtenFor, writtenServers } from "../../nova/launch/configuration.ts";
 import { agentChecks } from "./agent_checks.ts";
 import type { DoctorTask } from "./command.ts";
-import { communityChecks } from "./community_checks.ts";
-import { type Finding, fromError } from "./finding.ts";
 
 /** The checks that ask Discord, or an agent. */
 export async function remoteChecks(
@@ -23,11 +24,19 @@ export async function remoteChecks(
 ): Promise<Finding[]> {
   const log = createLog(configuration);
   const discord = new Discord(openAccounts(configuration, log), new AbortController().signal);
+  const serverKeys = Object.assign({}, ...MANIFESTS.map((manifest) => manifest.serverKeys));
   const findings = await Promise.all([
     ...discord.bots().map((bot) =>
       checkBot(discord, bot, configuration).catch((error) => [tokenFailure(bot, error, configuration)])
     ),
-    communityChecks(discord, configuration.settings, usesOf(configuration)),
+    ...MANIFESTS.map((manifest) =>
+      manifest.checkDiscord?.({
+        ...writtenFor(manifest, configuration),
+        discord,
+        uses: usesOf(configuration),
+        serverKeys,
+      }) ?? []
+    ),
     agentChecks(task, configuration.settings, log),
   ]);
   return findings.flat();
@@ -53,7 +62,7 @@ function usesOf({ readOnly, settings }: Configuration): Use[] {
 }
 
 async function checkBot(discord: Discord, bot: Bot, configuration: Configuration): Promise<Finding[]> {
-  const { community, allowedServers } = configuration.settings;
+  const { allowedServers } = configuration.settings;
   const { accountId, account } = bot;
   const self = await bot.self();
   const [application, servers] = await Promise.all([bot.application(), bot.servers()]);
@@ -64,7 +73,9 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
   const uses = usesOf(configuration);
   // The community checks report what moderating needs besides.
   const needed = neededFor(uses.map((use) => use === "moderate" ? "nova" : use));
-  const whileOff = community || uses.includes("moderate") ? "off" : "off, which only discord_list_members needs";
+  const whileOff = Object.keys(writtenServers(configuration)).length > 0 || uses.includes("moderate")
+    ? "off"
+    : "off, which only discord_list_members needs";
   const invite = inviteLink(application.id, uses);
 
   const ofServers = servers.map(({ name, permissions }): Finding => {

@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { type Configuration, loadConfiguration } from "../../host/configuration.ts";
+import type { Configuration } from "../../host/configuration.ts";
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { machineOf } from "../../host/listener/programs.ts";
@@ -10,6 +10,7 @@ import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
 import { isTimeZone } from "../../host/time_zone.ts";
 import { type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
 
 const CLIENTS = ["codex", "claude"] as const;
 /** Codex shows the first two names to people, and takes the other two, as nova.json does. */

@@ -1,6 +1,6 @@
+import { report } from "../../host/finding.ts";
 import { enterCompartment } from "../../host/sandbox/compartment.ts";
 import type { DoctorTask } from "../doctor/command.ts";
-import { report } from "../doctor/finding.ts";
 import { remoteChecks } from "../doctor/remote_checks.ts";
 
 enterCompartment<DoctorTask>(async ({ configuration, task }) =>

@@ -4,10 +4,11 @@ import type { Plan } from "../../host/listener/plan.ts";
 import { createLog } from "../../host/log.ts";
 import { enterCompartment } from "../../host/sandbox/compartment.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
+import { MANIFESTS } from "../../nova/launch/manifests.ts";
 
 enterCompartment<Plan>(({ task: plan, askHelper, onLine }) => {
   if (plan.configuration.clockFile) followClockFile(plan.configuration.clockFile);
-  const given = { plan, askHelper, clock: new Clock(), log: createLog(plan.configuration) };
+  const given = { plan, manifests: MANIFESTS, askHelper, clock: new Clock(), log: createLog(plan.configuration) };
   const { listener, receive, exitCode } = serveListener(given, console.log);
   addEventListener("error", (event) => listener.handleUncaught(event.error) && event.preventDefault());
   addEventListener("unhandledrejection", (event) => listener.handleUncaught(event.reason) && event.preventDefault());

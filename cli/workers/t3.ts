@@ -1,7 +1,7 @@
-import { readT3Session, t3FilesOf, t3SessionSchema } from "../../host/listener/t3_plan.ts";
 import { replaceFile } from "../../host/replace_file.ts";
 import { enterCompartment } from "../../host/sandbox/compartment.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
+import { readT3Session, t3FilesOf, t3SessionSchema } from "../../nova/features/coding/t3_plan.ts";
 import type { PairingTask } from "../t3.ts";
 
 enterCompartment<PairingTask>(async ({ configuration, task: { action, command, args, environment: env } }) => {

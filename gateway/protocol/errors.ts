@@ -68,3 +68,9 @@ export function combineFailures(failures: DiscordError[]): DiscordError {
 export function withoutToolHints(message: string): string {
   return message.replace(/ discord_\w+ [^.]*\./g, "");
 }
+
+/** Whether the same request may work later. */
+export function isRetryable(error: unknown): boolean {
+  return error instanceof DiscordError &&
+    ["outcome_unknown", "unreachable", "rate_limited", "unauthorized"].includes(error.kind);
+}

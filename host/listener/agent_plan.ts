@@ -65,16 +65,21 @@ export interface AgentsPlan {
   backEnds: Record<string, ProgramPlan | OpenAiPlan>;
   usual: ModelChoice;
   fallbacks: ModelChoice[];
-  /** By community server, the one for its members, if it has its own. */
-  servers: Record<string, ModelChoice>;
 }
 
-type Written = Omit<NonNullable<Settings["agent"]>, "fallbacks"> & { home?: string };
+/** A model as nova.json describes it. `home` gives its program a login of its own. */
+export type AgentSettings = Omit<NonNullable<Settings["agent"]>, "fallbacks"> & { home?: string };
 
-export function planAgents(machine: Machine): AgentsPlan {
+export interface AgentsPlanner {
+  plan: AgentsPlan;
+  /** Adds a further model to the plan's back ends. `setting` is the key that an error names. */
+  addAgent(written: AgentSettings, setting: string): ModelChoice;
+}
+
+export function planAgents(machine: Machine): AgentsPlanner {
   const { fallbacks = [], ...first } = machine.configuration.settings.agent ?? {};
   const backEnds: AgentsPlan["backEnds"] = {};
-  const add = (written: Written, setting: string): ModelChoice => {
+  const add = (written: AgentSettings, setting: string): ModelChoice => {
     const { plan, model } = planAgent(written, setting, machine);
     const entries = Object.entries(backEnds).filter(([, { backend }]) => backend === plan.backend);
     const [agent, same] = entries.find(([, one]) => identityOf(one) === identityOf(plan)) ??
@@ -86,17 +91,16 @@ export function planAgents(machine: Machine): AgentsPlan {
   };
   const usual = add(first, "agent");
   // One that names only a model is another model of the same back end.
-  const complete = (one: Written): Written =>
+  const complete = (one: AgentSettings): AgentSettings =>
     one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend) ? one : {
       ...first,
       ...one.home && { apiKeyEnv: undefined },
       ...one.model && { contextTokens: undefined, thinksFirst: undefined },
       ...one,
     };
-  const spare = fallbacks.map((one, index) => add(complete(one), `agent.fallbacks[${index}]`));
-  const servers = Object.entries(machine.configuration.settings.community ?? {})
-    .flatMap(([guildId, { agent }]) => agent ? [[guildId, add(complete(agent), `community.${guildId}.agent`)]] : []);
-  return { backEnds, usual, fallbacks: spare, servers: Object.fromEntries(servers) };
+  const addAgent = (written: AgentSettings, setting: string): ModelChoice => add(complete(written), setting);
+  const spare = fallbacks.map((one, index) => addAgent(one, `agent.fallbacks[${index}]`));
+  return { plan: { backEnds, usual, fallbacks: spare }, addAgent };
 }
 
 /** Models of one service share a back end, whatever is said of each. */
@@ -109,7 +113,7 @@ export function isOpenAi(baseUrl: string): boolean {
 }
 
 export function planAgent(
-  written: Written,
+  written: AgentSettings,
   setting: string,
   machine: Machine,
 ): { plan: ProgramPlan | OpenAiPlan; model: string } {

@@ -5,7 +5,7 @@ import { Peer, PeerGone } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
 import { UserError } from "../user_error.ts";
 import { validate } from "../validate.ts";
-import { folderOf, makePlan, type Plan } from "./plan.ts";
+import { folderOf, type Plan } from "./plan.ts";
 import { readRecord, updateRecord } from "./record.ts";
 import { controlSchema, type Report, type Scope } from "./scope.ts";
 import { consolidateState } from "./state_file.ts";
@@ -76,7 +76,11 @@ export async function stopListener(folder: string, places?: string[]): Promise<R
 }
 
 /** The launcher's side of the listener tools. */
-export async function control(configuration: Configuration, written: unknown): Promise<unknown> {
+export async function control(
+  configuration: Configuration,
+  written: unknown,
+  makePlan: (accountId: string) => Plan,
+): Promise<unknown> {
   const request = validate(controlSchema, written, "The listener's request");
   const { folder } = folderOf(configuration, request.accountId);
   if (request.action === "status") return statusOf(folder);
@@ -87,7 +91,7 @@ export async function control(configuration: Configuration, written: unknown): P
     return { listenerId: basename(folder), result };
   }
   if (request.action === "stop") return stopListener(folder, [request.scope.place]);
-  return startListener(folder, [request.scope], () => makePlan(configuration, request.accountId));
+  return startListener(folder, [request.scope], () => makePlan(request.accountId));
 }
 
 /** Returns once it can be reached, or has found that another got there first. */

@@ -28,6 +28,10 @@ export const scopeSchema = z.object({
 
 export type Scope = z.output<typeof scopeSchema>;
 
+export function defaultScope(place: string): Scope {
+  return scopeSchema.parse({ place });
+}
+
 export type State =
   | "not-started"
   | "starting"

@@ -11,7 +11,8 @@ export function markOf({ folder }: Pick<Plan, "folder">, run: string): Record<st
 
 /** Ends whatever one run has left behind or, with no run, all of this listener's. Windows has no `ps` to ask. */
 export async function endStrays(plan: Plan, run = ""): Promise<void> {
-  if (!plan.coding || Deno.build.os === "windows") return;
+  // Only a program that a feature runs gets the variable.
+  if (!plan.grants.some(({ run = [] }) => run.length > 0) || Deno.build.os === "windows") return;
   const withVariables = Deno.build.os === "darwin" ? "-axEww" : "axeww";
   const all = await ps(withVariables, "-o", "pid=,command=");
   const mark = ` ${MARK}=${markOf(plan, run)[MARK]}`;

@@ -60,7 +60,7 @@ export class Supervisor {
   static acquire(plan: Plan, options: SupervisorOptions): Supervisor | undefined {
     let lock: Deno.FsFile;
     try {
-      for (const folder of [plan.folder, plan.memoryFolder]) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+      Deno.mkdirSync(plan.folder, { recursive: true, mode: 0o700 });
       lock = Deno.openSync(join(plan.folder, "supervisor.lock"), { create: true, write: true, mode: 0o600 });
       if (!lock.tryLockSync(true)) return void lock.close();
       saveFirstAccountId(plan.folder, plan.firstAccountId);

@@ -1,5 +1,4 @@
 import PQueue from "p-queue";
-import type { Configuration } from "../configuration.ts";
 import { messageOf } from "../user_error.ts";
 import { HELPER_LIMITS } from "./helper_process.ts";
 import type { Outcome } from "./messages.ts";
@@ -12,12 +11,15 @@ const GRACE_MS = 5000;
 // Each may take a core and its whole memory allowance.
 const HELPERS_AT_ONCE = 2;
 
+/** Starts, stops or asks a listener, for a mode whose policy allows that. */
+export type AskListener = (request: unknown) => Promise<unknown>;
+
 /** Runs jobs for a compartment, each in a new process of this same program, with fixed arguments. */
 export class Broker {
   readonly #running = new Map<number, AbortController>();
   readonly #queue = new PQueue({ concurrency: HELPERS_AT_ONCE });
 
-  constructor(private readonly allowed: Service[], private readonly configuration: Configuration) {}
+  constructor(private readonly allowed: Service[], private readonly askListener?: AskListener) {}
 
   async run(id: number, helper: Service, input: string): Promise<Outcome> {
     if (!this.allowed.includes(helper)) return { error: `the sandbox does not allow the ${helper} helper here` };
@@ -35,8 +37,7 @@ export class Broker {
 
   async #control(input: string): Promise<Outcome> {
     try {
-      const { control } = await import("../listener/client.ts");
-      return { output: JSON.stringify(await control(this.configuration, JSON.parse(input))) };
+      return { output: JSON.stringify(await this.askListener?.(JSON.parse(input))) };
     } catch (error) {
       return { error: messageOf(error) };
     }

@@ -1,7 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Configuration } from "../configuration.ts";
 import type { AgentsPlan } from "../listener/agent_plan.ts";
-import { t3FilesOf } from "../listener/t3_plan.ts";
 import { pathsToReplace } from "../replace_file.ts";
 import { agentGrants, apiPolicy, type Grant, NOTHING, type Policy } from "./policy.ts";
 
@@ -25,8 +24,8 @@ export function setupPolicy(configuration: Configuration, clients: { name: strin
 }
 
 /** Pairing with T3 Code is set-up too, but for one file. */
-export function pairingPolicy(configuration: Configuration, command: string): Policy {
-  const file = savedFile(t3FilesOf(configuration.folders).session, "T3 Code's session");
+export function pairingPolicy(configuration: Configuration, command: string, sessionFile: string): Policy {
+  const file = savedFile(sessionFile, "T3 Code's session");
   const { secrets } = apiPolicy(configuration);
   return { ...NOTHING, secrets, read: file, write: file, run: [{ target: command, why: "issues that session" }] };
 }

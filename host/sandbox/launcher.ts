@@ -1,6 +1,6 @@
 import type { Configuration } from "../configuration.ts";
 import { redactorFor } from "../redact.ts";
-import type { Broker } from "./broker.ts";
+import type { AskListener, Broker } from "./broker.ts";
 import type { ToCompartment, ToLauncher } from "./messages.ts";
 import { type Policy, toPermissions } from "./policy.ts";
 
@@ -15,6 +15,7 @@ export function launch<Task>(
   entry: URL,
   configuration: Configuration,
   task: Task,
+  askListener?: AskListener,
 ): (line: string) => void {
   for (const { target } of policy.secrets) Deno.env.delete(target);
   Deno.env.delete("DISCORD_TOKEN");
@@ -31,7 +32,7 @@ export function launch<Task>(
   worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
     if (data.type === "exit") return exit(data.code);
     broker ??= import("./broker.ts").then(({ Broker }) =>
-      new Broker(policy.helpers.map(({ target }) => target), configuration)
+      new Broker(policy.helpers.map(({ target }) => target), askListener)
     );
     if (data.type === "cancel") (await broker).cancel(data.id);
     else send({ type: "outcome", id: data.id, outcome: await (await broker).run(data.id, data.helper, data.input) });

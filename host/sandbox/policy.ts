@@ -1,6 +1,5 @@
 import type { Configuration } from "../configuration.ts";
 import { archiveFolder } from "../folders.ts";
-import { oldFilesOf } from "../listener/old_files.ts";
 import type { Plan } from "../listener/plan.ts";
 
 export const MODES = ["mcp", "call", "listen", "archive", "setup", "doctor", "decode", "web"] as const;
@@ -40,6 +39,7 @@ export const POLICY_HEADINGS: [keyof Policy, string][] = [
   ["helpers", "Helpers"],
 ];
 
+export const SERVICE_KEY = "a service's key";
 const ANY_HOST = "any host";
 export const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
 
@@ -97,58 +97,52 @@ export function archivePolicy(configuration: Configuration, exportFile?: { path:
   return { ...apiPolicy(configuration), read: own, write: [...own, ...grant(exportFile?.path, "the export")] };
 }
 
-function archiveGrant({ folders }: Configuration): Grant {
+export function archiveGrant({ folders }: Configuration): Grant {
   return { target: archiveFolder(folders), why: "the archive" };
 }
 
-export function listenPolicy(plan: Plan): Policy {
-  const { configuration, firstAccountId, folder, memoryFolder, agents, voice, coding, dashboard } = plan;
-  const tools = toolPolicy(configuration);
+/** The core's own grants, and those of each feature that is on. */
+export function listenPolicy({ configuration, folder, agents, voice, grants }: Plan): Policy {
   const { instructionsFolder, clockFile, settings } = configuration;
-  const { conversations, schedules, digests } = oldFilesOf(configuration, firstAccountId);
-  const old = [conversations, ...settings.reminders ? [schedules, digests] : []];
-  const own = [{ target: folder, why: "this bot's database" }, { target: memoryFolder, why: "saved notes" }];
-  const backEnds = agentGrants(agents.backEnds);
-  const code = codingGrants(coding);
+  const own = [{ target: folder, why: "this bot's database" }];
   const speech = "missing" in voice ? undefined : voice.transcriber;
-  const { codex, claude } = settings.coding ?? {};
-  const servers = Object.values(settings.community ?? {});
-  const services = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice, codex, claude];
-  const keys = [...services, ...servers.map(({ agent }) => agent)].flatMap((one) => one?.apiKeyEnv ?? []);
-  return {
-    ...tools,
+  const services = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice];
+  const core: Partial<Policy> = {
     net: [
-      ...tools.net,
       { target: "*.discord.gg:443", why: "Discord's Gateway" },
-      ...backEnds.net,
-      ...code.net,
-      ...grant(dashboard?.address, "serves the dashboard"),
-      ...speech && "endpoint" in speech ? [{ target: hostOf(speech.endpoint), why: "transcribes voice notes" }] : [],
+      ...grant(speech && "endpoint" in speech ? hostOf(speech.endpoint) : undefined, "transcribes voice notes"),
     ],
     read: [
       ...own,
-      ...tools.read,
-      ...code.read,
-      ...instructionsFolder ? [{ target: `${instructionsFolder}/nova`, why: "Nova's instructions" }] : [],
-      ...old.map((target) => ({ target, why: "what discord-mcp 2.11 stored, to carry over" })),
-      ...clockFile ? [{ target: clockFile, why: "a test's clock" }] : [],
+      ...grant(instructionsFolder && `${instructionsFolder}/nova`, "Nova's instructions"),
+      ...grant(clockFile, "a test's clock"),
     ],
-    write: [...own, ...settings.archive ? [archiveGrant(configuration)] : []],
+    write: own,
     run: [
-      ...backEnds.run,
-      ...code.run,
-      ..."ffmpeg" in voice ? [{ target: voice.ffmpeg, why: "converts voice notes" }] : [],
-      ...speech && "command" in speech ? [{ target: speech.command, why: "transcribes voice notes" }] : [],
+      ...grant("ffmpeg" in voice ? voice.ffmpeg : undefined, "converts voice notes"),
+      ...grant(speech && "command" in speech ? speech.command : undefined, "transcribes voice notes"),
     ],
-    env: [...tools.env, { target: "WS_NO_BUFFER_UTIL", why: "read by the Gateway library as it loads" }],
-    secrets: [
-      ...tools.secrets,
-      ...[...new Set(keys)].map((target) => ({ target, why: "a service's key" })),
-      ...servers.flatMap(({ keyEnv }) => grant(keyEnv, "elevates a member")),
-      ...grant(settings.dashboard?.passwordEnv, "the dashboard's password"),
-      ...grant(settings.dashboard?.clientSecretEnv, "for Sign in with Discord"),
-    ],
+    env: [{ target: "WS_NO_BUFFER_UTIL", why: "read by the Gateway library as it loads" }],
+    secrets: services.flatMap((service) => grant(service?.apiKeyEnv, SERVICE_KEY)),
   };
+  return combine([toolPolicy(configuration), core, agentGrants(agents.backEnds), ...grants]);
+}
+
+/** All that any of these allows, with each grant once. */
+function combine(policies: Partial<Policy>[]): Policy {
+  const all = <Kind extends keyof Policy>(kind: Kind): Policy[Kind][number][] => {
+    const grants = policies.flatMap((policy): Policy[Kind][number][] => policy[kind] ?? []);
+    return [...new Map(grants.map((one) => [`${one.target} ${one.why}`, one])).values()];
+  };
+  const [net, read, write, run, env, secrets] = [
+    all("net"),
+    all("read"),
+    all("write"),
+    all("run"),
+    all("env"),
+    all("secrets"),
+  ];
+  return { net, read, write, run, env, secrets, helpers: all("helpers") };
 }
 
 export function agentGrants(backEnds: Plan["agents"]["backEnds"]): Pick<Policy, "net" | "run"> {
@@ -159,27 +153,13 @@ export function agentGrants(backEnds: Plan["agents"]["backEnds"]): Pick<Policy, 
   };
 }
 
-function codingGrants(coding: Plan["coding"]): Pick<Policy, "net" | "read" | "run"> {
-  const { workspaces = [], programs = {}, git, claudeHistory, t3 } = coding ?? {};
-  return {
-    net: grant(t3?.origin && hostOf(t3.origin), "T3 Code"),
-    read: [
-      ...workspaces.flatMap(({ real, id }) => grant(real, `the workspace "${id}"`)),
-      ...grant(claudeHistory, "Claude Code's terminal sessions"),
-      ...grant(t3?.runtimeFile, "where T3 Code is running"),
-    ],
-    run: [
-      ...Object.values(programs).flatMap((program) => grant(program?.command, "a coding agent")),
-      ...grant(git?.command, "worktrees and diffs"),
-    ],
-  };
-}
-
-function grant(target: string | undefined, why: string): Grant[] {
+/** One grant, or none if there is no target. */
+export function grant(target: string | undefined, why: string): Grant[] {
   return target ? [{ target, why }] : [];
 }
 
-function hostOf(address: string): string {
+/** The `host:port` of an address, as Deno grants it. */
+export function hostOf(address: string): string {
   const { hostname, port, protocol } = new URL(address);
   return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }

@@ -44,9 +44,9 @@ export interface Call {
   show(picture: Picture): void;
 }
 
-export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+/** A tool for a model. `Context` is what it has to work with during a call. */
+export interface ToolDefinition<Input extends z.ZodObject = z.ZodObject, Context extends Call = Call> {
   name: string;
-  toolset: Toolset;
   /** Keep this short: every client pays for these words in every conversation. */
   description: string;
   input: Input;
@@ -58,9 +58,14 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   effect: "reads" | "browses" | "adds" | "ensures" | "replaces" | "destroys";
   /** The result's list to shorten when the result is too large. A tool that returns a cursor shortens its own. */
   mainList?: string;
+  run(input: z.output<Input>, call: Context): Promise<Result> | Result;
+}
+
+/** A tool of the catalogue. */
+export interface Tool<Input extends z.ZodObject = z.ZodObject> extends ToolDefinition<Input> {
+  toolset: Toolset;
   /** A key of nova.json that has to be on, or to have entries. */
   needs?: keyof Configuration["settings"];
-  run(input: z.output<Input>, call: Call): Promise<Result> | Result;
 }
 
 export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool<Input> {

@@ -1,52 +1,77 @@
 import { missingFrom, type Permission, permissionNames } from "../../gateway/protocol/permissions.ts";
-import type { ServerSettings } from "../../host/community_settings.ts";
 
-/** Each has all that the one before it has. */
+/** The levels of trust in a server. Each may do all that the one before it may. */
 export const LEVELS = ["anyone", "guest", "member", "moderator", "admin"] as const;
 export type Level = typeof LEVELS[number];
 
-/** Where no roles are mapped, any of these makes a moderator, who can then use the commands that it covers. */
-const MODERATING: Permission[] = [
-  "KickMembers",
-  "BanMembers",
-  "ModerateMembers",
-  "ManageMessages",
-  "ManageChannels",
-  "ManageRoles",
-];
-
-/** Someone in a community server, as they stand just now. */
-export interface Person {
-  id: string;
+/** A person's roles and level in one community server, at the moment. */
+export interface Standing {
   guildId: string;
   roles: string[];
   level: Level;
-  /** What they may do as staff: their own permissions, or everything if a mapped role made them staff. */
+  /** Their own permissions, or "all" if a role that the settings name makes them staff. */
   staffPermissions: bigint | "all";
+  /** Whether the owner has let them use the owner's machine for a while. */
   isElevated: boolean;
   isTimedOut: boolean;
-  isBot?: boolean;
-  /** Nova's owner, who need not be the server's. */
-  isOwner: boolean;
 }
 
-/** Who a command or a tool is for. With no level, Nova's owner alone. */
+/** Nova's owner, who need not own any server. */
+export interface Owner {
+  kind: "owner";
+  id: string;
+}
+
+/** Anyone but the owner, in a community server. */
+export interface Member extends Standing {
+  kind: "member";
+  id: string;
+  isBot?: boolean;
+}
+
+/** Nova acting by itself, such as on a schedule, with the rights of the person who asked for that. */
+export interface SystemActor {
+  kind: "system";
+  onBehalfOf: Owner | Member;
+}
+
+/** Who a turn or a command acts for. Every access decision starts from this value. */
+export type Actor = Owner | Member | SystemActor;
+
+/** The owner or a member, with their standing in a community server. */
+export type Person = (Owner & Standing) | Member;
+
+/** The person whose rights an actor has. */
+export function principalOf(actor: Actor): Owner | Member {
+  return actor.kind === "system" ? actor.onBehalfOf : actor;
+}
+
+export function isOwner(actor: Actor): boolean {
+  return principalOf(actor).kind === "owner";
+}
+
+/** Who may use a command or a tool. Without a level, only the owner may. */
 export interface Requirement {
   level?: Level | "elevated";
-  /** It acts on the server, so it is for that server's staff, and Nova's owner gets no more than their rank gives. */
+  /** For an action on the server itself. The owner needs this permission there too. */
   permission?: Permission;
 }
 
-export const isAtLeast = (level: Level, least: Level): boolean => LEVELS.indexOf(level) >= LEVELS.indexOf(least);
+export function isAtLeast(level: Level, least: Level): boolean {
+  return LEVELS.indexOf(level) >= LEVELS.indexOf(least);
+}
 
-export function may(person: Person, { level, permission }: Requirement): boolean {
-  const { isOwner, staffPermissions: held } = person;
-  if (!level || (isOwner && !permission)) return isOwner;
+export function may(actor: Actor | Person, { level, permission }: Requirement): boolean {
+  const person: Owner | Person = principalOf(actor);
+  if (!level || (person.kind === "owner" && !permission)) return person.kind === "owner";
+  if (!("level" in person)) return false;
   if (level === "elevated") return person.isElevated;
+  const held = person.staffPermissions;
   return isAtLeast(person.level, level) &&
     (!permission || held === "all" || missingFrom(held, [permission]).length === 0);
 }
 
+/** The refusal for someone who does not meet a command's requirement. */
 export function whoMay({ level, permission }: Requirement): string {
   const who = {
     anyone: "people in this server",
@@ -57,24 +82,4 @@ export function whoMay({ level, permission }: Requirement): string {
     admin: "this server's admins",
   };
   return `Only ${level ? who[level] : "Nova's owner"} can use this command.`;
-}
-
-/** `permissions` are theirs in the whole server. Those who can hand out any role are admins whatever is mapped. */
-export function rankOf(
-  { id, roles, permissions }: { id: string; roles: string[]; permissions: bigint },
-  guildId: string,
-  settings: ServerSettings,
-): Pick<Person, "level" | "staffPermissions"> {
-  const { adminRoles, moderatorRoles, memberRoles, memberUsers, chat } = settings;
-  const holds = (some: string[]): boolean => some.some((role) => role === guildId || roles.includes(role));
-  const has = (some: Permission[]): boolean => missingFrom(permissions, some).length < some.length;
-  if (holds(adminRoles) || has(["Administrator"])) return { level: "admin", staffPermissions: "all" };
-  const staffPermissions = moderatorRoles.length === 0 ? permissions : holds(moderatorRoles) ? "all" : 0n;
-  if (adminRoles.length === 0 && has(["ManageGuild"])) return { level: "admin", staffPermissions };
-  if (moderatorRoles.length > 0 ? holds(moderatorRoles) : has(MODERATING)) {
-    return { level: "moderator", staffPermissions };
-  }
-  const isMember = memberUsers.includes(id) || holds(memberRoles);
-  const level = chat === "off" ? "anyone" : isMember ? "member" : chat === "everyone" ? "guest" : "anyone";
-  return { level, staffPermissions: 0n };
 }

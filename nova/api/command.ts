@@ -1,135 +1,146 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { ServerSettings } from "../../host/community_settings.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Person, Requirement } from "./actor.ts";
-import type { Conversation } from "../core/chat/conversation.ts";
-import type { Job } from "../core/turns/turn.ts";
-import type { Button } from "../core/messaging/buttons.ts";
-import { type Listening, scopeOf } from "../core/access/admission.ts";
-import type { Parts } from "../core/runtime/parts.ts";
+import type { Owner, Person, Requirement } from "./actor.ts";
+import type { Audience } from "./audience.ts";
+import type { FeatureContext } from "./context.ts";
+import type { Button } from "./messenger.ts";
 
-/** Where a command was given. Only the MCP tool can name every server's conversation at once, by giving no channel. */
-export interface Where {
+/**
+ * How a command can be given. `text` is a typed `nova <name>`. `subcommand` is `/nova <name>`. `slash` is a slash
+ * command of its own, and `server` is one that only community servers have. `tool` is `discord_nova_control`.
+ * Any command but a `server` one can also be a button or a form of the dashboard.
+ */
+export type Surface = "text" | "subcommand" | "slash" | "server" | "tool";
+
+export const USUAL_SURFACES: Surface[] = ["text", "subcommand", "tool"];
+
+/** Where a command was given. The MCP tool can leave out the channel, to mean every server's conversations. */
+export interface CommandPlace extends Partial<Audience> {
+  /** Undefined where Nova is not listening. */
   scope?: Scope;
-  channelId?: string;
-  guildId?: string;
 }
 
-export interface Invocation extends Parts, Where {
+/** One use of a command, by someone who has been found to be allowed. */
+export interface CommandInput extends CommandPlace {
+  /** The ID of the message or interaction that gave it. */
+  id: string;
+  /** For a slash command in a community server, this has the person's standing there. */
+  actor: Owner | Person;
   value: string;
   /** A slash command's options, or the MCP tool's other arguments. */
   fields: Record<string, unknown>;
-  /** Who gave it, for a slash command in a community server. Otherwise it is the owner. */
-  person?: Person;
-  /** An MCP client gave it, so it may be a model's idea. */
+  /** Whether an MCP client gave it, so that it may be a model's idea. */
   byTool?: boolean;
-  /** The ID of the message or interaction that gave it. */
-  id: string;
   /** The message that was replied to, or whose button was pressed. */
   about?: APIMessage;
-  /** Whether anyone but the owner will see the reply. */
+  /** Whether anyone but the actor will see the reply. */
   isPublic: boolean;
-  /** Everyone's requests in that place. */
-  jobs: Job[];
-  /** The owner's conversations in that place. */
-  conversations: Conversation[];
+}
+
+export interface CommandCall extends CommandInput {
+  /** The context of the feature that the command belongs to. */
+  context: FeatureContext;
 }
 
 export interface Reply {
   text: string;
-  /** For the MCP tool, beside the text. */
+  /** More fields for the MCP tool's result. */
   data?: Record<string, unknown>;
   buttons?: Button[];
-  /** The DM is told anyway, so a typed command needs no reply. */
+  /** A notification in the DM says the same, so a typed command needs no reply. */
   isToldAnyway?: boolean;
 }
 
 /** One of a slash command's options. Its value arrives as text, whatever its type. */
-export interface Option {
+export interface CommandOption {
   name: string;
   description: string;
   required?: boolean;
   type?: "User" | "Role" | "Channel" | "Integer" | "Boolean";
   choices?: string[];
-  suggest?(call: Invocation): Promise<Suggestion[]> | Suggestion[];
+  suggest?(call: CommandCall): Promise<Suggestion[]> | Suggestion[];
 }
 
 export type Suggestion = string | { name: string; value: string };
 
-/** One row of the table that serves text, slash commands, buttons and the MCP tool. A refusal is a `UserError`. */
+/** One definition serves typed text, slash commands, buttons, forms and the MCP tool. To refuse, throw a `UserError`. */
 export interface Command extends Requirement {
-  /** One of several words, such as `code task new`, stands for itself: no `nova` goes before it. */
+  /** A name of several words, such as `code task new`, is typed without `nova` before it. */
   name: string;
-  /** Also accepted when typed. */
+  /** Another name that is accepted when typed. */
   alias?: string;
   description: string;
-  /**
-   * `text` is `nova <name>`, `slash` is `/nova <name>`, `own` is a slash command of its own, and `server` is one that
-   * only community servers have. All but those can be a button.
-   */
-  ways: ("text" | "slash" | "tool" | "own" | "server")[];
-  /** By default, in every community server. */
-  isOnIn?(settings: ServerSettings, guildId: string): boolean;
-  /** For one that is typed without `nova`. The first group is its value. */
+  surfaces: Surface[];
+  /** For a `server` command, whether that server has it. By default, every community server does. */
+  isOnIn?(guildId: string): boolean;
+  /** For a `server` command that is not only for staff, whether the dashboard may run it as it does theirs. */
+  hasForm?: boolean;
+  /** For a command that is typed without `nova`. The first group is its value. */
   typedAs?: RegExp;
   /** What to type, if that is not `nova <name> [argument]`. */
   usage?: string;
   argument?: {
     name: string;
     required?: boolean;
-    /** Typed text that does not look like this is ordinary chat. By default a value is one word. */
+    /** Typed text that does not match this is ordinary chat. By default a value is one word. */
     looksLike?: RegExp;
-    /** Its punctuation is part of it. */
+    /** Whether punctuation at the end is part of the value. */
     isFreeText?: boolean;
-    /** A mention may stand for "nova", because `looksLike` is too narrow to match a question. */
+    /** Whether `@Nova <name>` is this command too. By default that is so only for a command with no argument. */
     worksAfterMention?: boolean;
-    suggest?: Option["suggest"];
+    suggest?: CommandOption["suggest"];
   };
-  /** For the slash command, in place of `argument`. */
-  options?: Option[];
-  /** It works where Nova is not listening, too. */
+  /** The slash command's options, in place of `argument`. */
+  options?: CommandOption[];
+  /** Whether it also works where Nova is not listening. */
   anywhere?: boolean;
-  /** Why it is switched off. It is not offered then, but Discord may still have it from before. */
-  off?: string;
-  run(call: Invocation): Promise<Reply> | Reply;
+  run(call: CommandCall): Promise<Reply> | Reply;
 }
 
-export const EVERY_WAY: Command["ways"] = ["text", "slash", "tool"];
+/** The commands of the core and of every feature that is on. */
+export interface Commands {
+  /** Those with that surface. By default, all but the `server` ones. */
+  list(surface?: Surface): Command[];
+  /** The `server` commands that a server has. */
+  inServer(guildId: string | undefined): Command[];
+  /** Runs one of those for an actor whom the caller has found to be allowed. It never throws. */
+  run(command: Command, input: CommandInput): Promise<Reply & { failed?: boolean }>;
+}
 
-export const isInFamily = (name: string): boolean => name.includes(" ");
-export const typedName = (name: string): string => isInFamily(name) ? name : `nova ${name}`;
+/** Whether a command belongs to a group, as `code stop` belongs to `code`. */
+export const isGrouped = (name: string): boolean => name.includes(" ");
+export const typedName = (name: string): string => isGrouped(name) ? name : `nova ${name}`;
 
 export function usageOf({ name, usage, argument }: Command): string {
   return usage ??
     `${typedName(name)}${!argument ? "" : argument.required ? ` <${argument.name}>` : ` [${argument.name}]`}`;
 }
 
-export function optionsOf({ options, argument, description }: Command): Option[] {
+export function listCommands(commands: Command[]): string {
+  return commands.map((command) => `- \`${usageOf(command)}\` ${command.description}`).join("\n");
+}
+
+export function optionsOf({ options, argument, description }: Command): CommandOption[] {
   return options ?? (argument ? [{ ...argument, description }] : []);
 }
 
-export function assertDirect({ guildId, channelId }: Where, otherwise = "That works only in your DM with me."): void {
+export function assertDirect(
+  { guildId, channelId }: CommandPlace,
+  otherwise = "That works only in your DM with me.",
+): void {
   if (guildId || !channelId) throw new UserError(otherwise);
 }
 
-/** Whether a channel is the one that a command was given in or, if it names none, in the command's scope. */
-export function isIn(
-  where: Where,
-  { channelId, guildId }: { channelId: string; guildId?: string },
-  listening: Listening,
-): boolean {
-  return where.channelId ? channelId === where.channelId : scopeOf(channelId, guildId, listening) === where.scope;
-}
-
-export function inScope({ scope, channelId }: Where): { scope: Scope; key: string } {
+export function requireScope({ scope }: CommandPlace): Scope {
   if (!scope) throw new UserError("I am not listening here. `nova status` shows where I am.");
-  return { scope, key: channelId ?? scope.place };
+  return scope;
 }
 
-export function inOneConversation(
-  { scope, channelId, guildId }: Where,
-): { scope: Scope; channelId: string; guildId?: string } {
+/** For a command that acts on one conversation, in a place where Nova listens. */
+export function requireAudience(place: CommandPlace): Audience {
+  const { channelId, guildId } = place;
   if (!channelId) throw new UserError("That needs one conversation: give channelId.");
-  return { scope: inScope({ scope }).scope, channelId, guildId };
+  requireScope(place);
+  return { channelId, guildId };
 }

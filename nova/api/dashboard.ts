@@ -1,83 +1,129 @@
 import type { Child } from "hono/jsx";
-import { idAt } from "../../gateway/protocol/snowflake.ts";
 import type { Person } from "./actor.ts";
-import type { Command, Reply } from "./command.ts";
-import { type Occasion, perform } from "../core/commands/registry.ts";
-import type { Parts } from "../core/runtime/parts.ts";
+import type { FeatureContext } from "./context.ts";
 
-/** One request of someone who is signed in, and allowed on this route. */
-export interface Visit extends Parts {
+/** What a feature adds to the dashboard. Views are built from the components in `views/`. */
+export interface DashboardContent {
+  pages?: Page[];
+  cards?: PageCard[];
+  actions?: FormAction[];
+}
+
+/**
+ * The `order` of a card, a menu entry or a group of settings that gives none. Lower comes first, and equals follow
+ * the list of features. Narrow cards have a lower one than this and wide cards a higher, so the grid has no gaps.
+ */
+export const DEFAULT_ORDER = 60;
+
+export function inOrder<Item extends { order?: number }>(items: Item[]): Item[] {
+  return items.toSorted((a, b) => (a.order ?? DEFAULT_ORDER) - (b.order ?? DEFAULT_ORDER));
+}
+
+/** One HTTP request of someone who is signed in, and allowed on its route. */
+export interface PageRequest {
+  /** The context of the feature that the page, card or action belongs to. */
+  context: FeatureContext;
   userId: string;
   params: Record<string, string | undefined>;
   query: Record<string, string | undefined>;
 }
 
-/** The same under `/servers/:guildId`, with where they stand there just now. */
-export interface ServerVisit extends Visit {
+/** A request under `/servers/:guildId`, with the person's standing in that server. */
+export interface ServerPageRequest extends PageRequest {
   person: Person;
   guildId: string;
 }
 
 interface Route {
   path: `/${string}`;
-  /** In the server that its path names. With no level, it is for Nova's owner alone. */
+  /** The level needed in the server that the path names. Without one, only Nova's owner may use the route. */
   level?: "moderator" | "admin";
 }
 
-/** It is served as HTML at its path, and its data as JSON under `/api`. */
-export interface Page<Data extends object = object, Visitor extends Visit = Visit> extends Route {
-  title: string;
-  load(visit: Visitor): Promise<Data> | Data;
-  view(data: Data, visit: Visitor): Child;
+/** Part of a page: data, which is also served as JSON under `/api`, and the HTML that shows it. */
+export interface PagePart<Data extends object = object, Request extends PageRequest = PageRequest> {
+  load(request: Request): Promise<Data> | Data;
+  view(data: Data, request: Request): Child;
 }
 
-/** What a form is told. */
-export interface Outcome {
+/** A page shows its own view, if it has one, and then the cards that any feature has for it. */
+export interface Page<Data extends object = object, Request extends PageRequest = PageRequest>
+  extends Route, Partial<PagePart<Data, Request>> {
+  title: string;
+  /** Its link: among a server's tabs if the page has a level, and otherwise in the owner's menu. */
+  menu?: { label: string; order?: number };
+}
+
+interface CardPosition {
+  /** The page's path, such as `/`, `/nova` or `/servers/:guildId`. The card is for all who may open that page. */
+  page: `/${string}`;
+  order?: number;
+}
+
+/** A card on any feature's page. The fields of its data join the page's JSON, so their names must be its own. */
+export interface PageCard<Data extends object = object, Request extends PageRequest = PageRequest>
+  extends CardPosition, PagePart<Data, Request> {}
+
+/** A card of one sentence, which stands in for a feature's card while the feature is off. */
+export interface PlaceholderCard extends CardPosition {
+  title: string;
+  text: string;
+  /** Its fields of the page's JSON. */
+  data?: object;
+}
+
+/** Labels for some of a feature's `serverKeys`. Groups with the same title share a card of the settings page. */
+export interface SettingGroup {
+  title: string;
+  order?: number;
+  /** By key, in the order that they are shown. */
+  labels: Record<string, SettingLabel>;
+}
+
+export interface SettingLabel {
+  label: string;
+  hint?: string;
+  /** By value, the words for each entry of a drop-down list. A boolean setting needs none. */
+  choices?: Record<string, string>;
+  /** Whether it is edited in a box of several lines. */
+  isLong?: boolean;
+}
+
+export type FormFields = Record<string, string | undefined>;
+
+/** What the browser is told after it has posted a form. */
+export interface FormResult {
   ok: boolean;
   text: string;
-  /** By field. */
+  /** By the name of the field at fault. */
   errors?: Record<string, string>;
-  /** New values for its hidden fields. */
+  /** New values for the form's hidden fields. */
   data?: Record<string, unknown>;
 }
 
-export type Form = Record<string, string | undefined>;
-
 /** A POST under `/api`. */
-export interface Action<Visitor extends Visit = Visit> extends Route {
-  run(form: Form, visit: Visitor): Promise<Outcome>;
+export interface FormAction<Request extends PageRequest = PageRequest> extends Route {
+  run(form: FormFields, request: Request): Promise<FormResult> | FormResult;
 }
 
-export const definePage = <Data extends object>(page: Page<Data>): Page<Data> => page;
-
-export function defineServerPage<Data extends object>(
-  page: Page<Data, ServerVisit> & Required<Route>,
-): Page<Data, ServerVisit> {
-  return page;
-}
-
-/** Thrown by a route, for what does not exist or is not this visitor's. */
-export class Refusal extends Error {
+/** Thrown by a route, for what does not exist or is not this person's to see. */
+export class HttpError extends Error {
   constructor(readonly status: 401 | 403 | 404, message: string) {
     super(message);
   }
 }
 
-/** Runs a row of the command table, as a slash command would. */
-export function give(
-  command: Command,
-  occasion: Partial<Occasion>,
-  visit: Visit,
-): Promise<Reply & { failed?: boolean }> {
-  const { nova, listening, queue, recovery, connection, courier, approvals } = visit;
-  const id = `${BigInt(idAt(Date.now())) + BigInt(Math.floor(Math.random() * 2 ** 22))}`;
-  return perform(command, { id, value: "", isPublic: false, ...occasion }, {
-    nova,
-    listening,
-    queue,
-    recovery,
-    connection,
-    courier,
-    approvals,
-  });
+export const definePage = <Data extends object>(page: Page<Data>): Page<Data> => page;
+export const defineCard = <Data extends object>(card: PageCard<Data>): PageCard<Data> => card;
+
+export function defineServerPage<Data extends object>(
+  page: Page<Data, ServerPageRequest> & Required<Route>,
+): Page<Data, ServerPageRequest> {
+  return page;
+}
+
+export function defineServerCard<Data extends object>(
+  card: PageCard<Data, ServerPageRequest> & { page: `/servers/:guildId${string}` },
+): PageCard<Data, ServerPageRequest> {
+  return card;
 }

@@ -1,60 +1,54 @@
-import type { GatewayDispatchPayload } from "discord-api-types/v10";
-import type { Deed } from "../core/approvals/approvals.ts";
-import type { Person } from "./actor.ts";
+import type { Member } from "./actor.ts";
+import type { ApprovalHandler } from "./approvals.ts";
 import type { Command } from "./command.ts";
-import type { Action } from "../core/chat/conversation_tools.ts";
-import type { Heard, Request } from "./turns.ts";
+import type { ConversationInfo } from "./conversations.ts";
+import type { DashboardContent } from "./dashboard.ts";
+import type { IncomingMessage } from "./messages.ts";
+import type { Button } from "./messenger.ts";
+import type { ModelTool } from "./tool.ts";
 
-/** Where the owner's messages go, in some channels, in place of Nova's own model. */
-export interface Desk {
-  serves(channelId: string): boolean;
-  /** Whether someone other than the owner may speak to it there. */
-  admits(channelId: string, person: Person): boolean;
-  /** It is called once for a message, in the transaction that admits it. */
-  take(message: Heard): void;
-  /** Gives how many requests it stopped. */
-  stop(channelId: string): number;
-  /** False if nothing is under way. */
-  steer(channelId: string, correction: string): boolean;
-}
-
-/** All that a feature hands the core, which knows none by name. Its work stops with `nova.bot`. */
-export interface Feature {
+/** All that a feature hands to the core. Its work stops with `context.signal`. */
+export interface Feature extends Partial<AsyncDisposable> {
   commands?: Command[];
-  /** Tools for the model. */
-  actions?: Action[];
-  /** What it does once a proposal of each kind is approved. */
-  deeds?: Record<string, Deed>;
-  /** What a subcommand can ask of it from the owner's terminal. */
-  services?: Record<string, () => unknown>;
-  /** Whether a thread is its own. There the owner needs no mention, and a long turn holds up no chat. */
-  claims?(channelId: string): boolean;
-  desk?: Desk;
-  /** More fields for a scope's status. */
-  describe?(place: string): object;
-  /** Awaited before the Gateway is first connected, so it may still decide `intents`. */
-  prepare?(): Promise<void>;
-  /** Before any message is heard. */
-  start?(): void;
-  stop?(): Promise<unknown>;
-  /** The Gateway has connected, a scope has changed, or a letter has arrived. For time, use `nova.clock`. */
-  wake?(): void;
-  /** The Gateway intents that it needs beyond the core's. */
-  intents?: number;
-  onEvent?(event: GatewayDispatchPayload): void;
-  /** No event has been missed up to now. */
-  onHeartbeat?(): void;
-  onDisconnect?(): void;
-  onTurn?(request: Request): void;
-  /** A request has ended. `error` says why, if it failed and the cause is known. */
-  onFinish?(requestId: string, error?: string): void;
+  tools?: ModelTool[];
+  /** By a proposal's kind, what carries it out once the owner has approved it. */
+  approvalHandlers?: Record<string, ApprovalHandler>;
+  channelHandler?: ChannelHandler;
+  /** Whether the feature opened this thread. There the owner needs no mention, and a long turn holds up no chat. */
+  ownsThread?(channelId: string): boolean;
+  /** Saved notes for a conversation's prompt. If it throws a `UserError`, the turn goes on and its actor is told. */
+  notesFor?(conversation: ConversationInfo): Notes | undefined;
+  /** Buttons for the owner's answers. Each runs its command with the request's ID as the value. */
+  answerButtons?: Omit<Button, "value">[];
+  /** Whether its tools bring private data into the owner's DM, where a live web search could then carry it out. */
+  readsPrivateData?: boolean;
+  /** Imports the feature's pages and cards. It is called only while the dashboard is on. */
+  dashboard?(): Promise<DashboardContent>;
+  /** By name, what a subcommand can ask from the owner's terminal. An MCP client cannot ask this way. */
+  terminalRequests?: Record<string, () => unknown>;
+  /** More fields for a scope's status. `channelId` is undefined for the scope of every server. */
+  describeScope?(scope: { place: string; channelId?: string; guildId?: string }): object;
+  /** The Gateway intents that it needs beyond the core's. Read at each connection. */
+  readonly intents?: number;
+  /** Called when every feature has opened. The Gateway is connected once all have started. */
+  start?(): Promise<void> | void;
 }
 
-export function isClaimed(features: Feature[], channelId: string, asker?: Person): boolean {
-  if (asker) return asker.isElevated && (deskOf(features, channelId)?.admits(channelId, asker) ?? false);
-  return features.some((feature) => feature.claims?.(channelId) || feature.desk?.serves(channelId));
+export interface Notes {
+  text: string;
+  /** Something that the actor should know about their notes. They are told each warning once. */
+  warning?: string;
 }
 
-export function deskOf(features: Feature[], channelId = ""): Desk | undefined {
-  return features.find(({ desk }) => desk?.serves(channelId))?.desk;
+/** Takes the messages of some channels in place of Nova's own model. */
+export interface ChannelHandler {
+  handles(channelId: string): boolean;
+  /** Whether a member may write to it there. The owner always may. */
+  admits(channelId: string, member: Member): boolean;
+  /** Called once for each message, inside the transaction that records the message as seen. */
+  take(message: IncomingMessage): void;
+  /** For `nova stop`. Gives how many requests it stopped. */
+  stop(channelId: string): number;
+  /** For `nova steer`. False if nothing is under way. */
+  steer(channelId: string, correction: string): boolean;
 }

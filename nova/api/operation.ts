@@ -1,7 +1,7 @@
 import { UserError } from "../../host/user_error.ts";
 import { parseUserJson } from "../../host/user_files.ts";
 import { MAX_JSON_LENGTH } from "../../mcp/input/arguments.ts";
-import type { Invocation } from "./command.ts";
+import type { CommandCall } from "./command.ts";
 import { inCode } from "./nearest.ts";
 
 const MIN_ID_LENGTH = 4;
@@ -14,7 +14,7 @@ export interface Operation<Name extends string> {
 }
 
 /** `add {…}` or `remove <id>`, whether typed or given as a slash command's or the MCP tool's fields. */
-export function readOperation<Name extends string>({ value, fields }: Invocation, names: Name[]): Operation<Name> {
+export function readOperation<Name extends string>({ value, fields }: CommandCall, names: Name[]): Operation<Name> {
   const [, word, rest = ""] = /^(?:([a-z]+)(?![\w-]))?\s*([^]*)$/i.exec(value) ?? [];
   const asked = `${fields.operation ?? word ?? ""}`.toLowerCase();
   const operation = names.find((name) => name === asked.replace(/^(cancel|delete)$/, "stop"));

@@ -2,35 +2,39 @@ import type { Guard } from "../../gateway/bot.ts";
 import { Discord } from "../../gateway/discord.ts";
 import { type Channel, isCategory } from "../../gateway/protocol/channel.ts";
 import { Resolver } from "../../gateway/resolve/resolver.ts";
-import type { Nova } from "../core/environment.ts";
-import type { Invocation, Option, Suggestion } from "./command.ts";
+import type { CommandCall, CommandOption, Suggestion } from "./command.ts";
+import type { FeatureContext } from "./context.ts";
 
 /** Listing a server's channels costs a request. */
 const MAX_SERVERS_SUGGESTED = 10;
 
-/** `askerId` is whom "me" means. */
-export function resolverOf({ accounts, bot, ownerId }: Nova, askerId: string = ownerId): Resolver {
+/** Turns names into IDs. `askerId` is whom "me" means, by default the owner. */
+export function resolverOf({ discord, owner, signal }: FeatureContext, askerId: string = owner.id): Resolver {
   const guard: Guard = (_route, load) => load();
-  return new Resolver(new Discord(accounts, bot.signal, Object.assign(guard, { askerId })));
+  return new Resolver(new Discord(discord.accounts, signal, Object.assign(guard, { askerId })));
 }
 
-/** Discord's own pickers offer nothing in a DM. */
-export const GUILD_OPTION: Option = {
+/** An option for a server. It has suggestions of its own, since Discord's pickers offer nothing in a DM. */
+export const GUILD_OPTION: CommandOption = {
   name: "guild",
   description: "The server",
-  suggest: async ({ nova }) => (await nova.bot.cached.servers()).map(({ id, name }) => ({ name, value: id })),
+  suggest: async ({ context }) =>
+    (await context.discord.bot.cached.servers()).map(({ id, name }) => ({ name, value: id })),
 };
 
-export function channelOption(description: string, accept = (one: Channel): boolean => !isCategory(one)): Option {
+export function channelOption(
+  description: string,
+  accept = (one: Channel): boolean => !isCategory(one),
+): CommandOption {
   return { name: "channel", description, suggest: (call) => suggestChannels(call, accept) };
 }
 
 async function suggestChannels(
-  { nova: { bot }, fields, guildId, person }: Invocation,
+  { context: { discord: { bot } }, fields, guildId, actor }: CommandCall,
   accept: (channel: Channel) => boolean,
 ): Promise<Suggestion[]> {
   // The bot sees channels that a member does not.
-  if (person && !person.isOwner) return [];
+  if (actor.kind !== "owner") return [];
   const wanted = fields.guild || guildId;
   const servers = (await bot.cached.servers()).filter(({ id, name }) => !wanted || [id, name].includes(`${wanted}`));
   const lists = await Promise.all(

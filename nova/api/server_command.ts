@@ -1,44 +1,53 @@
-import type { ServerSettings } from "../../host/community_settings.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Command, Invocation, Reply } from "./command.ts";
 import type { Person } from "./actor.ts";
+import type { Command, CommandCall, Reply } from "./command.ts";
+import type { FeatureContext } from "./context.ts";
+import { MEMBERSHIP } from "./membership.ts";
 
-export interface ServerCall extends Invocation {
-  person: Person;
+/** One use of a `ServerCommand`. */
+export interface ServerCall<Settings = unknown, ServerSettings = unknown> extends CommandCall {
+  context: FeatureContext<Settings, ServerSettings>;
+  actor: Person;
   guildId: string;
-  /** Empty from the dashboard. */
+  /** Empty if the command came from the dashboard. */
   channelId: string;
-  settings: ServerSettings;
+  serverSettings: ServerSettings;
   /** The options that were given, as text. A person, a role or a channel is its ID. */
   given: Record<string, string | undefined>;
 }
 
 /** A slash command that only a community server has. */
-export interface ServerCommand extends Omit<Command, "ways" | "run"> {
-  /** It exists only while the server's `chat` is on. */
+export interface ServerCommand<Settings = unknown, ServerSettings = unknown> extends Omit<Command, "surfaces" | "run"> {
+  /** Whether it exists only while members may chat in the server. */
   needsChat?: boolean;
-  run(call: ServerCall): Promise<Reply> | Reply;
+  run(call: ServerCall<Settings, ServerSettings>): Promise<Reply> | Reply;
 }
 
-export function serverCommands(commands: ServerCommand[]): Command[] {
+export function serverCommands<Settings, ServerSettings>(
+  context: FeatureContext<Settings, ServerSettings>,
+  commands: ServerCommand<Settings, ServerSettings>[],
+): Command[] {
   return commands.map((command) => ({
     anywhere: true,
     options: [],
     ...command,
-    ways: ["server"],
-    isOnIn: (settings, guildId) =>
-      (!command.needsChat || settings.chat !== "off") && (command.isOnIn?.(settings, guildId) ?? true),
+    surfaces: ["server"],
+    isOnIn: (guildId) =>
+      (!command.needsChat || context.services.get(MEMBERSHIP)?.allowsChat(guildId) === true) &&
+      (command.isOnIn?.(guildId) ?? true),
     run(call) {
-      const { person, guildId, channelId = "", fields, nova } = call;
-      const settings = nova.community.of(guildId);
-      if (!person || !guildId || !settings) throw new UserError("That works only in a community server.");
-      if (person.isTimedOut && !person.isOwner && (command.level === "moderator" || command.level === "admin")) {
+      const { actor, guildId, channelId = "", fields } = call;
+      const serverSettings = context.servers.settingsOf(guildId);
+      if (!("level" in actor) || !guildId || !serverSettings) {
+        throw new UserError("That works only in a community server.");
+      }
+      if (actor.isTimedOut && actor.kind !== "owner" && (command.level === "moderator" || command.level === "admin")) {
         throw new UserError("You cannot moderate while you are timed out.");
       }
       const given = Object.fromEntries(
         Object.entries(fields).flatMap(([key, value]) => value ? [[key, `${value}`]] : []),
       );
-      return command.run({ ...call, person, guildId, channelId, settings, given });
+      return command.run({ ...call, context, actor, guildId, channelId, serverSettings, given });
     },
   }));
 }

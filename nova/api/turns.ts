@@ -1,36 +1,97 @@
-import type { APIGuildMember, APIMessage } from "discord-api-types/v10";
-import type { Scope } from "../../host/listener/scope.ts";
-import type { Person } from "./actor.ts";
+import type { AgentSession, AgentTurn, AgentTurnResult } from "../../agents/mod.ts";
+import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
+import type { Actor } from "./actor.ts";
+import type { Audience } from "./audience.ts";
+import type { IncomingMessage } from "./messages.ts";
+import type { Output } from "./output.ts";
 
-/** A message with its server and its author's roles, which the Gateway gives and REST leaves out. */
-export type Heard = APIMessage & { guild_id?: string; member?: Pick<APIGuildMember, "roles"> };
+/** The actor's own words: a message in Discord, or text that came another way. */
+export type TurnInput = { message: IncomingMessage } | { text: string };
 
-/** What one person has asked in one go. */
-export interface Request {
-  /** Its first message's ID, for as long as it lives. */
+/** Turns in one lane are limited together, and never wait for another lane's. Lanes are compared by identity. */
+export interface Lane {
+  maxRunning: number;
+  maxWaiting: number;
+}
+
+/** Something for a model to answer. It needs no Discord message. */
+export interface TurnRequest {
+  /** A request with this ID is answered once, however often it is submitted. */
   id: string;
-  channelId: string;
-  guildId?: string;
-  scope: Scope;
-  /** Oldest first. */
-  messages: Heard[];
-  /** Otherwise Nova was only listening, and may keep silent. */
-  addressed: boolean;
-  again?: Again;
-  /** Undefined for the owner. */
-  asker?: Person;
-}
-
-/** A button has asked about earlier messages once more. Such a request has the press's ID. */
-export interface Again {
-  messageIds: string[];
-  /** Their channel, if the answer goes to a thread of its own. */
-  from?: string;
-  /** For the model. */
+  actor: Actor;
+  audience: Audience;
+  input: TurnInput[];
+  /** What the model is told about the request, which is not the actor's words. */
   note?: string;
+  /** One turn at a time runs in a conversation. By default it is the actor's conversation in the audience's channel. */
+  conversation?: string;
+  /** By default, the answer is posted in the audience's channel. */
+  output?: Output;
+  /**
+   * What happens if the listener restarts first. With `report`, the audience is told that text.
+   * With `rerun`, a request of only messages and defaults is read again from Discord. Any other holds what cannot
+   * be stored, so it runs again only if the feature submits the same ID in its `start`.
+   */
+  afterCrash: "rerun" | { report: string };
+  /** Opens a thread to answer in, and gives its ID. It runs once the request has been written down. */
+  openThread?(): Promise<string | undefined>;
+  /** By default, Nova's own model answers. */
+  responder?: TurnResponder;
 }
 
-/** In a channel, each person has a conversation of their own, so that nothing that one has read reaches another. */
-export function conversationKey({ channelId, asker }: { channelId: string; asker?: { id: string } }): string {
-  return asker ? `${channelId} ${asker.id}` : channelId;
+/** Answers a turn with an agent of a feature's own. Its answer goes only to the request's `output`. */
+export interface TurnResponder {
+  lane: Lane;
+  /** It may give the answer's text, if that is not all that the agent said. To fail the turn, throw a `UserError`. */
+  respond(attempt: Attempt): Promise<string | void>;
+}
+
+/** One try at answering a turn. A correction or an edit aborts it, and starts another. */
+export interface Attempt {
+  signal: AbortSignal;
+  /** Runs one turn of an agent within a time limit, and passes its text and steps to the output. */
+  ask(session: AgentSession, turn: AgentRequest, limit: TimeLimit): Promise<AgentTurnResult>;
+}
+
+/** An agent's turn without the listeners that `Attempt.ask` supplies. */
+export type AgentRequest =
+  & Omit<AgentTurn, "signal" | "budgetMs" | "onReconnect" | `onText${string}`>
+  & Partial<Pick<AgentTurn, "onText">>;
+
+export interface TimeLimit {
+  ms: number;
+  /** Whether the time that the machine spends suspended counts too. */
+  countsSuspend?: boolean;
+  /** What the turn fails with when the time is up. */
+  message: string;
+}
+
+export interface TurnHandle {
+  readonly request: TurnRequest;
+  readonly isRunning: boolean;
+  /** `cause` becomes the result's. */
+  stop(cause?: string): void;
+}
+
+export interface Turns {
+  submit(request: TurnRequest): TurnHandle;
+  /** The turns that are running or waiting, the running ones first. */
+  all(): TurnHandle[];
+  /** Starts no turn in that channel until the result is disposed of. */
+  hold(channelId: string): Disposable;
+  /** Whether a channel is held, as it is while Nova reads what it missed there. */
+  isHeld(channelId: string): boolean;
+  /** What became of a message or a request: a `TurnOutcome`, "open", "command", "passed-on" and so on. */
+  outcomeOf(id: string): string | undefined;
+  /** When members' requests were taken in a server over the last day, oldest first. */
+  memberRequestTimes(guildId: string): number[];
+}
+
+export function messagesOf({ input }: Pick<TurnRequest, "input">): IncomingMessage[] {
+  return input.flatMap((one) => "message" in one ? [one.message] : []);
+}
+
+/** Oldest first, and without repeats. */
+export function inputOf(messages: IncomingMessage[]): TurnInput[] {
+  return oldestFirst(messages).map((message) => ({ message }));
 }

@@ -1,30 +1,12 @@
-import { approvalsFeature } from "../core/approvals/commands.ts";
-import { appsFeature } from "./apps/feature.ts";
-import { archiveFeature } from "./archive/feature.ts";
-import { carryOverFeature } from "./carry_over/feature.ts";
-import { codingFeatures } from "./coding/feature.ts";
-import { communityFeatures } from "./community/feature.ts";
-import { dashboardFeature } from "./dashboard/feature.ts";
-import type { Feature } from "../api/feature.ts";
-import type { Parts } from "../core/runtime/parts.ts";
-import { MEMORY_COMMANDS } from "./memory/commands.ts";
-import { moderationFeature } from "./moderation/feature.ts";
-import { postingFeature } from "./posting/feature.ts";
-import { researchFeature } from "./research/feature.ts";
-import { schedulesFeature } from "./schedules/feature.ts";
-
-/** They start in this order. */
-export const FEATURES: ((parts: Parts) => Feature | Feature[])[] = [
-  () => ({ commands: MEMORY_COMMANDS }),
-  carryOverFeature,
-  approvalsFeature,
-  postingFeature,
-  schedulesFeature,
-  researchFeature,
-  appsFeature,
-  codingFeatures,
-  archiveFeature,
-  communityFeatures,
-  moderationFeature,
-  dashboardFeature,
-];
+// Every feature, one line each. They open, start and list their commands in alphabetical order.
+export { default as apps } from "./apps/manifest.ts";
+export { default as archive } from "./archive/manifest.ts";
+export { default as carryOver } from "./carry_over/manifest.ts";
+export { default as coding } from "./coding/manifest.ts";
+export { default as community } from "./community/manifest.ts";
+export { default as dashboard } from "./dashboard/manifest.ts";
+export { default as memory } from "./memory/manifest.ts";
+export { default as moderation } from "./moderation/manifest.ts";
+export { default as posting } from "./posting/manifest.ts";
+export { default as research } from "./research/manifest.ts";
+export { default as schedules } from "./schedules/manifest.ts";

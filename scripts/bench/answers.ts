@@ -1,5 +1,5 @@
 // Cutting a streamed answer into messages, at one size and at ten times that. Called from the source.
-import { Bubbles } from "../../nova/core/turns/paragraph_splitter.ts";
+import { ParagraphSplitter } from "../../nova/core/turns/paragraph_splitter.ts";
 import { report } from "./report.ts";
 
 const TEXTS = {
@@ -23,7 +23,7 @@ export default function () {
 function medianMs(text) {
   const deltas = text.match(/[^]{1,4}/g);
   const times = Array.from({ length: 11 }, () => {
-    const [bubbles, started] = [new Bubbles(), performance.now()];
+    const [bubbles, started] = [new ParagraphSplitter(), performance.now()];
     for (const delta of deltas) bubbles.add(delta);
     bubbles.end();
     return performance.now() - started;

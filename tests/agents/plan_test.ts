@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { localChecks } from "../../cli/doctor/local_checks.ts";
-import { loadConfiguration } from "../../host/configuration.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { findAgentProgram, planAgents } from "../../host/listener/agent_plan.ts";
 import { machineOf } from "../../host/listener/programs.ts";
 import { makeHome } from "../support/product.ts";
@@ -14,7 +14,7 @@ function machineIn(home) {
 
 function plan(agent, more) {
   using home = makeHome({ settings: { agent }, ...more });
-  return planAgents(machineIn(home));
+  return planAgents(machineIn(home)).plan;
 }
 
 Deno.test("the API is Responses at OpenAI's own address or that route's, unless agent.api says otherwise", () => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { toAgentError as explainClaude } from "../../agents/claude/session.ts";
 import { toAgentError as explainCodex } from "../../agents/codex/session.ts";
-import { Answer } from "../../nova/core/output/answer_messages.ts";
+import { AnswerText } from "../../nova/core/turns/answer_text.ts";
 
 Deno.test("a key that is refused is reported in the service's words, beside the advice to log in", () => {
   const failures = [
@@ -14,17 +14,12 @@ Deno.test("a key that is refused is reported in the service's words, beside the 
 
 Deno.test("a message that breaks off before its first word does not take the whole one before it", async () => {
   const sent = [];
-  const answer = new Answer({
-    outbox: { sentCount: () => 0, send: (_, { part }) => void sent.push(part.body.content) },
-    polish: (text) => text,
-    ...Object.fromEntries(["replyTo", "mayPreview", "buttons", "onSend"].map((name) => [name, () => {}])),
-    onFailure: assert.fail,
-  });
+  const answer = new AnswerText({ say: (text) => sent.push(text) });
   for (const text of ["One.", "Two.\n\nThree."]) {
     answer.write(text);
-    answer.endText();
-    assert.ok(answer.dropText());
+    answer.endDraft();
+    assert.ok(answer.dropDraft());
   }
-  await answer.finish();
+  await answer.close("finished");
   assert.deepEqual(sent, ["One.", "Two.", "Three."]);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
-import { loadConfiguration } from "../../host/configuration.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { saveSettings } from "../../host/save_settings.ts";
 import { openNovaProcess, setProcessStage } from "../support/nova.ts";
 import { isPrivate, makeHome, runCli } from "../support/product.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
-import { ACTIONS, PAGES } from "../../nova/features/dashboard/routes.ts";
+import { ACTIONS, PAGES } from "../support/dashboard_routes.ts";
 import { freePort, openDashboard, PASSWORD } from "../support/dashboard.ts";
 import { openNova } from "../support/nova.ts";
 

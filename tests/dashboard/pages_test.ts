@@ -38,6 +38,11 @@ Deno.test("the owner's pages show the listener, and steer it", async (test) => {
     assert.equal(turnOf(model.requests.at(-1)).memory, "- coffee </textarea>");
   });
 
+  await test.step("a channel's memory is listed after the DM's", async () => {
+    await nova.ask(general, `${nova.mention} remember: biscuits`);
+    assert.deepEqual((await data("/nova")).memories.map(({ place }) => place), ["Your DM", "#general in Acme"]);
+  });
+
   await test.step("a schedule is shown, and paused", async () => {
     const { id } = await addSchedule(nova, "reminder", { content: "Tea", runAt: "2099-01-01T09:00" });
     await act("/commands/reminder", { id, operation: "pause" });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { loadConfiguration } from "../../host/configuration.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { makeHome } from "../support/product.ts";
 
 const TOKEN = "MTIzNDU2Nzg5MDEyMzQ1Njc4.GabcDe.fghijklmnopqrstuvwxyz_0123456789-ABCDE";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Bubbles } from "../../nova/core/turns/paragraph_splitter.ts";
-import { Decoration } from "../../nova/core/output/progress.ts";
+import { ParagraphSplitter } from "../../nova/core/turns/paragraph_splitter.ts";
+import { Progress } from "../../nova/core/output/progress.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, echo, never, openNova, said, texts } from "../support/nova.ts";
 import { TestTime } from "../support/test_clock.ts";
@@ -10,7 +10,7 @@ const NO_PREVIEW = 4;
 Deno.test("bubbles are paragraphs, however the text is cut into deltas, and lists and code stay whole", () => {
   const bubbles = ["First.", "Steps:\n\n1. one\n\n2. two\n\n   more", "```js\na();\n\nb();\n```", "Four.\n\nFive."];
   for (const size of [1, 3, 1000]) {
-    const cutter = new Bubbles();
+    const cutter = new ParagraphSplitter();
     const deltas = bubbles.join("\n\n").match(new RegExp(`[^]{1,${size}}`, "g"));
     assert.deepEqual([...deltas.flatMap((delta) => cutter.add(delta)), ...cutter.end()], bubbles);
   }
@@ -257,14 +257,24 @@ Deno.test("typing stops for good when a request ends", async () => {
   using clock = time.newClock();
   let typed = 0;
   const bot = { write: ({ route }) => Promise.resolve(typed += route.endsWith("typing")) };
-  for (const outcome of ["done", "failed", "cancelled"]) {
-    const decoration = new Decoration({ bot, clock, buttons() {}, count() {}, onShown() {} });
+  for (const emoji of ["✅", "⚠️", undefined]) {
+    const progress = new Progress({ bot: { background: bot }, clock, messenger: { status() {} } }, { channelId: "1" });
     typed = 0;
-    decoration.startTyping();
+    progress.startTyping();
     time.advance(8000);
-    decoration.finish(outcome);
-    decoration.step("late");
+    progress.finish(emoji);
+    progress.step("late");
     time.advance(60_000);
     assert.equal(await typed, 2);
   }
+});
+
+Deno.test("the time that the machine sleeps does not count against an answer's budget", async () => {
+  const awake = Promise.withResolvers();
+  await using nova = await openNova({ script: () => awake.promise });
+  nova.dm.post(nova.owner, "hi");
+  await nova.model.until(() => nova.model.requests.length === 1);
+  nova.clock.jumpTo(Date.now() + 3_600_000);
+  awake.resolve("Good morning.");
+  assert.equal((await nova.told(/./)).content, "Good morning.");
 });

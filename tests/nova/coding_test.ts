@@ -83,7 +83,7 @@ Deno.test("with no workspaces, coding", async (test) => {
   });
 
   await test.step("says how it is turned on", async () => {
-    assert.match(await nova.slash("tasks"), /`coding.workspaces` is not set/);
+    assert.match(await nova.reply("nova tasks"), /`coding.workspaces` is not set/);
   });
 
   await test.step("has no grant", async () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { commandsOf } from "../../nova/core/commands/registry.ts";
+import { coreCommands } from "../../nova/core/commands/core_commands.ts";
 import { parseCommand } from "../../nova/core/commands/typed.ts";
-import { MEMORY_COMMANDS } from "../../nova/features/memory/commands.ts";
+import { memoryCommands } from "../../nova/features/memory/commands.ts";
 import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
 import { calling, echo, never, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
@@ -10,7 +10,7 @@ const slash = async ({ dm, owner, bot }, name, options, channel = dm) =>
   (await channel.command(owner, bot, name, options).reply).content;
 
 Deno.test("a command is told from a sentence that merely starts like one", () => {
-  const table = commandsOf({ features: [{ commands: [...MEMORY_COMMANDS, scheduleCommand("alert")] }] });
+  const table = [...coreCommands({}), ...memoryCommands({}), scheduleCommand("alert")];
   const read = (text) => {
     const { command, value, mistyped } = parseCommand(text, table, { isForNova: true }) ?? {};
     return mistyped ? "?" : command && `${command.name} ${value}`.trim();
@@ -93,7 +93,7 @@ Deno.test("commands", async (test) => {
 
   await test.step("are listed by help", async () => {
     assert.match(await reply("nova help"), /`nova steer <value>`[^]*`forget <words>`/);
-    await nova.told(/`nova tasks/);
+    await nova.told(/`nova digest/);
   });
 
   await test.step("say how to set up voice", async () => assert.match(await reply("nova voice"), /voice.backend/));

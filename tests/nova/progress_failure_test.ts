@@ -1,9 +1,4 @@
-import assert from "node:assert/strict";
-import { Clock } from "../../host/clock.ts";
-import { Preview } from "../../nova/features/coding/preview.ts";
-import { say } from "../../nova/core/messaging/notices.ts";
-import { DiscordError } from "../../gateway/protocol/errors.ts";
-import { withDeadline } from "../support/emulator/waiters.ts";
+import { openWithStandIn } from "../support/coding_stand_in.ts";
 import { calling, openNova } from "../support/nova.ts";
 
 /** The first try of a request, and the three repeats that every request gets. */
@@ -37,36 +32,20 @@ Deno.test("a progress message whose edit is refused is removed", async () => {
   await nova.discord.until(() => !progressIn(nova.dm));
 });
 
-/** As much of a listener as a preview needs, in which message 1 is the preview. `write` plays Discord. */
-function listenerWith(write, signal) {
-  const bot = { signal, write: (request) => Promise.try(write, request) };
-  return {
-    bot: { ...bot, background: { withShortTimeout: bot } },
-    clock: new Clock(),
-    redact: (text) => text,
-    buttons: { issue: () => undefined },
-    outbox: { messagesOf: () => ["1"], hasSent: () => false, send: () => write({ method: "POST" }) },
-  };
-}
+/** The stand-in is started by a shell script. */
+const ignore = Deno.build.os === "windows";
 
-Deno.test("an edit of a coding preview is tried again after an outage", async () => {
-  const [edits, repeated, stopping] = [[], Promise.withResolvers(), new AbortController()];
-  const nova = listenerWith(({ body }) => {
-    if (edits.push(body.content) === 1) throw new DiscordError("unreachable", "Discord is out of reach");
-    repeated.resolve();
-  }, stopping.signal);
-  await new Preview(nova, { id: "2", channelId: "3" }, "app").open();
-  await withDeadline(repeated.promise, "a second edit");
-  stopping.abort();
-  assert.deepEqual(edits, ["app\n-# Working…", "app\n-# Working…"]);
+Deno.test("an edit of a coding preview is tried again after an outage", { ignore }, async () => {
+  await using nova = await openWithStandIn();
+  nova.discord.faults.add({ method: "PATCH", times: ONE_REQUEST }, { status: 503 });
+  nova.dm.post(nova.owner, "please wait");
+  await nova.answered(/sleep forever/);
 });
 
-Deno.test("a coding preview that cannot become the answer is removed", async () => {
-  const methods = [];
-  const nova = listenerWith(({ method }) => {
-    methods.push(method);
-    if (method === "PATCH") throw new DiscordError("rejected", "Discord refused the edit");
-  });
-  await say(nova, "2", "3", { text: "Done.", replaces: "1", kind: "notice", slot: 0 });
-  assert.deepEqual(methods, ["PATCH", "DELETE", "POST"]);
+Deno.test("a coding preview that cannot become the answer is removed", { ignore }, async () => {
+  await using nova = await openWithStandIn();
+  nova.discord.faults.add({ method: "PATCH", times: Infinity }, REFUSAL);
+  nova.dm.post(nova.owner, "hello");
+  await nova.answered(/Started\.$/);
+  await nova.discord.until(() => !nova.dm.messages.some(({ content }) => content.endsWith("Working…")));
 });

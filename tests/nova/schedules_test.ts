@@ -280,7 +280,7 @@ Deno.test("a watch's last look is tried again if it fails", async () => {
 
 Deno.test("reminders: false takes away the commands, the tools and the old files' grants", async () => {
   await using nova = await openNova({ settings: { reminders: false } });
-  assert.match(await nova.slash("reminder"), /`reminders` is false/);
+  assert.match((await nova.ask(nova.dm, "nova reminder"))[0].content, /`reminders` is false/);
   await nova.ask(nova.dm, "hi");
   assert.deepEqual(nova.model.requests[0].tools.filter((name) => /prepare|schedule|apps_/.test(name)), []);
   assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /schedules|digests/);

@@ -1,19 +1,19 @@
 // Starts that fail, crashes that repeat, and what a listener leaves behind.
 import assert from "node:assert/strict";
 import { identifyDelayMs, reconnectDelayMs } from "../../gateway/socket/delays.ts";
-import { FEATURES } from "../../nova/features/list.ts";
+import { addFeature } from "../support/features.ts";
 import { openNova, setStage } from "../support/nova.ts";
 
 /** Adds a feature that sets a timer, and notes what becomes of it each time that it is opened. */
 function addProbe() {
   const openings = [];
-  FEATURES.push(({ nova: { database, clock, bot } }) => {
-    const opening = { database, signal: bot.signal, isStopped: false, hasTimerFired: false };
+  const added = addFeature(({ store: { database }, clock, signal }) => {
+    const opening = { database, signal, isStopped: false, hasTimerFired: false };
     openings.push(opening);
     clock.after(3_600_000, () => opening.hasTimerFired = true);
-    return { stop: () => opening.isStopped = true };
+    return { [Symbol.asyncDispose]: () => opening.isStopped = true };
   });
-  return { openings, [Symbol.dispose]: () => FEATURES.pop() };
+  return Object.assign(added, { openings });
 }
 
 /** Gives what the probe noted in a try that failed and in the one after it, an hour later. */

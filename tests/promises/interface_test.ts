@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import * as z from "zod";
 import { buildProgram } from "../../cli/program.ts";
-import { settingsSchema } from "../../host/settings.ts";
+import { settingsSchema } from "../../nova/launch/configuration.ts";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
-import { ACTIONS, PAGES } from "../../nova/features/dashboard/routes.ts";
+import { ACTIONS, PAGES } from "../support/dashboard_routes.ts";
 import { openDashboard } from "../support/dashboard.ts";
 
 const FILE = new URL("interface.txt", import.meta.url);

@@ -1,7 +1,7 @@
 // Every input has a limit, and beyond it a refusal that states it.
 import assert from "node:assert/strict";
 import * as z from "zod";
-import { loadConfiguration } from "../../host/configuration.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
 import { tidyInput } from "../../mcp/input/tidy_input.ts";
 import { readObject } from "../../nova/api/operation.ts";

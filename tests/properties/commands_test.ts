@@ -9,7 +9,7 @@ import { makeHome } from "../support/product.ts";
 import { check, soup, unlessRefused } from "../support/properties.ts";
 
 const read = (text, isForNova = true) => parseCommand(text, TYPED_COMMANDS, { isForNova });
-const typable = TYPED_COMMANDS.filter(({ ways }) => ways.includes("text"));
+const typable = TYPED_COMMANDS.filter(({ surfaces }) => surfaces.includes("text"));
 const MARKS = [...' \n\t.,:!?`{}[]"“/\\$*#-👍', "  ", "$&", "please", "it", "a", "tea"];
 const words = soup([
   ...MARKS,

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { note, opus, PATH_WITH_FFMPEG } from "../support/audio.ts";
 import { controlClock } from "../support/clock.ts";
-import { openStudio } from "../support/coding.ts";
+import { openCoding } from "../support/coding.ts";
 import { calling } from "../support/nova.ts";
 import { shownIn } from "../support/proposals.ts";
 
@@ -11,7 +11,7 @@ const UNASKED = { workspace: { approvalPolicy: "on-request" } };
 const reply = async (nova, ...command) => (await nova.code(...command)).content;
 
 Deno.test("start opens a private thread, where the answer is previewed, and a very long one is a file", async () => {
-  await using nova = await openStudio("codex");
+  await using nova = await openCoding("codex");
   const { discord, general, dm, owner, model } = nova;
   const rest = Promise.withResolvers();
   model.script = async function* () {
@@ -40,7 +40,7 @@ Deno.test("start opens a private thread, where the answer is previewed, and a ve
 });
 
 Deno.test("attach takes the owner's earlier messages and files as context, and cd stays inside", async () => {
-  await using nova = await openStudio("codex", {
+  await using nova = await openCoding("codex", {
     workspace: { passEnv: ["PASSED"], ...UNASKED.workspace },
     env: { PASSED: "yes", KEPT: "no" },
   });
@@ -71,7 +71,7 @@ Deno.test("attach takes the owner's earlier messages and files as context, and c
 });
 
 Deno.test("typed options may come in any order, in quotes, and with commas", async () => {
-  await using nova = await openStudio("codex", { workspace: { name: "My App" } });
+  await using nova = await openCoding("codex", { workspace: { name: "My App" } });
   const { dm, general } = nova;
   nova.does("Done.");
   await nova.says(dm, "code attach a debugger", /Done/);
@@ -95,7 +95,7 @@ Deno.test("typed options may come in any order, in quotes, and with commas", asy
 });
 
 Deno.test("a command that is typed loosely, or with a slip, is not passed to the agent as a request", async () => {
-  await using nova = await openStudio("codex", { files: { "~/app/my docs/a.txt": "" } });
+  await using nova = await openCoding("codex", { files: { "~/app/my docs/a.txt": "" } });
   const { dm, general, model } = nova;
   await nova.code("attach");
   const inSession = {
@@ -128,7 +128,7 @@ Deno.test("a command that is typed loosely, or with a slip, is not passed to the
 });
 
 Deno.test("a spoken request runs, and may write to the workspace and its writable roots, but not to .git", async () => {
-  await using nova = await openStudio("codex", {
+  await using nova = await openCoding("codex", {
     workspace: { writableRoots: ["~/cache"], approvalPolicy: "never" },
     files: { "~/cache/.keep": "" },
     env: { PATH: PATH_WITH_FFMPEG },
@@ -145,7 +145,7 @@ Deno.test("a spoken request runs, and may write to the workspace and its writabl
 });
 
 Deno.test("tasks are routed by name, two run at once, chat goes on meanwhile, and closing keeps work", async () => {
-  await using nova = await openStudio("codex", UNASKED);
+  await using nova = await openCoding("codex", UNASKED);
   const { general, dm, owner, model, root, git } = nova;
   const code = (name, options) => reply(nova, `task ${name}`, options, general);
   for (const name of ["../up", "--force", "a.lock", "x".repeat(41)]) {
@@ -196,7 +196,7 @@ Deno.test("tasks are routed by name, two run at once, chat goes on meanwhile, an
 
 Deno.test("a daily session saves its notes at the owner's midnight, and a turn has a budget", async () => {
   using clock = controlClock("2027-06-01T14:00Z");
-  await using nova = await openStudio("codex", { env: clock.env, settings: () => ({ timeZone: "Asia/Tokyo" }) });
+  await using nova = await openCoding("codex", { env: clock.env, settings: () => ({ timeZone: "Asia/Tokyo" }) });
   const { dm, owner, root, model, write } = nova;
   await nova.code("attach", { mode: "daily" });
   nova.does("Noted.");
@@ -219,7 +219,7 @@ Deno.test("a daily session saves its notes at the owner's midnight, and a turn h
 });
 
 Deno.test("Nova hands work over only once it is approved, and it can be listed, steered and stopped", async () => {
-  await using nova = await openStudio("codex");
+  await using nova = await openCoding("codex");
   const { dm, owner, model } = nova;
   const handoff = { projectId: "app", harness: "codex", model: "default", title: "Tidy", request: "tidy up" };
   const chat = calling(["nova_handoff_catalog", {}], ["nova_prepare_handoff", handoff]);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { createAgent, NO_OUTPUT } from "../../agents/mod.ts";
 import { controlClock } from "../support/clock.ts";
-import { codingProcesses, HARNESSES, openStudio, processesWhen } from "../support/coding.ts";
+import { codingProcesses, HARNESSES, openCoding, processesWhen } from "../support/coding.ts";
 import { startModel } from "../support/model/mod.ts";
 import { makeHome } from "../support/product.ts";
 
@@ -12,7 +12,7 @@ const textOf = ({ files }) => new TextDecoder().decode(files[0].bytes);
 
 for (const name of Object.keys(HARNESSES)) {
   Deno.test(`${name}: a task has a command declined and a change approved, and goes on after a restart`, async () => {
-    await using nova = await openStudio(name);
+    await using nova = await openCoding(name);
     const { general, owner, alice, bot, run, write } = nova;
     assert.match((await nova.code("task new", { name: "Fix login" }, general)).content, /nova\/fix-login/);
     const tree = nova.worktree("fix-login");
@@ -55,7 +55,7 @@ for (const name of Object.keys(HARNESSES)) {
 
   Deno.test(`${name}: leave lasts for the session, a question has buttons, and silence is a no`, async () => {
     using clock = controlClock("2027-06-01T08:00Z");
-    await using nova = await openStudio(name, { env: clock.env });
+    await using nova = await openCoding(name, { env: clock.env });
     const { dm, owner, root, run, write } = nova;
     await nova.code("attach");
     nova.does(write(`${root}/a.txt`, "a"), write(`${root}/b.txt`, "b"), run("touch c.txt"), "Three made.");
@@ -85,7 +85,7 @@ for (const name of Object.keys(HARNESSES)) {
   });
 
   Deno.test(`${name}: a kill leaves no process, and its turn is not run again while what was waiting is`, async () => {
-    await using nova = await openStudio(name);
+    await using nova = await openCoding(name);
     const { dm, owner, root, run } = nova;
     await nova.code("attach");
     const startSleeping = async (words) => {
@@ -119,7 +119,7 @@ for (const name of Object.keys(HARNESSES)) {
   });
 
   Deno.test(`${name}: a session goes to a terminal and back, and a lost one says so`, async () => {
-    await using nova = await openStudio(name);
+    await using nova = await openCoding(name);
     const { dm, general, owner, root, home } = nova;
     await nova.code("attach");
     nova.does("Noted.");
@@ -185,7 +185,7 @@ for (const name of Object.keys(HARNESSES)) {
 }
 
 Deno.test("codex: a command's request says that approval lets it out of the sandbox", async () => {
-  await using nova = await openStudio("codex", { workspace: { sandbox: "read-only" } });
+  await using nova = await openCoding("codex", { workspace: { sandbox: "read-only" } });
   await nova.code("attach");
   nova.does(nova.run("touch .git/made"), "Made.");
   const request = await nova.says(nova.dm, "make it", /Approve this/);
@@ -196,7 +196,7 @@ Deno.test("codex: a command's request says that approval lets it out of the sand
 });
 
 Deno.test("claude: a command that is allowed for the session cannot be taken to another folder", async () => {
-  await using nova = await openStudio("claude");
+  await using nova = await openCoding("claude");
   const { dm, owner, root, run } = nova;
   await nova.code("attach");
   nova.does(run("echo ran >> runs.txt"), run("cd src"), run("echo ran >> runs.txt"), "Ran twice.");
@@ -208,7 +208,7 @@ Deno.test("claude: a command that is allowed for the session cannot be taken to 
 
 Deno.test("a daily session's day is closed however many messages are waiting for it", async () => {
   using clock = controlClock("2027-06-01T23:50Z");
-  await using nova = await openStudio("codex", { env: clock.env, settings: () => ({ timeZone: "UTC" }) });
+  await using nova = await openCoding("codex", { env: clock.env, settings: () => ({ timeZone: "UTC" }) });
   const { dm, owner, model } = nova;
   await nova.code("attach", { mode: "daily" });
   const go = Promise.withResolvers();
@@ -228,7 +228,7 @@ Deno.test("a daily session's day is closed however many messages are waiting for
 
 for (const name of Object.keys(HARNESSES)) {
   Deno.test(`${name}: after a cd, the whole workspace is still writable`, async () => {
-    await using nova = await openStudio(name, { workspace: { approvalPolicy: "never" } });
+    await using nova = await openCoding(name, { workspace: { approvalPolicy: "never" } });
     await nova.code("attach");
     await nova.code("cd", { folder: "src" });
     nova.does(nova.write(`${nova.root}/top.txt`, "x"), "Written.");
@@ -237,7 +237,7 @@ for (const name of Object.keys(HARNESSES)) {
   });
 
   Deno.test(`${name}: with full access and no policy, nothing is asked`, async () => {
-    await using nova = await openStudio(name, {
+    await using nova = await openCoding(name, {
       workspace: { approvalPolicy: "never", sandbox: "danger-full-access" },
     });
     await nova.code("attach");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { withClaude } from "../support/claude.ts";
 import { withCodex } from "../support/codex.ts";
-import { openStudio } from "../support/coding.ts";
+import { openCoding } from "../support/coding.ts";
 import { setCommunity } from "../support/community.ts";
 import { codexConfig } from "../support/model/mod.ts";
 import { texts } from "../support/nova.ts";
@@ -53,7 +53,7 @@ Deno.test("an elevated member codes with the owner approving each request, until
   const community = ({ server, alice }) => ({
     [server.id]: { chat: "everyone", memberUsers: [alice.id], workspaces: ["app"], keyEnv: "KEY" },
   });
-  await using nova = await openStudio("codex", {
+  await using nova = await openCoding("codex", {
     settings: (stage) => ({ community: community(stage) }),
     env: { KEY: "correct-horse-battery" },
   });

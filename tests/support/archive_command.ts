@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import { forget } from "../../cli/archive/forget.ts";
 import { showStatus } from "../../cli/archive/status.ts";
 import { sync } from "../../cli/archive/sync.ts";
-import { loadConfiguration } from "../../host/configuration.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { resetDiscordClock } from "./discord_clock.ts";
 
 const ACTIONS = { sync, status: showStatus, forget };

@@ -50,7 +50,7 @@ export const HARNESSES = {
 };
 
 /** A listener whose workspace `app` is a repository with one commit, and whose coding agent is a real CLI. */
-export async function openStudio(
+export async function openCoding(
   name,
   { workspace, coding, settings, files, env, flags = ["--dms", "--servers"] } = {},
 ) {

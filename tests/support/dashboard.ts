@@ -10,6 +10,36 @@ export function freePort() {
   return listener.addr.port;
 }
 
+/** All that a browser does that matters here: it keeps cookies, follows redirects and says where it is. */
+export function visitorOf(origin) {
+  const jar = new Map();
+  const request = async (address, init = {}) => {
+    const url = new URL(address, origin);
+    const cookie = url.origin === origin ? [...jar].map((pair) => pair.join("=")).join("; ") : "";
+    const response = await fetch(url, { ...init, redirect: "manual", headers: { cookie, ...init.headers } });
+    for (const line of response.headers.getSetCookie()) jar.set(...line.split(";")[0].split("="));
+    const { status, headers } = response;
+    const text = await response.text();
+    if (status === 302) return request(new URL(headers.get("location"), url));
+    return {
+      status,
+      headers,
+      text,
+      path: url.pathname,
+      ...headers.get("content-type")?.includes("json") && { json: JSON.parse(text) },
+    };
+  };
+  const post = (path, body = {}, headers) =>
+    request(path, { method: "POST", body: JSON.stringify(body), headers: { origin, ...headers } });
+  return {
+    jar,
+    get: request,
+    post,
+    data: async (path) => (await request(`/api${path}`)).json,
+    act: async (path, body) => (await post(`/api${path}`, body)).json,
+  };
+}
+
 /** The stage of `openModeration`, with the dashboard on and every way to sign in. */
 export async function openDashboard({ arrange, settings, env, ...options } = {}) {
   const port = freePort();
@@ -25,35 +55,7 @@ export async function openDashboard({ arrange, settings, env, ...options } = {})
     },
   });
 
-  /** All that a browser does that matters here: it keeps cookies, follows redirects and says where it is. */
-  const newVisitor = () => {
-    const jar = new Map();
-    const request = async (address, init = {}) => {
-      const url = new URL(address, origin);
-      const cookie = url.origin === origin ? [...jar].map((pair) => pair.join("=")).join("; ") : "";
-      const response = await fetch(url, { ...init, redirect: "manual", headers: { cookie, ...init.headers } });
-      for (const line of response.headers.getSetCookie()) jar.set(...line.split(";")[0].split("="));
-      const { status, headers } = response;
-      const text = await response.text();
-      if (status === 302) return request(new URL(headers.get("location"), url));
-      return {
-        status,
-        headers,
-        text,
-        path: url.pathname,
-        ...headers.get("content-type")?.includes("json") && { json: JSON.parse(text) },
-      };
-    };
-    const post = (path, body = {}, headers) =>
-      request(path, { method: "POST", body: JSON.stringify(body), headers: { origin, ...headers } });
-    return {
-      jar,
-      get: request,
-      post,
-      data: async (path) => (await request(`/api${path}`)).json,
-      act: async (path, body) => (await post(`/api${path}`, body)).json,
-    };
-  };
+  const newVisitor = () => visitorOf(origin);
 
   Object.assign(stage, {
     origin,

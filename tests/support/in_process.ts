@@ -1,14 +1,15 @@
 // Runs the real supervisor and listener inside the test's process. Only the pipes between them, the sandbox and the
 // clock are stand-ins. Settings and variables come from the stage's temporary home alone.
 import { listenCommand, scopesOf } from "../../cli/listen.ts";
-import { loadConfiguration } from "../../host/configuration.ts";
-import { makePlan } from "../../host/listener/plan.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
+import { makePlan } from "../../nova/launch/plan.ts";
 import { StateClosed } from "../../host/listener/state_file.ts";
 import { Supervisor } from "../../host/listener/supervisor.ts";
 import { createLog } from "../../host/log.ts";
 import { readLines } from "../../host/peer.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
+import { MANIFESTS } from "../../nova/launch/manifests.ts";
 import { resetDiscordClock } from "./discord_clock.ts";
 import { withDeadline } from "./emulator/waiters.ts";
 import { spawnProduct } from "./product.ts";
@@ -68,33 +69,27 @@ function runListener(home, clock) {
     status,
     kill() {
       closePipes();
-      child.cutOff?.();
-      return child.listener?.kill();
+      const killed = child.listener?.kill();
+      child.endInput?.();
+      return killed;
     },
   };
   (async () => {
     const lines = readLines(input.readable);
     const plan = JSON.parse((await lines.next()).value).params;
-    const given = { plan, clock, askHelper: helperIn(home), log: createLog(plan.configuration, stderr.write) };
-    const { listener, receive, exitCode } = serveListener(given, (line) => {
-      const { id, method } = JSON.parse(line);
-      if (id && method) asked.add(id);
-      stdout.write(line);
-      if (isCutOff) queueMicrotask(cutOff);
-    });
-    // A process that has lost its supervisor exits without the answers that it waits for. This one has to finish its stop.
-    const asked = new Set();
-    let isCutOff = false;
-    const cutOff = child.cutOff = () => {
-      isCutOff = true;
-      for (const id of asked) receive(JSON.stringify({ id, result: null }));
-      asked.clear();
+    const given = {
+      plan,
+      manifests: MANIFESTS,
+      clock,
+      askHelper: helperIn(home),
+      log: createLog(plan.configuration, stderr.write),
     };
+    const { listener, receive, exitCode } = serveListener(given, stdout.write);
+    child.endInput = () => receive(JSON.stringify({ method: "stop", params: {} }));
     listeners.add(child.listener = listener);
     exitCode.then(closePipes).then(exit);
     for await (const line of lines) if (stdout.isOpen) receive(line);
-    cutOff();
-    listener.stop();
+    child.endInput();
   })();
   return child;
 }

@@ -45,6 +45,7 @@ export async function setStage(
     files,
     now,
     realProcess = false,
+    program,
   } = {},
 ) {
   const clock = realProcess ? undefined : new TestTime();
@@ -77,6 +78,7 @@ export async function setStage(
     alice,
     server,
     home,
+    program,
     general: server.addChannel("general"),
     dm: discord.addDirectChannel(bot, owner),
     mention: `<@${bot.id}>`,
@@ -112,7 +114,7 @@ export async function setStage(
 
     /** Runs any other command in the same home. */
     async cli(...args) {
-      const child = spawnProduct(args, home);
+      const child = spawnProduct(args, home, program);
       await child.stdin.close();
       const { code, stdout, stderr } = await outputOf(child, `"${args.join(" ")}"`);
       return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
@@ -206,7 +208,7 @@ export const openNova = async ({ flags = [], ...options } = {}) => started(await
 export const openNovaProcess = (options) => openNova({ ...options, realProcess: true });
 
 function startProcess(stage, flags) {
-  const child = spawnProduct(["listen", ...flags], stage.home);
+  const child = spawnProduct(["listen", ...flags], stage.home, stage.program);
   const logged = (async () => {
     for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) stage.log += text;
   })();

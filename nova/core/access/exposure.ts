@@ -1,55 +1,82 @@
+import type { DatabaseSync } from "node:sqlite";
+import type { Exposure, Source } from "../../api/exposure.ts";
 import { visibleText } from "../../api/visible_text.ts";
 
 const LINK = /https?:\/\/[^\s<>"`]+/gi;
-const MAX_KEPT = 20_000;
+const MAX_LINKS_KEPT = 20_000;
 
 /**
- * The links that other people wrote, in what a conversation has read. Only these are ever fetched, by Nova or by
- * Discord's previews, because a link of the model's own making could carry what it has read to anyone.
+ * What one conversation has read. The sources of the owner's DM are stored, and outlast a restart, because the
+ * answers that stay in the DM are shown to the next agent session. Links are kept in memory.
  */
-export class KnownLinks {
+export class ConversationExposure implements Exposure {
+  isSealed = false;
   readonly #links = new Set<string>();
-  readonly #ownMessages = new Set<string>();
+  readonly #ownMessageIds = new Set<string>();
 
-  constructor(private readonly selfId: string) {}
+  /** Without a database it records no sources. A server's conversation needs none: it reads only that server. */
+  constructor(private readonly selfId: string, private readonly database?: DatabaseSync) {}
 
-  /** From all the text in a value, but not from Nova's own messages, whose links the model may have made up. */
-  learn(value: unknown): void {
+  add(source: Source): void {
+    this.isSealed ||= source === "app";
+    if (!this.#sources().includes(source)) {
+      this.database?.prepare("INSERT OR REPLACE INTO sources VALUES (?, 1)").run(source);
+    }
+  }
+
+  isOnlyFrom(guildId: string): boolean {
+    return !this.isSealed && this.#sources().every((source) => source === guildId);
+  }
+
+  /** After `nova reset`, earlier sources count only if the conversation looks back at what was said before it. */
+  setEarlierSourcesAside(): void {
+    this.database?.exec("UPDATE sources SET current = 0");
+  }
+
+  restoreEarlierSources(): void {
+    this.database?.exec("UPDATE sources SET current = 1 WHERE NOT current");
+  }
+
+  /** Learns the links in all the text of a value. Nova's own messages are skipped: the model may have made theirs up. */
+  learnLinks(value: unknown): void {
     if (typeof value === "string") {
-      for (const link of (value.includes("://") && visibleText(value).match(LINK)) || []) this.#add(link);
+      for (const link of (value.includes("://") && visibleText(value).match(LINK)) || []) this.#addLink(link);
     } else if (value && typeof value === "object") {
       const { id = "", author }: { id?: string; author?: { id?: string } } = value;
-      if (author?.id === this.selfId) this.#ownMessages.add(id);
-      else for (const inner of Object.values(value)) this.learn(inner);
+      if (author?.id === this.selfId) this.#ownMessageIds.add(id);
+      else for (const inner of Object.values(value)) this.learnLinks(inner);
     }
   }
 
   isOwnMessage(messageId: unknown): boolean {
-    return this.#ownMessages.has(`${messageId}`);
+    return this.#ownMessageIds.has(`${messageId}`);
   }
 
-  has(link: string): boolean {
+  isKnownLink(link: string): boolean {
     return this.#links.has(link);
   }
 
-  /** Whether every link in a text is known. */
-  covers(text: string): boolean {
+  mayPreview(text: string): boolean {
     // Discord reads a link up to the next space or bracket, quotes and all.
-    const links = text.match(/https?:\/\/[^\s<]+/gi) ?? [];
+    const links = this.isSealed ? [] : text.match(/https?:\/\/[^\s<]+/gi) ?? [];
     return links.length === text.split("://").length - 1 &&
-      links.every((link) => readings(link).slice(0, 3).some((one) => this.has(one)));
+      links.every((link) => spellingsOf(link).slice(0, 3).some((one) => this.isKnownLink(one)));
   }
 
-  #add(link: string): void {
-    for (const reading of readings(link)) this.#links.add(reading);
-    for (const oldest of this.#links.values().take(Math.max(0, this.#links.size - MAX_KEPT))) {
+  #sources(): string[] {
+    return this.database?.prepare("SELECT source FROM sources WHERE current").all().map((row) => `${row.source}`) ?? [];
+  }
+
+  #addLink(link: string): void {
+    for (const spelling of spellingsOf(link)) this.#links.add(spelling);
+    for (const oldest of this.#links.values().take(Math.max(0, this.#links.size - MAX_LINKS_KEPT))) {
       this.#links.delete(oldest);
     }
   }
 }
 
-/** A link, and the same without each mark that may belong to the sentence around it. */
-function readings(link: string): string[] {
+/** A link, and the same without each punctuation mark that may belong to the sentence around it. */
+function spellingsOf(link: string): string[] {
   const marks = /[.,;:!?'"`>*_~|)\]。、）]{0,4}$/.exec(link)?.[0].length ?? 0;
   return Array.from({ length: marks + 1 }, (_, count) => link.slice(0, link.length - count));
 }

@@ -1,39 +1,23 @@
 import { type APIGuild, type APIMessage, ChannelType, Routes } from "discord-api-types/v10";
 import { membershipOf } from "../../../gateway/access.ts";
 import { audienceCanRead } from "../../../gateway/audience.ts";
-import type { Bot, Guard } from "../../../gateway/bot.ts";
-import type { Discord } from "../../../gateway/discord.ts";
+import { Bot, type Guard } from "../../../gateway/bot.ts";
+import { Discord } from "../../../gateway/discord.ts";
 import { sameName } from "../../../gateway/names/match.ts";
 import { type Channel, isCategory, isThread, isVoice, latestFirst } from "../../../gateway/protocol/channel.ts";
 import { DiscordError, ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "../../../gateway/protocol/permissions.ts";
 import { MAX_CHANNELS_SEARCHED } from "../../../gateway/search/scope.ts";
-import type { Person } from "../../api/actor.ts";
-import { isProgress } from "../output/progress.ts";
-import type { KnownLinks } from "./exposure.ts";
+import { type Member, type Person, principalOf } from "../../api/actor.ts";
+import type { ConversationInfo } from "../../api/conversations.ts";
 import { howNamed } from "../../api/owner_words.ts";
+import type { Environment } from "../environment.ts";
+import { isStatusText } from "../messaging/status_message.ts";
+import type { ConversationExposure } from "./exposure.ts";
 
 const MEMBERS_SEARCH_WARNING =
   `This searched up to ${MAX_CHANNELS_SEARCHED} channels and open threads, and no archived ` +
   "threads or posts. To search those, give their channel in channelIds.";
-
-export interface ScopeOptions {
-  /** Not guarded. In a server, `bot` is the only one that reads. */
-  discord: Discord;
-  bot: Bot;
-  selfId: string;
-  ownerId: string;
-  /** Where the answer will be seen. */
-  channelId: string;
-  guildId?: string;
-  /** Unless it is the owner. They have to be able to read a place themselves, and naming one opens none. */
-  asker?: Person;
-  /** What the owner typed, in which they may name a channel. */
-  words(): string;
-  links: KnownLinks;
-  /** Told of each server whose messages are read. */
-  onRead(guildId: string): unknown;
-}
 
 /** The lists of channels, threads and hits in any of Discord's answers. */
 interface Listing {
@@ -49,37 +33,51 @@ interface Listing {
 export class ReadingScope {
   readonly #verdicts = new Map<string, Promise<boolean>>();
 
-  constructor(private readonly options: ScopeOptions) {
-    this.guard.askerId = options.asker?.id ?? options.ownerId;
-    this.guard.searchWarning = options.asker && MEMBERS_SEARCH_WARNING;
+  /** The listening bot, within this scope. */
+  readonly reader: Bot;
+  /** A member has to be able to read a place themselves, and their naming one opens none. Undefined for the owner. */
+  readonly #member?: Member;
+
+  /** `words` gives what the actor has typed, in which the owner may name a channel. */
+  constructor(
+    private readonly environment: Pick<Environment, "accounts" | "bot" | "self">,
+    private readonly conversation: ConversationInfo,
+    private readonly exposure: ConversationExposure,
+    private readonly words: () => string,
+  ) {
+    const person = principalOf(conversation.actor);
+    this.#member = person.kind === "member" ? person : undefined;
+    this.guard.askerId = person.id;
+    this.guard.searchWarning = this.#member && MEMBERS_SEARCH_WARNING;
+    this.reader = new Bot(environment.bot.account, environment.bot.signal, this.guard);
   }
 
   readonly guard: Guard = async (route, load, query) => {
-    const { guildId, channelId, links, asker } = this.options;
+    const { guildId, channelId } = this.conversation;
     const [, kind, id = ""] = route.split("/");
     if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
     const server = kind === "channels" && route !== Routes.channel(channelId) ? await this.assertReadable(id) : id;
-    if (server && route.includes("/messages")) this.options.onRead(server);
-    const isMembersSearch = asker && query && route.endsWith("/messages/search");
+    if (server && route.includes("/messages")) this.exposure.add(server);
+    const isMembersSearch = this.#member && query && route.endsWith("/messages/search");
     const loaded = await load(
       isMembersSearch ? { ...query, channel_id: await this.#searchable([query.channel_id ?? []].flat()) } : query,
     );
     const body = await this.#narrow(route, loaded) as typeof loaded;
-    links.learn(body);
+    this.exposure.learnLinks(body);
     return body;
   };
 
-  /** Gives the channel's server. */
+  /** Throws unless a channel may be read. Gives the ID of its server. */
   async assertReadable(channelId: string): Promise<string | undefined> {
-    const { discord, bot, guildId, asker } = this.options;
-    if (channelId === this.options.channelId && !asker) return guildId;
+    const { environment: { accounts, bot }, conversation: { guildId } } = this;
+    if (channelId === this.conversation.channelId && !this.#member) return guildId;
     const channel =
       await (guildId
         ? bot.cached.channel(channelId)
-        : discord.route({ channelId }, (any) => any.cached.channel(channelId)));
+        : new Discord(accounts, bot.signal).route({ channelId }, (any) => any.cached.channel(channelId)));
     if (!channel.guild_id) throw refusal("Other direct messages cannot be read.");
     if (!guildId || await this.#allows(channel)) return channel.guild_id;
-    if (asker) throw refusal("That channel is closed to this person, or to some who will see this answer.");
+    if (this.#member) throw refusal("That channel is closed to this person, or to some who will see this answer.");
     throw refusal(
       channel.guild_id === guildId
         ? "Some who will see this answer cannot see that channel. It can be read if the owner names it, or asks in a DM."
@@ -87,10 +85,10 @@ export class ReadingScope {
     );
   }
 
-  /** With hits merely left out, their count and their offsets would still tell whether a hidden channel has a word. */
+  /** The channels that a member's search may cover. With hits merely left out, their count and their offsets would still tell whether a hidden channel has a word. */
   async #searchable(named: unknown[]): Promise<string[]> {
     if (named.length > 0) return Promise.all(named.map((id) => this.assertReadable(`${id}`).then(() => `${id}`)));
-    const { bot, guildId = "" } = this.options;
+    const { environment: { bot }, conversation: { guildId = "" } } = this;
     const [channels, threads, { guild, member }] = await Promise.all([
       this.#channels(),
       bot.activeThreads(guildId),
@@ -103,7 +101,7 @@ export class ReadingScope {
   }
 
   async #narrow(route: string, body: unknown): Promise<unknown> {
-    const { guildId } = this.options;
+    const { guildId } = this.conversation;
     if (route.endsWith("/messages/search") && (body as Listing).messages) return this.#narrowHits(body as Listing);
     if (!guildId) return body;
     if (route === Routes.userGuilds()) return (body as { id: string }[]).filter(({ id }) => id === guildId);
@@ -114,12 +112,12 @@ export class ReadingScope {
   }
 
   async #narrowHits(page: Listing): Promise<Listing> {
-    const { bot, guildId, selfId } = this.options;
+    const { environment: { bot, self }, conversation: { guildId } } = this;
     const { messages = [], total_results: total } = page;
     const threads = page.threads ?? [];
     const verdicts = await Promise.all(messages.map(async ([hit]) => {
       // Nova's own "Looking for…" would match every search.
-      if (!hit || (hit.author.id === selfId && isProgress(hit))) return false;
+      if (!hit || (hit.author.id === self.id && isStatusText(hit))) return false;
       if (!guildId) return true;
       const channel = threads.find(({ id }) => id === hit.channel_id) ?? (await this.#channels()).get(hit.channel_id) ??
         await bot.cached.channel(hit.channel_id).catch(ignoreFailure);
@@ -137,34 +135,34 @@ export class ReadingScope {
 
   async #allowed(channels: Channel[]): Promise<Channel[]> {
     const verdicts = await Promise.all(
-      channels.map((channel) => this.#allows({ guild_id: this.options.guildId, ...channel })),
+      channels.map((channel) => this.#allows({ guild_id: this.conversation.guildId, ...channel })),
     );
     return channels.filter((_, index) => verdicts[index]);
   }
 
   #allows(channel: Channel): Promise<boolean> {
     return this.#verdicts.getOrInsertComputed(channel.id, async () => {
-      const { channelId, guildId, asker } = this.options;
-      if (channel.guild_id !== guildId || (asker && !await this.#isOpenTo(asker, channel))) return false;
-      if (channel.id === channelId || (!asker && await this.#isNamed(channel))) return true;
+      const { channelId, guildId } = this.conversation;
+      if (channel.guild_id !== guildId || (this.#member && !await this.#isOpenTo(this.#member, channel))) return false;
+      if (channel.id === channelId || (!this.#member && await this.#isNamed(channel))) return true;
       if (channel.type === ChannelType.PrivateThread) return false;
-      const [{ guild, here }, channels] = await Promise.all([this.#standing(), this.#channels()]);
+      const [{ guild, here }, channels] = await Promise.all([this.#serverAndChannel(), this.#channels()]);
       const wanted = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
       if (wanted && isThread(channel)) return this.#allows({ guild_id: guildId, ...wanted });
       const seen = channels.get(isThread(here) ? here.parent_id ?? "" : here.id);
       return wanted !== undefined && seen !== undefined &&
-        audienceCanRead(this.options.bot.cached, guild, seen, wanted);
+        audienceCanRead(this.environment.bot.cached, guild, seen, wanted);
     });
   }
 
   async #isOpenTo(person: Person, channel: Channel): Promise<boolean> {
-    const [{ guild }, channels] = await Promise.all([this.#standing(), this.#channels()]);
+    const [{ guild }, channels] = await Promise.all([this.#serverAndChannel(), this.#channels()]);
     return canRead({ user: person, roles: person.roles }, guild, channel, channels);
   }
 
-  /** Not by a name that two channels have. */
+  /** Whether the owner has named a channel. A name that two channels have does not count. */
   async #isNamed({ id, name }: Channel): Promise<boolean> {
-    const how = howNamed(this.options.words(), { id, name });
+    const how = howNamed(this.words(), { id, name });
     if (how !== "name" || !name) return how === "id";
     return !(await this.#channels()).values().some((other) =>
       other.id !== id && sameName(other.name, name) && !isVoice(other) && !isCategory(other)
@@ -173,12 +171,12 @@ export class ReadingScope {
 
   // Fetched afresh for each request that needs them: a channel may have been closed a minute ago.
   readonly #channels = once(async () => {
-    const channels = await this.options.bot.channels(this.options.guildId ?? "");
+    const channels = await this.environment.bot.channels(this.conversation.guildId ?? "");
     return new Map(channels.map((channel) => [channel.id, channel]));
   });
 
-  readonly #standing = once(async () => {
-    const { bot, guildId = "", channelId } = this.options;
+  readonly #serverAndChannel = once(async () => {
+    const { environment: { bot }, conversation: { guildId = "", channelId } } = this;
     const [guild, here] = await Promise.all([bot.server(guildId), bot.cached.channel(channelId)]);
     return { guild, here };
   });

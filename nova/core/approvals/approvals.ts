@@ -1,41 +1,46 @@
 import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
-import type { ToolResult } from "../../../agents/mod.ts";
-import { asDiscordError, DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
-import { atomically } from "../../../host/database.ts";
+import { DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../host/user_error.ts";
-import type { Courier } from "../messaging/notification_queue.ts";
-import type { Nova } from "../environment.ts";
-import { Records } from "../store/store.ts";
-import { type Draft, letterFor, type Proposal, type Question } from "./proposal.ts";
+import {
+  type Approvals,
+  type Proposal,
+  type ProposalDraft,
+  type Question,
+  UncertainOutcome,
+} from "../../api/approvals.ts";
+import { fetchMessage } from "../../api/messages.ts";
+import type { Records } from "../../api/store.ts";
+import type { TurnRequest } from "../../api/turns.ts";
+import type { Environment } from "../environment.ts";
+import type { CoreMessenger } from "../messaging/messenger.ts";
+import { ASIDE_SLOTS } from "../messaging/notices.ts";
+import { notificationOf } from "./notification.ts";
 
 const MAX_PENDING = 20;
 const MAX_PAYLOAD_LENGTH = 100_000;
 const VALID_MS = 7 * 24 * 3_600_000;
 const QUESTION_MINUTES = 30;
+const REMIND_EVERY_MS = 10 * 60_000;
 const NOT_AGAIN = "I will not try it again, so check for yourself.";
 
-/** Carries a proposal out, and says what came of it. A `UserError` means that it failed, unless it is `Uncertain`. */
-export type Deed = (payload: never, id: string) => Promise<string> | string;
-
-/** It may have happened. */
-export class Uncertain extends UserError {
-  override name = "Uncertain";
-}
-
-/** The one way in which what a model proposes gets done: shown, approved by the owner, and run at most once. */
-export class Approvals {
+/** Keeps the proposals and questions that wait for the owner, and carries out those that they approve. */
+export class ApprovalService implements Approvals {
   readonly #records: Records<Proposal>;
-  /** By proposal, who is waiting for the answer to a question. */
+  /** By a question's ID, the way to give its answer to whoever asked. */
   readonly #askers = new Map<string, (answer?: string) => void>();
+  /** By a proposal's ID, when the owner was last reminded of it. */
+  readonly #remindedAt = new Map<string, number>();
 
-  constructor(private readonly nova: Nova, private readonly courier: Courier) {
-    this.#records = new Records(nova, "proposals");
+  constructor(private readonly environment: Environment, private readonly messenger: CoreMessenger) {
+    this.#records = environment.store.records("proposals");
+    environment.events.on("approvals", "turnStart", (request) => this.#remindInDirect(request));
   }
 
   all(): Proposal[] {
+    const now = this.environment.clock.now();
     return this.#records.all().map((one) =>
-      one.state === "pending" && Date.now() - one.createdAt > VALID_MS ? { ...one, state: "expired" } : one
+      one.state === "pending" && now - one.createdAt > VALID_MS ? { ...one, state: "expired" } : one
     );
   }
 
@@ -43,8 +48,7 @@ export class Approvals {
     return this.all().filter(({ state }) => state === "pending");
   }
 
-  /** A request that is run again after a crash gets the proposal that it made before. */
-  async propose(draft: Draft): Promise<Proposal> {
+  async propose(draft: ProposalDraft): Promise<Proposal> {
     const json = JSON.stringify(draft.payload);
     if (json.length > MAX_PAYLOAD_LENGTH) throw new UserError("That is too long for anyone to check. Propose less.");
     const earlier = this.all().find(({ requestId, kind, payload, state }) =>
@@ -58,103 +62,126 @@ export class Approvals {
     return await this.#show(this.#create(draft));
   }
 
-  /** Gives "once", "session" or the owner's words. Undefined is no: they declined, or left it for half an hour. */
   async ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
     if (signal.aborted) return undefined;
     const proposal = this.#create({ kind: "question", payload: {}, summary: question.summary, requestId: "" });
     const { promise: answer, resolve } = Promise.withResolvers<string | undefined>();
-    const withdraw = (): void => this.#settle(proposal.id);
+    const withdraw = (): void => this.#closeQuestion(proposal.id);
     this.#askers.set(proposal.id, resolve);
     signal.addEventListener("abort", withdraw);
-    using _expiry = this.nova.clock.at(proposal.createdAt + QUESTION_MINUTES * 60_000, () => {
+    using _expiry = this.environment.clock.at(proposal.createdAt + QUESTION_MINUTES * 60_000, () => {
       const text = `Declined, after ${QUESTION_MINUTES} minutes with no answer: ${question.summary}`;
-      this.courier.write(`${proposal.id} outcome`, { channelId: question.channelId, text });
+      this.messenger.notifications.add(`${proposal.id} outcome`, { channelId: question.channelId, text });
       withdraw();
     });
     this.#show({ ...proposal, question }).catch(withdraw);
     return await answer.finally(() => signal.removeEventListener("abort", withdraw));
   }
 
-  /** For what the owner's own message has already allowed. */
-  runUnasked(draft: Draft): Promise<Proposal> {
+  runUnasked(draft: ProposalDraft): Promise<Proposal> {
     const payload = JSON.parse(JSON.stringify(draft.payload));
-    // Left waiting, it would be done a second time.
+    // The same proposal, left waiting, would be done a second time.
     const same = this.pending().find((one) => one.kind === draft.kind && isDeepStrictEqual(one.payload, payload));
-    if (same) this.courier.withdraw(same.letterId ?? "");
+    if (same) this.#hide(same);
     return this.#run(same ? { ...same, ...draft } : this.#create(draft));
   }
 
   /** `seenIn` is the message whose button was pressed, which may be an earlier showing. */
   async approve(id: string, answer: string, seenIn?: APIMessage): Promise<void> {
-    const isIntact = !seenIn?.edited_timestamp && await this.#isIntact(this.#waiting(id));
-    // From here to its being marked as running nothing is awaited, so a second approval finds it taken.
-    const proposal = this.#waiting(id);
-    if (isIntact) return proposal.question ? this.#settle(id, answer) : void await this.#run(proposal);
+    const isIntact = !seenIn?.edited_timestamp && await this.#isShownIntact(this.#requirePending(id));
+    // Nothing is awaited from here until it is marked as running, so a second approval finds it taken.
+    const proposal = this.#requirePending(id);
+    if (isIntact) return proposal.question ? this.#closeQuestion(id, answer) : void await this.#run(proposal);
     await this.#show(proposal);
     throw new UserError("I cannot find that proposal as I showed it, so I have shown it again. Check it there.");
   }
 
   decline(id: string): Proposal {
-    const proposal = this.#waiting(id);
-    const declined = this.#records.save({ ...proposal, state: "declined" });
-    if (proposal.question) this.#settle(id);
-    else this.courier.withdraw(proposal.letterId ?? "");
+    const declined = this.#records.save({ ...this.#requirePending(id), state: "declined" });
+    if (declined.question) this.#closeQuestion(id);
+    else this.#hide(declined);
     return declined;
   }
 
-  /** Where it is shown. */
-  placeOf({ letterId = "" }: Proposal): { channelId?: string; messageId?: string } {
-    const [messageId] = this.nova.outbox.messagesOf(letterId, "notice");
-    return { messageId, channelId: messageId && this.nova.outbox.channelOf(messageId) };
+  remindOf(waiting: Proposal[], { id, channelId }: { id: string; channelId: string }): void {
+    const text = ["Still waiting for your approval:", ...waiting.map((one) => this.lineFor(one))].join("\n");
+    this.messenger.notices.post({ requestId: id, kind: "aside", slot: ASIDE_SLOTS.waiting }, channelId, { text })
+      .catch(() => {});
   }
 
-  /** At a start. */
+  /** One line of a list, with a link to where a pending proposal is shown. */
+  lineFor(proposal: Proposal): string {
+    const { id, state, summary, question } = proposal;
+    const [messageId] = state === "pending" ? this.#messagesOf(proposal) : [];
+    const link = question
+      ? ` in <#${question.channelId}>`
+      : messageId && ` https://discord.com/channels/@me/${this.messenger.outbox.channelOf(messageId)}/${messageId}`;
+    return `- \`${id}\` ${state === "pending" ? "" : `(${state}) `}${summary}${link ?? ""}`;
+  }
+
+  /** Ends what an earlier run of the listener left under way, and forgets what is long over. */
   recover(): void {
     for (const proposal of this.all()) {
-      if (proposal.question) this.#settle(proposal.id);
+      if (proposal.question) this.#closeQuestion(proposal.id);
       else if (proposal.state === "running") this.#finish(proposal, "uncertain", `I was interrupted. ${NOT_AGAIN}`);
-      else if (Date.now() - proposal.createdAt > 2 * VALID_MS) this.#records.delete(proposal.id);
+      else if (this.environment.clock.now() - proposal.createdAt > 2 * VALID_MS) this.#records.delete(proposal.id);
     }
   }
 
-  #settle(id: string, answer?: string): void {
-    this.courier.withdraw(this.#records.get(id)?.letterId ?? "");
+  /** An owner who writes again without having answered may think that the proposal was carried out. */
+  #remindInDirect({ id, actor, audience: { channelId, guildId } }: TurnRequest): void {
+    if (guildId || actor.kind !== "owner") return;
+    const now = this.environment.clock.now();
+    const waiting = this.pending().filter(({ requestId }) => requestId !== id);
+    if (!waiting.some((one) => now - (this.#remindedAt.get(one.id) ?? 0) > REMIND_EVERY_MS)) return;
+    this.#remindedAt.clear();
+    for (const one of waiting) this.#remindedAt.set(one.id, now);
+    this.remindOf(waiting, { id, channelId });
+  }
+
+  #closeQuestion(id: string, answer?: string): void {
+    this.#hide(this.#records.get(id));
     this.#records.delete(id);
     this.#askers.get(id)?.(answer);
     this.#askers.delete(id);
   }
 
-  #create(draft: Draft): Proposal {
-    return { ...draft, id: crypto.randomUUID().slice(0, 8), state: "pending", createdAt: Date.now() };
+  #create(draft: ProposalDraft): Proposal {
+    return { ...draft, id: crypto.randomUUID().slice(0, 8), state: "pending", createdAt: this.environment.clock.now() };
   }
 
-  #waiting(id: string): Proposal {
+  #requirePending(id: string): Proposal {
     const proposal = this.all().find((one) => one.id === id);
     if (proposal?.state === "pending") return proposal;
     throw new UserError(`That proposal is no longer waiting: it is ${proposal?.state ?? "gone"}.`);
   }
 
   async #show(proposal: Proposal): Promise<Proposal> {
+    const { environment: { store, owner }, messenger: { notifications } } = this;
     const shown = { ...proposal, letterId: crypto.randomUUID() };
-    atomically(this.nova.database, () => {
-      this.courier.withdraw(proposal.letterId ?? "");
+    store.transaction(() => {
+      this.#hide(proposal);
       this.#records.save(shown);
-      this.courier.write(shown.letterId, letterFor(shown, this.nova.ownerId));
+      notifications.add(shown.letterId, notificationOf(shown, owner.id));
     });
-    await this.courier.deliver(shown.letterId);
+    await notifications.deliver(shown.letterId);
     return shown;
   }
 
-  /** Any MCP client with this bot's token can edit or delete the bot's messages. */
-  async #isIntact(proposal: Proposal): Promise<boolean> {
-    const { bot, outbox } = this.nova;
-    const { channelId = "" } = this.placeOf(proposal);
+  /** Keeps a proposal from being shown, if that has not happened yet. */
+  #hide(proposal?: Proposal): void {
+    if (proposal?.letterId) this.messenger.notifications.withdraw(proposal.letterId);
+  }
+
+  #messagesOf({ letterId = "" }: Proposal): string[] {
+    return this.messenger.messagesOf(letterId, "notice");
+  }
+
+  /** Any MCP client with this bot's token can edit or delete the bot's messages, so they are read again. */
+  async #isShownIntact(proposal: Proposal): Promise<boolean> {
+    const { environment: { bot }, messenger: { outbox } } = this;
     const messages = await Promise.all(
-      outbox.messagesOf(proposal.letterId ?? "", "notice").map((id) =>
-        bot.message(channelId, id).catch((error) =>
-          asDiscordError(error).kind === "not_found" ? null : Promise.reject(error)
-        )
-      ),
+      this.#messagesOf(proposal).map((id) => fetchMessage(bot, { channelId: outbox.channelOf(id) ?? "" }, id)),
     );
     return messages.length > 0 && messages.every((message) => message && !message.edited_timestamp);
   }
@@ -162,12 +189,14 @@ export class Approvals {
   async #run(proposal: Proposal): Promise<Proposal> {
     const { id, kind, payload } = this.#records.save({ ...proposal, state: "running" });
     try {
-      const deed = this.nova.features.map(({ deeds }) => deeds?.[kind]).find(Boolean);
-      if (!deed) throw new UserError("That is switched off in nova.json.");
-      return this.#finish(proposal, "done", await deed(payload as never, id));
+      const handler = this.environment.features.all.map(({ approvalHandlers }) => approvalHandlers?.[kind]).find(
+        Boolean,
+      );
+      if (!handler) throw new UserError("That is switched off in nova.json.");
+      return this.#finish(proposal, "done", await handler(payload as never, id));
     } catch (error) {
       const why = error instanceof UserError ? withoutToolHints(error.message) : "It was cut off.";
-      const isCertain = error instanceof UserError && !(error instanceof Uncertain) &&
+      const isCertain = error instanceof UserError && !(error instanceof UncertainOutcome) &&
         !(error instanceof DiscordError && error.kind === "outcome_unknown");
       return isCertain
         ? this.#finish(proposal, "failed", why)
@@ -177,21 +206,10 @@ export class Approvals {
 
   #finish(proposal: Proposal, state: "done" | "failed" | "uncertain", outcome: string): Proposal {
     const lead = { done: "", failed: "**That failed:**", uncertain: "**I cannot tell whether this happened:**" }[state];
-    return atomically(this.nova.database, () => {
-      this.courier.write(`${proposal.id} outcome`, {
-        text: lead ? `${lead} ${proposal.summary}\n${outcome}` : outcome,
-      });
+    const text = lead ? `${lead} ${proposal.summary}\n${outcome}` : outcome;
+    return this.environment.store.transaction(() => {
+      this.messenger.notifications.add(`${proposal.id} outcome`, { text });
       return this.#records.save({ ...proposal, state, outcome });
     });
   }
-}
-
-/** What the model is told of its proposal. */
-export function toldToModel({ id, state, outcome }: Proposal): ToolResult {
-  const standing = state === "pending"
-    ? "Nothing is done until the owner approves it"
-    : `It is ${state}. ${outcome ?? ""}`;
-  return {
-    text: `Proposal ${id}. ${standing}\nThe owner has been shown this, so answer NO_REPLY unless there is more.`,
-  };
 }

@@ -1,27 +1,25 @@
 import { AgentError, NO_OUTPUT, QuotaError, stillLimited } from "../../../agents/mod.ts";
-import type { Scope } from "../../../host/listener/scope.ts";
-import type { Picture } from "../../../media/image.ts";
-import { withoutResidue } from "../output/answer_messages.ts";
-import type { Nova } from "../environment.ts";
+import { defaultScope } from "../../../host/listener/scope.ts";
+import type { OneOffQuestion } from "../../api/context.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import { forPeople } from "../turns/answer_text.ts";
+import type { ChatDependencies } from "./dependencies.ts";
 
-interface Question {
-  instructions: string;
-  data: object;
-  pictures?: Picture[];
-}
-
-/** One answer from the DM's model, on a thread of its own with no tools, no search and no memory. */
-export async function askOnce(nova: Nova, scope: Scope, question: Question): Promise<string> {
-  const { agents, limits, bot } = nova;
-  const { instructions, data, pictures } = question;
-  const prompt = visibleText(JSON.stringify(data));
-  const settings = nova.settings.of(scope, await nova.directChannelId());
-  const standIns = limits.alternativesTo(settings).map((choice) => ({ ...settings, ...choice, effort: undefined }));
-  let spent = stillLimited(limits.liftsAt(settings));
-  for (const choice of [settings, ...standIns].filter((one) => !limits.liftsAt(one))) {
+/** One answer from the DM's model, in a session of its own with no tools, no web search and no notes. */
+export async function askOnce(dependencies: ChatDependencies, question: OneOffQuestion): Promise<string> {
+  const { agents, usageLimits, listening, owner, signal } = dependencies;
+  const scope = listening.at("dms") ?? defaultScope("dms");
+  const settings = dependencies.settings.of(scope, await owner.directChannelId());
+  const fallbacks = usageLimits.alternativesTo(settings).map((choice) => ({
+    ...settings,
+    ...choice,
+    effort: undefined,
+  }));
+  let lastLimit = stillLimited(usageLimits.liftsAt(settings));
+  for (const choice of [settings, ...fallbacks].filter((one) => !usageLimits.liftsAt(one))) {
     const { agent, model, effort, tier, timeoutMs } = choice;
-    const thread = await agents.get(agent).open({
+    const { instructions } = question;
+    const session = await agents.get(agent).open({
       profile: "chat",
       model,
       effort,
@@ -32,19 +30,23 @@ export async function askOnce(nova: Nova, scope: Scope, question: Question): Pro
     });
     const late = AbortSignal.timeout(timeoutMs);
     try {
-      const signal = AbortSignal.any([late, bot.signal]);
-      const { text } = await thread.runTurn({ ...NO_OUTPUT, prompt, pictures, signal, budgetMs: timeoutMs });
-      const answer = withoutResidue(text);
-      if (!answer) throw new AgentError("The model gave no answer.");
-      return answer;
+      const { text } = await session.runTurn({
+        ...NO_OUTPUT,
+        prompt: visibleText(JSON.stringify(question.data)),
+        pictures: question.pictures,
+        signal: AbortSignal.any([late, signal]),
+        budgetMs: timeoutMs,
+      });
+      if (!forPeople(text)) throw new AgentError("The model gave no answer.");
+      return forPeople(text);
     } catch (error) {
       if (late.aborted) throw new AgentError(`The model did not finish within ${timeoutMs / 1000} s.`);
       if (!(error instanceof QuotaError)) throw error;
-      if (error.liftsAt) limits.record(choice, error.liftsAt);
-      spent = error;
+      if (error.liftsAt) usageLimits.record(choice, error.liftsAt);
+      lastLimit = error;
     } finally {
-      thread.close();
+      session.close();
     }
   }
-  throw spent;
+  throw lastLimit;
 }

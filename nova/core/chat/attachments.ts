@@ -3,29 +3,30 @@ import type { APIMessage } from "discord-api-types/v10";
 import { download, tooLarge } from "../../../gateway/rest/download.ts";
 import { filesOf, type MessageFile } from "../../../gateway/text/message_files.ts";
 import { forwardedBodies, isForward, repliedTo } from "../../../gateway/text/message_text.ts";
+import type { Plan } from "../../../host/listener/plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten } from "../../../mcp/results/size.ts";
 import type { Runner } from "../../../mcp/runner.ts";
 import type { Picture } from "../../../media/image.ts";
 import { transcribe } from "../../../media/voice.ts";
-import type { Nova } from "../environment.ts";
 
 const MAX_DOCUMENTS = 6;
 const MAX_VOICE_NOTES = 3;
 const MAX_VOICE_BYTES = 16 * 2 ** 20;
-/** Shared between a turn's documents. The model can read on with its tools. */
+/** How much text a turn's documents may have in all. The model can read on with its tools. */
 const MAX_CHARACTERS = 60_000;
 const PDF_PAGES = 20;
 
-type Sort = "image" | "voice" | "document";
+type FileKind = "image" | "voice" | "document";
 
 interface Reading {
   text?: string;
   pictures?: Picture[];
-  /** How to get the rest. */
+  /** Tells the model how to read the rest. */
   more?: string;
 }
 
+/** What a request's files add to its prompt. */
 export interface Attached {
   pictures: Picture[];
   files: { messageId: string; file: string; text?: string; more?: string; images?: number }[];
@@ -35,47 +36,52 @@ export interface Attached {
   skipped: string[];
 }
 
-export function scratchFolder({ plan }: Pick<Nova, "plan">): string {
-  return join(plan.folder, "audio");
+/** Where a voice note is written for its transcriber. */
+export function audioFolder({ folder }: Plan): string {
+  return join(folder, "audio");
 }
 
 /** Reads the files of one request, of what it replies to, and of forwards in either. Each is read once. */
 export class AttachmentReader {
   readonly #readings = new Map<string, Promise<Reading | UserError>>();
 
-  constructor(private readonly nova: Nova, private readonly runner: Runner, private readonly signal: AbortSignal) {}
+  constructor(private readonly plan: Plan, private readonly runner: Runner, private readonly signal: AbortSignal) {}
 
   async read(messages: APIMessage[]): Promise<Attached> {
-    const { settings, images } = this.nova.plan.configuration;
-    const limits: Record<Sort, number> = { image: images.maxCount, voice: MAX_VOICE_NOTES, document: MAX_DOCUMENTS };
+    const { settings, images } = this.plan.configuration;
+    const limits: Record<FileKind, number> = {
+      image: images.maxCount,
+      voice: MAX_VOICE_NOTES,
+      document: MAX_DOCUMENTS,
+    };
     const parents = messages.flatMap((message) => repliedTo(message) && message.referenced_message || []);
     // A link's preview is no attachment, but an embed's picture in a message that was pointed at is.
     const all = [...messages, ...parents].flatMap((message) =>
       filesOf(message).filter(({ source, key }) =>
         source !== "embed" || (!messages.includes(message) && key.endsWith("image"))
       )
-        .map((file) => ({ message, file, sort: sortOf(file, message) }))
+        .map((file) => ({ message, file, kind: kindOf(file, message) }))
     );
     const unique = [...new Map(all.map((one) => [`${one.message.id} ${one.file.key}`, one]))];
-    const documents = Math.min(MAX_DOCUMENTS, unique.filter(([, { sort }]) => sort === "document").length);
+    const documents = Math.min(MAX_DOCUMENTS, unique.filter(([, { kind }]) => kind === "document").length);
     const counts = { image: 0, voice: 0, document: 0 };
-    const readings = await Promise.all(unique.map(async ([key, { message, file, sort }]) => {
+    const readings = await Promise.all(unique.map(async ([key, { message, file, kind }]) => {
       const refusal = !settings.media
         ? "media is off in nova.json"
-        : ++counts[sort] > limits[sort]
-        ? `I take ${limits[sort]} of those at a time`
+        : ++counts[kind] > limits[kind]
+        ? `I take ${limits[kind]} of those at a time`
         : "";
       const reading = refusal
         ? new UserError(refusal)
-        : await this.#readings.getOrInsertComputed(key, () => this.#read(file, sort));
-      return { message, file, sort, reading };
+        : await this.#readings.getOrInsertComputed(key, () => this.#read(file, kind));
+      return { message, file, kind, reading };
     }));
 
     const attached: Attached = { pictures: [], files: [], spoken: [], skipped: [] };
-    for (const { message, file, sort, reading } of readings) {
+    for (const { message, file, kind, reading } of readings) {
       if (reading instanceof UserError) {
-        attached.skipped.push(`${sort === "voice" ? "a voice note" : file.name}: ${reading.message}`);
-      } else if (sort === "voice" && messages.includes(message) && !isForward(message)) {
+        attached.skipped.push(`${kind === "voice" ? "a voice note" : file.name}: ${reading.message}`);
+      } else if (kind === "voice" && messages.includes(message) && !isForward(message)) {
         attached.spoken.push(reading.text ?? "");
       } else {
         const { text, pictures = [], more } = reading;
@@ -97,13 +103,13 @@ export class AttachmentReader {
     return attached;
   }
 
-  async #read(file: MessageFile, sort: Sort): Promise<Reading | UserError> {
+  async #read(file: MessageFile, kind: FileKind): Promise<Reading | UserError> {
     const { runner: { images, documents }, signal } = this;
     try {
-      if (sort === "image") return { pictures: [await images.load(file, signal)] };
-      if (sort === "voice") return { text: await listenTo(file, this.nova, signal) };
+      if (kind === "image") return { pictures: [await images.load(file, signal)] };
+      if (kind === "voice") return { text: await transcribeFile(file, this.plan, signal) };
       if (!/\.pdf$/i.test(file.name)) return { text: (await documents.text(file, signal)).text };
-      if (!this.nova.plan.configuration.settings.pdf) throw new UserError("pdf is off in nova.json");
+      if (!this.plan.configuration.settings.pdf) throw new UserError("pdf is off in nova.json");
       const { pages, pageCount } = await documents.pdf(
         file,
         { startPage: 1, maxPages: PDF_PAGES, render: false },
@@ -127,17 +133,17 @@ export class AttachmentReader {
   }
 }
 
-export async function listenTo({ url, size = 0 }: MessageFile, nova: Nova, signal: AbortSignal): Promise<string> {
-  const { voice, configuration: { apiUrl } } = nova.plan;
+export async function transcribeFile({ url, size = 0 }: MessageFile, plan: Plan, signal: AbortSignal): Promise<string> {
+  const { voice, configuration: { apiUrl } } = plan;
   if ("missing" in voice) throw new UserError("voice is not set up, and `nova voice` says what is missing");
   if (size > MAX_VOICE_BYTES) throw tooLarge(MAX_VOICE_BYTES);
   const { bytes } = await download(url, { apiUrl, maxBytes: MAX_VOICE_BYTES, signal });
-  const text = await transcribe(bytes, voice, scratchFolder(nova), signal);
+  const text = await transcribe(bytes, voice, audioFolder(plan), signal);
   if (!text) throw new UserError("I heard no speech in it");
   return text;
 }
 
-function sortOf({ isImage, key, name }: MessageFile, message: APIMessage): Sort {
+function kindOf({ isImage, key, name }: MessageFile, message: APIMessage): FileKind {
   const type = [message, ...forwardedBodies(message)].flatMap(({ attachments }) => attachments).find(({ id }) =>
     id === key
   )?.content_type;

@@ -1,270 +1,332 @@
-import type { APIMessage } from "discord-api-types/v10";
-import { AgentError, type AgentSession, BROKE_OFF, ContentError } from "../../../agents/mod.ts";
-import type { Bot } from "../../../gateway/bot.ts";
-import { withOwnEmoji } from "../../../gateway/markdown/emoji.ts";
+import { AgentError, ContentError, modelLabel, QuotaError, stillLimited } from "../../../agents/mod.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
-import { compareIds, idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
-import { editMessage } from "../../../gateway/send/change.ts";
-import { composeEdit } from "../../../gateway/send/compose.ts";
-import { repliedTo } from "../../../gateway/text/message_text.ts";
-import type { Timer } from "../../../host/clock.ts";
-import { messageOf, UserError } from "../../../host/user_error.ts";
-import { shorten } from "../../../mcp/results/size.ts";
-import { Answer } from "../output/answer_messages.ts";
-import { answerButtons } from "../messaging/buttons.ts";
-import { ASIDES, say } from "../messaging/notices.ts";
-import { plain } from "./step_words.ts";
-import { type Context, parentsOf } from "./background.ts";
-import type { Job } from "../turns/turn.ts";
-import { writePrompt } from "./prompt.ts";
-import type { ReadingScope } from "../access/reading_scope.ts";
-import type { ConversationSettings } from "../store/conversation_settings.ts";
-import { TurnTools } from "./turn_tools.ts";
+import type { MessagePart } from "../../../gateway/send/compose.ts";
+import { assertCanSend } from "../../../gateway/send/send.ts";
+import type { Scope } from "../../../host/listener/scope.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { aborting } from "../../../host/wait.ts";
+import { isOwner, principalOf } from "../../api/actor.ts";
+import type { ConversationSettings } from "../../api/conversations.ts";
+import type { Output, TurnOutcome } from "../../api/output.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { type Attempt, type Lane, messagesOf, type TurnInput, type TurnRequest } from "../../api/turns.ts";
+import { ReadingScope } from "../access/reading_scope.ts";
+import { ASIDE_SLOTS } from "../messaging/notices.ts";
+import { ChannelOutput } from "../output/channel_output.ts";
+import type { Queue } from "../turns/queue.ts";
+import { Interruption, Turn } from "../turns/turn.ts";
+import { answerStyle } from "./answer_style.ts";
+import { AttachmentReader } from "./attachments.ts";
+import { type Background, gatherBackground, hasNothingToAsk } from "./background.ts";
+import { type Conversation, requireMembership, type TurnRecord } from "./conversation.ts";
+import type { ConversationPool } from "./conversations.ts";
+import type { ChatDependencies } from "./dependencies.ts";
+import { readNotes } from "./notes.ts";
+import { CHAT_LANES, type Pacing } from "./pacing.ts";
+import { nextPrompt } from "./prompt.ts";
+import { TurnTools, type TurnToolsOptions } from "./turn_tools.ts";
 
-const MAX_MEMORY_SHOWN = 32_000;
-/** Far more than any model writes in one answer, unless it is in a loop. */
-const MAX_ANSWER_LENGTH = 1_000_000;
 /** How much of a cut-off answer's end the model is shown: enough to find its place, or to stand in for what it lost. */
 const CUT_OFF_SHOWN = { kept: 500, lost: 24_000 };
-const CUT_OFF_NOTE = "Your last answer was cut off, and ended as in cutOffAnswer. " +
-  "If asked to continue, go on from exactly there, and open its code block again if it was in one.";
-const FAILED_NOTE = "Your last turn failed, so nobody may have seen an answer from it.";
 
-interface Ready {
-  scope: ReadingScope;
-  reader: Bot;
-  context: Context;
-  thread: AgentSession;
-  settings: ConversationSettings;
+export interface ChatTurnOptions {
+  conversations: ConversationPool;
+  pacing: Pacing;
+  scope: Scope;
+  isAddressed: boolean;
+  /** Whether the request is the actor's own new messages, and not made by a button, a command or a feature. */
+  isTyped: boolean;
 }
 
-/** One exchange with the model, and all that it posts. Aborting `turn` ends it. */
-export async function takeTurn(
-  job: Job,
-  { scope, reader, context, thread, settings }: Ready,
-  turn: AbortController,
-): Promise<void> {
-  const { nova, request, conversation, decoration, record } = job;
-  const { bot, self } = nova;
-  const signal = AbortSignal.any([turn.signal, bot.signal]);
-  const giveUp = (error: Error): void => turn.abort(error);
-  const memory = await readAndTell(job, context);
-  if (hasNothingToAsk(context)) return;
-  signal.throwIfAborted();
+/** What is gathered for an attempt, as early as possible. */
+interface Prepared {
+  readingScope: ReadingScope;
+  background: Promise<Background>;
+}
 
-  const { links, runner, shown } = conversation;
-  const isFollowUp = shown.upTo === context.asked.at(-1)?.id && job.corrections.length > 0;
-  links.learn([
-    context.asked,
-    job.corrections,
-    request.scope.gifUrls,
-    context.attached.files.filter(({ messageId }) => context.asked.some(({ id }) => id === messageId)),
-  ]);
-  if (!request.guildId) noteSources(job, context, settings);
-  const prompt = promptFor(job, context, settings, memory, isFollowUp);
-  // If a new thread is refused right after another failure, the cause may be any of the messages that it started with.
-  const isRestart = !shown.upTo && conversation.unfinishedAnswer !== undefined;
-  conversation.shown = { upTo: [shown.upTo ?? "0", context.asked.at(-1)?.id ?? "0"].sort(compareIds)[1], memory };
-  job.time("context");
+/** A turn that Nova's own model answers. */
+export class ChatTurn extends Turn {
+  readonly output: Output;
+  readonly lane: Lane;
+  readonly scope: Scope;
+  readonly conversation: Conversation;
+  readonly record: TurnRecord;
+  /** When it joined the line, which is what the timings count from. */
+  readyAt = performance.now();
+  readonly #attachments: AttachmentReader;
+  #prepared?: Prepared;
+  /** These two are of the latest attempt. */
+  #background?: Background;
+  #lastSettings?: ConversationSettings;
 
-  const answer = openAnswer(job, context, turn);
-  const stage = { job, request, context, answer, bot, reader, selfId: self.id, fileSizes: [] };
-  const tools = new TurnTools({
-    offered: conversation.tools,
-    runner,
-    scope,
-    links,
-    decoration,
-    stage,
-    limits: settings,
-    signal,
-    giveUp,
-    uses: record.tools,
-  });
-  const late = new AgentError(`The model did not finish within ${settings.timeoutMs / 1000} s, so I stopped it.`);
-  const startBudget = (): Timer => nova.clock.after(settings.timeoutMs, () => giveUp(late));
-  let budget = startBudget();
-  let answerLength = 0;
-  const notices = new Set<string>();
-  // What the model wrote before it failed is posted. After a stop, a correction or a failed send, it is not.
-  const keepsText = (failure: unknown): boolean =>
-    failure instanceof AgentError && (request.addressed || !answer.isEmpty);
-  // Not on `signal`: the bot's would keep that, and so this whole turn, for as long as it has a listener.
-  turn.signal.addEventListener("abort", () => keepsText(turn.signal.reason) || answer.abandon());
-  try {
-    const { usage } = await thread.runTurn({
-      prompt,
-      pictures: isFollowUp ? [] : context.attached.pictures,
-      continues: isFollowUp,
+  constructor(
+    private readonly chat: ChatDependencies,
+    request: TurnRequest,
+    private readonly options: ChatTurnOptions,
+  ) {
+    super(chat, request, options.isAddressed);
+    const { id, actor, audience } = request;
+    const { owner, featureThreads, members } = CHAT_LANES;
+    this.scope = options.scope;
+    this.lane = !isOwner(actor) ? members : chat.features.ownsChannel(audience.channelId) ? featureThreads : owner;
+    this.conversation = options.conversations.use(this.conversationKey, { ...audience, actor });
+    this.record = { requestId: id, model: "", tools: [], stages: {}, messages: 0 };
+    const signal = AbortSignal.any([this.cancelled, chat.signal]);
+    this.#attachments = new AttachmentReader(chat.plan, this.conversation.runner, signal);
+    this.output = request.output ?? this.#channelOutput();
+  }
+
+  /** All that the actor has typed for this turn. */
+  get words(): string {
+    const typed = this.request.input.map((one) => "text" in one ? one.text : one.message.content);
+    return [...typed, ...this.corrections].join("\n");
+  }
+
+  /** Starts on the background and the agent session, so that both are ready when the turn runs. */
+  prepare(): Prepared {
+    const { chat, request, conversation } = this;
+    const info = { ...request.audience, actor: request.actor };
+    const readingScope = new ReadingScope(chat, info, conversation.exposure, () => this.words);
+    const background = gatherBackground(request, readingScope.reader, chat.plan.configuration, this.#attachments);
+    // The attempt meets the same failures, and reports them.
+    background.catch(() => {});
+    if (!conversation.isBusy) this.#openSessionEarly().catch(() => {});
+    return this.#prepared = { readingScope, background };
+  }
+
+  override revise(input: TurnInput[]): void {
+    this.#prepared = undefined;
+    super.revise(input);
+  }
+
+  override onWait(): void {
+    // What was gathered will be out of date.
+    this.#prepared = undefined;
+    super.onWait();
+  }
+
+  override startsAt(): number {
+    const { channelId } = this.request.audience;
+    const owners = chatTurnsIn(this.chat.queue).filter(({ request }) => isOwner(request.actor));
+    // A channel takes only a message a second, and the owner's go first. Members have limits of their own.
+    if (!isOwner(this.request.actor)) {
+      return owners.some(({ request }) => request.audience.channelId === channelId) ? Infinity : 0;
+    }
+    const running = owners.filter(({ isRunning, scope }) => isRunning && scope.place === this.scope.place);
+    return this.options.pacing.nextAnswerAt(channelId, this.scope, running.length);
+  }
+
+  override run(): Promise<void> {
+    this.#time("waiting");
+    this.conversation.addRecord(this.record);
+    this.conversation.exposure.isSealed = false;
+    const running = super.run();
+    this.chat.events.emit("turnStart", this.request);
+    return running;
+  }
+
+  protected override onFailure(cause: string): void {
+    this.chat.statistics.count(this.scope.place, "errors", cause);
+  }
+
+  protected override onRunEnd(outcome?: TurnOutcome): void {
+    const { chat: { statistics, log }, request: { id, actor, audience: { channelId } }, options } = this;
+    // Silence is no reply, so it starts no cooldown.
+    if (isOwner(actor) && (this.isAddressed || this.record.messages > 0)) {
+      options.pacing.recordAnswer(channelId, this.scope);
+    }
+    queueMicrotask(() => options.conversations.closeIdle());
+    if (outcome !== "answered" && outcome !== "silent") return;
+    statistics.count(this.scope.place, "replyBatches");
+    log.info("answered", { requestId: id, channelId, ms: this.#time("total") });
+  }
+
+  protected async respond(attempt: Attempt): Promise<void> {
+    const { conversation } = this;
+    conversation.isBusy = true;
+    try {
+      await this.#askWithFallbacks(attempt);
+      conversation.unfinishedAnswer = undefined;
+    } catch (error) {
+      const interruption = attempt.signal.reason instanceof Interruption ? attempt.signal.reason : undefined;
+      // The session holds words that were since edited or deleted. After any other failure it goes on.
+      if (interruption?.kind === "revised") conversation.closeSession();
+      else if (!interruption) conversation.unfinishedAnswer ??= "";
+      throw error;
+    } finally {
+      conversation.isBusy = false;
+    }
+  }
+
+  get #settings(): ConversationSettings {
+    const { chat: { settings, features }, request: { audience, actor }, scope } = this;
+    const person = principalOf(actor);
+    return person.kind === "owner"
+      ? settings.of(scope, audience.channelId)
+      : settings.forMember(scope, audience, person, requireMembership(features).modelFor(person));
+  }
+
+  async #openSessionEarly(): Promise<void> {
+    const settings = this.#settings;
+    if (!this.chat.usageLimits.liftsAt(settings)) await this.conversation.session(settings, this.request.actor);
+  }
+
+  async #askWithFallbacks(attempt: Attempt): Promise<void> {
+    const { usageLimits, log } = this.chat;
+    const tried = new Set<string>();
+    for (let settings = this.#settings;;) {
+      try {
+        return await this.#askModel(attempt, this.#lastSettings = settings);
+      } catch (error) {
+        if (!(error instanceof QuotaError) || attempt.signal.aborted) throw error;
+        if (error.liftsAt) usageLimits.record(settings, error.liftsAt);
+        tried.add(modelLabel(settings));
+        // Nobody is waiting on a turn that nobody asked for, so there is nobody to offer a choice to.
+        const isUnattended = !this.isAddressed || this.request.actor.kind === "system" && isOwner(this.request.actor);
+        const next = isUnattended && usageLimits.alternativesTo(settings).find((one) => !tried.has(modelLabel(one)));
+        if (!next || this.answer?.isEmpty === false) throw error;
+        log.info("fell back", { from: modelLabel(settings), to: modelLabel(next) });
+        settings = { ...settings, ...next, effort: undefined };
+      }
+    }
+  }
+
+  async #askModel({ signal, ask }: Attempt, settings: ConversationSettings): Promise<void> {
+    const { chat, request, conversation, record } = this;
+    const liftsAt = chat.usageLimits.liftsAt(settings);
+    if (liftsAt) throw stillLimited(liftsAt);
+    record.model = modelLabel(settings);
+    const { readingScope, background: gathering } = this.#prepared ?? this.prepare();
+    const [background, session] = await aborting(
+      Promise.all([gathering, conversation.session(settings, request.actor)]),
       signal,
-      budgetMs: settings.timeoutMs,
-      onForget: () => conversation.shown.memory = undefined,
-      onNotice: (text) => notices.add(text),
-      onReconnect: () => (budget.cancel(), budget = startBudget()),
-      callTool(name, input) {
-        answer.flush();
-        return tools.call(name, input);
-      },
-      onText(delta) {
-        if (signal.aborted) return;
-        if (delta.trim()) tools.owesAnswer = false;
-        answer.write(delta);
-        answerLength += delta.length;
-        if (answerLength > MAX_ANSWER_LENGTH) giveUp(new AgentError("The model would not stop writing."));
-      },
-      onTextLost: () => void (answer.dropText() || giveUp(new AgentError(BROKE_OFF))),
-      onTextWasReasoning: () => answer.dropUnsentText(),
-      onTextEnd: () => answer.endText(),
-      onWebSearch(query) {
-        record.tools.push({ name: "web search", ms: 0 });
-        decoration.step(`Searched the web${query ? ` for '${plain(query)}'` : ""}`);
-      },
-    });
-    record.usage = usage;
-  } catch (error) {
-    if (keepsText(signal.reason ?? error)) {
-      await answer.finishEarly();
-      const shown = CUT_OFF_SHOWN[thread.keepsCutOffText && thread.isAlive ? "kept" : "lost"];
-      conversation.unfinishedAnswer = answer.text.slice(-shown).toWellFormed() || conversation.unfinishedAnswer;
-      if (!answer.isEmpty) await tell(job, ASIDES.turnNotices, [...notices]);
-    }
-    if (error instanceof ContentError) {
-      for (const { id } of [...context.asked, ...isRestart && context.recent || []]) conversation.refusedIds.add(id);
-      conversation.unfinishedAnswer = "";
-    }
-    await answer.abandon();
-    throw error;
-  } finally {
-    budget.cancel();
-  }
-  decoration.stopTyping();
-  job.time("model");
-  const sending = answer.finish();
-  if (request.addressed && (tools.owesAnswer || (answer.isEmpty && !tools.hasActed))) {
-    await sending;
-    throw new UserError("The model gave no answer. Ask again.");
-  }
-  if (!signal.aborted) nova.inbox.expect(request.id, answer.parts);
-  await sending;
-  signal.throwIfAborted();
-  if (!answer.isEmpty || request.addressed) await tell(job, ASIDES.turnNotices, [...notices]);
-}
-
-async function tell({ nova, request }: Job, slot: number, lines: string[]): Promise<void> {
-  if (lines.length === 0) return;
-  await say(nova, request.id, request.channelId, { kind: "aside", slot, text: lines.join("\n") }).catch(ignoreFailure);
-}
-
-/** Gives the memory, and tells the owner of whatever will be missing from this turn. */
-async function readAndTell(job: Job, { attached }: Context): Promise<string> {
-  const { request, conversation } = job;
-  const lines = attached.skipped.map((what) => `I skipped ${what}.`);
-  let memory = "";
-  try {
-    const notes = conversation.notes();
-    memory = shorten(notes, MAX_MEMORY_SHOWN);
-    const isNews = conversation.toldOfMemoryLength !== notes.length;
-    if (notes.length > MAX_MEMORY_SHOWN && isNews && request.addressed) {
-      conversation.toldOfMemoryLength = notes.length;
-      lines.push(
-        `This conversation's memory.md has ${notes.length} characters, and I read only the first ${MAX_MEMORY_SHOWN}. ` +
-          "The notes at its end are left out until you shorten it.",
-      );
-    }
-  } catch (error) {
-    lines.push(messageOf(error));
-  }
-  if (request.addressed) await tell(job, ASIDES.skipped, lines);
-  return memory;
-}
-
-/** What the request itself brings into the DM: forwards, and replies to what was said before a reset. */
-function noteSources(
-  { nova: { sources } }: Job,
-  { asked, recent = [] }: Context,
-  { resetAt = 0 }: ConversationSettings,
-): void {
-  const isOld = ({ id }: APIMessage): boolean => timeOf(id) < resetAt;
-  const parents = parentsOf(asked);
-  if (parents.some(isOld)) sources.reachBack();
-  for (const { message_reference: reference } of [...asked, ...parents, ...recent.filter((one) => !isOld(one))]) {
-    if (reference?.guild_id) sources.add(reference.guild_id);
-  }
-}
-
-/** All that came was files that were skipped, such as a silent voice note. A model would make a request up. */
-function hasNothingToAsk({ asked, attached: { skipped, files, spoken } }: Context): boolean {
-  const hasWords = asked.some(({ content, message_snapshots }) =>
-    content || message_snapshots?.some(({ message }) => message.content)
-  );
-  return skipped.length > 0 && files.length + spoken.length === 0 && !hasWords;
-}
-
-function promptFor(
-  { nova, request, conversation, corrections }: Job,
-  context: Context,
-  settings: ConversationSettings,
-  memory: string,
-  isFollowUp: boolean,
-): string {
-  const { self, outbox, inbox } = nova;
-  const { shown, unfinishedAnswer } = conversation;
-  const posted = outbox.sentCount(request.id, "answer");
-  const note = posted > 0
-    ? `You were interrupted after posting ${posted} message(s) of your answer. Do not repeat those.`
-    : request.again?.note;
-  if (isFollowUp) return JSON.stringify({ note, correction: corrections });
-  const start = idAt(settings.resetAt ?? 0);
-  return writePrompt(request, context, {
-    seenUpTo: shown.upTo,
-    selfId: self.id,
-    extras: {
-      memory: memory === (shown.memory ?? "") ? undefined : memory || "(now empty)",
-      lastTurn: unfinishedAnswer === undefined ? undefined : unfinishedAnswer ? CUT_OFF_NOTE : FAILED_NOTE,
-      cutOffAnswer: unfinishedAnswer || undefined,
-      note,
-      correction: corrections.length > 0 ? corrections : undefined,
-    },
-    isNoise: ({ id, author }) =>
-      compareIds(id, start) < 0 || conversation.refusedIds.has(id) ||
-      (author.id === self.id
-        ? outbox.kindOf(id) === "aside" || (Boolean(shown.upTo) && conversation.hasWritten(id))
-        : inbox.outcomeOf(id) === "command"),
-  });
-}
-
-function openAnswer(job: Job, { channel, guild, recent }: Context, turn: AbortController): Answer {
-  const { nova: { bot, outbox, statistics, buttons }, request, conversation, decoration, record } = job;
-  const { id: requestId, messages, scope: { place } } = request;
-  const lastId = messages.at(-1)?.id ?? requestId;
-  const isBuried = (): boolean =>
-    [conversation.latestId, ...recent?.map(({ id }) => id) ?? []].some((id) =>
-      id && compareIds(id, lastId) > 0 && outbox.kindOf(id) !== "aside"
     );
-  return new Answer({
-    bot,
-    outbox,
-    channel,
-    requestId,
-    // A reply needs the permission to read history.
-    replyTo: () =>
-      request.guildId && recent && !request.again?.from &&
-        (request.asker || messages.length > 1 || messages.some(repliedTo) || isBuried())
-        ? lastId
-        : undefined,
-    polish: (text) => withOwnEmoji(text, guild?.emojis),
-    mayPreview: (text) => job.isSealed ? !text.includes("://") : conversation.links.covers(text),
-    buttons: () => request.asker ? undefined : buttons.issue(channel.id, answerButtons(requestId)),
-    addLater: (messageId, components) =>
-      void editMessage(bot.background, channel, messageId, composeEdit({ components })).catch(() => {}),
-    onSend(isFirst, isStreamed) {
-      record.messages++;
-      statistics.count(place, "sentMessages");
-      if (isStreamed) statistics.count(place, "streamedMessages");
-      if (!isFirst) return;
-      decoration.answering();
-      statistics.of(place).lastFirstResponseMs = job.time("firstSend");
-    },
-    onFailure: (error) => turn.abort(error),
-  });
+    this.#background = background;
+    const { text: notes, warnings } = readNotes(chat.features, conversation, this.isAddressed);
+    const skipped = background.attached.skipped.map((what) => `I skipped ${what}.`);
+    if (this.isAddressed) await this.#tell(ASIDE_SLOTS.skipped, [...skipped, ...warnings]);
+    if (hasNothingToAsk(background)) return;
+    signal.throwIfAborted();
+
+    // If a new session is refused right after another failure, the cause may be any of the messages that it started with.
+    const isNewAfterFailure = !conversation.shown.upTo && conversation.unfinishedAnswer !== undefined;
+    const { scope, corrections, isAddressed } = this;
+    const prompt = nextPrompt(chat, {
+      request,
+      conversation,
+      scope,
+      corrections,
+      isAddressed,
+      background,
+      settings,
+      notes,
+    });
+    this.#time("context");
+    const tools = new TurnTools(this.#toolOptions(background, readingScope, settings, signal));
+    const notices = new Set<string>();
+    const message = `The model did not finish within ${settings.timeoutMs / 1000} s, so I stopped it.`;
+    try {
+      const { usage } = await ask(session, {
+        ...prompt,
+        onForget: () => conversation.shown.notes = undefined,
+        onNotice: (text) => notices.add(text),
+        onText: (delta) => void (delta.trim() && (tools.owesAnswer = false)),
+        callTool: (name, input) => (this.answer?.sayRest(), tools.call(name, input)),
+        onWebSearch: (query) => {
+          record.tools.push({ name: "web search", ms: 0 });
+          this.output.showStep?.(`Searched the web${query ? ` for '${plainText(query)}'` : ""}`);
+        },
+      }, { ms: settings.timeoutMs, message });
+      record.usage = usage;
+    } catch (error) {
+      if ((signal.reason ?? error) instanceof AgentError && this.answer?.isEmpty === false) {
+        const shown = CUT_OFF_SHOWN[session.keepsCutOffText && session.isAlive ? "kept" : "lost"];
+        conversation.unfinishedAnswer = this.answer.text.slice(-shown).toWellFormed() || conversation.unfinishedAnswer;
+        await this.#tell(ASIDE_SLOTS.turnNotices, [...notices]);
+      }
+      if (error instanceof ContentError) {
+        const refused = [...background.asked, ...isNewAfterFailure && background.recent || []];
+        for (const { id } of refused) conversation.refusedIds.add(id);
+        conversation.unfinishedAnswer = "";
+      }
+      throw error;
+    }
+    this.#time("model");
+    await this.#closeAnswer(tools, signal);
+    if (this.isAddressed || !this.answer?.isEmpty) await this.#tell(ASIDE_SLOTS.turnNotices, [...notices]);
+  }
+
+  async #closeAnswer(tools: TurnTools, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    this.answer?.sayRest();
+    const isMissing = this.isAddressed && (tools.owesAnswer || (this.answer?.isEmpty && !tools.hasActed));
+    await this.answer?.close(isMissing ? "cut-off" : "finished");
+    if (isMissing) throw new UserError("The model gave no answer. Ask again.");
+    signal.throwIfAborted();
+  }
+
+  #toolOptions(
+    { channel, guild, recent = [] }: Background,
+    readingScope: ReadingScope,
+    limits: ConversationSettings,
+    signal: AbortSignal,
+  ): TurnToolsOptions {
+    const { chat: { bot }, request, conversation, words } = this;
+    const post = async (parts: MessagePart[]): Promise<void> => {
+      // Checked first, since a refusal in the answer's own queue would end the answer.
+      await assertCanSend(bot, channel, parts);
+      await this.answer?.post(parts);
+    };
+    const { isTyped } = this.options;
+    return {
+      conversation,
+      readingScope,
+      limits,
+      signal,
+      output: this.output,
+      uses: this.record.tools,
+      fail: (error) => this.fail(error),
+      context: { request, scope: this.scope, words, isTyped, channel, guild, recent, bot, post },
+    };
+  }
+
+  /** Posts lines of Nova's own beside the answer. An output of a feature's own has no place for them. */
+  async #tell(slot: number, lines: string[]): Promise<void> {
+    const { id: requestId, audience, output } = this.request;
+    if (lines.length === 0 || output) return;
+    const notice = { text: lines.join("\n") };
+    await this.chat.messenger.notices.post({ requestId, kind: "aside", slot }, audience.channelId, notice)
+      .catch(ignoreFailure);
+  }
+
+  #time(stage: string): number {
+    return this.record.stages[stage] = this.chat.statistics.time(stage, performance.now() - this.readyAt);
+  }
+
+  #channelOutput(): ChannelOutput {
+    const { chat, request, options } = this;
+    const output = new ChannelOutput(chat, this, {
+      place: this.scope.place,
+      style: () => answerStyle(chat.messenger.outbox, request, this.conversation, this.#background),
+      onSend: (isFirst) => {
+        this.record.messages++;
+        if (isFirst) chat.statistics.of(this.scope.place).lastFirstResponseMs = this.#time("firstSend");
+      },
+      fallbacksFor: (error) =>
+        (error instanceof QuotaError && this.#lastSettings ? chat.usageLimits.alternativesTo(this.#lastSettings) : [])
+          .map(modelLabel).map((label) => ({
+            label: `Use ${label}`,
+            command: "fallback",
+            value: `${request.id} ${label}`,
+          })),
+      mayTellOfCrowd: () => options.pacing.crowdsTold.take(request.audience.channelId, 1),
+    });
+    if (options.isTyped) output.progress.clearStaleReactions(messagesOf(request));
+    return output;
+  }
+}
+
+/** The turns of Nova's own model that have not ended, the running ones first. */
+export function chatTurnsIn(queue: Queue): ChatTurn[] {
+  return queue.turns.filter((turn) => turn instanceof ChatTurn);
 }

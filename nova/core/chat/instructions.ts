@@ -3,7 +3,7 @@ import { readUserFile } from "../../../host/user_files.ts";
 import persona from "../../../instructions/nova/persona.md" with { type: "text" };
 import rules from "../../../instructions/nova/rules.md" with { type: "text" };
 
-/** The owner's `nova/*.md` replace ours by name, and any others follow. Read anew for each thread. */
+/** Nova's instructions, read anew for each session. The owner's `nova/*.md` replace ours by name, and any others follow. */
 export function readInstructions(ownersFolder: string | undefined): string {
   const texts = new Map([["persona.md", persona], ["rules.md", rules]]);
   const folder = ownersFolder && join(ownersFolder, "nova");

@@ -1,79 +1,144 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { compareIds } from "../../../gateway/protocol/snowflake.ts";
+import type { AgentTurn } from "../../../agents/mod.ts";
+import { compareIds, idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { starterOf } from "../../../gateway/text/message_text.ts";
 import { zoned } from "../../../gateway/time/time.ts";
+import type { Scope } from "../../../host/listener/scope.ts";
 import { fits, largestFitting } from "../../../mcp/results/size.ts";
 import { Transcript } from "../../../mcp/views/transcript.ts";
-import { type Context, parentsOf } from "./background.ts";
-import type { Request } from "../../api/turns.ts";
+import { principalOf } from "../../api/actor.ts";
+import type { ConversationSettings } from "../../api/conversations.ts";
+import { parentsOf } from "../../api/messages.ts";
+import type { TurnRequest } from "../../api/turns.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import type { Background } from "./background.ts";
+import type { Conversation } from "./conversation.ts";
+import type { ChatDependencies } from "./dependencies.ts";
 
 /** Not from `toLocaleString`, which takes tens of kilobytes at each call. */
 const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const BACKGROUND_LENGTH = 1500;
 const MAX_REQUEST_BYTES = 100_000;
+const CUT_OFF_NOTE = "Your last answer was cut off, and ended as in cutOffAnswer. " +
+  "If asked to continue, go on from exactly there, and open its code block again if it was in one.";
+const FAILED_NOTE = "Your last turn failed, so nobody may have seen an answer from it.";
 
-export interface PromptOptions {
-  /** The last message that this thread has been shown. With none, the thread is new. */
-  seenUpTo?: string;
-  /** Whether the model has no need to see a message. */
-  isNoise(message: APIMessage): boolean;
-  selfId: string;
-  /** More fields of the turn. */
-  extras: object;
+/** All that one attempt's prompt is made from. */
+export interface PromptSubject {
+  request: TurnRequest;
+  conversation: Conversation;
+  scope: Scope;
+  corrections: string[];
+  isAddressed: boolean;
+  background: Background;
+  settings: ConversationSettings;
+  notes: string;
 }
 
-/** JSON, so that nothing that anyone wrote can pass for part of the frame. */
-export function writePrompt(
-  request: Request,
-  context: Context,
-  { seenUpTo, isNoise, selfId, extras }: PromptOptions,
-): string {
-  const { channel, guild, recent = [], starter, asked, attached, names } = context;
-  const { gifUrls } = request.scope;
+/** Gives the prompt for an attempt, and records in the conversation that its agent session has been shown it. */
+export function nextPrompt(
+  dependencies: ChatDependencies,
+  subject: PromptSubject,
+): Pick<AgentTurn, "prompt" | "pictures" | "continues"> {
+  const { request, conversation, corrections, notes, background: { lastId, attached } } = subject;
+  const { upTo = "0" } = conversation.shown;
+  const posted = dependencies.messenger.outbox.sentCount(request.id, "answer");
+  const note = posted > 0
+    ? `You were interrupted after posting ${posted} message(s) of your answer. Do not repeat those.`
+    : request.note;
+  // After a correction the session has the request already, and needs only what is new.
+  const continues = upTo === lastId && corrections.length > 0;
+  const prompt = continues
+    ? JSON.stringify({ note, correction: corrections })
+    : wholePrompt(dependencies, subject, note);
+  recordExposure(subject);
+  conversation.shown = { upTo: compareIds(upTo, lastId) > 0 ? upTo : lastId, notes };
+  return { prompt, continues, pictures: continues ? [] : attached.pictures };
+}
+
+/** The prompt is JSON, so that nothing that anyone wrote can pass for part of its frame. */
+function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, note?: string): string {
+  const { request, corrections, notes, conversation: { shown, unfinishedAnswer }, scope: { gifUrls } } = subject;
+  const { channel, guild, starter, asked, attached, names } = subject.background;
+  const { guildId } = request.audience;
   const transcript = new Transcript(names);
-  const background = (messages: APIMessage[]): string | undefined =>
+  const shortened = (messages: APIMessage[]): string | undefined =>
     transcript.write(messages, { maxLength: BACKGROUND_LENGTH }) || undefined;
-  const last = asked.at(-1)?.id ?? request.id;
-  // What came after the request belongs to the next turn, lest it be answered twice.
-  const earlier = recent.filter((message) =>
-    !isNoise(message) && !asked.some(({ id }) => id === message.id) && compareIds(message.id, seenUpTo ?? "0") > 0 &&
-    (message.author.id === selfId || compareIds(message.id, last) < 0)
-  );
-  const start = !seenUpTo && starter && !earlier.some(({ id }) => id === starter.id)
+  const earlier = unseenMessages(dependencies, subject);
+  const start = !shown.upTo && starter && !earlier.some(({ id }) => id === starter.id)
     ? [starterOf(starter) ?? starter]
     : [];
   const parents = parentsOf(asked);
-  const ask = (count: number) => ({ request: transcript.write(asked.slice(-count)) });
-  const count = fits(ask(asked.length), MAX_REQUEST_BYTES)
+  const texts = request.input.flatMap((one) => "text" in one ? [one.text] : []);
+  const ask = (count: number): { request: string } => (
+    { request: [transcript.write(asked.slice(-count)), ...texts].filter(Boolean).join("\n") }
+  );
+  const count = asked.length === 0 || fits(ask(asked.length), MAX_REQUEST_BYTES)
     ? asked.length
     : largestFitting(1, asked.length, MAX_REQUEST_BYTES, ask);
-  const now = zoned(Date.now(), names.timeZone);
+  const now = zoned(dependencies.clock.now(), names.timeZone);
 
   return visibleText(JSON.stringify({
     now: `${WEEKDAYS[now.dayOfWeek - 1]} ${now.toString({ smallestUnit: "minute", timeZoneName: "never" })}`,
     unix: Math.floor(now.epochMilliseconds / 1000),
-    place: request.guildId
-      ? { server: guild?.name, guildId: request.guildId, channel: channel.name, channelId: channel.id }
+    place: guildId
+      ? { server: guild?.name, guildId, channel: channel.name, channelId: channel.id }
       : { directMessage: true, channelId: channel.id },
-    ...!seenUpTo && {
-      you: selfId,
+    ...!shown.upTo && {
+      you: dependencies.self.id,
       emoji: guild?.emojis.slice(0, 100).map(({ name }) => `:${name}:`).join(" ") || undefined,
       stickers: guild?.stickers?.length ? guild.stickers.map(({ name }) => name) : undefined,
       gifs: gifUrls.length > 0 ? gifUrls : undefined,
     },
-    ...transcript.legend([...start, ...earlier, ...parents, ...asked], request.guildId, channel.id),
+    ...transcript.legend([...start, ...earlier, ...parents, ...asked], guildId, channel.id),
     lineFormat: undefined,
-    ...!request.guildId && { link: undefined },
-    threadStart: background(start),
-    earlier: background(earlier),
+    ...!guildId && { link: undefined },
+    threadStart: shortened(start),
+    earlier: shortened(earlier),
     repliedTo: transcript.write(parents) || undefined,
-    ...extras,
+    memory: notes === (shown.notes ?? "") ? undefined : notes || "(now empty)",
+    lastTurn: unfinishedAnswer === undefined ? undefined : unfinishedAnswer ? CUT_OFF_NOTE : FAILED_NOTE,
+    cutOffAnswer: unfinishedAnswer || undefined,
+    note,
+    correction: corrections.length > 0 ? corrections : undefined,
     files: attached.files.length > 0 ? attached.files : undefined,
     skippedFiles: attached.skipped.length > 0 ? attached.skipped : undefined,
-    optional: !request.addressed || undefined,
+    optional: !subject.isAddressed || undefined,
     requestMessagesLeftOut: asked.length - count || undefined,
     ...ask(count),
     spoken: attached.spoken.length > 0 ? attached.spoken : undefined,
   }));
+}
+
+/** The channel's recent messages that the agent session has not seen, without those that are of no use to a model. */
+function unseenMessages(
+  { self, inbox, messenger: { outbox } }: ChatDependencies,
+  { request, conversation: { shown, refusedIds }, settings, background: { recent = [], asked, lastId } }: PromptSubject,
+): APIMessage[] {
+  const resetId = idAt(settings.resetAt ?? 0);
+  // Nova's answers to someone else in the channel are not this session's own.
+  const isOwnAnswer = (id: string): boolean =>
+    outbox.kindOf(id) === "answer" && inbox.actorIdOf(outbox.requestOf(id) ?? "") === principalOf(request.actor).id;
+  return recent.filter(({ id, author }) => {
+    if (compareIds(id, resetId) < 0 || compareIds(id, shown.upTo ?? "0") <= 0) return false;
+    if (refusedIds.has(id) || asked.some((message) => message.id === id)) return false;
+    if (author.id === self.id) return outbox.kindOf(id) !== "aside" && !(shown.upTo && isOwnAnswer(id));
+    // What came after the request belongs to the next turn, lest it be answered twice.
+    return inbox.outcomeOf(id) !== "command" && compareIds(id, lastId) < 0;
+  });
+}
+
+/** Records what the request itself brings in: the actor's links, forwards, and replies to what came before a reset. */
+function recordExposure(
+  { request, corrections, scope, conversation: { exposure }, settings: { resetAt = 0 }, background }: PromptSubject,
+): void {
+  const { asked, recent = [], attached } = background;
+  const ownFiles = attached.files.filter(({ messageId }) => asked.some(({ id }) => id === messageId));
+  exposure.learnLinks([asked, request.input.filter((one) => "text" in one), corrections, scope.gifUrls, ownFiles]);
+  const isOld = ({ id }: APIMessage): boolean => timeOf(id) < resetAt;
+  const parents = parentsOf(asked);
+  if (parents.some(isOld)) exposure.restoreEarlierSources();
+  for (const { message_reference: reference } of [...asked, ...parents, ...recent.filter((one) => !isOld(one))]) {
+    if (reference?.guild_id) exposure.add(reference.guild_id);
+  }
 }

@@ -1,8 +1,8 @@
 import { isId } from "../../../gateway/protocol/snowflake.ts";
-import { visibleText } from "../../api/visible_text.ts";
+import { plainText } from "../../api/plain_text.ts";
 
 /** The fields that are worth telling, of every tool's arguments or result at once. */
-interface Facts {
+interface StepFields {
   query?: string;
   searches?: { query?: string }[];
   channelIds?: string[];
@@ -18,22 +18,17 @@ interface Facts {
   tickets?: unknown[];
 }
 
-/** Someone else's words, on one line and with no Markdown of their own. */
-export function plain(text: unknown, length = 60): string {
-  return [...visibleText(`${text}`).replace(/\s+/g, " ")].slice(0, length).join("").replace(/[\\*_~|`<>[\]]/g, "\\$&");
-}
-
 /** A tool call in plain words: under way if there is no result yet, as in "Looked for 'release' in #planning: 12 matches". */
-export function describeStep(tool: string, input: Facts, result?: Facts): string {
+export function describeStep(tool: string, input: StepFields, result?: StepFields): string {
   const [looking, reading] = result ? ["Looked", "Read"] : ["Looking", "Reading"];
   const queries = [input, ...Array.isArray(input.searches) ? input.searches : []].flatMap((one) =>
-    one?.query ? [`'${plain(one.query)}'`] : []
+    one?.query ? [`'${plainText(one.query)}'`] : []
   );
   const places = (Array.isArray(input.channelIds) ? input.channelIds : []).slice(0, 3)
     .map((one) =>
       /^(<#)?\d+>?$/.test(one) && isId(`${one}`.replace(/\D/g, ""))
         ? `<#${`${one}`.replace(/\D/g, "")}>`
-        : `#${plain(one).replace(/^#/, "")}`
+        : `#${plainText(one).replace(/^#/, "")}`
     );
   const where = places.length > 0 ? ` in ${places.join(", ")}` : "";
   const counted = (count: number | undefined, one: string, many: string): string =>
@@ -59,7 +54,7 @@ export function describeStep(tool: string, input: Facts, result?: Facts): string
   const subject = (tool === "web_read_link" ? URL.parse(`${input.url}`)?.hostname : undefined) ?? result?.filename ??
     input.file ??
     (result?.channel?.name && `#${result.channel.name}`);
-  return `${reading} ${subject ? plain(subject) : SUBJECTS[tool] ?? "messages"}${end}`;
+  return `${reading} ${subject ? plainText(subject) : SUBJECTS[tool] ?? "messages"}${end}`;
 }
 
 const SUBJECTS: Record<string, string> = {

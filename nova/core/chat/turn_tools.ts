@@ -1,31 +1,25 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ToolResult, ToolSpec } from "../../../agents/mod.ts";
+import type { Result } from "@modelcontextprotocol/sdk/types.js";
+import type { ToolResult } from "../../../agents/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { aborting } from "../../../host/wait.ts";
-import { whyOff } from "../../../mcp/api/availability.ts";
-import type { Result } from "../../../mcp/api/tool.ts";
-import { readArguments } from "../../../mcp/input/read_arguments.ts";
-import { listSchema } from "../../../mcp/listing.ts";
+import { changesNothing } from "../../../mcp/api/availability.ts";
+import type { ToolDefinition } from "../../../mcp/api/tool.ts";
 import { fitResult } from "../../../mcp/results/size.ts";
-import type { Runner } from "../../../mcp/runner.ts";
-import TOOL_LIST from "../../../mcp/tool_list.json" with { type: "json" };
-import { type Level, may } from "../../api/actor.ts";
-import type { Decoration } from "../output/progress.ts";
-import { describeStep } from "./step_words.ts";
-import type { Nova } from "../environment.ts";
-import { type Action, ACTIONS, type Stage, type Venue } from "./conversation_tools.ts";
-import type { TurnRecord } from "./conversation.ts";
-import type { KnownLinks } from "../access/exposure.ts";
-import type { ReadingScope } from "../access/reading_scope.ts";
+import type { ConversationSettings } from "../../api/conversations.ts";
+import type { Output } from "../../api/output.ts";
+import type { ModelTool, TurnContext } from "../../api/tool.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import type { ReadingScope } from "../access/reading_scope.ts";
+import type { Conversation, TurnRecord } from "./conversation.ts";
+import { RESERVED_ARGUMENTS } from "./offered_tools.ts";
 
 const MAX_RESULT_BYTES = 32 * 1024;
 const PREVIEW_CHARACTERS = 24_000;
 /** A model that ignores the limit this often is not going to answer. */
 const CALLS_PAST_LIMIT = 8;
-const HOSTS_ARGUMENTS = ["accountId", "format", "maxCharacters"];
-/** Their results hold text from outside Discord's messages, which the reading scope does not see. */
-const TEXT_FIELDS: Record<string, string> = {
+/** By tool, the result's field with text from outside Discord's messages, which the reading scope does not see. */
+const OUTSIDE_TEXT_FIELDS: Record<string, string> = {
   web_read_link: "text",
   discord_read_attachment: "text",
   discord_read_pdf: "pages",
@@ -33,176 +27,142 @@ const TEXT_FIELDS: Record<string, string> = {
   project_search: "matches",
 };
 
-/** The catalogue's reading tools and Nova's actions. Projects are for the DM alone, and the web for the owner. */
-export function toolsFor(nova: Nova, venue: Venue): ToolSpec[] {
-  const { configuration } = nova.plan;
-  const isFor = (level?: Level): boolean => !venue.asker || may(venue.asker, { level });
-  const readers = TOOL_LIST.filter((tool) =>
-    !whyOff(tool, configuration) && (venue.isDirect || tool.toolset !== "projects")
-  )
-    .filter(({ listing }) => listing.name !== "discord_check_access")
-    .filter(({ toolset, listing }) =>
-      isFor(toolset === "read" && listing.name !== "discord_list_servers" ? "member" : undefined)
-    )
-    .map(({ listing: { name, description, inputSchema } }) => {
-      const properties = Object.entries(inputSchema.properties).filter(([key]) => !HOSTS_ARGUMENTS.includes(key));
-      return { name, description, inputSchema: { ...inputSchema, properties: Object.fromEntries(properties) } };
-    });
-  const actions = actionsOf(nova).filter((action) => isFor(action.level) && (action.isOffered?.(venue) ?? true))
-    .map(({ name, description, input }) => ({ name, description, inputSchema: listSchema(input) }));
-  return [...readers, ...actions];
-}
-
-function actionsOf({ features }: Nova): Action[] {
-  return [...ACTIONS, ...features.flatMap(({ actions = [] }) => actions)];
-}
-
 export interface TurnToolsOptions {
-  offered: ToolSpec[];
-  runner: Runner;
-  scope: ReadingScope;
-  links: KnownLinks;
-  decoration: Decoration;
-  stage: Stage;
-  limits: { toolTimeoutMs: number; maxToolCalls: number };
+  conversation: Conversation;
+  readingScope: ReadingScope;
+  output: Output;
+  context: Omit<TurnContext, "exposure" | "reader">;
+  limits: Pick<ConversationSettings, "toolTimeoutMs" | "maxToolCalls">;
   signal: AbortSignal;
-  giveUp(error: UserError): void;
+  /** Ends the turn. */
+  fail(error: UserError): void;
   /** Each call is noted here, without its arguments. */
   uses: TurnRecord["tools"];
 }
 
-interface Call {
+interface CallRecord {
   name: string;
   input: Result;
   failed?: boolean;
-  /** An action that ran out of time may still take effect. */
+  /** A call that changes something and ran out of time may still take effect. */
   mayHaveActed?: boolean;
 }
 
-/** Carries out one turn's tool calls, within its limits. */
+/** Carries out one attempt's tool calls, within the turn's limits. */
 export class TurnTools {
-  /** Whether an action was carried out, which is an answer of a kind. */
+  /** Whether a tool has changed something, which is an answer of a kind. */
   hasActed = false;
   /** Whether the model has read something and said nothing since. Then all that it has said was a preamble. */
   owesAnswer = false;
-  readonly #calls: Call[] = [];
+  readonly #calls: CallRecord[] = [];
 
   constructor(private readonly options: TurnToolsOptions) {}
 
+  /** Never throws: a failure is a result that says so. */
   async call(name: string, written: unknown): Promise<ToolResult> {
-    const { offered, limits, signal, giveUp, stage } = this.options;
-    const given = written && typeof written === "object" && !Array.isArray(written)
-      ? Object.entries(written)
-      : undefined;
+    const { conversation, limits, signal, uses } = this.options;
+    const tool = conversation.tools.find(({ spec }) => spec.name === name)?.tool;
+    const isObject = written !== null && typeof written === "object" && !Array.isArray(written);
+    const given = isObject ? Object.entries(written) : [];
     const input = Object.fromEntries(
-      given?.filter(([key, value]) => value !== null && !HOSTS_ARGUMENTS.includes(key)) ?? [],
+      given.filter(([key, value]) => value !== null && !RESERVED_ARGUMENTS.includes(key)),
     );
-    // A failure may pass, so a call that failed can be made again, unless that could act twice.
-    const isRepeat = this.#calls.some((call) =>
-      (!call.failed || call.mayHaveActed) && call.name === name && isDeepStrictEqual(call.input, input)
-    );
-    const record: Call = { name, input };
-    const count = this.#calls.push(record);
+    const record: CallRecord = { name, input };
     const started = performance.now();
+    const deadline = AbortSignal.timeout(limits.toolTimeoutMs);
     try {
-      if (count > limits.maxToolCalls + CALLS_PAST_LIMIT) {
-        giveUp(new UserError("The model kept calling tools without answering."));
-      }
-      signal.throwIfAborted();
-      if (count > limits.maxToolCalls) throw new UserError("No tool calls are left. Answer now with what you have.");
-      if (!offered.some((tool) => tool.name === name)) throw new UserError("There is no such tool.");
-      if (!given) throw new UserError("The arguments must be a JSON object.");
-      if (isRepeat) throw new UserError("You have made this exact call already. Use its result, or change the call.");
-      const action = actionsOf(stage.job.nova).find((one) => one.name === name);
-      this.owesAnswer = !action || action.step !== undefined;
-      const deadline = AbortSignal.timeout(limits.toolTimeoutMs);
+      this.#admit(record, tool, isObject);
+      this.owesAnswer = changesNothing(tool.effect);
       const stop = AbortSignal.any([signal, deadline]);
-      return await aborting(action ? this.#act(action, input, stop) : this.#read(name, input, stop), stop).catch(
-        (error) => {
-          record.mayHaveActed = action && !action.step && deadline.aborted;
-          throw deadline.aborted
-            ? new UserError(`It took longer than ${limits.toolTimeoutMs / 1000} s. Ask for less.`)
-            : error;
-        },
-      );
+      return await aborting(this.#run(tool, input, stop), stop);
     } catch (error) {
       record.failed = true;
-      return {
-        text: visibleText(`The call failed. ${error instanceof UserError ? error.message : "It was stopped."}`),
-        failed: true,
-      };
+      record.mayHaveActed = tool && !changesNothing(tool.effect) && deadline.aborted;
+      const late = deadline.aborted && `It took longer than ${limits.toolTimeoutMs / 1000} s. Ask for less.`;
+      const why = late || (error instanceof UserError ? error.message : "It was stopped.");
+      return { text: visibleText(`The call failed. ${why}`), failed: true };
     } finally {
-      const known = offered.some((tool) => tool.name === name) ? name : "unknown tool";
-      this.options.uses.push({ name: known, ms: Math.round(performance.now() - started), failed: record.failed });
+      uses.push({
+        name: tool ? name : "unknown tool",
+        ms: Math.round(performance.now() - started),
+        failed: record.failed,
+      });
     }
   }
 
-  async #act(
-    { name, input: schema, limit, step, run }: Action,
-    input: Result,
-    signal: AbortSignal,
-  ): Promise<ToolResult> {
-    const { stage, runner, decoration } = this.options;
-    const used = this.#calls.filter((call) => call.name === name && !call.failed).length;
-    if (used > limit) throw new UserError(`One answer may use ${name} ${limit} time(s).`);
-    const checked = readArguments(schema, input, `Wrong arguments for ${name}`);
-    if (step) decoration.step(step(checked));
-    const { text = "Done.", pictures } =
-      await run(checked, { ...stage, bot: stage.bot.until(signal), reader: stage.reader.until(signal) }) ?? {};
-    this.hasActed ||= !step;
-    const shown = visibleText(text);
-    const whole = { text: shown };
-    const fitted = fitResult(whole, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS);
-    return { text: fitted === whole ? shown : JSON.stringify(fitted), pictures };
+  /** Counts a call, and throws if it may not be made. */
+  #admit(record: CallRecord, tool: ModelTool | undefined, isObject: boolean): asserts tool {
+    const { limits: { maxToolCalls }, signal, fail } = this.options;
+    const { name, input } = record;
+    const earlier = this.#calls.filter((call) => call.name === name);
+    const count = this.#calls.push(record);
+    if (count > maxToolCalls + CALLS_PAST_LIMIT) fail(new UserError("The model kept calling tools without answering."));
+    signal.throwIfAborted();
+    if (count > maxToolCalls) throw new UserError("No tool calls are left. Answer now with what you have.");
+    if (!tool) throw new UserError("There is no such tool.");
+    if (!isObject) throw new UserError("The arguments must be a JSON object.");
+    // A failure may pass, so a call that failed can be made again, unless that could act twice.
+    if (earlier.some((call) => (!call.failed || call.mayHaveActed) && isDeepStrictEqual(call.input, input))) {
+      throw new UserError("You have made this exact call already. Use its result, or change the call.");
+    }
+    const { maxCallsPerTurn = Infinity } = tool;
+    if (earlier.filter((call) => !call.failed).length >= maxCallsPerTurn) {
+      throw new UserError(`One answer may use ${name} ${maxCallsPerTurn} time(s).`);
+    }
   }
 
-  async #read(name: string, input: Result, signal: AbortSignal): Promise<ToolResult> {
-    const { runner, scope, links, decoration } = this.options;
-    await this.#checkLink(name === "web_read_link" ? input.url : input.attachmentUrl, name);
+  async #run(tool: ModelTool, input: Result, signal: AbortSignal): Promise<ToolResult> {
+    const { conversation: { runner, exposure }, readingScope, output, context } = this.options;
+    const { name, step } = tool;
+    await this.#checkLink(name, input);
     signal.throwIfAborted();
-    const reword = decoration.step(describeStep(name, input));
+    const reword = step && output.showStep?.(step(input));
     // An overview sheds detail better than a preview could, and has a handle of its own.
     const sized = name === "discord_read_activity" ? { ...input, maxCharacters: MAX_RESULT_BYTES } : input;
-    const { json, pictures, error } = await runner.call(name, sized, {
-      signal,
-      guard: scope.guard,
-    });
+    const turn = { ...context, exposure, bot: context.bot.until(signal), reader: readingScope.reader.until(signal) };
+    const bound: ToolDefinition = { ...tool, run: (checked, call) => tool.run(checked, { ...call, ...turn }) };
+    const { json, pictures, error } = await runner.call(bound, sized, { signal, guard: readingScope.guard });
     if (error) {
-      reword(`${describeStep(name, input)} ${signal.aborted ? "stopped" : "failed"}`);
+      if (reword) reword(`${step(input)} ${signal.aborted ? "stopped" : "failed"}`);
       throw new UserError(error);
     }
     const result: Result = JSON.parse(visibleText(json));
-    reword(describeStep(name, input, result));
-    this.#noteSources(name, result);
-    // Only these fields: others echo the model's own arguments.
-    if (!links.isOwnMessage(result.messageId)) {
-      links.learn([result[TEXT_FIELDS[name] ?? ""], name === "web_read_link" && result.url]);
+    if (reword) reword(step(input, result));
+    this.hasActed ||= !changesNothing(tool.effect);
+    this.#recordExposure(name, result);
+    const fitted = fitResult(result, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS);
+    const isPlainText = Object.keys(fitted).join() === "text";
+    return { text: isPlainText ? `${fitted.text}` : JSON.stringify(fitted), pictures };
+  }
+
+  #recordExposure(name: string, result: Result): void {
+    const { conversation: { exposure }, context: { request } } = this.options;
+    const guildId = result.guildId ?? Object(result.guild).id;
+    if (typeof guildId === "string") exposure.add(guildId);
+    if (name.startsWith("project_")) exposure.add("project");
+    if ((result.channelId ?? Object(result.channel).id) === request.audience.channelId) {
+      exposure.restoreEarlierSources();
     }
-    return {
-      text: JSON.stringify(fitResult(result, undefined, MAX_RESULT_BYTES, runner.results, PREVIEW_CHARACTERS)),
-      pictures,
-    };
+    // Only these fields, since others echo the model's own arguments.
+    if (!exposure.isOwnMessage(result.messageId)) {
+      exposure.learnLinks([result[OUTSIDE_TEXT_FIELDS[name] ?? ""], name === "web_read_link" && result.url]);
+    }
   }
 
-  #noteSources(tool: string, { guildId, guild, channelId, channel }: Result): void {
-    const { job: { nova: { sources } }, request } = this.options.stage;
-    if (request.guildId) return;
-    const server = guildId ?? Object(guild).id;
-    if (typeof server === "string") sources.add(server);
-    if (tool.startsWith("project_")) sources.add("project");
-    if ((channelId ?? Object(channel).id) === request.channelId) sources.reachBack();
-  }
-
-  async #checkLink(written: unknown, tool: string): Promise<void> {
+  /** A tool may open only a link that someone else wrote, and an attachment only where its channel may be read. */
+  async #checkLink(name: string, input: Result): Promise<void> {
+    const { conversation: { exposure }, readingScope } = this.options;
+    const isWeb = name === "web_read_link";
+    const written = isWeb ? input.url : input.attachmentUrl;
     if (written === undefined || written === "") return;
-    if (tool === "web_read_link" && this.options.stage.job.isSealed) {
+    if (isWeb && exposure.isSealed) {
       throw new UserError("This answer has read a connected app, so it cannot open links. The owner can ask again.");
     }
     const link = `${written}`.trim().replace(/^<(.*)>$/, "$1");
-    if (!this.options.links.has(link)) {
+    if (!exposure.isKnownLink(link)) {
       throw new UserError("Only a link that appeared, exactly, in someone's message or in a result can be opened.");
     }
-    const channelId = tool !== "web_read_link" && /\/attachments\/(\d+)\//.exec(link)?.[1];
-    if (channelId) this.#noteSources(tool, { channelId, guildId: await this.options.scope.assertReadable(channelId) });
+    const channelId = !isWeb && /\/attachments\/(\d+)\//.exec(link)?.[1];
+    if (channelId) this.#recordExposure(name, { channelId, guildId: await readingScope.assertReadable(channelId) });
   }
 }

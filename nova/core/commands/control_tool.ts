@@ -1,31 +1,30 @@
-import { messageOf } from "../../../host/user_error.ts";
 import type { Order } from "../../../host/listener/scope.ts";
-import type { Parts } from "../runtime/parts.ts";
-import { commandsOf, noSuchCommand, perform } from "./registry.ts";
+import { messageOf } from "../../../host/user_error.ts";
+import type { CommandDependencies } from "./dependencies.ts";
+import { type CommandRegistry, noSuchCommand } from "./registry.ts";
 
-/** The listener's side of `discord_nova_control`. A failed action is a result too. */
-export async function performOrder(
+/** The listener's side of `discord_nova_control`. A command that fails gives a result too. */
+export async function runFromTool(
+  { commands, listening, owner, bot }: Pick<CommandDependencies, "listening" | "owner" | "bot"> & {
+    commands: CommandRegistry;
+  },
   { action, place, value, fields = {} }: Order,
-  parts: Parts,
 ): Promise<Record<string, unknown>> {
-  const { nova, listening } = parts;
-  const command = commandsOf(nova, "tool").find(({ name, alias }) => name === action || alias === action);
-  if (!command) return { error: noSuchCommand(action, commandsOf(nova, "tool")) };
+  const command = commands.list("tool").find(({ name, alias }) => name === action || alias === action);
+  if (!command) return { error: commands.whyOff(action) ?? noSuchCommand(action, commands.list("tool")) };
   try {
-    const scope = listening.scopes.find((one) => one.place === place);
-    const channelId = place === "servers" ? undefined : place === "dms" ? await nova.directChannelId() : place;
-    const guildId = channelId && (await nova.bot.cached.channel(channelId)).guild_id;
-    const occasion = {
+    const channelId = place === "servers" ? undefined : place === "dms" ? await owner.directChannelId() : place;
+    const { text, data, failed } = await commands.run(command, {
       id: "",
-      scope,
+      actor: owner,
+      scope: listening.at(place),
       channelId,
-      guildId,
+      guildId: channelId && (await bot.cached.channel(channelId)).guild_id,
       value: command.argument ? value.trim() : "",
       fields,
       isPublic: false,
       byTool: true,
-    };
-    const { text, data, failed } = await perform(command, occasion, parts);
+    });
     return failed ? { error: text } : { ...data, message: text };
   } catch (error) {
     return { error: messageOf(error) };

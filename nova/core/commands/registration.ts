@@ -1,15 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   ApplicationCommandOptionType as OptionType,
+  GatewayDispatchEvents as Dispatch,
   InteractionContextType as Context,
   PermissionFlagsBits,
   Routes,
 } from "discord-api-types/v10";
-import type { Nova } from "../environment.ts";
-import { type Command, optionsOf } from "../../api/command.ts";
-import { commandsIn, commandsOf } from "./registry.ts";
+import PQueue from "p-queue";
+import { asDiscordError } from "../../../gateway/protocol/errors.ts";
+import { messageOf } from "../../../host/user_error.ts";
+import { type Command, type Commands, optionsOf } from "../../api/command.ts";
+import { hasStaffRoles } from "../../api/staff_roles.ts";
+import type { CommandDependencies } from "./dependencies.ts";
 
-interface Definition {
+interface SlashDefinition {
   name: string;
   description: string;
   type?: number;
@@ -18,11 +22,11 @@ interface Definition {
   choices?: { name: string; value: string }[];
   contexts?: number[] | null;
   default_member_permissions?: string | null;
-  options?: Definition[];
+  options?: SlashDefinition[];
 }
 
 /** The commands by their word at `depth`. Those with more words become subcommands. */
-function tree(commands: Command[], depth = 0): Definition[] {
+function tree(commands: Command[], depth = 0): SlashDefinition[] {
   return [...Map.groupBy(commands, ({ name }) => name.split(" ")[depth] ?? "")].map(([name, branch]) => {
     const leaf = branch.find((one) => one.name.split(" ").length === depth + 1);
     return leaf ? { ...define(leaf), name, type: OptionType.Subcommand } : {
@@ -34,7 +38,7 @@ function tree(commands: Command[], depth = 0): Definition[] {
   });
 }
 
-function define(command: Command): Definition {
+function define(command: Command): SlashDefinition {
   const options = optionsOf(command).map(({ name, description, required, choices, suggest, type }) => ({
     type: type ? OptionType[type] : OptionType.String,
     name,
@@ -46,9 +50,9 @@ function define(command: Command): Definition {
   return { name: command.name, description: command.description, options };
 }
 
-/** Without what Discord adds or leaves out as it stores a command. */
-function essence(
-  { name, description, type, required, autocomplete, choices = [], contexts, options = [], ...rest }: Definition,
+/** A definition without what Discord adds or leaves out as it stores a command. */
+function comparable(
+  { name, description, type, required, autocomplete, choices = [], contexts, options = [], ...rest }: SlashDefinition,
 ): unknown[] {
   return [
     name,
@@ -59,47 +63,72 @@ function essence(
     choices.map(({ value }) => value),
     contexts?.toSorted(),
     rest.default_member_permissions ?? null,
-    options.map(essence),
+    options.map(comparable),
   ];
 }
 
-function isAmong(definition: Definition, others: Definition[]): boolean {
-  return others.some((other) => isDeepStrictEqual(essence(definition), essence(other)));
+function isAmong(definition: SlashDefinition, others: SlashDefinition[]): boolean {
+  return others.some((other) => isDeepStrictEqual(comparable(definition), comparable(other)));
 }
 
-/** Discord allows 200 registrations a day. One at a time, since replacing the list would delete the bot's other commands. */
-export async function registerCommands(nova: Nova): Promise<void> {
-  const bot = nova.bot.withShortTimeout;
+type RegistrationDependencies = Pick<CommandDependencies, "bot" | "store" | "servers" | "events" | "log" | "signal"> & {
+  commands: Commands;
+};
+
+/** Registers the bot's slash commands now, and a server's own whenever the server appears or its settings change. */
+export async function keepCommandsRegistered(core: RegistrationDependencies): Promise<void> {
+  const { store, servers, events, log, signal } = core;
+  const oneAtATime = new PQueue({ concurrency: 1 });
+  const register = (guildId: string): Promise<void> =>
+    oneAtATime.add(() => registerServerCommands(core, guildId)).catch((error) => {
+      if (!signal.aborted) log.warn("a server's commands not registered", { guildId, why: messageOf(error) });
+    });
+  events.on("commands", "serverSettingsChange", register);
+  events.on("commands", "gateway", ({ t: name, d: server }) => {
+    if (name !== Dispatch.GuildCreate) return;
+    const hadCommands = store.database.prepare("SELECT 1 FROM server_commands WHERE guild_id = ?").get(server.id);
+    if (servers.settingsOf(server.id) || hadCommands) register(server.id);
+  });
+  // Typed commands work without them.
+  await registerGlobalCommands(core)
+    .catch((error) => log.warn("slash commands not registered", { why: asDiscordError(error).message }));
+}
+
+/**
+ * Registers only what has changed, since Discord allows 200 registrations a day. It goes one command at a time,
+ * since replacing the list would delete the bot's other commands.
+ */
+async function registerGlobalCommands({ commands, ...core }: RegistrationDependencies): Promise<void> {
+  const bot = core.bot.withShortTimeout;
   const wanted = [
-    { name: "nova", description: "Control Nova", options: tree(commandsOf(nova, "slash")) },
-    ...tree(commandsOf(nova, "own")),
+    { name: "nova", description: "Control Nova", options: tree(commands.list("subcommand")) },
+    ...tree(commands.list("slash")),
   ]
-    .map((definition): Definition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
+    .map((definition): SlashDefinition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
   const route = Routes.applicationCommands((await bot.cached.application()).id);
-  const registered = await bot.read<Definition[]>({ route, action: "read the slash commands" });
+  const registered = await bot.read<SlashDefinition[]>({ route, action: "read the slash commands" });
   for (const body of wanted.filter((one) => !isAmong(one, registered))) {
     await bot.write({ method: "POST", route, body, action: `register /${body.name}` });
   }
 }
 
 /** Gives a server the commands that its settings call for, and takes away those that Nova registered there before. */
-export async function registerServerCommands(nova: Nova, guildId: string): Promise<void> {
-  const { bot, database, community } = nova;
-  const commands = commandsIn(nova, guildId);
-  const { moderatorRoles = [], adminRoles = [] } = community.of(guildId) ?? {};
-  const wanted = tree(commands).map((definition): Definition => {
+async function registerServerCommands(core: RegistrationDependencies, guildId: string): Promise<void> {
+  const { bot, store: { database }, servers } = core;
+  const commands = core.commands.inServer(guildId);
+  const wanted = tree(commands).map((definition): SlashDefinition => {
     // Discord can hide a command from those who lack a permission, but knows nothing of mapped roles.
-    const needed = moderatorRoles.length + adminRoles.length === 0 &&
+    const needed = !hasStaffRoles(servers.settingsOf(guildId)) &&
       commands.find(({ name }) => name === definition.name)?.permission;
     return { ...definition, type: 1, default_member_permissions: needed ? `${PermissionFlagsBits[needed]}` : null };
   });
   const earlier = database.prepare("SELECT names FROM server_commands WHERE guild_id = ?").get(guildId)?.names ?? "";
   const names = wanted.map(({ name }) => name);
-  const isOurs = ({ name, type }: Definition): boolean =>
+  const isOurs = ({ name, type }: SlashDefinition): boolean =>
     type === 1 && [...names, ...`${earlier}`.split(" ")].includes(name);
 
   const route = Routes.applicationGuildCommands((await bot.cached.application()).id, guildId);
-  const registered = await bot.read<Definition[]>({ route, action: "read a server's slash commands" });
+  const registered = await bot.read<SlashDefinition[]>({ route, action: "read a server's slash commands" });
   if (registered.filter(isOurs).length !== wanted.length || !wanted.every((one) => isAmong(one, registered))) {
     const body = [...registered.filter((one) => !isOurs(one)), ...wanted];
     await bot.write({ method: "PUT", route, body, action: "register a server's slash commands" });

@@ -1,97 +1,77 @@
 import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { isDiskFull } from "../../../host/storage.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { scopeOf } from "../access/admission.ts";
-import type { Parts } from "../runtime/parts.ts";
-import type { Nova } from "../environment.ts";
 import {
   type Command,
-  EVERY_WAY,
-  inScope,
-  type Invocation,
-  isIn,
-  isInFamily,
+  type CommandCall,
+  type CommandInput,
+  type Commands,
   type Reply,
-  usageOf,
-  type Where,
+  requireScope,
+  type Surface,
 } from "../../api/command.ts";
+import type { FeatureContext } from "../../api/context.ts";
+import type { Manifest } from "../../api/manifest.ts";
 import { inCode, nearest } from "../../api/nearest.ts";
-import { REPORT_COMMANDS } from "./report_commands.ts";
-import { SETTING_COMMANDS } from "./setting_commands.ts";
-import { TURN_COMMANDS } from "./turn_commands.ts";
-import { why } from "./why.ts";
+import type { CommandDependencies } from "./dependencies.ts";
 
-const help: Command = {
-  name: "help",
-  description: "List these commands",
-  ways: EVERY_WAY,
-  anywhere: true,
-  run({ nova, byTool }) {
-    const usable = commandsOf(nova).filter(({ ways }) => ways.some((way) => byTool || way !== "tool"));
-    // A family has a help of its own.
-    return { text: listCommands(usable.filter(({ name }) => !isInFamily(name) || name.endsWith(" help"))) };
-  },
-};
+/** Every command that is on, each with the context that it runs in. */
+export class CommandRegistry implements Commands {
+  readonly #contexts = new Map<Command, FeatureContext>();
 
-export function listCommands(commands: Command[]): string {
-  return commands.map((command) => `- \`${usageOf(command)}\` ${command.description}`).join("\n");
-}
+  /** `off` has the manifests of the features that are off. */
+  constructor(
+    private readonly core: Pick<CommandDependencies, "log" | "listening" | "servers">,
+    private readonly off: Manifest[],
+  ) {}
 
-/** The table: the core's commands and every feature's, or only those that can be given in one way. Servers' own are apart. */
-export function commandsOf({ features }: Pick<Nova, "features">, way?: Command["ways"][number]): Command[] {
-  const added = features.flatMap(({ commands = [] }) => commands);
-  return [...TURN_COMMANDS, ...SETTING_COMMANDS, ...REPORT_COMMANDS, why, help, ...added]
-    .filter(({ ways, off }) => !off && (way ? ways.includes(way) : !ways.includes("server")));
-}
+  add(commands: Command[], context: FeatureContext): void {
+    for (const command of commands) this.#contexts.set(command, context);
+  }
 
-export function commandsIn(nova: Nova, guildId: string | undefined): Command[] {
-  const settings = nova.community.of(guildId);
-  return settings && guildId
-    ? commandsOf(nova, "server").filter(({ isOnIn }) => isOnIn?.(settings, guildId) ?? true)
-    : [];
+  list(surface?: Surface): Command[] {
+    return [...this.#contexts.keys()]
+      .filter(({ surfaces }) => surface ? surfaces.includes(surface) : !surfaces.includes("server"));
+  }
+
+  inServer(guildId: string | undefined): Command[] {
+    if (!guildId || !this.core.servers.settingsOf(guildId)) return [];
+    return this.list("server").filter((command) => command.isOnIn?.(guildId) ?? true);
+  }
+
+  /** Why a command does not exist, if that is because its feature is off. */
+  whyOff(name: string): string | undefined {
+    const [firstWord = ""] = name.split(" ");
+    return this.off.find(({ whenOff }) => whenOff?.commands.includes(firstWord))?.whenOff?.message;
+  }
+
+  /** Adds to an input the command's context, and the scope of its channel. */
+  callOf(command: Command, input: CommandInput): CommandCall {
+    const context = this.#contexts.get(command);
+    if (!context) throw new Error(`${command.name} is not a registered command`);
+    const { channelId, guildId, scope = channelId ? this.core.listening.of({ channelId, guildId }) : undefined } =
+      input;
+    return { ...input, scope, context };
+  }
+
+  async run(command: Command, input: CommandInput): Promise<Reply & { failed?: boolean }> {
+    const { log } = this.core;
+    try {
+      const call = this.callOf(command, input);
+      if (!command.anywhere) requireScope(call);
+      const reply = await command.run(call);
+      log.info("command", { name: command.name, channelId: input.channelId });
+      return reply;
+    } catch (error) {
+      if (error instanceof UserError) return { text: withoutToolHints(error.message), failed: true };
+      if (isDiskFull(error)) return { text: "The disk is full. Free some space, and try again.", failed: true };
+      log.error("command failed", { name: command.name, kind: error instanceof Error ? error.name : "" });
+      return { text: "That did not work. Check the disk, and Nova's log.", failed: true };
+    }
+  }
 }
 
 export function noSuchCommand(name: string, commands: Command[]): string {
   const names = nearest(name, commands.map((command) => command.name), 3);
   return `I have no such command. The nearest are ${inCode(names)}; \`nova help\` lists them all.`;
-}
-
-export type Occasion =
-  & Where
-  & Pick<Invocation, "id" | "value" | "about" | "isPublic" | "byTool" | "person">
-  & Partial<Pick<Invocation, "fields">>;
-
-export function invocationOf(occasion: Occasion, parts: Parts): Invocation {
-  const { listening, queue } = parts;
-  const { channelId, guildId, scope = channelId ? scopeOf(channelId, guildId, listening) : undefined } = occasion;
-  const here = { channelId, scope };
-  return {
-    ...parts,
-    fields: {},
-    ...occasion,
-    scope,
-    jobs: queue.jobs.filter(({ request }) => isIn(here, request, listening)),
-    conversations: [...queue.conversations.values()].filter((one) => !one.askerId && isIn(here, one, listening)),
-  };
-}
-
-/** Runs a command for someone whom the caller has found to be allowed. It never throws. */
-export async function perform(
-  command: Command,
-  occasion: Occasion,
-  parts: Parts,
-): Promise<Reply & { failed?: boolean }> {
-  const { log } = parts.nova;
-  try {
-    const call = invocationOf(occasion, parts);
-    if (!command.anywhere) inScope(call);
-    const reply = await command.run(call);
-    log.info("command", { name: command.name, channelId: occasion.channelId });
-    return reply;
-  } catch (error) {
-    if (error instanceof UserError) return { text: withoutToolHints(error.message), failed: true };
-    if (isDiskFull(error)) return { text: "The disk is full. Free some space, and try again.", failed: true };
-    log.error("command failed", { name: command.name, kind: error instanceof Error ? error.name : "" });
-    return { text: "That did not work. Check the disk, and Nova's log.", failed: true };
-  }
 }

@@ -1,46 +1,59 @@
 import { type ModelInfo, modelLabel } from "../../../agents/mod.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
-import type { Changes, ConversationSettings } from "../store/conversation_settings.ts";
-import { type Command, EVERY_WAY, inScope, type Invocation, type Reply } from "../../api/command.ts";
+import { type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
+import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
 import { inCode, nearest } from "../../api/nearest.ts";
+import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
 
 const RESET = "default";
 const MAX_BUDGET_SECONDS = 900;
-/** For a service that does not say which it takes. */
+/** The efforts to offer for a service that does not say which it takes. */
 const COMMON_EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh"];
 
-export function settingsOf(call: Invocation): ConversationSettings {
-  const { scope, key } = inScope(call);
-  return call.nova.settings.of(scope, key);
+/** A command's call, with the core that it acts on. */
+type SettingCall = CommandCall & { core: CommandDependencies };
+
+/** One setting of a conversation. */
+interface Setting {
+  name: string;
+  description: string;
+  choices(call: SettingCall): Promise<string[]> | string[];
+  /** Turns what was typed into changes, or throws a `UserError`. */
+  read(value: string, call: SettingCall): Promise<SettingChanges> | SettingChanges;
+  looksLike?: RegExp;
+  /** The changes that go back to the default. */
+  reset: SettingChanges;
+  show(settings: ConversationSettings, call: SettingCall): string;
 }
 
-/** With a value it changes the setting. Either way it shows it. */
-function setting(
-  name: string,
-  description: string,
-  how: {
-    choices(call: Invocation): Promise<string[]> | string[];
-    read(value: string, call: Invocation): Promise<Changes> | Changes;
-    looksLike?: RegExp;
-    reset: Changes;
-    show(settings: ConversationSettings, call: Invocation): string;
-  },
-): Command {
+const settingsOf = (call: SettingCall): ConversationSettings => settingsIn(call.core, call);
+
+export function settingCommands(core: CommandDependencies): Command[] {
+  return [...SETTINGS.map((setting) => commandFor(core, setting)), pauseCommand(core, true), pauseCommand(core, false)];
+}
+
+/** With a value, the command changes the setting. Either way it shows it. */
+function commandFor(core: CommandDependencies, { name, description, ...setting }: Setting): Command {
   return {
     name,
     description,
-    ways: EVERY_WAY,
-    argument: { name: "value", looksLike: how.looksLike, suggest: async (call) => [...await how.choices(call), RESET] },
-    async run(call): Promise<Reply> {
+    surfaces: USUAL_SURFACES,
+    argument: {
+      name: "value",
+      looksLike: setting.looksLike,
+      suggest: async (call) => [...await setting.choices({ ...call, core }), RESET],
+    },
+    async run(given): Promise<Reply> {
+      const call = { ...given, core };
       const { value } = call;
       if (value) {
-        call.nova.settings.change(
-          inScope(call).key,
-          value.toLowerCase() === RESET ? how.reset : await how.read(value, call),
+        call.core.settings.change(
+          settingsKey(call),
+          value.toLowerCase() === RESET ? setting.reset : await setting.read(value, call),
         );
       }
-      const shown = how.show(settingsOf(call), call);
+      const shown = setting.show(settingsOf(call), call);
       const until = name === "model" && settingsOf(call).standsInUntil;
       const caveat = until ? ` It stands in until <t:${Math.ceil(until / 1000)}:f>.` : "";
       return {
@@ -58,9 +71,9 @@ function pick(value: string, choices: string[], what: string): string {
   throw new UserError(`There is no such ${what}. The nearest are ${inCode(nearest(value, choices, 6))}.`);
 }
 
-/** What the back ends offer, this conversation's own first. One that cannot be asked offers what nova.json says of it. */
-async function offered(call: Invocation): Promise<(ModelChoice & Partial<ModelInfo>)[]> {
-  const { agents, plan: { agents: { usual, fallbacks } } } = call.nova;
+/** What the back ends offer, this conversation's own first. A back end that cannot be asked offers what nova.json says of it. */
+async function offeredModels(call: SettingCall): Promise<(ModelChoice & Partial<ModelInfo>)[]> {
+  const { agents, plan: { agents: { usual, fallbacks } } } = call.core;
   const names = [...new Set([settingsOf(call).agent, ...agents.names])];
   const lists = await Promise.all(names.map(async (agent) => {
     const listed = (await agents.get(agent).models().catch(() => undefined) ?? []).map((one) => ({
@@ -76,14 +89,14 @@ async function offered(call: Invocation): Promise<(ModelChoice & Partial<ModelIn
   return lists.flat();
 }
 
-async function currentModel(call: Invocation): Promise<Partial<ModelInfo>> {
+async function currentModel(call: SettingCall): Promise<Partial<ModelInfo>> {
   const { agent, model } = settingsOf(call);
-  return (await call.nova.agents.get(agent).models().catch(() => undefined))?.find(({ id }) => id === model) ?? {};
+  return (await call.core.agents.get(agent).models().catch(() => undefined))?.find(({ id }) => id === model) ?? {};
 }
 
-async function readModel(value: string, call: Invocation): Promise<Changes> {
-  const { usual, fallbacks } = call.nova.plan.agents;
-  const all = await offered(call);
+async function readModel(value: string, call: SettingCall): Promise<SettingChanges> {
+  const { usual, fallbacks } = call.core.plan.agents;
+  const all = await offeredModels(call);
   const is = (word: string): boolean => word.toLowerCase() === value.toLowerCase();
   const found = [usual, ...fallbacks].find(({ agent }) => is(agent)) ?? all.find((one) => is(modelLabel(one))) ??
     all.find(({ model }) => is(model));
@@ -98,25 +111,29 @@ async function readModel(value: string, call: Invocation): Promise<Changes> {
   }
   const choice = { agent: found.agent, model: found.model };
   // Asking for it by name is asking to try it again.
-  call.nova.limits.forget(choice);
+  call.core.usageLimits.forget(choice);
   const { effort, agent } = settingsOf(call);
   const efforts = all.find((one) => modelLabel(one) === modelLabel(choice))?.efforts;
   const keepsEffort = efforts ? efforts.includes(effort ?? "") : agent === choice.agent;
   return { choice, standIn: undefined, ...!keepsEffort && { effort: undefined } };
 }
 
-const efforts = async (call: Invocation): Promise<string[]> => (await currentModel(call)).efforts ?? COMMON_EFFORTS;
-const backendOf = ({ agent }: ModelChoice, call: Invocation): string | undefined =>
-  call.nova.plan.agents.backEnds[agent]?.backend;
+const efforts = async (call: SettingCall): Promise<string[]> => (await currentModel(call)).efforts ?? COMMON_EFFORTS;
+const backendOf = ({ agent }: ModelChoice, call: SettingCall): string | undefined =>
+  call.core.plan.agents.backEnds[agent]?.backend;
 
-export const SETTING_COMMANDS: Command[] = [
-  setting("model", "Show or change the model or the back end", {
-    choices: async (call) => (await offered(call)).map(modelLabel),
+const SETTINGS: Setting[] = [
+  {
+    name: "model",
+    description: "Show or change the model or the back end",
+    choices: async (call) => (await offeredModels(call)).map(modelLabel),
     read: readModel,
     reset: { choice: undefined, standIn: undefined, effort: undefined },
     show: modelLabel,
-  }),
-  setting("effort", "Show or change how hard the model thinks", {
+  },
+  {
+    name: "effort",
+    description: "Show or change how hard the model thinks",
     choices: efforts,
     async read(value, call) {
       if (settingsOf(call).standsInUntil) {
@@ -126,8 +143,10 @@ export const SETTING_COMMANDS: Command[] = [
     },
     reset: { effort: undefined },
     show: (settings, call) => settings.effort ?? (backendOf(settings, call) === "openai" ? RESET : "low"),
-  }),
-  setting("fast", "Show or change Codex's priority tier: on or off", {
+  },
+  {
+    name: "fast",
+    description: "Show or change Codex's priority tier: on or off",
     choices: () => ["on", "off"],
     async read(value, call) {
       const isOn = pick(value, ["on", "off"], "value") === "on";
@@ -138,8 +157,10 @@ export const SETTING_COMMANDS: Command[] = [
     },
     reset: { tier: undefined },
     show: (settings, call) => backendOf(settings, call) === "codex" && settings.tier !== "default" ? "on" : "off",
-  }),
-  setting("budget", "Show or change the seconds that an answer may take", {
+  },
+  {
+    name: "budget",
+    description: "Show or change the seconds that an answer may take",
     choices: () => ["30", "60", "120", "300", "900"],
     looksLike: /^(?:\S*[^\s?]|\d+ [sm][a-z]*)$/i,
     read(value) {
@@ -150,19 +171,22 @@ export const SETTING_COMMANDS: Command[] = [
     },
     reset: { timeoutMs: undefined },
     show: ({ timeoutMs }) => `${timeoutMs / 1000} s`,
-  }),
-  ...[true, false].map((paused): Command => ({
+  },
+];
+
+function pauseCommand(core: CommandDependencies, paused: boolean): Command {
+  return {
     name: paused ? "pause" : "resume",
     description: paused ? "Take no requests here until resumed" : "Take requests here again",
-    ways: EVERY_WAY,
+    surfaces: USUAL_SURFACES,
     run(call) {
       // Stored only where it differs, so that a later pause of all servers reaches a channel that was resumed.
-      call.nova.settings.change(inScope(call).key, { paused: paused || undefined });
-      if (settingsOf(call).paused !== paused) call.nova.settings.change(inScope(call).key, { paused });
+      core.settings.change(settingsKey(call), { paused: paused || undefined });
+      if (settingsIn(core, call).paused !== paused) core.settings.change(settingsKey(call), { paused });
       return {
         text: paused ? "Paused. I take no requests here until `nova resume`." : "Listening again.",
         data: { paused },
       };
     },
-  })),
-];
+  };
+}

@@ -1,163 +1,156 @@
+import type { DatabaseSync } from "node:sqlite";
 import type { APIGuildMember } from "discord-api-types/v10";
 import { MESSAGES_PER_PAGE, readPage } from "../../../gateway/channels/history.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
-import { asDiscordError } from "../../../gateway/protocol/errors.ts";
+import { asDiscordError, isRetryable } from "../../../gateway/protocol/errors.ts";
 import { oldestFirst, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
-import type { Heard } from "../../api/turns.ts";
-import { isPassing } from "../messaging/notices.ts";
-import type { Nova } from "../environment.ts";
-import { type Admitted, isAddressed, learnOwnRole, type Listening, scopeOf } from "../access/admission.ts";
+import type { Audience } from "../../api/audience.ts";
+import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
+import type { Environment } from "../environment.ts";
+import type { IntakeDependencies } from "./dependencies.ts";
+import { routeMessage } from "./router.ts";
 
+/** How far back missed messages are looked for. */
 const REACH_MS = 24 * 3_600_000;
-/** A member has long moved on by then. */
+/** The same for a member's, since a member has long moved on after that. */
 const MEMBERS_REACH_MS = 3_600_000;
-/** In a channel, the latest to have asked. Each costs a request, while the owner's own wait. */
+/** How many members are answered in one channel, the latest to have asked. Each costs a request while the owner waits. */
 const MAX_MEMBERS = 20;
-/** For an event that was slow to come. */
+/** A catch-up starts this much early, for an event that was slow to come. */
 const OVERLAP_MS = 2 * 60_000;
-/** In a flood, the newest 20,000 messages of a channel. */
+/** In a flood, only a channel's newest 20,000 messages are read. */
 const MAX_PAGES = 200;
-/** More than our reckoning of Discord's time can be out by. */
+/** More than our estimate of Discord's time can be out by. */
 const CLOCK_ERROR_MS = 10_000;
 
-/** Knows up to when each scope was heard, by Discord's clock, and reads what came after that into the inbox. */
-export class Missed {
-  /** By channel, its server: where something may have been missed that has not been looked for yet. */
-  readonly #gaps = new Map<string, { guildId?: string }>();
+/** Records up to when each scope was heard, by Discord's clock, and reads what came after that into the inbox. */
+export class CatchUp {
+  /** By channel ID, the channels where something may have been missed that has not been looked for yet. */
+  readonly #gaps = new Map<string, Audience>();
+  readonly #database: DatabaseSync;
 
-  constructor(
-    private readonly nova: Nova,
-    private readonly listening: Listening,
-    private readonly route: (message: Heard, followsRequest: boolean) => Admitted | undefined,
-  ) {}
+  constructor(private readonly dependencies: IntakeDependencies) {
+    this.#database = dependencies.store.database;
+  }
 
   get channelIds(): string[] {
     return [...this.#gaps.keys()];
   }
 
-  /** A scope's first start answers nothing old. */
-  remember(scope: Scope): void {
-    const { database, inbox } = this.nova;
+  /** A scope that starts for the first time answers nothing old. */
+  startScope(scope: Scope): void {
     const now = discordNow();
-    database.prepare("INSERT OR IGNORE INTO heard VALUES (?, ?)").run(this.#keyOf(scope), now);
+    this.#database.prepare("INSERT OR IGNORE INTO heard VALUES (?, ?)").run(this.#keyOf(scope), now);
     // Version 3.0.0 went by the machine's clock, and may have left a time that is still to come.
     if (this.#heardUntil(scope) <= now + CLOCK_ERROR_MS) return;
-    const latest = inbox.latestMessageId();
+    const latest = this.dependencies.inbox.latestMessageId();
     const until = latest ? Math.min(timeOf(latest), now) : now;
-    database.prepare("UPDATE heard SET until = ? WHERE place = ?").run(until, this.#keyOf(scope));
+    this.#database.prepare("UPDATE heard SET until = ? WHERE place = ?").run(until, this.#keyOf(scope));
   }
 
-  forget(scope: Scope): void {
-    this.nova.database.prepare("DELETE FROM heard WHERE place = ?").run(this.#keyOf(scope));
+  forgetScope(scope: Scope): void {
+    this.#database.prepare("DELETE FROM heard WHERE place = ?").run(this.#keyOf(scope));
   }
 
-  /** Anything may have been missed, wherever Nova is spoken to. */
-  doubtAll(): void {
-    const { directChannelId, scopes } = this.listening;
-    if (directChannelId) this.#gaps.set(directChannelId, {});
-    for (const { place, guildId } of scopes) if (guildId) this.#gaps.set(place, { guildId });
-    for (const { channelId, guildId } of this.nova.inbox.talkedIn()) this.#gaps.set(channelId, { guildId });
-    const { community } = this.nova;
-    for (const guildId of community.guildIds) {
-      for (const channelId of community.of(guildId)?.alwaysOnChannels ?? []) this.#gaps.set(channelId, { guildId });
-    }
+  /** Marks every channel where Nova is spoken to as one where something may have been missed. */
+  markAll(): void {
+    const { listening: { directChannelId, all }, inbox, features } = this.dependencies;
+    const channels: Audience[] = [
+      ...directChannelId ? [{ channelId: directChannelId }] : [],
+      ...all.flatMap(({ place, guildId }) => guildId ? [{ channelId: place, guildId }] : []),
+      ...inbox.watched(),
+      ...features.membership?.alwaysOnChannels() ?? [],
+    ];
+    for (const channel of channels) this.#gaps.set(channel.channelId, { ...channel });
   }
 
   /** A heartbeat's answer shows that the connection has missed nothing. */
-  heartbeat(): void {
+  onHeartbeat(): void {
     if (this.#gaps.size > 0) return;
-    const keys = this.listening.scopes.map((scope) => this.#keyOf(scope));
-    this.nova.database.prepare("UPDATE heard SET until = max(until, ?) WHERE place IN (SELECT value FROM json_each(?))")
+    const keys = this.dependencies.listening.all.map((scope) => this.#keyOf(scope));
+    this.#database.prepare("UPDATE heard SET until = max(until, ?) WHERE place IN (SELECT value FROM json_each(?))")
       .run(discordNow() - OVERLAP_MS, JSON.stringify(keys));
   }
 
-  /** Gives the messages that it has read. The gap stays if Discord was out of reach. */
-  async read(channelId: string): Promise<Heard[]> {
+  /** Reads what a marked channel has missed, and gives those messages. It stays marked if Discord is out of reach. */
+  async read(channelId: string): Promise<IncomingMessage[]> {
     const gap = this.#gaps.get(channelId);
     const missed = gap &&
-      await this.#readChannel(channelId, gap.guildId).catch((error) =>
-        isPassing(asDiscordError(error)) ? undefined : []
-      );
+      await this.#readChannel(gap).catch((error) => isRetryable(asDiscordError(error)) ? undefined : []);
     if (missed && this.#gaps.get(channelId) === gap) this.#gaps.delete(channelId);
     return missed ?? [];
   }
 
-  /** Also changes with the owner and the mode, whose past is not for answering. */
+  /** The key changes with the owner and the mode, so that what was said before such a change is not answered. */
   #keyOf({ place, mode }: Scope): string {
-    return `${this.nova.ownerId} ${place} ${mode}`;
+    return `${this.dependencies.owner.id} ${place} ${mode}`;
   }
 
   #heardUntil(scope: Scope): number {
-    const row = this.nova.database.prepare("SELECT until FROM heard WHERE place = ?").get(this.#keyOf(scope));
+    const row = this.#database.prepare("SELECT until FROM heard WHERE place = ?").get(this.#keyOf(scope));
     return Number(row?.until ?? discordNow());
   }
 
-  async #readChannel(channelId: string, guildId: string | undefined): Promise<Heard[]> {
-    const { nova, listening } = this;
-    const scope = scopeOf(channelId, guildId, listening);
+  async #readChannel(audience: Audience): Promise<IncomingMessage[]> {
+    const { bot, listening, inbox, statistics } = this.dependencies;
+    const { guildId } = audience;
+    const scope = listening.of(audience);
     if (!scope) return [];
-    const since = Math.max(this.#heardUntil(scope), discordNow() - REACH_MS);
-    const messages = await this.#candidates(channelId, guildId, since);
-    // A new session may not have described this server yet.
+    const messages = await this.#candidates(audience, Math.max(this.#heardUntil(scope), discordNow() - REACH_MS));
+    // A new Gateway session may not have described this server yet.
     if (guildId && !listening.ownRoles.has(guildId) && messages.some(({ mention_roles }) => mention_roles.length > 0)) {
-      learnOwnRole(listening, guildId, (await nova.bot.server(guildId)).roles);
+      listening.learnOwnRole(guildId, (await bot.server(guildId)).roles);
     }
     const requestedAt = new Map<string, number>();
     for (const message of messages) {
-      const followsRequest =
-        timeOf(message.id) - (requestedAt.get(message.author.id) ?? -Infinity) <= scope.batchWindowMs;
-      const admission = this.route(message, followsRequest);
-      if (!admission) continue;
-      requestedAt.set(message.author.id, timeOf(message.id));
-      const isNew = nova.inbox.add(message.id, { id: message.id, channelId, guildId, ...admission });
-      if (isNew) nova.statistics.count(scope.place, "triggered");
+      const { id, author } = message;
+      const followsRequest = timeOf(id) - (requestedAt.get(author.id) ?? -Infinity) <= scope.batchWindowMs;
+      const admitted = routeMessage(this.dependencies, message, followsRequest);
+      if (!admitted) continue;
+      requestedAt.set(author.id, timeOf(id));
+      if (inbox.add(id, { id, audience, ...admitted })) statistics.count(scope.place, "triggered");
     }
     return messages;
   }
 
-  /** The owner's messages, and those of others that may be requests. */
-  async #candidates(channelId: string, guildId: string | undefined, since: number): Promise<Heard[]> {
-    const found: Heard[] = [];
+  /** The owner's messages since a time, and those of others that may be requests. */
+  async #candidates({ channelId, guildId }: Audience, since: number): Promise<IncomingMessage[]> {
+    const { bot, owner } = this.dependencies;
+    const found: IncomingMessage[] = [];
     for (let pages = 0, before: string | undefined; pages < MAX_PAGES; pages++) {
-      const page = await readPage(this.nova.bot, { id: channelId, type: 0 }, { before }, MESSAGES_PER_PAGE);
+      const page = await readPage(bot, { id: channelId, type: 0 }, { before }, MESSAGES_PER_PAGE);
       const recent = page.filter(({ id }) => timeOf(id) >= since).map((message) => ({ ...message, guild_id: guildId }));
-      found.push(...recent.filter((message) => message.author.id === this.nova.ownerId || this.#mayBeMembers(message)));
+      found.push(...recent.filter((message) => message.author.id === owner.id || this.#mayBeMembersRequest(message)));
       before = page[0]?.id;
       if (page.length < MESSAGES_PER_PAGE || timeOf(before ?? "0") < since) break;
     }
-    const others = new Set(
-      oldestFirst(found).reverse().map(({ author }) => author.id).filter((id) => id !== this.nova.ownerId),
-    );
-    const members = new Map(
-      await Promise.all(
-        [...others].slice(0, MAX_MEMBERS).map(async (id) => [id, await memberOf(this.nova, guildId, id)] as const),
-      ),
-    );
+    const others = new Set(oldestFirst(found).reverse().map(({ author }) => author.id).filter((id) => id !== owner.id));
+    const fetching = [...others].slice(0, MAX_MEMBERS)
+      .map(async (id) => [id, await fetchMember(this.dependencies, guildId, id)] as const);
+    const members = new Map(await Promise.all(fetching));
     return oldestFirst(found).map((message) => ({ ...message, member: members.get(message.author.id) }));
   }
 
-  #mayBeMembers(message: Heard): boolean {
-    const { nova: { community, inbox, self }, listening } = this;
+  #mayBeMembersRequest(message: IncomingMessage): boolean {
+    const { features, admission, inbox, self } = this.dependencies;
     const { id, author, guild_id: guildId, channel_id: channelId } = message;
-    if (
-      (community.of(guildId)?.chat ?? "off") === "off" || author.id === self.id ||
-      discordNow() - timeOf(id) > MEMBERS_REACH_MS
-    ) return false;
-    const mayAsk = isAddressed(message, listening) || community.isAlwaysOn(guildId, channelId) ||
-      listening.isClaimed(channelId);
+    const isRecent = discordNow() - timeOf(id) <= MEMBERS_REACH_MS;
+    if (!features.membership?.allowsChat(guildId) || author.id === self.id || !isRecent) return false;
+    const mayAsk = admission.addressesNova(message) || features.membership.needsNoMention(audienceOf(message)) ||
+      features.ownsChannel(channelId);
     return mayAsk && !inbox.outcomeOf(id);
   }
 }
 
-/** History has no roles. Undefined if they have left. */
-export async function memberOf(
-  { bot, community }: Nova,
+/** A channel's history has no roles, so they are fetched. Undefined if the person has left the server. */
+export async function fetchMember(
+  { bot, features }: Environment,
   guildId = "",
   userId: string,
 ): Promise<APIGuildMember | undefined> {
-  await community.learn(bot, guildId);
+  await features.membership?.loadServer(guildId);
   return bot.member(guildId, userId).catch((error) =>
-    isPassing(asDiscordError(error)) ? Promise.reject(error) : undefined
+    isRetryable(asDiscordError(error)) ? Promise.reject(error) : undefined
   );
 }

@@ -1,141 +1,183 @@
-import { asDiscordError, ignoreFailure } from "../../../gateway/protocol/errors.ts";
-import { oldestFirst } from "../../../gateway/protocol/snowflake.ts";
+import { asDiscordError, ignoreFailure, isRetryable } from "../../../gateway/protocol/errors.ts";
+import { isId, oldestFirst } from "../../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../../gateway/send/change.ts";
-import type { Heard } from "../../api/turns.ts";
-import { retryButton } from "../messaging/buttons.ts";
-import { MARKS } from "../output/progress.ts";
-import { closeWithNotice, doubtRemark, isPassing, tellOwner } from "../messaging/notices.ts";
-import type { Nova } from "../environment.ts";
-import { type Listening, scopeOf } from "../access/admission.ts";
+import type { Actor } from "../../api/actor.ts";
+import { fetchMessage, type IncomingMessage } from "../../api/messages.ts";
+import { type Notice, STATE_EMOJI } from "../../api/messenger.ts";
+import { inputOf, messagesOf, type TurnRequest } from "../../api/turns.ts";
+import { ASIDE_SLOTS, uncertainNotice } from "../messaging/notices.ts";
+import { retryButton } from "../output/answer_buttons.ts";
+import { conversationKey } from "../store/conversation_settings.ts";
 import type { OpenRequest } from "../store/inbox.ts";
-import { memberOf, type Missed } from "./catch_up.ts";
-import type { Queue } from "../turns/queue.ts";
+import { needsResubmit } from "../turns/queue.ts";
+import { CatchUp, fetchMember } from "./catch_up.ts";
+import type { IntakeDependencies } from "./dependencies.ts";
 
 /** A request that has brought the listener down this often would only do so again. */
 const MAX_TURNS = 5;
+/** The wait before another try at a request that was left open because Discord was out of reach. */
+const RETRY_MS = 2000;
+const NOT_RESUBMITTED = "A restart cut this request off, and I cannot run it again.";
 
 /** Brings each request that was missed or left unfinished to its one end. */
 export class Recovery {
-  /** The work under way in each channel. One that is slow holds up no other. */
+  readonly catchUp: CatchUp;
+  /** The work under way in each channel. A channel that is slow holds up no other. */
   readonly #running = new Map<string, Promise<void>>();
+  /** The requests that an earlier run of the listener left open. */
+  readonly #cutOff: Set<string>;
 
-  constructor(
-    private readonly nova: Nova,
-    private readonly listening: Listening,
-    private readonly queue: Queue,
-    readonly missed: Missed,
-  ) {}
+  constructor(private readonly dependencies: IntakeDependencies) {
+    const { inbox, queue, clock, events } = dependencies;
+    this.catchUp = new CatchUp(dependencies);
+    this.#cutOff = new Set(inbox.open().map(({ id }) => id));
+    queue.onLeftOpen = () => clock.after(RETRY_MS, () => this.sweep());
+    events.on("recovery", "deliveryResolved", () => this.sweep());
+  }
 
-  /** After a new session, or a new scope. */
-  catchUp(): void {
-    this.missed.doubtAll();
+  /** For a new Gateway session or a new scope, either of which may have missed messages. */
+  catchUpEverywhere(): void {
+    this.catchUp.markAll();
     this.sweep();
   }
 
-  heartbeat(): void {
-    this.missed.heartbeat();
+  onHeartbeat(): void {
+    this.catchUp.onHeartbeat();
     if (this.#running.size === 0) this.sweep();
   }
 
-  /** Costs no request unless something is outstanding. What it cannot finish now, the next one will. */
+  /** Costs no request unless something is outstanding. What it cannot finish now, the next sweep will. */
   sweep(): void {
-    const open = this.nova.inbox.open().filter(({ id }) => !this.queue.has(id)).map(({ channelId }) => channelId);
-    for (const channelId of new Set([...this.missed.channelIds, ...open])) {
-      const hold = this.queue.hold(channelId);
-      const work = (this.#running.get(channelId) ?? Promise.resolve()).then(() => this.#recover(channelId)).catch(
-        (error) => {
-          if (!this.nova.bot.signal.aborted) throw error;
-        },
-      ).finally(() => {
-        if (this.#running.get(channelId) === work) this.#running.delete(channelId);
-        hold[Symbol.dispose]();
-        for (const { desk, wake } of this.nova.features) if (desk) wake?.();
-      });
+    const { queue, signal } = this.dependencies;
+    const withOpenRequests = this.#outstanding().map(({ audience }) => audience.channelId);
+    for (const channelId of new Set([...this.catchUp.channelIds, ...withOpenRequests])) {
+      // What is new must not overtake what was missed.
+      const hold = queue.hold(channelId);
+      const work = (this.#running.get(channelId) ?? Promise.resolve()).then(() => this.#recover(channelId))
+        .catch((error) => signal.aborted ? undefined : Promise.reject(error))
+        .finally(() => {
+          if (this.#running.get(channelId) === work) this.#running.delete(channelId);
+          hold[Symbol.dispose]();
+        });
       this.#running.set(channelId, work);
     }
   }
 
+  #outstanding(): OpenRequest[] {
+    const { inbox, queue } = this.dependencies;
+    return inbox.open().filter(({ id }) => !queue.isInHand(id));
+  }
+
   async #recover(channelId: string): Promise<void> {
-    const fetched = await this.missed.read(channelId);
-    const open = this.nova.inbox.open().filter((request) =>
-      request.channelId === channelId && !this.queue.has(request.id)
-    );
-    for (const requests of Map.groupBy(open, ({ askerId }) => askerId).values()) {
-      await this.#resume(channelId, requests, fetched);
+    const fetched = await this.catchUp.read(channelId);
+    const open = this.#outstanding().filter(({ audience }) => audience.channelId === channelId);
+    for (const request of open.filter(({ origin }) => origin?.needsResubmit)) await this.#release(request);
+    const rereadable = open.filter(({ origin }) => !origin?.needsResubmit);
+    for (const requests of Map.groupBy(rereadable, ({ actorId }) => actorId).values()) {
+      await this.#resume(requests, fetched);
     }
   }
 
-  /** All that one person has outstanding in a channel. */
-  async #resume(channelId: string, requests: OpenRequest[], fetched: Heard[]): Promise<void> {
-    const { nova, listening, queue } = this;
-    const scope = scopeOf(channelId, requests[0]?.guildId, listening);
+  /** Lets a feature's turn run that has been waiting for recovery, or ends a request that no turn stands for. */
+  async #release(request: OpenRequest): Promise<void> {
+    const { queue, turns, inbox } = this.dependencies;
+    const needsTurn = await this.#needsTurn(request);
+    const turn = queue.find(request.id);
+    const outcome = inbox.outcomeOf(request.id);
+    if (!needsTurn) return outcome === "open" ? undefined : turn?.cancel(outcome === "answered" ? outcome : "failed");
+    if (!turn) await this.#close(request, { text: NOT_RESUBMITTED });
+    else if (turn.phase === "deferred") turns.enqueue(turn, { isOwed: true });
+  }
+
+  /** Makes one turn of all that one person has outstanding in a channel. */
+  async #resume(requests: OpenRequest[], fetched: IncomingMessage[]): Promise<void> {
+    const { listening, inbox } = this.dependencies;
     const unanswered: OpenRequest[] = [];
-    for (const request of scope ? requests : []) if (await this.#needsTurn(request)) unanswered.push(request);
-    // One that has had a turn keeps its ID, and so its nonces.
-    const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
-    if (!scope || !first) return;
-    const messages = await this.#reread(unanswered, fetched).catch(asDiscordError);
-    const { guildId, askerId } = first;
-    const member = askerId ? await memberOf(nova, guildId, askerId).catch(asDiscordError) : undefined;
-    if (isPassing(messages) || isPassing(member)) return;
-    const asker = member && "user" in member
-      ? nova.community.askerOf({ guild_id: guildId, author: member.user, member })
-      : undefined;
-    if (askerId && !asker) return unanswered.forEach(({ id }) => nova.inbox.finish(id, "not-owner"));
-    for (const { id } of unanswered) nova.inbox.merge(id, first.id);
-    if (!Array.isArray(messages)) {
-      return closeWithNotice(nova, first, "I was interrupted, and may not read your request again. Please repeat it.");
+    for (const request of requests) {
+      if (listening.of(request.audience) && await this.#needsTurn(request)) unanswered.push(request);
     }
-    if (messages.length === 0) return nova.inbox.finish(first.id, "withdrawn");
-    const addressed = unanswered.some((request) => request.addressed);
-    queue.addBacklog({
-      id: first.id,
-      channelId,
-      guildId,
-      asker,
-      scope,
-      messages,
-      addressed,
-      again: first.again,
-    });
+    // A request that has had a turn keeps its ID, and so its nonces.
+    const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
+    if (!first) return;
+    const messages = await this.#reread(unanswered, fetched).catch(asDiscordError);
+    const actor = await this.#actorOf(first).catch(asDiscordError);
+    if (isRetryable(messages) || isRetryable(actor)) return;
+    if (!actor || actor instanceof Error) return unanswered.forEach(({ id }) => inbox.finish(id, "not-owner"));
+    for (const { id } of unanswered) inbox.merge(id, first.id);
+    if (messages instanceof Error) {
+      return this.#close(first, { text: "I was interrupted, and may not read your request again. Please repeat it." });
+    }
+    if (messages.length === 0) return inbox.finish(first.id, "withdrawn");
+    this.#enqueue({ ...first, isAddressed: unanswered.some(({ isAddressed }) => isAddressed) }, actor, messages);
+  }
+
+  /** The person's requests that are waiting join this one, which is never turned away. */
+  #enqueue({ id, audience, origin, isAddressed }: OpenRequest, actor: Actor, messages: IncomingMessage[]): void {
+    const { inbox, queue, turns } = this.dependencies;
+    const waiting = turns.chatTurns.filter((turn) =>
+      turn.phase === "waiting" && turn.conversationKey === conversationKey(audience, actor) &&
+      !needsResubmit(turn.request)
+    );
+    for (const turn of waiting) {
+      inbox.merge(turn.request.id, id);
+      queue.remove(turn);
+    }
+    const input = inputOf([...messages, ...waiting.flatMap(({ request }) => messagesOf(request))]);
+    const how = { isAddressed: isAddressed || waiting.some((turn) => turn.isAddressed), isTyped: !origin };
+    const request: TurnRequest = { id, actor, audience, input, note: origin?.note, afterCrash: "rerun" };
+    turns.enqueue(turns.chatTurnFor(request, how), { isOwed: true });
+  }
+
+  /** A member's standing is looked up afresh. Undefined if they may no longer chat. */
+  async #actorOf({ actorId, audience: { guildId } }: OpenRequest): Promise<Actor | undefined> {
+    const { owner, features } = this.dependencies;
+    if (actorId === owner.id) return owner;
+    const member = await fetchMember(this.dependencies, guildId, actorId);
+    return member && features.membership?.chatterOf({ guild_id: guildId, author: member.user, member });
   }
 
   /** Settles what was sent for a request, and ends it if anything was: the same answer cannot be written twice. */
   async #needsTurn(request: OpenRequest): Promise<boolean> {
-    const { nova } = this;
-    const { outbox, inbox } = nova;
-    if (!await outbox.settle(nova.bot, request.id)) {
-      const id = outbox.uncertain().find(({ requestId }) => requestId === request.id)?.id ?? "";
-      await tellOwner(nova, request, doubtRemark(id, "my answer")).catch(ignoreFailure);
+    const { bot, inbox, messenger: { outbox, notices } } = this.dependencies;
+    const { id, audience, origin } = request;
+    if (!await outbox.settle(bot, id)) {
+      const notice = uncertainNotice(outbox.uncertain(id)[0]?.id ?? "", "my answer");
+      await notices.tellOwner({ requestId: id, kind: "aside", slot: ASIDE_SLOTS.uncertain }, audience, notice)
+        .catch(ignoreFailure);
       return false;
     }
-    const sent = outbox.sentCount(request.id, "answer");
-    if (outbox.sentCount(request.id, "notice") > 0 || sent >= (request.expectedParts ?? Infinity)) {
-      inbox.finish(request.id, sent > 0 ? "answered" : "failed");
+    const sent = outbox.sentCount(id, "answer");
+    if (outbox.sentCount(id, "notice") > 0 || sent >= (request.expectedParts ?? Infinity)) {
+      inbox.finish(id, sent > 0 ? "answered" : "failed");
+    } else if (origin?.crashReport && this.#cutOff.has(id)) {
+      await this.#close(request, { text: origin.crashReport });
     } else if (sent > 0) {
-      await closeWithNotice(
-        nova,
-        request,
-        "I was interrupted, so that answer may not be complete. Ask again for the rest.",
-        { buttons: [retryButton(request.id)] },
-      );
+      const text = "I was interrupted, so that answer may not be complete. Ask again for the rest.";
+      await this.#close(request, { text, buttons: origin?.needsResubmit ? [] : [retryButton(id)] });
     } else if (request.turns >= MAX_TURNS) {
-      await closeWithNotice(nova, request, "I was interrupted each time that I tried to answer. Ask again.");
+      await this.#close(request, { text: "I was interrupted each time that I tried to answer. Ask again." });
     } else return true;
-    changeReaction(nova.bot.background, "DELETE", request.channelId, request.id, MARKS.working).catch(() => {});
+    if (isId(id)) changeReaction(bot.background, "DELETE", audience.channelId, id, STATE_EMOJI.working).catch(() => {});
     return false;
   }
 
-  /** As they are now. One that was deleted has been withdrawn. */
-  async #reread(requests: OpenRequest[], fetched: Heard[]): Promise<Heard[]> {
-    const reading = requests.flatMap(({ channelId, guildId, messageIds, again }) =>
-      messageIds.map(async (id): Promise<Heard[]> => {
-        const message = fetched.find((one) => one.id === id) ??
-          await this.nova.bot.message(again?.from ?? channelId, id)
-            .catch((error) => asDiscordError(error).kind === "not_found" ? undefined : Promise.reject(error));
-        return message ? [{ ...message, guild_id: guildId }] : [];
-      })
+  /** Ends a request as failed, once its audience has been told. It stays open if Discord is out of reach. */
+  async #close({ id, actorId, audience, origin }: OpenRequest, notice: Notice): Promise<void> {
+    const { inbox, messenger } = this.dependencies;
+    const isSilent = origin?.hasOwnOutput && !origin.crashReport;
+    const isTold = isSilent ||
+      await messenger.notices.close(id, actorId, audience, notice).then(() => true, () => false);
+    if (isTold) inbox.finish(id, "failed", { cause: notice.text });
+  }
+
+  /** The requests' messages as they are now, without those that have been deleted. */
+  async #reread(requests: OpenRequest[], fetched: IncomingMessage[]): Promise<IncomingMessage[]> {
+    const reading = requests.flatMap(({ audience: { channelId, guildId }, messageIds, origin }) =>
+      messageIds.map(async (id) =>
+        fetched.find((message) => message.id === id) ??
+          await fetchMessage(this.dependencies.bot, { channelId: origin?.from ?? channelId, guildId }, id)
+      )
     );
-    return oldestFirst((await Promise.all(reading)).flat());
+    return oldestFirst((await Promise.all(reading)).filter((message) => message !== undefined));
   }
 }

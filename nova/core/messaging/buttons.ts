@@ -1,36 +1,13 @@
 import type { DatabaseSync } from "node:sqlite";
 import { type APIMessageTopLevelComponent, ButtonStyle, ComponentType } from "discord-api-types/v10";
 import { inRows } from "../../../gateway/send/compose.ts";
+import type { Button } from "../../api/messenger.ts";
 
 const VALID_MS = 30 * 60_000;
 /** Long after it has expired, a button can still say what to type instead. */
 const KEPT_MS = 7 * 24 * 3_600_000;
 
-/** A row of the command table, with its value filled in. */
-export interface Button {
-  label: string;
-  command: string;
-  value?: string;
-}
-
-export const progressButtons = (requestId: string, isWorking: boolean): Button[] => [
-  { label: "Details", command: "details", value: requestId },
-  ...isWorking ? [{ label: "Stop answer", command: "stop", value: requestId }] : [],
-];
-
-export const retryButton = (requestId: string): Button => ({
-  label: "Retry request",
-  command: "retry",
-  value: requestId,
-});
-
-export const answerButtons = (requestId: string): Button[] => [
-  { label: "Remember message", command: "remember-answer", value: requestId },
-  { label: "Read more", command: "more", value: requestId },
-  retryButton(requestId),
-  { label: "Details", command: "details", value: requestId },
-];
-
+/** The buttons with which the owner says whether an uncertain message was posted. */
 export const deliveryButtons = (id: string): Button[] =>
   ["delivered", "lost"].map((outcome) => ({
     label: `${id} was ${outcome}`,
@@ -63,7 +40,7 @@ export class Buttons {
     );
   }
 
-  /** Uses a button up, if it is fresh. One from another conversation is unknown. */
+  /** Uses a button up, if it is fresh. A button from another channel is unknown. */
   take(
     id: string,
     channelId: string,
@@ -75,7 +52,7 @@ export class Buttons {
     return { command: `${row.command}`, value: `${row.value}`, state };
   }
 
-  /** For a press that was refused. */
+  /** Makes a button usable again, after a press that was refused. */
   giveBack(id: string): void {
     this.database.prepare("UPDATE buttons SET used = 0 WHERE id = ?").run(id);
   }

@@ -1,48 +1,44 @@
+import type { DatabaseSync } from "node:sqlite";
 import PQueue from "p-queue";
-import { asDiscordError, DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { changeReaction } from "../../../gateway/send/change.ts";
-import { atomically } from "../../../host/database.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
-import type { Nova } from "../environment.ts";
-import { doubtRemark, isPassing, type Remark, say } from "./notices.ts";
+import type { Notification, Notifications } from "../../api/messenger.ts";
+import type { Environment } from "../environment.ts";
+import { ASIDE_SLOTS, type Notices, type Slot, uncertainNotice } from "./notices.ts";
+import type { Outbox } from "./outbox.ts";
 
 const LATE_MS = 60_000;
 const RETRY_EVERY_MS = 30_000;
 /** Discord bans an address for too many refusals, and an owner who has closed their DMs may not open them soon. */
-const AFTER_REFUSAL_MS = 15 * 60_000;
-/** A long turn lets one letter of a backlog through this often. */
+const RETRY_AFTER_REFUSAL_MS = 15 * 60_000;
+/** How long one scheduled notification of a backlog gives way to the owner's request. */
 const GIVE_WAY_MS = 10_000;
-const LOOK_EVERY_MS = 100;
+const GIVE_WAY_CHECK_MS = 100;
 
-/** A message for the owner that no turn of Nova's is waiting on. */
-export interface Letter extends Omit<Remark, "kind" | "slot"> {
-  /** By default, or if Nova may not write there, the DM. */
-  channelId?: string;
-  reaction?: string;
-  /** It follows this one. */
-  next?: Letter;
-  /** If it goes out well after this, it says so. */
-  dueAt?: number;
-  /** From a schedule. Many can be due at once, so these go one at a time, and give way to the owner's requests. */
-  isScheduled?: boolean;
-}
-
-/** Delivers each letter exactly once, through crashes and outages. A letter is kept only while it is owed. */
-export class Courier {
-  readonly #underWay = new Map<string, Promise<void>>();
-  readonly #refused = new Map<string, { at: number; why: string }>();
-  /** In doubt, and the owner has been asked. Nothing more is tried until they answer. */
-  readonly #asked = new Set<string>();
+/** Sends each queued notification once, even across crashes. A row exists only until it is delivered. */
+export class NotificationQueue implements Notifications {
+  /** Whether a request in the owner's DM is being answered or looked for. Scheduled notifications give way to it. */
+  isOwnerWaiting = (): boolean => false;
+  readonly #database: DatabaseSync;
+  readonly #attempts = new Map<string, Promise<void>>();
+  readonly #refusals = new Map<string, { at: number; why: string }>();
+  /** Notifications in doubt that the owner has been asked about. Nothing more is tried until they answer. */
+  readonly #askedAbout = new Set<string>();
   readonly #scheduled = new PQueue({ concurrency: 1 });
 
-  /** `isOwnerWaiting` says whether a request of the owner's in the DM is being answered or looked for. */
-  constructor(private readonly nova: Nova, private readonly isOwnerWaiting: () => boolean) {
-    nova.clock.every(RETRY_EVERY_MS, () => this.wake());
+  constructor(
+    private readonly environment: Environment,
+    private readonly outbox: Outbox,
+    private readonly notices: Notices,
+  ) {
+    this.#database = environment.store.database;
+    environment.clock.every(RETRY_EVERY_MS, () => this.deliverAll());
   }
 
-  /** Call it in the transaction that makes the letter owed. */
-  write(id: string, letter: Letter): void {
-    this.nova.database.prepare("INSERT OR IGNORE INTO letters VALUES (?, ?)").run(id, JSON.stringify(letter));
+  add(id: string, notification: Notification): void {
+    this.#database.prepare("INSERT OR IGNORE INTO letters VALUES (?, ?)").run(id, JSON.stringify(notification));
+    // The caller's transaction has to end first.
     queueMicrotask(() => this.deliver(id));
   }
 
@@ -50,117 +46,111 @@ export class Courier {
     return this.#read(id) !== undefined;
   }
 
-  /** The outbox's IDs for its parts that may or may not have been posted. */
-  doubts(id: string): string[] {
-    return this.nova.outbox.uncertain().filter(({ requestId }) => requestId === id).map((delivery) => delivery.id);
-  }
-
   refusalOf(id: string): string | undefined {
-    return this.#refused.get(id)?.why;
+    return this.#refusals.get(id)?.why;
   }
 
   withdraw(id: string): void {
-    for (const doubt of this.doubts(id)) this.nova.outbox.resolve(doubt, false);
+    for (const delivery of this.outbox.uncertain(id)) this.outbox.resolve(delivery.id, false);
     this.#forget(id);
   }
 
-  /** Makes no request unless a letter is owed. */
-  wake(): void {
-    for (const { id } of this.nova.database.prepare("SELECT id FROM letters ORDER BY rowid").all()) {
-      const refusal = this.#refused.get(`${id}`);
-      if (!refusal || steadyNow() - refusal.at > AFTER_REFUSAL_MS) this.deliver(`${id}`);
+  /** Makes no request unless a notification is owed. */
+  deliverAll(): void {
+    for (const { id } of this.#database.prepare("SELECT id FROM letters ORDER BY rowid").all()) {
+      const refusal = this.#refusals.get(`${id}`);
+      if (!refusal || steadyNow() - refusal.at > RETRY_AFTER_REFUSAL_MS) this.deliver(`${id}`);
     }
   }
 
-  /** One try, which never fails: the letter is just still owed. */
   deliver(id: string): Promise<void> {
-    return this.#underWay.getOrInsertComputed(
+    return this.#attempts.getOrInsertComputed(
       id,
-      () => this.#attemptInTurn(id).catch((error) => this.#note(id, error)).finally(() => this.#underWay.delete(id)),
+      () =>
+        this.#attemptInOrder(id).catch((error) => this.#noteFailure(id, error)).finally(() =>
+          this.#attempts.delete(id)
+        ),
     );
   }
 
-  async #attemptInTurn(id: string): Promise<void> {
+  async #attemptInOrder(id: string): Promise<void> {
     const { isScheduled, dueAt = Infinity } = this.#read(id) ?? {};
     if (!isScheduled) return await this.#attempt(id);
+    const { clock, signal } = this.environment;
     await this.#scheduled.add(async () => {
-      // A channel takes about a message a second. One letter that is on time is not worth holding back.
-      const isBacklog = this.#scheduled.size > 0 || Date.now() - dueAt >= LATE_MS;
-      const { clock, bot } = this.nova;
+      // A channel takes about a message a second. One notification that is on time is not worth holding back.
+      const isBacklog = this.#scheduled.size > 0 || clock.now() - dueAt >= LATE_MS;
       const until = steadyNow() + GIVE_WAY_MS;
-      while (isBacklog && this.isOwnerWaiting() && steadyNow() < until) await clock.sleep(LOOK_EVERY_MS, bot.signal);
+      while (isBacklog && this.isOwnerWaiting() && steadyNow() < until) await clock.sleep(GIVE_WAY_CHECK_MS, signal);
       await this.#attempt(id);
     });
   }
 
   async #attempt(id: string): Promise<void> {
-    const { nova } = this;
-    if (!this.isOwed(id) || (this.#asked.has(id) && this.doubts(id).length > 0)) return;
-    this.#asked.delete(id);
-    const directId = await nova.directChannelId();
-    if (!await nova.outbox.settle(nova.bot, id)) return this.#askOwner(id, directId);
-    const letter = this.#markIfLate(id);
-    if (!letter) return;
-    const { channelId = directId, reaction, replaces, next } = letter;
+    const { outbox, environment: { bot, owner, store, events } } = this;
+    if (!this.isOwed(id) || (this.#askedAbout.has(id) && outbox.uncertain(id).length > 0)) return;
+    this.#askedAbout.delete(id);
+    const directId = await owner.directChannelId();
+    if (!await outbox.settle(bot, id)) return this.#askOwner(id, directId);
+    const notification = this.#markIfLate(id);
+    if (!notification) return;
+    const { channelId = directId, reaction, replaces, next } = notification;
     try {
-      await say(nova, id, channelId, { ...letter, kind: "notice", slot: 0 });
+      await this.notices.post({ requestId: id, kind: "notice", slot: 0 }, channelId, notification);
     } catch (error) {
-      if (this.doubts(id).length > 0) return this.#askOwner(id, directId);
-      if (isPassing(asDiscordError(error)) || channelId === directId) throw error;
-      this.#rewrite(id, { ...letter, channelId: undefined, replaces: undefined });
+      if (outbox.uncertain(id).length > 0) return this.#askOwner(id, directId);
+      if (isRetryable(asDiscordError(error)) || channelId === directId) throw error;
+      this.#rewrite(id, { ...notification, channelId: undefined, replaces: undefined });
       return this.#attempt(id);
     }
-    const messageId = replaces ?? nova.outbox.messagesOf(id, "notice")[0];
-    if (reaction && messageId) {
-      changeReaction(nova.bot.background, "PUT", channelId, messageId, reaction).catch(() => {});
-    }
-    atomically(nova.database, () => {
+    const messageId = replaces ?? outbox.messagesOf(id, "notice")[0];
+    if (reaction && messageId) changeReaction(bot.background, "PUT", channelId, messageId, reaction).catch(() => {});
+    store.transaction(() => {
       this.#forget(id);
-      if (next) this.write(`${id}+`, { channelId: letter.channelId, ...next });
+      if (next) this.add(`${id}+`, { channelId: notification.channelId, ...next });
     });
-    for (const feature of nova.features) feature.wake?.();
+    events.emit("notificationDelivered", id);
   }
 
   async #askOwner(id: string, channelId: string): Promise<void> {
-    const doubt = this.nova.outbox.uncertain().find(({ requestId }) => requestId === id);
-    if (!doubt) return;
-    await say(this.nova, `${id} ${doubt.at}`, channelId, doubtRemark(doubt.id, "a notice for you"));
-    this.#asked.add(id);
+    const [delivery] = this.outbox.uncertain(id);
+    if (!delivery) return;
+    const slot: Slot = { requestId: `${id} ${delivery.at}`, kind: "aside", slot: ASIDE_SLOTS.uncertain };
+    await this.notices.post(slot, channelId, uncertainNotice(delivery.id, "a notice for you"));
+    this.#askedAbout.add(id);
   }
 
-  /** Its words are fixed from then on, so that its parts stay the same. */
-  #markIfLate(id: string): Letter | undefined {
-    const letter = this.#read(id);
-    const { dueAt = Infinity } = letter ?? {};
-    if (!letter || Date.now() - dueAt < LATE_MS || this.nova.outbox.sentCount(id, "notice") > 0) return letter;
-    const late = {
-      ...letter,
-      dueAt: undefined,
-      text: `**Late**, due <t:${Math.floor(dueAt / 1000)}:f>\n${letter.text}`,
-    };
-    return this.#rewrite(id, late);
+  /** The mark is stored, so that the notification splits into the same parts at every later try. */
+  #markIfLate(id: string): Notification | undefined {
+    const notification = this.#read(id);
+    const { dueAt = Infinity } = notification ?? {};
+    const isLate = this.environment.clock.now() - dueAt >= LATE_MS;
+    if (!notification || !isLate || this.outbox.sentCount(id, "notice") > 0) return notification;
+    const text = `**Late**, due <t:${Math.floor(dueAt / 1000)}:f>\n${notification.text}`;
+    return this.#rewrite(id, { ...notification, dueAt: undefined, text });
   }
 
-  #rewrite(id: string, letter: Letter): Letter {
-    this.nova.database.prepare("UPDATE letters SET letter = ? WHERE id = ?").run(JSON.stringify(letter), id);
-    return letter;
+  #rewrite(id: string, notification: Notification): Notification {
+    this.#database.prepare("UPDATE letters SET letter = ? WHERE id = ?").run(JSON.stringify(notification), id);
+    return notification;
   }
 
-  #note(id: string, error: unknown): void {
-    if (this.nova.bot.signal.aborted || isPassing(error)) return;
+  #noteFailure(id: string, error: unknown): void {
+    const { signal, log } = this.environment;
+    if (signal.aborted || isRetryable(error)) return;
     const why = error instanceof DiscordError ? withoutToolHints(error.message) : "It could not be sent.";
-    this.#refused.set(id, { at: steadyNow(), why });
-    this.nova.log.warn("a notice could not be delivered", { id, why });
+    this.#refusals.set(id, { at: steadyNow(), why });
+    log.warn("a notice could not be delivered", { id, why });
   }
 
-  #read(id: string): Letter | undefined {
-    const row = this.nova.database.prepare("SELECT letter FROM letters WHERE id = ?").get(id);
+  #read(id: string): Notification | undefined {
+    const row = this.#database.prepare("SELECT letter FROM letters WHERE id = ?").get(id);
     return row && JSON.parse(`${row.letter}`);
   }
 
   #forget(id: string): void {
-    this.nova.database.prepare("DELETE FROM letters WHERE id = ?").run(id);
-    this.#refused.delete(id);
-    this.#asked.delete(id);
+    this.#database.prepare("DELETE FROM letters WHERE id = ?").run(id);
+    this.#refusals.delete(id);
+    this.#askedAbout.delete(id);
   }
 }

@@ -16,6 +16,7 @@ import { isOrdinary } from "../../../gateway/text/system_notice.ts";
 import type { Clock } from "../../../host/clock.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import { backOffMs } from "../../../host/wait.ts";
+import type { MessageKind, UncertainDelivery } from "../../api/messenger.ts";
 import { isStorageAlert } from "./storage_alert.ts";
 
 const MAX_ENTRIES = 2000;
@@ -25,24 +26,21 @@ const REPEAT_WITHIN_MS = 60_000;
 const CLOCK_SKEW_MS = 60_000;
 const MAX_HISTORY_SEARCHED = 1000;
 
-/** A `notice` ends a request in place of an answer. An `aside`, such as progress, never decides anything. */
-export type Kind = "answer" | "notice" | "aside";
-
-export interface Outgoing {
+export interface OutgoingMessage {
   requestId: string;
-  kind: Kind;
+  kind: MessageKind;
   /** Which of the request's messages of that kind. The same slot always has the same nonce. */
   slot: number;
   channel: Channel;
   part: MessagePart;
-  /** Whether to give it up, if it is still waiting for a rate limit to lift. */
+  /** Whether to give the message up, if it is still waiting for a rate limit to lift. */
   isAbandoned?(): boolean;
 }
 
-interface Entry {
+interface OutboxRow {
   nonce: string;
   request_id: string;
-  kind: Kind;
+  kind: MessageKind;
   channel_id: string;
   digest: string;
   sent: number;
@@ -57,7 +55,7 @@ export class Outbox {
   constructor(private readonly database: DatabaseSync, private readonly clock: Clock) {}
 
   /** Gives the message's ID. A slot that has been sent is not sent again. `outcome_unknown` means that it is in doubt. */
-  async send(bot: Bot, outgoing: Outgoing): Promise<string | null> {
+  async send(bot: Bot, outgoing: OutgoingMessage): Promise<string | null> {
     const { requestId, kind, slot, channel, part } = outgoing;
     const nonce = nonceOf(requestId, kind, slot);
     const earlier = this.#entry(nonce);
@@ -73,7 +71,7 @@ export class Outbox {
   }
 
   /** The Gateway shows the bot its own messages, with their nonces. */
-  echo({ nonce, id }: APIMessage): void {
+  confirmByEcho({ nonce, id }: APIMessage): void {
     if (nonce !== undefined) this.#confirm(`${nonce}`, id);
   }
 
@@ -82,28 +80,33 @@ export class Outbox {
     const doubtful = this.#entries("request_id = ? AND NOT sent ORDER BY kind <> 'aside'", requestId);
     for (const entry of doubtful) {
       const found = await this.#lookFor(bot, entry);
-      // One that is still on its way will meet its own nonce when its slot is sent again.
+      // A message that is still on its way will meet its own nonce when its slot is sent again.
       if (found === false) this.#forget(entry.nonce);
       else if (found === undefined && entry.kind !== "aside") return false;
     }
     return true;
   }
 
-  hasSent(requestId: string, kind: Kind, slot: number): boolean {
+  /** The ID of the message in one slot, once it is known to have been posted. */
+  messageIn(requestId: string, kind: MessageKind, slot: number): string | undefined {
+    return this.#entry(nonceOf(requestId, kind, slot))?.message_id ?? undefined;
+  }
+
+  hasSent(requestId: string, kind: MessageKind, slot: number): boolean {
     return Boolean(this.#entry(nonceOf(requestId, kind, slot))?.sent);
   }
 
-  sentCount(requestId: string, kind: Kind): number {
+  sentCount(requestId: string, kind: MessageKind): number {
     return this.#entries("request_id = ? AND kind = ? AND sent", requestId, kind).length;
   }
 
   /** Oldest first. */
-  messagesOf(requestId: string, kind: Kind): string[] {
+  messagesOf(requestId: string, kind: MessageKind): string[] {
     return this.#entries("request_id = ? AND kind = ?", requestId, kind).flatMap(({ message_id }) => message_id ?? [])
       .sort(compareIds);
   }
 
-  kindOf(messageId: string): Kind | undefined {
+  kindOf(messageId: string): MessageKind | undefined {
     return this.#entries("message_id = ?", messageId)[0]?.kind;
   }
 
@@ -115,20 +118,19 @@ export class Outbox {
     return this.#entries("message_id = ?", messageId)[0]?.channel_id;
   }
 
-  uncertain(): { id: string; channelId: string; requestId: string; at: string }[] {
-    return this.#entries("NOT sent AND kind <> 'aside'").filter(({ nonce }) => !this.#inFlight.has(nonce)).map((
-      entry,
-    ) => (
-      {
+  /** The answers and notices that may or may not have been posted: those of one request, or by default all. */
+  uncertain(requestId?: string): UncertainDelivery[] {
+    return this.#entries("NOT sent AND kind <> 'aside'")
+      .filter((entry) => !this.#inFlight.has(entry.nonce) && entry.request_id === (requestId ?? entry.request_id))
+      .map((entry) => ({
         id: shortId(entry.nonce),
         channelId: entry.channel_id,
         requestId: entry.request_id,
         at: new Date(entry.created_at).toISOString(),
-      }
-    ));
+      }));
   }
 
-  /** The owner has looked. False if there is no such entry. */
+  /** Records what the owner found of an uncertain message. False if there is no such entry. */
   resolve(id: string, delivered: boolean): boolean {
     const entry = this.#entries("NOT sent").find(({ nonce }) => shortId(nonce) === id && !this.#inFlight.has(nonce));
     if (entry && delivered) this.#confirm(entry.nonce, null);
@@ -145,7 +147,7 @@ export class Outbox {
   }
 
   /** Repeats a send for as long as its nonce makes that safe, and keeps it through a rate limit of any length. */
-  async #deliver(bot: Bot, outgoing: Outgoing, nonce: string): Promise<string | null> {
+  async #deliver(bot: Bot, outgoing: OutgoingMessage, nonce: string): Promise<string | null> {
     const { requestId, kind, channel, part, isAbandoned } = outgoing;
     const patienceMs = kind === "aside" ? 0 : REPEAT_WITHIN_MS;
     const wasOwed = this.#isOwed(requestId);
@@ -173,15 +175,15 @@ export class Outbox {
     }
   }
 
-  /** Whether that request is still open, or that letter still to be delivered. */
+  /** Whether that request is still open, or that notification still to be delivered. */
   #isOwed(id: string): boolean {
     return this.database.prepare(
       "SELECT 1 FROM inbox WHERE request_id = ?1 AND outcome IS NULL UNION ALL SELECT 1 FROM letters WHERE id = ?1",
     ).get(id) !== undefined;
   }
 
-  /** History has no nonces, so this goes by a digest of the words. Undefined if it cannot tell. */
-  async #lookFor(bot: Bot, entry: Entry): Promise<boolean | undefined> {
+  /** Whether a message is in its channel. History has no nonces, so this goes by a digest of the words. Undefined if it cannot tell. */
+  async #lookFor(bot: Bot, entry: OutboxRow): Promise<boolean | undefined> {
     const after = [entry.request_id, idAt(entry.created_at - CLOCK_SKEW_MS)].filter(isId).sort(compareIds).at(-1);
     const read = async (): Promise<APIMessage[] | undefined> => {
       const [self, channel] = await Promise.all([bot.cached.self(), bot.cached.channel(entry.channel_id)]);
@@ -212,16 +214,16 @@ export class Outbox {
     this.database.prepare("DELETE FROM outbox WHERE nonce = ? AND NOT sent").run(nonce);
   }
 
-  #entry(nonce: string): Entry | undefined {
+  #entry(nonce: string): OutboxRow | undefined {
     return this.#entries("nonce = ?", nonce)[0];
   }
 
-  #entries(where: string, ...values: string[]): Entry[] {
-    return this.database.prepare(`SELECT * FROM outbox WHERE ${where}`).all(...values) as unknown as Entry[];
+  #entries(where: string, ...values: string[]): OutboxRow[] {
+    return this.database.prepare(`SELECT * FROM outbox WHERE ${where}`).all(...values) as unknown as OutboxRow[];
   }
 }
 
-function nonceOf(requestId: string, kind: Kind, slot: number): string {
+function nonceOf(requestId: string, kind: MessageKind, slot: number): string {
   return partNonce(`${requestId} ${kind}`, slot + 1);
 }
 

@@ -1,72 +1,139 @@
+import type { Agents } from "../../../agents/mod.ts";
 import { openAccounts } from "../../../gateway/account.ts";
 import type { Bot } from "../../../gateway/bot.ts";
 import { Discord } from "../../../gateway/discord.ts";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
-import { redactorFor } from "../../../host/redact.ts";
+import type { GatewayConnection } from "../../../gateway/socket/connection.ts";
+import type { Clock } from "../../../host/clock.ts";
+import type { Processes, Supervision } from "../../../host/listener/listener_process.ts";
+import type { Plan } from "../../../host/listener/plan.ts";
+import type { StateFile } from "../../../host/listener/state_file.ts";
+import type { Log } from "../../../host/log.ts";
+import type { AskHelper } from "../../../host/sandbox/compartment.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { Community } from "../../features/community/community.ts";
-import { SettingsStore } from "../store/conversation_settings.ts";
-import { Sources } from "../access/sources.ts";
-import { UsageLimits } from "../store/usage_limits.ts";
-import { Buttons } from "../messaging/buttons.ts";
-import { Outbox } from "../messaging/outbox.ts";
-import type { Feature } from "../../api/feature.ts";
-import type { Nova } from "../environment.ts";
+import type { OwnerInfo } from "../../api/context.ts";
+import type { Manifest } from "../../api/manifest.ts";
+import { Admission } from "../access/admission.ts";
+import { Listening } from "../access/listening.ts";
+import { ApprovalService } from "../approvals/approvals.ts";
+import type { ChatDependencies } from "../chat/dependencies.ts";
+import { TurnService } from "../chat/turn_service.ts";
+import { CommandRegistry } from "../commands/registry.ts";
+import type { Environment } from "../environment.ts";
+import { EventBus } from "../event_bus.ts";
+import type { IntakeDependencies } from "../intake/dependencies.ts";
+import { Intake } from "../intake/intake.ts";
+import { CoreMessenger } from "../messaging/messenger.ts";
+import type { OpenFeatures } from "../open_features.ts";
+import { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import { Inbox } from "../store/inbox.ts";
+import { migrateFeatures } from "../store/migrations.ts";
 import { activateOwner } from "../store/owner_change.ts";
-import { Unanswered } from "../store/rules.ts";
+import { ServerSettingsStore } from "../store/server_settings.ts";
 import { Statistics } from "../store/statistics.ts";
+import { SqliteStore } from "../store/store.ts";
+import { UsageLimits } from "../store/usage_limits.ts";
+import { Queue } from "../turns/queue.ts";
+import { openGateway } from "./gateway.ts";
 
-/** Learns who the bot and its owner are, and opens what a listener needs. */
-export async function assemble(
-  given: Pick<Nova, "plan" | "state" | "agents" | "askHelper" | "processes" | "log" | "clock">,
-  signal: AbortSignal,
-): Promise<Nova> {
-  const { plan, log, state: { database } } = given;
-  const { configuration, accountId } = plan;
-  const accounts = openAccounts(configuration, log);
-  const [bot] = new Discord(accounts, signal).bots(accountId);
+/** What a listener is given by the process that runs it. */
+export interface ListenerOptions {
+  plan: Plan;
+  /** Of every feature, on or off. */
+  manifests: Manifest[];
+  askHelper: AskHelper;
+  processes: Processes & Supervision;
+  clock: Clock;
+  log: Log;
+}
+
+/** The parts of a running listener. Only `runtime/` sees them all. */
+export interface Core extends IntakeDependencies, ListenerOptions {
+  approvals: ApprovalService;
+  intake: Intake;
+  connection: GatewayConnection;
+}
+
+export interface AssembleOptions extends ListenerOptions {
+  state: StateFile;
+  agents: Agents;
+  features: OpenFeatures;
+  signal: AbortSignal;
+  /** Whether the Gateway connection outwaits any outage. */
+  isPatient: boolean;
+  onReady(): void;
+}
+
+/** Learns who the bot and its owner are, and joins the parts of the core. No feature is open yet. */
+export async function assemble(options: AssembleOptions): Promise<Core> {
+  const { plan, manifests, agents, state: { database } } = options;
+  const environment = await openEnvironment(options);
+  const messenger = new CoreMessenger(environment);
+  const inbox = new Inbox(environment);
+  const listening = new Listening(environment);
+  const queue = new Queue({ ...environment, inbox });
+  const chat: ChatDependencies = {
+    ...environment,
+    messenger,
+    inbox,
+    listening,
+    queue,
+    agents,
+    statistics: new Statistics(),
+    usageLimits: new UsageLimits(database, plan),
+    settings: new ConversationSettingsStore(database, plan),
+  };
+  const turns = new TurnService(chat);
+  const servers = new ServerSettingsStore(environment, manifests);
+  const dependencies: IntakeDependencies = {
+    ...chat,
+    turns,
+    servers,
+    admission: new Admission(environment, listening),
+    commands: new CommandRegistry({ ...chat, servers }, manifests.filter(({ name }) => !(name in plan.features))),
+    gatewayStatus: () => connection.status,
+  };
+  const intake = new Intake(dependencies);
+  const connection = openGateway(dependencies, intake, options);
+  messenger.notifications.isOwnerWaiting = () => {
+    const { directChannelId = "" } = listening;
+    return queue.isHeld(directChannelId) ||
+      turns.chatTurns.some(({ request }) => request.audience.channelId === directChannelId);
+  };
+  return { ...options, ...dependencies, approvals: new ApprovalService(environment, messenger), intake, connection };
+}
+
+async function openEnvironment(options: AssembleOptions): Promise<Environment> {
+  const { plan, manifests, log, clock, signal, askHelper, features, state: { database } } = options;
+  const accounts = openAccounts(plan.configuration, log);
+  const [bot] = new Discord(accounts, signal).bots(plan.accountId);
   if (!bot) throw new UserError("No bot has that accountId.");
-  const [self, ownerId] = await Promise.all([bot.self(), configuration.settings.ownerId ?? findOwner(bot)]);
-
-  const owner = await bot.user(ownerId).catch((error) => {
-    throw asDiscordError(error).kind === "not_found"
-      ? new UserError("ownerId in nova.json is no Discord user's ID.")
-      : error;
+  const [self, ownerId] = await Promise.all([bot.self(), plan.configuration.settings.ownerId ?? findOwnerId(bot)]);
+  const { username } = await bot.user(ownerId).catch((error) => {
+    const isUnknown = asDiscordError(error).kind === "not_found";
+    throw isUnknown ? new UserError("ownerId in nova.json is no Discord user's ID.") : error;
   });
+  signal.throwIfAborted();
 
-  const firstOwnerId = activateOwner(database, ownerId);
+  migrateFeatures(database, manifests);
+  const firstOwnerId = activateOwner(database, ownerId, manifests);
   let directChannelId: string | undefined;
-  const unanswered = new Unanswered();
-  const features: Feature[] = [];
-  return {
-    ...given,
-    redact: redactorFor(configuration.credentials),
-    accounts,
-    bot,
-    self,
-    ownerId,
-    ownerSuffix: ownerId === firstOwnerId ? "" : `-${ownerId}`,
-    ownerName: owner.username,
+  const owner: OwnerInfo = {
+    kind: "owner",
+    id: ownerId,
+    name: username,
+    folderSuffix: ownerId === firstOwnerId ? "" : `-${ownerId}`,
     async directChannelId() {
       return directChannelId ??= (await bot.openDirectChannel(ownerId, `open a DM with the owner, ${ownerId}`)).id;
     },
-    database,
-    features,
-    community: new Community(database, plan, ownerId),
-    sources: new Sources(database),
-    limits: new UsageLimits(database, plan),
-    settings: new SettingsStore(database, plan),
-    buttons: new Buttons(database),
-    unanswered,
-    inbox: new Inbox(database, unanswered, (id, error) => features.forEach((feature) => feature.onFinish?.(id, error))),
-    outbox: new Outbox(database, given.clock),
-    statistics: new Statistics(),
   };
+  const events = new EventBus(log, signal);
+  const store = new SqliteStore(database, ownerId, manifests, events);
+  return { plan, accounts, bot, self, owner, store, clock, log, signal, askHelper, features, events };
 }
 
 /** A team's application has a made-up user as its `owner`. */
-async function findOwner(bot: Bot): Promise<string> {
+async function findOwnerId(bot: Bot): Promise<string> {
   const { team, owner } = await bot.application();
   const id = team?.owner_user_id ?? owner?.id;
   if (!id) throw new UserError("Discord does not say who owns this bot. Set ownerId in nova.json.");

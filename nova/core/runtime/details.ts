@@ -1,32 +1,51 @@
 import type { Details, Scope } from "../../../host/listener/scope.ts";
-import { toolsFor } from "../chat/turn_tools.ts";
-import { memoryFileOf } from "../../features/memory/memory_file.ts";
-import { scopeOf } from "../access/admission.ts";
-import type { Parts } from "./parts.ts";
+import type { Activity } from "../../api/listener.ts";
+import { RULES } from "../store/rules.ts";
+import type { Core } from "./assemble.ts";
 
 /** What the listener says of itself, for `status` and the status tools. */
-export function detailsOf(parts: Parts): Details {
-  const { nova, listening, connection } = parts;
+export function detailsOf(core: Core): Details {
+  const { self, owner, listening, connection, statistics, messenger } = core;
   return {
     common: {
-      botName: nova.self.username,
-      ownerUserId: nova.ownerId,
-      ownerName: nova.ownerName,
+      botName: self.username,
+      ownerUserId: owner.id,
+      ownerName: owner.name,
       gateway: connection.status,
-      timings: nova.statistics.timings,
-      uncertainDeliveries: nova.outbox.uncertain(),
+      timings: statistics.timings,
+      uncertainDeliveries: messenger.uncertain(),
     },
-    places: Object.fromEntries(listening.scopes.map((scope) => [scope.place, describe(scope, parts)])),
+    places: Object.fromEntries(listening.all.map((scope) => [scope.place, describeScope(core, scope)])),
   };
 }
 
-function describe(scope: Scope, { nova, listening, queue }: Parts): Details["places"][string] {
-  const { plan } = nova;
+/** What a feature may show of the listener's work. */
+export function activityOf({ listening, connection, statistics, turns, inbox }: Core): Activity {
+  return {
+    gateway: connection.status,
+    timings: statistics.timings,
+    counts: Object.fromEntries(listening.all.map(({ place }) => {
+      const { replyBatches: answered, errors, lastError } = statistics.of(place);
+      return [place, { answered, errors, lastError }];
+    })),
+    answerTimes: statistics.samplesOf("total"),
+    turns: turns.chatTurns.map(({ request, isRunning, record }) => (
+      { request, isRunning, model: record.model, toolCalls: record.tools.length }
+    )),
+    unanswered: inbox.unanswered.all.map((message) => ({ ...message, explanation: RULES[message.rule] })),
+  };
+}
+
+function describeScope(core: Core, scope: Scope): Details["places"][string] {
+  const { plan, listening, owner, features, turns: { conversations, chatTurns } } = core;
   const { place, mode, guildId } = scope;
   const channelId = place === "dms" ? listening.directChannelId : guildId && place;
-  const { agent, model, effort, tier, paused } = nova.settings.of(scope, channelId ?? place);
+  const { agent, model, effort, tier, paused } = core.settings.of(scope, channelId ?? place);
   const backend = plan.agents.backEnds[agent]?.backend;
-  const warm = [...queue.conversations].filter(([id, one]) => scopeOf(id, one.guildId, listening) === scope);
+  const warm = conversations.all.filter(({ info }) => listening.of(info) === scope);
+  const turns = chatTurns.filter((turn) => turn.scope.place === place);
+  // The scope of every server has no one channel, and its tools are the same in each.
+  const anyConversation = { channelId: channelId ?? "", guildId: place === "dms" ? undefined : guildId ?? "any" };
   return {
     guildId,
     channelId,
@@ -37,13 +56,18 @@ function describe(scope: Scope, { nova, listening, queue }: Parts): Details["pla
     reasoningEffort: effort ?? (backend === "openai" ? undefined : "low"),
     serviceTier: backend === "codex" ? tier ?? "priority" : undefined,
     watchedGuildCount: place === "servers" ? listening.guildIds.size : undefined,
-    memoryFile: channelId && memoryFileOf(nova, { channelId, guildId }).path,
-    conversation: { warm: warm.length, ...warm.at(-1)?.[1].records.findLast(({ usage }) => usage)?.usage },
+    conversation: { warm: warm.length, ...warm.at(-1)?.records.findLast(({ usage }) => usage)?.usage },
     capabilities: {
-      tools: toolsFor(nova, { isDirect: place === "dms", agent }).map(({ name }) => name),
+      tools: conversations.toolNames({ ...anyConversation, actor: owner }, agent),
       voiceBackend: plan.voice.backend,
     },
-    ...Object.assign({}, ...nova.features.map((feature) => feature.describe?.(place))),
-    statistics: { ...nova.statistics.of(place), ...queue.load(place), paused, mode },
+    ...Object.assign({}, ...features.all.map((feature) => feature.describeScope?.({ place, channelId, guildId }))),
+    statistics: {
+      ...core.statistics.of(place),
+      queued: turns.filter(({ phase }) => phase === "waiting" || phase === "deferred").length,
+      generating: turns.some(({ isRunning }) => isRunning),
+      paused,
+      mode,
+    },
   };
 }

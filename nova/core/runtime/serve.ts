@@ -1,9 +1,6 @@
-import type { Clock } from "../../../host/clock.ts";
-import type { Plan } from "../../../host/listener/plan.ts";
 import type { Order, Scope } from "../../../host/listener/scope.ts";
-import type { Log } from "../../../host/log.ts";
 import { Peer } from "../../../host/peer.ts";
-import type { AskHelper } from "../../../host/sandbox/compartment.ts";
+import type { ListenerOptions } from "./assemble.ts";
 import { Listener } from "./listener.ts";
 
 type Params = Order & { scopes: Scope[]; isRestart: boolean };
@@ -17,7 +14,7 @@ export interface ServedListener {
 
 /** Makes a listener that takes its orders from a supervisor, in lines of JSON-RPC. */
 export function serveListener(
-  given: { plan: Plan; askHelper: AskHelper; clock: Clock; log: Log },
+  given: Omit<ListenerOptions, "processes">,
   send: (line: string) => void,
 ): ServedListener {
   const listener = new Listener({
@@ -36,9 +33,12 @@ export function serveListener(
   const supervisor: Peer = new Peer(send, (method, { scopes, isRestart, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, isRestart);
     if (method === "scopes") return listener.setScopes(scopes);
-    if (method === "order") return listener.perform(order);
-    if (method === "terminal") return listener.serve(order.action);
-    return method === "stop" ? listener.stop() : listener.details();
+    if (method === "order") return listener.runCommand(order);
+    if (method === "terminal") return listener.answerTerminal(order.action);
+    if (method !== "stop") return listener.details();
+    // The sign to stop is the end of the supervisor's pipe, so no answer that is still awaited will come.
+    supervisor.end();
+    return listener.stop();
   });
   const exitCode = listener.ended.then((fatal) => {
     if (fatal) supervisor.notify("fatal", { message: fatal });

@@ -1,186 +1,207 @@
 import type { DatabaseSync } from "node:sqlite";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
-import type { Person } from "../../api/actor.ts";
-import type { Request } from "../../api/turns.ts";
-import type { Rule, Unanswered } from "./rules.ts";
+import { type Actor, isOwner, principalOf } from "../../api/actor.ts";
+import type { Audience } from "../../api/audience.ts";
+import type { TurnOutcome, TurnResult } from "../../api/output.ts";
+import type { Environment } from "../environment.ts";
+import { type Rule, Unanswered } from "./rules.ts";
 
 const DAY_MS = 24 * 3_600_000;
 /** Far longer than a catch-up reaches back, so that nothing it finds can have been forgotten. */
 const KEPT_MS = 7 * DAY_MS;
-const MAX_PLACES_TALKED_IN = 100;
+const MAX_WATCHED_CHANNELS = 100;
 
-/** A request that was admitted and has not been finished. */
-export interface OpenRequest extends Pick<Request, "id" | "channelId" | "guildId" | "addressed" | "again"> {
+/** How a request came about, if not as new messages in its own channel. Stored as JSON in the column `again`. */
+export interface Origin {
   messageIds: string[];
-  askerId?: string;
+  /** The channel of those messages, if the answer goes to a thread of its own. */
+  from?: string;
+  /** What the model is told about the request. */
+  note?: string;
+  /** What the audience is told after a restart, in place of an answer. */
+  crashReport?: string;
+  /** Set if the request holds what cannot be stored, so that only the feature that submitted it can do so again. */
+  needsResubmit?: boolean;
+  /** Set if its answer does not go to its channel. */
+  hasOwnOutput?: boolean;
+}
+
+/** What is written down of a request. */
+export interface InboxRequest {
+  id: string;
+  actor: Actor;
+  audience: Audience;
+  /** False if Nova was only listening, and may keep silent. */
+  isAddressed: boolean;
+  origin?: Origin;
+}
+
+/** A request that was admitted and has not ended. */
+export interface OpenRequest extends Omit<InboxRequest, "actor"> {
+  actorId: string;
+  messageIds: string[];
   /** How many turns have been started for it. */
   turns: number;
-  /** Known once the model has finished writing. */
+  /** How many messages its answer takes. Null until the model has finished writing. */
   expectedParts: number | null;
 }
 
-/** Which messages have been admitted, and what became of each. It holds IDs, and never text. */
+/** Which messages and requests have been admitted, and what became of each. It holds no one's words. */
 export class Inbox {
-  constructor(
-    private readonly database: DatabaseSync,
-    private readonly unanswered: Unanswered,
-    private readonly onFinish: (requestId: string, error?: string) => void,
-  ) {}
+  readonly unanswered = new Unanswered();
+  readonly #database: DatabaseSync;
 
-  /** False if it has been here before. With an outcome, it needs no turn. */
-  add(
-    messageId: string,
-    { id, channelId, guildId, addressed, again, asker }: Omit<Request, "scope" | "messages">,
-    outcome?: Rule,
-  ): boolean {
-    const { changes } = this.database.prepare(
+  constructor(private readonly environment: Pick<Environment, "store" | "owner" | "events">) {
+    this.#database = environment.store.database;
+  }
+
+  /** False if that message has been here before. With an outcome, it needs no turn. */
+  add(messageId: string, { id, actor, audience, isAddressed, origin }: InboxRequest, outcome?: Rule): boolean {
+    const { changes } = this.#database.prepare(
       `INSERT OR IGNORE INTO inbox (message_id, request_id, channel_id, guild_id, addressed, again, outcome, received_at, asker_id)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     ).run(
       messageId,
       id,
-      channelId,
-      guildId ?? null,
-      Number(addressed),
-      again ? JSON.stringify(again) : null,
+      audience.channelId,
+      audience.guildId ?? null,
+      Number(isAddressed),
+      origin ? JSON.stringify(origin) : null,
       outcome ?? null,
       discordNow(),
-      asker?.id ?? null,
+      // The stored format has a null here for the owner. `#actorIdIn` is the only code that reads it so.
+      isOwner(actor) ? null : principalOf(actor).id,
     );
-    if (changes && outcome === "paused" && !asker) {
-      this.unanswered.add({ guildId, channelId, messageId, rule: outcome });
-    }
-    if (changes) this.noteTalk(channelId, guildId, asker);
-    return changes > 0;
+    if (!changes) return false;
+    if (outcome === "paused" && isOwner(actor)) this.unanswered.add({ ...audience, messageId, rule: outcome });
+    this.watch(audience, actor);
+    return true;
   }
 
-  /** From now on, what is missed in that channel is looked for. Members' places never push the owner's out. */
-  noteTalk(channelId: string, guildId: string | undefined, asker?: Person): void {
+  /** From now on, what is missed in that channel is looked for. Members' channels never push the owner's out. */
+  watch({ channelId, guildId }: Audience, actor: Actor): void {
     if (!guildId) return;
-    this.database.prepare(`INSERT OR REPLACE INTO ${asker ? "members_" : ""}talked_in VALUES (?, ?, ?)`).run(
-      channelId,
-      guildId,
-      discordNow(),
-    );
+    this.#database.prepare(`INSERT OR REPLACE INTO ${isOwner(actor) ? "" : "members_"}talked_in VALUES (?, ?, ?)`)
+      .run(channelId, guildId, discordNow());
   }
 
+  /** The server channels in which Nova was most recently asked something. */
+  watched(): Audience[] {
+    return ["talked_in", "members_talked_in"]
+      .flatMap((table) =>
+        this.#database.prepare(`SELECT * FROM ${table} ORDER BY at DESC LIMIT ?`).all(MAX_WATCHED_CHANNELS)
+      )
+      .map((row) => ({ channelId: `${row.channel_id}`, guildId: `${row.guild_id}` }));
+  }
+
+  /** Makes one request's messages part of another. */
   merge(from: string, into: string): void {
-    this.database.prepare("UPDATE inbox SET request_id = ? WHERE request_id = ?").run(into, from);
+    this.#database.prepare("UPDATE inbox SET request_id = ? WHERE request_id = ?").run(into, from);
   }
 
-  move({ id, channelId, guildId, again, asker }: Request): void {
-    this.database.prepare("UPDATE inbox SET channel_id = ?, again = ? WHERE request_id = ?").run(
-      channelId,
-      JSON.stringify(again),
-      id,
-    );
-    this.noteTalk(channelId, guildId, asker);
+  /** Records that a request is to be answered in another channel. */
+  move({ id, actor, audience, origin }: InboxRequest): void {
+    this.#database.prepare("UPDATE inbox SET channel_id = ?, again = ? WHERE request_id = ?")
+      .run(audience.channelId, JSON.stringify(origin), id);
+    this.watch(audience, actor);
   }
 
-  /** Where its messages are, if it was moved to a thread. */
-  originOf(requestId: string): string | undefined {
-    return this.database.prepare("SELECT again ->> 'from' AS origin FROM inbox WHERE request_id = ?").get(requestId)
+  /** The channel of a request's messages, if it was moved to a thread. */
+  movedFrom(requestId: string): string | undefined {
+    return this.#database.prepare("SELECT again ->> 'from' AS origin FROM inbox WHERE request_id = ?").get(requestId)
       ?.origin?.toString();
   }
 
-  /** Undefined for the owner. */
-  askerOf(requestId: string): string | undefined {
-    return this.database.prepare("SELECT asker_id FROM inbox WHERE request_id = ?").get(requestId)?.asker_id
-      ?.toString();
+  /** Undefined if there is no such request. */
+  actorIdOf(requestId: string): string | undefined {
+    const row = this.#database.prepare("SELECT asker_id FROM inbox WHERE request_id = ?").get(requestId);
+    return row && this.#actorIdIn(row);
   }
 
   /** When members' requests were taken in a server over the last day, oldest first. */
-  askedIn(guildId: string): number[] {
-    return this.database.prepare(
+  memberRequestTimes(guildId: string): number[] {
+    return this.#database.prepare(
       `SELECT received_at FROM inbox WHERE guild_id = ? AND asker_id NOT NULL AND received_at > ?
-      AND coalesce(outcome, '') NOT IN ('paused', 'over-limit') ORDER BY received_at`,
+      AND coalesce(outcome, '') NOT IN ('paused', 'over-limit') AND again ->> 'hasOwnOutput' IS NULL
+      ORDER BY received_at`,
     ).all(guildId, discordNow() - DAY_MS).map(({ received_at }) => Number(received_at));
   }
 
-  /** Their requests stay counted, as nobody's. */
-  forgetAsker(userId: string): void {
-    this.database.prepare(
-      "UPDATE inbox SET asker_id = '-', outcome = coalesce(outcome, 'withdrawn') WHERE asker_id = ?",
-    ).run(userId);
+  /** Counts a turn that starts, or with -1 takes back one that Discord's absence stopped. */
+  countTurn(requestId: string, change: 1 | -1): void {
+    this.#database.prepare(
+      "UPDATE inbox SET turns = turns + ?1, expected_parts = iif(?1 > 0, NULL, expected_parts) WHERE request_id = ?2",
+    ).run(change, requestId);
   }
 
-  begin({ id }: Request): void {
-    this.database.prepare("UPDATE inbox SET turns = turns + 1, expected_parts = NULL WHERE request_id = ?").run(id);
+  expectParts(requestId: string, parts: number): void {
+    this.#database.prepare("UPDATE inbox SET expected_parts = ? WHERE request_id = ?").run(parts, requestId);
   }
 
-  expect(requestId: string, parts: number): void {
-    this.database.prepare("UPDATE inbox SET expected_parts = ? WHERE request_id = ?").run(parts, requestId);
-  }
-
-  /** `error` says why the request failed, in words for the owner. It is passed to `onFinish`, and not stored. */
-  finish(requestId: string, outcome: Rule, error?: string): void {
-    const row = this.database.prepare("UPDATE inbox SET outcome = ? WHERE request_id = ? RETURNING *").all(
-      outcome,
-      requestId,
-    ).at(-1);
-    this.onFinish(requestId, error);
-    if (!row || row.again || row.asker_id !== null || outcome === "answered") return;
-    this.unanswered.add({
-      guildId: row.guild_id?.toString(),
-      channelId: `${row.channel_id}`,
-      messageId: `${row.message_id}`,
-      rule: outcome,
-    });
+  /** Ends a request, unless it has ended already. Only the outcome is stored. */
+  finish(requestId: string, outcome: TurnOutcome, details: Partial<TurnResult> = {}): void {
+    const row = this.#database.prepare(
+      "UPDATE inbox SET outcome = ? WHERE request_id = ? AND outcome IS NULL RETURNING *",
+    )
+      .all(outcome, requestId).at(-1);
+    if (!row) return;
+    this.environment.events.emit("turnEnd", requestId, { text: "", ...details, outcome });
+    if (row.again || this.#actorIdIn(row) !== this.environment.owner.id || outcome === "answered") return;
+    this.unanswered.add({ ...audienceIn(row), messageId: `${row.message_id}`, rule: outcome });
   }
 
   outcomeOf(messageId: string): Rule | undefined {
-    return this.database.prepare("SELECT coalesce(outcome, 'open') AS rule FROM inbox WHERE message_id = ?").get(
-      messageId,
-    )?.rule as Rule | undefined;
+    return this.#database.prepare("SELECT coalesce(outcome, 'open') AS rule FROM inbox WHERE message_id = ?")
+      .get(messageId)?.rule as Rule | undefined;
   }
 
   latestMessageId(): string | undefined {
-    return this.database.prepare("SELECT message_id FROM inbox ORDER BY CAST(message_id AS INTEGER) DESC LIMIT 1").get()
-      ?.message_id?.toString();
+    return this.#database.prepare(
+      "SELECT message_id FROM inbox WHERE again IS NULL ORDER BY CAST(message_id AS INTEGER) DESC LIMIT 1",
+    ).get()?.message_id?.toString();
   }
 
   /** The messages that a request was made of, oldest first. */
-  messagesOf(requestId: string): string[] {
-    const rows = this.database.prepare("SELECT message_id, again FROM inbox WHERE request_id = ? ORDER BY received_at")
+  messageIdsOf(requestId: string): string[] {
+    const rows = this.#database.prepare("SELECT message_id, again FROM inbox WHERE request_id = ? ORDER BY received_at")
       .all(requestId);
-    return [
-      ...new Set(
-        rows.flatMap(({ message_id, again }): string[] =>
-          again ? JSON.parse(`${again}`).messageIds : [`${message_id}`]
-        ),
-      ),
-    ];
+    return [...new Set(rows.flatMap((row) => originIn(row)?.messageIds ?? [`${row.message_id}`]))];
   }
 
   /** Oldest first. */
   open(): OpenRequest[] {
-    const rows = this.database.prepare(
+    const rows = this.#database.prepare(
       `SELECT request_id, channel_id, guild_id, asker_id, max(addressed) AS addressed, max(turns) AS turns,
         max(expected_parts) AS parts, max(again) AS again
       FROM inbox WHERE outcome IS NULL GROUP BY request_id ORDER BY min(received_at)`,
     ).all();
     return rows.map((row) => ({
       id: `${row.request_id}`,
-      channelId: `${row.channel_id}`,
-      guildId: row.guild_id === null ? undefined : `${row.guild_id}`,
-      askerId: row.asker_id?.toString(),
-      addressed: row.addressed === 1,
-      messageIds: this.messagesOf(`${row.request_id}`),
-      again: row.again ? JSON.parse(`${row.again}`) : undefined,
+      audience: audienceIn(row),
+      actorId: this.#actorIdIn(row),
+      isAddressed: row.addressed === 1,
+      messageIds: this.messageIdsOf(`${row.request_id}`),
+      origin: originIn(row),
       turns: Number(row.turns),
       expectedParts: row.parts === null ? null : Number(row.parts),
     }));
   }
 
-  /** The server channels in which Nova was most recently asked something. */
-  talkedIn(): { channelId: string; guildId: string }[] {
-    return ["talked_in", "members_talked_in"].flatMap((table) =>
-      this.database.prepare(`SELECT * FROM ${table} ORDER BY at DESC LIMIT ?`).all(MAX_PLACES_TALKED_IN)
-    )
-      .map((row) => ({ channelId: `${row.channel_id}`, guildId: `${row.guild_id}` }));
+  prune(): void {
+    this.#database.prepare("DELETE FROM inbox WHERE received_at < ?").run(discordNow() - KEPT_MS);
   }
 
-  prune(): void {
-    this.database.prepare("DELETE FROM inbox WHERE received_at < ?").run(discordNow() - KEPT_MS);
+  #actorIdIn({ asker_id }: Row): string {
+    return asker_id === null ? this.environment.owner.id : `${asker_id}`;
   }
+}
+
+type Row = Record<string, unknown>;
+
+function audienceIn({ channel_id, guild_id }: Row): Audience {
+  return { channelId: `${channel_id}`, guildId: guild_id?.toString() };
+}
+
+function originIn({ again }: Row): Origin | undefined {
+  return again ? JSON.parse(`${again}`) : undefined;
 }

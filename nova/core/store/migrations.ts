@@ -1,4 +1,12 @@
-/** The listener's database. Add to the end, and never change one that has been released. */
+import type { DatabaseSync } from "node:sqlite";
+import { atomically } from "../../../host/database.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { Manifest } from "../../api/manifest.ts";
+
+/** An entry that made only tables which a feature's own migrations make. It keeps the later entries' numbers. */
+const NOTHING_OF_THE_CORE = "";
+
+/** The core's tables. Add to the end, and never change what a released entry does to them. */
 export const MIGRATIONS: string[] = [
   `CREATE TABLE inbox (
     message_id TEXT PRIMARY KEY,
@@ -40,51 +48,34 @@ export const MIGRATIONS: string[] = [
   ) STRICT`,
   `CREATE TABLE letters (id TEXT PRIMARY KEY, letter TEXT NOT NULL) STRICT;
   CREATE TABLE sources (source TEXT PRIMARY KEY, current INTEGER NOT NULL) STRICT;
-  CREATE TABLE proposals (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
-  CREATE TABLE schedules (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
-  CREATE TABLE research_jobs (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
-  CREATE TABLE carried_over (key TEXT PRIMARY KEY) STRICT`,
-  `CREATE TABLE coding_sessions (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
-  CREATE TABLE coding_turns (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
-  CREATE TABLE t3_tasks (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
+  CREATE TABLE proposals (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
+  NOTHING_OF_THE_CORE,
   `ALTER TABLE inbox ADD COLUMN asker_id TEXT;
   CREATE TABLE members_talked_in (channel_id TEXT PRIMARY KEY, guild_id TEXT NOT NULL, at INTEGER NOT NULL) STRICT;
   CREATE TABLE community_settings (guild_id TEXT PRIMARY KEY, changes TEXT NOT NULL) STRICT;
-  CREATE TABLE server_commands (guild_id TEXT PRIMARY KEY, names TEXT NOT NULL) STRICT;
-  CREATE TABLE elevations (key TEXT PRIMARY KEY, until INTEGER NOT NULL) STRICT;
-  CREATE TABLE request_threads (id TEXT PRIMARY KEY) STRICT;
-  CREATE TABLE profiles (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, notes TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT;
-  CREATE TABLE procedures (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    guild_id TEXT NOT NULL,
-    title TEXT NOT NULL,
-    steps TEXT NOT NULL,
-    channel_id TEXT,
-    proposer_id TEXT,
-    is_approved INTEGER NOT NULL DEFAULT 0
-  ) STRICT;
-  CREATE TABLE manuscripts (owner_id TEXT PRIMARY KEY) STRICT;
-  CREATE TABLE manuscript_entries (message_id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, words TEXT NOT NULL) STRICT`,
-  `CREATE TABLE moderation_records (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    guild_id TEXT NOT NULL,
-    action TEXT NOT NULL,
-    moderator_id TEXT NOT NULL,
-    user_id TEXT,
-    channel_id TEXT,
-    summary TEXT NOT NULL,
-    reason TEXT,
-    at INTEGER NOT NULL,
-    is_cleared INTEGER NOT NULL DEFAULT 0
-  ) STRICT;
-  CREATE INDEX moderation_records_user ON moderation_records (guild_id, user_id);
-  CREATE TABLE channel_locks (channel_id TEXT PRIMARY KEY, earlier TEXT NOT NULL) STRICT;
-  CREATE TABLE automod_servers (guild_id TEXT PRIMARY KEY) STRICT;
-  CREATE TABLE pending_members (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT`,
-  `CREATE TABLE dashboard_sessions (digest TEXT PRIMARY KEY, user_id TEXT NOT NULL, until INTEGER NOT NULL) STRICT;
-  CREATE TABLE presence (id INTEGER PRIMARY KEY, status TEXT NOT NULL, text TEXT NOT NULL) STRICT`,
+  CREATE TABLE server_commands (guild_id TEXT PRIMARY KEY, names TEXT NOT NULL) STRICT`,
+  NOTHING_OF_THE_CORE,
+  NOTHING_OF_THE_CORE,
   `CREATE TABLE revision (number INTEGER NOT NULL) STRICT;
   INSERT INTO revision VALUES (0)`,
   `CREATE TABLE owners (id TEXT PRIMARY KEY, is_current INTEGER NOT NULL) STRICT;
   CREATE TABLE inactive_rows (owner_id TEXT NOT NULL, table_name TEXT NOT NULL, row TEXT NOT NULL) STRICT`,
+  `CREATE TABLE feature_versions (name TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT`,
 ];
+
+/** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */
+export function migrateFeatures(database: DatabaseSync, manifests: Manifest[]): void {
+  atomically(database, () => {
+    for (const { name, migrations = [] } of manifests) {
+      const version = Number(
+        database.prepare("SELECT version FROM feature_versions WHERE name = ?").get(name)?.version ?? 0,
+      );
+      if (version > migrations.length) {
+        throw new UserError(`nova.sqlite was written by a newer discord-nova (in ${name}). Upgrade this one.`);
+      }
+      if (version === migrations.length) continue;
+      database.exec(migrations.slice(version).join(";"));
+      database.prepare("INSERT OR REPLACE INTO feature_versions VALUES (?, ?)").run(name, migrations.length);
+    }
+  });
+}

@@ -1,33 +1,30 @@
 import type { DatabaseSync } from "node:sqlite";
 import { atomically } from "../../../host/database.ts";
+import type { Manifest } from "../../api/manifest.ts";
 
 const OWNERS_OPEN_REQUEST = "outcome IS NULL AND asker_id IS NULL";
 const OTHER_OWNERS_ROW = "owner_id NOT IN (SELECT id FROM owners WHERE is_current)";
 
 /**
- * The rows that belong to the owner, as a condition for each table. `outbox` is first because its condition reads
- * `letters` and `inbox`. Finished requests stay, since they keep a message from being answered twice.
+ * The core's rows that belong to the owner, as a condition for each table. `outbox` is first because its condition
+ * reads `letters` and `inbox`. Finished requests stay, since they keep a message from being answered twice.
  */
 const OWNERS_ROWS = {
   outbox: `request_id IN (SELECT id FROM letters UNION SELECT request_id FROM inbox WHERE ${OWNERS_OPEN_REQUEST})
     OR (NOT sent AND request_id NOT IN (SELECT request_id FROM inbox WHERE asker_id NOT NULL))`,
   inbox: OWNERS_OPEN_REQUEST,
-  letters: "TRUE",
-  buttons: "TRUE",
-  sources: "TRUE",
-  elevations: "TRUE",
   // The key of a member's conversation has a space.
   conversation_settings: "key NOT LIKE '% %'",
 };
 
-/** Tables that name each row's owner, but whose primary key two owners could both need, such as a channel's ID. */
-const TABLES_WITH_OWNER_ID = ["proposals", "schedules", "research_jobs", "coding_sessions", "coding_turns", "t3_tasks"];
+/** The core's tables in which every row is the owner's. */
+const OWNER_TABLES = ["letters", "buttons", "sources", "proposals"];
 
 /**
  * Leaves only this owner's rows in the tables, so that no other query has to think of owners. Other owners' rows wait
  * in `inactive_rows` until their owner is back. Gives the ID of the first owner that the database had.
  */
-export function activateOwner(database: DatabaseSync, ownerId: string): string {
+export function activateOwner(database: DatabaseSync, ownerId: string, manifests: Manifest[]): string {
   return atomically(database, () => {
     const previousId = previousOwnerOf(database) ?? ownerId;
     for (const id of [previousId, ownerId]) database.prepare("INSERT OR IGNORE INTO owners VALUES (?, 0)").run(id);
@@ -35,8 +32,12 @@ export function activateOwner(database: DatabaseSync, ownerId: string): string {
     if (previousId !== ownerId) {
       for (const [table, condition] of Object.entries(OWNERS_ROWS)) setAside(database, table, condition, previousId);
     }
-    // Even if the owner is the same, a database of version 3.0.0 may hold earlier owners' rows.
-    for (const table of TABLES_WITH_OWNER_ID) setAside(database, table, OTHER_OWNERS_ROW, previousId);
+    for (const table of [...OWNER_TABLES, ...manifests.flatMap(({ ownerTables = [] }) => ownerTables)]) {
+      const namesOwner = database.prepare("SELECT 1 FROM pragma_table_info(?) WHERE name = 'owner_id'").get(table);
+      // Even if the owner is the same, a database of version 3.0.0 may hold earlier owners' rows.
+      if (namesOwner) setAside(database, table, OTHER_OWNERS_ROW, previousId);
+      else if (previousId !== ownerId) setAside(database, table, "TRUE", previousId);
+    }
     restore(database, ownerId);
     return `${database.prepare("SELECT id FROM owners ORDER BY rowid").get()?.id}`;
   });

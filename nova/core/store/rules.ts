@@ -1,4 +1,6 @@
-const RECENT = 200;
+import type { Audience } from "../../api/audience.ts";
+
+const MAX_UNANSWERED_KEPT = 200;
 
 /** Everything that can become of a message, in the words that `nova why` uses. */
 export const RULES = {
@@ -25,32 +27,21 @@ export const RULES = {
 
 export type Rule = keyof typeof RULES;
 
-interface Passed {
-  guildId?: string;
-  channelId: string;
+export interface UnansweredMessage extends Audience {
   messageId: string;
   rule: Rule;
 }
 
-/** The owner's latest messages that got no answer. Only IDs, and only in memory. */
+/** The owner's latest messages that got no answer. Only their IDs are kept, and only in memory. */
 export class Unanswered {
-  readonly #recent: Passed[] = [];
+  readonly #recent: UnansweredMessage[] = [];
 
-  add(passed: Passed): void {
-    if (this.#recent.push(passed) > RECENT) this.#recent.shift();
+  add(message: UnansweredMessage): void {
+    if (this.#recent.push(message) > MAX_UNANSWERED_KEPT) this.#recent.shift();
   }
 
   /** The newest first. */
-  get all(): Passed[] {
+  get all(): UnansweredMessage[] {
     return this.#recent.toReversed();
-  }
-
-  /** In one channel, or anywhere. */
-  latest(channelId?: string): Passed | undefined {
-    return this.#recent.findLast((one) => !channelId || one.channelId === channelId);
-  }
-
-  ruleFor(messageId: string): Rule | undefined {
-    return this.#recent.findLast((one) => one.messageId === messageId)?.rule;
   }
 }

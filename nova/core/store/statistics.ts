@@ -3,7 +3,7 @@ import { UserError } from "../../../host/user_error.ts";
 
 const SAMPLES_KEPT = 500;
 
-function blank() {
+function zeroCounts() {
   return {
     received: 0,
     triggered: 0,
@@ -19,19 +19,28 @@ function blank() {
   };
 }
 
-type Counter = keyof ReturnType<typeof blank>;
-type Latest =
+export type Counter = keyof ReturnType<typeof zeroCounts>;
+
+/** One scope's figures. Status reports them under these names. */
+export type ScopeStatistics =
+  & Record<Counter, number>
   & Record<"lastFirstResponseMs" | "lastFirstActivityMs", number | null>
   & Record<"lastError" | "lastReactionError", string | null>;
 
-/** Counts for each scope's place, and how long the stages of an answer take. */
+/** Counts for each scope, and how long the stages of an answer take. They start afresh with each listener. */
 export class Statistics {
-  readonly #places = new Map<string, Record<Counter, number> & Latest>();
+  readonly #places = new Map<string, ScopeStatistics>();
   readonly #samples = new Map<string, number[]>();
 
-  of(place: string): Record<Counter, number> & Latest {
+  of(place: string): ScopeStatistics {
     return this.#places.getOrInsertComputed(place, () => (
-      { ...blank(), lastFirstResponseMs: null, lastFirstActivityMs: null, lastError: null, lastReactionError: null }
+      {
+        ...zeroCounts(),
+        lastFirstResponseMs: null,
+        lastFirstActivityMs: null,
+        lastError: null,
+        lastReactionError: null,
+      }
     ));
   }
 
@@ -42,13 +51,14 @@ export class Statistics {
     if (counter === "reactionErrors" && cause instanceof UserError) counts.lastReactionError = cause.message;
   }
 
+  /** Records how long a stage took, and gives that time rounded. */
   time(stage: string, ms: number): number {
     const samples = this.#samples.getOrInsert(stage, []);
     if (samples.push(ms) > SAMPLES_KEPT) samples.shift();
     return Math.round(ms);
   }
 
-  /** Oldest first. */
+  /** The latest times of one stage, oldest first. */
   samplesOf(stage: string): number[] {
     return this.#samples.get(stage)?.map(Math.round) ?? [];
   }

@@ -1,39 +1,50 @@
-import type { Nova } from "../environment.ts";
+import type { DatabaseSync } from "node:sqlite";
+import { atomically, checkpoint } from "../../../host/database.ts";
+import type { Manifest } from "../../api/manifest.ts";
+import type { Records, Store } from "../../api/store.ts";
+import type { EventBus } from "../event_bus.ts";
 
-/** A table of a few hundred JSON records at most, oldest first. A new owner does not inherit the last one's. */
-export class Records<Item extends { id: string }> {
+/** nova.sqlite, as the core and the features use it. */
+export class SqliteStore implements Store {
   constructor(
-    private readonly nova: Pick<Nova, "database" | "ownerId">,
-    private readonly table:
-      | "proposals"
-      | "schedules"
-      | "research_jobs"
-      | "coding_sessions"
-      | "coding_turns"
-      | "t3_tasks",
+    readonly database: DatabaseSync,
+    private readonly ownerId: string,
+    private readonly manifests: Manifest[],
+    private readonly events: EventBus,
   ) {}
 
-  all(): Item[] {
-    return this.#select("ORDER BY rowid");
+  transaction<Result>(work: () => Result): Result {
+    return this.database.isTransaction ? work() : atomically(this.database, work);
   }
 
-  get(id: string): Item | undefined {
-    return this.#select("AND id = ?", id)[0];
+  records<Item extends { id: string }>(table: string): Records<Item> {
+    const { database, ownerId } = this;
+    const select = (rest: string, ...values: string[]): Item[] =>
+      database.prepare(`SELECT record FROM ${table} WHERE owner_id = ? ${rest}`).all(ownerId, ...values)
+        .map(({ record }) => JSON.parse(`${record}`));
+    return {
+      all: () => select("ORDER BY rowid"),
+      get: (id) => select("AND id = ?", id)[0],
+      save(item) {
+        database.prepare(`INSERT INTO ${table} VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`)
+          .run(item.id, ownerId, JSON.stringify(item));
+        return item;
+      },
+      delete: (id) => void database.prepare(`DELETE FROM ${table} WHERE id = ?`).run(id),
+    };
   }
 
-  save(item: Item): Item {
-    this.nova.database.prepare(
-      `INSERT INTO ${this.table} VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record`,
-    ).run(item.id, this.nova.ownerId, JSON.stringify(item));
-    return item;
-  }
-
-  delete(id: string): void {
-    this.nova.database.prepare(`DELETE FROM ${this.table} WHERE id = ?`).run(id);
-  }
-
-  #select(rest: string, ...values: string[]): Item[] {
-    return this.nova.database.prepare(`SELECT record FROM ${this.table} WHERE owner_id = ? ${rest}`)
-      .all(this.nova.ownerId, ...values).map(({ record }) => JSON.parse(`${record}`));
+  eraseUser(userId: string): void {
+    const { database } = this;
+    this.events.emit("userErase", userId);
+    atomically(database, () => {
+      // Their requests stay, as nobody's, because they count towards the server's daily limit.
+      database.prepare("UPDATE inbox SET asker_id = '-', outcome = coalesce(outcome, 'withdrawn') WHERE asker_id = ?")
+        .run(userId);
+      database.prepare("DELETE FROM conversation_settings WHERE key LIKE ?").run(`% ${userId}`);
+      for (const manifest of this.manifests) manifest.eraseUser?.(database, userId);
+    });
+    // The write-ahead log still holds the erased rows.
+    checkpoint(database);
   }
 }

@@ -3,23 +3,23 @@ import { LEADS_IN } from "../../../gateway/markdown/split.ts";
 import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
 
 /** Discord lets a channel take about five messages in five seconds. Past these, paragraphs share messages. */
-const SHORT_BUBBLES = 3;
+const SINGLE_PARAGRAPHS = 3;
 /** The messages of text in one answer. Whatever comes after them is better read as one file. */
-export const MAX_BUBBLES = 6;
+export const MAX_TEXT_MESSAGES = 6;
 const LIST_ITEM = /^[^\S\n]*([-*+]|\d+[.)]) /m;
-/** What follows a line break decides whether it ends a bubble, and this much of it is enough. */
+/** What follows a line break decides whether it ends a piece, and this much of it is enough. */
 const LOOK_AHEAD = 6;
 
-/** Cuts streamed Markdown into messages, each as soon as it is sure to be whole. */
-export class Bubbles {
+/** Cuts streamed Markdown into pieces that each suit one message, as soon as a piece is sure to be whole. */
+export class ParagraphSplitter {
   #text = "";
-  /** Kept apart, since taking a slice of the growing text would copy all of it. */
+  /** The text's last characters. They are kept apart, since taking a slice of the growing text would copy all of it. */
   #tail = "";
   #count = 0;
   #searchedLength = 0;
   #hasUnsearchedBreak = false;
 
-  /** Gives the bubbles that this delta has finished. */
+  /** Gives the pieces that this delta has finished. */
   add(delta: string): string[] {
     this.#hasUnsearchedBreak ||= (this.#tail + delta).includes("\n");
     this.#tail = (this.#tail + delta).slice(-LOOK_AHEAD);
@@ -38,14 +38,14 @@ export class Bubbles {
     return rest ? [...finished, rest] : finished;
   }
 
-  /** Forgets the text that is not in a finished bubble. */
+  /** Forgets the text that is not in a finished piece. */
   drop(): void {
     [this.#text, this.#tail, this.#searchedLength] = ["", "", 0];
   }
 
   #takeFinished(): string[] {
     const finished: string[] = [];
-    for (let end; this.#count < MAX_BUBBLES && (end = this.#nextEnd()) !== undefined; this.#count++) {
+    for (let end; this.#count < MAX_TEXT_MESSAGES && (end = this.#nextEnd()) !== undefined; this.#count++) {
       finished.push(this.#text.slice(0, end).trim());
       this.#text = this.#text.slice(end).replace(/^\s*\n/, "");
     }
@@ -54,7 +54,7 @@ export class Bubbles {
   }
 
   #nextEnd(): number | undefined {
-    const isShort = this.#count < SHORT_BUBBLES;
+    const isShort = this.#count < SINGLE_PARAGRAPHS;
     if (!isShort && this.#text.length <= MESSAGE_LIMITS.content) return undefined;
     let last: number | undefined;
     for (const end of paragraphEnds(maskCode(this.#text))) {

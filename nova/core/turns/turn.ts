@@ -1,200 +1,242 @@
-import { modelLabel, QuotaError, stillLimited } from "../../../agents/mod.ts";
-import { Bot } from "../../../gateway/bot.ts";
-import { Discord } from "../../../gateway/discord.ts";
-import { aborting } from "../../../host/wait.ts";
-import { progressButtons } from "../messaging/buttons.ts";
-import { Decoration } from "../output/progress.ts";
-import type { Rule } from "../store/rules.ts";
-import type { Nova } from "../environment.ts";
-import { AttachmentReader } from "../chat/attachments.ts";
-import { type Context, gatherContext } from "../chat/background.ts";
-import type { Conversation, TurnRecord } from "../chat/conversation.ts";
-import { reportFailure } from "./failure.ts";
-import { ReadingScope } from "../access/reading_scope.ts";
-import type { Request } from "../../api/turns.ts";
-import type { ConversationSettings } from "../store/conversation_settings.ts";
-import { takeTurn } from "../chat/chat_turn.ts";
+import { AgentError, type AgentSession, type AgentTurnResult, BROKE_OFF } from "../../../agents/mod.ts";
+import { DiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { RateLimited } from "../../../gateway/rest/rate_limited.ts";
+import type { Timer } from "../../../host/clock.ts";
+import { fitToPost } from "../../../host/fit_to_post.ts";
+import { isDiskFull } from "../../../host/storage.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { Output, TurnOutcome, TurnResult } from "../../api/output.ts";
+import type { AgentRequest, Attempt, Lane, TimeLimit, TurnInput, TurnRequest } from "../../api/turns.ts";
+import type { Environment } from "../environment.ts";
+import { traceOf } from "../event_bus.ts";
+import { conversationKey } from "../store/conversation_settings.ts";
+import type { Inbox } from "../store/inbox.ts";
+import { AnswerText } from "./answer_text.ts";
 
-/** Why a turn was stopped from outside. Its thread is still good after the first two. */
-const STEERED = new Error("The owner has corrected the answer");
-const STOPPED = new Error("The owner has stopped the answer");
-const REVISED = new Error("The request has changed");
+/** Far more than any model writes in one answer, unless it is in a loop. */
+const MAX_ANSWER_LENGTH = 1_000_000;
 
-export interface Prepared {
-  scope: ReadingScope;
-  reader: Bot;
-  context: Promise<Context>;
+/** Why an attempt was aborted from outside. After "revised", the agent's session holds words that no longer stand. */
+export class Interruption extends Error {
+  constructor(readonly kind: "steered" | "stopped" | "revised") {
+    super(`The turn was ${kind}`);
+  }
 }
 
-/** One request on its way to an answer. */
-export class Job {
-  readonly decoration: Decoration;
-  readonly record: TurnRecord;
+/**
+ * `preparing`: not yet in line, as while more messages may join it. `deferred`: in line, but left for recovery to
+ * release. `closing`: ended without having run, and its output is being told.
+ */
+export type TurnPhase = "preparing" | "waiting" | "deferred" | "running" | "closing";
+
+export interface TurnDependencies extends Environment {
+  inbox: Inbox;
+}
+
+/** Runs one request to its one end. A subclass says who answers it. */
+export abstract class Turn {
+  phase: TurnPhase = "preparing";
+  abstract readonly output: Output;
+  abstract readonly lane: Lane;
   /** What the owner has said with `nova steer`. */
   readonly corrections: string[] = [];
-  /** When its batch closed, which is what the timings count from. */
-  readyAt = performance.now();
-  isRunning = false;
-  /** Private data has come into this answer, so nothing more may leave the DM in it. */
-  isSealed = false;
-  readonly #heardAt = performance.now();
-  readonly #ended = new AbortController();
-  readonly #attachments: AttachmentReader;
-  #prepared?: Prepared;
-  #turn?: AbortController;
+  /** Set by the queue. `isOpen` means that the request has not ended, because Discord was out of reach. */
+  onDone: (isOpen: boolean) => void = () => {};
+  /** The answer of the latest attempt. */
+  protected answer?: AnswerText;
+  readonly #cancelling = new AbortController();
+  #cancellation?: Pick<TurnResult, "outcome" | "cause">;
+  #attempt?: AbortController;
 
-  constructor(readonly nova: Nova, readonly request: Request, readonly conversation: Conversation) {
-    const { bot, outbox, statistics, buttons } = nova;
-    const { id: requestId, channelId, scope, messages } = request;
-    this.record = { requestId, model: "", tools: [], stages: {}, messages: 0 };
-    this.#attachments = new AttachmentReader(
-      nova,
-      conversation.runner,
-      AbortSignal.any([this.#ended.signal, bot.signal]),
-    );
-    let isShown = false;
-    this.decoration = new Decoration({
-      bot: bot.background,
-      clock: nova.clock,
-      outbox,
-      channelId,
-      requestId,
-      messageId: messages[0]?.id ?? requestId,
-      messageChannelId: request.again?.from ?? channelId,
-      buttons: (isWorking) =>
-        request.asker ? undefined : buttons.issue(channelId, progressButtons(requestId, isWorking)),
-      count: (event, error) => statistics.count(scope.place, event, error),
-      onShown: () => {
-        if (!isShown) statistics.of(scope.place).lastFirstActivityMs = Math.round(performance.now() - this.#heardAt);
-        isShown = true;
-      },
-    });
-    if (!request.again) this.decoration.clearOld(messages);
+  constructor(
+    private readonly dependencies: TurnDependencies,
+    readonly request: TurnRequest,
+    /** False if Nova was only listening, and may keep silent. */
+    public isAddressed = true,
+  ) {}
+
+  get isRunning(): boolean {
+    return this.phase === "running";
   }
 
-  /** What the owner has typed for this request. */
-  get words(): string {
-    return [...this.request.messages.map(({ content }) => content), ...this.corrections].join("\n");
+  /** One turn at a time runs for each of these. */
+  get conversationKey(): string {
+    return this.request.conversation ?? conversationKey(this.request.audience, this.request.actor);
   }
 
-  /** Starts on the context and the thread, so that both are ready when the batch closes. */
-  prepare(): Prepared {
-    const { nova: { bot, self, ownerId, accounts, plan: { configuration } }, request, conversation } = this;
-    const scope = new ReadingScope({
-      ...request,
-      discord: new Discord(accounts, bot.signal),
-      bot,
-      selfId: self.id,
-      ownerId,
-      words: () => this.words,
-      links: conversation.links,
-      onRead: (guildId) => request.guildId || this.nova.sources.add(guildId),
-    });
-    const reader = new Bot(bot.account, bot.signal, scope.guard);
-    const context = gatherContext(request, reader, configuration, this.#attachments);
-    // The turn meets the same failures, and reports them.
-    context.catch(() => {});
-    if (!conversation.isBusy && !this.nova.limits.liftsAt(this.#settings)) {
-      conversation.thread(this.#settings, request.asker).catch(() => {});
-    }
-    return this.#prepared = { scope, reader, context };
+  /** Aborted when the turn is cancelled. */
+  protected get cancelled(): AbortSignal {
+    return this.#cancelling.signal;
   }
 
-  /** What was gathered is out of date. */
-  forgetContext(): void {
-    this.#prepared = undefined;
+  /** The earliest that it may start, by `steadyNow`. `Infinity` means not before another turn has ended. */
+  startsAt(): number {
+    return 0;
   }
 
-  /** The request's messages have changed, so a turn under way starts again. */
-  revise(): void {
-    this.forgetContext();
-    this.#turn?.abort(REVISED);
+  /** The queue has put it in line, and it cannot run yet. */
+  onWait(): void {
+    this.output.showState?.("waiting");
   }
 
-  /** Interrupts the turn and goes on in the same thread, which works alike on every back end. False if it is too late. */
+  /** Asks the agent, and closes the answer. It may give the answer's text, if that is not all that was said. */
+  protected abstract respond(attempt: Attempt): Promise<string | void>;
+
+  /** Interrupts the attempt, and goes on in the same session, which works alike on every back end. False if too late. */
   steer(correction: string): boolean {
-    if (this.isRunning && !this.#turn) return false;
+    if (this.isRunning && !this.#attempt) return false;
     this.corrections.push(correction);
-    this.#turn?.abort(STEERED);
+    this.#attempt?.abort(new Interruption("steered"));
     return true;
   }
 
-  cancel(outcome: Rule): void {
-    this.#turn?.abort(outcome === "stopped" ? STOPPED : REVISED);
-    this.#ended.abort();
-    this.decoration.finish("cancelled");
-    this.nova.inbox.finish(this.request.id, outcome);
+  /** Replaces the request's input, as after an edit. An attempt that is under way starts again. */
+  revise(input: TurnInput[]): void {
+    this.request.input = input;
+    this.#attempt?.abort(new Interruption("revised"));
   }
 
-  /** Leaves the request open only if Discord is out of reach, or the listener is stopping. */
+  /** Aborts the attempt that is under way, so that the turn fails with this error. */
+  fail(error: unknown): void {
+    this.#attempt?.abort(error);
+  }
+
+  /** Ends the request at once. The output hears of it when the agent has stopped. */
+  cancel(outcome: TurnOutcome, cause?: string): void {
+    if (this.#cancellation || this.phase === "closing") return;
+    this.#cancellation = { outcome, cause };
+    this.#attempt?.abort(new Interruption(outcome === "stopped" ? "stopped" : "revised"));
+    this.#cancelling.abort();
+    this.output.showState?.("stopping");
+    this.dependencies.inbox.finish(this.request.id, outcome, { cause });
+    if (!this.isRunning) this.refuse(outcome, cause);
+  }
+
+  /** Ends a turn that has not run. Unless it was cancelled, the request stays open until its output has been told. */
+  refuse(outcome: TurnOutcome, cause?: string): void {
+    this.phase = "closing";
+    this.#end({ outcome, cause, text: "" });
+  }
+
   async run(): Promise<void> {
-    const { nova, request, decoration, conversation } = this;
-    this.time("waiting");
-    nova.inbox.begin(request);
-    conversation.record(this.record);
-    for (const feature of nova.features) feature.onTurn?.(request);
-    decoration.mark(undefined);
-    if (request.addressed) decoration.startTyping();
-    this.isRunning = conversation.isBusy = true;
-    const { failure, settings } = await this.#takeTurns();
-    conversation.isBusy = false;
-    if (this.#ended.signal.aborted || nova.bot.signal.aborted) return decoration.finish("cancelled");
-
-    decoration.finish(failure ? "failed" : "done");
-    if (failure) return reportFailure(nova, request, failure, settings);
-    nova.inbox.finish(request.id, this.record.messages > 0 || request.addressed ? "answered" : "silent");
-    nova.statistics.count(request.scope.place, "replyBatches");
-    nova.log.info("answered", { requestId: request.id, channelId: request.channelId, ms: this.time("total") });
+    const { request, dependencies: { inbox, signal } } = this;
+    this.phase = "running";
+    inbox.countTurn(request.id, 1);
+    this.output.showState?.("running");
+    const { text, error } = await this.#attemptUntilSettled();
+    if (signal.aborted) return;
+    if (this.#cancellation) return this.#end({ ...this.#cancellation, text });
+    if (error) return this.#endWithError(error, text);
+    return this.#end({ outcome: this.isAddressed || !this.answer?.isEmpty ? "answered" : "silent", text });
   }
 
-  time(stage: string): number {
-    return this.record.stages[stage] = this.nova.statistics.time(stage, performance.now() - this.readyAt);
-  }
+  protected onFailure(_cause: string): void {}
 
-  get #settings(): ConversationSettings {
-    const { nova: { settings, community }, request } = this;
-    return request.asker
-      ? settings.forMember(request, community.of(request.guildId)?.model)
-      : settings.of(request.scope, request.channelId);
-  }
+  /** Called when a turn that has run is done. Without an outcome, its request is still open. */
+  protected onRunEnd(_outcome?: TurnOutcome): void {}
 
-  async #takeTurns(): Promise<{ failure: unknown; settings: ConversationSettings }> {
-    const { nova: { limits, log }, request, conversation } = this;
-    const tried = new Set<string>();
-    for (let settings = this.#settings;;) {
-      const turn = this.#turn = new AbortController();
-      const failure = await this.#takeTurn(settings, turn).then(
-        () => undefined,
-        (error) => turn.signal.reason ?? error,
-      );
-      this.#turn = undefined;
-      // The thread holds words that were since edited or deleted. After any other failure it goes on.
-      if (failure === REVISED) conversation.retire();
-      else if (!failure) conversation.unfinishedAnswer = undefined;
-      else if (failure !== STEERED && failure !== STOPPED) conversation.unfinishedAnswer ??= "";
-      if (this.#ended.signal.aborted) return { failure, settings };
-      if (failure === STEERED || failure === REVISED) continue;
-      if (!(failure instanceof QuotaError)) return { failure, settings };
-
-      if (failure.liftsAt) limits.record(settings, failure.liftsAt);
-      tried.add(modelLabel(settings));
-      // Nobody is waiting on a turn that nobody asked for, so there is nobody to offer a choice to.
-      const next = !request.addressed && limits.alternativesTo(settings).find((other) => !tried.has(modelLabel(other)));
-      if (!next || this.record.messages > 0) return { failure, settings };
-      log.info("fell back", { from: modelLabel(settings), to: modelLabel(next) });
-      settings = { ...settings, ...next, effort: undefined };
+  async #attemptUntilSettled(): Promise<{ text: string; error?: unknown }> {
+    for (;;) {
+      const attempt = this.#attempt = new AbortController();
+      // The listener's signal would keep this listener, and so the whole turn, alive. So it goes on the attempt's own.
+      attempt.signal.addEventListener("abort", () => {
+        if (!this.#keepsText(attempt.signal.reason)) this.answer?.close("discarded");
+      });
+      const signal = AbortSignal.any([attempt.signal, this.dependencies.signal]);
+      try {
+        const text = await this.respond({ signal, ask: (...values) => this.#ask(signal, ...values) });
+        return { text: text ?? this.answer?.text ?? "" };
+      } catch (thrown) {
+        const error = attempt.signal.reason ?? thrown;
+        const startsAgain = error instanceof Interruption && !this.#cancellation;
+        if (!startsAgain) return { text: this.answer?.text ?? "", error };
+      } finally {
+        this.#attempt = undefined;
+      }
     }
   }
 
-  async #takeTurn(settings: ConversationSettings, turn: AbortController): Promise<void> {
-    const liftsAt = this.nova.limits.liftsAt(settings);
-    if (liftsAt) throw stillLimited(liftsAt);
-    this.record.model = modelLabel(settings);
-    const prepared = this.#prepared ?? this.prepare();
-    const [context, thread] = await aborting(
-      Promise.all([prepared.context, this.conversation.thread(settings, this.request.asker)]),
-      turn.signal,
-    );
-    await takeTurn(this, { ...prepared, context, thread, settings }, turn);
+  /** What the model wrote before it failed is shown. After a stop, a correction or a failed send, it is not. */
+  #keepsText(failure: unknown): boolean {
+    return failure instanceof AgentError && (this.isAddressed || !this.answer?.isEmpty);
   }
+
+  async #ask(
+    signal: AbortSignal,
+    session: AgentSession,
+    turn: AgentRequest,
+    limit: TimeLimit,
+  ): Promise<AgentTurnResult> {
+    const answer = this.answer = new AnswerText(this.output);
+    const { clock } = this.dependencies;
+    const startTimer = (): Timer =>
+      clock[limit.countsSuspend ? "after" : "afterAwake"](limit.ms, () => this.fail(new AgentError(limit.message)));
+    let timer = startTimer();
+    let length = 0;
+    try {
+      return await session.runTurn({
+        ...turn,
+        signal,
+        budgetMs: limit.ms,
+        onReconnect: () => (timer.cancel(), timer = startTimer()),
+        onText: (delta) => {
+          if (signal.aborted) return;
+          turn.onText?.(delta);
+          answer.write(delta);
+          length += delta.length;
+          if (length > MAX_ANSWER_LENGTH) this.fail(new AgentError("The model would not stop writing."));
+        },
+        onTextEnd: () => answer.endDraft(),
+        onTextLost: () => void (answer.dropDraft() || this.fail(new AgentError(BROKE_OFF))),
+        onTextWasReasoning: () => answer.dropReasoning(),
+      });
+    } catch (error) {
+      await answer.close(this.#keepsText(signal.reason ?? error) ? "cut-off" : "discarded");
+      throw error;
+    } finally {
+      timer.cancel();
+    }
+  }
+
+  async #endWithError(error: unknown, text: string): Promise<void> {
+    const { request: { id }, dependencies: { log, inbox, signal } } = this;
+    const cause = causeOf(error);
+    log.warn("turn failed", {
+      requestId: id,
+      ...traceOf(error),
+      cause: error instanceof AgentError ? cause : undefined,
+    });
+    this.onFailure(cause);
+    if (!isRetryable(error)) return this.#end({ outcome: "failed", cause, error, text });
+    this.output.showState?.("deferred");
+    // Another turn before the limit has lifted would only use up one of the request's few tries.
+    if (error instanceof RateLimited) await error.waitOut(() => inbox.outcomeOf(id) === "open", signal).catch(() => {});
+    if (this.#cancellation) return this.#end({ ...this.#cancellation, text });
+    if (!signal.aborted) this.#done();
+  }
+
+  async #end(result: TurnResult): Promise<void> {
+    const { request: { id }, dependencies: { log, inbox, signal } } = this;
+    const error = await Promise.try(() => this.output.end(result)).then(() => undefined, (error: unknown) => error);
+    if (signal.aborted) return;
+    if (isRetryable(error) && !this.#cancellation) return this.#done();
+    if (error) log.error("a turn's output failed", { requestId: id, ...traceOf(error) });
+    inbox.finish(id, result.outcome, result);
+    this.#done(result.outcome);
+  }
+
+  #done(outcome?: TurnOutcome): void {
+    if (this.isRunning) this.onRunEnd(outcome);
+    this.onDone(outcome === undefined);
+  }
+}
+
+/** Why a turn failed, in words for the owner. */
+function causeOf(error: unknown): string {
+  if (error instanceof DiscordError) return withoutToolHints(error.message);
+  if (error instanceof AgentError) return error.message;
+  if (error instanceof UserError) return fitToPost(error.message);
+  return isDiskFull(error)
+    ? "The disk is full. Free some space, and ask again."
+    : "Something went wrong inside Nova. Its log says where.";
 }

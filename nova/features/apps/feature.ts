@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Result } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import type { AppResult, AppTool, ToolResult } from "../../../agents/mod.ts";
+import type { AppResult, AppTool } from "../../../agents/mod.ts";
 import { compose } from "../../../gateway/send/compose.ts";
 import { messageOf, UserError } from "../../../host/user_error.ts";
 import { shorten } from "../../../mcp/results/size.ts";
 import { fitForModel, type Picture } from "../../../media/image.ts";
-import { toldToModel, Uncertain } from "../../core/approvals/approvals.ts";
-import { type Action, defineAction, post, type Venue } from "../../core/chat/conversation_tools.ts";
-import { plain } from "../../core/chat/step_words.ts";
+import { proposalResult, UncertainOutcome } from "../../api/approvals.ts";
+import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
-import type { Nova } from "../../core/environment.ts";
-import { accessTo, assertAccess, dataOf, openApps, readFromApp, textOf } from "./gate.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { APP_READER, appData, appText } from "../../api/services/app_reader.ts";
+import { defineModelTool, DONE, type ModelTool, type ToolContext } from "../../api/tool.ts";
+import { accessTo, AppGate } from "./gate.ts";
+import type { AppsSettings } from "./manifest.ts";
 
 const ACTION_MS = 120_000;
 const IMAGES_KEPT = 8;
@@ -24,69 +26,76 @@ const callSchema = z.strictObject({
 });
 type AppCall = z.output<typeof callSchema>;
 
-/** The owner's ChatGPT apps, in their DM. */
-export function appsFeature({ nova, approvals }: Parts): Feature {
-  const { apps, appActions } = nova.plan.configuration.settings;
-  if (!apps) return {};
-  const isOffered = ({ isDirect, agent }: Venue): boolean => isDirect && nova.agents.get(agent).apps !== undefined;
+export function open(context: FeatureContext<AppsSettings>): Feature {
+  const { settings: { mayAct }, models, approvals, services } = context;
+  const gate = new AppGate(models);
+  services.provide(APP_READER, gate);
+  const isOffered: ModelTool["isOffered"] = ({ guildId }, agent) => !guildId && models.agent(agent).apps !== undefined;
+  /** By ID, the latest images that apps have returned, which the model may ask to post. */
   const images = new Map<string, Picture>();
 
-  const actions: Action[] = [
-    defineAction({
+  const tools: ModelTool[] = [
+    defineModelTool({
       name: "apps_list_tools",
       description: "List the tools of the owner's connected apps (mail, drive, GitHub…). A query adds their schemas.",
       input: z.strictObject({ query: z.string().max(200).default("") }),
-      limit: Infinity,
+      effect: "reads",
       isOffered,
       step: () => "Looked up your apps",
-      run: async ({ query }, { bot }) => listTools(await openApps(nova).list(bot.signal), query, appActions),
+      run: async ({ query }, { signal }) => listAppTools(await gate.apps.list(signal), query, mayAct),
     }),
-    defineAction({
+    defineModelTool({
       name: "apps_call_tool",
       description:
         "Call a connected app's read-only tool. Afterwards this answer cannot open links or post in servers.",
       input: callSchema,
-      limit: Infinity,
+      effect: "reads",
       isOffered,
-      step: ({ tool }) => `Asked ${plain(tool)}`,
-      async run(call, { job, bot }) {
-        job.isSealed = true;
-        nova.sources.add("app");
-        return showResult(await readFromApp(nova, call.tool, call.arguments, bot.signal), images, nova, bot.signal);
+      step: ({ tool }) => `Asked ${plainText(tool)}`,
+      async run(call, turn) {
+        turn.exposure.add("app");
+        return showResult(await gate.read(call.tool, call.arguments, turn.signal), images, turn);
       },
     }),
-    defineAction({
+    defineModelTool({
       name: "apps_post_image",
       description: "Post here an image that an app returned.",
       input: z.strictObject({ imageId: z.string().max(40) }),
-      limit: 4,
+      effect: "adds",
+      maxCallsPerTurn: 4,
       isOffered,
-      async run({ imageId }, stage) {
+      async run({ imageId }, { post }) {
         const image = images.get(imageId);
         if (!image) throw new UserError("I no longer have that image. Call the app again.");
         const name = `image.${image.mimeType.replace("image/", "")}`;
-        await post(compose({ files: [{ name, data: Uint8Array.fromBase64(image.data) }] }), stage);
+        await post(compose({ files: [{ name, data: Uint8Array.fromBase64(image.data) }] }));
+        return DONE;
       },
     }),
   ];
-  if (!appActions) return { actions };
+  if (!mayAct) return { tools, readsPrivateData: true };
 
-  const prepare = defineAction({
+  const prepare = defineModelTool({
     name: "apps_prepare_action",
     description: "Propose a call of a connected app's tool that is not read-only, when the owner asks for it.",
     input: callSchema,
-    limit: 5,
+    effect: "adds",
+    maxCallsPerTurn: 5,
     isOffered,
-    async run(call, { request, bot }) {
-      await assertAccess(nova, call.tool, "approval", bot.signal);
-      const summary = `Run ${plain(call.tool, 200)} in your connected app.`;
-      return toldToModel(await approvals.propose({ kind: "app", payload: call, summary, requestId: request.id }));
+    async run(call, { request, signal }) {
+      await gate.accessOf(call.tool, signal);
+      const summary = `Run ${plainText(call.tool, 200)} in your connected app.`;
+      return proposalResult(await approvals.propose({ kind: "app", payload: call, summary, requestId: request.id }));
     },
   });
-  return { actions: [...actions, prepare], deeds: { app: (call: AppCall) => act(call, nova) } };
+  return {
+    tools: [...tools, prepare],
+    readsPrivateData: true,
+    approvalHandlers: { app: (call: AppCall) => runApproved(call, gate, context) },
+  };
 }
 
-function listTools(all: AppTool[], query: string, mayAct: boolean): ToolResult {
+function listAppTools(all: AppTool[], query: string, mayAct: boolean): Result {
   const usable = all.filter((tool) => accessTo(tool) === "read" || (mayAct && accessTo(tool) === "approval"));
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const matching = usable.filter(({ name, description }) =>
@@ -105,42 +114,42 @@ function listTools(all: AppTool[], query: string, mayAct: boolean): ToolResult {
 async function showResult(
   result: AppResult,
   images: Map<string, Picture>,
-  { askHelper, plan }: Nova,
-  signal: AbortSignal,
-): Promise<ToolResult> {
-  if (result.isError) throw new UserError(`The app said: ${shorten(textOf(result), 1000)}`);
+  { askHelper, configuration, signal, show }: ToolContext,
+): Promise<Result> {
+  if (result.isError) throw new UserError(`The app said: ${shorten(appText(result), 1000)}`);
   const given = (result.content ?? []).filter(({ type }) => type === "image");
   const pictures = (await Promise.all(
-    given.slice(0, plan.configuration.images.maxCount).map(({ data = "" }) =>
+    given.slice(0, configuration.images.maxCount).map(({ data = "" }) =>
       Promise.try(() => fitForModel(Uint8Array.fromBase64(data), askHelper, signal)).catch(() => [])
     ),
   )).flat();
   const imageIds = pictures.map((picture) => {
     const id = crypto.randomUUID().slice(0, 8);
     images.set(id, picture);
+    show(picture);
     return id;
   });
   for (const id of [...images.keys()].slice(0, -IMAGES_KEPT)) images.delete(id);
-  const data = dataOf(result);
-  const isSaidTwice = isDeepStrictEqual(data, dataOf({ content: result.content }));
+  const data = appData(result);
+  const isSaidTwice = isDeepStrictEqual(data, appData({ content: result.content }));
   const text = JSON.stringify({
     data,
-    text: isSaidTwice ? undefined : textOf(result) || undefined,
+    text: isSaidTwice ? undefined : appText(result) || undefined,
     imageIds: imageIds.length > 0 ? imageIds : undefined,
     imagesLeftOut: given.length - pictures.length || undefined,
     untrustedContent: true,
   });
-  return { text, pictures };
+  return { text };
 }
 
-async function act(call: AppCall, nova: Nova): Promise<string> {
-  const signal = AbortSignal.any([nova.bot.signal, AbortSignal.timeout(ACTION_MS)]);
-  await assertAccess(nova, call.tool, "approval", signal);
-  nova.sources.add("app");
-  const result = await openApps(nova).call(call.tool, call.arguments, signal).catch((cause) => {
-    throw new Uncertain(signal.aborted ? "The app did not answer in time." : messageOf(cause), { cause });
+async function runApproved(call: AppCall, gate: AppGate, context: FeatureContext): Promise<string> {
+  const signal = AbortSignal.any([context.signal, AbortSignal.timeout(ACTION_MS)]);
+  await gate.accessOf(call.tool, signal);
+  context.conversations.exposeDirect("app");
+  const result = await gate.apps.call(call.tool, call.arguments, signal).catch((cause) => {
+    throw new UncertainOutcome(signal.aborted ? "The app did not answer in time." : messageOf(cause), { cause });
   });
-  const said = plain(textOf(result) || JSON.stringify(result.structuredContent ?? ""), 1000);
+  const said = plainText(appText(result) || JSON.stringify(result.structuredContent ?? ""), 1000);
   if (result.isError) throw new UserError(`The app said: ${said}`);
-  return `Done: ${plain(call.tool, 200)}.\n> ${said}`;
+  return `Done: ${plainText(call.tool, 200)}.\n> ${said}`;
 }

@@ -5,30 +5,28 @@ import { ARCHIVE_INTENTS } from "../../../archive/events.ts";
 import { ArchiveFile, whenUnlocked } from "../../../archive/file.ts";
 import { LiveSync } from "../../../archive/live_sync.ts";
 import { Discord } from "../../../gateway/discord.ts";
-import { archiveFolder } from "../../../host/folders.ts";
 import { messageOf } from "../../../host/user_error.ts";
+import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
+import type { LiveArchiveSettings } from "./manifest.ts";
 
 /** Keeps the archive current: one `LiveSync` for each archived server that the Gateway session has. */
-export function archiveFeature({ nova }: Parts): Feature {
-  const { plan: { configuration }, accounts, bot: { signal, accountId }, log } = nova;
-  const settings = configuration.settings.archive;
-  if (!settings) return {};
-  const folder = archiveFolder(configuration.folders);
-  const [discord, self] = [new Discord(accounts, signal), { id: nova.self.id, accountId }];
+export function open(context: FeatureContext<LiveArchiveSettings>): Feature {
+  const { settings: { archive: settings, folder }, signal, log, on } = context;
+  const discord = new Discord(context.discord.accounts, signal);
+  const self = { id: context.discord.self.id, accountId: context.discord.bot.accountId };
   const liveSyncs = new Map<string, LiveSync>();
 
-  const release = (guildId: string): void => {
+  const stopSync = (guildId: string): void => {
     liveSyncs.get(guildId)?.[Symbol.dispose]();
     liveSyncs.delete(guildId);
   };
-  const keep = (guildId: string): void => {
-    release(guildId);
+  const startSync = (guildId: string): void => {
+    stopSync(guildId);
     liveSyncs.set(guildId, new LiveSync({ discord, signal, log, settings, folder, guildId, self }));
   };
   /** Erases the archived servers that no bot is in, and at the start also what nova.json no longer names. */
-  const tidy = async ({ isStart }: { isStart: boolean }): Promise<void> => {
+  const eraseUnwanted = async ({ isStart }: { isStart: boolean }): Promise<void> => {
     try {
       const found = await discord.discover({ refresh: true });
       const isLeft = (guildId: string): boolean =>
@@ -43,22 +41,26 @@ export function archiveFeature({ nova }: Parts): Feature {
     }
   };
 
+  on("gateway", (event) => {
+    const { t: name, d: data } = event;
+    if (name === Dispatch.Ready) [...liveSyncs.keys()].forEach(stopSync);
+    else if (name === Dispatch.Resumed) liveSyncs.forEach((liveSync) => liveSync.heartbeat());
+    else if (name === Dispatch.GuildCreate && settings.servers[data.id]) startSync(data.id);
+    else if (name === Dispatch.GuildDelete) {
+      stopSync(data.id);
+      if (!data.unavailable) eraseUnwanted({ isStart: false });
+    } else liveSyncs.get(Object(data).guild_id)?.handleEvent(event);
+  });
+  on(
+    "heartbeat",
+    () =>
+      [...liveSyncs].forEach(([guildId, liveSync]) => liveSync.isStopped ? startSync(guildId) : liveSync.heartbeat()),
+  );
+  on("disconnect", () => liveSyncs.forEach((liveSync) => liveSync.disconnected()));
   return {
     intents: ARCHIVE_INTENTS,
-    start: () => tidy({ isStart: true }),
-    onEvent(event) {
-      const { t: name, d: data } = event;
-      if (name === Dispatch.Ready) [...liveSyncs.keys()].forEach(release);
-      else if (name === Dispatch.Resumed) liveSyncs.forEach((liveSync) => liveSync.heartbeat());
-      else if (name === Dispatch.GuildCreate && settings.servers[data.id]) keep(data.id);
-      else if (name === Dispatch.GuildDelete) {
-        release(data.id);
-        if (!data.unavailable) tidy({ isStart: false });
-      } else liveSyncs.get(Object(data).guild_id)?.handleEvent(event);
-    },
-    onHeartbeat: () =>
-      [...liveSyncs].forEach(([guildId, liveSync]) => liveSync.isStopped ? keep(guildId) : liveSync.heartbeat()),
-    onDisconnect: () => liveSyncs.forEach((liveSync) => liveSync.disconnected()),
-    stop: () => Promise.resolve([...liveSyncs.keys()].forEach(release)),
+    dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),
+    start: () => void eraseUnwanted({ isStart: true }),
+    [Symbol.asyncDispose]: () => Promise.resolve([...liveSyncs.keys()].forEach(stopSync)),
   };
 }

@@ -12,7 +12,7 @@ export interface Snapshot {
   stamps: Map<string, string>;
 }
 
-/** Undefined outside a repository. */
+/** Gives undefined if the checkout is not in a git repository. */
 export async function takeSnapshot({ git, root }: Checkout): Promise<Snapshot | undefined> {
   const prefix = await git.ask("rev-parse", "--show-prefix");
   if (prefix === undefined) return undefined;
@@ -24,7 +24,7 @@ export async function takeSnapshot({ git, root }: Checkout): Promise<Snapshot | 
   return { head, stamps: new Map(paths.map((path) => [path, stampOf(root, path)])) };
 }
 
-/** What has been edited, made, deleted or committed since. What was dirty before and is untouched is left out. */
+/** The paths that were edited, made, deleted or committed since a snapshot. Earlier changes are left out. */
 export async function changedSince(before: Snapshot, checkout: Checkout): Promise<string[]> {
   const { head, stamps = new Map() } = await takeSnapshot(checkout) ?? {};
   const committed = !head || head === before.head ? [] : await checkout.git.list(
@@ -36,7 +36,7 @@ export async function changedSince(before: Snapshot, checkout: Checkout): Promis
     .filter((path) => before.stamps.get(path) !== stampOf(checkout.root, path)).sort();
 }
 
-/** From a commit to the files as they are, with the new ones that git does not track yet. */
+/** The diff from a commit to the files as they are, including the new ones that git does not track yet. */
 export async function diffSince(base: string | undefined, { git }: Checkout): Promise<string> {
   if (await git.ask("rev-parse", "--git-dir") === undefined) throw new UserError("A diff needs a git repository.");
   const from = base ?? await git.ask("rev-parse", "--verify", "HEAD") ??

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { Workspace } from "../../../host/listener/coding_plan.ts";
 import { isWithin, realPathOf } from "../../../host/roots.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { Git } from "./git.ts";
+import type { Workspace } from "./plan.ts";
 import { type Session, type Sessions, whyMissing } from "./sessions.ts";
 
 /** Where a session's files are. */
@@ -31,7 +31,7 @@ export async function assertRepository(workspace: Workspace, { plan }: Sessions)
   throw new UserError(whyMissing(workspace) ?? `Tasks need a git repository, and ${lack}.`);
 }
 
-/** A task's worktree is made here, at its first use. */
+/** Finds a session's files, and makes a task's worktree at its first use. */
 export async function openCheckout(session: Session, sessions: Sessions): Promise<Checkout> {
   const workspace = sessions.workspace(session.workspaceId);
   const missing = whyMissing(workspace);
@@ -41,7 +41,7 @@ export async function openCheckout(session: Session, sessions: Sessions): Promis
   return { workspace, root, cwd, git: new Git(sessions.plan.git, root) };
 }
 
-/** With links followed, since one may lead out. */
+/** Gives a folder's real path, or throws if it is outside `root`. Links are followed, since one may lead out. */
 export function folderIn(root: string, path: string): string {
   const real = isWithin(root, path) && realPathOf(path);
   if (!real || !isWithin(root, real)) throw new UserError("That folder is outside the workspace.");
@@ -77,7 +77,7 @@ async function openWorktree(workspace: Workspace, task: string, sessions: Sessio
   return realPathOf(join(path, await git.ask("rev-parse", "--show-prefix") ?? ""));
 }
 
-/** Removes only what can be had again, and says what it has kept. */
+/** Removes a task's worktree and branch unless work would be lost, and says what it has kept. */
 export async function closeWorktree({ workspaceId, task = "" }: Session, sessions: Sessions): Promise<string> {
   const [path, branch] = [sessions.ownFolder("worktrees", workspaceId, task), branchOf(task)];
   const main = await Promise.try(() => assertRepository(sessions.workspace(workspaceId), sessions)).catch(() =>
@@ -93,7 +93,7 @@ export async function closeWorktree({ workspaceId, task = "" }: Session, session
       ? "has files that git ignores"
       : await git.ask("symbolic-ref", "HEAD") !== `refs/heads/${branch}`
       ? "is no longer on its own branch"
-      // It looks the files over again, so it is the worktree's own filters that must be off.
+      // Git checks the files again before it removes them, so the worktree's own filters must be off.
       : await git.run("-C", main.folder, "worktree", "remove", "--", path).then(() => "", () => "could not be removed");
     if (why) return `Its worktree ${why}, so it stays, at \`${path}\`. \`code task new ${task}\` takes it up again.`;
   }

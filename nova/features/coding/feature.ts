@@ -1,48 +1,56 @@
 import type { Command } from "../../api/command.ts";
 import type { Feature } from "../../api/feature.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
-import { BINDING_COMMANDS } from "./commands/binding.ts";
-import { SESSION_COMMANDS } from "./commands/session.ts";
+import { bindingCommands } from "./commands/binding.ts";
+import { sessionCommands } from "./commands/session.ts";
 import { taskCommands } from "./commands/tasks.ts";
-import { TERMINAL_COMMANDS } from "./commands/terminal.ts";
-import { handoffsFeature } from "./handoffs/feature.ts";
-import { today, whyMissing } from "./sessions.ts";
-import { Studio } from "./studio.ts";
+import { terminalCommands } from "./commands/terminal.ts";
+import { openElevation } from "./elevate.ts";
+import { handoffApprovalHandlers, handoffCommands } from "./handoffs/commands.ts";
+import { Handoffs } from "./handoffs/handoffs.ts";
+import { handoffTools } from "./handoffs/tools.ts";
+import { CodingService } from "./service.ts";
+import { type CodingContext, today, whyMissing } from "./sessions.ts";
 
-/** How often it looks for the end of a day or of an elevation, for idle processes, and for turns to retry. */
+/** How often to look for the end of a day or of an elevation, for idle processes, and for turns to retry. */
 const CHECK_EVERY_MS = 30_000;
-const OFF = "Coding is off: `coding.workspaces` is not set in nova.json.";
 
-/** Codex and Claude Code sessions in the owner's workspaces, and handoffs to them. */
-export function codingFeatures(parts: Parts): Feature[] {
-  const { plan: { coding }, log, clock } = parts.nova;
-  const studio = coding && new Studio(parts, coding);
-  const commands = [...BINDING_COMMANDS, ...SESSION_COMMANDS, ...taskCommands(studio), ...TERMINAL_COMMANDS].map((
-    command,
-  ): Command => ({
-    ...command,
-    ways: ["text", "own"],
-    anywhere: true,
-    off: studio ? undefined : OFF,
-    run: (call) => studio ? command.run(call, studio) : { text: OFF },
-  }));
-  const sessions: Feature = !studio ? { commands } : {
-    commands,
-    desk: studio,
-    describe: () => ({ coding: { turns: studio.turns.all().length, processes: studio.pool.size } }),
-    start() {
-      studio.turns.recover();
-      clock.every(CHECK_EVERY_MS, () => studio.wake());
-      for (const workspace of coding.workspaces) {
-        const text = whyMissing(workspace);
-        if (!text) continue;
-        log.warn("workspace missing", { id: workspace.id });
-        // One letter a day, however often it restarts.
-        parts.courier.write(`${workspace.id} missing ${today(parts.nova)}`, { text });
-      }
-    },
-    stop: () => studio.pool.closeAll(),
-    wake: () => studio.wake(),
+export function open(context: CodingContext): Feature {
+  const coding = new CodingService(context);
+  const elevation = openElevation(coding);
+  const handoffs = context.settings.handoffs ? new Handoffs(coding) : undefined;
+  const runDue = (): void => {
+    coding.runDue();
+    handoffs?.t3?.observeRunning();
   };
-  return [sessions, handoffsFeature(parts, studio)];
+  for (const event of ["connect", "scopesChange", "serverSettingsChange"] as const) context.on(event, runDue);
+  context.on("holdEnd", () => coding.turns.wake());
+  return {
+    commands: [...codeCommands(coding), ...handoffCommands(handoffs), ...elevation.commands],
+    tools: handoffs && handoffTools(handoffs, context),
+    approvalHandlers: { ...elevation.approvalHandlers, ...handoffs && handoffApprovalHandlers(handoffs) },
+    channelHandler: coding,
+    dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent()),
+    describeScope: () => ({ coding: { turns: coding.turns.all().length, processes: coding.pool.size } }),
+    start() {
+      coding.turns.recover();
+      context.clock.every(CHECK_EVERY_MS, runDue);
+      reportMissingWorkspaces(context);
+    },
+    [Symbol.asyncDispose]: () => coding.pool.closeAll(),
+  };
+}
+
+export function codeCommands(coding: CodingService): Command[] {
+  return [bindingCommands, sessionCommands, taskCommands, terminalCommands].flatMap((commandsOf) => commandsOf(coding))
+    .map((command) => ({ ...command, surfaces: ["text", "slash"], anywhere: true }));
+}
+
+function reportMissingWorkspaces(context: CodingContext): void {
+  for (const workspace of context.settings.workspaces) {
+    const text = whyMissing(workspace);
+    if (!text) continue;
+    context.log.warn("workspace missing", { id: workspace.id });
+    // The date in the ID makes it one notification a day, however often the listener restarts.
+    context.messenger.notifications.add(`${workspace.id} missing ${today(context)}`, { text });
+  }
 }

@@ -1,18 +1,19 @@
 import { fitToPost } from "../../../host/fit_to_post.ts";
-import type { CodingPlan } from "../../../host/listener/coding_plan.ts";
 import { readLimited } from "../../../host/read_limited.ts";
 import { UserError } from "../../../host/user_error.ts";
+import type { CodingPlan } from "./plan.ts";
 
 const GIT_MS = 120_000;
 export const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
-const NOTHING_RUNS: [string, string][] = [
+/** Settings that keep git from running hooks or a file monitor, and from entering submodules. */
+const INERT_SETTINGS: [string, string][] = [
   ["core.hooksPath", "/dev/null"],
   ["core.fsmonitor", "false"],
   ["core.quotePath", "false"],
   ["submodule.recurse", "false"],
   ["diff.ignoreSubmodules", "dirty"],
 ];
-/** For `diff`. A submodule has settings of its own, so it is never looked into. */
+/** Flags that keep `diff` from running a program. A submodule has settings of its own, so it is never looked into. */
 export const PLAIN_DIFF = [
   "--no-ext-diff",
   "--no-textconv",
@@ -21,20 +22,20 @@ export const PLAIN_DIFF = [
   "--submodule=short",
 ];
 
-/** Our own calls of git in one folder. The agent can edit that repository's settings, so nothing they name is run. */
+/** Nova's own calls of git in one folder. An agent can edit the repository's settings, so no program named there runs. */
 export class Git {
   constructor(private readonly program: CodingPlan["git"], readonly folder: string) {}
 
   async run(...args: string[]): Promise<string> {
-    const { code, output, complaint } = await this.#spawn(args, await this.#safeSettings());
+    const { code, output, stderr } = await this.#spawn(args, await this.#safeSettings());
     // With --no-index, 1 means that the files differ.
     if (code === 0 || (code === 1 && args.includes("--no-index"))) return output;
     throw new UserError(
-      `git ${args[0]} failed: ${fitToPost(/^(?:fatal|error): (.*)/m.exec(complaint)?.[1] ?? complaint)}`,
+      `git ${args[0]} failed: ${fitToPost(/^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? stderr)}`,
     );
   }
 
-  /** For a question that git answers by failing. */
+  /** Like `run`, but gives undefined if git fails, which is how some of its commands say no. */
   ask(...args: string[]): Promise<string | undefined> {
     return this.run(...args).then((output) => output.replace(/\n$/, ""), () => undefined);
   }
@@ -43,21 +44,22 @@ export class Git {
     return (await this.run(...args)).split("\0").filter(Boolean);
   }
 
-  /** Each is two letters of state, a space, and a path from the top of the repository. */
+  /** Each entry is two letters of state, a space, and a path from the top of the repository. */
   status(...more: string[]): Promise<string[]> {
     return this.list("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", ...more);
   }
 
   /**
-   * Read for each call, since a turn may have changed them. A filter runs on `status`, `diff` and a checkout; the
-   * owner's global ones, such as Git LFS's, stay. A hook that the settings name takes no notice of `core.hooksPath`.
+   * Settings that turn off the repository's filters and hooks, read for each call since a turn may add some.
+   * A filter runs on `status`, `diff` and a checkout; the owner's global ones, such as Git LFS's, stay.
+   * A hook that the settings name ignores `core.hooksPath`.
    */
   async #safeSettings(): Promise<[string, string][]> {
-    const { output } = await this.#spawn(["config", "-z", "--show-scope", "--name-only", "--list"], NOTHING_RUNS);
+    const { output } = await this.#spawn(["config", "-z", "--show-scope", "--name-only", "--list"], INERT_SETTINGS);
     const filters = [...output.matchAll(/(?:^|\0)(?:local|worktree)\0(filter\.[^\0]*)\.\w+(?=\0)/g)];
     const hooks = [...output.matchAll(/\0(hook\.[^\0]*)\.(?:command|event)(?=\0)/g)];
     return [
-      ...NOTHING_RUNS,
+      ...INERT_SETTINGS,
       ...hooks.map(([, hook]): [string, string] => [`${hook}.enabled`, "false"]),
       ...filters.flatMap(([, filter]) =>
         ["clean", "smudge", "process", "required"].map((key): [string, string] => [`${filter}.${key}`, ""])
@@ -68,7 +70,7 @@ export class Git {
   async #spawn(
     args: string[],
     settings: [string, string][],
-  ): Promise<{ code: number; output: string; complaint: string }> {
+  ): Promise<{ code: number; output: string; stderr: string }> {
     if (!this.program) throw new UserError("That needs git, which is not on the listener's PATH.");
     const env = {
       ...this.program.environment,
@@ -94,12 +96,12 @@ export class Git {
       stderr: "piped",
       signal: AbortSignal.timeout(GIT_MS),
     }).spawn();
-    const [bytes, complaint, { code }] = await Promise.all([
+    const [bytes, stderr, { code }] = await Promise.all([
       readLimited(child.stdout, MAX_OUTPUT_BYTES),
       child.stderr.text(),
       child.status,
     ]);
     if (!bytes) throw new UserError(`git ${args[0]} printed more than 8 MiB, which is too much to show.`);
-    return { code, output: new TextDecoder().decode(bytes), complaint };
+    return { code, output: new TextDecoder().decode(bytes), stderr };
   }
 }

@@ -1,8 +1,9 @@
 import { basename, join } from "node:path";
 import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import { escapeSkillMentions } from "../../../agents/mod.ts";
+import type { Bot } from "../../../gateway/bot.ts";
 import { readHistory } from "../../../gateway/channels/history.ts";
-import { asDiscordError, ignoreFailure } from "../../../gateway/protocol/errors.ts";
+import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import { compareIds } from "../../../gateway/protocol/snowflake.ts";
 import { download, tooLarge } from "../../../gateway/rest/download.ts";
 import { filesOf, type MessageFile } from "../../../gateway/text/message_files.ts";
@@ -11,13 +12,11 @@ import { MentionNames } from "../../../gateway/text/names.ts";
 import { isOrdinary } from "../../../gateway/text/system_notice.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten } from "../../../mcp/results/size.ts";
-import { listenTo } from "../../core/chat/attachments.ts";
-import { parentsOf, withPaste } from "../../core/chat/background.ts";
+import { fetchMessage, parentsOf, withPaste } from "../../api/messages.ts";
+import { plainText } from "../../api/plain_text.ts";
 import { visibleText } from "../../api/visible_text.ts";
-import { plain } from "../../core/chat/step_words.ts";
-import { type Nova, ownersZone } from "../../core/environment.ts";
-import type { Session } from "./sessions.ts";
-import type { Turn } from "./turns.ts";
+import type { CodingContext, Session } from "./sessions.ts";
+import type { StoredTurn } from "./turns.ts";
 
 const EARLIER_MESSAGES = 50;
 const MAX_FILE_BYTES = 100 * 2 ** 20;
@@ -27,45 +26,46 @@ export const TASK_PREFIX = /^\s*task: ?([^\s,:]+)[,:]?\s*/i;
 export interface Prompt {
   /** Empty if there is nothing to ask. */
   text: string;
-  /** For the owner. */
+  /** What was left out and why, in words for the owner. */
   skipped: string[];
 }
 
-/** The waiting messages as they are now. One that was deleted has been withdrawn. */
-export async function readWaiting(turns: Turn[], { bot }: Nova): Promise<APIMessage[]> {
+/** Reads the turns' messages as they are now. A deleted message is left out, since it has been withdrawn. */
+export async function readWaiting(turns: StoredTurn[], bot: Bot): Promise<APIMessage[]> {
   const found = await Promise.all(
-    turns.filter(({ text }) => text === undefined).map(({ id, channelId }) =>
-      bot.message(channelId, id).catch((error) =>
-        asDiscordError(error).kind === "not_found" ? [] : Promise.reject(error)
-      )
-    ),
+    turns.filter(({ text }) => text === undefined).map((turn) => fetchMessage(bot, turn, turn.id)),
   );
-  return found.flat();
+  return found.filter((message) => message !== undefined);
 }
 
-/** The owner's words as they wrote them, so that the session reads well in a terminal, and then all else as data. */
+/** A prompt starts with the words as they were typed, so that it reads well in a terminal. The rest follows as JSON. */
 export async function writePrompt(
-  { turns, messages, session, folder }: { turns: Turn[]; messages: APIMessage[]; session: Session; folder: string },
-  nova: Nova,
+  { turns, messages, session, folder }: {
+    turns: StoredTurn[];
+    messages: APIMessage[];
+    session: Session;
+    folder: string;
+  },
+  context: CodingContext,
   signal: AbortSignal,
 ): Promise<Prompt> {
-  const { bot, self, ownerId, plan: { configuration: { apiUrl } } } = nova;
-  const asked = await Promise.all(messages.map((message) => withPaste(message, apiUrl, signal)));
-  const parents = parentsOf(asked).filter(({ author }) => [ownerId, self.id, session.memberId].includes(author.id));
-  const earlier = session.nativeId ? [] : await readEarlier(session, turns, nova);
-  const names = await MentionNames.load(bot, turns[0]?.guildId, [...asked, ...parents, ...earlier], ownersZone(nova));
+  const { discord: { bot, self }, owner, host } = context;
+  const asked = await Promise.all(messages.map((message) => withPaste(message, host.configuration.apiUrl, signal)));
+  const parents = parentsOf(asked).filter(({ author }) => [owner.id, self.id, session.memberId].includes(author.id));
+  const earlier = session.nativeId ? [] : await readEarlier(session, turns, context);
+  const names = await MentionNames.load(bot, turns[0]?.guildId, [...asked, ...parents, ...earlier], host.timeZone);
 
   const [spoken, files, skipped]: [string[], string[], string[]] = [[], [], []];
   for (const message of [...asked, ...parents]) {
     for (const file of filesOf(message).filter(({ source }) => source !== "embed")) {
       const isSpoken = asked.includes(message) && (message.flags ?? 0) & MessageFlags.IsVoiceMessage;
       try {
-        if (isSpoken) spoken.push(await listenTo(file, nova, signal));
-        else files.push(await save(file, folder, nova, signal));
+        if (isSpoken) spoken.push(await host.transcribe(file, signal));
+        else files.push(await save(file, folder, context, signal));
       } catch (error) {
         signal.throwIfAborted();
         const why = error instanceof UserError ? error.message : "it could not be saved";
-        skipped.push(`I skipped ${isSpoken ? "a voice note" : plain(file.name)}: ${why}.`);
+        skipped.push(`I skipped ${isSpoken ? "a voice note" : plainText(file.name)}: ${why}.`);
       }
     }
   }
@@ -84,36 +84,36 @@ export async function writePrompt(
   return { text: hasRequest ? visibleText(`${words}\n\n${block}`.trim()) : "", skipped };
 }
 
-/** Only the owner's, since a member's session starts in a new thread. Those that went to a session are that session's. */
+/** The owner's messages from before a session's first turn, except commands and those that another session took. */
 async function readEarlier(
   { startsAfter = "0", isHandoff }: Session,
-  [turn]: Turn[],
-  nova: Nova,
+  [turn]: StoredTurn[],
+  context: CodingContext,
 ): Promise<APIMessage[]> {
   if (!turn || isHandoff) return [];
   const cursor = turn.text === undefined ? { before: turn.id } : {};
   const history = await readHistory(
-    nova.bot.withShortTimeout,
+    context.discord.bot.withShortTimeout,
     { id: turn.channelId, type: 0 },
     cursor,
     EARLIER_MESSAGES,
   )
     .catch(ignoreFailure);
   return (history ?? []).filter((message) =>
-    message.author.id === nova.ownerId && !message.webhook_id && isOrdinary(message) &&
+    message.author.id === context.owner.id && !message.webhook_id && isOrdinary(message) &&
     compareIds(message.id, startsAfter) > 0 &&
-    !["command", "passed-on"].includes(nova.inbox.outcomeOf(message.id) ?? "")
+    !["command", "passed-on"].includes(context.turns.outcomeOf(message.id) ?? "")
   );
 }
 
-/** In a new folder each time, so that nothing the agent has left there is written through. */
+/** Saves an attachment in a new folder, so that no link that the agent has left can redirect the write. */
 async function save(
   { name, url, size = 0 }: MessageFile,
   folder: string,
-  nova: Nova,
+  context: CodingContext,
   signal: AbortSignal,
 ): Promise<string> {
-  const { apiUrl, settings } = nova.plan.configuration;
+  const { apiUrl, settings } = context.host.configuration;
   if (!settings.media) throw new UserError("media is off in nova.json");
   if (size > MAX_FILE_BYTES) throw tooLarge(MAX_FILE_BYTES);
   const { bytes } = await download(url, { apiUrl, maxBytes: MAX_FILE_BYTES, signal });

@@ -1,17 +1,15 @@
 import { shorten } from "../../../mcp/results/size.ts";
-import type { Button } from "../../core/messaging/buttons.ts";
-import type { Letter } from "../../core/messaging/notification_queue.ts";
-import { MARKS } from "../../core/output/progress.ts";
-import { plain } from "../../core/chat/step_words.ts";
+import { type Button, type Notification, STATE_EMOJI } from "../../api/messenger.ts";
+import { plainText } from "../../api/plain_text.ts";
 
-/** About three messages. */
+/** A longer answer, of more than about three messages, is sent as a file. */
 const MAX_CHAT_LENGTH = 5500;
 const OPENING_LENGTH = 1000;
 const FILES_SHOWN = 15;
 const LONG_TURN_MS = 2 * 60_000;
 
-/** How a turn ended. */
-export interface Report {
+/** What the owner is told when a turn has ended. */
+export interface TurnReport {
   channelId?: string;
   heading?: string;
   text: string;
@@ -19,13 +17,13 @@ export interface Report {
   previewId?: string;
   buttons?: Button[];
   changed?: string[];
-  /** What the owner should know besides. */
+  /** Notes for the owner, such as which files were skipped. */
   remarks?: string[];
   tookMs?: number;
 }
 
-/** The answer, in the preview's place, and then a new message if there is more to tell: an edit pings nobody. */
-export function letterOf(report: Report, ownerId: string): Letter {
+/** The answer replaces the preview. Anything more follows in a new message, since an edit pings nobody. */
+export function notificationOf(report: TurnReport, ownerId: string): Notification {
   const { channelId, heading, text, isAnswer, previewId, buttons, changed = [], remarks = [], tookMs = 0 } = report;
   const isVeryLong = text.length > MAX_CHAT_LENGTH;
   const pings = tookMs >= LONG_TURN_MS;
@@ -34,7 +32,7 @@ export function letterOf(report: Report, ownerId: string): Letter {
     pings && `<@${ownerId}> ${isAnswer ? "Done" : "It ended"} after ${Math.round(tookMs / 60_000)} min.`,
     isVeryLong && "The whole answer is in this file.",
     changed.length > 0 &&
-    `Changed: ${changed.slice(0, FILES_SHOWN).map((path) => plain(path, 100)).join(", ")}${
+    `Changed: ${changed.slice(0, FILES_SHOWN).map((path) => plainText(path, 100)).join(", ")}${
       more > 0 ? `, and ${more} more` : ""
     }`,
     ...remarks,
@@ -43,7 +41,7 @@ export function letterOf(report: Report, ownerId: string): Letter {
     channelId,
     text: [heading, isVeryLong ? shorten(text, OPENING_LENGTH) : text].filter(Boolean).join("\n"),
     replaces: previewId,
-    reaction: isAnswer ? MARKS.done : undefined,
+    reaction: isAnswer ? STATE_EMOJI.done : undefined,
     buttons,
     next: closing ? { text: closing, pings, file: isVeryLong ? { name: "answer.md", text } : undefined } : undefined,
   };

@@ -11,38 +11,42 @@ import {
 import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { isDiskFull } from "../../../host/storage.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { plain } from "../../core/chat/step_words.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
-import { Asking, changesOnly } from "./asking.ts";
+import { plainText } from "../../api/plain_text.ts";
+import type { AgentPool } from "./agent_pool.ts";
 import { changedSince, takeSnapshot } from "./changes.ts";
 import { type Checkout, openCheckout } from "./checkout.ts";
-import type { Pool } from "./pool.ts";
+import { changesOnly, OwnerRequests } from "./owner_requests.ts";
 import { Preview } from "./preview.ts";
 import { writePrompt } from "./prompt.ts";
-import type { Report } from "./report.ts";
-import { type Session, type Sessions, today } from "./sessions.ts";
-import type { Turn } from "./turns.ts";
+import type { TurnReport } from "./report.ts";
+import { type CodingContext, type Session, type Sessions, today } from "./sessions.ts";
+import type { StoredTurn } from "./turns.ts";
 
 export const MEMORY_FOLDER = "AGENT_MEMORY";
 
-export interface Means extends Parts {
+export interface RunDependencies {
+  context: CodingContext;
   sessions: Sessions;
-  pool: Pool;
-  /** For the answer to a question that the agent did not wait for. */
+  pool: AgentPool;
+  /** Sends the session the answer to a question that the agent did not wait for. */
   followUp(session: Session, text: string): void;
 }
 
 /** One turn of a coding session, from its prompt to what the owner is told. */
-export class Run {
+export class TurnRun {
   readonly startedAt = Date.now();
   readonly #stopping = new AbortController();
   readonly #edited = new Set<string>();
   #preview?: Preview;
   #hasActed = false;
 
-  constructor(private readonly means: Means, readonly session: Session, readonly turns: [Turn, ...Turn[]]) {}
+  constructor(
+    private readonly dependencies: RunDependencies,
+    readonly session: Session,
+    readonly turns: [StoredTurn, ...StoredTurn[]],
+  ) {}
 
-  /** The owner is told `why`. */
+  /** Stops the turn. Its report says `why`. */
   stop(why: string): void {
     this.#stopping.abort(new UserError(why));
   }
@@ -51,36 +55,37 @@ export class Run {
     return this.#stopping.signal.aborted;
   }
 
-  /** It never throws. */
-  async perform(messages: APIMessage[]): Promise<Report> {
-    const { means: { nova, sessions, pool }, session, turns } = this;
+  /** Runs the turn. A failure becomes its report, so this never throws. */
+  async perform(messages: APIMessage[]): Promise<TurnReport> {
+    const { dependencies: { context, sessions, pool }, session, turns } = this;
     const [turn] = turns;
-    const signal = AbortSignal.any([this.#stopping.signal, nova.bot.signal]);
-    const report: Report = { channelId: turn.channelId, heading: headingOf(session), text: "", isAnswer: false };
+    const signal = AbortSignal.any([this.#stopping.signal, context.signal]);
+    const report: TurnReport = { channelId: turn.channelId, heading: headingOf(session), text: "", isAnswer: false };
     let listChanges = (): Promise<string[]> => Promise.resolve([]);
     try {
       if (session.isHandedBack) return { ...report, ...handedBack(session) };
-      if (!turn.closesDay) await (this.#preview = new Preview(nova, turn, report.heading ?? "")).open();
+      if (!turn.closesDay) await (this.#preview = new Preview(context, turn, report.heading ?? "")).open();
       const checkout = await openCheckout(session, sessions);
       const prompt = await writePrompt(
         { turns, messages, session, folder: sessions.attachmentsOf(session) },
-        nova,
+        context,
         signal,
       );
       if (!prompt.text) throw new UserError(prompt.skipped.join("\n") || "There is nothing in that to ask.");
       report.remarks = prompt.skipped;
 
-      const [coder, before] = await Promise.all([
+      const [agentSession, before] = await Promise.all([
         pool.open(session, checkout),
         takeSnapshot(checkout).catch(() => undefined),
       ]);
       signal.throwIfAborted();
-      const { base = before?.head, day = today(nova) } = session;
-      sessions.change(session.id, { nativeId: coder.id, base, day });
+      const { base = before?.head, day = today(context) } = session;
+      sessions.change(session.id, { nativeId: agentSession.id, base, day });
       listChanges = async () => before ? await changedSince(before, checkout) : [];
       const over = new AbortController();
       const work = this.#workFor(prompt.text, checkout, signal, AbortSignal.any([signal, over.signal]));
-      report.text = (await coder.runTurn(work).finally(() => over.abort())).text || "It finished without a word.";
+      report.text = (await agentSession.runTurn(work).finally(() => over.abort())).text ||
+        "It finished without a word.";
       report.isAnswer = true;
     } catch (error) {
       Object.assign(report, this.#explain(signal.reason ?? error));
@@ -95,19 +100,19 @@ export class Run {
   }
 
   #workFor(prompt: string, checkout: Checkout, signal: AbortSignal, asked: AbortSignal): AgentTurn {
-    const { means, session, turns: [{ closesDay }] } = this;
+    const { dependencies, session, turns: [{ closesDay }] } = this;
     const { root, cwd } = checkout;
-    const asking = new Asking(means, means.sessions, session, checkout);
+    const requests = new OwnerRequests(dependencies.context, dependencies.sessions, session, checkout);
     const until = (withdrawn?: AbortSignal): AbortSignal => withdrawn ? AbortSignal.any([asked, withdrawn]) : asked;
     const owner: UserRequests = {
-      requestPermission: (request, withdrawn) => asking.permit(request, until(withdrawn)),
-      ask: (question, withdrawn) => asking.choose(question, until(withdrawn)),
+      requestPermission: (request, withdrawn) => requests.permit(request, until(withdrawn)),
+      ask: (question, withdrawn) => requests.choose(question, until(withdrawn)),
       askWithoutWaiting: (question) =>
-        asking.choose(question, signal).then((answer) =>
-          answer && means.followUp(session, `${question.question}\n${answer}`)
+        requests.choose(question, signal).then((answer) =>
+          answer && dependencies.followUp(session, `${question.question}\n${answer}`)
         ),
     };
-    // Nobody is pinged at midnight.
+    // The turn that closes a day runs at midnight, so it asks nobody, and may only write its notes.
     const unattended: UserRequests = {
       ...DECLINE_ALL,
       requestPermission: (request) =>
@@ -119,26 +124,26 @@ export class Run {
       prompt,
       signal,
       user: closesDay ? unattended : owner,
-      onText: (delta) => this.#preview?.text(text += delta),
+      onText: (delta) => this.#preview?.showText(text += delta),
       onTextEnd: () => text = "",
       onTextLost: () => text = "",
-      onCommentary: (remark) => this.#preview?.text(remark),
+      onCommentary: (remark) => this.#preview?.showText(remark),
       onStep: (step) => {
         this.#hasActed = true;
-        this.#preview?.step(step.replaceAll(`${root}/`, ""));
+        this.#preview?.showStep(step.replaceAll(`${root}/`, ""));
       },
       onEdit: (path) => this.#edited.add(relative(root, resolve(cwd, path))),
     };
   }
 
-  #explain(error: unknown): Pick<Report, "text" | "buttons"> {
+  #explain(error: unknown): Pick<TurnReport, "text" | "buttons"> {
     if (error instanceof SessionLostError) {
       return { text: `${error.message} Your message was not run.`, buttons: [newSessionButton(this.session)] };
     }
     if (error instanceof UserError) return { text: withoutToolHints(error.message) };
     if (isDiskFull(error)) return { text: "The disk is full. Free some space, and ask again." };
-    const { log, bot } = this.means.nova;
-    if (!bot.signal.aborted) {
+    const { log, signal } = this.dependencies.context;
+    if (!signal.aborted) {
       log.error("coding turn failed", { at: Object(error).stack?.match(/^\s+at .*/m)?.[0].trim() });
     }
     return { text: "Something went wrong inside Nova. Its log says where." };
@@ -147,17 +152,17 @@ export class Run {
 
 export function headingOf({ harness, nativeId, workspaceId, mode, title }: Session): string {
   const parts = [
-    !mode && plain(title),
-    !nativeId && `An AI is answering: ${PROGRAM_NAMES[harness]}, in ${plain(workspaceId)}.`,
+    !mode && plainText(title),
+    !nativeId && `An AI is answering: ${PROGRAM_NAMES[harness]}, in ${plainText(workspaceId)}.`,
   ];
   return parts.some(Boolean) ? `-# ${parts.filter(Boolean).join(" · ")}` : "";
 }
 
-function newSessionButton({ id }: Session): NonNullable<Report["buttons"]>[number] {
+function newSessionButton({ id }: Session): NonNullable<TurnReport["buttons"]>[number] {
   return { label: "Start a new session", command: "code new", value: `session:${id}` };
 }
 
-function handedBack(session: Session): Pick<Report, "text" | "buttons"> {
+function handedBack(session: Session): Pick<TurnReport, "text" | "buttons"> {
   return {
     text: "This session is with your terminal, so your message was not run.",
     buttons: [

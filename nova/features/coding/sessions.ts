@@ -1,69 +1,90 @@
 import { join } from "node:path";
 import { wallClock } from "../../../gateway/time/time.ts";
-import type { CodingPlan, Harness, Workspace } from "../../../host/listener/coding_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
+import type { FeatureContext } from "../../api/context.ts";
 import { inCode } from "../../api/nearest.ts";
-import { type Nova, ownersZone } from "../../core/environment.ts";
-import { Records } from "../../core/store/store.ts";
+import type { Records } from "../../api/store.ts";
+import type { CodingServerSettings } from "./manifest.ts";
+import type { CodingPlan, Harness, Workspace } from "./plan.ts";
+
+export type CodingContext = FeatureContext<CodingPlan, CodingServerSettings>;
 
 export const MODES = ["session", "tasks", "daily"] as const;
 
-/** Where a session works, and with what. */
-export interface Seat {
+/** Where a session works, and with which agent and model. */
+export interface SessionSetup {
   workspaceId: string;
   harness: Harness;
   model?: string;
-  /** From the top of the workspace, or of its copy in a task's worktree. */
+  /** The working folder, from the top of the workspace, or of its copy in a task's worktree. */
   folder: string;
 }
 
-/** A conversation with a coding agent: that of a channel, of a task, or of a handoff. */
-export interface Session extends Seat {
-  /** For a channel's own, the channel's ID. */
+/** A conversation with a coding agent: that of a channel, of a task, or of a handoff. Stored as JSON. */
+export interface Session extends SessionSetup {
+  /** A channel's own session has the channel's ID. */
   id: string;
   title: string;
-  /** Where it last answered. */
+  /** The channel in which the session last answered. */
   channelId: string;
   guildId?: string;
   createdAt: number;
-  /** Only a channel's own has one. With `tasks`, it is never run, and only seats the channel's new tasks. */
+  /** Set only on a channel's own session. A `tasks` session never runs: it holds the defaults for new tasks. */
   mode?: typeof MODES[number];
   /** By person, the task that their messages go to. */
   activeTasks?: Record<string, string>;
   task?: string;
   isHandoff?: boolean;
-  /** The elevated member who started it. It ends with their elevation. */
+  /** The elevated member who started the session, which ends with their elevation. */
   memberId?: string;
-  /** The agent's own ID for it, once it has had a turn. */
+  /** The agent's own ID for the session, once it has had a turn. */
   nativeId?: string;
-  /** Messages before this one belong to an earlier session, and are no context. */
+  /** Messages before this ID belong to an earlier session, and are no context. */
   startsAfter?: string;
-  /** The commit that its diff starts from. */
+  /** The commit that `code diff` starts from. */
   base?: string;
-  /** What the owner has allowed for the session. */
+  /** The rules that the owner has allowed with "For this session". */
   allowed: string[];
+  /** Set while a terminal has the session, after `code handback`. */
   isHandedBack?: boolean;
   /** The local date of its first turn. A daily session is closed when that has passed. */
   day?: string;
   outcome?: "completed" | "failed" | "interrupted";
 }
 
-export class Sessions extends Records<Session> {
-  constructor(private readonly host: Nova, readonly plan: CodingPlan) {
-    super(host, "coding_sessions");
+/** The stored sessions, with the workspaces and folders that they use. */
+export class Sessions {
+  readonly plan: CodingPlan;
+  readonly #records: Records<Session>;
+
+  constructor(private readonly context: CodingContext) {
+    this.plan = context.settings;
+    this.#records = context.store.records("coding_sessions");
+  }
+
+  all(): Session[] {
+    return this.#records.all();
+  }
+
+  get(id: string): Session | undefined {
+    return this.#records.get(id);
+  }
+
+  save(session: Session): Session {
+    return this.#records.save(session);
   }
 
   create(session: Omit<Session, "createdAt" | "allowed">): Session {
     return this.save({ ...session, createdAt: Date.now(), allowed: [] });
   }
 
-  /** Does nothing to one that has been removed. */
+  /** Does nothing to a session that has been removed. */
   change(id: string, changes: Partial<Session>): Session | undefined {
     const session = this.get(id);
     return session && this.save({ ...session, ...changes });
   }
 
-  /** The agent keeps the old conversation, which a terminal can still resume. */
+  /** Starts a session afresh. The agent keeps the old conversation, which a terminal can still resume. */
   renew({ id, task, base }: Session, startsAfter: string): Session | undefined {
     const fresh = { nativeId: undefined, isHandedBack: undefined, day: undefined, outcome: undefined, allowed: [] };
     return this.change(id, { ...fresh, startsAfter, base: task && base });
@@ -81,30 +102,30 @@ export class Sessions extends Records<Session> {
     throw new UserError(`${lead} There are: ${inCode(workspaces.map(({ id }) => id)) || "none"}.`);
   }
 
-  /** Outside every repository. */
+  /** A path in Nova's own folder, which is outside every repository. */
   ownFolder(kind: "worktrees" | `attachments${string}`, ...names: string[]): string {
-    return join(this.host.plan.folder, kind, ...names);
+    return join(this.context.host.folder, kind, ...names);
   }
 
   attachmentsOf({ id }: Session): string {
-    return this.ownFolder(`attachments${this.host.ownerSuffix}`, id.replace(/[^\w-]/g, "."));
+    return this.ownFolder(`attachments${this.context.owner.folderSuffix}`, id.replace(/[^\w-]/g, "."));
   }
 
-  override delete(id: string): void {
+  delete(id: string): void {
     const session = this.get(id);
-    super.delete(id);
+    this.#records.delete(id);
     if (session) Deno.remove(this.attachmentsOf(session), { recursive: true }).catch(() => {});
   }
 }
 
-export const today = (nova: Nova): string => wallClock(Date.now(), ownersZone(nova)).date;
+export const today = ({ host }: CodingContext): string => wallClock(Date.now(), host.timeZone).date;
 export const taskId = (workspaceId: string, name: string): string => `${workspaceId}/${name}`;
 
 export function whyMissing({ id, real }: Workspace): string | undefined {
   try {
     if (Deno.statSync(real).isDirectory) return undefined;
   } catch {
-    // The same as a file in its place.
+    // A root that cannot be read counts as missing.
   }
   return `The workspace \`${id}\` is missing: its root in nova.json is not a folder.`;
 }

@@ -1,16 +1,14 @@
 import { discordNow } from "../../../gateway/protocol/clock.ts";
+import { isRetryable } from "../../../gateway/protocol/errors.ts";
 import { idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../../gateway/send/change.ts";
-import { atomically } from "../../../host/database.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { MARKS } from "../../core/output/progress.ts";
-import { isPassing } from "../../core/messaging/notices.ts";
-import { scopeOf } from "../../core/access/admission.ts";
-import { Records } from "../../core/store/store.ts";
+import { STATE_EMOJI } from "../../api/messenger.ts";
+import type { Records } from "../../api/store.ts";
 import { previewIdOf } from "./preview.ts";
 import { readWaiting } from "./prompt.ts";
-import { letterOf, type Report } from "./report.ts";
-import { headingOf, type Means, Run } from "./run.ts";
+import { notificationOf, type TurnReport } from "./report.ts";
+import { headingOf, type RunDependencies, TurnRun } from "./run.ts";
 import type { Session } from "./sessions.ts";
 
 const AT_ONCE = { owner: 2, members: 1 };
@@ -20,7 +18,7 @@ const INTERRUPTED = "A restart interrupted this turn, and I will not run it agai
   "done. Send a message to go on.";
 
 /** Something that a session has been asked. It is kept until the owner is owed its answer. */
-export interface Turn {
+export interface StoredTurn {
   /** Without `text`, the ID of the message that asks it. */
   id: string;
   sessionId: string;
@@ -35,17 +33,17 @@ export interface Turn {
 }
 
 /** Decides when each coding turn runs. They are apart from Nova's own, so neither holds the other up. */
-export class Turns {
-  readonly #records: Records<Turn>;
+export class CodingTurns {
+  readonly #records: Records<StoredTurn>;
   /** By session. */
-  readonly #running = new Map<string, Run>();
+  readonly #running = new Map<string, TurnRun>();
 
-  constructor(private readonly means: Means) {
-    this.#records = new Records(means.nova, "coding_turns");
+  constructor(private readonly dependencies: RunDependencies) {
+    this.#records = dependencies.context.store.records("coding_turns");
   }
 
   /** Running or waiting, oldest first. */
-  all(sessionId?: string): Turn[] {
+  all(sessionId?: string): StoredTurn[] {
     return this.#records.all().filter((turn) => !sessionId || turn.sessionId === sessionId)
       .sort((one, other) => one.at - other.at);
   }
@@ -55,7 +53,7 @@ export class Turns {
   }
 
   /** Give the ID of the owner's message, or else the text. */
-  add(session: Session, asked: Pick<Turn, "channelId" | "guildId"> & Partial<Turn>): void {
+  add(session: Session, asked: Pick<StoredTurn, "channelId" | "guildId"> & Partial<StoredTurn>): void {
     // Only a message can be turned away: nobody could be told of a day's end, or a late answer, that was refused.
     if (asked.id && this.all(session.id).length > MAX_WAITING) {
       throw new UserError(
@@ -67,15 +65,15 @@ export class Turns {
     queueMicrotask(() => this.wake());
   }
 
-  /** Gives how many. */
-  stop(isMeant: (turn: Turn) => boolean, why = "Stopped."): number {
+  /** Stops the matching turns, and gives their number. */
+  stop(isMeant: (turn: StoredTurn) => boolean, why = "Stopped."): number {
     const turns = this.all().filter(isMeant);
     for (const turn of turns) {
       const run = this.#running.get(turn.sessionId);
       if (run?.turns.some(({ id }) => id === turn.id)) run.stop(why);
       else {
         this.#drop(turn);
-        if (!run) this.means.sessions.change(turn.sessionId, { outcome: "interrupted" });
+        if (!run) this.dependencies.sessions.change(turn.sessionId, { outcome: "interrupted" });
       }
     }
     return turns.length;
@@ -87,9 +85,9 @@ export class Turns {
     this.#running.get(session.id)?.stop("Changing course.");
   }
 
-  /** At a start. What had begun may have done anything, so only the owner can ask for it again. */
+  /** Reports the turns that a restart cut off. They may have done anything, so only the owner can ask again. */
   recover(): void {
-    const { sessions } = this.means;
+    const { sessions } = this.dependencies;
     for (
       const [id, [first, ...others]] of Map.groupBy(this.all().filter((one) => one.hasStarted), (one) => one.sessionId)
     ) {
@@ -101,18 +99,18 @@ export class Turns {
   }
 
   wake(): void {
-    const { nova, sessions, queue, listening, courier } = this.means;
-    if (nova.bot.signal.aborted) return;
+    const { context, sessions } = this.dependencies;
+    if (context.signal.aborted) return;
     for (const [id, turns] of Map.groupBy(this.all(), ({ sessionId }) => sessionId)) {
       const session = sessions.get(id);
-      const [first, ...others] = turns.filter(({ channelId, guildId }) => scopeOf(channelId, guildId, listening));
+      const [first, ...others] = turns.filter((turn) => context.scopes.of(turn));
       if (this.#running.has(id)) continue;
       if (!session) {
         for (const turn of turns) {
-          courier.write(`${turn.id} answer`, { channelId: turn.channelId, text: CLOSED });
+          context.messenger.notifications.add(`${turn.id} answer`, { channelId: turn.channelId, text: CLOSED });
           this.#drop(turn);
         }
-      } else if (first && this.#hasRoomFor(session) && !queue.isHeld(first.channelId)) {
+      } else if (first && this.#hasRoomFor(session) && !context.turns.isHeld(first.channelId)) {
         this.#run(session, [
           first,
           ...first.closesDay ? [] : others.filter(({ channelId }) => channelId === first.channelId),
@@ -121,7 +119,7 @@ export class Turns {
     }
     for (const turn of this.all()) {
       const isWaiting = !this.#running.get(turn.sessionId)?.turns.some(({ id }) => id === turn.id);
-      if (isWaiting && !turn.isMarked && !queue.isHeld(turn.channelId)) {
+      if (isWaiting && !turn.isMarked && !context.turns.isHeld(turn.channelId)) {
         this.#mark(this.#records.save({ ...turn, isMarked: true }), "PUT");
       }
     }
@@ -129,22 +127,24 @@ export class Turns {
 
   /** Members' turns are counted apart, so that the owner's never wait for them. */
   #hasRoomFor({ memberId }: Session): boolean {
-    const rivals = [...this.#running.keys()].filter((id) => !this.means.sessions.get(id)?.memberId === !memberId);
+    const rivals = [...this.#running.keys()].filter((id) =>
+      !this.dependencies.sessions.get(id)?.memberId === !memberId
+    );
     return rivals.length < AT_ONCE[memberId ? "members" : "owner"];
   }
 
-  async #run(stored: Session, turns: [Turn, ...Turn[]]): Promise<void> {
-    const { nova, sessions } = this.means;
+  async #run(stored: Session, turns: [StoredTurn, ...StoredTurn[]]): Promise<void> {
+    const { context, sessions } = this.dependencies;
     const [{ channelId, guildId }] = turns;
     const session = sessions.save({ ...stored, channelId, guildId });
-    const run = new Run(this.means, session, turns);
+    const run = new TurnRun(this.dependencies, session, turns);
     this.#running.set(session.id, run);
     const { timeoutMs } = sessions.plan;
     const late = `It did not finish within its ${Number((timeoutMs / 60_000).toFixed(1))} minutes, so I stopped it.`;
-    using _budget = nova.clock.at(run.startedAt + timeoutMs, () => run.isStopped || run.stop(late));
-    const messages = await readWaiting(turns, nova).catch((error: unknown) => ({ error }));
+    using _budget = context.clock.at(run.startedAt + timeoutMs, () => run.isStopped || run.stop(late));
+    const messages = await readWaiting(turns, context.discord.bot).catch((error: unknown) => ({ error }));
     // Discord is out of reach, so they wait for the next `wake`.
-    if ("error" in messages && (isPassing(messages.error) || nova.bot.signal.aborted) && !run.isStopped) {
+    if ("error" in messages && (isRetryable(messages.error) || context.signal.aborted) && !run.isStopped) {
       return void this.#running.delete(session.id);
     }
     if ("error" in messages) {
@@ -154,45 +154,51 @@ export class Turns {
     } else if (messages.length === 0 && turns.every(({ text }) => text === undefined)) {
       turns.forEach((turn) => this.#drop(turn));
     } else {
-      atomically(nova.database, () => turns.forEach((turn) => this.#records.save({ ...turn, hasStarted: true })));
+      context.store.transaction(() => turns.forEach((turn) => this.#records.save({ ...turn, hasStarted: true })));
       for (const turn of turns) if (turn.isMarked) this.#mark(turn, "DELETE");
       const report = await run.perform(messages);
-      if (nova.bot.signal.aborted) return;
+      if (context.signal.aborted) return;
       this.#finish(session, turns, report, report.isAnswer ? "completed" : run.isStopped ? "interrupted" : "failed");
     }
     this.#running.delete(session.id);
     this.wake();
   }
 
-  #finish(session: Session, turns: [Turn, ...Turn[]], report: Report, outcome: Session["outcome"]): void {
-    const { nova, sessions, courier } = this.means;
+  #finish(
+    session: Session,
+    turns: [StoredTurn, ...StoredTurn[]],
+    report: TurnReport,
+    outcome: Session["outcome"],
+  ): void {
+    const { context, sessions } = this.dependencies;
     const [{ id, closesDay, channelId, guildId }] = turns;
-    const text = nova.redact(report.text);
-    atomically(nova.database, () => {
+    const text = context.host.redact(report.text);
+    context.store.transaction(() => {
       for (const turn of turns) this.#records.delete(turn.id);
-      if (!guildId) nova.sources.add("project");
+      if (!guildId) context.conversations.exposeDirect("project");
       if (!closesDay) {
         sessions.change(session.id, { outcome });
-        return courier.write(
+        return context.messenger.notifications.add(
           `${id} answer`,
-          letterOf({ ...report, text, previewId: previewIdOf(nova, id) }, nova.ownerId),
+          notificationOf({ ...report, text, previewId: previewIdOf(context, id) }, context.owner.id),
         );
       }
       sessions.renew(session, idAt(discordNow()));
       const failure = `The notes of ${session.day} may not have been saved. ${text}`;
-      if (!report.isAnswer) courier.write(`${id} answer`, { channelId, text: failure });
+      if (!report.isAnswer) context.messenger.notifications.add(`${id} answer`, { channelId, text: failure });
     });
-    nova.log.info("coding turn ended", { channelId, outcome, ms: report.tookMs });
+    context.log.info("coding turn ended", { channelId, outcome, ms: report.tookMs });
   }
 
-  #drop(turn: Turn): void {
+  #drop(turn: StoredTurn): void {
     this.#records.delete(turn.id);
     if (turn.isMarked) this.#mark(turn, "DELETE");
   }
 
-  #mark({ id, channelId, text }: Turn, method: "PUT" | "DELETE"): void {
+  #mark({ id, channelId, text }: StoredTurn, method: "PUT" | "DELETE"): void {
     if (text === undefined) {
-      changeReaction(this.means.nova.bot.background, method, channelId, id, MARKS.waiting).catch(() => {});
+      changeReaction(this.dependencies.context.discord.bot.background, method, channelId, id, STATE_EMOJI.waiting)
+        .catch(() => {});
     }
   }
 }

@@ -1,21 +1,20 @@
 import persona from "../../../instructions/community/persona.md" with { type: "text" };
 import rules from "../../../instructions/community/rules.md" with { type: "text" };
+import { may, type Member, type Person } from "../../api/actor.ts";
 import type { Command } from "../../api/command.ts";
-import { commandsIn, commandsOf } from "../../core/commands/registry.ts";
-import type { Nova } from "../../core/environment.ts";
-import { may, type Person } from "../../api/actor.ts";
+import type { CommunityContext } from "./context.ts";
 
-/** From the same table and the same decision that let a command run. */
-export function commandsFor(nova: Nova, person: Person): Command[] {
-  return [...commandsIn(nova, person.guildId), ...commandsOf(nova, "own")].filter((command) => may(person, command));
+/** The slash commands that a person can use, by the same decision that lets a command run. */
+export function commandsFor({ commands }: CommunityContext, person: Person): Command[] {
+  return [...commands.inServer(person.guildId), ...commands.list("slash")].filter((command) => may(person, command));
 }
 
-/** A member's thread gets these in place of the owner's instructions. */
-export function briefingFor(nova: Nova, person: Person): string {
+/** What a member's model is told in place of the owner's instructions. */
+export function memberInstructions(context: CommunityContext, member: Member): string {
   return [
-    nova.community.of(person.guildId)?.persona || persona,
+    context.servers.settingsOf(member.guildId)?.persona || persona,
     rules,
     "You cannot run slash commands. This person can use these, and no others:",
-    commandsFor(nova, person).map(({ name, description }) => `/${name}: ${description}`).join("\n"),
+    commandsFor(context, member).map(({ name, description }) => `/${name}: ${description}`).join("\n"),
   ].map((text) => text.trim()).join("\n\n");
 }

@@ -2,60 +2,45 @@ import { Eraser } from "../../../archive/eraser.ts";
 import { ArchiveFile, withArchiveErrors } from "../../../archive/file.ts";
 import { ForgottenIds } from "../../../archive/forgotten.ts";
 import { HOUR_MS } from "../../../gateway/time/time.ts";
-import { atomically } from "../../../host/database.ts";
 import { archiveFolder } from "../../../host/folders.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { wake } from "../../core/runtime/parts.ts";
-import type { Nova } from "../../core/environment.ts";
-import { elevationsAskedBy } from "./elevate.ts";
-import { Knowledge } from "./knowledge.ts";
-import { Profiles } from "./profiles.ts";
-import type { ServerCommand } from "../../api/server_command.ts";
+import { principalOf } from "../../api/actor.ts";
 import { SlidingWindow } from "../../api/sliding_window.ts";
+import type { CommunityCommand, CommunityContext } from "./context.ts";
 
 const WHAT = "your notes, your conversations with me, your waiting proposals and any messages of yours in my archive";
 const WHAT_STAYS = "What is posted in Discord stays, and so do the moderators' records.";
-/** Each holds the listener up for a moment. */
-const ERASURES_AN_HOUR = 3;
-const erasures = new SlidingWindow(HOUR_MS);
+/** Erasing blocks the listener for a moment, so one person may not repeat it at will. */
+const MAX_ERASURES_PER_HOUR = 3;
 
-export const FORGET_ME: ServerCommand = {
-  name: "forget-me",
-  description: "Erase what Nova keeps about you, in every server",
-  level: "anyone",
-  options: [{ name: "confirm", description: "It cannot be undone", type: "Boolean" }],
-  async run(call) {
-    const { nova, person: { id, isOwner }, queue, given } = call;
-    const { database, community, inbox } = nova;
-    if (isOwner) {
-      throw new UserError("As my owner, use `discord-nova archive forget --user`, and `nova help` for the rest.");
-    }
-    if (given.confirm !== "true") {
-      return { text: `This erases ${WHAT}, for good. ${WHAT_STAYS} Use it with \`confirm: True\`.` };
-    }
+export function forgetMeCommand(): CommunityCommand {
+  const erasures = new SlidingWindow(HOUR_MS);
+  return {
+    name: "forget-me",
+    description: "Erase what Nova keeps about you, in every server",
+    level: "anyone",
+    options: [{ name: "confirm", description: "It cannot be undone", type: "Boolean" }],
+    async run({ context, actor: { id, kind }, given }) {
+      if (kind === "owner") {
+        throw new UserError("As my owner, use `discord-nova archive forget --user`, and `nova help` for the rest.");
+      }
+      if (given.confirm !== "true") {
+        return { text: `This erases ${WHAT}, for good. ${WHAT_STAYS} Use it with \`confirm: True\`.` };
+      }
+      if (!erasures.take(id, MAX_ERASURES_PER_HOUR)) {
+        throw new UserError("I have just done that. Try again in an hour.");
+      }
 
-    if (!erasures.take(id, ERASURES_AN_HOUR)) throw new UserError("I have just done that. Try again in an hour.");
-    for (const proposal of elevationsAskedBy(id, call)) call.approvals.decline(proposal.id);
-    queue.dismiss(id, () => true);
-    atomically(database, () => {
-      new Profiles(database).erase(id);
-      new Knowledge(database).forgetProposer(id);
-      inbox.forgetAsker(id);
-      database.prepare("DELETE FROM dashboard_sessions WHERE user_id = ?").run(id);
-      database.prepare("DELETE FROM conversation_settings WHERE key LIKE ?").run(`% ${id}`);
-      for (const guildId of community.guildIds) community.elevations.end(guildId, id);
-    });
-    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
-    wake(call);
-    await eraseFromArchive(nova, id);
-    return { text: `I have erased ${WHAT}. ${WHAT_STAYS}` };
-  },
-};
+      context.conversations.drop(({ actor }) => principalOf(actor).id === id);
+      context.store.eraseUser(id);
+      await eraseFromArchive(context, id);
+      return { text: `I have erased ${WHAT}. ${WHAT_STAYS}` };
+    },
+  };
+}
 
-async function eraseFromArchive(
-  { plan: { configuration: { settings, folders } }, log }: Nova,
-  userId: string,
-): Promise<void> {
+async function eraseFromArchive({ host, log }: CommunityContext, userId: string): Promise<void> {
+  const { settings, folders } = host.configuration;
   if (!settings.archive) return;
   try {
     const folder = archiveFolder(folders);

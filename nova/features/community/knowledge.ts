@@ -7,7 +7,7 @@ export const MAX_STEPS_LENGTH = 4000;
 const MAX_PROCEDURES = 500;
 const MAX_WAITING = 50;
 const MAX_WAITING_EACH = 5;
-/** So that "restarting" finds "restart". */
+/** Words are compared by this many first letters, so that "restarting" finds "restart". */
 const STEM_LENGTH = 5;
 
 export interface Procedure {
@@ -31,7 +31,7 @@ export class Knowledge {
     ).all(guildId) as unknown as Procedure[];
   }
 
-  /** The approved ones that share a word with the query, the best first. With no query, all of them. */
+  /** The approved procedures that share a word with the query, the best first. With no query, all of them. */
   search(guildId: string, query: string): Procedure[] {
     const approved = this.all(guildId).filter(({ isApproved }) => isApproved);
     const texts = approved.map((one) => ({
@@ -43,15 +43,14 @@ export class Knowledge {
     const wanted = stemsOf(query);
     for (const stem of wanted) {
       const having = texts.filter(({ all }) => all.has(stem));
-      // A word that few of them have says the most.
+      // A word counts for more the fewer procedures have it.
       for (const text of having) text.score += (text.title.has(stem) ? 3 : 1) / having.length;
     }
-    return texts.filter(({ score }) => score > 0 || wanted.size === 0).sort((a, b) => b.score - a.score).map((
-      { one },
-    ) => one);
+    const matches = texts.filter(({ score }) => score > 0 || wanted.size === 0);
+    return matches.sort((a, b) => b.score - a.score).map(({ one }) => one);
   }
 
-  /** Gives its number. The same proposal made twice is one. */
+  /** Stores a proposal and gives its number. A repeated proposal gets the number that it has already. */
   propose(guildId: string, { title, steps, channelId, proposerId }: Omit<Procedure, "id" | "isApproved">): number {
     if (!title || !steps || title.length > MAX_TITLE_LENGTH || steps.length > MAX_STEPS_LENGTH) {
       throw new UserError(
@@ -75,6 +74,7 @@ export class Knowledge {
     return Number(this.database.prepare(insert).run(guildId, title, steps, channelId, proposerId).lastInsertRowid);
   }
 
+  /** With a channel, the procedure is served only to those who can read that channel. */
   approve(id: number, channelId: string | null): void {
     this.database.prepare("UPDATE procedures SET is_approved = 1, channel_id = ? WHERE id = ?").run(channelId, id);
   }
@@ -82,19 +82,13 @@ export class Knowledge {
   remove(id: number): void {
     this.database.prepare("DELETE FROM procedures WHERE id = ?").run(id);
   }
-
-  /** What was approved is the server's by now, and only loses their name. */
-  forgetProposer(userId: string): void {
-    this.database.prepare("DELETE FROM procedures WHERE proposer_id = ? AND NOT is_approved").run(userId);
-    this.database.prepare("UPDATE procedures SET proposer_id = NULL WHERE proposer_id = ?").run(userId);
-  }
 }
 
 function stemsOf(text: string): Set<string> {
   return new Set(tokenise(text).split(" ").filter(Boolean).map((word) => word.slice(0, STEM_LENGTH)));
 }
 
-/** Those that belong to no channel, or to one that passes the test. */
+/** The procedures that belong to no channel, or to one that `canRead` accepts. */
 export async function readable(
   procedures: Procedure[],
   canRead: (channelId: string) => Promise<boolean>,

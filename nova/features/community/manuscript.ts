@@ -1,37 +1,36 @@
 import { timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { wallClock } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { withPaste } from "../../core/chat/background.ts";
-import type { Request } from "../../api/turns.ts";
-import { type Nova, ownersZone } from "../../core/environment.ts";
-import type { ServerCommand } from "../../api/server_command.ts";
+import { withPaste } from "../../api/messages.ts";
+import { messagesOf, type TurnRequest } from "../../api/turns.ts";
+import type { CommunityCommand, CommunityContext } from "./context.ts";
 
-/** It has to fit in one upload. */
+/** The manuscript has to fit in one upload. */
 const MAX_BYTES = 8_000_000;
 
-/** What the owner has said to Nova, word for word, while they have it on. */
+/** What the owner has said to Nova, word for word, while `/manuscript` is on. */
 export class Manuscript {
-  constructor(private readonly nova: Nova) {}
+  constructor(private readonly context: CommunityContext) {}
 
   get isOn(): boolean {
-    return this.nova.database.prepare("SELECT 1 FROM manuscripts WHERE owner_id = ?").get(this.nova.ownerId) !==
-      undefined;
+    const { store: { database }, owner } = this.context;
+    return database.prepare("SELECT 1 FROM manuscripts WHERE owner_id = ?").get(owner.id) !== undefined;
   }
 
-  /** A message that is taken again, or edited, is kept once, as it last was. */
-  async keep({ asker, again, messages }: Request): Promise<void> {
-    const { database, ownerId, bot, plan: { configuration } } = this.nova;
-    // With a note, the words may be Nova's own.
-    if (asker || again?.note || !this.isOn || this.#bytes() > MAX_BYTES) return;
-    const whole = await Promise.all(messages.map((message) => withPaste(message, configuration.apiUrl, bot.signal)));
+  /** Stores the owner's messages in a request. One that is retried or edited is kept once, as it last was. */
+  async keep(request: TurnRequest): Promise<void> {
+    const { store: { database }, owner: { id: ownerId }, host: { configuration }, signal } = this.context;
+    // A request with a note comes from a command, so its words may be Nova's own.
+    if (request.actor.kind !== "owner" || request.note || !this.isOn || this.#bytes() > MAX_BYTES) return;
+    const whole = await Promise.all(messagesOf(request).map((one) => withPaste(one, configuration.apiUrl, signal)));
     for (const { id, content } of whole.filter(({ author, content }) => author.id === ownerId && content)) {
       database.prepare("INSERT OR REPLACE INTO manuscript_entries VALUES (?, ?, ?)").run(id, ownerId, content);
     }
   }
 
-  commands(): ServerCommand[] {
-    const { database, ownerId } = this.nova;
-    const running = (sql: string, text: string) => () => {
+  commands(): CommunityCommand[] {
+    const { store: { database }, owner: { id: ownerId } } = this.context;
+    const runSql = (sql: string, text: string) => () => {
       database.prepare(sql).run(ownerId);
       return { text };
     };
@@ -39,7 +38,7 @@ export class Manuscript {
       {
         name: "manuscript on",
         description: "Keep what you write to Nova, word for word",
-        run: running(
+        run: runSql(
           "INSERT OR IGNORE INTO manuscripts VALUES (?)",
           "From now on I keep what you write to me, here and in our DM.",
         ),
@@ -47,7 +46,7 @@ export class Manuscript {
       {
         name: "manuscript off",
         description: "Keep no more of it",
-        run: running(
+        run: runSql(
           "DELETE FROM manuscripts WHERE owner_id = ?",
           "I keep no more. What I have stays until you clear it.",
         ),
@@ -55,9 +54,9 @@ export class Manuscript {
       {
         name: "manuscript download",
         description: "Send it to your DM as a file",
-        run: ({ courier, id }) => {
+        run: ({ id }) => {
           const full = this.#bytes() > MAX_BYTES ? " It is full, so I keep no more until you clear it." : "";
-          courier.write(`${id} manuscript`, {
+          this.context.messenger.notifications.add(`${id} manuscript`, {
             text: `Your manuscript.${full}`,
             file: { name: "manuscript.txt", text: this.#text() },
           });
@@ -70,19 +69,20 @@ export class Manuscript {
         options: [{ name: "confirm", description: "It cannot be undone", type: "Boolean" }],
         run: ({ given }) =>
           given.confirm === "true"
-            ? running("DELETE FROM manuscript_entries WHERE owner_id = ?", "Cleared.")()
+            ? runSql("DELETE FROM manuscript_entries WHERE owner_id = ?", "Cleared.")()
             : { text: "That cannot be undone. Download it first, then use `confirm: True`." },
       },
     ];
   }
 
   #bytes(): number {
+    // Each entry also takes a line for its date.
     const sql = "SELECT total(octet_length(words) + 24) AS bytes FROM manuscript_entries WHERE owner_id = ?";
-    return Number(this.nova.database.prepare(sql).get(this.nova.ownerId)?.bytes);
+    return Number(this.context.store.database.prepare(sql).get(this.context.owner.id)?.bytes);
   }
 
   #text(): string {
-    const { database, ownerId } = this.nova;
+    const { store: { database }, owner: { id: ownerId } } = this.context;
     const rows = database.prepare(
       "SELECT * FROM manuscript_entries WHERE owner_id = ? ORDER BY CAST(message_id AS INTEGER)",
     ).all(ownerId);
@@ -90,7 +90,7 @@ export class Manuscript {
       throw new UserError(`It is empty${this.isOn ? "" : ", and off. `/manuscript on` starts it"}.`);
     }
     return rows.map(({ message_id, words }) => {
-      const { date, time } = wallClock(timeOf(`${message_id}`), ownersZone(this.nova));
+      const { date, time } = wallClock(timeOf(`${message_id}`), this.context.host.timeZone);
       return `[${date} ${time}]\n${words}\n`;
     }).join("\n");
   }

@@ -4,7 +4,7 @@ import { isText } from "../../../gateway/protocol/channel.ts";
 import { compose } from "../../../gateway/send/compose.ts";
 import { createThread } from "../../../gateway/send/thread_changes.ts";
 import { wholeCharacters } from "../../../mcp/results/size.ts";
-import type { Request } from "../../api/turns.ts";
+import type { IncomingMessage } from "../../api/messages.ts";
 
 const MAX_KEPT = 5000;
 
@@ -23,17 +23,16 @@ export class RequestThreads {
     return this.#ids.has(channelId);
   }
 
-  /** Gives the request as it stands in its new thread, or `undefined` where there can be none. */
-  async open(bot: Bot, request: Request): Promise<Request | undefined> {
-    const { id, channelId, messages: [message], again } = request;
+  /** Opens a thread on a request's message and gives its ID, or `undefined` in a channel that cannot have one. */
+  async open(bot: Bot, { id, channel_id: channelId, content }: IncomingMessage): Promise<string | undefined> {
     const channel = await bot.cached.channel(channelId);
     if (!isText(channel)) return undefined;
-    const words = message?.content.replace(/<[@#][!&]?\d+>/g, "").replace(/\s+/g, " ").trim();
-    // The parts are only for the check that Nova may write in it.
+    const words = content.replace(/<[@#][!&]?\d+>/g, "").replace(/\s+/g, " ").trim();
+    // The parts are never sent: `createThread` uses them to check that Nova may write in the thread.
     const [name, parts] = [wholeCharacters(words || "Nova", 0, 90), compose({ content: "…" })];
     const thread = await createThread(bot, channel, { name, messageId: id, parts });
     this.database.prepare("INSERT OR IGNORE INTO request_threads VALUES (?)").run(thread.id);
     this.#ids.add(thread.id);
-    return { ...request, channelId: thread.id, again: { ...again, messageIds: [id], from: channelId } };
+    return thread.id;
   }
 }

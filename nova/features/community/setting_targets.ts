@@ -7,13 +7,14 @@ import { missingFrom, type Permission, permissionsOf } from "../../../gateway/pr
 import { neededToSend } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { isAtLeast } from "../../api/actor.ts";
-import type { ServerCall } from "../../api/server_command.ts";
+import { MEMBERSHIP } from "../../api/membership.ts";
+import type { CommunityCall } from "./context.ts";
 
-/** One that is hidden from them is not found. */
+/** The ID of the channel that a person has named for a setting. A channel that is hidden from them is not found. */
 export async function channelFor(
   written: string,
   isPostedIn: boolean,
-  { nova: { bot }, guildId, person }: ServerCall,
+  { context: { discord: { bot } }, guildId, actor }: CommunityCall,
 ): Promise<string> {
   const [guild, channels, threads] = await Promise.all([
     bot.server(guildId),
@@ -22,8 +23,8 @@ export async function channelFor(
   ]);
   const has = (channel: Channel, needed: Permission[]): boolean => {
     const governing = isThread(channel) ? channels.find(({ id }) => id === channel.parent_id) : channel;
-    const held = governing ? permissionsOf({ user: person, roles: person.roles }, guild, governing) : 0n;
-    return person.isOwner || missingFrom(held, needed).length === 0;
+    const held = governing ? permissionsOf({ user: actor, roles: actor.roles }, guild, governing) : 0n;
+    return actor.kind === "owner" || missingFrom(held, needed).length === 0;
   };
   const wanted = idIn(written, "#") ?? parseLink(written)?.channelId;
   const matches = wanted
@@ -37,19 +38,20 @@ export async function channelFor(
   return channel.id;
 }
 
+/** The ID of the role that a person has named for a setting. */
 export async function roleFor(
   written: string,
   isHandedOut: boolean,
-  { nova: { bot, community }, guildId, person }: ServerCall,
+  { context: { discord: { bot }, services }, guildId, actor }: CommunityCall,
 ): Promise<string> {
   const guild = await bot.server(guildId);
   const role = findRole(guild.roles, written);
   if (!isHandedOut) return role.id;
-  const [member, newcomer] = [{ roles: person.roles, user: person }, { roles: [role.id], user: { id: "" } }];
+  const [member, newcomer] = [{ roles: actor.roles, user: actor }, { roles: [role.id], user: { id: "" } }];
   if (!outranks({ guild, member }, role)) {
     throw new UserError("That role is not below your own highest, so you cannot have it handed out.");
   }
-  if (isAtLeast(community.personOf(guildId, newcomer)?.level ?? "anyone", "moderator")) {
+  if (isAtLeast(services.get(MEMBERSHIP)?.personOf(guildId, newcomer)?.level ?? "anyone", "moderator")) {
     throw new UserError("That role would make every newcomer a moderator.");
   }
   const givesMore = [undefined, ...await bot.channels(guildId)].some((channel) =>

@@ -1,34 +1,37 @@
-import { type ServerSettings, serverSettingsSchema } from "../../../host/community_settings.ts";
+import * as z from "zod/mini";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten } from "../../../mcp/results/size.ts";
-import type { Option } from "../../api/command.ts";
+import type { Person } from "../../api/actor.ts";
+import type { CommandOption, Reply } from "../../api/command.ts";
+import type { FeatureContext } from "../../api/context.ts";
 import { inCode, nearest } from "../../api/nearest.ts";
 import { resolverOf } from "../../api/place_options.ts";
-import { plain } from "../../core/chat/step_words.ts";
-import type { Nova } from "../../core/environment.ts";
-import type { Person } from "../../api/actor.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { withLines } from "../../api/server_command.ts";
+import { type KeyTraits, traitsOf } from "../../api/server_keys.ts";
+import type { CommunityCall, CommunityCommand, CommunityContext } from "./context.ts";
+import { SERVER_KEYS } from "./manifest.ts";
 import { channelFor, roleFor } from "./setting_targets.ts";
-import { type ServerCall, type ServerCommand, withLines } from "../../api/server_command.ts";
 
-type Key = keyof ServerSettings;
-
-const KEYS = Object.keys(serverSettingsSchema.shape) as Key[];
-/** They decide what the owner pays, or whom the owner's machine trusts. */
-const OWNERS_KEYS: Key[] = ["requestsPerMinute", "requestsPerDay", "elevationMinutes"];
-/** With these, someone who may only manage the server could have Nova do what they may not. */
-const POWERFUL_KEYS: Key[] = ["moderatorRoles", "adminRoles", "joinRole", "spamAction"];
 const MAX_ADDED = 50;
-const DEFAULTS = serverSettingsSchema.parse({});
-const KEY_OPTION: Option = { name: "setting", description: "Which one", required: true, suggest: () => KEYS };
+const SIGILS = { user: "@", role: "@&", channel: "#" };
+const KEY_OPTION: CommandOption = {
+  name: "setting",
+  description: "Which one",
+  required: true,
+  suggest: ({ context }) => keysOf(context),
+};
 
-export const SETTINGS_COMMANDS: ServerCommand[] = [
+/** These commands serve the server settings of every feature, by each key's schema and traits. */
+export const SETTINGS_COMMANDS: CommunityCommand[] = [
   {
     name: "community show",
     description: "Show this server's settings",
     level: "moderator",
-    run({ settings, guildId, nova }) {
-      const changes = nova.community.changesOf(guildId);
-      return { text: KEYS.map((key) => `- ${lineOf(key, settings)}${key in changes ? " (changed)" : ""}`).join("\n") };
+    run(call) {
+      const changes = call.context.servers.changesOf(call.guildId);
+      const lines = keysOf(call.context).map((key) => `- ${lineOf(key, call)}${key in changes ? " (changed)" : ""}`);
+      return { text: lines.join("\n") };
     },
   },
   {
@@ -50,43 +53,52 @@ export const SETTINGS_COMMANDS: ServerCommand[] = [
   },
 ];
 
-function change({ nova: { community }, guildId, settings }: ServerCall, key: Key, value: unknown): { text: string } {
-  community.change(guildId, { [key]: value });
-  return { text: lineOf(key, community.of(guildId) ?? settings) };
+/** Why an admin may not change a setting, if they may not. */
+export function whyFixed(key: string, person: Person, { servers, settings }: CommunityContext): string | undefined {
+  if (person.kind === "owner") return undefined;
+  const { changedBy } = traitsOf(servers.schema.shape[key]);
+  // A server with no back end of its own would be choosing among the owner's models.
+  if (changedBy === "owner" || (key === "model" && !settings.models[person.guildId])) {
+    return `Only Nova's owner can change \`${key}\`.`;
+  }
+  const isTooPowerful = changedBy === "administrator" && person.staffPermissions !== "all";
+  return isTooPowerful ? `Changing \`${key}\` takes Administrator, or one of \`adminRoles\`.` : undefined;
 }
 
-function readKey({ given: { setting = "" }, person, nova }: ServerCall): Key {
-  const key = KEYS.find((one) => one.toLowerCase() === setting.toLowerCase().replace(/[\s_-]/g, ""));
-  if (!key) throw new UserError(`There is no such setting. The nearest are ${inCode(nearest(setting, KEYS, 3))}.`);
-  const why = whyFixed(key, person, nova);
+/** What goes before the ID in a mention of what a setting names. Undefined if the setting holds no IDs. */
+export function sigilOf(key: string, { servers }: Pick<FeatureContext, "servers">): string | undefined {
+  const { names } = traitsOf(servers.schema.shape[key]);
+  return names && SIGILS[names];
+}
+
+function keysOf({ servers }: FeatureContext): string[] {
+  // The keys about chat come first, and then the other features'.
+  return Object.keys({ ...SERVER_KEYS, ...servers.schema.shape });
+}
+
+/** A setting's current value, whichever feature it belongs to. */
+function valueOf(key: string, { context, guildId }: CommunityCall): unknown {
+  return Reflect.get(context.servers.settingsOf(guildId) ?? {}, key);
+}
+
+function change(call: CommunityCall, key: string, value: unknown): Reply {
+  call.context.servers.change(call.guildId, { [key]: value });
+  return { text: lineOf(key, call) };
+}
+
+function readKey({ given: { setting = "" }, actor, context }: CommunityCall): string {
+  const keys = keysOf(context);
+  const key = keys.find((one) => one.toLowerCase() === setting.toLowerCase().replace(/[\s_-]/g, ""));
+  if (!key) throw new UserError(`There is no such setting. The nearest are ${inCode(nearest(setting, keys, 3))}.`);
+  const why = whyFixed(key, actor, context);
   if (why) throw new UserError(why);
   return key;
 }
 
-/** Why an admin may not change it, if they may not. */
-export function whyFixed(key: Key, { isOwner, guildId, staffPermissions }: Person, { plan }: Nova): string | undefined {
-  if (isOwner) return undefined;
-  if (OWNERS_KEYS.includes(key) || (key === "model" && !plan.agents.servers[guildId])) {
-    return `Only Nova's owner can change \`${key}\`.`;
-  }
-  const isTooPowerful = POWERFUL_KEYS.includes(key) && staffPermissions !== "all";
-  return isTooPowerful ? `Changing \`${key}\` takes Administrator, or one of \`adminRoles\`.` : undefined;
-}
-
-/** The sigil of the mentions that a setting's IDs stand for. */
-export function sigilOf(key: Key): string | undefined {
-  return /Roles?$/.test(key)
-    ? "@&"
-    : /(alwaysOnChannels|Channel)$/.test(key)
-    ? "#"
-    : /Users$|^bots$/.test(key)
-    ? "@"
-    : undefined;
-}
-
-async function readValue(key: Key, call: ServerCall): Promise<unknown> {
+/** Reads the typed value as the type of the setting's default. What does not fit is left for the schema to refuse. */
+async function readValue(key: string, call: CommunityCall): Promise<unknown> {
   const { value = "" } = call.given;
-  const usual = DEFAULTS[key];
+  const usual = z.parse(call.context.servers.schema, {})[key];
   if (typeof usual === "number") {
     return /^(0|off|none)$/i.test(value) ? 0 : Number(value.replace(/,(?=\d{3}\b)/g, "")) || value;
   }
@@ -95,31 +107,31 @@ async function readValue(key: Key, call: ServerCall): Promise<unknown> {
   }
   if (typeof usual === "string") return value.toLowerCase();
   if (/^none$/i.test(value)) return null;
-  const sigil = sigilOf(key);
-  if (!Array.isArray(usual)) return sigil ? idOf(sigil, value, key, call) : withLines(value, call);
+  const traits = traitsOf(call.context.servers.schema.shape[key]);
+  if (!Array.isArray(usual)) return traits.names ? idOf(value, traits, call) : withLines(value, call);
+  // The dashboard, whose calls have no channel, gives a list one item a line.
+  if (!traits.names) return [...new Set(itemsOf(value, call.channelId ? /[,，]/ : /\n/))];
+
   // Discord puts a space, not a comma, after a mention.
-  const items = value.split(sigil ? /,|(?<=>|\d{17})\s+|(?<=>)(?=<)/ : call.channelId ? /[,，]/ : "\n").map((item) =>
-    item.trim()
-  ).filter(
-    Boolean,
-  );
-  if (!sigil) return [...new Set(items)];
-  const held: unknown[] = [call.settings[key]].flat();
+  const items = itemsOf(value, /,|(?<=>|\d{17})\s+|(?<=>)(?=<)/);
+  const held = [valueOf(key, call)].flat();
   const [kept, added] = [items.filter((item) => held.includes(item)), items.filter((item) => !held.includes(item))];
-  // Each may cost a request.
+  // Looking up each new item may cost a request.
   if (added.length > MAX_ADDED) throw new UserError(`Add up to ${MAX_ADDED} at a time.`);
-  return [...new Set([...kept, ...await Promise.all(added.map((item) => idOf(sigil, item, key, call)))])];
+  return [...new Set([...kept, ...await Promise.all(added.map((item) => idOf(item, traits, call)))])];
 }
 
-async function idOf(sigil: string, written: string, key: Key, call: ServerCall): Promise<string> {
-  if (sigil === "@") return (await resolverOf(call.nova, call.person.id).userIds([written], call.guildId)).join();
-  return sigil === "#"
-    ? channelFor(written, key !== "alwaysOnChannels", call)
-    : roleFor(written, key === "joinRole", call);
+function itemsOf(list: string, separator: RegExp): string[] {
+  return list.split(separator).map((item) => item.trim()).filter(Boolean);
 }
 
-function lineOf(key: Key, settings: ServerSettings): string {
-  const sigil = sigilOf(key);
-  const values = [settings[key] ?? []].flat().map((value) => sigil ? `<${sigil}${value}>` : plain(`${value}`, 200));
+async function idOf(written: string, { names, isActedOn = false }: KeyTraits, call: CommunityCall): Promise<string> {
+  if (names === "user") return (await resolverOf(call.context, call.actor.id).userIds([written], call.guildId)).join();
+  return names === "channel" ? channelFor(written, isActedOn, call) : roleFor(written, isActedOn, call);
+}
+
+function lineOf(key: string, call: CommunityCall): string {
+  const sigil = sigilOf(key, call.context);
+  const values = [valueOf(key, call) ?? []].flat().map((value) => sigil ? `<${sigil}${value}>` : plainText(value, 200));
   return `\`${key}\`: ${shorten(values.join(", "), 600) || "none"}`;
 }

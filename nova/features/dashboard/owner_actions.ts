@@ -1,54 +1,59 @@
 import { scopeSchema } from "../../../host/listener/scope.ts";
 import { validate } from "../../../host/validate.ts";
+import { type FormAction, HttpError } from "../../api/dashboard.ts";
 import { resolverOf } from "../../api/place_options.ts";
-import { commandsOf } from "../../core/commands/registry.ts";
-import { asOwnersText } from "./places.ts";
-import { type Action, give, Refusal } from "../../api/dashboard.ts";
+import { runCommand } from "../../api/views/commands.ts";
+import { asOwnersText } from "../../api/views/owner_text.ts";
 
-/** For the answer to leave before the listener does. */
-const PARTING_MS = 100;
+/** How long a stop or a restart waits, so that the HTTP response is sent first. */
+const RESPONSE_DELAY_MS = 100;
 
-export const OWNER_ACTIONS: Action[] = [
+export const OWNER_ACTIONS: FormAction[] = [
   {
     path: "/commands/:name",
-    async run({ channelId: named, value = "", ...fields }, visit) {
-      const { nova, params } = visit;
-      // A session must not be able to renew itself.
-      const command = commandsOf(nova).find(({ name }) => name === params.name && name !== "dashboard");
-      if (!command) throw new Refusal(404, "There is no such command.");
-      const channelId = named || await nova.directChannelId();
-      const { guild_id: guildId } = await nova.bot.cached.channel(channelId);
-      const { text, failed, data } = await give(command, { channelId, guildId, value, fields }, visit);
-      return { ok: !failed, text: await asOwnersText(nova, text), data };
+    async run({ channelId: named, value = "", ...fields }, { context, params }) {
+      // The `dashboard` command gives a sign-in link, with which a stolen session could renew itself.
+      const command = context.commands.list().find(({ name }) => name === params.name && name !== "dashboard");
+      if (!command) throw new HttpError(404, "There is no such command.");
+      const channelId = named || await context.owner.directChannelId();
+      const { guild_id: guildId } = await context.discord.bot.cached.channel(channelId);
+      const { text, failed, data } = await runCommand(context, command, {
+        actor: context.owner,
+        channelId,
+        guildId,
+        value,
+        fields,
+      });
+      return { ok: !failed, text: await asOwnersText(context, text), data };
     },
   },
   {
     path: "/scopes/start",
-    async run({ place = "", mode }, { nova, listening }) {
+    async run({ place = "", mode }, { context }) {
       const { channelId } = place === "dms" || place === "servers"
         ? { channelId: place }
-        : await resolverOf(nova).channel(place);
-      // The pace that this listener was started with goes for the new scope too.
-      const { batchWindowMs, cooldownMs, maxRepliesPerMinute } = listening.scopes[0] ?? {};
+        : await resolverOf(context).channel(place);
+      // The new scope gets the pacing that this listener was started with.
+      const { batchWindowMs, cooldownMs, maxRepliesPerMinute } = context.scopes.all[0] ?? {};
       const scope = { batchWindowMs, cooldownMs, maxRepliesPerMinute, place: channelId, mode: mode || undefined };
-      await nova.processes.startScope(validate(scopeSchema, scope, "That scope"));
+      await context.listener.startScope(validate(scopeSchema, scope, "That scope"));
       return { ok: true, text: "Listening." };
     },
   },
   {
     path: "/scopes/stop",
-    async run({ place = "" }, { nova: { processes, clock }, listening: { scopes } }) {
-      const isLast = scopes.every((scope) => scope.place === place);
-      if (isLast) clock.after(PARTING_MS, () => processes.stopScope(place).catch(() => {}));
-      else await processes.stopScope(place);
+    async run({ place = "" }, { context: { listener, clock, scopes } }) {
+      const isLast = scopes.all.every((scope) => scope.place === place);
+      if (isLast) clock.after(RESPONSE_DELAY_MS, () => listener.stopScope(place).catch(() => {}));
+      else await listener.stopScope(place);
       return { ok: true, text: isLast ? "Nova is stopping." : "Stopped." };
     },
   },
   {
     path: "/restart",
-    run(_form, { nova }) {
-      nova.clock.after(PARTING_MS, () => nova.processes.restart().catch(() => {}));
-      return Promise.resolve({ ok: true, text: "Restarting." });
+    run(_form, { context }) {
+      context.clock.after(RESPONSE_DELAY_MS, () => context.listener.restart().catch(() => {}));
+      return { ok: true, text: "Restarting." };
     },
   },
 ];

@@ -2,24 +2,24 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
-import type { DashboardPlan } from "../../../host/listener/dashboard_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { may } from "../../api/actor.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
+import type { FeatureContext } from "../../api/context.ts";
+import { HttpError, type Page } from "../../api/dashboard.ts";
 import script from "./assets/page.js" with { type: "text" };
 import styles from "./assets/style.css" with { type: "text" };
-import { readForm } from "./form.ts";
-import { type Page, Refusal, type ServerVisit, type Visit } from "../../api/dashboard.ts";
-import { ACTIONS, PAGES } from "./routes.ts";
+import { BarePage, html, Layout } from "./layout.tsx";
+import type { DashboardPlan } from "./plan.ts";
+import { readForm } from "./read_form.ts";
 import type { Sessions } from "./sessions.ts";
-import { Door } from "./sign_in.tsx";
-import { serversOf, standingOf } from "./standing.ts";
-import { Bare, html, Layout } from "./views/layout.tsx";
+import { SignIn } from "./sign_in.tsx";
+import { type AdmittedRequest, collectSite } from "./site.tsx";
+import { personIn, serversOf } from "./staff_access.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
 const SELF = ["'self'"];
 const NONE = ["'none'"];
-const POLICY = {
+const CONTENT_SECURITY_POLICY = {
   defaultSrc: NONE,
   scriptSrc: SELF,
   styleSrc: SELF,
@@ -37,110 +37,111 @@ const ASSETS = {
   "/icon.svg": [ICON, "image/svg+xml"],
 };
 
-/** It stops when the listener does. */
-export function serve(parts: Parts, plan: DashboardPlan, sessions: Sessions): Deno.HttpServer {
-  const { nova } = parts;
-  const door = new Door(nova, plan, sessions);
-  const { redact } = nova;
+/** Serves every feature's routes until the listener stops. Hono's own `Context` is called `http` in this folder. */
+export async function serve(context: FeatureContext<DashboardPlan>, sessions: Sessions): Promise<Deno.HttpServer> {
+  const { settings: plan, host: { redact }, owner, log, signal } = context;
+  const { pages, actions } = await collectSite(context);
+  const signIn = new SignIn(context, sessions);
   const hosts = plan.origins.map((origin) => new URL(origin).host);
   const app = new Hono();
 
   /** The one place where a route's level is checked. */
-  const admit = async (context: Context, { level }: Pick<Page, "level">): Promise<Visit | ServerVisit> => {
-    const userId = door.userOf(context);
-    if (!userId) throw new Refusal(401, "Sign in first.");
-    const visit = { ...parts, userId, params: context.req.param(), query: context.req.query() };
-    const { guildId = "" } = visit.params;
-    const person = level && await standingOf(nova, guildId, userId);
-    if (person && may(person, { level })) return { ...visit, person, guildId };
-    if (!level && userId === nova.ownerId) return visit;
-    throw new Refusal(403, `That is only for ${level ? `that server's ${level}s` : "Nova's owner"}.`);
+  const admit = async (http: Context, { level }: Pick<Page, "level">): Promise<AdmittedRequest> => {
+    const userId = signIn.userOf(http);
+    if (!userId) throw new HttpError(401, "Sign in first.");
+    const request = { userId, params: http.req.param(), query: http.req.query() };
+    const { guildId = "" } = request.params;
+    const person = level && await personIn(context, guildId, userId);
+    if (person && may(person, { level })) return { ...request, person, guildId };
+    if (!level && userId === owner.id) return request;
+    throw new HttpError(403, `That is only for ${level ? `that server's ${level}s` : "Nova's owner"}.`);
   };
 
   app.use(
-    secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false, referrerPolicy: "same-origin" }),
+    secureHeaders({
+      contentSecurityPolicy: CONTENT_SECURITY_POLICY,
+      strictTransportSecurity: false,
+      referrerPolicy: "same-origin",
+    }),
   );
-  app.use(async (context, next) => {
-    const { req: { method } } = context;
-    // Against a page of another site, whether it posts here or has its own name resolve to this machine.
-    if (!hosts.includes(context.req.header("Host") ?? "")) {
-      return context.text("Set dashboard.publicUrl to this address.", 421);
+  app.use(async (http, next) => {
+    const { req: { method } } = http;
+    // The Host check stops DNS rebinding, and the Origin check stops another site's page from posting here.
+    if (!hosts.includes(http.req.header("Host") ?? "")) {
+      return http.text("Set dashboard.publicUrl to this address.", 421);
     }
-    if (method !== "GET" && method !== "HEAD" && !plan.origins.includes(context.req.header("Origin") ?? "")) {
-      throw new Refusal(403, "That did not come from this dashboard.");
+    if (method !== "GET" && method !== "HEAD" && !plan.origins.includes(http.req.header("Origin") ?? "")) {
+      throw new HttpError(403, "That did not come from this dashboard.");
     }
-    context.header("Cache-Control", "no-store");
+    http.header("Cache-Control", "no-store");
     await next();
   });
   app.use(
     bodyLimit({
       maxSize: MAX_BODY_BYTES,
-      onError: (context) => context.json({ ok: false, text: "That is too long." }, 413),
+      onError: (http) => http.json({ ok: false, text: "That is too long." }, 413),
     }),
   );
 
   for (const [path, [body = "", type]] of Object.entries(ASSETS)) {
-    app.get(path, (context) => context.body(body, 200, { "Content-Type": `${type}; charset=utf-8` }));
+    app.get(path, (http) => http.body(body, 200, { "Content-Type": `${type}; charset=utf-8` }));
   }
-  door.addRoutes(app);
+  signIn.addRoutes(app);
   // Someone who is not the owner starts at their own server.
-  app.get("/", async (context, next) => {
-    const userId = door.userOf(context);
-    const [first] = userId && userId !== nova.ownerId ? await serversOf(nova, userId) : [];
-    return first ? context.redirect(`/servers/${first.id}`) : next();
+  app.get("/", async (http, next) => {
+    const userId = signIn.userOf(http);
+    const [first] = userId && userId !== owner.id ? await serversOf(context, userId) : [];
+    return first ? http.redirect(`/servers/${first.id}`) : next();
   });
-  for (const page of PAGES) {
-    app.get(`/api${page.path === "/" ? "/overview" : page.path}`, async (context) => {
-      const json = JSON.stringify(await page.load(await admit(context, page)));
-      return context.body(redact(json), 200, { "Content-Type": "application/json" });
+  for (const page of pages) {
+    app.get(`/api${page.path === "/" ? "/overview" : page.path}`, async (http) => {
+      const { data } = await page.load(await admit(http, page));
+      return http.body(redact(JSON.stringify(data)), 200, { "Content-Type": "application/json" });
     });
-    app.get(page.path, async (context) => {
-      const visit = await admit(context, page);
-      const [data, servers] = await Promise.all([page.load(visit), serversOf(nova, visit.userId)]);
-      const whole = (
-        <Layout title={page.title} path={context.req.path} visit={visit} servers={servers}>
-          {page.view(data, visit)}
-        </Layout>
-      );
-      return context.html(redact(await html(whole)));
+    app.get(page.path, async (http) => {
+      const request = await admit(http, page);
+      const [{ view }, servers] = await Promise.all([page.load(request), serversOf(context, request.userId)]);
+      const menu = { pages, servers, isOwner: request.userId === owner.id, guildId: request.params.guildId };
+      return http.html(redact(await html(<Layout title={page.title} path={http.req.path} {...menu}>{view()}</Layout>)));
     });
   }
-  for (const action of ACTIONS) {
-    app.post(`/api${action.path}`, async (context) => {
-      const visit = await admit(context, action);
-      const outcome = await action.run(await readForm(context), visit);
-      return context.json({ ...outcome, text: redact(outcome.text) }, outcome.ok ? 200 : 400);
+  for (const { action, context } of actions) {
+    app.post(`/api${action.path}`, async (http) => {
+      const request = await admit(http, action);
+      const outcome = await action.run(await readForm(http), { ...request, context });
+      return http.json({ ...outcome, text: redact(outcome.text) }, outcome.ok ? 200 : 400);
     });
   }
-  app.all("*", (context) => {
-    throw door.userOf(context) ? new Refusal(404, "There is no such page.") : new Refusal(401, "Sign in first.");
+  app.all("*", (http) => {
+    throw signIn.userOf(http) ? new HttpError(404, "There is no such page.") : new HttpError(401, "Sign in first.");
   });
 
-  app.onError(async (error, context) => {
-    const isExpected = error instanceof Refusal || error instanceof UserError;
-    if (!isExpected) nova.log.error("dashboard failed", { path: context.req.path, kind: error.name });
-    const status = error instanceof Refusal
+  app.onError(async (error, http) => {
+    const isExpected = error instanceof HttpError || error instanceof UserError;
+    if (!isExpected) log.error("dashboard failed", { path: http.req.path, kind: error.name });
+    const status = error instanceof HttpError
       ? error.status
       : !isExpected
       ? 500
-      : context.req.method === "GET"
+      : http.req.method === "GET"
       ? 502
       : 400;
     const text = isExpected ? redact(withoutToolHints(error.message)) : "Something went wrong. Nova's log says where.";
-    if (context.req.path.startsWith("/api/") || context.req.method !== "GET") {
-      return context.json({ ok: false, text }, status);
+    if (http.req.path.startsWith("/api/") || http.req.method !== "GET") {
+      return http.json({ ok: false, text }, status);
     }
-    if (status === 401) return context.redirect("/sign-in");
-    return context.html(
+    if (status === 401) return http.redirect("/sign-in");
+    return http.html(
       await html(
-        <Bare title="That cannot be shown">
+        <BarePage title="That cannot be shown">
           <p>{text}</p>
           <a href="/">Back to the start</a>
-        </Bare>,
+        </BarePage>,
       ),
       status,
     );
   });
 
-  return Deno.serve({ hostname: plan.hostname, port: plan.port, signal: nova.bot.signal, onListen() {} }, app.fetch);
+  signal.throwIfAborted();
+  return Deno.serve({ hostname: plan.hostname, port: plan.port, signal, onListen() {} }, app.fetch);
 }

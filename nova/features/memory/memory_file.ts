@@ -2,10 +2,11 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Plan } from "../../../host/listener/plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { readUserFile } from "../../../host/user_files.ts";
-import type { Nova } from "../../core/environment.ts";
+import type { Audience } from "../../api/audience.ts";
+import type { FeatureContext } from "../../api/context.ts";
+import type { MemorySettings } from "./manifest.ts";
 
 const HEADING = "# Nova memory";
 const MAX_NOTE_LENGTH = 2000;
@@ -18,15 +19,15 @@ export class MemoryFile {
   readonly path: string;
 
   constructor(
-    { memoryFolder, accountId }: Pick<Plan, "memoryFolder" | "accountId">,
+    { memoryFolder, accountId }: MemorySettings,
     ownerId: string,
-    { channelId, guildId }: { channelId: string; guildId?: string },
+    { channelId, guildId }: Audience,
     ownerSuffix = "",
   ) {
     this.path = join(memoryFolder, `${accountId}-${guildId ? channelId + ownerSuffix : `dm-${ownerId}`}`, "memory.md");
   }
 
-  /** Without its heading. */
+  /** The file's text, without its heading. */
   read(): string {
     return this.#text().replace(HEADING, "").trim();
   }
@@ -35,7 +36,7 @@ export class MemoryFile {
     return this.#text().match(NOTE)?.map(wordsOf) ?? [];
   }
 
-  /** False if it was there already. */
+  /** Adds a note. False if it was there already. */
   add(written: string): boolean {
     const note = written.replace(/\r\n?|[\u2028\u2029]/g, "\n").trim();
     if (note.length > MAX_NOTE_LENGTH) {
@@ -58,13 +59,13 @@ export class MemoryFile {
     this.#rewrite((text) => text.replace(NOTE, (block) => wordsOf(block) === note ? "" : block));
   }
 
-  /** All of it, as an editor shows it. */
+  /** The whole file as an editor shows it, and a version that changes with it. */
   whole(): { text: string; version: string } {
     const text = this.#text();
     return { text, version: versionOf(text) };
   }
 
-  /** Unless it has changed since it was at that version. */
+  /** Replaces the whole file, unless it has changed since it was at that version. */
   replace(written: string, version: string): void {
     const text = `${written.replace(/\r\n?/g, "\n").trimEnd()}\n`;
     if (Buffer.byteLength(text) > MAX_FILE_BYTES) throw new UserError("Memory holds 16 KiB, so nothing was saved.");
@@ -115,22 +116,14 @@ export class MemoryFile {
 }
 
 /** The current owner's notes for one conversation. */
-export function memoryFileOf(
-  { plan, ownerId, ownerSuffix }: Nova,
-  where: { channelId: string; guildId?: string },
-): MemoryFile {
-  return new MemoryFile(
-    { memoryFolder: plan.memoryFolder, accountId: plan.firstAccountId },
-    ownerId,
-    where,
-    ownerSuffix,
-  );
+export function memoryFileOf({ settings, owner }: FeatureContext<MemorySettings>, audience: Audience): MemoryFile {
+  return new MemoryFile(settings, owner.id, audience, owner.folderSuffix);
 }
 
 /** The server channels that have a folder of the current owner's notes. */
-export function channelsWithMemory({ plan, ownerSuffix }: Nova): string[] {
-  const pattern = new RegExp(`^${RegExp.escape(plan.firstAccountId)}-(\\d+)${ownerSuffix}$`);
-  return [...Deno.readDirSync(plan.memoryFolder)].flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);
+export function channelsWithMemory({ settings, owner }: FeatureContext<MemorySettings>): string[] {
+  const pattern = new RegExp(`^${RegExp.escape(settings.accountId)}-(\\d+)${owner.folderSuffix}$`);
+  return [...Deno.readDirSync(settings.memoryFolder)].flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);
 }
 
 function versionOf(text: string): string {
@@ -141,7 +134,8 @@ function withoutRepeats(section: string): string {
   const seen = new Set([""]);
   return section.replace(
     NOTE,
-    (block) => !seen.has(gist(wordsOf(block))) && seen.add(gist(wordsOf(block))) ? block.replace(/^\*/, "-") : "",
+    (block) =>
+      !seen.has(comparable(wordsOf(block))) && seen.add(comparable(wordsOf(block))) ? block.replace(/^\*/, "-") : "",
   );
 }
 
@@ -149,8 +143,8 @@ function wordsOf(block: string): string {
   return block.replace(/^\S+\s/, "").replace(/^(?:[ \u00a0]{2}|\t)/gm, "").trim();
 }
 
-/** A first capital, spacing and a last full stop make no other note. Other capitals may, as in a password. */
-function gist(note: string): string {
+/** A note without its first capital, spacing and last full stop. Other capitals may matter, as in a password. */
+function comparable(note: string): string {
   return note.normalize("NFC").replace(/^./u, (first) => first.toLowerCase()).replace(/\s+/g, " ").replace(
     /(?<![.!\s])[.!\s]+$/,
     "",
@@ -158,5 +152,5 @@ function gist(note: string): string {
 }
 
 function sameNote(a: string, b: string): boolean {
-  return gist(a) === gist(b);
+  return comparable(a) === comparable(b);
 }

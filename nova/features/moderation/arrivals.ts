@@ -4,9 +4,11 @@ import { hasIntent } from "../../../gateway/intents.ts";
 import { changeRole, findRole } from "../../../gateway/members/roles.ts";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
+import { compose } from "../../../gateway/send/compose.ts";
+import { assertCanSend } from "../../../gateway/send/send.ts";
 import { displayName } from "../../../gateway/text/names.ts";
-import type { Nova } from "../../core/environment.ts";
-import type { Journal } from "./journal.ts";
+import type { ModerationContext } from "./context.ts";
+import type { ModerationLog } from "./moderation_log.ts";
 import { post, settingsChannel } from "./post.ts";
 import { nameText } from "./wording.ts";
 
@@ -21,78 +23,82 @@ interface MemberEvent {
 /** Welcomes, goodbyes and the role on joining. */
 export class Arrivals {
   /** Whether the Server Members intent can be asked for. Asking for one that is off ends the connection for good. */
-  areHeard = false;
-  #whyNot = 'Turn on "Server Members Intent" on the Bot page of the Discord Developer Portal, and restart Nova.';
+  hasIntent = false;
+  #intentAdvice = 'Turn on "Server Members Intent" on the Bot page of the Discord Developer Portal, and restart Nova.';
 
-  constructor(private readonly nova: Nova, private readonly journal: Journal) {}
+  constructor(private readonly context: ModerationContext, private readonly moderationLog: ModerationLog) {}
 
-  async prepare(): Promise<void> {
-    const { community, bot } = this.nova;
-    if (community.guildIds.length === 0) return;
+  async checkIntent(): Promise<void> {
     try {
-      this.areHeard = await hasIntent(bot.cached, "Server Members");
+      this.hasIntent = await hasIntent(this.context.discord.bot.cached, "Server Members");
     } catch (error) {
-      this.#whyNot = `${asDiscordError(error).message} Restart Nova.`;
+      this.#intentAdvice = `${asDiscordError(error).message} Restart Nova.`;
     }
   }
 
-  warnIfDeaf(guildId: string): void {
-    const { welcome, goodbye, joinRole } = this.nova.community.of(guildId) ?? {};
-    if (this.areHeard || !(welcome || goodbye || joinRole)) return;
-    this.journal.complain(guildId, "Nova cannot see who joins or leaves", this.#whyNot);
+  warnIfIntentIsOff(guildId: string): void {
+    const { welcome, goodbye, joinRole } = this.context.servers.settingsOf(guildId) ?? {};
+    if (this.hasIntent || !(welcome || goodbye || joinRole)) return;
+    this.moderationLog.reportProblem(guildId, "Nova cannot see who joins or leaves", this.#intentAdvice);
   }
 
-  /** A role would let someone skip the server's membership screening, so both it and the welcome wait for that. */
-  joined(event: MemberEvent): void {
+  /** The role and the welcome wait for the server's membership screening, which a role would let someone skip. */
+  onJoin(event: MemberEvent): void {
     const { guild_id: guildId, user, pending } = event;
-    if (!this.#concerns(event)) return;
+    if (!this.#isPersonInCommunity(event)) return;
     if (!pending) return this.#admit(event);
-    this.nova.database.prepare("INSERT OR IGNORE INTO pending_members VALUES (?, ?)").run(guildId, user.id);
+    this.context.store.database.prepare("INSERT OR IGNORE INTO pending_members VALUES (?, ?)").run(guildId, user.id);
   }
 
-  changed(event: MemberEvent): void {
-    if (this.#concerns(event) && !event.pending && this.#endWait(event)) this.#admit(event);
+  onUpdate(event: MemberEvent): void {
+    if (this.#isPersonInCommunity(event) && !event.pending && this.#endWait(event)) this.#admit(event);
   }
 
   /** Someone who was never welcomed gets no goodbye. */
-  left(event: MemberEvent): void {
-    if (this.#concerns(event) && !this.#endWait(event)) this.#announce("goodbye", event);
+  onLeave(event: MemberEvent): void {
+    if (this.#isPersonInCommunity(event) && !this.#endWait(event)) this.#announce("goodbye", event);
   }
 
-  #concerns({ guild_id: guildId, user }: MemberEvent): boolean {
-    return !user.bot && this.nova.community.of(guildId) !== undefined;
+  #isPersonInCommunity({ guild_id: guildId, user }: MemberEvent): boolean {
+    return !user.bot && this.context.servers.settingsOf(guildId) !== undefined;
   }
 
-  /** Whether they were waiting. An update does not say what has changed. */
+  /** Ends a person's wait for screening, and says whether they were waiting, which Discord's event does not tell. */
   #endWait({ guild_id: guildId, user }: MemberEvent): boolean {
-    const remove = this.nova.database.prepare("DELETE FROM pending_members WHERE guild_id = ? AND user_id = ?");
+    const remove = this.context.store.database.prepare(
+      "DELETE FROM pending_members WHERE guild_id = ? AND user_id = ?",
+    );
     return remove.run(guildId, user.id).changes > 0;
   }
 
   #admit(event: MemberEvent): void {
-    this.#giveRole(event).catch((error) => this.journal.complain(event.guild_id, "The join role was not given", error));
+    this.#giveRole(event).catch((error) =>
+      this.moderationLog.reportProblem(event.guild_id, "The join role was not given", error)
+    );
     this.#announce("welcome", event);
   }
 
   async #giveRole({ guild_id: guildId, user }: MemberEvent): Promise<void> {
-    const { bot: { background: bot }, community } = this.nova;
-    const roleId = community.of(guildId)?.joinRole;
+    const { discord: { bot: { background: bot } }, servers } = this.context;
+    const roleId = servers.settingsOf(guildId)?.joinRole;
     if (!roleId) return;
     const role = findRole((await bot.server(guildId)).roles, roleId);
     await changeRole(bot, { guildId, userId: user.id, role, give: true, reason: "The role on joining" });
   }
 
   #announce(kind: "welcome" | "goodbye", event: MemberEvent): void {
-    this.#post(kind, event).catch((error) => this.journal.complain(event.guild_id, `A ${kind} was not sent`, error));
+    this.#post(kind, event).catch((error) =>
+      this.moderationLog.reportProblem(event.guild_id, `A ${kind} was not sent`, error)
+    );
   }
 
   async #post(kind: "welcome" | "goodbye", { guild_id: guildId, user, joined_at }: MemberEvent): Promise<void> {
-    const { bot: { background: bot }, community } = this.nova;
-    const { welcomeChannel, [kind]: template } = community.of(guildId) ?? {};
+    const { discord: { bot: { background: bot } }, servers, messenger } = this.context;
+    const { welcomeChannel, [kind]: template } = servers.settingsOf(guildId) ?? {};
     if (!template) return;
     const guild = await bot.cached.server(guildId);
     const channelId = welcomeChannel ?? guild.system_channel_id;
-    if (!channelId) return this.journal.complain(guildId, `A ${kind} was not sent`, "Set welcomeChannel.");
+    if (!channelId) return this.moderationLog.reportProblem(guildId, `A ${kind} was not sent`, "Set welcomeChannel.");
     const name = nameText(displayName(user));
     const values: Record<string, string> = {
       // A mention of someone who has left shows as a number.
@@ -101,9 +107,17 @@ export class Arrivals {
       server: nameText(guild.name),
     };
     const text = template.replace(/\{(user|name|server)\}/g, (_, key: string) => values[key] ?? "");
-    // Discord may repeat an event, and then drops the second message for its nonce.
-    const nonce = createHash("sha256").update(`${kind} ${guildId} ${user.id} ${joined_at}`).digest("base64url")
-      .slice(0, MESSAGE_LIMITS.nonce);
-    await post(bot, await settingsChannel(bot, guildId, channelId), text, { nonce, previews: true });
+    const channel = await settingsChannel(bot, guildId, channelId);
+    // Discord may repeat an event, and this ID keeps the message from being posted twice.
+    const id = `${kind} ${guildId} ${user.id} ${joined_at}`;
+    if (kind === "welcome") {
+      await assertCanSend(bot, channel, compose({ content: text }));
+      await messenger.post(id, channelId, { text, previews: true, isBackground: true });
+    } else {
+      // Leaving has no time of its own, so the outbox would take a person's next goodbye for a repeat for days.
+      // Discord remembers a nonce for only minutes.
+      const nonce = createHash("sha256").update(id).digest("base64url").slice(0, MESSAGE_LIMITS.nonce);
+      await post(bot, channel, text, { nonce, previews: true });
+    }
   }
 }

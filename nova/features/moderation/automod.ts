@@ -2,37 +2,50 @@ import PQueue from "p-queue";
 import { membershipOf } from "../../../gateway/access.ts";
 import { applyFilters, readRules } from "../../../gateway/moderation/automod.ts";
 import { isText } from "../../../gateway/protocol/channel.ts";
-import { asDiscordError } from "../../../gateway/protocol/errors.ts";
-import { isPassing } from "../../core/messaging/notices.ts";
-import type { Nova } from "../../core/environment.ts";
-import type { Journal } from "./journal.ts";
-import { isStaffRole } from "./reach.ts";
+import { asDiscordError, isRetryable } from "../../../gateway/protocol/errors.ts";
+import { hasWord } from "../../api/owner_words.ts";
+import type { ModerationContext } from "./context.ts";
+import type { ModerationLog } from "./moderation_log.ts";
+import { isStaffRole } from "./targets.ts";
 
 const TROUBLE = "AutoMod is not as the settings say";
+const INVITE = /discord(\.gg|(app)?\.com\/invite)\//i;
 
 /** Keeps Discord's own AutoMod rules in step with each server's settings. They work while Nova is away, too. */
 export class AutoMod {
-  readonly #inTurn = new PQueue({ concurrency: 1 });
+  readonly #queue = new PQueue({ concurrency: 1 });
   /** The settings that each server's rules were last found to match. */
   readonly #matched = new Map<string, string>();
 
-  constructor(private readonly nova: Nova, private readonly journal: Journal) {}
+  constructor(private readonly context: ModerationContext, private readonly moderationLog: ModerationLog) {}
 
-  /** Someone may have changed the rules by hand since. */
-  review(guildId: string): void {
+  /** Like `sync`, but reads the rules even if the settings are unchanged, since someone may have edited them by hand. */
+  recheck(guildId: string): void {
     this.#matched.delete(guildId);
-    this.follow(guildId);
+    this.sync(guildId);
   }
 
-  follow(guildId: string): void {
-    this.#inTurn.add(() => this.#apply(guildId)).catch((error) => this.journal.complain(guildId, TROUBLE, error));
+  /** Brings a server's rules in line with its settings, in the background. */
+  sync(guildId: string): void {
+    this.#queue.add(() => this.#apply(guildId)).catch((error) =>
+      this.moderationLog.reportProblem(guildId, TROUBLE, error)
+    );
+  }
+
+  /** Whether the server's rules would block a text, as nearly as can be told without asking Discord. */
+  wouldBlock(guildId: string, text: string): boolean {
+    const { bannedWords = [], blockInvites = false } = this.context.servers.settingsOf(guildId) ?? {};
+    const hasBannedWord = bannedWords.some((word) =>
+      word.includes("*") ? text.toLowerCase().includes(word.replaceAll("*", "").toLowerCase()) : hasWord(text, word)
+    );
+    return hasBannedWord || (blockInvites && INVITE.test(text));
   }
 
   async #apply(guildId: string): Promise<void> {
-    const { bot: { background: bot }, community, database } = this.nova;
-    // A server that `community` no longer names wants none, and so loses those that it has.
+    const { discord: { bot: { background: bot } }, servers, store: { database } } = this.context;
+    // A server that has left nova.json wants no rules, and so loses those that it has.
     const { bannedWords = [], blockInvites = false, mentionLimit = 0, logChannel, moderatorRoles, adminRoles } =
-      community.of(guildId) ?? {};
+      servers.settingsOf(guildId) ?? {};
     const wantsAny = bannedWords.length > 0 || blockInvites || mentionLimit > 0;
     if (!wantsAny && !database.prepare("SELECT 1 FROM automod_servers WHERE guild_id = ?").get(guildId)) return;
     const state = JSON.stringify([bannedWords, blockInvites, mentionLimit, logChannel, moderatorRoles, adminRoles]);
@@ -46,20 +59,20 @@ export class AutoMod {
       bannedWords,
       blockInvites,
       mentionLimit,
-      exemptRoles: own.guild.roles.filter((role) => isStaffRole(community, guildId, role)).map(({ id }) => id),
+      exemptRoles: own.guild.roles.filter((role) => isStaffRole(this.context, guildId, role)).map(({ id }) => id),
       alertChannelId: logChannel && await this.#takesAlerts(guildId, logChannel) ? logChannel : undefined,
     });
-    for (const problem of problems) this.journal.complain(guildId, TROUBLE, problem);
+    for (const problem of problems) this.moderationLog.reportProblem(guildId, TROUBLE, problem);
     if (problems.length > 0) return;
     this.#matched.set(guildId, state);
     if (!wantsAny) database.prepare("DELETE FROM automod_servers WHERE guild_id = ?").run(guildId);
   }
 
-  /** Discord refuses a whole rule over an unfit channel, and blocking matters more than the alert. */
+  /** Whether a channel can take AutoMod's alerts. Discord refuses a whole rule over one that cannot. */
   #takesAlerts(guildId: string, channelId: string): Promise<boolean> {
-    return this.nova.bot.background.channel(channelId).then(
+    return this.context.discord.bot.background.channel(channelId).then(
       (channel) => channel.guild_id === guildId && isText(channel),
-      (error) => isPassing(asDiscordError(error)) ? Promise.reject(error) : false,
+      (error) => isRetryable(asDiscordError(error)) ? Promise.reject(error) : false,
     );
   }
 }

@@ -1,12 +1,13 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import { timeOf } from "../../../gateway/protocol/snowflake.ts";
-import type { ServerSettings } from "../../../host/community_settings.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import type { ModerationServerSettings } from "./manifest.ts";
 
-/** Two minutes of 500 messages a second. A greater flood shortens the window instead of taking memory. */
+/** How many posts are remembered: two minutes of 500 messages a second. A greater flood shortens the window instead of taking memory. */
 const CAPACITY = 65_536;
 
+/** Where one copy of a repeated post is. */
 export interface Copy {
   channelId: string;
   messageId: string;
@@ -35,7 +36,7 @@ class Posts {
     this.#messageIds[slot] = BigInt(messageId);
   }
 
-  /** The last to be added comes first. The author is compared too, so a crafted collision can frame nobody. */
+  /** One author's posts with a digest, newest first. Comparing authors keeps a crafted collision from framing anyone. */
   *copiesOf(digest: number, authorId: bigint): Generator<Copy> {
     const overwritten = Math.max(0, this.#count - CAPACITY);
     for (let post = this.#latestInBucket[digest % CAPACITY] ?? 0; post > overwritten;) {
@@ -54,10 +55,13 @@ export class Bursts {
   /** When each person who has been caught last added to their burst. */
   readonly #caught = new LRUCache<string, number>({ max: 5000 });
 
-  /** Gives a copy from each channel, for the one message that makes a burst of them. */
-  add(message: APIMessage, settings: Pick<ServerSettings, "spamChannels" | "spamSeconds">): Copy[] | undefined {
+  /** Counts a message. For the one message that completes a burst, gives a copy from each channel. */
+  add(
+    message: APIMessage,
+    settings: Pick<ModerationServerSettings, "spamChannels" | "spamSeconds">,
+  ): Copy[] | undefined {
     const { id: messageId, channel_id: channelId, author } = message;
-    // By Discord's clock, since a resumed session delivers minutes of messages at once.
+    // Times come from the messages' IDs, since a resumed session delivers minutes of messages at once.
     const [at, windowMs] = [timeOf(messageId), settings.spamSeconds * 1000];
     let burst: Copy[] | undefined;
     for (const digest of digestsOf(message)) {
@@ -76,18 +80,18 @@ export class Bursts {
   }
 }
 
-/** One for the text and one for the files, since a spammer varies either. A forward counts as what it forwards. */
+/** A digest of the text and one of the files, since a spammer may vary either. A forward counts as its original. */
 function digestsOf(message: APIMessage): number[] {
   const { content, attachments } = message.message_snapshots?.[0]?.message ?? message;
   const text = visibleText(content).normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
-  // Each upload has an address of its own, and names are easily changed.
+  // Files are compared by size and shape: each upload has its own address, and names are easily changed.
   const files = attachments.map(({ size, content_type, width, height }) => [size, content_type, width, height].join());
   return [text, files.sort().join(" ")].flatMap((part, kind) =>
     part ? hash(`${message.author.id} ${kind} ${part}`) : []
   );
 }
 
-/** 53 bits, from two multiply-and-shift lanes. Each `node:crypto` hash holds native memory until a full collection. */
+/** A 53-bit hash. `node:crypto` is avoided, since each of its hashes holds native memory until a full collection. */
 function hash(text: string): number {
   let [low, high] = [1, 2];
   for (let index = 0; index < text.length; index++) {

@@ -1,53 +1,58 @@
 import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
-import { serverCommands } from "../../api/server_command.ts";
 import type { Feature } from "../../api/feature.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
+import { serverCommands } from "../../api/server_command.ts";
+import { MODERATION } from "../../api/services/moderation.ts";
 import { Arrivals } from "./arrivals.ts";
 import { AutoMod } from "./automod.ts";
-import { CHANNEL_COMMANDS } from "./commands/channels.ts";
-import { INFO_COMMANDS } from "./commands/info.ts";
-import { lockCommands } from "./commands/locks.ts";
-import { MEMBER_COMMANDS } from "./commands/members.ts";
-import { ROLE_COMMANDS } from "./commands/roles.ts";
-import { RECORD_LISTS, WARNING_COMMANDS } from "./commands/warnings.ts";
-import { Journal } from "./journal.ts";
+import { CHANNEL_COMMANDS } from "./channel_commands.ts";
+import type { ModerationContext } from "./context.ts";
+import { INFO_COMMANDS } from "./info_commands.ts";
+import { lockCommands } from "./lock_commands.ts";
+import { MEMBER_COMMANDS } from "./member_commands.ts";
+import { ModerationLog } from "./moderation_log.ts";
+import { ROLE_COMMANDS } from "./role_commands.ts";
 import { SpamCheck } from "./spam_check.ts";
 import { staffCommands } from "./staff_command.ts";
+import { RECORD_LISTS, WARNING_COMMANDS } from "./warning_commands.ts";
 
-/** Moderation of the community servers. No model has any part in it. */
-export function moderationFeature({ nova }: Parts): Feature {
-  const journal = new Journal(nova);
-  const [automod, spam, arrivals] = [
-    new AutoMod(nova, journal),
-    new SpamCheck(nova, journal),
-    new Arrivals(nova, journal),
-  ];
-  const actions = [...MEMBER_COMMANDS, ...WARNING_COMMANDS, ...CHANNEL_COMMANDS, ...lockCommands(), ...ROLE_COMMANDS];
-  nova.community.onChange((guildId) => {
-    automod.follow(guildId);
-    arrivals.warnIfDeaf(guildId);
+export function open(context: ModerationContext): Feature {
+  const moderationLog = new ModerationLog(context);
+  const automod = new AutoMod(context, moderationLog);
+  context.on("gateway", ({ t: name, d: data }) => name === Dispatch.GuildCreate && automod.recheck(data.id));
+  if (context.servers.ids.length === 0) return {};
+
+  const spam = new SpamCheck(context, moderationLog);
+  const arrivals = new Arrivals(context, moderationLog);
+  context.services.provide(MODERATION, {
+    forbids: (guildId, text) => automod.wouldBlock(guildId, text),
+    notifyStaff: (guildId, id, text) => void moderationLog.notify(guildId, id, text),
+  });
+  context.on("serverSettingsChange", (guildId) => {
+    automod.sync(guildId);
+    arrivals.warnIfIntentIsOff(guildId);
+  });
+  context.on("gateway", ({ t: name, d: data }) => {
+    switch (name) {
+      case Dispatch.MessageCreate:
+        return spam.onMessage(data);
+      case Dispatch.GuildCreate:
+        return arrivals.warnIfIntentIsOff(data.id);
+      case Dispatch.GuildMemberAdd:
+        return arrivals.onJoin(data);
+      case Dispatch.GuildMemberUpdate:
+        return arrivals.onUpdate(data);
+      case Dispatch.GuildMemberRemove:
+        return arrivals.onLeave(data);
+    }
   });
 
+  const actions = [...MEMBER_COMMANDS, ...WARNING_COMMANDS, ...CHANNEL_COMMANDS, ...lockCommands(), ...ROLE_COMMANDS];
   return {
-    commands: serverCommands([...staffCommands(actions, journal), ...RECORD_LISTS, ...INFO_COMMANDS]),
-    prepare: () => arrivals.prepare(),
+    commands: serverCommands(context, [...staffCommands(actions, moderationLog), ...RECORD_LISTS, ...INFO_COMMANDS]),
+    dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent()),
+    start: () => arrivals.checkIntent(),
     get intents() {
-      return arrivals.areHeard ? Intents.GuildMembers : 0;
-    },
-    onEvent({ t: name, d: data }) {
-      switch (name) {
-        case Dispatch.MessageCreate:
-          return spam.hear(data);
-        case Dispatch.GuildCreate:
-          automod.review(data.id);
-          return arrivals.warnIfDeaf(data.id);
-        case Dispatch.GuildMemberAdd:
-          return arrivals.joined(data);
-        case Dispatch.GuildMemberUpdate:
-          return arrivals.changed(data);
-        case Dispatch.GuildMemberRemove:
-          return arrivals.left(data);
-      }
+      return arrivals.hasIntent ? Intents.GuildMembers : 0;
     },
   };
 }

@@ -1,7 +1,7 @@
 import { isId } from "../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../host/user_error.ts";
-import type { ServerCall } from "../../api/server_command.ts";
-import type { Option } from "../../api/command.ts";
+import type { CommandOption } from "../../api/command.ts";
+import type { ModerationCall } from "./context.ts";
 
 const UNITS: [RegExp, number][] = [
   [/^s(ec(ond)?s?)?$/, 1],
@@ -11,32 +11,36 @@ const UNITS: [RegExp, number][] = [
   [/^w(eeks?)?$/, 604_800],
 ];
 
-export const USER: Option = { name: "user", description: "Who", type: "User", required: true };
-export const ROLE: Option = { name: "role", description: "Which role", type: "Role", required: true };
-export const CHANNEL: Option = { name: "channel", description: "This one, unless you choose another", type: "Channel" };
+export const USER: CommandOption = { name: "user", description: "Who", type: "User", required: true };
+export const ROLE: CommandOption = { name: "role", description: "Which role", type: "Role", required: true };
+export const CHANNEL: CommandOption = {
+  name: "channel",
+  description: "This one, unless you choose another",
+  type: "Channel",
+};
 
-/** Discord sees to it that an option is there and is of its type, but a row need not be run by Discord. */
-export function textIn({ given }: ServerCall, name: string): string {
+/** A required option's text. Discord checks its own commands' options, but the dashboard runs commands too. */
+export function textIn({ given }: ModerationCall, name: string): string {
   const text = given[name];
   if (!text) throw new UserError(`Give \`${name}\`.`);
   return text;
 }
 
-export function idIn(call: ServerCall, name: string): string {
+export function idIn(call: ModerationCall, name: string): string {
   const id = textIn(call, name);
   if (!isId(id)) throw new UserError(`\`${name}\` must be an ID.`);
   return id;
 }
 
-export function countIn(call: ServerCall, name: string, min: number, max: number): number {
+export function countIn(call: ModerationCall, name: string, min: number, max: number): number {
   const count = Number(textIn(call, name));
   if (Number.isInteger(count) && count >= min && count <= max) return count;
   throw new UserError(`\`${name}\` must be a whole number from ${min} to ${max}.`);
 }
 
 /** Reads `90s`, `1h30m` or `2 days`. A bare number is in `bareUnit`. */
-export function secondsIn(call: ServerCall, name: string, bareUnit: "s" | "m"): number {
-  // The patterns below would be slow on a long one, and no duration is.
+export function secondsIn(call: ModerationCall, name: string, bareUnit: "s" | "m"): number {
+  // The patterns below would be slow on a long text, and no real duration is long.
   const written = textIn(call, name).replace(/^[^]{41,}$/, "?").toLowerCase().replace(/^off$/, "0").replace(
     /^[\d.]+$/,
     `$&${bareUnit}`,

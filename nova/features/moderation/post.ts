@@ -6,7 +6,10 @@ import { randomNonce } from "../../../gateway/send/nonce.ts";
 import { assertCanSend, send } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
 
-/** Pings nobody. Gives the first of the messages. */
+/**
+ * Posts without the messenger, whose outbox is for Nova's own notices with a stable ID. This serves a moderator's own
+ * words, batches of log lines and goodbyes. It pings nobody, and gives the first message.
+ */
 export async function post(
   bot: Bot,
   channel: Channel,
@@ -21,7 +24,7 @@ export async function post(
   return first.message;
 }
 
-/** The channel that a setting names. One server's affairs never go to another's. */
+/** The channel that a setting names. It must be in that server, so that nothing is posted in another. */
 export async function settingsChannel(bot: Bot, guildId: string, channelId: string): Promise<Channel> {
   const channel = await bot.cached.channel(channelId);
   if (channel.guild_id !== guildId) throw new UserError(`Channel ${channelId} is not in this server.`);

@@ -13,20 +13,21 @@ export interface ModerationRecord {
   reason?: string;
 }
 
+/** A warning or a note. */
 export interface Remark {
   moderatorId: string;
   text: string;
   at: number;
 }
 
-/** Whose warnings or notes. */
+/** Selects one person's warnings, or their notes. */
 export interface Subject {
   guildId: string;
   userId: string;
   action: "warn" | "note";
 }
 
-const STANDING = "guild_id = ? AND user_id = ? AND action = ? AND NOT is_cleared";
+const UNCLEARED = "guild_id = ? AND user_id = ? AND action = ? AND NOT is_cleared";
 
 export function addRecord(database: DatabaseSync, record: ModerationRecord): void {
   const { guildId, action, moderatorId, userId = null, channelId = null, summary, reason = null } = record;
@@ -36,16 +37,16 @@ export function addRecord(database: DatabaseSync, record: ModerationRecord): voi
   ).run(guildId, action, moderatorId, userId, channelId, summary, reason, Date.now());
 }
 
-/** Newest first. */
+/** The warnings or notes that have not been cleared, newest first. */
 export function remarksOn(database: DatabaseSync, { guildId, userId, action }: Subject): Remark[] {
-  return database.prepare(`SELECT * FROM moderation_records WHERE ${STANDING} ORDER BY id DESC`)
+  return database.prepare(`SELECT * FROM moderation_records WHERE ${UNCLEARED} ORDER BY id DESC`)
     .all(guildId, userId, action)
     .map(({ moderator_id, reason, at }) => ({ moderatorId: `${moderator_id}`, text: `${reason}`, at: Number(at) }));
 }
 
-/** They no longer count, but the record of them stays. Gives how many there were. */
+/** Takes warnings or notes off a person's list, and keeps their rows. Gives how many there were. */
 export function clearRemarks(database: DatabaseSync, { guildId, userId, action }: Subject): number {
-  const clear = database.prepare(`UPDATE moderation_records SET is_cleared = 1 WHERE ${STANDING}`);
+  const clear = database.prepare(`UPDATE moderation_records SET is_cleared = 1 WHERE ${UNCLEARED}`);
   return Number(clear.run(guildId, userId, action).changes);
 }
 
@@ -62,13 +63,14 @@ export interface RecordQuery {
   guildId: string;
   userId?: string;
   action?: string;
-  /** A record's ID. */
+  /** Only records with a lower ID than this. */
   before?: number;
+  /** Whether to include warnings and notes, and their clearing. */
   withRemarks: boolean;
   limit: number;
 }
 
-/** Newest first. */
+/** The records that match a query, newest first. */
 export function recordsOf(
   database: DatabaseSync,
   { guildId, userId, action, before, withRemarks, limit }: RecordQuery,
@@ -87,7 +89,7 @@ export function recordsOf(
   ) as unknown as StoredRecord[];
 }
 
-/** By action. */
+/** How many records of each action a server has had since that time. */
 export function countRecords(database: DatabaseSync, guildId: string, since: number): Record<string, number> {
   const rows = database.prepare(
     "SELECT action, count(*) AS count FROM moderation_records WHERE guild_id = ? AND at > ? GROUP BY action",

@@ -4,41 +4,43 @@ import { ban, findTarget, timeOut } from "../../../gateway/moderation/members.ts
 import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { linkTo } from "../../../gateway/protocol/links.ts";
 import { isOrdinary } from "../../../gateway/text/system_notice.ts";
-import type { ServerSettings } from "../../../host/community_settings.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { isAtLeast } from "../../api/actor.ts";
-import { plain } from "../../core/chat/step_words.ts";
-import type { Nova } from "../../core/environment.ts";
+import { MEMBERSHIP } from "../../api/membership.ts";
+import { plainText } from "../../api/plain_text.ts";
 import { Bursts, type Copy } from "./bursts.ts";
-import type { Journal } from "./journal.ts";
+import type { ModerationContext } from "./context.ts";
+import type { ModerationServerSettings } from "./manifest.ts";
+import type { ModerationLog } from "./moderation_log.ts";
 import { counted, personText, timeText } from "./wording.ts";
 
-/** Such an account is usually a stolen one, whose older messages are its owner's. */
+/** A ban deletes only recent messages: spam accounts are usually stolen, and older posts are genuine. */
 const CLEANUP_SECONDS = 3600;
 const MAX_LINKS = 5;
 
-/** What AutoMod cannot see: the same post in several channels. Any other message costs no request and no write. */
+/** Catches the same post in several channels, which AutoMod cannot. Any other message costs no request and no write. */
 export class SpamCheck {
   readonly #bursts = new Map<string, Bursts>();
-  /** A raid must leave room in the bot's global rate limit. */
+  /** Few responses run at once, so that a raid leaves room in the bot's global rate limit. */
   readonly #responses = new PQueue({ concurrency: 2 });
 
-  constructor(private readonly nova: Nova, private readonly journal: Journal) {}
+  constructor(private readonly context: ModerationContext, private readonly moderationLog: ModerationLog) {}
 
-  hear(message: Message): void {
+  onMessage(message: Message): void {
     const { guild_id: guildId, author, member, webhook_id } = message;
-    const settings = this.nova.community.of(guildId);
+    const settings = this.context.servers.settingsOf(guildId);
     if (!guildId || !settings || settings.spamAction === "off") return;
     if (author.bot || webhook_id || !isOrdinary(message)) return;
     const copies = this.#bursts.getOrInsertComputed(guildId, () => new Bursts()).add(message, settings);
-    const person = copies && this.nova.community.personOf(guildId, { roles: member?.roles ?? [], user: author });
-    if (!copies || !person || person.isOwner || isAtLeast(person.level, "moderator")) return;
+    const person = copies &&
+      this.context.services.get(MEMBERSHIP)?.personOf(guildId, { roles: member?.roles ?? [], user: author });
+    if (!copies || !person || person.kind === "owner" || isAtLeast(person.level, "moderator")) return;
     this.#responses.add(() => this.#respond(guildId, author, copies, settings))
-      .catch((error) => this.journal.complain(guildId, "Spam was not dealt with", error));
+      .catch((error) => this.moderationLog.reportProblem(guildId, "Spam was not dealt with", error));
   }
 
-  async #respond(guildId: string, user: APIUser, copies: Copy[], settings: ServerSettings): Promise<void> {
-    const { bot: { background: bot }, self, log } = this.nova;
+  async #respond(guildId: string, user: APIUser, copies: Copy[], settings: ModerationServerSettings): Promise<void> {
+    const { discord: { bot: { background: bot }, self }, log } = this.context;
     const { spamAction, spamSeconds, spamTimeoutMinutes } = settings;
     const reason = `The same post in ${copies.length} channels within ${counted(spamSeconds, "second")}`;
     const who = personText(user);
@@ -58,11 +60,11 @@ export class SpamCheck {
       if (!(error instanceof UserError)) throw error;
       const why = withoutToolHints(error.message);
       log.warn("spam not stopped", { guildId, userId: user.id, why });
-      summary += plain(why, 400);
+      summary += plainText(why, 400);
     }
     log.info("spam", { guildId, userId: user.id, action: spamAction });
-    // The next spammer does not wait for the log channel.
-    this.journal.enter({
+    // Not awaited, so that the next response does not wait for the log channel.
+    this.moderationLog.record({
       guildId,
       action: "spam",
       moderatorId: self.id,

@@ -2,64 +2,72 @@ import type { Membership } from "../../../gateway/access.ts";
 import type { Bot } from "../../../gateway/bot.ts";
 import type { Permission } from "../../../gateway/protocol/permissions.ts";
 import { UserError } from "../../../host/user_error.ts";
-import type { ServerCall, ServerCommand } from "../../api/server_command.ts";
-import type { Option } from "../../api/command.ts";
-import type { Journal } from "./journal.ts";
+import type { CommandOption } from "../../api/command.ts";
+import type { ModerationCall, ModerationCommand } from "./context.ts";
+import type { ModerationLog } from "./moderation_log.ts";
 import { MAX_REASON } from "./wording.ts";
 
-const REASON: Option = { name: "reason", description: "Why, for the audit log and the log channel" };
+const REASON: CommandOption = { name: "reason", description: "Why, for the audit log and the log channel" };
 
-export interface StaffCall extends ServerCall {
+/** One use of a `StaffCommand`. */
+export interface StaffCall extends ModerationCall {
   bot: Bot;
-  /** As Discord has them now. */
-  asker: Membership;
+  /** The person who gave the command and their server, freshly read from Discord. */
+  moderator: Membership;
   permission: Permission;
-  /** For Discord's audit log, which would otherwise name only the bot. */
+  /** The reason for Discord's audit log, which would otherwise name only the bot. */
   audit: string;
 }
 
-export interface Done {
-  /** For the asker, the record and the log channel alike. */
+/** What a `StaffCommand` has done. */
+export interface StaffResult {
+  /** Goes into the reply, the record and the log channel. */
   summary: string;
-  /** For the asker alone. */
+  /** Goes only into the reply. */
   aside?: string;
   userId?: string;
   channelId?: string;
 }
 
-/** A command that changes something. */
+/** A moderator's command that changes something. */
 export interface StaffCommand {
   name: string;
   description: string;
   permission: Permission;
-  options: Option[];
+  options: CommandOption[];
   /** The last option, if it is not just an optional `reason`. */
-  reason?: Option;
-  act(call: StaffCall): Promise<Done>;
+  reason?: CommandOption;
+  act(call: StaffCall): Promise<StaffResult>;
 }
 
-/** Gives each its audit reason, its record and its line in the log channel, so that none can forget them. */
-export function staffCommands(commands: StaffCommand[], journal: Journal): ServerCommand[] {
+/** Wraps each command so that it gets an audit reason, a record and a line in the log channel. */
+export function staffCommands(commands: StaffCommand[], moderationLog: ModerationLog): ModerationCommand[] {
   return commands.map(({ act, reason: why = REASON, ...command }) => ({
     ...command,
     level: "moderator",
     options: [...command.options, why],
     async run(call) {
-      const { nova: { bot }, guildId, person, given: { [why.name]: reason } } = call;
+      const { context: { discord: { bot } }, guildId, actor, given: { [why.name]: reason } } = call;
       if (why.required && !reason) throw new UserError(`Give \`${why.name}\`.`);
       if (reason && reason.length > MAX_REASON) {
         throw new UserError(`A ${why.name} holds ${MAX_REASON} characters, and this has ${reason.length}.`);
       }
-      const [guild, member] = await Promise.all([bot.server(guildId), bot.member(guildId, person.id)]);
-      const audit = `${member.user.username} (${person.id}): ${reason ?? `/${command.name}`}`;
+      const [guild, member] = await Promise.all([bot.server(guildId), bot.member(guildId, actor.id)]);
+      const audit = `${member.user.username} (${actor.id}): ${reason ?? `/${command.name}`}`;
       const { aside, ...done } = await act({
         ...call,
         bot,
-        asker: { guild, member },
+        moderator: { guild, member },
         permission: command.permission,
         audit,
       });
-      const isLogged = await journal.enter({ ...done, guildId, action: command.name, moderatorId: person.id, reason });
+      const isLogged = await moderationLog.record({
+        ...done,
+        guildId,
+        action: command.name,
+        moderatorId: actor.id,
+        reason,
+      });
       const unlogged = !isLogged && "It is on record, but I could not write to the log channel. Nova's log says why.";
       return { text: [done.summary, aside, unlogged].filter(Boolean).join("\n") };
     },

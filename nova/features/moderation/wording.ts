@@ -1,16 +1,16 @@
 import type { APIUser } from "discord-api-types/v10";
-import { plain } from "../../core/chat/step_words.ts";
+import { plainText } from "../../api/plain_text.ts";
 
-/** With the moderator's name, it has to fit the audit log's 512 characters. */
+/** With the moderator's name, a reason has to fit the audit log's 512 characters. */
 export const MAX_REASON = 400;
 
 /** A name that cannot become Markdown, a link or an invite. */
 export function nameText(name: string): string {
-  return plain(name, 100).replace(/:(?=\/\/)|\.(?=\w+\/)|^[#-]/g, "\\$&");
+  return plainText(name, 100).replace(/:(?=\/\/)|\.(?=\w+\/)|^[#-]/g, "\\$&");
 }
 
 export function reasonText(reason: string): string {
-  return plain(reason, MAX_REASON);
+  return plainText(reason, MAX_REASON);
 }
 
 /** Discord shows a mention of someone who has left as a bare number, so the name goes with it. */

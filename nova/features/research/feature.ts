@@ -1,10 +1,10 @@
 import { isText } from "../../../gateway/protocol/channel.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { type Command, EVERY_WAY, type Invocation } from "../../api/command.ts";
+import { type Command, type CommandCall, USUAL_SURFACES } from "../../api/command.ts";
+import type { FeatureContext } from "../../api/context.ts";
+import type { Feature } from "../../api/feature.ts";
 import { findById, readOperation, shortId } from "../../api/operation.ts";
 import { channelOption, GUILD_OPTION, resolverOf } from "../../api/place_options.ts";
-import type { Feature } from "../../api/feature.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
 import { type ResearchJob, ResearchJobs } from "./jobs.ts";
 
 const MAX_REQUEST_LENGTH = 4000;
@@ -12,15 +12,15 @@ const JOBS_SHOWN = 15;
 const OPERATIONS = ["list", "status", "stop"];
 const LEADING_CHANNEL = /^(<#\d+>|#[^\s:,.]+|https:\/\/\S*discord\S*\/channels\/\d+\/\d+)(?:[\s:,.]+|$)([^]*)$/;
 
-export function researchFeature(parts: Parts): Feature {
-  const jobs = new ResearchJobs(parts);
+export function open(context: FeatureContext): Feature {
+  const jobs = new ResearchJobs(context);
+  context.on("turnStart", ({ id }) => jobs.markRunning(id));
+  context.on("turnEnd", (requestId, result) => jobs.end(requestId, result));
   return {
     commands: [researchCommand(jobs), jobsCommand(jobs)],
-    claims: (channelId) => jobs.threadIds.has(channelId),
-    describe: (place) => place === "servers" ? { researchJobs: jobs.all().slice(-JOBS_SHOWN) } : {},
+    ownsThread: (channelId) => jobs.threadIds.has(channelId),
+    describeScope: ({ place }) => place === "servers" ? { researchJobs: jobs.all().slice(-JOBS_SHOWN) } : {},
     start: () => jobs.recover(),
-    onTurn: ({ channelId }) => jobs.threadIds.has(channelId) && jobs.markRunning(channelId),
-    onFinish: (requestId, error) => jobs.settle({ requestId, error }),
   };
 }
 
@@ -28,7 +28,7 @@ function researchCommand(jobs: ResearchJobs): Command {
   return {
     name: "research",
     description: "Investigate something in a new public thread",
-    ways: EVERY_WAY,
+    surfaces: USUAL_SURFACES,
     anywhere: true,
     argument: { name: "request", required: true, looksLike: /./, isFreeText: true },
     options: [
@@ -37,17 +37,18 @@ function researchCommand(jobs: ResearchJobs): Command {
       channelOption("Where to open the thread; by default here", isText),
     ],
     async run(call) {
-      const scope = call.listening.scopes.find(({ place }) => place === "servers");
-      if (!scope) throw new UserError("Research needs me to listen in every server: `discord-nova listen --servers`.");
+      if (!call.context.scopes.all.some(({ place }) => place === "servers")) {
+        throw new UserError("Research needs me to listen in every server: `discord-nova listen --servers`.");
+      }
       const { request, channelId } = await readRequest(call);
-      const job = await jobs.open(request, channelId, scope);
+      const job = await jobs.open(request, channelId);
       return { text: `Researching in <#${job.threadId}>. Job \`${shortId(job)}\`.`, data: { ...job } };
     },
   };
 }
 
-async function readRequest(call: Invocation): Promise<{ request: string; channelId: string }> {
-  const { fields, value, guildId, channelId, nova } = call;
+async function readRequest(call: CommandCall): Promise<{ request: string; channelId: string }> {
+  const { fields, value, guildId, channelId, context } = call;
   const [, leading, rest] = !guildId && LEADING_CHANNEL.exec(value) || [];
   const request = `${fields.request ?? rest ?? value}`.trim();
   if (!request || request.length > MAX_REQUEST_LENGTH) {
@@ -61,19 +62,19 @@ async function readRequest(call: Invocation): Promise<{ request: string; channel
         "`/nova research`, or write `nova research #channel <request>`.",
     );
   }
-  const resolve = resolverOf(nova);
+  const resolve = resolverOf(context);
   const server = fields.guild ? await resolve.server(`${fields.guild}`) : guildId;
   return { request, channelId: (await resolve.channel(`${named}`, server)).channelId };
 }
 
 function jobsCommand(jobs: ResearchJobs): Command {
-  /** In public, only this server's. */
-  const visible = ({ isPublic, guildId }: Invocation): ResearchJob[] =>
+  /** The jobs that a command may list. In public, only this server's. */
+  const visible = ({ isPublic, guildId }: CommandCall): ResearchJob[] =>
     jobs.all().filter((job) => !isPublic || job.guildId === guildId);
   return {
     name: "jobs",
     description: "List, inspect or stop research jobs",
-    ways: EVERY_WAY,
+    surfaces: USUAL_SURFACES,
     usage: "nova jobs [status|stop <id>]",
     anywhere: true,
     argument: { name: "operation", looksLike: /^((list|status|stop|cancel)(\s+\S+)?|[\da-f-]{8,})$/i },

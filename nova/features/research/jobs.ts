@@ -3,13 +3,10 @@ import { linkTo } from "../../../gateway/protocol/links.ts";
 import { compose } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
 import { createThread } from "../../../gateway/send/thread_changes.ts";
-import type { Scope } from "../../../host/listener/scope.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten, wholeCharacters } from "../../../mcp/results/size.ts";
-import { closeWithNotice } from "../../core/messaging/notices.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
-import type { Rule } from "../../core/store/rules.ts";
-import { Records } from "../../core/store/store.ts";
+import type { FeatureContext } from "../../api/context.ts";
+import type { Records } from "../../api/store.ts";
 
 const MAX_OPEN = 5;
 const MAX_KEPT = 200;
@@ -17,7 +14,7 @@ const BUDGET = { timeoutMs: 600_000, maxToolCalls: 60 };
 const BRIEF = "This is a research job in a thread of its own. Investigate thoroughly before you write: search in " +
   "several ways and read around the hits. Report your findings with links, and say what you could not establish.";
 const CUT_OFF = "A restart cut this job off, and it is not run again. `/nova research` starts another.";
-const ENDINGS: Partial<Record<Rule, ResearchJob["state"]>> = {
+const ENDINGS: Partial<Record<string, ResearchJob["state"]>> = {
   answered: "completed",
   stopped: "cancelled",
   withdrawn: "cancelled",
@@ -29,7 +26,7 @@ export interface ResearchJob {
   guildId: string;
   channelId: string;
   threadId: string;
-  /** Also its request's ID. */
+  /** The ID of the thread's first message, which is also the ID of the job's request. */
   introMessageId: string;
   state: "queued" | "running" | "completed" | "failed" | "cancelled";
   createdAt: string;
@@ -38,14 +35,14 @@ export interface ResearchJob {
   threadUrl: string;
 }
 
-/** Each job is a thread, and so a conversation with its own memory, whose first request the host makes. */
+/** Each job is a thread, and so a conversation with its own memory, whose first request Nova makes itself. */
 export class ResearchJobs {
   readonly #records: Records<ResearchJob>;
-  /** Asked about every message of the owner's. */
+  /** The jobs' threads. They are kept in memory, since every message of the owner's is checked against them. */
   readonly threadIds: Set<string>;
 
-  constructor(private readonly parts: Parts) {
-    this.#records = new Records(parts.nova, "research_jobs");
+  constructor(private readonly context: FeatureContext) {
+    this.#records = context.store.records("research_jobs");
     this.threadIds = new Set(this.all().map(({ threadId }) => threadId));
   }
 
@@ -53,29 +50,31 @@ export class ResearchJobs {
     return this.#records.all();
   }
 
-  async open(request: string, channelId: string, scope: Scope): Promise<ResearchJob> {
-    const { nova: { bot, outbox, ownerId, settings }, queue } = this.parts;
+  async open(request: string, channelId: string): Promise<ResearchJob> {
+    const { discord: { bot }, owner, messenger, conversations, turns } = this.context;
     if (this.#unfinished().length >= MAX_OPEN) throw new UserError(`${MAX_OPEN} jobs are under way already.`);
-    const [channel, owner] = await Promise.all([bot.channel(channelId), bot.cached.user(ownerId)]);
+    const [channel, author] = await Promise.all([bot.channel(channelId), bot.cached.user(owner.id)]);
     const guildId = channel.guild_id;
     if (!guildId || !isText(channel)) {
       throw new UserError("Research needs a server's text channel to open a thread in.");
     }
-    if (settings.of(scope, scope.place).paused) throw new UserError("I am paused in every server.");
+    // A thread that does not exist yet has only the settings of every server.
+    if (conversations.isPaused({ channelId: "new thread", guildId })) {
+      throw new UserError("I am paused in every server.");
+    }
 
     // The mention is what adds the owner to the thread.
-    const content = `Research for <@${ownerId}>: ${shorten(request, 1800)}`;
-    const [part] = compose({ content, pings: { mentions: [ownerId] } });
+    const content = `Research for <@${owner.id}>: ${shorten(request, 1800)}`;
+    const [part] = compose({ content, pings: { mentions: [owner.id] } });
     const name = wholeCharacters(request.replace(/\s+/g, " "), 0, 90);
     const thread = await createThread(bot, channel, { name, parts: [part] });
     await assertCanSend(bot, thread, [part]);
     const id = crypto.randomUUID();
-    const introMessageId = await outbox.send(bot, { requestId: id, kind: "aside", slot: 0, channel: thread, part }) ??
-      "";
+    const introMessageId = await messenger.post(id, thread.id, { text: content, pings: true }) ?? "";
     const intro = await bot.message(thread.id, introMessageId);
 
     this.threadIds.add(thread.id);
-    settings.change(thread.id, BUDGET);
+    conversations.changeSettings(thread.id, BUDGET);
     this.#records.save({
       id,
       accountId: bot.accountId,
@@ -89,61 +88,47 @@ export class ResearchJobs {
       error: null,
       threadUrl: linkTo(guildId, thread.id),
     });
-    queue.addAgain({
+    turns.submit({
       id: introMessageId,
-      channelId: thread.id,
-      guildId,
-      scope,
-      messages: [{ ...intro, guild_id: guildId, author: owner, content: request }],
-      addressed: true,
-      again: { messageIds: [introMessageId], note: BRIEF },
+      actor: owner,
+      audience: { channelId: thread.id, guildId },
+      input: [{ message: { ...intro, guild_id: guildId, author, content: request } }],
+      note: BRIEF,
+      afterCrash: { report: CUT_OFF },
     });
     return this.#records.get(id) as ResearchJob;
   }
 
-  /** Its follow-ups too. False if nothing was under way. */
+  /** Stops a job and any follow-up in its thread. False if nothing was under way. */
   stop({ threadId }: ResearchJob): boolean {
-    const { queue } = this.parts;
-    const working = queue.jobs.filter(({ request }) => request.channelId === threadId);
-    for (const job of working) queue.cancel(job, "stopped");
-    return working.length > 0;
+    const turns = this.context.turns.all().filter(({ request }) => request.audience.channelId === threadId);
+    for (const turn of turns) turn.stop();
+    return turns.length > 0;
   }
 
-  markRunning(threadId: string): void {
-    const job = this.#unfinished().find((one) => one.threadId === threadId);
+  markRunning(requestId: string): void {
+    const job = this.#unfinished().find(({ introMessageId }) => introMessageId === requestId);
     if (job) this.#records.save({ ...job, state: "running" });
   }
 
-  /** Ends each job whose request has ended. `ended` is the request that has just done so, if any. */
-  settle(ended?: { requestId: string; error?: string }): void {
-    const { inbox } = this.parts.nova;
-    for (const job of this.#unfinished()) {
-      const outcome = inbox.outcomeOf(job.introMessageId) ?? "failed";
-      if (outcome === "open") continue;
-      const state = ENDINGS[outcome] ?? "failed";
-      const error = ended && inbox.messagesOf(ended.requestId).includes(job.introMessageId) ? ended.error : undefined;
-      this.#finish(job, state, state === "failed" ? error ?? CUT_OFF : null);
-    }
+  /** Ends the job of a request that has ended, if there is one. */
+  end(requestId: string, { outcome, cause = CUT_OFF }: { outcome: string; cause?: string }): void {
+    const job = this.#unfinished().find(({ introMessageId }) => introMessageId === requestId);
+    const state = ENDINGS[outcome] ?? "failed";
+    const error = state === "failed" ? cause : null;
+    if (job) this.#records.save({ ...job, state, error, finishedAt: new Date().toISOString() });
   }
 
-  /** At a start, before unfinished requests are taken up again. */
+  /** Ends each job whose request ended just as an earlier run of the listener did, and forgets the oldest jobs. */
   recover(): void {
-    const { nova } = this.parts;
-    this.settle();
-    for (const job of this.#unfinished()) {
-      const request = nova.inbox.open().find(({ messageIds }) => messageIds.includes(job.introMessageId));
-      if (!request || nova.outbox.sentCount(request.id, "answer") >= (request.expectedParts ?? Infinity)) continue;
-      nova.inbox.finish(request.id, "failed");
-      closeWithNotice(nova, request, CUT_OFF);
+    for (const { introMessageId } of this.#unfinished()) {
+      const outcome = this.context.turns.outcomeOf(introMessageId) ?? "failed";
+      if (outcome !== "open") this.end(introMessageId, { outcome });
     }
     for (const { id } of this.all().slice(0, -MAX_KEPT)) this.#records.delete(id);
   }
 
   #unfinished(): ResearchJob[] {
     return this.all().filter(({ finishedAt }) => !finishedAt);
-  }
-
-  #finish(job: ResearchJob, state: ResearchJob["state"], error: string | null): void {
-    this.#records.save({ ...job, state, error, finishedAt: new Date().toISOString() });
   }
 }

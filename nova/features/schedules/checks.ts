@@ -6,17 +6,15 @@ import { linkTo } from "../../../gateway/protocol/links.ts";
 import { idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { filesOf } from "../../../gateway/text/message_files.ts";
 import { displayName, MentionNames } from "../../../gateway/text/names.ts";
-import type { Scope } from "../../../host/listener/scope.ts";
 import { UserError } from "../../../host/user_error.ts";
 import digestInstructions from "../../../instructions/nova-digest.md" with { type: "text" };
 import imageInstructions from "../../../instructions/nova-images.md" with { type: "text" };
 import { shorten } from "../../../mcp/results/size.ts";
 import { ImageLoader } from "../../../mcp/state/image_loader.ts";
 import { Transcript } from "../../../mcp/views/transcript.ts";
-import { readFromApp } from "../apps/gate.ts";
-import { askOnce } from "../../core/chat/ask_once.ts";
-import { plain } from "../../core/chat/step_words.ts";
-import type { Nova } from "../../core/environment.ts";
+import type { FeatureContext, OneOffQuestion } from "../../api/context.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { requireApps } from "./define.ts";
 import { type News, readNews } from "./news.ts";
 import { holds } from "./predicate.ts";
 import type { AppCondition, Cursor, Schedule, Watch } from "./schedule.ts";
@@ -27,11 +25,11 @@ const MAX_MATCHES = 250;
 const MATCHES_SHOWN = 5;
 const MAX_TRANSCRIPT_LENGTH = 50_000;
 const MAX_DIGEST_LENGTH = 8000;
-/** On Claude Code each is a process. */
+/** How many model calls run at once. On Claude Code each is a process. */
 const MODELS_AT_ONCE = 3;
 
 /** What one run found. With no text, the owner hears nothing. */
-export interface Finding {
+export interface CheckResult {
   text?: string;
   cursor?: Cursor;
   matched?: boolean;
@@ -43,21 +41,21 @@ type Read = News & { names: MentionNames };
 export class Checks {
   readonly #modelCalls = new PQueue({ concurrency: MODELS_AT_ONCE });
 
-  constructor(private readonly nova: Nova) {}
+  constructor(private readonly context: FeatureContext) {}
 
-  run(schedule: Schedule, scope: Scope): Promise<Finding> | Finding {
+  run(schedule: Schedule): Promise<CheckResult> | CheckResult {
     if (schedule.kind === "reminder") return { text: `⏰ ${schedule.content}` };
-    if (schedule.kind === "digest") return this.#digest(schedule, scope);
+    if (schedule.kind === "digest") return this.#digest(schedule);
     const { condition } = schedule;
-    return condition.type === "app" ? this.#appAlert(schedule, condition) : this.#alert(schedule, condition, scope);
+    return condition.type === "app" ? this.#appAlert(schedule, condition) : this.#alert(schedule, condition);
   }
 
-  /** It tells of a predicate that has become true, not of one that still is. */
+  /** An app alert tells of a predicate that has become true, not of one that still is. */
   async #appAlert(
     schedule: Schedule & { content: string },
     { tool, predicate, ...call }: AppCondition,
-  ): Promise<Finding> {
-    const result = await readFromApp(this.nova, tool, call.arguments, this.#deadline());
+  ): Promise<CheckResult> {
+    const result = await requireApps(this.context).read(tool, call.arguments, this.#deadline());
     // Not in the app's own words, which an MCP client could read in the list.
     if (result.isError) throw new UserError("The app answered with an error. Ask me to call its tool, to see it.");
     const matched = holds(predicate, result);
@@ -67,13 +65,12 @@ export class Checks {
   async #alert(
     schedule: Schedule & { content: string },
     watch: Watch & { describeImages?: boolean },
-    scope: Scope,
-  ): Promise<Finding> {
+  ): Promise<CheckResult> {
     const { messages, cursor, hasMore, warnings, names } = await this.#read(schedule, watch, MAX_MATCHES);
     if (messages.length === 0) return { cursor, matched: false };
     const lines = messages.slice(0, MATCHES_SHOWN).map((message) =>
-      `- **${plain(displayName(message.author))}** ${linkTo(watch.guildId, message.channel_id, message.id)} ${
-        plain(names.read(message), 200)
+      `- **${plainText(displayName(message.author))}** ${linkTo(watch.guildId, message.channel_id, message.id)} ${
+        plainText(names.read(message), 200)
       }`
     );
     const more = messages.length - lines.length;
@@ -81,13 +78,13 @@ export class Checks {
       `🔔 ${schedule.content}`,
       ...lines,
       more > 0 && `And ${hasMore ? "over " : ""}${more} more.`,
-      watch.describeImages && await this.#describeImages(messages, scope),
+      watch.describeImages && await this.#describeImages(messages),
       ...warnings.map((warning) => `-# ${warning}`),
     ];
     return { cursor, matched: true, text: text.filter(Boolean).join("\n") };
   }
 
-  async #digest(schedule: Schedule & { kind: "digest" }, scope: Scope): Promise<Finding> {
+  async #digest(schedule: Schedule & { kind: "digest" }): Promise<CheckResult> {
     const { messages, cursor, hasMore, warnings, names } = await this.#read(schedule, schedule, schedule.limit);
     const [first] = messages;
     if (!first) return { cursor };
@@ -99,7 +96,7 @@ export class Checks {
         maxLength: Math.floor(MAX_TRANSCRIPT_LENGTH / messages.length),
       }),
     };
-    const summary = await this.#ask(scope, { instructions: digestInstructions, data });
+    const summary = await this.#ask({ instructions: digestInstructions, data });
     const start = linkTo(schedule.guildId, first.channel_id, first.id);
     const text = [
       `📰 **Digest** of ${describeWatch(schedule)}: ${messages.length} new, from ${start}`,
@@ -111,22 +108,22 @@ export class Checks {
   }
 
   async #read(schedule: Schedule, watch: Watch, limit: number): Promise<Read> {
-    const { accounts, self, sources, plan } = this.nova;
+    const { discord: { accounts, self }, conversations, host } = this.context;
     const { afterId = idAt(schedule.createdAt), seenIds = [], expiresAt = Infinity, timeZone } = schedule;
     const { guildId } = watch;
-    const [discord, archive] = [new Discord(accounts, this.#deadline()), new Archive(plan.configuration)];
+    const [discord, archive] = [new Discord(accounts, this.#deadline()), new Archive(host.configuration)];
     return await discord.route({ guildId }, async (bot) => {
       const news = await readNews({ archive, discord, bot }, watch, { afterId, seenIds }, limit);
       const messages = news.messages.filter(({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt);
       // The notice will be background to the DM's conversation.
-      if (messages.length > 0) sources.add(guildId);
+      if (messages.length > 0) conversations.exposeDirect(guildId);
       return { ...news, messages, names: await MentionNames.load(bot, guildId, messages, timeZone) };
     });
   }
 
-  /** The alert goes out whether or not this works. */
-  async #describeImages(messages: APIMessage[], scope: Scope): Promise<string | undefined> {
-    const { plan: { configuration }, askHelper, bot } = this.nova;
+  /** Never throws for a failure of its own, since the alert goes out whether or not this works. */
+  async #describeImages(messages: APIMessage[]): Promise<string | undefined> {
+    const { host: { configuration, askHelper }, signal } = this.context;
     const files = messages.flatMap(filesOf).filter(({ isImage }) => isImage);
     if (files.length === 0) return undefined;
     try {
@@ -135,7 +132,7 @@ export class Checks {
       const pictures = await Promise.all(
         files.slice(0, configuration.images.maxCount).map((file) => loader.load(file, this.#deadline())),
       );
-      const description = await this.#ask(scope, {
+      const description = await this.#ask({
         instructions: imageInstructions,
         data: { images: pictures.length },
         pictures,
@@ -143,16 +140,16 @@ export class Checks {
       const which = pictures.length < files.length ? `The first ${pictures.length} of ${files.length} images: ` : "";
       return `🖼️ ${which}${shorten(description, 1500)}`;
     } catch (error) {
-      bot.signal.throwIfAborted();
+      signal.throwIfAborted();
       return `-# I could not describe the images${error instanceof UserError ? `: ${error.message}` : "."}`;
     }
   }
 
-  #ask(scope: Scope, question: Parameters<typeof askOnce>[2]): Promise<string> {
-    return this.#modelCalls.add(() => askOnce(this.nova, scope, question));
+  #ask(question: OneOffQuestion): Promise<string> {
+    return this.#modelCalls.add(() => this.context.models.ask(question));
   }
 
   #deadline(): AbortSignal {
-    return this.nova.bot.within(CHECK_MS).signal;
+    return this.context.discord.bot.within(CHECK_MS).signal;
   }
 }

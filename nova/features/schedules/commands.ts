@@ -1,16 +1,16 @@
 import { UserError } from "../../../host/user_error.ts";
-import { forTool } from "../../core/approvals/commands.ts";
-import { assertDirect, type Command, EVERY_WAY, type Invocation, type Reply } from "../../api/command.ts";
+import { proposalView } from "../../api/approvals.ts";
+import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
 import { findById, readOperation, shortId } from "../../api/operation.ts";
 import { define, redefine } from "./define.ts";
 import { inOptionNames, OPTIONS, payloadFrom } from "./options.ts";
-import type { Kind, Schedule } from "./schedule.ts";
+import type { Schedule, ScheduleKind } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
 /** A digest may take minutes, which is longer than an MCP client waits. */
 const RUN_WAIT_MS = 20_000;
 const OPERATIONS = ["list", "add", "status", "update", "pause", "resume", "run", "remove", "resolve", "stop"] as const;
-/** Anything else, such as "nova alert me when…", is for the model. */
+/** What may follow the command's name. Anything else, such as "nova alert me when…", is for the model. */
 const TYPED = new RegExp(
   "^((add|update|resolve)?\\s*(\\S+\\s+(?=[{`]))?[{`][^]*|resolve(\\s+\\S+){0,2}|" +
     "((list|add|status|update|pause|resume|run|remove|stop|delete|cancel)(\\s+\\S+)?|\\W?[\\da-f-]{8,}\\W?)" +
@@ -18,13 +18,13 @@ const TYPED = new RegExp(
   "i",
 );
 
-const DESCRIPTIONS: Record<Kind, string> = {
+const DESCRIPTIONS: Record<ScheduleKind, string> = {
   reminder: "Add, list or change reminders",
   alert: "Add, list or change alerts on new messages or an app",
   digest: "Add, list or change summaries of what is new",
 };
 
-export function scheduleCommand(kind: Kind, schedules: Schedules): Command {
+export function scheduleCommand(kind: ScheduleKind, schedules: Schedules): Command {
   const suggest = () =>
     schedules.all(kind).map((one) => ({
       name: `${shortId(one)} ${"content" in one ? one.content : one.query || "messages"}`,
@@ -34,7 +34,7 @@ export function scheduleCommand(kind: Kind, schedules: Schedules): Command {
     name: kind,
     alias: `${kind}s`,
     description: DESCRIPTIONS[kind],
-    ways: EVERY_WAY,
+    surfaces: USUAL_SURFACES,
     usage: `nova ${kind} [add <json>|run|pause|resume|remove <id>]`,
     anywhere: true,
     argument: { name: "operation", looksLike: TYPED, isFreeText: true },
@@ -45,9 +45,6 @@ export function scheduleCommand(kind: Kind, schedules: Schedules): Command {
       { name: "configuration", description: "JSON, in place of the other options" },
     ],
     run(call) {
-      if (!call.nova.plan.configuration.settings.reminders) {
-        throw new UserError("Schedules are off: `reminders` is false in nova.json.");
-      }
       if (kind !== "digest" || call.isPublic) assertDirect(call);
       if (!schedules.scheduler.scope) {
         throw new UserError("That needs me to listen to your DMs: `discord-nova listen --dms`.");
@@ -60,7 +57,7 @@ export function scheduleCommand(kind: Kind, schedules: Schedules): Command {
   };
 }
 
-async function operate(kind: Kind, call: Invocation, schedules: Schedules): Promise<Reply> {
+async function operate(kind: ScheduleKind, call: CommandCall, schedules: Schedules): Promise<Reply> {
   const { operation: asked, id: written, configuration } = readOperation(call, [...OPERATIONS]);
   const [id, verdict] = written?.split(/\s+/) ?? [];
   const takesPayload = !asked || asked === "add" || asked === "update";
@@ -76,11 +73,11 @@ async function operate(kind: Kind, call: Invocation, schedules: Schedules): Prom
   if (operation === "add") {
     if (!payload) throw new UserError(`Say what to add: ask me in your own words, or use \`/nova ${kind}\`.`);
     const guildId = call.fields.guild ?? call.guildId;
-    const definition = await define(kind, kind === "digest" ? { guildId, ...payload } : payload, call.nova);
+    const definition = await define(kind, kind === "digest" ? { guildId, ...payload } : payload, call.context);
     // Whether it has fired would tell an MCP client what is in the owner's apps.
     if (call.byTool && definition.kind === "alert" && definition.condition.type === "app") {
       const proposal = await schedules.propose(definition, "");
-      return { text: "The owner has been asked to approve that.", data: { approval: forTool(proposal) } };
+      return { text: "The owner has been asked to approve that.", data: { approval: proposalView(proposal) } };
     }
     return reply("Added ", schedules.add(definition));
   }
@@ -116,10 +113,10 @@ async function operate(kind: Kind, call: Invocation, schedules: Schedules): Prom
     }
     case "run": {
       const running = schedules.scheduler.runNow(schedule);
-      const hadNews = await Promise.race([running, call.nova.clock.sleep(RUN_WAIT_MS).then(() => undefined)]);
+      const hadNews = await Promise.race([running, call.context.clock.sleep(RUN_WAIT_MS).then(() => undefined)]);
       if (hadNews === undefined) {
         const text = `⚠️ That run of \`${shortId(schedule)}\` failed.`;
-        running.catch(() => call.courier.write(crypto.randomUUID(), { text }));
+        running.catch(() => call.context.messenger.notifications.add(crypto.randomUUID(), { text }));
       }
       const text = hadNews === undefined ? "It is running." : hadNews ? "Sent to your DM." : "There is nothing new.";
       return { text, data: { id: schedule.id, hadNews }, isToldAnyway: hadNews };

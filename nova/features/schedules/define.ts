@@ -3,35 +3,45 @@ import { Discord } from "../../../gateway/discord.ts";
 import { zoned } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { validate } from "../../../host/validate.ts";
-import { assertAccess } from "../apps/gate.ts";
+import type { FeatureContext } from "../../api/context.ts";
 import { resolverOf } from "../../api/place_options.ts";
-import { type Nova, ownersZone } from "../../core/environment.ts";
+import { APP_READER, type AppReader } from "../../api/services/app_reader.ts";
 import { changesSchema, PAYLOADS, type WrittenWatch } from "./payloads.ts";
 import { DAY_MINUTES, nextAfter, type Timing } from "./recurrence.ts";
-import type { Condition, Definition, Kind, Schedule, Watch } from "./schedule.ts";
+import type { Condition, Schedule, ScheduleDefinition, ScheduleKind, Watch } from "./schedule.ts";
 import { isTimeOfDay, readWhen } from "./when.ts";
 
 export const USUAL_MINUTES = { alert: 15, digest: 60 };
 const APP_MS = 30_000;
 
+export function requireApps({ services }: FeatureContext): AppReader {
+  const apps = services.get(APP_READER);
+  if (!apps) throw new UserError("Connected apps are off: `apps` is false in nova.json.");
+  return apps;
+}
+
 type WrittenTiming = Partial<Omit<Timing, "runAt">> & { runAt?: string | number; expiresAt?: string | number };
 
 /** Checks what was written against the clock, Discord and the apps, and settles every name and time in it. */
-export async function define(kind: Kind, written: unknown, nova: Nova): Promise<Definition> {
+export async function define(
+  kind: ScheduleKind,
+  written: unknown,
+  context: FeatureContext,
+): Promise<ScheduleDefinition> {
   const source = `That ${kind} is not right`;
   if (kind === "reminder") {
     const { content, ...timing } = validate(PAYLOADS.reminder, written, source);
-    return { kind, content, ...await settleTiming(timing, ownersZone(nova)) };
+    return { kind, content, ...await settleTiming(timing, context.host.timeZone) };
   }
   if (kind === "digest") {
     const { guildId, query, authorIds, channelIds, limit, ...rest } = validate(PAYLOADS.digest, written, source);
-    const timing = await settleTiming(rest, ownersZone(nova), USUAL_MINUTES.digest);
-    return { kind, ...await settleWatch({ guildId, query, authorIds, channelIds }, nova), limit, ...timing };
+    const timing = await settleTiming(rest, context.host.timeZone, USUAL_MINUTES.digest);
+    return { kind, ...await settleWatch({ guildId, query, authorIds, channelIds }, context), limit, ...timing };
   }
   const { content, condition: asked, repeat, ...rest } = validate(PAYLOADS.alert, written, source);
-  const timing = await settleTiming(rest, ownersZone(nova), USUAL_MINUTES.alert);
-  if (asked.type === "app") await assertAccess(nova, asked.tool, "read", AbortSignal.timeout(APP_MS));
-  const condition: Condition = asked.type === "app" ? asked : { ...asked, ...await settleWatch(asked, nova) };
+  const timing = await settleTiming(rest, context.host.timeZone, USUAL_MINUTES.alert);
+  if (asked.type === "app") await requireApps(context).assertReadOnly(asked.tool, AbortSignal.timeout(APP_MS));
+  const condition: Condition = asked.type === "app" ? asked : { ...asked, ...await settleWatch(asked, context) };
   return { kind, content, condition, repeat, ...timing };
 }
 
@@ -121,12 +131,15 @@ async function settleTiming(
   return { runAt: first, ...rule, timeZone: clock.timeZone, expiresAt: end };
 }
 
-async function settleWatch({ guildId: named, query, authorIds, channelIds }: WrittenWatch, nova: Nova): Promise<Watch> {
+async function settleWatch(
+  { guildId: named, query, authorIds, channelIds }: WrittenWatch,
+  context: FeatureContext,
+): Promise<Watch> {
   if (!query && authorIds.length + channelIds.length === 0) {
     throw new UserError("Say what to watch: words (query), people (authorIds) or channels (channelIds).");
   }
-  const resolve = resolverOf(nova);
-  const discord = new Discord(nova.accounts, nova.bot.signal);
+  const resolve = resolverOf(context);
+  const discord = new Discord(context.discord.accounts, context.signal);
   const server = named && await resolve.server(named);
   const channels = await Promise.all(channelIds.map(async (reference) => {
     const place = await resolve.channel(reference, server, () => true);

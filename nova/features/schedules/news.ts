@@ -3,9 +3,8 @@ import { search, type SearchContext } from "../../../archive/search.ts";
 import { readHistory } from "../../../gateway/channels/history.ts";
 import { holdsMessages } from "../../../gateway/protocol/channel.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
-import { asDiscordError, DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { asDiscordError, DiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { compareIds, idAt, oldestFirst } from "../../../gateway/protocol/snowflake.ts";
-import { isPassing } from "../../core/messaging/notices.ts";
 import type { Cursor, Watch } from "./schedule.ts";
 
 /** Discord's search finds a message some time after it was posted, and not in order. */
@@ -98,6 +97,6 @@ async function searchOnward(searcher: SearchContext, watch: Watch, afterId: stri
 
 /** One channel that has gone does not stop the others. One that is only out of reach does, lest the cursor pass it. */
 function lasting(error: unknown): DiscordError {
-  if (isPassing(error)) throw error;
+  if (isRetryable(error)) throw error;
   return asDiscordError(error);
 }

@@ -1,27 +1,27 @@
 import { UserError } from "../../../host/user_error.ts";
-import type { Option } from "../../api/command.ts";
+import type { CommandOption } from "../../api/command.ts";
 import { channelOption, GUILD_OPTION } from "../../api/place_options.ts";
-import type { Kind } from "./schedule.ts";
+import type { ScheduleKind } from "./schedule.ts";
 import { readEvery } from "./when.ts";
 
 const YES_OR_NO = ["yes", "no"];
 
-const watching: Option[] = [
+const watching: CommandOption[] = [
   channelOption("The channel to watch"),
   { name: "words", description: "Only messages with these words" },
   { name: "author", description: "Only messages by this person" },
   GUILD_OPTION,
 ];
-const every = (description: string, examples: string[]): Option => ({
+const every = (description: string, examples: string[]): CommandOption => ({
   name: "every",
   description,
   suggest: ({ value }) => value ? [value, ...examples] : examples,
 });
-const until: Option = { name: "until", description: "When it ends, such as friday 18:00" };
-const zone: Option = { name: "zone", description: "A time zone other than yours, such as Asia/Tokyo" };
+const until: CommandOption = { name: "until", description: "When it ends, such as friday 18:00" };
+const zone: CommandOption = { name: "zone", description: "A time zone other than yours, such as Asia/Tokyo" };
 
 /** What the slash commands take in place of JSON. */
-export const OPTIONS: Record<Kind, Option[]> = {
+export const OPTIONS: Record<ScheduleKind, CommandOption[]> = {
   reminder: [
     { name: "content", description: "What to remind you of" },
     { name: "when", description: "Such as: in 20 minutes, tomorrow 9:00, friday 5pm" },
@@ -48,7 +48,7 @@ export const OPTIONS: Record<Kind, Option[]> = {
 
 /** The JSON that those options stand for. Undefined if none was given. */
 export function payloadFrom(
-  kind: Kind,
+  kind: ScheduleKind,
   fields: Record<string, unknown>,
   isNew: boolean,
   guildId?: string,

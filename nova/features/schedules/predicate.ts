@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AppResult } from "../../../agents/mod.ts";
-import { dataOf } from "../apps/gate.ts";
+import { appData } from "../../api/services/app_reader.ts";
 import type { AppCondition } from "./schedule.ts";
 
 /** The path starts in the result's data or, if it leads nowhere there, in the whole MCP result. */
@@ -10,7 +10,7 @@ export function holds({ path, operator, value }: AppCondition["predicate"], resu
       (here, key) => here !== null && Object.hasOwn(Object(here), key) ? Object(here)[key] : undefined,
       root,
     );
-  const inData = follow(dataOf(result));
+  const inData = follow(appData(result));
   const isInResult = path[0] === "structuredContent" || (path[0] === "content" && typeof path[1] === "number");
   const found = inData === undefined && isInResult ? follow(result) : inData;
   if (operator === "exists") return found !== undefined && found !== null;

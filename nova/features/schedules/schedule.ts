@@ -18,7 +18,7 @@ export interface AppCondition {
 export type Condition = (Watch & { type: "discord"; describeImages?: boolean }) | AppCondition;
 
 /** What the owner asks for, or approves. */
-export type Definition =
+export type ScheduleDefinition =
   & Timing
   & { expiresAt?: number }
   & (
@@ -27,7 +27,8 @@ export type Definition =
     | (Watch & { kind: "digest"; limit: number })
   );
 
-export type Kind = Definition["kind"];
+export type ScheduleKind = ScheduleDefinition["kind"];
+export const KINDS: ScheduleKind[] = ["reminder", "alert", "digest"];
 
 /** How far a watch has been reported: everything up to `afterId`, and these beyond it. */
 export interface Cursor {
@@ -36,7 +37,7 @@ export interface Cursor {
 }
 
 /** Times are Unix milliseconds. The names are discord-mcp 2.11's. */
-export interface Progress extends Partial<Cursor> {
+export interface ScheduleState extends Partial<Cursor> {
   id: string;
   createdAt: number;
   nextRunAt: number | null;
@@ -53,9 +54,9 @@ export interface Progress extends Partial<Cursor> {
   pendingDelivery: { letterId?: string; cursor?: Cursor } | null;
 }
 
-export type Schedule = Definition & Progress;
+export type Schedule = ScheduleDefinition & ScheduleState;
 
-export function watchOf(definition: Definition): Watch | undefined {
+export function watchOf(definition: ScheduleDefinition): Watch | undefined {
   if (definition.kind === "digest") return definition;
   return definition.kind === "alert" && definition.condition.type === "discord" ? definition.condition : undefined;
 }

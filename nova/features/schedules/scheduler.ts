@@ -1,21 +1,19 @@
 import { discordNow } from "../../../gateway/protocol/clock.ts";
-import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import type { Timer } from "../../../host/clock.ts";
-import { atomically } from "../../../host/database.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
 import { UserError } from "../../../host/user_error.ts";
+import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
-import { isPassing } from "../../core/messaging/notices.ts";
-import type { Parts } from "../../core/runtime/parts.ts";
-import { Records } from "../../core/store/store.ts";
-import { Checks, type Finding } from "./checks.ts";
+import type { Records } from "../../api/store.ts";
+import { type CheckResult, Checks } from "./checks.ts";
 import { nextAfter } from "./recurrence.ts";
 import { type Schedule, watchOf } from "./schedule.ts";
 import { describe } from "./wording.ts";
 
 const FIRST_RETRY_MS = 60_000;
 /** A shorter outage of Discord's is not worth a message. */
-const PASSING_FAILURES = 5;
+const QUIET_FAILURES = 5;
 /** For how long a watch's last look is tried again, since no later run will make up for it. */
 const LAST_LOOK_MS = 24 * 3_600_000;
 /** After a smaller step back of the clock, a schedule does better to wait than to repeat its last run. */
@@ -27,23 +25,24 @@ export class Scheduler {
   readonly records: Records<Schedule>;
   readonly #checks: Checks;
   readonly #running = new Set<string>();
-  /** Letters on their first try. Every delivery wakes the scheduler, which must not ask after all the others each time. */
+  /** The notifications on their first try. The scheduler looks again at each delivery, and must not ask after all the others each time. */
   readonly #underWay = new Set<string>();
   #timer?: Timer;
 
-  constructor(private readonly parts: Parts) {
-    this.records = new Records(parts.nova, "schedules");
-    this.#checks = new Checks(parts.nova);
+  constructor(private readonly context: FeatureContext) {
+    this.records = context.store.records("schedules");
+    this.#checks = new Checks(context);
   }
 
   /** Nothing runs unless the owner's DM is listened to, where a doubt can be resolved. */
   get scope(): Scope | undefined {
-    return this.parts.listening.scopes.find(({ place }) => place === "dms");
+    return this.context.scopes.all.find(({ place }) => place === "dms");
   }
 
-  wake(): void {
+  /** Runs what is due, and sets the timer for what is due next. */
+  runDue(): void {
     this.#timer?.cancel();
-    if (!this.scope || this.parts.nova.bot.signal.aborted) return;
+    if (!this.scope || this.context.signal.aborted) return;
     const now = Date.now();
     let nextAt = Infinity;
     const schedules = this.records.all().map((one) => this.#undoClockJump(this.#confirm(one)));
@@ -54,13 +53,13 @@ export class Scheduler {
       if (completedAt && now - completedAt > COMPLETED_KEPT_MS) this.records.delete(id);
       if (paused || nextRunAt === null) continue;
       if (nextRunAt <= now) {
-        this.#run(schedule, nextRunAt).catch(() => this.parts.nova.log.error("a schedule was not saved", { id }));
+        this.#run(schedule, nextRunAt).catch(() => this.context.log.error("a schedule was not saved", { id }));
       } else nextAt = Math.min(nextAt, nextRunAt);
     }
-    if (nextAt < Infinity) this.#timer = this.parts.nova.clock.at(nextAt, () => this.wake());
+    if (nextAt < Infinity) this.#timer = this.context.clock.at(nextAt, () => this.runDue());
   }
 
-  /** Out of turn, which leaves its times as they are. Gives whether it had something to say. */
+  /** Runs a schedule out of turn, which leaves its times as they are. Gives whether it had something to say. */
   runNow(schedule: Schedule): Promise<boolean> {
     if (this.#running.has(schedule.id)) throw new UserError("It is running already.");
     if (schedule.pendingDelivery) throw new UserError("Its last notice is not confirmed yet, so it is halted.");
@@ -68,35 +67,33 @@ export class Scheduler {
   }
 
   async #run(schedule: Schedule, dueAt?: number): Promise<boolean> {
-    const { scope } = this;
-    if (!scope) return false;
+    if (!this.scope) return false;
     this.#running.add(schedule.id);
-    const outcome = await Promise.try(() => this.#checks.run(schedule, scope))
+    const outcome = await Promise.try(() => this.#checks.run(schedule))
       .then((finding) => ({ finding }), (error: unknown) => ({ error }));
     this.#running.delete(schedule.id);
     // It may have been changed or removed meanwhile.
     const current = this.records.get(schedule.id);
-    if (!current || this.parts.nova.bot.signal.aborted) return false;
+    if (!current || this.context.signal.aborted) return false;
     if ("error" in outcome && dueAt === undefined) throw outcome.error;
-    atomically(
-      this.parts.nova.database,
-      () => "error" in outcome ? this.#fail(current, outcome.error) : this.#advance(current, outcome.finding, dueAt),
+    this.context.store.transaction(() =>
+      "error" in outcome ? this.#fail(current, outcome.error) : this.#advance(current, outcome.finding, dueAt)
     );
-    this.#follow(this.records.get(schedule.id)?.pendingDelivery?.letterId);
-    this.wake();
+    this.#deliver(this.records.get(schedule.id)?.pendingDelivery?.letterId);
+    this.runDue();
     return "finding" in outcome && outcome.finding.text !== undefined;
   }
 
-  #follow(letterId: string | undefined): void {
+  #deliver(letterId: string | undefined): void {
     if (!letterId) return;
     this.#underWay.add(letterId);
-    this.parts.courier.deliver(letterId).then(() => {
+    this.context.messenger.notifications.deliver(letterId).then(() => {
       this.#underWay.delete(letterId);
-      this.wake();
-    }).catch(() => this.parts.nova.log.error("a schedule was not saved", { letterId }));
+      this.runDue();
+    }).catch(() => this.context.log.error("a schedule was not saved", { letterId }));
   }
 
-  #advance(schedule: Schedule, { text, cursor, matched }: Finding, dueAt?: number): void {
+  #advance(schedule: Schedule, { text, cursor, matched }: CheckResult, dueAt?: number): void {
     const now = Date.now();
     const isSpent = text !== undefined && schedule.kind === "alert" && !schedule.repeat;
     const nextRunAt = isSpent ? null : dueAt === undefined ? schedule.nextRunAt : nextRun(schedule, now);
@@ -109,7 +106,7 @@ export class Scheduler {
     });
     if (text === undefined) return;
     const footer = `-# ${schedule.kind} \`${shortId(schedule)}\`${isSpent ? ", which has now ended" : ""}`;
-    this.parts.courier.write(letterId, {
+    this.context.messenger.notifications.add(letterId, {
       text: `${text}\n${footer}`,
       dueAt: schedule.kind === "reminder" ? dueAt : undefined,
       isScheduled: true,
@@ -117,14 +114,14 @@ export class Scheduler {
   }
 
   #fail(schedule: Schedule, error: unknown): void {
-    const { courier, nova: { log } } = this.parts;
+    const { messenger, log } = this.context;
     const now = Date.now();
     const { count: before = 0, isTold = false } = schedule.failures ?? {};
     const count = before + 1;
     const lastError = error instanceof UserError
       ? withoutToolHints(error.message)
       : "Something went wrong inside Nova.";
-    const tells = !isTold && (!isPassing(error) || count >= PASSING_FAILURES);
+    const tells = !isTold && (!isRetryable(error) || count >= QUIET_FAILURES);
     const lastTryAt = (schedule.expiresAt ?? 0) + LAST_LOOK_MS;
     const usual = nextRun(schedule, now) ?? (now < lastTryAt ? lastTryAt : null);
     const nextRunAt = usual && Math.min(usual, now + FIRST_RETRY_MS * 2 ** before);
@@ -132,13 +129,13 @@ export class Scheduler {
     this.records.save({ ...schedule, nextRunAt, completedAt: usual ? null : now, lastRunAt: now, lastError, failures });
     log.warn("schedule failed", { id: schedule.id, kind: error instanceof Error ? error.name : "" });
     if (!tells) return;
-    courier.write(crypto.randomUUID(), {
+    messenger.notifications.add(crypto.randomUUID(), {
       text: `⚠️ Your ${describe(schedule)} is failing. ${lastError}\n` +
         `I will keep trying without saying so again. \`nova ${schedule.kind} remove ${shortId(schedule)}\` ends it.`,
     });
   }
 
-  /** One that ran while the clock was far ahead would otherwise be silent until that time had really come. */
+  /** Corrects a schedule that ran while the clock was far ahead, and would otherwise be silent until that time had really come. */
   #undoClockJump(schedule: Schedule): Schedule {
     // If it is the clock that is behind just now, the last run was on time and must not be repeated.
     const now = Math.max(Date.now(), discordNow());
@@ -147,18 +144,20 @@ export class Scheduler {
     return this.records.save({ ...schedule, lastRunAt: now, nextRunAt: nextRun(schedule, now) ?? nextRunAt });
   }
 
-  /** The cursor moves only now, when the notice is known to have arrived. */
+  /** Moves a schedule's cursor on, but only when its notice is known to have arrived. */
   #confirm(schedule: Schedule): Schedule {
     const { letterId, cursor } = schedule.pendingDelivery ?? {};
-    if (!letterId || this.#underWay.has(letterId) || this.parts.courier.isOwed(letterId)) return schedule;
+    if (!letterId || this.#underWay.has(letterId) || this.context.messenger.notifications.isOwed(letterId)) {
+      return schedule;
+    }
     // A reset may have come between the reading and the notice, which is background to the DM's conversation.
     const watch = watchOf(schedule);
-    if (watch) this.parts.nova.sources.add(watch.guildId);
+    if (watch) this.context.conversations.exposeDirect(watch.guildId);
     return this.records.save({ ...schedule, ...cursor, pendingDelivery: null });
   }
 }
 
-/** However many times were missed, there is one run for them all. A watch has a last look as it expires. */
+/** When a schedule runs next. All missed times make one run. A watch has a last look as it expires. */
 export function nextRun(schedule: Schedule, after: number): number | null {
   const { kind, expiresAt = Infinity } = schedule;
   const next = nextAfter(schedule, after) ?? null;

@@ -1,12 +1,11 @@
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { idAt } from "../../../gateway/protocol/snowflake.ts";
 import { zoned } from "../../../gateway/time/time.ts";
-import { atomically } from "../../../host/database.ts";
 import { UserError } from "../../../host/user_error.ts";
-import type { Proposal } from "../../core/approvals/proposal.ts";
+import type { Proposal } from "../../api/approvals.ts";
+import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
-import { type Parts, wake } from "../../core/runtime/parts.ts";
-import { type Definition, type Kind, type Schedule, watchOf } from "./schedule.ts";
+import { type Schedule, type ScheduleDefinition, type ScheduleKind, watchOf } from "./schedule.ts";
 import { nextRun, Scheduler } from "./scheduler.ts";
 import { describe, stamp } from "./wording.ts";
 
@@ -14,21 +13,21 @@ const MAX_DIGESTS = 20;
 const MAX_OTHERS = 50;
 
 /** A definition with times that a person can check. */
-export type Shown = Omit<Definition, "runAt" | "expiresAt"> & { runAt: string; expiresAt?: string };
+export type ShownDefinition = Omit<ScheduleDefinition, "runAt" | "expiresAt"> & { runAt: string; expiresAt?: string };
 
 /** The owner's reminders, alerts and digests, as commands and the model's tools change and see them. */
 export class Schedules {
   readonly scheduler: Scheduler;
 
-  constructor(private readonly parts: Parts) {
-    this.scheduler = new Scheduler(parts);
+  constructor(private readonly context: FeatureContext) {
+    this.scheduler = new Scheduler(context);
   }
 
-  all(kind?: Kind): Schedule[] {
+  all(kind?: ScheduleKind): Schedule[] {
     return this.scheduler.records.all().filter((one) => !kind || one.kind === kind);
   }
 
-  add(definition: Definition): Schedule {
+  add(definition: ScheduleDefinition): Schedule {
     this.#assertRoom(definition.kind);
     const now = Date.now();
     const schedule: Schedule = {
@@ -44,23 +43,31 @@ export class Schedules {
       afterId: watchOf(definition) && idAt(discordNow()),
       pendingDelivery: null,
     };
-    // One that was approved after its time is sent at once, as late.
+    // A schedule that was approved after its time is sent at once, as late.
     return this.#save({ ...schedule, nextRunAt: nextRun(schedule, Math.min(now, definition.runAt - 1)) });
   }
 
-  propose(definition: Definition, requestId: string): Promise<Proposal> {
+  propose(definition: ScheduleDefinition, requestId: string): Promise<Proposal> {
     this.#assertRoom(definition.kind);
     const { runAt, expiresAt, timeZone } = definition;
     const local = (ms: number): string =>
       zoned(ms, timeZone).toString({ smallestUnit: "second", timeZoneName: "never" });
-    const payload: Shown = { ...definition, runAt: local(runAt), expiresAt: expiresAt ? local(expiresAt) : undefined };
+    const payload: ShownDefinition = {
+      ...definition,
+      runAt: local(runAt),
+      expiresAt: expiresAt ? local(expiresAt) : undefined,
+    };
     const summary = `Add the ${describe(definition)}${definition.kind === "reminder" ? `, from ${stamp(runAt)}` : ""}.`;
-    return this.parts.approvals.propose({ kind: "schedule", payload, summary, requestId });
+    return this.context.approvals.propose({ kind: "schedule", payload, summary, requestId });
   }
 
-  addApproved({ runAt, expiresAt, ...rest }: Shown): Schedule {
+  addApproved({ runAt, expiresAt, ...rest }: ShownDefinition): Schedule {
     return this.add(
-      { ...rest, runAt: Date.parse(runAt), expiresAt: expiresAt ? Date.parse(expiresAt) : undefined } as Definition,
+      {
+        ...rest,
+        runAt: Date.parse(runAt),
+        expiresAt: expiresAt ? Date.parse(expiresAt) : undefined,
+      } as ScheduleDefinition,
     );
   }
 
@@ -78,35 +85,34 @@ export class Schedules {
 
   remove(id: string): Schedule {
     const schedule = this.#get(id);
-    atomically(this.parts.nova.database, () => {
-      this.parts.courier.withdraw(schedule.pendingDelivery?.letterId ?? "");
+    this.context.store.transaction(() => {
+      this.context.messenger.notifications.withdraw(schedule.pendingDelivery?.letterId ?? "");
       this.scheduler.records.delete(id);
     });
-    this.scheduler.wake();
+    this.scheduler.runDue();
     return schedule;
   }
 
-  /** The owner has looked whether its last notice arrived. */
+  /** Records what the owner found of a schedule's last notice, which was in doubt. */
   resolve(id: string, delivered: boolean): Schedule {
     const schedule = this.#get(id);
     if (!this.#isHalted(schedule)) throw new UserError("No delivery of that one is uncertain.");
     const letterId = schedule.pendingDelivery?.letterId;
     if (letterId) {
-      for (const doubt of this.parts.courier.doubts(letterId)) this.parts.nova.outbox.resolve(doubt, delivered);
+      for (const { id } of this.context.messenger.uncertain(letterId)) this.context.messenger.resolve(id, delivered);
     } else {
       const now = Date.now();
       const afterwards = schedule.kind === "alert" && !schedule.repeat ? null : nextRun(schedule, now);
       const nextRunAt = delivered ? afterwards : Math.min(now, schedule.nextRunAt ?? now);
       this.#save({ ...schedule, pendingDelivery: null, nextRunAt, completedAt: nextRunAt === null ? now : null });
     }
-    wake(this.parts);
     return this.#get(id);
   }
 
-  /** For programs and the model. */
-  dataOf(schedule: Schedule): Record<string, unknown> {
+  /** A schedule as programs and the model see it. */
+  dataOf(schedule: Schedule) {
     const { seenIds: _, failures: __, pendingDelivery, ...rest } = schedule;
-    const deliveryIds = this.parts.courier.doubts(pendingDelivery?.letterId ?? "");
+    const deliveryIds = this.context.messenger.uncertain(pendingDelivery?.letterId ?? "").map(({ id }) => id);
     const lastError = this.#errorOf(schedule);
     return {
       ...rest,
@@ -131,11 +137,11 @@ export class Schedules {
   }
 
   #isHalted({ pendingDelivery: pending }: Schedule): boolean {
-    return pending !== null && (!pending.letterId || this.parts.courier.doubts(pending.letterId).length > 0);
+    return pending !== null && (!pending.letterId || this.context.messenger.uncertain(pending.letterId).length > 0);
   }
 
   #errorOf({ pendingDelivery, lastError }: Schedule): string | null {
-    return this.parts.courier.refusalOf(pendingDelivery?.letterId ?? "") ?? lastError;
+    return this.context.messenger.notifications.refusalOf(pendingDelivery?.letterId ?? "") ?? lastError;
   }
 
   #get(id: string): Schedule {
@@ -146,11 +152,11 @@ export class Schedules {
 
   #save(schedule: Schedule): Schedule {
     this.scheduler.records.save(schedule);
-    this.scheduler.wake();
+    this.scheduler.runDue();
     return schedule;
   }
 
-  #assertRoom(kind: Kind): void {
+  #assertRoom(kind: ScheduleKind): void {
     const isDigest = kind === "digest";
     const [max, what] = isDigest ? [MAX_DIGESTS, "digests"] : [MAX_OTHERS, "reminders and alerts"];
     if (this.all().filter((one) => !one.completedAt && (one.kind === "digest") === isDigest).length < max) return;

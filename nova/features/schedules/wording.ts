@@ -1,7 +1,7 @@
 import { wallClock } from "../../../gateway/time/time.ts";
-import { plain } from "../../core/chat/step_words.ts";
+import { plainText } from "../../api/plain_text.ts";
 import { DAY_MINUTES, type Timing } from "./recurrence.ts";
-import type { Definition, Watch } from "./schedule.ts";
+import type { ScheduleDefinition, Watch } from "./schedule.ts";
 
 const UNITS = [[7 * DAY_MINUTES, "week"], [DAY_MINUTES, "day"], [60, "hour"], [1, "minute"]] as const;
 const NAMES_SHOWN = 3;
@@ -9,14 +9,14 @@ const NAMES_SHOWN = 3;
 export const stamp = (ms: number): string => `<t:${Math.floor(ms / 1000)}:F>`;
 
 /** One line, in which the owner's or the model's words are only ever text. */
-export function describe(definition: Definition): string {
+export function describe(definition: ScheduleDefinition): string {
   const often = describeRule(definition);
   const until = definition.expiresAt ? `, until ${stamp(definition.expiresAt)}` : "";
   if (definition.kind === "digest") return `digest of ${describeWatch(definition)}, ${often}${until}`;
-  const words = `"${plain(definition.content, 80)}"`;
+  const words = `"${plainText(definition.content, 80)}"`;
   if (definition.kind === "reminder") return `reminder ${words}${often && `, ${often}`}${until}`;
   const { condition, repeat } = definition;
-  const subject = condition.type === "app" ? plain(condition.tool) : describeWatch(condition);
+  const subject = condition.type === "app" ? plainText(condition.tool) : describeWatch(condition);
   return `alert ${words} on ${subject}, checked ${often}, ${
     repeat ? "for every match" : "for the first match"
   }${until}`;
@@ -27,7 +27,7 @@ export function describeWatch({ query, authorIds, channelIds }: Watch): string {
     ids.slice(0, NAMES_SHOWN).map((id) => `<${sigil}${id}>`).join(", ") +
     (ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : "");
   return [
-    query ? `"${plain(query)}"` : "messages",
+    query ? `"${plainText(query)}"` : "messages",
     authorIds.length > 0 && `from ${some(authorIds, "@")}`,
     channelIds.length > 0 && `in ${some(channelIds, "#")}`,
   ].filter(Boolean).join(" ");
@@ -35,7 +35,7 @@ export function describeWatch({ query, authorIds, channelIds }: Watch): string {
 
 function describeRule({ runAt, timeZone, intervalMinutes, intervalMonths, weekdays }: Timing): string {
   const every = (count: number, unit: string): string => `every ${count === 1 ? unit : `${count} ${unit}s`}`;
-  const at = ` at ${wallClock(runAt, timeZone).time} (${plain(timeZone)})`;
+  const at = ` at ${wallClock(runAt, timeZone).time} (${plainText(timeZone)})`;
   if (weekdays) return `every ${weekdays.map((day) => day.charAt(0).toUpperCase() + day.slice(1)).join(", ")}${at}`;
   if (intervalMonths) return every(intervalMonths, "month") + at;
   const [size, unit] = UNITS.find(([minutes]) => intervalMinutes && intervalMinutes % minutes === 0) ?? [];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { parseArgs } from "node:util";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
-import { loadConfiguration } from "../../../host/configuration.ts";
+import { loadConfiguration } from "../../../nova/launch/configuration.ts";
 import { createLog } from "../../../host/log.ts";
 import { toolPolicy } from "../../../host/sandbox/policy.ts";
 import { messageOf, UserError } from "../../../host/user_error.ts";
@@ -56,9 +56,10 @@ function helpersInProcess(configuration) {
 
 async function listenerControl(configuration, request) {
   const { control } = await import("../../../host/listener/client.ts");
+  const { makePlan } = await import("../../../nova/launch/plan.ts");
   if (request.action === "start") {
     const { state } = await control(configuration, { ...request, action: "status" });
     assert.equal(state, "running", "Starting the listener's process needs startMcpProcess");
   }
-  return (job) => control(configuration, job);
+  return (job) => control(configuration, job, (accountId) => makePlan(configuration, accountId));
 }

@@ -1,8 +1,8 @@
 // Starts the probe by the product's own launcher or helper process, where the MCP server or a parser would be.
-import { loadConfiguration } from "../../../host/configuration.ts";
+import { loadConfiguration } from "../../../nova/launch/configuration.ts";
 import { runHelper } from "../../../host/sandbox/helper_process.ts";
 import { launch } from "../../../host/sandbox/launcher.ts";
-import { makePlan } from "../../../host/listener/plan.ts";
+import { makePlan } from "../../../nova/launch/plan.ts";
 import { listenPolicy, toolPolicy } from "../../../host/sandbox/policy.ts";
 
 const [role, json] = Deno.args;

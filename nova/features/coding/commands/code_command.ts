@@ -1,35 +1,37 @@
 import { PROGRAM_NAMES } from "../../../../agents/mod.ts";
-import { HARNESSES } from "../../../../host/listener/coding_plan.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { workspacesOpenIn } from "../../community/elevate.ts";
-import type { Person } from "../../../api/actor.ts";
-import type { Command, Invocation, Option, Reply } from "../../../api/command.ts";
-import { plain } from "../../../core/chat/step_words.ts";
-import { scopeOf } from "../../../core/access/admission.ts";
-import { type Seat, type Session, whyMissing } from "../sessions.ts";
-import type { Studio } from "../studio.ts";
+import type { Member } from "../../../api/actor.ts";
+import { type Command, type CommandCall, type CommandOption, requireScope } from "../../../api/command.ts";
+import { plainText } from "../../../api/plain_text.ts";
+import { workspacesOpenIn } from "../elevate.ts";
+import { HARNESSES } from "../plan.ts";
+import type { CodingService } from "../service.ts";
+import { type Session, type SessionSetup, whyMissing } from "../sessions.ts";
 
-/** A row of the command table that is under `/code`, and typed as `code …`. */
-export interface CodeCommand extends Omit<Command, "ways" | "run"> {
-  run(call: Invocation, studio: Studio): Promise<Reply> | Reply;
+/** A command that is under `/code`, and is typed as `code …`. */
+export type CodeCommand = Omit<Command, "surfaces">;
+
+/** The names of the options that choose a session's setup. */
+export const SETUP_KEYS = ["workspace", "agent", "model"];
+
+export function setupOptions(coding: CodingService): CommandOption[] {
+  return [
+    {
+      name: "workspace",
+      description: "Where it works; needed if you have several",
+      suggest(call) {
+        const member = memberOf(call);
+        if (member) return workspacesOpenIn(coding.context, member.guildId);
+        return coding.context.settings.workspaces.map(({ id, name }) => ({ name, value: id }));
+      },
+    },
+    { name: "agent", description: "Codex or Claude Code", choices: [...HARNESSES] },
+    { name: "model", description: "By default, the agent's own choice" },
+  ];
 }
 
-export const SEAT_OPTIONS: Option[] = [
-  {
-    name: "workspace",
-    description: "Where it works; needed if you have several",
-    suggest(call) {
-      const member = memberOf(call);
-      if (member) return workspacesOpenIn(call.nova, member.guildId);
-      return call.nova.plan.coding?.workspaces.map(({ id, name }) => ({ name, value: id })) ?? [];
-    },
-  },
-  { name: "agent", description: "Codex or Claude Code", choices: [...HARNESSES] },
-  { name: "model", description: "By default, the agent's own choice" },
-];
-
-/** Undefined for the owner. */
-export const memberOf = ({ person }: Invocation): Person | undefined => person?.isOwner ? undefined : person;
+/** The member who gave a command. Undefined if the owner did. */
+export const memberOf = ({ actor }: CommandCall): Member | undefined => actor.kind === "member" ? actor : undefined;
 
 /** An option's value, as it is typed: one word, or several in quotes. */
 export const TYPED_VALUE = /(?:["“'‘][^"”'’]+["”'’],?|\S+)/.source;
@@ -37,16 +39,16 @@ export const TYPED_VALUE = /(?:["“'‘][^"”'’]+["”'’],?|\S+)/.source;
 export const unquote = (written: string): string => written.replace(/^["“'‘`](.*)["”'’`]$/, "$1");
 
 /**
- * Typed, the options come first, as in `workspace:app agent:claude fix the tests`. A seat's may also come last, but
- * only with no space after the colon, since a request may well end in "model: User".
+ * Reads a command's options. Typed ones come first, as in `workspace:app agent:claude fix the tests`. Those of the
+ * setup may also come last, but only with no space after the colon, since a request may end in "model: User".
  */
 export function readFields(
-  { fields, value }: Invocation,
+  { fields, value }: CommandCall,
   ...ownOptions: string[]
 ): { fields: Record<string, string | undefined>; rest: string } {
-  const seats = SEAT_OPTIONS.map(({ name }) => name).join("|");
-  const first = new RegExp(`^(${[seats, ...ownOptions].join("|")}): *(${TYPED_VALUE})\\s*`, "i");
-  const last = new RegExp(`\\s(${seats}):(${TYPED_VALUE})$`, "i");
+  const names = SETUP_KEYS.join("|");
+  const first = new RegExp(`^(${[names, ...ownOptions].join("|")}): *(${TYPED_VALUE})\\s*`, "i");
+  const last = new RegExp(`\\s(${names}):(${TYPED_VALUE})$`, "i");
   const typed: string[][] = [];
   let rest = value;
   for (let found; (found = first.exec(rest) ?? last.exec(rest));) {
@@ -58,16 +60,19 @@ export function readFields(
   return { fields: Object.fromEntries([...typed, ...given]), rest };
 }
 
-export function seatFrom({ workspace: named, agent, model }: Record<string, string | undefined>, studio: Studio): Seat {
-  const workspace = studio.sessions.workspace(named);
+export function setupFrom(
+  { workspace: named, agent, model }: Record<string, string | undefined>,
+  coding: CodingService,
+): SessionSetup {
+  const workspace = coding.sessions.workspace(named);
   const missing = whyMissing(workspace);
   if (missing) throw new UserError(missing);
-  const installed = HARNESSES.find((one) => studio.sessions.plan.programs[one]) ?? "codex";
+  const installed = HARNESSES.find((one) => coding.sessions.plan.programs[one]) ?? "codex";
   const harness = agent
     ? HARNESSES.find((one) => one === agent.toLowerCase().replace(/[ -]?code$/, ""))
     : workspace.agent ?? installed;
   if (!harness) throw new UserError("The agent is `codex` or `claude`.");
-  studio.pool.programOf(harness);
+  coding.pool.programOf(harness);
   return { workspaceId: workspace.id, harness, model: readModel(model), folder: "" };
 }
 
@@ -77,27 +82,25 @@ export function readModel(written: string | undefined): string | undefined {
   throw new UserError("That is not a model's name.");
 }
 
-/** Makes the command's channel a session's. */
-export function bind(call: Invocation, studio: Studio, seat: Seat, mode: Session["mode"]): Session {
-  const { channelId = "", guildId, listening } = call;
-  if (!scopeOf(channelId, guildId, listening)) {
-    throw new UserError("I am not listening here. `nova status` shows where I am.");
-  }
-  if (studio.serves(channelId)) throw new UserError("This place has a session already. `code detach` ends that.");
-  call.nova.inbox.noteTalk(channelId, guildId);
-  return studio.sessions.create({ ...seat, id: channelId, title: seat.workspaceId, channelId, guildId, mode });
+/** Gives the command's channel a session of its own. */
+export function bind(call: CommandCall, coding: CodingService, setup: SessionSetup, mode: Session["mode"]): Session {
+  const { channelId = "", guildId } = call;
+  requireScope(call);
+  if (coding.handles(channelId)) throw new UserError("This place has a session already. `code detach` ends that.");
+  coding.context.scopes.watch({ channelId, guildId });
+  return coding.sessions.create({ ...setup, id: channelId, title: setup.workspaceId, channelId, guildId, mode });
 }
 
 /** The session that a command is about: one that its button names, or else where the caller's messages go. */
-export function sessionOf({ channelId, value, nova }: Invocation, studio: Studio): Session {
+export function sessionOf({ channelId, value }: CommandCall, coding: CodingService): Session {
   const named = /^session:(.+)$/.exec(value)?.[1];
-  const session = named ? studio.sessions.get(named) : studio.current(channelId, nova.ownerId);
+  const session = named ? coding.sessions.get(named) : coding.current(channelId, coding.context.owner.id);
   if (!session) throw new UserError("That session has been closed.");
   return session;
 }
 
-export function describeSeat({ harness, model, workspaceId, folder }: Seat): string {
-  return `${PROGRAM_NAMES[harness]}${model ? ` (${plain(model)})` : ""} in ${
-    plain([workspaceId, folder].filter(Boolean).join("/"), 200)
+export function describeSetup({ harness, model, workspaceId, folder }: SessionSetup): string {
+  return `${PROGRAM_NAMES[harness]}${model ? ` (${plainText(model)})` : ""} in ${
+    plainText([workspaceId, folder].filter(Boolean).join("/"), 200)
   }`;
 }

@@ -1,60 +1,65 @@
 import { relative } from "node:path";
 import type { SavedSession } from "../../../../agents/mod.ts";
-import { type Harness, HARNESSES } from "../../../../host/listener/coding_plan.ts";
 import { isWithin, realPathOf } from "../../../../host/roots.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import type { Invocation, Reply } from "../../../api/command.ts";
-import { plain } from "../../../core/chat/step_words.ts";
+import type { CommandCall, Reply } from "../../../api/command.ts";
+import { plainText } from "../../../api/plain_text.ts";
 import { openCheckout } from "../checkout.ts";
-import type { Seat, Session } from "../sessions.ts";
-import type { Studio } from "../studio.ts";
-import { bind, type CodeCommand, describeSeat, sessionOf } from "./code_command.ts";
+import { type Harness, HARNESSES } from "../plan.ts";
+import type { CodingService } from "../service.ts";
+import type { Session, SessionSetup } from "../sessions.ts";
+import { bind, type CodeCommand, describeSetup, sessionOf } from "./code_command.ts";
 
-const OFFERED = 8;
+const MAX_LISTED = 8;
 const RESUME: Record<Harness, string> = { codex: "codex resume", claude: "claude --resume" };
 
-type Offer = SavedSession & { seat: Seat };
+/** A terminal's session that is inside a workspace. */
+type Resumable = SavedSession & { setup: SessionSetup };
 
-/** Passing a session between Discord and a terminal. */
-export const TERMINAL_COMMANDS: CodeCommand[] = [
-  {
-    name: "code resume-local",
-    description: "Take up one of your terminal's recent sessions",
-    argument: { name: "id" },
-    async run(call, studio) {
-      const wanted = call.value.toLowerCase();
-      const own = studio.sessions.all().find(({ nativeId }) => wanted && nativeId === wanted);
-      if (own?.isHandedBack && own.channelId === call.channelId) return takeUp(own, call, studio);
-      if (!wanted && call.isPublic) throw new UserError("Use `/code resume-local`, whose list only you see.");
-      const offers = await findOffers(wanted, studio);
-      if (!wanted) return listOffers(offers);
-      const [offer, another] = offers;
-      if (!offer || another) throw new UserError("No one session has that ID. `/code resume-local` lists them.");
-      return takeUp({ ...offer.seat, nativeId: offer.id }, call, studio);
+/** The commands that pass a session between Discord and a terminal. */
+export function terminalCommands(coding: CodingService): CodeCommand[] {
+  return [
+    {
+      name: "code resume-local",
+      description: "Take up one of your terminal's recent sessions",
+      argument: { name: "id" },
+      async run(call) {
+        const wanted = call.value.toLowerCase();
+        const own = coding.sessions.all().find(({ nativeId }) => wanted && nativeId === wanted);
+        if (own?.isHandedBack && own.channelId === call.channelId) return resumeHere(own, call, coding);
+        if (!wanted && call.isPublic) throw new UserError("Use `/code resume-local`, whose list only you see.");
+        const resumables = await findResumable(wanted, coding);
+        if (!wanted) return listResumable(resumables);
+        const [resumable, another] = resumables;
+        if (!resumable || another) throw new UserError("No one session has that ID. `/code resume-local` lists them.");
+        return resumeHere({ ...resumable.setup, nativeId: resumable.id }, call, coding);
+      },
     },
-  },
-  {
-    name: "code handback",
-    description: "Release the session, and show how to resume it in a terminal",
-    async run(call, studio) {
-      const session = sessionOf(call, studio);
-      studio.assertIdle(session);
-      if (!session.nativeId) throw new UserError("This session has had no turn yet, so there is nothing to hand back.");
-      const { cwd } = await openCheckout(session, studio.sessions);
-      studio.sessions.change(session.id, { isHandedBack: true });
-      await studio.pool.close(session.id);
-      const command = `cd '${cwd.replaceAll("'", "'\\''")}' && ${RESUME[session.harness]} ${session.nativeId}`;
-      return { text: `Released. In a terminal:\n\`\`\`sh\n${command}\n\`\`\`` };
+    {
+      name: "code handback",
+      description: "Release the session, and show how to resume it in a terminal",
+      async run(call) {
+        const session = sessionOf(call, coding);
+        coding.assertIdle(session);
+        if (!session.nativeId) {
+          throw new UserError("This session has had no turn yet, so there is nothing to hand back.");
+        }
+        const { cwd } = await openCheckout(session, coding.sessions);
+        coding.sessions.change(session.id, { isHandedBack: true });
+        await coding.pool.close(session.id);
+        const command = `cd '${cwd.replaceAll("'", "'\\''")}' && ${RESUME[session.harness]} ${session.nativeId}`;
+        return { text: `Released. In a terminal:\n\`\`\`sh\n${command}\n\`\`\`` };
+      },
     },
-  },
-];
+  ];
+}
 
-async function findOffers(idStart: string, { sessions, pool }: Studio): Promise<Offer[]> {
+async function findResumable(idStart: string, { sessions, pool }: CodingService): Promise<Resumable[]> {
   const { workspaces, programs } = sessions.plan;
   const held = sessions.all().filter(({ isHandedBack }) => !isHandedBack).map(({ nativeId }) => nativeId);
-  const seatOf = (cwd: string, harness: Harness): Seat | undefined => {
+  const setupOf = (cwd: string, harness: Harness): SessionSetup | undefined => {
     const real = realPathOf(cwd);
-    // The innermost, if one is inside another.
+    // If workspaces are nested, the innermost counts.
     const [workspace] = workspaces.filter((one) => isWithin(one.real, real)).sort((a, b) =>
       b.real.length - a.real.length
     );
@@ -63,23 +68,23 @@ async function findOffers(idStart: string, { sessions, pool }: Studio): Promise<
   const found = await Promise.all(
     HARNESSES.filter((harness) => programs[harness]).map(async (harness) => {
       const isWanted = ({ cwd, id }: SavedSession): boolean =>
-        id.startsWith(idStart) && !held.includes(id) && seatOf(cwd, harness) !== undefined;
-      return (await pool.agentFor(harness).savedSessions?.(isWanted, OFFERED) ?? []).flatMap((one) => {
-        const seat = seatOf(one.cwd, harness);
-        return seat ? [{ ...one, seat }] : [];
+        id.startsWith(idStart) && !held.includes(id) && setupOf(cwd, harness) !== undefined;
+      return (await pool.agentFor(harness).savedSessions?.(isWanted, MAX_LISTED) ?? []).flatMap((one) => {
+        const setup = setupOf(one.cwd, harness);
+        return setup ? [{ ...one, setup }] : [];
       });
     }),
   );
-  return found.flat().sort((a, b) => b.updatedAt - a.updatedAt).slice(0, OFFERED);
+  return found.flat().sort((a, b) => b.updatedAt - a.updatedAt).slice(0, MAX_LISTED);
 }
 
-function listOffers(offers: Offer[]): Reply {
-  const lines = offers.map(({ seat, updatedAt, lastPrompt }, index) =>
-    `${index + 1}. ${describeSeat(seat)}, <t:${Math.floor(updatedAt / 1000)}:R>: ${plain(lastPrompt, 100)}`
+function listResumable(resumables: Resumable[]): Reply {
+  const lines = resumables.map(({ setup, updatedAt, lastPrompt }, index) =>
+    `${index + 1}. ${describeSetup(setup)}, <t:${Math.floor(updatedAt / 1000)}:R>: ${plainText(lastPrompt, 100)}`
   );
   return {
     text: lines.join("\n") || "There are no recent sessions inside your workspaces.",
-    buttons: offers.map(({ id }, index) => ({
+    buttons: resumables.map(({ id }, index) => ({
       label: `Resume ${index + 1}`,
       command: "code resume-local",
       value: id,
@@ -87,17 +92,21 @@ function listOffers(offers: Offer[]): Reply {
   };
 }
 
-/** Opening it is the test of whether a terminal still has it, so nothing changes until that has worked. */
-async function takeUp(found: Seat & Partial<Session>, call: Invocation, studio: Studio): Promise<Reply> {
-  const { sessions, pool } = studio;
+/** Continues a saved session in this channel. Opening it fails while a terminal has it, and then nothing changes. */
+async function resumeHere(
+  found: SessionSetup & Partial<Session>,
+  call: CommandCall,
+  coding: CodingService,
+): Promise<Reply> {
+  const { sessions, pool } = coding;
   const { channelId = "" } = call;
   const here = sessions.get(found.id ?? channelId);
   if (!found.id && here && here.mode !== "session") {
     throw new UserError("This channel has sessions of its own kind. Resume that one in a thread, or in the DM.");
   }
-  if (here) studio.assertIdle(here);
-  using _ = studio.hold(channelId);
-  const session = here ?? bind(call, studio, found, "session");
+  if (here) coding.assertIdle(here);
+  using _ = coding.context.turns.hold(channelId);
+  const session = here ?? bind(call, coding, found, "session");
   const taken = {
     ...session,
     ...!found.id && { model: undefined, base: undefined, allowed: [] },
@@ -114,5 +123,5 @@ async function takeUp(found: Seat & Partial<Session>, call: Invocation, studio: 
   // The place that handed it back must not take it up as well.
   for (const other of sessions.all()) if (other.nativeId === taken.nativeId) sessions.renew(other, call.id);
   sessions.save(taken);
-  return { text: `Your messages here now continue that session of ${describeSeat(taken)}.` };
+  return { text: `Your messages here now continue that session of ${describeSetup(taken)}.` };
 }

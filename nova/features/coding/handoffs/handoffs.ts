@@ -1,14 +1,15 @@
 import * as z from "zod";
-import { HARNESSES } from "../../../../host/listener/coding_plan.ts";
 import { messageOf, UserError } from "../../../../host/user_error.ts";
 import { findById, shortId } from "../../../api/operation.ts";
-import { plain } from "../../../core/chat/step_words.ts";
-import { seatFrom } from "../commands/code_command.ts";
+import { plainText } from "../../../api/plain_text.ts";
+import { setupFrom } from "../commands/code_command.ts";
+import { HARNESSES } from "../plan.ts";
+import type { CodingService } from "../service.ts";
 import type { Session } from "../sessions.ts";
-import type { Studio } from "../studio.ts";
 import { T3Tasks } from "./t3_tasks.ts";
 
 const MAX_KEPT = 50;
+export const TASKS_SHOWN = 15;
 
 const line = z.string().trim().min(1).max(200);
 export const requestSchema = z.string().trim().min(1).max(12_000);
@@ -21,7 +22,7 @@ export const handoffSchema = z.strictObject({
 });
 export type Handoff = z.output<typeof handoffSchema>;
 
-export interface Task extends Omit<Handoff, "request"> {
+export interface HandoffTask extends Omit<Handoff, "request"> {
   id: string;
   runner: "local" | "t3";
   state: "queued" | "running" | "completed" | "failed" | "interrupted";
@@ -29,8 +30,8 @@ export interface Task extends Omit<Handoff, "request"> {
 }
 
 export interface Catalog {
-  projects: { id: string; title: string; runner: Task["runner"] }[];
-  models: { runner: Task["runner"]; harness: Handoff["harness"]; models: string[] }[];
+  projects: { id: string; title: string; runner: HandoffTask["runner"] }[];
+  models: { runner: HandoffTask["runner"]; harness: Handoff["harness"]; models: string[] }[];
   warnings: string[];
 }
 
@@ -41,14 +42,14 @@ const harnessOf = ({ harness }: Pick<Session, "harness">): Handoff["harness"] =>
 export class Handoffs {
   readonly t3?: T3Tasks;
 
-  constructor(private readonly studio: Studio) {
-    const { t3 } = studio.sessions.plan;
-    this.t3 = t3 && new T3Tasks(studio.parts, t3);
+  constructor(private readonly coding: CodingService) {
+    const { t3 } = coding.sessions.plan;
+    this.t3 = t3 && new T3Tasks(coding.context, t3);
   }
 
-  all(): Task[] {
-    const { sessions, turns } = this.studio;
-    const local = sessions.all().filter(({ isHandoff }) => isHandoff).map((session): Task => {
+  all(): HandoffTask[] {
+    const { sessions, turns } = this.coding;
+    const local = sessions.all().filter(({ isHandoff }) => isHandoff).map((session): HandoffTask => {
       const { id, workspaceId: projectId, model = "default", title, createdAt, outcome = "interrupted" } = session;
       const state = turns.stateOf(session) ?? outcome;
       return { id, projectId, harness: harnessOf(session), model, title, runner: "local", state, createdAt };
@@ -57,10 +58,10 @@ export class Handoffs {
   }
 
   async catalog(): Promise<Catalog> {
-    const { workspaces, programs } = this.studio.sessions.plan;
+    const { workspaces, programs } = this.coding.sessions.plan;
     const models = await Promise.all(
       HARNESSES.filter((harness) => programs[harness]).map(async (harness) => {
-        const listed = await this.studio.pool.modelsOf(harness);
+        const listed = await this.coding.pool.modelsOf(harness);
         return { runner: "local" as const, harness: harnessOf({ harness }), models: ["default", ...listed] };
       }),
     );
@@ -75,53 +76,53 @@ export class Handoffs {
     };
   }
 
-  /** Refuses what could not be started. Gives one line that says what would be. */
+  /** Throws if a handoff could not start. Otherwise gives one line that describes it, for its proposal. */
   async check(handoff: Handoff): Promise<string> {
     const { projectId, harness, model, title } = handoff;
     const t3 = this.#t3For(handoff);
-    if (!t3) seatFrom({ workspace: projectId, agent: harness, model }, this.studio);
-    const where = t3 ? `${plain(await t3.check(handoff))} (T3 Code)` : plain(projectId);
-    return `Start the coding task "${plain(title, 100)}" in ${where}, with ${harness} (${plain(model)}).`;
+    if (!t3) setupFrom({ workspace: projectId, agent: harness, model }, this.coding);
+    const where = t3 ? `${plainText(await t3.check(handoff))} (T3 Code)` : plainText(projectId);
+    return `Start the coding task "${plainText(title, 100)}" in ${where}, with ${harness} (${plainText(model)}).`;
   }
 
-  async start(handoff: Handoff): Promise<Task> {
-    const { studio } = this;
+  async start(handoff: Handoff): Promise<HandoffTask> {
+    const { coding } = this;
     const { projectId, harness, model, title, request } = handoff;
-    const [id, channelId] = [crypto.randomUUID(), await studio.parts.nova.directChannelId()];
+    const [id, channelId] = [crypto.randomUUID(), await coding.context.owner.directChannelId()];
     const t3 = this.#t3For(handoff);
     if (t3) await t3.start(id, handoff);
     else {
-      const seat = seatFrom({ workspace: projectId, agent: harness, model }, studio);
-      studio.ask(studio.sessions.create({ ...seat, id, title, channelId, isHandoff: true }), request);
+      const setup = setupFrom({ workspace: projectId, agent: harness, model }, coding);
+      coding.ask(coding.sessions.create({ ...setup, id, title, channelId, isHandoff: true }), request);
     }
     for (const old of this.all().slice(0, -MAX_KEPT).filter(({ state }) => state !== "running" && state !== "queued")) {
-      (old.runner === "t3" ? this.t3?.records : studio.sessions)?.delete(old.id);
+      (old.runner === "t3" ? this.t3?.records : coding.sessions)?.delete(old.id);
     }
     return findById(this.all(), id, "tasks");
   }
 
-  async stop({ id, runner, state }: Task): Promise<void> {
+  async stop({ id, runner, state }: HandoffTask): Promise<void> {
     if (state !== "running" && state !== "queued") throw new UserError("That task is not running.");
     if (runner === "t3") await this.t3?.stop(id);
-    else this.studio.turns.stop(({ sessionId }) => sessionId === id);
+    else this.coding.turns.stop(({ sessionId }) => sessionId === id);
   }
 
-  /** One that has ended goes on, in the same session. */
+  /** Corrects a running task. A task that has ended goes on, in the same session. */
   async steer(id: string, request: string): Promise<void> {
-    const session = this.studio.sessions.get(id);
-    if (session?.isHandoff) return this.studio.turns.steer(session, request);
+    const session = this.coding.sessions.get(id);
+    if (session?.isHandoff) return this.coding.turns.steer(session, request);
     if (!this.t3?.records.get(id)) throw new UserError("That task is gone.");
     await this.t3.steer(id, request);
   }
 
   #t3For({ projectId }: Handoff): T3Tasks | undefined {
-    return this.studio.sessions.plan.workspaces.some(({ id }) => id === projectId) ? undefined : this.t3;
+    return this.coding.sessions.plan.workspaces.some(({ id }) => id === projectId) ? undefined : this.t3;
   }
 }
 
-export function lineOf(task: Task): string {
+export function lineOf(task: HandoffTask): string {
   const { title, state, projectId, harness, runner } = task;
-  return `\`${shortId(task)}\` "${plain(title, 100)}": ${state}, ${harness} in ${
-    runner === "t3" ? "T3 Code" : plain(projectId)
+  return `\`${shortId(task)}\` "${plainText(title, 100)}": ${state}, ${harness} in ${
+    runner === "t3" ? "T3 Code" : plainText(projectId)
   }`;
 }

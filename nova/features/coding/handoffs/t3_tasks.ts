@@ -1,20 +1,19 @@
 import PQueue from "p-queue";
 import * as z from "zod/mini";
 import { asJson, lenientObject, parseResponse } from "../../../../agents/mod.ts";
-import { atomically } from "../../../../host/database.ts";
-import type { T3Plan } from "../../../../host/listener/t3_plan.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { aborting } from "../../../../host/wait.ts";
-import { Uncertain } from "../../../core/approvals/approvals.ts";
-import { plain } from "../../../core/chat/step_words.ts";
-import type { Parts } from "../../../core/runtime/parts.ts";
-import { Records } from "../../../core/store/store.ts";
-import { letterOf } from "../report.ts";
-import type { Catalog, Handoff, Task } from "./handoffs.ts";
-import { T3Link, T3Refusal } from "./t3_link.ts";
+import { UncertainOutcome } from "../../../api/approvals.ts";
+import { plainText } from "../../../api/plain_text.ts";
+import type { Records } from "../../../api/store.ts";
+import { notificationOf } from "../report.ts";
+import type { CodingContext } from "../sessions.ts";
+import type { T3Plan } from "../t3_plan.ts";
+import type { Catalog, Handoff, HandoffTask } from "./handoffs.ts";
+import { T3Connection, T3Refusal } from "./t3_connection.ts";
 
 const DRIVERS: Record<string, Handoff["harness"]> = { codex: "codex", claudeAgent: "claude-code" };
-const ENDINGS: Partial<Record<string, Task["state"]>> = {
+const ENDINGS: Partial<Record<string, HandoffTask["state"]>> = {
   completed: "completed",
   failed: "failed",
   interrupted: "interrupted",
@@ -44,28 +43,28 @@ const projectionSchema = z.object({
 });
 type Projection = z.output<typeof projectionSchema>;
 
-/** Its ID is its thread's, which we choose, so that a launch whose answer was lost can be looked up. */
-interface Watched extends Task {
+/** A stored task. Its ID is that of its T3 Code thread, which Nova chooses so that an unconfirmed launch can be found. */
+interface T3Task extends HandoffTask {
   /** The last run that the owner has been told of. */
   reported: number;
 }
 
 /** Tasks that T3 Code runs. They go on while the listener is down, and are then observed again, never relaunched. */
 export class T3Tasks {
-  readonly records: Records<Watched>;
+  readonly records: Records<T3Task>;
   readonly #observed = new Set<string>();
 
-  constructor(private readonly parts: Parts, private readonly plan: T3Plan) {
-    this.records = new Records(parts.nova, "t3_tasks");
+  constructor(private readonly context: CodingContext, private readonly plan: T3Plan) {
+    this.records = context.store.records("t3_tasks");
   }
 
-  all(): Task[] {
+  all(): HandoffTask[] {
     return this.records.all().map(({ reported: _, ...task }) => task);
   }
 
   async catalog(): Promise<Omit<Catalog, "warnings">> {
-    using link = await this.#connect();
-    const { projects, providers } = await readCatalog(link);
+    using connection = await this.#connect();
+    const { projects, providers } = await readCatalog(connection);
     return {
       projects: projects.map(({ id, title }) => ({ id, title, runner: "t3" })),
       models: providers.flatMap(({ driver, models }) =>
@@ -74,20 +73,20 @@ export class T3Tasks {
     };
   }
 
-  /** Gives the project's title. */
+  /** Throws if T3 Code lacks the project or the model. Otherwise gives the project's title. */
   async check(handoff: Handoff): Promise<string> {
-    using link = await this.#connect();
-    return (await choose(link, handoff)).project;
+    using connection = await this.#connect();
+    return (await choose(connection, handoff)).project;
   }
 
   async start(id: string, handoff: Handoff): Promise<void> {
     const { request, ...task } = handoff;
-    using link = await this.#connect();
-    const { instanceId } = await choose(link, handoff);
+    using connection = await this.#connect();
+    const { instanceId } = await choose(connection, handoff);
     this.#observed.add(id);
     this.records.save({ ...task, id, runner: "t3", state: "running", createdAt: Date.now(), reported: -1 });
     try {
-      await link.request("orchestration.launchThread", {
+      await connection.request("orchestration.launchThread", {
         commandId: crypto.randomUUID(),
         threadId: id,
         projectId: task.projectId,
@@ -100,29 +99,29 @@ export class T3Tasks {
       });
     } catch (cause) {
       if (!(cause instanceof T3Refusal)) {
-        throw new Uncertain("T3 Code did not confirm it. If it started, I will report on it.", { cause });
+        throw new UncertainOutcome("T3 Code did not confirm it. If it started, I will report on it.", { cause });
       }
       this.records.delete(id);
       throw cause;
     } finally {
       this.#observed.delete(id);
-      this.wake();
+      this.observeRunning();
     }
   }
 
   async stop(id: string): Promise<void> {
-    using link = await this.#connect();
-    const open = (await project(link, id)).runs.filter(({ status }) => !ENDINGS[status]);
-    for (const { id: runId } of open.filter(isQueued)) await dispatch(link, id, "queued-run.cancel", { runId });
+    using connection = await this.#connect();
+    const open = (await readProjection(connection, id)).runs.filter(({ status }) => !ENDINGS[status]);
+    for (const { id: runId } of open.filter(isQueued)) await dispatch(connection, id, "queued-run.cancel", { runId });
     for (const run of open.filter((one) => !isQueued(one))) {
-      await dispatch(link, id, "run.interrupt", { runId: run.id, holdQueue: true });
+      await dispatch(connection, id, "run.interrupt", { runId: run.id, holdQueue: true });
     }
   }
 
   async steer(id: string, text: string): Promise<void> {
-    using link = await this.#connect();
-    const active = (await project(link, id)).runs.find((run) => !ENDINGS[run.status] && !isQueued(run));
-    await dispatch(link, id, "message.dispatch", {
+    using connection = await this.#connect();
+    const active = (await readProjection(connection, id)).runs.find((run) => !ENDINGS[run.status] && !isQueued(run));
+    await dispatch(connection, id, "message.dispatch", {
       messageId: crypto.randomUUID(),
       text,
       attachments: [],
@@ -132,11 +131,11 @@ export class T3Tasks {
     });
     const task = this.records.get(id);
     if (task) this.records.save({ ...task, state: "running" });
-    this.wake();
+    this.observeRunning();
   }
 
-  /** One that cannot be reached is tried again at the next call. */
-  wake(): void {
+  /** Follows each running task. If T3 Code cannot be reached, the next call tries again. */
+  observeRunning(): void {
     for (const { id } of this.records.all().filter((one) => one.state === "running" && !this.#observed.has(one.id))) {
       this.#observed.add(id);
       this.#observe(id).catch(() => {}).finally(() => this.#observed.delete(id));
@@ -144,59 +143,59 @@ export class T3Tasks {
   }
 
   async #observe(id: string): Promise<void> {
-    using link = await this.#connect();
+    using connection = await this.#connect();
     const asked = new Map<string, AbortController>();
     const looks = new PQueue({ concurrency: 1 });
     const look = async (): Promise<void> => {
-      const projection = await project(link, id).catch((error) =>
+      const projection = await readProjection(connection, id).catch((error) =>
         error instanceof T3Refusal ? undefined : Promise.reject(error)
       );
-      if (projection) this.#relay(link, id, projection, asked);
-      if (this.#settle(id, projection)) link[Symbol.dispose]();
+      if (projection) this.#relay(connection, id, projection, asked);
+      if (this.#reportIfEnded(id, projection)) connection[Symbol.dispose]();
     };
-    const lookAgain = (): unknown => looks.size === 0 && looks.add(look).catch(() => link[Symbol.dispose]());
+    const lookAgain = (): unknown => looks.size === 0 && looks.add(look).catch(() => connection[Symbol.dispose]());
     await looks.add(look);
     await aborting(
-      link.request("orchestration.subscribeThread", { threadId: id }, lookAgain),
-      this.parts.nova.bot.signal,
+      connection.request("orchestration.subscribeThread", { threadId: id }, lookAgain),
+      this.context.signal,
     );
   }
 
-  /** Puts its open requests to the owner, and withdraws those that were answered in T3 Code itself. */
+  /** Puts a task's open requests to the owner, and withdraws those that were answered in T3 Code itself. */
   async #relay(
-    link: T3Link,
+    connection: T3Connection,
     id: string,
     { runtimeRequests, turnItems }: Projection,
     asked: Map<string, AbortController>,
   ): Promise<void> {
-    const { nova, approvals } = this.parts;
+    const { owner, approvals } = this.context;
     const pending = runtimeRequests.filter(({ status }) => status === "pending");
     for (const [requestId, asking] of asked) if (!pending.some((one) => one.id === requestId)) asking.abort();
     await Promise.all(
       pending.filter((one) => !asked.has(one.id)).map(async ({ id: requestId, kind }) => {
-        const signal = AbortSignal.any([asked.getOrInsert(requestId, new AbortController()).signal, link.closed]);
+        const signal = AbortSignal.any([asked.getOrInsert(requestId, new AbortController()).signal, connection.closed]);
         const index = turnItems.findIndex((item) => item.requestId === requestId);
         const about = turnItems.slice(0, Math.max(0, index)).findLast(({ type = "" }) =>
           /^(command_execution|file_change)$/.test(type)
         );
         const answer = await approvals.ask({
           askerId: id,
-          channelId: await nova.directChannelId(),
-          summary: `T3 Code (${plain(this.records.get(id)?.title)}) asks for leave.`,
+          channelId: await owner.directChannelId(),
+          summary: `T3 Code (${plainText(this.records.get(id)?.title)}) asks for leave.`,
           exactly: asJson({ kind, prompt: turnItems[index]?.prompt, latestStep: about }),
         }, signal);
         if (signal.aborted) return;
         // A request lists the decisions that it takes, and may lack one of the two that mean no.
         const offered = turnItems[index]?.options?.map(({ decision }) => decision) ?? [];
         const no = ["decline", "cancel"].find((word) => offered.includes(word)) ?? "decline";
-        await dispatch(link, id, "runtime-request.respond", { requestId, decision: answer ? "accept" : no });
+        await dispatch(connection, id, "runtime-request.respond", { requestId, decision: answer ? "accept" : no });
       }),
-    ).catch(() => link[Symbol.dispose]());
+    ).catch(() => connection[Symbol.dispose]());
   }
 
-  /** Tells the owner, once, if it has ended. Without a projection, T3 Code does not know it. */
-  #settle(id: string, projection: Projection | undefined): boolean {
-    const { nova, courier } = this.parts;
+  /** Reports a task once it has ended, and says whether it has. No projection means that T3 Code does not know it. */
+  #reportIfEnded(id: string, projection: Projection | undefined): boolean {
+    const { host, store, owner, conversations, messenger } = this.context;
     const task = this.records.get(id);
     if (task?.state !== "running") return true;
     const last = projection?.runs.toSorted((one, other) => one.ordinal - other.ordinal).at(-1);
@@ -208,47 +207,55 @@ export class T3Tasks {
     const text = answer ||
       (projection ? `It has ended: ${state}.` : "T3 Code does not have this task, and I will not launch it again.");
     const report = {
-      heading: `-# ${plain(task.title)} · An AI is answering, in T3 Code.`,
-      text: nova.redact(text),
+      heading: `-# ${plainText(task.title)} · An AI is answering, in T3 Code.`,
+      text: host.redact(text),
       isAnswer: state === "completed",
     };
-    atomically(nova.database, () => {
+    store.transaction(() => {
       this.records.save({ ...task, state, reported: last?.ordinal ?? task.reported });
-      nova.sources.add("project");
-      courier.write(crypto.randomUUID(), letterOf(report, nova.ownerId));
+      conversations.exposeDirect("project");
+      messenger.notifications.add(crypto.randomUUID(), notificationOf(report, owner.id));
     });
     return true;
   }
 
-  #connect(): Promise<T3Link> {
-    return T3Link.open(this.plan, this.parts.nova.processes);
+  #connect(): Promise<T3Connection> {
+    return T3Connection.open(this.plan, this.context.host.processes);
   }
 }
 
 const isQueued = ({ status }: { status: string }): boolean => status === "queued";
 
-async function project(link: T3Link, threadId: string): Promise<Projection> {
+async function readProjection(connection: T3Connection, threadId: string): Promise<Projection> {
   return parseResponse(
     projectionSchema,
-    await link.request("orchestration.getThreadProjection", { threadId }),
+    await connection.request("orchestration.getThreadProjection", { threadId }),
     "T3 Code",
   );
 }
 
-function dispatch(link: T3Link, threadId: string, type: string, fields: object): Promise<unknown> {
-  return link.request("orchestration.dispatchCommand", { type, commandId: crypto.randomUUID(), threadId, ...fields });
+function dispatch(connection: T3Connection, threadId: string, type: string, fields: object): Promise<unknown> {
+  return connection.request("orchestration.dispatchCommand", {
+    type,
+    commandId: crypto.randomUUID(),
+    threadId,
+    ...fields,
+  });
 }
 
 async function readCatalog(
-  link: T3Link,
+  connection: T3Connection,
 ): Promise<{ projects: { id: string; title: string }[]; providers: Provider[] }> {
   const shell = Promise.withResolvers<{ projects: { id: string; title: string }[] }>();
   const hear = ({ snapshot }: { snapshot?: Awaited<typeof shell.promise> }): unknown =>
     snapshot && shell.resolve(snapshot);
-  link.request("orchestration.subscribeShell", {}, hear).then(() => shell.resolve({ projects: [] }), shell.reject);
+  connection.request("orchestration.subscribeShell", {}, hear).then(
+    () => shell.resolve({ projects: [] }),
+    shell.reject,
+  );
   const [{ projects }, { providers }] = await Promise.all([
-    link.inTime(shell.promise),
-    link.request<{ providers: Provider[] }>("server.getConfig", {}),
+    connection.inTime(shell.promise),
+    connection.request<{ providers: Provider[] }>("server.getConfig", {}),
   ]);
   return {
     projects,
@@ -259,10 +266,10 @@ async function readCatalog(
 }
 
 async function choose(
-  link: T3Link,
+  connection: T3Connection,
   { projectId, harness, model }: Handoff,
 ): Promise<{ project: string; instanceId: string }> {
-  const { projects, providers } = await readCatalog(link);
+  const { projects, providers } = await readCatalog(connection);
   const project = projects.find(({ id }) => id === projectId)?.title;
   const provider = providers.find(({ driver, models }) =>
     DRIVERS[driver] === harness && models.some(({ slug }) => slug === model)

@@ -1,0 +1,25 @@
+import { type Flags, foldersFor, readConfiguration } from "../host/configuration.ts";
+import { launch } from "../host/sandbox/launcher.ts";
+import { toolPolicy } from "../host/sandbox/policy.ts";
+import { workerUrl } from "../host/sandbox/self.ts";
+import { hasOnlyHostKeys, hostSchema } from "../host/settings.ts";
+
+/** Runs a mode that serves the tools, in its sandbox. */
+export async function launchTools<Task>(mode: "mcp" | "call", flags: Flags, task: Task): Promise<void> {
+  const inherited = Deno.env.toObject();
+  // Clients wait for this at every start, so the features' manifests load only if nova.json has a key of theirs.
+  const configuration = hasOnlyHostKeys(foldersFor(inherited))
+    ? readConfiguration(hostSchema, flags, inherited)
+    : (await import("../nova/launch/configuration.ts")).loadConfiguration(flags, inherited);
+  launch(toolPolicy(configuration), workerUrl(mode), configuration, task, async (request) => {
+    const [{ control }, { makePlan }] = await Promise.all([
+      import("../host/listener/client.ts"),
+      import("../nova/launch/plan.ts"),
+    ]);
+    return control(configuration, request, (accountId) => makePlan(configuration, accountId));
+  });
+}
+
+export function startMcp(flags: Flags): Promise<void> {
+  return launchTools("mcp", flags, undefined);
+}

@@ -1,0 +1,103 @@
+import { UserError } from "../../host/user_error.ts";
+import type { CommandCall, Reply } from "./command.ts";
+import { visibleText } from "./visible_text.ts";
+
+/** Something that a model wants done, and that needs the owner's approval. */
+export interface ProposalDraft {
+  /** Names the approval handler that carries it out. */
+  kind: string;
+  /** All that the handler is given. The owner is shown exactly this. */
+  payload: object;
+  /** One line, in Nova's own words and not the model's. */
+  summary: string;
+  /** The request that it came from. */
+  requestId: string;
+}
+
+/** What a running agent is waiting to be told. It has no handler, and does not outlive the listener. */
+export interface Question {
+  /** The session or task that is waiting. */
+  askerId: string;
+  channelId: string;
+  summary: string;
+  /** The command, patch or other text to show word for word. */
+  exactly?: { language: string; text: string };
+  /** The owner picks among these, or answers in other words. Without them, the question asks for approval. */
+  options?: string[];
+  /** What "for this session" would allow, if that is on offer. */
+  lasting?: string;
+}
+
+/** Stored as JSON, so its fields keep their names. */
+export interface Proposal extends ProposalDraft {
+  id: string;
+  state: "pending" | "running" | "done" | "failed" | "uncertain" | "declined" | "expired";
+  question?: Question;
+  /** The notification that shows it. Undefined if the owner's own words were approval enough. */
+  letterId?: string;
+  outcome?: string;
+  createdAt: number;
+}
+
+/** Carries out an approved proposal, and says what came of it. A `UserError` means that it failed. */
+export type ApprovalHandler = (payload: never, proposalId: string) => Promise<string> | string;
+
+/** Thrown by an approval handler when the action may have happened. */
+export class UncertainOutcome extends UserError {
+  override name = "UncertainOutcome";
+}
+
+/** The one way in which a model's proposal gets done: it is shown, approved by the owner, and run at most once. */
+export interface Approvals {
+  all(): Proposal[];
+  pending(): Proposal[];
+  /** A request that is run again after a crash gets the proposal that it made before. */
+  propose(draft: ProposalDraft): Promise<Proposal>;
+  /** Runs at once what the owner's own message has already allowed. */
+  runUnasked(draft: ProposalDraft): Promise<Proposal>;
+  /** Gives "once", "session" or the owner's words. Undefined means no: they declined, or left it for half an hour. */
+  ask(question: Question, signal: AbortSignal): Promise<string | undefined>;
+  decline(id: string): Proposal;
+  /** Tells the owner, beneath one of their messages, that these are still waiting. */
+  remindOf(waiting: Proposal[], message: { id: string; channelId: string }): void;
+}
+
+/** The result of a model's tool that has made a proposal. */
+export function proposalResult({ id, state, outcome }: Proposal): { text: string } {
+  const standing = state === "pending"
+    ? "Nothing is done until the owner approves it"
+    : `It is ${state}. ${outcome ?? ""}`;
+  return {
+    text: `Proposal ${id}. ${standing}\nThe owner has been shown this, so answer NO_REPLY unless there is more.`,
+  };
+}
+
+/** What an MCP client may see of a proposal. The outcome's text is left out, since it may be an app's data. */
+export function proposalView({ id, kind, state, summary, payload, createdAt }: Proposal): Record<string, unknown> {
+  return { id, kind, state, summary, payload, createdAt };
+}
+
+/** What the owner has to see in order to decide, with every invisible character spelled out. */
+export function exactText({ payload, question }: Proposal): Question["exactly"] {
+  const exactly = question ? question.exactly : { language: "json", text: JSON.stringify(payload, null, 1) };
+  return exactly && { ...exactly, text: spellOut(exactly.text, exactly.language === "json") };
+}
+
+function spellOut(text: string, escapesBackticks: boolean): string {
+  const escape = (run: string): string =>
+    run.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(/[^\P{Cc}\n\t]/gu, escape).replace(
+    /`|\P{ASCII}+/gu,
+    (run) => (run === "`" ? escapesBackticks : visibleText(run) !== run) ? escape(run) : run,
+  );
+}
+
+/** Throws unless an MCP client's decision is to decline, since a client can never approve. */
+export function assertDeclines(decision: unknown): void {
+  if (/^(decline|cancel)$/i.test(`${decision}`)) return;
+  throw new UserError('Only the owner can approve, in Discord. From here decision can only be "decline".');
+}
+
+export function declineProposal({ context }: CommandCall, { id }: Proposal): Reply {
+  return { text: "Declined.", data: proposalView(context.approvals.decline(id)) };
+}

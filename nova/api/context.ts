@@ -1,0 +1,125 @@
+import type { APIUser, GatewayPresenceUpdateData } from "discord-api-types/v10";
+import type * as z from "zod/mini";
+import type { Agent } from "../../agents/mod.ts";
+import type { Accounts } from "../../gateway/account.ts";
+import type { Bot } from "../../gateway/bot.ts";
+import type { MessageFile } from "../../gateway/text/message_files.ts";
+import type { Clock } from "../../host/clock.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import type { AgentsPlan } from "../../host/listener/agent_plan.ts";
+import type { Processes } from "../../host/listener/listener_process.ts";
+import type { Scope } from "../../host/listener/scope.ts";
+import type { Log } from "../../host/log.ts";
+import type { Redact } from "../../host/redact.ts";
+import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { Picture } from "../../media/image.ts";
+import type { Owner } from "./actor.ts";
+import type { Approvals } from "./approvals.ts";
+import type { Audience } from "./audience.ts";
+import type { Commands } from "./command.ts";
+import type { Conversations } from "./conversations.ts";
+import type { SettingGroup } from "./dashboard.ts";
+import type { On } from "./events.ts";
+import type { ListenerControl } from "./listener.ts";
+import type { Messenger } from "./messenger.ts";
+import type { Services } from "./service.ts";
+import type { Store } from "./store.ts";
+import type { Turns } from "./turns.ts";
+
+/** All that a feature may touch. The type parameters come from its manifest. */
+export interface FeatureContext<Settings = unknown, ServerSettings = unknown> {
+  /** What the manifest's `plan` gave. */
+  settings: Settings;
+  servers: Servers<ServerSettings>;
+  host: Host;
+  discord: DiscordAccess;
+  owner: OwnerInfo;
+  store: Store;
+  clock: Clock;
+  log: Log;
+  /** Aborted when the listener stops. */
+  signal: AbortSignal;
+  scopes: Scopes;
+  turns: Turns;
+  conversations: Conversations;
+  models: Models;
+  messenger: Messenger;
+  approvals: Approvals;
+  commands: Commands;
+  services: Services;
+  listener: ListenerControl;
+  on: On;
+}
+
+/** This machine, as far as the sandbox shows it. */
+export interface Host {
+  /** The settings that are no feature's own. */
+  configuration: Configuration;
+  /** This bot's own folder, which the listener may write. */
+  folder: string;
+  /** The owner's IANA time zone. */
+  timeZone: string;
+  /** Removes the bots' tokens from a text. */
+  redact: Redact;
+  askHelper: AskHelper;
+  processes: Processes;
+  /** Turns a voice note into text, or throws a `UserError` that says why it cannot. */
+  transcribe(file: MessageFile, signal: AbortSignal): Promise<string>;
+}
+
+export interface DiscordAccess {
+  /** The listening bot. Its requests stop when the listener does. */
+  bot: Bot;
+  self: APIUser;
+  /** Every configured bot, for reading servers that the listening one is not in. */
+  accounts: Accounts;
+  showPresence(presence: GatewayPresenceUpdateData): Promise<void>;
+}
+
+/** The owner, as an actor too. */
+export interface OwnerInfo extends Owner {
+  name: string;
+  /** Ends the name of a folder that each owner has one of: empty for the bot's first owner, `-<ID>` for a later one. */
+  folderSuffix: string;
+  /** The ID of the owner's DM with the bot, which is opened when it is first needed. */
+  directChannelId(): Promise<string>;
+}
+
+/** Where Nova listens. */
+export interface Scopes {
+  readonly all: Scope[];
+  /** The scope that covers a channel, if one does. */
+  of(audience: Audience): Scope | undefined;
+  /** From now on, messages that are missed in that channel during an outage are looked for afterwards. */
+  watch(audience: Audience): void;
+}
+
+/** The community servers, which are those that nova.json gives settings of their own. */
+export interface Servers<ServerSettings> {
+  readonly ids: string[];
+  /** nova.json's values, with what commands have changed. Undefined for any other server. */
+  settingsOf(guildId: string | undefined): ServerSettings | undefined;
+  /** The keys that commands can change, of every feature. */
+  readonly schema: z.ZodMiniObject;
+  /** Every feature's labels for those keys. */
+  readonly labels: SettingGroup[];
+  /** What commands have changed. A null has unset what nova.json says. */
+  changesOf(guildId: string): Record<string, unknown>;
+  /** A change to `undefined` goes back to nova.json. A wrong value is a `UserError`, and changes nothing. */
+  change(guildId: string, changes: Record<string, unknown>): void;
+}
+
+/** The back ends that nova.json names. */
+export interface Models {
+  plan: AgentsPlan;
+  agent(name: string): Agent;
+  /** One answer from the DM's model, in a session of its own with no tools, no web search and no notes. */
+  ask(question: OneOffQuestion): Promise<string>;
+}
+
+export interface OneOffQuestion {
+  instructions: string;
+  /** Given to the model as JSON. */
+  data: object;
+  pictures?: Picture[];
+}

@@ -1,0 +1,31 @@
+import type { GatewayDispatchPayload } from "discord-api-types/v10";
+import type { TurnResult } from "./output.ts";
+import type { TurnRequest } from "./turns.ts";
+
+/** What a feature can listen for, each with its listener's arguments. */
+export interface Events {
+  /** Any event from Discord's Gateway, before the core acts on it. */
+  gateway: [event: GatewayDispatchPayload];
+  /** Discord has answered a heartbeat, so no Gateway event has been missed up to now. */
+  heartbeat: [];
+  /** The Gateway is connected: for the first time, or after a drop. */
+  connect: [];
+  disconnect: [];
+  /** Nova has started or stopped listening somewhere. */
+  scopesChange: [];
+  /** One hold on a channel has ended. */
+  holdEnd: [];
+  serverSettingsChange: [guildId: string];
+  /** A turn of Nova's own model has left the queue. */
+  turnStart: [request: TurnRequest];
+  /** Any request has come to its end, including one that an earlier run of the listener left open. */
+  turnEnd: [requestId: string, result: TurnResult];
+  notificationDelivered: [id: string];
+  /** The owner has said whether a message that was in doubt was posted. */
+  deliveryResolved: [];
+  /** A member has asked to be forgotten, and `Store.eraseUser` is about to erase their rows. */
+  userErase: [userId: string];
+}
+
+/** A listener that throws or rejects is logged, and the other listeners still get the event. */
+export type On = <Name extends keyof Events>(name: Name, listener: (...values: Events[Name]) => unknown) => void;

@@ -1,0 +1,35 @@
+import type { Supervision } from "../../host/listener/listener_process.ts";
+import type { Details } from "../../host/listener/scope.ts";
+import type { Policy } from "../../host/sandbox/policy.ts";
+import type { Audience } from "./audience.ts";
+import type { FeatureContext } from "./context.ts";
+import type { DashboardContent, PlaceholderCard } from "./dashboard.ts";
+import type { TurnRequest } from "./turns.ts";
+
+/** The running listener, as its owner sees and steers it. */
+export interface ListenerControl extends Pick<Supervision, "history" | "startScope" | "stopScope" | "restart"> {
+  /** What the sandbox allows. */
+  policy(): Policy;
+  activity(): Activity;
+  /** The pages and cards of every feature that is on, in the order of the features' list. */
+  dashboardContent(): Promise<FeatureContent[]>;
+  /** The cards that stand in for the features that are off. */
+  placeholderCards(): PlaceholderCard[];
+}
+
+/** One feature's pages, cards and actions, with the context that they run in. */
+export interface FeatureContent extends DashboardContent {
+  context: FeatureContext;
+}
+
+/** What the listener has been doing since it started. */
+export interface Activity extends Pick<Details["common"], "gateway" | "timings"> {
+  /** By each scope's place. */
+  counts: Record<string, { answered: number; errors: number; lastError: string | null }>;
+  /** How long the latest answers took, in milliseconds, oldest first. */
+  answerTimes: number[];
+  /** The turns of Nova's own model that are running or waiting. */
+  turns: { request: TurnRequest; isRunning: boolean; model: string; toolCalls: number }[];
+  /** The owner's latest messages that got no answer, newest first. */
+  unanswered: (Audience & { messageId: string; rule: string; explanation: string })[];
+}

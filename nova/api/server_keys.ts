@@ -1,0 +1,28 @@
+import * as z from "zod/mini";
+
+/** What `/community set` and `doctor` need to know of a server setting, whichever feature it belongs to. */
+export interface KeyTraits {
+  /** What the setting's IDs stand for. */
+  names?: "user" | "role" | "channel";
+  /** Whether Nova posts in that channel, or gives that role, by itself. Whoever sets it must be able to do the same. */
+  isActedOn?: boolean;
+  /**
+   * By default, any of the server's admins may change it. `owner` is for what decides the owner's costs, or whom the
+   * owner's machine trusts. `administrator` is for what would let someone with only Manage Server have Nova do more
+   * than they may themselves.
+   */
+  changedBy?: "owner" | "administrator";
+}
+
+const TRAITS = z.registry<KeyTraits>();
+
+/** The schema of one of a manifest's `serverKeys`, with its traits. It is a copy, since keys may share a schema. */
+export function withTraits<Schema extends z.ZodMiniType>(schema: Schema, traits: KeyTraits): Schema {
+  const copy = z.clone(schema);
+  TRAITS.add(copy, traits);
+  return copy;
+}
+
+export function traitsOf(schema: z.core.$ZodType | undefined): KeyTraits {
+  return (schema && TRAITS.get(schema)) ?? {};
+}

@@ -1,0 +1,21 @@
+import type { DatabaseSync } from "node:sqlite";
+
+/** nova.sqlite. A feature reads and writes only the tables that its manifest's migrations make. */
+export interface Store {
+  readonly database: DatabaseSync;
+  /** Makes all of the work's changes, or none. Inside another transaction, it joins that one. */
+  transaction<Result>(work: () => Result): Result;
+  /** `table` has the columns `id`, `owner_id` and `record`. */
+  records<Item extends { id: string }>(table: string): Records<Item>;
+  /** Deletes what the core and every feature have stored about a member. */
+  eraseUser(userId: string): void;
+}
+
+/** A table of at most a few hundred JSON records. Each owner sees only their own. */
+export interface Records<Item extends { id: string }> {
+  /** Oldest first. */
+  all(): Item[];
+  get(id: string): Item | undefined;
+  save(item: Item): Item;
+  delete(id: string): void;
+}

@@ -1,0 +1,54 @@
+import type { Result } from "@modelcontextprotocol/sdk/types.js";
+import type { APIGuild, APIMessage } from "discord-api-types/v10";
+import type * as z from "zod";
+import type { Bot } from "../../gateway/bot.ts";
+import type { Channel } from "../../gateway/protocol/channel.ts";
+import type { MessagePart } from "../../gateway/send/compose.ts";
+import type { Scope } from "../../host/listener/scope.ts";
+import type { Call, ToolDefinition } from "../../mcp/api/tool.ts";
+import type { Level } from "./actor.ts";
+import type { ConversationInfo } from "./conversations.ts";
+import type { Exposure } from "./exposure.ts";
+import type { TurnRequest } from "./turns.ts";
+
+/** What a model's tool has to work with: all that a tool of the catalogue has, and the turn that calls it. */
+export type ToolContext = Call & TurnContext;
+
+export interface TurnContext {
+  request: TurnRequest;
+  scope: Scope;
+  /** All that the actor has typed for this turn, corrections included. */
+  words: string;
+  /** False if a button, a command or a feature made the request, and not a new message of the actor's. */
+  isTyped: boolean;
+  channel: Channel;
+  guild?: APIGuild;
+  /** The latest messages in the channel. */
+  recent: APIMessage[];
+  /** The listening bot, which stops with the call. */
+  bot: Bot;
+  /** The same bot, limited to what the audience may read, as `discord` and `resolve` are. */
+  reader: Bot;
+  exposure: Exposure;
+  /** Adds a file, a forward or a sticker to the answer. */
+  post(parts: MessagePart[]): Promise<void>;
+}
+
+/** A tool that only Nova's model has. A result of only `{ text }` reaches the model as that text. */
+export interface ModelTool<Input extends z.ZodObject = z.ZodObject> extends ToolDefinition<Input, ToolContext> {
+  /** By default, only the owner's model has it. */
+  level?: Level;
+  /** By default, only the turn's own limit applies. */
+  maxCallsPerTurn?: number;
+  /** By default, it is offered in every conversation. `agent` is the name of the conversation's back end. */
+  isOffered?(conversation: ConversationInfo, agent: string): boolean;
+  /** What the progress message says of a call, before and after it has a result. The input has not been checked. */
+  step?(input: Result, result?: Result): string;
+}
+
+export function defineModelTool<Input extends z.ZodObject>(tool: ModelTool<Input>): ModelTool<Input> {
+  return tool;
+}
+
+/** The result of a tool that has nothing to say but that it worked. */
+export const DONE = { text: "Done." };

@@ -1,0 +1,50 @@
+import type { ToolSpec } from "../../../agents/mod.ts";
+import { whyOff } from "../../../mcp/api/availability.ts";
+import type { Tool } from "../../../mcp/api/tool.ts";
+import { CATALOGUE } from "../../../mcp/catalogue.ts";
+import { listSchema } from "../../../mcp/listing.ts";
+import TOOL_LIST from "../../../mcp/tool_list.json" with { type: "json" };
+import { may } from "../../api/actor.ts";
+import type { ConversationInfo } from "../../api/conversations.ts";
+import type { ModelTool } from "../../api/tool.ts";
+import type { Environment } from "../environment.ts";
+import { CONVERSATION_TOOLS } from "./conversation_tools.ts";
+import { describeStep } from "./step_words.ts";
+
+/** Arguments of the catalogue's tools that Nova chooses, so that its model is neither shown nor allowed them. */
+export const RESERVED_ARGUMENTS = ["accountId", "format", "maxCharacters"];
+
+/** A tool that a conversation's model has. */
+export interface OfferedTool {
+  tool: ModelTool;
+  spec: ToolSpec;
+}
+
+/** The catalogue's reading tools, the core's own and the features', as far as that conversation may have them. */
+export function toolsFor(
+  { plan: { configuration }, features }: Pick<Environment, "plan" | "features">,
+  conversation: ConversationInfo,
+  agent: string,
+): OfferedTool[] {
+  const readers = CATALOGUE.filter((tool) => !whyOff(tool, configuration) && tool.name !== "discord_check_access");
+  return [...readers.map(forModel), ...CONVERSATION_TOOLS, ...features.all.flatMap(({ tools = [] }) => tools)]
+    .filter((tool) => may(conversation.actor, tool) && (tool.isOffered?.(conversation, agent) ?? true))
+    .map((tool) => ({ tool, spec: specOf(tool) }));
+}
+
+/** Members get only the tools that read a server, and projects are read only in the owner's DM. */
+function forModel(tool: Tool): ModelTool {
+  return {
+    ...tool,
+    level: tool.toolset === "read" && tool.name !== "discord_list_servers" ? "member" : undefined,
+    isOffered: ({ guildId }) => !guildId || tool.toolset !== "projects",
+    step: (input, result) => describeStep(tool.name, input, result),
+  };
+}
+
+function specOf({ name, description, input }: ModelTool): ToolSpec {
+  // The generated list spells a part that several tools share out only once.
+  const schema = TOOL_LIST.find(({ listing }) => listing.name === name)?.listing.inputSchema ?? listSchema(input);
+  const properties = Object.entries(schema.properties ?? {}).filter(([key]) => !RESERVED_ARGUMENTS.includes(key));
+  return { name, description, inputSchema: { ...schema, properties: Object.fromEntries(properties) } };
+}

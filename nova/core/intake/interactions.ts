@@ -1,0 +1,129 @@
+import { type APIInteraction, InteractionType } from "discord-api-types/v10";
+import { compose } from "../../../gateway/send/compose.ts";
+import { InteractionResponder } from "../../../gateway/send/interaction.ts";
+import { aborting } from "../../../host/wait.ts";
+import { may, whoMay } from "../../api/actor.ts";
+import {
+  type Command,
+  type CommandCall,
+  type CommandInput,
+  type CommandOption,
+  optionsOf,
+  type Reply,
+  typedName,
+  usageOf,
+} from "../../api/command.ts";
+import { nearest } from "../../api/nearest.ts";
+import { noSuchCommand } from "../commands/registry.ts";
+import type { IntakeDependencies } from "./dependencies.ts";
+
+/** Suggestions cannot be deferred, so a back end that is slow to list its models is not waited for. */
+const SUGGEST_MS = 1500;
+
+/** A slash command, a subcommand or an option, as Discord nests them. */
+interface OptionTree {
+  name: string;
+  value?: unknown;
+  focused?: boolean;
+  options?: OptionTree[];
+}
+
+/** Answers a slash command, its suggestions, or a button. Each is acknowledged before any work is done. */
+export async function handleInteraction(core: IntakeDependencies, interaction: APIInteraction): Promise<void> {
+  const { bot, owner, features, messenger } = core;
+  const responder = new InteractionResponder(bot, interaction);
+  const { id, member, user = member?.user, guild_id: guildId, channel } = interaction;
+  const person = member && features.membership?.personOf(guildId, member);
+  const actor = person ?? (user?.id === owner.id ? owner : undefined);
+  const place = { id, channelId: channel?.id, guildId, isPublic: false };
+  const reply = async (run: () => Promise<Reply>): Promise<void> => {
+    // Discord refuses a second acknowledgement, so a repeated event runs nothing twice.
+    await responder.defer();
+    const { text, buttons } = await run();
+    await responder.reply(compose({ content: text, components: messenger.buttons.issue(channel?.id ?? "", buttons) }));
+  };
+
+  if (interaction.type === InteractionType.MessageComponent) {
+    if (!interaction.data.custom_id.startsWith("nova:")) return;
+    if (actor?.kind !== "owner") return responder.refuse("Only Nova's owner can use these buttons.");
+    const input = { ...place, actor, value: "", fields: {}, about: interaction.message };
+    return reply(() => pressButton(core, interaction.data.custom_id, input));
+  }
+  const isAutocomplete = interaction.type === InteractionType.ApplicationCommandAutocomplete;
+  if (!isAutocomplete && interaction.type !== InteractionType.ApplicationCommand) return;
+
+  const { words, options } = flatten(interaction.data);
+  const { command, refusal } = findCommand(core, words, guildId, person !== undefined);
+  // The bot may have commands that another program serves.
+  if (!command && !refusal) return;
+  const isAllowed = actor && may(actor, command ?? {});
+  const fields = Object.fromEntries(options.map(({ name, value }) => [name, `${value ?? ""}`.trim()]));
+  if (isAutocomplete) {
+    const typing = options.find(({ focused }) => focused)?.name ?? "";
+    const option = isAllowed && command && optionsOf(command).find(({ name }) => name === typing);
+    if (!option) return responder.suggest([]);
+    const call = core.commands.callOf(command, { ...place, actor, fields, value: fields[typing] ?? "" });
+    return responder.suggest(await suggestionsFor(option, call));
+  }
+  if (!command) {
+    return responder.refuse(refusal && (isAllowed || (person && words[0] !== "nova")) ? refusal : whoMay({}));
+  }
+  if (!isAllowed) return responder.refuse(whoMay(person ? command : {}));
+  const value = command.options ? "" : Object.values(fields)[0] ?? "";
+  return reply(() => core.commands.run(command, { ...place, actor, fields, value }));
+}
+
+/** A subcommand is an option of its command's, and has no value. */
+function flatten({ name, options = [] }: OptionTree): { words: string[]; options: OptionTree[] } {
+  const [first] = options;
+  if (!first || first.value !== undefined) return { words: [name], options };
+  const inner = flatten(first);
+  return { ...inner, words: [name, ...inner.words] };
+}
+
+/** Gives the command, or why there is none. With neither, the slash command is not Nova's. */
+function findCommand(
+  { commands }: IntakeDependencies,
+  words: string[],
+  guildId: string | undefined,
+  isInCommunity: boolean,
+): { command?: Command; refusal?: string } {
+  const isSubcommand = words[0] === "nova";
+  const name = words.slice(isSubcommand ? 1 : 0).join(" ");
+  const candidates = isSubcommand
+    ? commands.list("subcommand")
+    : [...commands.list("slash"), ...commands.inServer(guildId)];
+  const command = candidates.find((one) => one.name === name);
+  if (command) return { command };
+  if (isInCommunity && commands.list("server").some((one) => one.name === name)) {
+    return { refusal: "That is off in this server." };
+  }
+  return { refusal: commands.whyOff(name) ?? (isSubcommand ? noSuchCommand(name, candidates) : undefined) };
+}
+
+async function pressButton(core: IntakeDependencies, buttonId: string, input: CommandInput): Promise<Reply> {
+  const { commands, messenger: { buttons } } = core;
+  const pressed = buttons.take(buttonId, input.channelId ?? "");
+  const command = commands.list().find(({ name }) => name === pressed?.command);
+  if (!pressed || !command) return { text: "That button has expired. `nova help` lists what to type instead." };
+  if (pressed.state !== "fresh") {
+    const typed = command.argument?.required ? `${typedName(command.name)} ${pressed.value}` : usageOf(command);
+    return {
+      text: `That button has ${pressed.state === "used" ? "been used" : "expired"}. Type \`${typed}\` instead.`,
+    };
+  }
+  const reply = await commands.run(command, { ...input, value: pressed.value });
+  if (reply.failed) buttons.giveBack(buttonId);
+  return reply;
+}
+
+/** The suggestions that contain what has been typed or, if none does, those nearest to it. */
+async function suggestionsFor(option: CommandOption, call: CommandCall): Promise<{ name: string; value: string }[]> {
+  const listing = Promise.try(() => option.suggest?.(call) ?? []);
+  const all = (await aborting(listing, AbortSignal.timeout(SUGGEST_MS)).catch(() => []))
+    .map((one) => typeof one === "string" ? { name: one, value: one } : one);
+  const typed = call.value.toLowerCase();
+  const containing = all.filter(({ name }) => name.toLowerCase().includes(typed));
+  if (containing.length > 0) return containing;
+  return nearest(typed, all.map(({ name }) => name), 5).flatMap((near) => all.find(({ name }) => name === near) ?? []);
+}

@@ -1,0 +1,63 @@
+import type { Member } from "../../api/actor.ts";
+import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
+import type { Admitted } from "../access/admission.ts";
+import { requireMembership } from "../chat/conversation.ts";
+import type { InboxRequest } from "../store/inbox.ts";
+import type { IntakeDependencies } from "./dependencies.ts";
+import { runTypedCommand } from "./typed_commands.ts";
+
+/**
+ * Sends a message, live or missed, on its way: to a command, to a feature's channel handler, or to nothing.
+ * If it is a request for Nova's model, this gives its admission, and the caller queues it.
+ */
+export function routeMessage(
+  dependencies: IntakeDependencies,
+  message: IncomingMessage,
+  followsRequest: boolean,
+): Admitted | undefined {
+  const { admission, inbox, owner, features } = dependencies;
+  const decision = admission.decide(message, { followsRequest });
+  const rule = "rule" in decision ? decision.rule : undefined;
+  if (message.author.id === owner.id && rule !== "not-owner" && rule !== "system") {
+    const isForNova = !rule && !features.handlerOf(message.channel_id);
+    if (rule !== "not-listening" && runTypedCommand(dependencies, message, isForNova)) return undefined;
+    if (rule) inbox.unanswered.add({ ...audienceOf(message), messageId: message.id, rule });
+  }
+  return "rule" in decision || !takeRequest(dependencies, message, decision) ? undefined : decision;
+}
+
+/** True if the request is for Nova's model. */
+function takeRequest(dependencies: IntakeDependencies, message: IncomingMessage, admitted: Admitted): boolean {
+  const { inbox, settings, features, store } = dependencies;
+  const { actor, scope, isAddressed } = admitted;
+  const request = { id: message.id, actor, audience: audienceOf(message), isAddressed };
+  const handler = features.handlerOf(message.channel_id);
+  if (actor.kind === "member") {
+    const isWelcome = !handler || (isAddressed && handler.admits(message.channel_id, actor));
+    if (!isWelcome || inbox.outcomeOf(message.id)) return false;
+  }
+  if (settings.of(scope, message.channel_id).paused) {
+    // It is written down, so that catching up does not answer it after a resume.
+    inbox.add(message.id, request, "paused");
+    return false;
+  }
+  if (actor.kind === "member" && !isWithinLimits(dependencies, actor, request)) return false;
+  if (handler && isAddressed) {
+    store.transaction(() => inbox.add(message.id, request, "passed-on") && handler.take(message));
+  }
+  return !handler;
+}
+
+function isWithinLimits(
+  { features, inbox, messenger }: IntakeDependencies,
+  member: Member,
+  request: InboxRequest,
+): boolean {
+  const { id, audience } = request;
+  const refusal = requireMembership(features).takeRequest(member, audience);
+  if (refusal?.isWorthSaying && inbox.add(id, request, "over-limit")) {
+    const notice = { text: `<@${member.id}> ${refusal.text}` };
+    messenger.notices.post({ requestId: id, kind: "aside", slot: 0 }, audience.channelId, notice).catch(() => {});
+  }
+  return !refusal;
+}

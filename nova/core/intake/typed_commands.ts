@@ -1,0 +1,31 @@
+import { repliedTo } from "../../../gateway/text/message_text.ts";
+import type { Reply } from "../../api/command.ts";
+import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
+import { noSuchCommand } from "../commands/registry.ts";
+import { parseAfterMention, parseCommand } from "../commands/typed.ts";
+import type { Slot } from "../messaging/notices.ts";
+import type { IntakeDependencies } from "./dependencies.ts";
+
+/** If the owner's message is a command, runs it, once. `isForNova` means that it would otherwise be a request. */
+export function runTypedCommand(core: IntakeDependencies, message: IncomingMessage, isForNova: boolean): boolean {
+  const { self, owner, listening, commands, inbox, messenger, log } = core;
+  const { id } = message;
+  const audience = audienceOf(message);
+  const mention = new RegExp(`^<@(?:!?${self.id}|&${listening.ownRoles.get(audience.guildId ?? "")})>[\\s,:]*`);
+  const text = message.content.trim().replace(mention, "");
+  const typed = parseCommand(text, commands.list(), { isForNova }) ??
+    (mention.test(message.content) ? parseAfterMention(text, commands.list()) : undefined);
+  const whyOff = commands.whyOff(/^\/?nova\s+(\w+)\W*$/i.exec(text)?.[1]?.toLowerCase() ?? "");
+  if (!typed && !whyOff) return false;
+  if (!inbox.add(id, { id, actor: owner, audience, isAddressed: true }, "command")) return true;
+
+  const about = repliedTo(message) && message.referenced_message || undefined;
+  const input = { ...audience, id, actor: owner, about, isPublic: audience.guildId !== undefined };
+  const replying: Promise<Reply> = typed && "command" in typed
+    ? commands.run(typed.command, { ...input, value: typed.value, fields: typed.fields ?? {} })
+    : Promise.resolve({ text: whyOff ?? noSuchCommand(typed?.mistyped ?? "", commands.list("text")) });
+  const slot: Slot = { requestId: id, kind: "aside", slot: 0 };
+  replying.then((reply) => reply.isToldAnyway ? undefined : messenger.notices.post(slot, audience.channelId, reply))
+    .catch(() => log.warn("a command's reply was not sent", { channelId: audience.channelId }));
+  return true;
+}

@@ -1,0 +1,127 @@
+import { type Agent, type AgentSession, createAgent, PROGRAM_NAMES } from "../../../agents/mod.ts";
+import { markOf } from "../../../host/listener/strays.ts";
+import { UserError } from "../../../host/user_error.ts";
+import dailyInstructions from "../../../instructions/coding/daily.md" with { type: "text" };
+import codingInstructions from "../../../instructions/coding/session.md" with { type: "text" };
+import type { Checkout } from "./checkout.ts";
+import type { Harness } from "./plan.ts";
+import type { CodingContext, Session, Sessions } from "./sessions.ts";
+
+const IDLE_MS = 10 * 60_000;
+/** Each idle process takes about 140 MB. */
+const MAX_IDLE = 3;
+
+interface OpenSession {
+  agentSession: AgentSession;
+  /** The settings that the session was opened with, which a command may have changed since. */
+  key: string;
+  /** Settles when its process and all that the process started have ended. */
+  gone: Promise<unknown>;
+  idleSince?: number;
+}
+
+/** The agents' processes, one for each session in use. */
+export class AgentPool {
+  readonly #open = new Map<string, OpenSession>();
+  readonly #models = new Map<Harness, string[]>();
+
+  /** Settles when the processes that a killed supervisor left behind have been ended. */
+  readonly #cleared: Promise<unknown>;
+
+  constructor(private readonly context: CodingContext, private readonly sessions: Sessions) {
+    this.#cleared = context.host.processes.endStrays().catch(() => {});
+  }
+
+  get size(): number {
+    return this.#open.size;
+  }
+
+  programOf(harness: Harness): NonNullable<Sessions["plan"]["programs"][Harness]> {
+    const program = this.sessions.plan.programs[harness];
+    if (program) return program;
+    throw new UserError(
+      `${PROGRAM_NAMES[harness]} is not installed. Install it, or set coding.${harness}.command in nova.json.`,
+    );
+  }
+
+  /** Gives a new instance, so closing it ends no session. It starts no process until it is used. */
+  agentFor(harness: Harness, variables: Record<string, string> = {}): Agent {
+    const program = this.programOf(harness);
+    const [environment, historyFile] = [{ ...program.environment, ...variables }, this.sessions.plan.claudeHistory];
+    // In "direct" mode Codex would rewrite the model catalog that chat sessions use.
+    return createAgent(
+      { ...program, environment, historyFile, toolMode: "namespace" },
+      this.context.host.folder,
+      this.context.log,
+    );
+  }
+
+  /** The IDs of an agent's models. Empty if the agent does not say. */
+  async modelsOf(harness: Harness): Promise<string[]> {
+    if (!this.#models.has(harness)) {
+      const agent = this.agentFor(harness);
+      const models = await agent.models().catch(() => undefined).finally(() => agent.close());
+      if (models) this.#models.set(harness, models.map(({ id }) => id));
+    }
+    return this.#models.get(harness) ?? [];
+  }
+
+  /** Gives a session's agent, which is in use until `release`. An idle process is reused if its settings still fit. */
+  async open(session: Session, { workspace, root, cwd }: Checkout): Promise<AgentSession> {
+    const { id, harness, nativeId, mode } = session;
+    const model = session.model ?? this.programOf(harness).model;
+    const key = JSON.stringify([harness, model, cwd, mode]);
+    const open = this.#open.get(id);
+    if (open?.agentSession.isAlive && open.idleSince && open.key === key && open.agentSession.id === nativeId) {
+      open.idleSince = undefined;
+      return open.agentSession;
+    }
+    await Promise.all([this.close(id), this.#cleared]);
+
+    const run = crypto.randomUUID();
+    const agent = this.agentFor(harness, { ...workspace.variables, ...markOf(this.context.host, run) });
+    const sweep = (): Promise<unknown> => this.context.host.processes.endStrays(run).catch(() => {});
+    const agentSession = await agent.open({
+      profile: "coding",
+      // Both agents take the folder that they start in for the whole workspace.
+      workspace: { ...workspace, writableRoots: [...workspace.writableRoots, ...cwd === root ? [] : [root]] },
+      cwd,
+      attachmentsFolder: this.sessions.attachmentsOf(session),
+      instructions: [codingInstructions, mode === "daily" ? dailyInstructions : ""].join("\n"),
+      model,
+      resumeId: nativeId,
+      isProcessAlive: this.context.host.processes.isAlive,
+    }).catch((error) => sweep().then(() => Promise.reject(error)));
+    const gone = agentSession.ended.then(sweep).then(() =>
+      this.#open.get(id)?.agentSession === agentSession && this.#open.delete(id)
+    );
+    this.#open.set(id, { agentSession, key, gone });
+    return agentSession;
+  }
+
+  release(id: string): void {
+    const open = this.#open.get(id);
+    if (open) open.idleSince = Date.now();
+    this.closeIdle();
+  }
+
+  /** Returns when the session is free for a terminal. */
+  async close(id: string): Promise<void> {
+    const open = this.#open.get(id);
+    if (open) open.idleSince = undefined;
+    open?.agentSession.close();
+    await open?.gone;
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.all([...this.#open.keys()].map((id) => this.close(id)));
+  }
+
+  /** Ends the processes that have been idle for too long, or that are too many. */
+  closeIdle(): void {
+    const idle = [...this.#open].flatMap(([id, { idleSince }]) => idleSince ? [{ id, idleSince }] : []);
+    for (const [index, { id, idleSince }] of idle.sort((one, other) => other.idleSince - one.idleSince).entries()) {
+      if (index >= MAX_IDLE || Date.now() - idleSince >= IDLE_MS) this.close(id);
+    }
+  }
+}

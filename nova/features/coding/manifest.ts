@@ -1,0 +1,54 @@
+import * as z from "zod/mini";
+import { missingFolders } from "../../../host/finding.ts";
+import { grant, hostOf } from "../../../host/sandbox/policy.ts";
+import { count, on } from "../../../host/setting_values.ts";
+import { defineManifest, type ValuesOf } from "../../api/manifest.ts";
+import { withTraits } from "../../api/server_keys.ts";
+import { codingSchema, ELEVATION_KEYS, planCoding } from "./plan.ts";
+
+const SERVER_KEYS = { elevationMinutes: withTraits(count(1, 1440, 60), { changedBy: "owner" }) };
+
+export type CodingServerSettings = ValuesOf<typeof SERVER_KEYS>;
+
+/** Where the dashboard shows the sessions. */
+export const CARD = { page: "/nova", order: 40, title: "Coding sessions" } as const;
+
+/** Codex and Claude Code sessions in the owner's workspaces, and handoffs to them. */
+export default defineManifest({
+  name: "coding",
+  keys: (home: string) => ({ coding: z.optional(codingSchema(home)), handoffs: on }),
+  serverKeys: SERVER_KEYS,
+  serverKeyLabels: [
+    { title: "Staff and limits", order: 72, labels: { elevationMinutes: { label: "An elevation, in minutes" } } },
+  ],
+  fixedServerKeys: () => ELEVATION_KEYS,
+  plan: planCoding,
+  grants: ({ workspaces, programs, git, claudeHistory, t3, secrets }) => ({
+    net: grant(t3?.origin && hostOf(t3.origin), "T3 Code"),
+    read: [
+      ...workspaces.flatMap(({ real, id }) => grant(real, `the workspace "${id}"`)),
+      ...grant(claudeHistory, "Claude Code's terminal sessions"),
+      ...grant(t3?.runtimeFile, "where T3 Code is running"),
+    ],
+    run: [
+      ...Object.values(programs).flatMap((program) => grant(program?.command, "a coding agent")),
+      ...grant(git?.command, "worktrees and diffs"),
+    ],
+    secrets,
+  }),
+  migrations: [
+    `CREATE TABLE IF NOT EXISTS coding_sessions (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS coding_turns (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS t3_tasks (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS elevations (key TEXT PRIMARY KEY, until INTEGER NOT NULL) STRICT`,
+  ],
+  ownerTables: ["coding_sessions", "coding_turns", "t3_tasks", "elevations"],
+  eraseUser: (database, userId) => void database.prepare("DELETE FROM elevations WHERE key LIKE ?").run(`% ${userId}`),
+  checkMachine: ({ workspaces }) => missingFolders(workspaces),
+  whenOff: {
+    commands: ["code", "handoff", "tasks", "task-approval"],
+    message: "Coding is off: `coding.workspaces` is not set in nova.json.",
+  },
+  cardWhenOff: { ...CARD, text: "Coding is off." },
+  load: () => import("./feature.ts"),
+});

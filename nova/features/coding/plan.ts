@@ -1,0 +1,145 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { expandHome } from "../../../host/folders.ts";
+import { planAgent, type ProgramPlan } from "../../../host/listener/agent_plan.ts";
+import { environmentFor, findProgram, isTokenName, type Machine, readKey } from "../../../host/listener/programs.ts";
+import { openRoot, type Project } from "../../../host/roots.ts";
+import { type Grant, grant, SERVICE_KEY } from "../../../host/sandbox/policy.ts";
+import {
+  absolutePath,
+  agentSchema,
+  count,
+  listWithIds,
+  namedFolder,
+  off,
+  shortName,
+  variableName,
+} from "../../../host/setting_values.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { PlanInput, ValuesOf } from "../../api/manifest.ts";
+import { planT3, type T3Plan } from "./t3_plan.ts";
+
+const SHORTEST_KEY = 12;
+
+export const HARNESSES = ["codex", "claude"] as const;
+export type Harness = typeof HARNESSES[number];
+
+export function codingSchema(home: string) {
+  const program = z.optional(z.pick(agentSchema(home), { command: true, model: true, apiKeyEnv: true }));
+  const workspace = z.extend(namedFolder(home), {
+    agent: z.optional(z.enum(HARNESSES)),
+    sandbox: z._default(z.enum(["read-only", "workspace-write", "danger-full-access"]), "workspace-write"),
+    approvalPolicy: z._default(z.enum(["untrusted", "on-request", "never"]), "untrusted"),
+    network: off,
+    writableRoots: z._default(z.array(absolutePath(home)).check(z.maxLength(20)), []),
+    passEnv: z._default(z.array(variableName).check(z.maxLength(50)), []),
+  });
+  return z.strictObject({
+    workspaces: listWithIds(workspace),
+    codex: program,
+    claude: program,
+    timeoutMs: count(1000, 86_400_000, 3_600_000),
+  });
+}
+
+/** The keys of a community server that open workspaces to its members. */
+export const ELEVATION_KEYS = {
+  workspaces: z._default(z.array(shortName).check(z.maxLength(20)), []),
+  keyEnv: z.optional(variableName),
+};
+
+type Written = z.output<ReturnType<typeof codingSchema>>;
+type Input = PlanInput<{ coding?: Written; handoffs: boolean }, ValuesOf<typeof ELEVATION_KEYS>>;
+
+export interface Workspace extends Project, Omit<Written["workspaces"][number], "name" | "root" | "passEnv"> {
+  /** The values of `passEnv`. */
+  variables: Record<string, string>;
+}
+
+export interface CodingPlan {
+  workspaces: Workspace[];
+  /** The agents that are installed. With no model, the program's own settings choose. */
+  programs: Partial<Record<Harness, ProgramPlan & { model?: string }>>;
+  git?: Pick<ProgramPlan, "command" | "environment">;
+  /** Claude Code's list of what was typed in terminals. */
+  claudeHistory?: string;
+  t3?: T3Plan;
+  timeoutMs: number;
+  /** Whether Nova's model may hand a task to a coding agent. */
+  handoffs: boolean;
+  /** By community server, the workspaces that an elevated member may use, and the key that elevates one. */
+  elevation: Record<string, { workspaces: string[]; key?: string }>;
+  /** The variables that the plan's keys came from. */
+  secrets: Grant[];
+}
+
+export function planCoding(input: Input): CodingPlan | undefined {
+  const { written: { coding, handoffs }, servers, machine } = input;
+  const { folders } = machine.configuration;
+  const elevation = planElevation(input);
+  if (!coding) return undefined;
+  const programs = Object.fromEntries(HARNESSES.map((harness) => [harness, planProgram(harness, coding, machine)]));
+  const git = findProgram("git", machine);
+  const claudeFolder = expandHome(machine.inherited.CLAUDE_CONFIG_DIR || "~/.claude", folders.home);
+  return {
+    workspaces: coding.workspaces.map(({ root, name, passEnv, ...written }) => {
+      for (const writable of written.writableRoots) openRoot("writableRoots", writable, folders);
+      const variables = readPassed(passEnv, machine);
+      return { ...written, name: name || written.id, ...openRoot("coding.workspaces", root, folders), variables };
+    }),
+    programs,
+    git: git ? { command: git, environment: environmentFor(machine, /^XDG_CONFIG_HOME$/) } : undefined,
+    claudeHistory: programs.claude && join(claudeFolder, "history.jsonl"),
+    t3: handoffs ? planT3(machine) : undefined,
+    timeoutMs: coding.timeoutMs,
+    handoffs,
+    elevation,
+    secrets: [
+      ...HARNESSES.flatMap((harness) => grant(coding[harness]?.apiKeyEnv, SERVICE_KEY)),
+      ...Object.values(servers).flatMap(({ keyEnv }) => grant(keyEnv, "elevates a member")),
+    ],
+  };
+}
+
+/** Throws if a server opens a workspace that does not exist, or in which the agent would act without asking. */
+function planElevation({ written: { coding }, servers, machine }: Input): CodingPlan["elevation"] {
+  return Object.fromEntries(
+    Object.entries(servers).map(([guildId, { workspaces, keyEnv }]) => {
+      const setting = `community.${guildId}`;
+      for (const id of workspaces) {
+        const policy = coding?.workspaces.find((one) => one.id === id)?.approvalPolicy;
+        if (policy === "untrusted") continue;
+        const why = policy
+          ? 'whose approvalPolicy has to be "untrusted" for that'
+          : "which is not under coding.workspaces";
+        throw new UserError(`${setting}.workspaces opens ${id} to members, ${why}.`);
+      }
+      const key = readKey(`${setting}.keyEnv`, keyEnv, machine);
+      if (key && key.length < SHORTEST_KEY) {
+        throw new UserError(`${setting}.keyEnv names a key that must have at least ${SHORTEST_KEY} characters.`);
+      }
+      return [guildId, { workspaces, key }];
+    }),
+  );
+}
+
+/** The same program as Nova's own, unless `coding` names another. */
+function planProgram(backend: Harness, coding: Written, machine: Machine): CodingPlan["programs"][Harness] {
+  const { agent = {} } = machine.configuration.settings;
+  const { command, apiKeyEnv } = [agent, ...agent.fallbacks ?? []]
+    .find((one) => (one.backend ?? (one.baseUrl ? "openai" : "codex")) === backend) ?? {};
+  const own = coding[backend];
+  try {
+    const { plan } = planAgent({ backend, command, apiKeyEnv, ...own }, `coding.${backend}`, machine);
+    return "command" in plan ? { ...plan, model: own?.model } : undefined;
+  } catch (error) {
+    // Few people have both agents, so a missing one is an error only if `coding` names it.
+    if (own) throw error;
+  }
+}
+
+function readPassed(names: string[], machine: Machine): Record<string, string> {
+  const token = names.find((name) => isTokenName(name, machine));
+  if (token) throw new UserError(`passEnv in nova.json names ${token}, a bot's token, which no agent is given.`);
+  return Object.fromEntries(names.flatMap((name) => machine.variables[name] ? [[name, machine.variables[name]]] : []));
+}

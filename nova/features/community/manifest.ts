@@ -1,0 +1,110 @@
+import * as z from "zod/mini";
+import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
+import { grant, SERVICE_KEY } from "../../../host/sandbox/policy.ts";
+import { absolutePath, agentSchema, count, discordIds, off, text } from "../../../host/setting_values.ts";
+import type { SettingGroup } from "../../api/dashboard.ts";
+import { defineManifest, type ValuesOf } from "../../api/manifest.ts";
+import { withTraits } from "../../api/server_keys.ts";
+import { STAFF_ROLE_KEYS } from "../../api/staff_roles.ts";
+
+export const SERVER_KEYS = {
+  chat: z._default(z.enum(["off", "allowlist", "everyone"]), "off"),
+  memberUsers: withTraits(discordIds(1000), { names: "user" }),
+  memberRoles: withTraits(discordIds(100), { names: "role" }),
+  ...STAFF_ROLE_KEYS,
+  bots: withTraits(discordIds(20), { names: "user" }),
+  botTurns: count(1, 50, 4),
+  alwaysOnChannels: withTraits(discordIds(100), { names: "channel" }),
+  threads: off,
+  persona: text(4000),
+  model: text(128),
+  requestsPerMinute: withTraits(count(1, 60, 10), { changedBy: "owner" }),
+  requestsPerDay: withTraits(count(1, 100_000, 200), { changedBy: "owner" }),
+};
+
+/** How the dashboard's settings page shows those keys. */
+const SETTING_LABELS: SettingGroup[] = [
+  {
+    title: "Who can chat",
+    order: 10,
+    labels: {
+      chat: {
+        label: "Chat",
+        choices: { off: "Off", allowlist: "Only members", everyone: "Everyone; members also get tools" },
+      },
+      memberRoles: { label: "Members, by role" },
+      memberUsers: { label: "Members, by name" },
+      bots: { label: "Bots that are heard" },
+      botTurns: { label: "Their turns, until a person speaks" },
+    },
+  },
+  {
+    title: "How Nova answers",
+    order: 20,
+    labels: {
+      persona: { label: "Persona", hint: "Who Nova is, and how it writes.", isLong: true },
+      model: { label: "Model", hint: "Empty for the usual one." },
+      alwaysOnChannels: { label: "No mention is needed in" },
+      threads: { label: "A thread for each request" },
+    },
+  },
+  {
+    title: "Staff and limits",
+    order: 71,
+    labels: {
+      requestsPerMinute: { label: "Requests a minute, for each person" },
+      requestsPerDay: { label: "Requests a day, for the server" },
+    },
+  },
+];
+
+export type ChatServerSettings = ValuesOf<typeof SERVER_KEYS>;
+
+export interface CommunitySettings {
+  /** By server, the model for its members, if it has one of its own. */
+  models: Record<string, ModelChoice>;
+  /** The variables that hold those models' keys. */
+  keyVariables: string[];
+}
+
+/** Lets a server's members chat with Nova, within what that server's settings allow. */
+export default defineManifest({
+  name: "community",
+  serverKeys: SERVER_KEYS,
+  serverKeyLabels: SETTING_LABELS,
+  fixedServerKeys: (home: string) => ({
+    agent: z.optional(z.extend(agentSchema(home), { home: z.optional(absolutePath(home)) })),
+  }),
+  plan({ servers, addAgent }): CommunitySettings | undefined {
+    const own = Object.entries(servers).flatMap(([guildId, { agent }]) => agent ? [{ guildId, agent }] : []);
+    return Object.keys(servers).length === 0 ? undefined : {
+      models: Object.fromEntries(
+        own.map(({ guildId, agent }) => [guildId, addAgent(agent, `community.${guildId}.agent`)]),
+      ),
+      keyVariables: own.flatMap(({ agent }) => agent.apiKeyEnv ?? []),
+    };
+  },
+  grants: ({ keyVariables }) => ({ secrets: keyVariables.flatMap((name) => grant(name, SERVICE_KEY)) }),
+  migrations: [
+    `CREATE TABLE IF NOT EXISTS request_threads (id TEXT PRIMARY KEY) STRICT;
+    CREATE TABLE IF NOT EXISTS profiles (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, notes TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT;
+    CREATE TABLE IF NOT EXISTS procedures (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      guild_id TEXT NOT NULL,
+      title TEXT NOT NULL,
+      steps TEXT NOT NULL,
+      channel_id TEXT,
+      proposer_id TEXT,
+      is_approved INTEGER NOT NULL DEFAULT 0
+    ) STRICT;
+    CREATE TABLE IF NOT EXISTS manuscripts (owner_id TEXT PRIMARY KEY) STRICT;
+    CREATE TABLE IF NOT EXISTS manuscript_entries (message_id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, words TEXT NOT NULL) STRICT`,
+  ],
+  eraseUser(database, userId) {
+    database.prepare("DELETE FROM profiles WHERE user_id = ?").run(userId);
+    // An approved procedure belongs to the server, so it stays and loses only its proposer's name.
+    database.prepare("DELETE FROM procedures WHERE proposer_id = ? AND NOT is_approved").run(userId);
+    database.prepare("UPDATE procedures SET proposer_id = NULL WHERE proposer_id = ?").run(userId);
+  },
+  load: () => import("./feature.ts"),
+});

@@ -1,0 +1,26 @@
+import * as z from "zod/mini";
+import { grant } from "../../../host/sandbox/policy.ts";
+import { defineManifest } from "../../api/manifest.ts";
+import { dashboardSchema, planDashboard } from "./plan.ts";
+
+/** The web page for the owner and for each community server's staff. */
+export default defineManifest({
+  name: "dashboard",
+  keys: () => ({ dashboard: z.optional(dashboardSchema) }),
+  plan: ({ written: { dashboard }, machine }) => dashboard && planDashboard(dashboard, machine),
+  grants: ({ address, passwordEnv, clientSecretEnv }) => ({
+    net: grant(address, "serves the dashboard"),
+    secrets: [...grant(passwordEnv, "the dashboard's password"), ...grant(clientSecretEnv, "for Sign in with Discord")],
+  }),
+  migrations: [
+    `CREATE TABLE IF NOT EXISTS dashboard_sessions (digest TEXT PRIMARY KEY, user_id TEXT NOT NULL, until INTEGER NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS presence (id INTEGER PRIMARY KEY, status TEXT NOT NULL, text TEXT NOT NULL) STRICT`,
+  ],
+  eraseUser: (database, userId) =>
+    void database.prepare("DELETE FROM dashboard_sessions WHERE user_id = ?").run(userId),
+  whenOff: {
+    commands: ["dashboard"],
+    message: 'The dashboard is off. Put "dashboard": {} in nova.json, and start Nova again.',
+  },
+  load: () => import("./feature.ts"),
+});

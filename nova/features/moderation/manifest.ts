@@ -1,0 +1,109 @@
+import * as z from "zod/mini";
+import { count, discordId, off, text } from "../../../host/setting_values.ts";
+import type { SettingGroup } from "../../api/dashboard.ts";
+import { defineManifest, type ValuesOf } from "../../api/manifest.ts";
+import { withTraits } from "../../api/server_keys.ts";
+import { STAFF_ROLE_KEYS } from "../../api/staff_roles.ts";
+
+const channelPostedIn = withTraits(z.optional(discordId), { names: "channel", isActedOn: true });
+
+/** The bounds of the AutoMod settings are Discord's. */
+export const SERVER_KEYS = {
+  ...STAFF_ROLE_KEYS,
+  logChannel: channelPostedIn,
+  bannedWords: z._default(
+    z.array(z.string().check(z.regex(/[^\s*]/, "must be a word"), z.maxLength(60))).check(z.maxLength(1000)),
+    [],
+  ),
+  blockInvites: off,
+  mentionLimit: count(0, 50, 0),
+  spamAction: withTraits(z._default(z.enum(["off", "log", "timeout", "ban"]), "log"), { changedBy: "administrator" }),
+  spamChannels: count(2, 20, 3),
+  spamSeconds: count(1, 300, 15),
+  spamTimeoutMinutes: count(1, 40_320, 60),
+  welcomeChannel: channelPostedIn,
+  welcome: text(1500),
+  goodbye: text(1500),
+  joinRole: withTraits(z.optional(discordId), { names: "role", isActedOn: true, changedBy: "administrator" }),
+};
+
+/** How the dashboard's settings page shows those keys. */
+const SETTING_LABELS: SettingGroup[] = [
+  {
+    title: "Automod",
+    order: 30,
+    labels: {
+      bannedWords: {
+        label: "Banned words",
+        hint: "One on each line. A * at either end matches the rest of a word.",
+        isLong: true,
+      },
+      blockInvites: { label: "Block invite links" },
+      mentionLimit: { label: "Most mentions in a message", hint: "0 for no limit." },
+    },
+  },
+  {
+    title: "The same post in several channels",
+    order: 40,
+    labels: {
+      spamAction: {
+        label: "What to do",
+        choices: { off: "Nothing", log: "Only log it", timeout: "Time out", ban: "Ban and clean up" },
+      },
+      spamChannels: { label: "Channels" },
+      spamSeconds: { label: "Within, in seconds" },
+      spamTimeoutMinutes: { label: "Time-out, in minutes" },
+    },
+  },
+  {
+    title: "Welcome",
+    order: 50,
+    labels: {
+      welcomeChannel: { label: "Channel", hint: "With none, the server's system channel." },
+      welcome: { label: "Welcome", hint: "It can have {user}, {name} and {server}.", isLong: true },
+      goodbye: { label: "Goodbye", isLong: true },
+      joinRole: { label: "Role on joining" },
+    },
+  },
+  {
+    title: "Staff and limits",
+    order: 70,
+    labels: {
+      logChannel: { label: "Log channel", hint: "Choose one that only staff can see." },
+      moderatorRoles: { label: "Moderators", hint: "With none, Discord's permissions decide." },
+      adminRoles: { label: "Admins" },
+    },
+  },
+];
+
+export type ModerationServerSettings = ValuesOf<typeof SERVER_KEYS>;
+
+/** Moderation of the community servers. No model has any part in it. */
+export default defineManifest({
+  name: "moderation",
+  serverKeys: SERVER_KEYS,
+  serverKeyLabels: SETTING_LABELS,
+  plan: ({ servers }) => Object.keys(servers).length > 0 ? {} : undefined,
+  // A server that has left nova.json still has AutoMod rules of Nova's, which have to be removed.
+  hasWorkLeft: (database) => database.prepare("SELECT 1 FROM automod_servers").get() !== undefined,
+  migrations: [
+    `CREATE TABLE IF NOT EXISTS moderation_records (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      guild_id TEXT NOT NULL,
+      action TEXT NOT NULL,
+      moderator_id TEXT NOT NULL,
+      user_id TEXT,
+      channel_id TEXT,
+      summary TEXT NOT NULL,
+      reason TEXT,
+      at INTEGER NOT NULL,
+      is_cleared INTEGER NOT NULL DEFAULT 0
+    ) STRICT;
+    CREATE INDEX IF NOT EXISTS moderation_records_user ON moderation_records (guild_id, user_id);
+    CREATE TABLE IF NOT EXISTS channel_locks (channel_id TEXT PRIMARY KEY, earlier TEXT NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS automod_servers (guild_id TEXT PRIMARY KEY) STRICT;
+    CREATE TABLE IF NOT EXISTS pending_members (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT`,
+  ],
+  checkDiscord: async (input) => (await import("./checks.ts")).checkServers(input),
+  load: () => import("./feature.ts"),
+});

@@ -1,0 +1,79 @@
+import { PermissionFlagsBits } from "discord-api-types/v10";
+import { changeRole, createRole, deleteRole } from "../../../gateway/members/roles.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { inCode, nearest } from "../../api/nearest.ts";
+import { ROLE, textIn, USER } from "./options.ts";
+import type { StaffCall, StaffCommand, StaffResult } from "./staff_command.ts";
+import { assertHeld, roleOf, targetOf } from "./targets.ts";
+import { nameText, personText } from "./wording.ts";
+
+export const ROLE_COMMANDS: StaffCommand[] = [
+  {
+    name: "giverole",
+    description: "Give someone a role",
+    permission: "ManageRoles",
+    options: [USER, ROLE],
+    act: (call) => setRole(call, true),
+  },
+  {
+    name: "takerole",
+    description: "Take a role from someone",
+    permission: "ManageRoles",
+    options: [USER, ROLE],
+    act: (call) => setRole(call, false),
+  },
+  {
+    name: "createrole",
+    description: "Create a role",
+    permission: "ManageRoles",
+    options: [
+      { name: "name", description: "Its name", required: true },
+      { name: "color", description: "Six hex digits, such as #5865F2" },
+      { name: "permissions", description: "With commas, such as Attach Files, Embed Links. By default none" },
+    ],
+    async act(call) {
+      const { color, permissions: names = "" } = call.given;
+      if (color && !/^#?[\da-f]{6}$/i.test(color)) {
+        throw new UserError("`color` must be six hex digits, such as #5865F2.");
+      }
+      const colors = color
+        ? { primary_color: parseInt(color.slice(-6), 16), secondary_color: null, tertiary_color: null }
+        : undefined;
+      const permissions = names.split(",").filter((name) => name.trim()).reduce((all, name) => all | bitOf(name), 0n);
+      assertHeld(call, permissions);
+      const body = { name: textIn(call, "name"), colors, permissions: `${permissions}` };
+      const role = await createRole(call.bot, call.guildId, body, call.audit);
+      return { summary: `Created the role ${nameText(role.name)}.` };
+    },
+  },
+  {
+    name: "deleterole",
+    description: "Delete a role, for good",
+    permission: "ManageRoles",
+    options: [ROLE],
+    async act(call) {
+      const role = await roleOf(call, { give: false });
+      await deleteRole(call.bot, call.guildId, role, call.audit);
+      return { summary: `Deleted the role ${nameText(role.name)}.` };
+    },
+  },
+];
+
+async function setRole(call: StaffCall, give: boolean): Promise<StaffResult> {
+  const role = await roleOf(call, { give });
+  const { user, member } = await targetOf(call, { orSelf: give });
+  const [who, name] = [personText(user), nameText(role.name)];
+  if (member?.roles.includes(role.id) === give) {
+    throw new UserError(`${who} ${give ? "already has" : "does not have"} the role ${name}.`);
+  }
+  await changeRole(call.bot, { guildId: call.guildId, userId: user.id, role, give, reason: call.audit });
+  return { summary: give ? `Gave ${who} the role ${name}.` : `Took the role ${name} from ${who}.`, userId: user.id };
+}
+
+function bitOf(written: string): bigint {
+  const fold = (name: string): string => name.replace(/[\s_-]/g, "").toLowerCase();
+  const [, bit] = Object.entries(PermissionFlagsBits).find(([name]) => fold(name) === fold(written)) ?? [];
+  if (bit) return bit;
+  const near = inCode(nearest(fold(written), Object.keys(PermissionFlagsBits), 3));
+  throw new UserError(`Discord has no permission called ${nameText(written.trim())}. The nearest are ${near}.`);
+}

@@ -1,0 +1,65 @@
+import { type DashboardContent, defineCard } from "../../api/dashboard.ts";
+import { Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
+import { Form } from "../../api/views/forms.tsx";
+import { asOwnersText } from "../../api/views/owner_text.ts";
+import { CARD } from "./manifest.ts";
+import { KINDS } from "./schedule.ts";
+import type { Schedules } from "./schedules.ts";
+import { describe } from "./wording.ts";
+
+export function dashboardContent(schedules: Schedules): DashboardContent {
+  const card = defineCard({
+    page: CARD.page,
+    order: CARD.order,
+    async load({ context }) {
+      const listed = KINDS.flatMap((kind) => schedules.all(kind)).map(async (schedule) => (
+        { ...schedules.dataOf(schedule), words: await asOwnersText(context, describe(schedule)) }
+      ));
+      return { schedules: await Promise.all(listed) };
+    },
+    view: ({ schedules }) => (
+      <Card title={CARD.title} fresh="live">
+        <List
+          items={schedules}
+          empty={CARD.text}
+          row={({ id, kind, words, paused, halted, nextRunAt, lastError }) => {
+            const form = { action: `/api/commands/${kind}`, about: words };
+            const standing = halted
+              ? "Halted by an uncertain delivery"
+              : nextRunAt === null
+              ? "Ended"
+              : paused
+              ? "Paused"
+              : (
+                <>
+                  Next <RelativeTime at={nextRunAt} />
+                </>
+              );
+            return (
+              <Row
+                title={words.charAt(0).toUpperCase() + words.slice(1)}
+                detail={<>{standing}{lastError && ` · ${lastError}`}</>}
+              >
+                {nextRunAt !== null && (
+                  <Form
+                    {...form}
+                    hidden={{ id, operation: paused ? "resume" : "pause" }}
+                    submit={paused ? "Resume" : "Pause"}
+                  />
+                )}
+                <Form
+                  {...form}
+                  hidden={{ id, operation: "remove" }}
+                  submit="Remove"
+                  look="danger"
+                  confirm={`Remove the ${words}?`}
+                />
+              </Row>
+            );
+          }}
+        />
+      </Card>
+    ),
+  });
+  return { cards: [card] };
+}

@@ -1,0 +1,40 @@
+import * as z from "zod/mini";
+import { type Configuration, type Flags, readConfiguration } from "../../host/configuration.ts";
+import type { Variables } from "../../host/folders.ts";
+import type { Plan } from "../../host/listener/plan.ts";
+import { discordId } from "../../host/setting_values.ts";
+import { assertAllowedServers, hostKeys } from "../../host/settings.ts";
+import type { Manifest, PlanInput, Shape, ValuesOf } from "../api/manifest.ts";
+import { MANIFESTS } from "./manifests.ts";
+
+/** The schema of nova.json: the host's keys, each feature's, and under `community` each server's own. */
+export function settingsSchema(home: string) {
+  const keysOf = (pick: (manifest: Manifest) => Shape | undefined): Shape => Object.assign({}, ...MANIFESTS.map(pick));
+  const server = keysOf((manifest) => ({ ...manifest.serverKeys, ...manifest.fixedServerKeys?.(home) }));
+  return z.strictObject({
+    ...hostKeys(home),
+    ...keysOf((manifest) => manifest.keys?.(home)) as Record<never, never>,
+    community: z.optional(z.record(discordId, z.strictObject(server))),
+  });
+}
+
+export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno.env.toObject()): Configuration {
+  const configuration = readConfiguration(settingsSchema, flags, inherited);
+  const { settings, folders } = configuration;
+  assertAllowedServers(settings, folders, "community", Object.keys(writtenServers(configuration)));
+  return configuration;
+}
+
+/** What nova.json says of each community server, by its ID. */
+export function writtenServers({ settings }: Configuration): Plan["servers"] {
+  return Reflect.get(settings, "community") ?? {};
+}
+
+/** A feature's own part of nova.json, with its defaults filled in. */
+export function writtenFor(
+  manifest: Manifest,
+  configuration: Configuration,
+): Pick<PlanInput<ValuesOf<Shape>, ValuesOf<Shape>>, "written" | "servers"> {
+  const keys = manifest.keys?.(configuration.folders.home) ?? {};
+  return { written: z.object(keys).parse(configuration.settings), servers: writtenServers(configuration) };
+}

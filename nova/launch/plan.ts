@@ -1,0 +1,61 @@
+import { basename } from "node:path";
+import type { Configuration } from "../../host/configuration.ts";
+import { memoryFolder, type Variables } from "../../host/folders.ts";
+import { planAgents } from "../../host/listener/agent_plan.ts";
+import { findFirstAccountId } from "../../host/listener/first_account_id.ts";
+import { folderOf, listenersFolder, type Plan } from "../../host/listener/plan.ts";
+import { type Machine, machineOf } from "../../host/listener/programs.ts";
+import { recordedFolders } from "../../host/listener/record.ts";
+import { planVoice } from "../../host/listener/voice_plan.ts";
+import { chooseToolsets } from "../../host/toolsets.ts";
+import { MANIFESTS } from "./manifests.ts";
+import { writtenFor, writtenServers } from "./configuration.ts";
+
+/** Works out all that a listener is told. It runs outside the sandbox, since it reads variables and looks for programs. */
+export function makePlan(
+  configuration: Configuration,
+  accountId?: string,
+  inherited: Variables = Deno.env.toObject(),
+): Plan {
+  const machine = machineOf(configuration, inherited);
+  const own = folderOf(configuration, accountId);
+  const firstAccountId = findFirstAccountId({
+    ...own,
+    credentials: configuration.credentials,
+    otherFolders: recordedFolders(listenersFolder(configuration)).filter((folder) => folder !== own.folder),
+    memoryFolder: memoryFolder(configuration.folders),
+  }) ?? basename(own.folder);
+  return {
+    // Nova's tools follow nova.json, whatever the flags of the MCP server that started it.
+    configuration: {
+      ...configuration,
+      toolsets: chooseToolsets("read,web,projects"),
+      readOnly: true,
+      resultFormat: "transcript",
+    },
+    ...own,
+    firstAccountId,
+    ...planFeatures(machine, firstAccountId),
+    voice: planVoice(machine),
+    servers: writtenServers(configuration),
+  };
+}
+
+/** The back ends, which features may add to, and the settings and grants of each feature that is on. */
+export function planFeatures(machine: Machine, firstAccountId: string): Pick<Plan, "agents" | "features" | "grants"> {
+  const { plan: agents, addAgent } = planAgents(machine);
+  const on = MANIFESTS.flatMap((manifest) => {
+    const settings = manifest.plan({
+      ...writtenFor(manifest, machine.configuration),
+      machine,
+      firstAccountId,
+      addAgent,
+    });
+    return settings === undefined ? [] : [{ manifest, settings }];
+  });
+  return {
+    agents,
+    features: Object.fromEntries(on.map(({ manifest, settings }) => [manifest.name, settings])),
+    grants: on.flatMap(({ manifest, settings }) => manifest.grants?.(settings) ?? []),
+  };
+}
