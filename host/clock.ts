@@ -1,6 +1,6 @@
 import { steadyNow } from "./steady_clock.ts";
 
-/** `setTimeout` stands still during a suspend, so this is how late a timer can be after one. */
+/** `setTimeout` does not advance during a suspend, so this is the most that a timer can be late after one. */
 const LONGEST_SLEEP_MS = 30_000;
 
 /** Cancelling a timer that has fired does nothing. */
@@ -9,7 +9,7 @@ export interface Timer extends Disposable {
 }
 
 interface PendingTimer {
-  /** Which clock `time` is by. */
+  /** The clock that `time` is measured on. */
   clock: "wall" | "steady" | "awake";
   time: number;
   callback(): void;
@@ -30,17 +30,17 @@ export class Clock {
     return this.#add({ clock: "wall", time, callback });
   }
 
-  /** Setting the wall clock back does not delay this one. */
+  /** Fires after `ms` of elapsed time. Setting the wall clock back does not delay the timer. */
   after(ms: number, callback: () => void): Timer {
     return this.#add({ clock: "steady", time: steadyNow() + ms, callback });
   }
 
-  /** For a limit on work, which cannot go on while the machine is suspended. */
+  /** Fires after `ms`, not counting a suspend. Use it to limit work, which cannot go on during one. */
   afterAwake(ms: number, callback: () => void): Timer {
     return this.#add({ clock: "awake", time: performance.now() + ms, callback });
   }
 
-  /** Fires once for any number of periods that were missed. */
+  /** Fires every `ms`. If several periods are missed, the callback runs once for all of them. */
   every(ms: number, callback: () => void): Timer {
     const repeat = (): void => {
       next = this.after(ms, repeat);
@@ -74,7 +74,7 @@ export class Clock {
     this.#arm();
   }
 
-  /** No timer fires afterwards, even one that is set later. */
+  /** Cancels every timer. Timers that are set afterwards never fire. */
   [Symbol.dispose](): void {
     this.#isDisposed = true;
     this.cancelAll();
@@ -86,7 +86,10 @@ export class Clock {
     return timerOf(() => this.#pending.delete(entry));
   }
 
-  /** Each clock is read once, so that timers of the same length fire in the order in which they were set. */
+  /**
+   * How long each timer has left. Each clock is read once, so that timers of equal length fire in the order they were
+   * set.
+   */
   #timesLeft(): { entry: PendingTimer; ms: number }[] {
     const now = { wall: this.now(), steady: steadyNow(), awake: performance.now() };
     return [...this.#pending].map((entry) => ({ entry, ms: entry.time - now[entry.clock] }));

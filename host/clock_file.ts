@@ -1,4 +1,4 @@
-/** For tests that cover weeks: from now on the wall clock is ahead by as many milliseconds as the file says. */
+/** Sets `Date.now` ahead by the number of milliseconds that the file holds, so that a test can skip weeks. */
 export function followClockFile(path: string): Disposable {
   const realNow = Date.now;
   Date.now = () => realNow() + Number(Deno.readTextFileSync(path));

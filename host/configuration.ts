@@ -11,7 +11,10 @@ import { chooseToolsets, type Toolset } from "./toolsets.ts";
 import { UserError } from "./user_error.ts";
 import { readUserFile } from "./user_files.ts";
 
-/** All that a mode knows of this machine. It is plain data, because it crosses into the sandbox as a message. */
+/**
+ * The settings, credentials and folders that every mode runs with. Plain data, because it is sent into the sandbox as a
+ * message.
+ */
 export interface Configuration {
   folders: Folders;
   settings: Settings;
@@ -27,12 +30,13 @@ export interface Configuration {
   /** The owner's replacement for the MCP server's instructions. */
   instructions: string | undefined;
   instructionsFolder: string | undefined;
-  /** About the settings themselves. They are logged as the settings are read. */
+  /** Warnings about the settings files. `readConfiguration` has already logged them. */
   warnings: string[];
-  /** For tests. */
+  /** For tests: a file that holds the milliseconds by which to set the clock ahead. */
   clockFile: string | undefined;
 }
 
+/** What the command line overrides in the configuration. */
 export interface Flags {
   toolsets?: string;
   readOnly?: boolean;
@@ -77,6 +81,7 @@ export function readConfiguration(schema: SettingsSchema, flags: Flags, inherite
   return configuration;
 }
 
+/** The home, settings and data folders that the process's variables point to. */
 export function foldersFor(inherited: Variables): Folders {
   return findFolders(inherited, inherited.HOME || inherited.USERPROFILE || ".");
 }

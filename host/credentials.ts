@@ -5,9 +5,12 @@ import { discordId, shortName, variableName } from "./setting_values.ts";
 import { parseUserJson, readNamedFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
-/** A bot without a usable token is kept, so that the server starts and each call can explain what is missing. */
+/**
+ * A bot's token, or why there is none. A bot without one is kept, so that the server starts and each call can say what
+ * is missing.
+ */
 export type Credential = z.output<typeof accountSchema> & ({ token: string } | { problem: string }) & {
-  /** From the environment, which hides the credentials file. */
+  /** Whether the token came from the process's environment, which overrides the credentials file. */
   isInherited?: boolean;
 };
 
@@ -71,7 +74,10 @@ function findToken(
     : { problem: `${name} has a space or a symbol that no bot token has. Copy the token again. ${where}` };
 }
 
-/** Without what is pasted along with it. Anything else is refused, because fetch would quote it in its error. */
+/**
+ * Strips the quotes and "Bot " prefix that get pasted with a token. Returns undefined if other symbols remain, because
+ * `fetch` would quote such a token in its error.
+ */
 export function cleanToken(written: string): string | undefined {
   return /^[\w.-]+$/.exec(written.trim().replace(/^["']\s*|(?<!\s)\s*["']$/g, "").replace(/^Bot\s+/i, ""))?.[0];
 }

@@ -3,14 +3,17 @@ import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { messageOf, UserError } from "./user_error.ts";
 
 export interface DatabaseOptions {
-  /** How long a statement waits for another program's lock. The whole thread waits with it. */
+  /** How long a statement waits for another program's lock. The wait blocks the whole thread. */
   waitMs: number;
   readOnly?: boolean;
 }
 
-/** It prepares each statement once. One holds kilobytes that V8 does not count, so it is in no hurry to free them. */
+/**
+ * A SQLite connection that caches its prepared statements. Each holds kilobytes of native memory that V8 does not
+ * count, so uncached statements would pile up before being collected.
+ */
 export class Database extends DatabaseSync {
-  /** Gives what to throw in place of a statement's error. */
+  /** Turns a statement's error into the error to throw. */
   mapError = (error: unknown): unknown => error;
   readonly #statements = new Map<string, StatementSync>();
 
@@ -43,19 +46,23 @@ export class Database extends DatabaseSync {
   }
 }
 
-/** Opens a private SQLite file and brings it up to date. `user_version` counts the migrations that it has had. */
+/**
+ * Opens a SQLite file that only this user can read, and runs its pending migrations. `user_version` counts those
+ * already run.
+ */
 export function openDatabase(
   path: string,
   migrations: string[],
   { pragmas, waitMs }: { pragmas: string[]; waitMs: number },
 ): Database {
-  // SQLite gives its journal files the mode of this one. Closing a file that it has open would drop its locks.
+  // Create the file first, since SQLite copies its mode to the journals. Never open one that exists: closing it would
+  // drop SQLite's locks.
   if (!existsSync(path)) Deno.openSync(path, { create: true, write: true, mode: 0o600 }).close();
   const database = new Database(path, { waitMs });
   try {
     const version = knownVersion(database, path, migrations);
     for (const pragma of [...pragmas, "journal_mode = WAL"]) database.exec(`PRAGMA ${pragma}`);
-    // Another process may be doing the same.
+    // The version is read again inside the transaction, since another process may be migrating too.
     if (version < migrations.length) {
       atomically(database, () => {
         const due = migrations.slice(knownVersion(database, path, migrations));
@@ -79,18 +86,21 @@ export function isDamage(error: unknown): boolean {
   return /malformed|not a database|corrupt|vtable constructor failed|invalid fts5 file/.test(messageOf(error));
 }
 
-/** Moves all of the write-ahead log into the main file. False if another program's use of it prevented that. */
+/**
+ * Moves the write-ahead log into the main file. Returns false if another program's use of the database prevented that.
+ */
 export function checkpoint(database: DatabaseSync): boolean {
   return Number(database.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy) === 0;
 }
 
+/** The number of migrations that the database has had. Throws if a newer version of the program wrote it. */
 export function knownVersion(database: DatabaseSync, path: string, migrations: string[]): number {
   const version = Number(database.prepare("PRAGMA user_version").get()?.user_version);
   if (version <= migrations.length) return version;
   throw new UserError(`${path} was written by a newer discord-nova. Upgrade this one.`);
 }
 
-/** All of the work's changes, or none. */
+/** Runs `work` in a transaction, and rolls back if it throws. */
 export function atomically<Result>(database: DatabaseSync, work: () => Result): Result {
   database.exec("BEGIN IMMEDIATE");
   try {

@@ -21,7 +21,7 @@ export function emptyFileWarnings({ settings }: Folders, credentialsFile: string
   return warnings;
 }
 
-/** Only a plain file is read, since a pipe can be read just once. */
+/** Whether `path` is a regular file whose text passes `test`. A pipe is skipped, since it can be read only once. */
 function isFileThat(path: string, test: (text: string) => boolean): boolean {
   try {
     return Deno.statSync(path).isFile && test(readUserFile(path) ?? "");

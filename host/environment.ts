@@ -15,7 +15,9 @@ export function credentialsPath(variables: Variables, folders: Folders): string 
   return expandHome(variables.DISCORD_ENV_FILE || join(folders.settings, ".env"), folders.home);
 }
 
-/** The process's variables over those of the credentials file. The file's never enter the process's environment. */
+/**
+ * The credentials file's variables, overridden by the process's own. The file's never enter the process's environment.
+ */
 export function readVariables(inherited: Variables, folders: Folders): Variables {
   const path = credentialsPath(inherited, folders);
   const file = inherited.DISCORD_ENV_FILE ? readNamedFile(path, "DISCORD_ENV_FILE") : readUserFile(path);
@@ -23,28 +25,36 @@ export function readVariables(inherited: Variables, folders: Folders): Variables
   if (written.DISCORD_ENV_FILE) {
     throw new UserError(`${path} sets DISCORD_ENV_FILE, which works only in the environment.`);
   }
-  const stray = file?.split("\n").findIndex((line) => /^\s*(set\s+\w+=|DISCORD_\w+(:|\s+[^\s=]))/i.test(line)) ?? -1;
-  if (stray >= 0) throw new UserError(`${path}, line ${stray + 1}: write it as NAME=value.`);
+  const malformedLine =
+    file?.split("\n").findIndex((line) => /^\s*(set\s+\w+=|DISCORD_\w+(:|\s+[^\s=]))/i.test(line)) ?? -1;
+  if (malformedLine >= 0) throw new UserError(`${path}, line ${malformedLine + 1}: write it as NAME=value.`);
   refuseMisspelt(written, path);
   refuseMisspelt(tidy(inherited), "Environment");
   return { ...written, ...tidy(inherited) };
 }
 
-/** Other programs have DISCORD_ variables too, and tokens go by any name, so only a near miss is taken for ours. */
+/**
+ * Throws on a near miss of a known variable. Other unknown names pass: other programs use DISCORD_ too, and a token's
+ * variable may have any name.
+ */
 function refuseMisspelt(variables: Variables, source: string): void {
-  for (const name of Object.keys(variables).filter((one) => !KNOWN.includes(one) && !/TOKEN./.test(one))) {
-    const meant = KNOWN.find((known) => distance(known, name.toUpperCase()) <= 2);
+  for (const name of Object.keys(variables).filter((one) => !KNOWN_VARIABLES.includes(one) && !/TOKEN./.test(one))) {
+    const meant = KNOWN_VARIABLES.find((known) => distance(known, name.toUpperCase()) <= 2);
     if (meant && !variables[meant]) throw new UserError(`${source}: unknown variable ${name}. Did you mean ${meant}?`);
   }
 }
 
-/** Drops empty values, which MCP clients pass for fields left blank, so that they do not hide the file's. */
+/**
+ * Trims values, accepts DISCORD_BOT_TOKEN for DISCORD_TOKEN, and drops empty values: MCP clients pass those for blank
+ * fields, and they would override the credentials file.
+ */
 export function tidy(variables: Variables): Variables {
   const entries = Object.entries(variables).map(([name, value]) => [name, value?.trim()] as const);
   const filled: Variables = Object.fromEntries(entries.filter(([, value]) => value));
   return filled.DISCORD_BOT_TOKEN ? { DISCORD_TOKEN: filled.DISCORD_BOT_TOKEN, ...filled } : filled;
 }
 
+/** Whether a secret may be sent to this address: HTTPS, or HTTP on loopback, with no login, query or wildcard. */
 export function isSafeApiUrl(address: string): boolean {
   const url = URL.parse(address);
   if (!url || url.username || url.password || url.search || url.hash || url.hostname.includes("*")) return false;
@@ -52,10 +62,10 @@ export function isSafeApiUrl(address: string): boolean {
   return url.protocol === "https:" || (url.protocol === "http:" && onLoopback);
 }
 
-const word = <const Words extends readonly string[]>(words: Words, fallback: Words[number]) =>
+const enumVariable = <const Words extends readonly string[]>(words: Words, fallback: Words[number]) =>
   z.prefault(z.pipe(z.string().check(z.toLowerCase()), z.enum(words)), fallback);
 
-const count = (fallback: number, ceiling: number) =>
+const countVariable = (fallback: number, ceiling: number) =>
   z._default(z.coerce.number().check(z.gte(1), z.lte(ceiling), z.multipleOf(1, "must be a whole number")), fallback);
 
 const optionsSchema = z.object({
@@ -63,16 +73,16 @@ const optionsSchema = z.object({
     z.string().check(z.refine(isSafeApiUrl, "must be an HTTPS address, or HTTP on loopback, with no login or query")),
     "https://discord.com/api",
   ),
-  DISCORD_RESULT_FORMAT: word(RESULT_FORMATS, "transcript"),
-  DISCORD_LOG_LEVEL: word(LOG_LEVELS, "info"),
-  DISCORD_LOG_FORMAT: word(LOG_FORMATS, "text"),
+  DISCORD_RESULT_FORMAT: enumVariable(RESULT_FORMATS, "transcript"),
+  DISCORD_LOG_LEVEL: enumVariable(LOG_LEVELS, "info"),
+  DISCORD_LOG_FORMAT: enumVariable(LOG_FORMATS, "text"),
   DISCORD_READ_ONLY: z._default(z.stringbool({ error: "must be true or false" }), false),
-  DISCORD_MAX_IMAGES: count(4, 10),
-  DISCORD_MAX_IMAGE_BYTES: count(8 * MIB, 25 * MIB),
-  DISCORD_MAX_TOTAL_IMAGE_BYTES: count(20 * MIB, 50 * MIB),
+  DISCORD_MAX_IMAGES: countVariable(4, 10),
+  DISCORD_MAX_IMAGE_BYTES: countVariable(8 * MIB, 25 * MIB),
+  DISCORD_MAX_TOTAL_IMAGE_BYTES: countVariable(20 * MIB, 50 * MIB),
 });
 
-const KNOWN = [
+const KNOWN_VARIABLES = [
   ...Object.keys(optionsSchema.shape),
   ...[
     "TOKEN",
@@ -91,9 +101,12 @@ export function readOptions(variables: Variables): z.output<typeof optionsSchema
   return validate(optionsSchema, variables, "Environment or .env");
 }
 
-/** What decides how the server behaves and where its settings are. None is a token. Clients pass on little unless told. */
+/**
+ * The variables that configure the MCP server, tokens excepted. An MCP client passes them on only if its config names
+ * them.
+ */
 export const SERVER_VARIABLES = [
-  ...KNOWN.filter((name) => !/TOKEN|CLOCK/.test(name)),
+  ...KNOWN_VARIABLES.filter((name) => !/TOKEN|CLOCK/.test(name)),
   "XDG_CONFIG_HOME",
   "XDG_DATA_HOME",
   "CODEX_HOME",

@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Root } from "./roots.ts";
 
-/** A `warn` is about something that this user may not need. Only a `fail` sets the exit code. */
+/**
+ * The result of one of `doctor`'s checks. A `warn` is about something that the user may not need; only a `fail` sets
+ * the exit code.
+ */
 export interface Finding {
   check: string;
   status: "ok" | "warn" | "fail";
@@ -9,7 +12,7 @@ export interface Finding {
   fix?: string;
 }
 
-/** Prints the findings, and gives the exit code. */
+/** Prints the findings, and returns the exit code. */
 export function report(findings: Finding[], asJson: boolean): number {
   const ok = findings.every(({ status }) => status !== "fail");
   const lines = findings.map(({ check, status, detail, fix }) =>
@@ -19,10 +22,10 @@ export function report(findings: Finding[], asJson: boolean): number {
   return ok ? 0 : 1;
 }
 
-/** Our errors say the cause in one sentence, and the fix in the rest. */
-export function fromError(check: string, status: Finding["status"], message: string, usualFix: string): Finding {
+/** Makes a finding from an error message, whose first sentence is the cause and whose remainder, if any, is the fix. */
+export function fromError(check: string, status: Finding["status"], message: string, defaultFix: string): Finding {
   const [, detail = message, fix] = /^(.*?\.) ([A-Z"].*)$/.exec(message) ?? [];
-  return { check, status, detail, fix: fix ?? usualFix };
+  return { check, status, detail, fix: fix ?? defaultFix };
 }
 
 /** A finding for each of these folders from nova.json that does not exist. */

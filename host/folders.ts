@@ -2,6 +2,7 @@ import { isAbsolute, join, resolve } from "node:path";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
+/** The user's home, and the folders in which this program keeps its settings and its data. */
 export interface Folders {
   home: string;
   settings: string;
@@ -24,7 +25,7 @@ export function findFolders(variables: Variables, home: string): Folders {
   };
 }
 
-/** No shell stands between an MCP client's config, or a settings file, and us. */
+/** Expands a leading `~`. Paths from an MCP client's config or a settings file have not passed through a shell. */
 export function expandHome(path: string, home: string): string {
   return /^~($|[\\/])/.test(path) ? resolve(home, `.${path.slice(1)}`) : path;
 }

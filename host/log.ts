@@ -11,7 +11,10 @@ export interface LogOptions {
 
 type Level = Exclude<LogOptions["level"], "silent">;
 
-/** Names, IDs, counts and timings. Never message text, and so never a tool's arguments or an error about them. */
+/**
+ * A log line's details: names, IDs, counts and timings. Never message text, and so never a tool's arguments or an error
+ * about them.
+ */
 type Fields = Record<string, string | number | boolean | null | undefined>;
 
 export type Log = Record<Level, (event: string, fields?: Fields) => void>;

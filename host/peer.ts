@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "./user_error.ts";
 
-/** The longest that occurs is Codex's echo of a tool's ten largest pictures, at 47 MiB. */
+/** The longest real line is Codex's echo of a tool's ten largest pictures, at 47 MiB. */
 export const MAX_LINE_LENGTH = 64 * 2 ** 20;
 
 interface Frame {
@@ -11,10 +11,12 @@ interface Frame {
   error?: { message: string; code?: number };
 }
 
-/** Answers a request, or takes a notification. Each side of a link knows what the other's methods carry. */
+/**
+ * Handles a request or a notification. `params` is `never` so that each handler can declare the type that it expects.
+ */
 export type Handler = (method: string, params: never) => unknown;
 
-/** The link ended before an answer came. */
+/** The connection closed before a request was answered. */
 export class PeerGone extends Error {
   override name = "PeerGone";
 }
@@ -23,7 +25,10 @@ export class LineTooLong extends RangeError {
   override name = "LineTooLong";
 }
 
-/** One end of JSON-RPC in lines, as spoken to the supervisor, to the listener and to Codex. Either end may ask. */
+/**
+ * One end of a JSON-RPC connection with one message per line, as the supervisor, the listener and Codex speak it.
+ * Either end may send requests.
+ */
 export class Peer {
   readonly #waiting = new Map<unknown, PromiseWithResolvers<unknown>>();
   #lastId = 0;
@@ -31,7 +36,10 @@ export class Peer {
 
   constructor(private readonly send: (line: string) => void, private readonly handle: Handler = () => {}) {}
 
-  /** Talks over two streams. `ended` comes when the other side has closed its end, or with what stopped the reading. */
+  /**
+   * Connects a peer to two streams. `ended` resolves when the other side closes, or to the error that stopped the
+   * reading.
+   */
   static over(
     readable: ReadableStream<Uint8Array<ArrayBuffer>>,
     writable: WritableStream<Uint8Array<ArrayBuffer>>,
@@ -69,7 +77,7 @@ export class Peer {
     this.#write({ method, params });
   }
 
-  /** A line that is no frame is passed over: programs print banners. */
+  /** Handles one incoming line. Lines that are not JSON-RPC are ignored, since programs print banners. */
   receive(line: string): void {
     const { id, method, params, result, error }: Frame = Object(parseJson(line));
     const waiting = this.#waiting.get(id);
@@ -97,7 +105,7 @@ export class Peer {
   }
 }
 
-/** Undefined if it is not JSON. */
+/** Parses JSON. Returns undefined if the text is not JSON. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -106,14 +114,17 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Without `ignoreBOM`, Deno's decoder also drops a U+FEFF in the middle of the text, depending on where it is cut. */
+/**
+ * Decodes a UTF-8 stream. Without `ignoreBOM`, Deno's decoder also drops a U+FEFF in mid-text, depending on where a
+ * chunk ends.
+ */
 export function textOf(bytes: ReadableStream<Uint8Array<ArrayBuffer>>): ReadableStream<string> {
   return bytes.pipeThrough(new TextDecoderStream("utf-8", { ignoreBOM: true }));
 }
 
 /**
- * What follows the last line break is no line: its writer was cut off. A line longer than `maxLength` throws, unless
- * `skipsLongLine` says to drop it and read on.
+ * Yields a stream's lines. Text after the last line break is dropped, since its writer was cut off. A line longer than
+ * `maxLength` throws, unless `skipsLongLine` says to drop it and read on.
  */
 export async function* readLines(
   bytes: ReadableStream<Uint8Array<ArrayBuffer>>,

@@ -1,6 +1,9 @@
 import { Buffer } from "node:buffer";
 
-/** Collects a stream, or gives `undefined` as soon as it passes the limit. A declared length is not to be trusted. */
+/**
+ * Collects a stream, or returns undefined as soon as it passes the limit. Bytes are counted because a declared length
+ * may lie.
+ */
 export async function readLimited(
   stream: AsyncIterable<Uint8Array>,
   maxBytes: number,

@@ -5,7 +5,10 @@ export type Redact = (text: string) => string;
 // Real tokens are about 70 characters. Blanking a stand-in such as "x" would mangle every result.
 const SHORTEST_SECRET = 16;
 
-/** The last guard on all that leaves the process. It also covers a token that someone pasted into Discord. */
+/**
+ * Makes the function that blanks bot tokens in all text that leaves the process, including a token that someone pasted
+ * into Discord.
+ */
 export function redactorFor(credentials: Credential[]): Redact {
   const secrets = credentials.flatMap((credential) => "token" in credential ? [credential.token] : [])
     .filter((token) => token.length >= SHORTEST_SECRET);

@@ -4,20 +4,25 @@ import { obstacleOf, probeFile, StorageError } from "./storage.ts";
 
 /** The paths that `replaceFile` writes: the file itself, or the one that it links to, and a draft beside that. */
 export function pathsToReplace(path: string): [target: string, draft: string] {
-  const target = !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()
-    ? path
-    : existsSync(path)
-    ? Deno.realPathSync(path)
-    : resolve(dirname(path), Deno.readLinkSync(path));
+  const target = followLink(path);
   return [target, `${target}.saving`];
 }
 
-/** Writes a private file whole or not at all. A link stays one, since people keep these in a repository of dotfiles. */
+/** The file that a symbolic link points to, even if it does not exist yet. Any other path is returned as it is. */
+function followLink(path: string): string {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
+  return existsSync(path) ? Deno.realPathSync(path) : resolve(dirname(path), Deno.readLinkSync(path));
+}
+
+/**
+ * Writes a private file atomically. A symbolic link is kept and its target replaced, since people link to a repository
+ * of dotfiles.
+ */
 export function replaceFile(path: string, text: string): void {
   const [target, draft] = pathsToReplace(path);
   // Renaming would replace a file that its owner has made read-only.
-  const refusal = probeFile(target);
-  if (refusal) throw refusal;
+  const unwritable = probeFile(target);
+  if (unwritable) throw unwritable;
   try {
     writeFileSync(draft, text, { mode: 0o600, flush: true });
     Deno.renameSync(draft, target);

@@ -13,44 +13,45 @@ const KEY_FILE = new RegExp(
   ].join("|"),
   "i",
 );
-/** With the start of the key itself, since code that handles keys has the heading too. */
+/** Matches a PEM heading followed by key data. The heading alone also appears in code that handles keys. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----[^]{0,200}?[\w+/]{40}/;
 
-/** Why a file or folder of this name is never read, if it is not. */
+/** Why a file or folder of this name is never shared. Undefined if it may be. */
 export function whyHidden(name: string, isFolder = false): string | undefined {
   if (name.startsWith(".")) return "dot-files are not shared";
   if (name.toLowerCase() === "node_modules") return "node_modules is not shared";
   return !isFolder && KEY_FILE.test(name) ? "key files are not shared" : undefined;
 }
 
-/** The way from a root to a file, which may be given from the root or in full. `undefined` if it leads outside. */
+/** A file's path relative to a root. `file` may be relative or absolute. Undefined if it is outside the root. */
 export function wayTo({ path, real }: Root, file: string): string | undefined {
   const from = isAbsolute(file) && isWithin(path, file) ? path : real;
   return isWithin(from, resolve(from, file)) ? relative(from, resolve(from, file)) : undefined;
 }
 
-/** The one way that a tool reads a file of the owner's. A refusal's message completes "Cannot read it: …". */
+/** Reads a file in a shared folder; every tool must use this. An error's message completes "Cannot read it: …". */
 export async function readRootFile(root: Root, file: string, maxBytes: number, redact: Redact): Promise<Uint8Array> {
-  const check = (way: string | undefined): string => {
-    const names = way?.split(sep) ?? [];
+  const check = (relativePath: string | undefined): string => {
+    const names = relativePath?.split(sep) ?? [];
     const why = names.map((name, index) => whyHidden(name, index < names.length - 1)).find(Boolean);
-    if (way === undefined || why) throw new UserError(why ?? "it is outside the shared folder");
-    return join(root.real, way);
+    if (relativePath === undefined || why) throw new UserError(why ?? "it is outside the shared folder");
+    return join(root.real, relativePath);
   };
-  // Twice, because a link may lead anywhere, and the sandbox would follow it.
-  const path = check(wayTo(root, await Deno.realPath(check(wayTo(root, file))).catch(explain)));
-  const { isFile, size } = await Deno.stat(path).catch(explain);
+  const writtenPath = check(wayTo(root, file));
+  // Check again with links resolved, because a link may lead anywhere and the sandbox would follow it.
+  const path = check(wayTo(root, await Deno.realPath(writtenPath).catch(throwReadError)));
+  const { isFile, size } = await Deno.stat(path).catch(throwReadError);
   if (!isFile) throw new UserError("it is not a file");
   if (size > maxBytes) throw new UserError(`it is larger than the limit of ${formatBytes(maxBytes)}`);
 
-  const bytes = await Deno.readFile(path).catch(explain);
+  const bytes = await Deno.readFile(path).catch(throwReadError);
   // Without its zero bytes, a key saved as UTF-16 reads the same.
   const raw = Buffer.from(bytes.buffer).toString("latin1").replaceAll("\0", "");
   if (PRIVATE_KEY.test(raw) || redact(raw) !== raw) throw new UserError("it holds a private key or a bot's token");
   return bytes;
 }
 
-function explain(cause: unknown): never {
+function throwReadError(cause: unknown): never {
   const why = cause instanceof Deno.errors.NotFound || cause instanceof Deno.errors.NotADirectory
     ? "there is no such file"
     : cause instanceof Deno.errors.NotCapable
@@ -61,14 +62,17 @@ function explain(cause: unknown): never {
   throw new UserError(why, { cause });
 }
 
-/** The paths of a root's files, the shallowest first. Each entry passed over gives `undefined`, so it can be counted. */
+/**
+ * Yields the paths of a root's files, the shallowest first. Yields undefined for each other entry, so that the caller
+ * can count it.
+ */
 export async function* walk({ real }: Root): AsyncGenerator<string | undefined> {
   const folders = [""];
   for (const folder of folders) {
     const entries = await Array.fromAsync(Deno.readDir(join(real, folder))).catch((error) =>
-      folder ? undefined : explain(error)
+      folder ? undefined : throwReadError(error)
     );
-    // Given as a file, a folder that cannot be listed is counted among those that cannot be read.
+    // A folder that cannot be listed is yielded like a file, so that the caller counts it as unreadable.
     if (!entries) yield folder;
     for (const { name, isDirectory, isFile } of entries?.sort((a, b) => a.name < b.name ? -1 : 1) ?? []) {
       const path = folder ? `${folder}/${name}` : name;

@@ -5,9 +5,9 @@ import { UserError } from "./user_error.ts";
 
 /** A folder whose files the owner has opened to the tools. */
 export interface Root {
-  /** As the settings have it. */
+  /** The absolute path as the settings name it. */
   path: string;
-  /** With links followed. Deno checks a path as it is written, so this is what the sandbox grants. */
+  /** The path with links resolved. Deno checks a path as it is written, so this is what the sandbox grants. */
   real: string;
 }
 
@@ -22,8 +22,8 @@ export interface Roots {
 }
 
 export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+  const relativePath = relative(folder, path);
+  return relativePath.split(sep)[0] !== ".." && !isAbsolute(relativePath);
 }
 
 export function readRoots({ projectRoots, uploadRoots }: Settings, folders: Folders): Roots {
@@ -37,7 +37,7 @@ export function readRoots({ projectRoots, uploadRoots }: Settings, folders: Fold
   };
 }
 
-/** Throws if a folder that nova.json names under `key` would expose the settings or the data. */
+/** Resolves a folder that nova.json names under `key`. Throws if sharing it would expose the settings or the data. */
 export function openRoot(key: string, written: string, folders: Folders): Root {
   const root = { path: resolve(written), real: realPathOf(resolve(written)) };
   const overlapped = [folders.settings, folders.data].map(realPathOf)
@@ -49,7 +49,7 @@ export function openRoot(key: string, written: string, folders: Folders): Root {
   );
 }
 
-/** As far as the path exists: a drive that is not mounted should not stop the start. */
+/** Resolves links in as much of the path as exists, so that an unmounted drive does not prevent start-up. */
 export function realPathOf(path: string): string {
   try {
     return Deno.realPathSync(path);

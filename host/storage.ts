@@ -3,7 +3,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UserError } from "./user_error.ts";
 
-/** Enough room to work with for a while, so that a disk with a few blocks free still counts as full. */
+/** The size of a probe's write: large enough that a disk with a few blocks free still counts as full. */
 const PROBE_BYTES = 512 * 1024;
 
 /** What can stop a write to a healthy file. Matched by message, since `node:sqlite` gives no code from `exec`. */
@@ -15,7 +15,7 @@ const OBSTACLES = [
     why: "the disk is full",
     fix: "Free some space.",
   },
-  // SQLite says this of a quota, and of a full disk when it opens a file.
+  // SQLite reports a quota this way, and also a full disk when it opens a file.
   { kind: "full", pattern: /disk I\/O error/, why: "the disk is full, or failing", fix: "Check its free space." },
   {
     kind: "read-only",
@@ -31,13 +31,14 @@ const OBSTACLES = [
   },
 ] as const;
 
+/** What blocked a write, if the error is a full disk, a read-only file or a lock. */
 export function obstacleOf(error: unknown): typeof OBSTACLES[number] | undefined {
   return OBSTACLES.find(({ pattern }) => pattern.test(messageOf(error)));
 }
 
 export const isDiskFull = (error: unknown): boolean => obstacleOf(error)?.kind === "full";
 
-/** A file or folder cannot be written just now. Nothing in it is damaged. */
+/** A file or folder cannot be written at the moment. Its content is not damaged. */
 export class StorageError extends UserError {
   override name = "StorageError";
 
@@ -47,13 +48,15 @@ export class StorageError extends UserError {
   }
 }
 
-/** Tries a real write in the folder or, if that is yet to be made, in its nearest parent. Gives what stopped it. */
+/**
+ * Tries a real write in the folder or, if that does not exist yet, in its nearest parent. Returns the error, if any.
+ */
 export function probeFolder(folder: string): StorageError | undefined {
   if (!existsSync(folder) && dirname(folder) !== folder) return probeFolder(dirname(folder));
   const probe = join(folder, ".discord-nova-probe");
   try {
     try {
-      // Random, because a file system that compresses needs no room for zeros.
+      // Random bytes, because a file system that compresses needs no room for zeros.
       writeFileSync(probe, randomBytes(PROBE_BYTES), { mode: 0o600 });
     } finally {
       if (existsSync(probe)) rmSync(probe, { force: true });
@@ -63,12 +66,15 @@ export function probeFolder(folder: string): StorageError | undefined {
   }
 }
 
-/** The same for an SQLite file and its journals. Not one that this process has open: closing would drop its locks. */
+/**
+ * Checks that a SQLite file and its journals can be written. Never use it on a database that this process has open:
+ * closing the probe would drop its locks.
+ */
 export function probeDatabase(path: string): StorageError | undefined {
   return probeFile(path) ?? probeFile(`${path}-wal`) ?? probeFile(`${path}-shm`);
 }
 
-/** The same for any file, if it exists. */
+/** Checks that a file, if it exists, can be opened for writing. Returns the error, if any. */
 export function probeFile(path: string): StorageError | undefined {
   try {
     if (existsSync(path)) Deno.openSync(path, { write: true }).close();

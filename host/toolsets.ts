@@ -20,7 +20,7 @@ function isToolset(name: string): name is Toolset {
 const ALL: Toolset[] = Object.keys(TOOLSETS).filter(isToolset);
 const DEFAULTS = ALL.filter((name) => name !== "moderation");
 
-/** Reads a list such as `read,send` or `default,moderation`. With no list, the defaults. */
+/** Parses a list of toolsets such as `read,send` or `default,moderation`. With no list, returns the defaults. */
 export function chooseToolsets(list: string | undefined): Toolset[] {
   const words = list?.toLowerCase().split(/[\s,]+/).filter(Boolean) ?? [];
   const names = words.flatMap((word): string[] => word === "default" ? DEFAULTS : [word]);

@@ -6,7 +6,7 @@ import { messageOf, UserError } from "./user_error.ts";
 const MAX_FILE_BYTES = 1024 * 1024;
 export const MAX_JSON_DEPTH = 64;
 
-/** Reads a file that a person wrote. Gives `undefined` when there is none. */
+/** Reads a small UTF-8 file that a person wrote. Returns undefined if it does not exist. */
 export function readUserFile(path: string): string | undefined {
   let bytes: Uint8Array;
   try {
@@ -22,7 +22,10 @@ export function readUserFile(path: string): string | undefined {
   }
 }
 
-/** Counts as it reads, since a pipe, such as a password manager's, has no size beforehand. */
+/**
+ * Reads up to `MAX_FILE_BYTES`, counting as it goes, since a pipe, such as a password manager's, has no size
+ * beforehand.
+ */
 function readSmallFile(path: string): Uint8Array {
   using file = Deno.openSync(path);
   const chunks: Uint8Array[] = [];
@@ -34,7 +37,7 @@ function readSmallFile(path: string): Uint8Array {
   return Buffer.concat(chunks);
 }
 
-/** Reads the file that a variable names, which therefore has to exist. */
+/** Reads the file that a variable names. Throws if it does not exist. */
 export function readNamedFile(path: string, variable: string): string {
   const text = readUserFile(path);
   if (text === undefined) {
@@ -51,7 +54,8 @@ export function parseUserJson(text: string, source: string): unknown {
     if (++depth > MAX_JSON_DEPTH) throw new UserError(`${source} is nested more than ${MAX_JSON_DEPTH} levels deep.`);
   };
   const leave = (): void => void depth--;
-  // Left alone, the parser goes on past each error, and recurses until the stack overflows.
+  // A first pass stops at the first error or at too deep a nesting. `parse` alone goes on past errors, and recurses
+  // until the stack overflows.
   visit(text, {
     onObjectBegin: enter,
     onArrayBegin: enter,
@@ -68,15 +72,19 @@ function syntaxError(text: string, source: string, error: ParseErrorCode, offset
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   const code = printParseErrorCode(error);
   const problem = code.replace(/\B[A-Z]/g, " $&").toLowerCase();
-  const fix = code === "InvalidEscapeCharacter" || code === "InvalidUnicode"
-    ? "Write each backslash twice, or use forward slashes."
-    : text.startsWith("```", offset)
-    ? "Remove the lines of backticks around it."
-    : /[{[:,]\s*[“”„‘’]|[“”‘’]\s*[}\]:,]/.test(text)
-    ? 'It has curly quotes, as phones type them. Use straight double quotes (").'
-    : code === "InvalidSymbol"
-    ? 'Put keys and text in straight double quotes (").'
-    : "Check the commas, quotes and brackets there.";
   const column = (lines.at(-1)?.length ?? 0) + 1;
+  const fix = suggestFix(code, text, offset);
   return new UserError(`${source} is not valid JSON at line ${lines.length}, column ${column}: ${problem}. ${fix}`);
+}
+
+function suggestFix(code: string, text: string, offset: number): string {
+  if (code === "InvalidEscapeCharacter" || code === "InvalidUnicode") {
+    return "Write each backslash twice, or use forward slashes.";
+  }
+  if (text.startsWith("```", offset)) return "Remove the lines of backticks around it.";
+  if (/[{[:,]\s*[“”„‘’]|[“”‘’]\s*[}\]:,]/.test(text)) {
+    return 'It has curly quotes, as phones type them. Use straight double quotes (").';
+  }
+  if (code === "InvalidSymbol") return 'Put keys and text in straight double quotes (").';
+  return "Check the commas, quotes and brackets there.";
 }

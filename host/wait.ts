@@ -4,12 +4,15 @@ export function wait(ms: number, signal: AbortSignal): Promise<void> {
   return setTimeout(ms, undefined, { signal });
 }
 
-/** Doubles with each attempt. The jitter keeps many requests that failed together from returning together. */
+/**
+ * The delay before a retry, which doubles with each attempt. Jitter keeps requests that failed together from retrying
+ * together.
+ */
 export function backOffMs(attempt: number): number {
   return Math.min(250 * 2 ** attempt, 8000) * (1 + Math.random() / 4);
 }
 
-/** Stops waiting for work that cannot itself be stopped. */
+/** Rejects as soon as `signal` aborts, for work that cannot itself be cancelled. */
 export function aborting<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
   return new Promise((resolve, reject) => {
     const stop = (): void => reject(signal.reason);

@@ -15,42 +15,44 @@ const PROGRAMS = {
     model: CODEX_MODEL,
     home: "CODEX_HOME",
     variables: /^(CODEX_(HOME|API_KEY|CA_CERTIFICATE)|OPENAI_(API_KEY|BASE_URL))$/,
-    usual: ["~/.local/bin/codex", ...CHATGPT_APP_COPIES],
+    defaultPaths: ["~/.local/bin/codex", ...CHATGPT_APP_COPIES],
     missing: 'Cannot find Codex. Install it with "npm install -g @openai/codex" and run "codex login"',
   },
   claude: {
     model: "sonnet",
     home: "CLAUDE_CONFIG_DIR",
     variables: CLAUDE_VARIABLES,
-    usual: ["~/.local/bin/claude", "~/.claude/local/claude"],
+    defaultPaths: ["~/.local/bin/claude", "~/.claude/local/claude"],
     missing: 'Cannot find Claude Code. Install it, and run "claude auth login"',
   },
 };
 
+/** How to run Codex or Claude Code. */
 export interface ProgramPlan {
   backend: "codex" | "claude";
-  /** Absolute. */
+  /** The program's absolute path. */
   command: string;
   environment: Record<string, string>;
   toolMode: "direct" | "namespace";
   /** For Claude Code: what its login needs of the owner's settings.json. */
   login?: ClaudeLogin;
-  /** For Claude Code: its list of what was typed in terminals. */
+  /** For Claude Code: the file in which it lists the prompts typed in terminals. */
   historyFile?: string;
 }
 
+/** How to reach an OpenAI-compatible service. */
 export interface OpenAiPlan {
   backend: "openai";
   baseUrl: string;
   apiKey?: string;
   api: "chat" | "responses";
-  /** By model, what nova.json says of it. */
+  /** What nova.json says of each model, by the model's name. */
   models: Record<string, ModelTraits>;
 }
 
 export interface ModelTraits {
   contextTokens?: number;
-  /** Its text starts with reasoning that has no opening tag, and ends in `</think>`. */
+  /** Whether the model's output starts with reasoning that has no opening tag and ends in `</think>`. */
   thinksFirst?: boolean;
 }
 
@@ -60,9 +62,11 @@ export interface ModelChoice {
   model: string;
 }
 
+/** The back ends that a listener may use, and the models that it answers with. */
 export interface AgentsPlan {
-  /** By name: the back end's, with a number from the second of a kind on. */
+  /** The back ends by name. The name is the kind, numbered from the second of that kind on: `codex`, `codex2`. */
   backEnds: Record<string, ProgramPlan | OpenAiPlan>;
+  /** The default model. */
   usual: ModelChoice;
   fallbacks: ModelChoice[];
 }
@@ -76,34 +80,37 @@ export interface AgentsPlanner {
   addAgent(written: AgentSettings, setting: string): ModelChoice;
 }
 
+/**
+ * Plans the back ends of `agent` and its fallbacks in nova.json. Models that use the same service share one back end.
+ */
 export function planAgents(machine: Machine): AgentsPlanner {
   const { fallbacks = [], ...first } = machine.configuration.settings.agent ?? {};
   const backEnds: AgentsPlan["backEnds"] = {};
   const add = (written: AgentSettings, setting: string): ModelChoice => {
     const { plan, model } = planAgent(written, setting, machine);
-    const entries = Object.entries(backEnds).filter(([, { backend }]) => backend === plan.backend);
-    const [agent, same] = entries.find(([, one]) => identityOf(one) === identityOf(plan)) ??
-      [plan.backend + (entries.length > 0 ? entries.length + 1 : "")];
-    backEnds[agent] = same && "models" in same && "models" in plan
-      ? { ...plan, models: { ...plan.models, ...same.models } }
+    const sameKind = Object.entries(backEnds).filter(([, { backend }]) => backend === plan.backend);
+    const newName = plan.backend + (sameKind.length > 0 ? sameKind.length + 1 : "");
+    const [agent, existing] = sameKind.find(([, one]) => identityOf(one) === identityOf(plan)) ?? [newName];
+    backEnds[agent] = existing && "models" in existing && "models" in plan
+      ? { ...plan, models: { ...plan.models, ...existing.models } }
       : plan;
     return { agent, model };
   };
   const usual = add(first, "agent");
-  // One that names only a model is another model of the same back end.
-  const complete = (one: AgentSettings): AgentSettings =>
+  // An entry that names no other service or back end inherits the main agent's settings.
+  const withInherited = (one: AgentSettings): AgentSettings =>
     one.baseUrl || (one.backend && one.backend !== backEnds[usual.agent]?.backend) ? one : {
       ...first,
       ...one.home && { apiKeyEnv: undefined },
       ...one.model && { contextTokens: undefined, thinksFirst: undefined },
       ...one,
     };
-  const addAgent = (written: AgentSettings, setting: string): ModelChoice => add(complete(written), setting);
-  const spare = fallbacks.map((one, index) => addAgent(one, `agent.fallbacks[${index}]`));
-  return { plan: { backEnds, usual, fallbacks: spare }, addAgent };
+  const addAgent = (written: AgentSettings, setting: string): ModelChoice => add(withInherited(written), setting);
+  const fallbackChoices = fallbacks.map((one, index) => addAgent(one, `agent.fallbacks[${index}]`));
+  return { plan: { backEnds, usual, fallbacks: fallbackChoices }, addAgent };
 }
 
-/** Models of one service share a back end, whatever is said of each. */
+/** A key that is equal for plans that differ only in their models. */
 function identityOf(plan: ProgramPlan | OpenAiPlan): string {
   return JSON.stringify({ ...plan, models: undefined });
 }
@@ -112,6 +119,7 @@ export function isOpenAi(baseUrl: string): boolean {
   return /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
 }
 
+/** Plans the back end for one model of nova.json. `setting` is the key that an error names. */
 export function planAgent(
   written: AgentSettings,
   setting: string,
@@ -126,18 +134,20 @@ export function planAgent(
     if (!baseUrl || !model) {
       throw new UserError(`The "openai" back end needs ${setting}.baseUrl and ${setting}.model in nova.json.`);
     }
-    // People paste the address of a route.
+    // People paste the address of an endpoint, so cut it back to the base.
     const base = baseUrl.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
     const isResponses = isOpenAi(base) || /\/responses\/*$/.test(baseUrl);
     const { api = isResponses ? "responses" : "chat", contextTokens, thinksFirst } = written;
     const models = { [model]: { contextTokens, thinksFirst } };
     return { model, plan: { backend, baseUrl: base, apiKey, api, models } };
   }
-  const stray = (["api", "contextTokens", "thinksFirst"] as const).find((key) => written[key] !== undefined);
-  if (stray) throw new UserError(`${setting}.${stray} is only for the "openai" back end. Remove it from nova.json.`);
+  const misplacedKey = (["api", "contextTokens", "thinksFirst"] as const).find((key) => written[key] !== undefined);
+  if (misplacedKey) {
+    throw new UserError(`${setting}.${misplacedKey} is only for the "openai" back end. Remove it from nova.json.`);
+  }
   const program = findAgentProgram(backend, machine, written.command);
   if (!program) throw new UserError(`${PROGRAMS[backend].missing}, or correct ${setting}.command in nova.json.`);
-  // With a home of its own it has a login of its own, which the owner's keys would override.
+  // A program with its own `home` has its own login, which the owner's API keys would override.
   const inherited = written.home
     ? { ...environmentFor(machine), [PROGRAMS[backend].home]: written.home }
     : program.environment;
@@ -152,14 +162,15 @@ export function planAgent(
   };
 }
 
+/** Finds Codex or Claude Code, and the environment to run it in. Returns undefined if it is not installed. */
 export function findAgentProgram(
   backend: ProgramPlan["backend"],
   machine: Machine,
   written?: string,
 ): Pick<ProgramPlan, "command" | "environment"> | undefined {
-  const { usual, variables } = PROGRAMS[backend];
+  const { defaultPaths, variables } = PROGRAMS[backend];
   const { DISCORD_CODEX_COMMAND, CODEX_CLI_PATH } = machine.variables;
   const named = written ?? (backend === "codex" ? DISCORD_CODEX_COMMAND ?? CODEX_CLI_PATH : undefined);
-  const command = findProgram(named ?? backend, machine, named ? [] : usual);
+  const command = findProgram(named ?? backend, machine, named ? [] : defaultPaths);
   return command ? { command, environment: environmentFor(machine, variables) } : undefined;
 }

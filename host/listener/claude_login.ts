@@ -9,7 +9,10 @@ export const CLAUDE_VARIABLES =
   /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|MAX_RETRIES|MAX_OUTPUT_TOKENS|API_KEY_HELPER_TTL_MS|CLIENT_(CERT|KEY|KEY_PASSPHRASE)|SKIP_\w+_AUTH|(USE|DISABLE)_\w+)|DISABLE_(TELEMETRY|ERROR_REPORTING|AUTOUPDATER|PROMPT_CACHING)|NODE_EXTRA_CA_CERTS)$/;
 const NETWORK_VARIABLES = /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR))$/i;
 
-/** A cloud's credentials open far more than a model, so they are passed on only while that cloud's switch is on. */
+/**
+ * Cloud credentials give access to far more than a model, so they are passed on only while Claude Code is set to use
+ * that cloud.
+ */
 const CLOUDS = [
   { switches: /^CLAUDE_CODE_USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)$/, variables: /^AWS_\w+$/ },
   {
@@ -31,10 +34,11 @@ const loginSchema = z.object({
   modelOverrides: z.catch(z.optional(z.record(z.string(), z.string())), undefined),
 });
 
+/** The part of the owner's Claude Code settings that the program needs to sign in. */
 export interface ClaudeLogin {
-  /** More variables for the program. */
+  /** Extra environment variables for Claude Code. */
   environment: Record<string, string>;
-  /** For its `--settings` flag. */
+  /** The value of Claude Code's `--settings` flag. */
   settings: object;
   /** Why settings.json could not be read. */
   problem?: string;
@@ -48,24 +52,27 @@ export function readClaudeLogin(environment: Record<string, string>, inherited: 
   const path = join(expandHome(environment.CLAUDE_CONFIG_DIR || "~/.claude", home), "settings.json");
   const { written, problem } = readSettings(path);
   const { env: saved = {}, ...settings } = loginSchema.safeParse(written).data ?? {};
-  // Claude Code, too, puts its file before the environment.
+  // settings.json overrides the environment, as it does in Claude Code.
   const switchedOn = Object.entries({ ...environment, ...saved }).filter(([, value]) =>
     /^(1|true|yes|on)$/i.test(value)
   );
   const clouds = CLOUDS.filter(({ switches }) => switchedOn.some(([name]) => switches.test(name)));
-  const isClouds = (name: string): boolean => clouds.some(({ variables }) => variables.test(name));
+  const isCloudVariable = (name: string): boolean => clouds.some(({ variables }) => variables.test(name));
   const passed = [
     ...Object.entries(inherited).flatMap(([name, value]) =>
-      value !== undefined && isClouds(name) ? [[name, value]] : []
+      value !== undefined && isCloudVariable(name) ? [[name, value]] : []
     ),
     ...Object.entries(saved).filter(([name]) =>
-      name !== "CLAUDE_CONFIG_DIR" && (CLAUDE_VARIABLES.test(name) || NETWORK_VARIABLES.test(name) || isClouds(name))
+      name !== "CLAUDE_CONFIG_DIR" &&
+      (CLAUDE_VARIABLES.test(name) || NETWORK_VARIABLES.test(name) || isCloudVariable(name))
     ),
   ];
   return { environment: Object.fromEntries(passed), settings, problem };
 }
 
-/** Claude Code passes over a file that it cannot read, and may be signed in without it. */
+/**
+ * Reads settings.json without throwing: Claude Code skips a file that it cannot read, and may be signed in without it.
+ */
 function readSettings(path: string): { written?: unknown; problem?: string } {
   try {
     return { written: parseUserJson(readUserFile(path) ?? "", path) };

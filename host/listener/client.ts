@@ -10,19 +10,19 @@ import { readRecord, updateRecord } from "./record.ts";
 import { controlSchema, type Report, type Scope } from "./scope.ts";
 import { consolidateState } from "./state_file.ts";
 
-const ANSWER_MS = 5000;
-/** The listener's own 45 s, and a little to spare, inside the minute that MCP clients wait. */
-const START_MS = 55_000;
+const ANSWER_TIMEOUT_MS = 5000;
+/** The listener's own start-up limit of 45 s plus a margin, and still inside the minute that MCP clients wait. */
+const START_TIMEOUT_MS = 55_000;
 
-/** Asks a bot's supervisor. Gives `undefined` if none is there to answer. */
+/** Sends a request to the supervisor of the bot that owns `folder`. Returns undefined if no supervisor is running. */
 export async function ask<Result>(
   folder: string,
   method: string,
   params: object = {},
-  ms: number = ANSWER_MS,
+  ms: number = ANSWER_TIMEOUT_MS,
 ): Promise<Result | undefined> {
   const { port, secret } = readRecord(folder)?.address ?? {};
-  // Not HTTP, which would go through any proxy that is set, secret and all.
+  // Plain TCP, because an HTTP request would go through any proxy that is set, and carry the secret there.
   const connection = port && await Deno.connect({ hostname: "127.0.0.1", port }).catch(() => undefined);
   if (!connection) return undefined;
   const { peer, hangUp } = Peer.over(connection.readable, connection.writable);
@@ -37,6 +37,7 @@ export async function ask<Result>(
   }
 }
 
+/** A listener's status: from its supervisor if that is running, otherwise from the record that it left. */
 export async function statusOf(folder: string): Promise<Report> {
   const { address, report = { state: "not-started", places: [], everPlaces: [] } } = readRecord(folder) ?? {};
   try {
@@ -50,32 +51,32 @@ export async function statusOf(folder: string): Promise<Report> {
   }
 }
 
-/** Adds scopes to the bot's one listener, which is started, apart from this process, if there is none. */
+/** Adds scopes to the bot's listener. If none is running, starts one that outlives this process. */
 export async function startListener(folder: string, scopes: Scope[], plan: () => Plan): Promise<Report> {
-  for (const giveUpAt = performance.now() + START_MS; performance.now() < giveUpAt; await delay(50)) {
+  for (const giveUpAt = performance.now() + START_TIMEOUT_MS; performance.now() < giveUpAt; await delay(50)) {
     const report = await ask<Report | null>(folder, "start", { scopes }, Math.ceil(giveUpAt - performance.now()));
     if (report) return report;
-    // Null is from one that is on its way out.
+    // A supervisor that is shutting down answers null. Wait for it to end before starting another.
     if (report === undefined) await spawnSupervisor(plan());
   }
   throw new UserError("The listener did not start in time. discord-nova status shows where its log is.");
 }
 
-/** With no places, all of them. */
+/** Stops listening in `places`, or stops the whole listener if none are given. */
 export async function stopListener(folder: string, places?: string[]): Promise<Report> {
-  const stopped = await ask<Report>(folder, "stop", { places }, START_MS);
+  const stopped = await ask<Report>(folder, "stop", { places }, START_TIMEOUT_MS);
   if (stopped) return stopped;
   let report = await statusOf(folder);
-  // It is now off because the owner wants it so.
+  // The owner has asked for a stop, so the earlier failure need not be reported any more.
   if (report.state === "failed" && !places?.length) {
     updateRecord(folder, { report: report = { ...report, state: "stopped" } });
   }
-  // One that was killed has left its latest changes in the database's log.
+  // A listener that was killed has left its latest changes in the write-ahead log.
   const warning = consolidateState(folder);
   return { ...report, warnings: warning ? [warning] : undefined, unchanged: true };
 }
 
-/** The launcher's side of the listener tools. */
+/** Carries out a listener tool's request in the launcher, since the tool's sandbox cannot start or reach a listener. */
 export async function control(
   configuration: Configuration,
   written: unknown,
@@ -86,7 +87,7 @@ export async function control(
   if (request.action === "status") return statusOf(folder);
   if (configuration.readOnly) throw new UserError("This server is read-only.");
   if (request.action === "order") {
-    const result = await ask(folder, "order", request.order, START_MS);
+    const result = await ask(folder, "order", request.order, START_TIMEOUT_MS);
     if (!result) throw new UserError("Nova is not running for that bot. Start it first.");
     return { listenerId: basename(folder), result };
   }
@@ -94,7 +95,7 @@ export async function control(
   return startListener(folder, [request.scope], () => makePlan(request.accountId));
 }
 
-/** Returns once it can be reached, or has found that another got there first. */
+/** Starts a supervisor process. Returns once it can be reached, or has found that another one holds the lock. */
 async function spawnSupervisor(plan: Plan): Promise<void> {
   const child = spawnSelf(["supervisor"], { detached: true, stderr: "null" });
   const { peer, hangUp } = Peer.over(child.stdout, child.stdin);

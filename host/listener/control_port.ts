@@ -3,7 +3,10 @@ import { isSecret, newSecret } from "../secret.ts";
 
 const MAX_REQUEST_LENGTH = 256 * 1024;
 
-/** Serves on loopback, to those who have read the secret from a file that only this user can. */
+/**
+ * Serves JSON-RPC on a loopback port. Each request must carry the returned secret, which the caller saves where only
+ * this user can read it.
+ */
 export function openControlPort(handle: Handler, until: Promise<unknown>): { port: number; secret: string } {
   const secret = newSecret();
   const listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });

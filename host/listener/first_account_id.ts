@@ -7,18 +7,19 @@ import { readRecord } from "./record.ts";
 // often does. So the bot's own folder, which is found by its Discord ID, records the account ID that its notes use.
 const FILE = "first-account-id";
 
-interface Search {
+interface AccountIdLookup {
   accountId: string;
   credentials: Credential[];
-  /** This bot's own folder, and those of all other bots. */
+  /** This bot's own folder. */
   folder: string;
+  /** The folders of all other bots. */
   otherFolders: string[];
   memoryFolder: string;
 }
 
 /** The account ID that names a bot's notes. Undefined if each one that it could use belongs to another bot. */
 export function findFirstAccountId(
-  { accountId, credentials, folder, otherFolders, memoryFolder }: Search,
+  { accountId, credentials, folder, otherFolders, memoryFolder }: AccountIdLookup,
 ): string | undefined {
   const saved = readSaved(folder);
   if (saved) return saved;
@@ -35,7 +36,7 @@ export function findFirstAccountId(
   return candidates.find(hasNotes) ?? candidates.find((id) => id === accountId || id === lastId);
 }
 
-/** Call it while holding the supervisor's lock. */
+/** Records the account ID that names the bot's notes. Call it while holding the supervisor's lock. */
 export function saveFirstAccountId(folder: string, id: string): void {
   if (readSaved(folder) === id) return;
   const path = join(folder, FILE);
@@ -45,6 +46,6 @@ export function saveFirstAccountId(folder: string, id: string): void {
 
 function readSaved(folder: string): string | undefined {
   const path = join(folder, FILE);
-  // It becomes part of a path, so anything but an account ID is ignored.
+  // The ID becomes part of a path, so any other content is ignored.
   return existsSync(path) ? /^[\w-]+$/.exec(readFileSync(path, "utf8").trim())?.[0] : undefined;
 }

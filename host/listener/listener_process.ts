@@ -8,52 +8,53 @@ import { endStrays, isRunning, signal } from "./strays.ts";
 /** How long a listener has to close its connection and its agent. */
 export const STOP_GRACE_MS = 2000;
 
-/** What a listener asks of its supervisor, since its own sandbox can see no other process. */
+/** The process operations that a listener asks of its supervisor, since its own sandbox can see no other process. */
 export interface Processes {
   endStrays(run?: string): Promise<void>;
   isAlive(pid: number): Promise<boolean>;
 }
 
-/** And what it asks for its owner, since the supervisor has the scopes and the log. */
+/** The requests that a listener makes of its supervisor, which holds the scopes and the log. */
 export interface Supervision {
   history(): Promise<{ startedAt: string; restarts: number; log: string[] }>;
   startScope(scope: Scope): Promise<unknown>;
   stopScope(place: string): Promise<unknown>;
   restart(): Promise<unknown>;
-  /** Has `status` show this for as long as the supervisor lives. */
+  /** Adds a warning that `status` shows for as long as the supervisor runs. */
   warn(message: string): Promise<unknown>;
-  /** The listener is about to end because it cannot write. Gives whether that is news to the owner. */
+  /** Reports that the listener is about to end because it cannot write. Returns whether to tell the owner. */
   cannotWrite(message: string): Promise<boolean>;
 }
 
-type Asked = { message: string; run?: string; pid: number; scope: Scope; place: string };
+/** The parameters of all the listener's requests. Each method sends only its own. */
+type ListenerRequestParams = { message: string; run?: string; pid: number; scope: Scope; place: string };
 
-/** What runs a listener: a process, or in a test its stand-in. */
+/** The process that runs a listener, or a test's stand-in for one. */
 export interface ListenerChild {
   pid?: number;
   stdin: WritableStream<Uint8Array<ArrayBuffer>>;
   stdout: ReadableStream<Uint8Array<ArrayBuffer>>;
   stderr: ReadableStream<Uint8Array<ArrayBuffer>>;
   status: Promise<unknown>;
-  /** Ends it at once, with all that it started. */
+  /** Kills the process and everything that it started. */
   kill(): void;
 }
 
 export function spawnListener(): ListenerChild {
-  // In a process group of its own, so that its agent can be ended with it.
+  // `detached` gives the listener its own process group, so that its agent can be killed with it.
   const { pid, stdin, stdout, stderr, status } = spawnSelf(["listener"], { detached: true, stderr: "piped" });
   return { pid, stdin, stdout, stderr, status, kill: () => killGroup(pid) };
 }
 
-/** The supervisor's hold on one run of the listener. */
+/** The supervisor's handle on one run of the listener. */
 export class ListenerProcess {
   readonly peer: Peer;
   readonly pid?: number;
-  /** Comes when it has ended, and all that it started has too. */
+  /** Resolves when the listener and everything that it started have ended. */
   readonly ended: Promise<void>;
-  /** Its reason for ending, if starting it again would not help. */
+  /** Why the listener ended, if a restart would not help. */
   fatal?: string;
-  /** Its reason for ending, if that was a write that failed. */
+  /** Why the listener ended, if a write failed. */
   storageProblem?: string;
   readonly #hangUp: () => void;
 
@@ -63,16 +64,22 @@ export class ListenerProcess {
     writeLog: (line: string) => void,
     supervision: Supervision,
   ) {
-    const sweep = (run?: string): Promise<void> => endStrays(plan, run).catch(() => {});
-    const link = Peer.over(child.stdout, child.stdin, (method, { message, run, pid, scope, place }: Asked) => {
-      if (method === "history" || method === "restart") return supervision[method]();
-      if (method === "startScope") return supervision.startScope(validate(scopeSchema, scope, "That scope"));
-      if (method === "warn") return supervision.warn(message);
-      if (method === "cannotWrite") return supervision.cannotWrite(this.storageProblem = message);
-      if (method === "stopScope") return supervision.stopScope(place);
-      if (method === "endStrays") return sweep(run);
-      return method === "isAlive" ? isRunning(pid) : this.fatal = message;
-    });
+    const killLeftoversOf = (run?: string): Promise<void> => endStrays(plan, run).catch(() => {});
+    const link = Peer.over(
+      child.stdout,
+      child.stdin,
+      (method, { message, run, pid, scope, place }: ListenerRequestParams) => {
+        if (method === "history" || method === "restart") return supervision[method]();
+        if (method === "startScope") return supervision.startScope(validate(scopeSchema, scope, "That scope"));
+        if (method === "warn") return supervision.warn(message);
+        if (method === "cannotWrite") return supervision.cannotWrite(this.storageProblem = message);
+        if (method === "stopScope") return supervision.stopScope(place);
+        if (method === "endStrays") return killLeftoversOf(run);
+        if (method === "isAlive") return isRunning(pid);
+        // The one remaining method reports a fatal error.
+        return this.fatal = message;
+      },
+    );
     [this.peer, this.#hangUp, this.pid] = [link.peer, link.hangUp, child.pid];
     this.peer.notify("plan", plan);
     const logging = (async () => {
@@ -80,11 +87,13 @@ export class ListenerProcess {
     })();
     this.ended = child.status.then(async () => {
       child.kill();
-      await Promise.allSettled([link.ended, logging, sweep()]);
+      await Promise.allSettled([link.ended, logging, killLeftoversOf()]);
     });
   }
 
-  /** The end of its input is its sign to stop, which is also what it sees when the supervisor is killed. */
+  /**
+   * Stops the listener by closing its input, as also happens when the supervisor dies. Kills it after the grace period.
+   */
   async stop(): Promise<void> {
     this.#hangUp();
     const deadline = setTimeout(() => this.child.kill(), STOP_GRACE_MS + 500);

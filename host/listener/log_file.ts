@@ -1,6 +1,8 @@
 const MAX_BYTES = 5 * 2 ** 20;
 
-/** Appends a line to a private file, keeping one earlier file when it is full. With no path, to standard error. */
+/**
+ * Appends a line to a private log file, and rotates the file when it is full. With no path, writes to standard error.
+ */
 export function appendToLog(path: string | undefined, line: string): void {
   try {
     if (!path) return console.error(line);

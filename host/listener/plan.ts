@@ -6,11 +6,11 @@ import { UserError } from "../user_error.ts";
 import type { AgentsPlan } from "./agent_plan.ts";
 import type { VoicePlan } from "./voice_plan.ts";
 
-/** All that a listener is told. It holds secrets, so it travels only over pipes. */
+/** Everything that a listener is started with. The plan holds secrets, so it travels only over pipes. */
 export interface Plan {
   configuration: Configuration;
   accountId: string;
-  /** Names this bot's notes, and stays the same when `accountId` changes. */
+  /** The account ID that names this bot's notes. It stays the same when `accountId` changes. */
   firstAccountId: string;
   /** This bot's own folder, for its lock, its log and its database. */
   folder: string;
@@ -18,17 +18,21 @@ export interface Plan {
   voice: VoicePlan;
   /** What nova.json says of each community server, by its ID. */
   servers: Record<string, Record<string, unknown>>;
-  /** By name, the settings of each feature that is on. */
+  /** The settings of each feature that is on, by the feature's name. */
   features: Record<string, unknown>;
-  /** What those features add to the sandbox's policy. */
+  /** What the features that are on add to the sandbox's policy. */
   grants: Partial<Policy>[];
 }
 
+/** The folder that holds each bot's own folder. */
 export function listenersFolder({ folders }: Pick<Configuration, "folders">): string {
   return join(folders.data, "nova");
 }
 
-/** Named by the bot and not by its account, since two configs may call one bot differently, or two bots alike. */
+/**
+ * The folder of the `wanted` account's bot, by default the first. It is named after the bot's Discord ID, since two
+ * configs may give one bot different account IDs, or two bots the same.
+ */
 export function folderOf(
   configuration: Pick<Configuration, "folders" | "credentials">,
   wanted?: string,
@@ -39,7 +43,7 @@ export function folderOf(
     throw new UserError(`No bot has that accountId. Choose from: ${credentials.map(({ id }) => id).join(", ")}.`);
   }
   if ("problem" in credential) throw new UserError(credential.problem);
-  // A token's first part is the bot's ID, so it outlasts a reset.
+  // A token's first part encodes the bot's ID, so it survives a token reset.
   const name = createHash("sha256").update(credential.token.split(".")[0] ?? "").digest("hex").slice(0, 12);
   return { accountId: credential.id, folder: join(listenersFolder(configuration), name) };
 }

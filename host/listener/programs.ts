@@ -4,16 +4,16 @@ import { readVariables } from "../environment.ts";
 import { expandHome, type Variables } from "../folders.ts";
 import { UserError } from "../user_error.ts";
 
-/** What any outside program gets of the environment: its home, its language, and the way to the network. */
+/** The variables that every outside program inherits: its home, its locale and the network settings. */
 const COMMON_VARIABLES =
   /^(PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TZ|TMPDIR|TE?MP|USERPROFILE|(LOCAL)?APPDATA|SYSTEMROOT|COMSPEC|PATHEXT|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/i;
 
-/** This machine, as a plan is made from it. */
+/** What planning needs to know of this machine: its configuration and its environment variables. */
 export interface Machine {
   configuration: Configuration;
-  /** The process's own. */
+  /** The process's own variables. */
   inherited: Variables;
-  /** Those, over the credentials file's. */
+  /** The credentials file's variables, overridden by the process's own. */
   variables: Variables;
 }
 
@@ -21,27 +21,35 @@ export function machineOf(configuration: Configuration, inherited: Variables = D
   return { configuration, inherited, variables: readVariables(inherited, configuration.folders) };
 }
 
-/** The absolute path of a program, which is what the sandbox grants. A bare name is looked for on PATH, then in `usual`. */
+/**
+ * The absolute path of a program, which is what the sandbox grants. A bare name is looked for on PATH, then in
+ * `defaultPaths`.
+ */
 export function findProgram(
   name: string,
   { inherited, configuration: { folders } }: Machine,
-  usual: string[] = [],
+  defaultPaths: string[] = [],
   os = Deno.build.os,
 ): string | undefined {
   const command = expandHome(name, folders.home);
   // Windows spells it Path.
   const [, path = ""] = Object.entries(inherited).find(([key]) => key.toUpperCase() === "PATH") ?? [];
   const onPath = path.split(delimiter).filter(isAbsolute).map((folder) => join(folder, command));
-  const places = /[\\/]/.test(command)
+  const candidates = /[\\/]/.test(command)
     ? [resolve(command)]
-    : [...onPath, ...usual.map((one) => expandHome(one, folders.home))];
-  if (os !== "windows") return places.find(isFile);
-  return places.flatMap((place) => /\.(exe|cmd)$/i.test(place) ? [place] : [`${place}.exe`, `${place}.cmd`])
-    .filter(isFile).map((file) => /\.cmd$/i.test(file) ? behindNpmShim(file) : file).find(Boolean);
+    : [...onPath, ...defaultPaths.map((one) => expandHome(one, folders.home))];
+  if (os !== "windows") return candidates.find(isFile);
+  return candidates.flatMap((candidate) =>
+    /\.(exe|cmd)$/i.test(candidate) ? [candidate] : [`${candidate}.exe`, `${candidate}.cmd`]
+  )
+    .filter(isFile).map((file) => /\.cmd$/i.test(file) ? resolveNpmShim(file) : file).find(Boolean);
 }
 
-/** A .cmd file can be run only by a shell, which would read our arguments as commands. So this finds the program that it starts. */
-function behindNpmShim(shim: string): string | undefined {
+/**
+ * Finds the program that an npm .cmd shim starts. The shim itself needs a shell, which would read our arguments as
+ * commands.
+ */
+function resolveNpmShim(shim: string): string | undefined {
   const [, target] = /"%~?dp0%?\\(node_modules\\[^"]+)"/.exec(Deno.readTextFileSync(shim)) ?? [];
   if (!target) return undefined;
   const script = join(dirname(shim), ...target.split("\\"));
@@ -63,17 +71,20 @@ export function isFile(path: string): boolean {
   }
 }
 
-/** With `own`, the program's own variables too. Never a bot's token, whatever it is called. */
-export function environmentFor(machine: Machine, own?: RegExp): Record<string, string> {
+/**
+ * The environment for an outside program: the common variables and those matching `programVariables`, but never a bot's
+ * token.
+ */
+export function environmentFor(machine: Machine, programVariables?: RegExp): Record<string, string> {
   const passed = Object.entries(machine.inherited).flatMap(([name, value]) =>
-    value !== undefined && (COMMON_VARIABLES.test(name) || own?.test(name)) && !isTokenName(name, machine)
+    value !== undefined && (COMMON_VARIABLES.test(name) || programVariables?.test(name)) && !isTokenName(name, machine)
       ? [[name, value]]
       : []
   );
   return Object.fromEntries(passed);
 }
 
-/** The key in the variable that a setting names. */
+/** Reads an API key from the variable that a setting names. Throws if that holds a bot's token, or no key. */
 export function readKey(setting: string, name: string | undefined, machine: Machine): string | undefined {
   if (!name) return undefined;
   if (isTokenName(name, machine)) {
@@ -84,7 +95,10 @@ export function readKey(setting: string, name: string | undefined, machine: Mach
   throw new UserError(`${setting} names ${variableCalled(name)}, which holds no key. Set it in the .env file.`);
 }
 
-/** What does not look like a variable may be the secret itself, pasted in its place. */
+/**
+ * A variable's name for an error message. Text that does not look like a name is withheld, since it may be the secret
+ * itself.
+ */
 export function variableCalled(name: string): string {
   return /^[A-Z_][A-Z\d_]*$/.test(name) ? name : "a variable (give its name there, not its value)";
 }

@@ -2,14 +2,17 @@ import { join } from "node:path";
 import { StorageError } from "../storage.ts";
 import type { Report } from "./scope.ts";
 
-/** How to reach a supervisor while it lives, and its last word once it has ended. Only this user can read it. */
+/**
+ * The content of control.json: how to reach a running supervisor, and its latest report. Only this user can read the
+ * file.
+ */
 export interface ControlRecord {
   address?: { port: number; secret: string };
   report: Report;
 }
 
 const FILE = "control.json";
-/** The name that marks a record as stopped when it cannot be rewritten. Renaming needs no room on the disk. */
+/** The record is renamed to this when a stop cannot be written into it. Renaming needs no room on the disk. */
 const STOPPED_FILE = "control.stopped.json";
 
 export function readRecord(folder: string): ControlRecord | undefined {
@@ -38,7 +41,7 @@ export function writeRecord(folder: string, record: ControlRecord): void {
   }
 }
 
-/** The same for a record that only updates an earlier one. A full disk must not get in the way of a stop or a restart. */
+/** Like `writeRecord`, but never throws: a full disk must not prevent a stop or a restart. */
 export function updateRecord(folder: string, record: ControlRecord): void {
   try {
     writeRecord(folder, record);
@@ -46,7 +49,7 @@ export function updateRecord(folder: string, record: ControlRecord): void {
     try {
       if (record.report.state === "stopped") Deno.renameSync(join(folder, FILE), join(folder, STOPPED_FILE));
     } catch {
-      // The folder is read-only or gone, so `status` will take this end for a kill.
+      // The folder is read-only or gone, so `status` will report this stop as a kill.
     }
   }
 }

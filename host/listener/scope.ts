@@ -5,7 +5,7 @@ export const CHANNEL_MODES = ["mentions", "questions", "all"] as const;
 export const EFFORTS = ["low", "medium", "high"] as const;
 export const TIERS = ["priority", "default"] as const;
 
-const whole = (min: number, max: number, fallback: number) =>
+const boundedInt = (min: number, max: number, fallback: number) =>
   z._default(z.int().check(z.gte(min), z.lte(max)), fallback);
 
 /** Where Nova listens, and how it answers there. */
@@ -17,9 +17,9 @@ export const scopeSchema = z.object({
   model: z.optional(z.string().check(z.maxLength(128))),
   reasoningEffort: z.optional(z.enum(EFFORTS)),
   serviceTier: z.optional(z.enum(TIERS)),
-  batchWindowMs: whole(250, 5000, 500),
-  cooldownMs: whole(0, 60_000, 5000),
-  maxRepliesPerMinute: whole(1, 60, 6),
+  batchWindowMs: boundedInt(250, 5000, 500),
+  cooldownMs: boundedInt(0, 60_000, 5000),
+  maxRepliesPerMinute: boundedInt(1, 60, 6),
   gifUrls: z._default(
     z.array(z.url({ protocol: /^https$/, error: "must be an https:// address" })).check(z.maxLength(10)),
     [],
@@ -42,20 +42,21 @@ export type State =
   | "stopped"
   | "failed";
 
-/** What the listener says of itself: once for the bot, and once for each scope's place. */
+/** What a running listener reports of itself: `common` for the bot, and `places` for each scope. */
 export interface Details {
   common: {
     botName: string;
     ownerUserId: string;
     ownerName: string;
     gateway: { connected: boolean; connectionAttempts: number; reconnects: number };
-    /** For each stage of an answer. */
+    /** How long each stage of an answer takes. */
     timings: Record<string, { count: number; medianMs: number; p95Ms: number }>;
     uncertainDeliveries: { id: string; channelId: string; at: string }[];
   };
   places: Record<string, Record<string, unknown> & { statistics: Record<string, unknown> }>;
 }
 
+/** A listener's status, as `discord-nova status` and the listener tools show it. */
 export interface Report {
   state: State;
   listenerId?: string;
@@ -63,33 +64,33 @@ export interface Report {
   startedAt?: string;
   stoppedAt?: string;
   lastError?: string;
-  /** What the owner should know although it stops nothing, such as saved state that has vanished. */
+  /** Problems that do not stop the listener but that the owner should know of, such as lost state. */
   warnings?: string[];
   supervisorPid?: number;
   listenerPid?: number;
   restarts?: number;
   logFile?: string;
   places: string[];
-  /** Every place that it has listened in since it started. */
+  /** Every place that has had a scope since the supervisor started. */
   everPlaces: string[];
   details?: Details;
-  /** The start or stop that this answers had nothing to do. */
+  /** Set on the answer to a start or stop that had nothing to do. */
   unchanged?: boolean;
 }
 
-/** A row of Nova's command table, for a scope's place or for any channel. */
-const orderSchema = z.object({
+/** A request to run one of Nova's commands, in a scope's place or in any channel. */
+const commandRequestSchema = z.object({
   action: z.string(),
   place: scopeSchema.shape.place,
   value: z.string(),
   fields: z.optional(z.record(z.string(), z.unknown())),
 });
-export type Order = z.output<typeof orderSchema>;
+export type Order = z.output<typeof commandRequestSchema>;
 
 /** What a sandboxed mode may ask the launcher to do with a listener. */
 export const controlSchema = z.discriminatedUnion("action", [
   z.object({ action: z.enum(["start", "stop", "status"]), accountId: z.string(), scope: scopeSchema }),
-  z.object({ action: z.literal("order"), accountId: z.string(), order: orderSchema }),
+  z.object({ action: z.literal("order"), accountId: z.string(), order: commandRequestSchema }),
 ]);
 
 export type Control = z.input<typeof controlSchema>;

@@ -5,28 +5,28 @@ import { checkPages, checkpoint, Database, isDamage, openDatabase } from "../dat
 import { obstacleOf, probeDatabase, probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 
-/** Enough for another program's single write. The listener does nothing else meanwhile. */
+/** Long enough for another program's single write. The wait blocks the listener. */
 const LISTENER_WAIT_MS = 100;
 const TERMINAL_WAIT_MS = 1000;
-/** What someone has had erased is overwritten. */
+/** `secure_delete` overwrites deleted rows, so that what someone has asked to erase leaves the file. */
 const PRAGMAS = ["synchronous = FULL", "secure_delete = ON"];
 
 const statePath = (folder: string): string => join(folder, "nova.sqlite");
-/** Holds the database's latest revision number. A database with a lower one has lost changes. */
+/** The file that holds the database's latest revision number. A database with a lower number has lost changes. */
 const revisionPath = (folder: string): string => join(folder, "revision");
 
-/** Thrown at work that uses the database after its listener has stopped. */
+/** Thrown when the database is used after its listener has stopped. */
 export class StateClosed extends Error {
   override name = "StateClosed";
 }
 
-/** A listener's database, nova.sqlite, which cannot be made again from anything else. */
+/** A listener's database, nova.sqlite. Nothing else can rebuild it, so lost changes are detected and reported. */
 export class StateFile {
   readonly database: Database;
-  /** What was found to have vanished since the last run, in words for the owner. */
+  /** A message for the owner, if state has been lost since the last run. */
   readonly loss: string | undefined;
-  /** The revision that was noted when it was opened. */
-  readonly #noted: number;
+  /** The number in the revision file when the database was opened. */
+  readonly #revisionAtOpen: number;
 
   /** After `onFailure` nothing more is written, so the file stays as a crash would have left it. */
   constructor(
@@ -35,34 +35,34 @@ export class StateFile {
     private readonly onFailure: (error: StorageError) => void,
   ) {
     const path = statePath(folder);
-    // SQLite would open a read-only file without a word, and leave read-only journals beside it.
-    const refusal = probeDatabase(path);
-    if (refusal) throw refusal;
+    // SQLite would silently open a read-only file, and leave read-only journals beside it.
+    const unwritable = probeDatabase(path);
+    if (unwritable) throw unwritable;
     using stack = new DisposableStack();
     try {
       this.database = stack.use(openDatabase(path, migrations, { pragmas: PRAGMAS, waitMs: LISTENER_WAIT_MS }));
       checkPages(this.database);
-      this.#noted = notedRevision(folder);
-      this.loss = lossOf(folder, this.database);
+      this.#revisionAtOpen = readRevisionFile(folder);
+      this.loss = describeLoss(folder, this.database);
     } catch (error) {
-      throw explain(folder, error);
+      throw toOpenError(folder, error);
     }
     stack.move();
     this.database.mapError = (error) => obstacleOf(error) ? this.#fail(error) : error;
   }
 
-  /** Takes the next revision number, and notes it beside the database. */
+  /** Increments the revision number, in the database and in the revision file beside it. */
   advance(): void {
     // SQLite would go on writing to the deleted file.
     if (!existsSync(statePath(this.folder))) throw this.#fail(new Error("it has been deleted"));
-    // The count never starts again after a loss, or a backup that is restored later would look up to date.
+    // The count continues after a loss. If it restarted, a backup that is restored later would look up to date.
     const [row] = this.database.prepare("UPDATE revision SET number = max(number, ?) + 1 RETURNING number")
-      .all(this.#noted);
+      .all(this.#revisionAtOpen);
     try {
       Deno.writeTextFileSync(`${revisionPath(this.folder)}.new`, `${row?.number}`, { mode: 0o600 });
       Deno.renameSync(`${revisionPath(this.folder)}.new`, revisionPath(this.folder));
     } catch {
-      // The note stays behind the database, which is never taken for a loss.
+      // The revision file then lags behind the database, which never counts as a loss.
     }
   }
 
@@ -80,7 +80,7 @@ export class StateFile {
   }
 }
 
-/** Leaves all of a stopped listener's state in nova.sqlite. Gives a warning if some is still in the log beside it. */
+/** Moves a stopped listener's write-ahead log into nova.sqlite. Returns a warning if some of it remains. */
 export function consolidateState(folder: string): string | undefined {
   const path = statePath(folder);
   if (!existsSync(path) || !existsSync(`${path}-wal`)) return undefined;
@@ -96,22 +96,22 @@ export function consolidateState(folder: string): string | undefined {
   }
 }
 
-/** What is wrong with a listener's database, if anything. It changes nothing in it. */
+/** What is wrong with a listener's database, if anything. The check changes nothing. */
 export function checkState(folder: string): string | undefined {
   const path = statePath(folder);
   const unwritable = probeFolder(folder) ?? probeDatabase(path);
   if (unwritable) return unwritable.message;
   try {
-    if (!existsSync(path)) return lossOf(folder, undefined);
+    if (!existsSync(path)) return describeLoss(folder, undefined);
     using database = new Database(path, { waitMs: TERMINAL_WAIT_MS, readOnly: true });
     checkPages(database);
-    return lossOf(folder, database);
+    return describeLoss(folder, database);
   } catch (error) {
-    return explain(folder, error).message;
+    return toOpenError(folder, error).message;
   }
 }
 
-function explain(folder: string, cause: unknown): UserError {
+function toOpenError(folder: string, cause: unknown): UserError {
   const path = statePath(folder);
   if (cause instanceof UserError) return cause;
   if (isDamage(cause)) {
@@ -125,7 +125,7 @@ function explain(folder: string, cause: unknown): UserError {
       : new UserError(`Cannot open ${path}: ${messageOf(cause)}.`, { cause }));
 }
 
-/** Undefined for a database in which nothing has been saved. */
+/** The database's revision number. Undefined if nothing has ever been saved in it. */
 function revisionOf(database: DatabaseSync): number | undefined {
   const firstRowOf = (table: string): Record<string, unknown> | undefined =>
     database.prepare("SELECT 1 FROM sqlite_schema WHERE name = ?").get(table) &&
@@ -134,16 +134,16 @@ function revisionOf(database: DatabaseSync): number | undefined {
   return Number(firstRowOf("revision")?.number) || (firstRowOf("identifies") ? 0 : undefined);
 }
 
-function notedRevision(folder: string): number {
-  const noted = existsSync(revisionPath(folder)) ? Number(Deno.readTextFileSync(revisionPath(folder))) : 0;
-  return Number.isSafeInteger(noted) ? noted : 0;
+function readRevisionFile(folder: string): number {
+  const recorded = existsSync(revisionPath(folder)) ? Number(Deno.readTextFileSync(revisionPath(folder))) : 0;
+  return Number.isSafeInteger(recorded) ? recorded : 0;
 }
 
-function lossOf(folder: string, database: DatabaseSync | undefined): string | undefined {
-  // The note is read first, since a running listener moves the database ahead of it.
-  const noted = notedRevision(folder);
+function describeLoss(folder: string, database: DatabaseSync | undefined): string | undefined {
+  // Read the revision file first, since a running listener advances the database before the file.
+  const recorded = readRevisionFile(folder);
   const revision = database && revisionOf(database);
-  if ((revision ?? 0) >= noted) return undefined;
+  if ((revision ?? 0) >= recorded) return undefined;
   const what = revision === undefined
     ? `${statePath(folder)} was deleted or emptied, or has lost its -wal file, so Nova's saved state is gone`
     : `${statePath(folder)} is an older copy, or has lost its -wal file, so Nova's latest changes are gone`;

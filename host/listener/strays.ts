@@ -1,27 +1,36 @@
 import { createHash } from "node:crypto";
 import type { Plan } from "./plan.ts";
 
-/** A coding agent starts its commands in process groups of their own, so they are known by a variable they inherit. */
-const MARK = "NOVA_CODING_RUN";
+/**
+ * The variable that marks a coding agent's commands. They run in process groups of their own, so only an inherited
+ * variable identifies them.
+ */
+const MARKER_VARIABLE = "NOVA_CODING_RUN";
 
-/** The variable for one run of an agent. */
+/** The marker variable to put in the environment of one run of an agent. */
 export function markOf({ folder }: Pick<Plan, "folder">, run: string): Record<string, string> {
-  return { [MARK]: `${createHash("sha256").update(folder).digest("hex").slice(0, 16)}-${run}` };
+  return { [MARKER_VARIABLE]: `${createHash("sha256").update(folder).digest("hex").slice(0, 16)}-${run}` };
 }
 
-/** Ends whatever one run has left behind or, with no run, all of this listener's. Windows has no `ps` to ask. */
+/**
+ * Kills the processes that one run has left behind or, with no run, those of all this listener's runs. Does nothing on
+ * Windows, which has no `ps`.
+ */
 export async function endStrays(plan: Plan, run = ""): Promise<void> {
   // Only a program that a feature runs gets the variable.
   if (!plan.grants.some(({ run = [] }) => run.length > 0) || Deno.build.os === "windows") return;
   const withVariables = Deno.build.os === "darwin" ? "-axEww" : "axeww";
   const all = await ps(withVariables, "-o", "pid=,command=");
-  const mark = ` ${MARK}=${markOf(plan, run)[MARK]}`;
-  for (const line of all.split("\n").filter((one) => one.includes(mark))) {
+  const marker = ` ${MARKER_VARIABLE}=${markOf(plan, run)[MARKER_VARIABLE]}`;
+  for (const line of all.split("\n").filter((one) => one.includes(marker))) {
     signal(parseInt(line), "SIGKILL");
   }
 }
 
-/** A killed orphan takes signals until it is reaped, which in a container may be never. */
+/**
+ * Whether a process is alive. A zombie is not, though it accepts signals until it is reaped, which in a container may
+ * be never.
+ */
 export async function isRunning(pid: number): Promise<boolean> {
   return signal(pid, 0) && !(await ps("-o", "stat=", "-p", `${pid}`).catch(() => "")).startsWith("Z");
 }
@@ -31,7 +40,7 @@ function ps(...args: string[]): Promise<string> {
     .then(({ stdout }) => new TextDecoder().decode(stdout));
 }
 
-/** False if there is no such process of this user's. */
+/** Sends a signal. Returns false if this user has no such process. */
 export function signal(pid: number, name: Deno.Signal | 0): boolean {
   try {
     Deno.kill(pid, name);

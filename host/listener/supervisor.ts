@@ -15,27 +15,33 @@ import type { Details, Report, Scope, State } from "./scope.ts";
 import { consolidateState } from "./state_file.ts";
 
 const RESTART_DELAYS_MS = [250, 500, 1000, 2000, 4000];
-/** A listener that ran this long was healthy, and earlier crashes no longer count against it. */
+/** A listener that ran this long was healthy, so earlier crashes stop counting against it. */
 const HEALTHY_MS = 10 * 60_000;
 const PROBE_EVERY_MS = 500;
-/** Between tries when the folder takes writes and the database still does not, as under another program's lock. */
+/**
+ * The longest wait between restarts when the folder is writable but the database is not, as under another program's
+ * lock.
+ */
 const LONGEST_STORAGE_DELAY_MS = 15_000;
 const TELL_OWNER_EVERY_MS = 3_600_000;
-/** One that was started for a client which then died has nothing to wait for. */
-const FIRST_SCOPE_MS = 10_000;
-const DETAILS_MS = 2000;
+/** A supervisor that gets no scope in this time exits, since the client that started it has probably died. */
+const FIRST_SCOPE_TIMEOUT_MS = 10_000;
+const DETAILS_TIMEOUT_MS = 2000;
 const RECENT_LINES = 100;
 
 export interface SupervisorOptions {
   /** If false, the log goes to standard error. */
   logToFile: boolean;
-  /** A test gives its own of these three, to run the listener in its own process. */
+  /** A test replaces `spawn`, `clock` and `writeLog`, to run the listener inside the test's process. */
   spawn?: () => ListenerChild;
   clock?: Clock;
   writeLog?: typeof appendToLog;
 }
 
-/** Holds a bot's lock, its scopes and its control port, so that all three outlast a crash of the listener. */
+/**
+ * Runs a bot's listener and restarts it after a crash. Holds the bot's lock, scopes and control port, so that they
+ * outlast the crash.
+ */
 export class Supervisor {
   readonly #ended = Promise.withResolvers<Report>();
   readonly #scopes = new Map<string, Scope>();
@@ -48,7 +54,7 @@ export class Supervisor {
   #state: State = "starting";
   #listener?: ListenerProcess;
   #lastError?: string;
-  /** Why the listener cannot write, from when that is known until one is running again. */
+  /** Why the listener cannot write. Cleared once a listener is running again. */
   #storageProblem?: string;
   #ownerToldAt = -Infinity;
   readonly #warnings: Set<string>;
@@ -56,7 +62,7 @@ export class Supervisor {
   #isRestartWanted = false;
   readonly #recentLog: string[] = [];
 
-  /** Gives `undefined` if another holds the lock. */
+  /** Takes the bot's lock and creates its supervisor. Returns undefined if another process holds the lock. */
   static acquire(plan: Plan, options: SupervisorOptions): Supervisor | undefined {
     let lock: Deno.FsFile;
     try {
@@ -85,40 +91,43 @@ export class Supervisor {
     }, this.ended);
     // Nobody could reach or stop a supervisor whose address is not on disk, so this write has to succeed.
     writeRecord(plan.folder, { address: this.#address, report: this.#report() });
-    options.clock.after(FIRST_SCOPE_MS, () => this.#listener || this.#end("stopped"));
+    options.clock.after(FIRST_SCOPE_TIMEOUT_MS, () => this.#listener || this.#end("stopped"));
   }
 
   get ended(): Promise<Report> {
     return this.#ended.promise;
   }
 
-  /** Answers once the Gateway is ready, or with null if this supervisor is ending. */
+  /**
+   * Adds scopes, and starts the listener if need be. Resolves once the Gateway is ready, or to null if this supervisor
+   * is ending.
+   */
   start(scopes: Scope[]): Promise<Report | null> {
     return this.#changes.add(async () => {
       if (this.#isEnding) return null;
       const added = scopes.filter(({ place }) => !this.#scopes.has(place));
       const all = [...this.#scopes.values(), ...added];
-      if (!this.#listener) await this.#runFirst(all);
-      else if (added.length > 0) await this.#tell(all);
+      if (!this.#listener) await this.#startFirstListener(all);
+      else if (added.length > 0) await this.#sendScopes(all);
       for (const scope of added) {
         this.#scopes.set(scope.place, scope);
         this.#everPlaces.add(scope.place);
       }
-      this.#enter(this.#state === "starting" ? "running" : this.#state);
+      this.#setState(this.#state === "starting" ? "running" : this.#state);
       return { ...await this.status(), unchanged: added.length === 0 };
     });
   }
 
-  /** With no places, or with the last, the listener ends. */
+  /** Removes the scopes of `places`. The listener ends if no places are given, or no scope is left. */
   stop(places?: string[]): Promise<Report> {
     if (!places) return this.#end("stopped");
     return this.#changes.add(async () => {
       const kept = [...this.#scopes.values()].filter(({ place }) => !places.includes(place));
       if (kept.length === this.#scopes.size) return { ...await this.status(), unchanged: true };
       if (kept.length === 0) return this.#end("stopped");
-      await this.#tell(kept);
+      await this.#sendScopes(kept);
       for (const place of places) this.#scopes.delete(place);
-      this.#enter(this.#state);
+      this.#setState(this.#state);
       return this.status();
     });
   }
@@ -138,14 +147,14 @@ export class Supervisor {
       },
       warn: (message) => Promise.resolve(void this.#warnings.add(message)),
       cannotWrite: () => {
-        const isNews = performance.now() - this.#ownerToldAt > TELL_OWNER_EVERY_MS;
-        if (isNews) this.#ownerToldAt = performance.now();
-        return Promise.resolve(isNews);
+        const shouldTellOwner = performance.now() - this.#ownerToldAt > TELL_OWNER_EVERY_MS;
+        if (shouldTellOwner) this.#ownerToldAt = performance.now();
+        return Promise.resolve(shouldTellOwner);
       },
     });
   }
 
-  async #runFirst(scopes: Scope[]): Promise<void> {
+  async #startFirstListener(scopes: Scope[]): Promise<void> {
     const listener = this.#listener = this.#spawn();
     for (const { place } of scopes) this.#everPlaces.add(place);
     try {
@@ -157,24 +166,24 @@ export class Supervisor {
       await this.#end("failed", why);
       throw new UserError(why);
     }
-    this.#watch(listener);
+    this.#restartOnExit(listener);
   }
 
-  /** A listener that is down gets its scopes when it restarts. */
-  async #tell(scopes: Scope[]): Promise<void> {
+  /** Sends the listener its scopes. A listener that is down gets them when it restarts. */
+  async #sendScopes(scopes: Scope[]): Promise<void> {
     await this.#listener?.peer.request("scopes", { scopes }).catch((error) => {
       if (!(error instanceof PeerGone)) throw error;
     });
   }
 
-  /** Restarts the listener whenever it ends. An end because it could not write is not counted as a crash. */
-  async #watch(first: ListenerProcess): Promise<void> {
+  /** Restarts the listener whenever it ends. An exit caused by a failed write does not count as a crash. */
+  async #restartOnExit(first: ListenerProcess): Promise<void> {
     for (let listener = first, crashes = 0, storageFailures = 0;;) {
       const since = performance.now();
       await listener.ended;
       if (this.#isEnding) return;
       if (performance.now() - since > HEALTHY_MS || this.#isRestartWanted) crashes = storageFailures = 0;
-      // A full disk may also have ended it before it could say so.
+      // Probe the folder too: a full disk may have ended the listener before it could report why.
       this.#storageProblem = probeFolder(this.plan.folder)?.message ?? listener.storageProblem;
       if (this.#storageProblem) await this.#waitForStorage(storageFailures++);
       else if (listener.fatal || crashes === RESTART_DELAYS_MS.length) {
@@ -192,16 +201,16 @@ export class Supervisor {
   async #waitAfterCrash(restartInMs: number | undefined): Promise<void> {
     if (this.#isRestartWanted) this.#log.info("restarting, as asked");
     else this.#log.warn("listener crashed", { restartInMs });
-    this.#enter("recovering");
+    this.#setState("recovering");
     await this.options.clock.sleep(restartInMs ?? 0);
   }
 
   async #waitForStorage(earlierFailures: number): Promise<void> {
     this.#log.warn("waiting until the data folder can be written", { why: this.#storageProblem });
-    this.#enter("recovering");
+    this.#setState("recovering");
     await this.options.clock.sleep(Math.min(250 * 2 ** earlierFailures, LONGEST_STORAGE_DELAY_MS));
     while (!this.#isEnding && probeFolder(this.plan.folder)) await this.options.clock.sleep(PROBE_EVERY_MS);
-    // It may have been deleted. If it cannot be made again, the next listener says why.
+    // The folder may have been deleted. If it cannot be created, the next listener reports why.
     await Deno.mkdir(this.plan.folder, { recursive: true, mode: 0o700 }).catch(() => {});
   }
 
@@ -211,7 +220,7 @@ export class Supervisor {
     listener.peer.request("start", { scopes: [...this.#scopes.values()], isRestart: true }).then(
       () => {
         this.#storageProblem = undefined;
-        if (!this.#isEnding) this.#enter("running");
+        if (!this.#isEnding) this.#setState("running");
       },
       (error) => void (error instanceof PeerGone || this.#end("failed", messageOf(error))),
     );
@@ -222,7 +231,7 @@ export class Supervisor {
     if (this.#isEnding) return this.ended;
     this.#lastError = why;
     this.#storageProblem = undefined;
-    this.#enter("stopping");
+    this.#setState("stopping");
     await this.#listener?.stop();
     const warning = consolidateState(this.plan.folder);
     if (warning) {
@@ -245,17 +254,17 @@ export class Supervisor {
     return this.ended;
   }
 
-  #enter(state: State): void {
+  #setState(state: State): void {
     if (this.#state === "stopped" || this.#state === "failed") return;
     this.#state = state;
     updateRecord(this.plan.folder, { address: this.#address, report: this.#report() });
   }
 
   async status(): Promise<Report> {
-    const asking = this.#listener?.peer.request<Details | null>("status", {}, AbortSignal.timeout(DETAILS_MS));
+    const asking = this.#listener?.peer.request<Details | null>("status", {}, AbortSignal.timeout(DETAILS_TIMEOUT_MS));
     const details = await asking?.catch(() => undefined) ?? undefined;
-    const isCutOff = this.#state === "running" && !details?.common.gateway.connected;
-    return this.#withWarnings({ ...this.#report(), ...isCutOff && { state: "recovering" }, details });
+    const isDisconnected = this.#state === "running" && !details?.common.gateway.connected;
+    return this.#withWarnings({ ...this.#report(), ...isDisconnected && { state: "recovering" }, details });
   }
 
   /** Warnings are never recorded on disk, where they would outlast their cause. */

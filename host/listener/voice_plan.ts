@@ -1,7 +1,7 @@
 import { messageOf } from "../user_error.ts";
 import { environmentFor, findProgram, isFile, type Machine, readKey } from "./programs.ts";
 
-/** How voice notes become text. One that cannot work does not stop Nova: it says what is missing. */
+/** How voice notes are transcribed, or what is `missing` for that. A missing part does not stop Nova. */
 export type VoicePlan = { backend: string; missing: string[] } | WorkingVoice;
 
 export interface WorkingVoice {

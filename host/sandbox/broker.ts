@@ -5,16 +5,16 @@ import type { Outcome } from "./messages.ts";
 import type { Helper, Service } from "./policy.ts";
 import { spawnSelf } from "./self.ts";
 
-// A helper ends itself at its deadline. This much later, the launcher stops trusting it to.
+// A helper exits by itself at its deadline. If it is still running this much later, the launcher kills it.
 const GRACE_MS = 5000;
 
-// Each may take a core and its whole memory allowance.
+// Each helper may use a whole core and its full memory allowance.
 const HELPERS_AT_ONCE = 2;
 
-/** Starts, stops or asks a listener, for a mode whose policy allows that. */
+/** Starts, stops or queries a listener, for a mode whose policy allows that. */
 export type AskListener = (request: unknown) => Promise<unknown>;
 
-/** Runs jobs for a compartment, each in a new process of this same program, with fixed arguments. */
+/** Runs helper jobs for a sandboxed mode, each in a new process of this same program, with fixed arguments. */
 export class Broker {
   readonly #running = new Map<number, AbortController>();
   readonly #queue = new PQueue({ concurrency: HELPERS_AT_ONCE });

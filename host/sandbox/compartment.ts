@@ -6,16 +6,20 @@ import type { Service } from "./policy.ts";
 /** Runs a job in a helper process. A failure's message completes "Cannot read it: …". */
 export type AskHelper = <Result>(helper: Service, job: unknown, signal: AbortSignal) => Promise<Result>;
 
+/** What a mode's `main` receives inside the sandbox. */
 export interface Compartment<Task> {
   configuration: Configuration;
   task: Task;
   askHelper: AskHelper;
-  /** Takes what the launcher passes on from its standard input. To be called before the first `await`. */
+  /**
+   * Sets the receiver of the lines that the launcher forwards from its standard input. Call it before the first
+   * `await`.
+   */
   onLine(receive: (line: string) => void): void;
 }
 
-/** The sandboxed side of `launch`. What `main` returns is the process's exit code. */
-export function enterCompartment<Task>(main: (compartment: Compartment<Task>) => Promise<number>): void {
+/** Runs a mode inside the worker that `launch` started. `main` returns the process's exit code. */
+export function enterCompartment<Task>(main: (context: Compartment<Task>) => Promise<number>): void {
   const launcher = parent<ToCompartment<Task>, ToLauncher>();
   const waiting = new Map<number, (outcome: Outcome) => void>();
   let lastId = 0;

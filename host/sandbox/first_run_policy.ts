@@ -4,7 +4,10 @@ import type { AgentsPlan } from "../listener/agent_plan.ts";
 import { pathsToReplace } from "../replace_file.ts";
 import { agentGrants, apiPolicy, type Grant, NOTHING, type Policy } from "./policy.ts";
 
-/** The only mode that may write the settings. `clients` are the programs that it offers to register with. */
+/**
+ * The policy of `setup`, the only mode that may write the settings. `clients` are the MCP clients that it offers to
+ * register with.
+ */
 export function setupPolicy(configuration: Configuration, clients: { name: string; command: string }[]): Policy {
   const { folders, credentialsFile } = configuration;
   const files = [
@@ -23,13 +26,14 @@ export function setupPolicy(configuration: Configuration, clients: { name: strin
   };
 }
 
-/** Pairing with T3 Code is set-up too, but for one file. */
+/** The policy of `t3`, which runs T3 Code's command and saves one session file. */
 export function pairingPolicy(configuration: Configuration, command: string, sessionFile: string): Policy {
   const file = savedFile(sessionFile, "T3 Code's session");
   const { secrets } = apiPolicy(configuration);
   return { ...NOTHING, secrets, read: file, write: file, run: [{ target: command, why: "issues that session" }] };
 }
 
+/** The grants that `replaceFile` needs to save one file. */
 function savedFile(path: string, what: string): Grant[] {
   const [target, draft] = pathsToReplace(path);
   return [
@@ -39,6 +43,7 @@ function savedFile(path: string, what: string): Grant[] {
   ];
 }
 
+/** The policy of `doctor`: Discord's API, the agents, and an empty folder to start them in. */
 export function doctorPolicy(configuration: Configuration, agents: AgentsPlan["backEnds"], scratch: string): Policy {
   const base = apiPolicy(configuration);
   const { net, run } = agentGrants(agents);

@@ -25,7 +25,7 @@ export async function runHelper(helper: Helper, entry: URL, limits = HELPER_LIMI
   const outcome = await new Promise<Outcome>((finish) => {
     worker.onmessage = async ({ data }: MessageEvent<"ready" | Outcome>) => {
       if (data !== "ready") return finish(data);
-      // Not sooner: the worker's modules load with this thread's permissions.
+      // Revoke only once the worker is ready, since its modules load with this thread's permissions.
       for (const name of PERMISSION_KINDS) Deno.permissions.revokeSync({ name });
       worker.postMessage(await input);
     };

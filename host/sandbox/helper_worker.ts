@@ -2,11 +2,11 @@ import process from "node:process";
 import { messageOf } from "../user_error.ts";
 import { type Outcome, parent } from "./messages.ts";
 
-/** The sandboxed side of a helper process: does its one job. */
+/** Runs a helper process's one job, inside its sandboxed worker. */
 export function serveJob<Job>(work: (job: Job) => Promise<unknown>): void {
   // Standard output carries the outcome, and libraries print warnings there.
   console.log = console.info = console.error;
-  // Libraries look for their debugging switches as they load, and would fail on being denied.
+  // Libraries read debugging variables as they load, and would fail on the permission error.
   process.env = {};
   const watcher = parent<string, "ready" | Outcome>();
   watcher.onmessage = async ({ data }) => {

@@ -7,8 +7,9 @@ import { type Policy, toPermissions } from "./policy.ts";
 const SIGNAL_EXIT_CODES = [["SIGHUP", 129], ["SIGINT", 130], ["SIGTERM", 143]] as const;
 
 /**
- * Runs a mode in a worker that has exactly its policy, until the process ends. Gives the way to pass it a line.
- * Signals and the exit code are handled here, because a busy worker swallows the first and cannot set the second.
+ * Runs a mode in a worker that has exactly its policy, until the process ends. Returns a function that sends the worker
+ * a line. Signals and the exit code are handled here, because a busy worker misses signals and no worker can set the
+ * exit code.
  */
 export function launch<Task>(
   policy: Policy,

@@ -1,12 +1,13 @@
 import type { Configuration } from "../configuration.ts";
 import type { Service } from "./policy.ts";
 
-/** All that a compartment can ask of the launcher. */
+/** The messages from a sandboxed worker to the launcher. */
 export type ToLauncher =
   | { type: "job"; id: number; helper: Service; input: string }
   | { type: "cancel"; id: number }
   | { type: "exit"; code: number };
 
+/** The messages from the launcher to a sandboxed worker. */
 export type ToCompartment<Task> =
   | { type: "start"; configuration: Configuration; task: Task }
   | { type: "line"; line: string }
@@ -21,8 +22,9 @@ export interface Parent<Incoming, Outgoing> {
   postMessage(message: Outgoing): void;
 }
 
+/** The worker's message port to its parent. Throws if the worker is not sandboxed. */
 export function parent<Incoming, Outgoing>(): Parent<Incoming, Outgoing> {
-  // A worker started without its policy would inherit the ceiling, and nothing else would show it.
+  // A worker started without its policy would silently inherit all of the process's permissions.
   if (Deno.permissions.querySync({ name: "run" }).state === "granted") throw new Error("The sandbox is not in force");
   return self as unknown as Parent<Incoming, Outgoing>;
 }

@@ -12,6 +12,7 @@ export type Helper = typeof HELPERS[number];
 /** What a mode can ask of the launcher: a helper's job, or to start or reach the listener. */
 export type Service = Helper | "listener";
 
+/** One thing that a mode may touch, with the reason that `discord-nova permissions` prints. */
 export interface Grant<Target extends string = string> {
   target: Target;
   why: string;
@@ -52,7 +53,7 @@ export function helperPolicy(helper: Helper): Policy {
   return { ...NOTHING, net: [{ target: ANY_HOST, why: "a link's host, once its address is found to be public" }] };
 }
 
-/** Discord's API, with the bots' tokens, and nothing else. */
+/** The policy that allows only Discord's API, with the bots' tokens. */
 export function apiPolicy({ apiUrl, credentials }: Configuration): Policy {
   return {
     ...NOTHING,
@@ -62,6 +63,7 @@ export function apiPolicy({ apiUrl, credentials }: Configuration): Policy {
   };
 }
 
+/** The policy of `mcp` and `call`: what the chosen toolsets need. */
 export function toolPolicy(configuration: Configuration): Policy {
   const { roots, settings, toolsets, readOnly } = configuration;
   const base = apiPolicy(configuration);
@@ -91,7 +93,10 @@ export function toolPolicy(configuration: Configuration): Policy {
   };
 }
 
-/** It works with `archive` unset too, so that what was stored can still be forgotten. */
+/**
+ * The policy of `archive`. The folder is granted even if nova.json has no `archive`, so that stored messages can still
+ * be erased.
+ */
 export function archivePolicy(configuration: Configuration, exportFile?: { path: string; draft: string }): Policy {
   const own = [archiveGrant(configuration), ...grant(exportFile?.draft, "the export, until it is whole")];
   return { ...apiPolicy(configuration), read: own, write: [...own, ...grant(exportFile?.path, "the export")] };
@@ -101,7 +106,7 @@ export function archiveGrant({ folders }: Configuration): Grant {
   return { target: archiveFolder(folders), why: "the archive" };
 }
 
-/** The core's own grants, and those of each feature that is on. */
+/** The listener's policy: the core's own grants, and those of each feature that is on. */
 export function listenPolicy({ configuration, folder, agents, voice, grants }: Plan): Policy {
   const { instructionsFolder, clockFile, settings } = configuration;
   const own = [{ target: folder, why: "this bot's database" }];
@@ -128,23 +133,24 @@ export function listenPolicy({ configuration, folder, agents, voice, grants }: P
   return combine([toolPolicy(configuration), core, agentGrants(agents.backEnds), ...grants]);
 }
 
-/** All that any of these allows, with each grant once. */
+/** The union of several policies, with each grant once. */
 function combine(policies: Partial<Policy>[]): Policy {
   const all = <Kind extends keyof Policy>(kind: Kind): Policy[Kind][number][] => {
     const grants = policies.flatMap((policy): Policy[Kind][number][] => policy[kind] ?? []);
     return [...new Map(grants.map((one) => [`${one.target} ${one.why}`, one])).values()];
   };
-  const [net, read, write, run, env, secrets] = [
-    all("net"),
-    all("read"),
-    all("write"),
-    all("run"),
-    all("env"),
-    all("secrets"),
-  ];
-  return { net, read, write, run, env, secrets, helpers: all("helpers") };
+  return {
+    net: all("net"),
+    read: all("read"),
+    write: all("write"),
+    run: all("run"),
+    env: all("env"),
+    secrets: all("secrets"),
+    helpers: all("helpers"),
+  };
 }
 
+/** The hosts and programs that the back ends need. */
 export function agentGrants(backEnds: Plan["agents"]["backEnds"]): Pick<Policy, "net" | "run"> {
   const named = Object.entries(backEnds).map(([name, plan]) => ({ plan, why: `the back end ${name}` }));
   return {
@@ -164,6 +170,7 @@ export function hostOf(address: string): string {
   return `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
 }
 
+/** Converts a policy to the permissions of a Deno worker. */
 export function toPermissions(policy: Policy): Deno.PermissionOptionsObject {
   // An empty list would mean "everything" to Deno.
   const only = (grants: Grant[]): string[] | false => grants.length > 0 && grants.map(({ target }) => target);

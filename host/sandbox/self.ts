@@ -3,15 +3,15 @@ import { fileURLToPath } from "node:url";
 import project from "../../deno.json" with { type: "json" };
 
 /**
- * The most that any form of the program may do. The `nova` task is the one place where these flags are written.
- * V8's are among them because, left alone, it grows its space for new objects to 96 MiB in any long job, and lets
- * the rest of the heap reach four times what is in use.
+ * The flags that every form of the program runs with, and so the most that any mode may do. They are written only in
+ * the `nova` task. The V8 flags limit memory: by default a long job grows the space for new objects to 96 MiB, and the
+ * rest of the heap to four times what is in use.
  */
 export const CEILING: string[] = project.tasks.nova.split(" ").filter((word) =>
   /^--(allow-|unstable-|no-prompt|v8-flags)/.test(word)
 );
 
-/** The flags that make `deno run` start an entry point offline, deaf to the settings of the folder it runs in. */
+/** The flags that make `deno run` start an entry point offline, ignoring any config in the current folder. */
 export function runFlags(entry: string): string[] {
   return ["--quiet", ...CEILING, ...(extname(entry) === ".ts" ? ["--cached-only"] : ["--no-config", "--no-npm"])];
 }
@@ -22,12 +22,12 @@ export function selfCommand(mainModule: string = Deno.mainModule): { command: st
   return { command: Deno.execPath(), args };
 }
 
-// What the runtime needs to find its own cache, to start on each system, and to reach the network. None is a token.
+// The variables that Deno needs to find its cache, to start on each system, and to reach the network. None is a token.
 const RUNTIME_VARIABLES =
   /^(HOME|DENO_DIR|XDG_CACHE_HOME|NPM_CONFIG_REGISTRY|LOCALAPPDATA|SYSTEMROOT|TZ|DENO_CERT|DENO_TLS_CA_STORE)$/i;
 const PROXY_VARIABLES = /^(HTTPS?|ALL|NO)_PROXY$/i;
 
-/** Starts this program again, with pipes to and from it. Whatever is secret has to go through those. */
+/** Starts this program again, with pipes to and from it. Secrets must go through the pipes, not in `args`. */
 export function spawnSelf(args: string[], options: Deno.CommandOptions): Deno.ChildProcess {
   const self = selfCommand();
   // A proxy's address may hold a password, and no helper uses one.
@@ -36,7 +36,7 @@ export function spawnSelf(args: string[], options: Deno.CommandOptions): Deno.Ch
   const variables = Object.entries(Deno.env.toObject()).filter(([name]) => isPassed(name));
   return new Deno.Command(self.command, {
     args: [...self.args, ...args],
-    // Not the folder that this was started in, which may be deleted long before a restart.
+    // The current folder is not used, because it may be deleted long before a restart.
     cwd: dirname(self.command),
     clearEnv: true,
     env: { ...Object.fromEntries(variables), DENO_NO_UPDATE_CHECK: "1" },
@@ -46,7 +46,10 @@ export function spawnSelf(args: string[], options: Deno.CommandOptions): Deno.Ch
   }).spawn();
 }
 
-/** The bundler does not rewrite workers' addresses, so the bundle keeps the source's layout for them. */
+/**
+ * The URL of a worker's entry point. The bundler does not rewrite these, so the bundle keeps the source's layout for
+ * them.
+ */
 export function workerUrl(name: string): URL {
   return new URL(`./cli/workers/${name}${extname(Deno.mainModule)}`, Deno.mainModule);
 }
