@@ -6,7 +6,7 @@ import { withToolOptions } from "./tool_options.ts";
 import { launchTools } from "./tools.ts";
 
 export interface CallTask {
-  /** With none, the tools are listed. */
+  /** The tool to call. If undefined, the tools are listed. */
   tool: string | undefined;
   input: Record<string, unknown>;
 }
@@ -31,7 +31,7 @@ export function callCommand(): Command {
       if (typeof input !== "object" || Array.isArray(input)) {
         throw new UserError(`The tool's input must be a JSON object, such as '{"limit": 10}'.`);
       }
-      // The result says all that the routine log line would.
+      // Log only warnings, since the printed result says all that the routine log line would.
       await launchTools<CallTask>("call", { ...flags, defaultLogLevel: "warn" }, { tool, input: { ...input } });
     });
 }

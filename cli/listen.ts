@@ -34,6 +34,7 @@ export function listenCommand(): Command {
     .action(listen);
 }
 
+/** The scopes that `listen`'s flags ask for: by default, DMs and every server. */
 export function scopesOf(flags: ListenFlags): Scope[] {
   const named = placesOf(flags);
   const options = { ...flags, reasoningEffort: flags.effort, serviceTier: flags.tier, gifUrls: flags.gif };
@@ -57,15 +58,16 @@ async function listen(flags: ListenFlags): Promise<void> {
     Deno.exit(0);
   }
   stopOnSignals(supervisor);
-  // A failure is in the last report too.
+  // A failed start is reported below, from the supervisor's final report.
   const report = await supervisor.start(scopes).catch(() => null);
-  // Its output may go to a file on a full disk, which is no reason to end.
+  // Standard output may be a file on a full disk, which must not end the listener.
   if (report) await Promise.try(() => console.log(`${describeReport(report)}\nCtrl+C stops it.`)).catch(() => {});
   const { state, lastError } = await lastReport(supervisor);
   if (state === "failed") throw new UserError(lastError);
   Deno.exit(0);
 }
 
+/** Validates a scope. An error names the command-line flags in place of the schema's keys. */
 function readScope(written: object): Scope {
   try {
     return validate(scopeSchema, written, "listen");
@@ -82,9 +84,10 @@ export function stopOnSignals(supervisor: Supervisor): void {
   }
 }
 
+/** Waits for the supervisor to end, and returns its final report. */
 export async function lastReport(supervisor: Supervisor): Promise<Report> {
   const report = await supervisor.ended;
-  // Whoever asked it to stop is still owed an answer.
+  // Leave time to answer the client that asked for the stop.
   await delay(50);
   return report;
 }

@@ -18,16 +18,16 @@ import { planForDoctor } from "./doctor/command.ts";
 import { findClients } from "./setup/command.ts";
 import { withToolOptions } from "./tool_options.ts";
 
-const SHOWN = [...MODES, "t3"] as const;
-type Mode = typeof SHOWN[number];
+const SHOWN_MODES = [...MODES, "t3"] as const;
+type Mode = typeof SHOWN_MODES[number];
 
 export function permissionsCommand(): Command {
   return withToolOptions(new Command("permissions"))
     .description("print what each mode may touch under your settings, and why")
-    .addArgument(new Argument("[mode]", "only this mode").choices(SHOWN))
+    .addArgument(new Argument("[mode]", "only this mode").choices(SHOWN_MODES))
     .action((chosen: Mode | undefined, flags: Flags) => {
       const configuration = loadConfiguration(flags);
-      const reports = (chosen ? [chosen] : SHOWN).map((mode) => `${mode}\n${describeMode(mode, configuration)}`);
+      const reports = (chosen ? [chosen] : SHOWN_MODES).map((mode) => `${mode}\n${describeMode(mode, configuration)}`);
       console.log(`${reports.join("\n\n")}\n\nThe runtime denies everything else.`);
     });
 }
@@ -49,7 +49,7 @@ function describeMode(mode: Mode, configuration: Configuration): string {
     return describe(doctorPolicy(configuration, planForDoctor(configuration).backEnds, "a temporary folder"));
   }
   if (mode !== "listen") return describe(helperPolicy(mode));
-  // It needs no token to say what one would allow.
+  // Blank tokens stand in for missing ones, so that the policy can be shown before any token is set.
   const credentials = configuration.credentials.map((one) => ({
     id: one.id,
     tokenEnv: one.tokenEnv,

@@ -7,8 +7,10 @@ export interface PlaceFlags {
   account?: string;
 }
 
+/** Commander's parser for an option that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** Adds the options that say where Nova listens, and as which bot. */
 export function withPlaceOptions(command: Command, { takesMode = false } = {}): Command {
   const [value, modes] = takesMode ? ["id[:mode]", ": mentions (default), questions or all"] : ["id", ""];
   return command
@@ -18,6 +20,7 @@ export function withPlaceOptions(command: Command, { takesMode = false } = {}): 
     .option("--account <id>", "which bot, if there are several");
 }
 
+/** The places that the flags name. A channel may be an ID or a link, with an optional `:mode`. */
 export function placesOf({ dms, servers, channel = [] }: PlaceFlags): { place: string; mode?: string }[] {
   return [...dms ? ["dms"] : [], ...servers ? ["servers"] : [], ...channel].map((written) => {
     const [, place = "", mode] = /^(?:https:\/\/\S+\/channels\/\d+\/)?(.*?)(?::(\w+))?$/.exec(written) ?? [];

@@ -9,7 +9,7 @@ import { type Helper, HELPERS, listenPolicy } from "../host/sandbox/policy.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
 import { lastReport, stopOnSignals } from "./listen.ts";
 
-/** How this program starts itself again. Not for people. */
+/** The hidden subcommands with which this program starts its own child processes. */
 export function processCommands(): Command[] {
   return [
     new Command("helper").addArgument(new Argument("<name>").choices(HELPERS))
@@ -25,19 +25,22 @@ async function runSupervisor(): Promise<void> {
     supervisor = Supervisor.acquire(plan, { logToFile: true });
     if (supervisor) stopOnSignals(supervisor);
   }).ended;
-  // Its starter waits for this pipe to close.
+  // The process that started the supervisor waits for this pipe to close.
   Deno.stdout.close();
   if (supervisor) await lastReport(supervisor);
   Deno.exit(0);
 }
 
-/** This thread holds the pipe from the supervisor, so the listener ends with it however busy its worker is. */
+/**
+ * Runs the listener in a worker. The main thread reads the supervisor's pipe, so that the process ends when the pipe
+ * closes, however busy the worker is.
+ */
 async function runListener(): Promise<void> {
   addEventListener("unload", () => killGroup(Deno.pid));
   const lines = readLines(Deno.stdin.readable);
   const plan: Plan = JSON.parse((await lines.next()).value).params;
-  const tell = launch(listenPolicy(plan), workerUrl("listen"), plan.configuration, plan);
-  for await (const line of lines) tell(line);
-  tell(JSON.stringify({ method: "stop", params: {} }));
+  const sendLine = launch(listenPolicy(plan), workerUrl("listen"), plan.configuration, plan);
+  for await (const line of lines) sendLine(line);
+  sendLine(JSON.stringify({ method: "stop", params: {} }));
   setTimeout(() => Deno.exit(0), STOP_GRACE_MS);
 }

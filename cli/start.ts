@@ -1,9 +1,11 @@
 import { UserError } from "../host/user_error.ts";
 import { startMcp } from "./tools.ts";
 
+/** Runs the subcommand that `args` name. A `UserError` is printed without a stack trace. */
 export async function runProgram(args: string[]): Promise<void> {
   try {
-    // Clients wait for this one at every start, and the parser loads Node's modules, which takes a tenth of it.
+    // Plain `mcp` skips the argument parser: clients wait for it at every start, and the parser costs a tenth of that
+    // time.
     if (args.length === 0 ? !Deno.stdin.isTerminal() : args.join(" ") === "mcp") return await startMcp({});
     await (await import("./program.ts")).parseAndRun(args);
   } catch (error) {

@@ -11,8 +11,8 @@ import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 
 /**
- * Without an account, every listener: a shell may not have the token that an MCP client started one with.
- * It needs no settings file to be whole, so that a broken one never keeps the owner from stopping Nova.
+ * The folder of one account's listener or, with no account, of every listener, since a shell may lack the token that an
+ * MCP client started one with. nova.json is not read, so that a broken one never keeps the owner from stopping Nova.
  */
 export function foldersOf(account: string | undefined): string[] {
   const inherited = Deno.env.toObject();
@@ -67,7 +67,7 @@ export function stopCommand(): Command {
     });
 }
 
-/** An error was written for Discord, which shows such a tag as a time. */
+/** Replaces Discord's timestamp tags, which errors written for Discord contain, with ISO times. */
 function withPlainTimes(text: string): string {
   return text.replace(/<t:(\d+):\w>/g, (_, seconds) => `at ${new Date(Number(seconds) * 1000).toISOString()}`);
 }
@@ -76,6 +76,7 @@ function describeAll(reports: Report[]): string {
   return reports.map(describeReport).join("\n\n") || "Nova has not been started. Run: discord-nova listen";
 }
 
+/** A listener's status as text for a terminal. */
 export function describeReport({ state, accountId, lastError, details, ...report }: Report): string {
   const { botName, ownerName, ownerUserId, gateway, timings = {}, uncertainDeliveries = [] } = details?.common ?? {};
   const scopes = report.places.map((place) => {

@@ -10,7 +10,7 @@ import { loadConfiguration } from "../nova/launch/configuration.ts";
 export interface PairingTask {
   action: "pair" | "unpair";
   command: string;
-  /** What goes before T3 Code's own arguments. */
+  /** The arguments that go before T3 Code's own. */
   args: string[];
   environment: Record<string, string>;
 }

@@ -7,7 +7,7 @@ import { hasOnlyHostKeys, hostSchema } from "../host/settings.ts";
 /** Runs a mode that serves the tools, in its sandbox. */
 export async function launchTools<Task>(mode: "mcp" | "call", flags: Flags, task: Task): Promise<void> {
   const inherited = Deno.env.toObject();
-  // Clients wait for this at every start, so the features' manifests load only if nova.json has a key of theirs.
+  // Clients wait for every start, so the features' manifests are loaded only if nova.json has one of their keys.
   const configuration = hasOnlyHostKeys(foldersFor(inherited))
     ? readConfiguration(hostSchema, flags, inherited)
     : (await import("../nova/launch/configuration.ts")).loadConfiguration(flags, inherited);

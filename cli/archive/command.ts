@@ -7,7 +7,7 @@ import { workerUrl } from "../../host/sandbox/self.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { type ExportFile, planExportFile } from "./export_file.ts";
 
-/** The flags of every action at once. */
+/** What `archive` passes to its worker: the action, and the flags of any action. */
 export interface ArchiveTask {
   action: "sync" | "status" | "export" | "forget";
   server?: string;
@@ -21,12 +21,15 @@ export interface ArchiveTask {
   output?: string;
   json?: boolean;
   exportFile?: ExportFile;
-  /** What keeps the archive from being written. The launcher looks, since the folder's parents are outside the sandbox. */
+  /**
+   * Why the archive cannot be written, if so. The launcher checks this, since the folder's parents are outside the
+   * sandbox.
+   */
   obstacle?: string;
 }
 
-/** Commander would keep the last and drop the others without a word. */
-function once(value: string, earlier: string | undefined): string {
+/** Refuses a repeated option. Commander would silently keep only the last value. */
+function refuseRepeat(value: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new InvalidArgumentError("Give that option once, and run the command for each ID.");
   return value;
 }
@@ -49,7 +52,7 @@ export function archiveCommand(): Command {
     });
 
   add("sync", "fetch what the archive lacks; it can be interrupted and run again")
-    .option("--server <id>", "only this server", once)
+    .option("--server <id>", "only this server", refuseRepeat)
     .option("--recheck <time>", "also read again, for edits and deletions, from this date or age, such as 7d");
   add("status", "show what it holds, and check it; the exit code is 1 if something is wrong").option(
     "--json",
@@ -60,14 +63,14 @@ export function archiveCommand(): Command {
       new Option("--format <format>", "by default jsonl, or markdown for a .md file").choices(["jsonl", "markdown"]),
     )
     .option("-o, --output <file>", "a new file; by default, standard output")
-    .option("--server <id>", "only this server", once)
-    .option("--channel <id>", "only this channel with its threads, or this thread", once)
+    .option("--server <id>", "only this server", refuseRepeat)
+    .option("--channel <id>", "only this channel with its threads, or this thread", refuseRepeat)
     .option("--since <time>", "a date, or an age such as 7d")
     .option("--until <time>", "the same");
   add("forget", "erase messages from it")
-    .option("--user <id>", "this user's, who also stays out of later syncs", once)
-    .option("--channel <id>", "this channel's with its threads, or this thread's", once)
-    .option("--server <id>", "this server's", once)
+    .option("--user <id>", "this user's, who also stays out of later syncs", refuseRepeat)
+    .option("--channel <id>", "this channel's with its threads, or this thread's", refuseRepeat)
+    .option("--server <id>", "this server's", refuseRepeat)
     .option("--all", "all of them");
   return archive;
 }

@@ -19,15 +19,15 @@ import type { ArchiveTask } from "./command.ts";
 import { ExportWriter } from "./export_file.ts";
 import { chooseServers, connect, counted, readId, readPoint, zoneOf } from "./flags.ts";
 
-const BATCH = 1000;
+const BATCH_SIZE = 1000;
 
 interface Format {
   heading(place: Channel, reader: ArchiveReader): string;
   message(message: APIMessage, place: Channel, names: MentionNames): string;
 }
 
-/** What people wrote shows as they wrote it, and is never Markdown or HTML of the page's own. */
-const escaped = (text: string): string => text.replace(/[\\`*_[\]<>#|~&!=+-]|(?<=^\s*\d+)[.)]/gm, "\\$&");
+/** Escapes Markdown and HTML, so that a message shows in the export exactly as it was typed. */
+const escapeMarkdown = (text: string): string => text.replace(/[\\`*_[\]<>#|~&!=+-]|(?<=^\s*\d+)[.)]/gm, "\\$&");
 
 const FORMATS: Record<NonNullable<ArchiveTask["format"]>, Format> = {
   jsonl: {
@@ -38,20 +38,21 @@ const FORMATS: Record<NonNullable<ArchiveTask["format"]>, Format> = {
   markdown: {
     heading(place, { view }) {
       const path = [view.first.guild.name, isThread(place) && view.find(place.parent_id)?.name, place.name];
-      return `# ${escaped(path.filter(Boolean).join(" / ").replace(/\s+/g, " "))}\n\n`;
+      return `# ${escapeMarkdown(path.filter(Boolean).join(" / ").replace(/\s+/g, " "))}\n\n`;
     },
     message(message, { id, guild_id = "" }, names) {
       const { date, time } = wallClock(timeOf(message.id), names.timeZone);
       const parentId = repliedTo(message);
       const reply = parentId ? `, [in reply](${linkTo(guild_id, id, parentId)})` : "";
-      const quoted = escaped(names.read(message)).split(/\r\n?|\n/).map((line) => `> ${line}`).join("  \n");
-      return `**${escaped(authorView(message.author).replace(/\s+/g, " "))}**, [${date} ${time}](${
+      const quoted = escapeMarkdown(names.read(message)).split(/\r\n?|\n/).map((line) => `> ${line}`).join("  \n");
+      return `**${escapeMarkdown(authorView(message.author).replace(/\s+/g, " "))}**, [${date} ${time}](${
         linkTo(guild_id, id, message.id)
       })${reply}\n\n${quoted}\n\n`;
     },
   },
 };
 
+/** `archive export`: writes out the archived messages that the bot can still read. */
 export async function exportArchive(task: ArchiveTask, configuration: Configuration): Promise<void> {
   const { guildIds } = chooseServers(configuration, task.server);
   const channelIds = task.channel === undefined ? [] : [readId("channel", task.channel)];
@@ -63,11 +64,9 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
     throw new UserError("The period is empty: --since must be before --until. A date alone means 00:00.");
   }
   const format = FORMATS[task.format ?? (/\.(md|markdown)$/i.test(task.output ?? "") ? "markdown" : "jsonl")];
-  const [archive, discord, redact] = [
-    new Archive(configuration),
-    connect(configuration),
-    redactorFor(configuration.credentials),
-  ];
+  const archive = new Archive(configuration);
+  const discord = connect(configuration);
+  const redact = redactorFor(configuration.credentials);
   const output = new ExportWriter(task.exportFile);
   let [count, isFound] = [0, false];
 
@@ -86,10 +85,10 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
         }
       }
     }).catch((error) => {
-      // One server that is gone, or not synced yet, does not stop the others.
-      const isLasting = error instanceof NotArchivedError ||
+      // A server that the bot has left, or that is not synced yet, does not stop the export of the others.
+      const isPermanent = error instanceof NotArchivedError ||
         (error instanceof DiscordError && error.kind === "forbidden");
-      if (guildIds.length === 1 || !isLasting) throw error;
+      if (guildIds.length === 1 || !isPermanent) throw error;
       console.error(`Server ${guildId} is left out. ${error.message}`);
     });
   }
@@ -102,8 +101,8 @@ async function choosePlaces(reader: ArchiveReader, channelIds: string[], span: S
   const scope = await scopeOf(reader, { channelIds, includeNsfw: true });
   const isExpected = (id: string): boolean =>
     scope.places.some((one) => one.id === id) || (reader.options.isWanted(id) && reader.view.find(id) !== undefined);
-  const rest = describeMissing(reader, scope.missingIds.filter(isExpected));
-  if (rest) console.error(rest);
+  const missingNote = describeMissing(reader, scope.missingIds.filter(isExpected));
+  if (missingNote) console.error(missingNote);
   const places = scope.places.flatMap((place) => [place, ...reader.queries.threads(place.id, span)]);
   await reader.checkThreads(places);
   return places.filter((place) => reader.canServe(place));
@@ -111,7 +110,7 @@ async function choosePlaces(reader: ArchiveReader, channelIds: string[], span: S
 
 function* batchesOf({ queries }: ArchiveReader, place: Channel, { from, until }: Span): Generator<APIMessage[]> {
   for (;;) {
-    const messages = queries.history(place.id, { from, until }, "first", BATCH);
+    const messages = queries.history(place.id, { from, until }, "first", BATCH_SIZE);
     const last = messages.at(-1);
     if (!last) return;
     yield messages;

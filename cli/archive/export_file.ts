@@ -9,7 +9,10 @@ export interface ExportFile {
   draft: string;
 }
 
-/** For the launcher, which removes the draft however the process ends: after a failure, a crash or Ctrl+C. */
+/**
+ * Chooses the draft's path, and removes the draft however the process ends. Call it in the launcher, which outlives the
+ * worker.
+ */
 export function planExportFile(path: string): ExportFile {
   if (existsSync(path)) throw cannotWrite(path, new Deno.errors.AlreadyExists());
   const draft = join(dirname(path), `discord-nova-${crypto.randomUUID().slice(0, 8)}.partial`);

@@ -16,7 +16,7 @@ export const NOT_SET =
 const LEFT_OVER =
   'nova.json names no server, but the archive still holds messages. "discord-nova archive forget --all" erases them.';
 
-/** An ID, mention or link. Names are not taken, so that forgetting needs neither Discord nor a guess. */
+/** Reads a flag's ID, mention or link. Names are refused, so that `forget` needs neither Discord nor a guess. */
 export function readId(kind: "user" | "channel" | "server", written: string): string {
   const text = written.trim();
   const link = parseLink(text);
@@ -29,6 +29,7 @@ export function readId(kind: "user" | "channel" | "server", written: string): st
   throw new UserError(`--${kind} takes an ID or a link. In Discord, turn on Developer Mode and choose Copy ID.`);
 }
 
+/** The archived servers to work on: all that nova.json names, or only that of `--server`. Throws if there are none. */
 export function chooseServers(
   { folders, settings: { archive } }: Configuration,
   written?: string,
@@ -45,6 +46,7 @@ export function chooseServers(
 
 export const zoneOf = ({ settings }: Configuration): string => settings.timeZone || Temporal.Now.timeZoneId();
 
+/** Reads a flag's date or age as the message ID of that moment. */
 export function readPoint(flag: string, written: string | undefined, configuration: Configuration): bigint | undefined {
   const clock = { now: Date.now(), timeZone: zoneOf(configuration) };
   return written === undefined ? undefined : pointAt(parseTime(written, `--${flag}`, clock));

@@ -15,7 +15,7 @@ export function showStatus({ json = false, obstacle }: ArchiveTask, configuratio
     printCoverage(file, configuration, json);
     file?.verify();
   } catch (error) {
-    // In a read-only folder SQLite cannot even read it, and does not say why.
+    // In a read-only folder SQLite cannot even read the archive, and does not say why. `obstacle` does.
     if (!obstacle || (error instanceof ArchiveError && error.isDamage)) throw error;
   }
   if (obstacle) throw new UserError(obstacle);

@@ -13,26 +13,25 @@ import { UserError } from "../../host/user_error.ts";
 import type { ArchiveTask } from "./command.ts";
 import { chooseServers, connect, counted, readPoint } from "./flags.ts";
 
-/** About where writing the archive anew becomes quicker than erasing each message. */
-const REWRITES_AT = 20_000;
+/** From about this many erased messages on, rewriting the archive is quicker than erasing each one. */
+const REWRITE_THRESHOLD = 20_000;
 const PAGES_AT_ONCE = 40;
 const BAR_WIDTH = 24;
 const FAILURES_SHOWN = 5;
 
+/** `archive sync`: erases what has expired or is not wanted, then fetches what the archive lacks. */
 export async function sync(task: ArchiveTask, configuration: Configuration): Promise<void> {
   const { settings, guildIds } = chooseServers(configuration, task.server);
   const recheck = readPoint("recheck", task.recheck, configuration) ?? END;
   const folder = archiveFolder(configuration.folders);
   console.log(`Discord's terms require encryption at rest, so ${folder} must be on an encrypted disk.`);
   using file = ArchiveFile.forWriting(folder);
-  const [discord, writer, eraser] = [
-    connect(configuration),
-    new ArchiveWriter(file, settings),
-    new Eraser(file, REWRITES_AT),
-  ];
+  const discord = connect(configuration);
+  const writer = new ArchiveWriter(file, settings);
+  const eraser = new Eraser(file, REWRITE_THRESHOLD);
   withArchiveErrors(() => new ForgottenIds(folder, "places").clear());
   await eraser.channels((channelId, guildId) => !isWanted(settings, guildId, channelId));
-  // Any answer tells Discord's time, so that a wrong clock here expires nothing early.
+  // Make one request to learn Discord's time, so that a wrong local clock expires nothing early.
   await discord.bots()[0]?.cached.application().catch(ignoreFailure);
   await eraser.expired(cutoffOf(settings));
 

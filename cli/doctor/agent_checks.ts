@@ -5,10 +5,11 @@ import type { Settings } from "../../host/settings.ts";
 import { messageOf } from "../../host/user_error.ts";
 import type { DoctorTask } from "./command.ts";
 
-const USUAL_FIX = "Check agent in nova.json.";
-const FAST_UNASKED = "No tier is chosen, so Nova uses Fast, at 2.5 times the standard rate. " +
+const DEFAULT_FIX = "Check agent in nova.json.";
+const FAST_BY_DEFAULT = "No tier is chosen, so Nova uses Fast, at 2.5 times the standard rate. " +
   'Run "discord-nova setup --tier standard", or "--tier fast" to keep it.';
 
+/** Checks that each back end is installed and signed in. */
 export async function agentChecks(
   { backEnds, scratch, agentStatus }: DoctorTask,
   settings: Settings,
@@ -20,11 +21,11 @@ export async function agentChecks(
     try {
       await agent.check();
     } catch (error) {
-      return [fromError(check, agentStatus, messageOf(error), USUAL_FIX)];
+      return [fromError(check, agentStatus, messageOf(error), DEFAULT_FIX)];
     }
-    const isFastUnasked = backEnds[name]?.backend === "codex" && !settings.agent?.serviceTier;
-    const warnings = [...await agent.warnings?.() ?? [], ...isFastUnasked ? [FAST_UNASKED] : []]
-      .map((warning) => fromError(check, "warn", warning, USUAL_FIX));
+    const isFastByDefault = backEnds[name]?.backend === "codex" && !settings.agent?.serviceTier;
+    const warnings = [...await agent.warnings?.() ?? [], ...isFastByDefault ? [FAST_BY_DEFAULT] : []]
+      .map((warning) => fromError(check, "warn", warning, DEFAULT_FIX));
     return [{ check, status: "ok", detail: "it is there, and signed in" }, ...warnings];
   }));
   agents.close();

@@ -13,12 +13,15 @@ import { MANIFESTS } from "../../nova/launch/manifests.ts";
 import { loadConfiguration, writtenFor, writtenServers } from "../../nova/launch/configuration.ts";
 import { localChecks } from "./local_checks.ts";
 
+/** What `doctor` passes to its worker. */
 export interface DoctorTask {
   asJson: boolean;
+  /** The findings of the checks that the launcher has already run. */
   findings: Finding[];
   backEnds: AgentsPlan["backEnds"];
-  /** What an agent that is not ready counts as. */
+  /** The status to report for an agent that is not ready. */
   agentStatus: Finding["status"];
+  /** An empty temporary folder for the agents to start in. */
   scratch: string;
 }
 
@@ -37,8 +40,8 @@ export function doctorCommand(): Command {
         );
       }
       const agentStatus = agentStatusOf(configuration);
-      const { backEnds, findings: ofPlan } = planForDoctor(configuration);
-      const findings = [...await localChecks(machineOf(configuration)), ...ofPlan];
+      const { backEnds, findings: planFindings } = planForDoctor(configuration);
+      const findings = [...await localChecks(machineOf(configuration)), ...planFindings];
 
       let scratch: string;
       try {
@@ -54,13 +57,13 @@ export function doctorCommand(): Command {
     });
 }
 
-/** Someone who has chosen no agent may want only the MCP server. */
+/** A missing agent is only a warning if none is configured, since that user may want only the MCP server. */
 function agentStatusOf(configuration: Configuration): Finding["status"] {
   const isChosen = [configuration.settings, ...Object.values(writtenServers(configuration))].some(({ agent }) => agent);
   return isChosen ? "fail" : "warn";
 }
 
-/** Plans as `listen` would, and gives the back ends with what is wrong with the plan. */
+/** Plans as `listen` would. Returns the back ends, and a finding for each problem with the plan. */
 export function planForDoctor(configuration: Configuration): { backEnds: AgentsPlan["backEnds"]; findings: Finding[] } {
   const machine = machineOf(configuration);
   const findings: Finding[] = [];

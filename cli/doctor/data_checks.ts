@@ -7,14 +7,14 @@ import { recordedFolders } from "../../host/listener/record.ts";
 import { checkState } from "../../host/listener/state_file.ts";
 import { probeFolder } from "../../host/storage.ts";
 
-/** Whether the data folder takes writes, and the databases in it are whole. */
+/** Checks that the data folder can be written, and that the databases in it are intact. */
 export async function dataChecks(configuration: Configuration): Promise<Finding[]> {
   const { folders } = configuration;
   const fail = (problem: string): Finding => fromError("data", "fail", problem, "Check that path.");
   const unwritable = probeFolder(folders.data);
-  // All that is in it would fail for the same reason.
+  // Every check inside the folder would fail for the same reason.
   if (unwritable) return [fail(unwritable.message)];
-  // Every other command starts without the archive's code.
+  // Imported here, so that other commands start without loading the archive's code.
   const { archiveDamage, archiveObstacle } = await import("../../archive/health.ts");
   const problems = [
     probeFolder(join(folders.data, "memory"))?.message,

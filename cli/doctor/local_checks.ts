@@ -22,7 +22,7 @@ export async function localChecks(machine: Machine): Promise<Finding[]> {
     },
     ...configuration.warnings.map((warning) => fromError("settings", "warn", warning, "Restore it.")),
     ...missingFolders([...roots.projects, ...roots.uploads]),
-    ...fileModes(configuration),
+    ...checkFileModes(configuration),
     ...await dataChecks(configuration),
     voice.backend !== "disabled" && "missing" in voice
       ? {
@@ -32,12 +32,12 @@ export async function localChecks(machine: Machine): Promise<Finding[]> {
         fix: `Provide ${voice.missing.join("; ")}.`,
       }
       : { check: "voice", status: "ok", detail: voice.backend },
-    ...retiredSpeechModel(settings),
-    ...await listeners(configuration),
+    ...checkSpeechModel(settings),
+    ...await checkListeners(configuration),
   ];
 }
 
-function retiredSpeechModel({ voice }: Configuration["settings"]): Finding[] {
+function checkSpeechModel({ voice }: Configuration["settings"]): Finding[] {
   if (voice?.backend !== "api" || voice.model !== "whisper-1" || !voice.endpoint || !isOpenAi(voice.endpoint)) {
     return [];
   }
@@ -57,24 +57,26 @@ function modeOf(path: string): number | undefined {
   }
 }
 
-function fileModes({ folders, credentialsFile }: Configuration): Finding[] {
-  // There a profile's own permissions keep other users out.
+function checkFileModes({ folders, credentialsFile }: Configuration): Finding[] {
+  // On Windows the profile's own permissions keep other users out.
   if (Deno.build.os === "windows") return [];
-  // Each with the rights that others must not have.
-  const limits = [[credentialsFile, 0o077], [folders.data, 0o077], [folders.settings, 0o022], [
-    join(folders.settings, "nova.json"),
-    0o022,
-  ]] as const;
-  const open = limits.filter(([path, bits]) => (modeOf(path) ?? 0) & bits).map(([path, bits]): Finding => ({
+  // Each path, with the mode bits that must not be set.
+  const limits = [
+    [credentialsFile, 0o077],
+    [folders.data, 0o077],
+    [folders.settings, 0o022],
+    [join(folders.settings, "nova.json"), 0o022],
+  ] as const;
+  const tooOpen = limits.filter(([path, bits]) => (modeOf(path) ?? 0) & bits).map(([path, bits]): Finding => ({
     check: "file modes",
     status: "fail",
     detail: `Other users can ${bits === 0o022 ? "change" : "read"} ${path}.`,
     fix: `chmod go= '${path.replaceAll("'", "'\\''")}'`,
   }));
-  return open.length > 0 ? open : [{ check: "file modes", status: "ok", detail: "private" }];
+  return tooOpen.length > 0 ? tooOpen : [{ check: "file modes", status: "ok", detail: "private" }];
 }
 
-async function listeners(configuration: Configuration): Promise<Finding[]> {
+async function checkListeners(configuration: Configuration): Promise<Finding[]> {
   const reports = await Promise.all(recordedFolders(listenersFolder(configuration)).map(statusOf));
   if (reports.length === 0) return [{ check: "listener", status: "ok", detail: "not started" }];
   return reports.map(({ accountId, state, lastError, warnings = [], details, supervisorPid }): Finding => {

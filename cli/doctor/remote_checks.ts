@@ -17,7 +17,7 @@ import { writtenFor, writtenServers } from "../../nova/launch/configuration.ts";
 import { agentChecks } from "./agent_checks.ts";
 import type { DoctorTask } from "./command.ts";
 
-/** The checks that ask Discord, or an agent. */
+/** The checks that contact Discord or an agent. */
 export async function remoteChecks(
   configuration: Configuration,
   task: DoctorTask,
@@ -71,18 +71,19 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
     intentWarning(bot, "Server Members"),
   ]);
   const uses = usesOf(configuration);
-  // The community checks report what moderating needs besides.
+  // The extra permissions for moderating are left to the community checks.
   const needed = neededFor(uses.map((use) => use === "moderate" ? "nova" : use));
-  const whileOff = Object.keys(writtenServers(configuration)).length > 0 || uses.includes("moderate")
+  const membersOffText = Object.keys(writtenServers(configuration)).length > 0 || uses.includes("moderate")
     ? "off"
     : "off, which only discord_list_members needs";
   const invite = inviteLink(application.id, uses);
 
-  const ofServers = servers.map(({ name, permissions }): Finding => {
+  const serverFindings = servers.map(({ name, permissions }): Finding => {
     const bits = BigInt(permissions);
     const missing = missingFrom(bits, ["Administrator"]).length === 0 ? [] : missingFrom(bits, needed);
     if (missing.length === 0) return { check: `server ${name}`, status: "ok", detail: "its role has what it needs" };
-    // A role with few rights may still have been let into some channels, and a reader needs none to write.
+    // A role with few permissions may still be allowed in some channels, and a bot that only reads needs none for
+    // writing.
     const status = missing.includes("ViewChannel") || missing.includes("ReadMessageHistory") ? "fail" : "warn";
     return {
       check: `server ${name}`,
@@ -104,9 +105,9 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
       : {
         check: `intents (${accountId})`,
         status: "ok",
-        detail: `Message Content is on; Server Members is ${membersOff ? whileOff : "on"}`,
+        detail: `Message Content is on; Server Members is ${membersOff ? membersOffText : "on"}`,
       },
-    ...ofServers,
+    ...serverFindings,
     ...await Promise.all(servers.map((server) => checkChannels(discord, bot, server))),
     ...absent.map((id): Finding => ({
       check: `server ${id}`,
@@ -128,7 +129,10 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
   ];
 }
 
-/** A channel's own settings can shut out a bot whose role has all that it needs. */
+/**
+ * Counts the channels that the bot can read. Their overwrites can shut out a bot whose role has every needed
+ * permission.
+ */
 async function checkChannels(discord: Discord, { accountId }: Bot, { id, name }: ServerSummary): Promise<Finding> {
   const check = `channels of ${name}`;
   const view = await ServerView.load(discord, { guildId: id, accountId }).catch(asDiscordError);

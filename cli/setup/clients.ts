@@ -4,16 +4,16 @@ import type { Questions } from "./questions.ts";
 
 const SERVER_NAME = "discord-nova";
 const PLUGIN_SERVER = "discord";
-const ANSWER_MS = 30_000;
+const COMMAND_TIMEOUT_MS = 30_000;
 
 type Server = SetupTask["server"];
 
-/** A client's list of MCP servers, through its own command, which knows its config. */
-class Registry {
+/** Reads and changes a client's list of MCP servers through the client's own `mcp` command. */
+class ClientRegistry {
   constructor(private readonly client: Client) {}
 
-  /** A `different` entry may be stale, or the user's own work. */
-  async standingOf({ command, args }: Server): Promise<"absent" | "same" | "different" | "plugin"> {
+  /** How the client has this server registered. A `different` entry may be stale, or the user's own edit. */
+  async entryStateOf({ command, args }: Server): Promise<"absent" | "same" | "different" | "plugin"> {
     const entry = await this.#run("get", SERVER_NAME);
     if (entry === undefined) {
       return (await this.#run("get", PLUGIN_SERVER))?.includes("bin/discord-nova") ? "plugin" : "absent";
@@ -32,27 +32,27 @@ class Registry {
     await this.#run("remove", SERVER_NAME);
   }
 
-  /** Undefined if it fails. */
+  /** Runs the client's `mcp` command, and returns its output. Undefined if the command fails. */
   async #run(...args: string[]): Promise<string | undefined> {
     const { success, stdout } = await new Deno.Command(this.client.command, {
       args: ["mcp", ...args],
       clearEnv: true,
       env: this.client.environment,
       stdin: "null",
-      signal: AbortSignal.timeout(ANSWER_MS),
+      signal: AbortSignal.timeout(COMMAND_TIMEOUT_MS),
     }).output();
     return success ? new TextDecoder().decode(stdout) : undefined;
   }
 }
 
-/** Gives whether all that was asked for is in place. */
+/** Registers the MCP server with each client that the user wants. Returns whether all of those succeeded. */
 export async function connectClients(
-  { clients, register: named, server: usual }: SetupTask,
+  { clients, register: named, server: baseServer }: SetupTask,
   uses: Use[],
   questions: Questions,
 ): Promise<boolean> {
   const writes = uses.includes("write") || uses.includes("manage");
-  const server = { ...usual, args: writes ? usual.args : [...usual.args, "--read-only"] };
+  const server = { ...baseServer, args: writes ? baseServer.args : [...baseServer.args, "--read-only"] };
   let isConnected = true;
   for (const client of clients) {
     const isWanted = named?.includes(client.name) ??
@@ -68,13 +68,13 @@ export async function connectClients(
 
 async function connect(client: Client, server: Server, questions: Questions): Promise<boolean> {
   const { name } = client;
-  const registry = new Registry(client);
-  const standing = await registry.standingOf(server);
-  if (standing === "same" || standing === "plugin") {
-    questions.say(`The MCP server is already in ${name}${standing === "plugin" ? ", as a plugin" : ""}.`);
+  const registry = new ClientRegistry(client);
+  const entryState = await registry.entryStateOf(server);
+  if (entryState === "same" || entryState === "plugin") {
+    questions.say(`The MCP server is already in ${name}${entryState === "plugin" ? ", as a plugin" : ""}.`);
     return true;
   }
-  if (standing === "different") {
+  if (entryState === "different") {
     if (!await questions.confirm(`${name} has it with another command or other flags. Replace that?`, false)) {
       questions.say(
         `${name} has it with another command or other flags, which were left as they are. To replace them, run ` +
@@ -89,7 +89,7 @@ async function connect(client: Client, server: Server, questions: Questions): Pr
   return isAdded;
 }
 
-/** It holds no token: the server reads that from the credentials file. */
+/** The config to paste into other clients. It holds no token, since the server reads that from the credentials file. */
 function configForOthers({ command, args, env }: Server): string {
   const entry = { [SERVER_NAME]: { command, args, env: Object.keys(env).length > 0 ? env : undefined } };
   return [

@@ -13,15 +13,16 @@ import { UserError } from "../../host/user_error.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 
 const CLIENTS = ["codex", "claude"] as const;
-/** Codex shows the first two names to people, and takes the other two, as nova.json does. */
+/** Maps `--tier` to nova.json's value. Codex shows people "standard" and "fast", but takes "default" and "priority". */
 const TIER_NAMES = { standard: "default", fast: "priority", default: "default", priority: "priority" } as const;
 
+/** An installed MCP client that `setup` can register with. */
 export interface Client extends Pick<ProgramPlan, "command" | "environment"> {
   name: typeof CLIENTS[number];
 }
 
 export interface SetupTask {
-  /** Otherwise the flags and the defaults decide. */
+  /** Whether to ask questions. If false, the flags and the defaults decide. */
   asks: boolean;
   token?: string;
   accountId?: string;
@@ -71,9 +72,9 @@ export function setupCommand(): Command {
     .option("--time-zone <name>", "such as Europe/Berlin (default: the saved one, or this machine's)")
     .option("--register <a,b>", `add the MCP server to these clients: ${CLIENTS.join(", ")}`)
     .allowExcessArguments()
-    .action(async (flags: SetupFlags, { args: stray }: Command) => {
-      // It may well be the token, which the usual message would repeat.
-      if (stray.length > 0) {
+    .action(async (flags: SetupFlags, { args: extraArguments }: Command) => {
+      // An extra argument may well be the token, which Commander's own error would print.
+      if (extraArguments.length > 0) {
         throw new UserError("setup takes no arguments. It asks for the token, or reads it with --token-stdin.");
       }
       const configuration = loadConfiguration({ defaultLogLevel: "error" });
@@ -87,7 +88,7 @@ export function setupCommand(): Command {
         throw new UserError("--time-zone must be an IANA zone such as Europe/Berlin.");
       }
       const { command, args } = selfCommand();
-      const moved = Object.entries(Deno.env.toObject()).filter(([name, value]) =>
+      const serverVariables = Object.entries(Deno.env.toObject()).filter(([name, value]) =>
         value && [...SERVER_VARIABLES, "DENO_DIR"].includes(name)
       );
       launch<SetupTask>(setupPolicy(configuration, clients), workerUrl("setup"), configuration, {
@@ -102,7 +103,7 @@ export function setupCommand(): Command {
         timeZone: flags.timeZone,
         register,
         clients,
-        server: { command, args: [...args, "mcp"], env: Object.fromEntries(moved) },
+        server: { command, args: [...args, "mcp"], env: Object.fromEntries(serverVariables) },
       });
     });
 }

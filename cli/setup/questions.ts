@@ -1,7 +1,7 @@
 import * as clack from "@clack/prompts";
 import { UserError } from "../../host/user_error.ts";
 
-/** Asks in a terminal. Unattended, each question takes its default. */
+/** Asks `setup`'s questions in a terminal. If `asks` is false, each question takes its default. */
 export class Questions {
   constructor(readonly asks: boolean) {}
 
@@ -11,39 +11,43 @@ export class Questions {
   }
 
   secret(message: string): Promise<string> {
-    return answered(clack.password({ message }));
+    return unlessCancelled(clack.password({ message }));
   }
 
-  async text(message: string, usual: string, problem: (answer: string) => string | undefined): Promise<string> {
-    const validate = (answer?: string): string | undefined => problem(answer || usual);
+  async text(message: string, defaultValue: string, problem: (answer: string) => string | undefined): Promise<string> {
+    const validate = (answer?: string): string | undefined => problem(answer || defaultValue);
     return this.asks
-      ? await answered(clack.text({ message, placeholder: usual, defaultValue: usual, validate }))
-      : usual;
+      ? await unlessCancelled(clack.text({ message, placeholder: defaultValue, defaultValue: defaultValue, validate }))
+      : defaultValue;
   }
 
   async confirm(message: string, unattended: boolean): Promise<boolean> {
-    return this.asks ? await answered(clack.confirm({ message })) : unattended;
+    return this.asks ? await unlessCancelled(clack.confirm({ message })) : unattended;
   }
 
-  async some<Word extends string>(
+  async selectMany<Word extends string>(
     message: string,
-    hints: Record<string, string>,
+    labels: Record<string, string>,
     initialValues: Word[],
   ): Promise<Word[]> {
-    const options = Object.entries(hints).map(([value, label]) => ({ value, label }));
+    const options = Object.entries(labels).map(([value, label]) => ({ value, label }));
     return this.asks
-      ? await answered(clack.multiselect<string>({ message, options, initialValues })) as Word[]
+      ? await unlessCancelled(clack.multiselect<string>({ message, options, initialValues })) as Word[]
       : initialValues;
   }
 
-  /** The first choice is the suggested one. */
-  async one(message: string, choices: string[], labels: Record<string, string> = {}): Promise<string | undefined> {
+  /** Asks for one of `choices`. The first is the default. */
+  async selectOne(
+    message: string,
+    choices: string[],
+    labels: Record<string, string> = {},
+  ): Promise<string | undefined> {
     const options = choices.map((value) => ({ value, label: labels[value] }));
-    return this.asks && choices.length > 1 ? await answered(clack.select({ message, options })) : choices[0];
+    return this.asks && choices.length > 1 ? await unlessCancelled(clack.select({ message, options })) : choices[0];
   }
 }
 
-async function answered<Answer>(asking: Promise<Answer>): Promise<Exclude<Answer, symbol>> {
+async function unlessCancelled<Answer>(asking: Promise<Answer>): Promise<Exclude<Answer, symbol>> {
   const answer = await asking;
   if (typeof answer === "symbol") throw new UserError("Stopped. Run setup again at any time.");
   return answer as Exclude<Answer, symbol>;

@@ -20,7 +20,7 @@ import { connectClients } from "./clients.ts";
 import type { SetupTask } from "./command.ts";
 import { Questions } from "./questions.ts";
 
-const WHERE =
+const WHERE_TO_GET_TOKEN =
   "Make an application at https://discord.com/developers/applications, and copy the token from its Bot page.";
 
 const TIER_LABELS = {
@@ -28,13 +28,13 @@ const TIER_LABELS = {
   priority: "Fast, which uses a subscription at 2.5 times the standard rate",
 };
 
-interface Checked {
+interface CheckedToken {
   token: string;
   bot: Bot;
   application: APIApplication;
 }
 
-/** Gives the exit code. Nothing is saved until the token is known to work. */
+/** Runs `setup`, and returns the exit code. Nothing is saved until the token is known to work. */
 export async function setUp(configuration: Configuration, task: SetupTask): Promise<number> {
   const { credentials, credentialsFile, settings, folders } = configuration;
   const account = credentials.find(({ id }) => id === (task.accountId ?? id));
@@ -43,7 +43,7 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   const { token, bot, application } = await findToken(account, task, configuration, questions);
 
   const saved = cleanToken(parseEnv(readUserFile(credentialsFile) ?? "")[account.tokenEnv] ?? "");
-  // The same bot's old token is dead. Another bot's is not ours to throw away.
+  // An old token of the same bot is void, but another bot's may still be needed, so it is kept as a comment.
   const isOtherBot = saved !== undefined && saved.split(".")[0] !== token.split(".")[0];
   saveVariable(credentialsFile, account.tokenEnv, token, { keepOld: isOtherBot });
   if (isOtherBot) questions.say(`This replaces another bot's token, which stays as a comment in ${credentialsFile}.`);
@@ -63,20 +63,20 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
       : "Message Content is on.",
   );
 
-  const uses = task.uses ?? await questions.some<Use>("What is it for?", USES, settings.uses ?? USUAL_USES);
+  const uses = task.uses ?? await questions.selectMany<Use>("What is it for?", USES, settings.uses ?? USUAL_USES);
   const servers = await bot.servers();
   questions.say(
     `It is in ${servers.length} server${servers.length === 1 ? "" : "s"}${
       settings.allowedServers ? " of allowedServers" : ""
     }. This link adds it to one, with no more permissions than that needs:`,
   );
-  // Bare, so that no frame is copied with it.
+  // Print the link outside the prompt's frame, so that it can be copied cleanly.
   console.log(inviteLink(application.id, uses));
   if (uses.includes("moderate")) await adviseOnModerating(bot, application, questions);
 
   const found = task.clients.map(({ name }) => name);
   const agent = task.agent ??
-    (runsNova(uses) && !settings.agent ? await questions.one("What should Nova answer with?", found) : undefined);
+    (runsNova(uses) && !settings.agent ? await questions.selectOne("What should Nova answer with?", found) : undefined);
   if (runsNova(uses) && !agent && !settings.agent) {
     questions.say(
       'Found neither Codex nor Claude Code. For Nova, install one ("npm install -g @openai/codex") and run setup again. For Ollama, OpenAI or another service, set agent in nova.json.',
@@ -119,10 +119,13 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   return isConnected ? 0 : 1;
 }
 
-/** Undefined leaves it as it is: a saved choice, or an agent that is in use while nobody can be asked. */
+/**
+ * Asks for Codex's tier. Returns undefined to leave it unchanged: if one is saved, or if an agent is set up and nobody
+ * can be asked.
+ */
 async function chooseTier(agent: Settings["agent"], questions: Questions): Promise<string | undefined> {
   if (agent?.serviceTier || (agent && !questions.asks)) return undefined;
-  return await questions.one("Which of Codex's tiers should Nova use?", Object.keys(TIER_LABELS), TIER_LABELS);
+  return await questions.selectOne("Which of Codex's tiers should Nova use?", Object.keys(TIER_LABELS), TIER_LABELS);
 }
 
 async function adviseOnModerating(bot: Bot, { id }: APIApplication, questions: Questions): Promise<void> {
@@ -144,18 +147,18 @@ async function findToken(
   task: SetupTask,
   configuration: Configuration,
   questions: Questions,
-): Promise<Checked> {
+): Promise<CheckedToken> {
   let written = task.token ?? ("token" in account ? account.token : undefined);
   if (written && questions.asks && !await questions.confirm("Keep the token that is already set?", true)) {
     written = undefined;
   }
   if (!written && !questions.asks) {
-    throw new UserError(`No token was given. Pass --token-stdin, or set ${account.tokenEnv}. ${WHERE}`);
+    throw new UserError(`No token was given. Pass --token-stdin, or set ${account.tokenEnv}. ${WHERE_TO_GET_TOKEN}`);
   }
-  if (!written) questions.say(WHERE);
+  if (!written) questions.say(WHERE_TO_GET_TOKEN);
   for (;; written = undefined) {
     try {
-      return await check(written ?? await questions.secret("The bot's token"), account, configuration);
+      return await checkToken(written ?? await questions.secret("The bot's token"), account, configuration);
     } catch (error) {
       if (!(error instanceof DiscordError && error.kind === "unauthorized")) throw error;
       const why =
@@ -166,7 +169,11 @@ async function findToken(
   }
 }
 
-async function check(written: string, { id, tokenEnv }: Credential, configuration: Configuration): Promise<Checked> {
+async function checkToken(
+  written: string,
+  { id, tokenEnv }: Credential,
+  configuration: Configuration,
+): Promise<CheckedToken> {
   const token = cleanToken(written);
   const credentials = [{ id, tokenEnv, priority: 0, expectedGuildIds: [], token: token ?? "" }];
   const accounts = openAccounts({ ...configuration, credentials }, createLog({ ...configuration, credentials }));

@@ -4,7 +4,7 @@ import { UserError } from "../../host/user_error.ts";
 import type { SetupTask } from "../setup/command.ts";
 
 enterCompartment<SetupTask>(async ({ configuration, task }) => {
-  // The prompts look at many variables as they load, and would fail on being denied.
+  // The prompt library reads many variables as it loads, and would fail on the permission error.
   process.env = {};
   const { setUp } = await import("../setup/setup.ts");
   return setUp(configuration, task).catch((error) => {
