@@ -4,7 +4,10 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fail, startScript, workerEntries } from "./ship/bundle.ts";
 
-/** Never two at once: the first `deno bundle` on a machine downloads esbuild, then deletes what a second is copying. */
+/**
+ * Bundles each entry point in turn. Two at once would race: the first `deno bundle` on a machine downloads esbuild,
+ * then deletes what a second is copying.
+ */
 function bundle(folder: string, ...flags: string[]): void {
   rmSync(folder, { recursive: true, force: true });
   // One bundle for each entry point: a chunk shared with a worker would make the launcher load far more than it uses.

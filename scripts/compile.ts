@@ -10,7 +10,7 @@ const FOLDER = "dist/release";
 const { target: named = [Deno.build.target] } = readFlags({ target: { type: "string", multiple: true } });
 const targets = named.flatMap((name) => name === "all" ? TARGETS : [name]);
 if (targets.some((target) => !TARGETS.includes(target))) fail(`--target takes all, or one of: ${TARGETS.join(", ")}`);
-// Built on the wrong base, the file ignores the program, and may open a prompt with every permission.
+// Built on the wrong base runtime, the executable ignores the program, and may open a REPL with every permission.
 if (Deno.env.has("DENORT_BIN") && targets.some((target) => target !== Deno.build.target)) {
   fail("DENORT_BIN is set, and a file for another platform cannot be tried here. Unset it.");
 }

@@ -21,7 +21,7 @@ Deno.unrefTimer(setTimeout(Deno.exit, 500));
 
 async function serve() {
   await using model = await startModel(script);
-  // Its own home keeps your real settings and tokens out of it.
+  // A temporary home keeps the user's real settings and tokens out of the demo.
   using home = makeHome({
     env,
     settings: { agent: { backend: "openai", baseUrl: model.url, model: "scripted" }, ...prepareDashboard(community) },

@@ -14,7 +14,7 @@ export function prepareDashboard({ bot, server, places }) {
   return { dashboard: { port: freePort() }, community: { [server.id]: community } };
 }
 
-/** Starts Nova, gives it a little past to show, and prints the way in. */
+/** Starts Nova, gives the dashboard some activity to show, and returns its sign-in link. */
 export async function startDashboard(discord, { bot, server, people: { wren, pixel, noodle }, places }, home) {
   const listener = spawnProduct(["listen", "--cooldown-ms", "0", "--batch-window-ms", "250"], home);
   const ending = listener.output();

@@ -2,7 +2,10 @@ import { readLines } from "../host/peer.ts";
 import { startModel } from "../tests/support/model/mod.ts";
 import { makeHome, signIn, spawnProduct } from "../tests/support/product.ts";
 
-/** Searches, then quotes the hit that says "Decided". Asked for a reminder, it proposes one. Only a request to sum up is not JSON. */
+/**
+ * The scripted model. It searches and quotes the hit that says "Decided", or proposes a reminder if asked for one. A
+ * prompt that is not JSON asks for a summary.
+ */
 export function script({ prompt, toolResults: [found] }) {
   if (!prompt.startsWith("{")) return "The owner asked about the release.";
   if (/remind/i.test(JSON.parse(prompt).request)) {
@@ -51,7 +54,7 @@ export async function talkToNova(discord, { bot }) {
   await ending;
 }
 
-/** Between the terminal and the owner's DM. */
+/** Sends each line typed in the terminal as the owner's DM, and prints Nova's replies. */
 export async function relayDirectMessages(discord, { bot }) {
   const dm = discord.addDirectChannel(bot, bot.owner);
   discord.events.on("MESSAGE_CREATE", ({ channel, author, content }) => {

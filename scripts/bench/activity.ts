@@ -32,7 +32,7 @@ export default async function () {
   report("ratio", ms / least.ms, { digits: 3, atMost: 1.25 });
 }
 
-/** A few channels carry most of the talk. */
+/** Splits `total` over `places` so that a few channels get most of the messages. */
 function zipf(total, places) {
   const weights = Array.from({ length: places }, (_, index) => 1 / (index + 1));
   const sum = weights.reduce((a, b) => a + b);
@@ -41,7 +41,10 @@ function zipf(total, places) {
   return counts;
 }
 
-/** Both lists of channels, every page of history, and each channel's two lists of archived threads. */
+/**
+ * The fewest requests and least time for both lists of channels, every page of history, and each channel's two lists of
+ * archived threads.
+ */
 function leastTime(counts) {
   const pages = counts.map((count) => Math.floor(count / 100) + 1);
   const requests = 2 + pages.reduce((a, b) => a + b) + 2 * CHANNELS;

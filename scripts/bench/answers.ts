@@ -1,4 +1,5 @@
-// Cutting a streamed answer into messages, at one size and at ten times that. Called from the source.
+// Times the splitting of a streamed answer into messages, at one size and at ten times that. Runs the source, not the
+// bundle.
 import { ParagraphSplitter } from "../../nova/core/turns/paragraph_splitter.ts";
 import { report } from "./report.ts";
 

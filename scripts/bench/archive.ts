@@ -62,7 +62,7 @@ async function measure(size) {
   });
 }
 
-/** Twelve words a message, from 20,000 with the frequencies of a language. */
+/** Fills the server with messages of twelve words, drawn from 20,000 with the frequencies of a natural language. */
 function fillServer({ discord, server, general, bot }, size) {
   const people = addCrowd(discord, server);
   let seed = 1;
@@ -111,7 +111,9 @@ function fillServer({ discord, server, general, bot }, size) {
   });
 }
 
-/** Discord's rate limit sets the time on the clock, so this reads the process's own figures, as Linux gives them. */
+/**
+ * Measures a sync's CPU time and peak memory from Linux's /proc. Elapsed time would only measure Discord's rate limit.
+ */
 async function timeSync({ home }) {
   const child = spawnProduct(["archive", "sync"], home);
   let [cpuSeconds, peakMiB] = [0, 0];
@@ -121,7 +123,7 @@ async function timeSync({ home }) {
       const [user, system] = read("stat").split(") ")[1].split(" ").slice(11, 13).map(Number);
       [cpuSeconds, peakMiB] = [(user + system) / 100, /VmHWM:\s+(\d+)/.exec(read("status"))[1] / 1024];
     } catch {
-      // It has just ended.
+      // The process has just ended.
     }
   }, 20);
   const [{ code, stderr }] = await Promise.all([child.output(), child.stdin.close()]);

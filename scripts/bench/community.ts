@@ -33,7 +33,7 @@ export default async function () {
     await discord.until(isDone);
     return performance.now() - start;
   };
-  /** Slowly enough to stay under the owner's limit of 60 replies a minute. */
+  /** Times one answer to the owner, then pauses to stay under the limit of 60 replies a minute. */
   const answer = async () => {
     const count = said(dm).length;
     const ms = await timed(() => dm.post(owner, "hello"), () => said(dm).length > count);
@@ -54,7 +54,7 @@ export default async function () {
   })();
   for (; sent < total; await delay(10)) {
     while (sent < Math.min(total, elapsed() * PER_SECOND)) {
-      // No two are alike, so only the spammers should be caught.
+      // No two messages are alike, so only the spammers should be caught.
       channels[sent % CHANNELS].post(members[sent * 7 % MEMBERS], `${WORDS.slice(sent % 8).join(" ")} ${sent++}`);
       if (sent % (total / SPAMMERS) === 0) {
         const spammer = spammers[catches.length];

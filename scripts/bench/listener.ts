@@ -14,7 +14,10 @@ export default async function () {
   await atRest();
 }
 
-/** Nothing is subtracted: the figures include the Gateway event, the back end and the instant model. */
+/**
+ * Times answers from message to reply. The figures include the Gateway event, the back end and a model that answers at
+ * once.
+ */
 async function answerTimes(name, agent) {
   await using nova = await setProcessStage({ ...options, agent });
   const { discord, dm, owner } = nova;
@@ -47,7 +50,7 @@ async function atRest() {
   });
   await nova.start();
   await nova.ask(nova.dm, "hello");
-  // V8 hands back what starting took within about half a minute.
+  // V8 returns the memory used at start-up within about half a minute.
   await delay(45_000);
   const { listenerPid, supervisorPid } = await nova.status();
   const mib = (pid) => Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`], { encoding: "utf8" })) / 1024;

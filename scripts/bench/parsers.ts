@@ -32,7 +32,7 @@ const MARKDOWN = [
 ];
 const message = (content) => ({ type: 0, content, embeds: [], attachments: [] });
 
-/** What it is, its limit, the parser, how an input starts, and the pieces. */
+/** Each entry has a parser's name, its size limit, its function, the prefixes of an input, and the pieces to repeat. */
 const PARSERS = [
   [
     "Markdown",

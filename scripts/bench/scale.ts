@@ -10,9 +10,9 @@ const discord = { validate: false };
 const env = { DISCORD_LOG_LEVEL: "warn" };
 
 export default async function () {
-  for (const [run, usual] of [[channels, 50], [threads, 100], [messages, 2000], [schedules, 5]]) {
-    const [small, large] = [await run(usual), await run(usual * 10)];
-    console.log(`  ${usual} and ${usual * 10} ${run.name}`);
+  for (const [run, baseSize] of [[channels, 50], [threads, 100], [messages, 2000], [schedules, 5]]) {
+    const [small, large] = [await run(baseSize), await run(baseSize * 10)];
+    console.log(`  ${baseSize} and ${baseSize * 10} ${run.name}`);
     const compare = (label, key, unit, atMost) =>
       report(`  ${label}: ${small[key].toFixed()} and ${large[key].toFixed()} ${unit}`, large[key] / small[key], {
         unit: "×",
@@ -35,7 +35,7 @@ function channels(count) {
   });
 }
 
-/** Forum posts: a fifth written in today, and half of the rest archived. */
+/** Measures a server with forum posts, of which a fifth were written in today and half of the rest are archived. */
 function threads(count) {
   return throughMcp(count / 5, ({ server, people }) => {
     const forums = ["help", "ideas"].map((name) => server.addChannel(name, { type: "forum" }));
@@ -60,7 +60,7 @@ function messages(count) {
   });
 }
 
-/** Makes the calls that `fill` gives, and then reads the server's day. */
+/** Measures the MCP calls that `fill` returns, followed by a read of the server's day. */
 async function throughMcp(messagesToday, fill) {
   await using scene = await openProcessScene({ discord, env });
   const { mcp, bot } = scene;

@@ -25,7 +25,7 @@ export default async function () {
     { command: PRODUCT.command, args: ["mcp"], home: ours, runs: [] },
     { command: node[0], args: [join(folder, "node_modules/mcp-discord/build/index.js")], home: theirs, runs: [] },
   ];
-  // Taking turns spreads the machine's moods over both.
+  // The two servers alternate, so that changes in the machine's load affect both alike.
   for (let run = -WARM_UPS; run < RUNS; run++) {
     for (const contender of contenders) {
       const figures = await start(contender);

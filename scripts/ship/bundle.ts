@@ -11,7 +11,10 @@ export function workerEntries(extension: string): string[] {
     .sort();
 }
 
-/** A shell script that runs the bundle in `lib` beside it, wherever it is linked from. `deno` is a word of shell. */
+/**
+ * A shell script that runs the bundle in `lib` beside it, wherever it is linked from. `deno` is inserted as shell code,
+ * unquoted.
+ */
 export function startScript(deno: string): string {
   return `#!/bin/sh
 self=$0
@@ -21,14 +24,17 @@ exec ${deno} run ${runFlags("main.js").join(" ")} "\${self%/*}/lib/main.js" "$@"
 `;
 }
 
-/** Puts the built bundle in a folder with its own copy of Deno, so that it needs nothing else. Gives what starts it. */
+/**
+ * Puts the built bundle in a folder with its own copy of Deno, so that it needs nothing else. Returns the start
+ * script's path.
+ */
 export function placeBundle(folder: string): string {
-  // Over the old files and not in place of them: a server that is running has yet to load some.
+  // Copy over the old files without deleting them, since a running server may still load some.
   cpSync("dist/lib", join(folder, "lib"), { recursive: true });
   const deno = join(folder, `deno${EXE}`);
   // A program that is running cannot be written to, but it can be replaced.
   Deno.copyFileSync(Deno.execPath(), `${deno}.new`);
-  // Windows only lets it be moved aside.
+  // Windows only lets a running program be moved aside.
   if (EXE && existsSync(deno)) Deno.renameSync(deno, `${deno}.old`);
   Deno.renameSync(`${deno}.new`, deno);
   const start = join(folder, EXE ? "discord-nova.cmd" : "discord-nova");

@@ -3,7 +3,7 @@ import { CEILING } from "../../host/sandbox/self.ts";
 import { VERSION } from "../../host/version.ts";
 import { workerEntries } from "./bundle.ts";
 
-const TRY_MS = 30_000;
+const TRIAL_TIMEOUT_MS = 30_000;
 
 export const TARGETS = [
   "x86_64-unknown-linux-gnu",
@@ -13,7 +13,10 @@ export const TARGETS = [
   "x86_64-pc-windows-msvc",
 ];
 
-/** Compiles the built bundle, whose prompts and WebAssembly are already inside its modules. Fails with Deno's words. */
+/**
+ * Compiles the built bundle, whose prompts and WebAssembly are already inside its modules. Throws with Deno's own
+ * error.
+ */
 export async function compile(target: string, output: string): Promise<void> {
   const workers = workerEntries(".js").flatMap((entry) => ["--include", `dist/lib/${entry}`]);
   const args = [
@@ -43,7 +46,7 @@ export async function compile(target: string, output: string): Promise<void> {
   );
 }
 
-/** Whether a file gives the version and answers an MCP handshake. One that does not is deleted. */
+/** Whether an executable prints the version and answers an MCP handshake. Deletes it if not. */
 export async function proveOrDelete(file: string): Promise<boolean> {
   const home = await Deno.makeTempDir();
   const run = async (command: string, input: string): Promise<string> => {
@@ -55,7 +58,7 @@ export async function proveOrDelete(file: string): Promise<boolean> {
       clearEnv: true,
       env,
       ...pipes,
-      signal: AbortSignal.timeout(TRY_MS),
+      signal: AbortSignal.timeout(TRIAL_TIMEOUT_MS),
     }).spawn();
     const [{ stdout }] = await Promise.all([
       child.output(),
@@ -65,10 +68,10 @@ export async function proveOrDelete(file: string): Promise<boolean> {
   };
   const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "compile", version: VERSION } };
   const handshake = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`;
-  const prove = async (): Promise<boolean> =>
+  const verify = async (): Promise<boolean> =>
     (await run("version", "")).trim() === VERSION &&
     JSON.parse(await run("mcp", handshake)).result.serverInfo.name === "discord-nova";
-  const works = await prove().catch(() => false);
+  const works = await verify().catch(() => false);
   await Deno.remove(home, { recursive: true });
   if (!works) await Deno.remove(file);
   return works;

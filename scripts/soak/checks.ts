@@ -7,7 +7,7 @@ import { median } from "../bench/report.ts";
 const MAX_GROWTH = 0.1;
 const REPORTS = /could not answer|not complete|interrupted|cannot tell|waiting already/;
 
-/** Prints each check, and gives whether all have passed. */
+/** Prints each check, and returns whether all have passed. */
 export async function checkAll(nova, load, machine, faults, { checksMemory }) {
   const { discord, bot, home, model, dm } = nova;
   const posted = [...discord.channels.values()].flatMap(({ messages = [] }) => messages).filter(({ author }) =>
@@ -21,7 +21,7 @@ export async function checkAll(nova, load, machine, faults, { checksMemory }) {
     for (const name of content.startsWith("-# ") ? [] : names ?? []) counts.set(name, (counts.get(name) ?? 0) + 1);
   }
 
-  // The database only says which notice is whose. That it was posted is Discord's word.
+  // The database only links a notice to its request. Whether the notice was posted is read from the emulator.
   using database = new DatabaseSync(join(nova.folder, "nova.sqlite"), { readOnly: true });
   const noticesOf = database.prepare(
     "SELECT outbox.message_id AS id FROM inbox JOIN outbox USING (request_id) WHERE inbox.message_id = ? AND (kind = 'notice' OR outbox.channel_id = ?)",

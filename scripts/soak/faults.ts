@@ -8,7 +8,7 @@ const WRONG_CLOCK = "clock wrong";
 const LONG_FULL_DISK_EVERY = 40;
 const CLOCK_ERRORS_MS = [5 * 60_000, -3_600_000, 400 * 86_400_000];
 
-/** One fault after another, each over before the next begins. */
+/** Injects random faults, one at a time. */
 export class Faults {
   counts = {};
   /** What `status` said at the end of each long full disk, where that did not name the disk. */
@@ -27,7 +27,8 @@ export class Faults {
     };
     // A process that was started meanwhile has inherited the limit, and may start another before it is freed.
     const freeDisk = () => [1, 2].forEach(() => limitFiles(machine.processes.map(({ pid }) => pid), "unlimited"));
-    // A connection that breaks every few seconds is left alone for minutes, and the run would be spent waiting.
+    // Skip a minute first: a connection that breaks every few seconds backs off for minutes, and the run would be spent
+    // waiting.
     const aMinuteLater = (cause) => {
       clock.set(Date.now() + 61_000);
       return delay(200).then(cause);
@@ -95,7 +96,7 @@ export class Faults {
   }
 
   #choose(number, isDeadly) {
-    // Even the shortest run has these two.
+    // Even the shortest run gets a wrong clock and a long full disk.
     if (number === 0) return [WRONG_CLOCK, this.others[WRONG_CLOCK]];
     if (number === 1 || (isDeadly && number % LONG_FULL_DISK_EVERY === 1)) return [LONG_FULL_DISK, this.longFullDisk];
     const kinds = Object.entries(isDeadly && this.random() < 0.4 ? this.deadly : this.others);
@@ -106,7 +107,7 @@ export class Faults {
   }
 }
 
-/** To these processes, a limit of one byte on each file is a full disk. */
+/** Limits the size of the files that processes may write. A limit of one byte acts as a full disk. */
 function limitFiles(pids, bytes) {
   for (const pid of pids) spawnSync("prlimit", ["--pid", `${pid}`, `--fsize=${bytes}:unlimited`]);
 }
@@ -115,6 +116,6 @@ function kill(pid) {
   try {
     Deno.kill(pid, "SIGKILL");
   } catch {
-    // It has just ended by itself.
+    // The process has just ended by itself.
   }
 }

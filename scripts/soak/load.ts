@@ -3,7 +3,7 @@ import { turnOf } from "../../tests/support/nova.ts";
 import { startMcpProcess } from "../../tests/support/product.ts";
 
 const [LANES, MCP_CLIENTS, REQUESTS_PER_SCHEDULE] = [5, 3, 10];
-/** Someone who has had no answer by then writes again. */
+/** How long the simulated owner waits for an answer before writing again. */
 const PATIENCE_MS = 8000;
 const SETTLE_MS = 120_000;
 
@@ -19,10 +19,16 @@ export const scriptFor = (load) => (asked) => {
   return `Answering ${names.join(" ")}.${number % 3 === 0 ? `\n\nMore on ${names[0]}.` : ""}`;
 };
 
-/** What people and programs do meanwhile. Each thing has a name, by which it is found afterwards. */
+/**
+ * The traffic of a soak: requests, reminders and MCP calls. Each has a unique name, by which the checks find it
+ * afterwards.
+ */
 export class Load {
   asked = [];
-  /** `{ name, isSure }`: a call that failed may still have been carried out. */
+  /**
+   * Reminders and posts are `{ name, isSure }`. `isSure` is false if the call failed, though it may still have been
+   * carried out.
+   */
   reminders = [];
   posts = [];
   strangersHeard = 0;

@@ -9,9 +9,9 @@ const read = (pid, name) => {
   }
 };
 
-/** The processes of one run, which are known by their temporary home. */
+/** Watches the processes of one run, which it recognises by their temporary home. */
 export class Machine {
-  /** `{ progress, mib }` of the listener. */
+  /** Samples of the listener's memory, as `{ progress, mib }`. */
   memory = [];
   /** The commands that the program started with the token in their environment. */
   leaks = new Set();
@@ -35,7 +35,7 @@ export class Machine {
     return this.nova.start(...this.flags);
   }
 
-  /** As a service manager would, once the supervisor has given up. */
+  /** Starts Nova again if the supervisor has given up, as a service manager would. */
   async revive() {
     if ((await this.nova.status()).state !== "failed") return;
     this.revivals++;

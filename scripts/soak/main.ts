@@ -15,12 +15,14 @@ const flags = readFlags({
   seed: { type: "string", default: "1" },
   requests: { type: "string", default: "2000" },
   // A listener that is killed cannot show a leak, so by default it is spared after the first tenth.
-  // That leaves the last one the rest of the first quarter to warm up in.
+  // The last listener then has the rest of the first quarter to warm up.
   "kill-throughout": { type: "boolean" },
 });
 const requests = Number(flags.requests);
 
-/** The faults have a sequence of their own, so that a seed gives the same ones however fast the machine is. */
+/**
+ * A seeded random sequence. The faults get their own, so that a seed gives the same faults however fast the machine is.
+ */
 function sequence(offset) {
   let state = Number(flags.seed) * 7919 + offset;
   return () => (state = state * 48_271 % 2_147_483_647) / 2_147_483_647;
@@ -63,7 +65,7 @@ async function soak() {
   const isSound = await checkAll(nova, load, machine, faults, {
     checksMemory: !flags["kill-throughout"] && requests >= 1000,
   });
-  // The stage would throw on a crash that the checks have already named.
+  // Clear the log, or the test driver would throw on a crash that the checks have already reported.
   nova.log = "";
   return isSound;
 }
