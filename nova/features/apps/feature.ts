@@ -15,7 +15,7 @@ import { defineModelTool, DONE, type ModelTool, type ToolContext } from "../../a
 import { accessTo, AppGate } from "./gate.ts";
 import type { AppsSettings } from "./manifest.ts";
 
-const ACTION_MS = 120_000;
+const ACTION_TIMEOUT_MS = 120_000;
 const IMAGES_KEPT = 8;
 /** Up to this many tools are listed with their schemas. */
 const MAX_DETAILED = 12;
@@ -26,12 +26,13 @@ const callSchema = z.strictObject({
 });
 type AppCall = z.output<typeof callSchema>;
 
+/** Gives the model the owner's connected apps: read-only tools directly, and others only after approval. */
 export function open(context: FeatureContext<AppsSettings>): Feature {
   const { settings: { mayAct }, models, approvals, services } = context;
   const gate = new AppGate(models);
   services.provide(APP_READER, gate);
   const isOffered: ModelTool["isOffered"] = ({ guildId }, agent) => !guildId && models.agent(agent).apps !== undefined;
-  /** By ID, the latest images that apps have returned, which the model may ask to post. */
+  /** The latest images that apps have returned, by ID, which the model may ask to post. */
   const images = new Map<string, Picture>();
 
   const tools: ModelTool[] = [
@@ -131,10 +132,10 @@ async function showResult(
   });
   for (const id of [...images.keys()].slice(0, -IMAGES_KEPT)) images.delete(id);
   const data = appData(result);
-  const isSaidTwice = isDeepStrictEqual(data, appData({ content: result.content }));
+  const textRepeatsData = isDeepStrictEqual(data, appData({ content: result.content }));
   const text = JSON.stringify({
     data,
-    text: isSaidTwice ? undefined : appText(result) || undefined,
+    text: textRepeatsData ? undefined : appText(result) || undefined,
     imageIds: imageIds.length > 0 ? imageIds : undefined,
     imagesLeftOut: given.length - pictures.length || undefined,
     untrustedContent: true,
@@ -143,7 +144,7 @@ async function showResult(
 }
 
 async function runApproved(call: AppCall, gate: AppGate, context: FeatureContext): Promise<string> {
-  const signal = AbortSignal.any([context.signal, AbortSignal.timeout(ACTION_MS)]);
+  const signal = AbortSignal.any([context.signal, AbortSignal.timeout(ACTION_TIMEOUT_MS)]);
   await gate.accessOf(call.tool, signal);
   context.conversations.exposeDirect("app");
   const result = await gate.apps.call(call.tool, call.arguments, signal).catch((cause) => {

@@ -9,7 +9,10 @@ const MONEY =
 
 export type AppAccess = "read" | "approval" | "never";
 
-/** What may be done with a tool. This goes by what it is called, and not by its description: a mail search may well mention invoices. */
+/**
+ * What may be done with a tool. This goes by its names and not its description, since a mail search may well mention
+ * invoices.
+ */
 export function accessTo({ name, title, annotations = {}, _meta }: AppTool): AppAccess {
   const called = [name, title, annotations.title, _meta?.connector_name].join(" ");
   const words = [called, called.replace(/(?<=[a-z])(?=[A-Z])/g, " ")].join(" ").toLowerCase().replace(/[^a-z]+/g, " ");
@@ -17,7 +20,9 @@ export function accessTo({ name, title, annotations = {}, _meta }: AppTool): App
   return annotations.readOnlyHint === true && annotations.destructiveHint !== true ? "read" : "approval";
 }
 
-/** Codex runs any tool that it is asked to, so every call passes here first, checked against the list as it is now. */
+/**
+ * Checks each call of an app's tool against the current list of tools. Codex itself runs any tool that it is asked to.
+ */
 export class AppGate implements AppReader {
   constructor(private readonly models: Models) {}
 
@@ -27,7 +32,7 @@ export class AppGate implements AppReader {
     return apps;
   }
 
-  /** Throws unless the tool exists and handles no money. */
+  /** What may be done with a tool. Throws if it does not exist or handles money. */
   async accessOf(name: string, signal: AbortSignal): Promise<AppAccess> {
     const tool = (await this.apps.list(signal)).find((one) => one.name === name);
     if (!tool) throw new UserError("No connected app has that tool.");

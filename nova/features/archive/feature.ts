@@ -29,11 +29,11 @@ export function open(context: FeatureContext<LiveArchiveSettings>): Feature {
   const eraseUnwanted = async ({ isStart }: { isStart: boolean }): Promise<void> => {
     try {
       const found = await discord.discover({ refresh: true });
-      const isLeft = (guildId: string): boolean =>
+      const hasNoBot = (guildId: string): boolean =>
         found.every(({ error, servers }) => !error && servers.every(({ id }) => id !== guildId));
       await whenUnlocked(async () => {
         using file = ArchiveFile.forWriting(folder, 0);
-        await new Eraser(file).channels((id, guildId) => isWanted(settings, guildId, id) ? isLeft(guildId) : isStart);
+        await new Eraser(file).channels((id, guildId) => isWanted(settings, guildId, id) ? hasNoBot(guildId) : isStart);
         file.flush();
       }, () => !signal.aborted);
     } catch (error) {

@@ -9,6 +9,7 @@ import type { Feature } from "../../api/feature.ts";
 import { OLD_DATA, type OldDataReader, readOldJson } from "../../api/services/old_data.ts";
 import type { CarryOverSettings } from "./manifest.ts";
 
+/** Imports the data of discord-mcp 2.11 at each start, and tells the owner what was imported. */
 export function open(context: FeatureContext<CarryOverSettings>): Feature {
   return {
     start: () =>
@@ -19,19 +20,19 @@ export function open(context: FeatureContext<CarryOverSettings>): Feature {
   };
 }
 
-/** Each thing is taken once and each problem told once, so a file that has been mended is read at the next start. */
+/** Imports each item once and reports each problem once, so a file that has been fixed is read at the next start. */
 class CarryOver implements OldDataReader {
-  readonly #taken: string[] = [];
+  readonly #imported: string[] = [];
   readonly #problems: string[] = [];
 
   constructor(private readonly context: FeatureContext<CarryOverSettings>) {}
 
-  /** Gives what the owner should be told, if anything. */
+  /** Runs the import. Returns the report for the owner, which is empty if there is nothing to tell. */
   run(): string {
     const { settings: { folder }, services } = this.context;
     this.attempt(folder, () => this.#readConversations(folder));
     services.get(OLD_DATA)?.(this);
-    const counts = [...Map.groupBy(this.#taken, (what) => what)].map(([what, { length }]) => `${length} ${what}(s)`);
+    const counts = [...Map.groupBy(this.#imported, (what) => what)].map(([what, { length }]) => `${length} ${what}(s)`);
     return [
       counts.length > 0 && `I carried over from discord-mcp: ${counts.join(", ")}. Its files are as they were.`,
       this.#problems.length > 0 && "I could not read these of discord-mcp's. Mend them, and restart me:",
@@ -50,7 +51,7 @@ class CarryOver implements OldDataReader {
           const given = Object.entries(validate(z.looseObject({}), readOldJson(join(folder, name)), name));
           const old = validate(conversationSchema, Object.fromEntries(given.filter(([, one]) => one !== null)), name);
           const { model, reasoningEffort: effort, serviceTier: tier, ...limits } = old;
-          // 2.11's models and efforts are Codex's.
+          // Version 2.11's models and efforts are Codex's, so they are kept only if Codex is the default back end.
           conversations.changeSettings(channelId, {
             ...limits,
             ...codex && { effort, tier, choice: model ? { agent: codex, model } : undefined },
@@ -74,7 +75,7 @@ class CarryOver implements OldDataReader {
   }
 
   once(key: string, take: () => string): void {
-    this.#ifNew(key, () => this.#taken.push(take()));
+    this.#ifNew(key, () => this.#imported.push(take()));
   }
 
   #ifNew(key: string, work: () => void): void {

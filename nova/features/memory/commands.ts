@@ -10,7 +10,7 @@ import { type MemoryFile, memoryFileOf } from "./memory_file.ts";
 
 const MAX_MATCHES_SHOWN = 5;
 
-/** A text without its quotation marks, which phones curl as they are typed. */
+/** Removes double quotes and straightens single ones, so that text matches even if a phone has curled its quotes. */
 function unquoted(text: string): string {
   return text.replace(/[‘’]/g, "'").replace(/["“”]/g, "");
 }
@@ -19,14 +19,17 @@ function save(memory: MemoryFile, note: string): Reply {
   return { text: memory.add(note) ? "Saved." : "I have that note already." };
 }
 
-function wordsIn(message: APIMessage): string {
+function textOf(message: APIMessage): string {
   return messageText({ ...message, components: [], reactions: [], edited_timestamp: null });
 }
 
-/** Nothing else writes memory: the model has no tool for it, and chat is never saved. */
+/**
+ * The commands that show and change notes. Nothing else writes memory: the model has no tool for it, and chat is never
+ * saved.
+ */
 export function memoryCommands(context: FeatureContext<MemorySettings>): Command[] {
   const memoryOf = (call: CommandCall): MemoryFile => memoryFileOf(context, requireAudience(call));
-  /** An agent session that has been shown the old notes would go on using them. */
+  /** Replaces the channel's agent session, which would otherwise go on using the old notes. */
   const refresh = ({ channelId }: CommandCall): void =>
     context.conversations.refresh((one) => one.channelId === channelId && isOwner(one.actor));
   return [
@@ -39,7 +42,7 @@ export function memoryCommands(context: FeatureContext<MemorySettings>): Command
       argument: { name: "note", required: true },
       run(call) {
         const note = call.value ||
-          (call.about && wordsIn(call.about));
+          (call.about && textOf(call.about));
         if (!note) throw new UserError("Write `remember: <note>`, or reply to a message with `remember this`.");
         return save(memoryOf(call), note);
       },
@@ -55,7 +58,7 @@ export function memoryCommands(context: FeatureContext<MemorySettings>): Command
         const parts = await Promise.all(
           messenger.messagesOf(call.value, "answer").map((id) => bot.message(channelId, id)),
         );
-        return save(memoryOf(call), parts.map(wordsIn).join("\n\n"));
+        return save(memoryOf(call), parts.map(textOf).join("\n\n"));
       },
     },
     {

@@ -8,6 +8,7 @@ import { type MemoryFile, memoryFileOf } from "./memory_file.ts";
 
 const MAX_LENGTH_SHOWN = 32_000;
 
+/** Keeps the owner's notes for each conversation, and shows them to the model. */
 export function open(context: FeatureContext<MemorySettings>): Feature {
   Deno.mkdirSync(context.settings.memoryFolder, { recursive: true, mode: 0o700 });
   return {

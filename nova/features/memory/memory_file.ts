@@ -14,7 +14,10 @@ const MAX_FILE_BYTES = 16 * 1024;
 /** A bullet and the indented lines that continue it, with any blank ones between those. */
 const NOTE = /^(?:[-*+]|\d+\.)[^\S\n].*(?:\n+(?:[ \u00a0]{2}|\t).*)*\n?/gm;
 
-/** One conversation's `memory.md`. The owner may edit it at any time, so it is never cached, and what is not a note stays. */
+/**
+ * One conversation's `memory.md`. The owner may edit it at any time, so it is never cached, and text that is not a note
+ * is preserved.
+ */
 export class MemoryFile {
   readonly path: string;
 
@@ -33,10 +36,10 @@ export class MemoryFile {
   }
 
   notes(): string[] {
-    return this.#text().match(NOTE)?.map(wordsOf) ?? [];
+    return this.#text().match(NOTE)?.map(noteText) ?? [];
   }
 
-  /** Adds a note. False if it was there already. */
+  /** Adds a note. Returns false if it was there already. */
   add(written: string): boolean {
     const note = written.replace(/\r\n?|[\u2028\u2029]/g, "\n").trim();
     if (note.length > MAX_NOTE_LENGTH) {
@@ -56,7 +59,7 @@ export class MemoryFile {
   }
 
   remove(note: string): void {
-    this.#rewrite((text) => text.replace(NOTE, (block) => wordsOf(block) === note ? "" : block));
+    this.#rewrite((text) => text.replace(NOTE, (block) => noteText(block) === note ? "" : block));
   }
 
   /** The whole file as an editor shows it, and a version that changes with it. */
@@ -77,13 +80,13 @@ export class MemoryFile {
     });
   }
 
-  /** Drops empty and repeated notes and spare blank lines. It changes no word. Gives how many notes went. */
+  /** Drops empty and repeated notes and spare blank lines, changing no word. Returns how many notes were dropped. */
   consolidate(): number {
     const before = this.notes().length;
     this.#rewrite((text) => {
-      // Under another heading, the same words are another fact.
-      const once = text.split(/^(?=#)/m).map(withoutRepeats).join("");
-      return once.replace(/(?<![ \t])[ \t]+$/gm, "").replace(/\n{3,}/g, "\n\n");
+      // Repeats are dropped within each section only, since the same words under another heading are another fact.
+      const deduplicated = text.split(/^(?=#)/m).map(withoutRepeats).join("");
+      return deduplicated.replace(/(?<![ \t])[ \t]+$/gm, "").replace(/\n{3,}/g, "\n\n");
     });
     return before - this.notes().length;
   }
@@ -101,7 +104,7 @@ export class MemoryFile {
     }
   }
 
-  /** The file is replaced in one step, and only if nobody has saved it since it was read. */
+  /** Applies `change` and replaces the file atomically. Starts over if someone has saved the file meanwhile. */
   #rewrite(change: (text: string) => string): void {
     const draft = `${this.path}.new`;
     for (;;) {
@@ -132,18 +135,23 @@ function versionOf(text: string): string {
 
 function withoutRepeats(section: string): string {
   const seen = new Set([""]);
-  return section.replace(
-    NOTE,
-    (block) =>
-      !seen.has(comparable(wordsOf(block))) && seen.add(comparable(wordsOf(block))) ? block.replace(/^\*/, "-") : "",
-  );
+  return section.replace(NOTE, (block) => {
+    const key = comparable(noteText(block));
+    if (seen.has(key)) return "";
+    seen.add(key);
+    return block.replace(/^\*/, "-");
+  });
 }
 
-function wordsOf(block: string): string {
+/** A note's text without its bullet and indentation. */
+function noteText(block: string): string {
   return block.replace(/^\S+\s/, "").replace(/^(?:[ \u00a0]{2}|\t)/gm, "").trim();
 }
 
-/** A note without its first capital, spacing and last full stop. Other capitals may matter, as in a password. */
+/**
+ * A note in the form in which notes are compared: without its first capital, extra spaces and last full stop. Other
+ * capitals may matter, as in a password.
+ */
 function comparable(note: string): string {
   return note.normalize("NFC").replace(/^./u, (first) => first.toLowerCase()).replace(/\s+/g, " ").replace(
     /(?<![.!\s])[.!\s]+$/,

@@ -30,6 +30,7 @@ interface Post {
   linkPreviews: boolean;
 }
 
+/** Gives the model `nova_post`, with which the owner has Nova post in a server's channel from their DM. */
 export function open({ discord, approvals }: FeatureContext): Feature {
   const tool = defineModelTool({
     name: "nova_post",
@@ -84,7 +85,10 @@ export function open({ discord, approvals }: FeatureContext): Feature {
   return { tools: [tool], approvalHandlers: { post: (post: Post, id) => publish(post, id, discord.bot) } };
 }
 
-/** Whether nothing from elsewhere can have got into the post, and this request has not posted before. */
+/**
+ * Whether the owner typed the request, the conversation has read only from this server, and the request has not posted
+ * before.
+ */
 function needsNoApproval(guildId: string, { request, isTyped, exposure }: ToolContext, approvals: Approvals): boolean {
   return isTyped && exposure.isOnlyFrom(guildId) &&
     !approvals.all().some(({ kind, requestId }) => kind === "post" && requestId === request.id);
@@ -99,6 +103,7 @@ async function isNamedByOwner(channel: Channel, server: string, words: string, r
   return only?.channelId === channel.id;
 }
 
+/** Those of `userIds` whom the owner's own words ask to ping. */
 async function allowedPings(userIds: string[], guildId: string, words: string, bot: Bot): Promise<string[]> {
   const members = await Promise.all(userIds.map((id) => bot.cached.member(guildId, id)));
   return members.filter(({ user, nick }) => {

@@ -12,6 +12,7 @@ const JOBS_SHOWN = 15;
 const OPERATIONS = ["list", "status", "stop"];
 const LEADING_CHANNEL = /^(<#\d+>|#[^\s:,.]+|https:\/\/\S*discord\S*\/channels\/\d+\/\d+)(?:[\s:,.]+|$)([^]*)$/;
 
+/** Adds `nova research`, which runs a long request in a thread of its own, and `nova jobs`. */
 export function open(context: FeatureContext): Feature {
   const jobs = new ResearchJobs(context);
   context.on("turnStart", ({ id }) => jobs.markRunning(id));

@@ -11,10 +11,11 @@ import type { Records } from "../../api/store.ts";
 const MAX_OPEN = 5;
 const MAX_KEPT = 200;
 const BUDGET = { timeoutMs: 600_000, maxToolCalls: 60 };
-const BRIEF = "This is a research job in a thread of its own. Investigate thoroughly before you write: search in " +
+const INSTRUCTIONS =
+  "This is a research job in a thread of its own. Investigate thoroughly before you write: search in " +
   "several ways and read around the hits. Report your findings with links, and say what you could not establish.";
-const CUT_OFF = "A restart cut this job off, and it is not run again. `/nova research` starts another.";
-const ENDINGS: Partial<Record<string, ResearchJob["state"]>> = {
+const INTERRUPTED_NOTICE = "A restart cut this job off, and it is not run again. `/nova research` starts another.";
+const STATE_BY_OUTCOME: Partial<Record<string, ResearchJob["state"]>> = {
   answered: "completed",
   stopped: "cancelled",
   withdrawn: "cancelled",
@@ -35,7 +36,10 @@ export interface ResearchJob {
   threadUrl: string;
 }
 
-/** Each job is a thread, and so a conversation with its own memory, whose first request Nova makes itself. */
+/**
+ * Starts and tracks research jobs. Each job is a thread, and so a conversation of its own, whose first request Nova
+ * submits itself.
+ */
 export class ResearchJobs {
   readonly #records: Records<ResearchJob>;
   /** The jobs' threads. They are kept in memory, since every message of the owner's is checked against them. */
@@ -93,13 +97,13 @@ export class ResearchJobs {
       actor: owner,
       audience: { channelId: thread.id, guildId },
       input: [{ message: { ...intro, guild_id: guildId, author, content: request } }],
-      note: BRIEF,
-      afterCrash: { report: CUT_OFF },
+      note: INSTRUCTIONS,
+      afterCrash: { report: INTERRUPTED_NOTICE },
     });
     return this.#records.get(id) as ResearchJob;
   }
 
-  /** Stops a job and any follow-up in its thread. False if nothing was under way. */
+  /** Stops a job and any follow-up in its thread. Returns false if nothing was under way. */
   stop({ threadId }: ResearchJob): boolean {
     const turns = this.context.turns.all().filter(({ request }) => request.audience.channelId === threadId);
     for (const turn of turns) turn.stop();
@@ -112,14 +116,17 @@ export class ResearchJobs {
   }
 
   /** Ends the job of a request that has ended, if there is one. */
-  end(requestId: string, { outcome, cause = CUT_OFF }: { outcome: string; cause?: string }): void {
+  end(requestId: string, { outcome, cause = INTERRUPTED_NOTICE }: { outcome: string; cause?: string }): void {
     const job = this.#unfinished().find(({ introMessageId }) => introMessageId === requestId);
-    const state = ENDINGS[outcome] ?? "failed";
+    const state = STATE_BY_OUTCOME[outcome] ?? "failed";
     const error = state === "failed" ? cause : null;
     if (job) this.#records.save({ ...job, state, error, finishedAt: new Date().toISOString() });
   }
 
-  /** Ends each job whose request ended just as an earlier run of the listener did, and forgets the oldest jobs. */
+  /**
+   * At start-up, ends each job whose request finished just as the previous listener stopped, and deletes the oldest
+   * jobs.
+   */
   recover(): void {
     for (const { introMessageId } of this.#unfinished()) {
       const outcome = this.context.turns.outcomeOf(introMessageId) ?? "failed";

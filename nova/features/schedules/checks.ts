@@ -20,7 +20,7 @@ import { holds } from "./predicate.ts";
 import type { AppCondition, Cursor, Schedule, Watch } from "./schedule.ts";
 import { describeWatch } from "./wording.ts";
 
-const CHECK_MS = 120_000;
+const CHECK_TIMEOUT_MS = 120_000;
 const MAX_MATCHES = 250;
 const MATCHES_SHOWN = 5;
 const MAX_TRANSCRIPT_LENGTH = 50_000;
@@ -28,16 +28,16 @@ const MAX_DIGEST_LENGTH = 8000;
 /** How many model calls run at once. On Claude Code each is a process. */
 const MODELS_AT_ONCE = 3;
 
-/** What one run found. With no text, the owner hears nothing. */
+/** What one run of a schedule found. With no `text`, the owner is not notified. */
 export interface CheckResult {
   text?: string;
   cursor?: Cursor;
   matched?: boolean;
 }
 
-type Read = News & { names: MentionNames };
+type NewMessagesWithNames = News & { names: MentionNames };
 
-/** What each kind of schedule does when it is due. Only a digest with news, or an image to describe, asks a model. */
+/** Does the work of a schedule that is due. Only a digest with new messages, or an image to describe, calls a model. */
 export class Checks {
   readonly #modelCalls = new PQueue({ concurrency: MODELS_AT_ONCE });
 
@@ -47,26 +47,26 @@ export class Checks {
     if (schedule.kind === "reminder") return { text: `⏰ ${schedule.content}` };
     if (schedule.kind === "digest") return this.#digest(schedule);
     const { condition } = schedule;
-    return condition.type === "app" ? this.#appAlert(schedule, condition) : this.#alert(schedule, condition);
+    return condition.type === "app" ? this.#appAlert(schedule, condition) : this.#messageAlert(schedule, condition);
   }
 
-  /** An app alert tells of a predicate that has become true, not of one that still is. */
+  /** Checks an app alert, which fires when its predicate becomes true and not while it stays true. */
   async #appAlert(
     schedule: Schedule & { content: string },
     { tool, predicate, ...call }: AppCondition,
   ): Promise<CheckResult> {
     const result = await requireApps(this.context).read(tool, call.arguments, this.#deadline());
-    // Not in the app's own words, which an MCP client could read in the list.
+    // The app's own error text is withheld, because an MCP client could read it in the list of schedules.
     if (result.isError) throw new UserError("The app answered with an error. Ask me to call its tool, to see it.");
     const matched = holds(predicate, result);
     return { matched, text: matched && !schedule.lastMatched ? `🔔 ${schedule.content}` : undefined };
   }
 
-  async #alert(
+  async #messageAlert(
     schedule: Schedule & { content: string },
     watch: Watch & { describeImages?: boolean },
   ): Promise<CheckResult> {
-    const { messages, cursor, hasMore, warnings, names } = await this.#read(schedule, watch, MAX_MATCHES);
+    const { messages, cursor, hasMore, warnings, names } = await this.#readMessages(schedule, watch, MAX_MATCHES);
     if (messages.length === 0) return { cursor, matched: false };
     const lines = messages.slice(0, MATCHES_SHOWN).map((message) =>
       `- **${plainText(displayName(message.author))}** ${linkTo(watch.guildId, message.channel_id, message.id)} ${
@@ -85,7 +85,7 @@ export class Checks {
   }
 
   async #digest(schedule: Schedule & { kind: "digest" }): Promise<CheckResult> {
-    const { messages, cursor, hasMore, warnings, names } = await this.#read(schedule, schedule, schedule.limit);
+    const { messages, cursor, hasMore, warnings, names } = await this.#readMessages(schedule, schedule, schedule.limit);
     const [first] = messages;
     if (!first) return { cursor };
     const transcript = new Transcript(names);
@@ -96,7 +96,7 @@ export class Checks {
         maxLength: Math.floor(MAX_TRANSCRIPT_LENGTH / messages.length),
       }),
     };
-    const summary = await this.#ask({ instructions: digestInstructions, data });
+    const summary = await this.#askModel({ instructions: digestInstructions, data });
     const start = linkTo(schedule.guildId, first.channel_id, first.id);
     const text = [
       `📰 **Digest** of ${describeWatch(schedule)}: ${messages.length} new, from ${start}`,
@@ -107,7 +107,7 @@ export class Checks {
     return { cursor, text: text.filter(Boolean).join("\n") };
   }
 
-  async #read(schedule: Schedule, watch: Watch, limit: number): Promise<Read> {
+  async #readMessages(schedule: Schedule, watch: Watch, limit: number): Promise<NewMessagesWithNames> {
     const { discord: { accounts, self }, conversations, host } = this.context;
     const { afterId = idAt(schedule.createdAt), seenIds = [], expiresAt = Infinity, timeZone } = schedule;
     const { guildId } = watch;
@@ -115,13 +115,13 @@ export class Checks {
     return await discord.route({ guildId }, async (bot) => {
       const news = await readNews({ archive, discord, bot }, watch, { afterId, seenIds }, limit);
       const messages = news.messages.filter(({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt);
-      // The notice will be background to the DM's conversation.
+      // The notice will become context for the DM's conversation, so record that the DM has read this server.
       if (messages.length > 0) conversations.exposeDirect(guildId);
       return { ...news, messages, names: await MentionNames.load(bot, guildId, messages, timeZone) };
     });
   }
 
-  /** Never throws for a failure of its own, since the alert goes out whether or not this works. */
+  /** Describes the messages' images. A failure becomes a footnote, since the alert is sent either way. */
   async #describeImages(messages: APIMessage[]): Promise<string | undefined> {
     const { host: { configuration, askHelper }, signal } = this.context;
     const files = messages.flatMap(filesOf).filter(({ isImage }) => isImage);
@@ -132,7 +132,7 @@ export class Checks {
       const pictures = await Promise.all(
         files.slice(0, configuration.images.maxCount).map((file) => loader.load(file, this.#deadline())),
       );
-      const description = await this.#ask({
+      const description = await this.#askModel({
         instructions: imageInstructions,
         data: { images: pictures.length },
         pictures,
@@ -145,11 +145,11 @@ export class Checks {
     }
   }
 
-  #ask(question: OneOffQuestion): Promise<string> {
+  #askModel(question: OneOffQuestion): Promise<string> {
     return this.#modelCalls.add(() => this.context.models.ask(question));
   }
 
   #deadline(): AbortSignal {
-    return this.context.discord.bot.within(CHECK_MS).signal;
+    return this.context.discord.bot.within(CHECK_TIMEOUT_MS).signal;
   }
 }

@@ -7,11 +7,11 @@ import { inOptionNames, OPTIONS, payloadFrom } from "./options.ts";
 import type { Schedule, ScheduleKind } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
-/** A digest may take minutes, which is longer than an MCP client waits. */
+/** How long `run` waits for a result. A digest may take minutes, which is longer than an MCP client waits. */
 const RUN_WAIT_MS = 20_000;
 const OPERATIONS = ["list", "add", "status", "update", "pause", "resume", "run", "remove", "resolve", "stop"] as const;
 /** What may follow the command's name. Anything else, such as "nova alert me when…", is for the model. */
-const TYPED = new RegExp(
+const TYPED_ARGUMENT = new RegExp(
   "^((add|update|resolve)?\\s*(\\S+\\s+(?=[{`]))?[{`][^]*|resolve(\\s+\\S+){0,2}|" +
     "((list|add|status|update|pause|resume|run|remove|stop|delete|cancel)(\\s+\\S+)?|\\W?[\\da-f-]{8,}\\W?)" +
     "(,?\\s+please)?[.!]?)$",
@@ -24,6 +24,7 @@ const DESCRIPTIONS: Record<ScheduleKind, string> = {
   digest: "Add, list or change summaries of what is new",
 };
 
+/** The command that lists and changes the schedules of one kind. */
 export function scheduleCommand(kind: ScheduleKind, schedules: Schedules): Command {
   const suggest = () =>
     schedules.all(kind).map((one) => ({
@@ -37,7 +38,7 @@ export function scheduleCommand(kind: ScheduleKind, schedules: Schedules): Comma
     surfaces: USUAL_SURFACES,
     usage: `nova ${kind} [add <json>|run|pause|resume|remove <id>]`,
     anywhere: true,
-    argument: { name: "operation", looksLike: TYPED, isFreeText: true },
+    argument: { name: "operation", looksLike: TYPED_ARGUMENT, isFreeText: true },
     options: [
       ...OPTIONS[kind],
       { name: "operation", description: "By default, add what is given, or else list", choices: [...OPERATIONS] },
@@ -49,7 +50,7 @@ export function scheduleCommand(kind: ScheduleKind, schedules: Schedules): Comma
       if (!schedules.scheduler.scope) {
         throw new UserError("That needs me to listen to your DMs: `discord-nova listen --dms`.");
       }
-      return operate(kind, call, schedules).catch((error) => {
+      return runOperation(kind, call, schedules).catch((error) => {
         const isByOptions = ["when", "until", "every", "zone"].some((name) => call.fields[name]);
         throw isByOptions && error instanceof UserError ? new UserError(inOptionNames(error.message)) : error;
       });
@@ -57,7 +58,7 @@ export function scheduleCommand(kind: ScheduleKind, schedules: Schedules): Comma
   };
 }
 
-async function operate(kind: ScheduleKind, call: CommandCall, schedules: Schedules): Promise<Reply> {
+async function runOperation(kind: ScheduleKind, call: CommandCall, schedules: Schedules): Promise<Reply> {
   const { operation: asked, id: written, configuration } = readOperation(call, [...OPERATIONS]);
   const [id, verdict] = written?.split(/\s+/) ?? [];
   const takesPayload = !asked || asked === "add" || asked === "update";
@@ -74,7 +75,7 @@ async function operate(kind: ScheduleKind, call: CommandCall, schedules: Schedul
     if (!payload) throw new UserError(`Say what to add: ask me in your own words, or use \`/nova ${kind}\`.`);
     const guildId = call.fields.guild ?? call.guildId;
     const definition = await define(kind, kind === "digest" ? { guildId, ...payload } : payload, call.context);
-    // Whether it has fired would tell an MCP client what is in the owner's apps.
+    // An MCP client's app alert needs approval, since whether it fires would reveal what is in the owner's apps.
     if (call.byTool && definition.kind === "alert" && definition.condition.type === "app") {
       const proposal = await schedules.propose(definition, "");
       return { text: "The owner has been asked to approve that.", data: { approval: proposalView(proposal) } };

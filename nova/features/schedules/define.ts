@@ -12,7 +12,7 @@ import type { Condition, Schedule, ScheduleDefinition, ScheduleKind, Watch } fro
 import { isTimeOfDay, readWhen } from "./when.ts";
 
 export const USUAL_MINUTES = { alert: 15, digest: 60 };
-const APP_MS = 30_000;
+const APP_TIMEOUT_MS = 30_000;
 
 export function requireApps({ services }: FeatureContext): AppReader {
   const apps = services.get(APP_READER);
@@ -22,7 +22,7 @@ export function requireApps({ services }: FeatureContext): AppReader {
 
 type WrittenTiming = Partial<Omit<Timing, "runAt">> & { runAt?: string | number; expiresAt?: string | number };
 
-/** Checks what was written against the clock, Discord and the apps, and settles every name and time in it. */
+/** Validates a new schedule against the clock, Discord and the apps, and resolves every name and time in it. */
 export async function define(
   kind: ScheduleKind,
   written: unknown,
@@ -31,21 +31,21 @@ export async function define(
   const source = `That ${kind} is not right`;
   if (kind === "reminder") {
     const { content, ...timing } = validate(PAYLOADS.reminder, written, source);
-    return { kind, content, ...await settleTiming(timing, context.host.timeZone) };
+    return { kind, content, ...await resolveTiming(timing, context.host.timeZone) };
   }
   if (kind === "digest") {
     const { guildId, query, authorIds, channelIds, limit, ...rest } = validate(PAYLOADS.digest, written, source);
-    const timing = await settleTiming(rest, context.host.timeZone, USUAL_MINUTES.digest);
-    return { kind, ...await settleWatch({ guildId, query, authorIds, channelIds }, context), limit, ...timing };
+    const timing = await resolveTiming(rest, context.host.timeZone, USUAL_MINUTES.digest);
+    return { kind, ...await resolveWatch({ guildId, query, authorIds, channelIds }, context), limit, ...timing };
   }
   const { content, condition: asked, repeat, ...rest } = validate(PAYLOADS.alert, written, source);
-  const timing = await settleTiming(rest, context.host.timeZone, USUAL_MINUTES.alert);
-  if (asked.type === "app") await requireApps(context).assertReadOnly(asked.tool, AbortSignal.timeout(APP_MS));
-  const condition: Condition = asked.type === "app" ? asked : { ...asked, ...await settleWatch(asked, context) };
+  const timing = await resolveTiming(rest, context.host.timeZone, USUAL_MINUTES.alert);
+  if (asked.type === "app") await requireApps(context).assertReadOnly(asked.tool, AbortSignal.timeout(APP_TIMEOUT_MS));
+  const condition: Condition = asked.type === "app" ? asked : { ...asked, ...await resolveWatch(asked, context) };
   return { kind, content, condition, repeat, ...timing };
 }
 
-/** The fields that an update changes. `null` takes an interval or an expiry away. */
+/** Validates an update, and returns the fields that it changes. `null` removes an interval or an expiry. */
 export async function redefine(schedule: Schedule, written: unknown): Promise<Partial<Schedule>> {
   const { kind } = schedule;
   const { id: _, content, repeat, paused, ...asked } = validate(
@@ -67,17 +67,15 @@ export async function redefine(schedule: Schedule, written: unknown): Promise<Pa
   const timeZone = asked.timeZone ?? schedule.timeZone;
   const expiresAt = asked.expiresAt === undefined ? schedule.expiresAt : asked.expiresAt ?? undefined;
   const keepsItsTime = !hasNewRule || kind === "reminder" || (rule.intervalMinutes ?? 0) % DAY_MINUTES === 0;
-  const runAt = asked.runAt === undefined
-    ? keepsItsTime ? upcoming(schedule, timeZone) : undefined
-    : hasNewRule
-    ? asked.runAt
-    : await onItsDay(asked.runAt, schedule, timeZone);
-  const timing = await settleTiming(
+  let runAt = asked.runAt;
+  if (runAt === undefined) runAt = keepsItsTime ? nextRunInZone(schedule, timeZone) : undefined;
+  else if (!hasNewRule) runAt = await keepScheduledDay(runAt, schedule, timeZone);
+  const timing = await resolveTiming(
     { ...rule, runAt, expiresAt },
     timeZone,
     kind === "reminder" ? 0 : USUAL_MINUTES[kind],
   );
-  // Counted from a February, "the 31st" would become the 28th.
+  // Keep the original first time. Counted from a February, "the 31st" would become the 28th.
   if (!hasNewRule && asked.runAt === undefined && timeZone === schedule.timeZone) timing.runAt = schedule.runAt;
   return {
     ...Object.fromEntries(simple),
@@ -88,8 +86,14 @@ export async function redefine(schedule: Schedule, written: unknown): Promise<Pa
   };
 }
 
-/** A new time of day leaves a Monday's reminder on Monday. */
-async function onItsDay(written: string | number, schedule: Schedule, timeZone: string): Promise<string | number> {
+/**
+ * If `written` is only a time of day, puts it on the schedule's next day, so that a Monday's reminder stays on Monday.
+ */
+async function keepScheduledDay(
+  written: string | number,
+  schedule: Schedule,
+  timeZone: string,
+): Promise<string | number> {
   const now = Date.now();
   const next = nextAfter(schedule, now);
   if (!next || !isTimeOfDay(written) || (schedule.intervalMinutes ?? 0) % DAY_MINUTES !== 0) return written;
@@ -98,8 +102,8 @@ async function onItsDay(written: string | number, schedule: Schedule, timeZone: 
   return nextAfter({ ...schedule, runAt, timeZone }, now) ?? written;
 }
 
-/** Its next time on the wall clock, so that a new zone keeps "at 9". */
-function upcoming(schedule: Schedule, timeZone: string): number {
+/** The schedule's next run at the same wall-clock time in `timeZone`, so that a change of zone keeps "at 9". */
+function nextRunInZone(schedule: Schedule, timeZone: string): number {
   const next = nextAfter(schedule, Date.now());
   if (next === undefined) throw new UserError("Its time has passed, so give runAt too.");
   const local = Temporal.Instant.fromEpochMilliseconds(next).toZonedDateTimeISO(schedule.timeZone).toPlainDateTime();
@@ -107,15 +111,15 @@ function upcoming(schedule: Schedule, timeZone: string): number {
   return nextAfter({ ...schedule, runAt: moved, timeZone }, Date.now()) ?? moved;
 }
 
-async function settleTiming(
+async function resolveTiming(
   { runAt, expiresAt, timeZone: named, ...asked }: WrittenTiming,
-  usualZone: string,
-  usualMinutes = 0,
+  defaultZone: string,
+  defaultMinutes = 0,
 ): Promise<Timing & { expiresAt?: number }> {
-  const clock = { now: Date.now(), timeZone: Temporal.Now.zonedDateTimeISO(named ?? usualZone).timeZoneId };
+  const clock = { now: Date.now(), timeZone: Temporal.Now.zonedDateTimeISO(named ?? defaultZone).timeZoneId };
   const given = Object.values(asked).filter(Boolean).length;
   if (given > 1) throw new UserError("Give only one of intervalMinutes, weekdays and intervalMonths.");
-  const rule = given === 0 && usualMinutes ? { intervalMinutes: usualMinutes } : asked;
+  const rule = given === 0 && defaultMinutes ? { intervalMinutes: defaultMinutes } : asked;
   if (runAt === undefined && !rule.intervalMinutes) throw new UserError("That needs runAt too, for the time of day.");
   const first = runAt === undefined
     ? clock.now + (rule.intervalMinutes ?? 0) * 60_000
@@ -131,7 +135,7 @@ async function settleTiming(
   return { runAt: first, ...rule, timeZone: clock.timeZone, expiresAt: end };
 }
 
-async function settleWatch(
+async function resolveWatch(
   { guildId: named, query, authorIds, channelIds }: WrittenWatch,
   context: FeatureContext,
 ): Promise<Watch> {

@@ -17,7 +17,7 @@ import { describe } from "./wording.ts";
 
 /** How often old schedules are deleted, and those that ran under a wrong clock are put right. */
 const TIDY_EVERY_MS = 60_000;
-const PURPOSES: Record<ScheduleKind, string> = {
+const TOOL_DESCRIPTIONS: Record<ScheduleKind, string> = {
   reminder:
     "Propose a reminder in this DM. runAt is its first time, local, such as 2027-03-04T09:00. To repeat at that " +
     "time of day give weekdays, intervalMonths, or whole days in intervalMinutes.",
@@ -28,6 +28,7 @@ const PURPOSES: Record<ScheduleKind, string> = {
 
 const isOffered = ({ guildId }: ConversationInfo): boolean => !guildId;
 
+/** Adds reminders, alerts and digests: a command for each, and the tools with which the model proposes them. */
 export function open(context: FeatureContext<SchedulesSettings>): Feature {
   const schedules = new Schedules(context);
   const { scheduler } = schedules;
@@ -39,9 +40,9 @@ export function open(context: FeatureContext<SchedulesSettings>): Feature {
   return {
     commands: KINDS.map((kind) => scheduleCommand(kind, schedules)),
     tools: [
-      ...KINDS.map((kind) => prepare(kind, schedules, context)),
-      list(schedules),
-      prepareRemoval(schedules, context),
+      ...KINDS.map((kind) => proposeTool(kind, schedules, context)),
+      listTool(schedules),
+      proposeRemovalTool(schedules, context),
     ],
     dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(schedules)),
     approvalHandlers: {
@@ -51,10 +52,10 @@ export function open(context: FeatureContext<SchedulesSettings>): Feature {
   };
 }
 
-function prepare(kind: ScheduleKind, schedules: Schedules, context: FeatureContext): ModelTool {
+function proposeTool(kind: ScheduleKind, schedules: Schedules, context: FeatureContext): ModelTool {
   return defineModelTool<z.ZodObject>({
     name: `nova_prepare_${kind}`,
-    description: PURPOSES[kind],
+    description: TOOL_DESCRIPTIONS[kind],
     input: PAYLOADS[kind],
     effect: "adds",
     maxCallsPerTurn: 5,
@@ -64,7 +65,7 @@ function prepare(kind: ScheduleKind, schedules: Schedules, context: FeatureConte
   });
 }
 
-function list(schedules: Schedules): ModelTool {
+function listTool(schedules: Schedules): ModelTool {
   return defineModelTool({
     name: "nova_list_schedules",
     description: "List the owner's reminders, alerts and digests.",
@@ -76,7 +77,7 @@ function list(schedules: Schedules): ModelTool {
   });
 }
 
-function prepareRemoval(schedules: Schedules, { approvals }: FeatureContext): ModelTool {
+function proposeRemovalTool(schedules: Schedules, { approvals }: FeatureContext): ModelTool {
   return defineModelTool({
     name: "nova_prepare_removal",
     description: "Propose removing a reminder, alert or digest.",

@@ -10,11 +10,11 @@ import type { Cursor, Watch } from "./schedule.ts";
 /** Discord's search finds a message some time after it was posted, and not in order. */
 const INDEX_LAG_MS = 3_600_000;
 const MAX_SEEN = 250;
-/** For a query that Discord's hits have to be sifted for. */
+/** The most searches in one run. A query whose hits are filtered locally may need several to fill the limit. */
 const MAX_SEARCHES = 4;
 
 export interface News {
-  /** Oldest first. */
+  /** The new messages, oldest first. */
   messages: APIMessage[];
   /** Where the cursor goes once these have been reported. */
   cursor: Cursor;
@@ -26,20 +26,23 @@ interface Found {
   messages: APIMessage[];
   warnings: string[];
   isIndexing?: boolean;
-  /** How far it has looked, if not to the end. */
+  /** The last message ID searched, if the search stopped before the end. */
   frontier?: string;
 }
 
-/** What has matched since the cursor, which trails an hour behind so that a message indexed late is still found. */
+/**
+ * The messages that match a watch since its cursor. The cursor trails an hour behind, so that a message indexed late is
+ * still found.
+ */
 export async function readNews(
-  searcher: SearchContext,
+  context: SearchContext,
   watch: Watch,
   { afterId, seenIds }: Cursor,
   limit: number,
 ): Promise<News> {
   const settledId = idAt(discordNow() - INDEX_LAG_MS);
   const { messages: found, warnings, isIndexing, frontier } = await find(
-    searcher,
+    context,
     watch,
     afterId,
     seenIds.length + limit + 1,
@@ -50,25 +53,25 @@ export async function readNews(
 
   const coveredId = unseen[limit] ? messages.at(-1)?.id : frontier ?? reported.at(-1);
   const [safeId = afterId] = [settledId, coveredId ?? afterId].sort(compareIds);
-  const newAfterId =
-    [afterId, isIndexing ? afterId : safeId, reported.at(-MAX_SEEN - 1) ?? afterId].sort(compareIds).at(-1) ??
-      afterId;
+  // The cursor waits while Discord is indexing, but always advances enough to keep `seenIds` within its limit.
+  const overflowId = reported.at(-MAX_SEEN - 1) ?? afterId;
+  const newAfterId = [afterId, isIndexing ? afterId : safeId, overflowId].sort(compareIds).at(-1) ?? afterId;
   const cursor = { afterId: newAfterId, seenIds: reported.filter((id) => compareIds(id, newAfterId) > 0) };
   return { messages, cursor, hasMore: unseen.length > limit, warnings: warnings.map(withoutToolHints) };
 }
 
-async function find(searcher: SearchContext, watch: Watch, afterId: string, limit: number): Promise<Found> {
-  const { bot, archive } = searcher;
+async function find(context: SearchContext, watch: Watch, afterId: string, limit: number): Promise<Found> {
+  const { bot, archive } = context;
   const { query, authorIds, channelIds, guildId } = watch;
-  const channels = await Promise.all(channelIds.map((id) => bot.cached.channel(id).catch(lasting)));
+  const channels = await Promise.all(channelIds.map((id) => bot.cached.channel(id).catch(permanentOrThrow)));
   const isPlain = channels.every((one) => one instanceof DiscordError || holdsMessages(one));
   if (query || authorIds.length > 0 || !isPlain || channelIds.every((id) => archive.isOnFor(guildId, id))) {
-    return searchOnward(searcher, watch, afterId, limit);
+    return searchOnward(context, watch, afterId, limit);
   }
-  // History is exact, and a quarter of the requests.
+  // Reading history is exact, and takes a quarter of the requests that searching does.
   const pages = await Promise.all(
     channels.map((one) =>
-      one instanceof DiscordError ? one : readHistory(bot, one, { after: afterId }, limit).catch(lasting)
+      one instanceof DiscordError ? one : readHistory(bot, one, { after: afterId }, limit).catch(permanentOrThrow)
     ),
   );
   const failures = pages.filter((page) => page instanceof DiscordError);
@@ -79,11 +82,11 @@ async function find(searcher: SearchContext, watch: Watch, afterId: string, limi
   };
 }
 
-async function searchOnward(searcher: SearchContext, watch: Watch, afterId: string, limit: number): Promise<Found> {
+async function searchOnward(context: SearchContext, watch: Watch, afterId: string, limit: number): Promise<Found> {
   const asked = { ...watch, limit, offset: 0, sortOrder: "asc", includeNsfw: watch.channelIds.length > 0 } as const;
   const all: Found = { messages: [], warnings: [], frontier: afterId };
   for (let round = 0; all.frontier && all.messages.length < limit && round < MAX_SEARCHES; round++) {
-    const { hits, warnings, stillIndexing, gap, frontier } = await search(searcher, {
+    const { hits, warnings, stillIndexing, gap, frontier } = await search(context, {
       ...asked,
       afterId: all.frontier,
     });
@@ -95,8 +98,11 @@ async function searchOnward(searcher: SearchContext, watch: Watch, afterId: stri
   return all;
 }
 
-/** One channel that has gone does not stop the others. One that is only out of reach does, lest the cursor pass it. */
-function lasting(error: unknown): DiscordError {
+/**
+ * Returns a permanent error, so that a deleted channel does not stop the others. Throws a temporary one, so that the
+ * cursor does not pass unread messages.
+ */
+function permanentOrThrow(error: unknown): DiscordError {
   if (isRetryable(error)) throw error;
   return asDiscordError(error);
 }

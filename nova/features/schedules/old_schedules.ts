@@ -13,10 +13,10 @@ import { PAYLOADS } from "./payloads.ts";
 import { type Schedule, type ScheduleDefinition, watchOf } from "./schedule.ts";
 
 const NOT_A_TIME = "must be a time, in Unix milliseconds";
-/** From 2001 to 2286, which leaves out seconds and microseconds. */
+/** A time from 2001 to 2286 in milliseconds. The range rejects times in seconds or microseconds. */
 const milliseconds = z.int().min(1e12, NOT_A_TIME).max(1e13, NOT_A_TIME);
 const time = z.union([milliseconds, z.iso.datetime({ offset: true }).transform(Date.parse)], NOT_A_TIME).optional();
-const progress = z.object({
+const stateSchema = z.object({
   id: z.string().min(4).max(64),
   kind: z.enum(["reminder", "alert", "digest"]),
   createdAt: time,
@@ -80,16 +80,16 @@ function readOldFile(path: string, ownerId: string): unknown[] {
   throw new UserError(`${path} belongs to another owner, ${ownerUserId}. If that is you, set ownerId in nova.json.`);
 }
 
-/** One of discord-mcp 2.11's stored schedules, as ours. It keeps its ID, its next time and its cursor. */
-function readOldSchedule(stored: unknown, isDigest: boolean, usualZone: string, where: string): Schedule {
+/** Converts a schedule that discord-mcp 2.11 stored, keeping its ID, its next time and its cursor. */
+function readOldSchedule(stored: unknown, isDigest: boolean, defaultZone: string, where: string): Schedule {
   const given = Object.entries(Object(stored)).filter(([, value]) => value !== null);
   const entry: Record<string, unknown> = { ...Object.fromEntries(given), ...isDigest && { kind: "digest" } };
-  const { halted, pendingDelivery, kind, ...old } = validate(progress, entry, where);
+  const { halted, pendingDelivery, kind, ...old } = validate(stateSchema, entry, where);
   const now = Date.now();
   const runAt = old.nextRunAt ?? old.runAt ?? (kind === "reminder" && !old.completedAt ? undefined : now);
   if (runAt === undefined) throw new UserError(`${where}: nextRunAt is required.`);
 
-  const { intervalMinutes, timeZone = usualZone } = validate(
+  const { intervalMinutes, timeZone = defaultZone } = validate(
     z.object(PAYLOADS[kind].shape).pick({ intervalMinutes: true, timeZone: true }),
     entry,
     where,
@@ -99,7 +99,7 @@ function readOldSchedule(stored: unknown, isDigest: boolean, usualZone: string, 
     timeZone,
     intervalMinutes: intervalMinutes ?? (kind === "reminder" ? undefined : USUAL_MINUTES[kind]),
   };
-  const definition = { ...readPurpose(kind, entry, where), ...timing } as ScheduleDefinition;
+  const definition = { ...readKindFields(kind, entry, where), ...timing } as ScheduleDefinition;
   return {
     ...old,
     ...definition,
@@ -113,7 +113,7 @@ function readOldSchedule(stored: unknown, isDigest: boolean, usualZone: string, 
   };
 }
 
-function readPurpose(kind: Schedule["kind"], entry: Record<string, unknown>, where: string): object {
+function readKindFields(kind: Schedule["kind"], entry: Record<string, unknown>, where: string): object {
   if (kind === "digest") {
     return {
       kind,

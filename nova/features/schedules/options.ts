@@ -46,7 +46,7 @@ export const OPTIONS: Record<ScheduleKind, CommandOption[]> = {
   ],
 };
 
-/** The JSON that those options stand for. Undefined if none was given. */
+/** Converts a slash command's options to the JSON payload that they stand for. Undefined if none was given. */
 export function payloadFrom(
   kind: ScheduleKind,
   fields: Record<string, unknown>,
@@ -54,7 +54,7 @@ export function payloadFrom(
   guildId?: string,
 ): object | undefined {
   const given = OPTIONS[kind].flatMap(({ name }) => fields[name] ? [[name, `${fields[name]}`] as const] : []);
-  // The MCP tool's guildId alone asks for nothing.
+  // A server alone, which the MCP tool may always pass, is not a request to add or change anything.
   if (given.every(([name]) => name === "guild")) return undefined;
   const { content, when, every, until, zone, repeat, images, ...where }: Partial<Record<string, string>> = Object
     .fromEntries(given);
@@ -81,7 +81,7 @@ export function payloadFrom(
   return Object.fromEntries(Object.entries({ ...common, ...isNew && more }).filter(([, value]) => value !== undefined));
 }
 
-/** An error about that JSON, for someone who gave options. */
+/** Rewrites an error about the JSON payload to use the names of the slash command's options. */
 export function inOptionNames(message: string): string {
   const names = { runAt: "when", expiresAt: "until", timeZone: "zone", intervalMinutes: "every, in minutes," };
   return Object.entries(names).reduce((text, [field, option]) => text.replaceAll(field, option), message);

@@ -39,13 +39,14 @@ const condition = z.discriminatedUnion("type", [
   }),
 ], { error: ({ input }) => input === undefined ? "is required" : 'must be "discord" or "app"' });
 
-/** What commands and the model write. Names are not yet IDs, nor words times. */
+/** The schemas of a new schedule as a command or the model writes it, before names and times are resolved. */
 export const PAYLOADS = {
   reminder: z.strictObject({ content, ...timing(5), runAt: time }),
   alert: z.strictObject({ content, condition, repeat: arg.defaultFalse, ...timing(5) }),
   digest: z.strictObject({ ...watch, limit: arg.integer(1, 250, 250), ...timing(15) }),
 };
 
+/** The schema of an update to a schedule. */
 export function changesSchema(leastMinutes: number) {
   return z.strictObject({
     id: z.string().max(240).optional(),

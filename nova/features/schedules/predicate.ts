@@ -3,7 +3,10 @@ import type { AppResult } from "../../../agents/mod.ts";
 import { appData } from "../../api/services/app_reader.ts";
 import type { AppCondition } from "./schedule.ts";
 
-/** The path starts in the result's data or, if it leads nowhere there, in the whole MCP result. */
+/**
+ * Whether an app's result satisfies an alert's predicate. The path starts in the result's data or, if it leads nowhere
+ * there, in the whole MCP result.
+ */
 export function holds({ path, operator, value }: AppCondition["predicate"], result: AppResult): boolean {
   const follow = (root: unknown): unknown =>
     path.reduce<unknown>(

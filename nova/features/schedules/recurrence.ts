@@ -3,9 +3,9 @@ import { zoned } from "../../../gateway/time/time.ts";
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
 export const DAY_MINUTES = 1440;
 
-/** With none of the last three, it happens once. */
+/** When a schedule runs. With no interval and no weekdays, it runs once. */
 export interface Timing {
-  /** The first time. Every other is counted from it, so that nothing drifts. */
+  /** The first run. Every later run is counted from this one, so that nothing drifts. */
   runAt: number;
   timeZone: string;
   intervalMinutes?: number;
@@ -13,7 +13,9 @@ export interface Timing {
   weekdays?: typeof WEEKDAYS[number][];
 }
 
-/** The first time after a moment. Whole days and months keep the time on the owner's wall clock. */
+/**
+ * The first run later than `after`, if any. Intervals of whole days or months keep the time on the owner's wall clock.
+ */
 export function nextAfter(timing: Timing, after: number): number | undefined {
   const { runAt, timeZone, intervalMinutes = 0, intervalMonths: months = 0, weekdays } = timing;
   if (runAt > after && !weekdays) return runAt;

@@ -1,6 +1,6 @@
 import type { Timing } from "./recurrence.ts";
 
-/** Which of a server's messages count. At least one filter is set. */
+/** Which of a server's messages an alert or a digest matches. At least one filter is set. */
 export interface Watch {
   guildId: string;
   query: string;
@@ -17,7 +17,7 @@ export interface AppCondition {
 
 export type Condition = (Watch & { type: "discord"; describeImages?: boolean }) | AppCondition;
 
-/** What the owner asks for, or approves. */
+/** A schedule as the owner asks for it or approves it, without its running state. */
 export type ScheduleDefinition =
   & Timing
   & { expiresAt?: number }
@@ -30,13 +30,13 @@ export type ScheduleDefinition =
 export type ScheduleKind = ScheduleDefinition["kind"];
 export const KINDS: ScheduleKind[] = ["reminder", "alert", "digest"];
 
-/** How far a watch has been reported: everything up to `afterId`, and these beyond it. */
+/** How far a watch has been reported: every message up to `afterId`, and `seenIds` beyond it. */
 export interface Cursor {
   afterId: string;
   seenIds: string[];
 }
 
-/** Times are Unix milliseconds. The names are discord-mcp 2.11's. */
+/** A schedule's running state. Times are Unix milliseconds, and the field names are discord-mcp 2.11's. */
 export interface ScheduleState extends Partial<Cursor> {
   id: string;
   createdAt: number;
@@ -45,12 +45,15 @@ export interface ScheduleState extends Partial<Cursor> {
   completedAt: number | null;
   lastError: string | null;
   paused: boolean;
-  /** How many notices it has had. */
+  /** How many notices the schedule has sent. */
   sequence: number;
   lastMatched?: boolean;
-  /** In a row, and whether the owner has been told of them. */
+  /** How many runs in a row have failed, and whether the owner has been told. */
   failures?: { count: number; isTold: boolean };
-  /** A notice that is not confirmed yet, and where the cursor goes then. One from 2.11 has no letter. */
+  /**
+   * A notice that is not confirmed yet, and the cursor to save once it is. `letterId` is the notification's ID, which a
+   * schedule imported from 2.11 lacks.
+   */
   pendingDelivery: { letterId?: string; cursor?: Cursor } | null;
 }
 

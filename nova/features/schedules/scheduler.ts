@@ -12,21 +12,33 @@ import { type Schedule, watchOf } from "./schedule.ts";
 import { describe } from "./wording.ts";
 
 const FIRST_RETRY_MS = 60_000;
-/** A shorter outage of Discord's is not worth a message. */
-const QUIET_FAILURES = 5;
-/** For how long a watch's last look is tried again, since no later run will make up for it. */
-const LAST_LOOK_MS = 24 * 3_600_000;
-/** After a smaller step back of the clock, a schedule does better to wait than to repeat its last run. */
+/**
+ * A temporary failure is reported only after this many in a row, since a short outage of Discord is not worth a
+ * message.
+ */
+const FAILURES_BEFORE_NOTICE = 5;
+/** How long a watch's final check is retried after it expires, since no later run will make up for it. */
+const FINAL_CHECK_RETRY_MS = 24 * 3_600_000;
+/**
+ * A last run this far in the future means that the clock was wrong. After a smaller step back, waiting is better than
+ * repeating the run.
+ */
 const CLOCK_JUMP_MS = 3_600_000;
 const COMPLETED_KEPT_MS = 7 * 24 * 3_600_000;
 
-/** Runs each schedule when it is due, and sleeps in between. A notice and the step past it are one transaction. */
+/**
+ * Runs each schedule when it is due. Queuing a notice and advancing its schedule are one transaction, so no run is lost
+ * or repeated.
+ */
 export class Scheduler {
   readonly records: Records<Schedule>;
   readonly #checks: Checks;
   readonly #running = new Set<string>();
-  /** The notifications on their first try. The scheduler looks again at each delivery, and must not ask after all the others each time. */
-  readonly #underWay = new Set<string>();
+  /**
+   * The notifications on their first delivery attempt. `runDue` runs after each delivery, and skips these to save a
+   * query for each.
+   */
+  readonly #delivering = new Set<string>();
   #timer?: Timer;
 
   constructor(private readonly context: FeatureContext) {
@@ -34,7 +46,7 @@ export class Scheduler {
     this.#checks = new Checks(context);
   }
 
-  /** Nothing runs unless the owner's DM is listened to, where a doubt can be resolved. */
+  /** The scope of the owner's DM. Nothing runs without it, since that is where an uncertain delivery is resolved. */
   get scope(): Scope | undefined {
     return this.context.scopes.all.find(({ place }) => place === "dms");
   }
@@ -45,7 +57,7 @@ export class Scheduler {
     if (!this.scope || this.context.signal.aborted) return;
     const now = Date.now();
     let nextAt = Infinity;
-    const schedules = this.records.all().map((one) => this.#undoClockJump(this.#confirm(one)));
+    const schedules = this.records.all().map((one) => this.#undoClockJump(this.#confirmDelivery(one)));
     // After a sleep, notices go out in the order in which they were due.
     for (const schedule of schedules.sort((a, b) => (a.nextRunAt ?? 0) - (b.nextRunAt ?? 0))) {
       const { id, paused, pendingDelivery, nextRunAt, completedAt } = schedule;
@@ -59,7 +71,7 @@ export class Scheduler {
     if (nextAt < Infinity) this.#timer = this.context.clock.at(nextAt, () => this.runDue());
   }
 
-  /** Runs a schedule out of turn, which leaves its times as they are. Gives whether it had something to say. */
+  /** Runs a schedule now, without changing its times. Returns whether it produced a notice. */
   runNow(schedule: Schedule): Promise<boolean> {
     if (this.#running.has(schedule.id)) throw new UserError("It is running already.");
     if (schedule.pendingDelivery) throw new UserError("Its last notice is not confirmed yet, so it is halted.");
@@ -72,12 +84,14 @@ export class Scheduler {
     const outcome = await Promise.try(() => this.#checks.run(schedule))
       .then((finding) => ({ finding }), (error: unknown) => ({ error }));
     this.#running.delete(schedule.id);
-    // It may have been changed or removed meanwhile.
+    // The schedule may have been changed or removed during the check.
     const current = this.records.get(schedule.id);
     if (!current || this.context.signal.aborted) return false;
     if ("error" in outcome && dueAt === undefined) throw outcome.error;
     this.context.store.transaction(() =>
-      "error" in outcome ? this.#fail(current, outcome.error) : this.#advance(current, outcome.finding, dueAt)
+      "error" in outcome
+        ? this.#recordFailure(current, outcome.error)
+        : this.#recordSuccess(current, outcome.finding, dueAt)
     );
     this.#deliver(this.records.get(schedule.id)?.pendingDelivery?.letterId);
     this.runDue();
@@ -86,17 +100,17 @@ export class Scheduler {
 
   #deliver(letterId: string | undefined): void {
     if (!letterId) return;
-    this.#underWay.add(letterId);
+    this.#delivering.add(letterId);
     this.context.messenger.notifications.deliver(letterId).then(() => {
-      this.#underWay.delete(letterId);
+      this.#delivering.delete(letterId);
       this.runDue();
     }).catch(() => this.context.log.error("a schedule was not saved", { letterId }));
   }
 
-  #advance(schedule: Schedule, { text, cursor, matched }: CheckResult, dueAt?: number): void {
+  #recordSuccess(schedule: Schedule, { text, cursor, matched }: CheckResult, dueAt?: number): void {
     const now = Date.now();
-    const isSpent = text !== undefined && schedule.kind === "alert" && !schedule.repeat;
-    const nextRunAt = isSpent ? null : dueAt === undefined ? schedule.nextRunAt : nextRun(schedule, now);
+    const hasEnded = text !== undefined && schedule.kind === "alert" && !schedule.repeat;
+    const nextRunAt = hasEnded ? null : dueAt === undefined ? schedule.nextRunAt : nextRun(schedule, now);
     const letterId = `${schedule.id} ${schedule.sequence + 1}`;
     const ran = { ...schedule, nextRunAt, lastRunAt: now, lastError: null, lastMatched: matched, failures: undefined };
     this.records.save({
@@ -105,7 +119,7 @@ export class Scheduler {
       ...text === undefined ? cursor : { sequence: schedule.sequence + 1, pendingDelivery: { letterId, cursor } },
     });
     if (text === undefined) return;
-    const footer = `-# ${schedule.kind} \`${shortId(schedule)}\`${isSpent ? ", which has now ended" : ""}`;
+    const footer = `-# ${schedule.kind} \`${shortId(schedule)}\`${hasEnded ? ", which has now ended" : ""}`;
     this.context.messenger.notifications.add(letterId, {
       text: `${text}\n${footer}`,
       dueAt: schedule.kind === "reminder" ? dueAt : undefined,
@@ -113,7 +127,7 @@ export class Scheduler {
     });
   }
 
-  #fail(schedule: Schedule, error: unknown): void {
+  #recordFailure(schedule: Schedule, error: unknown): void {
     const { messenger, log } = this.context;
     const now = Date.now();
     const { count: before = 0, isTold = false } = schedule.failures ?? {};
@@ -121,14 +135,21 @@ export class Scheduler {
     const lastError = error instanceof UserError
       ? withoutToolHints(error.message)
       : "Something went wrong inside Nova.";
-    const tells = !isTold && (!isRetryable(error) || count >= QUIET_FAILURES);
-    const lastTryAt = (schedule.expiresAt ?? 0) + LAST_LOOK_MS;
-    const usual = nextRun(schedule, now) ?? (now < lastTryAt ? lastTryAt : null);
-    const nextRunAt = usual && Math.min(usual, now + FIRST_RETRY_MS * 2 ** before);
-    const failures = { count, isTold: isTold || tells };
-    this.records.save({ ...schedule, nextRunAt, completedAt: usual ? null : now, lastRunAt: now, lastError, failures });
+    const shouldTell = !isTold && (!isRetryable(error) || count >= FAILURES_BEFORE_NOTICE);
+    const lastTryAt = (schedule.expiresAt ?? 0) + FINAL_CHECK_RETRY_MS;
+    const regularRunAt = nextRun(schedule, now) ?? (now < lastTryAt ? lastTryAt : null);
+    const nextRunAt = regularRunAt && Math.min(regularRunAt, now + FIRST_RETRY_MS * 2 ** before);
+    const failures = { count, isTold: isTold || shouldTell };
+    this.records.save({
+      ...schedule,
+      nextRunAt,
+      completedAt: regularRunAt ? null : now,
+      lastRunAt: now,
+      lastError,
+      failures,
+    });
     log.warn("schedule failed", { id: schedule.id, kind: error instanceof Error ? error.name : "" });
-    if (!tells) return;
+    if (!shouldTell) return;
     messenger.notifications.add(crypto.randomUUID(), {
       text: `⚠️ Your ${describe(schedule)} is failing. ${lastError}\n` +
         `I will keep trying without saying so again. \`nova ${schedule.kind} remove ${shortId(schedule)}\` ends it.`,
@@ -137,7 +158,8 @@ export class Scheduler {
 
   /** Corrects a schedule that ran while the clock was far ahead, and would otherwise be silent until that time had really come. */
   #undoClockJump(schedule: Schedule): Schedule {
-    // If it is the clock that is behind just now, the last run was on time and must not be repeated.
+    // Use Discord's time if it is later: with a local clock that is behind, the last run was on time and must not be
+    // repeated.
     const now = Math.max(Date.now(), discordNow());
     const { lastRunAt, nextRunAt } = schedule;
     if (!lastRunAt || nextRunAt === null || lastRunAt - now < CLOCK_JUMP_MS) return schedule;
@@ -145,19 +167,22 @@ export class Scheduler {
   }
 
   /** Moves a schedule's cursor on, but only when its notice is known to have arrived. */
-  #confirm(schedule: Schedule): Schedule {
+  #confirmDelivery(schedule: Schedule): Schedule {
     const { letterId, cursor } = schedule.pendingDelivery ?? {};
-    if (!letterId || this.#underWay.has(letterId) || this.context.messenger.notifications.isOwed(letterId)) {
+    if (!letterId || this.#delivering.has(letterId) || this.context.messenger.notifications.isOwed(letterId)) {
       return schedule;
     }
-    // A reset may have come between the reading and the notice, which is background to the DM's conversation.
+    // The notice is context for the DM's conversation, which may have been reset since the messages were read. So
+    // record the read again.
     const watch = watchOf(schedule);
     if (watch) this.context.conversations.exposeDirect(watch.guildId);
     return this.records.save({ ...schedule, ...cursor, pendingDelivery: null });
   }
 }
 
-/** When a schedule runs next. All missed times make one run. A watch has a last look as it expires. */
+/**
+ * When a schedule runs next, or null if never. All missed times make one run. A watch gets a final check as it expires.
+ */
 export function nextRun(schedule: Schedule, after: number): number | null {
   const { kind, expiresAt = Infinity } = schedule;
   const next = nextAfter(schedule, after) ?? null;

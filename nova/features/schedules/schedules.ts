@@ -12,7 +12,7 @@ import { describe, stamp } from "./wording.ts";
 const MAX_DIGESTS = 20;
 const MAX_OTHERS = 50;
 
-/** A definition with times that a person can check. */
+/** A definition as a proposal shows it, with times as text that a person can check. */
 export type ShownDefinition = Omit<ScheduleDefinition, "runAt" | "expiresAt"> & { runAt: string; expiresAt?: string };
 
 /** The owner's reminders, alerts and digests, as commands and the model's tools change and see them. */
@@ -75,7 +75,7 @@ export class Schedules {
     const schedule = this.#get(id);
     const changed = { ...schedule, ...changes } as Schedule;
     if (schedule.completedAt && !changed.completedAt) this.#assertRoom(schedule.kind);
-    // What came due during a pause is not owed, unless it was the only time.
+    // Runs that came due during a pause are skipped, unless the schedule has no later run.
     const isResumed = schedule.paused && !changed.paused && !changed.completedAt;
     const nextRunAt = isResumed || "nextRunAt" in changes ? nextRun(changed, Date.now()) : null;
     const hasExpired = isResumed && changed.kind === "reminder" && (changed.expiresAt ?? Infinity) < Date.now();
@@ -93,7 +93,7 @@ export class Schedules {
     return schedule;
   }
 
-  /** Records what the owner found of a schedule's last notice, which was in doubt. */
+  /** Records the owner's word on whether a schedule's uncertain last notice arrived. */
   resolve(id: string, delivered: boolean): Schedule {
     const schedule = this.#get(id);
     if (!this.#isHalted(schedule)) throw new UserError("No delivery of that one is uncertain.");
@@ -122,20 +122,23 @@ export class Schedules {
     };
   }
 
+  /** A schedule as one line for the owner, with its ID and its state. */
   lineOf(schedule: Schedule): string {
-    const { kind, paused, nextRunAt } = schedule;
-    const id = shortId(schedule);
-    const standing = this.#isHalted(schedule)
-      ? `**Halted** until you say whether its last notice came: \`nova ${kind} resolve ${id} delivered\`, or \`lost\`.`
-      : nextRunAt === null
-      ? "Ended."
-      : paused
-      ? "Paused."
-      : `Next ${stamp(nextRunAt)}.`;
     const error = this.#errorOf(schedule);
-    return `\`${id}\` ${describe(schedule)}. ${standing}${error ? ` ⚠️ ${error}` : ""}`;
+    return `\`${shortId(schedule)}\` ${describe(schedule)}. ${this.#stateOf(schedule)}${error ? ` ⚠️ ${error}` : ""}`;
   }
 
+  #stateOf(schedule: Schedule): string {
+    const { kind, paused, nextRunAt } = schedule;
+    const id = shortId(schedule);
+    if (this.#isHalted(schedule)) {
+      return `**Halted** until you say whether its last notice came: \`nova ${kind} resolve ${id} delivered\`, or \`lost\`.`;
+    }
+    if (nextRunAt === null) return "Ended.";
+    return paused ? "Paused." : `Next ${stamp(nextRunAt)}.`;
+  }
+
+  /** Whether a schedule waits for the owner to say if its last notice arrived. */
   #isHalted({ pendingDelivery: pending }: Schedule): boolean {
     return pending !== null && (!pending.letterId || this.context.messenger.uncertain(pending.letterId).length > 0);
   }

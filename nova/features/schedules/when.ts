@@ -14,7 +14,8 @@ const ADVERBS: Record<string, string> = {
   yearly: "year",
 };
 
-const SLIPS: [RegExp, string][] = [
+/** Rewrites of common ways to write a time into forms that the parsers accept. */
+const REWRITES: [RegExp, string][] = [
   [/\s+/g, " "],
   [/\b([ap])\.m\.?/i, "$1m"],
   [/[.!]$/, ""],
@@ -24,12 +25,17 @@ const SLIPS: [RegExp, string][] = [
   [/(?<=^|(?:day|tomorrow|tonight) )\d\d?$/i, "at $&"],
 ];
 
-/** `endOfDay` is for an end, where "friday" takes Friday in. Otherwise a day with no time means 9:00. */
-type Reading = ClockReading & { endOfDay?: boolean };
+/**
+ * The current time and zone. A day with no time means 9:00, or with `endOfDay` 23:59, so that "until friday" includes
+ * Friday.
+ */
+type TimeContext = ClockReading & { endOfDay?: boolean };
 
-/** A time to come, in Unix milliseconds, in ISO form or in English. */
-export async function readWhen(written: string | number, name: string, clock: Reading): Promise<number> {
-  const at = typeof written === "number" ? written : await readText(tidy(written), name, clock);
+/**
+ * Parses a future time, given as Unix milliseconds, in ISO form or in English. `name` is the field that an error names.
+ */
+export async function readWhen(written: string | number, name: string, clock: TimeContext): Promise<number> {
+  const at = typeof written === "number" ? written : await readText(normalize(written), name, clock);
   if (at > zoned(clock.now, clock.timeZone).add({ years: MAX_YEARS_AHEAD }).epochMilliseconds) {
     throw new UserError(`${name} is more than ${MAX_YEARS_AHEAD} years away.`);
   }
@@ -39,20 +45,20 @@ export async function readWhen(written: string | number, name: string, clock: Re
   throw new UserError(`${name} is in the past: it is now ${now.replace("T", " ")} in ${clock.timeZone}.${hint}`);
 }
 
-/** Whether it gives a time of day and leaves the day open. */
+/** Whether `written` gives a time of day but no day. */
 export function isTimeOfDay(written: string | number): boolean {
-  return /^((at )?\d\d?(:\d\d)? ?([ap]m)?|noon)$/i.test(tidy(`${written}`));
+  return /^((at )?\d\d?(:\d\d)? ?([ap]m)?|noon)$/i.test(normalize(`${written}`));
 }
 
-function tidy(written: string): string {
-  return SLIPS.reduce((text, [slip, meant]) => text.replace(slip, meant), written.trim());
+function normalize(written: string): string {
+  return REWRITES.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), written.trim());
 }
 
-function usualTime({ endOfDay }: Reading): string {
+function defaultTime({ endOfDay }: TimeContext): string {
   return endOfDay ? "23:59" : "09:00";
 }
 
-async function readText(text: string, name: string, clock: Reading): Promise<number> {
+async function readText(text: string, name: string, clock: TimeContext): Promise<number> {
   if (/^\d{13}$/.test(text)) return Number(text);
   if (/\b\d\d?\/\d\d?\b|\b\d\d?[.-]\d\d?[.-]\d\d/.test(text) && !/^\d{4}-/.test(text)) {
     throw new UserError(`${name} could be day first or month first. Write the month's name, or 2027-03-04.`);
@@ -60,7 +66,7 @@ async function readText(text: string, name: string, clock: Reading): Promise<num
   const hour = /\bat ([1-7])(?! ?([ap]m|[:.]?\d))\b/i.exec(text)?.[1];
   if (hour && !PART_OF_DAY.test(text)) throw new UserError(`${name} could be ${hour}am or ${hour}pm. Write which.`);
   const [, date, time] = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d[\d:.Z+-]*)?$/i.exec(text) ?? [];
-  const at = date ? readTime(date + (time ?? `T${usualTime(clock)}`), clock) : await readEnglish(text, clock);
+  const at = date ? readTime(date + (time ?? `T${defaultTime(clock)}`), clock) : await readEnglish(text, clock);
   if (at !== undefined) return at;
   throw new UserError(
     `${name} is not a date and time that exists. Write it like "in 20 minutes", "tomorrow 9:00", "friday 5pm" or ` +
@@ -68,7 +74,7 @@ async function readText(text: string, name: string, clock: Reading): Promise<num
   );
 }
 
-async function readEnglish(written: string, clock: Reading): Promise<number | undefined> {
+async function readEnglish(written: string, clock: TimeContext): Promise<number | undefined> {
   const { casual } = await import("chrono-node/en");
   const here = zoned(clock.now, clock.timeZone);
   const today = here.toPlainDate();
@@ -79,7 +85,7 @@ async function readEnglish(written: string, clock: Reading): Promise<number | un
     { instant: new Date(clock.now), timezone: here.offsetNanoseconds / 60e9 },
     options,
   );
-  // A part alone, such as the "February" of "February 30", is not what was meant.
+  // Refuse a partial match, such as the "February" of "February 30".
   if (!exact || exact.text.length < text.length || exact.end) return undefined;
   if (exact.start.isCertain("timezoneOffset")) return exact.date().getTime();
 
@@ -87,17 +93,17 @@ async function readEnglish(written: string, clock: Reading): Promise<number | un
   const [{ start } = exact] = casual.parse(text, new Date(`${here.toPlainDateTime()}`), options);
   const [year = 0, month = 0, day = 0, hour, minute] = (["year", "month", "day", "hour", "minute"] as const)
     .map((unit) => start.get(unit) ?? 0);
-  // An hour of today that has gone by is a slip, and not meant for next year.
+  // A time that has passed today is a mistake to report, and is not moved to next year.
   const isToday = !start.isCertain("year") && month === today.month && day === today.day;
   const date = isToday ? today : Temporal.PlainDate.from({ year, month, day });
   if (start.isCertain("weekday") && start.get("weekday") !== date.dayOfWeek % 7) return undefined;
-  const plainTime = start.isCertain("hour") || PART_OF_DAY.test(text) ? { hour, minute } : usualTime(clock);
+  const plainTime = start.isCertain("hour") || PART_OF_DAY.test(text) ? { hour, minute } : defaultTime(clock);
   return date.toZonedDateTime({ timeZone: clock.timeZone, plainTime }).epochMilliseconds;
 }
 
-/** "30m", "2 hours", "day", "weekday", "mon, thu", "month". */
+/** Parses an interval such as "30m", "2 hours", "day", "weekday", "mon, thu" or "month". */
 export function readEvery(written: string): Pick<Timing, "intervalMinutes" | "intervalMonths" | "weekdays"> {
-  const word = tidy(written).toLowerCase().replace(/^(every|each) |\bat /g, "");
+  const word = normalize(written).toLowerCase().replace(/^(every|each) |\bat /g, "");
   const text = Object.hasOwn(ADVERBS, word) ? ADVERBS[word] ?? "" : word;
   if (/^(week ?days?|mon\w* ?(-|–|to) ?fri\w*)$/.test(text)) return { weekdays: WEEKDAYS.slice(0, 5) };
   if (/^weekends?$/.test(text)) return { weekdays: WEEKDAYS.slice(5) };

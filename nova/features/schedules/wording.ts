@@ -6,9 +6,10 @@ import type { ScheduleDefinition, Watch } from "./schedule.ts";
 const UNITS = [[7 * DAY_MINUTES, "week"], [DAY_MINUTES, "day"], [60, "hour"], [1, "minute"]] as const;
 const NAMES_SHOWN = 3;
 
+/** A time as a tag that Discord shows in the reader's own zone. */
 export const stamp = (ms: number): string => `<t:${Math.floor(ms / 1000)}:F>`;
 
-/** One line, in which the owner's or the model's words are only ever text. */
+/** Describes a schedule in one line. Text from the owner or the model is escaped. */
 export function describe(definition: ScheduleDefinition): string {
   const often = describeRule(definition);
   const until = definition.expiresAt ? `, until ${stamp(definition.expiresAt)}` : "";
