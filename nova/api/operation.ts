@@ -6,14 +6,18 @@ import { inCode } from "./nearest.ts";
 
 const MIN_ID_LENGTH = 4;
 
+/** What a command that manages a list, such as `nova reminder`, was asked to do. */
 export interface Operation<Name extends string> {
-  /** Undefined if none was named. */
+  /** The operation's name. Undefined if none was given. */
   operation?: Name;
   id?: string;
   configuration?: Record<string, unknown>;
 }
 
-/** `add {…}` or `remove <id>`, whether typed or given as a slash command's or the MCP tool's fields. */
+/**
+ * Parses an operation such as `add {…}` or `remove <id>`, from typed text or from a slash command's or the MCP tool's
+ * fields.
+ */
 export function readOperation<Name extends string>({ value, fields }: CommandCall, names: Name[]): Operation<Name> {
   const [, word, rest = ""] = /^(?:([a-z]+)(?![\w-]))?\s*([^]*)$/i.exec(value) ?? [];
   const asked = `${fields.operation ?? word ?? ""}`.toLowerCase();
@@ -26,7 +30,7 @@ export function readOperation<Name extends string>({ value, fields }: CommandCal
   return { operation, id: `${id}`.trim().toLowerCase() || undefined, configuration };
 }
 
-/** JSON as it is typed in Discord, which is often in a code block. */
+/** Parses a JSON object as it is typed in Discord, which is often inside a code block. */
 export function readObject(written: unknown): Record<string, unknown> {
   if ((typeof written === "string" ? written : JSON.stringify(written)).length > MAX_JSON_LENGTH) {
     throw new UserError(`That JSON is longer than ${MAX_JSON_LENGTH} characters.`);
@@ -38,18 +42,25 @@ export function readObject(written: unknown): Record<string, unknown> {
   return { ...value };
 }
 
-/** The one thing whose ID starts like this. */
-export function findById<Thing extends { id: string }>(things: Thing[], id: string | undefined, what: string): Thing {
-  const [found, another] = things.filter((thing) =>
-    id && id.length >= MIN_ID_LENGTH && thing.id.toLowerCase().startsWith(id)
+/**
+ * The one item whose ID starts with `id`. Throws if there is none or several. `listCommand` is the command that lists
+ * them.
+ */
+export function findById<Item extends { id: string }>(
+  items: Item[],
+  id: string | undefined,
+  listCommand: string,
+): Item {
+  const [found, another] = items.filter((item) =>
+    id && id.length >= MIN_ID_LENGTH && item.id.toLowerCase().startsWith(id)
   );
   if (found && !another) return found;
   if (another) throw new UserError("More than one ID starts like that. Give more of it.");
   if (id && id.length < MIN_ID_LENGTH) throw new UserError(`Give at least ${MIN_ID_LENGTH} characters of the ID.`);
-  throw new UserError(`${id ? "There is none with that ID" : "That needs an ID"}. \`nova ${what}\` lists them.`);
+  throw new UserError(`${id ? "There is none with that ID" : "That needs an ID"}. \`nova ${listCommand}\` lists them.`);
 }
 
-/** Enough of a UUID to tell it from the others, and to type on a phone. */
+/** The start of a UUID: long enough to tell it from the others, and short enough to type on a phone. */
 export function shortId({ id }: { id: string }): string {
   return id.slice(0, 8);
 }

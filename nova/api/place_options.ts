@@ -5,10 +5,10 @@ import { Resolver } from "../../gateway/resolve/resolver.ts";
 import type { CommandCall, CommandOption, Suggestion } from "./command.ts";
 import type { FeatureContext } from "./context.ts";
 
-/** Listing a server's channels costs a request. */
+/** Suggestions cover only this many servers, since listing each one's channels costs a request. */
 const MAX_SERVERS_SUGGESTED = 10;
 
-/** Turns names into IDs. `askerId` is whom "me" means, by default the owner. */
+/** A resolver of names to IDs that may read everything. "me" resolves to `askerId`, by default the owner. */
 export function resolverOf({ discord, owner, signal }: FeatureContext, askerId: string = owner.id): Resolver {
   const guard: Guard = (_route, load) => load();
   return new Resolver(new Discord(discord.accounts, signal, Object.assign(guard, { askerId })));
@@ -22,6 +22,7 @@ export const GUILD_OPTION: CommandOption = {
     (await context.discord.bot.cached.servers()).map(({ id, name }) => ({ name, value: id })),
 };
 
+/** An option for a channel, which suggests those that `accept` passes. */
 export function channelOption(
   description: string,
   accept = (one: Channel): boolean => !isCategory(one),
@@ -33,7 +34,7 @@ async function suggestChannels(
   { context: { discord: { bot } }, fields, guildId, actor }: CommandCall,
   accept: (channel: Channel) => boolean,
 ): Promise<Suggestion[]> {
-  // The bot sees channels that a member does not.
+  // Only the owner gets suggestions, since the bot sees channels that a member does not.
   if (actor.kind !== "owner") return [];
   const wanted = fields.guild || guildId;
   const servers = (await bot.cached.servers()).filter(({ id, name }) => !wanted || [id, name].includes(`${wanted}`));

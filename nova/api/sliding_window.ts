@@ -1,12 +1,15 @@
 import { LRUCache } from "lru-cache";
 
-/** Counts what each of many has done within the last so long. */
+/** A rate limiter that counts each key's events within the last `ms` milliseconds. */
 export class SlidingWindow {
   readonly #times = new LRUCache<string, number[]>({ max: 20_000 });
 
   constructor(private readonly ms: number) {}
 
-  /** When one more is allowed, if not now. `earlier` gives the times from before a restart. */
+  /**
+   * The time at which `key` is next allowed an event, or undefined if it is allowed one now. `earlier` supplies the
+   * event times from before a restart.
+   */
   fullUntil(key: string, limit: number, earlier?: () => number[]): number | undefined {
     const times = this.#times.get(key) ?? earlier?.() ?? [];
     this.#times.set(key, times);
@@ -14,7 +17,7 @@ export class SlidingWindow {
     return until > Date.now() ? until : undefined;
   }
 
-  /** Counts one more, unless that would pass the limit. */
+  /** Counts an event, unless that would pass the limit. Returns whether it was counted. */
   take(key: string, limit: number): boolean {
     const isAllowed = !this.fullUntil(key, limit);
     if (isAllowed) this.add(key);

@@ -18,6 +18,7 @@ export function settingsSchema(home: string) {
   });
 }
 
+/** Reads the configuration, with every feature's keys of nova.json. */
 export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno.env.toObject()): Configuration {
   const configuration = readConfiguration(settingsSchema, flags, inherited);
   const { settings, folders } = configuration;

@@ -11,7 +11,10 @@ import { chooseToolsets } from "../../host/toolsets.ts";
 import { MANIFESTS } from "./manifests.ts";
 import { writtenFor, writtenServers } from "./configuration.ts";
 
-/** Works out all that a listener is told. It runs outside the sandbox, since it reads variables and looks for programs. */
+/**
+ * Builds the plan that a listener is started with. Runs outside the sandbox, since it reads variables and looks for
+ * programs.
+ */
 export function makePlan(
   configuration: Configuration,
   accountId?: string,

@@ -19,7 +19,7 @@ const MEMBERS_SEARCH_WARNING =
   `This searched up to ${MAX_CHANNELS_SEARCHED} channels and open threads, and no archived ` +
   "threads or posts. To search those, give their channel in channelIds.";
 
-/** The lists of channels, threads and hits in any of Discord's answers. */
+/** The fields of a Discord response that list threads or search hits. */
 interface Listing {
   threads?: Channel[] | null;
   messages?: APIMessage[][];
@@ -27,18 +27,22 @@ interface Listing {
 }
 
 /**
- * What one request may read. Every tool reaches Discord through this guard, so none of them has to know of it.
- * The DM reads every server and itself. A server's channel reads that server, as far as its whole audience can.
+ * What one request may read. Every tool reaches Discord through `guard`, so no tool has to know these rules. A request
+ * in the owner's DM may read every server and that DM. A request in a server may read only what everyone who will see
+ * the answer can read there.
  */
 export class ReadingScope {
-  readonly #verdicts = new Map<string, Promise<boolean>>();
+  readonly #allowedById = new Map<string, Promise<boolean>>();
 
-  /** The listening bot, within this scope. */
+  /** The listening bot, limited to this scope. */
   readonly reader: Bot;
-  /** A member has to be able to read a place themselves, and their naming one opens none. Undefined for the owner. */
+  /**
+   * The member who asked, or undefined for the owner. A member must be able to read a channel themselves, and cannot
+   * unlock one by naming it.
+   */
   readonly #member?: Member;
 
-  /** `words` gives what the actor has typed, in which the owner may name a channel. */
+  /** `words` returns what the actor has typed, in which the owner may name a channel. */
   constructor(
     private readonly environment: Pick<Environment, "accounts" | "bot" | "self">,
     private readonly conversation: ConversationInfo,
@@ -52,6 +56,7 @@ export class ReadingScope {
     this.reader = new Bot(environment.bot.account, environment.bot.signal, this.guard);
   }
 
+  /** Wraps each read from Discord: refuses what is out of scope, filters lists, and records what was read. */
   readonly guard: Guard = async (route, load, query) => {
     const { guildId, channelId } = this.conversation;
     const [, kind, id = ""] = route.split("/");
@@ -60,14 +65,16 @@ export class ReadingScope {
     if (server && route.includes("/messages")) this.exposure.add(server);
     const isMembersSearch = this.#member && query && route.endsWith("/messages/search");
     const loaded = await load(
-      isMembersSearch ? { ...query, channel_id: await this.#searchable([query.channel_id ?? []].flat()) } : query,
+      isMembersSearch
+        ? { ...query, channel_id: await this.#searchableChannelIds([query.channel_id ?? []].flat()) }
+        : query,
     );
-    const body = await this.#narrow(route, loaded) as typeof loaded;
+    const body = await this.#filterResponse(route, loaded) as typeof loaded;
     this.exposure.learnLinks(body);
     return body;
   };
 
-  /** Throws unless a channel may be read. Gives the ID of its server. */
+  /** Throws unless a channel may be read. Returns the ID of its server. */
   async assertReadable(channelId: string): Promise<string | undefined> {
     const { environment: { accounts, bot }, conversation: { guildId } } = this;
     if (channelId === this.conversation.channelId && !this.#member) return guildId;
@@ -85,8 +92,11 @@ export class ReadingScope {
     );
   }
 
-  /** The channels that a member's search may cover. With hits merely left out, their count and their offsets would still tell whether a hidden channel has a word. */
-  async #searchable(named: unknown[]): Promise<string[]> {
+  /**
+   * The channels that a member's search may cover. Filtering the hits afterwards would not do: their count and offsets
+   * would still reveal whether a hidden channel contains a word.
+   */
+  async #searchableChannelIds(named: unknown[]): Promise<string[]> {
     if (named.length > 0) return Promise.all(named.map((id) => this.assertReadable(`${id}`).then(() => `${id}`)));
     const { environment: { bot }, conversation: { guildId = "" } } = this;
     const [channels, threads, { guild, member }] = await Promise.all([
@@ -94,24 +104,26 @@ export class ReadingScope {
       bot.activeThreads(guildId),
       membershipOf(bot.cached, guildId),
     ]);
-    const places = (await this.#allowed([...channels.values(), ...latestFirst(threads)]))
+    const places = (await this.#filterAllowed([...channels.values(), ...latestFirst(threads)]))
       .filter((place) => !isCategory(place) && canRead(member, guild, place, channels));
     if (places.length === 0) throw refusal("There is no channel that can be searched for this person.");
     return places.slice(0, MAX_CHANNELS_SEARCHED).map(({ id }) => id);
   }
 
-  async #narrow(route: string, body: unknown): Promise<unknown> {
+  async #filterResponse(route: string, body: unknown): Promise<unknown> {
     const { guildId } = this.conversation;
-    if (route.endsWith("/messages/search") && (body as Listing).messages) return this.#narrowHits(body as Listing);
+    if (route.endsWith("/messages/search") && (body as Listing).messages) {
+      return this.#filterSearchHits(body as Listing);
+    }
     if (!guildId) return body;
     if (route === Routes.userGuilds()) return (body as { id: string }[]).filter(({ id }) => id === guildId);
-    if (route.endsWith("/channels")) return this.#allowed(body as Channel[]);
+    if (route.endsWith("/channels")) return this.#filterAllowed(body as Channel[]);
     return route.includes("/threads/")
-      ? { ...body as Listing, threads: await this.#allowed((body as Listing).threads ?? []) }
+      ? { ...body as Listing, threads: await this.#filterAllowed((body as Listing).threads ?? []) }
       : body;
   }
 
-  async #narrowHits(page: Listing): Promise<Listing> {
+  async #filterSearchHits(page: Listing): Promise<Listing> {
     const { environment: { bot, self }, conversation: { guildId } } = this;
     const { messages = [], total_results: total } = page;
     const threads = page.threads ?? [];
@@ -127,13 +139,13 @@ export class ReadingScope {
     return {
       ...page,
       messages: kept,
-      threads: guildId ? await this.#allowed(threads) : threads,
-      // The total steers the paging, so it can be corrected only when there is one page.
+      threads: guildId ? await this.#filterAllowed(threads) : threads,
+      // Paging depends on the total, so it can be corrected only when there is one page.
       total_results: total === messages.length ? kept.length : total,
     };
   }
 
-  async #allowed(channels: Channel[]): Promise<Channel[]> {
+  async #filterAllowed(channels: Channel[]): Promise<Channel[]> {
     const verdicts = await Promise.all(
       channels.map((channel) => this.#allows({ guild_id: this.conversation.guildId, ...channel })),
     );
@@ -141,7 +153,7 @@ export class ReadingScope {
   }
 
   #allows(channel: Channel): Promise<boolean> {
-    return this.#verdicts.getOrInsertComputed(channel.id, async () => {
+    return this.#allowedById.getOrInsertComputed(channel.id, async () => {
       const { channelId, guildId } = this.conversation;
       if (channel.guild_id !== guildId || (this.#member && !await this.#isOpenTo(this.#member, channel))) return false;
       if (channel.id === channelId || (!this.#member && await this.#isNamed(channel))) return true;
@@ -149,9 +161,9 @@ export class ReadingScope {
       const [{ guild, here }, channels] = await Promise.all([this.#serverAndChannel(), this.#channels()]);
       const wanted = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);
       if (wanted && isThread(channel)) return this.#allows({ guild_id: guildId, ...wanted });
-      const seen = channels.get(isThread(here) ? here.parent_id ?? "" : here.id);
-      return wanted !== undefined && seen !== undefined &&
-        audienceCanRead(this.environment.bot.cached, guild, seen, wanted);
+      const answerChannel = channels.get(isThread(here) ? here.parent_id ?? "" : here.id);
+      return wanted !== undefined && answerChannel !== undefined &&
+        audienceCanRead(this.environment.bot.cached, guild, answerChannel, wanted);
     });
   }
 

@@ -19,10 +19,10 @@ const PDF_PAGES = 20;
 
 type FileKind = "image" | "voice" | "document";
 
-interface Reading {
+interface FileContent {
   text?: string;
   pictures?: Picture[];
-  /** Tells the model how to read the rest. */
+  /** A hint to the model on how to read the rest of the file. */
   more?: string;
 }
 
@@ -30,20 +30,20 @@ interface Reading {
 export interface Attached {
   pictures: Picture[];
   files: { messageId: string; file: string; text?: string; more?: string; images?: number }[];
-  /** The owner's own voice notes, which are their words as much as what they type. */
+  /** Transcripts of the owner's own voice notes, which count as their words just as typed text does. */
   spoken: string[];
-  /** For the owner: each file that was left out, and why. */
+  /** Each file that was left out and why, to tell the owner. */
   skipped: string[];
 }
 
-/** Where a voice note is written for its transcriber. */
+/** The folder in which a voice note is saved for the transcriber to read. */
 export function audioFolder({ folder }: Plan): string {
   return join(folder, "audio");
 }
 
 /** Reads the files of one request, of what it replies to, and of forwards in either. Each is read once. */
 export class AttachmentReader {
-  readonly #readings = new Map<string, Promise<Reading | UserError>>();
+  readonly #contents = new Map<string, Promise<FileContent | UserError>>();
 
   constructor(private readonly plan: Plan, private readonly runner: Runner, private readonly signal: AbortSignal) {}
 
@@ -55,7 +55,7 @@ export class AttachmentReader {
       document: MAX_DOCUMENTS,
     };
     const parents = messages.flatMap((message) => repliedTo(message) && message.referenced_message || []);
-    // A link's preview is no attachment, but an embed's picture in a message that was pointed at is.
+    // Embeds are skipped as link previews, except for an embed's picture in a message that was replied to.
     const all = [...messages, ...parents].flatMap((message) =>
       filesOf(message).filter(({ source, key }) =>
         source !== "embed" || (!messages.includes(message) && key.endsWith("image"))
@@ -65,20 +65,18 @@ export class AttachmentReader {
     const unique = [...new Map(all.map((one) => [`${one.message.id} ${one.file.key}`, one]))];
     const documents = Math.min(MAX_DOCUMENTS, unique.filter(([, { kind }]) => kind === "document").length);
     const counts = { image: 0, voice: 0, document: 0 };
-    const readings = await Promise.all(unique.map(async ([key, { message, file, kind }]) => {
-      const refusal = !settings.media
-        ? "media is off in nova.json"
-        : ++counts[kind] > limits[kind]
-        ? `I take ${limits[kind]} of those at a time`
-        : "";
+    const results = await Promise.all(unique.map(async ([key, { message, file, kind }]) => {
+      let refusal = "";
+      if (!settings.media) refusal = "media is off in nova.json";
+      else if (++counts[kind] > limits[kind]) refusal = `I take ${limits[kind]} of those at a time`;
       const reading = refusal
         ? new UserError(refusal)
-        : await this.#readings.getOrInsertComputed(key, () => this.#read(file, kind));
+        : await this.#contents.getOrInsertComputed(key, () => this.#read(file, kind));
       return { message, file, kind, reading };
     }));
 
     const attached: Attached = { pictures: [], files: [], spoken: [], skipped: [] };
-    for (const { message, file, kind, reading } of readings) {
+    for (const { message, file, kind, reading } of results) {
       if (reading instanceof UserError) {
         attached.skipped.push(`${kind === "voice" ? "a voice note" : file.name}: ${reading.message}`);
       } else if (kind === "voice" && messages.includes(message) && !isForward(message)) {
@@ -103,7 +101,7 @@ export class AttachmentReader {
     return attached;
   }
 
-  async #read(file: MessageFile, kind: FileKind): Promise<Reading | UserError> {
+  async #read(file: MessageFile, kind: FileKind): Promise<FileContent | UserError> {
     const { runner: { images, documents }, signal } = this;
     try {
       if (kind === "image") return { pictures: [await images.load(file, signal)] };
@@ -125,7 +123,7 @@ export class AttachmentReader {
           : undefined,
       };
     } catch (error) {
-      // The owner has no tools to be pointed to.
+      // This message is for the owner, so remove any hint to call a tool.
       return new UserError(
         error instanceof UserError ? error.message.replace(/[,.] (which )?discord_\w+.*/, "") : "it could not be read",
       );
@@ -133,6 +131,7 @@ export class AttachmentReader {
   }
 }
 
+/** Downloads a voice note, and returns its transcript. */
 export async function transcribeFile({ url, size = 0 }: MessageFile, plan: Plan, signal: AbortSignal): Promise<string> {
   const { voice, configuration: { apiUrl } } = plan;
   if ("missing" in voice) throw new UserError("voice is not set up, and `nova voice` says what is missing");
@@ -147,9 +146,7 @@ function kindOf({ isImage, key, name }: MessageFile, message: APIMessage): FileK
   const type = [message, ...forwardedBodies(message)].flatMap(({ attachments }) => attachments).find(({ id }) =>
     id === key
   )?.content_type;
-  return isImage
-    ? "image"
-    : type?.startsWith("audio/") || /\.(ogg|opus|mp3|m4a|aac|wav|flac)$/i.test(name)
-    ? "voice"
-    : "document";
+  if (isImage) return "image";
+  const isAudio = type?.startsWith("audio/") || /\.(ogg|opus|mp3|m4a|aac|wav|flac)$/i.test(name);
+  return isAudio ? "voice" : "document";
 }

@@ -1,7 +1,7 @@
 import { isId } from "../../../gateway/protocol/snowflake.ts";
 import { plainText } from "../../api/plain_text.ts";
 
-/** The fields that are worth telling, of every tool's arguments or result at once. */
+/** The fields that a step's description may use, from any tool's arguments or result. */
 interface StepFields {
   query?: string;
   searches?: { query?: string }[];
@@ -18,18 +18,16 @@ interface StepFields {
   tickets?: unknown[];
 }
 
-/** A tool call in plain words: under way if there is no result yet, as in "Looked for 'release' in #planning: 12 matches". */
+/**
+ * Describes a tool call for people, as in "Looked for 'release' in #planning: 12 matches". With no `result`, describes
+ * it as under way.
+ */
 export function describeStep(tool: string, input: StepFields, result?: StepFields): string {
   const [looking, reading] = result ? ["Looked", "Read"] : ["Looking", "Reading"];
   const queries = [input, ...Array.isArray(input.searches) ? input.searches : []].flatMap((one) =>
     one?.query ? [`'${plainText(one.query)}'`] : []
   );
-  const places = (Array.isArray(input.channelIds) ? input.channelIds : []).slice(0, 3)
-    .map((one) =>
-      /^(<#)?\d+>?$/.test(one) && isId(`${one}`.replace(/\D/g, ""))
-        ? `<#${`${one}`.replace(/\D/g, "")}>`
-        : `#${plainText(one).replace(/^#/, "")}`
-    );
+  const places = (Array.isArray(input.channelIds) ? input.channelIds : []).slice(0, 3).map(channelLabel);
   const where = places.length > 0 ? ` in ${places.join(", ")}` : "";
   const counted = (count: number | undefined, one: string, many: string): string =>
     !result ? "…" : count === undefined ? "" : `: ${count} ${count === 1 ? one : many}`;
@@ -57,6 +55,13 @@ export function describeStep(tool: string, input: StepFields, result?: StepField
   return `${reading} ${subject ? plainText(subject) : SUBJECTS[tool] ?? "messages"}${end}`;
 }
 
+/** A channel's mention if `reference` is an ID, otherwise `#name`. */
+function channelLabel(reference: string): string {
+  const digits = `${reference}`.replace(/\D/g, "");
+  return /^(<#)?\d+>?$/.test(reference) && isId(digits) ? `<#${digits}>` : `#${plainText(reference).replace(/^#/, "")}`;
+}
+
+/** What each tool reads, for a call that names no file, site or channel. */
 const SUBJECTS: Record<string, string> = {
   discord_activity_stats: "the counts of messages",
   discord_fetch_attachment: "an image",

@@ -25,20 +25,22 @@ interface SlashDefinition {
   options?: SlashDefinition[];
 }
 
-/** The commands by their word at `depth`. Those with more words become subcommands. */
-function tree(commands: Command[], depth = 0): SlashDefinition[] {
+/**
+ * Builds slash definitions by grouping commands on the word at `depth` of their names. Longer names become subcommands.
+ */
+function definitionTree(commands: Command[], depth = 0): SlashDefinition[] {
   return [...Map.groupBy(commands, ({ name }) => name.split(" ")[depth] ?? "")].map(([name, branch]) => {
     const leaf = branch.find((one) => one.name.split(" ").length === depth + 1);
-    return leaf ? { ...define(leaf), name, type: OptionType.Subcommand } : {
+    return leaf ? { ...definitionOf(leaf), name, type: OptionType.Subcommand } : {
       name,
       description: `${name} commands`,
       type: OptionType.SubcommandGroup,
-      options: tree(branch, depth + 1),
+      options: definitionTree(branch, depth + 1),
     };
   });
 }
 
-function define(command: Command): SlashDefinition {
+function definitionOf(command: Command): SlashDefinition {
   const options = optionsOf(command).map(({ name, description, required, choices, suggest, type }) => ({
     type: type ? OptionType[type] : OptionType.String,
     name,
@@ -50,7 +52,9 @@ function define(command: Command): SlashDefinition {
   return { name: command.name, description: command.description, options };
 }
 
-/** A definition without what Discord adds or leaves out as it stores a command. */
+/**
+ * A definition in a form that can be compared, without the defaults that Discord adds or drops as it stores a command.
+ */
 function comparable(
   { name, description, type, required, autocomplete, choices = [], contexts, options = [], ...rest }: SlashDefinition,
 ): unknown[] {
@@ -76,11 +80,11 @@ type RegistrationDependencies = Pick<CommandDependencies, "bot" | "store" | "ser
 };
 
 /** Registers the bot's slash commands now, and a server's own whenever the server appears or its settings change. */
-export async function keepCommandsRegistered(core: RegistrationDependencies): Promise<void> {
-  const { store, servers, events, log, signal } = core;
+export async function keepCommandsRegistered(dependencies: RegistrationDependencies): Promise<void> {
+  const { store, servers, events, log, signal } = dependencies;
   const oneAtATime = new PQueue({ concurrency: 1 });
   const register = (guildId: string): Promise<void> =>
-    oneAtATime.add(() => registerServerCommands(core, guildId)).catch((error) => {
+    oneAtATime.add(() => registerServerCommands(dependencies, guildId)).catch((error) => {
       if (!signal.aborted) log.warn("a server's commands not registered", { guildId, why: messageOf(error) });
     });
   events.on("commands", "serverSettingsChange", register);
@@ -89,8 +93,8 @@ export async function keepCommandsRegistered(core: RegistrationDependencies): Pr
     const hadCommands = store.database.prepare("SELECT 1 FROM server_commands WHERE guild_id = ?").get(server.id);
     if (servers.settingsOf(server.id) || hadCommands) register(server.id);
   });
-  // Typed commands work without them.
-  await registerGlobalCommands(core)
+  // A failure is only logged, since typed commands work without slash commands.
+  await registerGlobalCommands(dependencies)
     .catch((error) => log.warn("slash commands not registered", { why: asDiscordError(error).message }));
 }
 
@@ -98,11 +102,11 @@ export async function keepCommandsRegistered(core: RegistrationDependencies): Pr
  * Registers only what has changed, since Discord allows 200 registrations a day. It goes one command at a time,
  * since replacing the list would delete the bot's other commands.
  */
-async function registerGlobalCommands({ commands, ...core }: RegistrationDependencies): Promise<void> {
-  const bot = core.bot.withShortTimeout;
+async function registerGlobalCommands({ commands, ...dependencies }: RegistrationDependencies): Promise<void> {
+  const bot = dependencies.bot.withShortTimeout;
   const wanted = [
-    { name: "nova", description: "Control Nova", options: tree(commands.list("subcommand")) },
-    ...tree(commands.list("slash")),
+    { name: "nova", description: "Control Nova", options: definitionTree(commands.list("subcommand")) },
+    ...definitionTree(commands.list("slash")),
   ]
     .map((definition): SlashDefinition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
   const route = Routes.applicationCommands((await bot.cached.application()).id);
@@ -113,10 +117,10 @@ async function registerGlobalCommands({ commands, ...core }: RegistrationDepende
 }
 
 /** Gives a server the commands that its settings call for, and takes away those that Nova registered there before. */
-async function registerServerCommands(core: RegistrationDependencies, guildId: string): Promise<void> {
-  const { bot, store: { database }, servers } = core;
-  const commands = core.commands.inServer(guildId);
-  const wanted = tree(commands).map((definition): SlashDefinition => {
+async function registerServerCommands(dependencies: RegistrationDependencies, guildId: string): Promise<void> {
+  const { bot, store: { database }, servers } = dependencies;
+  const commands = dependencies.commands.inServer(guildId);
+  const wanted = definitionTree(commands).map((definition): SlashDefinition => {
     // Discord can hide a command from those who lack a permission, but knows nothing of mapped roles.
     const needed = !hasStaffRoles(servers.settingsOf(guildId)) &&
       commands.find(({ name }) => name === definition.name)?.permission;

@@ -1,38 +1,44 @@
 import { type Command, isGrouped, optionsOf } from "../../api/command.ts";
 import { isSlipOf } from "../../api/nearest.ts";
 
+/** A command found in a message's text, or the name of one that seems mistyped. */
 export type TypedCommand = { command: Command; value: string; fields?: Record<string, string> } | { mistyped: string };
 
-/** What people put after a command without meaning more by it. */
+/** Trailing punctuation, emoji and words such as "please", which are not part of a command's value. */
 const POLITE_ENDING = /(?:[\s,.!…\p{Extended_Pictographic}\ufe0f]|\s(?:it|now|please)\b)+$/iu;
-/** Far more than any command but one with free text needs. */
+/** A longer value is not cleaned up or checked for typos. Only free text is ever this long. */
 const MAX_VALUE_LENGTH = 200;
 
-/** Gives `undefined` for ordinary chat, such as a sentence that merely starts with "nova". */
+/**
+ * Parses a message as a typed command. Returns undefined for ordinary chat, such as a sentence that merely starts with
+ * "nova".
+ */
 export function parseCommand(
   text: string,
   known: Command[],
   { isForNova }: { isForNova: boolean },
 ): TypedCommand | undefined {
-  const [, slash, named] = /^(\/?)nova[,:.]?\s+([^]+)$/i.exec(text) ??
+  const [, slash, afterNova] = /^(\/?)nova[,:.]?\s+([^]+)$/i.exec(text) ??
     (/^\/nova$/i.test(text) ? ["", "/", "help"] : []);
   // With no "nova" in front, "remember: lunch at one" may be meant for a colleague.
-  for (const command of isForNova || named ? known : []) {
-    const match = command.typedAs?.exec(named ?? text);
+  for (const command of isForNova || afterNova ? known : []) {
+    const match = command.typedAs?.exec(afterNova ?? text);
     if (match) return { command, value: match[1]?.trim() ?? "" };
   }
-  const inGroup = parseInGroup(named ?? text, known);
+  const inGroup = parseInGroup(afterNova ?? text, known);
   if (inGroup) return inGroup;
-  const [, written = "", rest = ""] = /^(\S+)\s*([^]*)$/.exec(named ?? "") ?? [];
+  const [, written = "", rest = ""] = /^(\S+)\s*([^]*)$/.exec(afterNova ?? "") ?? [];
   const name = written.toLowerCase().replace(/[.,:!?…]+$/, "");
   const typable = known.filter(({ surfaces, name }) => surfaces.includes("text") && !isGrouped(name));
   const command = typable.find((one) => one.name === name || one.alias === name);
-  const value = valueIn(rest, command);
+  const value = cleanValue(rest, command);
   const withOptions = command && parseOptions(rest, command);
   if (withOptions) return withOptions;
-  if (command) return takes(command, value) || slash ? { command, value: command.argument ? value : "" } : undefined;
-  const isSlip = typable.some((one) => isSlipOf(name, one.name) && takes(one, value) && !/\s/.test(value));
-  return slash || isSlip ? { mistyped: name } : undefined;
+  if (command) {
+    return acceptsValue(command, value) || slash ? { command, value: command.argument ? value : "" } : undefined;
+  }
+  const isTypo = typable.some((one) => isSlipOf(name, one.name) && acceptsValue(one, value) && !/\s/.test(value));
+  return slash || isTypo ? { mistyped: name } : undefined;
 }
 
 /** Parses a command of a group. "code stop" is one, and "code stop words out of the index" is not. */
@@ -41,18 +47,18 @@ function parseInGroup(text: string, known: Command[]): TypedCommand | undefined 
   for (const command of commands) {
     const words = command.name.split(" ").map(RegExp.escape).join("\\s+");
     const [found, slash, rest = ""] = new RegExp(`^(/?)${words}[.,:!…]*(?:\\s+([^]*))?$`, "i").exec(text) ?? [];
-    const value = valueIn(rest, command);
-    // Those whose options are all optional read them themselves, among other words.
+    const value = cleanValue(rest, command);
+    // A command whose options are all optional parses them itself, among its other words.
     const withOptions = found && (command.options?.some(({ required }) => required) ?? true) &&
       parseOptions(rest, command);
     if (withOptions) return withOptions;
-    if (found && (slash || takes(command, value))) return { command, value: command.argument ? value : "" };
+    if (found && (slash || acceptsValue(command, value))) return { command, value: command.argument ? value : "" };
   }
-  return parseSlipInGroup(text, commands);
+  return parseTypoInGroup(text, commands);
 }
 
 /** Finds a mistyped command of a group. Otherwise "code stpo" would wait, as a request, behind the very turn that it was meant to stop. */
-function parseSlipInGroup(text: string, commands: Command[]): TypedCommand | undefined {
+function parseTypoInGroup(text: string, commands: Command[]): TypedCommand | undefined {
   if (text.length > MAX_VALUE_LENGTH) return undefined;
   const [group, ...words] = text.replace(POLITE_ENDING, "").toLowerCase().replace(/^\//, "").split(/\s+/);
   const members = commands.filter(({ name }) => name.startsWith(`${group} `));
@@ -70,7 +76,10 @@ function parseSlipInGroup(text: string, commands: Command[]): TypedCommand | und
   return meant || hasSlash ? { mistyped: meant?.name ?? `${group} ${written}` } : undefined;
 }
 
-/** A slash command that was pasted, or typed without picking it, arrives as text: `content:tea when:9am`. */
+/**
+ * Parses options such as `content:tea when:9am`. A slash command arrives as such text if it was pasted, or typed
+ * without picking it.
+ */
 function parseOptions(rest: string, command: Command): TypedCommand | undefined {
   const names = optionsOf(command).map(({ name }) => RegExp.escape(name)).join("|");
   const [before, ...pairs] = rest.split(new RegExp(`(?:^|\\s)(${names}):`, "i"));
@@ -82,17 +91,20 @@ function parseOptions(rest: string, command: Command): TypedCommand | undefined 
   return { command, fields, value: command.options ? "" : Object.values(fields)[0] ?? "" };
 }
 
-function valueIn(rest: string, command?: Command): string {
+function cleanValue(rest: string, command?: Command): string {
   return command?.argument?.isFreeText || rest.length > MAX_VALUE_LENGTH
     ? rest
     : ` ${rest}`.replace(POLITE_ENDING, "").replace(/^ ["“'‘`](.*)["”'’`]$/, "$1").trim();
 }
 
-function takes({ argument }: Command, value: string): boolean {
+function acceptsValue({ argument }: Command, value: string): boolean {
   return !value || (argument !== undefined && (argument.looksLike ?? /^\S*[^\s?]$/).test(value));
 }
 
-/** A mention stands for "nova" only before a command with no free value, since "@Nova why?" is a question. */
+/**
+ * Parses a command after a mention of the bot. A command with an argument counts only if it opts in, since "@Nova why?"
+ * is a question.
+ */
 export function parseAfterMention(text: string, known: Command[]): TypedCommand | undefined {
   const typed = parseCommand(`nova ${text}`, known, { isForNova: true });
   return typed && "command" in typed && (!typed.command.argument || typed.command.argument.worksAfterMention)

@@ -4,7 +4,7 @@ import { inRows } from "../../../gateway/send/compose.ts";
 import type { Button } from "../../api/messenger.ts";
 
 const VALID_MS = 30 * 60_000;
-/** Long after it has expired, a button can still say what to type instead. */
+/** How long a button's row is kept, so that pressing an expired button can still say what to type instead. */
 const KEPT_MS = 7 * 24 * 3_600_000;
 
 /** The buttons with which the owner says whether an uncertain message was posted. */
@@ -15,7 +15,10 @@ export const deliveryButtons = (id: string): Button[] =>
     value: `${id} ${outcome}`,
   }));
 
-/** Discord neither expires a button nor limits who presses it, so each carries only a token that is looked up here. */
+/**
+ * Issues single-use buttons. Discord neither expires a button nor limits who presses it, so each carries only a token
+ * that is looked up here.
+ */
 export class Buttons {
   constructor(private readonly database: DatabaseSync) {}
 
@@ -40,7 +43,9 @@ export class Buttons {
     );
   }
 
-  /** Uses a button up, if it is fresh. A button from another channel is unknown. */
+  /**
+   * Looks up a pressed button, and marks it used if it was fresh. Returns undefined if this channel has no such button.
+   */
   take(
     id: string,
     channelId: string,

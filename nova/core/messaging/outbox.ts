@@ -21,7 +21,7 @@ import { isStorageAlert } from "./storage_alert.ts";
 
 const MAX_ENTRIES = 2000;
 const KEPT_MS = 7 * 24 * 3_600_000;
-/** Discord remembers a nonce for "a few minutes". */
+/** How long a send is retried with the same nonce. Discord remembers a nonce for "a few minutes". */
 const REPEAT_WITHIN_MS = 60_000;
 const CLOCK_SKEW_MS = 60_000;
 const MAX_HISTORY_SEARCHED = 1000;
@@ -29,11 +29,11 @@ const MAX_HISTORY_SEARCHED = 1000;
 export interface OutgoingMessage {
   requestId: string;
   kind: MessageKind;
-  /** Which of the request's messages of that kind. The same slot always has the same nonce. */
+  /** The message's index among the request's messages of this kind. The same slot always has the same nonce. */
   slot: number;
   channel: Channel;
   part: MessagePart;
-  /** Whether to give the message up, if it is still waiting for a rate limit to lift. */
+  /** Whether to give up on the message. Asked while it waits for a rate limit to lift. */
   isAbandoned?(): boolean;
 }
 
@@ -48,13 +48,18 @@ interface OutboxRow {
   created_at: number;
 }
 
-/** Every message is written down before it is sent, so that after any crash each one is known to be sent, or in doubt. */
+/**
+ * Records each message before sending it, so that after a crash every message is known to be either sent or uncertain.
+ */
 export class Outbox {
   readonly #inFlight = new Set<string>();
 
   constructor(private readonly database: DatabaseSync, private readonly clock: Clock) {}
 
-  /** Gives the message's ID. A slot that has been sent is not sent again. `outcome_unknown` means that it is in doubt. */
+  /**
+   * Sends a message and returns its ID. A slot that has been sent is not sent again. Throws `outcome_unknown` if
+   * delivery is uncertain.
+   */
   async send(bot: Bot, outgoing: OutgoingMessage): Promise<string | null> {
     const { requestId, kind, slot, channel, part } = outgoing;
     const nonce = nonceOf(requestId, kind, slot);
@@ -70,17 +75,20 @@ export class Outbox {
     }
   }
 
-  /** The Gateway shows the bot its own messages, with their nonces. */
+  /** Marks a message as sent when the Gateway echoes it back with its nonce. */
   confirmByEcho({ nonce, id }: APIMessage): void {
     if (nonce !== undefined) this.#confirm(`${nonce}`, id);
   }
 
-  /** Looks in the channel for a request's messages that are in doubt. False if one that matters still is. */
+  /**
+   * Searches the channel for a request's uncertain messages. Returns false if an answer or a notice is still uncertain.
+   */
   async settle(bot: Bot, requestId: string): Promise<boolean> {
-    const doubtful = this.#entries("request_id = ? AND NOT sent ORDER BY kind <> 'aside'", requestId);
-    for (const entry of doubtful) {
-      const found = await this.#lookFor(bot, entry);
-      // A message that is still on its way will meet its own nonce when its slot is sent again.
+    const unconfirmed = this.#entries("request_id = ? AND NOT sent ORDER BY kind <> 'aside'", requestId);
+    for (const entry of unconfirmed) {
+      const found = await this.#findInChannel(bot, entry);
+      // Forgetting is safe even if the message is still on its way: sending its slot again reuses the nonce, which
+      // Discord deduplicates.
       if (found === false) this.#forget(entry.nonce);
       else if (found === undefined && entry.kind !== "aside") return false;
     }
@@ -100,7 +108,7 @@ export class Outbox {
     return this.#entries("request_id = ? AND kind = ? AND sent", requestId, kind).length;
   }
 
-  /** Oldest first. */
+  /** The IDs of a request's posted messages of one kind, oldest first. */
   messagesOf(requestId: string, kind: MessageKind): string[] {
     return this.#entries("request_id = ? AND kind = ?", requestId, kind).flatMap(({ message_id }) => message_id ?? [])
       .sort(compareIds);
@@ -130,7 +138,7 @@ export class Outbox {
       }));
   }
 
-  /** Records what the owner found of an uncertain message. False if there is no such entry. */
+  /** Records the owner's word on whether an uncertain message was posted. Returns false if there is no such entry. */
   resolve(id: string, delivered: boolean): boolean {
     const entry = this.#entries("NOT sent").find(({ nonce }) => shortId(nonce) === id && !this.#inFlight.has(nonce));
     if (entry && delivered) this.#confirm(entry.nonce, null);
@@ -146,31 +154,32 @@ export class Outbox {
     ).run(discordNow() - KEPT_MS, MAX_ENTRIES);
   }
 
-  /** Repeats a send for as long as its nonce makes that safe, and keeps it through a rate limit of any length. */
+  /** Retries a send for as long as its nonce makes that safe, and waits out a rate limit of any length. */
   async #deliver(bot: Bot, outgoing: OutgoingMessage, nonce: string): Promise<string | null> {
     const { requestId, kind, channel, part, isAbandoned } = outgoing;
-    const patienceMs = kind === "aside" ? 0 : REPEAT_WITHIN_MS;
+    const retryForMs = kind === "aside" ? 0 : REPEAT_WITHIN_MS;
     const wasOwed = this.#isOwed(requestId);
     const isWanted = (): boolean => kind !== "aside" && !isAbandoned?.() && (!wasOwed || this.#isOwed(requestId));
     let started = steadyNow();
-    let doubt: DiscordError | undefined;
+    let unknownOutcome: DiscordError | undefined;
     for (let attempt = 0;; attempt++) {
-      const sender = doubt ? bot.within(started + REPEAT_WITHIN_MS - steadyNow()) : bot;
+      const sender = unknownOutcome ? bot.within(started + REPEAT_WITHIN_MS - steadyNow()) : bot;
       const outcome = await sendPart(sender, channel, part, nonce).catch(asDiscordError);
       if (!(outcome instanceof DiscordError)) return this.#confirm(nonce, outcome.message.id);
 
-      if (outcome.kind === "outcome_unknown") doubt = outcome;
+      if (outcome.kind === "outcome_unknown") unknownOutcome = outcome;
       const hasLifted = outcome instanceof RateLimited && await outcome.waitOut(isWanted, bot.signal);
-      const mayPass = ["outcome_unknown", "unreachable"].includes(outcome.kind) && steadyNow() - started < patienceMs;
-      if (mayPass && !this.#entry(nonce)?.sent) await this.clock.sleep(backOffMs(attempt), bot.signal);
-      const entry = doubt && this.#entry(nonce);
-      const isPosted = entry ? Boolean(entry.sent) || await this.#lookFor(bot.withShortTimeout, entry) : false;
+      const mayRetry = ["outcome_unknown", "unreachable"].includes(outcome.kind) && steadyNow() - started < retryForMs;
+      if (mayRetry && !this.#entry(nonce)?.sent) await this.clock.sleep(backOffMs(attempt), bot.signal);
+      const entry = unknownOutcome && this.#entry(nonce);
+      const isPosted = entry ? Boolean(entry.sent) || await this.#findInChannel(bot.withShortTimeout, entry) : false;
       if (isPosted) return this.#entry(nonce)?.message_id ?? null;
-      // Its nonce may have been forgotten by now, so it is sent again only if it is known not to be there.
-      if (hasLifted && isPosted === false) [started, doubt] = [steadyNow(), undefined];
-      else if (!mayPass || steadyNow() - started >= patienceMs) {
-        if (!doubt) this.#forget(nonce);
-        throw doubt ?? outcome;
+      // Discord may have forgotten the nonce by now, so send again only if the message is known not to be in the
+      // channel.
+      if (hasLifted && isPosted === false) [started, unknownOutcome] = [steadyNow(), undefined];
+      else if (!mayRetry || steadyNow() - started >= retryForMs) {
+        if (!unknownOutcome) this.#forget(nonce);
+        throw unknownOutcome ?? outcome;
       }
     }
   }
@@ -182,8 +191,11 @@ export class Outbox {
     ).get(id) !== undefined;
   }
 
-  /** Whether a message is in its channel. History has no nonces, so this goes by a digest of the words. Undefined if it cannot tell. */
-  async #lookFor(bot: Bot, entry: OutboxRow): Promise<boolean | undefined> {
+  /**
+   * Whether a message is in its channel, or undefined if that cannot be told. History has no nonces, so this compares a
+   * digest of the text.
+   */
+  async #findInChannel(bot: Bot, entry: OutboxRow): Promise<boolean | undefined> {
     const after = [entry.request_id, idAt(entry.created_at - CLOCK_SKEW_MS)].filter(isId).sort(compareIds).at(-1);
     const read = async (): Promise<APIMessage[] | undefined> => {
       const [self, channel] = await Promise.all([bot.cached.self(), bot.cached.channel(entry.channel_id)]);
@@ -193,13 +205,13 @@ export class Outbox {
         one.author.id === self.id && isOrdinary(one) && !one.webhook_id && !this.kindOf(one.id) && !isStorageAlert(one)
       );
     };
-    const strays = await read().catch(ignoreFailure);
-    const match = strays?.find((message) => digestOf(message) === entry.digest);
+    const unrecorded = await read().catch(ignoreFailure);
+    const match = unrecorded?.find((message) => digestOf(message) === entry.digest);
     if (match) this.#confirm(entry.nonce, match.id);
     if (this.#entry(entry.nonce)?.sent) return true;
     // Discord may have altered the words, so any message of the bot's that is not accounted for could be this one.
     const others = this.#entries("NOT sent").map(({ digest }) => digest);
-    return strays?.every((stray) => others.includes(digestOf(stray))) ? false : undefined;
+    return unrecorded?.every((message) => others.includes(digestOf(message))) ? false : undefined;
   }
 
   #confirm(nonce: string, messageId: string | null): string | null {
