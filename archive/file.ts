@@ -3,10 +3,10 @@ import { join } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { setTimeout as delay } from "node:timers/promises";
 import {
-  atomically,
   checkPages,
   checkpoint,
   Database,
+  inTransaction,
   isDamage,
   knownVersion,
   openDatabase,
@@ -139,7 +139,7 @@ export class ArchiveFile implements Disposable {
   }
 
   atomically<Result>(work: () => Result): Result {
-    return this.database.isTransaction ? work() : withArchiveErrors(() => atomically(this.database, work));
+    return this.database.isTransaction ? work() : withArchiveErrors(() => inTransaction(this.database, work));
   }
 
   /** Checkpoints the write-ahead log, which still holds deleted text until this returns true. */

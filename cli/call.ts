@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Flags } from "../host/configuration.ts";
+import type { ConfigurationFlags } from "../host/configuration.ts";
 import { UserError } from "../host/user_error.ts";
 import { parseUserJson } from "../host/user_files.ts";
 import { withToolOptions } from "./tool_options.ts";
@@ -25,7 +25,7 @@ export function callCommand(): Command {
     .argument("[tool]", "the tool's name")
     .argument("[json]", "its arguments as a JSON object, or - to read them from standard input", "{}")
     .addHelpText("after", EXAMPLES)
-    .action(async (tool: string | undefined, json: string, flags: Flags) => {
+    .action(async (tool: string | undefined, json: string, flags: ConfigurationFlags) => {
       const text = json === "-" ? await new Response(Deno.stdin.readable).text() : json;
       const input = parseUserJson(text, "The tool's input") ?? {};
       if (typeof input !== "object" || Array.isArray(input)) {

@@ -1,15 +1,15 @@
 import { Command } from "commander";
-import { ask } from "../host/listener/client.ts";
+import { askSupervisor } from "../host/listener/client.ts";
 import { UserError } from "../host/user_error.ts";
-import { foldersOf } from "./status.ts";
+import { listenerFoldersOf } from "./status.ts";
 
 export function dashboardCommand(): Command {
   return new Command("dashboard")
     .description("print a link that signs you in to the listener's web page, once")
     .option("--account <id>", "which bot, if there are several")
     .action(async ({ account }: { account?: string }) => {
-      const asking = foldersOf(account).map((folder) =>
-        ask<string | null>(folder, "terminal", { action: "dashboard" })
+      const asking = listenerFoldersOf(account).map((folder) =>
+        askSupervisor<string | null>(folder, "terminal", { action: "dashboard" })
       );
       const outcomes = await Promise.allSettled(asking);
       const link = outcomes.map((one) => one.status === "fulfilled" && one.value).find(Boolean);

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Command, Option } from "commander";
 import { startListener } from "../host/listener/client.ts";
 import { folderOf } from "../host/listener/plan.ts";
-import { EFFORTS, type Report, type Scope, scopeSchema, TIERS } from "../host/listener/scope.ts";
+import { EFFORTS, type ListenerReport, type Scope, scopeSchema, TIERS } from "../host/listener/scope.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 import { validate } from "../host/validate.ts";
@@ -62,7 +62,7 @@ async function listen(flags: ListenFlags): Promise<void> {
   const report = await supervisor.start(scopes).catch(() => null);
   // Standard output may be a file on a full disk, which must not end the listener.
   if (report) await Promise.try(() => console.log(`${describeReport(report)}\nCtrl+C stops it.`)).catch(() => {});
-  const { state, lastError } = await lastReport(supervisor);
+  const { state, lastError } = await finalReport(supervisor);
   if (state === "failed") throw new UserError(lastError);
   Deno.exit(0);
 }
@@ -85,7 +85,7 @@ export function stopOnSignals(supervisor: Supervisor): void {
 }
 
 /** Waits for the supervisor to end, and returns its final report. */
-export async function lastReport(supervisor: Supervisor): Promise<Report> {
+export async function finalReport(supervisor: Supervisor): Promise<ListenerReport> {
   const report = await supervisor.ended;
   // Leave time to answer the client that asked for the stop.
   await delay(50);

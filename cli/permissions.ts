@@ -1,5 +1,5 @@
 import { Argument, Command } from "commander";
-import type { Configuration, Flags } from "../host/configuration.ts";
+import type { Configuration, ConfigurationFlags } from "../host/configuration.ts";
 import { doctorPolicy, pairingPolicy, setupPolicy } from "../host/sandbox/first_run_policy.ts";
 import {
   archivePolicy,
@@ -25,7 +25,7 @@ export function permissionsCommand(): Command {
   return withToolOptions(new Command("permissions"))
     .description("print what each mode may touch under your settings, and why")
     .addArgument(new Argument("[mode]", "only this mode").choices(SHOWN_MODES))
-    .action((chosen: Mode | undefined, flags: Flags) => {
+    .action((chosen: Mode | undefined, flags: ConfigurationFlags) => {
       const configuration = loadConfiguration(flags);
       const reports = (chosen ? [chosen] : SHOWN_MODES).map((mode) => `${mode}\n${describeMode(mode, configuration)}`);
       console.log(`${reports.join("\n\n")}\n\nThe runtime denies everything else.`);

@@ -7,7 +7,7 @@ import { runHelper } from "../host/sandbox/helper_process.ts";
 import { launch } from "../host/sandbox/launcher.ts";
 import { type Helper, HELPERS, listenPolicy } from "../host/sandbox/policy.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
-import { lastReport, stopOnSignals } from "./listen.ts";
+import { finalReport, stopOnSignals } from "./listen.ts";
 
 /** The hidden subcommands with which this program starts its own child processes. */
 export function processCommands(): Command[] {
@@ -27,7 +27,7 @@ async function runSupervisor(): Promise<void> {
   }).ended;
   // The process that started the supervisor waits for this pipe to close.
   Deno.stdout.close();
-  if (supervisor) await lastReport(supervisor);
+  if (supervisor) await finalReport(supervisor);
   Deno.exit(0);
 }
 

@@ -5,7 +5,7 @@ import { readVariables } from "../host/environment.ts";
 import { statusOf, stopListener } from "../host/listener/client.ts";
 import { folderOf, listenersFolder } from "../host/listener/plan.ts";
 import { readRecord, recordedFolders } from "../host/listener/record.ts";
-import type { Details, Report } from "../host/listener/scope.ts";
+import type { ListenerDetails, ListenerReport } from "../host/listener/scope.ts";
 import { UserError } from "../host/user_error.ts";
 import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
@@ -14,7 +14,7 @@ import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
  * The folder of one account's listener or, with no account, of every listener, since a shell may lack the token that an
  * MCP client started one with. nova.json is not read, so that a broken one never keeps the owner from stopping Nova.
  */
-export function foldersOf(account: string | undefined): string[] {
+export function listenerFoldersOf(account: string | undefined): string[] {
   const inherited = Deno.env.toObject();
   const folders = foldersFor(inherited);
   const recorded = recordedFolders(listenersFolder({ folders }));
@@ -44,7 +44,7 @@ export function statusCommand(): Command {
     .option("--account <id>", "only this bot's")
     .option("--json", "print a list of reports as JSON")
     .action(async ({ account, json }: { account?: string; json?: boolean }) => {
-      const reports = await Promise.all(foldersOf(account).map(statusOf));
+      const reports = await Promise.all(listenerFoldersOf(account).map(statusOf));
       warnOfBrokenSettings();
       console.log(json ? JSON.stringify(reports, null, 2) : describeAll(reports));
       Deno.exit(reports.some(({ state }) => state === "running") ? 0 : 1);
@@ -56,7 +56,7 @@ export function stopCommand(): Command {
     .description("stop the listener, or only some of its scopes")
     .action(async (flags: PlaceFlags) => {
       const places = placesOf(flags).map(({ place }) => place);
-      const stopping = foldersOf(flags.account).map((folder) =>
+      const stopping = listenerFoldersOf(flags.account).map((folder) =>
         stopListener(folder, places.length > 0 ? places : undefined)
       );
       const reports = await Promise.all(stopping);
@@ -72,15 +72,16 @@ function withPlainTimes(text: string): string {
   return text.replace(/<t:(\d+):\w>/g, (_, seconds) => `at ${new Date(Number(seconds) * 1000).toISOString()}`);
 }
 
-function describeAll(reports: Report[]): string {
+function describeAll(reports: ListenerReport[]): string {
   return reports.map(describeReport).join("\n\n") || "Nova has not been started. Run: discord-nova listen";
 }
 
 /** A listener's status as text for a terminal. */
-export function describeReport({ state, accountId, lastError, details, ...report }: Report): string {
+export function describeReport({ state, accountId, lastError, details, ...report }: ListenerReport): string {
   const { botName, ownerName, ownerUserId, gateway, timings = {}, uncertainDeliveries = [] } = details?.common ?? {};
   const scopes = report.places.map((place) => {
-    const { channelName, mode, model, statistics }: Partial<Details["places"][string]> = details?.places[place] ?? {};
+    const { channelName, mode, model, statistics }: Partial<ListenerDetails["places"][string]> =
+      details?.places[place] ?? {};
     const where = { dms: "direct messages", servers: "mentions in every server" }[place] ??
       `#${channelName ?? place} (${mode})`;
     return statistics

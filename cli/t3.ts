@@ -1,5 +1,5 @@
 import { Argument, Command } from "commander";
-import { environmentFor, findProgram, machineOf } from "../host/listener/programs.ts";
+import { environmentFor, findProgram, readMachineInfo } from "../host/listener/programs.ts";
 import { pairingPolicy } from "../host/sandbox/first_run_policy.ts";
 import { launch } from "../host/sandbox/launcher.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
@@ -26,7 +26,7 @@ export function t3Command(): Command {
       if (!("coding" in configuration.settings)) {
         throw new UserError('Coding is off. Set "coding": {"workspaces": []} in nova.json first.');
       }
-      const machine = machineOf(configuration);
+      const machine = readMachineInfo(configuration);
       const command = findProgram(flags.command, machine);
       if (!command) throw new UserError(`Cannot find ${flags.command}. Install T3 Code, or give --command.`);
       const environment = { ...environmentFor(machine), ...flags.script && { ELECTRON_RUN_AS_NODE: "1" } };

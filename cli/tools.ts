@@ -1,18 +1,18 @@
-import { type Flags, foldersFor, readConfiguration } from "../host/configuration.ts";
+import { type ConfigurationFlags, foldersFor, readConfiguration } from "../host/configuration.ts";
 import { launch } from "../host/sandbox/launcher.ts";
 import { toolPolicy } from "../host/sandbox/policy.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
 import { hasOnlyHostKeys, hostSchema } from "../host/settings.ts";
 
 /** Runs a mode that serves the tools, in its sandbox. */
-export async function launchTools<Task>(mode: "mcp" | "call", flags: Flags, task: Task): Promise<void> {
+export async function launchTools<Task>(mode: "mcp" | "call", flags: ConfigurationFlags, task: Task): Promise<void> {
   const inherited = Deno.env.toObject();
   // Clients wait for every start, so the features' manifests are loaded only if nova.json has one of their keys.
   const configuration = hasOnlyHostKeys(foldersFor(inherited))
     ? readConfiguration(hostSchema, flags, inherited)
     : (await import("../nova/launch/configuration.ts")).loadConfiguration(flags, inherited);
   launch(toolPolicy(configuration), workerUrl(mode), configuration, task, async (request) => {
-    const [{ control }, { makePlan }] = await Promise.all([
+    const [{ handleControlRequest: control }, { makePlan }] = await Promise.all([
       import("../host/listener/client.ts"),
       import("../nova/launch/plan.ts"),
     ]);
@@ -20,6 +20,6 @@ export async function launchTools<Task>(mode: "mcp" | "call", flags: Flags, task
   });
 }
 
-export function startMcp(flags: Flags): Promise<void> {
+export function startMcp(flags: ConfigurationFlags): Promise<void> {
   return launchTools("mcp", flags, undefined);
 }

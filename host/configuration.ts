@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { type Credential, readCredentials } from "./credentials.ts";
 import { emptyFileWarnings } from "./empty_files.ts";
-import { credentialsPath, readOptions, readVariables, tidy } from "./environment.ts";
+import { credentialsPath, normalizeVariables, readOptions, readVariables } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
 import { createLog, type LogOptions } from "./log.ts";
 import type { ResultFormat } from "./result_format.ts";
@@ -37,14 +37,18 @@ export interface Configuration {
 }
 
 /** What the command line overrides in the configuration. */
-export interface Flags {
+export interface ConfigurationFlags {
   toolsets?: string;
   readOnly?: boolean;
   defaultLogLevel?: LogOptions["level"];
 }
 
 /** Reads the variables, nova.json and the credentials. `schema` decides which keys nova.json may have. */
-export function readConfiguration(schema: SettingsSchema, flags: Flags, inherited: Variables): Configuration {
+export function readConfiguration(
+  schema: SettingsSchema,
+  flags: ConfigurationFlags,
+  inherited: Variables,
+): Configuration {
   const folders = foldersFor(inherited);
   const variables = readVariables(inherited, folders);
   const options = readOptions({ DISCORD_LOG_LEVEL: flags.defaultLogLevel, ...variables });
@@ -57,7 +61,7 @@ export function readConfiguration(schema: SettingsSchema, flags: Flags, inherite
     roots: readRoots(settings, folders),
     credentials: readCredentials(variables, folders).map((one) => ({
       ...one,
-      isInherited: Boolean(tidy(inherited)[one.tokenEnv]),
+      isInherited: Boolean(normalizeVariables(inherited)[one.tokenEnv]),
     })),
     credentialsFile,
     // People paste the versioned address from Discord's documentation; the version is ours to choose.

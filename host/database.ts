@@ -64,7 +64,7 @@ export function openDatabase(
     for (const pragma of [...pragmas, "journal_mode = WAL"]) database.exec(`PRAGMA ${pragma}`);
     // The version is read again inside the transaction, since another process may be migrating too.
     if (version < migrations.length) {
-      atomically(database, () => {
+      inTransaction(database, () => {
         const due = migrations.slice(knownVersion(database, path, migrations));
         database.exec([...due, `PRAGMA user_version = ${migrations.length}`].join(";"));
       });
@@ -101,7 +101,7 @@ export function knownVersion(database: DatabaseSync, path: string, migrations: s
 }
 
 /** Runs `work` in a transaction, and rolls back if it throws. */
-export function atomically<Result>(database: DatabaseSync, work: () => Result): Result {
+export function inTransaction<Result>(database: DatabaseSync, work: () => Result): Result {
   database.exec("BEGIN IMMEDIATE");
   try {
     const result = work();

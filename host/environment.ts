@@ -21,7 +21,7 @@ export function credentialsPath(variables: Variables, folders: Folders): string 
 export function readVariables(inherited: Variables, folders: Folders): Variables {
   const path = credentialsPath(inherited, folders);
   const file = inherited.DISCORD_ENV_FILE ? readNamedFile(path, "DISCORD_ENV_FILE") : readUserFile(path);
-  const written = tidy(parseEnv(file ?? ""));
+  const written = normalizeVariables(parseEnv(file ?? ""));
   if (written.DISCORD_ENV_FILE) {
     throw new UserError(`${path} sets DISCORD_ENV_FILE, which works only in the environment.`);
   }
@@ -29,8 +29,8 @@ export function readVariables(inherited: Variables, folders: Folders): Variables
     file?.split("\n").findIndex((line) => /^\s*(set\s+\w+=|DISCORD_\w+(:|\s+[^\s=]))/i.test(line)) ?? -1;
   if (malformedLine >= 0) throw new UserError(`${path}, line ${malformedLine + 1}: write it as NAME=value.`);
   refuseMisspelt(written, path);
-  refuseMisspelt(tidy(inherited), "Environment");
-  return { ...written, ...tidy(inherited) };
+  refuseMisspelt(normalizeVariables(inherited), "Environment");
+  return { ...written, ...normalizeVariables(inherited) };
 }
 
 /**
@@ -48,7 +48,7 @@ function refuseMisspelt(variables: Variables, source: string): void {
  * Trims values, accepts DISCORD_BOT_TOKEN for DISCORD_TOKEN, and drops empty values: MCP clients pass those for blank
  * fields, and they would override the credentials file.
  */
-export function tidy(variables: Variables): Variables {
+export function normalizeVariables(variables: Variables): Variables {
   const entries = Object.entries(variables).map(([name, value]) => [name, value?.trim()] as const);
   const filled: Variables = Object.fromEntries(entries.filter(([, value]) => value));
   return filled.DISCORD_BOT_TOKEN ? { DISCORD_TOKEN: filled.DISCORD_BOT_TOKEN, ...filled } : filled;

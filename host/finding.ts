@@ -13,7 +13,7 @@ export interface Finding {
 }
 
 /** Prints the findings, and returns the exit code. */
-export function report(findings: Finding[], asJson: boolean): number {
+export function printFindings(findings: Finding[], asJson: boolean): number {
   const ok = findings.every(({ status }) => status !== "fail");
   const lines = findings.map(({ check, status, detail, fix }) =>
     `${status.padEnd(5)} ${check}: ${detail}${fix ? `\n      Fix: ${fix}` : ""}`
@@ -23,7 +23,12 @@ export function report(findings: Finding[], asJson: boolean): number {
 }
 
 /** Makes a finding from an error message, whose first sentence is the cause and whose remainder, if any, is the fix. */
-export function fromError(check: string, status: Finding["status"], message: string, defaultFix: string): Finding {
+export function findingFromError(
+  check: string,
+  status: Finding["status"],
+  message: string,
+  defaultFix: string,
+): Finding {
   const [, detail = message, fix] = /^(.*?\.) ([A-Z"].*)$/.exec(message) ?? [];
   return { check, status, detail, fix: fix ?? defaultFix };
 }

@@ -1,5 +1,5 @@
 /** Makes a service's error text safe to post: its first line, without paths, addresses or keys. */
-export function fitToPost(words: string): string {
+export function sanitizeErrorText(words: string): string {
   const whole = words.trim();
   // Long text is cut first, since the pattern below is quadratic in a word's length. The cut falls between words,
   // because half a key would not match.

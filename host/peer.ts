@@ -14,15 +14,15 @@ interface Frame {
 /**
  * Handles a request or a notification. `params` is `never` so that each handler can declare the type that it expects.
  */
-export type Handler = (method: string, params: never) => unknown;
+export type RpcHandler = (method: string, params: never) => unknown;
 
 /** The connection closed before a request was answered. */
-export class PeerGone extends Error {
-  override name = "PeerGone";
+export class PeerClosedError extends Error {
+  override name = "PeerClosedError";
 }
 
-export class LineTooLong extends RangeError {
-  override name = "LineTooLong";
+export class LineTooLongError extends RangeError {
+  override name = "LineTooLongError";
 }
 
 /**
@@ -32,9 +32,9 @@ export class LineTooLong extends RangeError {
 export class Peer {
   readonly #waiting = new Map<unknown, PromiseWithResolvers<unknown>>();
   #lastId = 0;
-  #gone?: PeerGone;
+  #gone?: PeerClosedError;
 
-  constructor(private readonly send: (line: string) => void, private readonly handle: Handler = () => {}) {}
+  constructor(private readonly send: (line: string) => void, private readonly handle: RpcHandler = () => {}) {}
 
   /**
    * Connects a peer to two streams. `ended` resolves when the other side closes, or to the error that stopped the
@@ -43,7 +43,7 @@ export class Peer {
   static over(
     readable: ReadableStream<Uint8Array<ArrayBuffer>>,
     writable: WritableStream<Uint8Array<ArrayBuffer>>,
-    handle?: Handler,
+    handle?: RpcHandler,
     maxLineLength?: number,
     skipsLongLine?: () => boolean,
   ): { peer: Peer; ended: Promise<unknown>; hangUp(): void } {
@@ -87,7 +87,7 @@ export class Peer {
   }
 
   end(cause?: unknown): void {
-    this.#gone ??= new PeerGone(undefined, { cause });
+    this.#gone ??= new PeerClosedError(undefined, { cause });
     for (const { reject } of this.#waiting.values()) reject(this.#gone);
   }
 
@@ -140,7 +140,7 @@ export async function* readLines(
         line = "";
       }
       if (line === undefined || (line += piece).length <= maxLength) continue;
-      if (!skipsLongLine?.()) throw new LineTooLong(`A line is longer than ${maxLength} characters`);
+      if (!skipsLongLine?.()) throw new LineTooLongError(`A line is longer than ${maxLength} characters`);
       line = undefined;
     }
   }

@@ -24,7 +24,7 @@ export function whyHidden(name: string, isFolder = false): string | undefined {
 }
 
 /** A file's path relative to a root. `file` may be relative or absolute. Undefined if it is outside the root. */
-export function wayTo({ path, real }: Root, file: string): string | undefined {
+export function pathInRoot({ path, real }: Root, file: string): string | undefined {
   const from = isAbsolute(file) && isWithin(path, file) ? path : real;
   return isWithin(from, resolve(from, file)) ? relative(from, resolve(from, file)) : undefined;
 }
@@ -37,9 +37,9 @@ export async function readRootFile(root: Root, file: string, maxBytes: number, r
     if (relativePath === undefined || why) throw new UserError(why ?? "it is outside the shared folder");
     return join(root.real, relativePath);
   };
-  const writtenPath = check(wayTo(root, file));
+  const writtenPath = check(pathInRoot(root, file));
   // Check again with links resolved, because a link may lead anywhere and the sandbox would follow it.
-  const path = check(wayTo(root, await Deno.realPath(writtenPath).catch(throwReadError)));
+  const path = check(pathInRoot(root, await Deno.realPath(writtenPath).catch(throwReadError)));
   const { isFile, size } = await Deno.stat(path).catch(throwReadError);
   if (!isFile) throw new UserError("it is not a file");
   if (size > maxBytes) throw new UserError(`it is larger than the limit of ${formatBytes(maxBytes)}`);

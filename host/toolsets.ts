@@ -41,7 +41,7 @@ export const USES = {
 
 export type Use = keyof typeof USES;
 
-export const USUAL_USES: Use[] = ["write", "nova"];
+export const DEFAULT_USES: Use[] = ["write", "nova"];
 
 export function runsNova(uses: Use[]): boolean {
   return uses.includes("nova") || uses.includes("moderate");

@@ -13,7 +13,7 @@ export function backOffMs(attempt: number): number {
 }
 
 /** Rejects as soon as `signal` aborts, for work that cannot itself be cancelled. */
-export function aborting<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+export function abortable<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
   return new Promise((resolve, reject) => {
     const stop = (): void => reject(signal.reason);
     if (signal.aborted) stop();

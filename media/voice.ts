@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { fitToPost } from "../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../host/fit_to_post.ts";
 import type { WorkingVoice } from "../host/listener/voice_plan.ts";
 import { UserError } from "../host/user_error.ts";
 import { holdsSpeech, SAMPLE_RATE, secondsOf, splitAtPauses } from "./wav.ts";
@@ -42,7 +42,7 @@ export async function transcribe(
     // whisper-cli exits with 0 after a bad flag or language, and reports it only on stderr.
     const [, errorLine] = /^error: (.*)/m.exec(new TextDecoder().decode(stderr)) ?? [];
     if (success && (printed.trim() || !errorLine)) return printed;
-    throw new UserError(errorLine ? `${failure}: ${fitToPost(errorLine)}` : failure);
+    throw new UserError(errorLine ? `${failure}: ${sanitizeErrorText(errorLine)}` : failure);
   };
   const folder = join(scratch, crypto.randomUUID());
   await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
@@ -120,7 +120,7 @@ async function askService(
   if (response.ok && typeof text === "string") return text;
   const words = typeof error?.message === "string" ? error.message : "";
   // A service's error may repeat the API key.
-  const said = fitToPost(apiKey ? words.replaceAll(apiKey, "…") : words).replace(/\.$/, "");
+  const said = sanitizeErrorText(apiKey ? words.replaceAll(apiKey, "…") : words).replace(/\.$/, "");
   throw new UserError(
     `the speech service answered HTTP ${response.status}${said ? `: ${said}` : " with no transcript"}`,
   );

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { messageOf } from "../host/user_error.ts";
 import { fail, readFlags } from "./ship/bundle.ts";
-import { compile, proveOrDelete, TARGETS } from "./ship/executable.ts";
+import { compile, TARGETS, verifyOrDelete } from "./ship/executable.ts";
 
 const FOLDER = "dist/release";
 
@@ -18,7 +18,7 @@ if (Deno.env.has("DENORT_BIN") && targets.some((target) => target !== Deno.build
 for (const target of targets) {
   const name = `discord-nova-${target}${target.includes("windows") ? ".exe" : ""}`;
   await compile(target, `${FOLDER}/${name}`).catch((error) => fail(messageOf(error)));
-  if (target === Deno.build.target && !await proveOrDelete(`${FOLDER}/${name}`)) {
+  if (target === Deno.build.target && !await verifyOrDelete(`${FOLDER}/${name}`)) {
     fail(`${name} does not run, so it was deleted.`);
   }
   console.log(

@@ -2,14 +2,14 @@
 import { rmSync } from "node:fs";
 import { messageOf } from "../host/user_error.ts";
 import { EXE, placeBundle } from "./ship/bundle.ts";
-import { compile, proveOrDelete } from "./ship/executable.ts";
+import { compile, verifyOrDelete } from "./ship/executable.ts";
 
 const FOLDER = "plugin/bin";
 const file = `${FOLDER}/discord-nova${EXE}`;
 
 rmSync(FOLDER, { recursive: true, force: true });
 const isCompiled = !Deno.args.includes("--bundle") &&
-  await compile(Deno.build.target, file).then(() => proveOrDelete(file), (error) => {
+  await compile(Deno.build.target, file).then(() => verifyOrDelete(file), (error) => {
     console.error(messageOf(error).split(". ")[0]);
     return false;
   });

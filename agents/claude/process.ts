@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { fitToPost } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { readLines } from "../../host/peer.ts";
 import { VERSION } from "../../host/version.ts";
@@ -105,7 +105,7 @@ export class ClaudeProcess {
   #handleResponse({ response: { subtype, request_id = "", response, error = "" } = {} }: Frame): void {
     const waiting = this.#pendingRequests.get(request_id);
     if (subtype === "success") waiting?.resolve(response);
-    else waiting?.reject(new AgentError(`Claude Code refused: ${fitToPost(error)}`));
+    else waiting?.reject(new AgentError(`Claude Code refused: ${sanitizeErrorText(error)}`));
   }
 
   async #handleRequest({ request_id, request }: Frame): Promise<void> {

@@ -1,4 +1,4 @@
-import { fitToPost } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/fit_to_post.ts";
 import { AgentError, BROKE_OFF, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
 import type { SessionOptions } from "../api/session.ts";
 import type { AgentTurn, AgentTurnResult } from "../api/turn.ts";
@@ -136,7 +136,7 @@ export function toAgentError(
   }
   if (/prompt is too long/i.test(result)) return new ContentError(`${withQuote(CONTEXT_FULL, result)} Ask for less.`);
   if (/output token maximum/i.test(result)) return new AgentError(OUTPUT_LIMIT);
-  const message = `Claude Code could not answer: ${fitToPost(result)}`;
+  const message = `Claude Code could not answer: ${sanitizeErrorText(result)}`;
   if (/usage policy/i.test(result)) return new ContentError(message);
   return status === 400 || status === 413 ? new RejectedError(message) : new AgentError(message);
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type * as z from "zod/mini";
-import { fitToPost } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import type { Log } from "../../host/log.ts";
-import { MAX_LINE_LENGTH, Peer, PeerGone } from "../../host/peer.ts";
+import { MAX_LINE_LENGTH, Peer, PeerClosedError } from "../../host/peer.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { VERSION } from "../../host/version.ts";
 import type { UsageWindow } from "../api/agent.ts";
@@ -142,8 +142,8 @@ export class AppServer {
     try {
       return await this.#peer.request(method, params, deadline);
     } catch (cause) {
-      if (cause instanceof PeerGone) throw stoppedError("codex", cause.cause);
-      if (!deadline.aborted) throw new AgentError(`Codex refused: ${fitToPost(messageOf(cause))}`, { cause });
+      if (cause instanceof PeerClosedError) throw stoppedError("codex", cause.cause);
+      if (!deadline.aborted) throw new AgentError(`Codex refused: ${sanitizeErrorText(messageOf(cause))}`, { cause });
       this.stopIfHung();
       throw new RequestTimeout("Codex did not answer in time. Ask again.", { cause });
     }
@@ -171,7 +171,9 @@ export class AppServer {
       return parseResponse(schema, await this.#peer.request(method, params, signal), "Codex");
     } catch (cause) {
       signal.throwIfAborted();
-      const why = cause instanceof PeerGone ? "Codex stopped unexpectedly." : fitToPost(messageOf(cause));
+      const why = cause instanceof PeerClosedError
+        ? "Codex stopped unexpectedly."
+        : sanitizeErrorText(messageOf(cause));
       throw new AgentError(`The app gave no answer: ${why}`, { cause });
     }
   }

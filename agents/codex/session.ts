@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { fitToPost } from "../../host/fit_to_post.ts";
-import { aborting } from "../../host/wait.ts";
+import { sanitizeErrorText } from "../../host/fit_to_post.ts";
+import { abortable } from "../../host/wait.ts";
 import type { UsageWindow } from "../api/agent.ts";
 import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
 import type { SessionOptions } from "../api/session.ts";
@@ -90,7 +90,7 @@ export class CodexSession extends BaseSession {
 
     server.request(method, { threadId, ...params })
       .catch((error) => error instanceof RequestTimeout ? givenUp.abort(error) : reject(error));
-    return await untilTurnEnds(aborting(completed, server.endSignal), signal, {
+    return await untilTurnEnds(abortable(completed, server.endSignal), signal, {
       interrupt: async () => server.request("turn/interrupt", { threadId, turnId: await started.promise }),
       giveUp: () => (reject(signal.reason), this.#abandon(), server.stopIfHung()),
     }).finally(() => {
@@ -121,7 +121,7 @@ export function toAgentError(error: TurnError, usageWindows: UsageWindow[]): Age
   const isAboutContent = /policy/i.test(kind) || /invalid_prompt/.test(detail);
   const isRejected = /badRequest/i.test(kind) || /invalid_request_error/.test(detail);
   // `detail` may be the service's whole JSON body.
-  const reason = detail ? `: ${fitToPost(/"message": ?"([^"]+)"/.exec(detail)?.[1] ?? detail)}` : ".";
+  const reason = detail ? `: ${sanitizeErrorText(/"message": ?"([^"]+)"/.exec(detail)?.[1] ?? detail)}` : ".";
   const ErrorClass = isAboutContent ? ContentError : isRejected ? RejectedError : AgentError;
   return new ErrorClass(`Codex could not answer${reason}${hint}`);
 }

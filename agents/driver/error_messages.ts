@@ -1,4 +1,4 @@
-import { fitToPost } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/fit_to_post.ts";
 
 export const OUTPUT_LIMIT = "The model reached the limit on the length of one answer.";
 export const NO_CREDIT = "The model's account has no credit left";
@@ -6,6 +6,6 @@ export const CONTEXT_FULL = "That does not fit in the model's context";
 
 /** Our description of a failure, followed by the service's own message in quotes, if it gave one. */
 export function withQuote(cause: string, detail = ""): string {
-  const quoted = fitToPost(detail).replace(/[.\s]+$/, "");
+  const quoted = sanitizeErrorText(detail).replace(/[.\s]+$/, "");
   return quoted ? `${cause}: "${quoted}".` : `${cause}.`;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
-import { LineTooLong, MAX_LINE_LENGTH } from "../../host/peer.ts";
+import { LineTooLongError, MAX_LINE_LENGTH } from "../../host/peer.ts";
 import { formatBytes } from "../../host/read_limited.ts";
 import { AgentError } from "../api/errors.ts";
 
@@ -39,7 +39,7 @@ export function isVersionAtLeast(output: string, oldest: string): boolean | unde
 
 /** The error for a program that has stopped. `cause` is the error that ended the reading of its output, if any. */
 export function stoppedError(backend: ProgramPlan["backend"], cause?: unknown): AgentError {
-  const what = cause instanceof LineTooLong
+  const what = cause instanceof LineTooLongError
     ? `sent a message of more than ${formatBytes(MAX_LINE_LENGTH)}, so I have stopped it. Ask for less.`
     : "stopped unexpectedly. Ask again, and I will restart it.";
   return new AgentError(`${PROGRAM_NAMES[backend]} ${what}`, { cause });

@@ -1,6 +1,6 @@
 import { APIConnectionError, APIError, OpenAI } from "openai";
 import type { OpenAiPlan } from "../../host/listener/agent_plan.ts";
-import { LineTooLong, parseJson, readLines } from "../../host/peer.ts";
+import { LineTooLongError, parseJson, readLines } from "../../host/peer.ts";
 import { formatBytes, readLimited } from "../../host/read_limited.ts";
 import { AgentError, BROKE_OFF } from "../api/errors.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
@@ -106,7 +106,7 @@ async function* linesOf({ body, headers }: Response): AsyncGenerator<string> {
   }
   if (!type.includes("application/json")) return yield* readLines(body, MAX_EVENT_LENGTH);
   const bytes = await readLimited(body, MAX_EVENT_LENGTH);
-  if (!bytes) throw new LineTooLong();
+  if (!bytes) throw new LineTooLongError();
   const lines = new TextDecoder().decode(bytes).trim().split("\n");
   // Some services do stream, and only declare the wrong content type.
   yield* /^[{[]/.test(lines[0] ?? "")
@@ -129,7 +129,7 @@ function classifyError(error: unknown): Error {
     const text = error.message.replace(/^\d+ (status code \(no body\))?/, "");
     return new ServiceError(error.status, error.error ?? text, error.headers);
   }
-  if (!(error instanceof LineTooLong)) return new ConnectionError(BROKE_OFF, { cause: error });
+  if (!(error instanceof LineTooLongError)) return new ConnectionError(BROKE_OFF, { cause: error });
   return new AgentError(
     `The model's server sent a message of more than ${formatBytes(MAX_EVENT_LENGTH)}. Ask for less.`,
   );

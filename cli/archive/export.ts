@@ -17,7 +17,7 @@ import { messageView } from "../../mcp/views/message.ts";
 import { authorView } from "../../mcp/views/people.ts";
 import type { ArchiveTask } from "./command.ts";
 import { ExportWriter } from "./export_file.ts";
-import { chooseServers, connect, counted, readId, readPoint, zoneOf } from "./flags.ts";
+import { chooseServers, connect, counted, readId, readTimeFlag, zoneOf } from "./flags.ts";
 
 const BATCH_SIZE = 1000;
 
@@ -57,8 +57,8 @@ export async function exportArchive(task: ArchiveTask, configuration: Configurat
   const { guildIds } = chooseServers(configuration, task.server);
   const channelIds = task.channel === undefined ? [] : [readId("channel", task.channel)];
   const span = {
-    from: readPoint("since", task.since, configuration) ?? 0n,
-    until: readPoint("until", task.until, configuration) ?? END,
+    from: readTimeFlag("since", task.since, configuration) ?? 0n,
+    until: readTimeFlag("until", task.until, configuration) ?? END,
   };
   if (isEmpty(span)) {
     throw new UserError("The period is empty: --since must be before --until. A date alone means 00:00.");

@@ -11,7 +11,7 @@ import { archiveFolder } from "../../host/folders.ts";
 import { createLog } from "../../host/log.ts";
 import { UserError } from "../../host/user_error.ts";
 
-export const NOT_SET =
+export const NOTHING_ARCHIVED =
   'Nothing is archived. Name a server in nova.json: "archive": {"servers": {"<its ID>": {"channels": "all"}}}';
 const LEFT_OVER =
   'nova.json names no server, but the archive still holds messages. "discord-nova archive forget --all" erases them.';
@@ -37,7 +37,7 @@ export function chooseServers(
   const guildIds = Object.keys(archive?.servers ?? {});
   if (!archive || guildIds.length === 0) {
     using file = ArchiveFile.forReading(archiveFolder(folders));
-    throw new UserError(coverageOf(file, archive).length > 0 ? LEFT_OVER : NOT_SET);
+    throw new UserError(coverageOf(file, archive).length > 0 ? LEFT_OVER : NOTHING_ARCHIVED);
   }
   const only = written === undefined ? undefined : readId("server", written);
   if (only && !guildIds.includes(only)) throw new UserError("That server is not under archive in nova.json.");
@@ -47,7 +47,11 @@ export function chooseServers(
 export const zoneOf = ({ settings }: Configuration): string => settings.timeZone || Temporal.Now.timeZoneId();
 
 /** Reads a flag's date or age as the message ID of that moment. */
-export function readPoint(flag: string, written: string | undefined, configuration: Configuration): bigint | undefined {
+export function readTimeFlag(
+  flag: string,
+  written: string | undefined,
+  configuration: Configuration,
+): bigint | undefined {
   const clock = { now: Date.now(), timeZone: zoneOf(configuration) };
   return written === undefined ? undefined : pointAt(parseTime(written, `--${flag}`, clock));
 }

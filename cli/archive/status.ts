@@ -5,7 +5,7 @@ import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { ArchiveTask } from "./command.ts";
-import { counted, NOT_SET } from "./flags.ts";
+import { counted, NOTHING_ARCHIVED } from "./flags.ts";
 
 /** Prints what the archive holds, and then throws if it is damaged or cannot be written. */
 export function showStatus({ json = false, obstacle }: ArchiveTask, configuration: Configuration): void {
@@ -35,7 +35,7 @@ function printCoverage(
     servers: coverageOf(file, archive),
   };
   if (json) return console.log(JSON.stringify(report, null, 2));
-  if (report.servers.length === 0) return console.log(NOT_SET);
+  if (report.servers.length === 0) return console.log(NOTHING_ARCHIVED);
   const facts = [
     `${(report.bytes / 1e6).toFixed(1)} MB`,
     archive && `kept for ${counted(archive.retentionDays, "day")}`,

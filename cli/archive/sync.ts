@@ -11,7 +11,7 @@ import type { Configuration } from "../../host/configuration.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { ArchiveTask } from "./command.ts";
-import { chooseServers, connect, counted, readPoint } from "./flags.ts";
+import { chooseServers, connect, counted, readTimeFlag } from "./flags.ts";
 
 /** From about this many erased messages on, rewriting the archive is quicker than erasing each one. */
 const REWRITE_THRESHOLD = 20_000;
@@ -22,7 +22,7 @@ const FAILURES_SHOWN = 5;
 /** `archive sync`: erases what has expired or is not wanted, then fetches what the archive lacks. */
 export async function sync(task: ArchiveTask, configuration: Configuration): Promise<void> {
   const { settings, guildIds } = chooseServers(configuration, task.server);
-  const recheck = readPoint("recheck", task.recheck, configuration) ?? END;
+  const recheck = readTimeFlag("recheck", task.recheck, configuration) ?? END;
   const folder = archiveFolder(configuration.folders);
   console.log(`Discord's terms require encryption at rest, so ${folder} must be on an encrypted disk.`);
   using file = ArchiveFile.forWriting(folder);

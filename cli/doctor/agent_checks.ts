@@ -1,5 +1,5 @@
 import { Agents } from "../../agents/mod.ts";
-import { type Finding, fromError } from "../../host/finding.ts";
+import { type Finding, findingFromError } from "../../host/finding.ts";
 import type { Log } from "../../host/log.ts";
 import type { Settings } from "../../host/settings.ts";
 import { messageOf } from "../../host/user_error.ts";
@@ -21,11 +21,11 @@ export async function agentChecks(
     try {
       await agent.check();
     } catch (error) {
-      return [fromError(check, agentStatus, messageOf(error), DEFAULT_FIX)];
+      return [findingFromError(check, agentStatus, messageOf(error), DEFAULT_FIX)];
     }
     const isFastByDefault = backEnds[name]?.backend === "codex" && !settings.agent?.serviceTier;
     const warnings = [...await agent.warnings?.() ?? [], ...isFastByDefault ? [FAST_BY_DEFAULT] : []]
-      .map((warning) => fromError(check, "warn", warning, DEFAULT_FIX));
+      .map((warning) => findingFromError(check, "warn", warning, DEFAULT_FIX));
     return [{ check, status: "ok", detail: "it is there, and signed in" }, ...warnings];
   }));
   agents.close();

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { Command } from "commander";
 import type { Configuration } from "../../host/configuration.ts";
-import { type Finding, fromError, report } from "../../host/finding.ts";
+import { type Finding, findingFromError, printFindings } from "../../host/finding.ts";
 import { type AgentSettings, type AgentsPlan, type ModelChoice, planAgents } from "../../host/listener/agent_plan.ts";
-import { machineOf } from "../../host/listener/programs.ts";
+import { readMachineInfo } from "../../host/listener/programs.ts";
 import { doctorPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
@@ -36,19 +36,22 @@ export function doctorCommand(): Command {
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         Deno.exit(
-          report([fromError("settings", "fail", error.message, "Correct that, and run doctor again.")], asJson),
+          printFindings(
+            [findingFromError("settings", "fail", error.message, "Correct that, and run doctor again.")],
+            asJson,
+          ),
         );
       }
       const agentStatus = agentStatusOf(configuration);
       const { backEnds, findings: planFindings } = planForDoctor(configuration);
-      const findings = [...await localChecks(machineOf(configuration)), ...planFindings];
+      const findings = [...await localChecks(readMachineInfo(configuration)), ...planFindings];
 
       let scratch: string;
       try {
         scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "discord-nova-" }));
       } catch (cause) {
         const why = messageOf(new StorageError("the temporary folder, which the other checks need", cause));
-        Deno.exit(report([...findings, fromError("data", "fail", why, "Check TMPDIR.")], asJson));
+        Deno.exit(printFindings([...findings, findingFromError("data", "fail", why, "Check TMPDIR.")], asJson));
       }
       // On Windows an agent that is still ending holds its folder for a moment.
       addEventListener("unload", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 }));
@@ -65,7 +68,7 @@ function agentStatusOf(configuration: Configuration): Finding["status"] {
 
 /** Plans as `listen` would. Returns the back ends, and a finding for each problem with the plan. */
 export function planForDoctor(configuration: Configuration): { backEnds: AgentsPlan["backEnds"]; findings: Finding[] } {
-  const machine = machineOf(configuration);
+  const machine = readMachineInfo(configuration);
   const findings: Finding[] = [];
   const attempt = <Value>(
     plan: () => Value,
@@ -75,7 +78,7 @@ export function planForDoctor(configuration: Configuration): { backEnds: AgentsP
       return plan();
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      findings.push(fromError(check, status, error.message, fix));
+      findings.push(findingFromError(check, status, error.message, fix));
     }
   };
   const agentFailure = ["agent", agentStatusOf(configuration), "Correct agent in nova.json."] as const;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
-import { type Finding, fromError } from "../../host/finding.ts";
+import { type Finding, findingFromError } from "../../host/finding.ts";
 import { archiveFolder } from "../../host/folders.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
@@ -10,7 +10,7 @@ import { probeFolder } from "../../host/storage.ts";
 /** Checks that the data folder can be written, and that the databases in it are intact. */
 export async function dataChecks(configuration: Configuration): Promise<Finding[]> {
   const { folders } = configuration;
-  const fail = (problem: string): Finding => fromError("data", "fail", problem, "Check that path.");
+  const fail = (problem: string): Finding => findingFromError("data", "fail", problem, "Check that path.");
   const unwritable = probeFolder(folders.data);
   // Every check inside the folder would fail for the same reason.
   if (unwritable) return [fail(unwritable.message)];

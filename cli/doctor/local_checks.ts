@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
-import { type Finding, fromError, missingFolders } from "../../host/finding.ts";
+import { type Finding, findingFromError, missingFolders } from "../../host/finding.ts";
 import { isOpenAi } from "../../host/listener/agent_plan.ts";
 import { statusOf } from "../../host/listener/client.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
-import type { Machine } from "../../host/listener/programs.ts";
+import type { MachineInfo } from "../../host/listener/programs.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
 import { dataChecks } from "./data_checks.ts";
 
 /** The checks that need only this machine. */
-export async function localChecks(machine: Machine): Promise<Finding[]> {
+export async function localChecks(machine: MachineInfo): Promise<Finding[]> {
   const { configuration } = machine;
   const { folders, settings, roots } = configuration;
   const voice = planVoice(machine);
@@ -20,7 +20,7 @@ export async function localChecks(machine: Machine): Promise<Finding[]> {
       status: "ok",
       detail: `${folders.settings}, in the zone ${settings.timeZone || Temporal.Now.timeZoneId()}`,
     },
-    ...configuration.warnings.map((warning) => fromError("settings", "warn", warning, "Restore it.")),
+    ...configuration.warnings.map((warning) => findingFromError("settings", "warn", warning, "Restore it.")),
     ...missingFolders([...roots.projects, ...roots.uploads]),
     ...checkFileModes(configuration),
     ...await dataChecks(configuration),
@@ -83,7 +83,7 @@ async function checkListeners(configuration: Configuration): Promise<Finding[]> 
     const check = `listener (${accountId})`;
     const uncertain = details?.common.uncertainDeliveries.length;
     if (state === "failed") {
-      return fromError(
+      return findingFromError(
         check,
         "fail",
         lastError ?? state,
@@ -98,7 +98,7 @@ async function checkListeners(configuration: Configuration): Promise<Finding[]> 
         fix: `End process ${supervisorPid}, and start it again.`,
       };
     }
-    if (state === "recovering" && lastError) return fromError(check, "fail", lastError, "It keeps trying.");
+    if (state === "recovering" && lastError) return findingFromError(check, "fail", lastError, "It keeps trying.");
     if (state === "recovering") {
       return { check, status: "warn", detail: "It is reconnecting.", fix: "Check the network. It keeps trying." };
     }
@@ -111,6 +111,6 @@ async function checkListeners(configuration: Configuration): Promise<Finding[]> 
       };
     }
     const warning = warnings.find((one) => !configuration.warnings.includes(one));
-    return warning ? fromError(check, "warn", warning, "See its log.") : { check, status: "ok", detail: state };
+    return warning ? findingFromError(check, "warn", warning, "See its log.") : { check, status: "ok", detail: state };
   });
 }

@@ -8,9 +8,9 @@ import { botPage, inviteLink, neededFor } from "../../gateway/protocol/invite.ts
 import { missingFrom, permissionNames } from "../../gateway/protocol/permissions.ts";
 import { ServerView } from "../../gateway/server_view.ts";
 import type { Configuration } from "../../host/configuration.ts";
-import { type Finding, fromError } from "../../host/finding.ts";
+import { type Finding, findingFromError } from "../../host/finding.ts";
 import { createLog } from "../../host/log.ts";
-import { type Use, USUAL_USES } from "../../host/toolsets.ts";
+import { DEFAULT_USES, type Use } from "../../host/toolsets.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { MANIFESTS } from "../../nova/launch/manifests.ts";
 import { writtenFor, writtenServers } from "../../nova/launch/configuration.ts";
@@ -46,7 +46,12 @@ function tokenFailure({ accountId }: Bot, error: unknown, { credentials }: Confi
   const { isInherited, tokenEnv } = credentials.find(({ id }) => id === accountId) ?? {};
   // Without the flag, setup would save this bot's token in place of the first one's.
   const setup = `discord-nova setup${credentials.length > 1 ? ` --account ${accountId}` : ""}`;
-  const finding = fromError(`token (${accountId})`, "fail", messageOf(error), "Check the network, and try again.");
+  const finding = findingFromError(
+    `token (${accountId})`,
+    "fail",
+    messageOf(error),
+    "Check the network, and try again.",
+  );
   return Reflect.get(Object(error), "kind") === "unauthorized"
     ? {
       ...finding,
@@ -58,7 +63,7 @@ function tokenFailure({ accountId }: Bot, error: unknown, { credentials }: Confi
 }
 
 function usesOf({ readOnly, settings }: Configuration): Use[] {
-  return settings.uses ?? (readOnly ? ["read"] : USUAL_USES);
+  return settings.uses ?? (readOnly ? ["read"] : DEFAULT_USES);
 }
 
 async function checkBot(discord: Discord, bot: Bot, configuration: Configuration): Promise<Finding[]> {
@@ -136,7 +141,7 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
 async function checkChannels(discord: Discord, { accountId }: Bot, { id, name }: ServerSummary): Promise<Finding> {
   const check = `channels of ${name}`;
   const view = await ServerView.load(discord, { guildId: id, accountId }).catch(asDiscordError);
-  if (view instanceof DiscordError) return fromError(check, "warn", view.message, "Run doctor again.");
+  if (view instanceof DiscordError) return findingFromError(check, "warn", view.message, "Run doctor again.");
 
   const listed = view.channels.filter((one) => !isCategory(one)).length;
   const counted = `${listed - view.unreadable.length} of ${listed} listed can be read`;

@@ -1,5 +1,5 @@
 import type { Use } from "../../host/toolsets.ts";
-import type { Client, SetupTask } from "./command.ts";
+import type { McpClientProgram, SetupTask } from "./command.ts";
 import type { Questions } from "./questions.ts";
 
 const SERVER_NAME = "discord-nova";
@@ -10,7 +10,7 @@ type Server = SetupTask["server"];
 
 /** Reads and changes a client's list of MCP servers through the client's own `mcp` command. */
 class ClientRegistry {
-  constructor(private readonly client: Client) {}
+  constructor(private readonly client: McpClientProgram) {}
 
   /** How the client has this server registered. A `different` entry may be stale, or the user's own edit. */
   async entryStateOf({ command, args }: Server): Promise<"absent" | "same" | "different" | "plugin"> {
@@ -66,7 +66,7 @@ export async function connectClients(
   return isConnected;
 }
 
-async function connect(client: Client, server: Server, questions: Questions): Promise<boolean> {
+async function connect(client: McpClientProgram, server: Server, questions: Questions): Promise<boolean> {
   const { name } = client;
   const registry = new ClientRegistry(client);
   const entryState = await registry.entryStateOf(server);

@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import type { Configuration } from "../../host/configuration.ts";
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
-import { machineOf } from "../../host/listener/programs.ts";
+import { readMachineInfo } from "../../host/listener/programs.ts";
 import type { TIERS } from "../../host/listener/scope.ts";
 import { setupPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
@@ -17,7 +17,7 @@ const CLIENTS = ["codex", "claude"] as const;
 const TIER_NAMES = { standard: "default", fast: "priority", default: "default", priority: "priority" } as const;
 
 /** An installed MCP client that `setup` can register with. */
-export interface Client extends Pick<ProgramPlan, "command" | "environment"> {
+export interface McpClientProgram extends Pick<ProgramPlan, "command" | "environment"> {
   name: typeof CLIENTS[number];
 }
 
@@ -27,11 +27,11 @@ export interface SetupTask {
   token?: string;
   accountId?: string;
   uses?: Use[];
-  agent?: Client["name"];
+  agent?: McpClientProgram["name"];
   tier?: typeof TIERS[number];
   timeZone?: string;
-  register?: Client["name"][];
-  clients: Client[];
+  register?: McpClientProgram["name"][];
+  clients: McpClientProgram[];
   /** How an MCP client starts this program. */
   server: { command: string; args: string[]; env: Record<string, string> };
 }
@@ -45,9 +45,9 @@ interface SetupFlags extends Pick<SetupTask, "agent" | "timeZone"> {
   register?: string;
 }
 
-export function findClients(configuration: Configuration): Client[] {
+export function findClients(configuration: Configuration): McpClientProgram[] {
   return CLIENTS.flatMap((name) => {
-    const program = findAgentProgram(name, machineOf(configuration));
+    const program = findAgentProgram(name, readMachineInfo(configuration));
     return program ? [{ name, ...program }] : [];
   });
 }

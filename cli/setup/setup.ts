@@ -13,7 +13,7 @@ import { createLog } from "../../host/log.ts";
 import { saveSettings, saveVariable } from "../../host/save_settings.ts";
 import type { Settings } from "../../host/settings.ts";
 import { isTimeZone } from "../../host/time_zone.ts";
-import { runsNova, type Use, USES, USUAL_USES } from "../../host/toolsets.ts";
+import { DEFAULT_USES, runsNova, type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { readUserFile } from "../../host/user_files.ts";
 import { connectClients } from "./clients.ts";
@@ -63,7 +63,7 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
       : "Message Content is on.",
   );
 
-  const uses = task.uses ?? await questions.selectMany<Use>("What is it for?", USES, settings.uses ?? USUAL_USES);
+  const uses = task.uses ?? await questions.selectMany<Use>("What is it for?", USES, settings.uses ?? DEFAULT_USES);
   const servers = await bot.servers();
   questions.say(
     `It is in ${servers.length} server${servers.length === 1 ? "" : "s"}${

@@ -1,5 +1,5 @@
 import { redactorFor } from "../../host/redact.ts";
-import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/compartment.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { ArchiveTask } from "../archive/command.ts";
 import { exportArchive } from "../archive/export.ts";
@@ -9,7 +9,7 @@ import { sync } from "../archive/sync.ts";
 
 const ACTIONS = { sync, status: showStatus, export: exportArchive, forget };
 
-enterCompartment<ArchiveTask>(async ({ configuration, task }) => {
+runInSandbox<ArchiveTask>(async ({ configuration, task }) => {
   try {
     await ACTIONS[task.action](task, configuration);
     return 0;

@@ -1,8 +1,8 @@
-import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/compartment.ts";
 import { Toolbox } from "../../mcp/toolbox.ts";
 import type { CallTask } from "../call.ts";
 
-enterCompartment<CallTask>(async ({ configuration, askHelper, task: { tool, input } }) => {
+runInSandbox<CallTask>(async ({ configuration, askHelper, task: { tool, input } }) => {
   const toolbox = new Toolbox(configuration, askHelper);
   if (tool === undefined) {
     for (const { name, description, inputSchema } of toolbox.listed) {

@@ -2,11 +2,11 @@ import { Clock } from "../../host/clock.ts";
 import { followClockFile } from "../../host/clock_file.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import { createLog } from "../../host/log.ts";
-import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/compartment.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
 import { MANIFESTS } from "../../nova/launch/manifests.ts";
 
-enterCompartment<Plan>(({ task: plan, askHelper, onLine }) => {
+runInSandbox<Plan>(({ task: plan, askHelper, onLine }) => {
   if (plan.configuration.clockFile) followClockFile(plan.configuration.clockFile);
   const given = { plan, manifests: MANIFESTS, askHelper, clock: new Clock(), log: createLog(plan.configuration) };
   const { listener, receive, exitCode } = serveListener(given, console.log);

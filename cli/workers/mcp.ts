@@ -1,9 +1,9 @@
-import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/compartment.ts";
 import { serve } from "../../mcp/server.ts";
 import { StdioTransport } from "../../mcp/stdio.ts";
 import { Toolbox } from "../../mcp/toolbox.ts";
 
-enterCompartment(async ({ configuration, askHelper }) => {
+runInSandbox(async ({ configuration, askHelper }) => {
   await serve(new Toolbox(configuration, askHelper), new StdioTransport(), configuration.instructions);
   return 0;
 });

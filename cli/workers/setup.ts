@@ -1,9 +1,9 @@
 import process from "node:process";
-import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/compartment.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { SetupTask } from "../setup/command.ts";
 
-enterCompartment<SetupTask>(async ({ configuration, task }) => {
+runInSandbox<SetupTask>(async ({ configuration, task }) => {
   // The prompt library reads many variables as it loads, and would fail on the permission error.
   process.env = {};
   const { setUp } = await import("../setup/setup.ts");

@@ -1,10 +1,10 @@
 import { replaceFile } from "../../host/replace_file.ts";
-import { enterCompartment } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/compartment.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { readT3Session, t3FilesOf, t3SessionSchema } from "../../nova/features/coding/t3_plan.ts";
 import type { PairingTask } from "../t3.ts";
 
-enterCompartment<PairingTask>(async ({ configuration, task: { action, command, args, environment: env } }) => {
+runInSandbox<PairingTask>(async ({ configuration, task: { action, command, args, environment: env } }) => {
   const { base, session: file } = t3FilesOf(configuration.folders);
   const run = async (...words: string[]): Promise<string> => {
     const all = [...args, "auth", "session", ...words, "--base-dir", base];

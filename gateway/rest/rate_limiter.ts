@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import PQueue from "p-queue";
-import { aborting } from "../../host/wait.ts";
+import { abortable } from "../../host/wait.ts";
 
 export const REQUESTS_AT_ONCE = 10;
 
@@ -20,7 +20,7 @@ export class RateLimiter {
         const hold = (): Promise<void> => work().then(resolve, reject).then(() => setTimeout(1000));
         queue.add(() => signal.aborted ? reject(signal.reason) : hold(), { priority });
       });
-    if (isBackground) return aborting(inSlot(this.#background, () => inSlot(this.#perSecond, send)), signal);
-    return aborting(inSlot(this.#perSecond, () => this.#open.add(send, { priority })), signal);
+    if (isBackground) return abortable(inSlot(this.#background, () => inSlot(this.#perSecond, send)), signal);
+    return abortable(inSlot(this.#perSecond, () => this.#open.add(send, { priority })), signal);
   }
 }

@@ -1,7 +1,7 @@
 import type { Settings } from "../settings.ts";
 import { UserError } from "../user_error.ts";
 import { CLAUDE_VARIABLES, type ClaudeLogin, readClaudeLogin } from "./claude_login.ts";
-import { environmentFor, findProgram, isTokenName, type Machine, readKey } from "./programs.ts";
+import { environmentFor, findProgram, isTokenName, type MachineInfo, readKey } from "./programs.ts";
 
 export const CODEX_MODEL = "gpt-6.1-sol";
 
@@ -83,7 +83,7 @@ export interface AgentsPlanner {
 /**
  * Plans the back ends of `agent` and its fallbacks in nova.json. Models that use the same service share one back end.
  */
-export function planAgents(machine: Machine): AgentsPlanner {
+export function planAgents(machine: MachineInfo): AgentsPlanner {
   const { fallbacks = [], ...first } = machine.configuration.settings.agent ?? {};
   const backEnds: AgentsPlan["backEnds"] = {};
   const add = (written: AgentSettings, setting: string): ModelChoice => {
@@ -123,7 +123,7 @@ export function isOpenAi(baseUrl: string): boolean {
 export function planAgent(
   written: AgentSettings,
   setting: string,
-  machine: Machine,
+  machine: MachineInfo,
 ): { plan: ProgramPlan | OpenAiPlan; model: string } {
   const { backend = written.baseUrl ? "openai" : "codex", model, baseUrl, apiKeyEnv, toolMode = "direct" } = written;
   const apiKey = readKey(`${setting}.apiKeyEnv`, apiKeyEnv, machine);
@@ -165,7 +165,7 @@ export function planAgent(
 /** Finds Codex or Claude Code, and the environment to run it in. Returns undefined if it is not installed. */
 export function findAgentProgram(
   backend: ProgramPlan["backend"],
-  machine: Machine,
+  machine: MachineInfo,
   written?: string,
 ): Pick<ProgramPlan, "command" | "environment"> | undefined {
   const { defaultPaths, variables } = PROGRAMS[backend];

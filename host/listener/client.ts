@@ -1,21 +1,21 @@
 import { basename } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Configuration } from "../configuration.ts";
-import { Peer, PeerGone } from "../peer.ts";
+import { Peer, PeerClosedError } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
 import { UserError } from "../user_error.ts";
 import { validate } from "../validate.ts";
 import { folderOf, type Plan } from "./plan.ts";
 import { readRecord, updateRecord } from "./record.ts";
-import { controlSchema, type Report, type Scope } from "./scope.ts";
-import { consolidateState } from "./state_file.ts";
+import { controlRequestSchema, type ListenerReport, type Scope } from "./scope.ts";
+import { checkpointState } from "./state_file.ts";
 
 const ANSWER_TIMEOUT_MS = 5000;
 /** The listener's own start-up limit of 45 s plus a margin, and still inside the minute that MCP clients wait. */
 const START_TIMEOUT_MS = 55_000;
 
 /** Sends a request to the supervisor of the bot that owns `folder`. Returns undefined if no supervisor is running. */
-export async function ask<Result>(
+export async function askSupervisor<Result>(
   folder: string,
   method: string,
   params: object = {},
@@ -30,7 +30,7 @@ export async function ask<Result>(
     return await peer.request(method, { ...params, secret }, AbortSignal.timeout(ms));
   } catch (error) {
     if (error instanceof UserError) throw error;
-    if (error instanceof PeerGone) return undefined;
+    if (error instanceof PeerClosedError) return undefined;
     throw new UserError("The listener does not answer. See its log, or end its process.", { cause: error });
   } finally {
     hangUp();
@@ -38,10 +38,10 @@ export async function ask<Result>(
 }
 
 /** A listener's status: from its supervisor if that is running, otherwise from the record that it left. */
-export async function statusOf(folder: string): Promise<Report> {
+export async function statusOf(folder: string): Promise<ListenerReport> {
   const { address, report = { state: "not-started", places: [], everPlaces: [] } } = readRecord(folder) ?? {};
   try {
-    const live = await ask<Report>(folder, "status");
+    const live = await askSupervisor<ListenerReport>(folder, "status");
     if (live || !address) return live ?? report;
     const last = readRecord(folder);
     if (last && !last.address) return last.report;
@@ -52,9 +52,14 @@ export async function statusOf(folder: string): Promise<Report> {
 }
 
 /** Adds scopes to the bot's listener. If none is running, starts one that outlives this process. */
-export async function startListener(folder: string, scopes: Scope[], plan: () => Plan): Promise<Report> {
+export async function startListener(folder: string, scopes: Scope[], plan: () => Plan): Promise<ListenerReport> {
   for (const giveUpAt = performance.now() + START_TIMEOUT_MS; performance.now() < giveUpAt; await delay(50)) {
-    const report = await ask<Report | null>(folder, "start", { scopes }, Math.ceil(giveUpAt - performance.now()));
+    const report = await askSupervisor<ListenerReport | null>(
+      folder,
+      "start",
+      { scopes },
+      Math.ceil(giveUpAt - performance.now()),
+    );
     if (report) return report;
     // A supervisor that is shutting down answers null. Wait for it to end before starting another.
     if (report === undefined) await spawnSupervisor(plan());
@@ -63,8 +68,8 @@ export async function startListener(folder: string, scopes: Scope[], plan: () =>
 }
 
 /** Stops listening in `places`, or stops the whole listener if none are given. */
-export async function stopListener(folder: string, places?: string[]): Promise<Report> {
-  const stopped = await ask<Report>(folder, "stop", { places }, START_TIMEOUT_MS);
+export async function stopListener(folder: string, places?: string[]): Promise<ListenerReport> {
+  const stopped = await askSupervisor<ListenerReport>(folder, "stop", { places }, START_TIMEOUT_MS);
   if (stopped) return stopped;
   let report = await statusOf(folder);
   // The owner has asked for a stop, so the earlier failure need not be reported any more.
@@ -72,22 +77,22 @@ export async function stopListener(folder: string, places?: string[]): Promise<R
     updateRecord(folder, { report: report = { ...report, state: "stopped" } });
   }
   // A listener that was killed has left its latest changes in the write-ahead log.
-  const warning = consolidateState(folder);
+  const warning = checkpointState(folder);
   return { ...report, warnings: warning ? [warning] : undefined, unchanged: true };
 }
 
 /** Carries out a listener tool's request in the launcher, since the tool's sandbox cannot start or reach a listener. */
-export async function control(
+export async function handleControlRequest(
   configuration: Configuration,
   written: unknown,
   makePlan: (accountId: string) => Plan,
 ): Promise<unknown> {
-  const request = validate(controlSchema, written, "The listener's request");
+  const request = validate(controlRequestSchema, written, "The listener's request");
   const { folder } = folderOf(configuration, request.accountId);
   if (request.action === "status") return statusOf(folder);
   if (configuration.readOnly) throw new UserError("This server is read-only.");
   if (request.action === "order") {
-    const result = await ask(folder, "order", request.order, START_TIMEOUT_MS);
+    const result = await askSupervisor(folder, "order", request.order, START_TIMEOUT_MS);
     if (!result) throw new UserError("Nova is not running for that bot. Start it first.");
     return { listenerId: basename(folder), result };
   }

@@ -3,19 +3,19 @@ import { spawnSelf } from "../sandbox/self.ts";
 import { validate } from "../validate.ts";
 import type { Plan } from "./plan.ts";
 import { type Scope, scopeSchema } from "./scope.ts";
-import { endStrays, isRunning, signal } from "./strays.ts";
+import { isRunning, killLeftovers, sendSignal } from "./strays.ts";
 
 /** How long a listener has to close its connection and its agent. */
 export const STOP_GRACE_MS = 2000;
 
 /** The process operations that a listener asks of its supervisor, since its own sandbox can see no other process. */
-export interface Processes {
-  endStrays(run?: string): Promise<void>;
+export interface ProcessControl {
+  killLeftovers(run?: string): Promise<void>;
   isAlive(pid: number): Promise<boolean>;
 }
 
 /** The requests that a listener makes of its supervisor, which holds the scopes and the log. */
-export interface Supervision {
+export interface SupervisorRequests {
   history(): Promise<{ startedAt: string; restarts: number; log: string[] }>;
   startScope(scope: Scope): Promise<unknown>;
   stopScope(place: string): Promise<unknown>;
@@ -62,9 +62,9 @@ export class ListenerProcess {
     private readonly child: ListenerChild,
     plan: Plan,
     writeLog: (line: string) => void,
-    supervision: Supervision,
+    supervision: SupervisorRequests,
   ) {
-    const killLeftoversOf = (run?: string): Promise<void> => endStrays(plan, run).catch(() => {});
+    const killLeftoversOf = (run?: string): Promise<void> => killLeftovers(plan, run).catch(() => {});
     const link = Peer.over(
       child.stdout,
       child.stdin,
@@ -103,5 +103,5 @@ export class ListenerProcess {
 }
 
 export function killGroup(leader: number): void {
-  signal(Deno.build.os === "windows" ? leader : -leader, "SIGKILL");
+  sendSignal(Deno.build.os === "windows" ? leader : -leader, "SIGKILL");
 }

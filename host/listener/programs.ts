@@ -9,7 +9,7 @@ const COMMON_VARIABLES =
   /^(PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TZ|TMPDIR|TE?MP|USERPROFILE|(LOCAL)?APPDATA|SYSTEMROOT|COMSPEC|PATHEXT|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/i;
 
 /** What planning needs to know of this machine: its configuration and its environment variables. */
-export interface Machine {
+export interface MachineInfo {
   configuration: Configuration;
   /** The process's own variables. */
   inherited: Variables;
@@ -17,7 +17,7 @@ export interface Machine {
   variables: Variables;
 }
 
-export function machineOf(configuration: Configuration, inherited: Variables = Deno.env.toObject()): Machine {
+export function readMachineInfo(configuration: Configuration, inherited: Variables = Deno.env.toObject()): MachineInfo {
   return { configuration, inherited, variables: readVariables(inherited, configuration.folders) };
 }
 
@@ -27,7 +27,7 @@ export function machineOf(configuration: Configuration, inherited: Variables = D
  */
 export function findProgram(
   name: string,
-  { inherited, configuration: { folders } }: Machine,
+  { inherited, configuration: { folders } }: MachineInfo,
   defaultPaths: string[] = [],
   os = Deno.build.os,
 ): string | undefined {
@@ -75,7 +75,7 @@ export function isFile(path: string): boolean {
  * The environment for an outside program: the common variables and those matching `programVariables`, but never a bot's
  * token.
  */
-export function environmentFor(machine: Machine, programVariables?: RegExp): Record<string, string> {
+export function environmentFor(machine: MachineInfo, programVariables?: RegExp): Record<string, string> {
   const passed = Object.entries(machine.inherited).flatMap(([name, value]) =>
     value !== undefined && (COMMON_VARIABLES.test(name) || programVariables?.test(name)) && !isTokenName(name, machine)
       ? [[name, value]]
@@ -85,24 +85,24 @@ export function environmentFor(machine: Machine, programVariables?: RegExp): Rec
 }
 
 /** Reads an API key from the variable that a setting names. Throws if that holds a bot's token, or no key. */
-export function readKey(setting: string, name: string | undefined, machine: Machine): string | undefined {
+export function readKey(setting: string, name: string | undefined, machine: MachineInfo): string | undefined {
   if (!name) return undefined;
   if (isTokenName(name, machine)) {
     throw new UserError(`${setting} names a bot's token. Name the variable that holds the service's key.`);
   }
   const key = machine.variables[name] ?? "";
   if (/^[!-~]+$/.test(key)) return key;
-  throw new UserError(`${setting} names ${variableCalled(name)}, which holds no key. Set it in the .env file.`);
+  throw new UserError(`${setting} names ${describeVariable(name)}, which holds no key. Set it in the .env file.`);
 }
 
 /**
  * A variable's name for an error message. Text that does not look like a name is withheld, since it may be the secret
  * itself.
  */
-export function variableCalled(name: string): string {
+export function describeVariable(name: string): string {
   return /^[A-Z_][A-Z\d_]*$/.test(name) ? name : "a variable (give its name there, not its value)";
 }
 
-export function isTokenName(name: string, { configuration: { credentials } }: Machine): boolean {
+export function isTokenName(name: string, { configuration: { credentials } }: MachineInfo): boolean {
   return /^DISCORD_(BOT_)?TOKEN$/.test(name) || credentials.some(({ tokenEnv }) => tokenEnv === name);
 }

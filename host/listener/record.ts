@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { StorageError } from "../storage.ts";
-import type { Report } from "./scope.ts";
+import type { ListenerReport } from "./scope.ts";
 
 /**
  * The content of control.json: how to reach a running supervisor, and its latest report. Only this user can read the
@@ -8,7 +8,7 @@ import type { Report } from "./scope.ts";
  */
 export interface ControlRecord {
   address?: { port: number; secret: string };
-  report: Report;
+  report: ListenerReport;
 }
 
 const FILE = "control.json";

@@ -32,7 +32,7 @@ export function defaultScope(place: string): Scope {
   return scopeSchema.parse({ place });
 }
 
-export type State =
+export type ListenerState =
   | "not-started"
   | "starting"
   | "running"
@@ -43,7 +43,7 @@ export type State =
   | "failed";
 
 /** What a running listener reports of itself: `common` for the bot, and `places` for each scope. */
-export interface Details {
+export interface ListenerDetails {
   common: {
     botName: string;
     ownerUserId: string;
@@ -57,8 +57,8 @@ export interface Details {
 }
 
 /** A listener's status, as `discord-nova status` and the listener tools show it. */
-export interface Report {
-  state: State;
+export interface ListenerReport {
+  state: ListenerState;
   listenerId?: string;
   accountId?: string;
   startedAt?: string;
@@ -73,7 +73,7 @@ export interface Report {
   places: string[];
   /** Every place that has had a scope since the supervisor started. */
   everPlaces: string[];
-  details?: Details;
+  details?: ListenerDetails;
   /** Set on the answer to a start or stop that had nothing to do. */
   unchanged?: boolean;
 }
@@ -85,12 +85,12 @@ const commandRequestSchema = z.object({
   value: z.string(),
   fields: z.optional(z.record(z.string(), z.unknown())),
 });
-export type Order = z.output<typeof commandRequestSchema>;
+export type CommandRequest = z.output<typeof commandRequestSchema>;
 
 /** What a sandboxed mode may ask the launcher to do with a listener. */
-export const controlSchema = z.discriminatedUnion("action", [
+export const controlRequestSchema = z.discriminatedUnion("action", [
   z.object({ action: z.enum(["start", "stop", "status"]), accountId: z.string(), scope: scopeSchema }),
   z.object({ action: z.literal("order"), accountId: z.string(), order: commandRequestSchema }),
 ]);
 
-export type Control = z.input<typeof controlSchema>;
+export type ControlRequest = z.input<typeof controlRequestSchema>;

@@ -16,8 +16,8 @@ const statePath = (folder: string): string => join(folder, "nova.sqlite");
 const revisionPath = (folder: string): string => join(folder, "revision");
 
 /** Thrown when the database is used after its listener has stopped. */
-export class StateClosed extends Error {
-  override name = "StateClosed";
+export class StateClosedError extends Error {
+  override name = "StateClosedError";
 }
 
 /** A listener's database, nova.sqlite. Nothing else can rebuild it, so lost changes are detected and reported. */
@@ -67,7 +67,7 @@ export class StateFile {
   }
 
   close(): void {
-    this.database.mapError = () => new StateClosed("The listener's database is closed.");
+    this.database.mapError = () => new StateClosedError("The listener's database is closed.");
     if (this.database.isOpen) this.database.close();
   }
 
@@ -81,7 +81,7 @@ export class StateFile {
 }
 
 /** Moves a stopped listener's write-ahead log into nova.sqlite. Returns a warning if some of it remains. */
-export function consolidateState(folder: string): string | undefined {
+export function checkpointState(folder: string): string | undefined {
   const path = statePath(folder);
   if (!existsSync(path) || !existsSync(`${path}-wal`)) return undefined;
   const warning = (why: string): string | undefined =>

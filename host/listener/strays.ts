@@ -8,7 +8,7 @@ import type { Plan } from "./plan.ts";
 const MARKER_VARIABLE = "NOVA_CODING_RUN";
 
 /** The marker variable to put in the environment of one run of an agent. */
-export function markOf({ folder }: Pick<Plan, "folder">, run: string): Record<string, string> {
+export function markerVariableFor({ folder }: Pick<Plan, "folder">, run: string): Record<string, string> {
   return { [MARKER_VARIABLE]: `${createHash("sha256").update(folder).digest("hex").slice(0, 16)}-${run}` };
 }
 
@@ -16,14 +16,14 @@ export function markOf({ folder }: Pick<Plan, "folder">, run: string): Record<st
  * Kills the processes that one run has left behind or, with no run, those of all this listener's runs. Does nothing on
  * Windows, which has no `ps`.
  */
-export async function endStrays(plan: Plan, run = ""): Promise<void> {
+export async function killLeftovers(plan: Plan, run = ""): Promise<void> {
   // Only a program that a feature runs gets the variable.
   if (!plan.grants.some(({ run = [] }) => run.length > 0) || Deno.build.os === "windows") return;
   const withVariables = Deno.build.os === "darwin" ? "-axEww" : "axeww";
   const all = await ps(withVariables, "-o", "pid=,command=");
-  const marker = ` ${MARKER_VARIABLE}=${markOf(plan, run)[MARKER_VARIABLE]}`;
+  const marker = ` ${MARKER_VARIABLE}=${markerVariableFor(plan, run)[MARKER_VARIABLE]}`;
   for (const line of all.split("\n").filter((one) => one.includes(marker))) {
-    signal(parseInt(line), "SIGKILL");
+    sendSignal(parseInt(line), "SIGKILL");
   }
 }
 
@@ -32,7 +32,7 @@ export async function endStrays(plan: Plan, run = ""): Promise<void> {
  * be never.
  */
 export async function isRunning(pid: number): Promise<boolean> {
-  return signal(pid, 0) && !(await ps("-o", "stat=", "-p", `${pid}`).catch(() => "")).startsWith("Z");
+  return sendSignal(pid, 0) && !(await ps("-o", "stat=", "-p", `${pid}`).catch(() => "")).startsWith("Z");
 }
 
 function ps(...args: string[]): Promise<string> {
@@ -41,7 +41,7 @@ function ps(...args: string[]): Promise<string> {
 }
 
 /** Sends a signal. Returns false if this user has no such process. */
-export function signal(pid: number, name: Deno.Signal | 0): boolean {
+export function sendSignal(pid: number, name: Deno.Signal | 0): boolean {
   try {
     Deno.kill(pid, name);
     return true;

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import PQueue from "p-queue";
 import { Clock } from "../clock.ts";
 import { createLog, type Log } from "../log.ts";
-import { PeerGone } from "../peer.ts";
+import { PeerClosedError } from "../peer.ts";
 import { probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 import { openControlPort } from "./control_port.ts";
@@ -11,8 +11,8 @@ import { type ListenerChild, ListenerProcess, spawnListener } from "./listener_p
 import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
 import { type ControlRecord, updateRecord, writeRecord } from "./record.ts";
-import type { Details, Report, Scope, State } from "./scope.ts";
-import { consolidateState } from "./state_file.ts";
+import type { ListenerDetails, ListenerReport, ListenerState, Scope } from "./scope.ts";
+import { checkpointState } from "./state_file.ts";
 
 const RESTART_DELAYS_MS = [250, 500, 1000, 2000, 4000];
 /** A listener that ran this long was healthy, so earlier crashes stop counting against it. */
@@ -43,7 +43,7 @@ export interface SupervisorOptions {
  * outlast the crash.
  */
 export class Supervisor {
-  readonly #ended = Promise.withResolvers<Report>();
+  readonly #ended = Promise.withResolvers<ListenerReport>();
   readonly #scopes = new Map<string, Scope>();
   readonly #everPlaces = new Set<string>();
   readonly #changes = new PQueue({ concurrency: 1 });
@@ -51,7 +51,7 @@ export class Supervisor {
   readonly #address: ControlRecord["address"];
   readonly #log: Log;
   readonly #logFile?: string;
-  #state: State = "starting";
+  #state: ListenerState = "starting";
   #listener?: ListenerProcess;
   #lastError?: string;
   /** Why the listener cannot write. Cleared once a listener is running again. */
@@ -94,7 +94,7 @@ export class Supervisor {
     options.clock.after(FIRST_SCOPE_TIMEOUT_MS, () => this.#listener || this.#end("stopped"));
   }
 
-  get ended(): Promise<Report> {
+  get ended(): Promise<ListenerReport> {
     return this.#ended.promise;
   }
 
@@ -102,7 +102,7 @@ export class Supervisor {
    * Adds scopes, and starts the listener if need be. Resolves once the Gateway is ready, or to null if this supervisor
    * is ending.
    */
-  start(scopes: Scope[]): Promise<Report | null> {
+  start(scopes: Scope[]): Promise<ListenerReport | null> {
     return this.#changes.add(async () => {
       if (this.#isEnding) return null;
       const added = scopes.filter(({ place }) => !this.#scopes.has(place));
@@ -119,7 +119,7 @@ export class Supervisor {
   }
 
   /** Removes the scopes of `places`. The listener ends if no places are given, or no scope is left. */
-  stop(places?: string[]): Promise<Report> {
+  stop(places?: string[]): Promise<ListenerReport> {
     if (!places) return this.#end("stopped");
     return this.#changes.add(async () => {
       const kept = [...this.#scopes.values()].filter(({ place }) => !places.includes(place));
@@ -162,7 +162,7 @@ export class Supervisor {
     } catch (error) {
       if (this.#isEnding) throw new UserError("The listener was stopped before it was ready.");
       const why = listener.fatal ?? listener.storageProblem ??
-        (error instanceof PeerGone ? "The listener crashed as it started." : messageOf(error));
+        (error instanceof PeerClosedError ? "The listener crashed as it started." : messageOf(error));
       await this.#end("failed", why);
       throw new UserError(why);
     }
@@ -172,7 +172,7 @@ export class Supervisor {
   /** Sends the listener its scopes. A listener that is down gets them when it restarts. */
   async #sendScopes(scopes: Scope[]): Promise<void> {
     await this.#listener?.peer.request("scopes", { scopes }).catch((error) => {
-      if (!(error instanceof PeerGone)) throw error;
+      if (!(error instanceof PeerClosedError)) throw error;
     });
   }
 
@@ -222,18 +222,18 @@ export class Supervisor {
         this.#storageProblem = undefined;
         if (!this.#isEnding) this.#setState("running");
       },
-      (error) => void (error instanceof PeerGone || this.#end("failed", messageOf(error))),
+      (error) => void (error instanceof PeerClosedError || this.#end("failed", messageOf(error))),
     );
     return listener;
   }
 
-  async #end(state: "stopped" | "failed", why?: string): Promise<Report> {
+  async #end(state: "stopped" | "failed", why?: string): Promise<ListenerReport> {
     if (this.#isEnding) return this.ended;
     this.#lastError = why;
     this.#storageProblem = undefined;
     this.#setState("stopping");
     await this.#listener?.stop();
-    const warning = consolidateState(this.plan.folder);
+    const warning = checkpointState(this.plan.folder);
     if (warning) {
       this.#warnings.add(warning);
       this.#log.warn("the database is not one file", { why: warning });
@@ -254,25 +254,29 @@ export class Supervisor {
     return this.ended;
   }
 
-  #setState(state: State): void {
+  #setState(state: ListenerState): void {
     if (this.#state === "stopped" || this.#state === "failed") return;
     this.#state = state;
     updateRecord(this.plan.folder, { address: this.#address, report: this.#report() });
   }
 
-  async status(): Promise<Report> {
-    const asking = this.#listener?.peer.request<Details | null>("status", {}, AbortSignal.timeout(DETAILS_TIMEOUT_MS));
+  async status(): Promise<ListenerReport> {
+    const asking = this.#listener?.peer.request<ListenerDetails | null>(
+      "status",
+      {},
+      AbortSignal.timeout(DETAILS_TIMEOUT_MS),
+    );
     const details = await asking?.catch(() => undefined) ?? undefined;
     const isDisconnected = this.#state === "running" && !details?.common.gateway.connected;
     return this.#withWarnings({ ...this.#report(), ...isDisconnected && { state: "recovering" }, details });
   }
 
   /** Warnings are never recorded on disk, where they would outlast their cause. */
-  #withWarnings(report: Report): Report {
+  #withWarnings(report: ListenerReport): ListenerReport {
     return this.#warnings.size > 0 ? { ...report, warnings: [...this.#warnings] } : report;
   }
 
-  #report(): Report {
+  #report(): ListenerReport {
     return {
       state: this.#state,
       listenerId: basename(this.plan.folder),

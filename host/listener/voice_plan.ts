@@ -1,5 +1,5 @@
 import { messageOf } from "../user_error.ts";
-import { environmentFor, findProgram, isFile, type Machine, readKey } from "./programs.ts";
+import { environmentFor, findProgram, isFile, type MachineInfo, readKey } from "./programs.ts";
 
 /** How voice notes are transcribed, or what is `missing` for that. A missing part does not stop Nova. */
 export type VoicePlan = { backend: string; missing: string[] } | WorkingVoice;
@@ -17,7 +17,7 @@ export interface WorkingVoice {
   };
 }
 
-export function planVoice(machine: Machine): VoicePlan {
+export function planVoice(machine: MachineInfo): VoicePlan {
   const { voice } = machine.configuration.settings;
   if (!voice || voice.backend === "disabled") {
     return { backend: "disabled", missing: ['voice.backend in nova.json: "local", "api" or "command"'] };

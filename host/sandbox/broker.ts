@@ -1,8 +1,8 @@
 import PQueue from "p-queue";
 import { messageOf } from "../user_error.ts";
 import { HELPER_LIMITS } from "./helper_process.ts";
-import type { Outcome } from "./messages.ts";
-import type { Helper, Service } from "./policy.ts";
+import type { JobOutcome } from "./messages.ts";
+import type { Helper, LauncherService } from "./policy.ts";
 import { spawnSelf } from "./self.ts";
 
 // A helper exits by itself at its deadline. If it is still running this much later, the launcher kills it.
@@ -19,9 +19,9 @@ export class Broker {
   readonly #running = new Map<number, AbortController>();
   readonly #queue = new PQueue({ concurrency: HELPERS_AT_ONCE });
 
-  constructor(private readonly allowed: Service[], private readonly askListener?: AskListener) {}
+  constructor(private readonly allowed: LauncherService[], private readonly askListener?: AskListener) {}
 
-  async run(id: number, helper: Service, input: string): Promise<Outcome> {
+  async run(id: number, helper: LauncherService, input: string): Promise<JobOutcome> {
     if (!this.allowed.includes(helper)) return { error: `the sandbox does not allow the ${helper} helper here` };
     if (helper === "listener") return this.#control(input);
     const job = new AbortController();
@@ -35,7 +35,7 @@ export class Broker {
     }
   }
 
-  async #control(input: string): Promise<Outcome> {
+  async #control(input: string): Promise<JobOutcome> {
     try {
       return { output: JSON.stringify(await this.askListener?.(JSON.parse(input))) };
     } catch (error) {
@@ -52,7 +52,7 @@ export class Broker {
   }
 }
 
-async function runProcess(helper: Helper, input: string, signal: AbortSignal): Promise<Outcome> {
+async function runProcess(helper: Helper, input: string, signal: AbortSignal): Promise<JobOutcome> {
   const deadline = AbortSignal.timeout(HELPER_LIMITS[helper].seconds * 1000 + GRACE_MS);
   const child = spawnSelf(["helper", helper], { stderr: "null", signal: AbortSignal.any([signal, deadline]) });
   const [{ code, stdout }] = await Promise.all([child.output(), new Blob([input]).stream().pipeTo(child.stdin)]);

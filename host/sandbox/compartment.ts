@@ -1,13 +1,13 @@
 import type { Configuration } from "../configuration.ts";
 import { UserError } from "../user_error.ts";
-import { type Outcome, parent, type ToCompartment, type ToLauncher } from "./messages.ts";
-import type { Service } from "./policy.ts";
+import { type JobOutcome, parentPort, type ToLauncher, type ToWorker } from "./messages.ts";
+import type { LauncherService } from "./policy.ts";
 
 /** Runs a job in a helper process. A failure's message completes "Cannot read it: …". */
-export type AskHelper = <Result>(helper: Service, job: unknown, signal: AbortSignal) => Promise<Result>;
+export type AskHelper = <Result>(helper: LauncherService, job: unknown, signal: AbortSignal) => Promise<Result>;
 
 /** What a mode's `main` receives inside the sandbox. */
-export interface Compartment<Task> {
+export interface SandboxContext<Task> {
   configuration: Configuration;
   task: Task;
   askHelper: AskHelper;
@@ -19,9 +19,9 @@ export interface Compartment<Task> {
 }
 
 /** Runs a mode inside the worker that `launch` started. `main` returns the process's exit code. */
-export function enterCompartment<Task>(main: (context: Compartment<Task>) => Promise<number>): void {
-  const launcher = parent<ToCompartment<Task>, ToLauncher>();
-  const waiting = new Map<number, (outcome: Outcome) => void>();
+export function runInSandbox<Task>(main: (context: SandboxContext<Task>) => Promise<number>): void {
+  const launcher = parentPort<ToWorker<Task>, ToLauncher>();
+  const waiting = new Map<number, (outcome: JobOutcome) => void>();
   let lastId = 0;
   let receive: ((line: string) => void) | undefined;
 
@@ -31,7 +31,7 @@ export function enterCompartment<Task>(main: (context: Compartment<Task>) => Pro
     const cancel = (): void => launcher.postMessage({ type: "cancel", id });
     signal.addEventListener("abort", cancel);
     launcher.postMessage({ type: "job", id, helper, input: JSON.stringify(job) });
-    const outcome = await new Promise<Outcome>((resolve) => waiting.set(id, resolve));
+    const outcome = await new Promise<JobOutcome>((resolve) => waiting.set(id, resolve));
     waiting.delete(id);
     signal.removeEventListener("abort", cancel);
     signal.throwIfAborted();

@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import type { Configuration } from "../configuration.ts";
 import type { AgentsPlan } from "../listener/agent_plan.ts";
 import { pathsToReplace } from "../replace_file.ts";
-import { agentGrants, apiPolicy, type Grant, NOTHING, type Policy } from "./policy.ts";
+import { agentGrants, apiPolicy, EMPTY_POLICY, type Grant, type Policy } from "./policy.ts";
 
 /**
  * The policy of `setup`, the only mode that may write the settings. `clients` are the MCP clients that it offers to
@@ -30,7 +30,7 @@ export function setupPolicy(configuration: Configuration, clients: { name: strin
 export function pairingPolicy(configuration: Configuration, command: string, sessionFile: string): Policy {
   const file = savedFile(sessionFile, "T3 Code's session");
   const { secrets } = apiPolicy(configuration);
-  return { ...NOTHING, secrets, read: file, write: file, run: [{ target: command, why: "issues that session" }] };
+  return { ...EMPTY_POLICY, secrets, read: file, write: file, run: [{ target: command, why: "issues that session" }] };
 }
 
 /** The grants that `replaceFile` needs to save one file. */

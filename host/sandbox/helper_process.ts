@@ -1,4 +1,4 @@
-import type { Outcome } from "./messages.ts";
+import type { JobOutcome } from "./messages.ts";
 import { type Helper, helperPolicy, toPermissions } from "./policy.ts";
 
 export interface HelperLimits {
@@ -22,8 +22,8 @@ export async function runHelper(helper: Helper, entry: URL, limits = HELPER_LIMI
   const worker = new Worker(entry, { type: "module", deno: { permissions: toPermissions(helperPolicy(helper)) } });
   const input = new Response(Deno.stdin.readable).text();
 
-  const outcome = await new Promise<Outcome>((finish) => {
-    worker.onmessage = async ({ data }: MessageEvent<"ready" | Outcome>) => {
+  const outcome = await new Promise<JobOutcome>((finish) => {
+    worker.onmessage = async ({ data }: MessageEvent<"ready" | JobOutcome>) => {
       if (data !== "ready") return finish(data);
       // Revoke only once the worker is ready, since its modules load with this thread's permissions.
       for (const name of PERMISSION_KINDS) Deno.permissions.revokeSync({ name });

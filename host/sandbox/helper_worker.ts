@@ -1,6 +1,6 @@
 import process from "node:process";
 import { messageOf } from "../user_error.ts";
-import { type Outcome, parent } from "./messages.ts";
+import { type JobOutcome, parentPort } from "./messages.ts";
 
 /** Runs a helper process's one job, inside its sandboxed worker. */
 export function serveJob<Job>(work: (job: Job) => Promise<unknown>): void {
@@ -8,7 +8,7 @@ export function serveJob<Job>(work: (job: Job) => Promise<unknown>): void {
   console.log = console.info = console.error;
   // Libraries read debugging variables as they load, and would fail on the permission error.
   process.env = {};
-  const watcher = parent<string, "ready" | Outcome>();
+  const watcher = parentPort<string, "ready" | JobOutcome>();
   watcher.onmessage = async ({ data }) => {
     try {
       watcher.postMessage({ output: JSON.stringify(await work(JSON.parse(data))) });

@@ -1,7 +1,7 @@
 import type { Configuration } from "../configuration.ts";
 import { redactorFor } from "../redact.ts";
 import type { AskListener, Broker } from "./broker.ts";
-import type { ToCompartment, ToLauncher } from "./messages.ts";
+import type { ToLauncher, ToWorker } from "./messages.ts";
 import { type Policy, toPermissions } from "./policy.ts";
 
 const SIGNAL_EXIT_CODES = [["SIGHUP", 129], ["SIGINT", 130], ["SIGTERM", 143]] as const;
@@ -23,7 +23,7 @@ export function launch<Task>(
   Deno.env.delete("DISCORD_BOT_TOKEN");
 
   const worker = new Worker(entry, { type: "module", deno: { permissions: toPermissions(policy) } });
-  const send = (message: ToCompartment<Task>): void => worker.postMessage(message);
+  const send = (message: ToWorker<Task>): void => worker.postMessage(message);
   let broker: Promise<Broker> | undefined;
   const exit = async (code: number): Promise<never> => {
     (await broker)?.cancelAll();

@@ -10,7 +10,7 @@ export const HELPERS = ["decode", "web"] as const satisfies Mode[];
 export type Helper = typeof HELPERS[number];
 
 /** What a mode can ask of the launcher: a helper's job, or to start or reach the listener. */
-export type Service = Helper | "listener";
+export type LauncherService = Helper | "listener";
 
 /** One thing that a mode may touch, with the reason that `discord-nova permissions` prints. */
 export interface Grant<Target extends string = string> {
@@ -27,7 +27,7 @@ export interface Policy {
   env: Grant[];
   /** Variables whose values are handed over by message, and then removed from the environment. */
   secrets: Grant[];
-  helpers: Grant<Service>[];
+  helpers: Grant<LauncherService>[];
 }
 
 export const POLICY_HEADINGS: [keyof Policy, string][] = [
@@ -42,21 +42,21 @@ export const POLICY_HEADINGS: [keyof Policy, string][] = [
 
 export const SERVICE_KEY = "a service's key";
 const ANY_HOST = "any host";
-export const NOTHING: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
+export const EMPTY_POLICY: Policy = { net: [], read: [], write: [], run: [], env: [], secrets: [], helpers: [] };
 
 // Never the whole environment: a worker that could set HTTP_PROXY could reach any host through it.
 const HTTP_LIBRARY_VARIABLES = ["NODE_V8_COVERAGE", "UNDICI_NO_FG", "JEST_WORKER_ID"];
 
 /** A helper's policy depends on no setting, so its process never reads the settings or the tokens. */
 export function helperPolicy(helper: Helper): Policy {
-  if (helper === "decode") return NOTHING;
-  return { ...NOTHING, net: [{ target: ANY_HOST, why: "a link's host, once its address is found to be public" }] };
+  if (helper === "decode") return EMPTY_POLICY;
+  return { ...EMPTY_POLICY, net: [{ target: ANY_HOST, why: "a link's host, once its address is found to be public" }] };
 }
 
 /** The policy that allows only Discord's API, with the bots' tokens. */
 export function apiPolicy({ apiUrl, credentials }: Configuration): Policy {
   return {
-    ...NOTHING,
+    ...EMPTY_POLICY,
     net: [{ target: hostOf(apiUrl), why: "Discord's API" }],
     env: HTTP_LIBRARY_VARIABLES.map((target) => ({ target, why: "read by the HTTP library as it loads" })),
     secrets: credentials.map(({ id, tokenEnv }) => ({ target: tokenEnv, why: `the token of the bot "${id}"` })),

@@ -7,13 +7,13 @@ import project from "../../deno.json" with { type: "json" };
  * the `nova` task. The V8 flags limit memory: by default a long job grows the space for new objects to 96 MiB, and the
  * rest of the heap to four times what is in use.
  */
-export const CEILING: string[] = project.tasks.nova.split(" ").filter((word) =>
+export const RUNTIME_FLAGS: string[] = project.tasks.nova.split(" ").filter((word) =>
   /^--(allow-|unstable-|no-prompt|v8-flags)/.test(word)
 );
 
 /** The flags that make `deno run` start an entry point offline, ignoring any config in the current folder. */
 export function runFlags(entry: string): string[] {
-  return ["--quiet", ...CEILING, ...(extname(entry) === ".ts" ? ["--cached-only"] : ["--no-config", "--no-npm"])];
+  return ["--quiet", ...RUNTIME_FLAGS, ...(extname(entry) === ".ts" ? ["--cached-only"] : ["--no-config", "--no-npm"])];
 }
 
 /** The command that starts this program again, from source, bundled or compiled. */

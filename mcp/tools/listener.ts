@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { CHANNEL_MODES, type Control, EFFORTS, type Report, TIERS } from "../../host/listener/scope.ts";
+import { CHANNEL_MODES, type ControlRequest, EFFORTS, type ListenerReport, TIERS } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Call, defineTool, type Result, type Tool } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
@@ -52,7 +52,7 @@ export const LISTENER_TOOLS: Tool[] = TOOL_GROUPS.flatMap((group) => {
     : { mode: z.enum(CHANNEL_MODES).default("mentions").describe("Which of their messages") };
   const tool = (
     name: string,
-    action: Exclude<Control["action"], "order">,
+    action: Exclude<ControlRequest["action"], "order">,
     effect: Tool["effect"],
     description: string,
     shape: z.ZodRawShape,
@@ -105,12 +105,12 @@ export const novaControl = defineTool({
       value,
       fields: { operation, id, configuration, decision, taskId, requestId, delivered, guild: input.guildId },
     };
-    return call.askHelper("listener", { action: "order", accountId, order } satisfies Control, call.signal);
+    return call.askHelper("listener", { action: "order", accountId, order } satisfies ControlRequest, call.signal);
   },
 });
 
 async function control(
-  action: Exclude<Control["action"], "order">,
+  action: Exclude<ControlRequest["action"], "order">,
   { place: fixed, extraFields }: ToolGroup,
   input: { accountId?: string; channelId?: string; guildId?: string },
   call: Call,
@@ -119,8 +119,8 @@ async function control(
   const { channelId: place, guildId } = fixed
     ? { channelId: fixed, guildId: undefined }
     : await arg.locate(input, call);
-  const request: Control = { action, accountId, scope: { ...input, place, guildId } };
-  const { places, everPlaces, details, unchanged, state: overall, ...report } = await call.askHelper<Report>(
+  const request: ControlRequest = { action, accountId, scope: { ...input, place, guildId } };
+  const { places, everPlaces, details, unchanged, state: overall, ...report } = await call.askHelper<ListenerReport>(
     "listener",
     request,
     call.signal,

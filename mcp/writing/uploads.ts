@@ -4,7 +4,7 @@ import { MESSAGE_LIMITS } from "../../gateway/protocol/limits.ts";
 import type { Upload } from "../../gateway/rest/request.ts";
 import { expandHome } from "../../host/folders.ts";
 import { redactorFor } from "../../host/redact.ts";
-import { readRootFile, wayTo } from "../../host/root_files.ts";
+import { pathInRoot, readRootFile } from "../../host/root_files.ts";
 import type { Root } from "../../host/roots.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { Call } from "../api/tool.ts";
@@ -47,7 +47,9 @@ function chooseRoot(roots: Root[], path: string): Root {
     throw new UserError(`several folders are shared, so give its full path, or projectId. They are ${folders}`);
   }
   // Choose the innermost root, since the owner may have shared a folder that lies inside a dot-folder of another.
-  const [root] = roots.filter((one) => wayTo(one, path) !== undefined).sort((a, b) => b.real.length - a.real.length);
+  const [root] = roots.filter((one) => pathInRoot(one, path) !== undefined).sort((a, b) =>
+    b.real.length - a.real.length
+  );
   if (root) return root;
   throw new UserError(`it is outside the shared folders, which are ${folders}`);
 }

@@ -7,7 +7,7 @@ import type { MessageFile } from "../../gateway/text/message_files.ts";
 import type { Clock } from "../../host/clock.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import type { AgentsPlan } from "../../host/listener/agent_plan.ts";
-import type { Processes } from "../../host/listener/listener_process.ts";
+import type { ProcessControl } from "../../host/listener/listener_process.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Log } from "../../host/log.ts";
 import type { Redact } from "../../host/redact.ts";
@@ -62,7 +62,7 @@ export interface Host {
   /** Removes the bots' tokens from a text. */
   redact: Redact;
   askHelper: AskHelper;
-  processes: Processes;
+  processes: ProcessControl;
   /** Turns a voice note into text, or throws a `UserError` that says why it cannot. */
   transcribe(file: MessageFile, signal: AbortSignal): Promise<string>;
 }

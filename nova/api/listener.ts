@@ -1,5 +1,5 @@
-import type { Supervision } from "../../host/listener/listener_process.ts";
-import type { Details } from "../../host/listener/scope.ts";
+import type { SupervisorRequests } from "../../host/listener/listener_process.ts";
+import type { ListenerDetails } from "../../host/listener/scope.ts";
 import type { Policy } from "../../host/sandbox/policy.ts";
 import type { Audience } from "./audience.ts";
 import type { FeatureContext } from "./context.ts";
@@ -7,7 +7,7 @@ import type { DashboardContent, PlaceholderCard } from "./dashboard.ts";
 import type { TurnRequest } from "./turns.ts";
 
 /** The running listener, as its owner sees and steers it. */
-export interface ListenerControl extends Pick<Supervision, "history" | "startScope" | "stopScope" | "restart"> {
+export interface ListenerControl extends Pick<SupervisorRequests, "history" | "startScope" | "stopScope" | "restart"> {
   /** What the sandbox allows. */
   policy(): Policy;
   activity(): Activity;
@@ -23,7 +23,7 @@ export interface FeatureContent extends DashboardContent {
 }
 
 /** What the listener has been doing since it started. */
-export interface Activity extends Pick<Details["common"], "gateway" | "timings"> {
+export interface Activity extends Pick<ListenerDetails["common"], "gateway" | "timings"> {
   /** By each scope's place. */
   counts: Record<string, { answered: number; errors: number; lastError: string | null }>;
   /** How long the latest answers took, in milliseconds, oldest first. */

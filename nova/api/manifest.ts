@@ -3,7 +3,7 @@ import type * as z from "zod/mini";
 import type { Discord } from "../../gateway/discord.ts";
 import type { Finding } from "../../host/finding.ts";
 import type { AgentSettings, ModelChoice } from "../../host/listener/agent_plan.ts";
-import type { Machine } from "../../host/listener/programs.ts";
+import type { MachineInfo } from "../../host/listener/programs.ts";
 import type { Policy } from "../../host/sandbox/policy.ts";
 import type { Use } from "../../host/toolsets.ts";
 import type { FeatureContext } from "./context.ts";
@@ -21,7 +21,7 @@ export interface PlanInput<Written, WrittenForServer> {
   /** The feature's own keys of each community server in nova.json, by the server's ID. */
   servers: Record<string, WrittenForServer>;
   /** The variables, the programs and the settings that are no feature's own. */
-  machine: Machine;
+  machine: MachineInfo;
   /** The account ID that the listening bot had when it first ran, which names what was stored for it. */
   firstAccountId: string;
   /** Adds a model to the listener's back ends. `setting` is the key that an error names. */

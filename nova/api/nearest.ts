@@ -17,7 +17,7 @@ export function nearest(word: string, choices: string[], count: number): string[
  * Whether `word` is a typo of `meant` and not a different word: "stpo" is a typo of "stop", but "hello" is not one of
  * "help".
  */
-export function isSlipOf(word: string, meant: string): boolean {
+export function isTypoOf(word: string, meant: string): boolean {
   const letters = (text: string): string => [...text].sort().join("");
   const gap = distance(word, meant);
   // In a word of four letters, changing one nearly always makes another real word.
@@ -26,6 +26,6 @@ export function isSlipOf(word: string, meant: string): boolean {
 }
 
 /** Formats words as a comma-separated list of inline code. */
-export function inCode(words: string[]): string {
+export function asCodeList(words: string[]): string {
   return words.map((word) => `\`${word.replaceAll("`", "")}\``).join(", ");
 }

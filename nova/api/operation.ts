@@ -2,7 +2,7 @@ import { UserError } from "../../host/user_error.ts";
 import { parseUserJson } from "../../host/user_files.ts";
 import { MAX_JSON_LENGTH } from "../../mcp/input/arguments.ts";
 import type { CommandCall } from "./command.ts";
-import { inCode } from "./nearest.ts";
+import { asCodeList } from "./nearest.ts";
 
 const MIN_ID_LENGTH = 4;
 
@@ -22,7 +22,7 @@ export function readOperation<Name extends string>({ value, fields }: CommandCal
   const [, word, rest = ""] = /^(?:([a-z]+)(?![\w-]))?\s*([^]*)$/i.exec(value) ?? [];
   const asked = `${fields.operation ?? word ?? ""}`.toLowerCase();
   const operation = names.find((name) => name === asked.replace(/^(cancel|delete)$/, "stop"));
-  if (asked && !operation) throw new UserError(`The operation must be one of ${inCode(names)}.`);
+  if (asked && !operation) throw new UserError(`The operation must be one of ${asCodeList(names)}.`);
   const [, before = "", json] = /^((?:[^{[`]|`[\w-]+`)*)([^]+)?$/.exec(rest) ?? [];
   const written = fields.configuration ?? json;
   const configuration = written === undefined ? undefined : readObject(written);

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type Configuration, type Flags, readConfiguration } from "../../host/configuration.ts";
+import { type Configuration, type ConfigurationFlags, readConfiguration } from "../../host/configuration.ts";
 import type { Variables } from "../../host/folders.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import { discordId } from "../../host/setting_values.ts";
@@ -19,7 +19,10 @@ export function settingsSchema(home: string) {
 }
 
 /** Reads the configuration, with every feature's keys of nova.json. */
-export function loadConfiguration(flags: Flags = {}, inherited: Variables = Deno.env.toObject()): Configuration {
+export function loadConfiguration(
+  flags: ConfigurationFlags = {},
+  inherited: Variables = Deno.env.toObject(),
+): Configuration {
   const configuration = readConfiguration(settingsSchema, flags, inherited);
   const { settings, folders } = configuration;
   assertAllowedServers(settings, folders, "community", Object.keys(writtenServers(configuration)));

@@ -4,7 +4,7 @@ import { memoryFolder, type Variables } from "../../host/folders.ts";
 import { planAgents } from "../../host/listener/agent_plan.ts";
 import { findFirstAccountId } from "../../host/listener/first_account_id.ts";
 import { folderOf, listenersFolder, type Plan } from "../../host/listener/plan.ts";
-import { type Machine, machineOf } from "../../host/listener/programs.ts";
+import { type MachineInfo, readMachineInfo } from "../../host/listener/programs.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
 import { chooseToolsets } from "../../host/toolsets.ts";
@@ -20,7 +20,7 @@ export function makePlan(
   accountId?: string,
   inherited: Variables = Deno.env.toObject(),
 ): Plan {
-  const machine = machineOf(configuration, inherited);
+  const machine = readMachineInfo(configuration, inherited);
   const own = folderOf(configuration, accountId);
   const firstAccountId = findFirstAccountId({
     ...own,
@@ -45,7 +45,10 @@ export function makePlan(
 }
 
 /** The back ends, which features may add to, and the settings and grants of each feature that is on. */
-export function planFeatures(machine: Machine, firstAccountId: string): Pick<Plan, "agents" | "features" | "grants"> {
+export function planFeatures(
+  machine: MachineInfo,
+  firstAccountId: string,
+): Pick<Plan, "agents" | "features" | "grants"> {
   const { plan: agents, addAgent } = planAgents(machine);
   const on = MANIFESTS.flatMap((manifest) => {
     const settings = manifest.plan({

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { CEILING } from "../../host/sandbox/self.ts";
+import { RUNTIME_FLAGS } from "../../host/sandbox/self.ts";
 import { VERSION } from "../../host/version.ts";
 import { workerEntries } from "./bundle.ts";
 
@@ -24,7 +24,7 @@ export async function compile(target: string, output: string): Promise<void> {
     "--no-config",
     "--no-npm",
     "--no-check",
-    ...CEILING,
+    ...RUNTIME_FLAGS,
     ...workers,
     "--target",
     target,
@@ -47,7 +47,7 @@ export async function compile(target: string, output: string): Promise<void> {
 }
 
 /** Whether an executable prints the version and answers an MCP handshake. Deletes it if not. */
-export async function proveOrDelete(file: string): Promise<boolean> {
+export async function verifyOrDelete(file: string): Promise<boolean> {
   const home = await Deno.makeTempDir();
   const run = async (command: string, input: string): Promise<string> => {
     const env = { HOME: home, USERPROFILE: home, SYSTEMROOT: Deno.env.get("SYSTEMROOT") ?? "" };

@@ -8,7 +8,7 @@ const MAX_GROWTH = 0.1;
 const REPORTS = /could not answer|not complete|interrupted|cannot tell|waiting already/;
 
 /** Prints each check, and returns whether all have passed. */
-export async function checkAll(nova, load, machine, faults, { checksMemory }) {
+export async function checkAll(nova, load, monitor, faults, { checksMemory }) {
   const { discord, bot, home, model, dm } = nova;
   const posted = [...discord.channels.values()].flatMap(({ messages = [] }) => messages).filter(({ author }) =>
     author === bot
@@ -35,9 +35,9 @@ export async function checkAll(nova, load, machine, faults, { checksMemory }) {
 
   const files = readdirSync(`${home.path}`, { recursive: true, withFileTypes: true }).filter((one) => one.isFile())
     .map(({ parentPath, name }) => join(parentPath, name));
-  for (let tries = 0; tries < 20 && machine.processes.length > 0; tries++) await delay(250);
+  for (let tries = 0; tries < 20 && monitor.processes.length > 0; tries++) await delay(250);
   const [early, middle, late] = [[0.25, 0.5], [0.5, 0.75], [0.75, 1]].map(([from, to]) =>
-    median(machine.memory.filter(({ progress }) => progress >= from && progress <= to).map(({ mib }) => mib))
+    median(monitor.memory.filter(({ progress }) => progress >= from && progress <= to).map(({ mib }) => mib))
   );
 
   const failures = {
@@ -50,12 +50,12 @@ export async function checkAll(nova, load, machine, faults, { checksMemory }) {
     "Turns for a stranger": load.strangersHeard > 0 ? [load.strangersHeard] : [],
     "Places with the token": [
       ...files.filter((path) => readFileSync(path).includes(bot.token)),
-      ...machine.leaks,
+      ...monitor.leaks,
       nova.log.includes(bot.token) && "the log",
       load.tokensInResults > 0 && "a tool's result or log",
       model.requests.some(({ body }) => JSON.stringify(body).includes(bot.token)) && "a model's prompt",
     ].filter(Boolean),
-    "Processes left behind": machine.processes.map(({ command }) => command),
+    "Processes left behind": monitor.processes.map(({ command }) => command),
     ...checksMemory &&
       { "Growth of the listener's memory": late > early * (1 + MAX_GROWTH) ? [`${Math.round(late - early)} MiB`] : [] },
   };
@@ -63,7 +63,7 @@ export async function checkAll(nova, load, machine, faults, { checksMemory }) {
     `${load.asked.length} requests, ${unanswered.length} of them unanswered; ${
       load.reminders.filter(({ isSure }) => isSure).length
     } reminders; ` +
-      `${load.posts.length} posts by tools; ${machine.revivals} new starts.`,
+      `${load.posts.length} posts by tools; ${monitor.revivals} new starts.`,
   );
   for (const [text, { length }] of Map.groupBy(unanswered, (one) => reportOf(one)?.slice(0, 80))) {
     console.log(`  ${length} told: ${text}`);

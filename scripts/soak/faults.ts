@@ -14,7 +14,7 @@ export class Faults {
   /** What `status` said at the end of each long full disk, where that did not name the disk. */
   unexplained = [];
 
-  constructor(nova, machine, clock, random) {
+  constructor(nova, monitor, clock, random) {
     const { discord, discord: { gateway } } = nova;
     const some = (most) => 1 + Math.floor(random() * most);
     const during = async (rule, ms) => {
@@ -23,10 +23,10 @@ export class Faults {
     };
     const withListener = async (work) => {
       const { listenerPid } = await nova.status();
-      if (machine.processes.some(({ pid }) => pid === listenerPid)) await work(listenerPid);
+      if (monitor.processes.some(({ pid }) => pid === listenerPid)) await work(listenerPid);
     };
     // A process that was started meanwhile has inherited the limit, and may start another before it is freed.
-    const freeDisk = () => [1, 2].forEach(() => limitFiles(machine.processes.map(({ pid }) => pid), "unlimited"));
+    const freeDisk = () => [1, 2].forEach(() => limitFiles(monitor.processes.map(({ pid }) => pid), "unlimited"));
     // Skip a minute first: a connection that breaks every few seconds backs off for minutes, and the run would be spent
     // waiting.
     const aMinuteLater = (cause) => {
@@ -54,7 +54,7 @@ export class Faults {
     this.others = {
       "agent killed": () =>
         withListener((leader) =>
-          machine.processes.filter(({ pid, group }) => group === leader && pid !== leader).forEach(({ pid }) =>
+          monitor.processes.filter(({ pid, group }) => group === leader && pid !== leader).forEach(({ pid }) =>
             kill(pid)
           )
         ),

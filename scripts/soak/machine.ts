@@ -10,7 +10,7 @@ const read = (pid, name) => {
 };
 
 /** Watches the processes of one run, which it recognises by their temporary home. */
-export class Machine {
+export class ProcessMonitor {
   /** Samples of the listener's memory, as `{ progress, mib }`. */
   memory = [];
   /** The commands that the program started with the token in their environment. */

@@ -7,7 +7,7 @@ import { readFlags } from "../ship/bundle.ts";
 import { checkAll } from "./checks.ts";
 import { Faults } from "./faults.ts";
 import { Load, scriptFor } from "./load.ts";
-import { Machine } from "./machine.ts";
+import { ProcessMonitor } from "./machine.ts";
 
 const CHANNELS = 12;
 
@@ -48,21 +48,21 @@ async function soak() {
     env: clock.env,
   });
   const channels = Array.from({ length: CHANNELS }, (_, index) => nova.server.addChannel(`room-${index}`));
-  const machine = new Machine(nova, ["--dms", "--servers", ...channels.flatMap(({ id }) => ["--channel", id])]);
+  const monitor = new ProcessMonitor(nova, ["--dms", "--servers", ...channels.flatMap(({ id }) => ["--channel", id])]);
   const load = new Load(nova, channels, requests, sequence(2));
   nova.model.script = scriptFor(load);
-  await machine.start();
+  await monitor.start();
 
-  const faults = new Faults(nova, machine, clock, sequence(1));
+  const faults = new Faults(nova, monitor, clock, sequence(1));
   const isDeadly = () => flags["kill-throughout"] || load.progress < 0.1;
-  await Promise.all([load.run(), faults.run(() => load.progress < 1, isDeadly), machine.watch(() => load.progress)]);
-  await load.settle(() => machine.revive(), clock);
+  await Promise.all([load.run(), faults.run(() => load.progress < 1, isDeadly), monitor.watch(() => load.progress)]);
+  await load.settle(() => monitor.revive(), clock);
   await nova.cli("stop");
 
   console.log(
     `Seed ${flags.seed}. ${Object.entries(faults.counts).map(([name, count]) => `${name}: ${count}`).join(", ")}.`,
   );
-  const isSound = await checkAll(nova, load, machine, faults, {
+  const isSound = await checkAll(nova, load, monitor, faults, {
     checksMemory: !flags["kill-throughout"] && requests >= 1000,
   });
   // Clear the log, or the test driver would throw on a crash that the checks have already reported.

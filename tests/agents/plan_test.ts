@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { localChecks } from "../../cli/doctor/local_checks.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { findAgentProgram, planAgents } from "../../host/listener/agent_plan.ts";
-import { machineOf } from "../../host/listener/programs.ts";
+import { readMachineInfo } from "../../host/listener/programs.ts";
 import { makeHome } from "../support/product.ts";
 
 function machineIn(home) {
   const variables = { ...home.env, PATH: "" };
-  return machineOf(loadConfiguration({}, variables), variables);
+  return readMachineInfo(loadConfiguration({}, variables), variables);
 }
 
 function plan(agent, more) {

@@ -20,7 +20,7 @@ async function fromCompartment(task, options, mode = "mcp") {
   return JSON.parse(stdout);
 }
 
-Deno.test("the mcp compartment reaches Discord's API and is denied everything else by the runtime", async () => {
+Deno.test("the mcp sandbox reaches Discord's API and is denied everything else by the runtime", async () => {
   await using api = listen();
   await using other = listen();
   using elsewhere = makeHome({ files: { "~/notes.txt": "private" } });
@@ -42,7 +42,7 @@ Deno.test("the mcp compartment reaches Discord's API and is denied everything el
   assert.equal(Deno.readTextFileSync(notes), "private");
 });
 
-Deno.test("by default the compartment may reach Discord's hosts over HTTPS and no other", async () => {
+Deno.test("by default the sandbox may reach Discord's hosts over HTTPS and no other", async () => {
   const hosts = {
     "discord.com:443": true,
     "cdn.discordapp.com:443": true,
@@ -102,7 +102,7 @@ Deno.test("the broker starts the web helper only with its toolset and setting on
   }
 });
 
-Deno.test("the listen compartment adds the Gateway and the model, and cannot touch the settings or run anything else", async () => {
+Deno.test("the listen sandbox adds the Gateway and the model, and cannot touch the settings or run anything else", async () => {
   await using model = listen();
   await using other = listen();
   using home = makeHome({ settings: { agent: { baseUrl: `${model.url}v1`, model: "m", apiKeyEnv: "MODEL_KEY" } } });

@@ -4,8 +4,8 @@ import { ClaudeAgent } from "../../agents/claude/agent.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
 import { AgentError, NO_OUTPUT } from "../../agents/mod.ts";
 import { OpenAiAgent } from "../../agents/openai/agent.ts";
-import { fitToPost } from "../../host/fit_to_post.ts";
-import { LineTooLong, readLines } from "../../host/peer.ts";
+import { sanitizeErrorText } from "../../host/fit_to_post.ts";
+import { LineTooLongError, readLines } from "../../host/peer.ts";
 import * as fc from "../packages/fast_check.ts";
 import { CLAUDE_ANSWERS, CODEX_ANSWERS, eventOf, lineOf, piecesOf, takeWires } from "../support/model/wires.ts";
 
@@ -348,7 +348,7 @@ Deno.test("a line is too long by its own length, wherever it is cut", async () =
     })().catch((error) => error);
     const first = lines.findIndex(({ length }) => length > limit);
     assert.deepEqual(
-      [read.slice(1), failure instanceof LineTooLong],
+      [read.slice(1), failure instanceof LineTooLongError],
       first < 0 ? [lines, false] : [lines.slice(0, first), true],
     );
   };
@@ -367,5 +367,5 @@ Deno.test("a frame that never ends fails its turn at the limit, and says so", as
     assert.match((await bench.play(name, endless())).failure, new RegExp(`a message of more than ${limit} MiB`));
     assert.ok(sent >= limit - 1 && sent < limit + 8, `${sent}`);
   }
-  assert.equal(fitToPost(`Bad picture: ${"A.".repeat(2 ** 20)}`), "Bad picture: …");
+  assert.equal(sanitizeErrorText(`Bad picture: ${"A.".repeat(2 ** 20)}`), "Bad picture: …");
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
 import { wallClock } from "../../gateway/time/time.ts";
-import { holds } from "../../nova/features/schedules/predicate.ts";
+import { predicateHolds } from "../../nova/features/schedules/predicate.ts";
 import { nextAfter } from "../../nova/features/schedules/recurrence.ts";
 import { readEvery, readWhen } from "../../nova/features/schedules/when.ts";
 
@@ -149,13 +149,15 @@ Deno.test("days and months keep their wall-clock time, and neither a gap nor a s
 Deno.test("a predicate looks into structured content, JSON text, or the result itself", () => {
   const data = { items: [{ state: "Merged today", labels: ["bug"], n: 0, none: null }] };
   for (const result of [{ structuredContent: data }, { content: [{ type: "text", text: JSON.stringify(data) }] }]) {
-    const test = (key, operator, value) => holds({ path: ["items", 0, key], operator, value }, result);
+    const test = (key, operator, value) => predicateHolds({ path: ["items", 0, key], operator, value }, result);
     assert.ok(test("state", "includes", "merged") && test("labels", "includes", "bug") && test("n", "equals", 0));
     assert.ok(test("n", "exists") && test("none", "equals", null));
     assert.ok(!test("none", "exists") && !test("constructor", "exists") && !test("n", "equals", "0"));
   }
-  assert.ok(!holds({ path: ["content"], operator: "exists" }, { content: [{ text: "{}" }] }));
+  assert.ok(!predicateHolds({ path: ["content"], operator: "exists" }, { content: [{ text: "{}" }] }));
   assert.ok(
-    holds({ path: ["content", 0, "text"], operator: "includes", value: "up" }, { content: [{ text: "it is up" }] }),
+    predicateHolds({ path: ["content", 0, "text"], operator: "includes", value: "up" }, {
+      content: [{ text: "it is up" }],
+    }),
   );
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { aborting } from "../../host/wait.ts";
+import { abortable } from "../../host/wait.ts";
 import { pinnedClaude, withClaude } from "./claude.ts";
 import { pinnedCodex, withCodex } from "./codex.ts";
 import { said, setStage } from "./nova.ts";
@@ -89,7 +89,7 @@ export async function openCoding(
         channel.messages.find((one) =>
           one.author === bot && !heard.has(one.id + one.content) && pattern.test(one.content)
         );
-      const message = await aborting(discord.until(find), AbortSignal.timeout(GIVE_UP_MS)).catch(() =>
+      const message = await abortable(discord.until(find), AbortSignal.timeout(GIVE_UP_MS)).catch(() =>
         assert.fail(
           `${pattern} never came:\n${channel.messages.map(({ content }) => content).join("\n---\n")}\n${nova.log}`,
         )

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ask } from "../../host/listener/client.ts";
+import { askSupervisor } from "../../host/listener/client.ts";
 import { openModeration } from "./moderation.ts";
 
 export const PASSWORD = "a long enough password";
@@ -62,7 +62,7 @@ export async function openDashboard({ arrange, settings, env, ...options } = {})
     base: `/servers/${stage.server.id}`,
     newVisitor,
     /** It has started to listen once it gives a link. */
-    served: () => ask(stage.folder, "terminal", { action: "dashboard" }, 30_000),
+    served: () => askSupervisor(stage.folder, "terminal", { action: "dashboard" }, 30_000),
     async link() {
       const { code, stdout, stderr } = await stage.cli("dashboard");
       assert.equal(code, 0, stderr);

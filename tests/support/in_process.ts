@@ -3,7 +3,7 @@
 import { listenCommand, scopesOf } from "../../cli/listen.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { makePlan } from "../../nova/launch/plan.ts";
-import { StateClosed } from "../../host/listener/state_file.ts";
+import { StateClosedError } from "../../host/listener/state_file.ts";
 import { Supervisor } from "../../host/listener/supervisor.ts";
 import { createLog } from "../../host/log.ts";
 import { readLines } from "../../host/peer.ts";
@@ -16,7 +16,8 @@ import { spawnProduct } from "./product.ts";
 
 /** The listeners of the stages that are open. Any other uncaught error fails the test, as it would crash a process. */
 const listeners = new Set();
-const isHandled = (error) => error instanceof StateClosed || [...listeners].some((one) => one.handleUncaught(error));
+const isHandled = (error) =>
+  error instanceof StateClosedError || [...listeners].some((one) => one.handleUncaught(error));
 addEventListener("error", (event) => isHandled(event.error) && event.preventDefault());
 addEventListener("unhandledrejection", (event) => isHandled(event.reason) && event.preventDefault());
 

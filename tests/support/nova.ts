@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ask, statusOf } from "../../host/listener/client.ts";
+import { askSupervisor, statusOf } from "../../host/listener/client.ts";
 import { recordedFolders } from "../../host/listener/record.ts";
 import { scopeSchema } from "../../host/listener/scope.ts";
 import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
@@ -101,16 +101,16 @@ export async function setStage(
     /** What `discord-nova stop` does, without starting a process for it. */
     async stop() {
       await Promise.all(runs.map((run) => run.stop?.()));
-      if (stage.folder) await ask(stage.folder, "stop");
+      if (stage.folder) await askSupervisor(stage.folder, "stop");
       await withDeadline(Promise.all(runs.map(({ ended }) => ended)), "the listener to end");
     },
 
     /** Adds a scope to the running listener. */
     listenIn: (place, options) =>
-      ask(stage.folder, "start", {
+      askSupervisor(stage.folder, "start", {
         scopes: [{ place, batchWindowMs: 250, cooldownMs: 0, ...options }].map((one) => scopeSchema.parse(one)),
       }),
-    stopListeningIn: (place) => ask(stage.folder, "stop", { places: [place] }),
+    stopListeningIn: (place) => askSupervisor(stage.folder, "stop", { places: [place] }),
 
     /** Runs any other command in the same home. */
     async cli(...args) {
@@ -123,7 +123,8 @@ export async function setStage(
     status: () => runs.at(-1)?.status?.() ?? statusOf(stage.folder),
 
     /** A command by the way that the MCP tool takes, without starting an MCP server. */
-    order: (action, fields = {}, place = "dms") => ask(stage.folder, "order", { action, place, value: "", fields }),
+    order: (action, fields = {}, place = "dms") =>
+      askSupervisor(stage.folder, "order", { action, place, value: "", fields }),
 
     /** The text of a slash command's reply. */
     slash: async (name, options, channel = stage.dm) =>

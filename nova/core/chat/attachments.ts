@@ -27,7 +27,7 @@ interface FileContent {
 }
 
 /** What a request's files add to its prompt. */
-export interface Attached {
+export interface AttachmentContents {
   pictures: Picture[];
   files: { messageId: string; file: string; text?: string; more?: string; images?: number }[];
   /** Transcripts of the owner's own voice notes, which count as their words just as typed text does. */
@@ -47,7 +47,7 @@ export class AttachmentReader {
 
   constructor(private readonly plan: Plan, private readonly runner: Runner, private readonly signal: AbortSignal) {}
 
-  async read(messages: APIMessage[]): Promise<Attached> {
+  async read(messages: APIMessage[]): Promise<AttachmentContents> {
     const { settings, images } = this.plan.configuration;
     const limits: Record<FileKind, number> = {
       image: images.maxCount,
@@ -75,7 +75,7 @@ export class AttachmentReader {
       return { message, file, kind, reading };
     }));
 
-    const attached: Attached = { pictures: [], files: [], spoken: [], skipped: [] };
+    const attached: AttachmentContents = { pictures: [], files: [], spoken: [], skipped: [] };
     for (const { message, file, kind, reading } of results) {
       if (reading instanceof UserError) {
         attached.skipped.push(`${kind === "voice" ? "a voice note" : file.name}: ${reading.message}`);

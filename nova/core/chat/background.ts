@@ -9,7 +9,7 @@ import { MentionNames } from "../../../gateway/text/names.ts";
 import type { Configuration } from "../../../host/configuration.ts";
 import { parentsOf, withoutOwnButtons, withPaste } from "../../api/messages.ts";
 import { messagesOf, type TurnRequest } from "../../api/turns.ts";
-import type { Attached, AttachmentReader } from "./attachments.ts";
+import type { AttachmentContents, AttachmentReader } from "./attachments.ts";
 
 const RECENT_MESSAGES = 30;
 
@@ -25,7 +25,7 @@ export interface Background {
   asked: APIMessage[];
   /** The ID of the request's last message or, if it has none, one just after the channel's latest. */
   lastId: string;
-  attached: Attached;
+  attached: AttachmentContents;
   names: MentionNames;
 }
 

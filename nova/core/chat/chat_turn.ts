@@ -4,7 +4,7 @@ import type { MessagePart } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { aborting } from "../../../host/wait.ts";
+import { abortable } from "../../../host/wait.ts";
 import { isOwner, principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Output, TurnOutcome } from "../../api/output.ts";
@@ -197,7 +197,7 @@ export class ChatTurn extends Turn {
     if (liftsAt) throw stillLimited(liftsAt);
     record.model = modelLabel(settings);
     const { readingScope, background: gathering } = this.#prepared ?? this.prepare();
-    const [background, session] = await aborting(
+    const [background, session] = await abortable(
       Promise.all([gathering, conversation.session(settings, request.actor)]),
       signal,
     );

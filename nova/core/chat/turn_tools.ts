@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Result } from "@modelcontextprotocol/sdk/types.js";
 import type { ToolResult } from "../../../agents/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { aborting } from "../../../host/wait.ts";
+import { abortable } from "../../../host/wait.ts";
 import { changesNothing } from "../../../mcp/api/availability.ts";
 import type { ToolDefinition } from "../../../mcp/api/tool.ts";
 import { fitResult } from "../../../mcp/results/size.ts";
@@ -74,7 +74,7 @@ export class TurnTools {
       this.#admit(record, tool, isObject);
       this.owesAnswer = changesNothing(tool.effect);
       const stop = AbortSignal.any([signal, deadline]);
-      return await aborting(this.#run(tool, input, stop), stop);
+      return await abortable(this.#run(tool, input, stop), stop);
     } catch (error) {
       record.failed = true;
       record.mayHaveActed = tool && !changesNothing(tool.effect) && deadline.aborted;

@@ -1,4 +1,4 @@
-import type { Order } from "../../../host/listener/scope.ts";
+import type { CommandRequest } from "../../../host/listener/scope.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 import { type CommandRegistry, noSuchCommand } from "./registry.ts";
@@ -8,7 +8,7 @@ export async function runFromTool(
   { commands, listening, owner, bot }: Pick<CommandDependencies, "listening" | "owner" | "bot"> & {
     commands: CommandRegistry;
   },
-  { action, place, value, fields = {} }: Order,
+  { action, place, value, fields = {} }: CommandRequest,
 ): Promise<Record<string, unknown>> {
   const command = commands.list("tool").find(({ name, alias }) => name === action || alias === action);
   if (!command) return { error: commands.whyOff(action) ?? noSuchCommand(action, commands.list("tool")) };

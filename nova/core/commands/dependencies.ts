@@ -1,4 +1,4 @@
-import type { Details } from "../../../host/listener/scope.ts";
+import type { ListenerDetails } from "../../../host/listener/scope.ts";
 import { isOwner } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
 import { type CommandPlace, requireScope } from "../../api/command.ts";
@@ -15,7 +15,7 @@ export interface CommandDependencies extends ChatDependencies {
   admission: Admission;
   turns: TurnService;
   servers: ServerSettingsStore;
-  gatewayStatus(): Details["common"]["gateway"];
+  gatewayStatus(): ListenerDetails["common"]["gateway"];
 }
 
 /** Whether a channel is the one that a command was given in or, if it names none, is in the command's scope. */

@@ -12,7 +12,7 @@ import {
 } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Manifest } from "../../api/manifest.ts";
-import { inCode, nearest } from "../../api/nearest.ts";
+import { asCodeList, nearest } from "../../api/nearest.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 
 /** Every command that is on, each with the context that it runs in. */
@@ -73,5 +73,5 @@ export class CommandRegistry implements Commands {
 
 export function noSuchCommand(name: string, commands: Command[]): string {
   const names = nearest(name, commands.map((command) => command.name), 3);
-  return `I have no such command. The nearest are ${inCode(names)}; \`nova help\` lists them all.`;
+  return `I have no such command. The nearest are ${asCodeList(names)}; \`nova help\` lists them all.`;
 }

@@ -1,9 +1,9 @@
 import { modelLabel, type UsageWindow } from "../../../agents/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { aborting } from "../../../host/wait.ts";
+import { abortable } from "../../../host/wait.ts";
 import { type Command, type CommandCall, USUAL_SURFACES } from "../../api/command.ts";
 import type { UncertainDelivery } from "../../api/messenger.ts";
-import { inCode } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/nearest.ts";
 import { readObject } from "../../api/operation.ts";
 import { deliveryButtons } from "../messaging/buttons.ts";
 import { type CommandDependencies, conversationsIn, settingsIn, turnsIn } from "./dependencies.ts";
@@ -47,7 +47,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
         );
         if (!call.scope) return { text: `I am not listening here. I listen to ${places.join(", ")}.` };
         const settings = settingsIn(core, call);
-        const usage = await aborting(agents.get(settings.agent).usage(), AbortSignal.timeout(USAGE_MS)).catch(
+        const usage = await abortable(agents.get(settings.agent).usage(), AbortSignal.timeout(USAGE_MS)).catch(
           (): UsageWindow[] => [],
         );
         const liftsAt = usageLimits.liftsAt(settings);
@@ -60,7 +60,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
             `${settings.paused ? "Paused" : generating ? "Answering" : "Ready"}${
               queued > 0 ? `, with ${queued} waiting` : ""
             }.`,
-            `Model ${inCode([modelLabel(settings)])}, effort ${inCode([settings.effort ?? "default"])}, ${
+            `Model ${asCodeList([modelLabel(settings)])}, effort ${asCodeList([settings.effort ?? "default"])}, ${
               settings.timeoutMs / 1000
             } s for an answer.`,
             isFast &&
@@ -97,7 +97,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
         ];
         return {
           text: lines(
-            `${inCode([model])}: ${[`${messages} message(s)`, ...times].filter(Boolean).join(", ")}.`,
+            `${asCodeList([model])}: ${[`${messages} message(s)`, ...times].filter(Boolean).join(", ")}.`,
             ...uses.length > 0 ? uses : ["No tools."],
             usage?.inputTokens !== undefined &&
               `${usage.inputTokens} tokens in (${usage.cachedInputTokens ?? 0} cached), ${usage.outputTokens} out.`,

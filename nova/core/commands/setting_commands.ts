@@ -3,7 +3,7 @@ import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
-import { inCode, nearest } from "../../api/nearest.ts";
+import { asCodeList, nearest } from "../../api/nearest.ts";
 import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
 
 const RESET = "default";
@@ -57,7 +57,7 @@ function commandFor(core: CommandDependencies, { name, description, ...setting }
       const until = name === "model" && settingsOf(call).standsInUntil;
       const caveat = until ? ` It stands in until <t:${Math.ceil(until / 1000)}:f>.` : "";
       return {
-        text: `The ${name} setting is ${value ? "now " : ""}${inCode([shown])}.${caveat}`,
+        text: `The ${name} setting is ${value ? "now " : ""}${asCodeList([shown])}.${caveat}`,
         data: { [name]: shown },
       };
     },
@@ -68,7 +68,7 @@ function pick(value: string, choices: string[], what: string): string {
   const match = choices.find((choice) => choice.toLowerCase() === value.toLowerCase());
   if (match) return match;
   if (choices.length === 0) throw new UserError(`This model has no ${what} to set.`);
-  throw new UserError(`There is no such ${what}. The nearest are ${inCode(nearest(value, choices, 6))}.`);
+  throw new UserError(`There is no such ${what}. The nearest are ${asCodeList(nearest(value, choices, 6))}.`);
 }
 
 /** What the back ends offer, this conversation's own first. A back end that cannot be asked offers what nova.json says of it. */
@@ -102,7 +102,7 @@ async function readModel(value: string, call: SettingCall): Promise<SettingChang
     all.find(({ model }) => is(model));
   if (!found) {
     throw new UserError(`There is no such model. The nearest are ${
-      inCode(nearest(
+      asCodeList(nearest(
         value,
         all.map(({ agent, model }) => agent === settingsOf(call).agent ? model : `${agent}:${model}`),
         5,

@@ -1,5 +1,5 @@
 import { type Command, isGrouped, optionsOf } from "../../api/command.ts";
-import { isSlipOf } from "../../api/nearest.ts";
+import { isTypoOf } from "../../api/nearest.ts";
 
 /** A command found in a message's text, or the name of one that seems mistyped. */
 export type TypedCommand = { command: Command; value: string; fields?: Record<string, string> } | { mistyped: string };
@@ -37,7 +37,7 @@ export function parseCommand(
   if (command) {
     return acceptsValue(command, value) || slash ? { command, value: command.argument ? value : "" } : undefined;
   }
-  const isTypo = typable.some((one) => isSlipOf(name, one.name) && acceptsValue(one, value) && !/\s/.test(value));
+  const isTypo = typable.some((one) => isTypoOf(name, one.name) && acceptsValue(one, value) && !/\s/.test(value));
   return slash || isTypo ? { mistyped: name } : undefined;
 }
 
@@ -72,7 +72,7 @@ function parseTypoInGroup(text: string, commands: Command[]): TypedCommand | und
   if (members.some(({ name }) => name.startsWith(subgroup))) return { mistyped: subgroup };
   // A value may follow only two words, since "code modal dialog" is a request.
   const forms = words.length === 3 ? [written, words.slice(0, 2).join(" ")] : [written];
-  const meant = members.find(({ name }) => forms.some((form) => isSlipOf(form, name.replace(/^\S+ /, ""))));
+  const meant = members.find(({ name }) => forms.some((form) => isTypoOf(form, name.replace(/^\S+ /, ""))));
   return meant || hasSlash ? { mistyped: meant?.name ?? `${group} ${written}` } : undefined;
 }
 

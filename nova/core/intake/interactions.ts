@@ -1,7 +1,7 @@
 import { type APIInteraction, InteractionType } from "discord-api-types/v10";
 import { compose } from "../../../gateway/send/compose.ts";
 import { InteractionResponder } from "../../../gateway/send/interaction.ts";
-import { aborting } from "../../../host/wait.ts";
+import { abortable } from "../../../host/wait.ts";
 import { may, whoMay } from "../../api/actor.ts";
 import {
   type Command,
@@ -113,14 +113,14 @@ async function pressButton(core: IntakeDependencies, buttonId: string, input: Co
     };
   }
   const reply = await commands.run(command, { ...input, value: pressed.value });
-  if (reply.failed) buttons.giveBack(buttonId);
+  if (reply.failed) buttons.release(buttonId);
   return reply;
 }
 
 /** The suggestions that contain what has been typed or, if none does, those nearest to it. */
 async function suggestionsFor(option: CommandOption, call: CommandCall): Promise<{ name: string; value: string }[]> {
   const listing = Promise.try(() => option.suggest?.(call) ?? []);
-  const all = (await aborting(listing, AbortSignal.timeout(SUGGEST_MS)).catch(() => []))
+  const all = (await abortable(listing, AbortSignal.timeout(SUGGEST_MS)).catch(() => []))
     .map((one) => typeof one === "string" ? { name: one, value: one } : one);
   const typed = call.value.toLowerCase();
   const containing = all.filter(({ name }) => name.toLowerCase().includes(typed));

@@ -58,7 +58,7 @@ export class Buttons {
   }
 
   /** Makes a button usable again, after a press that was refused. */
-  giveBack(id: string): void {
+  release(id: string): void {
     this.database.prepare("UPDATE buttons SET used = 0 WHERE id = ?").run(id);
   }
 

@@ -26,7 +26,7 @@ const REPEAT_WITHIN_MS = 60_000;
 const CLOCK_SKEW_MS = 60_000;
 const MAX_HISTORY_SEARCHED = 1000;
 
-export interface OutgoingMessage {
+export interface OutboxMessage {
   requestId: string;
   kind: MessageKind;
   /** The message's index among the request's messages of this kind. The same slot always has the same nonce. */
@@ -60,7 +60,7 @@ export class Outbox {
    * Sends a message and returns its ID. A slot that has been sent is not sent again. Throws `outcome_unknown` if
    * delivery is uncertain.
    */
-  async send(bot: Bot, outgoing: OutgoingMessage): Promise<string | null> {
+  async send(bot: Bot, outgoing: OutboxMessage): Promise<string | null> {
     const { requestId, kind, slot, channel, part } = outgoing;
     const nonce = nonceOf(requestId, kind, slot);
     const earlier = this.#entry(nonce);
@@ -155,7 +155,7 @@ export class Outbox {
   }
 
   /** Retries a send for as long as its nonce makes that safe, and waits out a rate limit of any length. */
-  async #deliver(bot: Bot, outgoing: OutgoingMessage, nonce: string): Promise<string | null> {
+  async #deliver(bot: Bot, outgoing: OutboxMessage, nonce: string): Promise<string | null> {
     const { requestId, kind, channel, part, isAbandoned } = outgoing;
     const retryForMs = kind === "aside" ? 0 : REPEAT_WITHIN_MS;
     const wasOwed = this.#isOwed(requestId);

@@ -5,7 +5,7 @@ import { Discord } from "../../../gateway/discord.ts";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import type { GatewayConnection } from "../../../gateway/socket/connection.ts";
 import type { Clock } from "../../../host/clock.ts";
-import type { Processes, Supervision } from "../../../host/listener/listener_process.ts";
+import type { ProcessControl, SupervisorRequests } from "../../../host/listener/listener_process.ts";
 import type { Plan } from "../../../host/listener/plan.ts";
 import type { StateFile } from "../../../host/listener/state_file.ts";
 import type { Log } from "../../../host/log.ts";
@@ -42,7 +42,7 @@ export interface ListenerOptions {
   /** Of every feature, on or off. */
   manifests: Manifest[];
   askHelper: AskHelper;
-  processes: Processes & Supervision;
+  processes: ProcessControl & SupervisorRequests;
   clock: Clock;
   log: Log;
 }

@@ -1,10 +1,10 @@
-import type { Details, Scope } from "../../../host/listener/scope.ts";
+import type { ListenerDetails, Scope } from "../../../host/listener/scope.ts";
 import type { Activity } from "../../api/listener.ts";
 import { RULES } from "../store/rules.ts";
 import type { Core } from "./assemble.ts";
 
 /** What the listener says of itself, for `status` and the status tools. */
-export function detailsOf(core: Core): Details {
+export function detailsOf(core: Core): ListenerDetails {
   const { self, owner, listening, connection, statistics, messenger } = core;
   return {
     common: {
@@ -36,7 +36,7 @@ export function activityOf({ listening, connection, statistics, turns, inbox }: 
   };
 }
 
-function describeScope(core: Core, scope: Scope): Details["places"][string] {
+function describeScope(core: Core, scope: Scope): ListenerDetails["places"][string] {
   const { plan, listening, owner, features, turns: { conversations, chatTurns } } = core;
   const { place, mode, guildId } = scope;
   const channelId = place === "dms" ? listening.directChannelId : guildId && place;

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { Agents } from "../../../agents/mod.ts";
 import { asDiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
-import type { Details, Order, Scope } from "../../../host/listener/scope.ts";
-import { StateClosed, StateFile } from "../../../host/listener/state_file.ts";
+import type { CommandRequest, ListenerDetails, Scope } from "../../../host/listener/scope.ts";
+import { StateClosedError, StateFile } from "../../../host/listener/state_file.ts";
 import { isDiskFull, StorageError } from "../../../host/storage.ts";
 import { messageOf, UserError } from "../../../host/user_error.ts";
 import { backOffMs } from "../../../host/wait.ts";
@@ -72,7 +72,7 @@ export class Listener {
   }
 
   /** Runs a command for the MCP tool. Null while the listener is starting. */
-  runCommand(order: Order): Promise<object> | null {
+  runCommand(order: CommandRequest): Promise<object> | null {
     return this.#core ? runFromTool(this.#core, order) : null;
   }
 
@@ -83,7 +83,7 @@ export class Listener {
     return this.#core?.features.all.map(({ terminalRequests }) => terminalRequests?.[name]).find(Boolean)?.() ?? null;
   }
 
-  details(): Details | null {
+  details(): ListenerDetails | null {
     return this.#core ? detailsOf(this.#core) : null;
   }
 
@@ -103,7 +103,7 @@ export class Listener {
   handleUncaught(error: unknown): boolean {
     if (error instanceof StorageError) this.#suspend(error);
     else if (isDiskFull(error)) this.#suspend(new StorageError(this.options.plan.folder, error));
-    return this.#isSuspended || error instanceof StateClosed;
+    return this.#isSuspended || error instanceof StateClosedError;
   }
 
   /** Stops because a write has failed. The supervisor starts another listener once writes succeed again. */

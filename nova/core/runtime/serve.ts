@@ -1,9 +1,9 @@
-import type { Order, Scope } from "../../../host/listener/scope.ts";
+import type { CommandRequest, Scope } from "../../../host/listener/scope.ts";
 import { Peer } from "../../../host/peer.ts";
 import type { ListenerOptions } from "./assemble.ts";
 import { Listener } from "./listener.ts";
 
-type Params = Order & { scopes: Scope[]; isRestart: boolean };
+type Params = CommandRequest & { scopes: Scope[]; isRestart: boolean };
 
 export interface ServedListener {
   listener: Listener;
@@ -20,7 +20,7 @@ export function serveListener(
   const listener = new Listener({
     ...given,
     processes: {
-      endStrays: (run) => supervisor.request("endStrays", { run }),
+      killLeftovers: (run) => supervisor.request("endStrays", { run }),
       isAlive: (pid) => supervisor.request("isAlive", { pid }),
       history: () => supervisor.request("history"),
       startScope: (scope) => supervisor.request("startScope", { scope }),

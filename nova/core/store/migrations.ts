@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { atomically } from "../../../host/database.ts";
+import { inTransaction } from "../../../host/database.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Manifest } from "../../api/manifest.ts";
 
@@ -65,7 +65,7 @@ export const MIGRATIONS: string[] = [
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */
 export function migrateFeatures(database: DatabaseSync, manifests: Manifest[]): void {
-  atomically(database, () => {
+  inTransaction(database, () => {
     for (const { name, migrations = [] } of manifests) {
       const version = Number(
         database.prepare("SELECT version FROM feature_versions WHERE name = ?").get(name)?.version ?? 0,

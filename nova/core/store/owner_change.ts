@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { atomically } from "../../../host/database.ts";
+import { inTransaction } from "../../../host/database.ts";
 import type { Manifest } from "../../api/manifest.ts";
 
 const OWNERS_OPEN_REQUEST = "outcome IS NULL AND asker_id IS NULL";
@@ -25,7 +25,7 @@ const OWNER_TABLES = ["letters", "buttons", "sources", "proposals"];
  * in `inactive_rows` until their owner is back. Gives the ID of the first owner that the database had.
  */
 export function activateOwner(database: DatabaseSync, ownerId: string, manifests: Manifest[]): string {
-  return atomically(database, () => {
+  return inTransaction(database, () => {
     const previousId = previousOwnerOf(database) ?? ownerId;
     for (const id of [previousId, ownerId]) database.prepare("INSERT OR IGNORE INTO owners VALUES (?, 0)").run(id);
     database.prepare("UPDATE owners SET is_current = (id = ?)").run(ownerId);

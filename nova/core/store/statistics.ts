@@ -1,4 +1,4 @@
-import type { Details } from "../../../host/listener/scope.ts";
+import type { ListenerDetails } from "../../../host/listener/scope.ts";
 import { UserError } from "../../../host/user_error.ts";
 
 const SAMPLES_KEPT = 500;
@@ -63,7 +63,7 @@ export class Statistics {
     return this.#samples.get(stage)?.map(Math.round) ?? [];
   }
 
-  get timings(): Details["common"]["timings"] {
+  get timings(): ListenerDetails["common"]["timings"] {
     return Object.fromEntries([...this.#samples].map(([stage, samples]) => {
       const sorted = samples.toSorted((a, b) => a - b);
       const at = (share: number): number => Math.round(sorted[Math.ceil(share * sorted.length) - 1] ?? 0);

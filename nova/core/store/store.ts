@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { atomically, checkpoint } from "../../../host/database.ts";
+import { checkpoint, inTransaction } from "../../../host/database.ts";
 import type { Manifest } from "../../api/manifest.ts";
 import type { Records, Store } from "../../api/store.ts";
 import type { EventBus } from "../event_bus.ts";
@@ -14,7 +14,7 @@ export class SqliteStore implements Store {
   ) {}
 
   transaction<Result>(work: () => Result): Result {
-    return this.database.isTransaction ? work() : atomically(this.database, work);
+    return this.database.isTransaction ? work() : inTransaction(this.database, work);
   }
 
   records<Item extends { id: string }>(table: string): Records<Item> {
@@ -37,7 +37,7 @@ export class SqliteStore implements Store {
   eraseUser(userId: string): void {
     const { database } = this;
     this.events.emit("userErase", userId);
-    atomically(database, () => {
+    inTransaction(database, () => {
       // Their requests stay, as nobody's, because they count towards the server's daily limit.
       database.prepare("UPDATE inbox SET asker_id = '-', outcome = coalesce(outcome, 'withdrawn') WHERE asker_id = ?")
         .run(userId);

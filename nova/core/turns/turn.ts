@@ -2,7 +2,7 @@ import { AgentError, type AgentSession, type AgentTurnResult, BROKE_OFF } from "
 import { DiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { RateLimited } from "../../../gateway/rest/rate_limited.ts";
 import type { Timer } from "../../../host/clock.ts";
-import { fitToPost } from "../../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../../host/fit_to_post.ts";
 import { isDiskFull } from "../../../host/storage.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Output, TurnOutcome, TurnResult } from "../../api/output.ts";
@@ -235,7 +235,7 @@ export abstract class Turn {
 function causeOf(error: unknown): string {
   if (error instanceof DiscordError) return withoutToolHints(error.message);
   if (error instanceof AgentError) return error.message;
-  if (error instanceof UserError) return fitToPost(error.message);
+  if (error instanceof UserError) return sanitizeErrorText(error.message);
   return isDiskFull(error)
     ? "The disk is full. Free some space, and ask again."
     : "Something went wrong inside Nova. Its log says where.";

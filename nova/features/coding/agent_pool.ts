@@ -1,5 +1,5 @@
 import { type Agent, type AgentSession, createAgent, PROGRAM_NAMES } from "../../../agents/mod.ts";
-import { markOf } from "../../../host/listener/strays.ts";
+import { markerVariableFor } from "../../../host/listener/strays.ts";
 import { UserError } from "../../../host/user_error.ts";
 import dailyInstructions from "../../../instructions/coding/daily.md" with { type: "text" };
 import codingInstructions from "../../../instructions/coding/session.md" with { type: "text" };
@@ -29,7 +29,7 @@ export class AgentPool {
   readonly #cleared: Promise<unknown>;
 
   constructor(private readonly context: CodingContext, private readonly sessions: Sessions) {
-    this.#cleared = context.host.processes.endStrays().catch(() => {});
+    this.#cleared = context.host.processes.killLeftovers().catch(() => {});
   }
 
   get size(): number {
@@ -79,8 +79,8 @@ export class AgentPool {
     await Promise.all([this.close(id), this.#cleared]);
 
     const run = crypto.randomUUID();
-    const agent = this.agentFor(harness, { ...workspace.variables, ...markOf(this.context.host, run) });
-    const sweep = (): Promise<unknown> => this.context.host.processes.endStrays(run).catch(() => {});
+    const agent = this.agentFor(harness, { ...workspace.variables, ...markerVariableFor(this.context.host, run) });
+    const sweep = (): Promise<unknown> => this.context.host.processes.killLeftovers(run).catch(() => {});
     const agentSession = await agent.open({
       profile: "coding",
       // Both agents take the folder that they start in for the whole workspace.

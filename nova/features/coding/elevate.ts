@@ -1,10 +1,10 @@
 import { HOUR_MS } from "../../../gateway/time/time.ts";
-import { isSecret } from "../../../host/secret.ts";
+import { matchesSecret } from "../../../host/secret.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { Proposal } from "../../api/approvals.ts";
 import type { Feature } from "../../api/feature.ts";
-import { inCode } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/nearest.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { type ServerCall, serverCommands } from "../../api/server_command.ts";
 import { ELEVATIONS } from "../../api/services/elevations.ts";
@@ -54,7 +54,7 @@ export function openElevation(coding: CodingService): Required<Pick<Feature, "co
   const grant = ({ guildId, userId, minutes, workspaces }: Elevation): string => {
     const until = Date.now() + minutes * 60_000;
     elevations.grant(guildId, userId, until);
-    return `<@${userId}> can use \`/code start\` in ${inCode(workspaces)} until <t:${Math.floor(until / 1000)}:t>.`;
+    return `<@${userId}> can use \`/code start\` in ${asCodeList(workspaces)} until <t:${Math.floor(until / 1000)}:t>.`;
   };
 
   const start = async (
@@ -69,7 +69,7 @@ export function openElevation(coding: CodingService): Required<Pick<Feature, "co
       (key ? tries.fullUntil(guildId, TRIES_IN_SERVER) : undefined);
     if (until) throw new UserError(`That is too many tries. Try again <t:${Math.ceil(until / 1000)}:R>.`);
     tries.add(actor.id);
-    if (key && isSecret(key, context.settings.elevation[guildId]?.key)) {
+    if (key && matchesSecret(key, context.settings.elevation[guildId]?.key)) {
       const text = grant(elevation);
       notifications.add(`${id} elevated`, { text: `With your key, ${text} \`/elevate end\` there stops that.` });
       return { text };

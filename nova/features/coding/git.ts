@@ -1,4 +1,4 @@
-import { fitToPost } from "../../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../../host/fit_to_post.ts";
 import { readLimited } from "../../../host/read_limited.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { CodingPlan } from "./plan.ts";
@@ -31,7 +31,7 @@ export class Git {
     // With --no-index, 1 means that the files differ.
     if (code === 0 || (code === 1 && args.includes("--no-index"))) return output;
     throw new UserError(
-      `git ${args[0]} failed: ${fitToPost(/^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? stderr)}`,
+      `git ${args[0]} failed: ${sanitizeErrorText(/^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? stderr)}`,
     );
   }
 

@@ -2,7 +2,13 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { expandHome } from "../../../host/folders.ts";
 import { planAgent, type ProgramPlan } from "../../../host/listener/agent_plan.ts";
-import { environmentFor, findProgram, isTokenName, type Machine, readKey } from "../../../host/listener/programs.ts";
+import {
+  environmentFor,
+  findProgram,
+  isTokenName,
+  type MachineInfo,
+  readKey,
+} from "../../../host/listener/programs.ts";
 import { openRoot, type Project } from "../../../host/roots.ts";
 import { type Grant, grant, SERVICE_KEY } from "../../../host/sandbox/policy.ts";
 import {
@@ -124,7 +130,7 @@ function planElevation({ written: { coding }, servers, machine }: Input): Coding
 }
 
 /** The same program as Nova's own, unless `coding` names another. */
-function planProgram(backend: Harness, coding: Written, machine: Machine): CodingPlan["programs"][Harness] {
+function planProgram(backend: Harness, coding: Written, machine: MachineInfo): CodingPlan["programs"][Harness] {
   const { agent = {} } = machine.configuration.settings;
   const { command, apiKeyEnv } = [agent, ...agent.fallbacks ?? []]
     .find((one) => (one.backend ?? (one.baseUrl ? "openai" : "codex")) === backend) ?? {};
@@ -138,7 +144,7 @@ function planProgram(backend: Harness, coding: Written, machine: Machine): Codin
   }
 }
 
-function readPassed(names: string[], machine: Machine): Record<string, string> {
+function readPassed(names: string[], machine: MachineInfo): Record<string, string> {
   const token = names.find((name) => isTokenName(name, machine));
   if (token) throw new UserError(`passEnv in nova.json names ${token}, a bot's token, which no agent is given.`);
   return Object.fromEntries(names.flatMap((name) => machine.variables[name] ? [[name, machine.variables[name]]] : []));

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { wallClock } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { FeatureContext } from "../../api/context.ts";
-import { inCode } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/nearest.ts";
 import type { Records } from "../../api/store.ts";
 import type { CodingServerSettings } from "./manifest.ts";
 import type { CodingPlan, Harness, Workspace } from "./plan.ts";
@@ -99,7 +99,7 @@ export class Sessions {
       : !another && only;
     if (found) return found;
     const lead = written ? "That workspace is not in nova.json." : "Say which workspace.";
-    throw new UserError(`${lead} There are: ${inCode(workspaces.map(({ id }) => id)) || "none"}.`);
+    throw new UserError(`${lead} There are: ${asCodeList(workspaces.map(({ id }) => id)) || "none"}.`);
   }
 
   /** A path in Nova's own folder, which is outside every repository. */

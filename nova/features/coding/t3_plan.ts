@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { isSafeApiUrl } from "../../../host/environment.ts";
 import type { Folders } from "../../../host/folders.ts";
-import type { Machine } from "../../../host/listener/programs.ts";
+import type { MachineInfo } from "../../../host/listener/programs.ts";
 import { parseUserJson, readUserFile } from "../../../host/user_files.ts";
 import { validate } from "../../../host/validate.ts";
 
@@ -31,7 +31,7 @@ export function readT3Session(path: string): z.output<typeof t3SessionSchema> | 
 }
 
 /** Gives undefined until T3 Code is paired. */
-export function planT3({ configuration: { folders } }: Machine): T3Plan | undefined {
+export function planT3({ configuration: { folders } }: MachineInfo): T3Plan | undefined {
   const { base, session } = t3FilesOf(folders);
   const token = readT3Session(session)?.token;
   const runtimeFile = join(base, "userdata", "server-runtime.json");

@@ -10,7 +10,7 @@ import { shorten } from "../../../mcp/results/size.ts";
 import { isAtLeast } from "../../api/actor.ts";
 import type { CommandOption, Reply } from "../../api/command.ts";
 import type { Membership } from "../../api/membership.ts";
-import { inCode } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/nearest.ts";
 import { MODERATION } from "../../api/services/moderation.ts";
 import { commandsFor } from "./abilities.ts";
 import type { CommunityCall, CommunityCommand } from "./context.ts";
@@ -77,9 +77,13 @@ export function chatCommands(membership: Membership): CommunityCommand[] {
         const conversation = { actor, guildId, channelId };
         const mayChat = actor.kind === "owner" || (membership.allowsChat(guildId) && isAtLeast(actor.level, "guest"));
         const chat = mayChat && !context.conversations.isPaused(conversation)
-          ? `Mention me to chat. I answer with ${inCode(context.conversations.toolNames(conversation)) || "no tools"}.`
+          ? `Mention me to chat. I answer with ${
+            asCodeList(context.conversations.toolNames(conversation)) || "no tools"
+          }.`
           : "I do not chat with you here.";
-        return { text: `${chat}\n\nYou can use ${inCode(commandsFor(context, actor).map(({ name }) => `/${name}`))}.` };
+        return {
+          text: `${chat}\n\nYou can use ${asCodeList(commandsFor(context, actor).map(({ name }) => `/${name}`))}.`,
+        };
       },
     },
   ];

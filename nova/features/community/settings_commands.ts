@@ -4,7 +4,7 @@ import { shorten } from "../../../mcp/results/size.ts";
 import type { Person } from "../../api/actor.ts";
 import type { CommandOption, Reply } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
-import { inCode, nearest } from "../../api/nearest.ts";
+import { asCodeList, nearest } from "../../api/nearest.ts";
 import { resolverOf } from "../../api/place_options.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { withLines } from "../../api/server_command.ts";
@@ -89,7 +89,7 @@ function change(call: CommunityCall, key: string, value: unknown): Reply {
 function readKey({ given: { setting = "" }, actor, context }: CommunityCall): string {
   const keys = keysOf(context);
   const key = keys.find((one) => one.toLowerCase() === setting.toLowerCase().replace(/[\s_-]/g, ""));
-  if (!key) throw new UserError(`There is no such setting. The nearest are ${inCode(nearest(setting, keys, 3))}.`);
+  if (!key) throw new UserError(`There is no such setting. The nearest are ${asCodeList(nearest(setting, keys, 3))}.`);
   const why = whyFixed(key, actor, context);
   if (why) throw new UserError(why);
   return key;

@@ -3,7 +3,7 @@ import type { UsageWindow } from "../../../agents/mod.ts";
 import { Discord } from "../../../gateway/discord.ts";
 import { isText } from "../../../gateway/protocol/channel.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
-import { aborting } from "../../../host/wait.ts";
+import { abortable } from "../../../host/wait.ts";
 import { isOwner } from "../../api/actor.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { PageRequest } from "../../api/dashboard.ts";
@@ -57,7 +57,9 @@ async function botsOf({ discord: { accounts, bot: own } }: FeatureContext): Prom
 }
 
 function usageOf({ models }: FeatureContext): Promise<UsageWindow[]> {
-  return aborting(models.agent(models.plan.usual.agent).usage(), AbortSignal.timeout(USAGE_TIMEOUT_MS)).catch(() => []);
+  return abortable(models.agent(models.plan.usual.agent).usage(), AbortSignal.timeout(USAGE_TIMEOUT_MS)).catch(
+    () => [],
+  );
 }
 
 async function channelsOf({ discord: { bot } }: FeatureContext): Promise<SelectOption[]> {

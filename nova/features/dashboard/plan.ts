@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { isTokenName, type Machine, readKey, variableCalled } from "../../../host/listener/programs.ts";
+import { describeVariable, isTokenName, type MachineInfo, readKey } from "../../../host/listener/programs.ts";
 import { isPlainWebAddress, variableName } from "../../../host/setting_values.ts";
 import { UserError } from "../../../host/user_error.ts";
 
@@ -34,7 +34,7 @@ export interface DashboardPlan {
   clientSecretEnv?: string;
 }
 
-export function planDashboard(dashboard: z.output<typeof dashboardSchema>, machine: Machine): DashboardPlan {
+export function planDashboard(dashboard: z.output<typeof dashboardSchema>, machine: MachineInfo): DashboardPlan {
   const { host, port, publicUrl, passwordEnv, clientSecretEnv } = dashboard;
   const hostname = host === "localhost" ? "127.0.0.1" : host;
   const address = `${hostname.includes(":") ? `[${hostname}]` : hostname}:${port}`;
@@ -47,7 +47,7 @@ export function planDashboard(dashboard: z.output<typeof dashboardSchema>, machi
   if (passwordEnv && (password ?? "").length < SHORTEST_PASSWORD) {
     throw new UserError(
       `dashboard.passwordEnv names ${
-        variableCalled(passwordEnv)
+        describeVariable(passwordEnv)
       }, which must hold a password of at least ${SHORTEST_PASSWORD} characters.`,
     );
   }

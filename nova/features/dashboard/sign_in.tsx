@@ -1,7 +1,7 @@
 import type { Context, Hono } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { authorizationUrl, identify, type OAuthApplication } from "../../../gateway/rest/oauth.ts";
-import { isSecret, newSecret } from "../../../host/secret.ts";
+import { matchesSecret, newSecret } from "../../../host/secret.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { HttpError } from "../../api/dashboard.ts";
 import { SlidingWindow } from "../../api/sliding_window.ts";
@@ -59,7 +59,7 @@ export class SignIn {
     if (!link && this.#failures.fullUntil("password", MAX_WRONG_PASSWORDS)) {
       return http.json({ ok: false, text: TOO_MANY }, 429);
     }
-    if (!link && !isSecret(password, this.context.settings.password)) {
+    if (!link && !matchesSecret(password, this.context.settings.password)) {
       this.#failures.add("password");
       return http.json({ ok: false, text: "", errors: { password: "That is not the password." } }, 401);
     }
@@ -70,7 +70,7 @@ export class SignIn {
   async #finishDiscordSignIn(http: Context, clientSecret: string): Promise<Response> {
     const { code, state } = http.req.query();
     const expected = deleteCookie(http, this.#cookieName("state"), this.#cookieOptions(0));
-    if (!code || !isSecret(state, expected)) {
+    if (!code || !matchesSecret(state, expected)) {
       throw new HttpError(403, "That sign-in was cancelled, or has expired. Try again.");
     }
     if (!this.#exchanges.take("all", MAX_EXCHANGES_PER_MINUTE)) {

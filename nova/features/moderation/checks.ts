@@ -9,7 +9,7 @@ import { asDiscordError, DiscordError } from "../../../gateway/protocol/errors.t
 import { botPage, inviteLink, MODERATING } from "../../../gateway/protocol/invite.ts";
 import { missingFrom, permissionNames, permissionsIn, permissionsOf } from "../../../gateway/protocol/permissions.ts";
 import { neededToSend } from "../../../gateway/send/send.ts";
-import { type Finding, fromError } from "../../../host/finding.ts";
+import { type Finding, findingFromError } from "../../../host/finding.ts";
 import type { Use } from "../../../host/toolsets.ts";
 import type { DoctorInput, Shape } from "../../api/manifest.ts";
 import { type KeyTraits, traitsOf } from "../../api/server_keys.ts";
@@ -45,7 +45,7 @@ export async function checkServers(input: CheckInput): Promise<Finding[]> {
       const invite = inviteLink((await bot.application()).id, [...uses, "moderate"]);
       return [{ check, status: "fail", detail: "The bot is not in it.", fix: `Open ${invite}` }];
     } catch (error) {
-      return [fromError(check, "fail", asDiscordError(error).message, "Check the network, and try again.")];
+      return [findingFromError(check, "fail", asDiscordError(error).message, "Check the network, and try again.")];
     }
   });
   return (await Promise.all(findings)).flat();

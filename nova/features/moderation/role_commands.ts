@@ -1,7 +1,7 @@
 import { PermissionFlagsBits } from "discord-api-types/v10";
 import { changeRole, createRole, deleteRole } from "../../../gateway/members/roles.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { inCode, nearest } from "../../api/nearest.ts";
+import { asCodeList, nearest } from "../../api/nearest.ts";
 import { ROLE, textIn, USER } from "./options.ts";
 import type { StaffCall, StaffCommand, StaffResult } from "./staff_command.ts";
 import { assertHeld, roleOf, targetOf } from "./targets.ts";
@@ -74,6 +74,6 @@ function bitOf(written: string): bigint {
   const fold = (name: string): string => name.replace(/[\s_-]/g, "").toLowerCase();
   const [, bit] = Object.entries(PermissionFlagsBits).find(([name]) => fold(name) === fold(written)) ?? [];
   if (bit) return bit;
-  const near = inCode(nearest(fold(written), Object.keys(PermissionFlagsBits), 3));
+  const near = asCodeList(nearest(fold(written), Object.keys(PermissionFlagsBits), 3));
   throw new UserError(`Discord has no permission called ${nameText(written.trim())}. The nearest are ${near}.`);
 }

@@ -15,8 +15,8 @@ import { Transcript } from "../../../mcp/views/transcript.ts";
 import type { FeatureContext, OneOffQuestion } from "../../api/context.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { requireApps } from "./define.ts";
-import { type News, readNews } from "./news.ts";
-import { holds } from "./predicate.ts";
+import { type NewMessages, readNewMessages } from "./news.ts";
+import { predicateHolds } from "./predicate.ts";
 import type { AppCondition, Cursor, Schedule, Watch } from "./schedule.ts";
 import { describeWatch } from "./wording.ts";
 
@@ -35,10 +35,10 @@ export interface CheckResult {
   matched?: boolean;
 }
 
-type NewMessagesWithNames = News & { names: MentionNames };
+type NewMessagesWithNames = NewMessages & { names: MentionNames };
 
 /** Does the work of a schedule that is due. Only a digest with new messages, or an image to describe, calls a model. */
-export class Checks {
+export class ScheduleChecks {
   readonly #modelCalls = new PQueue({ concurrency: MODELS_AT_ONCE });
 
   constructor(private readonly context: FeatureContext) {}
@@ -58,7 +58,7 @@ export class Checks {
     const result = await requireApps(this.context).read(tool, call.arguments, this.#deadline());
     // The app's own error text is withheld, because an MCP client could read it in the list of schedules.
     if (result.isError) throw new UserError("The app answered with an error. Ask me to call its tool, to see it.");
-    const matched = holds(predicate, result);
+    const matched = predicateHolds(predicate, result);
     return { matched, text: matched && !schedule.lastMatched ? `🔔 ${schedule.content}` : undefined };
   }
 
@@ -113,7 +113,7 @@ export class Checks {
     const { guildId } = watch;
     const [discord, archive] = [new Discord(accounts, this.#deadline()), new Archive(host.configuration)];
     return await discord.route({ guildId }, async (bot) => {
-      const news = await readNews({ archive, discord, bot }, watch, { afterId, seenIds }, limit);
+      const news = await readNewMessages({ archive, discord, bot }, watch, { afterId, seenIds }, limit);
       const messages = news.messages.filter(({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt);
       // The notice will become context for the DM's conversation, so record that the DM has read this server.
       if (messages.length > 0) conversations.exposeDirect(guildId);

@@ -2,7 +2,7 @@ import { UserError } from "../../../host/user_error.ts";
 import { proposalView } from "../../api/approvals.ts";
 import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
 import { findById, readOperation, shortId } from "../../api/operation.ts";
-import { define, redefine } from "./define.ts";
+import { parseChanges, parseDefinition } from "./define.ts";
 import { inOptionNames, OPTIONS, payloadFrom } from "./options.ts";
 import type { Schedule, ScheduleKind } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
@@ -74,7 +74,7 @@ async function runOperation(kind: ScheduleKind, call: CommandCall, schedules: Sc
   if (operation === "add") {
     if (!payload) throw new UserError(`Say what to add: ask me in your own words, or use \`/nova ${kind}\`.`);
     const guildId = call.fields.guild ?? call.guildId;
-    const definition = await define(kind, kind === "digest" ? { guildId, ...payload } : payload, call.context);
+    const definition = await parseDefinition(kind, kind === "digest" ? { guildId, ...payload } : payload, call.context);
     // An MCP client's app alert needs approval, since whether it fires would reveal what is in the owner's apps.
     if (call.byTool && definition.kind === "alert" && definition.condition.type === "app") {
       const proposal = await schedules.propose(definition, "");
@@ -96,7 +96,7 @@ async function runOperation(kind: ScheduleKind, call: CommandCall, schedules: Sc
     case "status":
       return reply("", schedule);
     case "update":
-      return reply("Changed ", schedules.update(schedule.id, await redefine(schedule, payload ?? {})));
+      return reply("Changed ", schedules.update(schedule.id, await parseChanges(schedule, payload ?? {})));
     case "pause":
     case "resume":
       return reply("", schedules.update(schedule.id, { paused: operation === "pause" }));

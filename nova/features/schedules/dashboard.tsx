@@ -5,7 +5,7 @@ import { asOwnersText } from "../../api/views/owner_text.ts";
 import { CARD } from "./manifest.ts";
 import { KINDS } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
-import { describe } from "./wording.ts";
+import { describeSchedule } from "./wording.ts";
 
 export function dashboardContent(schedules: Schedules): DashboardContent {
   const card = defineCard({
@@ -13,7 +13,7 @@ export function dashboardContent(schedules: Schedules): DashboardContent {
     order: CARD.order,
     async load({ context }) {
       const listed = KINDS.flatMap((kind) => schedules.all(kind)).map(async (schedule) => (
-        { ...schedules.dataOf(schedule), words: await asOwnersText(context, describe(schedule)) }
+        { ...schedules.dataOf(schedule), words: await asOwnersText(context, describeSchedule(schedule)) }
       ));
       return { schedules: await Promise.all(listed) };
     },

@@ -11,7 +11,7 @@ import { DAY_MINUTES, nextAfter, type Timing } from "./recurrence.ts";
 import type { Condition, Schedule, ScheduleDefinition, ScheduleKind, Watch } from "./schedule.ts";
 import { isTimeOfDay, readWhen } from "./when.ts";
 
-export const USUAL_MINUTES = { alert: 15, digest: 60 };
+export const DEFAULT_INTERVAL_MINUTES = { alert: 15, digest: 60 };
 const APP_TIMEOUT_MS = 30_000;
 
 export function requireApps({ services }: FeatureContext): AppReader {
@@ -23,7 +23,7 @@ export function requireApps({ services }: FeatureContext): AppReader {
 type WrittenTiming = Partial<Omit<Timing, "runAt">> & { runAt?: string | number; expiresAt?: string | number };
 
 /** Validates a new schedule against the clock, Discord and the apps, and resolves every name and time in it. */
-export async function define(
+export async function parseDefinition(
   kind: ScheduleKind,
   written: unknown,
   context: FeatureContext,
@@ -35,18 +35,18 @@ export async function define(
   }
   if (kind === "digest") {
     const { guildId, query, authorIds, channelIds, limit, ...rest } = validate(PAYLOADS.digest, written, source);
-    const timing = await resolveTiming(rest, context.host.timeZone, USUAL_MINUTES.digest);
+    const timing = await resolveTiming(rest, context.host.timeZone, DEFAULT_INTERVAL_MINUTES.digest);
     return { kind, ...await resolveWatch({ guildId, query, authorIds, channelIds }, context), limit, ...timing };
   }
   const { content, condition: asked, repeat, ...rest } = validate(PAYLOADS.alert, written, source);
-  const timing = await resolveTiming(rest, context.host.timeZone, USUAL_MINUTES.alert);
+  const timing = await resolveTiming(rest, context.host.timeZone, DEFAULT_INTERVAL_MINUTES.alert);
   if (asked.type === "app") await requireApps(context).assertReadOnly(asked.tool, AbortSignal.timeout(APP_TIMEOUT_MS));
   const condition: Condition = asked.type === "app" ? asked : { ...asked, ...await resolveWatch(asked, context) };
   return { kind, content, condition, repeat, ...timing };
 }
 
 /** Validates an update, and returns the fields that it changes. `null` removes an interval or an expiry. */
-export async function redefine(schedule: Schedule, written: unknown): Promise<Partial<Schedule>> {
+export async function parseChanges(schedule: Schedule, written: unknown): Promise<Partial<Schedule>> {
   const { kind } = schedule;
   const { id: _, content, repeat, paused, ...asked } = validate(
     changesSchema(kind === "digest" ? 15 : 5),
@@ -73,7 +73,7 @@ export async function redefine(schedule: Schedule, written: unknown): Promise<Pa
   const timing = await resolveTiming(
     { ...rule, runAt, expiresAt },
     timeZone,
-    kind === "reminder" ? 0 : USUAL_MINUTES[kind],
+    kind === "reminder" ? 0 : DEFAULT_INTERVAL_MINUTES[kind],
   );
   // Keep the original first time. Counted from a February, "the 31st" would become the 28th.
   if (!hasNewRule && asked.runAt === undefined && timeZone === schedule.timeZone) timing.runAt = schedule.runAt;

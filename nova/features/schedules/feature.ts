@@ -7,13 +7,13 @@ import { findById, shortId } from "../../api/operation.ts";
 import { OLD_DATA } from "../../api/services/old_data.ts";
 import { defineModelTool, type ModelTool } from "../../api/tool.ts";
 import { scheduleCommand } from "./commands.ts";
-import { define } from "./define.ts";
+import { parseDefinition } from "./define.ts";
 import type { SchedulesSettings } from "./manifest.ts";
 import { takeOldSchedules } from "./old_schedules.ts";
 import { PAYLOADS } from "./payloads.ts";
 import { KINDS, type ScheduleKind } from "./schedule.ts";
-import { Schedules, type ShownDefinition } from "./schedules.ts";
-import { describe } from "./wording.ts";
+import { type ProposedDefinition, Schedules } from "./schedules.ts";
+import { describeSchedule } from "./wording.ts";
 
 /** How often old schedules are deleted, and those that ran under a wrong clock are put right. */
 const TIDY_EVERY_MS = 60_000;
@@ -46,8 +46,8 @@ export function open(context: FeatureContext<SchedulesSettings>): Feature {
     ],
     dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(schedules)),
     approvalHandlers: {
-      schedule: (shown: ShownDefinition) => `Added ${schedules.lineOf(schedules.addApproved(shown))}`,
-      unschedule: ({ id }: { id: string }) => `Removed the ${describe(schedules.remove(id))}.`,
+      schedule: (shown: ProposedDefinition) => `Added ${schedules.lineOf(schedules.addApproved(shown))}`,
+      unschedule: ({ id }: { id: string }) => `Removed the ${describeSchedule(schedules.remove(id))}.`,
     },
   };
 }
@@ -61,7 +61,7 @@ function proposeTool(kind: ScheduleKind, schedules: Schedules, context: FeatureC
     maxCallsPerTurn: 5,
     isOffered,
     run: async (input, { request }) =>
-      proposalResult(await schedules.propose(await define(kind, input, context), request.id)),
+      proposalResult(await schedules.propose(await parseDefinition(kind, input, context), request.id)),
   });
 }
 
@@ -87,7 +87,7 @@ function proposeRemovalTool(schedules: Schedules, { approvals }: FeatureContext)
     isOffered,
     async run({ id }, { request }) {
       const schedule = findById(schedules.all(), id, "reminder");
-      const summary = `Remove \`${shortId(schedule)}\`, the ${describe(schedule)}.`;
+      const summary = `Remove \`${shortId(schedule)}\`, the ${describeSchedule(schedule)}.`;
       const payload = { id: schedule.id };
       return proposalResult(await approvals.propose({ kind: "unschedule", payload, summary, requestId: request.id }));
     },

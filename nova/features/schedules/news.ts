@@ -13,7 +13,7 @@ const MAX_SEEN = 250;
 /** The most searches in one run. A query whose hits are filtered locally may need several to fill the limit. */
 const MAX_SEARCHES = 4;
 
-export interface News {
+export interface NewMessages {
   /** The new messages, oldest first. */
   messages: APIMessage[];
   /** Where the cursor goes once these have been reported. */
@@ -34,12 +34,12 @@ interface Found {
  * The messages that match a watch since its cursor. The cursor trails an hour behind, so that a message indexed late is
  * still found.
  */
-export async function readNews(
+export async function readNewMessages(
   context: SearchContext,
   watch: Watch,
   { afterId, seenIds }: Cursor,
   limit: number,
-): Promise<News> {
+): Promise<NewMessages> {
   const settledId = idAt(discordNow() - INDEX_LAG_MS);
   const { messages: found, warnings, isIndexing, frontier } = await find(
     context,

@@ -7,7 +7,7 @@ import { validate } from "../../../host/validate.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { type OldDataReader, readOldJson } from "../../api/services/old_data.ts";
 import type { Records } from "../../api/store.ts";
-import { USUAL_MINUTES } from "./define.ts";
+import { DEFAULT_INTERVAL_MINUTES } from "./define.ts";
 import type { SchedulesSettings } from "./manifest.ts";
 import { PAYLOADS } from "./payloads.ts";
 import { type Schedule, type ScheduleDefinition, watchOf } from "./schedule.ts";
@@ -97,7 +97,7 @@ function readOldSchedule(stored: unknown, isDigest: boolean, defaultZone: string
   const timing = {
     runAt,
     timeZone,
-    intervalMinutes: intervalMinutes ?? (kind === "reminder" ? undefined : USUAL_MINUTES[kind]),
+    intervalMinutes: intervalMinutes ?? (kind === "reminder" ? undefined : DEFAULT_INTERVAL_MINUTES[kind]),
   };
   const definition = { ...readKindFields(kind, entry, where), ...timing } as ScheduleDefinition;
   return {

@@ -7,7 +7,7 @@ import type { AppCondition } from "./schedule.ts";
  * Whether an app's result satisfies an alert's predicate. The path starts in the result's data or, if it leads nowhere
  * there, in the whole MCP result.
  */
-export function holds({ path, operator, value }: AppCondition["predicate"], result: AppResult): boolean {
+export function predicateHolds({ path, operator, value }: AppCondition["predicate"], result: AppResult): boolean {
   const follow = (root: unknown): unknown =>
     path.reduce<unknown>(
       (here, key) => here !== null && Object.hasOwn(Object(here), key) ? Object(here)[key] : undefined,

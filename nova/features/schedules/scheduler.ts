@@ -6,10 +6,10 @@ import { UserError } from "../../../host/user_error.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
 import type { Records } from "../../api/store.ts";
-import { type CheckResult, Checks } from "./checks.ts";
+import { type CheckResult, ScheduleChecks } from "./checks.ts";
 import { nextAfter } from "./recurrence.ts";
 import { type Schedule, watchOf } from "./schedule.ts";
-import { describe } from "./wording.ts";
+import { describeSchedule } from "./wording.ts";
 
 const FIRST_RETRY_MS = 60_000;
 /**
@@ -32,7 +32,7 @@ const COMPLETED_KEPT_MS = 7 * 24 * 3_600_000;
  */
 export class Scheduler {
   readonly records: Records<Schedule>;
-  readonly #checks: Checks;
+  readonly #checks: ScheduleChecks;
   readonly #running = new Set<string>();
   /**
    * The notifications on their first delivery attempt. `runDue` runs after each delivery, and skips these to save a
@@ -43,7 +43,7 @@ export class Scheduler {
 
   constructor(private readonly context: FeatureContext) {
     this.records = context.store.records("schedules");
-    this.#checks = new Checks(context);
+    this.#checks = new ScheduleChecks(context);
   }
 
   /** The scope of the owner's DM. Nothing runs without it, since that is where an uncertain delivery is resolved. */
@@ -151,7 +151,7 @@ export class Scheduler {
     log.warn("schedule failed", { id: schedule.id, kind: error instanceof Error ? error.name : "" });
     if (!shouldTell) return;
     messenger.notifications.add(crypto.randomUUID(), {
-      text: `⚠️ Your ${describe(schedule)} is failing. ${lastError}\n` +
+      text: `⚠️ Your ${describeSchedule(schedule)} is failing. ${lastError}\n` +
         `I will keep trying without saying so again. \`nova ${schedule.kind} remove ${shortId(schedule)}\` ends it.`,
     });
   }

@@ -7,13 +7,16 @@ import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
 import { type Schedule, type ScheduleDefinition, type ScheduleKind, watchOf } from "./schedule.ts";
 import { nextRun, Scheduler } from "./scheduler.ts";
-import { describe, stamp } from "./wording.ts";
+import { describeSchedule, timestampTag } from "./wording.ts";
 
 const MAX_DIGESTS = 20;
 const MAX_OTHERS = 50;
 
 /** A definition as a proposal shows it, with times as text that a person can check. */
-export type ShownDefinition = Omit<ScheduleDefinition, "runAt" | "expiresAt"> & { runAt: string; expiresAt?: string };
+export type ProposedDefinition = Omit<ScheduleDefinition, "runAt" | "expiresAt"> & {
+  runAt: string;
+  expiresAt?: string;
+};
 
 /** The owner's reminders, alerts and digests, as commands and the model's tools change and see them. */
 export class Schedules {
@@ -52,16 +55,18 @@ export class Schedules {
     const { runAt, expiresAt, timeZone } = definition;
     const local = (ms: number): string =>
       zoned(ms, timeZone).toString({ smallestUnit: "second", timeZoneName: "never" });
-    const payload: ShownDefinition = {
+    const payload: ProposedDefinition = {
       ...definition,
       runAt: local(runAt),
       expiresAt: expiresAt ? local(expiresAt) : undefined,
     };
-    const summary = `Add the ${describe(definition)}${definition.kind === "reminder" ? `, from ${stamp(runAt)}` : ""}.`;
+    const summary = `Add the ${describeSchedule(definition)}${
+      definition.kind === "reminder" ? `, from ${timestampTag(runAt)}` : ""
+    }.`;
     return this.context.approvals.propose({ kind: "schedule", payload, summary, requestId });
   }
 
-  addApproved({ runAt, expiresAt, ...rest }: ShownDefinition): Schedule {
+  addApproved({ runAt, expiresAt, ...rest }: ProposedDefinition): Schedule {
     return this.add(
       {
         ...rest,
@@ -125,7 +130,9 @@ export class Schedules {
   /** A schedule as one line for the owner, with its ID and its state. */
   lineOf(schedule: Schedule): string {
     const error = this.#errorOf(schedule);
-    return `\`${shortId(schedule)}\` ${describe(schedule)}. ${this.#stateOf(schedule)}${error ? ` ⚠️ ${error}` : ""}`;
+    return `\`${shortId(schedule)}\` ${describeSchedule(schedule)}. ${this.#stateOf(schedule)}${
+      error ? ` ⚠️ ${error}` : ""
+    }`;
   }
 
   #stateOf(schedule: Schedule): string {
@@ -135,7 +142,7 @@ export class Schedules {
       return `**Halted** until you say whether its last notice came: \`nova ${kind} resolve ${id} delivered\`, or \`lost\`.`;
     }
     if (nextRunAt === null) return "Ended.";
-    return paused ? "Paused." : `Next ${stamp(nextRunAt)}.`;
+    return paused ? "Paused." : `Next ${timestampTag(nextRunAt)}.`;
   }
 
   /** Whether a schedule waits for the owner to say if its last notice arrived. */

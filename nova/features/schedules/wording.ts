@@ -7,12 +7,12 @@ const UNITS = [[7 * DAY_MINUTES, "week"], [DAY_MINUTES, "day"], [60, "hour"], [1
 const NAMES_SHOWN = 3;
 
 /** A time as a tag that Discord shows in the reader's own zone. */
-export const stamp = (ms: number): string => `<t:${Math.floor(ms / 1000)}:F>`;
+export const timestampTag = (ms: number): string => `<t:${Math.floor(ms / 1000)}:F>`;
 
 /** Describes a schedule in one line. Text from the owner or the model is escaped. */
-export function describe(definition: ScheduleDefinition): string {
+export function describeSchedule(definition: ScheduleDefinition): string {
   const often = describeRule(definition);
-  const until = definition.expiresAt ? `, until ${stamp(definition.expiresAt)}` : "";
+  const until = definition.expiresAt ? `, until ${timestampTag(definition.expiresAt)}` : "";
   if (definition.kind === "digest") return `digest of ${describeWatch(definition)}, ${often}${until}`;
   const words = `"${plainText(definition.content, 80)}"`;
   if (definition.kind === "reminder") return `reminder ${words}${often && `, ${often}`}${until}`;

@@ -55,7 +55,7 @@ function helpersInProcess(configuration) {
 }
 
 async function listenerControl(configuration, request) {
-  const { control } = await import("../../../host/listener/client.ts");
+  const { handleControlRequest: control } = await import("../../../host/listener/client.ts");
   const { makePlan } = await import("../../../nova/launch/plan.ts");
   if (request.action === "start") {
     const { state } = await control(configuration, { ...request, action: "status" });

@@ -1,7 +1,7 @@
-import { enterCompartment } from "../../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../../host/sandbox/compartment.ts";
 import { attempt } from "./attempts.ts";
 
-enterCompartment(async ({ task, askHelper }) => {
+runInSandbox(async ({ task, askHelper }) => {
   const outcomes = task.helper
     ? await askHelper(task.helper, {}, new AbortController().signal).catch((error) => error.message)
     : await attempt(task);

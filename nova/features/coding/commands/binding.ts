@@ -5,7 +5,7 @@ import { createThread } from "../../../../gateway/send/thread_changes.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { shorten, wholeCharacters } from "../../../../mcp/results/size.ts";
 import type { Member } from "../../../api/actor.ts";
-import { inCode } from "../../../api/nearest.ts";
+import { asCodeList } from "../../../api/nearest.ts";
 import { channelOption, resolverOf } from "../../../api/place_options.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { assertRepository } from "../checkout.ts";
@@ -181,7 +181,7 @@ function asMember(
   const workspace = open.find((id) =>
     fields.workspace ? id.toLowerCase() === fields.workspace.toLowerCase() : open.length === 1
   );
-  if (!workspace) throw new UserError(`Name one of these workspaces: ${inCode(open)}.`);
+  if (!workspace) throw new UserError(`Name one of these workspaces: ${asCodeList(open)}.`);
   if (fields.channel || fields.model) throw new UserError("Only Nova's owner can choose the channel or the model.");
   const earlier = sessions.all().find(({ memberId }) => memberId === member.id);
   if (earlier) throw new UserError(`You have a session already, in <#${earlier.channelId}>.`);

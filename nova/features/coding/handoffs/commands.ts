@@ -9,7 +9,7 @@ import {
   proposalView,
 } from "../../../api/approvals.ts";
 import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../../api/command.ts";
-import { inCode } from "../../../api/nearest.ts";
+import { asCodeList } from "../../../api/nearest.ts";
 import { findById, readOperation, shortId } from "../../../api/operation.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import {
@@ -131,8 +131,8 @@ function waitingFor({ id }: HandoffTask, { context }: CommandCall): Proposal[] {
 function describeCatalog({ projects, models, warnings }: Catalog): string {
   const where = ({ runner }: Pick<HandoffTask, "runner">): string => runner === "t3" ? " in T3 Code" : "";
   return [
-    ...projects.map((project) => `- ${inCode([project.id])} ${plainText(project.title)}${where(project)}`),
-    ...models.map((one) => `${inCode([one.harness])}${where(one)}: ${inCode(one.models)}`),
+    ...projects.map((project) => `- ${asCodeList([project.id])} ${plainText(project.title)}${where(project)}`),
+    ...models.map((one) => `${asCodeList([one.harness])}${where(one)}: ${asCodeList(one.models)}`),
     ...warnings,
   ].join("\n") || "There is no workspace and no agent.";
 }

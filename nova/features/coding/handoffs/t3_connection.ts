@@ -1,6 +1,6 @@
-import type { Processes } from "../../../../host/listener/listener_process.ts";
+import type { ProcessControl } from "../../../../host/listener/listener_process.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { aborting } from "../../../../host/wait.ts";
+import { abortable } from "../../../../host/wait.ts";
 import { readT3Runtime, type T3Plan } from "../t3_plan.ts";
 
 const ANSWER_MS = 20_000;
@@ -32,7 +32,7 @@ export class T3Connection implements Disposable {
     };
   }
 
-  static async open({ token, runtimeFile, origin }: T3Plan, processes: Processes): Promise<T3Connection> {
+  static async open({ token, runtimeFile, origin }: T3Plan, processes: ProcessControl): Promise<T3Connection> {
     // T3 Code's runtime file outlives a crash, and by then the port may be another program's.
     const running = readT3Runtime(runtimeFile);
     if (!running || !await processes.isAlive(running.pid)) throw new UserError("T3 Code is not running.");
@@ -55,7 +55,7 @@ export class T3Connection implements Disposable {
 
     const query = new URLSearchParams({ orchestrationProtocol: "2", wsTicket: ticket });
     const connection = new T3Connection(new WebSocket(`${origin.replace("http", "ws")}/ws?${query}`));
-    await aborting(
+    await abortable(
       new Promise((opened) => connection.socket.onopen = opened),
       AbortSignal.any([signal, connection.closed]),
     ).catch(
@@ -82,7 +82,7 @@ export class T3Connection implements Disposable {
       for (const value of frame.values ?? []) onValue?.(value as never);
     });
     this.#send({ _tag: "Request", id, tag, payload, headers: [] });
-    const ending = aborting(exit.promise, this.closed).finally(() => this.#waiting.delete(id));
+    const ending = abortable(exit.promise, this.closed).finally(() => this.#waiting.delete(id));
     const outcome = await (onValue ? ending : this.inTime(ending));
     if (outcome?._tag !== "Success") throw new T3Refusal(`T3 Code refused ${tag}.`);
     return outcome.value as Result;

@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import * as z from "zod/mini";
 import { asJson, lenientObject, parseResponse } from "../../../../agents/mod.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { aborting } from "../../../../host/wait.ts";
+import { abortable } from "../../../../host/wait.ts";
 import { UncertainOutcome } from "../../../api/approvals.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import type { Records } from "../../../api/store.ts";
@@ -155,7 +155,7 @@ export class T3Tasks {
     };
     const lookAgain = (): unknown => looks.size === 0 && looks.add(look).catch(() => connection[Symbol.dispose]());
     await looks.add(look);
-    await aborting(
+    await abortable(
       connection.request("orchestration.subscribeThread", { threadId: id }, lookAgain),
       this.context.signal,
     );
