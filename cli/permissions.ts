@@ -1,10 +1,9 @@
 import { Argument, Command } from "commander";
 import type { Configuration, ConfigurationFlags } from "../host/configuration.ts";
-import { doctorPolicy, pairingPolicy, setupPolicy } from "../host/sandbox/first_run_policy.ts";
+import { listenPolicy } from "../host/listener/listen_policy.ts";
 import {
   archivePolicy,
   helperPolicy,
-  listenPolicy,
   MODES,
   type Policy,
   POLICY_HEADINGS,
@@ -15,6 +14,7 @@ import { t3FilesOf } from "../nova/features/coding/t3_plan.ts";
 import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { makePlan } from "../nova/launch/plan.ts";
 import { planForDoctor } from "./doctor/command.ts";
+import { doctorPolicy, pairingPolicy, setupPolicy } from "./policies/first_run.ts";
 import { findClients } from "./setup/command.ts";
 import { withToolOptions } from "./tool_options.ts";
 

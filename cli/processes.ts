@@ -1,11 +1,12 @@
 import { Argument, Command } from "commander";
+import { listenPolicy } from "../host/listener/listen_policy.ts";
 import { killGroup, STOP_GRACE_MS } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
 import { Peer, readLines } from "../host/peer.ts";
 import { runHelper } from "../host/sandbox/helper_process.ts";
 import { launch } from "../host/sandbox/launcher.ts";
-import { type Helper, HELPERS, listenPolicy } from "../host/sandbox/policy.ts";
+import { type Helper, HELPERS } from "../host/sandbox/policy.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
 import { finalReport, stopOnSignals } from "./listen.ts";
 

@@ -1,11 +1,11 @@
 import { Argument, Command } from "commander";
 import { environmentFor, findProgram, readMachineInfo } from "../host/listener/programs.ts";
-import { pairingPolicy } from "../host/sandbox/first_run_policy.ts";
 import { launch } from "../host/sandbox/launcher.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
 import { UserError } from "../host/user_error.ts";
 import { t3FilesOf } from "../nova/features/coding/t3_plan.ts";
 import { loadConfiguration } from "../nova/launch/configuration.ts";
+import { pairingPolicy } from "./policies/first_run.ts";
 
 export interface PairingTask {
   action: "pair" | "unpair";

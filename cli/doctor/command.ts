@@ -4,13 +4,13 @@ import type { Configuration } from "../../host/configuration.ts";
 import { type Finding, findingFromError, printFindings } from "../../host/finding.ts";
 import { type AgentSettings, type AgentsPlan, type ModelChoice, planAgents } from "../../host/listener/agent_plan.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
-import { doctorPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
 import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
-import { MANIFESTS } from "../../nova/launch/manifests.ts";
 import { loadConfiguration, writtenFor, writtenServers } from "../../nova/launch/configuration.ts";
+import { MANIFESTS } from "../../nova/launch/manifests.ts";
+import { doctorPolicy } from "../policies/first_run.ts";
 import { localChecks } from "./local_checks.ts";
 
 /** What `doctor` passes to its worker. */

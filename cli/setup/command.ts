@@ -4,13 +4,13 @@ import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import type { TIERS } from "../../host/listener/scope.ts";
-import { setupPolicy } from "../../host/sandbox/first_run_policy.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
 import { isTimeZone } from "../../host/time_zone.ts";
 import { type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
+import { setupPolicy } from "../policies/first_run.ts";
 
 const CLIENTS = ["codex", "claude"] as const;
 /** Maps `--tier` to nova.json's value. Codex shows people "standard" and "fast", but takes "default" and "priority". */

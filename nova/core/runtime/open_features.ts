@@ -1,5 +1,5 @@
+import { listenPolicy } from "../../../host/listener/listen_policy.ts";
 import { redactorFor } from "../../../host/redact.ts";
-import { listenPolicy } from "../../../host/sandbox/policy.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { approvalCommands } from "../approvals/commands.ts";
 import { askOnce } from "../chat/ask_once.ts";

@@ -3,7 +3,8 @@ import { loadConfiguration } from "../../../nova/launch/configuration.ts";
 import { runHelper } from "../../../host/sandbox/helper_process.ts";
 import { launch } from "../../../host/sandbox/launcher.ts";
 import { makePlan } from "../../../nova/launch/plan.ts";
-import { listenPolicy, toolPolicy } from "../../../host/sandbox/policy.ts";
+import { listenPolicy } from "../../../host/listener/listen_policy.ts";
+import { toolPolicy } from "../../../host/sandbox/policy.ts";
 
 const [role, json] = Deno.args;
 if (role === "mcp" || role === "listen") {

@@ -1,8 +1,9 @@
 import { dirname, join } from "node:path";
-import type { Configuration } from "../configuration.ts";
-import type { AgentsPlan } from "../listener/agent_plan.ts";
-import { pathsToReplace } from "../replace_file.ts";
-import { agentGrants, apiPolicy, EMPTY_POLICY, type Grant, type Policy } from "./policy.ts";
+import type { Configuration } from "../../host/configuration.ts";
+import type { AgentsPlan } from "../../host/listener/agent_plan.ts";
+import { agentGrants } from "../../host/listener/listen_policy.ts";
+import { pathsToReplace } from "../../host/replace_file.ts";
+import { apiPolicy, EMPTY_POLICY, type Grant, type Policy } from "../../host/sandbox/policy.ts";
 
 /**
  * The policy of `setup`, the only mode that may write the settings. `clients` are the MCP clients that it offers to

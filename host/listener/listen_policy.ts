@@ -1,0 +1,55 @@
+import { grant, hostOf, type Policy, SERVICE_KEY, toolPolicy } from "../sandbox/policy.ts";
+import type { Plan } from "./plan.ts";
+
+/** The listener's policy: the core's own grants, and those of each feature that is on. */
+export function listenPolicy({ configuration, folder, agents, voice, grants }: Plan): Policy {
+  const { instructionsFolder, clockFile, settings } = configuration;
+  const own = [{ target: folder, why: "this bot's database" }];
+  const speech = "missing" in voice ? undefined : voice.transcriber;
+  const services = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice];
+  const core: Partial<Policy> = {
+    net: [
+      { target: "*.discord.gg:443", why: "Discord's Gateway" },
+      ...grant(speech && "endpoint" in speech ? hostOf(speech.endpoint) : undefined, "transcribes voice notes"),
+    ],
+    read: [
+      ...own,
+      ...grant(instructionsFolder && `${instructionsFolder}/nova`, "Nova's instructions"),
+      ...grant(clockFile, "a test's clock"),
+    ],
+    write: own,
+    run: [
+      ...grant("ffmpeg" in voice ? voice.ffmpeg : undefined, "converts voice notes"),
+      ...grant(speech && "command" in speech ? speech.command : undefined, "transcribes voice notes"),
+    ],
+    env: [{ target: "WS_NO_BUFFER_UTIL", why: "read by the Gateway library as it loads" }],
+    secrets: services.flatMap((service) => grant(service?.apiKeyEnv, SERVICE_KEY)),
+  };
+  return combine([toolPolicy(configuration), core, agentGrants(agents.backEnds), ...grants]);
+}
+
+/** The union of several policies, with each grant once. */
+function combine(policies: Partial<Policy>[]): Policy {
+  const all = <Kind extends keyof Policy>(kind: Kind): Policy[Kind][number][] => {
+    const grants = policies.flatMap((policy): Policy[Kind][number][] => policy[kind] ?? []);
+    return [...new Map(grants.map((one) => [`${one.target} ${one.why}`, one])).values()];
+  };
+  return {
+    net: all("net"),
+    read: all("read"),
+    write: all("write"),
+    run: all("run"),
+    env: all("env"),
+    secrets: all("secrets"),
+    helpers: all("helpers"),
+  };
+}
+
+/** The hosts and programs that the back ends need. */
+export function agentGrants(backEnds: Plan["agents"]["backEnds"]): Pick<Policy, "net" | "run"> {
+  const named = Object.entries(backEnds).map(([name, plan]) => ({ plan, why: `the back end ${name}` }));
+  return {
+    net: named.flatMap(({ plan, why }) => "baseUrl" in plan ? [{ target: hostOf(plan.baseUrl), why }] : []),
+    run: named.flatMap(({ plan, why }) => "command" in plan ? [{ target: plan.command, why }] : []),
+  };
+}
