@@ -11,7 +11,7 @@ import type { Configuration } from "../host/configuration.ts";
 import type { Log } from "../host/log.ts";
 import { type Redact, redactorFor } from "../host/redact.ts";
 import type { ResultFormat } from "../host/result_format.ts";
-import type { AskHelper } from "../host/sandbox/compartment.ts";
+import type { AskHelper } from "../host/sandbox/mode_worker.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 import type { Picture } from "../media/image.ts";
 import { changesNothing, whyOff } from "./api/availability.ts";

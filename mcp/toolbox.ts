@@ -1,6 +1,6 @@
 import type { Configuration } from "../host/configuration.ts";
 import { createLog, type Log } from "../host/log.ts";
-import type { AskHelper } from "../host/sandbox/compartment.ts";
+import type { AskHelper } from "../host/sandbox/mode_worker.ts";
 import { whyOff } from "./api/availability.ts";
 import type { Result } from "./api/tool.ts";
 import type { CallOptions, Runner, ToolOutput } from "./runner.ts";

@@ -1,5 +1,5 @@
 import { disableTypes, imageSize, types } from "image-size";
-import type { AskHelper } from "../host/sandbox/compartment.ts";
+import type { AskHelper } from "../host/sandbox/mode_worker.ts";
 import { UserError } from "../host/user_error.ts";
 import type { DecodeJob } from "./decode.ts";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { sanitizeErrorText } from "../host/fit_to_post.ts";
 import type { WorkingVoice } from "../host/listener/voice_plan.ts";
+import { sanitizeErrorText } from "../host/sanitize_error_text.ts";
 import { UserError } from "../host/user_error.ts";
 import { holdsSpeech, SAMPLE_RATE, secondsOf, splitAtPauses } from "./wav.ts";
 

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fail, startScript, workerEntries } from "./ship/bundle.ts";
+import { fail, startScript, workerEntries } from "./packaging/bundle.ts";
 
 /**
  * Bundles each entry point in turn. Two at once would race: the first `deno bundle` on a machine downloads esbuild,

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { messageOf } from "../host/user_error.ts";
-import { fail, readFlags } from "./ship/bundle.ts";
-import { compile, TARGETS, verifyOrDelete } from "./ship/executable.ts";
+import { fail, readFlags } from "./packaging/bundle.ts";
+import { compile, TARGETS, verifyOrDelete } from "./packaging/executable.ts";
 
 const FOLDER = "dist/release";
 

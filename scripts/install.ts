@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { expandHome } from "../host/folders.ts";
 import { messageOf } from "../host/user_error.ts";
-import { EXE, fail, placeBundle, readFlags } from "./ship/bundle.ts";
+import { EXE, fail, placeBundle, readFlags } from "./packaging/bundle.ts";
 
 const onPath = (Deno.env.get("PATH") ?? "").split(delimiter).map((folder) => resolve(folder));
 const usual = [".local/bin", ".deno/bin", "bin"].map((folder) => join(homedir(), folder));

@@ -19,7 +19,7 @@ const manifest = {
 };
 
 cpSync("dist/lib", `${FOLDER}/lib`, { recursive: true });
-cpSync("scripts/ship/npm_start.js", `${FOLDER}/start.js`);
+cpSync("scripts/packaging/npm_start.js", `${FOLDER}/start.js`);
 for (const file of ["README.md", "LICENSE"]) cpSync(file, `${FOLDER}/${file}`);
 Deno.writeTextFileSync(`${FOLDER}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`);
 console.log(

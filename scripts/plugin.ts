@@ -1,8 +1,8 @@
 /** Puts the program in plugin/bin: the executable, or with `--bundle`, or where none can be compiled, the bundle. */
 import { rmSync } from "node:fs";
 import { messageOf } from "../host/user_error.ts";
-import { EXE, placeBundle } from "./ship/bundle.ts";
-import { compile, verifyOrDelete } from "./ship/executable.ts";
+import { EXE, placeBundle } from "./packaging/bundle.ts";
+import { compile, verifyOrDelete } from "./packaging/executable.ts";
 
 const FOLDER = "plugin/bin";
 const file = `${FOLDER}/discord-nova${EXE}`;

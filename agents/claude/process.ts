@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { sanitizeErrorText } from "../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import { readLines } from "../../host/peer.ts";
+import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { VERSION } from "../../host/version.ts";
 import { AgentError } from "../api/errors.ts";
 import type { ToolSpec } from "../api/session.ts";

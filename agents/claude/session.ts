@@ -1,4 +1,4 @@
-import { sanitizeErrorText } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { AgentError, BROKE_OFF, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
 import type { SessionOptions } from "../api/session.ts";
 import type { AgentTurn, AgentTurnResult } from "../api/turn.ts";

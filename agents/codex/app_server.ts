@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type * as z from "zod/mini";
-import { sanitizeErrorText } from "../../host/fit_to_post.ts";
 import type { ProgramPlan } from "../../host/listener/agent_plan.ts";
 import type { Log } from "../../host/log.ts";
 import { MAX_LINE_LENGTH, Peer, PeerClosedError } from "../../host/peer.ts";
+import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { VERSION } from "../../host/version.ts";
 import type { UsageWindow } from "../api/agent.ts";

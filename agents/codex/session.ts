@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { sanitizeErrorText } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { abortable } from "../../host/wait.ts";
 import type { UsageWindow } from "../api/agent.ts";
 import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";

@@ -1,4 +1,4 @@
-import { sanitizeErrorText } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 
 export const OUTPUT_LIMIT = "The model reached the limit on the length of one answer.";
 export const NO_CREDIT = "The model's account has no credit left";

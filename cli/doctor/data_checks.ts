@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
 import { type Finding, findingFromError } from "../../host/finding.ts";
 import { archiveFolder } from "../../host/folders.ts";
+import { recordedFolders } from "../../host/listener/control_record.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
-import { recordedFolders } from "../../host/listener/record.ts";
 import { checkState } from "../../host/listener/state_file.ts";
 import { probeFolder } from "../../host/storage.ts";
 

@@ -3,9 +3,9 @@ import type { Configuration } from "../../host/configuration.ts";
 import { type Finding, findingFromError, missingFolders } from "../../host/finding.ts";
 import { isOpenAi } from "../../host/listener/agent_plan.ts";
 import { statusOf } from "../../host/listener/client.ts";
+import { recordedFolders } from "../../host/listener/control_record.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
-import { recordedFolders } from "../../host/listener/record.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
 import { dataChecks } from "./data_checks.ts";
 

@@ -1,5 +1,5 @@
 import { redactorFor } from "../../host/redact.ts";
-import { runInSandbox } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/mode_worker.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { ArchiveTask } from "../archive/command.ts";
 import { exportArchive } from "../archive/export.ts";

@@ -1,4 +1,4 @@
-import { runInSandbox } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/mode_worker.ts";
 import { Toolbox } from "../../mcp/toolbox.ts";
 import type { CallTask } from "../call.ts";
 

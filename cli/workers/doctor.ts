@@ -1,5 +1,5 @@
 import { printFindings } from "../../host/finding.ts";
-import { runInSandbox } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/mode_worker.ts";
 import type { DoctorTask } from "../doctor/command.ts";
 import { remoteChecks } from "../doctor/remote_checks.ts";
 

@@ -2,7 +2,7 @@ import { Clock } from "../../host/clock.ts";
 import { followClockFile } from "../../host/clock_file.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import { createLog } from "../../host/log.ts";
-import { runInSandbox } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/mode_worker.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
 import { MANIFESTS } from "../../nova/launch/manifests.ts";
 

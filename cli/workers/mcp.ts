@@ -1,4 +1,4 @@
-import { runInSandbox } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/mode_worker.ts";
 import { serve } from "../../mcp/server.ts";
 import { StdioTransport } from "../../mcp/stdio.ts";
 import { Toolbox } from "../../mcp/toolbox.ts";

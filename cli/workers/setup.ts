@@ -1,5 +1,5 @@
 import process from "node:process";
-import { runInSandbox } from "../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../host/sandbox/mode_worker.ts";
 import { UserError } from "../../host/user_error.ts";
 import type { SetupTask } from "../setup/command.ts";
 

@@ -5,8 +5,8 @@ import { Peer, PeerClosedError } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
 import { UserError } from "../user_error.ts";
 import { validate } from "../validate.ts";
+import { readRecord, updateRecord } from "./control_record.ts";
 import { folderOf, type Plan } from "./plan.ts";
-import { readRecord, updateRecord } from "./record.ts";
 import { controlRequestSchema, type ListenerReport, type Scope } from "./scope.ts";
 import { checkpointState } from "./state_file.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Credential } from "../credentials.ts";
-import { readRecord } from "./record.ts";
+import { readRecord } from "./control_record.ts";
 
 // A bot's notes are in folders named after an account ID, and the owner can change that ID, as adding a second bot
 // often does. So the bot's own folder, which is found by its Discord ID, records the account ID that its notes use.

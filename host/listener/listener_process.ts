@@ -1,9 +1,9 @@
 import { Peer, readLines } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
 import { validate } from "../validate.ts";
+import { isRunning, killLeftovers, sendSignal } from "./leftover_processes.ts";
 import type { Plan } from "./plan.ts";
 import { type Scope, scopeSchema } from "./scope.ts";
-import { isRunning, killLeftovers, sendSignal } from "./strays.ts";
 
 /** How long a listener has to close its connection and its agent. */
 export const STOP_GRACE_MS = 2000;

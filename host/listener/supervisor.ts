@@ -6,11 +6,11 @@ import { PeerClosedError } from "../peer.ts";
 import { probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 import { openControlPort } from "./control_port.ts";
+import { type ControlRecord, updateRecord, writeRecord } from "./control_record.ts";
 import { saveFirstAccountId } from "./first_account_id.ts";
 import { type ListenerChild, ListenerProcess, spawnListener } from "./listener_process.ts";
 import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
-import { type ControlRecord, updateRecord, writeRecord } from "./record.ts";
 import type { ListenerDetails, ListenerReport, ListenerState, Scope } from "./scope.ts";
 import { checkpointState } from "./state_file.ts";
 

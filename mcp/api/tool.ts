@@ -7,7 +7,7 @@ import type { Resolver } from "../../gateway/resolve/resolver.ts";
 import type { ClockReading } from "../../gateway/time/time.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import type { ResultFormat } from "../../host/result_format.ts";
-import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { AskHelper } from "../../host/sandbox/mode_worker.ts";
 import type { Toolset } from "../../host/toolsets.ts";
 import type { Picture } from "../../media/image.ts";
 import type { DocumentLoader } from "../state/document_loader.ts";

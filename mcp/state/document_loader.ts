@@ -3,7 +3,7 @@ import PQueue from "p-queue";
 import { type Download, download, tooLarge, unsignedUrl } from "../../gateway/rest/download.ts";
 import { SingleFlight } from "../../gateway/rest/single_flight.ts";
 import type { MessageFile } from "../../gateway/text/message_files.ts";
-import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { AskHelper } from "../../host/sandbox/mode_worker.ts";
 import type { DecodeJob } from "../../media/decode.ts";
 import type { TextDocument } from "../../media/document.ts";
 import type { Pdf, PdfJob } from "../../media/pdf.ts";

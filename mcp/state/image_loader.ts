@@ -4,7 +4,7 @@ import { download, tooLarge, unsignedUrl } from "../../gateway/rest/download.ts"
 import { SingleFlight } from "../../gateway/rest/single_flight.ts";
 import type { MessageFile } from "../../gateway/text/message_files.ts";
 import type { Configuration } from "../../host/configuration.ts";
-import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { AskHelper } from "../../host/sandbox/mode_worker.ts";
 import { UserError } from "../../host/user_error.ts";
 import { fitForModel, type Picture } from "../../media/image.ts";
 

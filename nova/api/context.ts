@@ -11,7 +11,7 @@ import type { ProcessControl } from "../../host/listener/listener_process.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Log } from "../../host/log.ts";
 import type { Redact } from "../../host/redact.ts";
-import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { AskHelper } from "../../host/sandbox/mode_worker.ts";
 import type { Picture } from "../../media/image.ts";
 import type { Owner } from "./actor.ts";
 import type { Approvals } from "./approvals.ts";

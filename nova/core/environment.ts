@@ -4,7 +4,7 @@ import type { Bot } from "../../gateway/bot.ts";
 import type { Clock } from "../../host/clock.ts";
 import type { Plan } from "../../host/listener/plan.ts";
 import type { Log } from "../../host/log.ts";
-import type { AskHelper } from "../../host/sandbox/compartment.ts";
+import type { AskHelper } from "../../host/sandbox/mode_worker.ts";
 import type { OwnerInfo } from "../api/context.ts";
 import type { Store } from "../api/store.ts";
 import type { EventBus } from "./event_bus.ts";

@@ -2,14 +2,14 @@ import { basename } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
 import { memoryFolder, type Variables } from "../../host/folders.ts";
 import { planAgents } from "../../host/listener/agent_plan.ts";
+import { recordedFolders } from "../../host/listener/control_record.ts";
 import { findFirstAccountId } from "../../host/listener/first_account_id.ts";
 import { folderOf, listenersFolder, type Plan } from "../../host/listener/plan.ts";
 import { type MachineInfo, readMachineInfo } from "../../host/listener/programs.ts";
-import { recordedFolders } from "../../host/listener/record.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
 import { chooseToolsets } from "../../host/toolsets.ts";
-import { MANIFESTS } from "./manifests.ts";
 import { writtenFor, writtenServers } from "./configuration.ts";
+import { MANIFESTS } from "./manifests.ts";
 
 /**
  * Builds the plan that a listener is started with. Runs outside the sandbox, since it reads variables and looks for

@@ -1,13 +1,13 @@
 // Runs the real listener, Codex and several MCP servers under random faults, then checks what was promised. For Linux.
-import { withCodex } from "../../tests/support/codex.ts";
 import { controlClock } from "../../tests/support/clock.ts";
+import { withCodex } from "../../tests/support/codex.ts";
 import { setCommunity } from "../../tests/support/community.ts";
 import { freePort } from "../../tests/support/dashboard.ts";
-import { readFlags } from "../ship/bundle.ts";
+import { readFlags } from "../packaging/bundle.ts";
 import { checkAll } from "./checks.ts";
 import { Faults } from "./faults.ts";
 import { Load, scriptFor } from "./load.ts";
-import { ProcessMonitor } from "./machine.ts";
+import { ProcessMonitor } from "./process_monitor.ts";
 
 const CHANNELS = 12;
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { coreCommands } from "../../nova/core/commands/core_commands.ts";
-import { parseCommand } from "../../nova/core/commands/typed.ts";
+import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { memoryCommands } from "../../nova/features/memory/commands.ts";
 import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
 import { calling, echo, never, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";

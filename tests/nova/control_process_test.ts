@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
 import { connect, createServer } from "node:net";
-import { readRecord } from "../../host/listener/record.ts";
+import { readRecord } from "../../host/listener/control_record.ts";
 import { withDeadline } from "../support/emulator/waiters.ts";
 import { openNovaProcess, QUICK, setProcessStage, texts } from "../support/nova.ts";
 import { startMcp, startMcpProcess } from "../support/product.ts";

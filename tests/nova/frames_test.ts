@@ -4,7 +4,7 @@ import { ClaudeAgent } from "../../agents/claude/agent.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
 import { AgentError, NO_OUTPUT } from "../../agents/mod.ts";
 import { OpenAiAgent } from "../../agents/openai/agent.ts";
-import { sanitizeErrorText } from "../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { LineTooLongError, readLines } from "../../host/peer.ts";
 import * as fc from "../packages/fast_check.ts";
 import { CLAUDE_ANSWERS, CODEX_ANSWERS, eventOf, lineOf, piecesOf, takeWires } from "../support/model/wires.ts";

@@ -3,7 +3,7 @@ import * as fc from "../packages/fast_check.ts";
 import { wallClock } from "../../gateway/time/time.ts";
 import { predicateHolds } from "../../nova/features/schedules/predicate.ts";
 import { nextAfter } from "../../nova/features/schedules/recurrence.ts";
-import { readEvery, readWhen } from "../../nova/features/schedules/when.ts";
+import { readEvery, readWhen } from "../../nova/features/schedules/parse_time.ts";
 
 const timeZone = "Europe/Berlin";
 /** A Friday, two days before the clocks go forward. */

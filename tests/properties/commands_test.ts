@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
 import { typedName } from "../../nova/api/command.ts";
 import { readOperation } from "../../nova/api/operation.ts";
-import { parseCommand } from "../../nova/core/commands/typed.ts";
+import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { MemoryFile } from "../../nova/features/memory/memory_file.ts";
 import { TYPED_COMMANDS } from "../support/commands.ts";
 import { makeHome } from "../support/product.ts";

@@ -4,7 +4,7 @@ import { Resolver } from "../../gateway/resolve/resolver.ts";
 import { isoTime, readTime, wallClock, zoned } from "../../gateway/time/time.ts";
 import { readPoint } from "../../mcp/input/arguments.ts";
 import { WEEKDAYS } from "../../nova/features/schedules/recurrence.ts";
-import { readEvery, readWhen } from "../../nova/features/schedules/when.ts";
+import { readEvery, readWhen } from "../../nova/features/schedules/parse_time.ts";
 import { check, clock, minute, soup, unlessRefused } from "../support/properties.ts";
 
 const NUMBERS = ["0", "1", "9", "12", "24", "30", "31", "60", "2027", "9999", "99999999", "1.5", "0000"];

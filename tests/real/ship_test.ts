@@ -111,7 +111,8 @@ Deno.test("deno compile embeds every module, and a file that does not run is del
   assert.match(stderr, /does not run, so it was deleted/);
   assert.match(checkout.task(["compile", "--target", "all"], placeholder).stderr, /Unset it/);
 
-  const code = 'import { compile } from "./scripts/ship/executable.ts"; await compile(Deno.build.target, "dist/probe")';
+  const code =
+    'import { compile } from "./scripts/packaging/executable.ts"; await compile(Deno.build.target, "dist/probe")';
   execFileSync(Deno.execPath(), ["eval", code], {
     cwd: checkout.path,
     env: { ...Deno.env.toObject(), ...placeholder },

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { askSupervisor, statusOf } from "../../host/listener/client.ts";
-import { recordedFolders } from "../../host/listener/record.ts";
+import { recordedFolders } from "../../host/listener/control_record.ts";
 import { scopeSchema } from "../../host/listener/scope.ts";
 import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
 import { poll, withDeadline } from "./emulator/waiters.ts";

@@ -9,7 +9,7 @@ import type { ConversationInfo } from "../../api/conversations.ts";
 import type { ModelTool } from "../../api/tool.ts";
 import type { Environment } from "../environment.ts";
 import { CONVERSATION_TOOLS } from "./conversation_tools.ts";
-import { describeStep } from "./step_words.ts";
+import { describeStep } from "./describe_step.ts";
 
 /** Arguments of the catalogue's tools that Nova chooses, so that its model is neither shown nor allowed them. */
 export const RESERVED_ARGUMENTS = ["accountId", "format", "maxCharacters"];

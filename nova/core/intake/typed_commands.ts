@@ -1,8 +1,8 @@
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import type { Reply } from "../../api/command.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
+import { parseAfterMention, parseCommand } from "../commands/parse_command.ts";
 import { noSuchCommand } from "../commands/registry.ts";
-import { parseAfterMention, parseCommand } from "../commands/typed.ts";
 import type { Slot } from "../messaging/notices.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 

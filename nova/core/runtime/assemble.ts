@@ -9,7 +9,7 @@ import type { ProcessControl, SupervisorRequests } from "../../../host/listener/
 import type { Plan } from "../../../host/listener/plan.ts";
 import type { StateFile } from "../../../host/listener/state_file.ts";
 import type { Log } from "../../../host/log.ts";
-import type { AskHelper } from "../../../host/sandbox/compartment.ts";
+import type { AskHelper } from "../../../host/sandbox/mode_worker.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { OwnerInfo } from "../../api/context.ts";
 import type { Manifest } from "../../api/manifest.ts";

@@ -2,7 +2,7 @@ import { AgentError, type AgentSession, type AgentTurnResult, BROKE_OFF } from "
 import { DiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { RateLimited } from "../../../gateway/rest/rate_limited.ts";
 import type { Timer } from "../../../host/clock.ts";
-import { sanitizeErrorText } from "../../../host/fit_to_post.ts";
+import { sanitizeErrorText } from "../../../host/sanitize_error_text.ts";
 import { isDiskFull } from "../../../host/storage.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Output, TurnOutcome, TurnResult } from "../../api/output.ts";

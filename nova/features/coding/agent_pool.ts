@@ -1,5 +1,5 @@
 import { type Agent, type AgentSession, createAgent, PROGRAM_NAMES } from "../../../agents/mod.ts";
-import { markerVariableFor } from "../../../host/listener/strays.ts";
+import { markerVariableFor } from "../../../host/listener/leftover_processes.ts";
 import { UserError } from "../../../host/user_error.ts";
 import dailyInstructions from "../../../instructions/coding/daily.md" with { type: "text" };
 import codingInstructions from "../../../instructions/coding/session.md" with { type: "text" };

@@ -1,5 +1,5 @@
-import { sanitizeErrorText } from "../../../host/fit_to_post.ts";
 import { readLimited } from "../../../host/read_limited.ts";
+import { sanitizeErrorText } from "../../../host/sanitize_error_text.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { CodingPlan } from "./plan.ts";
 

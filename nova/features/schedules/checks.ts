@@ -14,11 +14,11 @@ import { ImageLoader } from "../../../mcp/state/image_loader.ts";
 import { Transcript } from "../../../mcp/views/transcript.ts";
 import type { FeatureContext, OneOffQuestion } from "../../api/context.ts";
 import { plainText } from "../../api/plain_text.ts";
-import { requireApps } from "./define.ts";
-import { type NewMessages, readNewMessages } from "./news.ts";
+import { describeWatch } from "./describe.ts";
+import { type NewMessages, readNewMessages } from "./new_messages.ts";
+import { requireApps } from "./parse_definition.ts";
 import { predicateHolds } from "./predicate.ts";
 import type { AppCondition, Cursor, Schedule, Watch } from "./schedule.ts";
-import { describeWatch } from "./wording.ts";
 
 const CHECK_TIMEOUT_MS = 120_000;
 const MAX_MATCHES = 250;

@@ -2,8 +2,8 @@ import { UserError } from "../../../host/user_error.ts";
 import { proposalView } from "../../api/approvals.ts";
 import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
 import { findById, readOperation, shortId } from "../../api/operation.ts";
-import { parseChanges, parseDefinition } from "./define.ts";
 import { inOptionNames, OPTIONS, payloadFrom } from "./options.ts";
+import { parseChanges, parseDefinition } from "./parse_definition.ts";
 import type { Schedule, ScheduleKind } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 

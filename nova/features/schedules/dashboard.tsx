@@ -2,10 +2,10 @@ import { type DashboardContent, defineCard } from "../../api/dashboard.ts";
 import { Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
 import { Form } from "../../api/views/forms.tsx";
 import { asOwnersText } from "../../api/views/owner_text.ts";
+import { describeSchedule } from "./describe.ts";
 import { CARD } from "./manifest.ts";
 import { KINDS } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
-import { describeSchedule } from "./wording.ts";
 
 export function dashboardContent(schedules: Schedules): DashboardContent {
   const card = defineCard({

@@ -7,13 +7,13 @@ import { findById, shortId } from "../../api/operation.ts";
 import { OLD_DATA } from "../../api/services/old_data.ts";
 import { defineModelTool, type ModelTool } from "../../api/tool.ts";
 import { scheduleCommand } from "./commands.ts";
-import { parseDefinition } from "./define.ts";
+import { describeSchedule } from "./describe.ts";
 import type { SchedulesSettings } from "./manifest.ts";
 import { takeOldSchedules } from "./old_schedules.ts";
+import { parseDefinition } from "./parse_definition.ts";
 import { PAYLOADS } from "./payloads.ts";
 import { KINDS, type ScheduleKind } from "./schedule.ts";
 import { type ProposedDefinition, Schedules } from "./schedules.ts";
-import { describeSchedule } from "./wording.ts";
 
 /** How often old schedules are deleted, and those that ran under a wrong clock are put right. */
 const TIDY_EVERY_MS = 60_000;

@@ -7,8 +7,8 @@ import { validate } from "../../../host/validate.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { type OldDataReader, readOldJson } from "../../api/services/old_data.ts";
 import type { Records } from "../../api/store.ts";
-import { DEFAULT_INTERVAL_MINUTES } from "./define.ts";
 import type { SchedulesSettings } from "./manifest.ts";
+import { DEFAULT_INTERVAL_MINUTES } from "./parse_definition.ts";
 import { PAYLOADS } from "./payloads.ts";
 import { type Schedule, type ScheduleDefinition, watchOf } from "./schedule.ts";
 

@@ -1,8 +1,8 @@
 import { UserError } from "../../../host/user_error.ts";
 import type { CommandOption } from "../../api/command.ts";
 import { channelOption, GUILD_OPTION } from "../../api/place_options.ts";
+import { readEvery } from "./parse_time.ts";
 import type { ScheduleKind } from "./schedule.ts";
-import { readEvery } from "./when.ts";
 
 const YES_OR_NO = ["yes", "no"];
 

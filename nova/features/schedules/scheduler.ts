@@ -7,9 +7,9 @@ import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
 import type { Records } from "../../api/store.ts";
 import { type CheckResult, ScheduleChecks } from "./checks.ts";
+import { describeSchedule } from "./describe.ts";
 import { nextAfter } from "./recurrence.ts";
 import { type Schedule, watchOf } from "./schedule.ts";
-import { describeSchedule } from "./wording.ts";
 
 const FIRST_RETRY_MS = 60_000;
 /**

@@ -5,9 +5,9 @@ import { UserError } from "../../../host/user_error.ts";
 import type { Proposal } from "../../api/approvals.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
+import { describeSchedule, timestampTag } from "./describe.ts";
 import { type Schedule, type ScheduleDefinition, type ScheduleKind, watchOf } from "./schedule.ts";
 import { nextRun, Scheduler } from "./scheduler.ts";
-import { describeSchedule, timestampTag } from "./wording.ts";
 
 const MAX_DIGESTS = 20;
 const MAX_OTHERS = 50;

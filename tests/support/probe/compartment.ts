@@ -1,4 +1,4 @@
-import { runInSandbox } from "../../../host/sandbox/compartment.ts";
+import { runInSandbox } from "../../../host/sandbox/mode_worker.ts";
 import { attempt } from "./attempts.ts";
 
 runInSandbox(async ({ task, askHelper }) => {

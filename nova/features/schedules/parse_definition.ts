@@ -6,10 +6,10 @@ import { validate } from "../../../host/validate.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { resolverOf } from "../../api/place_options.ts";
 import { APP_READER, type AppReader } from "../../api/services/app_reader.ts";
+import { isTimeOfDay, readWhen } from "./parse_time.ts";
 import { changesSchema, PAYLOADS, type WrittenWatch } from "./payloads.ts";
 import { DAY_MINUTES, nextAfter, type Timing } from "./recurrence.ts";
 import type { Condition, Schedule, ScheduleDefinition, ScheduleKind, Watch } from "./schedule.ts";
-import { isTimeOfDay, readWhen } from "./when.ts";
 
 export const DEFAULT_INTERVAL_MINUTES = { alert: 15, digest: 60 };
 const APP_TIMEOUT_MS = 30_000;
