@@ -6,6 +6,7 @@ import {
   absolutePath,
   agentSchema,
   anyPath,
+  described,
   discordId,
   listWithIds,
   namedFolder,
@@ -21,66 +22,149 @@ import { parseUserJson, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
 export const conversationSchema = z.strictObject({
-  model: text(128),
-  reasoningEffort: text(32),
-  serviceTier: z.optional(z.enum(["priority", "default"])),
-  timeoutMs: whole(1000, 900_000),
-  toolTimeoutMs: whole(1000, 120_000),
-  maxToolCalls: whole(1, 100),
-  paused: z.optional(z.boolean()),
+  model: described("The model for this conversation. Default: the scope's.", text(128)),
+  reasoningEffort: described("How hard the model thinks, such as `low` or `high`. Default: the scope's.", text(32)),
+  serviceTier: described(
+    "Codex's tier: `default` is Standard, and `priority` is Fast. Default: the scope's.",
+    z.optional(z.enum(["priority", "default"])),
+  ),
+  timeoutMs: described("How long one answer may take, in milliseconds. Default: `120000`.", whole(1000, 900_000)),
+  toolTimeoutMs: described("How long one tool call may take, in milliseconds. Default: `30000`.", whole(1000, 120_000)),
+  maxToolCalls: described("How many tool calls one answer may make. Default: `24`.", whole(1, 100)),
+  paused: described("Whether Nova ignores requests here. Default: `false`.", z.optional(z.boolean())),
 });
 
 /** The keys of nova.json that belong to no feature of the listener. */
 export function hostKeys(home: string) {
   const [path, root, agent] = [anyPath(home), absolutePath(home), agentSchema(home)];
   return {
-    version: z.optional(z.literal(1)),
-    timeZone: z.optional(
-      z.string().check(z.refine((name) => !name || isTimeZone(name), "must be an IANA zone such as Europe/Berlin")),
+    $schema: described(
+      "Where an editor finds this file's JSON Schema. discord-nova ignores it.",
+      z.optional(z.string()),
     ),
-    uses: z.optional(z.array(z.enum(Object.keys(USES) as Use[]))),
-    allowedServers: z.optional(z.array(discordId)),
-    projectRoots: z._default(listWithIds(namedFolder(home)), []),
-    uploadRoots: z._default(z.array(root).check(z.maxLength(20)), []),
-    web: on,
-    pdf: on,
-    playbooks: on,
-
-    ownerId: z.optional(discordId),
-    agent: z.optional(z.extend(agent, {
-      serviceTier: conversationSchema.shape.serviceTier,
-      fallbacks: z.optional(z.array(agent).check(z.maxLength(10))),
-    })),
-    media: on,
-    archive: z.optional(z.strictObject({
-      servers: z.record(
-        discordId,
-        z.strictObject({
-          channels: z.union(
-            [z.literal("all"), z.array(discordId).check(z.maxLength(500))],
-            'must be "all", or a list of IDs in quotes',
-          ),
-        }),
+    version: described("The version of this file's format, which you can leave out.", z.optional(z.literal(1))),
+    timeZone: described(
+      "The time zone in which times are read and shown. Default: the machine's.",
+      z.optional(
+        z.string().check(z.refine((name) => !name || isTimeZone(name), "must be an IANA zone such as Europe/Berlin")),
       ),
-      retentionDays: z._default(z.int().check(z.gte(1), z.lte(36_500)), 365),
-    })),
-    webSearch: z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
-    voice: z.optional(z.strictObject({
-      backend: z._default(z.enum(["disabled", "local", "api", "command"]), "disabled"),
-      executable: z.optional(path),
-      model: z.optional(path),
-      ffmpeg: z.optional(path),
-      endpoint: z.optional(z.string().check(z.refine(isSafeApiUrl, "must be an HTTPS address, or HTTP on loopback"))),
-      args: z.optional(z.array(z.string())),
-      language: z.optional(z.string().check(z.regex(/^[a-z]{2,3}$/, "must be a language's code, such as en"))),
-      vocabulary: z.optional(z.array(z.string().check(z.maxLength(100))).check(z.maxLength(100))),
-      timeoutMs: whole(1000, 900_000),
-      apiKeyEnv: z.optional(variableName),
-    })),
-    conversations: z.optional(z.record(
-      z.string().check(z.regex(/^[\w-]{1,40}:\d{17,20}$/, "must be <account>:<channel ID>")),
-      conversationSchema,
-    )),
+    ),
+    uses: described(
+      "What the bot is for, as you told `setup`. `doctor` checks the bot's permissions against it. " +
+        "Default: `write` and `nova`.",
+      z.optional(z.array(z.enum(Object.keys(USES) as Use[]))),
+    ),
+    allowedServers: described(
+      "The only servers that may be used. Default: every server.",
+      z.optional(z.array(discordId)),
+    ),
+    projectRoots: described(
+      "Folders whose files can be listed, searched, read and sent.",
+      z._default(listWithIds(namedFolder(home)), []),
+    ),
+    uploadRoots: described(
+      "Folders whose files can be sent to Discord, but not read.",
+      z._default(z.array(root).check(z.maxLength(20)), []),
+    ),
+    web: described("Whether the tool `web_read_link` is offered.", on),
+    pdf: described("Whether the tool `discord_read_pdf` is offered.", on),
+    playbooks: described("Whether the tool `discord_research_topic` is offered.", on),
+
+    ownerId: described(
+      "The person whom Nova answers. Default: the owner of the bot's application, or of its team.",
+      z.optional(discordId),
+    ),
+    agent: described(
+      "The model that Nova answers with.",
+      z.optional(z.extend(agent, {
+        serviceTier: described(
+          "Codex's tier: `default` is Standard, and `priority` is Fast, which costs more. Default: `priority`.",
+          conversationSchema.shape.serviceTier,
+        ),
+        fallbacks: described(
+          "Other models that Nova offers when this one reaches a usage limit.",
+          z.optional(z.array(agent).check(z.maxLength(10))),
+        ),
+      })),
+    ),
+    media: described("Whether Nova reads the images, documents and voice notes that are attached to a request.", on),
+    archive: described(
+      "Turns on the archive, a local copy of servers that searches read.",
+      z.optional(z.strictObject({
+        servers: described(
+          "The servers to archive, by ID.",
+          z.record(
+            discordId,
+            z.strictObject({
+              channels: described(
+                "The channels and forums to archive, each with its threads.",
+                z.union(
+                  [z.literal("all"), z.array(discordId).check(z.maxLength(500))],
+                  'must be "all", or a list of IDs in quotes',
+                ),
+              ),
+            }),
+          ),
+        ),
+        retentionDays: described(
+          "How many days a message stays in the archive.",
+          z._default(z.int().check(z.gte(1), z.lte(36_500)), 365),
+        ),
+      })),
+      { servers: { "529448671641600013": { channels: "all" } } },
+    ),
+    webSearch: described(
+      "How Nova's model may search the web. `auto` means `cached` in your DM while `apps` is on, and " +
+        "`live` otherwise.",
+      z._default(z.enum(["auto", "live", "cached", "indexed", "disabled"]), "auto"),
+    ),
+    voice: described(
+      "How Nova transcribes voice notes.",
+      z.optional(z.strictObject({
+        backend: described(
+          "What transcribes: `local` is whisper.cpp, `api` is a speech service, and `command` is your own program.",
+          z._default(z.enum(["disabled", "local", "api", "command"]), "disabled"),
+        ),
+        executable: described(
+          "For `local` and `command`: the program to run. Default: `whisper-cli` for `local`.",
+          z.optional(path),
+        ),
+        model: described(
+          "For `local`: the path of a whisper.cpp model file. For `api`: the service's name for the model.",
+          z.optional(path),
+        ),
+        ffmpeg: described("Where FFmpeg is, if it is not on PATH.", z.optional(path)),
+        endpoint: described(
+          "For `api`: the address of the service's transcription route.",
+          z.optional(z.string().check(z.refine(isSafeApiUrl, "must be an HTTPS address, or HTTP on loopback"))),
+        ),
+        args: described(
+          "More arguments for the program. For `command`, `{file}`, `{language}` and `{vocabulary}` are filled " +
+            "in, and the file goes last if no argument names it.",
+          z.optional(z.array(z.string())),
+        ),
+        language: described(
+          "The language that is spoken. Default: detected.",
+          z.optional(z.string().check(z.regex(/^[a-z]{2,3}$/, "must be a language's code, such as en"))),
+        ),
+        vocabulary: described(
+          "Names and terms that the transcriber should expect.",
+          z.optional(z.array(z.string().check(z.maxLength(100))).check(z.maxLength(100))),
+        ),
+        timeoutMs: described(
+          "How long converting and transcribing one note may take, in milliseconds. Default: `120000`.",
+          whole(1000, 900_000),
+        ),
+        apiKeyEnv: described("For `api`: the variable that holds the service's key.", z.optional(variableName)),
+      })),
+    ),
+    conversations: described(
+      "Settings for single conversations with Nova. A single bot's account is `default`.",
+      z.optional(z.record(
+        z.string().check(z.regex(/^[\w-]{1,40}:\d{17,20}$/, "must be <account>:<channel ID>")),
+        conversationSchema,
+      )),
+    ),
   };
 }
 

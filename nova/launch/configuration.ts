@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { type Configuration, type ConfigurationFlags, readConfiguration } from "../../host/configuration.ts";
 import type { Variables } from "../../host/folders.ts";
 import type { Plan } from "../../host/listener/plan.ts";
-import { discordId } from "../../host/setting_values.ts";
+import { described, discordId } from "../../host/setting_values.ts";
 import { assertAllowedServers, hostKeys } from "../../host/settings.ts";
 import type { Manifest, PlanInput, Shape, ValuesOf } from "../api/manifest.ts";
 import { MANIFESTS } from "./manifests.ts";
@@ -14,7 +14,11 @@ export function settingsSchema(home: string) {
   return z.strictObject({
     ...hostKeys(home),
     ...keysOf((manifest) => manifest.keys?.(home)) as Record<never, never>,
-    community: z.optional(z.record(discordId, z.strictObject(server))),
+    community: described(
+      "The servers whose members Nova chats with or moderates, by ID.",
+      z.optional(z.record(discordId, z.strictObject(server))),
+      { "529448671641600013": {} },
+    ),
   });
 }
 

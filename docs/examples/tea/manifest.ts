@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { grant } from "../../../host/sandbox/policy.ts";
-import { absolutePath, count } from "../../../host/setting_values.ts";
+import { absolutePath, count, described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../../nova/api/manifest.ts";
 
 export interface TeaSettings {
@@ -13,7 +13,16 @@ export interface TeaSettings {
 export default defineManifest({
   name: "tea",
   keys: (home: string) => ({
-    tea: z.optional(z.strictObject({ menuFile: absolutePath(home), seconds: count(1, 1800, 180) })),
+    tea: described(
+      "Turns on the tea timer.",
+      z.optional(
+        z.strictObject({
+          menuFile: described("A text file that lists the teas.", absolutePath(home)),
+          seconds: described("How long a tea brews.", count(1, 1800, 180)),
+        }),
+      ),
+      { menuFile: "~/tea.txt" },
+    ),
   }),
   // Without `tea` in nova.json this gives `undefined`, and the feature is off.
   plan: ({ written }): TeaSettings | undefined => written.tea,

@@ -1,4 +1,4 @@
-import { on } from "../../../host/setting_values.ts";
+import { described, on } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 
 export interface AppsSettings {
@@ -9,7 +9,10 @@ export interface AppsSettings {
 /** The owner's ChatGPT apps, in their DM. */
 export default defineManifest({
   name: "apps",
-  keys: () => ({ apps: on, appActions: on }),
+  keys: () => ({
+    apps: described("Whether Nova may use your connected ChatGPT apps in your DM.", on),
+    appActions: described("Whether Nova may propose calls of an app's tools that are not read-only.", on),
+  }),
   plan: ({ written }): AppsSettings | undefined => written.apps ? { mayAct: written.appActions } : undefined,
   load: () => import("./feature.ts"),
 });

@@ -1,12 +1,17 @@
 import * as z from "zod/mini";
 import { missingFolders } from "../../../host/finding.ts";
 import { grant, hostOf } from "../../../host/sandbox/policy.ts";
-import { count, on } from "../../../host/setting_values.ts";
+import { count, described, on } from "../../../host/setting_values.ts";
 import { defineManifest, type ValuesOf } from "../../api/manifest.ts";
 import { withTraits } from "../../api/server_keys.ts";
 import { codingSchema, ELEVATION_KEYS, planCoding } from "./plan.ts";
 
-const SERVER_KEYS = { elevationMinutes: withTraits(count(1, 1440, 60), { changedBy: "owner" }) };
+const SERVER_KEYS = {
+  elevationMinutes: described(
+    "How many minutes a member's elevation lasts.",
+    withTraits(count(1, 1440, 60), { changedBy: "owner" }),
+  ),
+};
 
 export type CodingServerSettings = ValuesOf<typeof SERVER_KEYS>;
 
@@ -16,7 +21,12 @@ export const CARD = { page: "/nova", order: 40, title: "Coding sessions" } as co
 /** Codex and Claude Code sessions in the owner's workspaces, and handoffs to them. */
 export default defineManifest({
   name: "coding",
-  keys: (home: string) => ({ coding: z.optional(codingSchema(home)), handoffs: on }),
+  keys: (home: string) => ({
+    coding: described("Turns on Codex and Claude Code sessions from Discord.", z.optional(codingSchema(home)), {
+      workspaces: [{ id: "app", root: "~/code/app" }],
+    }),
+    handoffs: described("Whether Nova may hand tasks to a coding agent, while `coding` is set.", on),
+  }),
   serverKeys: SERVER_KEYS,
   serverKeyLabels: [
     { title: "Staff and limits", order: 72, labels: { elevationMinutes: { label: "An elevation, in minutes" } } },

@@ -15,6 +15,7 @@ import {
   absolutePath,
   agentSchema,
   count,
+  described,
   listWithIds,
   namedFolder,
   off,
@@ -31,27 +32,57 @@ export const HARNESSES = ["codex", "claude"] as const;
 export type Harness = typeof HARNESSES[number];
 
 export function codingSchema(home: string) {
-  const program = z.optional(z.pick(agentSchema(home), { command: true, model: true, apiKeyEnv: true }));
+  const { command, model, apiKeyEnv } = agentSchema(home).shape;
+  const program = z.optional(z.strictObject({
+    command: described("Where the program is. Default: the one that Nova uses, or the one on PATH.", command),
+    model: described("The model for coding sessions. Default: the program's own.", model),
+    apiKeyEnv: described(
+      "The variable that holds the key for the program. Default: the one that Nova uses.",
+      apiKeyEnv,
+    ),
+  }));
   const workspace = z.extend(namedFolder(home), {
-    agent: z.optional(z.enum(HARNESSES)),
-    sandbox: z._default(z.enum(["read-only", "workspace-write", "danger-full-access"]), "workspace-write"),
-    approvalPolicy: z._default(z.enum(["untrusted", "on-request", "never"]), "untrusted"),
-    network: off,
-    writableRoots: z._default(z.array(absolutePath(home)).check(z.maxLength(20)), []),
-    passEnv: z._default(z.array(variableName).check(z.maxLength(50)), []),
+    agent: described(
+      "The agent for new sessions here. Default: `codex` if it is installed.",
+      z.optional(z.enum(HARNESSES)),
+    ),
+    sandbox: described(
+      "What the agent's own sandbox lets it change: nothing, the workspace, or anything.",
+      z._default(z.enum(["read-only", "workspace-write", "danger-full-access"]), "workspace-write"),
+    ),
+    approvalPolicy: described(
+      "When the agent asks you first: for nearly everything, only to leave its sandbox, or never.",
+      z._default(z.enum(["untrusted", "on-request", "never"]), "untrusted"),
+    ),
+    network: described("Whether commands in the agent's sandbox may use the network.", off),
+    writableRoots: described(
+      "More folders that commands in the agent's sandbox may write to.",
+      z._default(z.array(absolutePath(home)).check(z.maxLength(20)), []),
+    ),
+    passEnv: described(
+      "Variables to pass to the agent, such as `SSH_AUTH_SOCK` for a push. A bot's token is refused.",
+      z._default(z.array(variableName).check(z.maxLength(50)), []),
+    ),
   });
   return z.strictObject({
-    workspaces: listWithIds(workspace),
-    codex: program,
-    claude: program,
-    timeoutMs: count(1000, 86_400_000, 3_600_000),
+    workspaces: described("The folders that a coding agent may work in.", listWithIds(workspace)),
+    codex: described("How to run Codex for coding.", program),
+    claude: described("How to run Claude Code for coding.", program),
+    timeoutMs: described("How long one coding turn may take, in milliseconds.", count(1000, 86_400_000, 3_600_000)),
   });
 }
 
 /** The keys of a community server that open workspaces to its members. */
 export const ELEVATION_KEYS = {
-  workspaces: z._default(z.array(shortName).check(z.maxLength(20)), []),
-  keyEnv: z.optional(variableName),
+  workspaces: described(
+    "The IDs of the `coding.workspaces` that elevated members may use. Each must have the " +
+      "`approvalPolicy` `untrusted`.",
+    z._default(z.array(shortName).check(z.maxLength(20)), []),
+  ),
+  keyEnv: described(
+    "The variable that holds the key, of at least 12 characters, with which members elevate themselves.",
+    z.optional(variableName),
+  ),
 };
 
 type Written = z.output<ReturnType<typeof codingSchema>>;

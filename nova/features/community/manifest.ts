@@ -1,25 +1,44 @@
 import * as z from "zod/mini";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { grant, SERVICE_KEY } from "../../../host/sandbox/policy.ts";
-import { absolutePath, agentSchema, count, discordIds, off, text } from "../../../host/setting_values.ts";
+import { absolutePath, agentSchema, count, described, discordIds, off, text } from "../../../host/setting_values.ts";
 import type { SettingGroup } from "../../api/dashboard.ts";
 import { defineManifest, type ValuesOf } from "../../api/manifest.ts";
 import { withTraits } from "../../api/server_keys.ts";
 import { STAFF_ROLE_KEYS } from "../../api/staff_roles.ts";
 
 export const SERVER_KEYS = {
-  chat: z._default(z.enum(["off", "allowlist", "everyone"]), "off"),
-  memberUsers: withTraits(discordIds(1000), { names: "user" }),
-  memberRoles: withTraits(discordIds(100), { names: "role" }),
+  chat: described(
+    "Who may chat with Nova: nobody but its owner, only members and staff, or everyone.",
+    z._default(z.enum(["off", "allowlist", "everyone"]), "off"),
+  ),
+  memberUsers: described("The people who count as members.", withTraits(discordIds(1000), { names: "user" })),
+  memberRoles: described("The roles that make someone a member.", withTraits(discordIds(100), { names: "role" })),
   ...STAFF_ROLE_KEYS,
-  bots: withTraits(discordIds(20), { names: "user" }),
-  botTurns: count(1, 50, 4),
-  alwaysOnChannels: withTraits(discordIds(100), { names: "channel" }),
-  threads: off,
-  persona: text(4000),
-  model: text(128),
-  requestsPerMinute: withTraits(count(1, 60, 10), { changedBy: "owner" }),
-  requestsPerDay: withTraits(count(1, 100_000, 200), { changedBy: "owner" }),
+  bots: described("Other bots that may chat with Nova, as guests.", withTraits(discordIds(20), { names: "user" })),
+  botTurns: described(
+    "How many of those bots' requests Nova takes in a channel before a person has to speak.",
+    count(1, 50, 4),
+  ),
+  alwaysOnChannels: described(
+    "The channels in which nobody needs to mention Nova.",
+    withTraits(discordIds(100), { names: "channel" }),
+  ),
+  threads: described(
+    "Whether each request is answered in a new thread, where follow-ups need no mention. It does not " +
+      "apply where Nova listens to one channel alone.",
+    off,
+  ),
+  persona: described("Who Nova is and how it writes, in answers to members. Default: Nova's own.", text(4000)),
+  model: described("The model that answers members. Default: that of the server's `agent`, or Nova's own.", text(128)),
+  requestsPerMinute: described(
+    "How many requests one person may make in a minute.",
+    withTraits(count(1, 60, 10), { changedBy: "owner" }),
+  ),
+  requestsPerDay: described(
+    "How many requests the whole server may make in any 24 hours.",
+    withTraits(count(1, 100_000, 200), { changedBy: "owner" }),
+  ),
 };
 
 /** How the dashboard's settings page shows those keys. */
@@ -73,7 +92,17 @@ export default defineManifest({
   serverKeys: SERVER_KEYS,
   serverKeyLabels: SETTING_LABELS,
   fixedServerKeys: (home: string) => ({
-    agent: z.optional(z.extend(agentSchema(home), { home: z.optional(absolutePath(home)) })),
+    agent: described(
+      "A separate back end for members' answers, so that they do not spend your quota. Default: Nova's own.",
+      z.optional(
+        z.extend(agentSchema(home), {
+          home: described(
+            "For Codex and Claude Code: another home folder, with its own login.",
+            z.optional(absolutePath(home)),
+          ),
+        }),
+      ),
+    ),
   }),
   plan({ servers, addAgent }): CommunitySettings | undefined {
     const own = Object.entries(servers).flatMap(([guildId, { agent }]) => agent ? [{ guildId, agent }] : []);

@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
 import { grant } from "../../../host/sandbox/policy.ts";
+import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 import { dashboardSchema, planDashboard } from "./plan.ts";
 
 /** The web page for the owner and for each community server's staff. */
 export default defineManifest({
   name: "dashboard",
-  keys: () => ({ dashboard: z.optional(dashboardSchema) }),
+  keys: () => ({ dashboard: described("Turns on Nova's web page.", z.optional(dashboardSchema), {}) }),
   plan: ({ written: { dashboard }, machine }) => dashboard && planDashboard(dashboard, machine),
   grants: ({ address, passwordEnv, clientSecretEnv }) => ({
     net: grant(address, "serves the dashboard"),

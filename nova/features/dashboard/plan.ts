@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { describeVariable, isTokenName, type MachineInfo, readKey } from "../../../host/listener/programs.ts";
-import { isPlainWebAddress, variableName } from "../../../host/setting_values.ts";
+import { described, isPlainWebAddress, variableName } from "../../../host/setting_values.ts";
 import { UserError } from "../../../host/user_error.ts";
 
 const SHORTEST_PASSWORD = 12;
@@ -8,16 +8,29 @@ const SHORTEST_PASSWORD = 12;
 const isOrigin = (address: string): boolean => isPlainWebAddress(address) && new URL(address).pathname === "/";
 
 export const dashboardSchema = z.strictObject({
-  port: z._default(z.int().check(z.gte(1), z.lte(65_535)), 8000),
-  host: z._default(
-    z.union([z.ipv4(), z.ipv6(), z.literal("localhost")], "must be an IP address of this machine"),
-    "127.0.0.1",
+  port: described("The port that the dashboard listens on.", z._default(z.int().check(z.gte(1), z.lte(65_535)), 8000)),
+  host: described(
+    "The address that the dashboard listens on.",
+    z._default(
+      z.union([z.ipv4(), z.ipv6(), z.literal("localhost")], "must be an IP address of this machine"),
+      "127.0.0.1",
+    ),
   ),
-  publicUrl: z.optional(
-    z.string().check(z.refine(isOrigin, "must be an http:// or https:// address with no path")),
+  publicUrl: described(
+    "The address at which a browser reaches the dashboard, if that is through a proxy. Default: `host` " +
+      "and `port`.",
+    z.optional(
+      z.string().check(z.refine(isOrigin, "must be an http:// or https:// address with no path")),
+    ),
   ),
-  passwordEnv: z.optional(variableName),
-  clientSecretEnv: z.optional(variableName),
+  passwordEnv: described(
+    "The variable that holds your password for signing in, of at least 12 characters.",
+    z.optional(variableName),
+  ),
+  clientSecretEnv: described(
+    "The variable that holds the application's client secret, for signing in with Discord.",
+    z.optional(variableName),
+  ),
 });
 
 export interface DashboardPlan {

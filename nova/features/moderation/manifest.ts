@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { count, discordId, off, text } from "../../../host/setting_values.ts";
+import { count, described, discordId, off, text } from "../../../host/setting_values.ts";
 import type { SettingGroup } from "../../api/dashboard.ts";
 import { defineManifest, type ValuesOf } from "../../api/manifest.ts";
 import { withTraits } from "../../api/server_keys.ts";
@@ -10,21 +10,36 @@ const channelPostedIn = withTraits(z.optional(discordId), { names: "channel", is
 /** The bounds of the AutoMod settings are Discord's. */
 export const SERVER_KEYS = {
   ...STAFF_ROLE_KEYS,
-  logChannel: channelPostedIn,
-  bannedWords: z._default(
-    z.array(z.string().check(z.regex(/[^\s*]/, "must be a word"), z.maxLength(60))).check(z.maxLength(1000)),
-    [],
+  logChannel: described("The channel in which moderation actions and AutoMod alerts are posted.", channelPostedIn),
+  bannedWords: described(
+    "The words that AutoMod blocks.",
+    z._default(
+      z.array(z.string().check(z.regex(/[^\s*]/, "must be a word"), z.maxLength(60))).check(z.maxLength(1000)),
+      [],
+    ),
   ),
-  blockInvites: off,
-  mentionLimit: count(0, 50, 0),
-  spamAction: withTraits(z._default(z.enum(["off", "log", "timeout", "ban"]), "log"), { changedBy: "administrator" }),
-  spamChannels: count(2, 20, 3),
-  spamSeconds: count(1, 300, 15),
-  spamTimeoutMinutes: count(1, 40_320, 60),
-  welcomeChannel: channelPostedIn,
-  welcome: text(1500),
-  goodbye: text(1500),
-  joinRole: withTraits(z.optional(discordId), { names: "role", isActedOn: true, changedBy: "administrator" }),
+  blockInvites: described("Whether AutoMod blocks invite links.", off),
+  mentionLimit: described(
+    "The most people and roles that one message may mention, or 0 for no limit.",
+    count(0, 50, 0),
+  ),
+  spamAction: described(
+    "What Nova does when someone posts the same thing in several channels.",
+    withTraits(z._default(z.enum(["off", "log", "timeout", "ban"]), "log"), { changedBy: "administrator" }),
+  ),
+  spamChannels: described("In how many channels or threads the same post counts as spam.", count(2, 20, 3)),
+  spamSeconds: described("Within how many seconds those posts must come to count as spam.", count(1, 300, 15)),
+  spamTimeoutMinutes: described("How many minutes the `timeout` action lasts.", count(1, 40_320, 60)),
+  welcomeChannel: described(
+    "The channel for welcomes and goodbyes. Default: the server's system messages channel.",
+    channelPostedIn,
+  ),
+  welcome: described("The message that Nova posts when someone joins.", text(1500)),
+  goodbye: described("The message that Nova posts when someone leaves.", text(1500)),
+  joinRole: described(
+    "The role that each newcomer gets.",
+    withTraits(z.optional(discordId), { names: "role", isActedOn: true, changedBy: "administrator" }),
+  ),
 };
 
 /** How the dashboard's settings page shows those keys. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { findFolders } from "../../../host/folders.ts";
 import { grant } from "../../../host/sandbox/policy.ts";
-import { on } from "../../../host/setting_values.ts";
+import { described, on } from "../../../host/setting_values.ts";
 import type { PlaceholderCard } from "../../api/dashboard.ts";
 import { defineManifest } from "../../api/manifest.ts";
 
@@ -22,7 +22,7 @@ export const CARD: PlaceholderCard = {
 /** Reminders, alerts and digests. */
 export default defineManifest({
   name: "schedules",
-  keys: () => ({ reminders: on }),
+  keys: () => ({ reminders: described("Whether Nova has reminders, alerts and digests.", on) }),
   plan({ written, machine: { configuration: { folders } }, firstAccountId }): SchedulesSettings | undefined {
     if (!written.reminders) return undefined;
     const name = `${firstAccountId}.json`;
