@@ -1,7 +1,16 @@
-/** Writes the files that follow from the tool catalogue. With --check, fails if they are stale. */
+/** Writes the files that follow from the definitions of tools, settings and commands. With --check, fails if they are stale. */
 import { CATALOGUE } from "../mcp/catalogue.ts";
 import { listTools } from "../mcp/listing.ts";
+import { settingsJsonSchema, settingsReference } from "./settings_reference.ts";
 import { toolReference } from "./tool_reference.ts";
+
+/** Runs scripts/list_commands.ts, which says why it is a program of its own. */
+async function commandReference(): Promise<string> {
+  const args = ["run", "-A", "scripts/list_commands.ts"];
+  const { success, stdout } = await new Deno.Command(Deno.execPath(), { args, stderr: "inherit" }).output();
+  if (!success) throw new Error("The commands could not be listed.");
+  return new TextDecoder().decode(stdout);
+}
 
 const listings = listTools(CATALOGUE);
 const list = CATALOGUE.map((tool, index) => ({
@@ -13,6 +22,9 @@ const list = CATALOGUE.map((tool, index) => ({
 const files = {
   "mcp/tool_list.json": `[\n${list.map((entry) => `  ${JSON.stringify(entry)}`).join(",\n")}\n]\n`,
   "docs/tools.md": toolReference(CATALOGUE),
+  "docs/nova.schema.json": `${JSON.stringify(settingsJsonSchema(), null, 2)}\n`,
+  "docs/nova-json.md": settingsReference(),
+  "docs/commands.md": await commandReference(),
 };
 
 for (const [path, text] of Object.entries(files)) {
