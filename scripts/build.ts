@@ -22,7 +22,23 @@ function countUsing(folder: string): number {
   return files.flatMap((name) => readFileSync(join(folder, name), "utf8").match(/\busing [\w$]+ ?=/g) ?? []).length;
 }
 
+/**
+ * Deno gives a bundle `require` by replacing esbuild's stand-in for it, and misses the stand-in when the minifier has
+ * put a `$` in its name. The stand-in uses any `require` that is in scope.
+ */
+function supplyRequire(folder: string): void {
+  const header =
+    'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
+  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((one) => one.endsWith(".js"))) {
+    const code = readFileSync(join(folder, name), "utf8");
+    if (code.includes('typeof require<"u"?require:typeof Proxy')) {
+      Deno.writeTextFileSync(join(folder, name), header + code);
+    }
+  }
+}
+
 bundle("dist/lib", "--minify");
+supplyRequire("dist/lib");
 bundle("dist/plain");
 
 // The minifier (esbuild 0.25.5) inlines a `using` that only the next statement reads, so that it is never disposed.
