@@ -12,12 +12,12 @@ import {
 } from "./protocol/permissions.ts";
 
 /** A server, and a bot's member record in it. */
-export interface Membership {
+export interface BotMembership {
   guild: APIGuild;
   member: APIGuildMember;
 }
 
-export async function membershipOf(bot: Bot, guildId: string): Promise<Membership> {
+export async function membershipOf(bot: Bot, guildId: string): Promise<BotMembership> {
   const [guild, member] = await Promise.all([
     bot.server(guildId),
     bot.cached.self().then(({ id }) => bot.member(guildId, id)),
@@ -85,7 +85,7 @@ async function assertNoneMissing(
 /** Throws unless the bot has these permissions in the server as a whole. `action` completes "Cannot …". */
 export function assertAllowedInServer(
   bot: Bot,
-  { guild, member }: Membership,
+  { guild, member }: BotMembership,
   needed: Permission[],
   action: string,
 ): void {

@@ -1,5 +1,5 @@
 import { ChannelType } from "discord-api-types/v10";
-import { type Membership, membershipOf } from "./access.ts";
+import { type BotMembership, membershipOf } from "./access.ts";
 import type { Bot } from "./bot.ts";
 import type { Discord, RoutingHints } from "./discord.ts";
 import { intentWarning } from "./intents.ts";
@@ -9,7 +9,7 @@ import type { DiscordError } from "./protocol/errors.ts";
 import { missingFrom, neededToRead, type Permission, permissionNames, permissionsOf } from "./protocol/permissions.ts";
 import { uniqueById } from "./protocol/snowflake.ts";
 
-interface BotView extends Membership {
+interface BotView extends BotMembership {
   bot: Bot;
   /** False only when one of several bots lacks the Message Content intent. */
   readsContent: boolean;
@@ -78,7 +78,7 @@ export class ServerView {
     return this.botViews.filter((botView) => this.#lacks(botView, channel, needed).length === 0).map(({ bot }) => bot);
   }
 
-  memberOf(accountId: string): Membership["member"] | undefined {
+  memberOf(accountId: string): BotMembership["member"] | undefined {
     return this.botViews.find(({ bot }) => bot.accountId === accountId)?.member;
   }
 

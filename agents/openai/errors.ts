@@ -25,7 +25,7 @@ const CONTEXT_FIGURE =
   /"n_ctx":(\d+)|maximum (?:context|prompt) length is (\d+)|tokens > (\d+) maximum|tokens allowed \((\d+)\)/i;
 const REFUSAL = /moderation|flagged|guardrail|content[_ ](filter|policy|management)|usage polic|invalid_prompt|safety/i;
 
-export type FailureKind =
+export type ServiceFailure =
   | "key"
   | "credit"
   | "quota"
@@ -75,7 +75,7 @@ export class ServiceError extends Error {
     this.#forbidsRetry = headers?.get("x-should-retry") === "false";
   }
 
-  get kind(): FailureKind {
+  get kind(): ServiceFailure {
     const { status, text } = this;
     if (status === 402 || NO_CREDIT_TEXT.test(text)) return "credit";
     if (status === 401 || BAD_KEY.test(text)) return "key";

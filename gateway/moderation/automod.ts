@@ -6,7 +6,7 @@ import {
   GuildFeature,
   Routes,
 } from "discord-api-types/v10";
-import { assertAllowedInServer, type Membership } from "../access.ts";
+import { assertAllowedInServer, type BotMembership } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { asDiscordError } from "../protocol/errors.ts";
 import { type RuleSettings, sameSettings } from "./automod_rule.ts";
@@ -30,7 +30,7 @@ export interface AutoModFilters {
   alertChannelId?: string;
 }
 
-export async function readRules(bot: Bot, own: Membership): Promise<Rule[]> {
+export async function readRules(bot: Bot, own: BotMembership): Promise<Rule[]> {
   const action = "keep the AutoMod rules";
   assertAllowedInServer(bot, own, ["ManageGuild"], action);
   return await bot.read<Rule[]>({ route: Routes.guildAutoModerationRules(own.guild.id), action });
@@ -42,7 +42,7 @@ export async function readRules(bot: Bot, own: Membership): Promise<Rule[]> {
  */
 export async function applyFilters(
   bot: Bot,
-  own: Membership,
+  own: BotMembership,
   rules: Rule[],
   filters: AutoModFilters,
 ): Promise<string[]> {
@@ -90,7 +90,7 @@ export async function applyFilters(
 /** Applies the mention limit to a rule that cannot be deleted. Returns a message if that rule still blocks nothing. */
 async function applyToPermanent(
   bot: Bot,
-  own: Membership,
+  own: BotMembership,
   rule: Rule,
   wanted: RuleSettings | undefined,
 ): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { type APIGuildMember, type APIUser, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
 import { UserError } from "../../host/user_error.ts";
-import { assertAllowedInServer, type Membership, membershipOf } from "../access.ts";
+import { assertAllowedInServer, type BotMembership, membershipOf } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { outranks } from "../members/roles.ts";
 import { asDiscordError, DiscordError, ignoreCode } from "../protocol/errors.ts";
@@ -25,7 +25,7 @@ export async function findTarget(bot: Bot, guildId: string, userId: string): Pro
 }
 
 /** Nobody outranks the server's owner or themselves, and Administrator adds no rank. */
-export function outranksMember(actor: Membership, { user, roles }: APIGuildMember): boolean {
+export function outranksMember(actor: BotMembership, { user, roles }: APIGuildMember): boolean {
   const { guild } = actor;
   return user.id !== guild.owner_id &&
     guild.roles.every((role) => (role.id !== guild.id && !roles.includes(role.id)) || outranks(actor, role));
@@ -99,7 +99,7 @@ async function assertCanModerate(
   { guildId, user, member }: ModerationTarget,
   needed: Permission,
   action: string,
-): Promise<Membership> {
+): Promise<BotMembership> {
   const own = await membershipOf(bot, guildId);
   if (user.id === own.member.user.id) throw new UserError(`Cannot ${action}: that is this bot itself.`);
   if (user.id === own.guild.owner_id) throw new UserError(`Cannot ${action}: they own the server.`);

@@ -10,7 +10,7 @@ import type { TurnRequest } from "./turns.ts";
 export interface ListenerControl extends Pick<SupervisorRequests, "history" | "startScope" | "stopScope" | "restart"> {
   /** What the sandbox allows. */
   policy(): Policy;
-  activity(): Activity;
+  activity(): ListenerActivity;
   /** The pages and cards of every feature that is on, in the order of the features' list. */
   dashboardContent(): Promise<FeatureContent[]>;
   /** The cards that stand in for the features that are off. */
@@ -23,7 +23,7 @@ export interface FeatureContent extends DashboardContent {
 }
 
 /** What the listener has been doing since it started. */
-export interface Activity extends Pick<ListenerDetails["common"], "gateway" | "timings"> {
+export interface ListenerActivity extends Pick<ListenerDetails["common"], "gateway" | "timings"> {
   /** By each scope's place. */
   counts: Record<string, { answered: number; errors: number; lastError: string | null }>;
   /** How long the latest answers took, in milliseconds, oldest first. */

@@ -1,5 +1,5 @@
 import type { ListenerDetails, Scope } from "../../../host/listener/scope.ts";
-import type { Activity } from "../../api/listener.ts";
+import type { ListenerActivity } from "../../api/listener.ts";
 import { RULES } from "../store/rules.ts";
 import type { Core } from "./assemble.ts";
 
@@ -20,7 +20,7 @@ export function detailsOf(core: Core): ListenerDetails {
 }
 
 /** What a feature may show of the listener's work. */
-export function activityOf({ listening, connection, statistics, turns, inbox }: Core): Activity {
+export function activityOf({ listening, connection, statistics, turns, inbox }: Core): ListenerActivity {
   return {
     gateway: connection.status,
     timings: statistics.timings,

@@ -3,7 +3,7 @@ import { defineServerPage } from "../../api/dashboard.ts";
 import { Card, List, Row } from "../../api/views/cards.tsx";
 import { CommandForm } from "../../api/views/command_form.tsx";
 import { Field } from "../../api/views/forms.tsx";
-import { replyFormatterFor } from "../../api/views/server_view.ts";
+import { replyFormatterFor } from "../../api/views/visible_server.ts";
 import { Knowledge, MAX_STEPS_LENGTH, MAX_TITLE_LENGTH, readable } from "./knowledge.ts";
 
 export const knowledgePage = defineServerPage({

@@ -5,8 +5,8 @@ import { defineServerPage, HttpError, inOrder, type Page, type SettingLabel } fr
 import { Card } from "../../api/views/cards.tsx";
 import { commandFor } from "../../api/views/commands.ts";
 import { Checkboxes, Field, Form, optionsFrom, Select, type SelectOption } from "../../api/views/forms.tsx";
-import { serverViewOf, usernames } from "../../api/views/server_view.ts";
 import { asText } from "../../api/views/text.ts";
+import { usernames, visibleServerOf } from "../../api/views/visible_server.ts";
 import type { CommunityContext } from "./context.ts";
 import { sigilOf, whyFixed } from "./settings_commands.ts";
 
@@ -29,7 +29,7 @@ export function settingsPage(context: CommunityContext): Page {
         asList(values[key])
       );
       const [{ channels, roles }, people] = await Promise.all([
-        serverViewOf(request),
+        visibleServerOf(request),
         usernames(request, userIds),
       ]);
       const choices: Record<string, SelectOption[]> = {

@@ -5,11 +5,11 @@ import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import type { DashboardPlan } from "./plan.ts";
 import { PRESENCE_COMMAND, showPresence } from "./presence.ts";
-import { Sessions } from "./sessions.ts";
+import { BrowserSessions } from "./sessions.ts";
 
 export function open(context: FeatureContext<DashboardPlan>): Feature {
   const { settings: plan, log } = context;
-  const sessions = new Sessions(context);
+  const sessions = new BrowserSessions(context);
   let serving: Promise<unknown> | undefined;
 
   const newLink = async (): Promise<string> => {

@@ -11,7 +11,7 @@ import styles from "./assets/style.css" with { type: "text" };
 import { BarePage, html, Layout } from "./layout.tsx";
 import type { DashboardPlan } from "./plan.ts";
 import { readForm } from "./read_form.ts";
-import type { Sessions } from "./sessions.ts";
+import type { BrowserSessions } from "./sessions.ts";
 import { SignIn } from "./sign_in.tsx";
 import { type AdmittedRequest, collectSite } from "./site.tsx";
 import { personIn, serversOf } from "./staff_access.ts";
@@ -38,7 +38,10 @@ const ASSETS = {
 };
 
 /** Serves every feature's routes until the listener stops. Hono's own `Context` is called `http` in this folder. */
-export async function serve(context: FeatureContext<DashboardPlan>, sessions: Sessions): Promise<Deno.HttpServer> {
+export async function serve(
+  context: FeatureContext<DashboardPlan>,
+  sessions: BrowserSessions,
+): Promise<Deno.HttpServer> {
   const { settings: plan, host: { redact }, owner, log, signal } = context;
   const { pages, actions } = await collectSite(context);
   const signIn = new SignIn(context, sessions);

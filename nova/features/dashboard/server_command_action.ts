@@ -1,8 +1,8 @@
 import { optionsOf } from "../../api/command.ts";
 import { type FormAction, HttpError, type ServerPageRequest } from "../../api/dashboard.ts";
 import { commandFor, runCommand } from "../../api/views/commands.ts";
-import { replyFormatterFor } from "../../api/views/server_view.ts";
 import { asText } from "../../api/views/text.ts";
+import { replyFormatterFor } from "../../api/views/visible_server.ts";
 
 /** Discord's limit for a slash command's text option. */
 const MAX_OPTION_LENGTH = 6000;

@@ -9,7 +9,7 @@ export const SESSION_MS = 7 * 24 * 3_600_000;
 const LINK_MS = 10 * 60_000;
 
 /** Who is signed in. Only digests are stored, and a new password ends every session. */
-export class Sessions {
+export class BrowserSessions {
   readonly #links = new LRUCache<string, number>({ max: 20 });
 
   constructor(private readonly context: FeatureContext<DashboardPlan>) {}

@@ -9,7 +9,7 @@ import { Field, Form } from "../../api/views/forms.tsx";
 import { BarePage, html } from "./layout.tsx";
 import type { DashboardPlan } from "./plan.ts";
 import { readForm } from "./read_form.ts";
-import { SESSION_MS, type Sessions } from "./sessions.ts";
+import { type BrowserSessions, SESSION_MS } from "./sessions.ts";
 import { serversOf } from "./staff_access.ts";
 
 const WINDOW_MS = 15 * 60_000;
@@ -24,7 +24,7 @@ export class SignIn {
   readonly #failures = new SlidingWindow(WINDOW_MS);
   readonly #exchanges = new SlidingWindow(60_000);
 
-  constructor(private readonly context: FeatureContext<DashboardPlan>, private readonly sessions: Sessions) {}
+  constructor(private readonly context: FeatureContext<DashboardPlan>, private readonly sessions: BrowserSessions) {}
 
   userOf(http: Context): string | undefined {
     return this.sessions.userOf(getCookie(http, this.#cookieName("session")));

@@ -5,7 +5,7 @@ import { Badge, Card, List, Row } from "../../api/views/cards.tsx";
 import { CommandForm, FoldedCommandForm } from "../../api/views/command_form.tsx";
 import { commandFor } from "../../api/views/commands.ts";
 import { Field, optionsFrom, Select } from "../../api/views/forms.tsx";
-import { serverViewOf } from "../../api/views/server_view.ts";
+import { visibleServerOf } from "../../api/views/visible_server.ts";
 import { isLocked } from "./lock_commands.ts";
 
 const TYPES = { text: "Text", voice: "Voice", forum: "Forum", category: "Category" };
@@ -20,7 +20,7 @@ export const channelsPage = defineServerPage({
   title: "Channels and roles",
   menu: { label: "Channels", order: 30 },
   async load(request) {
-    const { channels, roles } = await serverViewOf(request);
+    const { channels, roles } = await visibleServerOf(request);
     return {
       channels: channels.map((one) => ({
         id: one.id,

@@ -1,6 +1,6 @@
 import type { APIRole } from "discord-api-types/v10";
 import * as z from "zod/mini";
-import { type Membership, membershipOf, missingPermissions } from "../../../gateway/access.ts";
+import { type BotMembership, membershipOf, missingPermissions } from "../../../gateway/access.ts";
 import type { Bot } from "../../../gateway/bot.ts";
 import { intentWarning } from "../../../gateway/intents.ts";
 import { outranks } from "../../../gateway/members/roles.ts";
@@ -69,7 +69,7 @@ async function checkServer(bot: Bot, guildId: string, { servers, serverKeys, use
 }
 
 function permissionProblems(
-  { guild, member }: Membership,
+  { guild, member }: BotMembership,
   { logChannel, bannedWords, blockInvites, mentionLimit, spamAction, joinRole }: ModerationServerSettings,
   uses: Use[],
   applicationId: string,
@@ -94,14 +94,14 @@ async function intentProblems(bot: Bot, settings: ModerationServerSettings, appl
   }];
 }
 
-function missingRoles({ guild }: Membership, named: NamedId[]): Problem[] {
+function missingRoles({ guild }: BotMembership, named: NamedId[]): Problem[] {
   return named
     .filter(({ names, id }) => names === "role" && !guild.roles.some((role) => role.id === id))
     .map(({ key, id }) => ({ status: "fail", detail: `${key} names ${id}, which is no role there.`, fix: CORRECT_IT }));
 }
 
 function rankProblems(
-  membership: Membership,
+  membership: BotMembership,
   { joinRole, moderatorRoles, adminRoles }: ModerationServerSettings,
 ): Problem[] {
   const { id: everyone, roles } = membership.guild;

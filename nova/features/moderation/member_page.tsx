@@ -7,7 +7,7 @@ import { Badge, Card, Figures, List, RelativeTime, Row } from "../../api/views/c
 import { CommandForm, FoldedCommandForm } from "../../api/views/command_form.tsx";
 import { commandFor } from "../../api/views/commands.ts";
 import { Field, optionsFrom, Select } from "../../api/views/forms.tsx";
-import { serverViewOf } from "../../api/views/server_view.ts";
+import { visibleServerOf } from "../../api/views/visible_server.ts";
 import { Entries, entriesOf } from "./mod_log_page.tsx";
 import { MAX_REASON } from "./wording.ts";
 
@@ -28,7 +28,7 @@ export const memberPage = defineServerPage({
       findTarget(bot, guildId, userId).catch((error) =>
         Promise.reject(asDiscordError(error).kind === "not_found" ? new HttpError(404, NOT_FOUND) : error)
       ),
-      serverViewOf(request),
+      visibleServerOf(request),
       entriesOf(request, { userId, limit: RECORDS_SHOWN }),
     ]);
     return {

@@ -4,7 +4,7 @@ import { defineServerPage, type ServerPageRequest } from "../../api/dashboard.ts
 import { Badge, Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
 import { commandFor } from "../../api/views/commands.ts";
 import { optionsFrom, Select } from "../../api/views/forms.tsx";
-import { replyFormatterFor } from "../../api/views/server_view.ts";
+import { replyFormatterFor } from "../../api/views/visible_server.ts";
 import { type RecordQuery, recordsOf } from "./records.ts";
 
 const PAGE_SIZE = 50;

@@ -1,4 +1,4 @@
-import type { Membership } from "../../../gateway/access.ts";
+import type { BotMembership } from "../../../gateway/access.ts";
 import type { Bot } from "../../../gateway/bot.ts";
 import type { Permission } from "../../../gateway/protocol/permissions.ts";
 import { UserError } from "../../../host/user_error.ts";
@@ -13,7 +13,7 @@ const REASON: CommandOption = { name: "reason", description: "Why, for the audit
 export interface StaffCall extends ModerationCall {
   bot: Bot;
   /** The person who gave the command and their server, freshly read from Discord. */
-  moderator: Membership;
+  moderator: BotMembership;
   permission: Permission;
   /** The reason for Discord's audit log, which would otherwise name only the bot. */
   audit: string;

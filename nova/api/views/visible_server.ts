@@ -9,7 +9,7 @@ import { asText, peopleIn } from "./text.ts";
 const MAX_LOOKUPS = 30;
 
 /** A server as the signed-in person would see it in Discord. */
-export interface ServerView {
+export interface VisibleServer {
   guild: APIGuild;
   /** In the order of Discord's sidebar. */
   channels: Channel[];
@@ -17,9 +17,9 @@ export interface ServerView {
   roles: APIRole[];
 }
 
-export async function serverViewOf(
+export async function visibleServerOf(
   { context: { discord: { bot } }, guildId, person }: ServerPageRequest,
-): Promise<ServerView> {
+): Promise<VisibleServer> {
   const [guild, all] = await Promise.all([bot.server(guildId), bot.channels(guildId)]);
   const isSeen = (channel: Channel): boolean =>
     person.kind === "owner" ||
@@ -56,7 +56,7 @@ export async function replyFormatterFor(
   replies: string[],
 ): Promise<(reply: string) => string> {
   const [{ channels, roles }, people] = await Promise.all([
-    serverViewOf(request),
+    visibleServerOf(request),
     usernames(request, replies.flatMap(peopleIn)),
   ]);
   const names = new Map([...people, ...[...channels, ...roles].map(({ id, name }) => [id, name ?? ""] as const)]);
