@@ -26,7 +26,9 @@ export function listenCommand(): Command {
     .addOption(
       new Option("--effort <level>", "reasoning effort (default low on Codex and Claude Code)").choices(EFFORTS),
     )
-    .addOption(new Option("--tier <tier>", "Codex's service tier (default priority)").choices(TIERS))
+    .addOption(
+      new Option("--tier <tier>", "Codex's service tier (default: agent.serviceTier, or else priority)").choices(TIERS),
+    )
     .option("--batch-window-ms <ms>", "messages this close together are one request (default 500)", Number)
     .option("--cooldown-ms <ms>", "the pause between answers in a conversation (default 5000)", Number)
     .option("--max-replies-per-minute <count>", "in each scope (default 6)", Number)

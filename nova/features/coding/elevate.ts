@@ -113,7 +113,7 @@ export function openElevation(coding: CodingService): Required<Pick<Feature, "co
       },
       {
         name: "elevate end",
-        description: "End that, and clear its sessions",
+        description: "End an elevation, and clear its coding sessions",
         level: "member",
         needsChat: true,
         isOnIn,

@@ -45,7 +45,7 @@ export class Manuscript {
       },
       {
         name: "manuscript off",
-        description: "Keep no more of it",
+        description: "Stop adding to your manuscript",
         run: runSql(
           "DELETE FROM manuscripts WHERE owner_id = ?",
           "I keep no more. What I have stays until you clear it.",
@@ -53,7 +53,7 @@ export class Manuscript {
       },
       {
         name: "manuscript download",
-        description: "Send it to your DM as a file",
+        description: "Send your manuscript to your DM as a file",
         run: ({ id }) => {
           const full = this.#bytes() > MAX_BYTES ? " It is full, so I keep no more until you clear it." : "";
           this.context.messenger.notifications.add(`${id} manuscript`, {
@@ -65,7 +65,7 @@ export class Manuscript {
       },
       {
         name: "manuscript clear",
-        description: "Erase it",
+        description: "Erase your manuscript",
         options: [{ name: "confirm", description: "It cannot be undone", type: "Boolean" }],
         run: ({ given }) =>
           given.confirm === "true"
