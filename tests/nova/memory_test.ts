@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { openNova, setStage, started, turnOf } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
@@ -103,4 +104,14 @@ Deno.test("notes are shown again when a long chat has pushed them out", async ()
   const { messages } = nova.model.requests.at(-1).body;
   assert.ok(messages.length < 8);
   assert.match(JSON.stringify(messages), /peanuts/);
+});
+
+Deno.test("with a file in the place of the notes' folder, Nova still answers, and says that the notes are unread", async () => {
+  await using nova = await openNova();
+  await nova.stop();
+  const folder = `${nova.home.path}/.local/share/discord-mcp/memory`;
+  rmSync(folder, { recursive: true, force: true });
+  Deno.writeTextFileSync(folder, "");
+  await nova.start();
+  assert.match(await nova.reply("hi"), /memory\.md cannot be read[^]*Re: hi/);
 });

@@ -10,7 +10,6 @@ const MAX_LENGTH_SHOWN = 32_000;
 
 /** Keeps the owner's notes for each conversation, and shows them to the model. */
 export function open(context: FeatureContext<MemorySettings>): Feature {
-  Deno.mkdirSync(context.settings.memoryFolder, { recursive: true, mode: 0o700 });
   return {
     commands: memoryCommands(context),
     answerButtons: [{ label: "Remember message", command: "remember-answer" }],

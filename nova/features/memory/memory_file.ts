@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../../host/user_error.ts";
 import { readUserFile } from "../../../host/user_files.ts";
@@ -125,6 +125,7 @@ export function memoryFileOf({ settings, owner }: FeatureContext<MemorySettings>
 
 /** The server channels that have a folder of the current owner's notes. */
 export function channelsWithMemory({ settings, owner }: FeatureContext<MemorySettings>): string[] {
+  if (!existsSync(settings.memoryFolder)) return [];
   const pattern = new RegExp(`^${RegExp.escape(settings.accountId)}-(\\d+)${owner.folderSuffix}$`);
   return [...Deno.readDirSync(settings.memoryFolder)].flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);
 }
