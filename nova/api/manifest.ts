@@ -4,7 +4,7 @@ import type { Discord } from "../../gateway/discord.ts";
 import type { Finding } from "../../host/finding.ts";
 import type { AgentSettings, ModelChoice } from "../../host/listener/agent_plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
-import type { Policy } from "../../host/sandbox/policy.ts";
+import type { Grant, Policy } from "../../host/sandbox/policy.ts";
 import type { Use } from "../../host/toolsets.ts";
 import type { FeatureContext } from "./context.ts";
 import type { PlaceholderCard, SettingGroup } from "./dashboard.ts";
@@ -51,7 +51,7 @@ export interface Manifest<
   name: string;
   /** The feature's top-level keys of nova.json. `home` is the folder that `~` stands for. */
   keys?(home: string): Keys;
-  /** Its keys of a community server's settings, which that server's admins can also change by command. See `withTraits`. */
+  /** Its keys of a community server's settings, which the server's admins can change by command. See `withTraits`. */
   serverKeys?: ServerKeys;
   /** How the dashboard labels those keys, whether or not the feature is on. A key with no label shows its name. */
   serverKeyLabels?: SettingGroup[];
@@ -66,6 +66,10 @@ export interface Manifest<
   hasWorkLeft?(database: DatabaseSync): boolean;
   /** What the listener's sandbox allows while the feature is on. */
   grants?(settings: Settings): Partial<Policy>;
+  /** The variables with secrets that nova.json can name even while the feature is off. The listener unsets them. */
+  secrets?(
+    input: Pick<PlanInput<ValuesOf<Keys>, ValuesOf<ServerKeys & FixedServerKeys>>, "written" | "servers">,
+  ): Grant[];
   /**
    * SQL for the feature's tables in nova.sqlite. Add to the end, and never change an entry that was released.
    * A table that version 3.0.0 had is made `IF NOT EXISTS`, since that version counted no feature's migrations.
@@ -79,8 +83,14 @@ export interface Manifest<
   checkMachine?(settings: Settings): Finding[];
   /** What `doctor` checks with Discord, whether or not the feature is on. Import the checks inside this function. */
   checkDiscord?(input: DoctorInput<ValuesOf<Keys>, ValuesOf<ServerKeys & FixedServerKeys>>): Promise<Finding[]>;
-  /** The reply to these commands while the feature is off, since Discord may still list them. Give first words. */
-  whenOff?: { commands: string[]; message: string };
+  /** What the feature's commands reply while it is off, since Discord may still list them. */
+  whenOff?: {
+    /** The first word of each command's name. */
+    commands: string[];
+    /** What may be typed after that word. Anything else is ordinary chat. By default, nothing may. */
+    argument?: RegExp;
+    message: string;
+  };
   /** What the dashboard shows while the feature is off. By default, nothing. */
   cardWhenOff?: PlaceholderCard;
   /** Imports the feature's code. It is called only while the feature is on, or has work left. */

@@ -286,6 +286,16 @@ Deno.test("reminders: false takes away the commands, the tools and the old files
   assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /schedules|digests/);
 });
 
+Deno.test("with reminders: false, a command with an operation says so, and a sentence is chat", async () => {
+  await using nova = await openNova({ settings: { reminders: false } });
+  const replies = [];
+  for (const text of ["nova reminders list", 'nova alert add {"content": "x"}', "nova digest this for me"]) {
+    replies.push(await nova.reply(text));
+  }
+  const off = "Schedules are off: `reminders` is false in nova.json.";
+  assert.deepEqual(replies, [off, off, "Re: nova digest this for me"]);
+});
+
 Deno.test("the first start after 2.11", async (test) => {
   await using nova = await setStage({ script: (request) => turnOf(request).transcript ?? "Hello." });
   const { dm, general, server, owner, alice, home } = nova;

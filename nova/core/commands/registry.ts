@@ -39,10 +39,11 @@ export class CommandRegistry implements Commands {
     return this.list("server").filter((command) => command.isOnIn?.(guildId) ?? true);
   }
 
-  /** Why a command does not exist, if that is because its feature is off. */
-  whyOff(name: string): string | undefined {
+  /** Why a command does not exist, if that is because its feature is off. `typed` is the text after its name. */
+  whyOff(name: string, typed = ""): string | undefined {
     const [firstWord = ""] = name.split(" ");
-    return this.off.find(({ whenOff }) => whenOff?.commands.includes(firstWord))?.whenOff?.message;
+    const { argument, message } = this.off.find(({ whenOff }) => whenOff?.commands.includes(firstWord))?.whenOff ?? {};
+    return !/\w/.test(typed) || argument?.test(typed) ? message : undefined;
   }
 
   /** Adds to an input the command's context, and the scope of its channel. */

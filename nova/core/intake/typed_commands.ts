@@ -15,7 +15,8 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
   const text = message.content.trim().replace(mention, "");
   const typed = parseCommand(text, commands.list(), { isForNova }) ??
     (mention.test(message.content) ? parseAfterMention(text, commands.list()) : undefined);
-  const whyOff = commands.whyOff(/^\/?nova\s+(\w+)\W*$/i.exec(text)?.[1]?.toLowerCase() ?? "");
+  const [, name = "", rest] = /^\/?nova\s+(\w+)\s*([^]*)$/i.exec(text) ?? [];
+  const whyOff = commands.whyOff(name.toLowerCase(), rest);
   if (!typed && !whyOff) return false;
   if (!inbox.add(id, { id, actor: owner, audience, isAddressed: true }, "command")) return true;
 

@@ -2,6 +2,7 @@ import { UserError } from "../../../host/user_error.ts";
 import { proposalView } from "../../api/approvals.ts";
 import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
 import { findById, readOperation, shortId } from "../../api/operation.ts";
+import { TYPED_ARGUMENT } from "./manifest.ts";
 import { inOptionNames, OPTIONS, payloadFrom } from "./options.ts";
 import { parseChanges, parseDefinition } from "./parse_definition.ts";
 import type { Schedule, ScheduleKind } from "./schedule.ts";
@@ -10,13 +11,6 @@ import type { Schedules } from "./schedules.ts";
 /** How long `run` waits for a result. A digest may take minutes, which is longer than an MCP client waits. */
 const RUN_WAIT_MS = 20_000;
 const OPERATIONS = ["list", "add", "status", "update", "pause", "resume", "run", "remove", "resolve", "stop"] as const;
-/** What may follow the command's name. Anything else, such as "nova alert me when…", is for the model. */
-const TYPED_ARGUMENT = new RegExp(
-  "^((add|update|resolve)?\\s*(\\S+\\s+(?=[{`]))?[{`][^]*|resolve(\\s+\\S+){0,2}|" +
-    "((list|add|status|update|pause|resume|run|remove|stop|delete|cancel)(\\s+\\S+)?|\\W?[\\da-f-]{8,}\\W?)" +
-    "(,?\\s+please)?[.!]?)$",
-  "i",
-);
 
 const DESCRIPTIONS: Record<ScheduleKind, string> = {
   reminder: "Add, list or change reminders",

@@ -10,6 +10,14 @@ export interface SchedulesSettings {
   oldFiles: Record<"schedules" | "digests", string>;
 }
 
+/** What may follow a command's name. Anything else, such as "nova alert me when…", is for the model. */
+export const TYPED_ARGUMENT = new RegExp(
+  "^((add|update|resolve)?\\s*(\\S+\\s+(?=[{`]))?[{`][^]*|resolve(\\s+\\S+){0,2}|" +
+    "((list|add|status|update|pause|resume|run|remove|stop|delete|cancel)(\\s+\\S+)?|\\W?[\\da-f-]{8,}\\W?)" +
+    "(,?\\s+please)?[.!]?)$",
+  "i",
+);
+
 /** The dashboard's card while there is no schedule. */
 export const CARD: PlaceholderCard = {
   page: "/nova",
@@ -39,6 +47,7 @@ export default defineManifest({
   ownerTables: ["schedules"],
   whenOff: {
     commands: ["reminder", "alert", "digest", "reminders", "alerts", "digests"],
+    argument: TYPED_ARGUMENT,
     message: "Schedules are off: `reminders` is false in nova.json.",
   },
   cardWhenOff: { ...CARD, text: "Schedules are off." },
