@@ -45,7 +45,7 @@ export function makePlan(
 }
 
 /** The back ends, which features may add to, and the settings and grants of each feature that is on. */
-export function planFeatures(
+function planFeatures(
   machine: MachineInfo,
   firstAccountId: string,
 ): Pick<Plan, "agents" | "features" | "grants"> {
@@ -62,6 +62,9 @@ export function planFeatures(
   return {
     agents,
     features: Object.fromEntries(on.map(({ manifest, settings }) => [manifest.name, settings])),
-    grants: on.flatMap(({ manifest, settings }) => manifest.grants?.(settings) ?? []),
+    grants: [
+      ...on.flatMap(({ manifest, settings }) => manifest.grants?.(settings) ?? []),
+      { secrets: MANIFESTS.flatMap((one) => one.secrets?.(writtenFor(one, machine.configuration)) ?? []) },
+    ],
   };
 }

@@ -73,6 +73,15 @@ Deno.test("permissions with no mode covers the helpers and t3 too", async () => 
   assert.match(all, /^t3\n +Network +none\n.*t3-session\.json/m);
 });
 
+Deno.test("a server's key for elevation is one of the listener's secrets even while coding is off", async () => {
+  const settings = {
+    agent: { backend: "openai", baseUrl: "http://127.0.0.1:9/v1", model: "any" },
+    community: { "123456789012345678": { keyEnv: "ELEVATE_KEY" } },
+  };
+  const { stdout } = await runCli(["permissions", "listen"], { settings, env: { ELEVATE_KEY: "a-long-enough-key" } });
+  assert.match(stdout, /ELEVATE_KEY +elevates a member/);
+});
+
 Deno.test("the help offers a channel's mode to listen, and not to stop", async () => {
   assert.match((await runCli(["listen", "--help"])).stdout, /--channel <id\[:mode\]>/);
   assert.match((await runCli(["stop", "--help"])).stdout, /--channel <id> +one channel; may/);

@@ -46,6 +46,7 @@ export default defineManifest({
     ],
     secrets,
   }),
+  secrets: ({ servers }) => Object.values(servers).flatMap(({ keyEnv }) => grant(keyEnv, "elevates a member")),
   migrations: [
     `CREATE TABLE IF NOT EXISTS coding_sessions (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
     CREATE TABLE IF NOT EXISTS coding_turns (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;

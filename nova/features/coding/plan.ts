@@ -111,7 +111,7 @@ export interface CodingPlan {
 }
 
 export function planCoding(input: Input): CodingPlan | undefined {
-  const { written: { coding, handoffs }, servers, machine } = input;
+  const { written: { coding, handoffs }, machine } = input;
   const { folders } = machine.configuration;
   const elevation = planElevation(input);
   if (!coding) return undefined;
@@ -131,10 +131,7 @@ export function planCoding(input: Input): CodingPlan | undefined {
     timeoutMs: coding.timeoutMs,
     handoffs,
     elevation,
-    secrets: [
-      ...HARNESSES.flatMap((harness) => grant(coding[harness]?.apiKeyEnv, SERVICE_KEY)),
-      ...Object.values(servers).flatMap(({ keyEnv }) => grant(keyEnv, "elevates a member")),
-    ],
+    secrets: HARNESSES.flatMap((harness) => grant(coding[harness]?.apiKeyEnv, SERVICE_KEY)),
   };
 }
 
