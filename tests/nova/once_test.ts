@@ -260,3 +260,18 @@ Deno.test("a message that both the Gateway and the catch-up bring is one turn, w
   assert.deepEqual(texts(dm), ["Re: hi", "Re: live first", "Re: caught up first", "Re: last"]);
   assert.equal(model.requests.length, 4);
 });
+
+Deno.test("a request that is stopped while it is being read again after a crash is not answered", async () => {
+  await using nova = await openNova({ script: never });
+  const { discord, dm, owner, model } = nova;
+  // It is older than what a catch-up reads, so recovery fetches it by its ID.
+  const request = dm.post(owner, "hi", { at: Date.now() - 600_000 });
+  await model.until(() => model.requests[0]);
+  const rereading = discord.hold({ method: "GET", path: `/channels/${dm.id}/messages/${request.id}` });
+  await nova.restart(() => model.script = echo);
+  await rereading.reached;
+  assert.equal(await nova.slash("stop"), "Stopped.");
+  rereading.release();
+  await nova.idle();
+  await assertSettled(nova, dm, []);
+});

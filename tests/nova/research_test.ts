@@ -93,3 +93,38 @@ Deno.test("with three research jobs", async (test) => {
     ]);
   });
 });
+
+Deno.test("a waiting job that a catch-up has joined to a follow-up", async (test) => {
+  await using nova = await openNova({ script: never });
+  const { discord, model, general, owner } = nova;
+  const threads = [];
+  for (const request of ["one", "two", "three"]) {
+    threads.push(threadOf(nova, await nova.slash("research", { request }, general)));
+  }
+  await model.until(() => model.requests[1]);
+  const lost = discord.gateway.withhold((name) => name === "MESSAGE_CREATE");
+  threads[2].post(owner, "and the moon?");
+  lost.clear();
+  discord.gateway.invalidate({ resumable: false });
+  await nova.statusWhen(({ details }) => details.places.servers.statistics.triggered === 1);
+  model.script = echo;
+  await nova.slash("stop", {}, threads[0]);
+  await discord.until(() => texts(threads[2]).includes("Re: and the moon?"));
+  await nova.slash("stop", {}, threads[1]);
+  await nova.idle();
+  await test.step("ends with it", async () => {
+    assert.deepEqual(await states(nova), ["cancelled", "cancelled", "completed"]);
+  });
+  await test.step("is still researched", () => assert.match(turnOf(nova.last()).note ?? "", /research job/));
+});
+
+Deno.test("a job that a restart cut off fails, even if Nova comes back to listen only in the DM", async () => {
+  await using nova = await openNova({ script: never });
+  const thread = threadOf(nova, await nova.slash("research", { request: "tides" }, nova.general));
+  await nova.model.until(() => nova.model.requests[0]);
+  await nova.stop();
+  await nova.start("--dms");
+  await nova.discord.until(() => /not run again/.test(texts(thread)[1]), "the notice in the job's thread");
+  await nova.idle();
+  assert.deepEqual(await states(nova), ["failed"]);
+});

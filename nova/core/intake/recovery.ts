@@ -19,7 +19,7 @@ const MAX_TURNS = 5;
 const RETRY_MS = 2000;
 const NOT_RESUBMITTED = "A restart cut this request off, and I cannot run it again.";
 
-/** Brings each request that was missed or left unfinished to its one end. */
+/** Answers or ends each request that was missed, or that a crash or an outage left open. */
 export class Recovery {
   readonly catchUp: CatchUp;
   /** The work under way in each channel. A channel that is slow holds up no other. */
@@ -46,7 +46,7 @@ export class Recovery {
     if (this.#running.size === 0) this.sweep();
   }
 
-  /** Costs no request unless something is outstanding. What it cannot finish now, the next sweep will. */
+  /** Recovers each channel that has missed messages or open requests. What it cannot finish, the next sweep will. */
   sweep(): void {
     const { queue, signal } = this.dependencies;
     const withOpenRequests = this.#outstanding().map(({ audience }) => audience.channelId);
@@ -78,15 +78,15 @@ export class Recovery {
     }
   }
 
-  /** Lets a feature's turn run that has been waiting for recovery, or ends a request that no turn stands for. */
+  /** Lets a feature's deferred turn run. If the feature has not submitted the request again, ends the request. */
   async #release(request: OpenRequest): Promise<void> {
     const { queue, turns, inbox } = this.dependencies;
     const needsTurn = await this.#needsTurn(request);
     const turn = queue.find(request.id);
     const outcome = inbox.outcomeOf(request.id);
     if (!needsTurn) return outcome === "open" ? undefined : turn?.cancel(outcome === "answered" ? outcome : "failed");
-    if (!turn) await this.#close(request, { text: NOT_RESUBMITTED });
-    else if (turn.phase === "deferred") turns.enqueue(turn, { isOwed: true });
+    if (!turn && outcome === "open") await this.#close(request, { text: NOT_RESUBMITTED });
+    else if (turn?.phase === "deferred") turns.enqueue(turn, { isOwed: true });
   }
 
   /** Makes one turn of all that one person has outstanding in a channel. */
@@ -94,7 +94,9 @@ export class Recovery {
     const { listening, inbox } = this.dependencies;
     const unanswered: OpenRequest[] = [];
     for (const request of requests) {
-      if (listening.of(request.audience) && await this.#needsTurn(request)) unanswered.push(request);
+      // A request waits until Nova listens in its channel again, unless its feature wants a restart reported.
+      const isDue = listening.of(request.audience) || request.origin?.crashReport;
+      if (isDue && await this.#needsTurn(request)) unanswered.push(request);
     }
     // A request that has had a turn keeps its ID, and so its nonces.
     const first = unanswered.find(({ turns }) => turns > 0) ?? unanswered[0];
@@ -102,6 +104,9 @@ export class Recovery {
     const messages = await this.#reread(unanswered, fetched).catch(asDiscordError);
     const actor = await this.#actorOf(first).catch(asDiscordError);
     if (isRetryable(messages) || isRetryable(actor)) return;
+    // `nova stop` may have ended some of them while Discord was being asked.
+    const stillOpen = unanswered.filter(({ id }) => inbox.outcomeOf(id) === "open");
+    if (stillOpen.length < unanswered.length) return this.#resume(stillOpen, fetched);
     if (!actor || actor instanceof Error) return unanswered.forEach(({ id }) => inbox.finish(id, "not-owner"));
     for (const { id } of unanswered) inbox.merge(id, first.id);
     if (messages instanceof Error) {
@@ -111,7 +116,7 @@ export class Recovery {
     this.#enqueue({ ...first, isAddressed: unanswered.some(({ isAddressed }) => isAddressed) }, actor, messages);
   }
 
-  /** The person's requests that are waiting join this one, which is never turned away. */
+  /** Queues a recovered request, however full its lane is. The same person's waiting requests are merged into it. */
   #enqueue({ id, audience, origin, isAddressed }: OpenRequest, actor: Actor, messages: IncomingMessage[]): void {
     const { inbox, queue, turns } = this.dependencies;
     const waiting = turns.chatTurns.filter((turn) =>
@@ -124,11 +129,12 @@ export class Recovery {
     }
     const input = inputOf([...messages, ...waiting.flatMap(({ request }) => messagesOf(request))]);
     const how = { isAddressed: isAddressed || waiting.some((turn) => turn.isAddressed), isTyped: !origin };
-    const request: TurnRequest = { id, actor, audience, input, note: origin?.note, afterCrash: "rerun" };
+    const note = origin?.note ?? waiting.find(({ request }) => request.note)?.request.note;
+    const request: TurnRequest = { id, actor, audience, input, note, afterCrash: "rerun" };
     turns.enqueue(turns.chatTurnFor(request, how), { isOwed: true });
   }
 
-  /** A member's standing is looked up afresh. Undefined if they may no longer chat. */
+  /** A request's actor, with a member's roles fetched afresh. Undefined if that member may not chat any more. */
   async #actorOf({ actorId, audience: { guildId } }: OpenRequest): Promise<Actor | undefined> {
     const { owner, features } = this.dependencies;
     if (actorId === owner.id) return owner;
@@ -136,7 +142,7 @@ export class Recovery {
     return member && features.membership?.chatterOf({ guild_id: guildId, author: member.user, member });
   }
 
-  /** Settles what was sent for a request, and ends it if anything was: the same answer cannot be written twice. */
+  /** Finds out what was posted for a request. If anything was, it ends the request, lest it be answered twice. */
   async #needsTurn(request: OpenRequest): Promise<boolean> {
     const { bot, inbox, messenger: { outbox, notices } } = this.dependencies;
     const { id, audience, origin } = request;

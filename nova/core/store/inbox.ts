@@ -140,12 +140,16 @@ export class Inbox {
 
   /** Ends a request, unless it has ended already. Only the outcome is stored. */
   finish(requestId: string, outcome: TurnOutcome, details: Partial<TurnResult> = {}): void {
-    const row = this.#database.prepare(
-      "UPDATE inbox SET outcome = ? WHERE request_id = ? AND outcome IS NULL RETURNING *",
-    )
-      .all(outcome, requestId).at(-1);
+    const rows = this.#database
+      .prepare("UPDATE inbox SET outcome = ? WHERE request_id = ? AND outcome IS NULL RETURNING *")
+      .all(outcome, requestId);
+    const row = rows.at(-1);
     if (!row) return;
-    this.environment.events.emit("turnEnd", requestId, { text: "", ...details, outcome });
+    // A feature's request that was merged into this one ends too, and the feature knows only its own ID.
+    const submitted = rows.filter(({ again }) => again).map(({ message_id }) => `${message_id}`);
+    for (const id of new Set([requestId, ...submitted])) {
+      this.environment.events.emit("turnEnd", id, { text: "", ...details, outcome });
+    }
     if (row.again || this.#actorIdIn(row) !== this.environment.owner.id || outcome === "answered") return;
     this.unanswered.add({ ...audienceIn(row), messageId: `${row.message_id}`, rule: outcome });
   }
