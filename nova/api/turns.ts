@@ -23,7 +23,10 @@ export interface TurnRequest {
   input: TurnInput[];
   /** What the model is told about the request, which is not the actor's words. */
   note?: string;
-  /** One turn at a time runs in a conversation. By default it is the actor's conversation in the audience's channel. */
+  /**
+   * The name of a conversation apart from the actor's usual one in that channel. One turn at a time runs in each.
+   * Nova's own model keeps a separate one for each person and channel, whatever its name.
+   */
   conversation?: string;
   /** By default, the answer is posted in the audience's channel. */
   output?: Output;

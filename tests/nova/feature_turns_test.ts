@@ -1,14 +1,16 @@
 // Turns that a feature asks for, with no message in Discord.
 import assert from "node:assert/strict";
+import * as z from "zod";
 import { DiscordError } from "../../gateway/protocol/errors.ts";
+import { compose } from "../../gateway/send/compose.ts";
 import { withDeadline } from "../support/emulator/waiters.ts";
 import { addFeature } from "../support/features.ts";
 import { calling, echo, never, openNova, said, texts, turnOf } from "../support/nova.ts";
 
 /** A listener with one more feature. `submit` asks in the owner's DM, and `onStart` runs as each listener starts. */
-async function openWithFeature(options) {
+async function openWithFeature({ tools, ...options } = {}) {
   await using stack = new AsyncDisposableStack();
-  const feature = stack.use(addFeature(() => ({ start: () => stage.onStart?.() })));
+  const feature = stack.use(addFeature(() => ({ tools, start: () => stage.onStart?.() })));
   const stage = {};
   const nova = stack.use(await openNova(options));
   const kept = stack.move();
@@ -81,6 +83,107 @@ Deno.test("a turn in a conversation of its own shares no session with the chat",
   await stage.ask({ conversation: "kitchen" });
   await stage.nova.ask(stage.nova.dm, "hi");
   assert.doesNotMatch(JSON.stringify(stage.nova.model.requests.at(-1).body), /tea time/);
+});
+
+const withMembers = ({ server }) => ({ community: { [server.id]: { chat: "everyone" } } });
+const memberOf = ({ alice, server }) => (
+  { kind: "member", id: alice.id, guildId: server.id, roles: [], level: "member" }
+);
+const generalOf = ({ general, server }) => ({ channelId: general.id, guildId: server.id });
+
+Deno.test("a named conversation in a server has nothing of the DM's with the same name", async () => {
+  await using stage = await openWithFeature();
+  await stage.ask({ conversation: "kitchen", input: [{ text: "My PIN is walrus." }] });
+  await stage.ask({ id: "second", conversation: "kitchen", audience: generalOf(stage.nova) });
+  assert.doesNotMatch(JSON.stringify(stage.nova.last().body), /walrus/);
+});
+
+Deno.test("a member's named conversation has none of the notes of the owner's with the same name", async () => {
+  await using stage = await openWithFeature({ settings: withMembers });
+  const { nova } = stage;
+  await nova.ask(nova.general, `${nova.mention} remember: my PIN is walrus`);
+  await stage.ask({ conversation: "kitchen", audience: generalOf(nova) });
+  await stage.ask({ id: "second", conversation: "kitchen", audience: generalOf(nova), actor: memberOf(nova) });
+  assert.deepEqual(nova.model.requests.map(({ body }) => JSON.stringify(body).includes("walrus")), [true, false]);
+});
+
+const WRONG_AUDIENCES = {
+  "a server's channel without its server": ({ general }) => ({ audience: { channelId: general.id } }),
+  "someone else's DM": ({ discord, bot, alice }) => (
+    { audience: { channelId: discord.addDirectChannel(bot, alice).id } }
+  ),
+  "the owner's DM, for a member": (nova) => ({ actor: memberOf(nova) }),
+};
+
+for (const [what, changesFor] of Object.entries(WRONG_AUDIENCES)) {
+  Deno.test(`no model is asked if the audience is ${what}`, async () => {
+    await using stage = await openWithFeature({ settings: withMembers });
+    const { outcome } = await stage.ask(changesFor(stage.nova));
+    assert.deepEqual([outcome, stage.nova.model.requests.length], ["failed", 0]);
+  });
+}
+
+/** A model's tool, `tea`, that does this. */
+const teaTool = (run) => ({ name: "tea", description: "Tea.", input: z.strictObject({}), effect: "adds", run });
+
+Deno.test("what a server's conversation has read is not counted as another server's", async () => {
+  let verdicts;
+  const tool = teaTool((_, { exposure, guild }) => {
+    verdicts = [guild.id, "123456789012345678"].map((id) => exposure.isOnlyFrom(id));
+    return {};
+  });
+  await using stage = await openWithFeature({ tools: [tool], script: calling(["tea", {}]) });
+  await stage.ask({ audience: generalOf(stage.nova) });
+  assert.deepEqual(verdicts, [true, false]);
+});
+
+Deno.test("a tool call that a correction has cut off posts nothing into the next attempt's answer", async () => {
+  const [called, corrected, ended] = Array.from({ length: 3 }, () => Promise.withResolvers());
+  const tool = teaTool(async (_, { post }) => {
+    called.resolve();
+    await corrected.promise;
+    await post(compose({ content: "Stale tea." })).finally(ended.resolve);
+    return {};
+  });
+  await using stage = await openWithFeature({ tools: [tool], script: calling(["tea", {}]) });
+  const { nova } = stage;
+  stage.submit();
+  await withDeadline(called.promise, "the tool to be called");
+  nova.model.script = () => (corrected.resolve(), ended.promise.then(() => "Coffee."));
+  await nova.slash("steer", { value: "coffee" });
+  await nova.told(/Coffee/);
+  assert.deepEqual(texts(nova.dm), ["Coffee."]);
+});
+
+Deno.test("a turn with no message that is corrected before it starts still shows the model its request", async () => {
+  await using stage = await openWithFeature();
+  const { nova, feature } = stage;
+  await nova.ask(nova.dm, "hi");
+  await stage.ask();
+  const hold = feature.context.turns.hold(nova.dm.id);
+  const ending = stage.ask({ id: "second", input: [{ text: "And biscuits?" }] });
+  await nova.slash("steer", { value: "briefly" });
+  hold[Symbol.dispose]();
+  await ending;
+  assert.partialDeepStrictEqual(turnOf(nova.last()), { request: "And biscuits?", correction: ["briefly"] });
+});
+
+Deno.test("a turn is answered even if its output throws at every change of state", async () => {
+  await using stage = await openWithFeature();
+  const { outcome } = await stage.ask({}, { showState: () => assert.fail("broken") });
+  // The stage fails a test whose log points to a bug.
+  stage.nova.log = "";
+  assert.equal(outcome, "answered");
+});
+
+Deno.test("a turn is stopped even if its output cannot be flushed", async () => {
+  await using stage = await openWithFeature({ script: never });
+  const ending = stage.ask({}, { flush: () => Promise.reject(new Error("broken")) });
+  await stage.nova.model.until(() => stage.nova.model.requests.length > 0);
+  stage.feature.context.turns.all()[0].stop();
+  const { outcome } = await ending;
+  stage.nova.log = "";
+  assert.equal(outcome, "stopped");
 });
 
 Deno.test("a request is answered once, however often it is submitted", async () => {

@@ -71,7 +71,7 @@ export class Admission {
   }
 }
 
-export function readsAsQuestion(content: string): boolean {
+function readsAsQuestion(content: string): boolean {
   const words = mask(INLINE_CODE, maskCode(content)).replace(/https?:\S+|^> .*/gm, "");
   return /[?？؟]/.test(words) || QUESTION_START.test(words);
 }

@@ -13,15 +13,16 @@ export class ConversationExposure implements Exposure {
   isSealed = false;
   readonly #links = new Set<string>();
   readonly #ownMessageIds = new Set<string>();
+  readonly #unstoredSources = new Set<string>();
 
-  /** Without a database it records no sources. A server's conversation needs none: it reads only that server. */
+  /** Without a database, sources are kept only in memory. That suits a server's conversation, which has just one. */
   constructor(private readonly selfId: string, private readonly database?: DatabaseSync) {}
 
   add(source: Source): void {
     this.isSealed ||= source === "app";
-    if (!this.#sources().includes(source)) {
-      this.database?.prepare("INSERT OR REPLACE INTO sources VALUES (?, 1)").run(source);
-    }
+    if (this.#sources().includes(source)) return;
+    if (this.database) this.database.prepare("INSERT OR REPLACE INTO sources VALUES (?, 1)").run(source);
+    else this.#unstoredSources.add(source);
   }
 
   isOnlyFrom(guildId: string): boolean {
@@ -37,7 +38,7 @@ export class ConversationExposure implements Exposure {
     this.database?.exec("UPDATE sources SET current = 1 WHERE NOT current");
   }
 
-  /** Learns the links in all the text of a value. Nova's own messages are skipped: the model may have made theirs up. */
+  /** Learns the links in all the text of a value. It skips Nova's own messages, whose links may be made up. */
   learnLinks(value: unknown): void {
     if (typeof value === "string") {
       for (const link of (value.includes("://") && visibleText(value).match(LINK)) || []) this.#addLink(link);
@@ -64,7 +65,8 @@ export class ConversationExposure implements Exposure {
   }
 
   #sources(): string[] {
-    return this.database?.prepare("SELECT source FROM sources WHERE current").all().map((row) => `${row.source}`) ?? [];
+    if (!this.database) return [...this.#unstoredSources];
+    return this.database.prepare("SELECT source FROM sources WHERE current").all().map((row) => `${row.source}`);
   }
 
   #addLink(link: string): void {

@@ -10,9 +10,11 @@ import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Output, TurnOutcome } from "../../api/output.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { type Attempt, type Lane, messagesOf, type TurnInput, type TurnRequest } from "../../api/turns.ts";
+import { assertAudience } from "../access/audience.ts";
 import { ReadingScope } from "../access/reading_scope.ts";
 import { ASIDE_SLOTS } from "../messaging/notices.ts";
 import { ChannelOutput } from "../output/channel_output.ts";
+import { conversationKey } from "../store/conversation_settings.ts";
 import type { Queue } from "../turns/queue.ts";
 import { Interruption, Turn } from "../turns/turn.ts";
 import { answerStyle } from "./answer_style.ts";
@@ -55,8 +57,9 @@ export class ChatTurn extends Turn {
   readyAt = performance.now();
   readonly #attachments: AttachmentReader;
   #prepared?: Prepared;
-  /** These two are of the latest attempt. */
+  /** What the latest attempt gathered. */
   #background?: Background;
+  /** The settings that the latest attempt ran with, which may be a fallback's. */
   #lastSettings?: ConversationSettings;
 
   constructor(
@@ -74,6 +77,12 @@ export class ChatTurn extends Turn {
     const signal = AbortSignal.any([this.cancelled, chat.signal]);
     this.#attachments = new AttachmentReader(chat.plan, this.conversation.runner, signal);
     this.output = request.output ?? this.#channelOutput();
+  }
+
+  /** A conversation keeps what it has read, so its name is never shared between two people or two channels. */
+  override get conversationKey(): string {
+    const { audience, actor, conversation } = this.request;
+    return conversationKey(audience, actor) + (conversation ? ` #${conversation}` : "");
   }
 
   /** All that the actor has typed for this turn. */
@@ -201,6 +210,7 @@ export class ChatTurn extends Turn {
       Promise.all([gathering, conversation.session(settings, request.actor)]),
       signal,
     );
+    await assertAudience(request, background.channel, chat.owner);
     this.#background = background;
     const { text: notes, warnings } = readNotes(chat.features, conversation, this.isAddressed);
     const skipped = background.attached.skipped.map((what) => `I skipped ${what}.`);
@@ -208,7 +218,7 @@ export class ChatTurn extends Turn {
     if (hasNothingToAsk(background)) return;
     signal.throwIfAborted();
 
-    // If a new session is refused right after another failure, the cause may be any of the messages that it started with.
+    // If a new session is refused right after another failure, any message that it started with may be the cause.
     const isNewAfterFailure = !conversation.shown.upTo && conversation.unfinishedAnswer !== undefined;
     const { scope, corrections, isAddressed } = this;
     const prompt = nextPrompt(chat, {
@@ -275,6 +285,8 @@ export class ChatTurn extends Turn {
     const post = async (parts: MessagePart[]): Promise<void> => {
       // Checked first, since a refusal in the answer's own queue would end the answer.
       await assertCanSend(bot, channel, parts);
+      // After a correction or an edit, `answer` belongs to the next attempt.
+      signal.throwIfAborted();
       await this.answer?.post(parts);
     };
     const { isTyped } = this.options;

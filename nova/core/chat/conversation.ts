@@ -22,15 +22,15 @@ export interface TurnRecord {
   usage?: TokenUsage;
 }
 
-/** What stays warm between one person's turns in one channel. Nothing in it is shared, result handles included. */
+/** The agent session and state that last between one person's turns in one channel. None of it is shared. */
 export class Conversation {
   readonly exposure: ConversationExposure;
   readonly runner: Runner;
   /** The tools that its agent session was opened with. */
   tools: OfferedTool[] = [];
   readonly records: TurnRecord[] = [];
-  /** What its agent session has been shown: the ID of the last message, and the notes as they then were. */
-  shown: { upTo?: string; notes?: string } = {};
+  /** What its agent session was last shown: a message's ID, a request's ID, and the notes as they then were. */
+  shown: { upTo?: string; requestId?: string; notes?: string } = {};
   /** Set while the last turn has failed: what people saw of its answer, which the model may remember otherwise. */
   unfinishedAnswer?: string;
   /** The messages that a service has refused for their content. They are not shown again as background. */
@@ -130,7 +130,7 @@ export class Conversation {
   }
 }
 
-/** For a member's turn, which must never fall back on what is the owner's. */
+/** The membership service. Without it this throws, since a member's turn must never get the owner's settings. */
 export function requireMembership({ membership }: OpenFeatures): Membership {
   if (!membership) throw new UserError("Members cannot chat with me.");
   return membership;

@@ -15,7 +15,7 @@ import type { Background } from "./background.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
 
-/** Not from `toLocaleString`, which takes tens of kilobytes at each call. */
+/** The weekdays' names. `toLocaleString` would allocate tens of kilobytes at each call. */
 const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const BACKGROUND_LENGTH = 1500;
 const MAX_REQUEST_BYTES = 100_000;
@@ -41,18 +41,18 @@ export function nextPrompt(
   subject: PromptSubject,
 ): Pick<AgentTurn, "prompt" | "pictures" | "continues"> {
   const { request, conversation, corrections, notes, background: { lastId, attached } } = subject;
-  const { upTo = "0" } = conversation.shown;
+  const { upTo = "0", requestId } = conversation.shown;
   const posted = dependencies.messenger.outbox.sentCount(request.id, "answer");
   const note = posted > 0
     ? `You were interrupted after posting ${posted} message(s) of your answer. Do not repeat those.`
     : request.note;
   // After a correction the session has the request already, and needs only what is new.
-  const continues = upTo === lastId && corrections.length > 0;
+  const continues = requestId === request.id && upTo === lastId && corrections.length > 0;
   const prompt = continues
     ? JSON.stringify({ note, correction: corrections })
     : wholePrompt(dependencies, subject, note);
   recordExposure(subject);
-  conversation.shown = { upTo: compareIds(upTo, lastId) > 0 ? upTo : lastId, notes };
+  conversation.shown = { upTo: compareIds(upTo, lastId) > 0 ? upTo : lastId, requestId: request.id, notes };
   return { prompt, continues, pictures: continues ? [] : attached.pictures };
 }
 

@@ -5,7 +5,7 @@ import type { Timer } from "../../../host/clock.ts";
 import { sanitizeErrorText } from "../../../host/sanitize_error_text.ts";
 import { isDiskFull } from "../../../host/storage.ts";
 import { UserError } from "../../../host/user_error.ts";
-import type { Output, TurnOutcome, TurnResult } from "../../api/output.ts";
+import type { Output, TurnOutcome, TurnResult, TurnState } from "../../api/output.ts";
 import type { AgentRequest, Attempt, Lane, TimeLimit, TurnInput, TurnRequest } from "../../api/turns.ts";
 import type { Environment } from "../environment.ts";
 import { traceOf } from "../event_bus.ts";
@@ -33,7 +33,7 @@ export interface TurnDependencies extends Environment {
   inbox: Inbox;
 }
 
-/** Runs one request to its one end. A subclass says who answers it. */
+/** Runs one request, and ends it exactly once. A subclass says who answers it. */
 export abstract class Turn {
   phase: TurnPhase = "preparing";
   abstract readonly output: Output;
@@ -59,7 +59,7 @@ export abstract class Turn {
     return this.phase === "running";
   }
 
-  /** One turn at a time runs for each of these. */
+  /** Turns with the same key run one at a time. */
   get conversationKey(): string {
     return this.request.conversation ?? conversationKey(this.request.audience, this.request.actor);
   }
@@ -74,15 +74,15 @@ export abstract class Turn {
     return 0;
   }
 
-  /** The queue has put it in line, and it cannot run yet. */
+  /** Called when the turn has been queued and cannot run yet. */
   onWait(): void {
-    this.output.showState?.("waiting");
+    this.#showState("waiting");
   }
 
   /** Asks the agent, and closes the answer. It may give the answer's text, if that is not all that was said. */
   protected abstract respond(attempt: Attempt): Promise<string | void>;
 
-  /** Interrupts the attempt, and goes on in the same session, which works alike on every back end. False if too late. */
+  /** Aborts the attempt and asks again in the same session, which every back end can do. False if it is too late. */
   steer(correction: string): boolean {
     if (this.isRunning && !this.#attempt) return false;
     this.corrections.push(correction);
@@ -107,7 +107,7 @@ export abstract class Turn {
     this.#cancellation = { outcome, cause };
     this.#attempt?.abort(new Interruption(outcome === "stopped" ? "stopped" : "revised"));
     this.#cancelling.abort();
-    this.output.showState?.("stopping");
+    this.#showState("stopping");
     this.dependencies.inbox.finish(this.request.id, outcome, { cause });
     if (!this.isRunning) this.refuse(outcome, cause);
   }
@@ -122,7 +122,7 @@ export abstract class Turn {
     const { request, dependencies: { inbox, signal } } = this;
     this.phase = "running";
     inbox.countTurn(request.id, 1);
-    this.output.showState?.("running");
+    this.#showState("running");
     const { text, error } = await this.#attemptUntilSettled();
     if (signal.aborted) return;
     if (this.#cancellation) return this.#end({ ...this.#cancellation, text });
@@ -135,12 +135,26 @@ export abstract class Turn {
   /** Called when a turn that has run is done. Without an outcome, its request is still open. */
   protected onRunEnd(_outcome?: TurnOutcome): void {}
 
+  /** A feature's output that throws here must not leave the turn in the queue for ever. */
+  #showState(state: TurnState): void {
+    try {
+      this.output.showState?.(state);
+    } catch (error) {
+      this.#logOutputFailure(error);
+    }
+  }
+
+  #logOutputFailure(error: unknown): void {
+    this.dependencies.log.error("a turn's output failed", { requestId: this.request.id, ...traceOf(error) });
+  }
+
   async #attemptUntilSettled(): Promise<{ text: string; error?: unknown }> {
     for (;;) {
       const attempt = this.#attempt = new AbortController();
-      // The listener's signal would keep this listener, and so the whole turn, alive. So it goes on the attempt's own.
+      // This is not on `signal`, which lives as long as Nova runs while it has a callback, and would keep the turn too.
       attempt.signal.addEventListener("abort", () => {
-        if (!this.#keepsText(attempt.signal.reason)) this.answer?.close("discarded");
+        if (this.#keepsText(attempt.signal.reason)) return;
+        this.answer?.close("discarded").catch((error) => this.#logOutputFailure(error));
       });
       const signal = AbortSignal.any([attempt.signal, this.dependencies.signal]);
       try {
@@ -208,7 +222,7 @@ export abstract class Turn {
     });
     this.onFailure(cause);
     if (!isRetryable(error)) return this.#end({ outcome: "failed", cause, error, text });
-    this.output.showState?.("deferred");
+    this.#showState("deferred");
     // Another turn before the limit has lifted would only use up one of the request's few tries.
     if (error instanceof RateLimited) await error.waitOut(() => inbox.outcomeOf(id) === "open", signal).catch(() => {});
     if (this.#cancellation) return this.#end({ ...this.#cancellation, text });
@@ -216,11 +230,11 @@ export abstract class Turn {
   }
 
   async #end(result: TurnResult): Promise<void> {
-    const { request: { id }, dependencies: { log, inbox, signal } } = this;
+    const { request: { id }, dependencies: { inbox, signal } } = this;
     const error = await Promise.try(() => this.output.end(result)).then(() => undefined, (error: unknown) => error);
     if (signal.aborted) return;
     if (isRetryable(error) && !this.#cancellation) return this.#done();
-    if (error) log.error("a turn's output failed", { requestId: id, ...traceOf(error) });
+    if (error) this.#logOutputFailure(error);
     inbox.finish(id, result.outcome, result);
     this.#done(result.outcome);
   }
