@@ -64,7 +64,7 @@ export interface CommandOption {
 
 export type Suggestion = string | { name: string; value: string };
 
-/** One definition serves typed text, slash commands, buttons, forms and the MCP tool. To refuse, throw a `UserError`. */
+/** A command, for typed text, slash commands, buttons, forms and the MCP tool. To refuse, throw a `UserError`. */
 export interface Command extends Requirement {
   /** A name of several words, such as `code task new`, is typed without `nova` before it. */
   name: string;

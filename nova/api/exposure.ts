@@ -12,7 +12,7 @@ export interface Exposure {
   readonly isSealed: boolean;
   /** Whether all that the conversation has read came from this server. */
   isOnlyFrom(guildId: string): boolean;
-  /** Makes known the links in all the text of a value. Give it only what someone other than Nova has written or approved. */
+  /** Adds every link in a value's text to the known links. Pass only what someone other than Nova wrote or approved. */
   learnLinks(value: unknown): void;
   /** Whether someone other than Nova wrote exactly this link. A link that the model made up could carry data out. */
   isKnownLink(link: string): boolean;

@@ -19,7 +19,7 @@ export interface Membership {
   needsNoMention(audience: Audience): boolean;
   /** The channels that settings name as such, which are read after an outage even if nobody has asked there yet. */
   alwaysOnChannels(): Audience[];
-  /** Counts a member's request against the limits, or refuses it. Saying so each time would be a flood of its own. */
+  /** Counts a member's request against the limits, or gives a refusal. To avoid a flood, only some are worth saying. */
   takeRequest(member: Member, audience: Audience): { text: string; isWorthSaying: boolean } | undefined;
   /** If a request should be answered in a thread of its own, gives the way to open that thread. */
   threadOpener(message: IncomingMessage): (() => Promise<string | undefined>) | undefined;

@@ -50,7 +50,7 @@ export function parentsOf(messages: APIMessage[]): APIMessage[] {
   return uniqueById(parents).map(withoutOwnButtons);
 }
 
-/** Nova's own buttons would only be noise to a model. */
+/** A message without Nova's own buttons, which would only be noise to a model. */
 export function withoutOwnButtons(message: APIMessage): APIMessage {
   return JSON.stringify(message.components ?? []).includes('"nova:') ? { ...message, components: [] } : message;
 }

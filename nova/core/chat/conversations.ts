@@ -13,7 +13,7 @@ import { toolsFor } from "./offered_tools.ts";
 /** How many conversations stay warm with no turn, counted apart for the owner and for members. */
 const MAX_IDLE = 8;
 
-/** The conversations that are warm. */
+/** The conversations that are kept in memory with their agent sessions, which status calls warm. */
 export class ConversationPool implements Conversations {
   /** By `Turn.conversationKey`, the least recently used first. */
   readonly #byKey = new Map<string, Conversation>();

@@ -3,7 +3,7 @@ import { readUserFile } from "../../../host/user_files.ts";
 import persona from "../../../instructions/nova/persona.md" with { type: "text" };
 import rules from "../../../instructions/nova/rules.md" with { type: "text" };
 
-/** Nova's instructions, read anew for each session. The owner's `nova/*.md` replace ours by name, and any others follow. */
+/** Reads Nova's instructions. The owner's `nova/*.md` replace the built-in files of the same name, or follow them. */
 export function readInstructions(ownersFolder: string | undefined): string {
   const texts = new Map([["persona.md", persona], ["rules.md", rules]]);
   const folder = ownersFolder && join(ownersFolder, "nova");

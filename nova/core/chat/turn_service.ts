@@ -9,7 +9,7 @@ import { ConversationPool } from "./conversations.ts";
 import type { ChatDependencies } from "./dependencies.ts";
 import { Pacing } from "./pacing.ts";
 
-/** The one way to a turn: it writes a request down, makes the turn that answers it, and puts that in the queue. */
+/** Takes every request: records it in the inbox, makes the turn that answers it, and queues that turn. */
 export class TurnService implements Turns {
   readonly conversations: ConversationPool;
   readonly #pacing = new Pacing();

@@ -57,7 +57,7 @@ function parseInGroup(text: string, known: Command[]): TypedCommand | undefined 
   return parseTypoInGroup(text, commands);
 }
 
-/** Finds a mistyped command of a group. Otherwise "code stpo" would wait, as a request, behind the very turn that it was meant to stop. */
+/** Finds a mistyped command of a group. As chat, "code stpo" would wait behind the turn that it was meant to stop. */
 function parseTypoInGroup(text: string, commands: Command[]): TypedCommand | undefined {
   if (text.length > MAX_VALUE_LENGTH) return undefined;
   const [group, ...words] = text.replace(POLITE_ENDING, "").toLowerCase().replace(/^\//, "").split(/\s+/);

@@ -71,7 +71,7 @@ function pick(value: string, choices: string[], what: string): string {
   throw new UserError(`There is no such ${what}. The nearest are ${asCodeList(nearest(value, choices, 6))}.`);
 }
 
-/** What the back ends offer, this conversation's own first. A back end that cannot be asked offers what nova.json says of it. */
+/** Every back end's models, this conversation's back end first. If one cannot be asked, nova.json's are used. */
 async function offeredModels(call: SettingCall): Promise<(ModelChoice & Partial<ModelInfo>)[]> {
   const { agents, plan: { agents: { usual, fallbacks } } } = call.core;
   const names = [...new Set([settingsOf(call).agent, ...agents.names])];

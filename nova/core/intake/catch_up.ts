@@ -15,7 +15,7 @@ import { routeMessage } from "./router.ts";
 const REACH_MS = 24 * 3_600_000;
 /** The same for a member's, since a member has long moved on after that. */
 const MEMBERS_REACH_MS = 3_600_000;
-/** How many members are answered in one channel, the latest to have asked. Each costs a request while the owner waits. */
+/** Only this many members, the latest to have asked, are answered in a channel. Each costs a request to Discord. */
 const MAX_MEMBERS = 20;
 /** A catch-up starts this much early, for an event that was slow to come. */
 const OVERLAP_MS = 2 * 60_000;

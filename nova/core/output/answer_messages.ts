@@ -75,8 +75,8 @@ export class AnswerMessages {
   }
 
   /**
-   * Only a finished answer gets buttons, since the notice after a cut-off one has its own. A discarded one drops
-   * whatever has not left yet. What has left is waited for, since cutting it off would put it in doubt.
+   * Ends the answer. Only a finished one gets buttons, since the notice after a cut-off one has its own. A discarded
+   * one drops its unsent messages, but waits for a send that is under way: aborting that would leave it in doubt.
    */
   async close(how: AnswerEnding): Promise<void> {
     this.#isFinished = how === "finished";

@@ -3,7 +3,7 @@ import { inTransaction } from "../../../host/database.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Manifest } from "../../api/manifest.ts";
 
-/** An entry that made only tables which a feature's own migrations make. It keeps the later entries' numbers. */
+/** Stands in for a released entry whose tables all belong to features, so that later entries keep their numbers. */
 const NOTHING_OF_THE_CORE = "";
 
 /** The core's tables. Add to the end, and never change what a released entry does to them. */

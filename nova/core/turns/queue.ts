@@ -28,7 +28,7 @@ export class Queue {
     return this.#turns.values().find(({ request }) => request.id === requestId);
   }
 
-  /** Whether a request is being seen to, so that recovery should leave it alone. */
+  /** Whether a request has a turn that is not deferred, or is about to get one. Recovery skips such a request. */
   isInHand(requestId: string): boolean {
     return this.#reserved.has(requestId) || (this.find(requestId)?.phase ?? "deferred") !== "deferred";
   }
@@ -53,14 +53,14 @@ export class Queue {
     };
   }
 
-  /** Takes a turn on in the phase that it is in, without letting it run. */
+  /** Adds a turn in its present phase, without starting it. */
   add(turn: Turn): void {
     this.#turns.delete(turn);
     this.#turns.add(turn);
     turn.onDone = (isOpen) => this.#finish(turn, isOpen);
   }
 
-  /** Takes a turn out without ending its request, which another turn now stands for. */
+  /** Removes a turn without ending its request, which has been merged into another turn's. */
   remove(turn: Turn): void {
     this.#turns.delete(turn);
     turn.phase = "closing";
