@@ -20,6 +20,8 @@ export class AnswerText {
   #isDraftWhole = false;
   /** Whether some of the draft has gone to the output. */
   #isDraftPartlySaid = false;
+  /** How many of the paragraphs in `#said` came before the draft. */
+  #saidBeforeDraft = 0;
   #hasPosted = false;
   #isDiscarded = false;
 
@@ -50,11 +52,14 @@ export class AnswerText {
     if (!this.#isDraftWhole) return;
     for (const paragraph of this.#paragraphs.end()) this.#say(paragraph, false);
     [this.#draft, this.#isDraftPartlySaid, this.#isDraftWhole] = ["", false, false];
+    this.#saidBeforeDraft = this.#said.length;
   }
 
   /** Drops an unfinished draft, which the model will write anew. False if some of it has gone out already. */
   dropDraft(): boolean {
     if (this.#isDraftWhole) return true;
+    // An output without `say` has been given no paragraph, so the whole draft can be taken back.
+    if (!this.output.say) [this.#said.length, this.#isDraftPartlySaid] = [this.#saidBeforeDraft, false];
     if (!this.#isDraftPartlySaid) this.#forgetDraft();
     return !this.#isDraftPartlySaid;
   }
