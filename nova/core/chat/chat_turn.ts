@@ -238,6 +238,7 @@ export class ChatTurn extends Turn {
     try {
       const { usage } = await ask(session, {
         ...prompt,
+        budgetMs: settings.timeoutMs,
         onForget: () => conversation.shown.notes = undefined,
         onNotice: (text) => notices.add(text),
         onText: (delta) => void (delta.trim() && (tools.owesAnswer = false)),

@@ -191,7 +191,6 @@ export abstract class Turn {
       return await session.runTurn({
         ...turn,
         signal,
-        budgetMs: limit.ms,
         onReconnect: () => (timer.cancel(), timer = startTimer()),
         onText: (delta) => {
           if (signal.aborted) return;
