@@ -91,7 +91,7 @@ export class CodingEvents {
     const isPlain = kind === "command" && command && (cwd ?? this.cwd) === this.cwd && !networkApprovalContext &&
       !additionalPermissions;
     return {
-      // If the sandbox blocks an approved command, Codex reruns it outside the sandbox without asking again.
+      // If the sandbox blocks an approved command at once, Codex reruns it outside the sandbox without asking again.
       action: "run this command, outside its sandbox if need be",
       reason,
       exactly: isPlain

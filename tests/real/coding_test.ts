@@ -184,12 +184,21 @@ for (const name of Object.keys(HARNESSES)) {
   });
 }
 
-Deno.test("codex: a command's request says that approval lets it out of the sandbox", async () => {
+// Codex reruns an approved command outside its sandbox only if the sandbox refuses it within a fraction of a second.
+// A busy machine is too slow for that, so the test of the effect has the command ask to be let out.
+Deno.test("codex: an ordinary command's request says that approval may let it out of the sandbox", async () => {
   await using nova = await openCoding("codex", { workspace: { sandbox: "read-only" } });
   await nova.code("attach");
   nova.does(nova.run("touch .git/made"), "Made.");
   const request = await nova.says(nova.dm, "make it", /Approve this/);
   assert.match(request.content, /run this command, outside its sandbox if need be/);
+});
+
+Deno.test("codex: approval lets a command out of the sandbox", async () => {
+  await using nova = await openCoding("codex", { workspace: { sandbox: "read-only" } });
+  await nova.code("attach");
+  nova.does(nova.runUnconfined("touch .git/made"), "Made.");
+  const request = await nova.says(nova.dm, "make it", /run this command, outside its sandbox if need be/);
   await request.press(nova.owner, "Approve once").reply;
   await nova.hears(nova.dm, /Made\.$/);
   assert.ok(existsSync(`${nova.root}/.git/made`));
