@@ -13,8 +13,6 @@ export interface Events {
   disconnect: [];
   /** Nova has started or stopped listening somewhere. */
   scopesChange: [];
-  /** One hold on a channel has ended. */
-  holdEnd: [];
   serverSettingsChange: [guildId: string];
   /** A turn of Nova's own model has left the queue. */
   turnStart: [request: TurnRequest];

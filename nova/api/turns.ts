@@ -58,7 +58,7 @@ export interface Attempt {
 
 /** An agent's turn without the listeners that `Attempt.ask` supplies. */
 export type AgentRequest =
-  & Omit<AgentTurn, "signal" | "budgetMs" | "onReconnect" | `onText${string}`>
+  & Omit<AgentTurn, "signal" | "onReconnect" | `onText${string}`>
   & Partial<Pick<AgentTurn, "onText">>;
 
 export interface TimeLimit {
@@ -82,8 +82,6 @@ export interface Turns {
   all(): TurnHandle[];
   /** Starts no turn in that channel until the result is disposed of. */
   hold(channelId: string): Disposable;
-  /** Whether a channel is held, as it is while Nova reads what it missed there. */
-  isHeld(channelId: string): boolean;
   /** What became of a message or a request: a `TurnOutcome`, "open", "command", "passed-on" and so on. */
   outcomeOf(id: string): string | undefined;
   /** When members' requests were taken in a server over the last day, oldest first. */

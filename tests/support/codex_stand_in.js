@@ -1,5 +1,6 @@
-// Plays `codex app-server` for a coding turn, with no model. It understands three requests in the prompt:
-// "write NAME" asks to add that file, "please wait" works until it is interrupted, and anything else is answered at once.
+// Plays `codex app-server` for a coding turn, with no model. It understands four requests in the prompt:
+// "write NAME" asks to add that file, "please wait" works until it is interrupted, "break off" loses a message part way,
+// and anything else is answered at once. Each prompt is added to ~/prompts.jsonl.
 import { stdin } from "node:process";
 import { createInterface } from "node:readline";
 
@@ -14,11 +15,20 @@ function finish(text) {
 }
 
 function startTurn(prompt) {
+  Deno.writeTextFileSync(`${Deno.env.get("HOME")}/prompts.jsonl`, `${JSON.stringify(prompt)}\n`, { append: true });
   emit("turn/started", { turn: { id: "U" } });
+  if (/break off/.test(prompt)) breakOff();
   const [, name] = /write (\w+\.txt)/.exec(prompt) ?? [];
   if (name) return write(`${Deno.cwd()}/${name}`);
   if (!/please wait/.test(prompt)) return finish(isResumed ? "Resumed." : "Started.");
   emit("item/started", { item: { type: "commandExecution", id: "command", command: "sleep forever" } });
+}
+
+/** What Codex sends when its stream drops and it repeats the request. */
+function breakOff() {
+  emit("item/started", { item: { type: "agentMessage", id: "lost" } });
+  emit("item/agentMessage/delta", { itemId: "lost", delta: "A whole paragraph.\n\nAnother one.\n\nAnd half of" });
+  emit("item/started", { item: { type: "agentMessage", id: "answer" } });
 }
 
 function write(path) {

@@ -11,11 +11,15 @@ export function commitAll(root, { env: { PATH } }) {
 }
 
 /** A listener whose DM is attached to the repository `app`, with `codex_stand_in.js` as its coding agent. */
-export async function openWithStandIn({ coding, ...options } = {}) {
+export async function openWithStandIn({ coding, settings, flags = [], ...options } = {}) {
   const nova = await setStage({
     ...options,
-    settings: { coding: { workspaces: [{ id: "app", root: "~/app" }], codex: { command: "~/codex" }, ...coding } },
+    settings: (stage) => ({
+      coding: { workspaces: [{ id: "app", root: "~/app" }], codex: { command: "~/codex" }, ...coding },
+      ...settings?.(stage),
+    }),
     files: {
+      "~/prompts.jsonl": "",
       "~/app/README.md": "# App\n",
       "~/codex":
         `#!/bin/sh\nexec "${Deno.execPath()}" run -q --no-config --allow-read --allow-write --allow-env "${STAND_IN}"\n`,
@@ -23,14 +27,21 @@ export async function openWithStandIn({ coding, ...options } = {}) {
   });
   nova.root = `${nova.home.path}/app`;
   /** An answer takes the place of the preview, which `told` passes over as a progress message. */
-  nova.answered = (pattern) =>
+  nova.answered = (pattern, channel = nova.dm) =>
     nova.discord.until(
-      () => nova.dm.messages.find(({ author, content }) => author.bot && pattern.test(content)),
+      () => channel.messages.find(({ author, content }) => author.bot && pattern.test(content)),
       `${pattern}`,
     );
+  /** All that the coding agents have been asked. */
+  nova.prompts = () =>
+    Deno.readTextFileSync(`${nova.home.path}/prompts.jsonl`).split("\n").filter(Boolean).map((line) =>
+      JSON.parse(line)
+    );
+  nova.turnsLeft = (count) =>
+    nova.statusWhen(({ details }) => details?.places.dms.coding.turns === count, `${count} coding turns`);
   Deno.chmodSync(`${nova.home.path}/codex`, 0o755);
   commitAll(nova.root, nova.home);
-  await started(nova);
+  await started(nova, ...flags);
   await nova.dm.command(nova.owner, nova.bot, "code attach").reply;
   return nova;
 }

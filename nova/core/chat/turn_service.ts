@@ -40,10 +40,6 @@ export class TurnService implements Turns {
     return this.dependencies.queue.hold(channelId);
   }
 
-  isHeld(channelId: string): boolean {
-    return this.dependencies.queue.isHeld(channelId);
-  }
-
   outcomeOf(id: string): string | undefined {
     return this.dependencies.inbox.outcomeOf(id);
   }

@@ -5,7 +5,7 @@ import type { Turn, TurnDependencies, TurnPhase } from "./turn.ts";
 
 /** Decides when each turn runs: one at a time in a conversation, and a few at a time in each lane. */
 export class Queue {
-  /** Called when a request has been left open because Discord was out of reach, and no turn stands for it. */
+  /** Asks for another try at the requests that have been left open because Discord was out of reach. */
   onLeftOpen: () => void = () => {};
   /** In the order in which they joined the line. */
   readonly #turns = new Set<Turn>();
@@ -48,7 +48,6 @@ export class Queue {
       [Symbol.dispose]: () => {
         this.#held.splice(this.#held.indexOf(channelId), 1);
         this.#startDue();
-        this.dependencies.events.emit("holdEnd");
       },
     };
   }
@@ -73,6 +72,9 @@ export class Queue {
     turn.phase = "waiting";
     this.#startDue();
     if (turn.isRunning) return;
+    // A new request suggests that Discord is back, so a deferred turn ahead of it need not wait for a heartbeat.
+    const [ahead] = this.turns.filter(({ conversationKey }) => conversationKey === turn.conversationKey);
+    if (ahead?.phase === "deferred") this.onLeftOpen();
     const { maxWaiting } = turn.lane;
     const hasRoom = isOwed || this.isHeld(turn.request.audience.channelId) ||
       this.#count(turn, "waiting") <= maxWaiting;

@@ -11,7 +11,7 @@ import { handoffTools } from "./handoffs/tools.ts";
 import { CodingService } from "./service.ts";
 import { type CodingContext, today, whyMissing } from "./sessions.ts";
 
-/** How often to look for the end of a day or of an elevation, for idle processes, and for turns to retry. */
+/** How often to look for the end of a day or of an elevation, for idle processes, and for T3 Code. */
 const CHECK_EVERY_MS = 30_000;
 
 export function open(context: CodingContext): Feature {
@@ -23,7 +23,8 @@ export function open(context: CodingContext): Feature {
     handoffs?.t3?.observeRunning();
   };
   for (const event of ["connect", "scopesChange", "serverSettingsChange"] as const) context.on(event, runDue);
-  context.on("holdEnd", () => coding.turns.wake());
+  // Both events come when the channels that may have missed messages are on hold, so no stored turn overtakes those.
+  for (const event of ["connect", "scopesChange"] as const) context.on(event, () => coding.turns.submitWaiting());
   return {
     commands: [...codeCommands(coding), ...handoffCommands(handoffs), ...elevation.commands],
     tools: handoffs && handoffTools(handoffs, context),
@@ -32,7 +33,7 @@ export function open(context: CodingContext): Feature {
     dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent()),
     describeScope: () => ({ coding: { turns: coding.turns.all().length, processes: coding.pool.size } }),
     start() {
-      coding.turns.recover();
+      coding.turns.reportInterrupted();
       context.clock.every(CHECK_EVERY_MS, runDue);
       reportMissingWorkspaces(context);
     },

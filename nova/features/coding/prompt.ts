@@ -3,7 +3,7 @@ import { type APIMessage, MessageFlags } from "discord-api-types/v10";
 import { escapeSkillMentions } from "../../../agents/mod.ts";
 import type { Bot } from "../../../gateway/bot.ts";
 import { readHistory } from "../../../gateway/channels/history.ts";
-import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
+import { ignoreFailure, isRetryable } from "../../../gateway/protocol/errors.ts";
 import { compareIds } from "../../../gateway/protocol/snowflake.ts";
 import { download, tooLarge } from "../../../gateway/rest/download.ts";
 import { filesOf, type MessageFile } from "../../../gateway/text/message_files.ts";
@@ -34,7 +34,10 @@ export interface Prompt {
 export async function readWaiting(turns: StoredTurn[], bot: Bot): Promise<APIMessage[]> {
   const found = await Promise.all(
     turns.filter(({ text }) => text === undefined).map((turn) => fetchMessage(bot, turn, turn.id)),
-  );
+  ).catch((error) => {
+    // After an error that may pass, the queue keeps the turn waiting.
+    throw isRetryable(error) ? error : new UserError("I may not read your message again, so it was not run.");
+  });
   return found.filter((message) => message !== undefined);
 }
 

@@ -1,6 +1,7 @@
 import { shorten } from "../../../mcp/results/size.ts";
 import { type Button, type Notification, STATE_EMOJI } from "../../api/messenger.ts";
 import { plainText } from "../../api/plain_text.ts";
+import type { Session } from "./sessions.ts";
 
 /** A longer answer, of more than about three messages, is sent as a file. */
 const MAX_CHAT_LENGTH = 5500;
@@ -13,7 +14,7 @@ export interface TurnReport {
   channelId?: string;
   heading?: string;
   text: string;
-  isAnswer: boolean;
+  outcome: NonNullable<Session["outcome"]>;
   previewId?: string;
   buttons?: Button[];
   changed?: string[];
@@ -24,7 +25,8 @@ export interface TurnReport {
 
 /** The answer replaces the preview. Anything more follows in a new message, since an edit pings nobody. */
 export function notificationOf(report: TurnReport, ownerId: string): Notification {
-  const { channelId, heading, text, isAnswer, previewId, buttons, changed = [], remarks = [], tookMs = 0 } = report;
+  const { channelId, heading, text, outcome, previewId, buttons, changed = [], remarks = [], tookMs = 0 } = report;
+  const isAnswer = outcome === "completed";
   const isVeryLong = text.length > MAX_CHAT_LENGTH;
   const pings = tookMs >= LONG_TURN_MS;
   const more = changed.length - FILES_SHOWN;

@@ -22,9 +22,9 @@ export class CodingService implements ChannelHandler {
 
   constructor(readonly context: CodingContext) {
     this.elevations = new ElevationStore(context.store.database);
-    const sessions = this.sessions = new Sessions(context);
-    const pool = this.pool = new AgentPool(context, sessions);
-    this.turns = new CodingTurns({ context, sessions, pool, followUp: (session, text) => this.ask(session, text) });
+    this.sessions = new Sessions(context);
+    this.pool = new AgentPool(context, this.sessions);
+    this.turns = new CodingTurns(this);
   }
 
   handles(channelId: string): boolean {
@@ -61,11 +61,6 @@ export class CodingService implements ChannelHandler {
     return isRunning;
   }
 
-  /** Gives a session a request that has no Discord message of its own. */
-  ask(session: Session, text: string): void {
-    this.turns.add(session, { channelId: session.channelId, guildId: session.guildId, text });
-  }
-
   /** A channel's own session. Throws if it has none. */
   binding(channelId = ""): Session {
     const binding = this.sessions.get(channelId);
@@ -92,7 +87,6 @@ export class CodingService implements ChannelHandler {
   runDue(): void {
     this.#closeLapsed();
     this.#closeDays();
-    this.turns.wake();
     this.pool.closeIdle();
   }
 

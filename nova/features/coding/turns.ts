@@ -1,25 +1,29 @@
+import type { APIMessage } from "discord-api-types/v10";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
-import { isRetryable } from "../../../gateway/protocol/errors.ts";
 import { idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../../gateway/send/change.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { STATE_EMOJI } from "../../api/messenger.ts";
 import type { Records } from "../../api/store.ts";
+import type { Lane, TurnHandle } from "../../api/turns.ts";
 import { previewIdOf } from "./preview.ts";
 import { readWaiting } from "./prompt.ts";
 import { notificationOf, type TurnReport } from "./report.ts";
-import { headingOf, type RunDependencies, TurnRun } from "./run.ts";
+import { headingOf, type JoinedTurns, TurnRun } from "./run.ts";
+import type { CodingService } from "./service.ts";
 import type { Session } from "./sessions.ts";
 
-const AT_ONCE = { owner: 2, members: 1 };
+/** Members have a lane of their own, so that the owner's turns never wait for theirs. `add` limits what waits. */
+const OWNER_LANE: Lane = { maxRunning: 2, maxWaiting: Infinity };
+const MEMBERS_LANE: Lane = { maxRunning: 1, maxWaiting: Infinity };
 const MAX_WAITING = 20;
 const CLOSED = "That session has been closed, so your message was not run.";
 const INTERRUPTED = "A restart interrupted this turn, and I will not run it again by myself. Some of its work may be " +
   "done. Send a message to go on.";
 
-/** Something that a session has been asked. It is kept until the owner is owed its answer. */
+/** Something that a session has been asked. It is stored as JSON until its report is owed. */
 export interface StoredTurn {
-  /** Without `text`, the ID of the message that asks it. */
+  /** If there is no `text`, this is the ID of the message that asks it. */
   id: string;
   sessionId: string;
   channelId: string;
@@ -27,22 +31,30 @@ export interface StoredTurn {
   text?: string;
   at: number;
   hasStarted?: boolean;
+  /** Whether its message has the waiting reaction. */
   isMarked?: boolean;
-  /** It ends a daily session, unseen. */
+  /** Whether it ends a daily session. Such a turn runs alone, and is shown only if it fails. */
   closesDay?: boolean;
 }
 
-/** Decides when each coding turn runs. They are apart from Nova's own, so neither holds the other up. */
+/**
+ * Stores what sessions are asked, and submits a request to the queue for each stored turn. The request that runs first
+ * takes all that its session has waiting, and a request whose turn has been taken or stopped does nothing.
+ */
 export class CodingTurns {
   readonly #records: Records<StoredTurn>;
-  /** By session. */
-  readonly #running = new Map<string, TurnRun>();
+  /** By the ID of a stored turn, its request in the queue. */
+  readonly #handles = new Map<string, TurnHandle>();
+  /** By session, the turns that are running, and the way to stop the request that took them. */
+  readonly #running = new Map<string, { turns: StoredTurn[]; stop(why: string): void }>();
+  /** Reactions change one at a time, so that a removal cannot overtake the addition before it. */
+  #reacting: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly dependencies: RunDependencies) {
-    this.#records = dependencies.context.store.records("coding_turns");
+  constructor(private readonly coding: CodingService) {
+    this.#records = coding.context.store.records("coding_turns");
   }
 
-  /** Running or waiting, oldest first. */
+  /** The turns that are running or waiting, oldest first. */
   all(sessionId?: string): StoredTurn[] {
     return this.#records.all().filter((turn) => !sessionId || turn.sessionId === sessionId)
       .sort((one, other) => one.at - other.at);
@@ -52,7 +64,7 @@ export class CodingTurns {
     return this.#running.has(id) ? "running" : this.all(id).length > 0 ? "queued" : undefined;
   }
 
-  /** Give the ID of the owner's message, or else the text. */
+  /** Adds a turn. `asked` has the ID of a message, or else a text. */
   add(session: Session, asked: Pick<StoredTurn, "channelId" | "guildId"> & Partial<StoredTurn>): void {
     // Only a message can be turned away: nobody could be told of a day's end, or a late answer, that was refused.
     if (asked.id && this.all(session.id).length > MAX_WAITING) {
@@ -62,143 +74,159 @@ export class CodingTurns {
     }
     const at = asked.id ? timeOf(asked.id) : Date.now();
     this.#records.save({ id: crypto.randomUUID(), at, ...asked, sessionId: session.id });
-    queueMicrotask(() => this.wake());
+    // The caller's transaction has to end first.
+    queueMicrotask(() => this.submitWaiting());
+  }
+
+  /** Adds a turn that has no Discord message of its own. */
+  ask(session: Session, text: string): void {
+    this.add(session, { channelId: session.channelId, guildId: session.guildId, text });
   }
 
   /** Stops the matching turns, and gives their number. */
-  stop(isMeant: (turn: StoredTurn) => boolean, why = "Stopped."): number {
-    const turns = this.all().filter(isMeant);
+  stop(matches: (turn: StoredTurn) => boolean, why = "Stopped."): number {
+    const turns = this.all().filter(matches);
     for (const turn of turns) {
-      const run = this.#running.get(turn.sessionId);
-      if (run?.turns.some(({ id }) => id === turn.id)) run.stop(why);
-      else {
-        this.#drop(turn);
-        if (!run) this.dependencies.sessions.change(turn.sessionId, { outcome: "interrupted" });
-      }
+      const running = this.#running.get(turn.sessionId);
+      if (this.#isRunning(turn)) running?.stop(why);
+      else this.#drop(turn);
+      if (!running) this.coding.sessions.change(turn.sessionId, { outcome: "interrupted" });
     }
     return turns.length;
   }
 
   /** Interrupts whatever the session is doing, and goes on with the correction. */
   steer(session: Session, correction: string): void {
-    this.add(session, { channelId: session.channelId, guildId: session.guildId, text: correction });
+    this.ask(session, correction);
     this.#running.get(session.id)?.stop("Changing course.");
   }
 
   /** Reports the turns that a restart cut off. They may have done anything, so only the owner can ask again. */
-  recover(): void {
-    const { sessions } = this.dependencies;
-    for (
-      const [id, [first, ...others]] of Map.groupBy(this.all().filter((one) => one.hasStarted), (one) => one.sessionId)
-    ) {
-      const session = sessions.get(id);
-      if (!first || !session) continue;
-      const report = { channelId: first.channelId, heading: headingOf(session), text: INTERRUPTED, isAnswer: false };
-      this.#finish(session, [first, ...others], { ...report, tookMs: Date.now() - first.at }, "interrupted");
+  reportInterrupted(): void {
+    for (const session of this.coding.sessions.all()) {
+      const [first, ...others] = this.all(session.id).filter(({ hasStarted }) => hasStarted);
+      if (!first) continue;
+      const report = { heading: headingOf(session), text: INTERRUPTED, tookMs: Date.now() - first.at };
+      this.#finish(session, [first, ...others], { ...report, outcome: "interrupted" });
     }
   }
 
-  wake(): void {
-    const { context, sessions } = this.dependencies;
+  /** Submits the stored turns that have no request. Where Nova is not listening, they wait for a later call. */
+  submitWaiting(): void {
+    const { context, sessions } = this.coding;
     if (context.signal.aborted) return;
-    for (const [id, turns] of Map.groupBy(this.all(), ({ sessionId }) => sessionId)) {
-      const session = sessions.get(id);
-      const [first, ...others] = turns.filter((turn) => context.scopes.of(turn));
-      if (this.#running.has(id)) continue;
-      if (!session) {
-        for (const turn of turns) {
-          context.messenger.notifications.add(`${turn.id} answer`, { channelId: turn.channelId, text: CLOSED });
-          this.#drop(turn);
-        }
-      } else if (first && this.#hasRoomFor(session) && !context.turns.isHeld(first.channelId)) {
-        this.#run(session, [
-          first,
-          ...first.closesDay ? [] : others.filter(({ channelId }) => channelId === first.channelId),
-        ]);
-      }
-    }
     for (const turn of this.all()) {
-      const isWaiting = !this.#running.get(turn.sessionId)?.turns.some(({ id }) => id === turn.id);
-      if (isWaiting && !turn.isMarked && !context.turns.isHeld(turn.channelId)) {
-        this.#mark(this.#records.save({ ...turn, isMarked: true }), "PUT");
-      }
+      if (this.#handles.has(turn.id) || this.#isRunning(turn)) continue;
+      const session = sessions.get(turn.sessionId);
+      if (!session) {
+        context.messenger.notifications.add(`${turn.id} answer`, { channelId: turn.channelId, text: CLOSED });
+        this.#drop(turn);
+      } else if (context.scopes.of(turn)) this.#handles.set(turn.id, this.#submit(turn, session));
     }
   }
 
-  /** Members' turns are counted apart, so that the owner's never wait for them. */
-  #hasRoomFor({ memberId }: Session): boolean {
-    const rivals = [...this.#running.keys()].filter((id) =>
-      !this.dependencies.sessions.get(id)?.memberId === !memberId
-    );
-    return rivals.length < AT_ONCE[memberId ? "members" : "owner"];
+  #submit(turn: StoredTurn, { memberId }: Session): TurnHandle {
+    const { context } = this.coding;
+    let run: TurnRun | undefined;
+    const release = (): void => {
+      if (run) this.#running.delete(turn.sessionId);
+      run = undefined;
+    };
+    return context.turns.submit({
+      // The stored turn is what outlasts a restart, so each request is a new one, and recovery ends the old silently.
+      id: crypto.randomUUID(),
+      afterCrash: "rerun",
+      // Even in a member's session, the agent runs as the owner, who approves what it does.
+      actor: { kind: "system", onBehalfOf: context.owner },
+      audience: { channelId: turn.channelId, guildId: turn.guildId },
+      conversation: `coding ${turn.sessionId}`,
+      input: [],
+      responder: {
+        lane: memberId ? MEMBERS_LANE : OWNER_LANE,
+        respond: async (attempt) => {
+          run = this.#take(turn);
+          const messages = run && await this.#start(run.turns);
+          return messages ? run?.respond(attempt, messages) : release();
+        },
+      },
+      output: {
+        showState: (state) => {
+          if (state === "deferred") release();
+          if (state === "waiting" && !this.#isRunning(turn)) this.#mark(turn.id, true);
+        },
+        showDraft: (text) => run?.preview?.showText(text),
+        end: async (result) => {
+          const report = await run?.close(result);
+          if (run && report && !context.signal.aborted) this.#finish(run.session, run.turns, report);
+          release();
+          this.#handles.delete(turn.id);
+          this.submitWaiting();
+        },
+      },
+    });
   }
 
-  async #run(stored: Session, turns: [StoredTurn, ...StoredTurn[]]): Promise<void> {
-    const { context, sessions } = this.dependencies;
-    const [{ channelId, guildId }] = turns;
-    const session = sessions.save({ ...stored, channelId, guildId });
-    const run = new TurnRun(this.dependencies, session, turns);
-    this.#running.set(session.id, run);
-    const { timeoutMs } = sessions.plan;
-    const late = `It did not finish within its ${Number((timeoutMs / 60_000).toFixed(1))} minutes, so I stopped it.`;
-    using _budget = context.clock.at(run.startedAt + timeoutMs, () => run.isStopped || run.stop(late));
-    const messages = await readWaiting(turns, context.discord.bot).catch((error: unknown) => ({ error }));
-    // Discord is out of reach, so they wait for the next `wake`.
-    if ("error" in messages && (isRetryable(messages.error) || context.signal.aborted) && !run.isStopped) {
-      return void this.#running.delete(session.id);
-    }
-    if ("error" in messages) {
-      for (const turn of turns) if (turn.isMarked) this.#mark(turn, "DELETE");
-      const text = run.isStopped ? "Stopped." : "I may not read your message again, so it was not run.";
-      this.#finish(session, turns, { channelId, text, isAnswer: false }, "failed");
-    } else if (messages.length === 0 && turns.every(({ text }) => text === undefined)) {
-      turns.forEach((turn) => this.#drop(turn));
-    } else {
-      context.store.transaction(() => turns.forEach((turn) => this.#records.save({ ...turn, hasStarted: true })));
-      for (const turn of turns) if (turn.isMarked) this.#mark(turn, "DELETE");
-      const report = await run.perform(messages);
-      if (context.signal.aborted) return;
-      this.#finish(session, turns, report, report.isAnswer ? "completed" : run.isStopped ? "interrupted" : "failed");
-    }
-    this.#running.delete(session.id);
-    this.wake();
+  /** Takes what a turn's session has waiting in that channel. The end of a day goes first, and alone. */
+  #take(turn: StoredTurn): TurnRun | undefined {
+    const { context, sessions } = this.coding;
+    const { id, sessionId, channelId, guildId } = turn;
+    const [first, ...others] = this.all(sessionId).filter((one) => one.channelId === channelId);
+    const session = this.#records.get(id) && context.scopes.of(turn) &&
+      sessions.change(sessionId, { channelId, guildId });
+    if (!session || !first) return undefined;
+    const run = new TurnRun(this.coding, session, first.closesDay ? [first] : [first, ...others]);
+    this.#running.set(sessionId, { turns: run.turns, stop: (why) => this.#handles.get(id)?.stop(why) });
+    return run;
   }
 
-  #finish(
-    session: Session,
-    turns: [StoredTurn, ...StoredTurn[]],
-    report: TurnReport,
-    outcome: Session["outcome"],
-  ): void {
-    const { context, sessions } = this.dependencies;
+  /** Reads the turns' messages again, and records the turns as started. Undefined if all have been deleted. */
+  async #start(turns: StoredTurn[]): Promise<APIMessage[] | undefined> {
+    const { store, discord } = this.coding.context;
+    const messages = await readWaiting(turns, discord.bot);
+    if (messages.length === 0 && turns.every(({ text }) => text === undefined)) {
+      return void turns.forEach((turn) => this.#drop(turn));
+    }
+    store.transaction(() => turns.forEach((turn) => this.#records.save({ ...turn, hasStarted: true })));
+    for (const { id } of turns) this.#mark(id, false);
+    return messages;
+  }
+
+  #finish(session: Session, turns: JoinedTurns, report: TurnReport): void {
+    const { context, sessions } = this.coding;
+    const { store, owner, messenger: { notifications } } = context;
     const [{ id, closesDay, channelId, guildId }] = turns;
-    const text = context.host.redact(report.text);
-    context.store.transaction(() => {
-      for (const turn of turns) this.#records.delete(turn.id);
+    const [text, outcome] = [context.host.redact(report.text), report.outcome];
+    store.transaction(() => {
+      for (const turn of turns) this.#drop(turn);
       if (!guildId) context.conversations.exposeDirect("project");
       if (!closesDay) {
         sessions.change(session.id, { outcome });
-        return context.messenger.notifications.add(
-          `${id} answer`,
-          notificationOf({ ...report, text, previewId: previewIdOf(context, id) }, context.owner.id),
-        );
+        const previewId = previewIdOf(context, id);
+        return notifications.add(`${id} answer`, notificationOf({ ...report, channelId, text, previewId }, owner.id));
       }
       sessions.renew(session, idAt(discordNow()));
       const failure = `The notes of ${session.day} may not have been saved. ${text}`;
-      if (!report.isAnswer) context.messenger.notifications.add(`${id} answer`, { channelId, text: failure });
+      if (outcome !== "completed") notifications.add(`${id} answer`, { channelId, text: failure });
     });
     context.log.info("coding turn ended", { channelId, outcome, ms: report.tookMs });
   }
 
-  #drop(turn: StoredTurn): void {
-    this.#records.delete(turn.id);
-    if (turn.isMarked) this.#mark(turn, "DELETE");
+  #isRunning({ id, sessionId }: StoredTurn): boolean {
+    return this.#running.get(sessionId)?.turns.some((turn) => turn.id === id) ?? false;
   }
 
-  #mark({ id, channelId, text }: StoredTurn, method: "PUT" | "DELETE"): void {
-    if (text === undefined) {
-      changeReaction(this.dependencies.context.discord.bot.background, method, channelId, id, STATE_EMOJI.waiting)
-        .catch(() => {});
-    }
+  #drop({ id }: StoredTurn): void {
+    this.#mark(id, false);
+    this.#records.delete(id);
+  }
+
+  /** Adds or removes the waiting reaction on a stored turn's message. */
+  #mark(id: string, isMarked: boolean): void {
+    const turn = this.#records.get(id);
+    if (!turn || turn.text !== undefined || isMarked === Boolean(turn.isMarked)) return;
+    this.#records.save({ ...turn, isMarked });
+    const [bot, method] = [this.coding.context.discord.bot.background, isMarked ? "PUT" : "DELETE"] as const;
+    this.#reacting = this.#reacting.then(() => changeReaction(bot, method, turn.channelId, id, STATE_EMOJI.waiting))
+      .catch(() => {});
   }
 }

@@ -99,7 +99,7 @@ export function bindingCommands(coding: CodingService): CodeCommand[] {
         scopes.watch({ channelId: id, guildId });
         notifications.add(`${id} opening`, { channelId: id, text, pings: true });
         await notifications.deliver(`${id} opening`);
-        coding.ask(session, request);
+        coding.turns.ask(session, request);
         return { text: `Started in <#${id}>.` };
       },
     },

@@ -93,7 +93,7 @@ export class Handoffs {
     if (t3) await t3.start(id, handoff);
     else {
       const setup = setupFrom({ workspace: projectId, agent: harness, model }, coding);
-      coding.ask(coding.sessions.create({ ...setup, id, title, channelId, isHandoff: true }), request);
+      coding.turns.ask(coding.sessions.create({ ...setup, id, title, channelId, isHandoff: true }), request);
     }
     for (const old of this.all().slice(0, -MAX_KEPT).filter(({ state }) => state !== "running" && state !== "queued")) {
       (old.runner === "t3" ? this.t3?.records : coding.sessions)?.delete(old.id);

@@ -6,14 +6,14 @@ import { abortable } from "../../../../host/wait.ts";
 import { UncertainOutcome } from "../../../api/approvals.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import type { Records } from "../../../api/store.ts";
-import { notificationOf } from "../report.ts";
+import { notificationOf, type TurnReport } from "../report.ts";
 import type { CodingContext } from "../sessions.ts";
 import type { T3Plan } from "../t3_plan.ts";
 import type { Catalog, Handoff, HandoffTask } from "./handoffs.ts";
 import { T3Connection, T3Refusal } from "./t3_connection.ts";
 
 const DRIVERS: Record<string, Handoff["harness"]> = { codex: "codex", claudeAgent: "claude-code" };
-const ENDINGS: Partial<Record<string, HandoffTask["state"]>> = {
+const ENDINGS: Partial<Record<string, TurnReport["outcome"]>> = {
   completed: "completed",
   failed: "failed",
   interrupted: "interrupted",
@@ -206,10 +206,10 @@ export class T3Tasks {
       projection?.turnItems.findLast(({ type }) => type === "assistant_message")?.text;
     const text = answer ||
       (projection ? `It has ended: ${state}.` : "T3 Code does not have this task, and I will not launch it again.");
-    const report = {
+    const report: TurnReport = {
       heading: `-# ${plainText(task.title)} · An AI is answering, in T3 Code.`,
       text: host.redact(text),
-      isAnswer: state === "completed",
+      outcome: state,
     };
     store.transaction(() => {
       this.records.save({ ...task, state, reported: last?.ordinal ?? task.reported });
