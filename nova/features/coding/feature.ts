@@ -1,15 +1,15 @@
 import type { Command } from "../../api/command.ts";
 import type { Feature } from "../../api/feature.ts";
-import { bindingCommands } from "./commands/binding.ts";
-import { sessionCommands } from "./commands/session.ts";
-import { taskCommands } from "./commands/tasks.ts";
-import { terminalCommands } from "./commands/terminal.ts";
+import { bindingCommands } from "./binding_commands.ts";
 import { openElevation } from "./elevate.ts";
-import { handoffApprovalHandlers, handoffCommands } from "./handoffs/commands.ts";
-import { Handoffs } from "./handoffs/handoffs.ts";
-import { handoffTools } from "./handoffs/tools.ts";
+import { handoffApprovalHandlers, handoffCommands } from "./handoff_commands.ts";
+import { handoffTools } from "./handoff_tools.ts";
+import { Handoffs } from "./handoffs.ts";
 import { CodingService } from "./service.ts";
+import { sessionCommands } from "./session_commands.ts";
 import { type CodingContext, today, whyMissing } from "./sessions.ts";
+import { taskCommands } from "./task_commands.ts";
+import { terminalCommands } from "./terminal_commands.ts";
 
 /** How often to look for the end of a day or of an elevation, for idle processes, and for T3 Code. */
 const CHECK_EVERY_MS = 30_000;

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { proposalResult } from "../../../api/approvals.ts";
-import type { ConversationInfo } from "../../../api/conversations.ts";
-import { defineModelTool, type ModelTool } from "../../../api/tool.ts";
-import type { CodingContext } from "../sessions.ts";
+import { proposalResult } from "../../api/approvals.ts";
+import type { ConversationInfo } from "../../api/conversations.ts";
+import { defineModelTool, type ModelTool } from "../../api/tool.ts";
 import { type Handoffs, handoffSchema, TASKS_SHOWN } from "./handoffs.ts";
+import type { CodingContext } from "./sessions.ts";
 
 const isOffered = ({ guildId }: ConversationInfo): boolean => !guildId;
 

@@ -1,17 +1,14 @@
 import { Routes } from "discord-api-types/v10";
-import { isText, isThread } from "../../../../gateway/protocol/channel.ts";
-import { compose } from "../../../../gateway/send/compose.ts";
-import { createThread } from "../../../../gateway/send/thread_changes.ts";
-import { UserError } from "../../../../host/user_error.ts";
-import { shorten, wholeCharacters } from "../../../../mcp/results/size.ts";
-import type { Member } from "../../../api/actor.ts";
-import { asCodeList } from "../../../api/nearest.ts";
-import { channelOption, resolverOf } from "../../../api/place_options.ts";
-import { plainText } from "../../../api/plain_text.ts";
-import { assertRepository } from "../checkout.ts";
-import { workspacesOpenIn } from "../elevate.ts";
-import type { CodingService } from "../service.ts";
-import { MODES, type Session } from "../sessions.ts";
+import { isText, isThread } from "../../../gateway/protocol/channel.ts";
+import { compose } from "../../../gateway/send/compose.ts";
+import { createThread } from "../../../gateway/send/thread_changes.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { shorten, wholeCharacters } from "../../../mcp/results/size.ts";
+import type { Member } from "../../api/actor.ts";
+import { asCodeList } from "../../api/nearest.ts";
+import { channelOption, resolverOf } from "../../api/place_options.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { assertRepository } from "./checkout.ts";
 import {
   bind,
   type CodeCommand,
@@ -24,6 +21,9 @@ import {
   TYPED_VALUE,
   unquote,
 } from "./code_command.ts";
+import { workspacesOpenIn } from "./elevate.ts";
+import type { CodingService } from "./service.ts";
+import { MODES, type Session } from "./sessions.ts";
 
 const SESSIONS_SHOWN = 25;
 /** One term of a typed `code attach`: an option, a quoted name or a word. */

@@ -1,16 +1,16 @@
 import PQueue from "p-queue";
 import * as z from "zod/mini";
-import { asJson, lenientObject, parseResponse } from "../../../../agents/mod.ts";
-import { UserError } from "../../../../host/user_error.ts";
-import { abortable } from "../../../../host/wait.ts";
-import { UncertainOutcome } from "../../../api/approvals.ts";
-import { plainText } from "../../../api/plain_text.ts";
-import type { Records } from "../../../api/store.ts";
-import { notificationOf, type TurnReport } from "../report.ts";
-import type { CodingContext } from "../sessions.ts";
-import type { T3Plan } from "../t3_plan.ts";
+import { asJson, lenientObject, parseResponse } from "../../../agents/mod.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { abortable } from "../../../host/wait.ts";
+import { UncertainOutcome } from "../../api/approvals.ts";
+import { plainText } from "../../api/plain_text.ts";
+import type { Records } from "../../api/store.ts";
 import type { Catalog, Handoff, HandoffTask } from "./handoffs.ts";
+import { notificationOf, type TurnReport } from "./report.ts";
+import type { CodingContext } from "./sessions.ts";
 import { T3Connection, T3Refusal } from "./t3_connection.ts";
+import type { T3Plan } from "./t3_plan.ts";
 
 const DRIVERS: Record<string, Handoff["harness"]> = { codex: "codex", claudeAgent: "claude-code" };
 const ENDINGS: Partial<Record<string, TurnReport["outcome"]>> = {

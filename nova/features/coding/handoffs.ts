@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { messageOf, UserError } from "../../../../host/user_error.ts";
-import { findById, shortId } from "../../../api/operation.ts";
-import { plainText } from "../../../api/plain_text.ts";
-import { setupFrom } from "../commands/code_command.ts";
-import { HARNESSES } from "../plan.ts";
-import type { CodingService } from "../service.ts";
-import type { Session } from "../sessions.ts";
+import { messageOf, UserError } from "../../../host/user_error.ts";
+import { findById, shortId } from "../../api/operation.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { setupFrom } from "./code_command.ts";
+import { HARNESSES } from "./plan.ts";
+import type { CodingService } from "./service.ts";
+import type { Session } from "./sessions.ts";
 import { T3Tasks } from "./t3_tasks.ts";
 
 const MAX_KEPT = 50;

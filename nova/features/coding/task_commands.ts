@@ -1,9 +1,9 @@
-import { UserError } from "../../../../host/user_error.ts";
-import type { CommandCall, CommandOption } from "../../../api/command.ts";
-import { assertRepository, branchOf, closeWorktree, readTaskName } from "../checkout.ts";
-import type { CodingService } from "../service.ts";
-import { type Session, taskId } from "../sessions.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { CommandCall, CommandOption } from "../../api/command.ts";
+import { assertRepository, branchOf, closeWorktree, readTaskName } from "./checkout.ts";
 import { bind, type CodeCommand, describeSetup, readFields, setupFrom, setupOptions } from "./code_command.ts";
+import type { CodingService } from "./service.ts";
+import { type Session, taskId } from "./sessions.ts";
 
 const MAX_TASKS = 50;
 /** A name may be typed with spaces for its hyphens. */

@@ -1,14 +1,14 @@
 import { relative } from "node:path";
-import type { SavedSession } from "../../../../agents/mod.ts";
-import { isWithin, realPathOf } from "../../../../host/roots.ts";
-import { UserError } from "../../../../host/user_error.ts";
-import type { CommandCall, Reply } from "../../../api/command.ts";
-import { plainText } from "../../../api/plain_text.ts";
-import { openCheckout } from "../checkout.ts";
-import { type Harness, HARNESSES } from "../plan.ts";
-import type { CodingService } from "../service.ts";
-import type { Session, SessionSetup } from "../sessions.ts";
+import type { SavedSession } from "../../../agents/mod.ts";
+import { isWithin, realPathOf } from "../../../host/roots.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { CommandCall, Reply } from "../../api/command.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { openCheckout } from "./checkout.ts";
 import { bind, type CodeCommand, describeSetup, sessionOf } from "./code_command.ts";
+import { type Harness, HARNESSES } from "./plan.ts";
+import type { CodingService } from "./service.ts";
+import type { Session, SessionSetup } from "./sessions.ts";
 
 const MAX_LISTED = 8;
 const RESUME: Record<Harness, string> = { codex: "codex resume", claude: "claude --resume" };

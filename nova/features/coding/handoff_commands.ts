@@ -1,17 +1,17 @@
 import * as z from "zod";
-import { UserError } from "../../../../host/user_error.ts";
-import { validate } from "../../../../host/validate.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { validate } from "../../../host/validate.ts";
 import {
   type ApprovalHandler,
   assertDeclines,
   declineProposal,
   type Proposal,
   proposalView,
-} from "../../../api/approvals.ts";
-import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../../api/command.ts";
-import { asCodeList } from "../../../api/nearest.ts";
-import { findById, readOperation, shortId } from "../../../api/operation.ts";
-import { plainText } from "../../../api/plain_text.ts";
+} from "../../api/approvals.ts";
+import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
+import { asCodeList } from "../../api/nearest.ts";
+import { findById, readOperation, shortId } from "../../api/operation.ts";
+import { plainText } from "../../api/plain_text.ts";
 import {
   type Catalog,
   type Handoff,

@@ -1,13 +1,13 @@
 import { join, relative, resolve } from "node:path";
-import { expandHome } from "../../../../host/folders.ts";
-import { isWithin } from "../../../../host/roots.ts";
-import { UserError } from "../../../../host/user_error.ts";
-import { type CommandCall, listCommands, type Reply } from "../../../api/command.ts";
-import { diffSince } from "../changes.ts";
-import { folderIn, openCheckout } from "../checkout.ts";
-import type { CodingService } from "../service.ts";
+import { expandHome } from "../../../host/folders.ts";
+import { isWithin } from "../../../host/roots.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { type CommandCall, listCommands, type Reply } from "../../api/command.ts";
+import { diffSince } from "./changes.ts";
+import { folderIn, openCheckout } from "./checkout.ts";
 import { type CodeCommand, describeSetup, memberOf, readModel, sessionOf, unquote } from "./code_command.ts";
-import { taskNamed } from "./tasks.ts";
+import type { CodingService } from "./service.ts";
+import { taskNamed } from "./task_commands.ts";
 
 /** The commands that act on the channel's session. */
 export function sessionCommands(coding: CodingService): CodeCommand[] {

@@ -1,7 +1,7 @@
-import type { ProcessControl } from "../../../../host/listener/listener_process.ts";
-import { UserError } from "../../../../host/user_error.ts";
-import { abortable } from "../../../../host/wait.ts";
-import { readT3Runtime, type T3Plan } from "../t3_plan.ts";
+import type { ProcessControl } from "../../../host/listener/listener_process.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { abortable } from "../../../host/wait.ts";
+import { readT3Runtime, type T3Plan } from "./t3_plan.ts";
 
 const ANSWER_MS = 20_000;
 

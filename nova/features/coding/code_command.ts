@@ -1,12 +1,12 @@
-import { PROGRAM_NAMES } from "../../../../agents/mod.ts";
-import { UserError } from "../../../../host/user_error.ts";
-import type { Member } from "../../../api/actor.ts";
-import { type Command, type CommandCall, type CommandOption, requireScope } from "../../../api/command.ts";
-import { plainText } from "../../../api/plain_text.ts";
-import { workspacesOpenIn } from "../elevate.ts";
-import { HARNESSES } from "../plan.ts";
-import type { CodingService } from "../service.ts";
-import { type Session, type SessionSetup, whyMissing } from "../sessions.ts";
+import { PROGRAM_NAMES } from "../../../agents/mod.ts";
+import { UserError } from "../../../host/user_error.ts";
+import type { Member } from "../../api/actor.ts";
+import { type Command, type CommandCall, type CommandOption, requireScope } from "../../api/command.ts";
+import { plainText } from "../../api/plain_text.ts";
+import { workspacesOpenIn } from "./elevate.ts";
+import { HARNESSES } from "./plan.ts";
+import type { CodingService } from "./service.ts";
+import { type Session, type SessionSetup, whyMissing } from "./sessions.ts";
 
 /** A command that is under `/code`, and is typed as `code …`. */
 export type CodeCommand = Omit<Command, "surfaces">;
