@@ -78,7 +78,25 @@ Deno.test("each manifest has its folder's name", async () => {
   assert.deepEqual(MANIFESTS.map(({ name }) => name).sort(), FEATURES.toSorted());
 });
 
-Deno.test("the core uses no table that a feature's migrations make", async () => {
+Deno.test("no two folders import each other, however indirectly", () => {
+  const imported = Map.groupBy(
+    IMPORTS.filter(({ file, target }) => dirname(file) !== dirname(target)),
+    ({ file }) => dirname(file),
+  );
+  const circles = [...imported.keys()].flatMap((start) => {
+    const paths = new Map([[start, start]]);
+    for (const [folder, path] of paths) {
+      for (const { target } of imported.get(folder) ?? []) {
+        if (dirname(target) === start) return [`${path} → ${start}`];
+        if (!paths.has(dirname(target))) paths.set(dirname(target), `${path} → ${dirname(target)}`);
+      }
+    }
+    return [];
+  });
+  assert.deepEqual(circles, []);
+});
+
+Deno.test("only a feature itself uses the tables that its migrations make", async () => {
   const { MANIFESTS } = await import("../nova/launch/manifests.ts");
   const owners = MANIFESTS.flatMap(({ name, migrations = [] }) =>
     [...migrations.join().matchAll(/CREATE TABLE (?:IF NOT EXISTS )?(\w+)/g)].map(([, table]) => ({ name, table }))
