@@ -23,7 +23,7 @@ export interface Feature extends Partial<AsyncDisposable> {
   /** Whether its tools bring private data into the owner's DM, where a live web search could then carry it out. */
   readsPrivateData?: boolean;
   /** Imports the feature's pages and cards. It is called only while the dashboard is on. */
-  dashboard?(): Promise<DashboardContent>;
+  pages?(): Promise<DashboardContent>;
   /** By name, what a subcommand can ask from the owner's terminal. An MCP client cannot ask this way. */
   terminalRequests?: Record<string, () => unknown>;
   /** More fields for a scope's status. `channelId` is undefined for the scope of every server. */

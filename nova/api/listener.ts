@@ -12,7 +12,7 @@ export interface ListenerControl extends Pick<SupervisorRequests, "history" | "s
   policy(): Policy;
   activity(): ListenerActivity;
   /** The pages and cards of every feature that is on, in the order of the features' list. */
-  dashboardContent(): Promise<FeatureContent[]>;
+  pages(): Promise<FeatureContent[]>;
   /** The cards that stand in for the features that are off. */
   placeholderCards(): PlaceholderCard[];
 }

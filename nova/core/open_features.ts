@@ -16,9 +16,9 @@ export class OpenFeatures implements Services, AsyncDisposable {
     this.#contexts.set(feature, context);
   }
 
-  dashboardContent(): Promise<FeatureContent[]> {
+  pages(): Promise<FeatureContent[]> {
     return Promise.all(
-      [...this.#contexts].map(async ([feature, context]) => ({ ...await feature.dashboard?.(), context })),
+      [...this.#contexts].map(async ([feature, context]) => ({ ...await feature.pages?.(), context })),
     );
   }
 

@@ -16,7 +16,7 @@ Deno.test("a feature that the dashboard does not know adds to it", async (test) 
     cards: ["/", "/nova"].map((page) => ({ page, load, view })),
     pages: [{ path: "/servers/:guildId/weather", level: "admin", title: "Weather", menu: { label: "Weather" }, view }],
   };
-  using _feature = addFeature(() => ({ dashboard: () => Promise.resolve(content) }), {
+  using _feature = addFeature(() => ({ pages: () => Promise.resolve(content) }), {
     plan: () => ({ sky: "clear" }),
     serverKeys: { umbrellas: z._default(z.boolean(), false) },
   });
@@ -75,7 +75,7 @@ Deno.test("the archive's card lists each archived server by name", async () => {
 
 Deno.test("a feature's pages are not imported while the dashboard is off", async () => {
   let imports = 0;
-  using _feature = addFeature(() => ({ dashboard: () => Promise.resolve({ number: ++imports }) }));
+  using _feature = addFeature(() => ({ pages: () => Promise.resolve({ number: ++imports }) }));
   await using nova = await openNova();
   await nova.ask(nova.dm, "hello");
   assert.equal(imports, 0);

@@ -6,7 +6,7 @@ import { openModeration } from "./moderation.ts";
 async function collectContent() {
   using probe = addFeature();
   await using _nova = await openModeration({ settings: { dashboard: { port: freePort() } } });
-  return await probe.context.listener.dashboardContent();
+  return await probe.context.listener.pages();
 }
 
 const content = await collectContent();

@@ -53,7 +53,7 @@ export function open(context: FeatureContext<TeaSettings>): Feature {
       step: () => "Read the tea menu",
       run: async () => ({ text: await Deno.readTextFile(settings.menuFile) }),
     })],
-    dashboard: async () => (await import("./dashboard.tsx")).dashboardOf(brews),
+    pages: async () => (await import("./dashboard.tsx")).dashboardOf(brews),
     async start() {
       await Promise.all(brews.all().filter(({ isAnnounced }) => !isAnnounced).map(announce));
     },

@@ -48,7 +48,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
     },
     {
       name: "answer",
-      description: "Answer a coding agent's question",
+      description: "Answer a running agent's question",
       surfaces: ["text"],
       usage: "nova answer <id> <answer>",
       argument: { name: "id", required: true, looksLike: /^\W?[\da-f]{8}\b/i, isFreeText: true },

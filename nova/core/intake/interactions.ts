@@ -86,7 +86,7 @@ function findCommand(
   { commands }: IntakeDependencies,
   words: string[],
   guildId: string | undefined,
-  isInCommunity: boolean,
+  hasStanding: boolean,
 ): { command?: Command; refusal?: string } {
   const isSubcommand = words[0] === "nova";
   const name = words.slice(isSubcommand ? 1 : 0).join(" ");
@@ -95,7 +95,7 @@ function findCommand(
     : [...commands.list("slash"), ...commands.inServer(guildId)];
   const command = candidates.find((one) => one.name === name);
   if (command) return { command };
-  if (isInCommunity && commands.list("server").some((one) => one.name === name)) {
+  if (hasStanding && commands.list("server").some((one) => one.name === name)) {
     return { refusal: "That is off in this server." };
   }
   return { refusal: commands.whyOff(name) ?? (isSubcommand ? noSuchCommand(name, candidates) : undefined) };

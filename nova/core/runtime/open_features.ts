@@ -64,7 +64,7 @@ function contextFor(core: Core, name: string): FeatureContext<unknown, Record<st
       ...processes,
       policy: () => listenPolicy(plan),
       activity: () => activityOf(core),
-      dashboardContent: () => features.dashboardContent(),
+      pages: () => features.pages(),
       placeholderCards: () =>
         core.manifests.flatMap(({ name, cardWhenOff = [] }) => name in plan.features ? [] : cardWhenOff),
     },

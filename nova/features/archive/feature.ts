@@ -59,7 +59,7 @@ export function open(context: FeatureContext<LiveArchiveSettings>): Feature {
   on("disconnect", () => liveSyncs.forEach((liveSync) => liveSync.disconnected()));
   return {
     intents: ARCHIVE_INTENTS,
-    dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),
+    pages: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),
     start: () => void eraseUnwanted({ isStart: true }),
     [Symbol.asyncDispose]: () => Promise.resolve([...liveSyncs.keys()].forEach(stopSync)),
   };

@@ -33,7 +33,7 @@ export function open(context: CommunityContext): Feature {
       ...SETTINGS_COMMANDS,
     ]),
     tools: knowledgeTools(context),
-    dashboard: () => import("./dashboard.ts").then(({ dashboardContent }) => dashboardContent(context)),
+    pages: () => import("./dashboard.ts").then(({ dashboardContent }) => dashboardContent(context)),
     notesFor({ actor }) {
       const person = principalOf(actor);
       return person.kind === "member" ? { text: profiles.read(person.guildId, person.id) } : undefined;

@@ -42,7 +42,7 @@ export function open(context: FeatureContext<DashboardPlan>): Feature {
   return {
     commands: [command, PRESENCE_COMMAND],
     terminalRequests: { dashboard: newLink },
-    dashboard: () => import("./content.ts").then(({ DASHBOARD_CONTENT }) => DASHBOARD_CONTENT),
+    pages: () => import("./content.ts").then(({ DASHBOARD_CONTENT }) => DASHBOARD_CONTENT),
     start() {
       // The Gateway does not wait for the server, and Nova works without it: another bot's listener may have the port.
       serving = import("./server.tsx").then(({ serve }) => serve(context, sessions));

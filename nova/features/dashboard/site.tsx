@@ -32,7 +32,7 @@ type OwnedPart = { part: Partial<PagePart>; context: FeatureContext };
 export async function collectSite(dashboardContext: FeatureContext): Promise<Site> {
   const { listener } = dashboardContext;
   const contents = [
-    ...await listener.dashboardContent(),
+    ...await listener.pages(),
     { context: dashboardContext, cards: listener.placeholderCards().map(asCard) },
   ];
   const cards = inOrder(

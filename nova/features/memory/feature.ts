@@ -14,7 +14,7 @@ export function open(context: FeatureContext<MemorySettings>): Feature {
     commands: memoryCommands(context),
     answerButtons: [{ label: "Remember message", command: "remember-answer" }],
     notesFor: (conversation) => isOwner(conversation.actor) ? notesIn(memoryFileOf(context, conversation)) : undefined,
-    dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),
+    pages: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),
     describeScope: ({ channelId, guildId }) => (
       { memoryFile: channelId && memoryFileOf(context, { channelId, guildId }).path }
     ),

@@ -49,7 +49,7 @@ export function open(context: ModerationContext): Feature {
   const actions = [...MEMBER_COMMANDS, ...WARNING_COMMANDS, ...CHANNEL_COMMANDS, ...lockCommands(), ...ROLE_COMMANDS];
   return {
     commands: serverCommands(context, [...staffCommands(actions, moderationLog), ...RECORD_LISTS, ...INFO_COMMANDS]),
-    dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent()),
+    pages: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent()),
     start: () => arrivals.checkIntent(),
     get intents() {
       return arrivals.hasIntent ? Intents.GuildMembers : 0;

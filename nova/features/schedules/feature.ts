@@ -44,7 +44,7 @@ export function open(context: FeatureContext<SchedulesSettings>): Feature {
       listTool(schedules),
       proposeRemovalTool(schedules, context),
     ],
-    dashboard: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(schedules)),
+    pages: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(schedules)),
     approvalHandlers: {
       schedule: (shown: ProposedDefinition) => `Added ${schedules.lineOf(schedules.addApproved(shown))}`,
       unschedule: ({ id }: { id: string }) => `Removed the ${describeSchedule(schedules.remove(id))}.`,
