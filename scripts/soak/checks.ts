@@ -2,10 +2,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as delay } from "node:timers/promises";
+import { partNonce } from "../../gateway/send/nonce.ts";
 import { median } from "../bench/report.ts";
 
 const MAX_GROWTH = 0.1;
 const REPORTS = /could not answer|not complete|interrupted|cannot tell|waiting already/;
+/** The messages that can report on a request: a notice in its channel, one in the DM, and a question about a doubt. */
+const REPORT_SLOTS = [["notice", 0], ["notice", 1], ["aside", 1]];
 
 /** Prints each check, and returns whether all have passed. */
 export async function checkAll(nova, load, monitor, faults, { checksMemory }) {
@@ -21,14 +24,14 @@ export async function checkAll(nova, load, monitor, faults, { checksMemory }) {
     for (const name of content.startsWith("-# ") ? [] : names ?? []) counts.set(name, (counts.get(name) ?? 0) + 1);
   }
 
-  // The database only links a notice to its request. Whether the notice was posted is read from the emulator.
+  // The inbox only says which request a message belongs to. Whether a notice was posted for that request is read from
+  // the emulator, by its nonce, since the outbox forgets old messages during a long run.
   using database = new DatabaseSync(join(nova.folder, "nova.sqlite"), { readOnly: true });
-  const noticesOf = database.prepare(
-    "SELECT outbox.message_id AS id FROM inbox JOIN outbox USING (request_id) WHERE inbox.message_id = ? AND (kind = 'notice' OR outbox.channel_id = ?)",
-  );
-  const texts = new Map(posted.map(({ id, content }) => [id, content]));
+  const requestOf = database.prepare("SELECT request_id AS id FROM inbox WHERE message_id = ?");
+  const texts = new Map(posted.map(({ nonce, content }) => [nonce, content]));
   const reportOf = ({ message }) =>
-    noticesOf.all(message.id, dm.id).map(({ id }) => texts.get(id) ?? "").find((text) => REPORTS.test(text));
+    REPORT_SLOTS.map(([kind, slot]) => texts.get(partNonce(`${requestOf.get(message.id)?.id} ${kind}`, slot + 1)) ?? "")
+      .find((text) => REPORTS.test(text));
   const unanswered = load.asked.filter(({ name }) => !counts.has(name));
   const lost = (things) => things.filter(({ name, isSure }) => isSure && !counts.has(name)).map(({ name }) => name);
   const doubts = dm.messages.filter(({ content }) => content.includes("whether a notice for you was posted")).length;
