@@ -35,7 +35,7 @@ export interface FeatureContext<Settings = unknown, ServerSettings = unknown> {
   discord: DiscordAccess;
   owner: OwnerInfo;
   store: Store;
-  clock: Clock;
+  clock: FeatureClock;
   log: Log;
   /** Aborted when the listener stops. */
   signal: AbortSignal;
@@ -50,6 +50,9 @@ export interface FeatureContext<Settings = unknown, ServerSettings = unknown> {
   listener: ListenerControl;
   on: On;
 }
+
+/** Timers that end with the listener. A callback that throws or rejects is logged, and harms nothing else. */
+export type FeatureClock = Pick<Clock, "now" | "at" | "after" | "every" | "sleep">;
 
 /** This machine, as far as the sandbox shows it. */
 export interface Host {

@@ -29,7 +29,6 @@ export function serverCommands<Settings, ServerSettings>(
 ): Command[] {
   return commands.map((command) => ({
     anywhere: true,
-    options: [],
     ...command,
     surfaces: ["server"],
     isOnIn: (guildId) =>

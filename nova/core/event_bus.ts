@@ -18,10 +18,15 @@ export class EventBus {
   /** Calls each listener at once, in the order that they were added. One that fails harms no other. */
   emit<Name extends keyof Events>(name: Name, ...values: Events[Name]): void {
     for (const { source, listener } of this.#listeners.get(name) ?? []) {
-      Promise.try(() => Reflect.apply(listener, undefined, values)).catch((error) => {
-        if (!this.signal.aborted) this.log.error("event listener failed", { source, event: name, ...traceOf(error) });
-      });
+      this.guard("event listener failed", { source, event: name }, () => Reflect.apply(listener, undefined, values));
     }
+  }
+
+  /** Calls `work` at once. If it throws or rejects, that is logged as `message`, with these fields. */
+  guard(message: string, fields: Record<string, string>, work: () => unknown): void {
+    Promise.try(work).catch((error) =>
+      this.signal.aborted || this.log.error(message, { ...fields, ...traceOf(error) })
+    );
   }
 }
 

@@ -1,6 +1,10 @@
 // What the core promises to any feature.
 import assert from "node:assert/strict";
+import * as z from "zod/mini";
+import { serverCommands } from "../../nova/api/server_command.ts";
 import { defineService } from "../../nova/api/service.ts";
+import { settingsSchema } from "../../nova/launch/configuration.ts";
+import { openCommunity } from "../support/community.ts";
 import { addFeature } from "../support/features.ts";
 import { openNova, setStage, texts } from "../support/nova.ts";
 
@@ -80,4 +84,101 @@ Deno.test("a start refuses a feature's tables that a newer version wrote", async
   await nova.stop();
   feature.manifest.migrations.pop();
   await assert.rejects(nova.start(), /written by a newer discord-nova/);
+});
+
+for (const [how, fail] of Object.entries(FAILURES)) {
+  Deno.test(`a feature's timer that ${how} is logged, and the listener goes on`, async () => {
+    using feature = addFeature(({ clock }) => void clock.after(60_000, fail));
+    await using nova = await openNova();
+    nova.clock.advance(60_000);
+    await nova.ask(nova.dm, "hi");
+    const log = nova.log;
+    nova.log = "";
+    assert.match(log, new RegExp(`timer failed.*${feature.manifest.name}.*TypeError`));
+  });
+}
+
+const command = (name, surfaces = ["text"]) => ({ name, description: "A probe", surfaces, run() {} });
+const CLASHES = [
+  ["a command of the core's", { commands: [command("status")] }, /core and probe\d+ both have the command status/],
+  [
+    "another feature's alias",
+    { commands: [command("reminders")] },
+    /schedules and probe\d+ both have the command reminders/,
+  ],
+  [
+    "a tool of the catalogue",
+    { tools: [{ name: "discord_read" }] },
+    /core and probe\d+ both have the tool discord_read/,
+  ],
+  ["a tool of the core's", { tools: [{ name: "nova_gif" }] }, /core and probe\d+ both have the tool nova_gif/],
+  [
+    "another feature's kind of proposal",
+    { approvalHandlers: { post() {} } },
+    /posting and probe\d+ both have the proposal kind post/,
+  ],
+  [
+    "a subcommand too many",
+    { commands: ["a", "b", "c"].map((name) => command(name, ["subcommand"])) },
+    /\/nova would have 26 subcommands/,
+  ],
+];
+
+for (const [what, offered, reason] of CLASHES) {
+  Deno.test(`a start refuses a feature that brings ${what}`, async () => {
+    using _feature = addFeature(() => offered);
+    await using nova = await setStage();
+    await assert.rejects(nova.start(), reason);
+  });
+}
+
+for (
+  const [what, manifest, reason] of [
+    ["a key of the host's", { keys: () => ({ timeZone: z.string() }) }, /host and probe\d+ both have the key timeZone/],
+    [
+      "another feature's key",
+      { keys: () => ({ reminders: z.boolean() }) },
+      /schedules and probe\d+ both have the key reminders/,
+    ],
+    [
+      "another feature's server key",
+      { serverKeys: { threads: z.boolean() } },
+      /community and probe\d+ both have the server key threads/,
+    ],
+    [
+      "another feature's table",
+      { migrations: ["CREATE TABLE IF NOT EXISTS schedules (id)"] },
+      /both have the table schedules/,
+    ],
+  ]
+) {
+  Deno.test(`the settings cannot be read with a manifest that has ${what}`, () => {
+    using _feature = addFeature(undefined, manifest);
+    assert.throws(() => settingsSchema("/"), reason);
+  });
+}
+
+Deno.test("a proposal of a kind that nothing carries out is refused before the owner sees it", async () => {
+  using feature = addFeature();
+  await using nova = await openNova();
+  const draft = { kind: "misspelt", payload: {}, summary: "Do it.", requestId: "1" };
+  await assert.rejects(
+    feature.context.approvals.propose(draft),
+    /No feature carries out a proposal of the kind misspelt/,
+  );
+  assert.deepEqual(nova.dm.messages, []);
+});
+
+Deno.test("a server's command can take one argument", async () => {
+  const note = {
+    name: "jot",
+    description: "File a note",
+    level: "anyone",
+    argument: { name: "text", required: true },
+  };
+  using _feature = addFeature((context) => (
+    { commands: serverCommands(context, [{ ...note, run: ({ value }) => ({ text: `Filed ${value}.` }) }]) }
+  ));
+  await using nova = await openCommunity();
+  assert.equal(await nova.use(nova.member, "jot", { text: "tea" }), "Filed tea.");
 });

@@ -3,6 +3,7 @@ import type { APIMessage } from "discord-api-types/v10";
 import { DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../host/user_error.ts";
 import {
+  type ApprovalHandler,
   type Approvals,
   type Proposal,
   type ProposalDraft,
@@ -49,6 +50,7 @@ export class ApprovalService implements Approvals {
   }
 
   async propose(draft: ProposalDraft): Promise<Proposal> {
+    if (!this.#handlerOf(draft.kind)) throw new Error(`No feature carries out a proposal of the kind ${draft.kind}`);
     const json = JSON.stringify(draft.payload);
     if (json.length > MAX_PAYLOAD_LENGTH) throw new UserError("That is too long for anyone to check. Propose less.");
     const earlier = this.all().find(({ requestId, kind, payload, state }) =>
@@ -186,12 +188,14 @@ export class ApprovalService implements Approvals {
     return messages.length > 0 && messages.every((message) => message && !message.edited_timestamp);
   }
 
+  #handlerOf(kind: string): ApprovalHandler | undefined {
+    return this.environment.features.all.map(({ approvalHandlers }) => approvalHandlers?.[kind]).find(Boolean);
+  }
+
   async #run(proposal: Proposal): Promise<Proposal> {
     const { id, kind, payload } = this.#records.save({ ...proposal, state: "running" });
     try {
-      const handler = this.environment.features.all.map(({ approvalHandlers }) => approvalHandlers?.[kind]).find(
-        Boolean,
-      );
+      const handler = this.#handlerOf(kind);
       if (!handler) throw new UserError("That is switched off in nova.json.");
       return this.#finish(proposal, "done", await handler(payload as never, id));
     } catch (error) {

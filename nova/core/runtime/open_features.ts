@@ -1,17 +1,28 @@
 import { listenPolicy } from "../../../host/listener/listen_policy.ts";
 import { redactorFor } from "../../../host/redact.ts";
-import type { FeatureContext } from "../../api/context.ts";
+import { UniqueNames } from "../../../host/unique_names.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { CATALOGUE } from "../../../mcp/catalogue.ts";
+import type { FeatureClock, FeatureContext } from "../../api/context.ts";
+import type { Feature } from "../../api/feature.ts";
 import { approvalCommands } from "../approvals/commands.ts";
 import { askOnce } from "../chat/ask_once.ts";
 import { transcribeFile } from "../chat/attachments.ts";
+import { CONVERSATION_TOOLS } from "../chat/conversation_tools.ts";
 import { coreCommands } from "../commands/core_commands.ts";
 import type { Core } from "./assemble.ts";
 import { activityOf } from "./details.ts";
 
+const MAX_SUBCOMMANDS = 25;
+
 /** Registers the core's commands, and then loads and opens each feature that is on, in the order of the list. */
 export async function openFeatures(core: Core): Promise<void> {
   const { plan, manifests, features, commands, signal } = core;
-  commands.add([...coreCommands(core), ...approvalCommands(core.approvals)], contextFor(core, "core"));
+  const names = new UniqueNames();
+  const own = { commands: [...coreCommands(core), ...approvalCommands(core.approvals)], tools: CONVERSATION_TOOLS };
+  names.claim("core", "tool", CATALOGUE.map(({ name }) => name));
+  claimNames(names, "core", own);
+  commands.add(own.commands, contextFor(core, "core"));
   const loading = manifests.filter(({ name, hasWorkLeft }) =>
     name in plan.features || hasWorkLeft?.(core.store.database)
   )
@@ -21,12 +32,44 @@ export async function openFeatures(core: Core): Promise<void> {
     const context = contextFor(core, name);
     const feature = module.open(context);
     features.add(feature, context);
+    claimNames(names, name, feature);
     commands.add(feature.commands ?? [], context);
+  }
+  const { length } = commands.list("subcommand");
+  if (length > MAX_SUBCOMMANDS) {
+    throw new UserError(
+      `/nova would have ${length} subcommands, and Discord allows ${MAX_SUBCOMMANDS}. Make one a slash command.`,
+    );
   }
 }
 
+function claimNames(
+  names: UniqueNames,
+  owner: string,
+  { commands = [], tools = [], approvalHandlers = {} }: Feature,
+): void {
+  for (const { name, alias = name, surfaces } of commands) {
+    // A server's commands are a list of their own, which nobody types.
+    names.claim(owner, surfaces.includes("server") ? "server command" : "command", [name, alias]);
+  }
+  names.claim(owner, "tool", tools.map(({ name }) => name));
+  names.claim(owner, "proposal kind", Object.keys(approvalHandlers));
+}
+
+/** A feature's timers, whose callbacks cannot bring the listener down. */
+function clockFor({ clock, events }: Core, source: string): FeatureClock {
+  const guarded = (callback: () => unknown) => (): void => events.guard("timer failed", { source }, callback);
+  return {
+    now: () => clock.now(),
+    at: (time, callback) => clock.at(time, guarded(callback)),
+    after: (ms, callback) => clock.after(ms, guarded(callback)),
+    every: (ms, callback) => clock.every(ms, guarded(callback)),
+    sleep: (ms, signal) => clock.sleep(ms, signal),
+  };
+}
+
 function contextFor(core: Core, name: string): FeatureContext<unknown, Record<string, unknown>> {
-  const { plan, bot, self, accounts, owner, store, clock, log, signal, listening, inbox, features, processes } = core;
+  const { plan, bot, self, accounts, owner, store, log, signal, listening, inbox, features, processes } = core;
   const { configuration, folder } = plan;
   return {
     settings: plan.features[name],
@@ -43,7 +86,7 @@ function contextFor(core: Core, name: string): FeatureContext<unknown, Record<st
     discord: { bot, self, accounts, showPresence: (presence) => core.connection.showPresence(presence) },
     owner,
     store,
-    clock,
+    clock: clockFor(core, name),
     log,
     signal,
     scopes: {
