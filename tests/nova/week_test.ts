@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { wallClock } from "../../gateway/time/time.ts";
 import { addSchedule, ranSince, scheduleWhen } from "../support/clock.ts";
 import { openNova, said, turnOf } from "../support/nova.ts";
@@ -100,7 +101,7 @@ Deno.test("a week of schedules, across daylight saving, kills and a day down", a
   });
 
   await test.step("writes no memory", () => {
-    assert.deepEqual([...Deno.readDirSync(`${nova.home.path}/.local/share/discord-mcp/memory`)], []);
+    assert.deepEqual(globSync("memory/*", { cwd: `${nova.home.path}/.local/share/discord-mcp` }), []);
   });
 });
 
