@@ -5,21 +5,26 @@ import { asDiscordError } from "./protocol/errors.ts";
 import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "./protocol/permissions.ts";
 
 /**
- * Whether everyone who can see the channel `seen` can read the channel `wanted`. Neither may be a thread. The members
+ * Whether everyone who can see `answerChannel` can read `sourceChannel`. Neither may be a thread. The members
  * cannot be listed, so this asks whether any set of roles could see the first and not the second. Checking pairs of
  * roles is enough: one that opens the first channel, and one that closes the second.
  */
-export async function audienceCanRead(bot: Bot, guild: APIGuild, seen: Channel, wanted: Channel): Promise<boolean> {
-  if (seen.id === wanted.id) return true;
-  if (wanted.nsfw && !seen.nsfw) return false;
-  const needed = neededToRead(wanted);
+export async function audienceCanRead(
+  bot: Bot,
+  guild: APIGuild,
+  answerChannel: Channel,
+  sourceChannel: Channel,
+): Promise<boolean> {
+  if (answerChannel.id === sourceChannel.id) return true;
+  if (sourceChannel.nsfw && !answerChannel.nsfw) return false;
+  const needed = neededToRead(sourceChannel);
   const isShutOut = (holder: RoleHolder): boolean =>
-    missingFrom(permissionsOf(holder, guild, seen), ["ViewChannel"]).length === 0 &&
-    missingFrom(permissionsOf(holder, guild, wanted), needed).length > 0;
+    missingFrom(permissionsOf(holder, guild, answerChannel), ["ViewChannel"]).length === 0 &&
+    missingFrom(permissionsOf(holder, guild, sourceChannel), needed).length > 0;
 
-  const opening = seen.permission_overwrites?.filter(({ allow }) => BigInt(allow) & Bits.ViewChannel) ?? [];
+  const opening = answerChannel.permission_overwrites?.filter(({ allow }) => BigInt(allow) & Bits.ViewChannel) ?? [];
   const closing =
-    wanted.permission_overwrites?.filter(({ deny }) => needed.some((name) => BigInt(deny) & Bits[name])) ??
+    sourceChannel.permission_overwrites?.filter(({ deny }) => needed.some((name) => BigInt(deny) & Bits[name])) ??
       [];
   // No person can hold a bot's own role.
   const roles = guild.roles.filter(({ tags }) => !tags?.bot_id);

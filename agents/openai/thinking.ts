@@ -16,6 +16,10 @@ export function withoutReasoning(text: string): string {
  * Where the prompt's template holds the opening tag, only the closing one comes.
  */
 export class ThinkingFilter {
+  /**
+   * `tagged`: inside `<think>`. `untagged`: reasoning with no opening tag, from a model that is known to think first.
+   * `maybeAnswer`: text that is shown as the answer, unless a closing tag proves it to be reasoning.
+   */
   #state: "start" | "tagged" | "untagged" | "maybeAnswer" | "answer" = "start";
   /** Text that has not been passed on. */
   #withheld = "";

@@ -74,7 +74,7 @@ export class ListenerProcess {
         if (method === "warn") return supervision.warn(message);
         if (method === "cannotWrite") return supervision.cannotWrite(this.storageProblem = message);
         if (method === "stopScope") return supervision.stopScope(place);
-        if (method === "endStrays") return killLeftoversOf(run);
+        if (method === "killLeftovers") return killLeftoversOf(run);
         if (method === "isAlive") return isRunning(pid);
         // The one remaining method reports a fatal error.
         return this.fatal = message;

@@ -13,7 +13,7 @@ import { showImages } from "./images.ts";
 import { authorView } from "./people.ts";
 import { Presenter } from "./presenter.ts";
 
-/** A thread's opening message is cut to one character for this many bytes of the result. */
+/** A thread's opening message may have at most `maxBytes` divided by this many characters. */
 const BYTES_PER_OPENING_CHARACTER = 8;
 
 /** Runs `work` with a bot that can read the channel, preferring one that has the Message Content intent. */
@@ -86,13 +86,13 @@ export async function presentPage(options: PageOptions, call: Call): Promise<Res
   const fit = (extra: Result): Result =>
     fitList({ available: messages.length, field: presenter.field, nextStep }, call.maxBytes, (count) => {
       shown = nearestFirst.slice(0, count);
-      const [kept, apart, isCut] = [oldestFirst(shown), missingOpening(), count < messages.length];
+      const [kept, opening, isCut] = [oldestFirst(shown), missingOpening(), count < messages.length];
       return {
         ...describe(kept, presenter),
         ...call.resolve.notes,
         warnings,
         ...!options.isOneMessage && { hasMore: page.hasMore || isCut },
-        opening: apart && openingView(apart, presenter, call),
+        opening: opening && openingView(opening, presenter, call),
         ...presenter.list(kept),
         cursors: { oldest: kept[0]?.id ?? null, newest: kept.at(-1)?.id ?? null },
         ...extra,

@@ -20,7 +20,7 @@ export function serveListener(
   const listener = new Listener({
     ...given,
     processes: {
-      killLeftovers: (run) => supervisor.request("endStrays", { run }),
+      killLeftovers: (run) => supervisor.request("killLeftovers", { run }),
       isAlive: (pid) => supervisor.request("isAlive", { pid }),
       history: () => supervisor.request("history"),
       startScope: (scope) => supervisor.request("startScope", { scope }),

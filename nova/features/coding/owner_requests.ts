@@ -23,7 +23,7 @@ export class OwnerRequests {
     const { sessions, session: { id }, checkout: { root, cwd, workspace } } = this;
     const { action, reason, exactly } = permit;
     const isOnceOnly = permit.isOnceOnly || this.session.memberId !== undefined;
-    // A reason is part of the rule, since an agent gives one when it wants more than it usually has.
+    // Whether the agent gave a reason is part of the rule, since it gives one when it wants more than it usually has.
     const rule = changesOnly(permit, cwd, root)
       ? EDITS
       : createHash("sha256").update(JSON.stringify([action, exactly.text, cwd, Boolean(reason)])).digest("hex");

@@ -58,13 +58,15 @@ export function payloadFrom(
   if (given.every(([name]) => name === "guild")) return undefined;
   const { content, when, every, until, zone, repeat, images, ...where }: Partial<Record<string, string>> = Object
     .fromEntries(given);
+  // A new digest that is given only a time of day repeats daily.
+  const isDaily = isNew && kind === "digest" && when && !every;
   const common = {
     content,
     runAt: when,
     expiresAt: until,
     timeZone: zone,
     repeat: repeat ? repeat === "yes" : undefined,
-    ...isNew && kind === "digest" && when && !every && readEvery("day"),
+    ...isDaily && readEvery("day"),
     ...every && (/^(never|once)$/i.test(every) ? { intervalMinutes: isNew ? undefined : null } : readEvery(every)),
   };
   if (!isNew && (images || Object.keys(where).length > 0)) {
