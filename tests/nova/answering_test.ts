@@ -256,7 +256,7 @@ Deno.test("typing stops for good when a request ends", async () => {
   using time = new TestTime();
   using clock = time.newClock();
   let typed = 0;
-  const bot = { write: ({ route }) => Promise.resolve(typed += route.endsWith("typing")) };
+  const bot = { until: () => bot, write: ({ route }) => Promise.resolve(typed += route.endsWith("typing")) };
   for (const emoji of ["✅", "⚠️", undefined]) {
     const progress = new Progress({ bot: { background: bot }, clock, messenger: { status() {} } }, { channelId: "1" });
     typed = 0;
@@ -267,6 +267,16 @@ Deno.test("typing stops for good when a request ends", async () => {
     time.advance(60_000);
     assert.equal(await typed, 2);
   }
+});
+
+Deno.test("typing that has waited two seconds is dropped, so that it cannot pile up", () => {
+  using time = new TestTime();
+  using clock = time.newClock();
+  const signals = [];
+  const bot = { until: (signal) => (signals.push(signal), bot), write: () => new Promise(() => {}) };
+  new Progress({ bot: { background: bot }, clock, messenger: { status() {} } }, { channelId: "1" }).startTyping();
+  time.advance(8000);
+  assert.deepEqual(signals.map(({ aborted }) => aborted), [true, false]);
 });
 
 Deno.test("the time that the machine sleeps does not count against an answer's budget", async () => {

@@ -9,6 +9,8 @@ import type { Counter } from "../store/statistics.ts";
 
 /** Discord shows typing for ten seconds. */
 const TYPING_EVERY_MS = 8000;
+/** Typing that waits longer for its turn is dropped. It would show after the answer, and pile up in a busy listener. */
+const TYPING_DEADLINE_MS = 2000;
 const EDIT_EVERY_MS = 1500;
 const STEPS_SHOWN = 5;
 
@@ -52,11 +54,16 @@ export class Progress {
 
   startTyping(): void {
     if (this.#typing || this.#isFinished) return;
+    this.#typing = this.dependencies.clock.every(TYPING_EVERY_MS, () => this.#type());
+    this.#type();
+  }
+
+  async #type(): Promise<void> {
     const route = Routes.channelTyping(this.options.channelId);
-    const type = (): void =>
-      void this.#bot.write({ method: "POST", route, action: "type" }).then(this.options.onTyping, () => {});
-    this.#typing = this.dependencies.clock.every(TYPING_EVERY_MS, type);
-    type();
+    const late = new AbortController();
+    using _deadline = this.dependencies.clock.after(TYPING_DEADLINE_MS, () => late.abort());
+    await this.#bot.until(late.signal).write({ method: "POST", route, action: "type" })
+      .then(this.options.onTyping, () => {});
   }
 
   stopTyping(): void {
