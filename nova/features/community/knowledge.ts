@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { tokenise } from "../../../archive/words.ts";
+import { tokenise } from "../../../archive/ranking/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
 
 export const MAX_TITLE_LENGTH = 100;
