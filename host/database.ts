@@ -111,3 +111,14 @@ export function inTransaction<Result>(database: DatabaseSync, work: () => Result
     if (database.isTransaction) database.exec("ROLLBACK");
   }
 }
+
+/**
+ * Writes a table's rows into fresh pages, and frees all the old ones. `secure_delete` alone leaves copies of deleted
+ * rows where a page was once split, and VACUUM needs more than the sandbox allows.
+ */
+export function rewriteTable(database: DatabaseSync, table: string): void {
+  database.exec(
+    `CREATE TABLE kept AS SELECT * FROM ${table}; DELETE FROM ${table};
+    INSERT INTO ${table} SELECT * FROM kept; DROP TABLE kept`,
+  );
+}

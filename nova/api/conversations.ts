@@ -2,6 +2,7 @@ import type { ModelChoice } from "../../host/listener/agent_plan.ts";
 import type { Actor } from "./actor.ts";
 import type { Audience } from "./audience.ts";
 import type { Source } from "./exposure.ts";
+import type { MayRead } from "./prompt.ts";
 
 /** One person's conversation with Nova's model in one channel. Nothing in it is shared with another. */
 export interface ConversationInfo extends Audience {
@@ -44,6 +45,8 @@ export interface Conversations {
   toolNames(conversation: ConversationInfo): string[];
   /** Throws unless an answer there may read that channel. `words` is what the actor typed, which may name it. */
   assertReadable(conversation: ConversationInfo, channelId: string, words: string): Promise<void>;
+  /** The same as a question, for many channels. */
+  readingRule(conversation: ConversationInfo, words: string): MayRead;
   /** Records that a notice in the owner's DM quotes this source, since the model there will be shown the notice. */
   exposeDirect(source: Source): void;
 }

@@ -1,5 +1,6 @@
 import type { GatewayDispatchPayload } from "discord-api-types/v10";
 import type { TurnResult } from "./output.ts";
+import type { ChatTurnInfo } from "./prompt.ts";
 import type { TurnRequest } from "./turns.ts";
 
 /** What a feature can listen for, each with its listener's arguments. */
@@ -15,7 +16,7 @@ export interface Events {
   scopesChange: [];
   serverSettingsChange: [guildId: string];
   /** A turn of Nova's own model has left the queue. */
-  turnStart: [request: TurnRequest];
+  turnStart: [request: TurnRequest, turn: ChatTurnInfo];
   /** Any request has come to its end, including one that an earlier run of the listener left open. */
   turnEnd: [requestId: string, result: TurnResult];
   notificationDelivered: [id: string];

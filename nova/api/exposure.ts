@@ -1,6 +1,12 @@
 /** Where something came from: a server's ID, "project" for the owner's own files, or "app" for a connected app. */
 export type Source = string;
 
+/** What a conversation had read when it wrote something. It can be stored as JSON. */
+export interface ExposureRecord {
+  sources: Source[];
+  hasReadOthers: boolean;
+}
+
 /**
  * What one conversation has read. Any model can be talked into anything by what it reads, so this is asked before
  * something leaves the conversation: a post, a link that is opened, or a link that Discord would preview.
@@ -10,6 +16,13 @@ export interface Exposure {
   add(source: Source): void;
   /** Whether the answer under way has read a connected app. */
   readonly isSealed: boolean;
+  /** Whether the conversation has been shown any text but its actor's own words and what the model made of those. */
+  readonly hasReadOthers: boolean;
+  /** Records that it has, from no source that limits where its text may go. */
+  addOthersText(): void;
+  record(): ExposureRecord;
+  /** Call it before showing the model what was written under that exposure, here or in another conversation. */
+  inherit(record: ExposureRecord): void;
   /** Whether all that the conversation has read came from this server. */
   isOnlyFrom(guildId: string): boolean;
   /** Adds every link in a value's text to the known links. Pass only what someone other than Nova wrote or approved. */

@@ -9,6 +9,7 @@ import type { Call, ToolDefinition } from "../../mcp/api/tool.ts";
 import type { Level } from "./actor.ts";
 import type { ConversationInfo } from "./conversations.ts";
 import type { Exposure } from "./exposure.ts";
+import type { MayRead, RequestPart } from "./prompt.ts";
 import type { TurnRequest } from "./turns.ts";
 
 /** What a model's tool has to work with: all that a tool of the catalogue has, and the turn that calls it. */
@@ -19,6 +20,8 @@ export interface TurnContext {
   scope: Scope;
   /** All that the actor has typed for this turn, corrections included. */
   words: string;
+  /** The same, with their voice notes and pastes, each part with its message. */
+  parts: RequestPart[];
   /** False if a button, a command or a feature made the request, and not a new message of the actor's. */
   isTyped: boolean;
   channel: Channel;
@@ -29,6 +32,7 @@ export interface TurnContext {
   bot: Bot;
   /** The same bot, limited to what the audience may read, as `discord` and `resolve` are. */
   reader: Bot;
+  mayRead: MayRead;
   exposure: Exposure;
   /** Adds a file, a forward or a sticker to the answer. */
   post(parts: MessagePart[]): Promise<void>;
@@ -40,6 +44,8 @@ export interface ModelTool<Input extends z.ZodObject = z.ZodObject> extends Tool
   level?: Level;
   /** By default, only the turn's own limit applies. */
   maxCallsPerTurn?: number;
+  /** Whether it records in `exposure` what it shows. Any other reading tool counts as showing other people's text. */
+  recordsExposure?: boolean;
   /** By default, it is offered in every conversation. `agent` is the name of the conversation's back end. */
   isOffered?(conversation: ConversationInfo, agent: string): boolean;
   /** What the progress message says of a call, before and after it has a result. The input has not been checked. */

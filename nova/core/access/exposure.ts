@@ -1,9 +1,11 @@
 import type { DatabaseSync } from "node:sqlite";
-import type { Exposure, Source } from "../../api/exposure.ts";
+import type { Exposure, ExposureRecord, Source } from "../../api/exposure.ts";
 import { visibleText } from "../../api/visible_text.ts";
 
 const LINK = /https?:\/\/[^\s<>"`]+/gi;
 const MAX_LINKS_KEPT = 20_000;
+/** Kept among the sources, for other people's text that came from none of them. */
+const OTHERS = "others";
 
 /**
  * What one conversation has read. The sources of the owner's DM are stored, and outlast a restart, because the
@@ -20,13 +22,29 @@ export class ConversationExposure implements Exposure {
 
   add(source: Source): void {
     this.isSealed ||= source === "app";
-    if (this.#sources().includes(source)) return;
-    if (this.database) this.database.prepare("INSERT OR REPLACE INTO sources VALUES (?, 1)").run(source);
-    else this.#unstoredSources.add(source);
+    this.#keep(source);
+  }
+
+  get hasReadOthers(): boolean {
+    // A server's conversation has its server as a source from the start, since it reads its own channel.
+    return this.#sources().some((source) => source === OTHERS || this.database !== undefined);
+  }
+
+  addOthersText(): void {
+    this.#keep(OTHERS);
+  }
+
+  record(): ExposureRecord {
+    return { sources: this.#sources().filter((source) => source !== OTHERS), hasReadOthers: this.hasReadOthers };
+  }
+
+  /** An app that an earlier answer read does not seal this one, just as when that answer is still in the context. */
+  inherit({ sources, hasReadOthers }: ExposureRecord): void {
+    for (const source of hasReadOthers ? [...sources, OTHERS] : sources) this.#keep(source);
   }
 
   isOnlyFrom(guildId: string): boolean {
-    return !this.isSealed && this.#sources().every((source) => source === guildId);
+    return !this.isSealed && this.record().sources.every((source) => source === guildId);
   }
 
   /** After `nova reset`, earlier sources count only if the conversation looks back at what was said before it. */
@@ -62,6 +80,12 @@ export class ConversationExposure implements Exposure {
     const links = this.isSealed ? [] : text.match(/https?:\/\/[^\s<]+/gi) ?? [];
     return links.length === text.split("://").length - 1 &&
       links.every((link) => spellingsOf(link).slice(0, 3).some((one) => this.isKnownLink(one)));
+  }
+
+  #keep(source: Source): void {
+    if (this.#sources().includes(source)) return;
+    if (this.database) this.database.prepare("INSERT OR REPLACE INTO sources VALUES (?, 1)").run(source);
+    else this.#unstoredSources.add(source);
   }
 
   #sources(): string[] {

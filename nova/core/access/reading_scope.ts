@@ -11,6 +11,7 @@ import { MAX_CHANNELS_SEARCHED } from "../../../gateway/search/scope.ts";
 import { type Member, type Person, principalOf } from "../../api/actor.ts";
 import type { ConversationInfo } from "../../api/conversations.ts";
 import { howNamed } from "../../api/owner_words.ts";
+import type { MayRead } from "../../api/prompt.ts";
 import type { Environment } from "../environment.ts";
 import { isStatusText } from "../messaging/status_message.ts";
 import type { ConversationExposure } from "./exposure.ts";
@@ -91,6 +92,10 @@ export class ReadingScope {
         : "From here I can read only this server.",
     );
   }
+
+  /** The same as a question. Whatever keeps Nova from finding out, such as a deleted channel, is a no. */
+  readonly mayRead: MayRead = (channelId) =>
+    this.assertReadable(channelId).then(() => true, (error) => ignoreFailure(error) ?? false);
 
   /**
    * The channels that a member's search may cover. Filtering the hits afterwards would not do: their count and offsets

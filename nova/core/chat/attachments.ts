@@ -31,7 +31,7 @@ export interface AttachmentContents {
   pictures: Picture[];
   files: { messageId: string; file: string; text?: string; more?: string; images?: number }[];
   /** Transcripts of the owner's own voice notes, which count as their words just as typed text does. */
-  spoken: string[];
+  spoken: { messageId: string; text: string }[];
   /** Each file that was left out and why, to tell the owner. */
   skipped: string[];
 }
@@ -80,7 +80,7 @@ export class AttachmentReader {
       if (reading instanceof UserError) {
         attached.skipped.push(`${kind === "voice" ? "a voice note" : file.name}: ${reading.message}`);
       } else if (kind === "voice" && messages.includes(message) && !isForward(message)) {
-        attached.spoken.push(reading.text ?? "");
+        attached.spoken.push({ messageId: message.id, text: reading.text ?? "" });
       } else {
         const { text, pictures = [], more } = reading;
         attached.pictures.push(...pictures);

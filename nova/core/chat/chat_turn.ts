@@ -9,6 +9,7 @@ import { isOwner, principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Output, TurnOutcome } from "../../api/output.ts";
 import { plainText } from "../../api/plain_text.ts";
+import type { ChatTurnInfo } from "../../api/prompt.ts";
 import { type Attempt, type Lane, messagesOf, type TurnInput, type TurnRequest } from "../../api/turns.ts";
 import { assertAudience } from "../access/audience.ts";
 import { ReadingScope } from "../access/reading_scope.ts";
@@ -25,7 +26,9 @@ import type { ConversationPool } from "./conversations.ts";
 import type { ChatDependencies } from "./dependencies.ts";
 import { readNotes } from "./notes.ts";
 import { CHAT_LANES, type Pacing } from "./pacing.ts";
-import { nextPrompt } from "./prompt.ts";
+import { nextPrompt, unseenMessages } from "./prompt.ts";
+import { gatherPromptFields } from "./prompt_fields.ts";
+import { partsOf } from "./request_parts.ts";
 import { TurnTools, type TurnToolsOptions } from "./turn_tools.ts";
 
 /** How much of a cut-off answer's end the model is shown: enough to find its place, or to stand in for what it lost. */
@@ -91,6 +94,13 @@ export class ChatTurn extends Turn {
     return [...typed, ...this.corrections].join("\n");
   }
 
+  /** This turn as features see it. */
+  get info(): ChatTurnInfo {
+    const { request, conversationKey, isAddressed, conversation: { exposure } } = this;
+    const parts = partsOf(request, this.#background, this.corrections);
+    return { request, conversationKey, isAddressed, exposure, parts };
+  }
+
   /** Starts on the background and the agent session, so that both are ready when the turn runs. */
   prepare(): Prepared {
     const { chat, request, conversation } = this;
@@ -130,7 +140,7 @@ export class ChatTurn extends Turn {
     this.conversation.addRecord(this.record);
     this.conversation.exposure.isSealed = false;
     const running = super.run();
-    this.chat.events.emit("turnStart", this.request);
+    this.chat.events.emit("turnStart", this.request, this.info);
     return running;
   }
 
@@ -216,6 +226,15 @@ export class ChatTurn extends Turn {
     const skipped = background.attached.skipped.map((what) => `I skipped ${what}.`);
     if (this.isAddressed) await this.#tell(ASIDE_SLOTS.skipped, [...skipped, ...warnings]);
     if (hasNothingToAsk(background)) return;
+    const fields = await gatherPromptFields(chat, {
+      ...this.info,
+      modelContext: conversation.modelContext,
+      isNewSession: !conversation.shown.upTo,
+      resetAt: settings.resetAt,
+      backgroundIds: new Set(unseenMessages(chat, { request, conversation, settings, background }).map(({ id }) => id)),
+      mayRead: readingScope.mayRead,
+      signal,
+    });
     signal.throwIfAborted();
 
     // If a new session is refused right after another failure, any message that it started with may be the cause.
@@ -230,6 +249,7 @@ export class ChatTurn extends Turn {
       background,
       settings,
       notes,
+      fields,
     });
     this.#time("context");
     const tools = new TurnTools(this.#toolOptions(background, readingScope, settings, signal));
@@ -239,11 +259,12 @@ export class ChatTurn extends Turn {
       const { usage } = await ask(session, {
         ...prompt,
         budgetMs: settings.timeoutMs,
-        onForget: () => conversation.shown.notes = undefined,
+        onForget: () => conversation.forgetShown(),
         onNotice: (text) => notices.add(text),
         onText: (delta) => void (delta.trim() && (tools.owesAnswer = false)),
         callTool: (name, input) => (this.answer?.sayRest(), tools.call(name, input)),
         onWebSearch: (query) => {
+          conversation.exposure.addOthersText();
           record.tools.push({ name: "web search", ms: 0 });
           this.output.showStep?.(`Searched the web${query ? ` for '${plainText(query)}'` : ""}`);
         },
@@ -290,7 +311,7 @@ export class ChatTurn extends Turn {
       signal.throwIfAborted();
       await this.answer?.post(parts);
     };
-    const { isTyped } = this.options;
+    const [{ isTyped }, { parts }] = [this.options, this.info];
     return {
       conversation,
       readingScope,
@@ -299,7 +320,7 @@ export class ChatTurn extends Turn {
       output: this.output,
       uses: this.record.tools,
       fail: (error) => this.fail(error),
-      context: { request, scope: this.scope, words, isTyped, channel, guild, recent, bot, post },
+      context: { request, scope: this.scope, words, parts, isTyped, channel, guild, recent, bot, post },
     };
   }
 

@@ -31,6 +31,8 @@ export class Conversation {
   readonly records: TurnRecord[] = [];
   /** What its agent session was last shown: a message's ID, a request's ID, and the notes as they then were. */
   shown: { upTo?: string; requestId?: string; notes?: string } = {};
+  /** Replaced whenever the model may have lost earlier prompts. See `PromptContext.modelContext`. */
+  modelContext: object = {};
   /** Set while the last turn has failed: what people saw of its answer, which the model may remember otherwise. */
   unfinishedAnswer?: string;
   /** The messages that a service has refused for their content. They are not shown again as background. */
@@ -77,17 +79,21 @@ export class Conversation {
       await session.compact(late).catch((cause) => {
         throw late.aborted ? new UserError(`The model did not sum up within ${timeoutMs / 1000} s.`, { cause }) : cause;
       });
-      // A summary may have left the notes out.
-      this.shown.notes = undefined;
+      this.forgetShown();
       return true;
     } finally {
       this.isBusy = false;
     }
   }
 
+  /** The model may have dropped or summarised earlier prompts, so what it must know is shown again. */
+  forgetShown(): void {
+    [this.shown.notes, this.modelContext] = [undefined, {}];
+  }
+
   closeSession(): void {
     this.#session?.opening.then((session) => session.close(), () => {});
-    [this.#session, this.shown] = [undefined, {}];
+    [this.#session, this.shown, this.modelContext] = [undefined, {}, {}];
   }
 
   /** Has the next turn open a new agent session. A turn that is under way goes on in the old one. */

@@ -3,6 +3,7 @@ import { isOwner } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
 import type { ConversationInfo, Conversations, SettingChanges } from "../../api/conversations.ts";
 import type { Source } from "../../api/exposure.ts";
+import type { MayRead } from "../../api/prompt.ts";
 import { ConversationExposure } from "../access/exposure.ts";
 import { ReadingScope } from "../access/reading_scope.ts";
 import { conversationKey } from "../store/conversation_settings.ts";
@@ -79,8 +80,11 @@ export class ConversationPool implements Conversations {
   }
 
   async assertReadable(info: ConversationInfo, channelId: string, words: string): Promise<void> {
-    const exposure = new ConversationExposure(this.dependencies.self.id);
-    await new ReadingScope(this.dependencies, info, exposure, () => words).assertReadable(channelId);
+    await this.#readingScope(info, words).assertReadable(channelId);
+  }
+
+  readingRule(info: ConversationInfo, words: string): MayRead {
+    return this.#readingScope(info, words).mayRead;
   }
 
   exposeDirect(source: Source): void {
@@ -90,6 +94,10 @@ export class ConversationPool implements Conversations {
   /** The sources of the owner's DM, which are stored, whether or not its conversation is warm. */
   get directExposure(): ConversationExposure {
     return new ConversationExposure(this.dependencies.self.id, this.dependencies.store.database);
+  }
+
+  #readingScope(info: ConversationInfo, words: string): ReadingScope {
+    return new ReadingScope(this.dependencies, info, new ConversationExposure(this.dependencies.self.id), () => words);
   }
 
   #close(key: string): void {

@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { AgentTurn } from "../../../agents/mod.ts";
 import { compareIds, idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
-import { starterOf } from "../../../gateway/text/message_text.ts";
+import { isForward, starterOf } from "../../../gateway/text/message_text.ts";
 import { zoned } from "../../../gateway/time/time.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
 import { fits, largestFitting } from "../../../mcp/results/size.ts";
@@ -9,11 +9,13 @@ import { Transcript } from "../../../mcp/views/transcript.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import { parentsOf } from "../../api/messages.ts";
+import type { PromptFields } from "../../api/prompt.ts";
 import type { TurnRequest } from "../../api/turns.ts";
 import { visibleText } from "../../api/visible_text.ts";
 import type { Background } from "./background.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
+import { partsOf } from "./request_parts.ts";
 
 /** The weekdays' names. `toLocaleString` would allocate tens of kilobytes at each call. */
 const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
@@ -33,6 +35,8 @@ export interface PromptSubject {
   background: Background;
   settings: ConversationSettings;
   notes: string;
+  /** What the features add. */
+  fields: PromptFields;
 }
 
 /** Gives the prompt for an attempt, and records in the conversation that its agent session has been shown it. */
@@ -52,6 +56,7 @@ export function nextPrompt(
     ? JSON.stringify({ note, correction: corrections })
     : wholePrompt(dependencies, subject, note);
   recordExposure(subject);
+  if (showsOthersText(dependencies, subject)) conversation.exposure.addOthersText();
   conversation.shown = { upTo: compareIds(upTo, lastId) > 0 ? upTo : lastId, requestId: request.id, notes };
   return { prompt, continues, pictures: continues ? [] : attached.pictures };
 }
@@ -93,6 +98,7 @@ function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, not
     ...transcript.legend([...start, ...earlier, ...parents, ...asked], guildId, channel.id),
     lineFormat: undefined,
     ...!guildId && { link: undefined },
+    ...subject.fields,
     threadStart: shortened(start),
     earlier: shortened(earlier),
     repliedTo: transcript.write(parents) || undefined,
@@ -106,15 +112,17 @@ function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, not
     optional: !subject.isAddressed || undefined,
     requestMessagesLeftOut: asked.length - count || undefined,
     ...ask(count),
-    spoken: attached.spoken.length > 0 ? attached.spoken : undefined,
+    spoken: attached.spoken.length > 0 ? attached.spoken.map(({ text }) => text) : undefined,
   }));
 }
 
 /** The channel's recent messages that the agent session has not seen, without those that are of no use to a model. */
-function unseenMessages(
+export function unseenMessages(
   { self, inbox, messenger: { outbox } }: ChatDependencies,
-  { request, conversation: { shown, refusedIds }, settings, background: { recent = [], asked, lastId } }: PromptSubject,
+  subject: Pick<PromptSubject, "request" | "conversation" | "settings" | "background">,
 ): APIMessage[] {
+  const { request, conversation: { shown, refusedIds }, settings } = subject;
+  const { recent = [], asked, lastId } = subject.background;
   const resetId = idAt(settings.resetAt ?? 0);
   // Nova's answers to someone else in the channel are not this session's own.
   const isOwnAnswer = (id: string): boolean =>
@@ -141,4 +149,19 @@ function recordExposure(
   for (const { message_reference: reference } of [...asked, ...parents, ...recent.filter((one) => !isOld(one))]) {
     if (reference?.guild_id) exposure.add(reference.guild_id);
   }
+}
+
+/** Whether the prompt holds anything that its actor did not write: a file, a forward, or someone else's message. */
+function showsOthersText(dependencies: ChatDependencies, subject: PromptSubject): boolean {
+  const { request, conversation: { shown }, background: { asked, starter, attached } } = subject;
+  // What Nova says in the DM was written under the DM's own exposure, which is stored. In a server it is not.
+  const trustedIds = [principalOf(request.actor).id, !request.audience.guildId && dependencies.self.id];
+  const isOwnAnswer = ({ id, author }: APIMessage): boolean =>
+    author.id === dependencies.self.id && shown.upTo !== undefined &&
+    dependencies.messenger.outbox.requestOf(id) === shown.requestId;
+  const around = [...unseenMessages(dependencies, subject), ...parentsOf(asked), ...starter ? [starter] : []];
+  return attached.files.length > 0 || partsOf(request, subject.background).some(({ kind }) => kind === "pasted") ||
+    [...asked, ...around.filter((message) => !isOwnAnswer(message))].some((message) =>
+      !trustedIds.includes(message.author.id) || isForward(message) || message.embeds.length > 0
+    );
 }

@@ -31,7 +31,7 @@ export interface TurnToolsOptions {
   conversation: Conversation;
   readingScope: ReadingScope;
   output: Output;
-  context: Omit<TurnContext, "exposure" | "reader">;
+  context: Omit<TurnContext, "exposure" | "reader" | "mayRead">;
   limits: Pick<ConversationSettings, "toolTimeoutMs" | "maxToolCalls">;
   signal: AbortSignal;
   /** Ends the turn. */
@@ -119,7 +119,10 @@ export class TurnTools {
     const reword = step && output.showStep?.(step(input));
     // An overview sheds detail better than a preview could, and has a handle of its own.
     const sized = name === "discord_read_activity" ? { ...input, maxCharacters: MAX_RESULT_BYTES } : input;
-    const turn = { ...context, exposure, bot: context.bot.until(signal), reader: readingScope.reader.until(signal) };
+    const { reader, mayRead } = readingScope;
+    const turn = { ...context, exposure, mayRead, bot: context.bot.until(signal), reader: reader.until(signal) };
+    // This comes first, since an error can quote someone too.
+    if (changesNothing(tool.effect) && !tool.recordsExposure) exposure.addOthersText();
     const bound: ToolDefinition = { ...tool, run: (checked, call) => tool.run(checked, { ...call, ...turn }) };
     const { json, pictures, error } = await runner.call(bound, sized, { signal, guard: readingScope.guard });
     if (error) {
