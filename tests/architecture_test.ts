@@ -143,7 +143,10 @@ Deno.test("the MCP server lists its tools without loading them", () => {
 Deno.test("the listener loads no feature's code until that feature is found to be on", () => {
   const loaded = loadedBy("cli/workers/listen.ts");
   assert.ok(loaded.includes("nova/core/runtime/listener.ts"));
-  assert.deepEqual(loaded.filter((name) => featureOf(name) && !/(manifest|plan|setting_labels)\.ts$/.test(name)), []);
+  assert.deepEqual(
+    loaded.filter((name) => featureOf(name) && !/(manifest|plan|setting_labels|settings|tables)\.ts$/.test(name)),
+    [],
+  );
 });
 
 Deno.test("only the dashboard loads pages", () => {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { coreCommands } from "../../nova/core/commands/core_commands.ts";
 import { parseCommand } from "../../nova/core/commands/parse_command.ts";
-import { memoryCommands } from "../../nova/features/memory/commands.ts";
+import { memoryCommand } from "../../nova/features/memory/memory_command.ts";
+import { noteCommands } from "../../nova/features/memory/notes/commands.ts";
 import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
 import { calling, echo, never, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
@@ -10,7 +11,7 @@ const slash = async ({ dm, owner, bot }, name, options, channel = dm) =>
   (await channel.command(owner, bot, name, options).reply).content;
 
 Deno.test("a command is told from a sentence that merely starts like one", () => {
-  const table = [...coreCommands({}), ...memoryCommands({}), scheduleCommand("alert")];
+  const table = [...coreCommands({}), ...noteCommands({}), memoryCommand([]), scheduleCommand("alert")];
   const read = (text) => {
     const { command, value, mistyped } = parseCommand(text, table, { isForNova: true }) ?? {};
     return mistyped ? "?" : command && `${command.name} ${value}`.trim();

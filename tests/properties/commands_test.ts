@@ -3,7 +3,7 @@ import * as fc from "../packages/fast_check.ts";
 import { typedName } from "../../nova/api/command.ts";
 import { readOperation } from "../../nova/api/operation.ts";
 import { parseCommand } from "../../nova/core/commands/parse_command.ts";
-import { MemoryFile } from "../../nova/features/memory/memory_file.ts";
+import { MemoryFile } from "../../nova/features/memory/notes/memory_file.ts";
 import { TYPED_COMMANDS } from "../support/commands.ts";
 import { makeHome } from "../support/product.ts";
 import { check, soup, unlessRefused } from "../support/properties.ts";

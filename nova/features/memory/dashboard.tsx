@@ -1,11 +1,10 @@
 import { messageOf } from "../../../host/user_error.ts";
-import type { FeatureContext } from "../../api/context.ts";
 import { type DashboardContent, defineCard } from "../../api/dashboard.ts";
 import { Card } from "../../api/views/cards.tsx";
 import { Field, Form } from "../../api/views/forms.tsx";
 import { withPlaces } from "../../api/views/owner_text.ts";
-import type { MemorySettings } from "./manifest.ts";
-import { channelsWithMemory, memoryFileOf } from "./memory_file.ts";
+import type { MemoryContext } from "./api/part.ts";
+import { channelsWithMemory, memoryFileOf } from "./notes/memory_file.ts";
 
 interface EditableMemory {
   channelId: string;
@@ -14,7 +13,7 @@ interface EditableMemory {
   error?: string;
 }
 
-export function dashboardContent(context: FeatureContext<MemorySettings>): DashboardContent {
+export function dashboardContent(context: MemoryContext): DashboardContent {
   const card = defineCard({
     page: "/nova",
     order: 70,
@@ -44,7 +43,7 @@ export function dashboardContent(context: FeatureContext<MemorySettings>): Dashb
 }
 
 /** The notes of the owner's DM, and of each channel that has some. */
-async function memoriesOf(context: FeatureContext<MemorySettings>): Promise<EditableMemory[]> {
+async function memoriesOf(context: MemoryContext): Promise<EditableMemory[]> {
   const directId = await context.owner.directChannelId();
   return [directId, ...channelsWithMemory(context)].map((channelId) => {
     // A file's path depends on whether its channel is in a server, but not on which.

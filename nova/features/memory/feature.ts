@@ -1,29 +1,41 @@
-import { shorten } from "../../../mcp/results/size.ts";
-import { isOwner } from "../../api/actor.ts";
-import type { FeatureContext } from "../../api/context.ts";
-import type { Feature, Notes } from "../../api/feature.ts";
-import { memoryCommands } from "./commands.ts";
-import type { MemorySettings } from "./manifest.ts";
-import { type MemoryFile, memoryFileOf } from "./memory_file.ts";
+import type { Feature } from "../../api/feature.ts";
+import type { MemoryContext, MemoryPart } from "./api/part.ts";
+import { Log } from "./log/log.ts";
+import { Recorder } from "./log/recorder.ts";
+import { memoryCommand } from "./memory_command.ts";
+import { memoryFileOf } from "./notes/memory_file.ts";
+import { notesPart } from "./notes/part.ts";
 
-const MAX_LENGTH_SHOWN = 32_000;
+/** Joins the kinds of memory. Each is a folder, and docs/memory.md says what it holds. */
+export function open(context: MemoryContext): Feature {
+  const log = new Log(context.store);
+  const recorder = new Recorder(context, log);
+  const notes = notesPart(context);
+  const parts: MemoryPart[] = [
+    notes,
+  ];
 
-/** Keeps the owner's notes for each conversation, and shows them to the model. */
-export function open(context: FeatureContext<MemorySettings>): Feature {
   return {
-    commands: memoryCommands(context),
+    commands: [
+      ...parts.flatMap(({ commands = [] }) => commands),
+      memoryCommand(parts.flatMap(({ actions = [] }) => actions)),
+    ],
+    tools: parts.flatMap(({ tools = [] }) => tools),
     answerButtons: [{ label: "Remember message", command: "remember-answer" }],
-    notesFor: (conversation) => isOwner(conversation.actor) ? notesIn(memoryFileOf(context, conversation)) : undefined,
+    notesFor: notes.notesFor,
+    async promptFields(turn) {
+      recorder.saveRequest(turn);
+      const fields = {};
+      // In turn, so that a later part can leave out what an earlier one shows.
+      for (const part of parts) Object.assign(fields, await part.promptFields?.(turn));
+      return fields;
+    },
+    async start() {
+      for (const part of parts) await part.start?.();
+    },
     pages: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),
     describeScope: ({ channelId, guildId }) => (
       { memoryFile: channelId && memoryFileOf(context, { channelId, guildId }).path }
     ),
   };
-}
-
-function notesIn(memory: MemoryFile): Notes {
-  const text = memory.read();
-  const warning = `This conversation's memory.md has ${text.length} characters, and I read only the first ` +
-    `${MAX_LENGTH_SHOWN}. The notes at its end are left out until you shorten it.`;
-  return { text: shorten(text, MAX_LENGTH_SHOWN), warning: text.length > MAX_LENGTH_SHOWN ? warning : undefined };
 }

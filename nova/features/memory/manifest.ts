@@ -1,22 +1,33 @@
+import * as z from "zod/mini";
 import { memoryFolder } from "../../../host/folders.ts";
 import { grant } from "../../../host/sandbox/policy.ts";
+import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
+import { MEMORY_KEY, type MemorySettings, SERVER_KEYS } from "./api/settings.ts";
+import { eraseLogOf, LOG_TABLES } from "./log/tables.ts";
 
-export interface MemorySettings {
-  memoryFolder: string;
-  /** Starts the name of each of this bot's folders. */
-  accountId: string;
-}
-
-/** The notes that the owner saves for each conversation. */
+/** What Nova remembers: the log of requests, the owner's notes, and what is made from those. */
 export default defineManifest({
   name: "memory",
-  plan: ({ machine, firstAccountId }): MemorySettings => (
-    { memoryFolder: memoryFolder(machine.configuration.folders), accountId: firstAccountId }
+  keys: () => ({ memory: described("What Nova remembers, and for how long.", z.prefault(MEMORY_KEY, {})) }),
+  serverKeys: SERVER_KEYS,
+  serverKeyLabels: [{
+    title: "How Nova answers",
+    order: 20,
+    labels: { memory: { label: "Remember members' requests for 90 days" } },
+  }],
+  plan: ({ written, machine, firstAccountId }): MemorySettings => (
+    { ...written.memory, memoryFolder: memoryFolder(machine.configuration.folders), accountId: firstAccountId }
   ),
   grants({ memoryFolder }) {
     const notes = grant(memoryFolder, "saved notes");
     return { read: notes, write: notes };
+  },
+  migrations: [
+    LOG_TABLES,
+  ],
+  eraseUser(database, userId) {
+    eraseLogOf(database, userId);
   },
   load: () => import("./feature.ts"),
 });

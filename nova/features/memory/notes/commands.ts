@@ -1,11 +1,10 @@
 import type { APIMessage } from "discord-api-types/v10";
-import { messageText } from "../../../gateway/text/message_text.ts";
-import { UserError } from "../../../host/user_error.ts";
-import { shorten } from "../../../mcp/results/size.ts";
-import { isOwner } from "../../api/actor.ts";
-import { type Command, type CommandCall, type Reply, requireAudience } from "../../api/command.ts";
-import type { FeatureContext } from "../../api/context.ts";
-import type { MemorySettings } from "./manifest.ts";
+import { messageText } from "../../../../gateway/text/message_text.ts";
+import { UserError } from "../../../../host/user_error.ts";
+import { shorten } from "../../../../mcp/results/size.ts";
+import { isOwner } from "../../../api/actor.ts";
+import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
+import type { MemoryContext } from "../api/part.ts";
 import { type MemoryFile, memoryFileOf } from "./memory_file.ts";
 
 const MAX_MATCHES_SHOWN = 5;
@@ -27,7 +26,7 @@ function textOf(message: APIMessage): string {
  * The commands that show and change notes. Nothing else writes memory: the model has no tool for it, and chat is never
  * saved.
  */
-export function memoryCommands(context: FeatureContext<MemorySettings>): Command[] {
+export function noteCommands(context: MemoryContext): Command[] {
   const memoryOf = (call: CommandCall): MemoryFile => memoryFileOf(context, requireAudience(call));
   /** Replaces the channel's agent session, which would otherwise go on using the old notes. */
   const refresh = ({ channelId }: CommandCall): void =>
@@ -60,14 +59,6 @@ export function memoryCommands(context: FeatureContext<MemorySettings>): Command
         );
         return save(memoryOf(call), parts.map(textOf).join("\n\n"));
       },
-    },
-    {
-      name: "memory",
-      description: "Show this conversation's notes",
-      surfaces: ["slash"],
-      typedAs: /^(?:show (?:my )?memory|\/memory)[.!]?$/i,
-      usage: "show memory",
-      run: (call) => ({ text: shorten(memoryOf(call).read(), 17_000) || "I have no notes for this conversation." }),
     },
     {
       name: "forget",

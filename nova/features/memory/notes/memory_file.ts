@@ -2,11 +2,11 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { UserError } from "../../../host/user_error.ts";
-import { readUserFile } from "../../../host/user_files.ts";
-import type { Audience } from "../../api/audience.ts";
-import type { FeatureContext } from "../../api/context.ts";
-import type { MemorySettings } from "./manifest.ts";
+import { UserError } from "../../../../host/user_error.ts";
+import { readUserFile } from "../../../../host/user_files.ts";
+import type { Audience } from "../../../api/audience.ts";
+import type { MemoryContext } from "../api/part.ts";
+import type { MemorySettings } from "../api/settings.ts";
 
 const HEADING = "# Nova memory";
 const MAX_NOTE_LENGTH = 2000;
@@ -119,12 +119,12 @@ export class MemoryFile {
 }
 
 /** The current owner's notes for one conversation. */
-export function memoryFileOf({ settings, owner }: FeatureContext<MemorySettings>, audience: Audience): MemoryFile {
+export function memoryFileOf({ settings, owner }: MemoryContext, audience: Audience): MemoryFile {
   return new MemoryFile(settings, owner.id, audience, owner.folderSuffix);
 }
 
 /** The server channels that have a folder of the current owner's notes. */
-export function channelsWithMemory({ settings, owner }: FeatureContext<MemorySettings>): string[] {
+export function channelsWithMemory({ settings, owner }: MemoryContext): string[] {
   if (!existsSync(settings.memoryFolder)) return [];
   const pattern = new RegExp(`^${RegExp.escape(settings.accountId)}-(\\d+)${owner.folderSuffix}$`);
   return [...Deno.readDirSync(settings.memoryFolder)].flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);

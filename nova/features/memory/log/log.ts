@@ -1,0 +1,134 @@
+import type { SQLInputValue, SQLOutputValue } from "node:sqlite";
+import { tokenise } from "../../../../archive/words.ts";
+import type { Store } from "../../../api/store.ts";
+import { type LogEntry, requestOf } from "./entry.ts";
+
+/** What other parts of memory do when the log changes. Each is called inside the change's transaction. */
+export interface LogListener {
+  /** A turn has ended, and its entry is complete. */
+  onAnswer?(entry: LogEntry): void;
+  /** This entry's words no longer stand: it was edited, deleted or has expired. Drop whatever was made from them. */
+  onRetract?(entry: LogEntry): void;
+}
+
+/** The table of requests and answers, with its index. */
+export class Log {
+  readonly #listeners: LogListener[] = [];
+
+  constructor(private readonly store: Store) {}
+
+  listen(listener: LogListener): void {
+    this.#listeners.push(listener);
+  }
+
+  /** `condition` is SQL over `memory_log`, and may end with an order and a limit. */
+  select(condition: string, ...values: SQLInputValue[]): LogEntry[] {
+    return this.store.database.prepare(`SELECT * FROM memory_log WHERE ${condition}`).all(...values).map(entryIn);
+  }
+
+  /** In the order of `ids`, without those that are gone. */
+  entries(ids: number[]): LogEntry[] {
+    const found = this.select("id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
+    return ids.flatMap((id) => found.find((entry) => entry.id === id) ?? []);
+  }
+
+  ofRequest(requestId: string): LogEntry | undefined {
+    return this.select("request_id = ?", requestId)[0];
+  }
+
+  /** The entries that a Discord message is a part of. A request that was tried again has several. */
+  ofMessage(messageId: string, role: "request" | "answer"): LogEntry[] {
+    const ids = "SELECT entry_id FROM memory_messages WHERE message_id = ? AND is_answer = ?";
+    return this.select(`id IN (${ids})`, messageId, Number(role === "answer"));
+  }
+
+  /** Writes a request down. A request that runs again, as after a crash or an edit, keeps its entry. */
+  saveRequest(request: Omit<LogEntry, "id" | "answer" | "exposure">): void {
+    const { database } = this.store;
+    const earlier = this.ofRequest(request.requestId);
+    if (earlier && JSON.stringify(earlier.parts) === JSON.stringify(request.parts)) return;
+    this.store.transaction(() => {
+      if (earlier) return this.#write({ ...earlier, ...request }, earlier);
+      const { requestId, personId, personName, isMember, conversationKey, channelId, guildId = null, at } = request;
+      const { lastInsertRowid } = database.prepare(
+        `INSERT INTO memory_log (
+          request_id, person_id, person_name, is_member, conversation, channel_id, guild_id, at, is_posted, parts, terms
+        ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', '')`,
+      ).run(requestId, personId, personName, Number(isMember), conversationKey, channelId, guildId, at);
+      this.#write({ ...request, id: Number(lastInsertRowid) });
+    });
+  }
+
+  saveAnswer(entry: LogEntry, answer: Pick<LogEntry, "answer" | "exposure">, messageIds: string[]): void {
+    this.store.transaction(() => {
+      const answered = { ...entry, ...answer };
+      this.#write(answered, entry);
+      this.#link(entry.id, messageIds, "answer");
+      for (const listener of this.#listeners) listener.onAnswer?.(answered);
+    });
+  }
+
+  /** Replaces an entry's words, after an edit. */
+  revise(entry: LogEntry, changes: Partial<Pick<LogEntry, "parts" | "answer">>): void {
+    this.store.transaction(() => {
+      this.#write({ ...entry, ...changes }, entry);
+      for (const listener of this.#listeners) listener.onRetract?.(entry);
+    });
+  }
+
+  remove(entries: LogEntry[]): void {
+    const { database } = this.store;
+    this.store.transaction(() => {
+      for (const entry of entries) {
+        this.#unindex(entry.id);
+        database.prepare("DELETE FROM memory_log WHERE id = ?").run(entry.id);
+        database.prepare("DELETE FROM memory_messages WHERE entry_id = ?").run(entry.id);
+        for (const listener of this.#listeners) listener.onRetract?.(entry);
+      }
+    });
+  }
+
+  #write(entry: LogEntry, earlier?: LogEntry): void {
+    const { database } = this.store;
+    const { id, parts, answer = null, exposure, isPosted } = entry;
+    const terms = termsOf(entry);
+    if (earlier) this.#unindex(id);
+    database.prepare("UPDATE memory_log SET parts = ?, answer = ?, exposure = ?, is_posted = ?, terms = ? WHERE id = ?")
+      .run(JSON.stringify(parts), answer, exposure ? JSON.stringify(exposure) : null, Number(isPosted), terms, id);
+    database.prepare("INSERT INTO memory_index (rowid, terms) VALUES (?, ?)").run(id, terms);
+    this.#link(id, parts.flatMap(({ messageId }) => messageId ?? []), "request");
+  }
+
+  #link(entryId: number, messageIds: string[], role: "request" | "answer"): void {
+    this.store.database.prepare("INSERT OR IGNORE INTO memory_messages SELECT value, ?, ? FROM json_each(?)")
+      .run(entryId, Number(role === "answer"), JSON.stringify(messageIds));
+  }
+
+  #unindex(id: number): void {
+    this.store.database.prepare(
+      "INSERT INTO memory_index (memory_index, rowid, terms) SELECT 'delete', id, terms FROM memory_log WHERE id = ?",
+    ).run(id);
+  }
+}
+
+function termsOf(entry: LogEntry): string {
+  return tokenise(`${requestOf(entry)}\n${entry.answer ?? ""}`);
+}
+
+function entryIn(row: Record<string, SQLOutputValue>): LogEntry {
+  return {
+    id: Number(row.id),
+    requestId: `${row.request_id}`,
+    personId: `${row.person_id}`,
+    personName: `${row.person_name}`,
+    isMember: row.is_member === 1,
+    conversationKey: `${row.conversation}`,
+    channelId: `${row.channel_id}`,
+    guildId: row.guild_id?.toString(),
+    at: Number(row.at),
+    isPosted: row.is_posted === 1,
+    parts: JSON.parse(`${row.parts}`),
+    answer: row.answer?.toString(),
+    exposure: row.exposure === null ? undefined : JSON.parse(`${row.exposure}`),
+  };
+}

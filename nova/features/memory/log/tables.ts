@@ -1,0 +1,39 @@
+import type { DatabaseSync } from "node:sqlite";
+import { rewriteTable } from "../../../../host/database.ts";
+
+export const LOG_TABLES = `
+  CREATE TABLE memory_log (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    request_id TEXT NOT NULL UNIQUE,
+    person_id TEXT NOT NULL,
+    person_name TEXT NOT NULL,
+    is_member INTEGER NOT NULL,
+    conversation TEXT NOT NULL,
+    channel_id TEXT NOT NULL,
+    guild_id TEXT,
+    at INTEGER NOT NULL,
+    is_posted INTEGER NOT NULL,
+    parts TEXT NOT NULL,
+    answer TEXT,
+    exposure TEXT,
+    terms TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX memory_log_conversation ON memory_log (conversation, id);
+  CREATE INDEX memory_log_person ON memory_log (person_id, id);
+  CREATE INDEX memory_log_age ON memory_log (is_member, at);
+  -- The Discord messages of each entry's request and answer, so that an edit or a deletion finds its entry.
+  CREATE TABLE memory_messages (
+    message_id TEXT NOT NULL, entry_id INTEGER NOT NULL, is_answer INTEGER NOT NULL, PRIMARY KEY (message_id, entry_id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX memory_messages_entry ON memory_messages (entry_id);
+  CREATE VIRTUAL TABLE memory_index USING fts5(terms, content = memory_log, content_rowid = id, tokenize = ascii);
+  INSERT INTO memory_index (memory_index, rank) VALUES ('secure-delete', 1)`;
+
+/** Erases all of one person's entries, and leaves no copy of them in the file's pages. */
+export function eraseLogOf(database: DatabaseSync, personId: string): void {
+  database.prepare("DELETE FROM memory_messages WHERE entry_id IN (SELECT id FROM memory_log WHERE person_id = ?)")
+    .run(personId);
+  database.prepare("DELETE FROM memory_log WHERE person_id = ?").run(personId);
+  rewriteTable(database, "memory_log");
+  database.exec("INSERT INTO memory_index (memory_index) VALUES ('rebuild')");
+}
