@@ -85,6 +85,10 @@ export function hostKeys(home: string) {
           "Other models that Nova offers when this one reaches a usage limit.",
           z.optional(z.array(agent).check(z.maxLength(10))),
         ),
+        utility: described(
+          "A cheaper model for work in the background, such as learning notes. Default: the model of your DM.",
+          z.optional(agent),
+        ),
       })),
     ),
     media: described("Whether Nova reads the images, documents and voice notes that are attached to a request.", on),

@@ -69,10 +69,12 @@ export interface AgentsPlan {
   /** The default model. */
   usual: ModelChoice;
   fallbacks: ModelChoice[];
+  /** The model for work in the background, if nova.json names one. */
+  utility?: ModelChoice;
 }
 
 /** A model as nova.json describes it. `home` gives its program a login of its own. */
-export type AgentSettings = Omit<NonNullable<Settings["agent"]>, "fallbacks"> & { home?: string };
+export type AgentSettings = Omit<NonNullable<Settings["agent"]>, "fallbacks" | "utility"> & { home?: string };
 
 export interface AgentsPlanner {
   plan: AgentsPlan;
@@ -81,10 +83,10 @@ export interface AgentsPlanner {
 }
 
 /**
- * Plans the back ends of `agent` and its fallbacks in nova.json. Models that use the same service share one back end.
+ * Plans the back ends of `agent` in nova.json, with its other models. Models that use the same service share one back end.
  */
 export function planAgents(machine: MachineInfo): AgentsPlanner {
-  const { fallbacks = [], ...first } = machine.configuration.settings.agent ?? {};
+  const { fallbacks = [], utility, ...first } = machine.configuration.settings.agent ?? {};
   const backEnds: AgentsPlan["backEnds"] = {};
   const add = (written: AgentSettings, setting: string): ModelChoice => {
     const { plan, model } = planAgent(written, setting, machine);
@@ -107,7 +109,8 @@ export function planAgents(machine: MachineInfo): AgentsPlanner {
     };
   const addAgent = (written: AgentSettings, setting: string): ModelChoice => add(withInherited(written), setting);
   const fallbackChoices = fallbacks.map((one, index) => addAgent(one, `agent.fallbacks[${index}]`));
-  return { plan: { backEnds, usual, fallbacks: fallbackChoices }, addAgent };
+  const utilityChoice = utility && addAgent(utility, "agent.utility");
+  return { plan: { backEnds, usual, fallbacks: fallbackChoices, utility: utilityChoice }, addAgent };
 }
 
 /** A key that is equal for plans that differ only in their models. */

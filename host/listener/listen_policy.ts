@@ -6,7 +6,7 @@ export function listenPolicy({ configuration, folder, agents, voice, grants }: P
   const { instructionsFolder, clockFile, settings } = configuration;
   const own = [{ target: folder, why: "this bot's database" }];
   const speech = "missing" in voice ? undefined : voice.transcriber;
-  const services = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.voice];
+  const services = [settings.agent, ...settings.agent?.fallbacks ?? [], settings.agent?.utility, settings.voice];
   const core: Partial<Policy> = {
     net: [
       { target: "*.discord.gg:443", why: "Discord's Gateway" },

@@ -116,7 +116,7 @@ export interface Servers<ServerSettings> {
 export interface Models {
   plan: AgentsPlan;
   agent(name: string): Agent;
-  /** One answer from the DM's model, in a session of its own with no tools, no web search and no notes. */
+  /** One answer, by default from the DM's model, in a session of its own with no tools, web search or notes. */
   ask(question: OneOffQuestion): Promise<string>;
 }
 
@@ -125,4 +125,9 @@ export interface OneOffQuestion {
   /** Given to the model as JSON. */
   data: object;
   pictures?: Picture[];
+  /** Whether it is work in the background. That runs on `agent.utility` if there is one, and at the lowest effort. */
+  isUtility?: boolean;
+  /** For work on a member's words, their server. Only its members' model is asked, so the owner's quota is safe. */
+  forMembersOf?: string;
+  signal?: AbortSignal;
 }

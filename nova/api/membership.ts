@@ -23,7 +23,7 @@ export interface Membership {
   takeRequest(member: Member, audience: Audience): { text: string; isWorthSaying: boolean } | undefined;
   /** If a request should be answered in a thread of its own, gives the way to open that thread. */
   threadOpener(message: IncomingMessage): (() => Promise<string | undefined>) | undefined;
-  modelFor(member: Member): ModelChoice;
+  modelFor(member: Pick<Member, "guildId">): ModelChoice;
   /** What a member's model is told in place of the owner's instructions. */
   instructionsFor(member: Member): string;
 }

@@ -89,7 +89,7 @@ export class CommunityMembership implements Membership {
     return () => this.#threads.open(bot, message).catch(ignoreFailure);
   }
 
-  modelFor({ guildId }: Member): ModelChoice {
+  modelFor({ guildId }: Pick<Member, "guildId">): ModelChoice {
     const { settings, models, servers } = this.context;
     const { agent, model } = settings.models[guildId] ?? models.plan.usual;
     return { agent, model: servers.settingsOf(guildId)?.model || model };
