@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "./user_error.ts";
 
-const MAX_FILE_BYTES = 1024 * 1024;
+export const MAX_FILE_BYTES = 1024 * 1024;
 export const MAX_JSON_DEPTH = 64;
 
 /** Reads a small UTF-8 file that a person wrote. Returns undefined if it does not exist. */

@@ -17,7 +17,7 @@ async function openWithMemory(text) {
 /** The notes that the model is shown with the next DM. */
 const shown = async (nova) => (await nova.reply("hi"), turnOf(nova.last()).memory);
 
-Deno.test("only commands write memory, each note once, in a private file", async () => {
+Deno.test("commands write each note once, in a private file", async () => {
   await using nova = await openNova();
   const [chat] = await nova.ask(nova.dm, "I like moths");
   assert.equal(await nova.reply("remember: tea\n\nwith milk"), "Saved.");
@@ -50,7 +50,7 @@ Deno.test("the DM's memory stays in the DM", async () => {
 Deno.test("a forgotten note leaves the file and the thread that knew it", async () => {
   await using nova = await openWithMemory("- tea\n\n  with milk\n- coffee\n");
   await shown(nova);
-  assert.match(await nova.reply("forget milk tea"), /^Forgotten:\n>>> tea\n\nwith milk/);
+  assert.match(await nova.reply("forget milk tea"), /^Forgotten:\n> tea\n> ?\n> with milk\n/);
   assert.deepEqual([await shown(nova), nova.last().body.messages.length], ["- coffee", 2]);
 });
 
@@ -76,7 +76,7 @@ Deno.test("in a file that was written by hand", async (test) => {
 });
 
 Deno.test("a note that does not fit is refused, and the file is left as it was", async () => {
-  const full = `# Nova memory\n\n${`- ${"x".repeat(997)}\n`.repeat(16)}`;
+  const full = `# Nova memory\n\n- ${"x".repeat(2 ** 20 - 100)}\n`;
   await using nova = await openWithMemory(full);
   assert.match(await nova.reply(`remember: ${"y".repeat(500)}`), /full/);
   const { content } = await nova.dm.command(nova.owner, nova.bot, "remember", { note: "z".repeat(2001) }).reply;

@@ -80,7 +80,7 @@ Deno.test("a model's mishaps", async (test) => {
     const { memoryFile } = (await nova.status()).details.places.dms;
     Deno.mkdirSync(dirname(memoryFile), { recursive: true });
     Deno.writeTextFileSync(memoryFile, "- A note.\n".repeat(3300));
-    assert.match((await answer(echo))[0].content, /has 32999 characters, and I read only the first 32000/);
+    assert.match((await answer(echo))[0].content, /longer than the 32000 characters that I always read/);
     assert.deepEqual(contents(await answer(echo, "again")), ["Re: again"]);
   });
 

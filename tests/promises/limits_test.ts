@@ -96,7 +96,7 @@ Deno.test("a memory file that was edited to its limit is still read, and a large
   using home = makeHome({ files: { "~/a-dm-1/memory.md": `- a${" ".repeat(MIB / 3)}b${".".repeat(MIB / 3)}c\n` } });
   const memory = new MemoryFile({ memoryFolder: home.path, accountId: "a" }, "1", {});
   assert.equal(memory.consolidate(), 0);
-  assert.throws(() => memory.add("more"), refusal(/full \(16 KiB\)/));
+  assert.throws(() => memory.edit([{ after: { text: "x".repeat(MIB / 3) } }]), refusal(/full \(1 MiB\)/));
   Deno.writeTextFileSync(memory.path, "x".repeat(MIB + 1));
   assert.throws(() => memory.notes(), refusal(/up to 1 MiB/));
 });

@@ -4,6 +4,7 @@ import { typedName } from "../../nova/api/command.ts";
 import { readOperation } from "../../nova/api/operation.ts";
 import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { MemoryFile } from "../../nova/features/memory/notes/memory_file.ts";
+import { cleanNote } from "../../nova/features/memory/notes/note.ts";
 import { TYPED_COMMANDS } from "../support/commands.ts";
 import { makeHome } from "../support/product.ts";
 import { check, soup, unlessRefused } from "../support/properties.ts";
@@ -86,10 +87,10 @@ Deno.test("a note is one note, whatever is in it, and forgetting it leaves its n
   const memory = new MemoryFile({ memoryFolder: home.path, accountId: "a" }, "1", {});
   await check(words, (text) => {
     Deno.writeTextFileSync(memory.path, "# Nova memory\n\n- the first\n");
-    memory.add(text);
+    memory.edit([{ after: { text: cleanNote(text) } }]);
     const note = text.replace(/\r\n?|[\u2028\u2029]/g, "\n");
     assert.deepEqual(memory.notes(), ["the first", note]);
-    memory.remove(note);
+    memory.edit([{ before: { text: note } }]);
     assert.deepEqual(memory.notes(), ["the first"]);
   });
 });

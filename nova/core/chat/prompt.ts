@@ -12,6 +12,7 @@ import { parentsOf } from "../../api/messages.ts";
 import type { PromptFields } from "../../api/prompt.ts";
 import type { TurnRequest } from "../../api/turns.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import { isStatusText } from "../messaging/status_message.ts";
 import type { Background } from "./background.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
@@ -127,9 +128,11 @@ export function unseenMessages(
   // Nova's answers to someone else in the channel are not this session's own.
   const isOwnAnswer = (id: string): boolean =>
     outbox.kindOf(id) === "answer" && inbox.actorIdOf(outbox.requestOf(id) ?? "") === principalOf(request.actor).id;
-  return recent.filter(({ id, author }) => {
+  return recent.filter(({ id, author, content }) => {
     if (compareIds(id, resetId) < 0 || compareIds(id, shown.upTo ?? "0") <= 0) return false;
     if (refusedIds.has(id) || asked.some((message) => message.id === id)) return false;
+    // A small line, such as "Saved", is the host's word. A model that saw those would write them itself.
+    if (isStatusText({ content }) && outbox.kindOf(id) === "notice") return false;
     if (author.id === self.id) return outbox.kindOf(id) !== "aside" && !(shown.upTo && isOwnAnswer(id));
     // What came after the request belongs to the next turn, lest it be answered twice.
     return inbox.outcomeOf(id) !== "command" && compareIds(id, lastId) < 0;

@@ -17,6 +17,8 @@ import { type AdmittedRequest, collectSite } from "./site.tsx";
 import { personIn, serversOf } from "./staff_access.ts";
 
 const MAX_BODY_BYTES = 256 * 1024;
+/** Room for a file of 1 MiB, such as the notes, with JSON's escapes. */
+const MAX_OWNERS_BODY_BYTES = 3 * 1024 * 1024;
 const SELF = ["'self'"];
 const NONE = ["'none'"];
 const CONTENT_SECURITY_POLICY = {
@@ -79,11 +81,11 @@ export async function serve(
     http.header("Cache-Control", "no-store");
     await next();
   });
-  app.use(
+  app.use((http, next) =>
     bodyLimit({
-      maxSize: MAX_BODY_BYTES,
+      maxSize: http.req.method === "POST" && signIn.userOf(http) === owner.id ? MAX_OWNERS_BODY_BYTES : MAX_BODY_BYTES,
       onError: (http) => http.json({ ok: false, text: "That is too long." }, 413),
-    }),
+    })(http, next)
   );
 
   for (const [path, [body = "", type]] of Object.entries(ASSETS)) {

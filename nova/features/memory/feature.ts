@@ -10,7 +10,7 @@ import { notesPart } from "./notes/part.ts";
 export function open(context: MemoryContext): Feature {
   const log = new Log(context.store);
   const recorder = new Recorder(context, log);
-  const notes = notesPart(context);
+  const notes = notesPart(context, log);
   const parts: MemoryPart[] = [
     notes,
   ];

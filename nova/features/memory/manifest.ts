@@ -5,6 +5,7 @@ import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 import { MEMORY_KEY, type MemorySettings, SERVER_KEYS } from "./api/settings.ts";
 import { eraseLogOf, LOG_TABLES } from "./log/tables.ts";
+import { eraseNotesOf, NOTE_TABLES } from "./notes/tables.ts";
 
 /** What Nova remembers: the log of requests, the owner's notes, and what is made from those. */
 export default defineManifest({
@@ -25,9 +26,11 @@ export default defineManifest({
   },
   migrations: [
     LOG_TABLES,
+    NOTE_TABLES,
   ],
   eraseUser(database, userId) {
     eraseLogOf(database, userId);
+    eraseNotesOf(database, userId);
   },
   load: () => import("./feature.ts"),
 });

@@ -1,36 +1,40 @@
 import type { APIMessage } from "discord-api-types/v10";
+import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { messageText } from "../../../../gateway/text/message_text.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { shorten } from "../../../../mcp/results/size.ts";
-import { isOwner } from "../../../api/actor.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
-import type { MemoryContext } from "../api/part.ts";
-import { type MemoryFile, memoryFileOf } from "./memory_file.ts";
-
-const MAX_MATCHES_SHOWN = 5;
-
-/** Removes double quotes and straightens single ones, so that text matches even if a phone has curled its quotes. */
-function unquoted(text: string): string {
-  return text.replace(/[‘’]/g, "'").replace(/["“”]/g, "");
-}
-
-function save(memory: MemoryFile, note: string): Reply {
-  return { text: memory.add(note) ? "Saved." : "I have that note already." };
-}
+import type { NotesContext } from "./context.ts";
+import { forgetCommand, type ForgetOffer } from "./forget_command.ts";
+import { cleanNote, EVERYWHERE, findSame, type Note, type Place, placeOf } from "./note.ts";
 
 function textOf(message: APIMessage): string {
   return messageText({ ...message, components: [], reactions: [], edited_timestamp: null });
 }
 
-/**
- * The commands that show and change notes. Nothing else writes memory: the model has no tool for it, and chat is never
- * saved.
- */
-export function noteCommands(context: MemoryContext): Command[] {
-  const memoryOf = (call: CommandCall): MemoryFile => memoryFileOf(context, requireAudience(call));
-  /** Replaces the channel's agent session, which would otherwise go on using the old notes. */
-  const refresh = ({ channelId }: CommandCall): void =>
-    context.conversations.refresh((one) => one.channelId === channelId && isOwner(one.actor));
+/** The owner's commands that change notes. */
+export function noteCommands(notes: NotesContext, forgetOffer?: ForgetOffer): Command[] {
+  const { context, notebook, editor, log } = notes;
+
+  function save(call: CommandCall, place: Place, note: Pick<Note, "text" | "sources">, messageId?: string): Reply {
+    const { channelId, guildId } = requireAudience(call);
+    const text = cleanNote(note.text);
+    if (!text) throw new UserError("That has no text to save.");
+    if (findSame(notebook.read(place).notes, text)) return { text: "I have that note already." };
+    const link = linkTo(guildId ?? "@me", channelId, messageId);
+    const after: Note = { ...note, text, link, author: "owner", sureness: "certain", at: context.clock.now() };
+    editor.apply({ place: placeOf({ channelId, guildId }), author: "owner", edits: [{ place, after }] });
+    return { text: place === EVERYWHERE ? "Saved, for your conversations in every place." : "Saved." };
+  }
+
+  /** A slash command or a form has no message to link to. */
+  const messageIdOf = ({ id }: CommandCall): string | undefined =>
+    context.turns.outcomeOf(id) === "command" ? id : undefined;
+  /** What the conversation had read when it wrote that answer. */
+  const sourcesOfAnswer = (messageId = ""): Note["sources"] => {
+    const exposure = log.ofMessage(messageId, "answer")[0]?.exposure;
+    return exposure?.hasReadOthers ? exposure.sources : undefined;
+  };
+
   return [
     {
       name: "remember",
@@ -40,10 +44,23 @@ export function noteCommands(context: MemoryContext): Command[] {
       usage: "remember: <note>",
       argument: { name: "note", required: true },
       run(call) {
-        const note = call.value ||
-          (call.about && textOf(call.about));
-        if (!note) throw new UserError("Write `remember: <note>`, or reply to a message with `remember this`.");
-        return save(memoryOf(call), note);
+        const { value, about } = call;
+        const place = placeOf(requireAudience(call));
+        if (value) return save(call, place, { text: value }, messageIdOf(call));
+        if (about) return save(call, place, { text: textOf(about), sources: sourcesOfAnswer(about.id) }, about.id);
+        throw new UserError("Write `remember: <note>`, or reply to a message with `remember this`.");
+      },
+    },
+    {
+      name: "remember-everywhere",
+      description: "Save a note for your conversations in every place, servers included",
+      surfaces: ["slash"],
+      typedAs: /^(?:remember everywhere ?[:：]|\/remember-everywhere(?!\S))([^]*)/i,
+      usage: "remember everywhere: <note>",
+      argument: { name: "note", required: true },
+      run(call) {
+        if (!call.value) throw new UserError("Write `remember everywhere: <note>`.");
+        return save(call, EVERYWHERE, { text: call.value }, messageIdOf(call));
       },
     },
     {
@@ -53,58 +70,28 @@ export function noteCommands(context: MemoryContext): Command[] {
       usage: "remember: <note>",
       async run(call) {
         const { discord: { bot }, messenger } = context;
-        const { channelId } = requireAudience(call);
-        const parts = await Promise.all(
-          messenger.messagesOf(call.value, "answer").map((id) => bot.message(channelId, id)),
-        );
-        return save(memoryOf(call), parts.map(textOf).join("\n\n"));
+        const audience = requireAudience(call);
+        const ids = messenger.messagesOf(call.value, "answer");
+        const parts = await Promise.all(ids.map((id) => bot.message(audience.channelId, id)));
+        const note = { text: parts.map(textOf).join("\n\n"), sources: sourcesOfAnswer(ids[0]) };
+        return save(call, placeOf(audience), note, ids[0]);
       },
     },
-    {
-      name: "forget",
-      description: "Remove the note that has these words",
-      surfaces: ["slash"],
-      // "Forget it", or a sentence that goes on, is chat.
-      typedAs:
-        /^(?:\/forget(?!\S)|forget[:：]|forget (?!.*(?:[?,]|\. )|(?:\S+ +){5}|I )(?!(?:about )?(?:it|me|that|this|all|everything|what|the above|my last)\b))(.*)$/i,
-      usage: "forget <words>",
-      argument: { name: "words", required: true },
-      run(call) {
-        const memory = memoryOf(call);
-        const words = unquoted(call.value.replace(/^about |[.!]$/gi, "")).split(/\s+/).filter(Boolean);
-        if (words.length === 0) throw new UserError("Write `forget <words>`, with words from the note.");
-        const has = (note: string, word: string): boolean =>
-          new RegExp(`(?<![a-z\\d])${RegExp.escape(word)}(?![a-z\\d])`, "iu").test(unquoted(note));
-        const matches = [...new Set(memory.notes().filter((note) => words.every((word) => has(note, word))))];
-        const [note, another] = matches.includes(call.value) ? [call.value] : matches;
-        if (note === undefined) throw new UserError("No note has those words. `show memory` lists them.");
-        if (another !== undefined) {
-          const shown = matches.slice(0, MAX_MATCHES_SHOWN).map((one) =>
-            `- ${shorten(one.replaceAll("\n", " "), 200)}`
-          );
-          throw new UserError(
-            `${matches.length} notes have those words, so I removed none. Give more of one:\n${shown.join("\n")}`,
-          );
-        }
-        if (memory.notes().filter((one) => one === note).length > 1) {
-          throw new UserError("That note is there more than once. Use `consolidate memory`, or edit memory.md.");
-        }
-        memory.remove(note);
-        refresh(call);
-        return { text: `Forgotten:\n>>> ${note}` };
-      },
-    },
+    forgetCommand(notes, forgetOffer),
     {
       name: "edit-memory",
       description: "Replace this conversation's notes",
       surfaces: [],
       anywhere: true,
-      run(call) {
-        const { channelId = "", guildId, fields: { text = "", version } } = call;
-        const memory = memoryFileOf(context, { channelId, guildId });
-        memory.replace(`${text}`, `${version}`);
-        refresh(call);
-        return { text: "Saved.", data: { version: memory.whole().version } };
+      /** With the field `everywhere`, it replaces the notes for everywhere. */
+      run({ channelId = "", guildId, fields: { text = "", version, everywhere } }) {
+        const place = `${everywhere}` === "true" ? EVERYWHERE : placeOf({ channelId, guildId });
+        const file = notebook.fileOf(place);
+        notebook.read(place);
+        file.replace(`${text}`, `${version}`);
+        notebook.read(place, "dashboard");
+        editor.refresh(place);
+        return { text: "Saved.", data: { version: file.whole().version } };
       },
     },
     {
@@ -114,8 +101,12 @@ export function noteCommands(context: MemoryContext): Command[] {
       typedAs: /^(?:consolidate memory|\/consolidate-memory)[.!]?$/i,
       usage: "consolidate memory",
       run(call) {
-        const memory = memoryOf(call);
-        return { text: `Removed ${memory.consolidate()} repeated or empty note(s); ${memory.notes().length} left.` };
+        const place = placeOf(requireAudience(call));
+        const file = notebook.fileOf(place);
+        notebook.read(place);
+        const removed = file.consolidate();
+        notebook.read(place, "owner");
+        return { text: `Removed ${removed} repeated or empty note(s); ${file.notes().length} left.` };
       },
     },
   ];

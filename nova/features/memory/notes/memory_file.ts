@@ -1,165 +1,131 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { existsSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../../../host/user_error.ts";
-import { readUserFile } from "../../../../host/user_files.ts";
+import { MAX_FILE_BYTES, readUserFile } from "../../../../host/user_files.ts";
 import type { Audience } from "../../../api/audience.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { MemorySettings } from "../api/settings.ts";
+import { bulletsIn, consolidated, withEdits } from "./markdown.ts";
+import { DM, EVERYWHERE, type NoteEdit, type Place, placeOf } from "./note.ts";
 
-const HEADING = "# Nova memory";
-const MAX_NOTE_LENGTH = 2000;
-const MAX_FILE_BYTES = 16 * 1024;
-/** A bullet and the indented lines that continue it, with any blank ones between those. */
-const NOTE = /^(?:[-*+]|\d+\.)[^\S\n].*(?:\n+(?:[ \u00a0]{2}|\t).*)*\n?/gm;
+/** Some file systems keep times only to two seconds, so a second change within that can leave the same time. */
+const TIME_STEP_MS = 2000;
 
-/**
- * One conversation's `memory.md`. The owner may edit it at any time, so it is never cached, and text that is not a note
- * is preserved.
- */
+type Folders = Pick<MemorySettings, "memoryFolder" | "accountId">;
+
+/** One place's `memory.md`. The owner may edit it at any time, and text that an edit is not about is preserved. */
 export class MemoryFile {
   readonly path: string;
 
   constructor(
-    { memoryFolder, accountId }: MemorySettings,
+    { memoryFolder, accountId }: Folders,
     ownerId: string,
-    { channelId, guildId }: Audience,
+    where: Audience | Place,
     ownerSuffix = "",
   ) {
-    this.path = join(memoryFolder, `${accountId}-${guildId ? channelId + ownerSuffix : `dm-${ownerId}`}`, "memory.md");
+    const place = typeof where === "string" ? where : placeOf(where);
+    const name = place === DM || place === EVERYWHERE ? `${place}-${ownerId}` : place + ownerSuffix;
+    this.path = join(memoryFolder, `${accountId}-${name}`, "memory.md");
   }
 
-  /** The file's text, without its heading. */
-  read(): string {
-    return this.#text().replace(HEADING, "").trim();
+  /** Empty if there is no file. */
+  text(): string {
+    try {
+      return readUserFile(this.path) ?? "";
+    } catch (cause) {
+      const why = "It has to be a UTF-8 text file of up to 1 MiB, not a link.";
+      throw new UserError(`This conversation's memory.md cannot be read. ${why}`, { cause });
+    }
+  }
+
+  /** A value that stays the same until the file changes. Undefined if only reading the file can tell. */
+  stamp(): string | undefined {
+    try {
+      const stat = statSync(this.path, { throwIfNoEntry: false });
+      if (!stat) return "none";
+      const { ino, size, mtimeMs, ctimeMs } = stat;
+      return Math.abs(Date.now() - ctimeMs) > TIME_STEP_MS ? `${ino} ${size} ${mtimeMs} ${ctimeMs}` : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   notes(): string[] {
-    return this.#text().match(NOTE)?.map(noteText) ?? [];
+    return bulletsIn(this.text());
   }
 
-  /** Adds a note. Returns false if it was there already. */
-  add(written: string): boolean {
-    const note = written.replace(/\r\n?|[\u2028\u2029]/g, "\n").trim();
-    if (note.length > MAX_NOTE_LENGTH) {
-      throw new UserError(
-        `A note holds ${MAX_NOTE_LENGTH} characters, and that has ${note.length}. Nothing was saved.`,
-      );
-    }
-    if (this.notes().some((other) => sameNote(other, note))) return false;
-    this.#rewrite((text) => {
-      const longer = `${text.trim() ? text.trimEnd() : `${HEADING}\n`}\n- ${note.replace(/\n(?=.)/g, "\n  ")}\n`;
-      if (Buffer.byteLength(longer) <= MAX_FILE_BYTES) return longer;
-      throw new UserError(
-        "This conversation's memory is full (16 KiB), so nothing was saved. Use `forget <words>` or `consolidate memory`.",
-      );
-    });
-    return true;
-  }
-
-  remove(note: string): void {
-    this.#rewrite((text) => text.replace(NOTE, (block) => noteText(block) === note ? "" : block));
+  edit(edits: Omit<NoteEdit, "place">[]): void {
+    this.#rewrite((text) => withEdits(text, edits));
   }
 
   /** The whole file as an editor shows it, and a version that changes with it. */
   whole(): { text: string; version: string } {
-    const text = this.#text();
-    return { text, version: versionOf(text) };
+    const text = this.text();
+    return { text, version: digestOf(text) };
   }
 
   /** Replaces the whole file, unless it has changed since it was at that version. */
   replace(written: string, version: string): void {
     const text = `${written.replace(/\r\n?/g, "\n").trimEnd()}\n`;
-    if (Buffer.byteLength(text) > MAX_FILE_BYTES) throw new UserError("Memory holds 16 KiB, so nothing was saved.");
     this.#rewrite((earlier) => {
-      if (versionOf(earlier) === version || earlier === text) return text;
+      if (digestOf(earlier) === version || earlier === text) return text;
       throw new UserError(
         "These notes have changed since you opened them, so nothing was saved. Copy yours, and reload.",
       );
     });
   }
 
-  /** Drops empty and repeated notes and spare blank lines, changing no word. Returns how many notes were dropped. */
+  /** Returns how many notes were dropped. */
   consolidate(): number {
     const before = this.notes().length;
-    this.#rewrite((text) => {
-      // Repeats are dropped within each section only, since the same words under another heading are another fact.
-      const deduplicated = text.split(/^(?=#)/m).map(withoutRepeats).join("");
-      return deduplicated.replace(/(?<![ \t])[ \t]+$/gm, "").replace(/\n{3,}/g, "\n\n");
-    });
+    this.#rewrite(consolidated);
     return before - this.notes().length;
   }
 
-  #text(): string {
-    try {
-      return readUserFile(this.path) ?? "";
-    } catch (cause) {
-      throw new UserError(
-        "This conversation's memory.md cannot be read. It has to be a UTF-8 text file of up to 1 MiB, not a link.",
-        {
-          cause,
-        },
-      );
-    }
+  /** A crash may have left a draft, which has the notes too. */
+  delete(): void {
+    for (const path of [this.path, `${this.path}.new`]) rmSync(path, { force: true });
   }
 
   /** Applies `change` and replaces the file atomically. Starts over if someone has saved the file meanwhile. */
   #rewrite(change: (text: string) => string): void {
     const draft = `${this.path}.new`;
     for (;;) {
-      const text = this.#text();
+      const text = this.text();
       const changed = change(text);
       if (changed === text) return;
+      if (Buffer.byteLength(changed) > MAX_FILE_BYTES) {
+        throw new UserError(
+          "This conversation's memory is full (1 MiB), so nothing was saved. Use `forget <words>` or `consolidate memory`.",
+        );
+      }
       Deno.mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
       writeFileSync(draft, changed, { mode: 0o600, flush: true });
-      if (this.#text() === text) return Deno.renameSync(draft, this.path);
+      if (this.text() === text) return Deno.renameSync(draft, this.path);
     }
   }
 }
 
-/** The current owner's notes for one conversation. */
-export function memoryFileOf({ settings, owner }: MemoryContext, audience: Audience): MemoryFile {
-  return new MemoryFile(settings, owner.id, audience, owner.folderSuffix);
+/** The current owner's notes for one conversation or place. */
+export function memoryFileOf({ settings, owner }: MemoryContext, where: Audience | Place): MemoryFile {
+  return new MemoryFile(settings, owner.id, where, owner.folderSuffix);
 }
 
-/** The server channels that have a folder of the current owner's notes. */
-export function channelsWithMemory({ settings, owner }: MemoryContext): string[] {
-  if (!existsSync(settings.memoryFolder)) return [];
+/** The server channels that have a folder of an owner's notes. */
+export function channelsWithMemory(
+  { settings, owner }: { settings: Folders; owner: { folderSuffix: string } },
+): string[] {
   const pattern = new RegExp(`^${RegExp.escape(settings.accountId)}-(\\d+)${owner.folderSuffix}$`);
-  return [...Deno.readDirSync(settings.memoryFolder)].flatMap(({ name }) => pattern.exec(name)?.[1] ?? []);
+  try {
+    return readdirSync(settings.memoryFolder).sort().flatMap((name) => pattern.exec(name)?.[1] ?? []);
+  } catch (cause) {
+    if (["ENOENT", "ENOTDIR"].includes(Object(cause).code)) return [];
+    throw new UserError("The folder of the notes cannot be read.", { cause });
+  }
 }
 
-function versionOf(text: string): string {
+export function digestOf(text: string): string {
   return createHash("sha256").update(text).digest("hex");
-}
-
-function withoutRepeats(section: string): string {
-  const seen = new Set([""]);
-  return section.replace(NOTE, (block) => {
-    const key = comparable(noteText(block));
-    if (seen.has(key)) return "";
-    seen.add(key);
-    return block.replace(/^\*/, "-");
-  });
-}
-
-/** A note's text without its bullet and indentation. */
-function noteText(block: string): string {
-  return block.replace(/^\S+\s/, "").replace(/^(?:[ \u00a0]{2}|\t)/gm, "").trim();
-}
-
-/**
- * A note in the form in which notes are compared: without its first capital, extra spaces and last full stop. Other
- * capitals may matter, as in a password.
- */
-function comparable(note: string): string {
-  return note.normalize("NFC").replace(/^./u, (first) => first.toLowerCase()).replace(/\s+/g, " ").replace(
-    /(?<![.!\s])[.!\s]+$/,
-    "",
-  );
-}
-
-function sameNote(a: string, b: string): boolean {
-  return comparable(a) === comparable(b);
 }

@@ -1,31 +1,47 @@
-import { shorten } from "../../../../mcp/results/size.ts";
-import { isOwner } from "../../../api/actor.ts";
-import { requireAudience } from "../../../api/command.ts";
-import type { Feature, Notes } from "../../../api/feature.ts";
+import type { Feature } from "../../../api/feature.ts";
 import type { MemoryContext, MemoryPart } from "../api/part.ts";
+import type { Log } from "../log/log.ts";
 import { noteCommands } from "./commands.ts";
-import { type MemoryFile, memoryFileOf } from "./memory_file.ts";
+import type { NotesContext } from "./context.ts";
+import { NoteEditor } from "./editor.ts";
+import { deleteFilesOf, wipeNotes } from "./erase.ts";
+import { exportNotes } from "./export.ts";
+import type { ForgetOffer } from "./forget_command.ts";
+import { historyActions } from "./history_actions.ts";
+import { Notebook } from "./notebook.ts";
+import { placeActions } from "./place_actions.ts";
+import { rememberTool } from "./remember_tool.ts";
+import { NoteSelection } from "./selection.ts";
 
-const MAX_LENGTH_SHOWN = 32_000;
-
-export function notesPart(context: MemoryContext): MemoryPart & Pick<Feature, "notesFor"> {
-  return {
-    commands: noteCommands(context),
-    actions: [{
-      name: "show",
-      description: "Show this conversation's notes",
-      run: (call) => ({
-        text: shorten(memoryFileOf(context, requireAudience(call)).read(), 17_000) ||
-          "I have no notes for this conversation.",
-      }),
-    }],
-    notesFor: (conversation) => isOwner(conversation.actor) ? notesIn(memoryFileOf(context, conversation)) : undefined,
-  };
+export interface NotesPart extends MemoryPart, NotesContext, Pick<Feature, "notesFor"> {
+  selection: NoteSelection;
 }
 
-function notesIn(memory: MemoryFile): Notes {
-  const text = memory.read();
-  const warning = `This conversation's memory.md has ${text.length} characters, and I read only the first ` +
-    `${MAX_LENGTH_SHOWN}. The notes at its end are left out until you shorten it.`;
-  return { text: shorten(text, MAX_LENGTH_SHOWN), warning: text.length > MAX_LENGTH_SHOWN ? warning : undefined };
+export function notesPart(context: MemoryContext, log: Log, forgetOffer?: ForgetOffer): NotesPart {
+  const notebook = new Notebook(context);
+  const editor = new NoteEditor(context, notebook);
+  const selection = new NoteSelection(notebook);
+  const notes: NotesContext = { context, log, notebook, editor };
+  const history = historyActions(notes);
+  // Both come before any file is read, which would take what it finds for an edit by hand.
+  notebook.adoptFiles();
+  editor.finishPending();
+  editor.dropOldOffers();
+  context.on("userErase", (userId) => deleteFilesOf(notes, userId));
+
+  return {
+    ...notes,
+    selection,
+    commands: [...noteCommands(notes, forgetOffer), ...history.buttons],
+    actions: [...placeActions(notes), ...history.actions],
+    tools: [rememberTool(notes)],
+    notesFor: (conversation) => selection.forPrompt(conversation),
+    promptFields({ request: { audience, actor }, exposure }) {
+      // The owner has approved each of these notes, so they limit where text may go but are nobody else's words.
+      exposure.inherit({ sources: selection.sourcesInPrompt({ ...audience, actor }), hasReadOthers: false });
+      return {};
+    },
+    wipe: () => wipeNotes(notes),
+    exportMarkdown: () => exportNotes(notes),
+  };
 }
