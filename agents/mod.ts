@@ -10,3 +10,4 @@ export { escapeSkillMentions } from "./codex/lockdown.ts";
 export { PROGRAM_NAMES } from "./driver/program.ts";
 export { lenientObject, parseResponse } from "./driver/lenient_json.ts";
 export { withoutReasoning } from "./openai/thinking.ts";
+export { estimateTokens } from "./openai/tokens.ts";

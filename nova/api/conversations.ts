@@ -1,7 +1,7 @@
 import type { ModelChoice } from "../../host/listener/agent_plan.ts";
 import type { Actor } from "./actor.ts";
 import type { Audience } from "./audience.ts";
-import type { Source } from "./exposure.ts";
+import type { Exposure, Source } from "./exposure.ts";
 import type { MayRead } from "./prompt.ts";
 
 /** One person's conversation with Nova's model in one channel. Nothing in it is shared with another. */
@@ -49,4 +49,6 @@ export interface Conversations {
   readingRule(conversation: ConversationInfo, words: string): MayRead;
   /** Records that a notice in the owner's DM quotes this source, since the model there will be shown the notice. */
   exposeDirect(source: Source): void;
+  /** What the conversation in the owner's DM has read, for a notice that brings more than one source. */
+  readonly directExposure: Exposure;
 }

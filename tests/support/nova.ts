@@ -9,6 +9,7 @@ import { makeHome, outputOf, signIn, spawnProduct } from "./product.ts";
 import { TestTime } from "./test_clock.ts";
 
 export const QUICK = ["--batch-window-ms", "250", "--cooldown-ms", "0", "--max-replies-per-minute", "60"];
+const MEMORY = ".local/share/discord-mcp/memory";
 
 /** What Nova has said in a channel, apart from its progress messages. */
 export const said = (channel) =>
@@ -31,7 +32,8 @@ export const calling = (...calls) => ({ toolResults }) => {
 
 /**
  * Acme, with the bot, its owner, alice and #general; the owner's DM; and a scripted model. `start` runs the listener in
- * this process, on `clock`, which begins at `now`, or with `realProcess` as a process in its sandbox.
+ * this process, on `clock`, which begins at `now`, or with `realProcess` as a process in its sandbox. Unless
+ * `isFirstStart`, the owner has been told of the log already.
  */
 export async function setStage(
   {
@@ -44,6 +46,7 @@ export async function setStage(
     env,
     files,
     now,
+    isFirstStart = false,
     realProcess = false,
     program,
   } = {},
@@ -59,7 +62,7 @@ export async function setStage(
   const chosen = agent?.(model) ?? { settings: { backend: "openai", baseUrl: model.url, model: "scripted" } };
   const fallbacks = spare?.(model);
   const home = makeHome({
-    files: { ...files, ...chosen.files },
+    files: { ...!isFirstStart && { [`~/${MEMORY}/.told-of-log-${owner.id}`]: "" }, ...files, ...chosen.files },
     settings: {
       agent: { ...chosen.settings, fallbacks },
       ...typeof settings === "function"

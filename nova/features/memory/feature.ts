@@ -1,24 +1,35 @@
 import type { Feature } from "../../api/feature.ts";
 import type { MemoryContext, MemoryPart } from "./api/part.ts";
+import { wholeMemoryActions } from "./forgetting/actions.ts";
+import { Eraser } from "./forgetting/eraser.ts";
+import { eraseCommand, offerToErase } from "./forgetting/log_offer.ts";
 import { Log } from "./log/log.ts";
+import { logPart } from "./log/part.ts";
 import { Recorder } from "./log/recorder.ts";
 import { memoryCommand } from "./memory_command.ts";
 import { memoryFileOf } from "./notes/memory_file.ts";
 import { notesPart } from "./notes/part.ts";
+import { recallPart } from "./recall/part.ts";
+import { Recall } from "./recall/recall.ts";
 
 /** Joins the kinds of memory. Each is a folder, and docs/memory.md says what it holds. */
 export function open(context: MemoryContext): Feature {
   const log = new Log(context.store);
   const recorder = new Recorder(context, log);
-  const notes = notesPart(context, log);
+  const eraser = new Eraser(context, log);
+  const notes = notesPart(context, log, (call, words) => offerToErase(context, log, call, words));
+  const recall = new Recall(context, log, notes.selection);
   const parts: MemoryPart[] = [
     notes,
+    recallPart(context, recall),
+    logPart(context, log),
+    { commands: [eraseCommand(context, log, eraser)], start: () => eraser.start() },
   ];
 
   return {
     commands: [
       ...parts.flatMap(({ commands = [] }) => commands),
-      memoryCommand(parts.flatMap(({ actions = [] }) => actions)),
+      memoryCommand([...parts.flatMap(({ actions = [] }) => actions), ...wholeMemoryActions(context, parts)]),
     ],
     tools: parts.flatMap(({ tools = [] }) => tools),
     answerButtons: [{ label: "Remember message", command: "remember-answer" }],
@@ -33,7 +44,8 @@ export function open(context: MemoryContext): Feature {
     async start() {
       for (const part of parts) await part.start?.();
     },
-    pages: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),
+    pages: () =>
+      import("./pages/content.ts").then(({ dashboardContent }) => dashboardContent(context, { log, eraser, recall })),
     describeScope: ({ channelId, guildId }) => (
       { memoryFile: channelId && memoryFileOf(context, { channelId, guildId }).path }
     ),

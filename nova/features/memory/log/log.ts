@@ -1,7 +1,8 @@
 import type { SQLInputValue, SQLOutputValue } from "node:sqlite";
-import { tokenise } from "../../../../archive/words.ts";
+import { indexTerms } from "../../../../archive/ranking/mod.ts";
 import type { Store } from "../../../api/store.ts";
 import { type LogEntry, requestOf } from "./entry.ts";
+import { facetsOf } from "./facets.ts";
 
 /** What other parts of memory do when the log changes. Each is called inside the change's transaction. */
 export interface LogListener {
@@ -52,8 +53,9 @@ export class Log {
       const { requestId, personId, personName, isMember, conversationKey, channelId, guildId = null, at } = request;
       const { lastInsertRowid } = database.prepare(
         `INSERT INTO memory_log (
-          request_id, person_id, person_name, is_member, conversation, channel_id, guild_id, at, is_posted, parts, terms
-        ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', '')`,
+          request_id, person_id, person_name, is_member, conversation, channel_id, guild_id, at,
+          is_posted, parts, terms, facets
+        ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, '[]', '', '')`,
       ).run(requestId, personId, personName, Number(isMember), conversationKey, channelId, guildId, at);
       this.#write({ ...request, id: Number(lastInsertRowid) });
     });
@@ -69,7 +71,7 @@ export class Log {
   }
 
   /** Replaces an entry's words, after an edit. */
-  revise(entry: LogEntry, changes: Partial<Pick<LogEntry, "parts" | "answer">>): void {
+  revise(entry: LogEntry, changes: Partial<Pick<LogEntry, "parts" | "answer" | "isPosted">>): void {
     this.store.transaction(() => {
       this.#write({ ...entry, ...changes }, entry);
       for (const listener of this.#listeners) listener.onRetract?.(entry);
@@ -91,11 +93,12 @@ export class Log {
   #write(entry: LogEntry, earlier?: LogEntry): void {
     const { database } = this.store;
     const { id, parts, answer = null, exposure, isPosted } = entry;
-    const terms = termsOf(entry);
+    const [terms, facets] = [indexTerms(`${requestOf(entry)}\n${answer ?? ""}`), facetsOf(entry)];
     if (earlier) this.#unindex(id);
-    database.prepare("UPDATE memory_log SET parts = ?, answer = ?, exposure = ?, is_posted = ?, terms = ? WHERE id = ?")
-      .run(JSON.stringify(parts), answer, exposure ? JSON.stringify(exposure) : null, Number(isPosted), terms, id);
-    database.prepare("INSERT INTO memory_index (rowid, terms) VALUES (?, ?)").run(id, terms);
+    database.prepare(
+      "UPDATE memory_log SET parts = ?, answer = ?, exposure = ?, is_posted = ?, terms = ?, facets = ? WHERE id = ?",
+    ).run(JSON.stringify(parts), answer, exposure ? JSON.stringify(exposure) : null, +isPosted, terms, facets, id);
+    database.prepare("INSERT INTO memory_index (rowid, terms, facets) VALUES (?, ?, ?)").run(id, terms, facets);
     this.#link(id, parts.flatMap(({ messageId }) => messageId ?? []), "request");
   }
 
@@ -106,13 +109,10 @@ export class Log {
 
   #unindex(id: number): void {
     this.store.database.prepare(
-      "INSERT INTO memory_index (memory_index, rowid, terms) SELECT 'delete', id, terms FROM memory_log WHERE id = ?",
+      `INSERT INTO memory_index (memory_index, rowid, terms, facets)
+      SELECT 'delete', id, terms, facets FROM memory_log WHERE id = ?`,
     ).run(id);
   }
-}
-
-function termsOf(entry: LogEntry): string {
-  return tokenise(`${requestOf(entry)}\n${entry.answer ?? ""}`);
 }
 
 function entryIn(row: Record<string, SQLOutputValue>): LogEntry {

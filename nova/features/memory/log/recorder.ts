@@ -1,6 +1,6 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
-import { timeOf } from "../../../../gateway/protocol/snowflake.ts";
+import { isId, timeOf } from "../../../../gateway/protocol/snowflake.ts";
 import type { Actor } from "../../../api/actor.ts";
 import type { Exposure } from "../../../api/exposure.ts";
 import type { TurnResult } from "../../../api/output.ts";
@@ -39,7 +39,7 @@ export class Recorder {
       personName: first?.author.global_name ?? first?.author.username ?? this.context.owner.name,
       isMember: actor.kind === "member",
       conversationKey,
-      at: first ? timeOf(first.id) : discordNow(),
+      at: isId(requestId) ? timeOf(requestId) : discordNow(),
       isPosted: !output && parts.every(({ messageId }) => messageId),
       parts: parts.map((part) => ({ ...part, text: this.context.host.redact(part.text) })),
     });

@@ -16,17 +16,21 @@ export const LOG_TABLES = `
     parts TEXT NOT NULL,
     answer TEXT,
     exposure TEXT,
-    terms TEXT NOT NULL
+    terms TEXT NOT NULL,
+    facets TEXT NOT NULL
   ) STRICT;
   CREATE INDEX memory_log_conversation ON memory_log (conversation, id);
   CREATE INDEX memory_log_person ON memory_log (person_id, id);
-  CREATE INDEX memory_log_age ON memory_log (is_member, at);
+  CREATE INDEX memory_log_at ON memory_log (at);
+  CREATE INDEX memory_log_members ON memory_log (at) WHERE is_member;
   -- The Discord messages of each entry's request and answer, so that an edit or a deletion finds its entry.
   CREATE TABLE memory_messages (
     message_id TEXT NOT NULL, entry_id INTEGER NOT NULL, is_answer INTEGER NOT NULL, PRIMARY KEY (message_id, entry_id)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX memory_messages_entry ON memory_messages (entry_id);
-  CREATE VIRTUAL TABLE memory_index USING fts5(terms, content = memory_log, content_rowid = id, tokenize = ascii);
+  CREATE VIRTUAL TABLE memory_index USING fts5(
+    terms, facets, content = memory_log, content_rowid = id, tokenize = ascii, columnsize = 0
+  );
   INSERT INTO memory_index (memory_index, rank) VALUES ('secure-delete', 1)`;
 
 /** Erases all of one person's entries, and leaves no copy of them in the file's pages. */
@@ -34,6 +38,11 @@ export function eraseLogOf(database: DatabaseSync, personId: string): void {
   database.prepare("DELETE FROM memory_messages WHERE entry_id IN (SELECT id FROM memory_log WHERE person_id = ?)")
     .run(personId);
   database.prepare("DELETE FROM memory_log WHERE person_id = ?").run(personId);
+  scrubLog(database);
+}
+
+/** Writes the log and its index anew, so that no page of the file keeps a copy of an entry that is gone. */
+export function scrubLog(database: DatabaseSync): void {
   rewriteTable(database, "memory_log");
   database.exec("INSERT INTO memory_index (memory_index) VALUES ('rebuild')");
 }

@@ -1,0 +1,55 @@
+import { checkpoint } from "../../../../host/database.ts";
+import { discordNow } from "../../../../gateway/protocol/clock.ts";
+import type { MemoryContext } from "../api/part.ts";
+import type { LogEntry } from "../log/entry.ts";
+import type { Log } from "../log/log.ts";
+import { scrubLog } from "../log/tables.ts";
+
+const DAY_MS = 86_400_000;
+const MEMBER_RETENTION_DAYS = 90;
+/** Expired entries go this many at a time, so that a shorter retention does not hold the listener up. */
+const BATCH = 200;
+const EXPIRE_EVERY_MS = 3_600_000;
+
+/** Takes entries out of the log, when asked and when they expire, and their bytes out of the file. */
+export class Eraser {
+  /** Whether a page of the file may still hold a stray copy of words that are gone. */
+  #hasRemnants = false;
+
+  constructor(private readonly context: MemoryContext, private readonly log: Log) {
+    log.listen({ onRetract: () => this.#hasRemnants = true });
+  }
+
+  start(): void {
+    const { clock } = this.context;
+    this.#expire();
+    clock.every(EXPIRE_EVERY_MS, () => this.#expire());
+    clock.every(DAY_MS, () => this.#hasRemnants && this.scrub());
+  }
+
+  erase(entries: LogEntry[]): void {
+    this.log.remove(entries);
+    this.scrub();
+  }
+
+  /** Writes the log anew, which takes about a second for each 50,000 entries. */
+  scrub(): void {
+    const { store } = this.context;
+    store.transaction(() => scrubLog(store.database));
+    checkpoint(store.database);
+    this.#hasRemnants = false;
+  }
+
+  #expire(): void {
+    const { log, context: { settings: { retentionDays = Infinity }, clock } } = this;
+    // Discord's time, since a machine whose clock is years ahead would otherwise erase everything.
+    const before = (days: number): number => Math.max(0, discordNow() - days * DAY_MS);
+    const expired = log.select("at < ? LIMIT ?", before(retentionDays), BATCH);
+    const due = expired.length > 0
+      ? expired
+      : log.select("is_member AND at < ? LIMIT ?", before(MEMBER_RETENTION_DAYS), BATCH);
+    if (due.length === 0) return;
+    log.remove(due);
+    clock.after(0, () => this.#expire());
+  }
+}

@@ -1,0 +1,113 @@
+import { rankTable } from "../../../../archive/ranking/mod.ts";
+import { definePage, type Page } from "../../../api/dashboard.ts";
+import { Card, List, RelativeTime, Row } from "../../../api/views/cards.tsx";
+import { Field, Form } from "../../../api/views/forms.tsx";
+import { withPlaces } from "../../../api/views/owner_text.ts";
+import type { MemoryContext } from "../api/part.ts";
+import { linkOf, type LogEntry, requestOf } from "../log/entry.ts";
+import { facet } from "../log/facets.ts";
+import type { Log } from "../log/log.ts";
+import { LogIndex } from "../log/log_index.ts";
+import type { Recall } from "../recall/recall.ts";
+import { clockOf } from "../recall/search.ts";
+
+const PAGE_SIZE = 20;
+
+/** The owner's own entries, the latest or the best for a search, each with forms to change and to erase it. */
+export function logPage(context: MemoryContext, log: Log, recall: Recall): Page {
+  const { owner, store, settings } = context;
+
+  function find(words: string, before: number): LogEntry[] {
+    if (!words) return log.select("person_id = ? AND id < ? ORDER BY id DESC LIMIT ?", owner.id, before, PAGE_SIZE + 1);
+    const index = new LogIndex(store.database, { facets: `"${facet("by", owner.id)}"` });
+    const best = rankTable(index, words, { clock: clockOf(context) }).slice(0, PAGE_SIZE + 1);
+    return log.entries(best.map(({ item }) => item.id));
+  }
+
+  return definePage({
+    path: "/memory",
+    title: "Memory",
+    menu: { label: "Memory" },
+    async load({ query: { q = "", before } }) {
+      const found = find(q.trim(), Number(before) || Number.MAX_SAFE_INTEGER);
+      const entries = found.slice(0, PAGE_SIZE).map((entry) => {
+        const { id, at, channelId, answer = "" } = entry;
+        return { id, at, channelId, link: linkOf(entry), request: requestOf(entry), answer };
+      });
+      const direct = { actor: owner, channelId: await owner.directChannelId() };
+      const notes = recall.findNotes(direct, { words: q, limit: PAGE_SIZE, withCoreNotes: true })
+        .map(({ item: { text, at } }) => ({ text, at }));
+      return {
+        isOn: settings.log,
+        notes,
+        entries: await withPlaces(context, entries),
+        hasMore: found.length > PAGE_SIZE,
+      };
+    },
+    view: ({ isOn, notes, entries, hasMore }, { query: { q = "" } }) => (
+      <Card title="What Nova remembers" fresh="live" wide>
+        {!isOn && <p class="empty">The log is off in nova.json. Nova adds nothing to it, and recalls none of it.</p>}
+        <form class="search">
+          <input
+            type="search"
+            name="q"
+            value={q}
+            aria-label="Words, or a question"
+            placeholder="Words, or a question"
+          />
+          <button type="submit">Search</button>
+        </form>
+        {notes.length > 0 && (
+          <List
+            items={notes}
+            empty=""
+            row={({ text, at }) => (
+              <Row title="Note" detail={at && <RelativeTime at={at} />} more={<p class="prose">{text}</p>}>
+                <a href="/nova#memory">Edit notes</a>
+              </Row>
+            )}
+          />
+        )}
+        <List
+          items={entries}
+          empty={q ? "No exchange has those words." : "Nova has logged nothing of yours."}
+          row={({ id, at, place, link, request, answer }) => (
+            <Row
+              title={<a href={link} rel="noreferrer">{place}</a>}
+              detail={<RelativeTime at={at} />}
+              more={
+                <>
+                  <p class="prose">You: {request}</p>
+                  {answer && <p class="prose">Nova: {answer}</p>}
+                  <details>
+                    <summary>Edit</summary>
+                    <Form action={`/api/memory/${id}`} submit="Save" about={`exchange ${id}`}>
+                      <Field name="request" label="You">
+                        <textarea name="request" rows={3} required>{request}</textarea>
+                      </Field>
+                      <Field name="answer" label="Nova">
+                        <textarea name="answer" rows={5}>{answer}</textarea>
+                      </Field>
+                    </Form>
+                  </details>
+                </>
+              }
+            >
+              <Form
+                action="/api/commands/erase-entries"
+                hidden={{ value: `${id}` }}
+                submit="Erase"
+                about={`exchange ${id}`}
+                look="danger"
+                confirm="Erase this exchange from the log, for good?"
+              />
+            </Row>
+          )}
+        />
+        {hasMore && (q
+          ? <p class="empty">These are the best {PAGE_SIZE}. Add a word or a date to find others.</p>
+          : <a href={`?before=${entries.at(-1)?.id}`}>Earlier</a>)}
+      </Card>
+    ),
+  });
+}

@@ -1,0 +1,77 @@
+import { type Period, type Ranked, rankTable, RELEVANT } from "../../../../archive/ranking/mod.ts";
+import type { ClockReading } from "../../../../gateway/time/time.ts";
+import type { MemoryContext } from "../api/part.ts";
+import type { LogEntry } from "../log/entry.ts";
+import { facet } from "../log/facets.ts";
+import type { Log } from "../log/log.ts";
+import { LogIndex } from "../log/log_index.ts";
+import type { Reach } from "./reach.ts";
+
+/** How often a search starts again because channels that are closed took the best places. */
+const MAX_ROUNDS = 5;
+
+export interface RecallQuery {
+  /** A whole question. Without one, the latest entries that pass the filters are found. */
+  words: string;
+  limit: number;
+  /** Whether to leave out what matches too little of the question to be shown unasked. */
+  isOnlyRelevant?: boolean;
+  /** Whether to search the notes that every prompt has, too. */
+  withCoreNotes?: boolean;
+  channelId?: string;
+  personId?: string;
+  period?: Period;
+  /** Whether to leave an entry out, as when the model has it already. */
+  skips?(entry: LogEntry): boolean;
+  skipsNote?(note: { text: string }): boolean;
+}
+
+/** Searches the log, within one request's reach. */
+export class LogSearch {
+  constructor(private readonly context: MemoryContext, private readonly log: Log) {}
+
+  /** The best first. */
+  async find(reach: Reach, query: RecallQuery): Promise<Ranked<LogEntry>[]> {
+    const closedIds = new Set<string>();
+    for (let round = 1;; round++) {
+      const found = this.#rank(reach, query, closedIds);
+      const verdicts = await Promise.all(found.map(({ item }) => reach.allows(item)));
+      const allowed = found.filter((_, index) => verdicts[index]);
+      const closedBefore = closedIds.size;
+      for (const { item } of found.filter((_, index) => !verdicts[index])) {
+        if (await reach.isClosed(item)) closedIds.add(item.channelId);
+      }
+      if (allowed.length >= query.limit || closedIds.size === closedBefore || round === MAX_ROUNDS) {
+        // An entry may have been edited or deleted while Discord was being asked.
+        const current = new Map(this.log.entries(allowed.map(({ item }) => item.id)).map((one) => [one.id, one]));
+        return allowed.flatMap((hit) => {
+          const item = current.get(hit.item.id);
+          return item ? [{ ...hit, item }] : [];
+        }).slice(0, query.limit);
+      }
+    }
+  }
+
+  #rank(reach: Reach, query: RecallQuery, closedIds: Set<string>): Ranked<LogEntry>[] {
+    const { words, limit, isOnlyRelevant, channelId, personId, period, skips } = query;
+    if (!reach.facets) return [];
+    const wanted = [channelId && facet("in", channelId), personId && facet("by", personId)].filter(Boolean);
+    const facets = `((${reach.facets})${wanted.map((token) => ` AND "${token}"`).join("")})` +
+      [...closedIds].map((id) => ` NOT "${facet("in", id)}"`).join("");
+    const index = new LogIndex(this.context.store.database, { facets, period });
+    const ranked = words.trim()
+      ? rankTable(index, words, { clock: clockOf(this.context) }).map((hit) => ({ ...hit, item: hit.item.id }))
+      : index.find({ limit: 2 * limit }).map((item) => ({ item, score: 0, relevance: 1 }));
+    const hits = ranked.filter(({ relevance }) => !isOnlyRelevant || relevance >= RELEVANT);
+    const entries = new Map(this.log.entries(hits.map(({ item }) => item)).map((entry) => [entry.id, entry]));
+    return hits.flatMap((hit) => {
+      const item = entries.get(hit.item);
+      const isInPeriod = item && (!period || (item.at >= period.from && item.at < period.until));
+      return item && isInPeriod && !skips?.(item) ? [{ ...hit, item }] : [];
+    });
+  }
+}
+
+export function clockOf({ clock, host }: MemoryContext): ClockReading {
+  return { now: clock.now(), timeZone: host.timeZone };
+}

@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { openCommunity } from "../support/community.ts";
+import { never, openNova, said, texts } from "../support/nova.ts";
+import { logOf } from "../support/recall.ts";
+
+const DAY_MS = 86_400_000;
+const pairsOf = (nova) => logOf(nova).map(({ request, answer }) => [request, answer]);
+
+Deno.test("a request is in the log, with who, where and when, before the model is asked", async () => {
+  let logged;
+  await using nova = await openNova({ script: () => (logged = logOf(nova), "Noted.") });
+  await nova.ask(nova.general, `${nova.mention} the *gate* code is 4471`);
+  const [{ id, content }] = nova.general.messages;
+  assert.partialDeepStrictEqual(logged, [
+    { request_id: id, request: content, answer: null, person_id: nova.owner.id, channel_id: nova.general.id },
+  ]);
+  assert.equal(logged[0].at, Number(BigInt(id) >> 22n) + Date.UTC(2015, 0));
+  assert.deepEqual(pairsOf(nova), [[content, "Noted."]]);
+});
+
+Deno.test("a request that runs again after a crash has one entry", async () => {
+  await using nova = await openNova({ script: never });
+  nova.dm.post(nova.owner, "once");
+  await nova.model.until(() => nova.model.requests.length > 0, "the model to be asked");
+  await nova.restart(() => nova.model.script = () => "Only once.");
+  await nova.told(/Only once/);
+  await nova.idle();
+  assert.deepEqual(pairsOf(nova), [["once", "Only once."]]);
+});
+
+Deno.test("what Nova only overheard, and kept silent about, is not kept", async () => {
+  await using nova = await openNova({ script: () => "NO_REPLY" });
+  await nova.listenIn(nova.general.id, { mode: "all" });
+  nova.general.post(nova.owner, "lunch, anyone");
+  await nova.model.until(() => nova.model.requests.length > 0, "the model to be asked");
+  await nova.idle();
+  assert.deepEqual(logOf(nova), []);
+});
+
+Deno.test("a bot's token that is pasted into a request is not kept", async () => {
+  await using nova = await openNova({ script: () => "No." });
+  await nova.ask(nova.dm, `is ${nova.bot.token} valid`);
+  assert.match(logOf(nova)[0].request, /^is .{1,20} valid$/);
+});
+
+Deno.test("the log follows Discord", async (test) => {
+  await using nova = await openNova({ script: () => "Noted." });
+  const { dm, owner } = nova;
+  const [first, second] = [dm.post(owner, "tea at four"), dm.post(owner, "with scones")];
+  const answer = await nova.told(/Noted/);
+  await nova.idle();
+  const after = async (change) => (change(), await nova.idle(), pairsOf(nova));
+
+  await test.step("when a request is edited", async () => {
+    assert.deepEqual(await after(() => first.edit("tea at five")), [["tea at five\nwith scones", "Noted."]]);
+  });
+  await test.step("when one of a request's messages is deleted", async () => {
+    assert.deepEqual(await after(() => second.delete()), [["tea at five", "Noted."]]);
+  });
+  await test.step("when the answer is deleted", async () => {
+    assert.deepEqual(await after(() => answer.delete()), [["tea at five", ""]]);
+  });
+  await test.step("when the request is deleted", async () => assert.deepEqual(await after(() => first.delete()), []));
+});
+
+Deno.test("with memory.log off, nothing is logged and the owner is told nothing", async () => {
+  await using nova = await openNova({ isFirstStart: true, settings: { memory: { log: false } } });
+  await nova.ask(nova.dm, "hello");
+  assert.deepEqual([logOf(nova), texts(nova.dm)], [[], ["Re: hello"]]);
+});
+
+Deno.test("the owner is told of the log at the first start, and not again", async () => {
+  await using nova = await openNova({ isFirstStart: true });
+  await nova.told(/I keep what you ask me[^]*"log": false/);
+  await nova.restart();
+  await nova.ask(nova.dm, "hello");
+  assert.equal(said(nova.dm).length, 2);
+});
+
+Deno.test("members' requests are logged only once an admin has turned memory on", async () => {
+  await using nova = await openCommunity({ script: () => "Yes." });
+  await nova.chat(nova.member, "before");
+  await nova.use(nova.admin, "community set", { setting: "memory", value: "true" });
+  await nova.chat(nova.member, "after");
+  assert.deepEqual(pairsOf(nova), [[`${nova.mention} after`, "Yes."]]);
+});
+
+for (const [retentionDays, days, left] of [[undefined, 89, 2], [undefined, 91, 1], [30, 29, 2], [30, 31, 0]]) {
+  Deno.test(`with retentionDays ${retentionDays}, ${left} of the owner's and a member's entry last ${days} days`, async () => {
+    await using nova = await openCommunity({ community: { memory: true }, settings: { memory: { retentionDays } } });
+    await nova.chat(nova.owner, "mine");
+    await nova.chat(nova.member, "theirs");
+    await nova.restart(() => nova.clock.advance(days * DAY_MS));
+    await nova.idle();
+    assert.deepEqual(logOf(nova).map(({ is_member }) => is_member), [0, 1].slice(0, left));
+  });
+}
