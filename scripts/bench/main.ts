@@ -11,6 +11,7 @@ const ALL = [
   "documents",
   "listener",
   "answers",
+  "memory",
   "archive",
   "community",
   "scale",

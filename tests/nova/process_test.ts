@@ -7,6 +7,7 @@ import * as services from "../support/model/services.ts";
 import { calling, echo, never, openNovaProcess, said, texts, turnOf } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
 import { proposalFor } from "../support/proposals.ts";
+import { filesWith, recalledFor } from "../support/recall.ts";
 import { holdDatabase } from "../support/state.ts";
 
 Deno.test("in its sandbox, the listener", async (test) => {
@@ -74,6 +75,17 @@ Deno.test("in its sandbox, the listener", async (test) => {
     await discord.until(() => said(general)[before]);
     await nova.ask(general, `${mention} next`);
     assert.deepEqual(texts(general).slice(before), ["Re: @nova killed", "Re: @nova next"]);
+  });
+
+  await test.step("recalls in the DM what was said in a channel before the kill", async () => {
+    assert.match((await recalledFor(nova, "my tides?"))[0].asked, /tides/);
+  });
+
+  await test.step("wipes its memory, and leaves no byte of it", async () => {
+    await nova.ask(dm, "remember: quokkaberry");
+    await nova.ask(dm, "a quokkaberry");
+    assert.match(await nova.reply("nova memory wipe confirm"), /^I have erased/);
+    assert.deepEqual(filesWith(nova, "quokkaberr"), []);
   });
 });
 

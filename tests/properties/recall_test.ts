@@ -73,7 +73,9 @@ async function play(steps, seen) {
 
   for (const one of steps) {
     if (one.kind === "ask") await ask(people[one.person], places[one.place]);
-    if (one.kind === "roles") server.join(members[one.person], { roles: roles.filter((_, bit) => one.held >> bit & 1) });
+    if (one.kind === "roles") {
+      server.join(members[one.person], { roles: roles.filter((_, bit) => one.held >> bit & 1) });
+    }
     if (one.kind === "memory") {
       await nova.use(admin, "community set", { setting: "memory", value: `${isOn = one.isOn}` });
     }
