@@ -270,3 +270,14 @@ Deno.test("setup gives a new Codex the standard tier, and changes the tier of on
   assert.equal(await setUp(inUse), "undefined: Codex's tier is Fast");
   assert.equal(await setUp(inUse, "--tier", "standard"), "default: Codex's tier is Standard");
 });
+
+Deno.test("setup turns learning on only when told to, and then leaves it on", async () => {
+  await using discord = await startDiscord();
+  using home = makeHome({ env: { DISCORD_API_BASE_URL: discord.apiUrl, DISCORD_TOKEN: discord.addBot("nova").token } });
+  const states = [];
+  for (const flags of [[], ["--learn", "on"], []]) {
+    await run(home, ["setup", ...flags]);
+    states.push(JSON.parse(Deno.readTextFileSync(join(home.settingsFolder, "nova.json"))).memory?.learn);
+  }
+  assert.deepEqual(states, [undefined, true, true]);
+});

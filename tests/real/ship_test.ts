@@ -208,6 +208,7 @@ Deno.test("in a terminal, no command shows help, and setup asks for the token wi
     [/◆.*bot's token/, "wrong"],
     [/does not accept[^]*◆.*bot's token/, nova.bot.token],
     [/◆.*What is it for/, ""],
+    [/◆.*learn notes/, ""],
     [/◆.*time zone/, "Asia/Tokyo"],
   ];
   const shown = await inTerminal(["setup", "--register", ""], answers);
