@@ -30,13 +30,14 @@ export interface SetupTask {
   agent?: McpClientProgram["name"];
   tier?: typeof TIERS[number];
   timeZone?: string;
+  learn?: "on" | "off";
   register?: McpClientProgram["name"][];
   clients: McpClientProgram[];
   /** How an MCP client starts this program. */
   server: { command: string; args: string[]; env: Record<string, string> };
 }
 
-interface SetupFlags extends Pick<SetupTask, "agent" | "timeZone"> {
+interface SetupFlags extends Pick<SetupTask, "agent" | "timeZone" | "learn"> {
   tier?: keyof typeof TIER_NAMES;
   yes?: boolean;
   tokenStdin?: boolean;
@@ -68,6 +69,13 @@ export function setupCommand(): Command {
     .addOption(
       new Option("--tier <tier>", "Codex's tier; fast uses a subscription at 2.5 times the rate")
         .choices(Object.keys(TIER_NAMES)),
+    )
+    .addOption(
+      new Option(
+        "--learn <state>",
+        "whether Nova learns notes from your words, which spends quota (default: as saved, or off)",
+      )
+        .choices(["on", "off"]),
     )
     .option("--time-zone <name>", "such as Europe/Berlin (default: the saved one, or this machine's)")
     .option("--register <a,b>", `add the MCP server to these clients: ${CLIENTS.join(", ")}`)
@@ -101,6 +109,7 @@ export function setupCommand(): Command {
         agent: flags.agent,
         tier: flags.tier && TIER_NAMES[flags.tier],
         timeZone: flags.timeZone,
+        learn: flags.learn,
         register,
         clients,
         server: { command, args: [...args, "mcp"], env: Object.fromEntries(serverVariables) },

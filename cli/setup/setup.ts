@@ -28,6 +28,11 @@ const TIER_LABELS = {
   priority: "Fast, which uses a subscription at 2.5 times the standard rate",
 };
 
+const LEARN_LABELS = {
+  off: "No, only when I tell it",
+  on: "Yes, which takes one more model call after each conversation",
+};
+
 interface CheckedToken {
   token: string;
   bot: Bot;
@@ -85,6 +90,7 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   const { backend = settings.agent?.baseUrl ? "openai" : "codex", model, command, baseUrl } = settings.agent ?? {};
   const usesCodex = runsNova(uses) && (agent ?? (settings.agent && backend)) === "codex";
   const tier = task.tier ?? (usesCodex ? await chooseTier(settings.agent, questions) : undefined);
+  const learn = task.learn ?? (runsNova(uses) ? await chooseLearning(settings, questions) : undefined);
   const timeZone = task.timeZone ?? await questions.text(
     "Your time zone?",
     settings.timeZone || Temporal.Now.timeZoneId(),
@@ -98,6 +104,7 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
     [["uses"], uses],
     ...agent ? [[["agent", "backend"], agent] as [string[], string]] : [],
     ...tier ? [[["agent", "serviceTier"], tier] as [string[], string]] : [],
+    ...learn ? [[["memory", "learn"], learn === "on"] as [string[], boolean]] : [],
   ]);
   if (Deno.build.os !== "windows") Deno.chmodSync(folders.settings, 0o700);
   questions.say(
@@ -126,6 +133,13 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
 async function chooseTier(agent: Settings["agent"], questions: Questions): Promise<string | undefined> {
   if (agent?.serviceTier || (agent && !questions.asks)) return undefined;
   return await questions.selectOne("Which of Codex's tiers should Nova use?", Object.keys(TIER_LABELS), TIER_LABELS);
+}
+
+/** Asks whether Nova learns notes by itself. Returns undefined to leave that as it is. */
+async function chooseLearning(settings: Settings, questions: Questions): Promise<string | undefined> {
+  const choices = Reflect.get(settings, "memory")?.learn ? ["on", "off"] : ["off", "on"];
+  const chosen = await questions.selectOne("Should Nova learn notes from what you say to it?", choices, LEARN_LABELS);
+  return chosen === choices[0] ? undefined : chosen;
 }
 
 async function adviseOnModerating(bot: Bot, { id }: APIApplication, questions: Questions): Promise<void> {

@@ -1,6 +1,7 @@
 import type { DatabaseSync } from "node:sqlite";
 import { UserError } from "../../../host/user_error.ts";
 import { principalOf } from "../../api/actor.ts";
+import { MEMBER_CARDS } from "../../api/services/member_cards.ts";
 import type { CommunityCommand } from "./context.ts";
 
 const MAX_LENGTH = 1500;
@@ -26,11 +27,13 @@ export class Profiles {
 export const PROFILE_COMMANDS: CommunityCommand[] = [
   {
     name: "profile show",
-    description: "Show the notes that you have given Nova",
+    description: "Show the notes that you have given Nova, and your card",
     level: "anyone",
     run({ context, guildId, actor }) {
       const notes = new Profiles(context.store.database).read(guildId, actor.id);
-      return { text: notes ? `>>> ${notes}` : "I have no notes of yours, and I make none myself." };
+      const card = context.services.get(MEMBER_CARDS)?.describe(guildId, actor.id);
+      if (card) return { text: notes ? `${card}\n\nYour notes:\n>>> ${notes}` : card };
+      return { text: notes ? `>>> ${notes}` : "I have no notes of yours, and I make none unless you ask me to." };
     },
   },
   {
@@ -52,10 +55,11 @@ export const PROFILE_COMMANDS: CommunityCommand[] = [
   },
   {
     name: "profile erase",
-    description: "Erase your notes",
+    description: "Erase your notes and your card",
     level: "anyone",
     run({ context, guildId, actor }) {
       new Profiles(context.store.database).erase(guildId, actor.id);
+      context.services.get(MEMBER_CARDS)?.erase(guildId, actor.id);
       // A member's open conversations have been shown the notes.
       if (actor.kind === "member") {
         context.conversations.drop((other) => other.guildId === guildId && principalOf(other.actor).id === actor.id);

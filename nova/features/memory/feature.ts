@@ -1,8 +1,10 @@
 import type { Feature } from "../../api/feature.ts";
 import type { MemoryContext, MemoryPart } from "./api/part.ts";
+import { cardsPart } from "./cards/part.ts";
 import { wholeMemoryActions } from "./forgetting/actions.ts";
 import { Eraser } from "./forgetting/eraser.ts";
 import { eraseCommand, offerToErase } from "./forgetting/log_offer.ts";
+import { learnerPart } from "./learner/part.ts";
 import { Log } from "./log/log.ts";
 import { logPart } from "./log/part.ts";
 import { Recorder } from "./log/recorder.ts";
@@ -19,8 +21,11 @@ export function open(context: MemoryContext): Feature {
   const eraser = new Eraser(context, log);
   const notes = notesPart(context, log, (call, words) => offerToErase(context, log, call, words));
   const recall = new Recall(context, log, notes.selection);
+  const learning = learnerPart(notes);
   const parts: MemoryPart[] = [
     notes,
+    learning,
+    cardsPart(context, log, learning.learner),
     recallPart(context, recall),
     logPart(context, log),
     { commands: [eraseCommand(context, log, eraser)], start: () => eraser.start() },

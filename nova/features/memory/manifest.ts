@@ -4,6 +4,8 @@ import { grant } from "../../../host/sandbox/policy.ts";
 import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 import { MEMORY_KEY, type MemorySettings, SERVER_KEYS } from "./api/settings.ts";
+import { CARD_TABLES, eraseCardsOf } from "./cards/tables.ts";
+import { eraseLearningOf, LEARNER_TABLES } from "./learner/tables.ts";
 import { eraseLogOf, LOG_TABLES } from "./log/tables.ts";
 import { eraseNotesOf, NOTE_TABLES } from "./notes/tables.ts";
 
@@ -27,10 +29,14 @@ export default defineManifest({
   migrations: [
     LOG_TABLES,
     NOTE_TABLES,
+    LEARNER_TABLES,
+    CARD_TABLES,
   ],
   eraseUser(database, userId) {
     eraseLogOf(database, userId);
     eraseNotesOf(database, userId);
+    eraseLearningOf(database, userId);
+    eraseCardsOf(database, userId);
   },
   load: () => import("./feature.ts"),
 });

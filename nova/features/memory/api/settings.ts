@@ -8,6 +8,7 @@ export const MEMORY_KEY = z.strictObject({
     "How many days the log keeps an exchange. Default: yours for good. A member's is kept for 90 days at most.",
     whole(1, 36_500),
   ),
+  learn: described("Whether Nova learns notes from your words after a conversation pauses, which spends quota.", off),
 });
 
 export const SERVER_KEYS = {

@@ -1,0 +1,99 @@
+import { UserError } from "../../../../host/user_error.ts";
+import type { Command, CommandCall } from "../../../api/command.ts";
+import { serverCommands } from "../../../api/server_command.ts";
+import type { MemoryContext } from "../api/part.ts";
+import { findSame } from "../notes/note.ts";
+import { oneLine, quoted } from "../notes/wording.ts";
+import { type CardHolder, type Cards, KINDS, MAX_FACT_LENGTH, MAX_FACTS } from "./cards.ts";
+
+/** The longest name that Discord allows a suggestion. */
+const MAX_SUGGESTION_LENGTH = 100;
+
+export interface CardActions {
+  /** Erases a card, and the consent to it. */
+  erase(holder: CardHolder): void;
+  /** Replaces the member's agent sessions, which have been shown what is no longer on the card. */
+  refresh(holder: CardHolder): void;
+}
+
+function holderOf({ guildId = "", actor }: CommandCall): CardHolder {
+  return { guildId, userId: actor.id };
+}
+
+/** The parts of `/profile` that a server has while its `memory` is on. */
+export function cardCommands(context: MemoryContext, cards: Cards, { erase, refresh }: CardActions): Command[] {
+  const isOnIn = (guildId: string): boolean => context.servers.settingsOf(guildId)?.memory === true;
+  return serverCommands(context, [
+    {
+      name: "profile learn",
+      description: "Let Nova keep a card of your goals, projects and constraints, or erase it",
+      level: "guest",
+      needsChat: true,
+      isOnIn,
+      options: [{ name: "state", description: "Off erases the card", required: true, choices: ["on", "off"] }],
+      run(call) {
+        if (call.actor.kind === "owner") throw new UserError("As my owner, write `nova memory learn on`, or `off`.");
+        if (call.given.state !== "on") {
+          erase(holderOf(call));
+          return { text: "I have erased your card, and learn nothing more about you." };
+        }
+        cards.create(holderOf(call));
+        return {
+          text: "From now on I keep a card of the goals, projects and constraints that you tell me of here. " +
+            "I use it only when I answer you, and others can read those answers. " +
+            "`/profile show` shows it, and `/profile learn off` erases it.",
+        };
+      },
+    },
+    {
+      name: "profile add",
+      description: "Put a goal, a project or a constraint on your card",
+      level: "guest",
+      needsChat: true,
+      isOnIn,
+      options: [
+        { name: "kind", description: "What it is", required: true, choices: [...KINDS] },
+        { name: "text", description: "One sentence", required: true },
+      ],
+      run(call) {
+        const holder = holderOf(call);
+        const [kind, text] = [KINDS.find((one) => one === call.given.kind), oneLine(call.given.text ?? "")];
+        if (!cards.has(holder)) throw new UserError("You have no card. `/profile learn on` starts one.");
+        if (!kind || !text || text.length > MAX_FACT_LENGTH) {
+          throw new UserError(`Give a kind, and 1 to ${MAX_FACT_LENGTH} characters of text. Nothing was saved.`);
+        }
+        const same = findSame(cards.factsOf(holder), text);
+        const isAdded = context.store.transaction(() => {
+          if (same) cards.remove(same);
+          return cards.add(holder, { kind, text, at: context.clock.now(), channelIds: [] });
+        });
+        if (!isAdded) throw new UserError(`A card holds ${MAX_FACTS} lines. \`/profile remove\` makes room.`);
+        return { text: "Saved. I use it only when I answer you, and others can read those answers." };
+      },
+    },
+    {
+      name: "profile remove",
+      description: "Take a line off your card",
+      level: "anyone",
+      isOnIn,
+      options: [{
+        name: "line",
+        description: "The line, or some of its words",
+        required: true,
+        suggest: (call) =>
+          cards.factsOf(holderOf(call)).map(({ id, text }) => (
+            { name: text.slice(0, MAX_SUGGESTION_LENGTH).toWellFormed(), value: `#${id}` }
+          )),
+      }],
+      run(call) {
+        const line = (call.given.line ?? "").toLowerCase();
+        const [fact, another] = cards.factsOf(holderOf(call))
+          .filter(({ id, text }) => line === `#${id}` || text.toLowerCase().includes(line));
+        if (!fact || another) throw new UserError("Choose exactly one line of your card. `/profile show` lists them.");
+        cards.remove(fact);
+        refresh(holderOf(call));
+        return { text: `Removed ${quoted(fact, MAX_FACT_LENGTH)}.` };
+      },
+    },
+  ]);
+}
