@@ -2,8 +2,18 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { openCommunity } from "../support/community.ts";
 import { openDashboard } from "../support/dashboard.ts";
-import { filesWith, linesIn, memory, nextTurn, notesPath, press, savedNotes, writeNotes } from "../support/notes.ts";
-import { openNova, setStage, started, turnOf } from "../support/nova.ts";
+import {
+  filesWith,
+  linesIn,
+  memory,
+  nextTurn,
+  notesPath,
+  press,
+  remembering,
+  savedNotes,
+  writeNotes,
+} from "../support/notes.ts";
+import { openNova, said, setStage, started, turnOf } from "../support/nova.ts";
 
 const slash = async (nova, name, values, channel = nova.dm) =>
   (await channel.command(nova.owner, nova.bot, name, values).reply).content;
@@ -167,6 +177,31 @@ Deno.test("the dashboard saves nearly 1 MiB of notes, as one version of its own"
   const text = `- tea\n- ${'"'.repeat(1_000_000)}\n`;
   assert.ok((await act("/commands/edit-memory", { channelId: nova.dm.id, text, version })).ok);
   assert.match(await memory(nova, "history"), /^\*\*1\*\* .* the dashboard: saved `tea`, saved `"+…`\n`nova/);
+});
+
+Deno.test("all of the notes", async (test) => {
+  await using nova = await openNova();
+  const { dm, general, alice } = nova;
+  await slash(nova, "remember", { note: "Quagga one" });
+  await slash(nova, "remember", { note: "Quagga two" }, general);
+  await slash(nova, "remember-everywhere", { note: "Quagga three" });
+  await slash(nova, "forget", { words: "one" });
+  const replyTo = dm.post(nova.owner, "", { forward: general.post(alice, "hello") });
+  await nova.discord.until(() => said(dm).length > 0);
+  await remembering(nova, "I have four", { note: "Quagga four", quote: "I have four" }, { replyTo });
+
+  await test.step("are exported, with their details, versions and offers", async () => {
+    await memory(nova, "export");
+    const text = new TextDecoder().decode(dm.messages.findLast(({ files }) => files.length > 0).files[0].bytes);
+    assert.match(text, /## Notes: everywhere\n\n- Quagga three\n {2}\(.* UTC, by your command, certain, https:/);
+    assert.match(text, /## Notes: #general[^]*- Quagga two[^]*removed "Quagga one"[^]*offered\n.*"Quagga four"/);
+  });
+
+  await test.step("leave every file at a wipe, and no version remains", async () => {
+    assert.equal(filesWith(nova, "Quagga").filter((name) => name.endsWith("memory.md")).length, 2);
+    await memory(nova, "wipe confirm");
+    assert.deepEqual([await memory(nova, "history"), filesWith(nova, "Quagga")], ["No note has changed yet.", []]);
+  });
 });
 
 Deno.test("a former owner's /forget-me takes their notes and versions from every file", async () => {
