@@ -10,21 +10,21 @@ const MEMBER_RETENTION_DAYS = 90;
 /** Expired entries go this many at a time, so that a shorter retention does not hold the listener up. */
 const BATCH = 200;
 const EXPIRE_EVERY_MS = 3_600_000;
+/** Anyone can delete a message, so that must not make Nova write the whole log anew more than about once a day. */
+const SCRUB_AFTER_MS = DAY_MS - EXPIRE_EVERY_MS;
 
 /** Takes entries out of the log, when asked and when they expire, and their bytes out of the file. */
 export class Eraser {
-  /** Whether a page of the file may still hold a stray copy of words that are gone. */
-  #hasRemnants = false;
-
   constructor(private readonly context: MemoryContext, private readonly log: Log) {
-    log.listen({ onRetract: () => this.#hasRemnants = true });
+    const { store: { database }, clock } = context;
+    const noteRemnants = "INSERT OR IGNORE INTO memory_remnants VALUES (1, ?)";
+    log.listen({ onRetract: () => database.prepare(noteRemnants).run(clock.now()) });
   }
 
   start(): void {
     const { clock } = this.context;
     this.#expire();
     clock.every(EXPIRE_EVERY_MS, () => this.#expire());
-    clock.every(DAY_MS, () => this.#hasRemnants && this.scrub());
   }
 
   erase(entries: LogEntry[]): void {
@@ -37,7 +37,6 @@ export class Eraser {
     const { store } = this.context;
     store.transaction(() => scrubLog(store.database));
     checkpoint(store.database);
-    this.#hasRemnants = false;
   }
 
   #expire(): void {
@@ -48,8 +47,15 @@ export class Eraser {
     const due = expired.length > 0
       ? expired
       : log.select("is_member AND at < ? LIMIT ?", before(MEMBER_RETENTION_DAYS), BATCH);
-    if (due.length === 0) return;
+    if (due.length === 0) return this.#scrubIfDue();
     log.remove(due);
     clock.after(0, () => this.#expire());
+  }
+
+  #scrubIfDue(): void {
+    const { store: { database }, clock } = this.context;
+    if (database.prepare("SELECT 1 FROM memory_remnants WHERE since <= ?").get(clock.now() - SCRUB_AFTER_MS)) {
+      this.scrub();
+    }
   }
 }

@@ -28,6 +28,8 @@ export const LOG_TABLES = `
     message_id TEXT NOT NULL, entry_id INTEGER NOT NULL, is_answer INTEGER NOT NULL, PRIMARY KEY (message_id, entry_id)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX memory_messages_entry ON memory_messages (entry_id);
+  -- It has a row if words were taken out since the log was last written anew, and says since when.
+  CREATE TABLE memory_remnants (id INTEGER PRIMARY KEY, since INTEGER NOT NULL) STRICT;
   CREATE VIRTUAL TABLE memory_index USING fts5(
     terms, facets, content = memory_log, content_rowid = id, tokenize = ascii, columnsize = 0
   );
@@ -44,5 +46,5 @@ export function eraseLogOf(database: DatabaseSync, personId: string): void {
 /** Writes the log and its index anew, so that no page of the file keeps a copy of an entry that is gone. */
 export function scrubLog(database: DatabaseSync): void {
   rewriteTable(database, "memory_log");
-  database.exec("INSERT INTO memory_index (memory_index) VALUES ('rebuild')");
+  database.exec("INSERT INTO memory_index (memory_index) VALUES ('rebuild'); DELETE FROM memory_remnants");
 }
