@@ -10,8 +10,8 @@ export const gatewayRoutes = {
       session_start_limit: {
         total: DAILY_IDENTIFIES,
         remaining: gateway.identifiesLeft,
-        // The day begins with the first identify.
-        reset_after: (gateway.identifies[0]?.at ?? Date.now()) + DAY - Date.now(),
+        // The first day begins with the first identify.
+        reset_after: DAY - Math.max(0, Date.now() - (gateway.identifies[0]?.at ?? Date.now())) % DAY,
         max_concurrency: 1,
       },
     }),
