@@ -69,7 +69,7 @@ Deno.test("the history of notes", async (test) => {
 
   await test.step("loses a forgotten note and its earlier wording on Erase, from every file", async () => {
     await slash(nova, "remember", { note: "a quagga" });
-    writeNotes(nova, "- old\n- nuts\n- an okapi\n");
+    writeNotes(nova, Deno.readTextFileSync(notesPath(nova)).replace("a quagga", "an okapi"));
     const [reply] = await nova.ask(nova.dm, "forget an");
     assert.ok(filesWith(nova, "quagga").length > 0);
     await press(nova, reply, "Erase from history");

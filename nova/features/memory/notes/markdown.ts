@@ -76,8 +76,12 @@ export function withEdits(text: string, edits: Omit<NoteEdit, "place">[]): strin
     // Only the owner makes a note a core one.
     const part = parts.findLast((one) => heading ? one.heading === heading : !one.isCore);
     const lines = notes.map((note) => note.isProse ? `\n${sourceOf(note)}` : sourceOf(note)).join("");
-    if (part) part.text = `${part.text.trimEnd()}${part.text && "\n"}${lines}${part === parts.at(-1) ? "" : "\n"}`;
-    else parts.push({ heading, isCore: CORE.test(heading ?? ""), text: `\n${heading}\n${lines}` });
+    const last = parts.at(-1);
+    if (part) part.text = `${part.text.trimEnd()}${part.text && "\n"}${lines}${part === last ? "" : "\n"}`;
+    else if (last) {
+      last.text = `${last.text.trimEnd()}\n\n`;
+      parts.push({ heading, isCore: CORE.test(heading ?? ""), text: `${heading}\n${lines}` });
+    }
   }
   return parts.map((part) => part.text).join("");
 }
