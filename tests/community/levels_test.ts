@@ -27,7 +27,10 @@ const MEMBERS_TOOLS = words(`discord_list_channels, discord_read_activity, disco
   discord_list_tickets, discord_fetch_attachment, discord_read_pdf, discord_read_attachment, discord_find_members,
   discord_list_members, discord_user_info, discord_list_roles, discord_list_expressions, read_tool_result, nova_react,
   nova_forward, nova_attach_file, nova_sticker, nova_gif, nova_search_knowledge, nova_propose_knowledge`);
-const TOOLS = { guest: [], owner: [...MEMBERS_TOOLS, "discord_list_servers", "web_read_link"] };
+const TOOLS = {
+  guest: [],
+  owner: [...MEMBERS_TOOLS, "discord_list_servers", "web_read_link", "nova_recall", "nova_remember"],
+};
 
 async function openWithEveryLevel() {
   const nova = await setCommunity({
