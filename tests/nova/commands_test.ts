@@ -148,9 +148,9 @@ Deno.test("unchanged slash commands are not registered again", async () => {
   await using nova = await openNova();
   const registrations = () =>
     nova.discord.requests.filter(({ method, path }) => method !== "GET" && path.endsWith("/commands")).length;
-  assert.equal(registrations(), 5);
+  assert.equal(registrations(), 6);
   await nova.restart();
-  assert.equal(registrations(), 5);
+  assert.equal(registrations(), 6);
 });
 
 Deno.test("steer and stop say when no answer is under way", async () => {
