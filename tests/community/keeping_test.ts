@@ -43,6 +43,10 @@ Deno.test("a procedure", async (test) => {
     assert.deepEqual([await lookUp("restarting relay"), await lookUp("refund")], [[1, 2], [2]]);
   });
 
+  await test.step("is not found by the small words of a question", async () => {
+    assert.deepEqual(await lookUp("How are the refunds done?"), [2]);
+  });
+
   await test.step("can be shown and removed", async () => {
     assert.match(await use(member, "knowledge show", { number: 1 }), /Pull the lever/);
     await use(moderator, "knowledge remove", { number: 1 });

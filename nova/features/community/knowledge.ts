@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { tokenise } from "../../../archive/ranking/mod.ts";
+import { rankList, tokenise } from "../../../archive/ranking/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
 
 export const MAX_TITLE_LENGTH = 100;
@@ -7,8 +7,6 @@ export const MAX_STEPS_LENGTH = 4000;
 const MAX_PROCEDURES = 500;
 const MAX_WAITING = 50;
 const MAX_WAITING_EACH = 5;
-/** Words are compared by this many first letters, so that "restarting" finds "restart". */
-const STEM_LENGTH = 5;
 
 export interface Procedure {
   id: number;
@@ -34,20 +32,8 @@ export class Knowledge {
   /** The approved procedures that share a word with the query, the best first. With no query, all of them. */
   search(guildId: string, query: string): Procedure[] {
     const approved = this.all(guildId).filter(({ isApproved }) => isApproved);
-    const texts = approved.map((one) => ({
-      one,
-      title: stemsOf(one.title),
-      all: stemsOf(`${one.title} ${one.steps}`),
-      score: 0,
-    }));
-    const wanted = stemsOf(query);
-    for (const stem of wanted) {
-      const having = texts.filter(({ all }) => all.has(stem));
-      // A word counts for more the fewer procedures have it.
-      for (const text of having) text.score += (text.title.has(stem) ? 3 : 1) / having.length;
-    }
-    const matches = texts.filter(({ score }) => score > 0 || wanted.size === 0);
-    return matches.sort((a, b) => b.score - a.score).map(({ one }) => one);
+    if (!tokenise(query)) return approved;
+    return rankList(approved, query, ({ title, steps }) => ({ title, text: steps })).map(({ item }) => item);
   }
 
   /** Stores a proposal and gives its number. A repeated proposal gets the number that it has already. */
@@ -82,10 +68,6 @@ export class Knowledge {
   remove(id: number): void {
     this.database.prepare("DELETE FROM procedures WHERE id = ?").run(id);
   }
-}
-
-function stemsOf(text: string): Set<string> {
-  return new Set(tokenise(text).split(" ").filter(Boolean).map((word) => word.slice(0, STEM_LENGTH)));
 }
 
 /** The procedures that belong to no channel, or to one that `canRead` accepts. */
