@@ -6,7 +6,7 @@ import { matchesTerms, readQuery } from "./words.ts";
 /**
  * The largest `slop` that Discord allows. The archive matches words at any distance, and Discord should do the same.
  */
-const ANY_DISTANCE = 100;
+export const ANY_DISTANCE = 100;
 
 export interface FilteredResult extends SearchResult {
   /** True if more messages may match than `total` says. */

@@ -74,8 +74,15 @@ export function filterFor(search: SearchRequest): IndexFilter {
   };
 }
 
-/** Builds the FTS5 query. Every term is quoted, so that no input is read as FTS5 syntax. */
-export function expressionOf({ all, none, query }: IndexFilter): string {
+/** Whether these tokens pass a filter's `all` and `none`. */
+export function passes(tokens: string, { all, none }: Omit<IndexFilter, "query">): boolean {
+  const held = new Set(tokens.slice(tokens.indexOf("§")).split(" "));
+  const has = (token: string): boolean => held.has(token);
+  return all.every((list) => list.some(has)) && !none.some(has);
+}
+
+/** Builds the FTS5 query. Every term is quoted, so that no input is read as FTS5 syntax. `match` is an expression that must hold too. */
+export function expressionOf({ all, none, query }: IndexFilter, match?: string): string {
   const terms = readQuery(query);
   const quoted = (tokens: string): string => `"${tokens}"`;
   const phrases = (isExcluded: boolean): string[] =>
@@ -84,7 +91,8 @@ export function expressionOf({ all, none, query }: IndexFilter): string {
     );
   const cannotMatch = all.some((list) => list.length === 0) || (query.trim() !== "" && terms.length === 0);
   if (cannotMatch) return quoted(facet("is", "nothing"));
-  const wanted = [...phrases(false), ...all.map((list) => `(${list.map(quoted).join(" OR ")})`)].join(" AND ");
+  const groups = [...match ? [match] : [], ...all.map((list) => list.map(quoted).join(" OR "))];
+  const wanted = [...phrases(false), ...groups.map((group) => `(${group})`)].join(" AND ");
   const unwanted = [...phrases(true), ...none.map(quoted)].join(" OR ");
   return unwanted ? `(${wanted}) NOT (${unwanted})` : wanted;
 }

@@ -3,6 +3,7 @@ import type { Channel } from "../gateway/protocol/channel.ts";
 import { timeOf } from "../gateway/protocol/snowflake.ts";
 import { expressionOf, type IndexFilter } from "./facets.ts";
 import { type ArchiveFile, withArchiveErrors } from "./file.ts";
+import { RankingQueries } from "./ranking_queries.ts";
 import { unpack } from "./record.ts";
 import { ALWAYS, overlap, type Span } from "./span.ts";
 import type { MessageRow } from "./writer.ts";
@@ -27,10 +28,12 @@ type SpanRow = { from_id: bigint | null; until_id: bigint | null };
 
 /** The archive's SQL queries. They never return an expired message, and check no access: `ArchiveReader` does that. */
 export class ArchiveQueries {
+  readonly ranking: RankingQueries;
   readonly #retained: Span;
 
   constructor(private readonly file: ArchiveFile, cutoff: bigint) {
     this.#retained = { ...ALWAYS, from: cutoff };
+    this.ranking = new RankingQueries(file, cutoff);
   }
 
   channels(guildId: string): StoredChannel[] {

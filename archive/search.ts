@@ -9,20 +9,15 @@ import { searchMessages, type SearchRequest } from "../gateway/search/search.ts"
 import type { Archive, ArchiveRequest } from "./archive.ts";
 import { type FilteredResult, searchDiscord } from "./discord_search.ts";
 import { filterFor, type IndexFilter } from "./facets.ts";
+import { type DiscordPart, type MergedResult, missingParts, narrowedTo, spanOf } from "./merging.ts";
 import { MAX_COUNTED } from "./queries.ts";
-import type { ArchiveReader, Provenance } from "./reader.ts";
+import type { ArchiveReader } from "./reader.ts";
 import { describeMissing, type QueryScope, scopeOf } from "./scope.ts";
-import { ALWAYS, END, isEmpty, overlap, type Span } from "./span.ts";
+import { END, overlap, type Span } from "./span.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
 /** How many of Discord's hits are merged in when sorting by relevance. Fixed, so that every page ranks the same set. */
 const RANKED_BY_DISCORD = 250;
-
-export interface MergedResult extends FilteredResult {
-  provenance: Provenance;
-  /** Why Discord did not answer its part of the search, when a retry may succeed. */
-  gap?: DiscordError;
-}
 
 export interface SearchContext {
   archive: Archive;
@@ -31,11 +26,6 @@ export interface SearchContext {
   progress?: ProgressCallback;
 }
 
-/** A part of a search that the archive does not hold, so Discord has to be asked. */
-interface DiscordPart {
-  span: Span;
-  channelIds?: string[];
-}
 type DiscordAnswer = DiscordPart & { found: FilteredResult; fresh: APIMessage[] };
 
 /** Searches the archive for the messages that it holds, and Discord for the rest. */
@@ -66,8 +56,8 @@ class MergedSearch {
     private readonly scope: QueryScope,
     private readonly progress?: ProgressCallback,
   ) {
-    const { afterId, beforeId, sortBy, sortOrder = "desc" } = search;
-    this.#span = { from: afterId ? BigInt(afterId) + 1n : 0n, until: beforeId ? BigInt(beforeId) : END };
+    const { sortBy, sortOrder = "desc" } = search;
+    this.#span = spanOf(search);
     this.#order = sortBy === "relevance" ? sortBy : sortOrder;
   }
 
@@ -79,7 +69,7 @@ class MergedSearch {
     const rest = describeMissing(reader, scope.missingIds);
     if (rest) this.#warnings.push(rest);
 
-    const parts = isOnlySource ? [] : this.#missingParts();
+    const parts = isOnlySource ? [] : missingParts(reader, scope, search);
     const needed = parts.filter((part) => !this.#liesBeyondPage(part));
     const answers = (await Promise.all(needed.map((part) => this.#ask(part)))).flat();
     for (;;) {
@@ -126,22 +116,6 @@ class MergedSearch {
     return this.reader.restrictFilter({ query, all: [...all, ...this.scope.all], none: [...none, ...this.scope.none] });
   }
 
-  #missingParts(): DiscordPart[] {
-    const { reader, scope: { places, missingIds }, search: { channelIds: named = [] } } = this;
-    // Discord cannot be asked for "these channels and their threads", nor for "all but these".
-    if (named.length === 0 && missingIds.length > 0) return [{ span: this.#span }];
-    const channelIds = named.length > 0
-      ? places.map(({ id }) => id).filter((id) => !missingIds.includes(id))
-      : undefined;
-    const held = reader.commonSpan(places);
-    return [
-      ...missingIds.length > 0 ? [{ span: ALWAYS, channelIds: missingIds }] : [],
-      ...held
-        ? [{ span: { from: 0n, until: held.from }, channelIds }, { span: { from: held.until, until: END }, channelIds }]
-        : [],
-    ].map((part) => ({ ...part, span: overlap(part.span, this.#span) })).filter(({ span }) => !isEmpty(span));
-  }
-
   /** Whether the archive alone overfills this page before the part's time span begins. */
   #liesBeyondPage({ span }: DiscordPart): boolean {
     if (this.#order === "relevance") return false;
@@ -153,12 +127,8 @@ class MergedSearch {
 
   async #ask(part: DiscordPart): Promise<DiscordAnswer[]> {
     const { reader: { view, queries }, search } = this;
-    const { span: { from, until }, channelIds } = part;
     const found = await searchDiscord(view.first.bot, {
-      ...search,
-      channelIds,
-      afterId: from > 0n ? `${from - 1n}` : undefined,
-      beforeId: until < END ? `${until}` : undefined,
+      ...narrowedTo(part, search),
       offset: 0,
       limit: this.#order === "relevance" ? RANKED_BY_DISCORD : search.offset + search.limit,
     }, this.progress).catch(asDiscordError);

@@ -24,6 +24,8 @@ export interface Guard {
   askerId?: string;
   /** A warning for results, which says what this guard leaves out of a search of a whole server. */
   searchWarning?: string;
+  /** Whether a message only shows the reader's own progress, which repeats what is searched for and is never a hit. */
+  isProgress?(authorId: string, content: string): boolean;
 }
 
 const SERVERS_PER_PAGE = 200;

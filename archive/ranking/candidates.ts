@@ -26,6 +26,8 @@ export interface Index<Id extends RowId> {
   formsOf?(term: Term): string[];
 }
 
+const anyOf = (terms: string[]): string => `(${terms.map((term) => `"${term}"`).join(" OR ")})`;
+
 interface Postings<Id> {
   term: MeasuredTerm;
   match: string;
@@ -45,7 +47,7 @@ export class Candidates<Id extends RowId> {
   readonly #postings: Postings<Id>[];
   readonly #inPeriod = new Set<Id>();
 
-  constructor(private readonly index: Index<Id>, question: Question, private readonly depth: number) {
+  constructor(private readonly index: Index<Id>, private readonly question: Question, private readonly depth: number) {
     const newest = index.find({ limit: depth });
     this.size = newest.length < depth ? newest.length : Math.max(depth, index.size);
     this.#postings = question.terms.map((term) => this.#read(term, newest))
@@ -60,20 +62,40 @@ export class Candidates<Id extends RowId> {
 
   /** The documents that have most of the question's weight, and of equals the newest. */
   best(limit: number): Id[] {
+    return this.#ranked().slice(0, limit);
+  }
+
+  /** Like `best`, among the documents that have one of these authors' terms. `names` are not looked for in the text. */
+  bestBy(authorTerms: string[], names: Term[], limit: number): Id[] {
+    const { index, depth, question: { period } } = this;
+    const byAuthor = anyOf(authorTerms);
+    const own = new Set(period ? index.find({ match: byAuthor, period, limit: depth }) : []);
+    for (const id of own) this.#inPeriod.add(id);
+    const others = this.#postings.filter(({ term, ids }) => ids.size > 0 && !names.includes(term));
+    for (const { match, ids } of others.slice(0, MAX_LEADS)) {
+      for (const id of index.find({ match: `${match} AND ${byAuthor}`, limit: depth })) {
+        ids.add(id);
+        own.add(id);
+      }
+    }
+    return this.#ranked(others).filter((id) => own.has(id)).slice(0, limit);
+  }
+
+  #ranked(counted = this.#postings): Id[] {
     const scores = new Map(this.#inPeriod.values().map((id) => [id, Number.EPSILON]));
-    for (const postings of this.#postings) {
+    for (const postings of counted) {
       const weight = this.#weightOf(postings);
       for (const id of postings.ids) {
         scores.set(id, (scores.get(id) ?? 0) + weight * (this.#inPeriod.has(id) ? IN_PERIOD : 1));
       }
     }
-    return [...scores].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? 1 : -1)).slice(0, limit).map(([id]) => id);
+    return [...scores].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? 1 : -1)).map(([id]) => id);
   }
 
   #read(term: Term, newest: Id[]): Postings<Id> {
     const { index, depth, size } = this;
     const forms = index.formsOf?.(term) ?? [term.stem];
-    const match = `(${forms.map((form) => `"${form}"`).join(" OR ")})`;
+    const match = anyOf(forms);
     const ids = index.find({ match, limit: depth });
     const isPartial = ids.length === depth && depth < size;
     // Counting would read every document. The further back the term's newest reach, the rarer it is.

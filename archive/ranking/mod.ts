@@ -1,8 +1,10 @@
 /** The one ranked search: it takes a whole question, and serves the archive, the log, notes and procedures. */
 export type { Lookup } from "./candidates.ts";
+export { formsOf } from "./forms.ts";
 export { RankedList, rankList } from "./list.ts";
 export type { ListEntry } from "./list.ts";
 export type { Period } from "./period.ts";
+export { readQuestion } from "./question.ts";
 export { RELEVANT } from "./score.ts";
 export type { IndexedDocument, Ranked } from "./score.ts";
 export { rankTable } from "./table.ts";

@@ -8,11 +8,15 @@ import { FILLER, STOP_WORDS } from "./vocabulary.ts";
 const MAX_TERMS = 15;
 /** Of a longer text, only the start and the end are read. */
 const MAX_LENGTH = 16_000;
+/** Anything longer is data, such as Base64. */
+const MAX_WORD_LENGTH = 200;
 const FILLER_WEIGHT = 0.25;
 const WORD = new RegExp(`([${UNSPACED}]+)|[[\\p{L}\\p{N}\\p{M}']--[${UNSPACED}]]+|\\p{Extended_Pictographic}`, "gv");
 const OWNERS = new Set(["my", "our", "我的"]);
 
 export interface Term {
+  /** The word as written, in lower case. */
+  word: string;
   /** The word as `tokenise` gives it. A CJK word is several tokens. */
   tokens: string;
   stem: string;
@@ -50,7 +54,7 @@ export function readQuestion(written: string, clock?: ClockReading): Question {
       const [stem, isPersonal] = [stemOf(tokens), personal.has(word)];
       const isFiller = content.length === 0 || ofDate.has(word) || (FILLER.has(stem) && !isPersonal);
       const weight = (isFiller ? FILLER_WEIGHT : 1) / parts.length;
-      if (!terms.has(stem)) terms.set(stem, { tokens, stem, weight, isFiller, isPersonal });
+      if (!terms.has(stem)) terms.set(stem, { word, tokens, stem, weight, isFiller, isPersonal });
     }
   }
   const all = [...terms.values()].sort((a, b) => b.weight - a.weight).slice(0, MAX_TERMS);
@@ -86,7 +90,8 @@ function shortlist(words: string[]): string[] {
 /** Korean joins endings to a word, and Chinese and Japanese join words, so a long one is searched pair by pair. */
 function partsOf(word: string): string[] {
   const tokens = tokenise(word);
+  if (!tokens || tokens.length > MAX_WORD_LENGTH) return [];
   const letters = tokens.split(" ");
-  if (letters.length < 3 || !/[\p{sc=Han}\p{sc=Hang}]/u.test(word)) return tokens ? [tokens] : [];
+  if (letters.length < 3 || !/[\p{sc=Han}\p{sc=Hang}]/u.test(word)) return [tokens];
   return letters.slice(1).map((letter, index) => `${letters[index]} ${letter}`);
 }

@@ -30,6 +30,8 @@ export interface IndexedDocument {
   titleTerms?: string;
   /** The author's names, as written. */
   author?: string;
+  /** An index term that all of this author's documents have. With it, a name reaches their older documents too. */
+  authorTerm?: string;
   /** When it was written, in Unix milliseconds. */
   at?: number;
 }

@@ -19,6 +19,7 @@ import {
   channelNames,
   type CompletedSearch,
   has,
+  match,
   paging,
   presentSearch,
   query,
@@ -35,6 +36,15 @@ function asUserError(error: unknown): UserError {
   throw error;
 }
 
+/** The hits of all searches, once each: by time or, if they are ranked, each search's best first. */
+function mergeHits(searches: CompletedSearch[]): APIMessage[] {
+  const hits = searches.flatMap(({ found }) => found.hits);
+  const direction = searches[0]?.search.sortOrder === "asc" ? 1 : -1;
+  const isRanked = searches.some(({ search }) => search.sortBy === "relevance");
+  hits.sort((a, b) => isRanked ? a.offset - b.offset : direction * compareIds(a.message.id, b.message.id));
+  return uniqueById(hits.map(({ message }) => message));
+}
+
 export const searchBatch = defineTool({
   name: "discord_search_batch",
   toolset: "read",
@@ -43,6 +53,7 @@ export const searchBatch = defineTool({
     guildId: arg.guildId,
     searches: z.array(z.strictObject({ query, channelIds: arg.references(25), authorIds: arg.references(25), has }))
       .min(1).max(10),
+    match,
     channelIds: arg.references(100).describe("For searches with none of their own"),
     authorIds: arg.references(100).describe("Likewise"),
     beforeId: arg.point,
@@ -74,9 +85,7 @@ export const searchBatch = defineTool({
     const [first] = succeeded;
     if (!first) throw outcomes[0];
 
-    const direction = shared.sortOrder === "asc" ? 1 : -1;
-    const messages = uniqueById(succeeded.flatMap(({ found }) => found.hits.map(({ message }) => message)))
-      .sort((a, b) => direction * compareIds(a.id, b.id));
+    const messages = mergeHits(succeeded);
     const hitIds = outcomes.map((one) =>
       new Set("found" in one ? one.found.hits.map(({ message }) => message.id) : [])
     );
@@ -108,6 +117,7 @@ export const searchBatch = defineTool({
 
     const render = (count: number): Result => {
       const kept = messages.slice(0, count);
+      const keptIds = new Set(kept.map(({ id }) => id));
       return {
         accountId: first.bot.accountId,
         guildId,
@@ -120,7 +130,9 @@ export const searchBatch = defineTool({
           if (outcome instanceof UserError) return { ...about, error: errorView(outcome) };
           const { total, totalIsLowerBound, stillIndexing, warnings, provenance } = outcome.found;
           const returned = kept.filter(({ id }) => hitIds[index]?.has(id)).length;
-          const { hasMore, continuation } = paging(outcome, returned, call);
+          // A hit may be shown for another search's sake, while better ones of this search are left out.
+          const firstLeftOut = outcome.found.hits.findIndex(({ message }) => !keptIds.has(message.id));
+          const { hasMore, continuation } = paging(outcome, firstLeftOut < 0 ? returned : firstLeftOut, call);
           const counts = {
             totalResults: total,
             totalIsLowerBound: totalIsLowerBound || undefined,

@@ -1,7 +1,8 @@
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import type { ArchiveRequest } from "../../archive/archive.ts";
-import { type MergedResult, search as searchSources } from "../../archive/search.ts";
+import type { MergedResult } from "../../archive/merging.ts";
+import { search as searchSources } from "../../archive/search.ts";
 import type { Bot } from "../../gateway/bot.ts";
 import { ignoreFailure } from "../../gateway/protocol/errors.ts";
 import { compareIds } from "../../gateway/protocol/snowflake.ts";
@@ -17,6 +18,7 @@ import { unlessEmpty } from "../views/message.ts";
 import { Presenter } from "../views/presenter.ts";
 
 export const query = z.string().max(1024).default("");
+export const match = z.enum(["all", "any"]).optional();
 export const has = z.array(z.enum(["image", "sound", "video", "file", "sticker", "embed", "link", "poll", "snapshot"]))
   .max(9).default([]);
 export const sortOrder = z.enum(["desc", "asc"]).default("desc");
@@ -29,6 +31,7 @@ export const searchTool = defineTool({
   input: z.strictObject({
     guildId: arg.guildId,
     query: query.describe("All these words; omit to only filter"),
+    match: match.describe("any: query is a whole question, and hits are ranked"),
     channelIds: arg.references(500).describe("With their threads; also categories"),
     authorIds: arg.references(100).describe("Names, IDs or me"),
     mentionsUserIds: arg.references(100).describe("Messages that mention these people"),
@@ -54,7 +57,11 @@ export const searchTool = defineTool({
   },
 });
 
-type SourcedSearch = SearchRequest & Pick<ArchiveRequest, "source">;
+type SourcedSearch = SearchRequest & Pick<ArchiveRequest, "source"> & { match?: z.output<typeof match> };
+
+/** With no words there is nothing to rank by, and the search only filters. */
+const isRanked = ({ match, query }: Pick<SourcedSearch, "match" | "query">): boolean =>
+  match === "any" && query.trim() !== "";
 
 /** Turns the names, links and times in a search into IDs. */
 export async function resolveSearch(
@@ -73,7 +80,8 @@ export async function resolveSearch(
     resolve.userIds(written.authorIds ?? [], guildId),
     resolve.userIds(written.mentionsUserIds ?? [], guildId),
   ]);
-  return { ...written, guildId, channelIds, authorIds, mentionsUserIds, beforeId, afterId };
+  const search = { ...written, guildId, channelIds, authorIds, mentionsUserIds, beforeId, afterId };
+  return isRanked(search) ? { ...search, sortBy: "relevance" } : search;
 }
 
 export interface CompletedSearch {
@@ -89,10 +97,12 @@ export async function runSearch(
   call: Call,
 ): Promise<CompletedSearch> {
   const { guildId, channelIds = [] } = search;
+  // The stemmer and the stop words load only when they are needed.
+  const find = isRanked(search) ? (await import("../../archive/ranked_search.ts")).searchRanked : searchSources;
   const chosen = accountId ? { accountId, warnings: [] } : await chooseSearchBot(call.discord, guildId, channelIds);
   return call.discord.route({ guildId, channelId: channelIds[0], accountId: chosen.accountId }, async (bot) => {
     const [found, gaps] = await Promise.all([
-      searchSources({ ...call, bot }, search),
+      find({ ...call, bot }, search),
       searchGaps(call.discord, search, accountId),
     ]);
     const warnings = [...found.warnings, ...chosen.warnings, ...gaps.warnings];

@@ -10,6 +10,13 @@ import { median, report } from "./report.ts";
 const [CHANNELS, ACTIVE, TODAY, DAY, RUNS] = [200, 30, 10_000, 86_400_000, 31];
 const COMMON = "w1";
 const SEARCH = { query: COMMON, maxCharacters: 200_000 };
+/** A made-up word is rarer the longer it is. The English ones match nothing, but are looked up in all their forms. */
+const QUESTIONS = {
+  "common words": "w1 w2 w3 w4 w5 w6",
+  "mixed words": "When was the w2 wa deployment of wab w5k celebrated with wabc?",
+  "a name and a date": "What did Juniper say about w9 and wzz last month?",
+  "a paste": Array.from({ length: 200 }, (_, index) => `w${(index * 7 + 1).toString(36)}`).join(" "),
+};
 
 export default async function () {
   for (const size of Deno.env.get("SIZES")?.split(",").map(Number) ?? [100_000, 1_000_000]) {
@@ -53,6 +60,14 @@ async function measure(size) {
   const fromArchive = await time("discord_search_messages", SEARCH, hits("archive"));
   report("250 hits while the listener is current", fromArchive, { unit: "ms", digits: 1, atMost: 20 });
   report("times faster than the emulator", fromDiscord / fromArchive, { atLeast: 50 });
+  for (const [kind, query] of Object.entries(QUESTIONS)) {
+    const ranked = await time(
+      "discord_search_messages",
+      { ...SEARCH, query, match: "any" },
+      (result) => result.source === "archive" && result.totalResults >= 100,
+    );
+    report(`match any, ${kind}`, ranked, { unit: "ms", digits: 1, atMost: 100 });
+  }
   const isWholeDay = ({ source, messageCount }) => source === "archive" && messageCount === TODAY;
   const day = await time("discord_read_activity", { maxMessages: 20_000 }, isWholeDay, 11);
   report("a day's activity, 10,000 messages in 200 channels", day, { unit: "ms", atMost: 200 });

@@ -52,7 +52,19 @@ for (
 }
 
 Deno.test("nothing in a question is read as FTS5 syntax", () => {
-  for (const noise of ['"', "NEAR(a b)", "terms:x", "* ^ -", "AND OR NOT", "'); --", "\0\ud800", "½ ㈱ ℅ ⑴"]) {
+  for (
+    const noise of [
+      '"',
+      "NEAR(a b)",
+      "terms:x",
+      "* ^ -",
+      "AND OR NOT",
+      "'); --",
+      "\0\ud800",
+      "½ ㈱ ℅ ⑴",
+      "ﷺ".repeat(7000),
+    ]
+  ) {
     assert.equal(textsOf(inTable(CHAT, `${noise} dentist ${noise}`))[0], DENTIST, noise);
   }
 });

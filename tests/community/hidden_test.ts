@@ -58,6 +58,7 @@ for (const source of ["discord", "archive"]) {
       ["discord_search_messages", { query: "moth", source }],
       ["discord_search_messages", { query: "secre*", source, offset: 1, limit: 1 }],
       ["discord_search_batch", { searches: [{ query: "moth" }] }],
+      ["discord_search_messages", { query: "Is there a moth?", match: "any", source }],
       ["discord_read_activity", { source }],
       ["discord_list_channels", { includeArchivedThreads: true }],
       ["discord_list_tickets", { details: true }],
@@ -88,6 +89,7 @@ for (const source of ["discord", "archive"]) {
       assert.partialDeepStrictEqual(JSON.parse(told[0]), { totalResults: 1, hasMore: false, source });
       if (source === "discord") assert.match(JSON.parse(told[0]).warnings.join(), /no archived threads or posts/);
       assert.partialDeepStrictEqual(JSON.parse(told[1]), { totalResults: 0, hasMore: false });
+      assert.partialDeepStrictEqual(JSON.parse(told[3]), { totalResults: 1, hasMore: false, source });
       for (const result of told.slice(0, wide.length)) assert.doesNotMatch(result, /^The call failed/);
       for (const result of told.slice(wide.length)) assert.match(result, /^The call failed/);
       if (source === "archive") assert.equal(JSON.parse(told[wide.length - 1]).messageCount, 1);

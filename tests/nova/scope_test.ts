@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { audienceCanRead } from "../../gateway/audience.ts";
 import { permissionsOf } from "../../gateway/protocol/permissions.ts";
 import * as fc from "../packages/fast_check.ts";
+import { openArchive } from "../support/archive.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, openNova } from "../support/nova.ts";
 
@@ -201,4 +202,32 @@ Deno.test("the audience check agrees with trying every set of roles", async () =
     }),
     { seed: 4, numRuns: 3000 },
   );
+});
+
+Deno.test("a search finds Nova's answer that begins in small print, and not its progress", async () => {
+  await using nova = await openNova();
+  const { general, dm, bot } = nova;
+  general.post(bot, "-# 3 earlier steps\n-# Looked for 'moth'");
+  general.post(bot, "-# A heading\nThe moth is in the attic");
+  const [told] = await results(nova, dm, "look", ["discord_search_messages", {
+    query: "Where is the moth?",
+    match: "any",
+  }]);
+  assert.deepEqual([/in the attic/.test(told), /Looked for/.test(told)], [true, false]);
+});
+
+Deno.test("Nova's progress in the archive does not make hits of the messages beside it", async () => {
+  await using nova = await openArchive();
+  const { general, dm, bot, alice } = nova;
+  const at = Date.now() - 3_600_000;
+  general.post(bot, "-# Looked for 'moth'", { at });
+  general.post(alice, "Lunch?", { at: at + 1000 });
+  await nova.archive("sync");
+  await nova.start();
+  const [told] = await results(nova, dm, "look", ["discord_search_messages", {
+    query: "moth",
+    match: "any",
+    source: "archive",
+  }]);
+  assert.equal(JSON.parse(told).totalResults, 0);
 });

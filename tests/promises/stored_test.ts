@@ -7,6 +7,7 @@ import { folderOf } from "../../host/listener/plan.ts";
 import { addSchedule } from "../support/clock.ts";
 import { restartIds } from "../support/emulator/state/snowflake.ts";
 import { setProcessStage as setStage, turnOf } from "../support/nova.ts";
+import { startMcp } from "../support/product.ts";
 
 const STORED = join(import.meta.dirname, "stored");
 const POSTED_AT = Date.UTC(2026, 0, 2);
@@ -109,6 +110,17 @@ for (const name of readdirSync(STORED)) {
     assert.match(await use(server.owner, "warnings", { user: alice }), /1 warning[^]*Spoilers/);
     assert.match(await use(alice, "profile show"), /I speak Welsh/);
     assert.match(await use(alice, "knowledge show", { number: 1 }), /Restart the relay\n>>> Pull the lever\./);
+  });
+
+  Deno.test(`the archive that ${name} stored answers a whole question, with no migration`, async () => {
+    await using nova = await openCast();
+    restore(name, nova);
+    const { home, paths } = nova;
+    const folders = { XDG_CONFIG_HOME: `${home.path}/.config`, XDG_DATA_HOME: `${home.path}/.local/share` };
+    await using mcp = await startMcp({ env: { ...home.env, ...folders } });
+    const input = { query: "When are the cafes opening?", match: "any", source: "archive" };
+    assert.match((await mcp.call("discord_search_messages", input)).transcript, /The café opens on Tuesday/);
+    assert.deepEqual(readFileSync(paths["archive.sqlite"]), readFileSync(join(STORED, name, "archive.sqlite")));
   });
 }
 

@@ -54,6 +54,7 @@ export class ReadingScope {
     this.#member = person.kind === "member" ? person : undefined;
     this.guard.askerId = person.id;
     this.guard.searchWarning = this.#member && MEMBERS_SEARCH_WARNING;
+    this.guard.isProgress = (authorId, content) => authorId === environment.self.id && isStatusText({ content });
     this.reader = new Bot(environment.bot.account, environment.bot.signal, this.guard);
   }
 
@@ -129,12 +130,12 @@ export class ReadingScope {
   }
 
   async #filterSearchHits(page: Listing): Promise<Listing> {
-    const { environment: { bot, self }, conversation: { guildId } } = this;
+    const { environment: { bot }, conversation: { guildId } } = this;
     const { messages = [], total_results: total } = page;
     const threads = page.threads ?? [];
     const verdicts = await Promise.all(messages.map(async ([hit]) => {
       // Nova's own "Looking for…" would match every search.
-      if (!hit || (hit.author.id === self.id && isStatusText(hit))) return false;
+      if (!hit || this.guard.isProgress?.(hit.author.id, hit.content)) return false;
       if (!guildId) return true;
       const channel = threads.find(({ id }) => id === hit.channel_id) ?? (await this.#channels()).get(hit.channel_id) ??
         await bot.cached.channel(hit.channel_id).catch(ignoreFailure);

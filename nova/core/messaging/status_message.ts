@@ -16,8 +16,9 @@ const MAX_RETRY_DELAY_MS = 60_000;
 /** Discord shows a line that starts with this small and grey. */
 export const SUBTEXT = "-# ";
 
+/** Progress is all subtext. An answer may begin with a line of it, such as a heading. */
 export function isStatusText({ content }: { content: string }): boolean {
-  return content.startsWith(SUBTEXT);
+  return content.split("\n").every((line) => line.startsWith(SUBTEXT));
 }
 
 interface Content {
