@@ -5,7 +5,7 @@ import { openNova, said } from "../support/nova.ts";
 import { filesWith, logOf, recalledFor } from "../support/recall.ts";
 
 const script = () => "Noted.";
-const requestsOf = (nova) => logOf(nova).map(({ request }) => request.replace(/^<@\d+> /, ""));
+const requestsOf = (nova) => logOf(nova).map(({ request }) => request);
 /** Enough text to split the pages of the log and of its index, which leaves stray copies. */
 const padded = (words, count) => `${words} ${Array.from({ length: 150 }, (_, at) => `w${count}x${at}`).join(" ")}`;
 

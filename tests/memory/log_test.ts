@@ -10,7 +10,7 @@ Deno.test("a request is in the log, with who, where and when, before the model i
   let logged;
   await using nova = await openNova({ script: () => (logged = logOf(nova), "Noted.") });
   await nova.ask(nova.general, `${nova.mention} the *gate* code is 4471`);
-  const [{ id, content }] = nova.general.messages;
+  const [{ id }, content] = [nova.general.messages[0], "the *gate* code is 4471"];
   assert.partialDeepStrictEqual(logged, [
     { request_id: id, request: content, answer: null, person_id: nova.owner.id, channel_id: nova.general.id },
   ]);
@@ -26,6 +26,16 @@ Deno.test("a request that runs again after a crash has one entry", async () => {
   await nova.told(/Only once/);
   await nova.idle();
   assert.deepEqual(pairsOf(nova), [["once", "Only once."]]);
+});
+
+Deno.test("what was posted of an answer before a crash is in the log", async () => {
+  await using nova = await openNova({ script: ({ aborted }) => ["First part.\n\nSecond", () => aborted] });
+  nova.dm.post(nova.owner, "go on");
+  await nova.told(/First part/);
+  await nova.restart();
+  await nova.told(/I was interrupted/);
+  await nova.idle();
+  assert.deepEqual(pairsOf(nova), [["go on", "First part."]]);
 });
 
 Deno.test("what Nova only overheard, and kept silent about, is not kept", async () => {
@@ -82,7 +92,7 @@ Deno.test("members' requests are logged only once an admin has turned memory on"
   await nova.chat(nova.member, "before");
   await nova.use(nova.admin, "community set", { setting: "memory", value: "true" });
   await nova.chat(nova.member, "after");
-  assert.deepEqual(pairsOf(nova), [[`${nova.mention} after`, "Yes."]]);
+  assert.deepEqual(pairsOf(nova), [["after", "Yes."]]);
 });
 
 for (const [retentionDays, days, left] of [[undefined, 89, 2], [undefined, 91, 1], [30, 29, 2], [30, 31, 0]]) {

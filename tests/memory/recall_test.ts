@@ -5,7 +5,7 @@ import { recalledFor } from "../support/recall.ts";
 
 const DAY_MS = 86_400_000;
 const script = () => "Noted.";
-const askedIn = (passages) => passages.map(({ asked, note }) => (asked ?? note).replace(/^<@\d+> /, ""));
+const askedIn = (passages) => passages.map(({ asked, note }) => asked ?? note);
 
 Deno.test("before a turn in the DM", async (test) => {
   await using nova = await openNova({ script, now: "2027-03-04T09:30Z" });
@@ -44,6 +44,11 @@ Deno.test("before a turn in the DM", async (test) => {
     for (const words of ["thanks!", "write a haiku about rain", '" OR §by* NEAR(']) {
       assert.deepEqual(await recalledFor(nova, words), []);
     }
+  });
+
+  await test.step("Nova's own mention is no word of a request", async () => {
+    await nova.ask(general, `hello ${mention}`);
+    assert.deepEqual(await recalledFor(nova, "thanks!", general), []);
   });
 
   await test.step("recall makes no call to a model", async () => {

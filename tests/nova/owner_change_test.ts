@@ -4,6 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import { addSchedule } from "../support/clock.ts";
 import { echo, said, setStage, texts, turnOf, wordsOf } from "../support/nova.ts";
 
+const LOG_NOTICE = /^I keep what you ask me/;
 const CODING = {
   settings: { coding: { workspaces: [{ id: "app", root: "~/app" }], codex: { command: Deno.execPath() } } },
   files: { "~/app/a.txt": "" },
@@ -51,9 +52,19 @@ Deno.test("a reminder that is owed waits for its own owner, and never reaches th
   const refusal = await oweReminder(nova);
   await nova.changeOwner(nova.alice, refusal.clear);
   await nova.askAsAlice(nova.alicesDm, "hello");
-  assert.deepEqual(texts(nova.alicesDm), ["Re: hello"]);
+  assert.deepEqual(texts(nova.alicesDm).filter((text) => !LOG_NOTICE.test(text)), ["Re: hello"]);
   await nova.changeOwner(nova.owner);
   await nova.told(/See the doctor/);
+});
+
+Deno.test("the next owner is told of the log, and recalls nothing of the previous owner's", async () => {
+  await using nova = await openWithOwners();
+  await nova.ask(nova.dm, "my dentist is Dr Okafor");
+  await nova.ask(nova.general, `${nova.mention} my dentist moved`);
+  await nova.changeOwner(nova.alice);
+  await nova.askAsAlice(nova.alicesDm, "who is my dentist?");
+  assert.match(texts(nova.alicesDm)[0], LOG_NOTICE);
+  assert.doesNotMatch(nova.last().prompt, /Okafor|moved/);
 });
 
 Deno.test("an owed reminder is kept from the next owner in a database that recorded no owner", async () => {
@@ -64,7 +75,7 @@ Deno.test("an owed reminder is kept from the next owner in a database that recor
     database.exec("DELETE FROM owners");
   });
   await nova.askAsAlice(nova.alicesDm, "hello");
-  assert.deepEqual(texts(nova.alicesDm), ["Re: hello"]);
+  assert.deepEqual(texts(nova.alicesDm).filter((text) => !LOG_NOTICE.test(text)), ["Re: hello"]);
 });
 
 Deno.test("each owner attaches a coding session of their own to one channel", async () => {

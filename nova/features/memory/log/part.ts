@@ -26,7 +26,8 @@ export function logPart(context: MemoryContext, log: Log): MemoryPart {
 }
 
 /** Tells the owner, once, that their words are kept. The record of that is beside their notes, for all their bots. */
-function tellOfLog({ settings: { log, retentionDays, memoryFolder }, owner, messenger }: MemoryContext): void {
+function tellOfLog(context: MemoryContext): void {
+  const { settings: { log, retentionDays, memoryFolder }, owner, messenger } = context;
   const record = join(memoryFolder, `.told-of-log-${owner.id}`);
   if (!log || existsSync(record)) return;
   const span = retentionDays ? ` for ${retentionDays} day(s)` : "";
@@ -36,8 +37,13 @@ function tellOfLog({ settings: { log, retentionDays, memoryFolder }, owner, mess
       'the machine that I run on. `nova memory help` shows how to search or erase it, and `"memory": { "log": false }` ' +
       "in nova.json turns it off.",
   });
-  Deno.mkdirSync(memoryFolder, { recursive: true, mode: 0o700 });
-  Deno.writeTextFileSync(record, "", { mode: 0o600 });
+  try {
+    Deno.mkdirSync(memoryFolder, { recursive: true, mode: 0o700 });
+    Deno.writeTextFileSync(record, "", { mode: 0o600 });
+  } catch {
+    // Nova answers even with no folder for notes, and `doctor` names that fault.
+    context.log.warn("the notice about the log may be repeated");
+  }
 }
 
 function markdownOf(entry: LogEntry, timeZone: string): string {

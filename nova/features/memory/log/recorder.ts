@@ -1,8 +1,11 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
+import { ignoreFailure } from "../../../../gateway/protocol/errors.ts";
 import { isId, timeOf } from "../../../../gateway/protocol/snowflake.ts";
 import type { Actor } from "../../../api/actor.ts";
+import type { Audience } from "../../../api/audience.ts";
 import type { Exposure } from "../../../api/exposure.ts";
+import { fetchMessage } from "../../../api/messages.ts";
 import type { TurnResult } from "../../../api/output.ts";
 import type { ChatTurnInfo } from "../../../api/prompt.ts";
 import { messagesOf } from "../../../api/turns.ts";
@@ -41,11 +44,17 @@ export class Recorder {
       conversationKey,
       at: isId(requestId) ? timeOf(requestId) : discordNow(),
       isPosted: !output && parts.every(({ messageId }) => messageId),
-      parts: parts.map((part) => ({ ...part, text: this.context.host.redact(part.text) })),
+      parts: parts.map((part) => ({ ...part, text: this.#asKept(part.text) })),
     });
   }
 
-  #saveAnswer(requestId: string, { outcome, text }: TurnResult): void {
+  /** A text without the bots' tokens, and without the mention in front that only calls Nova. */
+  #asKept(text: string): string {
+    const { host, discord: { self } } = this.context;
+    return host.redact(text).replace(new RegExp(`^<@!?${self.id}>[\\s,:]*(?=\\S)`), "");
+  }
+
+  async #saveAnswer(requestId: string, { outcome, text }: TurnResult): Promise<void> {
     const { log, context: { messenger, host } } = this;
     const exposure = this.#exposures.get(requestId)?.record();
     this.#exposures.delete(requestId);
@@ -54,7 +63,17 @@ export class Recorder {
     // What Nova only overheard, and kept silent about, was no request to it.
     const isEmpty = entry.parts.length === 0 && !text;
     if (outcome === "silent" || outcome === "withdrawn" || isEmpty) return log.remove([entry]);
-    log.saveAnswer(entry, { answer: host.redact(text), exposure }, messenger.messagesOf(requestId, "answer"));
+    const messageIds = messenger.messagesOf(requestId, "answer");
+    // After a stop or a crash, only Discord has the text that was posted.
+    const answer = text || (messageIds.length > 0 ? await this.#readPosted(entry, messageIds) : "");
+    const current = log.ofRequest(requestId);
+    if (current) log.saveAnswer(current, { answer: host.redact(answer), exposure }, messageIds);
+  }
+
+  async #readPosted(audience: Audience, messageIds: string[]): Promise<string> {
+    const { bot } = this.context.discord;
+    const posted = await Promise.all(messageIds.map((id) => fetchMessage(bot, audience, id).catch(ignoreFailure)));
+    return posted.flatMap((message) => message?.content || []).join("\n\n");
   }
 
   #follow({ t: name, d: data }: GatewayDispatchPayload): void {
@@ -62,7 +81,7 @@ export class Recorder {
     if (name === Dispatch.MessageDeleteBulk) data.ids.forEach((id) => this.#onDelete(id));
     // A link's preview updates a message too, but is no edit.
     if (name === Dispatch.MessageUpdate && data.edited_timestamp && data.author?.id !== this.context.discord.self.id) {
-      this.#onEdit(data.id, this.context.host.redact(data.content));
+      this.#onEdit(data.id, this.#asKept(data.content));
     }
   }
 

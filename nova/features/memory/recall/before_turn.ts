@@ -21,7 +21,8 @@ export async function recallBeforeTurn(
 ): Promise<PromptFields> {
   const { request: { id: requestId, actor, audience }, parts, backgroundIds, exposure } = turn;
   // A paste may be anyone's text, which must not choose what is recalled.
-  const question = parts.filter(({ kind }) => kind !== "pasted").map(({ text }) => text).join("\n");
+  const question = parts.filter(({ kind }) => kind !== "pasted").map(({ text }) => text).join("\n")
+    .replace(new RegExp(`<@(!?${context.discord.self.id}|&\\d+)>`, "g"), "").trim();
   if (!question) return {};
   const [entryIds, notes] = [shownEntryIds(turn), shownNotes.getOrInsertComputed(turn.modelContext, () => new Set())];
   const isInPrompt = (id: string): boolean => backgroundIds.has(id) || parts.some(({ messageId }) => messageId === id);
