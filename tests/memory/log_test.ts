@@ -29,7 +29,11 @@ Deno.test("a request that runs again after a crash has one entry", async () => {
 });
 
 Deno.test("what was posted of an answer before a crash is in the log", async () => {
-  await using nova = await openNova({ script: ({ aborted }) => ["First part.\n\nSecond", () => aborted] });
+  await using nova = await openNova();
+  nova.model.script = async function* ({ aborted }) {
+    yield "First part.\n\nSecond";
+    await aborted;
+  };
   nova.dm.post(nova.owner, "go on");
   await nova.told(/First part/);
   await nova.restart();
