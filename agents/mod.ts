@@ -8,6 +8,6 @@ export * from "./api/turn.ts";
 export * from "./api/user_requests.ts";
 export { escapeSkillMentions } from "./codex/lockdown.ts";
 export { PROGRAM_NAMES } from "./driver/program.ts";
-export { lenientObject, parseResponse } from "./driver/lenient_json.ts";
+export { lenientObject, parseLenient, parseResponse } from "./driver/lenient_json.ts";
 export { withoutReasoning } from "./openai/thinking.ts";
 export { estimateTokens } from "./openai/tokens.ts";

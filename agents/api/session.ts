@@ -17,11 +17,27 @@ export interface AgentSession {
   readonly ended: Promise<unknown>;
   /** Whether the model still sees, in its next turn, the text of an answer that was cut off. */
   readonly keepsCutOffText?: boolean;
+  /** Undefined if the agent compacts its context by itself, which it reports with `onForget`. */
+  readonly turns?: HeldTurns;
   /** Rejects with the reason of `turn.signal` if that aborts, and otherwise with an `AgentError`. */
   runTurn(turn: AgentTurn): Promise<AgentTurnResult>;
   /** Has the model replace the conversation so far with a summary. */
   compact(signal: AbortSignal): Promise<void>;
   close(): void;
+}
+
+/**
+ * The turns that a session sends along with each request, by `AgentTurn.id`. The caller drops old ones once it has
+ * summed them up. The session does so only when a request would not fit otherwise. See `AgentTurn.summarise`.
+ */
+export interface HeldTurns {
+  /** What earlier turns may take of the context. */
+  readonly maxTokens: number;
+  /** Oldest first. */
+  readonly ids: string[];
+  /** The oldest turns, as many as should leave before the next one. Empty while there is room. */
+  excess(): string[];
+  drop(ids: string[]): void;
 }
 
 /** The profile says whose tools a session has. */

@@ -1,6 +1,8 @@
 import type { UserRequests } from "./user_requests.ts";
 
 export interface AgentTurn extends TurnListener {
+  /** Names the turn in `AgentSession.turns`. */
+  id?: string;
   /** Must be JSON in a chat session, so that the back end can escape what its agent would act on. */
   prompt: string;
   pictures?: InputImage[];
@@ -42,6 +44,8 @@ export interface TurnListener {
   onEdit?(path: string): void;
   /** Earlier prompts may be dropped or summarised before the next turn, so repeat what the model must know. */
   onForget?(): void;
+  /** Gives a prompt to show in place of the turns that are about to be dropped. Called only if one would fit. */
+  summarise?(): Promise<string | undefined>;
   /** A message for the user, such as that the turn goes on without its images. */
   onNotice?(text: string): void;
   /** All the time so far was spent on reaching the service, so the caller should restart the budget. */

@@ -7,8 +7,11 @@ const PICTURE_TOKENS = 1000;
 const MESSAGE_TOKENS = 8;
 /** A tool result is never cut below this, which fits an error or a short answer, and the note about the cut. */
 const MIN_RESULT_TOKENS = 150;
+/** With less room than this, a summary is not worth waiting for. */
+const MIN_SUMMARY_TOKENS = 300;
 const DROPPED = "[Dropped to save room. Call again if needed.]";
 const NO_ANSWER = "[This turn ended without an answer.]";
+const SUMMARY_READ = "[Noted.]";
 
 export interface ToolCall {
   id: string;
@@ -48,6 +51,12 @@ export interface ToolMessage {
 
 export type Message = Readonly<UserMessage | AssistantMessage | ToolMessage>;
 
+interface Turn {
+  /** Empty for a summary, and for a turn that was given no ID. */
+  id: string;
+  messages: Message[];
+}
+
 const tokenCounts = new WeakMap<Message, number>();
 
 /**
@@ -55,11 +64,16 @@ const tokenCounts = new WeakMap<Message, number>();
  * loses its result.
  */
 export class History {
-  #earlier: Message[][] = [];
+  #earlier: Turn[] = [];
   #current: Message[] = [];
+  #currentId = "";
 
   get messages(): Message[] {
-    return [...this.#earlier.flat(), ...this.#current];
+    return [...this.#earlier.flatMap(({ messages }) => messages), ...this.#current];
+  }
+
+  get turnIds(): string[] {
+    return [...this.#earlier.map(({ id }) => id), ...this.#current.length > 0 ? [this.#currentId] : []];
   }
 
   get tokens(): number {
@@ -76,28 +90,52 @@ export class History {
 
   clone(): History {
     const copy = new History();
-    [copy.#earlier, copy.#current] = [[...this.#earlier], [...this.#current]];
+    [copy.#earlier, copy.#current, copy.#currentId] = [[...this.#earlier], [...this.#current], this.#currentId];
     return copy;
   }
 
-  /**
-   * Whether the next turn will start by dropping something. `tokenBudget` is what all the messages together may take.
-   */
-  isFull(tokenBudget: number): boolean {
-    return this.tokens > earlierTurnsBudget(tokenBudget);
-  }
-
-  /** Starts a new turn. To make room it drops pictures first, then old tool results, and only then whole turns. */
-  startTurn(tokenBudget: number): void {
+  /** Starts a new turn. To make room it drops pictures and old tool results. `tokenBudget` is for all the messages. */
+  startTurn(tokenBudget: number, id = ""): void {
     this.dropPictures();
     this.endWithAssistantMessage();
-    if (this.#current.length > 0) this.#earlier.push(this.#current);
-    this.#current = [];
-    if (this.isFull(tokenBudget)) this.#dropEarlierResults(earlierTurnsBudget(tokenBudget));
-    if (!this.isFull(tokenBudget)) return;
+    if (this.#current.length > 0) this.#earlier.push({ id: this.#currentId, messages: this.#current });
+    [this.#current, this.#currentId] = [[], id];
+    this.#dropEarlierResults(earlierTurnsBudget(tokenBudget));
+  }
+
+  /** The IDs of the oldest turns that the next one has no room for, even without pictures and tool results. */
+  excessTurnIds(tokenBudget: number): string[] {
+    const [next, maxTokens] = [this.clone(), earlierTurnsBudget(tokenBudget)];
+    next.startTurn(tokenBudget);
+    if (next.tokens <= maxTokens) return [];
     // Go well under the limit, so that the next few requests share a prefix that can be cached. Keep the last turn,
     // which "continue" needs.
-    while (this.#earlier.length > 1 && this.tokens > earlierTurnsBudget(tokenBudget) * 0.75) this.#earlier.shift();
+    while (next.#earlier.length > 1 && next.tokens > maxTokens * 0.75) next.#earlier.shift();
+    return this.turnIds.slice(0, -next.#earlier.length);
+  }
+
+  /** Drops earlier turns, but never the latest one. */
+  dropTurns(ids: string[]): void {
+    this.#earlier = this.#earlier.filter(({ id }) => !ids.includes(id));
+  }
+
+  /** Whether `fit` would drop turns, and leave room for a summary of them. */
+  needsSummary(tokenBudget: number): boolean {
+    if (!this.clone().fit(tokenBudget).hasDroppedTurns) return false;
+    const bare = this.clone();
+    bare.#earlier = [];
+    bare.addSummary("");
+    return !bare.fit(tokenBudget - MIN_SUMMARY_TOKENS).hasDroppedTurns;
+  }
+
+  /** Adds a summary of the earlier turns as the newest of them, which is the last to be dropped. */
+  addSummary(text: string): void {
+    const messages: Message[] = [{ role: "user", text, pictures: [] }, {
+      role: "assistant",
+      text: SUMMARY_READ,
+      calls: [],
+    }];
+    this.#earlier.push({ id: "", messages });
   }
 
   /**
@@ -141,16 +179,17 @@ export class History {
   #dropEarlierResults(maxTokens: number): void {
     for (const [index, turn] of this.#earlier.entries()) {
       if (this.tokens <= maxTokens) return;
-      this.#earlier[index] = turn.map((message) =>
+      const messages = turn.messages.map((message): Message =>
         message.role === "tool" && message.text.length > DROPPED.length
           ? { role: "tool", callId: message.callId, text: DROPPED }
           : message
       );
+      this.#earlier[index] = { ...turn, messages };
     }
   }
 }
 
-function earlierTurnsBudget(tokenBudget: number): number {
+export function earlierTurnsBudget(tokenBudget: number): number {
   return Math.min(MAX_EARLIER_TOKENS, tokenBudget * 0.6);
 }
 

@@ -46,6 +46,7 @@ export class ReplyFetcher {
   readonly #deadline: number;
   #tokenBudget: number;
   #shrinks = 0;
+  #hasAskedForSummary = false;
   /** What the model had written of the reply when its last request failed. */
   #partialText = "";
 
@@ -128,11 +129,17 @@ export class ReplyFetcher {
     const tokenBudget = messageTokenBudget(endpoint);
     // If the request should have fitted, the estimate was too low for this model.
     this.#tokenBudget = tokenBudget < before ? tokenBudget : before * 0.6;
-    this.#fit();
-    return history.tokens < before && this.#shrinks++ < MAX_SHRINKS;
+    const smaller = history.clone();
+    smaller.fit(this.#tokenBudget);
+    return smaller.tokens < before && this.#shrinks++ < MAX_SHRINKS;
   }
 
-  #fit(): void {
+  async #fit(): Promise<void> {
+    if (!this.#hasAskedForSummary && this.history.needsSummary(this.#tokenBudget)) {
+      this.#hasAskedForSummary = true;
+      const summary = await this.turn.summarise?.();
+      if (summary) this.history.addSummary(summary);
+    }
     const { hasDroppedTurns, hasCutResults } = this.history.fit(this.#tokenBudget);
     if (hasDroppedTurns) this.turn.onForget?.();
     if (hasCutResults) {
@@ -146,7 +153,7 @@ export class ReplyFetcher {
       history.dropPictures(IMAGES_OMITTED_NOTE);
       turn.onNotice?.("This model cannot see images, so I went on without them.");
     }
-    this.#fit();
+    await this.#fit();
 
     const reader = format.newReader();
     const filter = new ThinkingFilter(quirks.thinksFirst, () => this.#noteThinksFirst(quirks));

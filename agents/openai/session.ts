@@ -1,8 +1,8 @@
 import { AgentError, RejectedError } from "../api/errors.ts";
-import type { ChatOptions } from "../api/session.ts";
+import type { ChatOptions, HeldTurns } from "../api/session.ts";
 import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
 import { BaseSession } from "../driver/base_session.ts";
-import { History, type Message, type ToolCall } from "./history.ts";
+import { earlierTurnsBudget, History, type Message, type ToolCall } from "./history.ts";
 import { messageTokenBudget, type ModelEndpoint, ReplyFetcher } from "./reply_fetcher.ts";
 import { parseArguments } from "./wire_format.ts";
 
@@ -27,10 +27,20 @@ export class OpenAiSession extends BaseSession {
     super(crypto.randomUUID(), options);
   }
 
+  get turns(): HeldTurns {
+    const tokenBudget = messageTokenBudget(this.endpoint);
+    return {
+      maxTokens: earlierTurnsBudget(tokenBudget),
+      ids: this.#history.turnIds,
+      excess: () => this.#history.excessTurnIds(tokenBudget),
+      drop: (ids) => this.#history.dropTurns(ids),
+    };
+  }
+
   protected async takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
     const before = this.#history.clone();
     if (turn.continues) this.#history.endWithAssistantMessage();
-    else this.#history.startTurn(messageTokenBudget(this.endpoint));
+    else this.#history.startTurn(messageTokenBudget(this.endpoint), turn.id);
     this.#history.add({ role: "user", text: turn.prompt, pictures: turn.pictures ?? [] });
     const replies = new ReplyFetcher(this.endpoint, this.#history, turn);
     try {
@@ -44,8 +54,6 @@ export class OpenAiSession extends BaseSession {
     } catch (error) {
       if (error instanceof RejectedError) this.#undoTurn(before, turn);
       throw error;
-    } finally {
-      if (this.#history.isFull(messageTokenBudget(this.endpoint))) turn.onForget?.();
     }
   }
 

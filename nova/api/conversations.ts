@@ -37,6 +37,8 @@ export interface Conversations {
   changeSettings(channelId: string, changes: SettingChanges): void;
   /** Stops a conversation's turns, and starts it afresh. */
   reset(conversation: ConversationInfo): void;
+  /** When it was last reset, on Discord's clock. */
+  resetAt(conversation: ConversationInfo): number | undefined;
   /** Stops the turns of the matching conversations, and drops all that those hold. */
   drop(matches: (conversation: ConversationInfo) => boolean, outcome?: "stopped" | "not-owner"): void;
   /** Has the matching conversations open a new agent session for their next turn, without what they were shown. */

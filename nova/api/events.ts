@@ -1,4 +1,5 @@
 import type { GatewayDispatchPayload } from "discord-api-types/v10";
+import type { ConversationInfo } from "./conversations.ts";
 import type { TurnResult } from "./output.ts";
 import type { ChatTurnInfo } from "./prompt.ts";
 import type { TurnRequest } from "./turns.ts";
@@ -19,6 +20,8 @@ export interface Events {
   turnStart: [request: TurnRequest, turn: ChatTurnInfo];
   /** Any request has come to its end, including one that an earlier run of the listener left open. */
   turnEnd: [requestId: string, result: TurnResult];
+  /** An idle conversation's agent session was closed, because too many were open. */
+  conversationEvict: [conversationKey: string, conversation: ConversationInfo];
   notificationDelivered: [id: string];
   /** The owner has said whether a message that was in doubt was posted. */
   deliveryResolved: [];

@@ -5,7 +5,7 @@ import type { ConversationInfo } from "./conversations.ts";
 import type { DashboardContent } from "./dashboard.ts";
 import type { IncomingMessage } from "./messages.ts";
 import type { Button } from "./messenger.ts";
-import type { PromptContext, PromptFields } from "./prompt.ts";
+import type { PromptContext, PromptFields, Summary, SummaryRequest } from "./prompt.ts";
 import type { ModelTool } from "./tool.ts";
 
 /** All that a feature hands to the core. Its work stops with `context.signal`. */
@@ -21,6 +21,8 @@ export interface Feature extends Partial<AsyncDisposable> {
   notesFor?(conversation: ConversationInfo): Notes | undefined;
   /** Adds to a turn's prompt, which waits for it. If it fails, that is logged, and the turn goes on without. */
   promptFields?(turn: PromptContext): Promise<PromptFields> | PromptFields;
+  /** Turns stay in a full context, as long as they fit, until this has resolved. Undefined if it keeps no summary. */
+  summarise?(request: SummaryRequest): Promise<Summary | undefined>;
   /** Buttons for the owner's answers. Each runs its command with the request's ID as the value. */
   answerButtons?: Omit<Button, "value">[];
   /** Whether its tools bring private data into the owner's DM, where a live web search could then carry it out. */

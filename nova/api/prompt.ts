@@ -1,4 +1,5 @@
-import type { Exposure } from "./exposure.ts";
+import type { ConversationInfo } from "./conversations.ts";
+import type { Exposure, ExposureRecord } from "./exposure.ts";
 import type { TurnRequest } from "./turns.ts";
 
 /** Some of what a request's actor has said. A `pasted` text came as a file, and may be anyone's. */
@@ -27,10 +28,20 @@ export interface PromptContext extends ChatTurnInfo {
   modelContext: object;
   /** Whether the agent session has had no prompt yet. */
   isNewSession: boolean;
+  /** The earlier requests whose turns the model still has word for word. */
+  heldRequestIds: ReadonlySet<string>;
+  /** What earlier turns may take of the model's context, in tokens. Undefined if the back end does not say. */
+  historyTokens?: number;
   /** The conversation was reset at this time, on Discord's clock. */
   resetAt?: number;
   /** The messages that this prompt shows as background. */
   backgroundIds: ReadonlySet<string>;
+  /** Those of them that it shows only in part: they are long, or Nova's own with a file. */
+  partialBackgroundIds: ReadonlySet<string>;
+  /** The messages that a service has refused for their content. Showing one again would fail the turn. */
+  refusedIds: ReadonlySet<string>;
+  /** Whether a service has refused what the last new session started with, so that this one should start bare. */
+  isHistoryRefused: boolean;
   mayRead: MayRead;
   signal: AbortSignal;
 }
@@ -40,3 +51,18 @@ export type MayRead = (channelId: string) => Promise<boolean>;
 
 /** More fields for a prompt's JSON. The instructions must say what each means, and whether it is only data. */
 export type PromptFields = Record<string, unknown>;
+
+/** Asks a feature to sum up the turns that leave a model's context. */
+export interface SummaryRequest extends Pick<PromptContext, "conversationKey" | "historyTokens"> {
+  conversation: ConversationInfo;
+  /** The requests whose turns stay in the context. All other turns that have ended must be covered. */
+  keptRequestIds: ReadonlySet<string>;
+  /** Whether a person has asked for it, so that a recent failure is no reason to wait. */
+  isAskedFor: boolean;
+}
+
+/** What can stand in for a conversation's earlier turns. */
+export interface Summary {
+  fields: PromptFields;
+  exposure: ExposureRecord;
+}

@@ -81,18 +81,27 @@ Deno.test("a request that can never fit fails by itself, and earlier turns are k
   ]);
 });
 
-Deno.test("a long conversation drops its oldest turns whole, and says so beforehand", async () => {
+Deno.test("a long conversation drops no turn by itself while they fit, and names the oldest as its excess", async () => {
   await using bench = await openThread({ script: () => "word ".repeat(900), service: server(6000, true) });
-  let [warned, first] = [false, "turn 0"];
+  for (const id of "abcd") await bench.ask(id, { id });
+  assert.deepEqual([bench.thread.turns.ids.join(""), bench.thread.turns.excess().join("")], ["abcd", "ab"]);
+});
+
+Deno.test("a long conversation whose excess is dropped loses its oldest turns whole, and always fits", async () => {
+  await using bench = await openThread({ script: () => "word ".repeat(900), service: server(6000, true) });
   for (let turn = 0; turn < 12; turn++) {
-    const wasWarned = warned;
-    warned = false;
-    await bench.ask(`turn ${turn}`, { onForget: () => warned = true });
-    const { content } = bench.lastBody().messages[1];
-    if (content !== first) assert.ok(wasWarned && /^turn \d+$/.test(content));
-    first = content;
+    await bench.ask(`turn ${turn}`, { id: `${turn}`, onForget: () => assert.fail("the session dropped a turn") });
+    assert.match(bench.lastBody().messages[1].content, /^turn \d+$/);
+    bench.thread.turns.drop(bench.thread.turns.excess());
   }
-  assert.deepEqual([first === "turn 0", refusals(bench)], [false, 0]);
+  assert.deepEqual([bench.lastBody().messages[1].content === "turn 0", refusals(bench)], [false, 0]);
+});
+
+Deno.test("turns that must go to let a request fit are replaced by a summary", async () => {
+  await using bench = await openThread({ script: () => "word ".repeat(900), service: server(6000, true) });
+  for (const prompt of ["one", "two"]) await bench.ask(prompt);
+  await bench.ask("long ".repeat(4500), { summarise: () => Promise.resolve("the gist") });
+  assert.deepEqual(bench.lastBody().messages.slice(1, -1).map(({ content }) => content), ["the gist", "[Noted.]"]);
 });
 
 Deno.test("a context that is too small gets a warning, with Ollama's own fix", async () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { ParagraphSplitter } from "../../nova/core/turns/paragraph_splitter.ts";
 import { Progress } from "../../nova/core/output/progress.ts";
 import { png } from "../support/emulator/mod.ts";
-import { calling, echo, never, openNova, said, texts } from "../support/nova.ts";
+import { calling, echo, isCompaction, never, openNova, said, texts } from "../support/nova.ts";
 import { TestTime } from "../support/test_clock.ts";
 
 const NO_PREVIEW = 4;
@@ -209,7 +209,8 @@ Deno.test("after a model's failure", async (test) => {
   ];
   for (const [cause, script, expected] of cases) {
     await test.step(`one short message names ${cause}`, async () => {
-      model.script = script;
+      // The small context that one case teaches has the later ones summed up.
+      model.script = (request) => isCompaction(request) ? echo(request) : script(request);
       const [notice, more] = await nova.ask(dm, "hi");
       assert.match(notice.content, expected);
       assert.equal(more, undefined);

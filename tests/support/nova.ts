@@ -18,7 +18,9 @@ export const texts = (channel) => said(channel).map(({ content }) => content);
 /** The turn that a model was asked, and the text of the owner's last message in it. */
 export const turnOf = ({ prompt }) => JSON.parse(prompt);
 export const wordsOf = (request) => turnOf(request).request.replace(/^[^]*\n\d+ \d\d:\d\d [^:]*: /, "");
-export const echo = (request) => `Re: ${wordsOf(request)}`;
+/** Whether a model is asked to update a conversation's working memory. */
+export const isCompaction = ({ instructions }) => instructions?.startsWith("You keep the working memory");
+export const echo = (request) => isCompaction(request) ? "A summary." : `Re: ${wordsOf(request)}`;
 
 /** A script that says nothing until its request is given up. */
 export const never = ({ aborted }) => aborted.then(() => "");

@@ -5,7 +5,7 @@ import { assertCanSend } from "../../../gateway/send/send.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { abortable } from "../../../host/wait.ts";
-import { isOwner, principalOf } from "../../api/actor.ts";
+import { isOwner } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Output, TurnOutcome } from "../../api/output.ts";
 import { plainText } from "../../api/plain_text.ts";
@@ -21,14 +21,16 @@ import { Interruption, Turn } from "../turns/turn.ts";
 import { answerStyle } from "./answer_style.ts";
 import { AttachmentReader } from "./attachments.ts";
 import { type Background, gatherBackground, hasNothingToAsk } from "./background.ts";
-import { type Conversation, requireMembership, type TurnRecord } from "./conversation.ts";
+import type { Compaction } from "./compaction.ts";
+import type { Conversation, TurnRecord } from "./conversation.ts";
 import type { ConversationPool } from "./conversations.ts";
 import type { ChatDependencies } from "./dependencies.ts";
 import { readNotes } from "./notes.ts";
 import { CHAT_LANES, type Pacing } from "./pacing.ts";
-import { nextPrompt, unseenMessages } from "./prompt.ts";
+import { backgroundIdsOf, nextPrompt } from "./prompt.ts";
 import { gatherPromptFields } from "./prompt_fields.ts";
 import { partsOf } from "./request_parts.ts";
+import { settingsOf } from "./settings.ts";
 import { TurnTools, type TurnToolsOptions } from "./turn_tools.ts";
 
 /** How much of a cut-off answer's end the model is shown: enough to find its place, or to stand in for what it lost. */
@@ -64,6 +66,8 @@ export class ChatTurn extends Turn {
   #background?: Background;
   /** The settings that the latest attempt ran with, which may be a fallback's. */
   #lastSettings?: ConversationSettings;
+  /** That of the agent session that the latest attempt asked. */
+  #compaction?: Compaction;
 
   constructor(
     private readonly chat: ChatDependencies,
@@ -154,6 +158,7 @@ export class ChatTurn extends Turn {
     if (isOwner(actor) && (this.isAddressed || this.record.messages > 0)) {
       options.pacing.recordAnswer(channelId, this.scope);
     }
+    this.#compaction?.afterTurn();
     queueMicrotask(() => options.conversations.closeIdle());
     if (outcome !== "answered" && outcome !== "silent") return;
     statistics.count(this.scope.place, "replyBatches");
@@ -165,7 +170,7 @@ export class ChatTurn extends Turn {
     conversation.isBusy = true;
     try {
       await this.#askWithFallbacks(attempt);
-      conversation.unfinishedAnswer = undefined;
+      [conversation.unfinishedAnswer, conversation.isHistoryRefused] = [undefined, false];
     } catch (error) {
       const interruption = attempt.signal.reason instanceof Interruption ? attempt.signal.reason : undefined;
       // The session holds words that were since edited or deleted. After any other failure it goes on.
@@ -178,11 +183,8 @@ export class ChatTurn extends Turn {
   }
 
   get #settings(): ConversationSettings {
-    const { chat: { settings, features }, request: { audience, actor }, scope } = this;
-    const person = principalOf(actor);
-    return person.kind === "owner"
-      ? settings.of(scope, audience.channelId)
-      : settings.forMember(scope, audience, person, requireMembership(features).modelFor(person));
+    const { audience, actor } = this.request;
+    return settingsOf(this.chat, { ...audience, actor }, this.scope);
   }
 
   async #openSessionEarly(): Promise<void> {
@@ -226,12 +228,18 @@ export class ChatTurn extends Turn {
     const skipped = background.attached.skipped.map((what) => `I skipped ${what}.`);
     if (this.isAddressed) await this.#tell(ASIDE_SLOTS.skipped, [...skipped, ...warnings]);
     if (hasNothingToAsk(background)) return;
+    const compaction = this.#compaction = conversation.compactionOf(session);
+    compaction.dropSummarised();
     const fields = await gatherPromptFields(chat, {
       ...this.info,
       modelContext: conversation.modelContext,
       isNewSession: !conversation.shown.upTo,
+      heldRequestIds: compaction.heldRequestIds,
+      historyTokens: session.turns?.maxTokens,
       resetAt: settings.resetAt,
-      backgroundIds: new Set(unseenMessages(chat, { request, conversation, settings, background }).map(({ id }) => id)),
+      ...backgroundIdsOf(chat, { request, conversation, settings, background }),
+      refusedIds: conversation.refusedIds,
+      isHistoryRefused: conversation.isHistoryRefused,
       mayRead: readingScope.mayRead,
       signal,
     });
@@ -251,6 +259,7 @@ export class ChatTurn extends Turn {
       notes,
       fields,
     });
+    compaction.onPrompt(request.id);
     this.#time("context");
     const tools = new TurnTools(this.#toolOptions(background, readingScope, settings, signal));
     const notices = new Set<string>();
@@ -258,8 +267,10 @@ export class ChatTurn extends Turn {
     try {
       const { usage } = await ask(session, {
         ...prompt,
+        id: request.id,
         budgetMs: settings.timeoutMs,
-        onForget: () => conversation.forgetShown(),
+        onForget: () => compaction.onForget(),
+        summarise: () => compaction.summaryNow(settings.timeoutMs, signal),
         onNotice: (text) => notices.add(text),
         onText: (delta) => void (delta.trim() && (tools.owesAnswer = false)),
         callTool: (name, input) => (this.answer?.sayRest(), tools.call(name, input)),
@@ -279,6 +290,7 @@ export class ChatTurn extends Turn {
       if (error instanceof ContentError) {
         const refused = [...background.asked, ...isNewAfterFailure && background.recent || []];
         for (const { id } of refused) conversation.refusedIds.add(id);
+        conversation.isHistoryRefused ||= isNewAfterFailure;
         conversation.unfinishedAnswer = "";
       }
       throw error;

@@ -6,6 +6,7 @@ import type { ConversationInfo, ConversationSettings } from "../../api/conversat
 import type { Membership } from "../../api/membership.ts";
 import { ConversationExposure } from "../access/exposure.ts";
 import type { OpenFeatures } from "../open_features.ts";
+import { Compaction } from "./compaction.ts";
 import type { ChatDependencies } from "./dependencies.ts";
 import { readInstructions } from "./instructions.ts";
 import { type OfferedTool, toolsFor } from "./offered_tools.ts";
@@ -37,6 +38,8 @@ export class Conversation {
   unfinishedAnswer?: string;
   /** The messages that a service has refused for their content. They are not shown again as background. */
   readonly refusedIds = new Set<string>();
+  /** Set from when a service refuses all that a new session started with, until a turn is answered. */
+  isHistoryRefused = false;
   /** The warnings about its notes that its person was last given. */
   toldOfNotes: string[] = [];
   /** The ID of the latest message in the channel that is not an aside of Nova's. */
@@ -44,8 +47,9 @@ export class Conversation {
   /** Whether a turn is using its agent session, which must not be closed under it. */
   isBusy = false;
   #session?: { opening: Promise<AgentSession>; key: string };
+  readonly #compactions = new WeakMap<AgentSession, Compaction>();
 
-  constructor(private readonly dependencies: ChatDependencies, readonly info: ConversationInfo) {
+  constructor(private readonly dependencies: ChatDependencies, readonly key: string, readonly info: ConversationInfo) {
     const { plan, accounts, askHelper, log, self, store } = dependencies;
     const { guildId } = info;
     this.exposure = new ConversationExposure(self.id, guildId ? undefined : store.database);
@@ -69,7 +73,11 @@ export class Conversation {
     return this.#session.opening;
   }
 
-  /** False if there is nothing to sum up. */
+  compactionOf(session: AgentSession): Compaction {
+    return this.#compactions.getOrInsertComputed(session, () => new Compaction(this.dependencies, this, session));
+  }
+
+  /** Has its agent session replace all of its turns with a summary. False if there is nothing to sum up. */
   async compact(timeoutMs: number): Promise<boolean> {
     const session = this.shown.upTo && await this.#session?.opening;
     if (!session || !session.isAlive) return false;
@@ -79,7 +87,7 @@ export class Conversation {
       await session.compact(late).catch((cause) => {
         throw late.aborted ? new UserError(`The model did not sum up within ${timeoutMs / 1000} s.`, { cause }) : cause;
       });
-      this.forgetShown();
+      this.compactionOf(session).onForget();
       return true;
     } finally {
       this.isBusy = false;

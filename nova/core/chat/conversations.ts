@@ -10,6 +10,7 @@ import { conversationKey } from "../store/conversation_settings.ts";
 import { Conversation } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
 import { toolsFor } from "./offered_tools.ts";
+import { settingsOf } from "./settings.ts";
 
 /** How many conversations stay warm with no turn, counted apart for the owner and for members. */
 const MAX_IDLE = 8;
@@ -31,7 +32,7 @@ export class ConversationPool implements Conversations {
 
   /** The conversation with that key, which is made if it is not warm. */
   use(key: string, info: ConversationInfo): Conversation {
-    const conversation = this.#byKey.get(key) ?? new Conversation(this.dependencies, info);
+    const conversation = this.#byKey.get(key) ?? new Conversation(this.dependencies, key, info);
     this.#byKey.delete(key);
     this.#byKey.set(key, conversation);
     return conversation;
@@ -42,7 +43,10 @@ export class ConversationPool implements Conversations {
     const inUse = new Set(this.dependencies.queue.turns.map((turn) => turn.conversationKey));
     const idle = [...this.#byKey].filter(([key]) => !inUse.has(key));
     for (const group of Map.groupBy(idle, ([, { info }]) => isOwner(info.actor)).values()) {
-      for (const [key] of group.slice(0, -MAX_IDLE)) this.#close(key);
+      for (const [key, { info }] of group.slice(0, -MAX_IDLE)) {
+        this.#close(key);
+        this.dependencies.events.emit("conversationEvict", key, info);
+      }
     }
   }
 
@@ -61,6 +65,10 @@ export class ConversationPool implements Conversations {
     this.drop((other) => conversationKey(other, other.actor) === key);
     this.dependencies.settings.change(key, { resetAt: discordNow() });
     if (!info.guildId) this.directExposure.setEarlierSourcesAside();
+  }
+
+  resetAt(info: ConversationInfo): number | undefined {
+    return settingsOf(this.dependencies, info).resetAt;
   }
 
   drop(matches: (info: ConversationInfo) => boolean, outcome: "stopped" | "not-owner" = "stopped"): void {

@@ -9,7 +9,7 @@ import { Transcript } from "../../../mcp/views/transcript.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import { parentsOf } from "../../api/messages.ts";
-import type { PromptFields } from "../../api/prompt.ts";
+import type { PromptContext, PromptFields } from "../../api/prompt.ts";
 import type { TurnRequest } from "../../api/turns.ts";
 import { visibleText } from "../../api/visible_text.ts";
 import { isStatusText } from "../messaging/status_message.ts";
@@ -54,7 +54,7 @@ export function nextPrompt(
   // After a correction the session has the request already, and needs only what is new.
   const continues = requestId === request.id && upTo === lastId && corrections.length > 0;
   const prompt = continues
-    ? JSON.stringify({ note, correction: corrections })
+    ? visibleText(JSON.stringify({ ...subject.fields, note, correction: corrections }))
     : wholePrompt(dependencies, subject, note);
   recordExposure(subject);
   if (showsOthersText(dependencies, subject)) conversation.exposure.addOthersText();
@@ -117,8 +117,23 @@ function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, not
   }));
 }
 
+/** What the next prompt will show as background. */
+export function backgroundIdsOf(
+  dependencies: ChatDependencies,
+  subject: Pick<PromptSubject, "request" | "conversation" | "settings" | "background">,
+): Pick<PromptContext, "backgroundIds" | "partialBackgroundIds"> {
+  const shown = unseenMessages(dependencies, subject);
+  const partial = shown.filter(({ content, author, attachments }) =>
+    content.length > BACKGROUND_LENGTH || (author.id === dependencies.self.id && attachments.length > 0)
+  );
+  return {
+    backgroundIds: new Set(shown.map(({ id }) => id)),
+    partialBackgroundIds: new Set(partial.map(({ id }) => id)),
+  };
+}
+
 /** The channel's recent messages that the agent session has not seen, without those that are of no use to a model. */
-export function unseenMessages(
+function unseenMessages(
   { self, inbox, messenger: { outbox } }: ChatDependencies,
   subject: Pick<PromptSubject, "request" | "conversation" | "settings" | "background">,
 ): APIMessage[] {

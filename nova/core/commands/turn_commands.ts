@@ -6,6 +6,7 @@ import { isOwner, principalOf } from "../../api/actor.ts";
 import { type Command, type CommandCall, type Reply, requireAudience, USUAL_SURFACES } from "../../api/command.ts";
 import { fetchMessage } from "../../api/messages.ts";
 import { inputOf, type TurnRequest } from "../../api/turns.ts";
+import { gatherSummaries } from "../chat/compaction.ts";
 import { allMembersKey } from "../store/conversation_settings.ts";
 import { type CommandDependencies, isIn, settingsIn, settingsKey, turnsIn } from "./dependencies.ts";
 
@@ -16,7 +17,7 @@ const GO_DEEPER = "You have answered this already. The owner wants more: go deep
 
 /** The commands that stop, correct, reset or repeat a turn. */
 export function turnCommands(core: CommandDependencies): Command[] {
-  const { features, queue } = core;
+  const { features } = core;
   return [
     {
       name: "stop",
@@ -58,15 +59,7 @@ export function turnCommands(core: CommandDependencies): Command[] {
       name: "compact",
       description: "Have the model sum this conversation up, to make room",
       surfaces: USUAL_SURFACES,
-      async run(call) {
-        const { channelId } = requireAudience(call);
-        if (turnsIn(core, call).some(({ request }) => isOwner(request.actor)) || queue.isHeld(channelId)) {
-          throw new UserError("I am busy here. Wait for the answer, or use `nova stop`.");
-        }
-        using _ = queue.hold(channelId);
-        const isDone = await core.turns.conversations.find(channelId)?.compact(settingsIn(core, call).timeoutMs);
-        return { text: isDone ? "Compacted." : "There is nothing to compact yet." };
-      },
+      run: (call) => compact(core, call),
     },
     {
       name: "retry",
@@ -106,6 +99,25 @@ export function turnCommands(core: CommandDependencies): Command[] {
       },
     },
   ];
+}
+
+async function compact(core: CommandDependencies, call: CommandCall): Promise<Reply> {
+  const { features, queue, owner, turns: { conversations } } = core;
+  const audience = requireAudience(call);
+  const { channelId } = audience;
+  if (turnsIn(core, call).some(({ request }) => isOwner(request.actor)) || queue.isHeld(channelId)) {
+    throw new UserError("I am busy here. Wait for the answer, or use `nova stop`.");
+  }
+  using _ = queue.hold(channelId);
+  // First, so that the turns stay in the session if this fails.
+  const summaries = await gatherSummaries(features, {
+    conversation: { ...audience, actor: owner },
+    conversationKey: channelId,
+    keptRequestIds: new Set(),
+    isAskedFor: true,
+  });
+  const isDone = await conversations.find(channelId)?.compact(settingsIn(core, call).timeoutMs);
+  return { text: isDone || summaries.length > 0 ? "Compacted." : "There is nothing to compact yet." };
 }
 
 function reset(core: CommandDependencies, call: CommandCall): Reply {
