@@ -4,7 +4,9 @@ import { existsSync } from "node:fs";
 import { agentContract } from "../support/agent_contract.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
-import { calling, echo, openNovaProcess, said, setProcessStage, texts } from "../support/nova.ts";
+import { poll } from "../support/emulator/waiters.ts";
+import { calling, echo, isCompaction, openNovaProcess, said, setProcessStage, texts, turnOf } from "../support/nova.ts";
+import { isOnDisk, summaryOf } from "../support/working_memory.ts";
 
 const DM_TOOLS = `discord_browse_messages discord_fetch_attachment discord_find_members discord_list_channels
   discord_list_expressions discord_list_members discord_list_pins discord_list_roles discord_list_servers
@@ -189,3 +191,15 @@ Deno.test("Codex: agent.serviceTier chooses the tier, and an answer that reaches
 });
 
 agentContract("Codex", withCodex);
+
+Deno.test("when the real Codex compacts its context, the working memory is updated and outlasts a restart", async () => {
+  // Each of the scripted model's replies is said to take more than this.
+  const agent = withCodex({ config: (usual) => `model_auto_compact_token_limit = 50\n${usual}` });
+  const script = (request) => isCompaction(request) ? summaryOf(request) : "Noted.";
+  await using nova = await openNovaProcess({ agent, script });
+  for (const words of ["fact-a", "fact-b"]) await nova.ask(nova.dm, words);
+  await poll(() => isOnDisk(nova, "Known: fact-a"), Boolean, "the working memory to be stored");
+  await nova.restart();
+  await nova.ask(nova.dm, "and?");
+  assert.match(turnOf(nova.last()).workingMemory.summary, /^Known: fact-a/);
+});

@@ -13,6 +13,7 @@ import { memoryFileOf } from "./notes/memory_file.ts";
 import { notesPart } from "./notes/part.ts";
 import { recallPart } from "./recall/part.ts";
 import { Recall } from "./recall/recall.ts";
+import { workingPart } from "./working/part.ts";
 
 /** Joins the kinds of memory. Each is a folder, and docs/memory.md says what it holds. */
 export function open(context: MemoryContext): Feature {
@@ -22,10 +23,12 @@ export function open(context: MemoryContext): Feature {
   const notes = notesPart(context, log, (call, words) => offerToErase(context, log, call, words));
   const recall = new Recall(context, log, notes.selection);
   const learning = learnerPart(notes);
+  const working = workingPart(context, log);
   const parts: MemoryPart[] = [
     notes,
     learning,
     cardsPart(context, log, learning.learner),
+    working,
     recallPart(context, recall),
     logPart(context, log),
     { commands: [eraseCommand(context, log, eraser)], start: () => eraser.start() },
@@ -39,6 +42,7 @@ export function open(context: MemoryContext): Feature {
     tools: parts.flatMap(({ tools = [] }) => tools),
     answerButtons: [{ label: "Remember message", command: "remember-answer" }],
     notesFor: notes.notesFor,
+    summarise: working.summarise,
     async promptFields(turn) {
       recorder.saveRequest(turn);
       const fields = {};

@@ -8,6 +8,7 @@ import { CARD_TABLES, eraseCardsOf } from "./cards/tables.ts";
 import { eraseLearningOf, LEARNER_TABLES } from "./learner/tables.ts";
 import { eraseLogOf, LOG_TABLES } from "./log/tables.ts";
 import { eraseNotesOf, NOTE_TABLES } from "./notes/tables.ts";
+import { eraseSummariesOf, WORKING_TABLES } from "./working/tables.ts";
 
 /** What Nova remembers: the log of requests, the owner's notes, and what is made from those. */
 export default defineManifest({
@@ -31,12 +32,14 @@ export default defineManifest({
     NOTE_TABLES,
     LEARNER_TABLES,
     CARD_TABLES,
+    WORKING_TABLES,
   ],
   eraseUser(database, userId) {
     eraseLogOf(database, userId);
     eraseNotesOf(database, userId);
     eraseLearningOf(database, userId);
     eraseCardsOf(database, userId);
+    eraseSummariesOf(database, userId);
   },
   load: () => import("./feature.ts"),
 });

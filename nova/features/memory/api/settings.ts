@@ -2,6 +2,8 @@ import * as z from "zod/mini";
 import { described, off, on, whole } from "../../../../host/setting_values.ts";
 import type { ValuesOf } from "../../../api/manifest.ts";
 
+export const MEMBER_RETENTION_DAYS = 90;
+
 export const MEMORY_KEY = z.strictObject({
   log: described("Whether Nova keeps your requests and its answers, on this machine, to recall them later.", on),
   retentionDays: described(

@@ -1,12 +1,13 @@
 import { checkpoint } from "../../../../host/database.ts";
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import type { MemoryContext } from "../api/part.ts";
+import { MEMBER_RETENTION_DAYS } from "../api/settings.ts";
 import type { LogEntry } from "../log/entry.ts";
 import type { Log } from "../log/log.ts";
 import { scrubLog } from "../log/tables.ts";
+import { scrubSummaries } from "../working/tables.ts";
 
 const DAY_MS = 86_400_000;
-const MEMBER_RETENTION_DAYS = 90;
 /** Expired entries go this many at a time, so that a shorter retention does not hold the listener up. */
 const BATCH = 200;
 const EXPIRE_EVERY_MS = 3_600_000;
@@ -35,7 +36,10 @@ export class Eraser {
   /** Writes the log anew, which takes about a second for each 50,000 entries. */
   scrub(): void {
     const { store } = this.context;
-    store.transaction(() => scrubLog(store.database));
+    store.transaction(() => {
+      scrubLog(store.database);
+      scrubSummaries(store.database);
+    });
     checkpoint(store.database);
   }
 

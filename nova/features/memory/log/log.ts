@@ -16,7 +16,7 @@ export interface LogListener {
 export class Log {
   readonly #listeners: LogListener[] = [];
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: Pick<Store, "database" | "transaction">) {}
 
   listen(listener: LogListener): void {
     this.#listeners.push(listener);
@@ -41,6 +41,12 @@ export class Log {
   ofMessage(messageId: string, role: "request" | "answer"): LogEntry[] {
     const ids = "SELECT entry_id FROM memory_messages WHERE message_id = ? AND is_answer = ?";
     return this.select(`id IN (${ids})`, messageId, Number(role === "answer"));
+  }
+
+  /** The Discord messages that an entry's answer was posted as. */
+  answerMessageIds({ id }: LogEntry): string[] {
+    return this.store.database.prepare("SELECT message_id FROM memory_messages WHERE entry_id = ? AND is_answer")
+      .all(id).map((row) => `${row.message_id}`);
   }
 
   /** Writes a request down. A request that runs again, as after a crash or an edit, keeps its entry. */

@@ -23,7 +23,11 @@ export class Recorder {
   /** By request, the exposure of each logged turn that is under way. */
   readonly #exposures = new Map<string, Exposure>();
 
-  constructor(private readonly context: MemoryContext, private readonly log: Log) {
+  constructor(
+    private readonly context: MemoryContext,
+    private readonly log: Log,
+    private readonly logs: (actor: Actor) => boolean = (actor) => isLogged(context, actor),
+  ) {
     context.on("turnStart", (_request, turn) => this.saveRequest(turn));
     context.on("turnEnd", (requestId, result) => this.#saveAnswer(requestId, result));
     context.on("gateway", (event) => this.#follow(event));
@@ -32,7 +36,7 @@ export class Recorder {
   /** Called when a turn starts, and again when its voice notes and corrections are known. */
   saveRequest({ request, conversationKey, parts, exposure }: ChatTurnInfo): void {
     const { id: requestId, actor, audience, output } = request;
-    if (actor.kind === "system" || !isLogged(this.context, actor)) return;
+    if (actor.kind === "system" || !this.logs(actor)) return;
     const [first] = messagesOf(request);
     this.#exposures.set(requestId, exposure);
     this.log.saveRequest({

@@ -23,7 +23,7 @@ export async function recallBeforeTurn(
   // A paste may be anyone's text, which must not choose what is recalled.
   const question = parts.filter(({ kind }) => kind !== "pasted").map(({ text }) => text).join("\n")
     .replace(new RegExp(`<@(!?${context.discord.self.id}|&\\d+)>`, "g"), "").trim();
-  if (!question) return {};
+  if (!question || turn.isHistoryRefused) return {};
   const [entryIds, notes] = [shownEntryIds(turn), shownNotes.getOrInsertComputed(turn.modelContext, () => new Set())];
   const isInPrompt = (id: string): boolean => backgroundIds.has(id) || parts.some(({ messageId }) => messageId === id);
   const found = await recall.find(new Reach(context, { ...audience, actor }, turn.mayRead), {
@@ -32,7 +32,7 @@ export async function recallBeforeTurn(
     isOnlyRelevant: true,
     skips: (entry) =>
       entry.requestId === requestId || entryIds.has(entry.id) ||
-      entry.parts.some(({ messageId }) => messageId && isInPrompt(messageId)),
+      entry.parts.some(({ messageId }) => messageId && (isInPrompt(messageId) || turn.refusedIds.has(messageId))),
     skipsNote: ({ text }) => notes.has(text),
   });
   turn.signal.throwIfAborted();
