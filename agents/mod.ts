@@ -9,5 +9,8 @@ export * from "./api/user_requests.ts";
 export { escapeSkillMentions } from "./codex/lockdown.ts";
 export { PROGRAM_NAMES } from "./driver/program.ts";
 export { lenientObject, parseLenient, parseResponse } from "./driver/lenient_json.ts";
+export { loadService } from "./openai/agent.ts";
+export { ServiceError } from "./openai/errors.ts";
+export type { Service } from "./openai/service.ts";
 export { withoutReasoning } from "./openai/thinking.ts";
 export { estimateTokens } from "./openai/tokens.ts";

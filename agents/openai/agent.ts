@@ -82,9 +82,8 @@ export class OpenAiAgent implements Agent {
 
   close(): void {}
 
-  /** Imports OpenAI's SDK on first use, so that users of other back ends never load it. */
   #loadService(): Promise<Service> {
-    return this.#service ??= import("./service.ts").then(({ Service }) => new Service(this.plan));
+    return this.#service ??= loadService(this.plan);
   }
 
   /** The service's list of models, cached for a minute. Undefined if it has none. */
@@ -121,6 +120,11 @@ export class OpenAiAgent implements Agent {
       ? ollamaContextTokens(await this.#loadService(), baseUrl, model, AbortSignal.timeout(METADATA_TIMEOUT_MS))
       : listedContextTokens(list, model);
   }
+}
+
+/** Imports OpenAI's SDK on first use, so that users of other back ends never load it. */
+export async function loadService(plan: Pick<OpenAiPlan, "baseUrl" | "apiKey">): Promise<Service> {
+  return new (await import("./service.ts")).Service(plan);
 }
 
 function isOpenRouter(baseUrl: string): boolean {

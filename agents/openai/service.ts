@@ -25,7 +25,7 @@ export interface StreamListener {
 export class Service {
   readonly #client: OpenAI;
 
-  constructor({ baseUrl: baseURL, apiKey }: OpenAiPlan) {
+  constructor({ baseUrl: baseURL, apiKey }: Pick<OpenAiPlan, "baseUrl" | "apiKey">) {
     this.#client = new OpenAI({
       baseURL,
       // The SDK demands a key, and a local server has none.
@@ -41,7 +41,7 @@ export class Service {
       maxRetries: 0,
       timeout: 2 ** 31 - 1,
       fetchOptions: { redirect: "manual" },
-      fetch: (url, init) => fetch(url, init).then(withBoundedError),
+      fetch: (url, init) => fetch(url, init).then(withBoundedBody),
     });
   }
 
@@ -112,6 +112,12 @@ async function* linesOf({ body, headers }: Response): AsyncGenerator<string> {
   yield* /^[{[]/.test(lines[0] ?? "")
     ? [`data: ${lines.join("").replaceAll("\r", "")}`, "", "data: [DONE]"]
     : [...lines, ""];
+}
+
+/** Limits the size of any response's body. One that is too large becomes empty. */
+async function withBoundedBody(response: Response): Promise<Response> {
+  if (!response.ok || !response.body) return withBoundedError(response);
+  return new Response(new TextDecoder().decode(await readLimited(response.body, MAX_EVENT_LENGTH)), response);
 }
 
 /** Limits the size of an error response's body, which the SDK would read whole. */
