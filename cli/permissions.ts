@@ -46,7 +46,7 @@ function describeMode(mode: Mode, configuration: Configuration): string {
     );
   }
   if (mode === "doctor") {
-    return describe(doctorPolicy(configuration, planForDoctor(configuration).backEnds, "a temporary folder"));
+    return describe(doctorPolicy(configuration, planForDoctor(configuration), "a temporary folder"));
   }
   if (mode !== "listen") return describe(helperPolicy(mode));
   // Blank tokens stand in for missing ones, so that the policy can be shown before any token is set.

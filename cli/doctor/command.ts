@@ -5,6 +5,7 @@ import { type Finding, findingFromError, printFindings } from "../../host/findin
 import { type AgentSettings, type AgentsPlan, type ModelChoice, planAgents } from "../../host/listener/agent_plan.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
+import type { Grant } from "../../host/sandbox/policy.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
 import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
@@ -13,12 +14,20 @@ import { MANIFESTS } from "../../nova/launch/manifests.ts";
 import { doctorPolicy } from "../policies/first_run.ts";
 import { localChecks } from "./local_checks.ts";
 
+/** What `doctor` will contact, apart from Discord. */
+export interface DoctorPlan {
+  backEnds: AgentsPlan["backEnds"];
+  /** By name, the settings of each feature that is on and has services to check. */
+  features: Record<string, unknown>;
+  /** The hosts of those services. */
+  hosts: Grant[];
+}
+
 /** What `doctor` passes to its worker. */
-export interface DoctorTask {
+export interface DoctorTask extends DoctorPlan {
   asJson: boolean;
   /** The findings of the checks that the launcher has already run. */
   findings: Finding[];
-  backEnds: AgentsPlan["backEnds"];
   /** The status to report for an agent that is not ready. */
   agentStatus: Finding["status"];
   /** An empty temporary folder for the agents to start in. */
@@ -43,7 +52,7 @@ export function doctorCommand(): Command {
         );
       }
       const agentStatus = agentStatusOf(configuration);
-      const { backEnds, findings: planFindings } = planForDoctor(configuration);
+      const { findings: planFindings, ...plan } = planForDoctor(configuration);
       const findings = [...await localChecks(readMachineInfo(configuration)), ...planFindings];
 
       let scratch: string;
@@ -55,8 +64,8 @@ export function doctorCommand(): Command {
       }
       // On Windows an agent that is still ending holds its folder for a moment.
       addEventListener("unload", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 }));
-      const task: DoctorTask = { asJson, findings, backEnds, agentStatus, scratch };
-      launch(doctorPolicy(configuration, backEnds, scratch), workerUrl("doctor"), configuration, task);
+      const task: DoctorTask = { ...plan, asJson, findings, agentStatus, scratch };
+      launch(doctorPolicy(configuration, plan, scratch), workerUrl("doctor"), configuration, task);
     });
 }
 
@@ -66,8 +75,8 @@ function agentStatusOf(configuration: Configuration): Finding["status"] {
   return isChosen ? "fail" : "warn";
 }
 
-/** Plans as `listen` would. Returns the back ends, and a finding for each problem with the plan. */
-export function planForDoctor(configuration: Configuration): { backEnds: AgentsPlan["backEnds"]; findings: Finding[] } {
+/** Plans as `listen` would. Returns what to contact, and a finding for each problem with the plan. */
+export function planForDoctor(configuration: Configuration): DoctorPlan & { findings: Finding[] } {
   const machine = readMachineInfo(configuration);
   const findings: Finding[] = [];
   const attempt = <Value>(
@@ -86,10 +95,15 @@ export function planForDoctor(configuration: Configuration): { backEnds: AgentsP
   // A feature's plan goes on without a model that cannot be added, so that its other faults are found too.
   const addAgent = (written: AgentSettings, setting: string): ModelChoice =>
     attempt(() => agents?.addAgent(written, setting), ...agentFailure) ?? { agent: "", model: "" };
+  const plan: DoctorPlan = { backEnds: agents?.plan.backEnds ?? {}, features: {}, hosts: [] };
   for (const manifest of MANIFESTS) {
     const input = { ...writtenFor(manifest, configuration), machine, firstAccountId: "", addAgent };
     const settings = attempt(() => manifest.plan(input), "settings", "fail", "Correct that in nova.json.");
-    if (settings !== undefined) findings.push(...manifest.checkMachine?.(settings) ?? []);
+    if (settings === undefined) continue;
+    findings.push(...manifest.checkMachine?.(settings) ?? []);
+    if (!manifest.checkServices) continue;
+    plan.features[manifest.name] = settings;
+    plan.hosts.push(...manifest.grants?.(settings).net ?? []);
   }
-  return { backEnds: agents?.plan.backEnds ?? {}, findings };
+  return { ...plan, findings };
 }

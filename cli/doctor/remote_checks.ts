@@ -17,7 +17,7 @@ import { writtenFor, writtenServers } from "../../nova/launch/configuration.ts";
 import { agentChecks } from "./agent_checks.ts";
 import type { DoctorTask } from "./command.ts";
 
-/** The checks that contact Discord or an agent. */
+/** The checks that contact Discord, an agent or a feature's service. */
 export async function remoteChecks(
   configuration: Configuration,
   task: DoctorTask,
@@ -37,6 +37,7 @@ export async function remoteChecks(
         serverKeys,
       }) ?? []
     ),
+    ...MANIFESTS.map(({ name, checkServices }) => name in task.features && checkServices?.(task.features[name]) || []),
     agentChecks(task, configuration.settings, log),
   ]);
   return findings.flat();

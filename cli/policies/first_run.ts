@@ -44,10 +44,14 @@ function savedFile(path: string, what: string): Grant[] {
   ];
 }
 
-/** The policy of `doctor`: Discord's API, the agents, and an empty folder to start them in. */
-export function doctorPolicy(configuration: Configuration, agents: AgentsPlan["backEnds"], scratch: string): Policy {
+/** The policy of `doctor`: Discord's API, the features' services, the agents, and an empty folder to start them in. */
+export function doctorPolicy(
+  configuration: Configuration,
+  { backEnds, hosts }: { backEnds: AgentsPlan["backEnds"]; hosts: Grant[] },
+  scratch: string,
+): Policy {
   const base = apiPolicy(configuration);
-  const { net, run } = agentGrants(agents);
+  const { net, run } = agentGrants(backEnds);
   const empty = [{ target: scratch, why: "an empty folder for the agents to start in" }];
-  return { ...base, net: [...base.net, ...net], run, read: empty, write: empty };
+  return { ...base, net: [...base.net, ...net, ...hosts], run, read: empty, write: empty };
 }

@@ -81,6 +81,11 @@ export interface Manifest<
   eraseUser?(database: DatabaseSync, userId: string): void;
   /** What `doctor` checks on this machine while the feature is on. */
   checkMachine?(settings: Settings): Finding[];
+  /**
+   * What `doctor` checks with the feature's outside services while it is on. It may reach the hosts in `grants`. Import
+   * the checks inside this function.
+   */
+  checkServices?(settings: Settings): Promise<Finding[]>;
   /** What `doctor` checks with Discord, whether or not the feature is on. Import the checks inside this function. */
   checkDiscord?(input: DoctorInput<ValuesOf<Keys>, ValuesOf<ServerKeys & FixedServerKeys>>): Promise<Finding[]>;
   /** What the feature's commands reply while it is off, since Discord may still list them. */
@@ -93,8 +98,8 @@ export interface Manifest<
   };
   /** What the dashboard shows while the feature is off. By default, nothing. */
   cardWhenOff?: PlaceholderCard;
-  /** Imports the feature's code. It is called only while the feature is on, or has work left. */
-  load(): Promise<{ open(context: FeatureContext<Settings, ValuesOf<ServerKeys>>): Feature }>;
+  /** Imports the feature's code. It is called only while the feature is on, or with no settings if it has work left. */
+  load(settings?: Settings): Promise<{ open(context: FeatureContext<Settings, ValuesOf<ServerKeys>>): Feature }>;
 }
 
 export function defineManifest<

@@ -72,8 +72,8 @@ async function measure(size) {
 function timeRecall() {
   const { load } = memory;
   const probe = { times: [], [Symbol.dispose]: () => memory.load = load };
-  memory.load = async () => {
-    const { open } = await load();
+  memory.load = async (settings) => {
+    const { open } = await load(settings);
     return {
       open(context) {
         const feature = open(probe.context = context);

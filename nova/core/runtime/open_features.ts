@@ -26,7 +26,7 @@ export async function openFeatures(core: Core): Promise<void> {
   const loading = manifests.filter(({ name, hasWorkLeft }) =>
     name in plan.features || hasWorkLeft?.(core.store.database)
   )
-    .map(async ({ name, load }) => ({ name, module: await load() }));
+    .map(async ({ name, load }) => ({ name, module: await load(plan.features[name]) }));
   for (const { name, module } of await Promise.all(loading)) {
     signal.throwIfAborted();
     const context = contextFor(core, name);
