@@ -149,6 +149,12 @@ Deno.test("the listener loads no feature's code until that feature is found to b
   );
 });
 
+Deno.test("memory loads nothing of search by meaning but its tables", () => {
+  assert.deepEqual(loadedBy("nova/features/memory/feature.ts").filter((name) => /vectors\/|^openai/.test(name)), [
+    "nova/features/memory/vectors/tables.ts",
+  ]);
+});
+
 Deno.test("only the dashboard loads pages", () => {
   const loaded = loadedBy(
     ...FEATURES.filter((name) => name !== "dashboard").map((name) => `nova/features/${name}/feature.ts`),

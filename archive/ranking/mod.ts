@@ -5,7 +5,7 @@ export { RankedList, rankList } from "./list.ts";
 export type { ListEntry } from "./list.ts";
 export type { Period } from "./period.ts";
 export { readQuestion } from "./question.ts";
-export { RELEVANT } from "./score.ts";
+export { IN_PERIOD, RELEVANT } from "./score.ts";
 export type { IndexedDocument, Ranked } from "./score.ts";
 export { rankTable } from "./table.ts";
 export type { Table, TableOptions } from "./table.ts";

@@ -14,14 +14,17 @@ import { notesPart } from "./notes/part.ts";
 import { recallPart } from "./recall/part.ts";
 import { Recall } from "./recall/recall.ts";
 import { workingPart } from "./working/part.ts";
+import type { vectorsPart } from "./vectors/part.ts";
+import { discardVectors } from "./vectors/tables.ts";
 
 /** Joins the kinds of memory. Each is a folder, and docs/memory.md says what it holds. */
-export function open(context: MemoryContext): Feature {
+export function open(context: MemoryContext, openVectors?: typeof vectorsPart): Feature {
   const log = new Log(context.store);
   const recorder = new Recorder(context, log);
   const eraser = new Eraser(context, log);
   const notes = notesPart(context, log, (call, words) => offerToErase(context, log, call, words));
-  const recall = new Recall(context, log, notes.selection);
+  const vectors = openVectors?.(context, log, notes.notebook);
+  const recall = new Recall(context, log, notes.selection, vectors);
   const learning = learnerPart(notes);
   const working = workingPart(context, log);
   const parts: MemoryPart[] = [
@@ -32,6 +35,7 @@ export function open(context: MemoryContext): Feature {
     recallPart(context, recall),
     logPart(context, log),
     { commands: [eraseCommand(context, log, eraser)], start: () => eraser.start() },
+    vectors ?? { start: () => discardVectors(context.store.database) },
   ];
 
   return {

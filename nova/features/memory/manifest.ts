@@ -9,6 +9,8 @@ import { eraseLearningOf, LEARNER_TABLES } from "./learner/tables.ts";
 import { eraseLogOf, LOG_TABLES } from "./log/tables.ts";
 import { eraseNotesOf, NOTE_TABLES } from "./notes/tables.ts";
 import { eraseSummariesOf, WORKING_TABLES } from "./working/tables.ts";
+import { embeddingsGrants, planEmbeddings } from "./vectors/plan.ts";
+import { eraseVectorsOf, VECTOR_TABLES } from "./vectors/tables.ts";
 
 /** What Nova remembers: the log of requests, the owner's notes, and what is made from those. */
 export default defineManifest({
@@ -20,12 +22,15 @@ export default defineManifest({
     order: 20,
     labels: { memory: { label: "Remember members' requests for 90 days" } },
   }],
-  plan: ({ written, machine, firstAccountId }): MemorySettings => (
-    { ...written.memory, memoryFolder: memoryFolder(machine.configuration.folders), accountId: firstAccountId }
-  ),
-  grants({ memoryFolder }) {
+  plan: ({ written, machine, firstAccountId }): MemorySettings => ({
+    ...written.memory,
+    embeddings: written.memory.embeddings && planEmbeddings(written.memory.embeddings, machine),
+    memoryFolder: memoryFolder(machine.configuration.folders),
+    accountId: firstAccountId,
+  }),
+  grants({ memoryFolder, embeddings }) {
     const notes = grant(memoryFolder, "saved notes");
-    return { read: notes, write: notes };
+    return { read: notes, write: notes, ...embeddingsGrants(embeddings) };
   },
   migrations: [
     LOG_TABLES,
@@ -33,6 +38,7 @@ export default defineManifest({
     LEARNER_TABLES,
     CARD_TABLES,
     WORKING_TABLES,
+    VECTOR_TABLES,
   ],
   eraseUser(database, userId) {
     eraseLogOf(database, userId);
@@ -40,6 +46,15 @@ export default defineManifest({
     eraseLearningOf(database, userId);
     eraseCardsOf(database, userId);
     eraseSummariesOf(database, userId);
+    eraseVectorsOf(database, userId);
   },
-  load: () => import("./feature.ts"),
+  checkServices: async ({ embeddings }) =>
+    embeddings ? (await import("./vectors/check.ts")).checkEmbeddings(embeddings) : [],
+  async load(settings) {
+    const [feature, vectors] = await Promise.all([
+      import("./feature.ts"),
+      settings?.embeddings && import("./vectors/part.ts"),
+    ]);
+    return { open: (context) => feature.open(context, vectors?.vectorsPart) };
+  },
 });

@@ -1,8 +1,17 @@
 import * as z from "zod/mini";
-import { described, off, on, whole } from "../../../../host/setting_values.ts";
+import { described, isPlainWebAddress, off, on, variableName, whole } from "../../../../host/setting_values.ts";
 import type { ValuesOf } from "../../../api/manifest.ts";
 
 export const MEMBER_RETENTION_DAYS = 90;
+
+const EMBEDDINGS_KEY = z.strictObject({
+  baseUrl: described(
+    "The address of the service's API, to which `/embeddings` is added.",
+    z.string().check(z.refine(isPlainWebAddress, "must be an http:// or https:// address with no login or query")),
+  ),
+  model: described("The embedding model.", z.string().check(z.minLength(1), z.maxLength(128))),
+  apiKeyEnv: described("The variable that holds the service's key.", z.optional(variableName)),
+});
 
 export const MEMORY_KEY = z.strictObject({
   log: described("Whether Nova keeps your requests and its answers, on this machine, to recall them later.", on),
@@ -11,6 +20,11 @@ export const MEMORY_KEY = z.strictObject({
     whole(1, 36_500),
   ),
   learn: described("Whether Nova learns notes from your words after a conversation pauses, which spends quota.", off),
+  embeddings: described(
+    "An OpenAI-compatible service with which Nova searches by meaning too. It receives the text of the log, the " +
+      "notes, the knowledge base and each search. Default: words alone.",
+    z.optional(EMBEDDINGS_KEY),
+  ),
 });
 
 export const SERVER_KEYS = {
@@ -19,7 +33,10 @@ export const SERVER_KEYS = {
 
 export type MemoryServerSettings = ValuesOf<typeof SERVER_KEYS>;
 
+export type EmbeddingsSettings = z.output<typeof EMBEDDINGS_KEY> & { apiKey?: string };
+
 export interface MemorySettings extends z.output<typeof MEMORY_KEY> {
+  embeddings?: EmbeddingsSettings;
   memoryFolder: string;
   /** Starts the name of each of this bot's folders. */
   accountId: string;

@@ -6,6 +6,7 @@ import type { LogEntry } from "../log/entry.ts";
 import type { Log } from "../log/log.ts";
 import { scrubLog } from "../log/tables.ts";
 import { scrubSummaries } from "../working/tables.ts";
+import { scrubVectors } from "../vectors/tables.ts";
 
 const DAY_MS = 86_400_000;
 /** Expired entries go this many at a time, so that a shorter retention does not hold the listener up. */
@@ -39,6 +40,7 @@ export class Eraser {
     store.transaction(() => {
       scrubLog(store.database);
       scrubSummaries(store.database);
+      scrubVectors(store.database);
     });
     checkpoint(store.database);
   }

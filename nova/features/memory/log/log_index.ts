@@ -29,16 +29,20 @@ export class LogIndex implements Table<number, IndexedEntry> {
   }
 
   find({ match, period, limit }: Lookup): number[] {
-    const ranges = [period, this.filter.period].flatMap((one) => one ? [this.#idsIn(one)] : []);
-    const first = Math.max(0, ...ranges.map(([from]) => from));
-    const last = Math.min(Number.MAX_SAFE_INTEGER, ...ranges.map(([, to]) => to));
     const expression = match ? `(${match}) AND (${this.filter.facets})` : this.filter.facets;
-    // FTS5 ignores a bound on the row ID that is not an integer, which a JavaScript number is not.
     const row = this.database.prepare(
       `SELECT json_group_array(rowid) AS ids FROM (
         SELECT rowid FROM memory_index WHERE memory_index MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?
       )`,
-    ).get(expression, BigInt(first), BigInt(last), limit);
+    ).get(expression, ...this.#boundsOf(period), limit);
+    return JSON.parse(`${row?.ids}`);
+  }
+
+  /** Every ID that passes the filter, the oldest first. FTS5 reads forwards twice as fast as backwards. */
+  all(period?: Period): number[] {
+    const row = this.database.prepare(
+      "SELECT json_group_array(rowid) AS ids FROM memory_index WHERE memory_index MATCH ? AND rowid BETWEEN ? AND ?",
+    ).get(this.filter.facets, ...this.#boundsOf(period));
     return JSON.parse(`${row?.ids}`);
   }
 
@@ -57,6 +61,14 @@ export class LogIndex implements Table<number, IndexedEntry> {
   #select(condition: string, ...values: (string | number)[]): IndexedEntry[] {
     const rows = this.database.prepare(`SELECT ${COLUMNS} FROM memory_log WHERE ${condition}`).all(...values);
     return rows as unknown as IndexedEntry[];
+  }
+
+  /** FTS5 ignores a bound on the row ID that is not an integer, which a JavaScript number is not. */
+  #boundsOf(period: Period | undefined): [bigint, bigint] {
+    const ranges = [period, this.filter.period].flatMap((one) => one ? [this.#idsIn(one)] : []);
+    const first = Math.max(0, ...ranges.map(([from]) => from));
+    const last = Math.min(Number.MAX_SAFE_INTEGER, ...ranges.map(([, to]) => to));
+    return [BigInt(first), BigInt(last)];
   }
 
   /** The first and the last ID of a period. The first is above the last if it has no entries. */

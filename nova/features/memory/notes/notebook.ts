@@ -17,9 +17,15 @@ export interface PlaceNotes {
 export class Notebook {
   readonly versions: Versions;
   readonly #cache = new Map<Place, { stamp?: string; read: PlaceNotes }>();
+  readonly #listeners: (() => void)[] = [];
 
   constructor(private readonly context: MemoryContext) {
     this.versions = new Versions(context.store.database, context.owner.id);
+  }
+
+  /** Calls `listener` for each change of the notes, inside that change's transaction. */
+  onChange(listener: () => void): void {
+    this.#listeners.push(listener);
   }
 
   fileOf(place: Place): MemoryFile {
@@ -62,6 +68,7 @@ export class Notebook {
   /** Stores the details of edits that are in the files. Call it in a transaction. */
   record(edits: NoteEdit[]): void {
     const { store: { database }, owner } = this.context;
+    for (const listener of this.#listeners) listener();
     for (const { place, before, after } of edits) {
       this.#cache.delete(place);
       if (before) {

@@ -1,9 +1,12 @@
 import { type Ranked, RankedList, RELEVANT } from "../../../../archive/ranking/mod.ts";
+import { isOwner } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { Log } from "../log/log.ts";
 import { placeOf } from "../notes/note.ts";
 import type { NoteSelection, RecallableNote } from "../notes/selection.ts";
+import { NOTES_LIST } from "../vectors/tables.ts";
+import type { Vectors } from "../vectors/vectors.ts";
 import type { Recalled } from "./passages.ts";
 import type { Reach } from "./reach.ts";
 import { clockOf, LogSearch, type RecallQuery } from "./search.ts";
@@ -13,12 +16,20 @@ export class Recall {
   readonly #log: LogSearch;
   readonly #noteLists = new WeakMap<readonly RecallableNote[], RankedList<RecallableNote>>();
 
-  constructor(private readonly context: MemoryContext, log: Log, private readonly notes: NoteSelection) {
+  constructor(
+    private readonly context: MemoryContext,
+    log: Log,
+    private readonly notes: NoteSelection,
+    private readonly vectors?: Vectors,
+  ) {
     this.#log = new LogSearch(context, log);
   }
 
   /** The two rankings cannot be compared, so they are interleaved, a note first. */
-  async find(reach: Reach, query: RecallQuery): Promise<Recalled[]> {
+  async find(reach: Reach, asked: RecallQuery): Promise<Recalled[]> {
+    // The question leaves this machine only if there is something to search.
+    const hasReach = reach.facets || isOwner(reach.conversation.actor);
+    const query = { ...asked, meaning: hasReach ? await this.vectors?.meaningOf(asked.words) : undefined };
     const entries = await this.#log.find(reach, query);
     const notes = this.findNotes(reach.conversation, query);
     return [
@@ -36,7 +47,9 @@ export class Recall {
       notes,
       () => new RankedList(notes, ({ text, at }) => ({ text, at })),
     );
-    return list.rank(words, clockOf(this.context)).filter(({ item, relevance }) =>
+    const byWords = list.rank(words, clockOf(this.context));
+    const ranked = query.meaning?.fuseList(NOTES_LIST, byWords, notes, ({ text }) => text) ?? byWords;
+    return ranked.filter(({ item, relevance }) =>
       (!isOnlyRelevant || relevance >= RELEVANT) && !query.skipsNote?.(item) &&
       (!place || item.place === place) &&
       (!period || (item.at !== undefined && item.at >= period.from && item.at < period.until))

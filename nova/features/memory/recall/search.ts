@@ -5,6 +5,7 @@ import type { LogEntry } from "../log/entry.ts";
 import { facet } from "../log/facets.ts";
 import type { Log } from "../log/log.ts";
 import { LogIndex } from "../log/log_index.ts";
+import type { EmbeddedQuestion } from "../vectors/question.ts";
 import type { Reach } from "./reach.ts";
 
 /** How often a search starts again because channels that are closed took the best places. */
@@ -13,6 +14,8 @@ const MAX_ROUNDS = 5;
 export interface RecallQuery {
   /** A whole question. Without one, the latest entries that pass the filters are found. */
   words: string;
+  /** With it, what is near in meaning is found too. */
+  meaning?: EmbeddedQuestion;
   limit: number;
   /** Whether to leave out what matches too little of the question to be shown unasked. */
   isOnlyRelevant?: boolean;
@@ -53,7 +56,7 @@ export class LogSearch {
   }
 
   #rank(reach: Reach, query: RecallQuery, closedIds: Set<string>): Ranked<LogEntry>[] {
-    const { words, limit, isOnlyRelevant, channelId, personId, period, skips } = query;
+    const { words, meaning, limit, isOnlyRelevant, channelId, personId, period, skips } = query;
     if (!reach.facets) return [];
     const wanted = [channelId && facet("in", channelId), personId && facet("by", personId)].filter(Boolean);
     const facets = `((${reach.facets})${wanted.map((token) => ` AND "${token}"`).join("")})` +
@@ -62,7 +65,9 @@ export class LogSearch {
     const ranked = words.trim()
       ? rankTable(index, words, { clock: clockOf(this.context) }).map((hit) => ({ ...hit, item: hit.item.id }))
       : index.find({ limit: 2 * limit }).map((item) => ({ item, score: 0, relevance: 1 }));
-    const hits = ranked.filter(({ relevance }) => !isOnlyRelevant || relevance >= RELEVANT);
+    const hits = (meaning?.fuseEntries(ranked, index) ?? ranked).filter(({ relevance }) =>
+      !isOnlyRelevant || relevance >= RELEVANT
+    );
     const entries = new Map(this.log.entries(hits.map(({ item }) => item)).map((entry) => [entry.id, entry]));
     return hits.flatMap((hit) => {
       const item = entries.get(hit.item);
