@@ -7,6 +7,7 @@ import { chatCommands } from "./chat_commands.ts";
 import type { CommunityContext } from "./context.ts";
 import { forgetMeCommand } from "./forget_me.ts";
 import { KNOWLEDGE_COMMANDS } from "./knowledge_commands.ts";
+import { embedProcedures } from "./knowledge_search.ts";
 import { knowledgeTools } from "./knowledge_tools.ts";
 import { Manuscript } from "./manuscript.ts";
 import { CommunityMembership } from "./membership.ts";
@@ -33,6 +34,7 @@ export function open(context: CommunityContext): Feature {
       ...SETTINGS_COMMANDS,
     ]),
     tools: knowledgeTools(context),
+    start: () => embedProcedures(context),
     pages: () => import("./dashboard.ts").then(({ dashboardContent }) => dashboardContent(context)),
     notesFor({ actor }) {
       const person = principalOf(actor);

@@ -1,7 +1,10 @@
 import type { DatabaseSync } from "node:sqlite";
 import { rankList, tokenise } from "../../../archive/ranking/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
+import type { Meaning } from "../../api/services/embeddings.ts";
 
+/** The name under which the vectors of the procedures are stored. */
+export const PROCEDURES_LIST = "procedures";
 export const MAX_TITLE_LENGTH = 100;
 export const MAX_STEPS_LENGTH = 4000;
 const MAX_PROCEDURES = 500;
@@ -29,11 +32,12 @@ export class Knowledge {
     ).all(guildId) as unknown as Procedure[];
   }
 
-  /** The approved procedures that share a word with the query, the best first. With no query, all of them. */
-  search(guildId: string, query: string): Procedure[] {
+  /** The approved procedures that share a word or `meaning` with the query, the best first. With no query, all of them. */
+  search(guildId: string, query: string, meaning?: Meaning): Procedure[] {
     const approved = this.all(guildId).filter(({ isApproved }) => isApproved);
     if (!tokenise(query)) return approved;
-    return rankList(approved, query, ({ title, steps }) => ({ title, text: steps })).map(({ item }) => item);
+    const byWords = rankList(approved, query, ({ title, steps }) => ({ title, text: steps }));
+    return (meaning?.fuseList(PROCEDURES_LIST, byWords, approved, textOf) ?? byWords).map(({ item }) => item);
   }
 
   /** Stores a proposal and gives its number. A repeated proposal gets the number that it has already. */
@@ -68,6 +72,11 @@ export class Knowledge {
   remove(id: number): void {
     this.database.prepare("DELETE FROM procedures WHERE id = ?").run(id);
   }
+}
+
+/** What is embedded of a procedure. */
+export function textOf({ title, steps }: Procedure): string {
+  return `${title}\n${steps}`;
 }
 
 /** The procedures that belong to no channel, or to one that `canRead` accepts. */

@@ -7,6 +7,7 @@ import { withLines } from "../../api/server_command.ts";
 import { MODERATION } from "../../api/services/moderation.ts";
 import type { CommunityCall, CommunityCommand, CommunityContext } from "./context.ts";
 import { Knowledge, MAX_TITLE_LENGTH, type Procedure, readable } from "./knowledge.ts";
+import { refreshProcedures, searchProcedures } from "./knowledge_search.ts";
 
 const MAX_LISTED = 25;
 const NUMBER: CommandOption = { name: "number", description: "The procedure's", type: "Integer", required: true };
@@ -17,7 +18,8 @@ export const KNOWLEDGE_COMMANDS: CommunityCommand[] = [
     description: "Find this server's procedures",
     level: "member",
     options: [{ name: "words", description: "By default, all are listed" }],
-    run: (call) => list(call, knowledgeOf(call).search(call.guildId, call.given.words ?? ""), "I know of none."),
+    run: async (call) =>
+      list(call, await searchProcedures(call.context, call.guildId, call.given.words ?? ""), "I know of none."),
   },
   {
     name: "knowledge show",
@@ -73,6 +75,7 @@ export const KNOWLEDGE_COMMANDS: CommunityCommand[] = [
       const { id, channelId: source } = await find(call);
       const channelId = call.given.everywhere === "true" ? null : source;
       knowledgeOf(call).approve(id, channelId);
+      refreshProcedures(call.context);
       return { text: `Approved, for ${channelId ? `those who can read <#${channelId}>` : "every member"}.` };
     },
   },
@@ -84,6 +87,7 @@ export const KNOWLEDGE_COMMANDS: CommunityCommand[] = [
     async run(call) {
       const { id, title } = await find(call);
       knowledgeOf(call).remove(id);
+      refreshProcedures(call.context);
       return { text: `Removed ${plainText(title, MAX_TITLE_LENGTH)}.` };
     },
   },

@@ -6,8 +6,9 @@ import type { ConversationInfo } from "../../api/conversations.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { defineModelTool, type ModelTool } from "../../api/tool.ts";
 import type { CommunityContext } from "./context.ts";
-import { Knowledge, MAX_STEPS_LENGTH, MAX_TITLE_LENGTH, readable } from "./knowledge.ts";
+import { MAX_STEPS_LENGTH, MAX_TITLE_LENGTH, readable } from "./knowledge.ts";
 import { proposeProcedure } from "./knowledge_commands.ts";
+import { searchProcedures } from "./knowledge_search.ts";
 
 const MAX_SHOWN = 5;
 
@@ -27,7 +28,7 @@ export function knowledgeTools(context: CommunityContext): ModelTool[] {
       async run({ query }, { request: { audience: { guildId = "" } }, reader, exposure }) {
         const canRead = (id: string): Promise<boolean> =>
           reader.applyGuard(Routes.channelMessages(id), []).then(() => true, (error) => ignoreFailure(error) ?? false);
-        const matches = new Knowledge(context.store.database).search(guildId, query);
+        const matches = await searchProcedures(context, guildId, query);
         const found = (await readable(matches, canRead)).slice(0, MAX_SHOWN);
         exposure.learnLinks(found);
         return {
