@@ -1,7 +1,8 @@
 // Fetches the programs and models that the tests here would fetch as they need them, so that CI can do it meanwhile.
 import { pinnedClaude } from "../support/claude.ts";
 import { pinnedCodex } from "../support/codex.ts";
+import { realEmbeddingModel } from "../support/local_models/bert.ts";
 import { realLlama } from "../support/local_models/llama.ts";
 import { realWhisper } from "../support/local_models/whisper.ts";
 
-for (const download of [realLlama, pinnedCodex, pinnedClaude, realWhisper]) download();
+for (const download of [realLlama, pinnedCodex, pinnedClaude, realWhisper, realEmbeddingModel]) download();
