@@ -12,6 +12,8 @@ const ALL = [
   "listener",
   "answers",
   "memory",
+  "recall",
+  "vectors",
   "archive",
   "community",
   "scale",
