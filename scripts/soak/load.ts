@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { turnOf } from "../../tests/support/nova.ts";
+import { isCompaction, turnOf } from "../../tests/support/nova.ts";
 import { startMcpProcess } from "../../tests/support/product.ts";
 
 const [LANES, MCP_CLIENTS, REQUESTS_PER_SCHEDULE] = [5, 3, 10];
@@ -9,6 +9,7 @@ const SETTLE_MS = 120_000;
 
 /** The model names each request that it is asked, sometimes after a search, and sometimes in two messages. */
 export const scriptFor = (load) => (asked) => {
+  if (isCompaction(asked)) return "A summary.";
   const { request } = turnOf(asked);
   load.strangersHeard += request.match(/\bx\d+\b/g)?.length ?? 0;
   const names = request.match(/\bq\d+\b/g) ?? [];

@@ -130,6 +130,18 @@ Deno.test("a long conversation is summed up at the start, before anyone asks", a
   assert.deepEqual([compactions(nova).length, lastTurn(nova).workingMemory.summary], [1, "Known: fact-a fact-b"]);
 });
 
+Deno.test("a long conversation is summed up when eight others take its place, before anyone asks", async () => {
+  await using nova = await openWithSummaries();
+  await tellFacts(nova, "ab");
+  for (let count = 0; count < 8; count++) {
+    await nova.ask(nova.server.addChannel(`other-${count}`), `${nova.mention} hi`);
+  }
+  assert.deepEqual(factsIn((await nova.model.until(() => compactions(nova)[0], "a compaction")).prompt), [
+    "fact-a",
+    "fact-b",
+  ]);
+});
+
 Deno.test("a new session that is refused for its earlier turns is followed by one without them", async () => {
   await using nova = await openWithSummaries();
   const { general, alice, mention, model } = nova;

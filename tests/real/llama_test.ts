@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { png } from "../support/emulator/mod.ts";
 import { Waiters } from "../support/emulator/waiters.ts";
 import { startLlama } from "../support/local_models/llama.ts";
-import { openNovaProcess } from "../support/nova.ts";
+import { isCompaction, openNovaProcess } from "../support/nova.ts";
 
 const SHORT = { max_tokens: 40 };
 
@@ -14,6 +14,10 @@ function startRecorder(origin) {
     const url = origin + new URL(request.url).pathname;
     if (request.method === "GET") return fetch(url);
     const body = await request.json();
+    // So small a context is soon full. A summary would push the prompt out of the server's cache, which takes long.
+    if (isCompaction({ instructions: body.instructions ?? body.messages[0].content })) {
+      return Response.json({ error: { message: "No summary." } }, { status: 400 });
+    }
     // Left to itself, so small a model would make its one call again and again.
     const mayCall = (body.messages ?? body.input).at(-1).role === "user";
     const extra = { tool_choice: mayCall ? "auto" : "none", ...recorder.extra };
