@@ -6,7 +6,8 @@ import memory from "../../nova/features/memory/manifest.ts";
 import { openNova, turnOf } from "../../tests/support/nova.ts";
 import { median, report } from "./report.ts";
 
-const [SIZES, TURNS, WARM_UPS, VOCABULARY] = [[10_000, 100_000], 90, 15, 30_000];
+const SIZES = Deno.env.get("LOG_SIZES")?.split(",").map(Number) ?? [10_000, 100_000];
+const [TURNS, WARM_UPS, VOCABULARY] = [90, 15, 30_000];
 const YEARS_MS = 3 * 365 * 86_400_000;
 
 export default async function () {
@@ -35,8 +36,7 @@ async function measure(size) {
       const [requestId, text] = [idAt(at), words(12)];
       const who = { personId: owner.id, personName: "owner", isMember: false, conversationKey: dm.id };
       const parts = [{ kind: "typed", text, messageId: requestId }];
-      log.saveRequest({ ...who, requestId, channelId: dm.id, at, isPosted: true, parts });
-      log.saveAnswer(log.ofRequest(requestId), { answer: words(80) }, []);
+      log.saveRequest({ ...who, requestId, channelId: dm.id, at, isPosted: true, parts, answer: words(80) });
       requests.push(text);
     }
   });

@@ -39,8 +39,9 @@ export const LOG_TABLES = `
 export function eraseLogOf(database: DatabaseSync, personId: string): void {
   database.prepare("DELETE FROM memory_messages WHERE entry_id IN (SELECT id FROM memory_log WHERE person_id = ?)")
     .run(personId);
-  database.prepare("DELETE FROM memory_log WHERE person_id = ?").run(personId);
-  scrubLog(database);
+  const { changes } = database.prepare("DELETE FROM memory_log WHERE person_id = ?").run(personId);
+  // Entries of theirs that were deleted earlier may have left copies too.
+  if (changes > 0 || database.prepare("SELECT 1 FROM memory_remnants").get()) scrubLog(database);
 }
 
 /** Writes the log and its index anew, so that no page of the file keeps a copy of an entry that is gone. */
