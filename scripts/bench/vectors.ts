@@ -1,6 +1,8 @@
 // What a search by meaning costs with 100,000 vectors, apart from the service's own time. It runs from the source.
 import { statSync } from "node:fs";
 import { cpuUsage } from "node:process";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { idAt } from "../../gateway/protocol/snowflake.ts";
 import { EMBEDDINGS } from "../../nova/api/services/embeddings.ts";
 import { facet } from "../../nova/features/memory/log/facets.ts";
@@ -36,6 +38,7 @@ async function measure(dimensions) {
 
   const index = new LogIndex(store.database, { facets: `"${facet("by", nova.owner.id)}"` });
   const meaning = await services.get(EMBEDDINGS).meaningOf("which vehicle?");
+  const heldBefore = await mibHeld();
   const times = Array.from({ length: 1 + SEARCHES }, () => {
     const started = cpuUsage();
     if (meaning.fuseEntries([], index)[0].item !== 1) throw new Error("The one related entry was not found.");
@@ -47,7 +50,16 @@ async function measure(dimensions) {
     atMost: 50,
   });
   report("  reading their signs, once at a start", times[0], { unit: "ms" });
+  report("  held in memory", await mibHeld() - heldBefore, { unit: "MiB", digits: 1 });
   report("  in nova.sqlite", added, { unit: "MiB" });
+}
+
+/** V8's heap and buffers, without garbage. Buffers are freed a little after a collection. */
+async function mibHeld() {
+  setFlagsFromString("--expose-gc");
+  for (let round = 0; round < 3; round++) await runInNewContext("gc")({ type: "major", execution: "async" });
+  const { heapUsed, external } = Deno.memoryUsage();
+  return (heapUsed + external) / 2 ** 20;
 }
 
 function fillLog({ dm, owner }, store) {
