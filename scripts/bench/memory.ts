@@ -13,6 +13,7 @@ const YEARS_MS = 3 * 365 * 86_400_000;
 export default async function () {
   const medians = [];
   for (const size of SIZES) medians.push(await measure(size));
+  if (SIZES.length < 2) return;
   report("the larger log against the smaller", medians[1] / medians[0], { unit: "×", digits: 2, atMost: 2 });
 }
 
@@ -34,7 +35,7 @@ async function measure(size) {
     for (let index = 0; index < size; index++) {
       const at = Math.floor(Date.now() - YEARS_MS * (1 - index / size));
       const [requestId, text] = [idAt(at), words(12)];
-      const who = { personId: owner.id, personName: "owner", isMember: false, conversationKey: dm.id };
+      const who = { personId: owner.id, personName: "owner", isMember: false, conversationKey: "earlier" };
       const parts = [{ kind: "typed", text, messageId: requestId }];
       log.saveRequest({ ...who, requestId, channelId: dm.id, at, isPosted: true, parts, answer: words(80) });
       requests.push(text);

@@ -28,7 +28,7 @@ export function makeHome({ files = {}, settings, env = {} } = {}) {
     const [name, content] of Object.entries({ ...files, ...settings && { "nova.json": JSON.stringify(settings) } })
   ) {
     const file = name.startsWith("~/") ? join(path, name.slice(2)) : join(settingsFolder, name);
-    Deno.mkdirSync(dirname(file), { recursive: true });
+    Deno.mkdirSync(dirname(file), { recursive: true, mode: name.startsWith("~/.local/share/") ? 0o700 : 0o777 });
     Deno.writeFileSync(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
   }
   // The default address is one where nothing listens, so a test that forgets the emulator cannot leave this machine.

@@ -1,8 +1,11 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { IndexedDocument, Lookup, Period, Table } from "../../../../archive/ranking/mod.ts";
+import type { FacetSet } from "./facet_set.ts";
 
 /** Turns that are further apart than this are not one exchange, so neither is evidence for the other. */
 const MAX_NEIGHBOUR_GAP_MS = 60 * 60_000;
+/** If less of the log than this passes a filter, FTS5 is the quicker at applying it. */
+const MIN_SHARE_FOR_SET = 0.5;
 const COLUMNS = "id, terms, person_name AS author, at, conversation, channel_id AS channelId";
 
 export interface IndexedEntry extends IndexedDocument {
@@ -16,6 +19,8 @@ export interface IndexedEntry extends IndexedDocument {
 export interface LogFilter {
   /** An FTS5 expression over facets. */
   facets: string;
+  /** The entries that pass `facets`, if they are known. It only saves time. */
+  passing?: FacetSet;
   period?: Period;
 }
 
@@ -29,13 +34,14 @@ export class LogIndex implements Table<number, IndexedEntry> {
   }
 
   find({ match, period, limit }: Lookup): number[] {
-    const expression = match ? `(${match}) AND (${this.filter.facets})` : this.filter.facets;
-    const row = this.database.prepare(
-      `SELECT json_group_array(rowid) AS ids FROM (
-        SELECT rowid FROM memory_index WHERE memory_index MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?
-      )`,
-    ).get(expression, ...this.#boundsOf(period), limit);
-    return JSON.parse(`${row?.ids}`);
+    const { facets, passing } = this.filter;
+    if (match && passing && passing.share >= MIN_SHARE_FOR_SET) {
+      const asked = Math.ceil(limit / passing.share ** 2);
+      const unfiltered = this.#newest(match, period, asked);
+      const ids = unfiltered.filter((id) => passing.has(id));
+      if (ids.length >= limit || unfiltered.length < asked) return ids.slice(0, limit);
+    }
+    return this.#newest(match ? `(${match}) AND (${facets})` : facets, period, limit);
   }
 
   /** Every ID that passes the filter, the oldest first. FTS5 reads forwards twice as fast as backwards. */
@@ -56,6 +62,15 @@ export class LogIndex implements Table<number, IndexedEntry> {
       this.#select(`conversation = ? AND ${rest} LIMIT ?`, conversation, id, reach)
         .filter((other) => Math.abs(other.at - at) <= MAX_NEIGHBOUR_GAP_MS);
     return { before: side("id < ? ORDER BY id DESC"), after: side("id > ? ORDER BY id") };
+  }
+
+  #newest(expression: string, period: Period | undefined, limit: number): number[] {
+    const row = this.database.prepare(
+      `SELECT json_group_array(rowid) AS ids FROM (
+        SELECT rowid FROM memory_index WHERE memory_index MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?
+      )`,
+    ).get(expression, ...this.#boundsOf(period), limit);
+    return JSON.parse(`${row?.ids}`);
   }
 
   #select(condition: string, ...values: (string | number)[]): IndexedEntry[] {

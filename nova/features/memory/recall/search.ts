@@ -1,7 +1,9 @@
+import { LRUCache } from "lru-cache";
 import { type Period, type Ranked, rankTable, RELEVANT } from "../../../../archive/ranking/mod.ts";
 import type { ClockReading } from "../../../../gateway/time/time.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { LogEntry } from "../log/entry.ts";
+import { FacetSet } from "../log/facet_set.ts";
 import { facet } from "../log/facets.ts";
 import type { Log } from "../log/log.ts";
 import { LogIndex } from "../log/log_index.ts";
@@ -31,6 +33,11 @@ export interface RecallQuery {
 
 /** Searches the log, within one request's reach. */
 export class LogSearch {
+  readonly #passingByReach = new LRUCache<string, FacetSet>({
+    max: 16,
+    memoMethod: (facets) => new FacetSet(this.context.store.database, facets),
+  });
+
   constructor(private readonly context: MemoryContext, private readonly log: Log) {}
 
   /** The best first. */
@@ -61,7 +68,9 @@ export class LogSearch {
     const wanted = [channelId && facet("in", channelId), personId && facet("by", personId)].filter(Boolean);
     const facets = `((${reach.facets})${wanted.map((token) => ` AND "${token}"`).join("")})` +
       [...closedIds].map((id) => ` NOT "${facet("in", id)}"`).join("");
-    const index = new LogIndex(this.context.store.database, { facets, period });
+    const isNarrowed = wanted.length + closedIds.size > 0;
+    const passing = isNarrowed ? undefined : this.#passingByReach.memo(reach.facets).update();
+    const index = new LogIndex(this.context.store.database, { facets, passing, period });
     const ranked = words.trim()
       ? rankTable(index, words, { clock: clockOf(this.context) }).map((hit) => ({ ...hit, item: hit.item.id }))
       : index.find({ limit: 2 * limit }).map((item) => ({ item, score: 0, relevance: 1 }));
