@@ -68,6 +68,13 @@ Deno.test("of long exchanges, the matching sentences are recalled, within about 
   assert.ok(countTokens(JSON.stringify(recalled)) <= 800);
 });
 
+Deno.test("a correction that has none of the question's words is recalled with what it corrects", async () => {
+  await using nova = await openNova({ script });
+  const said = ["my recital is on Friday", "sorry, make that Sunday"];
+  for (const words of said) await nova.ask(nova.dm, words);
+  assert.deepEqual(askedIn(await recalledFor(nova, "when is my recital?")), said);
+});
+
 Deno.test("a channel's note is recalled in the DM, and in no other channel", async () => {
   await using nova = await openNova({ script });
   await nova.ask(nova.general, `${nova.mention} remember: the staging host is kestrel`);

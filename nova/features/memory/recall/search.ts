@@ -10,8 +10,12 @@ import { LogIndex } from "../log/log_index.ts";
 import type { EmbeddedQuestion } from "../vectors/question.ts";
 import type { Reach } from "./reach.ts";
 
-/** How often a search starts again because channels that are closed took the best places. */
+/** How often a search starts again without the closed channels that it met, which may have crowded others out. */
 const MAX_ROUNDS = 5;
+/** How many entries are scored with their neighbours before a turn, which waits for that. A search by tool has more. */
+const BREADTH_UNASKED = 12;
+/** The share of a relevant entry's score with which another is shown beside it. */
+const RUNNER_UP_SHARE = 0.4;
 
 export interface RecallQuery {
   /** A whole question. Without one, the latest entries that pass the filters are found. */
@@ -51,7 +55,7 @@ export class LogSearch {
       for (const { item } of found.filter((_, index) => !verdicts[index])) {
         if (await reach.isClosed(item)) closedIds.add(item.channelId);
       }
-      if (allowed.length >= query.limit || closedIds.size === closedBefore || round === MAX_ROUNDS) {
+      if (closedIds.size === closedBefore || round === MAX_ROUNDS) {
         // An entry may have been edited or deleted while Discord was being asked.
         const current = new Map(this.log.entries(allowed.map(({ item }) => item.id)).map((one) => [one.id, one]));
         return allowed.flatMap((hit) => {
@@ -71,8 +75,9 @@ export class LogSearch {
     const isNarrowed = wanted.length + closedIds.size > 0;
     const passing = isNarrowed ? undefined : this.#passingByReach.memo(reach.facets).update();
     const index = new LogIndex(this.context.store.database, { facets, passing, period });
+    const options = { clock: clockOf(this.context), breadth: isOnlyRelevant ? BREADTH_UNASKED : undefined };
     const ranked = words.trim()
-      ? rankTable(index, words, { clock: clockOf(this.context) }).map((hit) => ({ ...hit, item: hit.item.id }))
+      ? this.#withRunnersUp(rankTable(index, words, options).map((hit) => ({ ...hit, item: hit.item.id })), query)
       : index.find({ limit: 2 * limit }).map((item) => ({ item, score: 0, relevance: 1 }));
     const hits = (meaning?.fuseEntries(ranked, index) ?? ranked).filter(({ relevance }) =>
       !isOnlyRelevant || relevance >= RELEVANT
@@ -83,6 +88,17 @@ export class LogSearch {
       const isInPeriod = item && (!period || (item.at >= period.from && item.at < period.until));
       return item && isInPeriod && !skips?.(item) ? [{ ...hit, item }] : [];
     });
+  }
+
+  /**
+   * Counts as relevant what scores nearly as well as the best relevant entry. A follow-up, or a fact that has changed,
+   * has few of the question's words, and the first answer alone would mislead.
+   */
+  #withRunnersUp(ranked: Ranked<number>[], { skips }: RecallQuery): Ranked<number>[] {
+    const isNew = (id: number): boolean => this.log.entries([id]).some((entry) => !skips?.(entry));
+    const best = ranked.find(({ item, relevance }) => relevance >= RELEVANT && isNew(item));
+    const least = RUNNER_UP_SHARE * (best?.score ?? Infinity);
+    return ranked.map((hit) => hit.score >= least ? { ...hit, relevance: Math.max(hit.relevance, RELEVANT) } : hit);
   }
 }
 
