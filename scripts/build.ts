@@ -5,6 +5,12 @@ import { dirname, join } from "node:path";
 import { fail, startScript, workerEntries } from "./packaging/bundle.ts";
 
 /**
+ * What manifests import only for the listener and for `doctor`. Left in, it would cut the launcher's bundle into many
+ * small files and load `node:module` at every start, which costs 6 MiB.
+ */
+const NOT_IN_LAUNCHER = ["./feature.ts", "./checks.ts"].map((path) => `--external=${path}`);
+
+/**
  * Bundles each entry point in turn. Two at once would race: the first `deno bundle` on a machine downloads esbuild,
  * then deletes what a second is copying.
  */
@@ -12,7 +18,8 @@ function bundle(folder: string, ...flags: string[]): void {
   rmSync(folder, { recursive: true, force: true });
   // One bundle for each entry point: a chunk shared with a worker would make the launcher load far more than it uses.
   for (const entry of ["main.ts", ...workerEntries(".ts")]) {
-    const args = ["bundle", "--quiet", "--code-splitting", ...flags, "--outdir", join(folder, dirname(entry)), entry];
+    const all = entry === "main.ts" ? [...flags, ...NOT_IN_LAUNCHER] : flags;
+    const args = ["bundle", "--quiet", "--code-splitting", ...all, "--outdir", join(folder, dirname(entry)), entry];
     if (spawnSync(Deno.execPath(), args, { stdio: "inherit" }).status !== 0) fail(`Cannot bundle ${entry}.`);
   }
 }
