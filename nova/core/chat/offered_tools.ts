@@ -20,6 +20,9 @@ export interface OfferedTool {
   spec: ToolSpec;
 }
 
+/** By a tool's input, its JSON Schema, which costs too much to work out for each conversation and each status. */
+const schemas = new WeakMap<ModelTool["input"], ReturnType<typeof listSchema>>();
+
 /** The catalogue's reading tools, the core's own and the features', as far as that conversation may have them. */
 export function toolsFor(
   { plan: { configuration }, features }: Pick<Environment, "plan" | "features">,
@@ -44,7 +47,8 @@ function forModel(tool: Tool): ModelTool {
 
 function specOf({ name, description, input }: ModelTool): ToolSpec {
   // The generated list spells a part that several tools share out only once.
-  const schema = TOOL_LIST.find(({ listing }) => listing.name === name)?.listing.inputSchema ?? listSchema(input);
+  const schema = TOOL_LIST.find(({ listing }) => listing.name === name)?.listing.inputSchema ??
+    schemas.getOrInsertComputed(input, listSchema);
   const properties = Object.entries(schema.properties ?? {}).filter(([key]) => !RESERVED_ARGUMENTS.includes(key));
   return { name, description, inputSchema: { ...schema, properties: Object.fromEntries(properties) } };
 }
