@@ -13,6 +13,8 @@ import { pathToFileURL } from "node:url";
 const GROUP_SIZES = { process: 3, inProcess: 12 };
 /** More than the cores of a small machine, since tests spend half their time waiting. */
 const JOBS = Math.max(6, navigator.hardwareConcurrency);
+/** A group is short-lived, so a roomy heap spares it most garbage collections. */
+const V8_FLAGS = "--min-semi-space-size=32,--initial-old-space-size=400,--single-threaded-gc";
 
 const { paths = [], flags = [] } = Object.groupBy(Deno.args, (arg) => existsSync(arg) ? "paths" : "flags");
 const named = paths.length > 0 ? paths.flatMap(testsIn) : testsIn("tests").filter((file) => kindOf(file) !== "real");
@@ -50,6 +52,6 @@ for (const [index, group] of groupsOf(files).entries()) {
 // The files of tests/real are slow enough to run alone, and get their longer deadlines by being the main module.
 const alone = files.filter((file) => kindOf(file) === "real");
 Deno.exitCode = (await new Deno.Command(Deno.execPath(), {
-  args: ["test", "-A", "--no-check", "--parallel", folder.path, ...alone, ...flags],
+  args: ["test", "-A", "--no-check", "--parallel", `--v8-flags=${V8_FLAGS}`, folder.path, ...alone, ...flags],
   env: { DENO_JOBS: Deno.env.get("DENO_JOBS") ?? `${JOBS}` },
 }).spawn().status).code;
