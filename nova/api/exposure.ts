@@ -1,4 +1,4 @@
-/** Where something came from: a server's ID, "project" for the owner's own files, or "app" for a connected app. */
+/** Where something came from: a server's ID, or a word: "project" for the owner's files, "app" for a connected app. */
 export type Source = string;
 
 /** What a conversation had read when it wrote something. It can be stored as JSON. */

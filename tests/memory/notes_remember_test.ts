@@ -161,7 +161,7 @@ Deno.test("after reading someone else's text", async (test) => {
   });
 
   await test.step("a removal is only offered too", async () => {
-    await remembering(nova, "I eat meat again", { quote: "I eat meat again", replaces: "Is vegetarian" });
+    await remembering(nova, "I eat meat again", { quote: "I eat meat again", replaces: "Is vegetarian" }, { first });
     assert.deepEqual([savedNotes(nova)[0], linesIn(dm).at(-1).buttons], ["Is vegetarian", ["Remove"]]);
   });
 });

@@ -1,15 +1,12 @@
-import { INLINE_CODE, mask, maskCode } from "../../../gateway/markdown/code.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import { isOrdinary } from "../../../gateway/text/system_notice.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
 import type { Member, Owner } from "../../api/actor.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
+import { readsAsQuestion } from "../../api/question.ts";
 import type { Environment } from "../environment.ts";
 import type { Rule } from "../store/rules.ts";
 import type { Listening } from "./listening.ts";
-
-const QUESTION_START =
-  /^\W*(who|what|when|where|why|which|how|(can|could|would|will|should|do|does|did|is|are|has) (you|we|i|it|this|that|there|any\w+|some\w+)|any(one|body) know)\b/i;
 
 /** A message that is a request. */
 export interface Admitted {
@@ -69,9 +66,4 @@ export class Admission {
       : features.handlerOf(channelId)?.admits(channelId, actor);
     return Boolean(isFeatures || features.membership?.needsNoMention(audienceOf(message)));
   }
-}
-
-function readsAsQuestion(content: string): boolean {
-  const words = mask(INLINE_CODE, maskCode(content)).replace(/https?:\S+|^> .*/gm, "");
-  return /[?？؟]/.test(words) || QUESTION_START.test(words);
 }

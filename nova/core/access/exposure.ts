@@ -4,7 +4,7 @@ import { visibleText } from "../../api/visible_text.ts";
 
 const LINK = /https?:\/\/[^\s<>"`]+/gi;
 const MAX_LINKS_KEPT = 20_000;
-/** Kept among the sources, for other people's text that came from none of them. */
+/** Kept among the sources once the conversation has read other people's text. */
 const OTHERS = "others";
 
 /**
@@ -23,11 +23,12 @@ export class ConversationExposure implements Exposure {
   add(source: Source): void {
     this.isSealed ||= source === "app";
     this.#keep(source);
+    // Not in a server's conversation, which has its server as a source from the start, by reading its own channel.
+    if (this.database) this.addOthersText();
   }
 
   get hasReadOthers(): boolean {
-    // A server's conversation has its server as a source from the start, since it reads its own channel.
-    return this.#sources().some((source) => source === OTHERS || this.database !== undefined);
+    return this.#sources().includes(OTHERS);
   }
 
   addOthersText(): void {

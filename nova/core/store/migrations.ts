@@ -61,6 +61,8 @@ export const MIGRATIONS: string[] = [
   `CREATE TABLE owners (id TEXT PRIMARY KEY, is_current INTEGER NOT NULL) STRICT;
   CREATE TABLE inactive_rows (owner_id TEXT NOT NULL, table_name TEXT NOT NULL, row TEXT NOT NULL) STRICT`,
   `CREATE TABLE feature_versions (name TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT`,
+  // Up to here, each source meant that other people's text had been read.
+  `INSERT OR IGNORE INTO sources SELECT 'others', current FROM sources ORDER BY current DESC LIMIT 1`,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */
