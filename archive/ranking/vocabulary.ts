@@ -16,6 +16,6 @@ export const FILLER: ReadonlySet<string> = new Set(
     ever never now already much many lot bit one thing something anything everything stuff kind type sort way name
     called like want need know think remember remind recall say said tell told ask mention talk discuss give gave get
     got go went gone make made take took use let put see saw look show find help try write wrote come came happen
-    continue ahead sound done time day ago last recently
+    keep mind continue ahead sound done time day ago last recently
     谢谢 好的 名字 知道 记得 告诉 ありがとう 名前`.split(/\s+/).map(indexTerms),
 );

@@ -12,6 +12,8 @@ export interface KeyTraits {
    * than they may themselves.
    */
   changedBy?: "owner" | "administrator";
+  /** What whoever changes it should know, which `/community set` adds to its reply. */
+  notice?: string;
 }
 
 const TRAITS = z.registry<KeyTraits>();

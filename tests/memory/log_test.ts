@@ -94,7 +94,7 @@ Deno.test("the owner is told of the log at the first start, and not again", asyn
 Deno.test("members' requests are logged only once an admin has turned memory on", async () => {
   await using nova = await openCommunity({ script: () => "Yes." });
   await nova.chat(nova.member, "before");
-  await nova.use(nova.admin, "community set", { setting: "memory", value: "true" });
+  assert.match(await nova.use(nova.admin, "community set", { setting: "memory", value: "true" }), /90 days/);
   await nova.chat(nova.member, "after");
   assert.deepEqual(pairsOf(nova), [["after", "Yes."]]);
 });

@@ -10,7 +10,11 @@ const askedIn = (passages) => passages.map(({ asked }) => asked.replace(/^<@\d+>
 for (const unrelated of [0, 0.75]) {
   Deno.test(`with a model that gives unrelated texts a cosine of ${unrelated}`, async (test) => {
     await using nova = await openWithEmbeddings({ service: { unrelated } });
-    for (const words of ["my hatchback is red", "invoice 4471 was paid"]) await nova.ask(nova.dm, words);
+    for (const words of ["my hatchback is red", "invoice 4471 was paid"]) {
+      await nova.ask(nova.dm, words);
+      // A turn that comes soon after another is recalled with it.
+      nova.clock.advance(3_600_000);
+    }
     await embedded(nova, 2);
 
     await test.step("an exchange is recalled by its meaning", async () => {

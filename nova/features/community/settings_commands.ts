@@ -83,7 +83,8 @@ function valueOf(key: string, { context, guildId }: CommunityCall): unknown {
 
 function change(call: CommunityCall, key: string, value: unknown): Reply {
   call.context.servers.change(call.guildId, { [key]: value });
-  return { text: lineOf(key, call) };
+  const { notice } = traitsOf(call.context.servers.schema.shape[key]);
+  return { text: [lineOf(key, call), notice].filter(Boolean).join("\n") };
 }
 
 function readKey({ given: { setting = "" }, actor, context }: CommunityCall): string {

@@ -1,7 +1,7 @@
 import type { Feature } from "../../api/feature.ts";
 import type { MemoryContext, MemoryPart } from "./api/part.ts";
 import { cardsPart } from "./cards/part.ts";
-import { wholeMemoryActions } from "./forgetting/actions.ts";
+import { wholeMemoryPart } from "./forgetting/actions.ts";
 import { Eraser } from "./forgetting/eraser.ts";
 import { eraseCommand, offerToErase } from "./forgetting/log_offer.ts";
 import { learnerPart } from "./learner/part.ts";
@@ -38,10 +38,13 @@ export function open(context: MemoryContext, openVectors?: typeof vectorsPart): 
     vectors ?? { start: () => discardVectors(context.store.database) },
   ];
 
+  const whole = wholeMemoryPart(context, parts);
+
   return {
     commands: [
+      ...whole.commands ?? [],
       ...parts.flatMap(({ commands = [] }) => commands),
-      memoryCommand([...parts.flatMap(({ actions = [] }) => actions), ...wholeMemoryActions(context, parts)]),
+      memoryCommand([...parts.flatMap(({ actions = [] }) => actions), ...whole.actions ?? []]),
     ],
     tools: parts.flatMap(({ tools = [] }) => tools),
     answerButtons: [{ label: "Remember message", command: "remember-answer" }],

@@ -18,7 +18,8 @@ export interface MemoryPart extends Pick<Feature, "commands" | "tools" | "prompt
 export interface MemoryAction {
   /** One word. */
   name: string;
-  /** What may follow it, for the help, such as `on|off`. Without this, nothing may. */
+  alias?: string;
+  /** What may follow it, as the help shows it. Only `<words>` may be more than one word. */
   argument?: string;
   description: string;
   /** `call.value` is what followed the name. */

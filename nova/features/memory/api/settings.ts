@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { described, isPlainWebAddress, off, on, variableName, whole } from "../../../../host/setting_values.ts";
 import type { ValuesOf } from "../../../api/manifest.ts";
+import { withTraits } from "../../../api/server_keys.ts";
 
 export const MEMBER_RETENTION_DAYS = 90;
 
@@ -28,7 +29,14 @@ export const MEMORY_KEY = z.strictObject({
 });
 
 export const SERVER_KEYS = {
-  memory: described("Whether Nova logs members' requests here for 90 days, and recalls them.", off),
+  memory: described(
+    "Whether Nova logs members' requests here for 90 days, and recalls them.",
+    withTraits(off, {
+      notice: "While this is on, I keep members' requests and my answers for 90 days, and anyone who can read their " +
+        "channel can recall them. Please tell your members: `/forget-me` erases theirs. While it is off, I keep no more " +
+        "and recall none, and the rest expire.",
+    }),
+  ),
 };
 
 export type MemoryServerSettings = ValuesOf<typeof SERVER_KEYS>;

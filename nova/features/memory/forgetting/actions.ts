@@ -8,8 +8,16 @@ const WHAT_STAYS = "What is posted in Discord stays, and so do members' own exch
 /** Well under the 10 MiB that any bot may upload, even at three bytes for each character. */
 const MAX_FILE_LENGTH = 3_000_000;
 
-/** The actions that reach every part of memory. */
-export function wholeMemoryActions(context: MemoryContext, parts: MemoryPart[]): MemoryAction[] {
+/** The actions that reach every part of memory, and the command behind the button that confirms a wipe. */
+export function wholeMemoryPart(context: MemoryContext, parts: MemoryPart[]): MemoryPart {
+  const actions = actionsFor(context, parts);
+  const commands = actions.filter(({ name }) => name === "wipe").map(({ description, run }) => (
+    { name: "nova memory wipe", description, surfaces: [], run }
+  ));
+  return { actions, commands };
+}
+
+function actionsFor(context: MemoryContext, parts: MemoryPart[]): MemoryAction[] {
   return [
     {
       name: "export",
@@ -43,7 +51,7 @@ export function wholeMemoryActions(context: MemoryContext, parts: MemoryPart[]):
           }
           return {
             text: `This erases ${WHAT}, for good. ${WHAT_STAYS} \`nova memory export\` gives you a copy first.`,
-            buttons: [{ label: "Erase it all", command: "memory", value: "wipe confirm" }],
+            buttons: [{ label: "Erase it all", command: "nova memory wipe", value: "confirm" }],
           };
         }
         const { conversations, store, owner } = context;

@@ -25,7 +25,10 @@ export function editAction({ owner, conversations }: MemoryContext, log: Log, er
       log.revise(entry, { parts, answer, isPosted: entry.isPosted && isSame });
       eraser.scrub();
       conversations.refresh(({ actor }) => isOwner(actor));
-      return { ok: true, text: "Saved." };
+      return {
+        ok: true,
+        text: "Saved. The messages in Discord are unchanged, and Nova sees recent ones until a reset.",
+      };
     },
   };
 }

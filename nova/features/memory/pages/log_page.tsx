@@ -2,14 +2,15 @@ import { rankTable } from "../../../../archive/ranking/mod.ts";
 import { definePage, type Page } from "../../../api/dashboard.ts";
 import { Card, List, RelativeTime, Row } from "../../../api/views/cards.tsx";
 import { Field, Form } from "../../../api/views/forms.tsx";
-import { withPlaces } from "../../../api/views/owner_text.ts";
+import { placeName, withPlaces } from "../../../api/views/owner_text.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { linkOf, type LogEntry, requestOf } from "../log/entry.ts";
 import { facet } from "../log/facets.ts";
 import type { Log } from "../log/log.ts";
 import { LogIndex } from "../log/log_index.ts";
+import { DM, EVERYWHERE, type Place } from "../notes/note.ts";
 import type { Recall } from "../recall/recall.ts";
-import { clockOf } from "../recall/search.ts";
+import { clockOf, onlyMatching } from "../recall/search.ts";
 
 const PAGE_SIZE = 20;
 
@@ -20,7 +21,7 @@ export function logPage(context: MemoryContext, log: Log, recall: Recall): Page 
   function find(words: string, before: number): LogEntry[] {
     if (!words) return log.select("person_id = ? AND id < ? ORDER BY id DESC LIMIT ?", owner.id, before, PAGE_SIZE + 1);
     const index = new LogIndex(store.database, { facets: `"${facet("by", owner.id)}"` });
-    const best = rankTable(index, words, { clock: clockOf(context) }).slice(0, PAGE_SIZE + 1);
+    const best = onlyMatching(rankTable(index, words, { clock: clockOf(context) })).slice(0, PAGE_SIZE + 1);
     return log.entries(best.map(({ item }) => item.id));
   }
 
@@ -35,8 +36,12 @@ export function logPage(context: MemoryContext, log: Log, recall: Recall): Page 
         return { id, at, channelId, link: linkOf(entry), request: requestOf(entry), answer };
       });
       const direct = { actor: owner, channelId: await owner.directChannelId() };
-      const notes = recall.findNotes(direct, { words: q, limit: PAGE_SIZE, withCoreNotes: true })
-        .map(({ item: { text, at } }) => ({ text, at }));
+      const nameOf = (place: Place): Promise<string> | string =>
+        place === EVERYWHERE ? "Everywhere" : placeName(context, place === DM ? direct.channelId : place);
+      const notes = await Promise.all(
+        recall.findNotes(direct, { words: q, limit: PAGE_SIZE, withCoreNotes: true })
+          .map(async ({ item: { text, at, place } }) => ({ text, at, place: await nameOf(place) })),
+      );
       return {
         isOn: settings.log,
         notes,
@@ -47,6 +52,10 @@ export function logPage(context: MemoryContext, log: Log, recall: Recall): Page 
     view: ({ isOn, notes, entries, hasMore }, { query: { q = "" } }) => (
       <Card title="What Nova remembers" fresh="live" wide>
         {!isOn && <p class="empty">The log is off in nova.json. Nova adds nothing to it, and recalls none of it.</p>}
+        <p>
+          Your requests and Nova's answers are below. Your notes are{" "}
+          <a href="/nova#memory">on the Nova page</a>, and a search finds both.
+        </p>
         <form class="search">
           <input
             type="search"
@@ -61,8 +70,8 @@ export function logPage(context: MemoryContext, log: Log, recall: Recall): Page 
           <List
             items={notes}
             empty=""
-            row={({ text, at }) => (
-              <Row title="Note" detail={at && <RelativeTime at={at} />} more={<p class="prose">{text}</p>}>
+            row={({ text, at, place }) => (
+              <Row title={`Note: ${place}`} detail={at && <RelativeTime at={at} />} more={<p class="prose">{text}</p>}>
                 <a href="/nova#memory">Edit notes</a>
               </Row>
             )}
@@ -77,8 +86,14 @@ export function logPage(context: MemoryContext, log: Log, recall: Recall): Page 
               detail={<RelativeTime at={at} />}
               more={
                 <>
-                  <p class="prose">You: {request}</p>
-                  {answer && <p class="prose">Nova: {answer}</p>}
+                  <p class="prose">
+                    <b>You:</b> {request}
+                  </p>
+                  {answer && (
+                    <p class="prose">
+                      <b>Nova:</b> {answer}
+                    </p>
+                  )}
                   <details>
                     <summary>Edit</summary>
                     <Form action={`/api/memory/${id}`} submit="Save" about={`exchange ${id}`}>

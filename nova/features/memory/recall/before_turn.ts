@@ -1,14 +1,16 @@
-import { principalOf } from "../../../api/actor.ts";
+import { isOwner, principalOf } from "../../../api/actor.ts";
 import type { PromptContext, PromptFields } from "../../../api/prompt.ts";
+import { readsAsQuestion } from "../../../api/question.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { shownEntryIds } from "../log/shown.ts";
-import { expose, passageOf, withinBudget } from "./passages.ts";
+import { expose, exposureOf, passageOf, withinBudget } from "./passages.ts";
 import { Reach } from "./reach.ts";
 import type { Recall } from "./recall.ts";
 
 const MAX_PASSAGES = 5;
 const MAX_TOKENS = 800;
 const MAX_TOKENS_EACH = 110;
+const ANSWER_LEFT_OUT = "(left out; nova_recall has it)";
 
 /** By model context, the text of the notes that have been recalled into it. */
 const shownNotes = new WeakMap<object, Set<string>>();
@@ -39,11 +41,20 @@ export async function recallBeforeTurn(
 
   const personId = principalOf(actor).id;
   const options = { question, personId, timeZone: context.host.timeZone, maxTokens: MAX_TOKENS_EACH };
-  const shown = withinBudget(found.map((one) => ({ one, passage: passageOf(one, options) })), MAX_TOKENS);
-  for (const { one } of shown) {
+  // After other people's text, a note is only offered. That is worth it for a question, and not for "I like jazz".
+  const staysUnexposed = isOwner(actor) && !exposure.hasReadOthers && !readsAsQuestion(question);
+  const passages = found.map((one) => {
+    if (!staysUnexposed || !("entry" in one) || !exposureOf(one, personId).hasReadOthers) {
+      return { one, passage: passageOf(one, options) };
+    }
+    const own = { entry: { ...one.entry, answer: "", parts: one.entry.parts.filter(({ kind }) => kind !== "pasted") } };
+    return { one: own, passage: { ...passageOf(own, options), answered: ANSWER_LEFT_OUT } };
+  });
+  const shown = withinBudget(passages, MAX_TOKENS);
+  for (const { one, passage } of shown) {
     expose(one, personId, exposure);
-    if ("entry" in one) entryIds.add(one.entry.id);
-    else notes.add(one.note.text);
+    if ("note" in one) notes.add(one.note.text);
+    else if (passage.answered !== ANSWER_LEFT_OUT) entryIds.add(one.entry.id);
   }
   return shown.length > 0 ? { recalled: shown.map(({ passage }) => passage) } : {};
 }

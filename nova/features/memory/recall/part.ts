@@ -11,7 +11,7 @@ import type { Recall } from "./recall.ts";
 import { recallTool } from "./tool.ts";
 
 const MAX_LISTED = 5;
-const DESCRIPTION = "Search what was said to Nova, with no model";
+const DESCRIPTION = "Search earlier requests to Nova, and its answers";
 
 /** The three ways to recall: before each turn, by the model's tool, and by a person's command. */
 export function recallPart(context: MemoryContext, recall: Recall): MemoryPart {
@@ -20,7 +20,7 @@ export function recallPart(context: MemoryContext, recall: Recall): MemoryPart {
     const { actor } = call;
     const conversation = { ...requireAudience(call), actor };
     const reach = new Reach(context, conversation, context.conversations.readingRule(conversation, words));
-    const found = await recall.find(reach, { words, limit: MAX_LISTED + 1, withCoreNotes: true });
+    const found = await recall.find(reach, { words, limit: MAX_LISTED + 1, isOnlyMatching: true, withCoreNotes: true });
     const shown = found.slice(0, MAX_LISTED);
     // The model in the DM is shown this reply as background.
     if (!conversation.guildId) { for (const one of shown) expose(one, actor.id, context.conversations.directExposure); }
@@ -38,13 +38,20 @@ export function recallPart(context: MemoryContext, recall: Recall): MemoryPart {
   return {
     promptFields: (turn) => recallBeforeTurn(context, recall, turn),
     tools: [recallTool(context, recall)],
-    actions: [{ name: "recall", argument: "<words>", description: DESCRIPTION, run: (call) => list(call, call.value) }],
+    actions: [{
+      name: "recall",
+      alias: "search",
+      argument: "<words>",
+      description: DESCRIPTION,
+      run: (call) => list(call, call.value),
+    }],
     commands: [
       {
         name: "recall",
         description: DESCRIPTION,
         surfaces: ["text"],
-        argument: { name: "words", required: true, looksLike: /./, isFreeText: true },
+        // "Recall that I said…" is a sentence.
+        argument: { name: "words", required: true, looksLike: /^(?!that (I|we|you)\b)./i, isFreeText: true },
         run: (call) => list(call, call.value),
       },
       ...serverCommands(context, [{

@@ -1,6 +1,6 @@
 import { estimateTokens } from "../../../../agents/mod.ts";
 import { wallClock } from "../../../../gateway/time/time.ts";
-import type { Exposure } from "../../../api/exposure.ts";
+import type { Exposure, ExposureRecord } from "../../../api/exposure.ts";
 import { linkOf, type LogEntry, requestOf } from "../log/entry.ts";
 import type { RecallableNote } from "../notes/selection.ts";
 import { excerpt } from "./excerpt.ts";
@@ -61,14 +61,18 @@ const LINK_TOKENS = 32;
 
 /** Records that a conversation is about to be shown what was found, with all that had been read when it was written. */
 export function expose(found: Recalled, personId: string, exposure: Exposure): void {
-  if ("note" in found) return exposure.inherit({ sources: found.note.sources ?? [], hasReadOthers: false });
+  exposure.inherit(exposureOf(found, personId));
+  // The links in an answer are the model's own, and stay unknown.
+  if ("entry" in found) exposure.learnLinks(found.entry.parts.map(({ text }) => text));
+}
+
+export function exposureOf(found: Recalled, personId: string): ExposureRecord {
+  if ("note" in found) return { sources: found.note.sources ?? [], hasReadOthers: false };
   const { guildId, parts, answer, personId: askerId, exposure: record } = found.entry;
   const isOwnWords = askerId === personId && parts.every(({ kind }) => kind !== "pasted");
-  exposure.inherit({
+  return {
     sources: [...answer && record?.sources || [], ...guildId ? [guildId] : []],
     // An answer that a crash left without a record may have read anything.
     hasReadOthers: !isOwnWords || (Boolean(answer) && (record?.hasReadOthers ?? true)),
-  });
-  // The links in an answer are the model's own, and stay unknown.
-  exposure.learnLinks(parts.map(({ text }) => text));
+  };
 }

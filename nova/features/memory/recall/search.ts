@@ -6,7 +6,7 @@ import type { LogEntry } from "../log/entry.ts";
 import { FacetSet } from "../log/facet_set.ts";
 import { facet } from "../log/facets.ts";
 import type { Log } from "../log/log.ts";
-import { LogIndex } from "../log/log_index.ts";
+import { type IndexedEntry, LogIndex } from "../log/log_index.ts";
 import type { EmbeddedQuestion } from "../vectors/question.ts";
 import type { Reach } from "./reach.ts";
 
@@ -16,6 +16,7 @@ const MAX_ROUNDS = 5;
 const BREADTH_UNASKED = 12;
 /** The share of a relevant entry's score with which another is shown beside it. */
 const RUNNER_UP_SHARE = 0.4;
+const FOLLOW_UP_MS = 5 * 60_000;
 
 export interface RecallQuery {
   /** A whole question. Without one, the latest entries that pass the filters are found. */
@@ -25,6 +26,8 @@ export interface RecallQuery {
   limit: number;
   /** Whether to leave out what matches too little of the question to be shown unasked. */
   isOnlyRelevant?: boolean;
+  /** Whether to leave out what only stands near a match. A person who reads a list expects the words in each item. */
+  isOnlyMatching?: boolean;
   /** Whether to search the notes that every prompt has, too. */
   withCoreNotes?: boolean;
   channelId?: string;
@@ -77,7 +80,7 @@ export class LogSearch {
     const index = new LogIndex(this.context.store.database, { facets, passing, period });
     const options = { clock: clockOf(this.context), breadth: isOnlyRelevant ? BREADTH_UNASKED : undefined };
     const ranked = words.trim()
-      ? this.#withRunnersUp(rankTable(index, words, options).map((hit) => ({ ...hit, item: hit.item.id })), query)
+      ? this.#select(rankTable(index, words, options), query).map((hit) => ({ ...hit, item: hit.item.id }))
       : index.find({ limit: 2 * limit }).map((item) => ({ item, score: 0, relevance: 1 }));
     const hits = (meaning?.fuseEntries(ranked, index) ?? ranked).filter(({ relevance }) =>
       !isOnlyRelevant || relevance >= RELEVANT
@@ -90,16 +93,31 @@ export class LogSearch {
     });
   }
 
-  /**
-   * Counts as relevant what scores nearly as well as the best relevant entry. A follow-up, or a fact that has changed,
-   * has few of the question's words, and the first answer alone would mislead.
-   */
-  #withRunnersUp(ranked: Ranked<number>[], { skips }: RecallQuery): Ranked<number>[] {
-    const isNew = (id: number): boolean => this.log.entries([id]).some((entry) => !skips?.(entry));
-    const best = ranked.find(({ item, relevance }) => relevance >= RELEVANT && isNew(item));
-    const least = RUNNER_UP_SHARE * (best?.score ?? Infinity);
-    return ranked.map((hit) => hit.score >= least ? { ...hit, relevance: Math.max(hit.relevance, RELEVANT) } : hit);
+  #select(ranked: Ranked<IndexedEntry>[], query: RecallQuery): Ranked<IndexedEntry>[] {
+    if (query.isOnlyRelevant) return this.#withRunnersUp(ranked, query);
+    return query.isOnlyMatching ? onlyMatching(ranked) : ranked;
   }
+
+  /**
+   * Counts two more kinds as relevant, since the best entry alone could mislead: the turn right after it, which may
+   * correct it, and a match that scores nearly as well, which may be a fact that has changed.
+   */
+  #withRunnersUp(ranked: Ranked<IndexedEntry>[], { skips }: RecallQuery): Ranked<IndexedEntry>[] {
+    const isNew = (id: number): boolean => this.log.entries([id]).some((entry) => !skips?.(entry));
+    const best = ranked.find(({ item, relevance }) => relevance >= RELEVANT && isNew(item.id));
+    if (!best) return ranked;
+    const { id, conversation, at } = best.item;
+    const [next] = this.log.select("conversation = ? AND id > ? ORDER BY id LIMIT 1", conversation, id);
+    const isRunnerUp = ({ item, score, relevance }: Ranked<IndexedEntry>): boolean =>
+      item.id === next?.id && next.at - at <= FOLLOW_UP_MS || (relevance > 0 && score >= RUNNER_UP_SHARE * best.score);
+    return ranked.map((hit) => isRunnerUp(hit) ? { ...hit, relevance: Math.max(hit.relevance, RELEVANT) } : hit);
+  }
+}
+
+/** The results that have one of the question's words themselves. A question of only common words has none such. */
+export function onlyMatching<Item>(ranked: Ranked<Item>[]): Ranked<Item>[] {
+  const matching = ranked.filter(({ relevance }) => relevance > 0);
+  return matching.length > 0 ? matching : ranked;
 }
 
 export function clockOf({ clock, host }: MemoryContext): ClockReading {

@@ -54,6 +54,8 @@ export function recallTool(context: MemoryContext, recall: Recall): ModelTool {
       });
       const shown = found.slice(0, MAX_RESULTS);
       for (const one of shown) expose(one, askerId, exposure);
+      // The model chose these words, perhaps because of something it read, so what it found is posted only on approval.
+      if (shown.length > 0 && !audience.guildId) exposure.inherit({ sources: ["memory"], hasReadOthers: false });
       const options = { question: query, personId: askerId, timeZone: clock.timeZone, maxTokens: MAX_TOKENS_EACH };
       return {
         recalled: shown.map((one) => passageOf(one, options)),
