@@ -65,6 +65,10 @@ Deno.test("in a file that was written by hand", async (test) => {
     assert.match(await nova.reply("forget “I'm an owl”"), /^Forgotten/);
   });
 
+  await test.step("forget says when the words are in a paragraph", async () => {
+    assert.match(await nova.reply("forget free text"), /in a paragraph of memory.md/);
+  });
+
   await test.step("tidying removes repeats within a section, and changes no word", async () => {
     assert.match(await nova.reply("consolidate memory"), /Removed 1 .* 3 left/);
     assert.match(await nova.reply("forget car"), /more than once/);
@@ -72,6 +76,31 @@ Deno.test("in a file that was written by hand", async (test) => {
       await nova.reply("show memory"),
       "- Red car\n\n## Mine\nFree text\n- Red car\n- Red door\n  at number 5",
     );
+  });
+});
+
+Deno.test("forget", async (test) => {
+  await using nova = await openWithMemory(
+    "- buy milk on Fridays\n• Likes jazz\n•Likes figs\n2) Anna’s birthday is in May\n- vitamin D\n- the red car\n- red door\n",
+  );
+
+  await test.step("needs no article to match, and takes a phone's bullet for a note", async () => {
+    const cases = { "the milk": "buy milk on Fridays", "my jazz": "Likes jazz", "• Likes figs": "Likes figs" };
+    for (const [words, note] of Object.entries(cases)) {
+      assert.equal((await nova.reply(`forget ${words}`)).split("\n")[1], `> ${note}`);
+    }
+  });
+
+  await test.step("removes no note on a guess", async () => {
+    assert.match(await nova.reply("forget my birthday"), /removed none.*\n- Anna’s birthday/);
+    assert.match(await nova.reply("forget vitamin A"), /^No note has those words/);
+    assert.match(await nova.reply("forget the red"), /^2 notes have those words/);
+  });
+
+  await test.step("says where another place's note is, only in the DM", async () => {
+    await nova.reply("nova remember: standup is at ten", nova.general);
+    assert.match(await nova.reply("forget standup"), new RegExp(`changed nothing.* in <#${nova.general.id}>`));
+    assert.match(await nova.reply("nova forget vitamin", nova.general), /^No note has those words/);
   });
 });
 

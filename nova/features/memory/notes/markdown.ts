@@ -1,7 +1,9 @@
 import { comparable, type NoteEdit, type WrittenNote } from "./note.ts";
 
 const TITLE = "# Nova memory";
-const BULLET = String.raw`(?:[-*+]|\d+\.)[^\S\n]`;
+/** Markdown's bullets, and those that phones and word processors write. */
+const BULLET = String.raw`(?:(?:[-*+–·]|\d+[.)])[^\S\n]|[•◦▪‣●])`;
+const FIRST_BULLET = new RegExp(`^${BULLET}`);
 const HEADING = String.raw`#{1,6}[^\S\n]`;
 /** A bullet and the indented lines that continue it, with any blank ones between those. */
 const NOTE = new RegExp(String.raw`^${BULLET}.*(?:\n+(?:[ \u00a0]{2}|\t).*)*\n?`, "gm");
@@ -98,6 +100,10 @@ export function bulletsIn(text: string): string[] {
   return text.match(NOTE)?.map(bulletText) ?? [];
 }
 
+export function withoutBullet(line: string): string {
+  return line.replace(FIRST_BULLET, "");
+}
+
 export function sourceOf({ text, isProse }: WrittenNote): string {
   return isProse ? `${text}\n` : `- ${text.replace(/\n(?=.)/g, "\n  ")}\n`;
 }
@@ -114,5 +120,5 @@ function withoutRepeats(section: string): string {
 
 /** A note's text without its bullet and indentation. */
 function bulletText(block: string): string {
-  return block.replace(/^\S+\s/, "").replace(/^(?:[ \u00a0]{2}|\t)/gm, "").trim();
+  return withoutBullet(block).replace(/^(?:[ \u00a0]{2}|\t)/gm, "").trim();
 }

@@ -69,12 +69,15 @@ export function findSame<Item extends { text: string }>(notes: readonly Item[], 
 }
 
 /** The notes that have all of these words, or only the one whose text they are. */
-export function notesWith(notes: readonly Note[], written: string): Note[] {
+export function notesWith<Item extends WrittenNote>(notes: readonly Item[], written: string): Item[] {
   const bullets = notes.filter(({ isProse }) => !isProse);
   const exact = bullets.filter(({ text }) => text === written);
-  if (exact.length > 0) return exact;
-  const patterns = wordsOf(written).map((word) => new RegExp(`(?<![a-z\\d])${RegExp.escape(word)}(?![a-z\\d])`, "iu"));
-  return bullets.filter(({ text }) => patterns.length > 0 && patterns.every((one) => one.test(unquoted(text))));
+  return exact.length > 0 ? exact : withWords(bullets, wordsOf(written));
+}
+
+export function withWords<Item extends WrittenNote>(notes: readonly Item[], words: string[]): Item[] {
+  const patterns = words.map((word) => new RegExp(`(?<![a-z\\d])${RegExp.escape(word)}(?![a-z\\d])`, "iu"));
+  return notes.filter(({ text }) => patterns.length > 0 && patterns.every((one) => one.test(unquoted(text))));
 }
 
 export function wordsOf(written: string): string[] {

@@ -4,7 +4,7 @@ import { type CommandCall, type Reply, requireAudience } from "../../../api/comm
 import type { MemoryAction } from "../api/part.ts";
 import type { NotesContext } from "./context.ts";
 import { versionButton } from "./editor.ts";
-import { onlyMatch } from "./forget_command.ts";
+import { onlyMatch } from "./find_note.ts";
 import { withoutTitle } from "./markdown.ts";
 import { EVERYWHERE, findSame, type NoteEdit, placeOf } from "./note.ts";
 import { quoted } from "./wording.ts";
@@ -43,7 +43,7 @@ function move({ notebook, editor }: NotesContext, call: CommandCall, action: "ev
   if (!call.value) throw new UserError(`Write \`nova memory ${action} <words>\`, with words from the note.`);
   const here = placeOf(requireAudience(call));
   const [from, to] = action === "here" ? [EVERYWHERE, here] : [here, EVERYWHERE];
-  const before = onlyMatch(notebook.read(from).notes, call.value, "moved");
+  const before = onlyMatch(notebook, call, notebook.read(from).notes, "moved");
   if (to === EVERYWHERE && before.sources?.length) {
     throw new UserError(
       "I worded that note after reading a server, a project or an app, so it stays here. " +
