@@ -89,6 +89,22 @@ Deno.test("a member's card", async (test) => {
     assert.doesNotMatch(JSON.stringify((await chat(member, "hello")).body), /weekends/);
   });
 
+  await test.step("loses no line if none or several match, and says which", async () => {
+    await use(member, "profile add", { kind: "goal", text: "Builds a boat" });
+    assert.match(await use(member, "profile remove", { line: "yacht" }), /^No line of your card matches/);
+    assert.match(await use(member, "profile remove", { line: "builds" }), /^2 lines match.*\n.*1.* go engine/);
+  });
+
+  await test.step("loses a line that is given as it is shown, with a full stop, or by its number", async () => {
+    const shown = (await show()).split("\n").at(-1);
+    for (const line of [shown, "goal: Builds a boat", "builds a boat.", shown.split(".")[0]]) {
+      assert.equal(await use(member, "profile remove", { line }), "Removed `Builds a boat`.");
+      await use(member, "profile add", { kind: "goal", text: "Builds a boat" });
+    }
+    const learned = (await show()).split("\n").find((line) => /Acme.*learned from/.test(line));
+    assert.match(await use(member, "profile remove", { line: learned }), /^Removed .*Acme/);
+  });
+
   await test.step("cannot be written by one who has not asked for it", async () => {
     assert.match(await use(guest, "profile add", { kind: "goal", text: "Sail" }), /You have no card/);
   });

@@ -2,9 +2,11 @@ import { UserError } from "../../../../host/user_error.ts";
 import type { Command, CommandCall } from "../../../api/command.ts";
 import { serverCommands } from "../../../api/server_command.ts";
 import type { MemoryContext } from "../api/part.ts";
+import { isGuess, notesMeant } from "../notes/find_note.ts";
+import { withoutBullet } from "../notes/markdown.ts";
 import { findSame } from "../notes/note.ts";
 import { oneLine, quoted } from "../notes/wording.ts";
-import { type CardHolder, type Cards, KINDS, MAX_FACT_LENGTH, MAX_FACTS } from "./cards.ts";
+import { type CardHolder, type Cards, KINDS, MAX_FACT_LENGTH, MAX_FACTS, type StoredFact } from "./cards.ts";
 
 /** The longest name that Discord allows a suggestion. */
 const MAX_SUGGESTION_LENGTH = 100;
@@ -18,6 +20,19 @@ export interface CardActions {
 
 function holderOf({ guildId = "", actor }: CommandCall): CardHolder {
   return { guildId, userId: actor.id };
+}
+
+/** The lines that a member may mean: by a suggestion, by number, as `/profile show` prints one, or by some words. */
+function factsMeant(facts: StoredFact[], line: string): StoredFact[] {
+  const number = Number(/^#?(\d+)\.?$/.exec(line)?.[1]);
+  const chosen = facts.find(({ id }) => line === `id:${id}`) ?? facts[number - 1] ?? findSame(facts, line);
+  if (chosen) return [chosen];
+  const bare = withoutBullet(line).replace(/\(learned from \S+\)\.?$/, "").trim();
+  const kind = KINDS.find((one) => bare.toLowerCase().startsWith(`${one}:`));
+  // A line is shown as inline code, with look-alikes for its own backticks.
+  const words = bare.slice(kind ? kind.length + 1 : 0).trim().replace(/^`(.*)`\.?$/, "$1").replaceAll("ˋ", "`");
+  const matches = notesMeant(facts.filter((fact) => !kind || fact.kind === kind), words);
+  return matches.length === 1 ? matches.filter((fact) => !isGuess(fact, words)) : matches;
 }
 
 /** The parts of `/profile` that a server has while its `memory` is on. */
@@ -82,14 +97,20 @@ export function cardCommands(context: MemoryContext, cards: Cards, { erase, refr
         required: true,
         suggest: (call) =>
           cards.factsOf(holderOf(call)).map(({ id, text }) => (
-            { name: text.slice(0, MAX_SUGGESTION_LENGTH).toWellFormed(), value: `#${id}` }
+            { name: text.slice(0, MAX_SUGGESTION_LENGTH).toWellFormed(), value: `id:${id}` }
           )),
       }],
       run(call) {
-        const line = (call.given.line ?? "").toLowerCase();
-        const [fact, another] = cards.factsOf(holderOf(call))
-          .filter(({ id, text }) => line === `#${id}` || text.toLowerCase().includes(line));
-        if (!fact || another) throw new UserError("Choose exactly one line of your card. `/profile show` lists them.");
+        const facts = cards.factsOf(holderOf(call));
+        const matches = factsMeant(facts, call.given.line ?? "");
+        const [fact, another] = matches;
+        if (!fact) throw new UserError("No line of your card matches that. `/profile show` lists them, with numbers.");
+        if (another) {
+          const lines = matches.map((one) => `**${facts.indexOf(one) + 1}** ${one.kind}: ${quoted(one)}`);
+          throw new UserError(
+            `${lines.length} lines match, so I removed none. Give one's number:\n${lines.join("\n")}`,
+          );
+        }
         cards.remove(fact);
         refresh(holderOf(call));
         return { text: `Removed ${quoted(fact, MAX_FACT_LENGTH)}.` };

@@ -41,8 +41,10 @@ export function cardsPart(context: MemoryContext, log: Log, learner: Learner): M
 
   function describe(holder: CardHolder): string | undefined {
     if (!cards.has(holder)) return undefined;
-    const lines = cards.factsOf(holder).map((fact) =>
-      `- ${fact.kind}: ${quoted(fact, MAX_FACT_LENGTH)}${fact.source ? ` (learned from ${fact.source.link})` : ""}`
+    const lines = cards.factsOf(holder).map((fact, index) =>
+      `${index + 1}. ${fact.kind}: ${quoted(fact, MAX_FACT_LENGTH)}${
+        fact.source ? ` (learned from ${fact.source.link})` : ""
+      }`
     );
     const remark = isInUse(holder) ? "" : " I do not use it while this server's memory is off.";
     return lines.length > 0 ? `Your card:${remark}\n${lines.join("\n")}` : `Your card is empty so far.${remark}`;
