@@ -128,7 +128,7 @@ Deno.test("after reading someone else's text", async (test) => {
     assert.match(await remembering(nova, "I'm vegetarian", VEGETARIAN, { first }), /^Nothing has changed yet/);
     assert.deepEqual([savedNotes(nova), contents(dm), linesIn(dm)[0].buttons], [
       [],
-      ["-# Save this note? `Is vegetarian`"],
+      ["-# Save this note? `Is vegetarian` (I ask because this conversation has read other people's text.)"],
       ["Save"],
     ]);
   });

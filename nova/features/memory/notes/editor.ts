@@ -56,7 +56,9 @@ export class NoteEditor {
       const offer = this.notebook.versions.add({ ...change, at: clock.now(), state: "offered" });
       messenger.notifications.add(lineIdOf(offer.id), {
         channelId: offer.channelId,
-        text: `-# ${offer.edits.map(describeOffer).join(" ")}`,
+        text: `-# ${
+          offer.edits.map(describeOffer).join(" ")
+        } (I ask because this conversation has read other people's text.)`,
         buttons: [versionButton(offer.edits.some(({ after }) => after) ? "Save" : "Remove", "save", offer)],
       });
       return offer;
