@@ -43,7 +43,7 @@ Deno.test("the history of notes", async (test) => {
 
   await test.step("goes one further back with each undo", async () => {
     const states = [];
-    for (const _ of [1, 2]) states.push([await memory(nova, "undo"), savedNotes(nova)]);
+    for (const action of ["undo", "undo last"]) states.push([await memory(nova, action), savedNotes(nova)]);
     assert.deepEqual(states, [
       ["Undone: I changed `green tea` to `tea`.", ["old", "tea"]],
       ["Undone: I removed `tea`.", ["old"]],
@@ -63,7 +63,8 @@ Deno.test("the history of notes", async (test) => {
   await test.step("keeps a forgotten note, and says so", async () => {
     const [reply] = await nova.ask(nova.dm, "forget nuts");
     assert.match(reply.content, /stays in `nova memory history`/);
-    await press(nova, reply, "Undo");
+    assert.match(await memory(nova, "erase"), /erase <number>.*\n\*\*\d+\*\* .* removed `nuts`/);
+    assert.equal(await press(nova, reply, "Undo"), "Undone: I restored `nuts`.");
     assert.deepEqual(savedNotes(nova), ["old", "nuts"]);
   });
 
@@ -90,6 +91,7 @@ Deno.test("the history of notes", async (test) => {
 
   await test.step("in a server does not reach another place's change by its number", async () => {
     const [, number] = /^\*\*(\d+)\*\*.*private/.exec(await memory(nova, "history"));
+    assert.match(await nova.reply("nova memory erase", nova.general), /has no removed note/);
     assert.match(await nova.reply(`nova memory undo ${number}`, nova.general), /No change here has that number/);
   });
 });
@@ -144,6 +146,7 @@ Deno.test("a note for everywhere", async (test) => {
       ["everywhere: my PIN"],
       ["metric units", "my address"],
     ]);
+    assert.match(await memory(nova, "history 1"), /: moved `my address` from this DM to everywhere\n/);
   });
 
   await test.step("leaves a server's conversation when it is taken back", async () => {
@@ -194,7 +197,10 @@ Deno.test("all of the notes", async (test) => {
     await memory(nova, "export");
     const text = new TextDecoder().decode(dm.messages.findLast(({ files }) => files.length > 0).files[0].bytes);
     assert.match(text, /## Notes: everywhere\n\n- Quagga three\n {2}\(.* UTC, by your command, certain, https:/);
-    assert.match(text, /## Notes: #general[^]*- Quagga two[^]*removed "Quagga one"[^]*offered\n.*"Quagga four"/);
+    assert.match(
+      text,
+      /## Notes: #general[^]*- Quagga two[^]*removed "Quagga one"[^]*not accepted\n.*offered to save "Quagga four"/,
+    );
   });
 
   await test.step("leave every file at a wipe, and no version remains", async () => {

@@ -133,6 +133,12 @@ Deno.test("after reading someone else's text", async (test) => {
     ]);
   });
 
+  await test.step("the history leads to the offer's number, which a server is not told", async () => {
+    assert.match(await memory(nova, "history"), /`nova memory save` lists 1 offer /);
+    assert.match(await memory(nova, "save"), /save <number>.*\n\*\*1\*\* Save this note\? `Is vegetarian`$/);
+    assert.match(await memory(nova, "save", general), /^No offer is waiting/);
+  });
+
   await test.step("Save works after a restart, and turns the line into one with Undo", async () => {
     await nova.restart();
     assert.equal(await press(nova, linesIn(dm)[0], "Save"), "Saved.");
@@ -141,7 +147,7 @@ Deno.test("after reading someone else's text", async (test) => {
   });
 
   await test.step("an offer is taken only once", async () => {
-    assert.match(await memory(nova, "save 1"), /No change here has that number/);
+    assert.match(await memory(nova, "save 1"), /^No offer is waiting/);
   });
 
   await test.step("a note in the owner's own words limits no later post", async () => {

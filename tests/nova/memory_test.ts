@@ -71,6 +71,7 @@ Deno.test("in a file that was written by hand", async (test) => {
 
   await test.step("tidying removes repeats within a section, and changes no word", async () => {
     assert.match(await nova.reply("consolidate memory"), /Removed 1 .* 3 left/);
+    assert.equal(await nova.reply("consolidate memory"), "No note is repeated or empty.");
     assert.match(await nova.reply("forget car"), /more than once/);
     assert.equal(
       await nova.reply("show memory"),

@@ -3,6 +3,7 @@ import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { messageText } from "../../../../gateway/text/message_text.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
+import { countOf } from "../../../api/views/text.ts";
 import type { NotesContext } from "./context.ts";
 import { forgetCommand, type ForgetOffer } from "./forget_command.ts";
 import { cleanNote, EVERYWHERE, findSame, type Note, type Place, placeOf } from "./note.ts";
@@ -106,7 +107,8 @@ export function noteCommands(notes: NotesContext, forgetOffer?: ForgetOffer): Co
         notebook.read(place);
         const removed = file.consolidate();
         notebook.read(place, "owner");
-        return { text: `Removed ${removed} repeated or empty note(s); ${file.notes().length} left.` };
+        if (removed === 0) return { text: "No note is repeated or empty." };
+        return { text: `Removed ${countOf(removed, "repeated or empty note")}; ${file.notes().length} left.` };
       },
     },
   ];

@@ -1,8 +1,9 @@
 import { messageOf } from "../../../../host/user_error.ts";
 import type { NotesContext } from "./context.ts";
 import { sourceOf } from "./markdown.ts";
-import { DM, EVERYWHERE, type Note, type NoteEdit, type Place } from "./note.ts";
-import { AUTHORS } from "./wording.ts";
+import { DM, EVERYWHERE, type Note, type Place } from "./note.ts";
+import type { Version } from "./versions.ts";
+import { AUTHORS, moveIn } from "./wording.ts";
 
 /** Every note with its details, and every version and offer, as sections of Markdown. */
 export async function exportNotes(notes: NotesContext): Promise<string[]> {
@@ -14,9 +15,11 @@ export async function exportNotes(notes: NotesContext): Promise<string[]> {
     const text = listNotes(notes, place);
     return text ? [`## Notes: ${name}\n\n${text}`] : [];
   });
-  const history = notebook.versions.all().map(({ id, at, author, state, edits }) => {
-    const lines = edits.map((edit) => sourceOf({ text: `${names.get(edit.place) ?? edit.place}: ${whole(edit)}` }));
-    return sourceOf({ text: `${id}, ${dateOf(at)}, ${AUTHORS[author]}, ${state}\n${lines.join("").trimEnd()}` });
+  const history = notebook.versions.all().map((version) => {
+    const { id, at, author, state } = version;
+    const lines = editLines(version, (place) => names.get(place) ?? place).map((text) => sourceOf({ text }));
+    const outcome = state === "offered" ? "offered, not accepted" : state;
+    return sourceOf({ text: `${id}, ${dateOf(at)}, ${AUTHORS[author]}, ${outcome}\n${lines.join("").trimEnd()}` });
   });
   return history.length > 0 ? [...sections, `## History of notes\n\n${history.join("")}`] : sections;
 }
@@ -35,9 +38,18 @@ function detailsOf({ heading, at, author, sureness, link }: Note): string {
   return details.length > 0 ? `\n(${details.join(", ")})` : "";
 }
 
-function whole({ before, after }: NoteEdit): string {
-  const [old, fresh] = [before, after].map((note) => note && (note.text ? `"${note.text}"` : "an erased note"));
-  return old && fresh ? `changed ${old} to ${fresh}` : old ? `removed ${old}` : `saved ${fresh}`;
+function editLines({ edits, state, undoes }: Version, nameOf: (place: Place) => string): string[] {
+  const whole = ({ text }: Note): string => text ? `"${text}"` : "an erased note";
+  const move = moveIn(edits);
+  if (move) return [`${nameOf(move.from)}: moved ${whole(move.note)} to ${nameOf(move.to)}`];
+  const [changed, removed, saved] = state === "offered"
+    ? ["offered to change", "offered to remove", "offered to save"]
+    : ["changed", "removed", undoes ? "restored" : "saved"];
+  return edits.map(({ place, before, after }) => {
+    const [old, fresh] = [before, after].map((note) => note && whole(note));
+    const what = old && fresh ? `${changed} ${old} to ${fresh}` : old ? `${removed} ${old}` : `${saved} ${fresh}`;
+    return `${nameOf(place)}: ${what}`;
+  });
 }
 
 function dateOf(time: number): string {

@@ -31,6 +31,13 @@ export function describeEdit({ before, after }: Omit<NoteEdit, "place">, length 
   return before ? `changed ${quoted(before)} to ${quoted(after, length)}` : `saved ${quoted(after, length)}`;
 }
 
+/** The note that these edits take from one place to another, if that is all they do. */
+export function moveIn(edits: NoteEdit[]): { note: Note; from: Place; to: Place } | undefined {
+  const [removal, addition] = [edits.find(({ after }) => !after), edits.find(({ before }) => !before)];
+  if (edits.length !== 2 || !removal || !addition?.after || removal.place === addition.place) return undefined;
+  return { note: addition.after, from: removal.place, to: addition.place };
+}
+
 /** The question that offers an edit. */
 export function describeOffer({ before, after }: NoteEdit): string {
   const note = after && quoted(after, MAX_MODEL_NOTE_LENGTH);
@@ -38,8 +45,12 @@ export function describeOffer({ before, after }: NoteEdit): string {
   return note ? `Change the note ${quoted(before)} to this? ${note}` : `Remove this note? ${quoted(before)}`;
 }
 
+export function placeName(place: Place): string {
+  return place === DM ? "this DM" : place === EVERYWHERE ? "everywhere" : `<#${place}>`;
+}
+
 export function describePlace(place: Place): string {
-  return place === DM ? "in this DM" : place === EVERYWHERE ? "for everywhere" : `in <#${place}>`;
+  return `${place === EVERYWHERE ? "for" : "in"} ${placeName(place)}`;
 }
 
 export function capitalised(text: string): string {
