@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { writeFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { sectionsOf, withEdits } from "../../nova/features/memory/notes/markdown.ts";
 import { Notebook } from "../../nova/features/memory/notes/notebook.ts";
@@ -25,7 +27,7 @@ function openNotes(files) {
   });
   notebook.adoptFiles();
   return Object.assign(new NoteSelection(notebook), {
-    write: (name, text) => Deno.writeTextFileSync(`${home.path}/a-${name}/memory.md`, text),
+    write: (name, text) => writeFileSync(`${home.path}/a-${name}/memory.md`, text),
     [Symbol.dispose]: () => (database.close(), home[Symbol.dispose]()),
   });
 }
@@ -80,6 +82,16 @@ Deno.test("the notes to recall are the same objects until a file changes, even w
 Deno.test("a channel's unreadable file keeps no other note from the DM", () => {
   using notes = openNotes({ "7": "x".repeat(2 ** 20 + 1), "8": "- Tea\n" });
   assert.deepEqual(textsOf(notes.recallable(DM)), ["Tea"]);
+});
+
+Deno.test("an unreadable file is refused with its one cause, and without its path", () => {
+  using notes = openNotes({ "7": "", "everywhere-1": "" });
+  notes.write("everywhere-1", Buffer.from("- café\n", "latin1"));
+  assert.match(notes.forPrompt(GENERAL).warning, /for everywhere cannot be read. It is not UTF-8[^/]*$/);
+  notes.write("7", Buffer.from("\ufeff- tea\n", "utf16le"));
+  assert.throws(() => notes.forPrompt(GENERAL), /It is not UTF-8[^/]*status --json[^/]*$/);
+  notes.write("7", "x".repeat(2 ** 20 + 1));
+  assert.throws(() => notes.forPrompt(GENERAL), /It is too large/);
 });
 
 Deno.test("a file's pieces, joined, are the file", () => {

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { UserError } from "../../../../host/user_error.ts";
+import { messageOf, UserError } from "../../../../host/user_error.ts";
 import { MAX_FILE_BYTES, readUserFile } from "../../../../host/user_files.ts";
 import type { Audience } from "../../../api/audience.ts";
 import type { MemoryContext } from "../api/part.ts";
@@ -18,6 +18,7 @@ type Folders = Pick<MemorySettings, "memoryFolder" | "accountId">;
 /** One place's `memory.md`. The owner may edit it at any time, and text that an edit is not about is preserved. */
 export class MemoryFile {
   readonly path: string;
+  readonly #isForEverywhere: boolean;
 
   constructor(
     { memoryFolder, accountId }: Folders,
@@ -27,6 +28,7 @@ export class MemoryFile {
   ) {
     const place = typeof where === "string" ? where : placeOf(where);
     const name = place === DM || place === EVERYWHERE ? `${place}-${ownerId}` : place + ownerSuffix;
+    this.#isForEverywhere = place === EVERYWHERE;
     this.path = join(memoryFolder, `${accountId}-${name}`, "memory.md");
   }
 
@@ -35,8 +37,13 @@ export class MemoryFile {
     try {
       return readUserFile(this.path) ?? "";
     } catch (cause) {
-      const why = "It has to be a UTF-8 text file of up to 1 MiB, not a link.";
-      throw new UserError(`This conversation's memory.md cannot be read. ${why}`, { cause });
+      const why = whyUnreadable(cause instanceof Error ? cause.cause : cause);
+      throw new UserError(
+        this.#isForEverywhere
+          ? `The memory.md of your notes for everywhere cannot be read. ${why}`
+          : `This conversation's memory.md cannot be read. ${why} \`discord-nova status --json\` gives its path.`,
+        { cause },
+      );
     }
   }
 
@@ -106,6 +113,16 @@ export class MemoryFile {
       if (this.text() === text) return Deno.renameSync(draft, this.path);
     }
   }
+}
+
+/** `cause` is what reading or decoding the file threw. Its message may have the path, which is nothing for a server. */
+function whyUnreadable(cause: unknown): string {
+  if (cause instanceof TypeError) return "It is not UTF-8 text. Save it again with the encoding UTF-8.";
+  if (cause instanceof Deno.errors.PermissionDenied) return "Its permissions do not let me read it.";
+  if (cause instanceof Deno.errors.IsADirectory) return "It is a folder.";
+  if (cause instanceof Deno.errors.NotADirectory) return "A file is in the place of one of its folders.";
+  if (/larger than/.test(messageOf(cause))) return "It is too large: I read up to 1 MiB.";
+  return "The system could not open it.";
 }
 
 /** The current owner's notes for one conversation or place. */

@@ -1,3 +1,4 @@
+import { UserError } from "../../../../host/user_error.ts";
 import { shorten } from "../../../../mcp/results/size.ts";
 import { isOwner } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
@@ -36,12 +37,10 @@ export class NoteSelection {
   forPrompt(conversation: ConversationInfo): Notes | undefined {
     if (!isOwner(conversation.actor)) return undefined;
     const own = this.#divide(this.notebook.read(placeOf(conversation)));
-    const [file] = this.notebook.readAll([EVERYWHERE]);
-    const everywhere = file && this.#divide(file);
-    const unreadable = "The memory.md of your notes for everywhere cannot be read. It has to be UTF-8, up to 1 MiB.";
-    const warnings = [own.warning, everywhere ? everywhere.warning : unreadable];
+    const everywhere = this.#forEverywhere();
+    const warnings = [own.warning, everywhere.warning];
     return {
-      text: [own.shown, everywhere?.shown && `## Everywhere\n${everywhere.shown}`].filter(Boolean).join("\n\n"),
+      text: [own.shown, everywhere.shown && `## Everywhere\n${everywhere.shown}`].filter(Boolean).join("\n\n"),
       warning: warnings.filter(Boolean).join("\n") || undefined,
     };
   }
@@ -63,6 +62,16 @@ export class NoteSelection {
   /** The same with the notes that the prompt has, for a search by a person. */
   searchable(conversation: ConversationInfo): readonly RecallableNote[] {
     return this.#gather(conversation, new Map(), "all");
+  }
+
+  /** If that file cannot be read, the conversation still has its own notes. */
+  #forEverywhere(): Pick<Division, "shown" | "warning"> {
+    try {
+      return this.#divide(this.notebook.read(EVERYWHERE));
+    } catch (error) {
+      if (error instanceof UserError) return { shown: "", warning: error.message };
+      throw error;
+    }
   }
 
   #gather(
