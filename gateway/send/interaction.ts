@@ -34,10 +34,17 @@ export class InteractionResponder {
       method: "PATCH",
       route: Routes.webhookMessage(application_id, token),
       body: { ...first.body, flags: SuppressEmbeds },
+      files: first.files,
       action,
     });
-    for (const { body } of others) {
-      await this.bot.write({ method: "POST", route, body: { ...body, flags: Ephemeral | SuppressEmbeds }, action });
+    for (const { body, files } of others) {
+      await this.bot.write({
+        method: "POST",
+        route,
+        body: { ...body, flags: Ephemeral | SuppressEmbeds },
+        files,
+        action,
+      });
     }
   }
 

@@ -48,6 +48,8 @@ export interface Reply {
   /** More fields for the MCP tool's result. */
   data?: Record<string, unknown>;
   buttons?: Button[];
+  /** Attached to the reply in Discord. The MCP tool and the dashboard get only the text. */
+  file?: { name: string; text: string };
   /** A notification in the DM says the same, so a typed command needs no reply. */
   isToldAnyway?: boolean;
 }

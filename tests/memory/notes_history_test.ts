@@ -162,6 +162,31 @@ Deno.test("a note for everywhere", async (test) => {
   });
 });
 
+Deno.test("long notes are shown as one file", async (test) => {
+  await using nova = await openNova();
+  const { dm, general, owner, bot } = nova;
+  const text = Array.from({ length: 1000 }, (_, index) => `- Short note number ${index}\n`).join("");
+  const fileOf = ({ files }) => new TextDecoder().decode(files[0].bytes);
+  for (const place of ["dm", general]) writeNotes(nova, text, place);
+  writeNotes(nova, "- walrus\n", "everywhere");
+
+  await test.step("whole in the DM, typed or by slash command", async () => {
+    const replies = [...await nova.ask(dm, "show memory"), await dm.command(owner, bot, "memory", {}).reply];
+    assert.deepEqual(replies.map(fileOf), Array(2).fill(`${text}\n## Everywhere\n- walrus\n`));
+  });
+
+  await test.step("in a server as a part that says so, without the notes for everywhere", async () => {
+    const [reply] = await nova.ask(general, "nova memory");
+    assert.match(reply.content, /only the first part/);
+    assert.doesNotMatch(fileOf(reply), /number 999|walrus/);
+  });
+
+  await test.step("or Nova says that it may attach none", async () => {
+    general.overwrite(bot, { deny: ["AttachFiles"] });
+    assert.match(await nova.reply("nova memory", general), /lack Attach Files/);
+  });
+});
+
 Deno.test("a command adds to notes that are far past 16 KiB", async () => {
   await using nova = await openNova();
   writeNotes(nova, `- ${"x".repeat(500_000)}\n## Core\n- nuts\n`);

@@ -39,8 +39,10 @@ export async function handleInteraction(core: IntakeDependencies, interaction: A
   const reply = async (run: () => Promise<Reply>): Promise<void> => {
     // Discord refuses a second acknowledgement, so a repeated event runs nothing twice.
     await responder.defer();
-    const { text, buttons } = await run();
-    await responder.reply(compose({ content: text, components: messenger.buttons.issue(channel?.id ?? "", buttons) }));
+    const { text, buttons, file } = await run();
+    const files = file && [{ name: file.name, data: new TextEncoder().encode(file.text) }];
+    const components = messenger.buttons.issue(channel?.id ?? "", buttons);
+    await responder.reply(compose({ content: text, components, files }));
   };
 
   if (interaction.type === InteractionType.MessageComponent) {

@@ -1,3 +1,4 @@
+import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import type { Reply } from "../../api/command.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
@@ -26,7 +27,13 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
     ? commands.run(typed.command, { ...input, value: typed.value, fields: typed.fields ?? {} })
     : Promise.resolve({ text: whyOff ?? noSuchCommand(typed?.mistyped ?? "", commands.list("text")) });
   const slot: Slot = { requestId: id, kind: "aside", slot: 0 };
-  replying.then((reply) => reply.isToldAnyway ? undefined : messenger.notices.post(slot, audience.channelId, reply))
+  const post = (reply: Reply): Promise<void> =>
+    messenger.notices.post(slot, audience.channelId, reply).catch((error) => {
+      if (!reply.file || asDiscordError(error).kind !== "forbidden") throw error;
+      const text = "My reply is a file, and I lack Attach Files here. Allow that, or use the slash command.";
+      return messenger.notices.post({ ...slot, slot: 1 }, audience.channelId, { text });
+    });
+  replying.then((reply) => reply.isToldAnyway ? undefined : post(reply))
     .catch(() => log.warn("a command's reply was not sent", { channelId: audience.channelId }));
   return true;
 }

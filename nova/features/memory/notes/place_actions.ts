@@ -9,7 +9,9 @@ import { withoutTitle } from "./markdown.ts";
 import { EVERYWHERE, findSame, type NoteEdit, placeOf } from "./note.ts";
 import { quoted } from "./wording.ts";
 
-const MAX_LENGTH_SHOWN = { own: 17_000, everywhere: 8000 };
+const MAX_LENGTH_IN_SERVER = { own: 17_000, everywhere: 8000 };
+/** About two messages. Longer notes go as a file. */
+const MAX_LENGTH_AS_TEXT = 3800;
 
 /** The actions that show a place's notes, and that move one between there and everywhere. */
 export function placeActions(notes: NotesContext): MemoryAction[] {
@@ -31,12 +33,25 @@ export function placeActions(notes: NotesContext): MemoryAction[] {
 }
 
 function show({ notebook }: NotesContext, call: CommandCall): Reply {
-  const own = shorten(withoutTitle(notebook.read(placeOf(requireAudience(call))).text), MAX_LENGTH_SHOWN.own);
+  const own = withoutTitle(notebook.read(placeOf(requireAudience(call))).text);
   const everywhere = withoutTitle(notebook.readAll([EVERYWHERE])[0]?.text ?? "");
-  const more = call.isPublic
-    ? "-# `/memory` also shows your notes for everywhere, and only to you."
-    : `## Everywhere\n${shorten(everywhere, MAX_LENGTH_SHOWN.everywhere)}`;
-  return { text: [own || "I have no notes for this conversation.", everywhere && more].filter(Boolean).join("\n\n") };
+  const max = call.guildId ? MAX_LENGTH_IN_SERVER : { own: Infinity, everywhere: Infinity };
+  const showsEverywhere = everywhere !== "" && !call.isPublic;
+  const notes = joined(
+    shorten(own, max.own) || "I have no notes for this conversation.",
+    showsEverywhere && `## Everywhere\n${shorten(everywhere, max.everywhere)}`,
+  );
+  const hint = everywhere && call.isPublic && "-# `/memory` also shows your notes for everywhere, and only to you.";
+  if (notes.length <= MAX_LENGTH_AS_TEXT) return { text: joined(notes, hint) };
+  const isCut = own.length > max.own || (showsEverywhere && everywhere.length > max.everywhere);
+  const text = isCut
+    ? "This file has only the first part of the notes. `nova memory export` sends all of them to your DM."
+    : "The notes are long, so they are in this file.";
+  return { text: joined(text, hint), file: { name: isCut ? "notes-first-part.md" : "notes.md", text: `${notes}\n` } };
+}
+
+function joined(...paragraphs: (string | false)[]): string {
+  return paragraphs.filter(Boolean).join("\n\n");
 }
 
 function move({ notebook, editor }: NotesContext, call: CommandCall, action: "everywhere" | "here"): Reply {
