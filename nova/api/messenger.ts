@@ -32,6 +32,8 @@ export interface Notification extends Notice {
   dueAt?: number;
   /** Many scheduled ones can be due at once, so they go one at a time and give way to the owner's requests. */
   isScheduled?: boolean;
+  /** Whether all its words are Nova's own. After any other, the DM counts as having read other people's text. */
+  isFixedText?: boolean;
 }
 
 /** A message that Discord may or may not have posted. */

@@ -30,7 +30,7 @@ interface FileContent {
 export interface AttachmentContents {
   pictures: Picture[];
   files: { messageId: string; file: string; text?: string; more?: string; images?: number }[];
-  /** Transcripts of the owner's own voice notes, which count as their words just as typed text does. */
+  /** Transcripts of the request's own voice notes and audio files, which the model takes as the request. */
   spoken: { messageId: string; text: string }[];
   /** Each file that was left out and why, to tell the owner. */
   skipped: string[];

@@ -9,6 +9,7 @@ import { Transcript } from "../../../mcp/views/transcript.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import { parentsOf } from "../../api/messages.ts";
+import { holdsOthersText, QUOTED_BLOCK } from "../../api/others_text.ts";
 import type { PromptContext, PromptFields } from "../../api/prompt.ts";
 import type { TurnRequest } from "../../api/turns.ts";
 import { visibleText } from "../../api/visible_text.ts";
@@ -169,17 +170,20 @@ function recordExposure(
   }
 }
 
-/** Whether the prompt holds anything that its actor did not write: a file, a forward, or someone else's message. */
+/** Whether the prompt holds anything that its actor did not write: a file, a quote, a forward or someone's message. */
 function showsOthersText(dependencies: ChatDependencies, subject: PromptSubject): boolean {
-  const { request, conversation: { shown }, background: { asked, starter, attached } } = subject;
-  // What Nova says in the DM was written under the DM's own exposure, which is stored. In a server it is not.
-  const trustedIds = [principalOf(request.actor).id, !request.audience.guildId && dependencies.self.id];
+  const { self, messenger: { outbox } } = dependencies;
+  const { request, corrections, conversation: { shown }, background, background: { asked, starter } } = subject;
   const isOwnAnswer = ({ id, author }: APIMessage): boolean =>
-    author.id === dependencies.self.id && shown.upTo !== undefined &&
-    dependencies.messenger.outbox.requestOf(id) === shown.requestId;
+    author.id === self.id && shown.upTo !== undefined && outbox.requestOf(id) === shown.requestId;
+  // What Nova says in the DM was written under the DM's own exposure, which is stored. In a server it is not.
+  const isTrusted = (message: APIMessage): boolean =>
+    message.author.id === self.id
+      ? !request.audience.guildId && !outbox.isFromElsewhere(message)
+      : message.author.id === principalOf(request.actor).id && !QUOTED_BLOCK.test(message.content);
   const around = [...unseenMessages(dependencies, subject), ...parentsOf(asked), ...starter ? [starter] : []];
-  return attached.files.length > 0 || partsOf(request, subject.background).some(({ kind }) => kind === "pasted") ||
+  return background.attached.files.length > 0 || holdsOthersText(partsOf(request, background, corrections)) ||
     [...asked, ...around.filter((message) => !isOwnAnswer(message))].some((message) =>
-      !trustedIds.includes(message.author.id) || isForward(message) || message.embeds.length > 0
+      !isTrusted(message) || isForward(message) || message.embeds.length > 0
     );
 }

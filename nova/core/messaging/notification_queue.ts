@@ -7,6 +7,7 @@ import type { Notification, Notifications } from "../../api/messenger.ts";
 import type { Environment } from "../environment.ts";
 import { ASIDE_SLOTS, type Notices, type Slot, uncertainNotice } from "./notices.ts";
 import type { Outbox } from "./outbox.ts";
+import { isStatusText } from "./status_message.ts";
 
 const LATE_MS = 60_000;
 const RETRY_EVERY_MS = 30_000;
@@ -20,6 +21,8 @@ const GIVE_WAY_CHECK_MS = 100;
 export class NotificationQueue implements Notifications {
   /** Whether a request in the owner's DM is being answered or looked for. Scheduled notifications give way to it. */
   isOwnerWaiting = (): boolean => false;
+  /** Called before the owner's DM gets a text that anyone may have worded, and that its model will be shown. */
+  onDirectText = (): void => {};
   readonly #database: DatabaseSync;
   readonly #attempts = new Map<string, Promise<void>>();
   readonly #refusals = new Map<string, { at: number; why: string }>();
@@ -95,6 +98,9 @@ export class NotificationQueue implements Notifications {
     const notification = this.#markIfLate(id);
     if (!notification) return;
     const { channelId = directId, reaction, replaces, next } = notification;
+    if (channelId === directId && !notification.isFixedText && !isStatusText({ content: notification.text })) {
+      this.onDirectText();
+    }
     try {
       await this.notices.post({ requestId: id, kind: "notice", slot: 0 }, channelId, notification);
     } catch (error) {

@@ -6,7 +6,7 @@ import { readHistory } from "../../../gateway/channels/history.ts";
 import type { Channel } from "../../../gateway/protocol/channel.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { asDiscordError, DiscordError, ignoreFailure } from "../../../gateway/protocol/errors.ts";
-import { compareIds, idAt, isId } from "../../../gateway/protocol/snowflake.ts";
+import { compareIds, idAt, isId, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { RateLimited } from "../../../gateway/rest/rate_limited.ts";
 import type { MessagePart } from "../../../gateway/send/compose.ts";
 import { fingerprint } from "../../../gateway/send/fingerprint.ts";
@@ -116,6 +116,13 @@ export class Outbox {
 
   kindOf(messageId: string): MessageKind | undefined {
     return this.#entries("message_id = ?", messageId)[0]?.kind;
+  }
+
+  /** Whether another program with the bot's token posted it. For a message too old to have a record, it says no. */
+  isFromElsewhere(message: APIMessage): boolean {
+    const { id, webhook_id: isReplyToSlashCommand } = message;
+    return !this.kindOf(id) && !isReplyToSlashCommand && !isStorageAlert(message) &&
+      timeOf(id) > discordNow() - KEPT_MS;
   }
 
   requestOf(messageId: string): string | undefined {

@@ -95,6 +95,7 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
   };
   const intake = new Intake(dependencies);
   const connection = openGateway(dependencies, intake, options);
+  messenger.notifications.onDirectText = () => turns.conversations.directExposure.addOthersText();
   messenger.notifications.isOwnerWaiting = () => {
     const { directChannelId = "" } = listening;
     return queue.isHeld(directChannelId) ||

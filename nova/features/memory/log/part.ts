@@ -36,6 +36,7 @@ function tellOfLog(context: MemoryContext): void {
       `I keep what you ask me and what I answer${span}, so that I can recall it later. That log is stored only on ` +
       'the machine that I run on. `nova memory help` shows how to search or erase it, and `"memory": { "log": false }` ' +
       "in nova.json turns it off.",
+    isFixedText: true,
   });
   try {
     Deno.mkdirSync(memoryFolder, { recursive: true, mode: 0o700 });

@@ -1,9 +1,8 @@
 import { indexTerms, tokenise } from "../../../../archive/ranking/mod.ts";
 import { FILLER, STOP_WORDS } from "../../../../archive/ranking/vocabulary.ts";
+import { QUOTED_BLOCK } from "../../../api/others_text.ts";
 import type { RequestPart } from "../../../api/prompt.ts";
 
-/** A code block, a `>>> ` quote to the message's end, or a `> ` line. These hold what was pasted from elsewhere. */
-const QUOTED_BLOCK = /```[^]*?(?:```|(?![^]))|^[^\S\n]*>>>[^]*|^[^\S\n]*>(?=\s|\p{L}).*/gmu;
 /** Inline code, or words in quotation marks. Those may be the person's own only as part of their sentence. */
 const QUOTED_SPAN = /`[^`]{1,4000}`|["“„«「][^"“”„«»「」]{1,4000}["”“»」]/g;
 const MIN_QUOTE_TOKENS = 2;

@@ -1,6 +1,7 @@
 import { estimateTokens } from "../../../../agents/mod.ts";
 import { wallClock } from "../../../../gateway/time/time.ts";
 import type { Exposure, ExposureRecord } from "../../../api/exposure.ts";
+import { holdsOthersText } from "../../../api/others_text.ts";
 import { linkOf, type LogEntry, requestOf } from "../log/entry.ts";
 import type { RecallableNote } from "../notes/selection.ts";
 import { excerpt } from "./excerpt.ts";
@@ -69,7 +70,7 @@ export function expose(found: Recalled, personId: string, exposure: Exposure): v
 export function exposureOf(found: Recalled, personId: string): ExposureRecord {
   if ("note" in found) return { sources: found.note.sources ?? [], hasReadOthers: false };
   const { guildId, parts, answer, personId: askerId, exposure: record } = found.entry;
-  const isOwnWords = askerId === personId && parts.every(({ kind }) => kind !== "pasted");
+  const isOwnWords = askerId === personId && !holdsOthersText(parts);
   return {
     sources: [...answer && record?.sources || [], ...guildId ? [guildId] : []],
     // An answer that a crash left without a record may have read anything.

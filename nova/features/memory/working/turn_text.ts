@@ -1,6 +1,7 @@
 import { estimateTokens } from "../../../../agents/mod.ts";
 import { wallClock } from "../../../../gateway/time/time.ts";
 import type { ExposureRecord } from "../../../api/exposure.ts";
+import { holdsOthersText } from "../../../api/others_text.ts";
 import { type LogEntry, requestOf } from "../log/entry.ts";
 
 /** A log entry as a model is shown it. */
@@ -15,9 +16,12 @@ export function turnTextOf(entry: LogEntry, timeZone: string): TurnText {
   return { at: `${date} ${time}`, request: requestOf(entry), answer: entry.answer || "[no answer]" };
 }
 
-/** If a crash kept an entry's exposure from being stored, anyone's text may be in it. */
-export function exposureOf({ exposure }: LogEntry): ExposureRecord {
-  return exposure ?? { sources: [], hasReadOthers: true };
+/** A crash may have kept an entry's exposure from being stored, and a stop may have come before its paste was read. */
+export function exposureOf({ exposure, parts }: LogEntry): ExposureRecord {
+  return {
+    sources: exposure?.sources ?? [],
+    hasReadOthers: (exposure?.hasReadOthers ?? true) || holdsOthersText(parts),
+  };
 }
 
 export function tokensOf(value: unknown): number {
