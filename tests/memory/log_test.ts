@@ -75,6 +75,26 @@ Deno.test("the log follows Discord", async (test) => {
     assert.deepEqual(await after(() => answer.delete()), [["tea at five", ""]]);
   });
   await test.step("when the request is deleted", async () => assert.deepEqual(await after(() => first.delete()), []));
+  await test.step("when an edit takes a long paste away", async () => {
+    await nova.ask(dm, "read this", { files: [{ name: "message.txt", bytes: "my password" }] });
+    const request = dm.messages.findLast(({ author }) => author === owner);
+    assert.deepEqual(await after(() => request.edit("read this", { keepFiles: [] })), [["read this", "Noted."]]);
+  });
+});
+
+Deno.test("a part of an answer that is deleted while the rest is being written is not logged", async () => {
+  const rest = Promise.withResolvers();
+  await using nova = await openNova({
+    script: ({ toolResults }) =>
+      toolResults.length ? rest.promise : ["The code is 4711.", { call: "nova_recall", input: {} }],
+  });
+  nova.dm.post(nova.owner, "the code?");
+  (await nova.told(/4711/)).delete();
+  await nova.clock.quiet();
+  rest.resolve("That is all.");
+  await nova.told(/That is all/);
+  await nova.idle();
+  assert.doesNotMatch(logOf(nova)[0].answer, /4711/);
 });
 
 Deno.test("with memory.log off, nothing is logged and the owner is told nothing", async () => {

@@ -22,6 +22,8 @@ export function isLogged({ settings, servers }: MemoryContext, actor: Actor): bo
 export class Recorder {
   /** By request, the exposure of each logged turn that is under way. */
   readonly #exposures = new Map<string, Exposure>();
+  /** Those of the requests under way that have had a message of their answer deleted. */
+  readonly #partlyDeleted = new Set<string>();
 
   constructor(
     private readonly context: MemoryContext,
@@ -62,14 +64,16 @@ export class Recorder {
     const { log, context: { messenger, host } } = this;
     const exposure = this.#exposures.get(requestId)?.record();
     this.#exposures.delete(requestId);
+    const isPartlyDeleted = this.#partlyDeleted.delete(requestId);
     const entry = log.ofRequest(requestId);
     if (!entry) return;
     // What Nova only overheard, and kept silent about, was no request to it.
     const isEmpty = entry.parts.length === 0 && !text;
     if (outcome === "silent" || outcome === "withdrawn" || isEmpty) return log.remove([entry]);
     const messageIds = messenger.messagesOf(requestId, "answer");
-    // After a stop or a crash, only Discord has the text that was posted.
-    const answer = text || (messageIds.length > 0 ? await this.#readPosted(entry, messageIds) : "");
+    // After a stop, a crash or a deletion, only Discord has the text that stands.
+    const isInDiscord = messageIds.length > 0 && (!text || isPartlyDeleted);
+    const answer = isInDiscord ? await this.#readPosted(entry, messageIds) : text;
     const current = log.ofRequest(requestId);
     if (current) log.saveAnswer(current, { answer: host.redact(answer), exposure }, messageIds);
   }
@@ -85,21 +89,26 @@ export class Recorder {
     if (name === Dispatch.MessageDeleteBulk) data.ids.forEach((id) => this.#onDelete(id));
     // A link's preview updates a message too, but is no edit.
     if (name === Dispatch.MessageUpdate && data.edited_timestamp && data.author?.id !== this.context.discord.self.id) {
-      this.#onEdit(data.id, this.#asKept(data.content));
+      this.#onEdit(data.id, this.#asKept(data.content), data.attachments.length > 0);
     }
   }
 
-  #onEdit(messageId: string, text: string): void {
+  #onEdit(messageId: string, text: string, hasFiles: boolean): void {
     for (const entry of this.log.ofMessage(messageId, "request")) {
-      const parts = entry.parts.map((part) =>
-        part.messageId === messageId && part.kind === "typed" ? { ...part, text } : part
-      );
+      const parts = entry.parts.flatMap((part) => {
+        if (part.messageId !== messageId) return [part];
+        if (part.kind === "typed") return [{ ...part, text }];
+        return hasFiles ? [part] : [];
+      });
       if (JSON.stringify(parts) !== JSON.stringify(entry.parts)) this.log.revise(entry, { parts });
     }
   }
 
   #onDelete(messageId: string): void {
-    const { log } = this;
+    const { log, context: { messenger } } = this;
+    for (const requestId of this.#exposures.keys()) {
+      if (messenger.messagesOf(requestId, "answer").includes(messageId)) this.#partlyDeleted.add(requestId);
+    }
     for (const entry of log.ofMessage(messageId, "answer")) log.revise(entry, { answer: "" });
     for (const entry of log.ofMessage(messageId, "request")) {
       const parts = entry.parts.filter((part) => part.messageId !== messageId);
