@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { openCommunity } from "../support/community.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { openNova, said } from "../support/nova.ts";
@@ -75,6 +76,18 @@ Deno.test("/forget-me leaves no byte of that member's exchanges, and leaves the 
   assert.match(await nova.use(nova.guest, "recall", { words: "gooseberry" }), /gooseberry/);
 });
 
+Deno.test("a turn that a wipe stops while it is being prepared does not write its request again", async () => {
+  await using nova = await openNova({ script });
+  const { discord, dm, owner, bot } = nova;
+  const aside = discord.hold({ when: ({ body }) => body?.content?.startsWith("I skipped") });
+  dm.post(owner, "quokkaberry", { files: [{ name: "b.bin", bytes: Uint8Array.of(0, 255) }] });
+  await aside.reached;
+  await dm.command(owner, bot, "memory", { action: "wipe confirm" }).reply;
+  aside.release();
+  await nova.idle();
+  assert.deepEqual(requestsOf(nova), []);
+});
+
 Deno.test("an export that is asked for in a server goes to the DM, with the notes and the log as Markdown", async () => {
   await using nova = await openNova({ script, now: "2027-03-04T09:30Z" });
   await nova.ask(nova.dm, "remember: I row on Sundays");
@@ -115,6 +128,19 @@ Deno.test("the dashboard", async (test) => {
   await test.step("erases an exchange", async () => {
     assert.ok((await visitor.act("/commands/erase-entries", { value: `${id}` })).ok);
     assert.ok(!logOf(nova).some((entry) => entry.id === id));
+  });
+
+  await test.step("finds nothing of a former owner's, even beside a match", async () => {
+    for (const words of ["my recital is on Friday", "sorry, make that Sunday"]) await nova.ask(nova.dm, words);
+    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
+    database.prepare("UPDATE memory_log SET person_id = ? WHERE id = ?").run(nova.alice.id, logOf(nova).at(-1).id);
+    assert.doesNotMatch(JSON.stringify(await visitor.data("/memory?q=recital")), /Sunday/);
+  });
+
+  await test.step("keeps an edit of what was said in a channel from that channel's members", async () => {
+    await nova.chat(nova.owner, "my heron is grey");
+    await visitor.act(`/memory/${logOf(nova).at(-1).id}`, { request: "my heron is a secret", answer: "Noted." });
+    assert.doesNotMatch(await nova.use(nova.member, "recall", { words: "heron" }), /secret/);
   });
 
   await test.step("changes nothing of a member's", async () => {

@@ -8,6 +8,8 @@ export async function gatherPromptFields(
   { features, log }: ChatDependencies,
   turn: PromptContext,
 ): Promise<PromptFields> {
+  // A turn may have been stopped in order to erase its words, which a feature would write down again.
+  turn.signal.throwIfAborted();
   const gathering = features.all.map((feature) =>
     Promise.try(() => feature.promptFields?.(turn)).catch((error) => {
       if (!turn.signal.aborted) log.error("a feature's prompt fields failed", traceOf(error));

@@ -20,5 +20,10 @@ export function eraseCardsOf(database: DatabaseSync, userId: string, guildId?: s
     database.prepare(`DELETE FROM ${table} WHERE user_id = ? AND guild_id = coalesce(?, guild_id)`)
       .run(userId, guildId ?? null);
   }
+  scrubCards(database);
+}
+
+/** Leaves no copy of a removed line in the file's pages. */
+export function scrubCards(database: DatabaseSync): void {
   rewriteTable(database, "memory_card_facts");
 }

@@ -2,6 +2,7 @@ import { checkpoint } from "../../../../host/database.ts";
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { MEMBER_RETENTION_DAYS } from "../api/settings.ts";
+import { scrubCards } from "../cards/tables.ts";
 import type { LogEntry } from "../log/entry.ts";
 import type { Log } from "../log/log.ts";
 import { scrubLog } from "../log/tables.ts";
@@ -39,6 +40,7 @@ export class Eraser {
     const { store } = this.context;
     store.transaction(() => {
       scrubLog(store.database);
+      scrubCards(store.database);
       scrubSummaries(store.database);
       scrubVectors(store.database);
     });

@@ -22,7 +22,8 @@ export function logPage(context: MemoryContext, log: Log, recall: Recall): Page 
     if (!words) return log.select("person_id = ? AND id < ? ORDER BY id DESC LIMIT ?", owner.id, before, PAGE_SIZE + 1);
     const index = new LogIndex(store.database, { facets: `"${facet("by", owner.id)}"` });
     const best = onlyMatching(rankTable(index, words, { clock: clockOf(context) })).slice(0, PAGE_SIZE + 1);
-    return log.entries(best.map(({ item }) => item.id));
+    // A match's neighbours are found too, and may be a former owner's.
+    return log.entries(best.map(({ item }) => item.id)).filter(({ personId }) => personId === owner.id);
   }
 
   return definePage({
