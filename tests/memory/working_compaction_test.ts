@@ -167,6 +167,16 @@ Deno.test("a request that is deleted while it is being summed up is in no summar
   assert.equal(lastTurn(nova).workingMemory.summary, "Known: fact-b");
 });
 
+Deno.test("a summary leaves the files when an entry that it was made from expires", async () => {
+  await using nova = await openWithSummaries({ settings: { memory: { retentionDays: 2 } } });
+  await tellFacts(nova, "a", 0);
+  await nova.reply("nova compact");
+  assert.ok(isOnDisk(nova, "Known: fact-a"));
+  // The first day is for the entry to expire, and the second for its bytes to go.
+  for (const days of [3, 1]) await nova.restart(() => nova.clock.advance(days * 86_400_000)).then(nova.idle);
+  assert.ok(!isOnDisk(nova, "fact-a"));
+});
+
 Deno.test("a member's conversation", async (test) => {
   const community = { memory: true, model: "for-members", requestsPerMinute: 60 };
   const agent = (model) => ({ settings: { ...largeContext(model).settings, model: "for-members" } });
@@ -200,6 +210,19 @@ Deno.test("a member's conversation", async (test) => {
     await chat(member, "and?");
     assert.doesNotMatch(contextOf(nova), /Known:|earlierTurns/);
     await use(admin, "community set", { setting: "memory", value: "true" });
+  });
+
+  await test.step("has none after /aireset", async () => {
+    await use(member, "aireset");
+    await chat(member, "and?");
+    assert.doesNotMatch(contextOf(nova), /Known:|earlierTurns/);
+  });
+
+  await test.step("has no earlier turns after the owner's `nova reset all`", async () => {
+    await chat(member, "fact-f");
+    await nova.reply(`${nova.mention} nova reset all`, general);
+    await chat(member, "and?");
+    assert.doesNotMatch(contextOf(nova), /fact-f/);
   });
 
   await test.step("leaves no summary in the files after /forget-me", async () => {

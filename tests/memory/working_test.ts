@@ -1,5 +1,6 @@
 // What a conversation's new agent session starts with.
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { shownEntryIds } from "../../nova/features/memory/log/shown.ts";
 import { addFeature } from "../support/features.ts";
 import { calling, never, said } from "../support/nova.ts";
@@ -177,6 +178,16 @@ Deno.test("what a new session is shown", async (test) => {
       logOf(nova).filter(({ id }) => shownEntryIds(turn).has(id)).map(({ request }) => request),
       ["one", "two", "three"],
     );
+  });
+
+  await test.step("brings the exposure of its summary", async () => {
+    await ask("nova compact");
+    await restart();
+    // Without the turns' own records, which would bring the same.
+    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
+    database.exec(`UPDATE memory_log SET exposure = '{"sources":[],"hasReadOthers":false}'`);
+    await ask("and?");
+    assert.ok(turn.exposure.hasReadOthers);
   });
 
   await test.step("brings none after a reset", async () => {
