@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
 import { openCommunity } from "../support/community.ts";
 import { said, turnOf } from "../support/nova.ts";
+import { openWithEmbeddings } from "../support/vectors.ts";
 
 const SEED = Deno.env.get("SEED");
 /** Every request has these words, so each would be recalled wherever it may be. */
@@ -24,8 +25,10 @@ const step = fc.oneof(
 );
 
 /** Plays the steps, and checks all that is recalled against who the emulator says can read what. */
-async function play(steps, seen) {
-  await using nova = await openCommunity({ community: { memory: true, requestsPerMinute: 60 } });
+async function play(steps, seen, hasEmbeddings) {
+  const options = { community: { memory: true, requestsPerMinute: 60 } };
+  await using nova =
+    await (hasEmbeddings ? openWithEmbeddings({ open: openCommunity, ...options }) : openCommunity(options));
   const { discord, server, general, dm, bot, owner, member, guest, admin, mention } = nova;
   const roles = ["Red", "Blue"].map((name) => server.addRole(name));
   const members = [member, guest, nova.join("carol", roles[0])];
@@ -90,7 +93,9 @@ async function play(steps, seen) {
 
 Deno.test("whoever asks, wherever, and however access changes, nothing is recalled that a viewer may not read", async () => {
   const seen = new Set();
-  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 50, maxLength: 50 }), (steps) => play(steps, seen)), {
+  let runs = 0;
+  const everyOtherWithEmbeddings = (steps) => play(steps, seen, runs++ % 2 === 1);
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 50, maxLength: 50 }), everyOtherWithEmbeddings), {
     seed: Number(SEED ?? 1),
     numRuns: SEED ? 40 : 2,
     endOnFailure: true,
