@@ -10,7 +10,7 @@ const TOPIC = "my lighthouse password";
 
 const upTo = (count) => fc.nat(count - 1);
 const step = fc.oneof(
-  { weight: 6, arbitrary: fc.record({ kind: fc.constant("ask"), person: upTo(4), place: upTo(7) }) },
+  { weight: 6, arbitrary: fc.record({ kind: fc.constant("ask"), person: upTo(4), place: upTo(8) }) },
   {
     weight: 3,
     arbitrary: fc.record({
@@ -23,6 +23,14 @@ const step = fc.oneof(
   { weight: 1, arbitrary: fc.record({ kind: fc.constant("roles"), person: upTo(3), held: upTo(4) }) },
   { weight: 1, arbitrary: fc.record({ kind: fc.constant("memory"), isOn: fc.constantFrom(true, true, false) }) },
 );
+
+/** Each play starts with what chance seldom brings: a private thread's words, and requests while memory is off. */
+const OPENING = [
+  ...[[0, 0], [1, 0], [1, 7], [0, 6], [2, 3]].map(([person, place]) => ({ kind: "ask", person, place })),
+  { kind: "memory", isOn: false },
+  ...[[1, 3], [0, 6]].map(([person, place]) => ({ kind: "ask", person, place })),
+  { kind: "memory", isOn: true },
+];
 
 /** Plays the steps, and checks all that is recalled against who the emulator says can read what. */
 async function play(steps, seen, hasEmbeddings) {
@@ -38,8 +46,11 @@ async function play(steps, seen, hasEmbeddings) {
   channels[1].overwrite(server.everyone, { deny: ["ViewChannel"] }).overwrite(roles[0], { allow: ["ViewChannel"] })
     .overwrite(owner, { allow: ["ViewChannel"] });
   const abroad = discord.addServer("Club", { members: [bot, owner] }).addChannel("lounge");
-  const places = [...channels, general.addThread("side"), channels[1].addThread("plans"), abroad, dm];
-  const canRead = (person, place) => (place.parent ?? place).allows(person, "ViewChannel", "ReadMessageHistory");
+  const hush = general.addThread("hush", { private: true, members: [bot, owner, member] });
+  const places = [...channels, general.addThread("side"), channels[1].addThread("plans"), abroad, dm, hush];
+  const canRead = (person, place) =>
+    (place !== hush || [owner, member].includes(person)) &&
+    (place.parent ?? place).allows(person, "ViewChannel", "ReadMessageHistory");
   const origins = new Map();
   let isOn = true;
   nova.model.script = ({ toolResults, tools }) =>
@@ -57,7 +68,8 @@ async function play(steps, seen, hasEmbeddings) {
     await discord.until(() => said(place).length > before, `an answer to ${mark}`);
     await nova.idle();
     const request = nova.last();
-    const shown = JSON.stringify([turnOf(request).recalled, request.toolResults]);
+    const unasked = JSON.stringify(turnOf(request).recalled ?? []);
+    const shown = JSON.stringify([unasked, request.toolResults]);
     for (const found of new Set(shown.match(/mark\d+z/g))) {
       const origin = origins.get(found);
       const about = `${found}, from ${origin.person.username} in ${origin.place.name}, reached ${mark}`;
@@ -66,6 +78,7 @@ async function play(steps, seen, hasEmbeddings) {
       );
       if (!isOwners || origin.person !== owner) assert.ok(isOn, `${about} with memory off`);
       if (origin.person !== owner) assert.ok(origin.wasOn, `${about}, which was said with memory off`);
+      if (isOwners && origin.person !== owner) assert.ok(!unasked.includes(found), `${about} unasked`);
       if (place === dm) continue;
       assert.equal(origin.place.guild, place.guild, about);
       const viewers = place === abroad ? [] : people.filter((one) => canRead(one, place));
@@ -74,7 +87,7 @@ async function play(steps, seen, hasEmbeddings) {
     origins.set(mark, { person, place, wasOn: isOn });
   }
 
-  for (const one of steps) {
+  for (const one of [...OPENING, ...steps]) {
     if (one.kind === "ask") await ask(people[one.person], places[one.place]);
     if (one.kind === "roles") {
       server.join(members[one.person], { roles: roles.filter((_, bit) => one.held >> bit & 1) });
@@ -95,7 +108,7 @@ Deno.test("whoever asks, wherever, and however access changes, nothing is recall
   const seen = new Set();
   let runs = 0;
   const everyOtherWithEmbeddings = (steps) => play(steps, seen, runs++ % 2 === 1);
-  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 50, maxLength: 50 }), everyOtherWithEmbeddings), {
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 40, maxLength: 40 }), everyOtherWithEmbeddings), {
     seed: Number(SEED ?? 1),
     numRuns: SEED ? 40 : 2,
     endOnFailure: true,
