@@ -2,7 +2,7 @@ import type { ConversationInfo } from "./conversations.ts";
 import type { Exposure, ExposureRecord } from "./exposure.ts";
 import type { TurnRequest } from "./turns.ts";
 
-/** Some of what a request's actor has said. A `pasted` text came as a file, and may be anyone's. */
+/** Some of what a request's actor has said. A `pasted` text came as a file or from a program, and may be anyone's. */
 export interface RequestPart {
   kind: "typed" | "spoken" | "pasted";
   text: string;

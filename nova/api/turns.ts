@@ -5,8 +5,8 @@ import type { Audience } from "./audience.ts";
 import type { IncomingMessage } from "./messages.ts";
 import type { Output } from "./output.ts";
 
-/** The actor's own words: a message in Discord, or text that came another way. */
-export type TurnInput = { message: IncomingMessage } | { text: string };
+/** The actor's words: a message in Discord, or text that came another way. With `byTool`, an MCP client worded it. */
+export type TurnInput = { message: IncomingMessage; byTool?: boolean } | { text: string };
 
 /** Turns in one lane are limited together, and never wait for another lane's. Lanes are compared by identity. */
 export interface Lane {

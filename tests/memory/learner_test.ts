@@ -106,6 +106,16 @@ Deno.test("the learner", async (test) => {
     await pause(nova);
     assert.deepEqual(savedNotes(nova, general), ["Of the channel", "Deploys on Fridays"]);
   });
+
+  await test.step("is not given a request that an MCP client worded for the owner", async () => {
+    const { threadId } = await nova.order("research", { request: "I moved to Oslo", channel: general.id });
+    const thread = nova.discord.channels.get(threadId);
+    await nova.discord.until(() => thread.messages.some(({ content }) => content.startsWith("Re: ")));
+    await nova.idle();
+    model.script = learning([]);
+    await nova.reply("one more", thread);
+    assert.deepEqual(saidTo(await pause(nova)), ["one more"]);
+  });
 });
 
 Deno.test("the learner does not bring back what the owner has undone", async () => {

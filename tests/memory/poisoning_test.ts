@@ -46,7 +46,8 @@ Deno.test("in the DM", async (test) => {
 
 Deno.test("an audio file's transcript is not the sender's own words, and a voice note's is", () => {
   const background = { asked: [], attached: { spoken: [{ messageId: "1", text: PLANTED }] } };
-  const kindWith = (flags) => partsOf({ input: [{ message: { id: "1", content: "", flags } }] }, background)[0].kind;
+  const kindWith = (flags) =>
+    partsOf({ input: [{ message: { id: "1", content: "", author: {}, flags } }] }, background)[0].kind;
   assert.deepEqual([kindWith(0), kindWith(MessageFlags.IsVoiceMessage)], ["pasted", "spoken"]);
 });
 

@@ -7,13 +7,13 @@ import type { Background } from "./background.ts";
 export function partsOf({ input }: TurnRequest, background?: Background, corrections: string[] = []): RequestPart[] {
   const parts = input.flatMap((one): RequestPart[] => {
     if ("text" in one) return [{ kind: "typed", text: one.text }];
-    const { id: messageId, content, flags = 0 } = one.message;
+    const { id: messageId, content, author, flags = 0 } = one.message;
     const withPaste = background?.asked.find(({ id }) => id === messageId)?.content ?? content;
     const spoken = background?.attached.spoken.filter((note) => note.messageId === messageId) ?? [];
     // An audio file may be a recording of anyone. Only a voice note was spoken into Discord.
     const kind = flags & MessageFlags.IsVoiceMessage ? "spoken" : "pasted";
     return [
-      { kind: "typed", messageId, text: content },
+      { kind: one.byTool || author.bot ? "pasted" : "typed", messageId, text: content },
       { kind: "pasted", messageId, text: withPaste.slice(content.length).trimStart() },
       ...spoken.map((note): RequestPart => ({ kind, ...note })),
     ];

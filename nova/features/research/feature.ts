@@ -42,7 +42,7 @@ function researchCommand(jobs: ResearchJobs): Command {
         throw new UserError("Research needs me to listen in every server: `discord-nova listen --servers`.");
       }
       const { request, channelId } = await readRequest(call);
-      const job = await jobs.open(request, channelId);
+      const job = await jobs.open(request, channelId, call.byTool);
       return { text: `Researching in <#${job.threadId}>. Job \`${shortId(job)}\`.`, data: { ...job } };
     },
   };

@@ -54,7 +54,7 @@ export class ResearchJobs {
     return this.#records.all();
   }
 
-  async open(request: string, channelId: string): Promise<ResearchJob> {
+  async open(request: string, channelId: string, byTool?: boolean): Promise<ResearchJob> {
     const { discord: { bot }, owner, messenger, conversations, turns } = this.context;
     if (this.#unfinished().length >= MAX_OPEN) throw new UserError(`${MAX_OPEN} jobs are under way already.`);
     const [channel, author] = await Promise.all([bot.channel(channelId), bot.cached.user(owner.id)]);
@@ -96,7 +96,7 @@ export class ResearchJobs {
       id: introMessageId,
       actor: owner,
       audience: { channelId: thread.id, guildId },
-      input: [{ message: { ...intro, guild_id: guildId, author, content: request } }],
+      input: [{ message: { ...intro, guild_id: guildId, author, content: request }, byTool }],
       note: INSTRUCTIONS,
       afterCrash: { report: INTERRUPTED_NOTICE },
     });
