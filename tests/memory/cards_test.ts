@@ -18,7 +18,13 @@ async function openWithCard() {
     async teach(fact, channel) {
       nova.model.script = learning([fact]);
       await nova.chat(nova.member, fact.quote, channel);
-      return pause(nova);
+      await pause(nova);
+      // Other conversations may be due first.
+      await nova.model.until(
+        () => learnerRequests(nova).some(({ prompt }) => prompt.includes(fact.quote)),
+        "the fact to be read",
+      );
+      await nova.idle();
     },
     show: () => nova.use(nova.member, "profile show"),
   });
