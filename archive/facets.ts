@@ -76,8 +76,8 @@ export function filterFor(search: SearchRequest): IndexFilter {
 
 /** Whether these tokens pass a filter's `all` and `none`. */
 export function passes(tokens: string, { all, none }: Omit<IndexFilter, "query">): boolean {
-  const held = new Set(tokens.slice(tokens.indexOf("§")).split(" "));
-  const has = (token: string): boolean => held.has(token);
+  const held = tokens.slice(tokens.indexOf("§")).split(" ");
+  const has = (token: string): boolean => held.includes(token);
   return all.every((list) => list.some(has)) && !none.some(has);
 }
 

@@ -62,10 +62,19 @@ export function idf(frequency: number, size: number): number {
   return Math.log(1 + (Math.max(0, size - frequency) + 0.5) / (frequency + 0.5));
 }
 
-/** Returns a counter of these forms in indexed text. Tokens hold nothing that a regular expression reads as syntax. */
+/** Returns a counter of these forms in indexed text. It seeks the start that they share, which is fast. */
 export function counterOf(forms: string[]): (terms: string) => number {
-  const pattern = new RegExp(`(?<![^ ])(?:${forms.join("|")})(?![^ ])`, "g");
-  return (terms) => terms.match(pattern)?.length ?? 0;
+  let start = forms[0] ?? "";
+  while (!forms.every((form) => form.startsWith(start))) start = start.slice(0, -1);
+  return (terms) => {
+    let count = 0;
+    for (let at = terms.indexOf(start); at >= 0 && at < terms.length; at = terms.indexOf(start, at + 1)) {
+      if (at > 0 && terms[at - 1] !== " ") continue;
+      const end = terms.indexOf(" ", at + start.length);
+      if (forms.includes(terms.slice(at, end < 0 ? undefined : end))) count++;
+    }
+    return count;
+  };
 }
 
 /** Whether a term is one of an author's names. */

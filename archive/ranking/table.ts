@@ -47,7 +47,7 @@ export function rankTable<Id extends RowId, Row extends IndexedDocument & { id: 
   add(load(candidates.best(breadth)));
   // Nothing lists the authors, so only the documents that were loaded can show that a word is a name.
   const { authorTerms, names } = namedAuthors([...rows.values()], candidates.terms);
-  if (authorTerms.length > 0) add(load(candidates.bestBy(authorTerms, names, breadth)));
+  if (authorTerms.length > 0) add(load(candidates.bestBy(authorTerms, names, Math.ceil(breadth / 3))));
 
   const scorer = new Scorer(question, candidates.terms, [...rows.values()], candidates.size);
   const best = new Map<Id, Ranked<Row>>();
