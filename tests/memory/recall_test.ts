@@ -130,6 +130,17 @@ Deno.test("in the DM, what the model has dug out of memory is posted only on app
   assert.deepEqual(nova.general.messages, []);
 });
 
+Deno.test("a note that the DM recalls from one server is posted in another only on approval", async () => {
+  await using nova = await openNova({ script });
+  const { discord, bot, owner, dm } = nova;
+  const lounge = discord.addServer("Club", { members: [bot, owner] }).addChannel("lounge");
+  await nova.ask(nova.general, `${nova.mention} remember: the staging host is kestrel`);
+  nova.model.script = calling(["nova_post", { channelId: lounge.id, messages: ["kestrel"] }]);
+  await recalledFor(nova, `say my staging host in <#${lounge.id}>`);
+  await discord.until(() => dm.messages.some(({ buttons }) => buttons.includes("Approve once")));
+  assert.deepEqual(lounge.messages, []);
+});
+
 Deno.test("nova_recall", async (test) => {
   await using nova = await openCommunity({ script, community: { memory: true }, now: "2027-03-04T09:30Z" });
   const { dm, general, owner, member, guest } = nova;
@@ -232,5 +243,6 @@ Deno.test("nova memory", async (test) => {
     for (const typed of ["nova memory history of Rome is my subject", "nova recall that I said fish?"]) {
       assert.equal(await nova.reply(typed), "Noted.");
     }
+    assert.equal(await nova.reply(`${nova.mention} memory usage`, nova.general), "Noted.");
   });
 });

@@ -40,7 +40,6 @@ export function memoryCommand(given: MemoryAction[]): Command {
       name: "action",
       looksLike: new RegExp(`^(${forms.join("|")})$`, "i"),
       isFreeText: true,
-      worksAfterMention: true,
       suggest: () => actions.map(({ name }) => name),
     },
     async run(call) {

@@ -1,10 +1,15 @@
 import { estimateTokens } from "../../../../agents/mod.ts";
+import { parseLink } from "../../../../gateway/protocol/links.ts";
 import { wallClock } from "../../../../gateway/time/time.ts";
 import type { Exposure, ExposureRecord } from "../../../api/exposure.ts";
 import { holdsOthersText } from "../../../api/others_text.ts";
 import { linkOf, type LogEntry, requestOf } from "../log/entry.ts";
+import { DM, EVERYWHERE } from "../notes/note.ts";
 import type { RecallableNote } from "../notes/selection.ts";
 import { excerpt } from "./excerpt.ts";
+
+/** A source that is no server, so that a conversation which has it posts anywhere only on approval. */
+export const MEMORY_SOURCE = "memory";
 
 /** Something that a search has found. */
 export type Recalled = { entry: LogEntry } | { note: RecallableNote };
@@ -68,7 +73,12 @@ export function expose(found: Recalled, personId: string, exposure: Exposure): v
 }
 
 export function exposureOf(found: Recalled, personId: string): ExposureRecord {
-  if ("note" in found) return { sources: found.note.sources ?? [], hasReadOthers: false };
+  if ("note" in found) {
+    const { sources = [], place, link = "" } = found.note;
+    // A channel's note is of its server, which only the note's link names.
+    const server = [DM, EVERYWHERE].includes(place) ? [] : [parseLink(link)?.guildId ?? MEMORY_SOURCE];
+    return { sources: [...sources, ...server], hasReadOthers: false };
+  }
   const { guildId, parts, answer, personId: askerId, exposure: record } = found.entry;
   const isOwnWords = askerId === personId && !holdsOthersText(parts);
   return {

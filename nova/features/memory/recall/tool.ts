@@ -6,7 +6,7 @@ import { isOwner, principalOf } from "../../../api/actor.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { defineModelTool, type ModelTool } from "../../../api/tool.ts";
 import type { MemoryContext } from "../api/part.ts";
-import { expose, passageOf } from "./passages.ts";
+import { expose, MEMORY_SOURCE, passageOf } from "./passages.ts";
 import { Reach } from "./reach.ts";
 import type { Recall } from "./recall.ts";
 
@@ -55,7 +55,7 @@ export function recallTool(context: MemoryContext, recall: Recall): ModelTool {
       const shown = found.slice(0, MAX_RESULTS);
       for (const one of shown) expose(one, askerId, exposure);
       // The model chose these words, perhaps because of something it read, so what it found is posted only on approval.
-      if (shown.length > 0 && !audience.guildId) exposure.inherit({ sources: ["memory"], hasReadOthers: false });
+      if (shown.length > 0 && !audience.guildId) exposure.inherit({ sources: [MEMORY_SOURCE], hasReadOthers: false });
       const options = { question: query, personId: askerId, timeZone: clock.timeZone, maxTokens: MAX_TOKENS_EACH };
       return {
         recalled: shown.map((one) => passageOf(one, options)),
