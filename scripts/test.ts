@@ -1,19 +1,20 @@
 /**
  * Runs the tests in the given files and folders, by default all but tests/real. Other arguments go to `deno test`.
  *
- * Deno gives each test file its own isolate, and loading the product and Discord's OpenAPI file into one takes longer
- * than most files' tests. So files are run in groups, each imported by one generated module.
+ * Deno gives each test file its own isolate, and loading the product and Discord's OpenAPI file into one, and warming
+ * it up, takes longer than most files' tests. So the files are dealt into a few groups, each imported by one generated
+ * module, and all groups run at once.
  */
 import { existsSync, globSync, mkdtempDisposableSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-/** Few enough files that no group is still running long after the others. */
-const GROUP_SIZES = { process: 3, inProcess: 12 };
 /** More than the cores of a small machine, since tests spend half their time waiting. */
-const JOBS = Math.max(6, navigator.hardwareConcurrency);
-/** A group is short-lived, so a roomy heap spares it most garbage collections. */
+const JOBS = Number(Deno.env.get("DENO_JOBS") ?? Math.max(8, navigator.hardwareConcurrency));
+/** How many files of each kind are worth another isolate. */
+const FILES_PER_GROUP = { process: 3, inProcess: 12 };
+/** A roomy heap spares a group most garbage collections. */
 const V8_FLAGS = "--min-semi-space-size=32,--initial-old-space-size=400,--single-threaded-gc";
 
 const { paths = [], flags = [] } = Object.groupBy(Deno.args, (arg) => existsSync(arg) ? "paths" : "flags");
@@ -25,27 +26,21 @@ function testsIn(path: string): string[] {
   return globSync("**/*_test.ts", { cwd: path, exclude: ["**/node_modules"] }).map((file) => join(path, file)).sort();
 }
 
-function kindOf(file: string): keyof typeof GROUP_SIZES | "real" {
+function kindOf(file: string): keyof typeof FILES_PER_GROUP | "real" {
   return /\btests.real\b/.test(file) ? "real" : /process_test\.ts$|\btests.cli\b/.test(file) ? "process" : "inProcess";
 }
 
-/** A group has files of one kind from one folder. The slower kind comes first. */
+/** Dealing in turn gives each group its share of the slower kind and of every folder, so they end at about one time. */
 function groupsOf(files: string[]): string[][] {
-  return Object.entries(GROUP_SIZES).flatMap(([kind, size]) => {
-    const folders = Map.groupBy(files.filter((file) => kindOf(file) === kind), dirname);
-    return [...folders.values()].flatMap((all) => {
-      const count = Math.ceil(all.length / size);
-      return [...Map.groupBy(all, (_, index) => index % count).values()];
-    }).sort((a, b) => b.length - a.length);
-  });
+  const { process = [], inProcess = [] } = Object.groupBy(files, kindOf);
+  const wanted = Math.ceil(process.length / FILES_PER_GROUP.process + inProcess.length / FILES_PER_GROUP.inProcess);
+  return [...Map.groupBy([...process, ...inProcess], (_, index) => index % Math.min(wanted, JOBS)).values()];
 }
 
 using folder = mkdtempDisposableSync(join(tmpdir(), "tests-"));
 for (const [index, group] of groupsOf(files).entries()) {
-  const [first = ""] = group;
-  const name = (group.length > 1 ? dirname(first) : first).replace(/^.*\btests.|_test\.ts$/g, "").replace(/\W/g, "-");
   Deno.writeTextFileSync(
-    join(folder.path, `${String(index).padStart(2, "0")}-${name}_test.ts`),
+    join(folder.path, `group_${index + 1}_test.ts`),
     group.map((file) => `import ${JSON.stringify(pathToFileURL(file))};\n`).join(""),
   );
 }
@@ -53,5 +48,5 @@ for (const [index, group] of groupsOf(files).entries()) {
 const alone = files.filter((file) => kindOf(file) === "real");
 Deno.exitCode = (await new Deno.Command(Deno.execPath(), {
   args: ["test", "-A", "--no-check", "--parallel", `--v8-flags=${V8_FLAGS}`, folder.path, ...alone, ...flags],
-  env: { DENO_JOBS: Deno.env.get("DENO_JOBS") ?? `${JOBS}` },
+  env: { DENO_JOBS: `${JOBS}` },
 }).spawn().status).code;

@@ -1,4 +1,5 @@
 import { Clock } from "../../host/clock.ts";
+import { resetDiscordClock } from "./discord_clock.ts";
 
 /** The shortest batch window and the first back-off are within this. A test moves the clock past any longer wait. */
 const SHORT_WAIT_MS = 320;
@@ -66,6 +67,7 @@ export class TestTime {
 
   [Symbol.dispose]() {
     if (Date.now === this.#now) Date.now = realNow;
+    resetDiscordClock();
   }
 }
 
