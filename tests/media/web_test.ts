@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { isPublicAddress, publicOnly } from "../../media/public_address.ts";
+import { readWebPage } from "../../media/web_page.ts";
 import { page, redirect, serve } from "./web_server.ts";
 
 Deno.test("only public addresses on the web's two ports pass", () => {
@@ -14,6 +15,17 @@ Deno.test("only public addresses on the web's two ports pass", () => {
     2001::1 2001:db8::1 2002:a00:1:: fc00::1 fd00:ec2::254 fe80::1 fec0::1 ff02::1 nonsense`;
   for (const address of others.split(/\s+/)) assert.ok(!isPublicAddress(address), address);
   assert.deepEqual([80, 443, 8080, 22].map((port) => !publicOnly("93.184.216.34", port)), [true, true, false, false]);
+});
+
+Deno.test("a link to this machine is refused, however it is written", async () => {
+  await using server = serve({ "/": page("secret", "text/plain") });
+  const read = (url) => readWebPage(url, publicOnly);
+  for (const host of ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"]) {
+    await assert.rejects(read(`http://${host}:${server.port}/`), /not on a public address/, host);
+  }
+  await assert.rejects(read(`http://a:b@127.0.0.1:${server.port}/`), /user name or password/);
+  await assert.rejects(read(import.meta.url), /only http/);
+  assert.deepEqual(server.hits, []);
 });
 
 Deno.test("pages are read as text, in the charset that they declare", async () => {
