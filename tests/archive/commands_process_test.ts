@@ -3,7 +3,15 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { activityIds, openArchive } from "../support/archive.ts";
 import { poll } from "../support/emulator/waiters.ts";
-import { isPrivate, outputOf, PRODUCT, runCli, spawnProduct, startMcpProcess } from "../support/product.ts";
+import {
+  isPrivate,
+  outputOf,
+  PRODUCT,
+  runCli,
+  runCliInProcess,
+  spawnProduct,
+  startMcpProcess,
+} from "../support/product.ts";
 import { ago, HOUR, ids, idsIn, postMany } from "../support/scene.ts";
 import { zero } from "../support/state.ts";
 
@@ -25,7 +33,7 @@ Deno.test("in the sandbox", async (test) => {
   });
 
   await test.step("forget takes each option once", async () => {
-    const { stderr } = await nova.cli("archive", "forget", "--user", nova.owner.id, "--user", nova.alice.id);
+    const { stderr } = await nova.cliInProcess("archive", "forget", "--user", nova.owner.id, "--user", nova.alice.id);
     assert.match(stderr, /option once/);
   });
 
@@ -65,8 +73,8 @@ Deno.test("with no archive in nova.json, a sync fails and stores nothing", async
 });
 
 Deno.test("with no archive in nova.json, none is granted and its tool is not offered", async () => {
-  assert.doesNotMatch((await runCli(["permissions", "mcp"])).stdout, /archive/);
-  assert.doesNotMatch((await runCli(["call"])).stdout, /discord_activity_stats/);
+  assert.doesNotMatch((await runCliInProcess(["permissions", "mcp"])).stdout, /archive/);
+  assert.doesNotMatch((await runCliInProcess(["call"])).stdout, /discord_activity_stats/);
 });
 
 Deno.test("a killed sync loses nothing, Discord answers meanwhile, and the next goes on from its last page", async () => {
@@ -111,16 +119,19 @@ Deno.test("an export is JSON Lines or Markdown, of what the bot can still read, 
     id: inThread.id,
   }]);
   assert.deepEqual([lines.length, JSON.parse(await nova.archive("export", "--since", "1d")).id], [2, inThread.id]);
-  await nova.archive("export", "--output", "out.md", "--channel", general.id);
+  assert.equal((await nova.cli("archive", "export", "--output", "out.md", "--channel", general.id)).code, 0);
   const page = readFileSync(`${home.path}/out.md`, "utf8");
   assert.ok(
     page.includes("> \\# not a heading  \n> \\<script\\>x\\</script\\> \\[a\\](b)\n\n# Acme / general / side\n"),
     page,
   );
   assert.ok(isPrivate(`${home.path}/out.md`));
-  assert.match((await nova.cli("archive", "export", "-o", "out.md")).stderr, /exists already/);
-  assert.match((await nova.cli("archive", "export", "--channel", closed.id)).stderr, /no such channel/);
-  assert.match((await nova.cli("archive", "export", "--since", "1d", "--until", "3d")).stderr, /period is empty/);
+  assert.match((await nova.cliInProcess("archive", "export", "-o", "~/out.md")).stderr, /exists already/);
+  assert.match((await nova.cliInProcess("archive", "export", "--channel", closed.id)).stderr, /no such channel/);
+  assert.match(
+    (await nova.cliInProcess("archive", "export", "--since", "1d", "--until", "3d")).stderr,
+    /period is empty/,
+  );
   server.addChannel("later").post(alice, "not synced");
   const { stdout, stderr } = await nova.cli("archive", "export", "-o", "-");
   assert.match(stdout, /aside/);
@@ -154,7 +165,7 @@ Deno.test("an export that fails or is interrupted leaves nothing, so it can be r
   assert.deepEqual(readdirSync(folder), []);
 
   Deno.writeFileSync(nova.path, whole);
-  assert.match((await nova.cli(...args)).stderr, /Exported 2 messages/);
+  assert.match((await nova.cliInProcess(...args)).stderr, /Exported 2 messages/);
   assert.deepEqual(readdirSync(folder), ["all.jsonl"]);
 });
 
@@ -163,7 +174,7 @@ Deno.test("doctor and archive status name zeroed pages, and a folder that takes 
   for (let count = 0; count < 20; count++) nova.general.post(nova.alice, `plum ${count} `.repeat(100));
   await nova.archive("sync");
   const complaints = async () => {
-    const [doctor, status] = await Promise.all([nova.cli("doctor"), nova.cli("archive", "status")]);
+    const [doctor, status] = [await nova.cliInProcess("doctor"), await nova.cli("archive", "status")];
     assert.deepEqual([doctor.code, status.code], [1, 1]);
     return [doctor.stdout, status.stderr];
   };

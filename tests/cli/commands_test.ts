@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { png } from "../support/emulator/mod.ts";
-import { runCli, signIn } from "../support/product.ts";
+import { runCli, runCliInProcess, signIn } from "../support/product.ts";
 import { ids, idsIn, openScene, postMany } from "../support/scene.ts";
 
 Deno.test("call runs one tool, with the token from the credentials file, and prints only its result", async () => {
@@ -33,18 +33,19 @@ Deno.test("call prints a result larger than a pipe holds, whole", async () => {
 });
 
 Deno.test("each mistake on the command line gets one line and exit code 1", async () => {
+  // The real process has one that its worker finds, one that its launcher finds, and one that its parser finds.
   const cases = [
-    [["call", "discord_list_servers"], {}, /No bot token is set/],
+    [["call", "discord_list_servers"], {}, /No bot token is set/, runCli],
     [["call", "discord_reed"], {}, /no such tool. Did you mean discord_read\b.*discord_read,/],
     [["call", "discord_read", "{channelId: 1}"], {}, /input is not valid JSON at line 1, column 2/],
     [["call", "discord_read", "[]"], {}, /must be a JSON object/],
     [["call", "discord_get_channel", "{}", "--toolsets", "read"], {}, /its toolset, legacy, is not chosen/],
-    [["mcp"], { files: { "nova.json": '{"colour": 1}' } }, /nova\.json: unknown key "colour"/],
+    [["mcp"], { files: { "nova.json": '{"colour": 1}' } }, /nova\.json: unknown key "colour"/, runCli],
     [["mcp", "--toolsets", "nope"], {}, /no toolset "nope"/],
-    [["permissions", "everything"], {}, /Allowed choices are mcp/],
+    [["permissions", "everything"], {}, /Allowed choices are mcp/, runCli],
   ];
-  for (const [args, options, message] of cases) {
-    const { code, stderr } = await runCli(args, options);
+  for (const [args, options, message, run = runCliInProcess] of cases) {
+    const { code, stderr } = await run(args, options);
     assert.match(stderr, message);
     assert.deepEqual([code, stderr.trim().split("\n").length], [1, 1], stderr);
   }
@@ -52,7 +53,7 @@ Deno.test("each mistake on the command line gets one line and exit code 1", asyn
 
 Deno.test("permissions says what one mode may touch and why, and shows no token", async () => {
   const env = { DISCORD_API_BASE_URL: undefined, DISCORD_TOKEN: "very.secret.token" };
-  const { code, stdout } = await runCli(["permissions", "mcp"], { env });
+  const { code, stdout } = await runCliInProcess(["permissions", "mcp"], { env });
   assert.equal(code, 0);
   for (
     const row of [
@@ -78,23 +79,26 @@ Deno.test("a server's key for elevation is one of the listener's secrets even wh
     agent: { backend: "openai", baseUrl: "http://127.0.0.1:9/v1", model: "any" },
     community: { "123456789012345678": { keyEnv: "ELEVATE_KEY" } },
   };
-  const { stdout } = await runCli(["permissions", "listen"], { settings, env: { ELEVATE_KEY: "a-long-enough-key" } });
+  const { stdout } = await runCliInProcess(["permissions", "listen"], {
+    settings,
+    env: { ELEVATE_KEY: "a-long-enough-key" },
+  });
   assert.match(stdout, /ELEVATE_KEY +elevates a member/);
 });
 
 Deno.test("the help offers a channel's mode to listen, and not to stop", async () => {
-  assert.match((await runCli(["listen", "--help"])).stdout, /--channel <id\[:mode\]>/);
-  assert.match((await runCli(["stop", "--help"])).stdout, /--channel <id> +one channel; may/);
+  assert.match((await runCliInProcess(["listen", "--help"])).stdout, /--channel <id\[:mode\]>/);
+  assert.match((await runCliInProcess(["stop", "--help"])).stdout, /--channel <id> +one channel; may/);
 });
 
 Deno.test("with several bots, doctor's fix for a token names the account", async () => {
   const accounts = [{ id: "home", tokenEnv: "HOME_TOKEN" }, { id: "work", tokenEnv: "WORK_TOKEN" }];
-  const { stdout } = await runCli(["doctor"], { env: { DISCORD_ACCOUNTS_JSON: JSON.stringify(accounts) } });
+  const { stdout } = await runCliInProcess(["doctor"], { env: { DISCORD_ACCOUNTS_JSON: JSON.stringify(accounts) } });
   assert.match(stdout, /token \(work\).*\n +Fix: Run "discord-nova setup --account work"/);
 });
 
 Deno.test("--help names every command and every variable that the program reads", async () => {
-  const { stdout } = await runCli(["--help"]);
+  const { stdout } = await runCliInProcess(["--help"]);
   const source = globSync(`${import.meta.dirname}/../../host/**/*.ts`).map((file) => Deno.readTextFileSync(file))
     .join();
   for (const word of ["mcp", "call", "permissions", "version", ...source.match(/\bDISCORD_[A-Z_]+/g)]) {
@@ -103,7 +107,7 @@ Deno.test("--help names every command and every variable that the program reads"
 });
 
 Deno.test("mcp --help names its options and the toolsets", async () => {
-  assert.match((await runCli(["mcp", "--help"])).stdout, /--toolsets[^]*--read-only[^]*legacy/);
+  assert.match((await runCliInProcess(["mcp", "--help"])).stdout, /--toolsets[^]*--read-only[^]*legacy/);
 });
 
 Deno.test("version prints the version", async () => {
@@ -111,7 +115,7 @@ Deno.test("version prints the version", async () => {
 });
 
 Deno.test("call with no tool lists the tools and their arguments", async () => {
-  assert.match((await runCli(["call"])).stdout, /^discord_read\n.*\n +Arguments: url, channelId/m);
+  assert.match((await runCliInProcess(["call"])).stdout, /^discord_read\n.*\n +Arguments: url, channelId/m);
 });
 
 Deno.test("`call` takes quoted and empty arguments", async () => {
@@ -119,14 +123,16 @@ Deno.test("`call` takes quoted and empty arguments", async () => {
   const latest = ids(postMany(scene.general, scene.alice, 5)).slice(-2);
   const input = { channelId: "#general", limit: "2", after: "", url: "", includeImages: "false" };
   const env = signIn(scene.discord, scene.bot);
-  const { stdout } = await runCli(["call", "discord_read", JSON.stringify(input)], { env });
+  const { stdout } = await runCliInProcess(["call", "discord_read", JSON.stringify(input)], { env });
   assert.deepEqual(idsIn(JSON.parse(stdout)), latest);
 });
 
 Deno.test("a server under community or archive has to be in allowedServers", async () => {
   const [allowed, other] = ["529448671641600013", "529448671641600014"];
   for (const more of [{ community: { [other]: {} } }, { archive: { servers: { [other]: { channels: "all" } } } }]) {
-    const { code, stderr } = await runCli(["archive", "sync"], { settings: { allowedServers: [allowed], ...more } });
+    const { code, stderr } = await runCliInProcess(["archive", "sync"], {
+      settings: { allowedServers: [allowed], ...more },
+    });
     assert.equal(code, 1);
     assert.match(stderr, new RegExp(`${Object.keys(more)}.* ${other}, which allowedServers leaves out`));
   }

@@ -5,7 +5,7 @@ import { isRecentClaude } from "../../agents/claude/agent.ts";
 import { findProgram } from "../../host/listener/programs.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { setProcessStage } from "../support/nova.ts";
-import { isPrivate, makeHome, outputOf, spawnProduct } from "../support/product.ts";
+import { isPrivate, makeHome, runInHome, runInHomeInProcess } from "../support/product.ts";
 
 const MODERATING = [
   "KickMembers",
@@ -17,14 +17,11 @@ const MODERATING = [
   "ManageGuild",
 ];
 
-async function run(home, args, input = "") {
-  const child = spawnProduct(args, home);
-  const [{ code, stdout, stderr }] = await Promise.all([
-    outputOf(child, args[0]),
-    new Blob([input]).stream().pipeTo(child.stdin).catch(() => {}),
-  ]);
-  return { code, text: new TextDecoder().decode(stdout) + new TextDecoder().decode(stderr) };
-}
+const withAllText = (run) => async (home, args, input) => {
+  const { code, stdout, stderr } = await run(args, home, input);
+  return { code, text: stdout + stderr };
+};
+const [run, runProcess] = [runInHomeInProcess, runInHome].map(withAllText);
 
 Deno.test("unattended setup", async (test) => {
   await using discord = await startDiscord();
@@ -33,12 +30,12 @@ Deno.test("unattended setup", async (test) => {
 
   await test.step("it saves nothing without a token that works", async () => {
     assert.match((await run(home, ["setup"])).text, /No token was given/);
-    assert.partialDeepStrictEqual(await run(home, ["setup", "--token-stdin"], "wrong.token"), { code: 1 });
+    assert.partialDeepStrictEqual(await runProcess(home, ["setup", "--token-stdin"], "wrong.token"), { code: 1 });
     assert.throws(() => Deno.statSync(home.settingsFolder), Deno.errors.NotFound);
   });
 
   await test.step("it names what is missing, gives the invite link and the client's config, and shows no token", async () => {
-    const { code, text } = await run(
+    const { code, text } = await runProcess(
       home,
       ["setup", "--token-stdin", "--use", "read", "--time-zone", "Asia/Tokyo"],
       `Bot ${bot.token}\r\n`,
@@ -65,7 +62,7 @@ Deno.test("running setup again loses nothing", async () => {
     files: { ".env": `# keys\r\nexport DISCORD_TOKEN="${old.token}"\r\nKEY=1`, "nova.json": settings },
   });
   const read = (name) => Deno.readTextFileSync(join(home.settingsFolder, name));
-  assert.equal((await run(home, ["setup", "--token-stdin"], bot.token)).code, 0);
+  assert.equal((await runProcess(home, ["setup", "--token-stdin"], bot.token)).code, 0);
   const saved = [read(".env"), read("nova.json")];
   assert.equal(saved[0], `# keys\n# export DISCORD_TOKEN="${old.token}"\nKEY=1\nDISCORD_TOKEN=${bot.token}\n`);
   assert.match(saved[1], /\/\/ mine\n.*Asia\/Tokyo[^]*"model": "m"/);
@@ -76,8 +73,8 @@ Deno.test("running setup again loses nothing", async () => {
 Deno.test("doctor", async (test) => {
   await using nova = await setProcessStage();
   const { discord, bot, home } = nova;
-  const failures = async () => {
-    const { code, stdout } = await nova.cli("doctor", "--json");
+  const failures = async (cli = nova.cliInProcess) => {
+    const { code, stdout } = await cli("doctor", "--json");
     const { ok, findings } = JSON.parse(stdout);
     const bad = findings.filter(({ status }) => status === "fail");
     assert.deepEqual([code, ok], [Number(bad.length > 0), bad.length === 0]);
@@ -105,7 +102,7 @@ Deno.test("doctor", async (test) => {
   );
 
   await test.step("it gives each failure its fix, and the exit code", async () => {
-    assert.deepEqual(await failures(), [
+    assert.deepEqual(await failures(nova.cli), [
       "file modes",
       "voice",
       "listener (default)",
@@ -116,13 +113,16 @@ Deno.test("doctor", async (test) => {
   });
 
   await test.step("it passes a listener that was stopped after a kill", async () => {
-    await nova.cli("stop");
+    await nova.cliInProcess("stop");
     assert.ok(!(await failures()).includes("listener (default)"));
   });
 
   await test.step("it says where a refused token came from", async () => {
     discord.revokeToken(bot);
-    assert.match((await nova.cli("doctor")).stdout, /fail +token.*\n.*unset DISCORD_TOKEN in your environment/);
+    assert.match(
+      (await nova.cliInProcess("doctor")).stdout,
+      /fail +token.*\n.*unset DISCORD_TOKEN in your environment/,
+    );
   });
 
   await test.step("it stops at settings that it cannot read", async () => {
@@ -159,7 +159,7 @@ Deno.test("after a setup for reading", async (test) => {
 
 Deno.test("setup for moderating asks for its permissions, and names the intent and the role's rank", async () => {
   await using nova = await setProcessStage();
-  const setUp = async (use) => (await nova.cli("setup", "--use", use)).stdout;
+  const setUp = async (use) => (await nova.cliInProcess("setup", "--use", use)).stdout;
   const asked = (text) => BigInt(/applications\.commands&permissions=(\d+)/.exec(text)[1]);
   const [plain, moderating] = [await setUp("nova"), await setUp("moderate")];
   assert.equal(asked(moderating), MODERATING.reduce((bits, name) => bits | PermissionFlagsBits[name], asked(plain)));
@@ -174,15 +174,16 @@ Deno.test("doctor on a community server", async (test) => {
   const { discord, server, bot, general, home } = nova;
   const file = join(home.settingsFolder, "nova.json");
   const usual = JSON.parse(Deno.readTextFileSync(file));
-  const expect = async (settings, ...expected) => {
+  const expectOf = (cli) => async (settings, ...expected) => {
     Deno.writeTextFileSync(file, JSON.stringify({ ...usual, ...settings }));
-    const { code, stdout } = await nova.cli("doctor", "--json");
+    const { code, stdout } = await cli("doctor", "--json");
     const lines = JSON.parse(stdout).findings.filter(({ check }) => check.startsWith("community"))
       .map(({ status, detail, fix }) => `${status} ${detail} ${fix}`);
     assert.equal(lines.length, expected.length, stdout);
     expected.forEach((pattern, index) => assert.match(lines[index], pattern));
     assert.equal(code, Number(lines.some((line) => line.startsWith("fail"))), stdout);
   };
+  const [expect, expectOfProcess] = [nova.cliInProcess, nova.cli].map(expectOf);
   const acme = (settings) => ({ community: { [server.id]: settings } });
 
   await test.step("it fails for what the settings need, and warns of the rest", async () => {
@@ -216,7 +217,7 @@ Deno.test("doctor on a community server", async (test) => {
   });
 
   await test.step("it names each role and channel that cannot serve", async () => {
-    await expect(
+    await expectOfProcess(
       { community: { ...community, [discord.addServer("Without").id]: {} } },
       /^fail memberRoles .* no role/,
       /^fail joinRole is Regulars.*Drag/,

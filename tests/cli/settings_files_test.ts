@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSyn
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { saveSettings } from "../../host/save_settings.ts";
 import { openNovaProcess, setProcessStage } from "../support/nova.ts";
-import { isPrivate, makeHome, runCli } from "../support/product.ts";
+import { isPrivate, makeHome, runCli, runCliInProcess } from "../support/product.ts";
 
 Deno.test("status and stop work with half-written settings, and say what is wrong with them", async () => {
   await using nova = await openNovaProcess();
@@ -29,9 +29,8 @@ Deno.test("a settings file with nothing in it gets a warning, and an absent or m
 });
 
 Deno.test("mcp and doctor show the warning about an empty settings file", async () => {
-  const [server, doctor] = await Promise.all(
-    ["mcp", "doctor"].map((mode) => runCli([mode], { files: { "nova.json": "" } })),
-  );
+  const options = { files: { "nova.json": "" } };
+  const [server, doctor] = [await runCli(["mcp"], options), await runCliInProcess(["doctor"], options)];
   assert.match(server.stderr, /warn settings .*nova\.json is empty/);
   assert.match(doctor.stdout, /warn +settings: .*nova\.json is empty/);
 });

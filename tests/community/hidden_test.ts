@@ -34,7 +34,7 @@ for (const source of ["discord", "archive"]) {
       const file = `${home.settingsFolder}/nova.json`;
       const archive = { servers: { [server.id]: { channels: "all" } } };
       Deno.writeTextFileSync(file, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(file)), archive }));
-      assert.equal((await nova.cli("archive", "sync")).code, 0);
+      assert.equal((await nova.cliInProcess("archive", "sync")).code, 0);
     }
     await nova.start();
 

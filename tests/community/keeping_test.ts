@@ -61,7 +61,7 @@ Deno.test("what Nova keeps of a member", async (test) => {
   const archive = { servers: { [server.id]: { channels: "all" } } };
   Deno.writeTextFileSync(file, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(file)), archive }));
   const old = general.post(member, "my okapi", { at: Date.now() - 3_600_000 });
-  await nova.cli("archive", "sync");
+  await nova.cliInProcess("archive", "sync");
   await nova.start();
   const files = [`${nova.folder}/nova.sqlite`, `${home.path}/.local/share/discord-mcp/archive/archive.sqlite`].flatMap((
     path,

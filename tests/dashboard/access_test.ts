@@ -205,14 +205,14 @@ Deno.test("signing in", async (test) => {
 
 Deno.test("when it is off it has no command and no grant, and the terminal says so", async () => {
   await using off = await openNova();
-  assert.match((await off.cli("dashboard")).stderr, /The dashboard is off/);
-  assert.doesNotMatch((await off.cli("permissions", "listen")).stdout, /dashboard/);
+  assert.match((await off.cliInProcess("dashboard")).stderr, /The dashboard is off/);
+  assert.doesNotMatch((await off.cliInProcess("permissions", "listen")).stdout, /dashboard/);
   assert.ok(!off.bot.commands.some(({ name }) => name === "dashboard"));
 });
 
 Deno.test("when its port is taken Nova works, and the terminal says so", async () => {
   using taken = Deno.listen({ hostname: "127.0.0.1", port: freePort() });
   await using nova = await openNova({ settings: { dashboard: { port: taken.addr.port } } });
-  assert.match((await nova.cli("dashboard")).stderr, /cannot listen on 127\.0\.0\.1/);
+  assert.match((await nova.cliInProcess("dashboard")).stderr, /cannot listen on 127\.0\.0\.1/);
   assert.equal((await nova.ask(nova.dm, "hello"))[0].content, "Re: hello");
 });

@@ -2,7 +2,7 @@
 // The decode, web and listener helpers have files of their own.
 import assert from "node:assert/strict";
 import { png } from "../support/emulator/mod.ts";
-import { runCli } from "../support/product.ts";
+import { runCliInProcess } from "../support/product.ts";
 import { idsIn, openProcessScene } from "../support/scene.ts";
 
 const settings = { projectRoots: [{ id: "app", name: "The app", root: "~/app" }], uploadRoots: ["~/out"] };
@@ -75,7 +75,9 @@ Deno.test("in the sandbox", async (test) => {
 
 Deno.test("roots are granted only while a tool needs them", async () => {
   const granted = async (...flags) =>
-    (await runCli(["permissions", "mcp", ...flags], { settings, files })).stdout.match(/(?<=[\\/])(app|out)\b/g);
+    (await runCliInProcess(["permissions", "mcp", ...flags], { settings, files })).stdout.match(
+      /(?<=[\\/])(app|out)\b/g,
+    );
   assert.deepEqual(await granted(), ["app", "out"]);
   assert.deepEqual(await granted("--read-only"), ["app"]);
   assert.equal(await granted("--toolsets", "read"), null);
@@ -83,6 +85,6 @@ Deno.test("roots are granted only while a tool needs them", async () => {
 
 Deno.test("a root that overlaps the settings or the data stops the start", async () => {
   for (const root of ["~", "~/.config/discord-mcp/x", "~/.local/share"]) {
-    assert.match((await runCli(["mcp"], { settings: { uploadRoots: [root] } })).stderr, /overlaps/);
+    assert.match((await runCliInProcess(["mcp"], { settings: { uploadRoots: [root] } })).stderr, /overlaps/);
   }
 });

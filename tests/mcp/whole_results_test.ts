@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { openArchive } from "../support/archive.ts";
 import { png } from "../support/emulator/mod.ts";
-import { runCli, signIn } from "../support/product.ts";
+import { runCliInProcess, signIn } from "../support/product.ts";
 import { ago, bytesOf, HOUR, ids, idsIn, openScene, postMany } from "../support/scene.ts";
 
 Deno.test("threads and posts are read, listed and searched whole", async (t) => {
@@ -120,7 +120,9 @@ Deno.test("what the bot may not read is named, and long lists are filtered and p
   });
 
   await t.step("doctor names unreadable channels", async () => {
-    const { stdout } = await runCli(["doctor"], { env: { ...signIn(discord, bot), DISCORD_CODEX_COMMAND: "~/none" } });
+    const { stdout } = await runCliInProcess(["doctor"], {
+      env: { ...signIn(discord, bot), DISCORD_CODEX_COMMAND: "~/none" },
+    });
     assert.match(stdout, /warn +channels of Acme: 2 of 3 listed can be read: .*History in #closed.*private channels/);
   });
 

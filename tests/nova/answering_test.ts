@@ -81,7 +81,7 @@ Deno.test("status gives the time of each stage of an answer", async () => {
   await nova.ask(nova.dm, "hi");
   const { timings } = (await nova.status()).details.common;
   assert.deepEqual(Object.keys(timings).sort(), ["context", "firstSend", "model", "total", "waiting"]);
-  assert.match((await nova.cli("status")).stdout, /firstSend: median \d+ ms, 95th percentile \d+ ms/);
+  assert.match((await nova.cliInProcess("status")).stdout, /firstSend: median \d+ ms, 95th percentile \d+ ms/);
 });
 
 Deno.test("decoration that hangs does not hold up the answer", async () => {

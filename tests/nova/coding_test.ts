@@ -87,7 +87,7 @@ Deno.test("with no workspaces, coding", async (test) => {
   });
 
   await test.step("has no grant", async () => {
-    assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /git|\.t3|history/);
+    assert.doesNotMatch((await nova.cliInProcess("permissions", "listen")).stdout, /git|\.t3|history/);
   });
 });
 

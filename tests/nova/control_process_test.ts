@@ -121,7 +121,7 @@ Deno.test("listen --detach", async (test) => {
       new TextEncoder().encode(`${JSON.stringify({ id: 1, method: "stop", params: { secret: "x".repeat(64) } })}\n`),
     );
     assert.equal(await new Response(connection.readable).text(), "");
-    assert.equal((await nova.cli("status")).code, 0);
+    assert.equal((await nova.cliInProcess("status")).code, 0);
   });
 
   await test.step("is ended by stop", async () => {
@@ -146,7 +146,7 @@ Deno.test("a detached start that fails says why, and so does status afterwards",
   nova.discord.revokeToken(nova.bot);
   const { code, stderr } = await nova.cli("listen", "--detach");
   assert.deepEqual([code, /rejected the token/.test(stderr)], [1, true], stderr);
-  assert.match((await nova.cli("status")).stdout, /failed\n.*rejected the token/);
+  assert.match((await nova.cliInProcess("status")).stdout, /failed\n.*rejected the token/);
 });
 
 Deno.test("a token that is revoked later stops the listener, with the fix", async () => {

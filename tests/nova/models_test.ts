@@ -86,7 +86,10 @@ Deno.test("a model's mishaps", async (test) => {
 
   await test.step("doctor warns of Ollama's small context", async () => {
     model.service = services.ollama({ loaded: 4096 });
-    assert.match((await nova.cli("doctor")).stdout, /warn +agent \(openai\): Ollama gives.*\n +Fix: Start Ollama with/);
+    assert.match(
+      (await nova.cliInProcess("doctor")).stdout,
+      /warn +agent \(openai\): Ollama gives.*\n +Fix: Start Ollama with/,
+    );
   });
 });
 

@@ -190,7 +190,7 @@ Deno.test("a send that cannot be settled halts until the owner resolves it", asy
   });
   general.post(owner, `${mention} hi`);
   const [, id] = /resolve-delivery (\w+)/.exec((await discord.until(() => said(dm)[0])).content);
-  assert.match((await nova.cli("status")).stdout, new RegExp(`Uncertain .*${id}`));
+  assert.match((await nova.cliInProcess("status")).stdout, new RegExp(`Uncertain .*${id}`));
   assert.deepEqual([texts(general), nova.model.requests.length], [["Re: @nova first"], 2]);
 
   const retry = await said(general)[0].press(owner, "Retry request").reply;

@@ -283,7 +283,7 @@ Deno.test("reminders: false takes away the commands, the tools and the old files
   assert.match((await nova.ask(nova.dm, "nova reminder"))[0].content, /`reminders` is false/);
   await nova.ask(nova.dm, "hi");
   assert.deepEqual(nova.model.requests[0].tools.filter((name) => /prepare|schedule|apps_/.test(name)), []);
-  assert.doesNotMatch((await nova.cli("permissions", "listen")).stdout, /schedules|digests/);
+  assert.doesNotMatch((await nova.cliInProcess("permissions", "listen")).stdout, /schedules|digests/);
 });
 
 Deno.test("with reminders: false, a command with an operation says so, and a sentence is chat", async () => {

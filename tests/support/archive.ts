@@ -28,10 +28,13 @@ export async function openArchive(options) {
       client = undefined;
     },
 
-    /** The output of an archive command that has to succeed. An export always has its own process. */
+    /** The output of an archive command that has to succeed. */
     async archive(...args) {
       if (!options?.realProcess && args[0] !== "export") return runArchiveCommand(home, args);
-      const { code, stdout, stderr } = await stage.cli("archive", ...args);
+      const { code, stdout, stderr } = await (options?.realProcess ? stage.cli : stage.cliInProcess)(
+        "archive",
+        ...args,
+      );
       assert.equal(code, 0, stderr);
       return stdout;
     },

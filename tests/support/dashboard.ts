@@ -64,7 +64,7 @@ export async function openDashboard({ arrange, settings, env, ...options } = {})
     /** It has started to listen once it gives a link. */
     served: () => askSupervisor(stage.folder, "terminal", { action: "dashboard" }, 30_000),
     async link() {
-      const { code, stdout, stderr } = await stage.cli("dashboard");
+      const { code, stdout, stderr } = await (stage.clock ? stage.cliInProcess : stage.cli)("dashboard");
       assert.equal(code, 0, stderr);
       return stdout.trim();
     },

@@ -5,7 +5,7 @@ import { scopeSchema } from "../../host/listener/scope.ts";
 import { startDiscord, UNLIMITED } from "./emulator/mod.ts";
 import { poll, withDeadline } from "./emulator/waiters.ts";
 import { startModel } from "./model/mod.ts";
-import { makeHome, outputOf, signIn, spawnProduct } from "./product.ts";
+import { makeHome, runInHome, runInHomeInProcess, signIn, spawnProduct } from "./product.ts";
 import { TestTime } from "./test_clock.ts";
 
 export const QUICK = ["--batch-window-ms", "250", "--cooldown-ms", "0", "--max-replies-per-minute", "60"];
@@ -118,12 +118,8 @@ export async function setStage(
     stopListeningIn: (place) => askSupervisor(stage.folder, "stop", { places: [place] }),
 
     /** Runs any other command in the same home. */
-    async cli(...args) {
-      const child = spawnProduct(args, home, program);
-      await child.stdin.close();
-      const { code, stdout, stderr } = await outputOf(child, `"${args.join(" ")}"`);
-      return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
-    },
+    cli: (...args) => runInHome(args, home, "", program),
+    cliInProcess: (...args) => runInHomeInProcess(args, home),
 
     status: () => runs.at(-1)?.status?.() ?? statusOf(stage.folder),
 

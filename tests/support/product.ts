@@ -70,15 +70,27 @@ export function outputOf(child, name, ms) {
   });
 }
 
-/** Runs a command to its end. */
-export async function runCli(args, { input = "", program, ...options } = {}) {
-  using home = makeHome(options);
+/** Runs a command to its end, as the real process. */
+export async function runInHome(args, home, input = "", program = PRODUCT) {
   const child = spawnProduct(args, home, program);
   // The program may exit without reading it.
   const written = new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
   const [{ code, stdout, stderr }] = await Promise.all([outputOf(child, `"${args.join(" ")}"`), written]);
-  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr), home };
+  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
 }
+
+/** The same in this process, which has no sandbox and costs far less. If NOVA_BIN names an executable, that is run. */
+export async function runInHomeInProcess(args, home, input) {
+  const run = binary ? runInHome : (await import("./cli_in_process.ts")).runInProcess;
+  return run(args, home, input);
+}
+
+const withNewHome = (run) => async (args, { input, program, ...options } = {}) => {
+  using home = makeHome(options);
+  return { ...await run(args, home, input, program), home };
+};
+export const runCli = withNewHome(runInHome);
+export const runCliInProcess = withNewHome(runInHomeInProcess);
 
 /**
  * Connects the official MCP client to a new server in this process, which has no sandbox. It reads its settings from a
