@@ -1,4 +1,5 @@
 import { followClockFile } from "../../host/clock_file.ts";
+import { resetDiscordClock } from "./discord_clock.ts";
 import { poll } from "./emulator/waiters.ts";
 
 /** A wall clock that this test, its emulator and its listener share. Give the listener `env`. */
@@ -34,6 +35,7 @@ export function controlClock(start) {
     },
     [Symbol.dispose]() {
       following[Symbol.dispose]();
+      resetDiscordClock();
       Deno.removeSync(folder, { recursive: true });
     },
   };
