@@ -16,8 +16,10 @@ const unshare = (...args) =>
 function mountDisk({ home }) {
   const path = `${home.path}/.local/share`;
   const run = (...args) => assert.equal(spawnSync(args[0], args.slice(1)).status, 0, args.join(" "));
-  mkdirSync(path, { recursive: true });
+  renameSync(path, `${path}.before`);
+  mkdirSync(path);
   run("mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", path);
+  run("cp", "-a", `${path}.before/.`, path);
   const dispose = home[Symbol.dispose];
   home[Symbol.dispose] = () => (run("umount", "--lazy", path), dispose());
   return {
