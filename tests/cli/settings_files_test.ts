@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { saveSettings } from "../../host/save_settings.ts";
-import { openNovaProcess, setProcessStage } from "../support/nova.ts";
+import { openNova, setProcessStage } from "../support/nova.ts";
 import { isPrivate, makeHome, runCli, runCliInProcess } from "../support/product.ts";
 
 Deno.test("status and stop work with half-written settings, and say what is wrong with them", async () => {
-  await using nova = await openNovaProcess();
+  await using nova = await openNova();
   const { settingsFolder } = nova.home;
   writeFileSync(`${settingsFolder}/nova.json`, '{"agent": {"back');
   const status = await nova.cli("status", "--json");

@@ -40,6 +40,16 @@ async function load(path) {
     return [ajv.errorsText(deepest, { dataVar: subject })];
   }
 
+  // Every listener registers the same long list of commands, and a body that has passed once would pass again.
+  const passed = new Set();
+  function checkBody(route, schema, body) {
+    if (route.method !== "PUT") return check("body", schema, body);
+    const key = `${route.path} ${JSON.stringify(body)}`;
+    const problems = passed.has(key) ? [] : check("body", schema, body);
+    if (problems.length === 0) passed.add(key);
+    return problems;
+  }
+
   const operationOf = (route) => paths[route.path][route.method.toLowerCase()];
   const jsonSchemaOf = (message) => message?.content?.["application/json"]?.schema;
   return {
@@ -54,7 +64,7 @@ async function load(path) {
         else if (required) problems.push(`${name} is required`);
       }
       const bodySchema = jsonSchemaOf(operation.requestBody);
-      if (bodySchema) problems.push(...check("body", bodySchema, body));
+      if (bodySchema) problems.push(...checkBody(route, bodySchema, body));
       else if (body !== undefined) problems.push("this route takes no body");
       return problems;
     },
