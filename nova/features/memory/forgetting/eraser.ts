@@ -35,7 +35,7 @@ export class Eraser {
     this.scrub();
   }
 
-  /** Writes the log anew, which takes about a second for each 50,000 entries. */
+  /** Writes the log anew, which takes about a second for each 10,000 entries. */
   scrub(): void {
     const { store } = this.context;
     store.transaction(() => {

@@ -33,7 +33,8 @@ export const LOG_TABLES = `
   CREATE VIRTUAL TABLE memory_index USING fts5(
     terms, facets, content = memory_log, content_rowid = id, tokenize = ascii, columnsize = 0
   );
-  INSERT INTO memory_index (memory_index, rank) VALUES ('secure-delete', 1)`;
+  -- A search reads each word's newest rows, which is quickest with small pages and few segments.
+  INSERT INTO memory_index (memory_index, rank) VALUES ('secure-delete', 1), ('pgsz', 500), ('automerge', 2)`;
 
 /** Erases all of one person's entries, and leaves no copy of them in the file's pages. */
 export function eraseLogOf(database: DatabaseSync, personId: string): void {

@@ -12,8 +12,8 @@ import type { Reach } from "./reach.ts";
 
 /** How often a search starts again without the closed channels that it met, which may have crowded others out. */
 const MAX_ROUNDS = 5;
-/** How many entries are scored with their neighbours before a turn, which waits for that. A search by tool has more. */
-const BREADTH_UNASKED = 12;
+/** A turn waits for the search before it, so that one reads half as much as a search by tool or command. */
+const EFFORT_UNASKED = { depth: 64, breadth: 12 };
 /** The share of a relevant entry's score with which another is shown beside it. */
 const RUNNER_UP_SHARE = 0.4;
 const FOLLOW_UP_MS = 5 * 60_000;
@@ -78,7 +78,7 @@ export class LogSearch {
     const isNarrowed = wanted.length + closedIds.size > 0;
     const passing = isNarrowed ? undefined : this.#passingByReach.memo(reach.facets).update();
     const index = new LogIndex(this.context.store.database, { facets, passing, period });
-    const options = { clock: clockOf(this.context), breadth: isOnlyRelevant ? BREADTH_UNASKED : undefined };
+    const options = { clock: clockOf(this.context), ...isOnlyRelevant && EFFORT_UNASKED };
     const ranked = words.trim()
       ? this.#select(rankTable(index, words, options), query).map((hit) => ({ ...hit, item: hit.item.id }))
       : index.find({ limit: 2 * limit }).map((item) => ({ item, score: 0, relevance: 1 }));
