@@ -88,6 +88,19 @@ Deno.test("a turn that a wipe stops while it is being prepared does not write it
   assert.deepEqual(requestsOf(nova), []);
 });
 
+Deno.test("a request that is erased while its turn is being prepared is not written again", async () => {
+  await using nova = await openNova({ script });
+  const { discord, dm, owner } = nova;
+  const aside = discord.hold({ when: ({ body }) => body?.content?.startsWith("I skipped") });
+  nova.general.post(owner, `${nova.mention} quokkaberry`, { files: [{ name: "b.bin", bytes: Uint8Array.of(0, 255) }] });
+  await aside.reached;
+  dm.post(owner, "forget quokkaberry");
+  assert.match((await (await nova.told(/One exchange/)).press(owner, "Erase it").reply).content, /^Erased/);
+  aside.release();
+  await nova.idle();
+  assert.deepEqual(requestsOf(nova), []);
+});
+
 Deno.test("an export that is asked for in a server goes to the DM, with the notes and the log as Markdown", async () => {
   await using nova = await openNova({ script, now: "2027-03-04T09:30Z" });
   await nova.ask(nova.dm, "remember: I row on Sundays");

@@ -82,6 +82,23 @@ Deno.test("the log follows Discord", async (test) => {
   });
 });
 
+Deno.test("the log loses what was said in a place that is deleted", async (test) => {
+  await using nova = await openNova({ script: () => "Noted." });
+  const { general, server, mention } = nova;
+  const [thread, plans] = [general.addThread("trip"), server.addChannel("plans")];
+  for (const place of [general, thread, plans]) await nova.ask(place, `${mention} in ${place.name}`);
+  const requestsAfterDeleting = async (place) => {
+    place.delete();
+    await nova.idle();
+    return logOf(nova).map(({ request }) => request);
+  };
+
+  await test.step("a thread", async () => {
+    assert.deepEqual(await requestsAfterDeleting(thread), ["in general", "in plans"]);
+  });
+  await test.step("a channel", async () => assert.deepEqual(await requestsAfterDeleting(plans), ["in general"]));
+});
+
 Deno.test("a part of an answer that is deleted while the rest is being written is not logged", async () => {
   const rest = Promise.withResolvers();
   await using nova = await openNova({

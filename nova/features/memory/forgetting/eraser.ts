@@ -4,14 +4,12 @@ import type { MemoryContext } from "../api/part.ts";
 import { MEMBER_RETENTION_DAYS } from "../api/settings.ts";
 import { scrubCards } from "../cards/tables.ts";
 import type { LogEntry } from "../log/entry.ts";
-import type { Log } from "../log/log.ts";
+import { type Log, REMOVAL_BATCH } from "../log/log.ts";
 import { scrubLog } from "../log/tables.ts";
 import { scrubSummaries } from "../working/tables.ts";
 import { scrubVectors } from "../vectors/tables.ts";
 
 const DAY_MS = 86_400_000;
-/** Expired entries go this many at a time, so that a shorter retention does not hold the listener up. */
-const BATCH = 200;
 const EXPIRE_EVERY_MS = 3_600_000;
 /** Anyone can delete a message, so that must not make Nova write the whole log anew more than about once a day. */
 const SCRUB_AFTER_MS = DAY_MS - EXPIRE_EVERY_MS;
@@ -51,10 +49,10 @@ export class Eraser {
     const { log, context: { settings: { retentionDays = Infinity }, clock } } = this;
     // Discord's time, since a machine whose clock is years ahead would otherwise erase everything.
     const before = (days: number): number => Math.max(0, discordNow() - days * DAY_MS);
-    const expired = log.select("at < ? LIMIT ?", before(retentionDays), BATCH);
+    const expired = log.select("at < ? LIMIT ?", before(retentionDays), REMOVAL_BATCH);
     const due = expired.length > 0
       ? expired
-      : log.select("is_member AND at < ? LIMIT ?", before(MEMBER_RETENTION_DAYS), BATCH);
+      : log.select("is_member AND at < ? LIMIT ?", before(MEMBER_RETENTION_DAYS), REMOVAL_BATCH);
     if (due.length === 0) return this.#scrubIfDue();
     log.remove(due);
     clock.after(0, () => this.#expire());

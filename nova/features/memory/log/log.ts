@@ -2,7 +2,10 @@ import type { SQLInputValue, SQLOutputValue } from "node:sqlite";
 import { indexTerms } from "../../../../archive/ranking/mod.ts";
 import type { Store } from "../../../api/store.ts";
 import { type LogEntry, requestOf } from "./entry.ts";
-import { facetsOf } from "./facets.ts";
+import { facet, facetsOf } from "./facets.ts";
+
+/** Many entries are removed this many at a time, so that the listener is not held up. */
+export const REMOVAL_BATCH = 200;
 
 /** What other parts of memory do when the log changes. Each is called inside the change's transaction. */
 export interface LogListener {
@@ -35,6 +38,11 @@ export class Log {
 
   ofRequest(requestId: string): LogEntry | undefined {
     return this.select("request_id = ?", requestId)[0];
+  }
+
+  ofChannel(channelId: string, limit: number): LogEntry[] {
+    const ids = "SELECT rowid FROM memory_index WHERE memory_index MATCH ? LIMIT ?";
+    return this.select(`id IN (${ids})`, `"${facet("in", channelId)}"`, limit);
   }
 
   /** The entries that a Discord message is a part of. A request that was tried again has several. */

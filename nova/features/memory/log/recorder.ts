@@ -10,7 +10,7 @@ import type { TurnResult } from "../../../api/output.ts";
 import type { ChatTurnInfo } from "../../../api/prompt.ts";
 import { messagesOf } from "../../../api/turns.ts";
 import type { MemoryContext } from "../api/part.ts";
-import type { Log } from "./log.ts";
+import { type Log, REMOVAL_BATCH } from "./log.ts";
 
 /** Whether this actor's requests are logged. What Nova asks by itself is nobody's words, and neither is a bot's. */
 export function isLogged({ settings, servers }: MemoryContext, actor: Actor): boolean {
@@ -39,6 +39,8 @@ export class Recorder {
   saveRequest({ request, conversationKey, parts, exposure }: ChatTurnInfo): void {
     const { id: requestId, actor, audience, output } = request;
     if (actor.kind === "system" || !this.logs(actor)) return;
+    const isErased = this.#exposures.has(requestId) && !this.log.ofRequest(requestId);
+    if (isErased) return;
     const [first] = messagesOf(request);
     this.#exposures.set(requestId, exposure);
     this.log.saveRequest({
@@ -87,6 +89,8 @@ export class Recorder {
   #follow({ t: name, d: data }: GatewayDispatchPayload): void {
     if (name === Dispatch.MessageDelete) this.#onDelete(data.id);
     if (name === Dispatch.MessageDeleteBulk) data.ids.forEach((id) => this.#onDelete(id));
+    // Discord sends no event for the messages that go with a channel.
+    if (name === Dispatch.ChannelDelete || name === Dispatch.ThreadDelete) this.#onChannelDelete(data.id);
     // A link's preview updates a message too, but is no edit.
     if (name === Dispatch.MessageUpdate && data.edited_timestamp && data.author?.id !== this.context.discord.self.id) {
       this.#onEdit(data.id, this.#asKept(data.content), data.attachments.length > 0);
@@ -113,7 +117,18 @@ export class Recorder {
     for (const entry of log.ofMessage(messageId, "request")) {
       const parts = entry.parts.filter((part) => part.messageId !== messageId);
       if (parts.some((part) => part.messageId)) log.revise(entry, { parts });
-      else log.remove([entry]);
+      else {
+        log.remove([entry]);
+        // Its turn may go on with a later message, which gets an entry of its own.
+        this.#exposures.delete(entry.requestId);
+      }
     }
+  }
+
+  #onChannelDelete(channelId: string): void {
+    const entries = this.log.ofChannel(channelId, REMOVAL_BATCH);
+    if (entries.length === 0) return;
+    this.log.remove(entries);
+    this.context.clock.after(0, () => this.#onChannelDelete(channelId));
   }
 }
