@@ -5,6 +5,7 @@ import { withClaude } from "../support/claude.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
 import { openNovaProcess, setProcessStage } from "../support/nova.ts";
+import { bury, lastAsked, lastTurn, scriptWith } from "../support/working_memory.ts";
 
 agentContract("Claude Code", withClaude);
 
@@ -37,12 +38,32 @@ Deno.test("a Claude Code that is signed out stops the start, with the fix", asyn
   assert.match((await nova.cli("listen")).stderr, /signed out. Run "claude auth login"/);
 });
 
-Deno.test("nova model switches between real back ends, whose own lists check its values", async () => {
+function openWithCodexAndClaude(options) {
   const [codex, claude] = [withCodex(), withClaude()];
-  await using nova = await openNovaProcess({
+  return openNovaProcess({
     agent: (model) => ({ ...codex(model), env: { ...codex(model).env, ...claude(model).env } }),
     fallbacks: (model) => [claude(model).settings],
+    ...options,
   });
+}
+
+Deno.test("after a change from Codex to Claude Code, a turn has the working memory and the latest turns", async () => {
+  await using nova = await openWithCodexAndClaude({ script: scriptWith() });
+  const { general, alice, mention } = nova;
+  for (const words of ["fact-a", "nova compact", "fact-b", "nova model opus"]) {
+    await nova.ask(general, `${mention} ${words}`);
+  }
+  bury(general, alice);
+  await nova.ask(general, `${mention} and?`);
+  const { workingMemory, earlierTurns } = lastTurn(nova);
+  assert.deepEqual(
+    [lastAsked(nova).format, workingMemory.summary, earlierTurns.turns.at(-1).request],
+    ["messages", "Known: fact-a", "fact-b"],
+  );
+});
+
+Deno.test("nova model switches between real back ends, whose own lists check its values", async () => {
+  await using nova = await openWithCodexAndClaude();
   const { dm, model } = nova;
   const typed = async (text) => (await nova.ask(dm, text))[0].content;
   assert.match(await typed("nova effort hgih"), /nearest are `high`/);
