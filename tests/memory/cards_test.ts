@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { openCommunity, setCommunity } from "../support/community.ts";
-import { filesWith, learnerRequests, learning, linesIn, pause } from "../support/notes.ts";
+import { learnerRequests, learning, linesIn, pause } from "../support/notes.ts";
 import { started, turnOf } from "../support/nova.ts";
+import { filesWith } from "../support/recall.ts";
 
 const ENGINE = { kind: "project", note: "Builds a chess engine", quote: "I am building a chess engine" };
 

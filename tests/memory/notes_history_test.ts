@@ -2,18 +2,9 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { openCommunity } from "../support/community.ts";
 import { openDashboard } from "../support/dashboard.ts";
-import {
-  filesWith,
-  linesIn,
-  memory,
-  nextTurn,
-  notesPath,
-  press,
-  remembering,
-  savedNotes,
-  writeNotes,
-} from "../support/notes.ts";
+import { linesIn, memory, nextTurn, notesPath, press, remembering, savedNotes, writeNotes } from "../support/notes.ts";
 import { openNova, said, setStage, started, turnOf } from "../support/nova.ts";
+import { filesWith } from "../support/recall.ts";
 
 const slash = async (nova, name, values, channel = nova.dm) =>
   (await channel.command(nova.owner, nova.bot, name, values).reply).content;

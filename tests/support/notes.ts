@@ -1,5 +1,5 @@
-import { existsSync, globSync, readFileSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { calling, echo, turnOf } from "./nova.ts";
 
 const dataOf = ({ home }) => `${home.path}/.local/share/discord-mcp`;
@@ -42,14 +42,6 @@ export async function remembering(nova, words, input, { channel = nova.dm, first
   nova.model.script = calling(...first, ["nova_remember", input]);
   await nova.ask(channel, channel === nova.dm ? words : `${nova.mention} ${words}`, extras);
   return nova.last().toolResults.at(-1);
-}
-
-/** The files of the data folder whose bytes have this text. */
-export function filesWith(nova, text) {
-  return globSync("**/*", { cwd: dataOf(nova) }).filter((name) => {
-    const path = join(dataOf(nova), name);
-    return statSync(path).isFile() && readFileSync(path).includes(text);
-  });
 }
 
 const isLearning = (request) => "said" in turnOf(request);
