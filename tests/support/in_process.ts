@@ -54,6 +54,7 @@ export function startInProcess(stage, args) {
     status: () => isRunning ? supervisor.status().then(throughJson) : undefined,
     stop: () => withDeadline(supervisor.stop(), "the listener to stop"),
     crash: () => children.at(-1).kill(),
+    utilityCalls: () => children.at(-1).utilityCalls,
   };
 }
 
@@ -68,6 +69,7 @@ function runListener(home, clock) {
     stdout: stdout.readable,
     stderr: stderr.readable,
     status,
+    utilityCalls: { started: 0, ended: 0 },
     kill() {
       closePipes();
       const killed = child.listener?.kill();
@@ -80,7 +82,7 @@ function runListener(home, clock) {
     const plan = JSON.parse((await lines.next()).value).params;
     const given = {
       plan,
-      manifests: MANIFESTS,
+      manifests: MANIFESTS.map((manifest) => countingUtilityCalls(manifest, child.utilityCalls)),
       clock,
       askHelper: helperIn(home),
       log: createLog(plan.configuration, stderr.write),
@@ -93,6 +95,20 @@ function runListener(home, clock) {
     child.endInput();
   })();
   return child;
+}
+
+/** A summary or the learner calls a model outside any turn, so no status shows that call. */
+function countingUtilityCalls(manifest, counts) {
+  const openWith = (open) => (context) => {
+    const { ask } = context.models;
+    context.models.ask = (question) => {
+      if (!question.isUtility) return ask(question);
+      counts.started++;
+      return ask(question).finally(() => counts.ended++);
+    };
+    return open(context);
+  };
+  return { ...manifest, load: async (settings) => ({ open: openWith((await manifest.load(settings)).open) }) };
 }
 
 function pipe() {

@@ -137,15 +137,20 @@ export async function setStage(
 
     statusWhen: (test, what = `a status where ${test}`) => poll(stage.status, test, what),
 
-    /** Returns when nothing is waiting or being answered. */
+    /** Returns when nothing is waiting, being answered, summed up or learned, but for what the script holds back. */
     async idle() {
       const isIdle = ({ statistics }) => !statistics.generating && !statistics.queued;
+      const calls = () => ({ started: 0, ended: 0, ...runs.at(-1)?.utilityCalls?.() });
+      const endedBefore = calls().ended;
       // A command's reply is no part of any status.
       await clock?.quiet();
-      return stage.statusWhen(
-        ({ details }) => details && Object.values(details.places).every(isIdle),
+      const status = await stage.statusWhen(
+        ({ details }) =>
+          details && Object.values(details.places).every(isIdle) && calls().started - calls().ended <= model.held,
         "the listener to be idle",
       );
+      // The end of such a call can lead to a message, or to another call.
+      return calls().ended === endedBefore ? status : stage.idle();
     },
 
     /** Posts as the owner, and gives all that Nova says there until it is idle again. */

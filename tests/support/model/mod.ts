@@ -37,6 +37,8 @@ class Model {
   searches = [];
   /** Replace it to give transcripts, as `answerTranscription` describes. */
   transcribe = () => "This is a transcript.";
+  /** How many replies a script is holding back, as a promise that has not settled. */
+  held = 0;
   #failures = [];
   #exchanges = new Set();
   waiters = new Waiters();
@@ -102,7 +104,12 @@ class Model {
     this.requests.push(Object.assign(request, failure ? { refusal: broken ?? failure } : format.read(body)));
     this.waiters.changed();
     if (failure) return sendFailure(outgoing, failure, format);
-    await play(this.script(request), { format, request, outgoing, service });
+    const reply = this.script(request);
+    if (reply instanceof Promise) {
+      this.held++;
+      Promise.allSettled([reply]).then(() => this.held--);
+    }
+    await play(reply, { format, request, outgoing, service });
   }
 
   async [Symbol.asyncDispose]() {
