@@ -5,17 +5,20 @@
  * it up, takes longer than most files' tests. So the files are dealt into a few groups, each imported by one generated
  * module, and all groups run at once.
  */
+import { spawnSync } from "node:child_process";
 import { existsSync, globSync, mkdtempDisposableSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { fail, workerEntries } from "./packaging/bundle.ts";
 
 /** More than the cores of a small machine, since tests spend half their time waiting. */
 const JOBS = Number(Deno.env.get("DENO_JOBS") ?? Math.max(8, navigator.hardwareConcurrency));
 /** How many files of each kind are worth another isolate. */
 const FILES_PER_GROUP = { process: 3, inProcess: 12 };
-/** A roomy heap spares a group most garbage collections. */
-const V8_FLAGS = "--min-semi-space-size=32,--initial-old-space-size=400,--single-threaded-gc";
+/** A roomy heap spares a group most garbage collections, and tests are too short to repay the optimising compiler. */
+const V8_FLAGS =
+  "--min-semi-space-size=32,--initial-old-space-size=400,--single-threaded-gc,--max-opt=2,--no-flush-bytecode";
 
 const { paths = [], flags = [] } = Object.groupBy(Deno.args, (arg) => existsSync(arg) ? "paths" : "flags");
 const named = paths.length > 0 ? paths.flatMap(testsIn) : testsIn("tests").filter((file) => kindOf(file) !== "real");
@@ -37,6 +40,13 @@ function groupsOf(files: string[]): string[][] {
   return [...Map.groupBy([...process, ...inProcess], (_, index) => index % Math.min(wanted, JOBS)).values()];
 }
 
+/** The whole suite starts the program hundreds of times, and a bundle starts in less than half the source's time. */
+function bundleInto(folder: string): string {
+  const args = ["bundle", "--quiet", "--code-splitting", "--outdir", folder, "main.ts", ...workerEntries(".ts")];
+  if (spawnSync(Deno.execPath(), args, { stdio: "inherit" }).status !== 0) fail("Cannot bundle the program.");
+  return join(folder, "main.js");
+}
+
 using folder = mkdtempDisposableSync(join(tmpdir(), "tests-"));
 for (const [index, group] of groupsOf(files).entries()) {
   Deno.writeTextFileSync(
@@ -48,5 +58,5 @@ for (const [index, group] of groupsOf(files).entries()) {
 const alone = files.filter((file) => kindOf(file) === "real");
 Deno.exitCode = (await new Deno.Command(Deno.execPath(), {
   args: ["test", "-A", "--no-check", "--parallel", `--v8-flags=${V8_FLAGS}`, folder.path, ...alone, ...flags],
-  env: { DENO_JOBS: `${JOBS}` },
+  env: { DENO_JOBS: `${JOBS}`, ...paths.length === 0 && { NOVA_MAIN: bundleInto(join(folder.path, "lib")) } },
 }).spawn().status).code;

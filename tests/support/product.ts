@@ -1,12 +1,12 @@
 // Starts the program with a temporary home and nothing of this machine's.
 import { delimiter, dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { selfCommand } from "../../host/sandbox/self.ts";
 import { withDeadline } from "./emulator/waiters.ts";
 
 const binary = Deno.env.get("NOVA_BIN");
-export const PRODUCT = binary
-  ? { command: resolve(binary), args: [] }
-  : selfCommand(new URL("../../main.ts", import.meta.url).href);
+const main = Deno.env.get("NOVA_MAIN") ?? join(import.meta.dirname, "../../main.ts");
+export const PRODUCT = binary ? { command: resolve(binary), args: [] } : selfCommand(pathToFileURL(main).href);
 
 const info = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();
 const { denoDir } = JSON.parse(new TextDecoder().decode(info.stdout));
