@@ -5,13 +5,15 @@ export interface Button {
   value?: string;
 }
 
-/** Something that Nova says in its own words. */
+/** A message that is not a model's answer. */
 export interface Notice {
   text: string;
   buttons?: Button[];
   file?: { name: string; text: string };
   /** Whether it pings the owner, whom its text must mention. */
   pings?: boolean;
+  /** The IDs of other people to ping, each of whom its text must mention. */
+  mentions?: string[];
   /** The ID of a message of Nova's to edit into this one, if it is still there. */
   replaces?: string;
   /** Whether Discord may preview its links. Never set it for a text that a model had a part in. */

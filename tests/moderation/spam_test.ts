@@ -25,6 +25,8 @@ Deno.test("the spam check", async (t) => {
 
   await t.step("ordinary talk, staff, Nova's owner, bots and webhooks cost no request and no write", async () => {
     const written = () => Deno.statSync(`${nova.folder}/nova.sqlite-wal`).size;
+    // The last line of the log is still being recorded as sent.
+    await nova.clock.quiet();
     const [requests, size] = [discord.requests.length, written()];
     const [other, received] = [
       discord.addBot("other"),

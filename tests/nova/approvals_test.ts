@@ -231,15 +231,28 @@ Deno.test("a long proposal", async (test) => {
   });
 });
 
+Deno.test("a post whose confirmation is lost still goes out whole, and once", async () => {
+  await using nova = await openNova();
+  const { discord, general, owner } = nova;
+  const proposal = await proposalFor(nova, "say one", posting({ messages: ["one", "two"] }));
+  discord.fault(isPost(general), { drop: "after" });
+  await proposal.press(owner, "Approve once").reply;
+  await nova.told(/Posted in/);
+  assert.deepEqual(texts(general), ["one", "two"]);
+});
+
 Deno.test("a post whose outcome is uncertain is reported, and cannot be approved again", async () => {
   await using nova = await openNova();
   const { discord, dm, general, owner } = nova;
   const first = await proposalFor(nova, "say one", posting({ messages: ["one", "two"] }));
-  discord.fault(isPost(general), { drop: "after" });
+  discord.fault(isPost(general), { drop: "before" });
+  discord.fault(isPost(general), { status: 400 });
+  discord.fault({ method: "GET", path: `/channels/${general.id}/messages`, times: Infinity }, { status: 403 });
   await first.press(owner, "Approve once").reply;
   await nova.told(/cannot tell whether this happened[^]*did not confirm it/);
   assert.match((await nova.ask(dm, `nova approve ${idOf(first)}`))[0].content, /it is uncertain/);
-  assert.deepEqual(texts(general), ["one"]);
+  assert.deepEqual(texts(general), []);
+  assert.doesNotMatch((await nova.ask(dm, "nova deliveries"))[0].content, /resolve-delivery/);
 });
 
 Deno.test("a post that a crash interrupts is reported, and not repeated when its request is run again", async () => {

@@ -1,15 +1,14 @@
-import { createHash } from "node:crypto";
 import type { APIUser } from "discord-api-types/v10";
+import { LRUCache } from "lru-cache";
 import { hasIntent } from "../../../gateway/intents.ts";
 import { changeRole, findRole } from "../../../gateway/members/roles.ts";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
-import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
 import { compose } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
 import { displayName } from "../../../gateway/text/names.ts";
 import type { ModerationContext } from "./context.ts";
 import type { ModerationLog } from "./moderation_log.ts";
-import { post, settingsChannel } from "./post.ts";
+import { settingsChannel } from "./settings_channel.ts";
 import { nameText } from "./wording.ts";
 
 /** What the Gateway's three member events have in common. */
@@ -25,6 +24,8 @@ export class Arrivals {
   /** Whether the Server Members intent can be asked for. Asking for one that is off ends the connection for good. */
   hasIntent = false;
   #intentAdvice = 'Turn on "Server Members Intent" on the Bot page of the Discord Developer Portal, and restart Nova.';
+  /** When each person left. Discord gives no time for that, and a leave within minutes of another is a repeated event. */
+  readonly #leftAt = new LRUCache<string, number>({ max: 1000, ttl: 5 * 60_000 });
 
   constructor(private readonly context: ModerationContext, private readonly moderationLog: ModerationLog) {}
 
@@ -108,16 +109,18 @@ export class Arrivals {
     };
     const text = template.replace(/\{(user|name|server)\}/g, (_, key: string) => values[key] ?? "");
     const channel = await settingsChannel(bot, guildId, channelId);
+    await assertCanSend(bot, channel, compose({ content: text }));
     // Discord may repeat an event, and this ID keeps the message from being posted twice.
-    const id = `${kind} ${guildId} ${user.id} ${joined_at}`;
-    if (kind === "welcome") {
-      await assertCanSend(bot, channel, compose({ content: text }));
-      await messenger.post(id, channelId, { text, previews: true, isBackground: true });
-    } else {
-      // Leaving has no time of its own, so the outbox would take a person's next goodbye for a repeat for days.
-      // Discord remembers a nonce for only minutes.
-      const nonce = createHash("sha256").update(id).digest("base64url").slice(0, MESSAGE_LIMITS.nonce);
-      await post(bot, channel, text, { nonce, previews: true });
-    }
+    const id = `${kind} ${guildId} ${user.id} ${
+      kind === "welcome" ? joined_at : this.#timeOfLeaving(guildId, user.id)
+    }`;
+    await messenger.post(id, channelId, { text, previews: true, isBackground: true });
+  }
+
+  #timeOfLeaving(guildId: string, userId: string): number {
+    const key = `${guildId} ${userId}`;
+    const time = this.#leftAt.get(key) ?? this.context.clock.now();
+    this.#leftAt.set(key, time);
+    return time;
   }
 }

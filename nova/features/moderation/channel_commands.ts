@@ -9,11 +9,11 @@ import { type Channel, isCategory, isThread } from "../../../gateway/protocol/ch
 import { ignoreFailure, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { linkTo } from "../../../gateway/protocol/links.ts";
 import { neededToRead } from "../../../gateway/protocol/permissions.ts";
-import { neededToSend } from "../../../gateway/send/send.ts";
+import { compose } from "../../../gateway/send/compose.ts";
+import { assertCanSend, neededToSend } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { withLines } from "../../api/server_command.ts";
 import { CHANNEL, countIn, idIn, secondsIn, textIn, USER } from "./options.ts";
-import { post } from "./post.ts";
 import type { StaffCall, StaffCommand } from "./staff_command.ts";
 import { channelOf } from "./targets.ts";
 import { counted, nameText } from "./wording.ts";
@@ -119,7 +119,8 @@ export const CHANNEL_COMMANDS: StaffCommand[] = [
     async act(call) {
       const text = withLines(textIn(call, "text"), call);
       const channel = await channelOf(call, (one) => [...neededToSend(one, []), "ManageMessages"]);
-      const { id } = await post(call.bot, channel, text, { previews: true });
+      await assertCanSend(call.bot, channel, compose({ content: text }));
+      const id = await call.context.messenger.post(`${call.id} say`, channel.id, { text, previews: true });
       return { summary: `Posted ${linkTo(call.guildId, channel.id, id)} as Nova.`, channelId: channel.id };
     },
   },

@@ -1,12 +1,13 @@
 import { LRUCache } from "lru-cache";
-import type { Channel } from "../../../gateway/protocol/channel.ts";
 import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
 import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { compose } from "../../../gateway/send/compose.ts";
+import { assertCanSend } from "../../../gateway/send/send.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { plainText } from "../../api/plain_text.ts";
 import type { ModerationContext } from "./context.ts";
-import { post, settingsChannel } from "./post.ts";
+import { settingsChannel } from "./settings_channel.ts";
 import { addRecord, type ModerationRecord } from "./records.ts";
 import { reasonText } from "./wording.ts";
 
@@ -42,9 +43,21 @@ export class ModerationLog {
     this.#write(guildId, `**${what}.** ${plainText(why, 1000)}`);
   }
 
-  /** Posts another feature's notice in the log channel, once for each ID. */
-  notify(guildId: string, id: string, text: string): Promise<boolean> {
-    return this.#inLogChannel(guildId, (channel) => this.context.messenger.post(id, channel.id, { text }));
+  /** Posts in the server's log channel, if it has one, once for each ID. False if that fails. */
+  async notify(guildId: string, id: string, text: string): Promise<boolean> {
+    const { discord: { bot: { background: bot } }, servers, messenger, log } = this.context;
+    const channelId = servers.settingsOf(guildId)?.logChannel;
+    if (!channelId) return true;
+    try {
+      await assertCanSend(bot, await settingsChannel(bot, guildId, channelId), compose({ content: text }));
+      await messenger.post(id, channelId, { text, isBackground: true });
+      return true;
+    } catch (error) {
+      if (!bot.signal.aborted) {
+        log.warn("log channel not written", { guildId, why: withoutToolHints(messageOf(error)) });
+      }
+      return false;
+    }
   }
 
   /** Lines that come while one is being sent share a message, or a raid would outrun the channel's rate limit. */
@@ -59,25 +72,10 @@ export class ModerationLog {
       isOpen: true,
       posted: Promise.resolve(latest?.posted).then(() => {
         batch.isOpen = false;
-        return this.#inLogChannel(guildId, (channel) => post(this.context.discord.bot.background, channel, batch.text));
+        return this.notify(guildId, crypto.randomUUID(), batch.text);
       }),
     };
     this.#latest.set(guildId, batch);
     return batch.posted;
-  }
-
-  /** Sends to the log channel, if the server has one. False if that fails. */
-  async #inLogChannel(guildId: string, send: (channel: Channel) => Promise<unknown>): Promise<boolean> {
-    const { discord: { bot: { background: bot } }, servers, log } = this.context;
-    const channelId = servers.settingsOf(guildId)?.logChannel;
-    try {
-      if (channelId) await send(await settingsChannel(bot, guildId, channelId));
-      return true;
-    } catch (error) {
-      if (!bot.signal.aborted) {
-        log.warn("log channel not written", { guildId, why: withoutToolHints(messageOf(error)) });
-      }
-      return false;
-    }
   }
 }

@@ -1,18 +1,18 @@
-import { MessageFlags } from "discord-api-types/v10";
 import * as z from "zod";
 import type { Bot } from "../../../gateway/bot.ts";
 import { Discord } from "../../../gateway/discord.ts";
 import type { Channel } from "../../../gateway/protocol/channel.ts";
-import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { asDiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { linkTo } from "../../../gateway/protocol/links.ts";
 import { Resolver } from "../../../gateway/resolve/resolver.ts";
-import { compose, type MessagePart } from "../../../gateway/send/compose.ts";
-import { assertCanSend, send } from "../../../gateway/send/send.ts";
+import { compose } from "../../../gateway/send/compose.ts";
+import { assertCanSend } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
 import * as arg from "../../../mcp/input/arguments.ts";
 import { type Approvals, proposalResult, UncertainOutcome } from "../../api/approvals.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
+import type { Messenger } from "../../api/messenger.ts";
 import { asksToPing, hasWord, howNamed } from "../../api/owner_words.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { defineModelTool, type ToolContext } from "../../api/tool.ts";
@@ -31,7 +31,7 @@ interface Post {
 }
 
 /** Gives the model `nova_post`, with which the owner has Nova post in a server's channel from their DM. */
-export function open({ discord, approvals }: FeatureContext): Feature {
+export function open({ discord, approvals, messenger }: FeatureContext): Feature {
   const tool = defineModelTool({
     name: "nova_post",
     description: "Post in a server's channel, only when the owner asks. It may first need their approval. " +
@@ -62,7 +62,7 @@ export function open({ discord, approvals }: FeatureContext): Feature {
       const pingUserIds = await allowedPings(wanted, guildId, words, bot);
       const linkPreviews = messages.every((text) => exposure.mayPreview(text));
       const post: Post = { guildId, channelId: channel.id, messages, pingUserIds, linkPreviews };
-      await assertCanSend(bot, channel, partsOf(post));
+      await assertCanSend(bot, channel, [{ body: { content: messages[0] } }]);
 
       const server = (await bot.cached.server(guildId)).name;
       const pings = pingUserIds.map((id) => `<@${id}>`).join(", ") || "nobody";
@@ -82,7 +82,7 @@ export function open({ discord, approvals }: FeatureContext): Feature {
       };
     },
   });
-  return { tools: [tool], approvalHandlers: { post: (post: Post, id) => publish(post, id, discord.bot) } };
+  return { tools: [tool], approvalHandlers: { post: (post: Post, id) => publish(post, id, messenger) } };
 }
 
 /**
@@ -112,20 +112,22 @@ async function allowedPings(userIds: string[], guildId: string, words: string, b
   }).map(({ user }) => user.id);
 }
 
-function partsOf({ messages, pingUserIds, linkPreviews }: Post): MessagePart[] {
-  return messages.map((content) => {
-    const [{ body }] = compose({ content, pings: { mentions: pingUserIds } });
-    return { body: { ...body, content, flags: linkPreviews ? undefined : MessageFlags.SuppressEmbeds } };
-  });
-}
-
-async function publish(post: Post, id: string, bot: Bot): Promise<string> {
-  const channel = await bot.channel(post.channelId);
-  const { sent, failure } = await send(bot, channel, partsOf(post), `post-${id}`);
-  const link = linkTo(post.guildId, post.channelId, sent[0]?.message.id);
-  if (!failure) return `Posted in <#${post.channelId}>: ${link}`;
-  const soFar = sent.length > 0 ? `${sent.length} of ${post.messages.length} went out: ${link}\n` : "";
-  throw failure.kind === "outcome_unknown"
-    ? new UncertainOutcome(`${soFar}Discord did not confirm ${soFar ? "the next" : "it"}.`)
-    : new UserError(soFar + withoutToolHints(failure.message));
+async function publish(post: Post, id: string, messenger: Messenger): Promise<string> {
+  const { guildId, channelId, messages, pingUserIds: mentions, linkPreviews: previews } = post;
+  let link = "";
+  for (const [index, text] of messages.entries()) {
+    const postId = `post-${id}-${index}`;
+    try {
+      const messageId = await messenger.post(postId, channelId, { text, mentions, previews });
+      link ||= linkTo(guildId, channelId, messageId);
+    } catch (error) {
+      const soFar = index > 0 ? `${index} of ${messages.length} went out: ${link}\n` : "";
+      const [uncertain] = messenger.uncertain(postId);
+      if (!uncertain) throw new UserError(soFar + withoutToolHints(asDiscordError(error).message));
+      // The owner is asked about the proposal, and should not be asked about its message as well.
+      messenger.resolve(uncertain.id, false);
+      throw new UncertainOutcome(`${soFar}Discord did not confirm ${soFar ? "the next" : "it"}.`);
+    }
+  }
+  return `Posted in <#${channelId}>: ${link}`;
 }
