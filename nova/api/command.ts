@@ -66,6 +66,15 @@ export interface CommandOption {
 
 export type Suggestion = string | { name: string; value: string };
 
+/** A message of the owner's that would otherwise go to the model, with what of Nova's it may be an answer to. */
+export interface PlainMessage extends Audience {
+  text: string;
+  /** The ID of the request or notification whose message this one replies to. */
+  repliesTo?: string;
+  /** The same for the last thing that Nova said in the channel. Undefined if this message replies to any. */
+  follows?: string;
+}
+
 /** A command, for typed text, slash commands, buttons, forms and the MCP tool. To refuse, throw a `UserError`. */
 export interface Command extends Requirement {
   /** A name of several words, such as `code task new`, is typed without `nova` before it. */
@@ -80,6 +89,10 @@ export interface Command extends Requirement {
   hasForm?: boolean;
   /** For a command that is typed without `nova`. The first group is its value. */
   typedAs?: RegExp;
+  /** Takes plain words that are this command only in their context, such as "yes" after a proposal. Gives its value. */
+  recognise?(message: PlainMessage): string | undefined;
+  /** Whether its buttons work for 30 days. Otherwise they expire after half an hour. */
+  hasLastingButtons?: boolean;
   /** What to type, if that is not `nova <name> [argument]`. */
   usage?: string;
   argument?: {

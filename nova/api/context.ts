@@ -22,6 +22,7 @@ import type { SettingGroup } from "./dashboard.ts";
 import type { On } from "./events.ts";
 import type { ListenerControl } from "./listener.ts";
 import type { Messenger } from "./messenger.ts";
+import type { Preferences } from "./preferences.ts";
 import type { Services } from "./service.ts";
 import type { Store } from "./store.ts";
 import type { Turns } from "./turns.ts";
@@ -34,6 +35,7 @@ export interface FeatureContext<Settings = unknown, ServerSettings = unknown> {
   host: Host;
   discord: DiscordAccess;
   owner: OwnerInfo;
+  preferences: Preferences;
   store: Store;
   clock: FeatureClock;
   log: Log;
@@ -60,8 +62,8 @@ export interface Host {
   configuration: Configuration;
   /** This bot's own folder, which the listener may write. */
   folder: string;
-  /** The owner's IANA time zone. */
-  timeZone: string;
+  /** The owner's IANA time zone, which they can change at any time. */
+  readonly timeZone: string;
   /** Removes the bots' tokens from a text. */
   redact: Redact;
   askHelper: AskHelper;

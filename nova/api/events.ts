@@ -15,6 +15,7 @@ export interface Events {
   disconnect: [];
   /** Nova has started or stopped listening somewhere. */
   scopesChange: [];
+  preferencesChange: [];
   serverSettingsChange: [guildId: string];
   /** A turn of Nova's own model has left the queue. */
   turnStart: [request: TurnRequest, turn: ChatTurnInfo];

@@ -6,6 +6,7 @@ import type { Plan } from "../../host/listener/plan.ts";
 import type { Log } from "../../host/log.ts";
 import type { AskHelper } from "../../host/sandbox/mode_worker.ts";
 import type { OwnerInfo } from "../api/context.ts";
+import type { Preferences } from "../api/preferences.ts";
 import type { Store } from "../api/store.ts";
 import type { EventBus } from "./event_bus.ts";
 import type { OpenFeatures } from "./open_features.ts";
@@ -18,6 +19,7 @@ export interface Environment {
   bot: Bot;
   self: APIUser;
   owner: OwnerInfo;
+  preferences: Preferences;
   store: Store;
   clock: Clock;
   log: Log;

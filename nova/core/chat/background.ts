@@ -6,9 +6,9 @@ import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import { idAt } from "../../../gateway/protocol/snowflake.ts";
 import { MentionNames } from "../../../gateway/text/names.ts";
-import type { Configuration } from "../../../host/configuration.ts";
 import { parentsOf, withoutOwnButtons, withPaste } from "../../api/messages.ts";
 import { messagesOf, type TurnRequest } from "../../api/turns.ts";
+import type { Environment } from "../environment.ts";
 import type { AttachmentContents, AttachmentReader } from "./attachments.ts";
 
 const RECENT_MESSAGES = 30;
@@ -32,7 +32,7 @@ export interface Background {
 export async function gatherBackground(
   request: TurnRequest,
   bot: Bot,
-  { apiUrl, settings }: Configuration,
+  { plan: { configuration: { apiUrl } }, preferences: { timeZone } }: Pick<Environment, "plan" | "preferences">,
   reader: AttachmentReader,
 ): Promise<Background> {
   const { channelId, guildId } = request.audience;
@@ -49,7 +49,6 @@ export async function gatherBackground(
     Promise.all(messages.map((message) => withPaste(message, apiUrl, bot.signal))),
   ]);
   const all = [...recent ?? [], ...starter ? [starter] : [], ...asked, ...parentsOf(asked)];
-  const timeZone = settings.timeZone || Temporal.Now.timeZoneId();
   const [names, attached] = await Promise.all([MentionNames.load(bot, guildId, all, timeZone), reader.read(asked)]);
   const lastId = asked.at(-1)?.id ?? `${BigInt(recent?.at(-1)?.id ?? idAt(discordNow())) + 1n}`;
   return { channel, guild, recent, starter, asked, lastId, attached, names };

@@ -110,7 +110,7 @@ export class ChatTurn extends Turn {
     const { chat, request, conversation } = this;
     const info = { ...request.audience, actor: request.actor };
     const readingScope = new ReadingScope(chat, info, conversation.exposure, () => this.words);
-    const background = gatherBackground(request, readingScope.reader, chat.plan.configuration, this.#attachments);
+    const background = gatherBackground(request, readingScope.reader, chat, this.#attachments);
     // The attempt meets the same failures, and reports them.
     background.catch(() => {});
     if (!conversation.isBusy) this.#openSessionEarly().catch(() => {});

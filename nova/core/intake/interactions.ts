@@ -105,8 +105,9 @@ function findCommand(
 
 async function pressButton(core: IntakeDependencies, buttonId: string, input: CommandInput): Promise<Reply> {
   const { commands, messenger: { buttons } } = core;
-  const pressed = buttons.take(buttonId, input.channelId ?? "");
-  const command = commands.list().find(({ name }) => name === pressed?.command);
+  const named = (name?: string): Command | undefined => commands.list().find((one) => one.name === name);
+  const pressed = buttons.take(buttonId, input.channelId ?? "", (name) => Boolean(named(name)?.hasLastingButtons));
+  const command = named(pressed?.command);
   if (!pressed || !command) return { text: "That button has expired. `nova help` lists what to type instead." };
   if (pressed.state !== "fresh") {
     const typed = command.argument?.required ? `${typedName(command.name)} ${pressed.value}` : usageOf(command);

@@ -1,8 +1,9 @@
+import type { APIMessage } from "discord-api-types/v10";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import type { Reply } from "../../api/command.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
-import { parseAfterMention, parseCommand } from "../commands/parse_command.ts";
+import { parseAfterMention, parseCommand, type TypedCommand } from "../commands/parse_command.ts";
 import { noSuchCommand } from "../commands/registry.ts";
 import type { Slot } from "../messaging/notices.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
@@ -14,14 +15,15 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
   const audience = audienceOf(message);
   const mention = new RegExp(`^<@(?:!?${self.id}|&${listening.ownRoles.get(audience.guildId ?? "")})>[\\s,:]*`);
   const text = message.content.trim().replace(mention, "");
+  const about = repliedTo(message) && message.referenced_message || undefined;
   const typed = parseCommand(text, commands.list(), { isForNova }) ??
-    (mention.test(message.content) ? parseAfterMention(text, commands.list()) : undefined);
+    (mention.test(message.content) ? parseAfterMention(text, commands.list()) : undefined) ??
+    (isForNova ? recognise(core, message, text, about) : undefined);
   const [, name = "", rest] = /^\/?nova\s+(\w+)\s*([^]*)$/i.exec(text) ?? [];
   const whyOff = commands.whyOff(name.toLowerCase(), rest);
   if (!typed && !whyOff) return false;
   if (!inbox.add(id, { id, actor: owner, audience, isAddressed: true }, "command")) return true;
 
-  const about = repliedTo(message) && message.referenced_message || undefined;
   const input = { ...audience, id, actor: owner, about, isPublic: audience.guildId !== undefined };
   const replying: Promise<Reply> = typed && "command" in typed
     ? commands.run(typed.command, { ...input, value: typed.value, fields: typed.fields ?? {} })
@@ -36,4 +38,19 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
   replying.then((reply) => reply.isToldAnyway ? undefined : post(reply))
     .catch(() => log.warn("a command's reply was not sent", { channelId: audience.channelId }));
   return true;
+}
+
+/** Finds the command that plain words stand for in their context. A message with a file is always for the model. */
+function recognise(
+  { commands, messenger: { outbox } }: IntakeDependencies,
+  message: IncomingMessage,
+  text: string,
+  about: APIMessage | undefined,
+): TypedCommand | undefined {
+  if (message.attachments.length > 0) return undefined;
+  const answered = about ? { repliesTo: outbox.requestOf(about.id) } : { follows: outbox.latestBefore(message) };
+  for (const command of commands.list()) {
+    const value = command.recognise?.({ ...audienceOf(message), ...answered, text });
+    if (value !== undefined) return { command, value };
+  }
 }

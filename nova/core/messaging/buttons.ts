@@ -4,8 +4,8 @@ import { inRows } from "../../../gateway/send/compose.ts";
 import type { Button } from "../../api/messenger.ts";
 
 const VALID_MS = 30 * 60_000;
-/** How long a button's row is kept, so that pressing an expired button can still say what to type instead. */
-const KEPT_MS = 7 * 24 * 3_600_000;
+/** How long a lasting button works. Until then, pressing any other that has expired says what to type instead. */
+const KEPT_MS = 30 * 24 * 3_600_000;
 
 /** The buttons with which the owner says whether an uncertain message was posted. */
 export const deliveryButtons = (id: string): Button[] =>
@@ -49,10 +49,12 @@ export class Buttons {
   take(
     id: string,
     channelId: string,
+    isLasting: (command: string) => boolean,
   ): { command: string; value: string; state: "fresh" | "used" | "expired" } | undefined {
     const row = this.database.prepare("SELECT * FROM buttons WHERE id = ? AND channel_id = ?").get(id, channelId);
     if (!row) return undefined;
-    const state = row.used ? "used" : Date.now() - Number(row.issued_at) > VALID_MS ? "expired" : "fresh";
+    const validMs = isLasting(`${row.command}`) ? KEPT_MS : VALID_MS;
+    const state = row.used ? "used" : Date.now() - Number(row.issued_at) > validMs ? "expired" : "fresh";
     if (state === "fresh") this.database.prepare("UPDATE buttons SET used = 1 WHERE id = ?").run(id);
     return { command: `${row.command}`, value: `${row.value}`, state };
   }

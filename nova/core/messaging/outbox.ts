@@ -129,6 +129,13 @@ export class Outbox {
     return this.#entries("message_id = ?", messageId)[0]?.request_id;
   }
 
+  /** The request or notification of the last answer or notice that was posted in a channel before that message. */
+  latestBefore({ id, channel_id }: Pick<APIMessage, "id" | "channel_id">): string | undefined {
+    const where = `channel_id = ? AND kind <> 'aside' AND CAST(message_id AS INTEGER) < CAST(? AS INTEGER)
+      ORDER BY CAST(message_id AS INTEGER) DESC LIMIT 1`;
+    return this.#entries(where, channel_id, id)[0]?.request_id;
+  }
+
   channelOf(messageId: string): string | undefined {
     return this.#entries("message_id = ?", messageId)[0]?.channel_id;
   }

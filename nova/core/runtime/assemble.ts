@@ -29,6 +29,7 @@ import { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import { Inbox } from "../store/inbox.ts";
 import { migrateFeatures } from "../store/migrations.ts";
 import { activateOwner } from "../store/owner_change.ts";
+import { PreferenceStore } from "../store/preferences.ts";
 import { ServerSettingsStore } from "../store/server_settings.ts";
 import { Statistics } from "../store/statistics.ts";
 import { SqliteStore } from "../store/store.ts";
@@ -130,7 +131,8 @@ async function openEnvironment(options: AssembleOptions): Promise<Environment> {
   };
   const events = new EventBus(log, signal);
   const store = new SqliteStore(database, ownerId, manifests, events);
-  return { plan, accounts, bot, self, owner, store, clock, log, signal, askHelper, features, events };
+  const preferences = new PreferenceStore(store, ownerId, plan.configuration.settings.timeZone, events);
+  return { plan, accounts, bot, self, owner, preferences, store, clock, log, signal, askHelper, features, events };
 }
 
 /** A team's application has a made-up user as its `owner`. */

@@ -77,7 +77,9 @@ function contextFor(core: Core, name: string): FeatureContext<unknown, Record<st
     host: {
       configuration,
       folder,
-      timeZone: configuration.settings.timeZone || Temporal.Now.timeZoneId(),
+      get timeZone() {
+        return core.preferences.timeZone;
+      },
       redact: redactorFor(configuration.credentials),
       askHelper: core.askHelper,
       processes,
@@ -85,6 +87,7 @@ function contextFor(core: Core, name: string): FeatureContext<unknown, Record<st
     },
     discord: { bot, self, accounts, showPresence: (presence) => core.connection.showPresence(presence) },
     owner,
+    preferences: core.preferences,
     store,
     clock: clockFor(core, name),
     log,

@@ -63,6 +63,7 @@ export const MIGRATIONS: string[] = [
   `CREATE TABLE feature_versions (name TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT`,
   // Up to here, each source meant that other people's text had been read.
   `INSERT OR IGNORE INTO sources SELECT 'others', current FROM sources ORDER BY current DESC LIMIT 1`,
+  `CREATE TABLE preferences (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */
