@@ -1,8 +1,26 @@
-import { type APIInteraction, InteractionResponseType as Callback, MessageFlags, Routes } from "discord-api-types/v10";
+import {
+  type APIInteraction,
+  ComponentType,
+  InteractionResponseType as Callback,
+  MessageFlags,
+  Routes,
+  TextInputStyle,
+} from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
 import type { MessageParts } from "./compose.ts";
 
 const { Ephemeral, SuppressEmbeds } = MessageFlags;
+
+/** A modal with one text field. */
+export interface TextModal {
+  /** Comes back with the answer. */
+  id: string;
+  title: string;
+  label: string;
+  placeholder?: string;
+  required?: boolean;
+  maxLength?: number;
+}
 
 /** Answers one interaction, so that only the person who made it sees the answer. */
 export class InteractionResponder {
@@ -19,6 +37,14 @@ export class InteractionResponder {
       flags: Ephemeral,
       allowed_mentions: { parse: [] },
     });
+  }
+
+  /** What the person enters arrives as another interaction. If they cancel, nothing arrives. */
+  showModal({ id, title, label, placeholder, required = false, maxLength }: TextModal): Promise<void> {
+    const field = { type: ComponentType.TextInput, custom_id: "text", style: TextInputStyle.Paragraph };
+    const component = { ...field, placeholder, required, max_length: maxLength };
+    const components = [{ type: ComponentType.Label, label, component }];
+    return this.#callBack(Callback.Modal, { custom_id: id, title, components });
   }
 
   suggest(all: { name: string; value: string }[]): Promise<void> {

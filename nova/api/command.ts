@@ -32,7 +32,7 @@ export interface CommandInput extends CommandPlace {
   fields: Record<string, unknown>;
   /** Whether an MCP client gave it, so that it may be a model's idea. */
   byTool?: boolean;
-  /** The message that was replied to, or whose button was pressed. */
+  /** The message that was replied to, whose button was pressed, or whose context menu was used. */
   about?: APIMessage;
   /** Whether anyone but the actor will see the reply. */
   isPublic: boolean;
@@ -93,6 +93,10 @@ export interface Command extends Requirement {
   recognise?(message: PlainMessage): string | undefined;
   /** Whether its buttons work for 30 days. Otherwise they expire after half an hour. */
   hasLastingButtons?: boolean;
+  /** Its entry in a message's context menu, in up to 32 characters. It runs with that message as `about`. */
+  menuLabel?: string;
+  /** What that entry asks first, in a modal. The answer, which may be empty unless it is required, is the value. */
+  menuQuestion?: { label: string; placeholder?: string; required?: boolean; maxLength?: number };
   /** What to type, if that is not `nova <name> [argument]`. */
   usage?: string;
   argument?: {

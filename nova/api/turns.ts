@@ -3,6 +3,7 @@ import { oldestFirst } from "../../gateway/protocol/snowflake.ts";
 import type { Actor } from "./actor.ts";
 import type { Audience } from "./audience.ts";
 import type { IncomingMessage } from "./messages.ts";
+import type { Button } from "./messenger.ts";
 import type { Output } from "./output.ts";
 
 /** The actor's words: a message in Discord, or text that came another way. With `byTool`, an MCP client worded it. */
@@ -21,6 +22,10 @@ export interface TurnRequest {
   actor: Actor;
   audience: Audience;
   input: TurnInput[];
+  /** A message that the request is about, read like one that it replies to. The audience must be allowed to see it. */
+  about?: IncomingMessage;
+  /** The button that asks again after a failure, for a request that is not made of only messages. */
+  retry?: Button;
   /** What the model is told about the request, which is not the actor's words. */
   note?: string;
   /**

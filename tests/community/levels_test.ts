@@ -75,7 +75,9 @@ Deno.test("every command and tool is there for exactly the levels that should ha
   });
 
   // Ending an elevation comes last, so that it holds for all the rest.
-  const commands = [...bot.commands, ...server.commandsOf(bot)].flatMap((one) => leavesOf(one))
+  const commands = [...bot.commands, ...server.commandsOf(bot)].filter(({ type }) => type === 1).flatMap((one) =>
+    leavesOf(one)
+  )
     .sort((a, b) => (a.name === "elevate end") - (b.name === "elevate end"));
   const table = new Map(COMMANDS);
   assert.deepEqual([...table.keys()].filter((name) => !commands.some((one) => one.name === name)), []);

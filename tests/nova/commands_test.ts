@@ -148,9 +148,9 @@ Deno.test("unchanged slash commands are not registered again", async () => {
   await using nova = await openNova();
   const registrations = () =>
     nova.discord.requests.filter(({ method, path }) => method !== "GET" && path.endsWith("/commands")).length;
-  assert.equal(registrations(), 6);
+  assert.equal(registrations(), nova.bot.commands.length);
   await nova.restart();
-  assert.equal(registrations(), 6);
+  assert.equal(registrations(), nova.bot.commands.length);
 });
 
 Deno.test("steer and stop say when no answer is under way", async () => {

@@ -64,7 +64,9 @@ Deno.test("no tool, argument, setting, flag, command or route has gone, or needs
     ...CATALOGUE.flatMap(({ name, input }) => linesOf(name, input)),
     ...linesOf("nova.json", settingsSchema("/")),
     ...flagLines(buildProgram(), "discord-nova"),
-    ...[...nova.bot.commands, ...nova.server.commandsOf(nova.bot)].flatMap((one) => [...slashLines(one, "/")]),
+    ...[...nova.bot.commands, ...nova.server.commandsOf(nova.bot)].flatMap((
+      one,
+    ) => [...slashLines(one, one.type === 3 ? "menu " : "/")]),
     ...PAGES.map(({ path }) => `GET ${path}`),
     ...ACTIONS.map(({ path }) => `POST /api${path}`),
   ];

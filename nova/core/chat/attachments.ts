@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
 import { download, tooLarge } from "../../../gateway/rest/download.ts";
 import { filesOf, type MessageFile } from "../../../gateway/text/message_files.ts";
-import { forwardedBodies, isForward, repliedTo } from "../../../gateway/text/message_text.ts";
+import { forwardedBodies, isForward } from "../../../gateway/text/message_text.ts";
 import type { Plan } from "../../../host/listener/plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten } from "../../../mcp/results/size.ts";
@@ -47,14 +47,13 @@ export class AttachmentReader {
 
   constructor(private readonly plan: Plan, private readonly runner: Runner, private readonly signal: AbortSignal) {}
 
-  async read(messages: APIMessage[]): Promise<AttachmentContents> {
+  async read(messages: APIMessage[], parents: APIMessage[]): Promise<AttachmentContents> {
     const { settings, images } = this.plan.configuration;
     const limits: Record<FileKind, number> = {
       image: images.maxCount,
       voice: MAX_VOICE_NOTES,
       document: MAX_DOCUMENTS,
     };
-    const parents = messages.flatMap((message) => repliedTo(message) && message.referenced_message || []);
     // Embeds are skipped as link previews, except for an embed's picture in a message that was replied to.
     const all = [...messages, ...parents].flatMap((message) =>
       filesOf(message).filter(({ source, key }) =>

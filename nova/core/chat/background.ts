@@ -23,6 +23,8 @@ export interface Background {
   starter?: APIMessage;
   /** The request's messages, with any long paste put back. */
   asked: APIMessage[];
+  /** The messages that the request replies to, or is about. */
+  parents: APIMessage[];
   /** The ID of the request's last message or, if it has none, one just after the channel's latest. */
   lastId: string;
   attached: AttachmentContents;
@@ -48,10 +50,14 @@ export async function gatherBackground(
       : undefined,
     Promise.all(messages.map((message) => withPaste(message, apiUrl, bot.signal))),
   ]);
-  const all = [...recent ?? [], ...starter ? [starter] : [], ...asked, ...parentsOf(asked)];
-  const [names, attached] = await Promise.all([MentionNames.load(bot, guildId, all, timeZone), reader.read(asked)]);
+  const parents = [...parentsOf(asked), ...request.about ? [withoutOwnButtons(request.about)] : []];
+  const all = [...recent ?? [], ...starter ? [starter] : [], ...asked, ...parents];
+  const [names, attached] = await Promise.all([
+    MentionNames.load(bot, guildId, all, timeZone),
+    reader.read(asked, parents),
+  ]);
   const lastId = asked.at(-1)?.id ?? `${BigInt(recent?.at(-1)?.id ?? idAt(discordNow())) + 1n}`;
-  return { channel, guild, recent, starter, asked, lastId, attached, names };
+  return { channel, guild, recent, starter, asked, parents, lastId, attached, names };
 }
 
 /** Whether all that came was files that were skipped, such as a silent voice note. A model would make a request up. */

@@ -8,7 +8,6 @@ import { fits, largestFitting } from "../../../mcp/results/size.ts";
 import { Transcript } from "../../../mcp/views/transcript.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
-import { parentsOf } from "../../api/messages.ts";
 import { holdsOthersText, QUOTED_BLOCK } from "../../api/others_text.ts";
 import type { PromptContext, PromptFields } from "../../api/prompt.ts";
 import type { TurnRequest } from "../../api/turns.ts";
@@ -66,7 +65,7 @@ export function nextPrompt(
 /** The prompt is JSON, so that nothing that anyone wrote can pass for part of its frame. */
 function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, note?: string): string {
   const { request, corrections, notes, conversation: { shown, unfinishedAnswer }, scope: { gifUrls } } = subject;
-  const { channel, guild, starter, asked, attached, names } = subject.background;
+  const { channel, guild, starter, asked, parents, attached, names } = subject.background;
   const { guildId } = request.audience;
   const transcript = new Transcript(names);
   const shortened = (messages: APIMessage[]): string | undefined =>
@@ -75,7 +74,6 @@ function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, not
   const start = !shown.upTo && starter && !earlier.some(({ id }) => id === starter.id)
     ? [starterOf(starter) ?? starter]
     : [];
-  const parents = parentsOf(asked);
   const texts = request.input.flatMap((one) => "text" in one ? [one.text] : []);
   const ask = (count: number): { request: string } => (
     { request: [transcript.write(asked.slice(-count)), ...texts].filter(Boolean).join("\n") }
@@ -159,11 +157,11 @@ function unseenMessages(
 function recordExposure(
   { request, corrections, scope, conversation: { exposure }, settings: { resetAt = 0 }, background }: PromptSubject,
 ): void {
-  const { asked, recent = [], attached } = background;
+  const { asked, parents, recent = [], attached } = background;
   const ownFiles = attached.files.filter(({ messageId }) => asked.some(({ id }) => id === messageId));
   exposure.learnLinks([asked, request.input.filter((one) => "text" in one), corrections, scope.gifUrls, ownFiles]);
   const isOld = ({ id }: APIMessage): boolean => timeOf(id) < resetAt;
-  const parents = parentsOf(asked);
+  if (request.about?.guild_id) exposure.add(request.about.guild_id);
   if (parents.some(isOld)) exposure.restoreEarlierSources();
   for (const { message_reference: reference } of [...asked, ...parents, ...recent.filter((one) => !isOld(one))]) {
     if (reference?.guild_id) exposure.add(reference.guild_id);
@@ -173,7 +171,8 @@ function recordExposure(
 /** Whether the prompt holds anything that its actor did not write: a file, a quote, a forward or someone's message. */
 function showsOthersText(dependencies: ChatDependencies, subject: PromptSubject): boolean {
   const { self, messenger: { outbox } } = dependencies;
-  const { request, corrections, conversation: { shown }, background, background: { asked, starter } } = subject;
+  const { request, corrections, conversation: { shown }, background, background: { asked, parents, starter } } =
+    subject;
   const isOwnAnswer = ({ id, author }: APIMessage): boolean =>
     author.id === self.id && shown.upTo !== undefined && outbox.requestOf(id) === shown.requestId;
   // What Nova says in the DM was written under the DM's own exposure, which is stored. In a server it is not.
@@ -181,7 +180,7 @@ function showsOthersText(dependencies: ChatDependencies, subject: PromptSubject)
     message.author.id === self.id
       ? !request.audience.guildId && !outbox.isFromElsewhere(message)
       : message.author.id === principalOf(request.actor).id && !QUOTED_BLOCK.test(message.content);
-  const around = [...unseenMessages(dependencies, subject), ...parentsOf(asked), ...starter ? [starter] : []];
+  const around = [...unseenMessages(dependencies, subject), ...parents, ...starter ? [starter] : []];
   return background.attached.files.length > 0 || holdsOthersText(partsOf(request, background, corrections)) ||
     [...asked, ...around.filter((message) => !isOwnAnswer(message))].some((message) =>
       !isTrusted(message) || isForward(message) || message.embeds.length > 0

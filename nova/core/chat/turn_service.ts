@@ -99,12 +99,13 @@ export class TurnService implements Turns {
 }
 
 function inboxRequestOf(request: TurnRequest): InboxRequest {
-  const { id, actor, audience, note, afterCrash, output, responder } = request;
+  const { id, actor, audience, note, retry, afterCrash, output, responder } = request;
   const messages = messagesOf(request);
   const origin: Origin = {
     messageIds: messages.map((message) => message.id),
     from: messages.find((message) => message.channel_id !== audience.channelId)?.channel_id,
     note,
+    retry,
     crashReport: afterCrash === "rerun" ? undefined : afterCrash.report,
     needsResubmit: needsResubmit(request) || undefined,
     hasOwnOutput: Boolean(output || responder) || undefined,

@@ -1,4 +1,5 @@
 import { type Command, isGrouped, listCommands, USUAL_SURFACES } from "../../api/command.ts";
+import { askAboutCommands } from "./ask_about.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 import { reportCommands } from "./report_commands.ts";
 import { settingCommands } from "./setting_commands.ts";
@@ -19,5 +20,12 @@ const help: Command = {
 
 /** The commands that exist whichever features are on, in the order that `nova help` lists them. */
 export function coreCommands(core: CommandDependencies): Command[] {
-  return [...turnCommands(core), ...settingCommands(core), ...reportCommands(core), whyCommand(core), help];
+  return [
+    ...turnCommands(core),
+    ...askAboutCommands(core),
+    ...settingCommands(core),
+    ...reportCommands(core),
+    whyCommand(core),
+    help,
+  ];
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   ApplicationCommandOptionType as OptionType,
+  ApplicationCommandType as CommandType,
   GatewayDispatchEvents as Dispatch,
   InteractionContextType as Context,
   PermissionFlagsBits,
@@ -14,6 +15,7 @@ import { hasStaffRoles } from "../../api/staff_roles.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 
 interface SlashDefinition {
+  id?: string;
   name: string;
   description: string;
   type?: number;
@@ -100,19 +102,34 @@ export async function keepCommandsRegistered(dependencies: RegistrationDependenc
 
 /**
  * Registers only what has changed, since Discord allows 200 registrations a day. It goes one command at a time,
- * since replacing the list would delete the bot's other commands.
+ * since replacing the list would delete the bot's other commands. A slash command whose feature is off stays, to say
+ * so. A menu entry would be in the way on every message, so it is removed.
  */
 async function registerGlobalCommands({ commands, ...dependencies }: RegistrationDependencies): Promise<void> {
   const bot = dependencies.bot.withShortTimeout;
-  const wanted = [
+  const { database } = dependencies.store;
+  const labels = commands.list().flatMap(({ menuLabel }) => menuLabel ?? []);
+  const slashCommands = [
     { name: "nova", description: "Control Nova", options: definitionTree(commands.list("subcommand")) },
     ...definitionTree(commands.list("slash")),
-  ]
-    .map((definition): SlashDefinition => ({ ...definition, type: 1, contexts: [Context.Guild, Context.BotDM] }));
-  const route = Routes.applicationCommands((await bot.cached.application()).id);
+  ];
+  const wanted = [
+    ...slashCommands.map((definition) => ({ ...definition, type: CommandType.ChatInput })),
+    ...labels.map((name) => ({ name, description: "", type: CommandType.Message })),
+  ].map((definition): SlashDefinition => ({ ...definition, contexts: [Context.Guild, Context.BotDM] }));
+  const applicationId = (await bot.cached.application()).id;
+  const route = Routes.applicationCommands(applicationId);
   const registered = await bot.read<SlashDefinition[]>({ route, action: "read the slash commands" });
+  database.prepare("INSERT OR IGNORE INTO menu_entries SELECT value FROM json_each(?)").run(JSON.stringify(labels));
   for (const body of wanted.filter((one) => !isAmong(one, registered))) {
     await bot.write({ method: "POST", route, body, action: `register /${body.name}` });
+  }
+  const known = database.prepare("SELECT label FROM menu_entries").all().map(({ label }) => `${label}`);
+  for (const label of known.filter((one) => !labels.includes(one))) {
+    const id = registered.find(({ name, type }) => name === label && type === CommandType.Message)?.id;
+    const action = `remove the menu entry ${label}`;
+    if (id) await bot.write({ method: "DELETE", route: Routes.applicationCommand(applicationId, id), action });
+    database.prepare("DELETE FROM menu_entries WHERE label = ?").run(label);
   }
 }
 

@@ -66,6 +66,8 @@ export function turnCommands(core: CommandDependencies): Command[] {
       description: "Retry request",
       surfaces: [],
       usage: "try again",
+      anywhere: true,
+      hasLastingButtons: true,
       async run(call) {
         core.turns.submit(await repeatOf(core, call, call.value));
         return { text: "Trying again." };
@@ -166,17 +168,22 @@ function stopRequests(
   return turns.length + found.length;
 }
 
-/** A new request of an earlier one's messages, as they are now. It has the ID of the command that asks for it. */
+/**
+ * A new request of an earlier one's messages, as they are now. It has the ID of the command that asks for it,
+ * and is answered where the earlier one was to be, since a failure there may have been reported in the DM.
+ */
 async function repeatOf(core: CommandDependencies, call: CommandCall, requestId: string): Promise<TurnRequest> {
   const { inbox, messenger, bot, owner } = core;
-  const audience = requireAudience(call);
+  const { audience, origin } = inbox.find(requestId) ?? {};
+  if (!audience) throw new UserError("That request is over a week old, so I no longer have it. Ask again.");
+  const place = { ...audience, scope: core.listening.of(audience) };
   if (messenger.uncertain().some(({ channelId }) => channelId === audience.channelId)) {
     throw new UserError("A delivery here is uncertain, so that could post twice. See `nova deliveries` first.");
   }
-  if (settingsIn(core, call).paused) throw new UserError("I am paused here. Use `nova resume` first.");
-  const source = { ...audience, channelId: inbox.movedFrom(requestId) ?? audience.channelId };
+  if (settingsIn(core, place).paused) throw new UserError("I am paused here. Use `nova resume` first.");
+  const source = { ...audience, channelId: origin?.from ?? audience.channelId };
   const found = await Promise.all(inbox.messageIdsOf(requestId).map((id) => fetchMessage(bot, source, id)));
   const input = inputOf(found.filter((message) => message !== undefined));
   if (input.length === 0) throw new UserError("That request has been deleted.");
-  return { id: call.id, actor: owner, audience, input, afterCrash: "rerun" };
+  return { id: call.id, actor: owner, audience, input, note: origin?.note, afterCrash: "rerun" };
 }

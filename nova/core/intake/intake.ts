@@ -7,6 +7,7 @@ import type { ChatTurn } from "../chat/chat_turn.ts";
 import { Batcher } from "./batcher.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 import { handleInteraction } from "./interactions.ts";
+import { MessageMenus } from "./message_menus.ts";
 import { Recovery } from "./recovery.ts";
 import { routeMessage } from "./router.ts";
 
@@ -17,10 +18,12 @@ const LATE_EDIT_MS = 10 * 60_000;
 export class Intake {
   readonly recovery: Recovery;
   readonly #batcher: Batcher;
+  readonly #menus: MessageMenus;
 
   constructor(private readonly dependencies: IntakeDependencies) {
     this.recovery = new Recovery(dependencies);
     this.#batcher = new Batcher(dependencies);
+    this.#menus = new MessageMenus(dependencies);
   }
 
   dispatch({ t: name, d: data }: GatewayDispatchPayload): void {
@@ -35,7 +38,8 @@ export class Intake {
       case Dispatch.MessageDeleteBulk:
         return data.ids.forEach((id) => this.#onDelete(id));
       case Dispatch.InteractionCreate:
-        return void handleInteraction(this.dependencies, data).catch(() => log.warn("an interaction was not answered"));
+        return void handleInteraction(this.dependencies, this.#menus, data)
+          .catch(() => log.warn("an interaction was not answered"));
       case Dispatch.Ready:
         listening.guildIds = new Set(data.guilds.map(({ id }) => id));
         return this.recovery.catchUpEverywhere();

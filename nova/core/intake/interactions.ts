@@ -1,4 +1,4 @@
-import { type APIInteraction, InteractionType } from "discord-api-types/v10";
+import { type APIInteraction, ApplicationCommandType, InteractionType } from "discord-api-types/v10";
 import { compose } from "../../../gateway/send/compose.ts";
 import { InteractionResponder } from "../../../gateway/send/interaction.ts";
 import { abortable } from "../../../host/wait.ts";
@@ -16,6 +16,7 @@ import {
 import { nearest } from "../../api/nearest.ts";
 import { noSuchCommand } from "../commands/registry.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
+import type { MessageMenus } from "./message_menus.ts";
 
 /** Suggestions cannot be deferred, so a back end that is slow to list its models is not waited for. */
 const SUGGEST_MS = 1500;
@@ -28,8 +29,12 @@ interface OptionTree {
   options?: OptionTree[];
 }
 
-/** Answers a slash command, its suggestions, or a button. Each is acknowledged before any work is done. */
-export async function handleInteraction(core: IntakeDependencies, interaction: APIInteraction): Promise<void> {
+/** Answers a slash command, its suggestions, a menu entry or a button. Each is acknowledged before any work is done. */
+export async function handleInteraction(
+  core: IntakeDependencies,
+  menus: MessageMenus,
+  interaction: APIInteraction,
+): Promise<void> {
   const { bot, owner, features, messenger } = core;
   const responder = new InteractionResponder(bot, interaction);
   const { id, member, user = member?.user, guild_id: guildId, channel } = interaction;
@@ -50,6 +55,24 @@ export async function handleInteraction(core: IntakeDependencies, interaction: A
     if (actor?.kind !== "owner") return responder.refuse("Only Nova's owner can use these buttons.");
     const input = { ...place, actor, value: "", fields: {}, about: interaction.message };
     return reply(() => pressButton(core, interaction.data.custom_id, input));
+  }
+  if (interaction.type === InteractionType.ModalSubmit) {
+    if (!interaction.data.custom_id.startsWith("nova:")) return;
+    if (actor?.kind !== "owner") return responder.refuse(whoMay({}));
+    return reply(() => menus.submit(interaction.data, { ...place, actor, value: "", fields: {} }));
+  }
+  if (
+    interaction.type === InteractionType.ApplicationCommand &&
+    interaction.data.type !== ApplicationCommandType.ChatInput
+  ) {
+    const { data } = interaction;
+    const command = menus.find(data.name);
+    if (!command || data.type !== ApplicationCommandType.Message) return;
+    if (actor?.kind !== "owner") return responder.refuse(whoMay({}));
+    const modal = menus.modalFor(command, data);
+    if (modal) return responder.showModal(modal);
+    const about = data.resolved.messages[data.target_id];
+    return reply(() => core.commands.run(command, { ...place, actor, value: "", fields: {}, about }));
   }
   const isAutocomplete = interaction.type === InteractionType.ApplicationCommandAutocomplete;
   if (!isAutocomplete && interaction.type !== InteractionType.ApplicationCommand) return;

@@ -159,7 +159,7 @@ export class Recovery {
       await this.#close(request, { text: origin.crashReport });
     } else if (sent > 0) {
       const text = "I was interrupted, so that answer may not be complete. Ask again for the rest.";
-      await this.#close(request, { text, buttons: origin?.needsResubmit ? [] : [retryButton(id)] });
+      await this.#close(request, { text });
     } else if (request.turns >= MAX_TURNS) {
       await this.#close(request, { text: "I was interrupted each time that I tried to answer. Ask again." });
     } else return true;
@@ -171,8 +171,12 @@ export class Recovery {
   async #close({ id, actorId, audience, origin }: OpenRequest, notice: Notice): Promise<void> {
     const { inbox, messenger } = this.dependencies;
     const isSilent = origin?.hasOwnOutput && !origin.crashReport;
+    const retry = origin?.retry ?? (origin?.needsResubmit ? undefined : retryButton(id));
     const isTold = isSilent ||
-      await messenger.notices.close(id, actorId, audience, notice).then(() => true, () => false);
+      await messenger.notices.close(id, actorId, audience, { ...notice, buttons: retry && [retry] }).then(
+        () => true,
+        () => false,
+      );
     if (isTold) inbox.finish(id, "failed", { cause: notice.text });
   }
 

@@ -70,7 +70,7 @@ export class Notices {
     try {
       await this.post({ requestId, kind: "notice", slot: 0 }, audience.channelId, notice).catch((error) => {
         if (isRetryable(asDiscordError(error)) || !audience.guildId || !isOwners) throw error;
-        return this.tellOwner({ requestId, kind: "notice", slot: 1 }, audience, { text });
+        return this.tellOwner({ requestId, kind: "notice", slot: 1 }, audience, notice);
       });
     } catch (error) {
       if (signal.aborted || isRetryable(error)) throw error;

@@ -102,7 +102,9 @@ export class ChannelOutput implements Output {
   #refusal({ cause = "" }: TurnResult): Notice | undefined {
     const { isAddressed, request } = this.turn;
     this.dependencies.statistics.count(this.options.place, "skipped");
-    return isAddressed && (isOwner(request.actor) || this.options.mayTellOfCrowd()) ? { text: cause } : undefined;
+    return isAddressed && (isOwner(request.actor) || this.options.mayTellOfCrowd())
+      ? { text: cause, buttons: this.#retry }
+      : undefined;
   }
 
   #failureNotice({ cause, error }: TurnResult): Notice | undefined {
@@ -116,8 +118,13 @@ export class ChannelOutput implements Output {
     const advice = canContinue ? ' Say "continue" for the rest.' : "";
     // The cause is the owner's business, and so is which model may stand in.
     if (!isOwner(request.actor)) return { text: `${lead}${advice || " Try again later."}` };
-    const buttons = this.#canAskAgain ? [...this.options.fallbacksFor(error), retryButton(request.id)] : [];
+    const buttons = this.#canAskAgain ? [...this.options.fallbacksFor(error), retryButton(request.id)] : this.#retry;
     return { text: `${lead} ${cause}${advice}`, buttons };
+  }
+
+  get #retry(): Button[] {
+    const { id, retry } = this.turn.request;
+    return retry ? [retry] : this.#canAskAgain ? [retryButton(id)] : [];
   }
 
   /** A button asks again by reading the request's messages from Discord. */

@@ -2,6 +2,7 @@ import type { DatabaseSync } from "node:sqlite";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { type Actor, isOwner, principalOf } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
+import type { Button } from "../../api/messenger.ts";
 import type { TurnOutcome, TurnResult } from "../../api/output.ts";
 import type { Environment } from "../environment.ts";
 import { type Rule, Unanswered } from "./rules.ts";
@@ -20,6 +21,8 @@ export interface Origin {
   note?: string;
   /** What the audience is told after a restart, in place of an answer. */
   crashReport?: string;
+  /** The button that asks again, if the request has one of its own. */
+  retry?: Button;
   /** Set if the request holds what cannot be stored, so that only the feature that submitted it can do so again. */
   needsResubmit?: boolean;
   /** Set if its answer does not go to its channel. */
@@ -106,10 +109,12 @@ export class Inbox {
     this.watch(audience, actor);
   }
 
-  /** The channel of a request's messages, if it was moved to a thread. */
-  movedFrom(requestId: string): string | undefined {
-    return this.#database.prepare("SELECT again ->> 'from' AS origin FROM inbox WHERE request_id = ?").get(requestId)
-      ?.origin?.toString();
+  /** Where a request was to be answered, and how it came about. Undefined once it has been forgotten. */
+  find(requestId: string): Pick<InboxRequest, "audience" | "origin"> | undefined {
+    const row = this.#database.prepare("SELECT * FROM inbox WHERE request_id = ? ORDER BY again IS NULL").get(
+      requestId,
+    );
+    return row && { audience: audienceIn(row), origin: originIn(row) };
   }
 
   /** Undefined if there is no such request. */

@@ -64,6 +64,7 @@ export const MIGRATIONS: string[] = [
   // Up to here, each source meant that other people's text had been read.
   `INSERT OR IGNORE INTO sources SELECT 'others', current FROM sources ORDER BY current DESC LIMIT 1`,
   `CREATE TABLE preferences (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
+  `CREATE TABLE menu_entries (label TEXT PRIMARY KEY) STRICT`,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */

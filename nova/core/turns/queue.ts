@@ -125,6 +125,7 @@ export class Queue {
 }
 
 /** Whether a request holds what cannot be stored, so that it cannot be made again from the inbox and Discord. */
-export function needsResubmit({ input, output, responder, conversation, actor }: TurnRequest): boolean {
-  return Boolean(output || responder || conversation) || actor.kind === "system" || input.some((one) => "text" in one);
+export function needsResubmit({ input, output, responder, conversation, actor, about }: TurnRequest): boolean {
+  return Boolean(output || responder || conversation || about) || actor.kind === "system" ||
+    input.some((one) => "text" in one);
 }

@@ -6,7 +6,7 @@ import { type Command, type CommandCall, type Reply, requireAudience } from "../
 import { countOf } from "../../../api/views/text.ts";
 import type { NotesContext } from "./context.ts";
 import { forgetCommand, type ForgetOffer } from "./forget_command.ts";
-import { cleanNote, EVERYWHERE, findSame, type Note, type Place, placeOf } from "./note.ts";
+import { cleanNote, DM, EVERYWHERE, findSame, type Note, type Place, placeOf } from "./note.ts";
 
 function textOf(message: APIMessage): string {
   return messageText({ ...message, components: [], reactions: [], edited_timestamp: null });
@@ -17,13 +17,17 @@ export function noteCommands(notes: NotesContext, forgetOffer?: ForgetOffer): Co
   const { context, notebook, editor, log } = notes;
 
   function save(call: CommandCall, place: Place, note: Pick<Note, "text" | "sources">, messageId?: string): Reply {
-    const { channelId, guildId } = requireAudience(call);
+    const { channelId = "", guildId } = call;
     const text = cleanNote(note.text);
     if (!text) throw new UserError("That has no text to save.");
     if (findSame(notebook.read(place).notes, text)) return { text: "I have that note already." };
     const link = linkTo(guildId ?? "@me", channelId, messageId);
     const after: Note = { ...note, text, link, author: "owner", sureness: "certain", at: context.clock.now() };
-    editor.apply({ place: placeOf({ channelId, guildId }), author: "owner", edits: [{ place, after }] });
+    editor.apply({
+      place: place === EVERYWHERE ? placeOf({ channelId, guildId }) : place,
+      author: "owner",
+      edits: [{ place, after }],
+    });
     return { text: place === EVERYWHERE ? "Saved, for your conversations in every place." : "Saved." };
   }
 
@@ -61,6 +65,7 @@ export function noteCommands(notes: NotesContext, forgetOffer?: ForgetOffer): Co
       argument: { name: "note", required: true },
       run(call) {
         if (!call.value) throw new UserError("Write `remember everywhere: <note>`.");
+        requireAudience(call);
         return save(call, EVERYWHERE, { text: call.value }, messageIdOf(call));
       },
     },
@@ -76,6 +81,29 @@ export function noteCommands(notes: NotesContext, forgetOffer?: ForgetOffer): Co
         const parts = await Promise.all(ids.map((id) => bot.message(audience.channelId, id)));
         const note = { text: parts.map(textOf).join("\n\n"), sources: sourcesOfAnswer(ids[0]) };
         return save(call, placeOf(audience), note, ids[0]);
+      },
+    },
+    {
+      name: "remember-message",
+      description: "Save a message as a note",
+      surfaces: [],
+      anywhere: true,
+      menuLabel: "Remember",
+      /** A channel where Nova does not listen has no conversation to use a note, so that one is kept for the DM. */
+      run(call) {
+        const { about, scope, channelId = "", guildId } = call;
+        if (!about) throw new UserError("Choose Remember in a message's menu, under Apps.");
+        const place = scope ? placeOf({ channelId, guildId }) : DM;
+        const { author, message_reference: reference } = about;
+        const words = textOf(about);
+        // A model takes a note for the owner's own word, unless the note says whose it is.
+        const isOthers = author.id !== context.owner.id && author.id !== context.discord.self.id;
+        const text = isOthers && words ? `${author.username} wrote: ${JSON.stringify(words)}` : words;
+        const servers = place === DM ? [guildId ?? [], reference?.guild_id ?? []].flat() : [];
+        const sources = [...new Set([...sourcesOfAnswer(about.id) ?? [], ...servers])];
+        const reply = save(call, place, { text, sources: sources.length > 0 ? sources : undefined }, about.id);
+        if (!guildId || reply.text !== "Saved.") return reply;
+        return { text: `Saved, for ${scope ? "your conversation in this channel" : "our DM"}.` };
       },
     },
     forgetCommand(notes, forgetOffer),

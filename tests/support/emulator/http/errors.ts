@@ -11,6 +11,7 @@ const REFUSALS = {
   unknownEmoji: [400, 10014, "Unknown Emoji"],
   unknownWebhook: [404, 10015, "Unknown Webhook"],
   unknownBan: [404, 10026, "Unknown Ban"],
+  unknownCommand: [404, 10063, "Unknown application command"],
   unknownInteraction: [404, 10062, "Unknown interaction"],
   notYourApplication: [403, 20012, "You are not authorized to perform this action on this application"],
   tooManyRoles: [400, 30005, "Maximum number of guild roles reached (250)"],

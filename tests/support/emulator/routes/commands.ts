@@ -35,6 +35,15 @@ function routesAt(path) {
       },
     },
 
+    [`DELETE ${path}/{command_id}`]: {
+      handle(context) {
+        const { commands } = registryOf(context);
+        const left = commands.filter(({ id }) => id !== context.params.command_id);
+        if (left.length === commands.length) refuse("unknownCommand");
+        register(context, left);
+      },
+    },
+
     [`POST ${path}`]: {
       body: commandForm,
       statusOf: ({ isNew }) => isNew ? 201 : 200,

@@ -1,21 +1,51 @@
-import { InteractionResponseType as Callback, InteractionType, MessageFlags } from "discord-api-types/v10";
+import {
+  ComponentType,
+  InteractionResponseType as Callback,
+  InteractionType,
+  MessageFlags,
+  TextInputStyle,
+} from "discord-api-types/v10";
 import { z } from "zod";
 import { parseForm, refuse, refuseField } from "../http/errors.ts";
 import { messageView } from "../views/message.ts";
 import { choices, fitType } from "./command_form.ts";
-import { flag, optionals } from "./fields.ts";
+import { flag, optionals, text } from "./fields.ts";
 import { editForm, newMessageForm, readMessageForm, withClearedFields } from "./message_form.ts";
 
 const { Ephemeral } = MessageFlags;
 const USERS_ONLY = { parse: ["users"] };
 const MESSAGES = [Callback.ChannelMessageWithSource, Callback.DeferredChannelMessageWithSource];
 const ALLOWED_CALLBACKS = {
-  [InteractionType.ApplicationCommand]: MESSAGES,
-  [InteractionType.MessageComponent]: [...MESSAGES, Callback.DeferredMessageUpdate, Callback.UpdateMessage],
+  [InteractionType.ApplicationCommand]: [...MESSAGES, Callback.Modal],
+  [InteractionType.ModalSubmit]: MESSAGES,
+  [InteractionType.MessageComponent]: [
+    ...MESSAGES,
+    Callback.DeferredMessageUpdate,
+    Callback.UpdateMessage,
+    Callback.Modal,
+  ],
   [InteractionType.ApplicationCommandAutocomplete]: [Callback.ApplicationCommandAutocompleteResult],
 };
 
 const replyForm = newMessageForm.omit({ sticker_ids: true });
+/** Of all that a modal can hold, only text fields are emulated. */
+const modalForm = z.object({
+  custom_id: text(100, 1),
+  title: text(45, 1),
+  components: z.array(z.object({
+    type: z.literal(ComponentType.Label),
+    label: text(45, 1),
+    component: z.object({
+      type: z.literal(ComponentType.TextInput),
+      custom_id: text(100, 1),
+      style: z.enum(TextInputStyle),
+      placeholder: text(100).optional(),
+      required: z.boolean().default(true),
+      min_length: z.int().min(0).max(4000).default(0),
+      max_length: z.int().min(1).max(4000).default(4000),
+    }),
+  })).min(1).max(5),
+});
 const readData = (form, { body }) => parseForm(z.object({ data: form }), { data: body.data ?? {} }).data;
 
 /** Each carries out one type of callback, and returns the message that it made or changed. */
@@ -30,6 +60,10 @@ const CALLBACKS = {
   },
 
   [Callback.DeferredMessageUpdate]() {},
+
+  [Callback.Modal](interaction, context) {
+    interaction.modal = readData(modalForm, context);
+  },
 
   [Callback.UpdateMessage](interaction, context) {
     const form = withClearedFields(readData(editForm, context), context.request.body.data);

@@ -6,7 +6,7 @@ import { snowflake } from "./snowflake.ts";
 
 const TOKEN_LIFETIME_MS = 15 * 60_000;
 
-/** A slash command, a request for suggestions or a button press, and what the bot has made of it. */
+/** A command, a request for suggestions, a button press or a submitted modal, and what the bot has made of it. */
 export class Interaction {
   id = snowflake();
   at = Date.now();
@@ -17,6 +17,8 @@ export class Interaction {
   callback;
   /** What `@original` names: the first reply or, after an update, the pressed message. */
   original;
+  /** The modal that the bot has answered with, if any. */
+  modal;
   #acknowledged = Promise.withResolvers();
   #reply = Promise.withResolvers();
   #choices = Promise.withResolvers();
@@ -66,13 +68,42 @@ export class Interaction {
     this.#acknowledged.resolve(this.callback);
   }
 
+  /** Waits for the modal, and submits it with a text for each of its fields. Gives the interaction that this makes. */
+  async submit(...texts) {
+    await this.acknowledged;
+    if (!this.modal) throw new Error("Cannot submit: the bot has shown no modal");
+    const components = this.modal.components.map(({ type, label, component: field }, index) => {
+      const value = texts[index] ?? "";
+      const fits = value ? value.length >= field.min_length && value.length <= field.max_length : !field.required;
+      if (!fits) throw new Error(`Cannot submit: "${label}" does not take ${JSON.stringify(value)}`);
+      const component = { type: field.type, id: 2 * index + 2, custom_id: field.custom_id, value };
+      return { type, id: 2 * index + 1, component };
+    });
+    const { user, bot, channel, message } = this;
+    const data = { custom_id: this.modal.custom_id, components };
+    return channel.world.interact({
+      type: InteractionType.ModalSubmit,
+      user,
+      bot,
+      channel,
+      message,
+      data,
+      trigger: this,
+    });
+  }
+
   suggest(choices) {
     this.#choices.resolve(choices);
   }
 
   post(content, extras) {
     const { bot, channel, message: replyTo } = this;
-    const type = this.type === InteractionType.MessageComponent ? MessageType.Reply : MessageType.ChatInputCommand;
+    const commandType = this.target ? MessageType.ContextMenuCommand : MessageType.ChatInputCommand;
+    const type = this.type === InteractionType.ApplicationCommand
+      ? commandType
+      : replyTo
+      ? MessageType.Reply
+      : MessageType.Default;
     const all = { ...extras, type, replyTo, pingReply: false, interaction: this };
     const message = all.ephemeral ? new Message(channel, bot, content, all) : channel.post(bot, content, all);
     if (all.ephemeral) channel.world.events.emit("MESSAGE_CREATE", message);

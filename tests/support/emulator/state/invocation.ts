@@ -86,6 +86,16 @@ export function invocation({ user, bot, channel, name, values, typing, bypassPer
   return { data: { id, type, name: first, guild_id, options: options.length ? options : undefined }, picked };
 }
 
+/** The `data` of an interaction for an entry of a message's context menu. */
+export function menuInvocation({ user, bot, channel, name, target }) {
+  const registered = [...channel.guild?.commandsOf(bot) ?? [], ...bot.commands];
+  const command = registered.find((one) => one.type === ApplicationCommandType.Message && one.name === name);
+  if (!command || !isOffered(command, bot, channel) || !isPermitted(command, user, channel)) {
+    throw new Error(`Cannot choose "${name}": it is not in the menu`);
+  }
+  return { id: command.id, type: command.type, name, guild_id: command.guild_id, target_id: target.id };
+}
+
 /** A default of "0" leaves a command to administrators. One who cannot see the channel is stopped later. */
 function isPermitted({ default_member_permissions: needed }, user, channel) {
   if (!channel.guild || !channel.allows(user, "ViewChannel")) return true;

@@ -1,5 +1,6 @@
 import { ComponentType, InteractionType, MessageFlags, MessageType } from "discord-api-types/v10";
 import { completeComponents, completeEmbed, completePoll, flattenComponents } from "./carriers.ts";
+import { menuInvocation } from "./invocation.ts";
 import { findMentions, findPings } from "./mentions.ts";
 import { snowflake } from "./snowflake.ts";
 
@@ -56,6 +57,13 @@ export class Message {
     const { author: bot, channel } = this;
     const data = { id, custom_id, component_type: type };
     return channel.world.interact({ type: InteractionType.MessageComponent, user, bot, channel, data, message: this });
+  }
+
+  /** Chooses one of a bot's entries in this message's context menu. */
+  choose(user, bot, name) {
+    const fields = { user, bot, channel: this.channel, name, target: this };
+    const type = InteractionType.ApplicationCommand;
+    return this.channel.world.interact({ type, ...fields, data: menuInvocation(fields) });
   }
 
   /** Whatever is not given stays, except `allowedMentions`: an edit forgets the original setting. */

@@ -46,9 +46,10 @@ function partialChannelView(channel, { user, bot }) {
   return { ...channelView(channel, bot), permission_overwrites: undefined, permissions };
 }
 
-/** A user who is not in the server has no entry in `members`. */
+/** A user who is not in the server has no entry in `members`. A menu's target has its content, whatever the intents. */
 function resolvedView(interaction) {
-  const { picked = [], channel } = interaction;
+  const { picked = [], channel, target, bot } = interaction;
+  if (target) return { messages: { [target.id]: messageView(target, bot, true) } };
   if (!picked.length) return undefined;
   const byId = (items, view) =>
     items.length ? Object.fromEntries(items.map((item) => [item.id, view(item)])) : undefined;
