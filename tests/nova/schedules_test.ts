@@ -90,7 +90,7 @@ Deno.test("a schedule's bad input gets a message that names the problem", async 
       /need the Codex/,
     ],
     ["digest", '{"guildId": 529448671641600022, "query": "x"}', /put it in quotes/],
-    ["digest", '{"guildId": "Acme"}', /Say what to watch/],
+    ["alert", '{"content": "x", "condition": {"type": "discord", "guildId": "Acme"}}', /Say what to watch/],
     ["digest", '{"channelIds": ["#nowhere"]}', /no channel named "#nowhere"\.(?!.*discord_)/],
   ];
   for (const [kind, json, message] of cases) assert.match(await add(kind, json), message);

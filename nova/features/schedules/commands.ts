@@ -56,7 +56,7 @@ async function runOperation(kind: ScheduleKind, call: CommandCall, schedules: Sc
   const { operation: asked, id: written, configuration } = readOperation(call, [...OPERATIONS]);
   const [id, verdict] = written?.split(/\s+/) ?? [];
   const takesPayload = !asked || asked === "add" || asked === "update";
-  const fromOptions = takesPayload ? payloadFrom(kind, call.fields, !id, call.guildId) : undefined;
+  const fromOptions = takesPayload ? payloadFrom(kind, call, !id) : undefined;
   if (configuration && fromOptions) throw new UserError("Give either `configuration` or the other options.");
   const payload = configuration ?? fromOptions;
   const operation = asked ?? (payload ? id ? "update" : "add" : "list");

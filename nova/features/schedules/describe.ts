@@ -21,7 +21,8 @@ export function describeSchedule(definition: ScheduleDefinition): string {
   }${until}`;
 }
 
-export function describeWatch({ query, authorIds, channelIds }: Watch): string {
+export function describeWatch({ query, authorIds, channelIds, serverName }: Watch): string {
+  if (serverName) return `all that I can read in ${plainText(serverName)}`;
   const some = (ids: string[], sigil: string): string =>
     ids.slice(0, NAMES_SHOWN).map((id) => `<${sigil}${id}>`).join(", ") +
     (ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : "");

@@ -1,5 +1,5 @@
 import { UserError } from "../../../host/user_error.ts";
-import type { CommandOption } from "../../api/command.ts";
+import type { CommandCall, CommandOption } from "../../api/command.ts";
 import { channelOption, GUILD_OPTION } from "../../api/place_options.ts";
 import { readEvery } from "./parse_time.ts";
 import type { ScheduleKind } from "./schedule.ts";
@@ -49,13 +49,14 @@ export const OPTIONS: Record<ScheduleKind, CommandOption[]> = {
 /** Converts a slash command's options to the JSON payload that they stand for. Undefined if none was given. */
 export function payloadFrom(
   kind: ScheduleKind,
-  fields: Record<string, unknown>,
+  { fields, guildId, byTool, value }: CommandCall,
   isNew: boolean,
-  guildId?: string,
 ): object | undefined {
   const given = OPTIONS[kind].flatMap(({ name }) => fields[name] ? [[name, `${fields[name]}`] as const] : []);
-  // A server alone, which the MCP tool may always pass, is not a request to add or change anything.
-  if (given.every(([name]) => name === "guild")) return undefined;
+  // A server alone asks for a digest of all of it. But the MCP tool may pass one with any call, even to list.
+  const mayAddServer = kind === "digest" && isNew && !fields.configuration && !value.includes("{") &&
+    (!byTool || fields.operation === "add");
+  if (given.every(([name]) => name === "guild" && !mayAddServer)) return undefined;
   const { content, when, every, until, zone, repeat, images, ...where }: Partial<Record<string, string>> = Object
     .fromEntries(given);
   // A new digest that is given only a time of day repeats daily.
@@ -74,7 +75,7 @@ export function payloadFrom(
   }
   if (isNew && kind === "reminder" && !(content && when)) throw new UserError("A reminder needs `content` and `when`.");
   const { channel, words, author, guild = channel ? undefined : guildId } = where;
-  if (isNew && kind !== "reminder" && !(channel || words || author)) {
+  if (isNew && kind === "alert" && !(channel || words || author)) {
     throw new UserError("Say what to watch: `channel`, `words` or `author`.");
   }
   const watch = { guildId: guild, query: words, authorIds: author && [author], channelIds: channel && [channel] };

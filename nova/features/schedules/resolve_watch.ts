@@ -6,12 +6,13 @@ import { resolverOf } from "../../api/place_options.ts";
 import type { WrittenWatch } from "./payloads.ts";
 import type { Watch } from "./schedule.ts";
 
-/** Turns a watch's names into IDs, and checks that its channels can be read. */
+/** Turns a watch's names into IDs, and checks that its channels can be read. An alert's watch has a `type`. */
 export async function resolveWatch(
-  { guildId: named, query, authorIds, channelIds }: WrittenWatch,
+  { guildId: named, query, authorIds, channelIds, type }: WrittenWatch & { type?: "discord" },
   context: FeatureContext,
 ): Promise<Watch> {
-  if (!query && authorIds.length + channelIds.length === 0) {
+  const isWholeServer = !query && authorIds.length + channelIds.length === 0;
+  if (isWholeServer && type) {
     throw new UserError("Say what to watch: words (query), people (authorIds) or channels (channelIds).");
   }
   const resolve = resolverOf(context);
@@ -27,7 +28,8 @@ export async function resolveWatch(
   }));
   const guildId = server ?? channels[0]?.guild_id ?? await resolve.server();
   if (channels.some((one) => one.guild_id !== guildId)) throw new UserError("The channels must all be in one server.");
-  await discord.route({ guildId }, (bot) => bot.cached.server(guildId));
+  const { name } = await discord.route({ guildId }, (bot) => bot.cached.server(guildId));
+  if (isWholeServer) return { guildId, query, authorIds, channelIds, serverName: name };
   const unique = [...new Set(channels.map(({ id }) => id))];
   return { guildId, query, authorIds: await resolve.userIds(authorIds, guildId), channelIds: unique };
 }

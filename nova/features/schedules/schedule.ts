@@ -1,11 +1,13 @@
 import type { Timing } from "./recurrence.ts";
 
-/** Which of a server's messages an alert or a digest matches. At least one filter is set. */
+/** Which of a server's messages an alert or a digest matches. Only a digest can have no filter. */
 export interface Watch {
   guildId: string;
   query: string;
   authorIds: string[];
   channelIds: string[];
+  /** Set on a watch with no filter, which has nothing else to be described by. */
+  serverName?: string;
 }
 
 export interface AppCondition {
