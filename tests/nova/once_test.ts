@@ -82,15 +82,14 @@ for (const [stage, reach] of Object.entries(STAGES)) {
   });
 }
 
-Deno.test("what came while it was down is one request for each conversation that it knows", async () => {
+Deno.test("what came while it was down is one request for each conversation", async () => {
   await using nova = await openNova();
-  const { discord, dm, general, server, owner, model, mention } = nova;
+  const { discord, dm, general, owner, model, mention } = nova;
   await nova.ask(general, `${mention} hi`);
   await nova.stop();
   for (let count = 1; count <= 130; count++) dm.post(owner, `part ${count}`);
   general.post(owner, `${mention} missed`);
   general.post(owner, "not for Nova", { at: Date.now() + 300 });
-  server.addChannel("unknown").post(owner, `${mention} never talked here`);
   await nova.start();
   await discord.until(() => said(dm)[0] && said(general)[1]);
   const { request } = model.requests.map(turnOf).find(({ place }) => place.directMessage);

@@ -9,6 +9,8 @@ import type { Audience } from "../../api/audience.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import type { Environment } from "../environment.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
+import { LastMessages } from "./last_messages.ts";
+import { INDEX_LAG_MS, type SearchedRequests, searchRequests } from "./request_search.ts";
 import { routeMessage } from "./router.ts";
 
 /** How far back missed messages are looked for. */
@@ -24,13 +26,27 @@ const MAX_PAGES = 200;
 /** More than our estimate of Discord's time can be out by. */
 const CLOCK_ERROR_MS = 10_000;
 
+/** A channel where something may have been missed that has not been looked for yet. */
+interface Gap {
+  audience: Audience;
+  /** Says how much of a long outage need not be read, in a channel where Nova is not usually spoken to. */
+  search?: Promise<SearchedRequests>;
+}
+
 /** Records up to when each scope was heard, by Discord's clock, and reads what came after that into the inbox. */
 export class CatchUp {
-  /** By channel ID, the channels where something may have been missed that has not been looked for yet. */
-  readonly #gaps = new Map<string, Audience>();
+  readonly lastMessages: LastMessages;
+  /** By channel ID. */
+  readonly #gaps = new Map<string, Gap>();
   readonly #database: DatabaseSync;
+  #runningSearches = 0;
 
-  constructor(private readonly dependencies: IntakeDependencies) {
+  /** `onMarked` is given the channels that have just been marked, and must have them read. */
+  constructor(
+    private readonly dependencies: IntakeDependencies,
+    private readonly onMarked: (channelIds: string[]) => void,
+  ) {
+    this.lastMessages = new LastMessages(dependencies);
     this.#database = dependencies.store.database;
   }
 
@@ -53,21 +69,40 @@ export class CatchUp {
     this.#database.prepare("DELETE FROM heard WHERE place = ?").run(this.#keyOf(scope));
   }
 
-  /** Marks every channel where Nova is spoken to as one where something may have been missed. */
+  /** Marks every channel where something may have been missed, as far as the Gateway has described the servers. */
   markAll(): void {
-    const { listening: { directChannelId, all }, inbox, features } = this.dependencies;
-    const channels: Audience[] = [
-      ...directChannelId ? [{ channelId: directChannelId }] : [],
-      ...all.flatMap(({ place, guildId }) => guildId ? [{ channelId: place, guildId }] : []),
-      ...inbox.watched(),
-      ...features.membership?.alwaysOnChannels() ?? [],
-    ];
-    for (const channel of channels) this.#gaps.set(channel.channelId, { ...channel });
+    const { guildIds } = this.lastMessages;
+    const usual = this.#usualChannels().filter(({ guildId = "" }) => !guildIds.includes(guildId));
+    this.#mark(usual.map((audience) => ({ audience })));
+    for (const guildId of guildIds) this.markServer(guildId);
+  }
+
+  /** Marks a server's usual channels, and each other channel or thread that has had a message while Nova was away. */
+  markServer(guildId: string): void {
+    const usual = this.#usualChannels().filter((audience) => audience.guildId === guildId);
+    this.#mark(usual.map((audience) => ({ audience })));
+    const scope = this.dependencies.listening.at("servers");
+    if (!scope) return;
+
+    const since = this.#missedSince(scope);
+    const search = discordNow() - since > INDEX_LAG_MS ? searchRequests(this.dependencies, guildId, since) : undefined;
+    const marked = new Set(usual.map(({ channelId }) => channelId));
+    const markOthers = (channelIds: Iterable<string>): void => {
+      const others = [...channelIds].filter((channelId) => !marked.has(channelId) && marked.add(channelId));
+      this.#mark(others.map((channelId) => ({ audience: { channelId, guildId }, search })));
+    };
+    markOthers(this.lastMessages.activeSince(guildId, since));
+    if (!search) return;
+    this.#runningSearches++;
+    // Only the search finds a thread that has been archived since.
+    search.then(({ firstAt }) => markOthers(firstAt.keys()))
+      .catch((error) => this.dependencies.signal.aborted ? undefined : Promise.reject(error))
+      .finally(() => this.#runningSearches--);
   }
 
   /** A heartbeat's answer shows that the connection has missed nothing. */
   onHeartbeat(): void {
-    if (this.#gaps.size > 0) return;
+    if (this.#gaps.size > 0 || this.#runningSearches > 0 || this.lastMessages.isExpectingServer) return;
     const keys = this.dependencies.listening.all.map((scope) => this.#keyOf(scope));
     this.#database.prepare("UPDATE heard SET until = max(until, ?) WHERE place IN (SELECT value FROM json_each(?))")
       .run(discordNow() - OVERLAP_MS, JSON.stringify(keys));
@@ -75,11 +110,28 @@ export class CatchUp {
 
   /** Reads what a marked channel has missed, and gives those messages. It stays marked if Discord is out of reach. */
   async read(channelId: string): Promise<IncomingMessage[]> {
+    await this.lastMessages.whenKnown(this.#gaps.get(channelId)?.audience.guildId);
     const gap = this.#gaps.get(channelId);
     const missed = gap &&
       await this.#readChannel(gap).catch((error) => isRetryable(asDiscordError(error)) ? undefined : []);
     if (missed && this.#gaps.get(channelId) === gap) this.#gaps.delete(channelId);
     return missed ?? [];
+  }
+
+  /** The channels where Nova is spoken to. Their history is read for the whole of an outage. */
+  #usualChannels(): Audience[] {
+    const { listening: { directChannelId, all }, inbox, features } = this.dependencies;
+    return [
+      ...directChannelId ? [{ channelId: directChannelId }] : [],
+      ...all.flatMap(({ place, guildId }) => guildId ? [{ channelId: place, guildId }] : []),
+      ...inbox.watched(),
+      ...features.membership?.alwaysOnChannels() ?? [],
+    ];
+  }
+
+  #mark(gaps: Gap[]): void {
+    for (const gap of gaps) this.#gaps.set(gap.audience.channelId, gap);
+    this.onMarked(gaps.map(({ audience }) => audience.channelId));
   }
 
   /** The key changes with the owner and the mode, so that what was said before such a change is not answered. */
@@ -92,12 +144,19 @@ export class CatchUp {
     return Number(row?.until ?? discordNow());
   }
 
-  async #readChannel(audience: Audience): Promise<IncomingMessage[]> {
+  #missedSince(scope: Scope): number {
+    return Math.max(this.#heardUntil(scope), discordNow() - REACH_MS);
+  }
+
+  async #readChannel({ audience, search }: Gap): Promise<IncomingMessage[]> {
     const { bot, listening, inbox, statistics } = this.dependencies;
-    const { guildId } = audience;
+    const { guildId, channelId } = audience;
+    const { firstAt, completeUntil = 0 } = await search ?? {};
     const scope = listening.of(audience);
     if (!scope) return [];
-    const messages = await this.#candidates(audience, Math.max(this.#heardUntil(scope), discordNow() - REACH_MS));
+    const since = Math.max(this.#missedSince(scope), Math.min(completeUntil, firstAt?.get(channelId) ?? Infinity));
+    if (this.lastMessages.isQuietSince(audience, since)) return [];
+    const messages = await this.#candidates(audience, since);
     // A new Gateway session may not have described this server yet.
     if (guildId && !listening.ownRoles.has(guildId) && messages.some(({ mention_roles }) => mention_roles.length > 0)) {
       listening.learnOwnRole(guildId, (await bot.server(guildId)).roles);

@@ -26,7 +26,12 @@ export class Intake {
     this.#menus = new MessageMenus(dependencies);
   }
 
-  dispatch({ t: name, d: data }: GatewayDispatchPayload): void {
+  dispatch(event: GatewayDispatchPayload): void {
+    this.#handle(event);
+    this.recovery.onDispatch(event);
+  }
+
+  #handle({ t: name, d: data }: GatewayDispatchPayload): void {
     const { listening, log } = this.dependencies;
     switch (name) {
       case Dispatch.MessageCreate:
@@ -42,7 +47,7 @@ export class Intake {
           .catch(() => log.warn("an interaction was not answered"));
       case Dispatch.Ready:
         listening.guildIds = new Set(data.guilds.map(({ id }) => id));
-        return this.recovery.catchUpEverywhere();
+        return;
       case Dispatch.GuildCreate:
         listening.guildIds.add(data.id);
         return listening.learnOwnRole(data.id, data.roles);

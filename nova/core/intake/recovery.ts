@@ -1,3 +1,4 @@
+import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { asDiscordError, ignoreFailure, isRetryable } from "../../../gateway/protocol/errors.ts";
 import { isId, oldestFirst } from "../../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../../gateway/send/change.ts";
@@ -29,7 +30,7 @@ export class Recovery {
 
   constructor(private readonly dependencies: IntakeDependencies) {
     const { inbox, queue, clock, events } = dependencies;
-    this.catchUp = new CatchUp(dependencies);
+    this.catchUp = new CatchUp(dependencies, (channelIds) => this.#recoverAll(channelIds));
     this.#cutOff = new Set(inbox.open().map(({ id }) => id));
     queue.onLeftOpen = () => clock.after(RETRY_MS, () => this.sweep());
     events.on("recovery", "deliveryResolved", () => this.sweep());
@@ -41,6 +42,24 @@ export class Recovery {
     this.sweep();
   }
 
+  /** Follows the Gateway's sessions and servers, each of which may start with messages that were missed. */
+  onDispatch({ t: name, d: data }: GatewayDispatchPayload): void {
+    const { lastMessages } = this.catchUp;
+    switch (name) {
+      case Dispatch.Ready:
+        lastMessages.startSession(data.guilds.map(({ id }) => id));
+        return this.catchUpEverywhere();
+      case Dispatch.GuildCreate:
+        if (data.unavailable) return lastMessages.expect(data.id);
+        lastMessages.learnServer(data);
+        return this.catchUp.markServer(data.id);
+      case Dispatch.GuildDelete:
+        return data.unavailable ? lastMessages.expect(data.id) : lastMessages.forget(data.id);
+      case Dispatch.MessageCreate:
+        return lastMessages.learnMessage(data);
+    }
+  }
+
   onHeartbeat(): void {
     this.catchUp.onHeartbeat();
     if (this.#running.size === 0) this.sweep();
@@ -48,9 +67,13 @@ export class Recovery {
 
   /** Recovers each channel that has missed messages or open requests. What it cannot finish, the next sweep will. */
   sweep(): void {
-    const { queue, signal } = this.dependencies;
     const withOpenRequests = this.#outstanding().map(({ audience }) => audience.channelId);
-    for (const channelId of new Set([...this.catchUp.channelIds, ...withOpenRequests])) {
+    this.#recoverAll([...this.catchUp.channelIds, ...withOpenRequests]);
+  }
+
+  #recoverAll(channelIds: string[]): void {
+    const { queue, signal } = this.dependencies;
+    for (const channelId of new Set(channelIds)) {
       // What is new must not overtake what was missed.
       const hold = queue.hold(channelId);
       const work = (this.#running.get(channelId) ?? Promise.resolve()).then(() => this.#recover(channelId))
