@@ -7,6 +7,7 @@ export * from "./api/session.ts";
 export * from "./api/turn.ts";
 export * from "./api/user_requests.ts";
 export { escapeSkillMentions } from "./codex/lockdown.ts";
+export { CONTEXT_FULL } from "./driver/error_messages.ts";
 export { PROGRAM_NAMES } from "./driver/program.ts";
 export { lenientObject, parseLenient, parseResponse } from "./driver/lenient_json.ts";
 export { loadService } from "./openai/agent.ts";

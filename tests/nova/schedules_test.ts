@@ -155,15 +155,15 @@ Deno.test("an alert", async (test) => {
   });
 });
 
-/** A digest of messages about releases, two at a time. `next` runs it, and gives its numbers and remarks. */
+/** A digest of messages about releases. `next` runs it, and gives its numbers. */
 async function openWithDigest() {
   const nova = await openNova({ script: (request) => `${turnOf(request).transcript.match(/(?<=release )\d/g)}` });
-  const digest = await addSchedule(nova, "digest", { query: "release", limit: 2 });
+  const digest = await addSchedule(nova, "digest", { query: "release" });
   return Object.assign(nova, {
     async next() {
       const { hadNews } = await run(nova, digest);
       await ranSince(nova, digest, 1);
-      return hadNews ? texts(nova.dm).at(-1).split("\n").slice(1, -1).join(" ") : undefined;
+      return hadNews ? texts(nova.dm).at(-1).split("\n")[1] : undefined;
     },
   });
 }
@@ -176,21 +176,7 @@ Deno.test("a digest misses nothing that Discord indexes late, and repeats nothin
   assert.equal(await next(), "2");
   server.search.pending.clear();
   for (const count of [3, 4]) general.post(alice, `release ${count}`);
-  assert.match(await next(), /^1,3/);
-  assert.deepEqual([await next(), await next()], ["4", undefined]);
-});
-
-Deno.test("a digest says when there is more than its limit", async () => {
-  await using nova = await openWithDigest();
-  for (const count of [1, 2, 3]) nova.general.post(nova.alice, `release ${count}`);
-  assert.match(await nova.next(), /^1,2 -# There is more/);
-});
-
-Deno.test("a digest's model is told how to link to a message", async () => {
-  await using nova = await openWithDigest();
-  nova.general.post(nova.alice, "release 1");
-  await nova.next();
-  assert.equal(turnOf(nova.last()).link, `https://discord.com/channels/${nova.server.id}/{channelId}/{id}`);
+  assert.deepEqual([await next(), await next()], ["1,3,4", undefined]);
 });
 
 Deno.test("a failing schedule", async (test) => {
@@ -204,7 +190,7 @@ Deno.test("a failing schedule", async (test) => {
   const reminder = await addSchedule(nova, "reminder", { content: "tick", runAt: "in 1 hour", intervalMinutes: 60 });
   doomed.delete();
   discord.hold({ path: `/channels/${slow.id}/messages`, times: Infinity });
-  general.post(alice, "news");
+  for (const channel of [general, slow]) channel.post(alice, "news");
   for (const hour of [0, 1, 2]) {
     if (hour === 2) model.script = () => "Summary.";
     const time = reminder.nextRunAt + 1000 + hour * 60 * MINUTE;

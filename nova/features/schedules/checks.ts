@@ -7,24 +7,23 @@ import { idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { filesOf } from "../../../gateway/text/message_files.ts";
 import { displayName, MentionNames } from "../../../gateway/text/names.ts";
 import { UserError } from "../../../host/user_error.ts";
-import digestInstructions from "../../../instructions/nova-digest.md" with { type: "text" };
 import imageInstructions from "../../../instructions/nova-images.md" with { type: "text" };
 import { shorten } from "../../../mcp/results/size.ts";
 import { ImageLoader } from "../../../mcp/state/image_loader.ts";
-import { Transcript } from "../../../mcp/views/transcript.ts";
 import type { FeatureContext, OneOffQuestion } from "../../api/context.ts";
 import { plainText } from "../../api/plain_text.ts";
-import { describeWatch } from "./describe.ts";
-import { type NewMessages, readNewMessages } from "./new_messages.ts";
+import { writeDigest } from "./digest.ts";
+import { GatewayActivity } from "./gateway_activity.ts";
+import { readForAlert, readForDigest } from "./new_messages.ts";
 import { requireApps } from "./parse_definition.ts";
 import { predicateHolds } from "./predicate.ts";
 import type { AppCondition, Cursor, Schedule, Watch } from "./schedule.ts";
+import type { NewMessages, WatchContext } from "./sweep_watch.ts";
 
 const CHECK_TIMEOUT_MS = 120_000;
-const MAX_MATCHES = 250;
 const MATCHES_SHOWN = 5;
-const MAX_TRANSCRIPT_LENGTH = 50_000;
-const MAX_DIGEST_LENGTH = 8000;
+/** After this many failed runs in a row, a watch reports what it can and names the rest, so as not to fall behind. */
+const FAILURES_BEFORE_GAPS = 3;
 /** How many model calls run at once. On Claude Code each is a process. */
 const MODELS_AT_ONCE = 3;
 
@@ -40,8 +39,11 @@ type NewMessagesWithNames = NewMessages & { names: MentionNames };
 /** Does the work of a schedule that is due. Only a digest with new messages, or an image to describe, calls a model. */
 export class ScheduleChecks {
   readonly #modelCalls = new PQueue({ concurrency: MODELS_AT_ONCE });
+  readonly #activity: GatewayActivity;
 
-  constructor(private readonly context: FeatureContext) {}
+  constructor(private readonly context: FeatureContext) {
+    this.#activity = new GatewayActivity(context);
+  }
 
   run(schedule: Schedule): Promise<CheckResult> | CheckResult {
     if (schedule.kind === "reminder") return { text: `⏰ ${schedule.content}` };
@@ -66,7 +68,7 @@ export class ScheduleChecks {
     schedule: Schedule & { content: string },
     watch: Watch & { describeImages?: boolean },
   ): Promise<CheckResult> {
-    const { messages, cursor, hasMore, warnings, names } = await this.#readMessages(schedule, watch, MAX_MATCHES);
+    const { messages, cursor, hasMore, warnings, names } = await this.#readMessages(schedule, watch, readForAlert);
     if (messages.length === 0) return { cursor, matched: false };
     const lines = messages.slice(0, MATCHES_SHOWN).map((message) =>
       `- **${plainText(displayName(message.author))}** ${linkTo(watch.guildId, message.channel_id, message.id)} ${
@@ -84,41 +86,34 @@ export class ScheduleChecks {
     return { cursor, matched: true, text: text.filter(Boolean).join("\n") };
   }
 
-  async #digest(schedule: Schedule & { kind: "digest" }): Promise<CheckResult> {
-    const { messages, cursor, hasMore, warnings, names } = await this.#readMessages(schedule, schedule, schedule.limit);
-    const [first] = messages;
-    if (!first) return { cursor };
-    const transcript = new Transcript(names);
-    const data = {
-      ...transcript.legend(messages, schedule.guildId),
-      transcript: transcript.write(messages, {
-        channelName: () => undefined,
-        maxLength: Math.floor(MAX_TRANSCRIPT_LENGTH / messages.length),
-      }),
-    };
-    const summary = await this.#askModel({ instructions: digestInstructions, data });
-    const start = linkTo(schedule.guildId, first.channel_id, first.id);
-    const text = [
-      `📰 **Digest** of ${describeWatch(schedule)}: ${messages.length} new, from ${start}`,
-      shorten(summary, MAX_DIGEST_LENGTH),
-      hasMore && "-# There is more, which the next digest will have.",
-      ...warnings.map((warning) => `-# ${warning}`),
-    ];
-    return { cursor, text: text.filter(Boolean).join("\n") };
+  async #digest(digest: Schedule & { kind: "digest" }): Promise<CheckResult> {
+    const news = await this.#readMessages(digest, digest, readForDigest);
+    const { messages, cursor } = news;
+    if (messages.length === 0) return { cursor };
+    const ask = (question: OneOffQuestion): Promise<string> => this.#askModel(question);
+    return { cursor, text: await writeDigest(digest, news, { ask, acceptsGaps: acceptsGaps(digest) }) };
   }
 
-  async #readMessages(schedule: Schedule, watch: Watch, limit: number): Promise<NewMessagesWithNames> {
+  async #readMessages(schedule: Schedule, watch: Watch, read: typeof readForAlert): Promise<NewMessagesWithNames> {
     const { discord: { accounts, self }, conversations, host } = this.context;
     const { afterId = idAt(schedule.createdAt), seenIds = [], expiresAt = Infinity, timeZone } = schedule;
     const { guildId } = watch;
-    const [discord, archive] = [new Discord(accounts, this.#deadline()), new Archive(host.configuration)];
-    return await discord.route({ guildId }, async (bot) => {
-      const news = await readNewMessages({ archive, discord, bot }, watch, { afterId, seenIds }, limit);
-      const messages = news.messages.filter(({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt);
-      // The notice will become context for the DM's conversation, so record that the DM has read this server.
-      if (messages.length > 0) conversations.exposeDirect(guildId);
-      return { ...news, messages, names: await MentionNames.load(bot, guildId, messages, timeZone) };
-    });
+    const deadline = this.#deadline();
+    const watchContext: WatchContext = {
+      archive: new Archive(host.configuration),
+      discord: new Discord(accounts, deadline),
+      activity: this.#activity,
+      deadline,
+      isReportable: ({ id, author }) => author.id !== self.id && timeOf(id) <= expiresAt,
+      acceptsGaps: acceptsGaps(schedule),
+    };
+    const news = await read(watchContext, watch, { afterId, seenIds });
+    // The notice will become context for the DM's conversation, so record that the DM has read this server.
+    if (news.messages.length > 0) conversations.exposeDirect(guildId);
+    // Reading may have used up its deadline.
+    const names = await new Discord(accounts, this.#deadline())
+      .route({ guildId }, (bot) => MentionNames.load(bot, guildId, news.messages, timeZone));
+    return { ...news, names };
   }
 
   /** Describes the messages' images. A failure becomes a footnote, since the alert is sent either way. */
@@ -152,4 +147,8 @@ export class ScheduleChecks {
   #deadline(): AbortSignal {
     return this.context.discord.bot.within(CHECK_TIMEOUT_MS).signal;
   }
+}
+
+function acceptsGaps({ failures }: Schedule): boolean {
+  return (failures?.count ?? 0) >= FAILURES_BEFORE_GAPS;
 }
