@@ -6,6 +6,7 @@ export * from "./api/errors.ts";
 export * from "./api/session.ts";
 export * from "./api/turn.ts";
 export * from "./api/user_requests.ts";
+export { costOf, serviceName } from "./describe.ts";
 export { escapeSkillMentions } from "./codex/lockdown.ts";
 export { CONTEXT_FULL } from "./driver/error_messages.ts";
 export { PROGRAM_NAMES } from "./driver/program.ts";

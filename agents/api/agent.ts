@@ -34,6 +34,14 @@ export interface ModelInfo {
   efforts?: string[];
   /** Whether the model has the faster, dearer "priority" tier. */
   hasFast?: boolean;
+  contextTokens?: number;
+  price?: Price;
+}
+
+/** In US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
 }
 
 /** How much of one usage limit is spent. `minutes` is the length of the limit's period. */

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { isOpenAi, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
+import { isOpenAi, isOpenRouter, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
 import type { Agent, ModelInfo, UsageWindow } from "../api/agent.ts";
 import { AgentError } from "../api/errors.ts";
 import type { AgentSession, SessionOptions } from "../api/session.ts";
@@ -13,6 +13,7 @@ import {
   ollamaContextTokens,
 } from "./context_size.ts";
 import { ConnectionError, ServiceError } from "./errors.ts";
+import { usableModels } from "./model_list.ts";
 import { ModelQuirks } from "./quirks.ts";
 import { responsesFormat } from "./responses.ts";
 import type { Service } from "./service.ts";
@@ -73,7 +74,8 @@ export class OpenAiAgent implements Agent {
   }
 
   async models(): Promise<ModelInfo[] | undefined> {
-    return (await this.#listModels())?.flatMap(({ id }) => id ? [{ id }] : []);
+    const list = await this.#listModels();
+    return list && usableModels(list);
   }
 
   usage(): Promise<UsageWindow[]> {
@@ -125,8 +127,4 @@ export class OpenAiAgent implements Agent {
 /** Imports OpenAI's SDK on first use, so that users of other back ends never load it. */
 export async function loadService(plan: Pick<OpenAiPlan, "baseUrl" | "apiKey">): Promise<Service> {
   return new (await import("./service.ts")).Service(plan);
-}
-
-function isOpenRouter(baseUrl: string): boolean {
-  return /(^|\.)openrouter\.ai$/.test(new URL(baseUrl).hostname);
 }

@@ -14,6 +14,11 @@ export const listedModelSchema = lenientObject({
   context_window: z.number(),
   max_context_length: z.number(),
   meta: lenientObject({ n_ctx: z.number() }),
+  created: z.number(),
+  // The rest is OpenRouter's.
+  pricing: lenientObject({ prompt: z.string(), completion: z.string() }),
+  supported_parameters: z.array(z.string()),
+  reasoning: lenientObject({ supported_efforts: z.array(z.string()) }),
 });
 export type ListedModel = z.output<typeof listedModelSchema>;
 

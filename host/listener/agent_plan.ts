@@ -122,6 +122,10 @@ export function isOpenAi(baseUrl: string): boolean {
   return /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
 }
 
+export function isOpenRouter(baseUrl: string): boolean {
+  return /(^|\.)openrouter\.ai$/.test(new URL(baseUrl).hostname);
+}
+
 /** Plans the back end for one model of nova.json. `setting` is the key that an error names. */
 export function planAgent(
   written: AgentSettings,

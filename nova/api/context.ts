@@ -6,7 +6,7 @@ import type { Bot } from "../../gateway/bot.ts";
 import type { MessageFile } from "../../gateway/text/message_files.ts";
 import type { Clock } from "../../host/clock.ts";
 import type { Configuration } from "../../host/configuration.ts";
-import type { AgentsPlan } from "../../host/listener/agent_plan.ts";
+import type { AgentsPlan, ModelChoice } from "../../host/listener/agent_plan.ts";
 import type { ProcessControl } from "../../host/listener/listener_process.ts";
 import type { Scope } from "../../host/listener/scope.ts";
 import type { Log } from "../../host/log.ts";
@@ -118,6 +118,8 @@ export interface Servers<ServerSettings> {
 export interface Models {
   plan: AgentsPlan;
   agent(name: string): Agent;
+  /** The one model that has this name or part of it. Otherwise it throws a `UserError` that lists the matches. */
+  find(name: string): Promise<ModelChoice>;
   /** One answer, by default from the DM's model, in a session of its own with no tools, web search or notes. */
   ask(question: OneOffQuestion): Promise<string>;
 }

@@ -1,4 +1,4 @@
-import { AgentError, ContentError, modelLabel, QuotaError, stillLimited } from "../../../agents/mod.ts";
+import { AgentError, ContentError, modelLabel } from "../../../agents/mod.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import type { MessagePart } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
@@ -25,6 +25,7 @@ import type { Compaction } from "./compaction.ts";
 import type { Conversation, TurnRecord } from "./conversation.ts";
 import type { ConversationPool } from "./conversations.ts";
 import type { ChatDependencies } from "./dependencies.ts";
+import { Fallback } from "./fallback.ts";
 import { readNotes } from "./notes.ts";
 import { CHAT_LANES, type Pacing } from "./pacing.ts";
 import { backgroundIdsOf, nextPrompt } from "./prompt.ts";
@@ -61,11 +62,10 @@ export class ChatTurn extends Turn {
   /** When it joined the line, which is what the timings count from. */
   readyAt = performance.now();
   readonly #attachments: AttachmentReader;
+  readonly #fallback: Fallback;
   #prepared?: Prepared;
   /** What the latest attempt gathered. */
   #background?: Background;
-  /** The settings that the latest attempt ran with, which may be a fallback's. */
-  #lastSettings?: ConversationSettings;
   /** That of the agent session that the latest attempt asked. */
   #compaction?: Compaction;
 
@@ -83,6 +83,10 @@ export class ChatTurn extends Turn {
     this.record = { requestId: id, model: "", tools: [], stages: {}, messages: 0 };
     const signal = AbortSignal.any([this.cancelled, chat.signal]);
     this.#attachments = new AttachmentReader(chat.plan, this.conversation.runner, signal);
+    this.#fallback = new Fallback(chat, this, {
+      isTyped: options.isTyped,
+      hasWritten: () => this.answer?.isEmpty === false,
+    });
     this.output = request.output ?? this.#channelOutput();
   }
 
@@ -169,7 +173,7 @@ export class ChatTurn extends Turn {
     const { conversation } = this;
     conversation.isBusy = true;
     try {
-      await this.#askWithFallbacks(attempt);
+      await this.#fallback.ask(this.#settings, attempt.signal, (settings) => this.#askModel(attempt, settings));
       [conversation.unfinishedAnswer, conversation.isHistoryRefused] = [undefined, false];
     } catch (error) {
       const interruption = attempt.signal.reason instanceof Interruption ? attempt.signal.reason : undefined;
@@ -192,30 +196,8 @@ export class ChatTurn extends Turn {
     if (!this.chat.usageLimits.liftsAt(settings)) await this.conversation.session(settings, this.request.actor);
   }
 
-  async #askWithFallbacks(attempt: Attempt): Promise<void> {
-    const { usageLimits, log } = this.chat;
-    const tried = new Set<string>();
-    for (let settings = this.#settings;;) {
-      try {
-        return await this.#askModel(attempt, this.#lastSettings = settings);
-      } catch (error) {
-        if (!(error instanceof QuotaError) || attempt.signal.aborted) throw error;
-        if (error.liftsAt) usageLimits.record(settings, error.liftsAt);
-        tried.add(modelLabel(settings));
-        // Nobody is waiting on a turn that nobody asked for, so there is nobody to offer a choice to.
-        const isUnattended = !this.isAddressed || this.request.actor.kind === "system" && isOwner(this.request.actor);
-        const next = isUnattended && usageLimits.alternativesTo(settings).find((one) => !tried.has(modelLabel(one)));
-        if (!next || this.answer?.isEmpty === false) throw error;
-        log.info("fell back", { from: modelLabel(settings), to: modelLabel(next) });
-        settings = { ...settings, ...next, effort: undefined };
-      }
-    }
-  }
-
   async #askModel({ signal, ask }: Attempt, settings: ConversationSettings): Promise<void> {
     const { chat, request, conversation, record } = this;
-    const liftsAt = chat.usageLimits.liftsAt(settings);
-    if (liftsAt) throw stillLimited(liftsAt);
     record.model = modelLabel(settings);
     const { readingScope, background: gathering } = this.#prepared ?? this.prepare();
     const [background, session] = await abortable(
@@ -358,13 +340,7 @@ export class ChatTurn extends Turn {
         this.record.messages++;
         if (isFirst) chat.statistics.of(this.scope.place).lastFirstResponseMs = this.#time("firstSend");
       },
-      fallbacksFor: (error) =>
-        (error instanceof QuotaError && this.#lastSettings ? chat.usageLimits.alternativesTo(this.#lastSettings) : [])
-          .map(modelLabel).map((label) => ({
-            label: `Use ${label}`,
-            command: "fallback",
-            value: `${request.id} ${label}`,
-          })),
+      offerAfter: (error) => this.#fallback.offerAfter(error),
       mayTellOfCrowd: () => options.pacing.crowdsTold.take(request.audience.channelId, 1),
     });
     if (options.isTyped) output.progress.clearStaleReactions(messagesOf(request));

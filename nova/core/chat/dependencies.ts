@@ -1,5 +1,6 @@
 import type { Agents } from "../../../agents/mod.ts";
 import type { Listening } from "../access/listening.ts";
+import type { ModelCatalogue } from "../models/catalogue.ts";
 import type { ChannelOutputDependencies } from "../output/channel_output.ts";
 import type { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import type { UsageLimits } from "../store/usage_limits.ts";
@@ -8,6 +9,7 @@ import type { Queue } from "../turns/queue.ts";
 /** What answering with Nova's own model needs. */
 export interface ChatDependencies extends ChannelOutputDependencies {
   agents: Agents;
+  catalogue: ModelCatalogue;
   usageLimits: UsageLimits;
   settings: ConversationSettingsStore;
   listening: Listening;

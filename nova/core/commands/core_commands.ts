@@ -1,6 +1,7 @@
 import { type Command, isGrouped, listCommands, USUAL_SURFACES } from "../../api/command.ts";
 import { askAboutCommands } from "./ask_about.ts";
 import type { CommandDependencies } from "./dependencies.ts";
+import { modelCommands } from "./model_commands.ts";
 import { reportCommands } from "./report_commands.ts";
 import { settingCommands } from "./setting_commands.ts";
 import { turnCommands } from "./turn_commands.ts";
@@ -23,6 +24,7 @@ export function coreCommands(core: CommandDependencies): Command[] {
   return [
     ...turnCommands(core),
     ...askAboutCommands(core),
+    ...modelCommands(core),
     ...settingCommands(core),
     ...reportCommands(core),
     whyCommand(core),

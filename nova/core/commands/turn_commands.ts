@@ -1,4 +1,3 @@
-import { modelLabel } from "../../../agents/mod.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { compareIds } from "../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../host/user_error.ts";
@@ -11,8 +10,6 @@ import { allMembersKey } from "../store/conversation_settings.ts";
 import { type CommandDependencies, isIn, settingsIn, settingsKey, turnsIn } from "./dependencies.ts";
 
 const MAX_STEER_LENGTH = 4000;
-/** How long a fallback stands in when the service has not said when its limit lifts. */
-const STAND_IN_MS = 60 * 60_000;
 const GO_DEEPER = "You have answered this already. The owner wants more: go deeper, and do not repeat yourself.";
 
 /** The commands that stop, correct, reset or repeat a turn. */
@@ -81,23 +78,6 @@ export function turnCommands(core: CommandDependencies): Command[] {
       async run(call) {
         core.turns.submit({ ...await repeatOf(core, call, call.value), note: GO_DEEPER });
         return { text: "Going deeper." };
-      },
-    },
-    {
-      name: "fallback",
-      description: "Answer with another model",
-      surfaces: [],
-      usage: "nova model <name>",
-      async run(call) {
-        const [, requestId = "", label] = /^(\d+) (.*)$/.exec(call.value) ?? [];
-        const { usual, fallbacks } = core.plan.agents;
-        const choice = [usual, ...fallbacks].find((one) => modelLabel(one) === label);
-        if (!choice) throw new UserError("That model is no longer in nova.json.");
-        const until = core.usageLimits.liftsAt(settingsIn(core, call)) ?? core.clock.now() + STAND_IN_MS;
-        const request = await repeatOf(core, call, requestId);
-        core.settings.change(settingsKey(call), { standIn: { ...choice, until } });
-        core.turns.submit(request);
-        return { text: `Using \`${label}\` here until <t:${Math.ceil(until / 1000)}:f>.` };
       },
     },
   ];
@@ -172,7 +152,7 @@ function stopRequests(
  * A new request of an earlier one's messages, as they are now. It has the ID of the command that asks for it,
  * and is answered where the earlier one was to be, since a failure there may have been reported in the DM.
  */
-async function repeatOf(core: CommandDependencies, call: CommandCall, requestId: string): Promise<TurnRequest> {
+export async function repeatOf(core: CommandDependencies, call: CommandCall, requestId: string): Promise<TurnRequest> {
   const { inbox, messenger, bot, owner } = core;
   const { audience, origin } = inbox.find(requestId) ?? {};
   if (!audience) throw new UserError("That request is over a week old, so I no longer have it. Ask again.");

@@ -22,8 +22,8 @@ export interface ChannelOutputOptions {
   place: string;
   style(): AnswerStyle;
   onSend(isFirst: boolean): void;
-  /** Buttons that offer the owner another model after this failure. */
-  fallbacksFor(error: unknown): Button[];
+  /** Lines and buttons that offer the owner other models after this failure. */
+  offerAfter(error: unknown): Notice | undefined;
   /** Whether to tell this member that too many are waiting. Telling each of a crowd would be a flood of its own. */
   mayTellOfCrowd(): boolean;
 }
@@ -118,8 +118,8 @@ export class ChannelOutput implements Output {
     const advice = canContinue ? ' Say "continue" for the rest.' : "";
     // The cause is the owner's business, and so is which model may stand in.
     if (!isOwner(request.actor)) return { text: `${lead}${advice || " Try again later."}` };
-    const buttons = this.#canAskAgain ? [...this.options.fallbacksFor(error), retryButton(request.id)] : this.#retry;
-    return { text: `${lead} ${cause}${advice}`, buttons };
+    const { text = "", buttons = [] } = this.#canAskAgain && this.options.offerAfter(error) || {};
+    return { text: `${lead} ${cause}${advice}${text}`, buttons: [...buttons, ...this.#retry] };
   }
 
   get #retry(): Button[] {

@@ -24,6 +24,7 @@ import { EventBus } from "../event_bus.ts";
 import type { IntakeDependencies } from "../intake/dependencies.ts";
 import { Intake } from "../intake/intake.ts";
 import { CoreMessenger } from "../messaging/messenger.ts";
+import { ModelCatalogue } from "../models/catalogue.ts";
 import type { OpenFeatures } from "../open_features.ts";
 import { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import { Inbox } from "../store/inbox.ts";
@@ -81,6 +82,7 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
     queue,
     agents,
     statistics: new Statistics(),
+    catalogue: new ModelCatalogue(environment, agents),
     usageLimits: new UsageLimits(database, plan),
     settings: new ConversationSettingsStore(database, plan),
   };

@@ -101,7 +101,12 @@ function contextFor(core: Core, name: string): FeatureContext<unknown, Record<st
     },
     turns: core.turns,
     conversations: core.turns.conversations,
-    models: { plan: plan.agents, agent: (agent) => core.agents.get(agent), ask: (question) => askOnce(core, question) },
+    models: {
+      plan: plan.agents,
+      agent: (agent) => core.agents.get(agent),
+      find: (part) => core.catalogue.find(part),
+      ask: (question) => askOnce(core, question),
+    },
     messenger: core.messenger,
     approvals: core.approvals,
     commands: core.commands,

@@ -65,6 +65,10 @@ export const MIGRATIONS: string[] = [
   `INSERT OR IGNORE INTO sources SELECT 'others', current FROM sources ORDER BY current DESC LIMIT 1`,
   `CREATE TABLE preferences (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
   `CREATE TABLE menu_entries (label TEXT PRIMARY KEY) STRICT`,
+  `CREATE TABLE model_catalogues (base_url TEXT PRIMARY KEY, models TEXT NOT NULL, fetched_at INTEGER NOT NULL) STRICT;
+  CREATE TABLE model_offers (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
+  ALTER TABLE usage_limits ADD COLUMN kind TEXT;
+  ALTER TABLE usage_limits ADD COLUMN is_guess INTEGER NOT NULL DEFAULT 0`,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */

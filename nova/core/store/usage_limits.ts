@@ -8,7 +8,7 @@ export class UsageLimits {
   constructor(private readonly database: DatabaseSync, private readonly plan: Plan) {}
 
   record(choice: ModelChoice, liftsAt: number): void {
-    this.database.prepare("INSERT OR REPLACE INTO usage_limits VALUES (?, ?)").run(
+    this.database.prepare("INSERT OR REPLACE INTO usage_limits (choice, lifts_at) VALUES (?, ?)").run(
       modelLabel(choice),
       Math.round(liftsAt),
     );

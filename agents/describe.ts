@@ -1,0 +1,21 @@
+import { isOpenAi, isOpenRouter, type OpenAiPlan, type ProgramPlan } from "../host/listener/agent_plan.ts";
+import type { Price } from "./api/agent.ts";
+import { PROGRAM_NAMES } from "./driver/program.ts";
+import { isOllama } from "./openai/context_size.ts";
+
+const DOLLARS: Intl.NumberFormatOptions = { maximumSignificantDigits: 3 };
+
+/** What people call a back end. Undefined for a service that is not well known, whose address may be private. */
+export function serviceName(plan: ProgramPlan | OpenAiPlan): string | undefined {
+  if (plan.backend !== "openai") return PROGRAM_NAMES[plan.backend];
+  if (isOpenRouter(plan.baseUrl)) return "OpenRouter";
+  return isOpenAi(plan.baseUrl) ? "OpenAI" : isOllama(plan.baseUrl, []) ? "Ollama" : undefined;
+}
+
+/** What a model costs, in a few words. */
+export function costOf(backend: (ProgramPlan | OpenAiPlan)["backend"] | undefined, price: Price | undefined): string {
+  if (!price) return backend && backend !== "openai" ? `uses your ${PROGRAM_NAMES[backend]} quota` : "no price listed";
+  if (price.input + price.output === 0) return "free";
+  const [input, output] = [price.input, price.output].map((dollars) => dollars.toLocaleString("en-US", DOLLARS));
+  return `$${input} in, $${output} out per million tokens`;
+}
