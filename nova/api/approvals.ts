@@ -1,15 +1,16 @@
 import { UserError } from "../../host/user_error.ts";
 import type { CommandCall, Reply } from "./command.ts";
-import { visibleText } from "./visible_text.ts";
 
 /** Something that a model wants done, and that needs the owner's approval. */
 export interface ProposalDraft {
   /** Names the approval handler that carries it out. */
   kind: string;
-  /** All that the handler is given. The owner is shown exactly this. */
+  /** All that the handler is given. The owner can see exactly this, with a button. */
   payload: object;
-  /** One line, in Nova's own words and not the model's. */
+  /** A sentence that says what will happen, in Nova's own words and not the model's. */
   summary: string;
+  /** Shown word for word beneath the summary. By default, each free text of the payload that the summary lacks. */
+  quotes?: string[];
   /** The request that it came from. */
   requestId: string;
 }
@@ -75,21 +76,6 @@ export function proposalResult({ id, state, outcome }: Proposal): { text: string
 /** What an MCP client may see of a proposal. The outcome's text is left out, since it may be an app's data. */
 export function proposalView({ id, kind, state, summary, payload, createdAt }: Proposal): Record<string, unknown> {
   return { id, kind, state, summary, payload, createdAt };
-}
-
-/** What the owner has to see in order to decide, with every invisible character spelled out. */
-export function exactText({ payload, question }: Proposal): Question["exactly"] {
-  const exactly = question ? question.exactly : { language: "json", text: JSON.stringify(payload, null, 1) };
-  return exactly && { ...exactly, text: spellOut(exactly.text, exactly.language === "json") };
-}
-
-function spellOut(text: string, escapesBackticks: boolean): string {
-  const escape = (run: string): string =>
-    run.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return text.replace(/[^\P{Cc}\n\t]/gu, escape).replace(
-    /`|\P{ASCII}+/gu,
-    (run) => (run === "`" ? escapesBackticks : visibleText(run) !== run) ? escape(run) : run,
-  );
 }
 
 /** Throws unless an MCP client's decision is to decline, since a client can never approve. */

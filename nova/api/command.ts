@@ -52,6 +52,8 @@ export interface Reply {
   file?: { name: string; text: string };
   /** A notification in the DM says the same, so a typed command needs no reply. */
   isToldAnyway?: boolean;
+  /** Whether the button that was pressed can be pressed again. */
+  keepsButton?: boolean;
 }
 
 /** One of a slash command's options. Its value arrives as text, whatever its type. */
@@ -91,6 +93,8 @@ export interface Command extends Requirement {
   typedAs?: RegExp;
   /** Takes plain words that are this command only in their context, such as "yes" after a proposal. Gives its value. */
   recognise?(message: PlainMessage): string | undefined;
+  /** Whether `recognise` is also asked in a channel that a feature answers in place of Nova. */
+  recognisesBeforeHandler?: boolean;
   /** Whether its buttons work for 30 days. Otherwise they expire after half an hour. */
   hasLastingButtons?: boolean;
   /** Its entry in a message's context menu, in up to 32 characters. It runs with that message as `about`. */

@@ -83,6 +83,8 @@ export interface Notifications {
   /** Why Discord refused an owed notification at the last try. */
   refusalOf(id: string): string | undefined;
   withdraw(id: string): void;
+  /** Withdraws a notification and, if it has been posted, owes an edit that gives it this text and no buttons. */
+  close(id: string, text: string): void;
 }
 
 /** The one way to send a message. Each is written down first, so that none is posted twice, whatever crashes. */

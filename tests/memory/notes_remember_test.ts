@@ -129,7 +129,7 @@ Deno.test("after reading someone else's text", async (test) => {
     assert.deepEqual([savedNotes(nova), contents(dm), linesIn(dm)[0].buttons], [
       [],
       ["-# Save this note? `Is vegetarian` (I ask because this conversation has read other people's text.)"],
-      ["Save"],
+      ["Save", "No"],
     ]);
   });
 
@@ -161,6 +161,18 @@ Deno.test("after reading someone else's text", async (test) => {
     assert.equal(await isPostAskedAbout(), true);
   });
 
+  await test.step("a reply of yes saves an offer, and one of no drops it", async () => {
+    const offer = async (note) => {
+      await remembering(nova, `I like ${note}`, { note, quote: `I like ${note}` }, { first });
+      return linesIn(dm).at(-1);
+    };
+    const [tea, gin] = [await offer("tea"), await offer("gin")];
+    await nova.reply("yes", dm, { replyTo: tea });
+    await nova.reply("nope", dm, { replyTo: gin });
+    await lineThat(nova, /^-# Declined.*gin/);
+    assert.deepEqual([savedNotes(nova).slice(2), gin.buttons], [["tea"], []]);
+  });
+
   await test.step("such a note cannot be marked for everywhere", async () => {
     assert.match(await memory(nova, "everywhere Quagga"), /so it stays here/);
     assert.deepEqual(savedNotes(nova, "everywhere"), []);
@@ -168,7 +180,7 @@ Deno.test("after reading someone else's text", async (test) => {
 
   await test.step("a removal is only offered too", async () => {
     await remembering(nova, "I eat meat again", { quote: "I eat meat again", replaces: "Is vegetarian" }, { first });
-    assert.deepEqual([savedNotes(nova)[0], linesIn(dm).at(-1).buttons], ["Is vegetarian", ["Remove"]]);
+    assert.deepEqual([savedNotes(nova)[0], linesIn(dm).at(-1).buttons], ["Is vegetarian", ["Remove", "No"]]);
   });
 });
 

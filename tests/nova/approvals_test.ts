@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { asksToPing } from "../../nova/api/owner_words.ts";
 import { addSchedule } from "../support/clock.ts";
 import { calling, echo, openNova, texts } from "../support/nova.ts";
-import { idOf, proposalFor, shownIn } from "../support/proposals.ts";
+import { idOf, payloadOf, proposalFor, quotesIn } from "../support/proposals.ts";
 
 const posting = (input) => ["nova_post", { channelId: "#general", messages: ["Thanks!"], ...input }];
 const isPost = (channel) => ({ method: "POST", path: `/channels/${channel.id}/messages` });
@@ -18,17 +18,21 @@ Deno.test("a reminder that is asked for in words", async (test) => {
   await using nova = await openWithProposal();
   const { dm, model, proposal } = nova;
 
-  await test.step("is shown exactly, with buttons", () => {
-    assert.deepEqual([proposal.buttons, shownIn(proposal)], [["Approve once", "Decline"], {
-      kind: "reminder",
-      ...TEA,
-      runAt: "2099-01-05T09:00:00+01:00",
-      timeZone: "Europe/Berlin",
-    }]);
+  await test.step("is shown exactly, with buttons", async () => {
+    assert.deepEqual([proposal.buttons, await payloadOf(proposal, nova.owner)], [
+      ["Approve once", "Decline", "Details"],
+      {
+        kind: "reminder",
+        ...TEA,
+        runAt: "2099-01-05T09:00:00+01:00",
+        timeZone: "Europe/Berlin",
+      },
+    ]);
   });
 
-  await test.step("cannot break out of its code block or reverse the text", () => {
-    assert.deepEqual([proposal.content.split("```").length, proposal.content.includes("\u202e")], [3, false]);
+  await test.step("cannot break out of its code block or reverse the text", async () => {
+    const { content } = await proposal.press(nova.owner, "Details").reply;
+    assert.deepEqual([content.split("```").length, `${proposal.content}${content}`.includes("\u202e")], [3, false]);
   });
 
   await test.step("cannot be approved by an MCP client", async () => {
@@ -50,10 +54,11 @@ Deno.test("a reminder that is asked for in words", async (test) => {
 Deno.test("a proposal that is approved three times at once is carried out once", async () => {
   await using nova = await openWithProposal();
   const { dm, owner, proposal } = nova;
+  const id = idOf(proposal);
   const presses = [1, 2].map(() => proposal.press(owner, "Approve once").reply);
   dm.post(owner, `nova approve ${idOf(proposal)}`);
   await Promise.all([...presses, nova.told(/^Added/)]);
-  assert.match((await proposal.press(owner, "Decline").reply).content, /no longer waiting: it is done/);
+  assert.match(await nova.reply(`nova decline ${id}`), /no longer waiting: it is done/);
   assert.deepEqual((await nova.order("reminder")).schedules.map(({ content, nextRunAt }) => [content, nextRunAt]), [
     [TEA.content, Date.parse("2099-01-05T08:00Z")],
   ]);
@@ -64,8 +69,9 @@ Deno.test("a removal that an MCP client has declined cannot be approved afterwar
   const id = (await addSchedule(nova, "reminder", TEA)).id.slice(0, 8);
   const removal = await proposalFor(nova, "cancel it", ["nova_list_schedules", {}], ["nova_prepare_removal", { id }]);
   assert.ok(nova.last().toolResults[0].includes(id));
+  const approve = `nova approve ${idOf(removal)}`;
   assert.equal((await nova.order("approval", { id: idOf(removal), decision: "decline" })).state, "declined");
-  assert.match((await removal.press(nova.owner, "Approve once").reply).content, /it is declined/);
+  assert.match(await nova.reply(approve), /it is declined/);
   assert.equal((await nova.order("reminder")).schedules.length, 1);
 });
 
@@ -106,7 +112,7 @@ Deno.test("a post needs approval", async (test) => {
   );
   const needsApproval = async (words, ...calls) => {
     const proposal = await proposalFor(nova, words, ...calls, posting({ messages: [words] }));
-    assert.deepEqual([shownIn(proposal).messages, general.messages], [[words], []]);
+    assert.deepEqual([quotesIn(proposal), general.messages], [[words], []]);
   };
 
   await test.step("when the owner did not name the channel", () => needsApproval("thank alice"));
@@ -144,9 +150,9 @@ Deno.test("a post needs approval", async (test) => {
 
 Deno.test("a proposal that a later request has carried out is not carried out again", async () => {
   await using nova = await openNova();
-  const overtaken = await proposalFor(nova, "thank them all", posting());
+  const overtaken = idOf(await proposalFor(nova, "thank them all", posting()));
   assert.equal(await proposalFor(nova, "yes, in #general", posting()), undefined);
-  assert.match((await overtaken.press(nova.owner, "Approve once").reply).content, /it is done/);
+  assert.match(await nova.reply(`nova approve ${overtaken}`), /it is done/);
   assert.deepEqual(texts(nova.general), ["Thanks!"]);
 });
 
@@ -199,12 +205,15 @@ Deno.test("a long proposal", async (test) => {
   const proposal = await proposalFor(nova, "announce it", posting({ messages }));
 
   await test.step("is attached whole", () => {
-    assert.deepEqual(JSON.parse(new TextDecoder().decode(proposal.files[0].bytes)).messages, messages);
+    assert.deepEqual(
+      new TextDecoder().decode(proposal.files[0].bytes).split(/\s*--- \d of 2 ---\n/).slice(1),
+      messages,
+    );
   });
 
-  await test.step("outlives its buttons and a restart", async () => {
+  await test.step("outlives a restart", async () => {
     await nova.restart(() => nova.clock.jumpTo("2027-06-01T09:00Z"));
-    assert.ok((await proposal.press(owner, "Approve once").reply).content.includes(`nova approve ${idOf(proposal)}`));
+    assert.deepEqual((await payloadOf(proposal, owner)).messages, messages);
     assert.ok((await nova.slash("approvals")).includes(proposal.id));
   });
 
@@ -248,9 +257,10 @@ Deno.test("a post whose outcome is uncertain is reported, and cannot be approved
   discord.fault(isPost(general), { drop: "before" });
   discord.fault(isPost(general), { status: 400 });
   discord.fault({ method: "GET", path: `/channels/${general.id}/messages`, times: Infinity }, { status: 403 });
+  const id = idOf(first);
   await first.press(owner, "Approve once").reply;
   await nova.told(/cannot tell whether this happened[^]*did not confirm it/);
-  assert.match((await nova.ask(dm, `nova approve ${idOf(first)}`))[0].content, /it is uncertain/);
+  assert.match((await nova.ask(dm, `nova approve ${id}`))[0].content, /it is uncertain/);
   assert.deepEqual(texts(general), []);
   assert.doesNotMatch((await nova.ask(dm, "nova deliveries"))[0].content, /resolve-delivery/);
 });

@@ -227,7 +227,7 @@ withShell("T3 Code", async (test) => {
       turnItems: [{ type: "command_execution", input: "make" }, { type: "approval_request", requestId: "q1" }],
       runtimeRequests: [{ id: "q1", kind: "command", status: "pending" }],
     });
-    const question = await nova.told(/Approve this[^]*"make"/);
+    const question = await nova.told(/Approve this[^]*: make\n/);
     const [{ requestId }] = (await nova.order("tasks", { id })).approvals;
     assert.match(
       (await nova.order("task-approval", { taskId: id, requestId, decision: "accept" })).error,

@@ -5,7 +5,7 @@ import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
 import { withDeadline } from "../support/emulator/waiters.ts";
 import { calling, openNovaProcess, said, texts } from "../support/nova.ts";
-import { idOf, proposalFor, shownIn } from "../support/proposals.ts";
+import { idOf, payloadOf, proposalFor } from "../support/proposals.ts";
 
 const text = (value) => ({ content: [{ type: "text", text: value }] });
 const readOnly = (run) => ({ annotations: { readOnlyHint: true }, run });
@@ -58,7 +58,10 @@ Deno.test("only a read-only tool is called unasked, an action runs once when app
 
   const letter = { to: "sam@example.com", body: "Hi" };
   const proposal = await proposalFor(nova, "mail Sam", prepare("gmail.send", letter));
-  assert.deepEqual([shownIn(proposal), apps.calls.length], [{ tool: "gmail.send", arguments: letter }, 1]);
+  assert.deepEqual([await payloadOf(proposal, owner), apps.calls.length], [
+    { tool: "gmail.send", arguments: letter },
+    1,
+  ]);
   await nova.restart();
   await Promise.all([1, 2].map(() => proposal.press(owner, "Approve once").reply));
   await nova.told(/^Done: gmail.send.\n> Sent/);

@@ -5,7 +5,7 @@ import { note, opus, PATH_WITH_FFMPEG } from "../support/audio.ts";
 import { controlClock } from "../support/clock.ts";
 import { openCoding } from "../support/coding.ts";
 import { calling } from "../support/nova.ts";
-import { shownIn } from "../support/proposals.ts";
+import { payloadOf } from "../support/proposals.ts";
 
 const UNASKED = { workspace: { approvalPolicy: "on-request" } };
 const reply = async (nova, ...command) => (await nova.code(...command)).content;
@@ -229,7 +229,7 @@ Deno.test("Nova hands work over only once it is approved, and it can be listed, 
   };
   const proposal = await nova.says(dm, "have the app tidied", /Approve this/);
   await nova.hears(dm, /^Done/);
-  assert.deepEqual([shownIn(proposal), (await nova.order("tasks")).tasks], [handoff, []]);
+  assert.deepEqual([await payloadOf(proposal, owner), (await nova.order("tasks")).tasks], [handoff, []]);
   assert.match(model.requests.at(-1).toolResults[0], /"id":"app".*"gpt-5\.5"/);
   await proposal.press(owner, "Approve once").reply;
   await model.until(() => model.requests.at(-1).prompt === "tidy up");

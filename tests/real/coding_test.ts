@@ -70,7 +70,7 @@ for (const name of Object.keys(HARNESSES)) {
     await question.press(owner, "2. Blue").reply;
     await nova.hears(dm, /Painted\.$/);
     assert.match(nova.model.requests.at(-1).toolResults[1], /Blue/);
-    assert.equal(nova.count(dm, /Approve this/), 2);
+    assert.equal(nova.count(dm, /Approved for this session|Approve this/), 2);
 
     nova.does(write(`${root}/../outside.txt`, "x"), "Gave up.");
     await nova.says(dm, "go outside", /Approve this[^]*outside.txt/);

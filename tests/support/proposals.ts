@@ -1,7 +1,15 @@
 import { calling, said } from "./nova.ts";
 
 export const idOf = ({ content }) => /nova approve (\w+)/.exec(content)[1];
-export const shownIn = ({ content }) => JSON.parse(/```json\n([^]*)\n```/.exec(content)[1]);
+
+/** The texts that are quoted beneath a proposal's sentence. */
+export const quotesIn = ({ content }) => [...content.matchAll(/```\w*\n([^]*?)\n```/g)].map(([, text]) => text);
+
+/** What a proposal's Details button shows. */
+export async function payloadOf(proposal, owner) {
+  const reply = await proposal.press(owner, "Details").reply;
+  return JSON.parse(quotesIn(reply)[0] ?? new TextDecoder().decode(reply.files[0].bytes));
+}
 
 /** Has the model make these calls, and gives the proposal that the owner is shown, if any. */
 export async function proposalFor(nova, words, ...calls) {

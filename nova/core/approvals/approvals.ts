@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
+import { readPage } from "../../../gateway/channels/history.ts";
 import { DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import type { Timer } from "../../../host/clock.ts";
 import { UserError } from "../../../host/user_error.ts";
 import {
   type ApprovalHandler,
@@ -11,12 +13,14 @@ import {
   UncertainOutcome,
 } from "../../api/approvals.ts";
 import { fetchMessage } from "../../api/messages.ts";
+import { plainText } from "../../api/plain_text.ts";
 import type { Records } from "../../api/store.ts";
 import type { TurnRequest } from "../../api/turns.ts";
 import type { Environment } from "../environment.ts";
 import type { CoreMessenger } from "../messaging/messenger.ts";
 import { ASIDE_SLOTS } from "../messaging/notices.ts";
-import { notificationOf } from "./notification.ts";
+import { isStatusText } from "../messaging/status_message.ts";
+import { closedText, notificationOf } from "./notification.ts";
 
 const MAX_PENDING = 20;
 const MAX_PAYLOAD_LENGTH = 100_000;
@@ -24,6 +28,18 @@ const VALID_MS = 7 * 24 * 3_600_000;
 const QUESTION_MINUTES = 30;
 const REMIND_EVERY_MS = 10 * 60_000;
 const NOT_AGAIN = "I will not try it again, so check for yourself.";
+/** How many messages before a plain "yes" are searched for its proposal. */
+const MESSAGES_SEARCHED = 20;
+/** What a proposal's message says once it waits no longer. */
+const OUTCOMES = {
+  done: "Approved and done.",
+  failed: "Approved, but it failed.",
+  uncertain: "Approved, but I cannot tell whether it happened.",
+  declined: "Declined.",
+  expired: "Expired, with no answer.",
+  withdrawn: "No longer needed.",
+  shownAgain: "Shown again below.",
+};
 
 /** Keeps the proposals and questions that wait for the owner, and carries out those that they approve. */
 export class ApprovalService implements Approvals {
@@ -32,6 +48,7 @@ export class ApprovalService implements Approvals {
   readonly #askers = new Map<string, (answer?: string) => void>();
   /** By a proposal's ID, when the owner was last reminded of it. */
   readonly #remindedAt = new Map<string, number>();
+  #nextExpiry?: Timer;
 
   constructor(private readonly environment: Environment, private readonly messenger: CoreMessenger) {
     this.#records = environment.store.records("proposals");
@@ -68,13 +85,13 @@ export class ApprovalService implements Approvals {
     if (signal.aborted) return undefined;
     const proposal = this.#create({ kind: "question", payload: {}, summary: question.summary, requestId: "" });
     const { promise: answer, resolve } = Promise.withResolvers<string | undefined>();
-    const withdraw = (): void => this.#closeQuestion(proposal.id);
+    const withdraw = (): void => this.#closeQuestion(proposal.id, OUTCOMES.withdrawn);
     this.#askers.set(proposal.id, resolve);
     signal.addEventListener("abort", withdraw);
     using _expiry = this.environment.clock.at(proposal.createdAt + QUESTION_MINUTES * 60_000, () => {
       const text = `Declined, after ${QUESTION_MINUTES} minutes with no answer: ${question.summary}`;
       this.messenger.notifications.add(`${proposal.id} outcome`, { channelId: question.channelId, text });
-      withdraw();
+      this.#closeQuestion(proposal.id, OUTCOMES.expired);
     });
     this.#show({ ...proposal, question }).catch(withdraw);
     return await answer.finally(() => signal.removeEventListener("abort", withdraw));
@@ -84,7 +101,7 @@ export class ApprovalService implements Approvals {
     const payload = JSON.parse(JSON.stringify(draft.payload));
     // The same proposal, left waiting, would be done a second time.
     const same = this.pending().find((one) => one.kind === draft.kind && isDeepStrictEqual(one.payload, payload));
-    if (same) this.#hide(same);
+    if (same?.letterId) this.messenger.notifications.withdraw(same.letterId);
     return this.#run(same ? { ...same, ...draft } : this.#create(draft));
   }
 
@@ -93,16 +110,32 @@ export class ApprovalService implements Approvals {
     const isIntact = !seenIn?.edited_timestamp && await this.#isShownIntact(this.#requirePending(id));
     // Nothing is awaited from here until it is marked as running, so a second approval finds it taken.
     const proposal = this.#requirePending(id);
-    if (isIntact) return proposal.question ? this.#closeQuestion(id, answer) : void await this.#run(proposal);
+    if (isIntact && proposal.question) {
+      return this.#closeQuestion(id, describeAnswer(proposal.question, answer), answer);
+    }
+    if (isIntact) return void await this.#run(proposal);
     await this.#show(proposal);
     throw new UserError("I cannot find that proposal as I showed it, so I have shown it again. Check it there.");
   }
 
   decline(id: string): Proposal {
-    const declined = this.#records.save({ ...this.#requirePending(id), state: "declined" });
-    if (declined.question) this.#closeQuestion(id);
-    else this.#hide(declined);
-    return declined;
+    const proposal = this.#requirePending(id);
+    if (!proposal.question) return this.#end(proposal, "declined");
+    this.#closeQuestion(id, OUTCOMES.declined);
+    return { ...proposal, state: "declined" };
+  }
+
+  /**
+   * Whether the bot said nothing but progress between a proposal and that message. Only Discord can tell, since an MCP
+   * client with this bot's token could have asked something else there.
+   */
+  async isLastSaid(proposal: Proposal, { id, channelId }: { id: string; channelId: string }): Promise<boolean> {
+    const { environment: { bot, self }, messenger: { outbox } } = this;
+    const earlier = await readPage(bot, { id: channelId, type: 0 }, { before: id }, MESSAGES_SEARCHED);
+    const last = earlier.findLast((message) =>
+      message.author.id === self.id && !(outbox.kindOf(message.id) === "aside" && isStatusText(message))
+    );
+    return this.#messagesOf(proposal).includes(last?.id ?? "");
   }
 
   remindOf(waiting: Proposal[], { id, channelId }: { id: string; channelId: string }): void {
@@ -123,11 +156,24 @@ export class ApprovalService implements Approvals {
 
   /** Ends what an earlier run of the listener left under way, and forgets what is long over. */
   recover(): void {
+    this.#expire();
     for (const proposal of this.all()) {
-      if (proposal.question) this.#closeQuestion(proposal.id);
+      if (proposal.question) this.#closeQuestion(proposal.id, OUTCOMES.withdrawn);
       else if (proposal.state === "running") this.#finish(proposal, "uncertain", `I was interrupted. ${NOT_AGAIN}`);
       else if (this.environment.clock.now() - proposal.createdAt > 2 * VALID_MS) this.#records.delete(proposal.id);
     }
+  }
+
+  /** Ends the proposals whose time is up, and waits for the next one's. */
+  #expire(): void {
+    const { clock } = this.environment;
+    const endOf = ({ createdAt }: Proposal): number => createdAt + VALID_MS + 1;
+    const now = clock.now();
+    const waiting = this.#records.all().filter(({ state, question }) => state === "pending" && !question);
+    for (const proposal of waiting.filter((one) => endOf(one) <= now)) this.#end(proposal, "expired");
+    const next = Math.min(...waiting.map(endOf).filter((end) => end > now));
+    this.#nextExpiry?.cancel();
+    this.#nextExpiry = next < Infinity ? clock.at(next, () => this.#expire()) : undefined;
   }
 
   /** An owner who writes again without having answered may think that the proposal was carried out. */
@@ -141,9 +187,11 @@ export class ApprovalService implements Approvals {
     this.remindOf(waiting, { id, channelId });
   }
 
-  #closeQuestion(id: string, answer?: string): void {
-    this.#hide(this.#records.get(id));
-    this.#records.delete(id);
+  #closeQuestion(id: string, outcome: string, answer?: string): void {
+    this.environment.store.transaction(() => {
+      this.#closeMessage(this.#records.get(id), outcome);
+      this.#records.delete(id);
+    });
     this.#askers.get(id)?.(answer);
     this.#askers.delete(id);
   }
@@ -162,17 +210,25 @@ export class ApprovalService implements Approvals {
     const { environment: { store, owner }, messenger: { notifications } } = this;
     const shown = { ...proposal, letterId: crypto.randomUUID() };
     store.transaction(() => {
-      this.#hide(proposal);
+      this.#closeMessage(proposal, OUTCOMES.shownAgain);
       this.#records.save(shown);
       notifications.add(shown.letterId, notificationOf(shown, owner.id));
     });
+    this.#expire();
     await notifications.deliver(shown.letterId);
     return shown;
   }
 
-  /** Keeps a proposal from being shown, if that has not happened yet. */
-  #hide(proposal?: Proposal): void {
-    if (proposal?.letterId) this.messenger.notifications.withdraw(proposal.letterId);
+  /** Has a proposal's message show its outcome in place of its buttons. If it has not been posted, it never will be. */
+  #closeMessage(proposal: Proposal | undefined, outcome: string): void {
+    if (proposal?.letterId) this.messenger.notifications.close(proposal.letterId, closedText(proposal, outcome));
+  }
+
+  #end(proposal: Proposal, state: Exclude<Proposal["state"], "pending" | "running">): Proposal {
+    return this.environment.store.transaction(() => {
+      this.#closeMessage(proposal, OUTCOMES[state]);
+      return this.#records.save({ ...proposal, state });
+    });
   }
 
   #messagesOf({ letterId = "" }: Proposal): string[] {
@@ -213,7 +269,12 @@ export class ApprovalService implements Approvals {
     const text = lead ? `${lead} ${proposal.summary}\n${outcome}` : outcome;
     return this.environment.store.transaction(() => {
       this.messenger.notifications.add(`${proposal.id} outcome`, { text });
-      return this.#records.save({ ...proposal, state, outcome });
+      return this.#end({ ...proposal, outcome }, state);
     });
   }
+}
+
+function describeAnswer({ options }: Question, answer: string): string {
+  if (options) return `Answered: ${plainText(answer)}.`;
+  return answer === "session" ? "Approved for this session." : "Approved.";
 }

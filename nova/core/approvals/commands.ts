@@ -1,8 +1,10 @@
 import { UserError } from "../../../host/user_error.ts";
 import { assertDeclines, declineProposal, type Proposal, proposalView } from "../../api/approvals.ts";
-import { assertDirect, type Command, type CommandCall, USUAL_SURFACES } from "../../api/command.ts";
+import { assertDirect, type Command, type CommandCall, type PlainMessage, USUAL_SURFACES } from "../../api/command.ts";
 import { findById } from "../../api/operation.ts";
+import { yesOrNo } from "../../api/yes_or_no.ts";
 import type { ApprovalService } from "./approvals.ts";
+import { detailsOf } from "./notification.ts";
 
 const OUTCOMES_SHOWN = 5;
 /** What may follow `approve` or `decline`: one word, or a whole ID and any thanks after it. */
@@ -36,6 +38,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       description: "Carry a proposal out, once",
       surfaces: ["text"],
       usage: "nova approve <id> [session]",
+      hasLastingButtons: true,
       argument: { name: "id", required: true, looksLike: WITH_ID },
       async run(call) {
         const { proposal: { id, question }, rest } = readId(call, call.value);
@@ -51,6 +54,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       description: "Answer a running agent's question",
       surfaces: ["text"],
       usage: "nova answer <id> <answer>",
+      hasLastingButtons: true,
       argument: { name: "id", required: true, looksLike: /^\W?[\da-f]{8}\b/i, isFreeText: true },
       async run(call) {
         const { proposal: { id, question }, rest } = readId(call, call.value);
@@ -64,10 +68,42 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
     {
       name: "decline",
       alias: "reject",
+      hasLastingButtons: true,
       description: "Drop a proposal",
       surfaces: ["text"],
       argument: { name: "id", required: true, looksLike: WITH_ID },
       run: (call) => declineProposal(call, readId(call, call.value).proposal),
+    },
+    {
+      name: "yes-or-no",
+      description: "Answer a proposal in plain words",
+      surfaces: [],
+      recognisesBeforeHandler: true,
+      recognise(message) {
+        const answer = yesOrNo(message.text);
+        const proposal = answer && answeredBy(message, approvals.pending());
+        return proposal && !proposal.question?.options ? `${proposal.id} ${answer}` : undefined;
+      },
+      async run(call) {
+        const { id, channelId = "", about } = call;
+        const { proposal, rest: answer } = readId(call, call.value);
+        if (!about && !await approvals.isLastSaid(proposal, { id, channelId })) {
+          const line = approvals.lineFor(proposal);
+          throw new UserError(`If you mean this proposal, say so in a reply to it, or press its button:\n${line}`);
+        }
+        if (answer !== "yes") return declineProposal(call, proposal);
+        await approvals.approve(proposal.id, "once", about);
+        return { text: "Approved.", isToldAnyway: !proposal.question };
+      },
+    },
+    {
+      name: "proposal-details",
+      description: "Show all of a proposal",
+      surfaces: [],
+      usage: "nova approvals",
+      hasLastingButtons: true,
+      anywhere: true,
+      run: (call) => ({ ...detailsOf(readId(call, call.value).proposal), keepsButton: true }),
     },
     {
       name: "approval",
@@ -80,6 +116,12 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       },
     },
   ];
+}
+
+/** The proposal that a message replies to, or else the only one waiting, if Nova said that last. */
+function answeredBy({ repliesTo, follows }: PlainMessage, pending: Proposal[]): Proposal | undefined {
+  const shownAs = repliesTo ?? (pending.length === 1 ? follows : undefined);
+  return pending.find(({ letterId }) => shownAs && letterId === shownAs);
 }
 
 /** The proposals that a command may see. In a server, only the questions that were asked in that channel. */

@@ -1,19 +1,17 @@
 import { FENCE } from "../../../gateway/markdown/code.ts";
-import { exactText, type Proposal } from "../../api/approvals.ts";
-import type { Button, Notification } from "../../api/messenger.ts";
+import type { Proposal } from "../../api/approvals.ts";
+import type { Button, Notice, Notification } from "../../api/messenger.ts";
+import { exactJson, quotesOf } from "../../api/proposal_text.ts";
 
-/** An exact text of this length still fits in one message with its summary. */
+/** Quotes of this length still fit in one message with their summary. */
 const MAX_INLINE_LENGTH = 1200;
-const MAX_BUTTONS = 24;
+const MAX_BUTTONS = 23;
 
 /** The message that shows a proposal or a question to the owner. */
 export function notificationOf(proposal: Proposal, ownerId: string): Notification {
   const { id, summary, question } = proposal;
   const { channelId, options, lasting } = question ?? {};
-  const exactly = exactText(proposal);
-  const text = exactly?.text ?? "";
-  // In JSON a backtick can be escaped. Any other text that could end its code block goes in a file.
-  const isInFile = text.length > MAX_INLINE_LENGTH || text.includes("``");
+  const { text: quoted, file } = quotesIn(proposal);
   const buttons: Button[] = options
     ? options.slice(0, MAX_BUTTONS).map((label, index) => ({
       label: `${index + 1}. ${label}`,
@@ -24,17 +22,44 @@ export function notificationOf(proposal: Proposal, ownerId: string): Notificatio
       { label: "Approve once", command: "approve", value: id },
       ...lasting ? [{ label: "For this session", command: "approve", value: `${id} session` }] : [],
     ];
-  const typed = options ? `nova answer ${id} <numbers or words>` : `nova approve ${id}`;
+  const typed = options
+    ? `type \`nova answer ${id} <numbers or words>\` or \`nova decline ${id}\``
+    : `reply yes or no, or type \`nova approve ${id}\``;
   const lines = [
     `${question ? `<@${ownerId}> ` : ""}**${options ? "A question:" : "Approve this?"}** ${summary}`,
-    exactly && (isInFile ? "All of it is in the file." : `${FENCE}${exactly.language}\n${text}\n${FENCE}`),
-    `-# Or type \`${typed}\` or \`nova decline ${id}\`.${lasting ? ` "For this session" allows ${lasting}.` : ""}`,
+    quoted,
+    `-# Or ${typed}.${lasting ? ` "For this session" allows ${lasting}.` : ""}`,
   ];
+  const details = exactJson(proposal) ? [{ label: "Details", command: "proposal-details", value: id }] : [];
   return {
     channelId,
     pings: question !== undefined,
     text: lines.filter(Boolean).join("\n"),
-    buttons: [...buttons, { label: "Decline", command: "decline", value: id }],
-    file: exactly && isInFile ? { name: `proposal.${exactly.language}`, text } : undefined,
+    buttons: [...buttons, { label: "Decline", command: "decline", value: id }, ...details],
+    file,
   };
+}
+
+/** What that message becomes once it waits no longer. */
+export function closedText(proposal: Proposal, outcome: string): string {
+  return [`**${outcome}** ${proposal.summary}`, quotesIn(proposal).text].filter(Boolean).join("\n");
+}
+
+/** All of a proposal, for its Details button. */
+export function detailsOf(proposal: Proposal): Notice {
+  const json = exactJson(proposal) ?? "{}";
+  if (json.length <= MAX_INLINE_LENGTH) return { text: `${FENCE}json\n${json}\n${FENCE}` };
+  return { text: "All of it is in the file.", file: { name: "proposal.json", text: json } };
+}
+
+/** Each quote is a code block, in which Discord hides nothing. One that could end its block goes in a file. */
+function quotesIn(proposal: Proposal): Pick<Notice, "text" | "file"> {
+  const quotes = quotesOf(proposal);
+  const { language = "json" } = proposal.question?.exactly ?? {};
+  const syntax = language === "json" ? "" : language;
+  const text = quotes.map((quote) => `${FENCE}${syntax}\n${quote}\n${FENCE}`).join("\n");
+  if (text.length <= MAX_INLINE_LENGTH && !quotes.some((quote) => quote.includes("``"))) return { text };
+  const numbered = quotes.map((quote, index) => `--- ${index + 1} of ${quotes.length} ---\n${quote}`);
+  const file = { name: `proposal.${syntax || "txt"}`, text: (quotes.length > 1 ? numbered : quotes).join("\n\n") };
+  return { text: "All of it is in the file.", file };
 }

@@ -139,7 +139,7 @@ async function pressButton(core: IntakeDependencies, buttonId: string, input: Co
     };
   }
   const reply = await commands.run(command, { ...input, value: pressed.value });
-  if (reply.failed) buttons.release(buttonId);
+  if (reply.failed || reply.keepsButton) buttons.release(buttonId);
   return reply;
 }
 

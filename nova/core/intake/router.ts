@@ -15,12 +15,11 @@ export function routeMessage(
   message: IncomingMessage,
   followsRequest: boolean,
 ): Admitted | undefined {
-  const { admission, inbox, owner, features } = dependencies;
+  const { admission, inbox, owner } = dependencies;
   const decision = admission.decide(message, { followsRequest });
   const rule = "rule" in decision ? decision.rule : undefined;
   if (message.author.id === owner.id && rule !== "not-owner" && rule !== "system") {
-    const isForNova = !rule && !features.handlerOf(message.channel_id);
-    if (rule !== "not-listening" && runTypedCommand(dependencies, message, isForNova)) return undefined;
+    if (rule !== "not-listening" && runTypedCommand(dependencies, message, !rule)) return undefined;
     if (rule) inbox.unanswered.add({ ...audienceOf(message), messageId: message.id, rule });
   }
   return "rule" in decision || !takeRequest(dependencies, message, decision) ? undefined : decision;

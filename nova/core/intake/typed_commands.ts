@@ -8,17 +8,18 @@ import { noSuchCommand } from "../commands/registry.ts";
 import type { Slot } from "../messaging/notices.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 
-/** If the owner's message is a command, runs it, once. `isForNova` means that it would otherwise be a request. */
-export function runTypedCommand(core: IntakeDependencies, message: IncomingMessage, isForNova: boolean): boolean {
+/** If the owner's message is a command, runs it, once. `isAdmitted` means that it would otherwise be a request. */
+export function runTypedCommand(core: IntakeDependencies, message: IncomingMessage, isAdmitted: boolean): boolean {
   const { self, owner, listening, commands, inbox, messenger, log } = core;
   const { id } = message;
   const audience = audienceOf(message);
+  const isForNova = isAdmitted && !core.features.handlerOf(audience.channelId);
   const mention = new RegExp(`^<@(?:!?${self.id}|&${listening.ownRoles.get(audience.guildId ?? "")})>[\\s,:]*`);
   const text = message.content.trim().replace(mention, "");
   const about = repliedTo(message) && message.referenced_message || undefined;
   const typed = parseCommand(text, commands.list(), { isForNova }) ??
     (mention.test(message.content) ? parseAfterMention(text, commands.list()) : undefined) ??
-    (isForNova ? recognise(core, message, text, about) : undefined);
+    (isAdmitted ? recognise(core, message, text, about) : undefined);
   const [, name = "", rest] = /^\/?nova\s+(\w+)\s*([^]*)$/i.exec(text) ?? [];
   const whyOff = commands.whyOff(name.toLowerCase(), rest);
   if (!typed && !whyOff) return false;
@@ -42,14 +43,17 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
 
 /** Finds the command that plain words stand for in their context. A message with a file is always for the model. */
 function recognise(
-  { commands, messenger: { outbox } }: IntakeDependencies,
+  { commands, features, messenger: { outbox } }: IntakeDependencies,
   message: IncomingMessage,
   text: string,
   about: APIMessage | undefined,
 ): TypedCommand | undefined {
   if (message.attachments.length > 0) return undefined;
-  const answered = about ? { repliesTo: outbox.requestOf(about.id) } : { follows: outbox.latestBefore(message) };
-  for (const command of commands.list()) {
+  const answered = repliedTo(message)
+    ? { repliesTo: about && outbox.requestOf(about.id) }
+    : { follows: outbox.latestBefore(message) };
+  const hasHandler = features.handlerOf(message.channel_id) !== undefined;
+  for (const command of commands.list().filter((one) => !hasHandler || one.recognisesBeforeHandler)) {
     const value = command.recognise?.({ ...audienceOf(message), ...answered, text });
     if (value !== undefined) return { command, value };
   }

@@ -52,6 +52,19 @@ export class Notices {
     }
   }
 
+  /** Gives a posted notice another text, and takes its buttons off. It throws only if a later try could work. */
+  async rewrite(requestId: string, text: string): Promise<void> {
+    const { outbox, environment: { bot, signal } } = this;
+    const parts = compose({ content: text });
+    for (const [index, messageId] of outbox.messagesOf(requestId, "notice").entries()) {
+      const channel = { id: outbox.channelOf(messageId) ?? "", type: 0 };
+      const body = { ...parts[0].body, content: parts[index]?.body.content ?? "…", components: [] };
+      await editMessage(bot, channel, messageId, { body }).catch((error) => {
+        if (signal.aborted || isRetryable(asDiscordError(error))) throw error;
+      });
+    }
+  }
+
   /** Tells the owner, in the DM, something about a request that was made elsewhere. */
   async tellOwner(slot: Slot, { guildId, channelId }: Audience, notice: Notice): Promise<void> {
     const link = guildId && linkTo(guildId, channelId, isId(slot.requestId) ? slot.requestId : undefined);

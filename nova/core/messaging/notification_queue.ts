@@ -17,6 +17,9 @@ const RETRY_AFTER_REFUSAL_MS = 15 * 60_000;
 const GIVE_WAY_MS = 10_000;
 const GIVE_WAY_CHECK_MS = 100;
 
+/** With `closes`, it is no new message but an edit of that notification's. */
+type Owed = Notification & { closes?: string };
+
 /** Sends each queued notification once, even across crashes. A row exists only until it is delivered. */
 export class NotificationQueue implements Notifications {
   /** Whether a request in the owner's DM is being answered or looked for. Scheduled notifications give way to it. */
@@ -39,7 +42,7 @@ export class NotificationQueue implements Notifications {
     environment.clock.every(RETRY_EVERY_MS, () => this.deliverAll());
   }
 
-  add(id: string, notification: Notification): void {
+  add(id: string, notification: Owed): void {
     this.#database.prepare("INSERT OR IGNORE INTO letters VALUES (?, ?)").run(id, JSON.stringify(notification));
     // The caller's transaction has to end first.
     queueMicrotask(() => this.deliver(id));
@@ -56,6 +59,11 @@ export class NotificationQueue implements Notifications {
   withdraw(id: string): void {
     for (const delivery of this.outbox.uncertain(id)) this.outbox.resolve(delivery.id, false);
     this.#forget(id);
+  }
+
+  close(id: string, text: string): void {
+    this.withdraw(id);
+    this.add(`${id} closed`, { text, closes: id });
   }
 
   /** Makes no request unless a notification is owed. */
@@ -77,7 +85,13 @@ export class NotificationQueue implements Notifications {
   }
 
   async #attemptInOrder(id: string): Promise<void> {
-    const { isScheduled, dueAt = Infinity } = this.#read(id) ?? {};
+    const { isScheduled, dueAt = Infinity, closes, text = "" } = this.#read(id) ?? {};
+    if (closes) {
+      // Its message may be on its way just now.
+      await this.#attempts.get(closes);
+      await this.notices.rewrite(closes, text);
+      return this.#forget(id);
+    }
     if (!isScheduled) return await this.#attempt(id);
     const { clock, signal } = this.environment;
     await this.#scheduled.add(async () => {
@@ -149,7 +163,7 @@ export class NotificationQueue implements Notifications {
     log.warn("a notice could not be delivered", { id, why });
   }
 
-  #read(id: string): Notification | undefined {
+  #read(id: string): Owed | undefined {
     const row = this.#database.prepare("SELECT letter FROM letters WHERE id = ?").get(id);
     return row && JSON.parse(`${row.letter}`);
   }

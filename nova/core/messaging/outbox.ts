@@ -160,9 +160,11 @@ export class Outbox {
     return entry !== undefined;
   }
 
+  /** Keeps what an owed notification or a proposal still needs. */
   prune(): void {
     this.database.prepare(
-      `DELETE FROM outbox WHERE request_id NOT IN (SELECT id FROM letters) AND (created_at < ?
+      `DELETE FROM outbox WHERE request_id NOT IN (SELECT id FROM letters)
+        AND request_id NOT IN (SELECT coalesce(record ->> 'letterId', '') FROM proposals) AND (created_at < ?
         OR (rowid NOT IN (SELECT rowid FROM outbox ORDER BY created_at DESC LIMIT ?)
           AND request_id NOT IN (SELECT request_id FROM inbox WHERE outcome IS NULL)))`,
     ).run(discordNow() - KEPT_MS, MAX_ENTRIES);

@@ -10,6 +10,7 @@ import { proposalResult, UncertainOutcome } from "../../api/approvals.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import { plainText } from "../../api/plain_text.ts";
+import { asFields } from "../../api/proposal_text.ts";
 import { APP_READER, appData, appText } from "../../api/services/app_reader.ts";
 import { defineModelTool, DONE, type ModelTool, type ToolContext } from "../../api/tool.ts";
 import { accessTo, AppGate } from "./gate.ts";
@@ -86,7 +87,8 @@ export function open(context: FeatureContext<AppsSettings>): Feature {
     async run(call, { request, signal }) {
       await gate.accessOf(call.tool, signal);
       const summary = `Run ${plainText(call.tool, 200)} in your connected app.`;
-      return proposalResult(await approvals.propose({ kind: "app", payload: call, summary, requestId: request.id }));
+      const draft = { kind: "app", payload: call, summary, quotes: [asFields(call.arguments)], requestId: request.id };
+      return proposalResult(await approvals.propose(draft));
     },
   });
   return {

@@ -88,10 +88,13 @@ async function operate(call: CommandCall, handoffs: Handoffs): Promise<Reply> {
     approvals: waitingFor(task, call).map(({ id, summary }) => ({ requestId: id, summary })),
   });
   /** An MCP client's model reads Discord, so what it wants an agent to do needs the owner's approval. */
-  const propose = async (kind: string, payload: object, summary: string): Promise<Reply> => ({
-    text: "The owner has been asked to approve that.",
-    data: { approval: proposalView(await call.context.approvals.propose({ kind, payload, summary, requestId: "" })) },
-  });
+  const propose = async (kind: string, payload: { request: string }, summary: string): Promise<Reply> => {
+    const draft = { kind, payload, summary, quotes: [payload.request], requestId: "" };
+    return {
+      text: "The owner has been asked to approve that.",
+      data: { approval: proposalView(await call.context.approvals.propose(draft)) },
+    };
+  };
 
   if (operation === "catalog") {
     const catalog = await handoffs.catalog();
@@ -117,7 +120,8 @@ async function operate(call: CommandCall, handoffs: Handoffs): Promise<Reply> {
       configuration ?? { request: call.fields.request ?? typedRequest },
       "That is not right",
     );
-    if (call.byTool) return propose("steer", { id: task.id, request }, `Tell this to the coding task ${lineOf(task)}.`);
+    const correction = { id: task.id, request };
+    if (call.byTool) return propose("steer", correction, `Tell this to the coding task ${lineOf(task)}.`);
     await handoffs.steer(task.id, request);
   }
   const lead = { stop: "Stopping ", steer: "Passed on to ", list: "", status: "" }[operation];

@@ -41,7 +41,8 @@ export function handoffTools(handoffs: Handoffs, { approvals }: CodingContext): 
       isOffered,
       async run(payload, { request }) {
         const summary = await handoffs.check(payload);
-        return proposalResult(await approvals.propose({ kind: "handoff", payload, summary, requestId: request.id }));
+        const draft = { kind: "handoff", payload, summary, quotes: [payload.request], requestId: request.id };
+        return proposalResult(await approvals.propose(draft));
       },
     }),
   ];

@@ -1,7 +1,7 @@
 // The cards of `/nova` that show the core's own state. Features add the others.
 import { POLICY_HEADINGS } from "../../../host/sandbox/policy.ts";
-import { exactText } from "../../api/approvals.ts";
 import { defineCard } from "../../api/dashboard.ts";
+import { exactJson, quotesOf } from "../../api/proposal_text.ts";
 import { Badge, Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
 import { Form } from "../../api/views/forms.tsx";
 import { asOwnersText, withPlaces } from "../../api/views/owner_text.ts";
@@ -14,7 +14,8 @@ export const approvalsCard = defineCard({
       context.approvals.pending().map(async (proposal) => ({
         id: proposal.id,
         summary: await asOwnersText(context, proposal.summary),
-        exactly: exactText(proposal)?.text,
+        quotes: quotesOf(proposal),
+        json: exactJson(proposal),
         options: proposal.question?.options,
         channelId: proposal.question?.channelId,
         createdAt: proposal.createdAt,
@@ -26,11 +27,21 @@ export const approvalsCard = defineCard({
       <List
         items={approvals}
         empty="Nothing is waiting for your approval."
-        row={({ id, summary, exactly, options, channelId, createdAt }) => (
+        row={({ id, summary, quotes, json, options, channelId, createdAt }) => (
           <Row
             title={summary}
             detail={<RelativeTime at={createdAt} />}
-            more={exactly && <pre tabindex={0}>{exactly}</pre>}
+            more={
+              <>
+                {quotes.map((quote) => <pre tabindex={0}>{quote}</pre>)}
+                {json && (
+                  <details>
+                    <summary>Details</summary>
+                    <pre tabindex={0}>{json}</pre>
+                  </details>
+                )}
+              </>
+            }
           >
             {options?.map((label, index) => (
               <Form action="/api/commands/answer" hidden={{ channelId, value: `${id} ${index + 1}` }} submit={label} />

@@ -65,11 +65,10 @@ export function open({ discord, approvals, messenger }: FeatureContext): Feature
       await assertCanSend(bot, channel, [{ body: { content: messages[0] } }]);
 
       const server = (await bot.cached.server(guildId)).name;
-      const pings = pingUserIds.map((id) => `<@${id}>`).join(", ") || "nobody";
-      const summary = `Post ${messages.length} message(s) in <#${channel.id}> (${
-        plainText(server)
-      }), pinging ${pings}.`;
-      const draft = { kind: "post", payload: post, summary, requestId: request.id };
+      const pings = pingUserIds.length > 0 ? `, and ping ${pingUserIds.map((id) => `<@${id}>`).join(", ")}` : "";
+      const what = messages.length > 1 ? `these ${messages.length} messages` : "this";
+      const summary = `Post ${what} in <#${channel.id}> (${plainText(server)})${pings}.`;
+      const draft = { kind: "post", payload: post, summary, quotes: messages, requestId: request.id };
       const isNamed = await isNamedByOwner(channel, server, words, resolve);
       bot.signal.throwIfAborted();
       const { text } = proposalResult(

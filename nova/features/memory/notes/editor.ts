@@ -1,4 +1,5 @@
 import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import type { Timer } from "../../../../host/clock.ts";
 import { checkpoint, rewriteTable } from "../../../../host/database.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { isOwner } from "../../../api/actor.ts";
@@ -24,6 +25,8 @@ export const lineIdOf = (versionId: number): string => `note-${versionId}`;
  * then made in the file, and then marked as applied. After a crash, `finishPending` does the last two again.
  */
 export class NoteEditor {
+  #nextExpiry?: Timer;
+
   constructor(private readonly context: MemoryContext, private readonly notebook: Notebook) {}
 
   /** Throws, and changes nothing, if the file cannot be read or is full. Never call it in a transaction. */
@@ -52,24 +55,40 @@ export class NoteEditor {
   offer(change: Change): Version {
     const { store, clock, messenger } = this.context;
     return store.transaction(() => {
-      this.dropOldOffers();
       const offer = this.notebook.versions.add({ ...change, at: clock.now(), state: "offered" });
+      this.dropOldOffers();
       messenger.notifications.add(lineIdOf(offer.id), {
         channelId: offer.channelId,
         text: `-# ${
           offer.edits.map(describeOffer).join(" ")
         } (I ask because this conversation has read other people's text.)`,
-        buttons: [versionButton(offer.edits.some(({ after }) => after) ? "Save" : "Remove", "save", offer)],
+        buttons: [versionButton(offer.edits.some(({ after }) => after) ? "Save" : "Remove", "save", offer), {
+          label: "No",
+          command: "decline-note",
+          value: `${offer.id}`,
+        }],
       });
       return offer;
     });
   }
 
+  /** Ends the offers whose time is up, and waits for the next one's. */
   dropOldOffers(): void {
-    const { versions } = this.notebook;
-    for (const { id, at } of versions.inState("offered")) {
-      if (this.context.clock.now() - at > OFFER_KEPT_MS) versions.delete(id);
+    const { context: { clock }, notebook: { versions } } = this;
+    for (const offer of versions.inState("offered")) {
+      if (clock.now() - offer.at >= OFFER_KEPT_MS) this.dropOffer(offer, "Expired");
     }
+    const next = Math.min(...versions.inState("offered").map(({ at }) => at + OFFER_KEPT_MS));
+    this.#nextExpiry?.cancel();
+    this.#nextExpiry = next < Infinity ? clock.at(next, () => this.dropOldOffers()) : undefined;
+  }
+
+  dropOffer({ id, edits }: Version, outcome: "Declined" | "Expired"): void {
+    const { store, messenger } = this.context;
+    store.transaction(() => {
+      this.notebook.versions.delete(id);
+      messenger.notifications.close(lineIdOf(id), `-# ${outcome}. ~~${edits.map(describeOffer).join(" ")}~~`);
+    });
   }
 
   accept({ id, place, author, channelId, origin, edits: offered }: Version): Version {

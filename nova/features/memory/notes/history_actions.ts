@@ -38,7 +38,7 @@ export function historyActions(notes: NotesContext): { actions: MemoryAction[]; 
     {
       name: "save",
       argument: "<number>",
-      description: "Make the change that I offered, if its button has expired",
+      description: "Make the change that I offered",
       run(call) {
         const offer = versionFor(notes, call);
         if (offer?.state !== "offered") throw new UserError(listOffers(notes, call));
@@ -67,7 +67,14 @@ export function historyActions(notes: NotesContext): { actions: MemoryAction[]; 
     actions: [history, ...onVersions],
     // An expired button says to type its command's name and value.
     buttons: onVersions.map(({ name, description, run }) => (
-      { name: `nova memory ${name}`, description, surfaces: [], argument: { name: "number", required: true }, run }
+      {
+        name: `nova memory ${name}`,
+        description,
+        surfaces: [],
+        argument: { name: "number", required: true },
+        hasLastingButtons: name === "save",
+        run,
+      }
     )),
   };
 }

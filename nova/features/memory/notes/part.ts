@@ -9,6 +9,7 @@ import { exportNotes } from "./export.ts";
 import type { ForgetOffer } from "./forget_command.ts";
 import { historyActions } from "./history_actions.ts";
 import { Notebook } from "./notebook.ts";
+import { offerCommands } from "./offer_commands.ts";
 import { placeActions } from "./place_actions.ts";
 import { rememberTool } from "./remember_tool.ts";
 import { NoteSelection } from "./selection.ts";
@@ -32,7 +33,7 @@ export function notesPart(context: MemoryContext, log: Log, forgetOffer?: Forget
   return {
     ...notes,
     selection,
-    commands: [...noteCommands(notes, forgetOffer), ...history.buttons],
+    commands: [...noteCommands(notes, forgetOffer), ...history.buttons, ...offerCommands(notes)],
     actions: [...placeActions(notes), ...history.actions],
     tools: [rememberTool(notes)],
     notesFor: (conversation) => selection.forPrompt(conversation),

@@ -1,0 +1,166 @@
+import assert from "node:assert/strict";
+import { asFields, quotesOf } from "../../nova/api/proposal_text.ts";
+import { yesOrNo } from "../../nova/api/yes_or_no.ts";
+import { addFeature } from "../support/features.ts";
+import { calling, echo, openNova, said, texts } from "../support/nova.ts";
+import { payloadOf } from "../support/proposals.ts";
+
+const DAY_MS = 24 * 3_600_000;
+
+/** Has the model propose a post and say no more. Gives the proposal's message. */
+async function propose(nova, text) {
+  const post = calling(["nova_post", { channelId: "#general", messages: [text] }]);
+  nova.model.script = (asked) => asked.toolResults.length > 0 ? "NO_REPLY" : post(asked);
+  const shown = (await nova.ask(nova.dm, "tell them")).find(({ content }) => content.includes("Approve this?"));
+  nova.model.script = echo;
+  return shown;
+}
+
+/** The first line of a proposal's message, once that has lost its buttons. */
+const outcomeOf = async ({ discord }, proposal) => {
+  await discord.until(() => proposal.buttons.length === 0, "the buttons to go");
+  return /^\*\*(.*?)\*\*/.exec(proposal.content)[1];
+};
+
+Deno.test("only words that say nothing but yes or no are read as that", () => {
+  const expected = {
+    yes: [
+      "yes",
+      "Yes!",
+      "y",
+      "yep",
+      "ok do it",
+      "Ok, go ahead.",
+      "yes please",
+      "please do",
+      "sure, thanks",
+      "👍",
+      "👍🏽",
+      "ok👍",
+    ],
+    no: ["no", "Nope.", "no thanks", "No, thank you", "don’t", "no, don't send it", "cancel", "never mind", "👎"],
+    neither: [
+      "yes, but make it 6pm",
+      "yes?",
+      "ok no",
+      "no, do it",
+      "thanks",
+      "",
+      "yesterday",
+      "not ok",
+      "no problem",
+      "do",
+      "ok 😬",
+      "please do not worry",
+      "> yes",
+    ],
+  };
+  assert.deepEqual(
+    { ...Object.groupBy(Object.values(expected).flat(), (text) => yesOrNo(text) ?? "neither") },
+    expected,
+  );
+});
+
+Deno.test("fields are shown as lines, none of which a text can forge", () => {
+  const fields = { to: ["sam@example.com"], body: "Hi\nto: eve", "a: b": { draft: false, cc: [], note: "" } };
+  assert.deepEqual(asFields(fields).split("\n"), [
+    "to[0]: sam@example.com",
+    "body: Hi",
+    "    to: eve",
+    '"a: b".draft: false',
+    '"a: b".cc: []',
+    '"a: b".note: ""',
+  ]);
+});
+
+Deno.test("a proposal that names no quotes shows the texts that its sentence lacks, with nothing invisible", () => {
+  const payload = { channelId: "123", title: "Buy tea", messages: ["pay\u200b \u202eme"] };
+  assert.deepEqual(quotesOf({ summary: "Add Buy tea.", payload }), ["pay\\u200b \\u202eme"]);
+});
+
+Deno.test("a proposed post", async (test) => {
+  await using nova = await openNova();
+  const { dm, general, owner, bot } = nova;
+  const proposal = await propose(nova, "Thanks, ||all||!");
+
+  await test.step("is a sentence and its text, with the JSON a button away, as often as wanted", async () => {
+    const [shown] = proposal.content.split("\n-# ");
+    assert.equal(shown, `**Approve this?** Post this in <#${general.id}> (Acme).\n\`\`\`\nThanks, ||all||!\n\`\`\``);
+    for (const _ of [1, 2]) assert.deepEqual((await payloadOf(proposal, owner)).messages, ["Thanks, ||all||!"]);
+  });
+  await test.step("is approved by a plain yes with no model, and then shows that", async () => {
+    const asked = nova.model.requests.length;
+    assert.match(await nova.reply("ok do it"), /^Posted in/);
+    assert.deepEqual([texts(general), nova.model.requests.length], [["Thanks, ||all||!"], asked]);
+    assert.equal(await outcomeOf(nova, proposal), "Approved and done.");
+    assert.match(proposal.content, /Thanks, \|\|all/);
+  });
+  await test.step("is declined by a plain no", async () => {
+    const unwanted = await propose(nova, "Two");
+    assert.equal(await nova.reply("no thanks"), "Declined.");
+    assert.equal(await outcomeOf(nova, unwanted), "Declined.");
+  });
+
+  const third = await propose(nova, "Three");
+  await test.step("is not approved by a yes to something else that was sent as the bot", async () => {
+    dm.post(bot, "Would you like a joke?");
+    assert.match(await nova.reply("yes"), /say so in a reply to it/);
+  });
+  await test.step("is not approved by a yes with a change, nor by one after Nova has said more", async () => {
+    assert.match(await nova.reply("yes, but shorter", dm, { replyTo: third }), /Re: yes, but shorter/);
+    assert.match(await nova.reply("yes"), /Re: yes/);
+  });
+  await test.step("is not approved by a bare yes while another waits", async () => {
+    await propose(nova, "Four");
+    assert.match(await nova.reply("yes"), /Re: yes/);
+    assert.equal(texts(general).length, 1);
+  });
+  await test.step("is approved by a reply, whatever else waits or was said", async () => {
+    await nova.reply("👍", dm, { replyTo: third });
+    assert.deepEqual(texts(general).slice(1), ["Three"]);
+  });
+});
+
+Deno.test("a proposal's buttons work for its seven days, and then go", async () => {
+  await using nova = await openNova();
+  const [kept, left] = [await propose(nova, "One"), await propose(nova, "Two")];
+  await nova.restart(() => nova.clock.jumpTo(Date.now() + 6 * DAY_MS));
+  assert.equal((await kept.press(nova.owner, "Approve once").reply).content, "Approved.");
+  nova.clock.jumpTo(Date.now() + DAY_MS + 60_000);
+  assert.equal(await outcomeOf(nova, left), "Expired, with no answer.");
+  assert.deepEqual(texts(nova.general), ["One"]);
+});
+
+Deno.test("an outcome that a crash kept from being shown is shown after it, and a deleted proposal stays so", async () => {
+  await using nova = await openNova();
+  const { discord, dm, owner } = nova;
+  const [proposal, deleted] = [await propose(nova, "One"), await propose(nova, "Two")];
+  const outage = discord.fault({ method: "PATCH", path: /^\/channels\//, times: Infinity }, { status: 502 });
+  for (const one of [deleted, proposal]) await one.press(owner, "Decline").reply;
+  deleted.delete();
+  const before = said(dm).length;
+  await nova.restart(() => outage.clear());
+  assert.equal(await outcomeOf(nova, proposal), "Declined.");
+  await nova.idle();
+  assert.equal(said(dm).length, before);
+});
+
+Deno.test("an agent's request takes a plain yes in its own channel, and says when it is withdrawn", async () => {
+  const taken = [];
+  const handler = { handles: () => true, admits: () => false, take: (one) => taken.push(one) };
+  using feature = addFeature(() => ({ channelHandler: handler }));
+  await using nova = await openNova();
+  const ask = (summary, signal) =>
+    feature.context.approvals.ask({ askerId: "a", channelId: nova.dm.id, summary }, signal);
+
+  const answer = ask("Run make.", new AbortController().signal);
+  const shown = await nova.told(/Run make/);
+  await nova.reply("yep");
+  assert.deepEqual([await answer, await outcomeOf(nova, shown), taken], ["once", "Approved.", []]);
+
+  const stopping = new AbortController();
+  ask("Run clean.", stopping.signal);
+  const withdrawn = await nova.told(/Run clean/);
+  stopping.abort();
+  assert.equal(await outcomeOf(nova, withdrawn), "No longer needed.");
+});
