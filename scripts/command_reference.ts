@@ -35,7 +35,7 @@ export function commandReference(groups: CommandGroup[]): string {
     "## In Discord",
     "Commands are grouped by feature: " +
     shown.map(({ name }) => `[${name}](#${name})`).join(", ") +
-    ". A feature that is off has no commands.",
+    ". While a feature is off, its commands say how to turn it on.",
     [
       "- **Command** gives the slash command, and what to type as an ordinary message. Only Nova's owner can type " +
       "commands. A slash command marked † exists only in a [community](community.md) server.",

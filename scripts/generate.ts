@@ -5,11 +5,16 @@ import { settingsJsonSchema, settingsReference } from "./settings_reference.ts";
 import { toolReference } from "./tool_reference.ts";
 
 /** Runs scripts/list_commands.ts, which says why it is a program of its own. */
-async function commandReference(): Promise<string> {
+async function listCommands(): Promise<{ reference: string; outlines: [feature: string, object[]][] }> {
   const args = ["run", "-A", "scripts/list_commands.ts"];
   const { success, stdout } = await new Deno.Command(Deno.execPath(), { args, stderr: "inherit" }).output();
   if (!success) throw new Error("The commands could not be listed.");
-  return new TextDecoder().decode(stdout);
+  return JSON.parse(new TextDecoder().decode(stdout));
+}
+
+/** A JSON list with one entry on each line, so that a change shows as one line. */
+function oneToALine(entries: object[]): string {
+  return `[\n${entries.map((entry) => `  ${JSON.stringify(entry)}`).join(",\n")}\n]`;
 }
 
 const listings = listTools(CATALOGUE);
@@ -19,12 +24,14 @@ const list = CATALOGUE.map((tool, index) => ({
   needs: tool.needs,
   listing: listings[index],
 }));
+const { reference, outlines } = await listCommands();
 const files = {
-  "mcp/tool_list.json": `[\n${list.map((entry) => `  ${JSON.stringify(entry)}`).join(",\n")}\n]\n`,
+  "mcp/tool_list.json": `${oneToALine(list)}\n`,
   "docs/tools.md": toolReference(CATALOGUE),
   "docs/nova.schema.json": `${JSON.stringify(settingsJsonSchema(), null, 2)}\n`,
   "docs/nova-json.md": settingsReference(),
-  "docs/commands.md": await commandReference(),
+  "docs/commands.md": reference,
+  "nova/launch/command_outlines.json": `{${outlines.map(([name, all]) => `"${name}": ${oneToALine(all)}`).join(", ")}}\n`,
 };
 
 for (const [path, text] of Object.entries(files)) {

@@ -1,5 +1,7 @@
-// Prints docs/commands.md. A feature makes its commands as it opens, so this starts a listener against the emulator.
+// Prints docs/commands.md and the commands' outlines, as JSON. A feature makes its commands as it opens, so this starts
+// a listener against the emulator.
 // It is a program of its own because the tests' driver has no types, and so cannot be imported by checked code.
+import { outlineOf } from "../nova/api/command_outline.ts";
 import { MANIFESTS } from "../nova/launch/manifests.ts";
 import { openNova } from "../tests/support/nova.ts";
 import { commandReference } from "./command_reference.ts";
@@ -33,4 +35,6 @@ if (off.length > 0) throw new Error(`No example turns these features on: ${off.j
 const ofFeatures = [...commandsByFeature.values()].flat();
 const core = [...registry.list(), ...registry.list("server")].filter((command) => !ofFeatures.includes(command));
 const groups = [["core", core], ...commandsByFeature].map(([name, commands]) => ({ name, commands }));
-console.log(commandReference(groups).trimEnd());
+const outlines = MANIFESTS.filter(({ whenOff }) => whenOff)
+  .map(({ name }) => [name, commandsByFeature.get(name).map(outlineOf)]);
+console.log(JSON.stringify({ reference: `${commandReference(groups).trimEnd()}\n`, outlines }));

@@ -127,6 +127,8 @@ export interface Commands {
   list(surface?: Surface): Command[];
   /** The `server` commands that a server has. */
   inServer(guildId: string | undefined): Command[];
+  /** If that names a command of a feature that is off, how to turn it on. */
+  whyOff(name: string, surface?: Surface): string | undefined;
   /** Runs one of those for an actor whom the caller has found to be allowed. It never throws. */
   run(command: Command, input: CommandInput): Promise<Reply & { failed?: boolean }>;
 }

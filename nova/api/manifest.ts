@@ -88,14 +88,8 @@ export interface Manifest<
   checkServices?(settings: Settings): Promise<Finding[]>;
   /** What `doctor` checks with Discord, whether or not the feature is on. Import the checks inside this function. */
   checkDiscord?(input: DoctorInput<ValuesOf<Keys>, ValuesOf<ServerKeys & FixedServerKeys>>): Promise<Finding[]>;
-  /** What the feature's commands reply while it is off, since Discord may still list them. */
-  whenOff?: {
-    /** The first word of each command's name. */
-    commands: string[];
-    /** What may be typed after that word. Anything else is ordinary chat. By default, nothing may. */
-    argument?: RegExp;
-    message: string;
-  };
+  /** What each of the feature's commands replies while it is off: how to turn it on. */
+  whenOff?: string;
   /** What the dashboard shows while the feature is off. By default, nothing. */
   cardWhenOff?: PlaceholderCard;
   /** Imports the feature's code. It is called only while the feature is on, or with no settings if it has work left. */

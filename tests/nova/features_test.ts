@@ -5,6 +5,7 @@ import { serverCommands } from "../../nova/api/server_command.ts";
 import { defineService } from "../../nova/api/service.ts";
 import { settingsSchema } from "../../nova/launch/configuration.ts";
 import { openCommunity } from "../support/community.ts";
+import { COMMAND_OUTLINES } from "../../nova/launch/command_outlines.ts";
 import { addFeature } from "../support/features.ts";
 import { openNova, setStage, texts } from "../support/nova.ts";
 
@@ -42,8 +43,10 @@ Deno.test("a feature that is off", async (test) => {
     plan: () => undefined,
     load: () => calls.push("load"),
     grants: () => calls.push("grants"),
-    whenOff: { commands: ["tea"], message: "Tea is off." },
+    whenOff: "Tea is off.",
   });
+  COMMAND_OUTLINES[feature.manifest.name] = [{ name: "tea", surfaces: ["text", "tool"] }];
+  using _ = { [Symbol.dispose]: () => delete COMMAND_OUTLINES[feature.manifest.name] };
   await using nova = await openNova();
   await test.step("is neither loaded nor asked for its grants", () =>
     assert.deepEqual([calls, feature.context], [[], undefined]));

@@ -278,7 +278,7 @@ Deno.test("with reminders: false, a command with an operation says so, and a sen
   for (const text of ["nova reminders list", 'nova alert add {"content": "x"}', "nova digest this for me"]) {
     replies.push(await nova.reply(text));
   }
-  const off = "Schedules are off: `reminders` is false in nova.json.";
+  const off = "Schedules are off: `reminders` is false in nova.json. Remove that, and type `nova reload`.";
   assert.deepEqual(replies, [off, off, "Re: nova digest this for me"]);
 });
 

@@ -9,6 +9,7 @@ import { createLog } from "../../host/log.ts";
 import { readLines } from "../../host/peer.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
+import { COMMAND_OUTLINES } from "../../nova/launch/command_outlines.ts";
 import { MANIFESTS } from "../../nova/launch/manifests.ts";
 import { resetDiscordClock } from "./discord_clock.ts";
 import { withDeadline } from "./emulator/waiters.ts";
@@ -83,6 +84,7 @@ function runListener(home, clock) {
     const given = {
       plan,
       manifests: MANIFESTS.map((manifest) => countingUtilityCalls(manifest, child.utilityCalls)),
+      commandOutlines: COMMAND_OUTLINES,
       clock,
       askHelper: helperIn(home),
       log: createLog(plan.configuration, stderr.write),

@@ -29,6 +29,6 @@ export default defineManifest({
   grants: ({ menuFile }) => ({ read: grant(menuFile, "the tea menu") }),
   migrations: ["CREATE TABLE brews (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT"],
   ownerTables: ["brews"],
-  whenOff: { commands: ["tea"], message: "Tea is off: nova.json has no `tea`." },
+  whenOff: "Tea is off. Add `tea` to nova.json, and type `nova reload`.",
   load: () => import("./feature.ts"),
 });

@@ -11,18 +11,17 @@ import {
   type Surface,
 } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
-import type { Manifest } from "../../api/manifest.ts";
 import { asCodeList, nearest } from "../../api/nearest.ts";
 import type { CommandDependencies } from "./dependencies.ts";
+import type { OffCommands } from "./off_commands.ts";
 
 /** Every command that is on, each with the context that it runs in. */
 export class CommandRegistry implements Commands {
   readonly #contexts = new Map<Command, FeatureContext>();
 
-  /** `off` has the manifests of the features that are off. */
   constructor(
     private readonly core: Pick<CommandDependencies, "log" | "listening" | "servers">,
-    private readonly off: Manifest[],
+    readonly off: OffCommands,
   ) {}
 
   add(commands: Command[], context: FeatureContext): void {
@@ -39,11 +38,8 @@ export class CommandRegistry implements Commands {
     return this.list("server").filter((command) => command.isOnIn?.(guildId) ?? true);
   }
 
-  /** Why a command does not exist, if that is because its feature is off. `typed` is the text after its name. */
-  whyOff(name: string, typed = ""): string | undefined {
-    const [firstWord = ""] = name.split(" ");
-    const { argument, message } = this.off.find(({ whenOff }) => whenOff?.commands.includes(firstWord))?.whenOff ?? {};
-    return !/\w/.test(typed) || argument?.test(typed) ? message : undefined;
+  whyOff(name: string, surface?: Surface): string | undefined {
+    return this.off.whyOff(name, surface);
   }
 
   /** Adds to an input the command's context, and the scope of its channel. */

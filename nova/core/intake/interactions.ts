@@ -14,6 +14,7 @@ import {
   usageOf,
 } from "../../api/command.ts";
 import { nearest } from "../../api/nearest.ts";
+import { registeredIn } from "../commands/registration.ts";
 import { noSuchCommand } from "../commands/registry.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 import type { MessageMenus } from "./message_menus.ts";
@@ -108,7 +109,7 @@ function flatten({ name, options = [] }: OptionTree): { words: string[]; options
 
 /** Gives the command, or why there is none. With neither, the slash command is not Nova's. */
 function findCommand(
-  { commands }: IntakeDependencies,
+  { commands, store }: IntakeDependencies,
   words: string[],
   guildId: string | undefined,
   hasStanding: boolean,
@@ -123,7 +124,10 @@ function findCommand(
   if (hasStanding && commands.list("server").some((one) => one.name === name)) {
     return { refusal: "That is off in this server." };
   }
-  return { refusal: commands.whyOff(name) ?? (isSubcommand ? noSuchCommand(name, candidates) : undefined) };
+  if (isSubcommand) return { refusal: commands.whyOff(name) ?? noSuchCommand(name, candidates) };
+  // Another program may serve a `/ping` or a `/ban` of this bot's.
+  const isOurs = guildId && registeredIn(store, guildId).includes(words[0] ?? "");
+  return { refusal: commands.whyOff(name, "slash") ?? (isOurs ? commands.whyOff(name, "server") : undefined) };
 }
 
 async function pressButton(core: IntakeDependencies, buttonId: string, input: CommandInput): Promise<Reply> {
@@ -131,7 +135,11 @@ async function pressButton(core: IntakeDependencies, buttonId: string, input: Co
   const named = (name?: string): Command | undefined => commands.list().find((one) => one.name === name);
   const pressed = buttons.take(buttonId, input.channelId ?? "", (name) => Boolean(named(name)?.hasLastingButtons));
   const command = named(pressed?.command);
-  if (!pressed || !command) return { text: "That button has expired. `nova help` lists what to type instead." };
+  if (!pressed || !command) {
+    const whyOff = pressed && commands.whyOff(pressed.command);
+    if (whyOff && pressed.state === "fresh") buttons.release(buttonId);
+    return { text: whyOff ?? "That button has expired. `nova help` lists what to type instead." };
+  }
   if (pressed.state !== "fresh") {
     const typed = command.argument?.required ? `${typedName(command.name)} ${pressed.value}` : usageOf(command);
     return {

@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
-import type { Reply } from "../../api/command.ts";
+import type { Command, Reply } from "../../api/command.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import { parseAfterMention, parseCommand, type TypedCommand } from "../commands/parse_command.ts";
 import { noSuchCommand } from "../commands/registry.ts";
@@ -17,11 +17,13 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
   const mention = new RegExp(`^<@(?:!?${self.id}|&${listening.ownRoles.get(audience.guildId ?? "")})>[\\s,:]*`);
   const text = message.content.trim().replace(mention, "");
   const about = repliedTo(message) && message.referenced_message || undefined;
-  const typed = parseCommand(text, commands.list(), { isForNova }) ??
-    (mention.test(message.content) ? parseAfterMention(text, commands.list()) : undefined) ??
-    (isAdmitted ? recognise(core, message, text, about) : undefined);
-  const [, name = "", rest] = /^\/?nova\s+(\w+)\s*([^]*)$/i.exec(text) ?? [];
-  const whyOff = commands.whyOff(name.toLowerCase(), rest);
+  const parse = (known: Command[]): TypedCommand | undefined =>
+    parseCommand(text, known, { isForNova }) ??
+      (mention.test(message.content) ? parseAfterMention(text, known) : undefined);
+  const typed = parse(commands.list()) ?? (isAdmitted ? recognise(core, message, text, about) : undefined);
+  // Between colleagues, "code diff" is no command while coding is off.
+  const mayBeOff = !(typed && "command" in typed) && (isForNova || /^\/?nova\b/i.test(text));
+  const whyOff = mayBeOff ? explainOff(core, parse(commands.off.list()), text) : undefined;
   if (!typed && !whyOff) return false;
   if (!inbox.add(id, { id, actor: owner, audience, isAddressed: true }, "command")) return true;
 
@@ -39,6 +41,12 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
   replying.then((reply) => reply.isToldAnyway ? undefined : post(reply))
     .catch(() => log.warn("a command's reply was not sent", { channelId: audience.channelId }));
   return true;
+}
+
+/** How to turn on the command that was typed, or the group that was named alone, as in "nova code". */
+function explainOff({ commands }: IntakeDependencies, off: TypedCommand | undefined, text: string): string | undefined {
+  const name = off && "command" in off ? off.command.name : /^\/?nova\W+([\w-]+)\W*$/i.exec(text)?.[1];
+  return name && commands.whyOff(name.toLowerCase());
 }
 
 /** Finds the command that plain words stand for in their context. A message with a file is always for the model. */

@@ -11,6 +11,7 @@ import type { StateFile } from "../../../host/listener/state_file.ts";
 import type { Log } from "../../../host/log.ts";
 import type { AskHelper } from "../../../host/sandbox/mode_worker.ts";
 import { UserError } from "../../../host/user_error.ts";
+import type { CommandOutline } from "../../api/command_outline.ts";
 import type { OwnerInfo } from "../../api/context.ts";
 import type { Manifest } from "../../api/manifest.ts";
 import { Admission } from "../access/admission.ts";
@@ -18,6 +19,7 @@ import { Listening } from "../access/listening.ts";
 import { ApprovalService } from "../approvals/approvals.ts";
 import type { ChatDependencies } from "../chat/dependencies.ts";
 import { TurnService } from "../chat/turn_service.ts";
+import { OffCommands } from "../commands/off_commands.ts";
 import { CommandRegistry } from "../commands/registry.ts";
 import type { Environment } from "../environment.ts";
 import { EventBus } from "../event_bus.ts";
@@ -43,6 +45,8 @@ export interface ListenerOptions {
   plan: Plan;
   /** Of every feature, on or off. */
   manifests: Manifest[];
+  /** By feature, the commands of each one that can be off. */
+  commandOutlines: Record<string, CommandOutline[]>;
   askHelper: AskHelper;
   processes: ProcessControl & SupervisorRequests;
   clock: Clock;
@@ -88,12 +92,13 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
   };
   const turns = new TurnService(chat);
   const servers = new ServerSettingsStore(environment, manifests);
+  const off = new OffCommands(manifests.filter(({ name }) => !(name in plan.features)), options.commandOutlines);
   const dependencies: IntakeDependencies = {
     ...chat,
     turns,
     servers,
     admission: new Admission(environment, listening),
-    commands: new CommandRegistry({ ...chat, servers }, manifests.filter(({ name }) => !(name in plan.features))),
+    commands: new CommandRegistry({ ...chat, servers }, off),
     gatewayStatus: () => connection.status,
   };
   const intake = new Intake(dependencies);

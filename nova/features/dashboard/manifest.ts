@@ -19,9 +19,6 @@ export default defineManifest({
   ],
   eraseUser: (database, userId) =>
     void database.prepare("DELETE FROM dashboard_sessions WHERE user_id = ?").run(userId),
-  whenOff: {
-    commands: ["dashboard"],
-    message: 'The dashboard is off. Put "dashboard": {} in nova.json, and start Nova again.',
-  },
+  whenOff: 'The dashboard is off. Put `"dashboard": {}` in nova.json, and type `nova reload`.',
   load: () => import("./feature.ts"),
 });

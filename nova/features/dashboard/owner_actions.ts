@@ -14,7 +14,7 @@ export const OWNER_ACTIONS: FormAction[] = [
     async run({ channelId: named, value = "", ...fields }, { context, params }) {
       // The `dashboard` command gives a sign-in link, with which a stolen session could renew itself.
       const command = context.commands.list().find(({ name }) => name === params.name && name !== "dashboard");
-      if (!command) throw new HttpError(404, "There is no such command.");
+      if (!command) throw new HttpError(404, context.commands.whyOff(params.name ?? "") ?? "There is no such command.");
       const channelId = named || await context.owner.directChannelId();
       const { guild_id: guildId } = await context.discord.bot.cached.channel(channelId);
       const { text, failed, data } = await runCommand(context, command, {

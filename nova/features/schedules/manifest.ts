@@ -45,11 +45,7 @@ export default defineManifest({
     `CREATE TABLE IF NOT EXISTS schedules (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
   ],
   ownerTables: ["schedules"],
-  whenOff: {
-    commands: ["reminder", "alert", "digest", "reminders", "alerts", "digests"],
-    argument: TYPED_ARGUMENT,
-    message: "Schedules are off: `reminders` is false in nova.json.",
-  },
+  whenOff: "Schedules are off: `reminders` is false in nova.json. Remove that, and type `nova reload`.",
   cardWhenOff: { ...CARD, text: "Schedules are off." },
   load: () => import("./feature.ts"),
 });
