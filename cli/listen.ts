@@ -2,12 +2,14 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Command, Option } from "commander";
 import { startListener } from "../host/listener/client.ts";
 import { folderOf } from "../host/listener/plan.ts";
+import { rememberedScopes } from "../host/listener/remembered_scopes.ts";
 import { EFFORTS, type ListenerReport, type Scope, scopeSchema, TIERS } from "../host/listener/scope.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 import { validate } from "../host/validate.ts";
 import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { makePlan } from "../nova/launch/plan.ts";
+import { replan } from "../nova/launch/replan.ts";
 import { collect, type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 import { describeReport } from "./status.ts";
 
@@ -20,7 +22,9 @@ interface ListenFlags extends PlaceFlags {
 
 export function listenCommand(): Command {
   return withPlaceOptions(new Command("listen"), { takesMode: true })
-    .description("have Nova answer its owner in Discord; with no scope, as --dms --servers")
+    .description(
+      "have Nova answer its owner in Discord; with no scope, as --dms --servers and the channels added from the dashboard",
+    )
     .option("--detach", "keep running after this command returns")
     .option("--model <name>", "in place of agent.model in nova.json")
     .addOption(
@@ -39,19 +43,31 @@ export function listenCommand(): Command {
 /** The scopes that `listen`'s flags ask for: by default, DMs and every server. */
 export function scopesOf(flags: ListenFlags): Scope[] {
   const named = placesOf(flags);
-  const options = { ...flags, reasoningEffort: flags.effort, serviceTier: flags.tier, gifUrls: flags.gif };
-  return (named.length > 0 ? named : placesOf({ dms: true, servers: true }))
-    .map((place): Scope => readScope({ ...options, ...place }));
+  return (named.length > 0 ? named : placesOf({ dms: true, servers: true })).map((place) => scopeAt(place, flags));
+}
+
+/** The channels that were added from the dashboard, unless the flags say where to listen. */
+export function restoredScopesOf(flags: ListenFlags, folder: string): Scope[] {
+  return placesOf(flags).length > 0 ? [] : rememberedScopes(folder).map((place) => scopeAt(place, flags));
+}
+
+function scopeAt(place: { place: string; mode?: string }, flags: ListenFlags): Scope {
+  return readScope({ ...flags, reasoningEffort: flags.effort, serviceTier: flags.tier, gifUrls: flags.gif, ...place });
 }
 
 async function listen(flags: ListenFlags): Promise<void> {
   const scopes = scopesOf(flags);
   const configuration = loadConfiguration();
+  const inherited = Deno.env.toObject();
   const plan = () => makePlan(configuration, flags.account);
+  const { folder } = folderOf(configuration, flags.account);
+  const restored = restoredScopesOf(flags, folder);
 
-  const supervisor = flags.detach ? undefined : Supervisor.acquire(plan(), { logToFile: false });
+  const supervisor = flags.detach
+    ? undefined
+    : Supervisor.acquire(plan(), { logToFile: false, replan: (running) => replan(running, inherited) });
   if (!supervisor) {
-    const report = await startListener(folderOf(configuration, flags.account).folder, scopes, plan);
+    const report = await startListener(folder, { scopes, restored }, plan, inherited);
     if (!flags.detach || report.unchanged) {
       console.log("This bot's listener was running already, and goes on by itself.");
     }
@@ -61,7 +77,7 @@ async function listen(flags: ListenFlags): Promise<void> {
   }
   stopOnSignals(supervisor);
   // A failed start is reported below, from the supervisor's final report.
-  const report = await supervisor.start(scopes).catch(() => null);
+  const report = await supervisor.start(scopes, restored).catch(() => null);
   // Standard output may be a file on a full disk, which must not end the listener.
   if (report) await Promise.try(() => console.log(`${describeReport(report)}\nCtrl+C stops it.`)).catch(() => {});
   const { state, lastError } = await finalReport(supervisor);

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { Argument, Command } from "commander";
+import type { SupervisorStart } from "../host/listener/client.ts";
 import { listenPolicy } from "../host/listener/listen_policy.ts";
 import { killGroup, STOP_GRACE_MS } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
@@ -8,6 +10,7 @@ import { runHelper } from "../host/sandbox/helper_process.ts";
 import { launch } from "../host/sandbox/launcher.ts";
 import { type Helper, HELPERS } from "../host/sandbox/policy.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
+import { replan } from "../nova/launch/replan.ts";
 import { finalReport, stopOnSignals } from "./listen.ts";
 
 /** The hidden subcommands with which this program starts its own child processes. */
@@ -22,14 +25,32 @@ export function processCommands(): Command[] {
 
 async function runSupervisor(): Promise<void> {
   let supervisor: Supervisor | undefined;
-  await Peer.over(Deno.stdin.readable, Deno.stdout.writable, (_method, plan: Plan) => {
-    supervisor = Supervisor.acquire(plan, { logToFile: true });
-    if (supervisor) stopOnSignals(supervisor);
-  }).ended;
+  await Peer.over(
+    Deno.stdin.readable,
+    Deno.stdout.writable,
+    (_method, { plan, inherited, currentFolder }: SupervisorStart) => {
+      supervisor = Supervisor.acquire(plan, {
+        logToFile: true,
+        replan: (running) => inFolder(currentFolder, () => replan(running, inherited)),
+      });
+      if (supervisor) stopOnSignals(supervisor);
+    },
+  ).ended;
   // The process that started the supervisor waits for this pipe to close.
   Deno.stdout.close();
   if (supervisor) await finalReport(supervisor);
   Deno.exit(0);
+}
+
+/** Runs `work` in that folder, if it still exists. The supervisor does not stay there, lest it keep the folder in use. */
+function inFolder<Result>(folder: string, work: () => Result): Result {
+  const own = Deno.cwd();
+  if (existsSync(folder)) Deno.chdir(folder);
+  try {
+    return work();
+  } finally {
+    Deno.chdir(own);
+  }
 }
 
 /**

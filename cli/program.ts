@@ -7,6 +7,7 @@ import { doctorCommand } from "./doctor/command.ts";
 import { listenCommand } from "./listen.ts";
 import { permissionsCommand } from "./permissions.ts";
 import { processCommands } from "./processes.ts";
+import { reloadCommand } from "./reload.ts";
 import { setupCommand } from "./setup/command.ts";
 import { statusCommand, stopCommand } from "./status.ts";
 import { t3Command } from "./t3.ts";
@@ -45,7 +46,7 @@ export function buildProgram(): Command {
     .addCommand(setupCommand())
     .addCommand(doctorCommand())
     .addCommand(mcp)
-    .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(stopCommand())
+    .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(reloadCommand()).addCommand(stopCommand())
     .addCommand(dashboardCommand())
     .addCommand(callCommand())
     .addCommand(archiveCommand())

@@ -100,7 +100,7 @@ export function describeReport({ state, accountId, lastError, details, ...report
     [
       "Codex",
       isFast &&
-      'Fast tier, which uses a subscription at 2.5 times the rate; run "setup --tier standard" and restart to end that',
+      'Fast tier, which uses a subscription at 2.5 times the rate; run "setup --tier standard" and "reload" to end that',
     ],
     ...Object.entries(timings).map((
       [stage, { medianMs, p95Ms }],

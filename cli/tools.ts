@@ -16,7 +16,7 @@ export async function launchTools<Task>(mode: "mcp" | "call", flags: Configurati
       import("../host/listener/client.ts"),
       import("../nova/launch/plan.ts"),
     ]);
-    return control(configuration, request, (accountId) => makePlan(configuration, accountId));
+    return control(configuration, request, (accountId) => makePlan(configuration, accountId, inherited), inherited);
   });
 }
 

@@ -18,7 +18,7 @@ import {
 import { isTimeZone } from "./time_zone.ts";
 import { type Use, USES } from "./toolsets.ts";
 import { UserError } from "./user_error.ts";
-import { parseUserJson, readUserFile } from "./user_files.ts";
+import { lineOf, parseUserJson, readUserFile } from "./user_files.ts";
 import { validate } from "./validate.ts";
 
 export const conversationSchema = z.strictObject({
@@ -188,6 +188,11 @@ function readWritten(folders: Folders): unknown {
   return parseUserJson(readUserFile(settingsPath(folders)) ?? "", settingsPath(folders)) ?? {};
 }
 
+/** The line of nova.json that has a key. */
+export function lineIn(folders: Folders, path: PropertyKey[]): number | undefined {
+  return lineOf(readUserFile(settingsPath(folders)) ?? "", path);
+}
+
 /** Whether nova.json can be checked without the features' manifests. */
 export function hasOnlyHostKeys(folders: Folders): boolean {
   const keys = Object.keys(Object(readWritten(folders)));
@@ -196,7 +201,12 @@ export function hasOnlyHostKeys(folders: Folders): boolean {
 }
 
 export function readSettings(folders: Folders, schema: SettingsSchema): Settings {
-  const settings = validate(schema(folders.home), readWritten(folders), settingsPath(folders));
+  const settings = validate(
+    schema(folders.home),
+    readWritten(folders),
+    settingsPath(folders),
+    (path) => lineIn(folders, path),
+  );
   assertAllowedServers(settings, folders, "archive.servers", Object.keys(settings.archive?.servers ?? {}));
   return settings;
 }
@@ -205,9 +215,8 @@ export function readSettings(folders: Folders, schema: SettingsSchema): Settings
 export function assertAllowedServers({ allowedServers }: Settings, folders: Folders, key: string, ids: string[]): void {
   const outside = allowedServers && ids.find((id) => !allowedServers.includes(id));
   if (!outside) return;
+  const where = `${settingsPath(folders)}, line ${lineIn(folders, [...key.split("."), outside])}`;
   throw new UserError(
-    `${
-      settingsPath(folders)
-    }: ${key} has the server ${outside}, which allowedServers leaves out. Put it in both, or in neither.`,
+    `${where}: ${key} has the server ${outside}, which allowedServers leaves out. Put it in both, or in neither.`,
   );
 }

@@ -1,4 +1,4 @@
-import { parse, type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
+import { findNodeAtLocation, parse, type ParseErrorCode, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import { Buffer } from "node:buffer";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "./user_error.ts";
@@ -66,6 +66,14 @@ export function parseUserJson(text: string, source: string): unknown {
     },
   }, options);
   return parse(text, [], options);
+}
+
+/** The line of a value in valid JSON or, if it is missing, of the nearest value that would hold it. */
+export function lineOf(text: string, path: PropertyKey[]): number | undefined {
+  const root = parseTree(text, [], { allowTrailingComma: true });
+  const steps = path.filter((step) => typeof step !== "symbol");
+  const node = root && steps.map((_, index) => findNodeAtLocation(root, steps.slice(0, index + 1))).findLast(Boolean);
+  return node && text.slice(0, node.offset).split("\n").length;
 }
 
 function syntaxError(text: string, source: string, error: ParseErrorCode, offset: number): UserError {

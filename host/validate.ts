@@ -7,14 +7,24 @@ const MAX_PROBLEMS_SHOWN = 4;
  * Checks what a person or a model wrote, be it a settings file or a tool's arguments.
  * The error names each wrong key and what it takes. It never repeats a value, which may be secret.
  */
-export function validate<Schema extends $ZodType>(schema: Schema, input: unknown, source: string): output<Schema> {
+export function validate<Schema extends $ZodType>(
+  schema: Schema,
+  input: unknown,
+  source: string,
+  lineOf?: (path: PropertyKey[]) => number | undefined,
+): output<Schema> {
   const result = safeParse(schema, input, { error: explain });
   if (result.success) return result.data;
 
   // A misspelt key is usually why a required one is missing, so it goes first.
   const problems = result.error.issues
     .toSorted((a, b) => Number(b.code === "unrecognized_keys") - Number(a.code === "unrecognized_keys"))
-    .map(({ path, message }) => `${toDotPath(path).slice(0, 200)} ${message}`.trim());
+    .map((issue, index) => {
+      const { path, message } = issue;
+      const unknown = issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+      const line = index < MAX_PROBLEMS_SHOWN && lineOf?.([...path, ...unknown]);
+      return `${toDotPath(path).slice(0, 200)} ${message}${line ? ` (line ${line})` : ""}`.trim();
+    });
   const more = problems.length > MAX_PROBLEMS_SHOWN ? `; and ${problems.length - MAX_PROBLEMS_SHOWN} more` : "";
   throw new UserError(`${source}: ${problems.slice(0, MAX_PROBLEMS_SHOWN).join("; ")}${more}.`);
 }

@@ -31,7 +31,9 @@ const files = {
   "docs/nova.schema.json": `${JSON.stringify(settingsJsonSchema(), null, 2)}\n`,
   "docs/nova-json.md": settingsReference(),
   "docs/commands.md": reference,
-  "nova/launch/command_outlines.json": `{${outlines.map(([name, all]) => `"${name}": ${oneToALine(all)}`).join(", ")}}\n`,
+  "nova/launch/command_outlines.json": `{${
+    outlines.map(([name, all]) => `"${name}": ${oneToALine(all)}`).join(", ")
+  }}\n`,
 };
 
 for (const [path, text] of Object.entries(files)) {

@@ -9,7 +9,14 @@ import { MANIFESTS } from "../../nova/launch/manifests.ts";
 
 runInSandbox<Plan>(({ task: plan, askHelper, onLine }) => {
   if (plan.configuration.clockFile) followClockFile(plan.configuration.clockFile);
-  const given = { plan, manifests: MANIFESTS, commandOutlines: COMMAND_OUTLINES, askHelper, clock: new Clock(), log: createLog(plan.configuration) };
+  const given = {
+    plan,
+    manifests: MANIFESTS,
+    commandOutlines: COMMAND_OUTLINES,
+    askHelper,
+    clock: new Clock(),
+    log: createLog(plan.configuration),
+  };
   const { listener, receive, exitCode } = serveListener(given, console.log);
   addEventListener("error", (event) => listener.handleUncaught(event.error) && event.preventDefault());
   addEventListener("unhandledrejection", (event) => listener.handleUncaught(event.reason) && event.preventDefault());

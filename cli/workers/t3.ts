@@ -31,7 +31,9 @@ runInSandbox<PairingTask>(async ({ configuration, task: { action, command, args,
       if (!session) throw new UserError("T3 Code printed no session. This version of it may not be supported.");
       replaceFile(file, `${JSON.stringify(session)}\n`);
     } else if (earlier) Deno.removeSync(file);
-    console.log(action === "pair" ? "Paired for 30 days. Restart the listener while T3 Code is running." : "Unpaired.");
+    console.log(
+      action === "pair" ? "Paired for 30 days. Run discord-nova reload while T3 Code is running." : "Unpaired.",
+    );
     if (earlier?.sessionId) await run("revoke", earlier.sessionId);
     return 0;
   } catch (error) {

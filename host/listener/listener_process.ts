@@ -1,8 +1,10 @@
-import { Peer, readLines } from "../peer.ts";
+import { Peer, PeerClosedError, readLines } from "../peer.ts";
 import { spawnSelf } from "../sandbox/self.ts";
+import { messageOf } from "../user_error.ts";
 import { validate } from "../validate.ts";
 import { isRunning, killLeftovers, sendSignal } from "./leftover_processes.ts";
 import type { Plan } from "./plan.ts";
+import type { ReloadOutcome } from "./reloads.ts";
 import { type Scope, scopeSchema } from "./scope.ts";
 
 /** How long a listener has to close its connection and its agent. */
@@ -16,10 +18,15 @@ export interface ProcessControl {
 
 /** The requests that a listener makes of its supervisor, which holds the scopes and the log. */
 export interface SupervisorRequests {
-  history(): Promise<{ startedAt: string; restarts: number; log: string[] }>;
+  history(): Promise<{ startedAt: string; restarts: number; log: string[]; lastReload?: ReloadOutcome }>;
+  /** Adds a scope, and remembers it for every later `listen` that names none. */
   startScope(scope: Scope): Promise<unknown>;
   stopScope(place: string): Promise<unknown>;
-  restart(): Promise<unknown>;
+  /**
+   * Has the settings files read again, and rejects if they are wrong. Otherwise this listener will end once it is idle.
+   * With `tellsOwner`, the next one says in the DM how that went.
+   */
+  reload(options: { tellsOwner: boolean }): Promise<unknown>;
   /** Adds a warning that `status` shows for as long as the supervisor runs. */
   warn(message: string): Promise<unknown>;
   /** Reports that the listener is about to end because it cannot write. Returns whether to tell the owner. */
@@ -27,7 +34,14 @@ export interface SupervisorRequests {
 }
 
 /** The parameters of all the listener's requests. Each method sends only its own. */
-type ListenerRequestParams = { message: string; run?: string; pid: number; scope: Scope; place: string };
+type ListenerRequestParams = {
+  message: string;
+  run?: string;
+  pid: number;
+  scope: Scope;
+  place: string;
+  tellsOwner: boolean;
+};
 
 /** The process that runs a listener, or a test's stand-in for one. */
 export interface ListenerChild {
@@ -68,8 +82,9 @@ export class ListenerProcess {
     const link = Peer.over(
       child.stdout,
       child.stdin,
-      (method, { message, run, pid, scope, place }: ListenerRequestParams) => {
-        if (method === "history" || method === "restart") return supervision[method]();
+      (method, { message, run, pid, scope, place, tellsOwner }: ListenerRequestParams) => {
+        if (method === "history") return supervision.history();
+        if (method === "reload") return supervision.reload({ tellsOwner });
         if (method === "startScope") return supervision.startScope(validate(scopeSchema, scope, "That scope"));
         if (method === "warn") return supervision.warn(message);
         if (method === "cannotWrite") return supervision.cannotWrite(this.storageProblem = message);
@@ -89,6 +104,17 @@ export class ListenerProcess {
       child.kill();
       await Promise.allSettled([link.ended, logging, killLeftoversOf()]);
     });
+  }
+
+  /** Explains the error with which the request to start has failed. */
+  whyNotStarted(error: unknown): string {
+    return this.fatal ?? this.storageProblem ??
+      (error instanceof PeerClosedError ? "The listener crashed as it started." : messageOf(error));
+  }
+
+  /** Has the listener finish its work and stop. The grace period begins only when that work has ended. */
+  stopWhenIdle(): void {
+    this.peer.request("drain").then(() => this.stop(), () => {});
   }
 
   /**

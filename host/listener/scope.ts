@@ -32,6 +32,12 @@ export function defaultScope(place: string): Scope {
   return scopeSchema.parse({ place });
 }
 
+/**
+ * Why a listener is started. On the `first` start and for a `reload`, someone is waiting to hear whether it worked. A
+ * `restart` outwaits any outage.
+ */
+export type StartReason = "first" | "reload" | "restart";
+
 export type ListenerState =
   | "not-started"
   | "starting"

@@ -11,7 +11,10 @@ import { saveFirstAccountId } from "./first_account_id.ts";
 import { type ListenerChild, ListenerProcess, spawnListener } from "./listener_process.ts";
 import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
-import type { ListenerDetails, ListenerReport, ListenerState, Scope } from "./scope.ts";
+import { describeChanges } from "./plan_changes.ts";
+import { type PendingReload, type ReloadOutcome, Reloads } from "./reloads.ts";
+import { forgetScopes, rememberScope } from "./remembered_scopes.ts";
+import type { ListenerDetails, ListenerReport, ListenerState, Scope, StartReason } from "./scope.ts";
 import { checkpointState } from "./state_file.ts";
 
 const RESTART_DELAYS_MS = [250, 500, 1000, 2000, 4000];
@@ -28,10 +31,13 @@ const TELL_OWNER_EVERY_MS = 3_600_000;
 const FIRST_SCOPE_TIMEOUT_MS = 10_000;
 const DETAILS_TIMEOUT_MS = 2000;
 const RECENT_LINES = 100;
+const STOPPED_FIRST = "Nova was stopped first.";
 
 export interface SupervisorOptions {
   /** If false, the log goes to standard error. */
   logToFile: boolean;
+  /** Makes the plan again from the settings files, for a reload. Throws if they are wrong. */
+  replan(running: Plan): Plan;
   /** A test replaces `spawn`, `clock` and `writeLog`, to run the listener inside the test's process. */
   spawn?: () => ListenerChild;
   clock?: Clock;
@@ -39,8 +45,8 @@ export interface SupervisorOptions {
 }
 
 /**
- * Runs a bot's listener and restarts it after a crash. Holds the bot's lock, scopes and control port, so that they
- * outlast the crash.
+ * Runs a bot's listener, and restarts it after a crash or for a reload. Holds the bot's lock, scopes and control port,
+ * so that they outlast the restart.
  */
 export class Supervisor {
   readonly #ended = Promise.withResolvers<ListenerReport>();
@@ -49,7 +55,8 @@ export class Supervisor {
   readonly #changes = new PQueue({ concurrency: 1 });
   readonly #startedAt = new Date().toISOString();
   readonly #address: ControlRecord["address"];
-  readonly #log: Log;
+  readonly #reloads: Reloads;
+  #log: Log;
   readonly #logFile?: string;
   #state: ListenerState = "starting";
   #listener?: ListenerProcess;
@@ -59,7 +66,8 @@ export class Supervisor {
   #ownerToldAt = -Infinity;
   readonly #warnings: Set<string>;
   #restarts = 0;
-  #isRestartWanted = false;
+  /** Whether the listener is one that a reload has started, and that may yet fail to get ready. */
+  #isOnTrial = false;
   readonly #recentLog: string[] = [];
 
   /** Takes the bot's lock and creates its supervisor. Returns undefined if another process holds the lock. */
@@ -77,15 +85,17 @@ export class Supervisor {
   }
 
   private constructor(
-    private readonly plan: Plan,
+    private plan: Plan,
     private readonly lock: Deno.FsFile,
     private readonly options: Required<SupervisorOptions>,
   ) {
     this.#logFile = options.logToFile ? join(plan.folder, "listener.log") : undefined;
     this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
     this.#warnings = new Set(plan.configuration.warnings);
-    this.#address = openControlPort((method, params: { scopes: Scope[]; places?: string[] }) => {
-      if (method === "start") return this.start(params.scopes);
+    this.#reloads = new Reloads(options.replan);
+    this.#address = openControlPort((method, params: { scopes: Scope[]; restored?: Scope[]; places?: string[] }) => {
+      if (method === "start") return this.start(params.scopes, params.restored);
+      if (method === "reload") return this.reload();
       if (method === "stop") return this.stop(params.places);
       return method === "status" ? this.status() : this.#listener?.peer.request(method, params);
     }, this.ended);
@@ -100,30 +110,44 @@ export class Supervisor {
 
   /**
    * Adds scopes, and starts the listener if need be. Resolves once the Gateway is ready, or to null if this supervisor
-   * is ending.
+   * is ending. A scope among `restored` that cannot be added is only warned of, since its channel may have gone.
    */
-  start(scopes: Scope[]): Promise<ListenerReport | null> {
+  start(scopes: Scope[], restored: Scope[] = []): Promise<ListenerReport | null> {
     return this.#changes.add(async () => {
       if (this.#isEnding) return null;
-      const added = scopes.filter(({ place }) => !this.#scopes.has(place));
-      const all = [...this.#scopes.values(), ...added];
-      if (!this.#listener) await this.#startFirstListener(all);
-      else if (added.length > 0) await this.#sendScopes(all);
-      for (const scope of added) {
-        this.#scopes.set(scope.place, scope);
-        this.#everPlaces.add(scope.place);
+      const countBefore = this.#scopes.size;
+      await this.#addScopes(scopes);
+      for (const scope of restored) {
+        await this.#addScopes([scope]).catch((error) => {
+          const fix = `To forget it, run: discord-nova stop --channel ${scope.place}`;
+          this.#warnings.add(`A channel that was added from the dashboard is left out. ${messageOf(error)} ${fix}`);
+        });
       }
       this.#setState(this.#state === "starting" ? "running" : this.#state);
-      return { ...await this.status(), unchanged: added.length === 0 };
+      return { ...await this.status(), unchanged: this.#scopes.size === countBefore };
     });
+  }
+
+  /**
+   * Reads the settings again, and throws at once if they are wrong. Otherwise the listener finishes its work, and one
+   * with the new settings takes its place. If that cannot start, one with the old settings does.
+   */
+  reload({ tellsOwner = false } = {}): Promise<ReloadOutcome> {
+    if (this.#state === "starting" || this.#isEnding) {
+      throw new UserError(`Nova is ${this.#state}, so it cannot reload.`);
+    }
+    const outcome = this.#reloads.request(this.plan, tellsOwner);
+    if (!this.#isOnTrial) this.#listener?.stopWhenIdle();
+    return outcome;
   }
 
   /** Removes the scopes of `places`. The listener ends if no places are given, or no scope is left. */
   stop(places?: string[]): Promise<ListenerReport> {
     if (!places) return this.#end("stopped");
     return this.#changes.add(async () => {
+      const wasRemembered = forgetScopes(this.plan.folder, places);
       const kept = [...this.#scopes.values()].filter(({ place }) => !places.includes(place));
-      if (kept.length === this.#scopes.size) return { ...await this.status(), unchanged: true };
+      if (kept.length === this.#scopes.size) return { ...await this.status(), unchanged: !wasRemembered };
       if (kept.length === 0) return this.#end("stopped");
       await this.#sendScopes(kept);
       for (const place of places) this.#scopes.delete(place);
@@ -136,15 +160,31 @@ export class Supervisor {
     return ["stopping", "stopped", "failed"].includes(this.#state);
   }
 
-  #spawn(): ListenerProcess {
-    return new ListenerProcess(this.options.spawn(), this.plan, (line) => this.#writeLog(line), {
-      history: () => Promise.resolve({ startedAt: this.#startedAt, restarts: this.#restarts, log: this.#recentLog }),
-      startScope: (scope) => this.start([scope]),
-      stopScope: (place) => this.stop([place]),
-      restart: async () => {
-        this.#isRestartWanted = true;
-        await this.#listener?.stop();
+  async #addScopes(scopes: Scope[]): Promise<void> {
+    const added = scopes.filter(({ place }) => !this.#scopes.has(place));
+    const all = [...this.#scopes.values(), ...added];
+    if (!this.#listener) await this.#startFirstListener(all);
+    else if (added.length > 0) await this.#sendScopes(all);
+    for (const scope of added) {
+      this.#scopes.set(scope.place, scope);
+      this.#everPlaces.add(scope.place);
+    }
+  }
+
+  #spawn(plan: Plan = this.plan): ListenerProcess {
+    return new ListenerProcess(this.options.spawn(), plan, (line) => this.#writeLog(line), {
+      history: () =>
+        Promise.resolve({
+          startedAt: this.#startedAt,
+          restarts: this.#restarts,
+          log: this.#recentLog,
+          lastReload: this.#reloads.latest,
+        }),
+      startScope: async (scope) => {
+        if (await this.start([scope])) rememberScope(plan.folder, this.#scopes.get(scope.place) ?? scope);
       },
+      stopScope: (place) => this.stop([place]),
+      reload: (options) => Promise.try(() => void this.reload(options)),
       warn: (message) => Promise.resolve(void this.#warnings.add(message)),
       cannotWrite: () => {
         const shouldTellOwner = performance.now() - this.#ownerToldAt > TELL_OWNER_EVERY_MS;
@@ -158,11 +198,10 @@ export class Supervisor {
     const listener = this.#listener = this.#spawn();
     for (const { place } of scopes) this.#everPlaces.add(place);
     try {
-      await listener.peer.request("start", { scopes, isRestart: false });
+      await listener.peer.request("start", { scopes, reason: "first" satisfies StartReason });
     } catch (error) {
       if (this.#isEnding) throw new UserError("The listener was stopped before it was ready.");
-      const why = listener.fatal ?? listener.storageProblem ??
-        (error instanceof PeerClosedError ? "The listener crashed as it started." : messageOf(error));
+      const why = listener.whyNotStarted(error);
       await this.#end("failed", why);
       throw new UserError(why);
     }
@@ -182,25 +221,28 @@ export class Supervisor {
       const since = performance.now();
       await listener.ended;
       if (this.#isEnding) return;
-      if (performance.now() - since > HEALTHY_MS || this.#isRestartWanted) crashes = storageFailures = 0;
+      if (performance.now() - since > HEALTHY_MS) crashes = storageFailures = 0;
       // Probe the folder too: a full disk may have ended the listener before it could report why.
       this.#storageProblem = probeFolder(this.plan.folder)?.message ?? listener.storageProblem;
       if (this.#storageProblem) await this.#waitForStorage(storageFailures++);
+      else if (this.#reloads.isPending) crashes = 0;
       else if (listener.fatal || crashes === RESTART_DELAYS_MS.length) {
         await this.#end(
           "failed",
           listener.fatal ?? `The listener crashed ${crashes + 1} times in a row. Its log says why.`,
         );
       } else await this.#waitAfterCrash(RESTART_DELAYS_MS[crashes++]);
-      this.#isRestartWanted = false;
       if (this.#isEnding) return;
-      listener = this.#restart();
+      const reload = this.#reloads.take();
+      const reloaded = reload && await this.#tryReload(reload);
+      if (this.#isEnding) return;
+      listener = reloaded ?? this.#restart();
+      if (this.#reloads.isPending) listener.stopWhenIdle();
     }
   }
 
   async #waitAfterCrash(restartInMs: number | undefined): Promise<void> {
-    if (this.#isRestartWanted) this.#log.info("restarting, as asked");
-    else this.#log.warn("listener crashed", { restartInMs });
+    this.#log.warn("listener crashed", { restartInMs });
     this.#setState("recovering");
     await this.options.clock.sleep(restartInMs ?? 0);
   }
@@ -215,16 +257,55 @@ export class Supervisor {
   }
 
   #restart(): ListenerProcess {
-    this.#restarts++;
     const listener = this.#listener = this.#spawn();
-    listener.peer.request("start", { scopes: [...this.#scopes.values()], isRestart: true }).then(
-      () => {
-        this.#storageProblem = undefined;
-        if (!this.#isEnding) this.#setState("running");
-      },
+    this.#startAgain(listener, "restart").then(
+      () => this.#onRunning(listener),
       (error) => void (error instanceof PeerClosedError || this.#end("failed", messageOf(error))),
     );
     return listener;
+  }
+
+  /** Starts a listener with a reload's plan. Gives it once it is ready, or undefined once it has failed and ended. */
+  async #tryReload(reload: PendingReload): Promise<ListenerProcess | undefined> {
+    const { plan } = reload;
+    this.#log.info("reloading");
+    this.#setState("recovering");
+    this.#isOnTrial = true;
+    const listener = this.#listener = this.#spawn(plan);
+    try {
+      await this.#startAgain(listener, "reload");
+      const changes = describeChanges(this.plan, plan);
+      for (const warning of this.plan.configuration.warnings) this.#warnings.delete(warning);
+      for (const warning of plan.configuration.warnings) this.#warnings.add(warning);
+      this.plan = plan;
+      this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
+      this.#log.info("reloaded");
+      this.#reloads.finish(reload, true, changes);
+      this.#onRunning(listener);
+      return listener;
+    } catch (error) {
+      await listener.stop();
+      const why = this.#isEnding
+        ? STOPPED_FIRST
+        : `Nova could not start with the new ones. ${listener.whyNotStarted(error)}`;
+      this.#log.warn("reload failed", { why });
+      this.#reloads.finish(reload, false, why);
+    } finally {
+      this.#isOnTrial = false;
+    }
+  }
+
+  #startAgain(listener: ListenerProcess, reason: StartReason): Promise<void> {
+    this.#restarts++;
+    return listener.peer.request("start", { scopes: [...this.#scopes.values()], reason });
+  }
+
+  /** If this listener ends before it has stored an outcome for the owner, the next one is given it. */
+  #onRunning({ peer }: ListenerProcess): void {
+    this.#storageProblem = undefined;
+    if (!this.#isEnding) this.#setState("running");
+    const { untold } = this.#reloads;
+    for (const outcome of untold) peer.request("reloaded", { outcome }).then(() => untold.delete(outcome), () => {});
   }
 
   async #end(state: "stopped" | "failed", why?: string): Promise<ListenerReport> {
@@ -232,6 +313,8 @@ export class Supervisor {
     this.#lastError = why;
     this.#storageProblem = undefined;
     this.#setState("stopping");
+    const reload = this.#reloads.take();
+    if (reload) this.#reloads.finish(reload, false, STOPPED_FIRST);
     await this.#listener?.stop();
     const warning = checkpointState(this.plan.folder);
     if (warning) {

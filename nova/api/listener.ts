@@ -7,7 +7,7 @@ import type { DashboardContent, PlaceholderCard } from "./dashboard.ts";
 import type { TurnRequest } from "./turns.ts";
 
 /** The running listener, as its owner sees and steers it. */
-export interface ListenerControl extends Pick<SupervisorRequests, "history" | "startScope" | "stopScope" | "restart"> {
+export interface ListenerControl extends Pick<SupervisorRequests, "history" | "startScope" | "stopScope" | "reload"> {
   /** What the sandbox allows. */
   policy(): Policy;
   activity(): ListenerActivity;

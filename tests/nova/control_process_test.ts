@@ -3,7 +3,12 @@ import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
 import { connect, createServer } from "node:net";
 import { readRecord } from "../../host/listener/control_record.ts";
+import { listenPolicy } from "../../host/listener/listen_policy.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
+import { makePlan } from "../../nova/launch/plan.ts";
+import { freePort, PASSWORD, visitorOf } from "../support/dashboard.ts";
 import { withDeadline } from "../support/emulator/waiters.ts";
+import { startModel } from "../support/model/mod.ts";
 import { openNovaProcess, QUICK, setProcessStage, texts } from "../support/nova.ts";
 import { startMcp, startMcpProcess } from "../support/product.ts";
 
@@ -102,7 +107,7 @@ Deno.test("a listener that MCP clients control", async (test) => {
 });
 
 Deno.test("listen --detach", async (test) => {
-  await using nova = await setProcessStage();
+  await using nova = await setProcessStage({ env: { PASSWORD } });
 
   await test.step("returns when the listener is ready", async () => {
     assert.match(
@@ -122,6 +127,26 @@ Deno.test("listen --detach", async (test) => {
     );
     assert.equal(await new Response(connection.readable).text(), "");
     assert.equal((await nova.cliInProcess("status")).code, 0);
+  });
+
+  await test.step("gets from a reload the sandbox that the new file calls for, with the first shell's variables", async () => {
+    await using other = await startModel(() => "From the other service.");
+    const port = freePort();
+    nova.editSettings({
+      agent: { baseUrl: other.url, model: "scripted" },
+      dashboard: { port, passwordEnv: "PASSWORD" },
+    });
+    const [oldHost, newHost] = [nova.model, other].map(({ url }) => new URL(url).host);
+    const { code, stdout, stderr } = await nova.cli("reload");
+    assert.equal(code, 0, stderr);
+    assert.match(stdout, new RegExp(`Now on: .dashboard.*may now reach .${newHost}.*may no longer reach .${oldHost}`));
+    assert.equal(await nova.reply("hi"), "From the other service.");
+
+    await nova.cliInProcess("dashboard");
+    const visitor = visitorOf(`http://127.0.0.1:${port}`);
+    await visitor.post("/sign-in", { password: PASSWORD });
+    const plan = makePlan(loadConfiguration({}, nova.home.env), undefined, nova.home.env);
+    assert.deepEqual((await visitor.data("/nova")).policy, listenPolicy(plan));
   });
 
   await test.step("is ended by stop", async () => {

@@ -1,6 +1,6 @@
 // Walks every manifest, so a new command or a new feature is tested without being named here.
 import assert from "node:assert/strict";
-import { outlineOf, } from "../../nova/api/command_outline.ts";
+import { outlineOf } from "../../nova/api/command_outline.ts";
 import { typedName } from "../../nova/api/command.ts";
 import { COMMAND_OUTLINES } from "../../nova/launch/command_outlines.ts";
 import { MANIFESTS } from "../../nova/launch/manifests.ts";
@@ -34,7 +34,11 @@ Deno.test("the commands of a feature that is off", async (test) => {
   using opened = recordCommands();
   using probe = addFeature();
   await using nova = await setStage({
-    settings: ({ server }) => ({ ...exampleSettings(), community: { [server.id]: {} }, dashboard: { port: freePort() } }),
+    settings: ({ server }) => ({
+      ...exampleSettings(),
+      community: { [server.id]: {} },
+      dashboard: { port: freePort() },
+    }),
   });
   const { dm, general, owner, bot, home, mention } = nova;
   // Discord goes on listing the slash commands that this first start registers.
@@ -92,7 +96,9 @@ Deno.test("the commands of a feature that is off", async (test) => {
 
   await test.step("are known by name where Discord no longer lists them, for a client that still does", () => {
     for (const surface of ["subcommand", "server"]) {
-      for (const { name, whenOff } of having(surface)) assert.equal(probe.context.commands.whyOff(name, surface), whenOff);
+      for (const { name, whenOff } of having(surface)) {
+        assert.equal(probe.context.commands.whyOff(name, surface), whenOff);
+      }
     }
   });
 

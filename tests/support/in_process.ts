@@ -1,8 +1,9 @@
 // Runs the real supervisor and listener inside the test's process. Only the pipes between them, the sandbox and the
 // clock are stand-ins. Settings and variables come from the stage's temporary home alone.
-import { listenCommand, scopesOf } from "../../cli/listen.ts";
+import { listenCommand, restoredScopesOf, scopesOf } from "../../cli/listen.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { makePlan } from "../../nova/launch/plan.ts";
+import { replan } from "../../nova/launch/replan.ts";
 import { StateClosedError } from "../../host/listener/state_file.ts";
 import { Supervisor } from "../../host/listener/supervisor.ts";
 import { createLog } from "../../host/log.ts";
@@ -38,6 +39,7 @@ export function startInProcess(stage, args) {
   const children = [];
   const supervisor = Supervisor.acquire(plan, {
     logToFile: false,
+    replan: (running) => replan(running, home.env),
     clock: time.newClock(),
     writeLog: (_path, line) => stage.log += `${line}\n`,
     spawn: () => children[children.push(runListener(home, time.newClock())) - 1],
@@ -50,7 +52,10 @@ export function startInProcess(stage, args) {
     return state === "failed" ? 1 : 0;
   });
   return {
-    ready: withDeadline(supervisor.start(scopesOf(flags)), "the listener to start"),
+    ready: withDeadline(
+      supervisor.start(scopesOf(flags), restoredScopesOf(flags, plan.folder)),
+      "the listener to start",
+    ),
     ended,
     status: () => isRunning ? supervisor.status().then(throughJson) : undefined,
     stop: () => withDeadline(supervisor.stop(), "the listener to stop"),

@@ -117,6 +117,15 @@ export async function setStage(
       }),
     stopListeningIn: (place) => askSupervisor(stage.folder, "stop", { places: [place] }),
 
+    /** Changes nova.json. A key that is given as `undefined` is removed. */
+    editSettings(changes) {
+      const path = `${home.settingsFolder}/nova.json`;
+      Deno.writeTextFileSync(path, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(path)), ...changes }, null, 2));
+    },
+
+    /** What `discord-nova reload` does, without starting a process for it. Gives the outcome. */
+    reload: () => askSupervisor(stage.folder, "reload", {}, 30_000),
+
     /** Runs any other command in the same home. */
     cli: (...args) => runInHome(args, home, "", program),
     cliInProcess: (...args) => runInHomeInProcess(args, home),

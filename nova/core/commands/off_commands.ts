@@ -26,7 +26,8 @@ export class OffCommands {
 }
 
 function commandFrom({ typedAs, argument, options, surfaces, ...names }: CommandOutline, text: string): Command {
-  const toRegExp = (pattern?: PatternOutline): RegExp | undefined => pattern && new RegExp(pattern.source, pattern.flags);
+  const toRegExp = (pattern?: PatternOutline): RegExp | undefined =>
+    pattern && new RegExp(pattern.source, pattern.flags);
   return {
     ...names,
     description: text,

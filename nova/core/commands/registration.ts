@@ -135,7 +135,9 @@ async function registerGlobalCommands({ commands, ...dependencies }: Registratio
 
 /** The names of the slash commands that Nova last registered in a server. */
 export function registeredIn({ database }: RegistrationDependencies["store"], guildId: string): string[] {
-  return `${database.prepare("SELECT names FROM server_commands WHERE guild_id = ?").get(guildId)?.names ?? ""}`.split(" ");
+  return `${database.prepare("SELECT names FROM server_commands WHERE guild_id = ?").get(guildId)?.names ?? ""}`.split(
+    " ",
+  );
 }
 
 /** Gives a server the commands that its settings call for, and takes away those that Nova registered there before. */
@@ -150,8 +152,7 @@ async function registerServerCommands(dependencies: RegistrationDependencies, gu
   });
   const earlier = registeredIn(dependencies.store, guildId);
   const names = wanted.map(({ name }) => name);
-  const isOurs = ({ name, type }: SlashDefinition): boolean =>
-    type === 1 && [...names, ...earlier].includes(name);
+  const isOurs = ({ name, type }: SlashDefinition): boolean => type === 1 && [...names, ...earlier].includes(name);
 
   const route = Routes.applicationGuildCommands((await bot.cached.application()).id, guildId);
   const registered = await bot.read<SlashDefinition[]>({ route, action: "read a server's slash commands" });

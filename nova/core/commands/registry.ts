@@ -18,11 +18,23 @@ import type { OffCommands } from "./off_commands.ts";
 /** Every command that is on, each with the context that it runs in. */
 export class CommandRegistry implements Commands {
   readonly #contexts = new Map<Command, FeatureContext>();
+  #underWay = 0;
 
   constructor(
     private readonly core: Pick<CommandDependencies, "log" | "listening" | "servers">,
     readonly off: OffCommands,
   ) {}
+
+  /** Whether a command is running, or its reply is on its way. */
+  get isBusy(): boolean {
+    return this.#underWay > 0;
+  }
+
+  /** Counts `work` towards `isBusy` until it settles. */
+  track<Result>(work: Promise<Result>): Promise<Result> {
+    this.#underWay++;
+    return work.finally(() => this.#underWay--);
+  }
 
   add(commands: Command[], context: FeatureContext): void {
     for (const command of commands) this.#contexts.set(command, context);
@@ -56,7 +68,7 @@ export class CommandRegistry implements Commands {
     try {
       const call = this.callOf(command, input);
       if (!command.anywhere) requireScope(call);
-      const reply = await command.run(call);
+      const reply = await this.track(Promise.try(() => command.run(call)));
       log.info("command", { name: command.name, channelId: input.channelId });
       return reply;
     } catch (error) {

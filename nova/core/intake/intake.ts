@@ -32,7 +32,7 @@ export class Intake {
   }
 
   #handle({ t: name, d: data }: GatewayDispatchPayload): void {
-    const { listening, log } = this.dependencies;
+    const { listening, commands, log } = this.dependencies;
     switch (name) {
       case Dispatch.MessageCreate:
         return this.#onMessage(data);
@@ -43,7 +43,7 @@ export class Intake {
       case Dispatch.MessageDeleteBulk:
         return data.ids.forEach((id) => this.#onDelete(id));
       case Dispatch.InteractionCreate:
-        return void handleInteraction(this.dependencies, this.#menus, data)
+        return void commands.track(handleInteraction(this.dependencies, this.#menus, data))
           .catch(() => log.warn("an interaction was not answered"));
       case Dispatch.Ready:
         listening.guildIds = new Set(data.guilds.map(({ id }) => id));

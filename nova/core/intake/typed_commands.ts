@@ -38,7 +38,7 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
       const text = "My reply is a file, and I lack Attach Files here. Allow that, or use the slash command.";
       return messenger.notices.post({ ...slot, slot: 1 }, audience.channelId, { text });
     });
-  replying.then((reply) => reply.isToldAnyway ? undefined : post(reply))
+  commands.track(replying.then((reply) => reply.isToldAnyway ? undefined : post(reply)))
     .catch(() => log.warn("a command's reply was not sent", { channelId: audience.channelId }));
   return true;
 }

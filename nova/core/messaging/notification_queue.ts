@@ -42,6 +42,11 @@ export class NotificationQueue implements Notifications {
     environment.clock.every(RETRY_EVERY_MS, () => this.deliverAll());
   }
 
+  /** Whether a notification is being delivered. */
+  get isBusy(): boolean {
+    return this.#attempts.size > 0;
+  }
+
   add(id: string, notification: Owed): void {
     this.#database.prepare("INSERT OR IGNORE INTO letters VALUES (?, ?)").run(id, JSON.stringify(notification));
     // The caller's transaction has to end first.

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { Agents } from "../../../agents/mod.ts";
 import { asDiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
-import type { CommandRequest, ListenerDetails, Scope } from "../../../host/listener/scope.ts";
+import type { ReloadOutcome } from "../../../host/listener/reloads.ts";
+import type { CommandRequest, ListenerDetails, Scope, StartReason } from "../../../host/listener/scope.ts";
 import { StateClosedError, StateFile } from "../../../host/listener/state_file.ts";
 import { isDiskFull, StorageError } from "../../../host/storage.ts";
 import { messageOf, UserError } from "../../../host/user_error.ts";
@@ -14,6 +15,7 @@ import { OpenFeatures } from "../open_features.ts";
 import { MIGRATIONS } from "../store/migrations.ts";
 import { assemble, type Core, type ListenerOptions } from "./assemble.ts";
 import { detailsOf } from "./details.ts";
+import { drain } from "./drain.ts";
 import { reportLostState } from "./lost_state.ts";
 import { openFeatures } from "./open_features.ts";
 import { changeScopes, listenTo } from "./scope_changes.ts";
@@ -42,6 +44,8 @@ export class Listener {
   #wantedScopes: Scope[] = [];
   #lock?: Deno.FsFile;
   #isSuspended = false;
+  #draining?: Promise<void>;
+  #shuttingDown?: Promise<void>;
 
   constructor(private readonly options: ListenerOptions) {
     this.#agents = new Agents(options.plan.agents.backEnds, options.plan.folder, options.log);
@@ -53,11 +57,12 @@ export class Listener {
   }
 
   /** Returns when the Gateway is ready. After a crash it outwaits any outage, since nobody is there to be told. */
-  async start(scopes: Scope[], isRestart: boolean): Promise<void> {
+  async start(scopes: Scope[], reason: StartReason): Promise<void> {
+    const isRestart = reason === "restart";
     const late = new UserError(`The listener was not ready in ${START_MS / 1000} s. Check the network and the agent.`);
     using _deadline = isRestart ? undefined : this.options.clock.after(START_MS, () => this.#ready.reject(late));
     this.#wantedScopes = scopes;
-    this.#run(isRestart).catch((error) => {
+    this.#run(reason).catch((error) => {
       if (this.#stopping.signal.aborted) return;
       if (error instanceof StorageError) return this.#suspend(error);
       if (!(error instanceof UserError)) throw error;
@@ -89,8 +94,21 @@ export class Listener {
 
   /** Whatever is under way stays in the inbox, for the next start. */
   async stop(fatal?: string): Promise<void> {
-    await this.#shutDown();
+    await (this.#shuttingDown ??= this.#shutDown());
     this.#ended.resolve(fatal);
+  }
+
+  /** Stops for a reload, once that cuts nothing off. Resolves as the stop begins. */
+  stopWhenIdle(): Promise<void> {
+    return this.#draining ??= new Promise((resolve) => {
+      const stop = (): void => resolve(void this.stop());
+      if (this.#core) drain(this.#core, stop);
+      else stop();
+    });
+  }
+
+  tellOwner({ id, text }: ReloadOutcome): void {
+    this.#core?.messenger.notifications.add(id, { text, isFixedText: true });
   }
 
   /** Stops as a killed process does: the work that is cut off saves nothing more. */
@@ -128,7 +146,8 @@ export class Listener {
     this.#lock = undefined;
   }
 
-  async #run(isRestart: boolean): Promise<void> {
+  async #run(reason: StartReason): Promise<void> {
+    const isRestart = reason === "restart";
     const { plan, clock } = this.options;
     const { signal } = this.#stopping;
     // A listener whose supervisor was killed may still be on its way out.
@@ -140,7 +159,7 @@ export class Listener {
     for (let failures = 0; !this.#core; failures++) {
       signal.throwIfAborted();
       try {
-        await this.#openAttempt(isRestart);
+        await this.#openAttempt(reason);
       } catch (error) {
         if (!isRestart || !isRetryable(error) || asDiscordError(error).kind === "unauthorized") throw error;
         await this.#closeAttempt();
@@ -170,7 +189,7 @@ export class Listener {
     });
   }
 
-  async #openAttempt(isRestart: boolean): Promise<void> {
+  async #openAttempt(reason: StartReason): Promise<void> {
     // The suspension waits a moment, since the failed statement's caller has yet to unwind.
     const onFailure = (error: StorageError): void => queueMicrotask(() => this.#suspend(error));
     const state = new StateFile(this.options.plan.folder, MIGRATIONS, onFailure);
@@ -187,14 +206,16 @@ export class Listener {
         features,
         signal,
         agents: this.#agents,
-        isPatient: isRestart,
+        isPatient: reason === "restart",
         onReady: this.#ready.resolve,
       },
     );
     await openFeatures(core);
     if (state.loss) reportLostState(core, state.loss);
     state.advance();
-    for (let applied; applied !== this.#wantedScopes;) await listenTo(core, applied = this.#wantedScopes, !isRestart);
+    for (let applied; applied !== this.#wantedScopes;) {
+      await listenTo(core, applied = this.#wantedScopes, reason === "first");
+    }
     signal.throwIfAborted();
     this.#core = core;
   }

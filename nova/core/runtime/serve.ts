@@ -1,9 +1,10 @@
-import type { CommandRequest, Scope } from "../../../host/listener/scope.ts";
+import type { ReloadOutcome } from "../../../host/listener/reloads.ts";
+import type { CommandRequest, Scope, StartReason } from "../../../host/listener/scope.ts";
 import { Peer } from "../../../host/peer.ts";
 import type { ListenerOptions } from "./assemble.ts";
 import { Listener } from "./listener.ts";
 
-type Params = CommandRequest & { scopes: Scope[]; isRestart: boolean };
+type Params = CommandRequest & { scopes: Scope[]; reason: StartReason; outcome: ReloadOutcome };
 
 export interface ServedListener {
   listener: Listener;
@@ -25,13 +26,15 @@ export function serveListener(
       history: () => supervisor.request("history"),
       startScope: (scope) => supervisor.request("startScope", { scope }),
       stopScope: (place) => supervisor.request("stopScope", { place }),
-      restart: () => supervisor.request("restart"),
+      reload: (options) => supervisor.request("reload", options),
       warn: (message) => supervisor.request("warn", { message }),
       cannotWrite: (message) => supervisor.request("cannotWrite", { message }),
     },
   });
-  const supervisor: Peer = new Peer(send, (method, { scopes, isRestart, ...order }: Params) => {
-    if (method === "start") return listener.start(scopes, isRestart);
+  const supervisor: Peer = new Peer(send, (method, { scopes, reason, outcome, ...order }: Params) => {
+    if (method === "start") return listener.start(scopes, reason);
+    if (method === "drain") return listener.stopWhenIdle();
+    if (method === "reloaded") return listener.tellOwner(outcome);
     if (method === "scopes") return listener.setScopes(scopes);
     if (method === "order") return listener.runCommand(order);
     if (method === "terminal") return listener.answerTerminal(order.action);

@@ -7,6 +7,8 @@ import type { Turn, TurnDependencies, TurnPhase } from "./turn.ts";
 export class Queue {
   /** Asks for another try at the requests that have been left open because Discord was out of reach. */
   onLeftOpen: () => void = () => {};
+  /** Set before a reload. A turn that the next listener can make again from the inbox is then left to it. */
+  isDraining = false;
   /** In the order in which they joined the line. */
   readonly #turns = new Set<Turn>();
   /** The IDs of requests whose turn does not exist yet. */
@@ -22,6 +24,15 @@ export class Queue {
     const all = [...this.#turns];
     return (["running", "deferred", "waiting", "preparing"] as const)
       .flatMap((phase) => all.filter((turn) => turn.phase === phase));
+  }
+
+  /** The turns that a restart would cut off or lose. */
+  get turnsToFinish(): Turn[] {
+    return [...this.#turns].filter((turn) => turn.isRunning || turn.phase === "closing" || !outlastsRestart(turn));
+  }
+
+  get isBusy(): boolean {
+    return this.turnsToFinish.length > 0 || this.#reserved.size > 0;
   }
 
   find(requestId: string): Turn | undefined {
@@ -76,13 +87,18 @@ export class Queue {
     const [ahead] = this.turns.filter(({ conversationKey }) => conversationKey === turn.conversationKey);
     if (ahead?.phase === "deferred") this.onLeftOpen();
     const { maxWaiting } = turn.lane;
-    const hasRoom = isOwed || this.isHeld(turn.request.audience.channelId) ||
+    const hasRoom = isOwed || this.#isLeavingTurns || this.isHeld(turn.request.audience.channelId) ||
       this.#count(turn, "waiting") <= maxWaiting;
     if (hasRoom) return turn.onWait();
     turn.refuse(
       "too-many",
       `${maxWaiting} requests are waiting already, so I have not taken this one. Try again later.`,
     );
+  }
+
+  /** A coding turn can hold a reload up for hours, and until it has ended the chat goes on. */
+  get #isLeavingTurns(): boolean {
+    return this.isDraining && [...this.#turns].every(outlastsRestart);
   }
 
   #count({ lane }: Turn, phase: TurnPhase): number {
@@ -105,7 +121,7 @@ export class Queue {
   #startDue(): void {
     const { clock, signal } = this.dependencies;
     this.#timer?.cancel();
-    if (signal.aborted) return;
+    if (signal.aborted || this.#isLeavingTurns) return;
     const now = steadyNow();
     const busy = new Set<string>();
     let nextAt = Infinity;
@@ -122,6 +138,10 @@ export class Queue {
     }
     if (nextAt < Infinity) this.#timer = clock.after(nextAt - now, () => this.#startDue());
   }
+}
+
+function outlastsRestart({ request, corrections }: Turn): boolean {
+  return request.afterCrash === "rerun" && !needsResubmit(request) && corrections.length === 0;
 }
 
 /** Whether a request holds what cannot be stored, so that it cannot be made again from the inbox and Discord. */

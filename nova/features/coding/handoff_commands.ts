@@ -31,7 +31,9 @@ const steerSchema = z.object({ request: requestSchema });
 /** The commands that start, list, steer and stop handoffs. While handoffs are off, they only say so. */
 export function handoffCommands(handoffs: Handoffs | undefined): Command[] {
   const whenOn = (run: (call: CommandCall, handoffs: Handoffs) => Promise<Reply> | Reply): Command["run"] => (call) => {
-    if (!handoffs) throw new UserError("Handoffs are off: `handoffs` is false in nova.json. Remove that, and type `nova reload`.");
+    if (!handoffs) {
+      throw new UserError("Handoffs are off: `handoffs` is false in nova.json. Remove that, and type `nova reload`.");
+    }
     assertDirect(call);
     return run(call, handoffs);
   };

@@ -56,7 +56,8 @@ export default defineManifest({
   ownerTables: ["coding_sessions", "coding_turns", "t3_tasks", "elevations"],
   eraseUser: (database, userId) => void database.prepare("DELETE FROM elevations WHERE key LIKE ?").run(`% ${userId}`),
   checkMachine: ({ workspaces }) => missingFolders(workspaces),
-  whenOff: "Coding is off: `coding.workspaces` is not set in nova.json. Add your folders there, and type `nova reload`.",
+  whenOff:
+    "Coding is off: `coding.workspaces` is not set in nova.json. Add your folders there, and type `nova reload`.",
   cardWhenOff: { ...CARD, text: "Coding is off." },
   load: () => import("./feature.ts"),
 });

@@ -135,6 +135,7 @@ export default defineManifest({
     database.prepare("DELETE FROM procedures WHERE proposer_id = ? AND NOT is_approved").run(userId);
     database.prepare("UPDATE procedures SET proposer_id = NULL WHERE proposer_id = ?").run(userId);
   },
-  whenOff: "Chat with members is off. Nova's owner can add this server under `community` in nova.json, and type `nova reload`.",
+  whenOff:
+    "Chat with members is off. Nova's owner can add this server under `community` in nova.json, and type `nova reload`.",
   load: () => import("./feature.ts"),
 });

@@ -78,7 +78,10 @@ async function channelsOf({ discord: { bot } }: FeatureContext): Promise<SelectO
 }
 
 export async function loadOverview({ context }: PageRequest) {
-  const [{ startedAt, restarts }, lookedUp] = await Promise.all([context.listener.history(), cachedLookups(context)]);
+  const [{ startedAt, restarts, lastReload }, lookedUp] = await Promise.all([
+    context.listener.history(),
+    cachedLookups(context),
+  ]);
   const { gateway, counts, turns, answerTimes, timings, unanswered } = context.listener.activity();
   const scopes = context.scopes.all.map(async ({ place, mode }) => {
     const { answered = 0, errors = 0, lastError = null } = counts[place] ?? {};
@@ -95,6 +98,7 @@ export async function loadOverview({ context }: PageRequest) {
   return {
     startedAt,
     restarts,
+    lastReload,
     ...lookedUp,
     gateway,
     scopes: await Promise.all(scopes),

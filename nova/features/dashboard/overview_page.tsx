@@ -17,7 +17,21 @@ export const overviewPage = definePage({
   menu: { label: "Overview", order: 10 },
   load: loadOverview,
   view: (
-    { gateway, startedAt, restarts, bots, turns, times, timings, usage, scopes, channels, presence, ignored },
+    {
+      gateway,
+      startedAt,
+      restarts,
+      lastReload,
+      bots,
+      turns,
+      times,
+      timings,
+      usage,
+      scopes,
+      channels,
+      presence,
+      ignored,
+    },
   ) => (
     <>
       <Card title="Health" fresh="poll">
@@ -33,6 +47,11 @@ export const overviewPage = definePage({
             Restarts: restarts,
           }}
         />
+        {lastReload && (
+          <p class={lastReload.isApplied ? "empty" : "error"}>
+            <RelativeTime at={lastReload.at} />: {asText(lastReload.text)}
+          </p>
+        )}
         <List
           items={bots}
           empty="There is no bot."
@@ -46,7 +65,7 @@ export const overviewPage = definePage({
                 <Form
                   action="/api/restart"
                   submit="Restart"
-                  confirm="Restart Nova? Answers and coding turns under way are interrupted."
+                  confirm="Restart Nova, and read nova.json again? The work under way is finished first."
                 />
               )}
             </Row>

@@ -5,7 +5,7 @@ import { resolverOf } from "../../api/place_options.ts";
 import { runCommand } from "../../api/views/commands.ts";
 import { asOwnersText } from "../../api/views/owner_text.ts";
 
-/** How long a stop or a restart waits, so that the HTTP response is sent first. */
+/** How long a stop waits, so that the HTTP response is sent first. */
 const RESPONSE_DELAY_MS = 100;
 
 export const OWNER_ACTIONS: FormAction[] = [
@@ -51,9 +51,9 @@ export const OWNER_ACTIONS: FormAction[] = [
   },
   {
     path: "/restart",
-    run(_form, { context }) {
-      context.clock.after(RESPONSE_DELAY_MS, () => context.listener.restart().catch(() => {}));
-      return { ok: true, text: "Restarting." };
+    async run(_form, { context }) {
+      await context.listener.reload({ tellsOwner: false });
+      return { ok: true, text: "Restarting, once the work under way has ended." };
     },
   },
 ];

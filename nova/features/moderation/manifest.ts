@@ -120,6 +120,7 @@ export default defineManifest({
     CREATE TABLE IF NOT EXISTS pending_members (guild_id TEXT NOT NULL, user_id TEXT NOT NULL, PRIMARY KEY (guild_id, user_id)) STRICT`,
   ],
   checkDiscord: async (input) => (await import("./checks.ts")).checkServers(input),
-  whenOff: "Moderation is off. Nova's owner can add this server under `community` in nova.json, and type `nova reload`.",
+  whenOff:
+    "Moderation is off. Nova's owner can add this server under `community` in nova.json, and type `nova reload`.",
   load: () => import("./feature.ts"),
 });
