@@ -70,8 +70,8 @@ withShell(
 Deno.test("with no workspaces, coding", async (test) => {
   await using nova = await openNova();
 
-  await test.step("has no typed command", async () => {
-    assert.equal((await nova.ask(nova.dm, "code help"))[0].content, "Re: code help");
+  await test.step("leaves a request about code to the model", async () => {
+    assert.equal(await nova.reply("code a parser for me"), "Re: code a parser for me");
   });
 
   await test.step("has no tool", () => {
