@@ -35,6 +35,8 @@ export interface HeldTurns {
   readonly maxTokens: number;
   /** Oldest first. */
   readonly ids: string[];
+  /** Those whose prompts still have their pictures, and will in the next turn if there is room. */
+  readonly idsWithPictures: string[];
   /** The oldest turns, as many as should leave before the next one. Empty while there is room. */
   excess(): string[];
   drop(ids: string[]): void;

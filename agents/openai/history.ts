@@ -4,12 +4,15 @@ import { cutToTokens, estimateTokens } from "./tokens.ts";
 /** The cap on earlier turns, whatever the size of the context, since they are paid for again in every request. */
 const MAX_EARLIER_TOKENS = 20_000;
 const PICTURE_TOKENS = 1000;
+/** A prompt's pictures stay for this many more turns, for follow-ups. Each request pays for them again. */
+const PICTURE_TURNS = 3;
 const MESSAGE_TOKENS = 8;
 /** A tool result is never cut below this, which fits an error or a short answer, and the note about the cut. */
 const MIN_RESULT_TOKENS = 150;
 /** With less room than this, a summary is not worth waiting for. */
 const MIN_SUMMARY_TOKENS = 300;
 const DROPPED = "[Dropped to save room. Call again if needed.]";
+const PICTURES_DROPPED = "[You no longer have this turn's images. Read their message again if needed.]";
 const NO_ANSWER = "[This turn ended without an answer.]";
 const SUMMARY_READ = "[Noted.]";
 
@@ -76,12 +79,18 @@ export class History {
     return [...this.#earlier.map(({ id }) => id), ...this.#current.length > 0 ? [this.#currentId] : []];
   }
 
+  /** The turns whose prompts have pictures that are recent enough for the next turn. */
+  get idsKeepingPictures(): string[] {
+    return [...this.#earlier, { id: this.#currentId, messages: this.#current }].slice(-PICTURE_TURNS)
+      .filter(({ messages }) => messages.some((message) => holdsPictures(message) && message.text)).map(({ id }) => id);
+  }
+
   get tokens(): number {
     return tokensOf(this.messages);
   }
 
   get hasPictures(): boolean {
-    return this.#current.some((message) => message.role === "user" && message.pictures.length > 0);
+    return this.#current.some(holdsPictures);
   }
 
   add(...messages: Message[]): void {
@@ -94,13 +103,15 @@ export class History {
     return copy;
   }
 
-  /** Starts a new turn. To make room it drops pictures and old tool results. `tokenBudget` is for all the messages. */
+  /** Starts a new turn. To make room it drops old pictures and tool results. `tokenBudget` is for all the messages. */
   startTurn(tokenBudget: number, id = ""): void {
-    this.dropPictures();
+    // A message without text carries only a tool's pictures, which the model can ask for again.
+    this.#current = this.#current.filter((message) => !holdsPictures(message) || message.text);
     this.endWithAssistantMessage();
     if (this.#current.length > 0) this.#earlier.push({ id: this.#currentId, messages: this.#current });
     [this.#current, this.#currentId] = [[], id];
-    this.#dropEarlierResults(earlierTurnsBudget(tokenBudget));
+    this.dropEarlierPictures(PICTURE_TURNS);
+    this.#shrinkEarlierTurns(earlierTurnsBudget(tokenBudget));
   }
 
   /** The IDs of the oldest turns that the next one has no room for, even without pictures and tool results. */
@@ -156,10 +167,20 @@ export class History {
     });
   }
 
+  /** Removes the pictures of all but the last `turnsKept` earlier turns. False if those had none. */
+  dropEarlierPictures(turnsKept = 0): boolean {
+    const older = this.#earlier.slice(0, Math.max(0, this.#earlier.length - turnsKept));
+    if (!older.some(({ messages }) => messages.some(holdsPictures))) return false;
+    const bare = (message: Message): Message =>
+      holdsPictures(message) ? { role: "user", text: `${message.text}\n${PICTURES_DROPPED}`, pictures: [] } : message;
+    this.#earlier.splice(0, older.length, ...older.map((turn) => ({ ...turn, messages: turn.messages.map(bare) })));
+    return true;
+  }
+
   /** Shrinks the history towards `tokenBudget`. In the current turn only tool results are cut. */
   fit(tokenBudget: number): { hasDroppedTurns: boolean; hasCutResults: boolean } {
     const turnsBefore = this.#earlier.length;
-    this.#dropEarlierResults(tokenBudget);
+    this.#shrinkEarlierTurns(tokenBudget);
     const results = this.#current.filter((message) => message.role === "tool");
     const resultTokens = tokensOf(results);
     const resultsBudget = (): number => tokenBudget - (this.tokens - resultTokens);
@@ -173,6 +194,11 @@ export class History {
       return { ...message, uncut, text: cutToTokens(uncut, share - MESSAGE_TOKENS) };
     });
     return { hasDroppedTurns: this.#earlier.length < turnsBefore, hasCutResults };
+  }
+
+  #shrinkEarlierTurns(maxTokens: number): void {
+    this.#dropEarlierResults(maxTokens);
+    for (let kept = PICTURE_TURNS - 1; kept >= 0 && this.tokens > maxTokens; kept--) this.dropEarlierPictures(kept);
   }
 
   /** Drops the tool results of earlier turns, oldest first, until the history has at most `maxTokens`. */
@@ -204,6 +230,10 @@ function fairShare(sizes: number[], tokenBudget: number): number {
     tokenBudget -= size;
   }
   return Infinity;
+}
+
+function holdsPictures(message: Message): boolean {
+  return message.role === "user" && message.pictures.length > 0;
 }
 
 function tokensOf(messages: Message[]): number {

@@ -113,6 +113,8 @@ export class ReplyFetcher {
     if (error.kind === "overflow") return this.#shrink(error, quirks);
     // llama.cpp refuses what it does not support with a 500.
     if (error.kind !== "rejected" && error.status !== 500) return false;
+    // A service may limit the images of a whole request, so those of earlier turns go first.
+    if (ABOUT_IMAGES.test(error.text) && history.dropEarlierPictures()) return true;
     if (!history.hasPictures || !ABOUT_IMAGES.test(error.text)) return quirks.adaptTo(error, endpoint.request.effort);
     quirks.takesImages = BAD_IMAGE.test(error.detail) || !TAKES_NO_IMAGES.test(error.text);
     if (!quirks.takesImages) return true;

@@ -32,6 +32,7 @@ export class OpenAiSession extends BaseSession {
     return {
       maxTokens: earlierTurnsBudget(tokenBudget),
       ids: this.#history.turnIds,
+      idsWithPictures: this.#history.idsKeepingPictures,
       excess: () => this.#history.excessTurnIds(tokenBudget),
       drop: (ids) => this.#history.dropTurns(ids),
     };
@@ -60,6 +61,7 @@ export class OpenAiSession extends BaseSession {
   async compact(signal: AbortSignal): Promise<void> {
     const history = this.#history.clone();
     history.dropPictures();
+    history.dropEarlierPictures();
     history.endWithAssistantMessage();
     history.add(SUMMARY_REQUEST);
     const { text } = await new ReplyFetcher(this.endpoint, history, { ...NO_OUTPUT, prompt: "", signal }).next();

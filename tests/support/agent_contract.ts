@@ -59,6 +59,11 @@ export function agentContract(name, agent) {
       assert.ok(history().includes(png(9, 9).toBase64()));
     });
 
+    await test.step("the image is there once for a follow-up two messages later", async () => {
+      for (const words of ["thanks", "and its colour?"]) await answer(words);
+      assert.equal(history().split(png(9, 9).toBase64()).length - 1, 1);
+    });
+
     await test.step("interrupt", async () => {
       const before = await begin();
       assert.equal(await command("stop"), "Stopped.");
