@@ -1,11 +1,13 @@
 import { indexTerms, tokenise } from "../../../../archive/ranking/mod.ts";
 import { FILLER, STOP_WORDS } from "../../../../archive/ranking/vocabulary.ts";
-import { QUOTED_BLOCK } from "../../../api/others_text.ts";
+import { holdsOthersText, QUOTED_BLOCK } from "../../../api/others_text.ts";
 import type { RequestPart } from "../../../api/prompt.ts";
 
 /** Inline code, or words in quotation marks. Those may be the person's own only as part of their sentence. */
 const QUOTED_SPAN = /`[^`]{1,4000}`|["“„«「][^"“”„«»「」]{1,4000}["”“»」]/g;
 const MIN_QUOTE_TOKENS = 2;
+/** A message that is one sentence, and tells Nova to remember it. Group 1 is the sentence. */
+const DICTATION = /^(?:<@[!&]?\d+>[ ,:]*)?(?:please,? )?remember,? that ((?:[^.!?？\n]|\.(?=\S))+)[.!]?$/i;
 
 /** An unbroken run of a person's own words. */
 export interface Passage {
@@ -19,6 +21,13 @@ export function ownWordsIn(parts: RequestPart[]): Passage[] {
     const runs = kind === "typed" ? text.split(QUOTED_BLOCK) : kind === "spoken" ? [text] : [];
     return runs.filter((run) => run.trim()).map((run) => ({ text: run.trim(), messageId }));
   });
+}
+
+/** If a whole request is "remember that" and one sentence of the person's own, that sentence. */
+export function dictatedNote(parts: RequestPart[]): string | undefined {
+  const [part, another] = parts;
+  if (!part || another || holdsOthersText(parts)) return undefined;
+  return DICTATION.exec(part.text.trim())?.[1]?.trim();
 }
 
 /**

@@ -6,7 +6,7 @@ import { defineModelTool, type ModelTool, type ToolContext } from "../../../api/
 import type { NotesContext } from "./context.ts";
 import { digestOf } from "./memory_file.ts";
 import { EVERYWHERE, findSame, type Note, type NoteEdit, notesWith, type Place, placeOf } from "./note.ts";
-import { findQuote, isOwnWording, ownWordsIn } from "./own_words.ts";
+import { dictatedNote, findQuote, isOwnWording, ownWordsIn } from "./own_words.ts";
 import type { Version } from "./versions.ts";
 import { MAX_MODEL_NOTE_LENGTH, oneLine } from "./wording.ts";
 
@@ -44,8 +44,9 @@ function remember(notes: NotesContext, input: z.output<typeof INPUT>, turn: Tool
   const { notebook, editor } = notes;
   const { request: { id, audience }, parts, exposure } = turn;
   const place = placeOf(audience);
-  const after = noteFor(notes, input, turn);
   const replaces = input.replaces?.trim().replace(/^- /, "");
+  const dictated = exposure.hasReadOthers && !replaces ? dictatedInPlaceOf(input.note, parts) : undefined;
+  const after = noteFor(notes, { ...input, note: dictated ?? input.note }, turn);
   if (!after && !replaces) throw new UserError("Give note, replaces or both.");
 
   // An edit or a correction makes another request of it, which may well need another note.
@@ -67,10 +68,20 @@ function remember(notes: NotesContext, input: z.output<typeof INPUT>, turn: Tool
   if (same && (!before || same === before)) return "That note is saved already. Nothing has changed.";
   const edit: NoteEdit = { place, before, after: same ? undefined : after };
   const change = { place, author: "model" as const, edits: [edit], channelId: audience.channelId, origin };
-  const version = exposure.hasReadOthers ? editor.offer(change) : editor.apply(change);
+  const version = exposure.hasReadOthers && !dictated ? editor.offer(change) : editor.apply(change);
   known.add(version.id);
   if (version.state === "offered") return OFFERED;
   return `${edit.after ? "Saved" : "Removed"}. The owner is shown that, with Undo.`;
+}
+
+/**
+ * The sentence that the owner has dictated, if the model's note says no more than it does. Saving that sentence whole
+ * needs no button, whatever the model has read, since the model has chosen none of its words.
+ */
+function dictatedInPlaceOf(note: string | undefined, parts: RequestPart[]): string | undefined {
+  const text = dictatedNote(parts);
+  const isUsable = text && text.length <= MAX_MODEL_NOTE_LENGTH && note?.trim() && isOwnWording(note, [{ text }]);
+  return isUsable ? text : undefined;
 }
 
 /** Throws unless the quote is the owner's. Undefined if the call only removes a note. */
