@@ -8,6 +8,7 @@ import { may } from "../../api/actor.ts";
 import type { ConversationInfo } from "../../api/conversations.ts";
 import type { ModelTool } from "../../api/tool.ts";
 import type { Environment } from "../environment.ts";
+import { briefArguments } from "./brief_arguments.ts";
 import { CONVERSATION_TOOLS } from "./conversation_tools.ts";
 import { describeStep } from "./describe_step.ts";
 
@@ -47,8 +48,9 @@ function forModel(tool: Tool): ModelTool {
 
 function specOf({ name, description, input }: ModelTool): ToolSpec {
   // The generated list spells a part that several tools share out only once.
-  const schema = TOOL_LIST.find(({ listing }) => listing.name === name)?.listing.inputSchema ??
-    schemas.getOrInsertComputed(input, listSchema);
+  const listed = TOOL_LIST.find(({ listing }) => listing.name === name)?.listing.inputSchema;
+  const schema = listed ?? schemas.getOrInsertComputed(input, listSchema);
   const properties = Object.entries(schema.properties ?? {}).filter(([key]) => !RESERVED_ARGUMENTS.includes(key));
-  return { name, description, inputSchema: { ...schema, properties: Object.fromEntries(properties) } };
+  const shown = listed ? briefArguments(properties) : properties;
+  return { name, description, inputSchema: { ...schema, properties: Object.fromEntries(shown) } };
 }
