@@ -27,6 +27,8 @@ export interface Exposure {
   isOnlyFrom(guildId: string): boolean;
   /** Adds every link in a value's text to the known links. Pass only what someone other than Nova wrote or approved. */
   learnLinks(value: unknown): void;
+  /** The same for what people have typed or said, where a link counts even without `https://`. */
+  learnLinksInWords(texts: string[]): void;
   /** Whether someone other than Nova wrote exactly this link. A link that the model made up could carry data out. */
   isKnownLink(link: string): boolean;
   /** Whether Discord may fetch every link in this text, to preview it. */

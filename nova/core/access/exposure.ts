@@ -1,6 +1,7 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Exposure, ExposureRecord, Source } from "../../api/exposure.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import { bareLinksIn } from "./bare_links.ts";
 
 const LINK = /https?:\/\/[^\s<>"`]+/gi;
 const MAX_LINKS_KEPT = 20_000;
@@ -62,10 +63,17 @@ export class ConversationExposure implements Exposure {
     if (typeof value === "string") {
       for (const link of (value.includes("://") && visibleText(value).match(LINK)) || []) this.#addLink(link);
     } else if (value && typeof value === "object") {
-      const { id = "", author }: { id?: string; author?: { id?: string } } = value;
-      if (author?.id === this.selfId) this.#ownMessageIds.add(id);
-      else for (const inner of Object.values(value)) this.learnLinks(inner);
+      const { id = "", author, content }: { id?: string; author?: { id?: string }; content?: unknown } = value;
+      if (author?.id === this.selfId) return void this.#ownMessageIds.add(id);
+      // Only a message's text has links without a scheme. Elsewhere those are names of files and people, or code.
+      if (typeof content === "string") this.#learnBareLinks(content);
+      for (const inner of Object.values(value)) this.learnLinks(inner);
     }
+  }
+
+  learnLinksInWords(texts: string[]): void {
+    this.learnLinks(texts);
+    for (const text of texts) this.#learnBareLinks(text);
   }
 
   isOwnMessage(messageId: unknown): boolean {
@@ -94,12 +102,23 @@ export class ConversationExposure implements Exposure {
     return this.database.prepare("SELECT source FROM sources WHERE current").all().map((row) => `${row.source}`);
   }
 
+  #learnBareLinks(text: string): void {
+    for (const link of bareLinksIn(text)) this.#addLink(link);
+  }
+
   #addLink(link: string): void {
-    for (const spelling of spellingsOf(link)) this.#links.add(spelling);
+    for (const spelling of spellingsOf(link).flatMap(formsOf)) this.#links.add(spelling);
     for (const oldest of this.#links.values().take(Math.max(0, this.#links.size - MAX_LINKS_KEPT))) {
       this.#links.delete(oldest);
     }
   }
+}
+
+/** A link, and the same as a model may tidy it: with its host in lower case, and with or without a lone slash. */
+function formsOf(link: string): string[] {
+  const [, origin, rest = ""] = /^(https?:\/\/[a-z\d.:-]+)($|[/?#].*)/i.exec(link) ?? [];
+  const endings = rest === "" || rest === "/" ? ["", "/"] : [rest];
+  return [link, ...origin ? endings.map((ending) => origin.toLowerCase() + ending) : []];
 }
 
 /** A link, and the same without each punctuation mark that may belong to the sentence around it. */

@@ -69,7 +69,7 @@ const LINK_TOKENS = 32;
 export function expose(found: Recalled, personId: string, exposure: Exposure): void {
   exposure.inherit(exposureOf(found, personId));
   // The links in an answer are the model's own, and stay unknown.
-  if ("entry" in found) exposure.learnLinks(found.entry.parts.map(({ text }) => text));
+  if ("entry" in found) exposure.learnLinksInWords(found.entry.parts.map(({ text }) => text));
 }
 
 export function exposureOf(found: Recalled, personId: string): ExposureRecord {

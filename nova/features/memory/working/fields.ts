@@ -62,7 +62,7 @@ function turnFields(turn: PromptContext, { shown, leftOutId = 0 }: LatestTurns, 
   if (shown.length === 0) return {};
   for (const { entry } of shown) {
     turn.exposure.inherit(exposureOf(entry));
-    turn.exposure.learnLinks(entry.parts);
+    turn.exposure.learnLinksInWords(entry.parts.map(({ text }) => text));
   }
   const about = ABOUT_TURNS + (leftOutId > (summary?.lastEntryId ?? 0) ? SOME_LEFT_OUT : "");
   return { earlierTurns: { about, turns: shown.map(({ text }) => text) } };
