@@ -41,6 +41,8 @@ export interface CallOptions {
   progress?: ProgressCallback;
   /** Limits what the call can read of Discord. */
   guard?: Guard;
+  /** An IANA zone in which to read and show times, in place of the one in the settings. */
+  timeZone?: string;
 }
 
 /** The arguments that mean the same in every tool that has them. */
@@ -134,6 +136,7 @@ export class Runner {
     const maxBytes = (tool.input.shape.maxCharacters === arg.maxCharacters && maxCharacters) || DEFAULT_MAX_BYTES;
     const { configuration } = this;
     const { signal, progress = () => {} } = options;
+    const timeZone = options.timeZone || configuration.settings.timeZone || Temporal.Now.timeZoneId();
     const discord = new Discord(this.accounts, signal, options.guard);
     const pictures: Picture[] = [];
 
@@ -142,7 +145,7 @@ export class Runner {
       configuration,
       discord,
       resolve,
-      clock: { now: Date.now(), timeZone: configuration.settings.timeZone || Temporal.Now.timeZoneId() },
+      clock: { now: Date.now(), timeZone },
       signal,
       progress,
       format: format ?? configuration.resultFormat,

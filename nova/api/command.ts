@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Scope } from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
-import type { Owner, Person, Requirement } from "./actor.ts";
+import { may, type Owner, type Person, type Requirement } from "./actor.ts";
 import type { Audience } from "./audience.ts";
 import type { FeatureContext } from "./context.ts";
 import type { Button } from "./messenger.ts";
@@ -131,6 +131,11 @@ export interface Commands {
   whyOff(name: string, surface?: Surface): string | undefined;
   /** Runs one of those for an actor whom the caller has found to be allowed. It never throws. */
   run(command: Command, input: CommandInput): Promise<Reply & { failed?: boolean }>;
+}
+
+/** The slash commands that a person can use in their server, by the same decision that lets a command run. */
+export function slashCommandsFor(commands: Commands, person: Person): Command[] {
+  return [...commands.inServer(person.guildId), ...commands.list("slash")].filter((command) => may(person, command));
 }
 
 /** Whether a command belongs to a group, as `code stop` belongs to `code`. */

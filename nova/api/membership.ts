@@ -24,7 +24,7 @@ export interface Membership {
   /** If a request should be answered in a thread of its own, gives the way to open that thread. */
   threadOpener(message: IncomingMessage): (() => Promise<string | undefined>) | undefined;
   modelFor(member: Pick<Member, "guildId">): ModelChoice;
-  /** What a member's model is told in place of the owner's instructions. */
+  /** The character and rules of a member's model, in place of the owner's. The core adds the capabilities. */
   instructionsFor(member: Member): string;
 }
 

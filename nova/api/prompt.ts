@@ -49,7 +49,7 @@ export interface PromptContext extends ChatTurnInfo {
 /** Whether an answer may use what was said in a server's channel, by the rule that the reading tools follow. */
 export type MayRead = (channelId: string) => Promise<boolean>;
 
-/** More fields for a prompt's JSON. The instructions must say what each means, and whether it is only data. */
+/** More fields for a prompt's JSON. Each `rules.md` in `instructions/` must name those that its model can get. */
 export type PromptFields = Record<string, unknown>;
 
 /** Asks a feature to sum up the turns that leave a model's context. */

@@ -1,7 +1,9 @@
-// What a model pays to read: the tool list, and a page of ordinary chat beyond the chat's own words.
+// What a model pays to read: the tool list, a page of ordinary chat beyond its own words, and the start of a DM turn.
 import { countTokens } from "../../tests/packages/gpt_tokenizer.ts";
 import { addCrowd, chatter } from "../../tests/support/chatter.ts";
 import { startDiscord } from "../../tests/support/emulator/mod.ts";
+import { openNova } from "../../tests/support/nova.ts";
+import { MAX_PREFIX_TOKENS, prefixTokensOf } from "../../tests/support/prompt_size.ts";
 import { signIn, startMcpProcess } from "../../tests/support/product.ts";
 import { report } from "./report.ts";
 
@@ -27,4 +29,11 @@ export default async function () {
     const overhead = (countTokens(text) - ownTokens) / messages.length;
     report(`each of 100 messages beyond its text, ${format}`, overhead, { unit: "tokens", digits: 1, atMost });
   }
+
+  await using nova = await openNova();
+  await nova.ask(nova.dm, "hi");
+  report("a DM turn's instructions and tools", prefixTokensOf(nova.last()), {
+    unit: "tokens",
+    atMost: MAX_PREFIX_TOKENS,
+  });
 }

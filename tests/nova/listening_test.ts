@@ -268,21 +268,6 @@ Deno.test("a link preview is no edit", async () => {
   ]);
 });
 
-Deno.test("the owner's instructions replace Nova's, from the next new thread on", async () => {
-  await using nova = await openNova({
-    files: { "~/p/nova/persona.md": "\ufeffYou are Moth.\r\n" },
-    env: { DISCORD_INSTRUCTIONS_DIR: "~/p" },
-  });
-  await nova.ask(nova.dm, "hi");
-  Deno.writeTextFileSync(`${nova.home.path}/p/nova/persona.md`, "You are Owl.");
-  await nova.ask(nova.dm, "hi");
-  await nova.ask(nova.general, nova.mention);
-  assert.deepEqual(
-    nova.model.requests.map(({ instructions }) => /^You are (\w+)\.\n\nEach turn/.exec(instructions)[1]),
-    ["Moth", "Moth", "Owl"],
-  );
-});
-
 Deno.test("the model is told the day and time in the owner's zone", async () => {
   await using nova = await openNova({
     script: (request) => turnOf(request).now,

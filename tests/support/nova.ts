@@ -22,6 +22,16 @@ export const wordsOf = (request) => turnOf(request).request.replace(/^[^]*\n\d+ 
 export const isCompaction = ({ instructions }) => instructions?.startsWith("You keep the working memory");
 export const echo = (request) => isCompaction(request) ? "A summary." : `Re: ${wordsOf(request)}`;
 
+/** The fields of these requests' turns that the shipped rules, where a request has those, do not describe. */
+export function undescribedFields(requests) {
+  const missing = requests.filter(({ instructions = "", prompt = "" }) =>
+    instructions.includes("Each turn is a JSON object with some of these fields") && /^\{"[^]*\}$/.test(prompt)
+  ).flatMap((request) =>
+    Object.keys(turnOf(request)).filter((field) => !request.instructions.includes(`\`${field}\``))
+  );
+  return [...new Set(missing)];
+}
+
 /** A script that says nothing until its request is given up. */
 export const never = ({ aborted }) => aborted.then(() => "");
 export const abortOf = ({ aborted }) => withDeadline(aborted, "the model's request to be given up");
@@ -203,6 +213,7 @@ export async function setStage(
       await discord[Symbol.asyncDispose]();
       assert.ok(!stage.log.includes(bot.token));
       assert.doesNotMatch(stage.log, /discord-nova crashed| at=/);
+      assert.deepEqual(undescribedFields(model.requests), [], "Describe these fields of a turn in rules.md");
     },
   };
   return stage;

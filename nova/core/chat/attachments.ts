@@ -9,6 +9,7 @@ import { shorten } from "../../../mcp/results/size.ts";
 import type { Runner } from "../../../mcp/runner.ts";
 import type { Picture } from "../../../media/image.ts";
 import { transcribe } from "../../../media/voice.ts";
+import { parentsOf } from "../../api/messages.ts";
 
 const MAX_DOCUMENTS = 6;
 const MAX_VOICE_NOTES = 3;
@@ -16,6 +17,8 @@ const MAX_VOICE_BYTES = 16 * 2 ** 20;
 /** How much text a turn's documents may have in all. The model can read on with its tools. */
 const MAX_CHARACTERS = 60_000;
 const PDF_PAGES = 20;
+/** With less room than this, an earlier document is not worth showing. */
+const MIN_CHARACTERS = 1000;
 
 type FileKind = "image" | "voice" | "document";
 
@@ -26,10 +29,21 @@ interface FileContent {
   more?: string;
 }
 
-/** What a request's files add to its prompt. */
-export interface AttachmentContents {
+interface ListedFile {
+  key: string;
+  message: APIMessage;
+  file: MessageFile;
+  kind: FileKind;
+}
+
+/** Files as a model is shown them. The pictures are in the order of the files. */
+export interface ShownFiles {
   pictures: Picture[];
   files: { messageId: string; file: string; text?: string; more?: string; images?: number }[];
+}
+
+/** What a request's files add to its prompt. */
+export interface AttachmentContents extends ShownFiles {
   /** Transcripts of the request's own voice notes and audio files, which the model takes as the request. */
   spoken: { messageId: string; text: string }[];
   /** Each file that was left out and why, to tell the owner. */
@@ -54,17 +68,10 @@ export class AttachmentReader {
       voice: MAX_VOICE_NOTES,
       document: MAX_DOCUMENTS,
     };
-    // Embeds are skipped as link previews, except for an embed's picture in a message that was replied to.
-    const all = [...messages, ...parents].flatMap((message) =>
-      filesOf(message).filter(({ source, key }) =>
-        source !== "embed" || (!messages.includes(message) && key.endsWith("image"))
-      )
-        .map((file) => ({ message, file, kind: kindOf(file, message) }))
-    );
-    const unique = [...new Map(all.map((one) => [`${one.message.id} ${one.file.key}`, one]))];
-    const documents = Math.min(MAX_DOCUMENTS, unique.filter(([, { kind }]) => kind === "document").length);
+    const unique = listFiles(messages, parents);
+    const documents = Math.min(MAX_DOCUMENTS, unique.filter(({ kind }) => kind === "document").length);
     const counts = { image: 0, voice: 0, document: 0 };
-    const results = await Promise.all(unique.map(async ([key, { message, file, kind }]) => {
+    const results = await Promise.all(unique.map(async ({ key, message, file, kind }) => {
       let refusal = "";
       if (!settings.media) refusal = "media is off in nova.json";
       else if (++counts[kind] > limits[kind]) refusal = `I take ${limits[kind]} of those at a time`;
@@ -81,23 +88,43 @@ export class AttachmentReader {
       } else if (kind === "voice" && messages.includes(message) && !isForward(message)) {
         attached.spoken.push({ messageId: message.id, text: reading.text ?? "" });
       } else {
-        const { text, pictures = [], more } = reading;
-        attached.pictures.push(...pictures);
-        const shown = text && shorten(text, Math.floor(MAX_CHARACTERS / Math.max(1, documents)));
-        const isCut = shown !== text;
-        if (isCut || more) {
-          attached.skipped.push(`the end of ${file.name}: it is more than I read at once, so ask for it`);
-        }
-        attached.files.push({
-          messageId: message.id,
-          file: file.name,
-          text: shown,
-          more: isCut && more ? "discord_read_pdf reads on from the last page shown" : more,
-          images: pictures.length || undefined,
-        });
+        const isWhole = addFile(attached, { message, file }, reading, MAX_CHARACTERS / Math.max(1, documents));
+        if (!isWhole) attached.skipped.push(`the end of ${file.name}: it is more than I read at once, so ask for it`);
       }
     }
     return attached;
+  }
+
+  /**
+   * Reads the latest images and documents of earlier messages, in the room that the request's own files leave. What
+   * cannot be read is left out in silence, since nobody has asked for it now.
+   */
+  async readEarlier(
+    messages: APIMessage[],
+    isWanted: (messageId: string) => boolean,
+    own: ShownFiles,
+    historyTokens = Infinity,
+  ): Promise<ShownFiles> {
+    const { settings, images } = this.plan.configuration;
+    const wanted = settings.media
+      ? listFiles(messages, parentsOf(messages)).filter(({ message }) => isWanted(message.id))
+      : [];
+    const latest = (kind: FileKind, count: number): ListedFile[] =>
+      count > 0 ? wanted.filter((one) => one.kind === kind).slice(-count) : [];
+    // No script takes much more than a token for each character.
+    const room = Math.min(MAX_CHARACTERS, historyTokens) -
+      own.files.reduce((sum, { text = "" }) => sum + text.length, 0);
+    const documents = latest("document", Math.min(MAX_DOCUMENTS, Math.floor(room / MIN_CHARACTERS)));
+    const chosen = [...latest("image", images.maxCount - own.pictures.length), ...documents];
+    const results = await Promise.all(chosen.map(async (one) => ({
+      ...one,
+      reading: await this.#contents.getOrInsertComputed(one.key, () => this.#read(one.file, one.kind)),
+    })));
+    const earlier: ShownFiles = { files: [], pictures: [] };
+    for (const { reading, ...listed } of results) {
+      if (!(reading instanceof UserError)) addFile(earlier, listed, reading, room / documents.length);
+    }
+    return earlier;
   }
 
   async #read(file: MessageFile, kind: FileKind): Promise<FileContent | UserError> {
@@ -139,6 +166,38 @@ export async function transcribeFile({ url, size = 0 }: MessageFile, plan: Plan,
   const text = await transcribe(bytes, voice, audioFolder(plan), signal);
   if (!text) throw new UserError("I heard no speech in it");
   return text;
+}
+
+/** The files of some messages and of those that they reply to, without repeats. */
+function listFiles(messages: APIMessage[], parents: APIMessage[]): ListedFile[] {
+  // Embeds are skipped as link previews, except for an embed's picture in a message that was replied to.
+  const all = [...messages, ...parents].flatMap((message) =>
+    filesOf(message).filter(({ source, key }) =>
+      source !== "embed" || (!messages.includes(message) && key.endsWith("image"))
+    )
+      .map((file) => ({ key: `${message.id} ${file.key}`, message, file, kind: kindOf(file, message) }))
+  );
+  return [...new Map(all.map((one) => [one.key, one])).values()];
+}
+
+/** False if only the start of the file is shown. */
+function addFile(
+  shown: ShownFiles,
+  { message, file }: Pick<ListedFile, "message" | "file">,
+  { text, pictures = [], more }: FileContent,
+  maxCharacters: number,
+): boolean {
+  const kept = text && shorten(text, Math.floor(maxCharacters));
+  const isCut = kept !== text;
+  shown.pictures.push(...pictures);
+  shown.files.push({
+    messageId: message.id,
+    file: file.name,
+    text: kept,
+    more: isCut && more ? "discord_read_pdf reads on from the last page shown" : more,
+    images: pictures.length || undefined,
+  });
+  return !isCut && !more;
 }
 
 function kindOf({ isImage, key, name }: MessageFile, message: APIMessage): FileKind {

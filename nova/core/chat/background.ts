@@ -8,8 +8,9 @@ import { idAt } from "../../../gateway/protocol/snowflake.ts";
 import { MentionNames } from "../../../gateway/text/names.ts";
 import { parentsOf, withoutOwnButtons, withPaste } from "../../api/messages.ts";
 import { messagesOf, type TurnRequest } from "../../api/turns.ts";
-import type { Environment } from "../environment.ts";
 import type { AttachmentContents, AttachmentReader } from "./attachments.ts";
+import type { ChatDependencies } from "./dependencies.ts";
+import { type ReadableServers, readableServers } from "./readable_servers.ts";
 
 const RECENT_MESSAGES = 30;
 
@@ -17,6 +18,8 @@ const RECENT_MESSAGES = 30;
 export interface Background {
   channel: Channel;
   guild?: APIGuild;
+  /** Only in the owner's DM. In a server, nobody may learn of the others. */
+  servers?: ReadableServers;
   /** Undefined if the bot may not read history here. */
   recent?: APIMessage[];
   /** A thread's first message. */
@@ -34,15 +37,17 @@ export interface Background {
 export async function gatherBackground(
   request: TurnRequest,
   bot: Bot,
-  { plan: { configuration: { apiUrl } }, preferences: { timeZone } }: Pick<Environment, "plan" | "preferences">,
+  dependencies: ChatDependencies,
   reader: AttachmentReader,
 ): Promise<Background> {
+  const { plan: { configuration: { apiUrl } }, preferences: { timeZone } } = dependencies;
   const { channelId, guildId } = request.audience;
   const channel = await bot.cached.channel(channelId);
   const brief = bot.withShortTimeout;
   // A request's only reactions are likely to be Nova's own.
   const messages = messagesOf(request).map((message) => ({ ...message, reactions: undefined }));
-  const [guild, recent, starter, asked] = await Promise.all([
+  const [servers, guild, recent, starter, asked] = await Promise.all([
+    guildId ? undefined : readableServers(dependencies),
     guildId ? brief.cached.server(guildId).catch(ignoreFailure) : undefined,
     readHistory(brief, channel, {}, RECENT_MESSAGES).then((all) => all.map(withoutOwnButtons), ignoreFailure),
     isThread(channel)
@@ -57,7 +62,7 @@ export async function gatherBackground(
     reader.read(asked, parents),
   ]);
   const lastId = asked.at(-1)?.id ?? `${BigInt(recent?.at(-1)?.id ?? idAt(discordNow())) + 1n}`;
-  return { channel, guild, recent, starter, asked, parents, lastId, attached, names };
+  return { channel, guild, servers, recent, starter, asked, parents, lastId, attached, names };
 }
 
 /** Whether all that came was files that were skipped, such as a silent voice note. A model would make a request up. */

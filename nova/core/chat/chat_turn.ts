@@ -1,4 +1,4 @@
-import { AgentError, ContentError, modelLabel } from "../../../agents/mod.ts";
+import { AgentError, ContentError, modelLabel, RejectedError } from "../../../agents/mod.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import type { MessagePart } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
@@ -212,6 +212,17 @@ export class ChatTurn extends Turn {
     if (hasNothingToAsk(background)) return;
     const compaction = this.#compaction = conversation.compactionOf(session);
     compaction.dropSummarised();
+    const files = await abortable(
+      conversation.files.forPrompt({
+        background,
+        request,
+        resetAt: settings.resetAt,
+        reader: this.#attachments,
+        heldRequestIds: compaction.heldRequestIds,
+        turns: session.turns,
+      }),
+      signal,
+    );
     const fields = await gatherPromptFields(chat, {
       ...this.info,
       modelContext: conversation.modelContext,
@@ -239,6 +250,7 @@ export class ChatTurn extends Turn {
       background,
       settings,
       notes,
+      files,
       fields,
     });
     compaction.onPrompt(request.id);
@@ -269,6 +281,7 @@ export class ChatTurn extends Turn {
         conversation.unfinishedAnswer = this.answer.text.slice(-shown).toWellFormed() || conversation.unfinishedAnswer;
         await this.#tell(ASIDE_SLOTS.turnNotices, [...notices]);
       }
+      if (error instanceof RejectedError) conversation.files.onRefusal(files);
       if (error instanceof ContentError) {
         const refused = [...background.asked, ...isNewAfterFailure && background.recent || []];
         for (const { id } of refused) conversation.refusedIds.add(id);
@@ -310,6 +323,7 @@ export class ChatTurn extends Turn {
       conversation,
       readingScope,
       limits,
+      timeZone: this.chat.preferences.timeZone,
       signal,
       output: this.output,
       uses: this.record.tools,

@@ -6,8 +6,10 @@ import type { ConversationInfo, ConversationSettings } from "../../api/conversat
 import type { Membership } from "../../api/membership.ts";
 import { ConversationExposure } from "../access/exposure.ts";
 import type { OpenFeatures } from "../open_features.ts";
+import { describeCapabilities } from "./capabilities.ts";
 import { Compaction } from "./compaction.ts";
 import type { ChatDependencies } from "./dependencies.ts";
+import { FollowUpFiles } from "./follow_up_files.ts";
 import { readInstructions } from "./instructions.ts";
 import { type OfferedTool, toolsFor } from "./offered_tools.ts";
 
@@ -27,11 +29,12 @@ export interface TurnRecord {
 export class Conversation {
   readonly exposure: ConversationExposure;
   readonly runner: Runner;
+  readonly files: FollowUpFiles;
   /** The tools that its agent session was opened with. */
   tools: OfferedTool[] = [];
   readonly records: TurnRecord[] = [];
-  /** What its agent session was last shown: a message's ID, a request's ID, and the notes as they then were. */
-  shown: { upTo?: string; requestId?: string; notes?: string } = {};
+  /** What its agent session was last shown: a message's ID, a request's ID, and the notes and servers of then. */
+  shown: { upTo?: string; requestId?: string; notes?: string; servers?: string } = {};
   /** Replaced whenever the model may have lost earlier prompts. See `PromptContext.modelContext`. */
   modelContext: object = {};
   /** Set while the last turn has failed: what people saw of its answer, which the model may remember otherwise. */
@@ -56,20 +59,25 @@ export class Conversation {
     // Another bot might see more of a server than the reading scope was worked out for.
     const readers = guildId ? { ...accounts, all: accounts.all.filter(({ id }) => id === plan.accountId) } : accounts;
     this.runner = new Runner(plan.configuration, askHelper, log, readers);
+    this.files = new FollowUpFiles(dependencies.inbox);
   }
 
-  /** Its agent session, which is opened anew if there is none, or if it has died or was opened for other settings. */
+  /** Its agent session. A new one is opened if it has died, or has other settings, instructions or tools by now. */
   async session(settings: ConversationSettings, actor: Actor): Promise<AgentSession> {
     const person = principalOf(actor);
     const { agent, model, effort, tier } = settings;
-    const member = person.kind === "member" && [person.level, person.roles, this.#instructionsFor(person)];
-    const key = JSON.stringify([agent, model, effort, tier, member]);
+    const tools = toolsFor(this.dependencies, { ...this.info, actor }, agent);
+    const toolNames = tools.map(({ spec }) => spec.name);
+    const instructions = this.#instructionsFor(person, toolNames);
+    const member = person.kind === "member" && [person.level, person.roles];
+    const key = JSON.stringify([agent, model, effort, tier, member, toolNames, instructions]);
     const held = this.#session;
     const session = await held?.opening.catch(() => undefined);
     if (held !== this.#session) return this.session(settings, actor);
     if (session?.isAlive && held?.key === key) return session;
     this.closeSession();
-    this.#session = { opening: this.#open(settings, actor), key };
+    this.tools = tools;
+    this.#session = { opening: this.#open(settings, actor, instructions), key };
     return this.#session.opening;
   }
 
@@ -96,7 +104,7 @@ export class Conversation {
 
   /** The model may have dropped or summarised earlier prompts, so what it must know is shown again. */
   forgetShown(): void {
-    [this.shown.notes, this.modelContext] = [undefined, {}];
+    [this.shown.notes, this.shown.servers, this.modelContext] = [undefined, undefined, {}];
   }
 
   closeSession(): void {
@@ -119,15 +127,21 @@ export class Conversation {
     if (this.records.push(record) > RECORDS_KEPT) this.records.shift();
   }
 
-  #instructionsFor(person: Owner | Member): string {
-    const { features, plan } = this.dependencies;
-    if (person.kind === "owner") return readInstructions(plan.configuration.instructionsFolder);
-    return requireMembership(features).instructionsFor(person);
+  /** Instructions hold nothing that changes from turn to turn, so that services can cache them. */
+  #instructionsFor(person: Owner | Member, toolNames: string[]): string {
+    const { plan, preferences, features, commands } = this.dependencies;
+    const written = person.kind === "owner"
+      ? readInstructions(plan.configuration.instructionsFolder, preferences.values.character)
+      : requireMembership(features).instructionsFor(person);
+    return `${written}\n\n${describeCapabilities(commands, person, { guildId: this.info.guildId, toolNames })}`;
   }
 
-  #open({ agent, model, effort, tier }: ConversationSettings, actor: Actor): Promise<AgentSession> {
+  #open(
+    { agent, model, effort, tier }: ConversationSettings,
+    actor: Actor,
+    instructions: string,
+  ): Promise<AgentSession> {
     const { agents, features, plan: { configuration: { settings } } } = this.dependencies;
-    this.tools = toolsFor(this.dependencies, { ...this.info, actor }, agent);
     // A live search can open any address, and so carry out what a private source has told the model.
     const readsPrivateData = !this.info.guildId && features.all.some((feature) => feature.readsPrivateData);
     const ownersSearch = settings.webSearch !== "auto" ? settings.webSearch : readsPrivateData ? "cached" : "live";
@@ -138,7 +152,7 @@ export class Conversation {
       tier,
       webSearch: isOwner(actor) ? ownersSearch : "disabled",
       tools: this.tools.map(({ spec }) => spec),
-      instructions: this.#instructionsFor(principalOf(actor)),
+      instructions,
       isForOthers: !isOwner(actor),
     });
   }

@@ -1,4 +1,5 @@
 import type { Agents } from "../../../agents/mod.ts";
+import type { Commands } from "../../api/command.ts";
 import type { Listening } from "../access/listening.ts";
 import type { ModelCatalogue } from "../models/catalogue.ts";
 import type { ChannelOutputDependencies } from "../output/channel_output.ts";
@@ -14,4 +15,5 @@ export interface ChatDependencies extends ChannelOutputDependencies {
   settings: ConversationSettingsStore;
   listening: Listening;
   queue: Queue;
+  commands: Commands;
 }

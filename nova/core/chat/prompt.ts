@@ -8,6 +8,7 @@ import { fits, largestFitting } from "../../../mcp/results/size.ts";
 import { Transcript } from "../../../mcp/views/transcript.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
+import { parentsOf } from "../../api/messages.ts";
 import { holdsOthersText, QUOTED_BLOCK } from "../../api/others_text.ts";
 import type { PromptContext, PromptFields } from "../../api/prompt.ts";
 import type { TurnRequest } from "../../api/turns.ts";
@@ -16,6 +17,7 @@ import { isStatusText } from "../messaging/status_message.ts";
 import type { Background } from "./background.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
+import type { PromptFiles } from "./follow_up_files.ts";
 import { partsOf } from "./request_parts.ts";
 
 /** The weekdays' names. `toLocaleString` would allocate tens of kilobytes at each call. */
@@ -36,6 +38,7 @@ export interface PromptSubject {
   background: Background;
   settings: ConversationSettings;
   notes: string;
+  files: PromptFiles;
   /** What the features add. */
   fields: PromptFields;
 }
@@ -45,7 +48,7 @@ export function nextPrompt(
   dependencies: ChatDependencies,
   subject: PromptSubject,
 ): Pick<AgentTurn, "prompt" | "pictures" | "continues"> {
-  const { request, conversation, corrections, notes, background: { lastId, attached } } = subject;
+  const { request, conversation, corrections, notes, files, background: { lastId, servers } } = subject;
   const { upTo = "0", requestId } = conversation.shown;
   const posted = dependencies.messenger.outbox.sentCount(request.id, "answer");
   const note = posted > 0
@@ -58,14 +61,21 @@ export function nextPrompt(
     : wholePrompt(dependencies, subject, note);
   recordExposure(subject);
   if (showsOthersText(dependencies, subject)) conversation.exposure.addOthersText();
-  conversation.shown = { upTo: compareIds(upTo, lastId) > 0 ? upTo : lastId, requestId: request.id, notes };
-  return { prompt, continues, pictures: continues ? [] : attached.pictures };
+  conversation.shown = {
+    upTo: compareIds(upTo, lastId) > 0 ? upTo : lastId,
+    requestId: request.id,
+    notes,
+    servers: servers && !continues ? JSON.stringify(servers) : conversation.shown.servers,
+  };
+  if (continues) return { prompt, continues };
+  conversation.files.onPrompt(request.id, files);
+  return { prompt, pictures: [...files.earlier.pictures, ...files.own.pictures] };
 }
 
 /** The prompt is JSON, so that nothing that anyone wrote can pass for part of its frame. */
 function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, note?: string): string {
-  const { request, corrections, notes, conversation: { shown, unfinishedAnswer }, scope: { gifUrls } } = subject;
-  const { channel, guild, starter, asked, parents, attached, names } = subject.background;
+  const { request, corrections, notes, files, conversation: { shown, unfinishedAnswer }, scope: { gifUrls } } = subject;
+  const { channel, guild, servers, starter, asked, parents, attached, names } = subject.background;
   const { guildId } = request.audience;
   const transcript = new Transcript(names);
   const shortened = (messages: APIMessage[]): string | undefined =>
@@ -95,6 +105,7 @@ function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, not
       stickers: guild?.stickers?.length ? guild.stickers.map(({ name }) => name) : undefined,
       gifs: gifUrls.length > 0 ? gifUrls : undefined,
     },
+    ...JSON.stringify(servers) !== shown.servers && servers,
     ...transcript.legend([...start, ...earlier, ...parents, ...asked], guildId, channel.id),
     lineFormat: undefined,
     ...!guildId && { link: undefined },
@@ -107,7 +118,8 @@ function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, not
     cutOffAnswer: unfinishedAnswer || undefined,
     note,
     correction: corrections.length > 0 ? corrections : undefined,
-    files: attached.files.length > 0 ? attached.files : undefined,
+    earlierFiles: files.earlier.files.length > 0 ? files.earlier.files : undefined,
+    files: files.own.files.length > 0 ? files.own.files : undefined,
     skippedFiles: attached.skipped.length > 0 ? attached.skipped : undefined,
     optional: !subject.isAddressed || undefined,
     requestMessagesLeftOut: asked.length - count || undefined,
@@ -154,13 +166,17 @@ function unseenMessages(
 }
 
 /** Records what the request itself brings in: the actor's links, forwards, and replies to what came before a reset. */
-function recordExposure(
-  { request, corrections, scope, conversation: { exposure }, settings: { resetAt = 0 }, background }: PromptSubject,
-): void {
-  const { asked, parents, recent = [], attached } = background;
-  const ownFiles = attached.files.filter(({ messageId }) => asked.some(({ id }) => id === messageId));
-  exposure.learnLinks([asked, request.input.filter((one) => "text" in one), corrections, scope.gifUrls, ownFiles]);
+function recordExposure(subject: PromptSubject): void {
+  const { request, corrections, scope, conversation: { exposure }, settings: { resetAt = 0 }, background } = subject;
+  const { earlier, earlierMessages } = subject.files;
+  const { asked, recent = [], attached } = background;
+  const ownFiles = [...attached.files, ...earlier.files]
+    .filter(({ messageId }) => [...asked, ...earlierMessages].some(({ id }) => id === messageId));
+  exposure.learnLinks([asked, scope.gifUrls, ownFiles]);
+  exposure.learnLinksInWords(partsOf(request, background, corrections).map(({ text }) => text));
   const isOld = ({ id }: APIMessage): boolean => timeOf(id) < resetAt;
+  const hasShownFiles = ({ id }: APIMessage): boolean => earlier.files.some(({ messageId }) => messageId === id);
+  const parents = [...background.parents, ...parentsOf(earlierMessages).filter(hasShownFiles)];
   if (request.about?.guild_id) exposure.add(request.about.guild_id);
   if (parents.some(isOld)) exposure.restoreEarlierSources();
   for (const { message_reference: reference } of [...asked, ...parents, ...recent.filter((one) => !isOld(one))]) {
@@ -181,7 +197,8 @@ function showsOthersText(dependencies: ChatDependencies, subject: PromptSubject)
       ? !request.audience.guildId && !outbox.isFromElsewhere(message)
       : message.author.id === principalOf(request.actor).id && !QUOTED_BLOCK.test(message.content);
   const around = [...unseenMessages(dependencies, subject), ...parents, ...starter ? [starter] : []];
-  return background.attached.files.length > 0 || holdsOthersText(partsOf(request, background, corrections)) ||
+  const hasFiles = background.attached.files.length + subject.files.earlier.files.length > 0;
+  return hasFiles || holdsOthersText(partsOf(request, background, corrections)) ||
     [...asked, ...around.filter((message) => !isOwnAnswer(message))].some((message) =>
       !isTrusted(message) || isForward(message) || message.embeds.length > 0
     );

@@ -10,6 +10,7 @@ import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Output } from "../../api/output.ts";
 import type { ModelTool, TurnContext } from "../../api/tool.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import { addressOf } from "../access/bare_links.ts";
 import type { ReadingScope } from "../access/reading_scope.ts";
 import type { Conversation, TurnRecord } from "./conversation.ts";
 import { RESERVED_ARGUMENTS } from "./offered_tools.ts";
@@ -33,6 +34,7 @@ export interface TurnToolsOptions {
   output: Output;
   context: Omit<TurnContext, "exposure" | "reader" | "mayRead">;
   limits: Pick<ConversationSettings, "toolTimeoutMs" | "maxToolCalls">;
+  timeZone: string;
   signal: AbortSignal;
   /** Ends the turn. */
   fail(error: UserError): void;
@@ -67,6 +69,7 @@ export class TurnTools {
     const input = Object.fromEntries(
       given.filter(([key, value]) => value !== null && !RESERVED_ARGUMENTS.includes(key)),
     );
+    if (name === "web_read_link" && input.url && typeof input.url === "string") input.url = addressOf(input.url);
     const record: CallRecord = { name, input };
     const started = performance.now();
     const deadline = AbortSignal.timeout(limits.toolTimeoutMs);
@@ -112,7 +115,7 @@ export class TurnTools {
   }
 
   async #run(tool: ModelTool, input: Result, signal: AbortSignal): Promise<ToolResult> {
-    const { conversation: { runner, exposure }, readingScope, output, context } = this.options;
+    const { conversation: { runner, exposure }, readingScope, output, context, timeZone } = this.options;
     const { name, step } = tool;
     await this.#checkLink(name, input);
     signal.throwIfAborted();
@@ -124,7 +127,7 @@ export class TurnTools {
     // This comes first, since an error can quote someone too.
     if (changesNothing(tool.effect) && !tool.recordsExposure) exposure.addOthersText();
     const bound: ToolDefinition = { ...tool, run: (checked, call) => tool.run(checked, { ...call, ...turn }) };
-    const { json, pictures, error } = await runner.call(bound, sized, { signal, guard: readingScope.guard });
+    const { json, pictures, error } = await runner.call(bound, sized, { signal, guard: readingScope.guard, timeZone });
     if (error) {
       if (reword) reword(`${step(input)} ${signal.aborted ? "stopped" : "failed"}`);
       throw new UserError(error);

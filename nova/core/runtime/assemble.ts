@@ -78,12 +78,16 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
   const inbox = new Inbox(environment);
   const listening = new Listening(environment);
   const queue = new Queue({ ...environment, inbox });
+  const servers = new ServerSettingsStore(environment, manifests);
+  const off = new OffCommands(manifests.filter(({ name }) => !(name in plan.features)), options.commandOutlines);
+  const commands = new CommandRegistry({ ...environment, listening, servers }, off);
   const chat: ChatDependencies = {
     ...environment,
     messenger,
     inbox,
     listening,
     queue,
+    commands,
     agents,
     statistics: new Statistics(),
     catalogue: new ModelCatalogue(environment, agents),
@@ -91,14 +95,12 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
     settings: new ConversationSettingsStore(database, plan),
   };
   const turns = new TurnService(chat);
-  const servers = new ServerSettingsStore(environment, manifests);
-  const off = new OffCommands(manifests.filter(({ name }) => !(name in plan.features)), options.commandOutlines);
   const dependencies: IntakeDependencies = {
     ...chat,
     turns,
     servers,
     admission: new Admission(environment, listening),
-    commands: new CommandRegistry({ ...chat, servers }, off),
+    commands,
     gatewayStatus: () => connection.status,
   };
   const intake = new Intake(dependencies);

@@ -8,11 +8,10 @@ import insights from "../../../instructions/community/insights.md" with { type: 
 import summary from "../../../instructions/community/summary.md" with { type: "text" };
 import { shorten } from "../../../mcp/results/size.ts";
 import { isAtLeast } from "../../api/actor.ts";
-import type { CommandOption, Reply } from "../../api/command.ts";
+import { type CommandOption, type Reply, slashCommandsFor } from "../../api/command.ts";
 import type { Membership } from "../../api/membership.ts";
 import { asCodeList } from "../../api/nearest.ts";
 import { MODERATION } from "../../api/services/moderation.ts";
-import { commandsFor } from "./abilities.ts";
 import type { CommunityCall, CommunityCommand } from "./context.ts";
 
 const MAX_QUESTION_LENGTH = 1700;
@@ -82,7 +81,9 @@ export function chatCommands(membership: Membership): CommunityCommand[] {
           }.`
           : "I do not chat with you here.";
         return {
-          text: `${chat}\n\nYou can use ${asCodeList(commandsFor(context, actor).map(({ name }) => `/${name}`))}.`,
+          text: `${chat}\n\nYou can use ${
+            asCodeList(slashCommandsFor(context.commands, actor).map(({ name }) => `/${name}`))
+          }.`,
         };
       },
     },

@@ -3,12 +3,13 @@ import { isTimedOut } from "../../../gateway/moderation/members.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import type { RoleHolder } from "../../../gateway/protocol/permissions.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
+import persona from "../../../instructions/community/persona.md" with { type: "text" };
+import rules from "../../../instructions/community/rules.md" with { type: "text" };
 import { isAtLeast, type Member, type Person } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
 import type { Membership } from "../../api/membership.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import { ELEVATIONS } from "../../api/services/elevations.ts";
-import { memberInstructions } from "./abilities.ts";
 import type { CommunityContext } from "./context.ts";
 import { levelOf } from "./levels.ts";
 import { type LimitRefusal, RequestLimits } from "./request_limits.ts";
@@ -95,7 +96,8 @@ export class CommunityMembership implements Membership {
     return { agent, model: servers.settingsOf(guildId)?.model || model };
   }
 
-  instructionsFor(member: Member): string {
-    return memberInstructions(this.context, member);
+  instructionsFor({ guildId }: Member): string {
+    const character = this.context.servers.settingsOf(guildId)?.persona || persona;
+    return `${character.trim()}\n\n${rules.trim()}`;
   }
 }

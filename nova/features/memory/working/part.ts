@@ -21,7 +21,7 @@ const LIKELY_TO_GO_ON = { count: 8, withinMs: 24 * HOUR_MS };
 
 /** Lets a conversation go on in a new agent session, and sums up the turns that leave a full one. */
 export function workingPart(context: MemoryContext, log: Log): MemoryPart & Pick<Feature, "summarise"> {
-  const { store: { database }, conversations, owner, host: { timeZone } } = context;
+  const { store: { database }, conversations, owner, host } = context;
   const stored: MemoryTables = { isStored: true, log, summaries: new Summaries(database) };
   const unstored = context.settings.log ? undefined : new UnstoredLog(context);
   const compactor = new Compactor(context);
@@ -38,7 +38,7 @@ export function workingPart(context: MemoryContext, log: Log): MemoryPart & Pick
     const memory = isOwner(info.actor) && !conversations.isPaused(info) && memoryOf(key, info);
     if (!memory) return;
     const { latestTurns: maxTokens, batch: batchTokens } = budgetFor();
-    const { leftOutId } = latestTurns(memory, { maxTokens, timeZone });
+    const { leftOutId } = latestTurns(memory, { maxTokens, timeZone: host.timeZone });
     if (leftOutId) await compactor.cover({ memory, upToId: leftOutId, batchTokens }).catch(() => {});
   }
 
@@ -97,7 +97,7 @@ export function workingPart(context: MemoryContext, log: Log): MemoryPart & Pick
       for (const { content, lastEntryId } of stored.summaries.allOf(owner.id)) {
         const [last] = log.entries([lastEntryId]);
         if (!last || !content.summary) continue;
-        const { date, time } = wallClock(last.at, timeZone);
+        const { date, time } = wallClock(last.at, host.timeZone);
         yield [
           `## Working memory${content.topic && `: ${content.topic}`}`,
           `Up to [${date} ${time}](${linkOf(last)}).`,
