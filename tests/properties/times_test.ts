@@ -3,7 +3,10 @@ import * as fc from "../packages/fast_check.ts";
 import { Resolver } from "../../gateway/resolve/resolver.ts";
 import { isoTime, readTime, wallClock, zoned } from "../../gateway/time/time.ts";
 import { readPoint } from "../../mcp/input/arguments.ts";
-import { WEEKDAYS } from "../../nova/features/schedules/recurrence.ts";
+import { describeRule } from "../../nova/features/schedules/describe_rule.ts";
+import { nextAfter, WEEKDAYS } from "../../nova/features/schedules/recurrence.ts";
+import { readTiming } from "../../nova/features/schedules/resolve_timing.ts";
+import { splitWhen } from "../../nova/features/schedules/split_when.ts";
 import { readEvery, readWhen } from "../../nova/features/schedules/parse_time.ts";
 import { check, clock, minute, soup, unlessRefused } from "../support/properties.ts";
 
@@ -99,3 +102,39 @@ Deno.test("days of the week are read in any order", () =>
       assert.deepEqual(readEvery(days.join(gap)), { weekdays: WEEKDAYS.filter((day) => days.includes(day)) });
     },
   ));
+
+const anyRepeat = fc.tuple(
+  fc.constantFrom(
+    ...["day", "3 days", "weekday", "other friday", "3 weeks on sun and mon", "month", "5 months on the 31st"],
+    ...["last day", "first weekday", "fifth sunday", "1st and 30th", "feb 29"],
+  ),
+  fc.constantFrom("", " at 02:30", " at 00:00 and 23:30", " at 01:30, 02:00 and 03:15"),
+).map(([days, times]) => `every ${days}${times}`);
+const anyCron = fc.constantFrom("30 2 * * *", "*/20 1-3 * * 0", "0 0 L * *", "0 0,2 13 * 5", "45 23 * * sat#L");
+
+Deno.test("a repeat's next run is later, and the same whenever it is asked for after a restart", () =>
+  check(fc.oneof(anyRepeat, anyRepeat, anyCron), clock, fc.nat(999), async (text, clock, share) => {
+    const timing = await readTiming(text, "when", clock);
+    const stored = JSON.parse(JSON.stringify(timing));
+    assert.equal(nextAfter(stored, clock.now), timing.runAt);
+    for (let [at, runs] = [timing.runAt, 0]; runs < 3; runs++) {
+      const next = nextAfter(timing, at);
+      assert.ok(next > at);
+      assert.equal(nextAfter(stored, at + Math.floor((next - at) * share / 1000)), next);
+      at = next;
+    }
+  }));
+
+const REQUEST = [
+  ...["every ", "other ", "day ", "hour ", "month ", "until ", "from ", "for ", "and ", "to ", "tea ", "the ", "1st "],
+  ...["fridays ", "night ", "* ", "cron ", "twice a ", "9 ", "0 ", "31 ", "99999 ", "5pm ", ", ", "years ", "except "],
+];
+
+Deno.test("any request is a question, or splits into a time to come and words of its own", () =>
+  check(soup([...REQUEST, ...WORDS], 8), clock, async (text, clock) => {
+    const { when, rest } = await unlessRefused(() => splitWhen(text, clock)) ?? {};
+    if (when === undefined) return;
+    const timing = await readTiming(when, "when", clock);
+    assert.ok(timing.runAt > clock.now && !/undefined|NaN/.test(describeRule(timing)));
+    assert.ok((rest.match(/[a-z]+/g) ?? []).every((word) => text.includes(word)));
+  }));

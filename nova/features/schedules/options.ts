@@ -1,7 +1,7 @@
 import { UserError } from "../../../host/user_error.ts";
 import type { CommandCall, CommandOption } from "../../api/command.ts";
 import { channelOption, GUILD_OPTION } from "../../api/place_options.ts";
-import { readEvery } from "./parse_time.ts";
+import { isRepeating } from "./resolve_timing.ts";
 import type { ScheduleKind } from "./schedule.ts";
 
 const YES_OR_NO = ["yes", "no"];
@@ -25,7 +25,17 @@ export const OPTIONS: Record<ScheduleKind, CommandOption[]> = {
   reminder: [
     { name: "content", description: "What to remind you of" },
     { name: "when", description: "Such as: in 20 minutes, tomorrow 9:00, friday 5pm" },
-    every("To repeat it", ["day", "weekday", "week", "month", "mon, thu", "2 hours", "never"]),
+    every("To repeat it", [
+      "day",
+      "weekday",
+      "week",
+      "month",
+      "mon-thu",
+      "other Friday",
+      "first Monday",
+      "2 hours",
+      "never",
+    ]),
     until,
     zone,
   ],
@@ -60,15 +70,15 @@ export function payloadFrom(
   const { content, when, every, until, zone, repeat, images, ...where }: Partial<Record<string, string>> = Object
     .fromEntries(given);
   // A new digest that is given only a time of day repeats daily.
-  const isDaily = isNew && kind === "digest" && when && !every;
+  const isDaily = isNew && kind === "digest" && when && !every && !isRepeating(when);
   const common = {
     content,
     runAt: when,
     expiresAt: until,
     timeZone: zone,
     repeat: repeat ? repeat === "yes" : undefined,
-    ...isDaily && readEvery("day"),
-    ...every && (/^(never|once)$/i.test(every) ? { intervalMinutes: isNew ? undefined : null } : readEvery(every)),
+    ...isDaily && { every: "day" },
+    ...every && (/^(never|once)$/i.test(every) ? { intervalMinutes: isNew ? undefined : null } : { every }),
   };
   if (!isNew && (images || Object.keys(where).length > 0)) {
     throw new UserError("What it watches cannot be changed. Remove it, and add another.");

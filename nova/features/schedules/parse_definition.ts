@@ -7,6 +7,7 @@ import { nextAfter } from "./recurrence.ts";
 import { changeTiming, resolveTiming } from "./resolve_timing.ts";
 import { resolveWatch } from "./resolve_watch.ts";
 import type { Condition, Schedule, ScheduleDefinition, ScheduleKind } from "./schedule.ts";
+import { LEAST_DIGEST_MINUTES } from "./times/limits.ts";
 
 export const DEFAULT_INTERVAL_MINUTES = { alert: 15, digest: 60 };
 const APP_TIMEOUT_MS = 30_000;
@@ -30,7 +31,12 @@ export async function parseDefinition(
   }
   if (kind === "digest") {
     const { guildId, query, authorIds, channelIds, limit, ...rest } = validate(PAYLOADS.digest, written, source);
-    const timing = await resolveTiming(rest, context.host.timeZone, DEFAULT_INTERVAL_MINUTES.digest);
+    const timing = await resolveTiming(
+      rest,
+      context.host.timeZone,
+      DEFAULT_INTERVAL_MINUTES.digest,
+      LEAST_DIGEST_MINUTES,
+    );
     return { kind, ...await resolveWatch({ guildId, query, authorIds, channelIds }, context), limit, ...timing };
   }
   const { content, condition: asked, repeat, ...rest } = validate(PAYLOADS.alert, written, source);

@@ -1,84 +1,77 @@
-import { type ClockReading, readTime, zoned } from "../../../gateway/time/time.ts";
+import { zoned } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { DAY_MINUTES, type Timing, WEEKDAYS } from "./recurrence.ts";
+import { readMoment, type TimeContext } from "./times/moment.ts";
+import { isRepeat, onlyPhrases, type Phrase } from "./times/phrases.ts";
+import { readRepeat, type Repeat } from "./times/repeat.ts";
+import type { Rule } from "./times/rule.ts";
+import { NO_SUCH_TIME, reporting } from "./times/unclear_time.ts";
 
 const MAX_YEARS_AHEAD = 100;
-const UNIT_MINUTES: Record<string, number> = { m: 1, h: 60, d: DAY_MINUTES, w: 7 * DAY_MINUTES };
+/** No time is longer, so longer text is refused without parsing. */
+export const MAX_TIME_LENGTH = 200;
 const PART_OF_DAY = /morning|noon|evening|night/i;
-const ADVERBS: Record<string, string> = {
-  hourly: "hour",
-  daily: "day",
-  everyday: "day",
-  weekly: "week",
-  monthly: "month",
-  yearly: "year",
-};
-
-/** Rewrites of common ways to write a time into forms that the parsers accept. */
-const REWRITES: [RegExp, string][] = [
-  [/\s+/g, " "],
-  [/\b([ap])\.m\.?/i, "$1m"],
-  [/[.!]$/, ""],
-  [/^(\d{4})[/.](\d\d)[/.](\d\d)\b/, "$1-$2-$3"],
-  [/(?<![\d.])(1[3-9]|2[0-3]|0\d)\.([0-5]\d)$/, "$1:$2"],
-  [/^(?:at|on) (?=\D)/i, ""],
-  [/(?<=^|(?:day|tomorrow|tonight) )\d\d?$/i, "at $&"],
-];
-
-/**
- * The current time and zone. A day with no time means 9:00, or with `endOfDay` 23:59, so that "until friday" includes
- * Friday.
- */
-type TimeContext = ClockReading & { endOfDay?: boolean };
 
 /**
  * Parses a future time, given as Unix milliseconds, in ISO form or in English. `name` is the field that an error names.
  */
 export async function readWhen(written: string | number, name: string, clock: TimeContext): Promise<number> {
-  const at = typeof written === "number" ? written : await readText(normalize(written), name, clock);
+  const at = typeof written === "number" ? written : await readText(written.trim(), name, clock);
+  return assertAhead(at, name, clock, typeof written === "number" ? " A number is Unix time in milliseconds." : "");
+}
+
+/** Returns `at`, or refuses it if it is past or absurdly far away. */
+export function assertAhead(at: number, name: string, clock: TimeContext, hint = ""): number {
   if (at > zoned(clock.now, clock.timeZone).add({ years: MAX_YEARS_AHEAD }).epochMilliseconds) {
     throw new UserError(`${name} is more than ${MAX_YEARS_AHEAD} years away.`);
   }
   if (at > clock.now) return at;
-  const hint = typeof written === "number" ? " A number is Unix time in milliseconds." : "";
   const now = zoned(clock.now, clock.timeZone).toPlainDateTime().toString({ smallestUnit: "minute" });
   throw new UserError(`${name} is in the past: it is now ${now.replace("T", " ")} in ${clock.timeZone}.${hint}`);
 }
 
+/** The phrases of a written time. Empty if it is a number, or has other words. */
+export function phrasesOf(written: string | number | undefined): Phrase[] {
+  return typeof written === "string" && written.length <= MAX_TIME_LENGTH && onlyPhrases(written.trim()) || [];
+}
+
 /** Whether `written` gives a time of day but no day. */
-export function isTimeOfDay(written: string | number): boolean {
-  return /^((at )?\d\d?(:\d\d)? ?([ap]m)?|noon)$/i.test(normalize(`${written}`));
+export function isTimeOfDay(written: string | number | undefined): boolean {
+  const phrases = phrasesOf(written);
+  return phrases.length > 0 && phrases.every(({ kind }) => kind === "clock" || kind === "part");
 }
 
-function normalize(written: string): string {
-  return REWRITES.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), written.trim());
+/** Parses how often, with or without its "every": "30m", "weekday", "mon-thu", "other Friday", "day at 9 and 17". */
+export function readEvery(written: string): Rule {
+  return readEveryWithBounds(written).rule;
 }
 
-function defaultTime({ endOfDay }: TimeContext): string {
-  return endOfDay ? "23:59" : "09:00";
+/** As `readEvery`, with the start, the end and the zone that the text may give too. */
+export function readEveryWithBounds(written: string): Repeat {
+  const phrases = [`every ${written.trim().replace(/^(on )?(the )?/i, "")}`, written].map(phrasesOf)
+    .find((phrases) => phrases.some(isRepeat));
+  if (phrases) return reporting("every", () => readRepeat(phrases));
+  throw new UserError(
+    'every must be like "30m", "2 hours", "day", "weekday", "mon-thu", "other Friday", "first Monday" or "month".',
+  );
 }
 
 async function readText(text: string, name: string, clock: TimeContext): Promise<number> {
   if (/^\d{13}$/.test(text)) return Number(text);
-  if (/\b\d\d?\/\d\d?\b|\b\d\d?[.-]\d\d?[.-]\d\d/.test(text) && !/^\d{4}-/.test(text)) {
-    throw new UserError(`${name} could be day first or month first. Write the month's name, or 2027-03-04.`);
-  }
-  const hour = /\bat ([1-7])(?! ?([ap]m|[:.]?\d))\b/i.exec(text)?.[1];
-  if (hour && !PART_OF_DAY.test(text)) throw new UserError(`${name} could be ${hour}am or ${hour}pm. Write which.`);
-  const [, date, time] = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d[\d:.Z+-]*)?$/i.exec(text) ?? [];
-  const at = date ? readTime(date + (time ?? `T${defaultTime(clock)}`), clock) : await readEnglish(text, clock);
-  if (at !== undefined) return at;
-  throw new UserError(
-    `${name} is not a date and time that exists. Write it like "in 20 minutes", "tomorrow 9:00", "friday 5pm" or ` +
-      `"2027-03-04 14:30".`,
-  );
+  const phrases = phrasesOf(text);
+  const isKnown = phrases.length > 0 && (clock.isStrict || phrases.every(({ kind }) => kind !== "vague"));
+  if (isKnown) return reporting(name, () => readMoment(phrases, clock));
+  // The library would read "3/4" as March 4.
+  const isWorthTrying = text.length <= MAX_TIME_LENGTH && !/\b\d\d?\/\d|\b\d\d?[.-]\d\d?[.-]\d/.test(text);
+  const at = isWorthTrying ? await readUnusual(text.replace(/^(at|on) (?=\D)|[.!]$/gi, ""), clock) : undefined;
+  if (at === undefined || Number.isNaN(at)) throw new UserError(`${name} ${NO_SUCH_TIME}`);
+  return at;
 }
 
-async function readEnglish(written: string, clock: TimeContext): Promise<number | undefined> {
+/** Reads the forms that `phrases.ts` lacks, such as an email's date, with a general library. */
+async function readUnusual(text: string, clock: TimeContext): Promise<number | undefined> {
   const { casual } = await import("chrono-node/en");
   const here = zoned(clock.now, clock.timeZone);
   const today = here.toPlainDate();
-  const text = written.replace(/^(the )?day after tomorrow/i, `${today.add({ days: 2 })}`);
   const options = { forwardDate: !/\blast\b/i.test(text) };
   const [exact] = casual.parse(
     text,
@@ -93,28 +86,16 @@ async function readEnglish(written: string, clock: TimeContext): Promise<number 
   const [{ start } = exact] = casual.parse(text, new Date(`${here.toPlainDateTime()}`), options);
   const [year = 0, month = 0, day = 0, hour, minute] = (["year", "month", "day", "hour", "minute"] as const)
     .map((unit) => start.get(unit) ?? 0);
+  const isBareHour = start.isCertain("hour") && !start.isCertain("meridiem") && !/\b0\d[:.]/.test(text);
+  if (isBareHour && hour && hour < 8) return undefined;
   // A time that has passed today is a mistake to report, and is not moved to next year.
   const isToday = !start.isCertain("year") && month === today.month && day === today.day;
   const date = isToday ? today : Temporal.PlainDate.from({ year, month, day });
   if (start.isCertain("weekday") && start.get("weekday") !== date.dayOfWeek % 7) return undefined;
-  const plainTime = start.isCertain("hour") || PART_OF_DAY.test(text) ? { hour, minute } : defaultTime(clock);
+  const plainTime = start.isCertain("hour") || PART_OF_DAY.test(text)
+    ? { hour, minute }
+    : clock.endOfDay
+    ? "23:59"
+    : "09:00";
   return date.toZonedDateTime({ timeZone: clock.timeZone, plainTime }).epochMilliseconds;
-}
-
-/** Parses an interval such as "30m", "2 hours", "day", "weekday", "mon, thu" or "month". */
-export function readEvery(written: string): Pick<Timing, "intervalMinutes" | "intervalMonths" | "weekdays"> {
-  const word = normalize(written).toLowerCase().replace(/^(every|each) |\bat /g, "");
-  const text = Object.hasOwn(ADVERBS, word) ? ADVERBS[word] ?? "" : word;
-  if (/^(week ?days?|mon\w* ?(-|–|to) ?fri\w*)$/.test(text)) return { weekdays: WEEKDAYS.slice(0, 5) };
-  if (/^weekends?$/.test(text)) return { weekdays: WEEKDAYS.slice(5) };
-  const named = text.split(/[\s,&]+/).filter((one) => one !== "and")
-    .map((one) => /^(mon|tue|wed|thu|fri|sat|sun)(s|rs?|(s|nes|rs|ur)?days?)?$/.exec(one)?.[1]);
-  if (named.length > 0 && named.every(Boolean)) return { weekdays: WEEKDAYS.filter((day) => named.includes(day)) };
-
-  const [, count = "1", unit = ""] = /^(\d{1,5})? ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?|months?|years?)$/
-    .exec(text) ?? [];
-  if (/^(month|year)/.test(unit)) return { intervalMonths: Number(count) * (unit.startsWith("y") ? 12 : 1) };
-  const minutes = UNIT_MINUTES[unit.charAt(0)];
-  if (minutes) return { intervalMinutes: Number(count) * minutes };
-  throw new UserError('every must be like "30m", "2 hours", "day", "weekday", "mon, thu", "week" or "month".');
 }

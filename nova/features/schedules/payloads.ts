@@ -1,14 +1,16 @@
 import * as z from "zod";
 import { isTimeZone } from "../../../host/time_zone.ts";
 import * as arg from "../../../mcp/input/arguments.ts";
+import { MAX_TIME_LENGTH } from "./parse_time.ts";
 import { DAY_MINUTES, WEEKDAYS } from "./recurrence.ts";
 
-const time = z.union([z.string().max(100), z.int()], "must be a time, as text or as Unix milliseconds");
+const time = z.union([z.string().max(MAX_TIME_LENGTH), z.int()], "must be a time, as text or as Unix milliseconds");
 const content = z.string().trim().min(1).max(1500);
 const every = (least: number) => z.int().min(least).max(366 * DAY_MINUTES).optional();
 
 const timing = (leastMinutes: number) => ({
   runAt: time.optional(),
+  every: z.string().max(MAX_TIME_LENGTH).optional(),
   intervalMinutes: every(leastMinutes),
   weekdays: z.array(z.enum(WEEKDAYS)).min(1).max(7).optional(),
   intervalMonths: z.int().min(1).max(120).optional(),
