@@ -33,7 +33,7 @@ export default async function () {
 }
 
 /** Splits `total` over `places` so that a few channels get most of the messages. */
-function zipf(total, places) {
+export function zipf(total, places) {
   const weights = Array.from({ length: places }, (_, index) => 1 / (index + 1));
   const sum = weights.reduce((a, b) => a + b);
   const counts = weights.map((weight) => Math.floor(total * weight / sum));

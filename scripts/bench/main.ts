@@ -7,6 +7,7 @@ const ALL = [
   "tokens",
   "activity",
   "recap",
+  "digest",
   "pdf",
   "documents",
   "listener",

@@ -142,6 +142,16 @@ for (const [what, filter] of [["no filter", {}], ["more matches than a search ta
   });
 }
 
+Deno.test("a flood of a word that was rare does not have a digest read the quiet time before it", async () => {
+  await using nova = await openWithDigest({ query: "rare" }, { discord: { validate: false } });
+  const old = nova.server.addChannel("old");
+  postAll(nova, old, ["chat"]);
+  nova.clock.advance(48 * HOUR);
+  postAll(nova, nova.general, numbered(260, "rare"));
+  const reads = await readsDuring(nova, async () => assert.match(await nova.digest.next(), /: 260 new/));
+  assert.ok(!reads.includes(`/channels/${old.id}/messages`));
+});
+
 Deno.test("a digest with more than its stages can hold", async (test) => {
   await using nova = await openWithDigest({ limit: 1 });
   const quiet = nova.server.addChannel("quiet");
@@ -193,6 +203,12 @@ Deno.test("when the model fails", async (test) => {
   });
   await test.step("to join the stages, the digest has their notes and says so", async () => {
     assert.match((await runFailing(({ notes }) => notes))[1], /news 1.*\n.*news 2.*\n.*news 3.*\n.*failed to join/);
+  });
+  await test.step("at its usage limit, it is asked nothing more", async () => {
+    const before = model.requests.length;
+    const [, notice] = await runFailing(({ transcript }) => transcript?.includes("news 3"), { status: 402 });
+    assert.match(notice, /news 1.*\n.*news 2.*\n-# Left out 1/);
+    assert.equal(model.requests.length - before, 3);
   });
   await test.step("on every stage, that costs one call", async () => {
     const before = model.requests.length;

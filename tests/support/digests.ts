@@ -1,5 +1,9 @@
+import { askSupervisor } from "../../host/listener/client.ts";
 import { addSchedule, ranSince } from "./clock.ts";
 import { said, turnOf } from "./nova.ts";
+
+/** On a busy machine, a digest of many stages takes longer than `nova.order` waits. */
+const RUN_TIMEOUT_MS = 30_000;
 
 /** A model that keeps each message with the word "news", and its tag, through every stage. */
 export function keepNews(request) {
@@ -17,10 +21,11 @@ export const shownTo = ({ requests }) =>
 /** Adds a schedule. Its `next` runs it now, and gives its notice, or the error if it failed. */
 export async function addWatch(nova, kind, configuration) {
   const schedule = await addSchedule(nova, kind, configuration);
+  const order = { action: kind, place: "dms", value: "", fields: { operation: "run", id: schedule.id } };
   return Object.assign(schedule, {
     async next() {
       const before = said(nova.dm).length;
-      const { error } = await nova.order(kind, { operation: "run", id: schedule.id });
+      const { error } = await askSupervisor(nova.folder, "order", order, RUN_TIMEOUT_MS);
       if (error) return `Error: ${error}`;
       await ranSince(nova, schedule, 1);
       return said(nova.dm).slice(before).map(({ content }) => content).join("\n");

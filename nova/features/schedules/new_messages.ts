@@ -35,8 +35,16 @@ export function readForAlert(context: WatchContext, watch: Watch, cursor: Cursor
 
 /** A digest's new messages, up to the present. If a search cannot get that far, history is read in its place. */
 export async function readForDigest(context: WatchContext, watch: Watch, cursor: Cursor): Promise<NewMessages> {
-  const found = isFiltered(watch) ? await searchWatch(context, watch, cursor) : undefined;
-  if (!found?.isComplete) return sweepWatch(context, watch, cursor);
+  if (!isFiltered(watch)) return sweepWatch(context, watch, cursor);
+  const found = await searchWatch(context, watch, cursor);
+  if (!found.isComplete) {
+    // The cursor of a rare word can be months old, and the search has shown where the new matches start.
+    const [first] = found.messages;
+    const [emptyUntilId = "0"] = [found.cursor.afterId, ...first ? [idAt(timeOf(first.id) - INDEX_LAG_MS)] : []].sort(
+      compareIds,
+    );
+    return sweepWatch(context, watch, advance(cursor, [], emptyUntilId));
+  }
   if (found.messages.length === 0) return found;
   const view = await ServerView.load(context.discord, { guildId: watch.guildId });
   // A search of a whole server does not say which channels it skipped.
