@@ -277,6 +277,16 @@ Deno.test("a message that is posted while a digest reads is in exactly one diges
   assert.deepEqual(shownTo(nova.model).sort(), ["news 1", "news 2", ...numbered(260, "chat")].sort());
 });
 
+Deno.test("a digest that runs as the machine wakes finds a thread that was closed while it slept", async () => {
+  await using nova = await openWithDigest();
+  nova.discord.gateway.silence();
+  const thread = nova.general.addThread("quick");
+  postAll(nova, thread, ["news of the night"]);
+  thread.archive();
+  nova.clock.jumpTo(Date.now() + 8 * HOUR);
+  assert.match(await nova.digest.next(), /- news of the night/);
+});
+
 Deno.test("with a live archive, a digest", async (test) => {
   await using nova = await openArchive({ script: keepNews });
   await nova.start();
@@ -289,7 +299,7 @@ Deno.test("with a live archive, a digest", async (test) => {
     const reads = await readsDuring(nova, async () => assert.match(await digest.next(), /- news in a thread/));
     assert.deepEqual(reads.filter((path) => /messages|archived/.test(path)), []);
   });
-  await test.step("has what came during a sleep that the archive has not noticed", async () => {
+  await test.step("has what came while the machine slept", async () => {
     nova.discord.gateway.silence();
     nova.general.post(nova.alice, "news of the night");
     nova.clock.jumpTo(Date.now() + 8 * HOUR);

@@ -23,7 +23,8 @@ const TOOL_DESCRIPTIONS: Record<ScheduleKind, string> = {
     "time of day give weekdays, intervalMonths, or whole days in intervalMinutes.",
   alert: "Propose an alert in this DM: on new Discord messages (channelIds alone means any message there), or on a " +
     "read-only app tool's result. It ends at its first match unless repeat is set.",
-  digest: "Propose a recurring summary, in this DM, of new Discord messages. Times are as for a reminder.",
+  digest:
+    "Propose a recurring summary, in this DM, of new Discord messages (guildId alone means all). Times are as for a reminder.",
 };
 
 const isOffered = ({ guildId }: ConversationInfo): boolean => !guildId;

@@ -20,6 +20,7 @@ interface ServerActivity {
 export class GatewayActivity {
   readonly #servers = new Map<string, ServerActivity>();
   readonly #accountId: string;
+  /** When the Gateway last proved that no event is missing. */
   #confirmedAt = -Infinity;
 
   constructor({ on, discord }: FeatureContext) {
@@ -29,15 +30,11 @@ export class GatewayActivity {
     on("disconnect", () => this.#confirmedAt = -Infinity);
   }
 
-  /** Whether the Gateway has lately proved that no event is missing. */
-  get isCurrent(): boolean {
-    return steadyNow() - this.#confirmedAt < MAX_SILENCE_MS;
-  }
-
   /** The channels and threads in which a bot has seen a message since a time. Undefined if it may have missed one. */
   placesSince(accountId: string, guildId: string, since: number): string[] | undefined {
     const server = this.#servers.get(guildId);
-    if (accountId !== this.#accountId || !this.isCurrent || !server || server.since > since) return undefined;
+    const isCurrent = steadyNow() - this.#confirmedAt < MAX_SILENCE_MS;
+    if (accountId !== this.#accountId || !isCurrent || !server || server.since > since) return undefined;
     return [...server.lastMessageAt].filter(([, at]) => at >= since).map(([id]) => id);
   }
 

@@ -16,7 +16,7 @@ import type { Cursor, Watch } from "./schedule.ts";
 import { DiscordHistory, LimitedHistory } from "./watch_history.ts";
 import { listPlaces, placesOf } from "./watch_places.ts";
 
-/** The cursor trails by this much, for a message that was still on its way to the archive or to Discord's lists. */
+/** The cursor trails by this much, which is longer than a dead Gateway link can pass for a quiet server. */
 const SETTLE_MS = 5 * 60_000;
 
 export interface NewMessages {
@@ -50,9 +50,7 @@ export function sweepWatch(context: WatchContext, watch: Watch, cursor: Cursor):
   const { archive, discord, activity, deadline, acceptsGaps } = context;
   const { guildId } = watch;
   const startedAt = steadyNow();
-  // Until a dead link or a sleep has been noticed, the archive still claims to be up to date.
-  const source = activity.isCurrent ? undefined : "discord";
-  return archive.withReader(discord, { guildId, source }, async (reader) => {
+  return archive.withReader(discord, { guildId }, async (reader) => {
     const view = reader?.view ?? await ServerView.load(discord, { guildId });
     // After a suspend, Discord's time is known only once it has answered.
     const now = discordNow();
