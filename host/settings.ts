@@ -82,11 +82,11 @@ export function hostKeys(home: string) {
           conversationSchema.shape.serviceTier,
         ),
         fallbacks: described(
-          "Other models that Nova offers when this one reaches a usage limit.",
+          "The models that Nova offers first, and moves background work to, when this one reaches a usage limit.",
           z.optional(z.array(agent).check(z.maxLength(10))),
         ),
         utility: described(
-          "A cheaper model for work in the background, such as learning notes. Default: the model of your DM.",
+          "A cheaper model for work in the background: digests, summaries and learning notes. Default: the model of your DM.",
           z.optional(agent),
         ),
       })),

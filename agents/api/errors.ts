@@ -8,20 +8,25 @@ export class AgentError extends UserError {
   override name = "AgentError";
 }
 
+/** `burst` is a limit on pace, `quota` one on a day's or a week's use, and `credit` an account that is out of money. */
+export type LimitKind = "burst" | "quota" | "credit";
+
 /** The model has hit a rate, usage or credit limit. Another model may still work. */
 export class QuotaError extends AgentError {
+  /** When asking again is worthwhile, which the caller may have guessed. */
+  retryAt?: number;
+
   /**
    * `liftsAt` is when the limit ends, in Unix milliseconds. It is set only if the service said so, and is never a
    * guess.
    */
-  constructor(readonly liftsAt?: number, cause = "The model's usage limit has been reached.") {
+  constructor(
+    readonly kind: LimitKind,
+    readonly liftsAt?: number,
+    cause = "The model's usage limit has been reached.",
+  ) {
     super(`${cause}${liftsAt ? ` It lifts <t:${Math.ceil(liftsAt / 1000)}:R>.` : ""}`);
   }
-}
-
-/** The error for a model that was not even tried, because it is known to be at its limit until `liftsAt`. */
-export function stillLimited(liftsAt: number | undefined): QuotaError {
-  return new QuotaError(liftsAt, "The model is still at its rate or usage limit.");
 }
 
 /** The service refused a request because of something in it, and will refuse every request that still contains that. */

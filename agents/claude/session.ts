@@ -128,9 +128,12 @@ export function toAgentError(
   { api_error_status: status, errors, result = errors?.[0] ?? "" }: Frame,
   resetsAt?: number,
 ): AgentError {
-  if (resetsAt) return new QuotaError(resetsAt);
-  if (status === 429) return new QuotaError(undefined, withQuote("The model's usage limit has been reached", result));
-  if (/credit balance/i.test(result)) return new QuotaError(undefined, withQuote(NO_CREDIT, result));
+  if (resetsAt) return new QuotaError("quota", resetsAt);
+  if (status === 429) {
+    const kind = /usage limit|quota|per day|daily|weekly/i.test(result) ? "quota" : "burst";
+    return new QuotaError(kind, undefined, withQuote("The model's usage limit has been reached", result));
+  }
+  if (/credit balance/i.test(result)) return new QuotaError("credit", undefined, withQuote(NO_CREDIT, result));
   if (status === 401) {
     return new AgentError(`${withQuote("Claude Code is signed out, or its key was refused", result)} ${LOGIN_ADVICE}`);
   }

@@ -110,7 +110,8 @@ export function toAgentError(error: TurnError, usageWindows: UsageWindow[]): Age
       usedPercent >= 100 && resetsAt > Date.now() ? [resetsAt] : []
     );
     const liftsAt = resets.length > 0 ? Math.max(...resets) : undefined;
-    return new QuotaError(liftsAt, liftsAt ? undefined : withQuote("The model's usage limit has been reached", detail));
+    const cause = liftsAt ? undefined : withQuote("The model's usage limit has been reached", detail);
+    return new QuotaError(/usageLimitExceeded/.test(kind) ? "quota" : "burst", liftsAt, cause);
   }
   if (/contextWindowExceeded/.test(kind)) return new ContentError(`${CONTEXT_FULL}. Ask for less.`);
   if (/max_output_tokens/.test(detail)) return new AgentError(OUTPUT_LIMIT);

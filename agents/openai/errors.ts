@@ -112,11 +112,11 @@ export class ServiceError extends Error {
       case "key":
         return new AgentError(`${withDetail("The model's server refused the key")} Check agent.apiKeyEnv.`);
       case "credit":
-        return new QuotaError(liftsAt, withDetail(NO_CREDIT));
+        return new QuotaError("credit", liftsAt, withDetail(NO_CREDIT));
       case "quota":
-        return new QuotaError(liftsAt, withDetail("The model's usage limit has been reached"));
+        return new QuotaError("quota", liftsAt, withDetail("The model's usage limit has been reached"));
       case "rate_limit":
-        return new QuotaError(liftsAt, withDetail("The model's server is limiting how fast I may ask"));
+        return new QuotaError("burst", liftsAt, withDetail("The model's server is limiting how fast I may ask"));
       case "overflow":
         return new ContentError(`${withDetail(CONTEXT_FULL)} Ask for less, or give the model a larger context.`);
       case "refusal":
@@ -152,9 +152,10 @@ function detailOf(body: unknown): string {
   return found ? detailOf(found) : "";
 }
 
-/** How long the service asks us to wait. Most say so in a header, and Gemini in the body. */
+/** How long the service asks us to wait. Most say so in a header, and Gemini and OpenRouter in the body. */
 function retryAfterMsOf(headers: Headers | undefined, text: string): number | undefined {
-  const exact = Number(headers?.get("retry-after-ms") ?? NaN);
+  const resetAt = Number(/"X-RateLimit-Reset":"?(\d{13})\b/i.exec(text)?.[1]);
+  const exact = Number(headers?.get("retry-after-ms") ?? resetAt - Date.now());
   const written = headers?.get("retry-after") ?? /"retryDelay":"([\d.]+)s"/.exec(text)?.[1] ?? "";
   const ms = exact >= 0 ? exact : /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - Date.now();
   return Number.isFinite(ms) ? Math.max(ms, 0) : undefined;

@@ -120,6 +120,10 @@ export interface Models {
   agent(name: string): Agent;
   /** The one model that has this name or part of it. Otherwise it throws a `UserError` that lists the matches. */
   find(name: string): Promise<ModelChoice>;
+  /** Every model that can be chosen, with what it costs in a few words. */
+  list(): Promise<(ModelChoice & { cost: string })[]>;
+  /** Does what `nova model` does, for the owner's conversation in a channel. */
+  switchTo(choice: ModelChoice, audience: Audience): void;
   /** One answer, by default from the DM's model, in a session of its own with no tools, web search or notes. */
   ask(question: OneOffQuestion): Promise<string>;
 }
@@ -129,7 +133,7 @@ export interface OneOffQuestion {
   /** Given to the model as JSON. */
   data: object;
   pictures?: Picture[];
-  /** Whether it is work in the background. That runs on `agent.utility` if there is one, and at the lowest effort. */
+  /** Whether it is work in the background. That runs on `agent.utility` first, and at the lowest effort. */
   isUtility?: boolean;
   /** For work on a member's words, their server. Only its members' model is asked, so the owner's quota is safe. */
   forMembersOf?: string;

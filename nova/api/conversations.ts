@@ -21,6 +21,8 @@ export interface ConversationSettings extends ModelChoice {
   resetAt?: number;
   /** Set while a fallback model stands in for the usual one. */
   standsInUntil?: number;
+  /** What the last change of model replaced, for "switch back". */
+  switchedFrom?: ModelChoice & { effort?: string; at: number };
 }
 
 /** What commands have changed of a conversation's settings. Stored as JSON, so its fields keep their names. */

@@ -6,6 +6,7 @@ export { default as coding } from "./coding/manifest.ts";
 export { default as community } from "./community/manifest.ts";
 export { default as dashboard } from "./dashboard/manifest.ts";
 export { default as memory } from "./memory/manifest.ts";
+export { default as modelSwitch } from "./model_switch/manifest.ts";
 export { default as moderation } from "./moderation/manifest.ts";
 export { default as posting } from "./posting/manifest.ts";
 export { default as research } from "./research/manifest.ts";

@@ -29,7 +29,7 @@ const MEMBERS_TOOLS = words(`discord_list_channels, discord_read_activity, disco
   nova_forward, nova_attach_file, nova_sticker, nova_gif, nova_search_knowledge, nova_propose_knowledge`);
 const TOOLS = {
   guest: [],
-  owner: [...MEMBERS_TOOLS, "discord_list_servers", "web_read_link", "nova_recall", "nova_remember"],
+  owner: [...MEMBERS_TOOLS, "discord_list_servers", "web_read_link", "nova_model", "nova_recall", "nova_remember"],
 };
 
 async function openWithEveryLevel() {
@@ -59,7 +59,7 @@ Deno.test("every command and tool is there for exactly the levels that should ha
   const { server, general, bot, owner, people, roles, model } = nova;
 
   await test.step("tools", async () => {
-    const actions = ["nova_post", "nova_prepare_reminder", "nova_list_schedules", "apps_call_tool"];
+    const actions = ["nova_model", "nova_post", "nova_prepare_reminder", "nova_list_schedules", "apps_call_tool"];
     const all = [...new Set([...TOOL_LIST.map(({ listing }) => listing.name), ...MEMBERS_TOOLS, ...actions])];
     for (const [level, person] of Object.entries(people)) {
       const expected = TOOLS[level] ?? MEMBERS_TOOLS;

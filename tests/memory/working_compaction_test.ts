@@ -1,5 +1,6 @@
 // How a full context is summed up, and what becomes of a summary.
 import assert from "node:assert/strict";
+import { DAILY, HOUR_MS } from "../support/catalogue.ts";
 import { openCommunity } from "../support/community.ts";
 import { never, turnOf } from "../support/nova.ts";
 import {
@@ -198,6 +199,17 @@ Deno.test("a member's conversation", async (test) => {
     assert.equal(compactions(nova).length, before + 1);
     assert.match(lastTurn(nova).workingMemory.summary, /^Known: fact-b/);
     assert.doesNotMatch(lastTurn(nova).workingMemory.summary, /fact-e/);
+  });
+
+  await test.step("is not summed up by the owner's model when the members' is at its limit", async () => {
+    const before = compactions(nova).length;
+    nova.model.script = scriptWith(() => DAILY);
+    general.messages.find(({ content }) => content.includes("fact-b")).delete();
+    await nova.idle();
+    await chat(member, "and?");
+    assert.deepEqual(compactions(nova).slice(before).map(({ model }) => model), ["for-members"]);
+    nova.model.script = scriptWith();
+    nova.clock.advance(6 * HOUR_MS);
   });
 
   await test.step("shows its working memory to nobody else", async () => {

@@ -214,6 +214,8 @@ Deno.test("after a model's failure", async (test) => {
       const [notice, more] = await nova.ask(dm, "hi");
       assert.match(notice.content, expected);
       assert.equal(more, undefined);
+      // A usage limit parks the model for this long.
+      if (cause === "a usage limit") nova.clock.advance(6 * 3_600_000);
     });
   }
   model.script = echo;

@@ -4,7 +4,7 @@ import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { memoryCommand } from "../../nova/features/memory/memory_command.ts";
 import { noteCommands } from "../../nova/features/memory/notes/commands.ts";
 import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
-import { calling, echo, never, openNova, said, texts, turnOf, wordsOf } from "../support/nova.ts";
+import { calling, echo, never, openNova, said, texts, turnOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
 
 const slash = async ({ dm, owner, bot }, name, options, channel = dm) =>
@@ -307,43 +307,6 @@ Deno.test("an answer's buttons", async (test) => {
     const progress = await discord.until(() => general.messages.find(({ buttons }) => buttons.includes("Stop answer")));
     assert.equal((await press(progress, "Stop answer")).content, "Stopped.");
     await discord.until(() => `${progress.buttons}` === "Details");
-  });
-});
-
-Deno.test("when the model is at its usage limit", async (test) => {
-  const limited = (request) =>
-    request.model === "scripted"
-      ? [{ status: 429, headers: { "retry-after": "3600" } }]
-      : `${request.model}: ${wordsOf(request)}`;
-  await using nova = await openNova({ script: limited, fallbacks: () => [{ model: "spare" }] });
-  const { discord, model, dm, general, owner } = nova;
-  const [first] = await nova.ask(dm, "one");
-  const [second] = await nova.ask(dm, "two");
-
-  await test.step("that is remembered, with the time when it lifts", () => {
-    assert.match(second.content, /still at its rate or usage limit. It lifts <t:\d+:R>/);
-  });
-
-  await test.step("a fallback is offered with no further call", () => {
-    assert.deepEqual([first.buttons, model.requests.length], [["Use openai:spare", "Retry request"], 1]);
-  });
-
-  await test.step("status says so", async () => {
-    assert.match(await slash(nova, "nova status"), /limit lifts/);
-  });
-
-  await test.step("the conversation keeps the fallback that the owner chose", async () => {
-    await second.press(owner, "Use openai:spare").reply;
-    await discord.until(() => said(dm)[2]);
-    await nova.ask(dm, "three");
-    assert.deepEqual(texts(dm).slice(2), ["spare: two", "spare: three"]);
-  });
-
-  await test.step("unasked work falls back by itself", async () => {
-    await nova.listenIn(general.id, { mode: "all" });
-    assert.equal((await nova.ask(general, "chat"))[0].content, "spare: chat");
-    await nova.stop();
-    assert.match(nova.log, /fell back from="openai:scripted" to="openai:spare"/);
   });
 });
 

@@ -84,8 +84,23 @@ Deno.test("nova model switches between real back ends, whose own lists check its
   };
   model.script = () => [{ status: 429, headers, body: { error: { type: "usage_limit_reached" } } }];
   const [offer] = await nova.ask(dm, "three");
-  assert.deepEqual([offer.content.endsWith(`<t:${resetAt}:R>.`), offer.buttons[0]], [true, "Use claude:sonnet"]);
+  assert.match(
+    offer.content,
+    new RegExp(`<t:${resetAt}:R>.\n.*\n\\*\\*A\\*\\* \`claude:sonnet\`: uses your Claude Code quota`),
+  );
+  assert.deepEqual(offer.buttons.map((label) => /^[ABC]: (\w+)/.exec(label)?.[1]), [
+    "claude",
+    "claude",
+    "codex",
+    undefined,
+  ]);
   assert.match(await typed("nova status"), /Used 100% of the 5-hour limit/);
+  assert.match(await typed("nova models haiku"), /`claude:haiku`: uses your Claude Code quota/);
+  assert.match(await typed("nova models 6.1"), /`codex:gpt-6.1-sol`: uses your Codex quota, .*in use here.*at a limit/);
+  model.script = echo;
+  await typed("switch to haiku");
+  await nova.told(/^Re: three$/);
+  assert.match(model.requests.at(-1).model, /^claude-haiku/);
 });
 
 Deno.test("Claude Code uses a login that is kept in settings.json, and nothing else from there", async () => {

@@ -12,7 +12,7 @@ const DM_TOOLS = `discord_browse_messages discord_fetch_attachment discord_find_
   discord_list_expressions discord_list_members discord_list_pins discord_list_roles discord_list_servers
   discord_list_tickets discord_message_context discord_read discord_read_activity discord_read_attachment
   discord_read_pdf discord_research_topic discord_search_batch discord_search_messages discord_user_info
-  nova_attach_file nova_forward nova_gif nova_react nova_recall nova_remember read_tool_result web_read_link
+  nova_attach_file nova_forward nova_gif nova_model nova_react nova_recall nova_remember read_tool_result web_read_link
   nova_post nova_list_schedules nova_prepare_reminder nova_prepare_alert nova_prepare_digest nova_prepare_removal
   apps_list_tools apps_call_tool apps_post_image apps_prepare_action`.split(/\s+/).sort();
 
@@ -132,6 +132,8 @@ Deno.test("a Codex that is out of quota, hung or killed gives one short message,
     assert.match(notices[0].content, expected);
     assert.doesNotMatch(notices[0].content, /\//);
     model.script = echo;
+    // A model at its limit is parked until it is named again.
+    if (expected.test("usage limit")) await nova.ask(dm, "nova model codex");
     assert.equal((await nova.ask(dm, "again"))[0].content, "Re: again");
   }
 

@@ -1,4 +1,5 @@
-import { type Agent, AgentError, NO_OUTPUT, QuotaError, stillLimited } from "../../../agents/mod.ts";
+import { AgentError, ContentError, modelLabel, NO_OUTPUT, QuotaError } from "../../../agents/mod.ts";
+import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { defaultScope } from "../../../host/listener/scope.ts";
 import type { OneOffQuestion } from "../../api/context.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
@@ -12,63 +13,88 @@ const EFFORTS = ["none", "minimal", "low", "medium", "high"];
 
 /** One answer, by default from the DM's model, in a session of its own with no tools, web search or notes. */
 export async function askOnce(dependencies: ChatDependencies, question: OneOffQuestion): Promise<string> {
-  const { agents, usageLimits, signal } = dependencies;
-  const { instructions, isUtility, forMembersOf } = question;
+  const { usageLimits, log, signal } = dependencies;
   const choices = await choicesFor(dependencies, question);
-  let lastLimit = stillLimited(usageLimits.liftsAt(choices[0]));
-  for (const choice of choices.filter((one) => !usageLimits.liftsAt(one))) {
-    const { model, effort, tier, timeoutMs } = choice;
-    const agent = agents.get(choice.agent);
-    const session = await agent.open({
-      profile: "chat",
-      model,
-      effort: isUtility ? await lowestEffort(agent, model) : effort,
-      // Codex's dearer tier only buys speed.
-      tier: isUtility ? "default" : tier,
-      instructions,
-      tools: [],
-      webSearch: "disabled",
-      isForOthers: forMembersOf !== undefined,
-    });
-    const late = AbortSignal.timeout(timeoutMs);
+  const failures: AgentError[] = [];
+  for (const choice of choices) {
+    const parked = usageLimits.errorFor(choice);
+    if (parked) {
+      failures.push(parked);
+      continue;
+    }
+    if (failures.length > 0) {
+      const why = failures[0] instanceof QuotaError ? "usage limit" : "failure";
+      log.info("rerouted", { from: modelLabel(choices[0]), to: modelLabel(choice), why });
+    }
     try {
-      const { text } = await session.runTurn({
-        ...NO_OUTPUT,
-        prompt: visibleText(JSON.stringify(question.data)),
-        pictures: question.pictures,
-        signal: AbortSignal.any([late, signal, question.signal ?? signal]),
-        budgetMs: timeoutMs,
-      });
-      if (!forPeople(text)) throw new AgentError("The model gave no answer.");
-      return forPeople(text);
+      return await askModel(dependencies, question, choice);
     } catch (error) {
-      if (late.aborted) throw new AgentError(`The model did not finish within ${timeoutMs / 1000} s.`);
-      if (!(error instanceof QuotaError)) throw error;
-      if (error.liftsAt) usageLimits.record(choice, error.liftsAt);
-      lastLimit = error;
-    } finally {
-      session.close();
+      // Credit that is too little for a long job may be enough for chat, which parking would stop too.
+      if (error instanceof QuotaError && error.kind !== "credit") usageLimits.park(choice, error);
+      // Text that one service has refused is not passed on to the next.
+      const movesOn = error instanceof AgentError &&
+        (error instanceof QuotaError || (question.isUtility && !(error instanceof ContentError)));
+      if (!movesOn || signal.aborted || question.signal?.aborted) throw error;
+      failures.push(error);
     }
   }
-  throw lastLimit;
+  // The caller's next try should come when the first of these models can answer again.
+  const retryAt = (error: AgentError): number => error instanceof QuotaError && error.retryAt || 0;
+  throw failures.toSorted((a, b) => retryAt(a) - retryAt(b))[0];
 }
 
-/** The models to try, in order. One that was chosen to spare the owner's quota has no fallback. */
+async function askModel(
+  { agents, catalogue, signal }: ChatDependencies,
+  question: OneOffQuestion,
+  choice: ConversationSettings,
+): Promise<string> {
+  const { instructions, isUtility, forMembersOf } = question;
+  const { agent, model, effort, tier, timeoutMs } = choice;
+  const session = await agents.get(agent).open({
+    profile: "chat",
+    model,
+    effort: isUtility ? lowestEffort((await catalogue.lookUp(choice)).efforts) : effort,
+    // Codex's dearer tier only buys speed.
+    tier: isUtility ? "default" : tier,
+    instructions,
+    tools: [],
+    webSearch: "disabled",
+    isForOthers: forMembersOf !== undefined,
+  });
+  const late = AbortSignal.timeout(timeoutMs);
+  try {
+    const { text } = await session.runTurn({
+      ...NO_OUTPUT,
+      prompt: visibleText(JSON.stringify(question.data)),
+      pictures: question.pictures,
+      signal: AbortSignal.any([late, signal, question.signal ?? signal]),
+      budgetMs: timeoutMs,
+    });
+    if (!forPeople(text)) throw new AgentError("The model gave no answer.");
+    return forPeople(text);
+  } catch (error) {
+    throw late.aborted ? new AgentError(`The model did not finish within ${timeoutMs / 1000} s.`) : error;
+  } finally {
+    session.close();
+  }
+}
+
+/** The models to try, in order. Only those that the owner has named are here, and members' work has only its own. */
 async function choicesFor(
   dependencies: ChatDependencies,
   { isUtility, forMembersOf: guildId }: OneOffQuestion,
 ): Promise<[ConversationSettings, ...ConversationSettings[]]> {
-  const { plan, features, usageLimits, listening, owner } = dependencies;
+  const { plan: { agents: { utility } }, features, usageLimits, listening, owner } = dependencies;
   const scope = listening.at("dms") ?? defaultScope("dms");
   const settings = dependencies.settings.of(scope, await owner.directChannelId());
-  const only = guildId ? requireMembership(features).modelFor({ guildId }) : isUtility && plan.agents.utility;
-  if (only) return [{ ...settings, ...only, effort: undefined, tier: "default" }];
-  const fallbacks = usageLimits.alternativesTo(settings);
-  return [settings, ...fallbacks.map((choice) => ({ ...settings, ...choice, effort: undefined }))];
+  const on = (choice: ModelChoice): ConversationSettings => ({ ...settings, ...choice, effort: undefined });
+  if (guildId) return [{ ...on(requireMembership(features).modelFor({ guildId })), tier: "default" }];
+  const first = isUtility && utility ? on(utility) : settings;
+  const others = [settings, ...usageLimits.fallbacksFor(settings).map(on)];
+  return [first, ...others.filter((one) => modelLabel(one) !== modelLabel(first))];
 }
 
 /** A service that lists no efforts is asked for `low`, and then for none if it refuses that. */
-async function lowestEffort(agent: Agent, model: string): Promise<string> {
-  const { efforts = [] } = (await agent.models().catch(() => []))?.find(({ id }) => id === model) ?? {};
+function lowestEffort(efforts: string[] = []): string {
   return EFFORTS.find((effort) => efforts.includes(effort)) ?? "low";
 }

@@ -193,7 +193,7 @@ export class ChatTurn extends Turn {
 
   async #openSessionEarly(): Promise<void> {
     const settings = this.#settings;
-    if (!this.chat.usageLimits.liftsAt(settings)) await this.conversation.session(settings, this.request.actor);
+    if (!this.chat.usageLimits.of(settings)) await this.conversation.session(settings, this.request.actor);
   }
 
   async #askModel({ signal, ask }: Attempt, settings: ConversationSettings): Promise<void> {

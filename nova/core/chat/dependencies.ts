@@ -2,6 +2,7 @@ import type { Agents } from "../../../agents/mod.ts";
 import type { Commands } from "../../api/command.ts";
 import type { Listening } from "../access/listening.ts";
 import type { ModelCatalogue } from "../models/catalogue.ts";
+import type { ModelOffers } from "../models/offers.ts";
 import type { ChannelOutputDependencies } from "../output/channel_output.ts";
 import type { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import type { UsageLimits } from "../store/usage_limits.ts";
@@ -11,6 +12,7 @@ import type { Queue } from "../turns/queue.ts";
 export interface ChatDependencies extends ChannelOutputDependencies {
   agents: Agents;
   catalogue: ModelCatalogue;
+  modelOffers: ModelOffers;
   usageLimits: UsageLimits;
   settings: ConversationSettingsStore;
   listening: Listening;

@@ -1,9 +1,16 @@
-import { modelLabel, QuotaError, stillLimited } from "../../../agents/mod.ts";
+import { modelLabel, QuotaError } from "../../../agents/mod.ts";
+import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
+import { abortable } from "../../../host/wait.ts";
 import { isOwner } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Notice } from "../../api/messenger.ts";
+import { chooseAlternatives } from "../models/alternatives.ts";
+import type { CatalogueModel } from "../models/find_model.ts";
 import type { Turn } from "../turns/turn.ts";
 import type { ChatDependencies } from "./dependencies.ts";
+
+/** The owner is waiting to hear of the limit, so a back end that is slow to list its models is not waited for. */
+const LIST_MS = 4000;
 
 export interface FallbackOptions {
   /** Whether the request is the actor's own new messages, and not made by a button, a command or a feature. */
@@ -14,7 +21,7 @@ export interface FallbackOptions {
 
 /** What one turn does at a usage limit: it moves to another model by itself, or offers the owner a choice. */
 export class Fallback {
-  #limited?: ConversationSettings;
+  #alternatives?: CatalogueModel[];
 
   constructor(
     private readonly chat: ChatDependencies,
@@ -28,29 +35,49 @@ export class Fallback {
     signal: AbortSignal,
     askModel: (settings: ConversationSettings) => Promise<void>,
   ): Promise<void> {
-    const { chat: { usageLimits, log }, turn: { request: { actor } } } = this;
+    const { chat: { usageLimits, log }, turn: { request: { actor } }, options } = this;
+    // A button such as Retry is the owner's way to find out whether a limit of unknown length has lifted.
+    if (actor.kind === "owner" && !options.isTyped && usageLimits.of(settings)?.isGuess) usageLimits.forget(settings);
     for (const tried = new Set<string>();;) {
+      const parked = usageLimits.errorFor(settings);
       try {
-        const liftsAt = usageLimits.liftsAt(settings);
-        if (liftsAt) throw stillLimited(liftsAt);
+        if (parked) throw parked;
         return await askModel(settings);
       } catch (error) {
         if (!(error instanceof QuotaError) || signal.aborted) throw error;
-        if (error.liftsAt) usageLimits.record(settings, error.liftsAt);
-        tried.add(modelLabel(this.#limited = settings));
-        const isUnattended = !this.turn.isAddressed || actor.kind === "system" && isOwner(actor);
-        const next = isUnattended && usageLimits.alternativesTo(settings).find((one) => !tried.has(modelLabel(one)));
-        if (!next || this.options.hasWritten()) throw error;
+        if (!parked) usageLimits.park(settings, error);
+        tried.add(modelLabel(settings));
+        if (!isOwner(actor)) throw error;
+        const isUnattended = !this.turn.isAddressed || actor.kind === "system";
+        const next = isUnattended && usageLimits.fallbacksFor(settings).find((one) => !tried.has(modelLabel(one)));
+        if (!isUnattended) await this.#findAlternatives(settings, error, signal);
+        if (!next || options.hasWritten()) throw error;
         log.info("fell back", { from: modelLabel(settings), to: modelLabel(next) });
         settings = { ...settings, ...next, effort: undefined };
       }
     }
   }
 
+  /** What to add to the notice of a failure, if that was a usage limit. From now on the owner can answer it. */
   offerAfter(error: unknown): Notice | undefined {
-    if (!(error instanceof QuotaError) || !this.#limited) return undefined;
-    const buttons = this.chat.usageLimits.alternativesTo(this.#limited).map(modelLabel)
-      .map((label) => ({ label: `Use ${label}`, command: "fallback", value: `${this.turn.request.id} ${label}` }));
-    return { text: "", buttons };
+    if (!(error instanceof QuotaError) || !this.#alternatives) return undefined;
+    const { id, audience: { channelId } } = this.turn.request;
+    const { text, buttons } = this.chat.modelOffers.open(id, channelId, this.#alternatives);
+    const guessedAt = !error.liftsAt && error.retryAt;
+    const guess = guessedAt ? ` Unless you retry, I will next try it <t:${Math.ceil(guessedAt / 1000)}:R>.` : "";
+    return { text: guess + text, buttons };
+  }
+
+  async #findAlternatives(limited: ModelChoice, { kind }: QuotaError, signal: AbortSignal): Promise<void> {
+    const { catalogue, usageLimits, plan: { agents: { usual, fallbacks, utility } } } = this.chat;
+    // A back end that nova.json has only for members is theirs.
+    const names = new Set([limited, usual, ...fallbacks, utility].flatMap((one) => one?.agent ?? []));
+    const models = await abortable(catalogue.list([...names], LIST_MS), signal);
+    this.#alternatives = chooseAlternatives({
+      limited: catalogue.describe(limited),
+      kind,
+      preferred: usageLimits.fallbacksFor(limited).map((one) => catalogue.describe(one)),
+      models: models.filter((one) => !usageLimits.of(one)),
+    });
   }
 }

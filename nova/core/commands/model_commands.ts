@@ -2,35 +2,21 @@ import { modelLabel } from "../../../agents/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command } from "../../api/command.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
+import { prepareSwitch } from "../chat/switch_model.ts";
 import type { CatalogueModel } from "../models/find_model.ts";
-import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
+import { type CommandDependencies, settingsIn } from "./dependencies.ts";
+import { modelsCommand } from "./models_command.ts";
+import { offerCommands } from "./offer_commands.ts";
 import { commandFor, pick, RESET, type Setting, type SettingCall } from "./setting_commands.ts";
-import { repeatOf } from "./turn_commands.ts";
 
 /** The efforts to offer for a service that does not say which it takes. */
 const COMMON_EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh"];
-/** How long a fallback stands in when the service has not said when its limit lifts. */
-const STAND_IN_MS = 60 * 60_000;
+/** One word or two, or three with a version among them. Anything longer is a sentence. */
+const MODEL_NAME = /^(?:\S+ |(?=.*\d)\S+ \S+ )?\S*[^\s?]$/;
 
 /** The commands that choose a conversation's model, and how it runs. */
 export function modelCommands(core: CommandDependencies): Command[] {
-  return [...SETTINGS.map((setting) => commandFor(core, setting)), {
-    name: "fallback",
-    description: "Answer with another model",
-    surfaces: [],
-    usage: "nova model <name>",
-    async run(call) {
-      const [, requestId = "", label] = /^(\d+) (.*)$/.exec(call.value) ?? [];
-      const { usual, fallbacks } = core.plan.agents;
-      const choice = [usual, ...fallbacks].find((one) => modelLabel(one) === label);
-      if (!choice) throw new UserError("That model is no longer in nova.json.");
-      const until = core.usageLimits.liftsAt(settingsIn(core, call)) ?? core.clock.now() + STAND_IN_MS;
-      const request = await repeatOf(core, call, requestId);
-      core.settings.change(settingsKey(call), { standIn: { ...choice, until } });
-      core.turns.submit(request);
-      return { text: `Using \`${label}\` here until <t:${Math.ceil(until / 1000)}:f>.` };
-    },
-  }];
+  return [modelsCommand(core), ...SETTINGS.map((setting) => commandFor(core, setting)), ...offerCommands(core)];
 }
 
 const settingsOf = (call: SettingCall): ConversationSettings => settingsIn(call.core, call);
@@ -40,13 +26,8 @@ const backendOf = (call: SettingCall): string | undefined =>
   call.core.plan.agents.backEnds[settingsOf(call).agent]?.backend;
 
 async function readModel(value: string, call: SettingCall): Promise<SettingChanges> {
-  const { catalogue, usageLimits } = call.core;
-  const { effort, agent } = settingsOf(call);
-  const choice = await catalogue.find(value, agent);
-  // Asking for it by name is asking to try it again.
-  usageLimits.forget(choice);
-  const keepsEffort = catalogue.describe(choice).efforts?.includes(effort ?? "") ?? agent === choice.agent;
-  return { choice, standIn: undefined, ...!keepsEffort && { effort: undefined } };
+  const settings = settingsOf(call);
+  return prepareSwitch(call.core, settings, await call.core.catalogue.find(value, settings.agent));
 }
 
 const SETTINGS: Setting[] = [
@@ -57,12 +38,16 @@ const SETTINGS: Setting[] = [
       const { catalogue, agents } = call.core;
       return (await catalogue.list([...new Set([settingsOf(call).agent, ...agents.names])])).map(modelLabel);
     },
+    looksLike: MODEL_NAME,
     read: readModel,
-    reset: { choice: undefined, standIn: undefined, effort: undefined },
+    reset: { choice: undefined, standIn: undefined, effort: undefined, switchedFrom: undefined },
     show: modelLabel,
     remark(call) {
-      const until = settingsOf(call).standsInUntil;
-      return until ? ` It stands in until <t:${Math.ceil(until / 1000)}:f>.` : "";
+      const [{ standsInUntil: until }, { price, cost }] = [
+        settingsOf(call),
+        call.core.catalogue.describe(settingsOf(call)),
+      ];
+      return (price ? ` Price: ${cost}.` : "") + (until ? ` It stands in until <t:${Math.ceil(until / 1000)}:f>.` : "");
     },
   },
   {

@@ -50,7 +50,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
         const usage = await abortable(agents.get(settings.agent).usage(), AbortSignal.timeout(USAGE_MS)).catch(
           (): UsageWindow[] => [],
         );
-        const liftsAt = usageLimits.liftsAt(settings);
+        const limit = usageLimits.of(settings);
         const isFast = plan.agents.backEnds[settings.agent]?.backend === "codex" && settings.tier !== "default";
         const generating = turns.some(({ isRunning }) => isRunning);
         const queued = turns.filter(({ isRunning }) => !isRunning).length;
@@ -65,12 +65,15 @@ export function reportCommands(core: CommandDependencies): Command[] {
             } s for an answer.`,
             isFast &&
               "Fast is on, which uses a subscription at 2.5 times the standard rate. `nova fast off` ends that.",
-            liftsAt && `Its usage limit lifts ${relativeTime(liftsAt)}.`,
+            limit &&
+              `${limit.isGuess ? "It reached a usage limit, so I will next try it" : "Its usage limit lifts"} ${
+                relativeTime(limit.until)
+              }.`,
             ...usage.map(windowText),
             uncertain && `${uncertain} delivery(s) uncertain: see \`nova deliveries\`.`,
             !call.isPublic && `Listening to ${places.join(", ")}.`,
           ),
-          data: { ...settings, generating, queued, usage, limitLiftsAt: liftsAt, gateway: core.gatewayStatus() },
+          data: { ...settings, generating, queued, usage, limitLiftsAt: limit?.until, gateway: core.gatewayStatus() },
         };
       },
     },

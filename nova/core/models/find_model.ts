@@ -74,3 +74,8 @@ function withoutVariants(models: CatalogueModel[]): CatalogueModel[] {
     return plain === model || !labels.has(modelLabel({ agent, model: plain }));
   });
 }
+
+/** A figure to compare models by: the price of a million tokens in and a million out. */
+export function totalPrice({ price }: Pick<CatalogueModel, "price">): number | undefined {
+  return price && price.input + price.output;
+}

@@ -27,6 +27,7 @@ import type { IntakeDependencies } from "../intake/dependencies.ts";
 import { Intake } from "../intake/intake.ts";
 import { CoreMessenger } from "../messaging/messenger.ts";
 import { ModelCatalogue } from "../models/catalogue.ts";
+import { ModelOffers } from "../models/offers.ts";
 import type { OpenFeatures } from "../open_features.ts";
 import { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import { Inbox } from "../store/inbox.ts";
@@ -91,6 +92,7 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
     agents,
     statistics: new Statistics(),
     catalogue: new ModelCatalogue(environment, agents),
+    modelOffers: new ModelOffers(environment.store),
     usageLimits: new UsageLimits(database, plan),
     settings: new ConversationSettingsStore(database, plan),
   };

@@ -9,6 +9,7 @@ import { approvalCommands } from "../approvals/commands.ts";
 import { askOnce } from "../chat/ask_once.ts";
 import { transcribeFile } from "../chat/attachments.ts";
 import { CONVERSATION_TOOLS } from "../chat/conversation_tools.ts";
+import { switchModelIn } from "../chat/switch_model.ts";
 import { coreCommands } from "../commands/core_commands.ts";
 import type { Core } from "./assemble.ts";
 import { activityOf } from "./details.ts";
@@ -105,6 +106,8 @@ function contextFor(core: Core, name: string): FeatureContext<unknown, Record<st
       plan: plan.agents,
       agent: (agent) => core.agents.get(agent),
       find: (part) => core.catalogue.find(part),
+      list: async () => (await core.catalogue.list()).map(({ agent, model, cost }) => ({ agent, model, cost })),
+      switchTo: (choice, audience) => switchModelIn(core, audience, choice),
       ask: (question) => askOnce(core, question),
     },
     messenger: core.messenger,

@@ -27,8 +27,10 @@ export async function startModel(script) {
 class Model {
   /** Every request for a reply, in order of arrival. One that broke the format's rules has a `refusal`. */
   requests = [];
-  /** What `GET /v1/models` lists. A request may name any model. */
+  /** What `GET /v1/models` lists: names, or whole entries. Undefined is a 404. A request may name any model. */
   models = ["scripted"];
+  /** How often that list has been asked for. */
+  listings = 0;
   /** One of `services.ts`, to have that service's own rules and habits. */
   service;
   /** Every request for a transcript: `{ fields, file: { name, bytes }, headers, aborted }`. */
@@ -70,12 +72,15 @@ class Model {
     if (payload === undefined) return;
     const endpoint = `${incoming.method} ${incoming.url.split("?")[0]}`;
     if (endpoint === "GET /v1/models") {
-      const data = this.models.map((id) => ({
-        id,
+      this.listings++;
+      this.waiters.changed();
+      if (!this.models) return sendError(outgoing, 404, "Not found");
+      const data = this.models.map((entry) => ({
         object: "model",
         created: 0,
         owned_by: "script",
         ...this.service?.listing,
+        ...typeof entry === "string" ? { id: entry } : entry,
       }));
       return sendJson(outgoing, { status: 200, body: { object: "list", data } });
     }

@@ -44,6 +44,18 @@ export function openRouter({ contextTokens = 200_000 } = {}) {
   };
 }
 
+/** An entry of OpenRouter's list, from prices in dollars for a million tokens. It gives them for one, as text. */
+export const openRouterModel = (id, input, output, more) => ({
+  id,
+  context_length: 200_000,
+  pricing: {
+    prompt: input < 0 ? "-1" : (input / 1e6).toFixed(10),
+    completion: output < 0 ? "-1" : (output / 1e6).toFixed(10),
+  },
+  supported_parameters: ["max_tokens", "tools"],
+  ...more,
+});
+
 export function gemini() {
   const signatures = new Map();
   return {

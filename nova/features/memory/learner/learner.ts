@@ -108,9 +108,9 @@ export class Learner {
       if (signal.aborted) return;
       const tries = Math.min(...counted.map((row) => Number(row.tries)));
       const delay = RETRY_DELAYS_MS[tries - 1] ?? 0;
-      const liftsAt = error instanceof QuotaError && error.liftsAt || 0;
+      const retryAt = error instanceof QuotaError && error.retryAt || 0;
       database.prepare("UPDATE memory_unlearned SET due_at = ? WHERE conversation = ?")
-        .run(Math.ceil(Math.max(clock.now() + delay, liftsAt)), conversation);
+        .run(Math.ceil(Math.max(clock.now() + delay, retryAt)), conversation);
       // An error's own words may quote the model's answer.
       log.warn("the learner failed", { tries, kind: error instanceof Error ? error.name : "" });
     }

@@ -1,0 +1,160 @@
+import { modelLabel } from "../../../agents/mod.ts";
+import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
+import { UserError } from "../../../host/user_error.ts";
+import { type Command, type CommandCall, type PlainMessage, type Reply, requireAudience } from "../../api/command.ts";
+import type { ConversationSettings } from "../../api/conversations.ts";
+import { asCodeList } from "../../api/nearest.ts";
+import type { TurnRequest } from "../../api/turns.ts";
+import { settingsOf } from "../chat/settings.ts";
+import { prepareSwitch } from "../chat/switch_model.ts";
+import { LETTERS } from "../models/alternatives.ts";
+import { modelsWithWords } from "../models/find_model.ts";
+import type { ModelOffer } from "../models/offers.ts";
+import { readChoice } from "../models/read_choice.ts";
+import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
+import { repeatOf } from "./turn_commands.ts";
+
+/** The least that a model stands in for, so that it answers the request even if the limit has just lifted. */
+const MIN_STAND_IN_MS = 5 * 60_000;
+/** How long after a change of model "switch back" is about that. Later it may be about anything. */
+const SWITCH_BACK_MS = 3_600_000;
+/** Stands for the request in a command's value when none is waiting. */
+const NO_REQUEST = "-";
+
+/** The commands that answer an offer of other models. They are buttons and plain words, and need no model. */
+export function offerCommands(core: CommandDependencies): Command[] {
+  return [
+    {
+      name: "fallback",
+      description: "Answer with another model",
+      surfaces: [],
+      usage: "switch to <model>",
+      recognise: (message) => recogniseModel(core, message),
+      run: (call) => standIn(core, call),
+    },
+    {
+      name: "switch-back",
+      description: "Go back to the model from before",
+      surfaces: [],
+      usage: "switch back",
+      recognise(message) {
+        const [kind, offer] = [readChoice(message.text)?.kind, offerAnsweredBy(core, message)];
+        if (kind !== "back") return undefined;
+        const settings = ownersSettings(core, message);
+        return offer?.id ?? (settings.standsInUntil || recentSwitch(core, settings) ? NO_REQUEST : undefined);
+      },
+      run: (call) => switchBack(core, call),
+    },
+    {
+      name: "dismiss-offer",
+      description: "Decline the other models",
+      surfaces: [],
+      usage: "never mind",
+      recognise: (message) =>
+        readChoice(message.text)?.kind === "dismiss" ? offerAnsweredBy(core, message)?.id : undefined,
+      run({ value }) {
+        core.modelOffers.close(value);
+        return { text: "All right. That request stays unanswered, and the model is unchanged." };
+      },
+    },
+  ];
+}
+
+function offerAnsweredBy(core: CommandDependencies, { repliesTo, follows }: PlainMessage): ModelOffer | undefined {
+  return core.modelOffers.get(repliesTo ?? follows);
+}
+
+function ownersSettings(core: CommandDependencies, { channelId, guildId }: PlainMessage): ConversationSettings {
+  return settingsOf(core, { channelId, guildId, actor: core.owner });
+}
+
+function recentSwitch(
+  { clock }: CommandDependencies,
+  { switchedFrom }: ConversationSettings,
+): ConversationSettings["switchedFrom"] {
+  return switchedFrom && clock.now() - switchedFrom.at < SWITCH_BACK_MS ? switchedFrom : undefined;
+}
+
+/** Gives a request's ID and a model's name, or only the ID for a choice that the offer does not have. */
+function recogniseModel(core: CommandDependencies, message: PlainMessage): string | undefined {
+  const choice = readChoice(message.text);
+  if (!choice) return undefined;
+  const settings = ownersSettings(core, message);
+  const [answered, isParked] = [offerAnsweredBy(core, message), core.usageLimits.of(settings) !== undefined];
+  if (choice.kind === "retry") return answered && `${answered.id} ${modelLabel(settings)}`;
+  // A reminder may have come since the offer. While the model is parked, nothing else could take a choice.
+  const isPending = isParked && !message.repliesTo && choice.kind !== "yes";
+  const offer = answered ?? (isPending ? core.modelOffers.latestIn(message.channelId) : undefined);
+  const { id = NO_REQUEST, choices = [] } = offer ?? {};
+  const valueOf = (model: ModelChoice | undefined): string => model ? `${id} ${modelLabel(model)}` : id;
+  if (choice.kind === "yes") return choices.length > 0 ? valueOf(choices[1] ? undefined : choices[0]) : undefined;
+  if (choice.kind === "position") {
+    return choices.length > 0 ? valueOf(choices.at(choice.index === "last" ? -1 : choice.index)) : undefined;
+  }
+  if (choice.kind !== "name") return undefined;
+  const { name, verb } = choice;
+  const [offered, another] = modelsWithWords(name, choices);
+  if (offered && !another) return valueOf(offered);
+  const isKnown = verb && modelsWithWords(name, core.catalogue.known()).length > 0;
+  const isMeant = offer ? isKnown || verb === "switch" : isKnown && (isParked || settings.standsInUntil);
+  return isMeant ? `${id} ${name}` : undefined;
+}
+
+/** Has a model answer the request, and serve the conversation until the limit lifts. */
+async function standIn(core: CommandDependencies, call: CommandCall): Promise<Reply> {
+  const { catalogue, usageLimits, modelOffers, clock } = core;
+  const [, requestId = "", name] = /^(\S+) ?(.*)$/.exec(call.value) ?? [];
+  if (!name) {
+    const letters = LETTERS.slice(0, modelOffers.get(requestId)?.choices.length);
+    throw new UserError(`Which one? Say ${new Intl.ListFormat("en", { type: "disjunction" }).format(letters)}.`);
+  }
+  const before = settingsIn(core, call);
+  const choice = catalogue.known().find((one) => modelLabel(one) === name) ?? await catalogue.find(name, before.agent);
+  const request = await requestToRepeat(core, call, requestId);
+  const { agent, model } = choice;
+  const until = Math.max(before.standsInUntil ?? usageLimits.of(before)?.until ?? 0, clock.now() + MIN_STAND_IN_MS);
+  usageLimits.forget(choice);
+  core.settings.change(settingsKey(call), { standIn: undefined });
+  const isUsual = modelLabel(settingsIn(core, call)) === modelLabel(choice);
+  if (!isUsual) core.settings.change(settingsKey(call), { standIn: { agent, model, until } });
+  submit(core, requestId, request);
+  const label = asCodeList([modelLabel(choice)]);
+  if (isUsual) return { text: `Trying ${label} again.` };
+  const { cost } = catalogue.describe(choice);
+  return {
+    text: `Using ${label} (${cost}) here until <t:${Math.ceil(until / 1000)}:f>, or until you say "switch back".`,
+  };
+}
+
+/** Ends a stand-in or undoes the last change of model. Either way, the model is tried even if it is parked. */
+async function switchBack(core: CommandDependencies, call: CommandCall): Promise<Reply> {
+  const request = await requestToRepeat(core, call, call.value);
+  const before = settingsIn(core, call);
+  const earlier = before.standsInUntil ? undefined : recentSwitch(core, before);
+  const changes = earlier
+    ? { ...prepareSwitch(core, before, earlier), effort: earlier.effort }
+    : { standIn: undefined };
+  core.settings.change(settingsKey(call), changes);
+  const after = settingsIn(core, call);
+  const caveat = core.usageLimits.of(after) ? " It may still be at its limit." : "";
+  core.usageLimits.forget(after);
+  submit(core, call.value, request);
+  return { text: `Back on ${asCodeList([modelLabel(after)])}.${caveat}` };
+}
+
+async function requestToRepeat(
+  core: CommandDependencies,
+  call: CommandCall,
+  requestId: string,
+): Promise<TurnRequest | undefined> {
+  requireAudience(call);
+  if (requestId === NO_REQUEST) return undefined;
+  const request = await repeatOf(core, call, requestId);
+  // A typed command is in the inbox under its own ID already.
+  return core.inbox.outcomeOf(call.id) ? { ...request, id: `${call.id}-again` } : request;
+}
+
+function submit({ modelOffers, turns }: CommandDependencies, offerId: string, request: TurnRequest | undefined): void {
+  modelOffers.close(offerId);
+  if (request) turns.submit(request);
+}
