@@ -8,6 +8,7 @@ import { parseUserJson } from "../../host/user_files.ts";
 import { readObject, readOperation } from "../../nova/api/operation.ts";
 import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { readEvery, readWhen } from "../../nova/features/schedules/parse_time.ts";
+import { splitWhen } from "../../nova/features/schedules/split_when.ts";
 import { TYPED_COMMANDS } from "../../tests/support/commands.ts";
 import { unlessRefused } from "../../tests/support/properties.ts";
 import { report } from "./report.ts";
@@ -50,7 +51,8 @@ const PARSERS = [
   ]],
   ["a link", 300, parseLink, ["", "<", "https://discord.com/channels/"], MARKS],
   ["a past time", 300, (text) => readTime(text, clock), ["", "2026-01-01T"], MARKS],
-  ["a time to come", 100, (text) => readWhen(text, "when", clock), ["", "in "], [...MARKS, "1h ", "1 ", "mon "]],
+  ["a time to come", 200, (text) => readWhen(text, "when", clock), ["", "in "], [...MARKS, "1h ", "1 ", "mon "]],
+  ["a request with a time", 6000, (text) => splitWhen(text, clock), ["", "tomorrow "], [...MARKS, "1 ", "mon ", "“ "]],
   ["how often", 6000, readEvery, ["", "mon"], MARKS],
   [
     "a typed command",

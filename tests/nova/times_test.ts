@@ -122,6 +122,9 @@ Deno.test("an hour with no am or pm is the one that a person means, or a questio
     "10:30": "2027-03-25 10:30",
     "tomorrow at 3": "2027-03-25 15:00",
     "tomorrow 3:45": "2027-03-25 15:45",
+    "12:30": "2027-03-25 12:30",
+    "2027-04-01 5:30": "2027-04-01 05:30",
+    "2027/04/01 12:30": "2027-04-01 12:30",
     "tomorrow at 12": "2027-03-25 12:00",
     "tomorrow 7:30": "2027-03-25 07:30",
     "tomorrow morning at 5": "2027-03-25 05:00",
@@ -215,6 +218,9 @@ Deno.test("short and spoken forms of days and spans are read", () =>
     "3rd of june": "2027-06-03 09:00",
     "Sept 3rd, 2028 at 4pm": "2028-09-03 16:00",
     "feb 29": "2028-02-29 09:00",
+    "1 Apr 28": "2028-04-01 09:00",
+    "the day before April 3": "2027-04-02 09:00",
+    "last night": /in the past/,
     "25/12": "2027-12-25 09:00",
     "monday and thursday": /several days/,
     "at 5pm and 6pm": /several times/,
@@ -239,6 +245,9 @@ Deno.test("a pasted timestamp, or a time in another zone, is that moment", () =>
     "Jan 1 9am Tokyo time": "2027-01-01 01:00",
     "Jan 1 9am Asia/Tokyo": "2027-01-01 01:00",
     "Jan 1 5:30am UTC+5:30": "2027-01-01 01:00",
+    "2027-01-01 09:00 +09:00": "2027-01-01 01:00",
+    "5pm +02:00": "2026-12-24 16:00",
+    "5pm my time": "2026-12-24 17:00",
     "5pm EST": "2026-12-24 23:00",
     "July 1 5pm EST": "2027-07-01 23:00",
     "5pm Narnia time": /not a date and time/,
@@ -273,6 +282,9 @@ Deno.test("how often is read as people type it", () => {
     "mon,thu",
     "sat,sun",
   ]);
+  assert.deepEqual(["h", "d", "mons"].map(readEvery), [{ intervalMinutes: 60 }, { intervalMinutes: 1440 }, {
+    weekdays: ["mon"],
+  }]);
   for (const text of ["often", "and", "constructor"]) assert.throws(() => readEvery(text), /every must be like/);
 });
 

@@ -47,7 +47,10 @@ export function readEvery(written: string): Rule {
 
 /** As `readEvery`, with the start, the end and the zone that the text may give too. */
 export function readEveryWithBounds(written: string): Repeat {
-  const phrases = [`every ${written.trim().replace(/^(on )?(the )?/i, "")}`, written].map(phrasesOf)
+  if (written.length > MAX_TIME_LENGTH) throw new UserError(`every is longer than ${MAX_TIME_LENGTH} characters.`);
+  const bare = written.trim().replace(/^(on |every |each )?(the )?/i, "").replace(/^[mhdw]$/i, "1$&")
+    .replace(/\b(mon|fri|sat|sun)s\b/gi, "$1");
+  const phrases = [`every ${bare}`, written].map(phrasesOf)
     .find((phrases) => phrases.some(isRepeat));
   if (phrases) return reporting("every", () => readRepeat(phrases));
   throw new UserError(

@@ -20,7 +20,7 @@ export function weekdaysIn(text: string): number[] {
 /** The days that a `monthDays` phrase names, as `Rule.monthDays` holds them. */
 export function monthDaysIn(text: string): string[] {
   if (/\b(end|start|beginning)\b/.test(text)) return [/\bend\b/.test(text) ? "L" : "1"];
-  const items = text.replace(/ (of|in) .*/, "").split(/,? and | ?[,&+] ?/);
+  const items = text.replace(/ (of|in) .*/, "").split(/,? and | ?[,&] ?/);
   const counts = (item: string): boolean => /day/.test(item) || weekdayOf(item) >= 0;
   const days = items.map((item, index) => {
     const nth = item.includes("last") ? "L" : numberOf(new RegExp(ORDINAL).exec(item)?.[0] ?? "");
@@ -39,9 +39,9 @@ export function monthDaysIn(text: string): string[] {
 export function dateIn(text: string): { year?: number; month: number; day: number } {
   const named = monthOf(text);
   if (named) {
-    const [, rest = text, year] = /(.*) (\d{4})$/.exec(text) ?? [];
+    const [, rest = text, year] = /(.*) (\d{4}|(?<=\d.*[a-z] )\d\d)$/.exec(text) ?? [];
     const day = numberOf(new RegExp(`\\d+|${ORDINAL}`).exec(rest)?.[0] ?? "");
-    return { year: year ? +year : undefined, month: named, day };
+    return { year: year ? +year.padStart(4, "20") : undefined, month: named, day };
   }
   const [first = 0, second = 0, third] = text.match(/\d+/g)?.map(Number) ?? [];
   if (first > 99) return { year: first, month: second, day: third ?? 0 };

@@ -1,6 +1,6 @@
 // Decides which phrases of a request say when it is for, and which belong to its subject.
 import { UserError } from "../../../../host/user_error.ts";
-import { findPhrases, isRepeat, type Phrase } from "./phrases.ts";
+import { findPhrases, hasHour, isRepeat, type Phrase } from "./phrases.ts";
 import { isShortInterval } from "./repeat.ts";
 import { readSpan } from "./span.ts";
 
@@ -31,38 +31,42 @@ const OPENS_CLAUSE = new RegExp(`:\\s|\\b${oneOf("that about what who which whet
 /** Words that would go on with the time before them, in a way that no phrase covers. */
 const GOES_ON = new RegExp(
   `^,?\\s*(?:(?:at|@|in|around|or|and|to|[-–/])\\s*\\d|${
-    oneOf("or except excluding unless until till between every before after")
+    oneOf("or except excluding unless until till between every")
   }|(?:and|then)(?: (?:then|again|also))* (?:at|on|in|every|tomorrow)\\b|[a-z]+ time\\s*(?:$|[,:]|to\\b))`,
   "i",
 );
 
 /** The phrases that say when, in order. Throws a question if there are none, or if it is unclear which they are. */
 export function findTime(text: string): Phrase[] {
-  const runs = adjacentRuns(text);
+  const all = findPhrases(text);
+  const runs = adjacentRuns(text, all);
   const head = runs[0]?.[0]?.start === 0 ? readHead(text, runs.shift() ?? []) : [];
-  const later = runs.map((run) => readLater(text, run, head)).filter((run) => run.length > 0);
+  const later = runs.map((run) => readLater(text, run)).filter((run) => run.length > 0);
   const chosen = head.length > 0 ? [...head, ...secondPiece(text, head, later)] : onlyRun(text, later);
-  const last = chosen.at(-1);
-  if (!last) throw new UserError('When? Add a time, such as "in 20 minutes" or "tomorrow 9am".');
-  if ([head.at(-1), last].some((one) => one && GOES_ON.test(text.slice(one.end)) && !isChosenNext(one))) {
-    throw unclear();
-  }
-  if (chosen.some(({ start }) => /\b(or|every|each|not)\s+$/i.test(text.slice(0, start).slice(-9)))) throw unclear();
+  if (chosen.length === 0) throw new UserError('When? Add a time, such as "in 20 minutes" or "tomorrow 9am".');
+  if (chosen.some((phrase) => isPartOfMore(text, phrase, chosen, all))) throw unclear();
   return chosen;
+}
 
-  function isChosenNext({ end }: Phrase): boolean {
-    return chosen.some(({ start }) => start >= end && /^[\s,]*$/.test(text.slice(end, start)));
-  }
+/** Whether the words beside a chosen phrase say more about the time: "Monday or Tuesday", "5pm MSK". */
+function isPartOfMore(text: string, phrase: Phrase, chosen: Phrase[], all: Phrase[]): boolean {
+  if (/\b(or|every|each|not)\s+$/i.test(text.slice(0, phrase.start).slice(-9))) return true;
+  const next = all[all.indexOf(phrase) + 1];
+  const gap = text.slice(phrase.end, next?.start);
+  if (next && chosen.includes(next) && /^[\s,]*$/.test(gap)) return false;
+  const after = text.slice(phrase.end);
+  return GOES_ON.test(after) || (next !== undefined && /^,? (and|&) $/i.test(gap)) ||
+    (chosen.some(hasHour) ? /^ ([A-Z]{1,3}[SD]T|MSK)\b/ : /^ (before|after)\b/i).test(after);
 }
 
 function unclear(): UserError {
   return new UserError('Which part is the time? Put it first, with a colon after it: "tomorrow 9am: call the bank".');
 }
 
-/** The phrases of `text`, grouped where only a space or a comma is between them. */
-function adjacentRuns(text: string): Phrase[][] {
+/** Phrases, grouped where only a space or a comma is between them. */
+function adjacentRuns(text: string, phrases: Phrase[]): Phrase[][] {
   const runs: Phrase[][] = [];
-  for (const phrase of findPhrases(text)) {
+  for (const phrase of phrases) {
     const run = runs.at(-1);
     if (run && /^,?[ \t]*$/.test(text.slice(run.at(-1)?.end, phrase.start))) run.push(phrase);
     else if (phrase.kind !== "zone") runs.push([phrase]);
@@ -87,7 +91,10 @@ function readHead(text: string, run: Phrase[]): Phrase[] {
     if (phrase.kind === "monthDays" && isBeforeSubject && isOrdinalOnly(phrase)) break;
     if (isBeforeSubject && isAfterComma && !phrase.lead && isLoose(phrase)) break;
     if (isBeforeSubject && endsInCount(phrase) && !isLikelyHour(phrase, after)) throw unclear();
-    if (isBeforeSubject && head.length > 0 && isAdverb(phrase)) throw unclear();
+    if (isBeforeSubject && isAdverb(phrase) && head.some(isRepeat)) break;
+    if (isBeforeSubject && isAdverb(phrase) && head.length > 0) throw unclear();
+    // "At 9 central station" and "at 9 PT session" may name no zone.
+    if (isBeforeSubject && phrase.kind === "zone" && /^([a-z]{2}|[a-z]{5,})$/.test(phrase.body)) throw unclear();
     if (isBeforeSubject && head.length === 0 && /^(sat|sun|wed|\d+\/\d+)$/i.test(phrase.text)) throw unclear();
     head.push(phrase);
   }
@@ -95,14 +102,14 @@ function readHead(text: string, run: Phrase[]): Phrase[] {
 }
 
 /** The part of a later run that could say when. It is empty if the run belongs to the subject. */
-function readLater(text: string, run: Phrase[], head: Phrase[]): Phrase[] {
+function readLater(text: string, run: Phrase[]): Phrase[] {
   const last = run.at(-1);
   if (!last) return [];
   const isAtEnd = /^[\s.!?]*(,?\s*(please|pls|thanks)[.!]*)?$/i.test(text.slice(last.end));
   // In "Black Friday deals" and "2 apples", the phrase describes the word after it.
   if (!isAtEnd && !STARTS_SUBJECT.test(text.slice(last.end))) {
     if (!last.lead && (isLoose(last) || /^(weekdays|date)$/.test(last.kind) && !isRepeat(last))) {
-      return readLater(text, run.slice(0, -1), head);
+      return readLater(text, run.slice(0, -1));
     }
     if (isCount(last) && /\blook(ing)?\s+$/i.test(text.slice(0, last.start))) return [];
     if (isCount(last) || (last.kind === "monthDays" && isOrdinalOnly(last))) {
@@ -139,8 +146,7 @@ function isTiedTo(before: string, { lead, kind }: Phrase): boolean {
 /** The rest of a time that starts a request, as in "on Friday to pay rent at 5pm". */
 function secondPiece(text: string, head: Phrase[], later: Phrase[][]): Phrase[] {
   const headEnd = head.at(-1)?.end;
-  const hasHour = head.some(({ kind }) => kind === "clock" || kind === "window");
-  const isWhole = head.some(isExact) || (hasHour && head.some(givesDay));
+  const isWhole = head.some(isExact) || (head.some(hasHour) && head.some(givesDay));
   const pieces = later.filter((run) => {
     const [first] = run;
     const between = text.slice(headEnd, first?.start);
@@ -148,6 +154,7 @@ function secondPiece(text: string, head: Phrase[], later: Phrase[][]): Phrase[] 
     if (first.lead === "until" || first.lead === "starting") {
       return head.some(isRepeat) && first.kind !== "clock" && !between.startsWith(",") && run === later.at(-1);
     }
+    if (head.some(isShortInterval)) return run.every((one) => one.kind === "window" || isRepeat(one));
     // "This week" says nothing about a time whose day is known.
     if (first.kind === "vague" && /^(this|in|next|during)\b/.test(first.body) && head.some(givesDay)) return false;
     return !isWhole && run.every((phrase) => fits(head, phrase));

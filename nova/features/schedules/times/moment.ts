@@ -3,7 +3,7 @@ import { inWeekOf, namedDate, namedMonthDay, namedWeekday, onlyWeekday, relative
 import { isRepeat, type Phrase, type PhraseKind } from "./phrases.ts";
 import { DAY_MINUTES } from "./rule.ts";
 import { readSpan } from "./span.ts";
-import { DEFAULT_MINUTES, resolveTimes, writtenTimes } from "./time_of_day.ts";
+import { asWritten, DEFAULT_MINUTES, resolveTimes, writtenTimes } from "./time_of_day.ts";
 import { NO_SUCH_TIME, UnclearTime } from "./unclear_time.ts";
 import { readZone } from "./zone.ts";
 
@@ -51,9 +51,11 @@ export function readMoment(phrases: Phrase[], context: TimeContext): number {
 
   const nowMinutes = here.hour * 60 + here.minute;
   const isToday = hasDay ? /^to[dn]/.test(days.day?.body ?? "") : !spanPhrase || isRelative;
+  const isIso = /^\d{4}/.test(days.date?.body ?? "") && !part;
   const parts = `${part?.body} ${days.day?.body}`;
   const [minutes = context.endOfDay ? DAY_MINUTES - 1 : DEFAULT_MINUTES, another] = resolveTimes(
-    clock ? writtenTimes(clock) : [],
+    // A date that starts with its year goes with a 24-hour clock.
+    (clock ? writtenTimes(clock) : []).map((time) => isIso && time.isDigital ? asWritten(time) : time),
     {
       parts,
       nowMinutes: isToday && !context.isDaily ? nowMinutes : undefined,
@@ -62,6 +64,8 @@ export function readMoment(phrases: Phrase[], context: TimeContext): number {
     },
   );
   if (another !== undefined) throw new UnclearTime('names several times. Write one, or add "every day" to repeat.');
+
+  if (context.isStrict && isToday && hasDay && !clock && minutes <= nowMinutes) refuse("needs a time of day. Add one.");
 
   const today = here.toPlainDate();
   // "Friday", said on a Friday, is a week away unless it comes with a time that is still ahead.

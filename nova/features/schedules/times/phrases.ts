@@ -35,7 +35,10 @@ const BODIES = {
     `(?:cron:? )?\`(?=[^\`]{0,99}\\*)${CRON_FIELD}(?: ${CRON_FIELD}){4,6}\``,
     r`(?:cron:? |(?=(?:\S{1,60} ){0,4}\*))"?${CRON_FIELD}(?: ${CRON_FIELD}){4,6}"?`,
   ),
-  stamp: anyOf(r`<t:\d{1,11}(?::[a-z])?>`, r`\d{4}-\d\d-\d\d(?:t| )\d\d:\d\d(?::[\d.]{2,12})?(?:z|[+-]\d[\d:]{1,4})`) +
+  stamp: anyOf(
+    r`<t:\d{1,11}(?::[a-z])?>`,
+    r`\d{4}-\d\d-\d\d(?:t| )\d\d:\d\d(?::[\d.]{2,12})?(?:z|[+-]\d[\d:]{1,4}| [+-]\d\d:\d\d)`,
+  ) +
     r`|\d{4}-\d\d-\d\dt\d\d:\d\d(?::[\d.]{2,12})?`,
   interval: anyOf(
     `(?:every|each) ${anyOf(SPAN, `(?:(?:other|single|${ORDINAL}) )?(?:${UNIT}|quarter)(?!${OF_MONTH})`)}`,
@@ -46,7 +49,7 @@ const BODIES = {
   date: anyOf(
     r`\d{4}[-/.]\d\d?[-/.]\d\d?`,
     r`\d\d?/\d\d?(?:/\d{2,4})?|\d\d?[.-]\d\d?[.-]\d{2,4}`,
-    `(?:the )?${DAY_NUMBER}(?: of | ?)${MONTH}${YEAR}`,
+    `(?:the )?${DAY_NUMBER}(?: of | ?)${MONTH}(?: 2[5-9]$|${YEAR})`,
     r`${MONTH}\.? ?(?:the )?${DAY_NUMBER}${NOT_A_DAY_NUMBER}${YEAR}`,
   ),
   day: anyOf(
@@ -69,6 +72,7 @@ const BODIES = {
   vague: anyOf(
     `(?:in|next|this|early|mid|late|every|each|until|during)[- ](?:${MONTH}|spring|summer|autumn|fall|winter)`,
     r`(?:in|every|each) (?:(?:a )?few|several|some|\S{1,9} (?:business|working|or \S{1,9})|\d+-\d+) ${UNIT}`,
+    "during (?:the (?:day|night|week)|(?:work|working|office|business) hours)",
     `this (?:week|month|year)|(?:the )?end of (?:the |this |next )?(?:day|week|year)`,
     "(?:after|before|at) (?:breakfast|lunch|dinner|work|school|bed(?:time)?|dawn|dusk|sunrise|sunset)",
     `(?:after|before) ${CLOCK}|(?:on|at|until|every) (?:christmas|easter|halloween|new year['’]?s?)(?: eve| day)?`,
@@ -98,7 +102,8 @@ const LEADS: Partial<Record<PhraseKind, string>> = {
   stamp: `at|${ON}`,
   span: `in(?: about| around)?|after|for(?: the next)?|${STARTING}`,
   date: ON,
-  day: `at|over|later|${ON}`,
+  // The "on" of "turn it on tomorrow" is the subject's.
+  day: `at|over|later|on(?= th| next)|by|${UNTIL}|${STARTING}`,
   weekdays: `at|${ON}|${EXCEPT}`,
   monthDays: `at|${ON}`,
   clock: `at (?:about|around)|around|at|@|by|${UNTIL}|${STARTING}`,
@@ -144,7 +149,9 @@ function longestAt(text: string, index: number, before: Phrase[]) {
     const match = pattern.exec(text);
     if (!match || match[0].length <= (best?.length ?? 0)) continue;
     const { lead = "", body = "" } = match.groups ?? {};
-    if (kind === "zone" && !(before.length > 0 && readZone(body))) continue;
+    if (kind === "zone" && !(before.some(hasHour) && (readZone(body) || /^(my|local) /.test(body)))) continue;
+    // Alone, "last" and "second" are ordinary words.
+    if (kind === "monthDays" && /^[a-z]+$/.test(body)) continue;
     const usual = [UNTIL, STARTING, EXCEPT].findIndex((source) => new RegExp(`^(${source})$`).test(lead));
     const short = ["until", "starting", "except"][usual] ?? lead.replace(/ .*/, "");
     best = { kind, lead: short, body, length: match[0].length };
@@ -157,6 +164,11 @@ export function onlyPhrases(text: string): Phrase[] | undefined {
   const phrases = findPhrases(text);
   const gaps = [...phrases, undefined].map((phrase, index) => text.slice(phrases[index - 1]?.end, phrase?.start));
   return phrases.length > 0 && gaps.every((gap) => /^[\s,.!()]*$/.test(gap)) ? phrases : undefined;
+}
+
+/** Whether a phrase gives an hour of the day. */
+export function hasHour({ kind }: Phrase): boolean {
+  return kind === "clock" || kind === "window" || kind === "cron" || kind === "stamp";
 }
 
 /** Whether a phrase says that something happens more than once. */

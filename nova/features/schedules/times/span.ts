@@ -10,6 +10,7 @@ const AMOUNT = anyOf(
 const IDIOMS: [string, string][] = [
   ["(?:a )?half(?: an)?[- ]hour", "30m"],
   ["half a day", "12h"],
+  ["the day(?= before| after)", "1d"],
   ["half a year", "6mo"],
   ["three quarters of an hour", "45m"],
   ["(?:a )?quarter(?: of an)?[- ]hour", "15m"],
@@ -18,6 +19,8 @@ const IDIOMS: [string, string][] = [
 /** A pattern source for a length of time, such as "20m", "1h30", "2 days and 3 hours" or "an hour and a half". */
 export const SPAN = anyOf(
   ...IDIOMS.map(([source]) => source),
+  // "In 5" and "in 20" count minutes.
+  r`(?<=\bin )(?:5|[1-5][05])(?=$| to )`,
   r`\d\d?(?:hr?[0-5]\d(?! ?m)| ?(?:hours?|hrs?|h) [0-5]\d(?=$| to ))`,
   `${AMOUNT}(?:(?:,? and |,? ?)${AMOUNT}){0,4}`,
 );
@@ -44,7 +47,7 @@ const UNITS: [string, keyof Span, number][] = [
 /** Reads text that matches `SPAN`. Undefined if it is not one length, such as "20m 5 minutes" or "1.5 months". */
 export function readSpan(written: string): Span | undefined {
   const text = IDIOMS.reduce((text, [source, plain]) => text.replace(new RegExp(`^${source}`), plain), written)
-    .replace(/(?<=[hrs] ?)\d\d$/, "$&m");
+    .replace(/(?<=[hrs] ?)\d\d$|^\d+$/, "$&m");
   const span = { months: 0, days: 0, seconds: 0 };
   let previous = -1;
   for (const match of text.matchAll(new RegExp(AMOUNT, "g"))) {

@@ -60,6 +60,11 @@ function readClock(written: string): WrittenTime {
   return { minutes, isExact: is24Hour || half !== undefined, isDigital: /^\d/.test(rest) };
 }
 
+/** A time as a 24-hour clock means it, unless it says am or pm. */
+export function asWritten(time: WrittenTime): WrittenTime {
+  return time.isExact ? time : { ...time, minutes: time.minutes + (time.minutes < 60 ? NOON : 0), isExact: true };
+}
+
 /** What decides between am and pm. */
 export interface Hints {
   /** The words that may name parts of the day. */
@@ -117,6 +122,7 @@ function comingNext(time: WrittenTime, { nowMinutes = 0, isSpoken }: Hints): num
     return isSpoken || minutes < 8 * 60 || isNear(minutes + NOON) ? minutes + NOON : minutes;
   }
   if (minutes >= DAWN || isNear(minutes)) return minutes;
+  if (minutes < 60 && time.isDigital) return minutes + NOON;
   throw amOrPm(time);
 }
 

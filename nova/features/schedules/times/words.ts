@@ -13,7 +13,7 @@ export const MONTHS = "January February March April May June July August Septemb
 /** A pattern source for any one of `sources`. The first that fits is taken, so longer ones go first. */
 export const anyOf = (...sources: string[]): string => `(?:${sources.join("|")})`;
 /** A pattern source for one or more of `item`, as in "a, b and c". */
-export const listOf = (item: string): string => `${item}(?:(?:,? and | ?[,&+] ?)${item}){0,11}`;
+export const listOf = (item: string): string => `${item}(?:(?:,? and | ?[,&] ?)${item}){0,11}`;
 
 export const NUMBER_WORD = anyOf(`${anyOf(...TENS)}(?:[- ]${anyOf(...ONES.slice(0, 9))})?`, ...ONES.toReversed());
 export const HOUR_WORD = anyOf(...ONES.slice(0, 12));
