@@ -66,6 +66,15 @@ Deno.test("in its sandbox, the listener", async (test) => {
     await nova.told(/^⏰ stretch/);
   });
 
+  await test.step("runs a cron in another zone", async () => {
+    const cron = { content: "bins", runAt: "30 9 * * * Tokyo time" };
+    const { id, nextRunAt } = await addSchedule(nova, "reminder", cron);
+    assert.match(new Date(nextRunAt).toISOString(), /T00:30:00/);
+    clock.jump(nova, nextRunAt + 1000);
+    await nova.told(/^⏰ bins/);
+    assert.equal((await nova.order("reminder", { operation: "status", id })).nextRunAt, nextRunAt + 86_400_000);
+  });
+
   await test.step("answers once when it is killed in the middle of a turn", async () => {
     const before = said(general).length;
     model.script = never;

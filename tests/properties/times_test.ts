@@ -90,8 +90,9 @@ Deno.test("how often is refused, or is one rule that repeats", () =>
   check(soup([...NUMBERS, ...WEEKDAYS, "every ", "and", "day", "month", "year", ..."mhw ,-s"], 4), async (text) => {
     const rule = await unlessRefused(() => readEvery(text));
     if (!rule) return;
-    const [value, another] = Object.values(rule);
-    assert.ok(another === undefined && (Number.isInteger(value) || value.length > 0));
+    const { intervalMinutes, intervalMonths, weekdays, monthDays, cron } = rule;
+    assert.equal([intervalMinutes, weekdays, monthDays ?? intervalMonths, cron].filter(Boolean).length, 1);
+    assert.ok(nextAfter({ ...rule, runAt: 0, timeZone: "UTC" }, 0) > 0);
   }));
 
 Deno.test("days of the week are read in any order", () =>

@@ -152,7 +152,8 @@ function monthlyRule(monthDays: Phrase | undefined, date: Phrase | undefined, mo
       'could count weeks or the days of a month. Write "every 2 weeks on…", or add "of the month".',
     );
   }
-  const { month = monthOf(body), day = 0 } = date ? dateIn(body) : {};
+  const { year, month = monthOf(body), day = 0 } = date ? dateIn(body) : {};
+  if (year) throw new UnclearTime(NO_SUCH_REPEAT);
   // Temporal refuses a day that no year has. 2028 is a leap year.
   if (date && month) new Temporal.PlainDate(2028, month, day);
   if (month ? months % 12 !== 0 : months > 0 && months % 12 === 0) throw new UnclearTime(NO_SUCH_TIME);
