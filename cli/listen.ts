@@ -34,8 +34,12 @@ export function listenCommand(): Command {
       new Option("--tier <tier>", "Codex's service tier (default: agent.serviceTier, or else priority)").choices(TIERS),
     )
     .option("--batch-window-ms <ms>", "messages this close together are one request (default 500)", Number)
-    .option("--cooldown-ms <ms>", "the pause between answers in a conversation (default 5000)", Number)
-    .option("--max-replies-per-minute <count>", "in each scope (default 6)", Number)
+    .option(
+      "--cooldown-ms <ms>",
+      "the pause between answers in a conversation (default 5000, and none in your DM)",
+      Number,
+    )
+    .option("--max-replies-per-minute <count>", "in each scope (default 6, and no limit in your DM)", Number)
     .option("--gif <url>", "a GIF that Nova may post; may be repeated", collect)
     .action(listen);
 }

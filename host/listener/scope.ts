@@ -5,8 +5,7 @@ export const CHANNEL_MODES = ["mentions", "questions", "all"] as const;
 export const EFFORTS = ["low", "medium", "high"] as const;
 export const TIERS = ["priority", "default"] as const;
 
-const boundedInt = (min: number, max: number, fallback: number) =>
-  z._default(z.int().check(z.gte(min), z.lte(max)), fallback);
+const boundedInt = (min: number, max: number) => z.int().check(z.gte(min), z.lte(max));
 
 /** Where Nova listens, and how it answers there. */
 export const scopeSchema = z.object({
@@ -17,9 +16,10 @@ export const scopeSchema = z.object({
   model: z.optional(z.string().check(z.maxLength(128))),
   reasoningEffort: z.optional(z.enum(EFFORTS)),
   serviceTier: z.optional(z.enum(TIERS)),
-  batchWindowMs: boundedInt(250, 5000, 500),
-  cooldownMs: boundedInt(0, 60_000, 5000),
-  maxRepliesPerMinute: boundedInt(1, 60, 6),
+  batchWindowMs: z._default(boundedInt(250, 5000), 500),
+  /** These two have a default only in a server. See `pacingOf`. */
+  cooldownMs: z.optional(boundedInt(0, 60_000)),
+  maxRepliesPerMinute: z.optional(boundedInt(1, 60)),
   gifUrls: z._default(
     z.array(z.url({ protocol: /^https$/, error: "must be an https:// address" })).check(z.maxLength(10)),
     [],
@@ -37,6 +37,18 @@ export function defaultScope(place: string): Scope {
  * `restart` outwaits any outage.
  */
 export type StartReason = "first" | "reload" | "restart";
+
+export const SERVER_PACING = { cooldownMs: 5000, maxRepliesPerMinute: 6 };
+const NO_PACING = { cooldownMs: 0, maxRepliesPerMinute: Infinity };
+
+/** The limits on the owner's answers in a scope. Nobody else reads their DM, so it has none unless they set them. */
+export function pacingOf({ place, cooldownMs, maxRepliesPerMinute }: Scope): typeof SERVER_PACING {
+  const usual = place === "dms" ? NO_PACING : SERVER_PACING;
+  return {
+    cooldownMs: cooldownMs ?? usual.cooldownMs,
+    maxRepliesPerMinute: maxRepliesPerMinute ?? usual.maxRepliesPerMinute,
+  };
+}
 
 export type ListenerState =
   | "not-started"

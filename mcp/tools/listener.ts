@@ -1,5 +1,12 @@
 import * as z from "zod";
-import { CHANNEL_MODES, type ControlRequest, EFFORTS, type ListenerReport, TIERS } from "../../host/listener/scope.ts";
+import {
+  CHANNEL_MODES,
+  type ControlRequest,
+  EFFORTS,
+  type ListenerReport,
+  SERVER_PACING,
+  TIERS,
+} from "../../host/listener/scope.ts";
 import { UserError } from "../../host/user_error.ts";
 import { type Call, defineTool, type Result, type Tool } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
@@ -11,9 +18,14 @@ const reply = {
   reasoningEffort: z.enum(EFFORTS).optional(),
   serviceTier: z.enum(TIERS).optional(),
   batchWindowMs: arg.integer(250, 5000, 500).describe("Closer messages are one request"),
-  cooldownMs: arg.integer(0, 60_000, 5000).describe("Between answers"),
-  maxRepliesPerMinute: arg.integer(1, 60, 6),
+  cooldownMs: z.int().min(0).max(60_000).optional().describe("Between answers"),
+  maxRepliesPerMinute: z.int().min(1).max(60).optional(),
   gifUrls: z.array(z.string().max(2048)).max(10).default([]).describe("GIFs it may post"),
+};
+/** Only stated, and applied by the listener, which must know whether a limit was chosen. */
+const serverDefaults = {
+  cooldownMs: reply.cooldownMs.meta({ default: SERVER_PACING.cooldownMs, description: "Between answers" }),
+  maxRepliesPerMinute: reply.maxRepliesPerMinute.meta({ default: SERVER_PACING.maxRepliesPerMinute }),
 };
 
 interface ToolGroup {
@@ -66,7 +78,12 @@ export const LISTENER_TOOLS: Tool[] = TOOL_GROUPS.flatMap((group) => {
       run: (input, call) => control(action, group, input, call),
     });
   return [
-    tool(start, "start", "adds", `Have Nova answer ${what}, until stopped.`, { ...where, ...mode, ...reply }),
+    tool(start, "start", "adds", `Have Nova answer ${what}, until stopped.`, {
+      ...where,
+      ...mode,
+      ...reply,
+      ...place !== "dms" && serverDefaults,
+    }),
     tool(stop, "stop", "ensures", `Stop Nova answering ${what}.`, where),
     tool(status, "status", "reads", `Whether Nova is answering ${what}.`, where),
   ];

@@ -10,9 +10,12 @@ const SETTLE_MS = 120_000;
 /** The model names each request that it is asked, sometimes after a search, and sometimes in two messages. */
 export const scriptFor = (load) => (asked) => {
   if (isCompaction(asked)) return "A summary.";
-  const { request } = turnOf(asked);
+  const { request, note = "", place } = turnOf(asked);
   load.strangersHeard += request.match(/\bx\d+\b/g)?.length ?? 0;
-  const names = request.match(/\bq\d+\b/g) ?? [];
+  // After a message has steered an answer, the model leaves out what it is told that it has posted.
+  const posted = note.includes("after posting") ? load.answeredIn(place.channelId) : [];
+  const names = (request.match(/\bq\d+\b/g) ?? []).filter((name) => !posted.includes(name));
+  if (names.length === 0) return "Nothing more.";
   const number = Number(names[0]?.slice(1));
   if (number % 5 === 0 && asked.toolResults.length === 0) {
     return [{ call: "discord_search_messages", input: { query: "leaked", limit: 5 } }];
@@ -41,6 +44,12 @@ export class Load {
 
   get progress() {
     return this.asked.length / this.total;
+  }
+
+  /** The names of the requests that have had an answer in a channel. */
+  answeredIn(channelId) {
+    return this.nova.discord.channels.get(channelId).messages.filter(({ content }) => content.startsWith("Answering"))
+      .flatMap(({ content }) => content.match(/\bq\d+\b/g));
   }
 
   async run() {

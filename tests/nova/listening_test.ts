@@ -191,17 +191,17 @@ Deno.test("with eight requests at once", async (test) => {
 });
 
 Deno.test("a conversation answers its requests one at a time, in order", async () => {
-  const gate = Promise.withResolvers();
-  await using nova = await openNova({ script: (request) => gate.promise.then(() => echo(request)) });
+  await using nova = await openNova();
   const { discord, dm, owner, model } = nova;
+  const sending = discord.hold({ method: "POST", path: `/channels/${dm.id}/messages` });
   dm.post(owner, "one");
-  await model.until(() => model.requests[0]);
+  await sending.reached;
   for (const text of ["two", "three"]) {
     const message = dm.post(owner, text);
     await discord.until(() => message.reactions.has("⏳"));
   }
   assert.equal(model.requests.length, 1);
-  gate.resolve();
+  sending.release();
   await nova.told(/Re: three/);
   assert.deepEqual(texts(dm), ["Re: one", "Re: two", "Re: three"]);
   assert.doesNotMatch(model.requests[1].prompt, /three/);

@@ -7,16 +7,17 @@ import { UserError } from "../../../host/user_error.ts";
 import { abortable } from "../../../host/wait.ts";
 import { isOwner } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
+import type { IncomingMessage } from "../../api/messages.ts";
 import type { Output, TurnOutcome } from "../../api/output.ts";
 import { plainText } from "../../api/plain_text.ts";
 import type { ChatTurnInfo } from "../../api/prompt.ts";
-import { type Attempt, type Lane, messagesOf, type TurnInput, type TurnRequest } from "../../api/turns.ts";
+import { type Attempt, inputOf, type Lane, messagesOf, type TurnInput, type TurnRequest } from "../../api/turns.ts";
 import { assertAudience } from "../access/audience.ts";
 import { ReadingScope } from "../access/reading_scope.ts";
 import { ASIDE_SLOTS } from "../messaging/notices.ts";
 import { ChannelOutput } from "../output/channel_output.ts";
 import { conversationKey } from "../store/conversation_settings.ts";
-import type { Queue } from "../turns/queue.ts";
+import { needsResubmit, type Queue } from "../turns/queue.ts";
 import { Interruption, Turn } from "../turns/turn.ts";
 import { answerStyle } from "./answer_style.ts";
 import { AttachmentReader } from "./attachments.ts";
@@ -68,6 +69,12 @@ export class ChatTurn extends Turn {
   #background?: Background;
   /** That of the agent session that the latest attempt asked. */
   #compaction?: Compaction;
+  /** How many messages have joined the request while it was being answered. */
+  #joinedCount = 0;
+  /** Whether the model has finished, so that only sending is left. */
+  #isWritten = false;
+  /** What its actor has been told of skipped files and unread notes. */
+  readonly #toldSkipped = new Set<string>();
 
   constructor(
     private readonly chat: ChatDependencies,
@@ -126,6 +133,23 @@ export class ChatTurn extends Turn {
     super.revise(input);
   }
 
+  /**
+   * Whether a new message can still join this request. Once the model has finished, a crash would leave the request
+   * counted as answered, so the message needs a turn of its own. So it does if recovery could not read it again.
+   */
+  get canBeJoined(): boolean {
+    const { request } = this;
+    return this.isAttempting && !this.#isWritten && request.afterCrash === "rerun" && !needsResubmit(request);
+  }
+
+  /** Steers the answer with a message that the inbox has as part of this request. */
+  join(message: IncomingMessage): void {
+    this.request.input = inputOf([...messagesOf(this.request), message]);
+    this.#prepared = undefined;
+    this.#joinedCount++;
+    this.interrupt();
+  }
+
   override onWait(): void {
     // What was gathered will be out of date.
     this.#prepared = undefined;
@@ -172,6 +196,7 @@ export class ChatTurn extends Turn {
   protected async respond(attempt: Attempt): Promise<void> {
     const { conversation } = this;
     conversation.isBusy = true;
+    this.#isWritten = false;
     try {
       await this.#fallback.ask(this.#settings, attempt.signal, (settings) => this.#askModel(attempt, settings));
       [conversation.unfinishedAnswer, conversation.isHistoryRefused] = [undefined, false];
@@ -208,8 +233,9 @@ export class ChatTurn extends Turn {
     this.#background = background;
     const { text: notes, warnings } = readNotes(chat.features, conversation, this.isAddressed);
     const skipped = background.attached.skipped.map((what) => `I skipped ${what}.`);
-    if (this.isAddressed) await this.#tell(ASIDE_SLOTS.skipped, [...skipped, ...warnings]);
-    if (hasNothingToAsk(background)) return;
+    if (this.isAddressed) await this.#tellSkipped([...skipped, ...warnings]);
+    signal.throwIfAborted();
+    if (hasNothingToAsk(background)) return void (this.#isWritten = true);
     const compaction = this.#compaction = conversation.compactionOf(session);
     compaction.dropSummarised();
     const files = await abortable(
@@ -246,6 +272,7 @@ export class ChatTurn extends Turn {
       conversation,
       scope,
       corrections,
+      isJoined: this.#joinedCount > 0,
       isAddressed,
       background,
       settings,
@@ -297,8 +324,11 @@ export class ChatTurn extends Turn {
 
   async #closeAnswer(tools: TurnTools, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
+    this.#isWritten = true;
     this.answer?.sayRest();
-    const isMissing = this.isAddressed && (tools.owesAnswer || (this.answer?.isEmpty && !tools.hasActed));
+    // An earlier attempt may have said all that there is to say.
+    const isEmpty = this.answer?.isEmpty && this.chat.messenger.outbox.sentCount(this.request.id, "answer") === 0;
+    const isMissing = this.isAddressed && (tools.owesAnswer || (isEmpty && !tools.hasActed));
     await this.answer?.close(isMissing ? "cut-off" : "finished");
     if (isMissing) throw new UserError("The model gave no answer. Ask again.");
     signal.throwIfAborted();
@@ -330,6 +360,14 @@ export class ChatTurn extends Turn {
       fail: (error) => this.fail(error),
       context: { request, scope: this.scope, words, parts, isTyped, channel, guild, recent, bot, post },
     };
+  }
+
+  /** A message that joins the request may bring more to tell, which takes the next slot. */
+  #tellSkipped(lines: string[]): Promise<void> {
+    const slot = Math.min(ASIDE_SLOTS.skipped + this.#joinedCount, ASIDE_SLOTS.turnNotices - 1);
+    const untold = lines.filter((line) => !this.#toldSkipped.has(line));
+    for (const line of untold) this.#toldSkipped.add(line);
+    return this.#tell(slot, untold);
   }
 
   /** Posts lines of Nova's own beside the answer. An output of a feature's own has no place for them. */

@@ -1,4 +1,4 @@
-import type { Scope } from "../../../host/listener/scope.ts";
+import { pacingOf, type Scope } from "../../../host/listener/scope.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import { SlidingWindow } from "../../api/sliding_window.ts";
 import type { Lane } from "../../api/turns.ts";
@@ -28,11 +28,12 @@ export class Pacing {
   }
 
   /** When the next answer may start. `running` counts the owner's turns that are running in that scope. */
-  nextAnswerAt(channelId: string, { place, cooldownMs, maxRepliesPerMinute }: Scope, running: number): number {
+  nextAnswerAt(channelId: string, scope: Scope, running: number): number {
+    const { cooldownMs, maxRepliesPerMinute } = pacingOf(scope);
     const room = maxRepliesPerMinute - running;
     if (room <= 0) return Infinity;
     const last = this.#answers.findLast((answer) => answer.channelId === channelId);
-    const blocking = this.#answers.filter((answer) => answer.place === place).at(-room);
+    const blocking = this.#answers.filter((answer) => answer.place === scope.place).at(-room);
     return Math.max(last ? last.endedAt + cooldownMs : 0, blocking ? blocking.endedAt + MINUTE_MS : 0);
   }
 }

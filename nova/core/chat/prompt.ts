@@ -26,6 +26,8 @@ const BACKGROUND_LENGTH = 1500;
 const MAX_REQUEST_BYTES = 100_000;
 const CUT_OFF_NOTE = "Your last answer was cut off, and ended as in cutOffAnswer. " +
   "If asked to continue, go on from exactly there, and open its code block again if it was in one.";
+const JOINED_NOTE = "More came while you were answering, at the end of request. Where it changes what came before, " +
+  "follow it. Answer the whole request, and do not repeat an action that you have taken.";
 const FAILED_NOTE = "Your last turn failed, so nobody may have seen an answer from it.";
 
 /** All that one attempt's prompt is made from. */
@@ -34,6 +36,8 @@ export interface PromptSubject {
   conversation: Conversation;
   scope: Scope;
   corrections: string[];
+  /** Whether a message has joined the request since its answer was begun. */
+  isJoined: boolean;
   isAddressed: boolean;
   background: Background;
   settings: ConversationSettings;
@@ -51,12 +55,16 @@ export function nextPrompt(
   const { request, conversation, corrections, notes, files, background: { lastId, servers } } = subject;
   const { upTo = "0", requestId } = conversation.shown;
   const posted = dependencies.messenger.outbox.sentCount(request.id, "answer");
-  const note = posted > 0
-    ? `You were interrupted after posting ${posted} message(s) of your answer. Do not repeat those.`
-    : request.note;
+  const note = [
+    posted > 0
+      ? `You were interrupted after posting ${posted} message(s) of your answer. Do not repeat those.`
+      : request.note,
+    subject.isJoined && JOINED_NOTE,
+  ].filter(Boolean).join(" ") || undefined;
   // After a correction the session has the request already, and needs only what is new.
-  const continues = requestId === request.id && upTo === lastId && corrections.length > 0;
-  const prompt = continues
+  const continues = requestId === request.id && (subject.isJoined || (upTo === lastId && corrections.length > 0));
+  const isShort = continues && !subject.isJoined;
+  const prompt = isShort
     ? visibleText(JSON.stringify({ ...subject.fields, note, correction: corrections }))
     : wholePrompt(dependencies, subject, note);
   recordExposure(subject);
@@ -65,11 +73,11 @@ export function nextPrompt(
     upTo: compareIds(upTo, lastId) > 0 ? upTo : lastId,
     requestId: request.id,
     notes,
-    servers: servers && !continues ? JSON.stringify(servers) : conversation.shown.servers,
+    servers: servers && !isShort ? JSON.stringify(servers) : conversation.shown.servers,
   };
-  if (continues) return { prompt, continues };
+  if (isShort) return { prompt, continues };
   conversation.files.onPrompt(request.id, files);
-  return { prompt, pictures: [...files.earlier.pictures, ...files.own.pictures] };
+  return { prompt, continues, pictures: [...files.earlier.pictures, ...files.own.pictures] };
 }
 
 /** The prompt is JSON, so that nothing that anyone wrote can pass for part of its frame. */

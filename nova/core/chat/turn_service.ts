@@ -57,7 +57,8 @@ export class TurnService implements Turns {
   chatTurnFor(request: TurnRequest, how: Pick<ChatTurnOptions, "isAddressed" | "isTyped">): ChatTurn {
     const { dependencies, conversations } = this;
     // A feature may ask for an answer in a channel where Nova does not listen.
-    const scope = dependencies.listening.of(request.audience) ?? defaultScope(request.audience.channelId);
+    const { channelId, guildId } = request.audience;
+    const scope = dependencies.listening.of(request.audience) ?? defaultScope(guildId ? channelId : "dms");
     return new ChatTurn(dependencies, { ...request }, { ...how, scope, conversations, pacing: this.#pacing });
   }
 

@@ -8,6 +8,7 @@ import { inputOf, type TurnRequest } from "../../api/turns.ts";
 import { gatherSummaries } from "../chat/compaction.ts";
 import { allMembersKey } from "../store/conversation_settings.ts";
 import { type CommandDependencies, isIn, settingsIn, settingsKey, turnsIn } from "./dependencies.ts";
+import { saysStop } from "./stop_words.ts";
 
 const MAX_STEER_LENGTH = 4000;
 const GO_DEEPER = "You have answered this already. The owner wants more: go deeper, and do not repeat yourself.";
@@ -20,10 +21,20 @@ export function turnCommands(core: CommandDependencies): Command[] {
       name: "stop",
       description: "Stop the answer under way, and drop those waiting",
       surfaces: USUAL_SURFACES,
+      recognisesBeforeHandler: true,
+      /** A plain "stop" is for the owner's own requests, and leaves members' alone. */
+      recognise({ text, channelId, repliesTo }) {
+        if (!saysStop(text, { isReply: repliesTo !== undefined })) return undefined;
+        const open = core.inbox.open().filter(({ audience }) => audience.channelId === channelId);
+        if (features.handlerOf(channelId)) return open.length > 0 ? "" : undefined;
+        const own = open.filter(({ actorId, origin }) => actorId === core.owner.id && !origin?.hasOwnOutput);
+        return own.map(({ id }) => id).join(" ") || undefined;
+      },
+      /** Its value, if it has one, is the IDs of the requests to stop. */
       run(call) {
-        const { value: requestId, channelId = "" } = call;
-        const handler = requestId ? undefined : features.handlerOf(channelId);
-        const stopped = stopRequests(core, call, ({ id }) => !requestId || id === requestId) +
+        const { value, channelId = "" } = call;
+        const handler = value ? undefined : features.handlerOf(channelId);
+        const stopped = stopRequests(core, call, ({ id }) => !value || value.split(" ").includes(id)) +
           (handler?.stop(channelId) ?? 0);
         return { text: stopped > 0 ? "Stopped." : "There is nothing to stop.", data: { stopped } };
       },

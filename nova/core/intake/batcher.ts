@@ -5,10 +5,11 @@ import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import { inputOf, messagesOf } from "../../api/turns.ts";
 import type { Admitted } from "../access/admission.ts";
 import type { ChatTurn } from "../chat/chat_turn.ts";
+import { saysStop } from "../commands/stop_words.ts";
 import { conversationKey } from "../store/conversation_settings.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 
-/** Joins the messages that one person sends in quick succession into one request. */
+/** Joins into one request the messages that one person sends in quick succession, or during its answer. */
 export class Batcher {
   /** By conversation, the turn that more messages may still join. */
   readonly #open = new Map<string, { turn: ChatTurn; timer: Timer }>();
@@ -16,15 +17,21 @@ export class Batcher {
   constructor(private readonly dependencies: IntakeDependencies) {}
 
   isOpen(audience: Audience, actor: Actor): boolean {
-    return this.#open.get(conversationKey(audience, actor))?.turn.phase === "preparing";
+    const turn = this.#open.get(conversationKey(audience, actor))?.turn;
+    return turn !== undefined && (turn.phase === "preparing" || turn.canBeJoined);
   }
 
   /** False if the message has been here before. */
-  add(message: IncomingMessage, { actor, scope, isAddressed }: Admitted): boolean {
-    const { inbox, queue, turns, clock } = this.dependencies;
+  add(message: IncomingMessage, admitted: Admitted): boolean {
+    const { inbox, queue, turns } = this.dependencies;
+    const { actor, scope, isAddressed } = admitted;
     const audience = audienceOf(message);
     const key = conversationKey(audience, actor);
-    const open = this.isOpen(audience, actor) ? this.#open.get(key) : undefined;
+    const [running, behind] = turns.chatTurns.filter((turn) => turn.conversationKey === key);
+    // What Nova only overhears interrupts nothing, and a message never overtakes one that is waiting.
+    const steers = running?.canBeJoined && !behind && (isAddressed || this.isOpen(audience, actor));
+    if (steers) return this.#steer(running, message, admitted);
+    const open = this.isOpen(audience, actor) && !this.#open.get(key)?.turn.isRunning ? this.#open.get(key) : undefined;
     const id = open?.turn.request.id ?? message.id;
     if (!inbox.add(message.id, { id, actor, audience, isAddressed })) return false;
 
@@ -34,12 +41,7 @@ export class Batcher {
     turn.revise(input);
     turn.isAddressed ||= isAddressed;
     queue.add(turn);
-    this.#open.get(key)?.timer.cancel();
-    const timer = clock.after(scope.batchWindowMs, () => {
-      this.#open.delete(key);
-      if (turn.phase === "preparing") turns.enqueue(turn);
-    });
-    this.#open.set(key, { turn, timer });
+    this.#keepOpen(turn, scope.batchWindowMs);
 
     // A crowd must not open an agent session each, only to wait or to be turned away.
     const inLane = queue.turns.filter(({ lane }) => lane === turn.lane).length;
@@ -47,5 +49,32 @@ export class Batcher {
     turn.output.showState?.("preparing");
     turn.prepare();
     return true;
+  }
+
+  #steer(turn: ChatTurn, message: IncomingMessage, { actor, scope, isAddressed }: Admitted): boolean {
+    const { inbox, self } = this.dependencies;
+    const { id, audience } = turn.request;
+    if (!inbox.add(message.id, { id, actor, audience, isAddressed })) return false;
+    // The owner's "stop" is a command, and does not come here.
+    if (actor.kind === "member" && saysStop(message.content.replace(new RegExp(`<@!?${self.id}>`), ""))) {
+      turn.cancel("stopped");
+      return true;
+    }
+    turn.isAddressed ||= isAddressed;
+    turn.join(message);
+    turn.output.showState?.("running");
+    this.#keepOpen(turn, scope.batchWindowMs);
+    return true;
+  }
+
+  #keepOpen(turn: ChatTurn, windowMs: number): void {
+    const { turns, clock } = this.dependencies;
+    const key = turn.conversationKey;
+    this.#open.get(key)?.timer.cancel();
+    const timer = clock.after(windowMs, () => {
+      this.#open.delete(key);
+      if (turn.phase === "preparing") turns.enqueue(turn);
+    });
+    this.#open.set(key, { turn, timer });
   }
 }

@@ -69,6 +69,12 @@ export abstract class Turn {
     return this.#cancelling.signal;
   }
 
+  /** Whether an attempt is under way that has not failed, so that the turn can still change course. */
+  protected get isAttempting(): boolean {
+    const { aborted, reason } = this.#attempt?.signal ?? { aborted: true };
+    return !this.#cancellation && (!aborted || reason instanceof Interruption);
+  }
+
   /** The earliest that it may start, by `steadyNow`. `Infinity` means not before another turn has ended. */
   startsAt(): number {
     return 0;
@@ -86,8 +92,13 @@ export abstract class Turn {
   steer(correction: string): boolean {
     if (this.isRunning && !this.#attempt) return false;
     this.corrections.push(correction);
-    this.#attempt?.abort(new Interruption("steered"));
+    this.interrupt();
     return true;
+  }
+
+  /** Has the attempt that is under way start again, in the same session. */
+  protected interrupt(): void {
+    this.#attempt?.abort(new Interruption("steered"));
   }
 
   /** Replaces the request's input, as after an edit. An attempt that is under way starts again. */

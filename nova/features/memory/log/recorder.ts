@@ -22,8 +22,8 @@ export function isLogged({ settings, servers }: MemoryContext, actor: Actor): bo
 export class Recorder {
   /** By request, the exposure of each logged turn that is under way. */
   readonly #exposures = new Map<string, Exposure>();
-  /** Those of the requests under way that have had a message of their answer deleted. */
-  readonly #partlyDeleted = new Set<string>();
+  /** The requests under way whose answer is not the model's last text: part was deleted, or came before a correction. */
+  readonly #postedOtherwise = new Set<string>();
 
   constructor(
     private readonly context: MemoryContext,
@@ -43,6 +43,7 @@ export class Recorder {
     if (isErased) return;
     const [first] = messagesOf(request);
     this.#exposures.set(requestId, exposure);
+    if (this.context.messenger.messagesOf(requestId, "answer").length > 0) this.#postedOtherwise.add(requestId);
     this.log.saveRequest({
       ...audience,
       requestId,
@@ -66,15 +67,15 @@ export class Recorder {
     const { log, context: { messenger, host } } = this;
     const exposure = this.#exposures.get(requestId)?.record();
     this.#exposures.delete(requestId);
-    const isPartlyDeleted = this.#partlyDeleted.delete(requestId);
+    const isPostedOtherwise = this.#postedOtherwise.delete(requestId);
     const entry = log.ofRequest(requestId);
     if (!entry) return;
     // What Nova only overheard, and kept silent about, was no request to it.
     const isEmpty = entry.parts.length === 0 && !text;
     if (outcome === "silent" || outcome === "withdrawn" || isEmpty) return log.remove([entry]);
     const messageIds = messenger.messagesOf(requestId, "answer");
-    // After a stop, a crash or a deletion, only Discord has the text that stands.
-    const isInDiscord = messageIds.length > 0 && (!text || isPartlyDeleted);
+    // After a stop, a correction, a crash or a deletion, only Discord has the text that stands.
+    const isInDiscord = messageIds.length > 0 && (!text || isPostedOtherwise);
     const answer = isInDiscord ? await this.#readPosted(entry, messageIds) : text;
     const current = log.ofRequest(requestId);
     if (current) log.saveAnswer(current, { answer: host.redact(answer), exposure }, messageIds);
@@ -111,7 +112,7 @@ export class Recorder {
   #onDelete(messageId: string): void {
     const { log, context: { messenger } } = this;
     for (const requestId of this.#exposures.keys()) {
-      if (messenger.messagesOf(requestId, "answer").includes(messageId)) this.#partlyDeleted.add(requestId);
+      if (messenger.messagesOf(requestId, "answer").includes(messageId)) this.#postedOtherwise.add(requestId);
     }
     for (const entry of log.ofMessage(messageId, "answer")) log.revise(entry, { answer: "" });
     for (const entry of log.ofMessage(messageId, "request")) {
