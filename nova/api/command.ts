@@ -71,6 +71,8 @@ export type Suggestion = string | { name: string; value: string };
 /** A message of the owner's that would otherwise go to the model, with what of Nova's it may be an answer to. */
 export interface PlainMessage extends Audience {
   text: string;
+  /** The message that it replies to. */
+  about?: APIMessage;
   /** The ID of the request or notification whose message this one replies to. */
   repliesTo?: string;
   /** The same for the last thing that Nova said in the channel. Undefined if this message replies to any. */

@@ -9,9 +9,13 @@ import type { FeatureContext } from "./context.ts";
 const MAX_SERVERS_SUGGESTED = 10;
 
 /** A resolver of names to IDs that may read everything. "me" resolves to `askerId`, by default the owner. */
-export function resolverOf({ discord, owner, signal }: FeatureContext, askerId: string = owner.id): Resolver {
+export function resolverOf(
+  { discord, owner, signal }: FeatureContext,
+  askerId: string = owner.id,
+  { isWrite = false } = {},
+): Resolver {
   const guard: Guard = (_route, load) => load();
-  return new Resolver(new Discord(discord.accounts, signal, Object.assign(guard, { askerId })));
+  return new Resolver(new Discord(discord.accounts, signal, Object.assign(guard, { askerId })), undefined, isWrite);
 }
 
 /** An option for a server. It has suggestions of its own, since Discord's pickers offer nothing in a DM. */

@@ -30,9 +30,14 @@ export interface TurnRequest {
   note?: string;
   /**
    * The name of a conversation apart from the actor's usual one in that channel. One turn at a time runs in each.
-   * Nova's own model keeps a separate one for each person and channel, whatever its name.
+   * Nova's own model keeps a separate one for each person and channel, whatever its name. If the name is the
+   * request's ID, the conversation ends with the turn.
    */
   conversation?: string;
+  /** In place of the conversation's own limits. */
+  limits?: { timeoutMs: number; maxToolCalls: number };
+  /** Whether the model may answer NO_REPLY, which otherwise fails the turn. The answer's text is then empty. */
+  maySayNothing?: boolean;
   /** By default, the answer is posted in the audience's channel. */
   output?: Output;
   /**

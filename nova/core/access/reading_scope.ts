@@ -160,9 +160,10 @@ export class ReadingScope {
 
   #allows(channel: Channel): Promise<boolean> {
     return this.#allowedById.getOrInsertComputed(channel.id, async () => {
-      const { channelId, guildId } = this.conversation;
+      const { channelId, guildId, actor } = this.conversation;
       if (channel.guild_id !== guildId || (this.#member && !await this.#isOpenTo(this.#member, channel))) return false;
-      if (channel.id === channelId || (!this.#member && await this.#isNamed(channel))) return true;
+      // Naming a channel opens it only while the owner is there to see what is said of it.
+      if (channel.id === channelId || (actor.kind === "owner" && await this.#isNamed(channel))) return true;
       if (channel.type === ChannelType.PrivateThread) return false;
       const [{ guild, here }, channels] = await Promise.all([this.#serverAndChannel(), this.#channels()]);
       const wanted = channels.get(isThread(channel) ? channel.parent_id ?? "" : channel.id);

@@ -212,8 +212,8 @@ export class ChatTurn extends Turn {
   }
 
   get #settings(): ConversationSettings {
-    const { audience, actor } = this.request;
-    return settingsOf(this.chat, { ...audience, actor }, this.scope);
+    const { audience, actor, limits } = this.request;
+    return { ...settingsOf(this.chat, { ...audience, actor }, this.scope), ...limits };
   }
 
   async #openSessionEarly(): Promise<void> {
@@ -328,7 +328,8 @@ export class ChatTurn extends Turn {
     this.answer?.sayRest();
     // An earlier attempt may have said all that there is to say.
     const isEmpty = this.answer?.isEmpty && this.chat.messenger.outbox.sentCount(this.request.id, "answer") === 0;
-    const isMissing = this.isAddressed && (tools.owesAnswer || (isEmpty && !tools.hasActed));
+    const isSilent = isEmpty && !tools.hasActed && !this.request.maySayNothing;
+    const isMissing = this.isAddressed && (tools.owesAnswer || isSilent);
     await this.answer?.close(isMissing ? "cut-off" : "finished");
     if (isMissing) throw new UserError("The model gave no answer. Ask again.");
     signal.throwIfAborted();

@@ -31,7 +31,9 @@ export function toolsFor(
   agent: string,
 ): OfferedTool[] {
   const readers = CATALOGUE.filter((tool) => !whyOff(tool, configuration) && tool.name !== "discord_check_access");
-  return [...readers.map(forModel), ...CONVERSATION_TOOLS, ...features.all.flatMap(({ tools = [] }) => tools)]
+  // When Nova acts by itself there is no message to react to, and its answer is only text.
+  const inConversation = conversation.actor.kind === "system" ? [] : CONVERSATION_TOOLS;
+  return [...readers.map(forModel), ...inConversation, ...features.all.flatMap(({ tools = [] }) => tools)]
     .filter((tool) => may(conversation.actor, tool) && (tool.isOffered?.(conversation, agent) ?? true))
     .map((tool) => ({ tool, spec: specOf(tool) }));
 }

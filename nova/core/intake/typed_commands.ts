@@ -62,7 +62,7 @@ function recognise(
     : { follows: outbox.latestBefore(message) };
   const hasHandler = features.handlerOf(message.channel_id) !== undefined;
   for (const command of commands.list().filter((one) => !hasHandler || one.recognisesBeforeHandler)) {
-    const value = command.recognise?.({ ...audienceOf(message), ...answered, text });
+    const value = command.recognise?.({ ...audienceOf(message), ...answered, text, about });
     if (value !== undefined) return { command, value };
   }
 }
