@@ -3,7 +3,7 @@ import { startModel } from "../tests/support/model/mod.ts";
 import { makeHome, signIn, spawnProduct } from "../tests/support/product.ts";
 
 /**
- * The scripted model. It searches and quotes the hit that says "Decided", or proposes a reminder if asked for one. A
+ * The scripted model. It searches and quotes the hit that says "Decided", or sets a reminder if asked for one. A
  * prompt that is not JSON asks for a summary.
  */
 export function script({ prompt, toolResults: [found] }) {
@@ -11,9 +11,9 @@ export function script({ prompt, toolResults: [found] }) {
   if (/remind/i.test(JSON.parse(prompt).request)) {
     const input = {
       content: "Write the release notes",
-      runAt: `${Temporal.Now.plainDateISO().add({ days: 1 })}T09:00`,
+      when: `${Temporal.Now.plainDateISO().add({ days: 1 })}T09:00`,
     };
-    return found ? "NO_REPLY" : [{ call: "nova_prepare_reminder", input }];
+    return found ? "NO_REPLY" : [{ call: "nova_remind", input }];
   }
   if (!found) return [{ call: "discord_search_messages", input: { query: "release", channelIds: ["#dev"] } }];
   const { transcript, link } = JSON.parse(found);

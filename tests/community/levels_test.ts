@@ -59,7 +59,7 @@ Deno.test("every command and tool is there for exactly the levels that should ha
   const { server, general, bot, owner, people, roles, model } = nova;
 
   await test.step("tools", async () => {
-    const actions = ["nova_model", "nova_post", "nova_prepare_reminder", "nova_list_schedules", "apps_call_tool"];
+    const actions = ["nova_model", "nova_post", "nova_remind", "nova_list_schedules", "apps_call_tool"];
     const all = [...new Set([...TOOL_LIST.map(({ listing }) => listing.name), ...MEMBERS_TOOLS, ...actions])];
     for (const [level, person] of Object.entries(people)) {
       const expected = TOOLS[level] ?? MEMBERS_TOOLS;

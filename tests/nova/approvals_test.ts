@@ -7,14 +7,15 @@ import { idOf, payloadOf, proposalFor, quotesIn } from "../support/proposals.ts"
 const posting = (input) => ["nova_post", { channelId: "#general", messages: ["Thanks!"], ...input }];
 const isPost = (channel) => ({ method: "POST", path: `/channels/${channel.id}/messages` });
 
-const TEA = { content: "``` \u202etea", runAt: "2099-01-05T09:00", weekdays: ["mon"] };
+const TEA = { content: "``` \u202etea", runAt: "2099-01-05T09:00" };
 
 async function openWithProposal() {
   const nova = await openNova({ settings: { timeZone: "Europe/Berlin" } });
-  return Object.assign(nova, { proposal: await proposalFor(nova, "remind me", ["nova_prepare_reminder", TEA]) });
+  const input = { content: TEA.content, when: TEA.runAt, channelId: "#general" };
+  return Object.assign(nova, { proposal: await proposalFor(nova, "remind them", ["nova_remind", input]) });
 }
 
-Deno.test("a reminder that is asked for in words", async (test) => {
+Deno.test("a reminder for a channel that is asked for in words", async (test) => {
   await using nova = await openWithProposal();
   const { dm, model, proposal } = nova;
 
@@ -24,6 +25,7 @@ Deno.test("a reminder that is asked for in words", async (test) => {
       {
         kind: "reminder",
         ...TEA,
+        destination: { channelId: nova.general.id, guildId: nova.server.id },
         runAt: "2099-01-05T09:00:00+01:00",
         timeZone: "Europe/Berlin",
       },

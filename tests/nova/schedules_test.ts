@@ -97,14 +97,6 @@ Deno.test("a schedule's bad input gets a message that names the problem", async 
   assert.match(await nova.reply("nova reminder remove 0000"), /none with that ID/);
 });
 
-Deno.test("a 51st reminder or alert is refused, and a digest is counted apart", async () => {
-  await using nova = await openNova();
-
-  for (let count = 0; count < 50; count++) await addSchedule(nova, "reminder", { content: `${count}`, runAt: "in 9h" });
-  assert.match(await nova.slash("alert", { words: "x" }), /50 reminders and alerts, which is the limit/);
-  assert.match(await nova.slash("digest", { words: "x" }), /^Added/);
-});
-
 Deno.test("an alert", async (test) => {
   await using nova = await openNova({ now: START, script: ({ images }) => `${images} red square.` });
   const { dm, general, server, alice, owner, bot, model } = nova;

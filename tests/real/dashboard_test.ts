@@ -38,13 +38,13 @@ Deno.test("the dashboard, in Chromium on a phone", async (test) => {
   });
 
   await test.step("a proposal is shown whole, and is approved only after a yes", async () => {
-    await proposalFor(nova, "remind me", ["nova_prepare_reminder", { content: MARKUP, runAt: "2099-01-01T09:00" }]);
+    await proposalFor(nova, "remind me", ["nova_prepare_schedule", { prompt: MARKUP, when: "2099-01-01T09:00" }]);
     await page.getByRole("link", { name: "Nova", exact: true }).click();
     assert.ok((await card("Approvals").locator("pre").textContent()).includes(MARKUP));
     const approve = card("Approvals").getByRole("button", { name: /Approve once/ });
     agrees = false;
     await approve.click();
-    assert.deepEqual([questions.length, (await nova.order("reminder")).schedules], [1, []]);
+    assert.deepEqual([questions.length, (await nova.order("schedule")).schedules], [1, []]);
     agrees = true;
     await approve.click();
     await card("Schedules").getByText(MARKUP).waitFor();

@@ -45,8 +45,7 @@ export class ScheduleChecks {
     this.#activity = new GatewayActivity(context);
   }
 
-  run(schedule: Schedule): Promise<CheckResult> | CheckResult {
-    if (schedule.kind === "reminder") return { text: `⏰ ${schedule.content}` };
+  run(schedule: Schedule & { kind: "alert" | "digest" }): Promise<CheckResult> {
     if (schedule.kind === "digest") return this.#digest(schedule);
     const { condition } = schedule;
     return condition.type === "app" ? this.#appAlert(schedule, condition) : this.#messageAlert(schedule, condition);

@@ -3,8 +3,9 @@ import { Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
 import { Form } from "../../api/views/forms.tsx";
 import { asOwnersText } from "../../api/views/owner_text.ts";
 import { describeSchedule } from "./describe.ts";
+import { inListOrder } from "./listing.ts";
 import { CARD } from "./manifest.ts";
-import { KINDS } from "./schedule.ts";
+import { commandOf, KINDS } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
 export function dashboardContent(schedules: Schedules): DashboardContent {
@@ -12,7 +13,7 @@ export function dashboardContent(schedules: Schedules): DashboardContent {
     page: CARD.page,
     order: CARD.order,
     async load({ context }) {
-      const listed = KINDS.flatMap((kind) => schedules.all(kind)).map(async (schedule) => (
+      const listed = KINDS.flatMap((kind) => inListOrder(schedules.listed(kind))).map(async (schedule) => (
         { ...schedules.dataOf(schedule), words: await asOwnersText(context, describeSchedule(schedule)) }
       ));
       return { schedules: await Promise.all(listed) };
@@ -23,7 +24,7 @@ export function dashboardContent(schedules: Schedules): DashboardContent {
           items={schedules}
           empty={CARD.text}
           row={({ id, kind, words, paused, halted, nextRunAt, lastError }) => {
-            const form = { action: `/api/commands/${kind}`, about: words };
+            const form = { action: `/api/commands/${commandOf(kind)}`, about: words };
             const standing = halted
               ? "Halted by an uncertain delivery"
               : nextRunAt === null

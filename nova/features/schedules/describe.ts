@@ -1,11 +1,12 @@
 import { plainText } from "../../api/plain_text.ts";
 import { describeRule } from "./describe_rule.ts";
-import type { ScheduleDefinition, Watch } from "./schedule.ts";
+import { nextAfter } from "./recurrence.ts";
+import type { Schedule, ScheduleDefinition, Watch } from "./schedule.ts";
 
 const NAMES_SHOWN = 3;
 
 /** A time as a tag that Discord shows in the reader's own zone. */
-export const timestampTag = (ms: number): string => `<t:${Math.floor(ms / 1000)}:F>`;
+export const timestampTag = (ms: number, style = "F"): string => `<t:${Math.floor(ms / 1000)}:${style}>`;
 
 /** Describes a schedule in one line. Text from the owner or the model is escaped. */
 export function describeSchedule(definition: ScheduleDefinition): string {
@@ -13,12 +14,42 @@ export function describeSchedule(definition: ScheduleDefinition): string {
   const until = definition.expiresAt ? `, until ${timestampTag(definition.expiresAt)}` : "";
   if (definition.kind === "digest") return `digest of ${describeWatch(definition)}, ${often}${until}`;
   const words = `"${plainText(definition.content, 80)}"`;
-  if (definition.kind === "reminder") return `reminder ${words}${often && `, ${often}`}${until}`;
+  if (definition.kind === "reminder" || definition.kind === "prompt") {
+    const where = definition.destination ? ` for <#${definition.destination.channelId}>` : "";
+    const kind = definition.kind === "prompt" ? "scheduled prompt" : "reminder";
+    return `${kind} ${words}${where}${often && `, ${often}`}${until}`;
+  }
   const { condition, repeat } = definition;
   const subject = condition.type === "app" ? plainText(condition.tool) : describeWatch(condition);
   return `alert ${words} on ${subject}, checked ${often}, ${
     repeat ? "for every match" : "for the first match"
   }${until}`;
+}
+
+/** What a reminder or a scheduled prompt will do and when. It reads on from "I will", and its text follows it. */
+export function describeEffect(definition: ScheduleDefinition & { kind: "reminder" | "prompt" }): string {
+  const { kind, destination, runAt, expiresAt } = definition;
+  const channel = destination && `<#${destination.channelId}>`;
+  const action = kind === "reminder"
+    ? channel ? `post this reminder in ${channel}` : "remind you"
+    : channel
+    ? `run this prompt and post its answer in ${channel}`
+    : "run this prompt and send you its answer";
+  const [often, firstAt] = [describeRule(definition), nextAfter(definition, runAt - 1) ?? runAt];
+  const first = `${timestampTag(firstAt)} (${timestampTag(firstAt, "R")})`;
+  const when = often ? `${often}${expiresAt ? ` until ${timestampTag(expiresAt)}` : ""}, starting` : "on";
+  return `${action} ${when} ${first}.`;
+}
+
+/** A scheduled prompt's latest runs, a line each, with a line break before every one. */
+export function describeRuns({ runs = [] }: Schedule): string {
+  const outcomes = { answered: "answered", silent: "had nothing to say", failed: "failed", stopped: "was stopped" };
+  return runs.map(({ at, outcome, ms = 0, error = "" }) => {
+    const what = outcome === "interrupted"
+      ? "has not finished"
+      : `${outcomes[outcome]}, after ${Math.round(ms / 1000)} s`;
+    return `\n- ${timestampTag(at, "f")} ${what}. ${error}`.trimEnd();
+  }).join("");
 }
 
 export function describeWatch({ query, authorIds, channelIds, serverName }: Watch): string {

@@ -18,19 +18,26 @@ export const TYPED_ARGUMENT = new RegExp(
   "i",
 );
 
+/** What may follow `nova remind`. "Remind me what we decided" is a question for the model. */
+export const REMIND_ARGUMENT =
+  /^(?!me,? (again,? )?(wh(at|o|y|en|ere|ich|ether)|how|if|of the)\b)(?!(?!me\b)[^]*\?$)[^]+/i;
+/** What may follow `nova schedule`. "Schedule a meeting with Sam" is for the model. */
+export const SCHEDULE_ARGUMENT =
+  /^(?!(an?|the|my|our|some|me|it|this|that)\b(?! (first|last|morning|evening|\d)))[^]+/i;
+
 /** The dashboard's card while there is no schedule. */
 export const CARD: PlaceholderCard = {
   page: "/nova",
   order: 30,
   title: "Schedules",
-  text: "There are none. Ask Nova for a reminder, an alert or a digest.",
+  text: "There are none. Ask Nova for a reminder, a scheduled prompt, an alert or a digest.",
   data: { schedules: [] },
 };
 
-/** Reminders, alerts and digests. */
+/** Reminders, scheduled prompts, alerts and digests. */
 export default defineManifest({
   name: "schedules",
-  keys: () => ({ reminders: described("Whether Nova has reminders, alerts and digests.", on) }),
+  keys: () => ({ reminders: described("Whether Nova has reminders, scheduled prompts, alerts and digests.", on) }),
   plan({ written, machine: { configuration: { folders } }, firstAccountId }): SchedulesSettings | undefined {
     if (!written.reminders) return undefined;
     const name = `${firstAccountId}.json`;

@@ -113,7 +113,11 @@ function readOldSchedule(stored: unknown, isDigest: boolean, defaultZone: string
   };
 }
 
-function readKindFields(kind: Schedule["kind"], entry: Record<string, unknown>, where: string): object {
+function readKindFields(
+  kind: Exclude<Schedule["kind"], "prompt">,
+  entry: Record<string, unknown>,
+  where: string,
+): object {
   if (kind === "digest") {
     return {
       kind,

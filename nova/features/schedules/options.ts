@@ -4,6 +4,9 @@ import { channelOption, GUILD_OPTION } from "../../api/place_options.ts";
 import { isRepeating } from "./resolve_timing.ts";
 import type { ScheduleKind } from "./schedule.ts";
 
+/** A scheduled prompt's command takes one sentence in place of options. */
+export type KindWithOptions = Exclude<ScheduleKind, "prompt">;
+
 const YES_OR_NO = ["yes", "no"];
 
 const watching: CommandOption[] = [
@@ -21,7 +24,7 @@ const until: CommandOption = { name: "until", description: "When it ends, such a
 const zone: CommandOption = { name: "zone", description: "A time zone other than yours, such as Asia/Tokyo" };
 
 /** What the slash commands take in place of JSON. */
-export const OPTIONS: Record<ScheduleKind, CommandOption[]> = {
+export const OPTIONS: Record<KindWithOptions, CommandOption[]> = {
   reminder: [
     { name: "content", description: "What to remind you of" },
     { name: "when", description: "Such as: in 20 minutes, tomorrow 9:00, friday 5pm" },
@@ -38,6 +41,7 @@ export const OPTIONS: Record<ScheduleKind, CommandOption[]> = {
     ]),
     until,
     zone,
+    channelOption("Where to post it, in place of your DM"),
   ],
   alert: [
     ...watching,
@@ -58,7 +62,7 @@ export const OPTIONS: Record<ScheduleKind, CommandOption[]> = {
 
 /** Converts a slash command's options to the JSON payload that they stand for. Undefined if none was given. */
 export function payloadFrom(
-  kind: ScheduleKind,
+  kind: KindWithOptions,
   { fields, guildId, byTool, value }: CommandCall,
   isNew: boolean,
 ): object | undefined {
@@ -81,7 +85,7 @@ export function payloadFrom(
     ...every && (/^(never|once)$/i.test(every) ? { intervalMinutes: isNew ? undefined : null } : { every }),
   };
   if (!isNew && (images || Object.keys(where).length > 0)) {
-    throw new UserError("What it watches cannot be changed. Remove it, and add another.");
+    throw new UserError("Its channel and what it watches cannot be changed. Remove it, and add another.");
   }
   if (isNew && kind === "reminder" && !(content && when)) throw new UserError("A reminder needs `content` and `when`.");
   const { channel, words, author, guild = channel ? undefined : guildId } = where;
@@ -90,7 +94,8 @@ export function payloadFrom(
   }
   const watch = { guildId: guild, query: words, authorIds: author && [author], channelIds: channel && [channel] };
   const condition = { type: "discord", ...watch, describeImages: images === "yes" || undefined };
-  const more = { reminder: {}, digest: watch, alert: { content: content ?? "New messages", condition } }[kind];
+  const more =
+    { reminder: { channelId: channel }, digest: watch, alert: { content: content ?? "New messages", condition } }[kind];
   return Object.fromEntries(Object.entries({ ...common, ...isNew && more }).filter(([, value]) => value !== undefined));
 }
 

@@ -2,14 +2,15 @@ import { UserError } from "../../../host/user_error.ts";
 import { validate } from "../../../host/validate.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { APP_READER, type AppReader } from "../../api/services/app_reader.ts";
+import { resolveDestination } from "./destination.ts";
 import { changesSchema, PAYLOADS } from "./payloads.ts";
 import { nextAfter } from "./recurrence.ts";
 import { changeTiming, resolveTiming } from "./resolve_timing.ts";
 import { resolveWatch } from "./resolve_watch.ts";
 import type { Condition, Schedule, ScheduleDefinition, ScheduleKind } from "./schedule.ts";
-import { LEAST_DIGEST_MINUTES } from "./times/limits.ts";
+import { leastMinutesOf } from "./times/limits.ts";
 
-export const DEFAULT_INTERVAL_MINUTES = { alert: 15, digest: 60 };
+export const DEFAULT_INTERVAL_MINUTES = { reminder: 0, prompt: 0, alert: 15, digest: 60 };
 const APP_TIMEOUT_MS = 30_000;
 
 export function requireApps({ services }: FeatureContext): AppReader {
@@ -19,15 +20,21 @@ export function requireApps({ services }: FeatureContext): AppReader {
 }
 
 /** Validates a new schedule against the clock, Discord and the apps, and resolves every name and time in it. */
+export function parseDefinition<Kind extends ScheduleKind>(
+  kind: Kind,
+  written: unknown,
+  context: FeatureContext,
+): Promise<ScheduleDefinition & { kind: Kind }>;
 export async function parseDefinition(
   kind: ScheduleKind,
   written: unknown,
   context: FeatureContext,
 ): Promise<ScheduleDefinition> {
   const source = `That ${kind} is not right`;
-  if (kind === "reminder") {
-    const { content, ...timing } = validate(PAYLOADS.reminder, written, source);
-    return { kind, content, ...await resolveTiming(timing, context.host.timeZone) };
+  if (kind === "reminder" || kind === "prompt") {
+    const { content, channelId, guildId, ...rest } = validate(PAYLOADS[kind], written, source);
+    const destination = channelId ? await resolveDestination(context, channelId, guildId) : undefined;
+    return { kind, content, destination, ...await resolveTiming(rest, context.host.timeZone, 0, leastMinutesOf(kind)) };
   }
   if (kind === "digest") {
     const { guildId, query, authorIds, channelIds, limit, ...rest } = validate(PAYLOADS.digest, written, source);
@@ -35,7 +42,7 @@ export async function parseDefinition(
       rest,
       context.host.timeZone,
       DEFAULT_INTERVAL_MINUTES.digest,
-      LEAST_DIGEST_MINUTES,
+      leastMinutesOf(kind),
     );
     return { kind, ...await resolveWatch({ guildId, query, authorIds, channelIds }, context), limit, ...timing };
   }
@@ -50,7 +57,7 @@ export async function parseDefinition(
 export async function parseChanges(schedule: Schedule, written: unknown): Promise<Partial<Schedule>> {
   const { kind } = schedule;
   const { id: _, content, repeat, paused, ...asked } = validate(
-    changesSchema(kind === "digest" ? 15 : 5),
+    changesSchema(leastMinutesOf(kind)),
     written,
     "That update is not right",
   );
@@ -62,7 +69,7 @@ export async function parseChanges(schedule: Schedule, written: unknown): Promis
     return Object.fromEntries(simple);
   }
 
-  const timing = await changeTiming(schedule, asked, kind === "reminder" ? 0 : DEFAULT_INTERVAL_MINUTES[kind]);
+  const timing = await changeTiming(schedule, asked, DEFAULT_INTERVAL_MINUTES[kind]);
   return {
     ...Object.fromEntries(simple),
     ...timing,

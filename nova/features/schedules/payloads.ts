@@ -18,6 +18,8 @@ const timing = (leastMinutes: number) => ({
   expiresAt: time.optional(),
 });
 
+const destination = { channelId: arg.reference.optional(), guildId: arg.guildId };
+
 const watch = {
   guildId: arg.guildId,
   query: z.string().trim().max(1024).default(""),
@@ -43,7 +45,8 @@ const condition = z.discriminatedUnion("type", [
 
 /** The schemas of a new schedule as a command or the model writes it, before names and times are resolved. */
 export const PAYLOADS = {
-  reminder: z.strictObject({ content, ...timing(5), runAt: time }),
+  reminder: z.strictObject({ content, ...destination, ...timing(5), runAt: time }),
+  prompt: z.strictObject({ content, ...destination, ...timing(15), runAt: time }),
   alert: z.strictObject({ content, condition, repeat: arg.defaultFalse, ...timing(5) }),
   digest: z.strictObject({ ...watch, limit: arg.integer(1, 250, 250), ...timing(15) }),
 };

@@ -4,7 +4,7 @@ import { scheduleRepeat, startRule } from "./first_run.ts";
 import { isTimeOfDay, phrasesOf, readEveryWithBounds, readWhen } from "./parse_time.ts";
 import { nextAfter } from "./recurrence.ts";
 import type { Schedule } from "./schedule.ts";
-import { assertWithinLimits, LEAST_DIGEST_MINUTES, LEAST_MINUTES } from "./times/limits.ts";
+import { assertWithinLimits, LEAST_MINUTES, leastMinutesOf } from "./times/limits.ts";
 import type { TimeContext } from "./times/moment.ts";
 import { isRepeat } from "./times/phrases.ts";
 import { readRepeat, type Repeat } from "./times/repeat.ts";
@@ -137,7 +137,7 @@ export async function changeTiming(
   asked: TimingChanges,
   defaultMinutes: number,
 ): Promise<ResolvedTiming> {
-  const leastMinutes = schedule.kind === "digest" ? LEAST_DIGEST_MINUTES : LEAST_MINUTES;
+  const leastMinutes = leastMinutesOf(schedule.kind);
   const clock = clockIn(asked.timeZone ?? schedule.timeZone);
   const { timeZone } = clock;
   const expiresAt = asked.expiresAt === undefined ? schedule.expiresAt : asked.expiresAt ?? undefined;

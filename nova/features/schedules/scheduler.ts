@@ -8,23 +8,29 @@ import { shortId } from "../../api/operation.ts";
 import type { Records } from "../../api/store.ts";
 import { type CheckResult, ScheduleChecks } from "./checks.ts";
 import { describeSchedule } from "./describe.ts";
+import { assertCanPost } from "./destination.ts";
+import { noticeOf } from "./notice.ts";
+import { afterFailedPrompt, PromptRuns } from "./prompt_runs.ts";
 import { nextAfter } from "./recurrence.ts";
-import { type Schedule, watchOf } from "./schedule.ts";
+import { commandOf, destinationOf, letterIdOf, type Schedule, type ScheduleKind, watchOf } from "./schedule.ts";
 
+/** The kinds that wait for the end of the owner's quiet hours. */
+const WAITING_KINDS: ScheduleKind[] = ["digest", "prompt"];
 const FIRST_RETRY_MS = 60_000;
 /**
  * A temporary failure is reported only after this many in a row, since a short outage of Discord is not worth a
  * message.
  */
 const FAILURES_BEFORE_NOTICE = 5;
-/** How long a watch's final check is retried after it expires, since no later run will make up for it. */
+/** How long a schedule's last run is retried, since no later run will make up for it. */
 const FINAL_CHECK_RETRY_MS = 24 * 3_600_000;
 /**
  * A last run this far in the future means that the clock was wrong. After a smaller step back, waiting is better than
  * repeating the run.
  */
 const CLOCK_JUMP_MS = 3_600_000;
-const COMPLETED_KEPT_MS = 7 * 24 * 3_600_000;
+/** As long as a reminder's buttons work. */
+const COMPLETED_KEPT_MS = 30 * 24 * 3_600_000;
 
 /**
  * Runs each schedule when it is due. Queuing a notice and advancing its schedule are one transaction, so no run is lost
@@ -32,6 +38,7 @@ const COMPLETED_KEPT_MS = 7 * 24 * 3_600_000;
  */
 export class Scheduler {
   readonly records: Records<Schedule>;
+  readonly prompts: PromptRuns;
   readonly #checks: ScheduleChecks;
   readonly #running = new Set<string>();
   /**
@@ -40,9 +47,11 @@ export class Scheduler {
    */
   readonly #delivering = new Set<string>();
   #timer?: Timer;
+  #isRunDueQueued = false;
 
   constructor(private readonly context: FeatureContext) {
     this.records = context.store.records("schedules");
+    this.prompts = new PromptRuns(this.records, context);
     this.#checks = new ScheduleChecks(context);
   }
 
@@ -56,19 +65,31 @@ export class Scheduler {
     this.#timer?.cancel();
     if (!this.scope || this.context.signal.aborted) return;
     const now = Date.now();
+    const quietUntil = this.context.preferences.quietUntil(now);
     let nextAt = Infinity;
     const schedules = this.records.all().map((one) => this.#undoClockJump(this.#confirmDelivery(one)));
     // After a sleep, notices go out in the order in which they were due.
     for (const schedule of schedules.sort((a, b) => (a.nextRunAt ?? 0) - (b.nextRunAt ?? 0))) {
-      const { id, paused, pendingDelivery, nextRunAt, completedAt } = schedule;
+      const { id, kind, paused, pendingDelivery, nextRunAt, completedAt } = schedule;
       if (pendingDelivery || this.#running.has(id)) continue;
       if (completedAt && now - completedAt > COMPLETED_KEPT_MS) this.records.delete(id);
       if (paused || nextRunAt === null) continue;
-      if (nextRunAt <= now) {
+      const startsAt = nextRunAt <= now && WAITING_KINDS.includes(kind) && quietUntil || nextRunAt;
+      if (startsAt <= now) {
         this.#run(schedule, nextRunAt).catch(() => this.context.log.error("a schedule was not saved", { id }));
-      } else nextAt = Math.min(nextAt, nextRunAt);
+      } else nextAt = Math.min(nextAt, startsAt);
     }
     if (nextAt < Infinity) this.#timer = this.context.clock.at(nextAt, () => this.runDue());
+  }
+
+  /** `runDue` reads every schedule, so the many runs that can end at one moment share one call of it. */
+  #queueRunDue(): void {
+    if (this.#isRunDueQueued) return;
+    this.#isRunDueQueued = true;
+    this.context.clock.after(0, () => {
+      this.#isRunDueQueued = false;
+      this.runDue();
+    });
   }
 
   /** Runs a schedule now, without changing its times. Returns whether it produced a notice. */
@@ -81,7 +102,7 @@ export class Scheduler {
   async #run(schedule: Schedule, dueAt?: number): Promise<boolean> {
     if (!this.scope) return false;
     this.#running.add(schedule.id);
-    const outcome = await Promise.try(() => this.#checks.run(schedule))
+    const outcome = await this.#check(schedule)
       .then((finding) => ({ finding }), (error: unknown) => ({ error }));
     this.#running.delete(schedule.id);
     // The schedule may have been changed or removed during the check.
@@ -94,8 +115,14 @@ export class Scheduler {
         : this.#recordSuccess(current, outcome.finding, dueAt)
     );
     this.#deliver(this.records.get(schedule.id)?.pendingDelivery?.letterId);
-    this.runDue();
+    this.#queueRunDue();
     return "finding" in outcome && outcome.finding.text !== undefined;
+  }
+
+  async #check(schedule: Schedule): Promise<CheckResult> {
+    if (schedule.kind === "alert" || schedule.kind === "digest") return await this.#checks.run(schedule);
+    if (schedule.destination) await assertCanPost(this.context, schedule.destination.channelId);
+    return { text: schedule.kind === "prompt" ? await this.prompts.run(schedule) : schedule.content };
   }
 
   #deliver(letterId: string | undefined): void {
@@ -111,17 +138,23 @@ export class Scheduler {
     const now = Date.now();
     const hasEnded = text !== undefined && schedule.kind === "alert" && !schedule.repeat;
     const nextRunAt = hasEnded ? null : dueAt === undefined ? schedule.nextRunAt : nextRun(schedule, now);
-    const letterId = `${schedule.id} ${schedule.sequence + 1}`;
+    const sequence = schedule.sequence + 1;
+    const letterId = letterIdOf({ ...schedule, sequence });
     const ran = { ...schedule, nextRunAt, lastRunAt: now, lastError: null, lastMatched: matched, failures: undefined };
     this.records.save({
       ...ran,
       completedAt: nextRunAt === null ? now : null,
-      ...text === undefined ? cursor : { sequence: schedule.sequence + 1, pendingDelivery: { letterId, cursor } },
+      ...text === undefined
+        ? cursor
+        : { sequence, pendingDelivery: { letterId, cursor }, lastAnswerAt: schedule.runs?.at(-1)?.at },
     });
     if (text === undefined) return;
-    const footer = `-# ${schedule.kind} \`${shortId(schedule)}\`${hasEnded ? ", which has now ended" : ""}`;
+    // The DM's model will be shown the reminder, and so whatever its author had read.
+    if (schedule.exposure && !destinationOf(schedule)) {
+      this.context.conversations.directExposure.inherit(schedule.exposure);
+    }
     this.context.messenger.notifications.add(letterId, {
-      text: `${text}\n${footer}`,
+      ...noticeOf(schedule, text, hasEnded),
       dueAt: schedule.kind === "reminder" ? dueAt : undefined,
       isScheduled: true,
     });
@@ -135,8 +168,15 @@ export class Scheduler {
     const lastError = error instanceof UserError
       ? withoutToolHints(error.message)
       : "Something went wrong inside Nova.";
+    log.warn("schedule failed", { id: schedule.id, kind: error instanceof Error ? error.name : "" });
+    if (schedule.kind === "prompt" && !isRetryable(error)) {
+      const failed = { ...schedule, lastRunAt: now, lastError, nextRunAt: nextRun(schedule, now) };
+      const { changed, notice } = afterFailedPrompt(failed, now);
+      this.records.save(changed);
+      return notice && messenger.notifications.add(crypto.randomUUID(), notice);
+    }
     const shouldTell = !isTold && (!isRetryable(error) || count >= FAILURES_BEFORE_NOTICE);
-    const lastTryAt = (schedule.expiresAt ?? 0) + FINAL_CHECK_RETRY_MS;
+    const lastTryAt = (schedule.expiresAt ?? schedule.runAt) + FINAL_CHECK_RETRY_MS;
     const regularRunAt = nextRun(schedule, now) ?? (now < lastTryAt ? lastTryAt : null);
     const nextRunAt = regularRunAt && Math.min(regularRunAt, now + FIRST_RETRY_MS * 2 ** before);
     const failures = { count, isTold: isTold || shouldTell };
@@ -148,11 +188,12 @@ export class Scheduler {
       lastError,
       failures,
     });
-    log.warn("schedule failed", { id: schedule.id, kind: error instanceof Error ? error.name : "" });
     if (!shouldTell) return;
     messenger.notifications.add(crypto.randomUUID(), {
       text: `⚠️ Your ${describeSchedule(schedule)} is failing. ${lastError}\n` +
-        `I will keep trying without saying so again. \`nova ${schedule.kind} remove ${shortId(schedule)}\` ends it.`,
+        `I will keep trying without saying so again. \`nova ${commandOf(schedule.kind)} remove ${
+          shortId(schedule)
+        }\` ends it.`,
     });
   }
 
@@ -187,5 +228,5 @@ export function nextRun(schedule: Schedule, after: number): number | null {
   const { kind, expiresAt = Infinity } = schedule;
   const next = nextAfter(schedule, after) ?? null;
   if (next === null || next <= expiresAt) return next;
-  return kind !== "reminder" && after < expiresAt ? expiresAt : null;
+  return (kind === "alert" || kind === "digest") && after < expiresAt ? expiresAt : null;
 }

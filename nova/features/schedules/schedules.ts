@@ -5,12 +5,27 @@ import { UserError } from "../../../host/user_error.ts";
 import type { Proposal } from "../../api/approvals.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
-import { describeSchedule, timestampTag } from "./describe.ts";
-import { type Schedule, type ScheduleDefinition, type ScheduleKind, watchOf } from "./schedule.ts";
+import { describeEffect, describeSchedule, timestampTag } from "./describe.ts";
+import {
+  commandOf,
+  type Reminder,
+  type Schedule,
+  type ScheduleDefinition,
+  type ScheduleKind,
+  type ScheduleOrigin,
+  type ScheduleState,
+  watchOf,
+} from "./schedule.ts";
 import { nextRun, Scheduler } from "./scheduler.ts";
 
-const MAX_DIGESTS = 20;
-const MAX_OTHERS = 50;
+/** How many can be set at once, and what they are called together. */
+const LIMITS = [
+  { kinds: ["reminder", "alert"], max: 1000, what: "reminders and alerts" },
+  { kinds: ["prompt"], max: 50, what: "scheduled prompts" },
+  { kinds: ["digest"], max: 20, what: "digests" },
+];
+/** How long a schedule that has ended stays in the lists. */
+const ENDED_LISTED_MS = 7 * 24 * 3_600_000;
 
 /** A definition as a proposal shows it, with times as text that a person can check. */
 export type ProposedDefinition = Omit<ScheduleDefinition, "runAt" | "expiresAt"> & {
@@ -30,11 +45,23 @@ export class Schedules {
     return this.scheduler.records.all().filter((one) => !kind || one.kind === kind);
   }
 
-  add(definition: ScheduleDefinition): Schedule {
+  /** The same, without those that ended long ago. A reminder is kept for longer, so that it can still be snoozed. */
+  listed(kind?: ScheduleKind): Schedule[] {
+    return this.all(kind).filter(({ completedAt }) => !completedAt || Date.now() - completedAt < ENDED_LISTED_MS);
+  }
+
+  reminders(): Reminder[] {
+    return this.all().filter((one) => one.kind === "reminder");
+  }
+
+  assertListening(): void {
+    if (!this.scheduler.scope) throw new UserError("That needs me to listen to your DMs: `discord-nova listen --dms`.");
+  }
+
+  add<Definition extends ScheduleDefinition & ScheduleOrigin>(definition: Definition): Definition & ScheduleState {
     this.#assertRoom(definition.kind);
     const now = Date.now();
-    const schedule: Schedule = {
-      ...definition,
+    const state: ScheduleState = {
       id: crypto.randomUUID(),
       createdAt: now,
       nextRunAt: null,
@@ -46,8 +73,11 @@ export class Schedules {
       afterId: watchOf(definition) && idAt(discordNow()),
       pendingDelivery: null,
     };
+    const schedule = { ...definition, ...state };
     // A schedule that was approved after its time is sent at once, as late.
-    return this.#save({ ...schedule, nextRunAt: nextRun(schedule, Math.min(now, definition.runAt - 1)) });
+    schedule.nextRunAt = nextRun(schedule, Math.min(now, definition.runAt - 1));
+    this.#save(schedule);
+    return schedule;
   }
 
   propose(definition: ScheduleDefinition, requestId: string): Promise<Proposal> {
@@ -60,10 +90,13 @@ export class Schedules {
       runAt: local(runAt),
       expiresAt: expiresAt ? local(expiresAt) : undefined,
     };
-    const summary = `Add the ${describeSchedule(definition)}${
-      definition.kind === "reminder" ? `, from ${timestampTag(runAt)}` : ""
-    }.`;
-    return this.context.approvals.propose({ kind: "schedule", payload, summary, requestId });
+    const words = definition.kind === "reminder" || definition.kind === "prompt"
+      ? {
+        summary: describeEffect(definition).replace(/^./, (letter) => letter.toUpperCase()),
+        quotes: [definition.content],
+      }
+      : { summary: `Add the ${describeSchedule(definition)}.` };
+    return this.context.approvals.propose({ kind: "schedule", payload, requestId, ...words });
   }
 
   addApproved({ runAt, expiresAt, ...rest }: ProposedDefinition): Schedule {
@@ -78,7 +111,7 @@ export class Schedules {
 
   update(id: string, changes: Partial<Schedule>): Schedule {
     const schedule = this.#get(id);
-    const changed = { ...schedule, ...changes } as Schedule;
+    const changed = { ...schedule, ...changes, ...changes.paused === false && { failures: undefined } } as Schedule;
     if (schedule.completedAt && !changed.completedAt) this.#assertRoom(schedule.kind);
     // Runs that came due during a pause are skipped, unless the schedule has no later run.
     const isResumed = schedule.paused && !changed.paused && !changed.completedAt;
@@ -88,8 +121,18 @@ export class Schedules {
     return this.#save({ ...changed, nextRunAt: nextRunAt ?? changed.nextRunAt ?? null });
   }
 
+  end(schedule: Schedule): void {
+    this.#save({ ...schedule, nextRunAt: null, completedAt: Date.now() });
+  }
+
+  /** Brings back one that was removed. The times that it has missed since make one run. */
+  restore(schedule: Schedule): Schedule {
+    return this.#save(schedule);
+  }
+
   remove(id: string): Schedule {
     const schedule = this.#get(id);
+    this.scheduler.prompts.stop(id);
     this.context.store.transaction(() => {
       this.context.messenger.notifications.withdraw(schedule.pendingDelivery?.letterId ?? "");
       this.scheduler.records.delete(id);
@@ -116,7 +159,8 @@ export class Schedules {
 
   /** A schedule as programs and the model see it. */
   dataOf(schedule: Schedule) {
-    const { seenIds: _, failures: __, pendingDelivery, ...rest } = schedule;
+    const { seenIds: _seen, failures: _failures, pendingDelivery, ...stored } = schedule;
+    const { exposure: _exposure, source: _source, replaced: _replaced, ...rest } = stored;
     const deliveryIds = this.context.messenger.uncertain(pendingDelivery?.letterId ?? "").map(({ id }) => id);
     const lastError = this.#errorOf(schedule);
     return {
@@ -139,7 +183,9 @@ export class Schedules {
     const { kind, paused, nextRunAt } = schedule;
     const id = shortId(schedule);
     if (this.#isHalted(schedule)) {
-      return `**Halted** until you say whether its last notice came: \`nova ${kind} resolve ${id} delivered\`, or \`lost\`.`;
+      return `**Halted** until you say whether its last notice came: \`nova ${
+        commandOf(kind)
+      } resolve ${id} delivered\`, or \`lost\`.`;
     }
     if (nextRunAt === null) return "Ended.";
     return paused ? "Paused." : `Next ${timestampTag(nextRunAt)}.`;
@@ -167,9 +213,9 @@ export class Schedules {
   }
 
   #assertRoom(kind: ScheduleKind): void {
-    const isDigest = kind === "digest";
-    const [max, what] = isDigest ? [MAX_DIGESTS, "digests"] : [MAX_OTHERS, "reminders and alerts"];
-    if (this.all().filter((one) => !one.completedAt && (one.kind === "digest") === isDigest).length < max) return;
-    throw new UserError(`You have ${max} ${what}, which is the limit. Remove one first.`);
+    for (const { kinds, max, what } of LIMITS.filter(({ kinds }) => kinds.includes(kind))) {
+      if (this.all().filter((one) => !one.completedAt && kinds.includes(one.kind)).length < max) continue;
+      throw new UserError(`You have ${max} ${what}, which is the limit. Remove one first.`);
+    }
   }
 }

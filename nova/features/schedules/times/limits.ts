@@ -4,7 +4,10 @@ import { DAY_MINUTES, type Rule } from "./rule.ts";
 import { minutesOf } from "./time_of_day.ts";
 
 export const LEAST_MINUTES = 5;
-export const LEAST_DIGEST_MINUTES = 15;
+
+/** The least time between two runs of a kind of schedule. It is longer for those that ask a model each time. */
+export const leastMinutesOf = (kind: string): number => kind === "digest" || kind === "prompt" ? 15 : LEAST_MINUTES;
+
 const MAX_INTERVAL_MINUTES = 366 * DAY_MINUTES;
 const MAX_INTERVAL_MONTHS = 120;
 

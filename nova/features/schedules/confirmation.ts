@@ -1,0 +1,67 @@
+import { UserError } from "../../../host/user_error.ts";
+import { type Command, type Reply } from "../../api/command.ts";
+import type { FeatureContext } from "../../api/context.ts";
+import { shortId } from "../../api/operation.ts";
+import { visibleText } from "../../api/visible_text.ts";
+import { describeEffect, describeSchedule } from "./describe.ts";
+import { commandOf, type Reminder, type ScheduledPrompt } from "./schedule.ts";
+import type { Schedules } from "./schedules.ts";
+
+const UNDO = /^(undo|cancel|never ?mind)( it| that)?[.!]*$/i;
+/** How long a typed "undo" can mean the schedule that was just added. */
+const UNDO_WITHIN_MS = 10 * 60_000;
+
+/** Tells the owner of a schedule that was added without a proposal, and lets them take it back. */
+export class Confirmations {
+  #latest?: { id: string; at: number };
+
+  constructor(private readonly schedules: Schedules, private readonly context: FeatureContext) {
+    // After any other request, "undo" may be about that one.
+    context.on("turnStart", () => this.#latest = undefined);
+  }
+
+  of(schedule: Reminder | ScheduledPrompt): Reply {
+    const { id, kind, content, nextRunAt, replaced } = schedule;
+    this.#latest = { id, at: this.context.clock.now() };
+    const isQuiet = kind === "prompt" && nextRunAt && this.context.preferences.quietUntil(nextRunAt);
+    const lines = [
+      `${replaced ? "Changed. " : ""}I will ${describeEffect(schedule)}`,
+      visibleText(content).replace(/^/gm, "> "),
+      isQuiet && "That is in your quiet hours, so it will wait until they end.",
+      `-# ${commandOf(kind)} \`${shortId(schedule)}\``,
+    ];
+    return {
+      text: lines.filter(Boolean).join("\n"),
+      buttons: [{ label: "Undo", command: "unschedule", value: id }],
+      data: this.schedules.dataOf(schedule),
+    };
+  }
+
+  readonly undoCommand: Command = {
+    name: "unschedule",
+    description: "Take back a reminder or a scheduled prompt",
+    surfaces: [],
+    usage: "nova schedules",
+    anywhere: true,
+    hasLastingButtons: true,
+    recognise: ({ text, about }) => {
+      const { id, at = 0 } = this.#latest ?? {};
+      const isAboutIt = id && (about?.content.includes(shortId({ id })) ?? true);
+      return isAboutIt && UNDO.test(text) && this.context.clock.now() - at < UNDO_WITHIN_MS ? id : undefined;
+    },
+    run: (call) => {
+      const { schedules, context: { store } } = this;
+
+      this.#latest = undefined;
+      const schedule = schedules.all().find(({ id }) => id === call.value);
+      if (!schedule) throw new UserError("That has been removed already.");
+      const restored = store.transaction(() => {
+        schedules.remove(schedule.id);
+        return schedule.replaced && schedules.restore(schedule.replaced);
+      });
+      // The reply may be in a server, where the earlier reminder's text must not be shown.
+      const isNamed = restored && !call.isPublic;
+      return { text: isNamed ? `Undone. It is again the ${describeSchedule(restored)}.` : "Undone." };
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import { UserError } from "../../../host/user_error.ts";
+import { proposalView } from "../../api/approvals.ts";
+import type { CommandCall, Reply } from "../../api/command.ts";
+import { findById, readOperation, shortId } from "../../api/operation.ts";
+import { describeRuns } from "./describe.ts";
+import { pageOf } from "./listing.ts";
+import { payloadFrom } from "./options.ts";
+import { parseChanges, parseDefinition } from "./parse_definition.ts";
+import {
+  commandOf,
+  destinationOf,
+  OWN_WORDS,
+  type Schedule,
+  type ScheduleDefinition,
+  type ScheduleKind,
+} from "./schedule.ts";
+import type { Schedules } from "./schedules.ts";
+
+/** How long `run` waits for a result. A digest may take minutes, which is longer than an MCP client waits. */
+const RUN_WAIT_MS = 20_000;
+export const OPERATIONS = [
+  "list",
+  "add",
+  "status",
+  "update",
+  "pause",
+  "resume",
+  "run",
+  "remove",
+  "resolve",
+  "stop",
+] as const;
+
+/** Lists, adds or changes schedules. The command for prompts also reaches those of every other kind. */
+export async function runOperation(kind: ScheduleKind, call: CommandCall, schedules: Schedules): Promise<Reply> {
+  const { operation: asked, id: written, configuration } = readOperation(call, [...OPERATIONS]);
+  const [id, verdict] = written?.split(/\s+/) ?? [];
+  const takesPayload = !asked || asked === "add" || asked === "update";
+  const fromOptions = takesPayload && kind !== "prompt" ? payloadFrom(kind, call, !id) : undefined;
+  if (configuration && fromOptions) throw new UserError("Give either `configuration` or the other options.");
+  const payload = configuration ?? fromOptions;
+  const [command, listedKind] = [commandOf(kind), kind === "prompt" ? undefined : kind];
+  const exposure = call.byTool ? undefined : OWN_WORDS;
+  const operation = asked ?? (payload ? id ? "update" : "add" : "list");
+  const reply = (lead: string, schedule: Schedule): Reply => ({
+    text: lead + schedules.lineOf(schedule),
+    data: schedules.dataOf(schedule),
+  });
+
+  if (operation === "add") {
+    if (!payload) {
+      throw new UserError(
+        `Say what to add: ask me in your own words, or use \`${kind === "prompt" ? "/schedule" : `/nova ${kind}`}\`.`,
+      );
+    }
+    const guildId = call.fields.guild ?? call.guildId;
+    const definition = await parseDefinition(kind, kind === "digest" ? { guildId, ...payload } : payload, call.context);
+    // An MCP client's app alert needs approval, since whether it fires would reveal what is in the owner's apps.
+    const readsApp = definition.kind === "alert" && definition.condition.type === "app";
+    if (call.byTool && (readsApp || actsForOwner(definition))) return proposalReply(definition, schedules);
+    return reply("Added ", schedules.add({ ...definition, exposure }));
+  }
+  if ((!id || /^[1-9]\d{0,2}$/.test(id)) && (operation === "list" || operation === "status")) {
+    const all = schedules.listed(listedKind);
+    const page = pageOf(all, Number(id ?? 1), command, (one) => schedules.lineOf(one));
+    return { ...page, data: { schedules: all.map((one) => schedules.dataOf(one)) } };
+  }
+
+  const schedule = findById(schedules.all(listedKind), id, command);
+  switch (operation) {
+    case "list":
+    case "status":
+      return { ...reply("", schedule), text: schedules.lineOf(schedule) + describeRuns(schedule) };
+    case "update": {
+      if (call.byTool && actsForOwner(schedule)) throw new UserError("Only the owner can change that one, in Discord.");
+      const changes = await parseChanges(schedule, payload ?? {});
+      return reply(
+        "Changed ",
+        schedules.update(schedule.id, "content" in changes ? { ...changes, exposure } : changes),
+      );
+    }
+    case "pause":
+    case "resume":
+      return reply("", schedules.update(schedule.id, { paused: operation === "pause" }));
+    case "remove":
+    case "stop":
+      return {
+        text: `Removed \`${shortId(schedule)}\`.`,
+        data: { id: schedules.remove(schedule.id).id, removed: true },
+      };
+    case "resolve": {
+      const delivered = configuration?.delivered ?? call.fields.delivered ??
+        { delivered: true, lost: false }[verdict ?? ""];
+      if (typeof delivered === "boolean") return reply("Noted. ", schedules.resolve(schedule.id, delivered));
+      throw new UserError(
+        `Write \`nova ${command} resolve ${shortId(schedule)} delivered\`, or the same with \`lost\`.`,
+      );
+    }
+    case "run": {
+      const running = schedules.scheduler.runNow(schedule);
+      const hadNews = await Promise.race([running, call.context.clock.sleep(RUN_WAIT_MS).then(() => undefined)]);
+      if (hadNews === undefined) {
+        const text = `⚠️ That run of \`${shortId(schedule)}\` failed.`;
+        running.catch(() => call.context.messenger.notifications.add(crypto.randomUUID(), { text }));
+      }
+      const { channelId } = destinationOf(schedule) ?? {};
+      const sent = channelId ? `It is on its way to <#${channelId}>.` : "Sent to your DM.";
+      const text = hadNews === undefined ? "It is running." : hadNews ? sent : "There is nothing new.";
+      return { text, data: { id: schedule.id, hadNews }, isToldAnyway: hadNews && !channelId };
+    }
+  }
+}
+
+export async function proposalReply(definition: ScheduleDefinition, schedules: Schedules): Promise<Reply> {
+  const proposal = await schedules.propose(definition, "");
+  return { text: "The owner has been asked to approve that.", data: { approval: proposalView(proposal) } };
+}
+
+/** Whether a schedule runs or speaks in the owner's name, so that an MCP client's model must not choose its words. */
+function actsForOwner(definition: ScheduleDefinition): boolean {
+  return definition.kind === "prompt" || destinationOf(definition) !== undefined;
+}

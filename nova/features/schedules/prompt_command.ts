@@ -1,0 +1,46 @@
+import { UserError } from "../../../host/user_error.ts";
+import { assertDirect, type Command, type CommandCall, type Reply } from "../../api/command.ts";
+import type { Confirmations } from "./confirmation.ts";
+import { channelToPostIn, splitChannel } from "./destination.ts";
+import { SCHEDULE_ARGUMENT, TYPED_ARGUMENT } from "./manifest.ts";
+import { proposalReply, runOperation } from "./operations.ts";
+import { parseDefinition } from "./parse_definition.ts";
+import { OWN_WORDS } from "./schedule.ts";
+import type { Schedules } from "./schedules.ts";
+import { splitWhen } from "./split_when.ts";
+
+const EXAMPLE = "`nova schedule weekdays at 8am, tell me what happened in my servers`";
+
+/** `nova schedule`, which adds a scheduled prompt, and lists or changes the schedules of every kind. */
+export function promptCommand(schedules: Schedules, confirmations: Confirmations): Command {
+  async function add(call: CommandCall): Promise<Reply> {
+    const { context, context: { clock, host: { timeZone } } } = call;
+    const { channel, rest: text } = splitChannel(call.value.trim());
+    const { when, rest: content } = await splitWhen(text, { now: clock.now(), timeZone });
+    if (!content) throw new UserError(`Say what to do then, as in ${EXAMPLE}.`);
+    const channelId = channel ?? channelToPostIn(content);
+    const written = { content, runAt: when, channelId, guildId: channelId && (call.fields.guild ?? call.guildId) };
+    const definition = await parseDefinition("prompt", written, context).catch((error) => {
+      throw error instanceof UserError ? new UserError(error.message.replaceAll("runAt", "That time")) : error;
+    });
+    if (call.byTool) return await proposalReply(definition, schedules);
+    return confirmations.of(schedules.add({ ...definition, exposure: OWN_WORDS }));
+  }
+
+  return {
+    name: "schedule",
+    alias: "schedules",
+    description: "Run a prompt at set times, such as: weekdays at 8am, tell me what happened",
+    surfaces: ["text", "slash", "tool"],
+    usage: "nova schedule [<when> <prompt>|status|run|pause|resume|remove <id>]",
+    anywhere: true,
+    hasLastingButtons: true,
+    argument: { name: "prompt", looksLike: SCHEDULE_ARGUMENT, isFreeText: true },
+    run(call) {
+      schedules.assertListening();
+      if (call.value && !TYPED_ARGUMENT.test(call.value)) return add(call);
+      assertDirect(call);
+      return runOperation("prompt", call, schedules);
+    },
+  };
+}

@@ -1,0 +1,244 @@
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { addSchedule } from "../support/clock.ts";
+import { calling, echo, openNova, said, texts } from "../support/nova.ts";
+import { proposalFor } from "../support/proposals.ts";
+
+// A Tuesday.
+const START = "2027-06-01T08:00Z";
+const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+const tag = (time) => `<t:${Date.parse(time) / 1000}:F>`;
+const reminders = async (nova) => (await nova.order("reminder")).schedules;
+const waiting = async (nova) => (await reminders(nova)).filter(({ nextRunAt }) => nextRunAt !== null);
+const minutesAhead = ({ nextRunAt }) => Math.round((nextRunAt - Date.now()) / MINUTE);
+
+/** Lets time pass, and gives the reminder that then arrives. */
+async function deliveredAfter(nova, ms, channel = nova.dm) {
+  const before = said(channel).length;
+  nova.clock.advance(ms);
+  const message = await nova.discord.until(() =>
+    said(channel).slice(before).find(({ content }) => content.includes("⏰"))
+  );
+  await nova.idle();
+  return message;
+}
+
+async function openWithDelivered(command = "nova remind in 5 minutes tea") {
+  const nova = await openNova({ now: START });
+  await nova.ask(nova.dm, command);
+  const [reminder] = await reminders(nova);
+  return Object.assign(nova, { delivered: await deliveredAfter(nova, reminder.nextRunAt - Date.now()) });
+}
+
+Deno.test("nova remind", async (test) => {
+  await using nova = await openNova({ now: START });
+  const { dm, general, owner, bot, alice, mention, model } = nova;
+  const undo = (confirmation) => confirmation.press(owner, "Undo").reply;
+
+  await test.step("takes the time and the text in either order, with or without me and to", async () => {
+    for (const words of ["me to call mum at 5pm", "at 5pm call mum", "me at 5pm to call mum", "call mum at 5pm"]) {
+      const [confirmation] = await nova.ask(dm, `nova remind ${words}`);
+      const [{ content, nextRunAt }] = await reminders(nova);
+      assert.deepEqual([content, nextRunAt], ["call mum", Date.parse("2027-06-01T17:00Z")], words);
+      assert.ok(confirmation.content.startsWith(`I will remind you on ${tag("2027-06-01T17:00Z")}`));
+      await undo(confirmation);
+    }
+  });
+
+  await test.step("confirms a repeat in words, with its first time", async () => {
+    const [confirmation] = await nova.ask(dm, "nova remind me every tuesday 7pm to put the bins out");
+    assert.match(confirmation.content, /every Tue\w* at 19:00/);
+    assert.ok(confirmation.content.includes(tag("2027-06-01T19:00Z")));
+  });
+
+  await test.step("is taken back by a typed undo", async () => {
+    assert.deepEqual([await nova.reply("undo"), await reminders(nova)], ["Undone.", []]);
+  });
+
+  await test.step("asks for a missing time, and takes the next message as the answer", async () => {
+    const [question] = await nova.ask(dm, "nova remind me to water the plants");
+    assert.deepEqual(question.buttons, ["In 10 minutes", "In 1 hour", "Tomorrow"]);
+    const [confirmation] = await nova.ask(dm, "6pm");
+    assert.ok(
+      confirmation.content.includes(tag("2027-06-01T18:00Z")) && confirmation.content.includes("> water the plants"),
+    );
+    await undo(confirmation);
+  });
+
+  await test.step("links the message that it replies to, also in a server", async () => {
+    const news = general.post(alice, "the vote is on Friday");
+    const [question] = await nova.ask(general, `${mention} remind me about this`, { replyTo: news });
+    await question.press(owner, "In 1 hour").reply;
+    assert.ok((await deliveredAfter(nova, HOUR)).content.startsWith(`⏰ ${news.url}\n`));
+  });
+
+  await test.step("is a slash command too", async () => {
+    const { content } = await dm.command(owner, bot, "remind", { reminder: "tomorrow 9am stretch" }).reply;
+    assert.ok(content.includes(tag("2027-06-02T09:00Z")));
+  });
+
+  await test.step("posts in a channel that is named first, and pings nobody", async () => {
+    assert.match(
+      await nova.reply("nova remind #general in 10 minutes stand-up @everyone"),
+      new RegExp(`ost this reminder in <#${general.id}>`),
+    );
+    const { content, buttons, pinged } = await deliveredAfter(nova, 10 * MINUTE, general);
+    assert.deepEqual([content, buttons, pinged.everyone], ["⏰ stand-up @everyone", [], false]);
+  });
+
+  await test.step("takes no turn of the model's", () => assert.deepEqual(model.requests, []));
+
+  await test.step("leaves a question to the model", async () => {
+    assert.match(await nova.reply("nova remind me what we decided"), /^Re: /);
+  });
+
+  await test.step("leaves undo to the model once another request has come", async () => {
+    await nova.ask(dm, "nova remind in 3 hours tea");
+    await nova.ask(dm, "write a haiku");
+    assert.equal(await nova.reply("undo"), "Re: undo");
+  });
+});
+
+Deno.test("a reminder that the model sets", async (test) => {
+  await using nova = await openNova({ now: START });
+  const { dm, general, owner, model } = nova;
+  const ask = async (words, input, extras) => {
+    model.script = ({ toolResults: [result] }) => result ? "NO_REPLY" : [{ call: "nova_remind", input }];
+    return (await nova.ask(dm, words, extras)).at(-1);
+  };
+  const first = await ask("remind me at five to call mum", { content: "call mum", when: "5pm" });
+
+  await test.step("needs no approval, and is confirmed with its time and Undo", async () => {
+    assert.deepEqual([first.content.includes(tag("2027-06-01T17:00Z")), first.buttons], [true, ["Undo"]]);
+    assert.deepEqual([(await reminders(nova)).length, (await nova.order("approvals")).approvals], [1, []]);
+  });
+
+  await test.step("can replace another, which Undo brings back", async () => {
+    const [old] = await reminders(nova);
+    const moved = await ask("make it six", { content: "call mum", when: "6pm", replaces: old.id.slice(0, 8) });
+    assert.deepEqual((await reminders(nova)).map(({ runAt }) => runAt), [Date.parse("2027-06-01T18:00Z")]);
+    await moved.press(owner, "Undo").reply;
+    assert.deepEqual(await reminders(nova), [old]);
+  });
+
+  await test.step("links the message that the request replies to", async () => {
+    await ask("can you bring this up again tonight?", { content: "the call", when: "8pm" }, { replyTo: first });
+    assert.equal((await reminders(nova)).at(-1).content, `the call\n${first.url}`);
+  });
+
+  await test.step("is only a proposal if it would post in a channel", async () => {
+    const input = { content: "stand-up", when: "tomorrow 9am", channelId: "#general" };
+    const proposal = await proposalFor(nova, "remind #general", ["nova_remind", input]);
+    assert.ok(proposal.content.includes(`ost this reminder in <#${general.id}>`));
+    assert.equal((await reminders(nova)).length, 2);
+  });
+});
+
+Deno.test("a request that is run again after a crash sets its reminder once", async () => {
+  await using nova = await openNova({ now: START });
+  const call = ["nova_remind", { content: "tea", when: "in 20 minutes" }];
+  nova.model.script = (request) =>
+    request.toolResults.length > 0 ? request.aborted.then(() => "") : calling(call)(request);
+  nova.dm.post(nova.owner, "tea in twenty");
+  await nova.told(/I will remind you/);
+  await nova.restart(() => nova.model.script = calling(call));
+  await nova.told(/^Done\.$/);
+  assert.deepEqual([(await reminders(nova)).length, texts(nova.dm).length], [1, 2]);
+});
+
+Deno.test("a delivered reminder", async (test) => {
+  await using nova = await openWithDelivered();
+  const { dm, owner, discord } = nova;
+  let { delivered } = nova;
+
+  await test.step("has Done and three snoozes", () => {
+    assert.deepEqual(delivered.buttons, ["Done", "Snooze 10 minutes", "Snooze 1 hour", "Snooze until tomorrow"]);
+  });
+
+  await test.step("is snoozed by its button after a restart, twenty days later", async () => {
+    nova.clock.advance(20 * DAY);
+    await nova.restart();
+    await delivered.press(owner, "Snooze 10 minutes").reply;
+    assert.deepEqual((await waiting(nova)).map(minutesAhead), [10]);
+  });
+
+  await test.step("then says so, and loses its buttons", async () => {
+    await discord.until(() => delivered.content.includes("Snoozed until"));
+    assert.deepEqual(delivered.buttons, []);
+  });
+
+  await test.step("is snoozed by a reply", async () => {
+    delivered = await deliveredAfter(nova, 10 * MINUTE);
+    await nova.ask(dm, "something else");
+    await nova.ask(dm, "snooze 20m", { replyTo: delivered });
+    assert.deepEqual((await waiting(nova)).map(minutesAhead), [20]);
+  });
+
+  await test.step("is snoozed with no reply while it is the last thing that Nova said", async () => {
+    await deliveredAfter(nova, 20 * MINUTE);
+    await nova.ask(dm, "Snooze for 2 hours");
+    assert.deepEqual((await waiting(nova)).map(minutesAhead), [120]);
+  });
+
+  await test.step("comes again at nine when it is snoozed until tomorrow", async () => {
+    delivered = await deliveredAfter(nova, 2 * HOUR);
+    await delivered.press(owner, "Snooze until tomorrow").reply;
+    assert.equal((await waiting(nova))[0].nextRunAt, Date.parse("2027-06-22T09:00Z"));
+  });
+
+  await test.step("does not come again once it is done", async () => {
+    await nova.ask(dm, "done", { replyTo: delivered });
+    await discord.until(() => delivered.content.includes("✅ Done"));
+    assert.deepEqual(await waiting(nova), []);
+  });
+
+  await test.step("leaves snooze to the model once Nova has said something else", async () => {
+    await nova.ask(dm, "hello");
+    assert.equal(await nova.reply("snooze 20m"), "Re: snooze 20m");
+  });
+});
+
+Deno.test("snoozing a repeating reminder leaves its times as they were", async () => {
+  await using nova = await openWithDelivered("nova remind every day at 9am stretch");
+  await nova.delivered.press(nova.owner, "Snooze 1 hour").reply;
+  assert.deepEqual((await waiting(nova)).map(minutesAhead), [24 * 60, 60]);
+});
+
+Deno.test("a reminder in the owner's own words does not keep the model from saving a note", async () => {
+  await using nova = await openWithDelivered();
+  nova.model.script = calling(["nova_remember", { note: "Likes tea", quote: "I like tea" }]);
+  await nova.ask(nova.dm, "I like tea");
+  assert.match(nova.last().toolResults[0], /^Saved/);
+});
+
+Deno.test("a reminder for a channel that an MCP client adds is a proposal", async () => {
+  await using nova = await openNova({ script: echo });
+  const { approval } = await addSchedule(nova, "reminder", { content: "x", runAt: "in 1 hour", channelId: "#general" });
+  assert.deepEqual([approval.state, await reminders(nova)], ["pending", []]);
+});
+
+Deno.test("a thousand reminders", async (test) => {
+  await using nova = await openNova({ now: START });
+  const first = await addSchedule(nova, "reminder", { content: "number 0", runAt: "in 9 hours" });
+  {
+    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
+    const copies = Array.from({ length: 998 }, (_, index) => (
+      { ...first, id: crypto.randomUUID(), content: `number ${index + 1}`, nextRunAt: first.nextRunAt + index + 1 }
+    ));
+    database.prepare("INSERT INTO schedules SELECT value ->> 'id', ?, value FROM json_each(?)")
+      .run(nova.owner.id, JSON.stringify(copies));
+  }
+
+  await test.step("are the limit, with alerts, and digests are counted apart", async () => {
+    assert.match(await nova.reply("nova remind in 1 hour soonest"), /^I will/);
+    assert.match(await nova.slash("alert", { words: "x" }), /1000 reminders and alerts, which is the limit/);
+    assert.match(await nova.slash("digest", { words: "x" }), /^Added/);
+  });
+
+  await test.step("are listed ten to a page, the soonest first", async () => {
+    const [page] = await nova.ask(nova.dm, "nova reminders");
+    assert.match(page.content, /^- `\w+` reminder "soonest"[^]*"number 8".*\n-# Page 1 of 100/);
+    assert.match((await page.press(nova.owner, "Next").reply).content, /^- `\w+` reminder "number 9"[^]*Page 2 of 100/);
+    assert.match(await nova.reply("nova reminders list 101"), /ends at page 100/);
+  });
+});
