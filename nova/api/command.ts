@@ -45,6 +45,8 @@ export interface CommandCall extends CommandInput {
 
 export interface Reply {
   text: string;
+  /** Whether nothing was done. Only a refusal with buttons need say so: any other is a thrown `UserError`. */
+  failed?: boolean;
   /** More fields for the MCP tool's result. */
   data?: Record<string, unknown>;
   buttons?: Button[];
@@ -132,7 +134,7 @@ export interface Commands {
   /** If that names a command of a feature that is off, how to turn it on. */
   whyOff(name: string, surface?: Surface): string | undefined;
   /** Runs one of those for an actor whom the caller has found to be allowed. It never throws. */
-  run(command: Command, input: CommandInput): Promise<Reply & { failed?: boolean }>;
+  run(command: Command, input: CommandInput): Promise<Reply>;
 }
 
 /** The slash commands that a person can use in their server, by the same decision that lets a command run. */

@@ -4,12 +4,15 @@ import type { Policy } from "../../host/sandbox/policy.ts";
 import type { Audience } from "./audience.ts";
 import type { FeatureContext } from "./context.ts";
 import type { DashboardContent, PlaceholderCard } from "./dashboard.ts";
+import type { ShownPreference } from "./preferences.ts";
 import type { TurnRequest } from "./turns.ts";
 
 /** The running listener, as its owner sees and steers it. */
 export interface ListenerControl extends Pick<SupervisorRequests, "history" | "startScope" | "stopScope" | "reload"> {
   /** What the sandbox allows. */
   policy(): Policy;
+  /** What `nova settings` shows. */
+  preferences(): ShownPreference[];
   activity(): ListenerActivity;
   /** The pages and cards of every feature that is on, in the order of the features' list. */
   pages(): Promise<FeatureContent[]>;

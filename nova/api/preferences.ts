@@ -1,11 +1,30 @@
+import type { ModelChoice } from "../../host/listener/agent_plan.ts";
+
 /** What the owner can change while Nova runs. Stored as JSON, so its fields keep their names. */
 export interface PreferenceValues {
   /** An IANA zone, in place of the one in nova.json. */
   timeZone?: string;
+  /** The model of the owner's conversations that have none of their own, in place of the one in nova.json. */
+  model?: ModelChoice;
+  /** How hard that model thinks. */
+  effort?: string;
   /** Who Nova is to its owner, in place of the character in the instructions. */
   character?: string;
   /** Times of day such as "22:00". Digests and scheduled prompts wait from one until the other. */
   quietHours?: { from: string; until: string };
+}
+
+/** A preference as its owner is shown it. */
+export interface ShownPreference {
+  key: keyof PreferenceValues;
+  /** As `nova set` takes it. */
+  name: string;
+  /** The value in force, as it could be typed. Empty if there is none. */
+  value: string;
+  /** Where that comes from, in a few words. */
+  source: string;
+  isSet: boolean;
+  example: string;
 }
 
 export interface Preferences {

@@ -17,7 +17,7 @@ export function runCommand(
   { commands, clock }: FeatureContext,
   command: Command,
   input: Pick<CommandInput, "actor" | "fields"> & Partial<CommandInput>,
-): Promise<Reply & { failed?: boolean }> {
+): Promise<Reply> {
   // A form has no interaction, so it gets an ID of the same form: this millisecond, and 22 random bits.
   const id = `${BigInt(idAt(clock.now())) + BigInt(Math.floor(Math.random() * 2 ** 22))}`;
   return commands.run(command, { id, value: "", isPublic: false, ...input });

@@ -2,6 +2,7 @@ import { type Command, isGrouped, listCommands, USUAL_SURFACES } from "../../api
 import { askAboutCommands } from "./ask_about.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 import { modelCommands } from "./model_commands.ts";
+import { preferenceCommands } from "./preference_commands.ts";
 import { reloadCommand } from "./reload_command.ts";
 import { reportCommands } from "./report_commands.ts";
 import { settingCommands } from "./setting_commands.ts";
@@ -27,6 +28,7 @@ export function coreCommands(core: CommandDependencies): Command[] {
     ...askAboutCommands(core),
     ...modelCommands(core),
     ...settingCommands(core),
+    ...preferenceCommands(core),
     reloadCommand(core),
     ...reportCommands(core),
     whyCommand(core),

@@ -3,6 +3,7 @@ import { isOwner } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
 import { type CommandPlace, requireScope } from "../../api/command.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
+import type { Manifest } from "../../api/manifest.ts";
 import type { Admission } from "../access/admission.ts";
 import type { ChatTurn } from "../chat/chat_turn.ts";
 import type { Conversation } from "../chat/conversation.ts";
@@ -12,6 +13,8 @@ import type { ServerSettingsStore } from "../store/server_settings.ts";
 
 /** What the core's own commands need. */
 export interface CommandDependencies extends ChatDependencies {
+  /** Of every feature, on or off. */
+  manifests: Manifest[];
   admission: Admission;
   turns: TurnService;
   servers: ServerSettingsStore;

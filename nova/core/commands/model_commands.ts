@@ -3,14 +3,13 @@ import { UserError } from "../../../host/user_error.ts";
 import type { Command } from "../../api/command.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
 import { prepareSwitch } from "../chat/switch_model.ts";
+import { COMMON_EFFORTS } from "../models/efforts.ts";
 import type { CatalogueModel } from "../models/find_model.ts";
 import { type CommandDependencies, settingsIn } from "./dependencies.ts";
 import { modelsCommand } from "./models_command.ts";
 import { offerCommands } from "./offer_commands.ts";
 import { commandFor, pick, RESET, type Setting, type SettingCall } from "./setting_commands.ts";
 
-/** The efforts to offer for a service that does not say which it takes. */
-const COMMON_EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh"];
 /** One word or two, or three with a version among them. Anything longer is a sentence. */
 const MODEL_NAME = /^(?:\S+ |(?=.*\d)\S+ \S+ )?\S*[^\s?]$/;
 

@@ -63,7 +63,7 @@ export class CommandRegistry implements Commands {
     return { ...input, scope, context };
   }
 
-  async run(command: Command, input: CommandInput): Promise<Reply & { failed?: boolean }> {
+  async run(command: Command, input: CommandInput): Promise<Reply> {
     const { log } = this.core;
     try {
       const call = this.callOf(command, input);

@@ -57,6 +57,7 @@ export interface ListenerOptions {
 /** The parts of a running listener. Only `runtime/` sees them all. */
 export interface Core extends IntakeDependencies, ListenerOptions {
   approvals: ApprovalService;
+  preferences: PreferenceStore;
   intake: Intake;
   connection: GatewayConnection;
 }
@@ -75,6 +76,7 @@ export interface AssembleOptions extends ListenerOptions {
 export async function assemble(options: AssembleOptions): Promise<Core> {
   const { plan, manifests, agents, state: { database } } = options;
   const environment = await openEnvironment(options);
+  const { preferences } = environment;
   const messenger = new CoreMessenger(environment);
   const inbox = new Inbox(environment);
   const listening = new Listening(environment);
@@ -94,11 +96,12 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
     catalogue: new ModelCatalogue(environment, agents),
     modelOffers: new ModelOffers(environment.store),
     usageLimits: new UsageLimits(database, plan),
-    settings: new ConversationSettingsStore(database, plan),
+    settings: new ConversationSettingsStore(database, plan, preferences),
   };
   const turns = new TurnService(chat);
   const dependencies: IntakeDependencies = {
     ...chat,
+    manifests,
     turns,
     servers,
     admission: new Admission(environment, listening),
@@ -113,10 +116,17 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
     return queue.isHeld(directChannelId) ||
       turns.chatTurns.some(({ request }) => request.audience.channelId === directChannelId);
   };
-  return { ...options, ...dependencies, approvals: new ApprovalService(environment, messenger), intake, connection };
+  return {
+    ...options,
+    ...dependencies,
+    approvals: new ApprovalService(environment, messenger),
+    preferences,
+    intake,
+    connection,
+  };
 }
 
-async function openEnvironment(options: AssembleOptions): Promise<Environment> {
+async function openEnvironment(options: AssembleOptions): Promise<Environment & Pick<Core, "preferences">> {
   const { plan, manifests, log, clock, signal, askHelper, features, state: { database } } = options;
   const accounts = openAccounts(plan.configuration, log);
   const [bot] = new Discord(accounts, signal).bots(plan.accountId);
@@ -142,7 +152,7 @@ async function openEnvironment(options: AssembleOptions): Promise<Environment> {
   };
   const events = new EventBus(log, signal);
   const store = new SqliteStore(database, ownerId, manifests, events);
-  const preferences = new PreferenceStore(store, ownerId, plan.configuration.settings.timeZone, events);
+  const preferences = new PreferenceStore(store, ownerId, plan, events);
   return { plan, accounts, bot, self, owner, preferences, store, clock, log, signal, askHelper, features, events };
 }
 

@@ -18,6 +18,7 @@ import { detailsOf } from "./details.ts";
 import { drain } from "./drain.ts";
 import { reportLostState } from "./lost_state.ts";
 import { openFeatures } from "./open_features.ts";
+import { dropReplacedPreferences } from "./replaced_preferences.ts";
 import { changeScopes, listenTo } from "./scope_changes.ts";
 
 const START_MS = 45_000;
@@ -210,6 +211,7 @@ export class Listener {
         onReady: this.#ready.resolve,
       },
     );
+    core.events.on("preferences", "connect", () => dropReplacedPreferences(core));
     await openFeatures(core);
     if (state.loss) reportLostState(core, state.loss);
     state.advance();

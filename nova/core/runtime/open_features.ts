@@ -11,6 +11,7 @@ import { transcribeFile } from "../chat/attachments.ts";
 import { CONVERSATION_TOOLS } from "../chat/conversation_tools.ts";
 import { switchModelIn } from "../chat/switch_model.ts";
 import { coreCommands } from "../commands/core_commands.ts";
+import { PREFERENCES, showPreference } from "../preferences/definitions.ts";
 import type { Core } from "./assemble.ts";
 import { activityOf } from "./details.ts";
 
@@ -117,6 +118,7 @@ function contextFor(core: Core, name: string): FeatureContext<unknown, Record<st
     listener: {
       ...processes,
       policy: () => listenPolicy(plan),
+      preferences: () => PREFERENCES.map((one) => showPreference(core, one)),
       activity: () => activityOf(core),
       pages: () => features.pages(),
       placeholderCards: () =>

@@ -5,6 +5,7 @@ import type { Scope } from "../../../host/listener/scope.ts";
 import { type Actor, isOwner, type Member, principalOf } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
+import type { Preferences } from "../../api/preferences.ts";
 
 const DEFAULT_LIMITS = { timeoutMs: 120_000, toolTimeoutMs: 30_000, maxToolCalls: 24 };
 
@@ -16,9 +17,18 @@ export function conversationKey({ channelId }: Audience, actor: Actor): string {
 /** The key for what applies to every member's conversation in a channel or a scope. */
 export const allMembersKey = (place: string): string => `${place} *`;
 
-/** A command's change comes first, then `conversations` in nova.json, then the scope's option, then the agent's. */
+/** A command's change comes first, then `conversations` in nova.json, then the scope's option, then the default. */
 export class ConversationSettingsStore {
-  constructor(private readonly database: DatabaseSync, private readonly plan: Plan) {}
+  constructor(
+    private readonly database: DatabaseSync,
+    private readonly plan: Plan,
+    private readonly preferences: Preferences,
+  ) {}
+
+  /** The model of the owner's conversations that have none of their own. */
+  get defaultModel(): ModelChoice {
+    return this.preferences.values.model ?? this.plan.agents.usual;
+  }
 
   /** The owner's settings in a channel. With the scope's place for a channel, those of the whole scope. */
   of(scope: Scope, channelId: string): ConversationSettings {
@@ -33,15 +43,20 @@ export class ConversationSettingsStore {
     const { timeoutMs, toolTimeoutMs, maxToolCalls, paused = false } = { ...DEFAULT_LIMITS, ...written };
     // A model whose back end has left nova.json is passed over.
     const isStandingIn = standIn && standIn.until > Date.now() && standIn.agent in backEnds;
+    const named = written.model || scope.model;
     const { agent, model } = isStandingIn
       ? standIn
       : choice && choice.agent in backEnds
       ? choice
-      : { ...usual, model: written.model || scope.model || usual.model };
+      : named
+      ? { ...usual, model: named }
+      : this.defaultModel;
+    const isDefault = agent === this.defaultModel.agent && model === this.defaultModel.model;
     return {
       agent,
       model,
-      effort: written.reasoningEffort ?? scope.reasoningEffort,
+      effort: written.reasoningEffort ?? scope.reasoningEffort ??
+        (isDefault ? this.preferences.values.effort : undefined),
       tier: written.serviceTier ?? scope.serviceTier ?? configuration.settings.agent?.serviceTier,
       timeoutMs,
       toolTimeoutMs,
