@@ -274,7 +274,8 @@ export class Supervisor {
     const listener = this.#listener = this.#spawn(plan);
     try {
       await this.#startAgain(listener, "reload");
-      const changes = describeChanges(this.plan, plan);
+      const problems = await listener.peer.request<string[]>("problems");
+      const changes = [describeChanges(this.plan, plan), ...problems].join("\n⚠️ ");
       for (const warning of this.plan.configuration.warnings) this.#warnings.delete(warning);
       for (const warning of plan.configuration.warnings) this.#warnings.add(warning);
       this.plan = plan;

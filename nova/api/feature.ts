@@ -37,6 +37,8 @@ export interface Feature extends Partial<AsyncDisposable> {
   readonly intents?: number;
   /** Called when every feature has opened. The Gateway is connected once all have started. */
   start?(): Promise<void> | void;
+  /** Asked after a reload. It rejects with a `UserError` if part of the feature has not started, though Nova has. */
+  confirmStarted?(): Promise<unknown>;
 }
 
 export interface Notes {

@@ -33,6 +33,14 @@ Deno.test("a reload", async (test) => {
     assert.equal((await nova.reload()).text, "Reloaded. Nothing had changed.");
   });
 
+  await test.step("says what has not started", async () => {
+    using taken = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+    nova.editSettings({ dashboard: { port: taken.addr.port } });
+    assert.match((await nova.reload()).text, /Now on: `dashboard`.*\n⚠️ The dashboard cannot listen on/);
+    nova.editSettings({ dashboard: undefined });
+    assert.match((await nova.reload()).text, /Now off: `dashboard`\. Nova may no longer reach `127\.0\.0\.1:\d+`\.$/);
+  });
+
   const good = Deno.readTextFileSync(path);
   const restarts = await restartsOf(nova);
 

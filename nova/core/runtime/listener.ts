@@ -108,6 +108,12 @@ export class Listener {
     });
   }
 
+  /** Why parts of the features have not started. */
+  async problems(): Promise<string[]> {
+    const results = await Promise.allSettled(this.#core?.features.all.map((one) => one.confirmStarted?.()) ?? []);
+    return results.flatMap((result) => result.status === "rejected" ? [messageOf(result.reason)] : []);
+  }
+
   tellOwner({ id, text }: ReloadOutcome): void {
     this.#core?.messenger.notifications.add(id, { text, isFixedText: true });
   }

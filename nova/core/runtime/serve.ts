@@ -34,6 +34,7 @@ export function serveListener(
   const supervisor: Peer = new Peer(send, (method, { scopes, reason, outcome, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, reason);
     if (method === "drain") return listener.stopWhenIdle();
+    if (method === "problems") return listener.problems();
     if (method === "reloaded") return listener.tellOwner(outcome);
     if (method === "scopes") return listener.setScopes(scopes);
     if (method === "order") return listener.runCommand(order);

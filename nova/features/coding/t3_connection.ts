@@ -50,7 +50,7 @@ export class T3Connection implements Disposable {
       .catch((cause) => Promise.reject(new UserError("T3 Code does not answer.", { cause })));
     const { ticket } = await response.json().catch(() => ({}));
     if (!response.ok || !ticket) {
-      throw new UserError('T3 Code refused my session. TurnRun "discord-nova t3 pair", and restart me.');
+      throw new UserError('T3 Code refused my session. Run "discord-nova t3 pair", and restart me.');
     }
 
     const query = new URLSearchParams({ orchestrationProtocol: "2", wsTicket: ticket });

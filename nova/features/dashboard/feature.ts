@@ -12,15 +12,15 @@ export function open(context: FeatureContext<DashboardPlan>): Feature {
   const sessions = new BrowserSessions(context);
   let serving: Promise<unknown> | undefined;
 
-  const newLink = async (): Promise<string> => {
+  const confirmStarted = async (): Promise<void> => {
     await serving?.catch((cause) => {
       throw new UserError(
         `The dashboard cannot listen on ${plan.address}: ${messageOf(cause)}. Set dashboard.port to a free one.`,
         { cause },
       );
     });
-    return sessions.newLink();
   };
+  const newLink = (): Promise<string> => confirmStarted().then(() => sessions.newLink());
   const command: Command = {
     name: "dashboard",
     description: "Get a link that signs you in to the dashboard, once",
@@ -43,6 +43,7 @@ export function open(context: FeatureContext<DashboardPlan>): Feature {
     commands: [command, PRESENCE_COMMAND],
     terminalRequests: { dashboard: newLink },
     pages: () => import("./content.ts").then(({ DASHBOARD_CONTENT }) => DASHBOARD_CONTENT),
+    confirmStarted,
     start() {
       // The Gateway does not wait for the server, and Nova works without it: another bot's listener may have the port.
       serving = import("./server.tsx").then(({ serve }) => serve(context, sessions));
