@@ -167,6 +167,18 @@ Deno.test("the servers of the owner's DM", async (test) => {
   });
 });
 
+Deno.test("a list of servers that is slow to come holds up no answer, and is in the next turn", async () => {
+  await using nova = await openNova();
+  const gate = nova.discord.hold({ path: "/users/@me/guilds" });
+  const answering = nova.reply("one");
+  await gate.reached;
+  nova.clock.advance(1500);
+  assert.deepEqual([await answering, turnOf(nova.last()).servers], ["Re: one", undefined]);
+  gate.release();
+  await nova.reply("two");
+  assert.deepEqual(turnOf(nova.last()).servers, { [nova.server.id]: "Acme" });
+});
+
 Deno.test("a server outside allowedServers is not listed", async () => {
   const stage = await setStage({ settings: ({ server }) => ({ allowedServers: [server.id] }) });
   stage.discord.addServer("Other", { members: [stage.bot] });

@@ -126,6 +126,14 @@ export function agentContract(name, agent) {
       assert.match(history(), /the-gist/);
     });
 
+    await test.step("an image that a compaction has dropped is there once for a follow-up", async () => {
+      model.script = () => "<summary>the-gist</summary>";
+      await answer("see", { files: [{ name: "c.png", bytes: png(7, 7) }] });
+      await command("compact");
+      await answer("and its size?");
+      assert.equal(history().split(png(7, 7).toBase64()).length - 1, 1);
+    });
+
     await test.step("usage is summed over a turn's calls", async () => {
       model.script = calling(["discord_list_servers", {}], ["discord_list_roles", {}]);
       await answer("count");
