@@ -105,6 +105,8 @@ export function agentContract(name, agent) {
         assert.match(notice, expected);
         assert.equal(more, undefined);
         model.script = echo;
+        // A model at its limit is parked until it is chosen again.
+        await command("model", { value: (await nova.status()).details.places.dms.model });
         assert.deepEqual(await answer("well"), ["Re: well"]);
         assert.match(history(), /the-gist/);
       }
