@@ -75,6 +75,13 @@ Deno.test("in its sandbox, the listener", async (test) => {
     assert.equal((await nova.order("reminder", { operation: "status", id })).nextRunAt, nextRunAt + 86_400_000);
   });
 
+  await test.step("runs a scheduled prompt", async () => {
+    model.script = () => "Nothing but good news.";
+    await nova.ask(nova.dm, "nova schedule in 20 minutes, tell me the news");
+    clock.jump(nova, Date.now() + 21 * 60_000);
+    await nova.told(/^Nothing but good news\.\n-# schedule/);
+  });
+
   await test.step("answers once when it is killed in the middle of a turn", async () => {
     const before = said(general).length;
     model.script = never;

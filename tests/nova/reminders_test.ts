@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { addSchedule } from "../support/clock.ts";
-import { calling, echo, openNova, said, texts } from "../support/nova.ts";
+import { calling, openNova, said, texts } from "../support/nova.ts";
 import { proposalFor } from "../support/proposals.ts";
 
 // A Tuesday.
@@ -70,6 +70,12 @@ Deno.test("nova remind", async (test) => {
     const [question] = await nova.ask(general, `${mention} remind me about this`, { replyTo: news });
     await question.press(owner, "In 1 hour").reply;
     assert.ok((await deliveredAfter(nova, HOUR)).content.startsWith(`⏰ ${news.url}\n`));
+  });
+
+  await test.step("is in a message's menu", async () => {
+    const news = general.post(alice, "the form is due");
+    await (await news.choose(owner, bot, "Remind me").submit("in 5 minutes to fill it in")).reply;
+    assert.ok((await deliveredAfter(nova, 5 * MINUTE)).content.startsWith(`⏰ fill it in\n${news.url}\n`));
   });
 
   await test.step("is a slash command too", async () => {
@@ -211,8 +217,21 @@ Deno.test("a reminder in the owner's own words does not keep the model from savi
   assert.match(nova.last().toolResults[0], /^Saved/);
 });
 
+Deno.test("a new time zone moves the repeating reminders if the owner says so, and no single one", async () => {
+  await using nova = await openNova({ now: START });
+  await nova.ask(nova.dm, "nova remind every day at 9am stretch");
+  await nova.ask(nova.dm, "nova remind friday 9am flight");
+  const times = async () =>
+    (await reminders(nova)).map(({ nextRunAt }) => new Date(nextRunAt).toISOString().slice(5, 16));
+  await nova.ask(nova.dm, "nova set time zone Tokyo");
+  const offer = await nova.told(/1 repeating schedule on UTC time/);
+  assert.deepEqual(await times(), ["06-01T09:00", "06-04T09:00"]);
+  await offer.press(nova.owner, "Move to Asia/Tokyo").reply;
+  assert.deepEqual(await times(), ["06-02T00:00", "06-04T09:00"]);
+});
+
 Deno.test("a reminder for a channel that an MCP client adds is a proposal", async () => {
-  await using nova = await openNova({ script: echo });
+  await using nova = await openNova();
   const { approval } = await addSchedule(nova, "reminder", { content: "x", runAt: "in 1 hour", channelId: "#general" });
   assert.deepEqual([approval.state, await reminders(nova)], ["pending", []]);
 });

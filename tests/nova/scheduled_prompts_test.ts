@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { channelToPostIn } from "../../nova/features/schedules/destination.ts";
-import { ranSince } from "../support/clock.ts";
+import { addSchedule, ranSince } from "../support/clock.ts";
 import { calling, never, openNova, said, texts, turnOf } from "../support/nova.ts";
 import { proposalFor } from "../support/proposals.ts";
 
@@ -91,6 +91,21 @@ Deno.test("a scheduled prompt", async (test) => {
   await test.step("leaves no conversation behind", async () => {
     assert.equal((await nova.status()).details.places.dms.conversation.warm, 0);
   });
+});
+
+Deno.test("in quiet hours a prompt and a digest wait until the end, and a reminder does not", async () => {
+  await using nova = await openWithPrompt();
+  await nova.ask(nova.dm, "nova set quiet hours 10pm-9am");
+  await nova.ask(nova.dm, "nova remind at 8:10am tea");
+  const digest = await addSchedule(nova, "digest", { channelIds: ["#general"], runAt: "8am" });
+  nova.general.post(nova.alice, "news");
+  nova.clock.jumpTo("2027-06-01T08:59Z");
+  await nova.told(/⏰ tea/);
+  await nova.idle();
+  assert.equal(nova.model.requests.length, 0);
+  await nova.runAt("2027-06-01T09:00Z");
+  await ranSince(nova, digest, Date.parse("2027-06-01T09:00Z"));
+  assert.equal(nova.model.requests.length, 2);
 });
 
 Deno.test("a run can propose a post, and its own yes approves nothing", async () => {

@@ -46,7 +46,8 @@ export function scheduleTools(
   const remind = defineModelTool({
     ...CHANGING,
     name: "nova_remind",
-    description: "Set a reminder in this DM, or propose one for a channel. when: one time or a repeat, in English, " +
+    description:
+      "Set a reminder in this DM, or propose one for a channel. when: one time or a repeat, in English with am or pm, " +
       'such as "in 20 minutes", "friday 5pm" or "every other monday 9am until March 3". replaces: the ID of one to change.',
     input: z.strictObject({ content, when, replaces: id.optional(), ...channel }),
     async run({ replaces, ...input }, turn) {
