@@ -85,6 +85,14 @@ export function agentContract(name, agent) {
       ]]);
     });
 
+    await test.step("steer with a message", async () => {
+      const before = await begin();
+      model.script = echo;
+      await answer("more briefly");
+      assert.deepEqual(texts(dm).slice(before), ["Begun.", "Re: more briefly"]);
+      assert.match(turnOf(last()).request, /: go\n.*: more briefly$/);
+    });
+
     await test.step("compact", async () => {
       model.script = () => "<summary>the-gist</summary>";
       assert.equal(await command("compact"), "Compacted.");
