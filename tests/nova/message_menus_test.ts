@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { addFeature } from "../support/features.ts";
 import { never, openNova, texts, turnOf } from "../support/nova.ts";
+import { proposalFor } from "../support/proposals.ts";
 
 const menuOf = ({ bot }) => bot.commands.filter(({ type }) => type === 3).map(({ name }) => name);
 const ask = async ({ owner, bot }, message, question) =>
@@ -80,3 +81,15 @@ Deno.test("a menu entry goes with its feature, and another program's stays", asy
   await nova.discord.until(() => !menuOf(nova).includes("Pin it"), "the entry to be removed");
   assert.partialDeepStrictEqual(menuOf(nova), ["Ask Nova", "Remember", "Translate"]);
 });
+
+for (const [entry, use] of [["Ask Nova", ask], ["Remember", remember]]) {
+  Deno.test(`after ${entry} in one server, a post in another needs approval`, async () => {
+    await using nova = await openNova({ flags: ["--dms"], script: () => "Noted." });
+    const lounge = nova.discord.addServer("Club", { members: [nova.bot, nova.owner] }).addChannel("lounge");
+    await use(nova, nova.general.post(nova.alice, "The launch is called Quagga"));
+    await nova.idle();
+    const post = ["nova_post", { channelId: lounge.id, messages: ["Quagga"] }];
+    assert.ok(await proposalFor(nova, `tell <#${lounge.id}>`, post));
+    assert.deepEqual(texts(lounge), []);
+  });
+}
