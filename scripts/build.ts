@@ -1,6 +1,6 @@
 /** Writes the bundle to dist/lib, and dist/discord-nova, which runs it with `deno` from PATH. */
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { globSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fail, startScript, workerEntries } from "./packaging/bundle.ts";
 
@@ -8,7 +8,9 @@ import { fail, startScript, workerEntries } from "./packaging/bundle.ts";
  * What manifests import only for the listener and for `doctor`. Left in, it would cut the launcher's bundle into many
  * small files and load `node:module` at every start, which costs 6 MiB.
  */
-const NOT_IN_LAUNCHER = ["./feature.ts", "./checks.ts"].map((path) => `--external=${path}`);
+const NOT_IN_LAUNCHER = globSync("nova/features/*/manifest.ts")
+  .flatMap((manifest) => [...readFileSync(manifest, "utf8").matchAll(/\bimport\("(.+?)"\)/g)])
+  .map(([, path]) => `--external=${path}`);
 
 /**
  * Bundles each entry point in turn. Two at once would race: the first `deno bundle` on a machine downloads esbuild,
