@@ -14,11 +14,11 @@ import { t3FilesOf } from "../nova/features/coding/t3_plan.ts";
 import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { makePlan } from "../nova/launch/plan.ts";
 import { planForDoctor } from "./doctor/command.ts";
-import { doctorPolicy, pairingPolicy, setupPolicy } from "./policies/first_run.ts";
-import { findClients } from "./setup/command.ts";
+import { doctorPolicy, modelPolicy, pairingPolicy, setupPolicy } from "./policies/first_run.ts";
+import { findClients, keyNamesOf } from "./setup/command.ts";
 import { withToolOptions } from "./tool_options.ts";
 
-const SHOWN_MODES = [...MODES, "t3"] as const;
+const SHOWN_MODES = [...MODES, "t3", "model"] as const;
 type Mode = typeof SHOWN_MODES[number];
 
 export function permissionsCommand(): Command {
@@ -39,7 +39,13 @@ function describeMode(mode: Mode, configuration: Configuration): string {
       archivePolicy(configuration, { path: "the file named by --output", draft: "a new file beside it" }),
     );
   }
-  if (mode === "setup") return describe(setupPolicy(configuration, findClients(configuration)));
+  if (mode === "setup") {
+    return describe(setupPolicy(configuration, findClients(configuration), keyNamesOf(configuration)));
+  }
+  if (mode === "model") {
+    const chosen = (target: string): Policy["net"] => [{ target, why: "only the one that is chosen in setup" }];
+    return describe({ ...modelPolicy({}, "a temporary folder"), net: chosen("a service"), run: chosen("an agent") });
+  }
   if (mode === "t3") {
     return describe(
       pairingPolicy(configuration, "t3, or the program named by --command", t3FilesOf(configuration.folders).session),

@@ -11,8 +11,11 @@ export function saveVariable(path: string, name: string, value: string, { keepOl
   savePrivately(path, `${others}${others && "\n"}${name}=${value}\n`);
 }
 
+/** A key's path in nova.json, and its new value. `undefined` removes a key that is there. */
+export type SettingsChange = [key: string[], value: unknown];
+
 /** Sets keys of nova.json, and keeps its comments and every other key. */
-export function saveSettings(path: string, changes: [key: string[], value: unknown][]): void {
+export function saveSettings(path: string, changes: SettingsChange[]): void {
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
   const text = changes.reduce(
     (json, [key, value]) => applyEdits(json, modify(json, key, value, { formattingOptions })),

@@ -3,13 +3,18 @@ import type { Configuration } from "../../host/configuration.ts";
 import type { AgentsPlan } from "../../host/listener/agent_plan.ts";
 import { agentGrants } from "../../host/listener/listen_policy.ts";
 import { pathsToReplace } from "../../host/replace_file.ts";
-import { apiPolicy, EMPTY_POLICY, type Grant, type Policy } from "../../host/sandbox/policy.ts";
+import { apiPolicy, EMPTY_POLICY, type Grant, type Policy, SERVICE_KEY } from "../../host/sandbox/policy.ts";
 
 /**
  * The policy of `setup`, the only mode that may write the settings. `clients` are the MCP clients that it offers to
- * register with.
+ * register with, and `keyNames` the variables in which it may find a service's key.
  */
-export function setupPolicy(configuration: Configuration, clients: { name: string; command: string }[]): Policy {
+export function setupPolicy(
+  configuration: Configuration,
+  clients: { name: string; command: string }[],
+  keyNames: string[],
+): Policy {
+  const base = apiPolicy(configuration);
   const { folders, credentialsFile } = configuration;
   const files = [
     { target: folders.settings, why: "the settings" },
@@ -20,11 +25,19 @@ export function setupPolicy(configuration: Configuration, clients: { name: strin
       .filter(({ target }) => dirname(target) !== join(folders.settings)),
   ];
   return {
-    ...apiPolicy(configuration),
+    ...base,
+    secrets: [...base.secrets, ...keyNames.map((target) => ({ target, why: SERVICE_KEY }))],
+    helpers: [{ target: "model", why: "lists and tries the models of the service that you choose" }],
     read: files,
     write: files,
     run: clients.map(({ name, command }) => ({ target: command, why: `registers with ${name}` })),
   };
+}
+
+/** The policy of the worker that checks a model for `setup`: one back end, and an empty folder to start it in. */
+export function modelPolicy(backEnds: AgentsPlan["backEnds"], scratch: string): Policy {
+  const empty = [{ target: scratch, why: "an empty folder for the agent to start in" }];
+  return { ...EMPTY_POLICY, ...agentGrants(backEnds), read: empty, write: empty };
 }
 
 /** The policy of `t3`, which runs T3 Code's command and saves one session file. */

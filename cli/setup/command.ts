@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import type { Configuration } from "../../host/configuration.ts";
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
-import { readMachineInfo } from "../../host/listener/programs.ts";
+import { isTokenName, type MachineInfo, readMachineInfo } from "../../host/listener/programs.ts";
 import type { TIERS } from "../../host/listener/scope.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
@@ -11,6 +11,8 @@ import { type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { setupPolicy } from "../policies/first_run.ts";
+import { modelJobRunner } from "./model_jobs.ts";
+import { addressProblem, SERVICE_NAMES, type ServiceName, SERVICES } from "./services.ts";
 
 const CLIENTS = ["codex", "claude"] as const;
 /** Maps `--tier` to nova.json's value. Codex shows people "standard" and "fast", but takes "default" and "priority". */
@@ -27,7 +29,18 @@ export interface SetupTask {
   token?: string;
   accountId?: string;
   uses?: Use[];
-  agent?: McpClientProgram["name"];
+  agent?: ServiceName;
+  baseUrl?: string;
+  /** A model's name, or part of it. */
+  model?: string;
+  /** The service's key, from standard input. */
+  key?: string;
+  keyEnv?: string;
+  /** By name, the variables that may hold the service's key, if they are set. */
+  keys: Record<string, { value: string; isInherited: boolean }>;
+  replacesAgent?: boolean;
+  /** Undefined leaves it to `setup` whether to end with a real turn. */
+  testTurn?: boolean;
   tier?: typeof TIERS[number];
   timeZone?: string;
   learn?: "on" | "off";
@@ -37,7 +50,10 @@ export interface SetupTask {
   server: { command: string; args: string[]; env: Record<string, string> };
 }
 
-interface SetupFlags extends Pick<SetupTask, "agent" | "timeZone" | "learn"> {
+interface SetupFlags
+  extends Pick<SetupTask, "agent" | "baseUrl" | "model" | "keyEnv" | "testTurn" | "timeZone" | "learn"> {
+  keyStdin?: boolean;
+  replaceAgent?: boolean;
   tier?: keyof typeof TIER_NAMES;
   yes?: boolean;
   tokenStdin?: boolean;
@@ -53,9 +69,15 @@ export function findClients(configuration: Configuration): McpClientProgram[] {
   });
 }
 
+/** The variables in which `setup` looks for a service's key. */
+export function keyNamesOf({ settings }: Configuration, named?: string): string[] {
+  const names = [named, settings.agent?.apiKeyEnv, ...Object.values(SERVICES).map(({ keyEnv }) => keyEnv)];
+  return [...new Set(names)].filter((name): name is string => Boolean(name));
+}
+
 export function setupCommand(): Command {
   return new Command("setup")
-    .description("check and save a bot's token, and connect your MCP clients")
+    .description("check and save a bot's token, choose and try Nova's model, and connect your MCP clients")
     .option("-y, --yes", "ask nothing; this is also how it runs outside a terminal")
     .option("--token-stdin", "read the token from standard input, in place of DISCORD_TOKEN or the saved one")
     .option("--account <id>", "which bot, if there are several")
@@ -64,8 +86,17 @@ export function setupCommand(): Command {
       `what the bot is for: ${Object.keys(USES).join(", ")} (default: the saved ones, or write,nova)`,
     )
     .addOption(
-      new Option("--agent <name>", "what Nova answers with (default: the first that is installed)").choices(CLIENTS),
+      new Option("--agent <name>", "what Nova answers with (default: the first that is installed)").choices(
+        SERVICE_NAMES,
+      ),
     )
+    .option("--base-url <url>", "the service's address, if it is not the usual one; needed for other")
+    .option("--model <name>", "the model, by any part of its name")
+    .option("--key-stdin", "read the service's key from standard input, on the line after the token if that is there")
+    .option("--key-env <name>", "the variable that holds the service's key, and under which it is saved")
+    .option("--replace-agent", "let another service replace the one in nova.json")
+    .option("--test-turn", "end with one real turn (default: in a terminal, or if a flag chooses the agent or model)")
+    .option("--no-test-turn", "never call the model")
     .addOption(
       new Option("--tier <tier>", "Codex's tier; fast uses a subscription at 2.5 times the rate")
         .choices(Object.keys(TIER_NAMES)),
@@ -88,33 +119,70 @@ export function setupCommand(): Command {
       const configuration = loadConfiguration({ defaultLogLevel: "error" });
       const clients = findClients(configuration);
       const register = listOf(flags.register, CLIENTS, "--register");
-      const absent = [...register ?? [], ...flags.agent ? [flags.agent] : []].find((name) =>
+      const absent = [...register ?? [], ...CLIENTS.filter((name) => name === flags.agent)].find((name) =>
         !clients.some((one) => one.name === name)
       );
       if (absent) throw new UserError(`Cannot find ${absent} on PATH. Install it, or leave it out.`);
       if (flags.timeZone && !isTimeZone(flags.timeZone)) {
         throw new UserError("--time-zone must be an IANA zone such as Europe/Berlin.");
       }
+      const machine = readMachineInfo(configuration);
+      checkServiceFlags(flags, machine);
+      const keyNames = keyNamesOf(configuration, flags.keyEnv).filter((name) => !isTokenName(name, machine));
       const { command, args } = selfCommand();
       const serverVariables = Object.entries(Deno.env.toObject()).filter(([name, value]) =>
         value && [...SERVER_VARIABLES, "DENO_DIR"].includes(name)
       );
-      launch<SetupTask>(setupPolicy(configuration, clients), workerUrl("setup"), configuration, {
+      const task: SetupTask = {
         asks: !flags.yes && Deno.stdin.isTerminal(),
-        token: flags.tokenStdin && !Deno.stdin.isTerminal()
-          ? (await new Response(Deno.stdin.readable).text()).trim()
-          : undefined,
+        ...await readSecrets(flags),
         accountId: flags.account,
         uses: listOf(flags.use, Object.keys(USES) as Use[], "--use"),
         agent: flags.agent,
+        baseUrl: flags.baseUrl,
+        model: flags.model,
+        keyEnv: flags.keyEnv,
+        keys: keysIn(machine, keyNames),
+        replacesAgent: flags.replaceAgent,
+        testTurn: flags.testTurn,
         tier: flags.tier && TIER_NAMES[flags.tier],
         timeZone: flags.timeZone,
         learn: flags.learn,
         register,
         clients,
         server: { command, args: [...args, "mcp"], env: Object.fromEntries(serverVariables) },
-      });
+      };
+      const policy = setupPolicy(configuration, clients, keyNames);
+      launch(policy, workerUrl("setup"), configuration, task, modelJobRunner(machine));
     });
+}
+
+function checkServiceFlags({ agent, baseUrl, keyEnv, keyStdin }: SetupFlags, machine: MachineInfo): void {
+  if (agent && SERVICES[agent].backend !== "openai" && (baseUrl || keyEnv || keyStdin)) {
+    throw new UserError(`--agent ${agent} uses its own login, so it takes no address and no key.`);
+  }
+  const problem = baseUrl !== undefined && addressProblem(baseUrl);
+  if (problem) throw new UserError(`--base-url is wrong. ${problem}`);
+  // The value is not repeated, since it may be the key itself.
+  if (keyEnv !== undefined && (!/^[A-Z_][A-Z\d_]*$/.test(keyEnv) || isTokenName(keyEnv, machine))) {
+    throw new UserError("--key-env takes the name of a variable, in capitals, other than the bot's token.");
+  }
+}
+
+async function readSecrets({ tokenStdin, keyStdin }: SetupFlags): Promise<Pick<SetupTask, "token" | "key">> {
+  if (Deno.stdin.isTerminal() || !(tokenStdin || keyStdin)) return {};
+  const input = (await new Response(Deno.stdin.readable).text()).trim();
+  if (!keyStdin) return { token: input };
+  const [token, key] = tokenStdin ? input.split(/\s*\n\s*/) : [undefined, input];
+  if (!key) throw new UserError(`Standard input has no key${tokenStdin ? " on its second line" : ""}.`);
+  return { token, key };
+}
+
+function keysIn({ variables, inherited }: MachineInfo, names: string[]): SetupTask["keys"] {
+  return Object.fromEntries(names.flatMap((name) => {
+    const value = variables[name];
+    return value ? [[name, { value, isInherited: Boolean(inherited[name]) }]] : [];
+  }));
 }
 
 function listOf<Word extends string>(

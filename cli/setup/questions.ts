@@ -45,6 +45,13 @@ export class Questions {
     const options = choices.map((value) => ({ value, label: labels[value] }));
     return this.asks && choices.length > 1 ? await unlessCancelled(clack.select({ message, options })) : choices[0];
   }
+
+  /** Asks for one of many `choices`, which typing narrows down. Only for a terminal. */
+  search(message: string, choices: string[], hints: Map<string, string>): Promise<string> {
+    const options = choices.map((value) => ({ value, label: value, hint: hints.get(value) }));
+    const validate = (answer: unknown): string | undefined => answer ? undefined : "Pick one from the list.";
+    return unlessCancelled(clack.autocomplete({ message, options, maxItems: 10, validate }));
+  }
 }
 
 async function unlessCancelled<Answer>(asking: Promise<Answer>): Promise<Exclude<Answer, symbol>> {

@@ -10,14 +10,16 @@ import { botPage, inviteLink } from "../../gateway/protocol/invite.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { cleanToken, type Credential } from "../../host/credentials.ts";
 import { createLog } from "../../host/log.ts";
-import { saveSettings, saveVariable } from "../../host/save_settings.ts";
+import { saveSettings, saveVariable, type SettingsChange } from "../../host/save_settings.ts";
 import type { Settings } from "../../host/settings.ts";
 import { isTimeZone } from "../../host/time_zone.ts";
 import { DEFAULT_USES, runsNova, type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { readUserFile } from "../../host/user_files.ts";
+import { chooseService } from "./choose_service.ts";
 import { connectClients } from "./clients.ts";
 import type { SetupTask } from "./command.ts";
+import { ModelSetup, type RunModelJob } from "./model_setup.ts";
 import { Questions } from "./questions.ts";
 
 const WHERE_TO_GET_TOKEN =
@@ -40,7 +42,7 @@ interface CheckedToken {
 }
 
 /** Runs `setup`, and returns the exit code. Nothing is saved until the token is known to work. */
-export async function setUp(configuration: Configuration, task: SetupTask): Promise<number> {
+export async function setUp(configuration: Configuration, task: SetupTask, runJob: RunModelJob): Promise<number> {
   const { credentials, credentialsFile, settings, folders } = configuration;
   const account = credentials.find(({ id }) => id === (task.accountId ?? id));
   if (!account) throw new UserError(`--account takes ${credentials.map(({ id }) => id).join(", ")}.`);
@@ -79,16 +81,22 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   console.log(inviteLink(application.id, uses));
   if (uses.includes("moderate")) await adviseOnModerating(bot, application, questions);
 
-  const found = task.clients.map(({ name }) => name);
-  const agent = task.agent ??
-    (runsNova(uses) && !settings.agent ? await questions.selectOne("What should Nova answer with?", found) : undefined);
-  if (runsNova(uses) && !agent && !settings.agent) {
+  const isChosenByFlag = [task.agent, task.baseUrl, task.model, task.key, task.keyEnv].some(Boolean);
+  const service = runsNova(uses) || isChosenByFlag ? await chooseService(configuration, task, questions) : undefined;
+  if (!service && !questions.asks && (isChosenByFlag || task.testTurn)) {
+    throw new UserError("Say what Nova answers with, with --agent.");
+  }
+  if (runsNova(uses) && !service && !settings.agent) {
     questions.say(
-      'Found neither Codex nor Claude Code. For Nova, install one ("npm install -g @openai/codex") and run setup again. For Ollama, OpenAI or another service, set agent in nova.json.',
+      `${
+        task.clients.length > 0 ? "" : "Found neither Codex nor Claude Code. "
+      }Nova has no model yet. Run setup again to choose one, in a terminal or with --agent.`,
     );
   }
-  const { backend = settings.agent?.baseUrl ? "openai" : "codex", model, command, baseUrl } = settings.agent ?? {};
-  const usesCodex = runsNova(uses) && (agent ?? (settings.agent && backend)) === "codex";
+  const model = service && new ModelSetup(service, configuration, task, questions, runJob);
+  await model?.choose();
+  const agent = service && !service.isKept ? service.name : undefined;
+  const usesCodex = runsNova(uses) && service?.backend === "codex";
   const tier = task.tier ?? (usesCodex ? await chooseTier(settings.agent, questions) : undefined);
   const learn = task.learn ?? (runsNova(uses) ? await chooseLearning(settings, questions) : undefined);
   const timeZone = task.timeZone ?? await questions.text(
@@ -96,15 +104,14 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
     settings.timeZone || Temporal.Now.timeZoneId(),
     (name) => isTimeZone(name) ? undefined : "Give an IANA zone such as Europe/Berlin.",
   );
-  if (agent && agent !== backend && (model || command || baseUrl)) {
-    throw new UserError(`agent in nova.json has settings for ${backend}. Change it there, so that none is lost.`);
-  }
-  saveSettings(join(folders.settings, "nova.json"), [
+  const save = (changes: SettingsChange[] = []): void => saveSettings(join(folders.settings, "nova.json"), changes);
+  model?.saveKey();
+  save([
     [["timeZone"], timeZone],
     [["uses"], uses],
-    ...agent ? [[["agent", "backend"], agent] as [string[], string]] : [],
-    ...tier ? [[["agent", "serviceTier"], tier] as [string[], string]] : [],
-    ...learn ? [[["memory", "learn"], learn === "on"] as [string[], boolean]] : [],
+    ...model?.changes ?? [],
+    ...tier ? [[["agent", "serviceTier"], tier] satisfies SettingsChange] : [],
+    ...learn ? [[["memory", "learn"], learn === "on"] satisfies SettingsChange] : [],
   ]);
   if (Deno.build.os !== "windows") Deno.chmodSync(folders.settings, 0o700);
   questions.say(
@@ -118,12 +125,16 @@ export async function setUp(configuration: Configuration, task: SetupTask): Prom
   }
 
   const isConnected = await connectClients(task, uses, questions);
+  const isTested = task.testTurn ?? (questions.asks || isChosenByFlag);
+  const hasPassed = !model || !isTested || await model.test(() => save(model.changes));
+  // A script may pass a bare --agent codex or claude before it signs in, so there a failed turn is only a warning.
+  const mayFail = !questions.asks && !task.testTurn && !task.model && service?.backend !== "openai";
   questions.say(
     `"discord-nova doctor" checks it all.${
       runsNova(uses) ? ' "discord-nova listen" starts Nova; then send the bot a DM.' : ""
     }`,
   );
-  return isConnected ? 0 : 1;
+  return isConnected && (hasPassed || mayFail) ? 0 : 1;
 }
 
 /**

@@ -11,19 +11,19 @@ const GRACE_MS = 5000;
 // Each helper may use a whole core and its full memory allowance.
 const HELPERS_AT_ONCE = 2;
 
-/** Starts, stops or queries a listener, for a mode whose policy allows that. */
-export type AskListener = (request: unknown) => Promise<unknown>;
+/** What the launcher does itself for a mode whose policy allows that: it controls a listener, or checks a model. */
+export type LauncherHandler = (request: unknown) => Promise<unknown>;
 
 /** Runs helper jobs for a sandboxed mode, each in a new process of this same program, with fixed arguments. */
 export class Broker {
   readonly #running = new Map<number, AbortController>();
   readonly #queue = new PQueue({ concurrency: HELPERS_AT_ONCE });
 
-  constructor(private readonly allowed: LauncherService[], private readonly askListener?: AskListener) {}
+  constructor(private readonly allowed: LauncherService[], private readonly handler?: LauncherHandler) {}
 
   async run(id: number, helper: LauncherService, input: string): Promise<JobOutcome> {
     if (!this.allowed.includes(helper)) return { error: `the sandbox does not allow the ${helper} helper here` };
-    if (helper === "listener") return this.#control(input);
+    if (helper === "listener" || helper === "model") return this.#control(input);
     const job = new AbortController();
     this.#running.set(id, job);
     try {
@@ -37,7 +37,7 @@ export class Broker {
 
   async #control(input: string): Promise<JobOutcome> {
     try {
-      return { output: JSON.stringify(await this.askListener?.(JSON.parse(input))) };
+      return { output: JSON.stringify(await this.handler?.(JSON.parse(input))) };
     } catch (error) {
       return { error: messageOf(error) };
     }

@@ -1,6 +1,6 @@
 import type { Configuration } from "../configuration.ts";
 import { redactorFor } from "../redact.ts";
-import type { AskListener, Broker } from "./broker.ts";
+import type { Broker, LauncherHandler } from "./broker.ts";
 import type { ToLauncher, ToWorker } from "./messages.ts";
 import { type Policy, toPermissions } from "./policy.ts";
 
@@ -16,7 +16,7 @@ export function launch<Task>(
   entry: URL,
   configuration: Configuration,
   task: Task,
-  askListener?: AskListener,
+  handler?: LauncherHandler,
 ): (line: string) => void {
   for (const { target } of policy.secrets) Deno.env.delete(target);
   Deno.env.delete("DISCORD_TOKEN");
@@ -33,7 +33,7 @@ export function launch<Task>(
   worker.onmessage = async ({ data }: MessageEvent<ToLauncher>) => {
     if (data.type === "exit") return exit(data.code);
     broker ??= import("./broker.ts").then(({ Broker }) =>
-      new Broker(policy.helpers.map(({ target }) => target), askListener)
+      new Broker(policy.helpers.map(({ target }) => target), handler)
     );
     if (data.type === "cancel") (await broker).cancel(data.id);
     else send({ type: "outcome", id: data.id, outcome: await (await broker).run(data.id, data.helper, data.input) });

@@ -8,8 +8,8 @@ export type Mode = typeof MODES[number];
 export const HELPERS = ["decode", "web"] as const satisfies Mode[];
 export type Helper = typeof HELPERS[number];
 
-/** What a mode can ask of the launcher: a helper's job, or to start or reach the listener. */
-export type LauncherService = Helper | "listener";
+/** What a mode can ask of the launcher: a helper's job, to start or reach the listener, or to check a model. */
+export type LauncherService = Helper | "listener" | "model";
 
 /** One thing that a mode may touch, with the reason that `discord-nova permissions` prints. */
 export interface Grant<Target extends string = string> {

@@ -4,7 +4,7 @@ import { agentContract } from "../support/agent_contract.ts";
 import { withClaude } from "../support/claude.ts";
 import { withCodex } from "../support/codex.ts";
 import { png } from "../support/emulator/mod.ts";
-import { openNovaProcess, setProcessStage } from "../support/nova.ts";
+import { echo, openNovaProcess, setProcessStage } from "../support/nova.ts";
 import { bury, lastAsked, lastTurn, scriptWith } from "../support/working_memory.ts";
 
 agentContract("Claude Code", withClaude);

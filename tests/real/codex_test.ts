@@ -140,7 +140,7 @@ Deno.test("a Codex that is out of quota, hung or killed gives one short message,
   const { listenerPid } = await nova.status();
   await nova.crash();
   await nova.statusWhen(({ state, restarts }) => state === "running" && restarts === 1);
-  assert.deepEqual([groupOf(listenerPid), said(dm).length], [[], 10]);
+  assert.deepEqual([groupOf(listenerPid), said(dm).length], [[], 11]);
 });
 
 Deno.test("a Codex that is signed out stops the start, with the fix", async () => {

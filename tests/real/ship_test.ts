@@ -5,12 +5,14 @@ import { cpSync, existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import project from "../../deno.json" with { type: "json" };
 import { SERVER_VARIABLES } from "../../host/environment.ts";
+import { CATALOGUE } from "../support/catalogue.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, WAIT_FOR_MCP, withCodex } from "../support/codex.ts";
 import { withDeadline } from "../support/emulator/waiters.ts";
 import { QUICK, setProcessStage } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
 import { makeHome, outputOf, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
+import { obeysSetup } from "../support/setup.ts";
 
 const ROOT = join(import.meta.dirname, "../..");
 const { nodeFolder } = pinnedCodex();
@@ -187,8 +189,10 @@ Deno.test("setup registers with the real Claude Code and Codex, and Claude Code 
   assert.match(await run(pinnedClaude().command, args, env), /alice: hello there/);
 });
 
-Deno.test("in a terminal, no command shows help, and setup asks for the token without echoing it", async () => {
+Deno.test("in a terminal, no command shows help, and setup asks for the token and a key without echoing them", async () => {
   await using nova = await setProcessStage({ env: { DISCORD_TOKEN: undefined, DISCORD_CODEX_COMMAND: "~/none" } });
+  const script = (request) => request.model === "scripted" ? "I have no tools." : obeysSetup(request);
+  Object.assign(nova.model, { script, models: CATALOGUE, key: "dummy-key" });
   const inTerminal = async (args, answers = []) => {
     const line = [PRODUCT.command, ...PRODUCT.args, ...args].map((word) => `'${word}'`).join(" ");
     const child = spawn("script", ["-qec", `stty cols 120 rows 40; ${line}`, "/dev/null"], { env: nova.home.env });
@@ -197,7 +201,8 @@ Deno.test("in a terminal, no command shows help, and setup asks for the token wi
       shown += text;
       if (!answers[0]?.[0].test(sinceAnswer += text)) return;
       sinceAnswer = "";
-      child.stdin.write(`${answers.shift()[1]}\r`);
+      const [, keys, ending = "\r"] = answers.shift();
+      child.stdin.write(keys + ending);
     });
     await withDeadline(once(child, "close"), `"${args.join(" ")}" to end in a terminal`).finally(() => child.kill());
     return shown;
@@ -208,10 +213,26 @@ Deno.test("in a terminal, no command shows help, and setup asks for the token wi
     [/◆.*bot's token/, "wrong"],
     [/does not accept[^]*◆.*bot's token/, nova.bot.token],
     [/◆.*What is it for/, ""],
+    [/◆.*Keep that/, "n", ""],
+    [/◆.*answer with[^]*Decide later/, "\x1b[B".repeat(3), ""],
+    [/●\S* Another/, ""],
+    [/◆.*address/, ""],
+    [/◆.*Its key/, "wrong-key"],
+    [/refused the key[^]*◆.*Try again/, ""],
+    [/◆.*Its key/, "dummy-key"],
+    [/◆.*Which model/, ""],
     [/◆.*learn notes/, ""],
     [/◆.*time zone/, "Asia/Tokyo"],
+    [/without calling its tool[^]*◆.*another model/, ""],
+    [/◆.*Which model/, "haiku"],
   ];
   const shown = await inTerminal(["setup", "--register", ""], answers);
-  assert.match(shown, /its owner is owner[^]*Saved the token and the zone Asia\/Tokyo/);
-  assert.ok(!shown.includes(nova.bot.token) && existsSync(join(nova.home.settingsFolder, ".env")));
+  assert.match(shown, /OpenRouter[^]*OpenAI[^]*Ollama[^]*Another[^]*Codex \(not installed\)[^]*Claude Code/);
+  assert.match(
+    shown,
+    /its owner is owner[^]*\$3 in, \$15 out[^]*the zone Asia\/Tokyo[^]*acme\/haiku-4.5 called the tool/,
+  );
+  assert.match(Deno.readTextFileSync(join(nova.home.settingsFolder, "nova.json")), /acme\/haiku-4.5/);
+  assert.ok(!shown.includes(nova.bot.token) && !shown.includes("dummy-key"));
+  assert.ok(existsSync(join(nova.home.settingsFolder, ".env")));
 });

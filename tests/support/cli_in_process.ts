@@ -17,7 +17,7 @@ class Exit {
 const receivers = new Map();
 let isRunning = false;
 
-/** Gives the exit code and the output. The command sees only the variables of `home`. */
+/** Gives the exit code, the output, and the permissions that each worker would have had. The command sees only the variables of `home`. */
 export async function runInProcess(args, home, input = "") {
   assert.ok(!isRunning, "Commands in this process share its globals, so they run one at a time");
   using stack = new DisposableStack();
@@ -46,20 +46,28 @@ export async function runInProcess(args, home, input = "") {
   });
 
   let working;
+  const sandboxes = {};
   const listen = addEventListener;
   replace(globalThis, {
     addEventListener: (type, ...rest) => type === "unload" ? stack.defer(rest[0]) : listen(type, ...rest),
-    Worker: function (entry) {
-      this.postMessage = (start) => working = runWorker(basename(entry.pathname, ".ts"), start, this);
+    Worker: function (entry, { deno }) {
+      const name = basename(entry.pathname, ".ts");
+      sandboxes[name] = deno.permissions;
+      this.terminate = () => {};
+      this.postMessage = (data) => {
+        if (name === "model") runModelWorker(data, this);
+        else if (data.type === "start") working = runWorker(name, data, this);
+        else receivers.get(name)({ data });
+      };
     },
   });
   resetDiscordClock();
   try {
     await withDeadline(runProgram(args).then(() => working), `"${args.join(" ")}" to end`);
-    return { code: 0, ...output };
+    return { code: 0, ...output, sandboxes };
   } catch (error) {
     if (!(error instanceof Exit)) throw error;
-    return { code: error.code, ...output };
+    return { code: error.code, ...output, sandboxes };
   }
 }
 
@@ -70,6 +78,7 @@ async function runWorker(name, start, worker) {
   using _port = replaced(globalThis, {
     onmessage: null,
     postMessage(message) {
+      if (message.helper === "model") return void worker.onmessage({ data: message });
       assert.equal(message.type, "exit", "A helper needs the real process");
       last = message;
     },
@@ -82,6 +91,19 @@ async function runWorker(name, start, worker) {
   }
   await receivers.get(name)({ data: structuredClone(start) });
   await worker.onmessage({ data: last });
+}
+
+async function runModelWorker(task, worker) {
+  const { runModelTask } = await import("../../cli/setup/model_checks.ts");
+  const data = await Promise.try(() => {
+    assert.equal(
+      URL.parse(task.backEnd.baseUrl)?.hostname ?? "127.0.0.1",
+      "127.0.0.1",
+      "Only a local model may be asked",
+    );
+    return runModelTask(structuredClone(task));
+  }).then((result) => ({ output: JSON.stringify(result) }), ({ message }) => ({ error: message }));
+  worker.onmessage({ data });
 }
 
 /** Gives an object these properties, until the result is disposed. */

@@ -21,13 +21,15 @@ export interface LimitedModel {
 export function chooseAlternatives({ limited, kind, preferred, models }: LimitedModel): CatalogueModel[] {
   const isUsable = (one: CatalogueModel): boolean =>
     modelLabel(one) !== modelLabel(limited) && !sharesLimit(one, limited, kind);
-  const candidates = models.filter((one) => isUsable(one) && (one.contextTokens ?? Infinity) >= MIN_CONTEXT_TOKENS);
+  const first = new Map(preferred.filter(isUsable).map((one) => [modelLabel(one), one]));
+  const candidates = models.filter((one) =>
+    isUsable(one) && !first.has(modelLabel(one)) && (one.contextTokens ?? Infinity) >= MIN_CONTEXT_TOKENS
+  );
   const shortlists = [...Map.groupBy(candidates, ({ agent }) => agent)]
     .sort(([a], [b]) => Number(a === limited.agent) - Number(b === limited.agent))
     .map(([, own]) => shortlistOf(own, limited));
   const inTurn = LETTERS.flatMap((_, rank) => shortlists.flatMap((shortlist) => shortlist[rank] ?? []));
-  const distinct = new Map([...preferred.filter(isUsable), ...inTurn].map((one) => [modelLabel(one), one]));
-  return [...distinct.values()].slice(0, LETTERS.length);
+  return [...first.values(), ...inTurn].slice(0, LETTERS.length);
 }
 
 /** With no credit only free models answer, and OpenRouter's free models have one daily quota among them. */

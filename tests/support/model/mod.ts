@@ -31,6 +31,8 @@ class Model {
   models = ["scripted"];
   /** How often that list has been asked for. */
   listings = 0;
+  /** If set, the only key that is accepted. */
+  key;
   /** One of `services.ts`, to have that service's own rules and habits. */
   service;
   /** Every request for a transcript: `{ fields, file: { name, bytes }, headers, aborted }`. */
@@ -71,6 +73,9 @@ class Model {
     const payload = await buffer(incoming).catch(() => undefined);
     if (payload === undefined) return;
     const endpoint = `${incoming.method} ${incoming.url.split("?")[0]}`;
+    if (this.key && incoming.headers.authorization !== `Bearer ${this.key}`) {
+      return sendError(outgoing, 401, "Incorrect API key provided.");
+    }
     if (endpoint === "GET /v1/models") {
       this.listings++;
       this.waiters.changed();
