@@ -86,6 +86,12 @@ export class GatewayConnection {
     }
   }
 
+  /** How long a new session would have to wait, by what Discord last said of its limit. */
+  get newSessionDelayMs(): number {
+    const limit = this.#gateway?.session_start_limit;
+    return limit && this.status.connected ? identifyDelayMs(this.options.identifies.recent(), limit, discordNow()) : 0;
+  }
+
   /** Sets the bot's presence for the current session. */
   async showPresence(presence: GatewayPresenceUpdateData): Promise<void> {
     if (this.status.connected) await this.#shard?.send({ op: GatewayOpcodes.PresenceUpdate, d: presence });

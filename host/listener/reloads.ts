@@ -54,6 +54,12 @@ export class Reloads {
     return pending;
   }
 
+  /** Ends the reload that is waiting, if there is one. */
+  cancel(why: string): void {
+    const pending = this.take();
+    if (pending) this.finish(pending, false, why);
+  }
+
   finish({ outcome, tellsOwner }: PendingReload, isApplied: boolean, detail: string): void {
     const text = isApplied ? `Reloaded. ${detail}` : notReloaded(detail);
     this.latest = { id: crypto.randomUUID(), at: new Date().toISOString(), isApplied, text };

@@ -12,7 +12,7 @@ import { type ListenerChild, ListenerProcess, spawnListener } from "./listener_p
 import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
 import { describeChanges } from "./plan_changes.ts";
-import { type PendingReload, type ReloadOutcome, Reloads } from "./reloads.ts";
+import { notReloaded, type PendingReload, type ReloadOutcome, Reloads } from "./reloads.ts";
 import { forgetScopes, rememberScope } from "./remembered_scopes.ts";
 import type { ListenerDetails, ListenerReport, ListenerState, Scope, StartReason } from "./scope.ts";
 import { checkpointState } from "./state_file.ts";
@@ -95,7 +95,7 @@ export class Supervisor {
     this.#reloads = new Reloads(options.replan);
     this.#address = openControlPort((method, params: { scopes: Scope[]; restored?: Scope[]; places?: string[] }) => {
       if (method === "start") return this.start(params.scopes, params.restored);
-      if (method === "reload") return this.reload();
+      if (method === "reload") return this.reload().then(({ outcome }) => outcome);
       if (method === "stop") return this.stop(params.places);
       return method === "status" ? this.status() : this.#listener?.peer.request(method, params);
     }, this.ended);
@@ -132,13 +132,15 @@ export class Supervisor {
    * Reads the settings again, and throws at once if they are wrong. Otherwise the listener finishes its work, and one
    * with the new settings takes its place. If that cannot start, one with the old settings does.
    */
-  reload({ tellsOwner = false } = {}): Promise<ReloadOutcome> {
+  async reload({ tellsOwner = false } = {}): Promise<{ outcome: Promise<ReloadOutcome> }> {
+    const obstacle = await this.#listener?.peer.request<string | null>("whyNoRestart").catch(() => null);
+    if (obstacle) throw new UserError(notReloaded(obstacle));
     if (this.#state === "starting" || this.#isEnding) {
       throw new UserError(`Nova is ${this.#state}, so it cannot reload.`);
     }
     const outcome = this.#reloads.request(this.plan, tellsOwner);
     if (!this.#isOnTrial) this.#listener?.stopWhenIdle();
-    return outcome;
+    return { outcome };
   }
 
   /** Removes the scopes of `places`. The listener ends if no places are given, or no scope is left. */
@@ -184,7 +186,7 @@ export class Supervisor {
         if (await this.start([scope])) rememberScope(plan.folder, this.#scopes.get(scope.place) ?? scope);
       },
       stopScope: (place) => this.stop([place]),
-      reload: (options) => Promise.try(() => void this.reload(options)),
+      reload: (options) => this.reload(options).then(() => {}),
       warn: (message) => Promise.resolve(void this.#warnings.add(message)),
       cannotWrite: () => {
         const shouldTellOwner = performance.now() - this.#ownerToldAt > TELL_OWNER_EVERY_MS;
@@ -314,8 +316,7 @@ export class Supervisor {
     this.#lastError = why;
     this.#storageProblem = undefined;
     this.#setState("stopping");
-    const reload = this.#reloads.take();
-    if (reload) this.#reloads.finish(reload, false, STOPPED_FIRST);
+    this.#reloads.cancel(STOPPED_FIRST);
     await this.#listener?.stop();
     const warning = checkpointState(this.plan.folder);
     if (warning) {

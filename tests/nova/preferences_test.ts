@@ -93,6 +93,10 @@ Deno.test("nova set", async (test) => {
     assert.ok((await nova.reply("nova set character")).includes(character));
   });
 
+  await test.step("gives the model that character from the next turn", async () => {
+    assert.ok((await nextRequest()).instructions.startsWith(character));
+  });
+
   await test.step("has an Undo that brings the earlier character back", async () => {
     const [saved] = await nova.ask(dm, "nova set character limits for the channel");
     await saved.press(owner, "Undo").reply;

@@ -2,13 +2,15 @@ import assert from "node:assert/strict";
 import { addSchedule } from "../support/clock.ts";
 import { openWithStandIn } from "../support/coding_stand_in.ts";
 import { openDashboard } from "../support/dashboard.ts";
-import { echo, openNova, texts, turnOf, wordsOf } from "../support/nova.ts";
+import { addFeature } from "../support/features.ts";
+import { echo, never, openNova, texts, turnOf, wordsOf } from "../support/nova.ts";
 import { proposalFor } from "../support/proposals.ts";
 
 const zoneOf = async (nova) => (await nova.ask(nova.dm, "when?"), turnOf(nova.last()).timeZone);
 const restartsOf = async (nova) => (await nova.status()).restarts;
 
 Deno.test("a reload", async (test) => {
+  using probe = addFeature();
   await using nova = await openNova({ settings: { timeZone: "Europe/Berlin" } });
   const { dm, general, owner, mention, model, discord, home } = nova;
   const path = `${home.settingsFolder}/nova.json`;
@@ -141,8 +143,43 @@ Deno.test("a reload", async (test) => {
     await nova.told(/^⏰ stretch/);
   });
 
-  await test.step("says that Nova is not running", async () => {
+  /** Starts an answer that does not end, and a reload that waits for it. Gives the promise of the outcome. */
+  const reloadBehindAnswer = async (changes) => {
+    const asked = model.requests.length;
+    model.script = never;
+    general.post(owner, `${mention} slow`);
+    await model.until(() => model.requests.length > asked);
+    model.script = echo;
+    nova.editSettings(changes);
+    const outcome = nova.reload();
+    assert.match((await dm.command(owner, nova.bot, "reload").reply).content, /^I will reload when/);
+    return { outcome };
+  };
+
+  await test.step("that is waiting is carried out after a crash", async () => {
+    const { outcome } = await reloadBehindAnswer({ timeZone: "Europe/Oslo" });
+    await nova.crash();
+    assert.equal((await outcome).isApplied, true);
+    await discord.until(() => texts(general).includes("Re: @nova slow"));
+    assert.equal(await zoneOf(nova), "Europe/Oslo");
+  });
+
+  await test.step("is refused while no new listener could connect, and this one goes on", async () => {
+    const restarts = await restartsOf(nova);
+    const { database } = probe.context.store;
+    for (let count = 0; count < 50; count++) database.prepare("INSERT INTO identifies VALUES (?)").run(Date.now());
+    assert.match(await nova.reply("nova reload"), /^Not reloaded.*limit of connections\. Reload again in 1\d minutes/);
+    assert.deepEqual([await nova.reply("hi"), await restartsOf(nova)], ["Re: hi", restarts]);
+    database.exec("DELETE FROM identifies");
+  });
+
+  await test.step("that is waiting ends with a stop", async () => {
+    const { outcome } = await reloadBehindAnswer({ web: false });
     await nova.stop();
+    assert.match((await outcome).text, /^Not reloaded.*stopped first/);
+  });
+
+  await test.step("says that Nova is not running", async () => {
     assert.match((await nova.cliInProcess("reload")).stderr, /Nova is not running/);
   });
 });

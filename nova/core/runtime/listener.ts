@@ -99,6 +99,12 @@ export class Listener {
     this.#ended.resolve(fatal);
   }
 
+  /** Why this listener had better not stop now, if no other could connect in its place. */
+  whyNoRestart(): string | undefined {
+    const minutes = Math.ceil((this.#core?.connection.newSessionDelayMs ?? 0) / 60_000);
+    if (minutes > 0) return `This bot nears Discord's daily limit of connections. Reload again in ${minutes} minutes.`;
+  }
+
   /** Stops for a reload, once that cuts nothing off. Resolves as the stop begins. */
   stopWhenIdle(): Promise<void> {
     return this.#draining ??= new Promise((resolve) => {

@@ -33,6 +33,7 @@ export function serveListener(
   });
   const supervisor: Peer = new Peer(send, (method, { scopes, reason, outcome, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, reason);
+    if (method === "whyNoRestart") return listener.whyNoRestart();
     if (method === "drain") return listener.stopWhenIdle();
     if (method === "problems") return listener.problems();
     if (method === "reloaded") return listener.tellOwner(outcome);

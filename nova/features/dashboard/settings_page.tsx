@@ -2,6 +2,9 @@ import { definePage } from "../../api/dashboard.ts";
 import { Card } from "../../api/views/cards.tsx";
 import { Field, Form } from "../../api/views/forms.tsx";
 
+/** The character has a wide card, which comes last so that the grid has no gaps. */
+const isLong = ({ key }: { key: string }): boolean => key === "character";
+
 /** What `nova settings` shows, with a form for each that runs `nova set`. */
 export const settingsPage = definePage({
   path: "/settings",
@@ -10,11 +13,13 @@ export const settingsPage = definePage({
   load: ({ context }) => ({ settings: context.listener.preferences() }),
   view: ({ settings }) => (
     <>
-      {settings.map(({ key, name, value, source, isSet, example }) => (
-        <Card title={name.replace(/^./, (first) => first.toUpperCase())} wide={key === "character"}>
+      {settings.toSorted((one, other) => Number(isLong(one)) - Number(isLong(other))).map((
+        { key, name, value, source, isSet, example },
+      ) => (
+        <Card title={name.replace(/^./, (first) => first.toUpperCase())} wide={isLong({ key })}>
           <Form action="/api/commands/set" hidden={{ setting: name }} submit="Save" about={name} then="/settings">
             <Field name="value" label={`Now: ${source}`} hint={`For example: ${example}`}>
-              {key === "character"
+              {isLong({ key })
                 ? <textarea name="value" rows={8} required>{value}</textarea>
                 : <input name="value" value={value} required />}
             </Field>
@@ -25,7 +30,7 @@ export const settingsPage = definePage({
               hidden={{ setting: name, value: "default" }}
               submit="Back to the default"
               about={name}
-              confirm={key === "character" ? "Erase your character?" : undefined}
+              confirm={isLong({ key }) ? "Erase your character?" : undefined}
               then="/settings"
             />
           )}
