@@ -59,7 +59,7 @@ export class PromptRuns {
   }
 
   async #ask(schedule: ScheduledPrompt): Promise<TurnResult> {
-    const { owner, turns, conversations } = this.context;
+    const { owner, turns } = this.context;
     const actor: SystemActor = { kind: "system", onBehalfOf: owner };
     const { promise: ended, resolve: end } = Promise.withResolvers<TurnResult>();
     // What the model says before it looks something up, such as "Let me check", is no part of the answer.
