@@ -28,9 +28,15 @@ export async function startDashboard(discord, { bot, server, people: { wren, pix
     await places.general.command(pixel, bot, "knowledge propose", { title: "Report a crash", steps }).reply;
     await places.general.command(wren, bot, "warn", { user: noodle, reason: "Spoilers about the bell" }).reply;
     places.general.post(wren, "Nova, are you there?");
-    for (const words of ["what did the team decide?", "remind me of the release notes"]) {
-      const request = dm.post(wren, words);
-      await discord.until(() => request.reactions.has("✅") || dm.messages.at(-1).content.includes("Approve this?"));
+    const question = dm.post(wren, "what did the team decide?");
+    await discord.until(() => question.reactions.has("✅"));
+    const requests = {
+      "nova remind tomorrow 9am write the release notes": "I will",
+      "brief me each morning": "Approve",
+    };
+    for (const [words, reply] of Object.entries(requests)) {
+      dm.post(wren, words);
+      await discord.until(() => dm.messages.some(({ content }) => content.includes(reply)));
     }
     return new TextDecoder().decode((await spawnProduct(["dashboard"], home).output()).stdout).trim();
   };

@@ -3,18 +3,18 @@ import { startModel } from "../tests/support/model/mod.ts";
 import { makeHome, signIn, spawnProduct } from "../tests/support/product.ts";
 
 /**
- * The scripted model. It searches and quotes the hit that says "Decided", or sets a reminder if asked for one. A
- * prompt that is not JSON asks for a summary.
+ * The scripted model. It searches and quotes the hit that says "Decided", or, if asked, sets a reminder or proposes
+ * a morning briefing. A prompt that is not JSON asks for a summary.
  */
 export function script({ prompt, toolResults: [found] }) {
   if (!prompt.startsWith("{")) return "The owner asked about the release.";
-  if (/remind/i.test(JSON.parse(prompt).request)) {
-    const input = {
-      content: "Write the release notes",
-      when: `${Temporal.Now.plainDateISO().add({ days: 1 })}T09:00`,
-    };
-    return found ? "NO_REPLY" : [{ call: "nova_remind", input }];
-  }
+  const request = JSON.parse(prompt).request;
+  const calls = [
+    [/remind/i, "nova_remind", { content: "Write the release notes", when: "tomorrow 9am" }],
+    [/morning/i, "nova_prepare_schedule", { prompt: "Tell me what happened in my servers.", when: "weekdays at 8am" }],
+  ];
+  const [, call, input] = calls.find(([words]) => words.test(request)) ?? [];
+  if (call) return found ? "NO_REPLY" : [{ call, input }];
   if (!found) return [{ call: "discord_search_messages", input: { query: "release", channelIds: ["#dev"] } }];
   const { transcript, link } = JSON.parse(found);
   const [, channelId, id, author, decision] = /^# \S+ in (\d+)[^]*?^(\d+) \S+ (\w+): Decided: (.*?)\. /m.exec(
