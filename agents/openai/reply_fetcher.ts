@@ -34,10 +34,15 @@ export interface ModelEndpoint {
   isForOwner: boolean;
 }
 
+/** By a session's request, the tokens of its instructions and tools, which are asked for several times in each turn. */
+const prefixTokens = new WeakMap<ModelEndpoint["request"], number>();
+
 /** The tokens that a request's messages may take, beside the instructions, the tools and the answer. */
-export function messageTokenBudget({ request: { instructions, tools }, quirks, contextTokens }: ModelEndpoint): number {
+export function messageTokenBudget({ request, quirks, contextTokens }: ModelEndpoint): number {
   const context = Math.min(contextTokens, quirks.contextTokens ?? Infinity);
-  return context - Math.min(RESERVED_ANSWER_TOKENS, context / 8) - estimateTokens(instructions + JSON.stringify(tools));
+  const { instructions, tools } = request;
+  const prefix = prefixTokens.getOrInsertComputed(request, () => estimateTokens(instructions + JSON.stringify(tools)));
+  return context - Math.min(RESERVED_ANSWER_TOKENS, context / 8) - prefix;
 }
 
 /** Fetches the model's replies for one turn. A failed request is retried or adjusted where that can help. */
