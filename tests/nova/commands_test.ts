@@ -144,13 +144,13 @@ Deno.test("a conversation's settings", async (test) => {
   await test.step("can be put back", async () => assert.match(await reply("nova model default"), /openai:scripted/));
 });
 
-Deno.test("unchanged slash commands are not registered again", async () => {
+Deno.test("slash commands are registered in one request, and not again while they are unchanged", async () => {
   await using nova = await openNova();
   const registrations = () =>
     nova.discord.requests.filter(({ method, path }) => method !== "GET" && path.endsWith("/commands")).length;
-  assert.equal(registrations(), nova.bot.commands.length);
+  assert.deepEqual([registrations(), nova.bot.commands.length > 1], [1, true]);
   await nova.restart();
-  assert.equal(registrations(), nova.bot.commands.length);
+  assert.equal(registrations(), 1);
 });
 
 Deno.test("steer and stop say when no answer is under way", async () => {

@@ -101,9 +101,9 @@ export async function keepCommandsRegistered(dependencies: RegistrationDependenc
 }
 
 /**
- * Registers only what has changed, since Discord allows 200 registrations a day. It goes one command at a time,
- * since replacing the list would delete the bot's other commands. A slash command whose feature is off stays, to say
- * so. A menu entry would be in the way on every message, so it is removed.
+ * Registers only what has changed, since Discord allows 200 registrations a day. Unless the bot has no command
+ * yet, it goes one at a time, since replacing the list would delete the bot's other commands. A slash command whose
+ * feature is off stays, to say so. A menu entry would be in the way on every message, so it is removed.
  */
 async function registerGlobalCommands({ commands, ...dependencies }: RegistrationDependencies): Promise<void> {
   const bot = dependencies.bot.withShortTimeout;
@@ -121,6 +121,9 @@ async function registerGlobalCommands({ commands, ...dependencies }: Registratio
   const route = Routes.applicationCommands(applicationId);
   const registered = await bot.read<SlashDefinition[]>({ route, action: "read the slash commands" });
   database.prepare("INSERT OR IGNORE INTO menu_entries SELECT value FROM json_each(?)").run(JSON.stringify(labels));
+  if (registered.length === 0) {
+    return await bot.write({ method: "PUT", route, body: wanted, action: "register commands" });
+  }
   for (const body of wanted.filter((one) => !isAmong(one, registered))) {
     await bot.write({ method: "POST", route, body, action: `register /${body.name}` });
   }
