@@ -128,6 +128,43 @@ Deno.test("numbers and words of time in the subject stay there", () =>
     "in 5 minutes time to go": "03-24 15:25 | time to go",
   }));
 
+Deno.test("a number that may be a verse, a setting or a count is a question", () =>
+  assertSplits({
+    "read John 3:16 tomorrow": UNCLEAR,
+    "tomorrow read John 3:16": UNCLEAR,
+    "read john 3:15 tomorrow": UNCLEAR,
+    "look up Romans 8:10 tonight": UNCLEAR,
+    "set thermostat at 20 tomorrow": UNCLEAR,
+    "tomorrow set thermostat at 20": UNCLEAR,
+    "set the oven at 200 tomorrow": UNCLEAR,
+    "sell at 1200 on friday": UNCLEAR,
+    "at 5 to 6 people invite": UNCLEAR,
+    "invite at 5 to 6 people": UNCLEAR,
+    "tomorrow 9am: read John 3:16": "03-25 09:00 | read John 3:16",
+    "Dentist 3:15 tomorrow": "03-25 15:15 | Dentist",
+    "call John at 3:16 tomorrow": "03-25 15:16 | call John",
+    "call mum 17:30 tomorrow": "03-25 17:30 | call mum",
+    "call mum tomorrow at 20": "03-25 20:00 | call mum",
+    "at 10 to 5 call Sam": "03-24 16:50 | call Sam",
+  }));
+
+Deno.test("a morning hour for what is done in the evening is a question", () =>
+  assertSplits({
+    "friday at 8 dinner with Sam": /could be am or pm/,
+    "every day at 11 to go to bed": /could be am or pm/,
+    "friday at 8am book dinner": "03-26 08:00 | book dinner",
+    "dinner at 8": "03-24 20:00 | dinner",
+  }));
+
+Deno.test("what people type on a phone is read", () =>
+  assertSplits({
+    "me tomorrow pm to call": "03-25 15:00 | call",
+    "me tmrw am to call": "03-25 09:00 | call",
+    "me fri eve to call": "03-26 20:00 | call",
+    "friday Eve birthday": "03-26 09:00 | Eve birthday",
+    "call mum at 5 😊": "03-24 17:00 | call mum 😊",
+  }));
+
 Deno.test("a missing or unclear time is a question", () =>
   assertSplits({
     "": NO_TIME,

@@ -35,6 +35,8 @@ const GOES_ON = new RegExp(
   }|(?:and|then)(?: (?:then|again|also))* (?:at|on|in|every|tomorrow)\\b|[a-z]+ time\\s*(?:$|[,:]|to\\b))`,
   "i",
 );
+/** What may follow a request's last word. */
+const ONLY_ENDING = /^[\s.!?]*(,?\s*(please|pls|thanks)[.!]*)?(\s?\p{Extended_Pictographic}\ufe0f?){0,9}$/iu;
 
 /** The phrases that say when, in order. Throws a question if there are none, or if it is unclear which they are. */
 export function findTime(text: string): Phrase[] {
@@ -105,14 +107,14 @@ function readHead(text: string, run: Phrase[]): Phrase[] {
 function readLater(text: string, run: Phrase[]): Phrase[] {
   const last = run.at(-1);
   if (!last) return [];
-  const isAtEnd = /^[\s.!?]*(,?\s*(please|pls|thanks)[.!]*)?$/i.test(text.slice(last.end));
+  const isAtEnd = ONLY_ENDING.test(text.slice(last.end));
   // In "Black Friday deals" and "2 apples", the phrase describes the word after it.
   if (!isAtEnd && !STARTS_SUBJECT.test(text.slice(last.end))) {
     if (!last.lead && (isLoose(last) || /^(weekdays|date)$/.test(last.kind) && !isRepeat(last))) {
       return readLater(text, run.slice(0, -1));
     }
     if (isCount(last) && /\blook(ing)?\s+$/i.test(text.slice(0, last.start))) return [];
-    if (isCount(last) || (last.kind === "monthDays" && isOrdinalOnly(last))) {
+    if (isCount(last) || isCountRange(last) || (last.kind === "monthDays" && isOrdinalOnly(last))) {
       return [...run.slice(0, -1), { ...last, kind: "vague" }];
     }
   }
@@ -132,9 +134,18 @@ function readLater(text: string, run: Phrase[]): Phrase[] {
     kept.unshift(phrase);
   }
   // "Pack for tomorrow at 8pm" may mean either day, and "dinner at 8pm tomorrow at 10am" either hour.
-  const isDoubtful = left && kept.length > 0 &&
-    (left.kind === "clock" || /^(every|each)/.test(left.body) || !kept.some(givesDay));
+  const isContested = left && (left.kind === "clock" || /^(every|each)/.test(left.body) || !kept.some(givesDay));
+  const [first] = kept;
+  const isDoubtful = isContested || (first && first === run[0] && mayBeSubjects(text.slice(0, first.start), first));
   return isDoubtful ? kept.map((phrase) => ({ ...phrase, kind: "vague" })) : kept;
+}
+
+/** Whether an hour right after the subject's words may be one of them: "thermostat at 20", "John 3:16". */
+function mayBeSubjects(before: string, phrase: Phrase): boolean {
+  if (isCount(phrase)) return /^[1-9]\d+$/.test(phrase.body) && Number(phrase.body) > 12;
+  if (phrase.lead || !/^[1-9]\d?:\d\d$/.test(phrase.body)) return false;
+  const lastWords = before.slice(-40);
+  return !/[05]$/.test(phrase.body) || /\S [A-Z]\w+ $/.test(lastWords) || /\b(read|study) \w+ $/i.test(lastWords);
 }
 
 function isTiedTo(before: string, { lead, kind }: Phrase): boolean {
@@ -240,9 +251,15 @@ function isCount({ kind, body }: Phrase): boolean {
   return kind === "clock" && /^(\d+(\.\d+)?|(?!noon|mid)[a-z]+)$/.test(body);
 }
 
-/** Whether a phrase ends in a number that no "at" marks as an hour: "tomorrow 9", "at 9, 10". */
+/** Whether a phrase such as "5 to 6" may count something, and not mean 5:55. */
+function isCountRange({ kind, body }: Phrase): boolean {
+  return kind === "clock" && /^(\d+ to \d+|(?!quarter)[a-z]+ to (?!noon|mid)[a-z]+)$/.test(body);
+}
+
+/** Whether a phrase ends in a number that no "at" marks as an hour: "tomorrow 9", "at 9, 10", "at 5 to 6". */
 function endsInCount(phrase: Phrase): boolean {
-  return (isCount(phrase) && !phrase.lead) || (phrase.kind === "clock" && /, ?\d+$/.test(phrase.body));
+  return (isCount(phrase) && !phrase.lead) || isCountRange(phrase) ||
+    (phrase.kind === "clock" && /, ?\d+$/.test(phrase.body));
 }
 
 /** "Tomorrow 9 dentist" gives an hour, and "tomorrow 12 large eggs" may not. */

@@ -66,7 +66,10 @@ const BODIES = {
     `(?:between ${CLOCK} and |from ${CLOCK}(?:${THROUGH}| till? | until )|${CLOCK}(?: ?[-–] ?|(?<=m|:\\d\\d) to ))${CLOCK}`,
   minute: r`on the (?:half[- ])?hour|at (?::[0-5]\d|(?:half|quarter|[0-5]?\d) past(?: the hour)?)`,
   clock: listOf(`(?:at )?${CLOCK}`),
-  part: `(?:(?:in the|this) )?${listOf(`${PART_OF_DAY}s?`)}|nightly`,
+  part: anyOf(
+    `(?:(?:in the|this) )?${listOf(`${PART_OF_DAY}s?`)}|nightly`,
+    r`(?<=\b(?:${WEEKDAY}|today|tomorrow|tmrw?) )(?:[ap]m|eve(?=$|[,:]| to | at ))`,
+  ),
   zone: ZONE,
   // Words about time that give no exact one. They are found so that the time beside them is not taken for the whole.
   vague: anyOf(

@@ -16,6 +16,7 @@ const PARTS: Record<string, [usual: number, from: number, to: number]> = {
   evening: [20 * 60, 15 * 60, DAY_MINUTES],
   night: [22 * 60, 18 * 60, DAY_MINUTES + DAWN - 1],
 };
+const SHORT_PARTS: Record<string, string> = { am: "morning", pm: "afternoon", eve: "evening", nite: "night" };
 
 /** A time of day as it was written. */
 export interface WrittenTime {
@@ -79,8 +80,8 @@ export interface Hints {
 
 /** The minutes from the day's start that the times mean, in order. One in the night after that day is past 24:00. */
 export function resolveTimes(times: WrittenTime[], hints: Hints): number[] {
-  const parts = Object.entries(PARTS).filter(([name]) => hints.parts?.replace("nite", "night").includes(name))
-    .map(([, part]) => part);
+  const words = hints.parts?.replace(/nite|\b(am|pm|eve)\b/g, (short) => SHORT_PARTS[short] ?? short);
+  const parts = Object.entries(PARTS).filter(([name]) => words?.includes(name)).map(([, part]) => part);
   if (times.length === 0) return parts.map(([usual]) => usual);
   const resolved: number[] = [];
   for (const [index, time] of times.entries()) {
@@ -96,7 +97,13 @@ export function resolveTimes(times: WrittenTime[], hints: Hints): number[] {
   return resolved;
 }
 
-function inPart({ minutes, isExact }: WrittenTime, [, from, to]: [number, number, number]): number {
+function inPart(time: WrittenTime, [, from, to]: [number, number, number]): number {
+  const { minutes, isExact } = time;
+  // "Tonight at 5" is after work and not before dawn, and "tonight at 4" may be either.
+  if (!isExact && to > DAY_MINUTES && minutes >= 4 * 60) {
+    if (minutes < 5 * 60) throw amOrPm(time);
+    return minutes + NOON;
+  }
   const fits = (isExact ? [0, DAY_MINUTES] : [0, NOON, DAY_MINUTES]).map((shift) => minutes + shift)
     .find((one) => one >= from && one <= to);
   // "Tonight at 5pm" is early for the night, but clear.
