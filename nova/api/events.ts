@@ -1,4 +1,5 @@
 import type { GatewayDispatchPayload } from "discord-api-types/v10";
+import type { CommandInput } from "./command.ts";
 import type { ConversationInfo } from "./conversations.ts";
 import type { TurnResult } from "./output.ts";
 import type { ChatTurnInfo } from "./prompt.ts";
@@ -17,6 +18,8 @@ export interface Events {
   scopesChange: [];
   preferencesChange: [];
   serverSettingsChange: [guildId: string];
+  /** A command is about to run, however it was given. */
+  commandStart: [name: string, input: CommandInput];
   /** A turn of Nova's own model has left the queue. */
   turnStart: [request: TurnRequest, turn: ChatTurnInfo];
   /** Any request has come to its end, including one that an earlier run of the listener left open. */

@@ -21,7 +21,7 @@ export class CommandRegistry implements Commands {
   #underWay = 0;
 
   constructor(
-    private readonly core: Pick<CommandDependencies, "log" | "listening" | "servers">,
+    private readonly core: Pick<CommandDependencies, "log" | "listening" | "servers" | "events">,
     readonly off: OffCommands,
   ) {}
 
@@ -68,6 +68,7 @@ export class CommandRegistry implements Commands {
     try {
       const call = this.callOf(command, input);
       if (!command.anywhere) requireScope(call);
+      this.core.events.emit("commandStart", command.name, input);
       const reply = await this.track(Promise.try(() => command.run(call)));
       log.info("command", { name: command.name, channelId: input.channelId });
       return reply;
