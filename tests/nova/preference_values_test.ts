@@ -4,9 +4,28 @@ import { readTimeZone } from "../../nova/core/preferences/read_time_zone.ts";
 
 Deno.test("a time zone is read from a name, a city, a country or an abbreviation", () => {
   const cases = {
-    "Europe/Berlin": ["berlin", "europe/berlin", "Europe / Berlin", "Berlin time", "Germany", "CET", "Asia/Berlin"],
-    "America/New_York": ["New York", "new_york", "america/new york", "EST", "Eastern Standard Time", "NYC"],
-    "America/Los_Angeles": ["pst", "Pacific time", "L.A."],
+    "Europe/Berlin": [
+      "berlin",
+      "europe/berlin",
+      "Europe / Berlin",
+      "Berlin time",
+      "Germany",
+      "CET",
+      "Asia/Berlin",
+      "Berlin, Germany",
+    ],
+    "America/New_York": [
+      "New York",
+      "new_york",
+      "america/new york",
+      "EST",
+      "Eastern Standard Time",
+      "NYC",
+      "New York City",
+      "US Eastern",
+      "New York, USA",
+    ],
+    "America/Los_Angeles": ["pst", "Pacific time", "L.A.", "Pacific Standard Time (PST)"],
     "America/Sao_Paulo": ["São Paulo"],
     "America/Port-au-Prince": ["port au prince"],
     "America/St_Johns": ["St. John’s"],
@@ -29,6 +48,9 @@ Deno.test("a time zone that is ambiguous or mistyped is asked about, with answer
     cst: ["America/Chicago", "Asia/Shanghai"],
     GMT: ["UTC", "Europe/London"],
     Spain: ["Africa/Ceuta", "Atlantic/Canary", "Europe/Madrid"],
+    Georgia: ["America/New_York", "Asia/Tbilisi"],
+    "Austin, TX": ["America/Chicago"],
+    "Perth, Scotland": ["Australia/Perth", "Europe/London"],
     berlni: ["Europe/Berlin"],
   };
   for (const [text, choices] of Object.entries(cases)) {
@@ -52,8 +74,9 @@ Deno.test("quiet hours are read as people write them", () => {
   const cases = {
     "22:00–07:00": ["10pm-7am", "10 PM – 7 AM", "from 10 p.m. to 7 a.m.", "22-7", "22:00–07:00", "2200-0700", "22h-7h"],
     "22:00–08:00": ["10pm until 8", "10-8am", "between 10pm and 8am", "10pm till 08:00"],
+    "23:00–07:00": ["11pm through 7am", "11pm-7am every day", "11 at night to 7 in the morning"],
     "22:30–06:45": ["22.30 - 6.45", "10:30pm-6:45am"],
-    "00:00–08:00": ["midnight to 8", "12am-8am", "24:00-8:00", "0-8", "12-8am"],
+    "00:00–08:00": ["midnight to 8", "12 midnight to 8am", "12am-8am", "24:00-8:00", "0-8", "12-8am"],
     "01:00–07:00": ["1-7am"],
     "09:00–17:00": ["9-5pm", "9-17"],
     "12:00–14:00": ["noon-2", "12pm-2pm"],
@@ -67,6 +90,12 @@ Deno.test("quiet hours are read as people write them", () => {
 Deno.test("quiet hours with no am or pm are asked about", () => {
   assert.deepEqual(readQuietHours("10-7").choices, ["22:00–07:00", "10:00–19:00"]);
   assert.deepEqual(readQuietHours("10:00–19:00"), { value: { from: "10:00", until: "19:00" } });
+});
+
+Deno.test("quiet hours as Nova writes them are never asked about again", () => {
+  for (const text of readQuietHours("10-11").choices) {
+    assert.equal(describeQuietHours(readQuietHours(text).value), text);
+  }
 });
 
 Deno.test("quiet hours that are no range of times are refused", () => {

@@ -47,7 +47,7 @@ export const PREFERENCES: PreferenceDefinition[] = [
     key: "timeZone",
     name: "time zone",
     typedAs: "time[ _-]?zone|tz",
-    valueLike: upToWords(4),
+    valueLike: upToWords(6),
     example: "Berlin",
     read: (text) => asChange(readTimeZone(text), (timeZone) => ({ timeZone })),
     show: ({ preferences }) => preferences.timeZone,

@@ -5,8 +5,11 @@ import type { Reading } from "./reading.ts";
 export type QuietHours = NonNullable<PreferenceValues["quietHours"]>;
 
 const [HALF_DAY, DAY] = [12 * 60, 24 * 60];
-const RANGE = /^(?:from |between )?(.+?)\s*(?:[-–—~→]+|\b(?:to|until|till?|and)\b)\s*(.+)$/;
+const RANGE = /^(?:from |between )?(.+?)\s*(?:[-–—~→]+|\b(?:to|until|till?|through|thru|and)\b)\s*(.+)$/;
 const TIME = /^(\d\d?)(?:[:.h]?([0-5]\d))?\s*(?:([ap])\.?(?:m\.?)?|h|o['’]?clock)?$/;
+
+/** What `describeQuietHours` writes, which comes back from a button or a form, and is on the 24-hour clock. */
+const AS_DESCRIBED = /^\d\d:\d\d–\d\d:\d\d$/;
 
 /** A time of day in minutes. Without am or pm, an hour from 1 to 12 may also be twelve hours later. */
 interface TimeOfDay {
@@ -20,10 +23,13 @@ export function describeQuietHours({ from, until }: QuietHours): string {
 
 /** Reads a range such as "10pm-7am", "22:00 to 07:00" or "midnight until 8". */
 export function readQuietHours(text: string): Reading<QuietHours> {
-  const [start, end] = RANGE.exec(text.toLowerCase())?.slice(1).map(readTime) ?? [];
+  const range = text.toLowerCase().replace(/,? (?:(?:every|each) (?:day|night)|daily|nightly)$/, "")
+    .replace(/\b12 (?=midnight|noon)/g, "").replace(/ in the morning\b/g, "am")
+    .replace(/ in the (?:afternoon|evening)\b|(?<=\b(?:[6-9]|1[01])(?:[:.]\d\d)?) at night\b/g, "pm");
+  const [start, end] = RANGE.exec(range)?.slice(1).map(readTime) ?? [];
   if (!start || !end) throw new UserError("Give a start and an end, such as `10pm-7am` or `22:00-07:00`, or `off`.");
   // In "22-7" the 7 is on the 24-hour clock too. In "10pm-7" it is whichever 7 comes next.
-  const is24Hour = [start, end].some(({ form }) => form === "24-hour");
+  const is24Hour = AS_DESCRIBED.test(text) || [start, end].some(({ form }) => form === "24-hour");
   const meanings = ({ minutes, form }: TimeOfDay): number[] =>
     form === "bare" && !is24Hour ? [minutes, (minutes + HALF_DAY) % DAY] : [minutes];
   const ranges = meanings(start).flatMap((from) =>

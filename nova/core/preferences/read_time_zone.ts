@@ -4,6 +4,7 @@ import { isTypoOf } from "../../api/nearest.ts";
 import type { Reading } from "./reading.ts";
 
 const MAX_CHOICES = 5;
+const MAX_WORDS = 6;
 const AREAS = ["Europe", "America", "Asia", "Africa", "Australia", "Pacific", "Atlantic", "Indian"];
 const NAME_A_CITY = "Name your country or a large city with the same time, such as `Berlin` or `New York`.";
 
@@ -16,11 +17,20 @@ const OTHER_NAMES: Record<string, string> = {
   "Europe/London": "gmt,bst,uk,britain,england,scotland,wales",
   "Europe/Berlin": "cet,cest,central european,germany,munich,hamburg,frankfurt",
   "Europe/Athens": "eet,eest,eastern european",
-  "America/New_York": "est,edt,et,eastern,east coast,nyc,boston,miami,atlanta,washington dc",
+  "America/New_York": "est,edt,et,eastern,east coast,nyc,new york city,georgia,boston,miami,atlanta,washington dc",
   "America/Chicago": "cst,cdt,ct,central,houston,dallas,austin",
   "America/Denver": "mst,mdt,mt,mountain",
   "America/Phoenix": "mst,arizona",
   "America/Los_Angeles": "pst,pdt,pt,pacific,west coast,california,la,sf,san francisco,seattle",
+  "America/Anchorage": "akst,akdt,alaska",
+  "Pacific/Honolulu": "hst,hawaii",
+  "Asia/Tbilisi": "georgia",
+  "Europe/Istanbul": "turkey",
+  "Europe/Prague": "czech republic",
+  "Asia/Dubai": "uae",
+  "Asia/Seoul": "kst,korea",
+  "Asia/Singapore": "sgt",
+  "Pacific/Auckland": "nz,nzst,nzdt",
   "Asia/Kolkata": "ist,india,delhi,new delhi,mumbai,bangalore,bengaluru",
   "Europe/Dublin": "ist",
   "Asia/Jerusalem": "ist,tel aviv",
@@ -37,12 +47,14 @@ export function readTimeZone(text: string): Reading<string> {
   }
   const written = text.replace(/\s*\/\s*/g, "/").replaceAll(" ", "_");
   if (/^[\w/+-]+$/.test(written) && written.includes("/") && isTimeZone(written)) return { value: spelled(written) };
-  const name = plain(text.replace(/^.*\//, "")).replace(/^the | (standard |daylight |summer )?time$/g, "");
-  const [value, ...others] = [byOtherName, byCity, byCountry].values().map((find) => find(name))
-    .find(({ length }) => length > 0) ?? [];
+  const name = text.replace(/^.*\//, "");
+  const named = zonesNamed(name);
+  const { agreed, either } = named.length > 0 ? { agreed: named, either: [] } : zonesOfHalves(name);
+  const [value, ...others] = agreed;
   if (value && others.length === 0) return { value };
   if (others.length >= MAX_CHOICES) throw new UserError("That has many time zones. Name a large city near you.");
-  const choices = value ? [value, ...others] : allZones().filter((zone) => isTypoOf(name, cityOf(zone)));
+  const typos = allZones().filter((zone) => isTypoOf(plainName(name), cityOf(zone)));
+  const choices = [...new Set(value ? agreed : [...typos, ...either])];
   if (choices.length === 0) throw new UserError(`I know no time zone by that name. ${NAME_A_CITY}`);
   return { question: "Which time zone do you mean?", choices: choices.slice(0, MAX_CHOICES) };
 }
@@ -54,6 +66,32 @@ const cityOf = (zone: string): string => plain(zone.replace(/^.*\//, ""));
 /** Lower case, with no accents or punctuation. */
 function plain(text: string): string {
   return text.normalize("NFD").replace(/[\p{M}.'’]/gu, "").toLowerCase().replace(/[^\p{L}\d]+/gu, " ").trim();
+}
+
+function plainName(text: string): string {
+  return plain(text).replace(/^the | (standard |daylight |summer )?time$/g, "");
+}
+
+function zonesNamed(text: string): string[] {
+  const name = plainName(text);
+  return [byOtherName, byCity, byCountry].values().map((find) => find(name)).find(({ length }) => length > 0) ?? [];
+}
+
+/**
+ * Reads two names in a row. "Berlin, Germany" agree on a zone. "London, Ontario" do not, so what either names can only
+ * be suggested.
+ */
+function zonesOfHalves(text: string): { agreed: string[]; either: string[] } {
+  const words = plain(text).split(" ");
+  const splits = words.length > MAX_WORDS
+    ? []
+    : words.slice(1).map((_, index) =>
+      [words.slice(0, index + 1), words.slice(index + 1)].map((half) => zonesNamed(half.join(" ")))
+    );
+  return {
+    agreed: [...new Set(splits.flatMap(([first = [], second = []]) => first.filter((zone) => second.includes(zone))))],
+    either: splits.flat().filter(({ length }) => length < MAX_CHOICES).flat(),
+  };
 }
 
 function byOtherName(name: string): string[] {
