@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Configuration } from "../../host/configuration.ts";
 import type { Variables } from "../../host/folders.ts";
 import { folderOf, type Plan } from "../../host/listener/plan.ts";
@@ -12,12 +13,20 @@ export function replan(running: Plan, inherited: Variables): Plan {
   // A file that has just become empty is more likely half saved than meant to lift every limit.
   const emptied = configuration.warnings.find((warning) => !running.configuration.warnings.includes(warning));
   if (emptied) throw new UserError(emptied);
+  assertNotRemoved(running.configuration, configuration);
   const accountId = accountOf(running, configuration);
   try {
     return makePlan(configuration, accountId, inherited);
   } catch (error) {
     throw error instanceof UserError ? withLine(error, configuration) : error;
   }
+}
+
+/** Some editors save by moving the old file away first, and without it every limit in it would be lifted. */
+function assertNotRemoved(before: Configuration, { folders, settings }: Configuration): void {
+  const path = settingsPath(folders);
+  if (existsSync(path) || JSON.stringify(before.settings) === JSON.stringify(settings)) return;
+  throw new UserError(`${path} is missing. Restore it, or write {} in it to give every setting its default.`);
 }
 
 /** The account ID that the running bot has now. */

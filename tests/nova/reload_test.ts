@@ -65,6 +65,11 @@ Deno.test("a reload", async (test) => {
     }
   });
 
+  await test.step("is refused if the file has gone, which would lift its limits", async () => {
+    Deno.removeSync(path);
+    assert.match(await nova.reply("nova reload"), /^Not reloaded.*nova\.json is missing/);
+  });
+
   await test.step("of a bad file fails in the terminal", async () => {
     const { code, stderr } = await nova.cliInProcess("reload");
     assert.deepEqual([code, /Not reloaded/.test(stderr)], [1, true]);
