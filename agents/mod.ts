@@ -12,6 +12,7 @@ export { CONTEXT_FULL } from "./driver/error_messages.ts";
 export { PROGRAM_NAMES } from "./driver/program.ts";
 export { lenientObject, parseLenient, parseResponse } from "./driver/lenient_json.ts";
 export { loadService } from "./openai/agent.ts";
+export { isOllama } from "./openai/context_size.ts";
 export { ServiceError } from "./openai/errors.ts";
 export type { Service } from "./openai/service.ts";
 export { withoutReasoning } from "./openai/thinking.ts";

@@ -29,6 +29,9 @@ export class QuotaError extends AgentError {
   }
 }
 
+/** The back end is signed out, or its key was refused. */
+export class LoginError extends AgentError {}
+
 /** The service refused a request because of something in it, and will refuse every request that still contains that. */
 export class RejectedError extends AgentError {}
 

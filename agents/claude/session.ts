@@ -1,5 +1,5 @@
 import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
-import { AgentError, BROKE_OFF, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
+import { AgentError, BROKE_OFF, ContentError, LoginError, QuotaError, RejectedError } from "../api/errors.ts";
 import type { SessionOptions } from "../api/session.ts";
 import type { AgentTurn, AgentTurnResult } from "../api/turn.ts";
 import { DECLINE_ALL } from "../api/user_requests.ts";
@@ -135,7 +135,7 @@ export function toAgentError(
   }
   if (/credit balance/i.test(result)) return new QuotaError("credit", undefined, withQuote(NO_CREDIT, result));
   if (status === 401) {
-    return new AgentError(`${withQuote("Claude Code is signed out, or its key was refused", result)} ${LOGIN_ADVICE}`);
+    return new LoginError(`${withQuote("Claude Code is signed out, or its key was refused", result)} ${LOGIN_ADVICE}`);
   }
   if (/prompt is too long/i.test(result)) return new ContentError(`${withQuote(CONTEXT_FULL, result)} Ask for less.`);
   if (/output token maximum/i.test(result)) return new AgentError(OUTPUT_LIMIT);

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { CODEX_MODEL, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import type { Log } from "../../host/log.ts";
 import type { Agent, ModelInfo, SavedSession, UsageWindow } from "../api/agent.ts";
-import { AgentError } from "../api/errors.ts";
+import { AgentError, LoginError } from "../api/errors.ts";
 import type { AgentSession, ChatOptions, SessionOptions } from "../api/session.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import { emptyFolder } from "../driver/program.ts";
@@ -138,7 +138,7 @@ export class CodexAgent implements Agent {
     if (!login?.requiresOpenaiAuth || login.account) return;
     // Only a new process reads a new login.
     server.retire();
-    throw new AgentError(SIGNED_OUT);
+    throw new LoginError(SIGNED_OUT);
   }
 
   async #currentServer(): Promise<AppServer> {

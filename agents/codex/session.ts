@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { abortable } from "../../host/wait.ts";
 import type { UsageWindow } from "../api/agent.ts";
-import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
+import { AgentError, ContentError, LoginError, QuotaError, RejectedError } from "../api/errors.ts";
 import type { SessionOptions } from "../api/session.ts";
 import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
 import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
@@ -73,7 +73,7 @@ export class CodexSession extends BaseSession {
     const events = new TurnEvents(turn, this.#usage, stall, resolve, (error) => {
       const failure = toAgentError(error, server.usageWindows);
       reject(failure);
-      if (!failure.message.endsWith(LOGIN_ADVICE)) return;
+      if (!(failure instanceof LoginError)) return;
       // Only a new process reads a new login.
       server.retire();
       this.#abandon();
@@ -116,7 +116,7 @@ export function toAgentError(error: TurnError, usageWindows: UsageWindow[]): Age
   if (/contextWindowExceeded/.test(kind)) return new ContentError(`${CONTEXT_FULL}. Ask for less.`);
   if (/max_output_tokens/.test(detail)) return new AgentError(OUTPUT_LIMIT);
   if (/unauthorized|\b401\b/.test(kind)) {
-    return new AgentError(`${withQuote("Codex is signed out, or its key was refused", detail)} ${LOGIN_ADVICE}`);
+    return new LoginError(`${withQuote("Codex is signed out, or its key was refused", detail)} ${LOGIN_ADVICE}`);
   }
   const hint = /environment variable/i.test(detail) ? " Name it as agent.apiKeyEnv in nova.json." : "";
   const isAboutContent = /policy/i.test(kind) || /invalid_prompt/.test(detail);

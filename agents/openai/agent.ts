@@ -26,7 +26,7 @@ const DEFAULT_CONTEXT_TOKENS = 32_000;
 /** OpenAI reports no context size. Each of its models that calls tools well has at least this much. */
 const OPENAI_CONTEXT_TOKENS = 128_000;
 
-const listSchema = lenientObject({ data: z.array(listedModelSchema) });
+const listSchema = lenientObject({ data: z.array(z.catch(listedModelSchema, {})) });
 
 /**
  * The back end for any service with a Chat Completions or Responses API, such as OpenAI, OpenRouter, Ollama or

@@ -1,9 +1,11 @@
 import * as z from "zod/mini";
-import { AgentError, ContentError, QuotaError, RejectedError } from "../api/errors.ts";
+import { AgentError, ContentError, LoginError, QuotaError, RejectedError } from "../api/errors.ts";
 import { CONTEXT_FULL, NO_CREDIT, withQuote } from "../driver/error_messages.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 
 const MAX_TEXT_SEARCHED = 4000;
+/** No quota runs longer than a month. A longer wait is a mistake, such as a date given as a number of seconds. */
+const LONGEST_WAIT_MS = 32 * 24 * 3_600_000;
 /** Fields in which services echo the prompt or the model's output. They are ignored when classifying an error. */
 const ECHOED_FIELDS = ["input", "flagged_input", "failed_generation"];
 
@@ -110,7 +112,7 @@ export class ServiceError extends Error {
     const liftsAt = this.retryAfterMs ? Date.now() + this.retryAfterMs : undefined;
     switch (this.kind) {
       case "key":
-        return new AgentError(`${withDetail("The model's server refused the key")} Check agent.apiKeyEnv.`);
+        return new LoginError(`${withDetail("The model's server refused the key")} Check agent.apiKeyEnv.`);
       case "credit":
         return new QuotaError("credit", liftsAt, withDetail(NO_CREDIT));
       case "quota":
@@ -158,5 +160,5 @@ function retryAfterMsOf(headers: Headers | undefined, text: string): number | un
   const exact = Number(headers?.get("retry-after-ms") ?? resetAt - Date.now());
   const written = headers?.get("retry-after") ?? /"retryDelay":"([\d.]+)s"/.exec(text)?.[1] ?? "";
   const ms = exact >= 0 ? exact : /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - Date.now();
-  return Number.isFinite(ms) ? Math.max(ms, 0) : undefined;
+  return ms <= LONGEST_WAIT_MS ? Math.max(ms, 0) : undefined;
 }

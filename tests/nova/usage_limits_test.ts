@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { DAILY, HOUR_MS, limited, MINUTE_MS, openWithCatalogue } from "../support/catalogue.ts";
 import { openCommunity } from "../support/community.ts";
-import { calling, isCompaction, said, texts } from "../support/nova.ts";
+import { startModel } from "../support/model/mod.ts";
+import { calling, isCompaction, openNova, said, texts } from "../support/nova.ts";
+
+const DOWN = [{ status: 503, headers: { "x-should-retry": "false" } }];
 
 /** Says something in the DM, and gives the answer to the request that had met the limit. */
 async function answerAfter(nova, words, extras) {
@@ -106,6 +109,31 @@ Deno.test("an offer is answered in words, with no model", async (test) => {
     assert.equal(model.requests.length, before);
   });
 
+  await test.step("more of a name answers the request for it", async () => {
+    await reply("vague");
+    assert.match(await reply("switch to acme"), /Give more of the name/);
+    assert.equal(await answerAfter(nova, "opus 5"), "acme/opus-5: vague");
+  });
+
+  await test.step("words that only resemble a choice are chat while a stand-in is answering", async () => {
+    for (const words of ["try tiny", "pick the free one", "never mind"]) {
+      assert.equal(await reply(words), `acme/opus-5: ${words}`);
+    }
+    await reply("switch back");
+  });
+
+  await test.step("the offer can still be declined or retried after a look at the list", async () => {
+    await reply("declined");
+    await reply("nova models");
+    assert.match(await reply("never mind"), /^All right/);
+    await reply("retried");
+    await reply("nova models");
+    delete failures.scripted;
+    assert.equal(await answerAfter(nova, "try again"), "scripted: retried");
+    failures.scripted = DAILY;
+    await reply("limited again");
+  });
+
   await test.step('"try again" and Retry call a model whose limit is of unknown length', async () => {
     const [offer] = await nova.ask(nova.dm, "by button");
     assert.match(offer.content, /when I last asked. Unless you retry, I will next try it <t:/);
@@ -133,6 +161,10 @@ Deno.test("a limited model is parked", async (test) => {
       () => limited("Slow down", { headers: { "retry-after": "1800" } }),
       30 * MINUTE_MS,
     ],
+    "for 15 minutes if the header's time cannot be true": [
+      () => limited("Slow down", { headers: { "retry-after": "9".repeat(30) } }),
+      15 * MINUTE_MS,
+    ],
     "until the time in OpenRouter's error": [
       () =>
         limited("free-models-per-day", {
@@ -156,6 +188,33 @@ Deno.test("a limited model is parked", async (test) => {
   }
 });
 
+Deno.test("an offer leaves out the models that share an earlier limit", async () => {
+  await using nova = await openWithCatalogue();
+  const { reply, failures } = nova;
+  failures.scripted = [{ status: 402, body: { error: { message: "No credit" } } }];
+  failures["zeta/tiny:free"] = limited("Too many requests");
+  await reply("tea");
+  nova.dm.post(nova.owner, "A");
+  assert.doesNotMatch((await nova.told(/limiting how fast/)).content, /Another model/);
+});
+
+Deno.test("work on a local utility model goes to no other service", async (test) => {
+  await using local = await startModel();
+  const agent = ({ url }) => ({
+    settings: { baseUrl: url, model: "large", utility: { baseUrl: local.url, model: "private" } },
+  });
+  await using nova = await openNova({ agent, fallbacks: () => [{ model: "spare" }] });
+  for (const [name, failure] of Object.entries({ "when it is down": DOWN, "at a limit": DAILY })) {
+    await test.step(name, async () => {
+      local.script = () => failure;
+      const before = local.requests.length;
+      await nova.reply("a secret");
+      await nova.reply("nova compact");
+      assert.deepEqual([local.requests.length - before, nova.model.requests.filter(isCompaction)], [1, []]);
+    });
+  }
+});
+
 Deno.test("work in the background", async (test) => {
   const agent = ({ url }) => ({ settings: { baseUrl: url, model: "large", utility: { model: "small" } } });
   await using nova = await openCommunity({
@@ -174,9 +233,17 @@ Deno.test("work in the background", async (test) => {
 
   await test.step("runs on agent.utility", async () => assert.deepEqual(await summingUp({}), ["small"]));
 
-  await test.step("moves on when that model fails, and logs it", async () => {
-    assert.deepEqual(await summingUp({ small: [{ status: 401 }] }), ["small", "large"]);
+  await test.step("moves on when that model is down, and logs it", async () => {
+    assert.deepEqual(await summingUp({ small: DOWN }), ["small", "large"]);
     assert.match(nova.log, /rerouted from="openai:small" to="openai:large" why="?failure/);
+  });
+
+  await test.step("does not hide a wrong key or name behind a dearer model", async () => {
+    for (const status of [401, 404]) {
+      assert.deepEqual(await summingUp({ small: [{ status }] }), ["small"]);
+      // The summary that failed is still owed.
+      await summingUp({});
+    }
   });
 
   await test.step("does not take refused text to another model", async () => {

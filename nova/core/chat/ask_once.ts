@@ -4,6 +4,7 @@ import { defaultScope } from "../../../host/listener/scope.ts";
 import type { OneOffQuestion } from "../../api/context.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import { visibleText } from "../../api/visible_text.ts";
+import { mayReroute } from "../models/reroute.ts";
 import { forPeople } from "../turns/answer_text.ts";
 import { requireMembership } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
@@ -13,18 +14,21 @@ const EFFORTS = ["none", "minimal", "low", "medium", "high"];
 
 /** One answer, by default from the DM's model, in a session of its own with no tools, web search or notes. */
 export async function askOnce(dependencies: ChatDependencies, question: OneOffQuestion): Promise<string> {
-  const { usageLimits, log, signal } = dependencies;
+  const { plan, usageLimits, log, signal } = dependencies;
   const choices = await choicesFor(dependencies, question);
+  const [first] = choices;
   const failures: AgentError[] = [];
   for (const choice of choices) {
+    const [firstFailure] = failures;
+    if (firstFailure && !mayReroute(plan.agents, first, choice, firstFailure)) continue;
     const parked = usageLimits.errorFor(choice);
     if (parked) {
       failures.push(parked);
       continue;
     }
-    if (failures.length > 0) {
-      const why = failures[0] instanceof QuotaError ? "usage limit" : "failure";
-      log.info("rerouted", { from: modelLabel(choices[0]), to: modelLabel(choice), why });
+    if (firstFailure) {
+      const why = firstFailure instanceof QuotaError ? "usage limit" : "failure";
+      log.info("rerouted", { from: modelLabel(first), to: modelLabel(choice), why });
     }
     try {
       return await askModel(dependencies, question, choice);

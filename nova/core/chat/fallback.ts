@@ -4,8 +4,9 @@ import { abortable } from "../../../host/wait.ts";
 import { isOwner } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Notice } from "../../api/messenger.ts";
-import { chooseAlternatives } from "../models/alternatives.ts";
+import { chooseAlternatives, sharesLimit } from "../models/alternatives.ts";
 import type { CatalogueModel } from "../models/find_model.ts";
+import { mayReroute } from "../models/reroute.ts";
 import type { Turn } from "../turns/turn.ts";
 import type { ChatDependencies } from "./dependencies.ts";
 
@@ -35,7 +36,7 @@ export class Fallback {
     signal: AbortSignal,
     askModel: (settings: ConversationSettings) => Promise<void>,
   ): Promise<void> {
-    const { chat: { usageLimits, log }, turn: { request: { actor } }, options } = this;
+    const { chat: { plan, usageLimits, log }, turn: { request: { actor } }, options } = this;
     // A button such as Retry is the owner's way to find out whether a limit of unknown length has lifted.
     if (actor.kind === "owner" && !options.isTyped && usageLimits.of(settings)?.isGuess) usageLimits.forget(settings);
     for (const tried = new Set<string>();;) {
@@ -49,7 +50,10 @@ export class Fallback {
         tried.add(modelLabel(settings));
         if (!isOwner(actor)) throw error;
         const isUnattended = !this.turn.isAddressed || actor.kind === "system";
-        const next = isUnattended && usageLimits.fallbacksFor(settings).find((one) => !tried.has(modelLabel(one)));
+        const next = isUnattended &&
+          usageLimits.fallbacksFor(settings).find((one) =>
+            !tried.has(modelLabel(one)) && mayReroute(plan.agents, settings, one, error)
+          );
         if (!isUnattended) await this.#findAlternatives(settings, error, signal);
         if (!next || options.hasWritten()) throw error;
         log.info("fell back", { from: modelLabel(settings), to: modelLabel(next) });
@@ -73,11 +77,13 @@ export class Fallback {
     // A back end that nova.json has only for members is theirs.
     const names = new Set([limited, usual, ...fallbacks, utility].flatMap((one) => one?.agent ?? []));
     const models = await abortable(catalogue.list([...names], LIST_MS), signal);
+    const parked = usageLimits.all().map(({ choice, kind }) => ({ model: catalogue.describe(choice), kind }));
+    const isOpen = (one: CatalogueModel): boolean => !parked.some(({ model, kind }) => sharesLimit(one, model, kind));
     this.#alternatives = chooseAlternatives({
       limited: catalogue.describe(limited),
       kind,
-      preferred: usageLimits.fallbacksFor(limited).map((one) => catalogue.describe(one)),
-      models: models.filter((one) => !usageLimits.of(one)),
+      preferred: usageLimits.fallbacksFor(limited).map((one) => catalogue.describe(one)).filter(isOpen),
+      models: models.filter(isOpen),
     });
   }
 }

@@ -10,7 +10,7 @@ import { prepareSwitch } from "../chat/switch_model.ts";
 import { LETTERS } from "../models/alternatives.ts";
 import { modelsWithWords } from "../models/find_model.ts";
 import type { ModelOffer } from "../models/offers.ts";
-import { readChoice } from "../models/read_choice.ts";
+import { type Choice, readChoice } from "../models/read_choice.ts";
 import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
 import { repeatOf } from "./turn_commands.ts";
 
@@ -38,9 +38,9 @@ export function offerCommands(core: CommandDependencies): Command[] {
       surfaces: [],
       usage: "switch back",
       recognise(message) {
-        const [kind, offer] = [readChoice(message.text)?.kind, offerAnsweredBy(core, message)];
-        if (kind !== "back") return undefined;
-        const settings = ownersSettings(core, message);
+        const choice = readChoice(message.text);
+        if (choice?.kind !== "back") return undefined;
+        const [offer, settings] = [offerAnsweredBy(core, message, choice), ownersSettings(core, message)];
         return offer?.id ?? (settings.standsInUntil || recentSwitch(core, settings) ? NO_REQUEST : undefined);
       },
       run: (call) => switchBack(core, call),
@@ -50,8 +50,10 @@ export function offerCommands(core: CommandDependencies): Command[] {
       description: "Decline the other models",
       surfaces: [],
       usage: "never mind",
-      recognise: (message) =>
-        readChoice(message.text)?.kind === "dismiss" ? offerAnsweredBy(core, message)?.id : undefined,
+      recognise(message) {
+        const choice = readChoice(message.text);
+        return choice?.kind === "dismiss" ? offerAnsweredBy(core, message, choice)?.id : undefined;
+      },
       run({ value }) {
         core.modelOffers.close(value);
         return { text: "All right. That request stays unanswered, and the model is unchanged." };
@@ -60,8 +62,15 @@ export function offerCommands(core: CommandDependencies): Command[] {
   ];
 }
 
-function offerAnsweredBy(core: CommandDependencies, { repliesTo, follows }: PlainMessage): ModelOffer | undefined {
-  return core.modelOffers.get(repliesTo ?? follows);
+/** The offer that a message replies to or follows or, while the model is parked and cannot chat, the latest one. */
+function offerAnsweredBy(core: CommandDependencies, message: PlainMessage, { kind }: Choice): ModelOffer | undefined {
+  const { repliesTo, follows, channelId } = message;
+  const offer = core.modelOffers.get(repliesTo ?? follows);
+  if (offer || repliesTo || !core.usageLimits.of(ownersSettings(core, message))) return offer;
+  // A yes or a no may be meant for a proposal that has come since.
+  const followsCommand = follows !== undefined && core.inbox.outcomeOf(follows) === "command";
+  const mayBeForProposal = kind === "yes" || (kind === "dismiss" && !followsCommand);
+  return mayBeForProposal ? undefined : core.modelOffers.latestIn(channelId);
 }
 
 function ownersSettings(core: CommandDependencies, { channelId, guildId }: PlainMessage): ConversationSettings {
@@ -79,12 +88,8 @@ function recentSwitch(
 function recogniseModel(core: CommandDependencies, message: PlainMessage): string | undefined {
   const choice = readChoice(message.text);
   if (!choice) return undefined;
-  const settings = ownersSettings(core, message);
-  const [answered, isParked] = [offerAnsweredBy(core, message), core.usageLimits.of(settings) !== undefined];
-  if (choice.kind === "retry") return answered && `${answered.id} ${modelLabel(settings)}`;
-  // A reminder may have come since the offer. While the model is parked, nothing else could take a choice.
-  const isPending = isParked && !message.repliesTo && choice.kind !== "yes";
-  const offer = answered ?? (isPending ? core.modelOffers.latestIn(message.channelId) : undefined);
+  const [offer, settings] = [offerAnsweredBy(core, message, choice), ownersSettings(core, message)];
+  if (choice.kind === "retry") return offer && `${offer.id} ${modelLabel(settings)}`;
   const { id = NO_REQUEST, choices = [] } = offer ?? {};
   const valueOf = (model: ModelChoice | undefined): string => model ? `${id} ${modelLabel(model)}` : id;
   if (choice.kind === "yes") return choices.length > 0 ? valueOf(choices[1] ? undefined : choices[0]) : undefined;
@@ -95,8 +100,13 @@ function recogniseModel(core: CommandDependencies, message: PlainMessage): strin
   const { name, verb } = choice;
   const [offered, another] = modelsWithWords(name, choices);
   if (offered && !another) return valueOf(offered);
-  const isKnown = verb && modelsWithWords(name, core.catalogue.known()).length > 0;
-  const isMeant = offer ? isKnown || verb === "switch" : isKnown && (isParked || settings.standsInUntil);
+  // With no verb, only a word with a version or a vendor is surely a model's name: "opus 5", but not "research".
+  const looksLikeName = verb !== undefined || (/\p{L}/u.test(name) && /[\d/:]/.test(name));
+  const isKnown = looksLikeName && modelsWithWords(name, core.catalogue.known()).length > 0;
+  // A stand-in can chat, so there "try thinking" is no order to take a model with that word in its name.
+  const isMeant = offer
+    ? isKnown || verb === "switch"
+    : isKnown && (core.usageLimits.of(settings) ? verb : settings.standsInUntil && verb === "switch");
   return isMeant ? `${id} ${name}` : undefined;
 }
 

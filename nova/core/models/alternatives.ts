@@ -19,8 +19,7 @@ export interface LimitedModel {
  * limited back end comes last, since a limit often covers a whole account.
  */
 export function chooseAlternatives({ limited, kind, preferred, models }: LimitedModel): CatalogueModel[] {
-  const isUsable = (one: CatalogueModel): boolean =>
-    modelLabel(one) !== modelLabel(limited) && !sharesLimit(one, limited, kind);
+  const isUsable = (one: CatalogueModel): boolean => !sharesLimit(one, limited, kind);
   const first = new Map(preferred.filter(isUsable).map((one) => [modelLabel(one), one]));
   const candidates = models.filter((one) =>
     isUsable(one) && !first.has(modelLabel(one)) && (one.contextTokens ?? Infinity) >= MIN_CONTEXT_TOKENS
@@ -32,9 +31,13 @@ export function chooseAlternatives({ limited, kind, preferred, models }: Limited
   return [...first.values(), ...inTurn].slice(0, LETTERS.length);
 }
 
-/** With no credit only free models answer, and OpenRouter's free models have one daily quota among them. */
-function sharesLimit(one: CatalogueModel, limited: CatalogueModel, kind: LimitKind): boolean {
+/**
+ * Whether one model's limit stops another too. With no credit only free models answer, and OpenRouter's free models
+ * have one daily quota among them.
+ */
+export function sharesLimit(one: CatalogueModel, limited: CatalogueModel, kind: LimitKind): boolean {
   if (one.agent !== limited.agent) return false;
+  if (one.model === limited.model) return true;
   if (kind === "credit") return totalPrice(one) !== 0;
   return kind === "quota" && totalPrice(limited) === 0 && totalPrice(one) === 0;
 }

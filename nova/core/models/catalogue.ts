@@ -7,6 +7,8 @@ import { type CatalogueModel, findModel, isModelName } from "./find_model.ts";
 const REFRESH_MS = 3_600_000;
 /** How long to wait for a back end's list. Codex and Claude Code have to start a process first. */
 const LIST_MS = 12_000;
+/** A back end that took `SLOW_MS` over its list is left alone for `REST_MS`, since one tool call may need it often. */
+const [SLOW_MS, REST_MS] = [3000, 60_000];
 
 interface StoredList {
   models: ModelInfo[];
@@ -18,8 +20,10 @@ interface StoredList {
  * again each hour. Any other back end is asked only when its list is needed.
  */
 export class ModelCatalogue {
-  /** By back end, the list that it last gave. */
-  readonly #latest = new Map<string, ModelInfo[]>();
+  /** By back end, the list that it last gave, by ID. */
+  readonly #latest = new Map<string, Map<string, ModelInfo>>();
+  /** By back end, the request for its list that callers share. */
+  readonly #requests = new Map<string, Promise<void>>();
   /** The back ends that have a refresh coming. */
   readonly #refreshed = new Set<string>();
 
@@ -29,7 +33,7 @@ export class ModelCatalogue {
   ) {
     for (const agent of agents.names) {
       const [baseUrl, stored] = [this.#baseUrlOf(agent), this.#stored(agent)];
-      if (stored) this.#latest.set(agent, stored.models);
+      if (stored) this.#latest.set(agent, byId(stored.models));
       if (stored || (baseUrl && isOpenRouter(baseUrl))) this.#refreshAfter(agent, stored?.fetchedAt ?? 0);
     }
   }
@@ -38,21 +42,21 @@ export class ModelCatalogue {
   async list(names: string[] = this.agents.names, waitMs: number = LIST_MS): Promise<CatalogueModel[]> {
     const late = AbortSignal.timeout(waitMs);
     const unknown = names.filter((agent) => !this.#refreshed.has(agent) || !this.#latest.has(agent));
-    await Promise.allSettled(unknown.map((agent) => abortable(this.#fetch(agent), late)));
+    await Promise.allSettled(unknown.map((agent) => abortable(this.#request(agent), late)));
     return this.known(names);
   }
 
   /** The same from the lists that have been seen so far, without asking any back end. */
   known(names: string[] = this.agents.names): CatalogueModel[] {
     return names.flatMap((agent) => {
-      const listed = (this.#latest.get(agent) ?? []).map(({ id }) => id);
+      const listed = this.#latest.get(agent)?.keys() ?? [];
       return [...new Set([...this.#configuredOf(agent), ...listed])].map((model) => this.describe({ agent, model }));
     });
   }
 
   /** What is known so far of one model. */
   describe({ agent, model }: ModelChoice): CatalogueModel {
-    const { id: _, ...info } = this.#latest.get(agent)?.find(({ id }) => id === model) ?? { id: model };
+    const { id: _, ...info } = this.#latest.get(agent)?.get(model) ?? { id: model };
     const cost = costOf(this.environment.plan.agents.backEnds[agent]?.backend, info.price);
     return { ...info, agent, model, cost, isConfigured: this.#configuredOf(agent).includes(model) };
   }
@@ -82,13 +86,23 @@ export class ModelCatalogue {
     return this.#stored(agent)?.fetchedAt;
   }
 
+  #request(agent: string): Promise<void> {
+    const { clock } = this.environment;
+    return this.#requests.getOrInsertComputed(agent, async () => {
+      const started = clock.now();
+      await Promise.allSettled([abortable(this.#fetch(agent), AbortSignal.timeout(LIST_MS))]);
+      if (clock.now() - started < SLOW_MS) this.#requests.delete(agent);
+      else clock.after(REST_MS, () => this.#requests.delete(agent));
+    });
+  }
+
   /** False if the back end gave no list. The last one then stays. */
   async #fetch(agent: string): Promise<boolean> {
     const { store, clock, signal } = this.environment;
-    const listed = await this.agents.get(agent).models().catch(() => undefined);
-    if (!listed?.length || signal.aborted) return false;
+    const listed = await this.agents.get(agent).models().catch(() => undefined) ?? [];
     const [models, baseUrl] = [listed.filter(({ id }) => isModelName(id)), this.#baseUrlOf(agent)];
-    this.#latest.set(agent, models);
+    if (models.length === 0 || signal.aborted) return false;
+    this.#latest.set(agent, byId(models));
     if (!baseUrl || !(this.#refreshed.has(agent) || models.some(({ price }) => price))) return true;
     store.database.prepare("INSERT OR REPLACE INTO model_catalogues VALUES (?, ?, ?)")
       .run(baseUrl, JSON.stringify(models), Math.round(clock.now()));
@@ -123,4 +137,8 @@ export class ModelCatalogue {
     const { usual, fallbacks, utility } = this.environment.plan.agents;
     return [usual, ...fallbacks, utility].flatMap((one) => one?.agent === agent ? [one.model] : []);
   }
+}
+
+function byId(models: ModelInfo[]): Map<string, ModelInfo> {
+  return new Map(models.map((one) => [one.id, one]));
 }

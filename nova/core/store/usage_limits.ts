@@ -33,8 +33,15 @@ export class UsageLimits {
   of(choice: ModelChoice): UsageLimit | undefined {
     const row = this.database.prepare("SELECT * FROM usage_limits WHERE choice = ? AND lifts_at > ?")
       .get(modelLabel(choice), Date.now());
-    // Earlier versions stored no kind.
-    return row && { kind: (row.kind ?? "quota") as LimitKind, until: Number(row.lifts_at), isGuess: !!row.is_guess };
+    return row && { kind: kindOf(row), until: Number(row.lifts_at), isGuess: !!row.is_guess };
+  }
+
+  /** Every model that is parked. */
+  all(): { choice: ModelChoice; kind: LimitKind }[] {
+    return this.database.prepare("SELECT * FROM usage_limits WHERE lifts_at > ?").all(Date.now()).map((row) => {
+      const [agent = "", ...model] = `${row.choice}`.split(":");
+      return { choice: { agent, model: model.join(":") }, kind: kindOf(row) };
+    });
   }
 
   /** What a call to a parked model fails with, in place of being made. */
@@ -55,4 +62,9 @@ export class UsageLimits {
     const { usual, fallbacks } = this.plan.agents;
     return [usual, ...fallbacks].filter((other) => modelLabel(other) !== modelLabel(choice) && !this.of(other));
   }
+}
+
+/** Earlier versions stored no kind. */
+function kindOf(row: Record<string, unknown>): LimitKind {
+  return (row.kind ?? "quota") as LimitKind;
 }
