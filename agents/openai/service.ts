@@ -39,7 +39,8 @@ export class Service {
       logLevel: "off",
       // The SDK would retry an account with no credit, and knows nothing of broken streams or the turn's budget.
       maxRetries: 0,
-      timeout: 2 ** 31 - 1,
+      // Well under a timer's limit of 2 ** 31, which the SDK would pass if the wall clock stepped back.
+      timeout: 2 ** 30,
       fetchOptions: { redirect: "manual" },
       fetch: (url, init) => fetch(url, init).then(withBoundedBody),
     });
