@@ -5,10 +5,12 @@ import { validate } from "../validate.ts";
 import { isRunning, killLeftovers, sendSignal } from "./leftover_processes.ts";
 import type { Plan } from "./plan.ts";
 import type { ReloadOutcome } from "./reloads.ts";
-import { type Scope, scopeSchema } from "./scope.ts";
+import { type Scope, scopeSchema, type StartReason } from "./scope.ts";
 
 /** How long a listener has to close its connection and its agent. */
 export const STOP_GRACE_MS = 2000;
+/** A reload goes ahead after this long, even if the next listener is still loading. */
+const PRELOAD_MS = 15_000;
 
 /** The process operations that a listener asks of its supervisor, since its own sandbox can see no other process. */
 export interface ProcessControl {
@@ -71,6 +73,7 @@ export class ListenerProcess {
   /** Why the listener ended, if a write failed. */
   storageProblem?: string;
   readonly #hangUp: () => void;
+  #wasStarted = false;
 
   constructor(
     private readonly child: ListenerChild,
@@ -102,8 +105,20 @@ export class ListenerProcess {
     })();
     this.ended = child.status.then(async () => {
       child.kill();
-      await Promise.allSettled([link.ended, logging, killLeftoversOf()]);
+      // If this listener never started, what looks left over is the running one's coding work.
+      await Promise.allSettled([link.ended, logging, this.#wasStarted && killLeftoversOf()]);
     });
+  }
+
+  /** Has the listener do the slow part of a start ahead of it. A failure is left for `start` to report. */
+  preload(): Promise<void> {
+    return this.peer.request<void>("preload", {}, AbortSignal.timeout(PRELOAD_MS)).catch(() => {});
+  }
+
+  /** Resolves when the listener's Gateway connection is ready. */
+  start(scopes: Scope[], reason: StartReason): Promise<void> {
+    this.#wasStarted = true;
+    return this.peer.request("start", { scopes, reason });
   }
 
   /** Explains the error with which the request to start has failed. */
@@ -112,9 +127,13 @@ export class ListenerProcess {
       (error instanceof PeerClosedError ? "The listener crashed as it started." : messageOf(error));
   }
 
-  /** Has the listener finish its work and stop. The grace period begins only when that work has ended. */
-  stopWhenIdle(): void {
-    this.peer.request("drain").then(() => this.stop(), () => {});
+  /**
+   * Has the listener leave new turns to the next one, finish its work, and stop, but not before `nextIsLoaded`. The
+   * grace period begins only when that work has ended.
+   */
+  stopWhenIdle(nextIsLoaded: Promise<void>): void {
+    this.peer.request("leaveTurns").then(() => nextIsLoaded).then(() => this.peer.request("drain"))
+      .then(() => this.stop(), () => {});
   }
 
   /**

@@ -1,4 +1,5 @@
 import { messageOf, UserError } from "../user_error.ts";
+import type { ListenerProcess } from "./listener_process.ts";
 import type { Plan } from "./plan.ts";
 
 /** How a reload ended. */
@@ -13,6 +14,10 @@ export interface ReloadOutcome {
 /** A reload whose settings are valid, and which has yet to take effect. */
 export interface PendingReload {
   plan: Plan;
+  /** The listener for that plan. It loads while the running one is still connected, and opens nothing until started. */
+  listener: ListenerProcess;
+  /** Resolves when that listener has loaded, or has failed to. */
+  loaded: Promise<void>;
   /** Whether the owner is to be told the outcome in their DM. */
   tellsOwner: boolean;
   outcome: PromiseWithResolvers<ReloadOutcome>;
@@ -28,22 +33,27 @@ export class Reloads {
   readonly untold = new Set<ReloadOutcome>();
   #pending?: PendingReload;
 
-  constructor(private readonly replan: (running: Plan) => Plan) {}
+  constructor(
+    private readonly replan: (running: Plan) => Plan,
+    private readonly spawn: (plan: Plan) => ListenerProcess,
+  ) {}
 
-  get isPending(): boolean {
-    return this.#pending !== undefined;
+  get pending(): PendingReload | undefined {
+    return this.#pending;
   }
 
   /** Reads the settings again. If they are wrong it throws at once, and an earlier request stands. */
   request(running: Plan, tellsOwner: boolean): Promise<ReloadOutcome> {
-    let plan: Plan;
+    let plan: Plan, listener: ListenerProcess;
     try {
       plan = this.replan(running);
+      listener = this.spawn(plan);
     } catch (cause) {
       throw new UserError(notReloaded(messageOf(cause)), { cause });
     }
     const { outcome = Promise.withResolvers<ReloadOutcome>(), tellsOwner: toldAlready = false } = this.#pending ?? {};
-    this.#pending = { plan, outcome, tellsOwner: tellsOwner || toldAlready };
+    this.#pending?.listener.stop();
+    this.#pending = { plan, listener, loaded: listener.preload(), outcome, tellsOwner: tellsOwner || toldAlready };
     return outcome.promise;
   }
 
@@ -55,9 +65,10 @@ export class Reloads {
   }
 
   /** Ends the reload that is waiting, if there is one. */
-  cancel(why: string): void {
+  async cancel(why: string): Promise<void> {
     const pending = this.take();
     if (pending) this.finish(pending, false, why);
+    await pending?.listener.stop();
   }
 
   finish({ outcome, tellsOwner }: PendingReload, isApplied: boolean, detail: string): void {

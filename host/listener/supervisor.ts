@@ -92,7 +92,7 @@ export class Supervisor {
     this.#logFile = options.logToFile ? join(plan.folder, "listener.log") : undefined;
     this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
     this.#warnings = new Set(plan.configuration.warnings);
-    this.#reloads = new Reloads(options.replan);
+    this.#reloads = new Reloads(options.replan, (plan) => this.#spawn(plan));
     this.#address = openControlPort((method, params: { scopes: Scope[]; restored?: Scope[]; places?: string[] }) => {
       if (method === "start") return this.start(params.scopes, params.restored);
       if (method === "reload") return this.reload().then(({ outcome }) => outcome);
@@ -139,7 +139,7 @@ export class Supervisor {
       throw new UserError(`Nova is ${this.#state}, so it cannot reload.`);
     }
     const outcome = this.#reloads.request(this.plan, tellsOwner);
-    if (!this.#isOnTrial) this.#listener?.stopWhenIdle();
+    if (!this.#isOnTrial) this.#stopForReload();
     return { outcome };
   }
 
@@ -160,6 +160,11 @@ export class Supervisor {
 
   get #isEnding(): boolean {
     return ["stopping", "stopped", "failed"].includes(this.#state);
+  }
+
+  #stopForReload(): void {
+    const { pending } = this.#reloads;
+    if (pending) this.#listener?.stopWhenIdle(pending.loaded);
   }
 
   async #addScopes(scopes: Scope[]): Promise<void> {
@@ -200,7 +205,7 @@ export class Supervisor {
     const listener = this.#listener = this.#spawn();
     for (const { place } of scopes) this.#everPlaces.add(place);
     try {
-      await listener.peer.request("start", { scopes, reason: "first" satisfies StartReason });
+      await listener.start(scopes, "first");
     } catch (error) {
       if (this.#isEnding) throw new UserError("The listener was stopped before it was ready.");
       const why = listener.whyNotStarted(error);
@@ -227,7 +232,7 @@ export class Supervisor {
       // Probe the folder too: a full disk may have ended the listener before it could report why.
       this.#storageProblem = probeFolder(this.plan.folder)?.message ?? listener.storageProblem;
       if (this.#storageProblem) await this.#waitForStorage(storageFailures++);
-      else if (this.#reloads.isPending) crashes = 0;
+      else if (this.#reloads.pending) crashes = 0;
       else if (listener.fatal || crashes === RESTART_DELAYS_MS.length) {
         await this.#end(
           "failed",
@@ -239,7 +244,7 @@ export class Supervisor {
       const reloaded = reload && await this.#tryReload(reload);
       if (this.#isEnding) return;
       listener = reloaded ?? this.#restart();
-      if (this.#reloads.isPending) listener.stopWhenIdle();
+      this.#stopForReload();
     }
   }
 
@@ -267,13 +272,13 @@ export class Supervisor {
     return listener;
   }
 
-  /** Starts a listener with a reload's plan. Gives it once it is ready, or undefined once it has failed and ended. */
+  /** Starts a reload's listener. Gives it once it is ready, or undefined once it has failed and ended. */
   async #tryReload(reload: PendingReload): Promise<ListenerProcess | undefined> {
-    const { plan } = reload;
+    const { plan, listener } = reload;
     this.#log.info("reloading");
     this.#setState("recovering");
     this.#isOnTrial = true;
-    const listener = this.#listener = this.#spawn(plan);
+    this.#listener = listener;
     try {
       await this.#startAgain(listener, "reload");
       const problems = await listener.peer.request<string[]>("problems");
@@ -300,7 +305,7 @@ export class Supervisor {
 
   #startAgain(listener: ListenerProcess, reason: StartReason): Promise<void> {
     this.#restarts++;
-    return listener.peer.request("start", { scopes: [...this.#scopes.values()], reason });
+    return listener.start([...this.#scopes.values()], reason);
   }
 
   /** If this listener ends before it has stored an outcome for the owner, the next one is given it. */
@@ -316,8 +321,7 @@ export class Supervisor {
     this.#lastError = why;
     this.#storageProblem = undefined;
     this.#setState("stopping");
-    this.#reloads.cancel(STOPPED_FIRST);
-    await this.#listener?.stop();
+    await Promise.all([this.#reloads.cancel(STOPPED_FIRST), this.#listener?.stop()]);
     const warning = checkpointState(this.plan.folder);
     if (warning) {
       this.#warnings.add(warning);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { markerVariableFor } from "../../host/listener/leftover_processes.ts";
 import { addSchedule } from "../support/clock.ts";
 import { openWithStandIn } from "../support/coding_stand_in.ts";
 import { openDashboard } from "../support/dashboard.ts";
@@ -138,6 +139,25 @@ Deno.test("a reload", async (test) => {
     await nova.told(/^Re: meanwhile$/);
   });
 
+  await test.step("answers a slash command while the next listener is loading", async () => {
+    const [checking, checked] = [Promise.withResolvers(), Promise.withResolvers()];
+    const slow = () => (checking.resolve(), checked.promise.then(() => Response.json({ data: [] })));
+    await using service = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, slow);
+    const before = Deno.readTextFileSync(path);
+    nova.editSettings({ agent: { baseUrl: `http://127.0.0.1:${service.addr.port}/v1`, model: "m" } });
+    const reloading = nova.reload();
+    await checking.promise;
+    const reply = await nova.slash("help").finally(checked.resolve);
+    assert.deepEqual([/nova reload/.test(reply), (await reloading).isApplied], [true, true]);
+    write(before);
+    await nova.reload();
+  });
+
+  await test.step("that is asked for twice at once is applied", async () => {
+    const outcomes = await Promise.all([nova.reload(), nova.reload()]);
+    assert.deepEqual([outcomes.map(({ isApplied }) => isApplied), await nova.reply("hi")], [[true, true], "Re: hi"]);
+  });
+
   await test.step("keeps a proposal and a reminder", async () => {
     await addSchedule(nova, "reminder", { content: "stretch", runAt: "in 5 hours" });
     const proposal = await proposalFor(nova, "thank them", ["nova_post", { channelId: "#general", messages: ["Ta!"] }]);
@@ -198,6 +218,15 @@ Deno.test({ name: "a reload during a coding turn", ignore: Deno.build.os === "wi
   await nova.turnsLeft(2);
   dm.post(owner, "nova reload");
   await nova.told(/^I will reload when the 2 requests/);
+
+  await test.step("that is asked for again leaves the agent's commands running", async () => {
+    const env = markerVariableFor(nova, "run");
+    await using command = new Deno.Command("/bin/cat", { env, stdin: "piped", stdout: "null" }).spawn();
+    assert.match((await dm.command(owner, nova.bot, "reload").reply).content, /^I will reload when/);
+    await nova.reply(`${mention} meanwhile`, general);
+    await command.stdin.close();
+    assert.equal((await command.status).signal, null);
+  });
 
   await test.step("lets the chat go on", async () => {
     assert.equal(await nova.reply(`${mention} hello`, general), "Re: @nova hello");

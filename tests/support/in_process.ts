@@ -45,6 +45,8 @@ export function startInProcess(stage, args) {
     spawn: () => children[children.push(runListener(home, time.newClock())) - 1],
   });
   if (!supervisor) throw new Error("This bot's listener is running already.");
+  // A reload has its listener loaded before it starts it.
+  const current = () => children.findLast(({ isStarted }) => isStarted) ?? children.at(-1);
   let isRunning = true;
   const ended = supervisor.ended.then(({ state }) => {
     isRunning = false;
@@ -59,8 +61,8 @@ export function startInProcess(stage, args) {
     ended,
     status: () => isRunning ? supervisor.status().then(throughJson) : undefined,
     stop: () => withDeadline(supervisor.stop(), "the listener to stop"),
-    crash: () => children.at(-1).kill(),
-    utilityCalls: () => children.at(-1).utilityCalls,
+    crash: () => current().kill(),
+    utilityCalls: () => current().utilityCalls,
   };
 }
 
@@ -98,7 +100,10 @@ function runListener(home, clock) {
     child.endInput = () => receive(JSON.stringify({ method: "stop", params: {} }));
     listeners.add(child.listener = listener);
     exitCode.then(closePipes).then(exit);
-    for await (const line of lines) if (stdout.isOpen) receive(line);
+    for await (const line of lines) {
+      child.isStarted ||= JSON.parse(line).method === "start";
+      if (stdout.isOpen) receive(line);
+    }
     child.endInput();
   })();
   return child;

@@ -45,6 +45,7 @@ export class Listener {
   #wantedScopes: Scope[] = [];
   #lock?: Deno.FsFile;
   #isSuspended = false;
+  #isAgentChecked = false;
   #draining?: Promise<void>;
   #shuttingDown?: Promise<void>;
 
@@ -55,6 +56,15 @@ export class Listener {
   /** Resolves when the listener has stopped, with the reason if it is one that a restart would not cure. */
   get ended(): Promise<string | undefined> {
     return this.#ended.promise;
+  }
+
+  /** Loads the features and checks the agent. It leaves the database alone, which another listener still has. */
+  async preload(): Promise<void> {
+    const { plan, manifests } = this.options;
+    await Promise.allSettled([
+      this.#agents.get(plan.agents.usual.agent).check().then(() => this.#isAgentChecked = true),
+      ...manifests.filter(({ name }) => name in plan.features).map(({ name, load }) => load(plan.features[name])),
+    ]);
   }
 
   /** Returns when the Gateway is ready. After a crash it outwaits any outage, since nobody is there to be told. */
@@ -103,6 +113,11 @@ export class Listener {
   whyNoRestart(): string | undefined {
     const minutes = Math.ceil((this.#core?.connection.newSessionDelayMs ?? 0) / 60_000);
     if (minutes > 0) return `This bot nears Discord's daily limit of connections. Reload again in ${minutes} minutes.`;
+  }
+
+  /** Before a reload: a turn that the next listener can make again is left to it. */
+  leaveTurns(): void {
+    if (this.#core) this.#core.queue.isDraining = true;
   }
 
   /** Stops for a reload, once that cuts nothing off. Resolves as the stop begins. */
@@ -167,7 +182,7 @@ export class Listener {
     this.#lock = Deno.openSync(join(plan.folder, "listener.lock"), { create: true, write: true, mode: 0o600 });
     await this.#lock.lock(true);
     await this.#removeAudio();
-    await this.#checkAgent(isRestart);
+    if (!this.#isAgentChecked) await this.#checkAgent(isRestart);
 
     for (let failures = 0; !this.#core; failures++) {
       signal.throwIfAborted();

@@ -34,6 +34,8 @@ export function serveListener(
   const supervisor: Peer = new Peer(send, (method, { scopes, reason, outcome, ...order }: Params) => {
     if (method === "start") return listener.start(scopes, reason);
     if (method === "whyNoRestart") return listener.whyNoRestart();
+    if (method === "preload") return listener.preload();
+    if (method === "leaveTurns") return listener.leaveTurns();
     if (method === "drain") return listener.stopWhenIdle();
     if (method === "problems") return listener.problems();
     if (method === "reloaded") return listener.tellOwner(outcome);
