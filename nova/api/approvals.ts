@@ -59,6 +59,11 @@ export interface Approvals {
   /** Gives "once", "session" or the owner's words. Undefined means no: they declined, or left it for half an hour. */
   ask(question: Question, signal: AbortSignal): Promise<string | undefined>;
   decline(id: string): Proposal;
+  /**
+   * Whether a bare "yes" or "no" can only be an answer to this notification: the bot has said nothing since but
+   * progress, and the notification did not arrive just as the owner was answering something else.
+   */
+  isLastSaid(notificationId: string, answer: { id: string; channelId?: string }): Promise<boolean>;
   /** Tells the owner, beneath one of their messages, that these are still waiting. */
   remindOf(waiting: Proposal[], message: { id: string; channelId: string }): void;
 }

@@ -77,7 +77,7 @@ export interface PlainMessage extends Audience {
   about?: APIMessage;
   /** The ID of the request or notification whose message this one replies to. */
   repliesTo?: string;
-  /** The same for the last thing that Nova said in the channel. Undefined if this message replies to any. */
+  /** The same for the last thing that Nova said there. Undefined for a reply, or for more of an open request. */
   follows?: string;
 }
 
@@ -101,6 +101,8 @@ export interface Command extends Requirement {
   recognisesBeforeHandler?: boolean;
   /** Whether its buttons work for 30 days. Otherwise they expire after half an hour. */
   hasLastingButtons?: boolean;
+  /** Whether members can press its buttons too. Then `run` must decide what each may do. */
+  hasMembersButtons?: boolean;
   /** Its entry in a message's context menu, in up to 32 characters. It runs with that message as `about`. */
   menuLabel?: string;
   /** What that entry asks first, in a modal. The answer, which may be empty unless it is required, is the value. */

@@ -209,3 +209,24 @@ Deno.test("a member's model has no nova_remember", async () => {
   const [result] = await nova.results(nova.member, nova.general, "I'm vegetarian", ["nova_remember", VEGETARIAN]);
   assert.match(result, /no such tool/);
 });
+
+Deno.test("a bare yes saves the only offer, but not after something else that was sent as the bot", async () => {
+  await using nova = await openNova();
+  const { dm, general, bot } = nova;
+  const offer = async (note) => {
+    const remember = calling(["discord_read", { channelId: general.id }], ["nova_remember", {
+      note,
+      quote: `I like ${note}`,
+    }]);
+    nova.model.script = (asked) => asked.toolResults.length > 1 ? "NO_REPLY" : remember(asked);
+    dm.post(nova.owner, `I like ${note}`);
+    await lineThat(nova, new RegExp(`${note}.*I ask because`));
+    await nova.idle();
+  };
+  await offer("tea");
+  assert.equal(await nova.reply("yes"), "Saved.");
+  await offer("rum");
+  dm.post(bot, "Would you like a joke?");
+  assert.match(await nova.reply("yes"), /say so in a reply to it/);
+  assert.deepEqual(savedNotes(nova), ["tea"]);
+});

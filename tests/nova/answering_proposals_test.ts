@@ -1,17 +1,18 @@
 import assert from "node:assert/strict";
 import { asFields, quotesOf } from "../../nova/api/proposal_text.ts";
 import { yesOrNo } from "../../nova/api/yes_or_no.ts";
+import { asksForChange } from "../../nova/core/approvals/changes.ts";
 import { addFeature } from "../support/features.ts";
-import { calling, echo, openNova, said, texts } from "../support/nova.ts";
+import { calling, echo, never, openNova, said, texts } from "../support/nova.ts";
 import { payloadOf } from "../support/proposals.ts";
 
 const DAY_MS = 24 * 3_600_000;
 
 /** Has the model propose a post and say no more. Gives the proposal's message. */
-async function propose(nova, text) {
+async function propose(nova, text, words = "tell them") {
   const post = calling(["nova_post", { channelId: "#general", messages: [text] }]);
   nova.model.script = (asked) => asked.toolResults.length > 0 ? "NO_REPLY" : post(asked);
-  const shown = (await nova.ask(nova.dm, "tell them")).find(({ content }) => content.includes("Approve this?"));
+  const shown = (await nova.ask(nova.dm, words)).find(({ content }) => content.includes("Approve this?"));
   nova.model.script = echo;
   return shown;
 }
@@ -119,6 +120,107 @@ Deno.test("a proposed post", async (test) => {
     await nova.reply("👍", dm, { replyTo: third });
     assert.deepEqual(texts(general).slice(1), ["Three"]);
   });
+});
+
+Deno.test("a bare yes", async (test) => {
+  using feature = addFeature();
+  await using nova = await openNova();
+  const { dm, general, owner, model, clock } = nova;
+  const draftOf = (text) => ({
+    kind: "post",
+    summary: "Post this.",
+    requestId: "",
+    payload: { guildId: nova.server.id, channelId: general.id, messages: [text], pingUserIds: [], linkPreviews: false },
+  });
+
+  await test.step("does not approve what came too late to be read, after something else that Nova said", async () => {
+    await nova.reply("any jokes?");
+    await feature.context.approvals.propose(draftOf("Unread"));
+    assert.match(await nova.reply("yes"), /say so in a reply to it/);
+    await nova.told(/Approve this/).then((shown) => shown.press(owner, "Decline").reply);
+  });
+  await test.step("approves the same once there was time to read it", async () => {
+    await feature.context.approvals.propose(draftOf("Read"));
+    clock.advance(10_000);
+    assert.match(await nova.reply("yes"), /^Posted in/);
+  });
+  await test.step("approves the new proposal after a change, which has replaced the old one", async () => {
+    const old = await propose(nova, "At five");
+    await propose(nova, "At six", "yes, but make it 6pm");
+    assert.equal(await outcomeOf(nova, old), "Replaced by a new proposal.");
+    await nova.reply("yes");
+    assert.deepEqual(texts(general), ["Read", "At six"]);
+  });
+  await test.step("goes to the model if a change is still being answered", async () => {
+    const shown = await propose(nova, "At seven");
+    const count = model.requests.length;
+    model.script = never;
+    dm.post(owner, "make it 8pm");
+    await model.until(() => model.requests[count]);
+    model.script = echo;
+    assert.match(await nova.reply("ok go"), /Re: ok go/);
+    await shown.press(owner, "Decline").reply;
+  });
+  await test.step("goes to the model after a change that was sent in the same outage", async () => {
+    await propose(nova, "At nine");
+    await nova.restart(() => ["make it 10pm", "yep"].forEach((text) => dm.post(owner, text)));
+    await nova.told(/Re: yep/);
+    assert.deepEqual(texts(general), ["Read", "At six"]);
+  });
+});
+
+Deno.test("only words that correct something are read as a change to a proposal", () => {
+  const changes = [
+    "yes, but make it 6pm",
+    "no, at six",
+    "actually in #art",
+    "shorter",
+    "6pm instead",
+    "change the time",
+  ];
+  const others = [
+    "tell them",
+    "yes, and also thank Sam",
+    "but post another too",
+    "now thank Sam",
+    "no idea. Thank Sam",
+  ];
+  assert.deepEqual([changes.filter((text) => !asksForChange(text)), others.filter(asksForChange)], [[], []]);
+});
+
+Deno.test("a proposal that was stored and shown before there were quotes takes a yes, and shows its outcome", async () => {
+  using feature = addFeature();
+  await using nova = await openNova();
+  const { general, server, dm } = nova;
+  const { store, messenger } = feature.context;
+  const payload = {
+    guildId: server.id,
+    channelId: general.id,
+    messages: ["Hi all"],
+    pingUserIds: [],
+    linkPreviews: true,
+  };
+  const [id, letterId, summary] = ["0a1b2c3d", crypto.randomUUID(), `Post in <#${general.id}> (Acme).`];
+  const stored = {
+    kind: "post",
+    payload,
+    summary,
+    requestId: "1",
+    id,
+    state: "pending",
+    createdAt: Date.now(),
+    letterId,
+  };
+  store.records("proposals").save(stored);
+  await messenger.post(letterId, dm.id, {
+    text: `**Approve this?** ${summary}\n\`\`\`json\n${JSON.stringify(payload, null, 1)}\n\`\`\``,
+    buttons: [{ label: "Approve once", command: "approve", value: id }],
+  });
+  const [shown] = said(dm);
+  await nova.restart();
+  await nova.reply("yes");
+  assert.deepEqual([texts(general), await outcomeOf(nova, shown)], [["Hi all"], "Approved and done."]);
+  assert.match(shown.content, /```\nHi all\n```$/);
 });
 
 Deno.test("a proposal's buttons work for its seven days, and then go", async () => {

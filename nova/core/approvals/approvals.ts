@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
 import { readPage } from "../../../gateway/channels/history.ts";
 import { DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { timeOf } from "../../../gateway/protocol/snowflake.ts";
 import type { Timer } from "../../../host/clock.ts";
 import { UserError } from "../../../host/user_error.ts";
 import {
@@ -20,6 +21,7 @@ import type { Environment } from "../environment.ts";
 import type { CoreMessenger } from "../messaging/messenger.ts";
 import { ASIDE_SLOTS } from "../messaging/notices.ts";
 import { isStatusText } from "../messaging/status_message.ts";
+import { isChangedBy } from "./changes.ts";
 import { closedText, notificationOf } from "./notification.ts";
 
 const MAX_PENDING = 20;
@@ -30,6 +32,8 @@ const REMIND_EVERY_MS = 10 * 60_000;
 const NOT_AGAIN = "I will not try it again, so check for yourself.";
 /** How many messages before a plain "yes" are searched for its proposal. */
 const MESSAGES_SEARCHED = 20;
+/** A "yes" that follows a proposal sooner than this was probably being typed when the proposal came. */
+const READING_MS = 3000;
 /** What a proposal's message says once it waits no longer. */
 const OUTCOMES = {
   done: "Approved and done.",
@@ -38,6 +42,7 @@ const OUTCOMES = {
   declined: "Declined.",
   expired: "Expired, with no answer.",
   withdrawn: "No longer needed.",
+  replaced: "Replaced by a new proposal.",
   shownAgain: "Shown again below.",
 };
 
@@ -48,11 +53,17 @@ export class ApprovalService implements Approvals {
   readonly #askers = new Map<string, (answer?: string) => void>();
   /** By a proposal's ID, when the owner was last reminded of it. */
   readonly #remindedAt = new Map<string, number>();
+  /** By ID, the requests that Nova's model is answering. */
+  readonly #requests = new Map<string, TurnRequest>();
   #nextExpiry?: Timer;
 
   constructor(private readonly environment: Environment, private readonly messenger: CoreMessenger) {
     this.#records = environment.store.records("proposals");
-    environment.events.on("approvals", "turnStart", (request) => this.#remindInDirect(request));
+    environment.events.on("approvals", "turnStart", (request) => {
+      this.#requests.set(request.id, request);
+      this.#remindInDirect(request);
+    });
+    environment.events.on("approvals", "turnEnd", (id) => this.#requests.delete(id));
   }
 
   all(): Proposal[] {
@@ -75,6 +86,7 @@ export class ApprovalService implements Approvals {
       isDeepStrictEqual(payload, JSON.parse(json))
     );
     if (earlier) return earlier;
+    this.#declineReplaced(draft);
     if (this.pending().length >= MAX_PENDING) {
       throw new UserError(`${MAX_PENDING} proposals are waiting already. \`nova approvals\` lists them.`);
     }
@@ -102,6 +114,7 @@ export class ApprovalService implements Approvals {
     // The same proposal, left waiting, would be done a second time.
     const same = this.pending().find((one) => one.kind === draft.kind && isDeepStrictEqual(one.payload, payload));
     if (same?.letterId) this.messenger.notifications.withdraw(same.letterId);
+    if (!same) this.#declineReplaced(draft);
     return this.#run(same ? { ...same, ...draft } : this.#create(draft));
   }
 
@@ -125,17 +138,22 @@ export class ApprovalService implements Approvals {
     return { ...proposal, state: "declined" };
   }
 
-  /**
-   * Whether the bot said nothing but progress between a proposal and that message. Only Discord can tell, since an MCP
-   * client with this bot's token could have asked something else there.
-   */
-  async isLastSaid(proposal: Proposal, { id, channelId }: { id: string; channelId: string }): Promise<boolean> {
-    const { environment: { bot, self }, messenger: { outbox } } = this;
-    const earlier = await readPage(bot, { id: channelId, type: 0 }, { before: id }, MESSAGES_SEARCHED);
-    const last = earlier.findLast((message) =>
-      message.author.id === self.id && !(outbox.kindOf(message.id) === "aside" && isStatusText(message))
+  /** Only Discord can tell, since an MCP client with this bot's token could have asked something else there. */
+  async isLastSaid(
+    notificationId: string,
+    { id, channelId = "" }: { id: string; channelId?: string },
+  ): Promise<boolean> {
+    const { environment: { bot, self, owner }, messenger, messenger: { outbox } } = this;
+    const page = await readPage(bot, { id: channelId, type: 0 }, { before: id }, MESSAGES_SEARCHED);
+    const talk = page.filter((message) =>
+      message.author.id === owner.id ||
+      (message.author.id === self.id && !(outbox.kindOf(message.id) === "aside" && isStatusText(message)))
     );
-    return this.#messagesOf(proposal).includes(last?.id ?? "");
+    const shownIds = messenger.messagesOf(notificationId, "notice");
+    const last = talk.findLast(({ author }) => author.id === self.id);
+    if (!last || !shownIds.includes(last.id)) return false;
+    const before = talk.findLast((message) => !shownIds.includes(message.id));
+    return before?.author.id !== self.id || timeOf(id) - timeOf(last.id) >= READING_MS;
   }
 
   remindOf(waiting: Proposal[], { id, channelId }: { id: string; channelId: string }): void {
@@ -177,14 +195,26 @@ export class ApprovalService implements Approvals {
   }
 
   /** An owner who writes again without having answered may think that the proposal was carried out. */
-  #remindInDirect({ id, actor, audience: { channelId, guildId } }: TurnRequest): void {
+  #remindInDirect(request: TurnRequest): void {
+    const { id, actor, audience: { channelId, guildId } } = request;
     if (guildId || actor.kind !== "owner") return;
     const now = this.environment.clock.now();
-    const waiting = this.pending().filter(({ requestId }) => requestId !== id);
+    const waiting = this.pending().filter((one) =>
+      one.requestId !== id && !isChangedBy(this.messenger.outbox, one, request)
+    );
     if (!waiting.some((one) => now - (this.#remindedAt.get(one.id) ?? 0) > REMIND_EVERY_MS)) return;
     this.#remindedAt.clear();
     for (const one of waiting) this.#remindedAt.set(one.id, now);
     this.remindOf(waiting, { id, channelId });
+  }
+
+  /** After "yes, but at six", the proposal for five must not stay, or both could be approved. */
+  #declineReplaced({ kind, requestId }: ProposalDraft): void {
+    const request = this.#requests.get(requestId);
+    const [replaced, another] = this.pending().filter((one) =>
+      request && one.kind === kind && isChangedBy(this.messenger.outbox, one, request)
+    );
+    if (replaced && !another) this.#end(replaced, "declined", OUTCOMES.replaced);
   }
 
   #closeQuestion(id: string, outcome: string, answer?: string): void {
@@ -224,9 +254,13 @@ export class ApprovalService implements Approvals {
     if (proposal?.letterId) this.messenger.notifications.close(proposal.letterId, closedText(proposal, outcome));
   }
 
-  #end(proposal: Proposal, state: Exclude<Proposal["state"], "pending" | "running">): Proposal {
+  #end(
+    proposal: Proposal,
+    state: Exclude<Proposal["state"], "pending" | "running">,
+    shown = OUTCOMES[state],
+  ): Proposal {
     return this.environment.store.transaction(() => {
-      this.#closeMessage(proposal, OUTCOMES[state]);
+      this.#closeMessage(proposal, shown);
       return this.#records.save({ ...proposal, state });
     });
   }

@@ -85,9 +85,9 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
         return proposal && !proposal.question?.options ? `${proposal.id} ${answer}` : undefined;
       },
       async run(call) {
-        const { id, channelId = "", about } = call;
+        const { about } = call;
         const { proposal, rest: answer } = readId(call, call.value);
-        if (!about && !await approvals.isLastSaid(proposal, { id, channelId })) {
+        if (!about && !await approvals.isLastSaid(proposal.letterId ?? "", call)) {
           const line = approvals.lineFor(proposal);
           throw new UserError(`If you mean this proposal, say so in a reply to it, or press its button:\n${line}`);
         }

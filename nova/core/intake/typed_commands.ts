@@ -1,5 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
+import { compareIds } from "../../../gateway/protocol/snowflake.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import type { Command, Reply } from "../../api/command.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
@@ -51,18 +52,32 @@ function explainOff({ commands }: IntakeDependencies, off: TypedCommand | undefi
 
 /** Finds the command that plain words stand for in their context. A message with a file is always for the model. */
 function recognise(
-  { commands, features, messenger: { outbox } }: IntakeDependencies,
+  core: IntakeDependencies,
   message: IncomingMessage,
   text: string,
   about: APIMessage | undefined,
 ): TypedCommand | undefined {
+  const { commands, features, messenger: { outbox } } = core;
   if (message.attachments.length > 0) return undefined;
   const answered = repliedTo(message)
     ? { repliesTo: about && outbox.requestOf(about.id) }
-    : { follows: outbox.latestBefore(message) };
+    : { follows: followedBy(core, message) };
   const hasHandler = features.handlerOf(message.channel_id) !== undefined;
   for (const command of commands.list().filter((one) => !hasHandler || one.recognisesBeforeHandler)) {
     const value = command.recognise?.({ ...audienceOf(message), ...answered, text, about });
     if (value !== undefined) return { command, value };
   }
+}
+
+/** What Nova said last, unless the owner has since asked something that is still open, which this message adds to. */
+function followedBy(
+  { inbox, owner, messenger: { outbox } }: IntakeDependencies,
+  message: IncomingMessage,
+): string | undefined {
+  const last = outbox.latestBefore(message);
+  const hasAskedSince = last && inbox.open()
+    .filter(({ actorId, audience }) => actorId === owner.id && audience.channelId === message.channel_id)
+    .flatMap(({ messageIds }) => messageIds)
+    .some((id) => compareIds(id, message.id) < 0 && outbox.latestBefore({ ...message, id }) === last);
+  return hasAskedSince ? undefined : last;
 }

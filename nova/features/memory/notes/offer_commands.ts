@@ -1,5 +1,5 @@
 import { UserError } from "../../../../host/user_error.ts";
-import type { Command, PlainMessage } from "../../../api/command.ts";
+import type { Command, CommandCall, PlainMessage } from "../../../api/command.ts";
 import { yesOrNo } from "../../../api/yes_or_no.ts";
 import type { NotesContext } from "./context.ts";
 import { lineIdOf } from "./editor.ts";
@@ -14,8 +14,12 @@ export function offerCommands({ context, notebook, editor }: NotesContext): Comm
     const lineId = repliesTo ?? (isOnlyOne ? follows : undefined);
     return offers.find(({ id }) => lineIdOf(id) === lineId)?.id.toString();
   };
-  const requireOffer = (id: string): Version => {
-    const offer = notebook.versions.get(Number(id));
+  const requireOffer = async (call: CommandCall): Promise<Version> => {
+    const id = Number(call.value);
+    if (!call.about && !await context.approvals.isLastSaid(lineIdOf(id), call)) {
+      throw new UserError("If you mean the note that I offered, say so in a reply to it, or press its button.");
+    }
+    const offer = notebook.versions.get(id);
     if (offer?.state !== "offered") throw new UserError("That offer is no longer waiting.");
     return offer;
   };
@@ -25,8 +29,8 @@ export function offerCommands({ context, notebook, editor }: NotesContext): Comm
       description: "Make a change of notes that was offered",
       surfaces: [],
       recognise: recognising("yes"),
-      run: ({ value }) => ({
-        text: editor.accept(requireOffer(value)).edits.some(({ after }) => after) ? "Saved." : "Removed.",
+      run: async (call) => ({
+        text: editor.accept(await requireOffer(call)).edits.some(({ after }) => after) ? "Saved." : "Removed.",
       }),
     },
     {
@@ -36,8 +40,8 @@ export function offerCommands({ context, notebook, editor }: NotesContext): Comm
       usage: "nova memory history",
       hasLastingButtons: true,
       recognise: recognising("no"),
-      run({ value }) {
-        editor.dropOffer(requireOffer(value), "Declined");
+      async run(call) {
+        editor.dropOffer(await requireOffer(call), "Declined");
         return { text: "Declined." };
       },
     },
