@@ -47,6 +47,27 @@ test("the messages that wait for a session run as one turn", async () => {
   assert.deepEqual(await promptsAtEnd(nova), ["please wait", "second\n\nthird"]);
 });
 
+test("a turn that runs out of time has Retry, and one that was stopped has not", async () => {
+  await using nova = await openWithStandIn();
+  await pressStop(nova, await startLongTurn(nova));
+  const stopped = await nova.answered(/Stopped\.$/);
+  await nova.turnsLeft(0);
+  nova.dm.post(nova.owner, "please wait again");
+  await nova.statusWhen(() => nova.prompts().length > 1, "the agent to be asked");
+  nova.clock.advance(24 * 3_600_000);
+  assert.deepEqual([stopped.buttons, (await nova.answered(/did not finish/)).buttons], [[], ["Retry request"]]);
+});
+
+test("Retry runs again the messages of a turn that a restart cut off", async () => {
+  await using nova = await openWithStandIn();
+  const message = nova.dm.post(nova.owner, "please wait");
+  await nova.statusWhen(() => nova.prompts().length > 0, "the agent to be asked");
+  await nova.restart(() => message.edit("go on"));
+  await (await nova.answered(/A restart interrupted/)).press(nova.owner, "Retry request").reply;
+  await nova.answered(/Resumed\.$/);
+  assert.deepEqual(await promptsAtEnd(nova), ["please wait", "go on"]);
+});
+
 test("a waiting message loses its reaction when its turn starts", async () => {
   await using nova = await openWithStandIn();
   const preview = await startLongTurn(nova);

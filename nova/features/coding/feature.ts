@@ -5,6 +5,7 @@ import { openElevation } from "./elevate.ts";
 import { handoffApprovalHandlers, handoffCommands } from "./handoff_commands.ts";
 import { handoffTools } from "./handoff_tools.ts";
 import { Handoffs } from "./handoffs.ts";
+import { retryCommand } from "./retry.ts";
 import { CodingService } from "./service.ts";
 import { sessionCommands } from "./session_commands.ts";
 import { type CodingContext, today, whyMissing } from "./sessions.ts";
@@ -26,7 +27,7 @@ export function open(context: CodingContext): Feature {
   // Both events come when the channels that may have missed messages are on hold, so no stored turn overtakes those.
   for (const event of ["connect", "scopesChange"] as const) context.on(event, () => coding.turns.submitWaiting());
   return {
-    commands: [...codeCommands(coding), ...handoffCommands(handoffs), ...elevation.commands],
+    commands: [...codeCommands(coding), retryCommand(coding), ...handoffCommands(handoffs), ...elevation.commands],
     tools: handoffs && handoffTools(handoffs, context),
     approvalHandlers: { ...elevation.approvalHandlers, ...handoffs && handoffApprovalHandlers(handoffs) },
     channelHandler: coding,

@@ -30,10 +30,13 @@ export interface Prompt {
   skipped: string[];
 }
 
+/** The message that asks a turn that has no text of its own. */
+export const messageIdOf = ({ id, repeats }: StoredTurn): string => repeats ?? id;
+
 /** Reads the turns' messages as they are now. A deleted message is left out, since it has been withdrawn. */
 export async function readWaiting(turns: StoredTurn[], bot: Bot): Promise<APIMessage[]> {
   const found = await Promise.all(
-    turns.filter(({ text }) => text === undefined).map((turn) => fetchMessage(bot, turn, turn.id)),
+    turns.filter(({ text }) => text === undefined).map((turn) => fetchMessage(bot, turn, messageIdOf(turn))),
   ).catch((error) => {
     // After an error that may pass, the queue keeps the turn waiting.
     throw isRetryable(error) ? error : new UserError("I may not read your message again, so it was not run.");
@@ -94,7 +97,7 @@ async function readEarlier(
   context: CodingContext,
 ): Promise<APIMessage[]> {
   if (!turn || isHandoff) return [];
-  const cursor = turn.text === undefined ? { before: turn.id } : {};
+  const cursor = turn.text === undefined ? { before: messageIdOf(turn) } : {};
   const history = await readHistory(
     context.discord.bot.withShortTimeout,
     { id: turn.channelId, type: 0 },

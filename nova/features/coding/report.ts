@@ -17,6 +17,8 @@ export interface TurnReport {
   outcome: NonNullable<Session["outcome"]>;
   previewId?: string;
   buttons?: Button[];
+  /** Whether it ended badly without anyone having stopped it. */
+  isRetryable?: boolean;
   changed?: string[];
   /** Notes for the owner, such as which files were skipped. */
   remarks?: string[];

@@ -56,7 +56,13 @@ export class TurnRun {
     if (outcome === "answered") return { ...report, text, outcome: "completed" };
     const lost = error instanceof SessionLostError &&
       { text: `${why} Your message was not run.`, buttons: [newSessionButton(session)] };
-    return { ...report, text: why, ...lost, outcome: isCutOff ? "interrupted" : "failed" };
+    return {
+      ...report,
+      text: why,
+      ...lost,
+      isRetryable: outcome === "failed",
+      outcome: isCutOff ? "interrupted" : "failed",
+    };
   }
 
   async #ask({ signal, ask }: Attempt, messages: APIMessage[]): Promise<string> {

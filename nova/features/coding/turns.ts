@@ -7,8 +7,9 @@ import { STATE_EMOJI } from "../../api/messenger.ts";
 import type { Records } from "../../api/store.ts";
 import type { Lane, TurnHandle } from "../../api/turns.ts";
 import { previewIdOf } from "./preview.ts";
-import { readWaiting } from "./prompt.ts";
+import { messageIdOf, readWaiting } from "./prompt.ts";
 import { notificationOf, type TurnReport } from "./report.ts";
+import { retryButtons } from "./retry.ts";
 import { headingOf, type JoinedTurns, TurnRun } from "./run.ts";
 import type { CodingService } from "./service.ts";
 import type { Session } from "./sessions.ts";
@@ -23,8 +24,10 @@ const INTERRUPTED = "A restart interrupted this turn, and I will not run it agai
 
 /** Something that a session has been asked. It is stored as JSON until its report is owed. */
 export interface StoredTurn {
-  /** If there is no `text`, this is the ID of the message that asks it. */
+  /** If there is no `text` or `repeats`, this is the ID of the message that asks it. */
   id: string;
+  /** For a retry, the ID of the message that asked it first. */
+  repeats?: string;
   sessionId: string;
   channelId: string;
   guildId?: string;
@@ -83,6 +86,11 @@ export class CodingTurns {
     this.add(session, { channelId: session.channelId, guildId: session.guildId, text });
   }
 
+  /** Adds turns that ask these messages again. */
+  retry(session: Session, place: Pick<StoredTurn, "channelId" | "guildId">, messageIds: string[]): void {
+    for (const repeats of messageIds) this.add(session, { ...place, repeats });
+  }
+
   /** Stops the matching turns, and gives their number. */
   stop(matches: (turn: StoredTurn) => boolean, why = "Stopped."): number {
     const turns = this.all().filter(matches);
@@ -107,7 +115,7 @@ export class CodingTurns {
       const [first, ...others] = this.all(session.id).filter(({ hasStarted }) => hasStarted);
       if (!first) continue;
       const report = { heading: headingOf(session), text: INTERRUPTED, tookMs: Date.now() - first.at };
-      this.#finish(session, [first, ...others], { ...report, outcome: "interrupted" });
+      this.#finish(session, [first, ...others], { ...report, outcome: "interrupted", isRetryable: true });
     }
   }
 
@@ -202,7 +210,9 @@ export class CodingTurns {
       if (!closesDay) {
         sessions.change(session.id, { outcome });
         const previewId = previewIdOf(context, id);
-        return notifications.add(`${id} answer`, notificationOf({ ...report, channelId, text, previewId }, owner.id));
+        const notification = notificationOf({ ...report, channelId, text, previewId }, owner.id);
+        const buttons = report.buttons ?? (report.isRetryable ? retryButtons(session, turns) : undefined);
+        return notifications.add(`${id} answer`, { ...notification, buttons });
       }
       sessions.renew(session, idAt(discordNow()));
       const failure = `The notes of ${session.day} may not have been saved. ${text}`;
@@ -226,7 +236,9 @@ export class CodingTurns {
     if (!turn || turn.text !== undefined || isMarked === Boolean(turn.isMarked)) return;
     this.#records.save({ ...turn, isMarked });
     const [bot, method] = [this.coding.context.discord.bot.background, isMarked ? "PUT" : "DELETE"] as const;
-    this.#reacting = this.#reacting.then(() => changeReaction(bot, method, turn.channelId, id, STATE_EMOJI.waiting))
+    this.#reacting = this.#reacting.then(() =>
+      changeReaction(bot, method, turn.channelId, messageIdOf(turn), STATE_EMOJI.waiting)
+    )
       .catch(() => {});
   }
 }
