@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { addFeature } from "../support/features.ts";
+import { savedNotes } from "../support/notes.ts";
 import { never, openNova, texts, turnOf } from "../support/nova.ts";
 import { proposalFor } from "../support/proposals.ts";
 
@@ -31,6 +32,12 @@ Deno.test("Ask Nova", async (test) => {
     await ask(nova, message, "");
     await nova.idle();
     assert.equal(turnOf(nova.last()).request, "Explain this message.");
+  });
+  await test.step("takes a long message in a channel that the bot cannot read", async () => {
+    const closed = nova.server.addChannel("closed").overwrite(bot, { deny: ["ViewChannel"] });
+    await ask(nova, closed.post(alice, `${"word ".repeat(790)}end`), "why?");
+    await nova.idle();
+    assert.match(turnOf(nova.last()).repliedTo, /(word ){790}end/);
   });
   await test.step("is only the owner's", async () => {
     assert.match((await message.choose(alice, bot, "Ask Nova").reply).content, /owner/);
@@ -68,6 +75,13 @@ Deno.test("Remember keeps a message under its author's name, for the DM or for w
   await nova.reply(`${mention} hi`, general);
   assert.match(turnOf(nova.last()).memory, /Lunch is at one/);
   assert.doesNotMatch(turnOf(nova.last()).memory, /vegan|paint/);
+});
+
+Deno.test("Remember does not take what the owner forwarded for the owner's own word", async () => {
+  await using nova = await openNova();
+  const { general, owner, alice } = nova;
+  await remember(nova, general.post(owner, "", { forward: general.post(alice, "I am vegan") }));
+  assert.match(savedNotes(nova, general)[0], /^Someone wrote: ".*I am vegan/);
 });
 
 Deno.test("a menu entry goes with its feature, and another program's stays", async () => {

@@ -1,6 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { linkTo } from "../../../../gateway/protocol/links.ts";
-import { messageText } from "../../../../gateway/text/message_text.ts";
+import { isForward, messageText } from "../../../../gateway/text/message_text.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
 import { countOf } from "../../../api/views/text.ts";
@@ -98,7 +98,9 @@ export function noteCommands(notes: NotesContext, forgetOffer?: ForgetOffer): Co
         const words = textOf(about);
         // A model takes a note for the owner's own word, unless the note says whose it is.
         const isOthers = author.id !== context.owner.id && author.id !== context.discord.self.id;
-        const text = isOthers && words ? `${author.username} wrote: ${JSON.stringify(words)}` : words;
+        // Discord does not say who wrote what is forwarded.
+        const writer = isForward(about) ? "Someone" : isOthers && author.username;
+        const text = writer && words ? `${writer} wrote: ${JSON.stringify(words)}` : words;
         const servers = place === DM ? [guildId ?? [], reference?.guild_id ?? []].flat() : [];
         const sources = [...new Set([...sourcesOfAnswer(about.id) ?? [], ...servers])];
         const reply = save(call, place, { text, sources: sources.length > 0 ? sources : undefined }, about.id);
