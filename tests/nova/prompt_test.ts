@@ -179,6 +179,15 @@ Deno.test("a list of servers that is slow to come holds up no answer, and is in 
   assert.deepEqual(turnOf(nova.last()).servers, { [nova.server.id]: "Acme" });
 });
 
+Deno.test("the model is told which permissions it lacks in a channel", async () => {
+  await using nova = await openNova();
+  const bare = nova.server.addChannel("bare").overwrite(nova.bot, { deny: ["AddReactions", "AttachFiles"] });
+  const lackedIn = async (
+    channel,
+  ) => (await nova.ask(channel, `${nova.mention} hi`), turnOf(nova.last()).place.youLack);
+  assert.deepEqual([await lackedIn(bare), await lackedIn(nova.general)], [["AddReactions", "AttachFiles"], undefined]);
+});
+
 Deno.test("a server outside allowedServers is not listed", async () => {
   const stage = await setStage({ settings: ({ server }) => ({ allowedServers: [server.id] }) });
   stage.discord.addServer("Other", { members: [stage.bot] });

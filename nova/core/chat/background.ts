@@ -1,9 +1,11 @@
 import type { APIGuild, APIMessage } from "discord-api-types/v10";
+import { missingPermissions } from "../../../gateway/access.ts";
 import type { Bot } from "../../../gateway/bot.ts";
 import { readHistory } from "../../../gateway/channels/history.ts";
 import { type Channel, isThread } from "../../../gateway/protocol/channel.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
+import type { Permission } from "../../../gateway/protocol/permissions.ts";
 import { idAt } from "../../../gateway/protocol/snowflake.ts";
 import { MentionNames } from "../../../gateway/text/names.ts";
 import { parentsOf, withoutOwnButtons, withPaste } from "../../api/messages.ts";
@@ -13,6 +15,8 @@ import type { ChatDependencies } from "./dependencies.ts";
 import { type ReadableServers, readableServers } from "./readable_servers.ts";
 
 const RECENT_MESSAGES = 30;
+/** What the tools of a conversation need in its own channel. */
+const TOOL_PERMISSIONS: Permission[] = ["ReadMessageHistory", "AddReactions", "AttachFiles", "EmbedLinks"];
 
 /** What is known around a request. All of it but the channel is left out if it cannot be read. */
 export interface Background {
@@ -20,6 +24,8 @@ export interface Background {
   guild?: APIGuild;
   /** Only in the owner's DM. In a server, nobody may learn of the others. */
   servers?: ReadableServers;
+  /** Those of the permissions that its tools need which the bot does not have in this channel. */
+  lacking?: Permission[];
   /** Undefined if the bot may not read history here. */
   recent?: APIMessage[];
   /** A thread's first message. */
@@ -46,9 +52,10 @@ export async function gatherBackground(
   const brief = bot.withShortTimeout;
   // A request's only reactions are likely to be Nova's own.
   const messages = messagesOf(request).map((message) => ({ ...message, reactions: undefined }));
-  const [servers, guild, recent, starter, asked] = await Promise.all([
+  const [servers, guild, lacking, recent, starter, asked] = await Promise.all([
     guildId ? undefined : readableServers(dependencies),
     guildId ? brief.cached.server(guildId).catch(ignoreFailure) : undefined,
+    missingPermissions(brief.cached, channel, TOOL_PERMISSIONS).catch(ignoreFailure),
     readHistory(brief, channel, {}, RECENT_MESSAGES).then((all) => all.map(withoutOwnButtons), ignoreFailure),
     isThread(channel)
       ? readHistory(brief, channel, { after: "0" }, 1).then(([first]) => first, ignoreFailure)
@@ -62,7 +69,7 @@ export async function gatherBackground(
     reader.read(asked, parents),
   ]);
   const lastId = asked.at(-1)?.id ?? `${BigInt(recent?.at(-1)?.id ?? idAt(discordNow())) + 1n}`;
-  return { channel, guild, servers, recent, starter, asked, parents, lastId, attached, names };
+  return { channel, guild, servers, lacking, recent, starter, asked, parents, lastId, attached, names };
 }
 
 /** Whether all that came was files that were skipped, such as a silent voice note. A model would make a request up. */

@@ -83,7 +83,7 @@ export function nextPrompt(
 /** The prompt is JSON, so that nothing that anyone wrote can pass for part of its frame. */
 function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, note?: string): string {
   const { request, corrections, notes, files, conversation: { shown, unfinishedAnswer }, scope: { gifUrls } } = subject;
-  const { channel, guild, servers, starter, asked, parents, attached, names } = subject.background;
+  const { channel, guild, servers, lacking, starter, asked, parents, attached, names } = subject.background;
   const { guildId } = request.audience;
   const transcript = new Transcript(names);
   const shortened = (messages: APIMessage[]): string | undefined =>
@@ -99,13 +99,14 @@ function wholePrompt(dependencies: ChatDependencies, subject: PromptSubject, not
   const count = asked.length === 0 || fits(ask(asked.length), MAX_REQUEST_BYTES)
     ? asked.length
     : largestFitting(1, asked.length, MAX_REQUEST_BYTES, ask);
+  const youLack = lacking?.length ? lacking : undefined;
   const now = zoned(dependencies.clock.now(), names.timeZone);
 
   return visibleText(JSON.stringify({
     now: `${WEEKDAYS[now.dayOfWeek - 1]} ${now.toString({ smallestUnit: "minute", timeZoneName: "never" })}`,
     unix: Math.floor(now.epochMilliseconds / 1000),
     place: guildId
-      ? { server: guild?.name, guildId, channel: channel.name, channelId: channel.id }
+      ? { server: guild?.name, guildId, channel: channel.name, channelId: channel.id, youLack }
       : { directMessage: true, channelId: channel.id },
     ...!shown.upTo && {
       you: dependencies.self.id,
