@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { pacingOf, scopeSchema } from "../../host/listener/scope.ts";
 import { saysStop } from "../../nova/core/commands/stop_words.ts";
 import { openCommunity } from "../support/community.ts";
+import { addFeature } from "../support/features.ts";
 import { abortOf, echo, never, openNova, texts, turnOf } from "../support/nova.ts";
 
 /** Names each numbered word of the request. */
@@ -105,6 +106,93 @@ Deno.test("a message during an answer", async (test) => {
     await begin(nova, general, `${mention} q1`);
     general.post(owner, "q2, alice");
     assert.equal(await nova.reply(`${mention} q3`, general), "Did q1 q3");
+  });
+});
+
+Deno.test("a stop that was missed in an outage leaves alone what was asked after it", async () => {
+  await using nova = await openNova({ script: naming });
+  const { dm, owner, discord } = nova;
+  await nova.reply("q1");
+  let reading;
+  await nova.restart(() => {
+    dm.post(owner, "nova stop");
+    reading = discord.hold({ method: "GET", path: `/channels/${dm.id}/messages` });
+  });
+  await reading.reached;
+  const later = dm.post(owner, "q2");
+  await discord.until(() => later.reactions.has("⏳"));
+  reading.release();
+  await nova.told(/Did q2/);
+});
+
+Deno.test("a turn that Nova runs by itself", async (test) => {
+  using feature = addFeature();
+  await using nova = await openCommunity({ script: never });
+  const { general, owner, alice, mention, model } = nova;
+  const { turns, owner: onBehalfOf } = feature.context;
+  const turn = turns.submit({
+    id: "run",
+    conversation: "run",
+    actor: { kind: "system", onBehalfOf },
+    audience: { channelId: general.id, guildId: nova.server.id },
+    input: [{ text: "q0" }],
+    afterCrash: "rerun",
+    output: { end() {} },
+  });
+  await model.until(() => model.requests[0]);
+  model.script = naming;
+  const answerTo = async (author, text) => {
+    const count = texts(general).length;
+    general.post(author, text);
+    return await nova.discord.until(() => texts(general)[count], `an answer to ${text}`);
+  };
+
+  await test.step("holds up no member in its channel", async () => {
+    assert.equal(await answerTo(alice, `${mention} q1`), "Did q1");
+  });
+  await test.step("is not steered by the owner's correction", async () => {
+    assert.match(await answerTo(owner, "nova steer shorter"), /^No answer is under way/);
+  });
+  await test.step("does not keep the owner from compacting", async () => {
+    assert.match(await answerTo(owner, "nova compact"), /nothing to compact/);
+  });
+  await test.step("outlasts a reset of the owner's conversation", async () => {
+    await answerTo(owner, "nova reset");
+    assert.deepEqual([turn.isRunning, turns.outcomeOf("run")], [true, "open"]);
+  });
+});
+
+Deno.test("a member", async (test) => {
+  await using nova = await openCommunity({ community: { requestsPerMinute: 2 }, script: () => ({ status: 400 }) });
+  const { general, alice, guest, owner, mention, model, clock, discord } = nova;
+  const noticeFor = async (person, text) => (await nova.chat(person, text), general.messages.at(-1));
+  const retry = async (notice, person) => (await notice.press(person, "Retry request").reply).content;
+  const [owners, notice] = [await noticeFor(owner, "q0"), await noticeFor(alice, "q1")];
+
+  await test.step("and nobody else can retry their failed request", async () => {
+    for (const [one, person] of [[notice, guest], [notice, owner], [owners, alice]]) {
+      assert.match(await retry(one, person), /^Only the person who asked/);
+    }
+  });
+  await test.step("gets a retry with a member's tools, once", async () => {
+    const { tools } = nova.last();
+    model.script = naming;
+    assert.equal(await retry(notice, alice), "Trying again.");
+    await discord.until(() => texts(general).includes("Did q1"));
+    assert.deepEqual(nova.last().tools, tools);
+    assert.match(await retry(notice, alice), /has been used/);
+  });
+  await test.step("cannot retry past their limit", async () => {
+    model.script = () => ({ status: 400 });
+    await noticeFor(guest, "q2");
+    assert.match(await retry(await noticeFor(guest, "q3"), guest), /too many requests/);
+  });
+  await test.step("can stop an answer though they are at their limit", async () => {
+    clock.advance(61_000);
+    await begin(nova, general, `${mention} q4`, { author: alice });
+    const { asked } = await begin(nova, general, `${mention} q5`, { author: alice });
+    general.post(alice, `${mention} stop`);
+    await abortOf(asked);
   });
 });
 

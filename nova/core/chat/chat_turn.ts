@@ -1,5 +1,4 @@
 import { AgentError, ContentError, modelLabel, RejectedError } from "../../../agents/mod.ts";
-import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import type { MessagePart } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
@@ -14,7 +13,6 @@ import type { ChatTurnInfo } from "../../api/prompt.ts";
 import { type Attempt, inputOf, type Lane, messagesOf, type TurnInput, type TurnRequest } from "../../api/turns.ts";
 import { assertAudience } from "../access/audience.ts";
 import { ReadingScope } from "../access/reading_scope.ts";
-import { ASIDE_SLOTS } from "../messaging/notices.ts";
 import { ChannelOutput } from "../output/channel_output.ts";
 import { conversationKey } from "../store/conversation_settings.ts";
 import { needsResubmit, type Queue } from "../turns/queue.ts";
@@ -29,10 +27,11 @@ import type { ChatDependencies } from "./dependencies.ts";
 import { Fallback } from "./fallback.ts";
 import { readNotes } from "./notes.ts";
 import { CHAT_LANES, type Pacing } from "./pacing.ts";
-import { backgroundIdsOf, nextPrompt } from "./prompt.ts";
-import { gatherPromptFields } from "./prompt_fields.ts";
+import { preparePrompt } from "./prepare_prompt.ts";
+import { nextPrompt } from "./prompt.ts";
 import { partsOf } from "./request_parts.ts";
 import { settingsOf } from "./settings.ts";
+import { TurnAsides } from "./turn_asides.ts";
 import { TurnTools, type TurnToolsOptions } from "./turn_tools.ts";
 
 /** How much of a cut-off answer's end the model is shown: enough to find its place, or to stand in for what it lost. */
@@ -64,6 +63,7 @@ export class ChatTurn extends Turn {
   readyAt = performance.now();
   readonly #attachments: AttachmentReader;
   readonly #fallback: Fallback;
+  readonly #asides: TurnAsides;
   #prepared?: Prepared;
   /** What the latest attempt gathered. */
   #background?: Background;
@@ -73,8 +73,6 @@ export class ChatTurn extends Turn {
   #joinedCount = 0;
   /** Whether the model has finished, so that only sending is left. */
   #isWritten = false;
-  /** What its actor has been told of skipped files and unread notes. */
-  readonly #toldSkipped = new Set<string>();
 
   constructor(
     private readonly chat: ChatDependencies,
@@ -94,6 +92,7 @@ export class ChatTurn extends Turn {
       isTyped: options.isTyped,
       hasWritten: () => this.answer?.isEmpty === false,
     });
+    this.#asides = new TurnAsides(chat.messenger.notices, request);
     this.output = request.output ?? this.#channelOutput();
   }
 
@@ -161,7 +160,7 @@ export class ChatTurn extends Turn {
     const owners = chatTurnsIn(this.chat.queue).filter(({ request }) => isOwner(request.actor));
     // A channel takes only a message a second, and the owner's go first. Members have limits of their own.
     if (!isOwner(this.request.actor)) {
-      return owners.some(({ request }) => request.audience.channelId === channelId) ? Infinity : 0;
+      return owners.some(({ request }) => request.audience.channelId === channelId && !request.output) ? Infinity : 0;
     }
     const running = owners.filter(({ isRunning, scope }) => isRunning && scope.place === this.scope.place);
     return this.options.pacing.nextAnswerAt(channelId, this.scope, running.length);
@@ -233,53 +232,22 @@ export class ChatTurn extends Turn {
     this.#background = background;
     const { text: notes, warnings } = readNotes(chat.features, conversation, this.isAddressed);
     const skipped = background.attached.skipped.map((what) => `I skipped ${what}.`);
-    if (this.isAddressed) await this.#tellSkipped([...skipped, ...warnings]);
+    if (this.isAddressed) await this.#asides.tellSkipped([...skipped, ...warnings], this.#joinedCount);
     signal.throwIfAborted();
     if (hasNothingToAsk(background)) return void (this.#isWritten = true);
     const compaction = this.#compaction = conversation.compactionOf(session);
-    compaction.dropSummarised();
-    const files = await abortable(
-      conversation.files.forPrompt({
-        background,
-        request,
-        resetAt: settings.resetAt,
-        reader: this.#attachments,
-        heldRequestIds: compaction.heldRequestIds,
-        turns: session.turns,
-      }),
-      signal,
+    const { scope, corrections, isAddressed } = this;
+    const isJoined = this.#joinedCount > 0;
+    const subject = await preparePrompt(
+      chat,
+      { request, conversation, scope, corrections, isJoined, isAddressed, background, settings, notes },
+      { info: this.info, session, reader: this.#attachments, mayRead: readingScope.mayRead, signal },
     );
-    const fields = await gatherPromptFields(chat, {
-      ...this.info,
-      modelContext: conversation.modelContext,
-      isNewSession: !conversation.shown.upTo,
-      heldRequestIds: compaction.heldRequestIds,
-      historyTokens: session.turns?.maxTokens,
-      resetAt: settings.resetAt,
-      ...backgroundIdsOf(chat, { request, conversation, settings, background }),
-      refusedIds: conversation.refusedIds,
-      isHistoryRefused: conversation.isHistoryRefused,
-      mayRead: readingScope.mayRead,
-      signal,
-    });
     signal.throwIfAborted();
 
     // If a new session is refused right after another failure, any message that it started with may be the cause.
     const isNewAfterFailure = !conversation.shown.upTo && conversation.unfinishedAnswer !== undefined;
-    const { scope, corrections, isAddressed } = this;
-    const prompt = nextPrompt(chat, {
-      request,
-      conversation,
-      scope,
-      corrections,
-      isJoined: this.#joinedCount > 0,
-      isAddressed,
-      background,
-      settings,
-      notes,
-      files,
-      fields,
-    });
+    const prompt = nextPrompt(chat, subject);
     compaction.onPrompt(request.id);
     this.#time("context");
     const tools = new TurnTools(this.#toolOptions(background, readingScope, settings, signal));
@@ -306,20 +274,15 @@ export class ChatTurn extends Turn {
       if ((signal.reason ?? error) instanceof AgentError && this.answer?.isEmpty === false) {
         const shown = CUT_OFF_SHOWN[session.keepsCutOffText && session.isAlive ? "kept" : "lost"];
         conversation.unfinishedAnswer = this.answer.text.slice(-shown).toWellFormed() || conversation.unfinishedAnswer;
-        await this.#tell(ASIDE_SLOTS.turnNotices, [...notices]);
+        await this.#asides.tellNotices(notices);
       }
-      if (error instanceof RejectedError) conversation.files.onRefusal(files);
-      if (error instanceof ContentError) {
-        const refused = [...background.asked, ...isNewAfterFailure && background.recent || []];
-        for (const { id } of refused) conversation.refusedIds.add(id);
-        conversation.isHistoryRefused ||= isNewAfterFailure;
-        conversation.unfinishedAnswer = "";
-      }
+      if (error instanceof RejectedError) conversation.files.onRefusal(subject.files);
+      if (error instanceof ContentError) conversation.onContentRefused(background, isNewAfterFailure);
       throw error;
     }
     this.#time("model");
     await this.#closeAnswer(tools, signal);
-    if (this.isAddressed || !this.answer?.isEmpty) await this.#tell(ASIDE_SLOTS.turnNotices, [...notices]);
+    if (this.isAddressed || !this.answer?.isEmpty) await this.#asides.tellNotices(notices);
   }
 
   async #closeAnswer(tools: TurnTools, signal: AbortSignal): Promise<void> {
@@ -361,23 +324,6 @@ export class ChatTurn extends Turn {
       fail: (error) => this.fail(error),
       context: { request, scope: this.scope, words, parts, isTyped, channel, guild, recent, bot, post },
     };
-  }
-
-  /** A message that joins the request may bring more to tell, which takes the next slot. */
-  #tellSkipped(lines: string[]): Promise<void> {
-    const slot = Math.min(ASIDE_SLOTS.skipped + this.#joinedCount, ASIDE_SLOTS.turnNotices - 1);
-    const untold = lines.filter((line) => !this.#toldSkipped.has(line));
-    for (const line of untold) this.#toldSkipped.add(line);
-    return this.#tell(slot, untold);
-  }
-
-  /** Posts lines of Nova's own beside the answer. An output of a feature's own has no place for them. */
-  async #tell(slot: number, lines: string[]): Promise<void> {
-    const { id: requestId, audience, output } = this.request;
-    if (lines.length === 0 || output) return;
-    const notice = { text: lines.join("\n") };
-    await this.chat.messenger.notices.post({ requestId, kind: "aside", slot }, audience.channelId, notice)
-      .catch(ignoreFailure);
   }
 
   #time(stage: string): number {

@@ -6,6 +6,7 @@ import type { ConversationInfo, ConversationSettings } from "../../api/conversat
 import type { Membership } from "../../api/membership.ts";
 import { ConversationExposure } from "../access/exposure.ts";
 import type { OpenFeatures } from "../open_features.ts";
+import type { Background } from "./background.ts";
 import { describeCapabilities } from "./capabilities.ts";
 import { Compaction } from "./compaction.ts";
 import type { ChatDependencies } from "./dependencies.ts";
@@ -115,6 +116,13 @@ export class Conversation {
   /** Has the next turn open a new agent session. A turn that is under way goes on in the old one. */
   expireSession(): void {
     if (this.#session) this.#session.key = "";
+  }
+
+  /** Keeps what a service has refused out of later prompts: the request and, if `mayBeHistory`, all that came before. */
+  onContentRefused({ asked, recent = [] }: Background, mayBeHistory: boolean): void {
+    for (const { id } of mayBeHistory ? [...asked, ...recent] : asked) this.refusedIds.add(id);
+    this.isHistoryRefused ||= mayBeHistory;
+    this.unfinishedAnswer = "";
   }
 
   /** Drops all that the model knows of it. */

@@ -1,10 +1,12 @@
 import { discordNow } from "../../../gateway/protocol/clock.ts";
-import { compareIds } from "../../../gateway/protocol/snowflake.ts";
+import { compareIds, isId } from "../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { isOwner, principalOf } from "../../api/actor.ts";
+import { isAtLeast, isOwner, type Member, principalOf } from "../../api/actor.ts";
+import type { Audience } from "../../api/audience.ts";
 import { type Command, type CommandCall, type Reply, requireAudience, USUAL_SURFACES } from "../../api/command.ts";
 import { fetchMessage } from "../../api/messages.ts";
 import { inputOf, type TurnRequest } from "../../api/turns.ts";
+import type { ChatTurn } from "../chat/chat_turn.ts";
 import { gatherSummaries } from "../chat/compaction.ts";
 import { allMembersKey } from "../store/conversation_settings.ts";
 import { type CommandDependencies, isIn, settingsIn, settingsKey, turnsIn } from "./dependencies.ts";
@@ -49,7 +51,7 @@ export function turnCommands(core: CommandDependencies): Command[] {
         if (!value || value.length > MAX_STEER_LENGTH) {
           throw new UserError(`Write \`nova steer <correction>\`, in up to ${MAX_STEER_LENGTH} characters.`);
         }
-        const isSteered = turnsIn(core, call).find(({ request }) => isOwner(request.actor))?.steer(value) ||
+        const isSteered = ownersTurnIn(core, call)?.steer(value) ||
           features.handlerOf(channelId)?.steer(channelId, value);
         if (!isSteered) throw new UserError("No answer is under way. Send that as an ordinary message.");
         return { text: "Changing course." };
@@ -76,8 +78,11 @@ export function turnCommands(core: CommandDependencies): Command[] {
       usage: "try again",
       anywhere: true,
       hasLastingButtons: true,
+      hasMembersButtons: true,
       async run(call) {
-        core.turns.submit(await repeatOf(core, call, call.value));
+        const request = await repeatOf(core, call, call.value);
+        if (request.actor.kind === "member") admitMember(core, request.actor, request.audience);
+        core.turns.submit(request);
         return { text: "Trying again." };
       },
     },
@@ -94,11 +99,21 @@ export function turnCommands(core: CommandDependencies): Command[] {
   ];
 }
 
+/** Whether Nova runs a turn by itself and outside the owner's conversation, as it does a scheduled prompt. */
+function isUnattended({ request: { actor, conversation } }: ChatTurn): boolean {
+  return actor.kind === "system" && conversation !== undefined;
+}
+
+/** The owner's turn that is under way or next. */
+function ownersTurnIn(core: CommandDependencies, call: CommandCall): ChatTurn | undefined {
+  return turnsIn(core, call).find((turn) => isOwner(turn.request.actor) && !isUnattended(turn));
+}
+
 async function compact(core: CommandDependencies, call: CommandCall): Promise<Reply> {
   const { features, queue, owner, turns: { conversations } } = core;
   const audience = requireAudience(call);
   const { channelId } = audience;
-  if (turnsIn(core, call).some(({ request }) => isOwner(request.actor)) || queue.isHeld(channelId)) {
+  if (ownersTurnIn(core, call) || queue.isHeld(channelId)) {
     throw new UserError("I am busy here. Wait for the answer, or use `nova stop`.");
   }
   using _ = queue.hold(channelId);
@@ -118,8 +133,10 @@ function reset(core: CommandDependencies, call: CommandCall): Reply {
   const { channelId, guildId } = call;
   const includesMembers = call.value.toLowerCase() === "all";
   const resetAt = discordNow();
-  stopRequests(core, call, ({ actorId }) => includesMembers || actorId === owner.id);
-  for (const conversation of conversations.all) {
+  const spared = turnsIn(core, call).filter(isUnattended);
+  const isSpared = (id: string): boolean => spared.some(({ request }) => request.id === id);
+  stopRequests(core, call, ({ id, actorId }) => !isSpared(id) && (includesMembers || actorId === owner.id));
+  for (const conversation of conversations.all.filter((one) => !spared.some((turn) => turn.conversation === one))) {
     const { info } = conversation;
     if (isIn(core, call, info) && (includesMembers || isOwner(info.actor))) conversation.reset();
   }
@@ -147,8 +164,10 @@ function stopRequests(
   matches: (request: { id: string; actorId: string }) => boolean,
 ): number {
   const { inbox, queue, messenger } = core;
+  // A command that was missed in an outage may be read after a later request has come.
+  const cameLater = (id: string): boolean => isId(id) && isId(call.id) && compareIds(id, call.id) > 0;
   const turns = turnsIn(core, call).filter(({ request: { id, actor } }) =>
-    matches({ id, actorId: principalOf(actor).id })
+    matches({ id, actorId: principalOf(actor).id }) && !cameLater(id)
   );
   const found = inbox.open().filter(({ id, actorId, audience }) =>
     matches({ id, actorId }) && audience.channelId === call.channelId && compareIds(id, call.id) < 0 &&
@@ -167,14 +186,36 @@ export async function repeatOf(core: CommandDependencies, call: CommandCall, req
   const { inbox, messenger, bot, owner } = core;
   const { audience, origin } = inbox.find(requestId) ?? {};
   if (!audience) throw new UserError("That request is over a week old, so I no longer have it. Ask again.");
+  if (inbox.actorIdOf(requestId) !== call.actor.id) throw new UserError("Only the person who asked can ask again.");
+  const isOwners = call.actor.kind === "owner";
   const place = { ...audience, scope: core.listening.of(audience) };
   if (messenger.uncertain().some(({ channelId }) => channelId === audience.channelId)) {
-    throw new UserError("A delivery here is uncertain, so that could post twice. See `nova deliveries` first.");
+    const advice = isOwners ? "See `nova deliveries` first." : "Ask in a new message.";
+    throw new UserError(`A delivery here is uncertain, so that could post twice. ${advice}`);
   }
-  if (settingsIn(core, place).paused) throw new UserError("I am paused here. Use `nova resume` first.");
+  if (settingsIn(core, place).paused) {
+    throw new UserError(`I am paused here.${isOwners ? " Use `nova resume` first." : ""}`);
+  }
   const source = { ...audience, channelId: origin?.from ?? audience.channelId };
   const found = await Promise.all(inbox.messageIdsOf(requestId).map((id) => fetchMessage(bot, source, id)));
   const input = inputOf(found.filter((message) => message !== undefined));
   if (input.length === 0) throw new UserError("That request has been deleted.");
-  return { id: call.id, actor: owner, audience, input, note: origin?.note, afterCrash: "rerun" };
+  return {
+    id: call.id,
+    actor: call.actor.kind === "member" ? call.actor : owner,
+    audience,
+    input,
+    note: origin?.note,
+    afterCrash: "rerun",
+  };
+}
+
+/** Counts a member's retry as a request of theirs. Throws if a new message of theirs would not be taken. */
+function admitMember({ features, listening }: CommandDependencies, member: Member, audience: Audience): void {
+  const { membership } = features;
+  const mayChat = membership?.allowsChat(audience.guildId) && isAtLeast(member.level, "guest") && !member.isTimedOut &&
+    listening.of(audience) && !features.handlerOf(audience.channelId);
+  if (!mayChat) throw new UserError("You cannot chat with me here now.");
+  const refusal = membership?.takeRequest(member, audience);
+  if (refusal) throw new UserError(refusal.text);
 }

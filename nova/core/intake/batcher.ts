@@ -5,7 +5,6 @@ import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import { inputOf, messagesOf } from "../../api/turns.ts";
 import type { Admitted } from "../access/admission.ts";
 import type { ChatTurn } from "../chat/chat_turn.ts";
-import { saysStop } from "../commands/stop_words.ts";
 import { conversationKey } from "../store/conversation_settings.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 
@@ -52,14 +51,9 @@ export class Batcher {
   }
 
   #steer(turn: ChatTurn, message: IncomingMessage, { actor, scope, isAddressed }: Admitted): boolean {
-    const { inbox, self } = this.dependencies;
+    const { inbox } = this.dependencies;
     const { id, audience } = turn.request;
     if (!inbox.add(message.id, { id, actor, audience, isAddressed })) return false;
-    // The owner's "stop" is a command, and does not come here.
-    if (actor.kind === "member" && saysStop(message.content.replace(new RegExp(`<@!?${self.id}>`), ""))) {
-      turn.cancel("stopped");
-      return true;
-    }
     turn.isAddressed ||= isAddressed;
     turn.join(message);
     turn.output.showState?.("running");

@@ -53,7 +53,8 @@ export async function handleInteraction(
 
   if (interaction.type === InteractionType.MessageComponent) {
     if (!interaction.data.custom_id.startsWith("nova:")) return;
-    if (actor?.kind !== "owner") return responder.refuse("Only Nova's owner can use these buttons.");
+    const mayPress = actor?.kind === "owner" || (actor && isForMembers(core, interaction.data.custom_id));
+    if (!actor || !mayPress) return responder.refuse("Only Nova's owner can use these buttons.");
     const input = { ...place, actor, value: "", fields: {}, about: interaction.message };
     return reply(() => pressButton(core, interaction.data.custom_id, input));
   }
@@ -128,6 +129,11 @@ function findCommand(
   // Another program may serve a `/ping` or a `/ban` of this bot's.
   const isOurs = guildId && registeredIn(store, guildId).includes(words[0] ?? "");
   return { refusal: commands.whyOff(name, "slash") ?? (isOurs ? commands.whyOff(name, "server") : undefined) };
+}
+
+function isForMembers({ commands, messenger: { buttons } }: IntakeDependencies, buttonId: string): boolean {
+  const name = buttons.commandOf(buttonId);
+  return commands.list().some((command) => command.name === name && command.hasMembersButtons);
 }
 
 async function pressButton(core: IntakeDependencies, buttonId: string, input: CommandInput): Promise<Reply> {

@@ -1,7 +1,9 @@
+import { compareIds } from "../../../gateway/protocol/snowflake.ts";
 import type { Member } from "../../api/actor.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import type { Admitted } from "../access/admission.ts";
 import { requireMembership } from "../chat/conversation.ts";
+import { saysStop } from "../commands/stop_words.ts";
 import type { InboxRequest } from "../store/inbox.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 import { runTypedCommand } from "./typed_commands.ts";
@@ -34,6 +36,7 @@ function takeRequest(dependencies: IntakeDependencies, message: IncomingMessage,
   if (actor.kind === "member") {
     const isWelcome = !handler || (isAddressed && handler.admits(message.channel_id, actor));
     if (!isWelcome || inbox.outcomeOf(message.id)) return false;
+    if (!handler && stopOwnRequests(dependencies, message, request)) return false;
   }
   if (settings.of(scope, message.channel_id).paused) {
     // It is written down, so that catching up does not answer it after a resume.
@@ -45,6 +48,26 @@ function takeRequest(dependencies: IntakeDependencies, message: IncomingMessage,
     store.transaction(() => inbox.add(message.id, request, "passed-on") && handler.take(message));
   }
   return !handler;
+}
+
+/** If a member says only "stop", stops what they have open there, whatever their limits. The owner's is a command. */
+function stopOwnRequests(
+  { inbox, queue, self }: IntakeDependencies,
+  message: IncomingMessage,
+  request: InboxRequest,
+): boolean {
+  if (!saysStop(message.content.replace(new RegExp(`<@!?${self.id}>`), ""))) return false;
+  const own = inbox.open().filter(({ id, actorId, audience, origin }) =>
+    actorId === message.author.id && audience.channelId === message.channel_id && !origin?.hasOwnOutput &&
+    compareIds(id, message.id) < 0
+  );
+  if (own.length === 0) return false;
+  inbox.add(message.id, request, "command");
+  for (const { id } of own) {
+    queue.find(id)?.cancel("stopped");
+    inbox.finish(id, "stopped");
+  }
+  return true;
 }
 
 function isWithinLimits(

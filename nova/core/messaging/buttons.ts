@@ -43,6 +43,11 @@ export class Buttons {
     );
   }
 
+  /** The name of the command that a button runs. */
+  commandOf(id: string): string | undefined {
+    return this.database.prepare("SELECT command FROM buttons WHERE id = ?").get(id)?.command?.toString();
+  }
+
   /**
    * Looks up a pressed button, and marks it used if it was fresh. Returns undefined if this channel has no such button.
    */

@@ -76,10 +76,9 @@ export class Notices {
    * Posts the notice that takes the place of a request's answer: in its channel or, if the owner cannot be told there,
    * in the DM. It throws only if a later try could work.
    */
-  async close(requestId: string, actorId: string, audience: Audience, { text, buttons }: Notice): Promise<void> {
+  async close(requestId: string, actorId: string, audience: Audience, notice: Notice): Promise<void> {
     const { owner, log, signal } = this.environment;
     const isOwners = actorId === owner.id;
-    const notice = { text, buttons: isOwners ? buttons : undefined };
     try {
       await this.post({ requestId, kind: "notice", slot: 0 }, audience.channelId, notice).catch((error) => {
         if (isRetryable(asDiscordError(error)) || !audience.guildId || !isOwners) throw error;

@@ -117,7 +117,7 @@ export class ChannelOutput implements Output {
     const canContinue = isPartial && error instanceof AgentError && !(error instanceof RejectedError);
     const advice = canContinue ? ' Say "continue" for the rest.' : "";
     // The cause is the owner's business, and so is which model may stand in.
-    if (!isOwner(request.actor)) return { text: `${lead}${advice || " Try again later."}` };
+    if (!isOwner(request.actor)) return { text: `${lead}${advice || " Try again later."}`, buttons: this.#retry };
     const { text = "", buttons = [] } = this.#canAskAgain && this.options.offerAfter(error) || {};
     return { text: `${lead} ${cause}${advice}${text}`, buttons: [...buttons, ...this.#retry] };
   }
