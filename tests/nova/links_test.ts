@@ -85,11 +85,29 @@ Deno.test("of what is read in Discord, only the text of other people's messages 
   assert.deepEqual(links.filter((link) => exposure.isKnownLink(addressOf(link))), ["example.com/theirs"]);
 });
 
-Deno.test("the model opens the owner's link and not its own, before and after a restart", async () => {
-  const tool = CATALOGUE.find(({ name }) => name === "web_read_link");
+const tool = CATALOGUE.find(({ name }) => name === "web_read_link");
+
+function echoLinks() {
   const { run } = tool;
-  using _ = { [Symbol.dispose]: () => tool.run = run };
   tool.run = ({ url }) => ({ text: `Opened ${url}` });
+  return { [Symbol.dispose]: () => tool.run = run };
+}
+
+Deno.test("Ask Nova can open a link of the message that it is about, unless Nova wrote that", async () => {
+  using _ = echoLinks();
+  await using nova = await openNova();
+  const resultFor = async (author, url) => {
+    nova.model.script = calling([tool.name, { url }]);
+    await (await nova.general.post(author, `see ${url}`).choose(nova.owner, nova.bot, "Ask Nova").submit("")).reply;
+    await nova.idle();
+    return nova.last().toolResults[0];
+  };
+  assert.match(await resultFor(nova.alice, "example.com/theirs"), /^Opened/);
+  assert.match(await resultFor(nova.bot, "example.com/own"), /Only a link that appeared/);
+});
+
+Deno.test("the model opens the owner's link and not its own, before and after a restart", async () => {
+  using _ = echoLinks();
   await using nova = await openNova({ script: () => "Try example.com/mine" });
   await nova.reply("look at example.com/page");
   nova.model.script = calling(...["example.com/page", "example.com/mine"].map((url) => [tool.name, { url }]));

@@ -181,7 +181,7 @@ function recordExposure(subject: PromptSubject): void {
   const { asked, recent = [], attached } = background;
   const ownFiles = [...attached.files, ...earlier.files]
     .filter(({ messageId }) => [...asked, ...earlierMessages].some(({ id }) => id === messageId));
-  exposure.learnLinks([asked, scope.gifUrls, ownFiles]);
+  exposure.learnLinks([asked, request.about, scope.gifUrls, ownFiles]);
   exposure.learnLinksInWords(partsOf(request, background, corrections).map(({ text }) => text));
   const isOld = ({ id }: APIMessage): boolean => timeOf(id) < resetAt;
   const hasShownFiles = ({ id }: APIMessage): boolean => earlier.files.some(({ messageId }) => messageId === id);
