@@ -3,7 +3,8 @@ import type { Price } from "./api/agent.ts";
 import { PROGRAM_NAMES } from "./driver/program.ts";
 import { isOllama } from "./openai/context_size.ts";
 
-const DOLLARS: Intl.NumberFormatOptions = { maximumSignificantDigits: 3 };
+/** Made once, and only when needed: making one takes far longer than using it, and a list has hundreds of prices. */
+let dollars: Intl.NumberFormat | undefined;
 
 /** What people call a back end. Undefined for a service that is not well known, whose address may be private. */
 export function serviceName(plan: ProgramPlan | OpenAiPlan): string | undefined {
@@ -16,6 +17,6 @@ export function serviceName(plan: ProgramPlan | OpenAiPlan): string | undefined 
 export function costOf(backend: (ProgramPlan | OpenAiPlan)["backend"] | undefined, price: Price | undefined): string {
   if (!price) return backend && backend !== "openai" ? `uses your ${PROGRAM_NAMES[backend]} quota` : "no price listed";
   if (price.input + price.output === 0) return "free";
-  const [input, output] = [price.input, price.output].map((dollars) => dollars.toLocaleString("en-US", DOLLARS));
-  return `$${input} in, $${output} out per million tokens`;
+  dollars ??= new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+  return `$${dollars.format(price.input)} in, $${dollars.format(price.output)} out per million tokens`;
 }

@@ -115,6 +115,11 @@ Deno.test("choosing a model", async (test) => {
     assert.equal(await current(), "acme/haiku-4.5");
   });
 
+  await test.step("as the default needs no model, however politely it is typed", async () => {
+    assert.match(await reply("nova set model acme haiku 4.5, please"), /^Saved.*acme\/haiku-4.5/);
+    assert.match(await reply("nova set reasoning to high"), /^Saved.*`high`/);
+  });
+
   await test.step("can start from the list, which the model is given", async () => {
     assert.match(await asking("what is cheap?", ["nova_model", {}]), /openai:zeta\/tiny:free: free/);
   });

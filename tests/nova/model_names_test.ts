@@ -62,6 +62,7 @@ Deno.test("a name that means several models, or none, is never guessed at", () =
     "opsu": /nearest are `claude:opus`/,
     "": /no such model/,
     "?!": /no such model/,
+    "i": /no such model/,
     ["x".repeat(201)]: /at most 200/,
   };
   for (const [name, message] of Object.entries(expected)) {

@@ -20,7 +20,10 @@ const inCodeBlock = (text: string): string => `\`\`\`\n${text}\n\`\`\``;
 /** The name of a preference at the start of a text, up to where its value begins. */
 const nameOf = ({ typedAs }: PreferenceDefinition): string =>
   `(?:(?:my|your|the|default)\\s+){0,2}(?:${typedAs})(?:\\s*[:=]\\s*|\\s+(?:to\\s+)?|[.!?]?$)`;
-const TYPED = new RegExp(`^(?:${PREFERENCES.map((one) => `${nameOf(one)}(?:${one.valueLike})?`).join("|")})$`, "i");
+const TYPED = new RegExp(
+  `^(?:${PREFERENCES.map((one) => `${nameOf(one)}(?:${one.valueLike})?`).join("|")})(?:,? please[.!]?)?$`,
+  "i",
+);
 
 /** `nova settings` and `nova set`. Nothing that they change can widen the sandbox. */
 export function preferenceCommands(core: CommandDependencies): Command[] {

@@ -4,6 +4,8 @@ import { UserError } from "../../../host/user_error.ts";
 import { asCodeList, nearest } from "../../api/nearest.ts";
 
 const MAX_NAME_LENGTH = 200;
+/** A letter or two is inside almost every name. */
+const MIN_PART_LENGTH = 3;
 const MATCHES_SHOWN = 10;
 
 /** A model that can be chosen. */
@@ -36,7 +38,7 @@ export function modelsWithWords<Model extends ModelChoice>(name: string, models:
 /** The same or, if there are none, those whose label contains every word. So "mini" finds no Gemini if it need not. */
 export function modelsMatching<Model extends ModelChoice>(name: string, models: Model[]): Model[] {
   const [whole, words] = [modelsWithWords(name, models), wordsOfName(name)];
-  if (whole.length > 0 || words.length === 0) return whole;
+  if (whole.length > 0 || words.every(({ length }) => length < MIN_PART_LENGTH)) return whole;
   return models.filter((one) => words.every((word) => modelLabel(one).toLowerCase().includes(word)));
 }
 

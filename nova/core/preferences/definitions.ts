@@ -76,7 +76,7 @@ export const PREFERENCES: PreferenceDefinition[] = [
   {
     key: "effort",
     name: "effort",
-    typedAs: "(?:reasoning[ _-]?)?effort",
+    typedAs: "(?:reasoning[ _-]?)?effort|reasoning",
     valueLike: upToWords(2),
     example: "high",
     async read(text, core) {
