@@ -184,3 +184,16 @@ Deno.test("a server's pages give its commands, by the same rules as in Discord",
     assert.equal(discord.requests.slice(before).filter(({ path }) => /members(\/search)?$/.test(path)).length, 3);
   });
 });
+
+Deno.test("the card of schedules shows fifty of a kind, and says how many there are", async () => {
+  await using nova = await openDashboard();
+  for (let hours = 1; hours <= 51; hours++) {
+    await addSchedule(nova, "reminder", { content: `number ${hours}`, runAt: `in ${hours} hours` });
+  }
+  const { text } = await (await nova.signIn(nova.owner)).get("/nova");
+  assert.deepEqual(["number 50", "number 51", "soonest 50 of 51"].map((one) => text.includes(one)), [
+    true,
+    false,
+    true,
+  ]);
+});

@@ -8,6 +8,9 @@ import { CARD } from "./manifest.ts";
 import { commandOf, KINDS } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
+/** The card is drawn again at every change, and each row has two forms. */
+const ROWS_OF_EACH_KIND = 50;
+
 export function dashboardContent(schedules: Schedules): DashboardContent {
   const card = defineCard({
     page: CARD.page,
@@ -21,7 +24,7 @@ export function dashboardContent(schedules: Schedules): DashboardContent {
     view: ({ schedules }) => (
       <Card title={CARD.title} fresh="live">
         <List
-          items={schedules}
+          items={soonest(schedules)}
           empty={CARD.text}
           row={({ id, kind, words, paused, halted, nextRunAt, lastError }) => {
             const form = { action: `/api/commands/${commandOf(kind)}`, about: words };
@@ -59,8 +62,19 @@ export function dashboardContent(schedules: Schedules): DashboardContent {
             );
           }}
         />
+        {schedules.length > soonest(schedules).length && (
+          <p class="empty">
+            These are the soonest {soonest(schedules).length} of {schedules.length}. Type <code>nova schedules</code>
+            {" "}
+            in your DM to page through them all.
+          </p>
+        )}
       </Card>
     ),
   });
   return { cards: [card] };
+}
+
+function soonest<Item extends { kind: string }>(schedules: Item[]): Item[] {
+  return KINDS.flatMap((kind) => schedules.filter((one) => one.kind === kind).slice(0, ROWS_OF_EACH_KIND));
 }
