@@ -65,6 +65,55 @@ Deno.test("nova remind", async (test) => {
     await undo(confirmation);
   });
 
+  await test.step("keeps what was clear of a time when it asks about the rest", async () => {
+    const cases = [
+      ["friday at 6:30 to leave", ["6:30pm"], "06-04T18:30", "leave"],
+      ["friday at 6:30 to leave", ["PM"], "06-04T18:30", "leave"],
+      ["friday at 6 to leave", ["in the evening"], "06-04T18:00", "leave"],
+      ["friday at 6 to leave", ["in 2 days at noon"], "06-03T12:00", "leave"],
+      ["friday at 6ish to leave", ["pm"], "06-04T18:00", "leave"],
+      ["to leave", ["20", "20m"], "06-01T08:20", "leave"],
+      ["on 7/8 at 5pm to pay", ["July 8"], "07-08T17:00", "pay"],
+      ["friday after lunch to pay", ["2pm please"], "06-04T14:00", "pay"],
+      ["to pack for friday at 8pm", ["8pm", "thursday"], "06-03T20:00", "pack for friday at 8pm"],
+      ["to read John 3:16 friday", ["friday 8am: read John 3:16"], "06-04T08:00", "read John 3:16"],
+    ];
+    for (const [words, answers, time, text] of cases) {
+      let [last] = await nova.ask(dm, `nova remind me ${words}`);
+      for (const answer of answers) [last] = await nova.ask(dm, answer);
+      const [{ content, nextRunAt }] = await reminders(nova);
+      assert.deepEqual([content, new Date(nextRunAt).toISOString().slice(5, 16)], [text, time], `${words}, ${answers}`);
+      await undo(last);
+    }
+  });
+
+  await test.step("keeps a repeat when it asks am or pm, which a button answers", async () => {
+    const [question] = await nova.ask(dm, "nova remind me every day at 7 to stretch");
+    assert.match((await question.press(owner, "pm").reply).content, /every day at 19:00/);
+    await nova.ask(dm, "undo");
+  });
+
+  await test.step("asks again about an answer that is unclear", async () => {
+    await nova.ask(dm, "nova remind me to leave");
+    assert.match(await nova.reply("friday at 6:30"), /6:30am or 6:30pm/);
+  });
+
+  await test.step("takes never mind to be about its question, and not the reminder before", async () => {
+    const [confirmation] = await nova.ask(dm, "nova remind in 3 hours tea");
+    await nova.ask(dm, "nova remind me to water the plants");
+    assert.deepEqual([await nova.reply("never mind"), (await reminders(nova)).length], ["No reminder, then.", 1]);
+    await undo(confirmation);
+  });
+
+  await test.step("names no hidden channel in a server when a name is mistyped", async () => {
+    nova.server.addChannel("merger-talks").overwrite(nova.server.everyone, { deny: ["ViewChannel"] })
+      .overwrite(bot, { allow: ["ViewChannel"] });
+    for (const command of ["remind #merger in 1 hour tea", "schedule #merger every day at 9am, say hi"]) {
+      assert.doesNotMatch(await nova.reply(`nova ${command}`, general), /talks/);
+      assert.match(await nova.reply(`nova ${command}`), /merger-talks/);
+    }
+  });
+
   await test.step("links the message that it replies to, also in a server", async () => {
     const news = general.post(alice, "the vote is on Friday");
     const [question] = await nova.ask(general, `${mention} remind me about this`, { replyTo: news });
@@ -103,6 +152,29 @@ Deno.test("nova remind", async (test) => {
     await nova.ask(dm, "write a haiku");
     assert.equal(await nova.reply("undo"), "Re: undo");
   });
+
+  await test.step("leaves undo to the model once another command has come", async () => {
+    await nova.ask(dm, "nova remind in 3 hours tea");
+    await nova.ask(dm, "nova set quiet hours 10pm-7am");
+    assert.equal(await nova.reply("undo"), "Re: undo");
+  });
+
+  await test.step("is taken back by undo as a reply to its confirmation, whatever came since", async () => {
+    const [confirmation] = await nova.ask(dm, "nova remind in 3 hours coffee");
+    await nova.ask(dm, "write a haiku");
+    assert.equal(await nova.reply("cancel", dm, { replyTo: confirmation }), "Undone.");
+    assert.ok((await reminders(nova)).every(({ content }) => content !== "coffee"));
+  });
+
+  await test.step("leaves a snooze of what has not come yet to the model", async () => {
+    const [confirmation] = await nova.ask(dm, "nova remind in 3 hours tea");
+    assert.match(await nova.reply("snooze 20m", dm, { replyTo: confirmation }), /^Re: /);
+  });
+
+  await test.step("does not take chat that starts like a time as its answer", async () => {
+    await nova.ask(dm, "nova remind me to water the plants");
+    assert.equal(await nova.reply("today was great"), "Re: today was great");
+  });
 });
 
 Deno.test("a reminder that the model sets", async (test) => {
@@ -125,6 +197,19 @@ Deno.test("a reminder that the model sets", async (test) => {
     assert.deepEqual((await reminders(nova)).map(({ runAt }) => runAt), [Date.parse("2027-06-01T18:00Z")]);
     await moved.press(owner, "Undo").reply;
     assert.deepEqual(await reminders(nova), [old]);
+  });
+
+  await test.step("names another that it replaces", async () => {
+    const [old] = await reminders(nova);
+    const changed = await ask("and tea", { content: "tea", when: "6pm", replaces: old.id.slice(0, 8) });
+    assert.match(changed.content, /replaces the reminder "call mum"/);
+    await changed.press(owner, "Undo").reply;
+  });
+
+  await test.step("is refused if its time could be am or pm", async () => {
+    model.script = calling(["nova_remind", { content: "leave", when: "Friday at 6:30" }]);
+    await nova.ask(dm, "remind me on Friday at 6:30 to leave");
+    assert.match(nova.last().toolResults[0], /6:30am or 6:30pm/);
   });
 
   await test.step("links the message that the request replies to", async () => {
@@ -186,6 +271,10 @@ Deno.test("a delivered reminder", async (test) => {
     assert.deepEqual((await waiting(nova)).map(minutesAhead), [120]);
   });
 
+  await test.step("is not snoozed to a time that could be am or pm", async () => {
+    assert.match(await nova.reply("nova snooze until friday 6:30"), /6:30am or 6:30pm/);
+  });
+
   await test.step("comes again at nine when it is snoozed until tomorrow", async () => {
     delivered = await deliveredAfter(nova, 2 * HOUR);
     await delivered.press(owner, "Snooze until tomorrow").reply;
@@ -193,7 +282,7 @@ Deno.test("a delivered reminder", async (test) => {
   });
 
   await test.step("does not come again once it is done", async () => {
-    await nova.ask(dm, "done", { replyTo: delivered });
+    await nova.ask(dm, "Thanks, done 👍", { replyTo: delivered });
     await discord.until(() => delivered.content.includes("✅ Done"));
     assert.deepEqual(await waiting(nova), []);
   });

@@ -247,6 +247,94 @@ Deno.test("an MCP client can only propose a prompt, and cannot reword one", asyn
   ]);
 });
 
+Deno.test("an MCP client can pause a prompt or a channel's reminder, but cannot set one off", async () => {
+  await using nova = await openWithPrompt();
+  await nova.ask(nova.dm, "nova remind #general tomorrow 9am stand-up");
+  const { schedules } = await nova.order("schedule");
+  assert.equal(schedules.length, 2);
+  for (const { id } of schedules) {
+    assert.equal((await nova.order("schedule", { operation: "pause", id })).paused, true);
+    for (const operation of ["run", "resume", "resolve"]) {
+      assert.match((await nova.order("schedule", { operation, id, delivered: false })).error ?? "", /^Only the owner/);
+    }
+  }
+});
+
+Deno.test("a run that cannot start gives up its place, and is tried again", async () => {
+  await using nova = await openWithPrompt();
+  const release = Promise.withResolvers();
+  // The owner's two requests fill the lane, and a suspend does not count towards their own limit.
+  nova.model.script = (request) => turnOf(request).note ? "News." : release.promise.then(() => "Hello.");
+  for (const name of ["one", "two"]) nova.server.addChannel(name).post(nova.owner, `${nova.mention} hi`);
+  await nova.model.until(() => nova.model.requests.length === 2, "both requests");
+  nova.clock.jumpTo("2027-06-01T08:00Z");
+  await nova.statusWhen(({ details }) => details.places.dms.statistics.queued);
+  nova.clock.jumpTo("2027-06-01T08:11Z");
+  await ranSince(nova, { ...nova.schedule, kind: "schedule" }, Date.parse("2027-06-01T08:11Z"));
+  assert.match((await prompts(nova))[0].lastError, /could not start/);
+  release.resolve();
+  nova.clock.jumpTo("2027-06-01T08:13Z");
+  await nova.told(/^News/);
+});
+
+Deno.test("a prompt that is paused while it waits for another runs only once it is resumed", async () => {
+  const release = Promise.withResolvers();
+  await using nova = await openWithPrompt(MORNING, { script: () => release.promise.then(() => "News.") });
+  const [, id] = /schedule `(\w+)`/.exec(await nova.reply("nova schedule at 8:01am, check the build"));
+  nova.clock.jumpTo("2027-06-01T08:01Z");
+  await nova.model.until(() => nova.model.requests.length === 1, "the first run");
+  await nova.order("schedule", { operation: "pause", id });
+  release.resolve();
+  await nova.told(/^News/);
+  await nova.idle();
+  assert.equal(nova.model.requests.length, 1);
+  await nova.reply(`nova schedule resume ${id}`);
+  await nova.told(new RegExp(`^News[^]*${id}`));
+});
+
+Deno.test("what a run has read counts as read in the DM, so a post to another server needs approval", async () => {
+  await using nova = await openWithPrompt();
+  const other = nova.discord.addServer("Other", { members: [nova.bot, nova.owner] }).addChannel("lobby");
+  nova.general.post(nova.alice, "the merger");
+  nova.model.script = calling(["discord_read", { channelId: nova.general.id }]);
+  await nova.runAt("2027-06-01T08:00Z");
+  await proposalFor(nova, `post that in <#${other.id}>`, ["nova_post", { channelId: other.id, messages: ["x"] }]);
+  assert.deepEqual([(await nova.order("approvals")).approvals.length, texts(other)], [1, []]);
+});
+
+Deno.test("a reload lets a run finish, and it is answered once", async () => {
+  const release = Promise.withResolvers();
+  await using nova = await openWithPrompt(MORNING, { script: () => release.promise.then(() => "News.") });
+  nova.clock.jumpTo("2027-06-01T08:00Z");
+  await nova.model.until(() => nova.model.requests.length === 1, "the run");
+  nova.dm.post(nova.owner, "nova reload");
+  await nova.told(/I will reload/);
+  release.resolve();
+  await nova.told(/Reloaded/i);
+  await nova.idle();
+  assert.deepEqual([nova.model.requests.length, texts(nova.dm).filter((text) => /^News/.test(text)).length], [1, 1]);
+});
+
+Deno.test("nova stop ends a run, which is no failure and leaves its next time", async () => {
+  await using nova = await openWithPrompt(MORNING, { script: never });
+  nova.clock.jumpTo("2027-06-01T08:00Z");
+  await nova.model.until(() => nova.model.requests.length === 1, "the run");
+  await nova.ask(nova.dm, "nova stop");
+  const { runs, lastError, nextRunAt } = (await prompts(nova))[0];
+  assert.deepEqual([runs[0].outcome, lastError, nextRunAt], ["stopped", null, Date.parse("2027-06-02T08:00Z")]);
+});
+
+Deno.test("a slow run that the owner asked for says so if it finds nothing", async () => {
+  const release = Promise.withResolvers();
+  await using nova = await openWithPrompt(MORNING, { script: () => release.promise.then(() => "NO_REPLY") });
+  nova.dm.post(nova.owner, `nova schedule run ${nova.schedule.id}`);
+  await nova.model.until(() => nova.model.requests.length === 1, "the run");
+  nova.clock.advance(21_000);
+  await nova.told(/It is running/);
+  release.resolve();
+  await nova.told(/ended with nothing to send/);
+});
+
 Deno.test("a prompt runs at most every 15 minutes", async () => {
   await using nova = await openNova();
   assert.match(await nova.reply("nova schedule every 5 minutes, check the build"), /15/);
@@ -254,5 +342,7 @@ Deno.test("a prompt runs at most every 15 minutes", async () => {
 
 Deno.test("a request to schedule something else goes to the model", async () => {
   await using nova = await openNova();
-  assert.match(await nova.reply("nova schedule a meeting with Sam tomorrow"), /^Re: /);
+  for (const what of ["a meeting", "meeting", "lunch"]) {
+    assert.match(await nova.reply(`nova schedule ${what} with Sam tomorrow`), /^Re: /);
+  }
 });

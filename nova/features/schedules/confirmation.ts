@@ -8,6 +8,7 @@ import { commandOf, type Reminder, type ScheduledPrompt } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
 const UNDO = /^(undo|cancel|never ?mind)( it| that)?[.!]*$/i;
+const CONFIRMATION = /^(?:Changed\. )?I will [^]*\n-# \w+ `([\da-f]{8})`$/;
 /** How long a typed "undo" can mean the schedule that was just added. */
 const UNDO_WITHIN_MS = 10 * 60_000;
 
@@ -16,8 +17,13 @@ export class Confirmations {
   #latest?: { id: string; at: number };
 
   constructor(private readonly schedules: Schedules, private readonly context: FeatureContext) {
-    // After any other request, "undo" may be about that one.
-    context.on("turnStart", () => this.#latest = undefined);
+    // After any other request or command of the owner's, "undo" may be about that one.
+    context.on("turnStart", ({ actor }) => {
+      if (actor.kind === "owner") this.#latest = undefined;
+    });
+    context.on("commandStart", (_name, { actor, byTool }) => {
+      if (actor.kind === "owner" && !byTool) this.#latest = undefined;
+    });
   }
 
   of(schedule: Reminder | ScheduledPrompt): Reply {
@@ -27,6 +33,8 @@ export class Confirmations {
     const lines = [
       `${replaced ? "Changed. " : ""}I will ${describeEffect(schedule)}`,
       visibleText(content).replace(/^/gm, "> "),
+      replaced && "content" in replaced && replaced.content !== content &&
+      `It replaces the ${describeSchedule(replaced)}.`,
       isQuiet && "That is in your quiet hours, so it will wait until they end.",
       `-# ${commandOf(kind)} \`${shortId(schedule)}\``,
     ];
@@ -45,15 +53,15 @@ export class Confirmations {
     anywhere: true,
     hasLastingButtons: true,
     recognise: ({ text, about }) => {
+      if (!UNDO.test(text)) return undefined;
+      const { discord, clock } = this.context;
+      if (about) return about.author.id === discord.self.id ? CONFIRMATION.exec(about.content)?.[1] : undefined;
       const { id, at = 0 } = this.#latest ?? {};
-      const isAboutIt = id && (about?.content.includes(shortId({ id })) ?? true);
-      return isAboutIt && UNDO.test(text) && this.context.clock.now() - at < UNDO_WITHIN_MS ? id : undefined;
+      return clock.now() - at < UNDO_WITHIN_MS ? id : undefined;
     },
     run: (call) => {
       const { schedules, context: { store } } = this;
-
-      this.#latest = undefined;
-      const schedule = schedules.all().find(({ id }) => id === call.value);
+      const schedule = schedules.all().find(({ id }) => call.value && id.startsWith(call.value));
       if (!schedule) throw new UserError("That has been removed already.");
       const restored = store.transaction(() => {
         schedules.remove(schedule.id);

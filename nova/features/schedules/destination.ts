@@ -1,6 +1,8 @@
+import { isRetryable } from "../../../gateway/protocol/errors.ts";
 import { compose } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
+import type { CommandCall } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { resolverOf } from "../../api/place_options.ts";
 import type { Destination } from "./schedule.ts";
@@ -37,6 +39,16 @@ export async function resolveDestination(
   const resolve = resolverOf(context, context.owner.id, { isWrite: true });
   const { channelId } = await resolve.channel(reference, guild && await resolve.server(guild));
   return { channelId, guildId: await assertCanPost(context, channelId) };
+}
+
+/** The ID of the channel that a command names. A refusal can name hidden channels, so in a server it says less. */
+export async function findTypedChannel(call: CommandCall, reference: string): Promise<string> {
+  const { context, fields: { guild = call.guildId }, isPublic } = call;
+  const { channelId } = await resolveDestination(context, reference, guild ? `${guild}` : undefined).catch((error) => {
+    if (!isPublic || !(error instanceof UserError) || isRetryable(error)) throw error;
+    throw new UserError("I cannot post in that channel. Send me the same command in our DM to see why.");
+  });
+  return channelId;
 }
 
 /** Gives the ID of the channel's server. */

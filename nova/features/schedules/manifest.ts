@@ -23,7 +23,7 @@ export const REMIND_ARGUMENT =
   /^(?!me,? (again,? )?(wh(at|o|y|en|ere|ich|ether)|how|if|of the)\b)(?!(?!me\b)[^]*\?$)[^]+/i;
 /** What may follow `nova schedule`. "Schedule a meeting with Sam" is for the model. */
 export const SCHEDULE_ARGUMENT =
-  /^(?!(an?|the|my|our|some|me|it|this|that)\b(?! (first|last|morning|evening|\d)))[^]+/i;
+  /^(?!(an?|the|my|our|some|me|it|this|that)\b(?! (first|last|morning|evening|\d)))(?![a-z]+ with\b)[^]+/i;
 
 /** The dashboard's card while there is no schedule. */
 export const CARD: PlaceholderCard = {

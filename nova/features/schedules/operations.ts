@@ -1,3 +1,4 @@
+import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { proposalView } from "../../api/approvals.ts";
 import type { CommandCall, Reply } from "../../api/command.ts";
@@ -67,12 +68,14 @@ export async function runOperation(kind: ScheduleKind, call: CommandCall, schedu
   }
 
   const schedule = findById(schedules.all(listedKind), id, command);
+  if (call.byTool && actsForOwner(schedule) && ["update", "resume", "run", "resolve"].includes(operation)) {
+    throw new UserError(`Only the owner can ${operation === "update" ? "change" : operation} that one, in Discord.`);
+  }
   switch (operation) {
     case "list":
     case "status":
       return { ...reply("", schedule), text: schedules.lineOf(schedule) + describeRuns(schedule) };
     case "update": {
-      if (call.byTool && actsForOwner(schedule)) throw new UserError("Only the owner can change that one, in Discord.");
       const changes = await parseChanges(schedule, payload ?? {});
       return reply(
         "Changed ",
@@ -96,19 +99,33 @@ export async function runOperation(kind: ScheduleKind, call: CommandCall, schedu
         `Write \`nova ${command} resolve ${shortId(schedule)} delivered\`, or the same with \`lost\`.`,
       );
     }
-    case "run": {
-      const running = schedules.scheduler.runNow(schedule);
-      const hadNews = await Promise.race([running, call.context.clock.sleep(RUN_WAIT_MS).then(() => undefined)]);
-      if (hadNews === undefined) {
-        const text = `⚠️ That run of \`${shortId(schedule)}\` failed.`;
-        running.catch(() => call.context.messenger.notifications.add(crypto.randomUUID(), { text }));
-      }
-      const { channelId } = destinationOf(schedule) ?? {};
-      const sent = channelId ? `It is on its way to <#${channelId}>.` : "Sent to your DM.";
-      const text = hadNews === undefined ? "It is running." : hadNews ? sent : "There is nothing new.";
-      return { text, data: { id: schedule.id, hadNews }, isToldAnyway: hadNews && !channelId };
-    }
+    case "run":
+      return runNow(schedule, call, schedules);
   }
+}
+
+async function runNow(schedule: Schedule, { context, byTool }: CommandCall, schedules: Schedules): Promise<Reply> {
+  const running = schedules.scheduler.runNow(schedule);
+  const hadNews = await Promise.race([running, context.clock.sleep(RUN_WAIT_MS).then(() => undefined)]);
+  const data = { id: schedule.id, hadNews };
+  if (hadNews === undefined) {
+    const tell = (text: string): void => {
+      if (!context.signal.aborted) context.messenger.notifications.add(crypto.randomUUID(), { text });
+    };
+    const subject = `That run of \`${shortId(schedule)}\``;
+    running.then(
+      (hadNews) => hadNews || byTool || tell(`${subject} ended with nothing to send.`),
+      (error) => tell(`⚠️ ${subject} failed. ${error instanceof UserError ? withoutToolHints(error.message) : ""}`),
+    );
+    return { text: "It is running.", data };
+  }
+  if (!hadNews) return { text: "There is nothing new.", data };
+  const { channelId } = destinationOf(schedule) ?? {};
+  return {
+    text: channelId ? `It is on its way to <#${channelId}>.` : "Sent to your DM.",
+    data,
+    isToldAnyway: !channelId,
+  };
 }
 
 export async function proposalReply(definition: ScheduleDefinition, schedules: Schedules): Promise<Reply> {
@@ -116,7 +133,7 @@ export async function proposalReply(definition: ScheduleDefinition, schedules: S
   return { text: "The owner has been asked to approve that.", data: { approval: proposalView(proposal) } };
 }
 
-/** Whether a schedule runs or speaks in the owner's name, so that an MCP client's model must not choose its words. */
+/** Whether a schedule runs or speaks in the owner's name, so that an MCP client must not word, time or start it. */
 function actsForOwner(definition: ScheduleDefinition): boolean {
   return definition.kind === "prompt" || destinationOf(definition) !== undefined;
 }

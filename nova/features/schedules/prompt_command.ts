@@ -1,7 +1,7 @@
 import { UserError } from "../../../host/user_error.ts";
 import { assertDirect, type Command, type CommandCall, type Reply } from "../../api/command.ts";
 import type { Confirmations } from "./confirmation.ts";
-import { channelToPostIn, splitChannel } from "./destination.ts";
+import { channelToPostIn, findTypedChannel, splitChannel } from "./destination.ts";
 import { SCHEDULE_ARGUMENT, TYPED_ARGUMENT } from "./manifest.ts";
 import { proposalReply, runOperation } from "./operations.ts";
 import { parseDefinition } from "./parse_definition.ts";
@@ -18,8 +18,8 @@ export function promptCommand(schedules: Schedules, confirmations: Confirmations
     const { channel, rest: text } = splitChannel(call.value.trim());
     const { when, rest: content } = await splitWhen(text, { now: clock.now(), timeZone });
     if (!content) throw new UserError(`Say what to do then, as in ${EXAMPLE}.`);
-    const channelId = channel ?? channelToPostIn(content);
-    const written = { content, runAt: when, channelId, guildId: channelId && (call.fields.guild ?? call.guildId) };
+    const named = channel ?? channelToPostIn(content);
+    const written = { content, runAt: when, channelId: named && await findTypedChannel(call, named) };
     const definition = await parseDefinition("prompt", written, context).catch((error) => {
       throw error instanceof UserError ? new UserError(error.message.replaceAll("runAt", "That time")) : error;
     });

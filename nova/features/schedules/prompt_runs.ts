@@ -1,5 +1,7 @@
 import PQueue from "p-queue";
+import { DiscordError } from "../../../gateway/protocol/errors.ts";
 import { zoned } from "../../../gateway/time/time.ts";
+import type { Timer } from "../../../host/clock.ts";
 import { UserError } from "../../../host/user_error.ts";
 import runInstructions from "../../../instructions/nova-schedule.md" with { type: "text" };
 import { shorten } from "../../../mcp/results/size.ts";
@@ -12,6 +14,9 @@ import { describeSchedule, timestampTag } from "./describe.ts";
 import type { PromptRun, Schedule, ScheduledPrompt } from "./schedule.ts";
 
 const LIMITS = { timeoutMs: 300_000, maxToolCalls: 40 };
+/** A turn waits for as long as Discord fails on its channel, and would hold up every other prompt. */
+const MAX_WAIT_MS = 10 * 60_000;
+const NOT_STARTED = "It could not start within ten minutes.";
 const MAX_ANSWER_LENGTH = 8000;
 const RUNS_KEPT = 10;
 const FAILURES_BEFORE_PAUSE = 3;
@@ -27,11 +32,13 @@ export class PromptRuns {
   constructor(private readonly records: Records<Schedule>, private readonly context: FeatureContext) {}
 
   /** Gives the answer, or undefined if the model had nothing to say or was stopped. */
-  run({ id }: ScheduledPrompt): Promise<string | undefined> {
+  run({ id, paused: wasPaused }: ScheduledPrompt): Promise<string | undefined> {
     return this.#queue.add(async () => {
-      // It may have been changed or removed while it waited.
+      // It may have been changed, paused or removed while it waited.
       const schedule = this.records.get(id);
-      if (schedule?.kind !== "prompt" || this.context.signal.aborted) return undefined;
+      if (schedule?.kind !== "prompt" || (schedule.paused && !wasPaused) || this.context.signal.aborted) {
+        return undefined;
+      }
       const { clock } = this.context;
       const [at, { runs = [] }] = [clock.now(), schedule];
       const record = (run: Omit<PromptRun, "at">): void => {
@@ -44,6 +51,11 @@ export class PromptRuns {
         ? { outcome: "failed", text: "", cause: "A restart cut off each of its last runs." }
         : await this.#ask(schedule);
       const ms = clock.now() - at;
+      if (cause === NOT_STARTED) {
+        record({ outcome: "failed", ms, error: cause });
+        // The scheduler tries this kind of failure again soon, and does not count it towards a pause.
+        throw new DiscordError("unreachable", cause);
+      }
       if (outcome === "stopped") return void record({ outcome, ms });
       if (outcome === "answered") record({ outcome: text ? outcome : "silent", ms });
       else {
@@ -59,7 +71,7 @@ export class PromptRuns {
   }
 
   async #ask(schedule: ScheduledPrompt): Promise<TurnResult> {
-    const { owner, turns } = this.context;
+    const { owner, turns, clock } = this.context;
     const actor: SystemActor = { kind: "system", onBehalfOf: owner };
     const { promise: ended, resolve: end } = Promise.withResolvers<TurnResult>();
     // What the model says before it looks something up, such as "Let me check", is no part of the answer.
@@ -78,7 +90,11 @@ export class PromptRuns {
       output: { say: (text) => void paragraphs.push(text), showStep: () => void (paragraphs = []), end },
     });
     this.#stops.set(schedule.id, () => turn.stop());
+    const giveUpIfWaiting = (): Timer =>
+      clock.after(MAX_WAIT_MS, () => turn.isRunning ? timer = giveUpIfWaiting() : turn.stop(NOT_STARTED));
+    let timer = giveUpIfWaiting();
     const result = await ended;
+    timer.cancel();
     this.#stops.delete(schedule.id);
     return { ...result, text: paragraphs.join("\n\n") };
   }
@@ -93,7 +109,7 @@ export function afterFailedPrompt(
   now: number,
 ): { changed: Schedule; notice?: Notification } {
   const { id, nextRunAt, lastError } = schedule;
-  const count = (schedule.failures?.count ?? 0) + 1;
+  const count = (schedule.failures?.count ?? 0) - (schedule.failures?.retries ?? 0) + 1;
   const paused = count >= FAILURES_BEFORE_PAUSE;
   const changed = {
     ...schedule,

@@ -3,29 +3,35 @@ import { linkTo } from "../../../gateway/protocol/links.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command, CommandCall, PlainMessage, Reply } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
+import { amendTime, isTimeAnswer, mentionsDay } from "./amend_time.ts";
 import type { Confirmations } from "./confirmation.ts";
-import { splitChannel } from "./destination.ts";
+import { findTypedChannel, splitChannel } from "./destination.ts";
 import { REMIND_ARGUMENT } from "./manifest.ts";
 import { parseDefinition } from "./parse_definition.ts";
+import { isTimeOfDay } from "./parse_time.ts";
 import { QUICK_TIMES } from "./reminder_message.ts";
 import { OWN_WORDS } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
-import { splitWhen } from "./split_when.ts";
+import { assertClearTime, separateWhen } from "./split_when.ts";
 
-/** How long a message that starts like a time is taken as the answer to "When?". */
+/** How long a time that is sent alone is taken as the answer to "When?". */
 const ANSWER_WITHIN_MS = 10 * 60_000;
-const STARTS_LIKE_TIME =
-  /^(?=[^?\n]{1,50}$)(\d|<t:|(in|at|on) +(\d|an? |half|the \d|noon|mid|[a-z]+day)|(to(day|night|morrow)|tmrw?|next|every|noon|midnight|this (morning|afternoon|evening)|(mon|tues?|wed|thu(rs?)?|fri|sat|sun)|\w+day)\b)/i;
+const POLITE_ENDING = /(,?\s+(please|pls|thanks))?[.!]*$/i;
+const NEVER_MIND = /^(never ?mind|nvm|cancel|forget it)[.!]*$/i;
+/** The form that Nova asks for when it cannot tell the time from the subject: "tomorrow 9am: call the bank". */
+const TIME_FIRST = /^(.{1,100}?): +([^]+)$/;
 const ABOUT_THIS = /^remind (me (?:about|of) (?:this|that|it)\b[^?]*)$/i;
 /** Words that only point at the message that is replied to. */
 const POINTER = /^(me\b)?\s*((about|of)\b)?\s*((this|that|it)( (message|one))?)?[\s.!]*$/i;
 
 /** A reminder before it is checked. */
 interface Draft {
-  content: string;
+  subject: string;
+  /** The message that it is about. */
+  link?: string;
   when?: string;
-  channel?: string;
-  guild?: string;
+  /** Where it is to be posted. */
+  channelId?: string;
 }
 
 /** `nova remind`, which takes a time and a text as a person would say them, and asks if the time is missing. */
@@ -38,7 +44,9 @@ export class RemindCommand {
     private readonly confirmations: Confirmations,
     private readonly context: FeatureContext,
   ) {
-    context.on("turnStart", () => this.#waiting = undefined);
+    context.on("turnStart", ({ actor }) => {
+      if (actor.kind === "owner") this.#waiting = undefined;
+    });
   }
 
   readonly commands: Command[] = [{
@@ -69,47 +77,63 @@ export class RemindCommand {
     usage: "nova remind <when> <what>",
     anywhere: true,
     recognise: (message) => this.#answerIn(message),
-    run: (call) => this.#add(call, JSON.parse(call.value)),
+    run: (call) => {
+      const { draft, answer } = JSON.parse(call.value);
+      return this.#takeAnswer(call, draft, answer);
+    },
   }];
 
   async #remind(call: CommandCall): Promise<Reply> {
-    const { clock, host: { timeZone } } = this.context;
     const { channel, rest: text } = splitChannel(call.value.trim());
     if (!call.about && POINTER.test(text)) {
       throw new UserError("Say when and what: `nova remind at 5pm call the bank`.");
     }
-    const draftOf = (words: string): Draft => {
-      const parts = [!POINTER.test(words) && words, call.about && linkOf(call.about, call.guildId)];
-      return { content: parts.filter(Boolean).join("\n"), channel, guild: channel && call.guildId };
-    };
-    if (POINTER.test(text)) return this.#askWhen(call, draftOf(""), "When shall I remind you of that?");
-    const split = await splitWhen(text, { now: clock.now(), timeZone })
-      .catch((error) => error instanceof UserError ? error : Promise.reject(error));
-    if (split instanceof UserError) return this.#askWhen(call, draftOf(withoutLeadIn(text)), split.message);
-    const draft = draftOf(split.rest);
-    return this.#add(call, { ...draft, content: draft.content || "Reminder", when: split.when });
+    const channelId = channel && await findTypedChannel(call, channel);
+    const place = { link: call.about && linkOf(call.about, call.guildId), channelId };
+    if (POINTER.test(text)) return this.#askWhen(call, { ...place, subject: "" }, "When shall I remind you of that?");
+    const split = await orRefusal(() => separateWhen(text));
+    if (split instanceof UserError) {
+      return this.#askWhen(call, { ...place, subject: withoutLeadIn(text) }, split.message);
+    }
+    return this.#add(call, { ...place, subject: POINTER.test(split.rest) ? "" : split.rest, when: split.when });
   }
 
-  async #add(call: CommandCall, { when, ...draft }: Draft): Promise<Reply> {
-    this.schedules.assertListening();
-    const { content, channel: channelId, guild: guildId } = draft;
-    const definition = await parseDefinition("reminder", { content, channelId, guildId, runAt: when }, this.context)
-      .catch((error) => error instanceof UserError ? error : Promise.reject(error));
-    if (definition instanceof UserError) {
-      const isAboutTime = definition.message.includes("runAt");
-      if (isAboutTime) return this.#askWhen(call, draft, definition.message.replaceAll("runAt", "That time"));
-      throw definition;
+  /** Takes the answer to a question about the draft's time. */
+  #takeAnswer(call: CommandCall, draft: Draft, answer: string): Promise<Reply> | Reply {
+    if (NEVER_MIND.test(answer)) {
+      this.#waiting = undefined;
+      return { text: "No reminder, then." };
     }
+    if (/^\d\d$/.test(answer) && Number(answer) > 12) {
+      return this.#askWhen(call, draft, 'Is that minutes or an hour? Write it like "20m" or "20:00".');
+    }
+    const [, time, subject] = TIME_FIRST.exec(answer) ?? [];
+    if (subject) return this.#add(call, { ...draft, subject, when: time });
+    const when = amendTime(draft.when ?? "", answer);
+    // After "pack for Friday at 8pm", "8pm" does not say whether it is Friday's.
+    const needsDay = !draft.when && isTimeOfDay(when) && mentionsDay(draft.subject);
+    return needsDay ? this.#askWhen(call, { ...draft, when }, "On which day?") : this.#add(call, { ...draft, when });
+  }
+
+  async #add(call: CommandCall, draft: Draft): Promise<Reply> {
+    const { clock, host: { timeZone } } = this.context;
+    const { subject, link, when = "", channelId } = draft;
+    this.schedules.assertListening();
+    const doubt = await orRefusal(() => assertClearTime({ when, rest: subject }, { now: clock.now(), timeZone }));
+    if (doubt) return this.#askWhen(call, draft, doubt.message);
+    const content = [subject, link].filter(Boolean).join("\n") || "Reminder";
+    const definition = await parseDefinition("reminder", { content, channelId, runAt: when }, this.context);
     this.#waiting = undefined;
     return this.confirmations.of(this.schedules.add({ ...definition, exposure: OWN_WORDS }));
   }
 
   #askWhen({ channelId }: CommandCall, draft: Draft, question: string): Reply {
     this.#waiting = { draft, channelId, askedAt: this.context.clock.now() };
-    const buttons = Object.entries(QUICK_TIMES).map(([label, when]) => ({
-      label: label === "tomorrow" ? "Tomorrow" : `In ${label}`,
+    const answers = /am or \S*pm/.test(question) ? ["am", "pm"] : Object.values(QUICK_TIMES);
+    const buttons = answers.map((answer) => ({
+      label: answer.replace(/^[it]/, (letter) => letter.toUpperCase()),
       command: "remind-at",
-      value: JSON.stringify({ ...draft, when }),
+      value: JSON.stringify({ draft, answer }),
     }));
     return { text: question, buttons };
   }
@@ -118,8 +142,16 @@ export class RemindCommand {
     const waiting = this.#waiting;
     const isAsked = waiting && waiting.channelId === channelId &&
       this.context.clock.now() - waiting.askedAt < ANSWER_WITHIN_MS;
-    return isAsked && STARTS_LIKE_TIME.test(text) ? JSON.stringify({ ...waiting.draft, when: text }) : undefined;
+    if (!isAsked) return undefined;
+    const answer = text.replace(POLITE_ENDING, "");
+    const isAnswer = NEVER_MIND.test(answer) || isTimeAnswer(TIME_FIRST.exec(answer)?.[1] ?? answer);
+    return isAnswer ? JSON.stringify({ draft: waiting.draft, answer }) : undefined;
   }
+}
+
+/** Gives a `UserError` as a value, for a caller that turns it into a question. */
+function orRefusal<Result>(work: () => Result | Promise<Result>): Promise<Result | UserError> {
+  return Promise.try(work).catch((error) => error instanceof UserError ? error : Promise.reject(error));
 }
 
 export function linkOf({ channel_id: channelId, id }: APIMessage, guildId = "@me"): string {

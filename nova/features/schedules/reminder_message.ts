@@ -5,7 +5,8 @@ import type { Reminder } from "./schedule.ts";
 
 /** The times on offer where one tap has to do, by their buttons' labels. */
 export const QUICK_TIMES = { "10 minutes": "in 10 minutes", "1 hour": "in 1 hour", "tomorrow": "tomorrow" };
-const FOOTER = /^-# reminder `([\da-f]{8})`.*$(?![^])/m;
+/** A reminder's confirmation has the same last line, but no clock. */
+const DELIVERED = /^(?:\*\*Late\*\*.*\n)?⏰ [^]*\n-# reminder `([\da-f]{8})`.*$/;
 
 /** A reminder as it is delivered. `status` says what has become of it since, and takes the place of its buttons. */
 export function reminderMessage(reminder: Reminder, status?: string): Notification {
@@ -29,5 +30,5 @@ export function reminderMessage(reminder: Reminder, status?: string): Notificati
 
 /** The start of the ID of the reminder that a message of Nova's delivered, if it did. */
 export function reminderIdIn(message: APIMessage | undefined, selfId: string): string | undefined {
-  return message?.author.id === selfId ? FOOTER.exec(message.content)?.[1] : undefined;
+  return message?.author.id === selfId ? DELIVERED.exec(message.content)?.[1] : undefined;
 }

@@ -108,6 +108,8 @@ export class Scheduler {
     // The schedule may have been changed or removed during the check.
     const current = this.records.get(schedule.id);
     if (!current || this.context.signal.aborted) return false;
+    // One that was paused before it had anything to say is still due when it is resumed.
+    if (current.paused && !schedule.paused && "finding" in outcome && outcome.finding.text === undefined) return false;
     if ("error" in outcome && dueAt === undefined) throw outcome.error;
     this.context.store.transaction(() =>
       "error" in outcome
@@ -163,7 +165,7 @@ export class Scheduler {
   #recordFailure(schedule: Schedule, error: unknown): void {
     const { messenger, log } = this.context;
     const now = Date.now();
-    const { count: before = 0, isTold = false } = schedule.failures ?? {};
+    const { count: before = 0, retries = 0, isTold = false } = schedule.failures ?? {};
     const count = before + 1;
     const lastError = error instanceof UserError
       ? withoutToolHints(error.message)
@@ -179,7 +181,7 @@ export class Scheduler {
     const lastTryAt = (schedule.expiresAt ?? schedule.runAt) + FINAL_CHECK_RETRY_MS;
     const regularRunAt = nextRun(schedule, now) ?? (now < lastTryAt ? lastTryAt : null);
     const nextRunAt = regularRunAt && Math.min(regularRunAt, now + FIRST_RETRY_MS * 2 ** before);
-    const failures = { count, isTold: isTold || shouldTell };
+    const failures = { count, retries: retries + 1, isTold: isTold || shouldTell };
     this.records.save({
       ...schedule,
       nextRunAt,

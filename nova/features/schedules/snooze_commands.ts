@@ -10,7 +10,7 @@ import { letterIdOf, type Reminder, repeats } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
 const SNOOZE = /^(?:snooze|remind me again)(?:\s+(?:it|this|that))?(?:[\s,:]+([^?\n]{1,60}?))?(?:,? please)?[.!]*$/i;
-const DONE = /^(done|did it|all done|✅)[.!]*$/i;
+const DONE = /^((ok|okay|thanks|yep)[,!]? )?(done|did it|all done|✅)(,? thanks)?[\s.!👍✅🙏]*$/iu;
 const WITH_ID = /^(?:([\da-f]{8})\b)?\s*(?:for|until|till|to)?\b\s*([^]*)$/i;
 /** Until this hour, "tomorrow" is the morning after the night. */
 const DAY_STARTS_AT = 4;
@@ -82,7 +82,7 @@ function readReminder(call: CommandCall, schedules: Schedules): { reminder: Remi
 function readSnoozeTime(written: string, { clock, host: { timeZone } }: FeatureContext): Promise<number> | number {
   const now = clock.now();
   if (written.toLowerCase() !== QUICK_TIMES.tomorrow) {
-    return readWhen(written.replace(/^[1-9]\d{0,2}$/, "in $& minutes"), "That time", { now, timeZone });
+    return readWhen(written.replace(/^[1-9]\d{0,2}$/, "in $& minutes"), "That time", { now, timeZone, isStrict: true });
   }
   const today = zoned(now, timeZone);
   return today.add({ days: today.hour < DAY_STARTS_AT ? 0 : 1 }).withPlainTime("09:00").epochMilliseconds;

@@ -14,8 +14,10 @@ import { inListOrder } from "./listing.ts";
 import { parseDefinition } from "./parse_definition.ts";
 import { PAYLOADS } from "./payloads.ts";
 import { linkOf } from "./remind_command.ts";
+import { readTiming } from "./resolve_timing.ts";
 import type { Reminder, ScheduleDefinition, ScheduleKind, ScheduleOrigin } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
+import { leastMinutesOf } from "./times/limits.ts";
 
 const when = z.string().trim().min(1).max(200);
 const id = z.string().trim().toLowerCase().max(40);
@@ -35,11 +37,15 @@ export function scheduleTools(
   confirmations: Confirmations,
   context: FeatureContext,
 ): ModelTool[] {
-  const parse = <Kind extends ScheduleKind>(kind: Kind, { when, until, ...rest }: Record<string, unknown>) =>
-    parseDefinition(kind, { ...rest, runAt: when, expiresAt: until }, context).catch((error) => {
+  async function parse<Kind extends ScheduleKind>(kind: Kind, { when, until, ...rest }: Record<string, unknown>) {
+    const { clock, host: { timeZone } } = context;
+    // A model passes on the owner's "Friday at 6:30" as it was said, and can be asked which half of the day that is.
+    if (when) await readTiming(`${when}`, "when", { now: clock.now(), timeZone, isStrict: true }, leastMinutesOf(kind));
+    return parseDefinition(kind, { ...rest, runAt: when, expiresAt: until }, context).catch((error) => {
       if (!(error instanceof UserError)) throw error;
       throw new UserError(error.message.replaceAll("runAt", "when").replaceAll("expiresAt", "until"));
     });
+  }
   const propose = async (kind: ScheduleKind, input: Record<string, unknown>, { request }: ToolContext) =>
     proposalResult(await schedules.propose(await parse(kind, input), request.id));
 
@@ -77,7 +83,7 @@ export function scheduleTools(
     const replaced = old?.nextRunAt && !old.pendingDelivery ? schedules.remove(old.id) : undefined;
     const added = schedules.add({ ...definition, replaced: replaced && { ...replaced, replaced: undefined } });
     const { text, buttons } = confirmations.of(added);
-    const isFixedText = added.exposure?.hasReadOthers === false;
+    const isFixedText = [added, replaced ?? added].every(({ exposure }) => exposure?.hasReadOthers === false);
     context.messenger.notifications.add(`${added.id} added`, { text, buttons, isFixedText });
     return added;
   }
