@@ -73,6 +73,7 @@ Deno.test("nova remind", async (test) => {
       ["friday at 6 to leave", ["in 2 days at noon"], "06-03T12:00", "leave"],
       ["friday at 6ish to leave", ["pm"], "06-04T18:00", "leave"],
       ["to leave", ["20", "20m"], "06-01T08:20", "leave"],
+      ["every day at 6 and 7 to stretch", ["pm"], "06-01T18:00", "stretch"],
       ["on 7/8 at 5pm to pay", ["July 8"], "07-08T17:00", "pay"],
       ["friday after lunch to pay", ["2pm please"], "06-04T14:00", "pay"],
       ["to pack for friday at 8pm", ["8pm", "thursday"], "06-03T20:00", "pack for friday at 8pm"],

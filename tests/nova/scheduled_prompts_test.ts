@@ -346,3 +346,12 @@ Deno.test("a request to schedule something else goes to the model", async () => 
     assert.match(await nova.reply(`nova schedule ${what} with Sam tomorrow`), /^Re: /);
   }
 });
+
+Deno.test("a run that meets a usage limit is answered by a fallback, and asks the owner nothing", async () => {
+  const limit = { status: 429, body: { error: { code: "insufficient_quota", message: "No credit is left." } } };
+  await using nova = await openWithPrompt(MORNING, {
+    fallbacks: (model) => [{ backend: "openai", baseUrl: model.url, model: "spare" }],
+    script: ({ model }) => model === "spare" ? "News." : limit,
+  });
+  assert.deepEqual((await nova.runAt("2027-06-01T08:00Z")).map(({ content }) => content.split("\n")[0]), ["News."]);
+});

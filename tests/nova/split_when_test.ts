@@ -201,6 +201,7 @@ Deno.test("a missing or unclear time is a question", () =>
     "call Sam tomorrow at 7": /^"tomorrow at 7" could be 7am or 7pm/,
     "dinner friday at 6:30": /could be 6:30am or 6:30pm/,
     "me to wake up tomorrow at 5": /could be am or pm/,
+    "every day at 6 and 7pm feed the cat": /could be 6am or 6pm/,
     "call Sam on 3/4": /day first or month first/,
     "today at 9am call": /in the past/,
     [`tomorrow ${"a".repeat(6000)}`]: /longer than 6000/,

@@ -1,7 +1,8 @@
 import { phrasesOf } from "./parse_time.ts";
-import { findPhrases, isRepeat, type Phrase } from "./times/phrases.ts";
+import { CLOCK, findPhrases, isRepeat, type Phrase } from "./times/phrases.ts";
 
 const AM_OR_PM = /^([ap])\.?m\.?$/i;
+const ROUGHLY = /([- ]?ish| sharp)$/i;
 
 /** Whether a message can answer a question about a time. */
 export function isTimeAnswer(text: string): boolean {
@@ -16,9 +17,11 @@ export function amendTime(unclear: string, answer: string): string {
   const [old, added] = [findPhrases(unclear), phrasesOf(answer)];
   const half = AM_OR_PM.exec(answer)?.[1];
   if (half) {
-    const first = old.find(({ kind }) => kind === "clock");
-    if (!first) return answer;
-    return `${unclear.slice(0, first.end).replace(/([- ]?ish| sharp)$/i, "")} ${half}m${unclear.slice(first.end)}`;
+    const clock = old.find(({ kind }) => kind === "clock");
+    if (!clock) return answer;
+    // In a list it is the first time that is unclear, and the others follow from that.
+    const marked = clock.text.replace(new RegExp(CLOCK, "i"), (time) => `${time.replace(ROUGHLY, "")} ${half}m`);
+    return unclear.slice(0, clock.start) + marked + unclear.slice(clock.end);
   }
   const hours = old.filter((one) => (isHour(one) && one.kind !== "vague") || one.kind === "zone");
   let kept: Phrase[] = [];

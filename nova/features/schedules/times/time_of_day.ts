@@ -91,10 +91,15 @@ export function resolveTimes(times: WrittenTime[], hints: Hints): number[] {
     else if (time.isExact) resolved.push(time.minutes);
     // A list runs forwards: "9 and 5" ends at 17:00, and "7 and 19" starts at 07:00.
     else if (previous !== undefined) resolved.push(time.minutes + (time.minutes > previous ? 0 : NOON));
-    else if (next && time.minutes >= DAWN) resolved.push(time.minutes);
+    else if (next && time.minutes >= DAWN && !(hints.isStrict && mayShareHalf(time, next))) resolved.push(time.minutes);
     else resolved.push(hints.nowMinutes === undefined ? inDaytime(time, hints) : comingNext(time, hints));
   }
   return resolved;
+}
+
+/** Whether a list may start in the evening, as "6 and 7" and "7 and 9pm" may, and "7 and 5" may not. */
+function mayShareHalf(first: WrittenTime, next: WrittenTime): boolean {
+  return first.minutes < 8 * 60 && next.minutes % NOON > first.minutes && !(next.isExact && next.minutes < NOON);
 }
 
 function inPart(time: WrittenTime, [, from, to]: [number, number, number]): number {
