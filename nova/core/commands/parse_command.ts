@@ -1,11 +1,12 @@
 import { type Command, isGrouped, optionsOf } from "../../api/command.ts";
 import { isTypoOf } from "../../api/nearest.ts";
+import { withoutPoliteEnding } from "../../api/polite_ending.ts";
 
 /** A command found in a message's text, or the name of one that seems mistyped. */
 export type TypedCommand = { command: Command; value: string; fields?: Record<string, string> } | { mistyped: string };
 
-/** Trailing punctuation, emoji and words such as "please", which are not part of a command's value. */
-const POLITE_ENDING = /(?:[\s,.!…\p{Extended_Pictographic}\ufe0f]|\s(?:it|now|please)\b)+$/iu;
+/** Trailing punctuation and words such as "now", which are not part of a command's value. */
+const FILLER_ENDING = /(?:[\s,.!…]|\s(?:it|now)\b)+$/i;
 /** A longer value is not cleaned up or checked for typos. Only free text is ever this long. */
 const MAX_VALUE_LENGTH = 200;
 
@@ -22,7 +23,8 @@ export function parseCommand(
     (/^\/nova$/i.test(text) ? ["", "/", "help"] : []);
   // With no "nova" in front, "remember: lunch at one" may be meant for a colleague.
   for (const command of isForNova || afterNova ? known : []) {
-    const match = command.typedAs?.exec(afterNova ?? text);
+    const match = command.typedAs?.exec(afterNova ?? text) ??
+      command.typedAs?.exec(withoutPoliteEnding(afterNova ?? text));
     if (match) return { command, value: match[1]?.trim() ?? "" };
   }
   const inGroup = parseInGroup(afterNova ?? text, known);
@@ -60,7 +62,7 @@ function parseInGroup(text: string, known: Command[]): TypedCommand | undefined 
 /** Finds a mistyped command of a group. As chat, "code stpo" would wait behind the turn that it was meant to stop. */
 function parseTypoInGroup(text: string, commands: Command[]): TypedCommand | undefined {
   if (text.length > MAX_VALUE_LENGTH) return undefined;
-  const [group, ...words] = text.replace(POLITE_ENDING, "").toLowerCase().replace(/^\//, "").split(/\s+/);
+  const [group, ...words] = withoutEnding(text).toLowerCase().replace(/^\//, "").split(/\s+/);
   const members = commands.filter(({ name }) => name.startsWith(`${group} `));
   const hasSlash = text.startsWith("/") && members.length > 0;
   if (words.length === 0) {
@@ -94,7 +96,12 @@ function parseOptions(rest: string, command: Command): TypedCommand | undefined 
 function cleanValue(rest: string, command?: Command): string {
   return command?.argument?.isFreeText || rest.length > MAX_VALUE_LENGTH
     ? rest
-    : ` ${rest}`.replace(POLITE_ENDING, "").replace(/^ ["“'‘`](.*)["”'’`]$/, "$1").trim();
+    : withoutEnding(`nova ${rest}`).slice("nova".length).replace(/^ ["“'‘`](.*)["”'’`]$/, "$1").trim();
+}
+
+function withoutEnding(text: string): string {
+  const shorter = withoutPoliteEnding(text).replace(FILLER_ENDING, "");
+  return shorter === text ? text : withoutEnding(shorter);
 }
 
 function acceptsValue({ argument }: Command, value: string): boolean {
