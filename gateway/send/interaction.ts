@@ -7,7 +7,7 @@ import {
   TextInputStyle,
 } from "discord-api-types/v10";
 import type { Bot } from "../bot.ts";
-import type { MessageParts } from "./compose.ts";
+import type { MessagePart, MessageParts } from "./compose.ts";
 
 const { Ephemeral, SuppressEmbeds } = MessageFlags;
 
@@ -22,13 +22,18 @@ export interface TextModal {
   maxLength?: number;
 }
 
-/** Answers one interaction, so that only the person who made it sees the answer. */
+/** Answers one interaction. Only the person who made it sees a new message. */
 export class InteractionResponder {
   constructor(private readonly bot: Bot, private readonly interaction: APIInteraction) {}
 
-  /** Acknowledges the interaction. Discord allows three seconds for this, and then fifteen minutes for `reply`. */
+  /** Acknowledges the interaction. Discord allows three seconds for this, and then fifteen minutes for `edit`. */
   defer(): Promise<void> {
     return this.#callBack(Callback.DeferredChannelMessageWithSource, { flags: Ephemeral });
+  }
+
+  /** Acknowledges a button and shows nothing. After it, `edit` changes the button's message. */
+  deferUpdate(): Promise<void> {
+    return this.#callBack(Callback.DeferredMessageUpdate);
   }
 
   refuse(content: string): Promise<void> {
@@ -53,28 +58,33 @@ export class InteractionResponder {
     return this.#callBack(Callback.ApplicationCommandAutocompleteResult, { choices });
   }
 
-  async reply([first, ...others]: MessageParts): Promise<void> {
+  /** Fills in the reply that was deferred or, after `deferUpdate`, replaces the button's message. */
+  async edit([first, ...others]: MessageParts): Promise<void> {
     const { application_id, token } = this.interaction;
-    const [route, action] = [Routes.webhook(application_id, token), "answer a command"];
     await this.bot.write({
       method: "PATCH",
       route: Routes.webhookMessage(application_id, token),
-      body: { ...first.body, flags: SuppressEmbeds },
+      body: { ...first.body, components: first.body.components ?? [], flags: SuppressEmbeds },
       files: first.files,
-      action,
+      action: "answer a command",
     });
-    for (const { body, files } of others) {
+    await this.followUp(others);
+  }
+
+  async followUp(parts: MessagePart[]): Promise<void> {
+    const { application_id, token } = this.interaction;
+    for (const { body, files } of parts) {
       await this.bot.write({
         method: "POST",
-        route,
+        route: Routes.webhook(application_id, token),
         body: { ...body, flags: Ephemeral | SuppressEmbeds },
         files,
-        action,
+        action: "answer a command",
       });
     }
   }
 
-  #callBack(type: Callback, data: object): Promise<void> {
+  #callBack(type: Callback, data?: object): Promise<void> {
     const { id, token } = this.interaction;
     return this.bot.write({
       method: "POST",

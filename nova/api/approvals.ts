@@ -90,5 +90,5 @@ export function assertDeclines(decision: unknown): void {
 }
 
 export function declineProposal({ context }: CommandCall, { id }: Proposal): Reply {
-  return { text: "Declined.", data: proposalView(context.approvals.decline(id)) };
+  return { text: "Declined.", data: proposalView(context.approvals.decline(id)), isSeenInPlace: true };
 }

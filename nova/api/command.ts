@@ -52,8 +52,12 @@ export interface Reply {
   buttons?: Button[];
   /** Attached to the reply in Discord. The MCP tool and the dashboard get only the text. */
   file?: { name: string; text: string };
-  /** A notification in the DM says the same, so a typed command needs no reply. */
+  /** A notification in the DM says the same, so a typed command or a button needs no reply. */
   isToldAnyway?: boolean;
+  /** The effect shows at the message whose button was pressed, so a button needs no reply. A typed command gets one. */
+  isSeenInPlace?: boolean;
+  /** After a button, this text and these buttons replace those of its message, for everyone who can see that. */
+  replacesPressed?: boolean;
   /** Whether the button that was pressed can be pressed again. */
   keepsButton?: boolean;
 }
@@ -72,7 +76,10 @@ export type Suggestion = string | { name: string; value: string };
 
 /** A message of the owner's that would otherwise go to the model, with what of Nova's it may be an answer to. */
 export interface PlainMessage extends Audience {
+  /** Its words, without a polite ending such as "pls" or an emoji. */
   text: string;
+  /** Its words with that ending. */
+  written: string;
   /** The message that it replies to. */
   about?: APIMessage;
   /** The ID of the request or notification whose message this one replies to. */

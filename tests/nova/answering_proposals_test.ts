@@ -4,7 +4,7 @@ import { yesOrNo } from "../../nova/api/yes_or_no.ts";
 import { asksForChange } from "../../nova/core/approvals/changes.ts";
 import { addFeature } from "../support/features.ts";
 import { calling, echo, never, openNova, said, texts } from "../support/nova.ts";
-import { payloadOf } from "../support/proposals.ts";
+import { decide, payloadOf } from "../support/proposals.ts";
 
 const DAY_MS = 24 * 3_600_000;
 
@@ -137,7 +137,7 @@ Deno.test("a bare yes", async (test) => {
     await nova.reply("any jokes?");
     await feature.context.approvals.propose(draftOf("Unread"));
     assert.match(await nova.reply("yes"), /say so in a reply to it/);
-    await nova.told(/Approve this/).then((shown) => shown.press(owner, "Decline").reply);
+    await decide(nova, await nova.told(/Approve this/), "Decline");
   });
   await test.step("approves the same once there was time to read it", async () => {
     await feature.context.approvals.propose(draftOf("Read"));
@@ -159,7 +159,7 @@ Deno.test("a bare yes", async (test) => {
     await model.until(() => model.requests[count]);
     model.script = echo;
     assert.match(await nova.reply("ok go"), /Re: ok go/);
-    await shown.press(owner, "Decline").reply;
+    await decide(nova, shown, "Decline");
   });
   await test.step("goes to the model after a change that was sent in the same outage", async () => {
     await propose(nova, "At nine");
@@ -227,7 +227,7 @@ Deno.test("a proposal's buttons work for its seven days, and then go", async () 
   await using nova = await openNova();
   const [kept, left] = [await propose(nova, "One"), await propose(nova, "Two")];
   await nova.restart(() => nova.clock.jumpTo(Date.now() + 6 * DAY_MS));
-  assert.equal((await kept.press(nova.owner, "Approve once").reply).content, "Approved.");
+  await decide(nova, kept);
   nova.clock.jumpTo(Date.now() + DAY_MS + 60_000);
   assert.equal(await outcomeOf(nova, left), "Expired, with no answer.");
   assert.deepEqual(texts(nova.general), ["One"]);
@@ -238,7 +238,8 @@ Deno.test("an outcome that a crash kept from being shown is shown after it, and 
   const { discord, dm, owner } = nova;
   const [proposal, deleted] = [await propose(nova, "One"), await propose(nova, "Two")];
   const outage = discord.fault({ method: "PATCH", path: /^\/channels\//, times: Infinity }, { status: 502 });
-  for (const one of [deleted, proposal]) await one.press(owner, "Decline").reply;
+  for (const one of [deleted, proposal]) await one.press(owner, "Decline").acknowledged;
+  await nova.idle();
   deleted.delete();
   const before = said(dm).length;
   await nova.restart(() => outage.clear());

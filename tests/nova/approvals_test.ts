@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { asksToPing } from "../../nova/api/owner_words.ts";
 import { addSchedule } from "../support/clock.ts";
 import { calling, echo, openNova, texts } from "../support/nova.ts";
-import { idOf, payloadOf, proposalFor, quotesIn } from "../support/proposals.ts";
+import { decide, idOf, payloadOf, proposalFor, quotesIn } from "../support/proposals.ts";
 
 const posting = (input) => ["nova_post", { channelId: "#general", messages: ["Thanks!"], ...input }];
 const isPost = (channel) => ({ method: "POST", path: `/channels/${channel.id}/messages` });
@@ -57,7 +57,7 @@ Deno.test("a proposal that is approved three times at once is carried out once",
   await using nova = await openWithProposal();
   const { dm, owner, proposal } = nova;
   const id = idOf(proposal);
-  const presses = [1, 2].map(() => proposal.press(owner, "Approve once").reply);
+  const presses = [1, 2].map(() => proposal.press(owner, "Approve once").acknowledged);
   dm.post(owner, `nova approve ${idOf(proposal)}`);
   await Promise.all([...presses, nova.told(/^Added/)]);
   assert.match(await nova.reply(`nova decline ${id}`), /no longer waiting: it is done/);
@@ -244,23 +244,23 @@ Deno.test("a long proposal", async (test) => {
 
 Deno.test("a post whose confirmation is lost still goes out whole, and once", async () => {
   await using nova = await openNova();
-  const { discord, general, owner } = nova;
+  const { discord, general } = nova;
   const proposal = await proposalFor(nova, "say one", posting({ messages: ["one", "two"] }));
   discord.fault(isPost(general), { drop: "after" });
-  await proposal.press(owner, "Approve once").reply;
+  await decide(nova, proposal);
   await nova.told(/Posted in/);
   assert.deepEqual(texts(general), ["one", "two"]);
 });
 
 Deno.test("a post whose outcome is uncertain is reported, and cannot be approved again", async () => {
   await using nova = await openNova();
-  const { discord, dm, general, owner } = nova;
+  const { discord, dm, general } = nova;
   const first = await proposalFor(nova, "say one", posting({ messages: ["one", "two"] }));
   discord.fault(isPost(general), { drop: "before" });
   discord.fault(isPost(general), { status: 400 });
   discord.fault({ method: "GET", path: `/channels/${general.id}/messages`, times: Infinity }, { status: 403 });
   const id = idOf(first);
-  await first.press(owner, "Approve once").reply;
+  await decide(nova, first);
   await nova.told(/cannot tell whether this happened[^]*did not confirm it/);
   assert.match((await nova.ask(dm, `nova approve ${id}`))[0].content, /it is uncertain/);
   assert.deepEqual(texts(general), []);

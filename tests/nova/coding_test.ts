@@ -8,6 +8,7 @@ import { commitAll, openWithStandIn } from "../support/coding_stand_in.ts";
 import { openNova, setStage } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
 import { startT3, T3_PROGRAM } from "../support/t3.ts";
+import { decide } from "../support/proposals.ts";
 
 /** The stand-ins are started by shell scripts. */
 const withShell = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
@@ -25,7 +26,7 @@ async function startLongTurn(nova) {
 
 withShell("a whole coding turn asks the owner, changes the file, answers, and names what changed", async () => {
   await using nova = await openWithStandIn();
-  await (await askToWrite(nova)).press(nova.owner, "Approve once").reply;
+  await decide(nova, await askToWrite(nova));
   const answer = await nova.answered(/Written\.$/);
   await nova.told(/^Changed: made.txt$/);
   await nova.discord.until(() => answer.reactions.has("✅"));
@@ -34,7 +35,7 @@ withShell("a whole coding turn asks the owner, changes the file, answers, and na
 
 withShell("a change that the owner declines is not made", async () => {
   await using nova = await openWithStandIn();
-  await (await askToWrite(nova)).press(nova.owner, "Decline").reply;
+  await decide(nova, await askToWrite(nova), "Decline");
   await nova.answered(/Not written\.$/);
   assert.ok(!existsSync(`${nova.root}/made.txt`));
 });
@@ -177,7 +178,7 @@ Deno.test("a task whose workspace has gone can still be closed", async () => {
 
 withShell("T3 Code", async (test) => {
   await using nova = await setStage({ settings: { coding: { workspaces: [] } } });
-  const { dm, owner, home } = nova;
+  const { dm, home } = nova;
   using t3 = startT3(home);
   const [program, session] = [`${home.path}/t3`, `${home.settingsFolder}/t3-session.json`];
   writeFileSync(program, T3_PROGRAM, { mode: 0o755 });
@@ -233,14 +234,14 @@ withShell("T3 Code", async (test) => {
       (await nova.order("task-approval", { taskId: id, requestId, decision: "accept" })).error,
       /Only the owner/,
     );
-    await question.press(owner, "Approve once").reply;
+    await decide(nova, question);
     await t3.until(() => t3.commands[0]);
     t3.change(id, {
       turnItems: [{ type: "approval_request", requestId: "q2", prompt: "Deploy?", options: [{ decision: "cancel" }] }],
       runtimeRequests: [{ id: "q2", kind: "command", status: "pending" }],
       runs: [{ id: "r1", ordinal: 1, status: "running" }, { id: "r2", ordinal: 2, status: "queued" }],
     });
-    await (await nova.told(/Deploy\?/)).press(owner, "Decline").reply;
+    await decide(nova, await nova.told(/Deploy\?/), "Decline");
     await t3.until(() => t3.commands[1]);
   });
 

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { CATALOGUE, HOUR_MS, openWithCatalogue } from "../support/catalogue.ts";
 import { openRouterModel } from "../support/model/services.ts";
 import { calling, openNova, said } from "../support/nova.ts";
+import { decide } from "../support/proposals.ts";
 
 const labelsIn = (text) => [...text.matchAll(/^- `openai:(.*?)`/gm)].map(([, name]) => name);
 
@@ -81,7 +82,7 @@ Deno.test("a service with no prices", async (test) => {
 
 Deno.test("choosing a model", async (test) => {
   await using nova = await openWithCatalogue();
-  const { model, reply, dm, general, owner, alice } = nova;
+  const { model, reply, dm, general, alice } = nova;
   const current = async () => /`openai:(.*?)`/.exec(await reply("nova model"))[1];
   const asking = async (words, ...calls) => {
     model.script = calling(...calls);
@@ -137,7 +138,7 @@ Deno.test("choosing a model", async (test) => {
     const proposal = said(dm).find(({ content }) =>
       /Switch the model to `openai:acme\/opus-5` \(\$15 in/.test(content)
     );
-    await proposal.press(owner, "Approve once").reply;
+    await decide(nova, proposal);
     await nova.idle();
     assert.equal(await current(), "acme/opus-5");
   });

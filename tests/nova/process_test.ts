@@ -6,7 +6,7 @@ import { openWithStandIn } from "../support/coding_stand_in.ts";
 import * as services from "../support/model/services.ts";
 import { calling, echo, never, openNovaProcess, said, texts, turnOf } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
-import { proposalFor } from "../support/proposals.ts";
+import { decide, proposalFor } from "../support/proposals.ts";
 import { filesWith, recalledFor } from "../support/recall.ts";
 import { holdDatabase } from "../support/state.ts";
 
@@ -55,7 +55,7 @@ Deno.test("in its sandbox, the listener", async (test) => {
       channelId: "#general",
       messages: ["Thanks!"],
     }]);
-    await proposal.press(owner, "Approve once").reply;
+    await decide(nova, proposal);
     await nova.told(/^Posted/);
     assert.equal(texts(general).at(-1), "Thanks!");
   });
@@ -111,7 +111,7 @@ Deno.test({
   async fn() {
     await using nova = await openWithStandIn({ realProcess: true });
     nova.dm.post(nova.owner, "write made.txt");
-    await (await nova.told(/Approve this/)).press(nova.owner, "Approve once").reply;
+    await decide(nova, await nova.told(/Approve this/));
     await nova.told(/^Changed: made.txt$/);
     assert.equal(readFileSync(`${nova.root}/made.txt`, "utf8"), "hello\n");
   },

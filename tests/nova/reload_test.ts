@@ -5,7 +5,7 @@ import { openWithStandIn } from "../support/coding_stand_in.ts";
 import { openDashboard } from "../support/dashboard.ts";
 import { addFeature } from "../support/features.ts";
 import { echo, never, openNova, texts, turnOf, wordsOf } from "../support/nova.ts";
-import { proposalFor } from "../support/proposals.ts";
+import { decide, proposalFor } from "../support/proposals.ts";
 
 const zoneOf = async (nova) => (await nova.ask(nova.dm, "when?"), turnOf(nova.last()).timeZone);
 const restartsOf = async (nova) => (await nova.status()).restarts;
@@ -162,7 +162,7 @@ Deno.test("a reload", async (test) => {
     await addSchedule(nova, "reminder", { content: "stretch", runAt: "in 5 hours" });
     const proposal = await proposalFor(nova, "thank them", ["nova_post", { channelId: "#general", messages: ["Ta!"] }]);
     await nova.reload();
-    await proposal.press(owner, "Approve once").reply;
+    await decide(nova, proposal);
     await discord.until(() => texts(general).includes("Ta!"));
     nova.clock.advance(5 * 3_600_000);
     await nova.told(/^⏰ stretch/);
@@ -234,7 +234,7 @@ Deno.test({ name: "a reload during a coding turn", ignore: Deno.build.os === "wi
 
   await test.step("waits for the agent's question to be answered, and for the turn behind it", async () => {
     assert.equal(await restartsOf(nova), 0);
-    await question.press(owner, "Approve once").reply;
+    await decide(nova, question);
     await nova.told(/^Reloaded/);
     assert.deepEqual(nova.prompts(), ["write a.txt", "and then this"]);
     assert.equal(Deno.readTextFileSync(`${nova.root}/a.txt`), "hello\n");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { channelToPostIn } from "../../nova/features/schedules/destination.ts";
 import { addSchedule, ranSince } from "../support/clock.ts";
 import { calling, never, openNova, said, texts, turnOf } from "../support/nova.ts";
-import { proposalFor } from "../support/proposals.ts";
+import { decide, proposalFor } from "../support/proposals.ts";
 
 // A Tuesday.
 const START = "2027-06-01T07:00Z";
@@ -229,7 +229,7 @@ Deno.test("a prompt that the model asks for is a proposal in plain words, and is
     /Run this prompt and send you its answer every .* at 08:00[^]*\nTell me who is waiting for me\./,
   );
   assert.deepEqual(await prompts(nova), []);
-  await proposal.press(nova.owner, proposal.buttons[0]).reply;
+  await decide(nova, proposal);
   assert.deepEqual((await prompts(nova)).map(({ content }) => content), [input.prompt]);
 });
 

@@ -63,7 +63,7 @@ Deno.test("only a read-only tool is called unasked, an action runs once when app
     1,
   ]);
   await nova.restart();
-  await Promise.all([1, 2].map(() => proposal.press(owner, "Approve once").reply));
+  await Promise.all([1, 2].map(() => proposal.press(owner, "Approve once").acknowledged));
   await nova.told(/^Done: gmail.send.\n> Sent/);
   assert.deepEqual(apps.calls, [["gmail.search", { query: "x" }], ["gmail.send", letter]]);
 

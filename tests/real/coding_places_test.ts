@@ -5,7 +5,7 @@ import { note, opus, PATH_WITH_FFMPEG } from "../support/audio.ts";
 import { controlClock } from "../support/clock.ts";
 import { openCoding } from "../support/coding.ts";
 import { calling } from "../support/nova.ts";
-import { payloadOf } from "../support/proposals.ts";
+import { decide, payloadOf } from "../support/proposals.ts";
 
 const UNASKED = { workspace: { approvalPolicy: "on-request" } };
 const reply = async (nova, ...command) => (await nova.code(...command)).content;
@@ -231,7 +231,7 @@ Deno.test("Nova hands work over only once it is approved, and it can be listed, 
   await nova.hears(dm, /^Done/);
   assert.deepEqual([await payloadOf(proposal, owner), (await nova.order("tasks")).tasks], [handoff, []]);
   assert.match(model.requests.at(-1).toolResults[0], /"id":"app".*"gpt-5\.5"/);
-  await proposal.press(owner, "Approve once").reply;
+  await decide(nova, proposal);
   await model.until(() => model.requests.at(-1).prompt === "tidy up");
 
   const [{ id, state }] = (await nova.order("tasks")).tasks;

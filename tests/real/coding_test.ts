@@ -6,6 +6,7 @@ import { controlClock } from "../support/clock.ts";
 import { codingProcesses, HARNESSES, openCoding, processesWhen } from "../support/coding.ts";
 import { startModel } from "../support/model/mod.ts";
 import { makeHome } from "../support/product.ts";
+import { decide } from "../support/proposals.ts";
 
 const MINUTE = 60_000;
 const textOf = ({ files }) => new TextDecoder().decode(files[0].bytes);
@@ -29,9 +30,9 @@ for (const name of Object.keys(HARNESSES)) {
       owner.id,
     ]]);
     assert.match((await command.press(alice, "Approve once").reply).content, /Only Nova's owner/);
-    await command.press(owner, "Decline").reply;
+    await decide(nova, command, "Decline");
     const change = await nova.hears(general, /Approve this\?.*change files[^]*made\.txt\n\+hello/);
-    await change.press(owner, "Approve once").reply;
+    await decide(nova, change);
     const answer = await nova.hears(general, /An AI is answering[^]*All done\.$/);
     await nova.hears(general, /^Changed: made.txt$/);
     await nova.discord.until(() => answer.reactions.has("✅"));
@@ -46,7 +47,7 @@ for (const name of Object.keys(HARNESSES)) {
 
     await nova.restart();
     nova.does(nova.runUnconfined("git add -A && git commit -qm Made"), "Committed.");
-    await (await nova.says(general, "commit that", /Approve this/)).press(owner, "Approve once").reply;
+    await decide(nova, await nova.says(general, "commit that", /Approve this/));
     assert.doesNotMatch((await nova.hears(general, /Committed\.$/)).content, /An AI is/);
     assert.match(nova.sent(), /the password is tulip/);
     assert.equal(nova.git("log", "-1", "--format=%s", "nova/fix-login"), "Made");
@@ -59,15 +60,15 @@ for (const name of Object.keys(HARNESSES)) {
     const { dm, owner, root, run, write } = nova;
     await nova.code("attach");
     nova.does(write(`${root}/a.txt`, "a"), write(`${root}/b.txt`, "b"), run("touch c.txt"), "Three made.");
-    await (await nova.says(dm, "make three", /change files/)).press(owner, "For this session").reply;
-    await (await nova.hears(dm, /Approve this[^]*touch c.txt/)).press(owner, "For this session").reply;
+    await decide(nova, await nova.says(dm, "make three", /change files/), "For this session");
+    await decide(nova, await nova.hears(dm, /Approve this[^]*touch c.txt/), "For this session");
     await nova.hears(dm, /^Changed: a.txt, b.txt, c.txt$/);
 
     await nova.restart();
     const options = ["Red", "Blue"].map((label) => ({ label, description: `Paint it ${label}` }));
     nova.does(run("touch c.txt"), nova.ask({ question: "Which colour?", header: "Colour", options }), "Painted.");
     const question = await nova.says(dm, "paint", /A question[^]*Which colour\?\n1. Red: Paint it Red/);
-    await question.press(owner, "2. Blue").reply;
+    await decide(nova, question, "2. Blue");
     await nova.hears(dm, /Painted\.$/);
     assert.match(nova.model.requests.at(-1).toolResults[1], /Blue/);
     assert.equal(nova.count(dm, /Approved for this session|Approve this/), 2);
@@ -90,7 +91,7 @@ for (const name of Object.keys(HARNESSES)) {
     await nova.code("attach");
     const startSleeping = async (words) => {
       nova.does(run("echo ran >> runs.txt; tail -f README.md"), "Woke.");
-      await (await nova.says(dm, words, /Approve this/)).press(owner, "Approve once").reply;
+      await decide(nova, await nova.says(dm, words, /Approve this/));
       return await processesWhen(nova, (all) => all.some(({ line }) => /^\s*\d+ tail -f/.test(line)));
     };
     const haveEnded = (old) => processesWhen(nova, (all) => !all.some(({ pid }) => old.some((one) => one.pid === pid)));
@@ -199,17 +200,17 @@ Deno.test("codex: approval lets a command out of the sandbox", async () => {
   await nova.code("attach");
   nova.does(nova.runUnconfined("touch .git/made"), "Made.");
   const request = await nova.says(nova.dm, "make it", /run this command, outside its sandbox if need be/);
-  await request.press(nova.owner, "Approve once").reply;
+  await decide(nova, request);
   await nova.hears(nova.dm, /Made\.$/);
   assert.ok(existsSync(`${nova.root}/.git/made`));
 });
 
 Deno.test("claude: a command that is allowed for the session cannot be taken to another folder", async () => {
   await using nova = await openCoding("claude");
-  const { dm, owner, root, run } = nova;
+  const { dm, root, run } = nova;
   await nova.code("attach");
   nova.does(run("echo ran >> runs.txt"), run("cd src"), run("echo ran >> runs.txt"), "Ran twice.");
-  await (await nova.says(dm, "run it", /Approve this/)).press(owner, "For this session").reply;
+  await decide(nova, await nova.says(dm, "run it", /Approve this/), "For this session");
   await nova.hears(dm, /Ran twice\.$/);
   assert.equal(readFileSync(`${root}/runs.txt`, "utf8"), "ran\nran\n");
   assert.match(nova.sent(), /Each Bash command starts in/);

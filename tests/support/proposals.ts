@@ -20,3 +20,10 @@ export async function proposalFor(nova, words, ...calls) {
   await nova.idle();
   return said(nova.dm).slice(before).find(({ content }) => content.includes("Approve this?"));
 }
+
+/** Presses a button that answers a proposal, and returns when its message shows the outcome. */
+export async function decide({ discord, owner }, proposal, label = "Approve once") {
+  const press = proposal.press(owner, label);
+  await discord.until(() => proposal.buttons.length === 0, "the proposal's buttons to go");
+  return press;
+}

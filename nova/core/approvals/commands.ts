@@ -46,7 +46,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
         if (question?.options) throw new UserError(`That is a question. Type \`nova answer ${id} <your answer>\`.`);
         if (isLasting && !question?.lasting) throw new UserError("That can only be approved once.");
         await approvals.approve(id, isLasting ? "session" : "once", call.about);
-        return { text: "Approved.", isToldAnyway: !question };
+        return { text: "Approved.", isToldAnyway: !question, isSeenInPlace: true };
       },
     },
     {
@@ -62,7 +62,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
         if (!rest) throw new UserError("Put your answer after the ID.");
         const picked = rest.split(/[\s,]+/).map((word) => question.options?.[Number(word) - 1]);
         await approvals.approve(id, picked.every(Boolean) ? picked.join(", ") : rest, call.about);
-        return { text: "Answered." };
+        return { text: "Answered.", isSeenInPlace: true };
       },
     },
     {
@@ -80,7 +80,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       surfaces: [],
       recognisesBeforeHandler: true,
       recognise(message) {
-        const answer = yesOrNo(message.text);
+        const answer = yesOrNo(message.written);
         const proposal = answer && answeredBy(message, approvals.pending());
         return proposal && !proposal.question?.options ? `${proposal.id} ${answer}` : undefined;
       },

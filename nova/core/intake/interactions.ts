@@ -1,5 +1,5 @@
 import { type APIInteraction, ApplicationCommandType, InteractionType } from "discord-api-types/v10";
-import { compose } from "../../../gateway/send/compose.ts";
+import { compose, type MessageParts } from "../../../gateway/send/compose.ts";
 import { InteractionResponder } from "../../../gateway/send/interaction.ts";
 import { abortable } from "../../../host/wait.ts";
 import { may, whoMay } from "../../api/actor.ts";
@@ -42,13 +42,14 @@ export async function handleInteraction(
   const person = member && features.membership?.personOf(guildId, member);
   const actor = person ?? (user?.id === owner.id ? owner : undefined);
   const place = { id, channelId: channel?.id, guildId, isPublic: false };
+  const partsOf = ({ text, buttons, file }: Reply): MessageParts => {
+    const files = file && [{ name: file.name, data: new TextEncoder().encode(file.text) }];
+    return compose({ content: text, components: messenger.buttons.issue(channel?.id ?? "", buttons), files });
+  };
   const reply = async (run: () => Promise<Reply>): Promise<void> => {
     // Discord refuses a second acknowledgement, so a repeated event runs nothing twice.
     await responder.defer();
-    const { text, buttons, file } = await run();
-    const files = file && [{ name: file.name, data: new TextEncoder().encode(file.text) }];
-    const components = messenger.buttons.issue(channel?.id ?? "", buttons);
-    await responder.reply(compose({ content: text, components, files }));
+    await responder.edit(partsOf(await run()));
   };
 
   if (interaction.type === InteractionType.MessageComponent) {
@@ -56,7 +57,13 @@ export async function handleInteraction(
     const mayPress = actor?.kind === "owner" || (actor && isForMembers(core, interaction.data.custom_id));
     if (!actor || !mayPress) return responder.refuse("Only Nova's owner can use these buttons.");
     const input = { ...place, actor, value: "", fields: {}, about: interaction.message };
-    return reply(() => pressButton(core, interaction.data.custom_id, input));
+    await responder.deferUpdate();
+    const result = await pressButton(core, interaction.data.custom_id, input);
+    if (!result.failed && !result.replacesPressed && (result.isToldAnyway || result.isSeenInPlace)) return;
+    const parts = partsOf(result);
+    if (result.failed || !result.replacesPressed) return responder.followUp(parts);
+    // The message may have been deleted meanwhile.
+    return responder.edit(parts).catch(() => responder.followUp(parts));
   }
   if (interaction.type === InteractionType.ModalSubmit) {
     if (!interaction.data.custom_id.startsWith("nova:")) return;

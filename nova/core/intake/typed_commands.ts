@@ -4,6 +4,7 @@ import { compareIds } from "../../../gateway/protocol/snowflake.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import type { Command, Reply } from "../../api/command.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
+import { withoutPoliteEnding } from "../../api/polite_ending.ts";
 import { parseAfterMention, parseCommand, type TypedCommand } from "../commands/parse_command.ts";
 import { noSuchCommand } from "../commands/registry.ts";
 import type { Slot } from "../messaging/notices.ts";
@@ -46,7 +47,9 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
 
 /** How to turn on the command that was typed, or the group that was named alone, as in "nova code". */
 function explainOff({ commands }: IntakeDependencies, off: TypedCommand | undefined, text: string): string | undefined {
-  const name = off && "command" in off ? off.command.name : /^\/?nova\W+([\w-]+)\W*$/i.exec(text)?.[1];
+  const name = off && "command" in off
+    ? off.command.name
+    : /^\/?nova\W+([\w-]+)\W*$/i.exec(withoutPoliteEnding(text))?.[1];
   return name && commands.whyOff(name.toLowerCase());
 }
 
@@ -63,8 +66,9 @@ function recognise(
     ? { repliesTo: about && outbox.requestOf(about.id) }
     : { follows: followedBy(core, message) };
   const hasHandler = features.handlerOf(message.channel_id) !== undefined;
+  const plain = { ...audienceOf(message), ...answered, text: withoutPoliteEnding(text), written: text, about };
   for (const command of commands.list().filter((one) => !hasHandler || one.recognisesBeforeHandler)) {
-    const value = command.recognise?.({ ...audienceOf(message), ...answered, text, about });
+    const value = command.recognise?.(plain);
     if (value !== undefined) return { command, value };
   }
 }
