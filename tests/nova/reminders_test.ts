@@ -351,3 +351,20 @@ Deno.test("a thousand reminders", async (test) => {
     assert.match(await nova.reply("nova reminders list 101"), /ends at page 100/);
   });
 });
+
+Deno.test("a reminder is removed by a word that only it has", async () => {
+  await using nova = await openNova({ now: START });
+  for (const words of ["buy milk", "buy stamps"]) await nova.ask(nova.dm, `nova remind at 5pm ${words}`);
+  assert.match(await nova.reply("nova reminder remove buy"), /^2 have that word/);
+  assert.match(await nova.reply("nova reminder remove Milk"), /^Removed .*"buy milk"/);
+  assert.deepEqual((await reminders(nova)).map(({ content }) => content), ["buy stamps"]);
+});
+
+Deno.test("removing a repeating reminder removes its snoozed copy", async () => {
+  await using nova = await openWithDelivered("nova remind every day at 9am stretch");
+  await nova.ask(nova.dm, "10 more mins");
+  const [repeating, copy] = await waiting(nova);
+  assert.equal(minutesAhead(copy), 10);
+  await nova.order("reminder", { operation: "remove", id: repeating.id });
+  assert.deepEqual(await reminders(nova), []);
+});

@@ -35,7 +35,7 @@ Deno.test("a time may be a whole repeat by days of the week", () =>
     "on Fridays": "every Fri at 09:00: 03-26 09:00, 04-02 09:00, 04-09 09:00",
     "friday evenings": "every Fri at 20:00: 03-26 20:00, 04-02 20:00, 04-09 20:00",
     "every wed at 4": "every Wed at 16:00: 03-24 16:00, 03-31 16:00, 04-07 16:00",
-    "each weekday at 8": "every Mon, Tue, Wed, Thu, Fri at 08:00: 03-25 08:00, 03-26 08:00, 03-29 08:00",
+    "each weekday at 8": "every weekday at 08:00: 03-25 08:00, 03-26 08:00, 03-29 08:00",
     "weekends at noon": "every Sat, Sun at 12:00: 03-27 12:00, 03-28 12:00, 04-03 12:00",
     "every mon and thu 10:30": "every Mon, Thu at 10:30: 03-25 10:30, 03-29 10:30, 04-01 10:30",
     "twice a week on mon & thu": "every Mon, Thu at 09:00: 03-25 09:00, 03-29 09:00, 04-01 09:00",
@@ -45,7 +45,7 @@ Deno.test("a time may be a whole repeat by days of the week", () =>
     "every sat through mon": "every Mon, Sat, Sun at 09:00: 03-27 09:00, 03-28 09:00, 03-29 09:00",
     "mon–tue, fri": "every Mon, Tue, Fri at 09:00: 03-26 09:00, 03-29 09:00, 03-30 09:00",
     "every weekday except thu and fri": "every Mon, Tue, Wed at 09:00: 03-29 09:00, 03-30 09:00, 03-31 09:00",
-    "every day except weekends": "every Mon, Tue, Wed, Thu, Fri at 09:00: 03-25 09:00, 03-26 09:00, 03-29 09:00",
+    "every day except weekends": "every weekday at 09:00: 03-25 09:00, 03-26 09:00, 03-29 09:00",
     "every friday night at 1": "every Sat at 01:00: 03-27 01:00, 04-03 01:00, 04-10 01:00",
     "every sunday at midnight": "every Mon at 00:00: 03-29 00:00, 04-05 00:00, 04-12 00:00",
     "every friday at 7": /could be 7am or 7pm/,
@@ -192,7 +192,7 @@ Deno.test("a repeat that is too frequent or too rare is refused, however it is w
 Deno.test("`every` takes any repeat, and `runAt` beside it gives the first day or the time", async () => {
   using _ = stopClock();
   await assertTable({
-    "weekday | 10:30": "every Mon, Tue, Wed, Thu, Fri at 10:30: 03-25 10:30, 03-26 10:30, 03-29 10:30",
+    "weekday | 10:30": "every weekday at 10:30: 03-25 10:30, 03-26 10:30, 03-29 10:30",
     "day | at 9": "every day at 09:00: 03-25 09:00, 03-26 09:00, 03-27 09:00",
     "day | 9 and 17": "every day at 09:00 and 17:00: 03-24 17:00, 03-25 09:00, 03-25 17:00",
     "day at 9 and 17 | friday": "every day at 09:00 and 17:00: 03-26 09:00, 03-26 17:00, 03-27 09:00",

@@ -172,7 +172,7 @@ Deno.test("a prompt that keeps failing", async (test) => {
   });
 
   await test.step("has three tries again once it is resumed", async () => {
-    await told[2][0].press(nova.owner, "Resume").reply;
+    assert.match(await nova.reply("resume"), /Next/);
     await nova.runAt("2027-06-04T08:00Z");
     assert.equal((await prompts(nova))[0].paused, false);
   });
@@ -211,6 +211,7 @@ Deno.test("a prompt is posted only in a channel that it says to post in", () => 
     "sum up #dev and post it in #news.": "#news",
     "sum up what was said in #dev, then share the result in <#123>": "<#123>",
     "post what happened in #dev to #news": "#news",
+    "put a weekly recap in #news.": "#news",
     "tell me what happened in #news": undefined,
     "send me the top threads in #news": undefined,
     "tell me about any new post in #news": undefined,
@@ -218,6 +219,7 @@ Deno.test("a prompt is posted only in a channel that it says to post in", () => 
     "share news on #123": undefined,
   };
   for (const [prompt, channel] of Object.entries(cases)) assert.equal(channelToPostIn(prompt), channel, prompt);
+  assert.throws(() => channelToPostIn("post a recap in news"), /write it as #news/);
 });
 
 Deno.test("a prompt that the model asks for is a proposal in plain words, and is added once approved", async () => {

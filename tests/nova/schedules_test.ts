@@ -17,7 +17,7 @@ Deno.test("a reminder", async (test) => {
   await test.step("is added by slash options", () => {
     assert.match(
       added,
-      /^Added `\w{8}` reminder "stand-up @everyone", every Mon, Tue, Wed, Thu, Fri at 09:00 \(Asia\/Tokyo\)/,
+      /^Added `\w{8}` reminder "stand-up @everyone", every weekday at 09:00 \(Asia\/Tokyo\)/,
     );
     assert.ok(added.includes(`<t:${Date.parse("2027-06-02T00:00Z") / 1000}:F>`));
   });

@@ -76,7 +76,7 @@ Deno.test("a repeat is split from its subject, and a prompt keeps every word", (
     "cron 0 9 * * 1-5 stand-up": "on Monday, Tuesday, Wednesday, Thursday, and Friday at 09:00 | stand-up",
     "0 9 * * 1-5, stand-up": "on Monday, Tuesday, Wednesday, Thursday, and Friday at 09:00 | stand-up",
     "Each weekday at 8, tell me what happened in my servers and who is waiting for me.":
-      "every Mon, Tue, Wed, Thu, Fri at 08:00 | tell me what happened in my servers and who is waiting for me.",
+      "every weekday at 08:00 | tell me what happened in my servers and who is waiting for me.",
     "On Fridays post the week's top threads in #news.": "every Fri at 09:00 | post the week's top threads in #news.",
     "Every morning, tell me what happened": "every day at 09:00 | tell me what happened",
     "every morning tell me what happened at night": "every day at 09:00 | tell me what happened at night",
@@ -205,4 +205,20 @@ Deno.test("a missing or unclear time is a question", () =>
     "call Sam on 3/4": /day first or month first/,
     "today at 9am call": /in the past/,
     [`tomorrow ${"a".repeat(6000)}`]: /longer than 6000/,
+  }));
+
+Deno.test("a misspelt day is read as that day, and a word that only looks like one is not", () =>
+  assertSplits({
+    "firday at 3pm dentist": "03-26 15:00 | dentist",
+    "thrusday 3pm dentist": "03-25 15:00 | dentist",
+    "dentist on wensday at 3pm": "03-31 15:00 | dentist",
+    "Satuday 10am market": "03-27 10:00 | market",
+    "mondy 9am call": "03-29 09:00 | call",
+    "tomorrwo 9am call": "03-25 09:00 | call",
+    "evry day at 9am pills": "every day at 09:00 | pills",
+    "on firdays at 9am bins": "every Fri at 09:00 | bins",
+    "tursday 3pm dentist": /tuesday or thursday\?/,
+    "at 5pm buy a sundae for Mandy": "03-24 17:00 | buy a sundae for Mandy",
+    "at 5pm holiday payday birthday someday": "03-24 17:00 | holiday payday birthday someday",
+    "at 5pm tomato sundry Faraday": "03-24 17:00 | tomato sundry Faraday",
   }));

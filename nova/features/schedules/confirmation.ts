@@ -31,7 +31,7 @@ export class Confirmations {
     this.#latest = { id, at: this.context.clock.now() };
     const isQuiet = kind === "prompt" && nextRunAt && this.context.preferences.quietUntil(nextRunAt);
     const lines = [
-      `${replaced ? "Changed. " : ""}I will ${describeEffect(schedule)}`,
+      `${replaced ? "Changed. " : ""}I will ${describeEffect(schedule, this.context.host.timeZone)}`,
       visibleText(content).replace(/^/gm, "> "),
       replaced && "content" in replaced && replaced.content !== content &&
       `It replaces the ${describeSchedule(replaced)}.`,

@@ -27,7 +27,10 @@ export function describeSchedule(definition: ScheduleDefinition): string {
 }
 
 /** What a reminder or a scheduled prompt will do and when. It reads on from "I will", and its text follows it. */
-export function describeEffect(definition: ScheduleDefinition & { kind: "reminder" | "prompt" }): string {
+export function describeEffect(
+  definition: ScheduleDefinition & { kind: "reminder" | "prompt" },
+  ownersZone: string,
+): string {
   const { kind, destination, runAt, expiresAt } = definition;
   const channel = destination && `<#${destination.channelId}>`;
   const action = kind === "reminder"
@@ -35,7 +38,8 @@ export function describeEffect(definition: ScheduleDefinition & { kind: "reminde
     : channel
     ? `run this prompt and post its answer in ${channel}`
     : "run this prompt and send you its answer";
-  const [often, firstAt] = [describeRule(definition), nextAfter(definition, runAt - 1) ?? runAt];
+  const often = describeRule(definition).replace(` (${plainText(ownersZone)})`, "");
+  const firstAt = nextAfter(definition, runAt - 1) ?? runAt;
   const first = `${timestampTag(firstAt)} (${timestampTag(firstAt, "R")})`;
   const when = often ? `${often}${expiresAt ? ` until ${timestampTag(expiresAt)}` : ""}, starting` : "on";
   return `${action} ${when} ${first}.`;

@@ -34,7 +34,7 @@ function describeDays(timing: Timing): string {
   const first = zoned(timing.runAt, timing.timeZone);
   if (weekdays) {
     const names = weekdays.map(dayName).join(", ");
-    if (!intervalWeeks) return `every ${names}`;
+    if (!intervalWeeks) return `every ${names === "Mon, Tue, Wed, Thu, Fri" ? "weekday" : names}`;
     return `${intervalWeeks === 2 ? "every other week" : every(intervalWeeks, "week")} on ${names}`;
   }
   if (monthDays || intervalMonths) {

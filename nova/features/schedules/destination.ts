@@ -12,7 +12,7 @@ const CHANNEL = String.raw`<#\d+>|#(?!\d+\b)[\p{L}\p{N}\p{So}_・-]+`;
 const LEADING = new RegExp(String.raw`^(?:in\s+)?(${CHANNEL})[\s,:]+([^]*)$`, "iu");
 /** A clause that starts with a verb of posting, and has a channel right after that verb or at its own end. */
 const POSTING = new RegExp(
-  String.raw`(?:^|[.,;:!]\s*|\b(?:and|then|please)\s+)(?:post|share|send|announce|publish)\s+(?!me\b)` +
+  String.raw`(?:^|[.,;:!]\s*|\b(?:and|then|please)\s+)(?:post|put|drop|share|send|announce|publish)\s+(?!me\b)` +
     String
       .raw`(?:(?:(?:it|that|them)\s+)?(?:in|to|on)\s+(${CHANNEL})|[^.;!?\n]*\b(?:in|to|on)\s+(${CHANNEL})\s*(?:[.;!\n]|$))`,
   "iu",
@@ -27,7 +27,11 @@ export function splitChannel(text: string): { channel?: string; rest: string } {
 /** The channel that a prompt says to post in. "Tell me what happened in #news" names none. */
 export function channelToPostIn(prompt: string): string | undefined {
   const [, afterVerb, atEnd] = POSTING.exec(prompt) ?? [];
-  return afterVerb ?? atEnd;
+  if (afterVerb ?? atEnd) return afterVerb ?? atEnd;
+  const name = /^(?:post|announce|publish) [^#]* (?:in|to) ([\p{L}-]+)(?: channel)?[.!]?$/iu.exec(prompt)?.[1];
+  if (name && !/^(me|here|dms?)$/i.test(name)) {
+    throw new UserError(`If that is for a channel, write it as #${name}. For your DM, start with "tell me".`);
+  }
 }
 
 /** Finds a server's channel by its name or ID, and checks that Nova may post there. */

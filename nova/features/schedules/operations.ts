@@ -3,7 +3,8 @@ import { UserError } from "../../../host/user_error.ts";
 import { proposalView } from "../../api/approvals.ts";
 import type { CommandCall, Reply } from "../../api/command.ts";
 import { findById, readOperation, shortId } from "../../api/operation.ts";
-import { describeRuns } from "./describe.ts";
+import { hasWord } from "../../api/owner_words.ts";
+import { describeRuns, describeSchedule } from "./describe.ts";
 import { pageOf } from "./listing.ts";
 import { payloadFrom } from "./options.ts";
 import { parseChanges, parseDefinition } from "./parse_definition.ts";
@@ -19,6 +20,7 @@ import type { Schedules } from "./schedules.ts";
 
 /** How long `run` waits for a result. A digest may take minutes, which is longer than an MCP client waits. */
 const RUN_WAIT_MS = 20_000;
+const MATCHES_SHOWN = 5;
 export const OPERATIONS = [
   "list",
   "add",
@@ -39,7 +41,7 @@ export async function runOperation(kind: ScheduleKind, call: CommandCall, schedu
   const takesPayload = !asked || asked === "add" || asked === "update";
   const fromOptions = takesPayload && kind !== "prompt" ? payloadFrom(kind, call, !id) : undefined;
   if (configuration && fromOptions) throw new UserError("Give either `configuration` or the other options.");
-  const payload = configuration ?? fromOptions;
+  const payload = (call.byTool && configuration ? on24HourClock(configuration) : configuration) ?? fromOptions;
   const [command, listedKind] = [commandOf(kind), kind === "prompt" ? undefined : kind];
   const exposure = call.byTool ? undefined : OWN_WORDS;
   const operation = asked ?? (payload ? id ? "update" : "add" : "list");
@@ -63,11 +65,14 @@ export async function runOperation(kind: ScheduleKind, call: CommandCall, schedu
   }
   if ((!id || /^[1-9]\d{0,2}$/.test(id)) && (operation === "list" || operation === "status")) {
     const all = schedules.listed(listedKind);
-    const page = pageOf(all, Number(id ?? 1), command, (one) => schedules.lineOf(one));
+    // A reminder that has been delivered needs no more attention, and there may be many.
+    const shown = all.filter((one) => one.kind !== "reminder" || one.nextRunAt !== null || one.pendingDelivery);
+    const page = pageOf(shown, Number(id ?? 1), command, (one) => schedules.lineOf(one));
     return { ...page, data: { schedules: all.map((one) => schedules.dataOf(one)) } };
   }
 
-  const schedule = findById(schedules.all(listedKind), id, command);
+  const schedule = (!call.byTool && findByWord(schedules.listed(listedKind), id)) ||
+    findById(schedules.all(listedKind), id, command);
   if (call.byTool && actsForOwner(schedule) && ["update", "resume", "run", "resolve"].includes(operation)) {
     throw new UserError(`Only the owner can ${operation === "update" ? "change" : operation} that one, in Discord.`);
   }
@@ -88,7 +93,7 @@ export async function runOperation(kind: ScheduleKind, call: CommandCall, schedu
     case "remove":
     case "stop":
       return {
-        text: `Removed \`${shortId(schedule)}\`.`,
+        text: `Removed \`${shortId(schedule)}\`, the ${describeSchedule(schedule)}.`,
         data: { id: schedules.remove(schedule.id).id, removed: true },
       };
     case "resolve": {
@@ -102,6 +107,27 @@ export async function runOperation(kind: ScheduleKind, call: CommandCall, schedu
     case "run":
       return runNow(schedule, call, schedules);
   }
+}
+
+/** The one waiting schedule whose text has a word, as "milk" in `nova reminder remove milk`. An ID comes first. */
+function findByWord(all: Schedule[], word: string | undefined): Schedule | undefined {
+  if (!word || /\d/.test(word) || all.some(({ id }) => id.startsWith(word))) return undefined;
+  const found = all.filter((one) =>
+    one.nextRunAt !== null && hasWord("content" in one ? one.content : one.query, word)
+  );
+  if (found.length < 2) return found[0];
+  const lines = found.slice(0, MATCHES_SHOWN).map((one) => `- \`${shortId(one)}\` ${describeSchedule(one)}`);
+  throw new UserError([`${found.length} have that word. Give the ID of one:`, ...lines].join("\n"));
+}
+
+/** A program's bare "5:30" is on a 24-hour clock, though a person's is more likely the afternoon. */
+function on24HourClock(configuration: Record<string, unknown>): Record<string, unknown> {
+  const padded = ["runAt", "expiresAt"].flatMap((key) => {
+    const written = configuration[key];
+    const isBare = typeof written === "string" && !/night|noon|eve(ning)?\b/i.test(written);
+    return isBare ? [[key, written.replace(/(?<=^| )(?<!\bat )\d:\d\d(?=$| (?![ap]\.?m\b))/i, "0$&")]] : [];
+  });
+  return { ...configuration, ...Object.fromEntries(padded) };
 }
 
 async function runNow(schedule: Schedule, { context, byTool }: CommandCall, schedules: Schedules): Promise<Reply> {

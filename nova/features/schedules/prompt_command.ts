@@ -36,6 +36,11 @@ export function promptCommand(schedules: Schedules, confirmations: Confirmations
     anywhere: true,
     hasLastingButtons: true,
     argument: { name: "prompt", looksLike: SCHEDULE_ARGUMENT, isFreeText: true },
+    recognise({ text, repliesTo, follows }) {
+      const id = /^(\S+) failed \d+$/.exec(repliesTo ?? follows ?? "")?.[1];
+      if (id && /^resume( it)?[.!]*$/i.test(text)) return `resume ${id}`;
+      return id && /^(retry|try again|run( it)?( now| again)?)[.!]*$/i.test(text) ? `run ${id}` : undefined;
+    },
     run(call) {
       schedules.assertListening();
       if (call.value && !TYPED_ARGUMENT.test(call.value)) return add(call);

@@ -175,7 +175,7 @@ export class Scheduler {
       const failed = { ...schedule, lastRunAt: now, lastError, nextRunAt: nextRun(schedule, now) };
       const { changed, notice } = afterFailedPrompt(failed, now);
       this.records.save(changed);
-      return notice && messenger.notifications.add(crypto.randomUUID(), notice);
+      return notice && messenger.notifications.add(`${schedule.id} failed ${now}`, notice);
     }
     const shouldTell = !isTold && (!isRetryable(error) || count >= FAILURES_BEFORE_NOTICE);
     const lastTryAt = (schedule.expiresAt ?? schedule.runAt) + FINAL_CHECK_RETRY_MS;

@@ -92,7 +92,7 @@ export class Schedules {
     };
     const words = definition.kind === "reminder" || definition.kind === "prompt"
       ? {
-        summary: describeEffect(definition).replace(/^./, (letter) => letter.toUpperCase()),
+        summary: describeEffect(definition, this.context.host.timeZone).replace(/^./, (letter) => letter.toUpperCase()),
         quotes: [definition.content],
       }
       : { summary: `Add the ${describeSchedule(definition)}.` };
@@ -136,6 +136,8 @@ export class Schedules {
     this.context.store.transaction(() => {
       this.context.messenger.notifications.withdraw(schedule.pendingDelivery?.letterId ?? "");
       this.scheduler.records.delete(id);
+      const copy = this.reminders().find(({ copyOf }) => copyOf === id);
+      if (copy) this.remove(copy.id);
     });
     this.scheduler.runDue();
     return schedule;

@@ -10,7 +10,8 @@ import { letterIdOf, type Reminder, repeats } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
 const SNOOZE = /^(?:snooze|remind me again)(?:\s+(?:it|this|that))?(?:[\s,:]+([^?\n]{1,60}?))?(?:,? please)?[.!]*$/i;
-const DONE = /^((ok|okay|thanks|yep)[,!]? )?(done|did it|all done|✅)(,? thanks)?[\s.!👍✅🙏]*$/iu;
+const MORE_TIME = /^(?:another (\d{1,3} ?[a-z]+)|(\d{1,3}) more (m[a-z]*|h[a-z]*))[.!]*$/i;
+const DONE = /^((ok|okay|thanks|yep)[,!]? )?(done|did it|all done|✅|👍)(,? thanks)?[\s.!👍✅🙏]*$/iu;
 const WITH_ID = /^(?:([\da-f]{8})\b)?\s*(?:for|until|till|to)?\b\s*([^]*)$/i;
 /** Until this hour, "tomorrow" is the morning after the night. */
 const DAY_STARTS_AT = 4;
@@ -30,7 +31,8 @@ export function snoozeCommands(schedules: Schedules, context: FeatureContext): C
     description: "Send the last reminder again later, or the one that you reply to",
     argument: { name: "when", looksLike: /^[^?\n]{1,70}$/ },
     recognise(message) {
-      const [isSnooze, when = ""] = SNOOZE.exec(message.text) ?? [];
+      const text = message.text.replace(MORE_TIME, "snooze $1$2 $3").trim();
+      const [isSnooze, when = ""] = SNOOZE.exec(text) ?? [];
       const id = isSnooze && answered(message);
       return id ? `${id} ${when}` : undefined;
     },

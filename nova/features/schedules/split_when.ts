@@ -3,6 +3,7 @@ import { UserError } from "../../../host/user_error.ts";
 import { readTiming } from "./resolve_timing.ts";
 import { findTime } from "./times/find_time.ts";
 import { findPhrases } from "./times/phrases.ts";
+import { correctTypos } from "./times/typos.ts";
 
 /** The longest text that Discord lets anyone type, in a slash command's option. */
 const MAX_LENGTH = 6000;
@@ -29,7 +30,7 @@ export async function splitWhen(written: string, clock: ClockReading): Promise<S
 /** As `splitWhen`, without reading the time that it finds. */
 export function separateWhen(written: string): SplitRequest {
   if (written.length > MAX_LENGTH) throw new UserError(`That is longer than ${MAX_LENGTH} characters.`);
-  const text = written.trim().replace(/^(please\s+)?((me|us)\b(?!['’-])[\s,:]*)?(please\b[\s,]*)?/i, "");
+  const text = correctTypos(written).trim().replace(/^(please\s+)?((me|us)\b(?!['’-])[\s,:]*)?(please\b[\s,]*)?/i, "");
   const phrases = findTime(text);
   const before = phrases.map(({ start }, index) => text.slice(phrases[index - 1]?.end, start))
     .map((piece) => piece.replace(/[\s,:–—-]{1,9}$/, ""));

@@ -19,7 +19,9 @@ export function followZoneChanges(schedules: Schedules, context: FeatureContext)
     const count = from === to ? 0 : repeatingIn(from).length;
     if (count === 0) return;
     context.messenger.notifications.add(crypto.randomUUID(), {
-      text: `You have ${counted(count)} on ${from} time. Keep the same times of day, but in ${to}?`,
+      text: `You have ${
+        counted(count)
+      } on ${from} time. Keep the same times of day, but in ${to}? If you do nothing, they stay. Single reminders keep their moment.`,
       buttons: [{ label: `Move to ${to}`, command: "move-schedules", value: `${from} ${to}` }],
       isFixedText: true,
     });
