@@ -23,6 +23,14 @@ async function deliveredAfter(nova, ms, channel = nova.dm) {
   return message;
 }
 
+/** Presses a button that shows its effect in its own message, and gives that message once it has changed. */
+async function tap({ discord, owner }, message, label) {
+  const before = message.content;
+  message.press(owner, label);
+  await discord.until(() => message.content !== before, `"${label}" to change its message`);
+  return message;
+}
+
 async function openWithDelivered(command = "nova remind in 5 minutes tea") {
   const nova = await openNova({ now: START });
   await nova.ask(nova.dm, command);
@@ -33,7 +41,7 @@ async function openWithDelivered(command = "nova remind in 5 minutes tea") {
 Deno.test("nova remind", async (test) => {
   await using nova = await openNova({ now: START });
   const { dm, general, owner, bot, alice, mention, model } = nova;
-  const undo = (confirmation) => confirmation.press(owner, "Undo").reply;
+  const undo = (confirmation) => tap(nova, confirmation, "Undo");
 
   await test.step("takes the time and the text in either order, with or without me and to", async () => {
     for (const words of ["me to call mum at 5pm", "at 5pm call mum", "me at 5pm to call mum", "call mum at 5pm"]) {
@@ -43,6 +51,13 @@ Deno.test("nova remind", async (test) => {
       assert.ok(confirmation.content.startsWith(`I will remind you on ${tag("2027-06-01T17:00Z")}`));
       await undo(confirmation);
     }
+  });
+
+  await test.step("leaves no promise standing after Undo, and no pls in the text", async () => {
+    const [confirmation] = await nova.ask(dm, "nova remind me at 5pm to take the pizza out pls.");
+    assert.match(confirmation.content, /^> take the pizza out$/m);
+    await undo(confirmation);
+    assert.deepEqual([confirmation.content, confirmation.buttons], ["Undone.", []]);
   });
 
   await test.step("confirms a repeat in words, with its first time", async () => {
@@ -90,7 +105,7 @@ Deno.test("nova remind", async (test) => {
 
   await test.step("keeps a repeat when it asks am or pm, which a button answers", async () => {
     const [question] = await nova.ask(dm, "nova remind me every day at 7 to stretch");
-    assert.match((await question.press(owner, "pm").reply).content, /every day at 19:00/);
+    assert.match((await tap(nova, question, "pm")).content, /every day at 19:00/);
     await nova.ask(dm, "undo");
   });
 
@@ -118,7 +133,7 @@ Deno.test("nova remind", async (test) => {
   await test.step("links the message that it replies to, also in a server", async () => {
     const news = general.post(alice, "the vote is on Friday");
     const [question] = await nova.ask(general, `${mention} remind me about this`, { replyTo: news });
-    await question.press(owner, "In 1 hour").reply;
+    await tap(nova, question, "In 1 hour");
     assert.ok((await deliveredAfter(nova, HOUR)).content.startsWith(`⏰ ${news.url}\n`));
   });
 
@@ -196,7 +211,7 @@ Deno.test("a reminder that the model sets", async (test) => {
     const [old] = await reminders(nova);
     const moved = await ask("make it six", { content: "call mum", when: "6pm", replaces: old.id.slice(0, 8) });
     assert.deepEqual((await reminders(nova)).map(({ runAt }) => runAt), [Date.parse("2027-06-01T18:00Z")]);
-    await moved.press(owner, "Undo").reply;
+    await tap(nova, moved, "Undo");
     assert.deepEqual(await reminders(nova), [old]);
   });
 
@@ -204,7 +219,7 @@ Deno.test("a reminder that the model sets", async (test) => {
     const [old] = await reminders(nova);
     const changed = await ask("and tea", { content: "tea", when: "6pm", replaces: old.id.slice(0, 8) });
     assert.match(changed.content, /replaces the reminder "call mum"/);
-    await changed.press(owner, "Undo").reply;
+    await tap(nova, changed, "Undo");
   });
 
   await test.step("is refused if its time could be am or pm", async () => {
@@ -250,7 +265,7 @@ Deno.test("a delivered reminder", async (test) => {
   await test.step("is snoozed by its button after a restart, twenty days later", async () => {
     nova.clock.advance(20 * DAY);
     await nova.restart();
-    await delivered.press(owner, "Snooze 10 minutes").reply;
+    await tap(nova, delivered, "Snooze 10 minutes");
     assert.deepEqual((await waiting(nova)).map(minutesAhead), [10]);
   });
 
@@ -268,7 +283,7 @@ Deno.test("a delivered reminder", async (test) => {
 
   await test.step("is snoozed with no reply while it is the last thing that Nova said", async () => {
     await deliveredAfter(nova, 20 * MINUTE);
-    await nova.ask(dm, "Snooze for 2 hours");
+    await nova.ask(dm, "Snooze for 2 hours pls.");
     assert.deepEqual((await waiting(nova)).map(minutesAhead), [120]);
   });
 
@@ -278,7 +293,7 @@ Deno.test("a delivered reminder", async (test) => {
 
   await test.step("comes again at nine when it is snoozed until tomorrow", async () => {
     delivered = await deliveredAfter(nova, 2 * HOUR);
-    await delivered.press(owner, "Snooze until tomorrow").reply;
+    await tap(nova, delivered, "Snooze until tomorrow");
     assert.equal((await waiting(nova))[0].nextRunAt, Date.parse("2027-06-22T09:00Z"));
   });
 
@@ -296,7 +311,7 @@ Deno.test("a delivered reminder", async (test) => {
 
 Deno.test("snoozing a repeating reminder leaves its times as they were", async () => {
   await using nova = await openWithDelivered("nova remind every day at 9am stretch");
-  await nova.delivered.press(nova.owner, "Snooze 1 hour").reply;
+  await tap(nova, nova.delivered, "Snooze 1 hour");
   assert.deepEqual((await waiting(nova)).map(minutesAhead), [24 * 60, 60]);
 });
 
@@ -316,7 +331,7 @@ Deno.test("a new time zone moves the repeating reminders if the owner says so, a
   await nova.ask(nova.dm, "nova set time zone Tokyo");
   const offer = await nova.told(/1 repeating schedule on UTC time/);
   assert.deepEqual(await times(), ["06-01T09:00", "06-04T09:00"]);
-  await offer.press(nova.owner, "Move to Asia/Tokyo").reply;
+  await tap(nova, offer, "Move to Asia/Tokyo");
   assert.deepEqual(await times(), ["06-02T00:00", "06-04T09:00"]);
 });
 
@@ -347,7 +362,7 @@ Deno.test("a thousand reminders", async (test) => {
   await test.step("are listed ten to a page, the soonest first", async () => {
     const [page] = await nova.ask(nova.dm, "nova reminders");
     assert.match(page.content, /^- `\w+` reminder "soonest"[^]*"number 8".*\n-# Page 1 of 100/);
-    assert.match((await page.press(nova.owner, "Next").reply).content, /^- `\w+` reminder "number 9"[^]*Page 2 of 100/);
+    assert.match((await tap(nova, page, "Next")).content, /^- `\w+` reminder "number 9"[^]*Page 2 of 100/);
     assert.match(await nova.reply("nova reminders list 101"), /ends at page 100/);
   });
 });

@@ -1,5 +1,5 @@
 import { UserError } from "../../../host/user_error.ts";
-import { type Command, type Reply } from "../../api/command.ts";
+import type { Command, Reply } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { shortId } from "../../api/operation.ts";
 import { visibleText } from "../../api/visible_text.ts";
@@ -69,7 +69,10 @@ export class Confirmations {
       });
       // The reply may be in a server, where the earlier reminder's text must not be shown.
       const isNamed = restored && !call.isPublic;
-      return { text: isNamed ? `Undone. It is again the ${describeSchedule(restored)}.` : "Undone." };
+      return {
+        text: isNamed ? `Undone. It is again the ${describeSchedule(restored)}.` : "Undone.",
+        replacesPressed: true,
+      };
     },
   };
 }

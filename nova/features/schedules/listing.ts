@@ -18,5 +18,5 @@ export function pageOf(all: Schedule[], page: number, command: string, lineOf: (
   const footer = pages > 1 ? [`-# Page ${page} of ${pages}, with ${all.length} in all.${next}`] : [];
   const buttons = [{ label: "Previous", to: page - 1 }, { label: "Next", to: page + 1 }]
     .filter(({ to }) => to >= 1 && to <= pages).map(({ label, to }) => ({ label, command, value: `list ${to}` }));
-  return { text: [...lines, ...footer].join("\n") || `You have no ${command}s.`, buttons };
+  return { text: [...lines, ...footer].join("\n") || `You have no ${command}s.`, buttons, replacesPressed: true };
 }

@@ -16,7 +16,6 @@ import { assertClearTime, separateWhen } from "./split_when.ts";
 
 /** How long a time that is sent alone is taken as the answer to "When?". */
 const ANSWER_WITHIN_MS = 10 * 60_000;
-const POLITE_ENDING = /(,?\s+(please|pls|thanks))?[.!]*$/i;
 const NEVER_MIND = /^(never ?mind|nvm|cancel|forget it)[.!]*$/i;
 /** The form that Nova asks for when it cannot tell the time from the subject: "tomorrow 9am: call the bank". */
 const TIME_FIRST = /^(.{1,100}?): +([^]+)$/;
@@ -77,14 +76,14 @@ export class RemindCommand {
     usage: "nova remind <when> <what>",
     anywhere: true,
     recognise: (message) => this.#answerIn(message),
-    run: (call) => {
+    run: async (call) => {
       const { draft, answer } = JSON.parse(call.value);
-      return this.#takeAnswer(call, draft, answer);
+      return { ...await this.#takeAnswer(call, draft, answer), replacesPressed: true };
     },
   }];
 
   async #remind(call: CommandCall): Promise<Reply> {
-    const { channel, rest: text } = splitChannel(call.value.trim());
+    const { channel, rest: text } = splitChannel(withoutRequestEnding(call.value));
     if (!call.about && POINTER.test(text)) {
       throw new UserError("Say when and what: `nova remind at 5pm call the bank`.");
     }
@@ -143,7 +142,7 @@ export class RemindCommand {
     const isAsked = waiting && waiting.channelId === channelId &&
       this.context.clock.now() - waiting.askedAt < ANSWER_WITHIN_MS;
     if (!isAsked) return undefined;
-    const answer = text.replace(POLITE_ENDING, "");
+    const answer = text.replace(/(?<!\.m)[.!]+$/i, "");
     const isAnswer = NEVER_MIND.test(answer) || isTimeAnswer(TIME_FIRST.exec(answer)?.[1] ?? answer);
     return isAnswer ? JSON.stringify({ draft: waiting.draft, answer }) : undefined;
   }
@@ -156,6 +155,11 @@ function orRefusal<Result>(work: () => Result | Promise<Result>): Promise<Result
 
 export function linkOf({ channel_id: channelId, id }: APIMessage, guildId = "@me"): string {
   return linkTo(guildId, channelId, id);
+}
+
+/** An emoji at the end is part of a reminder's text, and "pls" is not. */
+function withoutRequestEnding(text: string): string {
+  return text.trim().replace(/,? (please|pls|plz)[.!]*$/i, "");
 }
 
 function withoutLeadIn(text: string): string {

@@ -9,9 +9,9 @@ import { QUICK_TIMES, reminderIdIn, reminderMessage } from "./reminder_message.t
 import { letterIdOf, type Reminder, repeats } from "./schedule.ts";
 import type { Schedules } from "./schedules.ts";
 
-const SNOOZE = /^(?:snooze|remind me again)(?:\s+(?:it|this|that))?(?:[\s,:]+([^?\n]{1,60}?))?(?:,? please)?[.!]*$/i;
+const SNOOZE = /^(?:snooze|remind me again)(?:\s+(?:it|this|that))?(?:[\s,:]+([^?\n]{1,60}?))?[.!]*$/i;
 const MORE_TIME = /^(?:another (\d{1,3} ?[a-z]+)|(\d{1,3}) more (m[a-z]*|h[a-z]*))[.!]*$/i;
-const DONE = /^((ok|okay|thanks|yep)[,!]? )?(done|did it|all done|✅|👍)(,? thanks)?[\s.!👍✅🙏]*$/iu;
+const DONE = /^((ok|okay|thanks|yep)[,!]? )?(done|did it|all done|✅|👍)[.!]*$/iu;
 const WITH_ID = /^(?:([\da-f]{8})\b)?\s*(?:for|until|till|to)?\b\s*([^]*)$/i;
 /** Until this hour, "tomorrow" is the morning after the night. */
 const DAY_STARTS_AT = 4;
@@ -44,7 +44,7 @@ export function snoozeCommands(schedules: Schedules, context: FeatureContext): C
         snooze(reminder, runAt, schedules);
         showStatus(call, reminder, status);
       });
-      return { text: `${status}.` };
+      return { text: `${status}.`, isSeenInPlace: true };
     },
   }, {
     ...common,
@@ -60,7 +60,8 @@ export function snoozeCommands(schedules: Schedules, context: FeatureContext): C
         showStatus(call, reminder, "✅ Done");
       });
       const { nextRunAt } = reminder;
-      return { text: repeats(reminder) && nextRunAt ? `Done. The next is ${timestampTag(nextRunAt)}.` : "Done." };
+      const text = repeats(reminder) && nextRunAt ? `Done. The next is ${timestampTag(nextRunAt)}.` : "Done.";
+      return { text, isSeenInPlace: true };
     },
   }];
 }

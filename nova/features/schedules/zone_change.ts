@@ -38,7 +38,7 @@ export function followZoneChanges(schedules: Schedules, context: FeatureContext)
         repeatingIn(from).map(async (one) => ({ id: one.id, changes: await parseChanges(one, { timeZone }) })),
       );
       context.store.transaction(() => moves.forEach(({ id, changes }) => schedules.update(id, changes)));
-      return { text: `Moved ${counted(moves.length)} to ${timeZone}.` };
+      return { text: `Moved ${counted(moves.length)} to ${timeZone}.`, replacesPressed: true };
     },
   };
 }
