@@ -3,7 +3,7 @@ import { coreCommands } from "../../nova/core/commands/core_commands.ts";
 import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { memoryCommand } from "../../nova/features/memory/memory_command.ts";
 import { noteCommands } from "../../nova/features/memory/notes/commands.ts";
-import { scheduleCommand } from "../../nova/features/schedules/commands.ts";
+import { scheduleCommand } from "../../nova/features/schedules/commands/kind_command.ts";
 import { calling, echo, never, openNova, said, texts, turnOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
 

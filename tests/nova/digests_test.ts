@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { keepCitations, withLinks } from "../../nova/features/schedules/digest_citations.ts";
-import { MAX_STAGES, planStages } from "../../nova/features/schedules/digest_stages.ts";
-import { LimitedHistory } from "../../nova/features/schedules/watch_history.ts";
+import { keepCitations, withLinks } from "../../nova/features/schedules/watches/digest_citations.ts";
+import { MAX_STAGES, planStages } from "../../nova/features/schedules/watches/digest_stages.ts";
+import { LimitedHistory } from "../../nova/features/schedules/watches/watch_history.ts";
 import { openArchive } from "../support/archive.ts";
 import { ranSince } from "../support/clock.ts";
 import { addWatch, keepNews, readsDuring, shownTo } from "../support/digests.ts";

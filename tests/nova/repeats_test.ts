@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { wallClock } from "../../gateway/time/time.ts";
-import { describeRule } from "../../nova/features/schedules/describe_rule.ts";
-import { nextAfter } from "../../nova/features/schedules/recurrence.ts";
-import { changeTiming, readTiming, resolveTiming } from "../../nova/features/schedules/resolve_timing.ts";
+import { describeRule } from "../../nova/features/schedules/times/describe_rule.ts";
+import { nextAfter } from "../../nova/features/schedules/times/recurrence.ts";
+import { changeTiming, readTiming, resolveTiming } from "../../nova/features/schedules/definition/resolve_timing.ts";
 import { assertTable } from "../support/tables.ts";
 
 const timeZone = "Europe/Berlin";

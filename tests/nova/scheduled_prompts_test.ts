@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { channelToPostIn } from "../../nova/features/schedules/destination.ts";
+import { channelToPostIn } from "../../nova/features/schedules/definition/destination.ts";
 import { addSchedule, ranSince } from "../support/clock.ts";
 import { calling, never, openNova, said, texts, turnOf } from "../support/nova.ts";
 import { decide, proposalFor } from "../support/proposals.ts";

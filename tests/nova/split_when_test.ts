@@ -1,7 +1,7 @@
 import { wallClock } from "../../gateway/time/time.ts";
-import { describeRule } from "../../nova/features/schedules/describe_rule.ts";
-import { readTiming } from "../../nova/features/schedules/resolve_timing.ts";
-import { splitWhen } from "../../nova/features/schedules/split_when.ts";
+import { describeRule } from "../../nova/features/schedules/times/describe_rule.ts";
+import { readTiming } from "../../nova/features/schedules/definition/resolve_timing.ts";
+import { splitWhen } from "../../nova/features/schedules/commands/split_when.ts";
 import { assertTable } from "../support/tables.ts";
 
 /** A Wednesday afternoon. */

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "../packages/fast_check.ts";
 import { wallClock } from "../../gateway/time/time.ts";
-import { predicateHolds } from "../../nova/features/schedules/predicate.ts";
-import { nextAfter } from "../../nova/features/schedules/recurrence.ts";
-import { readEvery, readWhen } from "../../nova/features/schedules/parse_time.ts";
+import { predicateHolds } from "../../nova/features/schedules/watches/predicate.ts";
+import { nextAfter } from "../../nova/features/schedules/times/recurrence.ts";
+import { readEvery, readWhen } from "../../nova/features/schedules/times/parse_time.ts";
 import { assertTable } from "../support/tables.ts";
 
 const timeZone = "Europe/Berlin";

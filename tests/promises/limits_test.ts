@@ -6,7 +6,7 @@ import { CATALOGUE } from "../../mcp/catalogue.ts";
 import { tidyInput } from "../../mcp/input/tidy_input.ts";
 import { readObject } from "../../nova/api/operation.ts";
 import { MemoryFile } from "../../nova/features/memory/notes/memory_file.ts";
-import { changesSchema, PAYLOADS } from "../../nova/features/schedules/payloads.ts";
+import { changesSchema, PAYLOADS } from "../../nova/features/schedules/definition/payloads.ts";
 import { makeHome, startMcpProcess as startMcp } from "../support/product.ts";
 
 const MIB = 2 ** 20;

@@ -2,11 +2,11 @@ import { type DashboardContent, defineCard } from "../../api/dashboard.ts";
 import { Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
 import { Form } from "../../api/views/forms.tsx";
 import { asOwnersText } from "../../api/views/owner_text.ts";
-import { describeSchedule } from "./describe.ts";
-import { inListOrder } from "./listing.ts";
+import { describeSchedule } from "./definition/describe.ts";
+import { inListOrder } from "./commands/listing.ts";
 import { CARD } from "./manifest.ts";
-import { commandOf, KINDS } from "./schedule.ts";
-import type { Schedules } from "./schedules.ts";
+import { commandOf, KINDS } from "./definition/schedule.ts";
+import type { Schedules } from "./running/schedules.ts";
 
 /** The card is drawn again at every change, and each row has two forms. */
 const ROWS_OF_EACH_KIND = 50;

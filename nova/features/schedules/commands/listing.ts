@@ -1,0 +1,22 @@
+import { UserError } from "../../../../host/user_error.ts";
+import type { Reply } from "../../../api/command.ts";
+import type { Schedule } from "../definition/schedule.ts";
+
+const PAGE_SIZE = 10;
+
+/** What is due first comes first, and what has ended comes last. */
+export function inListOrder(schedules: Schedule[]): Schedule[] {
+  return schedules.toSorted((a, b) => (a.nextRunAt ?? Number.MAX_VALUE) - (b.nextRunAt ?? Number.MAX_VALUE));
+}
+
+/** One page of a list, with the buttons that turn it. `command` is the one that lists. */
+export function pageOf(all: Schedule[], page: number, command: string, lineOf: (one: Schedule) => string): Reply {
+  const pages = Math.max(1, Math.ceil(all.length / PAGE_SIZE));
+  if (page > pages) throw new UserError(`The list ends at page ${pages}.`);
+  const lines = inListOrder(all).slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((one) => `- ${lineOf(one)}`);
+  const next = page < pages ? ` \`nova ${command} list ${page + 1}\` shows the next.` : "";
+  const footer = pages > 1 ? [`-# Page ${page} of ${pages}, with ${all.length} in all.${next}`] : [];
+  const buttons = [{ label: "Previous", to: page - 1 }, { label: "Next", to: page + 1 }]
+    .filter(({ to }) => to >= 1 && to <= pages).map(({ label, to }) => ({ label, command, value: `list ${to}` }));
+  return { text: [...lines, ...footer].join("\n") || `You have no ${command}s.`, buttons, replacesPressed: true };
+}
