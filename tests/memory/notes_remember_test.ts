@@ -103,7 +103,7 @@ Deno.test("nothing is saved or offered for a quote", async (test) => {
   });
 
   await test.step("from a request that a button made", async () => {
-    nova.model.script = () => "Noted.";
+    nova.model.script = () => "Noted.".repeat(40);
     const [answer] = await nova.ask(dm, "I'm vegetarian");
     nova.model.script = calling(["nova_remember", VEGETARIAN]);
     await press(nova, answer, "Retry request");

@@ -259,12 +259,15 @@ Deno.test("after a reset the model sees nothing from before it", async () => {
 });
 
 Deno.test("an answer's buttons", async (test) => {
-  await using nova = await openNova({ script: (request) => turnOf(request).note ? "More.\n\n" : echo(request) });
+  const [tides, more] = ["Tides.", "More."].map((word) => word.repeat(40));
+  const lookingUp = (text) => (request) =>
+    request.toolResults.length > 0 ? text(request) : calling(["discord_list_roles", {}])(request);
+  await using nova = await openNova({ script: lookingUp((request) => turnOf(request).note ? `${more}\n\n` : tides) });
   const { discord, model, general, owner, alice, mention } = nova;
   const press = async (message, label, user = owner) => await message.press(user, label).reply;
   const [answer] = await nova.ask(general, `${mention} tides`);
 
-  await test.step("are four", () => {
+  await test.step("are four on a long answer that took a tool", () => {
     assert.deepEqual(answer.buttons, ["Remember message", "Read more", "Retry request", "Details"]);
   });
 
@@ -284,21 +287,30 @@ Deno.test("an answer's buttons", async (test) => {
   await test.step("Read more gets more", async () => {
     await press(answer, "Read more");
     await discord.until(() => said(general)[2]?.buttons.length === 4);
-    assert.deepEqual(texts(general), ["Re: @nova tides", "Re: @nova tides", "More."]);
+    assert.deepEqual(texts(general), [tides, tides, more]);
   });
 
   await test.step("Details names the tools", async () => {
-    assert.match((await press(answer, "Details")).content, /No tools/);
+    assert.match((await press(answer, "Details")).content, /`discord_list_roles` × 1/);
   });
 
   await test.step("Remember message saves it", async () => {
     assert.equal((await press(answer, "Remember message")).content, "Saved.");
-    assert.match(await slash(nova, "memory", {}, general), /^- Re: @nova tides$/);
+    assert.match(await slash(nova, "memory", {}, general), new RegExp(`^- ${tides}$`));
   });
 
   await test.step("expire after half an hour", async () => {
     nova.clock.advance(31 * 60_000);
     assert.match((await press(said(general)[1], "Details")).content, /expired. Type `nova details`/);
+  });
+
+  await test.step("are only those of use on any other answer", async () => {
+    const buttons = [];
+    for (const script of [() => "Hi!", lookingUp(() => "Three."), () => tides]) {
+      model.script = script;
+      buttons.push((await nova.ask(nova.dm, "hi")).at(-1).buttons);
+    }
+    assert.deepEqual(buttons, [[], ["Details"], ["Remember message", "Read more", "Retry request"]]);
   });
 
   await test.step("Stop answer, on the progress message, stops the turn", async () => {

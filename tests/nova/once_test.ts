@@ -179,7 +179,8 @@ Deno.test("only this user can read the listener's files", async () => {
 Deno.test("a send that cannot be settled halts until the owner resolves it", async () => {
   await using nova = await openNova();
   const { discord, general, dm, owner, mention } = nova;
-  await nova.ask(general, `${mention} first`);
+  const first = "first".repeat(40);
+  await nova.ask(general, `${mention} ${first}`);
   const inGeneral = ({ path }) => path.includes(general.id);
   discord.fault({ when: (request) => inGeneral(request) && isAnswer(request) }, { drop: "before" });
   discord.fault({ when: (request) => inGeneral(request) && isAnswer(request) }, { rateLimit: { retryAfter: 0.01 } });
@@ -190,7 +191,7 @@ Deno.test("a send that cannot be settled halts until the owner resolves it", asy
   general.post(owner, `${mention} hi`);
   const [, id] = /resolve-delivery (\w+)/.exec((await discord.until(() => said(dm)[0])).content);
   assert.match((await nova.cliInProcess("status")).stdout, new RegExp(`Uncertain .*${id}`));
-  assert.deepEqual([texts(general), nova.model.requests.length], [["Re: @nova first"], 2]);
+  assert.deepEqual([texts(general), nova.model.requests.length], [[`Re: @nova ${first}`], 2]);
 
   const retry = await said(general)[0].press(owner, "Retry request").reply;
   assert.match(retry.content, /uncertain/);

@@ -133,7 +133,7 @@ Deno.test("a conversation's settings belong to the owner who chose them", async 
 
 Deno.test("the next owner cannot press the last one's buttons", async () => {
   await using nova = await openWithOwners();
-  await nova.ask(nova.general, `${nova.mention} hello`);
+  await nova.ask(nova.general, `${nova.mention} ${"hello".repeat(40)}`);
   await nova.changeOwner(nova.alice);
   assert.match((await said(nova.general)[0].press(nova.alice, "Retry request").reply).content, /has expired/);
 });

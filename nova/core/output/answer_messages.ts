@@ -89,8 +89,9 @@ export class AnswerMessages {
     if (!this.#isFinished || this.#isAbandoned || !this.#lastWithoutButtons) return;
     // That message went out before it was known to be the last.
     const { bot, channel, buttons } = this.options;
-    editMessage(bot.background, channel, this.#lastWithoutButtons, composeEdit({ components: buttons() }))
-      .catch(() => {});
+    const components = buttons();
+    if (!components) return;
+    editMessage(bot.background, channel, this.#lastWithoutButtons, composeEdit({ components })).catch(() => {});
   }
 
   /** Undefined if the text takes more messages than that. */

@@ -32,6 +32,8 @@ export interface ChannelOutputOptions {
 export class ChannelOutput implements Output {
   readonly progress: Progress;
   #messages?: AnswerMessages;
+  #saidLength = 0;
+  #hasSteps = false;
 
   constructor(
     private readonly dependencies: ChannelOutputDependencies,
@@ -64,10 +66,12 @@ export class ChannelOutput implements Output {
   }
 
   showStep(words: string): (outcome: string) => void {
+    this.#hasSteps = true;
     return this.progress.step(words);
   }
 
   say(text: string, isStreamed: boolean): void {
+    this.#saidLength += text.length;
     this.#answer().say(text, isStreamed);
   }
 
@@ -140,8 +144,10 @@ export class ChannelOutput implements Output {
       bot,
       outbox,
       requestId: id,
-      buttons: () =>
-        buttons.issue(audience.channelId, isOwner(actor) ? answerButtons(id, features.all, this.#canAskAgain) : []),
+      buttons: () => {
+        const answer = { length: this.#saidLength, hasSteps: this.#hasSteps, canAskAgain: this.#canAskAgain };
+        return buttons.issue(audience.channelId, isOwner(actor) ? answerButtons(id, features.all, answer) : []);
+      },
       onSend: (isFirst, isStreamed) => {
         statistics.count(options.place, "sentMessages");
         if (isStreamed) statistics.count(options.place, "streamedMessages");
