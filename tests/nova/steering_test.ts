@@ -225,6 +225,19 @@ Deno.test("Retry", async (test) => {
     await notice.press(owner, "Retry request").reply;
     await nova.told(/Did q1/);
   });
+  for (const words of ["retry", "Try again pls"]) {
+    await test.step(`can be typed after the failure, as "${words}"`, async () => {
+      model.script = () => ({ status: 400 });
+      await nova.ask(dm, "q3");
+      assert.match(await nova.reply(words), /could not answer/);
+      model.script = echo;
+      assert.match(await nova.reply(words), /Re: q3/);
+    });
+  }
+  await test.step("typed after a good answer goes to the model", async () => {
+    assert.equal(await nova.reply("try again"), "Re: try again");
+    model.script = naming;
+  });
   await test.step("in the DM answers in the channel that had refused the answer", async () => {
     const refusal = discord.fault({ method: "POST", path: `/channels/${general.id}/messages`, times: Infinity }, {
       status: 403,

@@ -3,16 +3,26 @@ import { compareIds, isId } from "../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { isAtLeast, isOwner, type Member, principalOf } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
-import { type Command, type CommandCall, type Reply, requireAudience, USUAL_SURFACES } from "../../api/command.ts";
+import {
+  type Command,
+  type CommandCall,
+  type PlainMessage,
+  type Reply,
+  requireAudience,
+  USUAL_SURFACES,
+} from "../../api/command.ts";
 import { fetchMessage } from "../../api/messages.ts";
 import { inputOf, type TurnRequest } from "../../api/turns.ts";
 import type { ChatTurn } from "../chat/chat_turn.ts";
 import { gatherSummaries } from "../chat/compaction.ts";
+import { readChoice } from "../models/read_choice.ts";
 import { allMembersKey } from "../store/conversation_settings.ts";
 import { type CommandDependencies, isIn, settingsIn, settingsKey, turnsIn } from "./dependencies.ts";
 import { saysStop } from "./stop_words.ts";
 
 const MAX_STEER_LENGTH = 4000;
+const SAYS_RETRY =
+  /^(?:(?:ok(?:ay)?|please|pls|just)\W+)*(?:retry(?: it| that| request)?|try (?:it |that )?again)(?: now)?[.!?]*$/i;
 const GO_DEEPER = "You have answered this already. The owner wants more: go deeper, and do not repeat yourself.";
 
 /** The commands that stop, correct, reset or repeat a turn. */
@@ -79,8 +89,15 @@ export function turnCommands(core: CommandDependencies): Command[] {
       anywhere: true,
       hasLastingButtons: true,
       hasMembersButtons: true,
-      async run(call) {
-        const request = await repeatOf(core, call, call.value);
+      recognise: (message) => SAYS_RETRY.test(message.text) ? failureAnsweredBy(core, message) : undefined,
+      async run(typedOrPressed) {
+        const { id, value, context: { commands } } = typedOrPressed;
+        // A typed command is in the inbox under its own ID already.
+        const call = { ...typedOrPressed, id: core.inbox.outcomeOf(id) ? `${id}-again` : id };
+        const own = core.inbox.find(value)?.origin?.retry;
+        const command = own && commands.list().find(({ name }) => name === own.command);
+        if (command && isOwner(call.actor)) return await commands.run(command, { ...call, value: own.value ?? "" });
+        const request = await repeatOf(core, call, value);
         if (request.actor.kind === "member") admitMember(core, request.actor, request.audience);
         core.turns.submit(request);
         return { text: "Trying again." };
@@ -97,6 +114,22 @@ export function turnCommands(core: CommandDependencies): Command[] {
       },
     },
   ];
+}
+
+/** The owner's request whose notice of failure a message replies to or follows, if that notice has Retry. */
+function failureAnsweredBy(core: CommandDependencies, { text, repliesTo, follows }: PlainMessage): string | undefined {
+  const { inbox, owner, messenger, modelOffers } = core;
+  const id = repliesTo ?? follows ?? "";
+  // After an offer of other models, those words also end the wait for the limited one.
+  if (modelOffers.get(id) && readChoice(text)) return undefined;
+  const { audience, origin } = inbox.find(id) ?? {};
+  const hasRetry = inbox.actorIdOf(id) === owner.id && messenger.messagesOf(id, "notice").length > 0 &&
+    (origin?.retry || !origin?.needsResubmit);
+  const isAskedAgain = inbox.open().some((one) =>
+    one.id !== id && one.actorId === owner.id && one.audience.channelId === audience?.channelId &&
+    !one.origin?.hasOwnOutput
+  );
+  return hasRetry && (repliesTo || !isAskedAgain) ? id : undefined;
 }
 
 /** Whether Nova runs a turn by itself and outside the owner's conversation, as it does a scheduled prompt. */
