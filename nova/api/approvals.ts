@@ -34,8 +34,10 @@ export interface Proposal extends ProposalDraft {
   id: string;
   state: "pending" | "running" | "done" | "failed" | "uncertain" | "declined" | "expired";
   question?: Question;
-  /** The notification that shows it. Undefined if the owner's own words were approval enough. */
+  /** The notification that shows it. Undefined until its turn ends, or if the owner's own words were approval enough. */
   letterId?: string;
+  /** The latest messages that reminded the owner of it alone and in full. A yes to one of those answers it. */
+  reminderIds?: string[];
   outcome?: string;
   createdAt: number;
 }
@@ -52,7 +54,10 @@ export class UncertainOutcome extends UserError {
 export interface Approvals {
   all(): Proposal[];
   pending(): Proposal[];
-  /** A request that is run again after a crash gets the proposal that it made before. */
+  /**
+   * Stores a proposal, and shows it: at once or, if Nova's model is answering its request, after that answer.
+   * A request that is run again after a crash gets the proposal that it made before.
+   */
   propose(draft: ProposalDraft): Promise<Proposal>;
   /** Runs at once what the owner's own message has already allowed. */
   runUnasked(draft: ProposalDraft): Promise<Proposal>;
@@ -71,11 +76,9 @@ export interface Approvals {
 /** The result of a model's tool that has made a proposal. */
 export function proposalResult({ id, state, outcome }: Proposal): { text: string } {
   const standing = state === "pending"
-    ? "Nothing is done until the owner approves it"
-    : `It is ${state}. ${outcome ?? ""}`;
-  return {
-    text: `Proposal ${id}. ${standing}\nThe owner has been shown this, so answer NO_REPLY unless there is more.`,
-  };
+    ? "Nothing is done until the owner approves it.\nThey are shown it after your answer, with how to approve"
+    : `It is ${state}. ${outcome ?? ""}\nThe owner has been shown this`;
+  return { text: `Proposal ${id}. ${standing}, so answer NO_REPLY unless there is more.` };
 }
 
 /** What an MCP client may see of a proposal. The outcome's text is left out, since it may be an app's data. */

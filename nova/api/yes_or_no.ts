@@ -1,11 +1,14 @@
 const MAX_LENGTH = 60;
-const POLITE = /\b(?:please|pls|plz|thanks|thank you|thx|ty)\b|🙏/gu;
+const POLITE =
+  /\b(?:please|pls|plz|(?:thanks|thank (?:you|u))(?: a lot| so much)?|thx|ty|tysm)\b|[🙏🙂😊😀😁😄❤🎉🙌]|:\)/gu;
 const YES = phrasesOf(
-  "y|yes+|yep|yup|yeah?|ya|ok(?:ay)?|sure|alright|approved?|confirm(?:ed)?|lgtm|go(?: ahead| for it)?|" +
-    "(?:do|send|post|run|save|approve) (?:it|that)|(?:sounds|looks) good|of course|👍|👌|✅",
+  "y|ye+s+|ye|yep+|yup|yeah*|ya|yah|aye|k{1,3}|ok+(?:ay|ey|ie)?|sure(?: thing)?|al(?:l )?right|approved?|confirm(?:ed)?|" +
+    "lgtm|go(?: ahead| for it| on)?|proceed|absolutely|definitely|agreed|correct|exactly|all good|let['’]?s (?:do it|go)|" +
+    "(?:(?:that['’]?s|that is|sounds|looks) )?(?:perfect|great|good|fine)|that['’]?s right|(?:that )?works(?: for me)?|" +
+    "(?:do|send|post|run|save|approve|ship) (?:it|that)|of course|👍|👌|✅|✔|💯",
 );
 const NO = phrasesOf(
-  "n|no+|nope|nah|not now|never ?mind|nvm|(?:cancel|decline|reject|drop|skip)(?: it| that)?|" +
+  "n|no+|nope|nah|naw|not now|no need|forget it|never ?mind|nvm|(?:cancel|decline|reject|drop|skip)(?: it| that)?|" +
     "(?:don['’]?t|do not)(?: (?:do|send|post|run|save)(?: it| that)?)?|👎|❌",
 );
 
@@ -15,7 +18,7 @@ const NO = phrasesOf(
  */
 export function yesOrNo(text: string): "yes" | "no" | undefined {
   if (text.length > MAX_LENGTH) return undefined;
-  const words = text.toLowerCase().replace(/\bplease do\b(?! )/, "yes").replace(POLITE, " ")
+  const words = text.toLowerCase().replace(/\b(?:please|pls|plz) do\b(?! )/, "yes").replace(POLITE, " ")
     .replace(/[\p{Emoji_Modifier}\ufe0f]/gu, "").replace(/\p{Extended_Pictographic}/gu, " $& ")
     .replace(/[\s,.!]+/g, " ").trim();
   return YES.test(words) ? "yes" : NO.test(words) ? "no" : undefined;

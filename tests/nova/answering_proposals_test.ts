@@ -4,7 +4,7 @@ import { yesOrNo } from "../../nova/api/yes_or_no.ts";
 import { asksForChange } from "../../nova/core/approvals/changes.ts";
 import { addFeature } from "../support/features.ts";
 import { calling, echo, never, openNova, said, texts } from "../support/nova.ts";
-import { decide, payloadOf } from "../support/proposals.ts";
+import { decide, payloadOf, quotesIn } from "../support/proposals.ts";
 
 const DAY_MS = 24 * 3_600_000;
 
@@ -38,6 +38,14 @@ Deno.test("only words that say nothing but yes or no are read as that", () => {
       "👍",
       "👍🏽",
       "ok👍",
+      "k",
+      "kk",
+      "Perfect",
+      "sure pls",
+      "yes please thanks",
+      "that's great, thank you so much",
+      "ok 🙂",
+      "pls do",
     ],
     no: ["no", "Nope.", "no thanks", "No, thank you", "don’t", "no, don't send it", "cancel", "never mind", "👎"],
     neither: [
@@ -54,6 +62,11 @@ Deno.test("only words that say nothing but yes or no are read as that", () => {
       "ok 😬",
       "please do not worry",
       "> yes",
+      "no good",
+      "good morning",
+      "great, but later",
+      "yes 👎",
+      "🙂",
     ],
   };
   assert.deepEqual(
@@ -167,6 +180,98 @@ Deno.test("a bare yes", async (test) => {
     await nova.told(/Re: yep/);
     assert.deepEqual(texts(general), ["Read", "At six"]);
   });
+});
+
+Deno.test("a turn's proposal", async (test) => {
+  await using nova = await openNova();
+  const { dm, general, owner, model } = nova;
+  /** Has the model propose a post, and then go on as `then` says. */
+  const proposing = (text, then) => {
+    const post = calling(["nova_post", { channelId: "#general", messages: [text] }]);
+    let isProposed = false;
+    const made = Promise.withResolvers();
+    model.script = (asked) => isProposed ? (made.resolve(), then(asked)) : (isProposed = true, post(asked));
+    return made.promise;
+  };
+  const shown = (text) => nova.told(new RegExp(`Approve this[^]*${text}`));
+
+  await test.step("comes after the model's last sentence, so that a yes approves it", async () => {
+    proposing("One", () => "Say yes to confirm.");
+    assert.match(await nova.reply("tell them"), /Say yes to confirm.\n\*\*Approve this/);
+    assert.match(await nova.reply("yes"), /^Posted in/);
+  });
+  await test.step("is shown last again if the model makes it again", async () => {
+    await propose(nova, "Two");
+    proposing("Two", () => "Just say yes.");
+    await nova.reply("what about that post");
+    nova.clock.advance(10_000);
+    await nova.reply("yes");
+    assert.deepEqual(texts(general), ["One", "Two"]);
+  });
+  await test.step("is shown when the turn fails", async () => {
+    proposing("Failed", () => ({ status: 400 }));
+    await nova.reply("tell them");
+    await decide(nova, await shown("Failed"), "Decline");
+  });
+  for (const [how, end] of Object.entries({ stop: () => dm.post(owner, "stop"), crash: () => nova.restart() })) {
+    await test.step(`is shown after a ${how}`, async () => {
+      const made = proposing(how, never);
+      dm.post(owner, "tell them");
+      await made;
+      model.script = () => "NO_REPLY";
+      await end();
+      await decide(nova, await shown(how), "Decline");
+      await nova.idle();
+    });
+  }
+  await test.step("is never shown if a correction during the turn replaces it", async () => {
+    const made = proposing("At five", never);
+    dm.post(owner, "tell them");
+    await made;
+    nova.clock.advance(1000);
+    proposing("At six", () => "NO_REPLY");
+    dm.post(owner, "actually at six");
+    await shown("At six");
+    await nova.idle();
+    assert.doesNotMatch(texts(dm).join(), /At five/);
+  });
+});
+
+Deno.test("a reminder of the one proposal that waits", async (test) => {
+  await using nova = await openNova();
+  const { dm, general, model } = nova;
+  const remindedOf = async (text, answer) => {
+    await propose(nova, text);
+    const react = calling(["nova_react", { emoji: "👀" }]);
+    model.script = (asked) => asked.toolResults.length > 0 ? answer : react(asked);
+    const reminder = (await nova.ask(dm, "hmm")).find(({ content }) => content.startsWith("Still waiting"));
+    model.script = echo;
+    return reminder;
+  };
+
+  await test.step("quotes it, and takes a bare yes if it is the last thing said", async () => {
+    assert.deepEqual(quotesIn(await remindedOf("One", "NO_REPLY")), ["One"]);
+    assert.match(await nova.reply("yes"), /^Posted in/);
+  });
+  await test.step("takes only a reply once the model has said more", async () => {
+    const reminder = await remindedOf("Two", "Would you like a joke?");
+    assert.match(await nova.reply("yes"), /Re: yes/);
+    assert.match(await nova.reply("k", dm, { replyTo: reminder }), /^Posted in/);
+  });
+  await test.step("takes no yes if it could not show what will happen", async () => {
+    const reminder = await remindedOf("long ".repeat(300), "NO_REPLY");
+    assert.match(await nova.reply("yes", dm, { replyTo: reminder }), /Re: yes/);
+    assert.deepEqual(texts(general), ["One", "Two"]);
+  });
+});
+
+Deno.test("a tap on Approve or Decline gets no private reply", async () => {
+  await using nova = await openNova();
+  for (const label of ["Approve once", "Decline"]) {
+    const press = await decide(nova, await propose(nova, label), label);
+    await nova.idle();
+    assert.deepEqual(press.replies, []);
+  }
 });
 
 Deno.test("only words that correct something are read as a change to a proposal", () => {

@@ -135,7 +135,7 @@ Deno.test("choosing a model", async (test) => {
   });
 
   await test.step("happens once such a proposal, which shows the price, is approved", async () => {
-    const proposal = said(dm).find(({ content }) =>
+    const proposal = said(dm).findLast(({ content }) =>
       /Switch the model to `openai:acme\/opus-5` \(\$15 in/.test(content)
     );
     await decide(nova, proposal);

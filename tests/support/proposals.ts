@@ -14,11 +14,19 @@ export async function payloadOf(proposal, owner) {
 /** Has the model make these calls, and gives the proposal that the owner is shown, if any. */
 export async function proposalFor(nova, words, ...calls) {
   const before = said(nova.dm).length;
-  nova.model.script = calling(...calls);
+  let results = [];
+  const script = calling(...calls);
+  nova.model.script = (request) => {
+    if (request.toolResults.length > 0) results = request.toolResults.slice(-calls.length);
+    return script(request);
+  };
   nova.dm.post(nova.owner, words);
   await nova.discord.until(() => said(nova.dm).slice(before).some(({ content }) => content === "Done."));
   await nova.idle();
-  return said(nova.dm).slice(before).find(({ content }) => content.includes("Approve this?"));
+  const find = () => said(nova.dm).slice(before).find(({ content }) => content.includes("Approve this?"));
+  // A proposal follows the answer, so a real process may be idle before it is posted.
+  const isProposed = results.some((result) => result.includes("until the owner approves it"));
+  return isProposed ? await nova.discord.until(find, "the proposal") : find();
 }
 
 /** Presses a button that answers a proposal, and returns when its message shows the outcome. */

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
-import { readPage } from "../../../gateway/channels/history.ts";
 import { DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
-import { timeOf } from "../../../gateway/protocol/snowflake.ts";
+import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
 import type { Timer } from "../../../host/clock.ts";
 import { UserError } from "../../../host/user_error.ts";
 import {
@@ -13,6 +12,7 @@ import {
   type Question,
   UncertainOutcome,
 } from "../../api/approvals.ts";
+import type { PlainMessage } from "../../api/command.ts";
 import { fetchMessage } from "../../api/messages.ts";
 import { plainText } from "../../api/plain_text.ts";
 import type { Records } from "../../api/store.ts";
@@ -20,9 +20,9 @@ import type { TurnRequest } from "../../api/turns.ts";
 import type { Environment } from "../environment.ts";
 import type { CoreMessenger } from "../messaging/messenger.ts";
 import { ASIDE_SLOTS } from "../messaging/notices.ts";
-import { isStatusText } from "../messaging/status_message.ts";
 import { isChangedBy } from "./changes.ts";
-import { closedText, notificationOf } from "./notification.ts";
+import { isLastSaid } from "./last_said.ts";
+import { closedText, inlineQuotes, notificationOf } from "./notification.ts";
 
 const MAX_PENDING = 20;
 const MAX_PAYLOAD_LENGTH = 100_000;
@@ -30,10 +30,7 @@ const VALID_MS = 7 * 24 * 3_600_000;
 const QUESTION_MINUTES = 30;
 const REMIND_EVERY_MS = 10 * 60_000;
 const NOT_AGAIN = "I will not try it again, so check for yourself.";
-/** How many messages before a plain "yes" are searched for its proposal. */
-const MESSAGES_SEARCHED = 20;
-/** A "yes" that follows a proposal sooner than this was probably being typed when the proposal came. */
-const READING_MS = 3000;
+const REMINDERS_KEPT = 20;
 /** What a proposal's message says once it waits no longer. */
 const OUTCOMES = {
   done: "Approved and done.",
@@ -55,6 +52,8 @@ export class ApprovalService implements Approvals {
   readonly #remindedAt = new Map<string, number>();
   /** By ID, the requests that Nova's model is answering. */
   readonly #requests = new Map<string, TurnRequest>();
+  /** By a proposal's ID, the request after whose answer it is shown, so that it is the last thing said. */
+  readonly #shownAfter = new Map<string, string>();
   #nextExpiry?: Timer;
 
   constructor(private readonly environment: Environment, private readonly messenger: CoreMessenger) {
@@ -63,7 +62,11 @@ export class ApprovalService implements Approvals {
       this.#requests.set(request.id, request);
       this.#remindInDirect(request);
     });
-    environment.events.on("approvals", "turnEnd", (id) => this.#requests.delete(id));
+    environment.events.on("approvals", "turnEnd", async (id) => {
+      this.#requests.delete(id);
+      const held = this.pending().filter((one) => this.#shownAfter.get(one.id) === id);
+      await Promise.all(held.map((one) => this.#show(one)));
+    });
   }
 
   all(): Proposal[] {
@@ -85,12 +88,17 @@ export class ApprovalService implements Approvals {
       (state === "pending" || (requestId && requestId === draft.requestId)) && kind === draft.kind &&
       isDeepStrictEqual(payload, JSON.parse(json))
     );
+    const isInTurn = this.#requests.has(draft.requestId);
+    if (earlier?.state === "pending" && isInTurn) this.#shownAfter.set(earlier.id, draft.requestId);
     if (earlier) return earlier;
     this.#declineReplaced(draft);
     if (this.pending().length >= MAX_PENDING) {
       throw new UserError(`${MAX_PENDING} proposals are waiting already. \`nova approvals\` lists them.`);
     }
-    return await this.#show(this.#create(draft));
+    if (!isInTurn) return await this.#show(this.#create(draft));
+    const proposal = this.#records.save(this.#create(draft));
+    this.#shownAfter.set(proposal.id, draft.requestId);
+    return proposal;
   }
 
   async ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
@@ -138,28 +146,42 @@ export class ApprovalService implements Approvals {
     return { ...proposal, state: "declined" };
   }
 
-  /** Only Discord can tell, since an MCP client with this bot's token could have asked something else there. */
-  async isLastSaid(
-    notificationId: string,
-    { id, channelId = "" }: { id: string; channelId?: string },
-  ): Promise<boolean> {
-    const { environment: { bot, self, owner }, messenger, messenger: { outbox } } = this;
-    const page = await readPage(bot, { id: channelId, type: 0 }, { before: id }, MESSAGES_SEARCHED);
-    const talk = page.filter((message) =>
-      message.author.id === owner.id ||
-      (message.author.id === self.id && !(outbox.kindOf(message.id) === "aside" && isStatusText(message)))
-    );
-    const shownIds = messenger.messagesOf(notificationId, "notice");
-    const last = talk.findLast(({ author }) => author.id === self.id);
-    if (!last || !shownIds.includes(last.id)) return false;
-    const before = talk.findLast((message) => !shownIds.includes(message.id));
-    return before?.author.id !== self.id || timeOf(id) - timeOf(last.id) >= READING_MS;
+  isLastSaid(letterId: string, answer: { id: string; channelId?: string }): Promise<boolean> {
+    const proposal = this.pending().find((one) => one.letterId === letterId);
+    return isLastSaid(this.environment, this.messenger.outbox, proposal ?? { letterId }, answer);
   }
 
   remindOf(waiting: Proposal[], { id, channelId }: { id: string; channelId: string }): void {
-    const text = ["Still waiting for your approval:", ...waiting.map((one) => this.lineFor(one))].join("\n");
-    this.messenger.notices.post({ requestId: id, kind: "aside", slot: ASIDE_SLOTS.waiting }, channelId, { text })
-      .catch(() => {});
+    const { notices, outbox } = this.messenger;
+    const [only] = waiting.length === 1 ? waiting : [];
+    const isShownHere = only && outbox.channelOf(this.#messagesOf(only)[0] ?? "") === channelId;
+    const quotes = isShownHere && !only.question?.options ? inlineQuotes(only) : undefined;
+    const lines = ["Still waiting for your approval:", ...waiting.map((one) => this.lineFor(one))];
+    const inFull = [...lines, quotes, "-# Reply to this with yes or no."].filter(Boolean).join("\n");
+    const isAnswerable = quotes !== undefined && inFull.length <= MESSAGE_LIMITS.content;
+    const slot = { requestId: id, kind: "aside", slot: ASIDE_SLOTS.waiting } as const;
+    notices.post(slot, channelId, { text: isAnswerable ? inFull : lines.join("\n") }).then(() => {
+      const [proposal, messageId] = [only && this.#records.get(only.id), outbox.messageIn(id, slot.kind, slot.slot)];
+      if (!isAnswerable || !proposal || !messageId) return;
+      this.#records.save({
+        ...proposal,
+        reminderIds: [...proposal.reminderIds ?? [], messageId].slice(-REMINDERS_KEPT),
+      });
+    }).catch(() => {});
+  }
+
+  /** The proposal that a message replies to, or else the only one waiting, if Nova said that last. So for a reminder. */
+  answeredBy({ repliesTo, follows, about, channelId }: PlainMessage): Proposal | undefined {
+    const pending = this.pending();
+    if (about) {
+      return pending.find(({ letterId, reminderIds }) =>
+        (repliesTo && letterId === repliesTo) || reminderIds?.includes(about.id)
+      );
+    }
+    const [only] = pending.length === 1 && follows ? pending : [];
+    const id = only?.reminderIds?.at(-1);
+    const followsReminder = id && this.messenger.outbox.latestBefore({ id, channel_id: channelId }) === follows;
+    return only?.letterId === follows || followsReminder ? only : undefined;
   }
 
   /** One line of a list, with a link to where a pending proposal is shown. */
@@ -179,6 +201,7 @@ export class ApprovalService implements Approvals {
       if (proposal.question) this.#closeQuestion(proposal.id, OUTCOMES.withdrawn);
       else if (proposal.state === "running") this.#finish(proposal, "uncertain", `I was interrupted. ${NOT_AGAIN}`);
       else if (this.environment.clock.now() - proposal.createdAt > 2 * VALID_MS) this.#records.delete(proposal.id);
+      else if (proposal.state === "pending" && !proposal.letterId) this.#show(proposal).catch(() => {});
     }
   }
 
@@ -200,7 +223,7 @@ export class ApprovalService implements Approvals {
     if (guildId || actor.kind !== "owner") return;
     const now = this.environment.clock.now();
     const waiting = this.pending().filter((one) =>
-      one.requestId !== id && !isChangedBy(this.messenger.outbox, one, request)
+      one.letterId && one.requestId !== id && !isChangedBy(this.messenger.outbox, one, request)
     );
     if (!waiting.some((one) => now - (this.#remindedAt.get(one.id) ?? 0) > REMIND_EVERY_MS)) return;
     this.#remindedAt.clear();
@@ -239,6 +262,7 @@ export class ApprovalService implements Approvals {
   async #show(proposal: Proposal): Promise<Proposal> {
     const { environment: { store, owner }, messenger: { notifications } } = this;
     const shown = { ...proposal, letterId: crypto.randomUUID() };
+    this.#shownAfter.delete(proposal.id);
     store.transaction(() => {
       this.#closeMessage(proposal, OUTCOMES.shownAgain);
       this.#records.save(shown);
@@ -259,6 +283,7 @@ export class ApprovalService implements Approvals {
     state: Exclude<Proposal["state"], "pending" | "running">,
     shown = OUTCOMES[state],
   ): Proposal {
+    this.#shownAfter.delete(proposal.id);
     return this.environment.store.transaction(() => {
       this.#closeMessage(proposal, shown);
       return this.#records.save({ ...proposal, state });

@@ -1,6 +1,6 @@
 import { UserError } from "../../../host/user_error.ts";
 import { assertDeclines, declineProposal, type Proposal, proposalView } from "../../api/approvals.ts";
-import { assertDirect, type Command, type CommandCall, type PlainMessage, USUAL_SURFACES } from "../../api/command.ts";
+import { assertDirect, type Command, type CommandCall, USUAL_SURFACES } from "../../api/command.ts";
 import { findById } from "../../api/operation.ts";
 import { yesOrNo } from "../../api/yes_or_no.ts";
 import type { ApprovalService } from "./approvals.ts";
@@ -81,7 +81,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       recognisesBeforeHandler: true,
       recognise(message) {
         const answer = yesOrNo(message.written);
-        const proposal = answer && answeredBy(message, approvals.pending());
+        const proposal = answer && approvals.answeredBy(message);
         return proposal && !proposal.question?.options ? `${proposal.id} ${answer}` : undefined;
       },
       async run(call) {
@@ -116,12 +116,6 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       },
     },
   ];
-}
-
-/** The proposal that a message replies to, or else the only one waiting, if Nova said that last. */
-function answeredBy({ repliesTo, follows }: PlainMessage, pending: Proposal[]): Proposal | undefined {
-  const shownAs = repliesTo ?? (pending.length === 1 ? follows : undefined);
-  return pending.find(({ letterId }) => shownAs && letterId === shownAs);
 }
 
 /** The proposals that a command may see. In a server, only the questions that were asked in that channel. */

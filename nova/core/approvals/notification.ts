@@ -40,6 +40,12 @@ export function notificationOf(proposal: Proposal, ownerId: string): Notificatio
   };
 }
 
+/** The quotes that go beneath a reminder of a proposal. Undefined if they take a file. */
+export function inlineQuotes(proposal: Proposal): string | undefined {
+  const { text, file } = quotesIn(proposal);
+  return file ? undefined : text;
+}
+
 /** What that message becomes once it waits no longer. */
 export function closedText(proposal: Proposal, outcome: string): string {
   return [`**${outcome}** ${proposal.summary}`, quotesIn(proposal).text].filter(Boolean).join("\n");
