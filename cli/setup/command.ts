@@ -6,7 +6,6 @@ import { isTokenName, type MachineInfo, readMachineInfo } from "../../host/liste
 import type { TIERS } from "../../host/listener/scope.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
-import { isTimeZone } from "../../host/time_zone.ts";
 import { type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
@@ -108,7 +107,7 @@ export function setupCommand(): Command {
       )
         .choices(["on", "off"]),
     )
-    .option("--time-zone <name>", "such as Europe/Berlin (default: the saved one, or this machine's)")
+    .option("--time-zone <name>", "such as Berlin or America/New_York (default: the saved one, or this machine's)")
     .option("--register <a,b>", `add the MCP server to these clients: ${CLIENTS.join(", ")}`)
     .allowExcessArguments()
     .action(async (flags: SetupFlags, { args: extraArguments }: Command) => {
@@ -123,9 +122,6 @@ export function setupCommand(): Command {
         !clients.some((one) => one.name === name)
       );
       if (absent) throw new UserError(`Cannot find ${absent} on PATH. Install it, or leave it out.`);
-      if (flags.timeZone && !isTimeZone(flags.timeZone)) {
-        throw new UserError("--time-zone must be an IANA zone such as Europe/Berlin.");
-      }
       const machine = readMachineInfo(configuration);
       checkServiceFlags(flags, machine);
       const keyNames = keyNamesOf(configuration, flags.keyEnv).filter((name) => !isTokenName(name, machine));

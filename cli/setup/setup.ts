@@ -12,7 +12,6 @@ import { cleanToken, type Credential } from "../../host/credentials.ts";
 import { createLog } from "../../host/log.ts";
 import { saveSettings, saveVariable, type SettingsChange } from "../../host/save_settings.ts";
 import type { Settings } from "../../host/settings.ts";
-import { isTimeZone } from "../../host/time_zone.ts";
 import { DEFAULT_USES, runsNova, type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { readUserFile } from "../../host/user_files.ts";
@@ -21,6 +20,7 @@ import { connectClients } from "./clients.ts";
 import type { SetupTask } from "./command.ts";
 import { ModelSetup, type RunModelJob } from "./model_setup.ts";
 import { Questions } from "./questions.ts";
+import { readZone } from "./time_zone.ts";
 
 const WHERE_TO_GET_TOKEN =
   "Make an application at https://discord.com/developers/applications, and copy the token from its Bot page.";
@@ -46,6 +46,8 @@ export async function setUp(configuration: Configuration, task: SetupTask, runJo
   const { credentials, credentialsFile, settings, folders } = configuration;
   const account = credentials.find(({ id }) => id === (task.accountId ?? id));
   if (!account) throw new UserError(`--account takes ${credentials.map(({ id }) => id).join(", ")}.`);
+  const zoneProblem = task.timeZone && readZone(task.timeZone).problem;
+  if (zoneProblem) throw new UserError(`--time-zone: ${zoneProblem}`);
   const questions = new Questions(task.asks);
   const { token, bot, application } = await findToken(account, task, configuration, questions);
 
@@ -95,15 +97,15 @@ export async function setUp(configuration: Configuration, task: SetupTask, runJo
   }
   const model = service && new ModelSetup(service, configuration, task, questions, runJob);
   await model?.choose();
-  const agent = service && !service.isKept ? service.name : undefined;
   const usesCodex = runsNova(uses) && service?.backend === "codex";
   const tier = task.tier ?? (usesCodex ? await chooseTier(settings.agent, questions) : undefined);
   const learn = task.learn ?? (runsNova(uses) ? await chooseLearning(settings, questions) : undefined);
-  const timeZone = task.timeZone ?? await questions.text(
+  const typedZone = task.timeZone ?? await questions.text(
     "Your time zone?",
     settings.timeZone || Temporal.Now.timeZoneId(),
-    (name) => isTimeZone(name) ? undefined : "Give an IANA zone such as Europe/Berlin.",
+    (name) => readZone(name).problem,
   );
+  const timeZone = typedZone === settings.timeZone ? typedZone : readZone(typedZone).zone;
   const save = (changes: SettingsChange[] = []): void => saveSettings(join(folders.settings, "nova.json"), changes);
   model?.saveKey();
   save([
@@ -115,7 +117,9 @@ export async function setUp(configuration: Configuration, task: SetupTask, runJo
   ]);
   if (Deno.build.os !== "windows") Deno.chmodSync(folders.settings, 0o700);
   questions.say(
-    `Saved the token${agent ? `, the agent ${agent}` : ""} and the zone ${timeZone} in ${folders.settings}.`,
+    `Saved the token${
+      service && !service.isKept ? ", Nova's model" : ""
+    } and the zone ${timeZone} in ${folders.settings}.`,
   );
 
   if (usesCodex) {
@@ -124,9 +128,9 @@ export async function setUp(configuration: Configuration, task: SetupTask, runJo
     questions.say(`Codex's tier is ${now}, from Nova's next start. "setup --tier ${other}" changes that.`);
   }
 
-  const isConnected = await connectClients(task, uses, questions);
   const isTested = task.testTurn ?? (questions.asks || isChosenByFlag);
   const hasPassed = !model || !isTested || await model.test(() => save(model.changes));
+  const isConnected = await connectClients(task, uses, questions);
   // A script may pass a bare --agent codex or claude before it signs in, so there a failed turn is only a warning.
   const mayFail = !questions.asks && !task.testTurn && !task.model && service?.backend !== "openai";
   questions.say(

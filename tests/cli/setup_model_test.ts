@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { modelJobRunner } from "../../cli/setup/model_jobs.ts";
+import { readZone } from "../../cli/setup/time_zone.ts";
 import { CATALOGUE } from "../support/catalogue.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { startModel } from "../support/model/mod.ts";
@@ -66,7 +67,7 @@ Deno.test("setup for OpenRouter", async (test) => {
     const flags = `${OPENROUTER} --model haiku --token-stdin --key-stdin`;
     const { code, text } = await setUp(flags, `${bot.token}\r\n${KEY}\n`, runInHome);
     assert.deepEqual([code, text.includes(KEY)], [0, false], text);
-    assert.match(text, /acme\/haiku-4.5 called the tool and answered, in [\d.]+ s.\n"discord-nova doctor"/);
+    assert.match(text, /acme\/haiku-4.5 called the tool and answered, in [\d.]+ s.\n[^]*"discord-nova doctor"/);
     assert.deepEqual(model.requests.map(({ model, toolResults }) => [model, toolResults.length]), [
       ["acme/haiku-4.5", 0],
       ["acme/haiku-4.5", 1],
@@ -196,4 +197,20 @@ Deno.test("a script that names Codex before it works is warned, and does not fai
   });
   const { code, text } = await scene.setUp("--agent codex");
   assert.deepEqual([code, scene.agent().backend, /The test turn failed/.test(text)], [0, "codex", true], text);
+});
+
+Deno.test("setup reads a time zone as people write it", () => {
+  const zones = { "new york": "America/New_York", "Asia/Tokyo": "Asia/Tokyo", "GMT": "GMT", "UTC": "UTC" };
+  for (const [text, zone] of Object.entries(zones)) {
+    assert.deepEqual([readZone(text).zone, readZone(text).problem], [zone, undefined]);
+  }
+  assert.match(readZone("georgia").problem, /America\/New_York, Asia\/Tbilisi/);
+  assert.match(readZone("Mars").problem, /no time zone by that name/);
+});
+
+Deno.test("setup with flags saves a city's zone, and tests the model before it prints the clients' configs", async () => {
+  await using scene = await openSetup();
+  scene.model.models = CATALOGUE;
+  const { text } = await scene.setUp("--yes --agent other --base-url URL --model scripted --time-zone tokyo");
+  assert.match(text, /Nova's model and the zone Asia\/Tokyo[^]*called the tool[^]*mcpServers/);
 });
