@@ -29,6 +29,7 @@ import { CoreMessenger } from "../messaging/messenger.ts";
 import { ModelCatalogue } from "../models/catalogue.ts";
 import { ModelOffers } from "../models/offers.ts";
 import type { OpenFeatures } from "../open_features.ts";
+import { followServices } from "../store/back_end_names.ts";
 import { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import { Inbox } from "../store/inbox.ts";
 import { migrateFeatures } from "../store/migrations.ts";
@@ -140,6 +141,7 @@ async function openEnvironment(options: AssembleOptions): Promise<Environment & 
 
   migrateFeatures(database, manifests);
   const firstOwnerId = activateOwner(database, ownerId, manifests);
+  followServices(database, plan.agents.backEnds);
   let directChannelId: string | undefined;
   const owner: OwnerInfo = {
     kind: "owner",

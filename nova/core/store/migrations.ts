@@ -69,6 +69,7 @@ export const MIGRATIONS: string[] = [
   CREATE TABLE model_offers (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT;
   ALTER TABLE usage_limits ADD COLUMN kind TEXT;
   ALTER TABLE usage_limits ADD COLUMN is_guess INTEGER NOT NULL DEFAULT 0`,
+  `CREATE TABLE back_ends (name TEXT PRIMARY KEY, service TEXT NOT NULL) STRICT`,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */
