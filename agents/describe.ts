@@ -17,6 +17,11 @@ export function serviceName(plan: ProgramPlan | OpenAiPlan): string | undefined 
 export function costOf(backend: (ProgramPlan | OpenAiPlan)["backend"] | undefined, price: Price | undefined): string {
   if (!price) return backend && backend !== "openai" ? `uses your ${PROGRAM_NAMES[backend]} quota` : "no price listed";
   if (price.input + price.output === 0) return "free";
+  return `${inDollars(price.input)} in, ${inDollars(price.output)} out per million tokens`;
+}
+
+/** Such as $3, $0.20 or $0.075. */
+function inDollars(amount: number): string {
   dollars ??= new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-  return `$${dollars.format(price.input)} in, $${dollars.format(price.output)} out per million tokens`;
+  return `$${dollars.format(amount).replace(/\.\d$/, "$&0")}`;
 }

@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { listenPolicy } from "./listen_policy.ts";
 import type { Plan } from "./plan.ts";
@@ -19,7 +20,10 @@ export function describeChanges(...plans: [before: Plan, after: Plan]): string {
     sentence("Now on:", without(features(after), features(before))),
     sentence("Now off:", without(features(before), features(after))),
     ...VERBS.flatMap(([kind, verb]) => {
-      const targets = (plan: Plan): string[] => listenPolicy(plan)[kind].map(({ target }) => target);
+      // Nova's own files come and go with its features, which is no news.
+      const targets = (plan: Plan): string[] =>
+        listenPolicy(plan)[kind].map(({ target }) => target)
+          .filter((target) => kind === "run" || !target.startsWith(plan.configuration.folders.data + sep));
       return [
         sentence(`Nova may now ${verb}`, without(targets(after), targets(before))),
         sentence(`Nova may no longer ${verb}`, without(targets(before), targets(after))),

@@ -60,6 +60,8 @@ export interface Reply {
   replacesPressed?: boolean;
   /** Whether the button that was pressed can be pressed again. */
   keepsButton?: boolean;
+  /** Reads the owner's next message there, such as "undo". If it gives a value, the command runs again with that. */
+  readAnswer?(text: string): string | undefined;
 }
 
 /** One of a slash command's options. Its value arrives as text, whatever its type. */
@@ -95,6 +97,8 @@ export interface Command extends Requirement {
   /** Another name that is accepted when typed. */
   alias?: string;
   description: string;
+  /** The word after `nova help` that lists it. By default, its feature's topic. */
+  topic?: string;
   surfaces: Surface[];
   /** For a `server` command, whether that server has it. By default, every community server does. */
   isOnIn?(guildId: string): boolean;

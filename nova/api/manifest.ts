@@ -88,6 +88,12 @@ export interface Manifest<
   checkServices?(settings: Settings): Promise<Finding[]>;
   /** What `doctor` checks with Discord, whether or not the feature is on. Import the checks inside this function. */
   checkDiscord?(input: DoctorInput<ValuesOf<Keys>, ValuesOf<ServerKeys & FixedServerKeys>>): Promise<Finding[]>;
+  /** Its part of `nova help`. By default its commands are a topic with the feature's name. */
+  help?: {
+    topic?: string;
+    /** By a command's name, its line among the few that `nova help` starts with. */
+    everyday?: Record<string, string>;
+  };
   /** What each of the feature's commands replies while it is off: how to turn it on. */
   whenOff?: string;
   /** What the dashboard shows while the feature is off. By default, nothing. */

@@ -1,16 +1,20 @@
 import { distance } from "fastest-levenshtein";
 
 /**
- * The `count` choices most like `word`, starting with those that contain it. A prefix such as `codex:` need not be
- * typed.
+ * The `count` choices most like `word`, starting with those that contain it. Of a name in parts, such as
+ * `openai:acme/haiku-4.5`, any run of parts may be what was typed.
  */
 export function nearest(word: string, choices: string[], count: number): string[] {
   const lower = word.toLowerCase();
-  const gap = (choice: string): number =>
-    choice.toLowerCase().includes(lower)
-      ? 0
-      : Math.min(...[choice, choice.replace(/^\w+:/, "")].map((form) => distance(lower, form.toLowerCase())));
-  return choices.toSorted((a, b) => gap(a) - gap(b)).slice(0, count);
+  const typed = lower.split(/[\s:/-]/);
+  const gap = (choice: string): number => {
+    if (choice.includes(lower)) return 0;
+    const parts = choice.split(/[:/-]/);
+    const runs = parts.map((_, start) => parts.slice(start, start + typed.length).join(" "));
+    return Math.min(distance(lower, choice), ...runs.map((run) => distance(typed.join(" "), run)));
+  };
+  return choices.map((choice) => ({ choice, gap: gap(choice.toLowerCase()) }))
+    .sort((a, b) => a.gap - b.gap).slice(0, count).map(({ choice }) => choice);
 }
 
 /**

@@ -116,7 +116,7 @@ Deno.test("every key of discord-mcp's nova.json is accepted", () => {
 
 Deno.test("a broken setting is named, with its fix", () => {
   const json = (text) => refusal({ files: { "nova.json": text } });
-  assert.match(json('{"timezone": "UTC"}'), /nova\.json: unknown key "timezone" \(did you mean "timeZone"\?\)/);
+  assert.match(json('{"timezone": "UTC"}'), /nova\.json: unknown key "timezone" \(did you mean "timeZone"\?\)[^;]*$/);
   assert.match(json('{"voice": {"backnd": 1}}'), /voice unknown key "backnd"; the keys here are backend/);
   assert.match(json('{"ownerId": 123456789012345678}'), /ownerId must be a string: put it in quotes/);
   assert.match(json('{"timeZone": "Mars/Olympus"}'), /timeZone must be an IANA zone/);

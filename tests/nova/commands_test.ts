@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { askSupervisor } from "../../host/listener/client.ts";
 import { coreCommands } from "../../nova/core/commands/core_commands.ts";
 import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { memoryCommand } from "../../nova/features/memory/memory_command.ts";
@@ -93,8 +94,27 @@ Deno.test("commands", async (test) => {
   });
 
   await test.step("are listed by help", async () => {
-    assert.match(await reply("nova help"), /`nova steer <value>`[^]*`forget <words>`/);
+    assert.match(await reply("nova help all"), /`nova steer <value>`/);
+    await nova.told(/`forget <words>`/);
     await nova.told(/`nova digest/);
+  });
+
+  await test.step("of every day fit one short message, with the topics", async () => {
+    const [{ content }, more] = await nova.ask(dm, "nova help");
+    assert.match(content, /`nova remind me [^]*`nova stop`[^]*a topic: `chat`.*`reminders`/);
+    assert.deepEqual([content.length < 700, /resolve-delivery/.test(content), more], [true, false, undefined]);
+  });
+
+  await test.step("have help by topic and by name", async () => {
+    assert.match(await reply("nova help reminders"), /^- `nova remind [^]*`nova snooze/);
+    assert.match(await reply("Nova help Steer"), /^- `nova steer <value>`.*\n`nova help chat`/);
+    assert.match(await reply("nova help dashboard"), /dashboard is off/);
+    assert.match(await reply("nova help zebras"), /^I have no help on that.*`models`/);
+  });
+
+  await test.step("are all listed for an MCP client", async () => {
+    const { message } = await askSupervisor(nova.folder, "order", { action: "help", place: "dms", value: "" });
+    assert.match(message, /`nova steer[^]*`nova resolve-delivery[^]*`nova digest/);
   });
 
   await test.step("say how to set up voice", async () => assert.match(await reply("nova voice"), /voice.backend/));

@@ -19,7 +19,7 @@ Deno.test("nova models", async (test) => {
       content,
       /^308 models, page 1 of 26:\n- `openai:scripted`: \$3 in, \$15 out per million tokens, \*\*in use/,
     );
-    assert.match(content, /zeta\/tiny`: \$0.05 in, \$0.2 out.*\n.*tiny:free`: free\n.*auto`: no price listed\n/);
+    assert.match(content, /zeta\/tiny`: \$0.05 in, \$0.20 out.*\n.*tiny:free`: free\n.*auto`: no price listed\n/);
     assert.deepEqual([/poet|everyone/.test(content), buttons, more], [false, ["Next"], undefined]);
   });
 
@@ -100,6 +100,23 @@ Deno.test("choosing a model", async (test) => {
     assert.equal(await current(), "acme/sonnet-4.5");
   });
 
+  await test.step("from that list takes a button", async () => {
+    const [list] = await nova.ask(dm, "nova model sonnet");
+    assert.deepEqual(list.buttons, ["sonnet-4.5", "sonnet-4"]);
+    await list.press(nova.owner, "sonnet-4").reply;
+    assert.equal(await current(), "acme/sonnet-4");
+  });
+
+  await test.step("from that list takes words, but only in the next message", async () => {
+    for (const [words, name] of [["the cheaper one", "4"], ["4.5", "4.5"], ["4", "4"], ["the first one", "4.5"]]) {
+      await reply("nova model sonnet");
+      assert.ok((await reply(words)).includes(`now \`openai:acme/sonnet-${name}\``), words);
+    }
+    await reply("nova model sonnet");
+    await reply("hi");
+    assert.equal(await reply("the second one"), "acme/sonnet-4.5: the second one");
+  });
+
   await test.step("offers the efforts that its list gives", async () => {
     await reply("nova model haiku");
     assert.match(await reply("nova effort medium"), /nearest are `(low|high)`, `(low|high)`\./);
@@ -119,6 +136,11 @@ Deno.test("choosing a model", async (test) => {
   await test.step("as the default needs no model, however politely it is typed", async () => {
     assert.match(await reply("nova set model acme haiku 4.5, please"), /^Saved.*acme\/haiku-4.5/);
     assert.match(await reply("nova set reasoning to high"), /^Saved.*`high`/);
+  });
+
+  await test.step("as the default can be from a list too", async () => {
+    await reply("nova set model sonnet");
+    assert.match(await reply("the last one"), /^Saved.*acme\/sonnet-4`/);
   });
 
   await test.step("can start from the list, which the model is given", async () => {

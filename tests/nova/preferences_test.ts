@@ -103,6 +103,15 @@ Deno.test("nova set", async (test) => {
     assert.equal(values().character, character);
   });
 
+  await test.step('is undone by "undo" as the next message, as any setting is', async () => {
+    const before = values();
+    for (const change of ["character Be a pirate.", "my time zone to London pls", "quiet hours off pls"]) {
+      assert.match(await nova.reply(`nova set ${change}`), /^Saved/);
+      assert.match(await nova.reply("Undo that pls"), /^Saved/);
+      assert.equal(JSON.stringify(values()), JSON.stringify(before), change);
+    }
+  });
+
   await test.step("does not show the character in a server", async () => {
     assert.match(await nova.reply("nova settings", general), /\*\*Character:\*\* set by you\n/);
   });
@@ -149,12 +158,10 @@ Deno.test("nova set", async (test) => {
   });
 
   await test.step("gives way to a later change of the same thing in nova.json, and says so", async () => {
-    await nova.reload();
-    await nova.told(/^nova\.json has changed since you chose the time zone/);
+    assert.match((await nova.reload()).text, /nova\.json has changed since you chose the time zone/);
     assert.deepEqual([await zone(), nova.last().model], ["Africa/Cairo", "acme/deep-1"]);
     nova.editSettings({ agent: { baseUrl: model.url, model: "acme/quick-1" } });
-    await nova.reload();
-    await nova.told(/since you chose the model/);
+    assert.match((await nova.reload()).text, /since you chose the model/);
     assert.deepEqual([(await nextRequest()).model, values().effort], ["acme/quick-1", undefined]);
   });
 

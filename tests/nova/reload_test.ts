@@ -21,8 +21,8 @@ Deno.test("a reload", async (test) => {
     nova.editSettings({ timeZone: "Asia/Tokyo", reminders: false });
     dm.post(owner, "nova reload");
     const { content } = await nova.told(/^Reloaded/);
-    assert.match(content, /^Reloaded\. Changed in nova\.json: `timeZone`, `reminders`\. Now off: `schedules`\./);
-    assert.deepEqual([texts(dm)[0], await zoneOf(nova), await restartsOf(nova)], ["Reloading.", "Asia/Tokyo", 1]);
+    assert.match(content, /^Reloaded\. Changed in nova\.json: `timeZone`, `reminders`\. Now off: `schedules`\.$/);
+    assert.deepEqual([texts(dm), await zoneOf(nova), await restartsOf(nova)], [[content], "Asia/Tokyo", 1]);
   });
 
   await test.step("from the terminal prints that instead", async () => {
@@ -148,7 +148,7 @@ Deno.test("a reload", async (test) => {
     const reloading = nova.reload();
     await checking.promise;
     const reply = await nova.slash("help").finally(checked.resolve);
-    assert.deepEqual([/nova reload/.test(reply), (await reloading).isApplied], [true, true]);
+    assert.deepEqual([/nova stop/.test(reply), (await reloading).isApplied], [true, true]);
     write(before);
     await nova.reload();
   });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { DAILY, HOUR_MS, limited, MINUTE_MS, openWithCatalogue } from "../support/catalogue.ts";
 import { openCommunity } from "../support/community.ts";
 import { startModel } from "../support/model/mod.ts";
-import { calling, isCompaction, openNova, said, texts } from "../support/nova.ts";
+import { calling, isCompaction, openNova, said, texts, turnOf } from "../support/nova.ts";
 
 const DOWN = [{ status: 503, headers: { "x-should-retry": "false" } }];
 
@@ -32,24 +32,28 @@ Deno.test("when the model is at its usage limit", async (test) => {
       "**B** `openai:acme/sonnet-4.5`: $3 in, $12 out per million tokens",
       "**C** `openai:acme/haiku-4.5`: $1 in, $5 out per million tokens",
     ]);
-    assert.deepEqual([first.buttons[0], first.buttons.length, model.requests.length], ["A: openai:spare", 4, 1]);
+    assert.deepEqual([first.buttons[0], first.buttons.length, model.requests.length], ["A: spare", 4, 1]);
   });
 
   await test.step("status says so", async () => assert.match(await nova.slash("status"), /limit lifts/));
 
-  await test.step("the conversation keeps the fallback that the owner chose", async () => {
-    await second.press(owner, "A: openai:spare").reply;
-    await discord.until(() => said(dm)[2]);
-    await nova.ask(dm, "jam");
-    assert.deepEqual(texts(dm).slice(2), ["spare: cake", "spare: jam"]);
+  await test.step("a reply to an earlier offer answers that offer's request, and the later one with it", async () => {
+    assert.match(await answerAfter(nova, "C", { replyTo: first }), /^acme\/haiku-4.5: /);
+    assert.match(turnOf(nova.last()).request, /: tea\n.*: cake$/);
   });
 
-  await test.step("a reply to an earlier offer answers that offer's request", async () => {
-    assert.equal(await answerAfter(nova, "C", { replyTo: first }), "acme/haiku-4.5: tea");
+  await test.step("the conversation keeps the fallback that the owner chose", async () => {
+    assert.equal(await reply("jam"), "acme/haiku-4.5: jam");
   });
 
   await test.step("a letter that answers no offer is chat", async () =>
     assert.equal(await reply("B"), "acme/haiku-4.5: B"));
+
+  await test.step("a button still answers its own request", async () => {
+    await second.press(owner, "A: spare").reply;
+    await discord.until(() => texts(dm).includes("spare: cake"));
+    await nova.idle();
+  });
 
   await test.step("unasked work falls back by itself", async () => {
     await nova.listenIn(general.id, { mode: "all" });
@@ -73,6 +77,8 @@ Deno.test("an offer is answered in words, with no model", async (test) => {
     "the second one": "acme/haiku-4.5",
     "switch to opus": "acme/opus-5",
     "the free one": "zeta/tiny:free",
+    "the cheap one": "acme/haiku-4.5",
+    "the cheapest": "zeta/tiny:free",
   };
   for (const [index, [words, expected]] of Object.entries(answers).entries()) {
     await test.step(`"${words}" has that model answer the request, and "switch back" ends that`, async () => {
@@ -109,6 +115,13 @@ Deno.test("an offer is answered in words, with no model", async (test) => {
     assert.equal(model.requests.length, before);
   });
 
+  await test.step("a position after a list of matches is of that list, and answers every request", async () => {
+    for (const words of ["tea", "with milk", "switch to acme"]) await reply(words);
+    assert.match(await answerAfter(nova, "the first one"), /^acme\/opus-5: /);
+    assert.match(turnOf(nova.last()).request, /: tea\n.*: with milk$/);
+    await reply("switch back");
+  });
+
   await test.step("more of a name answers the request for it", async () => {
     await reply("vague");
     assert.match(await reply("switch to acme"), /Give more of the name/);
@@ -136,7 +149,7 @@ Deno.test("an offer is answered in words, with no model", async (test) => {
 
   await test.step('"try again" and Retry call a model whose limit is of unknown length', async () => {
     const [offer] = await nova.ask(nova.dm, "by button");
-    assert.match(offer.content, /when I last asked. Unless you retry, I will next try it <t:/);
+    assert.match(offer.content, /when I last asked. New messages go to it again <t:[^]*stays unanswered unless/);
     delete failures.scripted;
     await offer.press(nova.owner, "Retry request").reply;
     await nova.told(/^scripted: by button$/);
@@ -144,6 +157,7 @@ Deno.test("an offer is answered in words, with no model", async (test) => {
     await reply("in words");
     delete failures.scripted;
     assert.equal(await answerAfter(nova, "try again"), "scripted: in words");
+    assert.doesNotMatch(turnOf(nova.last()).request, /by button/, "what Retry has answered is not asked again");
   });
 });
 

@@ -68,7 +68,7 @@ export class Fallback {
     const { id, audience: { channelId } } = this.turn.request;
     const { text, buttons } = this.chat.modelOffers.open(id, channelId, this.#alternatives);
     const guessedAt = !error.liftsAt && error.retryAt;
-    const guess = guessedAt ? ` Unless you retry, I will next try it <t:${Math.ceil(guessedAt / 1000)}:R>.` : "";
+    const guess = guessedAt ? ` New messages go to it again <t:${Math.ceil(guessedAt / 1000)}:R>.` : "";
     return { text: guess + text, buttons };
   }
 

@@ -1,6 +1,7 @@
-import { type Command, isGrouped, listCommands, USUAL_SURFACES } from "../../api/command.ts";
+import type { Command } from "../../api/command.ts";
 import { askAboutCommands } from "./ask_about.ts";
 import type { CommandDependencies } from "./dependencies.ts";
+import { helpCommand } from "./help_command.ts";
 import { modelCommands } from "./model_commands.ts";
 import { preferenceCommands } from "./preference_commands.ts";
 import { reloadCommand } from "./reload_command.ts";
@@ -9,29 +10,18 @@ import { settingCommands } from "./setting_commands.ts";
 import { turnCommands } from "./turn_commands.ts";
 import { whyCommand } from "./why.ts";
 
-const help: Command = {
-  name: "help",
-  description: "List these commands",
-  surfaces: USUAL_SURFACES,
-  anywhere: true,
-  run({ context, byTool }) {
-    const usable = context.commands.list().filter(({ surfaces }) => surfaces.some((one) => byTool || one !== "tool"));
-    // A group of commands has a help of its own.
-    return { text: listCommands(usable.filter(({ name }) => !isGrouped(name) || name.endsWith(" help"))) };
-  },
-};
+/** Puts commands under a topic of `nova help`, unless they name their own. */
+export function inTopic(topic: string, commands: Command[]): Command[] {
+  for (const command of commands) command.topic ??= topic;
+  return commands;
+}
 
-/** The commands that exist whichever features are on, in the order that `nova help` lists them. */
+/** The commands that exist whichever features are on, in the order that `nova help all` lists them. */
 export function coreCommands(core: CommandDependencies): Command[] {
   return [
-    ...turnCommands(core),
-    ...askAboutCommands(core),
-    ...modelCommands(core),
-    ...settingCommands(core),
-    ...preferenceCommands(core),
-    reloadCommand(core),
-    ...reportCommands(core),
-    whyCommand(core),
-    help,
+    ...inTopic("chat", [...turnCommands(core), ...askAboutCommands(core)]),
+    ...inTopic("models", modelCommands(core)),
+    ...inTopic("settings", [...settingCommands(core), ...preferenceCommands(core), reloadCommand(core)]),
+    ...inTopic("status", [...reportCommands(core), whyCommand(core), helpCommand(core)]),
   ];
 }

@@ -4,15 +4,16 @@ import { UserError } from "../../../host/user_error.ts";
 import { type Command, type CommandCall, type PlainMessage, type Reply, requireAudience } from "../../api/command.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import { asCodeList } from "../../api/nearest.ts";
-import type { TurnRequest } from "../../api/turns.ts";
 import { settingsOf } from "../chat/settings.ts";
 import { prepareSwitch } from "../chat/switch_model.ts";
 import { LETTERS } from "../models/alternatives.ts";
 import { modelsWithWords } from "../models/find_model.ts";
 import type { ModelOffer } from "../models/offers.ts";
+import { askWhichModel, pickModel } from "../models/pick_model.ts";
 import { type Choice, readChoice } from "../models/read_choice.ts";
+import { isAbsentService } from "../store/back_end_names.ts";
 import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
-import { repeatOf } from "./turn_commands.ts";
+import { repeatsOf, unansweredWith } from "./unanswered_requests.ts";
 
 /** The least that a model stands in for, so that it answers the request even if the limit has just lifted. */
 const MIN_STAND_IN_MS = 5 * 60_000;
@@ -30,7 +31,8 @@ export function offerCommands(core: CommandDependencies): Command[] {
       surfaces: [],
       usage: "switch to <model>",
       recognise: (message) => recogniseModel(core, message),
-      run: (call) => standIn(core, call),
+      run: (call) =>
+        standIn(core, call).catch((error) => askWhichModel(error, "fallback", `${call.value.split(" ")[0]} `)),
     },
     {
       name: "switch-back",
@@ -54,9 +56,11 @@ export function offerCommands(core: CommandDependencies): Command[] {
         const choice = readChoice(message.text);
         return choice?.kind === "dismiss" ? offerAnsweredBy(core, message, choice)?.id : undefined;
       },
-      run({ value }) {
-        core.modelOffers.close(value);
-        return { text: "All right. That request stays unanswered, and the model is unchanged." };
+      run(call) {
+        const ids = unansweredWith(core, call, call.value);
+        for (const id of ids) core.modelOffers.close(id);
+        const what = ids.length > 1 ? "Those requests stay" : "That request stays";
+        return { text: `All right. ${what} unanswered, and the model is unchanged.` };
       },
     },
   ];
@@ -70,7 +74,7 @@ function offerAnsweredBy(core: CommandDependencies, message: PlainMessage, { kin
   // A yes or a no may be meant for a proposal that has come since.
   const followsCommand = follows !== undefined && core.inbox.outcomeOf(follows) === "command";
   const mayBeForProposal = kind === "yes" || (kind === "dismiss" && !followsCommand);
-  return mayBeForProposal ? undefined : core.modelOffers.latestIn(channelId);
+  return mayBeForProposal ? undefined : core.modelOffers.allIn(channelId).at(-1);
 }
 
 function ownersSettings(core: CommandDependencies, { channelId, guildId }: PlainMessage): ConversationSettings {
@@ -93,13 +97,11 @@ function recogniseModel(core: CommandDependencies, message: PlainMessage): strin
   const { id = NO_REQUEST, choices = [] } = offer ?? {};
   const valueOf = (model: ModelChoice | undefined): string => model ? `${id} ${modelLabel(model)}` : id;
   if (choice.kind === "yes") return choices.length > 0 ? valueOf(choices[1] ? undefined : choices[0]) : undefined;
-  if (choice.kind === "position") {
-    return choices.length > 0 ? valueOf(choices.at(choice.index === "last" ? -1 : choice.index)) : undefined;
-  }
+  const picked = pickModel(choice, choices.map((one) => core.catalogue.describe(one)));
+  if (picked) return valueOf(picked);
+  if (choice.kind === "position" || choice.kind === "price") return choices.length > 0 ? id : undefined;
   if (choice.kind !== "name") return undefined;
   const { name, verb } = choice;
-  const [offered, another] = modelsWithWords(name, choices);
-  if (offered && !another) return valueOf(offered);
   // With no verb, only a word with a version or a vendor is surely a model's name: "opus 5", but not "research".
   const looksLikeName = verb !== undefined || (/\p{L}/u.test(name) && /[\d/:]/.test(name));
   const isKnown = looksLikeName && modelsWithWords(name, core.catalogue.known()).length > 0;
@@ -110,7 +112,7 @@ function recogniseModel(core: CommandDependencies, message: PlainMessage): strin
   return isMeant ? `${id} ${name}` : undefined;
 }
 
-/** Has a model answer the request, and serve the conversation until the limit lifts. */
+/** Has a model answer what is unanswered, and serve the conversation until the limit lifts. */
 async function standIn(core: CommandDependencies, call: CommandCall): Promise<Reply> {
   const { catalogue, usageLimits, modelOffers, clock } = core;
   const [, requestId = "", name] = /^(\S+) ?(.*)$/.exec(call.value) ?? [];
@@ -118,16 +120,17 @@ async function standIn(core: CommandDependencies, call: CommandCall): Promise<Re
     const letters = LETTERS.slice(0, modelOffers.get(requestId)?.choices.length);
     throw new UserError(`Which one? Say ${new Intl.ListFormat("en", { type: "disjunction" }).format(letters)}.`);
   }
+  if (isAbsentService(name.replace(/:.*/, ""))) throw new UserError("That model's service is no longer in nova.json.");
   const before = settingsIn(core, call);
   const choice = catalogue.known().find((one) => modelLabel(one) === name) ?? await catalogue.find(name, before.agent);
-  const request = await requestToRepeat(core, call, requestId);
+  const askAgain = await prepareRepeat(core, call, requestId);
   const { agent, model } = choice;
   const until = Math.max(before.standsInUntil ?? usageLimits.of(before)?.until ?? 0, clock.now() + MIN_STAND_IN_MS);
   usageLimits.forget(choice);
   core.settings.change(settingsKey(call), { standIn: undefined });
   const isUsual = modelLabel(settingsIn(core, call)) === modelLabel(choice);
   if (!isUsual) core.settings.change(settingsKey(call), { standIn: { agent, model, until } });
-  submit(core, requestId, request);
+  askAgain();
   const label = asCodeList([modelLabel(choice)]);
   if (isUsual) return { text: `Trying ${label} again.` };
   const { cost } = catalogue.describe(choice);
@@ -138,7 +141,7 @@ async function standIn(core: CommandDependencies, call: CommandCall): Promise<Re
 
 /** Ends a stand-in or undoes the last change of model. Either way, the model is tried even if it is parked. */
 async function switchBack(core: CommandDependencies, call: CommandCall): Promise<Reply> {
-  const request = await requestToRepeat(core, call, call.value);
+  const askAgain = await prepareRepeat(core, call, call.value);
   const before = settingsIn(core, call);
   const earlier = before.standsInUntil ? undefined : recentSwitch(core, before);
   const changes = earlier
@@ -148,23 +151,17 @@ async function switchBack(core: CommandDependencies, call: CommandCall): Promise
   const after = settingsIn(core, call);
   const caveat = core.usageLimits.of(after) ? " It may still be at its limit." : "";
   core.usageLimits.forget(after);
-  submit(core, call.value, request);
+  askAgain();
   return { text: `Back on ${asCodeList([modelLabel(after)])}.${caveat}` };
 }
 
-async function requestToRepeat(
-  core: CommandDependencies,
-  call: CommandCall,
-  requestId: string,
-): Promise<TurnRequest | undefined> {
+/** Fetches what is unanswered, which may fail. Gives what submits it, for when the model has been changed. */
+async function prepareRepeat(core: CommandDependencies, call: CommandCall, requestId: string): Promise<() => void> {
   requireAudience(call);
-  if (requestId === NO_REQUEST) return undefined;
-  const request = await repeatOf(core, call, requestId);
-  // A typed command is in the inbox under its own ID already.
-  return core.inbox.outcomeOf(call.id) ? { ...request, id: `${call.id}-again` } : request;
-}
-
-function submit({ modelOffers, turns }: CommandDependencies, offerId: string, request: TurnRequest | undefined): void {
-  modelOffers.close(offerId);
-  if (request) turns.submit(request);
+  const ids = requestId === NO_REQUEST ? [] : unansweredWith(core, call, requestId);
+  const requests = await repeatsOf(core, call, ids);
+  return () => {
+    for (const id of ids) core.modelOffers.close(id);
+    for (const request of requests) core.turns.submit(request);
+  };
 }

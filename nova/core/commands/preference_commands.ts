@@ -5,7 +5,9 @@ import type { Command, CommandCall, Reply } from "../../api/command.ts";
 import type { Manifest } from "../../api/manifest.ts";
 import { asCodeList, isTypoOf } from "../../api/nearest.ts";
 import { plainText } from "../../api/plain_text.ts";
+import { withoutPoliteEnding } from "../../api/polite_ending.ts";
 import type { PreferenceValues } from "../../api/preferences.ts";
+import { askWhichModel } from "../models/pick_model.ts";
 import { type PreferenceDefinition, PREFERENCES, showPreference } from "../preferences/definitions.ts";
 import { type CommandDependencies, settingsIn } from "./dependencies.ts";
 
@@ -13,6 +15,7 @@ const MAX_VALUE_LENGTH = 200;
 const CHARACTER_SHOWN = 200;
 const RESET = /^(?:the )?(?:default|reset)$/i;
 const OFF = /^(?:off|none)$/i;
+const UNDO = /^(?:(?:no|oops|please)\W+)?(?:undo|revert)(?: (?:that|it|this))?[.!]*$/i;
 const KEYS = asCodeList(PREFERENCES.map(({ name }) => name));
 const ELSEWHERE = "Anything else is in nova.json: change it there, and type `nova reload`.";
 
@@ -56,7 +59,7 @@ export function preferenceCommands(core: CommandDependencies): Command[] {
       },
     ],
     recognise: ({ text }) => nearMissIn(text, core.manifests),
-    run: (call) => set(core, call),
+    run: (call) => set(core, call).catch((error) => askWhichModel(error, "set", "model ")),
   }];
 }
 
@@ -103,7 +106,7 @@ async function set(core: CommandDependencies, call: CommandCall): Promise<Reply>
 
   const word = typed.length > MAX_VALUE_LENGTH
     ? typed
-    : typed.replace(/(,? please)?[.!]*$/i, "").replace(/^["“'‘`](.*)["”'’`]$/, "$1");
+    : withoutPoliteEnding(typed).replace(/[.!]+$/, "").replace(/^["“'‘`](.*)["”'’`]$/, "$1");
   const reading = RESET.test(word) || (isCharacter && OFF.test(word))
     ? { value: resetOf(key) }
     : await preference.read(isCharacter ? unwrap(typed) : word, core);
@@ -116,15 +119,15 @@ async function set(core: CommandDependencies, call: CommandCall): Promise<Reply>
     };
   }
 
-  const earlier = core.preferences.values.character;
+  const earlier = showPreference(core, preference);
+  const undo = `${name}: ${!earlier.isSet ? "default" : isCharacter ? inCodeBlock(earlier.value) : earlier.value}`;
   core.preferences.change(reading.value);
   const exception = key === "model" || key === "effort" ? exceptionHere(core, call) : "";
   return {
     text: [`Saved. ${lineOf(core, preference, call)}`, preference.remark?.(core), exception].filter(Boolean).join("\n"),
     data: { setting: showPreference(core, preference) },
-    buttons: isCharacter
-      ? [{ label: "Undo", command: "set", value: `character: ${earlier ? inCodeBlock(earlier) : "default"}` }]
-      : undefined,
+    buttons: isCharacter ? [{ label: "Undo", command: "set", value: undo }] : undefined,
+    readAnswer: (text) => UNDO.test(text) ? undo : undefined,
   };
 }
 

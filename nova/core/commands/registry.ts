@@ -14,9 +14,11 @@ import type { FeatureContext } from "../../api/context.ts";
 import { asCodeList, nearest } from "../../api/nearest.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 import type { OffCommands } from "./off_commands.ts";
+import { OpenReplies } from "./open_replies.ts";
 
 /** Every command that is on, each with the context that it runs in. */
 export class CommandRegistry implements Commands {
+  readonly openReplies = new OpenReplies();
   readonly #contexts = new Map<Command, FeatureContext>();
   #underWay = 0;
 
@@ -70,6 +72,7 @@ export class CommandRegistry implements Commands {
       if (!command.anywhere) requireScope(call);
       this.core.events.emit("commandStart", command.name, input);
       const reply = await this.track(Promise.try(() => command.run(call)));
+      this.openReplies.note(command, input, reply);
       log.info("command", { name: command.name, channelId: input.channelId });
       return reply;
     } catch (error) {
@@ -83,5 +86,5 @@ export class CommandRegistry implements Commands {
 
 export function noSuchCommand(name: string, commands: Command[]): string {
   const names = nearest(name, commands.map((command) => command.name), 3);
-  return `I have no such command. The nearest are ${asCodeList(names)}; \`nova help\` lists them all.`;
+  return `I have no such command. The nearest are ${asCodeList(names)}; \`nova help all\` lists them all.`;
 }

@@ -20,7 +20,8 @@ export function reloadCommand(core: CommandDependencies): Command {
       const when = length === 0
         ? "Reloading."
         : `I will reload when the ${length > 1 ? `${length} requests under way have` : "request under way has"} ended.`;
-      return { text: `${when}${guildId ? " I will tell you in your DM how it went." : ""}` };
+      const where = guildId ? " I will tell you in your DM how it went." : "";
+      return { text: when + where, isToldAnyway: length === 0 && !guildId };
     },
   };
 }

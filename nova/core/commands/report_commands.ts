@@ -66,7 +66,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
             isFast &&
               "Fast is on, which uses a subscription at 2.5 times the standard rate. `nova fast off` ends that.",
             limit &&
-              `${limit.isGuess ? "It reached a usage limit, so I will next try it" : "Its usage limit lifts"} ${
+              `${limit.isGuess ? "It reached a usage limit. New messages go to it again" : "Its usage limit lifts"} ${
                 relativeTime(limit.until)
               }.`,
             ...usage.map(windowText),

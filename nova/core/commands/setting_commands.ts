@@ -2,6 +2,7 @@ import { UserError } from "../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
 import { asCodeList, nearest } from "../../api/nearest.ts";
+import { askWhichModel } from "../models/pick_model.ts";
 import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
 
 export const RESET = "default";
@@ -45,11 +46,11 @@ export function commandFor(core: CommandDependencies, { name, description, ...se
     async run(given): Promise<Reply> {
       const call = { ...given, core };
       const { value } = call;
-      if (value) {
-        call.core.settings.change(
-          settingsKey(call),
-          value.toLowerCase() === RESET ? setting.reset : await setting.read(value, call),
-        );
+      try {
+        const changes = value && (value.toLowerCase() === RESET ? setting.reset : await setting.read(value, call));
+        if (changes) core.settings.change(settingsKey(call), changes);
+      } catch (error) {
+        return askWhichModel(error, name);
       }
       const shown = setting.show(settingsOf(call), call);
       return {

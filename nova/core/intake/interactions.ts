@@ -151,7 +151,7 @@ async function pressButton(core: IntakeDependencies, buttonId: string, input: Co
   if (!pressed || !command) {
     const whyOff = pressed && commands.whyOff(pressed.command);
     if (whyOff && pressed.state === "fresh") buttons.release(buttonId);
-    return { text: whyOff ?? "That button has expired. `nova help` lists what to type instead." };
+    return { text: whyOff ?? "That button has expired. `nova help all` lists what to type instead." };
   }
   if (pressed.state !== "fresh") {
     const typed = command.argument?.required ? `${typedName(command.name)} ${pressed.value}` : usageOf(command);

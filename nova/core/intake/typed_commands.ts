@@ -22,7 +22,8 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
   const parse = (known: Command[]): TypedCommand | undefined =>
     parseCommand(text, known, { isForNova }) ??
       (mention.test(message.content) ? parseAfterMention(text, known) : undefined);
-  const typed = parse(commands.list()) ?? (isAdmitted ? recognise(core, message, text, about) : undefined);
+  const answer = answerToReply(core, message, text, about);
+  const typed = parse(commands.list()) ?? (isAdmitted ? answer ?? recognise(core, message, text, about) : undefined);
   // Between colleagues, "code diff" is no command while coding is off.
   const mayBeOff = !(typed && "command" in typed) && (isForNova || /^\/?nova\b/i.test(text));
   const whyOff = mayBeOff ? explainOff(core, parse(commands.off.list()), text) : undefined;
@@ -51,6 +52,20 @@ function explainOff({ commands }: IntakeDependencies, off: TypedCommand | undefi
     ? off.command.name
     : /^\/?nova\W+([\w-]+)\W*$/i.exec(withoutPoliteEnding(text))?.[1];
   return name && commands.whyOff(name.toLowerCase());
+}
+
+/** Reads a message as the answer to the reply of the command just before it. */
+function answerToReply(
+  { commands, inbox, messenger: { outbox } }: IntakeDependencies,
+  message: IncomingMessage,
+  text: string,
+  about: APIMessage | undefined,
+): TypedCommand | undefined {
+  // A message that comes a second time is not the next one.
+  const open = inbox.outcomeOf(message.id) ? undefined : commands.openReplies.take(message.channel_id);
+  if (!open || message.attachments.length > 0 || (about && outbox.requestOf(about.id) !== open.id)) return undefined;
+  const value = open.readAnswer(withoutPoliteEnding(text));
+  return value === undefined ? undefined : { command: open.command, value };
 }
 
 /** Finds the command that plain words stand for in their context. A message with a file is always for the model. */

@@ -16,6 +16,13 @@ export interface CatalogueModel extends ModelChoice, Omit<ModelInfo, "id"> {
   isConfigured: boolean;
 }
 
+/** A name means several models. `shown` are those that the message lists, in its order. */
+export class SeveralModelsError extends UserError {
+  constructor(message: string, readonly shown: CatalogueModel[]) {
+    super(message);
+  }
+}
+
 /** A name goes into messages, prompts and a program's arguments, so a model with any other is left out. */
 export function isModelName(name: string): boolean {
   return name.length <= MAX_NAME_LENGTH && /^[\w~@/][\w.:/@~+=[\]-]*$/.test(name);
@@ -63,9 +70,11 @@ export function findModel(name: string, models: CatalogueModel[]): CatalogueMode
       `There is no such model. The nearest are ${asCodeList(nearest(name, models.map(shortName), 5))}.`,
     );
   }
-  const lines = matches.slice(0, MATCHES_SHOWN).map((one) => `- ${asCodeList([shortName(one)])}: ${one.cost}`);
+  const shown = matches.slice(0, MATCHES_SHOWN);
+  const lines = shown.map((one) => `- ${asCodeList([shortName(one)])}: ${one.cost}`);
   const rest = matches.length > MATCHES_SHOWN ? [`…and ${matches.length - MATCHES_SHOWN} more.`] : [];
-  throw new UserError([`${matches.length} models match. Give more of the name.`, ...lines, ...rest].join("\n"));
+  const heading = `${matches.length} models match. Give more of the name.`;
+  throw new SeveralModelsError([heading, ...lines, ...rest].join("\n"), shown);
 }
 
 /** Leaves out `x:free` and `x[1m]` where plain `x` is there too. */

@@ -5,8 +5,10 @@ import { asCodeList } from "../../api/nearest.ts";
 import type { Records, Store } from "../../api/store.ts";
 import { LETTERS } from "./alternatives.ts";
 import type { CatalogueModel } from "./find_model.ts";
+import { buttonName } from "./pick_model.ts";
 
 const OPEN_MS = 24 * 3_600_000;
+const HOW_TO_ANSWER = 'This stays unanswered unless you say a letter, "switch to" any model, or "try again".';
 
 /** The models that were offered for a request that met a usage limit. Stored as JSON. */
 export interface ModelOffer {
@@ -30,17 +32,17 @@ export class ModelOffers {
     for (const old of this.#records.all()) if (!isOpen(old)) this.close(old.id);
     const choices = models.map(({ agent, model }) => ({ agent, model }));
     this.#records.save({ id, channelId, choices, createdAt: Date.now() });
-    if (models.length === 0) return { text: "" };
+    if (models.length === 0) return { text: ' This stays unanswered unless you say "try again".' };
     const lines = models.map((one, index) => `**${LETTERS[index]}** ${asCodeList([modelLabel(one)])}: ${one.cost}`);
     return {
-      text: ["", "Another model can answer:", ...lines, 'Say a letter, "switch to" any model, or "never mind".'].join(
+      text: ["", "Another model can answer:", ...lines, HOW_TO_ANSWER].join(
         "\n",
       ),
-      buttons: models.map(modelLabel)
-        .map((label, index) => ({
-          label: `${LETTERS[index]}: ${label}`,
+      buttons: models
+        .map((one, index) => ({
+          label: `${LETTERS[index]}: ${buttonName(one)}`,
           command: "fallback",
-          value: `${id} ${label}`,
+          value: `${id} ${modelLabel(one)}`,
         })),
     };
   }
@@ -50,8 +52,9 @@ export class ModelOffers {
     return offer && isOpen(offer) ? offer : undefined;
   }
 
-  latestIn(channelId: string): ModelOffer | undefined {
-    return this.#records.all().findLast((offer) => offer.channelId === channelId && isOpen(offer));
+  /** Oldest first. */
+  allIn(channelId: string): ModelOffer[] {
+    return this.#records.all().filter((offer) => offer.channelId === channelId && isOpen(offer));
   }
 
   close(id: string): void {

@@ -3,6 +3,7 @@ export type Choice =
   | { kind: "position"; index: number | "last" }
   /** `switch` is sure to be about a model after an offer. `use` and a bare name count only if a model has the name. */
   | { kind: "name"; name: string; verb?: "switch" | "use" }
+  | { kind: "price"; wanted: "cheap" | "cheapest" | "free" }
   | { kind: "yes" | "back" | "retry" | "dismiss" };
 
 const MAX_LENGTH = 200;
@@ -15,7 +16,18 @@ const DISMISS =
   /^(?:(?:no|nah),? )?(?:never ?mind|nvm|forget (?:about )?it|cancel|no|nope|nah|none(?: of (?:them|those))?|neither|leave it|skip it|not|wait)$/;
 const BACK =
   /^(?:(?:switch|change|swap)(?: it| models?)? back|(?:(?:switch|change|go) )?back to (?:the |my )?(?:usual|old|previous|original|normal)(?: one| model)?)$/;
-const POSITIONS = [/^(?:a|1|first|1st)$/, /^(?:b|2|two|second|2nd|middle)$/, /^(?:c|3|three|third|3rd)$/];
+const POSITIONS = [
+  /^(?:a|1|first|1st)$/,
+  /^(?:b|2|two|second|2nd|middle)$/,
+  /^(?:c|3|three|third|3rd)$/,
+  /^(?:4|fourth|4th)$/,
+  /^(?:5|fifth|5th)$/,
+];
+const PRICES = [
+  ["cheap", /^(?:an? )?(?:cheap(?:er)?|inexpensive|less expensive)$/],
+  ["cheapest", /^(?:cheapest|least expensive)$/],
+  ["free", /^(?:a )?free$/],
+] as const;
 
 export function readChoice(text: string): Choice | undefined {
   if (text.length > MAX_LENGTH || text.includes("\n")) return undefined;
@@ -33,6 +45,8 @@ export function readChoice(text: string): Choice | undefined {
     .replace(/ (?:one|option|model)$/, "").replace(/^\(?(\w)\)$/, "$1");
   const index = name === "last" ? name : name === "one" ? 0 : POSITIONS.findIndex((pattern) => pattern.test(name));
   if (index !== -1) return { kind: "position", index };
+  const [wanted] = PRICES.find(([, pattern]) => pattern.test(name.replace(/^something /, ""))) ?? [];
+  if (wanted) return { kind: "price", wanted };
   if (!/^[^\s?]+(?: [^\s?]+){0,3}$/.test(name)) return undefined;
   return { kind: "name", name, verb: switches ? "switch" : verb ? "use" : undefined };
 }

@@ -18,7 +18,7 @@ import { detailsOf } from "./details.ts";
 import { drain } from "./drain.ts";
 import { reportLostState } from "./lost_state.ts";
 import { openFeatures } from "./open_features.ts";
-import { dropReplacedPreferences } from "./replaced_preferences.ts";
+import { dropReplacedPreferences, tellOfReplacedPreferences } from "./replaced_preferences.ts";
 import { changeScopes, listenTo } from "./scope_changes.ts";
 
 const START_MS = 45_000;
@@ -129,10 +129,11 @@ export class Listener {
     });
   }
 
-  /** Why parts of the features have not started. */
+  /** A reload's warnings: why parts of the features have not started, and which preferences no longer apply. */
   async problems(): Promise<string[]> {
     const results = await Promise.allSettled(this.#core?.features.all.map((one) => one.confirmStarted?.()) ?? []);
-    return results.flatMap((result) => result.status === "rejected" ? [messageOf(result.reason)] : []);
+    const failures = results.flatMap((result) => result.status === "rejected" ? [messageOf(result.reason)] : []);
+    return [...failures, ...this.#core ? dropReplacedPreferences(this.#core) : []];
   }
 
   tellOwner({ id, text }: ReloadOutcome): void {
@@ -238,7 +239,7 @@ export class Listener {
         onReady: this.#ready.resolve,
       },
     );
-    core.events.on("preferences", "connect", () => dropReplacedPreferences(core));
+    if (reason !== "reload") core.events.on("preferences", "connect", () => tellOfReplacedPreferences(core));
     await openFeatures(core);
     if (state.loss) reportLostState(core, state.loss);
     state.advance();

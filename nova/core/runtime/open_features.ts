@@ -10,7 +10,7 @@ import { askOnce } from "../chat/ask_once.ts";
 import { transcribeFile } from "../chat/attachments.ts";
 import { CONVERSATION_TOOLS } from "../chat/conversation_tools.ts";
 import { switchModelIn } from "../chat/switch_model.ts";
-import { coreCommands } from "../commands/core_commands.ts";
+import { coreCommands, inTopic } from "../commands/core_commands.ts";
 import { PREFERENCES, showPreference } from "../preferences/definitions.ts";
 import type { Core } from "./assemble.ts";
 import { activityOf } from "./details.ts";
@@ -21,21 +21,24 @@ const MAX_SUBCOMMANDS = 25;
 export async function openFeatures(core: Core): Promise<void> {
   const { plan, manifests, features, commands, signal } = core;
   const names = new UniqueNames();
-  const own = { commands: [...coreCommands(core), ...approvalCommands(core.approvals)], tools: CONVERSATION_TOOLS };
+  const own = {
+    commands: [...coreCommands(core), ...inTopic("approvals", approvalCommands(core.approvals))],
+    tools: CONVERSATION_TOOLS,
+  };
   names.claim("core", "tool", CATALOGUE.map(({ name }) => name));
   claimNames(names, "core", own);
   commands.add(own.commands, contextFor(core, "core"));
   const loading = manifests.filter(({ name, hasWorkLeft }) =>
     name in plan.features || hasWorkLeft?.(core.store.database)
   )
-    .map(async ({ name, load }) => ({ name, module: await load(plan.features[name]) }));
-  for (const { name, module } of await Promise.all(loading)) {
+    .map(async ({ name, help, load }) => ({ name, help, module: await load(plan.features[name]) }));
+  for (const { name, help, module } of await Promise.all(loading)) {
     signal.throwIfAborted();
     const context = contextFor(core, name);
     const feature = module.open(context);
     features.add(feature, context);
     claimNames(names, name, feature);
-    commands.add(feature.commands ?? [], context);
+    commands.add(inTopic(help?.topic ?? name, feature.commands ?? []), context);
   }
   const { length } = commands.list("subcommand");
   if (length > MAX_SUBCOMMANDS) {

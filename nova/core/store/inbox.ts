@@ -164,6 +164,15 @@ export class Inbox {
       .get(messageId)?.rule as Rule | undefined;
   }
 
+  /** Whether a message of the owner's has been answered in a request's channel since that request came. */
+  hasAnsweredSince(requestId: string): boolean {
+    return this.#database.prepare(
+      `SELECT 1 FROM inbox AS asked JOIN inbox AS later ON later.channel_id = asked.channel_id AND later.rowid > asked.rowid
+      WHERE asked.request_id = ? AND later.outcome = 'answered' AND later.asker_id IS NULL
+      AND (later.again IS NULL OR json_array_length(later.again, '$.messageIds') > 0)`,
+    ).get(requestId) !== undefined;
+  }
+
   latestMessageId(): string | undefined {
     return this.#database.prepare(
       "SELECT message_id FROM inbox WHERE again IS NULL ORDER BY CAST(message_id AS INTEGER) DESC LIMIT 1",

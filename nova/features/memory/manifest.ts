@@ -15,6 +15,7 @@ import { eraseVectorsOf, VECTOR_TABLES } from "./vectors/tables.ts";
 /** What Nova remembers: the log of requests, the owner's notes, and what is made from those. */
 export default defineManifest({
   name: "memory",
+  help: { everyday: { remember: "`remember: I like tea` Save a note", memory: "`nova memory` Show the notes" } },
   keys: () => ({ memory: described("What Nova remembers, and for how long.", z.prefault(MEMORY_KEY, {})) }),
   serverKeys: SERVER_KEYS,
   serverKeyLabels: [{

@@ -22,6 +22,10 @@ export const CARD: PlaceholderCard = {
 /** Reminders, scheduled prompts, alerts and digests. */
 export default defineManifest({
   name: "schedules",
+  help: {
+    topic: "reminders",
+    everyday: { remind: "`nova remind me at 5pm to call Sam`", reminder: "`nova reminders` List them" },
+  },
   keys: () => ({ reminders: described("Whether Nova has reminders, scheduled prompts, alerts and digests.", on) }),
   plan({ written, machine: { configuration: { folders } }, firstAccountId }): SchedulesSettings | undefined {
     if (!written.reminders) return undefined;
