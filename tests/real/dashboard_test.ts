@@ -40,7 +40,7 @@ Deno.test("the dashboard, in Chromium on a phone", async (test) => {
   await test.step("a proposal is shown whole, and is approved only after a yes", async () => {
     await proposalFor(nova, "remind me", ["nova_prepare_schedule", { prompt: MARKUP, when: "2099-01-01T09:00" }]);
     await page.getByRole("link", { name: "Nova", exact: true }).click();
-    assert.ok((await card("Approvals").locator("pre").textContent()).includes(MARKUP));
+    assert.ok((await card("Approvals").locator("pre").first().textContent()).includes(MARKUP));
     const approve = card("Approvals").getByRole("button", { name: /Approve once/ });
     agrees = false;
     await approve.click();
@@ -81,7 +81,7 @@ Deno.test("the dashboard, in Chromium on a phone", async (test) => {
   });
 
   await test.step("a bad value is explained beside its field, and a good one is obeyed", async () => {
-    await page.getByRole("link", { name: "Settings" }).click();
+    await page.getByRole("link", { name: "Settings", exact: true }).click();
     const seconds = page.getByLabel("Within, in seconds");
     await seconds.fill("a while");
     await seconds.press("Enter");
@@ -126,7 +126,7 @@ Deno.test("the dashboard, in Chromium on a phone", async (test) => {
     discord.oauth.visitor = moderator;
     await theirs.goto(origin);
     await theirs.getByRole("link", { name: "Sign in with Discord" }).click();
-    await theirs.getByRole("link", { name: "Settings" }).click();
+    await theirs.getByRole("link", { name: "Settings", exact: true }).click();
     assert.deepEqual(await theirs.getByRole("navigation", { name: "Main" }).getByRole("link").allTextContents(), [
       "Acme",
     ]);

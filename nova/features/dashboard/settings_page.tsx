@@ -8,8 +8,8 @@ const isLong = ({ key }: { key: string }): boolean => key === "character";
 /** What `nova settings` shows, with a form for each that runs `nova set`. */
 export const settingsPage = definePage({
   path: "/settings",
-  title: "Settings",
-  menu: { label: "Settings", order: 80 },
+  title: "Your settings",
+  menu: { label: "Your settings", order: 80 },
   load: ({ context }) => ({ settings: context.listener.preferences() }),
   view: ({ settings }) => (
     <>
