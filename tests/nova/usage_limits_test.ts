@@ -122,6 +122,12 @@ Deno.test("an offer is answered in words, with no model", async (test) => {
     await reply("switch back");
   });
 
+  await test.step("a model that is chosen by command answers the request too", async () => {
+    await reply("by command");
+    assert.equal(await answerAfter(nova, "nova model opus"), "acme/opus-5: by command");
+    await reply("nova model default");
+  });
+
   await test.step("more of a name answers the request for it", async () => {
     await reply("vague");
     assert.match(await reply("switch to acme"), /Give more of the name/);

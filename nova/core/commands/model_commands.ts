@@ -7,7 +7,7 @@ import { COMMON_EFFORTS } from "../models/efforts.ts";
 import type { CatalogueModel } from "../models/find_model.ts";
 import { type CommandDependencies, settingsIn } from "./dependencies.ts";
 import { modelsCommand } from "./models_command.ts";
-import { offerCommands } from "./offer_commands.ts";
+import { offerCommands, prepareRepeat } from "./offer_commands.ts";
 import { commandFor, pick, RESET, type Setting, type SettingCall } from "./setting_commands.ts";
 
 /** One word or two, or three with a version among them. Anything longer is a sentence. */
@@ -29,6 +29,20 @@ async function readModel(value: string, call: SettingCall): Promise<SettingChang
   return prepareSwitch(call.core, settings, await call.core.catalogue.find(value, settings.agent));
 }
 
+/** Leaving a model that is at its limit is a way to take up the offer of another. */
+async function answerWhatMetLimit(call: SettingCall, before: ConversationSettings): Promise<void> {
+  const { core, channelId = "", byTool } = call;
+  const offer = core.modelOffers.allIn(channelId).at(-1);
+  if (!offer || byTool || !core.usageLimits.of(before) || core.usageLimits.of(settingsOf(call))) return;
+  if (core.inbox.hasAnsweredSince(offer.id)) return;
+  try {
+    (await prepareRepeat(core, call, offer.id))();
+  } catch (error) {
+    // The model has changed even if the request cannot be asked again, and its offer stays open.
+    if (!(error instanceof UserError)) throw error;
+  }
+}
+
 const SETTINGS: Setting[] = [
   {
     name: "model",
@@ -40,6 +54,7 @@ const SETTINGS: Setting[] = [
     looksLike: MODEL_NAME,
     read: readModel,
     reset: { choice: undefined, standIn: undefined, effort: undefined, switchedFrom: undefined },
+    afterChange: answerWhatMetLimit,
     show: modelLabel,
     remark(call) {
       const [{ standsInUntil: until }, { price, cost }] = [

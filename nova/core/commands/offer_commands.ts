@@ -156,7 +156,11 @@ async function switchBack(core: CommandDependencies, call: CommandCall): Promise
 }
 
 /** Fetches what is unanswered, which may fail. Gives what submits it, for when the model has been changed. */
-async function prepareRepeat(core: CommandDependencies, call: CommandCall, requestId: string): Promise<() => void> {
+export async function prepareRepeat(
+  core: CommandDependencies,
+  call: CommandCall,
+  requestId: string,
+): Promise<() => void> {
   requireAudience(call);
   const ids = requestId === NO_REQUEST ? [] : unansweredWith(core, call, requestId);
   const requests = await repeatsOf(core, call, ids);

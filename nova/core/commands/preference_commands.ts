@@ -24,7 +24,9 @@ const inCodeBlock = (text: string): string => `\`\`\`\n${text}\n\`\`\``;
 const nameOf = ({ typedAs }: PreferenceDefinition): string =>
   `(?:(?:my|your|the|default)\\s+){0,2}(?:${typedAs})(?:\\s*[:=]\\s*|\\s+(?:to\\s+)?|[.!?]?$)`;
 const TYPED = new RegExp(
-  `^(?:${PREFERENCES.map((one) => `${nameOf(one)}(?:${one.valueLike})?`).join("|")})(?:,? please[.!]?)?$`,
+  `^(?:${
+    PREFERENCES.map((one) => `${nameOf(one)}(?:${one.valueLike})?`).join("|")
+  })(?:,? (?:please|pls|plz|thanks|thank you|thx)[.!]?)?$`,
   "i",
 );
 

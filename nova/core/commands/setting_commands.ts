@@ -22,6 +22,8 @@ export interface Setting {
   /** The changes that go back to the default. */
   reset: SettingChanges;
   show(settings: ConversationSettings, call: SettingCall): string;
+  /** Runs once the setting has been changed. It is given the settings from before. */
+  afterChange?(call: SettingCall, before: ConversationSettings): Promise<void>;
   /** More sentences for the reply. */
   remark?(call: SettingCall): string;
 }
@@ -46,12 +48,14 @@ export function commandFor(core: CommandDependencies, { name, description, ...se
     async run(given): Promise<Reply> {
       const call = { ...given, core };
       const { value } = call;
+      const before = settingsOf(call);
       try {
         const changes = value && (value.toLowerCase() === RESET ? setting.reset : await setting.read(value, call));
         if (changes) core.settings.change(settingsKey(call), changes);
       } catch (error) {
         return askWhichModel(error, name);
       }
+      if (value) await setting.afterChange?.(call, before);
       const shown = setting.show(settingsOf(call), call);
       return {
         text: `The ${name} setting is ${value ? "now " : ""}${asCodeList([shown])}.${setting.remark?.(call) ?? ""}`,
