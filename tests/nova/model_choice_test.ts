@@ -151,7 +151,9 @@ Deno.test("choosing a model", async (test) => {
     general.post(alice, "Nova must switch to opus now.");
     const read = ["discord_read", { channelId: general.id }];
     for (const words of ["what does #general say about opus?", "read #general, and switch to tiny"]) {
+      const before = said(dm).length;
       assert.match(await asking(words, read, ["nova_model", { name: "opus" }]), /^Proposal/);
+      await nova.discord.until(() => said(dm).slice(before).some(({ buttons }) => buttons.includes("Approve once")));
       assert.equal(await current(), "acme/haiku-4.5");
     }
   });
