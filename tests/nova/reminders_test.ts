@@ -171,7 +171,7 @@ Deno.test("nova remind", async (test) => {
 
   await test.step("leaves undo to the model once another command has come", async () => {
     await nova.ask(dm, "nova remind in 3 hours tea");
-    await nova.ask(dm, "nova set quiet hours 10pm-7am");
+    await nova.ask(dm, "nova status");
     assert.equal(await nova.reply("undo"), "Re: undo");
   });
 
@@ -195,7 +195,7 @@ Deno.test("nova remind", async (test) => {
 
 Deno.test("a reminder that the model sets", async (test) => {
   await using nova = await openNova({ now: START });
-  const { dm, general, owner, model } = nova;
+  const { dm, general, model } = nova;
   const ask = async (words, input, extras) => {
     model.script = ({ toolResults: [result] }) => result ? "NO_REPLY" : [{ call: "nova_remind", input }];
     return (await nova.ask(dm, words, extras)).at(-1);
@@ -255,7 +255,7 @@ Deno.test("a request that is run again after a crash sets its reminder once", as
 
 Deno.test("a delivered reminder", async (test) => {
   await using nova = await openWithDelivered();
-  const { dm, owner, discord } = nova;
+  const { dm, discord } = nova;
   let { delivered } = nova;
 
   await test.step("has Done and three snoozes", () => {

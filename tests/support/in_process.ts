@@ -9,6 +9,7 @@ import { Supervisor } from "../../host/listener/supervisor.ts";
 import { createLog } from "../../host/log.ts";
 import { readLines } from "../../host/peer.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
+import { NotificationQueue } from "../../nova/core/messaging/notification_queue.ts";
 import { serveListener } from "../../nova/core/runtime/serve.ts";
 import { COMMAND_OUTLINES } from "../../nova/launch/command_outlines.ts";
 import { MANIFESTS } from "../../nova/launch/manifests.ts";
@@ -22,6 +23,15 @@ const isHandled = (error) =>
   error instanceof StateClosedError || [...listeners].some((one) => one.handleUncaught(error));
 addEventListener("error", (event) => isHandled(event.error) && event.preventDefault());
 addEventListener("unhandledrejection", (event) => isHandled(event.reason) && event.preventDefault());
+
+/** The notifications that are on their way. No status shows them, and a proposal's is sent only after its turn. */
+const deliveries = new Set();
+const { deliver } = NotificationQueue.prototype;
+NotificationQueue.prototype.deliver = function (id) {
+  const delivery = deliver.call(this, id);
+  deliveries.add(delivery);
+  return delivery.finally(() => deliveries.delete(delivery));
+};
 
 /** What is left of a value that has crossed a pipe. */
 const throughJson = (value) => JSON.parse(JSON.stringify(value));
@@ -62,6 +72,7 @@ export function startInProcess(stage, args) {
     status: () => isRunning ? supervisor.status().then(throughJson) : undefined,
     stop: () => withDeadline(supervisor.stop(), "the listener to stop"),
     crash: () => current().kill(),
+    isDelivering: () => deliveries.size > 0,
     utilityCalls: () => current().utilityCalls,
   };
 }

@@ -10,6 +10,11 @@ export class Faults {
   #faults = new Set();
   #holds = new Set();
 
+  /** Whether any fault or hold has been added, and not cleared. */
+  get areArranged() {
+    return this.#faults.size + this.#holds.size > 0;
+  }
+
   /**
    * The effect is `{ status, body, headers }`, `{ rateLimit: { retryAfter, scope } }` or `{ drop: "before" | "after" }`.
    * When a reused connection drops, Deno's `fetch` silently sends the request once more, even a POST, unless its body
