@@ -11,17 +11,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { fail, workerEntries } from "./packaging/bundle.ts";
+import { recordDurations, secondsOf } from "./test_durations.ts";
 
 /** More than the cores of a small machine, since tests spend half their time waiting. */
 const JOBS = Number(Deno.env.get("DENO_JOBS") ?? Math.max(8, navigator.hardwareConcurrency));
-/** How many files of each kind are worth another isolate. */
-const FILES_PER_GROUP = { process: 3, inProcess: 12 };
+/** How much testing is worth another isolate. */
+const SECONDS_PER_GROUP = 20;
 /** A roomy heap spares a group most garbage collections, and tests are too short to repay the optimising compiler. */
 const V8_FLAGS =
   "--min-semi-space-size=32,--initial-old-space-size=400,--single-threaded-gc,--max-opt=2,--no-flush-bytecode";
 
 const { paths = [], flags = [] } = Object.groupBy(Deno.args, (arg) => existsSync(arg) ? "paths" : "flags");
-const named = paths.length > 0 ? paths.flatMap(testsIn) : testsIn("tests").filter((file) => kindOf(file) !== "real");
+const named = paths.length > 0 ? paths.flatMap(testsIn) : testsIn("tests").filter((file) => !isReal(file));
 const files = [...new Set(named)];
 
 function testsIn(path: string): string[] {
@@ -29,15 +30,23 @@ function testsIn(path: string): string[] {
   return globSync("**/*_test.ts", { cwd: path, exclude: ["**/node_modules"] }).map((file) => join(path, file)).sort();
 }
 
-function kindOf(file: string): keyof typeof FILES_PER_GROUP | "real" {
-  return /\btests.real\b/.test(file) ? "real" : /process_test\.ts$|\btests.cli\b/.test(file) ? "process" : "inProcess";
+function isReal(file: string): boolean {
+  return /\btests.real\b/.test(file);
 }
 
-/** Dealing in turn gives each group its share of the slower kind and of every folder, so they end at about one time. */
+/** Gives the slowest file that is left to the group with the least to do, so that all end at about one time. */
 function groupsOf(files: string[]): string[][] {
-  const { process = [], inProcess = [] } = Object.groupBy(files, kindOf);
-  const wanted = Math.ceil(process.length / FILES_PER_GROUP.process + inProcess.length / FILES_PER_GROUP.inProcess);
-  return [...Map.groupBy([...process, ...inProcess], (_, index) => index % Math.min(wanted, JOBS)).values()];
+  const wanted = Math.ceil(files.reduce((sum, file) => sum + secondsOf(file), 0) / SECONDS_PER_GROUP);
+  const groups = Array.from(
+    { length: Math.min(wanted, JOBS, files.length) },
+    () => ({ seconds: 0, files: [] as string[] }),
+  );
+  for (const file of files.toSorted((a, b) => secondsOf(b) - secondsOf(a))) {
+    const group = groups.reduce((least, one) => one.seconds < least.seconds ? one : least);
+    group.seconds += secondsOf(file);
+    group.files.push(file);
+  }
+  return groups.map((group) => group.files);
 }
 
 /** The whole suite starts the program hundreds of times, and a bundle starts in less than half the source's time. */
@@ -48,15 +57,27 @@ function bundleInto(folder: string): string {
 }
 
 using folder = mkdtempDisposableSync(join(tmpdir(), "tests-"));
-for (const [index, group] of groupsOf(files).entries()) {
+for (const [index, group] of groupsOf(files.filter((file) => !isReal(file))).entries()) {
   Deno.writeTextFileSync(
     join(folder.path, `group_${index + 1}_test.ts`),
     group.map((file) => `import ${JSON.stringify(pathToFileURL(file))};\n`).join(""),
   );
 }
 // The files of tests/real are slow enough to run alone, and get their longer deadlines by being the main module.
-const alone = files.filter((file) => kindOf(file) === "real");
+const alone = files.filter(isReal);
+const report = Deno.env.has("RECORD_DURATIONS") && join(folder.path, "report.xml");
 Deno.exitCode = (await new Deno.Command(Deno.execPath(), {
-  args: ["test", "-A", "--no-check", "--parallel", `--v8-flags=${V8_FLAGS}`, folder.path, ...alone, ...flags],
+  args: [
+    "test",
+    "-A",
+    "--no-check",
+    "--parallel",
+    `--v8-flags=${V8_FLAGS}`,
+    folder.path,
+    ...alone,
+    ...flags,
+    ...report ? [`--junit-path=${report}`] : [],
+  ],
   env: { DENO_JOBS: `${JOBS}`, ...paths.length === 0 && { NOVA_MAIN: bundleInto(join(folder.path, "lib")) } },
 }).spawn().status).code;
+if (report) recordDurations(Deno.readTextFileSync(report));
