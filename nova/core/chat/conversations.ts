@@ -9,7 +9,7 @@ import { ReadingScope } from "../access/reading_scope.ts";
 import { conversationKey } from "../store/conversation_settings.ts";
 import { Conversation } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
-import { toolsFor } from "./offered_tools.ts";
+import { allowedTools } from "./offered_tools.ts";
 import { settingsOf } from "./settings.ts";
 
 /** How many conversations stay warm with no turn, counted apart for the owner and for members. */
@@ -88,7 +88,7 @@ export class ConversationPool implements Conversations {
   }
 
   toolNames(info: ConversationInfo, agent: string = this.dependencies.plan.agents.usual.agent): string[] {
-    return toolsFor(this.dependencies, info, agent).map(({ spec }) => spec.name);
+    return allowedTools(this.dependencies, info, agent).map(({ name }) => name);
   }
 
   async assertReadable(info: ConversationInfo, channelId: string, words: string): Promise<void> {

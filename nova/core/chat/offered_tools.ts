@@ -21,21 +21,25 @@ export interface OfferedTool {
   spec: ToolSpec;
 }
 
-/** By a tool's input, its JSON Schema, which costs too much to work out for each conversation and each status. */
+/** By a tool's input, its JSON Schema, which costs too much to work out for each conversation. */
 const schemas = new WeakMap<ModelTool["input"], ReturnType<typeof listSchema>>();
 
+/** A conversation's tools, each with what its model is told of it. */
+export function toolsFor(...asked: Parameters<typeof allowedTools>): OfferedTool[] {
+  return allowedTools(...asked).map((tool) => ({ tool, spec: specOf(tool) }));
+}
+
 /** The catalogue's reading tools, the core's own and the features', as far as that conversation may have them. */
-export function toolsFor(
+export function allowedTools(
   { plan: { configuration }, features }: Pick<Environment, "plan" | "features">,
   conversation: ConversationInfo,
   agent: string,
-): OfferedTool[] {
+): ModelTool[] {
   const readers = CATALOGUE.filter((tool) => !whyOff(tool, configuration) && tool.name !== "discord_check_access");
   // When Nova acts by itself there is no message to react to, and its answer is only text.
   const inConversation = conversation.actor.kind === "system" ? [] : CONVERSATION_TOOLS;
   return [...readers.map(forModel), ...inConversation, ...features.all.flatMap(({ tools = [] }) => tools)]
-    .filter((tool) => may(conversation.actor, tool) && (tool.isOffered?.(conversation, agent) ?? true))
-    .map((tool) => ({ tool, spec: specOf(tool) }));
+    .filter((tool) => may(conversation.actor, tool) && (tool.isOffered?.(conversation, agent) ?? true));
 }
 
 /** Members get only the tools that read a server, and projects are read only in the owner's DM. */

@@ -2,10 +2,10 @@ import { type DashboardContent, defineCard } from "../../api/dashboard.ts";
 import { Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
 import { Form } from "../../api/views/forms.tsx";
 import { asOwnersText } from "../../api/views/owner_text.ts";
-import { describeSchedule } from "./definition/describe.ts";
 import { inListOrder } from "./commands/listing.ts";
-import { CARD } from "./manifest.ts";
+import { describeSchedule } from "./definition/describe.ts";
 import { commandOf, KINDS } from "./definition/schedule.ts";
+import { CARD } from "./manifest.ts";
 import type { Schedules } from "./running/schedules.ts";
 
 /** The card is drawn again at every change, and each row has two forms. */

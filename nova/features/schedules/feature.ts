@@ -1,17 +1,17 @@
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import { OLD_DATA } from "../../api/services/old_data.ts";
-import { scheduleCommand } from "./commands/kind_command.ts";
 import { Confirmations } from "./commands/confirmation.ts";
-import { describeSchedule } from "./definition/describe.ts";
-import type { SchedulesSettings } from "./manifest.ts";
-import { takeOldSchedules } from "./old_schedules.ts";
+import { scheduleCommand } from "./commands/kind_command.ts";
 import { promptCommand } from "./commands/prompt_command.ts";
 import { RemindCommand } from "./commands/remind_command.ts";
-import { type ProposedDefinition, Schedules } from "./running/schedules.ts";
 import { snoozeCommands } from "./commands/snooze_commands.ts";
 import { scheduleTools } from "./commands/tools.ts";
 import { followZoneChanges } from "./commands/zone_change.ts";
+import { describeSchedule } from "./definition/describe.ts";
+import type { SchedulesSettings } from "./manifest.ts";
+import { takeOldSchedules } from "./old_schedules.ts";
+import { type ProposedDefinition, Schedules } from "./running/schedules.ts";
 
 /** How often old schedules are deleted, and those that ran under a wrong clock are put right. */
 const TIDY_EVERY_MS = 60_000;

@@ -7,10 +7,10 @@ import { validate } from "../../../host/validate.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { type OldDataReader, readOldJson } from "../../api/services/old_data.ts";
 import type { Records } from "../../api/store.ts";
-import type { SchedulesSettings } from "./manifest.ts";
 import { DEFAULT_INTERVAL_MINUTES } from "./definition/parse_definition.ts";
 import { PAYLOADS } from "./definition/payloads.ts";
 import { type Schedule, type ScheduleDefinition, watchOf } from "./definition/schedule.ts";
+import type { SchedulesSettings } from "./manifest.ts";
 
 const NOT_A_TIME = "must be a time, in Unix milliseconds";
 /** A time from 2001 to 2286 in milliseconds. The range rejects times in seconds or microseconds. */

@@ -1,10 +1,10 @@
 import { UserError } from "../../../../host/user_error.ts";
 import { assertDirect, type Command, USUAL_SURFACES } from "../../../api/command.ts";
 import { shortId } from "../../../api/operation.ts";
-import { TYPED_ARGUMENT } from "./typed_forms.ts";
+import type { Schedules } from "../running/schedules.ts";
 import { OPERATIONS, runOperation } from "./operations.ts";
 import { inOptionNames, type KindWithOptions, OPTIONS } from "./options.ts";
-import type { Schedules } from "../running/schedules.ts";
+import { TYPED_ARGUMENT } from "./typed_forms.ts";
 
 const DESCRIPTIONS: Record<KindWithOptions, string> = {
   reminder: "Add, list or change reminders",

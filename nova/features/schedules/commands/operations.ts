@@ -5,8 +5,6 @@ import type { CommandCall, Reply } from "../../../api/command.ts";
 import { findById, readOperation, shortId } from "../../../api/operation.ts";
 import { hasWord } from "../../../api/owner_words.ts";
 import { describeRuns, describeSchedule } from "../definition/describe.ts";
-import { pageOf } from "./listing.ts";
-import { payloadFrom } from "./options.ts";
 import { parseChanges, parseDefinition } from "../definition/parse_definition.ts";
 import {
   commandOf,
@@ -17,6 +15,8 @@ import {
   type ScheduleKind,
 } from "../definition/schedule.ts";
 import type { Schedules } from "../running/schedules.ts";
+import { pageOf } from "./listing.ts";
+import { payloadFrom } from "./options.ts";
 
 /** How long `run` waits for a result. A digest may take minutes, which is longer than an MCP client waits. */
 const RUN_WAIT_MS = 20_000;

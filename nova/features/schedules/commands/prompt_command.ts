@@ -1,13 +1,13 @@
 import { UserError } from "../../../../host/user_error.ts";
 import { assertDirect, type Command, type CommandCall, type Reply } from "../../../api/command.ts";
-import type { Confirmations } from "./confirmation.ts";
 import { channelToPostIn, findTypedChannel, splitChannel } from "../definition/destination.ts";
-import { SCHEDULE_ARGUMENT, TYPED_ARGUMENT } from "./typed_forms.ts";
-import { proposalReply, runOperation } from "./operations.ts";
 import { parseDefinition } from "../definition/parse_definition.ts";
 import { OWN_WORDS } from "../definition/schedule.ts";
 import type { Schedules } from "../running/schedules.ts";
+import type { Confirmations } from "./confirmation.ts";
+import { proposalReply, runOperation } from "./operations.ts";
 import { splitWhen } from "./split_when.ts";
+import { SCHEDULE_ARGUMENT, TYPED_ARGUMENT } from "./typed_forms.ts";
 
 const EXAMPLE = "`nova schedule weekdays at 8am, tell me what happened in my servers`";
 

@@ -3,16 +3,16 @@ import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Command, CommandCall, PlainMessage, Reply } from "../../../api/command.ts";
 import type { FeatureContext } from "../../../api/context.ts";
-import { amendTime, isTimeAnswer, mentionsDay } from "../times/amend_time.ts";
-import type { Confirmations } from "./confirmation.ts";
 import { findTypedChannel, splitChannel } from "../definition/destination.ts";
-import { REMIND_ARGUMENT } from "./typed_forms.ts";
 import { parseDefinition } from "../definition/parse_definition.ts";
-import { isTimeOfDay } from "../times/parse_time.ts";
-import { QUICK_TIMES } from "../running/reminder_message.ts";
 import { OWN_WORDS } from "../definition/schedule.ts";
+import { QUICK_TIMES } from "../running/reminder_message.ts";
 import type { Schedules } from "../running/schedules.ts";
+import { amendTime, isTimeAnswer, mentionsDay } from "../times/amend_time.ts";
+import { isTimeOfDay } from "../times/parse_time.ts";
+import type { Confirmations } from "./confirmation.ts";
 import { assertClearTime, separateWhen } from "./split_when.ts";
+import { REMIND_ARGUMENT } from "./typed_forms.ts";
 
 /** How long a time that is sent alone is taken as the answer to "When?". */
 const ANSWER_WITHIN_MS = 10 * 60_000;

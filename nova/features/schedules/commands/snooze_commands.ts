@@ -4,10 +4,10 @@ import { assertDirect, type Command, type CommandCall, type PlainMessage } from 
 import type { FeatureContext } from "../../../api/context.ts";
 import { shortId } from "../../../api/operation.ts";
 import { timestampTag } from "../definition/describe.ts";
-import { readWhen } from "../times/parse_time.ts";
-import { QUICK_TIMES, reminderIdIn, reminderMessage } from "../running/reminder_message.ts";
 import { letterIdOf, type Reminder, repeats } from "../definition/schedule.ts";
+import { QUICK_TIMES, reminderIdIn, reminderMessage } from "../running/reminder_message.ts";
 import type { Schedules } from "../running/schedules.ts";
+import { readWhen } from "../times/parse_time.ts";
 
 const SNOOZE = /^(?:snooze|remind me again)(?:\s+(?:it|this|that))?(?:[\s,:]+([^?\n]{1,60}?))?[.!]*$/i;
 const MORE_TIME = /^(?:another (\d{1,3} ?[a-z]+)|(\d{1,3}) more (m[a-z]*|h[a-z]*))[.!]*$/i;

@@ -8,21 +8,31 @@ import { parentsOf } from "../../../api/messages.ts";
 import { findById, shortId } from "../../../api/operation.ts";
 import { defineModelTool, type ModelTool, type ToolContext } from "../../../api/tool.ts";
 import { messagesOf } from "../../../api/turns.ts";
-import type { Confirmations } from "./confirmation.ts";
 import { describeSchedule } from "../definition/describe.ts";
-import { inListOrder } from "./listing.ts";
 import { parseDefinition } from "../definition/parse_definition.ts";
 import { PAYLOADS } from "../definition/payloads.ts";
-import { linkOf } from "./remind_command.ts";
 import { readTiming } from "../definition/resolve_timing.ts";
 import type { Reminder, ScheduleDefinition, ScheduleKind, ScheduleOrigin } from "../definition/schedule.ts";
 import type { Schedules } from "../running/schedules.ts";
 import { leastMinutesOf } from "../times/limits.ts";
+import type { Confirmations } from "./confirmation.ts";
+import { inListOrder } from "./listing.ts";
+import { linkOf } from "./remind_command.ts";
 
 const when = z.string().trim().min(1).max(200);
 const id = z.string().trim().toLowerCase().max(40);
 const { content } = PAYLOADS.reminder.shape;
 const channel = { channelId: arg.reference.optional(), guildId: arg.guildId };
+const INPUTS = {
+  remind: z.strictObject({ content, when, replaces: id.optional(), ...channel }),
+  prompt: z.strictObject({ prompt: content, when, ...channel }),
+  alert: PAYLOADS.alert.pick({ content: true, condition: true, repeat: true })
+    .extend({ when: when.optional(), until: when.optional() }),
+  digest: PAYLOADS.digest.pick({ guildId: true, query: true, authorIds: true, channelIds: true })
+    .extend({ when: when.optional() }),
+  list: z.strictObject({}),
+  removal: z.strictObject({ id }),
+};
 
 /** A scheduled prompt's own run cannot make or remove schedules, so none can multiply or outlive its owner's wish. */
 const CHANGING = {
@@ -55,7 +65,7 @@ export function scheduleTools(
     description:
       "Set a reminder in this DM, or propose one for a channel. when: one time or a repeat, in English with am or pm, " +
       'such as "in 20 minutes", "friday 5pm" or "every other monday 9am until March 3". replaces: the ID of one to change.',
-    input: z.strictObject({ content, when, replaces: id.optional(), ...channel }),
+    input: INPUTS.remind,
     async run({ replaces, ...input }, turn) {
       if (input.channelId && replaces) throw new UserError("To move one to a channel, remove it and add another.");
       if (input.channelId) return await propose("reminder", input, turn);
@@ -95,7 +105,7 @@ export function scheduleTools(
       name: "nova_prepare_schedule",
       description: "Propose a prompt that you will run at set times, with your reading tools. Its answer goes to " +
         "this DM, or to channelId. Write the prompt as the owner's request, to be understood alone.",
-      input: z.strictObject({ prompt: content, when, ...channel }),
+      input: INPUTS.prompt,
       run: ({ prompt, ...input }, turn) => propose("prompt", { ...input, content: prompt }, turn),
     }),
     defineModelTool({
@@ -103,22 +113,20 @@ export function scheduleTools(
       name: "nova_prepare_alert",
       description: "Propose an alert in this DM: on new Discord messages (channelIds alone means any message there), " +
         "or on a read-only app tool's result. It ends at its first match unless repeat is set. when: how often to check.",
-      input: PAYLOADS.alert.pick({ content: true, condition: true, repeat: true })
-        .extend({ when: when.optional(), until: when.optional() }),
+      input: INPUTS.alert,
       run: (input, turn) => propose("alert", input, turn),
     }),
     defineModelTool({
       ...CHANGING,
       name: "nova_prepare_digest",
       description: "Propose a recurring summary, in this DM, of a server's new messages: all, or those that match.",
-      input: PAYLOADS.digest.pick({ guildId: true, query: true, authorIds: true, channelIds: true })
-        .extend({ when: when.optional() }),
+      input: INPUTS.digest,
       run: (input, turn) => propose("digest", input, turn),
     }),
     defineModelTool({
       name: "nova_list_schedules",
       description: "List the owner's reminders, scheduled prompts, alerts and digests.",
-      input: z.strictObject({}),
+      input: INPUTS.list,
       effect: "reads",
       recordsExposure: true,
       isOffered: ({ guildId }) => !guildId,
@@ -133,7 +141,7 @@ export function scheduleTools(
       ...CHANGING,
       name: "nova_prepare_removal",
       description: "Propose removing one of those.",
-      input: z.strictObject({ id }),
+      input: INPUTS.removal,
       async run({ id }, { request }) {
         const schedule = findById(schedules.all(), id, "schedules");
         const summary = `Remove \`${shortId(schedule)}\`, the ${describeSchedule(schedule)}.`;

@@ -2,13 +2,13 @@ import { UserError } from "../../../../host/user_error.ts";
 import { validate } from "../../../../host/validate.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import { APP_READER, type AppReader } from "../../../api/services/app_reader.ts";
+import { leastMinutesOf } from "../times/limits.ts";
+import { nextAfter } from "../times/recurrence.ts";
 import { resolveDestination } from "./destination.ts";
 import { changesSchema, PAYLOADS } from "./payloads.ts";
-import { nextAfter } from "../times/recurrence.ts";
 import { changeTiming, resolveTiming } from "./resolve_timing.ts";
 import { resolveWatch } from "./resolve_watch.ts";
 import type { Condition, Schedule, ScheduleDefinition, ScheduleKind } from "./schedule.ts";
-import { leastMinutesOf } from "../times/limits.ts";
 
 export const DEFAULT_INTERVAL_MINUTES = { reminder: 0, prompt: 0, alert: 15, digest: 60 };
 const APP_TIMEOUT_MS = 30_000;

@@ -6,12 +6,8 @@ import { UserError } from "../../../../host/user_error.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import { shortId } from "../../../api/operation.ts";
 import type { Records } from "../../../api/store.ts";
-import { type CheckResult, ScheduleChecks } from "../watches/checks.ts";
 import { describeSchedule } from "../definition/describe.ts";
 import { assertCanPost } from "../definition/destination.ts";
-import { noticeOf } from "./notice.ts";
-import { afterFailedPrompt, PromptRuns } from "./prompt_runs.ts";
-import { nextAfter } from "../times/recurrence.ts";
 import {
   commandOf,
   destinationOf,
@@ -20,6 +16,10 @@ import {
   type ScheduleKind,
   watchOf,
 } from "../definition/schedule.ts";
+import { nextAfter } from "../times/recurrence.ts";
+import { type CheckResult, ScheduleChecks } from "../watches/checks.ts";
+import { noticeOf } from "./notice.ts";
+import { afterFailedPrompt, PromptRuns } from "./prompt_runs.ts";
 
 /** The kinds that wait for the end of the owner's quiet hours. */
 const WAITING_KINDS: ScheduleKind[] = ["digest", "prompt"];

@@ -1,7 +1,7 @@
 import { wallClock, zoned } from "../../../../gateway/time/time.ts";
 import { plainText } from "../../../api/plain_text.ts";
-import { DAY_MINUTES, type Timing, WEEKDAYS } from "./recurrence.ts";
 import { cronOf, minutesOfCron } from "./cron.ts";
+import { DAY_MINUTES, type Timing, WEEKDAYS } from "./recurrence.ts";
 import { clockText, minutesOf } from "./time_of_day.ts";
 import { MONTHS } from "./words.ts";
 

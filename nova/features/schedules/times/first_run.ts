@@ -1,9 +1,9 @@
 import { wallClock, zoned } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { assertAhead } from "./parse_time.ts";
-import { nextAfter } from "./recurrence.ts";
 import { readMoment, type TimeContext } from "./moment.ts";
+import { assertAhead } from "./parse_time.ts";
 import type { Phrase } from "./phrases.ts";
+import { nextAfter } from "./recurrence.ts";
 import type { Repeat } from "./repeat.ts";
 import { DAY_MINUTES, type Rule, type Timing } from "./rule.ts";
 import { readSpan } from "./span.ts";

@@ -12,12 +12,12 @@ import { shorten } from "../../../../mcp/results/size.ts";
 import { ImageLoader } from "../../../../mcp/state/image_loader.ts";
 import type { FeatureContext, OneOffQuestion } from "../../../api/context.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { requireApps } from "../definition/parse_definition.ts";
+import type { AppCondition, Cursor, Schedule, Watch } from "../definition/schedule.ts";
 import { writeDigest } from "./digest.ts";
 import { GatewayActivity } from "./gateway_activity.ts";
 import { readForAlert, readForDigest } from "./new_messages.ts";
-import { requireApps } from "../definition/parse_definition.ts";
 import { predicateHolds } from "./predicate.ts";
-import type { AppCondition, Cursor, Schedule, Watch } from "../definition/schedule.ts";
 import type { NewMessages, WatchContext } from "./sweep_watch.ts";
 
 const CHECK_TIMEOUT_MS = 120_000;

@@ -8,10 +8,10 @@ import type { MentionNames } from "../../../../gateway/text/names.ts";
 import { shorten } from "../../../../mcp/results/size.ts";
 import { indent, Transcript } from "../../../../mcp/views/transcript.ts";
 import { describeWatch } from "../definition/describe.ts";
+import type { Schedule } from "../definition/schedule.ts";
 import { withLinks } from "./digest_citations.ts";
 import type { Line } from "./digest_stages.ts";
 import { DigestSummariser, firstLines, type Summary, type SummaryOptions } from "./digest_summary.ts";
-import type { Schedule } from "../definition/schedule.ts";
 import type { NewMessages } from "./sweep_watch.ts";
 import { listPlaces } from "./watch_places.ts";
 

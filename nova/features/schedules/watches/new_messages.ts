@@ -5,8 +5,8 @@ import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import { withoutToolHints } from "../../../../gateway/protocol/errors.ts";
 import { compareIds, idAt, oldestFirst, timeOf } from "../../../../gateway/protocol/snowflake.ts";
 import { ServerView } from "../../../../gateway/server_view.ts";
-import { advance } from "./cursor.ts";
 import type { Cursor, Watch } from "../definition/schedule.ts";
+import { advance } from "./cursor.ts";
 import { type NewMessages, sweepWatch, type WatchContext } from "./sweep_watch.ts";
 import { placesOf } from "./watch_places.ts";
 

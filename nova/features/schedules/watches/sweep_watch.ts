@@ -10,9 +10,9 @@ import { isRetryable } from "../../../../gateway/protocol/errors.ts";
 import { compareIds, idAt, oldestFirst, timeOf } from "../../../../gateway/protocol/snowflake.ts";
 import { ServerView } from "../../../../gateway/server_view.ts";
 import { steadyNow } from "../../../../host/steady_clock.ts";
+import type { Cursor, Watch } from "../definition/schedule.ts";
 import { advance, newestId } from "./cursor.ts";
 import type { GatewayActivity } from "./gateway_activity.ts";
-import type { Cursor, Watch } from "../definition/schedule.ts";
 import { DiscordHistory, LimitedHistory } from "./watch_history.ts";
 import { listPlaces, placesOf } from "./watch_places.ts";
 
