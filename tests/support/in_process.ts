@@ -1,6 +1,7 @@
 // Runs the real supervisor and listener inside the test's process. Only the pipes between them, the sandbox and the
 // clock are stand-ins. Settings and variables come from the stage's temporary home alone.
 import { listenCommand, restoredScopesOf, scopesOf } from "../../cli/listen.ts";
+import { Requester } from "../../gateway/rest/requester.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { makePlan } from "../../nova/launch/plan.ts";
 import { replan } from "../../nova/launch/replan.ts";
@@ -24,14 +25,18 @@ const isHandled = (error) =>
 addEventListener("error", (event) => isHandled(event.error) && event.preventDefault());
 addEventListener("unhandledrejection", (event) => isHandled(event.reason) && event.preventDefault());
 
-/** The notifications that are on their way. No status shows them, and a proposal's is sent only after its turn. */
-const deliveries = new Set();
-const { deliver } = NotificationQueue.prototype;
-NotificationQueue.prototype.deliver = function (id) {
-  const delivery = deliver.call(this, id);
-  deliveries.add(delivery);
-  return delivery.finally(() => deliveries.delete(delivery));
-};
+/** The requests to Discord and the notifications that are on their way, which no status shows. */
+const underWay = new Set();
+for (const [{ prototype }, name] of [[Requester, "read"], [Requester, "write"], [NotificationQueue, "deliver"]]) {
+  const method = prototype[name];
+  prototype[name] = function (...values) {
+    const work = method.apply(this, values);
+    const end = () => underWay.delete(work);
+    underWay.add(work);
+    work.then(end, end);
+    return work;
+  };
+}
 
 /** What is left of a value that has crossed a pipe. */
 const throughJson = (value) => JSON.parse(JSON.stringify(value));
@@ -72,7 +77,7 @@ export function startInProcess(stage, args) {
     status: () => isRunning ? supervisor.status().then(throughJson) : undefined,
     stop: () => withDeadline(supervisor.stop(), "the listener to stop"),
     crash: () => current().kill(),
-    isDelivering: () => deliveries.size > 0,
+    isSending: () => underWay.size > 0,
     utilityCalls: () => current().utilityCalls,
   };
 }

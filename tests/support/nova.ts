@@ -160,15 +160,15 @@ export async function setStage(
     async idle() {
       const isIdle = ({ statistics }) => !statistics.generating && !statistics.queued;
       const calls = () => ({ started: 0, ended: 0, ...runs.at(-1)?.utilityCalls?.() });
-      // A fault that a test has arranged may hold a notification up for as long as the test likes.
-      const isDelivering = () => runs.at(-1)?.isDelivering?.() && !discord.faults.areArranged;
+      // A fault that a test has arranged may hold a request up for as long as the test likes.
+      const isSending = () => runs.at(-1)?.isSending?.() && !discord.faults.areArranged;
       const endedBefore = calls().ended;
       // A command's reply is no part of any status.
       await clock?.quiet();
       const status = await stage.statusWhen(
         ({ details }) =>
           details && Object.values(details.places).every(isIdle) && calls().started - calls().ended <= model.held &&
-          !isDelivering(),
+          !isSending(),
         "the listener to be idle",
       );
       // The end of such a call can lead to a message, or to another call.
