@@ -89,9 +89,9 @@ Deno.test("nova model switches between real back ends, whose own lists check its
     new RegExp(`<t:${resetAt}:R>.\n.*\n\\*\\*A\\*\\* \`claude:sonnet\`: uses your Claude Code quota`),
   );
   assert.deepEqual(offer.buttons.map((label) => /^[ABC]: (\w+)/.exec(label)?.[1]), [
-    "claude",
-    "claude",
-    "codex",
+    "sonnet",
+    "opus",
+    "gpt",
     undefined,
   ]);
   assert.match(await typed("nova status"), /Used 100% of the 5-hour limit/);

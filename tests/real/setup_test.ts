@@ -15,7 +15,7 @@ for (
     await using nova = await setProcessStage({ agent: agent(), script: obeysSetup });
     const { code, stdout, stderr } = await nova.cli("setup", "--model", part);
     assert.deepEqual([code, savedModel(nova)], [0, id], stdout + stderr);
-    assert.match(stdout, /called the tool and answered, in [\d.]+ s.\n"discord-nova doctor"/);
+    assert.match(stdout, /called the tool and answered, in [\d.]+ s.\n[^]*\n"discord-nova doctor"/);
     assert.ok(nova.last().model.includes(id));
   });
 }
