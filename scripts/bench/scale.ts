@@ -10,7 +10,7 @@ const discord = { validate: false };
 const env = { DISCORD_LOG_LEVEL: "warn" };
 
 export default async function () {
-  for (const [run, baseSize] of [[channels, 50], [threads, 100], [messages, 2000], [schedules, 5]]) {
+  for (const [run, baseSize] of [[channels, 50], [threads, 100], [messages, 2000], [schedules, 100]]) {
     const [small, large] = [await run(baseSize), await run(baseSize * 10)];
     console.log(`  ${baseSize} and ${baseSize * 10} ${run.name}`);
     const compare = (label, key, unit, atMost) =>
@@ -79,7 +79,7 @@ async function throughMcp(messagesToday, fill) {
   });
 }
 
-/** Daily reminders, all for the same minute, are added, listed and delivered for three days. Fifty is the limit. */
+/** Daily reminders, all for the same minute, are added, listed and delivered for three days. The limit is 1,000. */
 async function schedules(count) {
   using clock = controlClock("2027-01-01T08:00Z");
   await using nova = await openNovaProcess({ discord, env: { ...env, ...clock.env } });

@@ -19,7 +19,6 @@ const RUN_DUE_AFTER = [
   "connect",
   "scopesChange",
   "preferencesChange",
-  "notificationDelivered",
   "deliveryResolved",
 ] as const;
 
@@ -30,6 +29,7 @@ export function open(context: FeatureContext<SchedulesSettings>): Feature {
   const { scheduler } = schedules;
   context.services.provide(OLD_DATA, (reader) => takeOldSchedules(context, scheduler.records, reader));
   for (const event of RUN_DUE_AFTER) context.on(event, () => scheduler.runDue());
+  context.on("notificationDelivered", (id) => scheduler.onDelivered(id));
   context.clock.every(TIDY_EVERY_MS, () => scheduler.runDue());
   return {
     commands: [

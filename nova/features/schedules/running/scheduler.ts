@@ -49,11 +49,13 @@ export class Scheduler {
   readonly #checks: ScheduleChecks;
   readonly #running = new Set<string>();
   /**
-   * The notifications on their first delivery attempt. `runDue` runs after each delivery, and skips these to save a
+   * The notifications on their first delivery attempt. `runDue` skips these, to save a
    * query for each.
    */
   readonly #delivering = new Set<string>();
   #timer?: Timer;
+  /** When that timer fires. */
+  #nextAt = Infinity;
   #isRunDueQueued = false;
 
   constructor(private readonly context: FeatureContext) {
@@ -86,7 +88,16 @@ export class Scheduler {
         this.#run(schedule, nextRunAt).catch(() => this.context.log.error("a schedule was not saved", { id }));
       } else nextAt = Math.min(nextAt, startsAt);
     }
+    this.#nextAt = nextAt;
     if (nextAt < Infinity) this.#timer = this.context.clock.at(nextAt, () => this.runDue());
+  }
+
+  /** Goes on with the schedule whose notice that notification was, if any. It reads the others only if the timer must move. */
+  onDelivered(notificationId: string): void {
+    const schedule = this.records.get(notificationId.split(" ")[0] ?? "");
+    if (!schedule || this.context.signal.aborted) return;
+    const { nextRunAt, pendingDelivery } = this.#confirmDelivery(schedule);
+    if (!pendingDelivery && nextRunAt !== null && nextRunAt < this.#nextAt) this.runDue();
   }
 
   /** `runDue` reads every schedule, so the many runs that can end at one moment share one call of it. */
@@ -139,7 +150,7 @@ export class Scheduler {
     this.#delivering.add(letterId);
     this.context.messenger.notifications.deliver(letterId).then(() => {
       this.#delivering.delete(letterId);
-      this.runDue();
+      this.onDelivered(letterId);
     }).catch(() => this.context.log.error("a schedule was not saved", { letterId }));
   }
 
