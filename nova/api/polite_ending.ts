@@ -1,7 +1,8 @@
+/** A pattern source for "please", "thanks" and their short forms. */
+export const POLITE_WORDS =
+  "please|pls|plz|(?:many )?thanks(?: a lot| so much)?|thank (?:you|u)(?: (?:so|very) much)?|thx|ty|tysm";
 /** After a word such as "say", "thanks" is what the sentence is about. */
-const WORD = String.raw`(?<!\b(?:say|saying|to|a|the)\s+)(?<=[\s,.!…])` +
-  String
-    .raw`(?:please|pls|plz|(?:many )?thanks(?: a lot| so much)?|thank (?:you|u)(?: (?:so|very) much)?|thx|ty|tysm)\b`;
+const WORD = String.raw`(?<!\b(?:say|saying|to|a|the)\s+)(?<=[\s,.!…])(?:${POLITE_WORDS})\b`;
 const EMOJI = String.raw`[\p{Extended_Pictographic}\p{Emoji_Modifier}\u200d\ufe0f]|<a?:\w+:\d+>|(?<=\s)[:;]-?\)`;
 /** The full stop before it goes too, unless that is the one of "p.m.". */
 const ENDING = new RegExp(String.raw`(?:(?<!\.m)[.!…]+)?[\s,]*(?:(?:${WORD}|${EMOJI})[\s,.!…]*)+$`, "iu");

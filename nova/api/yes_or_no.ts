@@ -1,6 +1,7 @@
+import { POLITE_WORDS } from "./polite_ending.ts";
+
 const MAX_LENGTH = 60;
-const POLITE =
-  /\b(?:please|pls|plz|(?:thanks|thank (?:you|u))(?: a lot| so much)?|thx|ty|tysm)\b|[🙏🙂😊😀😁😄❤🎉🙌]|:\)/gu;
+const POLITE = new RegExp(String.raw`\b(?:${POLITE_WORDS})\b|[🙏🙂😊😀😁😄❤🎉🙌]|:\)`, "gu");
 const YES = phrasesOf(
   "y|ye+s+|ye|yep+|yup|yeah*|ya|yah|aye|k{1,3}|ok+(?:ay|ey|ie)?|sure(?: thing)?|al(?:l )?right|approved?|confirm(?:ed)?|" +
     "lgtm|go(?: ahead| for it| on)?|proceed|absolutely|definitely|agreed|correct|exactly|all good|let['’]?s (?:do it|go)|" +

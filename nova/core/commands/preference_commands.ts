@@ -6,6 +6,7 @@ import type { Manifest } from "../../api/manifest.ts";
 import { asCodeList, isTypoOf } from "../../api/nearest.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { withoutPoliteEnding } from "../../api/polite_ending.ts";
+import { POLITE_WORDS } from "../../api/polite_ending.ts";
 import type { PreferenceValues } from "../../api/preferences.ts";
 import { askWhichModel } from "../models/pick_model.ts";
 import { type PreferenceDefinition, PREFERENCES, showPreference } from "../preferences/definitions.ts";
@@ -24,9 +25,7 @@ const inCodeBlock = (text: string): string => `\`\`\`\n${text}\n\`\`\``;
 const nameOf = ({ typedAs }: PreferenceDefinition): string =>
   `(?:(?:my|your|the|default)\\s+){0,2}(?:${typedAs})(?:\\s*[:=]\\s*|\\s+(?:to\\s+)?|[.!?]?$)`;
 const TYPED = new RegExp(
-  `^(?:${
-    PREFERENCES.map((one) => `${nameOf(one)}(?:${one.valueLike})?`).join("|")
-  })(?:,? (?:please|pls|plz|thanks|thank you|thx)[.!]?)?$`,
+  `^(?:${PREFERENCES.map((one) => `${nameOf(one)}(?:${one.valueLike})?`).join("|")})(?:,? (?:${POLITE_WORDS})[.!]?)?$`,
   "i",
 );
 
