@@ -30,10 +30,11 @@ export interface TurnRequest {
   note?: string;
   /**
    * The name of a conversation apart from the actor's usual one in that channel. One turn at a time runs in each.
-   * Nova's own model keeps a separate one for each person and channel, whatever its name. If the name is the
-   * request's ID, the conversation ends with the turn.
+   * Nova's own model keeps a separate one for each person and channel, whatever its name.
    */
   conversation?: string;
+  /** Whether that conversation is closed after this turn, in place of being kept for another. */
+  endsConversation?: boolean;
   /** In place of the conversation's own limits. */
   limits?: { timeoutMs: number; maxToolCalls: number };
   /** Whether the model may answer NO_REPLY, which otherwise fails the turn. The answer's text is then empty. */

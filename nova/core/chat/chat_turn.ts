@@ -85,6 +85,7 @@ export class ChatTurn extends Turn {
     this.scope = options.scope;
     this.lane = !isOwner(actor) ? members : chat.features.ownsChannel(audience.channelId) ? featureThreads : owner;
     this.conversation = options.conversations.use(this.conversationKey, { ...audience, actor });
+    this.conversation.endsWhenIdle = request.endsConversation ?? false;
     this.record = { requestId: id, model: "", tools: [], stages: {}, messages: 0 };
     const signal = AbortSignal.any([this.cancelled, chat.signal]);
     this.#attachments = new AttachmentReader(chat.plan, this.conversation.runner, signal);

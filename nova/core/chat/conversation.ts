@@ -34,6 +34,8 @@ export class Conversation {
   /** The tools that its agent session was opened with. */
   tools: OfferedTool[] = [];
   readonly records: TurnRecord[] = [];
+  /** Whether it is closed once it has no turn. */
+  endsWhenIdle = false;
   /** What its agent session was last shown: a message's ID, a request's ID, and the notes and servers of then. */
   shown: { upTo?: string; requestId?: string; notes?: string; servers?: string } = {};
   /** Replaced whenever the model may have lost earlier prompts. See `PromptContext.modelContext`. */

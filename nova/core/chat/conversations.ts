@@ -41,10 +41,7 @@ export class ConversationPool implements Conversations {
   /** Closes the oldest of the conversations that have no turn. */
   closeIdle(): void {
     const inUse = new Set(this.dependencies.queue.turns.map((turn) => turn.conversationKey));
-    for (const [key, { records }] of this.#byKey) {
-      // A conversation that is named after its one request is never used again.
-      if (!inUse.has(key) && key.endsWith(` #${records[0]?.requestId}`)) this.#close(key);
-    }
+    for (const [key, { endsWhenIdle }] of this.#byKey) if (endsWhenIdle && !inUse.has(key)) this.#close(key);
     const idle = [...this.#byKey].filter(([key]) => !inUse.has(key));
     for (const group of Map.groupBy(idle, ([, { info }]) => isOwner(info.actor)).values()) {
       for (const [key, { info }] of group.slice(0, -MAX_IDLE)) {

@@ -4,6 +4,7 @@ import { abortable } from "../../../host/wait.ts";
 import { isOwner } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import type { Notice } from "../../api/messenger.ts";
+import { waitEndTag } from "../../api/timestamp_tag.ts";
 import { chooseAlternatives, sharesLimit } from "../models/alternatives.ts";
 import type { CatalogueModel } from "../models/find_model.ts";
 import { mayReroute } from "../models/reroute.ts";
@@ -68,7 +69,7 @@ export class Fallback {
     const { id, audience: { channelId } } = this.turn.request;
     const { text, buttons } = this.chat.modelOffers.open(id, channelId, this.#alternatives);
     const guessedAt = !error.liftsAt && error.retryAt;
-    const guess = guessedAt ? ` New messages go to it again <t:${Math.ceil(guessedAt / 1000)}:R>.` : "";
+    const guess = guessedAt ? ` New messages go to it again ${waitEndTag(guessedAt, "R")}.` : "";
     return { text: guess + text, buttons };
   }
 

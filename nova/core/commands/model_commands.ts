@@ -2,6 +2,7 @@ import { modelLabel } from "../../../agents/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command } from "../../api/command.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
+import { waitEndTag } from "../../api/timestamp_tag.ts";
 import { prepareSwitch } from "../chat/switch_model.ts";
 import { COMMON_EFFORTS } from "../models/efforts.ts";
 import type { CatalogueModel } from "../models/find_model.ts";
@@ -61,7 +62,7 @@ const SETTINGS: Setting[] = [
         settingsOf(call),
         call.core.catalogue.describe(settingsOf(call)),
       ];
-      return (price ? ` Price: ${cost}.` : "") + (until ? ` It stands in until <t:${Math.ceil(until / 1000)}:f>.` : "");
+      return (price ? ` Price: ${cost}.` : "") + (until ? ` It stands in until ${waitEndTag(until, "f")}.` : "");
     },
   },
   {

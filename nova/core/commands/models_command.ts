@@ -2,6 +2,7 @@ import { modelLabel, serviceName } from "../../../agents/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command, CommandCall, Reply } from "../../api/command.ts";
 import { asCodeList } from "../../api/nearest.ts";
+import { timestampTag, waitEndTag } from "../../api/timestamp_tag.ts";
 import { type CatalogueModel, modelsMatching, totalPrice, wordsOfName } from "../models/find_model.ts";
 import { type CommandDependencies, settingsIn } from "./dependencies.ts";
 
@@ -35,7 +36,7 @@ async function listModels(core: CommandDependencies, call: CommandCall): Promise
     const limit = core.usageLimits.of(one);
     const marks = [
       modelLabel(one) === current && "**in use here**",
-      limit && `at a limit until <t:${Math.ceil(limit.until / 1000)}:f>`,
+      limit && `at a limit until ${waitEndTag(limit.until, "f")}`,
     ];
     return `- ${asCodeList([modelLabel(one)])}: ${[one.cost, ...marks].filter(Boolean).join(", ")}`;
   });
@@ -76,7 +77,7 @@ function noteOn(core: CommandDependencies, agent: string): string | undefined {
   const [service, fetchedAt] = [nameOf(core, agent), core.catalogue.fetchedAt(agent)];
   const facts = [
     service && `is ${service}`,
-    fetchedAt && `gave these prices <t:${Math.floor(fetchedAt / 1000)}:R>`,
+    fetchedAt && `gave these prices ${timestampTag(fetchedAt, "R")}`,
     !core.catalogue.hasList(agent) && `gave no list, so name any other model in full, as \`${agent}:<name>\``,
   ].filter(Boolean);
   return facts.length > 0 ? `-# \`${agent}\` ${facts.join(", and ")}.` : undefined;

@@ -4,6 +4,7 @@ import { UserError } from "../../../host/user_error.ts";
 import { type Command, type CommandCall, type PlainMessage, type Reply, requireAudience } from "../../api/command.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
 import { asCodeList } from "../../api/nearest.ts";
+import { waitEndTag } from "../../api/timestamp_tag.ts";
 import { settingsOf } from "../chat/settings.ts";
 import { prepareSwitch } from "../chat/switch_model.ts";
 import { LETTERS } from "../models/alternatives.ts";
@@ -135,7 +136,7 @@ async function standIn(core: CommandDependencies, call: CommandCall): Promise<Re
   if (isUsual) return { text: `Trying ${label} again.` };
   const { cost } = catalogue.describe(choice);
   return {
-    text: `Using ${label} (${cost}) here until <t:${Math.ceil(until / 1000)}:f>, or until you say "switch back".`,
+    text: `Using ${label} (${cost}) here until ${waitEndTag(until, "f")}, or until you say "switch back".`,
   };
 }
 

@@ -5,13 +5,14 @@ import { type Command, type CommandCall, USUAL_SURFACES } from "../../api/comman
 import type { UncertainDelivery } from "../../api/messenger.ts";
 import { asCodeList } from "../../api/nearest.ts";
 import { readObject } from "../../api/operation.ts";
+import { waitEndTag } from "../../api/timestamp_tag.ts";
 import { deliveryButtons } from "../messaging/buttons.ts";
 import { type CommandDependencies, conversationsIn, settingsIn, turnsIn } from "./dependencies.ts";
 
 const USAGE_MS = 2000;
 const DELIVERIES_SHOWN = 10;
 
-const relativeTime = (ms: number): string => `<t:${Math.ceil(ms / 1000)}:R>`;
+const relativeTime = (ms: number): string => waitEndTag(ms, "R");
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 const lines = (...all: unknown[]): string => all.filter(Boolean).join("\n");
 

@@ -4,6 +4,7 @@ import { asDiscordError, DiscordError, isRetryable, withoutToolHints } from "../
 import { changeReaction } from "../../../gateway/send/change.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import type { Notification, Notifications } from "../../api/messenger.ts";
+import { timestampTag } from "../../api/timestamp_tag.ts";
 import type { Environment } from "../environment.ts";
 import { ASIDE_SLOTS, type Notices, type Slot, uncertainNotice } from "./notices.ts";
 import type { Outbox } from "./outbox.ts";
@@ -151,7 +152,7 @@ export class NotificationQueue implements Notifications {
     const { dueAt = Infinity } = notification ?? {};
     const isLate = this.environment.clock.now() - dueAt >= LATE_MS;
     if (!notification || !isLate || this.outbox.sentCount(id, "notice") > 0) return notification;
-    const text = `**Late**, due <t:${Math.floor(dueAt / 1000)}:f>\n${notification.text}`;
+    const text = `**Late**, due ${timestampTag(dueAt, "f")}\n${notification.text}`;
     return this.#rewrite(id, { ...notification, dueAt: undefined, text });
   }
 

@@ -9,6 +9,7 @@ import { plainText } from "../../api/plain_text.ts";
 import { type ServerCall, serverCommands } from "../../api/server_command.ts";
 import { ELEVATIONS } from "../../api/services/elevations.ts";
 import { SlidingWindow } from "../../api/sliding_window.ts";
+import { timestampTag, waitEndTag } from "../../api/timestamp_tag.ts";
 import type { CodingServerSettings } from "./manifest.ts";
 import type { CodingPlan } from "./plan.ts";
 import type { CodingService } from "./service.ts";
@@ -54,7 +55,7 @@ export function openElevation(coding: CodingService): Required<Pick<Feature, "co
   const grant = ({ guildId, userId, minutes, workspaces }: Elevation): string => {
     const until = Date.now() + minutes * 60_000;
     elevations.grant(guildId, userId, until);
-    return `<@${userId}> can use \`/code start\` in ${asCodeList(workspaces)} until <t:${Math.floor(until / 1000)}:t>.`;
+    return `<@${userId}> can use \`/code start\` in ${asCodeList(workspaces)} until ${timestampTag(until, "t")}.`;
   };
 
   const start = async (
@@ -67,7 +68,7 @@ export function openElevation(coding: CodingService): Required<Pick<Feature, "co
     // Keys and approvals are counted apart, so that someone who guesses cannot shut the other way too.
     const until = tries.fullUntil(actor.id, TRIES_EACH) ??
       (key ? tries.fullUntil(guildId, TRIES_IN_SERVER) : undefined);
-    if (until) throw new UserError(`That is too many tries. Try again <t:${Math.ceil(until / 1000)}:R>.`);
+    if (until) throw new UserError(`That is too many tries. Try again ${waitEndTag(until, "R")}.`);
     tries.add(actor.id);
     if (key && matchesSecret(key, context.settings.elevation[guildId]?.key)) {
       const text = grant(elevation);

@@ -4,6 +4,7 @@ import { isWithin, realPathOf } from "../../../host/roots.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { CommandCall, Reply } from "../../api/command.ts";
 import { plainText } from "../../api/plain_text.ts";
+import { timestampTag } from "../../api/timestamp_tag.ts";
 import { openCheckout } from "./checkout.ts";
 import { bind, type CodeCommand, describeSetup, sessionOf } from "./code_command.ts";
 import { type Harness, HARNESSES } from "./plan.ts";
@@ -80,7 +81,7 @@ async function findResumable(idStart: string, { sessions, pool }: CodingService)
 
 function listResumable(resumables: Resumable[]): Reply {
   const lines = resumables.map(({ setup, updatedAt, lastPrompt }, index) =>
-    `${index + 1}. ${describeSetup(setup)}, <t:${Math.floor(updatedAt / 1000)}:R>: ${plainText(lastPrompt, 100)}`
+    `${index + 1}. ${describeSetup(setup)}, ${timestampTag(updatedAt, "R")}: ${plainText(lastPrompt, 100)}`
   );
   return {
     text: lines.join("\n") || "There are no recent sessions inside your workspaces.",

@@ -12,6 +12,7 @@ import { type CommandOption, type Reply, slashCommandsFor } from "../../api/comm
 import type { Membership } from "../../api/membership.ts";
 import { asCodeList } from "../../api/nearest.ts";
 import { MODERATION } from "../../api/services/moderation.ts";
+import { timestampTag } from "../../api/timestamp_tag.ts";
 import type { CommunityCall, CommunityCommand } from "./context.ts";
 
 const MAX_QUESTION_LENGTH = 1700;
@@ -99,7 +100,7 @@ async function reportRequest(call: CommunityCall, verb: string, instructions: st
   await conversations.assertReadable({ actor, guildId, channelId: call.channelId }, channelId, channelId);
   const channel = await discord.bot.cached.channel(channelId);
   if (!holdsMessages(channel) && !isForum(channel)) throw new UserError(`${channelLabel(channel)} has no messages.`);
-  const from = start ? ` since <t:${Math.floor(Date.parse(start) / 1000)}:f>` : "";
+  const from = start ? ` since ${timestampTag(Date.parse(start), "f")}` : "";
   const extent = start ? `all since ${start}` : "the latest 200 messages";
   return {
     words: `${verb} <#${channelId}>${from}${topic ? `, on: ${shorten(topic, 300)}` : ""}`,

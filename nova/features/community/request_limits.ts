@@ -1,6 +1,7 @@
 import type { Member } from "../../api/actor.ts";
 import type { IncomingMessage } from "../../api/messages.ts";
 import { SlidingWindow } from "../../api/sliding_window.ts";
+import { waitEndTag } from "../../api/timestamp_tag.ts";
 import type { Turns } from "../../api/turns.ts";
 import type { ChatServerSettings } from "./manifest.ts";
 
@@ -37,7 +38,7 @@ export class RequestLimits {
     }
     const isWorthSaying = !isBot && this.#refusalsSaid.take(dayEnds ? guildId : id, 1);
     const why = dayEnds ? "This server has used its requests for the day." : "That is too many requests in a minute.";
-    return { text: `${why} Ask again <t:${Math.ceil(until / 1000)}:R>.`, isWorthSaying };
+    return { text: `${why} Ask again ${waitEndTag(until, "R")}.`, isWorthSaying };
   }
 
   /** A person's message gives the bots in its channel their turns back. */

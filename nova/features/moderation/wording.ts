@@ -1,5 +1,6 @@
 import type { APIUser } from "discord-api-types/v10";
 import { plainText } from "../../api/plain_text.ts";
+import { timestampTag } from "../../api/timestamp_tag.ts";
 
 /** With the moderator's name, a reason has to fit the audit log's 512 characters. */
 export const MAX_REASON = 400;
@@ -19,7 +20,7 @@ export function personText({ id, username }: APIUser): string {
 }
 
 export function timeText(ms: number): string {
-  return `<t:${Math.floor(ms / 1000)}:f>`;
+  return timestampTag(ms, "f");
 }
 
 export function counted(count: number, thing: string): string {

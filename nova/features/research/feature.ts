@@ -5,6 +5,7 @@ import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import { findById, readOperation, shortId } from "../../api/operation.ts";
 import { channelOption, GUILD_OPTION, resolverOf } from "../../api/place_options.ts";
+import { timestampTag } from "../../api/timestamp_tag.ts";
 import { type ResearchJob, ResearchJobs } from "./jobs.ts";
 
 const MAX_REQUEST_LENGTH = 4000;
@@ -102,6 +103,6 @@ function jobsCommand(jobs: ResearchJobs): Command {
 
 function lineFor(job: ResearchJob): string {
   const { state, threadId, createdAt, error } = job;
-  const started = `<t:${Math.floor(Date.parse(createdAt) / 1000)}:R>`;
+  const started = timestampTag(Date.parse(createdAt), "R");
   return `- \`${shortId(job)}\` ${state}, started ${started}: <#${threadId}>${error ? ` ${error}` : ""}`;
 }

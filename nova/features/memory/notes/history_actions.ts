@@ -1,5 +1,6 @@
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
+import { timestampTag } from "../../../api/timestamp_tag.ts";
 import { countOf } from "../../../api/views/text.ts";
 import type { MemoryAction } from "../api/part.ts";
 import type { NotesContext } from "./context.ts";
@@ -94,7 +95,7 @@ function lineOf(version: Version, place?: Place): string {
   const source = edits.length === 1 && author !== "owner" && edits[0]?.after?.link;
   const by = undoes ? `undoing ${undoes}` : AUTHORS[author];
   const remarks = [state === "undone" && "undone", source].filter(Boolean).map((remark) => ` (${remark})`).join("");
-  return `**${id}** <t:${Math.floor(at / 1000)}:f>, ${by}: ${describeChange(version, place)}${remarks}`;
+  return `**${id}** ${timestampTag(at, "f")}, ${by}: ${describeChange(version, place)}${remarks}`;
 }
 
 /** The latest first. */

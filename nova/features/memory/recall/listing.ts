@@ -1,4 +1,5 @@
 import { plainText } from "../../../api/plain_text.ts";
+import { timestampTag } from "../../../api/timestamp_tag.ts";
 import { linkOf, requestOf } from "../log/entry.ts";
 import { excerpt } from "./excerpt.ts";
 import type { Recalled } from "./passages.ts";
@@ -11,7 +12,7 @@ export function describeFound(found: Recalled, question: string, personId: strin
   // A backslash after the colon keeps Discord from making a link of what a model may have made up.
   const cut = (text: string): string =>
     plainText(excerpt(text, question, MAX_TOKENS_EACH), MAX_LENGTH_EACH).replaceAll("://", ":\\//");
-  const date = (at?: number): string | undefined => at ? `<t:${Math.floor(at / 1000)}:D>` : undefined;
+  const date = (at?: number): string | undefined => at ? timestampTag(at, "D") : undefined;
   if ("note" in found) {
     const { at, link, text } = found.note;
     return `${["Note", date(at), link].filter(Boolean).join(" · ")}\n> ${cut(text)}`;

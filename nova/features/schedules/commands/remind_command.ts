@@ -20,8 +20,8 @@ const NEVER_MIND = /^(never ?mind|nvm|cancel|forget it)[.!]*$/i;
 /** The form that Nova asks for when it cannot tell the time from the subject: "tomorrow 9am: call the bank". */
 const TIME_FIRST = /^(.{1,100}?): +([^]+)$/;
 const ABOUT_THIS = /^remind (me (?:about|of) (?:this|that|it)\b[^?]*)$/i;
-/** Words that only point at the message that is replied to. */
-const POINTER = /^(me\b)?\s*((about|of)\b)?\s*((this|that|it)( (message|one))?)?[\s.!]*$/i;
+/** A subject that says nothing itself, such as "me about this", and so needs a message that it replies to. */
+const NO_SUBJECT = /^(me\b)?\s*((about|of)\b)?\s*((this|that|it)( (message|one))?)?[\s.!]*$/i;
 
 /** A reminder before it is checked. */
 interface Draft {
@@ -84,17 +84,19 @@ export class RemindCommand {
 
   async #remind(call: CommandCall): Promise<Reply> {
     const { channel, rest: text } = splitChannel(withoutRequestEnding(call.value));
-    if (!call.about && POINTER.test(text)) {
+    if (!call.about && NO_SUBJECT.test(text)) {
       throw new UserError("Say when and what: `nova remind at 5pm call the bank`.");
     }
     const channelId = channel && await findTypedChannel(call, channel);
     const place = { link: call.about && linkOf(call.about, call.guildId), channelId };
-    if (POINTER.test(text)) return this.#askWhen(call, { ...place, subject: "" }, "When shall I remind you of that?");
+    if (NO_SUBJECT.test(text)) {
+      return this.#askWhen(call, { ...place, subject: "" }, "When shall I remind you of that?");
+    }
     const split = await orRefusal(() => separateWhen(text));
     if (split instanceof UserError) {
       return this.#askWhen(call, { ...place, subject: withoutLeadIn(text) }, split.message);
     }
-    return this.#add(call, { ...place, subject: POINTER.test(split.rest) ? "" : split.rest, when: split.when });
+    return this.#add(call, { ...place, subject: NO_SUBJECT.test(split.rest) ? "" : split.rest, when: split.when });
   }
 
   /** Takes the answer to a question about the draft's time. */

@@ -3,7 +3,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import { assertDirect, type Command, type CommandCall, type PlainMessage } from "../../../api/command.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import { shortId } from "../../../api/operation.ts";
-import { timestampTag } from "../definition/describe.ts";
+import { timestampTag } from "../../../api/timestamp_tag.ts";
 import { letterIdOf, type Reminder, repeats } from "../definition/schedule.ts";
 import { QUICK_TIMES, reminderIdIn, reminderMessage } from "../running/reminder_message.ts";
 import type { Schedules } from "../running/schedules.ts";

@@ -34,8 +34,8 @@ const INPUTS = {
   removal: z.strictObject({ id }),
 };
 
-/** A scheduled prompt's own run cannot make or remove schedules, so none can multiply or outlive its owner's wish. */
-const CHANGING = {
+/** What the tools that add or remove a schedule share. A scheduled prompt's run has none, so it cannot make more. */
+const WRITING_TOOL = {
   effect: "adds",
   maxCallsPerTurn: 5,
   isOffered: ({ guildId, actor }: ConversationInfo): boolean => !guildId && actor.kind === "owner",
@@ -60,7 +60,7 @@ export function scheduleTools(
     proposalResult(await schedules.propose(await parse(kind, input), request.id));
 
   const remind = defineModelTool({
-    ...CHANGING,
+    ...WRITING_TOOL,
     name: "nova_remind",
     description:
       "Set a reminder in this DM, or propose one for a channel. when: one time or a repeat, in English with am or pm, " +
@@ -101,7 +101,7 @@ export function scheduleTools(
   return [
     remind,
     defineModelTool({
-      ...CHANGING,
+      ...WRITING_TOOL,
       name: "nova_prepare_schedule",
       description: "Propose a prompt that you will run at set times, with your reading tools. Its answer goes to " +
         "this DM, or to channelId. Write the prompt as the owner's request, to be understood alone.",
@@ -109,7 +109,7 @@ export function scheduleTools(
       run: ({ prompt, ...input }, turn) => propose("prompt", { ...input, content: prompt }, turn),
     }),
     defineModelTool({
-      ...CHANGING,
+      ...WRITING_TOOL,
       name: "nova_prepare_alert",
       description: "Propose an alert in this DM: on new Discord messages (channelIds alone means any message there), " +
         "or on a read-only app tool's result. It ends at its first match unless repeat is set. when: how often to check.",
@@ -117,7 +117,7 @@ export function scheduleTools(
       run: (input, turn) => propose("alert", input, turn),
     }),
     defineModelTool({
-      ...CHANGING,
+      ...WRITING_TOOL,
       name: "nova_prepare_digest",
       description: "Propose a recurring summary, in this DM, of a server's new messages: all, or those that match.",
       input: INPUTS.digest,
@@ -138,7 +138,7 @@ export function scheduleTools(
       },
     }),
     defineModelTool({
-      ...CHANGING,
+      ...WRITING_TOOL,
       name: "nova_prepare_removal",
       description: "Propose removing one of those.",
       input: INPUTS.removal,

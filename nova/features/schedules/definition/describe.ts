@@ -1,12 +1,10 @@
 import { plainText } from "../../../api/plain_text.ts";
+import { timestampTag } from "../../../api/timestamp_tag.ts";
 import { describeRule } from "../times/describe_rule.ts";
 import { nextAfter } from "../times/recurrence.ts";
 import type { Schedule, ScheduleDefinition, Watch } from "./schedule.ts";
 
 const NAMES_SHOWN = 3;
-
-/** A time as a tag that Discord shows in the reader's own zone. */
-export const timestampTag = (ms: number, style = "F"): string => `<t:${Math.floor(ms / 1000)}:${style}>`;
 
 /** Describes a schedule in one line. Text from the owner or the model is escaped. */
 export function describeSchedule(definition: ScheduleDefinition): string {

@@ -10,7 +10,8 @@ import type { FeatureContext } from "../../../api/context.ts";
 import type { Notification } from "../../../api/messenger.ts";
 import type { TurnResult } from "../../../api/output.ts";
 import type { Records } from "../../../api/store.ts";
-import { describeSchedule, timestampTag } from "../definition/describe.ts";
+import { timestampTag } from "../../../api/timestamp_tag.ts";
+import { describeSchedule } from "../definition/describe.ts";
 import type { PromptRun, Schedule, ScheduledPrompt } from "../definition/schedule.ts";
 
 const LIMITS = { timeoutMs: 300_000, maxToolCalls: 40 };
@@ -82,6 +83,7 @@ export class PromptRuns {
       actor,
       audience: schedule.destination ?? { channelId: await owner.directChannelId() },
       conversation: id,
+      endsConversation: true,
       input: [{ text: schedule.content }],
       note: noteFor(schedule),
       limits: LIMITS,

@@ -22,7 +22,7 @@ import { noticeOf } from "./notice.ts";
 import { afterFailedPrompt, PromptRuns } from "./prompt_runs.ts";
 
 /** The kinds that wait for the end of the owner's quiet hours. */
-const WAITING_KINDS: ScheduleKind[] = ["digest", "prompt"];
+const HELD_IN_QUIET_HOURS: ScheduleKind[] = ["digest", "prompt"];
 const FIRST_RETRY_MS = 60_000;
 /**
  * A temporary failure is reported only after this many in a row, since a short outage of Discord is not worth a
@@ -83,7 +83,7 @@ export class Scheduler {
       if (pendingDelivery || this.#running.has(id)) continue;
       if (completedAt && now - completedAt > COMPLETED_KEPT_MS) this.records.delete(id);
       if (paused || nextRunAt === null) continue;
-      const startsAt = nextRunAt <= now && WAITING_KINDS.includes(kind) && quietUntil || nextRunAt;
+      const startsAt = nextRunAt <= now && HELD_IN_QUIET_HOURS.includes(kind) && quietUntil || nextRunAt;
       if (startsAt <= now) {
         this.#run(schedule, nextRunAt).catch(() => this.context.log.error("a schedule was not saved", { id }));
       } else nextAt = Math.min(nextAt, startsAt);

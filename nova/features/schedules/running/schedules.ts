@@ -5,7 +5,8 @@ import { UserError } from "../../../../host/user_error.ts";
 import type { Proposal } from "../../../api/approvals.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import { shortId } from "../../../api/operation.ts";
-import { describeEffect, describeSchedule, timestampTag } from "../definition/describe.ts";
+import { timestampTag } from "../../../api/timestamp_tag.ts";
+import { describeEffect, describeSchedule } from "../definition/describe.ts";
 import {
   commandOf,
   type Reminder,
