@@ -1,13 +1,23 @@
 import assert from "node:assert/strict";
+import { randomInt } from "node:crypto";
 import { askSupervisor } from "../../host/listener/client.ts";
 import { openModeration } from "./moderation.ts";
 
 export const PASSWORD = "a long enough password";
 
-/** The sandbox has to be told the port before the listener starts. */
+/**
+ * The sandbox has to be told the port before the listener starts. It is below those that systems hand out, one of which
+ * another test's connection could be given meanwhile.
+ */
 export function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
+  for (;;) {
+    try {
+      using listener = Deno.listen({ hostname: "127.0.0.1", port: randomInt(12_000, 32_000) });
+      return listener.addr.port;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+    }
+  }
 }
 
 /** All that a browser does that matters here: it keeps cookies, follows redirects and says where it is. */
