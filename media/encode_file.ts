@@ -42,3 +42,11 @@ export function keepCellsText(table: string): string {
   const quotedCell = new RegExp(`${start}"[^"]*(?:""[^"]*)*"`, "gu");
   return table.replace(quotedCell, (cell) => cell.replace(/^"(?=[\t\r])/, `"'`)).replace(formula, "'");
 }
+
+/** Rows as a CSV file for a spreadsheet, in which no cell runs as a formula. An undefined cell is empty. */
+export function csvOf(rows: (string | number | undefined)[][]): string {
+  const quote = (cell: string | number = ""): string =>
+    typeof cell === "number" || cell === "" ? `${cell}` : `"${cell.replaceAll('"', '""')}"`;
+  // Without a byte-order mark, Excel reads the file in the system's legacy encoding.
+  return `\ufeff${keepCellsText(rows.map((cells) => `${cells.map(quote).join(",")}\r\n`).join(""))}`;
+}

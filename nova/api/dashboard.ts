@@ -7,6 +7,7 @@ export interface DashboardContent {
   pages?: Page[];
   cards?: PageCard[];
   actions?: FormAction[];
+  downloads?: Download[];
 }
 
 /**
@@ -141,6 +142,12 @@ export interface FormAction<Request extends PageRequest = PageRequest> extends R
   /** For a form with a `FileField`, in place of the usual limit. It applies only to those who may use the route. */
   maxBodyBytes?: number;
   run(form: FormFields, request: Request): Promise<FormResult> | FormResult;
+}
+
+/** A GET that the browser saves as a CSV file. */
+export interface Download<Request extends PageRequest = PageRequest> extends Route {
+  /** `name` may have only letters, digits, dots and hyphens. Make `text` with `csvOf`. */
+  load(request: Request): Promise<{ name: string; text: string }>;
 }
 
 /** Thrown by a route, for what does not exist or is not this person's to see. */

@@ -41,7 +41,7 @@ export async function serve(
   sessions: BrowserSessions,
 ): Promise<Deno.HttpServer> {
   const { settings: plan, host: { redact }, owner, log, signal } = context;
-  const { pages, actions } = await collectSite(context);
+  const { pages, actions, downloads } = await collectSite(context);
   const signIn = new SignIn(context, sessions);
   const hosts = plan.origins.map((origin) => new URL(origin).host);
   const results = new ActionResults();
@@ -123,6 +123,15 @@ export async function serve(
           await html(<Layout title={page.title} fresh={page.fresh} path={http.req.path} {...menu}>{view()}</Layout>),
         ),
       );
+    });
+  }
+  for (const { download, context } of downloads) {
+    app.get(download.path, async (http) => {
+      const { name, text } = await download.load({ ...await admit(http, download), context });
+      return http.body(redact(text), 200, {
+        "Content-Type": "text/csv; charset=utf-8",
+        "Content-Disposition": `attachment; filename="${name}"`,
+      });
     });
   }
   for (const { action, context } of actions) {

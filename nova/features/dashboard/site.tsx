@@ -1,6 +1,7 @@
 import type { Child } from "hono/jsx";
 import type { FeatureContext } from "../../api/context.ts";
 import {
+  type Download,
   type FormAction,
   inOrder,
   type Page,
@@ -25,6 +26,7 @@ export interface ComposedPage extends Omit<Page, keyof PagePart> {
 export interface Site {
   pages: ComposedPage[];
   actions: { action: FormAction; context: FeatureContext }[];
+  downloads: { download: Download; context: FeatureContext }[];
 }
 
 type OwnedPart = { part: Partial<PagePart>; context: FeatureContext };
@@ -45,6 +47,7 @@ export async function collectSite(dashboardContext: FeatureContext): Promise<Sit
       )
     ),
     actions: contents.flatMap(({ actions = [], context }) => actions.map((action) => ({ action, context }))),
+    downloads: contents.flatMap(({ downloads = [], context }) => downloads.map((download) => ({ download, context }))),
   };
 }
 
