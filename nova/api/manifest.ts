@@ -80,8 +80,11 @@ export interface Manifest<
   migrations?: string[];
   /** Those of its tables whose rows are the owner's. They are set aside while someone else is the owner. */
   ownerTables?: string[];
-  /** Deletes what the feature's tables hold about a person. It runs whether or not the feature is on. */
-  eraseUser?(database: DatabaseSync, userId: string): void;
+  /**
+   * Deletes what the feature's tables, and its files in the bot's own `folder`, hold about a person. It runs whether or
+   * not the feature is on.
+   */
+  eraseUser?(database: DatabaseSync, userId: string, folder: string): void;
   /** What `doctor` checks on this machine while the feature is on. */
   checkMachine?(settings: Settings): Finding[];
   /**

@@ -157,7 +157,7 @@ async function openEnvironment(options: AssembleOptions): Promise<Environment & 
     },
   };
   const events = new EventBus(log, signal);
-  const store = new SqliteStore(database, ownerId, manifests, events);
+  const store = new SqliteStore(database, ownerId, manifests, events, plan.folder);
   const preferences = new PreferenceStore(store, ownerId, plan, events);
   return { plan, accounts, bot, self, owner, preferences, store, clock, log, signal, askHelper, features, events };
 }

@@ -11,6 +11,7 @@ export class SqliteStore implements Store {
     private readonly ownerId: string,
     private readonly manifests: Manifest[],
     private readonly events: EventBus,
+    private readonly folder: string,
   ) {}
 
   transaction<Result>(work: () => Result): Result {
@@ -42,7 +43,7 @@ export class SqliteStore implements Store {
       database.prepare("UPDATE inbox SET asker_id = '-', outcome = coalesce(outcome, 'withdrawn') WHERE asker_id = ?")
         .run(userId);
       database.prepare("DELETE FROM conversation_settings WHERE key LIKE ?").run(`% ${userId}`);
-      for (const manifest of this.manifests) manifest.eraseUser?.(database, userId);
+      for (const manifest of this.manifests) manifest.eraseUser?.(database, userId, this.folder);
     });
     // The write-ahead log still holds the erased rows.
     checkpoint(database);
