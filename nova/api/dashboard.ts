@@ -8,6 +8,15 @@ export interface DashboardContent {
   cards?: PageCard[];
   actions?: FormAction[];
   downloads?: Download[];
+  publicPages?: PublicPage[];
+  publicActions?: PublicAction[];
+  /** This person's links in the main menu, to pages with `allows`. Anyone who has one may sign in with Discord. */
+  menuFor?(userId: string): MenuLink[];
+}
+
+export interface MenuLink {
+  path: `/${string}`;
+  label: string;
 }
 
 /**
@@ -37,10 +46,13 @@ export interface ServerPageRequest extends PageRequest {
   guildId: string;
 }
 
-interface Route {
+/** A route with neither `level` nor `allows` is only for Nova's owner. */
+export interface Route {
   path: `/${string}`;
-  /** The level needed in the server that the path names. Without one, only Nova's owner may use the route. */
+  /** The level needed in the server that the path names. */
   level?: "moderator" | "admin";
+  /** In place of a level: whether this signed-in person may use the route. It is asked of the owner too. */
+  allows?(request: Pick<PageRequest, "userId" | "params">): boolean;
 }
 
 /** Part of a page: data, which is also served as JSON under `/api`, and the HTML that shows it. */
@@ -53,6 +65,8 @@ export interface PagePart<Data extends object = object, Request extends PageRequ
 export interface Page<Data extends object = object, Request extends PageRequest = PageRequest>
   extends Route, Partial<PagePart<Data, Request>> {
   title: string;
+  /** A title from the page's data, in place of `title`. */
+  titleOf?(data: Data): string;
   /** `poll` renews the page every few seconds. What is being typed stays. */
   fresh?: "poll";
   /** Its link: among a server's tabs if the page has a level, and otherwise in the owner's menu. */
@@ -110,6 +124,8 @@ export interface FormResult {
   unknown?: boolean;
   /** New values for the form's `data-follows` inputs, such as a version: after a success, or a settled conflict. */
   data?: Record<string, unknown>;
+  /** With `ok: true`: the path that the browser goes to, in place of the form's `then`. */
+  location?: string;
 }
 
 export interface FieldConflict {
@@ -150,9 +166,26 @@ export interface Download<Request extends PageRequest = PageRequest> extends Rou
   load(request: Request): Promise<{ name: string; text: string }>;
 }
 
-/** Thrown by a route, for what does not exist or is not this person's to see. */
+/** A page for anyone, signed in or not. It has no menu, no cards and no JSON. */
+export interface PublicPage {
+  path: `/${string}`;
+  title: string;
+  /** The words of its link on the sign-in page. */
+  linkLabel?: string;
+  view(request: Pick<PageRequest, "query">): Child;
+}
+
+/** A POST under `/api` from anyone. It has to limit its own rate, and to be safe to repeat. */
+export interface PublicAction {
+  path: `/${string}`;
+  maxBodyBytes: number;
+  /** `client` is the sender's network address, also behind a proxy on this machine. */
+  run(form: FormFields, request: { client: string }): FormResult;
+}
+
+/** Thrown by a route, for what does not exist, is not this person's to see, or is asked too often. */
 export class HttpError extends Error {
-  constructor(readonly status: 401 | 403 | 404, message: string) {
+  constructor(readonly status: 401 | 403 | 404 | 429, message: string) {
     super(message);
   }
 }
@@ -161,7 +194,7 @@ export const definePage = <Data extends object>(page: Page<Data>): Page<Data> =>
 export const defineCard = <Data extends object>(card: PageCard<Data>): PageCard<Data> => card;
 
 export function defineServerPage<Data extends object>(
-  page: Page<Data, ServerPageRequest> & Required<Route>,
+  page: Page<Data, ServerPageRequest> & Required<Pick<Route, "level">>,
 ): Page<Data, ServerPageRequest> {
   return page;
 }

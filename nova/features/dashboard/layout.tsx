@@ -1,6 +1,6 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { inOrder, type Page } from "../../api/dashboard.ts";
+import { inOrder, type MenuLink, type Page } from "../../api/dashboard.ts";
 import { Form } from "../../api/views/forms.tsx";
 import { SCRIPT_PATHS } from "./assets.ts";
 
@@ -30,10 +30,12 @@ function Document({ title, userId, children }: PropsWithChildren<{ title: string
 }
 
 /** A page with no menu, for someone who may not be signed in. */
-export function BarePage({ title, children }: PropsWithChildren<{ title: string }>): JSX.Element {
+export function BarePage(
+  { title, roomy, children }: PropsWithChildren<{ title: string; roomy?: boolean }>,
+): JSX.Element {
   return (
     <Document title={title}>
-      <main class="bare card">
+      <main class={roomy ? "bare roomy card" : "bare card"}>
         <img src="/icon.svg" alt="" width="36" height="36" />
         <h1>{title}</h1>
         {children}
@@ -48,6 +50,8 @@ interface LayoutProps {
   fresh?: Page["fresh"];
   /** Every page, for the menus. */
   pages: Pick<Page, "path" | "level" | "menu">[];
+  /** What features put in this person's menu. */
+  links: MenuLink[];
   userId: string;
   isOwner: boolean;
   /** The server that this page is about, if any. */
@@ -57,7 +61,7 @@ interface LayoutProps {
 }
 
 export function Layout(
-  { title, path, fresh, pages, userId, isOwner, guildId, servers, children }: PropsWithChildren<LayoutProps>,
+  { title, path, fresh, pages, links, userId, isOwner, guildId, servers, children }: PropsWithChildren<LayoutProps>,
 ): JSX.Element {
   const server = servers.find(({ id }) => id === guildId);
   const entries = inOrder(pages.flatMap(({ path: route, level, menu }) => menu ? [{ ...menu, route, level }] : []));
@@ -72,6 +76,7 @@ export function Layout(
         <nav id="menu" aria-label="Main">
           {isOwner &&
             entries.filter(({ level }) => !level).map(({ route, label }) => link(route, label, path === route))}
+          {links.map(({ path: href, label }) => link(href, label, `${path}/`.startsWith(`${href}/`)))}
           {servers.map(({ id, name }) => link(`/servers/${id}`, name, id === server?.id))}
         </nav>
       </header>

@@ -7,9 +7,10 @@ import { isOutcomeUnknown, withoutToolHints } from "../../../gateway/protocol/er
 import { UserError } from "../../../host/user_error.ts";
 import { may } from "../../api/actor.ts";
 import type { FeatureContext } from "../../api/context.ts";
-import { type FormResult, HttpError, type Page } from "../../api/dashboard.ts";
+import { type FormResult, HttpError, type Route } from "../../api/dashboard.ts";
 import { ActionResults } from "./action_results.ts";
 import { ASSETS } from "./assets.ts";
+import { clientOf } from "./client_address.ts";
 import { BarePage, html, Layout } from "./layout.tsx";
 import type { DashboardPlan } from "./plan.ts";
 import { readForm } from "./read_form.ts";
@@ -41,8 +42,9 @@ export async function serve(
   sessions: BrowserSessions,
 ): Promise<Deno.HttpServer> {
   const { settings: plan, host: { redact }, owner, log, signal } = context;
-  const { pages, actions, downloads } = await collectSite(context);
-  const signIn = new SignIn(context, sessions);
+  const site = await collectSite(context);
+  const { pages, actions, downloads } = site;
+  const signIn = new SignIn(context, sessions, site);
   const hosts = plan.origins.map((origin) => new URL(origin).host);
   const results = new ActionResults();
   const app = new Hono();
@@ -50,11 +52,13 @@ export async function serve(
   const json = (http: Context, body: object, status: ContentfulStatusCode): Response =>
     http.body(redact(JSON.stringify(body)), status, { "Content-Type": "application/json" });
 
-  /** The one place where a route's level is checked. */
-  const admit = async (http: Context, { level }: Pick<Page, "level">): Promise<AdmittedRequest> => {
+  /** The one place where it is checked who may use a route. */
+  const admit = async (http: Context, { level, allows }: Route): Promise<AdmittedRequest> => {
     const userId = signIn.userOf(http);
     if (!userId) throw new HttpError(401, "Sign in first.");
     const request = { userId, params: http.req.param(), query: http.req.query() };
+    if (allows?.(request)) return request;
+    if (allows) throw new HttpError(403, "You do not have access to that.");
     const { guildId = "" } = request.params;
     const person = level && await personIn(context, guildId, userId);
     if (person && may(person, { level })) return { ...request, person, guildId };
@@ -89,6 +93,12 @@ export async function serve(
       await next();
     });
   }
+  for (const { path, maxBodyBytes } of site.publicActions) {
+    app.post(`/api${path}`, (http, next) => {
+      ownLimits.set(http, maxBodyBytes);
+      return next();
+    });
+  }
   app.use((http, next) =>
     bodyLimit({
       maxSize: ownLimits.get(http) ??
@@ -102,11 +112,26 @@ export async function serve(
     app.get(path, etag(), (http) => http.body(body, 200, headers));
   }
   signIn.addRoutes(app);
-  // Someone who is not the owner starts at their own server.
+  for (const { path, title, view } of site.publicPages) {
+    app.get(path, async (http) => {
+      return http.html(await html(<BarePage title={title} roomy>{view({ query: http.req.query() })}</BarePage>));
+    });
+  }
+  for (const action of site.publicActions) {
+    app.post(`/api${action.path}`, async (http: Context<{ Bindings: Deno.ServeHandlerInfo<Deno.NetAddr> }>) => {
+      const client = clientOf(http.env.remoteAddr.hostname, http.req.header("X-Forwarded-For"), plan.hostname);
+      const outcome = action.run((await readForm(http)).fields, { client });
+      return json(http, outcome, outcome.ok ? 200 : 400);
+    });
+  }
+  // Someone who is not the owner starts at the first link of their menu.
   app.get("/", async (http, next) => {
     const userId = signIn.userOf(http);
-    const [first] = userId && userId !== owner.id ? await serversOf(context, userId) : [];
-    return first ? http.redirect(`/servers/${first.id}`) : next();
+    if (!userId || userId === owner.id) return next();
+    const [link] = site.menuFor(userId);
+    if (link) return http.redirect(link.path);
+    const [server] = await serversOf(context, userId);
+    return server ? http.redirect(`/servers/${server.id}`) : next();
   });
   for (const page of pages) {
     app.get(`/api${page.path === "/" ? "/overview" : page.path}`, async (http) => {
@@ -115,12 +140,12 @@ export async function serve(
     });
     app.get(page.path, async (http) => {
       const request = await admit(http, page);
-      const [{ view }, servers] = await Promise.all([page.load(request), serversOf(context, request.userId)]);
+      const [{ title, view }, servers] = await Promise.all([page.load(request), serversOf(context, request.userId)]);
       const { userId, params: { guildId } } = request;
-      const menu = { pages, servers, userId, isOwner: userId === owner.id, guildId };
+      const menu = { pages, links: site.menuFor(userId), servers, userId, isOwner: userId === owner.id, guildId };
       return http.html(
         redact(
-          await html(<Layout title={page.title} fresh={page.fresh} path={http.req.path} {...menu}>{view()}</Layout>),
+          await html(<Layout title={title} fresh={page.fresh} path={http.req.path} {...menu}>{view()}</Layout>),
         ),
       );
     });

@@ -10,6 +10,7 @@ import type { DashboardPlan } from "./plan.ts";
 import { readForm } from "./read_form.ts";
 import { type BrowserSessions, SESSION_MS } from "./sessions.ts";
 import { CodePage, SignInPage } from "./sign_in_pages.tsx";
+import type { Site } from "./site.tsx";
 import { serversOf } from "./staff_access.ts";
 
 const WINDOW_MS = 15 * 60_000;
@@ -19,12 +20,16 @@ const STATE_MS = 10 * 60_000;
 const TOO_MANY =
   "There have been too many tries. Wait a quarter of an hour, or use a link from discord-nova dashboard.";
 
-/** Signing in by link, password or Discord, and signing out. These are the only routes that need no session. */
+/** Signing in by link, password or Discord, and signing out. Only these routes and the public ones need no session. */
 export class SignIn {
   readonly #failures = new SlidingWindow(WINDOW_MS);
   readonly #exchanges = new SlidingWindow(60_000);
 
-  constructor(private readonly context: FeatureContext<DashboardPlan>, private readonly sessions: BrowserSessions) {}
+  constructor(
+    private readonly context: FeatureContext<DashboardPlan>,
+    private readonly sessions: BrowserSessions,
+    private readonly site: Pick<Site, "publicPages" | "menuFor">,
+  ) {}
 
   userOf(http: Context): string | undefined {
     return this.sessions.userOf(getCookie(http, this.#cookieName("session")));
@@ -51,7 +56,8 @@ export class SignIn {
 
   addRoutes(app: Hono): void {
     const { password, clientSecret } = this.context.settings;
-    const ways = { hasPassword: Boolean(password), hasDiscord: Boolean(clientSecret) };
+    const links = this.site.publicPages.flatMap(({ path, linkLabel: label }) => label ? [{ path, label }] : []);
+    const ways = { hasPassword: Boolean(password), hasDiscord: Boolean(clientSecret), links };
     app.get("/sign-in", async (http) => http.html(await html(<SignInPage next={this.#nextPage(http)} {...ways} />)));
     app.get("/sign-in/code", (http) => this.#showCode(http));
     app.post("/sign-in", (http) => this.#signInOwner(http));
@@ -113,11 +119,20 @@ export class SignIn {
       throw new HttpError(403, "Too many are signing in. Try again in a minute.");
     }
     const userId = await identify(await this.#application(clientSecret), code);
-    if (userId !== this.context.owner.id && (await serversOf(this.context, userId, { cached: false })).length === 0) {
-      throw new HttpError(403, "This dashboard is for Nova's owner, and for the moderators of its servers.");
+    if (!await this.#hasPages(userId)) {
+      throw new HttpError(
+        403,
+        "This dashboard is for Nova's owner, for the moderators of its servers, and for people who have been given " +
+          `access. Your Discord ID is ${userId}.`,
+      );
     }
     this.#startSession(http, userId, "discord");
     return http.redirect(this.#nextPage(http));
+  }
+
+  async #hasPages(userId: string): Promise<boolean> {
+    return userId === this.context.owner.id || this.site.menuFor(userId).length > 0 ||
+      (await serversOf(this.context, userId, { cached: false })).length > 0;
   }
 
   #startSession(http: Context, userId: string, by: string): void {

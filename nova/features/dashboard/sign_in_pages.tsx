@@ -1,9 +1,15 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
+import type { MenuLink } from "../../api/dashboard.ts";
 import { Field, Form } from "../../api/views/forms.tsx";
 import { BarePage } from "./layout.tsx";
 
 export function SignInPage(
-  { next, hasPassword, hasDiscord }: { next: string; hasPassword: boolean; hasDiscord: boolean },
+  { next, hasPassword, hasDiscord, links }: {
+    next: string;
+    hasPassword: boolean;
+    hasDiscord: boolean;
+    links: MenuLink[];
+  },
 ): JSX.Element {
   return (
     <BarePage title="Sign in to Nova">
@@ -11,6 +17,7 @@ export function SignInPage(
         <input type="hidden" name="link" />
       </Form>
       {hasDiscord && <a class="button primary" href="/sign-in/discord">Sign in with Discord</a>}
+      {links.map(({ path, label }) => <a class="button" href={path}>{label}</a>)}
       <p>
         If you are its owner, get a link with <code>/dashboard</code> in Discord, or <code>discord-nova dashboard</code>
         {" "}

@@ -8,6 +8,7 @@
  * @property {boolean} ok
  * @property {string} text
  * @property {boolean} [unknown]
+ * @property {string} [location]
  * @property {string[]} [saved]
  * @property {Record<string, string>} [errors]
  * @property {Record<string, { current: string }>} [conflict]

@@ -41,7 +41,7 @@ export async function submit(form) {
 
 /** @param {HTMLFormElement} form @param {Values} values */
 async function send(form, values) {
-  const { confirmFrom, then } = form.dataset;
+  const { confirmFrom } = form.dataset;
   const [id, action, about] = [newId(), form.getAttribute("action") ?? "", subjectOf(form)];
   const body = bodyOf(form, values);
   clearErrors(form);
@@ -68,9 +68,10 @@ async function send(form, values) {
   if (result.ok && fileInput) fileInput.value = "";
 
   if (action === "/sign-in" && result.data?.code) return location.replace("/sign-in/code");
+  const then = result.location ?? form.dataset.then;
   if (result.ok && then && new URL(then, location.href).href !== location.href.split("#")[0]) {
     if (action === "/sign-out") forgetAll();
-    else if (action !== "/sign-in") leaveReply(newId(), replyTo(result, about));
+    else if (document.body.dataset.user) leaveReply(newId(), replyTo(result, about));
     return location.assign(then);
   }
   show(form, result, about);
