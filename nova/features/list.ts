@@ -14,6 +14,7 @@ export { default as posting } from "./posting/manifest.ts";
 export { default as research } from "./research/manifest.ts";
 export { default as schedules } from "./schedules/manifest.ts";
 export { default as search } from "./search/manifest.ts";
+export { default as service } from "./service/manifest.ts";
 export { default as skills } from "./skills/manifest.ts";
 export { default as unprompted } from "./unprompted/manifest.ts";
 export { default as voice } from "./voice/manifest.ts";

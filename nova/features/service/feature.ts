@@ -1,0 +1,17 @@
+import type { Feature } from "../../api/feature.ts";
+import { Accounts } from "./accounts/accounts.ts";
+import { Ledger } from "./ledger/ledger.ts";
+import type { ServiceContext } from "./settings/context.ts";
+
+export function open(context: ServiceContext): Feature {
+  const accounts = new Accounts(context);
+  const ledger = new Ledger(context, accounts);
+  accounts.addEnterprises();
+  return {
+    statusRows() {
+      const all = accounts.all();
+      const empty = all.filter(({ id, isEnterprise }) => !isEnterprise && ledger.balanceOf(id) <= 0);
+      return [{ label: "Customers", text: `${all.length}, of which ${empty.length} without credits` }];
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import { UserError } from "../../../../host/user_error.ts";
+
+/** A credit is a cent of list price. Every amount is an integer of thousandths of one. */
+export const CREDIT = 1000;
+/** The most that one entry may move: a million dollars. */
+export const MAX_AMOUNT = 100_000_000 * CREDIT;
+
+const AMOUNT = /^([+-]?)(\d{1,12}|[1-9]\d{0,2}(?:,\d{3}){1,3})(?:\.(\d{1,3}))?(?: ?credits?)?$/i;
+
+/** Reads a number of credits as a person types it, such as `5,000` or `-12.5`, into thousandths. */
+export function parseCredits(typed: string): number {
+  const [, sign, whole, fraction = ""] = AMOUNT.exec(typed.normalize("NFKC").trim().replace("\u2212", "-")) ?? [];
+  if (!whole) {
+    throw new UserError("Give a number of credits with at most three decimals, such as 500 or 12.5. 100 are a dollar.");
+  }
+  const amount = Number(whole.replaceAll(",", "")) * CREDIT + Number(fraction.padEnd(3, "0"));
+  return sign === "-" ? 0 - amount : amount;
+}
+
+/** An amount in credits, exactly: `1,234.5`. */
+export function formatCredits(amount: number): string {
+  return (amount / CREDIT || 0).toLocaleString("en-US", { maximumFractionDigits: 3 });
+}
+
+/** The same with its unit: `1 credit`, `12.5 credits`. */
+export function describeCredits(amount: number): string {
+  return `${formatCredits(amount)} ${Math.abs(amount) === CREDIT ? "credit" : "credits"}`;
+}
