@@ -25,6 +25,7 @@ import type { SettingGroup } from "./dashboard.ts";
 import type { Emit, On } from "./events.ts";
 import type { ListenerControl } from "./listener.ts";
 import type { Messenger } from "./messenger.ts";
+import type { Meter, Spender } from "./meter.ts";
 import type { Preferences } from "./preferences.ts";
 import type { SaveOptions, SaveResult, SettingCheck, TextByKey } from "./setting_checks.ts";
 import type { Services } from "./service.ts";
@@ -49,6 +50,7 @@ export interface FeatureContext<Settings = unknown, ServerSettings = unknown> {
   turns: Turns;
   conversations: Conversations;
   models: Models;
+  meter: Meter;
   messenger: Messenger;
   approvals: Approvals;
   commands: Commands;
@@ -61,7 +63,7 @@ export interface FeatureContext<Settings = unknown, ServerSettings = unknown> {
 /** Timers that end with the listener. A callback that throws or rejects is logged, and harms nothing else. */
 export type FeatureClock = Pick<Clock, "now" | "at" | "after" | "every" | "sleep">;
 
-/** This machine, as far as the sandbox shows it. */
+/** This machine, as far as the sandbox shows it. Hearing and speaking are metered, as the calls of `spender`. */
 export interface Host {
   /** The settings that are no feature's own. */
   configuration: Configuration;
@@ -76,21 +78,21 @@ export interface Host {
   runCommand: RunCommand;
   processes: ProcessControl;
   /** Turns a voice note into text, or throws a `UserError` that says why it cannot. */
-  transcribe(file: MessageFile, signal: AbortSignal): Promise<string>;
+  transcribe(file: MessageFile, signal: AbortSignal, spender?: Spender): Promise<string>;
   /**
    * Turns an utterance, as mono 16-bit little-endian PCM at 16 kHz, into text. Silence, noise and what a speech model
    * invents for them give "". It throws a `UserError` that says why it cannot, or else the signal's reason.
    */
-  transcribeSpeech(pcm: Uint8Array, signal: AbortSignal): Promise<string>;
+  transcribeSpeech(pcm: Uint8Array, signal: AbortSignal, spender?: Spender): Promise<string>;
   /** Whether `speech` in nova.json is set up. */
   canSpeak: boolean;
   /**
    * Speaks plain text of any length, and yields its audio as it arrives, from the first `next`. Every piece but the
    * last is whole 20 ms frames. It throws a `UserError` that completes "I could not speak: …", or the signal's reason.
    */
-  speak(text: string, signal: AbortSignal): AsyncIterable<SpeechAudio>;
+  speak(text: string, signal: AbortSignal, spender?: Spender): AsyncIterable<SpeechAudio>;
   /** The same, as a whole for `messenger.postVoice`. It needs FFmpeg. Undefined if the text has no words. */
-  recordVoiceMessage(text: string, signal: AbortSignal): Promise<VoiceRecording | undefined>;
+  recordVoiceMessage(text: string, signal: AbortSignal, spender?: Spender): Promise<VoiceRecording | undefined>;
 }
 
 export interface DiscordAccess {
@@ -178,5 +180,7 @@ export interface OneOffQuestion {
   forMembersOf?: string;
   /** Whether `agent.utility` may take that work instead, if the server's members use the owner's back end anyway. */
   prefersUtility?: boolean;
+  /** Who the meter records it for. By default, nobody in the server of `forMembersOf`. */
+  spender?: Spender;
   signal?: AbortSignal;
 }

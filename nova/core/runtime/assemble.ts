@@ -28,6 +28,7 @@ import { ClientWaits } from "../intake/client_waits.ts";
 import type { IntakeDependencies } from "../intake/dependencies.ts";
 import { Intake } from "../intake/intake.ts";
 import { CoreMessenger } from "../messaging/messenger.ts";
+import { CoreMeter } from "../meter/meter.ts";
 import { ModelCatalogue } from "../models/catalogue.ts";
 import { ModelOffers } from "../models/offers.ts";
 import type { OpenFeatures } from "../open_features.ts";
@@ -95,6 +96,7 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
     queue,
     commands,
     agents,
+    meter: new CoreMeter({ ...environment, database, rateOf: () => undefined }),
     approvals: new ApprovalService(environment, messenger),
     statistics: new Statistics(),
     catalogue: new ModelCatalogue(environment, agents),

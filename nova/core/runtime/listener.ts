@@ -251,6 +251,7 @@ export class Listener {
     );
     if (reason !== "reload") core.events.on("preferences", "connect", () => tellOfReplacedPreferences(core));
     await openFeatures(core);
+    core.meter.recover();
     if (state.loss) reportLostState(core, state.loss);
     state.advance();
     for (let applied; applied !== this.#wantedScopes;) {

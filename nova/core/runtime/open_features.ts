@@ -135,6 +135,7 @@ function contextFor(core: Core, name: string, speech: SpeechHost): FeatureContex
       switchTo: (choice, audience) => switchModelIn(core, audience, choice),
       ask: (question) => askOnce(core, question),
     },
+    meter: core.meter.forFeature(name),
     messenger: core.messenger,
     approvals: core.approvals,
     commands: core.commands,

@@ -2,6 +2,7 @@ import type { DatabaseSync } from "node:sqlite";
 import { inTransaction } from "../../../host/database.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Manifest } from "../../api/manifest.ts";
+import { METER_TABLES } from "../meter/tables.ts";
 
 /** Stands in for a released entry whose tables all belong to features, so that later entries keep their numbers. */
 const NOTHING_OF_THE_CORE = "";
@@ -77,6 +78,7 @@ export const MIGRATIONS: string[] = [
     rule TEXT NOT NULL,
     addressed INTEGER NOT NULL
   ) STRICT`,
+  METER_TABLES,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */

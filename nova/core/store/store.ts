@@ -3,6 +3,7 @@ import { checkpoint, inTransaction } from "../../../host/database.ts";
 import type { Manifest } from "../../api/manifest.ts";
 import type { Records, Store } from "../../api/store.ts";
 import type { EventBus } from "../event_bus.ts";
+import { CallLog } from "../meter/call_log.ts";
 
 /** nova.sqlite, as the core and the features use it. */
 export class SqliteStore implements Store {
@@ -43,6 +44,7 @@ export class SqliteStore implements Store {
       database.prepare("UPDATE inbox SET asker_id = '-', outcome = coalesce(outcome, 'withdrawn') WHERE asker_id = ?")
         .run(userId);
       database.prepare("DELETE FROM conversation_settings WHERE key LIKE ?").run(`% ${userId}`);
+      new CallLog(database).eraseUser(userId);
       for (const manifest of this.manifests) manifest.eraseUser?.(database, userId, this.folder);
     });
     // The write-ahead log still holds the erased rows.
