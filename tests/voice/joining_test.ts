@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { ChannelType, PermissionFlagsBits as Bits } from "discord-api-types/v10";
 import { CALL_PROCESS } from "../../host/sandbox/policy.ts";
-import { AUTO_RETRY_MS, EMPTY_MS, MAX_CALLS, OUTAGE_MS } from "../../nova/features/voice/calls/calls.ts";
+import { AUTO_RETRY_MS, EMPTY_MS, MAX_CALLS } from "../../nova/features/voice/calls/calls.ts";
+import { OUTAGE_MS } from "../../nova/features/voice/calls/gateway_events.ts";
 import { RESUME_WITHIN_MS } from "../../nova/features/voice/calls/channel_rules.ts";
 import { REJOIN_DELAYS_MS } from "../../nova/features/voice/calls/keep_connected.ts";
 import { accessTo } from "../../nova/features/voice/calls/obstacles.ts";

@@ -3,6 +3,7 @@ import type { DashboardContent } from "../../api/dashboard.ts";
 import type { Feature } from "../../api/feature.ts";
 import { Answering } from "./answering/answering.ts";
 import { Calls } from "./calls/calls.ts";
+import { GatewayEvents } from "./calls/gateway_events.ts";
 import { callTool } from "./commands/call_tool.ts";
 import { joinCommands } from "./commands/join_commands.ts";
 import { callStatus } from "./commands/status.ts";
@@ -13,6 +14,7 @@ import { Transcripts } from "./transcripts/transcripts.ts";
 
 export function open(context: VoiceContext): Feature {
   const calls = new Calls(context);
+  new GatewayEvents(context, calls).listen();
   const status = callStatus(context, calls);
   const consent = new Consent(context);
   const answering = new Answering(context);

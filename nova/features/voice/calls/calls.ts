@@ -1,4 +1,3 @@
-import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { messageOf, UserError } from "../../../../host/user_error.ts";
 import { SlidingWindow } from "../../../api/sliding_window.ts";
 import { type VoiceContext, voiceSettingsOf } from "../settings/context.ts";
@@ -9,7 +8,6 @@ import { LiveCall } from "./live_call.ts";
 import { type Origin, Presence } from "./presence.ts";
 import { TranscriberLanes } from "./transcriber_lanes.ts";
 import { VoiceGateway } from "./voice_gateway.ts";
-import type { VoiceState } from "./voice_states.ts";
 
 /** Each call is a process of about 150 MiB. */
 export const MAX_CALLS = 8;
@@ -17,8 +15,6 @@ export const MAX_CALLS = 8;
 export const EMPTY_MS = 3000;
 /** How long Nova leaves a channel of `voiceChannels` alone after it could not be there. */
 export const AUTO_RETRY_MS = 5 * 60_000;
-/** Opt-outs and `/voiceleave` come through the Gateway, so Nova stops hearing when that has been down for this long. */
-export const OUTAGE_MS = 30_000;
 /** Each join starts a process, and counts against the Gateway's limit, which text shares. */
 const MEMBERS_JOINS_PER_MINUTE = 5;
 
@@ -35,7 +31,7 @@ export interface Failure extends Place {
   why: string;
 }
 
-/** Decides which channel Nova is in, in each server. Discord allows it one there. */
+/** Decides which channel Nova is in, in each server. Discord allows it one there. `GatewayEvents` tells it the news. */
 export class Calls {
   readonly gateway: VoiceGateway;
   readonly presence: Presence;
@@ -45,11 +41,8 @@ export class Calls {
   readonly #rules: ChannelRules;
   readonly #open = new Map<string, OpenCall>();
   readonly #listeners: ((call: Call) => void)[] = [];
-  /** The channels that Nova was disconnected from in the last moments. */
-  readonly #disconnectedFrom = new Set<string>();
   /** The servers in which Discord has not confirmed a leave. */
   readonly #unconfirmedLeaves = new Set<string>();
-  #outageTimer?: { cancel(): void };
   readonly #membersJoins = new SlidingWindow(60_000);
   /** By server, the latest join or leave. Each waits for the one before. */
   readonly #steps = new Map<string, Promise<unknown>>();
@@ -58,18 +51,9 @@ export class Calls {
     this.gateway = new VoiceGateway(context);
     this.presence = new Presence(context.store.database, context.clock);
     this.#rules = new ChannelRules(context, this.gateway.states, this.presence);
-    context.on("gateway", (event) => this.#onGatewayEvent(event));
     context.signal.addEventListener("abort", () => this.#shutDown());
-    context.on("connect", () => {
-      this.#outageTimer?.cancel();
-      this.#outageTimer = undefined;
-      this.#reviewAll();
-    });
-    context.on("disconnect", () => {
-      this.#outageTimer ??= context.clock.after(OUTAGE_MS, () => this.#disconnectAll("Discord's Gateway was down"));
-    });
-    context.on("scopesChange", () => this.#reviewAll());
-    context.on("serverSettingsChange", (guildId) => this.#retryFailed(guildId));
+    context.on("scopesChange", () => this.reviewAll());
+    context.on("serverSettingsChange", (guildId) => this.retryFailed(guildId));
   }
 
   get all(): LiveCall[] {
@@ -112,14 +96,34 @@ export class Calls {
   /** Lets Nova join by itself again. */
   askBack(guildId: string): void {
     if (this.presence.staysOut(guildId)) this.presence.clear(guildId);
-    this.#retryFailed(guildId);
+    this.retryFailed(guildId);
   }
 
-  #retryFailed(guildId: string): void {
+  /** Starts a new call in the channel that a moderator has moved Nova to. */
+  followMove(place: Place): LiveCall {
+    const origin = this.#open.get(place.guildId)?.origin === "owner" ? "owner" : "member";
+    return this.#begin(place, origin, true).call;
+  }
+
+  /** Ends a call that a moderator has disconnected Nova from, and stays out. */
+  obeyDisconnect(call: LiveCall): void {
+    this.#close(call, "disconnected");
+    this.#stayOut(call.guildId);
+  }
+
+  /** For a server that the bot is no longer in. */
+  forgetServer(guildId: string): void {
+    const call = this.in(guildId);
+    if (call) this.#close(call, "disconnected");
+    this.presence.clear(guildId);
+  }
+
+  /** Forgets why a server's channels failed, and tries them again. */
+  retryFailed(guildId: string): void {
     for (const failure of this.failures.values()) {
       if (failure.guildId === guildId) this.failures.delete(failure.channelId);
     }
-    this.#review(guildId);
+    this.review(guildId);
   }
 
   /** Where Nova should be stays stored, so that the next start rejoins. */
@@ -128,11 +132,6 @@ export class Calls {
       this.#close(call, "shutdown");
       this.context.discord.setVoiceChannel(call.guildId, null).catch(() => {});
     }
-  }
-
-  /** Each call rejoins once the Gateway is back. */
-  #disconnectAll(why: string): void {
-    for (const { connection } of this.all) connection?.close({ why });
   }
 
   #inTurn<Result>(guildId: string, step: () => Promise<Result>): Promise<Result> {
@@ -190,9 +189,9 @@ export class Calls {
     keepConnected(call, { context, gateway, isPatient }).catch(messageOf).then((why) => {
       if (why === undefined) return;
       resolve(why);
-      this.#giveUp(call, why);
+      this.giveUp(call, why);
     });
-    this.#review(guildId);
+    this.review(guildId);
     return open;
   }
 
@@ -222,29 +221,31 @@ export class Calls {
   }
 
   /** Leaves without being asked to, unless that call is over by the time that its turn comes. */
-  #drop(call: LiveCall, reason: LeaveReason): void {
+  drop(call: LiveCall, reason: LeaveReason): void {
     this.#inBackground(call.guildId, async () => {
       if (this.in(call.guildId) !== call) return;
       await this.#leave(call.guildId, reason);
-      this.#review(call.guildId);
+      this.review(call.guildId);
     });
   }
 
-  #giveUp(call: LiveCall, why: string): void {
+  /** Leaves a call that cannot go on, and says why. */
+  giveUp(call: LiveCall, why: string): void {
     if (call.signal.aborted) return;
     this.#noteFailure(call, why);
-    if (call.hasBeenReady) this.#tell(call, `I had to leave the call. ${why} \`/voicejoin\` brings me back.`);
-    this.#drop(call, "failed");
+    if (call.hasBeenReady) this.tell(call, `I had to leave the call. ${why} \`/voicejoin\` brings me back.`);
+    this.drop(call, "failed");
   }
 
   #noteFailure({ guildId, channelId }: Place, why: string): void {
     const { clock, log } = this.context;
     log.warn("call not joined", { guildId, channelId, why });
     this.failures.set(channelId, { guildId, channelId, why, at: clock.now() });
-    clock.after(AUTO_RETRY_MS, () => this.#review(guildId));
+    clock.after(AUTO_RETRY_MS, () => this.review(guildId));
   }
 
-  #tell({ channelId }: Place, text: string): void {
+  /** Posts in a call's text chat. */
+  tell({ channelId }: Place, text: string): void {
     const { messenger, log } = this.context;
     messenger.post(`voice-${crypto.randomUUID()}`, channelId, { text })
       .catch(() => log.warn("a call's notice was not posted", { channelId }));
@@ -261,27 +262,27 @@ export class Calls {
     const { clock } = this.context;
     const timer = clock.every(60_000, () => {
       if (call.isConnected) return this.presence.save(guildId, channelId, open.origin);
-      if (clock.now() - (this.presence.of(guildId)?.at ?? 0) > RESUME_WITHIN_MS) this.#drop(call, "failed");
+      if (clock.now() - (this.presence.of(guildId)?.at ?? 0) > RESUME_WITHIN_MS) this.drop(call, "failed");
     });
     call.on("end", () => timer.cancel());
   }
 
-  #reviewAll(): void {
-    for (const guildId of this.gateway.states.guildIds) this.#review(guildId);
+  reviewAll(): void {
+    for (const guildId of this.gateway.states.guildIds) this.review(guildId);
   }
 
   /** Brings a server in line with who is in its channels, its settings, and what is stored. */
-  #review(guildId: string): void {
+  review(guildId: string): void {
     const open = this.#open.get(guildId);
     if (!this.gateway.reaches(guildId) || this.context.signal.aborted) return;
     if (!open) return this.#inBackground(guildId, () => this.#joinUnasked(guildId));
     const { call, origin } = open;
     call.followPeople();
-    if (!this.#rules.allows(call, origin)) return this.#drop(call, "settings");
+    if (!this.#rules.allows(call, origin)) return this.drop(call, "settings");
     if (this.#rules.hasCompany(call)) {
       open.emptyTimer?.cancel();
       open.emptyTimer = undefined;
-    } else open.emptyTimer ??= this.context.clock.after(EMPTY_MS, () => this.#drop(call, "empty"));
+    } else open.emptyTimer ??= this.context.clock.after(EMPTY_MS, () => this.drop(call, "empty"));
   }
 
   async #joinUnasked(guildId: string): Promise<void> {
@@ -301,82 +302,5 @@ export class Calls {
     // After a crash, or a leave that the Gateway was down for, Discord still shows the bot in its channel.
     const isLeaveDue = this.#unconfirmedLeaves.delete(guildId) || stored !== undefined;
     if (isLeaveDue && gateway.ownChannel(guildId)) await gateway.leaveChannel(guildId);
-  }
-
-  #onGatewayEvent(event: GatewayDispatchPayload): void {
-    const { t: name, d: data } = event;
-    const before = name === Dispatch.VoiceStateUpdate ? this.in(data.guild_id)?.ownState : undefined;
-    this.gateway.onGatewayEvent(event);
-    switch (name) {
-      case Dispatch.Ready:
-        // A voice session belongs to one Gateway session. A resumed one keeps it.
-        for (const { connection } of this.all) if (connection) connection.isInChannel = false;
-        return this.#disconnectAll("the connection to Discord was renewed");
-      case Dispatch.GuildMemberUpdate:
-        return this.in(data.guild_id)?.followPeople();
-      case Dispatch.VoiceServerUpdate:
-        return this.in(data.guild_id)?.forward(data);
-      case Dispatch.VoiceStateUpdate:
-        if (data.user_id === this.context.discord.self.id) this.#onOwnState(data.guild_id ?? "", data, before);
-        return this.#review(data.guild_id ?? "");
-      case Dispatch.GuildCreate:
-        return this.#review(data.id);
-      case Dispatch.GuildDelete: {
-        const call = this.in(data.id);
-        if (data.unavailable) return;
-        if (call) this.#close(call, "disconnected");
-        return this.presence.clear(data.id);
-      }
-      case Dispatch.ChannelDelete: {
-        // Discord disconnects everyone first, which looks like a moderator's doing.
-        const call = this.in(data.guild_id);
-        if (call?.channelId === data.id) this.#drop(call, "empty");
-        else if (this.#disconnectedFrom.delete(data.id)) this.askBack(data.guild_id);
-        return;
-      }
-      case Dispatch.ChannelUpdate:
-      case Dispatch.GuildRoleUpdate:
-        return this.#onPermissionChange(data.guild_id);
-    }
-  }
-
-  #onOwnState(guildId: string, state: VoiceState, before: VoiceState | undefined): void {
-    const open = this.#open.get(guildId);
-    if (!open) return;
-    const { call, origin } = open;
-    if (state.channel_id === call.channelId) {
-      call.forward(state);
-      if (!call.hasBeenReady || !before) return;
-      if (state.deaf && !before.deaf) this.#tell(call, "A moderator has deafened me, so I hear nothing now.");
-      else if (state.mute && !before.mute) {
-        this.#tell(call, "A moderator has muted me, so I will answer here, in text.");
-      }
-      return;
-    }
-    if (!call.connection?.isInChannel) return;
-    if (state.channel_id) {
-      // Discord names the new voice server next, so the new call must be there to take that.
-      const moved = this.#begin({ guildId, channelId: state.channel_id }, origin === "auto" ? "member" : origin, true);
-      moved.call.forward(state);
-      return this.#checkAccess(moved.call);
-    }
-    this.#disconnectedFrom.add(call.channelId);
-    this.context.clock.after(EMPTY_MS, () => this.#disconnectedFrom.delete(call.channelId));
-    this.#close(call, "disconnected");
-    this.#stayOut(guildId);
-  }
-
-  #onPermissionChange(guildId: string): void {
-    const call = this.in(guildId);
-    if (call?.isConnected) this.#checkAccess(call);
-    if ([...this.failures.values()].some((one) => one.guildId === guildId)) this.#retryFailed(guildId);
-  }
-
-  /** Leaves a channel that Nova is in, but could not have joined. If Discord does not answer, it stays. */
-  #checkAccess(call: LiveCall): void {
-    accessFor(this.context, this.gateway, call).then((access) => {
-      call.access = access;
-      if (access.obstacle && !access.isFull) this.#giveUp(call, access.obstacle);
-    }, () => {});
   }
 }
