@@ -8,8 +8,12 @@ export const DEFAULT_SILENCE_MS = 600;
 export const MAX_UTTERANCE_MS = 30_000;
 /** The most audio that may wait to be played. A piece that does not fit ends at once, as `refused`. */
 export const MAX_QUEUED_MS = 180_000;
+/** The same for music, which the listener sends only a little ahead. */
+export const MAX_QUEUED_MUSIC_MS = 10_000;
+/** Music is stereo, at 48 kHz. */
+export const MUSIC_BYTES_PER_MS = 48 * 2 * 2;
 
-/** All `pcm` is mono, 16-bit and little-endian. */
+/** All `pcm` is 16-bit and little-endian, and all but music is mono. */
 export type ToCall =
   /** The first message. `ignored` and `known` are as in `ignore`, so that no packet can arrive ahead of them. */
   | {
@@ -32,8 +36,11 @@ export type ToCall =
   | { type: "ignore"; userIds: string[]; known?: string[] }
   /** Queues a piece of speech, at any rate from 8,000 to 48,000 Hz. Each piece gets exactly one `played`. */
   | { type: "play"; id: number; pcm: Uint8Array; sampleRate: number }
-  /** Ends the piece that is playing, and all that are queued. */
+  /** Ends the piece of speech that is playing, and all that are queued. */
   | { type: "stop" }
+  /** The same two for music, which plays under the speech. Its pieces' IDs differ from those of speech. */
+  | { type: "playMusic"; id: number; pcm: Uint8Array }
+  | { type: "stopMusic" }
   /** Leaves the channel and ends the process. The end of its input does the same. */
   | { type: "leave" };
 

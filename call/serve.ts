@@ -1,6 +1,8 @@
 import { Connection } from "./connection.ts";
 import { Hearing } from "./hearing.ts";
 import type { FromCall, ServeCall, ToCall } from "./messages.ts";
+import { Mixer } from "./mixer.ts";
+import { MusicQueue } from "./music_queue.ts";
 import { Player } from "./player.ts";
 import { SpeechQueue } from "./speech_queue.ts";
 
@@ -10,7 +12,7 @@ export const serveCall: ServeCall = (send) => {
   let receive: ((message: ToCall) => void) | undefined;
   return (message) => {
     if (receive) receive(message);
-    else if (message.type === "play") {
+    else if (message.type === "play" || message.type === "playMusic") {
       send({ type: "played", id: message.id, outcome: "refused", playedMs: 0, durationMs: 0 });
     } else if (message.type === "join" && !hasJoined) {
       hasJoined = true;
@@ -30,8 +32,8 @@ function join(
     player.close();
   });
   const hearing = new Hearing(connection.voice, request.silenceMs, send);
-  const speech = new SpeechQueue(send);
-  const player = new Player(speech, {
+  const [speech, music] = [new SpeechQueue(send), new MusicQueue(send)];
+  const player = new Player(new Mixer(speech, music), {
     canBeHeard: () => connection.canBeHeard,
     sendFrame: (opus) => connection.voice.playOpusPacket(opus),
     endSpeaking: () => connection.voice.setSpeaking(false),
@@ -50,6 +52,11 @@ function join(
         return player.start();
       case "stop":
         return speech.stop();
+      case "playMusic":
+        music.add(message);
+        return player.start();
+      case "stopMusic":
+        return music.stop();
       case "leave":
         return connection.leave();
     }

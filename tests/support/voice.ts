@@ -1,6 +1,6 @@
 // A scene for calls. The call's process is a stand-in on the real pipes, with no encryption, packets or real time.
 import { serveOverPipes } from "../../call/pipes.ts";
-import { UTTERANCE_SAMPLE_RATE } from "../../call/messages.ts";
+import { MUSIC_BYTES_PER_MS, UTTERANCE_SAMPLE_RATE } from "../../call/messages.ts";
 import { CALL_PROCESS } from "../../host/sandbox/policy.ts";
 import { setCommunity } from "./community.ts";
 import { tone } from "./model/speech.ts";
@@ -12,6 +12,8 @@ class StandIn {
   received = [];
   /** Every piece that it was asked to play. One that has ended has an `outcome`. */
   pieces = [];
+  /** Every piece of music that it was sent. Each plays until `finishMusic` or a stop. */
+  music = [];
   ignored = [];
   isReady = false;
   hasEnded = false;
@@ -50,7 +52,12 @@ class StandIn {
       if (!this.scene.holdsPlayback) this.finishPiece();
     } else if (type === "stop") {
       this.#queued.forEach((piece, index) => this.#end(piece, "stopped", index === 0 ? piece.durationMs / 2 : 0));
-    } else if (type === "leave") [this.hasEnded, this.isReady] = [true, false];
+    } else if (type === "playMusic") {
+      const { id, pcm } = message;
+      this.music.push({ id, pcm, durationMs: pcm.length / MUSIC_BYTES_PER_MS });
+      if (this.queuedMusic.length === 1) this.send({ type: "playing", id });
+    } else if (type === "stopMusic") this.queuedMusic.forEach((piece) => this.#end(piece, "stopped", 0));
+    else if (type === "leave") [this.hasEnded, this.isReady] = [true, false];
   }
 
   becomeReady() {
@@ -63,6 +70,17 @@ class StandIn {
     const [piece, next] = this.#queued;
     this.#end(piece, "finished", piece.durationMs);
     if (next) this.send({ type: "playing", id: next.id });
+  }
+
+  /** Lets the piece of music that is playing end. */
+  finishMusic() {
+    const [piece, next] = this.queuedMusic;
+    this.#end(piece, "finished", piece.durationMs);
+    if (next) this.send({ type: "playing", id: next.id });
+  }
+
+  get queuedMusic() {
+    return this.music.filter(({ outcome }) => !outcome);
   }
 
   get #queued() {

@@ -12,7 +12,7 @@ const SPEAKERS = {
 };
 
 /** A call on a clock of its own. Each action comes back as one line: its kind and values, without the speaker. */
-function openCall({ isAlone = false, followUpSeconds = 5, ...lists } = {}) {
+function openCall({ isAlone = false, isOverMusic = false, followUpSeconds = 5, ...lists } = {}) {
   const settings = { ...z.parse(z.object(PHRASE_KEYS), lists), followUpSeconds };
   const call = {
     state: INITIAL_STATE,
@@ -30,7 +30,7 @@ function openCall({ isAlone = false, followUpSeconds = 5, ...lists } = {}) {
       const atOnce = call.send({ kind: "speechBegan", speakerId: id });
       call.wait(seconds + delay);
       const heard = { speaker: { id, ...SPEAKERS[id] }, text, beganAt, endedAt: beganAt + seconds * 1000 };
-      return [...atOnce, ...call.send({ kind: "transcript", ...heard, isAlone })].join(" | ");
+      return [...atOnce, ...call.send({ kind: "transcript", ...heard, isAlone, isOverMusic })].join(" | ");
     },
     speak(text = "It is noon in Paris, and raining.", requestId = call.state.lastRequestId) {
       call.wait(2);
@@ -293,4 +293,52 @@ Deno.test("a long call's state does not grow, and forgets whoever leaves", () =>
   call.say("bob", "Hey Nova.");
   call.send({ kind: "speakerLeft", speakerId: "bob" });
   assert.equal(call.say("bob", "I am back."), "overheard I am back.");
+});
+
+Deno.test("anyone can stop or skip the music, but talk about it does neither", () => {
+  const meanings = {
+    "Stop the music, please.": "controlMusic stop",
+    "Nova, stop.": "controlMusic stop",
+    "Hey Nova, stop playing.": "controlMusic stop",
+    "Nova, skip.": "controlMusic skip",
+    "Can you skip this song?": "controlMusic skip",
+    "Nova, stop talking.": "stopSpeaking",
+    "Stop.": "overheard Stop.",
+    "Next!": "overheard Next!",
+    "Don't stop the music!": "overheard Don't stop the music!",
+  };
+  for (const [text, meaning] of Object.entries(meanings)) {
+    assert.equal(openCall({ isOverMusic: true }).say("guest", text), meaning, text);
+  }
+});
+
+Deno.test('over music, "Nova, stop" ends an answer first, and the music when it is said again', () => {
+  for (const [id, first] of [["ann", "pause 1 | stopSpeaking"], ["bob", "stopSpeaking 1"]]) {
+    const call = speakingCall({ isOverMusic: true });
+    assert.equal(call.say(id, "Nova, stop."), first);
+    call.wait(1);
+    assert.equal(call.say(id, "Nova, stop."), "controlMusic stop");
+  }
+});
+
+Deno.test('a "stop" that comes just too late for an answer leaves the music alone', () => {
+  assert.equal(answeredCall({ isOverMusic: true }).say("ann", "Stop."), "stopSpeaking");
+});
+
+Deno.test("stopping the music leaves an answer going", () => {
+  assert.equal(speakingCall({ isOverMusic: true }).say("bob", "Stop the music."), "controlMusic stop");
+  assert.equal(
+    speakingCall({ isOverMusic: true }).say("ann", "Stop the music."),
+    "pause 1 | controlMusic stop | resume 1",
+  );
+});
+
+Deno.test("with no music, its phrases are ordinary words", () => {
+  assert.equal(openCall().say("ann", "Nova, next."), "request 1 next. wakePhrase");
+  assert.equal(openCall().say("ann", "Stop the music."), "overheard Stop the music.");
+});
+
+Deno.test("what the owner says alone over music may be singing, so Nova may stay quiet", () => {
+  const call = openCall({ isAlone: true, isOverMusic: true });
+  assert.equal(call.say("owner", "Rain on the roof"), "request 1 Rain on the roof followUp");
 });

@@ -163,9 +163,10 @@ Deno.test("a command is a whole utterance, give or take Nova's name and polite w
 
 Deno.test("a server's own commands work, with any of its wake phrases for the name", () => {
   const settings = settingsOf({ wakePhrases: "hallo Jarvis", leavePhrases: "[Tschüß, Jarvis] [おやすみ] [Jarvis]" });
-  assert.deepEqual(commandIn("Jarvis, tschuss bitte!", settings), { kind: "leave", isNamed: true, lacksName: false });
-  assert.deepEqual(commandIn("Tschüss.", settings), { kind: "leave", isNamed: false, lacksName: true });
-  assert.deepEqual(commandIn("Jarvis, stop.", settings), { kind: "stopSpeaking", isNamed: true, lacksName: false });
+  const assertIs = (text, command) => assert.deepEqual(commandIn(text, settings), { ...command, isOneWord: true });
+  assertIs("Jarvis, tschuss bitte!", { kind: "leave", isNamed: true, lacksName: false });
+  assertIs("Tschüss.", { kind: "leave", isNamed: false, lacksName: true });
+  assertIs("Jarvis, stop.", { kind: "stopSpeaking", isNamed: true, lacksName: false });
   assert.equal(commandIn("おやすみ。", settings).kind, "leave");
   assert.equal(commandIn("Jarvis.", settings), undefined);
   assert.equal(commandIn("Leave the call.", settings), undefined);

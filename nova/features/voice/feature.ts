@@ -1,9 +1,11 @@
 import { GatewayIntentBits as Intents } from "discord-api-types/v10";
 import type { DashboardContent } from "../../api/dashboard.ts";
 import type { Feature } from "../../api/feature.ts";
+import { CALL_PLAYERS } from "../../api/services/call_players.ts";
 import { Answering } from "./answering/answering.ts";
 import { Calls } from "./calls/calls.ts";
 import { GatewayEvents } from "./calls/gateway_events.ts";
+import { callPlayers } from "./commands/call_players.ts";
 import { callTool } from "./commands/call_tool.ts";
 import { joinCommands } from "./commands/join_commands.ts";
 import { callStatus } from "./commands/status.ts";
@@ -25,6 +27,7 @@ export function open(context: VoiceContext): Feature {
     transcripts.attach(call, callConsent);
     answering.attach(call, callConsent);
   });
+  context.services.provide(CALL_PLAYERS, callPlayers(context, calls));
 
   return {
     intents: Intents.GuildVoiceStates,

@@ -108,7 +108,8 @@ export class Dialogue {
     const isStaff = actor !== undefined && (actor.kind === "owner" || isAtLeast(actor.level, "moderator"));
     const speaker = { id, mayAsk: actor !== undefined, isOwner: actor?.kind === "owner", isStaff };
     const isAlone = call.people.every((one) => one.id === id || one.isBot);
-    this.#step({ kind: "transcript", speaker, text, beganAt, endedAt, isAlone }, beganAt);
+    const isOverMusic = call.hasHadMusicSince(beganAt);
+    this.#step({ kind: "transcript", speaker, text, beganAt, endedAt, isAlone, isOverMusic }, beganAt);
   }
 
   /** Whoever can see the channel is in every answer's audience already. */
@@ -150,6 +151,8 @@ export class Dialogue {
         return this.#requests.resume(action.requestIds);
       case "stopListening":
         return this.#say("All right.");
+      case "controlMusic":
+        return this.call.controlMusic(action.control);
       case "leave":
         this.fallSilent();
         return this.#logFailureOf(this.call.leave());

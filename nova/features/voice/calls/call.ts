@@ -1,5 +1,6 @@
 import type { Member, Owner } from "../../../api/actor.ts";
 import type { Audience } from "../../../api/audience.ts";
+import type { MusicControl } from "../../../api/services/call_players.ts";
 import type { VoiceServerSettings } from "../settings/settings.ts";
 
 /** Someone who is in a voice channel. */
@@ -52,6 +53,8 @@ export interface CallEvents {
   utterance: [utterance: Utterance];
   /** The connection was lost, with all speech that had begun. Nova is rejoining. */
   interrupt: [];
+  /** Someone has said a phrase that is meant for the music. */
+  musicControl: [control: MusicControl];
   end: [reason: LeaveReason];
 }
 
@@ -78,8 +81,12 @@ export interface Call {
   on<Name extends keyof CallEvents>(name: Name, listener: (...values: CallEvents[Name]) => unknown): void;
   /** Queues a piece. It never rejects: without `canSpeak`, nothing is played. */
   play(audio: Audio, onStart?: () => void): Promise<Playback>;
-  /** Stops what is playing, and drops what is queued. */
+  /** Stops the speech that is playing, and drops what is queued. Music goes on. */
   stop(): void;
+  /** Whether music has been playing at any time since then. */
+  hasHadMusicSince(time: number): boolean;
+  /** Passes a spoken phrase on to whoever plays the music. */
+  controlMusic(control: MusicControl): void;
   /** Sets whose packets are dropped before they are decoded. What they have said and is not yet transcribed goes too. */
   ignore(optedOutIds: string[], untoldIds: string[]): void;
   /** Leaves, and stays out of this server's channels until Nova is asked back. */

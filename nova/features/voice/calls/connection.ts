@@ -1,4 +1,4 @@
-import type { FromCall, ToCall } from "../../../../call/messages.ts";
+import { type FromCall, MUSIC_BYTES_PER_MS, type ToCall } from "../../../../call/messages.ts";
 import { startCallProcess } from "../../../../call/pipes.ts";
 import type { VoiceContext } from "../settings/context.ts";
 import type { Audio, Playback } from "./call.ts";
@@ -77,10 +77,11 @@ export class Connection {
 
   play({ pcm, sampleRate }: Audio, onStart?: () => void): Promise<Playback> {
     const id = ++this.#lastPieceId;
-    return new Promise((end) => {
-      this.#pieces.set(id, { onStart, end, durationMs: pcm.length / 2 / sampleRate * 1000 });
-      this.send({ type: "play", id, pcm, sampleRate });
-    });
+    return this.#queue({ type: "play", id, pcm, sampleRate }, pcm.length / 2 / sampleRate * 1000, onStart);
+  }
+
+  playMusic(pcm: Uint8Array, onStart: () => void): Promise<Playback> {
+    return this.#queue({ type: "playMusic", id: ++this.#lastPieceId, pcm }, pcm.length / MUSIC_BYTES_PER_MS, onStart);
   }
 
   /** Ends the process. Only the first reason counts. */
@@ -96,6 +97,13 @@ export class Connection {
     }
     this.#pieces.clear();
     this.#lost.resolve(loss);
+  }
+
+  #queue(message: Extract<ToCall, { id: number }>, durationMs: number, onStart?: () => void): Promise<Playback> {
+    return new Promise((end) => {
+      this.#pieces.set(message.id, { onStart, end, durationMs });
+      this.send(message);
+    });
   }
 
   #receive(message: FromCall): void {

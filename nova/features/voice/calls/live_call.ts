@@ -3,6 +3,7 @@ import { messageOf } from "../../../../host/user_error.ts";
 import type { Member, Owner } from "../../../api/actor.ts";
 import type { Audience } from "../../../api/audience.ts";
 import { MEMBERSHIP } from "../../../api/membership.ts";
+import type { MusicControl } from "../../../api/services/call_players.ts";
 import { type VoiceContext, voiceSettingsOf } from "../settings/context.ts";
 import type { VoiceServerSettings } from "../settings/settings.ts";
 import type { Audio, Call, CallEvents, LeaveReason, Participant, Playback } from "./call.ts";
@@ -13,6 +14,7 @@ import type { TranscriberLanes } from "./transcriber_lanes.ts";
 import type { VoiceState, VoiceStates } from "./voice_states.ts";
 
 const ROLES_TRUSTED_MS = 60_000;
+const NOT_PLAYED: Playback = { playedMs: 0, isComplete: false };
 
 export interface LiveCallOptions {
   context: VoiceContext;
@@ -35,17 +37,19 @@ export class LiveCall implements Call {
   connection?: Connection;
   /** Whether it has ever been able to hear. */
   hasBeenReady = false;
-  /** The channel as it was last checked. */
-  access: ChannelAccess = { maySpeak: true };
+  /** When the latest music ended. Infinity while it plays. */
+  musicUntil = -Infinity;
   /** How often the connection was lost, and when and why the last time. */
   losses?: { count: number; at: number; why: string };
   readonly #ended = new AbortController();
   readonly #listeners = new Map<keyof CallEvents, ((...values: never) => unknown)[]>();
-  readonly #awaitingNotice = new Set<() => void>();
+  /** Each is asked again whenever the notices, the connection or what Nova may do have changed. */
+  readonly #waiting = new Set<() => void>();
   readonly #rolesReadAt = new Map<string, number>();
   /** Those whose speech was discarded, and who have begun none since. An utterance of theirs may still be in the pipe. */
   readonly #discarded = new Set<string>();
   #earlierCounts: PacketCounts = { heard: 0, lost: 0, undecrypted: 0 };
+  #access: ChannelAccess = { maySpeak: true };
   #optedOut: string[] = [];
   #untold: string[] = [];
   #people: Participant[];
@@ -68,6 +72,16 @@ export class LiveCall implements Call {
 
   get people(): Participant[] {
     return this.#people;
+  }
+
+  /** The channel as it was last checked. */
+  get access(): ChannelAccess {
+    return this.#access;
+  }
+
+  set access(access: ChannelAccess) {
+    this.#access = access;
+    this.#wake();
   }
 
   get isConnected(): boolean {
@@ -111,13 +125,31 @@ export class LiveCall implements Call {
   }
 
   play(audio: Audio, onStart?: () => void): Promise<Playback> {
-    return this.canSpeak && this.connection
-      ? this.connection.play(audio, onStart)
-      : Promise.resolve({ playedMs: 0, isComplete: false });
+    return this.canSpeak && this.connection ? this.connection.play(audio, onStart) : Promise.resolve(NOT_PLAYED);
   }
 
   stop(): void {
     this.connection?.send({ type: "stop" });
+  }
+
+  playMusic(pcm: Uint8Array, onStart: () => void): Promise<Playback> {
+    return this.canSpeak && this.connection ? this.connection.playMusic(pcm, onStart) : Promise.resolve(NOT_PLAYED);
+  }
+
+  stopMusic(): void {
+    this.connection?.send({ type: "stopMusic" });
+  }
+
+  hasHadMusicSince(time: number): boolean {
+    return this.musicUntil > time;
+  }
+
+  controlMusic(control: MusicControl): void {
+    this.emit("musicControl", control);
+  }
+
+  untilAudible(signal: AbortSignal): Promise<void> {
+    return this.#until(() => this.canSpeak, signal);
   }
 
   ignore(optedOutIds: string[], untoldIds: string[]): void {
@@ -127,7 +159,7 @@ export class LiveCall implements Call {
       this.#discarded.add(id);
     }
     this.#sendIgnored();
-    for (const check of this.#awaitingNotice) check();
+    this.#wake();
   }
 
   /** Whether someone has opted out. */
@@ -141,18 +173,11 @@ export class LiveCall implements Call {
   }
 
   /** Resolves when the notice has reached someone, or else after `ms` or when the call ends. */
-  untilTold(userId: string, ms: number): Promise<void> {
-    return new Promise((resolve) => {
-      const finish = (): void => {
-        this.#awaitingNotice.delete(check);
-        deadline.cancel();
-        resolve();
-      };
-      const check = (): void => this.signal.aborted || !this.isUntold(userId) ? finish() : undefined;
-      const deadline = this.options.context.clock.after(ms, finish);
-      this.#awaitingNotice.add(check);
-      check();
-    });
+  async untilTold(userId: string, ms: number): Promise<void> {
+    const late = new AbortController();
+    const deadline = this.options.context.clock.after(ms, () => late.abort());
+    await this.#until(() => !this.isUntold(userId), late.signal);
+    deadline.cancel();
   }
 
   leave(): Promise<void> {
@@ -169,6 +194,7 @@ export class LiveCall implements Call {
       context,
       join: { type: "join", guildId, channelId, botId: context.discord.self.id, silenceMs, ignored, known },
       onReady: () => {
+        this.#wake();
         if (this.hasBeenReady) return;
         this.hasBeenReady = true;
         this.emit("ready");
@@ -183,7 +209,9 @@ export class LiveCall implements Call {
     if ("token" in update) return this.connection.send({ type: "voiceServer", data: update });
     this.connection.isInChannel = true;
     this.connection.send({ type: "voiceState", data: { ...update, member: undefined, guild_id: this.guildId } });
-    if (update.mute || update.suppress) this.stop();
+    if (!update.mute && !update.suppress) return this.#wake();
+    this.stop();
+    if (this.musicUntil === Infinity) this.stopMusic();
   }
 
   /** Compares who is in the channel with who was, and tells the listeners. */
@@ -204,7 +232,26 @@ export class LiveCall implements Call {
     this.#ended.abort();
     this.connection?.close({ why: "the call ended" });
     this.emit("end", reason);
-    for (const check of this.#awaitingNotice) check();
+    this.#wake();
+  }
+
+  /** Resolves when `isMet`, or else at the signal or when the call ends. */
+  #until(isMet: () => boolean, signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const check = (): void => {
+        if (!isMet() && !signal.aborted && !this.signal.aborted) return;
+        this.#waiting.delete(check);
+        signal.removeEventListener("abort", check);
+        resolve();
+      };
+      this.#waiting.add(check);
+      signal.addEventListener("abort", check);
+      check();
+    });
+  }
+
+  #wake(): void {
+    for (const check of this.#waiting) check();
   }
 
   #sendIgnored(): void {

@@ -3,6 +3,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import { isAtLeast, type Member, type Owner } from "../../../api/actor.ts";
 import type { Calls } from "../calls/calls.ts";
 import { limitationsOf } from "../calls/limitations.ts";
+import type { LiveCall } from "../calls/live_call.ts";
 import { type VoiceContext, voiceSettingsOf } from "../settings/context.ts";
 
 /** Nobody is heard until the notice has been posted and said, which takes a few seconds. */
@@ -17,8 +18,12 @@ export interface CallRequest {
 const isStaff = (actor: Owner | Member): boolean =>
   actor.kind === "owner" || (isAtLeast(actor.level, "moderator") && !actor.isTimedOut);
 
-/** Joins the asker's channel, and says so once Nova can hear there. */
-export async function joinFor(context: VoiceContext, calls: Calls, { actor, guildId }: CallRequest): Promise<string> {
+/** Joins the asker's channel, if they may ask for that. */
+export async function enterFor(
+  context: VoiceContext,
+  calls: Calls,
+  { actor, guildId }: CallRequest,
+): Promise<{ call: LiveCall; wasConnected: boolean }> {
   const { states } = calls.gateway;
   if (actor.kind === "member") assertMayInvite(context, actor);
   const place = (guildId ? [guildId] : states.guildIds)
@@ -33,7 +38,13 @@ export async function joinFor(context: VoiceContext, calls: Calls, { actor, guil
     throw new UserError("I am in another call in this server, and can be in only one. A moderator can move me.");
   }
   const wasConnected = isThere && present.isConnected;
-  const call = await calls.join(place, actor.kind);
+  return { call: await calls.join(place, actor.kind), wasConnected };
+}
+
+/** Joins the asker's channel, and says so once Nova can hear there. */
+export async function joinFor(context: VoiceContext, calls: Calls, request: CallRequest): Promise<string> {
+  const { actor } = request;
+  const { call, wasConnected } = await enterFor(context, calls, request);
   if (!call.isIgnored(actor.id)) await call.untilTold(actor.id, NOTICE_MS);
   if (call.signal.aborted) throw new UserError(`I was in <#${call.channelId}> only for a moment, and have left.`);
   if (call.isUntold(actor.id) && !call.isIgnored(actor.id)) {

@@ -1,4 +1,5 @@
 // What goes into `step` and what comes out. All times are milliseconds on one clock.
+import type { MusicControl } from "../../../api/services/call_players.ts";
 import type { PhraseSettings } from "../phrases/settings.ts";
 
 /** A speaker's rights, which the caller works out from who they are, never from what they say. */
@@ -20,6 +21,8 @@ export interface Transcript {
   endedAt: number;
   /** Whether no other person is in the call. */
   isAlone: boolean;
+  /** Whether music has been playing since the speech began. */
+  isOverMusic?: boolean;
 }
 
 export type ListeningEvent =
@@ -60,6 +63,8 @@ export type ListeningAction =
   | { kind: "resume"; speakerId: string; requestIds: number[] }
   /** A wake phrase is needed again. The state has already changed, so this is only for telling people. */
   | { kind: "stopListening"; speakerId: string }
+  /** Skip the song, or stop the music. What Nova is saying goes on. */
+  | { kind: "controlMusic"; speakerId: string; control: MusicControl }
   /** Leave the call, and stay out until asked back. */
   | { kind: "leave"; speakerId: string }
   /** The speaker picked an alternative. `index` 0 is A. */

@@ -1,4 +1,5 @@
 // Decides what each thing that happens in a call means for Nova. It is pure, and needs no timer.
+import type { MusicControl } from "../../../api/services/call_players.ts";
 import { commandIn, endsWithCancel, type SpokenCommand } from "../phrases/commands.ts";
 import { AGREEMENTS, HESITATIONS } from "../phrases/common_words.ts";
 import { pickIn } from "../phrases/pick.ts";
@@ -20,6 +21,8 @@ const PICK_MS = 60_000;
 const MAX_NOISE_MS = 1500;
 /** The longest that a transcript is expected to come after its speech began. */
 const HISTORY_MS = 180_000;
+/** A "stop" that begins this soon after Nova's last word was meant for the speech, and not for the music. */
+const LATE_STOP_MS = 1000;
 /** No utterance is this long, unless the transcriber has run away. */
 const MAX_CHARACTERS = 4000;
 
@@ -167,13 +170,17 @@ class Transition {
     const { state, settings } = this;
     const { speaker, text } = heard;
     const speakerId = speaker.id;
+    const command = commandIn(text, settings);
+    const control = command && this.#musicControlOf(command, heard);
+    if (control) return [{ kind: "controlMusic", speakerId, control }, ...this.#resume(heard)];
     for (const request of this.#requestsOf(speakerId, "paused")) request.phase = "silenced";
     if (wordsOf(text).length === 0) return [];
     const overheard: ListeningAction[] = [{ kind: "overheard", speakerId, text }];
 
-    const command = commandIn(text, settings);
-    // A command that is not this speaker's to give is no follow-up either.
-    if (command) return this.#command(command, heard) ?? overheard;
+    // A command that is not this speaker's to give is no follow-up either. With no music, "Nova, next" is a request.
+    if (command && command.kind !== "skip" && command.kind !== "stopMusic") {
+      return this.#command(command, heard) ?? overheard;
+    }
 
     const called = requestIn(text, settings.wakePhrases);
     if (!speaker.mayAsk) return called === undefined ? overheard : [{ kind: "refuse", speakerId }];
@@ -194,6 +201,20 @@ class Transition {
     return [...this.#talkOverLate(heard), this.#request(request, reason, heard)];
   }
 
+  /** Everyone in the call has to hear the music, so anyone may skip or stop it. */
+  #musicControlOf({ kind, lacksName, isOneWord }: SpokenCommand, heard: Transcript): MusicControl | undefined {
+    if (!heard.isOverMusic || (lacksName && !this.#isTalkingWith(heard))) return undefined;
+    if (kind === "skip") return "skip";
+    const isStop = kind === "stopMusic" || (kind === "stopSpeaking" && isOneWord && !this.#hasSpeechToStop(heard));
+    return isStop ? "stop" : undefined;
+  }
+
+  #hasSpeechToStop({ speaker, beganAt }: Transcript): boolean {
+    const { sentences, requests } = this.state;
+    return sentences.some(({ until }) => until > beganAt - LATE_STOP_MS) ||
+      requests.some(({ phase, askerId }) => phase === "waiting" ? askerId === speaker.id : phase !== "silenced");
+  }
+
   /** For a speaker whose start of speech stopped nothing, because it might have been an echo. */
   #talkOverLate({ speaker }: Transcript): ListeningAction[] {
     const requests = this.state.echoingIds.includes(speaker.id) ? this.#requestsOf(speaker.id, "speaking") : [];
@@ -211,7 +232,8 @@ class Transition {
     const kinds = this.#windowsAt(heard).map(({ kind }) => kind);
     if (kinds.includes("wakePhrase")) return "wakePhrase";
     if (kinds.includes("continuation") && this.#requestsOf(heard.speaker.id).length > 0) return "continuation";
-    if (this.#needsNoPhrase(heard)) return "ownerAlone";
+    // Over music, the words may be a song's: sung along, or from a loudspeaker.
+    if (this.#needsNoPhrase(heard)) return heard.isOverMusic ? "followUp" : "ownerAlone";
     return kinds.includes("followUp") ? "followUp" : undefined;
   }
 

@@ -10,6 +10,8 @@ const LISTS = {
   stopSpeaking: "stopSpeakingPhrases",
   stopListening: "stopListeningPhrases",
   leave: "leavePhrases",
+  stopMusic: "stopMusicPhrases",
+  skip: "skipPhrases",
 } as const;
 /** No command is longer, with all its padding. */
 const MAX_WORDS = 60;
@@ -20,6 +22,8 @@ export interface SpokenCommand {
   isNamed: boolean;
   /** Whether the phrase has Nova's name, and the speaker left it out. */
   lacksName: boolean;
+  /** Whether the phrase is one word beside the name, as "Nova, stop" is, so that it does not say what to stop. */
+  isOneWord: boolean;
 }
 
 export function commandIn(text: string, settings: PhraseSettings): SpokenCommand | undefined {
@@ -33,7 +37,8 @@ export function commandIn(text: string, settings: PhraseSettings): SpokenCommand
       if (names.some((name) => matchAt(phrase, 0, name, false)?.end === phrase.length)) return [];
       const core = withoutName(phrase, names);
       const said = matchWhole(words, core, names);
-      return said ? [{ kind, ...said, lacksName: core.length < phrase.length && !said.isNamed }] : [];
+      if (!said) return [];
+      return [{ kind, ...said, lacksName: core.length < phrase.length && !said.isNamed, isOneWord: core.length === 1 }];
     })
   );
   return found.find(({ lacksName }) => !lacksName) ?? found[0];

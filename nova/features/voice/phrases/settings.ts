@@ -34,6 +34,21 @@ export const PHRASE_KEYS = {
     "The phrases that make Nova leave a call, and stay out until it is asked back.",
     ["nova go to sleep", "leave the call"],
   ),
+  stopMusicPhrases: phrases(
+    "While a song plays in a call, the phrases that stop it and empty the queue.",
+    [
+      "stop the music",
+      "stop the song",
+      "turn off the music",
+      "turn the music off",
+      "nova stop music",
+      "nova stop playing",
+    ],
+  ),
+  skipPhrases: phrases(
+    "While a song plays in a call, the phrases that go on to the next.",
+    ["skip this song", "skip the song", "nova next song", "nova skip", "nova skip this", "nova skip it", "nova next"],
+  ),
 };
 
 /** How the dashboard's settings page shows those keys. */
@@ -52,6 +67,8 @@ export const PHRASE_LABELS: SettingGroup = {
     },
     stopListeningPhrases: { label: "Stop listening" },
     leavePhrases: { label: "Leave the call" },
+    stopMusicPhrases: { label: "Stop the music" },
+    skipPhrases: { label: "Skip a song" },
   },
 };
 
