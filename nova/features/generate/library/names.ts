@@ -1,16 +1,15 @@
 import { distance } from "fastest-levenshtein";
 import { UserError } from "../../../../host/user_error.ts";
+import { visibleText } from "../../../api/visible_text.ts";
 
 /** With its library and its length, a name then fits the 100 characters of a suggestion. */
 export const MAX_NAME_LENGTH = 60;
 
 const QUOTED = /^(?:"([^"]*)"|'(.*)'|[“„](.*)[”“]|[‘](.*)[’]|«(.*)»|「(.*)」|`+([^`]*)`+|\*\*(.*)\*\*)$/;
-/** Controls, and marks that hide or reverse text. Joiners stay, since emoji and some scripts need them. */
-const INVISIBLE = /[\p{Cc}\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/gu;
 
 /** A name as it is stored: one line, without the quotes that were typed around it. */
 export function tidyName(typed: string): string {
-  const line = typed.toWellFormed().normalize().replace(/\s+/g, " ").replace(INVISIBLE, "").trim();
+  const line = visibleText(typed.toWellFormed()).normalize().replace(/[\s\p{Cc}]+/gu, " ").trim();
   return (QUOTED.exec(line)?.slice(1).find((inside) => inside !== undefined) ?? line).trim();
 }
 
@@ -35,6 +34,12 @@ const keyOf = (name: string): string => wordsOf(name).join("");
 
 /** Whether nobody could tell two names apart by typing or saying them. */
 export const isSameName = (one: string, other: string): boolean => keyOf(one) === keyOf(other);
+
+/** Whether a sentence has the whole of a name in it. */
+export function saysName(sentence: string, name: string): boolean {
+  const [said, own] = [wordsOf(sentence).join(" "), wordsOf(name).join(" ")];
+  return /[a-z\d]/.test(own) ? ` ${said} `.includes(` ${own} `) : tidyName(sentence).toLowerCase().includes(own);
+}
 
 /** The name itself if it is free, or else with the first number that makes it so. */
 export function freeName(name: string, taken: string[]): string {

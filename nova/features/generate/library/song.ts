@@ -19,8 +19,10 @@ export interface Song {
   seconds?: number;
   /** Undefined once that person has been forgotten. */
   makerId?: string;
-  /** The server where it was made. */
+  /** Where it was made. */
   guildId?: string;
+  channelId: string;
+  madeAt: number;
   /** Undefined while it is new and not saved. */
   library?: Library;
 }

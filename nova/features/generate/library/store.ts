@@ -57,23 +57,29 @@ export class SongStore {
   add({ id, name, audio, extension, seconds, makerId, guildId, channelId }: NewSong): Song {
     const kept = this.get(id);
     if (kept) return kept;
+    const madeAt = this.clock.now();
     const file = `${id}.${extension}`;
     const path = join(songsFolder(this.folder), file);
     mkdirSync(songsFolder(this.folder), { recursive: true, mode: 0o700 });
     writeFileSync(path, audio, { mode: 0o600, flush: true });
     this.store.database.prepare("INSERT INTO songs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
-      .run(id, name, file, seconds ?? null, makerId, guildId ?? null, channelId, this.clock.now());
+      .run(id, name, file, seconds ?? null, makerId, guildId ?? null, channelId, madeAt);
     for (const old of this.unsavedOf(makerId).slice(MAX_UNSAVED)) this.delete(old);
-    return { id, name, path, seconds, makerId, guildId };
+    return { id, name, path, seconds, makerId, guildId, channelId, madeAt };
   }
 
   /** Puts a song at the end of a library, and so out of any other. False if that library is full. */
-  moveTo(song: Song, library: Library, name: string): boolean {
-    if (this.list(library).length >= MAX_SONGS[library.kind]) return false;
-    this.store.database.prepare(
-      `UPDATE songs SET library_kind = ?, library_id = ?, name = ?,
-        position = (SELECT coalesce(max(position), 0) + 1 FROM songs) WHERE id = ?`,
-    ).run(library.kind, library.id, name, song.id);
+  moveTo(song: Song, library: Library, name: string, replaced?: Song): boolean {
+    const { database } = this.store;
+    if (this.list(library).filter(({ id }) => id !== replaced?.id).length >= MAX_SONGS[library.kind]) return false;
+    this.store.transaction(() => {
+      if (replaced) database.prepare("DELETE FROM songs WHERE id = ?").run(replaced.id);
+      database.prepare(
+        `UPDATE songs SET library_kind = ?, library_id = ?, name = ?,
+          position = (SELECT coalesce(max(position), 0) + 1 FROM songs) WHERE id = ?`,
+      ).run(library.kind, library.id, name, song.id);
+    });
+    if (replaced) rmSync(replaced.path, { force: true });
     return true;
   }
 
@@ -102,6 +108,8 @@ export class SongStore {
       seconds: row.seconds === null ? undefined : Number(row.seconds),
       makerId: textOf(row.maker_id),
       guildId: textOf(row.guild_id),
+      channelId: `${row.channel_id}`,
+      madeAt: Number(row.made_at),
       library: row.library_kind === null
         ? undefined
         : { kind: row.library_kind === "server" ? "server" : "member", id: `${row.library_id}` },

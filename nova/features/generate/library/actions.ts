@@ -1,0 +1,258 @@
+import { readFile } from "node:fs/promises";
+import { extname } from "node:path";
+import { UserError } from "../../../../host/user_error.ts";
+import type { FeatureContext } from "../../../api/context.ts";
+import type { Button } from "../../../api/messenger.ts";
+import { screenWords } from "../../../api/services/screen_words.ts";
+import type { Asker, LibraryPlayback, SongReply, SongRequest } from "./action.ts";
+import { findSongs, type Found, libraryFor, songsFor } from "./lookup.ts";
+import { freeName, isSameName, readName, saysName } from "./names.ts";
+import { isIn, type Library, memberLibrary, serverLibrary, type Song } from "./song.ts";
+import { type SongStore, UNSAVED_DAYS } from "./store.ts";
+import { countIn, fileNameOf, labelOf, libraryName, numbered, titleOf, titleWithLength } from "./text.ts";
+
+const MAX_BUTTONS = 5;
+const ONLY_CURATORS = "Only this server's music curators can change its library.";
+const ASKS_TO_DELETE = /\b(?:delete|remove|erase|drop|discard|trash|bin|get rid of|throw (?:away|out))\b/i;
+const NEGATION = /\b(?:not|never|except|keep|but)\b|n['’]t\b|\bdont\b/i;
+
+/** Lists, saves, renames, deletes and plays songs, and decides who may. */
+export class LibraryActions {
+  constructor(
+    private readonly context: Pick<FeatureContext, "messenger" | "services">,
+    private readonly songs: SongStore,
+    private readonly playback?: LibraryPlayback,
+  ) {}
+
+  list({ asker, library: typed }: SongRequest): SongReply {
+    const visible = songsFor(this.songs, asker, typed);
+    const libraries = typed ? [libraryFor(asker, typed)] : [
+      memberLibrary(asker.actor.id),
+      ...asker.guildId && !asker.refusal ? [serverLibrary(asker.guildId)] : [],
+    ];
+    const sections = libraries.map((library) => {
+      const songs = visible.filter((song) => isIn(song, library));
+      const heading = library.kind === "server" ? "The server's songs" : "Your songs";
+      return songs.length > 0 ? `${heading}, ${countIn(library, songs)}:\n${numbered(songs)}` : `${heading}: none yet.`;
+    });
+    const unsaved = visible.filter(({ library }) => !library).map(titleWithLength).join(", ");
+    const shared = typed ? "" : this.playback?.sharedWith(asker).map(titleWithLength).join(", ");
+    const lines = [
+      ...sections,
+      shared && `Shared in this call: ${shared}.`,
+      unsaved && `Not saved, and kept for ${UNSAVED_DAYS} days: ${unsaved}. \`/songs save\` keeps one for good.`,
+      visible.length === 0 && !asker.refusal && "`/song` makes one.",
+    ];
+    return { text: lines.filter(Boolean).join("\n\n") };
+  }
+
+  /** The songs that someone could save, the likeliest first. A curator can also take anyone's new song there. */
+  savable({ actor, channelId, mayCurate }: Asker, library: Library): Song[] {
+    const isCurating = library.kind === "server" && mayCurate;
+    const here = this.songs.madeIn(channelId).filter((song) => song.makerId === actor.id || isCurating);
+    const all = [...here, ...this.songs.unsavedOf(actor.id), ...this.songs.list(memberLibrary(actor.id))];
+    return [...new Map(all.map((song) => [song.id, song])).values()]
+      .filter((song) => song.library?.kind !== "member" || song.library.id === actor.id);
+  }
+
+  async save(request: SongRequest): Promise<SongReply> {
+    const { asker } = request;
+    const library = libraryFor(asker, request.library);
+    if (asker.refusal) throw new UserError(asker.refusal);
+    if (library.kind === "server" && !asker.mayCurate) throw new UserError(ONLY_CURATORS);
+    const given = request.name ? await this.#readName(request, "save") : undefined;
+
+    const song = this.#toSave(request, library);
+    if (isIn(song, library)) {
+      if (given && given !== song.name) return this.#renameTo(song, given);
+      return { text: `${titleOf(song)} is in ${libraryName(library)} already.` };
+    }
+    if (song.library?.kind === "server") {
+      throw new UserError(`${titleOf(song)} is in a server's library, and songs are not copied between libraries.`);
+    }
+    // The model may have been talked into it, and the song would leave the asker's hands.
+    if (song.library && request.words !== undefined && !saysName(request.words, song.name)) {
+      return confirmation(`Move ${titleOf(song)} from your library to the server's?`, saveButton(song, library));
+    }
+    const inLibrary = this.songs.list(library);
+    const replaced = request.replace ? this.#toReplace(request.replace, inLibrary, asker) : undefined;
+    const taken = inLibrary.filter((one) => one !== replaced).map(({ name }) => name);
+    if (given && taken.some((other) => isSameName(other, given))) throw nameTaken(given, library);
+    const name = freeName(given ?? song.name, taken);
+    if (!this.songs.moveTo(song, library, name, replaced)) return full(song, library, inLibrary, given);
+
+    const done = `${song.library ? "Moved" : "Saved"} ${titleOf({ name })} to ${libraryName(library)}`;
+    const before = replaced ? `Deleted ${titleOf(replaced)}. ` : "";
+    return { text: `${before}${done} (${countIn(library, this.songs.list(library))}).`, replacesPressed: !!replaced };
+  }
+
+  async rename(request: SongRequest): Promise<SongReply> {
+    if (!request.name) throw new UserError("Give the song and its new name: `songs rename <song> to <name>`.");
+    const name = await this.#readName(request, "rename");
+    const { songs: [song, ...others] } = this.#toChange(request);
+    if (others.length > 0) {
+      return whichOne([song, ...others], request.asker, "rename", ({ id }) => `${id} to ${name}`);
+    }
+    return this.#renameTo(song, name);
+  }
+
+  delete(request: SongRequest): SongReply {
+    const { songs: [song, ...others], isExact } = this.#toChange(request);
+    if (others.length > 0) return whichOne([song, ...others], request.asker, "delete");
+    const from = song.library ? ` from ${libraryName(song.library)}` : "";
+    const { words } = request;
+    // Text that the model has read can make it ask for this, so the person's own words must say what and which.
+    const isSure = words === undefined ? isExact : asksToDelete(words, song.name);
+    if (!isSure) {
+      const button = { label: `Delete ${song.name}`, command: "songs delete", value: song.id };
+      return confirmation(`Delete ${titleOf(song)}${from}? That cannot be undone.`, button);
+    }
+    this.songs.delete(song);
+    const left = song.library ? ` (${countIn(song.library, this.songs.list(song.library))})` : "";
+    return { text: `Deleted ${titleOf(song)}${from}${left}.`, replacesPressed: true };
+  }
+
+  /** The songs that someone can play there. */
+  playable(asker: Asker, library?: string): Song[] {
+    return [...songsFor(this.songs, asker, library), ...(!library && this.playback?.sharedWith(asker)) || []];
+  }
+
+  async play({ asker, song: typed, library }: SongRequest): Promise<SongReply> {
+    const shared = new Set(this.playback?.sharedWith(asker).map(({ id }) => id));
+    if (asker.refusal && shared.size === 0) throw new UserError(asker.refusal);
+    const playable = this.playable(asker, library).filter(({ id }) => !asker.refusal || shared.has(id));
+    const { songs, isExact } = findSongs(
+      typed || (playable.length === 1 ? playable[0]?.id : ""),
+      playable,
+      asker.actor.id,
+    );
+    // Of songs with the same name, the asker's own comes first.
+    if (songs.length > 1 && !isExact) return whichOne(songs, asker, "play");
+    const [song] = songs;
+    const played = await this.playback?.play(song, asker);
+    if (played) return played;
+    // A posted file could be kept by anyone.
+    if (shared.has(song.id)) throw new UserError(`${titleOf(song)} is shared only for playing in the call.`);
+
+    const audio = await readFile(song.path).catch((cause) => {
+      throw new UserError(`The audio of ${titleOf(song)} is missing from my disk. \`/songs delete\` frees its place.`, {
+        cause,
+      });
+    });
+    await this.context.messenger.post(`song:${asker.requestId}:${song.id}`, asker.channelId, {
+      text: `🎵 ${titleWithLength(song)}${asker.guildId ? `, for <@${asker.actor.id}>` : ""}`,
+      attachments: [{ name: fileNameOf(song.name, extname(song.path).slice(1)), base64: audio.toString("base64") }],
+    });
+    return { text: `I have posted ${titleOf(song)}.`, isToldAnyway: true };
+  }
+
+  /** The songs that someone can rename or delete there. */
+  changeable(asker: Asker, library?: string): Song[] {
+    return songsFor(this.songs, asker, library).filter((song) => song.library?.kind !== "server" || asker.mayCurate);
+  }
+
+  #toChange({ asker, song: typed, library }: SongRequest): Found {
+    const { songs, isExact } = findSongs(typed, songsFor(this.songs, asker, library), asker.actor.id);
+    const [first, ...others] = songs.filter((song) => song.library?.kind !== "server" || asker.mayCurate);
+    if (!first) throw new UserError(`${titleOf(songs[0])} is the server's. ${ONLY_CURATORS}`);
+    return { songs: [first, ...others], isExact };
+  }
+
+  #toSave({ asker, song: typed }: SongRequest, library: Library): Song {
+    const savable = this.savable(asker, library);
+    const picked = typed ? this.songs.get(typed) : undefined;
+    if (picked && !savable.some(({ id }) => id === picked.id) && !isIn(picked, library)) {
+      throw new UserError(
+        picked.library
+          ? "That song is in another library, and songs are not copied between libraries."
+          : "Only the person who made that song can save it to their library.",
+      );
+    }
+    if (picked) return picked;
+    if (!typed) {
+      const newest = savable.find((song) => !song.library || song.channelId === asker.channelId);
+      if (newest) return newest;
+      throw new UserError(
+        `You have no new song to save. I keep one for ${UNSAVED_DAYS} days after \`/song\` makes it.`,
+      );
+    }
+    const known = [
+      ...savable,
+      ...songsFor(this.songs, asker).filter(({ id }) => !savable.some((one) => one.id === id)),
+    ];
+    const { songs } = findSongs(typed, known, asker.actor.id);
+    return songs.find((song) => !song.library) ?? songs[0];
+  }
+
+  #toReplace(typed: string, inLibrary: Song[], { actor }: Asker): Song {
+    const { songs: [song], isExact } = findSongs(typed, inLibrary, actor.id);
+    if (!isExact) throw new UserError(`Give the whole name of the song to delete, such as ${titleOf(song)}.`);
+    return song;
+  }
+
+  #renameTo(song: Song, name: string): SongReply {
+    const { library } = song;
+    if (library && this.songs.list(library).some((other) => other.id !== song.id && isSameName(other.name, name))) {
+      throw nameTaken(name, library);
+    }
+    this.songs.rename(song, name);
+    return { text: `${titleOf(song)} is now ${titleOf({ name })}.`, replacesPressed: true };
+  }
+
+  async #readName({ asker: { requestId: id, actor, channelId }, name }: SongRequest, action: string): Promise<string> {
+    const checked = readName(name ?? "");
+    await screenWords(this.context, { id, actor, channelId }, `songs ${action}`, checked);
+    return checked;
+  }
+}
+
+/** Whether someone's own words ask, with no reservation, to delete the song of that name. */
+export function asksToDelete(words: string, name: string): boolean {
+  const others = words.replace(new RegExp(RegExp.escape(name), "i"), " ");
+  return saysName(words, name) && ASKS_TO_DELETE.test(others) && !NEGATION.test(others);
+}
+
+export function saveButton({ id }: Pick<Song, "id">, { kind }: Pick<Library, "kind">): Button {
+  return kind === "server"
+    ? { label: "Save to the server's songs", command: "songs save", value: `${id} to server` }
+    : { label: "Save to my songs", command: "songs save", value: `${id} to mine` };
+}
+
+function confirmation(text: string, button: Button): SongReply {
+  return { text, buttons: [button], failed: true, asksToConfirm: true };
+}
+
+function nameTaken(name: string, library: Library): UserError {
+  return new UserError(`There is a ${titleOf({ name })} in ${libraryName(library)} already. Choose another name.`);
+}
+
+function whichOne(songs: Song[], { actor }: Asker, action: string, valueOf = ({ id }: Song): string => id): SongReply {
+  const shown = songs.slice(0, MAX_BUTTONS);
+  const named = shown.map((song) => `${titleOf(song)} (${labelOf({ ...song, name: "" }, actor.id)})`).join(", ");
+  const more = songs.length > shown.length ? `, or one of ${songs.length - shown.length} more` : "";
+  return {
+    text: `Which one should I ${action}: ${named}${more}?`,
+    buttons: shown.map((song) => ({
+      label: labelOf(song, actor.id),
+      command: `songs ${action}`,
+      value: valueOf(song),
+    })),
+    failed: true,
+  };
+}
+
+/** Says what to delete, and offers to replace one of the oldest. */
+function full(song: Song, library: Library, songs: Song[], name: string | undefined): SongReply {
+  const { command, value } = saveButton(song, library);
+  const text = [
+    `I have not saved ${titleOf(song)}, since ${libraryName(library)} is full (${countIn(library, songs)}). ` +
+    "Delete one of these with `/songs delete`, and save it again. The oldest is first.",
+    numbered(songs),
+  ].join("\n");
+  const buttons = songs.slice(0, MAX_BUTTONS).map((old) => ({
+    label: `Replace ${old.name}`,
+    command,
+    value: `${value} replacing ${old.id}${name ? ` as ${name}` : ""}`,
+  }));
+  return { text, buttons, failed: true };
+}
