@@ -97,7 +97,6 @@ Deno.test("a server's settings are saved only if they work", async (test) => {
   await test.step("a setting that breaks later has a standing warning, and the staff are told", async () => {
     await save({ joinRole: joined.id, memberRoles: joined.id });
     server.updateRole(joined, { position: 30 });
-    await nova.discord.gateway.delivered();
     await nova.clock.quiet();
     nova.clock.advance(30_000);
     await nova.logged(/`joinRole` does not work.*not below the bot's highest role/);

@@ -89,7 +89,6 @@ Deno.test("the learner", async (test) => {
   await test.step("learns nothing from a message that is deleted while it reads", async () => {
     model.script = learning(async () => {
       message.delete();
-      await nova.discord.gateway.delivered();
       await nova.clock.quiet();
       return JSON.stringify({ facts: [{ note: "Has a dog", quote: "I have a dog" }, LISBON] });
     });

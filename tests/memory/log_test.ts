@@ -63,7 +63,7 @@ Deno.test("the log follows Discord", async (test) => {
   const [first, second] = [dm.post(owner, "tea at four"), dm.post(owner, "with scones")];
   const answer = await nova.told(/Noted/);
   await nova.idle();
-  const after = async (change) => (change(), await nova.discord.gateway.delivered(), await nova.idle(), pairsOf(nova));
+  const after = async (change) => (change(), await nova.idle(), pairsOf(nova));
 
   await test.step("when a request is edited", async () => {
     assert.deepEqual(await after(() => first.edit("tea at five")), [["tea at five\nwith scones", "Noted."]]);
@@ -89,7 +89,6 @@ Deno.test("the log loses what was said in a place that is deleted", async (test)
   for (const place of [general, thread, plans]) await nova.ask(place, `${mention} in ${place.name}`);
   const requestsAfterDeleting = async (place) => {
     place.delete();
-    await nova.discord.gateway.delivered();
     await nova.idle();
     return logOf(nova).map(({ request }) => request);
   };
@@ -108,7 +107,6 @@ Deno.test("a part of an answer that is deleted while the rest is being written i
   });
   nova.dm.post(nova.owner, "the code?");
   (await nova.told(/4711/)).delete();
-  await nova.discord.gateway.delivered();
   await nova.clock.quiet();
   rest.resolve("That is all.");
   await nova.told(/That is all/);

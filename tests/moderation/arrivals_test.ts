@@ -57,7 +57,6 @@ Deno.test("joining and leaving", async (t) => {
       const demoted = joinNow("demoted");
       await greeted(demoted);
       server.join(demoted, { roles: [] });
-      await nova.discord.gateway.delivered();
       await nova.clock.quiet();
       await nova.stop();
       nova.clock.advance(60_000);

@@ -233,7 +233,6 @@ Deno.test("moderation tells what is really in force", async (t) => {
     const closed = always("GET", "members$", { status: 403 });
     assert.deepEqual(await search("dubois"), []);
     general.post(renee, "bonjour");
-    await nova.discord.gateway.delivered();
     await nova.clock.quiet();
     assert.deepEqual(await search("dubois"), [renee.id]);
     closed.clear();

@@ -3,7 +3,7 @@ import { resetDiscordClock } from "./discord_clock.ts";
 
 /** The shortest batch window and the first back-off are within this. A test moves the clock past any longer wait. */
 const SHORT_WAIT_MS = 320;
-/** Everything talks over loopback in this one thread, so what was sent has arrived after this many turns of the loop. */
+/** Everything talks over loopback in this one thread, so a request that is being made arrives within this many turns. */
 const QUIET_TURNS = 4;
 
 const [realNow, realTicks] = [Date.now, performance.now.bind(performance)];
@@ -49,8 +49,9 @@ export class TestTime {
     return { [Symbol.dispose]: () => this.#pauses-- };
   }
 
-  /** A value that is the same for as long as nothing happens. */
+  /** A value that is the same for as long as nothing happens. It equals no other while a Gateway event is on its way. */
   get activity() {
+    if (this.peers.some(({ gateway }) => gateway && !gateway.isDelivered())) return NaN;
     return this.peers.reduce((sum, { waiters }) => sum + waiters.changes, 0);
   }
 

@@ -19,6 +19,10 @@ export class Connection {
   /** The session that this connection was told to leave. A normal close still ends it. */
   #dismissed;
   #commandTimes = [];
+  /** How many frames have been written, and how many of them the client is known to have read. */
+  #written = 0;
+  #read = 0;
+  #confirming;
 
   constructor(gateway, socket, url) {
     Object.assign(this, { gateway, socket, url, discord: gateway.discord });
@@ -26,7 +30,7 @@ export class Connection {
     socket.on("close", (code) => this.#release({ end: NORMAL_CLOSES.includes(code) }));
     socket.on("message", (bytes) => {
       try {
-        if (!this.isSilent && socket.readyState === socket.OPEN) this.#receive(bytes);
+        if (this.#isLive) this.#receive(bytes);
       } catch (error) {
         this.discord.violations.push(`Gateway: the emulator failed: ${error.stack}`);
         this.close(Close.UnknownError);
@@ -43,18 +47,32 @@ export class Connection {
   }
 
   write(frame) {
-    if (!this.isSilent && this.socket.readyState === this.socket.OPEN) this.socket.send(frame);
+    if (!this.#isLive) return;
+    this.socket.send(frame);
+    this.#written++;
   }
 
-  /** Resolves once the client has read all that was written, which its answer to a ping shows, or has gone. */
-  async delivered() {
-    const { socket } = this;
-    if (this.isSilent || socket.readyState !== socket.OPEN) return;
-    const [id, { promise, resolve }] = [crypto.randomUUID(), Promise.withResolvers()];
-    const onPong = (data) => `${data}` === id && resolve();
-    socket.on("pong", onPong).on("close", resolve).ping(id);
-    await promise;
-    socket.off("pong", onPong).off("close", resolve);
+  get #isLive() {
+    return !this.isSilent && this.socket.readyState === this.socket.OPEN;
+  }
+
+  /** Whether the client has read all that was written, and its replies have arrived. If not, this starts to find out. */
+  isDelivered() {
+    if (!this.#isLive || this.#read === this.#written) return true;
+    this.#confirming ??= this.#confirm().finally(() => this.#confirming = undefined);
+    return false;
+  }
+
+  /** A pong shows that the client has read what came before its ping. The second also follows the client's replies. */
+  async #confirm() {
+    const [{ socket }, written] = [this, this.#written];
+    for (let round = 0; round < 2 && this.#isLive; round++) {
+      const { promise, resolve } = Promise.withResolvers();
+      socket.on("pong", resolve).on("close", resolve).ping();
+      await promise;
+      socket.off("pong", resolve).off("close", resolve);
+    }
+    this.#read = written;
   }
 
   drop() {

@@ -87,8 +87,12 @@ export class Gateway {
   }
 
   /** Resolves once each client has read all that has been sent to it. */
-  delivered() {
-    return Promise.all([...this.#open].map((connection) => connection.delivered()));
+  async delivered() {
+    while (!this.isDelivered()) await new Promise((next) => setTimeout(next, 1));
+  }
+
+  isDelivered() {
+    return [...this.#open].map((connection) => connection.isDelivered()).every(Boolean);
   }
 
   /** New connections get a 503. Those that are open stay. */
