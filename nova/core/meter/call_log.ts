@@ -7,12 +7,18 @@ const AMOUNTS = ["cost", "input_tokens", "cached_input_tokens", "output_tokens",
 const ADD_TO_TOTALS = `ON CONFLICT DO UPDATE SET ${
   ["calls", ...AMOUNTS].map((column) => `${column} = ${column} + excluded.${column}`).join()
 }`;
-const ADD_TO_DAYS = `INSERT INTO meter_days
-  SELECT day, coalesce(guild_id, ''), feature, kind, service, model, source, is_own_key, 1, ${AMOUNTS.join()}
-  FROM meter_calls WHERE id = ? ${ADD_TO_TOTALS}`;
-const ADD_TO_PEOPLE = `INSERT INTO meter_people
-  SELECT day, coalesce(guild_id, ''), coalesce(user_id, ''), source, is_own_key, 1, ${AMOUNTS.join()}
-  FROM meter_calls WHERE id = ? ${ADD_TO_TOTALS}`;
+const SPANS = [
+  { column: "day", value: "day", work: "meter_days", people: "meter_people" },
+  { column: "month", value: "substr(day, 1, 7)", work: "meter_months", people: "meter_people_months" },
+];
+const ADD_CALL = SPANS.flatMap(({ value, work, people }) => [
+  `INSERT INTO ${work}
+    SELECT ${value}, coalesce(guild_id, ''), feature, kind, service, model, source, is_own_key, 1, ${AMOUNTS.join()}
+    FROM meter_calls WHERE id = ? ${ADD_TO_TOTALS}`,
+  `INSERT INTO ${people}
+    SELECT ${value}, coalesce(guild_id, ''), coalesce(user_id, ''), source, is_own_key, 1, ${AMOUNTS.join()}
+    FROM meter_calls WHERE id = ? ${ADD_TO_TOTALS}`,
+]);
 const ADD_TO_SPENT = `INSERT INTO meter_spent
   VALUES (:day, :guild, :cost), (:day, '${EVERYWHERE}', :cost), (:month, :guild, :cost), (:month, '${EVERYWHERE}', :cost)
   ON CONFLICT DO UPDATE SET cost = cost + excluded.cost`;
@@ -45,8 +51,7 @@ export class CallLog {
     const amounts = [cost, inputTokens, cachedInputTokens, outputTokens, seconds, characters, call.items];
     const [row] = database.prepare(SETTLE).all(call.outcome, call.source, ...amounts, id);
     if (!row) return undefined;
-    database.prepare(ADD_TO_DAYS).run(id);
-    database.prepare(ADD_TO_PEOPLE).run(id);
+    for (const sql of ADD_CALL) database.prepare(sql).run(id);
     if (cost > 0 && !call.isOwnKey) {
       database.prepare(ADD_TO_SPENT).run({ day, month: monthOf(day), guild: guildId, cost });
     }
@@ -95,10 +100,12 @@ export class CallLog {
   eraseUser(userId: string): void {
     const { database } = this;
     database.prepare("UPDATE meter_calls SET user_id = NULL WHERE user_id = ?").run(userId);
-    database.prepare(
-      `INSERT INTO meter_people SELECT day, guild_id, '', source, is_own_key, calls, ${AMOUNTS.join()}
-        FROM meter_people WHERE user_id = ? ${ADD_TO_TOTALS}`,
-    ).run(userId);
-    database.prepare("DELETE FROM meter_people WHERE user_id = ?").run(userId);
+    for (const { column, people } of SPANS) {
+      database.prepare(
+        `INSERT INTO ${people} SELECT ${column}, guild_id, '', source, is_own_key, calls, ${AMOUNTS.join()}
+          FROM ${people} WHERE user_id = ? ${ADD_TO_TOTALS}`,
+      ).run(userId);
+      database.prepare(`DELETE FROM ${people} WHERE user_id = ?`).run(userId);
+    }
   }
 }
