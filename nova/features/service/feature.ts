@@ -1,5 +1,7 @@
 import type { Feature } from "../../api/feature.ts";
 import { Accounts } from "./accounts/accounts.ts";
+import { startCharging } from "./charging/charging.ts";
+import { creditsCommand } from "./charging/credits_command.ts";
 import { Ledger } from "./ledger/ledger.ts";
 import type { ServiceContext } from "./settings/context.ts";
 
@@ -7,7 +9,9 @@ export function open(context: ServiceContext): Feature {
   const accounts = new Accounts(context);
   const ledger = new Ledger(context, accounts);
   accounts.addEnterprises();
+  startCharging({ context, accounts, ledger });
   return {
+    commands: [creditsCommand({ context, accounts, ledger })],
     statusRows() {
       const all = accounts.all();
       const empty = all.filter(({ id, isEnterprise }) => !isEnterprise && ledger.balanceOf(id) <= 0);

@@ -21,6 +21,7 @@ export interface AccountsDependencies {
 }
 
 const SELECT = "SELECT id, name, created_at FROM service_accounts";
+const LATEST_CALL = "(SELECT coalesce(max(id), 0) FROM meter_calls)";
 
 /** The customers, with their members and servers. Wrong input is a `UserError`. Who may change them is not checked. */
 export class Accounts {
@@ -29,7 +30,7 @@ export class Accounts {
   /** Makes an account for each enterprise in nova.json that has none. */
   addEnterprises(): void {
     for (const id of Object.keys(this.context.settings.enterprise)) {
-      this.#run("INSERT OR IGNORE INTO service_accounts VALUES (?, ?, ?)", id, id, this.context.clock.now());
+      this.#run("INSERT OR IGNORE INTO service_accounts VALUES (?, ?, ?)", id, id, this.#now());
     }
   }
 
@@ -61,7 +62,16 @@ export class Accounts {
   /** The account that a server is registered to. */
   ofServer(guildId: string | undefined): Account | undefined {
     if (!guildId) return undefined;
-    return this.#select("WHERE id = (SELECT account_id FROM service_servers WHERE guild_id = ?)", guildId)[0];
+    const current = "SELECT account_id FROM service_servers WHERE guild_id = ? AND last_call IS NULL";
+    return this.#select(`WHERE id = (${current})`, guildId)[0];
+  }
+
+  /** The account that a call's server was registered to when the call began. */
+  ofCall({ id, guildId }: { id: number; guildId?: string }): Account | undefined {
+    if (!guildId) return undefined;
+    const then = `SELECT account_id FROM service_servers
+      WHERE guild_id = ? AND after_call < ? AND (last_call IS NULL OR last_call >= ?)`;
+    return this.#select(`WHERE id = (${then})`, guildId, id, id)[0];
   }
 
   /** The accounts that a person is a member of. */
@@ -75,7 +85,8 @@ export class Accounts {
   }
 
   serversOf(accountId: string): string[] {
-    return this.#column("SELECT guild_id AS id FROM service_servers WHERE account_id = ? ORDER BY rowid", accountId);
+    const sql = "SELECT guild_id AS id FROM service_servers WHERE account_id = ? AND last_call IS NULL ORDER BY rowid";
+    return this.#column(sql, accountId);
   }
 
   create(typedName: string): Account {
@@ -84,7 +95,7 @@ export class Accounts {
       .slice(0, 32).replace(/-$/, "") ?? "customer";
     let id = stem;
     for (let number = 2; this.get(id) || this.#isEnterprise(id); number++) id = `${stem}-${number}`;
-    this.#run("INSERT INTO service_accounts VALUES (?, ?, ?)", id, name, this.context.clock.now());
+    this.#run("INSERT INTO service_accounts VALUES (?, ?, ?)", id, name, this.#now());
     return this.require(id);
   }
 
@@ -113,12 +124,16 @@ export class Accounts {
     const holder = this.ofServer(guildId);
     if (holder?.id === id) return;
     if (holder && !isMove) throw new UserError(`That server is registered to ${holder.name}. Remove it there first.`);
-    this.#run("INSERT OR REPLACE INTO service_servers VALUES (?, ?, ?)", guildId, id, this.context.clock.now());
+    this.context.store.transaction(() => {
+      if (holder) this.removeServer(holder.id, guildId);
+      this.#run(`INSERT INTO service_servers VALUES (?, ?, ${LATEST_CALL}, NULL)`, guildId, id);
+    });
   }
 
   /** From now on the server is neither billed nor gated. False if it was not that account's. */
   removeServer(accountId: string, guildId: string): boolean {
-    return this.#run("DELETE FROM service_servers WHERE account_id = ? AND guild_id = ?", accountId, guildId) > 0;
+    const where = "account_id = ? AND guild_id = ? AND last_call IS NULL";
+    return this.#run(`UPDATE service_servers SET last_call = ${LATEST_CALL} WHERE ${where}`, accountId, guildId) > 0;
   }
 
   /** Two customers with one name would get each other's credits. */
@@ -131,11 +146,15 @@ export class Accounts {
     return name;
   }
 
+  #now(): number {
+    return Math.floor(this.context.clock.now());
+  }
+
   #isEnterprise(id: string): boolean {
     return Object.hasOwn(this.context.settings.enterprise, id);
   }
 
-  #select(rest: string, ...values: string[]): Account[] {
+  #select(rest: string, ...values: (string | number)[]): Account[] {
     return this.context.store.database.prepare(`${SELECT} ${rest}`).all(...values).map(({ id, name, created_at }) => ({
       id: `${id}`,
       name: `${name}`,
