@@ -9,7 +9,7 @@ const CONVERTED_SAMPLE_RATE = 24_000;
 const MAX_SECONDS = 180;
 const MAX_HEADER_BYTES = 4096;
 /** Restricts FFmpeg to audio formats, since a playlist would make it open whatever the playlist names. */
-const AUDIO_ONLY = ["-protocol_whitelist", "pipe", "-format_whitelist", "ogg,mp3,wav,flac,aac,aiff"];
+export const AUDIO_ONLY = ["-protocol_whitelist", "pipe", "-format_whitelist", "ogg,mp3,wav,flac,aac,aiff"];
 
 /** Mono, 16-bit, little-endian PCM, at 8,000 to 48,000 Hz. */
 export interface SpeechAudio {

@@ -21,6 +21,8 @@ export interface CallPlayer {
   readonly whyUnheard: string | undefined;
   /** Everyone in the channel but Nova. Each chose their name, so it is other people's text. */
   readonly people: { id: string; name: string }[];
+  /** Who someone in the channel acts as. Undefined outside a community server, unless they are the owner. */
+  actorOf(userId: string): Owner | Member | undefined;
   onDepart(listener: (userId: string) => void): void;
   /** Someone in the call has said a phrase for this while music was playing. */
   onControl(listener: (control: MusicControl) => void): void;
@@ -35,6 +37,8 @@ export interface CallPlayer {
 export interface CallPlayers {
   /** One for each call, and the same object for as long as that lasts. */
   readonly all: CallPlayer[];
+  /** Whether someone is in a voice channel, with or without Nova. Without `guildId`, that may be in any server. */
+  isInChannel(userId: string, guildId?: string): boolean;
   /**
    * The player of the call that someone is in. If Nova is not there, it joins as for `/voicejoin`, or throws a
    * `UserError` that says why not. Without `guildId`, that may be in any server.

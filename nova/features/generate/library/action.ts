@@ -38,7 +38,7 @@ export interface SongArguments {
 
 export interface SongRequest extends SongArguments {
   asker: Asker;
-  /** Set if the model asks, and not a command: the person's own words in that turn. Empty if they gave none. */
+  /** Set if the model asks, and not a command: the person's own words in that turn, but for any said in a call. */
   words?: string;
 }
 
@@ -65,8 +65,10 @@ export interface SongAction extends Pick<Command, "name" | "description" | "usag
 export interface LibraryPlayback {
   /** Such as `playlist`, `skip`, `stop` and `share`. */
   actions: SongAction[];
-  /** The songs that others in the asker's call share with them. */
-  sharedWith(asker: Asker): Song[];
-  /** Plays a song in the asker's call. Undefined if they are in none, and the song is then posted. */
-  play(song: Song, asker: Asker): Promise<SongReply | undefined>;
+  /** Whether Nova is in any call, so that even a reply in a DM can have names that other people chose. */
+  readonly isInCall: boolean;
+  /** The songs that others in the asker's call share with them. `person` is the name or ID of one of those. */
+  sharedWith(asker: Asker, person?: string): Song[];
+  /** Plays a song in the asker's call. It is posted instead if they are in none, or if this gives a reason. */
+  play(song: Song, request: SongRequest): Promise<SongReply | string | undefined>;
 }

@@ -5,7 +5,7 @@ import type { FeatureContext } from "../../../api/context.ts";
 import type { Button } from "../../../api/messenger.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
 import type { Asker, LibraryPlayback, SongReply, SongRequest } from "./action.ts";
-import { findSongs, type Found, libraryFor, songsFor } from "./lookup.ts";
+import { findSongs, type Found, libraryFor, readChoice, songsFor } from "./lookup.ts";
 import { freeName, isSameName, readName, saysName } from "./names.ts";
 import { isIn, type Library, memberLibrary, serverLibrary, type Song } from "./song.ts";
 import { type SongStore, UNSAVED_DAYS } from "./store.ts";
@@ -114,10 +114,12 @@ export class LibraryActions {
 
   /** The songs that someone can play there. */
   playable(asker: Asker, library?: string): Song[] {
+    if (library && !readChoice(library) && this.playback) return this.playback.sharedWith(asker, library);
     return [...songsFor(this.songs, asker, library), ...(!library && this.playback?.sharedWith(asker)) || []];
   }
 
-  async play({ asker, song: typed, library }: SongRequest): Promise<SongReply> {
+  async play(request: SongRequest): Promise<SongReply> {
+    const { asker, song: typed, library } = request;
     const shared = new Set(this.playback?.sharedWith(asker).map(({ id }) => id));
     if (asker.refusal && shared.size === 0) throw new UserError(asker.refusal);
     const playable = this.playable(asker, library).filter(({ id }) => !asker.refusal || shared.has(id));
@@ -129,10 +131,10 @@ export class LibraryActions {
     // Of songs with the same name, the asker's own comes first.
     if (songs.length > 1 && !isExact) return whichOne(songs, asker, "play");
     const [song] = songs;
-    const played = await this.playback?.play(song, asker);
-    if (played) return played;
+    const played = await this.playback?.play(song, request);
+    if (typeof played === "object") return played;
     // A posted file could be kept by anyone.
-    if (shared.has(song.id)) throw new UserError(`${titleOf(song)} is shared only for playing in the call.`);
+    if (shared.has(song.id)) throw new UserError(played ?? `${titleOf(song)} is shared only for playing in the call.`);
 
     const audio = await readFile(song.path).catch((cause) => {
       throw new UserError(`The audio of ${titleOf(song)} is missing from my disk. \`/songs delete\` frees its place.`, {
@@ -140,10 +142,12 @@ export class LibraryActions {
       });
     });
     await this.context.messenger.post(`song:${asker.requestId}:${song.id}`, asker.channelId, {
-      text: `🎵 ${titleWithLength(song)}${asker.guildId ? `, for <@${asker.actor.id}>` : ""}`,
+      text: `🎵 ${titleWithLength(song)}${asker.guildId ? `, for <@${asker.actor.id}>` : ""}${
+        played ? `\n-# ${played}` : ""
+      }`,
       attachments: [{ name: fileNameOf(song.name, extname(song.path).slice(1)), base64: audio.toString("base64") }],
     });
-    return { text: `I have posted ${titleOf(song)}.`, isToldAnyway: true };
+    return { text: `${played ? `${played} ` : ""}I have posted ${titleOf(song)}.`, isToldAnyway: true };
   }
 
   /** The songs that someone can rename or delete there. */

@@ -29,6 +29,6 @@ export function openLibrary(
   context.clock.every(HOUR_MS, () => songs.deleteExpired());
   return {
     commands: actions.map((action) => commandOf(action, askerOf)),
-    tools: [songsTool(context.messenger, actions, rightsOf)],
+    tools: [songsTool(context.messenger, actions, rightsOf, () => playback?.isInCall === true)],
   };
 }

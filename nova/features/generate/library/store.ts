@@ -26,12 +26,19 @@ export interface NewSong {
 
 /** Every song that Nova keeps, each with its audio file. It holds the limits, and the caller decides who may. */
 export class SongStore {
+  readonly #listeners: (() => void)[] = [];
+
   constructor(
     private readonly store: Store,
     /** The bot's own folder. */
     private readonly folder: string,
     private readonly clock: Pick<FeatureClock, "now">,
   ) {}
+
+  /** Calls this whenever a song has been moved, renamed or deleted. */
+  onChange(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
 
   /** In the order in which they were saved, which is a playlist's. */
   list({ kind, id }: Library): Song[] {
@@ -80,16 +87,19 @@ export class SongStore {
       ).run(library.kind, library.id, name, song.id);
     });
     if (replaced) rmSync(replaced.path, { force: true });
+    this.#changed();
     return true;
   }
 
   rename(song: Song, name: string): void {
     this.store.database.prepare("UPDATE songs SET name = ? WHERE id = ?").run(name, song.id);
+    this.#changed();
   }
 
   delete(song: Song): void {
     this.store.database.prepare("DELETE FROM songs WHERE id = ?").run(song.id);
     rmSync(song.path, { force: true });
+    this.#changed();
   }
 
   /** Deletes the new songs that nobody saved in time. */
@@ -97,6 +107,10 @@ export class SongStore {
     this.store.database.prepare("DELETE FROM songs WHERE library_kind IS NULL AND made_at <= ?")
       .run(this.clock.now() - UNSAVED_DAYS * 24 * HOUR_MS);
     removeUnlistedAudio(this.store.database, this.folder);
+  }
+
+  #changed(): void {
+    for (const listener of this.#listeners) listener();
   }
 
   #select(where: string, ...values: SQLInputValue[]): Song[] {

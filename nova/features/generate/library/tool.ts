@@ -2,6 +2,7 @@ import * as z from "zod";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Member, type Owner, principalOf } from "../../../api/actor.ts";
 import type { Messenger } from "../../../api/messenger.ts";
+import { isLivePart } from "../../../api/prompt.ts";
 import { defineModelTool, type ModelTool } from "../../../api/tool.ts";
 import type { MusicRights, SongAction } from "./action.ts";
 
@@ -12,16 +13,17 @@ export function songsTool(
   messenger: Messenger,
   actions: SongAction[],
   rightsOf: RightsOf,
+  isInCall: () => boolean,
 ): ModelTool {
   return defineModelTool({
     name: "nova_songs",
     description: "The asker's saved songs, and the server's. Give names as they said them. " +
-      "save takes the newest song by default. Outside a call, play posts the song.",
+      "save takes the newest song by default. play queues a song in their call, or else posts it. playlist plays a library. stop ends the music.",
     input: z.strictObject({
       action: z.enum(actions.map(({ name }) => name)),
       song: z.string().max(200).optional(),
       name: z.string().max(200).optional().describe("A new name, for save or rename"),
-      library: z.string().max(100).optional().describe("mine or server"),
+      library: z.string().max(100).optional().describe("mine, server, or someone in the call who shares"),
       on: z.boolean().optional(),
     }),
     effect: "reads",
@@ -33,10 +35,11 @@ export function songsTool(
       if (!action) throw new UserError("There is no such action.");
       const [actor, { guildId, channelId }] = [principalOf(request.actor), request.audience];
       const asker = { requestId: request.id, actor, guildId, channelId, ...rightsOf(actor, guildId) };
-      // In a server, other people have named some of the songs, and an error can list those too.
-      if (guildId) exposure.addOthersText();
+      // In a server or a call, other people have named some of the songs, and an error can list those too.
+      if (guildId || isInCall()) exposure.addOthersText();
       if (!action.onlyReads) willAct();
-      const words = parts.flatMap(({ kind, text }) => kind === "pasted" ? [] : [text]).join("\n");
+      // What is said in a call may be misheard, or come from a loudspeaker, so it stands in for no button.
+      const words = parts.flatMap((part) => part.kind === "pasted" || isLivePart(part) ? [] : [part.text]).join("\n");
       const { text, buttons, failed, asksToConfirm, isToldAnyway } = await action.run({ ...given, asker, words });
       if (asksToConfirm) {
         await messenger.post(`songs:${request.id}:${buttons?.[0]?.value}`, channelId, { text, buttons });
