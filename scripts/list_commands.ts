@@ -28,7 +28,7 @@ for (const manifest of MANIFESTS) {
   };
 }
 
-await using _nova = await openNova({ settings: exampleSettings() });
+await using _nova = await openNova({ settings: exampleSettings(), env: { OPENROUTER_API_KEY: "unused" } });
 const off = MANIFESTS.map(({ name }) => name).filter((name) => !commandsByFeature.has(name));
 if (off.length > 0) throw new Error(`No example turns these features on: ${off.join(", ")}. See described().`);
 

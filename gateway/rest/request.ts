@@ -11,6 +11,8 @@ export interface RestRequest {
 export interface Upload {
   name: string;
   data: Uint8Array;
+  /** Alt text. */
+  description?: string;
   /** By default it is guessed from the bytes. */
   contentType?: string;
   /** How `data` differs from what its sender gave. It is not sent to Discord. */

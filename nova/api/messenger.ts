@@ -11,6 +11,8 @@ export interface Button {
 export interface Attachment {
   name: string;
   base64: string;
+  /** Alt text. */
+  description?: string;
 }
 
 /** A message that is not a model's answer. */

@@ -6,6 +6,7 @@ export { default as coding } from "./coding/manifest.ts";
 export { default as community } from "./community/manifest.ts";
 export { default as dashboard } from "./dashboard/manifest.ts";
 export { default as files } from "./files/manifest.ts";
+export { default as generate } from "./generate/manifest.ts";
 export { default as github } from "./github/manifest.ts";
 export { default as memory } from "./memory/manifest.ts";
 export { default as modelSwitch } from "./model_switch/manifest.ts";

@@ -39,6 +39,7 @@ Deno.test("the commands of a feature that is off", async (test) => {
       community: { [server.id]: {} },
       dashboard: { port: freePort() },
     }),
+    env: { OPENROUTER_API_KEY: "unused" },
   });
   const { dm, general, owner, bot, home, mention } = nova;
   // Discord goes on listing the slash commands that this first start registers.

@@ -37,7 +37,7 @@ export class Notices {
     const channel = { id: channelId, type: 0 };
     const files = [
       ...file ? [{ name: file.name, data: new TextEncoder().encode(file.text) }] : [],
-      ...attachments.map(({ name, base64 }) => ({ name, data: Uint8Array.fromBase64(base64) })),
+      ...attachments.map(({ base64, ...named }) => ({ ...named, data: Uint8Array.fromBase64(base64) })),
     ];
     const parts = compose({
       content: text,

@@ -1,0 +1,162 @@
+import PQueue from "p-queue";
+import { formatBytes } from "../../../../host/read_limited.ts";
+import { UserError } from "../../../../host/user_error.ts";
+import type { Notification, StatusMessage } from "../../../api/messenger.ts";
+import { type Spender, spenderOf } from "../../../api/meter.ts";
+import { whyNot } from "../settings/access.ts";
+import type { GenerateContext } from "../settings/plan.ts";
+import { maxFileBytesIn } from "./destination.ts";
+import type { JobKind, JobResult } from "./job.ts";
+import type { JobRecord, JobStore } from "./job_store.ts";
+import { Steps } from "./steps.ts";
+import { addressed, buttonFor, failureText } from "./wording.ts";
+
+const PROGRESS_EVERY_MS = 2000;
+/** A job that brings the listener down must not do so for ever. */
+const MAX_RESTARTS = 5;
+
+/** Runs each job that has been started to its end, and posts that end exactly once. */
+export class Runner {
+  readonly #runs = new Map<string, { stop: AbortController; ended: Promise<void> }>();
+  readonly #queues = new Map<string, PQueue>();
+
+  constructor(private readonly context: GenerateContext, private readonly store: JobStore) {}
+
+  /** `save` writes the job down. It is not called if the budget refuses the job. */
+  start(record: JobRecord, kind: JobKind<unknown>, save: () => void): void {
+    const { meter, store } = this.context;
+    const spender = spenderOf(record.actor, record.audience);
+    const estimate = kind.estimate(record.input, (name) => this.store.hasStep(record.id, name));
+    const reservation = meter.reserve({ ...spender, ...estimate, kind: kind.name, takesOwnKey: true });
+    try {
+      store.transaction(save);
+    } catch (error) {
+      reservation.release();
+      throw error;
+    }
+    const stop = new AbortController();
+    const ended = this.#run(record, kind, { ...spender, reservation }, stop.signal)
+      .catch((error) => this.#logFailure(record, error))
+      .finally(() => {
+        reservation.release();
+        if (this.#runs.get(record.id)?.stop === stop) this.#runs.delete(record.id);
+      });
+    this.#runs.set(record.id, { stop, ended });
+  }
+
+  /** Goes on with a job after a restart, under the settings as they are now. `kind` is undefined if it is off. */
+  resume(left: JobRecord, kind: JobKind<unknown> | undefined): void {
+    const record = { ...left, restarts: left.restarts + 1 };
+    const isFormerOwner = record.actor.kind === "owner" && record.actor.id !== this.context.owner.id;
+    try {
+      if (!kind || isFormerOwner) throw new UserError("That has been turned off meanwhile.");
+      const refusal = whyNot(this.context, record.actor, kind.name);
+      if (refusal) throw new UserError(refusal);
+      if (record.restarts > MAX_RESTARTS) throw new UserError("I was restarted again and again while making it.");
+      this.start(record, kind, () => this.store.save(record));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.#halt(record, failureText(kind?.noun ?? record.kind, error));
+    }
+  }
+
+  /** False if it is not running. */
+  stop(id: string): boolean {
+    this.#runs.get(id)?.stop.abort();
+    return this.#runs.has(id);
+  }
+
+  async ended(): Promise<void> {
+    await Promise.all([...this.#runs.values()].map(({ ended }) => ended));
+  }
+
+  /** Takes Retry off the message that told of an attempt's failure. */
+  closeFailure(record: JobRecord, text: string): void {
+    this.context.messenger.notifications.close(endIdOf(record), addressed(record, text));
+  }
+
+  async #run(record: JobRecord, kind: JobKind<unknown>, spender: Spender, stopped: AbortSignal): Promise<void> {
+    const { context, store } = this;
+    const { id, actor, audience, input } = record;
+    const signal = AbortSignal.any([context.signal, stopped]);
+    const status = this.#statusOf(record);
+    const progress = (text: string): void => status.show(`-# ${text}…`, [buttonFor("Stop", "stop", record)]);
+    const steps = new Steps(store, id, signal);
+    const queue = this.#queues.getOrInsertComputed(kind.name, () => new PQueue({ concurrency: kind.maxRunning }));
+    const make = async (): Promise<JobResult> => {
+      progress(`Making the ${kind.noun}`);
+      const maxFileBytes = await maxFileBytesIn(context.discord.bot, audience);
+      const forget = (name: string): void => store.forgetStep(id, name);
+      const job = { id, actor, audience, spender, signal, maxFileBytes, progress, step: steps.run, forget };
+      const result = await kind.run(input, job);
+      if (result.files.every(({ data }) => data.length <= maxFileBytes)) return result;
+      throw new UserError(`It is larger than the ${formatBytes(maxFileBytes)} that I can post here.`);
+    };
+
+    if (queue.pending >= queue.concurrency) progress(`The ${kind.noun} is waiting for others to be finished`);
+    const outcome = await queue.add(make, { signal }).then((result) => ({ result }), (error) => ({ error }));
+    await steps.close();
+    await status.freeze();
+    // The next listener goes on with it.
+    if (context.signal.aborted) return;
+    if (!store.get(id)) return this.#announce(record, { text: "Stopped." });
+    if ("result" in outcome && !stopped.aborted) return this.#deliver(record, outcome.result);
+    if (stopped.aborted) return this.#halt(record, `Stopped making the ${kind.noun}.`, { wasStopped: true });
+    const error = "error" in outcome ? outcome.error : undefined;
+    if (!(error instanceof UserError)) this.#logFailure(record, error);
+    this.#halt(record, failureText(kind.noun, error));
+  }
+
+  #statusOf(record: JobRecord): StatusMessage {
+    const { channelId } = record.audience;
+    const requestId = statusIdOf(record);
+    return this.context.messenger.status({ requestId, channelId, everyMs: PROGRESS_EVERY_MS, isSilent: true });
+  }
+
+  #deliver(record: JobRecord, { text, files, buttons, quotesOnlyInput, save }: JobResult): void {
+    const attachments = files.map(({ name, data, description }) => ({ name, description, base64: data.toBase64() }));
+    this.context.store.transaction(() => {
+      this.store.end(record);
+      save?.();
+      this.#announce(record, {
+        text: addressed(record, text),
+        attachments,
+        buttons,
+        mentions: mentionsOf(record),
+        isFixedText: quotesOnlyInput && !record.hasReadOthers,
+      });
+    });
+  }
+
+  #halt(record: JobRecord, text: string, { wasStopped = false } = {}): void {
+    this.context.store.transaction(() => {
+      this.store.save({ ...record, state: "halted" });
+      const buttons = [buttonFor(wasStopped ? "Resume" : "Retry", "retry", record)];
+      this.#announce(record, {
+        text: addressed(record, text),
+        buttons,
+        mentions: wasStopped ? undefined : mentionsOf(record),
+        isFixedText: wasStopped,
+      });
+    });
+  }
+
+  #announce(record: JobRecord, notification: Notification): void {
+    const { audience: { channelId } } = record;
+    this.context.messenger.notifications.add(endIdOf(record), {
+      ...notification,
+      channelId,
+      removesStatus: statusIdOf(record),
+    });
+  }
+
+  /** The error's message is left out, since it may quote what was asked for. */
+  #logFailure({ id, kind }: JobRecord, error: unknown): void {
+    const { log, signal } = this.context;
+    if (!signal.aborted) log.error("job failed", { id, kind, error: error instanceof Error ? error.name : "" });
+  }
+}
+
+const statusIdOf = ({ id, attempt }: JobRecord): string => `generate ${id} ${attempt} progress`;
+const endIdOf = ({ id, attempt }: JobRecord): string => `generate ${id} ${attempt}`;
+const mentionsOf = ({ actor, audience }: JobRecord): string[] | undefined => audience.guildId ? [actor.id] : undefined;

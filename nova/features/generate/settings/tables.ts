@@ -1,0 +1,17 @@
+import type { DatabaseSync } from "node:sqlite";
+
+/** `generate_starts` is what the hourly limits count. It outlasts a job's row, and a person's name in it. */
+export const JOB_MIGRATION = `
+  CREATE TABLE generate_jobs (
+    id TEXT PRIMARY KEY, user_id TEXT NOT NULL, state TEXT NOT NULL, changed_at INTEGER NOT NULL, record TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE generate_steps (job_id TEXT NOT NULL, name TEXT NOT NULL, result TEXT, PRIMARY KEY (job_id, name)) STRICT;
+  CREATE TABLE generate_starts (kind TEXT NOT NULL, guild_id TEXT NOT NULL, user_id TEXT, at INTEGER NOT NULL) STRICT`;
+
+export function eraseJobs(database: DatabaseSync, userId: string): void {
+  database.prepare("DELETE FROM generate_steps WHERE job_id IN (SELECT id FROM generate_jobs WHERE user_id = ?)")
+    .run(userId);
+  database.prepare("DELETE FROM generate_jobs WHERE user_id = ?").run(userId);
+  // The starts still count for the server, or `/forget-me` would lift its limit.
+  database.prepare("UPDATE generate_starts SET user_id = NULL WHERE user_id = ?").run(userId);
+}
