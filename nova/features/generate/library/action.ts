@@ -55,8 +55,6 @@ export interface SongAction extends Pick<Command, "name" | "description" | "usag
   parse?(value: string, asker: Asker): SongArguments;
   /** A whole message that means this action with no arguments, so that no model is needed. */
   plainWords?: RegExp;
-  /** Whether it changes nothing. */
-  onlyReads?: boolean;
   /** To refuse, throw a `UserError`. */
   run(request: SongRequest): Promise<SongReply> | SongReply;
 }

@@ -18,6 +18,8 @@ export function commandOf(action: SongAction, askerOf: (call: CommandCall) => As
     isForEveryone: true,
     anywhere: true,
     hasLastingButtons,
+    // Otherwise `nova songs` is taken for a mistyped `nova song`.
+    typedAs: name === "list" ? /^\/?songs$/i : undefined,
     options,
     argument: options && { name: "words", looksLike: VALUE, isFreeText: true },
     // The core parses only the owner's typed commands.

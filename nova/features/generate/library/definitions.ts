@@ -34,7 +34,6 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
       options: [library("Only this library")],
       parse: (value) => ({ library: value }),
       plainWords: /^(?:(?:list|show)(?: me)? )?(?:all )?(?:my|the|our) (?:saved )?songs?(?: library)?$|^songs$/i,
-      onlyReads: true,
       run: (request) => actions.list(request),
     },
     {

@@ -19,7 +19,7 @@ export function openLibrary(
 ): Required<Pick<Feature, "commands" | "tools">> {
   const askerOf = ({ id, actor, guildId, channelId }: CommandCall): Asker => {
     if (!channelId) throw new UserError("That works only in Discord.");
-    return { requestId: id, actor, guildId, channelId, ...rightsOf(actor, guildId) };
+    return { requestId: id, actor, guildId, channelId, ...rightsOf(actor) };
   };
   const actions = [
     ...libraryActions(new LibraryActions(context, songs, playback), askerOf),

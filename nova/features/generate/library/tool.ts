@@ -6,7 +6,7 @@ import { isLivePart } from "../../../api/prompt.ts";
 import { defineModelTool, type ModelTool } from "../../../api/tool.ts";
 import type { MusicRights, SongAction } from "./action.ts";
 
-export type RightsOf = (actor: Owner | Member, guildId: string | undefined) => MusicRights;
+export type RightsOf = (actor: Owner | Member) => MusicRights;
 
 /** Every action on songs as one tool. */
 export function songsTool(
@@ -26,18 +26,16 @@ export function songsTool(
       library: z.string().max(100).optional().describe("mine, server, or someone in the call who shares"),
       on: z.boolean().optional(),
     }),
-    effect: "reads",
-    recordsExposure: true,
+    effect: "destroys",
     level: "guest",
     isOffered: ({ actor }) => actor.kind !== "system",
-    async run({ action: name, ...given }, { request, parts, exposure, willAct }) {
+    async run({ action: name, ...given }, { request, parts, exposure }) {
       const action = actions.find((one) => one.name === name);
       if (!action) throw new UserError("There is no such action.");
       const [actor, { guildId, channelId }] = [principalOf(request.actor), request.audience];
-      const asker = { requestId: request.id, actor, guildId, channelId, ...rightsOf(actor, guildId) };
+      const asker = { requestId: request.id, actor, guildId, channelId, ...rightsOf(actor) };
       // In a server or a call, other people have named some of the songs, and an error can list those too.
       if (guildId || isInCall()) exposure.addOthersText();
-      if (!action.onlyReads) willAct();
       // What is said in a call may be misheard, or come from a loudspeaker, so it stands in for no button.
       const words = parts.flatMap((part) => part.kind === "pasted" || isLivePart(part) ? [] : [part.text]).join("\n");
       const { text, buttons, failed, asksToConfirm, isToldAnyway } = await action.run({ ...given, asker, words });
