@@ -17,6 +17,8 @@ export { default as schedules } from "./schedules/manifest.ts";
 export { default as search } from "./search/manifest.ts";
 export { default as service } from "./service/manifest.ts";
 export { default as skills } from "./skills/manifest.ts";
+export { default as spending } from "./spending/manifest.ts";
 export { default as unprompted } from "./unprompted/manifest.ts";
+export { default as usage } from "./usage/manifest.ts";
 export { default as voice } from "./voice/manifest.ts";
 export { default as voiceReplies } from "./voice_replies/manifest.ts";

@@ -1,0 +1,109 @@
+import type { DatabaseSync, SQLOutputValue } from "node:sqlite";
+import type { Period } from "./period.ts";
+
+export const DIMENSIONS = ["day", "month", "feature", "model", "server", "person"] as const;
+export type Dimension = typeof DIMENSIONS[number];
+
+const SUMS = {
+  calls: "sum(calls)",
+  /** What the owner's keys paid, as far as it is known. */
+  cost: "sum(cost * (NOT is_own_key))",
+  /** The part of `cost` that comes from the rate card, and not from a service's own figure. */
+  listCost: "sum(cost) FILTER (WHERE source = 'rate card' AND NOT is_own_key)",
+  unknownCalls: "sum(calls) FILTER (WHERE source = 'unknown' AND NOT is_own_key)",
+  subscriptionCalls: "sum(calls) FILTER (WHERE source = 'subscription')",
+  subscriptionTokens: "sum(input_tokens + output_tokens) FILTER (WHERE source = 'subscription')",
+  freeCalls: "sum(calls) FILTER (WHERE source = 'free')",
+  ownKeyCalls: "sum(calls) FILTER (WHERE is_own_key)",
+  /** The list price of what servers' own keys paid. */
+  ownKeyCost: "sum(cost) FILTER (WHERE is_own_key)",
+  inputTokens: "sum(input_tokens)",
+  outputTokens: "sum(output_tokens)",
+  seconds: "sum(seconds)",
+  characters: "sum(characters)",
+  items: "sum(items)",
+};
+const FIELDS = Object.keys(SUMS) as (keyof Totals)[];
+
+export type Totals = Record<keyof typeof SUMS, number>;
+
+/** The columns that tell one row of each table from another. */
+const KEYS: Record<Dimension, string> = {
+  day: "day",
+  month: "substr(day, 1, 7)",
+  feature: "feature, kind",
+  model: "service, model",
+  server: "guild_id",
+  person: "user_id",
+};
+
+export interface Selection extends Period {
+  /** Only this server, or with "" only what is outside servers. */
+  guildId?: string;
+}
+
+export interface Group {
+  /** The values of those columns, in the order of the dimensions. */
+  key: string[];
+  totals: Totals;
+}
+
+export function sumOf(parts: Totals[]): Totals {
+  return totalsFrom(FIELDS.map((field) => parts.reduce((sum, part) => sum + part[field], 0)));
+}
+
+export function without(whole: Totals, part: Totals): Totals {
+  return totalsFrom(FIELDS.map((field) => whole[field] - part[field]));
+}
+
+function totalsFrom(values: SQLOutputValue[]): Totals {
+  return Object.fromEntries(FIELDS.map((field, index) => [field, Number(values[index] ?? 0)])) as Totals;
+}
+
+/**
+ * Adds up the meter's totals, never its calls. Days and months come oldest first, and anything else dearest first.
+ * `count` is how many groups there are, with those past `limit`. People cannot be split by feature or model.
+ */
+export function totalsBy(
+  database: DatabaseSync,
+  dimensions: Dimension[],
+  { guildId, ...period }: Selection,
+  limit = -1,
+): { groups: Group[]; count: number } {
+  const keys = dimensions.map((dimension) => KEYS[dimension]).join();
+  const [days, months] = dimensions.includes("person")
+    ? ["meter_people", "meter_people_months"]
+    : ["meter_days", "meter_months"];
+  const whole = dimensions.includes("day") ? undefined : wholeMonths(database, period);
+  const rows = whole
+    ? `(SELECT * FROM ${days} WHERE day >= :from AND day < :first
+      UNION ALL SELECT * FROM ${days} WHERE day > :last || '-31' AND day <= :to
+      UNION ALL SELECT * FROM ${months} WHERE month BETWEEN :first AND :last)`
+    : `(SELECT * FROM ${days} WHERE day BETWEEN :from AND :to)`;
+  const order = dimensions.includes("day") || dimensions.includes("month")
+    ? keys
+    : `${SUMS.cost} DESC, sum(input_tokens + output_tokens) DESC, ${SUMS.calls} DESC, ${keys}`;
+  const found = database.prepare(
+    `SELECT ${Object.values(SUMS).join()}, count(*) OVER () AS count, ${keys} FROM ${rows}
+      WHERE :guildId IS NULL OR guild_id = :guildId GROUP BY ${keys} ORDER BY ${order} LIMIT :limit`,
+  ).all({ ...period, ...whole, guildId: guildId ?? null, limit });
+  return {
+    groups: found.map(Object.values)
+      .map((values) => ({ key: values.slice(FIELDS.length + 1).map(String), totals: totalsFrom(values) })),
+    count: Number(found[0]?.count ?? 0),
+  };
+}
+
+/** The months all of whose calls are in the period, as this month's are. Undefined if there are none. */
+function wholeMonths(database: DatabaseSync, { from, to }: Period): { first: string; last: string } | undefined {
+  const hasCalls = (after: string, before: string): boolean =>
+    database.prepare("SELECT 1 FROM meter_days WHERE day > ? AND day < ?").get(after, before) !== undefined;
+  const [start, end] = [Temporal.PlainYearMonth.from(from), Temporal.PlainYearMonth.from(to)];
+  const first = `${start.add({ months: Number(hasCalls(`${start}`, from)) })}`;
+  const last = `${end.subtract({ months: Number(hasCalls(to, `${end}-32`)) })}`;
+  return first <= last ? { first, last } : undefined;
+}
+
+export function firstDay(database: DatabaseSync): string | undefined {
+  return database.prepare("SELECT min(day) AS day FROM meter_days").get()?.day?.toString();
+}
