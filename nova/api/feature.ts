@@ -51,6 +51,8 @@ export interface Feature extends Partial<AsyncDisposable> {
   readonly intents?: number;
   /** Called when every feature has opened. The Gateway is connected once all have started. */
   start?(): Promise<void> | void;
+  /** Whether a restart now would lose some of its work, such as a paid request. A reload waits until it would not. */
+  isBusy?(): boolean;
   /** Which of its parts do not work now, for the status and a reload. MCP clients see these, so quote nothing private. */
   problems?(): string[];
   /** Asked after a reload. It rejects with a `UserError` if part of the feature has not started, though Nova has. */

@@ -16,6 +16,7 @@ export async function load(plan: GeneratePlan): Promise<{ open(context: Generate
       return {
         commands: [...parts.flatMap(({ commands = [] }) => commands), ...jobCommands(jobs)],
         tools: parts.flatMap(({ tools = [] }) => tools),
+        isBusy: () => jobs.isPaying,
         problems: () => parts.flatMap((part) => part.problems?.() ?? []),
         statusRows: () => parts.flatMap((part) => part.statusRows?.() ?? []),
         stopAnswersIn: (channelId) =>

@@ -37,6 +37,7 @@ export default defineManifest({
         fix: `Provide ${video.missing.join("; ")}. Or remove generate.video from nova.json.`,
       }]
       : [],
+  checkServices: async (settings) => (await import("./services/check.ts")).checkServices(settings),
   whenOff: "Making pictures, videos and songs is off. Nova's owner can set `generate` in nova.json, and type " +
     "`nova reload`.",
   load: async (settings) => (await import("./feature.ts")).load(settings ?? {}),

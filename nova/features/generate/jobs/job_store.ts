@@ -63,6 +63,14 @@ export class JobStore {
       .get(jobId, name) !== undefined;
   }
 
+  countSteps(jobId: string): { finished: number; sent: number } {
+    const row = this.database.prepare(
+      "SELECT count(*) AS every, count(result) AS finished FROM generate_steps WHERE job_id = ?",
+    )
+      .get(jobId);
+    return { finished: Number(row?.finished), sent: Number(row?.every) - Number(row?.finished) };
+  }
+
   /** It stores nothing for a job that has been erased meanwhile. */
   saveStep(jobId: string, name: string, step: { result: unknown } | "sent"): void {
     this.database.prepare("INSERT OR REPLACE INTO generate_steps SELECT id, ?, ? FROM generate_jobs WHERE id = ?")

@@ -3,6 +3,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import { isAtLeast, type Member, type Owner, principalOf } from "../../../api/actor.ts";
 import type { Audience } from "../../../api/audience.ts";
 import type { CommandCall, Reply } from "../../../api/command.ts";
+import { spenderOf, SpendingRefusedError } from "../../../api/meter.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
 import type { ToolContext } from "../../../api/tool.ts";
@@ -17,6 +18,8 @@ import { addressed, buttonFor } from "./wording.ts";
 
 const MAX_RUNNING_PER_PERSON = 4;
 const COMMAND_NAMES = { image: "imagine", video: "video", music: "song" };
+/** So many tries at one job count as one against an hourly limit. */
+const TRIES_PER_START = 3;
 const PRUNE_EVERY_MS = 3_600_000;
 
 /** The ways to start a kind of job. Each checks who may, the limits, AutoMod and the budget, or throws a `UserError`. */
@@ -63,6 +66,11 @@ export class Jobs {
     return this.#store.inState("running");
   }
 
+  /** Whether a paid request is under way, which a restart would lose. */
+  get isPaying(): boolean {
+    return this.#runner.isPaying;
+  }
+
   nounOf({ kind }: JobRecord): string {
     return this.#kinds.get(kind)?.noun ?? kind;
   }
@@ -85,11 +93,11 @@ export class Jobs {
       .map(({ id }) => this.#runner.stop(id)).includes(true);
   }
 
-  /** The job that a notification offers, while it is still on offer. */
+  /** The owner's job that a notification offers, while it is still on offer. */
   offeredBy(notificationId: string | undefined): JobRecord | undefined {
     const [, id] = /^generate (\w+) offer$/.exec(notificationId ?? "") ?? [];
     const record = id ? this.#store.get(id) : undefined;
-    return record?.state === "offered" ? record : undefined;
+    return record?.state === "offered" && record.actor.kind === "owner" ? record : undefined;
   }
 
   /** Starts a job that is on offer, or again one that has failed or was stopped. */
@@ -164,17 +172,22 @@ export class Jobs {
 
   async #admit(kind: JobKind<unknown>, draft: JobRecord): Promise<void> {
     this.#assertMayStart(kind, draft);
+    const { actor, audience, input } = draft;
+    const cost = { ...spenderOf(actor, audience), ...kind.estimate(input, () => false) };
+    const refusal = this.context.meter.refusalOf({ ...cost, kind: kind.name, takesOwnKey: true });
+    if (refusal) throw new SpendingRefusedError(refusal);
     await assertCanDeliver(this.context.discord.bot, draft.audience);
   }
 
-  #assertMayStart({ name, noun }: JobKind<unknown>, { actor }: JobRecord): void {
+  #assertMayStart({ name, noun }: JobKind<unknown>, { actor, audience, attempt }: JobRecord): void {
     const refusal = whyNot(this.context, actor, name);
     if (refusal) throw new UserError(refusal);
     if (this.running().filter((one) => one.actor.id === actor.id).length >= MAX_RUNNING_PER_PERSON) {
       throw new UserError(`I am making ${MAX_RUNNING_PER_PERSON} things for you already. Wait for one, or stop one.`);
     }
     const settings = actor.kind === "member" && this.context.servers.settingsOf(actor.guildId);
-    if (!settings || name === "music") return;
+    if (settings && this.context.conversations.isPaused(audience)) throw new UserError("I am paused here.");
+    if (!settings || name === "music" || attempt % TRIES_PER_START > 0) return;
     const [limit, userId] = name === "video" ? [settings.videosPerHour] : [settings.imagesPerHour, actor.id];
     const liftsAt = this.#store.limitLiftsAt(name, limit, actor.guildId, userId);
     if (liftsAt === undefined) return;
@@ -190,7 +203,8 @@ export class Jobs {
     this.#runner.start(record, kind, () => {
       this.#store.save(record);
       this.#store.forgetSentSteps(record.id);
-      if (record.actor.kind === "member") this.#store.countStart(kind.name, record.actor);
+      const isCounted = draft.attempt % TRIES_PER_START === 0;
+      if (isCounted && record.actor.kind === "member") this.#store.countStart(kind.name, record.actor);
     });
   }
 

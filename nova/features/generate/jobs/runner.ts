@@ -2,14 +2,16 @@ import PQueue from "p-queue";
 import { formatBytes } from "../../../../host/read_limited.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Notification, StatusMessage } from "../../../api/messenger.ts";
-import { type Spender, spenderOf } from "../../../api/meter.ts";
+import { spenderOf } from "../../../api/meter.ts";
+import { ServiceRefusal } from "../services/errors.ts";
+import type { Requester } from "../services/media.ts";
 import { whyNot } from "../settings/access.ts";
 import type { GenerateContext } from "../settings/plan.ts";
 import { maxFileBytesIn } from "./destination.ts";
 import type { JobKind, JobResult } from "./job.ts";
 import type { JobRecord, JobStore } from "./job_store.ts";
 import { Steps } from "./steps.ts";
-import { addressed, buttonFor, failureText } from "./wording.ts";
+import { addressed, buttonFor, failureText, stoppedText } from "./wording.ts";
 
 const PROGRESS_EVERY_MS = 2000;
 /** A job that brings the listener down must not do so for ever. */
@@ -17,31 +19,40 @@ const MAX_RESTARTS = 5;
 
 /** Runs each job that has been started to its end, and posts that end exactly once. */
 export class Runner {
-  readonly #runs = new Map<string, { stop: AbortController; ended: Promise<void> }>();
+  readonly #runs = new Map<string, { stop: AbortController; steps: Steps; ended: Promise<void> }>();
   readonly #queues = new Map<string, PQueue>();
 
   constructor(private readonly context: GenerateContext, private readonly store: JobStore) {}
+
+  get isPaying(): boolean {
+    return this.#runs.values().some(({ steps }) => steps.isPaying);
+  }
 
   /** `save` writes the job down. It is not called if the budget refuses the job. */
   start(record: JobRecord, kind: JobKind<unknown>, save: () => void): void {
     const { meter, store } = this.context;
     const spender = spenderOf(record.actor, record.audience);
     const estimate = kind.estimate(record.input, (name) => this.store.hasStep(record.id, name));
-    const reservation = meter.reserve({ ...spender, ...estimate, kind: kind.name, takesOwnKey: true });
+    // With nothing left to pay for, what has been paid for is delivered even at a cap.
+    const reservation = estimate.estimate > 0
+      ? meter.reserve({ ...spender, ...estimate, kind: kind.name, takesOwnKey: true })
+      : undefined;
     try {
       store.transaction(save);
     } catch (error) {
-      reservation.release();
+      reservation?.release();
       throw error;
     }
     const stop = new AbortController();
-    const ended = this.#run(record, kind, { ...spender, reservation }, stop.signal)
+    const signal = AbortSignal.any([this.context.signal, stop.signal]);
+    const steps = new Steps(this.store, record.id, signal);
+    const ended = this.#run(record, kind, steps, { spender: { ...spender, reservation }, signal })
       .catch((error) => this.#logFailure(record, error))
       .finally(() => {
-        reservation.release();
+        reservation?.release();
         if (this.#runs.get(record.id)?.stop === stop) this.#runs.delete(record.id);
       });
-    this.#runs.set(record.id, { stop, ended });
+    this.#runs.set(record.id, { stop, steps, ended });
   }
 
   /** Goes on with a job after a restart, under the settings as they are now. `kind` is undefined if it is off. */
@@ -56,7 +67,7 @@ export class Runner {
       this.start(record, kind, () => this.store.save(record));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.#halt(record, failureText(kind?.noun ?? record.kind, error));
+      this.#fail(record, kind?.noun ?? record.kind, error);
     }
   }
 
@@ -75,13 +86,11 @@ export class Runner {
     this.context.messenger.notifications.close(endIdOf(record), addressed(record, text));
   }
 
-  async #run(record: JobRecord, kind: JobKind<unknown>, spender: Spender, stopped: AbortSignal): Promise<void> {
+  async #run(record: JobRecord, kind: JobKind<unknown>, steps: Steps, { spender, signal }: Requester): Promise<void> {
     const { context, store } = this;
     const { id, actor, audience, input } = record;
-    const signal = AbortSignal.any([context.signal, stopped]);
     const status = this.#statusOf(record);
     const progress = (text: string): void => status.show(`-# ${text}…`, [buttonFor("Stop", "stop", record)]);
-    const steps = new Steps(store, id, signal);
     const queue = this.#queues.getOrInsertComputed(kind.name, () => new PQueue({ concurrency: kind.maxRunning }));
     const make = async (): Promise<JobResult> => {
       progress(`Making the ${kind.noun}`);
@@ -100,11 +109,13 @@ export class Runner {
     // The next listener goes on with it.
     if (context.signal.aborted) return;
     if (!store.get(id)) return this.#announce(record, { text: "Stopped." });
-    if ("result" in outcome && !stopped.aborted) return this.#deliver(record, outcome.result);
-    if (stopped.aborted) return this.#halt(record, `Stopped making the ${kind.noun}.`, { wasStopped: true });
-    const error = "error" in outcome ? outcome.error : undefined;
-    if (!(error instanceof UserError)) this.#logFailure(record, error);
-    this.#halt(record, failureText(kind.noun, error));
+    if (signal.aborted) return this.#haltStopped(record, kind.noun);
+    try {
+      if ("error" in outcome) throw outcome.error;
+      this.#deliver(record, outcome.result);
+    } catch (error) {
+      this.#fail(record, kind.noun, error);
+    }
   }
 
   #statusOf(record: JobRecord): StatusMessage {
@@ -128,15 +139,26 @@ export class Runner {
     });
   }
 
-  #halt(record: JobRecord, text: string, { wasStopped = false } = {}): void {
+  #haltStopped(record: JobRecord, noun: string): void {
+    const text = addressed(record, stoppedText(noun, this.store.countSteps(record.id).sent > 0));
     this.context.store.transaction(() => {
       this.store.save({ ...record, state: "halted" });
-      const buttons = [buttonFor(wasStopped ? "Resume" : "Retry", "retry", record)];
+      this.#announce(record, { text, buttons: [buttonFor("Resume", "retry", record)], isFixedText: true });
+    });
+  }
+
+  #fail(record: JobRecord, noun: string, error: unknown): void {
+    if (!(error instanceof UserError)) this.#logFailure(record, error);
+    const { finished, sent } = this.store.countSteps(record.id);
+    // The same words would be refused again, and there is nothing to keep.
+    const isFinal = error instanceof ServiceRefusal && finished === 0;
+    this.context.store.transaction(() => {
+      if (isFinal) this.store.end(record);
+      else this.store.save({ ...record, state: "halted" });
       this.#announce(record, {
-        text: addressed(record, text),
-        buttons,
-        mentions: wasStopped ? undefined : mentionsOf(record),
-        isFixedText: wasStopped,
+        text: addressed(record, failureText(noun, error, { finished, sent })),
+        buttons: isFinal ? undefined : [buttonFor("Retry", "retry", record)],
+        mentions: mentionsOf(record),
       });
     });
   }

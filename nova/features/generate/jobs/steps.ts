@@ -6,6 +6,7 @@ import type { JobStore } from "./job_store.ts";
 export class Steps {
   readonly #underWay = new Set<Promise<unknown>>();
   #isClosed = false;
+  #paidUnderWay = 0;
 
   constructor(private readonly store: JobStore, private readonly jobId: string, private readonly signal: AbortSignal) {}
 
@@ -16,6 +17,11 @@ export class Steps {
     running.then(forget, forget);
     return running;
   };
+
+  /** Whether a restart would now lose something that is being paid for. */
+  get isPaying(): boolean {
+    return this.#paidUnderWay > 0;
+  }
 
   /** Starts no more steps, and waits for those under way, whose results may have been paid for. */
   async close(): Promise<void> {
@@ -32,11 +38,14 @@ export class Steps {
     if (kept) return kept.result;
     if (isPaid) store.saveStep(jobId, name, "sent");
     let result: Result;
+    if (isPaid) this.#paidUnderWay++;
     try {
       result = await work();
     } catch (error) {
       if (isPaid && !signal.aborted && !(error instanceof UncertainOutcome)) store.forgetStep(jobId, name);
       throw error;
+    } finally {
+      if (isPaid) this.#paidUnderWay--;
     }
     store.saveStep(jobId, name, { result });
     return result;

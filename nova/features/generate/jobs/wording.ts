@@ -24,11 +24,17 @@ export function addressed({ actor, audience }: JobRecord, text: string): string 
   return audience.guildId ? `<@${actor.id}> ${text}` : text;
 }
 
-export function failureText(noun: string, error: unknown): string {
-  if (error instanceof UncertainOutcome) {
-    return `I did not get the ${noun}. ${error.message} It may have been charged for, so I have not asked again. ` +
-      "Retry does, and keeps what was finished.";
-  }
-  const why = error instanceof UserError ? withoutToolHints(error.message) : "Nova's log says what went wrong.";
-  return `I could not make the ${noun}. ${why}`;
+export function stoppedText(noun: string, wasSent: boolean): string {
+  return `Stopped making the ${noun}.${wasSent ? " What the service had begun may still be charged for." : ""}`;
+}
+
+/** `steps` counts those that are finished, and the paid ones whose outcome is unknown. */
+export function failureText(noun: string, error: unknown, steps: { finished: number; sent: number }): string {
+  const isUnknown = error instanceof UncertainOutcome;
+  return [
+    isUnknown ? `I did not get the ${noun}.` : `I could not make the ${noun}.`,
+    error instanceof UserError ? withoutToolHints(error.message) : "Nova's log says what went wrong.",
+    (isUnknown || steps.sent > 0) && "It may have been charged for, so I have not asked again by myself.",
+    steps.finished > 0 && "Retry keeps what was finished.",
+  ].filter(Boolean).join(" ");
 }

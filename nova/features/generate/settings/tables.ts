@@ -1,4 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
+import { rewriteTable } from "../../../../host/database.ts";
 
 /** `generate_starts` is what the hourly limits count. It outlasts a job's row, and a person's name in it. */
 export const JOB_MIGRATION = `
@@ -11,7 +12,8 @@ export const JOB_MIGRATION = `
 export function eraseJobs(database: DatabaseSync, userId: string): void {
   database.prepare("DELETE FROM generate_steps WHERE job_id IN (SELECT id FROM generate_jobs WHERE user_id = ?)")
     .run(userId);
-  database.prepare("DELETE FROM generate_jobs WHERE user_id = ?").run(userId);
+  const { changes } = database.prepare("DELETE FROM generate_jobs WHERE user_id = ?").run(userId);
+  if (changes > 0) { for (const table of ["generate_jobs", "generate_steps"]) rewriteTable(database, table); }
   // The starts still count for the server, or `/forget-me` would lift its limit.
   database.prepare("UPDATE generate_starts SET user_id = NULL WHERE user_id = ?").run(userId);
 }
