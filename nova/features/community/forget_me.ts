@@ -9,8 +9,8 @@ import { SlidingWindow } from "../../api/sliding_window.ts";
 import { waitEndTag } from "../../api/timestamp_tag.ts";
 import type { CommunityCommand, CommunityContext } from "./context.ts";
 
-const WHAT = "your notes, your card, your conversations with me, your words in calls, your kept questions, " +
-  "your waiting proposals and any messages of yours in my archive";
+const WHAT = "your notes, your card, your conversations with me, your words in calls, your songs, " +
+  "your kept questions, your waiting proposals and any messages of yours in my archive";
 const WHAT_STAYS = "What is posted in Discord stays, and so do the moderators' records.";
 /** Erasing blocks the listener for a moment, so one person may not repeat it at will. */
 const MAX_ERASURES_PER_HOUR = 3;

@@ -6,7 +6,7 @@ import type { Button } from "../../../api/messenger.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
 import type { Asker, LibraryPlayback, SongReply, SongRequest } from "./action.ts";
 import { findSongs, type Found, libraryFor, readChoice, songsFor } from "./lookup.ts";
-import { freeName, isSameName, readName, saysName } from "./names.ts";
+import { besidesName, freeName, isSameName, readName } from "./names.ts";
 import { isIn, type Library, memberLibrary, serverLibrary, type Song } from "./song.ts";
 import { type SongStore, UNSAVED_DAYS } from "./store.ts";
 import { countIn, fileNameOf, labelOf, libraryName, numbered, titleOf, titleWithLength } from "./text.ts";
@@ -14,7 +14,7 @@ import { countIn, fileNameOf, labelOf, libraryName, numbered, titleOf, titleWith
 const MAX_BUTTONS = 5;
 const ONLY_CURATORS = "Only this server's music curators can change its library.";
 const ASKS_TO_DELETE = /\b(?:delete|remove|erase|drop|discard|trash|bin|get rid of|throw (?:away|out))\b/i;
-const NEGATION = /\b(?:not|never|except|keep|but)\b|n['’]t\b|\bdont\b/i;
+const NEGATION = /\b(?:not|never|except|keep|but|(?:do|did|wo|ca|should)nt)\b/;
 
 /** Lists, saves, renames, deletes and plays songs, and decides who may. */
 export class LibraryActions {
@@ -71,7 +71,7 @@ export class LibraryActions {
       throw new UserError(`${titleOf(song)} is in a server's library, and songs are not copied between libraries.`);
     }
     // The model may have been talked into it, and the song would leave the asker's hands.
-    if (song.library && request.words !== undefined && !saysName(request.words, song.name)) {
+    if (song.library && request.words !== undefined && !besidesName(request.words, song.name)?.includes("server")) {
       return confirmation(`Move ${titleOf(song)} from your library to the server's?`, saveButton(song, library));
     }
     const inLibrary = this.songs.list(library);
@@ -164,7 +164,12 @@ export class LibraryActions {
 
   #toSave({ asker, song: typed }: SongRequest, library: Library): Song {
     const savable = this.savable(asker, library);
-    const picked = typed ? this.songs.get(typed) : undefined;
+    const { actor, channelId } = asker;
+    // With no name it is the newest one there, even if that is refused: an older one is not what they mean.
+    const picked = typed
+      ? this.songs.get(typed)
+      : this.songs.madeIn(channelId).find(({ makerId }) => makerId === actor.id || library.kind === "server") ??
+        this.songs.unsavedOf(actor.id)[0];
     if (picked && !savable.some(({ id }) => id === picked.id) && !isIn(picked, library)) {
       throw new UserError(
         picked.library
@@ -174,8 +179,6 @@ export class LibraryActions {
     }
     if (picked) return picked;
     if (!typed) {
-      const newest = savable.find((song) => !song.library || song.channelId === asker.channelId);
-      if (newest) return newest;
       throw new UserError(
         `You have no new song to save. I keep one for ${UNSAVED_DAYS} days after \`/song\` makes it.`,
       );
@@ -212,8 +215,8 @@ export class LibraryActions {
 
 /** Whether someone's own words ask, with no reservation, to delete the song of that name. */
 export function asksToDelete(words: string, name: string): boolean {
-  const others = words.replace(new RegExp(RegExp.escape(name), "i"), " ");
-  return saysName(words, name) && ASKS_TO_DELETE.test(others) && !NEGATION.test(others);
+  const others = besidesName(words, name) ?? "";
+  return ASKS_TO_DELETE.test(others) && !NEGATION.test(others) && !/^\s*(?:did|why|who|how|what|should)\b/.test(others);
 }
 
 export function saveButton({ id }: Pick<Song, "id">, { kind }: Pick<Library, "kind">): Button {

@@ -35,10 +35,13 @@ const keyOf = (name: string): string => wordsOf(name).join("");
 /** Whether nobody could tell two names apart by typing or saying them. */
 export const isSameName = (one: string, other: string): boolean => keyOf(one) === keyOf(other);
 
-/** Whether a sentence has the whole of a name in it. */
-export function saysName(sentence: string, name: string): boolean {
-  const [said, own] = [wordsOf(sentence).join(" "), wordsOf(name).join(" ")];
-  return /[a-z\d]/.test(own) ? ` ${said} `.includes(` ${own} `) : tidyName(sentence).toLowerCase().includes(own);
+/** The rest of a sentence that has the whole of a name in it, in plain words. Undefined if it has not. */
+export function besidesName(sentence: string, name: string): string | undefined {
+  const own = wordsOf(name).join(" ");
+  const [said, sought] = /[a-z\d]/.test(own)
+    ? [` ${wordsOf(sentence).join(" ")} `, ` ${own} `]
+    : [`${wordsOf(sentence).join(" ")} ${sentence.replace(/[\p{L}\p{N}\ufe0f]/gu, "")}`, own];
+  return said.includes(sought) ? said.replace(sought, " ") : undefined;
 }
 
 /** The name itself if it is free, or else with the first number that makes it so. */

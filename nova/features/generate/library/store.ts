@@ -5,7 +5,7 @@ import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import type { FeatureClock } from "../../../api/context.ts";
 import type { Store } from "../../../api/store.ts";
 import { type Library, MAX_SONGS, type Song } from "./song.ts";
-import { removeUnlistedAudio, songsFolder } from "./tables.ts";
+import { songsFolder } from "./tables.ts";
 
 /** How long a new song can be saved, and how many of one person's are kept meanwhile. */
 export const UNSAVED_DAYS = 7;
@@ -77,16 +77,12 @@ export class SongStore {
 
   /** Puts a song at the end of a library, and so out of any other. False if that library is full. */
   moveTo(song: Song, library: Library, name: string, replaced?: Song): boolean {
-    const { database } = this.store;
-    if (this.list(library).filter(({ id }) => id !== replaced?.id).length >= MAX_SONGS[library.kind]) return false;
-    this.store.transaction(() => {
-      if (replaced) database.prepare("DELETE FROM songs WHERE id = ?").run(replaced.id);
-      database.prepare(
-        `UPDATE songs SET library_kind = ?, library_id = ?, name = ?,
-          position = (SELECT coalesce(max(position), 0) + 1 FROM songs) WHERE id = ?`,
-      ).run(library.kind, library.id, name, song.id);
-    });
-    if (replaced) rmSync(replaced.path, { force: true });
+    if (replaced) this.delete(replaced);
+    if (this.list(library).length >= MAX_SONGS[library.kind]) return false;
+    this.store.database.prepare(
+      `UPDATE songs SET library_kind = ?, library_id = ?, name = ?,
+        position = (SELECT coalesce(max(position), 0) + 1 FROM songs) WHERE id = ?`,
+    ).run(library.kind, library.id, name, song.id);
     this.#changed();
     return true;
   }
@@ -97,16 +93,16 @@ export class SongStore {
   }
 
   delete(song: Song): void {
-    this.store.database.prepare("DELETE FROM songs WHERE id = ?").run(song.id);
+    // The audio goes first, since nothing would find it again without its row.
     rmSync(song.path, { force: true });
+    this.store.database.prepare("DELETE FROM songs WHERE id = ?").run(song.id);
     this.#changed();
   }
 
   /** Deletes the new songs that nobody saved in time. */
   deleteExpired(): void {
-    this.store.database.prepare("DELETE FROM songs WHERE library_kind IS NULL AND made_at <= ?")
-      .run(this.clock.now() - UNSAVED_DAYS * 24 * HOUR_MS);
-    removeUnlistedAudio(this.store.database, this.folder);
+    const madeBy = this.clock.now() - UNSAVED_DAYS * 24 * HOUR_MS;
+    for (const song of this.#select("library_kind IS NULL AND made_at <= ?", madeBy)) this.delete(song);
   }
 
   #changed(): void {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { rewriteTable } from "../../../../host/database.ts";
@@ -22,20 +22,14 @@ export const SONGS_TABLE = `CREATE TABLE songs (
 /** Where the audio is kept, inside the bot's own folder. */
 export const songsFolder = (botFolder: string): string => join(botFolder, "songs");
 
-/** Removes the audio that no row names, such as what a kill left between a file and its row. */
-export function removeUnlistedAudio(database: DatabaseSync, botFolder: string): void {
-  const folder = songsFolder(botFolder);
-  if (!existsSync(folder)) return;
-  const listed = new Set(database.prepare("SELECT file FROM songs").all().map(({ file }) => file));
-  for (const file of readdirSync(folder)) if (!listed.has(file)) rmSync(join(folder, file), { recursive: true });
-}
-
 /** Erases a person's library and unsaved songs, with their audio. What they made for a server stays, as nobody's. */
 export function eraseSongs(database: DatabaseSync, userId: string, botFolder: string): void {
   const erased = database.prepare(
-    "DELETE FROM songs WHERE (library_kind = 'member' AND library_id = ?1) OR (library_kind IS NULL AND maker_id = ?1)",
-  ).run(userId);
+    "DELETE FROM songs WHERE (library_kind = 'member' AND library_id = ?1) OR (library_kind IS NULL AND maker_id = ?1) " +
+      "RETURNING file",
+  ).all(userId);
+  // This is inside the erasing transaction, so a kill can leave a row without its audio, but no audio without a row.
+  for (const { file } of erased) rmSync(join(songsFolder(botFolder), `${file}`), { force: true });
   const kept = database.prepare("UPDATE songs SET maker_id = NULL WHERE maker_id = ?").run(userId);
-  if (erased.changes > 0 || kept.changes > 0) rewriteTable(database, "songs");
-  removeUnlistedAudio(database, botFolder);
+  if (erased.length > 0 || kept.changes > 0) rewriteTable(database, "songs");
 }
