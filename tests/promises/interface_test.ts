@@ -4,7 +4,7 @@ import * as z from "zod";
 import { buildProgram } from "../../cli/program.ts";
 import { settingsSchema } from "../../nova/launch/configuration.ts";
 import { CATALOGUE } from "../../mcp/catalogue.ts";
-import { ACTIONS, PAGES } from "../support/dashboard_routes.ts";
+import { ROUTES } from "../support/dashboard_routes.ts";
 import { openDashboard } from "../support/dashboard.ts";
 
 const FILE = new URL("interface.txt", import.meta.url);
@@ -67,8 +67,7 @@ Deno.test("no tool, argument, setting, flag, command or route has gone, or needs
     ...[...nova.bot.commands, ...nova.server.commandsOf(nova.bot)].flatMap((
       one,
     ) => [...slashLines(one, one.type === 3 ? "menu " : "/")]),
-    ...PAGES.map(({ path }) => `GET ${path}`),
-    ...ACTIONS.map(({ path }) => `POST /api${path}`),
+    ...ROUTES,
   ];
   const read = () => Deno.readTextFileSync(FILE).split("\n").filter(Boolean);
   if (Deno.env.has("RECORD")) Deno.writeTextFileSync(FILE, `${[...new Set([...read(), ...now])].sort().join("\n")}\n`);

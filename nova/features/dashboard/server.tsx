@@ -204,6 +204,7 @@ export async function serve(
         <BarePage title="That cannot be shown">
           <p id="problem">{redact(text)}</p>
           <a href="/">Back to the start</a>
+          {status === 403 && <a href="/sign-in">Sign in as someone else</a>}
         </BarePage>,
       ),
       status,

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { Orders } from "../../../nova/features/service/orders/orders.ts";
+import { poll } from "../../support/emulator/waiters.ts";
 import { texts } from "../../support/nova.ts";
 import { openServicePages, ORDER } from "../../support/service_pages.ts";
 
@@ -92,6 +93,14 @@ Deno.test("the public order form", async (test) => {
     }
     assert.deepEqual([ids.length, new Set(ids).size], [500, 500]);
   });
+
+  await test.step("takes orders again once staff decline some, of which only the new ones are declined", async () => {
+    const [kept, ...spam] = (await staff.data("/orders")).orders.map(({ id }) => id);
+    await nova.submit(staff, `/orders/${kept}`, { state: "contacted" });
+    await nova.submit(staff, "/orders/decline", { ids: [kept, ...spam, "gone"].join(", ") });
+    const { counts: { contacted, declined } } = await staff.data("/orders");
+    assert.deepEqual([contacted, declined, (await sendOrder({ name: "E" })).status], [1, 49, 200]);
+  });
 });
 
 Deno.test("notices of orders", async (test) => {
@@ -118,6 +127,26 @@ Deno.test("notices of orders", async (test) => {
     await nova.told(/^There are 2 new orders/);
     await told(2);
     assert.deepEqual(texts(samsDm).slice(1), [`For <@${sam.id}>: There are 2 new orders. <${origin}/orders>`]);
+  });
+
+  await test.step("a notice is sent after an outage of Discord's", async () => {
+    nova.clock.advance(10 * MINUTE);
+    const outage = discord.faults.add({ method: "POST", path: "/users/@me/channels", times: Infinity }, {
+      status: 502,
+    });
+    const id = idOf(await sendOrder({ name: "D" }));
+    await poll(() => nova.log, (log) => /order notices failed/.test(log), "the notice to fail");
+    outage.clear();
+    nova.clock.advance(MINUTE);
+    await told(3);
+    assert.ok(texts(samsDm)[2].includes(id));
+  });
+
+  await test.step("a notice that one of the staff does not accept goes to the owner", async () => {
+    nova.clock.advance(10 * MINUTE);
+    discord.faults.add({ method: "POST", path: `/channels/${samsDm.id}/messages` }, { status: 403 });
+    const id = idOf(await sendOrder({ name: "E" }));
+    await nova.told(new RegExp(`^For <@${sam.id}>: There is a new order, ${id}`));
   });
 });
 
@@ -193,7 +222,7 @@ Deno.test("staff's work on an order", async (test) => {
 
   await test.step("the question before a payment gives dollars, and issues nothing", async () => {
     const { text } = await staff.act("/customers/chess-club/payments/question", { amount: "2000", reference: "INV-1" });
-    assert.deepEqual([text, await balance()], ['Issue 2,000 credits ($20.00) to Chess Club, for "INV-1"?', 0]);
+    assert.deepEqual([text, await balance()], ['Issue 2,000 credits ($20.00 of use) to Chess Club, for "INV-1"?', 0]);
   });
 
   await test.step("a payment needs a reference, an amount above zero and the customer's own order", async () => {

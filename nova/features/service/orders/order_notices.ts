@@ -1,4 +1,5 @@
 import { asDiscordError, isRetryable } from "../../../../gateway/protocol/errors.ts";
+import { messageOf } from "../../../../host/user_error.ts";
 import { DASHBOARD_LINKS } from "../../../api/services/dashboard_links.ts";
 import type { ServiceContext } from "../settings/context.ts";
 import type { Orders } from "./orders.ts";
@@ -27,8 +28,9 @@ export class OrderNotices {
         await this.#send();
         this.#isPending = false;
       } catch (error) {
+        if (this.context.signal.aborted) return;
+        this.context.log.warn("order notices failed", { why: messageOf(error) });
         this.#sendAfter(RETRY_MS);
-        throw error;
       }
     });
   }

@@ -129,7 +129,7 @@ export function accountContent(portal: Portal): DashboardContent {
               [isFinal ? "Closing balance" : "Balance"]: formatCredits(statement.closing),
             }}
           />
-          <small>Amounts are in credits, and 100 are one US dollar. Months and days are in UTC.</small>
+          <small>Amounts are in credits, and 100 cover one US dollar of use. Months and days are in UTC.</small>
           <div class="actions">
             <CsvLink account={account} month={statement.month} />
             <a class="button" href={`/accounts/${account.id}`}>Back to the account</a>
@@ -170,7 +170,7 @@ function Balance(
     ? (
       <Card title="Your own keys" wide>
         <Figures figures={{ "This month, in credits": formatCredits(statement.listPrice), ...calls }} />
-        <small>Your use is shown at list price, and is never billed. 100 credits are one US dollar.</small>
+        <small>Your use is shown at list price, and is never billed. A credit is one US cent.</small>
       </Card>
     )
     : (
@@ -178,13 +178,13 @@ function Balance(
         <Figures
           figures={{
             Credits: formatCredits(balance),
-            Worth: dollars(balance),
+            "At list price": dollars(balance),
             "Used this month": formatCredits(statement.billed),
             ...calls,
           }}
         />
         <small>
-          A credit is one US cent of list price, and all of your servers share them.
+          A credit covers one US cent of use. All of your servers share this balance.
           {balance < 0 && " A call's cost is known only afterwards, so a balance can end below zero."}
         </small>
         <div class="actions">

@@ -17,7 +17,7 @@ export function PaymentForm({ accountId, order }: { accountId: string; order?: O
       submit="Issue credits"
       clears
     >
-      <Field name="amount" label="Credits paid for" hint={`100 credits are one US dollar.${wanted}`}>
+      <Field name="amount" label="Credits paid for" hint={`100 credits cover one US dollar of use.${wanted}`}>
         <input name="amount" inputmode="decimal" required />
       </Field>
       <Field name="reference" label="Payment reference" hint="The invoice's or the transfer's number. Each works once.">

@@ -1,5 +1,6 @@
 import { UserError } from "../../../../host/user_error.ts";
 import { conflictsIn, type FormAction } from "../../../api/dashboard.ts";
+import { countOf } from "../../../api/views/text.ts";
 import { paragraphs } from "../orders/order_form.ts";
 import { isOrderState, STATE_LABELS } from "../orders/orders.ts";
 import { createCustomer } from "./customer_actions.ts";
@@ -10,6 +11,13 @@ export const MAX_NOTE_LENGTH = 2000;
 export function orderActions(portal: Portal): FormAction[] {
   const { accounts, orders } = portal;
   return [
+    // This comes first, or its last word would be taken for an order's ID.
+    staffAction(portal, "/orders/decline", ({ ids = "" }, { userId: staffId }) => {
+      const stillNew = [...new Set(ids.split(/[\s,]+/))].filter((id) => orders.get(id)?.state === "new");
+      for (const id of stillNew) orders.change(id, { staffId, state: "declined" });
+      return { ok: true, text: `Declined ${countOf(stillNew.length, "new order")}.` };
+    }),
+
     staffAction(portal, "/orders/:orderId", (form, request) => {
       const order = orderIn(portal, request);
       const { state = order.state } = form;

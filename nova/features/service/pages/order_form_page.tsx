@@ -15,8 +15,8 @@ const formPage: PublicPage = {
   view: ({ query: { name } }) => (
     <>
       <p>
-        Nova runs on prepaid credits, and 100 credits are one US dollar of use. Tell us what you need, and we will get
-        in touch about payment.
+        Nova runs on prepaid credits. 100 credits cover one US dollar of use, at the AI services' list prices. Tell us
+        what you need, and we will get in touch with the price and how to pay.
       </p>
       <p>
         <strong>No card is taken here, and sending this costs nothing.</strong>

@@ -95,8 +95,17 @@ function Details({ order, names }: { order: Order; names: Record<string, string>
       </p>
       <ul class="rows">
         {Object.entries(details).flatMap(([label, value]) => value ? <Row title={label} more={<p>{value}</p>} /> : [])}
+        {message && (
+          <Row
+            title="Message"
+            more={
+              <p>
+                <span class="prose">{message}</span>
+              </p>
+            }
+          />
+        )}
       </ul>
-      {message && <p class="prose">{message}</p>}
       <Form
         action={`/api/orders/${order.id}/delete`}
         submit="Delete the order"

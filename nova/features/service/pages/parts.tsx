@@ -1,4 +1,3 @@
-import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { Badge, List, RelativeTime, Row } from "../../../api/views/cards.tsx";
 import type { Account } from "../accounts/accounts.ts";
@@ -11,7 +10,7 @@ const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "U
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 
 export const dollars = (amount: number): string => DOLLARS.format(amount / CREDIT / 100);
-export const creditsAndDollars = (amount: number): string => `${describeCredits(amount)} (${dollars(amount)})`;
+export const creditsAndDollars = (amount: number): string => `${describeCredits(amount)} (${dollars(amount)} of use)`;
 export const signed = (amount: number): string => `${amount > 0 ? "+" : ""}${formatCredits(amount)}`;
 
 export function StateBadge({ state }: { state: OrderState }): JSX.Element {
@@ -62,7 +61,7 @@ export function AccountRow(
   );
 }
 
-export function OrderRow({ order, children }: { order: Order; children?: Child }): JSX.Element {
+export function OrderRow({ order }: { order: Order }): JSX.Element {
   const { id, name, state, credits, createdAt } = order;
   return (
     <Row
@@ -77,9 +76,7 @@ export function OrderRow({ order, children }: { order: Order; children?: Child }
           {credits && ` · ${describeCredits(credits)}`}
         </>
       }
-    >
-      {children}
-    </Row>
+    />
   );
 }
 

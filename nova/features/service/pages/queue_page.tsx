@@ -1,9 +1,10 @@
+import type { JSX } from "hono/jsx/jsx-runtime";
 import { definePage, type Page } from "../../../api/dashboard.ts";
 import { Card, List, Warning } from "../../../api/views/cards.tsx";
 import { Form, SearchForm } from "../../../api/views/forms.tsx";
 import { countOf } from "../../../api/views/text.ts";
 import { MAX_NEW_ORDERS } from "../orders/order_limits.ts";
-import { isOrderState, OPEN_STATES, STATE_LABELS } from "../orders/orders.ts";
+import { isOrderState, OPEN_STATES, type Order, STATE_LABELS } from "../orders/orders.ts";
 import { OrderRow, Tabs } from "./parts.tsx";
 import { forStaff, type Portal } from "./portal.ts";
 
@@ -47,24 +48,13 @@ export function queuePage(portal: Portal): Page {
           <Warning>With {MAX_NEW_ORDERS} new orders waiting, the form takes no more. Answer or decline some.</Warning>
         )}
         <Card title={countOf(total, "order")} id="queue" wide>
-          <SearchForm words={q} label="Search all orders" placeholder="Reference, name or contact" />
+          <SearchForm words={q} label="Search all orders" placeholder="Reference or name" />
           <List
             items={orders}
             empty={q ? "No order matches." : "There are none here."}
-            row={(order) => (
-              <OrderRow order={order}>
-                {order.state === "new" && (
-                  <Form
-                    action={`/api/orders/${order.id}`}
-                    hidden={{ state: "declined" }}
-                    submit="Decline"
-                    about={order.name}
-                    look="quiet"
-                  />
-                )}
-              </OrderRow>
-            )}
+            row={(order) => <OrderRow order={order} />}
           />
+          {(q || state === "new") && <DeclineForm orders={orders} />}
           {nextFrom && <a href={`/orders?${new URLSearchParams({ state, q, from: `${nextFrom}` })}`}>More orders</a>}
           <small>
             People order with <a href="/order">the public form</a>.
@@ -73,4 +63,20 @@ export function queuePage(portal: Portal): Page {
       </>
     ),
   });
+}
+
+/** Clears spam. It names the orders that are shown, so none that has come since is declined unseen. */
+function DeclineForm({ orders }: { orders: Order[] }): JSX.Element | null {
+  const ids = orders.filter(({ state }) => state === "new").map(({ id }) => id);
+  if (ids.length === 0) return null;
+  const label = `Decline the ${countOf(ids.length, "new order")} shown`;
+  return (
+    <Form
+      action="/api/orders/decline"
+      hidden={{ ids: ids.join(", ") }}
+      submit={label}
+      confirm={`${label}?`}
+      look="danger"
+    />
+  );
 }

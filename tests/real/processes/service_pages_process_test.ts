@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { openServicePages } from "../support/service_pages.ts";
+import { openServicePages } from "../../support/service_pages.ts";
 
 Deno.test("in the sandbox, an order becomes a customer with a statement that nobody else can read", async () => {
   await using nova = await openServicePages({ realProcess: true });

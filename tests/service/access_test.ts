@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { addFeature } from "../../support/features.ts";
-import { openServicePages } from "../../support/service_pages.ts";
+import { addFeature } from "../support/features.ts";
+import { openServicePages } from "../support/service_pages.ts";
 
 Deno.test("who may see and do what on a service's dashboard", async (test) => {
   using probe = addFeature();
@@ -110,10 +110,11 @@ Deno.test("who may see and do what on a service's dashboard", async (test) => {
       reference: "r9",
       reason: "r",
       state: "declined",
+      ids: orderId,
       userId: ann.id,
       guildId: server.id,
     };
-    assert.equal(actions.filter(isService).length, 13);
+    assert.equal(actions.filter(isService).length, 14);
     for (const path of actions.filter(isService)) {
       for (const [who, { post }] of Object.entries(visitors).slice(0, -2)) {
         assert.equal((await post(`/api${fill(path)}`, fields)).status, isSignedOut(who) ? 401 : 403, `${who} ${path}`);
