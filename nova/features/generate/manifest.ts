@@ -3,6 +3,7 @@ import { grant, SERVICE_KEY } from "../../../host/sandbox/policy.ts";
 import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 import { eraseSongs, SONGS_TABLE } from "./library/tables.ts";
+import { eraseSharing, SHARING_TABLE } from "./playback/tables.ts";
 import { generateKey, OPENROUTER, SERVER_KEYS, SETTING_LABELS } from "./settings/settings.ts";
 import { generateGrants, type GeneratePlan, planGenerate } from "./settings/plan.ts";
 import { eraseJobs, JOB_MIGRATION } from "./settings/tables.ts";
@@ -25,10 +26,11 @@ export default defineManifest({
     ...grant(generate && (generate.apiKeyEnv ?? OPENROUTER.apiKeyEnv), SERVICE_KEY),
     ...grant(generate?.image?.apiKeyEnv, SERVICE_KEY),
   ],
-  migrations: [JOB_MIGRATION, SONGS_TABLE],
+  migrations: [JOB_MIGRATION, SONGS_TABLE, SHARING_TABLE],
   eraseUser(database, userId, folder) {
     eraseJobs(database, userId);
     eraseSongs(database, userId, folder);
+    eraseSharing(database, userId);
   },
   checkMachine: ({ video }) =>
     video?.missing.length

@@ -18,7 +18,8 @@ export function songsTool(
   return defineModelTool({
     name: "nova_songs",
     description: "The asker's saved songs, and the server's. Give names as they said them. " +
-      "save takes the newest song by default. play queues a song in their call, or else posts it. playlist plays a library. stop ends the music.",
+      "save takes the newest song by default. play queues a song in their call, or else posts it. " +
+      "playlist plays a library. stop ends the music.",
     input: z.strictObject({
       action: z.enum(actions.map(({ name }) => name)),
       song: z.string().max(200).optional(),

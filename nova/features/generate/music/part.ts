@@ -3,6 +3,7 @@ import type { OpenPart } from "../jobs/part.ts";
 import { openLibrary } from "../library/mod.ts";
 import { SongStore } from "../library/store.ts";
 import type { RightsOf } from "../library/tool.ts";
+import { openPlayback } from "../playback/mod.ts";
 import { whyNot } from "../settings/access.ts";
 import type { Length } from "./brief.ts";
 import { cardOf } from "./card.ts";
@@ -35,6 +36,6 @@ export const open: OpenPart = (context, jobs) => {
     refusal: whyNot(context, actor, "music"),
     mayCurate: !whyNot(context, actor, "curate"),
   });
-  const library = openLibrary(context, songs, rightsOf);
+  const library = openLibrary(context, songs, rightsOf, openPlayback(context, songs));
   return { commands: [songCommand(writing), ...library.commands], tools: [songTool(writing), ...library.tools] };
 };
