@@ -18,5 +18,6 @@ export { loadService } from "./openai/agent.ts";
 export { isOllama } from "./openai/context_size.ts";
 export { ServiceError } from "./openai/errors.ts";
 export type { Service } from "./openai/service.ts";
+export { dollarsIn } from "./openai/wire_format.ts";
 export { withoutReasoning } from "./openai/thinking.ts";
 export { estimateTokens } from "./openai/tokens.ts";

@@ -34,6 +34,16 @@ export const conversationSchema = z.strictObject({
   paused: described("Whether Nova ignores requests here. Default: `false`.", z.optional(z.boolean())),
 });
 
+const price = z.optional(z.number().check(z.gte(0), z.lte(100_000)));
+const rateSchema = z.strictObject({
+  input: described("US dollars for a million tokens that go in.", price),
+  cachedInput: described("US dollars for a million tokens that were cached. Default: the price of `input`.", price),
+  output: described("US dollars for a million tokens that come out.", price),
+  minute: described("US dollars for a minute of audio.", price),
+  characters: described("US dollars for a million characters that are spoken.", price),
+  item: described("US dollars for one search, picture or song.", price),
+}).check(z.refine((rate) => Object.keys(rate).length > 0, 'must have a price, such as "input": 0.5'));
+
 /** The keys of nova.json that belong to no feature of the listener. */
 export function hostKeys(home: string) {
   const [path, root, agent] = [anyPath(home), absolutePath(home), agentSchema(home)];
@@ -214,6 +224,10 @@ export function hostKeys(home: string) {
         ),
       })),
       { backend: "command", executable: "espeak-ng" },
+    ),
+    prices: described(
+      "Your own prices, for calls whose service gives no cost. A key is a model, a service's host, or `host/model`.",
+      z.optional(z.record(z.string().check(z.minLength(1), z.maxLength(200)), rateSchema)),
     ),
     conversations: described(
       "Settings for single conversations with Nova. A single bot's account is `default`.",

@@ -1,6 +1,14 @@
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { SpeechProgram, SpeechService, WorkingSpeech } from "../host/listener/speech_plan.ts";
+import {
+  type CallEnding,
+  type CallMeter,
+  isTurnedAway,
+  type OpenCall,
+  serviceAt,
+  type ServiceCall,
+} from "../host/metering.ts";
 import { UserError } from "../host/user_error.ts";
 import { decodeSpeech, type SpeechAudio } from "./speech_audio.ts";
 import { streamProgram } from "./speech_program.ts";
@@ -16,11 +24,29 @@ export async function* speak(
   plan: WorkingSpeech,
   scratch: string,
   cancelled: AbortSignal,
+  meter: CallMeter,
 ): AsyncGenerator<SpeechAudio> {
   for (const part of splitForSpeech(asPlainText(text, plan.backend))) {
     cancelled.throwIfAborted();
-    yield* speakPart(part, plan, scratch, cancelled);
+    const call = meter.begin(billedFor(plan));
+    let ending: CallEnding = "interrupted";
+    try {
+      yield* speakPart(part, plan, scratch, cancelled, call);
+      ending = "done";
+    } catch (error) {
+      if (!cancelled.aborted) ending = "failed";
+      throw error;
+    } finally {
+      call.settle(ending);
+    }
   }
+}
+
+/** What speaks, as the meter names it. */
+export function billedFor({ synthesiser }: WorkingSpeech): ServiceCall {
+  if ("command" in synthesiser) return { service: "local", model: basename(synthesiser.command), billing: "local" };
+  const { endpoint, headers, fields } = synthesiser;
+  return { ...serviceAt(endpoint), model: headers.model ?? `${fields.model}`, takesOwnKey: true };
 }
 
 async function* speakPart(
@@ -28,6 +54,7 @@ async function* speakPart(
   plan: WorkingSpeech,
   scratch: string,
   cancelled: AbortSignal,
+  call: OpenCall,
 ): AsyncGenerator<SpeechAudio> {
   const { synthesiser, timeoutMs } = plan;
   const name = "endpoint" in synthesiser ? "the speech service" : "the speech program";
@@ -37,15 +64,18 @@ async function* speakPart(
   let [leftMs, timer] = [timeoutMs, setTimeout(timeOut, timeoutMs)];
   let output: AsyncGenerator<Uint8Array> | undefined;
   try {
-    let [since, hasAudio] = [performance.now(), false];
+    let [since, hasAudio, seconds] = [performance.now(), false, 0];
     const { bytes, sampleRate = plan.sampleRate } = "endpoint" in synthesiser
-      ? await askService(text, synthesiser, signal)
+      ? await askService(text, synthesiser, call, signal)
       : { bytes: output = askProgram(text, synthesiser, plan, scratch, signal), sampleRate: undefined };
+    // Fish Audio charges by the byte. A service charges for the whole text, even if its audio is cut short.
+    call.report({ characters: plan.backend === "fish" ? new TextEncoder().encode(text).length : [...text].length });
     for await (const audio of decodeSpeech(bytes, { ...plan, sampleRate, name }, signal)) {
       // The time that the caller takes, as when it plays each piece, is not the back end's.
       clearTimeout(timer);
       leftMs -= performance.now() - since;
       hasAudio = true;
+      call.report({ seconds: seconds += audio.pcm.length / 2 / audio.sampleRate });
       yield audio;
       signal.throwIfAborted();
       [since, timer] = [performance.now(), setTimeout(timeOut, leftMs)];
@@ -64,9 +94,12 @@ async function* speakPart(
 
 async function askService(
   text: string,
-  { endpoint, apiKey, headers, fields, textField }: SpeechService,
+  service: SpeechService,
+  call: OpenCall,
   signal: AbortSignal,
 ): Promise<{ bytes: AsyncIterable<Uint8Array>; sampleRate?: number }> {
+  const { endpoint, headers, fields, textField } = service;
+  const apiKey = call.ownKey ?? service.apiKey;
   const response = await fetch(endpoint, {
     method: "POST",
     headers: { ...headers, "Content-Type": "application/json", ...apiKey && { Authorization: `Bearer ${apiKey}` } },
@@ -74,6 +107,7 @@ async function askService(
     redirect: "manual",
     signal,
   });
+  if (isTurnedAway(response.status)) call.report({ dollars: 0 });
   const type = response.headers.get("content-type") ?? "";
   // Raw PCM has no header, so an error page would be played as noise.
   if (!response.ok || !response.body || /^text\/|json|xml/i.test(type)) {

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Transcription, WorkingVoice } from "../host/listener/voice_plan.ts";
+import { type CallMeter, isTurnedAway, serviceAt, settling } from "../host/metering.ts";
 import { sanitizeErrorText } from "../host/sanitize_error_text.ts";
 import { UserError } from "../host/user_error.ts";
 import { isInvented, withoutSoundLabels } from "./invented_speech.ts";
@@ -23,6 +24,7 @@ export async function transcribe(
   plan: WorkingVoice,
   scratch: string,
   cancelled: AbortSignal,
+  meter: CallMeter,
 ): Promise<string> {
   return await withinTime(plan, cancelled, (signal) =>
     inOwnFolder(scratch, async (folder) => {
@@ -37,8 +39,8 @@ export async function transcribe(
 
       const { transcriber } = plan;
       const text = "endpoint" in transcriber
-        ? await askInPieces(sound, transcriber, signal)
-        : await askProgram(wav, transcriber, plan, signal);
+        ? await askInPieces(sound, transcriber, meter, signal)
+        : await askProgram({ wav, seconds: secondsOf(sound) }, transcriber, plan, meter, signal);
       return /[\p{L}\p{N}]/u.test(withoutSoundLabels(text)) ? text.replace(/\s+/g, " ").trim() : "";
     }));
 }
@@ -49,17 +51,18 @@ export async function transcribeUtterance(
   plan: Transcription,
   scratch: string,
   cancelled: AbortSignal,
+  meter: CallMeter,
 ): Promise<string> {
   const { transcriber, prompt } = plan;
   const sound = toWav(pcm);
   // An answer such as "B" is shorter than any voice note.
   if (!holdsSpeech(sound, 1)) return "";
   const written = await withinTime(plan, cancelled, (signal) => {
-    if ("endpoint" in transcriber) return askService(sound, transcriber, signal);
+    if ("endpoint" in transcriber) return askService(sound, transcriber, meter, signal);
     return inOwnFolder(scratch, async (folder) => {
       const wav = join(folder, "speech.wav");
       await Deno.writeFile(wav, toWav(pcm, MIN_PROGRAM_SECONDS), { mode: 0o600 });
-      return askProgram(wav, transcriber, plan, signal);
+      return askProgram({ wav, seconds: secondsOf(sound) }, transcriber, plan, meter, signal);
     });
   }).catch((error) => Promise.reject(cancelled.aborted ? cancelled.reason : error));
   const text = withoutSoundLabels(written);
@@ -93,13 +96,16 @@ async function inOwnFolder(scratch: string, work: (folder: string) => Promise<st
 type Program = Extract<Transcription["transcriber"], { command: string }>;
 
 function askProgram(
-  wav: string,
+  { wav, seconds }: { wav: string; seconds: number },
   { command, args }: Program,
   plan: Transcription,
+  meter: CallMeter,
   signal: AbortSignal,
 ): Promise<string> {
   const filled = args.map((one) => one.replaceAll("{file}", () => wav));
-  return run({ command, args: filled }, plan, "the transcriber failed", signal);
+  const call = meter.begin({ service: "local", model: basename(command), billing: "local" });
+  call.report({ seconds });
+  return settling(call, signal, () => run({ command, args: filled }, plan, "the transcriber failed", signal));
 }
 
 async function run(
@@ -126,27 +132,39 @@ type SpeechService = Extract<Transcription["transcriber"], { endpoint: string }>
 async function askInPieces(
   sound: Uint8Array<ArrayBuffer>,
   service: SpeechService,
+  meter: CallMeter,
   signal: AbortSignal,
 ): Promise<string> {
   const texts: string[] = [];
   for (const piece of splitAtPauses(sound, MAX_UPLOAD_SECONDS)) {
-    if (holdsSpeech(piece)) texts.push(await askService(piece, service, signal));
+    if (holdsSpeech(piece)) texts.push(await askService(piece, service, meter, signal));
   }
   return texts.join(" ");
 }
 
 /** Sends OpenAI's transcription request, which other speech services accept too. */
-async function askService(
+function askService(
   sound: Uint8Array<ArrayBuffer>,
-  { endpoint, apiKey, fields }: SpeechService,
+  { endpoint, apiKey: ownersKey, fields }: SpeechService,
+  meter: CallMeter,
   signal: AbortSignal,
 ): Promise<string> {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.set(name, value);
   body.set("file", new File([sound], "speech.wav", { type: "audio/wav" }));
-  const headers = apiKey ? { Authorization: `Bearer ${apiKey}` } : undefined;
-  const response = await fetch(endpoint, { method: "POST", body, headers, signal, redirect: "manual" });
-  const answer = await response.json().catch(() => undefined);
-  if (response.ok && typeof answer?.text === "string") return answer.text;
-  throw new UserError(describeAnswer(response.status, answer, apiKey, "transcript"));
+  signal.throwIfAborted();
+  const billed = { ...serviceAt(endpoint), model: fields.model ?? "", takesOwnKey: true };
+  return settling(meter.begin(billed), signal, async ({ ownKey, report }) => {
+    const apiKey = ownKey ?? ownersKey;
+    const headers = apiKey ? { Authorization: `Bearer ${apiKey}` } : undefined;
+    const response = await fetch(endpoint, { method: "POST", body, headers, signal, redirect: "manual" });
+    const answer = await response.json().catch(() => undefined);
+    if (isTurnedAway(response.status)) report({ dollars: 0 });
+    if (response.ok) report({ seconds: secondsOf(sound) });
+    // The meter drops whatever is no number.
+    const { seconds, input_tokens: inputTokens, output_tokens: outputTokens, cost: dollars } = answer?.usage ?? {};
+    report({ seconds, inputTokens, outputTokens, dollars });
+    if (response.ok && typeof answer?.text === "string") return answer.text;
+    throw new UserError(describeAnswer(response.status, answer, apiKey, "transcript"));
+  });
 }

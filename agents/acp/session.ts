@@ -5,6 +5,7 @@ import type {
   SessionNotification,
 } from "@agentclientprotocol/sdk";
 import * as z from "zod/mini";
+import type { CallMeter } from "../../host/metering.ts";
 import { AgentError, SessionLostError } from "../api/errors.ts";
 import type { CodingOptions, SessionChoices } from "../api/session.ts";
 import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
@@ -12,6 +13,7 @@ import { DECLINE_ALL } from "../api/user_requests.ts";
 import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { OUTPUT_LIMIT, withQuote } from "../driver/error_messages.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
+import { ProgramCalls } from "../driver/program_calls.ts";
 import { Choices } from "./choices.ts";
 import type { AcpConnection } from "./connection.ts";
 import { RefusedError } from "./errors.ts";
@@ -37,6 +39,9 @@ const endSchema = lenientObject({
 interface RunningTurn {
   turn: AgentTurn;
   events: TurnEvents;
+  calls: ProgramCalls;
+  /** Whether the agent has said what this turn costs. */
+  hasCost?: boolean;
   /** Aborts when the turn ends, which withdraws its requests. */
   signal: AbortSignal;
   waitingRequests: number;
@@ -51,6 +56,8 @@ export class AcpSession extends BaseSession {
   /** The protocol has no instructions, so they go with a new session's first message. */
   #unsentInstructions?: string;
   #hasWarned = false;
+  /** What the session has cost so far. Undefined until the agent says, if it goes on from a saved one. */
+  #dollars?: number;
 
   private constructor(
     private readonly connection: AcpConnection,
@@ -61,7 +68,7 @@ export class AcpSession extends BaseSession {
     super(id, options, connection);
     this.#choices = new Choices(connection, id, state);
     this.#wanted = options;
-    if (!options.resumeId && !options.forkOf) this.#unsentInstructions = options.instructions;
+    if (!options.resumeId && !options.forkOf) [this.#unsentInstructions, this.#dollars] = [options.instructions, 0];
     connection.onUpdate = (notification) => this.#take(notification);
     connection.onPermission = (request, withdrawn) => this.#answer(request, withdrawn);
   }
@@ -87,21 +94,40 @@ export class AcpSession extends BaseSession {
   }
 
   protected async takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
-    const { connection, id: sessionId } = this;
     await this.#applyChoices(turn);
-    turn.signal.throwIfAborted();
+    const model = this.#wanted.model ?? this.#choices.get("model")?.initial ?? "default";
+    return await ProgramCalls.run(
+      turn,
+      { service: this.#name, model },
+      (calls) => this.#prompt({ ...turn, signal: AbortSignal.any([turn.signal, calls.refused]) }, calls),
+    );
+  }
+
+  async #prompt(turn: AgentTurn, calls: ProgramCalls): Promise<AgentTurnResult> {
+    const { connection, id: sessionId } = this;
     const [over, events] = [new AbortController(), new TurnEvents(turn)];
     const running: RunningTurn = {
       turn,
       events,
+      calls,
       signal: AbortSignal.any([turn.signal, over.signal]),
       waitingRequests: 0,
     };
     this.#running = running;
     try {
-      const end = connection.send("session/prompt", { sessionId, prompt: this.#promptFor(turn) });
+      // The tokens are counted here, since a turn that was cancelled reports them too.
+      const end = connection.send("session/prompt", { sessionId, prompt: this.#promptFor(turn) }).then((response) => {
+        const { stopReason = "", usage: { inputTokens, outputTokens, cachedReadTokens } = {} } = parseLenient(
+          endSchema,
+          response,
+        );
+        const usage = { inputTokens, outputTokens, cachedInputTokens: cachedReadTokens };
+        // They are the whole turn's, so they must not be priced on top of what its steps have cost.
+        calls.add({ ...usage, dollars: running.hasCost ? 0 : undefined });
+        return { stopReason, usage };
+      });
       const ending = { interrupt: () => connection.cancel(sessionId), giveUp: () => this.close() };
-      const { stopReason = "", usage = {} } = parseLenient(endSchema, await untilTurnEnds(end, turn.signal, ending));
+      const { stopReason, usage } = await untilTurnEnds(end, turn.signal, ending);
       if (!turn.command) this.#unsentInstructions = undefined;
       const cutShort = CUT_SHORT[stopReason];
       if (cutShort && !events.text) throw new AgentError(cutShort);
@@ -109,12 +135,7 @@ export class AcpSession extends BaseSession {
       else if (running.wasDeclined && events.isAfterCall) {
         turn.onNotice?.("It stopped there, since its request was declined.");
       }
-      const { inputTokens, outputTokens, cachedReadTokens: cachedInputTokens } = usage;
-      return {
-        text: events.text.trim(),
-        usage: { inputTokens, outputTokens, cachedInputTokens },
-        context: events.context,
-      };
+      return { text: events.text.trim(), usage, context: events.context };
     } finally {
       this.#running = undefined;
       over.abort();
@@ -123,12 +144,12 @@ export class AcpSession extends BaseSession {
   }
 
   /** The protocol has no method for this, so it works only if the agent lists a command of the usual name. */
-  async compact(signal: AbortSignal): Promise<void> {
+  async compact(signal: AbortSignal, meter: CallMeter): Promise<void> {
     const listed = (await this.connection.commands()).find(({ name }) => ["compact", "compress"].includes(name));
     if (!listed) {
       throw new AgentError(`${this.#name} offers no way to compact a session. \`code new\` starts a fresh one.`);
     }
-    await this.runTurn({ ...NO_OUTPUT, prompt: "", command: { name: listed.name, args: "" }, signal });
+    await this.runTurn({ ...NO_OUTPUT, prompt: "", command: { name: listed.name, args: "" }, signal, meter });
   }
 
   close(): void {
@@ -180,11 +201,26 @@ export class AcpSession extends BaseSession {
   #take({ sessionId, update }: SessionNotification): void {
     if (sessionId !== this.id) return;
     this.#choices.take(update);
+    this.#meter(update);
     const { events } = this.#running ?? {};
     events?.take(update);
     if (events && events.text.length > MAX_MESSAGE_LENGTH) {
       events.text = "";
       this.connection.stop("wrote an answer of over a million characters");
+    }
+  }
+
+  /** An agent may give the session's cost so far. What it reports between turns is added to the next one. */
+  #meter(update: SessionNotification["update"]): void {
+    const running = this.#running;
+    if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") {
+      const [before, { amount }] = [this.#dollars, update.cost];
+      if (running || before === undefined) this.#dollars = amount;
+      if (!running || before === undefined || !(amount > before)) return;
+      running.hasCost = true;
+      running.calls.add({ dollars: amount - before });
+    } else if (update.sessionUpdate === "tool_call_update" && ["completed", "failed"].includes(update.status ?? "")) {
+      running?.calls.nextStep();
     }
   }
 

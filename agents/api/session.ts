@@ -1,3 +1,4 @@
+import type { CallMeter } from "../../host/metering.ts";
 import type { AgentTurn, AgentTurnResult } from "./turn.ts";
 
 /** How much a coding agent does without asking, from the least to the most. */
@@ -25,7 +26,7 @@ export interface AgentSession {
   readonly keepsCutOffText?: boolean;
   /** Undefined if the agent compacts its context by itself, which it reports with `onForget`. */
   readonly turns?: HeldTurns;
-  /** Rejects with the reason of `turn.signal` if that aborts, and otherwise with an `AgentError`. */
+  /** Rejects with the reason of `turn.signal` if that aborts, and otherwise with an `AgentError` or the meter's refusal. */
   runTurn(turn: AgentTurn): Promise<AgentTurnResult>;
   /**
    * Adds a message to the running turn, and cuts no command short. Resolves to true once the model's conversation has
@@ -35,7 +36,7 @@ export interface AgentSession {
   /** Changes these from the next turn on. A session without this method must be opened again for that. */
   choose?(choices: SessionChoices): void;
   /** Has the model replace the conversation so far with a summary. */
-  compact(signal: AbortSignal): Promise<void>;
+  compact(signal: AbortSignal, meter: CallMeter): Promise<void>;
   close(): void;
 }
 

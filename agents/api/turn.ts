@@ -1,3 +1,4 @@
+import type { CallMeter } from "../../host/metering.ts";
 import type { CommandUse } from "./commands.ts";
 import type { UserRequests } from "./user_requests.ts";
 
@@ -13,6 +14,8 @@ export interface AgentTurn extends TurnListener {
   continues?: boolean;
   /** Aborting it interrupts the turn. */
   signal: AbortSignal;
+  /** Records each request to the model. The turn rejects with a gate's refusal, even part way. */
+  meter: CallMeter;
   /** The time that the caller allows, and itself enforces. It limits retries, and how long the model may be silent. */
   budgetMs?: number;
 }

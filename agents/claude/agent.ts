@@ -13,6 +13,7 @@ import { commandsIn } from "./commands.ts";
 import type { Frame } from "./frames.ts";
 import { ClaudeProcess } from "./process.ts";
 import { ClaudeSession, SIGNED_OUT, toAgentError } from "./session.ts";
+import { billedModel, Spending } from "./spending.ts";
 import { sessionsInTranscripts } from "./transcripts.ts";
 
 const DID_NOT_START = 'Claude Code did not start. Run "claude" in a terminal to see why.';
@@ -71,17 +72,19 @@ export class ClaudeAgent implements Agent {
       ...["--tools", search.join(), "--allowedTools", ["mcp__nova", ...search].join()],
       ...[`--system-prompt=${instructions}`, `--model=${model}`, `--effort=${effort}`],
     ];
-    return new ClaudeSession(await this.#startLockedDown(args, tools), crypto.randomUUID(), options);
+    const { process, response } = await this.#startLockedDown(args, tools);
+    const spending = new Spending(process, billedModel(response, model, this.plan.environment), false);
+    return new ClaudeSession(process, crypto.randomUUID(), options, spending);
   }
 
   async models(): Promise<ModelInfo[] | undefined> {
-    if (!this.#models) (await this.#startLockedDown(["--tools", ""], [])).stop();
+    if (!this.#models) (await this.#startLockedDown(["--tools", ""], [])).process.stop();
     return this.#models;
   }
 
   async usage(): Promise<UsageWindow[]> {
     // Use a separate process: a slow response stops the process, which would end a conversation.
-    const process = await this.#startLockedDown(["--tools", ""], []);
+    const { process } = await this.#startLockedDown(["--tools", ""], []);
     const answer = await process.request({ subtype: "get_usage" }).finally(() => process.stop());
     const { rate_limits } = parseLenient(limitsSchema, answer);
     return WINDOW_MINUTES.flatMap(([name, minutes]) => {
@@ -151,20 +154,24 @@ export class ClaudeAgent implements Agent {
     const process = new ClaudeProcess(plan, options.cwd, [...codingFlags(id, options), ...allowed], tools);
     const sdkMcpServers = tools.length > 0 ? ["nova"] : undefined;
     // By default a resumed session keeps its first instructions. Older versions would refuse this option as a flag.
-    await this.#initialize(process, { systemPromptSnapshot: false, sdkMcpServers });
-    const session = new ClaudeSession(process, id, options);
+    const response = await this.#initialize(process, { systemPromptSnapshot: false, sdkMcpServers });
+    const isSaved = Boolean(options.resumeId ?? options.forkOf);
+    const spending = new Spending(process, billedModel(response, options.model, plan.environment), isSaved);
+    if (isSaved) await spending.sinceLast();
+    const session = new ClaudeSession(process, id, options, spending);
     if (options.forkOf && !options.resumeId) await session.saveFork();
     return session;
   }
 
-  async #startLockedDown(args: string[], tools: ToolSpec[]): Promise<ClaudeProcess> {
+  async #startLockedDown(args: string[], tools: ToolSpec[]): Promise<{ process: ClaudeProcess; response: unknown }> {
     await this.#checkVersion();
     const flags = [...LOCKDOWN_FLAGS, ...await this.#settingsFlags(), ...args];
     const process = new ClaudeProcess(this.plan, await emptyFolder(this.folder), flags, tools);
-    return this.#initialize(process, { sdkMcpServers: ["nova"] });
+    return { process, response: await this.#initialize(process, { sdkMcpServers: ["nova"] }) };
   }
 
-  async #initialize(process: ClaudeProcess, params: object): Promise<ClaudeProcess> {
+  /** Gives the process's response. */
+  async #initialize(process: ClaudeProcess, params: object): Promise<unknown> {
     this.#processes.add(process);
     process.ended.then(() => this.#processes.delete(process));
     // A process that cannot start says why in a `result` frame, and exits.
@@ -178,6 +185,6 @@ export class ClaudeAgent implements Agent {
     // Leave out "default": to Nova's `model` command, that word means Nova's own default.
     this.#models = parseLenient(initializeSchema, response).models?.filter(({ value }) => value !== "default")
       .map(({ value, supportedEffortLevels }) => ({ id: value, efforts: supportedEffortLevels ?? [], hasFast: false }));
-    return process;
+    return response;
   }
 }

@@ -30,6 +30,18 @@ const usageSchema = lenientObject({
   output_tokens: z.number(),
 });
 
+/** By model, a session's totals so far. */
+export const modelUsageSchema = z.record(
+  z.string(),
+  lenientObject({
+    contextWindow: z.number(),
+    inputTokens: z.number(),
+    cacheCreationInputTokens: z.number(),
+    cacheReadInputTokens: z.number(),
+    outputTokens: z.number(),
+  }),
+);
+
 /** One schema for all frames (the JSON lines that Claude Code prints), with only the fields that we read. */
 const frameSchema = lenientObject({
   type: z.string(),
@@ -51,7 +63,8 @@ const frameSchema = lenientObject({
   result: z.string(),
   api_error_status: z.number(),
   usage: usageSchema,
-  modelUsage: z.record(z.string(), lenientObject({ contextWindow: z.number() })),
+  modelUsage: modelUsageSchema,
+  total_cost_usd: z.number(),
   tool_use_result: z.unknown(),
   command_uuid: z.string(),
   state: z.string(),

@@ -1,3 +1,4 @@
+import type { CallMeter, CallUsage } from "../../host/metering.ts";
 import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { AgentError, BROKE_OFF, ContentError, LoginError, QuotaError, RejectedError } from "../api/errors.ts";
 import type { SessionOptions } from "../api/session.ts";
@@ -6,11 +7,13 @@ import { DECLINE_ALL } from "../api/user_requests.ts";
 import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { addUsage } from "../driver/conversions.ts";
 import { CONTEXT_FULL, NO_CREDIT, OUTPUT_LIMIT, withQuote } from "../driver/error_messages.ts";
+import { ProgramCalls } from "../driver/program_calls.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import type { Frame } from "./frames.ts";
 import { answerPermission, editedPath } from "./permissions.ts";
 import type { ClaudeProcess } from "./process.ts";
 import { sandboxStateOf } from "./sandbox.ts";
+import type { Spending } from "./spending.ts";
 import { Steering } from "./steering.ts";
 import { todosIn } from "./todos.ts";
 
@@ -23,13 +26,23 @@ export class ClaudeSession extends BaseSession {
   /** Set while a turn runs. */
   #steering?: Steering;
 
-  constructor(private readonly process: ClaudeProcess, id: string, options: SessionOptions) {
+  constructor(
+    private readonly process: ClaudeProcess,
+    id: string,
+    options: SessionOptions,
+    private readonly spending: Spending,
+  ) {
     super(id, options, process);
   }
 
-  protected async takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
+  protected takeTurn(turn: AgentTurn): Promise<AgentTurnResult> {
+    return ProgramCalls.run(turn, this.spending.model, (calls) => this.#takeMeteredTurn(turn, calls));
+  }
+
+  async #takeMeteredTurn(turn: AgentTurn, calls: ProgramCalls): Promise<AgentTurnResult> {
     const { process, options } = this;
-    const { signal, budgetMs, user = DECLINE_ALL } = turn;
+    const { budgetMs, user = DECLINE_ALL } = turn;
+    const signal = AbortSignal.any([turn.signal, calls.refused]);
     const message = turn.command && options.profile === "coding"
       ? { message: { role: "user", content: `/${turn.command.name} ${turn.command.args}`.trim() } }
       : userMessage(turn);
@@ -44,7 +57,17 @@ export class ClaudeSession extends BaseSession {
       if (isMidText) turn.onTextEnd();
       isMidText = false;
     };
-    process.callTool = (name, input) => (endText(), turn.callTool(name, input));
+    const endStep = async (): Promise<void> => {
+      calls.add(await this.spending.sinceLast());
+      calls.nextStep();
+    };
+    process.callTool = async (name, input) => {
+      endText();
+      const result = await turn.callTool(name, input);
+      // The result is held back until the gates have been asked, so that a refused request is never sent.
+      await endStep();
+      return result;
+    };
     // Only a coding session may ask for permission. A chat session's requests get an error.
     if (options.profile === "coding") {
       process.onPermission = (request, withdrawn) =>
@@ -57,6 +80,7 @@ export class ClaudeSession extends BaseSession {
     const onFrame = (frame: Frame): void => {
       const { subtype, event, message, parent_tool_use_id: isSubagent } = frame;
       if (frame.type === "result") {
+        calls.add(this.#usageIn(frame));
         if (frame.is_error || frame.terminal_reason?.startsWith("aborted")) return;
         endText();
         // Prefer the streamed text: after the length limit, `result` has only the last reply.
@@ -64,6 +88,7 @@ export class ClaudeSession extends BaseSession {
         [text, usage] = ["", addUsage(usage, tokensOf(frame.usage))];
         return stall.stop();
       }
+      if (options.profile === "coding" && message?.content?.some(({ type }) => type === "tool_result")) endStep();
       const todos = todosIn(frame);
       if (todos) turn.onTodos?.(todos);
       for (const { type, id, name = "", input = {}, is_error, tool_use_id } of message?.content ?? []) {
@@ -106,12 +131,16 @@ export class ClaudeSession extends BaseSession {
     return this.#steering?.send(userMessage(input)) ?? Promise.resolve(false);
   }
 
-  async compact(signal: AbortSignal): Promise<void> {
+  async compact(signal: AbortSignal, meter: CallMeter): Promise<void> {
     let isDone = false;
-    await this.#sendMessage(
-      { message: { role: "user", content: "/compact" } },
-      signal,
-      ({ subtype }) => isDone ||= subtype === "compact_boundary",
+    await ProgramCalls.run(
+      { meter, signal },
+      this.spending.model,
+      (calls) =>
+        this.#sendMessage({ message: { role: "user", content: "/compact" } }, signal, (frame) => {
+          isDone ||= frame.subtype === "compact_boundary";
+          if (frame.type === "result") calls.add(this.#usageIn(frame));
+        }),
     );
     if (!isDone) throw new AgentError("Claude Code could not compact this conversation.");
   }
@@ -128,6 +157,11 @@ export class ClaudeSession extends BaseSession {
   close(): void {
     if (this.options.profile === "coding") this.process.closeGracefully();
     else this.process.stop();
+  }
+
+  /** A result's own `usage` lacks subagents, compactions and a request that was cut off, so it is the second choice. */
+  #usageIn(result: Frame): CallUsage {
+    return this.spending.inResult(result) ?? (result.usage ? tokensOf(result.usage) : {});
   }
 
   /** Sends a user message and waits for its `result` frame, or for that of the last steering message. Throws if that reports a failure. */

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { CODEX_MODEL, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import type { Log } from "../../host/log.ts";
+import type { MeteredModel } from "../../host/metering.ts";
 import type { Agent, ModelInfo, SavedSession, UsageWindow } from "../api/agent.ts";
 import type { AgentCommand } from "../api/commands.ts";
 import { AgentError, LoginError } from "../api/errors.ts";
 import type { AgentSession, ChatOptions, SessionOptions } from "../api/session.ts";
-import { lenientObject } from "../driver/lenient_json.ts";
 import { emptyFolder } from "../driver/program.ts";
 import { AppServer } from "./app_server.ts";
 import { CodexApps } from "./apps.ts";
@@ -14,6 +14,7 @@ import { listCommands } from "./commands.ts";
 import { eventSchema, usageWindowsOf } from "./events.ts";
 import { lockedThreadParams } from "./lockdown.ts";
 import { CodexSession, SIGNED_OUT, threadStartedSchema } from "./session.ts";
+import { billedModel, loginSchema, type ThreadFacts } from "./spending.ts";
 
 const APPS_THREAD: ChatOptions = {
   profile: "chat",
@@ -24,8 +25,7 @@ const APPS_THREAD: ChatOptions = {
 };
 
 const recordSchema = z.nullish(z.record(z.string(), z.unknown()));
-const loginSchema = lenientObject({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
-const configSchema = z.object({ config: z.object({ mcp_servers: recordSchema }) });
+const configSchema = z.object({ config: z.looseObject({ mcp_servers: recordSchema }) });
 const serversSchema = z.object({ data: z.array(z.object({ tools: recordSchema })) });
 const modelsSchema = z.object({
   data: z.array(z.object({
@@ -57,8 +57,8 @@ export class CodexAgent implements Agent {
     await this.#checkEffort(options);
     const server = await this.#currentServer();
     using _ = server.hold();
-    const { threadId: id, hasNoInstructionFiles } = await this.#startThread(server, options);
-    const session = new CodexSession(server, id, options);
+    const { threadId: id, hasNoInstructionFiles, billed } = await this.#startThread(server, options);
+    const session = new CodexSession(server, id, options, billed);
     if (options.isForOthers && !hasNoInstructionFiles) {
       session.close();
       throw new AgentError(
@@ -122,8 +122,8 @@ export class CodexAgent implements Agent {
     server: AppServer,
     options: ChatOptions,
     { withApps = false } = {},
-  ): Promise<{ server: AppServer; threadId: string; hasNoInstructionFiles: boolean }> {
-    await this.#assertSignedIn(server);
+  ): Promise<{ server: AppServer; threadId: string; hasNoInstructionFiles: boolean; billed: MeteredModel }> {
+    const login = await this.#assertSignedIn(server);
     const { cwd, catalogFile } = server;
     const { config } = await server.requestParsed("config/read", { cwd }, configSchema);
     const params = lockedThreadParams(options, {
@@ -132,16 +132,22 @@ export class CodexAgent implements Agent {
       withApps,
       mcpServers: Object.keys(config.mcp_servers ?? {}),
     });
-    const { thread, instructionSources } = await server.requestParsed("thread/start", params, threadStartedSchema);
-    return { server, threadId: thread.id, hasNoInstructionFiles: instructionSources?.length === 0 };
+    const started = await server.requestParsed("thread/start", params, threadStartedSchema);
+    const billed = billedModel({ login, config, thread: { model: options.model, ...started } }, this.plan.environment);
+    return {
+      server,
+      threadId: started.thread.id,
+      hasNoInstructionFiles: started.instructionSources?.length === 0,
+      billed,
+    };
   }
 
-  async #assertSignedIn(server: AppServer): Promise<void> {
+  async #assertSignedIn(server: AppServer): Promise<ThreadFacts["login"]> {
     // With a ChatGPT login this request needs the network. If it fails, carry on: the turn will report the cause.
     const login = await server.requestParsed("account/read", {}, loginSchema).catch((error) =>
       server.isAlive ? undefined : Promise.reject(error)
     );
-    if (!login?.requiresOpenaiAuth || login.account) return;
+    if (!login?.requiresOpenaiAuth || login.account) return login;
     // Only a new process reads a new login.
     server.retire();
     throw new LoginError(SIGNED_OUT);

@@ -7,7 +7,8 @@ import type { AgentSession, CodingOptions } from "../api/session.ts";
 import { lenientObject } from "../driver/lenient_json.ts";
 import { AppServer } from "./app_server.ts";
 import { PROFILE, sandboxParams } from "./permissions.ts";
-import { CodexSession, threadStartedSchema } from "./session.ts";
+import { CodexSession, threadStartedSchema, TOKEN_USAGE } from "./session.ts";
+import { billedModel, loginSchema, UsageCounter } from "./spending.ts";
 
 /** Opening a coding thread can be slow, since it starts the owner's MCP servers. */
 const OPEN_TIMEOUT_MS = 60_000;
@@ -16,6 +17,7 @@ const MAX_THREADS_LISTED = 100;
 const codingThreadSchema = z.extend(threadStartedSchema, {
   activePermissionProfile: z.nullish(z.object({ id: z.string() })),
 });
+const configSchema = lenientObject({ config: z.unknown() });
 const threadsSchema = z.object({
   data: z.array(z.object({ id: z.string(), cwd: z.string(), preview: z.string(), updatedAt: z.number() })),
 });
@@ -48,18 +50,30 @@ export async function openCodingSession(plan: ProgramPlan, options: CodingOption
   };
   // A thread keeps the tools that it started with, and can be given none later.
   const dynamicTools = options.tools?.map((tool) => ({ type: "function", ...tool }));
+  const asked = Promise.all([
+    server.requestParsed("account/read", {}, loginSchema).catch(() => undefined),
+    server.requestParsed("config/read", { cwd }, configSchema).then(({ config }) => config, () => undefined),
+  ]);
+  // Codex reports a saved thread's last request again when it loads the thread, and that must not count twice.
+  const usage = new UsageCounter();
+  server.handlers.set(
+    "",
+    (method, event) => method === TOKEN_USAGE ? void usage.newUsageIn(event) : Promise.reject(method),
+  );
   try {
-    const { thread, activePermissionProfile } = await server.requestParsed(
+    const started = await server.requestParsed(
       resumeId ? "thread/resume" : forkOf ? "thread/fork" : "thread/start",
       threadId ? { ...params, threadId, excludeTurns: true } : { ...params, ephemeral: false, dynamicTools },
       codingThreadSchema,
       OPEN_TIMEOUT_MS,
     );
     // A Codex that ignored the profile would use the sandbox of the owner's own config, which may be none.
-    if (confinement.permissions && activePermissionProfile?.id !== PROFILE) {
+    if (confinement.permissions && started.activePermissionProfile?.id !== PROFILE) {
       throw new AgentError("This Codex cannot be confined as `auto` needs. Update it, or use `code mode edits`.");
     }
-    return new CodexSession(server, thread.id, options);
+    const [login, config] = await asked;
+    const billed = billedModel({ login, config, thread: { model, ...started } }, plan.environment);
+    return new CodexSession(server, started.thread.id, options, billed, usage);
   } catch (error) {
     const why = messageOf(Object(error).cause);
     if (/active writer/.test(why)) throw new SessionInUseError();

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { CallMeter, MeteredModel } from "../../host/metering.ts";
 import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { abortable } from "../../host/wait.ts";
 import type { UsageWindow } from "../api/agent.ts";
@@ -9,30 +10,41 @@ import { BaseSession, untilTurnEnds } from "../driver/base_session.ts";
 import { dataUrlOf } from "../driver/conversions.ts";
 import { CONTEXT_FULL, OUTPUT_LIMIT, withQuote } from "../driver/error_messages.ts";
 import { PendingSteers } from "../driver/pending_steers.ts";
+import { ProgramCalls } from "../driver/program_calls.ts";
 import { StallTimer } from "../driver/stall_timer.ts";
 import { type AppServer, RequestTimeout } from "./app_server.ts";
 import { CodingEvents } from "./coding_events.ts";
 import { reviewParams, skillInput, withoutSkillMentions } from "./commands.ts";
+import type { CodexEvent } from "./events.ts";
 import { escapeSkillMentions } from "./lockdown.ts";
-import { type TurnError, TurnEvents, UsageCounter } from "./turn_events.ts";
+import { UsageCounter } from "./spending.ts";
+import { type TurnError, TurnEvents } from "./turn_events.ts";
 
+export const TOKEN_USAGE = "thread/tokenUsage/updated";
+/** The items of a model's reply after which Codex has no cause to ask the model again. */
+const FINAL_ITEMS = ["userMessage", "agentMessage", "reasoning", "webSearch", "plan", "contextCompaction"];
 const LOGIN_ADVICE = 'Run "codex login" on the machine where Nova runs.';
 export const SIGNED_OUT = `Codex is signed out. ${LOGIN_ADVICE}`;
 
 /** The response to `thread/start` and `thread/resume`. */
-export const threadStartedSchema = z.object({
+export const threadStartedSchema = z.looseObject({
   thread: z.object({ id: z.string() }),
   instructionSources: z.nullish(z.array(z.unknown())),
 });
 
 /** A session is one Codex thread. Chat threads share a process, and a coding thread has its own. */
 export class CodexSession extends BaseSession {
-  readonly #usage = new UsageCounter();
   readonly #hold: Disposable;
   /** Set while a turn runs. */
   #running?: { id: Promise<string>; steers: PendingSteers };
 
-  constructor(private readonly server: AppServer, id: string, options: SessionOptions) {
+  constructor(
+    private readonly server: AppServer,
+    id: string,
+    options: SessionOptions,
+    private readonly billed: MeteredModel,
+    private readonly usage = new UsageCounter(),
+  ) {
     super(id, options, server);
     this.#hold = server.hold();
   }
@@ -75,8 +87,8 @@ export class CodexSession extends BaseSession {
   }
 
   /** Codex runs a compaction as a turn of its own, which writes no text. */
-  async compact(signal: AbortSignal): Promise<void> {
-    await this.#run("thread/compact/start", {}, { ...NO_OUTPUT, prompt: "", signal });
+  async compact(signal: AbortSignal, meter: CallMeter): Promise<void> {
+    await this.#run("thread/compact/start", {}, { ...NO_OUTPUT, prompt: "", signal, meter });
   }
 
   close(): void {
@@ -91,18 +103,21 @@ export class CodexSession extends BaseSession {
     this.#hold[Symbol.dispose]();
   }
 
+  #run(method: string, params: object, turn: AgentTurn): Promise<AgentTurnResult> {
+    return ProgramCalls.run(turn, this.billed, (calls) => this.#runMetered(method, params, turn, calls));
+  }
+
   /** Sends the request that starts a turn, and handles its events until it ends. */
-  async #run(method: string, params: object, turn: AgentTurn): Promise<AgentTurnResult> {
+  async #runMetered(method: string, params: object, turn: AgentTurn, calls: ProgramCalls): Promise<AgentTurnResult> {
     const { server, id: threadId, options } = this;
-    turn.signal.throwIfAborted();
     const { promise: completed, resolve, reject } = Promise.withResolvers<AgentTurnResult>();
     const started = Promise.withResolvers<string>();
     const steers = new PendingSteers();
     this.#running = { id: started.promise, steers };
     const givenUp = new AbortController();
     const stall = new StallTimer(turn.budgetMs);
-    const signal = AbortSignal.any([turn.signal, givenUp.signal, stall.signal]);
-    const events = new TurnEvents(turn, this.#usage, stall, resolve, (error) => {
+    const signal = AbortSignal.any([turn.signal, givenUp.signal, stall.signal, calls.refused]);
+    const events = new TurnEvents(turn, stall, resolve, (error) => {
       const failure = toAgentError(error, server.usageWindows);
       reject(failure);
       if (!(failure instanceof LoginError)) return;
@@ -112,12 +127,30 @@ export class CodexSession extends BaseSession {
     }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
     // Only a coding thread may ask for permission. A chat thread's requests get an error, which Codex takes for a no.
     const coding = options.profile === "coding" ? new CodingEvents(turn, threadId, options.cwd) : undefined;
-    if (coding) server.handlers.set("", (method, event) => coding.handle(method, event) ?? Promise.reject(method));
+    let hasCalledTool = false;
+    // Codex reports a request's tokens when the tools that it called have finished, just before the next request.
+    const countTokens = (event: CodexEvent): void => {
+      const [added, isOwn] = [this.usage.newUsageIn(event), event.threadId === threadId];
+      if (isOwn) events.countTokens(event, added);
+      if (!added) return;
+      calls.add(added);
+      if (hasCalledTool || !isOwn) calls.nextStep();
+      if (isOwn) hasCalledTool = false;
+    };
+    if (coding) {
+      server.handlers.set(
+        "",
+        (method, event) =>
+          method === TOKEN_USAGE ? countTokens(event) : coding.handle(method, event) ?? Promise.reject(method),
+      );
+    }
     server.handlers.set(threadId, (method, event) => {
       // Even an abandoned turn may yet start, and must then be interrupted.
       if (method === "turn/started") return started.resolve(event.turn?.id ?? "");
       if (event.item?.type === "userMessage") steers.settle(event.item.clientId, true);
       if (this.isAbandoned) throw new Error("This turn has been stopped");
+      if (method === TOKEN_USAGE) return countTokens(event);
+      hasCalledTool ||= method === "item/tool/call" || !FINAL_ITEMS.includes(event.item?.type ?? "agentMessage");
       return coding?.handle(method, event) ?? events.handle(method, event);
     });
 

@@ -13,19 +13,6 @@ const TODO_STATUSES: Record<string, Todo["status"]> = { inProgress: "in_progress
 
 export type TurnError = NonNullable<CodexEvent["turn"]>["error"];
 
-/**
- * Counts each model call's tokens once. Codex repeats the last call's usage, so only a changed total means a new call.
- */
-export class UsageCounter {
-  #total?: string;
-
-  newUsageIn({ last = {}, total }: CodexEvent["tokenUsage"] = {}): TokenUsage {
-    const isRepeat = total !== undefined && JSON.stringify(total) === this.#total;
-    this.#total = JSON.stringify(total);
-    return isRepeat ? {} : last;
-  }
-}
-
 /** Passes one turn's Codex events to its listener, and reports when the turn has ended. */
 export class TurnEvents {
   /** By item ID, how many characters of a message the listener has been given. Commentary is not listed. */
@@ -44,7 +31,6 @@ export class TurnEvents {
 
   constructor(
     private readonly turn: TurnListener,
-    private readonly counter: UsageCounter,
     private readonly stall: StallTimer,
     private readonly onCompleted: (result: AgentTurnResult) => void,
     private readonly onFailed: (error: TurnError) => void,
@@ -56,6 +42,13 @@ export class TurnEvents {
     return this.#context;
   }
 
+  /** `added` is what the event has that no earlier one had. */
+  countTokens({ tokenUsage }: CodexEvent, added: TokenUsage = {}): void {
+    this.#usage = addUsage(this.#usage, added);
+    const { last: { inputTokens, outputTokens = 0 } = {}, modelContextWindow: maxTokens } = tokenUsage ?? {};
+    if (inputTokens) this.#context = { usedTokens: inputTokens + outputTokens, maxTokens };
+  }
+
   clearTimers(): void {
     clearTimeout(this.#unreachableTimer);
     this.#unreachableTimer = undefined;
@@ -65,7 +58,7 @@ export class TurnEvents {
   /** Handles a notification or a request. Any other request throws, which sends Codex an error response. */
   handle(
     method: string,
-    { item, itemId = "", delta = "", tool = "", tokenUsage, turn, ...event }: CodexEvent,
+    { item, itemId = "", delta = "", tool = "", turn, ...event }: CodexEvent,
   ): unknown {
     const streamed = this.#streamedLengths.get(item?.id ?? itemId);
     if (/^(item|turn)\//.test(method)) this.clearTimers();
@@ -106,8 +99,6 @@ export class TurnEvents {
         return this.turn.onTodos?.(
           (event.plan ?? []).map(({ step, status }) => ({ text: step, status: TODO_STATUSES[status] ?? "pending" })),
         );
-      case "thread/tokenUsage/updated":
-        return this.#countTokens(tokenUsage);
       case "turn/completed":
         if (turn?.status !== "completed") return this.onFailed(turn?.error);
         // Commentary is normally no part of the answer, but is used if the model wrote nothing else.
@@ -130,12 +121,6 @@ export class TurnEvents {
   #waitForRetry(): void {
     this.clearTimers();
     if (!this.#hasReachedModel) this.turn.onReconnect?.();
-  }
-
-  #countTokens(tokenUsage: CodexEvent["tokenUsage"]): void {
-    this.#usage = addUsage(this.#usage, this.counter.newUsageIn(tokenUsage));
-    const { last: { inputTokens, outputTokens = 0 } = {}, modelContextWindow: maxTokens } = tokenUsage ?? {};
-    if (inputTokens) this.#context = { usedTokens: inputTokens + outputTokens, maxTokens };
   }
 
   #recordMessage(text: string, phase?: string): void {

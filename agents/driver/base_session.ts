@@ -1,3 +1,4 @@
+import type { CallMeter } from "../../host/metering.ts";
 import { RejectedError } from "../api/errors.ts";
 import type { AgentSession, SessionOptions } from "../api/session.ts";
 import type { AgentTurn, AgentTurnResult } from "../api/turn.ts";
@@ -44,7 +45,7 @@ export abstract class BaseSession implements AgentSession {
   }
 
   protected abstract takeTurn(turn: AgentTurn): Promise<AgentTurnResult>;
-  abstract compact(signal: AbortSignal): Promise<void>;
+  abstract compact(signal: AbortSignal, meter: CallMeter): Promise<void>;
   abstract close(): void;
 }
 

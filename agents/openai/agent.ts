@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { isOpenAi, isOpenRouter, type OpenAiPlan } from "../../host/listener/agent_plan.ts";
+import { serviceAt } from "../../host/metering.ts";
 import type { Agent, ModelInfo, UsageWindow } from "../api/agent.ts";
 import { AgentError } from "../api/errors.ts";
 import type { AgentSession, SessionOptions } from "../api/session.ts";
@@ -65,6 +66,7 @@ export class OpenAiAgent implements Agent {
       service: await this.#loadService(),
       format: api === "responses" ? responsesFormat : chatFormat,
       apiKey,
+      billed: { ...serviceAt(baseUrl), model, takesOwnKey: true },
       request: { model, instructions, tools, effort, hostedTools },
       quirks: this.#quirks.getOrInsertComputed(model, () => Object.assign(new ModelQuirks(), { thinksFirst })),
       contextTokens: contextTokens ??

@@ -5,7 +5,7 @@ import { dataUrlOf } from "../driver/conversions.ts";
 import { lenientObject, parseLenient, parseResponse } from "../driver/lenient_json.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import type { AssistantMessage, Message, ToolCall } from "./history.ts";
-import { argumentsToSendBack, type ModelRequest, type ReplyReader, type WireFormat } from "./wire_format.ts";
+import { argumentsToSendBack, dollarsIn, type ModelRequest, type ReplyReader, type WireFormat } from "./wire_format.ts";
 
 /** Chat Completions, which nearly every service speaks. */
 export const chatFormat: WireFormat = {
@@ -110,6 +110,7 @@ type Delta = z.output<typeof deltaSchema>;
 class ChatReader implements ReplyReader {
   activity: Activity = "waiting";
   usage: TokenUsage = {};
+  dollars?: number;
   ending: ReplyReader["ending"];
   readonly #calls: ToolCall[] = [];
   readonly #callsByIndex = new Map<unknown, ToolCall>();
@@ -132,6 +133,7 @@ class ChatReader implements ReplyReader {
     if (usage) {
       const { prompt_tokens: inputTokens, completion_tokens: outputTokens, prompt_tokens_details } = usage;
       this.usage = { inputTokens, outputTokens, cachedInputTokens: prompt_tokens_details?.cached_tokens };
+      this.dollars = dollarsIn(event) ?? this.dollars;
     }
     const [choice] = parseResponse(chunkSchema, event ?? {}, "The model's server").choices ?? [];
     if (choice?.finish_reason) this.ending = endingOf(choice.finish_reason);

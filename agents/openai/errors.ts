@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { isTurnedAway } from "../../host/metering.ts";
 import { AgentError, ContentError, LoginError, QuotaError, RejectedError } from "../api/errors.ts";
 import { CONTEXT_FULL, NO_CREDIT, withQuote } from "../driver/error_messages.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
@@ -62,6 +63,8 @@ export class ServiceError extends Error {
   /** The service's human-readable message. */
   readonly detail: string;
   readonly retryAfterMs?: number;
+  /** Whether the service did no work on the request, and so charges nothing. */
+  readonly isTurnedAway: boolean;
   readonly #forbidsRetry: boolean;
 
   /** `status` is undefined for an error inside a stream. */
@@ -72,6 +75,7 @@ export class ServiceError extends Error {
     this.status = status ?? named ?? (/invalid/.test(`${type} ${code}`) ? 400 : 500);
     this.text = (JSON.stringify(body, (key, value) => ECHOED_FIELDS.includes(key) ? undefined : value) ?? "")
       .slice(0, MAX_TEXT_SEARCHED);
+    this.isTurnedAway = status !== undefined && isTurnedAway(status);
     this.detail = detailOf(body);
     this.retryAfterMs = retryAfterMsOf(headers, this.text);
     this.#forbidsRetry = headers?.get("x-should-retry") === "false";
@@ -90,6 +94,11 @@ export class ServiceError extends Error {
     if (status === 403 || REFUSAL.test(text)) return "refusal";
     const isTemporary = status >= 500 || status === 408 || status === 409 || BAD_GENERATION.test(text);
     return isTemporary ? "unavailable" : "rejected";
+  }
+
+  /** Whether another key might work. */
+  get isAboutAccount(): boolean {
+    return ["key", "credit", "quota", "rate_limit"].includes(this.kind);
   }
 
   get isRetryable(): boolean {

@@ -1,3 +1,4 @@
+import { OwnKeyRefusedError, type ServiceCall } from "../../host/metering.ts";
 import { backOffMs, wait } from "../../host/wait.ts";
 import { AgentError, BROKE_OFF, ContentError } from "../api/errors.ts";
 import type { AgentTurn, TokenUsage } from "../api/turn.ts";
@@ -27,6 +28,7 @@ export interface ModelEndpoint {
   service: Service;
   format: WireFormat;
   apiKey?: string;
+  billed: ServiceCall;
   request: Omit<ModelRequest, "messages" | "quirks">;
   quirks: ModelQuirks;
   contextTokens: number;
@@ -54,6 +56,8 @@ export class ReplyFetcher {
   #hasAskedForSummary = false;
   /** What the model had written of the reply when its last request failed. */
   #partialText = "";
+  /** The server's own key, if the last request was sent with one. */
+  #ownKey?: string;
 
   constructor(
     private readonly endpoint: ModelEndpoint,
@@ -75,7 +79,9 @@ export class ReplyFetcher {
       return reply;
     } catch (error) {
       if (this.#partialText) this.history.add({ role: "assistant", text: this.#partialText, calls: [] });
-      throw error instanceof ServiceError ? error.toAgentError(this.endpoint.apiKey) : error;
+      if (!(error instanceof ServiceError)) throw error;
+      if (this.#ownKey && error.isAboutAccount) throw new OwnKeyRefusedError();
+      throw error.toAgentError(this.#ownKey ?? this.endpoint.apiKey);
     }
   }
 
@@ -125,7 +131,7 @@ export class ReplyFetcher {
     if (!quirks.takesImages) return true;
     history.dropPictures(IMAGES_OMITTED_NOTE);
     const notice = "I went on without the images, which the model's server refused";
-    turn.onNotice?.(endpoint.isForOwner ? error.withDetail(notice, endpoint.apiKey) : `${notice}.`);
+    turn.onNotice?.(endpoint.isForOwner ? error.withDetail(notice, this.#ownKey ?? endpoint.apiKey) : `${notice}.`);
     return true;
   }
 
@@ -155,28 +161,38 @@ export class ReplyFetcher {
   }
 
   async #request(quirks: ModelQuirks): Promise<AssistantMessage> {
-    const { endpoint: { service, format, request }, history, turn } = this;
+    const { endpoint: { service, format, request, billed }, history, turn } = this;
     if (history.hasPictures && !quirks.takesImages) {
       history.dropPictures(IMAGES_OMITTED_NOTE);
       turn.onNotice?.("This model cannot see images, so I went on without them.");
     }
     await this.#fit();
 
+    turn.signal.throwIfAborted();
+    const call = turn.meter.begin(billed);
+    this.#ownKey = call.ownKey;
     const reader = format.newReader();
     const filter = new ThinkingFilter(quirks.thinksFirst, () => this.#noteThinksFirst(quirks));
     const stall = new StallTimer(turn.budgetMs);
     const show = (text: string): void => void (text && turn.onText(text));
+    let isComplete = false;
     stall.restart("waiting");
     try {
-      const isDone = await service.stream(format, { ...request, messages: history.messages, quirks }, {
-        // Keep-alives count only before the text starts: a proxy also sends them when its provider has stalled in
-        // mid-text.
-        onLine: () => void (reader.activity === "waiting" && stall.restart("waiting")),
-        onEvent(event) {
-          show(filter.add(reader.read(event)));
-          stall.restart(reader.activity);
+      const isDone = await service.stream(
+        format,
+        { ...request, messages: history.messages, quirks },
+        {
+          // Keep-alives count only before the text starts: a proxy also sends them when its provider has stalled in
+          // mid-text.
+          onLine: () => void (reader.activity === "waiting" && stall.restart("waiting")),
+          onEvent(event) {
+            show(filter.add(reader.read(event)));
+            stall.restart(reader.activity);
+          },
         },
-      }, AbortSignal.any([turn.signal, stall.signal])).catch((error) => {
+        AbortSignal.any([turn.signal, stall.signal]),
+        call.ownKey,
+      ).catch((error) => {
         // After the reply has ended only the usage figures are missing, which is no reason to fail.
         if (reader.ending && (error instanceof ConnectionError || error instanceof StallError)) return false;
         throw error;
@@ -186,11 +202,15 @@ export class ReplyFetcher {
       if (ending === "length") throw new AgentError(OUTPUT_LIMIT);
       if (ending === "filtered") throw new ContentError("The service's content filter stopped the answer.");
       show(filter.end());
+      isComplete = true;
     } catch (error) {
       this.#partialText = filter.answer;
+      if (error instanceof ServiceError && error.isTurnedAway) call.report({ dollars: 0 });
       throw error;
     } finally {
       stall.stop();
+      call.report({ ...reader.usage, dollars: reader.dollars });
+      call.settle(isComplete ? "done" : turn.signal.aborted ? "interrupted" : "failed");
       this.usage = addUsage(this.usage, reader.usage);
     }
     this.#partialText = "";

@@ -6,7 +6,7 @@ import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import { ServiceError } from "./errors.ts";
 import type { AssistantMessage, Message, ToolCall } from "./history.ts";
-import { argumentsToSendBack, type ModelRequest, type ReplyReader, type WireFormat } from "./wire_format.ts";
+import { argumentsToSendBack, dollarsIn, type ModelRequest, type ReplyReader, type WireFormat } from "./wire_format.ts";
 
 /** The Responses API, without which OpenAI's current models cannot call tools. Nothing is stored at the service. */
 export const responsesFormat: WireFormat = {
@@ -84,6 +84,7 @@ type Item = z.output<typeof itemSchema>;
 class ResponsesReader implements ReplyReader {
   activity: Activity = "waiting";
   usage: TokenUsage = {};
+  dollars?: number;
   ending: ReplyReader["ending"];
   readonly #calls: ToolCall[] = [];
   readonly #items: object[] = [];
@@ -101,6 +102,7 @@ class ResponsesReader implements ReplyReader {
 
   read(raw: unknown): string {
     const { type, object, delta = "", item = {}, response = {} } = parseLenient(eventSchema, raw);
+    if (object === "response" || response.usage) this.dollars = dollarsIn(Object(raw).response ?? raw);
     // The reply of a service that does not stream.
     if (object === "response") return this.#finish(parseLenient(responseSchema, raw));
     switch (type) {
@@ -155,9 +157,9 @@ class ResponsesReader implements ReplyReader {
   }
 
   #finish({ status, error, incomplete_details, output = [], usage }: z.output<typeof responseSchema>): string {
-    if (status === "failed") throw new ServiceError(undefined, error);
     const { input_tokens: inputTokens, output_tokens: outputTokens, input_tokens_details } = usage ?? {};
     this.usage = { inputTokens, outputTokens, cachedInputTokens: input_tokens_details?.cached_tokens };
+    if (status === "failed") throw new ServiceError(undefined, error);
     const cut = incomplete_details?.reason === "content_filter" ? "filtered" : "length";
     this.ending = status === "incomplete" ? cut : "complete";
     const rest = this.#items.length === 0 ? output.map((item) => this.#addItem(item)).join("") : "";

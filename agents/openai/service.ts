@@ -49,9 +49,9 @@ export class Service {
   /**
    * A GET, or a POST if there is a `body`. `path` may be a full URL. Resolves to undefined if the response is not JSON.
    */
-  async requestJson(path: string, signal: AbortSignal, body?: object): Promise<unknown> {
+  async requestJson(path: string, signal: AbortSignal, body?: object, ownKey?: string): Promise<unknown> {
     try {
-      return await this.#client.request({ method: body ? "post" : "get", path, body, signal });
+      return await this.#clientFor(ownKey).request({ method: body ? "post" : "get", path, body, signal });
     } catch (error) {
       if (error instanceof SyntaxError) return undefined;
       throw signal.aborted ? new ConnectionError(UNREACHABLE) : classifyError(error);
@@ -64,6 +64,7 @@ export class Service {
     request: ModelRequest,
     listener: StreamListener,
     signal: AbortSignal,
+    ownKey?: string,
   ): Promise<boolean> {
     let isDone = false;
     // The SDK's reader hides `[DONE]`, fails on an empty event, and has no limit on size or silence.
@@ -76,7 +77,7 @@ export class Service {
         if (!NO_DATA.test(line)) yield new TextEncoder().encode(line + (isWholeEvent(line) ? "\n\n" : "\n"));
       }
     }
-    const client = this.#client.withOptions({
+    const client = this.#clientFor(ownKey).withOptions({
       async fetch(url, init): Promise<Response> {
         const response = await withBoundedError(await fetch(url, init));
         return response.ok ? new Response(ReadableStream.from(watch(response)), response) : response;
@@ -90,6 +91,11 @@ export class Service {
     // The SDK ends an aborted stream as if it were complete.
     signal.throwIfAborted();
     return isDone;
+  }
+
+  /** `ownKey` is a server's own, which is sent in place of the owner's. */
+  #clientFor(ownKey: string | undefined): OpenAI {
+    return ownKey ? this.#client.withOptions({ apiKey: ownKey, defaultHeaders: undefined }) : this.#client;
   }
 }
 

@@ -1,3 +1,4 @@
+import type { CallMeter } from "../../host/metering.ts";
 import { AgentError, RejectedError } from "../api/errors.ts";
 import type { ChatOptions, HeldTurns } from "../api/session.ts";
 import { type AgentTurn, type AgentTurnResult, NO_OUTPUT } from "../api/turn.ts";
@@ -59,13 +60,13 @@ export class OpenAiSession extends BaseSession {
     }
   }
 
-  async compact(signal: AbortSignal): Promise<void> {
+  async compact(signal: AbortSignal, meter: CallMeter): Promise<void> {
     const history = this.#history.clone();
     history.dropPictures();
     history.dropEarlierPictures();
     history.endWithAssistantMessage();
     history.add(SUMMARY_REQUEST);
-    const { text } = await new ReplyFetcher(this.endpoint, history, { ...NO_OUTPUT, prompt: "", signal }).next();
+    const { text } = await new ReplyFetcher(this.endpoint, history, { ...NO_OUTPUT, prompt: "", signal, meter }).next();
     if (!text.trim()) throw new AgentError("The model gave no summary, so the conversation stays as it was.");
     this.#history = new History();
     this.#history.add(SUMMARY_REQUEST, { role: "assistant", text, calls: [] });

@@ -1,6 +1,8 @@
 import type { OpenAI } from "openai";
+import * as z from "zod/mini";
 import type { ChatOptions } from "../api/session.ts";
 import type { TokenUsage } from "../api/turn.ts";
+import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
 import type { Activity } from "../driver/stall_timer.ts";
 import type { AssistantMessage, Message } from "./history.ts";
 import type { ModelQuirks } from "./quirks.ts";
@@ -25,10 +27,26 @@ export interface ReplyReader {
   read(event: unknown): string;
   readonly activity: Activity;
   readonly usage: TokenUsage;
+  /** What the reply has cost, if the service says. */
+  readonly dollars?: number;
   /** Undefined until the service has said how the reply ended. */
   readonly ending?: "complete" | "length" | "filtered" | "broken";
   /** The reply so far, without its text. */
   readonly message: Pick<AssistantMessage, "calls" | "reasoning" | "items">;
+}
+
+const costSchema = lenientObject({
+  usage: lenientObject({
+    cost: z.number(),
+    is_byok: z.boolean(),
+    cost_details: lenientObject({ upstream_inference_cost: z.number() }),
+  }),
+});
+
+/** The cost in a response, as OpenRouter gives it. With a provider's own key, `cost` is only OpenRouter's fee. */
+export function dollarsIn(response: unknown): number | undefined {
+  const { cost, is_byok, cost_details } = parseLenient(costSchema, response).usage ?? {};
+  return cost === undefined || !is_byok ? cost : cost + (cost_details?.upstream_inference_cost ?? 0);
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { Finding } from "../../host/finding.ts";
 import type { SpeechPlan, WorkingSpeech } from "../../host/listener/speech_plan.ts";
 import { type Transcription, transcriptionOf, type VoicePlan } from "../../host/listener/voice_plan.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { messageOf } from "../../host/user_error.ts";
 import { speak } from "../../media/speech.ts";
 import type { SpeechAudio } from "../../media/speech_audio.ts";
@@ -36,7 +37,7 @@ async function checkTranscriber(
     : Int16Array.from({ length: SAMPLE_RATE }, (_, index) => 8000 * Math.sin(index / 10));
   const startedAt = performance.now();
   try {
-    const text = await transcribeUtterance(new Uint8Array(samples.buffer), transcription, scratch, NEVER);
+    const text = await transcribeUtterance(new Uint8Array(samples.buffer), transcription, scratch, NEVER, UNMETERED);
     // Whisper can take many times longer over a tone than over speech, so that time would mislead.
     if (spoken.length === 0) return { check, status: "ok", detail: "it took a second of sound" };
     if (text) return timed(check, `heard "${text.slice(0, 60)}" after`, performance.now() - startedAt);
@@ -65,7 +66,7 @@ async function checkSpeech(speech: WorkingSpeech, scratch: string, pieces: Speec
   const startedAt = performance.now();
   let firstAt: number | undefined;
   try {
-    for await (const piece of speak(SENTENCE, speech, scratch, NEVER)) {
+    for await (const piece of speak(SENTENCE, speech, scratch, NEVER, UNMETERED)) {
       firstAt ??= performance.now();
       pieces.push(piece);
     }

@@ -1,5 +1,6 @@
 import { type Agent, AgentError, createAgent, type ModelInfo, NO_OUTPUT } from "../../agents/mod.ts";
 import { createLog } from "../../host/log.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import type { ModelTask } from "./model_jobs.ts";
 
 /** A local model may have to load first, and Codex takes two minutes to give up on a blocked WebSocket. */
@@ -54,6 +55,7 @@ async function runTestTurn(agent: Agent, model: string): Promise<TestTurn> {
       prompt: JSON.stringify({ request: `Call the tool ${TOOL.name} once, and then tell me the code.` }),
       signal: AbortSignal.any([late, looping.signal]),
       budgetMs: TURN_MS,
+      meter: UNMETERED,
       callTool(name) {
         if (++calls > MAX_TOOL_CALLS) looping.abort(new AgentError(`${model} would not stop calling tools.`));
         if (name === TOOL.name) return Promise.resolve({ text: `The code is ${code}.` });

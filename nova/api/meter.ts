@@ -1,6 +1,25 @@
-import { UserError } from "../../host/user_error.ts";
+import {
+  type CallEnding,
+  type CallMeter,
+  type MeteredModel,
+  type OpenCall,
+  type Quantities,
+  type Refusal,
+  type ServiceCall,
+  SpendingRefusedError,
+} from "../../host/metering.ts";
 import { type Actor, principalOf } from "./actor.ts";
 import type { Audience } from "./audience.ts";
+
+export {
+  type CallUsage,
+  type MeteredModel,
+  type OpenCall,
+  type Quantities,
+  type Refusal,
+  serviceAt,
+  SpendingRefusedError,
+} from "../../host/metering.ts";
 
 /** Money is an integer, in thousandths of a US cent. */
 export const UNITS_PER_CENT = 1000;
@@ -28,7 +47,7 @@ export type CallKind = typeof CALL_KINDS[number];
 export type CostSource = "service" | "rate card" | "subscription" | "free" | "unknown";
 
 /** `lost` is a call that was under way when the listener was killed. */
-export type CallOutcome = "done" | "failed" | "interrupted" | "lost";
+export type CallOutcome = CallEnding | "lost";
 
 /** Who a call is made for, and where. */
 export interface Spender {
@@ -47,56 +66,25 @@ export function spenderOf(actor: Actor, { guildId, channelId }: Partial<Audience
   return { userId: principalOf(actor).id, guildId, channelId };
 }
 
-/** A model of a service, as the meter and the rate card name it. */
-export interface MeteredModel {
-  /** A host such as `openrouter.ai`, or a program such as `codex`. See `serviceAt`. */
-  service: string;
-  model: string;
-  /** `local` runs on this machine, and is free unless the owner prices it or it reports a cost. By default, `paid`. */
-  billing?: "paid" | "local" | "subscription";
-}
-
-/** The service behind an address. */
-export function serviceAt(url: string): Pick<MeteredModel, "service" | "billing"> {
-  const { host, hostname } = new URL(url);
-  const isLoopback = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-  return { service: host, billing: isLoopback ? "local" : "paid" };
-}
-
-export interface CallRequest extends Spender, MeteredModel {
+/** What calls are made for. */
+export interface Purpose extends Spender {
   kind: CallKind;
+}
+
+export interface CallRequest extends Purpose, ServiceCall {
   /** What the call is expected to cost, if that is known and much. */
   estimate?: number;
-  /** Whether the caller sends `OpenCall.ownKey` in place of the owner's key. Otherwise the call is on the owner's. */
-  takesOwnKey?: boolean;
 }
 
-/** What a call has really used. */
-export interface Quantities {
-  /** With the cached ones. */
-  inputTokens?: number;
-  cachedInputTokens?: number;
-  outputTokens?: number;
-  seconds?: number;
-  characters?: number;
-  /** Pictures, songs or a search service's credits. */
-  items?: number;
-}
-
-export interface CallUsage extends Quantities {
-  /** The service's own figure, in US dollars. Give 0 for a request that it turned away, or that never reached it. */
-  dollars?: number;
-}
-
-/** A call that has been written down, and may now be made. */
-export interface OpenCall {
-  readonly id: number;
-  /** The key of the server's own account with the service, if the request had `takesOwnKey` and there is one. */
-  readonly ownKey?: string;
-  /** Notes what is known so far. A field replaces that of an earlier report. */
-  report(usage: CallUsage): void;
-  /** Only the first time counts. A paid call for which nothing was reported has an unknown cost. */
-  settle(outcome: Exclude<CallOutcome, "lost">): void;
+/** The meter as an agent's turn and the other clients take it. */
+export function meterFor(meter: Pick<Meter, "begin" | "refusalOf">, purpose: Purpose): CallMeter {
+  return {
+    begin: (call) => meter.begin({ ...purpose, ...call }),
+    check(call) {
+      const refusal = meter.refusalOf({ ...purpose, ...call });
+      if (refusal) throw new SpendingRefusedError(refusal);
+    },
+  };
 }
 
 /** A row of `meter_calls`, once it is settled. */
@@ -126,30 +114,8 @@ export interface Reservation {
 /** A paid call or a reservation that is about to be made. `estimate` is what no reservation covers yet, or 0. */
 export type GateRequest = Omit<CallRequest, "reservation"> & { feature: string; estimate: number };
 
-export interface Refusal {
-  /** A whole sentence for the user. */
-  message: string;
-  /** When paid work may go on by itself, if that is known. */
-  liftsAt?: number;
-  /** The user has been told lately, so a turn ends without the message. */
-  isQuiet?: boolean;
-}
-
 /** Asked before each paid call on the owner's key, so it must be quick. Undefined lets the call through. */
 export type Gate = (request: GateRequest) => string | Refusal | undefined;
-
-/** A gate has refused paid work. Nothing was sent, nothing is broken, and asking again at once is useless. */
-export class SpendingRefusedError extends UserError {
-  override name = "SpendingRefusedError";
-  readonly liftsAt?: number;
-  readonly isQuiet: boolean;
-
-  constructor({ message, liftsAt, isQuiet = false }: Refusal) {
-    super(message);
-    this.liftsAt = liftsAt;
-    this.isQuiet = isQuiet;
-  }
-}
 
 /** List prices in US dollars. */
 export interface Rate {

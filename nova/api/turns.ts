@@ -6,6 +6,7 @@ import type { ConversationInfo } from "./conversations.ts";
 import type { LiveRequest } from "./live.ts";
 import type { IncomingMessage } from "./messages.ts";
 import type { Button } from "./messenger.ts";
+import type { Purpose } from "./meter.ts";
 import type { Output } from "./output.ts";
 
 /**
@@ -57,6 +58,11 @@ export interface TurnRequest {
   openThread?(): Promise<string | undefined>;
   /** Set by the core: the proposal whose call the turn makes before it asks the model. */
   approvedCallId?: string;
+  /**
+   * How the meter records it. By default it is the actor's and the submitting feature's, and an `answer`, or
+   * `background` if Nova acts by itself.
+   */
+  purpose?: Partial<Purpose>;
   /** By default, Nova's own model answers. */
   responder?: TurnResponder;
 }
@@ -71,13 +77,13 @@ export interface TurnResponder {
 /** One try at answering a turn. A correction or an edit aborts it, and starts another. */
 export interface Attempt {
   signal: AbortSignal;
-  /** Runs one turn of an agent within a time limit, and passes its text and steps to the output. */
+  /** Runs one turn of an agent within a time limit, meters it, and passes its text and steps to the output. */
   ask(session: AgentSession, turn: AgentRequest, limit: TimeLimit): Promise<AgentTurnResult>;
 }
 
 /** An agent's turn without the listeners that `Attempt.ask` supplies. */
 export type AgentRequest =
-  & Omit<AgentTurn, "signal" | "onReconnect" | `onText${string}`>
+  & Omit<AgentTurn, "signal" | "meter" | "onReconnect" | `onText${string}`>
   & Partial<Pick<AgentTurn, "onText">>;
 
 export interface TimeLimit {

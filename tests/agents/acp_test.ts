@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { setImmediate } from "node:timers";
 import { AcpAgent, DECLINE_ALL, LoginError, NO_OUTPUT, SessionLostError } from "../../agents/mod.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { readLines } from "../../host/peer.ts";
 
 const { test } = Deno;
@@ -57,7 +58,14 @@ function fakeAgent(methods = {}, { capabilities, timeoutMs } = {}) {
   const open = async (options) => {
     const session = await agent.open({ profile: "coding", cwd: "/app", instructions: "Be brief.", ...options });
     return Object.assign(session, {
-      run: (turn) => session.runTurn({ ...NO_OUTPUT, prompt: "hi", signal: new AbortController().signal, ...turn }),
+      run: (turn) =>
+        session.runTurn({
+          meter: UNMETERED,
+          ...NO_OUTPUT,
+          prompt: "hi",
+          signal: new AbortController().signal,
+          ...turn,
+        }),
       [Symbol.asyncDispose]: () => (session.close(), session.ended),
     });
   };

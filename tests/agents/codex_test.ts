@@ -2,23 +2,23 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { CodexAgent } from "../../agents/codex/agent.ts";
-import { TurnEvents, UsageCounter } from "../../agents/codex/turn_events.ts";
+import { UsageCounter } from "../../agents/codex/spending.ts";
+import { TurnEvents } from "../../agents/codex/turn_events.ts";
 import { StallTimer } from "../../agents/driver/stall_timer.ts";
 import { NO_OUTPUT } from "../../agents/mod.ts";
 import { takeWires } from "../support/model/wires.ts";
 
-function startTurn(counter = new UsageCounter()) {
+function startTurn() {
   const seen = { reconnects: 0, stall: new StallTimer(120_000) };
   const turn = { ...NO_OUTPUT, onReconnect: () => seen.reconnects++ };
   const events = new TurnEvents(
     turn,
-    counter,
     seen.stall,
     ({ usage }) => seen.usage = usage,
     assert.fail,
     () => seen.gaveUp = true,
   );
-  return Object.assign(seen, { tell: (method, event) => events.handle(method, event) });
+  return Object.assign(seen, { events, tell: (method, event) => events.handle(method, event) });
 }
 
 Deno.test("Codex is waited for while it counts its retries, and not while it waits for the network", () => {
@@ -53,9 +53,10 @@ Deno.test("Codex's message that stalls is noticed after a quarter of the budget,
 Deno.test("a call that Codex reports again is counted once, even in the next turn", () => {
   const counter = new UsageCounter();
   const inputTokensOf = (...totals) => {
-    const turn = startTurn(counter);
+    const turn = startTurn();
     for (const inputTokens of totals) {
-      turn.tell("thread/tokenUsage/updated", { tokenUsage: { last: { inputTokens: 100 }, total: { inputTokens } } });
+      const event = { tokenUsage: { last: { inputTokens: 100 }, total: { inputTokens } } };
+      turn.events.countTokens(event, counter.newUsageIn(event));
     }
     turn.tell("turn/completed", { turn: { status: "completed" } });
     return turn.usage.inputTokens;

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { createAgent, DECLINE_ALL, NO_OUTPUT } from "../../agents/mod.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { lineOf, piecesOf, takeWires } from "../support/model/wires.ts";
 
 const workspace = { sandbox: "workspace-write", approvalPolicy: "untrusted", writableRoots: [] };
@@ -49,6 +50,7 @@ async function openSession(backend, options) {
     async play(frames, more) {
       wires.turn = piecesOf(frames.map(lineOf).join(""));
       const result = await session.runTurn({
+        meter: UNMETERED,
         ...NO_OUTPUT,
         prompt: "{}",
         signal: AbortSignal.timeout(20_000),

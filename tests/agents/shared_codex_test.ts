@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { mock } from "node:test";
 import { CodexAgent } from "../../agents/codex/agent.ts";
 import { NO_OUTPUT } from "../../agents/mod.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { CODEX_ANSWERS, lineOf } from "../support/model/wires.ts";
 
 const SETUP = { profile: "chat", instructions: "", tools: [], model: "m", webSearch: "disabled" };
@@ -68,7 +69,7 @@ async function twoConversations() {
       signal: stopping.signal,
       onText: (delta) => text += delta,
     };
-    const outcome = session.runTurn({ ...turn, ...more }).then(() => text, (error) => error.message);
+    const outcome = session.runTurn({ meter: UNMETERED, ...turn, ...more }).then(() => text, (error) => error.message);
     await settled();
     return { outcome, stop: () => stopping.abort(new Error("Stopped.")) };
   }

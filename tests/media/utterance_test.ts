@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { transcriptionOf } from "../../host/listener/voice_plan.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { transcribeUtterance } from "../../media/voice.ts";
 import { startModel } from "../support/model/mod.ts";
 import { tone } from "../support/model/speech.ts";
@@ -10,7 +11,8 @@ let seed = 1;
 const hiss = new Uint8Array(
   Int16Array.from({ length: 8000 }, () => (seed = seed * 48_271 % 2_147_483_647) % 6000 - 3000).buffer,
 );
-const hear = (home, pcm, signal = NEVER) => transcribeUtterance(pcm, transcriptionOf(home.voice), home.scratch, signal);
+const hear = (home, pcm, signal = NEVER) =>
+  transcribeUtterance(pcm, transcriptionOf(home.voice), home.scratch, signal, UNMETERED);
 
 Deno.test("an utterance for a service", async (test) => {
   await using model = await startModel();

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { listenPolicy } from "../../host/listener/listen_policy.ts";
 import { planForDoctor } from "../../cli/doctor/command.ts";
 import { doctorPolicy } from "../../cli/policies/first_run.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { EmbeddingClient } from "../../nova/features/memory/vectors/client.ts";
 import { EmbeddingModel } from "../../nova/features/memory/vectors/model.ts";
 import memory from "../../nova/features/memory/manifest.ts";
@@ -86,8 +87,8 @@ Deno.test("doctor", async (test) => {
 
 Deno.test("in a batch", async (test) => {
   await using service = startEmbeddings({ maxTokens: 60 });
-  const model = await EmbeddingModel.measure(new EmbeddingClient(service.settings));
-  const accepted = async (...texts) => (await model.embed(texts)).map(Boolean);
+  const model = await EmbeddingModel.measure(new EmbeddingClient(service.settings), UNMETERED);
+  const accepted = async (...texts) => (await model.embed(texts, UNMETERED)).map(Boolean);
 
   for (const [name, tooLong] of Object.entries(TOO_LONG)) {
     await test.step(`a text that is too long for ${name} is shortened`, async () => {

@@ -4,6 +4,7 @@ import { ClaudeAgent } from "../../agents/claude/agent.ts";
 import { CodexAgent } from "../../agents/codex/agent.ts";
 import { AgentError, NO_OUTPUT } from "../../agents/mod.ts";
 import { OpenAiAgent } from "../../agents/openai/agent.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { sanitizeErrorText } from "../../host/sanitize_error_text.ts";
 import { LineTooLongError, readLines } from "../../host/peer.ts";
 import * as fc from "../packages/fast_check.ts";
@@ -114,6 +115,7 @@ const chatting = (makeAgent) => async (wires, heard, signal) => {
   const agent = makeAgent(wires.folder);
   try {
     const { usage: { inputTokens, outputTokens } } = await (await agent.open(SETUP)).runTurn({
+      meter: UNMETERED,
       prompt: "{}",
       pictures: [],
       signal,
@@ -147,6 +149,7 @@ const coding = (makeAgent) => async ({ folder }, heard, signal) => {
     attachmentsFolder: folder,
   });
   const { text: answer } = await session.runTurn({
+    meter: UNMETERED,
     ...NO_OUTPUT,
     prompt: "Go.",
     signal,

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { UNMETERED } from "../../host/metering.ts";
 import { transcribeUtterance } from "../../media/voice.ts";
 import { PATH_WITH_FFMPEG, speech } from "../support/audio.ts";
 import { realWhisper } from "../support/local_models/whisper.ts";
@@ -50,7 +51,7 @@ Deno.test("in a whole call, whisper.cpp hears the wake phrase and a question, an
   const { buffer } = await asker.hearToEnd(bot);
 
   assert.deepEqual(model.requests.map((request) => wordsIn(turnOf(request).request)), ["what time is the meeting"]);
-  const heard = await transcribeUtterance(new Uint8Array(buffer), home.voice, home.scratch, NEVER);
+  const heard = await transcribeUtterance(new Uint8Array(buffer), home.voice, home.scratch, NEVER, UNMETERED);
   assert.equal(wordsIn(heard), wordsIn(ANSWER));
   assert.deepEqual([member, bot].map((user) => discord.voice.sessionOf(user).sent.unencrypted), [0, 0]);
 });

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { AppServer } from "../../agents/codex/app_server.ts";
 import { createAgent, NO_OUTPUT } from "../../agents/mod.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { withCodex } from "../support/codex.ts";
 import { startModel } from "../support/model/mod.ts";
 import { makeHome } from "../support/product.ts";
@@ -26,7 +27,12 @@ Deno.test("a turn in the real Codex finishes although another conversation's key
   using home = installCodex(model);
   const agent = createAgent(home.plan, home.path, console);
   const ask = async (name) =>
-    (await agent.open(CHAT)).runTurn({ ...NO_OUTPUT, prompt: `"${name}"`, signal: AbortSignal.timeout(60_000) });
+    (await agent.open(CHAT)).runTurn({
+      meter: UNMETERED,
+      ...NO_OUTPUT,
+      prompt: `"${name}"`,
+      signal: AbortSignal.timeout(60_000),
+    });
   try {
     const bystander = ask("bystander");
     await Promise.race([begun.promise, bystander]);

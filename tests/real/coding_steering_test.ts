@@ -1,6 +1,7 @@
 // Steering, the to-do list, the context and the effort, in each real CLI's driver.
 import assert from "node:assert/strict";
 import { createAgent, NO_OUTPUT } from "../../agents/mod.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { HARNESSES } from "../support/coding.ts";
 import { startModel } from "../support/model/mod.ts";
 import { makeHome } from "../support/product.ts";
@@ -35,7 +36,7 @@ for (const [name, { agent: agentFor, coding, run }] of Object.entries(HARNESSES)
     const close = () => (session.close(), session.ended);
     await using _ = { [Symbol.asyncDispose]: close };
     const turn = (more) =>
-      session.runTurn({ ...NO_OUTPUT, prompt: "go", signal: new AbortController().signal, ...more });
+      session.runTurn({ meter: UNMETERED, ...NO_OUTPUT, prompt: "go", signal: new AbortController().signal, ...more });
     const timesSent = (word) => JSON.stringify(model.requests.at(-1).body).split(word).length - 1;
     const effortSent = () => {
       const { reasoning, output_config } = model.requests.at(-1).body;

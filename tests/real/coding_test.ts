@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { createAgent, NO_OUTPUT } from "../../agents/mod.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { controlClock } from "../support/clock.ts";
 import { codingProcesses, HARNESSES, openCoding, processesWhen } from "../support/coding.ts";
 import { startModel } from "../support/model/mod.ts";
@@ -180,7 +181,7 @@ for (const name of Object.keys(HARNESSES)) {
       const coder = await createAgent(program, home.path).open({ ...setup, instructions });
       setup.resumeId = coder.id;
       for (const prompt of ["one", "two"]) {
-        await coder.runTurn({ ...NO_OUTPUT, prompt, signal: new AbortController().signal });
+        await coder.runTurn({ meter: UNMETERED, ...NO_OUTPUT, prompt, signal: new AbortController().signal });
       }
       coder.close();
       await coder.ended;

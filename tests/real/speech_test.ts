@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { speechChecks } from "../../cli/doctor/speech_checks.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { transcribeUtterance } from "../../media/voice.ts";
 import { hasPitch, toWav } from "../../media/wav.ts";
 import { note, opus, PATH_WITH_FFMPEG } from "../support/audio.ts";
@@ -33,7 +34,10 @@ Deno.test("with eSpeak NG and FFmpeg, a voice note gets a voice message that say
   const pcm = ffmpeg(`-i - ${AS_UTTERANCE}`, file.bytes);
   assert.ok(Math.abs(pcm.length / 32_000 - file.duration_secs) < 0.05);
   using home = planIn({ voice: whisper() }, { env });
-  assert.match(await transcribeUtterance(pcm, home.voice, home.scratch, NEVER), /your mother tomorrow morning/i);
+  assert.match(
+    await transcribeUtterance(pcm, home.voice, home.scratch, NEVER, UNMETERED),
+    /your mother tomorrow morning/i,
+  );
 });
 
 Deno.test("doctor has the real whisper.cpp listen to eSpeak NG", async () => {
@@ -75,7 +79,7 @@ Deno.test("the real whisper.cpp hears no speech in noise, and a voice has a pitc
   for (const colour of ["white", "pink", "brown"]) {
     const noise = ffmpeg(`-f lavfi -i anoisesrc=c=${colour}:a=0.2:seed=1 -t 1.5 ${AS_UTTERANCE}`);
     assert.equal(hasPitch(toWav(noise)), false, colour);
-    assert.equal(await transcribeUtterance(noise, home.voice, home.scratch, NEVER), "", colour);
+    assert.equal(await transcribeUtterance(noise, home.voice, home.scratch, NEVER, UNMETERED), "", colour);
   }
   const { pcm, sampleRate } = await home.say("Thank you.");
   assert.ok(hasPitch(toWav(ffmpeg(`-f s16le -ar ${sampleRate} -i - ${AS_UTTERANCE}`, pcm))));

@@ -1,6 +1,7 @@
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech } from "../../host/listener/speech_plan.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
+import { UNMETERED } from "../../host/metering.ts";
 import { speak } from "../../media/speech.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { tone } from "./model/speech.ts";
@@ -27,7 +28,7 @@ export function planIn(settings, { env, files } = {}) {
     voice: planVoice(machine),
     scratch,
     leftOver: () => [...Deno.readDirSync(scratch)],
-    stream: (text, signal = NEVER, changes = {}) => speak(text, { ...speech, ...changes }, scratch, signal),
+    stream: (text, signal = NEVER, changes = {}) => speak(text, { ...speech, ...changes }, scratch, signal, UNMETERED),
     /** All of a text's audio. */
     async say(...args) {
       const pieces = await Array.fromAsync(this.stream(...args));

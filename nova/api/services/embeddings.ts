@@ -1,4 +1,5 @@
 import type { Ranked } from "../../../archive/ranking/mod.ts";
+import type { Spender } from "../meter.ts";
 import { defineService } from "../service.ts";
 
 /** Search by meaning. It is offered only while `memory.embeddings` is set. */
@@ -11,7 +12,7 @@ export interface Embeddings {
   /** Call it when that list has changed. What has left it loses its vector, and what is new gets one. */
   refresh(name: string): void;
   /** Undefined if the question has no subject, or the service fails or is slow. Search by words alone then. */
-  meaningOf(question: string): Promise<Meaning | undefined>;
+  meaningOf(question: string, spender: Spender): Promise<Meaning | undefined>;
 }
 
 /** What one question means. */

@@ -3,6 +3,7 @@ import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { defaultScope } from "../../../host/listener/scope.ts";
 import type { OneOffQuestion } from "../../api/context.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
+import { meterFor } from "../../api/meter.ts";
 import { visibleText } from "../../api/visible_text.ts";
 import { mayReroute } from "../models/reroute.ts";
 import { forPeople } from "../turns/answer_text.ts";
@@ -48,11 +49,11 @@ export async function askOnce(dependencies: ChatDependencies, question: OneOffQu
 }
 
 async function askModel(
-  { agents, catalogue, signal }: ChatDependencies,
+  { agents, catalogue, meter, signal }: ChatDependencies,
   question: OneOffQuestion,
   choice: ConversationSettings,
 ): Promise<string> {
-  const { instructions, isUtility, forMembersOf } = question;
+  const { instructions, isUtility, forMembersOf, spender } = question;
   const { agent, model, effort, tier, timeoutMs } = choice;
   const session = await agents.get(agent).open({
     profile: "chat",
@@ -73,6 +74,7 @@ async function askModel(
       pictures: question.pictures,
       signal: AbortSignal.any([late, signal, question.signal ?? signal]),
       budgetMs: timeoutMs,
+      meter: meterFor(meter, { guildId: forMembersOf, ...spender, kind: "background" }),
     });
     if (!forPeople(text)) throw new AgentError("The model gave no answer.");
     return forPeople(text);

@@ -3,6 +3,7 @@ import { estimateTokens } from "../../../agents/mod.ts";
 import { filesOf, isPdf, type MessageFile } from "../../../gateway/text/message_files.ts";
 import { isForward } from "../../../gateway/text/message_text.ts";
 import { audioFolder, type Plan } from "../../../host/listener/plan.ts";
+import type { CallMeter } from "../../../host/metering.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { shorten, wholeCharacters } from "../../../mcp/results/size.ts";
 import type { Runner } from "../../../mcp/runner.ts";
@@ -174,11 +175,16 @@ export class AttachmentReader {
 }
 
 /** Downloads a voice note, and returns its transcript. */
-export async function transcribeFile(file: MessageFile, plan: Plan, signal: AbortSignal): Promise<string> {
+export async function transcribeFile(
+  file: MessageFile,
+  plan: Plan,
+  signal: AbortSignal,
+  meter: CallMeter,
+): Promise<string> {
   const { voice, configuration: { apiUrl } } = plan;
   if ("missing" in voice) throw new UserError("voice is not set up, and `nova voice` says what is missing");
   const bytes = await downloadAudio(file, apiUrl, signal);
-  const text = await transcribe(bytes, voice, audioFolder(plan), signal);
+  const text = await transcribe(bytes, voice, audioFolder(plan), signal, meter);
   if (!text) throw new UserError("I heard no speech in it");
   return text;
 }

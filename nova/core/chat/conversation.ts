@@ -1,10 +1,12 @@
 import type { AgentSession, TokenUsage } from "../../../agents/mod.ts";
+import type { CallMeter } from "../../../host/metering.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { Runner } from "../../../mcp/runner.ts";
 import { type Actor, isOwner, type Member, type Owner, principalOf } from "../../api/actor.ts";
 import type { ConversationInfo, ConversationSettings } from "../../api/conversations.ts";
 import { KeptFiles } from "../../api/kept_files.ts";
 import type { Membership } from "../../api/membership.ts";
+import { type CallKind, meterFor, spenderOf } from "../../api/meter.ts";
 import { ConversationExposure } from "../access/exposure.ts";
 import type { OpenFeatures } from "../open_features.ts";
 import type { Background } from "./background.ts";
@@ -69,7 +71,7 @@ export class Conversation {
       askHelper,
       log,
       readers,
-      (file, signal) => transcribeFile(file, plan, signal),
+      (file, signal) => transcribeFile(file, plan, signal, this.#meterFor("transcription")),
     );
     this.files = new FollowUpFiles(dependencies.inbox);
   }
@@ -109,7 +111,7 @@ export class Conversation {
     this.isBusy = true;
     try {
       const late = AbortSignal.timeout(timeoutMs);
-      await session.compact(late).catch((cause) => {
+      await session.compact(late, this.#meterFor("background")).catch((cause) => {
         throw late.aborted ? new UserError(`The model did not sum up within ${timeoutMs / 1000} s.`, { cause }) : cause;
       });
       this.compactionOf(session).onForget();
@@ -150,6 +152,10 @@ export class Conversation {
 
   addRecord(record: TurnRecord): void {
     if (this.records.push(record) > RECORDS_KEPT) this.records.shift();
+  }
+
+  #meterFor(kind: CallKind): CallMeter {
+    return meterFor(this.dependencies.meter, { ...spenderOf(this.info.actor, this.info), kind });
   }
 
   /** Instructions hold nothing that changes from turn to turn, so that services can cache them. */

@@ -2,6 +2,7 @@ import type { DatabaseSync } from "node:sqlite";
 import { inTransaction } from "../../../host/database.ts";
 import { StateClosedError } from "../../../host/listener/state_file.ts";
 import type { Log } from "../../../host/log.ts";
+import { settling } from "../../../host/metering.ts";
 import { StorageError } from "../../../host/storage.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import {
@@ -80,7 +81,7 @@ export class CoreMeter implements Meter {
   }
 
   begin(request: CallRequest): OpenCall {
-    const refusal = this.refusalOf(request);
+    const refusal = !request.isMade && this.refusalOf(request);
     if (refusal) throw new SpendingRefusedError(refusal);
     const { userId, guildId, channelId, feature = CORE_FEATURE, kind, service, model } = request;
     const [startedAt, ownKey] = [this.options.clock.now(), this.#ownKeyFor(request)];
@@ -113,14 +114,7 @@ export class CoreMeter implements Meter {
     signal?: AbortSignal,
   ): Promise<Result> {
     signal?.throwIfAborted();
-    const call = this.begin(request);
-    try {
-      const result = await work(call);
-      call.settle("done");
-      return result;
-    } finally {
-      call.settle(signal?.aborted ? "interrupted" : "failed");
-    }
+    return await settling(this.begin(request), signal, work);
   }
 
   refusalOf({ reservation, ...request }: CallRequest): Refusal | undefined {

@@ -18,7 +18,7 @@ export function plausible(usage: CallUsage): CallUsage {
   );
 }
 
-/** The cost at list price. Undefined if nothing that the rate prices was counted, or only some of the tokens. */
+/** The cost at list price. Undefined if nothing that the rate prices was counted. */
 export function listCost(rate: Rate, used: Quantities): number | undefined {
   const { inputTokens, outputTokens, seconds, characters, items } = used;
   const cached = Math.min(used.cachedInputTokens ?? 0, inputTokens ?? 0);

@@ -1,4 +1,4 @@
-import { type Agents, costOf, type ModelInfo } from "../../../agents/mod.ts";
+import { type Agents, costOf, type ModelInfo, type Price } from "../../../agents/mod.ts";
 import { isOpenRouter, type ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { abortable } from "../../../host/wait.ts";
 import type { Environment } from "../environment.ts";
@@ -75,6 +75,10 @@ export class ModelCatalogue {
     const isUnlisted = this.agents.names.includes(backEnd) && !this.hasList(backEnd) && isModelName(written);
     const { agent, model } = isUnlisted ? { agent: backEnd, model: written } : findModel(name, models);
     return { agent, model };
+  }
+
+  priceOf({ agent, model }: ModelChoice): Price | undefined {
+    return this.#latest.get(agent)?.get(model)?.price;
   }
 
   hasList(agent: string): boolean {

@@ -2,6 +2,7 @@ import { AgentError, RejectedError } from "../../../agents/mod.ts";
 import type { MessagePart } from "../../../gateway/send/compose.ts";
 import { isOwner, principalOf } from "../../api/actor.ts";
 import { type Button, type Notice, STATE_EMOJI } from "../../api/messenger.ts";
+import { SpendingRefusedError } from "../../api/meter.ts";
 import type { AnswerEnding, Output, TurnResult, TurnState } from "../../api/output.ts";
 import { messagesOf } from "../../api/turns.ts";
 import type { CoreMessenger } from "../messaging/messenger.ts";
@@ -122,6 +123,10 @@ export class ChannelOutput implements Output {
     // Without an error, recovery has ended the request and said why. If nobody asked, nobody is owed an apology.
     if (!error || (!isAddressed && !request.live && !isPartial)) return undefined;
     const lead = isPartial ? "That answer is not complete." : "I could not answer.";
+    if (error instanceof SpendingRefusedError) {
+      if (error.isQuiet && !isPartial) return undefined;
+      return { text: isPartial ? `${lead} ${error.message}` : error.message, buttons: this.#retry };
+    }
     // A turn that the service refused is no longer there to go on from.
     const canContinue = isPartial && error instanceof AgentError && !(error instanceof RejectedError);
     const advice = canContinue ? ' Say "continue" for the rest.' : "";

@@ -29,6 +29,7 @@ import type { IntakeDependencies } from "../intake/dependencies.ts";
 import { Intake } from "../intake/intake.ts";
 import { CoreMessenger } from "../messaging/messenger.ts";
 import { CoreMeter } from "../meter/meter.ts";
+import { rateCard } from "../meter/rate_card.ts";
 import { ModelCatalogue } from "../models/catalogue.ts";
 import { ModelOffers } from "../models/offers.ts";
 import type { OpenFeatures } from "../open_features.ts";
@@ -84,7 +85,10 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
   const messenger = new CoreMessenger(environment);
   const inbox = new Inbox(environment);
   const listening = new Listening(environment);
-  const queue = new Queue({ ...environment, inbox });
+  const catalogue = new ModelCatalogue(environment, agents);
+  const rateOf = rateCard({ prices: plan.configuration.settings.prices, backEnds: plan.agents.backEnds, catalogue });
+  const meter = new CoreMeter({ ...environment, database, rateOf });
+  const queue = new Queue({ ...environment, inbox, meter });
   const servers = new CheckedSettings(environment, manifests);
   const off = new OffCommands(manifests.filter(({ name }) => !(name in plan.features)), options.commandOutlines);
   const commands = new CommandRegistry({ ...environment, listening, servers }, off);
@@ -96,10 +100,10 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
     queue,
     commands,
     agents,
-    meter: new CoreMeter({ ...environment, database, rateOf: () => undefined }),
+    meter,
     approvals: new ApprovalService(environment, messenger),
     statistics: new Statistics(),
-    catalogue: new ModelCatalogue(environment, agents),
+    catalogue,
     modelOffers: new ModelOffers(environment.store),
     usageLimits: new UsageLimits(database, plan),
     settings: new ConversationSettingsStore(database, plan, preferences),

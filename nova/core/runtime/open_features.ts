@@ -7,10 +7,10 @@ import { CATALOGUE } from "../../../mcp/catalogue.ts";
 import type { FeatureClock, FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import type { Manifest } from "../../api/manifest.ts";
+import type { Meter } from "../../api/meter.ts";
 import { traitsOf } from "../../api/server_keys.ts";
 import { approvalCommands } from "../approvals/commands.ts";
 import { askOnce } from "../chat/ask_once.ts";
-import { transcribeFile } from "../chat/attachments.ts";
 import { CONVERSATION_TOOLS } from "../chat/conversation_tools.ts";
 import { switchModelIn } from "../chat/switch_model.ts";
 import { coreCommands, inTopic } from "../commands/core_commands.ts";
@@ -86,9 +86,17 @@ function clockFor({ clock, events }: Core, source: string): FeatureClock {
   };
 }
 
-function contextFor(core: Core, name: string, speech: SpeechHost): FeatureContext<unknown, Record<string, unknown>> {
+function contextFor(
+  core: Core,
+  name: string,
+  speech: (meter: Meter) => SpeechHost,
+): FeatureContext<unknown, Record<string, unknown>> {
   const { plan, bot, self, accounts, owner, store, log, signal, listening, inbox, features, processes } = core;
   const { configuration, folder } = plan;
+  const { turns } = core;
+  // The core's own commands act for a conversation.
+  const feature = name === "core" ? "chat" : name;
+  const meter = core.meter.forFeature(feature);
   return {
     settings: plan.features[name],
     servers: core.servers,
@@ -102,8 +110,7 @@ function contextFor(core: Core, name: string, speech: SpeechHost): FeatureContex
       askHelper: core.askHelper,
       runCommand: core.runCommand,
       processes,
-      transcribe: (file, until) => transcribeFile(file, plan, until),
-      ...speech,
+      ...speech(meter),
     },
     discord: {
       bot,
@@ -125,7 +132,14 @@ function contextFor(core: Core, name: string, speech: SpeechHost): FeatureContex
       of: (audience) => listening.of(audience),
       watch: (audience) => inbox.watch(audience, owner),
     },
-    turns: core.turns,
+    turns: {
+      submit: (request) => turns.submit(Object.assign(request, { purpose: { feature, ...request.purpose } })),
+      prepare: (info) => turns.prepare(info),
+      all: () => turns.all(),
+      hold: (channelId) => turns.hold(channelId),
+      outcomeOf: (id) => turns.outcomeOf(id),
+      memberRequestTimes: (guildId, memberId) => turns.memberRequestTimes(guildId, memberId),
+    },
     conversations: core.turns.conversations,
     models: {
       plan: plan.agents,
@@ -133,9 +147,9 @@ function contextFor(core: Core, name: string, speech: SpeechHost): FeatureContex
       find: (part) => core.catalogue.find(part),
       list: async () => (await core.catalogue.list()).map(({ agent, model, cost }) => ({ agent, model, cost })),
       switchTo: (choice, audience) => switchModelIn(core, audience, choice),
-      ask: (question) => askOnce(core, question),
+      ask: (question) => askOnce(core, { ...question, spender: { feature, ...question.spender } }),
     },
-    meter: core.meter.forFeature(name),
+    meter,
     messenger: core.messenger,
     approvals: core.approvals,
     commands: core.commands,

@@ -5,6 +5,7 @@ import type { Timer } from "../../../host/clock.ts";
 import { sanitizeErrorText } from "../../../host/sanitize_error_text.ts";
 import { isDiskFull } from "../../../host/storage.ts";
 import { UserError } from "../../../host/user_error.ts";
+import { type Meter, meterFor, type Purpose, spenderOf, SpendingRefusedError } from "../../api/meter.ts";
 import type { Output, TurnOutcome, TurnResult, TurnState } from "../../api/output.ts";
 import type { AgentRequest, Attempt, Lane, TimeLimit, TurnInput, TurnRequest } from "../../api/turns.ts";
 import type { Environment } from "../environment.ts";
@@ -31,6 +32,7 @@ export type TurnPhase = "preparing" | "waiting" | "deferred" | "running" | "clos
 
 export interface TurnDependencies extends Environment {
   inbox: Inbox;
+  meter: Meter;
 }
 
 /** Runs one request, and ends it exactly once. A subclass says who answers it. */
@@ -183,7 +185,13 @@ export abstract class Turn {
 
   /** What the model wrote before it failed is shown. After a stop, a correction or a failed send, it is not. */
   #keepsText(failure: unknown): boolean {
-    return failure instanceof AgentError && (this.isAddressed || !this.answer?.isEmpty);
+    const isModels = failure instanceof AgentError || failure instanceof SpendingRefusedError;
+    return isModels && (this.isAddressed || !this.answer?.isEmpty);
+  }
+
+  get #purpose(): Purpose {
+    const { actor, audience, purpose } = this.request;
+    return { ...spenderOf(actor, audience), kind: actor.kind === "system" ? "background" : "answer", ...purpose };
   }
 
   async #ask(
@@ -193,7 +201,7 @@ export abstract class Turn {
     limit: TimeLimit,
   ): Promise<AgentTurnResult> {
     const answer = this.answer = new AnswerText(this.output, this.request.live?.observer);
-    const { clock } = this.dependencies;
+    const { clock, meter } = this.dependencies;
     const startTimer = (): Timer =>
       clock[limit.countsSuspend ? "after" : "afterAwake"](limit.ms, () => this.fail(new AgentError(limit.message)));
     let timer = startTimer();
@@ -202,6 +210,7 @@ export abstract class Turn {
       return await session.runTurn({
         ...turn,
         signal,
+        meter: meterFor(meter, this.#purpose),
         onReconnect: () => (timer.cancel(), timer = startTimer()),
         onText: (delta) => {
           if (signal.aborted) return;
@@ -224,6 +233,10 @@ export abstract class Turn {
 
   async #endWithError(error: unknown, text: string): Promise<void> {
     const { request: { id }, dependencies: { log, inbox, signal } } = this;
+    if (error instanceof SpendingRefusedError) {
+      log.info("paid work refused", { requestId: id });
+      return this.#end({ outcome: "failed", cause: error.message, error, text });
+    }
     const cause = causeOf(error);
     log.warn("turn failed", {
       requestId: id,

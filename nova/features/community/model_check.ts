@@ -1,6 +1,7 @@
 import { NO_OUTPUT } from "../../../agents/mod.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { messageOf } from "../../../host/user_error.ts";
+import { meterFor, SpendingRefusedError } from "../../api/meter.ts";
 import type { SettingCheck } from "../../api/setting_checks.ts";
 import type { CommunityContext } from "./context.ts";
 import type { ChatServerSettings } from "./manifest.ts";
@@ -18,9 +19,10 @@ export function modelCheck(
     async problem({ guildId, settings: { model }, isInForce }) {
       if (!model || isInForce) return undefined;
       try {
-        await tryModel(context, { agent: membership.modelFor({ guildId }).agent, model });
+        await tryModel(context, { agent: membership.modelFor({ guildId }).agent, model }, guildId);
         return undefined;
       } catch (error) {
+        if (error instanceof SpendingRefusedError) return `I cannot try that model now. ${error.message}`;
         // The cause may tell of the owner's account, so admins are not shown it.
         context.log.warn("a server's model did not answer", { guildId, model, why: messageOf(error) });
         return "That model did not answer a test question. Check its name, or try again later. Nova's log says why.";
@@ -29,7 +31,11 @@ export function modelCheck(
   };
 }
 
-async function tryModel({ models, signal }: CommunityContext, { agent, model }: ModelChoice): Promise<void> {
+async function tryModel(
+  { models, meter, signal }: CommunityContext,
+  { agent, model }: ModelChoice,
+  guildId: string,
+): Promise<void> {
   const session = await models.agent(agent).open({
     profile: "chat",
     model,
@@ -45,6 +51,7 @@ async function tryModel({ models, signal }: CommunityContext, { agent, model }: 
       prompt: JSON.stringify({ request: "Ready?" }),
       signal: AbortSignal.any([late, signal]),
       budgetMs: ANSWER_MS,
+      meter: meterFor(meter, { guildId, kind: "background" }),
     });
   } finally {
     session.close();

@@ -3,6 +3,7 @@ import { shorten } from "../../../mcp/results/size.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
+import { meterFor, spenderOf, SpendingRefusedError } from "../../api/meter.ts";
 import { isLink, isMadeOfOwnWords } from "../../api/own_text.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { defineModelTool, type ToolContext } from "../../api/tool.ts";
@@ -47,8 +48,10 @@ export function open(context: FeatureContext<SearchSettings, SearchServerSetting
     async run(input, turn) {
       const person = principalOf(turn.request.actor);
       const refund = person.kind === "member" ? allowance.take(person, servers.settingsOf(person.guildId)) : undefined;
-      const { results, warning } = await service.search(input, turn.signal).catch((error) => {
-        if (error instanceof SearchRefused) refund?.();
+      const { actor, audience } = turn.request;
+      const meter = meterFor(context.meter, { ...spenderOf(actor, audience), kind: "search" });
+      const { results, warning } = await service.search(input, turn.signal, meter).catch((error) => {
+        if (error instanceof SearchRefused || error instanceof SpendingRefusedError) refund?.();
         throw error;
       });
       const shown = present(results, settings.maxResults, input.query, turn);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { UserError } from "../../../host/user_error.ts";
 import type { SearchSettings } from "./manifest.ts";
-import { askService, type SearchService } from "./service.ts";
+import { askForResults, type SearchService } from "./service.ts";
 
 const refusals = {
   401: "SearXNG's proxy refused the request. Check search.apiKeyEnv.",
@@ -27,12 +27,12 @@ const answerSchema = z.object({
 const COMMAND_MARKS = /(?<=^|[\s\x1c-\x1f\x85])[!:<]+/g;
 
 export function searxng(settings: SearchSettings): SearchService {
-  const search: SearchService["search"] = async ({ query, within }, signal) => {
+  const search: SearchService["search"] = async ({ query, within }, signal, meter) => {
     const q = query.replace(COMMAND_MARKS, "").trim();
     if (!q) throw new UserError("The query has no words.");
     const body = new URLSearchParams({ q, format: "json", ...within && { time_range: within } });
     const request = { name: "SearXNG", path: "/search", body, schema: answerSchema, refusals };
-    const answer = await askService(settings, request, signal);
+    const answer = await askForResults(settings, request, signal, meter);
     const results = [
       ...answer.infoboxes.map(({ id, infobox, content }) => ({ url: id ?? "", title: infobox, content })),
       ...answer.results.map((result) => ({ ...result, url: result.url ?? "", published: result.publishedDate })),
@@ -42,8 +42,8 @@ export function searxng(settings: SearchSettings): SearchService {
   };
   return {
     search,
-    async check(signal) {
-      const { results, warning = "" } = await search({ query: "wikipedia" }, signal);
+    async check(signal, meter) {
+      const { results, warning = "" } = await search({ query: "wikipedia" }, signal, meter);
       if (results.length > 0) return `SearXNG answers in JSON. ${warning}`.trim();
       throw new UserError(
         `SearXNG found nothing for "wikipedia". ${warning || "Turn on an engine in its settings.yml."}`,

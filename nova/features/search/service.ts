@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { type CallMeter, isTurnedAway, serviceAt, settling } from "../../../host/metering.ts";
 import { readLimited } from "../../../host/read_limited.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { SearchSettings } from "./manifest.ts";
@@ -22,9 +23,13 @@ export interface SearchResult {
 
 export interface SearchService {
   /** `warning` says why the results may be incomplete. */
-  search(request: SearchRequest, signal: AbortSignal): Promise<{ results: SearchResult[]; warning?: string }>;
+  search(
+    request: SearchRequest,
+    signal: AbortSignal,
+    meter: CallMeter,
+  ): Promise<{ results: SearchResult[]; warning?: string }>;
   /** For `doctor`. Says what works, or throws a `UserError`. It spends no credit. */
-  check(signal: AbortSignal): Promise<string>;
+  check(signal: AbortSignal, meter: CallMeter): Promise<string>;
 }
 
 /** The service answered with an error, so it has not charged for the search. */
@@ -43,10 +48,36 @@ interface ServiceRequest<Body> {
   refusals: Record<number, string>;
 }
 
+/** A request that costs a credit. SearXNG is the owner's own wherever it runs, so it is free unless they price it. */
+export function askForResults<Body>(
+  settings: SearchSettings,
+  request: ServiceRequest<Body>,
+  signal: AbortSignal,
+  meter: CallMeter,
+): Promise<Body> {
+  const { backend: model, baseUrl } = settings;
+  const call = meter.begin({
+    ...serviceAt(baseUrl),
+    ...model === "searxng" && { billing: "local" },
+    model,
+    takesOwnKey: true,
+  });
+  return settling(
+    call,
+    signal,
+    ({ ownKey, report }) =>
+      askService({ ...settings, apiKey: ownKey ?? settings.apiKey }, request, signal, (status) => {
+        if (isTurnedAway(status)) report({ dollars: 0 });
+        else if (status < 300) report({ items: 1 });
+      }),
+  );
+}
+
 export async function askService<Body>(
   { baseUrl, apiKey }: SearchSettings,
   { name, path, body, schema, refusals }: ServiceRequest<Body>,
   signal: AbortSignal,
+  onStatus?: (status: number) => void,
 ): Promise<Body> {
   const unreachable = (cause: unknown): never => {
     signal.throwIfAborted();
@@ -64,6 +95,7 @@ export async function askService<Body>(
     redirect: "manual",
     signal,
   }).catch(unreachable);
+  onStatus?.(response.status);
   if (!response.ok) {
     await response.body?.cancel();
     const { status } = response;

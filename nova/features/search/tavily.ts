@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { SearchSettings } from "./manifest.ts";
-import { askService, type SearchService } from "./service.ts";
+import { askForResults, askService, type SearchService } from "./service.ts";
 
 const name = "Tavily";
 const refusals = {
@@ -21,11 +21,11 @@ const usageSchema = z.object({
 
 export function tavily(settings: SearchSettings): SearchService {
   return {
-    async search({ query, within }, signal) {
+    async search({ query, within }, signal, meter) {
       // The depth is stated because `advanced` costs twice as much.
       const body = { query, max_results: settings.maxResults, search_depth: "basic", time_range: within };
       const request = { name, path: "/search", body, schema: resultsSchema, refusals };
-      const { results } = await askService(settings, request, signal);
+      const { results } = await askForResults(settings, request, signal, meter);
       return { results: results.map((result) => ({ ...result, published: result.published_date })) };
     },
     async check(signal) {

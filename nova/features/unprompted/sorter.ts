@@ -3,6 +3,7 @@ import { isVoice } from "../../../gateway/protocol/channel.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { HOUR_MS } from "../../../gateway/time/time.ts";
 import instructions from "../../../instructions/unprompted/sort.md" with { type: "text" };
+import { SpendingRefusedError } from "../../api/meter.ts";
 import { isPlainlyDealtWith } from "./answers.ts";
 import { type Batch, describeBatch, readAnswer, withContext } from "./batch.ts";
 import { cueOf } from "./cues.ts";
@@ -32,6 +33,8 @@ const waitingIn = ({ unsorted }: ServerState): Waiting[] =>
 export class Sorter {
   /** By server, when its last batch failed. */
   readonly #failures = new Map<string, number>();
+  /** By server, when a cap or a lack of credits last kept a batch from being sorted. That is no failure. */
+  readonly #refusals = new Map<string, number>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -59,7 +62,9 @@ export class Sorter {
     this.#remove(guildId, stale);
     const due = waiting.filter((one) => one.isUrgent || (!stale.includes(one) && one.at <= now - GRACE_MS))
       .sort((a, b) => Number(b.isUrgent) - Number(a.isUrgent));
-    const isPaused = now < (this.#failures.get(guildId) ?? 0) + PAUSE_AFTER_FAILURE_MS;
+    const isPaused = [this.#failures, this.#refusals].some((times) =>
+      now < (times.get(guildId) ?? 0) + PAUSE_AFTER_FAILURE_MS
+    );
     if (!due[0] || isPaused || !budget.maySort(guildId, due[0].isUrgent)) return;
 
     const taken = (await this.#withFirstAudience(guildId, due)).slice(0, MAX_BATCH);
@@ -118,7 +123,7 @@ export class Sorter {
 
   /** Undefined if the batch should be tried again. One that a service refuses would be refused again. */
   async #ask(guildId: string, batch: Batch, signal: AbortSignal): Promise<string | undefined> {
-    const { context: { models, host }, budget } = this.parts;
+    const { context: { models, host, clock }, budget } = this.parts;
     budget.count(guildId);
     const data = describeBatch(batch, discordNow());
     try {
@@ -128,7 +133,8 @@ export class Sorter {
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ContentError) return REFUSED;
-      this.#fail(guildId, error instanceof Error ? error.name : "failure");
+      if (error instanceof SpendingRefusedError) this.#refusals.set(guildId, clock.now());
+      else this.#fail(guildId, error instanceof Error ? error.name : "failure");
       return undefined;
     }
   }

@@ -2,6 +2,7 @@ import { membershipOf } from "../../../gateway/access.ts";
 import { UserError } from "../../../host/user_error.ts";
 import instructions from "../../../instructions/unprompted/draft.md" with { type: "text" };
 import type { SystemActor } from "../../api/actor.ts";
+import { SpendingRefusedError } from "../../api/meter.ts";
 import type { TurnResult } from "../../api/output.ts";
 import type { Parts } from "./parts.ts";
 import type { SignalKind, Topic } from "./state.ts";
@@ -52,6 +53,7 @@ export async function writeDraft(
     id,
     actor,
     audience: { guildId, channelId },
+    purpose: { userId: undefined },
     conversation: id,
     endsConversation: true,
     input: [{ text: TASKS[kind] + (message ? "" : quoteCall(lines)) }],
@@ -78,9 +80,10 @@ export async function writeDraft(
   };
   using _timer = clock.after(GIVE_UP_MS, stop);
   signal.addEventListener("abort", stop);
-  const { outcome } = await ended;
+  const { outcome, error } = await ended;
   signal.removeEventListener("abort", stop);
   signal.throwIfAborted();
+  if (error instanceof SpendingRefusedError) throw error;
   // The cause is for the owner's eyes, in `discord-nova status`.
   if (outcome !== "answered" && outcome !== "silent") throw new UserError("The model did not finish the draft.");
   return host.redact(paragraphs.join("\n\n"));

@@ -5,6 +5,7 @@ import { UserError } from "../../../host/user_error.ts";
 import { isOwner } from "../../api/actor.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
+import { spenderOf } from "../../api/meter.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { messagesOf, type TurnRequest } from "../../api/turns.ts";
 import { readAloud } from "./read_aloud.ts";
@@ -16,9 +17,10 @@ export function open({ host, preferences, messenger, owner, log, signal, on }: F
   /** Why the last one failed. The owner is told each cause once, until one works again. */
   let problem: string | undefined;
 
-  async function reply(requestId: string, channelId: string, answer: string): Promise<void> {
+  async function reply({ id: requestId, actor, audience }: TurnRequest, answer: string): Promise<void> {
+    const { channelId } = audience;
     try {
-      const voice = await host.recordVoiceMessage(readAloud(answer, host.timeZone), signal);
+      const voice = await host.recordVoiceMessage(readAloud(answer, host.timeZone), signal, spenderOf(actor, audience));
       if (voice) await messenger.postVoice(requestId, channelId, voice);
       problem = undefined;
     } catch (error) {
@@ -41,7 +43,7 @@ export function open({ host, preferences, messenger, owner, log, signal, on }: F
     const request = running.get(id);
     running.delete(id);
     if (!request || outcome !== "answered" || !preferences.values.voiceReplies || !hasVoiceNote(request)) return;
-    return queue.add(() => reply(id, request.audience.channelId, text));
+    return queue.add(() => reply(request, text));
   });
 
   return {

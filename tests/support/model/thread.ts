@@ -1,4 +1,5 @@
 import { OpenAiAgent } from "../../../agents/openai/agent.ts";
+import { UNMETERED } from "../../../host/metering.ts";
 import { startModel } from "./mod.ts";
 
 const LOOK = {
@@ -31,6 +32,7 @@ export async function openThread({ script, service, api = "chat", apiKey, traits
     async ask(prompt, { result = () => ({ text: "Seen." }), ...more } = {}) {
       const heard = { text: "", calls: [], notices: [] };
       await bench.thread.runTurn({
+        meter: UNMETERED,
         prompt,
         pictures: [],
         signal: new AbortController().signal,

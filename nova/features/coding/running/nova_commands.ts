@@ -4,6 +4,7 @@ import { idAt } from "../../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandCall, Reply } from "../../../api/command.ts";
 import type { CommandOverride } from "../../../api/feature.ts";
+import { meterFor } from "../../../api/meter.ts";
 import { asCodeList } from "../../../api/nearest.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { agentLabel } from "../settings/agent_names.ts";
@@ -148,7 +149,9 @@ export class NovaCommands {
     using _ = context.turns.hold(session.channelId);
     try {
       const agentSession = await pool.open(session, await openCheckout(session, sessions));
-      await agentSession.compact(AbortSignal.any([stop.signal, context.signal]));
+      const { memberId: userId = context.owner.id, guildId, channelId } = session;
+      const meter = meterFor(context.meter, { userId, guildId, channelId, kind: "background" });
+      await agentSession.compact(AbortSignal.any([stop.signal, context.signal]), meter);
     } finally {
       timer.cancel();
       this.#compactions.delete(session.id);

@@ -76,8 +76,9 @@ export async function writePrompt(
   for (const message of [...asked, ...parents]) {
     for (const file of filesOf(message).filter(({ source }) => source !== "embed")) {
       const isSpoken = asked.includes(message) && (message.flags ?? 0) & MessageFlags.IsVoiceMessage;
+      const spender = { userId: message.author.id, guildId: turns[0]?.guildId, channelId: message.channel_id };
       try {
-        if (isSpoken) spoken.push(await host.transcribe(file, signal));
+        if (isSpoken) spoken.push(await host.transcribe(file, signal, spender));
         else {
           const { paths, bytes } = await save(file, folder, context, signal);
           files.push(...paths);

@@ -227,6 +227,7 @@ export class CodingTurns {
       // Even in a member's session, the agent runs as the owner, who approves what it does.
       actor: { kind: "system", onBehalfOf: context.owner },
       audience: { channelId: turn.channelId, guildId: turn.guildId },
+      purpose: { userId: turn.authorId ?? context.owner.id, kind: turn.closesDay ? "background" : "answer" },
       conversation: `coding ${turn.sessionId}`,
       input: [],
       responder: {

@@ -42,7 +42,7 @@ export async function searchEntries(
   query: string,
   canRead: ChannelTest,
 ): Promise<Match[]> {
-  const meaning = await services.get(EMBEDDINGS)?.meaningOf(query);
+  const meaning = await services.get(EMBEDDINGS)?.meaningOf(query, { guildId, feature: "community" });
   const approved = new Knowledge(store.database).approved(guildId);
   if (!tokenise(query)) return readable(approved.map((entry) => ({ ...entry, fit: "faint" })), canRead);
 

@@ -1,6 +1,7 @@
 import { QuotaError } from "../../../../agents/mod.ts";
 import { HOUR_MS, zoned } from "../../../../gateway/time/time.ts";
 import type { Timer } from "../../../../host/clock.ts";
+import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { LogEntry } from "../log/entry.ts";
 import type { Log } from "../log/log.ts";
@@ -10,6 +11,8 @@ import { type Fact, factsIn, type Said, saidIn } from "./facts.ts";
 export const PAUSE_MS = 5 * 60_000;
 /** How long to wait after the first and the second failure. After a third, those words are left unlearned. */
 const RETRY_DELAYS_MS = [HOUR_MS, 6 * HOUR_MS];
+/** A cap can be raised, and credits added, at any time. */
+const REFUSED_WAIT_MS = 3_600_000;
 /** How much of a person's words one call of the model gets. The rest waits for the next. */
 const MAX_BATCH_LENGTH = 12_000;
 
@@ -106,6 +109,7 @@ export class Learner {
       if (counted.length > 0) await this.#learn(ids);
     } catch (error) {
       if (signal.aborted) return;
+      if (error instanceof SpendingRefusedError) return this.#waitForMoney(conversation, ids);
       const tries = Math.min(...counted.map((row) => Number(row.tries)));
       const delay = RETRY_DELAYS_MS[tries - 1] ?? 0;
       const retryAt = error instanceof QuotaError && error.retryAt || 0;
@@ -114,6 +118,15 @@ export class Learner {
       // An error's own words may quote the model's answer.
       log.warn("the learner failed", { tries, kind: error instanceof Error ? error.name : "" });
     }
+  }
+
+  /** No model was asked, so the try does not count. */
+  #waitForMoney(conversation: string, ids: number[]): void {
+    const { store: { database }, clock } = this.context;
+    database.prepare(
+      `UPDATE memory_unlearned SET due_at = ?, tries = tries - (entry_id IN (SELECT value FROM json_each(?)))
+        WHERE conversation = ?`,
+    ).run(Math.ceil(clock.now() + REFUSED_WAIT_MS), JSON.stringify(ids), conversation);
   }
 
   /** The IDs of a conversation's oldest waiting entries. It drops those that are gone, barred or tried too often. */
@@ -147,6 +160,7 @@ export class Learner {
       },
       isUtility: true,
       forMembersOf: first.isMember ? first.guildId : undefined,
+      spender: { userId: first.personId, guildId: first.guildId, channelId: first.channelId },
     });
     // Meanwhile the words may have been edited, deleted or wiped, or learning turned off.
     const facts = factsIn(host.redact(answer), this.#stillWaiting(ids).flatMap(saidIn));

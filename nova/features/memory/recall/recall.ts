@@ -1,6 +1,7 @@
 import { type Ranked, RankedList, RELEVANT } from "../../../../archive/ranking/mod.ts";
 import { isOwner } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
+import { spenderOf } from "../../../api/meter.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { Log } from "../log/log.ts";
 import { placeOf } from "../notes/note.ts";
@@ -29,7 +30,8 @@ export class Recall {
   async find(reach: Reach, asked: RecallQuery): Promise<Recalled[]> {
     // The question leaves this machine only if there is something to search.
     const hasReach = reach.facets || isOwner(reach.conversation.actor);
-    const query = { ...asked, meaning: hasReach ? await this.vectors?.meaningOf(asked.words) : undefined };
+    const spender = spenderOf(reach.conversation.actor, reach.conversation);
+    const query = { ...asked, meaning: hasReach ? await this.vectors?.meaningOf(asked.words, spender) : undefined };
     const entries = await this.#log.find(reach, query);
     const notes = this.findNotes(reach.conversation, query);
     return [

@@ -1,4 +1,5 @@
 import { type Finding, findingFromError } from "../../../../host/finding.ts";
+import { UNMETERED } from "../../../../host/metering.ts";
 import { messageOf } from "../../../../host/user_error.ts";
 import type { EmbeddingsSettings } from "../api/settings.ts";
 import { EmbeddingClient } from "./client.ts";
@@ -10,7 +11,7 @@ const TIMEOUT_MS = 30_000;
 export async function checkEmbeddings(settings: EmbeddingsSettings): Promise<Finding[]> {
   const [check, signal] = ["embeddings", AbortSignal.timeout(TIMEOUT_MS)];
   try {
-    const { dimensions } = await EmbeddingModel.measure(new EmbeddingClient(settings, signal));
+    const { dimensions } = await EmbeddingModel.measure(new EmbeddingClient(settings, signal), UNMETERED);
     return [{ check, status: "ok", detail: `${settings.model} gives vectors of ${dimensions} dimensions` }];
   } catch (error) {
     const message = signal.aborted ? `The service took more than ${TIMEOUT_MS / 1000} s.` : messageOf(error);

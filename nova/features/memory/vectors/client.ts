@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { loadService, type Service, ServiceError } from "../../../../agents/mod.ts";
+import { dollarsIn, loadService, type Service, ServiceError } from "../../../../agents/mod.ts";
+import { type CallMeter, OwnKeyRefusedError, serviceAt, settling } from "../../../../host/metering.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { EmbeddingsSettings } from "../api/settings.ts";
 import { normalised, type Vector } from "./vector.ts";
@@ -14,6 +15,9 @@ const answerSchema = z.object({
     embedding: z.array(z.number()).check(z.maxLength(MAX_DIMENSIONS)),
   })),
 });
+
+const tokens = z.optional(z.number());
+const usageSchema = z.object({ usage: z.object({ prompt_tokens: tokens, total_tokens: tokens }) });
 
 /** Its message is for the owner, and may quote the service. Only `reason` may be logged. */
 export class EmbeddingError extends UserError {
@@ -30,12 +34,22 @@ export class EmbeddingClient {
   constructor(private readonly settings: EmbeddingsSettings, private readonly signal?: AbortSignal) {}
 
   /** One vector of length 1 for each text, all with the same dimensions. */
-  async embed(input: string[]): Promise<Vector[]> {
+  async embed(input: string[], meter: CallMeter): Promise<Vector[]> {
     const service = await (this.#service ??= loadService(this.settings));
     const until = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...this.signal ? [this.signal] : []]);
-    // No `encoding_format`: every service gives floats by default, and not all accept the field.
-    const answer = await service.requestJson("/embeddings", until, { model: this.settings.model, input })
-      .catch((error) => Promise.reject(this.#explained(error)));
+    const { baseUrl, model } = this.settings;
+    const call = meter.begin({ ...serviceAt(baseUrl), model, takesOwnKey: true });
+    const answer = await settling(call, this.signal, async ({ ownKey, report }) => {
+      // No `encoding_format`: every service gives floats by default, and not all accept the field.
+      const answer = await service.requestJson("/embeddings", until, { model, input }, ownKey).catch((error) => {
+        if (error instanceof ServiceError && error.isTurnedAway) report({ dollars: 0 });
+        const isOwnKeys = ownKey && error instanceof ServiceError && error.isAboutAccount;
+        throw isOwnKeys ? new OwnKeyRefusedError() : this.#explained(error);
+      });
+      const { prompt_tokens, total_tokens } = usageSchema.safeParse(answer).data?.usage ?? {};
+      report({ inputTokens: prompt_tokens ?? total_tokens, dollars: dollarsIn(answer) });
+      return answer;
+    });
     const data = answerSchema.safeParse(answer).data?.data ?? [];
     const vectors = input.flatMap((_, place) => {
       const found = data.find(({ index }, position) => (index ?? position) === place);
@@ -60,7 +74,6 @@ export class EmbeddingClient {
     const cause = error.withDetail(`The service answered HTTP ${status}`, this.settings.apiKey);
     const fix = kind === "key" ? "Check memory.embeddings.apiKeyEnv." : "Check the service, and memory.embeddings.";
     // The status alone does not tell: llama.cpp answers 500 to a text that is too long.
-    const isAboutAccount = ["key", "credit", "quota", "rate_limit"].includes(kind);
-    return new EmbeddingError(kind, `${cause} ${fix}`, !isAboutAccount);
+    return new EmbeddingError(kind, `${cause} ${fix}`, !error.isAboutAccount);
   }
 }

@@ -1,3 +1,5 @@
+import type { CallMeter } from "../../../../host/metering.ts";
+import { meterFor } from "../../../api/meter.ts";
 import type { EmbeddingsSettings } from "../api/settings.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { Backlog, PendingText } from "./backlog.ts";
@@ -14,6 +16,8 @@ const MAX_CENTRE_DISTANCE = 0.05;
 export class Indexer {
   readonly #client: EmbeddingClient;
   readonly #pause: Pause;
+  /** A batch has texts from anywhere, so it is no one server's or person's. */
+  readonly #meter: CallMeter;
   #model?: EmbeddingModel;
   #isRunning = false;
 
@@ -24,6 +28,7 @@ export class Indexer {
     private readonly backlogs: () => Backlog[],
   ) {
     this.#client = new EmbeddingClient(settings, context.signal);
+    this.#meter = meterFor(context.meter, { kind: "embedding" });
     this.#pause = new Pause(context, "embedding paused", () => this.wake());
   }
 
@@ -63,7 +68,7 @@ export class Indexer {
   async #embed(model: EmbeddingModel, batch: PendingText[]): Promise<number> {
     const { store, host, log, signal } = this.context;
     const asked = batch.filter(({ text }) => text);
-    const vectors = asked.length > 0 ? await model.embed(asked.map(({ text }) => host.redact(text))) : [];
+    const vectors = asked.length > 0 ? await model.embed(asked.map(({ text }) => host.redact(text)), this.#meter) : [];
     signal.throwIfAborted();
     store.transaction(() => {
       for (const pending of batch) {
@@ -80,7 +85,7 @@ export class Indexer {
   /** Finds out which model the service has, and erases the vectors of any other. */
   async #measure(): Promise<EmbeddingModel> {
     const { context: { store, store: { database }, signal }, settings: { model: name } } = this;
-    const model = await EmbeddingModel.measure(this.#client);
+    const model = await EmbeddingModel.measure(this.#client, this.#meter);
     signal.throwIfAborted();
     const { centre } = model.scale;
     const row = database.prepare("SELECT centre FROM memory_vector_model WHERE name = ?").get(name);

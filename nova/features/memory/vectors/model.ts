@@ -1,3 +1,4 @@
+import type { CallMeter } from "../../../../host/metering.ts";
 import { type EmbeddingClient, EmbeddingError } from "./client.ts";
 import { PROBE, SAMPLES, SMALL_TALK } from "./samples.ts";
 import { Scale } from "./scale.ts";
@@ -26,10 +27,10 @@ export class EmbeddingModel {
   ) {}
 
   /** Embeds the samples. Throws an `EmbeddingError` if the service fails, or its vectors mean nothing. */
-  static async measure(client: EmbeddingClient): Promise<EmbeddingModel> {
-    const [probe = new Float32Array()] = await client.embed([PROBE]);
+  static async measure(client: EmbeddingClient, meter: CallMeter): Promise<EmbeddingModel> {
+    const [probe = new Float32Array()] = await client.embed([PROBE], meter);
     const embed = async (texts: string[]): Promise<Vector[]> => {
-      const vectors = await embedEach(texts, (some) => sendWithProbe(client, probe, some));
+      const vectors = await embedEach(texts, (some) => sendWithProbe(client, probe, some, meter));
       return vectors.map((vector) => vector ?? probe);
     };
     const scale = new Scale({
@@ -50,9 +51,9 @@ export class EmbeddingModel {
   }
 
   /** A vector for each text, or undefined for one that the service refuses. Throws if the service as a whole fails. */
-  async embed(texts: string[]): Promise<(Vector | undefined)[]> {
+  async embed(texts: string[], meter: CallMeter): Promise<(Vector | undefined)[]> {
     try {
-      return await embedEach(texts, (some) => sendWithProbe(this.client, this.probe, some));
+      return await embedEach(texts, (some) => sendWithProbe(this.client, this.probe, some, meter));
     } catch (error) {
       this.isReplaced ||= error instanceof EmbeddingError && error.reason === "replaced";
       throw error;
@@ -60,8 +61,13 @@ export class EmbeddingModel {
   }
 }
 
-async function sendWithProbe(client: EmbeddingClient, probe: Vector, texts: string[]): Promise<Vector[]> {
-  const [present, ...vectors] = await client.embed([PROBE, ...texts]);
+async function sendWithProbe(
+  client: EmbeddingClient,
+  probe: Vector,
+  texts: string[],
+  meter: CallMeter,
+): Promise<Vector[]> {
+  const [present, ...vectors] = await client.embed([PROBE, ...texts], meter);
   if (present && distance(present, probe) <= MAX_PROBE_DISTANCE) return vectors;
   throw new EmbeddingError("replaced", "The service gave two different vectors for one text. Check its model.");
 }

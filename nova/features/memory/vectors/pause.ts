@@ -1,3 +1,4 @@
+import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { EmbeddingError } from "./client.ts";
 
@@ -20,7 +21,8 @@ export class Pause {
     const { clock, log, signal } = this.context;
     if (this.isOn || signal.aborted) return;
     const ms = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** this.#failures++);
-    log.warn(this.event, { reason: error instanceof EmbeddingError ? error.reason : "internal", seconds: ms / 1000 });
+    const reason = error instanceof EmbeddingError ? error.reason : "internal";
+    if (!(error instanceof SpendingRefusedError)) log.warn(this.event, { reason, seconds: ms / 1000 });
     this.isOn = true;
     clock.after(ms, () => {
       this.isOn = false;

@@ -1,4 +1,5 @@
 import { readQuestion } from "../../../../archive/ranking/mod.ts";
+import { meterFor, type Spender, SpendingRefusedError } from "../../../api/meter.ts";
 import { EMBEDDINGS, type Embeddings } from "../../../api/services/embeddings.ts";
 import type { MemoryContext, MemoryPart } from "../api/part.ts";
 import type { EmbeddingsSettings } from "../api/settings.ts";
@@ -53,17 +54,19 @@ export class Vectors implements MemoryPart, Embeddings {
     this.#indexer.wake();
   }
 
-  async meaningOf(written: string): Promise<EmbeddedQuestion | undefined> {
+  async meaningOf(written: string, spender: Spender): Promise<EmbeddedQuestion | undefined> {
     const { clock, host } = this.context;
     const { model } = this.#indexer;
     const { terms, period } = readQuestion(written, { now: clock.now(), timeZone: host.timeZone });
     if (!model || this.#pause.isOn || terms.every(({ isFiller }) => isFiller)) return undefined;
     try {
       const text = host.redact(written.trim());
-      const vector = await this.#embedInTime(model, text);
+      const vector = await this.#embedInTime(model, text, spender);
       this.#pause.reset();
       return vector && new EmbeddedQuestion(model, { log: this.#log, lists: this.#lists }, { text, vector, period });
     } catch (error) {
+      // Another server may still have credits.
+      if (error instanceof SpendingRefusedError) return undefined;
       this.#pause.begin(error);
       // It has the service's new model to measure, if that was the failure.
       this.#indexer.wake();
@@ -72,10 +75,11 @@ export class Vectors implements MemoryPart, Embeddings {
   }
 
   /** A late request is not cancelled, since Ollama would then stop loading its model, and be late the next time too. */
-  async #embedInTime(model: EmbeddingModel, text: string): Promise<Vector | undefined> {
+  async #embedInTime(model: EmbeddingModel, text: string, spender: Spender): Promise<Vector | undefined> {
     const late = Promise.withResolvers<never>();
     const timer = this.context.clock.after(DEADLINE_MS, () => late.reject(new EmbeddingError("slow", "It was late.")));
-    const [vector] = await Promise.race([model.embed([text]), late.promise]).finally(() => timer.cancel());
+    const meter = meterFor(this.context.meter, { ...spender, kind: "embedding" });
+    const [vector] = await Promise.race([model.embed([text], meter), late.promise]).finally(() => timer.cancel());
     return vector;
   }
 

@@ -1,5 +1,6 @@
 import { ContentError } from "../../../../agents/mod.ts";
 import { UserError } from "../../../../host/user_error.ts";
+import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { LogEntry } from "../log/entry.ts";
 import type { ConversationMemory } from "./conversation_memory.ts";
@@ -86,7 +87,8 @@ export class Compactor {
     const turns = batch.map((entry) => cutTurn(turnTextOf(entry, timeZone), batchTokens));
     const earlier = memory.summary();
     try {
-      const content = await summarise(this.context, { workingMemory: earlier?.content, turns }, memory.member?.guildId);
+      const whose = { forMembersOf: memory.member?.guildId, spender: memory.spender };
+      const content = await summarise(this.context, { workingMemory: earlier?.content, turns }, whose);
       memory.saveSummary(content, earlier, batch);
     } catch (error) {
       if (!(error instanceof ContentError)) throw error;
@@ -99,6 +101,7 @@ export class Compactor {
   }
 
   #fail(job: UnfinishedJob, error: unknown): never {
+    if (error instanceof SpendingRefusedError) throw error;
     const { clock, log, signal } = this.context;
     job.retryAt = clock.now() + Math.min(RETRY_MS.first * 2 ** job.failures++, RETRY_MS.longest);
     const kind = error instanceof Error ? error.name : typeof error;

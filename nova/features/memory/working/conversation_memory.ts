@@ -2,6 +2,7 @@ import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import { type Member, principalOf } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
+import { type Spender, spenderOf } from "../../../api/meter.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { MEMBER_RETENTION_DAYS } from "../api/settings.ts";
 import { type LogEntry, requestOf } from "../log/entry.ts";
@@ -27,6 +28,7 @@ export class ConversationMemory implements SummaryKey {
   readonly personId: string;
   /** Undefined for the owner's conversation. */
   readonly member?: Member;
+  readonly spender: Spender;
 
   constructor(
     private readonly context: MemoryContext,
@@ -36,6 +38,7 @@ export class ConversationMemory implements SummaryKey {
   ) {
     const person = principalOf(info.actor);
     this.personId = person.id;
+    this.spender = spenderOf(info.actor, info);
     this.member = person.kind === "member" ? person : undefined;
   }
 

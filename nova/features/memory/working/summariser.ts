@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { lenientObject, parseLenient } from "../../../../agents/mod.ts";
 import instructions from "../../../../instructions/memory/working.md" with { type: "text" };
+import type { OneOffQuestion } from "../../../api/context.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { WorkingMemory } from "./summaries.ts";
 import { cutMiddle, type TurnText } from "./turn_text.ts";
@@ -15,9 +16,9 @@ const replySchema = lenientObject({ topic: z.string(), openQuestions: z.array(z.
 export async function summarise(
   { models, host }: MemoryContext,
   data: { workingMemory?: WorkingMemory; turns: TurnText[] },
-  forMembersOf?: string,
+  whose: Pick<OneOffQuestion, "forMembersOf" | "spender">,
 ): Promise<WorkingMemory> {
-  const reply = host.redact(await models.ask({ instructions, data, isUtility: true, forMembersOf }));
+  const reply = host.redact(await models.ask({ instructions, data, isUtility: true, ...whose }));
   const { topic = "", openQuestions = [], summary } = parseLenient(replySchema, objectIn(reply));
   return {
     topic: cutMiddle(topic, MAX_TOKENS.topic),

@@ -92,7 +92,7 @@ export interface ScheduleState extends Partial<Cursor> {
   /**
    * How many runs in a row have failed, how many of those were tried again soon, and whether the owner has been told.
    */
-  failures?: { count: number; retries?: number; isTold: boolean };
+  failures?: { count: number; retries?: number; isTold: boolean; isRefused?: boolean };
   /**
    * A notice that is not confirmed yet, and the cursor to save once it is. `letterId` is the notification's ID, which a
    * schedule imported from 2.11 lacks.

@@ -7,6 +7,7 @@ import runInstructions from "../../../../instructions/nova-schedule.md" with { t
 import type { SystemActor } from "../../../api/actor.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import type { Notification } from "../../../api/messenger.ts";
+import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { TurnResult } from "../../../api/output.ts";
 import type { Records } from "../../../api/store.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
@@ -48,7 +49,7 @@ export class PromptRuns {
       // This stands until the run ends.
       record({ outcome: "interrupted" });
       const collector = new AnswerCollector();
-      const { outcome, cause = "It did not finish." } = isCrashing(runs)
+      const { outcome, cause = "It did not finish.", error }: Omit<TurnResult, "text"> = isCrashing(runs)
         ? { outcome: "failed", cause: "A restart cut off each of its last runs." }
         : await this.#ask(schedule, requestId, collector);
       const ms = clock.now() - at;
@@ -60,7 +61,7 @@ export class PromptRuns {
       if (outcome === "stopped") return void record({ outcome, ms });
       if (outcome !== "answered") {
         record({ outcome: "failed", ms, error: cause });
-        throw new UserError(cause);
+        throw error instanceof SpendingRefusedError ? error : new UserError(cause);
       }
       const answer = collector.answer();
       record({ outcome: answer ? outcome : "silent", ms });

@@ -4,6 +4,7 @@ import type { Timer } from "../../../../host/clock.ts";
 import type { Scope } from "../../../../host/listener/scope.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { FeatureContext } from "../../../api/context.ts";
+import { SpendingRefusedError } from "../../../api/meter.ts";
 import { shortId } from "../../../api/operation.ts";
 import type { Records } from "../../../api/store.ts";
 import { describeSchedule } from "../definition/describe.ts";
@@ -186,7 +187,30 @@ export class Scheduler {
     });
   }
 
+  /** A run that a cap has refused is no failure, so it never pauses its schedule. The owner hears of the first. */
+  #recordRefusal(schedule: Schedule, { message: lastError }: SpendingRefusedError): void {
+    const now = Date.now();
+    const nextRunAt = nextRun(schedule, now);
+    const { count = 0, retries, isRefused } = schedule.failures ?? {};
+    const failures = { count, retries, isTold: schedule.failures?.isTold ?? false, isRefused: true };
+    this.records.save({
+      ...schedule,
+      nextRunAt,
+      completedAt: nextRunAt ? null : now,
+      lastRunAt: now,
+      lastError,
+      failures,
+    });
+    if (isRefused) return;
+    this.context.messenger.notifications.add(`${schedule.id} refused ${now}`, {
+      text: `I skipped your ${describeSchedule(schedule)}. ${lastError}${
+        nextRunAt ? " It goes on by itself when that changes." : ""
+      }`,
+    });
+  }
+
   #recordFailure(schedule: Schedule, error: unknown): void {
+    if (error instanceof SpendingRefusedError) return this.#recordRefusal(schedule, error);
     const { messenger, log } = this.context;
     const now = Date.now();
     const { count: before = 0, retries = 0, isTold = false } = schedule.failures ?? {};

@@ -147,7 +147,9 @@ export class ScheduleChecks {
   }
 
   #askModel(question: OneOffQuestion): Promise<string> {
-    return this.#modelCalls.add(() => this.context.models.ask(question));
+    return this.#modelCalls.add(() =>
+      this.context.models.ask({ ...question, spender: { userId: this.context.owner.id } })
+    );
   }
 
   #deadline(): AbortSignal {

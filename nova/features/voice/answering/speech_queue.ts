@@ -68,7 +68,7 @@ export class SpeechQueue {
 
   constructor(
     private readonly host: Pick<Host, "canSpeak" | "speak">,
-    private readonly call: Pick<Call, "canSpeak" | "play" | "stop" | "signal">,
+    private readonly call: Pick<Call, "audience" | "canSpeak" | "play" | "stop" | "signal">,
     private readonly listener: SpeechListener,
   ) {}
 
@@ -123,7 +123,7 @@ export class SpeechQueue {
     const played = speech.begun.at(-1)?.played ?? Promise.resolve();
     const sentence: Sentence = { text, playedMs: 0, durationMs: 0, isSynthesised: false, played };
     speech.begun.push(sentence);
-    for await (const audio of this.host.speak(text, signal)) {
+    for await (const audio of this.host.speak(text, signal, this.call.audience)) {
       signal.throwIfAborted();
       // The news that a piece has begun can come after it was stopped.
       const tell = (): void => this.#current === speech ? this.listener.onSentence(text, speech) : undefined;

@@ -2,6 +2,7 @@ import { QuotaError } from "../../../../agents/mod.ts";
 import type { FeatureClock } from "../../../api/context.ts";
 import type { AnswerObserver } from "../../../api/live.ts";
 import type { Button, Notice } from "../../../api/messenger.ts";
+import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { TurnResult } from "../../../api/output.ts";
 import { forTheEar, type Wording } from "./for_the_ear.ts";
 import { wholeSentences } from "./sentences.ts";
@@ -162,6 +163,8 @@ function failureSentences({ error, text }: TurnResult, alternatives: Button[]): 
     const choices = alternatives.map(({ label }) => `Option ${label.replaceAll(/[-_/]/g, " ")}.`);
     return ["My model has reached its usage limit.", "Another can answer.", ...choices, "Which one?"];
   }
-  if (error instanceof QuotaError) return ["I cannot answer just now. Try again later."];
+  if (error instanceof QuotaError || error instanceof SpendingRefusedError) {
+    return ["I cannot answer just now. Try again later."];
+  }
   return [text ? "I could not finish that answer." : "Sorry, I could not answer that."];
 }

@@ -1,5 +1,7 @@
 import { MAX_UTTERANCE_MS, UTTERANCE_SAMPLE_RATE } from "../../../../call/messages.ts";
 import { messageOf } from "../../../../host/user_error.ts";
+import type { Audience } from "../../../api/audience.ts";
+import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { VoiceContext } from "../settings/context.ts";
 import type { Utterance } from "./call.ts";
 import type { Speech } from "./connection.ts";
@@ -28,9 +30,11 @@ export class Hearing {
   /** Why the latest utterance was not transcribed, if it was not. */
   failure?: string;
   readonly #speakers = new Map<string, Speaker>();
+  #hasToldOfRefusal = false;
 
   constructor(
     private readonly context: VoiceContext,
+    private readonly audience: Audience,
     private readonly lanes: TranscriberLanes,
     private readonly signal: AbortSignal,
     private readonly onUtterance: (utterance: Utterance) => void,
@@ -48,7 +52,7 @@ export class Hearing {
     speaker.latest = speaker.latest.then(async () => {
       const text = await this.lanes.run(
         { isOwners: userId === this.context.owner.id, ms: endedAt - startedAt },
-        async () => signal.aborted ? undefined : await this.#transcribe(audio, signal),
+        async () => signal.aborted ? undefined : await this.#transcribe(userId, audio, signal),
       );
       speaker.waiting--;
       if (signal.aborted) return;
@@ -65,16 +69,27 @@ export class Hearing {
     this.lastHeard.delete(userId);
   }
 
-  async #transcribe(pcm: Uint8Array | undefined, signal: AbortSignal): Promise<string | undefined> {
+  async #transcribe(userId: string, pcm: Uint8Array | undefined, signal: AbortSignal): Promise<string | undefined> {
     const { host, log } = this.context;
     try {
-      const text = pcm && (await host.transcribeSpeech(pcm, signal)).trim();
+      const text = pcm && (await host.transcribeSpeech(pcm, signal, { ...this.audience, userId })).trim();
       this.failure = pcm ? undefined : "the transcriber is too slow to keep up";
       return text;
     } catch (error) {
       if (signal.aborted) return undefined;
-      if (!this.failure) log.warn("speech not transcribed", { why: messageOf(error) });
+      if (error instanceof SpendingRefusedError) this.#tellOfRefusal(error);
+      else if (!this.failure) log.warn("speech not transcribed", { why: messageOf(error) });
       this.failure = messageOf(error);
     }
+  }
+
+  /** Otherwise the people in the call would talk on, and never learn why nobody answers. */
+  #tellOfRefusal({ message }: SpendingRefusedError): void {
+    if (this.#hasToldOfRefusal) return;
+    this.#hasToldOfRefusal = true;
+    const text = `I cannot listen in this call. ${message}`;
+    this.context.messenger.post(`voice-refusal-${crypto.randomUUID()}`, this.audience.channelId, { text }).catch(
+      () => {},
+    );
   }
 }

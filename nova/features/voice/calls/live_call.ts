@@ -58,7 +58,13 @@ export class LiveCall implements Call {
     const { context, states, guildId, channelId } = options;
     [this.guildId, this.channelId, this.audience] = [guildId, channelId, { guildId, channelId }];
     this.startedAt = context.clock.now();
-    this.hearing = new Hearing(context, options.lanes, this.signal, (utterance) => this.emit("utterance", utterance));
+    this.hearing = new Hearing(
+      context,
+      this.audience,
+      options.lanes,
+      this.signal,
+      (utterance) => this.emit("utterance", utterance),
+    );
     this.#people = states.peopleIn(guildId, channelId);
   }
 

@@ -135,7 +135,7 @@ export class Announcer {
     const signal = AbortSignal.any([call.signal, late.signal]);
     try {
       // The pieces are queued together, so that no answer comes between them.
-      const pieces = await Array.fromAsync(host.speak(text, signal));
+      const pieces = await Array.fromAsync(host.speak(text, signal, call.audience));
       await abortable(Promise.all(pieces.map((audio) => call.play(audio))), signal);
     } catch (error) {
       if (!call.signal.aborted) log.warn("a call's notice not spoken", { why: messageOf(error) });

@@ -98,9 +98,10 @@ export class SummaryCommand {
       if (lines.some(({ id }) => !kept.has(id))) throw new UserError("Some of that call was just erased. Ask again.");
     };
     const forMembersOf = person.kind === "owner" ? undefined : person.guildId;
+    const spender = { userId: person.id, guildId: person.guildId, channelId: call.channelId };
     const { text, leftOut } = await writeNotes(await this.#named(lines), (question) => {
       assertStillKept();
-      return this.context.models.ask({ ...question, forMembersOf });
+      return this.context.models.ask({ ...question, forMembersOf, spender });
     });
     assertStillKept();
 
