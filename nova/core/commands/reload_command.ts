@@ -16,7 +16,7 @@ export function reloadCommand(core: CommandDependencies): Command {
         core.messenger.notifications.add(`${id} reload`, { text: messageOf(error), isFixedText: true });
         throw new UserError("Not reloaded, so the running settings stay. Your DM says why.");
       });
-      const { length } = core.queue.turnsToFinish;
+      const length = core.queue.turnsToFinish.length + Number(core.queue.isFeatureBusy());
       const when = length === 0
         ? "Reloading."
         : `I will reload when the ${length > 1 ? `${length} requests under way have` : "request under way has"} ended.`;

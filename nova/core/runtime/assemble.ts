@@ -122,6 +122,7 @@ export async function assemble(options: AssembleOptions): Promise<Core> {
   };
   const intake = new Intake(dependencies);
   const connection = openGateway(dependencies, intake, options);
+  queue.isFeatureBusy = () => environment.features.all.some((feature) => feature.isBusy?.());
   messenger.notifications.onDirectText = () => turns.conversations.directExposure.addOthersText();
   messenger.notifications.isOwnerWaiting = () => {
     const { directChannelId = "" } = listening;

@@ -6,11 +6,11 @@ const CHECK_EVERY_MS = 100;
  * Lets the work that a restart would cut off come to its end, and then calls `stop` before any more can begin. What is
  * left waiting is in the database, where the next listener finds it.
  */
-export function drain({ queue, commands, messenger, features, clock }: Core, stop: () => void): void {
+export function drain({ queue, commands, messenger, clock }: Core, stop: () => void): void {
   queue.isDraining = true;
   const check = (): void => {
     const isBusy = queue.isBusy || commands.isBusy || messenger.notifications.isBusy ||
-      features.all.some((feature) => feature.isBusy?.());
+      queue.isFeatureBusy();
     if (isBusy) clock.after(CHECK_EVERY_MS, check);
     else stop();
   };

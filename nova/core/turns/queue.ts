@@ -9,6 +9,8 @@ export class Queue {
   onLeftOpen: () => void = () => {};
   /** Set before a reload. A turn that the next listener can make again from the inbox is then left to it. */
   isDraining = false;
+  /** Whether a feature has work that holds a reload up. */
+  isFeatureBusy = (): boolean => false;
   /** In the order in which they joined the line. */
   readonly #turns = new Set<Turn>();
   /** The IDs of requests whose turn does not exist yet. */
@@ -96,9 +98,9 @@ export class Queue {
     );
   }
 
-  /** A coding turn can hold a reload up for hours, and until it has ended the chat goes on. */
+  /** A coding turn can hold a reload up for hours, and a paid job for minutes. Until then the chat goes on. */
   get #isLeavingTurns(): boolean {
-    return this.isDraining && [...this.#turns].every(outlastsRestart);
+    return this.isDraining && [...this.#turns].every(outlastsRestart) && !this.isFeatureBusy();
   }
 
   #count({ lane }: Turn, phase: TurnPhase): number {

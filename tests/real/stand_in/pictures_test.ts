@@ -215,15 +215,14 @@ Deno.test("a job", async (test) => {
     await noProgress();
   });
 
-  await test.step("is finished before a reload", async () => {
+  await test.step("is finished before a reload, and meanwhile the chat goes on", async () => {
     const [{ release, requests }, before] = [await begin(), nova.pictures().length];
     nova.editSettings({ timeZone: "Asia/Tokyo" });
-    const reloaded = nova.reload();
-    await nova.statusWhen(({ reloading, state }) => reloading || state === "reloading");
+    assert.match(await replyTo(dm.command(owner, bot, "reload")), /^I will reload when the request under way/);
+    assert.equal(await nova.reply("still there?"), "Re: still there?");
     nova.clock.advance(5000);
     await nova.clock.quiet();
-    release();
-    await reloaded;
+    await after(release, ({ content }) => content.startsWith("Reloaded"));
     assert.deepEqual([nova.pictures().length - before, requests()], [1, 1]);
   });
 
@@ -382,7 +381,7 @@ Deno.test("a member's prompt is held to the server's AutoMod rules", async () =>
   await using nova = await openModeration(generating(service, { image: { model: IMAGE_MODEL } }, { arrange }));
   await nova.discord.until(() => nova.server.automodRules.length > 0, "the AutoMod rule");
   for (const options of [{ prompt: "a hecking cat" }, { prompt: "a cat", alt: "heck" }]) {
-    assert.match(await nova.use(nova.guest, "imagine", options), /AutoMod|block/);
+    assert.match(await nova.use(nova.guest, "imagine", options), /does not allow some of those words/);
   }
   assert.deepEqual(service.requests, []);
 });
