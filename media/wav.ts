@@ -55,14 +55,14 @@ function correlation(window: Int16Array, later: Int16Array): number {
 }
 
 /** Puts a header before PCM, and silence after it if it is shorter than `minSeconds`. */
-export function toWav(pcm: Uint8Array, minSeconds = 0): Wav {
-  const dataBytes = Math.max(pcm.length, minSeconds * SAMPLE_RATE * 2) & ~1;
+export function toWav(pcm: Uint8Array, minSeconds = 0, sampleRate = SAMPLE_RATE): Wav {
+  const dataBytes = Math.max(pcm.length, minSeconds * sampleRate * 2) & ~1;
   const wav = new Uint8Array(HEADER_BYTES + dataBytes);
   const header = Buffer.from(wav.buffer);
   header.write("RIFF....WAVEfmt ");
   // The lengths of the rest and of the format; PCM, in one channel; samples and bytes a second; a sample's size.
   header.writeUInt32LE(wav.length - 8, 4);
-  [16, 1 | 1 << 16, SAMPLE_RATE, SAMPLE_RATE * 2, 2 | 16 << 16].forEach((value, index) =>
+  [16, 1 | 1 << 16, sampleRate, sampleRate * 2, 2 | 16 << 16].forEach((value, index) =>
     header.writeUInt32LE(value, 16 + index * 4)
   );
   header.write("data", 36);
