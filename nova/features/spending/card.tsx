@@ -3,7 +3,7 @@ import { Badge, Card, List, RelativeTime, Row } from "../../api/views/cards.tsx"
 import { allCaps, describeSpent, percentOf, renewalOf, type SpendingContext, WARNING_PERCENT } from "./caps.ts";
 import { serverName } from "./server_name.ts";
 
-const MAX_ROWS = 12;
+const MAX_ROWS = 9;
 
 export function capsCard(context: SpendingContext): PageCard {
   const { clock, host } = context;

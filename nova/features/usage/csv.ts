@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { csvOf } from "../../../media/encode_file.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { UNITS_PER_DOLLAR } from "../../api/meter.ts";
@@ -33,15 +34,14 @@ export async function usageCsv(
   selection: Selection,
   by?: Dimension,
 ): Promise<{ name: string; text: string }> {
-  const rows = by ? await tableRows(context, selection, by) : await detailRows(context, selection);
-  const header = by ? [by] : ["day", "server", "feature", "kind", "service", "model"];
-  return {
-    name: `nova-usage-${by ? `by-${by}-` : ""}${selection.from}-to-${selection.to}.csv`,
-    text: csvOf([
-      [...header, ...Object.keys(FIGURES)],
-      ...rows.map(({ cells, totals }) => [...cells, ...Object.values(FIGURES).map((figure) => figure(totals))]),
-    ]),
-  };
+  const header = [...by ? [by] : ["day", "server", "feature", "kind", "service", "model"], ...Object.keys(FIGURES)];
+  const figures = Object.values(FIGURES);
+  let text = csvOf([header]);
+  for await (const rows of by ? [tableRows(context, selection, by)] : detailRows(context, selection)) {
+    const part = csvOf(rows.map(({ cells, totals }) => [...cells, ...figures.map((figure) => figure(totals))]));
+    text += part.replace(/^\ufeff/, "");
+  }
+  return { name: `nova-usage-${by ? `by-${by}-` : ""}${selection.from}-to-${selection.to}.csv`, text };
 }
 
 interface CsvRow {
@@ -57,11 +57,16 @@ async function tableRows(context: FeatureContext, selection: Selection, by: Dime
   return rows.map((row) => ({ cells: [asTextCell(row.name)], totals: row }));
 }
 
-async function detailRows(context: FeatureContext, selection: Selection): Promise<CsvRow[]> {
-  const { groups } = totalsBy(context.store.database, ["day", "server", "feature", "model"], selection);
-  const names = await namesOf(context, "server", [...new Set(groups.map(({ key: [, guildId = ""] }) => guildId))]);
-  return groups.map(({ key: [day, guildId = "", ...rest], totals }) => ({
-    cells: [day, ...[names.get(guildId) ?? guildId, ...rest].map(asTextCell)],
-    totals,
-  }));
+/** A day at a time, since a busy year takes seconds, and Nova must go on answering. */
+async function* detailRows(context: FeatureContext, selection: Selection): AsyncGenerator<CsvRow[]> {
+  const { database } = context.store;
+  const names = await namesOf(context, "server", totalsBy(database, ["server"], selection).flatMap(({ key }) => key));
+  for (const { key: [day = ""] } of totalsBy(database, ["day"], selection)) {
+    const groups = totalsBy(database, ["day", "server", "feature", "model"], { ...selection, from: day, to: day });
+    yield groups.map(({ key: [, guildId = "", ...rest], totals }) => ({
+      cells: [day, ...[names.get(guildId) ?? `Unknown server ${guildId}`, ...rest].map(asTextCell)],
+      totals,
+    }));
+    await setImmediate();
+  }
 }

@@ -29,7 +29,7 @@ export function UsagePage(data: PageData, { period: written, server }: Query): J
     id === undefined ? name : <a href={address("/usage", { period, server: id || NO_SERVER })}>{name}</a>;
   return (
     <>
-      <Card title={[data.serverName, describePeriod(data)].filter(Boolean).join(", ")} id="total" wide>
+      <Card title={[data.serverName, describePeriod(data)].filter(Boolean).join(", ")} id="usage-total" wide>
         <PeriodChoice period={period} written={written} server={server} problem={problem} />
         {total.calls === 0 ? <p class="empty">No model or service was used in this period.</p> : (
           <>
@@ -74,7 +74,7 @@ function PeriodChoice({ period, written, server, problem }: Query): JSX.Element 
           value={PERIODS.includes(written ?? "") ? "" : written}
           aria-label="Another period"
           aria-invalid={problem ? "true" : undefined}
-          placeholder="Or such as 1 March to 15 March"
+          placeholder="Or type: 1 to 15 March"
         />
         <button type="submit">Show</button>
       </form>
@@ -110,7 +110,7 @@ function TableCard({ by, rows, csv, label = ({ name }) => name, wide }: TablePro
                 <small>{describeUse(row)}</small>
               </th>
               <td>{row.calls.toLocaleString("en")}</td>
-              <td>{describeCost(row)}</td>
+              <CostCell {...row} />
             </tr>
           ))}
         </tbody>
@@ -120,4 +120,10 @@ function TableCard({ by, rows, csv, label = ({ name }) => name, wide }: TablePro
       </small>
     </Card>
   );
+}
+
+/** "+ unknown" goes under its amount, so that the amounts line up. */
+function CostCell(row: ReportRow): JSX.Element {
+  const [amount, rest] = describeCost(row).split(/(?= \+)/);
+  return <td>{amount}{rest && <small class="warn">{rest}</small>}</td>;
 }

@@ -32,7 +32,7 @@ export function timelineOf(
   selection: Selection,
   step: Timeline["step"] = lengthOf(selection) > MAX_DAYS ? "month" : "day",
 ): Timeline {
-  const used = new Map(totalsBy(store.database, [step], selection).groups.map(({ key, totals }) => [key[0], totals]));
+  const used = new Map(totalsBy(store.database, [step], selection).map(({ key, totals }) => [key[0], totals]));
   const rows = stepsOf(selection, step).map((id) => ({ id, name: describeStep(id), ...used.get(id) ?? sumOf([]) }));
   return { step, rows, total: sumOf(rows) };
 }
@@ -44,19 +44,17 @@ export async function rankingOf(
   selection: Selection,
   { total, limit }: { total: Totals; limit?: number },
 ): Promise<ReportRow[]> {
-  // The others' row would take the place of a last one of its own.
-  const { groups, count } = totalsBy(context.store.database, [by], selection, limit && limit + 1);
-  const shown = count > groups.length ? groups.slice(0, -1) : groups;
+  const groups = totalsBy(context.store.database, [by], selection, limit && limit + 1);
+  // A row for the others is worth having only if it stands for more than one.
+  const hasOthers = sumOf(groups.map(({ totals }) => totals)).calls < total.calls;
+  const shown = hasOthers ? groups.slice(0, limit) : groups;
   const hasIds = by === "server" || by === "person";
   const names = hasIds ? await namesOf(context, by, shown.map(({ key: [id = ""] }) => id)) : undefined;
   const describe = by === "feature" ? describeFeature : describeModel;
   const rows = shown.map(({ key: [first = "", second = ""], totals }) =>
     names ? { id: first, name: names.get(first) ?? first, ...totals } : { name: describe(first, second), ...totals }
   );
-  const others = count - rows.length;
-  return others > 0
-    ? [...rows, { name: `${others.toLocaleString("en")} others`, ...without(total, sumOf(rows)) }]
-    : rows;
+  return hasOthers ? [...rows, { name: "All others", ...without(total, sumOf(rows)) }] : rows;
 }
 
 /** Every table is read before any name is waited for, so no call is settled between two of them. */

@@ -1,3 +1,4 @@
+import { UserError } from "../../../host/user_error.ts";
 import type { Dimension } from "./totals.ts";
 
 export interface UsageRequest {
@@ -26,8 +27,12 @@ export function dimensionNamed(name: unknown): Dimension | undefined {
 export function readRequest(written: string): UsageRequest {
   const text = written.toLowerCase().replace(/[\s,?]+/g, " ");
   const [name, pattern = ""] = Object.entries(WORDS).find(([, pattern]) => pattern.test(text)) ?? [];
+  const rest = text.replace(pattern, "");
+  if (/\b(by|per)\b/.test(rest) || Object.values(WORDS).some((other) => other.test(rest))) {
+    throw new UserError("I can show usage by one of day, month, feature, model, server and person.");
+  }
   return {
-    period: text.replace(pattern, "").replace(CSV, "").replace(/ +/g, " ").trim(),
+    period: rest.replace(CSV, "").replace(/ +/g, " ").trim(),
     by: dimensionNamed(name),
     isCsv: text.search(CSV) >= 0,
   };

@@ -62,35 +62,48 @@ function totalsFrom(values: SQLOutputValue[]): Totals {
 
 /**
  * Adds up the meter's totals, never its calls. Days and months come oldest first, and anything else dearest first.
- * `count` is how many groups there are, with those past `limit`. People cannot be split by feature or model.
+ * People cannot be split by feature or model.
  */
-export function totalsBy(
-  database: DatabaseSync,
-  dimensions: Dimension[],
-  { guildId, ...period }: Selection,
-  limit = -1,
-): { groups: Group[]; count: number } {
+export function totalsBy(database: DatabaseSync, dimensions: Dimension[], selection: Selection, limit = -1): Group[] {
   const keys = dimensions.map((dimension) => KEYS[dimension]).join();
-  const [days, months] = dimensions.includes("person")
-    ? ["meter_people", "meter_people_months"]
-    : ["meter_days", "meter_months"];
-  const whole = dimensions.includes("day") ? undefined : wholeMonths(database, period);
-  const rows = whole
-    ? `(SELECT * FROM ${days} WHERE day >= :from AND day < :first
-      UNION ALL SELECT * FROM ${days} WHERE day > :last || '-31' AND day <= :to
-      UNION ALL SELECT * FROM ${months} WHERE month BETWEEN :first AND :last)`
-    : `(SELECT * FROM ${days} WHERE day BETWEEN :from AND :to)`;
+  const { rows, values } = rowsFor(database, dimensions, selection);
   const order = dimensions.includes("day") || dimensions.includes("month")
     ? keys
     : `${SUMS.cost} DESC, sum(input_tokens + output_tokens) DESC, ${SUMS.calls} DESC, ${keys}`;
-  const found = database.prepare(
-    `SELECT ${Object.values(SUMS).join()}, count(*) OVER () AS count, ${keys} FROM ${rows}
-      WHERE :guildId IS NULL OR guild_id = :guildId GROUP BY ${keys} ORDER BY ${order} LIMIT :limit`,
-  ).all({ ...period, ...whole, guildId: guildId ?? null, limit });
+  // Of thousands of people, finding the dearest by cost alone and then adding up only theirs is four times as fast.
+  const dearest = keys === KEYS.person && limit > 0
+    ? database.prepare(
+      `SELECT user_id FROM ${rows} AND cost > 0 AND NOT is_own_key GROUP BY 1 ORDER BY sum(cost) DESC, 1 LIMIT ${limit}`,
+    ).all(values).map(({ user_id }) => `${user_id}`)
+    : [];
+  const only = dearest.length === limit ? dearest : [];
+  return database.prepare(
+    `SELECT ${Object.values(SUMS).join()}, ${keys} FROM ${rows} ${
+      only.length > 0 ? `AND user_id IN (${only.map(() => "?")})` : ""
+    }
+      GROUP BY ${keys} ORDER BY ${order} LIMIT ${limit}`,
+  ).all(values, ...only).map(Object.values)
+    .map((row) => ({ key: row.slice(FIELDS.length).map(String), totals: totalsFrom(row) }));
+}
+
+/** A table with a WHERE clause. It has a month's totals in place of its days' wherever it can. */
+function rowsFor(
+  database: DatabaseSync,
+  dimensions: Dimension[],
+  { from, to, guildId }: Selection,
+): { rows: string; values: Record<string, string | null> } {
+  const [days, months] = dimensions.includes("person")
+    ? ["meter_people", "meter_people_months"]
+    : ["meter_days", "meter_months"];
+  const whole = dimensions.includes("day") ? undefined : wholeMonths(database, { from, to });
+  const table = whole
+    ? `SELECT * FROM ${days} WHERE day >= :from AND day < :first
+      UNION ALL SELECT * FROM ${days} WHERE day > :last || '-31' AND day <= :to
+      UNION ALL SELECT * FROM ${months} WHERE month BETWEEN :first AND :last`
+    : `SELECT * FROM ${days} WHERE day BETWEEN :from AND :to`;
   return {
-    groups: found.map(Object.values)
-      .map((values) => ({ key: values.slice(FIELDS.length + 1).map(String), totals: totalsFrom(values) })),
-    count: Number(found[0]?.count ?? 0),
+    rows: `(${table}) WHERE (:guildId IS NULL OR guild_id = :guildId)`,
+    values: { from, to, ...whole, guildId: guildId ?? null },
   };
 }
 

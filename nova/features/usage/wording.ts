@@ -40,7 +40,7 @@ export function describeCost({ calls, cost, unknownCalls, subscriptionCalls, fre
   return calls > 0 && freeCalls === calls ? "free" : formatDollars(0);
 }
 
-/** "12.3K tokens, 4 min of audio". Empty if no service has counted anything. */
+/** "12.3K tokens, 4 min of audio". Empty if the number of calls says it all. */
 export function describeUse(totals: Totals): string {
   const { seconds, characters, items } = totals;
   const [amount, unit] = seconds >= 6000
@@ -52,8 +52,7 @@ export function describeUse(totals: Totals): string {
     tokensOf(totals) > 0 && `${compact(tokensOf(totals))} tokens`,
     seconds >= 0.05 && `${WHOLE.format(Number(amount.toFixed(amount < 10 ? 1 : 0)))} ${unit} of audio`,
     characters > 0 && `${compact(characters)} characters`,
-    items > 0 && counted(items, "item"),
-  ].filter(Boolean).join(", ");
+  ].filter(Boolean).join(", ") || (items > totals.calls ? counted(items, "item") : "");
 }
 
 /** What a reader must know to take the total rightly, a sentence each. */
