@@ -36,8 +36,8 @@ Deno.test("the reports of usage", async (test) => {
   });
 
   await test.step("`nova usage csv` attaches a file", async () => {
-    const [{ attachments }] = await nova.ask(dm, "nova usage yesterday as csv");
-    assert.equal(attachments[0].filename, "nova-usage-2099-03-15-to-2099-03-15.csv");
+    const [{ attachments }] = await nova.ask(dm, "nova usage by person yesterday as csv");
+    assert.equal(attachments[0].filename, "nova-usage-by-person-2099-03-15-to-2099-03-15.csv");
   });
 
   await test.step("the CSV has each table, with unknown costs as such and no formula", async () => {

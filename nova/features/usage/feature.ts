@@ -9,7 +9,7 @@ const WORD =
   "(?:day|week|month|year|feature|model|server|person|user|member)s?|(?:mon|tues|wednes|thurs|fri|satur|sun)day|" +
   "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
 /** One word, which may be a mistake, or several that belong in a request. "nova usage of commas is hard" is chat. */
-const REQUEST = new RegExp(`^(?:\\S+|(?:${WORD})(?:[\\s,]+(?:${WORD})){1,15}\\??)$`, "i");
+const REQUEST = new RegExp(`^(?:\\S+|(?:${WORD})(?:[\\s,]+(?:${WORD})){0,15}\\??)$`, "i");
 
 /** The code of the reports is loaded when one is asked for. */
 export function open(context: FeatureContext): Feature {
