@@ -36,7 +36,8 @@ export function capsCard(context: SpendingContext): PageCard {
               }
               detail={
                 <>
-                  {describeSpent(state)}.{state.cap > 0 && (
+                  {`${describeSpent(state)}. `}
+                  {state.cap > 0 && (
                     <>
                       Renews <RelativeTime at={state.renewsAt} />.
                     </>
