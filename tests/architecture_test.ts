@@ -170,6 +170,15 @@ Deno.test("memory loads nothing of search by meaning but its tables", () => {
   ]);
 });
 
+Deno.test("the reports of usage are loaded only when one is asked for", () => {
+  const loaded = loadedBy("nova/features/usage/feature.ts", "nova/features/usage/dashboard.ts");
+  assert.deepEqual(loaded.filter(featureOf).map((name) => name.split("/").at(-1)).sort(), [
+    "dashboard.ts",
+    "feature.ts",
+    "record_names.ts",
+  ]);
+});
+
 Deno.test("only the dashboard loads pages", () => {
   const loaded = loadedBy(
     ...FEATURES.filter((name) => name !== "dashboard").map((name) => `nova/features/${name}/feature.ts`),
