@@ -13,6 +13,6 @@ Deno.test("in the sandbox, an order becomes a customer with a statement that nob
 
   const [customer, other] = [await signIn(ann), await signIn(bob)];
   const path = `/accounts/chess/statements/${(await customer.data("/accounts/chess")).months.at(-1)}/csv`;
-  assert.match((await customer.get(path)).text, /"Payment INV-1",,,,,500,500\r\n$/);
+  assert.match((await customer.get(path)).text, /"Payment INV-1",,,,500,500\r\n$/);
   assert.equal((await other.get(path)).status, 403);
 });

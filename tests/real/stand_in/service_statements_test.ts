@@ -65,8 +65,8 @@ Deno.test("a customer's statements", async (test) => {
   await test.step("in the CSV, texts are no formulas, references and IDs no numbers, and amounts stay numbers", async () => {
     const [[, payment], [, usage, correction]] = [await rowsOf("2031-01"), await rowsOf("2031-02")];
     assert.deepEqual(
-      [payment.Description, payment.Note, usage.Model, usage.Server, correction.Note, correction["Amount (credits)"]],
-      ["Payment 000123", "'=SUM(A1:A2)", "'@model", `Acme (${server.id})`, `a "b";'+1+1`, "-0.5"],
+      [payment.Description, usage.Model, usage.Server, correction.Description, correction["Amount (credits)"]],
+      ["Payment 000123: =SUM(A1:A2)", "'@model", `Acme (${server.id})`, `Correction of entry 1: a "b";'+1+1`, "-0.5"],
     );
   });
 

@@ -12,7 +12,6 @@ const HEADINGS = [
   "Entry",
   "Type",
   "Description",
-  "Note",
   "Server",
   "Model",
   "List price (credits)",
@@ -21,8 +20,8 @@ const HEADINGS = [
 ];
 
 /**
- * A month's opening balance and every entry, oldest first. A reference or an ID is never alone in its cell, where a
- * spreadsheet would read it as a number or a date, and lose digits.
+ * A month's opening balance and every entry, oldest first. A reference, a note or an ID is never alone in its cell,
+ * where a spreadsheet would read it as a number or a date, and lose digits.
  */
 export async function statementCsv(
   ledger: Ledger,
@@ -39,7 +38,7 @@ export async function statementCsv(
     await setImmediate();
   } while (batches[0]?.length === BATCH_SIZE);
   const names = await nameServers(batches.flat().map(({ guildId }) => guildId));
-  const opening = [timeOf(period.from), "", "opening", "Opening balance", "", "", "", "", "", balance / CREDIT];
+  const opening = [timeOf(period.from), "", "opening", "Opening balance", "", "", "", "", balance / CREDIT];
   const parts = [csvOf([HEADINGS, opening])];
   for (const batch of batches) {
     const rows = batch.map((entry) => {
@@ -49,8 +48,9 @@ export async function statementCsv(
         timeOf(at),
         id,
         kind,
-        kind === "usage" ? callKind : describeEntry(entry),
-        waiver ? `Not billed: ${waiver}` : note,
+        kind === "usage"
+          ? `${callKind}${waiver ? `, not billed (${waiver})` : ""}`
+          : `${describeEntry(entry)}${note ? `: ${note}` : ""}`,
         guildId && `${names[guildId] ?? "Server"} (${guildId})`,
         model,
         listPrice && listPrice / CREDIT,
