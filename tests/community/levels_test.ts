@@ -11,6 +11,12 @@ const MEMBERS = ["member", "elevated", ...STAFF, "owner"];
 const COMMANDS = [
   [["stranger", "guest", ...MEMBERS], "abilities, ping, serverinfo, userinfo, profile show, profile erase, forget-me"],
   [["stranger", "guest", ...MEMBERS], "voice optout, voice optin, voice status, voicejoin, voiceleave"],
+  // Each of these then asks for the roles that a server gives for music.
+  [
+    ["stranger", "guest", ...MEMBERS],
+    `making, song, songs list, songs save, songs rename, songs delete, songs play, songs playlist, songs queue,
+    songs skip, songs stop, songs share`,
+  ],
   [["guest", ...MEMBERS], "ask, aireset, profile set, voice summary"],
   [
     MEMBERS,
@@ -39,9 +45,10 @@ const MEMBERS_TOOLS = words(`discord_list_channels, discord_read_activity, disco
   discord_fetch_attachment, discord_read_pdf, discord_read_attachment, discord_find_members,
   discord_list_members, discord_user_info, discord_list_roles, discord_list_expressions, read_tool_result, nova_react,
   nova_forward, nova_attach_file, nova_chart, nova_sticker, nova_gif, nova_search_knowledge, nova_propose_knowledge,
-  github_read`);
+  github_read, nova_songs`);
 const TOOLS = {
-  guest: [],
+  guest: ["nova_songs"],
+  admin: [...MEMBERS_TOOLS, "nova_make_song"],
   owner: [
     ...MEMBERS_TOOLS,
     "discord_list_servers",
@@ -50,14 +57,19 @@ const TOOLS = {
     "nova_recall",
     "nova_remember",
     "nova_call",
+    "nova_make_song",
   ],
 };
 
 async function openWithEveryLevel() {
   const nova = await setCommunity({
     discord: { validate: false },
-    settings: { calls: true, coding: { workspaces: [{ id: "app", root: "~/app" }] } },
-    env: { KEY },
+    settings: {
+      calls: true,
+      coding: { workspaces: [{ id: "app", root: "~/app" }] },
+      generate: { baseUrl: "http://127.0.0.1:1", music: {} },
+    },
+    env: { KEY, OPENROUTER_API_KEY: "unused" },
     files: { "~/app/a.txt": "" },
   });
   const { guest, member, moderator, admin, owner } = nova;

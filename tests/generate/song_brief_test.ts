@@ -69,7 +69,7 @@ Deno.test("a song with no title is named after its subject, or its style", () =>
 
 Deno.test("typed fields are read after a description", () => {
   assert.deepEqual(readBrief(fieldsIn("my cat, Genre: jazz, length:clip lyrics: one,\ntwo,")), {
-    about: "my cat,",
+    about: "my cat",
     genre: "jazz",
     length: "clip",
     lyrics: "one,\ntwo,",

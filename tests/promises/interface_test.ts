@@ -56,7 +56,12 @@ function stillHolds(line, now) {
 
 Deno.test("no tool, argument, setting, flag, command or route has gone, or needs more than it did", async () => {
   await using nova = await openDashboard({
-    settings: { calls: true, coding: { workspaces: [{ id: "app", root: "~/app" }] } },
+    settings: {
+      calls: true,
+      coding: { workspaces: [{ id: "app", root: "~/app" }] },
+      generate: { baseUrl: "http://127.0.0.1:1", image: { model: "acme/pictures" }, video: {}, music: {} },
+    },
+    env: { OPENROUTER_API_KEY: "unused" },
     files: { "~/app/a.txt": "" },
     arrange: () => ({ workspaces: ["app"] }),
   });

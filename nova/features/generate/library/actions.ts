@@ -4,6 +4,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import type { Button } from "../../../api/messenger.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
+import { assertCanDeliver, maxFileBytesIn } from "../jobs/destination.ts";
 import type { Asker, LibraryPlayback, SongReply, SongRequest } from "./action.ts";
 import { findSongs, type Found, libraryFor, readChoice, songsFor } from "./lookup.ts";
 import { besidesName, freeName, isSameName, readName } from "./names.ts";
@@ -19,7 +20,7 @@ const NEGATION = /\b(?:not|never|except|keep|but|(?:do|did|wo|ca|should)nt)\b/;
 /** Lists, saves, renames, deletes and plays songs, and decides who may. */
 export class LibraryActions {
   constructor(
-    private readonly context: Pick<FeatureContext, "messenger" | "services">,
+    private readonly context: Pick<FeatureContext, "messenger" | "services" | "discord">,
     private readonly songs: SongStore,
     private readonly playback?: LibraryPlayback,
   ) {}
@@ -141,6 +142,11 @@ export class LibraryActions {
         cause,
       });
     });
+    const { bot } = this.context.discord;
+    if (audio.length > await maxFileBytesIn(bot, asker)) {
+      throw new UserError(`${titleOf(song)} is too large to post here. It can be played in a call.`);
+    }
+    await assertCanDeliver(bot, asker);
     await this.context.messenger.post(`song:${asker.requestId}:${song.id}`, asker.channelId, {
       text: `🎵 ${titleWithLength(song)}${asker.guildId ? `, for <@${asker.actor.id}>` : ""}${
         played ? `\n-# ${played}` : ""

@@ -1,13 +1,13 @@
 import type { Command, CommandCall } from "../../../api/command.ts";
 import type { Asker, SongAction, SongArguments } from "./action.ts";
 
-/** Longer text after `songs play` is a sentence about songs. */
-const VALUE = /^[^\n]{1,200}$/;
+/** Other text after `songs play` may be a sentence about songs, so it is left to the model. */
+const VALUE = /^(?!.*[.,!?] )[^\n]{0,199}[^\n?]$/;
 
 /** An action as `/songs <name>`. Anyone can give it, so that whoever is refused is told why. */
 export function commandOf(action: SongAction, askerOf: (call: CommandCall) => Asker): Command {
   const { name, description, usage, options, hasLastingButtons, plainWords } = action;
-  const typed = new RegExp(String.raw`^(?:nova\W+|/)?songs ${name}(?: ([^\n]{1,200}))?$`, "i");
+  const typed = new RegExp(String.raw`^(?:nova\W+|/)?songs ${name}(?: (.+))?$`, "i");
   return {
     name: `songs ${name}`,
     description,
@@ -24,8 +24,9 @@ export function commandOf(action: SongAction, askerOf: (call: CommandCall) => As
     argument: options && { name: "words", looksLike: VALUE, isFreeText: true },
     // The core parses only the owner's typed commands.
     recognise({ text, written }) {
-      const match = typed.exec(written);
-      return match ? match[1] ?? "" : plainWords?.test(text.replace(/[.!?]+$/, "")) ? "" : undefined;
+      const [isTyped, value] = typed.exec(written) ?? [];
+      if (isTyped) return !value ? "" : options && VALUE.test(value) ? value : undefined;
+      return plainWords?.test(text.replace(/[.!?]+$/, "")) ? "" : undefined;
     },
     async run(call) {
       const asker = askerOf(call);

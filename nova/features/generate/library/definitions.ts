@@ -33,7 +33,8 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
       usage: "songs list [mine|server]",
       options: [library("Only this library")],
       parse: (value) => ({ library: value }),
-      plainWords: /^(?:(?:list|show)(?: me)? )?(?:all )?(?:my|the|our) (?:saved )?songs?(?: library)?$|^songs$/i,
+      plainWords:
+        /^(?:(?:(?:list|show)(?: me)? )?(?:all )?(?:my|our) (?:saved )?(?:songs|song library)|(?:list )?songs)$/i,
       run: (request) => actions.list(request),
     },
     {

@@ -12,7 +12,7 @@ import { type RightsOf, songsTool } from "./tool.ts";
 
 /** The commands and the tool of the song libraries. Without `playback`, a song is only ever posted. */
 export function openLibrary(
-  context: Pick<FeatureContext, "messenger" | "services" | "clock">,
+  context: Pick<FeatureContext, "messenger" | "services" | "discord" | "clock">,
   songs: SongStore,
   rightsOf: RightsOf,
   playback?: LibraryPlayback,

@@ -11,7 +11,7 @@ const FIELD = new RegExp(String.raw`(?:^|\s)(${Object.keys(MAX_LENGTHS).join("|"
 /** Reads the text after `nova song`: a description, and any fields such as `genre: jazz`. */
 export function fieldsIn(typed: string): Record<string, string> {
   const [about = "", ...pairs] = typed.split(FIELD);
-  const fields: Record<string, string> = { about };
+  const fields: Record<string, string> = { about: about.replace(/[\s,;]+$/, "") };
   for (let at = 0; at < pairs.length; at += 2) {
     const name = pairs[at]?.toLowerCase() ?? "";
     const text = pairs[at + 1] ?? "";

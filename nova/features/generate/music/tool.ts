@@ -26,8 +26,9 @@ const text = (field: keyof typeof MAX_LENGTHS): z.ZodOptional<z.ZodString> =>
 /** Whatever the model gives, the request that first mentions a song never makes it. */
 export function songTool(writing: Songwriting): ModelTool {
   const { context, drafts, starter, cardFor } = writing;
+  /** A turn in which the model posted nothing has asked nothing. */
   const hasBeenAsked = ({ askedIn }: Draft, requestId: string): boolean =>
-    askedIn === undefined || (askedIn !== requestId && context.turns.outcomeOf(askedIn) === "answered");
+    askedIn === undefined || (askedIn !== requestId && context.messenger.messagesOf(askedIn, "answer").length > 0);
   /** The request in which each draft's card was posted, which cannot also be the one that answers it. */
   const shownIn = new WeakMap<Draft, string>();
 
