@@ -15,6 +15,8 @@ const LIST_PRICES = new Map<string, Rate>(Object.entries({
   "api.fish.audio/s2.1-pro": { characters: 15 },
   "api.fish.audio/s2.1-pro-free": { characters: 0 },
   "api.tavily.com/tavily": { item: 0.008 },
+  "openrouter.ai/google/lyria-3-clip-preview": { item: 0.04 },
+  "openrouter.ai/google/lyria-3-pro-preview": { item: 0.08 },
 }));
 /** What OpenAI's "priority" tier costs, as a multiple of the list price. */
 const FAST_FACTOR = 2;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { poll } from "../../support/emulator/waiters.ts";
 import { HANG_UP, silentMp3 } from "../../support/media_service.ts";
 import { musicStream } from "../../support/media_service_openrouter.ts";
@@ -209,5 +210,51 @@ Deno.test("what the service sends", async (test) => {
     assert.match(end.content, /\(21:57\)\nAt .* it is too large to post here/);
     assert.match((await nova.press(amy, end, "Save to my songs")).content, /^Saved/);
     assert.match(await nova.use(amy, "songs play", { song: "1" }), /too large to post here/);
+  });
+});
+
+Deno.test("before a song is paid for", async (test) => {
+  const prices = { "google/lyria-3-clip-preview": { item: 0.04 }, "google/lyria-3-pro-preview": { item: 0.08 } };
+  await using nova = await openSongs({ settings: { prices, spending: { daily: 0.1 } } });
+  const { amy, owner, bot, server, dm, service, give, press, use } = nova;
+  await nova.make(amy, "Cats");
+
+  await test.step("the owner is shown the price", async () => {
+    const labels = labelsOf(await give(owner, "song", { ...CATS, length: "song" }, dm));
+    assert.deepEqual(labels, ["Make a whole song, $0.08", "Make a 30-second clip, $0.04", "Cancel"]);
+  });
+
+  await test.step("a place where it could not be posted is refused", async () => {
+    const bare = server.addChannel("bare").overwrite(bot, { deny: ["AttachFiles"] });
+    assert.match(
+      (await press(amy, await give(amy, "song", CATS, bare), "Make a 30-second clip")).content,
+      /Attach Files/,
+    );
+    assert.match(await use(amy, "songs play", { song: "Cats" }, bare), /Attach Files/);
+  });
+
+  await test.step("a member's words are held to AutoMod, as a song's new name is", async () => {
+    const guard = server.addRole("Guard", { permissions: ["ManageGuild"] });
+    server.join(bot, { roles: [guard, ...server.members.get(bot.id).roles] });
+    const actions = [{ type: 1, metadata: { custom_message: "No coins." } }];
+    const trigger_metadata = { keyword_filter: ["coin"] };
+    server.addAutomodRule({ name: "Coins", trigger_type: 1, enabled: true, trigger_metadata, actions });
+    await nova.discord.gateway.delivered();
+    assert.match(await use(amy, "song", { lyrics: "buy my coin" }), /No coins/);
+    assert.match(await use(amy, "songs rename", { song: "Cats", name: "Coin" }), /No coins/);
+  });
+
+  await test.step("the cap refuses a whole song, and the same answers still make a clip", async () => {
+    const card = await give(amy, "song", CATS);
+    assert.match((await press(amy, card, "Make a whole song")).content, /cap/);
+    assert.equal(service.requests.length, 1);
+    await press(amy, card, "Make a 30-second clip");
+    await nova.posted(nova.general, 2);
+  });
+
+  await test.step("the meter has then recorded each, with the service's cost", () => {
+    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`, { readOnly: true });
+    const rows = database.prepare("SELECT kind, user_id, guild_id, items, source, cost FROM meter_calls").all();
+    assert.deepEqual(rows.map(Object.values), Array(2).fill(["music", amy.id, server.id, 1, "service", 4000]));
   });
 });
