@@ -90,7 +90,9 @@ export class EditedStatus implements StatusMessage {
     const { requestId, channelId, onPost, isSilent } = this.options;
     const [bot, channel, messageId] = [this.environment.bot.background, { id: channelId, type: 0 }, this.#messageId];
     const hasSameButtons = isDeepStrictEqual(content.buttons, this.#shown?.buttons);
-    const components = hasSameButtons ? undefined : this.buttons.issue(channelId, content.buttons);
+    // An edit keeps the buttons that it does not replace.
+    const none = messageId ? [] : undefined;
+    const components = hasSameButtons ? undefined : this.buttons.issue(channelId, content.buttons) ?? none;
     const silence = isSilent && !messageId ? MessageFlags.SuppressNotifications : 0;
     // A model chose some of these words, so none of them may be fetched as a link.
     const body = {
