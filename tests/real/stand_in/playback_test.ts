@@ -35,7 +35,8 @@ Deno.test("songs are played by command", async (test) => {
     await nova.playOn();
     await clock.quiet();
     clock.advance(2000);
-    assert.equal((await nova.shown(/The music has ended/)).id, message.id);
+    const { id, buttons } = await nova.shown(/The music has ended/);
+    assert.deepEqual([id, buttons], [message.id, []]);
   });
   await test.step("a song waits its turn, and is queued once", async () => {
     await songs(alice, "play", { song: "anthem" });
@@ -244,5 +245,13 @@ Deno.test("a long song", async (test) => {
     await discord.until(() => nova.child !== dead && /3,4,5,6,7,8,9/.test(queued()), "the song to go on");
     await nova.say(alice, "Stop the music.");
     await queues("");
+  });
+  await test.step("ends at a reload, and its message says so", async () => {
+    await nova.songs(alice, "play", { song: "rain" });
+    const message = await nova.shown(/Now playing \*\*Rain/);
+    await nova.idle();
+    await nova.reload();
+    const { id, buttons } = await nova.shown(/The music ended when I restarted/);
+    assert.deepEqual([id, buttons], [message.id, []]);
   });
 });

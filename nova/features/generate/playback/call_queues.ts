@@ -95,7 +95,11 @@ export class CallQueues {
         yield* decodeSong(path, ffmpeg, signal);
       },
       allowed: (entry) => this.allowed(player, entry),
-      onChange: () => stopping.aborted ? undefined : nowPlaying.show(queue),
+      onChange() {
+        if (!stopping.aborted) return nowPlaying.show(queue);
+        // The listener may be stopping because its database cannot be written.
+        Promise.try(() => nowPlaying.closeLater()).catch(() => {});
+      },
       onFailure(song, why) {
         log.warn("a song was not played", { why });
         post(`I could not play ${titleOf(song)}: ${why}.`);
