@@ -6,7 +6,7 @@ import { eraseSongs, SONGS_TABLE } from "./library/tables.ts";
 import { eraseSharing, SHARING_TABLE } from "./playback/tables.ts";
 import { generateKey, OPENROUTER, SERVER_KEYS, SETTING_LABELS } from "./settings/settings.ts";
 import { generateGrants, type GeneratePlan, planGenerate } from "./settings/plan.ts";
-import { eraseJobs, JOB_MIGRATION } from "./settings/tables.ts";
+import { eraseJobs, hasRunningJobs, JOB_MIGRATION } from "./settings/tables.ts";
 
 /** Makes pictures, narrated videos and songs. */
 export default defineManifest({
@@ -27,6 +27,8 @@ export default defineManifest({
     ...grant(generate?.image?.apiKeyEnv, SERVICE_KEY),
   ],
   migrations: [JOB_MIGRATION, SONGS_TABLE, SHARING_TABLE],
+  // It then opens with no part, only to tell whoever is waiting.
+  hasWorkLeft: hasRunningJobs,
   eraseUser(database, userId, folder) {
     eraseJobs(database, userId);
     eraseSongs(database, userId, folder);

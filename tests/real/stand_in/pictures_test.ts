@@ -385,3 +385,17 @@ Deno.test("a member's prompt is held to the server's AutoMod rules", async () =>
   }
   assert.deepEqual(service.requests, []);
 });
+
+Deno.test("a job that was running when generate was turned off is told of, and its progress removed", async () => {
+  await using nova = await openPictures();
+  nova.service.hold();
+  await nova.after(() => nova.dm.post(nova.owner, "/imagine a snail"), isProgress);
+  await nova.service.received();
+  await nova.stop();
+  nova.editSettings({ generate: undefined });
+  assert.match(
+    (await nova.after(() => nova.start(), isOutcome)).content,
+    /turned off meanwhile.*may have been charged/,
+  );
+  await nova.discord.until(() => !nova.dm.messages.some(isProgress), "the progress to be removed");
+});

@@ -9,6 +9,10 @@ export const JOB_MIGRATION = `
   CREATE TABLE generate_steps (job_id TEXT NOT NULL, name TEXT NOT NULL, result TEXT, PRIMARY KEY (job_id, name)) STRICT;
   CREATE TABLE generate_starts (kind TEXT NOT NULL, guild_id TEXT NOT NULL, user_id TEXT, at INTEGER NOT NULL) STRICT`;
 
+export function hasRunningJobs(database: DatabaseSync): boolean {
+  return database.prepare("SELECT 1 FROM generate_jobs WHERE state = 'running'").get() !== undefined;
+}
+
 export function eraseJobs(database: DatabaseSync, userId: string): void {
   database.prepare("DELETE FROM generate_steps WHERE job_id IN (SELECT id FROM generate_jobs WHERE user_id = ?)")
     .run(userId);
