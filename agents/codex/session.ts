@@ -127,10 +127,12 @@ export class CodexSession extends BaseSession {
     }, () => givenUp.abort(new AgentError("Codex cannot reach its service. Check the network.")));
     // Only a coding thread may ask for permission. A chat thread's requests get an error, which Codex takes for a no.
     const coding = options.profile === "coding" ? new CodingEvents(turn, threadId, options.cwd) : undefined;
-    let hasCalledTool = false;
+    let [hasStarted, hasCalledTool] = [false, false];
     // Codex reports a request's tokens when the tools that it called have finished, just before the next request.
     const countTokens = (event: CodexEvent): void => {
       const [added, isOwn] = [this.usage.newUsageIn(event), event.threadId === threadId];
+      // That is a saved thread's last request, which Codex reports again some time after loading the thread.
+      if (isOwn && !hasStarted) return;
       if (isOwn) events.countTokens(event, added);
       if (!added) return;
       calls.add(added);
@@ -145,6 +147,7 @@ export class CodexSession extends BaseSession {
       );
     }
     server.handlers.set(threadId, (method, event) => {
+      hasStarted ||= method === "turn/started" || event.item !== undefined;
       // Even an abandoned turn may yet start, and must then be interrupted.
       if (method === "turn/started") return started.resolve(event.turn?.id ?? "");
       if (event.item?.type === "userMessage") steers.settle(event.item.clientId, true);

@@ -14,6 +14,7 @@ import { partsLeftOut, partsShown, withinLimit } from "../../../mcp/views/image_
 import type { Picture } from "../../../media/image.ts";
 import { transcribe } from "../../../media/voice.ts";
 import { parentsOf } from "../../api/messages.ts";
+import { SpendingRefusedError } from "../../api/meter.ts";
 
 const MAX_DOCUMENTS = 6;
 const MAX_VOICE_NOTES = 3;
@@ -166,6 +167,7 @@ export class AttachmentReader {
           : undefined,
       };
     } catch (error) {
+      if (error instanceof SpendingRefusedError) return new UserError(error.message.replace(/\.$/, ""));
       // This message is for the owner, so remove any hint to call a tool.
       return new UserError(
         error instanceof UserError ? error.message.replace(/[,.] (which )?discord_\w+.*/, "") : "it could not be read",
