@@ -5,6 +5,7 @@ import { setImmediate } from "node:timers";
 import { AcpAgent, DECLINE_ALL, LoginError, NO_OUTPUT, SessionLostError } from "../../agents/mod.ts";
 import { UNMETERED } from "../../host/metering.ts";
 import { readLines } from "../../host/peer.ts";
+import { openMeter } from "../support/core_meter.ts";
 
 const { test } = Deno;
 const NEVER = new Promise(() => {});
@@ -303,4 +304,43 @@ test("an ACP agent cannot fill the log with updates that cannot be read, but may
   const broken = (wire) => (repeat({ ...chunk, content: 5 })(wire), NEVER);
   await assert.rejects(turnOf(broken), /cannot read/).finally(() => logged.mock.restore());
   assert.ok(logged.mock.callCount() <= 200);
+});
+
+const costOf = (amount, currency = "USD") => ({
+  sessionUpdate: "usage_update",
+  used: 1,
+  size: 9,
+  cost: { amount, currency },
+});
+const TOOL_ENDED = { sessionUpdate: "tool_call_update", toolCallId: "c", status: "completed" };
+
+test("an ACP agent's running cost is recorded step by step, and its tokens are not priced on top", async () => {
+  using bench = openMeter({ prices: { fake: { input: 1000 } } });
+  await turnOf(async ({ update }) => {
+    for (const one of [costOf(0.01), TOOL_ENDED, costOf(7, "credits"), costOf(0.03)]) await update(one);
+    return { ...END, usage: { inputTokens: 50, outputTokens: 5 } };
+  }, { meter: bench.calls() });
+  assert.deepEqual(bench.rows("service, source, cost, input_tokens"), ["fake service 1000 0", "fake service 2000 50"]);
+});
+
+test("an ACP agent's turn is cancelled at a cap", async () => {
+  using bench = openMeter();
+  bench.capAt(1000);
+  const cancelled = Promise.withResolvers();
+  const fake = fakeAgent({
+    "session/prompt": (_, { update }) => (update(costOf(0.01)), update(TOOL_ENDED), cancelled.promise),
+    "session/cancel": () => cancelled.resolve({ stopReason: "cancelled" }),
+  });
+  await using session = await fake.open();
+  await assert.rejects(session.run({ meter: bench.calls() }), /At the cap/);
+});
+
+test("what a resumed ACP session had cost before is not counted again", async () => {
+  using bench = openMeter();
+  const methods = {
+    "session/prompt": async (_, { update }) => (await update(costOf(5)), await update(costOf(5.25)), END),
+  };
+  await using session = await fakeAgent(methods, { capabilities: { loadSession: true } }).open({ resumeId: "S" });
+  await session.run({ meter: bench.calls() });
+  assert.deepEqual(bench.rows("cost"), ["25000"]);
 });
