@@ -24,6 +24,7 @@ const ALL = [
   "unprompted",
   "call_latency",
   "call_load",
+  "meter",
   "usage",
   "scale",
   "parsers",

@@ -37,7 +37,7 @@ async function measure(dimensions) {
   const added = mibOnDisk() - before;
 
   const index = new LogIndex(store.database, { facets: `"${facet("by", nova.owner.id)}"` });
-  const meaning = await services.get(EMBEDDINGS).meaningOf("which vehicle?");
+  const meaning = await services.get(EMBEDDINGS).meaningOf("which vehicle?", {});
   const heldBefore = await mibHeld();
   const times = Array.from({ length: 1 + SEARCHES }, () => {
     const started = cpuUsage();
