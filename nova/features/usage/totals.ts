@@ -29,8 +29,8 @@ export type Totals = Record<keyof typeof SUMS, number>;
 
 /** The columns that tell one row of each table from another. */
 const KEYS: Record<Dimension, string> = {
-  day: "day",
-  month: "substr(day, 1, 7)",
+  day: "step",
+  month: "substr(step, 1, 7)",
   feature: "feature, kind",
   model: "service, model",
   server: "guild_id",
@@ -74,7 +74,7 @@ export function totalsBy(database: DatabaseSync, dimensions: Dimension[], select
   const dearest = keys === KEYS.person && limit > 0
     ? database.prepare(
       `SELECT user_id FROM ${rows} AND cost > 0 AND NOT is_own_key GROUP BY 1 ORDER BY sum(cost) DESC, 1 LIMIT ${limit}`,
-    ).all(values).map(({ user_id }) => `${user_id}`)
+    ).all(...values).map(({ user_id }) => `${user_id}`)
     : [];
   const only = dearest.length === limit ? dearest : [];
   return database.prepare(
@@ -82,7 +82,7 @@ export function totalsBy(database: DatabaseSync, dimensions: Dimension[], select
       only.length > 0 ? `AND user_id IN (${only.map(() => "?")})` : ""
     }
       GROUP BY ${keys} ORDER BY ${order} LIMIT ${limit}`,
-  ).all(values, ...only).map(Object.values)
+  ).all(...values, ...only).map(Object.values)
     .map((row) => ({ key: row.slice(FIELDS.length).map(String), totals: totalsFrom(row) }));
 }
 
@@ -90,31 +90,38 @@ export function totalsBy(database: DatabaseSync, dimensions: Dimension[], select
 function rowsFor(
   database: DatabaseSync,
   dimensions: Dimension[],
-  { from, to, guildId }: Selection,
-): { rows: string; values: Record<string, string | null> } {
-  const [days, months] = dimensions.includes("person")
-    ? ["meter_people", "meter_people_months"]
-    : ["meter_days", "meter_months"];
-  const whole = dimensions.includes("day") ? undefined : wholeMonths(database, { from, to });
-  const table = whole
-    ? `SELECT * FROM ${days} WHERE day >= :from AND day < :first
-      UNION ALL SELECT * FROM ${days} WHERE day > :last || '-31' AND day <= :to
-      UNION ALL SELECT * FROM ${months} WHERE month BETWEEN :first AND :last`
-    : `SELECT * FROM ${days} WHERE day BETWEEN :from AND :to`;
+  { guildId, ...period }: Selection,
+): { rows: string; values: string[] } {
+  const tables = dimensions.includes("person")
+    ? { day: "meter_people", month: "meter_people_months" }
+    : { day: "meter_days", month: "meter_months" };
+  const parts: Part[] = dimensions.includes("day") ? [{ span: "day", ...period }] : partsOf(database, period);
+  const selects = parts.map(({ span }) =>
+    `SELECT *, ${span} AS step FROM ${tables[span]} WHERE ${span} BETWEEN ? AND ?`
+  );
   return {
-    rows: `(${table}) WHERE (:guildId IS NULL OR guild_id = :guildId)`,
-    values: { from, to, ...whole, guildId: guildId ?? null },
+    rows: `(${selects.join(" UNION ALL ")}) WHERE ${guildId === undefined ? "true" : "guild_id = ?"}`,
+    values: [...parts.flatMap(({ from, to }) => [from, to]), ...guildId === undefined ? [] : [guildId]],
   };
 }
 
-/** The months all of whose calls are in the period, as this month's are. Undefined if there are none. */
-function wholeMonths(database: DatabaseSync, { from, to }: Period): { first: string; last: string } | undefined {
+/** A run of days, or of months. */
+interface Part extends Period {
+  span: "day" | "month";
+}
+
+/** The months all of whose calls are in the period, as this month's are, and the days before and after those. */
+function partsOf(database: DatabaseSync, { from, to }: Period): Part[] {
   const hasCalls = (after: string, before: string): boolean =>
     database.prepare("SELECT 1 FROM meter_days WHERE day > ? AND day < ?").get(after, before) !== undefined;
   const [start, end] = [Temporal.PlainYearMonth.from(from), Temporal.PlainYearMonth.from(to)];
-  const first = `${start.add({ months: Number(hasCalls(`${start}`, from)) })}`;
-  const last = `${end.subtract({ months: Number(hasCalls(to, `${end}-32`)) })}`;
-  return first <= last ? { first, last } : undefined;
+  const [cutsStart, cutsEnd] = [hasCalls(`${start}`, from), hasCalls(to, `${end}-32`)];
+  const [first, last] = [`${start.add({ months: +cutsStart })}`, `${end.subtract({ months: +cutsEnd })}`];
+  if (first > last) return [{ span: "day", from, to }];
+  const parts: Part[] = [{ span: "month", from: first, to: last }];
+  if (cutsStart) parts.push({ span: "day", from, to: `${start}-31` });
+  if (cutsEnd) parts.push({ span: "day", from: `${end}-01`, to });
+  return parts;
 }
 
 export function firstDay(database: DatabaseSync): string | undefined {
