@@ -11,7 +11,10 @@ function catalogueOf(models) {
     agents: { backEnds: { codex: { backend: "codex" } }, usual: { agent: "codex", model: "usual" }, fallbacks: [] },
   };
   const agents = { names: ["codex"], get: () => ({ models: () => Promise.try(models, clock) }) };
-  return { clock, catalogue: new ModelCatalogue({ plan, clock, signal: new AbortController().signal }, agents) };
+  return {
+    clock,
+    catalogue: new ModelCatalogue({ plan, clock, features: new Map(), signal: new AbortController().signal }, agents),
+  };
 }
 
 Deno.test("a malformed entry costs a list only that entry", async () => {

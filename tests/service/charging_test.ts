@@ -162,7 +162,7 @@ Deno.test("/credits shows an account only to its members and to staff", async ()
   billing.spend(ONE, 1500);
   const command = creditsCommand({ ...parts, context: { ...parts.context, services: { get() {} } } });
   const acme = "**Acme** has 3.5 credits, shared by 2 servers. It used 1.5 credits in the last 30 days.";
-  const hidden = "Its balance is shown only to the members of its account, who can also order more.";
+  const hidden = "Its balance is shown only to the members of its customer account.";
   const unbilled = "This server belongs to no customer account, so nothing here is billed.";
   const table = {
     [`${ALICE} ${ONE}`]: acme,

@@ -76,3 +76,13 @@ export function openBilling({ enterprise } = {}) {
   billing.restart();
   return billing;
 }
+
+/** A reply of the scripted model that ends with its cost, in thousandths of a cent, as OpenRouter's does. */
+export function costing(cost, text = `That cost ${cost}.`) {
+  const usage = { prompt_tokens: 10, completion_tokens: 5, cost: cost / 100_000 };
+  const last = { choices: [{ index: 0, delta: {}, finish_reason: "stop" }], usage };
+  return [text, { raw: `data: ${JSON.stringify(last)}\n\ndata: [DONE]\n\n` }, { hangUp: true }];
+}
+
+/** Keys of nova.json that turn the service on, and make the scripted model a paid one. */
+export const asService = (service = {}) => ({ service, prices: { scripted: { input: 3, output: 15 } } });

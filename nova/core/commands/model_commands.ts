@@ -58,11 +58,12 @@ const SETTINGS: Setting[] = [
     afterChange: answerWhatMetLimit,
     show: modelLabel,
     remark(call) {
-      const [{ standsInUntil: until }, { price, cost }] = [
+      const [{ standsInUntil: until }, { price, isInCredits, cost }] = [
         settingsOf(call),
         call.core.catalogue.describe(settingsOf(call)),
       ];
-      return (price ? ` Price: ${cost}.` : "") + (until ? ` It stands in until ${waitEndTag(until, "f")}.` : "");
+      return (price || isInCredits ? ` Price: ${cost}.` : "") +
+        (until ? ` It stands in until ${waitEndTag(until, "f")}.` : "");
     },
   },
   {

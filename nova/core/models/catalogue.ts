@@ -1,6 +1,7 @@
 import { type Agents, costOf, type ModelInfo, type Price } from "../../../agents/mod.ts";
 import { isOpenRouter, type ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { abortable } from "../../../host/wait.ts";
+import { CREDIT_PRICES } from "../../api/services/credit_prices.ts";
 import type { Environment } from "../environment.ts";
 import { type CatalogueModel, findModel, isModelName } from "./find_model.ts";
 
@@ -28,7 +29,10 @@ export class ModelCatalogue {
   readonly #refreshed = new Set<string>();
 
   constructor(
-    private readonly environment: Pick<Environment, "plan" | "store" | "clock" | "log" | "signal" | "events">,
+    private readonly environment: Pick<
+      Environment,
+      "plan" | "store" | "clock" | "log" | "signal" | "events" | "features"
+    >,
     private readonly agents: Agents,
   ) {
     for (const agent of agents.names) {
@@ -57,8 +61,17 @@ export class ModelCatalogue {
   /** What is known so far of one model. */
   describe({ agent, model }: ModelChoice): CatalogueModel {
     const { id: _, ...info } = this.#latest.get(agent)?.get(model) ?? { id: model };
-    const cost = costOf(this.environment.plan.agents.backEnds[agent]?.backend, info.price);
-    return { ...info, agent, model, cost, isConfigured: this.#configuredOf(agent).includes(model) };
+    const { plan, features } = this.environment;
+    const credits = features.get(CREDIT_PRICES)?.of({ agent, model }, info.price);
+    const cost = credits ?? costOf(plan.agents.backEnds[agent]?.backend, info.price);
+    return {
+      ...info,
+      agent,
+      model,
+      cost,
+      isInCredits: credits !== undefined,
+      isConfigured: this.#configuredOf(agent).includes(model),
+    };
   }
 
   /** The same, after asking its back end if need be. */

@@ -12,6 +12,8 @@ const MATCHES_SHOWN = 10;
 export interface CatalogueModel extends ModelChoice, Omit<ModelInfo, "id"> {
   /** What it costs, in a few words. */
   cost: string;
+  /** Whether `cost` is in the credits of a Nova that runs as a service. */
+  isInCredits?: boolean;
   /** Whether nova.json names it. */
   isConfigured: boolean;
 }

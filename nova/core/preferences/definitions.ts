@@ -74,6 +74,10 @@ export const PREFERENCES: PreferenceDefinition[] = [
     },
     show: ({ settings }) => modelLabel(settings.defaultModel),
     defaultSource: ({ plan }) => plan.configuration.settings.agent?.model ? "from nova.json" : "the default",
+    remark({ catalogue, settings }) {
+      const { cost, isInCredits } = catalogue.describe(settings.defaultModel);
+      return isInCredits ? `Price: ${cost}.` : "";
+    },
     suggest: async ({ catalogue }) => (await catalogue.list()).map(modelLabel),
   },
   {

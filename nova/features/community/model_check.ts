@@ -2,6 +2,7 @@ import { NO_OUTPUT } from "../../../agents/mod.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { meterFor, SpendingRefusedError } from "../../api/meter.ts";
+import { CREDIT_PRICES } from "../../api/services/credit_prices.ts";
 import type { SettingCheck } from "../../api/setting_checks.ts";
 import type { CommunityContext } from "./context.ts";
 import type { ChatServerSettings } from "./manifest.ts";
@@ -27,6 +28,12 @@ export function modelCheck(
         context.log.warn("a server's model did not answer", { guildId, model, why: messageOf(error) });
         return "That model did not answer a test question. Check its name, or try again later. Nova's log says why.";
       }
+    },
+    preview({ guildId, settings }) {
+      const prices = context.services.get(CREDIT_PRICES);
+      if (!prices?.isBilled(guildId)) return undefined;
+      const { agent, model } = context.settings.models[guildId] ?? context.models.plan.usual;
+      return `Price: ${prices.of({ agent, model: settings.model || model }) ?? "not listed"}.`;
     },
   };
 }

@@ -60,7 +60,7 @@ async function change(call: CommunityCall, value: string | undefined): Promise<R
     lineOf(key, call),
     traitsOf(servers.schema.shape[key]).notice,
     ...warningLines(warnings),
-    preview && `For you, it would read:\n>>> ${shorten(preview, MAX_PREVIEW)}`,
+    preview && (key === "model" ? preview : `For you, it would read:\n>>> ${shorten(preview, MAX_PREVIEW)}`),
   ];
   return { text: lines.filter(Boolean).join("\n") };
 }

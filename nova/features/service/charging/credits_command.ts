@@ -23,34 +23,46 @@ export function creditsCommand(parts: ChargingParts): Command {
       const here = accounts.ofServer(guildId);
       if (here && !accounts.maySee(actor.id, here.id)) {
         const isOut = !here.isEnterprise && ledger.balanceOf(here.id) <= 0;
-        const state = isOut ? "This server is out of credits." : "This server is paid for.";
-        return { text: `${state} Its balance is shown only to the members of its account, who can also order more.` };
+        const lines = [
+          isOut ? "This server is out of credits." : "This server is paid for.",
+          "Its balance is shown only to the members of its customer account.",
+          isOut && await linkTo(parts, "Order credits", "/order"),
+        ];
+        return { text: lines.filter(Boolean).join(" ") };
       }
       const own = here ? [here] : accounts.ofMember(actor.id);
-      const link = await context.services.get(DASHBOARD_LINKS)?.linkTo(own.length > 0 ? "/accounts" : "/order");
+      const shown = await Promise.all(own.slice(0, MAX_SHOWN).map((account) => describeAccount(parts, account)));
+      const mayOrder = own.length === 0 || own.some(({ isEnterprise }) => !isEnterprise);
       const lines = [
         guildId && !here && "This server belongs to no customer account, so nothing here is billed.",
-        ...own.slice(0, MAX_SHOWN).map((account) => describeAccount(parts, account)),
+        ...shown,
         own.length > MAX_SHOWN && `You have ${own.length - MAX_SHOWN} more.`,
         own.length === 0 && "You are not a member of any customer account.",
-        link && `${own.length > 0 ? "Usage, statements and orders" : "To order credits"}: <${link}>`,
+        mayOrder && await linkTo(parts, "Order credits", "/order"),
       ];
       return { text: lines.filter(Boolean).join("\n") };
     },
   };
 }
 
-function describeAccount(parts: ChargingParts, { id, name, isEnterprise }: Account): string {
+async function linkTo({ context }: ChargingParts, label: string, path: string): Promise<string | undefined> {
+  const link = await context.services.get(DASHBOARD_LINKS)?.linkTo(path);
+  return link && `[${label}](<${link}>)`;
+}
+
+async function describeAccount(parts: ChargingParts, { id, name, isEnterprise }: Account): Promise<string> {
   const { context, accounts, ledger } = parts;
   const recent = ledger.usage(id, "kind", { from: context.clock.now() - RECENT_DAYS * 86_400_000 });
   const used = describeCredits(recent.reduce((sum, one) => sum + (isEnterprise ? one.listPrice : one.billed), 0));
   const [title, period] = [`**${plainText(name, 100)}**`, `in the last ${RECENT_DAYS} days`];
-  if (isEnterprise) return `${title} uses its own keys, and is not billed. At list price it used ${used} ${period}.`;
   const [balance, reserved, servers] = [ledger.balanceOf(id), reservedBy(parts, id), accounts.serversOf(id).length];
-  return [
-    `${title} has ${describeCredits(balance)}${servers > 1 ? `, shared by ${servers} servers` : ""}.`,
-    balance <= 0 && "Paid work has stopped until more are added.",
-    reserved > 0 && `Running jobs have set aside ${describeCredits(reserved)}.`,
-    `It used ${used} ${period}.`,
-  ].filter(Boolean).join(" ");
+  const sentences = isEnterprise
+    ? [`${title} uses its own keys, and is not billed. At list price it used ${used} ${period}.`]
+    : [
+      `${title} has ${describeCredits(balance)}${servers > 1 ? `, shared by ${servers} servers` : ""}.`,
+      balance <= 0 && "Paid work has stopped until more are added.",
+      reserved > 0 && `Running jobs have set aside ${describeCredits(reserved)}.`,
+      `It used ${used} ${period}.`,
+    ];
+  return [...sentences, await linkTo(parts, "Usage and statements", `/accounts/${id}`)].filter(Boolean).join(" ");
 }

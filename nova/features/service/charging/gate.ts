@@ -7,7 +7,7 @@ const HOUR_MS = 3_600_000;
 
 /** Anyone in the server may read these, so they give neither the account's name nor its balance. */
 const OUT_OF_CREDITS = "This server is out of credits, so I cannot answer or make anything until more are added. " +
-  "Moderation and commands still work. `/credits` has the balance.";
+  "Moderation and commands still work. See `/credits`.";
 const ALL_RESERVED = "This server's last credits are set aside for a job that is running. Ask again when it has ended.";
 
 /** Refuses a customer's paid work that its balance does not cover. */

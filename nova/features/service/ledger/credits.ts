@@ -7,6 +7,9 @@ export const MAX_AMOUNT = 100_000_000 * CREDIT;
 
 const AMOUNT = /^([+-]?)(\d{1,12}|[1-9]\d{0,2}(?:,\d{3}){1,3})(?:\.(\d{1,3}))?(?: ?credits?)?$/i;
 
+/** Made once: making one takes far longer than using it, and a list of models has hundreds of prices. */
+let credits: Intl.NumberFormat | undefined;
+
 /** Reads a number of credits as a person types it, such as `5,000` or `-12.5`, into thousandths. */
 export function parseCredits(typed: string): number {
   const [, sign, whole, fraction = ""] = AMOUNT.exec(typed.normalize("NFKC").trim().replace("\u2212", "-")) ?? [];
@@ -19,7 +22,8 @@ export function parseCredits(typed: string): number {
 
 /** An amount in credits, exactly: `1,234.5`. */
 export function formatCredits(amount: number): string {
-  return (amount / CREDIT || 0).toLocaleString("en-US", { maximumFractionDigits: 3 });
+  credits ??= new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
+  return credits.format(amount / CREDIT || 0);
 }
 
 /** The same with its unit: `1 credit`, `12.5 credits`. */
