@@ -7,7 +7,7 @@ Deno.test("a customer's server", async (test) => {
   await using nova = await openModeration({
     script: () => costing(2000),
     settings: asService(),
-    bot: { intents: ["GuildMembers", "MessageContent"] },
+    bot: { serverMembers: true },
     arrange: ({ general }) => ({ welcomeChannel: general.id, welcome: "Hello, {name}!", bannedWords: ["heck"] }),
   });
   const { server, general, alice, guest, moderator, owner, model, discord } = nova;
@@ -44,7 +44,7 @@ Deno.test("a customer's server", async (test) => {
   await test.step("keeps its moderation, AutoMod, welcomes and commands at zero", async () => {
     await nova.use(moderator, "warn", { user: guest, reason: "Shouting" });
     await nova.logged(/Shouting/);
-    assert.match(await nova.use(guest, "ask", { question: "what the heck" }), /AutoMod|blocked/);
+    assert.match(await nova.use(guest, "ask", { question: "what the heck" }), /does not allow some of those words/);
     nova.join("newcomer");
     await discord.until(() => texts(general).includes("Hello, newcomer!"), "the welcome");
     assert.match(await nova.use(alice, "credits"), /^\*\*Acme\*\* has -1 credit\. Paid work has stopped/);
