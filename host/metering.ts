@@ -93,20 +93,20 @@ export interface Refusal {
   message: string;
   /** When paid work may go on by itself, if that is known. */
   liftsAt?: number;
-  /** The user has been told lately, so a turn ends without the message. */
-  isQuiet?: boolean;
+  /** Call it just before posting the message for a whole channel to read. False if that was done too lately. */
+  claimPost?: () => boolean;
 }
 
 /** A gate has refused paid work. Nothing was sent, nothing is broken, and asking again at once is useless. */
 export class SpendingRefusedError extends UserError {
   override name = "SpendingRefusedError";
   readonly liftsAt?: number;
-  readonly isQuiet: boolean;
+  readonly claimPost: () => boolean;
 
-  constructor({ message, liftsAt, isQuiet = false }: Refusal) {
+  constructor({ message, liftsAt, claimPost = () => true }: Refusal) {
     super(message);
     this.liftsAt = liftsAt;
-    this.isQuiet = isQuiet;
+    this.claimPost = claimPost;
   }
 }
 

@@ -10,6 +10,7 @@ const MEMBERS = ["member", "elevated", ...STAFF, "owner"];
 /** Who may use each command. Any other is the owner's alone. The owner has no rank in this server. */
 const COMMANDS = [
   [["stranger", "guest", ...MEMBERS], "abilities, ping, serverinfo, userinfo, profile show, profile erase, forget-me"],
+  [["stranger", "guest", ...MEMBERS], "credits"],
   [["stranger", "guest", ...MEMBERS], "voice optout, voice optin, voice status, voicejoin, voiceleave"],
   // Each of these then asks for the roles that a server gives for music.
   [
@@ -66,6 +67,7 @@ async function openWithEveryLevel() {
     discord: { validate: false },
     settings: {
       calls: true,
+      service: {},
       coding: { workspaces: [{ id: "app", root: "~/app" }] },
       generate: { baseUrl: "http://127.0.0.1:1", music: {} },
     },

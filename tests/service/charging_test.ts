@@ -40,14 +40,14 @@ Deno.test("a call that overdraws the account is billed whole, and the next payme
   assert.equal(refusalIn(billing, ONE), undefined);
 });
 
-Deno.test("each server is told of an empty balance once an hour, through restarts and background work", () => {
+Deno.test("each server is told of an empty balance once an hour, through restarts and refusals that nobody sees", () => {
   using billing = openBilling();
   billing.customer("Acme", 0, ONE, TWO);
   const isTold = (guildId) => {
     try {
       billing.begin(guildId);
     } catch (error) {
-      return !error.isQuiet;
+      return error.claimPost();
     }
   };
   assert.throws(() => billing.begin(ONE, { kind: "background" }), /out of credits/);

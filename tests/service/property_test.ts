@@ -77,5 +77,5 @@ Deno.test("whatever overlaps, moves or is killed, each call is entered once, for
       assert.deepEqual([billing.ledger.balanceOf(id), sum], [balances[id], balances[id]]);
     }
   });
-  fc.assert(property, { seed: Number(seed ?? 1), numRuns: seed ? 2000 : 40, includeErrorInReport: true });
+  return fc.assert(property, { seed: Number(seed ?? 1), numRuns: seed ? 2000 : 40, includeErrorInReport: true });
 });

@@ -124,7 +124,7 @@ export class ChannelOutput implements Output {
     if (!error || (!isAddressed && !request.live && !isPartial)) return undefined;
     const lead = isPartial ? "That answer is not complete." : "I could not answer.";
     if (error instanceof SpendingRefusedError) {
-      if (error.isQuiet && !isPartial) return undefined;
+      if (!error.claimPost() && !isPartial) return undefined;
       return { text: isPartial ? `${lead} ${error.message}` : error.message, buttons: this.#retry };
     }
     // A turn that the service refused is no longer there to go on from.

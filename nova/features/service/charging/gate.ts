@@ -13,14 +13,12 @@ const ALL_RESERVED = "This server's last credits are set aside for a job that is
 /** Refuses a customer's paid work that its balance does not cover. */
 export function creditGate(parts: ChargingParts): Gate {
   const { context, accounts, ledger } = parts;
-  return ({ guildId, kind, estimate }) => {
+  return ({ guildId, estimate }) => {
     const account = accounts.ofServer(guildId);
     if (!account || account.isEnterprise) return undefined;
     const balance = ledger.balanceOf(account.id);
     if (balance <= 0) {
-      // Nobody would see a refusal of background work, so only an answer uses up the hour's message.
-      const isQuiet = kind === "answer" && !claimNotice(context, `out of credits ${guildId}`, HOUR_MS);
-      return { message: OUT_OF_CREDITS, isQuiet };
+      return { message: OUT_OF_CREDITS, claimPost: () => claimNotice(context, `out of credits ${guildId}`, HOUR_MS) };
     }
     if (estimate > balance) {
       return `That would cost about ${describeCredits(estimate)}, more than this server has left.`;

@@ -84,8 +84,8 @@ export class Hearing {
   }
 
   /** Otherwise the people in the call would talk on, and never learn why nobody answers. */
-  #tellOfRefusal({ message }: SpendingRefusedError): void {
-    if (this.#hasToldOfRefusal) return;
+  #tellOfRefusal({ message, claimPost }: SpendingRefusedError): void {
+    if (this.#hasToldOfRefusal || !claimPost()) return;
     this.#hasToldOfRefusal = true;
     const text = `I cannot listen in this call. ${message}`;
     this.context.messenger.post(`voice-refusal-${crypto.randomUUID()}`, this.audience.channelId, { text }).catch(
