@@ -12,6 +12,8 @@ const COMMANDS = [
   [["stranger", "guest", ...MEMBERS], "abilities, ping, serverinfo, userinfo, profile show, profile erase, forget-me"],
   [["stranger", "guest", ...MEMBERS], "credits"],
   [["stranger", "guest", ...MEMBERS], "voice optout, voice optin, voice status, voicejoin, voiceleave"],
+  // These then ask for the server's `imageAccess` or `videoAccess`.
+  [["stranger", "guest", ...MEMBERS], "imagine, video"],
   // Each of these then asks for the roles that a server gives for music.
   [
     ["stranger", "guest", ...MEMBERS],
@@ -59,6 +61,8 @@ const TOOLS = {
     "nova_remember",
     "nova_call",
     "nova_make_song",
+    "nova_make_image",
+    "nova_make_video",
   ],
 };
 
@@ -69,7 +73,7 @@ async function openWithEveryLevel() {
       calls: true,
       service: {},
       coding: { workspaces: [{ id: "app", root: "~/app" }] },
-      generate: { baseUrl: "http://127.0.0.1:1", music: {} },
+      generate: { baseUrl: "http://127.0.0.1:1", image: { model: "m" }, video: {}, music: {} },
     },
     env: { KEY, OPENROUTER_API_KEY: "unused" },
     files: { "~/app/a.txt": "" },

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { QUALITIES } from "../../nova/features/generate/video/assembly/ffmpeg_commands.ts";
+import { QUALITIES } from "../../nova/features/generate/settings/ffmpeg_plan.ts";
 import { tone } from "../support/model/speech.ts";
 import { NEVER } from "../support/speech.ts";
 import { framesAt, openAssembler, picture, probe, soundOf } from "../support/video.ts";

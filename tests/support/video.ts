@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { FixedCommands } from "../../host/sandbox/fixed_commands.ts";
 import { decode } from "../../media/decode.ts";
 import { Assembler } from "../../nova/features/generate/video/assembly/assembler.ts";
-import { ffmpegGrants, SCRATCH_FOLDER } from "../../nova/features/generate/video/assembly/ffmpeg_commands.ts";
+import { ffmpegGrants, SCRATCH_FOLDER } from "../../nova/features/generate/settings/ffmpeg_plan.ts";
 
 /** The input goes through a file, since `execFileSync` reads no output until it has written all of its input. */
 function run(program, flags, input) {

@@ -8,6 +8,7 @@ import type { GenerateContext, GeneratePlan } from "./settings/plan.ts";
 export async function load(plan: GeneratePlan): Promise<{ open(context: GenerateContext): Feature }> {
   const modules: ({ open: OpenPart } | undefined)[] = await Promise.all([
     plan.image && import("./images/part.ts"),
+    plan.video && import("./video/part.ts"),
     plan.music && import("./music/part.ts"),
   ]);
   return {

@@ -43,7 +43,10 @@ export default defineManifest({
         fix: `Provide ${video.missing.join("; ")}. Or remove generate.video from nova.json.`,
       }]
       : [],
-  checkServices: async (settings) => (await import("./services/check.ts")).checkServices(settings),
+  checkServices: async (settings, runCommand) => [
+    ...await (await import("./services/check.ts")).checkServices(settings),
+    ...settings.video && settings.ffmpeg ? [await (await import("./video/check.ts")).checkFfmpeg(runCommand)] : [],
+  ],
   whenOff: "Making pictures, videos and songs is off. Nova's owner can set `generate` in nova.json, and type " +
     "`nova reload`.",
   load: async (settings) => (await import("./feature.ts")).load(settings ?? {}),

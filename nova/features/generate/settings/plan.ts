@@ -3,6 +3,7 @@ import { planSpeech } from "../../../../host/listener/speech_plan.ts";
 import { grant, hostOf, type Policy } from "../../../../host/sandbox/policy.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import { type GenerateServerSettings, OPENROUTER, type WrittenSettings } from "./settings.ts";
+import { ffmpegGrants } from "./ffmpeg_plan.ts";
 
 export type Shape = "square" | "landscape" | "portrait";
 
@@ -31,6 +32,8 @@ export interface VideoPlan {
   maxScenes: number;
   /** What has to be provided before a video can be made. It does not stop Nova. */
   missing: string[];
+  /** The service that narrates, for a video's estimate. Undefined if a program does. */
+  speechService?: { endpoint: string; model: string };
 }
 
 /** A part that is undefined is off. */
@@ -70,19 +73,22 @@ export function planGenerate(written: WrittenSettings, machine: MachineInfo): Ge
       quality: image.quality,
       sizes: { ...USUAL_SIZES, ...image.sizes },
     },
-    video: video && { ...video, missing: missingForVideo(command, machine) },
+    video: video && { ...video, ...needsOfVideo(command, machine) },
     music: music && { ...music, service: openRouter() },
     ffmpeg: command ? { command, environment: environmentFor(machine) } : undefined,
   };
 }
 
-export function generateGrants({ image, music, ffmpeg }: GeneratePlan): Partial<Policy> {
+export function generateGrants({ image, video, music, ffmpeg }: GeneratePlan): Partial<Policy> {
   return {
     net: [
       ...grant(image && hostOf(image.service.baseUrl), "makes pictures"),
       ...grant(music && hostOf(music.service.baseUrl), "makes songs"),
     ],
-    run: grant(ffmpeg?.command, "assembles videos, and converts songs"),
+    run: [
+      ...grant(music && ffmpeg?.command, "converts songs"),
+      ...video && ffmpeg ? ffmpegGrants(ffmpeg.command, ffmpeg.environment) : [],
+    ],
     helpers: image ? [{ target: "decode", why: "scales pictures" }] : [],
   };
 }
@@ -92,10 +98,14 @@ function baseOf(address: string): string {
   return address.replace(/(?<!\/)(\/images(\/generations|\/edits)?|\/chat\/completions)?\/*$/, "");
 }
 
-function missingForVideo(ffmpeg: string | undefined, machine: MachineInfo): string[] {
+function needsOfVideo(ffmpeg: string | undefined, machine: MachineInfo): Omit<VideoPlan, "maxScenes"> {
   const speech = planSpeech(machine);
-  return [
+  const service = "synthesiser" in speech && "endpoint" in speech.synthesiser ? speech.synthesiser : undefined;
+  const speechService = service &&
+    { endpoint: service.endpoint, model: service.headers.model ?? `${service.fields.model}` };
+  const missing = [
     ...ffmpeg ? [] : ["FFmpeg: install it, or set generate.ffmpeg"],
     ..."missing" in speech ? speech.missing : [],
   ];
+  return { missing, speechService };
 }

@@ -4,13 +4,13 @@ import { Buffer } from "node:buffer";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { sanitizeErrorText } from "../../../../../host/sanitize_error_text.ts";
-import { UserError } from "../../../../../host/user_error.ts";
+import { messageOf, UserError } from "../../../../../host/user_error.ts";
 import type { DecodeJob } from "../../../../../media/decode.ts";
 import { type FittedImage, imageTypeOf } from "../../../../../media/image.ts";
 import { toWav } from "../../../../../media/wav.ts";
 import type { Host } from "../../../../api/context.ts";
 import { captionsOf } from "./captions.ts";
-import { FILES, FRAME, FRAME_COMMAND, QUALITIES, SCRATCH_FOLDER } from "./ffmpeg_commands.ts";
+import { FILES, FRAME, FRAME_COMMAND, QUALITIES, SCRATCH_FOLDER } from "../../settings/ffmpeg_plan.ts";
 import { subtitleFile } from "./subtitle_file.ts";
 import { type NarratedScene, type Timeline, timelineOf } from "./timeline.ts";
 
@@ -28,6 +28,13 @@ export interface Video {
   seconds: number;
 }
 
+/** A picture has a good header, but cannot be decoded. */
+export class DamagedPicture extends UserError {
+  constructor(readonly index: number, options?: ErrorOptions) {
+    super(`The picture of scene ${index + 1} came damaged.`, options);
+  }
+}
+
 /**
  * Makes MP4 files with FFmpeg's fixed commands. FFmpeg reads only what this program wrote: pictures that the `decode`
  * helper has encoded anew, bare samples behind a header, and captions without markup.
@@ -39,7 +46,9 @@ export class Assembler {
   assemble(scenes: Scene[], maxBytes: number, signal: AbortSignal): Promise<Video> {
     return this.#inOwnFolder(async (folder) => {
       const frames: Uint8Array[] = [];
-      for (const { picture } of scenes) frames.push(await this.#frameOf(picture, folder, signal));
+      for (const [index, { picture }] of scenes.entries()) {
+        frames.push(await this.#frameOf(picture, index, folder, signal));
+      }
       const timeline = timelineOf(scenes);
       await writeInputs(folder, frames, timeline);
       for (const { command } of QUALITIES) {
@@ -71,10 +80,12 @@ export class Assembler {
     });
   }
 
-  async #frameOf(picture: Uint8Array, folder: string, signal: AbortSignal): Promise<Uint8Array> {
+  async #frameOf(picture: Uint8Array, index: number, folder: string, signal: AbortSignal): Promise<Uint8Array> {
     const parts = { first: 1, max: 1, coversAll: true };
     const job: DecodeJob = { kind: "image", mimeType: imageTypeOf(picture), data: picture.toBase64(), parts };
-    const { pictures: [encoded] }: FittedImage = await this.host.askHelper("decode", job, signal);
+    const { pictures: [encoded] } = await this.host.askHelper<FittedImage>("decode", job, signal).catch((cause) => {
+      throw /is damaged/.test(messageOf(cause)) ? new DamagedPicture(index, { cause }) : cause;
+    });
     return (await this.#run(FRAME_COMMAND, folder, signal, Uint8Array.fromBase64(encoded?.data ?? ""))).output;
   }
 

@@ -1,5 +1,5 @@
 import type { Caption } from "./captions.ts";
-import { FRAME } from "./ffmpeg_commands.ts";
+import { FRAME } from "../../settings/ffmpeg_plan.ts";
 
 export interface TimedCaption {
   lines: Caption;

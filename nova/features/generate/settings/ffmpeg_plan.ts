@@ -1,4 +1,4 @@
-import type { ProgramGrant } from "../../../../../host/sandbox/policy.ts";
+import type { ProgramGrant } from "../../../../host/sandbox/policy.ts";
 
 /** FFmpeg runs in a subfolder of this one, which is in the listener's own folder. */
 export const SCRATCH_FOLDER = "video-scratch";
@@ -14,8 +14,10 @@ export const FILES = {
 
 /** Turns a PNG or JPEG image on its input into one frame on its output, as a PPM image. */
 export const FRAME_COMMAND = "video-frame";
+/** Prints the options that FFmpeg was built with. */
+export const BUILD_COMMAND = "video-build";
 
-/** From best to smallest. The last one's rates fit the longest video into 10 MiB, whatever its pictures. */
+/** From best to smallest. The last one's rates fit 12 minutes into 10 MiB, whatever the pictures. */
 export const QUALITIES = [
   { command: "video-sharp", height: 720, video: "-crf 23", audio: "64k" },
   { command: "video-compact", height: 720, video: "-crf 30 -maxrate 280k -bufsize 2800k", audio: "48k" },
@@ -57,6 +59,11 @@ export function ffmpegGrants(ffmpeg: string, env: Record<string, string>): Progr
     fixed: { name, args: args.split(/\s+/), env, cwd: SCRATCH_FOLDER, takesSubfolder: true },
   });
   return [
+    {
+      target: ffmpeg,
+      why: "says if it can make videos",
+      fixed: { name: BUILD_COMMAND, args: ["-version"], env, cwd: "." },
+    },
     command(FRAME_COMMAND, FRAME_ARGS, "fits a picture to a video's frame"),
     ...QUALITIES.map((one) => command(one.command, encodingArgs(one), `encodes a ${one.command.slice(6)} video`)),
   ];
