@@ -41,6 +41,12 @@ Deno.test("a customer's server", async (test) => {
     assert.equal(model.requests.length, 2);
   });
 
+  await test.step("has /ask refused to the member alone, before their question is posted", async () => {
+    const before = general.messages.length;
+    assert.match(await nova.use(guest, "ask", { question: "Why?" }), /^This server is out of credits/);
+    assert.equal(general.messages.length, before);
+  });
+
   await test.step("keeps its moderation, AutoMod, welcomes and commands at zero", async () => {
     await nova.use(moderator, "warn", { user: guest, reason: "Shouting" });
     await nova.logged(/Shouting/);
@@ -48,6 +54,12 @@ Deno.test("a customer's server", async (test) => {
     nova.join("newcomer");
     await discord.until(() => texts(general).includes("Hello, newcomer!"), "the welcome");
     assert.match(await nova.use(alice, "credits"), /^\*\*Acme\*\* has -1 credit\. Paid work has stopped/);
+  });
+
+  await test.step("is counted in the status, which misses the dashboard", async () => {
+    const status = JSON.stringify(await nova.status());
+    assert.match(status, /"Customers","text":"1, of which 1 without credits"/);
+    assert.match(status, /Customers cannot be added or given credits without the dashboard/);
   });
 
   await test.step("does not stop the owner's DM", async () => {

@@ -4,8 +4,10 @@ import { type Channel, isThread } from "../../../gateway/protocol/channel.ts";
 import { missingFrom, type Permission, permissionsOf } from "../../../gateway/protocol/permissions.ts";
 import { compose } from "../../../gateway/send/compose.ts";
 import { assertCanSend, neededToSend } from "../../../gateway/send/send.ts";
+import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Reply } from "../../api/command.ts";
+import { meterFor, serviceAt } from "../../api/meter.ts";
 import { screenWords } from "../../api/services/screen_words.ts";
 import { waitEndTag } from "../../api/timestamp_tag.ts";
 import type { CommunityCall } from "./context.ts";
@@ -50,6 +52,7 @@ export class PublicRequests {
       if (slowmodeMs > 0 && nextAt > clock.now()) {
         throw new UserError(`Slowmode is on here. Ask again ${waitEndTag(nextAt, "R")}.`);
       }
+      assertAffordable(call, this.membership.modelFor(actor));
       const refusal = this.membership.takeRequest(actor, audience);
       if (refusal) throw new UserError(refusal.text);
       this.#postedAt.set(key, clock.now());
@@ -67,6 +70,14 @@ export class PublicRequests {
     if (!turn.isClosing) return { text: "On it." };
     throw new UserError("I posted your request, but too many are waiting for me to take it. Ask again later.");
   }
+}
+
+/** A refusal for money is posted only now and then, so without this a command could say "On it" and never answer. */
+function assertAffordable({ context: { meter, models }, guildId }: CommunityCall, { agent, model }: ModelChoice): void {
+  const backEnd = models.plan.backEnds[agent];
+  // Only a running Codex or Claude Code says whether it is on a subscription.
+  if (backEnd?.backend !== "openai") return;
+  meterFor(meter, { guildId, kind: "answer" }).check({ ...serviceAt(backEnd.baseUrl), model, takesOwnKey: true });
 }
 
 async function post(

@@ -11,7 +11,7 @@ const MAX_SHOWN = 5;
 
 /** Only a slash command, since only that has a reply that nobody else sees. */
 export function creditsCommand(parts: ChargingParts): Command {
-  const { context, accounts, ledger } = parts;
+  const { accounts, ledger } = parts;
   return {
     name: "credits",
     description: "Show your account's balance of credits, to you alone",
