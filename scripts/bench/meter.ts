@@ -33,7 +33,7 @@ async function measure(label, settings) {
   if (callsOf(nova, "id", "kind = 'answer' AND cost = 30").length !== TURNS + WARM_UP) {
     throw new Error("The turns were not metered.");
   }
-  report(`${label}: inside the meter in a turn, median`, median(inTurns), { unit: "ms", digits: 2, atMost: 1 });
+  report(`${label}: in a turn, median`, median(inTurns), { unit: "ms", digits: 2, atMost: 1 });
   report("  95th percentile", inTurns.toSorted((a, b) => a - b)[Math.floor(TURNS * 0.95)], { unit: "ms", digits: 2 });
 
   // The meter leaves its pages for the next write to sync, so that write is timed too, with and without a call before it.

@@ -11,7 +11,8 @@ export const RULES = {
   silent: "Nobody had addressed me, and I had nothing to add.",
   stopped: "You stopped it, or stopped my listening there.",
   withdrawn: "It was deleted before I had answered.",
-  failed: "The turn failed. `discord-nova status` has the last error.",
+  failed:
+    "The turn failed, or paid work was paused. `discord-nova status` has the last error, and `nova status` the caps.",
   missed:
     "It came while I was not running: before my first start, over a day before I came back, or where I had never been asked.",
   unreadable: "I cannot see that message: it was deleted, or I have no access there.",

@@ -1,11 +1,14 @@
 // What work in the background does when a gate refuses it, and what a kill does to a call.
+import "../../support/before_import_hook.ts";
 import assert from "node:assert/strict";
+import { SpendingRefusedError } from "../../../host/metering.ts";
+import { Hearing } from "../../../nova/features/voice/calls/hearing.ts";
 import { ranSince } from "../../support/clock.ts";
 import { callsOf } from "../../support/core_meter.ts";
 import { addFeature } from "../../support/features.ts";
 import { learnerRequests, learning, pause } from "../../support/notes.ts";
 import { never, openNova, openNovaProcess, said, texts } from "../../support/nova.ts";
-import { apiVoice, wavNote, writeFfmpeg } from "../../support/speech.ts";
+import { apiVoice, NEVER, wavNote, writeFfmpeg } from "../../support/speech.ts";
 
 const HOUR_MS = 3_600_000;
 const prices = { scripted: { input: 10, output: 100 } };
@@ -52,10 +55,10 @@ Deno.test("the learner keeps a person's words for as long as it is refused", asy
   assert.doesNotMatch(nova.log, /learner failed/);
 });
 
-Deno.test("a refusal that is quiet ends the turn with no message", async () => {
+Deno.test("a refusal that was posted too lately ends the turn with no message", async () => {
   using gate = addGate();
   await using nova = await openNova({ settings: { prices } });
-  gate.refusal = { message: "No credits.", isQuiet: true };
+  gate.refusal = { message: "No credits.", claimPost: () => false };
   nova.dm.post(nova.owner, "hello");
   await nova.statusWhen(() => gate.count > 0);
   await nova.idle();
@@ -83,4 +86,21 @@ Deno.test("in the real process, a call that SIGKILL cuts off is lost, and the tu
   await nova.restart();
   await nova.told(/^Hi\.$/);
   assert.deepEqual(callsOf(nova, "outcome, source, cost"), ["lost unknown 0", "done rate card 200"]);
+});
+
+Deno.test("a call whose speech may not be transcribed is told why, once", async () => {
+  const posted = [];
+  const context = {
+    clock: { now: () => 0 },
+    owner: { id: "1" },
+    host: { transcribeSpeech: () => Promise.reject(new SpendingRefusedError({ message: "The cap is reached." })) },
+    messenger: { post: (_, channelId, { text }) => Promise.resolve(posted.push(`${channelId}: ${text}`)) },
+  };
+  const lanes = { run: (_, work) => work() };
+  await new Promise((resolve) => {
+    let count = 0;
+    const hearing = new Hearing(context, { channelId: "9" }, lanes, NEVER, () => ++count === 2 && resolve());
+    for (const userId of ["1", "2"]) hearing.take({ userId, pcm: new Uint8Array(3200) }, 0);
+  });
+  assert.deepEqual(posted, ["9: I cannot listen in this call. The cap is reached."]);
 });
