@@ -57,6 +57,13 @@ Deno.test("a video", async (test) => {
     ]]);
   });
 
+  await step("or a picture with more words than alt text can hold is still posted", async () => {
+    const words = "tides ".repeat(90);
+    for (const command of [`/video three scenes ${words}`, `/imagine ${words.repeat(3)}`]) {
+      assert.match((await outcomeOf(command)).files[0].description, /^.{1023}…$/);
+    }
+  });
+
   await step("is asked for by typed words, but not by chat that starts with the word", async (asked) => {
     assert.match((await outcomeOf("nova video about tides, in two scenes")).content, /2 scenes/);
     assert.equal(await nova.reply("nova video calls keep dropping"), "Hello.");

@@ -1,7 +1,6 @@
-import { shorten } from "../../../../mcp/results/size.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import type { JobKind } from "../jobs/job.ts";
-import { quoted } from "../jobs/wording.ts";
+import { cutTo, quoted } from "../jobs/wording.ts";
 import { estimateOf, makeImage } from "../services/media.ts";
 import type { ImageRequest } from "../services/requests.ts";
 import type { GenerateContext, ImagePlan } from "../settings/plan.ts";
@@ -39,9 +38,9 @@ export function imageJob(context: GenerateContext, plan: ImagePlan): JobKind<Ima
       const altText = input.altText || (isEdit ? `An edited picture: ${prompt}` : prompt);
       const caption = input.altText || prompt;
       return {
-        text: plainText(shorten(caption, CAPTION_LENGTH), CAPTION_LENGTH + 1) +
+        text: plainText(cutTo(caption, CAPTION_LENGTH), CAPTION_LENGTH) +
           (isTooLarge ? "\n-# Scaled down to fit Discord's limit." : ""),
-        files: [{ name: fileNameOf(caption, mimeType), data, description: shorten(altText, MAX_ALT_LENGTH - 1) }],
+        files: [{ name: fileNameOf(caption, mimeType), data, description: cutTo(altText, MAX_ALT_LENGTH) }],
         quotesOnlyInput: true,
       };
     },

@@ -1,5 +1,6 @@
 import { withoutToolHints } from "../../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../../host/user_error.ts";
+import { wholeCharacters } from "../../../../mcp/results/size.ts";
 import { UncertainOutcome } from "../../../api/approvals.ts";
 import type { Button } from "../../../api/messenger.ts";
 import { plainText } from "../../../api/plain_text.ts";
@@ -13,6 +14,11 @@ export type JobAction = "start" | "cancel" | "stop" | "retry";
 /** A model's or a person's words, as a quotation on a line of its own. */
 export function quoted(text: string, length = 1500): string {
   return `\n> ${plainText(text, length)}${[...text].length > length ? "…" : ""}`;
+}
+
+/** A text in at most `max` characters. If it is cut, the last is an ellipsis. */
+export function cutTo(text: string, max: number): string {
+  return text.length <= max ? text : `${wholeCharacters(text, 0, max - 1)}…`;
 }
 
 export function buttonFor(label: string, action: JobAction, { id }: JobRecord): Button {

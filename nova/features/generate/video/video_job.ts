@@ -1,10 +1,9 @@
 import { UserError } from "../../../../host/user_error.ts";
-import { shorten } from "../../../../mcp/results/size.ts";
 import { serviceAt } from "../../../api/meter.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { MODERATION } from "../../../api/services/moderation.ts";
 import type { Job, JobKind, JobResult } from "../jobs/job.ts";
-import { quoted } from "../jobs/wording.ts";
+import { cutTo, quoted } from "../jobs/wording.ts";
 import { ServiceRefusal } from "../services/errors.ts";
 import { estimateOf } from "../services/media.ts";
 import type { GenerateContext, ImagePlan, VideoPlan } from "../settings/plan.ts";
@@ -104,9 +103,8 @@ async function assemble(assembler: Assembler, scenes: MadeScene[], job: Job): Pr
 function resultOf({ title }: Script, scenes: MadeScene[], { mp4, seconds }: Video, missing: string[]): JobResult {
   const length = `${Math.floor(Math.round(seconds) / 60)}:${`${Math.round(seconds) % 60}`.padStart(2, "0")}`;
   const refused = scenes.flatMap(({ picture }, index) => picture ? [] : `${index + 1}`);
-  const shortTitle = shorten(title, MAX_TITLE_LENGTH);
   const text = [
-    `**${plainText(shortTitle, MAX_TITLE_LENGTH + 1)}** (${length}, ${countOf(scenes.length)})`,
+    `**${plainText(cutTo(title, MAX_TITLE_LENGTH), MAX_TITLE_LENGTH)}** (${length}, ${countOf(scenes.length)})`,
     refused.length > 0 &&
     `-# The service refused to draw scene${refused.length > 1 ? "s" : ""} ${
         new Intl.ListFormat("en-GB").format(refused)
@@ -115,7 +113,7 @@ function resultOf({ title }: Script, scenes: MadeScene[], { mp4, seconds }: Vide
     missing.length > 0 && `-# The captions lack a font for ${plainText(missing.join(" "), 20)}`,
   ].filter(Boolean).join("\n");
   const words = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]{1,20}/g)?.slice(0, 6);
-  const description = shorten(scenes.map(({ narration }) => narration).join(" "), MAX_ALT_LENGTH - 1);
+  const description = cutTo(scenes.map(({ narration }) => narration).join(" "), MAX_ALT_LENGTH);
   return {
     text,
     files: [{ name: `${words?.join("-") ?? "video"}.mp4`, data: mp4, description }],
