@@ -58,6 +58,8 @@ export interface AttachmentContents extends ShownFiles {
   spoken: { messageId: string; text: string }[];
   /** Each file that was left out and why, to tell the owner. */
   skipped: string[];
+  /** Set if a voice note was left out because its transcription may not be paid for. */
+  refusal?: SpendingRefusedError;
   /** The names of the files of which only the start is shown. */
   cut: string[];
 }
@@ -98,6 +100,7 @@ export class AttachmentReader {
     const attached: AttachmentContents = { pictures: [], files: [], spoken: [], skipped: [], cut: [] };
     for (const { message, file, kind, reading } of withTiles(results, images.maxCount)) {
       if (reading instanceof UserError) {
+        if (reading.cause instanceof SpendingRefusedError) attached.refusal = reading.cause;
         attached.skipped.push(`${kind === "voice" ? "a voice note" : file.name}: ${reading.message}`);
       } else if (kind === "voice" && messages.includes(message) && !isForward(message)) {
         attached.spoken.push({ messageId: message.id, text: reading.text ?? "" });
@@ -167,7 +170,9 @@ export class AttachmentReader {
           : undefined,
       };
     } catch (error) {
-      if (error instanceof SpendingRefusedError) return new UserError(error.message.replace(/\.$/, ""));
+      if (error instanceof SpendingRefusedError) {
+        return new UserError(error.message.replace(/\.$/, ""), { cause: error });
+      }
       // This message is for the owner, so remove any hint to call a tool.
       return new UserError(
         error instanceof UserError ? error.message.replace(/[,.] (which )?discord_\w+.*/, "") : "it could not be read",

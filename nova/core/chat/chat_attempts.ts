@@ -163,6 +163,8 @@ export class ChatAttempts {
     await assertAudience(request, gathered.channel, chat.owner);
     const attached = await readFiles(this.#attachments, request, gathered, session.turns?.maxFileTokens);
     const background = this.background = { ...gathered, attached };
+    // As the turn's own refusal, it is posted no more often than its gate allows, and can be retried.
+    if (attached.refusal && hasNothingToAsk(background)) throw attached.refusal;
     const { text: notes, warnings } = readNotes(chat.features, conversation, this.turn);
     const skipped = [
       ...attached.skipped.map((what) => `I skipped ${what}.`),

@@ -13,7 +13,8 @@ const KEYS = { HOST_KEY: "host-key", BIG_KEY: "big-key" };
  */
 const ROUNDS = await fc.sample(
   fc.noBias(fc.record({ requests: fc.integer({ min: 0, max: 7 }), delayMs: fc.integer({ min: 0, max: 25 }) })),
-  { seed: Number(SEED ?? 1), numRuns: SEED ? 20 : 3 },
+  // The supervisor gives up at the sixth crash in a row.
+  { seed: Number(SEED ?? 1), numRuns: SEED ? 5 : 3 },
 );
 
 const placeOf = ({ body }) => Number(/place-(\d)/.exec(JSON.stringify(body))[1]);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { asService, billingOf, costing } from "../../support/billing.ts";
 import { setCommunity } from "../../support/community.ts";
 import { IMAGE_MODEL, MEDIA_KEY, startMediaService } from "../../support/media_service.ts";
-import { started, texts } from "../../support/nova.ts";
+import { said, started, texts } from "../../support/nova.ts";
 import { startTavily, TAVILY_KEY } from "../../support/search_services.ts";
 import { apiSpeech, apiVoice, wavNote, writeFfmpeg } from "../../support/speech.ts";
 
@@ -103,6 +103,19 @@ Deno.test("a server's calls to every service", async (test) => {
       /about 4 credits, more than this server has left/,
     );
     assert.equal(media.requests.length, before);
+  });
+
+  await test.step("are not made for voice notes at zero, of which only the first is answered with why", async () => {
+    await nova.chat(alice, "use up the rest");
+    const before = texts(general).length;
+    const ended = billing.database.prepare("SELECT 1 FROM inbox WHERE message_id = ? AND outcome IS NOT NULL");
+    for (const _ of [1, 2]) {
+      const { id } = general.post(alice, "", { ...wavNote(), replyTo: said(general).at(-1) });
+      await nova.statusWhen(() => ended.get(id), "the request to end");
+      await nova.idle();
+    }
+    assert.deepEqual(texts(general).slice(before).map((text) => text.split(",")[0]), ["This server is out of credits"]);
+    assert.deepEqual(model.transcriptions, []);
   });
 
   await test.step("never put a key into the log or a message", () => {
