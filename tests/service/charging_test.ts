@@ -98,7 +98,7 @@ Deno.test("a call is billed to whoever had its server when it began", () => {
   const [acme, other] = [billing.customer("Acme", 5000), billing.customer("Other", 5000)];
   const changes = [
     () => accounts.addServer(acme, ONE),
-    () => accounts.addServer(other, ONE, { isMove: true }),
+    () => billing.move(ONE, other),
     () => accounts.removeServer(other, ONE),
     () => accounts.addServer(acme, ONE),
   ];

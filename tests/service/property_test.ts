@@ -20,7 +20,7 @@ const steps = fc.array(
 
 /** Does each step to the real meter and ledger, and beside that works out what the ledger should hold. */
 function play(billing, sequence) {
-  const { accounts, database } = billing;
+  const { database } = billing;
   const [one, two, three] = SERVERS;
   const holders = { [one]: billing.customer("Acme", 900, one, two), [two]: "acme", [three]: "other" };
   billing.customer("Other", 900, three);
@@ -56,8 +56,7 @@ function play(billing, sequence) {
       balances[id] += amount;
     },
     move({ guildId, id }) {
-      if (id) accounts.addServer(id, guildId, { isMove: true });
-      else accounts.removeServer(holders[guildId] ?? "", guildId);
+      billing.move(guildId, id);
       holders[guildId] = id;
     },
   };

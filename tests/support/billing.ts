@@ -24,6 +24,11 @@ export function billingOn(database, { enterprise = {}, clock = { now: () => Date
     accounts,
     ledger,
     pay,
+    /** Takes a server from its account, and gives it to this one, if any. */
+    move(guildId, accountId) {
+      accounts.removeServer(accounts.ofServer(guildId)?.id ?? "", guildId);
+      if (accountId) accounts.addServer(accountId, guildId);
+    },
     /** Makes an account with these servers and so many thousandths of a credit, and gives its ID. */
     customer(name, amount, ...guildIds) {
       const { id } = accounts.create(name);

@@ -89,7 +89,7 @@ Deno.test("a server's calls to every service", async (test) => {
 
   await test.step("use the host's keys again, even in an open conversation, once it moves to a customer", async () => {
     const id = billing.customer("Acme", 5000);
-    accounts.addServer(id, server.id, { isMove: true });
+    billing.move(server.id, id);
     await nova.chat(alice, "hello again");
     await imagine();
     assert.deepEqual([keysIn(model.requests), media.requests.at(-1).key], [["Bearer host-key"], MEDIA_KEY]);

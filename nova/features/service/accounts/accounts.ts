@@ -14,7 +14,7 @@ export interface Account {
 }
 
 export interface AccountsDependencies {
-  store: Pick<Store, "database" | "transaction">;
+  store: Pick<Store, "database">;
   clock: { now(): number };
   settings: ServiceSettings;
   owner: { id: string };
@@ -115,19 +115,16 @@ export class Accounts {
   }
 
   /**
-   * Registers a server, whose calls the account pays for from now on. One that is another customer's is refused unless
-   * `isMove`, so that a mistyped ID takes nobody's server. Its earlier use stays with the earlier customer.
+   * Registers a server, whose calls the account pays for from now on. One that is another customer's is refused, so
+   * that a mistyped ID takes nobody's server.
    */
-  addServer(accountId: string, typedGuildId: string, { isMove = false } = {}): void {
+  addServer(accountId: string, typedGuildId: string): void {
     const { id } = this.require(accountId);
     const guildId = checkedId(typedGuildId, "server");
     const holder = this.ofServer(guildId);
     if (holder?.id === id) return;
-    if (holder && !isMove) throw new UserError(`That server is registered to ${holder.name}. Remove it there first.`);
-    this.context.store.transaction(() => {
-      if (holder) this.removeServer(holder.id, guildId);
-      this.#run(`INSERT INTO service_servers VALUES (?, ?, ${LATEST_CALL}, NULL)`, guildId, id);
-    });
+    if (holder) throw new UserError(`That server is registered to ${holder.name}. Remove it there first.`);
+    this.#run(`INSERT INTO service_servers VALUES (?, ?, ${LATEST_CALL}, NULL)`, guildId, id);
   }
 
   /** From now on the server is neither billed nor gated. False if it was not that account's. */
