@@ -30,7 +30,7 @@ export function probe(mp4) {
 /** Decodes the frames at these times, in seconds. */
 export function framesAt(mp4, times) {
   const wanted = times.map((seconds) => `eq(n,${Math.round(seconds * 10)})`).join("+");
-  const flags = `-an -vf select='${wanted}',scale=1280:720 -vsync passthrough -pix_fmt rgb24 -f rawvideo -`;
+  const flags = `-an -vf select='${wanted}',scale=1280:720 -fps_mode passthrough -pix_fmt rgb24 -f rawvideo -`;
   const all = run("ffmpeg", flags.split(" "), mp4);
   return times.map((_, index) => {
     const pixels = all.subarray(index * 1280 * 720 * 3, (index + 1) * 1280 * 720 * 3);

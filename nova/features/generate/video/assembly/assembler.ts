@@ -119,12 +119,11 @@ export class Assembler {
 }
 
 async function writeInputs(folder: string, frames: Uint8Array[], { sceneMs, captions, wav }: Timeline): Promise<void> {
-  const frameMs = 1000 / FRAME.perSecond;
   const last = frames.length - 1;
-  // FFmpeg ignores the duration of a list's last picture, so that one is named again for the final frame.
-  const entries = sceneMs.map((ms, index) =>
-    `file ${index}.ppm\nduration ${(index === last ? ms - frameMs : ms) / 1000}\n`
-  );
+  const entry = (index: number, ms: number): string => `file ${index}.ppm\nduration ${ms / 1000}\n`;
+  // FFmpeg ignores the duration of a list's last picture, and newer versions repeat the one before it. So the list ends
+  // with two short showings of that picture, which together fill the last two frames.
+  const entries = [...sceneMs.map((ms, index) => entry(index, index === last ? ms - 200 : ms)), entry(last, 120)];
   await Promise.all([
     ...frames.map((frame, index) => Deno.writeFile(join(folder, `${index}.ppm`), frame)),
     Deno.writeTextFile(join(folder, FILES.scenes), `ffconcat version 1.0\n${entries.join("")}file ${last}.ppm\n`),

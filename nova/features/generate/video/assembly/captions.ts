@@ -3,6 +3,8 @@ const LINE_WIDTH = 46;
 const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u30ff\uff01-\uff60]/u;
 /** No line starts with one of these. */
 const CLOSING = /^[\p{Pe}\p{Pf}.,;:!?…%、。，；：！？،؛؟।ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョ]/u;
+/** A Japanese particle stays with the word before it. */
+const PARTICLE = /^[はがをにのでともへ]$/;
 /** No line ends with one of these. */
 const OPENING = /[\p{Ps}\p{Pi}¿¡]\s?$/u;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}、。，！？]/u;
@@ -62,7 +64,7 @@ function sentencesOf(text: string): string[] {
 /** The pieces between which a line may break. libass itself breaks only at spaces, which some scripts lack. */
 function wordsOf(sentence: string): string[] {
   const words = joinWhere(segments(sentence, "word"), (before, piece) => {
-    if (piece === " " || CLOSING.test(piece) || OPENING.test(before)) return true;
+    if (piece === " " || CLOSING.test(piece) || PARTICLE.test(piece) || OPENING.test(before)) return true;
     return !before.endsWith(" ") && !UNSPACED.test(before.slice(-1) + piece[0]);
   });
   return words.flatMap((word) => widthOf(word.trim()) > LINE_WIDTH ? segments(word, "grapheme") : [word]);
