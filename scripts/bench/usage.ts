@@ -33,7 +33,7 @@ async function measure(shape, days, periods, today) {
     return { text, ms: performance.now() - started };
   };
 
-  report(`${shape}: the first opening, which loads the code`, (await open("/usage")).ms, { unit: "ms" });
+  report(`${shape}: the first opening`, (await open("/usage")).ms, { unit: "ms" });
   for (const period of periods) {
     const runs = [];
     while (runs.length < RUNS) runs.push(await open(`/usage?period=${period}`));
