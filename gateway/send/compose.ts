@@ -70,7 +70,11 @@ export function compose(draft: MessageDraft): MessageParts {
       message_reference: reply ? { message_id: reply, fail_if_not_exists: true } : undefined,
     };
     if (index < others.length) return { body };
-    const attachments = files?.map(({ name, description }, id) => ({ id, filename: name, ...description && { description } }));
+    const attachments = files?.map(({ name, description }, id) => ({
+      id,
+      filename: name,
+      ...description && { description },
+    }));
     return {
       body: { ...body, embeds, components, sticker_ids: stickerIds as MessageBody["sticker_ids"], poll, attachments },
       files,
