@@ -24,6 +24,8 @@ export default defineManifest({
     eraseFromLedger(database, userId);
     eraseFromOrders(database, userId);
   },
-  whenOff: "This Nova does not run as a service, so there are no credits.",
+  whenOff:
+    "This Nova does not run as a service, so there are no credits. To change that, add `service` to nova.json, " +
+    "then say `nova reload`.",
   load: () => import("./feature.ts"),
 });
