@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { speechFor } from "../../nova/core/runtime/speech.ts";
+import { openMeter } from "../support/core_meter.ts";
 import { tone } from "../support/model/speech.ts";
 import { NEVER, planIn } from "../support/speech.ts";
 
@@ -8,7 +9,8 @@ Deno.test("a local transcriber runs twice at once at most, and takes the shortes
   const args = ["-c", '[ $(wc -c < "$0") -gt 90000 ] && exec sleep 60; ls "${0%/*/*}" | wc -l'];
   using home = planIn({ voice: { backend: "command", executable: "sh", args } }, { env: { PATH: "/usr/bin:/bin" } });
   const stop = new AbortController();
-  const host = speechFor({ folder: home.path, voice: home.voice, speech: home.speech }, NEVER);
+  using bench = openMeter();
+  const host = speechFor({ folder: home.path, voice: home.voice, speech: home.speech }, NEVER)(bench.meter);
   const stalled = host.transcribeSpeech(tone(3000, 16_000), stop.signal).catch(() => {});
   const finished = [];
   await Promise.all([500, 2000, 1000, 200].map(async (ms) => {
