@@ -48,6 +48,10 @@ function explain(issue: $ZodRawIssue): string {
       if (issue.expected === "string" && typeof issue.input === "number") {
         return "must be a string: put it in quotes, because an ID written as a number loses its last digits";
       }
+      if (issue.expected === "object" && issue.input === true) {
+        const keys = knownKeys(issue.inst).join(", ");
+        return `must be an object: write {} in place of true${keys && ` (its keys are ${keys})`}`;
+      }
       return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}${
         /^(true|false|-?[\d.]+)$/.test(typeof issue.input === "string" ? issue.input : "") ? ", without quotes" : ""
       }`;

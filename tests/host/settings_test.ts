@@ -121,6 +121,7 @@ Deno.test("a broken setting is named, with its fix", () => {
   assert.match(json('{"ownerId": 123456789012345678}'), /ownerId must be a string: put it in quotes/);
   assert.match(json('{"timeZone": "Mars/Olympus"}'), /timeZone must be an IANA zone/);
   assert.match(json('{"web": "false"}'), /web must be true or false/);
+  assert.match(json('{"voice": true}'), /voice must be an object: write \{\} in place of true \(its keys are backend/);
   assert.match(json('{"version": 2}'), /version must be 1/);
   assert.match(
     json('{"projectRoots": [{"id": "a", "root": "src"}]}'),

@@ -14,11 +14,12 @@ import { withTraits } from "../../../api/server_keys.ts";
 
 export const OPENROUTER = { baseUrl: "https://openrouter.ai/api/v1", apiKeyEnv: "OPENROUTER_API_KEY" };
 export const MAX_SCENES = 12;
+const EXAMPLE_MODEL = "google/gemini-2.5-flash-image";
 
 const modelName = z.string().check(z.regex(/^\S{1,128}$/, "must be a model's name, with no spaces"));
 
 const IMAGE_KEY = z.strictObject({
-  model: described("The model that makes and edits pictures, such as `google/gemini-2.5-flash-image`.", modelName),
+  model: described(`The model that makes and edits pictures, such as \`${EXAMPLE_MODEL}\`.`, modelName),
   baseUrl: described(
     "The address of an OpenAI-compatible service with `/images/generations`, to use in place of OpenRouter.",
     z.optional(serviceAddress),
@@ -64,7 +65,10 @@ export const generateKey = (home: string) =>
       z.optional(anyPath(home)),
     ),
   }).check(
-    z.refine(({ image, video, music }) => image || video || music, "needs `image` or `music`, or it makes nothing"),
+    z.refine(
+      ({ image, video, music }) => image || video || music,
+      `makes nothing without "image": { "model": "${EXAMPLE_MODEL}" } or "music": {}`,
+    ),
     z.refine(({ image, video }) => image || !video, {
       path: ["image"],
       message: "is required with video, whose scenes it illustrates",
