@@ -110,7 +110,7 @@ Deno.test("a service's error is told by what it means, and is free only if it ca
       [402, saying("You have $0.01"), "ServiceFailure", true, /^[^$]*out of credit\.$/],
       [429, saying("Quota", { code: "insufficient_quota" }), "ServiceFailure", true, /out of credit/],
       [429, undefined, "ServiceFailure", true, /busy/],
-      [404, saying("No model"), "ServiceFailure", true, /does not have the model/],
+      [404, saying("No model"), "ServiceFailure", true, /does not know the model/],
       [307, undefined, "ServiceFailure", true, /has moved/],
       [400, { error: "bad **size** <@1>" }, "ServiceFailure", true, /bad \\\*\\\*size\\\*\\\* \\<@1\\>/],
       [408, undefined, UncertainOutcome.name, undefined, /status 408\.$/],

@@ -50,7 +50,10 @@ async function check(wanted: Wanted): Promise<Finding> {
   ).catch(() => undefined);
   if (!answers) return fail(`Cannot reach ${host}.`, `Check the network, and ${prefix}.baseUrl in nova.json.`);
   if (answers.some(({ status }) => status === 401)) {
-    return fail(`${host} does not accept the key.`, `Put a valid key in the variable that ${prefix}.apiKeyEnv names.`);
+    const fix = service.apiKeyEnv
+      ? `Put a valid key in the .env file as ${service.apiKeyEnv}.`
+      : `Put its key in the .env file, and name that variable as ${prefix}.apiKeyEnv in nova.json.`;
+    return fail(`${host} does not accept the key.`, fix);
   }
   const listed = MODEL_LIST.safeParse(answers[0]?.body).data?.data;
   if (!listed) {

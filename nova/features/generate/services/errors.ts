@@ -55,12 +55,18 @@ export function errorFor(status: number, body: unknown, { hasBegun = false } = {
   }
   const failure = (text: string): ServiceFailure => new ServiceFailure(text, isTurnedAway);
   // The service's own words are left out where they may tell a server of the owner's key or balance.
-  if (status === 401) return failure("The service does not accept Nova's key. Nova's owner can run `doctor`.");
+  if (status === 401) {
+    return failure("The service does not accept Nova's key. Nova's owner can run `discord-nova doctor`.");
+  }
   if (status === 402 || /insufficient_quota|billing/.test(`${code}`)) {
     return failure("Nova's account with the service is out of credit.");
   }
   if (status === 429 || status === 503 || status === 529) return failure("The service is busy. Try again in a minute.");
-  if (status === 404) return failure(`The service does not have the model or the route that nova.json names.`);
+  if (status === 404) {
+    return failure(
+      "The service does not know the model or the address in nova.json. Nova's owner can run `discord-nova doctor`.",
+    );
+  }
   if (status >= 300 && status < 400) return failure("The service has moved. Its address in nova.json is out of date.");
   if (isTurnedAway) return failure(`The service did not take the request${said(message)}`);
   if (hasBegun) return failure(`The service failed${said(message)}`);

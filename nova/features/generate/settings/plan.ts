@@ -11,6 +11,8 @@ export interface ServicePlan {
   api: "openrouter" | "openai";
   baseUrl: string;
   apiKey?: string;
+  /** The variable that the key came from, for `doctor` to name. */
+  apiKeyEnv?: string;
 }
 
 export interface ImagePlan {
@@ -52,10 +54,12 @@ const USUAL_SIZES = { square: "1024x1024", landscape: "1536x1024", portrait: "10
 export function planGenerate(written: WrittenSettings, machine: MachineInfo): GeneratePlan {
   const { image, video, music } = written;
   const { speech, voice } = machine.configuration.settings;
+  const apiKeyEnv = written.apiKeyEnv ?? OPENROUTER.apiKeyEnv;
   const openRouter = (): ServicePlan => ({
     api: "openrouter",
     baseUrl: baseOf(written.baseUrl ?? OPENROUTER.baseUrl),
-    apiKey: readKey("generate.apiKeyEnv", written.apiKeyEnv ?? OPENROUTER.apiKeyEnv, machine),
+    apiKey: readKey("generate.apiKeyEnv", apiKeyEnv, machine),
+    apiKeyEnv,
   });
   const command = video || music
     ? findProgram(written.ffmpeg ?? speech?.ffmpeg ?? voice?.ffmpeg ?? "ffmpeg", machine)
@@ -67,6 +71,7 @@ export function planGenerate(written: WrittenSettings, machine: MachineInfo): Ge
           api: "openai",
           baseUrl: baseOf(image.baseUrl),
           apiKey: readKey("generate.image.apiKeyEnv", image.apiKeyEnv, machine),
+          apiKeyEnv: image.apiKeyEnv,
         }
         : openRouter(),
       model: image.model,
@@ -104,7 +109,7 @@ function needsOfVideo(ffmpeg: string | undefined, machine: MachineInfo): Omit<Vi
   const speechService = service &&
     { endpoint: service.endpoint, model: service.headers.model ?? `${service.fields.model}` };
   const missing = [
-    ...ffmpeg ? [] : ["FFmpeg: install it, or set generate.ffmpeg"],
+    ...ffmpeg ? [] : ["FFmpeg: install it, or put its correct path in generate.ffmpeg"],
     ..."missing" in speech ? speech.missing : [],
   ];
   return { missing, speechService };
