@@ -42,7 +42,7 @@ Deno.test("the reports of usage", async (test) => {
 
   await test.step("the CSV has each table, with unknown costs as such and no formula", async () => {
     assert.deepEqual(await costs("day"), ["2099-03-15: 1.5", "2099-03-16: 0.25"]);
-    assert.deepEqual(await costs("server"), ["Outside servers: 1.5", "Acme: 0.25"]);
+    assert.deepEqual(await costs("server"), ["Not in a server: 1.5", "Acme: 0.25"]);
     assert.deepEqual(await costs("person"), ["owner: 1.5", "alice: 0.25"]);
     assert.deepEqual(await costs("model"), [
       "large (api.example): 1.5",

@@ -3,8 +3,8 @@ import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import { recordNames } from "./record_names.ts";
 
-const WORD =
-  String.raw`\d[\w./–-]*|-|(?:by|per) [a-z]+|for|in|on|of|over|during|the|as|an?|and|from|to|since|until|through|` +
+const WORD = String
+  .raw`\d[\w./–-]*|-|(?:by|per|last|this|past) [a-z]+|for|in|on|of|over|during|the|as|an?|and|from|to|since|until|through|` +
   "between|ago|this|last|past|previous|today|yesterday|all|all-time|time|ever|total|csv|export|daily|monthly|people|" +
   "(?:day|week|month|year|feature|model|server|person|user|member)s?|(?:mon|tues|wednes|thurs|fri|satur|sun)day|" +
   "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";

@@ -4,7 +4,7 @@ import { saveName } from "./record_names.ts";
 
 /** Each name that was not recorded costs a request. Those found are stored, so the next report gets further. */
 const MAX_LOOKUPS = 30;
-const WITHOUT_ID = { server: "Outside servers", person: "No one in particular" };
+const WITHOUT_ID = { server: "Not in a server", person: "No one in particular" };
 
 /** By ID, a name for each of these servers or people. No two are the same. */
 export async function namesOf(

@@ -62,7 +62,8 @@ export function remarksOn(total: Totals): string[] {
     listCost > 0 && `${formatDollars(listCost)} of the cost is worked out from list prices, so your bill may differ.`,
     subscriptionCalls > 0 &&
     `Subscriptions covered ${counted(subscriptionCalls, "call")}, with ${compact(subscriptionTokens)} tokens.`,
-    freeCalls > 0 && `${counted(freeCalls, "call")} cost nothing, on free or local models.`,
+    freeCalls > 0 &&
+    `${counted(freeCalls, "call")} cost nothing: the model was free or local, or the service turned the call away.`,
     ownKeyCalls > 0 &&
     `Servers' own keys paid for ${counted(ownKeyCalls, "call")}${
       ownKeyCost > 0 ? `, worth ${formatDollars(ownKeyCost)}` : ""

@@ -122,4 +122,8 @@ Deno.test("a report with nothing to pay", async (test) => {
   await test.step("leaves a sentence that starts like the command to the model", async () => {
     assert.match(await nova.reply("nova usage of commas is hard"), /^Re: /);
   });
+
+  await test.step("explains a misspelt period", async () => {
+    assert.match(await nova.reply("nova usage last mnth"), /cannot read that as a period/);
+  });
 });
