@@ -52,8 +52,8 @@ Deno.test("/song", async (test) => {
   });
 
   await test.step("can leave all but the length to Nova", async () => {
-    const card = await press(amy, await give(amy, "song"), "Choose all the rest");
-    assert.match(card.content, /Genre: my choice\n[^]*Lyrics: my choice\nA clip, or a whole song\?/);
+    const card = await press(amy, await give(amy, "song"), "You choose the rest");
+    assert.match(card.content, /Genre: left to Nova\n[^]*Lyrics: left to Nova\nA clip, or a whole song\?/);
   });
 
   await test.step("can be typed by a member, and nobody else can answer its questions", async () => {

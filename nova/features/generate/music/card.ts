@@ -26,7 +26,7 @@ export function summaryOf(brief: Brief): string {
   const shown = (label: string, answer: string | undefined, length = 150): string[] =>
     !answer ? [] : [
       `${label}: ${
-        answer === ANY ? "my choice" : plainText(answer, length) + ([...answer].length > length ? "…" : "")
+        answer === ANY ? "left to Nova" : plainText(answer, length) + ([...answer].length > length ? "…" : "")
       }`,
     ];
   const lyrics = isInstrumental(brief) ? undefined : brief.lyrics?.replace(/\s*\n\s*/g, " / ");
@@ -66,7 +66,7 @@ export function cardOf(draft: Draft, priceOf: (length: Length) => string | undef
     buttons: [
       ...choices.map((choice) => button(choice, topic, choice.toLowerCase())),
       button(topic === "lyrics" ? "Write them for me" : "You choose", topic, ANY),
-      ...later.length > 0 ? [button("Choose all the rest", "rest")] : [],
+      ...later.length > 0 ? [button("You choose the rest", "rest")] : [],
       cancel,
     ],
   };

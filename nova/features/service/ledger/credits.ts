@@ -14,7 +14,7 @@ let credits: Intl.NumberFormat | undefined;
 export function parseCredits(typed: string): number {
   const [, sign, whole, fraction = ""] = AMOUNT.exec(typed.normalize("NFKC").trim().replace("\u2212", "-")) ?? [];
   if (!whole) {
-    throw new UserError("Give a number of credits with at most three decimals, such as 500 or 12.5. 100 are a dollar.");
+    throw new UserError("Give a number of credits, such as 500 for $5 of use. It can have up to three decimals.");
   }
   const amount = Number(whole.replaceAll(",", "")) * CREDIT + Number(fraction.padEnd(3, "0"));
   return sign === "-" ? 0 - amount : amount;
