@@ -46,8 +46,11 @@ export interface OpenCall {
   readonly ownKey?: string;
   /** Notes what is known so far. A field replaces that of an earlier report. */
   report(usage: CallUsage): void;
-  /** Only the first time counts. A paid call for which nothing was reported has an unknown cost. */
-  settle(outcome: CallEnding): void;
+  /**
+   * Only the first time counts. A paid call for which nothing was reported has an unknown cost, unless it was stopped
+   * or has `estimated`, the client's own count of what the service has worked on. Its cost is then an estimate.
+   */
+  settle(outcome: CallEnding, estimated?: Quantities): void;
 }
 
 /** The meter for one person's work in one place. Every client of a billable service takes one with each request. */

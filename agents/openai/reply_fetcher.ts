@@ -11,7 +11,7 @@ import type { ModelQuirks } from "./quirks.ts";
 import type { Service } from "./service.ts";
 import { ThinkingFilter } from "./thinking.ts";
 import { estimateTokens } from "./tokens.ts";
-import type { ModelRequest, WireFormat } from "./wire_format.ts";
+import type { ModelRequest, ReplyReader, WireFormat } from "./wire_format.ts";
 
 const MAX_RETRIES = 3;
 /** How many times a request is made smaller after the service has said that it is too large. */
@@ -39,12 +39,15 @@ export interface ModelEndpoint {
 /** By a session's request, the tokens of its instructions and tools, which are asked for several times in each turn. */
 const prefixTokens = new WeakMap<ModelEndpoint["request"], number>();
 
+function prefixTokensOf(request: ModelEndpoint["request"]): number {
+  const { instructions, tools } = request;
+  return prefixTokens.getOrInsertComputed(request, () => estimateTokens(instructions + JSON.stringify(tools)));
+}
+
 /** The tokens that a request's messages may take, beside the instructions, the tools and the answer. */
 export function messageTokenBudget({ request, quirks, contextTokens }: ModelEndpoint): number {
   const context = Math.min(contextTokens, quirks.contextTokens ?? Infinity);
-  const { instructions, tools } = request;
-  const prefix = prefixTokens.getOrInsertComputed(request, () => estimateTokens(instructions + JSON.stringify(tools)));
-  return context - Math.min(RESERVED_ANSWER_TOKENS, context / 8) - prefix;
+  return context - Math.min(RESERVED_ANSWER_TOKENS, context / 8) - prefixTokensOf(request);
 }
 
 /** Fetches the model's replies for one turn. A failed request is retried or adjusted where that can help. */
@@ -175,7 +178,7 @@ export class ReplyFetcher {
     const filter = new ThinkingFilter(quirks.thinksFirst, () => this.#noteThinksFirst(quirks));
     const stall = new StallTimer(turn.budgetMs);
     const show = (text: string): void => void (text && turn.onText(text));
-    let isComplete = false;
+    let [isComplete, hasBegun, written] = [false, false, ""];
     stall.restart("waiting");
     try {
       const isDone = await service.stream(
@@ -186,7 +189,9 @@ export class ReplyFetcher {
           // mid-text.
           onLine: () => void (reader.activity === "waiting" && stall.restart("waiting")),
           onEvent(event) {
-            show(filter.add(reader.read(event)));
+            const text = reader.read(event);
+            [hasBegun, written] = [true, written + text];
+            show(filter.add(text));
             stall.restart(reader.activity);
           },
         },
@@ -210,11 +215,25 @@ export class ReplyFetcher {
     } finally {
       stall.stop();
       call.report({ ...reader.usage, dollars: reader.dollars });
-      call.settle(isComplete ? "done" : turn.signal.aborted ? "interrupted" : "failed");
+      const isUnreported = (hasBegun || turn.signal.aborted) && reader.usage.inputTokens === undefined;
+      call.settle(
+        isComplete ? "done" : turn.signal.aborted ? "interrupted" : "failed",
+        isUnreported ? this.#estimateUsage(written, reader.message) : undefined,
+      );
       this.usage = addUsage(this.usage, reader.usage);
     }
     this.#partialText = "";
     return { role: "assistant", ...reader.message, text: filter.answer, outputTokens: reader.usage.outputTokens };
+  }
+
+  /** Nova's own count of a request and of its reply so far. It cannot see the service's cache, or hidden reasoning. */
+  #estimateUsage(text: string, { calls, reasoning = {} }: ReplyReader["message"]): TokenUsage {
+    const thoughts = reasoning.reasoning_content ?? reasoning.thinking ??
+      reasoning.reasoning_details?.map((detail) => "text" in detail ? detail.text : "").join("");
+    return {
+      inputTokens: prefixTokensOf(this.endpoint.request) + this.history.tokens,
+      outputTokens: estimateTokens([text, thoughts, ...calls.map((call) => call.arguments)].join(" ")),
+    };
   }
 
   #noteThinksFirst(quirks: ModelQuirks): void {

@@ -44,7 +44,7 @@ export const CALL_KINDS = [
 export type CallKind = typeof CALL_KINDS[number];
 
 /** Where a call's cost comes from. With the last three, the cost is 0. */
-export type CostSource = "service" | "rate card" | "subscription" | "free" | "unknown";
+export type CostSource = "service" | "rate card" | "estimate" | "subscription" | "free" | "unknown";
 
 /** `lost` is a call that was under way when the listener was killed. */
 export type CallOutcome = CallEnding | "lost";

@@ -147,6 +147,32 @@ test("a call is written down before its work, and is settled however that ends",
   assert.deepEqual(bench.rows("outcome"), ["done", "failed", "interrupted"]);
 });
 
+test("a call with no report is estimated from the client's count, or if stopped from its job or its model's mean", () => {
+  const cases = [
+    [{ m: { input: 10 } }, PAID, "interrupted", { inputTokens: 50 }, "50 estimate"],
+    [{ m: { input: 10 } }, PAID, "done", { inputTokens: 50 }, "50 estimate"],
+    [{}, { ...PAID, estimate: 70 }, "interrupted", undefined, "70 estimate"],
+    [{}, PAID, "interrupted", { inputTokens: 50 }, "2000 estimate"],
+    [{}, { ...PAID, model: "new" }, "interrupted", undefined, "0 unknown"],
+    [{}, { ...PAID, estimate: 70 }, "failed", undefined, "0 unknown"],
+    [{}, PLAN, "interrupted", { inputTokens: 50 }, "0 subscription"],
+  ];
+  for (const [prices, request, outcome, estimated, expected] of cases) {
+    using bench = openMeter({ prices });
+    for (const dollars of [0.01, 0.03]) spend(bench.meter, PAID, { dollars });
+    bench.meter.begin(request).settle(outcome, estimated);
+    assert.equal(bench.rows("cost, source").at(-1), expected, JSON.stringify([request, outcome]));
+  }
+});
+
+test("stopping every call does not get past a cap", () => {
+  using bench = openMeter();
+  bench.capAt(3000);
+  spend(bench.meter, PAID, { dollars: 0.01 });
+  for (const _ of [1, 2]) bench.meter.begin(PAID).settle("interrupted");
+  assert.throws(() => bench.meter.begin(PAID), SpendingRefusedError);
+});
+
 test("a call that is settled twice counts once", () => {
   using bench = openMeter();
   const seen = [];
@@ -264,4 +290,13 @@ test("the listener's other writes still wait for the disk after the meter's", ()
   bench.database.exec = (sql) => (sent.push(sql), exec.call(bench.database, sql));
   spend(bench.meter, PAID, {});
   assert.equal(sent.at(-1), "PRAGMA synchronous = FULL");
+});
+
+test("the listener's other writes still wait for the disk after one of the meter's has failed", () => {
+  using bench = openMeter();
+  const sent = [];
+  const { exec } = bench.database;
+  bench.database.exec = (sql) => (sent.push(sql), exec.call(bench.database, sql));
+  assert.throws(() => bench.meter.begin({ ...PAID, model: null }), /NOT NULL/);
+  assert.deepEqual(sent.slice(-2), ["ROLLBACK", "PRAGMA synchronous = FULL"]);
 });

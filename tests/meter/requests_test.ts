@@ -51,14 +51,28 @@ Deno.test("a model's requests", async (test) => {
     ]);
   });
 
-  await test.step("have an unknown cost if they are stopped before the service has said", async () => {
+  const stoppedAfter = (text, arrange) => {
     const stop = new AbortController();
     const hanging = async function* () {
-      yield "Hi";
+      yield text;
       await new Promise(() => {});
     };
-    const rows = await rowsOf([hanging()], { signal: stop.signal, onText: () => stop.abort() });
+    return rowsOf([hanging()], { arrange, signal: stop.signal, onText: () => stop.abort() });
+  };
+  await test.step("are estimated from their prompt and their text, if they are stopped before the service has said", async () => {
+    const rows = [...await stoppedAfter("Hi"), ...await stoppedAfter("Hi to you all")];
+    const [short, long] = rows.map((row) => Number(/^interrupted estimate (\d+) 0 0$/.exec(row)?.[1]));
+    // A token costs 1 in the prompt, and 10 in the reply.
+    assert.deepEqual([short > 10, long - short], [true, 30]);
+  });
+
+  await test.step("have an unknown cost if they are stopped, and there is nothing to go by", async () => {
+    const rows = await stoppedAfter("Hi", ({ meter }) => meter.rateOf = () => undefined);
     assert.deepEqual(rows, ["interrupted unknown 0 0 0"]);
+  });
+
+  await test.step("are estimated if their stream breaks before the service has said", async () => {
+    assert.match((await rowsOf([["Hi", { drop: true }]], { budgetMs: 500 }))[0], /^failed estimate [1-9]/);
   });
 
   await test.step("stop at a cap, in the middle of an endless tool loop", async () => {

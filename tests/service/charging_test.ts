@@ -92,6 +92,21 @@ Deno.test("only a known cost is billed, and a call that is known to be free is n
   ]);
 });
 
+Deno.test("a stopped call is billed at its estimate, so stopping each one does not get past the balance", () => {
+  using billing = openBilling();
+  billing.customer("Acme", 100, ONE);
+  for (const _ of [1, 2]) billing.begin(ONE, { estimate: 50 }).settle("interrupted");
+  assert.throws(() => billing.begin(ONE), /out of credits/);
+});
+
+Deno.test("the estimate for a call that the service broke off is not billed", () => {
+  using billing = openBilling();
+  const id = billing.customer("Acme", 100, ONE);
+  billing.meter.rateOf = () => ({ input: 10 });
+  billing.begin(ONE).settle("failed", { inputTokens: 50 });
+  assert.deepEqual(usageOf(billing, id), [[0, 50, "unknown cost"]]);
+});
+
 Deno.test("a call is billed to whoever had its server when it began", () => {
   using billing = openBilling();
   const { accounts } = billing;

@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import type { CostSource, MeteredModel, Quantities, SettledCall } from "../../api/meter.ts";
+import type { CallRequest, CostSource, MeteredModel, Quantities, SettledCall } from "../../api/meter.ts";
 
 /** The `guild_id` of the row of `meter_spent` that counts every server and the DM. */
 const EVERYWHERE = "*";
@@ -79,6 +79,16 @@ export class CallLog {
   spent(period: string, guildId = EVERYWHERE): number {
     const select = this.database.prepare("SELECT cost FROM meter_spent WHERE period = ? AND guild_id = ?");
     return Number(select.get(period, guildId)?.cost ?? 0);
+  }
+
+  /** The mean cost of such a call, in the latest month that has one of known cost. */
+  usualCost({ kind, service, model }: CallRequest): number | undefined {
+    const row = this.database.prepare(
+      `SELECT 1.0 * sum(cost) / sum(calls) AS mean FROM meter_months
+        WHERE kind = ? AND service = ? AND model = ? AND source != 'estimate' AND cost > 0
+        GROUP BY month ORDER BY month DESC LIMIT 1`,
+    ).get(kind, service, model);
+    return row && Math.ceil(Number(row.mean));
   }
 
   reportsCost({ service, model }: MeteredModel): boolean {

@@ -100,10 +100,10 @@ export class CoreMeter implements Meter {
       id: started.id,
       ownKey,
       report: (more) => void Object.assign(usage, plausible(more)),
-      settle: (outcome) => {
+      settle: (outcome, estimated) => {
         if (isSettled) return;
         isSettled = true;
-        this.#settle(request, started, usage, outcome);
+        this.#settle(request, started, usage, outcome, estimated);
       },
     };
   }
@@ -195,13 +195,21 @@ export class CoreMeter implements Meter {
     return typeof this.rateOf(request) !== "string" && this.#ownKeyFor(request) === undefined;
   }
 
-  #settle(request: CallRequest, started: StartedCall, usage: CallUsage, outcome: CallOutcome): void {
+  #settle(
+    request: CallRequest,
+    started: StartedCall,
+    usage: CallUsage,
+    outcome: CallOutcome,
+    estimated?: Quantities,
+  ): void {
     try {
       this.#write(() => {
         if (request.billing === "local" && (usage.dollars || outcome === "done")) {
           this.#calls.setReportsCost(request, !!usage.dollars);
         }
         const call = { ...started, ...wholeQuantities(usage), ...costOf(this.rateOf(request), usage), outcome };
+        const cost = call.source === "unknown" && this.#estimateUnreported(request, outcome, estimated);
+        if (cost) Object.assign(call, { cost, source: "estimate" });
         const held = request.reservation && this.#reservations.get(request.reservation);
         if (held && !call.isOwnKey) held.remaining = Math.max(0, held.remaining - call.cost);
         this.#record(call);
@@ -210,6 +218,12 @@ export class CoreMeter implements Meter {
       // The listener is stopping in either case, and its next start settles the call as lost.
       if (!(error instanceof StateClosedError || error instanceof StorageError)) throw error;
     }
+  }
+
+  /** Services report only at the end, so without this anyone could pass a cap or a balance by stopping each call. */
+  #estimateUnreported(request: CallRequest, outcome: CallOutcome, estimated?: Quantities): number | undefined {
+    const atListPrice = estimated && this.estimate(request, estimated);
+    return outcome === "interrupted" ? atListPrice || request.estimate || this.#calls.usualCost(request) : atListPrice;
   }
 
   #record(call: SettledCall): void {

@@ -20,6 +20,7 @@ const FIGURES: Record<string, (totals: Totals) => Cell> = {
   "items": ({ items }) => items,
   "part of cost from list prices (USD)": ({ listCost }) => listCost / UNITS_PER_DOLLAR,
   "paid by servers' own keys (USD)": ({ ownKeyCost }) => ownKeyCost / UNITS_PER_DOLLAR,
+  "part of cost that is estimated (USD)": ({ estimatedCost }) => estimatedCost / UNITS_PER_DOLLAR,
 };
 
 /** Names that a spreadsheet would turn into a number, a date or a truth value, such as "007", "1e5" and "May 5". */

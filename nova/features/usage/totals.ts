@@ -10,6 +10,8 @@ const SUMS = {
   cost: "sum(cost * (NOT is_own_key))",
   /** The part of `cost` that comes from the rate card, and not from a service's own figure. */
   listCost: "sum(cost) FILTER (WHERE source = 'rate card' AND NOT is_own_key)",
+  /** The part of `cost` that is estimated, since the service never said what was used. */
+  estimatedCost: "sum(cost) FILTER (WHERE source = 'estimate' AND NOT is_own_key)",
   unknownCalls: "sum(calls) FILTER (WHERE source = 'unknown' AND NOT is_own_key)",
   subscriptionCalls: "sum(calls) FILTER (WHERE source = 'subscription')",
   subscriptionTokens: "sum(input_tokens + output_tokens) FILTER (WHERE source = 'subscription')",

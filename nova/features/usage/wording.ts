@@ -57,9 +57,13 @@ export function describeUse(totals: Totals): string {
 
 /** What a reader must know to take the total rightly, a sentence each. */
 export function remarksOn(total: Totals): string[] {
-  const { listCost, subscriptionCalls, subscriptionTokens, freeCalls, ownKeyCalls, ownKeyCost } = total;
+  const { listCost, estimatedCost, subscriptionCalls, subscriptionTokens, freeCalls, ownKeyCalls, ownKeyCost } = total;
   return [
     listCost > 0 && `${formatDollars(listCost)} of the cost is worked out from list prices, so your bill may differ.`,
+    estimatedCost > 0 &&
+    `${
+      formatDollars(estimatedCost)
+    } of the cost is an estimate, for calls that ended before the service had counted them.`,
     subscriptionCalls > 0 &&
     `Subscriptions covered ${counted(subscriptionCalls, "call")}, with ${compact(subscriptionTokens)} tokens.`,
     freeCalls > 0 &&

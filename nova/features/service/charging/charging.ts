@@ -38,9 +38,9 @@ function enter({ ledger }: ChargingParts, account: Account, call: SettledCall): 
   });
 }
 
-/** A customer is billed only for a cost that is known, so any doubt is at the host's expense. */
-function waiverOf({ isEnterprise }: Account, { isOwnKey, source }: SettledCall): Waiver | undefined {
+/** An unknown cost is at the host's expense, and so is the estimate for a call that the service broke off. */
+function waiverOf({ isEnterprise }: Account, { isOwnKey, source, outcome }: SettledCall): Waiver | undefined {
   if (isEnterprise || isOwnKey) return "enterprise";
   if (source === "subscription") return "subscription";
-  return source === "unknown" ? "unknown cost" : undefined;
+  return source === "unknown" || (source === "estimate" && outcome === "failed") ? "unknown cost" : undefined;
 }
