@@ -78,7 +78,23 @@ export function openDatabase(
 
 /** Reads every page, and throws an error that passes `isDamage` if one is wrong. */
 export function checkPages(database: DatabaseSync): void {
-  if (database.prepare("PRAGMA quick_check(1)").get()?.quick_check !== "ok") throw new Error("its pages are malformed");
+  assertIntact(database.prepare("PRAGMA quick_check(1)").get());
+}
+
+/** As `checkPages`, in a time that does not grow with a log: it leaves out each table of more than `maxRows`. */
+export function checkSmallTables(database: DatabaseSync, maxRows: number): void {
+  const tables = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0").all()
+    .map(({ name }) => `"${`${name}`.replaceAll('"', '""')}"`);
+  // Past the cache of statements, since each of these runs once.
+  const first = (sql: string): Record<string, unknown> | undefined =>
+    DatabaseSync.prototype.prepare.call(database, sql).get();
+  const small = tables.filter((table) => !first(`SELECT 1 FROM ${table} LIMIT 1 OFFSET ${maxRows}`));
+  if (small.length === tables.length) return checkPages(database);
+  for (const table of ["sqlite_schema", ...small]) assertIntact(first(`PRAGMA quick_check(${table})`));
+}
+
+function assertIntact(result: Record<string, unknown> | undefined): void {
+  if (result?.quick_check !== "ok") throw new Error("its pages are malformed");
 }
 
 /** Whether the file's own content is at fault, and not the disk or another program. */

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
-import { checkPages, checkpoint, Database, isDamage, openDatabase } from "../database.ts";
+import { checkPages, checkpoint, checkSmallTables, Database, isDamage, openDatabase } from "../database.ts";
 import { obstacleOf, probeDatabase, probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 
@@ -10,6 +10,9 @@ const LISTENER_WAIT_MS = 100;
 const TERMINAL_WAIT_MS = 1000;
 /** `secure_delete` overwrites deleted rows, so that what someone has asked to erase leaves the file. */
 const PRAGMAS = ["synchronous = FULL", "secure_delete = ON"];
+/** A check takes about 3 ms for each MiB, so a start leaves a large file's longest tables to `doctor`. */
+const MAX_BYTES_CHECKED_WHOLE = 32 * 2 ** 20;
+const MAX_ROWS_CHECKED = 50_000;
 
 const statePath = (folder: string): string => join(folder, "nova.sqlite");
 /** The file that holds the database's latest revision number. A database with a lower number has lost changes. */
@@ -41,7 +44,8 @@ export class StateFile {
     using stack = new DisposableStack();
     try {
       this.database = stack.use(openDatabase(path, migrations, { pragmas: PRAGMAS, waitMs: LISTENER_WAIT_MS }));
-      checkPages(this.database);
+      if (statSync(path).size <= MAX_BYTES_CHECKED_WHOLE) checkPages(this.database);
+      else checkSmallTables(this.database, MAX_ROWS_CHECKED);
       this.#revisionAtOpen = readRevisionFile(folder);
       this.loss = describeLoss(folder, this.database);
     } catch (error) {

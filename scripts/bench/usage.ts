@@ -1,7 +1,9 @@
 // The dashboard's Usage page over a million calls, from the real process, with every card and name.
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { StateFile } from "../../host/listener/state_file.ts";
 import { formatDollars } from "../../nova/api/dollars.ts";
+import { MIGRATIONS } from "../../nova/core/store/migrations.ts";
 import { openDashboard } from "../../tests/support/dashboard.ts";
 import { median, report } from "./report.ts";
 import { fillMeter } from "./usage_data.ts";
@@ -24,6 +26,12 @@ async function measure(shape, days, periods, today) {
   await nova.stop();
   using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
   fillMeter(database, { calls: CALLS, days, today, serverIds, personIds });
+  const openings = Array.from({ length: RUNS }, () => {
+    const started = performance.now();
+    new StateFile(nova.folder, MIGRATIONS, assert.ifError).close();
+    return performance.now() - started;
+  });
+  report(`${shape}: opening the database`, median(openings), { unit: "ms", atMost: 100 });
   await nova.start();
   await nova.served();
   const { get, data } = await nova.signIn(nova.owner);
