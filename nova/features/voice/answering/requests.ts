@@ -167,6 +167,7 @@ export class Requests {
     const outsiderIds = outsiders.map(({ user }) => user.id).sort();
     const answer = new SpokenAnswer({
       requestId,
+      speakerId: actor.id,
       queue,
       clock,
       wording: () => this.wording,

@@ -26,12 +26,12 @@ export class Speech {
   said = Promise.resolve();
   onMore: () => void = () => {};
 
-  /** `requestId` is that of the request that it answers. */
-  constructor(readonly requestId?: number) {}
+  /** `requestId` is that of the request that it answers, and `userId` the person that its cost counts for. */
+  constructor(readonly requestId?: number, readonly userId?: string) {}
 
   /** For a speech that was stopped: a new one that has said its whole sentences, and the sentences that are left. */
   split(): { speech: Speech; rest: string[] } {
-    const speech = new Speech(this.requestId);
+    const speech = new Speech(this.requestId, this.userId);
     for (const sentence of this.begun) {
       if (!sentence.isSynthesised || sentence.playedMs < sentence.durationMs) break;
       speech.begun.push(sentence);
@@ -123,7 +123,7 @@ export class SpeechQueue {
     const played = speech.begun.at(-1)?.played ?? Promise.resolve();
     const sentence: Sentence = { text, playedMs: 0, durationMs: 0, isSynthesised: false, played };
     speech.begun.push(sentence);
-    for await (const audio of this.host.speak(text, signal, this.call.audience)) {
+    for await (const audio of this.host.speak(text, signal, { ...this.call.audience, userId: speech.userId })) {
       signal.throwIfAborted();
       // The news that a piece has begun can come after it was stopped.
       const tell = (): void => this.#current === speech ? this.listener.onSentence(text, speech) : undefined;

@@ -21,6 +21,7 @@ const LETTERED = /^[A-Z]: /;
 
 export interface AnswerOptions {
   requestId: number;
+  speakerId: string;
   queue: SpeechQueue;
   clock: FeatureClock;
   wording(): Wording;
@@ -46,7 +47,7 @@ export class SpokenAnswer implements AnswerObserver {
   #pause?: PromiseWithResolvers<void>;
 
   constructor(private readonly options: AnswerOptions) {
-    this.speech = new Speech(options.requestId);
+    this.speech = new Speech(options.requestId, options.speakerId);
   }
 
   onDraft(text: string, isWhole: boolean): void {
@@ -62,7 +63,7 @@ export class SpokenAnswer implements AnswerObserver {
     this.#hasCalledTool = true;
     this.options.clock.after(MAX_SILENCE_MS, () => {
       // It is no part of the answer, so talking over it stops nothing.
-      if (!this.#said && !this.#isClosed && !this.#isSilenced) this.options.queue.say(new Speech(), "One moment.");
+      if (!this.#said && !this.#isClosed && !this.#isSilenced) this.#remark("One moment.");
     });
   }
 
@@ -71,7 +72,7 @@ export class SpokenAnswer implements AnswerObserver {
     this.options.queue.stop(this.speech);
     if (this.#isClosed || this.#isSilenced) return;
     [this.#taken, this.#said, this.#hasLeftOut] = [0, "", false];
-    this.speech = new Speech(this.options.requestId);
+    this.speech = new Speech(this.options.requestId, this.options.speakerId);
   }
 
   onWritten(): void {
@@ -85,7 +86,7 @@ export class SpokenAnswer implements AnswerObserver {
   }
 
   onPostFailure(): void {
-    this.options.queue.say(new Speech(), NOT_POSTED);
+    this.#remark(NOT_POSTED);
   }
 
   onEnd(result: TurnResult, notice?: Notice): void {
@@ -141,6 +142,10 @@ export class SpokenAnswer implements AnswerObserver {
     if (this.#isClosed) return;
     this.#said += `${sentence} `;
     this.options.queue.say(this.speech, sentence);
+  }
+
+  #remark(text: string): void {
+    this.options.queue.say(new Speech(undefined, this.options.speakerId), text);
   }
 
   #close(result?: TurnResult): void {
