@@ -40,6 +40,11 @@ export class CallBudget {
     this.states.change(guildId, ({ calls }) => calls.push(this.context.clock.now()));
   }
 
+  /** Takes back the last count, for a call that a cap or a lack of credits kept from being made. */
+  giveBack(guildId: string): void {
+    this.states.change(guildId, ({ calls }) => calls.pop());
+  }
+
   #limit(guildId: string): number {
     const { servers, services } = this.context;
     const spare = services.get(MEMBERSHIP)?.spareRequests(guildId) ?? 0;

@@ -133,8 +133,10 @@ export class Sorter {
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ContentError) return REFUSED;
-      if (error instanceof SpendingRefusedError) this.#refusals.set(guildId, clock.now());
-      else this.#fail(guildId, error instanceof Error ? error.name : "failure");
+      if (error instanceof SpendingRefusedError) {
+        budget.giveBack(guildId);
+        this.#refusals.set(guildId, clock.now());
+      } else this.#fail(guildId, error instanceof Error ? error.name : "failure");
       return undefined;
     }
   }

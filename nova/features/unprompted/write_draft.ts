@@ -83,7 +83,10 @@ export async function writeDraft(
   const { outcome, error } = await ended;
   signal.removeEventListener("abort", stop);
   signal.throwIfAborted();
-  if (error instanceof SpendingRefusedError) throw error;
+  if (error instanceof SpendingRefusedError) {
+    budget.giveBack(guildId);
+    throw error;
+  }
   // The cause is for the owner's eyes, in `discord-nova status`.
   if (outcome !== "answered" && outcome !== "silent") throw new UserError("The model did not finish the draft.");
   return host.redact(paragraphs.join("\n\n"));

@@ -5,10 +5,13 @@ import { SpendingRefusedError } from "../../../host/metering.ts";
 import { Hearing } from "../../../nova/features/voice/calls/hearing.ts";
 import { ranSince } from "../../support/clock.ts";
 import { callsOf } from "../../support/core_meter.ts";
+import { addWatch, keepNews, shownTo } from "../../support/digests.ts";
 import { addFeature } from "../../support/features.ts";
 import { learnerRequests, learning, pause } from "../../support/notes.ts";
 import { never, openNova, openNovaProcess, said, texts } from "../../support/nova.ts";
 import { apiVoice, NEVER, wavNote, writeFfmpeg } from "../../support/speech.ts";
+import { isSorting, openUnprompted, sortByLastWords } from "../../support/unprompted.ts";
+import { openVoice } from "../../support/voice.ts";
 
 const HOUR_MS = 3_600_000;
 const prices = { scripted: { input: 10, output: 100 } };
@@ -36,6 +39,61 @@ Deno.test("a scheduled prompt that is refused is told of once, is never paused, 
   assert.match(skipped, /^I skipped your .* The cap is reached\./s);
   assert.deepEqual(rest.map((text) => text.includes("News.")), [true]);
   assert.deepEqual(callsOf(nova, "feature, kind, user_id"), [`schedules background ${nova.owner.id}`]);
+});
+
+Deno.test("a digest that is refused is told of once, and its messages are in the next one", async () => {
+  using gate = addGate();
+  await using nova = await openNova({ script: keepNews, settings: { prices } });
+  const digest = await addWatch(nova, "digest", { intervalMinutes: 60 });
+  nova.general.post(nova.alice, "news of the launch");
+  const before = said(nova.dm).length;
+  for (const refusal of ["The cap is reached.", "The cap is reached.", undefined]) {
+    gate.refusal = refusal;
+    const { nextRunAt } = await nova.order("digest", { id: digest.id });
+    nova.clock.jumpTo(nextRunAt);
+    await ranSince(nova, digest, nextRunAt);
+    await nova.idle();
+  }
+  const [skipped, ...rest] = texts(nova.dm).slice(before);
+  assert.match(skipped, /^I skipped your .* The cap is reached\./s);
+  assert.deepEqual([rest.map((text) => text.includes("launch")), shownTo(nova.model)], [[true], [
+    "news of the launch",
+  ]]);
+});
+
+Deno.test("speaking unprompted, when it is refused", async (test) => {
+  using gate = addGate();
+  await using nova = await openUnprompted({ settings: { prices } });
+  gate.refusal = "The cap is reached.";
+  nova.general.post(nova.guest, "Where is the export button?");
+  for (const minutes of [4, 11, 11]) await nova.pass(minutes);
+
+  await test.step("uses none of the day's calls for a batch", () => {
+    assert.deepEqual([gate.count, nova.model.requests.length, nova.state().calls.length], [3, 0, 0]);
+  });
+
+  await test.step("sorts that batch afterwards", async () => {
+    gate.refusal = undefined;
+    nova.sort = (request) => (gate.refusal = "The cap is reached.", sortByLastWords(request));
+    await nova.pass(11);
+    assert.deepEqual(nova.state().topics.map(({ label }) => label), ["export button"]);
+  });
+
+  await test.step("uses none of the day's calls for a draft", async () => {
+    for (const minutes of [15, 15]) await nova.pass(minutes);
+    assert.match(nova.decisions().at(-1).reason, /The cap is reached/);
+    assert.deepEqual([nova.model.requests.map(isSorting), nova.state().calls.length], [[true], 1]);
+  });
+});
+
+Deno.test("an answer that is spoken in a call counts for who asked", async () => {
+  await using nova = await openVoice({ script: () => "Paris." });
+  await nova.invite();
+  const [last] = callsOf(nova, "coalesce(max(id), 0)");
+  await nova.say(nova.owner, "What is the capital of France?");
+  await nova.idle();
+  const rows = callsOf(nova, "user_id, guild_id", `kind = 'speech' AND id > ${last}`);
+  assert.deepEqual(rows, [`${nova.owner.id} ${nova.server.id}`]);
 });
 
 Deno.test("the learner keeps a person's words for as long as it is refused", async () => {

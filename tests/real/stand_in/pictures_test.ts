@@ -280,15 +280,44 @@ Deno.test("at a spending cap", async (test) => {
   const imagine = () => replyTo(dm.command(owner, bot, "imagine", { prompt: "A boat" }));
   // A service on this machine counts as paid once it has reported a cost.
   await nova.outcomeOf("/imagine a boat");
+  let held;
 
   await test.step("a running job's reservation keeps out the next, until that job ends", async () => {
-    const held = service.hold();
-    const progress = await nova.after(imagine, isProgress);
-    assert.match(await imagine(), /cap/);
-    await nova.after(() => progress.press(owner, "Stop"), ({ buttons }) => buttons.includes("Resume"));
-    held.release();
+    const answer = Promise.withResolvers();
+    service.intercept = () => answer.promise;
+    await nova.after(imagine, isProgress);
+    assert.match(await imagine(), /under way.*cap/);
+    answer.resolve(new Response("{}", { status: 429 }));
+    await nova.discord.until(() => dm.messages.some(({ buttons }) => buttons.includes("Retry")), "the failure");
+    await nova.idle();
+    held = service.hold();
     assert.match(await imagine(), /^Making your picture/);
   });
+
+  await test.step("a picture that is stopped counts at its estimate", async () => {
+    await service.received(3);
+    const progress = await nova.discord.until(() => dm.messages.find(isProgress), "the progress");
+    await nova.after(() => progress.press(owner, "Stop"), ({ buttons }) => buttons.includes("Resume"));
+    held.release();
+    assert.deepEqual(lastCall(nova), { outcome: "interrupted", source: "estimate", cost: 5000 });
+    assert.match(await imagine(), /more than is left/);
+  });
+});
+
+Deno.test("of jobs that start together, only those that fit under the cap run", async () => {
+  const settings = { prices: { [IMAGE_MODEL]: { item: 0.039 } }, spending: { daily: "0.12" } };
+  await using nova = await openPictures({ api: "openrouter", settings });
+  const { service, dm, owner, bot } = nova;
+  const held = service.hold();
+  const prompts = ["A boat", "A cat", "A dog", "A fox", "A hen", "A pig"];
+  const replies = await Promise.all(prompts.map((prompt) => replyTo(dm.command(owner, bot, "imagine", { prompt }))));
+  await service.received(3);
+  held.release();
+  await nova.discord.until(() => nova.pictures().length === 3, "three pictures");
+  assert.equal(replies.filter((reply) => /under way.*cap/.test(reply)).length, 3, replies.join("\n"));
+  assert.deepEqual(rowsOf(nova, "SELECT count(*) AS calls, sum(cost) AS cost FROM meter_calls"), [
+    { calls: 3, cost: 11_700 },
+  ]);
 });
 
 Deno.test("pictures in a community", async (test) => {
