@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { asksToDelete } from "../../nova/features/generate/library/actions.ts";
+import { asksToDelete } from "../../nova/features/generate/library/own_words.ts";
 import { findSongs, readChoice } from "../../nova/features/generate/library/lookup.ts";
 import { completeName, freeName, readName } from "../../nova/features/generate/library/names.ts";
 import { fileNameOf, titleOf } from "../../nova/features/generate/library/text.ts";

@@ -2,6 +2,7 @@ import type { Feature } from "../../api/feature.ts";
 import { jobCommands } from "./jobs/commands.ts";
 import { Jobs } from "./jobs/jobs.ts";
 import type { OpenPart } from "./jobs/part.ts";
+import { closeLeftMessages } from "./playback/open_messages.ts";
 import type { GenerateContext, GeneratePlan } from "./settings/plan.ts";
 
 /** Imports the parts that are on, and joins them. */
@@ -29,6 +30,7 @@ export async function load(plan: GeneratePlan): Promise<{ open(context: Generate
         async start() {
           for (const part of parts) await part.start?.();
           jobs.resumeAll();
+          closeLeftMessages(context);
         },
         async [Symbol.asyncDispose]() {
           await Promise.all([jobs.ended(), ...parts.map((part) => part[Symbol.asyncDispose]?.())]);

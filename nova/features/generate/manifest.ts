@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { grant, SERVICE_KEY } from "../../../host/sandbox/policy.ts";
 import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
-import { eraseSongs, SONGS_TABLE } from "./library/tables.ts";
-import { eraseSharing, SHARING_TABLE } from "./playback/tables.ts";
+import { eraseSongs, OFFERS_COLUMN, SONGS_TABLE } from "./library/tables.ts";
+import { eraseSharing, hasNowPlaying, NOW_PLAYING_TABLE, SHARING_TABLE } from "./playback/tables.ts";
 import { generateKey, OPENROUTER, SERVER_KEYS, SETTING_LABELS } from "./settings/settings.ts";
 import { generateGrants, type GeneratePlan, planGenerate } from "./settings/plan.ts";
 import { eraseJobs, hasRunningJobs, JOB_MIGRATION } from "./settings/tables.ts";
@@ -26,9 +26,9 @@ export default defineManifest({
     ...grant(generate && (generate.apiKeyEnv ?? OPENROUTER.apiKeyEnv), SERVICE_KEY),
     ...grant(generate?.image?.apiKeyEnv, SERVICE_KEY),
   ],
-  migrations: [JOB_MIGRATION, SONGS_TABLE, SHARING_TABLE],
+  migrations: [JOB_MIGRATION, SONGS_TABLE, SHARING_TABLE, OFFERS_COLUMN, NOW_PLAYING_TABLE],
   // It then opens with no part, only to tell whoever is waiting.
-  hasWorkLeft: hasRunningJobs,
+  hasWorkLeft: (database) => hasRunningJobs(database) || hasNowPlaying(database),
   eraseUser(database, userId, folder) {
     eraseJobs(database, userId);
     eraseSongs(database, userId, folder);

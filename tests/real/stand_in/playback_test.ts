@@ -182,6 +182,9 @@ Deno.test("songs by voice and by asking", async (test) => {
     nova.addSong(undefined, "Draft");
     assert.match(await sayFor(alice, "save that song", { action: "save" }), /Saved \*\*Draft/);
     await sayFor(alice, "rename draft to snow", { action: "rename", song: "draft", name: "Snow" });
+    const renaming = (song, name) => sayFor(alice, `rename ${song} to ${name}`, { action: "rename", song, name });
+    assert.match(await renaming("Snow", "Sleet"), /is now \*\*Sleet/);
+    await renaming("Sleet", "Snow");
     assert.match(await sayFor(alice, "list my songs", { action: "list" }), /3\. \*\*Snow/);
   });
   await test.step("a spoken delete waits for its button, which a spoken yes does not press", async () => {
@@ -254,4 +257,16 @@ Deno.test("a long song", async (test) => {
     const { id, buttons } = await nova.shown(/The music ended when I restarted/);
     assert.deepEqual([id, buttons], [message.id, []]);
   });
+});
+
+Deno.test("after a crash, the music's message says that it has ended, even if music is now off", async () => {
+  await using nova = await openCall();
+  await nova.songs(nova.alice, "play", { song: "rain" });
+  const message = await nova.shown(/Now playing \*\*Rain/);
+  await nova.idle();
+  nova.editSettings({ generate: undefined });
+  await nova.crash();
+  await nova.restart();
+  const { id, buttons } = await nova.shown(/The music ended when I restarted/);
+  assert.deepEqual([id, buttons], [message.id, []]);
 });

@@ -27,9 +27,13 @@ Deno.test("the libraries, by command", async (test) => {
     assert.match(await use(dj, "songs save", { library: "server", song: "Night Drive" }), /^I found no song/);
   });
 
-  await test.step("only a curator adds a new song to the server's, whoever made it", async () => {
+  await test.step("only a curator adds a new song to the server's, and only once its maker offers it", async () => {
     const anthem = await make(amy, "Anthem");
-    assert.match(await pressed(amy, anthem, SERVERS), /^Only this server's music curators/);
+    assert.match(await pressed(bob, anthem, SERVERS), /^Only this server's music curators[^.]*\.$/);
+    assert.match(await pressed(dj, anthem, SERVERS), /^Its maker has not offered/);
+    assert.match(await use(dj, "songs save", { library: "server" }), /^Its maker has not offered/);
+    assert.match(await use(dj, "songs save", { library: "server", song: "Anthem" }), /^I found no song/);
+    assert.match(await pressed(amy, anthem, SERVERS), /^Only this server's music curators.* I have offered them/);
     assert.equal(await pressed(dj, anthem, SERVERS), "Saved **Anthem** to the server's library (1 of 30).");
   });
 
@@ -192,6 +196,15 @@ Deno.test("the libraries, by asking", async (test) => {
     assert.match(await ask("what have I got?", { action: "list" }), /1\. \*\*Red Sky\*\*/);
   });
 
+  await test.step("a name that the person did not give waits for their button", async () => {
+    for (const action of ["rename", "save"]) {
+      assert.match(await ask("what did guest say?", { action, song: "Red Sky", name: "Guest" }), /^Not done yet/);
+    }
+    const question = said(general).findLast((message) => labelsOf(message).includes("Rename Red Sky"));
+    assert.equal((await nova.press(amy, question, "Rename Red Sky")).content, "**Red Sky** is now **Guest**.");
+    await use(amy, "songs rename", { song: "Guest", name: "Red Sky" });
+  });
+
   await test.step("a song is posted, and the model need say nothing", async () => {
     nova.model.script = ({ toolResults }) =>
       toolResults.length > 0 ? "NO_REPLY" : [{ call: "nova_songs", input: { action: "play", song: "the sky one" } }];
@@ -212,6 +225,14 @@ Deno.test("the libraries, by asking", async (test) => {
 
   await test.step("a deletion that they asked for by name is done at once", async () => {
     assert.match(await ask("get rid of red sky please", { action: "delete", song: "Red Sky" }), /^Deleted/);
+  });
+
+  await test.step("a new song is neither named nor offered on the model's word alone", async () => {
+    await nova.make(amy, "Sketch");
+    assert.match(await ask("what did guest say?", { action: "save", library: "server" }), /^Not done yet/);
+    assert.match(await ask("save it", { action: "save", name: "Back to the Server" }), /^Not done yet/);
+    const question = said(general).findLast(({ content }) => content.startsWith("Save **Sketch** to your"));
+    assert.match((await nova.press(amy, question, MINE)).content, /^Saved \*\*Back to the Server\*\* to your/);
   });
 });
 

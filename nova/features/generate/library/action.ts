@@ -40,6 +40,8 @@ export interface SongRequest extends SongArguments {
   asker: Asker;
   /** Set if the model asks, and not a command: the person's own words in that turn, but for any said in a call. */
   words?: string;
+  /** With `words`: what they said in a call. It may be misheard, so it counts only for what can be undone. */
+  spokenWords?: string;
 }
 
 export interface SongReply extends Reply {

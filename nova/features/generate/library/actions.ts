@@ -8,14 +8,13 @@ import { assertCanDeliver, maxFileBytesIn } from "../jobs/destination.ts";
 import type { Asker, LibraryPlayback, SongReply, SongRequest } from "./action.ts";
 import { findSongs, type Found, libraryFor, readChoice, songsFor } from "./lookup.ts";
 import { besidesName, freeName, isSameName, readName } from "./names.ts";
+import { asksToDelete, asksToName } from "./own_words.ts";
 import { isIn, type Library, memberLibrary, serverLibrary, type Song } from "./song.ts";
 import { type SongStore, UNSAVED_DAYS } from "./store.ts";
 import { countIn, fileNameOf, labelOf, libraryName, numbered, titleOf, titleWithLength } from "./text.ts";
 
 const MAX_BUTTONS = 5;
 const ONLY_CURATORS = "Only this server's music curators can change its library.";
-const ASKS_TO_DELETE = /\b(?:delete|remove|erase|drop|discard|trash|bin|get rid of|throw (?:away|out))\b/i;
-const NEGATION = /\b(?:not|never|except|keep|but|(?:do|did|wo|ca|should)nt)\b/;
 
 /** Lists, saves, renames, deletes and plays songs, and decides who may. */
 export class LibraryActions {
@@ -47,34 +46,37 @@ export class LibraryActions {
     return { text: lines.filter(Boolean).join("\n\n") };
   }
 
-  /** The songs that someone could save, the likeliest first. A curator can also take anyone's new song there. */
+  /** The songs that someone could save, the likeliest first. A curator can also take those that are offered there. */
   savable({ actor, channelId, mayCurate }: Asker, library: Library): Song[] {
-    const isCurating = library.kind === "server" && mayCurate;
-    const here = this.songs.madeIn(channelId).filter((song) => song.makerId === actor.id || isCurating);
+    const here = this.songs.madeIn(channelId)
+      .filter((song) => song.makerId === actor.id || (mayCurate && song.offeredTo === library.id));
     const all = [...here, ...this.songs.unsavedOf(actor.id), ...this.songs.list(memberLibrary(actor.id))];
-    return [...new Map(all.map((song) => [song.id, song])).values()]
-      .filter((song) => song.library?.kind !== "member" || song.library.id === actor.id);
+    return [...new Map(all.map((song) => [song.id, song])).values()];
   }
 
   async save(request: SongRequest): Promise<SongReply> {
     const { asker } = request;
     const library = libraryFor(asker, request.library);
     if (asker.refusal) throw new UserError(asker.refusal);
-    if (library.kind === "server" && !asker.mayCurate) throw new UserError(ONLY_CURATORS);
     const given = request.name ? await this.#readName(request, "save") : undefined;
 
     const song = this.#toSave(request, library);
+    const isOffer = library.kind === "server" && !asker.mayCurate;
+    if (isOffer && song.library) throw new UserError(ONLY_CURATORS);
     if (isIn(song, library)) {
-      if (given && given !== song.name) return this.#renameTo(song, given);
+      if (given && given !== song.name) return this.#renameTo(song, given, request);
       return { text: `${titleOf(song)} is in ${libraryName(library)} already.` };
     }
     if (song.library?.kind === "server") {
       throw new UserError(`${titleOf(song)} is in a server's library, and songs are not copied between libraries.`);
     }
-    // The model may have been talked into it, and the song would leave the asker's hands.
-    if (song.library && request.words !== undefined && !besidesName(request.words, song.name)?.includes("server")) {
-      return confirmation(`Move ${titleOf(song)} from your library to the server's?`, saveButton(song, library));
+    const newName = given === song.name ? undefined : given;
+    if ((library.kind === "server" && !isOwnGift(request, song)) || (newName && !isOwnChoice(request, newName))) {
+      const what = song.library ? `Move ${titleOf(song)} from your library` : `Save ${titleOf(song)}`;
+      const as = newName ? `, as ${titleOf({ name: newName })}` : "";
+      return confirmation(`${what} to ${libraryName(library)}${as}?`, saveButton(song, library, newName));
     }
+    if (isOffer) return this.#offer(song, library, newName);
     const inLibrary = this.songs.list(library);
     const replaced = request.replace ? this.#toReplace(request.replace, inLibrary, asker) : undefined;
     const taken = inLibrary.filter((one) => one !== replaced).map(({ name }) => name);
@@ -94,7 +96,7 @@ export class LibraryActions {
     if (others.length > 0) {
       return whichOne([song, ...others], request.asker, "rename", ({ id }) => `${id} to ${name}`);
     }
-    return this.#renameTo(song, name);
+    return this.#renameTo(song, name, request);
   }
 
   delete(request: SongRequest): SongReply {
@@ -102,7 +104,6 @@ export class LibraryActions {
     if (others.length > 0) return whichOne([song, ...others], request.asker, "delete");
     const from = song.library ? ` from ${libraryName(song.library)}` : "";
     const { words } = request;
-    // Text that the model has read can make it ask for this, so the person's own words must say what and which.
     const isSure = words === undefined ? isExact : asksToDelete(words, song.name);
     if (!isSure) {
       const button = { label: `Delete ${song.name}`, command: "songs delete", value: song.id };
@@ -171,16 +172,21 @@ export class LibraryActions {
   #toSave({ asker, song: typed }: SongRequest, library: Library): Song {
     const savable = this.savable(asker, library);
     const { actor, channelId } = asker;
+    const isCurating = library.kind === "server" && asker.mayCurate;
     // With no name it is the newest one there, even if that is refused: an older one is not what they mean.
     const picked = typed
       ? this.songs.get(typed)
-      : this.songs.madeIn(channelId).find(({ makerId }) => makerId === actor.id || library.kind === "server") ??
+      : this.songs.madeIn(channelId).find(({ makerId }) => makerId === actor.id || isCurating) ??
         this.songs.unsavedOf(actor.id)[0];
     if (picked && !savable.some(({ id }) => id === picked.id) && !isIn(picked, library)) {
       throw new UserError(
         picked.library
           ? "That song is in another library, and songs are not copied between libraries."
-          : "Only the person who made that song can save it to their library.",
+          : library.kind === "member"
+          ? "Only the person who made that song can save it to their library."
+          : asker.mayCurate
+          ? "Its maker has not offered that song to the server. They can, with **Save to the server's songs**."
+          : ONLY_CURATORS,
       );
     }
     if (picked) return picked;
@@ -203,10 +209,23 @@ export class LibraryActions {
     return song;
   }
 
-  #renameTo(song: Song, name: string): SongReply {
+  #offer(song: Song, server: Library, name = song.name): SongReply {
+    this.songs.rename(song, name);
+    this.songs.offer(song, server);
+    return {
+      text: `${ONLY_CURATORS} I have offered them ${titleOf({ name })}: one of them can now press ` +
+        "**Save to the server's songs** under it, unless you save it to your own first.",
+    };
+  }
+
+  #renameTo(song: Song, name: string, request: SongRequest): SongReply {
     const { library } = song;
     if (library && this.songs.list(library).some((other) => other.id !== song.id && isSameName(other.name, name))) {
       throw nameTaken(name, library);
+    }
+    if (!isOwnChoice(request, name)) {
+      const button = { label: `Rename ${song.name}`, command: "songs rename", value: `${song.id} to ${name}` };
+      return confirmation(`Rename ${titleOf(song)} to ${titleOf({ name })}?`, button);
     }
     this.songs.rename(song, name);
     return { text: `${titleOf(song)} is now ${titleOf({ name })}.`, replacesPressed: true };
@@ -219,16 +238,22 @@ export class LibraryActions {
   }
 }
 
-/** Whether someone's own words ask, with no reservation, to delete the song of that name. */
-export function asksToDelete(words: string, name: string): boolean {
-  const others = besidesName(words, name) ?? "";
-  return ASKS_TO_DELETE.test(others) && !NEGATION.test(others) && !/^\s*(?:did|why|who|how|what|should)\b/.test(others);
+export function saveButton({ id }: Pick<Song, "id">, { kind }: Pick<Library, "kind">, name?: string): Button {
+  const as = name ? ` as ${name}` : "";
+  return kind === "server"
+    ? { label: "Save to the server's songs", command: "songs save", value: `${id} to server${as}` }
+    : { label: "Save to my songs", command: "songs save", value: `${id} to mine${as}` };
 }
 
-export function saveButton({ id }: Pick<Song, "id">, { kind }: Pick<Library, "kind">): Button {
-  return kind === "server"
-    ? { label: "Save to the server's songs", command: "songs save", value: `${id} to server` }
-    : { label: "Save to my songs", command: "songs save", value: `${id} to mine` };
+/** Whether a name is the person's own choice, and not the model's. */
+function isOwnChoice({ words, spokenWords = "" }: SongRequest, name: string): boolean {
+  return words === undefined || asksToName(words, name) || asksToName(spokenWords, name);
+}
+
+/** Whether the person themselves said to give a song to the server. One that is saved must be named, in writing. */
+function isOwnGift({ words, spokenWords }: SongRequest, song: Song): boolean {
+  if (words === undefined) return true;
+  return /server/i.test(song.library ? besidesName(words, song.name) ?? "" : `${words} ${spokenWords}`);
 }
 
 function confirmation(text: string, button: Button): SongReply {

@@ -25,6 +25,8 @@ export interface Song {
   madeAt: number;
   /** Undefined while it is new and not saved. */
   library?: Library;
+  /** The ID of the server whose curators may take it, while it is not saved. */
+  offeredTo?: string;
 }
 
 export function isIn({ library }: Song, { kind, id }: Library): boolean {

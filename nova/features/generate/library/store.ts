@@ -69,7 +69,7 @@ export class SongStore {
     const path = join(songsFolder(this.folder), file);
     mkdirSync(songsFolder(this.folder), { recursive: true, mode: 0o700 });
     writeFileSync(path, audio, { mode: 0o600, flush: true });
-    this.store.database.prepare("INSERT INTO songs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+    this.store.database.prepare("INSERT INTO songs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)")
       .run(id, name, file, seconds ?? null, makerId, guildId ?? null, channelId, madeAt);
     for (const old of this.unsavedOf(makerId).slice(MAX_UNSAVED)) this.delete(old);
     return { id, name, path, seconds, makerId, guildId, channelId, madeAt };
@@ -80,11 +80,15 @@ export class SongStore {
     if (replaced) this.delete(replaced);
     if (this.list(library).length >= MAX_SONGS[library.kind]) return false;
     this.store.database.prepare(
-      `UPDATE songs SET library_kind = ?, library_id = ?, name = ?,
+      `UPDATE songs SET library_kind = ?, library_id = ?, name = ?, offered_to = NULL,
         position = (SELECT coalesce(max(position), 0) + 1 FROM songs) WHERE id = ?`,
     ).run(library.kind, library.id, name, song.id);
     this.#changed();
     return true;
+  }
+
+  offer(song: Song, server: Library): void {
+    this.store.database.prepare("UPDATE songs SET offered_to = ? WHERE id = ?").run(server.id, song.id);
   }
 
   rename(song: Song, name: string): void {
@@ -120,6 +124,7 @@ export class SongStore {
       guildId: textOf(row.guild_id),
       channelId: `${row.channel_id}`,
       madeAt: Number(row.made_at),
+      offeredTo: textOf(row.offered_to),
       library: row.library_kind === null
         ? undefined
         : { kind: row.library_kind === "server" ? "server" : "member", id: `${row.library_id}` },

@@ -19,6 +19,9 @@ export const SONGS_TABLE = `CREATE TABLE songs (
   ) STRICT;
   CREATE INDEX songs_by_library ON songs (library_id)`;
 
+/** The server whose curators its maker has allowed to take a new song. */
+export const OFFERS_COLUMN = "ALTER TABLE songs ADD COLUMN offered_to TEXT";
+
 /** Where the audio is kept, inside the bot's own folder. */
 export const songsFolder = (botFolder: string): string => join(botFolder, "songs");
 

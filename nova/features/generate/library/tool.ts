@@ -2,6 +2,7 @@ import * as z from "zod";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Member, type Owner, principalOf } from "../../../api/actor.ts";
 import type { Messenger } from "../../../api/messenger.ts";
+import { ownTexts } from "../../../api/own_text.ts";
 import { isLivePart } from "../../../api/prompt.ts";
 import { defineModelTool, type ModelTool } from "../../../api/tool.ts";
 import type { MusicRights, SongAction } from "./action.ts";
@@ -37,9 +38,10 @@ export function songsTool(
       const asker = { requestId: request.id, actor, guildId, channelId, ...rightsOf(actor) };
       // In a server or a call, other people have named some of the songs, and an error can list those too.
       if (guildId || isInCall()) exposure.addOthersText();
-      // What is said in a call may be misheard, or come from a loudspeaker, so it stands in for no button.
-      const words = parts.flatMap((part) => part.kind === "pasted" || isLivePart(part) ? [] : [part.text]).join("\n");
-      const { text, buttons, failed, asksToConfirm, isToldAnyway } = await action.run({ ...given, asker, words });
+      const words = ownTexts(parts).join("\n");
+      const spokenWords = parts.filter(isLivePart).map((part) => part.text).join("\n");
+      const reply = await action.run({ ...given, asker, words, spokenWords });
+      const { text, buttons, failed, asksToConfirm, isToldAnyway } = reply;
       if (asksToConfirm) {
         await messenger.post(`songs:${request.id}:${buttons?.[0]?.value}`, channelId, { text, buttons });
         return { text: `Not done yet. I have posted this with a button, which they must press: ${text}` };

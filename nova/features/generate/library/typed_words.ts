@@ -4,6 +4,8 @@ import { readChoice } from "./lookup.ts";
 import { matchName, tidyName } from "./names.ts";
 import type { Song } from "./song.ts";
 
+const SAVE_BUTTON = /^([\da-f-]{36} to \w+)(?: replacing (\S{36}))?(?: as (.+))?$/;
+
 const isWholeName = (words: string, songs: Song[]): boolean =>
   songs.some(({ id }) => id === words) || matchName(words, songs).isExact;
 
@@ -24,8 +26,8 @@ export function parseRename(value: string, songs: Song[]): SongArguments {
 
 /** Reads `[song] [as <name>] [to the server]`. Words that name none of the `songs` are the newest one's name. */
 export function parseSave(value: string, songs: Song[]): SongArguments {
-  const [, ids = "", replace, newName] = /^(\S{36} to \w+) replacing (\S{36})(?: as (.+))?$/.exec(value) ?? [];
-  if (replace) return { ...parseSong(ids, []), replace, name: newName };
+  const [, ids, replace, newName] = SAVE_BUTTON.exec(value) ?? [];
+  if (ids) return { ...parseSong(ids, []), replace, name: newName };
   const { song: words = "", library: last } = readChoice(value) ? { library: value } : parseSong(value, songs);
   if (isWholeName(words, songs) || /^[\da-f-]{36}$/.test(words)) return { song: words, library: last };
   const [, before = "", name] = /^(?:(.*?) )?as (.+)$/i.exec(words) ?? [];

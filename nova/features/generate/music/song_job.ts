@@ -46,7 +46,7 @@ export function songJob(context: GenerateContext, plan: MusicPlan, songs: SongSt
           ...fits ? [{ name: fileNameOf(song.name, song.extension), data: audio }] : [],
           ...lyrics ? [{ name: "lyrics.txt", data: new TextEncoder().encode(lyrics) }] : [],
         ],
-        // In a server a curator may press the second, whoever made the song.
+        // With the second, a maker who is no curator offers the song, and a curator can then take it.
         buttons: [
           saveButton(song, { kind: "member" }),
           ...audience.guildId ? [saveButton(song, { kind: "server" })] : [],

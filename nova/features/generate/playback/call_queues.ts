@@ -82,8 +82,8 @@ export class CallQueues {
   }
 
   #open(player: CallPlayer): SongQueue {
-    const { messenger, log, settings: { ffmpeg }, signal: stopping } = this.context;
-    const nowPlaying = new NowPlaying(messenger, player.channelId);
+    const { messenger, log, settings: { ffmpeg } } = this.context;
+    const nowPlaying = new NowPlaying(this.context, player.channelId);
     const post = (text: string): void => {
       messenger.post(`music-${crypto.randomUUID()}`, player.channelId, { text })
         .catch(() => log.warn("a notice about music was not posted", { channelId: player.channelId }));
@@ -95,11 +95,7 @@ export class CallQueues {
         yield* decodeSong(path, ffmpeg, signal);
       },
       allowed: (entry) => this.allowed(player, entry),
-      onChange() {
-        if (!stopping.aborted) return nowPlaying.show(queue);
-        // The listener may be stopping because its database cannot be written.
-        Promise.try(() => nowPlaying.closeLater()).catch(() => {});
-      },
+      onChange: () => nowPlaying.show(queue),
       onFailure(song, why) {
         log.warn("a song was not played", { why });
         post(`I could not play ${titleOf(song)}: ${why}.`);

@@ -4,6 +4,14 @@ import { rewriteTable } from "../../../../host/database.ts";
 /** The people who have turned sharing on. Like a person's library, that is the same in every server. */
 export const SHARING_TABLE = "CREATE TABLE song_sharers (user_id TEXT PRIMARY KEY) STRICT";
 
+/** The messages that say "Now playing". One that is here at a start was left by the run before. */
+export const NOW_PLAYING_TABLE =
+  "CREATE TABLE now_playing (request_id TEXT PRIMARY KEY, channel_id TEXT NOT NULL) STRICT";
+
+export function hasNowPlaying(database: DatabaseSync): boolean {
+  return database.prepare("SELECT 1 FROM now_playing").get() !== undefined;
+}
+
 export function isSharing(database: DatabaseSync, userId: string): boolean {
   return database.prepare("SELECT 1 FROM song_sharers WHERE user_id = ?").get(userId) !== undefined;
 }
