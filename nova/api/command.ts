@@ -96,7 +96,7 @@ export interface CommandModal {
 export type Suggestion = string | { name: string; value: string };
 
 /** A message of the owner's that would otherwise go to the model, with what of Nova's it may be an answer to. */
-export interface PlainMessage extends Audience {
+export interface PlainMessage extends Audience, Pick<CommandInput, "id" | "actor"> {
   /** Its words, without a polite ending such as "pls" or an emoji. */
   text: string;
   /** Its words with that ending. */

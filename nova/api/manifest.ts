@@ -104,6 +104,8 @@ export interface Manifest<
   };
   /** What each of the feature's commands replies while it is off: how to turn it on. */
   whenOff?: string;
+  /** Whether its commands are everyday words, so that while it is off they are chat unless typed after `/nova`. */
+  isChatWhenOff?: boolean;
   /** What the dashboard shows while the feature is off. By default, nothing. */
   cardWhenOff?: PlaceholderCard;
   /** Imports the feature's code. It is called only while the feature is on, or with no settings if it has work left. */

@@ -53,8 +53,12 @@ Deno.test("the commands of a feature that is off", async (test) => {
   await nova.start();
   const off = MANIFESTS.filter(({ name }) => !opened.byFeature.has(name) && whileOn.get(name)?.length > 0);
   const having = (surface) =>
-    off.flatMap(({ name, whenOff }) =>
-      whileOn.get(name).filter(({ surfaces }) => surfaces.includes(surface)).map((command) => ({ ...command, whenOff }))
+    off.flatMap(({ name, whenOff, isChatWhenOff }) =>
+      whileOn.get(name).filter(({ surfaces }) => surfaces.includes(surface)).map((command) => ({
+        ...command,
+        whenOff,
+        isChatWhenOff,
+      }))
     );
   const messageOf = (feature) => MANIFESTS.find(({ name }) => name === feature).whenOff;
 
@@ -71,8 +75,10 @@ Deno.test("the commands of a feature that is off", async (test) => {
   });
 
   await test.step("give that reply when typed, by name or alias", async () => {
-    for (const { name, alias, whenOff } of having("text")) {
-      for (const one of [name, alias].filter(Boolean)) assert.equal(await nova.reply(typedName(one)), whenOff, one);
+    for (const { name, alias, whenOff, isChatWhenOff } of having("text")) {
+      for (const one of [name, alias].filter(Boolean)) {
+        assert.equal(await nova.reply(isChatWhenOff ? `/nova ${one}` : typedName(one)), whenOff, one);
+      }
     }
   });
 
@@ -112,6 +118,12 @@ Deno.test("the commands of a feature that is off", async (test) => {
   await test.step("leave a sentence that starts like one to the model", async () => {
     for (const text of ["code stop words out of the index", "nova dashboard ideas for my shop"]) {
       assert.equal(await nova.reply(text), `Re: ${text}`);
+    }
+  });
+
+  await test.step("are left to the model if they are everyday words", async () => {
+    for (const words of ["songs", "songs play a big role", "nova imagine a cat", "nova video", "nova song about tea"]) {
+      assert.equal(await nova.reply(words), `Re: ${words}`);
     }
   });
 

@@ -6,11 +6,20 @@ import type { Manifest } from "../../api/manifest.ts";
 export class OffCommands {
   /** Each command's `description` says how to turn its feature on. */
   readonly #all: Command[];
+  readonly #chatNames: Set<string>;
 
   constructor(off: Manifest[], outlines: Record<string, CommandOutline[]>) {
     this.#all = off.flatMap(({ name, whenOff }) =>
       whenOff ? (outlines[name] ?? []).map((outline) => commandFrom(outline, whenOff)) : []
     );
+    this.#chatNames = new Set(
+      off.flatMap(({ name, isChatWhenOff }) => isChatWhenOff && outlines[name] || []).map(({ name }) => name),
+    );
+  }
+
+  /** Those that this text may be, and not a request for the model. */
+  typableIn(text: string): Command[] {
+    return this.list().filter(({ name }) => /^\/nova\b/i.test(text) || !this.#chatNames.has(name));
   }
 
   /** Those with that surface. By default, all but the `server` ones. */
@@ -20,9 +29,12 @@ export class OffCommands {
 
   /** How to turn on the command, or the group of commands, that has this name. Undefined if none is off. */
   whyOff(name: string, surface?: Surface): string | undefined {
-    return this.list(surface).find((one) => one.name === name || one.alias === name || one.name.startsWith(`${name} `))
-      ?.description;
+    return whyOffAmong(this.list(surface), name);
   }
+}
+
+export function whyOffAmong(off: Command[], name: string): string | undefined {
+  return off.find((one) => one.name === name || one.alias === name || one.name.startsWith(`${name} `))?.description;
 }
 
 function commandFrom({ typedAs, argument, options, surfaces, ...names }: CommandOutline, text: string): Command {

@@ -6,6 +6,7 @@ import type { Member } from "../../api/actor.ts";
 import type { Command, Reply } from "../../api/command.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import { withoutPoliteEnding } from "../../api/polite_ending.ts";
+import { whyOffAmong } from "../commands/off_commands.ts";
 import { parseAfterMention, parseCommand, type TypedCommand } from "../commands/parse_command.ts";
 import { noSuchCommand } from "../commands/registry.ts";
 import type { Slot } from "../messaging/notices.ts";
@@ -24,11 +25,16 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
     parseCommand(text, known, { isForNova }) ??
       (mention.test(message.content) ? parseAfterMention(text, known) : undefined);
   const answer = answerToReply(core, message, text, about);
-  const typed = parse(commands.list()) ?? (isAdmitted ? answer ?? recognise(core, message, text, about) : undefined);
+  const parsed = parse(commands.list());
+  const recognised = (): TypedCommand | undefined => isAdmitted ? recognise(core, message, text, about) : undefined;
+  // Words that a command recognises are no typo of another.
+  const typed = parsed && "mistyped" in parsed
+    ? recognised() ?? parsed
+    : parsed ?? (isAdmitted ? answer : undefined) ?? recognised();
   if (typed && "mistyped" in typed && core.features.isRequest(audience.channelId, text)) return false;
   // Between colleagues, "code diff" is no command while coding is off.
   const mayBeOff = !(typed && "command" in typed) && (isForNova || /^\/?nova\b/i.test(text));
-  const whyOff = mayBeOff ? explainOff(core, parse(commands.off.list()), text) : undefined;
+  const whyOff = mayBeOff ? explainOff(commands.off.typableIn(text), parse, text) : undefined;
   if (!typed && !whyOff) return false;
   if (!inbox.add(id, { id, actor: owner, audience, isAddressed: true }, "command")) return true;
 
@@ -46,7 +52,7 @@ export function runMembersWords(core: IntakeDependencies, message: IncomingMessa
   const [{ id }, audience] = [message, audienceOf(message)];
   const written = message.content.trim().replace(leadingMention(core, message), "");
   for (const command of commands.list().filter(({ isForEveryone }) => isForEveryone)) {
-    const value = command.recognise?.({ ...audience, text: withoutPoliteEnding(written), written });
+    const value = command.recognise?.({ ...audience, id, actor, text: withoutPoliteEnding(written), written });
     if (value === undefined || message.attachments.length > 0) continue;
     if (inbox.add(id, { id, actor, audience, isAddressed: true }, "command")) {
       postReply(core, message, commands.run(command, { ...audience, id, actor, value, fields: {}, isPublic: true }));
@@ -75,11 +81,15 @@ function postReply(core: IntakeDependencies, message: IncomingMessage, replying:
 }
 
 /** How to turn on the command that was typed, or the group that was named alone, as in "nova code". */
-function explainOff({ commands }: IntakeDependencies, off: TypedCommand | undefined, text: string): string | undefined {
-  const name = off && "command" in off
-    ? off.command.name
-    : /^\/?nova\W+([\w-]+)\W*$/i.exec(withoutPoliteEnding(text))?.[1];
-  return name && commands.whyOff(name.toLowerCase());
+function explainOff(
+  off: Command[],
+  parse: (known: Command[]) => TypedCommand | undefined,
+  text: string,
+): string | undefined {
+  const typed = parse(off);
+  if (typed && "command" in typed) return typed.command.description;
+  const name = /^\/?nova\W+([\w-]+)\W*$/i.exec(withoutPoliteEnding(text))?.[1];
+  return name && whyOffAmong(off, name.toLowerCase());
 }
 
 /** Reads a message as the answer to the reply of the command just before it. */
@@ -109,7 +119,8 @@ function recognise(
     ? { repliesTo: about && outbox.requestOf(about.id) }
     : { follows: followedBy(core, message) };
   const hasHandler = features.handlerOf(message.channel_id) !== undefined;
-  const plain = { ...audienceOf(message), ...answered, text: withoutPoliteEnding(text), written: text, about };
+  const from = { ...audienceOf(message), id: message.id, actor: core.owner };
+  const plain = { ...from, ...answered, text: withoutPoliteEnding(text), written: text, about };
   for (const command of commands.list().filter((one) => !hasHandler || one.recognisesBeforeHandler)) {
     const value = command.recognise?.(plain);
     if (value !== undefined) return { command, value };

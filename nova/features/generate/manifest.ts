@@ -49,5 +49,6 @@ export default defineManifest({
   ],
   whenOff: "Making pictures, videos and songs is off. Nova's owner can set `generate` in nova.json, and type " +
     "`nova reload`.",
+  isChatWhenOff: true,
   load: async (settings) => (await import("./feature.ts")).load(settings ?? {}),
 });

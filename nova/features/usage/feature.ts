@@ -7,9 +7,10 @@ const WORD = String
   .raw`\d[\w./–-]*|-|(?:by|per|last|this|past) [a-z]+|for|in|on|of|over|during|the|as|an?|and|from|to|since|until|through|` +
   "between|ago|this|last|past|previous|today|yesterday|all|all-time|time|ever|total|csv|export|daily|monthly|people|" +
   "(?:day|week|month|year|feature|model|server|person|user|member)s?|(?:mon|tues|wednes|thurs|fri|satur|sun)day|" +
-  "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
-/** One word, which may be a mistake, or several that belong in a request. "nova usage of commas is hard" is chat. */
-const REQUEST = new RegExp(`^(?:\\S+|(?:${WORD})(?:[\\s,]+(?:${WORD})){0,15}\\??)$`, "i");
+  "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sept?|oct|nov|dec|" +
+  "(?:septem|octo|novem|decem)ber";
+/** Only words that belong in a request. "nova usage tips" and "nova spending habits" are chat. */
+const REQUEST = new RegExp(`^(?:${WORD})(?:[\\s,]+(?:${WORD})){0,15}\\??$`, "i");
 
 /** The code of the reports is loaded when one is asked for. */
 export function open(context: FeatureContext): Feature {

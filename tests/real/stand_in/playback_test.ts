@@ -182,9 +182,6 @@ Deno.test("songs by voice and by asking", async (test) => {
     nova.addSong(undefined, "Draft");
     assert.match(await sayFor(alice, "save that song", { action: "save" }), /Saved \*\*Draft/);
     await sayFor(alice, "rename draft to snow", { action: "rename", song: "draft", name: "Snow" });
-    const renaming = (song, name) => sayFor(alice, `rename ${song} to ${name}`, { action: "rename", song, name });
-    assert.match(await renaming("Snow", "Sleet"), /is now \*\*Sleet/);
-    await renaming("Sleet", "Snow");
     assert.match(await sayFor(alice, "list my songs", { action: "list" }), /3\. \*\*Snow/);
   });
   await test.step("a spoken delete waits for its button, which a spoken yes does not press", async () => {

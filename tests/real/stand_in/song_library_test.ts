@@ -128,9 +128,25 @@ Deno.test("the libraries, by command", async (test) => {
   });
 
   await test.step("a sentence about songs goes to the model", async () => {
-    for (const words of ["the song", "songs play a part in films, I hear", "songs save lives?"]) {
+    const sentences = [
+      ...["the song", "songs play a part in films, I hear", "songs save lives?", "songs", "songs play a big role"],
+      ...["songs save lives", "songs share a structure", "songs skip on my phone", "songs list their writers"],
+      ...["next song", "stop the music", "nova song lyrics are hard to write"],
+    ];
+    for (const words of sentences) {
       assert.equal(await nova.reply(words), `Re: ${words}`);
+      assert.ok(await nova.chat(amy, words));
+      assert.ok(said(general).at(-1).content.startsWith("Re: "), words);
     }
+  });
+
+  await test.step("the owner's typed words are a command if they name a song, or follow a slash", async () => {
+    await keep(nova.owner, "Mist");
+    assert.match(await nova.reply("nova songs"), /^Your songs, 1 of 10/);
+    assert.match(await nova.reply("/songs play a big role"), /^I found no song like/);
+    const [{ attachments }] = await nova.ask(nova.dm, "songs play mist");
+    assert.equal(attachments[0].filename, "Mist.mp3");
+    assert.match(await nova.reply("songs delete mist"), /^Deleted/);
   });
 
   await test.step("a library outlasts a restart, and a song that nobody saved lasts a week", async () => {

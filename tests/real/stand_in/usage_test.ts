@@ -111,7 +111,7 @@ Deno.test("a report with nothing to pay", async (test) => {
   });
 
   await test.step("explains what it cannot answer", async () => {
-    assert.match(await nova.reply("nova usage lsat"), /cannot read that as a period/);
+    assert.match(await nova.reply("/nova usage lsat"), /cannot read that as a period/);
     assert.match(await nova.reply("nova usage by channel"), /by one of day, month/);
     assert.match((await get("/usage?period=<b>")).text, /value="&lt;b&gt;".*cannot read that as a period/);
     for (const query of ["period=soon", "by=constructor", "server=1'"]) {
@@ -120,7 +120,9 @@ Deno.test("a report with nothing to pay", async (test) => {
   });
 
   await test.step("leaves a sentence that starts like the command to the model", async () => {
-    assert.match(await nova.reply("nova usage of commas is hard"), /^Re: /);
+    for (const words of ["usage of commas is hard", "usage tips", "spending habits", "usage of decorators"]) {
+      assert.match(await nova.reply(`nova ${words}`), /^Re: /, words);
+    }
   });
 
   await test.step("explains a misspelt period", async () => {

@@ -66,7 +66,9 @@ Deno.test("a video", async (test) => {
 
   await step("is asked for by typed words, but not by chat that starts with the word", async (asked) => {
     assert.match((await outcomeOf("nova video about tides, in two scenes")).content, /2 scenes/);
-    assert.equal(await nova.reply("nova video calls keep dropping"), "Hello.");
+    for (const words of ["video calls keep dropping", "video about tides?", "imagine a world where nobody sleeps"]) {
+      assert.equal(await nova.reply(`nova ${words}`), "Hello.", words);
+    }
     assert.deepEqual(asked(), [1, 2, 2]);
   });
 

@@ -23,8 +23,8 @@ export function imagineCommand(context: GenerateContext, starter: JobStarter<Ima
     argument: {
       name: "prompt",
       required: true,
-      // "Nova, imagine that we…" is chat.
-      looksLike: /^(?!(?:if|that|this|you|your|we|i|how|what|being|having|for|there|it)\b)/i,
+      // "Nova, imagine that we…" and "Nova, imagine a world where…" are chat.
+      looksLike: /^(?!(?:if|that|this|your|how|what|being|having|for|there|it)\b|.*(?:\?|\b(?:i|you|we|where)\b))/is,
       isFreeText: true,
     },
     options: [

@@ -1,5 +1,5 @@
 import type { Member, Owner } from "../../../api/actor.ts";
-import type { Command, CommandOption, Reply } from "../../../api/command.ts";
+import type { Command, CommandInput, CommandOption, Reply } from "../../../api/command.ts";
 import type { Song } from "./song.ts";
 
 /** What someone may do with music, in one place. Anyone may list, rename and delete their own songs. */
@@ -36,6 +36,8 @@ export interface SongArguments {
   on?: boolean;
 }
 
+export type AskerOf = (call: Pick<CommandInput, "id" | "actor" | "guildId" | "channelId">) => Asker;
+
 export interface SongRequest extends SongArguments {
   asker: Asker;
   /** Set if the model asks, and not a command: the person's own words in that turn, but for any said in a call. */
@@ -55,7 +57,12 @@ export interface SongAction extends Pick<Command, "name" | "description" | "usag
   options?: CommandOption[];
   /** Reads what was typed after the command, or a button's value. By default that is `song`. */
   parse?(value: string, asker: Asker): SongArguments;
-  /** A whole message that means this action with no arguments, so that no model is needed. */
+  /**
+   * Whether words after the command, with no slash before it, are its arguments, and not the rest of a sentence such as
+   * "songs play a big role". A `UserError` means that they are not.
+   */
+  isMeant?(request: SongRequest, value: string): boolean;
+  /** A whole message that means this action with no arguments, if `isMeant` agrees, so that no model is needed. */
   plainWords?: RegExp;
   /** To refuse, throw a `UserError`. */
   run(request: SongRequest): Promise<SongReply> | SongReply;

@@ -1,14 +1,14 @@
-import type { CommandCall, CommandOption, Suggestion } from "../../../api/command.ts";
-import { type Asker, LIBRARY_CHOICES, type SongAction } from "./action.ts";
+import type { CommandOption, Suggestion } from "../../../api/command.ts";
+import { type Asker, type AskerOf, LIBRARY_CHOICES, type SongAction, type SongRequest } from "./action.ts";
 import type { LibraryActions } from "./actions.ts";
-import { libraryFor } from "./lookup.ts";
+import { findSongs, libraryFor, readChoice } from "./lookup.ts";
 import { completeName } from "./names.ts";
 import { memberLibrary, serverLibrary, type Song } from "./song.ts";
 import { labelOf } from "./text.ts";
 import { parseRename, parseSave, parseSong } from "./typed_words.ts";
 
 /** The libraries' own actions, as commands and the tool offer them. */
-export function libraryActions(actions: LibraryActions, askerOf: (call: CommandCall) => Asker): SongAction[] {
+export function libraryActions(actions: LibraryActions, askerOf: AskerOf): SongAction[] {
   const library = (description: string): CommandOption => ({
     name: "library",
     description,
@@ -25,6 +25,8 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
   const changeable = actions.changeable.bind(actions);
   const savable = (asker: Asker): Song[] =>
     actions.savable(asker, asker.guildId ? serverLibrary(asker.guildId) : memberLibrary(asker.actor.id));
+  const namesSong = ({ asker, song, library }: SongRequest): boolean =>
+    findSongs(song, actions.playable(asker, library), asker.actor.id).songs.length > 0;
 
   return [
     {
@@ -33,8 +35,9 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
       usage: "songs list [mine|server]",
       options: [library("Only this library")],
       parse: (value) => ({ library: value }),
+      isMeant: ({ library }) => !library || readChoice(library) !== undefined,
       plainWords:
-        /^(?:(?:(?:list|show)(?: me)? )?(?:all )?(?:my|our) (?:saved )?(?:songs|song library)|(?:list )?songs)$/i,
+        /^(?:(?:(?:list|show)(?: me)? )?(?:all )?(?:my|our) (?:saved )?(?:songs|song library)|(?:list|nova\W*) songs)$/i,
       run: (request) => actions.list(request),
     },
     {
@@ -57,6 +60,9 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
       ],
       hasLastingButtons: true,
       parse: (value, asker) => parseSave(value, savable(asker)),
+      // Any words could be a new name, as in "songs save lives".
+      isMeant: ({ song, name }, value) =>
+        Boolean(song) || !name || /^(?:(?:it|this|that) )?(?:to .+ )?as /i.test(value),
       run: (request) => actions.save(request),
     },
     {
@@ -65,6 +71,7 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
       usage: "songs rename <song> to <name>",
       options: [song("The song", changeable), { name: "name", description: "Its new name", required: true }],
       parse: (value, asker) => parseRename(value, actions.playable(asker)),
+      isMeant: namesSong,
       run: (request) => actions.rename(request),
     },
     {
@@ -73,6 +80,7 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
       usage: "songs delete <song> [from the server]",
       options: [song("The song", changeable)],
       parse: (value, asker) => parseSong(value, actions.playable(asker)),
+      isMeant: namesSong,
       run: (request) => actions.delete(request),
     },
     {
@@ -81,6 +89,7 @@ export function libraryActions(actions: LibraryActions, askerOf: (call: CommandC
       usage: "songs play <song> [from the server]",
       options: [song("The song", (asker) => actions.playable(asker))],
       parse: (value, asker) => parseSong(value, actions.playable(asker)),
+      isMeant: namesSong,
       run: (request) => actions.play(request),
     },
   ];

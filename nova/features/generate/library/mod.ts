@@ -1,9 +1,8 @@
 import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import type { CommandCall } from "../../../api/command.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import type { Feature } from "../../../api/feature.ts";
-import type { Asker, LibraryPlayback } from "./action.ts";
+import type { AskerOf, LibraryPlayback } from "./action.ts";
 import { LibraryActions } from "./actions.ts";
 import { commandOf } from "./commands.ts";
 import { libraryActions } from "./definitions.ts";
@@ -17,7 +16,7 @@ export function openLibrary(
   rightsOf: RightsOf,
   playback?: LibraryPlayback,
 ): Required<Pick<Feature, "commands" | "tools">> {
-  const askerOf = ({ id, actor, guildId, channelId }: CommandCall): Asker => {
+  const askerOf: AskerOf = ({ id, actor, guildId, channelId }) => {
     if (!channelId) throw new UserError("That works only in Discord.");
     return { requestId: id, actor, guildId, channelId, ...rightsOf(actor) };
   };

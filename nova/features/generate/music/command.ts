@@ -11,6 +11,9 @@ import { saidIn } from "./said.ts";
 import type { Songwriting } from "./songwriting.ts";
 
 const STEP = /^([\da-f-]{36}) (\w+) ?(.*)$/;
+/** "Nova, song lyrics are hard to write" is chat. */
+const DESCRIPTION =
+  /^(?!.*\?$)(?:(?:about|an?|called)\s|.*\b(?:about|genre|mood|instruments|vocals|lyrics|length|title):)/is;
 const OPTIONS: CommandOption[] = [
   { name: "about", description: "The song that you want, in your own words" },
   { name: "genre", description: "Such as jazz, or sea shanty" },
@@ -33,10 +36,13 @@ export function songCommand(writing: Songwriting): Command {
     isForEveryone: true,
     anywhere: true,
     typedAs: /^\/song(?:\s+([^]*))?$/i,
-    argument: { name: "description", looksLike: /^[^]*[^?]$/, isFreeText: true },
+    argument: { name: "description", looksLike: DESCRIPTION, isFreeText: true },
     options: OPTIONS,
     // The core parses only the owner's typed commands.
-    recognise: ({ written }) => /^(?:\/|nova\W+)song(?:\s+([^]*[^?]))?$/i.exec(written)?.slice(1).join(""),
+    recognise({ written }) {
+      const [isTyped, slash, value = ""] = /^(?:(\/)|nova\W+)song(?:\s+([^]*))?$/i.exec(written) ?? [];
+      return isTyped && (slash || !value || DESCRIPTION.test(value)) ? value : undefined;
+    },
     run(call) {
       const refusal = whyNot(writing.context, call.actor, "music");
       if (refusal) throw new UserError(refusal);

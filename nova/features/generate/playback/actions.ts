@@ -54,6 +54,12 @@ export class PlaybackActions {
     return await this.#enqueue(await this.#enter(request), songs, request.asker);
   }
 
+  /** Whether that song, or by default any, is in a queue that the asker may change. */
+  isQueued({ asker, song: typed }: SongRequest): boolean {
+    const { entries } = this.#playingFor(asker);
+    return !typed || findEntry(typed, entries) !== undefined;
+  }
+
   skip({ asker, song: typed }: SongRequest): SongReply {
     const queue = this.#playingFor(asker);
     const [current] = queue.entries;

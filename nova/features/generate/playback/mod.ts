@@ -1,6 +1,7 @@
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandCall, Suggestion } from "../../../api/command.ts";
 import { LIBRARY_CHOICES, type LibraryPlayback } from "../library/action.ts";
+import { readChoice } from "../library/lookup.ts";
 import type { SongStore } from "../library/store.ts";
 import type { GenerateContext } from "../settings/plan.ts";
 import { PlaybackActions } from "./actions.ts";
@@ -31,6 +32,7 @@ export function openPlayback(context: GenerateContext, songs: SongStore): Librar
           suggest: playlists,
         }],
         parse: (value) => ({ library: value }),
+        isMeant: ({ asker, library }) => Boolean(readChoice(library) ?? actions.sharedWith(asker, library)),
         run: (request) => actions.playlist(request),
       },
       {
@@ -45,6 +47,7 @@ export function openPlayback(context: GenerateContext, songs: SongStore): Librar
         options: [{ name: "song", description: "A queued song to take out instead" }],
         plainWords: /^(?:skip (?:this|the) (?:song|track)|next song)$/i,
         hasLastingButtons: true,
+        isMeant: (request) => actions.isQueued(request),
         run: (request) => actions.skip(request),
       },
       {
@@ -52,6 +55,7 @@ export function openPlayback(context: GenerateContext, songs: SongStore): Librar
         description: "Stop the music, and empty the queue",
         plainWords: /^(?:stop (?:the )?music|stop the song|turn off the music|turn the music off)$/i,
         hasLastingButtons: true,
+        isMeant: (request) => actions.isQueued(request),
         run: (request) => actions.stop(request),
       },
       {

@@ -41,7 +41,7 @@ function videoCommand(context: GenerateContext, plan: VideoPlan, starter: JobSta
     typedAs: /^\/video(?:\s+(?:about:)?([^]*))?$/i,
     usage: "nova video about <subject>",
     // "Nova, video calls keep dropping" is chat.
-    argument: { name: "about", required: true, looksLike: /^(?:about|explaining)\s/i, isFreeText: true },
+    argument: { name: "about", required: true, looksLike: /^(?:about|explaining)\s[^?]*$/i, isFreeText: true },
     options: [
       { name: "about", description: "The subject or story, and any language, tone or look", required: true },
       { name: "scenes", description: "How many scenes, each with one picture. By default, five", type: "Integer" },
