@@ -12,7 +12,7 @@ import {
 import { UserError } from "../host/user_error.ts";
 import { decodeSpeech, type SpeechAudio } from "./speech_audio.ts";
 import { streamProgram } from "./speech_program.ts";
-import { describeRefusal } from "./speech_refusal.ts";
+import { describeRefusal, SpeechTurnedAway } from "./speech_refusal.ts";
 import { asPlainText, splitForSpeech } from "./speech_text.ts";
 
 /**
@@ -100,10 +100,17 @@ async function askService(
 ): Promise<{ bytes: AsyncIterable<Uint8Array>; sampleRate?: number }> {
   const { endpoint, headers, fields, textField } = service;
   const apiKey = call.ownKey ?? service.apiKey;
+  const body = new Blob([JSON.stringify({ ...fields, [textField]: text })]);
   const response = await fetch(endpoint, {
     method: "POST",
-    headers: { ...headers, "Content-Type": "application/json", ...apiKey && { Authorization: `Bearer ${apiKey}` } },
-    body: JSON.stringify({ ...fields, [textField]: text }),
+    headers: {
+      ...headers,
+      "Content-Type": "application/json",
+      "Content-Length": `${body.size}`,
+      ...apiKey && { Authorization: `Bearer ${apiKey}` },
+    },
+    // When a reused connection drops, Deno's fetch silently sends the request again, unless its body is a stream.
+    body: body.stream(),
     redirect: "manual",
     signal,
   });
@@ -111,7 +118,8 @@ async function askService(
   const type = response.headers.get("content-type") ?? "";
   // Raw PCM has no header, so an error page would be played as noise.
   if (!response.ok || !response.body || /^text\/|json|xml/i.test(type)) {
-    throw new UserError(await describeRefusal(response, apiKey, "audio"));
+    const why = await describeRefusal(response, apiKey, "audio");
+    throw isTurnedAway(response.status) ? new SpeechTurnedAway(why) : new UserError(why);
   }
   // A service may ignore the format that it was asked for.
   if (/mpeg|mp3|mp4|aac/i.test(type)) return { bytes: response.body, sampleRate: 0 };

@@ -1,4 +1,5 @@
 import { sanitizeErrorText } from "../host/sanitize_error_text.ts";
+import { UserError } from "../host/user_error.ts";
 
 /** Says what a speech service answered in place of what was `wanted`, without its key. */
 export async function describeRefusal(response: Response, apiKey: string | undefined, wanted: string): Promise<string> {
@@ -15,4 +16,9 @@ export function describeAnswer(status: number, body: unknown, apiKey: string | u
   // A service's error may repeat the API key.
   const said = sanitizeErrorText(apiKey ? words.replaceAll(apiKey, "…") : words).replace(/\.$/, "");
   return `the speech service answered HTTP ${status}${said ? `: ${said}` : ` with no ${wanted}`}`;
+}
+
+/** A speech service has turned a request away, and so has charged nothing for it. */
+export class SpeechTurnedAway extends UserError {
+  override name = "SpeechTurnedAway";
 }

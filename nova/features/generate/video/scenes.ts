@@ -1,7 +1,9 @@
 import { Buffer } from "node:buffer";
 import PQueue from "p-queue";
+import { networkFailure } from "../../../../gateway/rest/network_failure.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { SpeechAudio } from "../../../../media/speech_audio.ts";
+import { SpeechTurnedAway } from "../../../../media/speech_refusal.ts";
 import { UncertainOutcome } from "../../../api/approvals.ts";
 import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { Job } from "../jobs/job.ts";
@@ -27,7 +29,6 @@ export async function makeScenes(
   { style, scenes }: Script,
   job: Job,
 ): Promise<MadeScene[]> {
-  const isSpeechPaid = context.settings.video?.speechService !== undefined;
   let done = 0;
   const showProgress = (): void =>
     job.progress(`Drawing and narrating scene ${Math.min(done + 1, scenes.length)} of ${scenes.length}`);
@@ -47,7 +48,7 @@ export async function makeScenes(
       try {
         failed.signal.throwIfAborted();
         const speak = (): Promise<SpeechAudio> => narrate(context, narration, job);
-        const speech = await job.step(narrationStep(index), speak, { isPaid: isSpeechPaid });
+        const speech = await job.step(narrationStep(index), speak, { isPaid: isSpeechPaid(context) });
         failed.signal.throwIfAborted();
         const picture = await job.step(pictureStep(index), () => draw(illustration, index), { isPaid: true });
         // The first scene is made alone, so that a broken voice or service costs at most one request.
@@ -63,10 +64,16 @@ export async function makeScenes(
   ));
 }
 
-async function narrate({ host }: GenerateContext, text: string, { signal, spender }: Job): Promise<SpeechAudio> {
-  const pieces = await Array.fromAsync(host.speak(text, signal, spender)).catch((cause) => {
+function isSpeechPaid({ settings }: GenerateContext): boolean {
+  return settings.video?.speechService !== undefined;
+}
+
+async function narrate(context: GenerateContext, text: string, { signal, spender }: Job): Promise<SpeechAudio> {
+  const pieces = await Array.fromAsync(context.host.speak(text, signal, spender)).catch((cause) => {
     if (!(cause instanceof UserError) || cause instanceof SpendingRefusedError) throw cause;
-    throw new UserError(`I could not speak: ${cause.message}.`, { cause });
+    const isUnsent = cause.cause && !networkFailure(cause.cause, "").details.mayHaveArrived;
+    const mayBeCharged = isSpeechPaid(context) && !isUnsent && !(cause instanceof SpeechTurnedAway);
+    throw new (mayBeCharged ? UncertainOutcome : UserError)(`I could not speak: ${cause.message}.`, { cause });
   });
   const { sampleRate } = pieces[0] ?? {};
   if (!sampleRate || pieces.some((piece) => piece.sampleRate !== sampleRate)) {
