@@ -14,6 +14,11 @@ export const MESSAGE_LIMITS = {
   nonce: 25,
 } as const;
 
+/** The largest file that a bot can post. From boost level 2 a server allows more, but one request carries little more. */
+export function uploadLimit(guild: { premium_tier: number } | undefined): number {
+  return guild && guild.premium_tier >= 2 ? MESSAGE_LIMITS.allFilesBytes : MESSAGE_LIMITS.fileBytes;
+}
+
 /** Discord's limits on what a server and its channels hold. */
 export const SERVER_LIMITS = {
   roles: 250,

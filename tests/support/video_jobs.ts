@@ -20,7 +20,7 @@ function standInsFor(ffmpeg) {
     await stdout.close();
     if (name === FRAME_COMMAND) return { code: 0, errorOutput: "" };
     await Deno.copyFile(`${folder}/captions.ass`, `${folder}/video.mp4`);
-    return { code: 0, errorOutput: "", ...await ffmpeg.encode?.(name, stop) };
+    return { code: 0, errorOutput: "", ...await ffmpeg.encode?.(name, stop, folder) };
   };
   return Object.fromEntries(
     [FRAME_COMMAND, ...QUALITIES.map(({ command }) => command)].map((one) => [one, standIn(one)]),
@@ -28,7 +28,7 @@ function standInsFor(ffmpeg) {
 }
 
 /** A running Nova that makes videos. Only with `realProcess` does it run FFmpeg. `chat` answers all but the script. */
-export async function openVideos({ community, settings, ...options } = {}) {
+export async function openVideos({ community, settings, premiumTier = 0, ...options } = {}) {
   const service = await startMediaService();
   const [ffmpeg, answers] = [{}, { script: scriptFor, chat: () => "Hello." }];
   const generate = { baseUrl: service.url, image: { model: IMAGE_MODEL }, video: {} };
@@ -43,6 +43,7 @@ export async function openVideos({ community, settings, ...options } = {}) {
     }),
     env: { OPENROUTER_API_KEY: MEDIA_KEY, ...options.env },
   });
+  nova.server.premiumTier = premiumTier;
   const dispose = nova[Symbol.asyncDispose];
   return started(Object.assign(nova, {
     service,

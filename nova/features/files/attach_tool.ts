@@ -1,8 +1,7 @@
 import { Buffer } from "node:buffer";
 import { extname } from "node:path";
-import { type APIGuild, GuildPremiumTier } from "discord-api-types/v10";
 import * as z from "zod";
-import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
+import { uploadLimit } from "../../../gateway/protocol/limits.ts";
 import { isId } from "../../../gateway/protocol/snowflake.ts";
 import { download, tooLarge } from "../../../gateway/rest/download.ts";
 import type { Upload } from "../../../gateway/rest/request.ts";
@@ -86,12 +85,6 @@ async function existingFile(input: Input, turn: ToolContext): Promise<Upload> {
   const [wanted = name, extension] = [input.name, extname(name)];
   const keepsType = extname(wanted).toLowerCase() === extension.toLowerCase();
   return { name: keepsType ? wanted : extension ? wanted + extension : name, data };
-}
-
-/** A boosted server allows larger files, but a bot's request cannot carry much more. */
-function uploadLimit(guild: APIGuild | undefined): number {
-  const isBoosted = guild !== undefined && guild.premium_tier >= GuildPremiumTier.Tier2;
-  return isBoosted ? MESSAGE_LIMITS.allFilesBytes : MESSAGE_LIMITS.fileBytes;
 }
 
 function keptFile(id: string, { keptFiles }: ToolContext, maxBytes: number): Upload {

@@ -1,6 +1,5 @@
-import { GuildPremiumTier } from "discord-api-types/v10";
 import type { Bot } from "../../../../gateway/bot.ts";
-import { MESSAGE_LIMITS } from "../../../../gateway/protocol/limits.ts";
+import { uploadLimit } from "../../../../gateway/protocol/limits.ts";
 import { compose } from "../../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../../gateway/send/send.ts";
 import type { Audience } from "../../../api/audience.ts";
@@ -12,8 +11,6 @@ export async function assertCanDeliver(bot: Bot, { channelId, guildId }: Audienc
   await assertCanSend(bot, await bot.cached.channel(channelId), parts);
 }
 
-/** A boosted server allows larger files, but a bot's request cannot carry much more. */
 export async function maxFileBytesIn(bot: Bot, { guildId }: Audience): Promise<number> {
-  const isBoosted = guildId && (await bot.cached.server(guildId)).premium_tier >= GuildPremiumTier.Tier2;
-  return isBoosted ? MESSAGE_LIMITS.allFilesBytes : MESSAGE_LIMITS.fileBytes;
+  return uploadLimit(guildId ? await bot.cached.server(guildId) : undefined);
 }

@@ -5,7 +5,8 @@ import { refuse, refuseField, requirePermissions } from "../http/errors.ts";
 import { embedTexts, flattenComponents, textBlocks } from "../state/carriers.ts";
 import { id, list, optionals, text } from "./fields.ts";
 
-const MAX_FILE_BYTES = 20 * 2 ** 20;
+/** By a server's boost level. */
+const MAX_FILE_MIB = [20, 20, 50, 100];
 const { SuppressEmbeds, SuppressNotifications, IsVoiceMessage, IsComponentsV2 } = MessageFlags;
 const SETTABLE_FLAGS = SuppressEmbeds | SuppressNotifications | IsVoiceMessage | IsComponentsV2;
 
@@ -108,7 +109,7 @@ export function withClearedFields(form, sent) {
  */
 export function readMessageForm(form, { channel, bot, request, interaction }, existing) {
   const keepFiles = existing?.files.filter((file) => form.attachments?.some(({ id }) => id === file.id) ?? true) ?? [];
-  const files = readUploads(form, request.files, keepFiles);
+  const files = readUploads(form, request.files, keepFiles, channel.guild?.premiumTier);
   const stickers = (form.sticker_ids ?? []).map((id) => findSticker(id, channel));
   const {
     content = existing?.content ?? "",
@@ -166,9 +167,9 @@ function checkComponents(components, isV2, hasClassicContent) {
   }
 }
 
-function readUploads({ attachments = [] }, uploads, kept) {
+function readUploads({ attachments = [] }, uploads, kept, premiumTier = 0) {
   if (uploads.length + kept.length > 10) refuseField("attachments", "BASE_TYPE_MAX_LENGTH", "Up to 10 files.");
-  if (uploads.some(({ bytes }) => bytes.length > MAX_FILE_BYTES)) refuse("tooLarge");
+  if (uploads.some(({ bytes }) => bytes.length > MAX_FILE_MIB[premiumTier] * 2 ** 20)) refuse("tooLarge");
   const known = [...uploads.map(({ index }) => index), ...kept.map(({ id }) => id)];
   const stray = attachments.findIndex(({ id }) => !known.includes(id));
   if (stray >= 0) refuseField(`attachments.${stray}`, "ATTACHMENT_NOT_FOUND", "No file has this ID.");

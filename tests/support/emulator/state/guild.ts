@@ -18,6 +18,8 @@ export class Guild {
   /** Each has a list of the users who are `interested`. */
   scheduledEvents = [];
   features = [];
+  /** The boost level, from 0 to 3. */
+  premiumTier = 0;
   /** As Discord's API shows them. */
   automodRules = [];
   /** What bots changed over REST, and what tests `record`, oldest first. */

@@ -27,7 +27,7 @@ export function guildView(guild) {
     max_members: 500_000,
     max_video_channel_users: 25,
     max_stage_video_channel_users: 50,
-    premium_tier: 0,
+    premium_tier: guild.premiumTier,
     premium_subscription_count: 0,
     premium_progress_bar_enabled: false,
   };
