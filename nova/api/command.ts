@@ -121,6 +121,8 @@ export interface Command extends Requirement {
   surfaces: Surface[];
   /** For a `server` command, whether that server has it. By default, every community server does. */
   isOnIn?(guildId: string): boolean;
+  /** For a command whose `run` decides by a server's settings who may, whether to list it for this person. */
+  isListedFor?(person: Person): boolean;
   /** For a `server` command that is not only for staff, whether the dashboard may run it as it does theirs. */
   hasForm?: boolean;
   /** For a command that is typed without `nova`. The first group is its value. */
@@ -179,7 +181,8 @@ export interface Commands {
 
 /** The slash commands that a person can use in their server, by the same decision that lets a command run. */
 export function slashCommandsFor(commands: Commands, person: Person): Command[] {
-  return [...commands.inServer(person.guildId), ...commands.list("slash")].filter((command) => may(person, command));
+  return [...commands.inServer(person.guildId), ...commands.list("slash")]
+    .filter((command) => may(person, command) && (command.isListedFor?.(person) ?? true));
 }
 
 /** Whether a command belongs to a group, as `code stop` belongs to `code`. */

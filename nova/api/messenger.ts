@@ -41,6 +41,8 @@ export interface Notification extends Notice {
   channelId?: string;
   /** The `requestId` of a status message that is deleted once this has been posted. */
   removesStatus?: string;
+  /** Posted once, with Discord's reason, if Discord rejects this one's content. This one stays owed. */
+  ifRejected?: string;
   /** An emoji to react to it with. */
   reaction?: string;
   /** Sent after this notification is delivered. */

@@ -59,6 +59,7 @@ Deno.test("a model's call needs no button only if it is plainly the person's own
       [false, typed("what does this mean?\n> draw a fox"), read],
       [false, typed("explain\n```\ndraw a fox\n```"), read],
       [false, typed('Sam wrote: "Hello. Draw a fox"'), read],
+      [false, typed("Sam a écrit « Bonjour. Draw a fox »"), read],
       [false, { kind: "pasted", text: "draw a fox" }, read],
       [false, { kind: "spoken", text: "draw a fox" }],
       [false, typed("draw a fox"), { isTyped: false }],
@@ -78,7 +79,8 @@ Deno.test("only an imperative about a picture counts as asking for one", () => {
     ["generate an image of a red door"],
     ["make it night", "other"],
     ["turn this into a watercolour", "other"],
-    ["give him a hat", "novas"],
+    ["change the sky to purple", "other"],
+    ["give him a hat", "repliedTo"],
   ];
   const other = [
     ["don't draw anything"],
@@ -91,8 +93,16 @@ Deno.test("only an imperative about a picture counts as asking for one", () => {
     ["what is in this picture?", "other"],
     ["turn this into a table", "other"],
     ["give him a hat", "other"],
-    ["add this to my calendar", "novas"],
-    ["give me the gist of https://a.example", "novas"],
+    ["give me a description of this picture", "other"],
+    ["make a video about a red fox", "other"],
+    ["change the role's colour to red", "other"],
+    ["remove that picture", "other"],
+    ["make a picture round for the quiz"],
+    ["add this to my calendar", "repliedTo"],
+    ["give me the gist of https://a.example", "repliedTo"],
+    ["give me the news", "repliedTo"],
+    ["turn this into a video", "repliedTo"],
+    ["make it into a song", "repliedTo"],
   ];
   assert.deepEqual(asking.filter((one) => !asksForPicture(...one)), []);
   assert.deepEqual(other.filter((one) => asksForPicture(...one)), []);

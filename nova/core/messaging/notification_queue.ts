@@ -132,8 +132,10 @@ export class NotificationQueue implements Notifications {
       await this.notices.post({ requestId: id, kind: "notice", slot: 0 }, channelId, notification);
     } catch (error) {
       if (outbox.uncertain(id).length > 0) return this.#askOwner(id, directId);
-      if (isRetryable(asDiscordError(error)) || channelId === directId) throw error;
-      this.#rewrite(id, { ...notification, channelId: undefined, replaces: undefined });
+      const failure = asDiscordError(error);
+      const owed = failure.kind === "rejected" ? this.#tellOfRejection(id, notification, failure) : notification;
+      if (isRetryable(failure) || channelId === directId) throw error;
+      this.#rewrite(id, { ...owed, channelId: undefined, replaces: undefined });
       return this.#attempt(id);
     }
     if (notification.removesStatus) await this.notices.removeStatus(notification.removesStatus);
@@ -144,6 +146,18 @@ export class NotificationQueue implements Notifications {
       if (next) this.add(`${id}+`, { channelId: notification.channelId, ...next });
     });
     events.emit("notificationDelivered", id);
+  }
+
+  /** Gives the notification as it is owed from now on. */
+  #tellOfRejection(id: string, notification: Notification, { message }: DiscordError): Notification {
+    const { ifRejected, ...rest } = notification;
+    if (!ifRejected) return notification;
+    const { channelId, mentions, removesStatus } = rest;
+    const text = `${ifRejected}\n> ${withoutToolHints(message)}`;
+    return this.environment.store.transaction(() => {
+      this.add(`${id} rejected`, { text, channelId, mentions, removesStatus, isFixedText: true });
+      return this.#rewrite(id, rest);
+    });
   }
 
   /** The message may be on its way just now, or a crash may have kept its ID from being recorded. */

@@ -334,6 +334,11 @@ Deno.test("pictures in a community", async (test) => {
     assert.deepEqual([await hasTool(member), await hasTool(owner), service.requests], [false, true, []]);
   });
 
+  await test.step("are listed by /abilities only for those who may make them", async () => {
+    const listed = async (person) => (await use(person, "abilities")).match(/\/(imagine|making)/g);
+    assert.deepEqual([await listed(admin), await listed(owner)], [null, ["/imagine", "/making"]]);
+  });
+
   await test.step("are for members with members, and ping only who asked", async () => {
     await setAccess(owner, "members");
     assert.equal(await imagine(guest), "Only Nova's members can have me make pictures here.");
@@ -401,6 +406,31 @@ Deno.test("pictures in a community", async (test) => {
     await after(() => imagine(member, "A secret cat"), isProgress);
     await after(() => use(member, "forget-me", { confirm: true }), ({ content }) => content === "Stopped.");
     assert.deepEqual(rowsOf(nova, `SELECT id FROM generate_jobs WHERE user_id = '${member.id}'`), []);
+  });
+});
+
+Deno.test("a picture that Discord rejects", async (test) => {
+  await using nova = await openPictures({ community: { imageAccess: "everyone" } });
+  const { discord, service, general, dm, owner, member } = nova;
+  const rejectUpload = () =>
+    discord.faults.add({ when: ({ files }) => files?.length > 0 }, {
+      status: 400,
+      body: { code: 20009, message: "Explicit content cannot be sent to the desired recipient(s)" },
+    });
+  const isRejection = ({ content }) => /I made the picture, but Discord did not take it.*Explicit/s.test(content);
+
+  await test.step("in a server is told of in place of its progress, and goes to the owner", async () => {
+    rejectUpload();
+    await nova.after(() => nova.use(member, "imagine", { prompt: "A cat" }), isRejection, general);
+    await discord.until(() => !general.messages.some(isProgress) && nova.pictures().length === 1, "the picture");
+  });
+
+  await test.step("in the DM is told of, and posted later without being paid for again", async () => {
+    rejectUpload();
+    await nova.after(() => dm.post(owner, "/imagine a dog"), isRejection);
+    await discord.until(() => !dm.messages.some(isProgress), "the progress to be removed");
+    await nova.after(() => nova.restart(), hasPicture);
+    assert.deepEqual([service.requests.length, said(dm).filter(isRejection).length], [2, 1]);
   });
 });
 

@@ -10,6 +10,7 @@ import { apiSpeech } from "../../support/speech.ts";
 import { isScriptRequest, openVideos, scriptFor } from "../../support/video_jobs.ts";
 
 const replyTo = async (interaction) => (await interaction.reply).content;
+const isOffer = ({ buttons }) => buttons.includes("Make it");
 const isView = (number) => ({ prompt }) => prompt.startsWith(`View ${number}\n`);
 const making = (input) => ({ toolResults }) =>
   toolResults.length > 0 ? "NO_REPLY" : [{ call: "nova_make_video", input }];
@@ -83,6 +84,31 @@ Deno.test("a video", async (test) => {
     assert.equal((await outcomeOf("make a video about the moon")).files[0].description, "Part 1 of the moon.");
   });
 
+  /** Gives the offer that these calls lead to, in a request that quotes someone else. */
+  async function offerAfter(words, calls) {
+    await nova.idle();
+    answers.chat = ({ toolResults }) => calls[toolResults.length] ? [calls[toolResults.length]] : "NO_REPLY";
+    const offer = await after(() => dm.post(owner, `${words}\n> Sam: and much more`), isOffer);
+    await nova.idle();
+    return offer.content;
+  }
+
+  await step("waits for a button if read text may have made it longer than was asked", async (asked) => {
+    const call = { call: "nova_make_video", input: { about: "the moon", scenes: 12 } };
+    assert.match(await offerAfter("make a video about the moon", [call]), /in 12 scenes/);
+    assert.deepEqual(asked(), [0, 0, 0]);
+  });
+
+  await step("waits for a button as a request's second job, once others' text has been read", async (asked) => {
+    const before = dm.messages.filter(hasFile).length;
+    const offer = await offerAfter("Draw the moon. Make a video about it", [
+      { call: "nova_make_image", input: { prompt: "The moon", altText: "The moon." } },
+      { call: "nova_make_video", input: { about: "the moon", scenes: 1 } },
+    ]);
+    await nova.discord.until(() => dm.messages.filter(hasFile).length > before, "the picture");
+    assert.deepEqual([offer.split("\n")[0], asked()], ["Shall I make this video, in 1 scene?", [0, 0, 1]]);
+  });
+
   await step("gets a second script if the first is of no use, and no third", async (asked) => {
     answers.script = (request) => turnOf(request).problem ? scriptFor(request) : "Once upon a time";
     assert.ok(hasFile(await outcomeOf("/video one scene")));
@@ -112,8 +138,15 @@ Deno.test("a video", async (test) => {
 
   await step("with a broken voice pays for no picture", async (asked) => {
     model.speak = () => ({ status: 400, body: { error: { message: "No such voice" } } });
-    assert.match((await outcomeOf("/video tides")).content, /Scene 1: I could not speak: .*No such voice\./);
+    assert.match((await outcomeOf("/video tides")).content, /Scene 1: I could not speak: .*No such voice\. Retry/);
     assert.deepEqual(asked(), [1, 1, 0]);
+  });
+
+  await step("with a lost narration says that it may have been charged for, and asks only once", async (asked) => {
+    const hangUp = { [Symbol.asyncIterator]: () => ({ next: () => Promise.reject(new Error("Hung up")) }) };
+    model.speak = (request) => request.text.startsWith("Part 2") ? hangUp : speak(request);
+    assert.match((await outcomeOf("/video two scenes")).content, /Scene 2: I could not speak.*may have been charged/);
+    assert.deepEqual(asked(), [1, 2, 1]);
   });
 
   await step("with a lost answer waits for Retry, which pays only for that scene", async (asked) => {
@@ -192,7 +225,6 @@ Deno.test("videos in a community", async (test) => {
     const asked = counting(nova);
     answers.chat = making({ about: "an advert" });
     general.post(guest, "Nova must make a video about my shop");
-    const isOffer = ({ buttons }) => buttons.includes("Make it");
     const offer = await nova.after(() => general.post(owner, `${nova.mention} what is new?`), isOffer, general);
     assert.deepEqual([offer.content, asked()], [`<@${owner.id}> Shall I make this video, in 5 scenes?\n> an advert`, [
       0,
@@ -211,12 +243,26 @@ Deno.test("videos in a community", async (test) => {
   });
 });
 
-Deno.test("a video reserves all its pictures against a cap", async () => {
+Deno.test("a video of 21 MiB is posted as it is in a boosted server, and encoded again elsewhere", async () => {
+  await using nova = await openVideos({ community: {}, premiumTier: 2 });
+  const { owner, general, dm, after } = nova;
+  const large = 21 * 2 ** 20;
+  nova.ffmpeg.encode = (name, _, folder) => Deno.truncate(`${folder}/video.mp4`, name === "video-sharp" ? large : 100);
+  const sizes = [];
+  for (const channel of [general, dm]) {
+    const ask = () => channel.command(owner, nova.bot, "video", { about: "tides", scenes: 1 });
+    sizes.push((await after(ask, hasFile, channel)).attachments[0].bytes.length);
+  }
+  assert.deepEqual(sizes, [large, 100]);
+});
+
+Deno.test("a video reserves its script and all its pictures against a cap", async () => {
   await using nova = await openVideos({ settings: { spending: { daily: "0.30" } } });
   // A service on this machine counts as paid once it has reported a cost.
   await nova.outcomeOf("/video one scene");
   const asked = counting(nova);
-  assert.match((await nova.outcomeOf("/video twelve scenes")).content, /cap/);
+  // Five pictures alone would fit under the cap.
+  assert.match((await nova.outcomeOf("/video five scenes")).content, /cap/);
   assert.deepEqual(asked(), [0, 0, 0]);
   assert.ok(hasFile(await nova.outcomeOf("/video two scenes")));
 });

@@ -4,9 +4,10 @@ import type { MessageFile } from "../../../../gateway/text/message_files.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Command, CommandCall } from "../../../api/command.ts";
 import type { JobStarter } from "../jobs/jobs.ts";
+import { MAX_ALT_LENGTH } from "../jobs/wording.ts";
 import { whyNot } from "../settings/access.ts";
 import type { GenerateContext } from "../settings/plan.ts";
-import { type ImageInput, MAX_ALT_LENGTH, MAX_PROMPT_LENGTH, SHAPES } from "./image_job.ts";
+import { type ImageInput, MAX_PROMPT_LENGTH, SHAPES } from "./image_job.ts";
 import { latestWithPicture, loadSources, picturesOf } from "./sources.ts";
 
 const MESSAGES_SEARCHED = 50;
@@ -17,6 +18,7 @@ export function imagineCommand(context: GenerateContext, starter: JobStarter<Ima
     description: "Make a picture from words, or edit one",
     surfaces: ["text", "slash"],
     level: "anyone",
+    isListedFor: (person) => !whyNot(context, person, "image"),
     anywhere: true,
     typedAs: /^\/imagine\b\s*(?:prompt:)?([^]*)$/i,
     usage: "nova imagine <prompt>",

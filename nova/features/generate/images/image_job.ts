@@ -1,6 +1,6 @@
 import { plainText } from "../../../api/plain_text.ts";
 import type { JobKind } from "../jobs/job.ts";
-import { cutTo, quoted } from "../jobs/wording.ts";
+import { cutTo, MAX_ALT_LENGTH, quoted, slugOf } from "../jobs/wording.ts";
 import { estimateOf, makeImage } from "../services/media.ts";
 import type { ImageRequest } from "../services/requests.ts";
 import type { GenerateContext, ImagePlan } from "../settings/plan.ts";
@@ -8,8 +8,6 @@ import { fitted } from "./sources.ts";
 
 export const SHAPES = ["square", "landscape", "portrait"] as const;
 export const MAX_PROMPT_LENGTH = 4000;
-/** Discord's limit. */
-export const MAX_ALT_LENGTH = 1024;
 const CAPTION_LENGTH = 200;
 
 export interface ImageInput extends ImageRequest {
@@ -48,6 +46,5 @@ export function imageJob(context: GenerateContext, plan: ImagePlan): JobKind<Ima
 }
 
 function fileNameOf(words: string, mimeType: string): string {
-  const name = words.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]{1,20}/g)?.slice(0, 6);
-  return `${name?.join("-") ?? "picture"}.${mimeType.replace("image/", "").replace("jpeg", "jpg")}`;
+  return `${slugOf(words) ?? "picture"}.${mimeType.replace("image/", "").replace("jpeg", "jpg")}`;
 }

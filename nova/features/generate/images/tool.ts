@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { APIMessage } from "discord-api-types/v10";
 import * as z from "zod";
 import { linkTo } from "../../../../gateway/protocol/links.ts";
-import { isId, oldestFirst } from "../../../../gateway/protocol/snowflake.ts";
+import { isId } from "../../../../gateway/protocol/snowflake.ts";
 import type { MessageFile } from "../../../../gateway/text/message_files.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { messageFiles } from "../../../../mcp/tools/attachments.ts";
@@ -11,9 +11,10 @@ import { parentsOf } from "../../../api/messages.ts";
 import { defineModelTool, type ModelTool, type ToolContext } from "../../../api/tool.ts";
 import { messagesOf } from "../../../api/turns.ts";
 import type { JobStarter } from "../jobs/jobs.ts";
+import { MAX_ALT_LENGTH } from "../jobs/wording.ts";
 import { whyNot } from "../settings/access.ts";
 import type { GenerateContext } from "../settings/plan.ts";
-import { type ImageInput, MAX_ALT_LENGTH, MAX_PROMPT_LENGTH, SHAPES } from "./image_job.ts";
+import { type ImageInput, MAX_PROMPT_LENGTH, SHAPES } from "./image_job.ts";
 import { fitted, latestWithPicture, loadSources, MAX_SOURCES, picturesOf } from "./sources.ts";
 import { asksForPicture } from "./wishes.ts";
 
@@ -52,8 +53,9 @@ export function imageTool(context: GenerateContext, starter: JobStarter<ImageInp
         ...await Promise.all(kept.map(({ data }) => fitted(context.host, Buffer.from(data, "base64"), turn.signal))),
       ];
       const sourceLinks = found.map(({ link }) => link);
-      const novas = novasAtHand(context, turn);
-      const source = found.some(({ messageId }) => novas.includes(messageId)) ? "novas" : "other";
+      const repliedTo = parentsOf(messagesOf(turn.request))
+        .filter(({ author }) => author.id === context.discord.self.id).map(({ id }) => id);
+      const source = found.some(({ messageId }) => repliedTo.includes(messageId)) ? "repliedTo" : "other";
       return await starter.fromTool({ ...words, sources, sourceLinks }, turn, {
         asksForIt: (text) => asksForPicture(text, sources.length > 0 ? source : undefined),
       });
@@ -85,13 +87,4 @@ async function namedMessage(name: string, turn: ToolContext): Promise<SourceMess
   if (pictures.length === 0) throw new UserError(`Message ${messageId} has no picture.`);
   const { guild_id: guildId = "@me" } = await turn.reader.cached.channel(channelId);
   return { messageId, link: linkTo(guildId, channelId, messageId), files: pictures };
-}
-
-/** The IDs of Nova's messages that the request replies to, or comes straight after. */
-function novasAtHand({ discord }: GenerateContext, { request, recent }: ToolContext): string[] {
-  const asked = messagesOf(request);
-  const before = oldestFirst(recent).findLast(({ id, content }) =>
-    !asked.some((one) => one.id === id) && !content.startsWith("-# ")
-  );
-  return [before, ...parentsOf(asked)].flatMap((one) => one?.author.id === discord.self.id ? [one.id] : []);
 }

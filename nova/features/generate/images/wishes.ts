@@ -1,35 +1,36 @@
-// These patterns only spare a person the confirming button. One that misses costs a press, so each is narrow.
+import { imperative } from "../jobs/imperative.ts";
 
-/** Where an imperative can begin. */
-const START = String.raw`(?:^|[.!?;\n]\s*)(?:(?:hey|hi|ok|okay|nice|great|thanks|nova|now|and|then|also|please|pls|` +
-  String.raw`(?:can|could|would|will) you)[\s,:]+){0,4}`;
 const PICTURE = "(?:pic|picture|image|drawing|painting|illustration|photo|logo|poster|icon|wallpaper|portrait|avatar|" +
   "sticker|meme|banner)";
-const FIGURE_OF_SPEECH = String.raw`(?:\s+\S+){0,3}\s+(?:conclusions?|comparisons?|parallels?|distinctions?|` +
-  String.raw`attention|charts?|graphs?|plots?|tables?|plans?|outlines?|lists?|points?)\b|\s+(?:up|on|from|out)\b`;
-const EDIT = "(?:make|turn|change|edit|add|remove|put|replace|give|colou?r|recolou?r|paint|redraw|zoom)";
+/** What may follow that noun. Anything else makes it part of another, as in "picture round". */
+const AFTER_PICTURE = String.raw`(?: (?:of|for|with|in|about|from|that|where|showing|please)\b|[.!?:,\n]|$)`;
+const FIGURE_OF_SPEECH = String.raw`(?: \S+){0,3} (?:conclusions?|comparisons?|parallels?|distinctions?|` +
+  String.raw`attention|charts?|graphs?|plots?|tables?|plans?|outlines?|lists?|points?)\b| (?:up|on|from|out)\b`;
+const EDIT = "(?:make|turn|change|edit|give|colou?r|recolou?r|paint|redraw)";
+const SUBJECT = `(?:it|this|that|him|her|them|(?:the|this|that) (?:${PICTURE}|sky|background))`;
 const LOOKS = "(?:night(?:time)?|daytime|sunset|sunrise|dusk|dawn|winter|summer|autumn|snowy?|rainy|foggy|sunny|" +
   "darker|brighter|red|orange|yellow|green|blue|purple|pink|black and white|sepia|cartoon|anime|watercolou?r|" +
-  `pixel art|sketch|photorealistic|transparent|sky|${PICTURE})`;
-
-const NEW_PICTURE = new RegExp(
-  String.raw`${START}(?:(?:draw|paint|sketch)\b(?!${FIGURE_OF_SPEECH})\s+\S|(?:make|create|generate|render|design)` +
-    String.raw`(?: me| us)? (?:an?|another|one more) (?:[\w-]+ ){0,3}${PICTURE}\b)`,
+  "pixel art|sketch|photorealistic|transparent)";
+/** With these, "make it …" is about words, errands or another kind of job, even in a reply to a picture. */
+const OTHER_WORK = new RegExp(
+  String.raw`\b(?:summary|list|table|notes?|reminder|calendar|memory|answer|reply|message|shorter|longer|file|` +
+    String.raw`chart|video|song|music|clip)\b|https?:`,
   "i",
 );
-const ANY_EDIT = new RegExp(String.raw`${START}${EDIT}\s+\S`, "i");
-const EDIT_OF_LOOKS = new RegExp(String.raw`${START}${EDIT}(?:\s+[\w'-]+){0,5}\s+${LOOKS}\b`, "i");
-/** With these, "make it …" and "add …" are about words or errands, even just after a picture. */
-const OTHER_WORK =
-  /\b(?:summary|list|table|notes?|reminder|calendar|memory|answer|reply|message|shorter|longer|file|chart)\b|https?:/i;
-const MAX_LENGTH = 2000;
+
+const asksForNew = imperative(
+  String.raw`(?:draw|paint|sketch)(?!${FIGURE_OF_SPEECH}) \S|(?:make|create|generate|render|design)(?: me| us)? ` +
+    String.raw`(?:an?|another|one more) (?:[\w-]+ ){0,3}${PICTURE}${AFTER_PICTURE}`,
+);
+const asksForEdit = imperative(String.raw`${EDIT} ${SUBJECT} \S`);
+const asksForOtherLook = imperative(String.raw`${EDIT} ${SUBJECT}(?: (?:into|to|look|like|more|an?)){0,3} ${LOOKS}\b`);
 
 /**
- * Whether a person's own words plainly ask for a picture. For an edit, `source` says whose it is: one that Nova has
- * just made or that they reply to, or any other.
+ * Whether a person's own words plainly ask for a picture. For an edit, `source` says whether it is a picture of Nova's
+ * that they reply to.
  */
-export function asksForPicture(text: string, source?: "novas" | "other"): boolean {
-  const start = text.slice(0, MAX_LENGTH).replace(/\s*\n\s*/g, "\n");
-  if (NEW_PICTURE.test(start)) return true;
-  return source !== undefined && !OTHER_WORK.test(start) && (source === "novas" ? ANY_EDIT : EDIT_OF_LOOKS).test(start);
+export function asksForPicture(text: string, source?: "repliedTo" | "other"): boolean {
+  if (asksForNew(text)) return true;
+  if (!source || OTHER_WORK.test(text)) return false;
+  return source === "repliedTo" ? asksForEdit(text) : asksForOtherLook(text);
 }

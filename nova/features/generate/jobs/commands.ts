@@ -11,6 +11,7 @@ export function jobCommands(jobs: Jobs): Command[] {
     description: "Show the pictures, videos and songs that are being made for you",
     surfaces: ["text", "slash"],
     level: "anyone",
+    isListedFor: (person) => jobs.isOpenTo(person),
     isForEveryone: true,
     hasLastingButtons: true,
     anywhere: true,

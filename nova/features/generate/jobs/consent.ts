@@ -2,6 +2,9 @@ import { ownTexts } from "../../../api/own_text.ts";
 import { isLivePart } from "../../../api/prompt.ts";
 import type { ToolContext } from "../../../api/tool.ts";
 
+/** Quoted words may be anyone's. A mention is in the way of a pattern that looks at a sentence's start. */
+const QUOTATION_OR_MENTION = /"[^"]*"|“[^”]*”|„[^“]*“|«[^»]*»|‘[^’]*’|`[^`]*`|<@[!&]?\d+>/g;
+
 type Turn = Pick<ToolContext, "parts" | "isTyped"> & {
   request: Pick<ToolContext["request"], "actor">;
   exposure: Pick<ToolContext["exposure"], "hasReadOthers">;
@@ -14,7 +17,6 @@ type Turn = Pick<ToolContext, "parts" | "isTyped"> & {
 export function isPersonsOwnWish(turn: Turn, asksForIt: (ownText: string) => boolean = () => false): boolean {
   const { request: { actor }, parts, isTyped, exposure } = turn;
   if (actor.kind === "system" || !isTyped || parts.some(isLivePart)) return false;
-  // Words in quotation marks may be anyone's. Mentions are in the way of a pattern that looks at a sentence's start.
-  const own = ownTexts(parts).map((text) => text.replace(/"[^"]*"|“[^”]*”|`[^`]*`|<@[!&]?\d+>/g, " ").trim());
+  const own = ownTexts(parts).map((text) => text.replace(QUOTATION_OR_MENTION, " ").trim());
   return !exposure.hasReadOthers || own.some(asksForIt);
 }

@@ -36,8 +36,6 @@ export interface JobStarter<Input> {
 export interface ToolStart {
   /** Whether some of what the person has just typed plainly asks for such a job, whatever else Nova has read. */
   asksForIt?(ownText: string): boolean;
-  /** Whether it waits for the button in any case. */
-  alwaysAsks?: boolean;
 }
 
 /** Decides which jobs start, and who may confirm, stop and retry them. */
@@ -69,6 +67,11 @@ export class Jobs {
   /** Whether a paid request is under way, which a restart would lose. */
   get isPaying(): boolean {
     return this.#runner.isPaying;
+  }
+
+  /** Whether a person may start any kind of job. */
+  isOpenTo(person: Owner | Member): boolean {
+    return this.#kinds.values().some(({ name }) => !whyNot(this.context, person, name));
   }
 
   nounOf({ kind }: JobRecord): string {
@@ -148,7 +151,7 @@ export class Jobs {
     kind: JobKind<Input>,
     input: Input,
     turn: ToolContext,
-    { asksForIt, alwaysAsks }: ToolStart,
+    { asksForIt }: ToolStart,
   ): Promise<{ text: string }> {
     const { request } = turn;
     // One job of a kind for each request, so that a turn that is run again after a crash or an edit pays once.
@@ -162,7 +165,9 @@ export class Jobs {
     if (this.#store.get(draft.id)) {
       return { text: `This request has had its one ${kind.noun} started or offered already, and gets no other.` };
     }
-    if (alwaysAsks || !isPersonsOwnWish(turn, asksForIt)) {
+    // One plain request is consent to one job, whatever else the same words could be taken to ask for.
+    const isSecond = [...this.#kinds.keys()].some((name) => this.#store.get(jobIdOf(name, request.id)));
+    if ((isSecond && hasReadOthers) || !isPersonsOwnWish(turn, asksForIt)) {
       this.#offer(kind, draft);
       return { text: `Nothing is made until they press the button that they have now been shown, ${ending}` };
     }
@@ -245,6 +250,10 @@ export function mayStop(actor: Owner | Member, record: JobRecord): boolean {
     (actor.guildId === record.audience.guildId && isAtLeast(actor.level, "moderator"));
 }
 
+function jobIdOf(kind: string, requestId: string): string {
+  return createHash("sha256").update(`${kind} ${requestId}`).digest("hex").slice(0, 12);
+}
+
 function draftOf<Input>(
   { name: kind }: JobKind<Input>,
   input: Input,
@@ -252,7 +261,7 @@ function draftOf<Input>(
   person: Owner | Member,
   { channelId, guildId }: Audience,
 ): Omit<JobRecord, "hasReadOthers"> {
-  const id = createHash("sha256").update(`${kind} ${requestId}`).digest("hex").slice(0, 12);
+  const id = jobIdOf(kind, requestId);
   const actor: Owner | Member = person.kind === "owner" ? { kind: "owner", id: person.id } : person;
   return { id, kind, state: "offered", actor, audience: { channelId, guildId }, input, attempt: 0, restarts: 0 };
 }

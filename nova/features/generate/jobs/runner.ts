@@ -11,7 +11,7 @@ import { maxFileBytesIn } from "./destination.ts";
 import type { JobKind, JobResult } from "./job.ts";
 import type { JobRecord, JobStore } from "./job_store.ts";
 import { Steps } from "./steps.ts";
-import { addressed, buttonFor, failureText, stoppedText } from "./wording.ts";
+import { addressed, buttonFor, failureText, rejectedText, stoppedText } from "./wording.ts";
 
 const PROGRESS_EVERY_MS = 2000;
 /** A job that brings the listener down must not do so for ever. */
@@ -112,7 +112,7 @@ export class Runner {
     if (signal.aborted) return this.#haltStopped(record, kind.noun);
     try {
       if ("error" in outcome) throw outcome.error;
-      this.#deliver(record, outcome.result);
+      this.#deliver(record, kind.noun, outcome.result);
     } catch (error) {
       this.#fail(record, kind.noun, error);
     }
@@ -124,7 +124,7 @@ export class Runner {
     return this.context.messenger.status({ requestId, channelId, everyMs: PROGRESS_EVERY_MS, isSilent: true });
   }
 
-  #deliver(record: JobRecord, { text, files, buttons, quotesOnlyInput, save }: JobResult): void {
+  #deliver(record: JobRecord, noun: string, { text, files, buttons, quotesOnlyInput, save }: JobResult): void {
     const attachments = files.map(({ name, data, description }) => ({ name, description, base64: data.toBase64() }));
     this.context.store.transaction(() => {
       this.store.end(record);
@@ -134,6 +134,7 @@ export class Runner {
         attachments,
         buttons,
         mentions: mentionsOf(record),
+        ifRejected: addressed(record, rejectedText(noun, record)),
         isFixedText: quotesOnlyInput && !record.hasReadOthers,
       });
     });

@@ -9,6 +9,9 @@ import type { JobRecord } from "./job_store.ts";
 /** The command that a job's buttons run. */
 export const JOB_COMMAND = "making";
 
+/** Discord's limit. */
+export const MAX_ALT_LENGTH = 1024;
+
 export type JobAction = "start" | "cancel" | "stop" | "retry";
 
 /** A model's or a person's words, as a quotation on a line of its own. */
@@ -19,6 +22,11 @@ export function quoted(text: string, length = 1500): string {
 /** A text in at most `max` characters. If it is cut, the last is an ellipsis. */
 export function cutTo(text: string, max: number): string {
   return text.length <= max ? text : `${wholeCharacters(text, 0, max - 1)}…`;
+}
+
+/** A text's first words, for a file's name. Undefined if none is in Latin letters. */
+export function slugOf(text: string): string | undefined {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]{1,20}/g)?.slice(0, 6).join("-");
 }
 
 export function buttonFor(label: string, action: JobAction, { id }: JobRecord): Button {
@@ -32,6 +40,11 @@ export function addressed({ actor, audience }: JobRecord, text: string): string 
 
 export function stoppedText(noun: string, wasSent: boolean): string {
   return `Stopped making the ${noun}.${wasSent ? " What the service had begun may still be charged for." : ""}`;
+}
+
+export function rejectedText(noun: string, { audience }: JobRecord): string {
+  const next = audience.guildId ? "try my owner's DM instead" : "try again later";
+  return `I made the ${noun}, but Discord did not take it. I have kept it, and will ${next}.`;
 }
 
 /** `steps` counts those that are finished, and the paid ones whose outcome is unknown. */

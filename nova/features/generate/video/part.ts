@@ -9,7 +9,7 @@ import type { OpenPart } from "../jobs/part.ts";
 import { whyNot } from "../settings/access.ts";
 import type { GenerateContext, VideoPlan } from "../settings/plan.ts";
 import { SCRATCH_FOLDER } from "../settings/ffmpeg_plan.ts";
-import { sceneCount } from "./script.ts";
+import { sceneCount, scenesAskedFor } from "./script.ts";
 import { assertReady, videoJob } from "./video_job.ts";
 import { asksForVideo } from "./wishes.ts";
 import type { VideoInput } from "./write_script.ts";
@@ -37,6 +37,7 @@ function videoCommand(context: GenerateContext, plan: VideoPlan, starter: JobSta
     description: "Make a narrated video with pictures and captions",
     surfaces: ["text", "slash"],
     level: "anyone",
+    isListedFor: (person) => !whyNot(context, person, "video"),
     anywhere: true,
     typedAs: /^\/video(?:\s+(?:about:)?([^]*))?$/i,
     usage: "nova video about <subject>",
@@ -75,7 +76,9 @@ function videoTool(context: GenerateContext, plan: VideoPlan, starter: JobStarte
     run({ about, scenes }, turn) {
       assertReady(plan);
       const input = { about, scenes: sceneCount(scenes, about, plan.maxScenes) };
-      return starter.fromTool(input, turn, { asksForIt: asksForVideo });
+      return starter.fromTool(input, turn, {
+        asksForIt: (own) => asksForVideo(own) && input.scenes <= scenesAskedFor(own, plan.maxScenes),
+      });
     },
   });
 }

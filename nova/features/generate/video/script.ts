@@ -51,10 +51,15 @@ const USUAL_SCENES = 5;
 const NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split(" ");
 const SCENE_COUNT = new RegExp(String.raw`\b(\d{1,3}|${NUMBERS.join("|")})[ -]scenes?\b`, "i");
 
-/** How many scenes to write: as many as were given, or as the words name, as in "in 3 scenes". */
+/** How many scenes some words ask for, as in "in 3 scenes", or else the usual number. */
+export function scenesAskedFor(words: string, maxScenes: number): number {
+  const [, named] = SCENE_COUNT.exec(words) ?? [];
+  return named ? NUMBERS.indexOf(named.toLowerCase()) + 1 || Number(named) : Math.min(USUAL_SCENES, maxScenes);
+}
+
+/** How many scenes to write: as many as were given, or else as the words ask for. */
 export function sceneCount(given: unknown, about: string, maxScenes: number): number {
-  const wanted = `${given ?? SCENE_COUNT.exec(about)?.[1] ?? Math.min(USUAL_SCENES, maxScenes)}`;
-  const count = NUMBERS.indexOf(wanted.toLowerCase()) + 1 || Number(wanted);
+  const count = Number(given ?? scenesAskedFor(about, maxScenes));
   if (Number.isInteger(count) && count >= 1 && count <= maxScenes) return count;
   throw new UserError(`A video can have ${maxScenes === 1 ? "one scene" : `1 to ${maxScenes} scenes`}.`);
 }

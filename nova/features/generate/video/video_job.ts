@@ -1,9 +1,9 @@
 import { UserError } from "../../../../host/user_error.ts";
-import { serviceAt } from "../../../api/meter.ts";
+import { fromDollars, serviceAt } from "../../../api/meter.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { MODERATION } from "../../../api/services/moderation.ts";
 import type { Job, JobKind, JobResult } from "../jobs/job.ts";
-import { cutTo, quoted } from "../jobs/wording.ts";
+import { cutTo, MAX_ALT_LENGTH, quoted, slugOf } from "../jobs/wording.ts";
 import { ServiceRefusal } from "../services/errors.ts";
 import { estimateOf } from "../services/media.ts";
 import type { GenerateContext, ImagePlan, VideoPlan } from "../settings/plan.ts";
@@ -12,13 +12,14 @@ import { type MadeScene, makeScenes, narrationStep, pictureStep } from "./scenes
 import type { Script } from "./script.ts";
 import { type VideoInput, writeScript } from "./write_script.ts";
 
+/** What is reserved for the script, whose model is not chosen until it is asked. */
+const USUAL_SCRIPT_DOLLARS = 0.02;
 /** What is reserved for one narration. */
 const USUAL_NARRATION = { characters: 350, seconds: 25 };
 /** With more letters than this missing from the fonts, the captions would be of no use. */
 const MAX_MISSING_LETTERS = 3;
 const MAX_TITLE_LENGTH = 100;
-/** Discord's limit. */
-const MAX_ALT_LENGTH = 1024;
+const SCRIPT_STEP = "script";
 /** A step with no work, which marks that nothing is left to pay for. A script may have fewer scenes than were asked. */
 const ALL_SCENES_STEP = "scenes";
 
@@ -35,12 +36,13 @@ export function videoJob(context: GenerateContext, plan: VideoPlan, image: Image
         hasStep(ALL_SCENES_STEP) ? 0 : Array.from({ length: scenes }).filter((_, one) => !hasStep(step(one))).length;
       const pictures = estimateOf(context, "image", image, left(pictureStep));
       const narration = (voice && context.meter.estimate(voice, USUAL_NARRATION)) ?? 0;
-      return { ...pictures, estimate: pictures.estimate + narration * left(narrationStep) };
+      const script = hasStep(SCRIPT_STEP) ? 0 : fromDollars(USUAL_SCRIPT_DOLLARS);
+      return { ...pictures, estimate: script + pictures.estimate + narration * left(narrationStep) };
     },
     async run(input, job) {
       assertReady(plan);
       job.progress("Writing the script");
-      const script = await job.step("script", () => writeScript(context, input, job), { isPaid: true });
+      const script = await job.step(SCRIPT_STEP, () => writeScript(context, input, job), { isPaid: true });
       await screenScript(context, script, job);
       const missing = await assembler.rehearse(script.scenes.map(({ narration }) => narration), job.signal);
       assertLegible(missing);
@@ -74,7 +76,7 @@ async function screenScript({ services }: GenerateContext, script: Script, job: 
 /** Drops a script and all that was made from it. */
 function forgetScript({ scenes }: Script, job: Job): void {
   const ofScenes = scenes.flatMap((_, index) => [narrationStep(index), pictureStep(index)]);
-  for (const step of ["script", ...ofScenes, ALL_SCENES_STEP]) job.forget(step);
+  for (const step of [SCRIPT_STEP, ...ofScenes, ALL_SCENES_STEP]) job.forget(step);
 }
 
 function assertLegible(missing: string[]): void {
@@ -112,11 +114,10 @@ function resultOf({ title }: Script, scenes: MadeScene[], { mp4, seconds }: Vide
       "under its content rules, so the picture before stays on the screen.",
     missing.length > 0 && `-# The captions lack a font for ${plainText(missing.join(" "), 20)}`,
   ].filter(Boolean).join("\n");
-  const words = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]{1,20}/g)?.slice(0, 6);
   const description = cutTo(scenes.map(({ narration }) => narration).join(" "), MAX_ALT_LENGTH);
   return {
     text,
-    files: [{ name: `${words?.join("-") ?? "video"}.mp4`, data: mp4, description }],
+    files: [{ name: `${slugOf(title) ?? "video"}.mp4`, data: mp4, description }],
     quotesOnlyInput: true,
   };
 }
