@@ -42,6 +42,9 @@ const COMMANDS = [
   ],
 ].flatMap(([levels, names]) => words(names).map((name) => [name, levels]));
 
+/** Anyone can give these, and is told why they are refused. `/abilities` lists them for those who are not. */
+const LISTED_FOR = { imagine: ["owner"], video: ["owner"], song: ["admin", "owner"], making: ["admin", "owner"] };
+
 const MEMBERS_TOOLS = words(`discord_list_channels, discord_read_activity, discord_read, discord_message_context,
   discord_list_pins, discord_search_messages, discord_search_batch, discord_research_topic,
   discord_list_tickets, discord_list_unanswered,
@@ -135,7 +138,8 @@ Deno.test("every command and tool is there for exactly the levels that should ha
       if (/^knowledge (add|edit)/.test(name)) Object.assign(values, { title: "x", steps: "x" });
       const isAllowed = (table.get(name) ?? ["owner"]).includes(level);
       assert.equal(!/^Only .* can use this command/.test(await nova.use(person, name, values)), isAllowed, `/${name}`);
-      if (!name.startsWith("nova ")) assert.equal(listed.includes(`\`/${name}\``), isAllowed, `/${name} is listed`);
+      const isListed = LISTED_FOR[name]?.includes(level) ?? isAllowed;
+      if (!name.startsWith("nova ")) assert.equal(listed.includes(`\`/${name}\``), isListed, `/${name} is listed`);
     }
   };
   for (const [level, person] of Object.entries(people)) await test.step(level, () => tryAll(level, person));

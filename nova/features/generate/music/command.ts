@@ -33,6 +33,7 @@ export function songCommand(writing: Songwriting): Command {
     topic: "songs",
     surfaces: ["slash", "text"],
     level: "anyone",
+    isListedFor: (person) => !whyNot(writing.context, person, "music"),
     isForEveryone: true,
     anywhere: true,
     typedAs: /^\/song(?:\s+([^]*))?$/i,
