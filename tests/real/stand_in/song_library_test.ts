@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
+import { SongStore } from "../../../nova/features/generate/library/store.ts";
 import { silentMp3 } from "../../support/media_service.ts";
 import { said } from "../../support/nova.ts";
 import { labelsOf, openSongs, WHOLE_BRIEF } from "../../support/songs.ts";
@@ -35,6 +37,21 @@ Deno.test("the libraries, by command", async (test) => {
     assert.match(await use(dj, "songs save", { library: "server", song: "Anthem" }), /^I found no song/);
     assert.match(await pressed(amy, anthem, SERVERS), /^Only this server's music curators.* I have offered them/);
     assert.equal(await pressed(dj, anthem, SERVERS), "Saved **Anthem** to the server's library (1 of 30).");
+  });
+
+  await test.step("a song that was made elsewhere is not offered, since no curator can reach it", async () => {
+    const id = crypto.randomUUID();
+    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`, { timeout: 5000 });
+    const audio = { audio: silentMp3(), extension: "mp3" };
+    new SongStore({ database }, nova.folder, Date).add({
+      id,
+      name: "Aside",
+      ...audio,
+      makerId: bob.id,
+      channelId: "1",
+    });
+    assert.doesNotMatch(await use(bob, "songs save", { song: id, library: "server" }), /offered/);
+    await use(bob, "songs delete", { song: id });
   });
 
   await test.step("a song of the server's cannot be taken into a member's", async () => {

@@ -62,7 +62,8 @@ export class LibraryActions {
 
     const song = this.#toSave(request, library);
     const isOffer = library.kind === "server" && !asker.mayCurate;
-    if (isOffer && song.library) throw new UserError(ONLY_CURATORS);
+    // A curator takes an offered song where it was posted.
+    if (isOffer && (song.library || song.guildId !== library.id)) throw new UserError(ONLY_CURATORS);
     if (isIn(song, library)) {
       if (given && given !== song.name) return this.#renameTo(song, given, request);
       return { text: `${titleOf(song)} is in ${libraryName(library)} already.` };
