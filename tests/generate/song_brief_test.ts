@@ -116,3 +116,8 @@ Deno.test("audio is known by its bytes, with its length", () => {
   ]);
   assert.equal(described[3], undefined, "a tag with no audio");
 });
+
+Deno.test("the comma after a typed option is no part of its answer", () => {
+  const brief = readBrief({ genre: "jazz,", vocals: "none, ", length: "clip;" });
+  assert.deepEqual(brief, { genre: "jazz", vocals: "none", length: "clip" });
+});

@@ -11,11 +11,10 @@ const FIELD = new RegExp(String.raw`(?:^|\s)(${Object.keys(MAX_LENGTHS).join("|"
 /** Reads the text after `nova song`: a description, and any fields such as `genre: jazz`. */
 export function fieldsIn(typed: string): Record<string, string> {
   const [about = "", ...pairs] = typed.split(FIELD);
-  const fields: Record<string, string> = { about: about.replace(/[\s,;]+$/, "") };
+  const fields: Record<string, string> = { about };
   for (let at = 0; at < pairs.length; at += 2) {
     const name = pairs[at]?.toLowerCase() ?? "";
-    const text = pairs[at + 1] ?? "";
-    fields[name] = name === "lyrics" ? text : text.replace(/[\s,;]+$/, "").trim();
+    fields[name] = pairs[at + 1] ?? "";
   }
   return fields;
 }

@@ -46,11 +46,14 @@ export function isInstrumental({ vocals = "" }: Brief): boolean {
   return NO_VOCALS.test(vocals);
 }
 
+/** People put commas between typed options, as in `genre: jazz, vocals: none`. */
+const withoutSeparator = (value: unknown): string => `${value ?? ""}`.replace(/(?<![\s,;])[\s,;]+$/, "").trim();
+
 /** Checks what a command or the model gave, and drops what says nothing. */
 export function readBrief(given: Record<string, unknown>): Brief {
   const brief: Brief = {};
   for (const field of Object.keys(MAX_LENGTHS) as (keyof typeof MAX_LENGTHS)[]) {
-    const written = `${given[field] ?? ""}`.trim();
+    const written = field === "lyrics" ? `${given.lyrics ?? ""}`.trim() : withoutSeparator(given[field]);
     const text = field === "title" ? tidyName(written) : written;
     if (text.length > MAX_LENGTHS[field]) {
       throw new UserError(`\`${field}\` can have up to ${MAX_LENGTHS[field]} characters, and that has ${text.length}.`);
@@ -62,7 +65,7 @@ export function readBrief(given: Record<string, unknown>): Brief {
     delete brief.lyrics;
     brief.vocals ??= "instrumental";
   }
-  const length = LENGTHS.find((one) => one === `${given.length}`.toLowerCase());
+  const length = LENGTHS.find((one) => one === withoutSeparator(given.length).toLowerCase());
   if (given.length && !length) throw new UserError("`length` must be `clip` or `song`.");
   return length ? { ...brief, length } : brief;
 }
