@@ -9,6 +9,7 @@ import { mayReroute } from "../models/reroute.ts";
 import { forPeople } from "../turns/answer_text.ts";
 import { requireMembership } from "./conversation.ts";
 import type { ChatDependencies } from "./dependencies.ts";
+import { limitError } from "./limit_error.ts";
 
 /** The lowest first. */
 const EFFORTS = ["none", "minimal", "low", "medium", "high"];
@@ -22,7 +23,7 @@ export async function askOnce(dependencies: ChatDependencies, question: OneOffQu
   for (const choice of choices) {
     const [firstFailure] = failures;
     if (firstFailure && !mayReroute(plan.agents, first, choice, firstFailure)) continue;
-    const parked = usageLimits.errorFor(choice);
+    const parked = limitError(dependencies, choice, question.spender?.guildId ?? question.forMembersOf);
     if (parked) {
       failures.push(parked);
       continue;

@@ -10,6 +10,7 @@ import type { CatalogueModel } from "../models/find_model.ts";
 import { mayReroute } from "../models/reroute.ts";
 import type { Turn } from "../turns/turn.ts";
 import type { ChatDependencies } from "./dependencies.ts";
+import { limitError } from "./limit_error.ts";
 
 /** The owner is waiting to hear of the limit, so a back end that is slow to list its models is not waited for. */
 const LIST_MS = 4000;
@@ -37,12 +38,13 @@ export class Fallback {
     signal: AbortSignal,
     askModel: (settings: ConversationSettings) => Promise<void>,
   ): Promise<void> {
-    const { chat: { plan, usageLimits, statistics, log }, turn: { request: { actor, live } }, options } = this;
+    const { chat: { plan, usageLimits, statistics, log }, turn: { request: { actor, audience, live } }, options } =
+      this;
     // A button such as Retry is the owner's way to find out whether a limit of unknown length has lifted.
     const isButton = !options.isTyped && !live;
     if (actor.kind === "owner" && isButton && usageLimits.of(settings)?.isGuess) usageLimits.forget(settings);
     for (const tried = new Set<string>();;) {
-      const parked = usageLimits.errorFor(settings);
+      const parked = limitError(this.chat, settings, audience.guildId);
       try {
         if (parked) throw parked;
         return await statistics.health.watch(settings, signal, () => askModel(settings));

@@ -187,7 +187,13 @@ export class CoreMeter implements Meter {
     this.#ownKeys.push(keyFor);
   }
 
-  #ownKeyFor({ takesOwnKey, guildId, service }: CallRequest): string | undefined {
+  hasOwnKey(guildId: string | undefined, service: string): boolean {
+    return this.#ownKeyFor({ takesOwnKey: true, guildId, service }) !== undefined;
+  }
+
+  #ownKeyFor(
+    { takesOwnKey, guildId, service }: Pick<CallRequest, "takesOwnKey" | "guildId" | "service">,
+  ): string | undefined {
     return takesOwnKey && guildId ? this.#ownKeys.map((keyFor) => keyFor(guildId, service)).find(Boolean) : undefined;
   }
 

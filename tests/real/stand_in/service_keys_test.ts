@@ -87,6 +87,17 @@ Deno.test("a server's calls to every service", async (test) => {
     assert.equal(await nova.reply("hello"), "That cost 700.");
   });
 
+  await test.step("go on with that key while the host's is at its limit", async () => {
+    model.script = ({ headers }) => headers.get("authorization") === "Bearer host-key" ? { status: 402 } : costing(700);
+    assert.doesNotMatch(await nova.reply("hello"), /That cost/);
+    await nova.chat(alice, "hello");
+    assert.equal(texts(general).at(-1), "That cost 700.");
+    model.script = () => costing(700);
+    await nova.reply("nova set model scripted");
+    await nova.idle();
+    model.requests.length = 0;
+  });
+
   await test.step("use the host's keys again, even in an open conversation, once it moves to a customer", async () => {
     const id = billing.customer("Acme", 5000);
     billing.move(server.id, id);
