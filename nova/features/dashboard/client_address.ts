@@ -1,4 +1,9 @@
+import type { Context } from "hono";
 import ipaddr from "ipaddr.js";
+
+export function clientIn(http: Context<{ Bindings: Deno.ServeHandlerInfo<Deno.NetAddr> }>, ownAddress: string): string {
+  return clientOf(http.env.remoteAddr.hostname, http.req.header("X-Forwarded-For"), ownAddress);
+}
 
 /**
  * Who sent a request, for a rate limit. `X-Forwarded-For` is believed only from a proxy on this machine, and only its

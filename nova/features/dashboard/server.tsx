@@ -10,7 +10,7 @@ import type { FeatureContext } from "../../api/context.ts";
 import { type FormResult, HttpError, type Route } from "../../api/dashboard.ts";
 import { ActionResults } from "./action_results.ts";
 import { ASSETS } from "./assets.ts";
-import { clientOf } from "./client_address.ts";
+import { clientIn } from "./client_address.ts";
 import { BarePage, html, Layout } from "./layout.tsx";
 import type { DashboardPlan } from "./plan.ts";
 import { readForm } from "./read_form.ts";
@@ -118,8 +118,8 @@ export async function serve(
     });
   }
   for (const action of site.publicActions) {
-    app.post(`/api${action.path}`, async (http: Context<{ Bindings: Deno.ServeHandlerInfo<Deno.NetAddr> }>) => {
-      const client = clientOf(http.env.remoteAddr.hostname, http.req.header("X-Forwarded-For"), plan.hostname);
+    app.post(`/api${action.path}`, async (http: Context) => {
+      const client = clientIn(http, plan.hostname);
       const outcome = action.run((await readForm(http)).fields, { client });
       return json(http, outcome, outcome.ok ? 200 : 400);
     });

@@ -4,7 +4,8 @@ import { authorizationUrl, identify, type OAuthApplication } from "../../../gate
 import { matchesSecret, newSecret } from "../../../host/secret.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { HttpError } from "../../api/dashboard.ts";
-import { SlidingWindow } from "../../api/sliding_window.ts";
+import { AttemptLimit } from "./attempt_limit.ts";
+import { clientIn } from "./client_address.ts";
 import { html } from "./layout.tsx";
 import type { DashboardPlan } from "./plan.ts";
 import { readForm } from "./read_form.ts";
@@ -13,17 +14,16 @@ import { CodePage, SignInPage } from "./sign_in_pages.tsx";
 import type { Site } from "./site.tsx";
 import { serversOf } from "./staff_access.ts";
 
-const WINDOW_MS = 15 * 60_000;
-/** These limits count everyone together, since behind a proxy everyone has one address. */
-const [MAX_WRONG_PASSWORDS, MAX_EXCHANGES_PER_MINUTE] = [10, 20];
+/** From one address, for passwords and for Discord's codes each. */
+const MAX_FAILURES = 10;
 const STATE_MS = 10 * 60_000;
 const TOO_MANY =
   "There have been too many tries. Wait a quarter of an hour, or use a link from discord-nova dashboard.";
 
 /** Signing in by link, password or Discord, and signing out. Only these routes and the public ones need no session. */
 export class SignIn {
-  readonly #failures = new SlidingWindow(WINDOW_MS);
-  readonly #exchanges = new SlidingWindow(60_000);
+  readonly #passwords = new AttemptLimit(MAX_FAILURES, 15 * 60_000);
+  readonly #exchanges = new AttemptLimit(MAX_FAILURES, 60_000);
 
   constructor(
     private readonly context: FeatureContext<DashboardPlan>,
@@ -81,11 +81,12 @@ export class SignIn {
     const { fields: { link, password } } = await readForm(http);
     // A link cannot be guessed, so the limit on wrong passwords does not apply to it.
     if (link) return this.#signInByLink(http, link);
-    if (this.#failures.fullUntil("password", MAX_WRONG_PASSWORDS)) return http.json({ ok: false, text: TOO_MANY }, 429);
+    const client = clientIn(http, this.context.settings.hostname);
+    if (!this.#passwords.take(client)) return http.json({ ok: false, text: TOO_MANY }, 429);
     if (!matchesSecret(password, this.context.settings.password)) {
-      this.#failures.add("password");
       return http.json({ ok: false, text: "", errors: { password: "That is not the password." } }, 401);
     }
+    this.#passwords.undo(client);
     this.#startSession(http, this.context.owner.id, "password");
     return http.json({ ok: true, text: "Signed in." });
   }
@@ -115,8 +116,9 @@ export class SignIn {
     if (!code || !matchesSecret(state, expected)) {
       throw new HttpError(403, "That sign-in was cancelled, or has expired. Try again.");
     }
-    if (!this.#exchanges.take("all", MAX_EXCHANGES_PER_MINUTE)) {
-      throw new HttpError(403, "Too many are signing in. Try again in a minute.");
+    const client = clientIn(http, this.context.settings.hostname);
+    if (!this.#exchanges.take(client)) {
+      throw new HttpError(403, "Too many sign-ins have failed. Try again in a minute.");
     }
     const userId = await identify(await this.#application(clientSecret), code);
     if (!await this.#hasPages(userId)) {
@@ -126,6 +128,7 @@ export class SignIn {
           `access. Your Discord ID is ${userId}.`,
       );
     }
+    this.#exchanges.undo(client);
     this.#startSession(http, userId, "discord");
     return http.redirect(this.#nextPage(http));
   }
