@@ -93,7 +93,12 @@ export interface CommandModal {
   carried?: Record<string, string | undefined>;
 }
 
-export type Suggestion = string | { name: string; value: string };
+export type Suggestion = string | {
+  name: string;
+  value: string;
+  /** Shown after the name, and not matched with what is typed. */
+  detail?: string;
+};
 
 /** A message of the owner's that would otherwise go to the model, with what of Nova's it may be an answer to. */
 export interface PlainMessage extends Audience, Pick<CommandInput, "id" | "actor"> {

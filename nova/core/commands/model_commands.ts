@@ -6,6 +6,7 @@ import { waitEndTag } from "../../api/timestamp_tag.ts";
 import { prepareSwitch } from "../chat/switch_model.ts";
 import { COMMON_EFFORTS } from "../models/efforts.ts";
 import type { CatalogueModel } from "../models/find_model.ts";
+import { modelSuggestion } from "../models/model_suggestion.ts";
 import { type CommandDependencies, settingsIn } from "./dependencies.ts";
 import { modelsCommand } from "./models_command.ts";
 import { offerCommands, prepareRepeat } from "./offer_commands.ts";
@@ -50,7 +51,7 @@ const SETTINGS: Setting[] = [
     description: "Show or change the model or the back end",
     async choices(call) {
       const { catalogue, agents } = call.core;
-      return (await catalogue.list([...new Set([settingsOf(call).agent, ...agents.names])])).map(modelLabel);
+      return (await catalogue.list([...new Set([settingsOf(call).agent, ...agents.names])])).map(modelSuggestion);
     },
     looksLike: MODEL_NAME,
     read: readModel,

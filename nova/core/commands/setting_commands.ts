@@ -1,5 +1,5 @@
 import { UserError } from "../../../host/user_error.ts";
-import { type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../api/command.ts";
+import { type Command, type CommandCall, type Reply, type Suggestion, USUAL_SURFACES } from "../../api/command.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
 import { asCodeList, nearest } from "../../api/nearest.ts";
 import { askWhichModel } from "../models/pick_model.ts";
@@ -15,7 +15,7 @@ export type SettingCall = CommandCall & { core: CommandDependencies };
 export interface Setting {
   name: string;
   description: string;
-  choices(call: SettingCall): Promise<string[]> | string[];
+  choices(call: SettingCall): Promise<Suggestion[]> | Suggestion[];
   /** Turns what was typed into changes, or throws a `UserError`. */
   read(value: string, call: SettingCall): Promise<SettingChanges> | SettingChanges;
   looksLike?: RegExp;

@@ -17,6 +17,7 @@ import {
   type CommandOption,
   optionsOf,
   type Reply,
+  type Suggestion,
   typedName,
   usageOf,
 } from "../../api/command.ts";
@@ -231,9 +232,11 @@ async function pressButton(core: IntakeDependencies, buttonId: string, input: Co
 async function suggestionsFor(option: CommandOption, call: CommandCall): Promise<{ name: string; value: string }[]> {
   const listing = Promise.try(() => option.suggest?.(call) ?? []);
   const all = (await abortable(listing, AbortSignal.timeout(SUGGEST_MS)).catch(() => []))
-    .map((one) => typeof one === "string" ? { name: one, value: one } : one);
+    .map((one): Exclude<Suggestion, string> => typeof one === "string" ? { name: one, value: one } : one);
   const typed = call.value.toLowerCase();
   const containing = all.filter(({ name }) => name.toLowerCase().includes(typed));
-  if (containing.length > 0) return containing;
-  return nearest(typed, all.map(({ name }) => name), 5).flatMap((near) => all.find(({ name }) => name === near) ?? []);
+  const shown = containing.length > 0
+    ? containing
+    : nearest(typed, all.map(({ name }) => name), 5).flatMap((near) => all.find(({ name }) => name === near) ?? []);
+  return shown.map(({ name, value, detail }) => ({ name: detail ? `${name} · ${detail}` : name, value }));
 }

@@ -2,10 +2,12 @@ import { modelLabel } from "../../../agents/mod.ts";
 import { wallClock } from "../../../gateway/time/time.ts";
 import { missingForVoiceMessages } from "../../../host/listener/speech_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
+import type { Suggestion } from "../../api/command.ts";
 import { asCodeList } from "../../api/nearest.ts";
 import type { PreferenceValues, ShownPreference } from "../../api/preferences.ts";
 import type { ChatDependencies } from "../chat/dependencies.ts";
 import { COMMON_EFFORTS } from "../models/efforts.ts";
+import { modelSuggestion } from "../models/model_suggestion.ts";
 import { describeQuietHours, readQuietHours } from "./read_quiet_hours.ts";
 import { readTimeZone } from "./read_time_zone.ts";
 import type { Reading } from "./reading.ts";
@@ -34,7 +36,7 @@ export interface PreferenceDefinition {
   remark?(core: Dependencies): string;
   /** Whether `nova settings` and the dashboard list it. By default they do. */
   isListed?(core: Dependencies): boolean;
-  suggest?(core: Dependencies): Promise<string[]> | string[];
+  suggest?(core: Dependencies): Promise<Suggestion[]> | Suggestion[];
 }
 
 const upToWords = (count: number): string => `\\S+(?:\\s+\\S+){0,${count - 1}}`;
@@ -78,7 +80,7 @@ export const PREFERENCES: PreferenceDefinition[] = [
       const { cost, isInCredits } = catalogue.describe(settings.defaultModel);
       return isInCredits ? `Price: ${cost}.` : "";
     },
-    suggest: async ({ catalogue }) => (await catalogue.list()).map(modelLabel),
+    suggest: async ({ catalogue }) => (await catalogue.list()).map(modelSuggestion),
   },
   {
     key: "effort",
