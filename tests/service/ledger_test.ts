@@ -162,6 +162,22 @@ Deno.test("a period's entries lead from its opening balance to its closing one, 
   ]);
 });
 
+Deno.test("usage over any period is the sum of its entries, whether its days are whole or not", () => {
+  using billing = openBilling();
+  const { ledger, clock } = billing;
+  const id = billing.customer("Acme", 5000, ONE);
+  const times = [0, 1, 2, 3].flatMap((day) => [-1, 0, 1].map((ms) => clock.time + day * 86_400_000 + ms));
+  for (const [index, time] of times.entries()) {
+    clock.time = time;
+    billing.spend(ONE, 2 ** index);
+  }
+  for (const [first, from] of times.entries()) {
+    for (const [last, until] of times.entries().drop(first)) {
+      assert.equal(ledger.usage(id, "model", { from, until })[0]?.billed ?? 0, 2 ** last - 2 ** first);
+    }
+  }
+});
+
 Deno.test("accounts", async (test) => {
   using billing = openBilling({ enterprise: { big: { "ai.example": "key" } } });
   const { accounts } = billing;

@@ -5,6 +5,7 @@ import { oneLine } from "../accounts/one_line.ts";
 import { describeCredits, MAX_AMOUNT } from "./credits.ts";
 import { type Entry, ENTRY_COLUMNS, entryOf } from "./entry.ts";
 import { referenceKey } from "./reference.ts";
+import { DAY_MS } from "./tables.ts";
 
 export interface Payment {
   accountId: string;
@@ -45,10 +46,13 @@ export interface EntryQuery extends Period {
   limit?: number;
 }
 
-const GROUPS = { server: "guild_id", person: "user_id", feature: "feature", kind: "call_kind", model: "model" };
+const GROUPS = { server: "guild_id", kind: "call_kind", model: "model" };
+const ANY = "service_ledger WHERE";
+/** Payments and corrections. The index is named, since SQLite would choose one that has every call too. */
+const BY_STAFF = "service_ledger INDEXED BY service_ledger_by_staff WHERE kind <> 'usage' AND";
 
 export interface UsageTotal {
-  /** The server, person, feature, kind or model. Empty for calls that have none. */
+  /** The server, kind or model. Empty for calls that have none. */
   key: string;
   calls: number;
   billed: number;
@@ -77,16 +81,22 @@ export class Ledger {
 
   /** The sum of the entries before a time, with which a statement opens or closes. */
   balanceBefore(accountId: string, time: number): number {
-    const sql = "SELECT sum(amount) AS sum FROM service_ledger WHERE account_id = ? AND at < ?";
-    return Number(this.context.store.database.prepare(sql).get(accountId, time)?.sum ?? 0);
+    const sql = `SELECT sum(amount) AS sum FROM ${BY_STAFF} account_id = ? AND at < ?`;
+    const entered = Number(this.context.store.database.prepare(sql).get(accountId, time)?.sum ?? 0);
+    return this.usage(accountId, "kind", { until: time }).reduce((rest, { billed }) => rest - billed, entered);
+  }
+
+  /** The latest payment or correction that added credits. */
+  lastTopUp(accountId: string): Entry | undefined {
+    return this.#select(`${BY_STAFF} account_id = ? AND amount > 0 ORDER BY id DESC LIMIT 1`, accountId)[0];
   }
 
   /** Newest first. By default, all of them. */
   entries(accountId: string, query: EntryQuery = {}): Entry[] {
     const { kinds = ["payment", "correction", "usage"], beforeId = Number.MAX_SAFE_INTEGER, limit = -1 } = query;
     return this.#select(
-      `account_id = ? AND at >= ? AND at < ? AND id < ? AND kind IN (SELECT value FROM json_each(?))
-      ORDER BY id DESC LIMIT ?`,
+      `${kinds.includes("usage") ? ANY : BY_STAFF} account_id = ? AND at >= ? AND at < ? AND id < ?
+      AND kind IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?`,
       accountId,
       ...boundsOf(query),
       beforeId,
@@ -97,13 +107,22 @@ export class Ledger {
 
   /** An account's calls in a period, summed by one of their fields. The dearest comes first. */
   usage(accountId: string, by: keyof typeof GROUPS, period: Period = {}): UsageTotal[] {
+    // Whole days come from their totals, and only the part of a day at either end from the entries.
+    const [from, until] = boundsOf(period);
+    const firstDay = Math.min(Math.ceil(from / DAY_MS) * DAY_MS, until);
+    const lastDay = Math.max(until - until % DAY_MS, firstDay);
+    const entriesIn = (start: string, end: string): string =>
+      `SELECT coalesce(${GROUPS[by]}, ''), 1, amount, list_price, list_price IS NULL FROM service_ledger
+      WHERE account_id = :accountId AND at >= ${start} AND at < ${end} AND kind = 'usage'`;
     return this.context.store.database.prepare(
-      `SELECT ${GROUPS[by]} AS key, count(*) AS calls, -sum(amount) AS billed, sum(list_price) AS listed,
-        count(*) - count(list_price) AS unpriced
-      FROM service_ledger WHERE account_id = ? AND at >= ? AND at < ? AND kind = 'usage'
-      GROUP BY 1 ORDER BY listed DESC, calls DESC`,
-    ).all(accountId, ...boundsOf(period)).map(({ key, calls, billed, listed, unpriced }) => ({
-      key: `${key ?? ""}`,
+      `SELECT key, sum(calls) AS calls, -sum(amount) AS billed, sum(list_price) AS listed, sum(unpriced) AS unpriced
+      FROM (
+        SELECT ${GROUPS[by]} AS key, calls, amount, list_price, unpriced FROM service_daily_usage
+        WHERE account_id = :accountId AND at >= :firstDay AND at < :lastDay
+        UNION ALL ${entriesIn(":from", ":firstDay")} UNION ALL ${entriesIn(":lastDay", ":until")}
+      ) GROUP BY key ORDER BY coalesce(listed, 0) DESC, 2 DESC`,
+    ).all({ accountId, from, firstDay, lastDay, until }).map(({ key, calls, billed, listed, unpriced }) => ({
+      key: `${key}`,
       calls: Number(calls),
       billed: Number(billed),
       listPrice: Number(listed),
@@ -121,7 +140,7 @@ export class Ledger {
       throw new UserError("Give the payment's reference, such as the invoice's or the transfer's number.");
     }
     const uniqueKey = `payment ${referenceKey(reference)}`;
-    const [earlier] = this.#select("unique_key = ?", uniqueKey);
+    const [earlier] = this.#select(`${ANY} unique_key = ?`, uniqueKey);
     if (earlier) {
       throw new UserError(
         `That payment reference was used already: entry ${earlier.id} gave ${describeCredits(earlier.amount)} to ` +
@@ -139,7 +158,9 @@ export class Ledger {
     if (amount === 0) throw new UserError("A correction must add credits, or with a minus sign take some away.");
     const note = oneLine(reason, "A reason", 500);
     if (!note) throw new UserError("Give the reason for the correction. The customer will see it.");
-    if (correctsId !== undefined && this.#select("id = ? AND account_id = ?", correctsId, accountId).length === 0) {
+    if (
+      correctsId !== undefined && this.#select(`${ANY} id = ? AND account_id = ?`, correctsId, accountId).length === 0
+    ) {
       throw new UserError("This account has no entry with that number.");
     }
     // A form that is filled in anew after Back has its old ID, and is another correction.
@@ -158,7 +179,7 @@ export class Ledger {
   #append(entry: Omit<Entry, "id" | "at" | "balance">, uniqueKey?: string): Entry {
     const { store, clock } = this.context;
     return store.transaction(() => {
-      const [earlier] = uniqueKey ? this.#select("unique_key = ?", uniqueKey) : [];
+      const [earlier] = uniqueKey ? this.#select(`${ANY} unique_key = ?`, uniqueKey) : [];
       if (earlier) return earlier;
       const { accountId, kind, amount, userId, reference, note, correctsId } = entry;
       const { guildId, feature, callKind, model, listPrice, waiver } = entry;
@@ -173,8 +194,8 @@ export class Ledger {
     });
   }
 
-  #select(where: string, ...values: (string | number)[]): Entry[] {
-    return this.context.store.database.prepare(`SELECT ${ENTRY_COLUMNS} FROM service_ledger WHERE ${where}`)
+  #select(from: string, ...values: (string | number)[]): Entry[] {
+    return this.context.store.database.prepare(`SELECT ${ENTRY_COLUMNS} FROM ${from}`)
       .all(...values).map(entryOf);
   }
 }

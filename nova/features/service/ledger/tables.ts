@@ -48,6 +48,37 @@ export const LEDGER_TABLES = `CREATE TABLE service_ledger (
       (SELECT balance FROM service_ledger WHERE account_id = NEW.account_id AND id < NEW.id ORDER BY id DESC LIMIT 1), 0)
     BEGIN SELECT RAISE(ABORT, 'An entry must come last, and its balance must be the sum so far'); END`;
 
+export const DAY_MS = 86_400_000;
+
+/**
+ * Lets a statement be made without reading each call. `service_daily_usage` has the ledger's usage summed by UTC day,
+ * whose first millisecond is `at`, and the index has the few entries that staff made.
+ */
+export const LEDGER_TOTALS = `CREATE TABLE service_daily_usage (
+    account_id TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    guild_id TEXT NOT NULL,
+    call_kind TEXT NOT NULL,
+    model TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    amount INTEGER NOT NULL,
+    list_price INTEGER NOT NULL,
+    unpriced INTEGER NOT NULL,
+    PRIMARY KEY (account_id, at, guild_id, call_kind, model)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX service_ledger_by_staff ON service_ledger (account_id) WHERE kind <> 'usage';
+  ${addToTotals("true")};
+  CREATE TRIGGER service_ledger_totals AFTER INSERT ON service_ledger BEGIN ${addToTotals("id = NEW.id")}; END`;
+
+function addToTotals(where: string): string {
+  return `INSERT INTO service_daily_usage
+    SELECT account_id, at - at % ${DAY_MS}, coalesce(guild_id, ''), coalesce(call_kind, ''), coalesce(model, ''),
+      1, amount, coalesce(list_price, 0), list_price IS NULL
+    FROM service_ledger WHERE kind = 'usage' AND ${where}
+    ON CONFLICT DO UPDATE SET calls = calls + 1, amount = amount + excluded.amount,
+      list_price = list_price + excluded.list_price, unpriced = unpriced + excluded.unpriced`;
+}
+
 /** Removes the person and keeps the amounts. */
 export function eraseFromLedger(database: DatabaseSync, userId: string): void {
   database.prepare("UPDATE service_ledger SET user_id = NULL WHERE user_id = ?").run(userId);
