@@ -6,9 +6,9 @@ Deno.test("who may see and do what on a service's dashboard", async (test) => {
   using probe = addFeature();
   await using nova = await openServicePages({ settings: { calls: true } });
   const { people: { sam, ann, bob }, server, bobsServer, signIn, submit } = nova;
-  const staff = await signIn(sam);
+  const [staff, host] = [await signIn(sam), await signIn(nova.owner)];
   for (const [name, person, { id: guildId }] of [["Anns", ann, server], ["Bobs", bob, bobsServer]]) {
-    const { accountId } = await submit(staff, "/customers", { name, userId: person.id, guildId });
+    const { accountId } = await submit(host, "/customers", { name, userId: person.id, guildId });
     await submit(staff, `/customers/${accountId}/payments`, { amount: 500, reference: `paid-by-${accountId}` });
     nova.addUsage([{ accountId, guildId, listPrice: 1000, model: `model-of-${accountId}`, userId: nova.guest.id }]);
   }
@@ -163,7 +163,7 @@ Deno.test("who may see and do what on a service's dashboard", async (test) => {
 
   await test.step("a server that moves to another customer takes none of its past along", async () => {
     await submit(staff, "/customers/bobs/servers/remove", { guildId: bobsServer.id });
-    await submit(staff, "/customers/anns/servers", { guildId: bobsServer.id });
+    await submit(host, "/customers/anns/servers", { guildId: bobsServer.id });
     const { statement } = await visitors.customer.data("/accounts/anns");
     assert.deepEqual(statement.usage.model.map(({ key }) => key), ["model-of-anns"]);
   });

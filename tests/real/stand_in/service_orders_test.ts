@@ -210,7 +210,7 @@ Deno.test("staff's work on an order", async (test) => {
 
   await test.step("a server that its members cannot use, or that the bot is not in, has a warning", async () => {
     for (const guildId of [nova.bobsServer.id, "529448671641600099"]) {
-      await submit(staff, "/customers/chess-club/servers", { guildId });
+      await submit(await nova.signIn(nova.owner), "/customers/chess-club/servers", { guildId });
     }
     const { servers } = await staff.data("/customers/chess-club");
     assert.deepEqual(servers.map(({ problem }) => problem?.match(/community|invited/)[0]), [

@@ -1,6 +1,7 @@
 import { conflictsIn, type FormAction, type FormFields } from "../../../api/dashboard.ts";
 import type { Account } from "../accounts/accounts.ts";
 import { accountIn, inField, type Portal, staffAction } from "./portal.ts";
+import { registeringServer } from "./server_registration.ts";
 
 /** Call it in a `staffAction`, so that a refused member or server leaves no customer behind. */
 export function createCustomer({ accounts }: Portal, { name = "", userId = "", guildId = "" }: FormFields): Account {
@@ -13,10 +14,13 @@ export function createCustomer({ accounts }: Portal, { name = "", userId = "", g
 export function customerActions(portal: Portal): FormAction[] {
   const { accounts, ledger } = portal;
   return [
-    staffAction(portal, "/customers", (form) => {
-      const { id, name } = createCustomer(portal, form);
-      return { ok: true, text: `Made the customer ${name}.`, data: { accountId: id }, location: `/customers/${id}` };
-    }),
+    registeringServer(
+      portal,
+      staffAction(portal, "/customers", (form) => {
+        const { id, name } = createCustomer(portal, form);
+        return { ok: true, text: `Made the customer ${name}.`, data: { accountId: id }, location: `/customers/${id}` };
+      }),
+    ),
 
     staffAction(portal, "/customers/:accountId/name", (form, request) => {
       const { id, name } = accountIn(portal, request);
@@ -40,15 +44,18 @@ export function customerActions(portal: Portal): FormAction[] {
           : { ok: false, text: "They are not a member of this account." },
     ),
 
-    staffAction(portal, "/customers/:accountId/servers", ({ guildId = "" }, request) => {
-      const { id, isEnterprise } = accountIn(portal, request);
-      inField("guildId", () => accounts.addServer(id, guildId));
-      const isStopped = !isEnterprise && ledger.balanceOf(id) <= 0;
-      return {
-        ok: true,
-        text: `The server is registered.${isStopped ? " Paid work stops there until you issue credits." : ""}`,
-      };
-    }),
+    registeringServer(
+      portal,
+      staffAction(portal, "/customers/:accountId/servers", ({ guildId = "" }, request) => {
+        const { id, isEnterprise } = accountIn(portal, request);
+        inField("guildId", () => accounts.addServer(id, guildId));
+        const isStopped = !isEnterprise && ledger.balanceOf(id) <= 0;
+        return {
+          ok: true,
+          text: `The server is registered.${isStopped ? " Paid work stops there until you issue credits." : ""}`,
+        };
+      }),
+    ),
 
     staffAction(
       portal,

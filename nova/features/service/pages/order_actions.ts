@@ -5,6 +5,7 @@ import { paragraphs } from "../orders/order_form.ts";
 import { isOrderState, STATE_LABELS } from "../orders/orders.ts";
 import { createCustomer } from "./customer_actions.ts";
 import { inField, orderIn, type Portal, staffAction } from "./portal.ts";
+import { registeringServer } from "./server_registration.ts";
 
 export const MAX_NOTE_LENGTH = 2000;
 
@@ -36,22 +37,25 @@ export function orderActions(portal: Portal): FormAction[] {
       };
     }),
 
-    staffAction(portal, "/orders/:orderId/customer", (form, request) => {
-      const order = orderIn(portal, request);
-      const { accountId } = form;
-      if (order.accountId && !accountId) {
-        throw new UserError(
-          `This order belongs to ${accounts.require(order.accountId).name} already. Nothing was made.`,
-        );
-      }
-      const account = accountId
-        ? inField("accountId", () => accounts.require(accountId))
-        : createCustomer(portal, form);
-      const note = accountId ? `Added to the customer ${account.name}.` : `Made the customer ${account.name}.`;
-      const state = ["new", "contacted"].includes(order.state) ? "awaiting-payment" : undefined;
-      orders.change(order.id, { staffId: request.userId, accountId: account.id, state, note });
-      return { ok: true, text: note, data: { accountId: account.id } };
-    }),
+    registeringServer(
+      portal,
+      staffAction(portal, "/orders/:orderId/customer", (form, request) => {
+        const order = orderIn(portal, request);
+        const { accountId } = form;
+        if (order.accountId && !accountId) {
+          throw new UserError(
+            `This order belongs to ${accounts.require(order.accountId).name} already. Nothing was made.`,
+          );
+        }
+        const account = accountId
+          ? inField("accountId", () => accounts.require(accountId))
+          : createCustomer(portal, form);
+        const note = accountId ? `Added to the customer ${account.name}.` : `Made the customer ${account.name}.`;
+        const state = ["new", "contacted"].includes(order.state) ? "awaiting-payment" : undefined;
+        orders.change(order.id, { staffId: request.userId, accountId: account.id, state, note });
+        return { ok: true, text: note, data: { accountId: account.id } };
+      }),
+    ),
 
     staffAction(portal, "/orders/:orderId/delete", (_, request) => {
       const { id } = orderIn(portal, request);
