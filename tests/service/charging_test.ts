@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { creditsCommand } from "../../nova/features/service/charging/credits_command.ts";
+import { creditPrices } from "../../nova/features/service/charging/prices.ts";
+import { subscriptionWarnings } from "../../nova/features/service/charging/subscriptions.ts";
 import { planService } from "../../nova/features/service/settings/settings.ts";
 import { ALICE, BOB, openBilling, SERVERS, STAFF } from "../support/billing.ts";
 import { assertTable } from "../support/tables.ts";
@@ -166,6 +168,43 @@ Deno.test("the owner is told once a day that a customer has run out, or that a c
   ];
   assert.equal(billing.told.length, expected.length);
   expected.forEach((pattern, index) => assert.match(billing.told[index], pattern));
+});
+
+Deno.test("a model of Codex or Claude Code has a price with an API key, and none on a subscription", () => {
+  const backEnds = { codex: { backend: "codex" }, claude: { backend: "claude" } };
+  const rateOf = ({ service, model }) =>
+    `${service}/${model}` === "api.openai.com/sol" ? { input: 2, output: 10 } : undefined;
+  const prices = creditPrices({ context: { meter: { rateOf }, models: { plan: { backEnds } } } });
+  return assertTable({
+    "codex:sol": "200 credits in, 1,000 out per million tokens, or no credits on a subscription",
+    "codex:new": "no price listed, or no credits on a subscription",
+    "claude:sonnet": "a credit for each cent that Claude Code reports, or no credits on a subscription",
+  }, (label) => prices.of({ agent: label.split(":")[0], model: label.split(":")[1] }));
+});
+
+Deno.test("the owner is warned that a subscription bills nothing, until a server's answers have a price", () => {
+  using billing = openBilling({ enterprise: ENTERPRISE });
+  billing.accounts.addServer("big", ONE);
+  billing.customer("Acme", 5000, TWO);
+  const warningsFor = (guildId, backend) =>
+    subscriptionWarnings({
+      ...billing.parts,
+      context: {
+        clock: billing.clock,
+        servers: { ids: [guildId] },
+        services: { get: () => ({ modelFor: () => ({ agent: "main" }) }) },
+        models: { plan: { backEnds: { main: { backend } } } },
+      },
+    }).join();
+  billing.spend(TWO, undefined, { billing: "subscription" });
+  assert.match(warningsFor(TWO, "codex"), /`main`\. On a subscription they have no price/);
+  assert.deepEqual([warningsFor(TWO, "openai"), warningsFor(ONE, "claude"), warningsFor(THREE, "claude")], [
+    "",
+    "",
+    "",
+  ]);
+  billing.spend(TWO, 5);
+  assert.equal(warningsFor(TWO, "codex"), "");
 });
 
 Deno.test("/credits shows an account only to its members and to staff", async () => {

@@ -13,3 +13,7 @@ export function claimNotice(
   store.database.prepare("INSERT OR REPLACE INTO service_notices VALUES (?, ?)").run(subject, now);
   return true;
 }
+
+export function wasSaid({ store }: Pick<ServiceContext, "store">, subject: string): boolean {
+  return store.database.prepare("SELECT 1 FROM service_notices WHERE subject = ?").get(subject) !== undefined;
+}

@@ -3,10 +3,9 @@ import { asCodeList } from "../../../api/nearest.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import type { Account } from "../accounts/accounts.ts";
 import { describeCredits } from "../ledger/credits.ts";
+import { DAY_MS } from "../ledger/tables.ts";
 import { claimNotice } from "./notice_times.ts";
 import type { ChargingParts } from "./parts.ts";
-
-const DAY_MS = 86_400_000;
 
 interface OwnerNotice {
   subject: string;

@@ -1,6 +1,6 @@
-import { asDiscordError, isRetryable } from "../../../../gateway/protocol/errors.ts";
 import { messageOf } from "../../../../host/user_error.ts";
 import { DASHBOARD_LINKS } from "../../../api/services/dashboard_links.ts";
+import { directChannelOf } from "../accounts/direct_channel.ts";
 import type { ServiceContext } from "../settings/context.ts";
 import type { Orders } from "./orders.ts";
 
@@ -41,7 +41,7 @@ export class OrderNotices {
     const staffIds = [...new Set(settings.staff)].filter((id) => id !== owner.id);
     const [link, ...channelIds] = await Promise.all([
       services.get(DASHBOARD_LINKS)?.linkTo("/orders"),
-      ...staffIds.map((id) => this.#directChannelOf(id)),
+      ...staffIds.map((id) => directChannelOf(this.context, id)),
     ]);
     const [first, ...others] = this.orders.unannounced();
     if (!first) return;
@@ -58,16 +58,5 @@ export class OrderNotices {
       }
       this.orders.markAnnounced();
     });
-  }
-
-  /** Undefined if Discord refuses, so that one wrong ID in nova.json holds up nobody else's notice. */
-  async #directChannelOf(userId: string): Promise<string | undefined> {
-    const { discord: { bot }, log } = this.context;
-    try {
-      return (await bot.openDirectChannel(userId, "open a DM with one of the staff")).id;
-    } catch (error) {
-      if (isRetryable(asDiscordError(error))) throw error;
-      log.warn("one of service.staff cannot be told of orders", { userId });
-    }
   }
 }

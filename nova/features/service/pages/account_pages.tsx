@@ -9,6 +9,7 @@ import {
 import { Card, Figures, List, Row, Warning } from "../../../api/views/cards.tsx";
 import { capitalised } from "../../../api/views/text.ts";
 import type { Account } from "../accounts/accounts.ts";
+import { isLow } from "../charging/low_balance.ts";
 import { formatCredits } from "../ledger/credits.ts";
 import type { UsageTotal } from "../ledger/ledger.ts";
 import { namesOf } from "./names.ts";
@@ -66,6 +67,7 @@ export function accountContent(portal: Portal): DashboardContent {
       return {
         account,
         balance: ledger.balanceOf(account.id),
+        isLow: isLow(ledger, account),
         servers,
         statement,
         entries: ledger.entries(account.id, { kinds: ["payment", "correction"], limit: MAX_ENTRIES }).map(shownEntry),
@@ -74,7 +76,7 @@ export function accountContent(portal: Portal): DashboardContent {
       };
     },
     titleOf: ({ account }) => account.name,
-    view: ({ account, balance, servers, statement, entries, months, serverNames }, { userId }) => (
+    view: ({ account, balance, isLow, servers, statement, entries, months, serverNames }, { userId }) => (
       <>
         {accounts.isStaff(userId) && <AccountTabs account={account} />}
         {!account.isEnterprise && balance <= 0 && (
@@ -83,6 +85,7 @@ export function accountContent(portal: Portal): DashboardContent {
             on.
           </Warning>
         )}
+        {isLow && <Warning>This account is low on credits. Paid work stops in its servers at zero.</Warning>}
         <Balance account={account} balance={balance} statement={statement} />
         <Usage account={account} statement={statement} serverNames={serverNames} alsoServers={servers} />
         <Card title="Latest payments and corrections">
