@@ -18,7 +18,7 @@ Deno.test("a customer's statements", async (test) => {
   const rowsOf = async (month) =>
     parse((await customer.get(`/accounts/chess/statements/${month}/csv`)).text, { bom: true, columns: true });
 
-  await test.step("an account with no credits says what has stopped", async () => {
+  await test.step("an account with no credits says what has stopped", () => {
     assert.match(customer.landing.text, /has no credits, so Nova does no paid work/);
   });
 
