@@ -57,6 +57,6 @@ export function readFlags<const Options extends ParseArgsOptionsConfig>(options:
   try {
     return parseArgs({ args: Deno.args, options }).values;
   } catch {
-    fail(`This task takes only ${Object.keys(options).map((name) => `--${name}`).join(", ")}; see docs/setup.md.`);
+    fail(`This task takes only ${Object.keys(options).map((name) => `--${name}`).join(", ")}; see docs/install.md.`);
   }
 }
