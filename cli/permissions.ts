@@ -26,7 +26,7 @@ import { makePlan } from "../nova/launch/plan.ts";
 import { planForDoctor } from "./doctor/command.ts";
 import { withHttpOptions } from "./mcp_http.ts";
 import { doctorPolicy, loginPolicy, modelPolicy, pairingPolicy, setupPolicy } from "./policies/first_run.ts";
-import { findClients, keyNamesOf } from "./setup/command.ts";
+import { findClients, findConfigFiles, keyNamesOf } from "./setup/command.ts";
 import { clientFiles } from "./setup/import/client_files.ts";
 import { withToolOptions } from "./tool_options.ts";
 
@@ -60,7 +60,15 @@ function describeMode(mode: Mode, configuration: Configuration, endpoint?: Endpo
   if (mode === "mcp-login") return describe(loginPolicy(join(loginsFolder(configuration.folders), "<server>")));
   if (mode === "setup") {
     const files = clientFiles(Deno.env.toObject(), configuration.folders.home);
-    return describe(setupPolicy(configuration, findClients(configuration), keyNamesOf(configuration), files));
+    return describe(
+      setupPolicy(
+        configuration,
+        findClients(configuration),
+        keyNamesOf(configuration),
+        files,
+        findConfigFiles(configuration),
+      ),
+    );
   }
   if (mode === "model") {
     const chosen = (target: string): Policy["net"] => [{ target, why: "only the one that is chosen in setup" }];

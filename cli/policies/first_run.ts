@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
 import type { AgentsPlan } from "../../host/listener/agent_plan.ts";
@@ -8,13 +9,14 @@ import { ANY_HOST, apiPolicy, EMPTY_POLICY, type Grant, type Policy, SERVICE_KEY
 /**
  * The policy of `setup`, the only mode that may write the settings. `clients` are the MCP clients that it offers to
  * register with, and `keyNames` the variables in which it may find a service's key. `clientFiles` list the
- * servers that it offers to import.
+ * servers that it offers to import, and `configFiles` are those to which it may add its own.
  */
 export function setupPolicy(
   configuration: Configuration,
   clients: { name: string; command: string }[],
   keyNames: string[],
   clientFiles: { label: string; path: string }[],
+  configFiles: { label: string; path: string; backup: string }[],
 ): Policy {
   const base = apiPolicy(configuration);
   const { folders, credentialsFile } = configuration;
@@ -25,6 +27,11 @@ export function setupPolicy(
       ...savedFile(credentialsFile, "the credentials file"),
     ]
       .filter(({ target }) => dirname(target) !== join(folders.settings)),
+    ...configFiles.flatMap(({ label, path, backup }) => [
+      ...existsSync(dirname(path)) ? [] : [{ target: dirname(path), why: `a new folder for ${label}'s MCP servers` }],
+      ...savedFile(path, `${label}'s MCP servers`),
+      { target: backup, why: `a copy of ${label}'s MCP servers` },
+    ]),
   ];
   return {
     ...base,

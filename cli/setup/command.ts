@@ -1,30 +1,31 @@
 import { Command, Option } from "commander";
 import type { Configuration } from "../../host/configuration.ts";
 import { SERVER_VARIABLES } from "../../host/environment.ts";
-import { findAgentProgram, type ProgramPlan } from "../../host/listener/agent_plan.ts";
+import { currentInstallation, installedCommand } from "../../host/installed_command.ts";
+import { findAgentProgram } from "../../host/listener/agent_plan.ts";
 import { environmentFor, isTokenName, type MachineInfo, readMachineInfo } from "../../host/listener/programs.ts";
 import type { TIERS } from "../../host/listener/scope.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
-import { selfCommand, workerUrl } from "../../host/sandbox/self.ts";
+import { workerUrl } from "../../host/sandbox/self.ts";
 import { type Use, USES } from "../../host/toolsets.ts";
 import { UserError } from "../../host/user_error.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { setupPolicy } from "../policies/first_run.ts";
+import { backupPathOf, configFiles, FILE_CLIENTS, isInstalled } from "./clients/config_files.ts";
+import type { ClientsTask } from "./clients/connect.ts";
+import type { WritableConfig } from "./clients/file_list.ts";
+import { type McpClientProgram, PROGRAM_CLIENTS } from "./clients/program_list.ts";
+import type { ServerEntry } from "./clients/server_entry.ts";
 import { findWorkspace, type FoundWorkspace } from "./find_workspace.ts";
 import { type ClientFile, clientFiles } from "./import/client_files.ts";
 import { modelJobRunner } from "./model_jobs.ts";
 import { addressProblem, SERVICE_NAMES, type ServiceName, SERVICES } from "./services.ts";
 
-const CLIENTS = ["codex", "claude"] as const;
+const CLIENTS = [...PROGRAM_CLIENTS, ...FILE_CLIENTS];
 /** Maps `--tier` to nova.json's value. Codex shows people "standard" and "fast", but takes "default" and "priority". */
 const TIER_NAMES = { standard: "default", fast: "priority", default: "default", priority: "priority" } as const;
 
-/** An installed MCP client that `setup` can register with. */
-export interface McpClientProgram extends Pick<ProgramPlan, "command" | "environment"> {
-  name: typeof CLIENTS[number];
-}
-
-export interface SetupTask {
+export interface SetupTask extends ClientsTask {
   /** Whether to ask questions. If false, the flags and the defaults decide. */
   asks: boolean;
   token?: string;
@@ -45,8 +46,6 @@ export interface SetupTask {
   tier?: typeof TIERS[number];
   timeZone?: string;
   learn?: "on" | "off";
-  register?: McpClientProgram["name"][];
-  clients: McpClientProgram[];
   /** Where the clients keep their own MCP servers. */
   clientFiles: ClientFile[];
   /** Which of those servers to import, by name or as "all". Undefined asks. */
@@ -57,8 +56,6 @@ export interface SetupTask {
   onlyAddsWorkspace?: boolean;
   /** The names of the variables that every outside program gets. */
   commonVariables: string[];
-  /** How an MCP client starts this program. */
-  server: { command: string; args: string[]; env: Record<string, string> };
 }
 
 interface SetupFlags
@@ -76,10 +73,29 @@ interface SetupFlags
 }
 
 export function findClients(configuration: Configuration): McpClientProgram[] {
-  return CLIENTS.flatMap((name) => {
+  return PROGRAM_CLIENTS.flatMap((name) => {
     const program = findAgentProgram(name, readMachineInfo(configuration));
     return program ? [{ name, ...program }] : [];
   });
+}
+
+/** The config files of the clients in `names`, or else of those that are installed. */
+export function findConfigFiles({ folders }: Configuration, names?: string[]): WritableConfig[] {
+  return configFiles(Deno.env.toObject(), folders.home)
+    .filter((file) => names?.includes(file.name) ?? isInstalled(file))
+    .map((file) => ({ ...file, backup: backupPathOf(file) }));
+}
+
+function serverEntry({ inherited }: MachineInfo): ServerEntry {
+  const installation = currentInstallation(inherited);
+  const [{ command, args }, { self }] = [installedCommand(installation), installation];
+  const env = SERVER_VARIABLES.concat("DENO_DIR").flatMap((name) => inherited[name] ? [[name, inherited[name]]] : []);
+  return {
+    command,
+    args: [...args, "mcp"],
+    env: Object.fromEntries(env),
+    longForm: { ...self, args: [...self.args, "mcp"] },
+  };
 }
 
 /** The variables in which `setup` looks for a service's key. */
@@ -134,19 +150,16 @@ export function setupCommand(): Command {
       const configuration = loadConfiguration({ defaultLogLevel: "error" });
       const clients = findClients(configuration);
       const register = listOf(flags.register, CLIENTS, "--register");
-      const absent = [...register ?? [], ...CLIENTS.filter((name) => name === flags.agent)].find((name) =>
-        !clients.some((one) => one.name === name)
+      const absent = PROGRAM_CLIENTS.find((name) =>
+        (register?.includes(name) || name === flags.agent) && !clients.some((one) => one.name === name)
       );
       if (absent) throw new UserError(`Cannot find ${absent} on PATH. Install it, or leave it out.`);
       const machine = readMachineInfo(configuration);
       checkServiceFlags(flags, machine);
       const keyNames = keyNamesOf(configuration, flags.keyEnv).filter((name) => !isTokenName(name, machine));
-      const { command, args } = selfCommand();
-      const serverVariables = Object.entries(Deno.env.toObject()).filter(([name, value]) =>
-        value && [...SERVER_VARIABLES, "DENO_DIR"].includes(name)
-      );
+      const asks = !flags.yes && Deno.stdin.isTerminal();
       const task: SetupTask = {
-        asks: !flags.yes && Deno.stdin.isTerminal(),
+        asks,
         ...await readSecrets(flags),
         accountId: flags.account,
         uses: listOf(flags.use, Object.keys(USES) as Use[], "--use"),
@@ -162,6 +175,7 @@ export function setupCommand(): Command {
         learn: flags.learn,
         register,
         clients,
+        configFiles: findConfigFiles(configuration, register ?? (asks ? undefined : [])),
         clientFiles: clientFiles(machine.inherited, configuration.folders.home),
         importNames: flags.import?.split(",").map((name) => name.trim()).filter(Boolean),
         workspace: flags.workspace === undefined
@@ -169,9 +183,9 @@ export function setupCommand(): Command {
           : findWorkspace(flags.workspace === true ? "." : flags.workspace, configuration),
         onlyAddsWorkspace: Object.keys(flags).every((name) => name === "workspace" || name === "yes"),
         commonVariables: Object.keys(environmentFor(machine)),
-        server: { command, args: [...args, "mcp"], env: Object.fromEntries(serverVariables) },
+        server: serverEntry(machine),
       };
-      const policy = setupPolicy(configuration, clients, keyNames, task.clientFiles);
+      const policy = setupPolicy(configuration, clients, keyNames, task.clientFiles, task.configFiles);
       launch(policy, workerUrl("setup"), configuration, task, modelJobRunner(machine));
     });
 }

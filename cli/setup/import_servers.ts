@@ -42,7 +42,7 @@ export async function importServers(
   const { offers, refused } = sortServers(found, {
     saved,
     botTokens,
-    self: [task.server.command, ...task.server.args],
+    self: [task.server.longForm.command, ...task.server.longForm.args],
   });
   for (const { name, origin, problem } of refused) {
     say(`The MCP server ${name} (${origin}) cannot be imported: ${problem}.`);

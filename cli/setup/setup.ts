@@ -17,7 +17,7 @@ import { UserError } from "../../host/user_error.ts";
 import { readUserFile } from "../../host/user_files.ts";
 import { addWorkspace } from "./add_workspace.ts";
 import { chooseService } from "./choose_service.ts";
-import { connectClients } from "./clients.ts";
+import { connectClients } from "./clients/connect.ts";
 import type { SetupTask } from "./command.ts";
 import { importServers } from "./import_servers.ts";
 import { ModelSetup, type RunModelJob } from "./model_setup.ts";

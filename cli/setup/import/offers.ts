@@ -15,7 +15,7 @@ export interface OfferContext {
   self: string[];
 }
 
-const OWN_PROGRAM = /(^|[\\/])discord-nova(@[\w.-]+|\.exe|\.cmd|[\\/](.*[\\/])?main\.[jt]s)?$/;
+const OWN_PROGRAM = /(^|[\\/])discord-nova(@[\w.-]+|\.exe|\.cmd|[\\/](.*[\\/])?(main|npm_start)\.[jt]s)?$/;
 
 /** Sorts the clients' servers into those to offer, and those that cannot be imported. The rest Nova is, or has. */
 export function sortServers(
