@@ -4,6 +4,7 @@ import { readCredentials } from "../host/credentials.ts";
 import { readVariables } from "../host/environment.ts";
 import { statusOf, stopListener } from "../host/listener/client.ts";
 import { readRecord, recordedFolders } from "../host/listener/control_record.ts";
+import { shardOutage, shardTally } from "../host/listener/gateway_status.ts";
 import { folderOf, listenersFolder } from "../host/listener/plan.ts";
 import type { ListenerDetails, ListenerReport } from "../host/listener/scope.ts";
 import { UserError } from "../host/user_error.ts";
@@ -97,7 +98,12 @@ export function describeReport({ state, accountId, lastError, details, ...report
       warning,
     ): [string, unknown] => ["Warning", warning]),
     ["Owner", ownerUserId && `${ownerName} (${ownerUserId})`],
-    ["Gateway", gateway && `${gateway.connected ? "connected" : "reconnecting"}, ${gateway.reconnects} reconnects`],
+    [
+      "Gateway",
+      gateway &&
+      `${shardTally(gateway) ?? (gateway.connected ? "connected" : "reconnecting")}, ${gateway.reconnects} reconnects`,
+    ],
+    ["Warning", gateway && shardOutage(gateway)],
     ...scopes.map((scope): [string, unknown] => ["Listens to", scope]),
     ...(details?.common.activities ?? []).map(({ label, text }): [string, unknown] => [label, text]),
     [

@@ -4,6 +4,7 @@ import { type Finding, findingFromError, missingFolders } from "../../host/findi
 import { isOpenAi } from "../../host/listener/agent_plan.ts";
 import { statusOf } from "../../host/listener/client.ts";
 import { recordedFolders } from "../../host/listener/control_record.ts";
+import { shardOutage } from "../../host/listener/gateway_status.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech } from "../../host/listener/speech_plan.ts";
@@ -120,6 +121,8 @@ async function checkListeners(configuration: Configuration): Promise<Finding[]> 
     if (state === "recovering") {
       return { check, status: "warn", detail: "It is reconnecting.", fix: "Check the network. It keeps trying." };
     }
+    const outage = details && shardOutage(details.common.gateway);
+    if (outage) return { check, status: "warn", detail: outage, fix: "See discordstatus.com. It keeps trying." };
     if (uncertain) {
       return {
         check,

@@ -9,13 +9,13 @@ import {
 } from "@discordjs/ws";
 import { type APIGatewayBotInfo, GatewayCloseCodes as Close, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { steadyNow } from "../../host/steady_clock.ts";
+import type { Shard } from "../protocol/shard.ts";
+import { IDENTIFY_WINDOW_MS } from "./identify_buckets.ts";
 
 /** Three tries have to fit in the 45 s that a start may take. */
 const STEP_TIMEOUT_MS = 12_000;
 /** Closing with 1000 would end the session. */
 const KEEP_SESSION = 4200;
-/** Discord accepts one identify in this time, and answers a second with "invalid session". */
-const IDENTIFY_WINDOW_MS = 5000;
 /** Whether the session survives each close code, for the codes that the library gets wrong. */
 const SESSION_SURVIVES: Partial<Record<number, boolean>> = {
   [Close.AlreadyAuthenticated]: true,
@@ -27,10 +27,12 @@ export interface ShardOptions {
   token: string;
   intents: number;
   gateway: APIGatewayBotInfo;
+  shard: Shard;
   session: SessionInfo | null;
   onDispatch(event: GatewayDispatchPayload): void;
   onHeartbeat(): void;
-  onIdentify(): void;
+  /** The identify is sent when this resolves. `closed` aborts if the socket ends first. */
+  onIdentify(closed: AbortSignal): Promise<void>;
 }
 
 export interface ShardEnd {
@@ -52,9 +54,9 @@ export class SingleUseShard extends WebSocketShard {
   #hadSocketError = false;
   /** When the identify was sent. Cleared once Discord accepts it. */
   #identifiedAt?: number;
-  #isDestroyed = false;
+  readonly #destroyed = new AbortController();
 
-  constructor({ token, intents, gateway, session, onDispatch, onHeartbeat, onIdentify }: ShardOptions) {
+  constructor({ token, intents, gateway, shard, session, onDispatch, onHeartbeat, onIdentify }: ShardOptions) {
     const store = { session };
     const timeouts = { helloTimeout: STEP_TIMEOUT_MS, readyTimeout: STEP_TIMEOUT_MS };
     const context: IContextFetchingStrategy = {
@@ -64,18 +66,15 @@ export class SingleUseShard extends WebSocketShard {
         token,
         intents,
         gatewayInformation: gateway,
-        shardCount: 1,
+        shardCount: shard.count,
       },
       retrieveSessionInfo: () => store.session,
       updateSessionInfo: (_shard, next) => void (store.session = next),
-      waitForIdentify: () => Promise.resolve(onIdentify()),
+      waitForIdentify: () => this.#waitForIdentify(onIdentify),
     };
-    super(context, 0);
+    super(context, shard.id);
     this.#store = store;
-    this.on(Events.Hello, () => {
-      this.#gotHello = true;
-      if (!session) this.#identifiedAt = steadyNow();
-    });
+    this.on(Events.Hello, () => this.#gotHello = true);
     this.on(Events.Ready, () => this.#identifiedAt = undefined);
     this.on(Events.Closed, (code) => this.#code ??= code);
     this.on(Events.SocketError, () => this.#hadSocketError = true);
@@ -91,12 +90,12 @@ export class SingleUseShard extends WebSocketShard {
   }
 
   override async destroy({ recover }: WebSocketShardDestroyOptions = {}): Promise<void> {
-    if (this.#isDestroyed) {
+    if (this.#destroyed.signal.aborted) {
       // The caller has stopped the shard, and will not try again.
       if (recover === undefined) this.#ending.resolve({ session: null });
       return;
     }
-    this.#isDestroyed = true;
+    this.#destroyed.abort();
     // The library gives a session up after a socket error, and when it cannot connect, though Discord keeps it.
     const resumable = SESSION_SURVIVES[this.#code ?? 0] ??
       (recover === Recovery.Resume || (recover !== undefined && (this.#hadSocketError || !this.#gotHello)));
@@ -107,5 +106,16 @@ export class SingleUseShard extends WebSocketShard {
       setTimeout(() => this.#ending.resolve(ending), Math.max(0, refusedAt + IDENTIFY_WINDOW_MS - steadyNow()));
     } else this.#ending.resolve(ending);
     await super.destroy({ code: resumable ? KEEP_SESSION : undefined });
+  }
+
+  async #waitForIdentify(onIdentify: ShardOptions["onIdentify"]): Promise<void> {
+    try {
+      await onIdentify(this.#destroyed.signal);
+      this.#identifiedAt = steadyNow();
+    } catch {
+      this.destroy({ recover: Recovery.Reconnect }).catch(() => {});
+      // After a rejection the library would identify all the same, so this never settles.
+      await new Promise(() => {});
+    }
   }
 }

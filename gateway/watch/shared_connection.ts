@@ -7,7 +7,8 @@ const RETRY_MS = 60_000;
 
 /** A claim on the connection, which stays open until every claim is disposed of. */
 export interface ConnectionLease extends Disposable {
-  connection(): Promise<OwnConnection>;
+  /** The connection, which from now on includes that server or, with none, DMs. */
+  connection(guildId: string | undefined): Promise<OwnConnection>;
 }
 
 /** One bot's own Gateway connection, which is open, and its library loaded, only while something needs it. */
@@ -24,7 +25,11 @@ export class SharedConnection {
     this.#leases++;
     clearTimeout(this.#linger);
     return {
-      connection: () => this.#open(),
+      connection: async (guildId) => {
+        const connection = await this.#open();
+        connection.include(guildId);
+        return connection;
+      },
       [Symbol.dispose]: () => {
         if (--this.#leases > 0 || this.options.signal.aborted) return;
         this.#linger = setTimeout(() => this.#close(), LINGER_MS);

@@ -93,29 +93,30 @@ export class Watcher implements Disposable {
   }
 
   /** Call this before posting buttons. Returns once a press would be taken, or else with the reason why not. */
-  async prepareForPresses(bot: Bot, { id: channelId }: Channel): Promise<string | undefined> {
+  async prepareForPresses(bot: Bot, channel: Channel): Promise<string | undefined> {
     if ((await bot.cached.application()).interactions_endpoint_url) {
       return "Discord sends this bot's presses to its Interactions Endpoint URL.";
     }
-    if (await this.#askListener(bot, { channelId })) return undefined;
+    if (await this.#askListener(bot, channel)) return undefined;
     const lease = this.#lease(bot);
     try {
-      const connection = await lease.connection();
-      await until(connection.settled, CONNECT_MS, bot.signal);
-      return connection.isConnected ? undefined : connection.failure ?? "Discord's Gateway does not answer.";
+      const connection = await lease.connection(channel.guild_id);
+      await until(connection.settled(channel.guild_id), CONNECT_MS, bot.signal);
+      if (connection.isConnected(channel.guild_id)) return undefined;
+      return connection.failure ?? "Discord's Gateway does not answer.";
     } finally {
       lease[Symbol.dispose]();
     }
   }
 
   /** Tells the listener that a session takes the owner's messages, or no longer does. Says whether there is one. */
-  async announcePush(bot: Bot, { id: channelId }: Channel, push: WatchRequest["push"]): Promise<boolean> {
-    return await this.#askListener(bot, { channelId, push }) !== undefined;
+  async announcePush(bot: Bot, channel: Channel, push: WatchRequest["push"]): Promise<boolean> {
+    return await this.#askListener(bot, channel, { push }) !== undefined;
   }
 
   /** Tells the listener which messages the client has been given, so that Nova does not answer them as well. */
   async reportTaken(bot: Bot, channel: Channel, messages: APIMessage[], push?: WatchRequest["push"]): Promise<void> {
-    await this.#askListener(bot, { channelId: channel.id, takenIds: messages.map(({ id }) => id), push });
+    await this.#askListener(bot, channel, { takenIds: messages.map(({ id }) => id), push });
   }
 
   [Symbol.dispose](): void {
@@ -139,15 +140,15 @@ export class Watcher implements Disposable {
     this.#observers.add(observe);
     try {
       for (let round = 0;; round++) {
-        version = await this.#askListener(bot, { channelId: channel.id, ...claim, version });
+        version = await this.#askListener(bot, channel, { ...claim, version });
         changed = Promise.withResolvers();
         const readAt = performance.now();
         yield;
         if (version) lease = void lease?.[Symbol.dispose]();
         else if (needsGateway() && sends(this.configuration)) lease ??= this.#lease(bot);
-        const connection = await lease?.connection();
+        const isConnected = (await lease?.connection(channel.guild_id))?.isConnected(channel.guild_id);
         const pollMs = Math.min(FIRST_POLL_MS * 1.5 ** round, LONGEST_POLL_MS);
-        if (!version) await until(changed.promise, connection?.isConnected ? RECHECK_MS : pollMs, bot.signal);
+        if (!version) await until(changed.promise, isConnected ? RECHECK_MS : pollMs, bot.signal);
         if (round > 2) await wait(Math.max(0, readAt + SHORTEST_GAP_MS - performance.now()), bot.signal);
       }
     } finally {
@@ -159,11 +160,12 @@ export class Watcher implements Disposable {
   /** Gives the channel's version once it differs from the request's, or `undefined` if there is no listener to ask. */
   async #askListener(
     { accountId, signal }: Bot,
-    request: Omit<WatchRequest, "accountId">,
+    { id: channelId, guild_id: guildId }: Channel,
+    request: Omit<WatchRequest, "accountId" | "channelId" | "guildId"> = {},
   ): Promise<string | undefined> {
     signal.throwIfAborted();
     if (!sends(this.configuration)) return undefined;
-    const asking = this.askHelper<WatchReply>("watch", { accountId, ...request }, signal);
+    const asking = this.askHelper<WatchReply>("watch", { accountId, channelId, guildId, ...request }, signal);
     return (await abortable(asking.catch(() => undefined), signal))?.version;
   }
 

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { discordId } from "../setting_values.ts";
+import type { GatewayStatus } from "./gateway_status.ts";
 
 export const CHANNEL_MODES = ["mentions", "questions", "all"] as const;
 export const EFFORTS = ["low", "medium", "high"] as const;
@@ -66,7 +67,7 @@ export interface ListenerDetails {
     botName: string;
     ownerUserId: string;
     ownerName: string;
-    gateway: { connected: boolean; connectionAttempts: number; reconnects: number };
+    gateway: GatewayStatus;
     /** How long each stage of an answer takes. */
     timings: Record<string, { count: number; medianMs: number; p95Ms: number }>;
     uncertainDeliveries: { id: string; channelId: string; at: string }[];

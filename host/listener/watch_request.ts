@@ -13,6 +13,8 @@ const id = z.string().check(z.regex(/^\d{17,20}$/));
 const watchRequestSchema = z.object({
   accountId: z.string(),
   channelId: id,
+  /** The channel's server, which decides the shard that must be connected. */
+  guildId: z.optional(id),
   /** The question whose answer is awaited, which may also come in a thread of its own. */
   questionId: z.optional(id),
   /** The people whose messages there are for the client, and not for Nova. */

@@ -3,6 +3,7 @@ import type * as z from "zod/mini";
 import type { Agent } from "../../agents/mod.ts";
 import type { Accounts } from "../../gateway/account.ts";
 import type { Bot } from "../../gateway/bot.ts";
+import type { Shard } from "../../gateway/protocol/shard.ts";
 import type { MessageFile } from "../../gateway/text/message_files.ts";
 import type { Clock } from "../../host/clock.ts";
 import type { Configuration } from "../../host/configuration.ts";
@@ -101,7 +102,10 @@ export interface DiscordAccess {
   self: APIUser;
   /** Every configured bot, for reading servers that the listening one is not in. */
   accounts: Accounts;
-  showPresence(presence: GatewayPresenceUpdateData): Promise<void>;
+  /** Whether the Gateway's events of a server arrive now. With no server, whether DMs do. */
+  isConnected(guildId?: string): boolean;
+  /** Shows a presence on every shard that is connected, or on only one. */
+  showPresence(presence: GatewayPresenceUpdateData, only?: Shard): Promise<void>;
   /** Asks Discord to put the bot in a voice channel, or with null in none. It rejects while the Gateway is down. */
   setVoiceChannel(guildId: string, channelId: string | null): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { GatewayDispatchPayload } from "discord-api-types/v10";
+import type { Shard } from "../../gateway/protocol/shard.ts";
 import type { CommandInput } from "./command.ts";
 import type { ConversationInfo } from "./conversations.ts";
 import type { TurnResult } from "./output.ts";
@@ -7,13 +8,13 @@ import type { TurnRequest } from "./turns.ts";
 
 /** What a feature can listen for, each with its listener's arguments. */
 export interface Events {
-  /** Any event from Discord's Gateway, before the core acts on it. */
-  gateway: [event: GatewayDispatchPayload];
-  /** Discord has answered a heartbeat, so no Gateway event has been missed up to now. */
-  heartbeat: [];
-  /** The Gateway is connected: for the first time, or after a drop. */
-  connect: [];
-  disconnect: [];
+  /** Any event from Discord's Gateway, before the core acts on it. A READY starts afresh only its shard's servers. */
+  gateway: [event: GatewayDispatchPayload, shard: Shard];
+  /** Discord has answered a heartbeat, so none of that shard's events has been missed up to now. */
+  heartbeat: [shard: Shard];
+  /** A shard of the Gateway is connected: for the first time, or after a drop. */
+  connect: [shard: Shard];
+  disconnect: [shard: Shard];
   /** Nova has started or stopped listening somewhere. */
   scopesChange: [];
   preferencesChange: [];

@@ -13,6 +13,7 @@ Deno.test("a session can be resumed after its socket fails with an error", async
     gateway: { url: gateway.url },
     session: null,
     onDispatch: ready.resolve,
+    shard: { id: 0, count: 1 },
     onHeartbeat() {},
     onIdentify() {},
   });

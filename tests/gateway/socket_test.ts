@@ -12,6 +12,7 @@ function connect({ discord, bot }, session = null) {
     gateway: { url: discord.gateway.url },
     session,
     onDispatch: ready.resolve,
+    shard: { id: 0, count: 1 },
     onHeartbeat() {},
     onIdentify() {},
   });
@@ -34,7 +35,7 @@ Deno.test("a session is resumed after the close codes that leave it standing, an
 
 Deno.test("an identify that came too soon is not repeated until Discord would take one", async () => {
   await using scene = await startScene({ limits: {} });
-  scene.bot.identifiedAt = Date.now();
+  scene.bot.identifiedAt = [Date.now()];
   await connect(scene).ending;
   const { attempt, ready, ending } = connect(scene);
   assert.equal((await Promise.race([ready, ending])).t, "READY");

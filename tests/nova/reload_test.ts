@@ -192,7 +192,7 @@ Deno.test("a reload", async (test) => {
   await test.step("is refused while no new listener could connect, and this one goes on", async () => {
     const restarts = await restartsOf(nova);
     const { database } = probe.context.store;
-    for (let count = 0; count < 50; count++) database.prepare("INSERT INTO identifies VALUES (?)").run(Date.now());
+    for (let count = 0; count < 50; count++) database.prepare("INSERT INTO identifies (at) VALUES (?)").run(Date.now());
     assert.match(await nova.reply("nova reload"), /^Not reloaded.*limit of connections\. Reload again in 1\d minutes/);
     assert.deepEqual([await nova.reply("hi"), await restartsOf(nova)], ["Re: hi", restarts]);
     database.exec("DELETE FROM identifies");

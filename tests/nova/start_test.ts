@@ -121,7 +121,7 @@ Deno.test("an hour's outage costs few attempts", () => {
 Deno.test("a day of new sessions stays far below Discord's limit", () => {
   const identifies = [];
   for (let now = 0; now < 86_400_000; now += 500) {
-    identifies.push(now += identifyDelayMs(identifies, { remaining: 1000 }, now));
+    identifies.push(now += identifyDelayMs(identifies, { total: 1000, remaining: 1000 }, now, 1));
   }
   assert.ok(identifies.length < 200, `${identifies.length}`);
 });

@@ -1,14 +1,15 @@
-import type { DatabaseSync } from "node:sqlite";
 import type { APIGuildMember } from "discord-api-types/v10";
 import { MESSAGES_PER_PAGE, readPage } from "../../../gateway/channels/history.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { asDiscordError, isRetryable } from "../../../gateway/protocol/errors.ts";
+import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { oldestFirst, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
 import type { Audience } from "../../api/audience.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import type { Environment } from "../environment.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
+import { HeardTimes } from "./heard_times.ts";
 import { LastMessages } from "./last_messages.ts";
 import { INDEX_LAG_MS, type SearchedRequests, searchRequests } from "./request_search.ts";
 import { routeMessage } from "./router.ts";
@@ -23,8 +24,6 @@ const MAX_MEMBERS = 20;
 const OVERLAP_MS = 2 * 60_000;
 /** In a flood, only a channel's newest 20,000 messages are read. */
 const MAX_PAGES = 200;
-/** More than our estimate of Discord's time can be out by. */
-const CLOCK_ERROR_MS = 10_000;
 
 /** A channel where something may have been missed that has not been looked for yet. */
 interface Gap {
@@ -33,13 +32,13 @@ interface Gap {
   search?: Promise<SearchedRequests>;
 }
 
-/** Records up to when each scope was heard, by Discord's clock, and reads what came after that into the inbox. */
+/** Reads into the inbox what came after each scope was last heard. */
 export class CatchUp {
   readonly lastMessages: LastMessages;
+  readonly heard: HeardTimes;
   /** By channel ID. */
   readonly #gaps = new Map<string, Gap>();
-  readonly #database: DatabaseSync;
-  #runningSearches = 0;
+  readonly #runningSearches = new Set<{ guildId: string }>();
 
   /** `onMarked` is given the channels that have just been marked, and must have them read. */
   constructor(
@@ -47,32 +46,17 @@ export class CatchUp {
     private readonly onMarked: (channelIds: string[]) => void,
   ) {
     this.lastMessages = new LastMessages(dependencies);
-    this.#database = dependencies.store.database;
+    this.heard = new HeardTimes(dependencies);
   }
 
   get channelIds(): string[] {
     return [...this.#gaps.keys()];
   }
 
-  /** A scope that starts for the first time answers nothing old. */
-  startScope(scope: Scope): void {
-    const now = discordNow();
-    this.#database.prepare("INSERT OR IGNORE INTO heard VALUES (?, ?)").run(this.#keyOf(scope), now);
-    // Version 3.0.0 went by the machine's clock, and may have left a time that is still to come.
-    if (this.#heardUntil(scope) <= now + CLOCK_ERROR_MS) return;
-    const latest = this.dependencies.inbox.latestMessageId();
-    const until = latest ? Math.min(timeOf(latest), now) : now;
-    this.#database.prepare("UPDATE heard SET until = ? WHERE place = ?").run(until, this.#keyOf(scope));
-  }
-
-  forgetScope(scope: Scope): void {
-    this.#database.prepare("DELETE FROM heard WHERE place = ?").run(this.#keyOf(scope));
-  }
-
-  /** Marks every channel where something may have been missed, as far as the Gateway has described the servers. */
-  markAll(): void {
-    const { guildIds } = this.lastMessages;
-    const usual = this.#usualChannels().filter(({ guildId = "" }) => !guildIds.includes(guildId));
+  /** Marks each of a shard's channels that may have missed something, as far as the Gateway has described the servers. */
+  markAll(shard: Shard): void {
+    const guildIds = new Set(this.lastMessages.guildIds.filter((guildId) => shard.has(guildId)));
+    const usual = this.#usualChannels().filter(({ guildId }) => shard.has(guildId) && !guildIds.has(guildId ?? ""));
     this.#mark(usual.map((audience) => ({ audience })));
     for (const guildId of guildIds) this.markServer(guildId);
   }
@@ -84,7 +68,7 @@ export class CatchUp {
     const scope = this.dependencies.listening.at("servers");
     if (!scope) return;
 
-    const since = this.#missedSince(scope);
+    const since = this.#missedSince(scope, guildId);
     const search = discordNow() - since > INDEX_LAG_MS ? searchRequests(this.dependencies, guildId, since) : undefined;
     const marked = new Set(usual.map(({ channelId }) => channelId));
     const markOthers = (channelIds: Iterable<string>): void => {
@@ -93,21 +77,21 @@ export class CatchUp {
     };
     markOthers(this.lastMessages.activeSince(guildId, since));
     if (!search) return;
-    this.#runningSearches++;
+    const running = { guildId };
+    this.#runningSearches.add(running);
     // Only the search finds a thread that has been archived since.
     search.then(({ firstAt }) => markOthers(firstAt.keys()))
       .catch((error) => this.dependencies.signal.aborted ? undefined : Promise.reject(error))
-      .finally(() => this.#runningSearches--);
+      .finally(() => this.#runningSearches.delete(running));
   }
 
-  /** A heartbeat's answer shows that the connection has missed nothing. */
-  onHeartbeat(): void {
-    if (this.#gaps.size > 0 || this.#runningSearches > 0 || this.lastMessages.isExpectingServer) return;
+  /** A heartbeat's answer shows that its shard has missed nothing. */
+  onHeartbeat(shard: Shard): void {
+    const unread = [...this.#gaps.values().map(({ audience }) => audience), ...this.#runningSearches];
+    if (unread.some(({ guildId }) => shard.has(guildId)) || this.lastMessages.isExpectingServer(shard)) return;
     // A held message is not stored, so after a restart it has to be read again.
     if (!this.dependencies.clientWaits.held.isEmpty) return;
-    const keys = this.dependencies.listening.all.map((scope) => this.#keyOf(scope));
-    this.#database.prepare("UPDATE heard SET until = max(until, ?) WHERE place IN (SELECT value FROM json_each(?))")
-      .run(discordNow() - OVERLAP_MS, JSON.stringify(keys));
+    this.heard.advance(shard, discordNow() - OVERLAP_MS);
   }
 
   /** Reads what a marked channel has missed, and gives those messages. It stays marked if Discord is out of reach. */
@@ -136,18 +120,8 @@ export class CatchUp {
     this.onMarked(gaps.map(({ audience }) => audience.channelId));
   }
 
-  /** The key changes with the owner and the mode, so that what was said before such a change is not answered. */
-  #keyOf({ place, mode }: Scope): string {
-    return `${this.dependencies.owner.id} ${place} ${mode}`;
-  }
-
-  #heardUntil(scope: Scope): number {
-    const row = this.#database.prepare("SELECT until FROM heard WHERE place = ?").get(this.#keyOf(scope));
-    return Number(row?.until ?? discordNow());
-  }
-
-  #missedSince(scope: Scope): number {
-    return Math.max(this.#heardUntil(scope), discordNow() - REACH_MS);
+  #missedSince(scope: Scope, guildId: string | undefined): number {
+    return Math.max(this.heard.until(scope, guildId), discordNow() - REACH_MS);
   }
 
   async #readChannel({ audience, search }: Gap): Promise<IncomingMessage[]> {
@@ -156,7 +130,10 @@ export class CatchUp {
     const { firstAt, completeUntil = 0 } = await search ?? {};
     const scope = listening.of(audience);
     if (!scope) return [];
-    const since = Math.max(this.#missedSince(scope), Math.min(completeUntil, firstAt?.get(channelId) ?? Infinity));
+    const since = Math.max(
+      this.#missedSince(scope, guildId),
+      Math.min(completeUntil, firstAt?.get(channelId) ?? Infinity),
+    );
     if (this.lastMessages.isQuietSince(audience, since)) return [];
     const messages = await this.#candidates(audience, since);
     // A new Gateway session may not have described this server yet.

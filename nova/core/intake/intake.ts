@@ -1,5 +1,6 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
+import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import { messagesOf } from "../../api/turns.ts";
@@ -27,13 +28,13 @@ export class Intake {
     dependencies.clientWaits.held.onUntaken = (message) => this.#take(message);
   }
 
-  dispatch(event: GatewayDispatchPayload): void {
+  dispatch(event: GatewayDispatchPayload, shard: Shard): void {
     this.dependencies.clientWaits.onDispatch(event);
-    this.#handle(event);
-    this.recovery.onDispatch(event);
+    this.#handle(event, shard);
+    this.recovery.onDispatch(event, shard);
   }
 
-  #handle({ t: name, d: data }: GatewayDispatchPayload): void {
+  #handle({ t: name, d: data }: GatewayDispatchPayload, shard: Shard): void {
     const { listening, commands, log } = this.dependencies;
     switch (name) {
       case Dispatch.MessageCreate:
@@ -48,8 +49,8 @@ export class Intake {
         return void commands.track(handleInteraction(this.dependencies, this.#menus, data))
           .catch(() => log.warn("an interaction was not answered"));
       case Dispatch.Ready:
-        listening.guildIds = new Set(data.guilds.map(({ id }) => id));
-        return;
+        for (const id of listening.guildIds) if (shard.has(id)) listening.guildIds.delete(id);
+        return data.guilds.forEach(({ id }) => listening.guildIds.add(id));
       case Dispatch.GuildCreate:
         listening.guildIds.add(data.id);
         return listening.learnOwnRole(data.id, data.roles);

@@ -1,6 +1,7 @@
 import type { GatewayGuildCreateDispatchData } from "discord-api-types/v10";
 import { type Channel, holdsMessages, isThread, lastActivity } from "../../../gateway/protocol/channel.ts";
 import { missingFrom, neededToRead, permissionsOf } from "../../../gateway/protocol/permissions.ts";
+import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import type { Audience } from "../../api/audience.ts";
@@ -25,12 +26,14 @@ export class LastMessages {
     return [...this.#times.keys()];
   }
 
-  get isExpectingServer(): boolean {
-    return this.#expected.values().some(({ since }) => steadyNow() - since < MAX_ABSENCE_MS);
+  isExpectingServer(shard: Shard): boolean {
+    return this.#expected.entries().some(([guildId, { since }]) =>
+      shard.has(guildId) && steadyNow() - since < MAX_ABSENCE_MS
+    );
   }
 
-  startSession(guildIds: string[]): void {
-    for (const guildId of [...this.guildIds, ...this.#expected.keys()]) this.forget(guildId);
+  startSession(shard: Shard, guildIds: string[]): void {
+    for (const guildId of [...this.guildIds, ...this.#expected.keys()]) if (shard.has(guildId)) this.forget(guildId);
     for (const guildId of guildIds) this.expect(guildId);
   }
 

@@ -1,5 +1,6 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { asDiscordError, ignoreFailure, isRetryable } from "../../../gateway/protocol/errors.ts";
+import { Shard } from "../../../gateway/protocol/shard.ts";
 import { isId, oldestFirst } from "../../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../../gateway/send/change.ts";
 import type { Actor } from "../../api/actor.ts";
@@ -36,19 +37,19 @@ export class Recovery {
     events.on("recovery", "deliveryResolved", () => this.sweep());
   }
 
-  /** For a new Gateway session or a new scope, either of which may have missed messages. */
-  catchUpEverywhere(): void {
-    this.catchUp.markAll();
+  /** For a new scope, or a shard's new session, either of which may have missed messages. */
+  catchUpEverywhere(shard = new Shard(0, 1)): void {
+    this.catchUp.markAll(shard);
     this.sweep();
   }
 
   /** Follows the Gateway's sessions and servers, each of which may start with messages that were missed. */
-  onDispatch({ t: name, d: data }: GatewayDispatchPayload): void {
+  onDispatch({ t: name, d: data }: GatewayDispatchPayload, shard: Shard): void {
     const { lastMessages } = this.catchUp;
     switch (name) {
       case Dispatch.Ready:
-        lastMessages.startSession(data.guilds.map(({ id }) => id));
-        return this.catchUpEverywhere();
+        lastMessages.startSession(shard, data.guilds.map(({ id }) => id));
+        return this.catchUpEverywhere(shard);
       case Dispatch.GuildCreate:
         if (data.unavailable) return lastMessages.expect(data.id);
         lastMessages.learnServer(data);
@@ -60,8 +61,8 @@ export class Recovery {
     }
   }
 
-  onHeartbeat(): void {
-    this.catchUp.onHeartbeat();
+  onHeartbeat(shard: Shard): void {
+    this.catchUp.onHeartbeat(shard);
     if (this.#running.size === 0) this.sweep();
   }
 

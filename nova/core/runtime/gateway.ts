@@ -26,34 +26,35 @@ export function openGateway(
     redact: redactorFor(credentials),
     identifies: storedIdentifies(store.database),
     patient: isPatient,
-    onDispatch(event) {
+    sleep: (ms, signal) => clock.sleep(ms, signal),
+    onDispatch(event, shard) {
       if (signal.aborted) return;
-      events.emit("gateway", event);
-      intake.dispatch(event);
+      events.emit("gateway", event, shard);
+      intake.dispatch(event, shard);
       if (event.t === Dispatch.Ready) onReady();
       if (event.t !== Dispatch.Ready && event.t !== Dispatch.Resumed) return;
       messenger.notifications.deliverAll();
-      events.emit("connect");
+      events.emit("connect", shard);
     },
-    onHeartbeat() {
+    onHeartbeat(shard) {
       if (signal.aborted) return;
-      intake.recovery.onHeartbeat();
+      intake.recovery.onHeartbeat(shard);
       state.advance();
-      events.emit("heartbeat");
+      events.emit("heartbeat", shard);
       // The machine may just have woken from a suspend.
       clock.runDue();
     },
-    onDisconnect: () => events.emit("disconnect"),
+    onDisconnect: (shard) => events.emit("disconnect", shard),
   });
 }
 
 /** Discord resets the token of a bot that identifies too often in a day, so the count outlasts a restart. */
 function storedIdentifies(database: DatabaseSync): GatewayConnectionOptions["identifies"] {
   return {
-    recent() {
+    recent(shardId) {
       database.prepare("DELETE FROM identifies WHERE at <= ?").run(discordNow() - 24 * HOUR_MS);
-      return database.prepare("SELECT at FROM identifies").all().map(({ at }) => Number(at));
+      return database.prepare("SELECT at FROM identifies WHERE shard = ?").all(shardId).map(({ at }) => Number(at));
     },
-    add: () => void database.prepare("INSERT INTO identifies VALUES (?)").run(discordNow()),
+    add: (shardId) => void database.prepare("INSERT INTO identifies VALUES (?, ?)").run(discordNow(), shardId),
   };
 }

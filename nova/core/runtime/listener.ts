@@ -93,10 +93,10 @@ export class Listener {
     return this.#core ? runFromTool(this.#core, order) : null;
   }
 
-  /** Tells an MCP client when a channel changes. Null unless the Gateway is connected. */
+  /** Tells an MCP client when a channel changes. Null unless the channel's shard is connected. */
   watch(request: WatchRequest): Promise<WatchReply> | null {
     this.#core?.clientWaits.noteTaken(request);
-    return this.#core?.connection.status.connected ? this.#core.clientWaits.watch(request) : null;
+    return this.#core?.connection.isConnected(request.guildId) ? this.#core.clientWaits.watch(request) : null;
   }
 
   /** Answers a subcommand in the owner's own terminal. An MCP client cannot ask this way. */

@@ -79,6 +79,7 @@ export const MIGRATIONS: string[] = [
     addressed INTEGER NOT NULL
   ) STRICT`,
   METER_TABLES,
+  `ALTER TABLE identifies ADD COLUMN shard INTEGER NOT NULL DEFAULT 0`,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */

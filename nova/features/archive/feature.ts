@@ -5,6 +5,7 @@ import { ARCHIVE_INTENTS } from "../../../archive/events.ts";
 import { ArchiveFile, whenUnlocked } from "../../../archive/file.ts";
 import { LiveSync } from "../../../archive/live_sync.ts";
 import { Discord } from "../../../gateway/discord.ts";
+import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
@@ -41,10 +42,12 @@ export function open(context: FeatureContext<LiveArchiveSettings>): Feature {
     }
   };
 
-  on("gateway", (event) => {
+  const syncsOn = (shard: Shard): [string, LiveSync][] => [...liveSyncs].filter(([guildId]) => shard.has(guildId));
+
+  on("gateway", (event, shard) => {
     const { t: name, d: data } = event;
-    if (name === Dispatch.Ready) [...liveSyncs.keys()].forEach(stopSync);
-    else if (name === Dispatch.Resumed) liveSyncs.forEach((liveSync) => liveSync.heartbeat());
+    if (name === Dispatch.Ready) syncsOn(shard).forEach(([guildId]) => stopSync(guildId));
+    else if (name === Dispatch.Resumed) syncsOn(shard).forEach(([, liveSync]) => liveSync.heartbeat());
     else if (name === Dispatch.GuildCreate && settings.servers[data.id]) startSync(data.id);
     else if (name === Dispatch.GuildDelete) {
       stopSync(data.id);
@@ -53,10 +56,10 @@ export function open(context: FeatureContext<LiveArchiveSettings>): Feature {
   });
   on(
     "heartbeat",
-    () =>
-      [...liveSyncs].forEach(([guildId, liveSync]) => liveSync.isStopped ? startSync(guildId) : liveSync.heartbeat()),
+    (shard) =>
+      syncsOn(shard).forEach(([guildId, liveSync]) => liveSync.isStopped ? startSync(guildId) : liveSync.heartbeat()),
   );
-  on("disconnect", () => liveSyncs.forEach((liveSync) => liveSync.disconnected()));
+  on("disconnect", (shard) => syncsOn(shard).forEach(([, liveSync]) => liveSync.disconnected()));
   return {
     intents: ARCHIVE_INTENTS,
     pages: () => import("./dashboard.tsx").then(({ dashboardContent }) => dashboardContent(context)),

@@ -24,7 +24,7 @@ export function open(context: FeatureContext<DashboardPlan>): Feature {
     linkTo: (path) => confirmStarted().then(() => plan.origins[0] + path, () => undefined),
   });
   // A resumed session may have lost the presence, or missed one that was set meanwhile.
-  context.on("connect", () => showPresence(context).catch(() => {}));
+  context.on("connect", (shard) => showPresence(context, shard).catch(() => {}));
   return {
     commands: [signInCommand(sessions, confirmStarted), PRESENCE_COMMAND],
     terminalRequests: { dashboard: () => confirmStarted().then(() => sessions.newLink("terminal")) },

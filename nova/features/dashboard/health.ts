@@ -1,3 +1,4 @@
+import { shardOutage, shardTally } from "../../../host/listener/gateway_status.ts";
 import type { LastCall, ListenerActivity } from "../../api/listener.ts";
 import { asText, countOf, fromNow } from "../../api/views/text.ts";
 
@@ -41,12 +42,15 @@ function modelHealth({ label, lastCall, limitedUntil }: HealthFacts["models"][nu
     : { state: "Answering", tone: "good", detail: `${label} last answered ${fromNow(lastCall.at)}.` };
 }
 
-function gatewayHealth({ gateway: { connected, reconnects } }: HealthFacts): State {
+function gatewayHealth({ gateway }: HealthFacts): State {
+  const { connected, reconnects } = gateway;
   if (!connected) {
     return { state: "Reconnecting", tone: "bad", detail: "Nova hears nothing now, and will read what it has missed." };
   }
+  const [tally, outage] = [shardTally(gateway), shardOutage(gateway)];
+  if (outage) return { state: "Partly connected", tone: "warn", detail: `${tally}. ${asText(outage)}` };
   const detail = reconnects > 0 ? `It has reconnected ${countOf(reconnects, "time")}.` : "It has not dropped.";
-  return { state: "Connected", tone: "good", detail };
+  return { state: "Connected", tone: "good", detail: tally ? `${tally}. ${detail}` : detail };
 }
 
 function deliveryHealth({ deliveries: { waiting, refusals, lastSend }, uncertain }: HealthFacts): State {

@@ -25,12 +25,15 @@ const CAUSES = ["why", "cause", "problem", "reason", "error"];
 
 const seconds = (ms: unknown): string => `${(Number(ms) / 1000).toFixed(1)} s`;
 const inChannel = ({ channelId }: Fields): string => channelId ? ` in <#${channelId}>` : "";
+const onShard = ({ shard }: Fields): string => shard === undefined ? "" : ` on shard ${shard}`;
 
 /** By event. Any other is worded from its own name, so a new one needs no entry. */
 const SENTENCES = new Map<string, (fields: Fields) => string>(Object.entries({
-  "gateway ready": () => "Connected to Discord",
-  "gateway resumed": () => "Reconnected to Discord, with nothing missed",
-  "gateway lost": ({ retryInMs }: Fields) => `Lost the connection to Discord, and tries again in ${seconds(retryInMs)}`,
+  "gateway ready": (fields: Fields) => `Connected to Discord${onShard(fields)}`,
+  "gateway resumed": (fields: Fields) => `Reconnected to Discord${onShard(fields)}, with nothing missed`,
+  "gateway lost": (fields: Fields) =>
+    `Lost the connection to Discord${onShard(fields)}, and tries again in ${seconds(fields.retryInMs)}`,
+  "gateway sharded": ({ shards }: Fields) => `Divides its servers among ${shards} shards`,
   "identify held back": () => "Waits before connecting, to stay within Discord's daily limit",
   answered: (fields: Fields) => `Answered${inChannel(fields)}, in ${seconds(fields.ms)}`,
   request: ({ method, path, status }: Fields) =>

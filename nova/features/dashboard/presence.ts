@@ -1,4 +1,5 @@
 import { ActivityType, type PresenceUpdateStatus } from "discord-api-types/v10";
+import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
@@ -13,12 +14,15 @@ export function presenceOf({ store: { database } }: FeatureContext): { status: s
   return row && { status: `${row.status}`, text: `${row.text}` };
 }
 
-export async function showPresence(context: FeatureContext): Promise<void> {
+export async function showPresence(context: FeatureContext, only?: Shard): Promise<void> {
   const { status, text } = presenceOf(context) ?? {};
   if (!status) return;
   // Discord shows a custom status's `state`, and not its `name`.
   const activities = text ? [{ type: ActivityType.Custom, name: "Custom Status", state: text }] : [];
-  await context.discord.showPresence({ status: status as PresenceUpdateStatus, activities, since: null, afk: false });
+  await context.discord.showPresence(
+    { status: status as PresenceUpdateStatus, activities, since: null, afk: false },
+    only,
+  );
 }
 
 export const PRESENCE_COMMAND: Command = {
@@ -35,6 +39,9 @@ export const PRESENCE_COMMAND: Command = {
     context.store.database.prepare("INSERT OR REPLACE INTO presence VALUES (1, ?, ?)").run(status, text);
     // Discord confirms no presence, so all that can be known is whether it was sent.
     const isSent = await showPresence(context).then(() => context.listener.activity().gateway.connected, () => false);
+    if (isSent && context.listener.activity().gateway.shards?.some(({ state }) => state !== "connected")) {
+      return { text: "Saved. The servers of a shard that is not connected show it once that is." };
+    }
     return { text: isSent ? "Saved." : "Saved, but not shown yet: it is sent when the Gateway has reconnected." };
   },
 };

@@ -13,13 +13,14 @@ export { ORDINARY_MEMBER } from "./state/permissions.ts";
 
 /** Starts an empty Discord on a loopback port. Disposing it throws if anything broke Discord's contract. */
 export async function startDiscord(
-  { latencyMs = 0, hiddenChannels = "omitted", port = 0, limits = {}, validate = true, heartbeatMs = 41_250 } = {},
+  { latencyMs = 0, hiddenChannels = "omitted", port = 0, limits = {}, validate = true, heartbeatMs = 41_250, gateway } =
+    {},
 ) {
   const specPath = validate && Deno.env.get("DISCORD_OPENAPI");
   const openApi = specPath ? await loadOpenApi(specPath) : undefined;
   const discord = new Emulator({ latencyMs, hiddenChannels, openApi, rateLimits: new RateLimits(limits) });
   const identifyWindowMs = limits.global?.limit === Infinity ? 0 : 5000;
-  discord.gateway = new Gateway(discord, { heartbeatMs, identifyWindowMs });
+  discord.gateway = new Gateway(discord, { heartbeatMs, identifyWindowMs, ...gateway });
   discord.listener = await listen(discord, port);
   return discord;
 }

@@ -1,4 +1,5 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
+import type { Shard } from "../../../../gateway/protocol/shard.ts";
 import type { VoiceContext } from "../settings/context.ts";
 import { type Calls, EMPTY_MS } from "./calls.ts";
 import { accessFor } from "./keep_connected.ts";
@@ -12,33 +13,43 @@ export const OUTAGE_MS = 30_000;
 export class GatewayEvents {
   /** The channels that Nova was disconnected from in the last moments. */
   readonly #disconnectedFrom = new Set<string>();
-  #outageTimer?: { cancel(): void };
+  /** By server, for the calls whose shard is down. */
+  readonly #outageTimers = new Map<string, { cancel(): void }>();
 
   constructor(private readonly context: VoiceContext, private readonly calls: Calls) {}
 
   listen(): void {
     const { context, calls } = this;
-    context.on("gateway", (event) => this.#onEvent(event));
-    context.on("connect", () => {
-      this.#outageTimer?.cancel();
-      this.#outageTimer = undefined;
-      calls.reviewAll();
+    context.on("gateway", (event, shard) => this.#onEvent(event, shard));
+    context.on("connect", (shard) => {
+      for (const [guildId, timer] of this.#outageTimers) {
+        if (shard.has(guildId) && this.#outageTimers.delete(guildId)) timer.cancel();
+      }
+      for (const guildId of calls.gateway.states.guildIds) if (shard.has(guildId)) calls.review(guildId);
     });
-    context.on("disconnect", () => {
-      this.#outageTimer ??= context.clock.after(OUTAGE_MS, () => this.#disconnectAll("Discord's Gateway was down"));
+    context.on("disconnect", (shard) => {
+      for (const { guildId } of calls.all.filter(({ guildId }) => shard.has(guildId))) {
+        // The call rejoins once its shard is back.
+        const close = (): void => calls.in(guildId)?.connection?.close({ why: "Discord's Gateway was down" });
+        this.#outageTimers.getOrInsertComputed(guildId, () => context.clock.after(OUTAGE_MS, close));
+      }
     });
   }
 
-  #onEvent(event: GatewayDispatchPayload): void {
+  #onEvent(event: GatewayDispatchPayload, shard: Shard): void {
     const { calls } = this;
     const { t: name, d: data } = event;
     const before = name === Dispatch.VoiceStateUpdate ? calls.in(data.guild_id)?.ownState : undefined;
-    calls.gateway.onGatewayEvent(event);
+    calls.gateway.onGatewayEvent(event, shard);
     switch (name) {
       case Dispatch.Ready:
         // A voice session belongs to one Gateway session. A resumed one keeps it.
-        for (const { connection } of calls.all) if (connection) connection.isInChannel = false;
-        return this.#disconnectAll("the connection to Discord was renewed");
+        for (const { guildId, connection } of calls.all) {
+          if (!connection || !shard.has(guildId)) continue;
+          connection.isInChannel = false;
+          connection.close({ why: "the connection to Discord was renewed" });
+        }
+        return;
       case Dispatch.GuildMemberUpdate:
         return calls.in(data.guild_id)?.followPeople();
       case Dispatch.VoiceServerUpdate:
@@ -61,11 +72,6 @@ export class GatewayEvents {
       case Dispatch.GuildRoleUpdate:
         return this.#onPermissionChange(data.guild_id);
     }
-  }
-
-  /** Each call rejoins once the Gateway is back. */
-  #disconnectAll(why: string): void {
-    for (const { connection } of this.calls.all) connection?.close({ why });
   }
 
   #onOwnState(guildId: string, state: VoiceState, before: VoiceState | undefined): void {

@@ -1,4 +1,5 @@
 import type { GatewayDispatchPayload } from "discord-api-types/v10";
+import type { Shard } from "../../../../gateway/protocol/shard.ts";
 import type { VoiceContext } from "../settings/context.ts";
 import { VoiceStates } from "./voice_states.ts";
 
@@ -8,22 +9,21 @@ const LEAVE_MS = 3000;
 export class VoiceGateway {
   readonly states: VoiceStates;
   readonly #waiting = new Set<() => void>();
-  #isConnected = false;
 
   constructor(private readonly context: VoiceContext) {
     this.states = new VoiceStates(context.discord.self.id);
-    context.on("connect", () => this.#setConnected(true));
-    context.on("disconnect", () => this.#setConnected(false));
+    context.on("connect", () => this.#wake());
+    context.on("disconnect", () => this.#wake());
   }
 
-  onGatewayEvent(event: GatewayDispatchPayload): void {
-    this.states.onGatewayEvent(event);
+  onGatewayEvent(event: GatewayDispatchPayload, shard: Shard): void {
+    this.states.onGatewayEvent(event, shard);
     this.#wake();
   }
 
   /** Whether a join or a leave in that server can be sent now. */
   reaches(guildId: string): boolean {
-    return this.#isConnected && this.states.knows(guildId);
+    return this.context.discord.isConnected(guildId) && this.states.knows(guildId);
   }
 
   /** The channel that Discord has the bot in. */
@@ -54,11 +54,6 @@ export class VoiceGateway {
     const isSent = await this.context.discord.setVoiceChannel(guildId, null).then(() => true, () => false);
     if (isSent) await this.until(isOut, this.context.signal, LEAVE_MS);
     return isOut();
-  }
-
-  #setConnected(isConnected: boolean): void {
-    this.#isConnected = isConnected;
-    this.#wake();
   }
 
   #wake(): void {

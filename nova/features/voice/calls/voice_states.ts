@@ -4,6 +4,7 @@ import {
   GatewayDispatchEvents as Dispatch,
   type GatewayDispatchPayload,
 } from "discord-api-types/v10";
+import type { Shard } from "../../../../gateway/protocol/shard.ts";
 import type { Participant } from "./call.ts";
 
 export type VoiceState = Omit<APIVoiceState, "guild_id">;
@@ -45,10 +46,10 @@ export class VoiceStates {
     if (state?.member) state.member = { ...state.member, ...changes };
   }
 
-  onGatewayEvent({ t: name, d: data }: GatewayDispatchPayload): void {
+  onGatewayEvent({ t: name, d: data }: GatewayDispatchPayload, shard: Shard): void {
     switch (name) {
       case Dispatch.Ready:
-        return this.#servers.clear();
+        return this.#servers.forEach((_, guildId) => shard.has(guildId) && this.#servers.delete(guildId));
       case Dispatch.GuildDelete:
         return void this.#servers.delete(data.id);
       case Dispatch.GuildCreate: {

@@ -1,6 +1,7 @@
 import { GatewayCloseCodes as Close, GatewayOpcodes as Op } from "discord-api-types/v10";
 import { intentsRefusal } from "./intents.ts";
 import { Session } from "./session.ts";
+import { shardRefusal } from "./shards.ts";
 
 export const RESUME_PATH = "/resume";
 const MAX_PAYLOAD_BYTES = 4096;
@@ -117,7 +118,7 @@ export class Connection {
     const isWhole = ["online", "dnd", "idle", "invisible", "offline"].includes(status) && since !== undefined &&
       typeof afk === "boolean" && activities?.every(({ name, type }) => name && Number.isInteger(type));
     if (!isWhole) return this.close(Close.DecodeError);
-    this.session.bot.presence = { status, activities };
+    this.session.bot.presence = this.session.presence = { status, activities };
     this.discord.waiters.changed();
   }
 
@@ -128,6 +129,9 @@ export class Connection {
     if (!isWhole) return this.close(Close.DecodeError);
     const { bot, id: sessionId } = this.session;
     this.gateway.voiceRequests.push({ bot, guildId: guild_id, channelId: channel_id });
+    if (!this.session.carries(guild_id)) {
+      return this.discord.violations.push(`Gateway: shard ${this.session.shard} does not have server ${guild_id}`);
+    }
     const guild = this.discord.guilds.get(guild_id);
     if (channel_id === null) return guild?.voice.leave(bot);
     const channel = guild?.channels.find(({ id }) => id === channel_id);
@@ -162,10 +166,11 @@ export class Connection {
     return this.#commandTimes.length <= COMMAND_QUOTA.limit;
   }
 
-  #identify(bot, { intents, properties, shard }) {
+  #identify(bot, { intents, properties, shard: named }) {
+    const shard = named ?? [0, 1];
     const { gateway } = this;
     const at = Date.now();
-    gateway.identifies.push({ bot, intents, at });
+    gateway.identifies.push({ bot, intents, shard, at });
     if (!bot) return this.close(Close.AuthenticationFailed);
     if (gateway.identifiesLeft <= 0) {
       gateway.resetToken(bot);
@@ -174,12 +179,13 @@ export class Connection {
     gateway.identifiesLeft--;
 
     if (!properties) return this.close(Close.DecodeError);
-    if (shard && String(shard) !== "0,1") return this.close(Close.InvalidShard);
-    const refusal = intentsRefusal(bot, intents);
+    const refusal = shardRefusal(gateway, bot, shard) ?? intentsRefusal(bot, intents);
     if (refusal) return this.close(refusal);
-    if (at < bot.identifiedAt + gateway.identifyWindowMs) return this.#send(Op.InvalidSession, false);
-    bot.identifiedAt = at;
-    new Session(gateway, bot, intents).start(this, shard);
+    const [times, bucket] = [bot.identifiedAt ??= [], shard[0] % gateway.maxConcurrency];
+    if (at < times[bucket] + gateway.identifyWindowMs) return this.#send(Op.InvalidSession, false);
+    times[bucket] = at;
+    if (gateway.isFailing(shard)) return this.close(Close.UnknownError);
+    new Session(gateway, bot, intents, shard).start(this, named);
   }
 
   #resume(bot, { session_id, seq }) {
@@ -190,6 +196,7 @@ export class Connection {
     if (session?.bot !== bot || !session.resumable || this.url.pathname !== RESUME_PATH) {
       return this.#send(Op.InvalidSession, false);
     }
+    if (this.gateway.isFailing(session.shard)) return this.close(Close.UnknownError);
     session.connection?.drop();
     if (!Number.isInteger(seq) || seq < 0 || seq > session.sequence) {
       session.end();

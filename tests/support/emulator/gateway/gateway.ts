@@ -2,14 +2,16 @@ import { GatewayCloseCodes as Close, GatewayOpcodes as Op } from "discord-api-ty
 import { WebSocketServer } from "../../../packages/ws.ts";
 import { Connection, RESUME_PATH } from "./connection.ts";
 import { DISPATCHERS } from "./dispatchers.ts";
+import { shardRefusal } from "./shards.ts";
 
 export const DAILY_IDENTIFIES = 1000;
+const SERVERS_OF_A_RECOMMENDED_SHARD = 1000;
 
 /** Discord's Gateway: its sessions, a record of what clients did, and the trouble that tests arrange. */
 export class Gateway {
   /** Every attempt to connect: `{ at, accepted }`. */
   connections = [];
-  /** Every identify, even a refused one: `{ bot, intents, at }`. A bad token has no `bot`. */
+  /** Every identify, even a refused one: `{ bot, intents, shard, at }`. A bad token has no `bot`. */
   identifies = [];
   /** Every attempt to resume: `{ bot, seq, at, accepted }`. */
   resumes = [];
@@ -19,13 +21,27 @@ export class Gateway {
   identifiesLeft = DAILY_IDENTIFIES;
   /** By ID, whether or not a connection carries them at the moment. */
   sessions = new Map();
+  /** What `GET /gateway/bot` recommends, in place of a shard for each thousand servers. */
+  shards;
+  /** How many shards may identify in one window: those whose IDs leave different remainders. */
+  maxConcurrency = 1;
+  /** A test lowers this, so as not to need thousands of servers. */
+  maxServersOfShard = 2500;
+  /** Discord gives the largest bots a number that their count of shards must be a multiple of. */
+  shardMultiple = 1;
+  #failing = new Set();
   #open = new Set();
   #refusals = new Set();
   #withheld = new Set();
   #server = new WebSocketServer({ noServer: true, clientTracking: false });
 
-  constructor(discord, { heartbeatMs, identifyWindowMs }) {
-    Object.assign(this, { discord, heartbeatMs, identifyWindowMs });
+  constructor(discord, settings) {
+    Object.assign(this, { discord }, settings);
+    discord.events.on("GUILD_MEMBER_ADD", ({ member: { user } }) => {
+      for (const { bot, shard, connection } of this.sessions.values()) {
+        if (bot === user && shardRefusal(this, bot, shard)) connection?.close(Close.ShardingRequired);
+      }
+    });
     for (const [name, dispatch] of Object.entries(DISPATCHERS)) {
       discord.events.on(name, (...subjects) => {
         for (const session of this.sessions.values()) dispatch(session, ...subjects);
@@ -45,6 +61,29 @@ export class Gateway {
   /** Resolves when events reach the bot. A fault ends that at once, so after one this waits for the recovery. */
   ready(bot) {
     return this.discord.until(() => this.sessions.values().some((session) => session.bot === bot && session.isLive));
+  }
+
+  recommendedShards(bot) {
+    const needed = Math.max(1, this.discord.guildsOf(bot).length / SERVERS_OF_A_RECOMMENDED_SHARD);
+    return this.shards ?? Math.ceil(needed / this.shardMultiple) * this.shardMultiple;
+  }
+
+  /** The bot's sessions that events reach, in the order of their shards. */
+  liveSessions(bot) {
+    return [...this.sessions.values()].filter((session) => session.bot === bot && session.isLive)
+      .sort((a, b) => a.shard[0] - b.shard[0]);
+  }
+
+  /** Cuts one shard off, and closes each of its tries to come back, until the rule is cleared. */
+  failShard(id, { resumable = false } = {}) {
+    for (const session of this.sessions.values().filter(({ shard }) => shard[0] === id)) {
+      session.connection?.close(resumable ? Close.UnknownError : Close.SessionTimedOut);
+    }
+    return addRule(this.#failing, { id });
+  }
+
+  isFailing([shardId]) {
+    return this.#failing.values().some(({ id }) => id === shardId);
   }
 
   /** Cuts every connection with no close code. The sessions can be resumed. */

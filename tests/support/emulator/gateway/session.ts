@@ -1,19 +1,22 @@
 import { randomBytes } from "node:crypto";
 import { GatewayIntentBits as Intents, GatewayOpcodes as Op } from "discord-api-types/v10";
 import { guildCreateView, isMasked, readyView } from "../views/gateway.ts";
+import { carries, isForShard } from "./shards.ts";
 
 /** The events of one identify, numbered and kept so that a later connection can take over. */
 export class Session {
   id = randomBytes(16).toString("hex");
   connection;
   resumable = true;
+  /** What the bot shows in this shard's servers. */
+  presence;
   /** The channels that this session was last sent masked. */
   masked = new Set();
   /** Already serialised, because a replay shows things as they were. */
   #frames = [];
 
-  constructor(gateway, bot, intents) {
-    Object.assign(this, { gateway, bot, intents });
+  constructor(gateway, bot, intents, shard) {
+    Object.assign(this, { gateway, bot, intents, shard });
     gateway.sessions.set(this.id, this);
   }
 
@@ -29,9 +32,14 @@ export class Session {
     return Boolean(this.intents & Intents[intent]);
   }
 
+  carries(guildId) {
+    return carries(this.shard, guildId);
+  }
+
+  /** READY repeats the shard only if the identify named one. */
   start(connection, shard) {
     this.#attach(connection);
-    const guilds = this.gateway.discord.guildsOf(this.bot);
+    const guilds = this.gateway.discord.guildsOf(this.bot).filter(({ id }) => this.carries(id));
     this.dispatch("READY", readyView(this, guilds, shard));
     for (const guild of guilds) this.introduce(guild);
   }
@@ -43,7 +51,7 @@ export class Session {
   }
 
   introduce(guild) {
-    if (!this.has("Guilds")) return;
+    if (!this.has("Guilds") || !this.carries(guild.id)) return;
     for (const channel of guild.channels) this.noteMask(channel);
     this.dispatch("GUILD_CREATE", guildCreateView(guild, this));
   }
@@ -56,7 +64,7 @@ export class Session {
   }
 
   dispatch(name, payload) {
-    if (this.gateway.withholds(name, payload)) return;
+    if (!isForShard(this.shard, name, payload) || this.gateway.withholds(name, payload)) return;
     const frame = JSON.stringify({ op: Op.Dispatch, t: name, s: this.sequence + 1, d: payload });
     this.#frames.push(frame);
     this.connection?.write(frame);

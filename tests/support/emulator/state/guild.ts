@@ -6,7 +6,6 @@ import { LONG_AGO, snowflake } from "./snowflake.ts";
 import { VoiceStates } from "./voice_states.ts";
 
 export class Guild {
-  id = snowflake(LONG_AGO);
   members = new Map();
   /** `{ user, reason }` by user ID. */
   bans = new Map();
@@ -29,8 +28,9 @@ export class Guild {
   #rolesAdded = 0;
   #registries = new Map();
 
-  constructor(world, name, { owner, description = null, everyone = ORDINARY_MEMBER }) {
-    Object.assign(this, { world, name, owner, description });
+  /** A server's shard follows from the millisecond of `createdAt`. */
+  constructor(world, name, { owner, description = null, everyone = ORDINARY_MEMBER, createdAt = LONG_AGO }) {
+    Object.assign(this, { id: snowflake(createdAt), world, name, owner, description });
     this.everyone = this.addRole("@everyone", { id: this.id, permissions: everyone });
   }
 
