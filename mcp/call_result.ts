@@ -1,6 +1,5 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import { Buffer } from "node:buffer";
 import type { ToolOutput } from "./runner.ts";
 
 const CODEX = "codex-mcp-client";
@@ -25,7 +24,7 @@ function forCodex(result: CallToolResult): CallToolResult {
   // After a direct call Codex shows only the structure, if there is one, and so drops the images.
   if (content.some(({ type }) => type === "image")) return { content };
   // Codex's newer models call tools from a script, which commonly prints the whole result with both copies.
-  if (Buffer.byteLength(JSON.stringify(result)) <= CODEX_OUTPUT_BYTES) return result;
+  if (new TextEncoder().encode(JSON.stringify(result)).length <= CODEX_OUTPUT_BYTES) return result;
   return {
     content: [{ type: "text", text: "The call succeeded. Its result is in structuredContent." }],
     structuredContent,

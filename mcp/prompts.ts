@@ -1,10 +1,11 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
-import { ErrorCode, type GetPromptResult, McpError, type Prompt } from "@modelcontextprotocol/sdk/types.js";
+import type { GetPromptResult, Prompt } from "@modelcontextprotocol/sdk/types.js";
 import extractInsights from "../instructions/prompts/extract-insights.md" with { type: "text" };
 import recapDay from "../instructions/prompts/recap-day.md" with { type: "text" };
 import summariseChannel from "../instructions/prompts/summarise-channel.md" with { type: "text" };
 import triageTickets from "../instructions/prompts/triage-tickets.md" with { type: "text" };
 import { toolNamesIn } from "./absent_tools.ts";
+import { ErrorCode, RpcError } from "./json_rpc.ts";
 
 const MAX_ARGUMENT_LENGTH = 500;
 const server = { name: "server", description: "The server's name, if the bot is in several" };
@@ -49,7 +50,7 @@ export function listPrompts(offered: string[]): Prompt[] {
 
 /** Builds a prompt. The user's values follow the instructions as JSON, so that they cannot be read as instructions. */
 export function getPrompt(name: string, given: Record<string, string> = {}): GetPromptResult {
-  const refuse = (message: string): McpError => new McpError(ErrorCode.InvalidParams, message);
+  const refuse = (message: string): RpcError => new RpcError(ErrorCode.InvalidParams, message);
   const prompt = DEFINITIONS.find((candidate) => candidate.name === name);
   if (!prompt) throw refuse(`There is no such prompt. Choose from: ${DEFINITIONS.map((one) => one.name).join(", ")}.`);
 

@@ -1,17 +1,8 @@
-// @ts-types="@modelcontextprotocol/sdk/shared/protocol"
-import { Protocol } from "@modelcontextprotocol/sdk/shared/protocol.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
-import {
-  ErrorCode,
-  InitializeRequestSchema,
-  LATEST_PROTOCOL_VERSION,
-  type Notification,
-  type Request,
-  type Result,
-  type ServerRequest,
-  SUPPORTED_PROTOCOL_VERSIONS,
-} from "@modelcontextprotocol/sdk/types.js";
+import type { Request, Result } from "@modelcontextprotocol/sdk/types.js";
 import { CAPABILITIES, SERVER_INFO } from "./handlers.ts";
+import { JsonRpcServer } from "./json_rpc.ts";
+import { initializeParams } from "./request_params.ts";
 import {
   assertEnvelope,
   clientNameIn,
@@ -21,23 +12,25 @@ import {
   SUBSCRIPTION_ID,
 } from "./stateless.ts";
 
-/**
- * The MCP SDK's protocol, for a server that makes no requests of its client and so checks none of its capabilities. The
- * SDK's `Server` would also load a JSON Schema validator, which takes a tenth of our start-up.
- */
-export class ServerProtocol extends Protocol<ServerRequest, Notification, Result> {
+/** The revisions that begin with `initialize`, the newest first. A test holds them to the SDK's. */
+export const SESSION_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", "2024-10-07"];
+
+/** MCP's handshakes, for a server that makes no requests of its client and so checks none of its capabilities. */
+export class ServerProtocol extends JsonRpcServer {
   /** The name that the client gave in `initialize`. */
   clientName?: string;
   readonly #needsSession: boolean;
 
   /** With `experimental` capabilities it refuses `server/discover`, so that a client falls back to `initialize`. */
-  constructor(instructions: string, experimental?: Record<string, object>) {
-    super();
+  constructor(instructions: string, onError: (error: Error) => void, experimental?: Record<string, object>) {
+    super(onError);
     this.#needsSession = experimental !== undefined;
-    this.setRequestHandler(InitializeRequestSchema, ({ params: { protocolVersion: wanted, clientInfo } }) => {
-      this.clientName = clientInfo.name;
+    this.onRequest("ping", () => ({}));
+    this.onRequest("initialize", (request) => {
+      const { protocolVersion: wanted, clientName } = initializeParams(request);
+      this.clientName = clientName;
       return {
-        protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(wanted) ? wanted : LATEST_PROTOCOL_VERSION,
+        protocolVersion: SESSION_VERSIONS.includes(wanted) ? wanted : SESSION_VERSIONS[0],
         capabilities: { ...CAPABILITIES, ...experimental && { experimental } },
         serverInfo: SERVER_INFO,
         instructions,
@@ -45,23 +38,18 @@ export class ServerProtocol extends Protocol<ServerRequest, Notification, Result
     });
     if (this.#needsSession) return;
 
-    this.fallbackRequestHandler = async (request, { sendNotification }) => {
-      const { method, id } = request;
-      if (method !== "server/discover" && method !== "subscriptions/listen") {
-        // Not an `McpError`, which would repeat its code in the message.
-        throw Object.assign(new Error("Method not found"), { code: ErrorCode.MethodNotFound });
-      }
+    this.onRequest("server/discover", (request) => {
       assertEnvelope(request);
-      if (method === "server/discover") {
-        const description = { supportedVersions: STATELESS_VERSIONS, capabilities: CAPABILITIES, instructions };
-        return completeResult(method, description);
-      }
+      const description = { supportedVersions: STATELESS_VERSIONS, capabilities: CAPABILITIES, instructions };
+      return completeResult(request.method, description);
+    });
+    this.onRequest("subscriptions/listen", async (request, { notify }) => {
+      assertEnvelope(request);
       // No list ever changes, so a subscription is granted nothing, and ends at once.
-      const _meta = { [SUBSCRIPTION_ID]: id };
-      const params = { notifications: {}, _meta };
-      await sendNotification({ method: "notifications/subscriptions/acknowledged", params });
-      return completeResult(method, { _meta });
-    };
+      const _meta = { [SUBSCRIPTION_ID]: request.id };
+      await notify({ method: "notifications/subscriptions/acknowledged", params: { notifications: {}, _meta } });
+      return completeResult(request.method, { _meta });
+    });
   }
 
   /** Runs a request's handler, and gives its result in the form of the revision that the request speaks. */
@@ -69,14 +57,5 @@ export class ServerProtocol extends Protocol<ServerRequest, Notification, Result
     if (this.#needsSession || !isStateless(request)) return await handle(this.clientName);
     assertEnvelope(request);
     return completeResult(request.method, await handle(clientNameIn(request.params?._meta)));
-  }
-
-  protected assertCapabilityForMethod(): void {}
-  protected assertNotificationCapability(): void {}
-  protected assertRequestHandlerCapability(): void {}
-  protected assertTaskCapability(): void {}
-
-  protected assertTaskHandlerCapability(): void {
-    throw new Error("This server runs no tasks");
   }
 }

@@ -1,16 +1,10 @@
 // @ts-types="@modelcontextprotocol/sdk/shared/transport"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import {
-  CallToolRequestSchema,
-  GetPromptRequestSchema,
-  ListPromptsRequestSchema,
-  ListToolsRequestSchema,
-} from "@modelcontextprotocol/sdk/types.js";
 import { VERSION } from "../host/version.ts";
 import defaultInstructions from "../instructions/mcp-server.md" with { type: "text" };
 import { type ClientTools, handlersFor } from "./handlers.ts";
 import { ServerProtocol } from "./protocol.ts";
+import { callParams, promptParams } from "./request_params.ts";
 
 /** A capability beyond tools and prompts. It needs a session, so a server that has one speaks no stateless revision. */
 export interface Extension {
@@ -26,21 +20,22 @@ export async function serve(
   instructions: string = defaultInstructions,
   extension?: Extension,
 ): Promise<void> {
-  const server = new ServerProtocol(instructions, extension?.experimental);
+  const onError = (error: Error): void => tools.log.warn("protocol", { error: error.name });
+  const server = new ServerProtocol(instructions, onError, extension?.experimental);
   const { listTools, listPrompts, getPrompt, callTool } = handlersFor(tools);
-  server.setRequestHandler(ListToolsRequestSchema, (request) => server.answer(request, listTools));
-  server.setRequestHandler(ListPromptsRequestSchema, (request) => server.answer(request, listPrompts));
-  server.setRequestHandler(GetPromptRequestSchema, (request) => server.answer(request, () => getPrompt(request)));
-  server.setRequestHandler(
-    CallToolRequestSchema,
-    (request, { signal, sendNotification: notify }) =>
-      server.answer(request, (clientName) => callTool(request, { signal, clientName, notify })),
+  server.onRequest("tools/list", (request) => server.answer(request, listTools));
+  server.onRequest("prompts/list", (request) => server.answer(request, listPrompts));
+  server.onRequest(
+    "prompts/get",
+    (request) => server.answer(request, () => getPrompt({ params: promptParams(request) })),
   );
-  server.onerror = (error) => tools.log.warn("protocol", { error: error.name });
+  server.onRequest(
+    "tools/call",
+    (request, context) =>
+      server.answer(request, (clientName) => callTool({ params: callParams(request) }, { ...context, clientName })),
+  );
   extension?.attach(server);
 
-  const closed = new Promise<void>((resolve) => server.onclose = resolve);
-  await server.connect(transport);
   tools.log.debug("started", { version: VERSION, tools: tools.listed.length });
-  await closed;
+  await server.serve(transport);
 }

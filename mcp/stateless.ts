@@ -1,8 +1,9 @@
 // The parts of the stateless revision that standard input and output need. The SDK that has them, which serves HTTP,
 // is too slow to load at every start. https://modelcontextprotocol.io/specification/2026-07-28/basic
 // @ts-types="@modelcontextprotocol/sdk/types"
-import { ErrorCode, McpError, type Request, type Result } from "@modelcontextprotocol/sdk/types.js";
+import type { Request, Result } from "@modelcontextprotocol/sdk/types.js";
 import { SERVER_INFO } from "./handlers.ts";
+import { ErrorCode, RpcError } from "./json_rpc.ts";
 
 export const STATELESS_VERSIONS = ["2026-07-28"];
 export const SUBSCRIPTION_ID = "io.modelcontextprotocol/subscriptionId";
@@ -21,11 +22,11 @@ export function isStateless({ params }: Request): boolean {
 /** Throws unless a request says all that the stateless revision requires. */
 export function assertEnvelope({ params }: Request): void {
   const { [PROTOCOL_VERSION]: requested, [CLIENT_CAPABILITIES]: capabilities } = params?._meta ?? {};
-  const lacks = (key: string): McpError => new McpError(ErrorCode.InvalidParams, `The request's _meta needs ${key}.`);
+  const lacks = (key: string): RpcError => new RpcError(ErrorCode.InvalidParams, `The request's _meta needs ${key}.`);
   if (typeof requested !== "string") throw lacks(PROTOCOL_VERSION);
   if (!STATELESS_VERSIONS.includes(requested)) {
     const data = { supported: STATELESS_VERSIONS, requested };
-    throw new McpError(UNSUPPORTED_VERSION, "Unsupported protocol version", data);
+    throw new RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version", data);
   }
   if (typeof capabilities !== "object" || capabilities === null) throw lacks(CLIENT_CAPABILITIES);
 }

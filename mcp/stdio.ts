@@ -1,12 +1,9 @@
-// The SDK declares its types under names without ".js", where Deno does not look by itself.
-// @ts-types="@modelcontextprotocol/sdk/shared/stdio"
-import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 // @ts-types="@modelcontextprotocol/sdk/shared/transport"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
-import { ErrorCode, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { Buffer } from "node:buffer";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { MAX_REQUEST_BYTES, TOO_LARGE } from "./handlers.ts";
+import { ErrorCode, parseMessage } from "./json_rpc.ts";
 
 /**
  * How long to wait for pending answers after input ends. A script may pipe in its requests and close the pipe at once.
@@ -39,7 +36,7 @@ export class StdioTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    await this.#output.write(new TextEncoder().encode(serializeMessage(message))).catch(() => this.close());
+    await this.#output.write(new TextEncoder().encode(`${JSON.stringify(message)}\n`)).catch(() => this.close());
     if ("id" in message && !("method" in message)) this.#unanswered.delete(message.id);
     if (this.#inputEnded && this.#unanswered.size === 0) await this.close();
   }
@@ -58,9 +55,9 @@ export class StdioTransport implements Transport {
         size += end - start;
         start = end;
         const isTooLarge = size > MAX_REQUEST_BYTES;
-        if (isTooLarge) pieces = endsOf(Buffer.concat(pieces));
+        if (isTooLarge) pieces = endsOf(concat(pieces));
         if (chunk[end - 1] !== 0x0a) continue;
-        const line = Buffer.concat(pieces).toString();
+        const line = new TextDecoder().decode(concat(pieces));
         [pieces, size] = [[], 0];
         if (isTooLarge) this.#refuse(line);
         else this.#deliver(line);
@@ -70,8 +67,8 @@ export class StdioTransport implements Transport {
 
   #deliver(line: string): void {
     try {
-      const message = deserializeMessage(line);
-      if ("id" in message && "method" in message) this.#unanswered.add(message.id);
+      const message = parseMessage(line);
+      if ("id" in message) this.#unanswered.add(message.id);
       this.onmessage?.(message);
     } catch (cause) {
       this.onerror?.(new SyntaxError("A line was not an MCP message", { cause }));
@@ -86,6 +83,17 @@ export class StdioTransport implements Transport {
     this.#unanswered.add(id);
     this.send({ jsonrpc: "2.0", id, error: { code: ErrorCode.InvalidRequest, message: TOO_LARGE } });
   }
+}
+
+/** As `Buffer.concat`, whose module would add 3 MiB to a server that has only listed its tools. */
+function concat(pieces: Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(pieces.reduce((size, { length }) => size + length, 0));
+  let offset = 0;
+  for (const piece of pieces) {
+    whole.set(piece, offset);
+    offset += piece.length;
+  }
+  return whole;
 }
 
 function endsOf(bytes: Uint8Array): Uint8Array[] {

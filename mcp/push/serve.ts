@@ -1,7 +1,5 @@
 // @ts-types="@modelcontextprotocol/sdk/shared/transport"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import { ErrorCode } from "@modelcontextprotocol/sdk/types.js";
 import { Discord } from "../../gateway/discord.ts";
 import { withoutToolHints } from "../../gateway/protocol/errors.ts";
 import type { Configuration } from "../../host/configuration.ts";
@@ -11,6 +9,7 @@ import { UserError } from "../../host/user_error.ts";
 import defaultInstructions from "../../instructions/mcp-server.md" with { type: "text" };
 import pushInstructions from "../../instructions/mcp-push.md" with { type: "text" };
 import type { ClientTools } from "../handlers.ts";
+import { ErrorCode } from "../json_rpc.ts";
 import { serve } from "../server.ts";
 import type { Toolbox } from "../toolbox.ts";
 import { findPlace, type PushPlace } from "./place.ts";

@@ -22,15 +22,11 @@ const CHANNEL = "notifications/claude/channel";
 const HOW_TO_LOAD = "Only Claude Code takes pushed messages, and only if it was started with " +
   "`--dangerously-load-development-channels server:<this server's name>`.";
 
-const initialized = z.object({ method: z.literal("notifications/initialized") });
 const permissionRequest = z.object({
-  method: z.literal(`${CHANNEL}/permission_request`),
-  params: z.object({
-    request_id: z.string(),
-    tool_name: z.string(),
-    description: z.string().default(""),
-    input_preview: z.string(),
-  }),
+  request_id: z.string(),
+  tool_name: z.string(),
+  description: z.string().default(""),
+  input_preview: z.string(),
 });
 
 export const TIMING = {
@@ -75,7 +71,7 @@ export class PushSession implements Extension {
 
   attach(server: ServerProtocol): void {
     const { log, place } = this.options;
-    server.setNotificationHandler(initialized, () => {
+    server.onNotification("notifications/initialized", () => {
       log.info("pushing", { channelId: place.channel.id, ownerId: place.ownerId });
       if (server.clientName !== "claude-code") {
         log.warn("push", { why: `This client may lack channels. ${HOW_TO_LOAD}` });
@@ -83,9 +79,10 @@ export class PushSession implements Extension {
       this.#ready.resolve(server);
       this.#relay.closeAbandoned().catch(() => {});
     });
-    server.setNotificationHandler(permissionRequest, ({ params }) => {
+    server.onNotification(`${CHANNEL}/permission_request`, (params) => {
+      const request = permissionRequest.parse(params);
       this.#hasResponded = true;
-      this.#relay.ask(params);
+      this.#relay.ask(request);
     });
     this.#watch();
   }
@@ -159,7 +156,7 @@ export class PushSession implements Extension {
   /** Waits for the handshake. Sends nothing once the client has gone. */
   async #notify(method: string, params: Record<string, unknown>): Promise<void> {
     await abortable(this.#ready.promise, this.#closing.signal)
-      .then((server) => server.notification({ method, params })).catch(() => {});
+      .then((server) => server.notify({ method, params })).catch(() => {});
   }
 
   async #tellOwner(text: string): Promise<void> {
