@@ -1,8 +1,10 @@
 /** Writes the bundle to dist/lib, and dist/discord-nova, which runs it with `deno` from PATH. */
 import { spawnSync } from "node:child_process";
-import { existsSync, globSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, globSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fail, NOT_INSTALLED, startScript, workerEntries } from "./packaging/bundle.ts";
+import { importMapFlags } from "./packaging/import_map.ts";
 
 /**
  * What manifests import only for the listener and for `doctor`. Left in, it would cut the launcher's bundle into many
@@ -32,17 +34,19 @@ function countUsing(folder: string): number {
 }
 
 /**
- * Deno gives a bundle `require` by replacing esbuild's stand-in for it, and misses the stand-in when the minifier has
- * put a `$` in its name. The stand-in uses any `require` that is in scope.
+ * Deno gives a bundle `require` by replacing esbuild's stand-in for it, in a chunk that nearly every other imports. Its
+ * `node:module` takes 20 ms and 6 MiB to load, so that is put off until something is required. Deno misses the stand-in
+ * when the minifier has put a `$` in its name. The stand-in uses any `require` that is in scope.
  */
 function supplyRequire(folder: string): void {
-  const header =
-    'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
-  for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((one) => one.endsWith(".js"))) {
-    const code = readFileSync(join(folder, name), "utf8");
-    if (code.includes('typeof require<"u"?require:typeof Proxy')) {
-      Deno.writeTextFileSync(join(folder, name), header + code);
-    }
+  const eager = /import\s*\{\s*createRequire as __deno_internal_createRequire\s*\}\s*from\s*"node:module";/;
+  const lazy = 'url=>name=>globalThis.process.getBuiltinModule("node:module").createRequire(url)(name)';
+  for (const file of globSync(`${folder}/**/*.js`)) {
+    const code = readFileSync(file, "utf8");
+    const header = code.includes('typeof require<"u"?require:typeof Proxy')
+      ? `const require=(${lazy})(import.meta.url);`
+      : "";
+    Deno.writeTextFileSync(file, header + code.replace(eager, `const __deno_internal_createRequire=${lazy};`));
   }
 }
 
@@ -58,9 +62,13 @@ function removeUnreachable(folder: string): void {
   for (const file of globSync(`${folder}/**/*.js`)) if (!reached.has(file)) rmSync(file);
 }
 
-bundle("dist/lib", "--minify");
+const temporary = mkdtempSync(join(tmpdir(), "discord-nova-build-"));
+addEventListener("unload", () => rmSync(temporary, { recursive: true }));
+const importMap = importMapFlags(temporary);
+
+bundle("dist/lib", "--minify", ...importMap);
 supplyRequire("dist/lib");
-bundle("dist/plain");
+bundle("dist/plain", ...importMap);
 
 // The minifier (esbuild 0.25.5) inlines a `using` that only the next statement reads, so that it is never disposed.
 const lost = countUsing("dist/plain") - countUsing("dist/lib");
