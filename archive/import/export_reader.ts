@@ -1,13 +1,12 @@
-import { JSONParser } from "@streamparser/json";
 import type * as z from "zod";
 import { messageOf, UserError } from "../../host/user_error.ts";
+import { ExportParser } from "./export_parser.ts";
 import { type ExportedMessage, exportedMessage, type ExportHeader, exportHeader } from "./schema.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 const MAX_HEADER_BYTES = 2 ** 20;
 /** A message lists everyone who reacted to it, so it can be large. */
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
-const PATHS = ["$.guild", "$.channel", "$.exportedAt", "$.messages.*", "$.messageCount"];
 const WRONG_FILE =
   'It is not an export in DiscordChatExporter\'s JSON format. Export the channel with "--format Json".';
 
@@ -22,10 +21,8 @@ export interface ExportPiece {
 
 /** Reads one of DiscordChatExporter's JSON files, a piece at a time. Yields at least once, or throws. */
 export async function* readExport(path: string): AsyncGenerator<ExportPiece> {
-  const parser = new JSONParser({ paths: PATHS, keepStack: false });
-  const fields: Record<string, unknown> = {};
-  const found: unknown[] = [];
-  parser.onValue = ({ value, key = "", stack }) => stack.length > 1 ? found.push(value) : fields[key] = value;
+  const parser = new ExportParser();
+  const { fields, messages: found } = parser;
   let header: ExportHeader | undefined;
   let [count, bytesRead, lastMessageAt] = [0, 0, 0];
 
