@@ -117,6 +117,12 @@ export class Eraser {
   #rewriteWithout(condition: string, value: SQLInputValue): void {
     const { file } = this;
     file.atomically(() => {
+      // With a trigger, SQLite empties a table row by row, and does not clear its first page.
+      const triggers = file.all<{ name: string; sql: string }>(
+        "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'",
+      );
+      for (const { name } of triggers) file.run(`DROP TRIGGER ${name}`);
+      file.run("DELETE FROM blocks");
       this.count += file.run(`DELETE FROM messages WHERE ${condition}`, value);
       for (const table of ["messages", "places"]) {
         file.run(`CREATE TABLE kept AS SELECT * FROM ${table}`);
@@ -126,6 +132,7 @@ export class Eraser {
       }
       file.run("INSERT INTO search (search) VALUES ('rebuild')");
       file.run("DELETE FROM remnants");
+      for (const { sql } of triggers) file.run(sql);
     });
   }
 }

@@ -38,7 +38,22 @@ const MIGRATIONS = [
   CREATE TABLE remnants (id INTEGER PRIMARY KEY) STRICT;
   -- So that a page of history that was already on its way does not bring one back.
   CREATE TABLE deleted (id INTEGER PRIMARY KEY, at INTEGER NOT NULL) STRICT`,
+  `-- See blocks.ts. Triggers keep it right even while a listener from before this migration goes on writing.
+  CREATE TABLE blocks (
+    until_id INTEGER PRIMARY KEY, from_id INTEGER NOT NULL, places TEXT NOT NULL, authors TEXT NOT NULL, messages BLOB NOT NULL
+  ) STRICT;
+  CREATE TRIGGER message_added AFTER INSERT ON messages BEGIN
+    DELETE FROM blocks WHERE until_id = (SELECT min(until_id) FROM blocks WHERE until_id > new.id) AND from_id <= new.id;
+  END;
+  CREATE TRIGGER message_changed AFTER UPDATE ON messages BEGIN
+    DELETE FROM blocks WHERE until_id = (SELECT min(until_id) FROM blocks WHERE until_id > old.id) AND from_id <= old.id;
+  END;
+  CREATE TRIGGER message_erased AFTER DELETE ON messages BEGIN
+    DELETE FROM blocks WHERE until_id = (SELECT min(until_id) FROM blocks WHERE until_id > old.id) AND from_id <= old.id;
+  END`,
 ];
+/** A reader cannot migrate, so it reads the first version too, which has no blocks. */
+const VERSION_WITH_BLOCKS = 2;
 /** With `synchronous = NORMAL`, a power cut may lose the last writes. The next sync repeats them. */
 const PRAGMAS = [
   "auto_vacuum = FULL",
@@ -103,7 +118,7 @@ export function withArchiveErrors<Result>(work: () => Result): Result {
 
 /** One SQLite connection to the archive. Reads integers as `bigint`, and throws only `ArchiveError`. */
 export class ArchiveFile implements Disposable {
-  private constructor(private readonly database: DatabaseSync, readonly folder: string) {}
+  private constructor(private readonly database: DatabaseSync, readonly folder: string, readonly hasBlocks = true) {}
 
   /** `waitMs` is how long a statement may block on another process's lock. The listener passes 0. */
   static forWriting(folder: string, waitMs: number = WRITER_WAIT_MS): ArchiveFile {
@@ -120,9 +135,10 @@ export class ArchiveFile implements Disposable {
     return withArchiveErrors(() => {
       using stack = new DisposableStack();
       const database = stack.use(new Database(path, { readOnly: true, waitMs }));
-      if (knownVersion(database, path, MIGRATIONS) < MIGRATIONS.length) return undefined;
+      const version = knownVersion(database, path, MIGRATIONS);
+      if (version === 0) return undefined;
       stack.move();
-      return new ArchiveFile(database, folder);
+      return new ArchiveFile(database, folder, version >= VERSION_WITH_BLOCKS);
     });
   }
 

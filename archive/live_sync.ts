@@ -10,6 +10,7 @@ import type { Log } from "../host/log.ts";
 import { steadyNow } from "../host/steady_clock.ts";
 import { UserError } from "../host/user_error.ts";
 import { isWanted } from "./archive.ts";
+import { packBlocks } from "./block_packer.ts";
 import { Eraser } from "./eraser.ts";
 import { applyEvent, countedMessage } from "./events.ts";
 import { ArchiveFile, isLocked, whenUnlocked, withArchiveErrors } from "./file.ts";
@@ -116,6 +117,7 @@ export class LiveSync implements Disposable {
       );
       file.run("UPDATE keepers SET heard_at = ? WHERE guild_id = ?", heardAt, guildId);
       if (this.#isBehind(file)) this.#sync();
+      if (!this.#isSyncing) this.#packBlocks();
       if (steadyNow() - this.#expiredAt < HOUR_MS) return;
       this.#expiredAt = steadyNow();
       this.#erase((eraser) => eraser.expired(cutoffOf(settings)));
@@ -276,6 +278,7 @@ export class LiveSync implements Disposable {
           this.#view = undefined;
           this.#view = await this.#syncOnce(writer);
         } while (this.#stale.size > 0 && !this.isStopped);
+        this.#packBlocks();
       } catch (error) {
         if (!isLocked(error)) throw error;
         // Resume from the stored cursors, once a queued write shows that the lock is free.
@@ -322,6 +325,10 @@ export class LiveSync implements Disposable {
 
   #erase(work: (eraser: Eraser) => Promise<void>): void {
     this.#queueWrite(({ file }) => work(new Eraser(file)).then(() => this.#flushSoon()));
+  }
+
+  #packBlocks(): void {
+    this.#queueWrite(({ file }) => packBlocks(file));
   }
 
   #flushSoon(): void {

@@ -1,11 +1,12 @@
 import type { APIMessage } from "discord-api-types/v10";
 import type { Channel } from "../gateway/protocol/channel.ts";
 import { timeOf } from "../gateway/protocol/snowflake.ts";
+import type { BlockRow } from "./blocks.ts";
 import { expressionOf, facet, type IndexFilter } from "./facets.ts";
 import { type ArchiveFile, withArchiveErrors } from "./file.ts";
 import { RankingQueries } from "./ranking_queries.ts";
 import { unpack } from "./record.ts";
-import { ALWAYS, overlap, type Span } from "./span.ts";
+import { ALWAYS, isEmpty, overlap, type Span } from "./span.ts";
 import type { MessageRow } from "./writer.ts";
 
 export const MAX_COUNTED = 10_000;
@@ -15,7 +16,10 @@ const ORDERS = { desc: "rowid DESC", asc: "rowid", relevance: "rank, rowid DESC"
 /** The message types that Discord returns with their parent: replies, thread starters and context-menu commands. */
 const TYPES_WITH_PARENT = [19, 21, 23];
 /** Fifteen minutes, as a difference of IDs. Every time zone's offset is a multiple of fifteen minutes. */
-const QUARTER_HOUR = 900_000n << 22n;
+export const QUARTER_HOUR = 900_000n << 22n;
+/** A row's reactions, of all emoji together. Most messages have none, and `instr` rules them out without parsing them. */
+export const REACTION_COUNT =
+  `iif(instr(body, '"reactions":'), (SELECT sum(value ->> 'count') FROM json_each(body, '$.reactions')), 0)`;
 /** The hits, each with its stored row. */
 const FOUND_ROWS = "search JOIN messages ON id = search.rowid";
 
@@ -132,27 +136,37 @@ export class ArchiveQueries {
     return new Map(this.#countBy("place_id", FOUND_ROWS, filter, span).map(([key, count]) => [`${key}`, count]));
   }
 
-  /** Counts each author's hits, the most first. `latestId` is their newest hit, which has their latest name. */
-  countByAuthor(filter: IndexFilter, span: Span): { latestId: string; count: number }[] {
-    return this.file.all<{ latest: bigint; count: bigint }>(
-      `SELECT max(id) AS latest, count(*) AS count FROM ${FOUND_ROWS} WHERE ${FOUND}
-      GROUP BY body ->> '$.author.id' ORDER BY count DESC, latest DESC`,
+  /** Counts each author's hits. `latestId` is their newest. */
+  countByAuthor(filter: IndexFilter, span: Span): { id: string; latestId: bigint; count: number }[] {
+    return this.file.all<{ author: string; latest: bigint; count: bigint }>(
+      `SELECT body ->> '$.author.id' AS author, max(id) AS latest, count(*) AS count FROM ${FOUND_ROWS}
+      WHERE ${FOUND} GROUP BY author`,
       expressionOf(filter),
       ...this.#bounds(span),
-    ).map(({ latest, count }) => ({ latestId: `${latest}`, count: Number(count) }));
+    ).map(({ author, latest, count }) => ({ id: author, latestId: latest, count: Number(count) }));
   }
 
-  /** The IDs of the hits with the most reactions, of all emoji together. The newer comes first in a tie. */
-  mostReacted(filter: IndexFilter, span: Span, limit: number): string[] {
-    // Most messages have no reactions, and `instr` rules them out without parsing them.
-    return this.file.all<MessageRow>(
-      `SELECT id, (SELECT sum(value ->> 'count') FROM json_each(body, '$.reactions')) AS total
-      FROM ${FOUND_ROWS} WHERE ${FOUND} AND instr(body, '"reactions":') AND total > 0
+  /** The hits with the most reactions. The newer comes first in a tie. */
+  mostReacted(filter: IndexFilter, span: Span, limit: number): { id: bigint; count: number }[] {
+    return this.file.all<{ id: bigint; total: bigint }>(
+      `SELECT id, ${REACTION_COUNT} AS total FROM ${FOUND_ROWS} WHERE ${FOUND} AND total > 0
       ORDER BY total DESC, id DESC LIMIT ?`,
       expressionOf(filter),
       ...this.#bounds(span),
       limit,
-    ).map(({ id }) => `${id}`);
+    ).map(({ id, total }) => ({ id, count: Number(total) }));
+  }
+
+  /** The oldest block that covers some of a span. It has the messages of every server and channel, even expired ones. */
+  firstBlockIn(span: Span): BlockRow | undefined {
+    if (!this.file.hasBlocks || isEmpty(span)) return undefined;
+    const first = "SELECT min(until_id) FROM blocks WHERE until_id > ?";
+    return this.file.get(`SELECT * FROM blocks WHERE until_id = (${first}) AND from_id < ?`, span.from, span.until);
+  }
+
+  /** The part of a span that has not expired. */
+  retainedOf(span: Span): Span {
+    return overlap(span, this.#retained);
   }
 
   /** For each of these posts that has one, the ID of the first message by a person other than its opener. */
@@ -185,7 +199,7 @@ export class ArchiveQueries {
   }
 
   #bounds(span: Span): bigint[] {
-    const { from, until } = overlap(span, this.#retained);
+    const { from, until } = this.retainedOf(span);
     return from < until ? [from, until] : [0n, 0n];
   }
 

@@ -27,6 +27,7 @@ export interface FetchedPage {
 /** Replaces a forgotten user's details on a thread, since the title is text that they wrote. */
 const ANONYMISED = { name: undefined, owner_id: undefined };
 
+type Indexed = Pick<MessageRow, "id" | "tokens">;
 type PlaceParents = { guildId: string; rootId: string };
 
 /** Makes every change to the archive's messages, and keeps the search index in step. */
@@ -90,13 +91,16 @@ export class ArchiveWriter {
       const ids = all.map(({ id }) => id);
       const held = new Map(this.#among("messages", ids).map((row) => [`${row.id}`, row]));
       const deleted = this.deletedAmong(ids);
-      // Insert in order: FTS5 writes out a segment whenever an ID is lower than the one before.
+      const added: Indexed[] = [];
       for (const message of oldestFirst(all)) {
         const parents = parentsByPlace.get(message.channel_id);
         if (parents && !deleted.has(message.id)) {
-          this.#put(withoutPeople(message, forgotten), parents, held.get(message.id));
+          this.#put(withoutPeople(message, forgotten), parents, held.get(message.id), added);
         }
       }
+      // FTS5 writes out a segment whenever an ID is lower than the one before, and before any statement that has a
+      // trigger. So the index is written in order, and in one run.
+      for (const { id, tokens } of added) file.run("INSERT INTO search (rowid, tokens) VALUES (?, ?)", id, tokens);
     });
   }
 
@@ -119,12 +123,12 @@ export class ArchiveWriter {
   }
 
   /** Deletes rows and their index entries. Call it inside a transaction. */
-  erase(rows: Pick<MessageRow, "id" | "tokens">[]): void {
+  erase(rows: Indexed[]): void {
     if (rows.length > 0) this.file.run("INSERT OR IGNORE INTO remnants VALUES (1)");
     for (const { id, tokens } of rows) {
       this.file.run("INSERT INTO search (search, rowid, tokens) VALUES ('delete', ?, ?)", id, tokens);
-      this.file.run("DELETE FROM messages WHERE id = ?", id);
     }
+    for (const { id } of rows) this.file.run("DELETE FROM messages WHERE id = ?", id);
   }
 
   #markRead(placeId: string, { from, until }: Span, messages: APIMessage[], checksImportedFrom: bigint): void {
@@ -141,7 +145,8 @@ export class ArchiveWriter {
     );
   }
 
-  #put(message: APIMessage, { guildId, rootId }: PlaceParents, held: MessageRow | undefined): void {
+  /** Writes a message's row, and lists it in `added` if it has yet to be indexed. */
+  #put(message: APIMessage, { guildId, rootId }: PlaceParents, held: MessageRow | undefined, added: Indexed[]): void {
     const { file } = this;
     const [id, body, tokens] = [BigInt(message.id), pack(message), tokensOf(message, guildId, rootId)];
     if (held?.body === body) return;
@@ -150,7 +155,7 @@ export class ArchiveWriter {
     if (held?.tokens === tokens) return void file.run("UPDATE messages SET body = ? WHERE id = ?", body, id);
     if (held) this.erase([held]);
     file.run("INSERT INTO messages VALUES (?, ?, ?, ?)", id, message.channel_id, tokens, body);
-    file.run("INSERT INTO search (rowid, tokens) VALUES (?, ?)", id, tokens);
+    added.push({ id, tokens });
   }
 
   #among(table: "messages" | "deleted", ids: string[]): MessageRow[] {

@@ -1,4 +1,5 @@
 import { rm } from "node:fs/promises";
+import { packBlocks } from "../../archive/block_packer.ts";
 import { Eraser } from "../../archive/eraser.ts";
 import { ArchiveError, ArchiveFile, pathIn, withArchiveErrors } from "../../archive/file.ts";
 import { ForgottenIds } from "../../archive/forgotten.ts";
@@ -36,6 +37,8 @@ export async function forget(task: ArchiveTask, { folders, settings }: Configura
     if (!file.flush()) {
       throw new UserError("Another program is reading the archive, so its log still holds them. Run this again.");
     }
+    // The erasure is done, and blocks only make counting quicker.
+    await packBlocks(file).catch(() => {});
     const remark = eraser.count === 0 && kind !== "all"
       ? NOTHING_ERASED[kind]
       : kind === "user"

@@ -1,4 +1,5 @@
 import { basename, join, relative } from "node:path";
+import { packBlocks } from "../../archive/block_packer.ts";
 import { ArchiveFile } from "../../archive/file.ts";
 import { RefusedFileError } from "../../archive/import/export_reader.ts";
 import { type CheckedExport, type Fate, FATES, Importer, type ImportOutcome } from "../../archive/import/importer.ts";
@@ -55,6 +56,7 @@ export async function importExports({ inputs = [] }: ArchiveTask, configuration:
       outcomes.push(outcome);
     }
   }
+  await packBlocks(file);
   file.flush();
   if (outcomes.length > 0) console.log(summarise(outcomes, archive.retentionDays));
   if (refusals.length > 0) {

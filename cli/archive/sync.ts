@@ -1,4 +1,5 @@
 import { isWanted } from "../../archive/archive.ts";
+import { packBlocks } from "../../archive/block_packer.ts";
 import { Eraser } from "../../archive/eraser.ts";
 import { ArchiveFile, withArchiveErrors } from "../../archive/file.ts";
 import { ForgottenIds } from "../../archive/forgotten.ts";
@@ -72,6 +73,7 @@ export async function sync(task: ArchiveTask, configuration: Configuration): Pro
     eraser.remnants();
     drawProgress("");
   }
+  await packBlocks(file);
   file.flush();
   if (eraser.count > 0) {
     console.log(`Erased ${counted(eraser.count, "message")}: expired, or no longer named or readable.`);

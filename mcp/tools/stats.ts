@@ -1,15 +1,16 @@
 import * as z from "zod";
-import { facet, type IndexFilter } from "../../archive/facets.ts";
+import { MessageCounts, sumByKey } from "../../archive/counts.ts";
+import { facet } from "../../archive/facets.ts";
 import { rootOf } from "../../archive/reader.ts";
 import { describeMissing, describeUnheldTime, scopeOf } from "../../archive/scope.ts";
 import { END, pointAt } from "../../archive/span.ts";
 import type { Channel } from "../../gateway/protocol/channel.ts";
-import { HOUR_MS, isoTime, parseTime, wallClock } from "../../gateway/time/time.ts";
+import { HOUR_MS, isoTime, parseTime } from "../../gateway/time/time.ts";
 import { UserError } from "../../host/user_error.ts";
-import { defineTool, type Result } from "../api/tool.ts";
+import { defineTool } from "../api/tool.ts";
 import * as arg from "../input/arguments.ts";
 import { unlessEmpty } from "../views/message.ts";
-import { authorsView, firstRepliesView, topMessagesView } from "../views/stats.ts";
+import { authorsView, firstRepliesView, periodsView, topMessagesView } from "../views/stats.ts";
 import { query } from "./search.ts";
 
 const MAX_HOURS = 31 * 24;
@@ -57,31 +58,23 @@ export const activityStats = defineTool({
     return call.archive.require(call.discord, { guildId, accountId }, async (reader) => {
       const { queries, view } = reader;
       const scope = await scopeOf(reader, { channelIds, includeNsfw: true }, { withThreads: true });
-      const filter = (): IndexFilter =>
-        reader.restrictFilter({
-          query,
-          all: [...scope.all, ...byAuthors],
-          none: includeBots ? [] : [facet("is", "bot")],
-        });
-      const found = queries.countByPlace(filter(), span);
-      const places = queries.places([...found.keys()]);
-      await reader.checkThreads(places);
-      const byChannel = tally(
+      const filter = { query, all: [...scope.all, ...byAuthors], none: includeBots ? [] : [facet("is", "bot")] };
+      let hits: MessageCounts, found: Map<string, number>, places: Channel[];
+      // If a thread turns out to be gone, count again without it.
+      do {
+        hits = new MessageCounts(queries, reader.restrictFilter(filter), span, input.topMessages ? limit : 0);
+        found = hits.byPlace();
+        places = queries.places([...found.keys()]);
+      } while (!await reader.checkThreads(places));
+      const byChannel = sumByKey(
         places.filter((place) => reader.canServe(place)).map((place) => [rootOf(place), found.get(place.id) ?? 0]),
       );
-      const byTime = (): Result =>
-        Object.fromEntries(tally(
-          queries.countByTime(filter(), span).map(({ at, count }) => {
-            const { date, time } = wallClock(at, clock.timeZone);
-            return [by === "day" ? date : `${date} ${time.slice(0, 2)}:00`, count];
-          }),
-        ));
       const isWantedPost = ({ id, owner_id = "" }: Channel): boolean =>
         (!query || found.has(id)) && (authorIds.length === 0 || authorIds.includes(owner_id));
       const firstReplies = input.firstReplies
         ? await firstRepliesView(reader, scope.places, span, { isWantedPost, limit, now: clock.now })
         : undefined;
-      const top = input.topMessages && await topMessagesView(reader, filter(), span, limit, clock.timeZone);
+      const top = input.topMessages && await topMessagesView(reader, hits, clock.timeZone);
       return {
         guildId,
         window: { since: isoTime(since), until: isoTime(until), timeZone: clock.timeZone },
@@ -98,7 +91,7 @@ export const activityStats = defineTool({
           ...describeUnheldTime(reader, scope.places, span),
         ].filter(Boolean)),
         messageCount: byChannel.values().reduce((sum, count) => sum + count, 0),
-        ...by === "author" ? authorsView(reader, filter(), span, limit) : { [`${by}s`]: byTime() },
+        ...by === "author" ? authorsView(reader, hits, limit) : { [`${by}s`]: periodsView(hits, by, clock.timeZone) },
         ...top,
         firstReplies,
         channels: [...byChannel].sort(([, a], [, b]) => b - a)
@@ -107,9 +100,3 @@ export const activityStats = defineTool({
     });
   },
 });
-
-function tally(counts: [string, number][]): Map<string, number> {
-  const sums = new Map<string, number>();
-  for (const [key, count] of counts) sums.set(key, (sums.get(key) ?? 0) + count);
-  return sums;
-}

@@ -1,5 +1,5 @@
 import type { APIMessage } from "discord-api-types/v10";
-import type { IndexFilter } from "../../archive/facets.ts";
+import type { MessageCounts } from "../../archive/counts.ts";
 import { type ArchiveReader, rootOf } from "../../archive/reader.ts";
 import type { Span } from "../../archive/span.ts";
 import { type Channel, isForum, isThread } from "../../gateway/protocol/channel.ts";
@@ -8,15 +8,35 @@ import { oldestFirst, timeOf } from "../../gateway/protocol/snowflake.ts";
 import { emojiText } from "../../gateway/text/message_text.ts";
 import { displayName, MentionNames } from "../../gateway/text/names.ts";
 import { shortDuration } from "../../gateway/time/duration.ts";
-import { isoTime } from "../../gateway/time/time.ts";
+import { HOUR_MS, isoTime, zoned } from "../../gateway/time/time.ts";
 import type { Result } from "../api/tool.ts";
 import { shorten } from "../results/size.ts";
 
 const MAX_TEXT_LENGTH = 300;
 
+/** The hits of each day or hour that has any, by the clock of a time zone. */
+export function periodsView(hits: MessageCounts, by: "day" | "hour", timeZone: string): Record<string, number> {
+  const periodMs = by === "day" ? 24 * HOUR_MS : HOUR_MS;
+  const counts: Record<string, number> = {};
+  let [period, periodEnd] = ["", -Infinity];
+  for (const [at, count] of hits.byTime()) {
+    // Temporal is too slow to ask about each of a year's 35,000 quarters.
+    if (at >= periodEnd) {
+      const time = zoned(at, timeZone);
+      const local = at + time.offsetNanoseconds / 1e6;
+      const [date, hour] = [isoTime(local).slice(0, 10), isoTime(local).slice(11, 13)];
+      period = by === "day" ? date : `${date} ${hour}:00`;
+      const clockChange = time.getTimeZoneTransition("next")?.epochMilliseconds ?? Infinity;
+      periodEnd = Math.min(at + periodMs - local % periodMs, clockChange);
+    }
+    counts[period] = (counts[period] ?? 0) + count;
+  }
+  return counts;
+}
+
 /** The `limit` authors with the most messages, and the sum of the others. */
-export function authorsView({ queries }: ArchiveReader, filter: IndexFilter, span: Span, limit: number): Result {
-  const counts = queries.countByAuthor(filter, span);
+export function authorsView({ queries }: ArchiveReader, hits: MessageCounts, limit: number): Result {
+  const counts = hits.byAuthor();
   const [shown, others] = [counts.slice(0, limit), counts.slice(limit)];
   const latest = new Map(queries.messages(shown.map(({ latestId }) => latestId)).map((one) => [one.id, one.author]));
   return {
@@ -34,16 +54,14 @@ export function authorsView({ queries }: ArchiveReader, filter: IndexFilter, spa
   };
 }
 
-/** The `limit` messages with the most reactions. The threads among the filter's hits must have been checked. */
+/** The messages with the most reactions. The threads among the hits must have been checked. */
 export async function topMessagesView(
   reader: ArchiveReader,
-  filter: IndexFilter,
-  span: Span,
-  limit: number,
+  hits: MessageCounts,
   timeZone: string,
 ): Promise<Result> {
   const { queries, view, guildId } = reader;
-  const ids = queries.mostReacted(filter, span, limit);
+  const ids = hits.mostReacted();
   const byPlace = Map.groupBy(queries.messages(ids), ({ channel_id }) => channel_id);
   const messages = (await Promise.all([...byPlace].map(([placeId, some]) => reader.applyGuard(placeId, some)))).flat();
   const names = await MentionNames.load(view.first.bot, guildId, messages, timeZone);
