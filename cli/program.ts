@@ -3,6 +3,8 @@ import { readEndpoint } from "../host/mcp_endpoint.ts";
 import { VERSION } from "../host/version.ts";
 import { archiveCommand } from "./archive/command.ts";
 import { callCommand } from "./call.ts";
+import { completeCommand, completionsCommand } from "./completions/command.ts";
+import { containerSettingsCommand } from "./container/command.ts";
 import { dashboardCommand } from "./dashboard.ts";
 import { doctorCommand } from "./doctor/command.ts";
 import { listenCommand } from "./listen.ts";
@@ -66,8 +68,11 @@ export function buildProgram(): Command {
     .addCommand(t3Command())
     .addCommand(mcpLoginCommand()).addCommand(mcpLogoutCommand())
     .addCommand(permissionsCommand())
+    .addCommand(completionsCommand())
     .addCommand(new Command("version").description("print the version").action(() => console.log(VERSION)));
-  for (const command of processCommands()) program.addCommand(command, { hidden: true });
+  for (const command of [...processCommands(), completeCommand(program), containerSettingsCommand()]) {
+    program.addCommand(command, { hidden: true });
+  }
   return program;
 }
 

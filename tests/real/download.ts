@@ -6,6 +6,7 @@ import { realEmbeddingModel } from "../support/local_models/bert.ts";
 import { realLlama } from "../support/local_models/llama.ts";
 import { realWhisper } from "../support/local_models/whisper.ts";
 import { pinnedConformance } from "../support/mcp/conformance.ts";
+import { PACKAGING_PROGRAMS } from "../support/packaging/programs.ts";
 
 const DOWNLOADS = [
   realLlama,
@@ -15,5 +16,6 @@ const DOWNLOADS = [
   realWhisper,
   realEmbeddingModel,
   pinnedCaddy,
+  ...PACKAGING_PROGRAMS,
 ];
 for (const download of DOWNLOADS) download();
