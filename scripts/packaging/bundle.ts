@@ -28,20 +28,21 @@ exec ${deno} run ${runFlags("main.js").join(" ")} "\${self%/*}/lib/main.js" "$@"
 }
 
 /**
- * Puts the built bundle in a folder with its own copy of Deno, so that it needs nothing else. Returns the start
- * script's path.
+ * Puts the built bundle in a folder with its own copy of Deno, so that it needs nothing else. `runtime` may be
+ * another platform's Deno. Returns the start script's path.
  */
-export function placeBundle(folder: string): string {
+export function placeBundle(folder: string, runtime: string = Deno.execPath()): string {
+  const exe = runtime.endsWith(".exe") ? ".exe" : "";
   // Copy over the old files without deleting them, since a running server may still load some.
   cpSync("dist/lib", join(folder, "lib"), { recursive: true });
-  const deno = join(folder, `deno${EXE}`);
+  const deno = join(folder, `deno${exe}`);
   // A program that is running cannot be written to, but it can be replaced.
-  Deno.copyFileSync(Deno.execPath(), `${deno}.new`);
+  Deno.copyFileSync(runtime, `${deno}.new`);
   // Windows only lets a running program be moved aside.
-  if (EXE && existsSync(deno)) Deno.renameSync(deno, `${deno}.old`);
+  if (exe && existsSync(deno)) Deno.renameSync(deno, `${deno}.old`);
   Deno.renameSync(`${deno}.new`, deno);
-  const start = join(folder, EXE ? "discord-nova.cmd" : "discord-nova");
-  const script = EXE
+  const start = join(folder, exe ? "discord-nova.cmd" : "discord-nova");
+  const script = exe
     ? `@"%~dp0deno.exe" run ${runFlags("main.js").join(" ")} "%~dp0lib\\main.js" %*\r\n`
     : startScript('"${self%/*}/deno"');
   Deno.writeTextFileSync(start, script, { mode: 0o755 });

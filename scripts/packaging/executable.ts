@@ -1,17 +1,24 @@
 import { resolve } from "node:path";
 import { RUNTIME_FLAGS } from "../../host/sandbox/self.ts";
 import { VERSION } from "../../host/version.ts";
-import { workerEntries } from "./bundle.ts";
+import { fail, workerEntries } from "./bundle.ts";
 
 const TRIAL_TIMEOUT_MS = 30_000;
 
-export const TARGETS = [
+const TARGETS = [
   "x86_64-unknown-linux-gnu",
   "aarch64-unknown-linux-gnu",
   "x86_64-apple-darwin",
   "aarch64-apple-darwin",
   "x86_64-pc-windows-msvc",
 ];
+
+/** The targets that the `--target` flags name: by default, this platform. */
+export function chooseTargets(named: string[] = [Deno.build.target]): string[] {
+  const targets = named.flatMap((name) => name === "all" ? TARGETS : [name]);
+  if (targets.some((target) => !TARGETS.includes(target))) fail(`--target takes all, or one of: ${TARGETS.join(", ")}`);
+  return targets;
+}
 
 /**
  * Compiles the built bundle, whose prompts and WebAssembly are already inside its modules. Throws with Deno's own
