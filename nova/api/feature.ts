@@ -7,7 +7,7 @@ import type { ConversationInfo } from "./conversations.ts";
 import type { DashboardContent } from "./dashboard.ts";
 import type { IncomingMessage } from "./messages.ts";
 import type { Button } from "./messenger.ts";
-import type { PromptContext, PromptFields, Summary, SummaryRequest } from "./prompt.ts";
+import type { PromptContext, PromptFields, Summary, SummaryRequest, UpcomingTurn } from "./prompt.ts";
 import type { ModelTool } from "./tool.ts";
 
 /** All that a feature hands to the core. Its work stops with `context.signal`. */
@@ -23,6 +23,11 @@ export interface Feature extends Partial<AsyncDisposable> {
   isRequest?(text: string): boolean;
   /** Saved notes for a conversation's prompt. If it throws a `UserError`, the turn goes on and its actor is told. */
   notesFor?(conversation: ConversationInfo): Notes | undefined;
+  /**
+   * Does slow work for `promptFields` ahead, while more messages may still join the request. It must store, show and
+   * pay for nothing, since the request may change or never run.
+   */
+  prepareTurn?(turn: UpcomingTurn): void;
   /** Adds to a turn's prompt, which waits for it. If it fails, that is logged, and the turn goes on without. */
   promptFields?(turn: PromptContext): Promise<PromptFields> | PromptFields;
   /** Turns stay in a full context, as long as they fit, until this has resolved. Undefined if it keeps no summary. */

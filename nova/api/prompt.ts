@@ -27,6 +27,13 @@ export interface ChatTurnInfo {
   exposure: Exposure;
 }
 
+/** A turn in its batch window. */
+export interface UpcomingTurn extends ChatTurnInfo {
+  mayRead: MayRead;
+  /** Aborted when what was prepared is out of date, as after a second message, an edit or a deletion. */
+  outdated: AbortSignal;
+}
+
 /** A turn whose prompt is about to be written. */
 export interface PromptContext extends ChatTurnInfo {
   /** The same object for all the prompts that the model still has in its context. Key a `WeakMap` with it. */

@@ -23,6 +23,7 @@ import { Fallback } from "./fallback.ts";
 import { readNotes } from "./notes.ts";
 import { preparePrompt } from "./prepare_prompt.ts";
 import { nextPrompt } from "./prompt.ts";
+import { prepareFeatures } from "./prompt_fields.ts";
 import { settingsOf } from "./settings.ts";
 import { TurnAsides } from "./turn_asides.ts";
 import { TurnTools, type TurnToolsOptions } from "./turn_tools.ts";
@@ -43,7 +44,7 @@ export interface ChatAttemptsOptions {
 }
 
 /** What attempts read of their turn. */
-interface AttemptedTurn extends Pick<Turn, "request" | "output" | "isAddressed" | "corrections"> {
+interface AttemptedTurn extends Pick<Turn, "request" | "output" | "isAddressed" | "corrections" | "phase"> {
   scope: Scope;
   conversation: Conversation;
   record: TurnRecord;
@@ -55,6 +56,7 @@ interface AttemptedTurn extends Pick<Turn, "request" | "output" | "isAddressed" 
 interface Prepared {
   readingScope: ReadingScope;
   background: Promise<Background>;
+  outdated: AbortController;
 }
 
 /** Asks Nova's own model for one turn's answer, and again after each correction, edit or added message. */
@@ -89,20 +91,27 @@ export class ChatAttempts {
     this.#asides = new TurnAsides(chat.messenger.notices, turn.request);
   }
 
-  /** Starts on the background and the agent session, so that both are ready when the turn runs. */
+  get isPrepared(): boolean {
+    return this.#prepared !== undefined;
+  }
+
+  /** Starts on the background, the agent session and the features' work, so that all are ready when the turn runs. */
   prepare(): Prepared {
+    this.dropPrepared();
     const { chat, turn: { request, conversation } } = this;
     const info = { ...request.audience, actor: request.actor };
     const readingScope = new ReadingScope(chat, info, conversation.exposure, () => this.turn.words, request.live);
     const background = gatherBackground(request, readingScope.reader, chat, this.#attachments);
-    // The attempt meets the same failures, and reports them.
-    background.catch(() => {});
+    const prepared = this.#prepared = { readingScope, background, outdated: new AbortController() };
+    // The features come second, since their work blocks, and would hold up typing. The attempt reports any failure.
+    background.then(() => this.#prepareFeatures(prepared), () => {});
     if (!conversation.isBusy) this.#openSessionEarly().catch(() => {});
-    return this.#prepared = { readingScope, background };
+    return prepared;
   }
 
   /** Has the next attempt gather its background afresh. */
   dropPrepared(): void {
+    this.#prepared?.outdated.abort();
     this.#prepared = undefined;
   }
 
@@ -133,6 +142,11 @@ export class ChatAttempts {
   get #settings(): ConversationSettings {
     const { audience, actor, limits } = this.turn.request;
     return { ...settingsOf(this.chat, { ...audience, actor }, this.turn.scope), ...limits };
+  }
+
+  #prepareFeatures({ readingScope: { mayRead }, outdated: { signal: outdated } }: Prepared): void {
+    if (this.turn.phase !== "preparing" || outdated.aborted || this.options.signal.aborted) return;
+    prepareFeatures(this.chat, { ...this.turn.info, mayRead, outdated });
   }
 
   async #openSessionEarly(): Promise<void> {

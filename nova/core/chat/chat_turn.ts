@@ -87,9 +87,14 @@ export class ChatTurn extends Turn {
     return { request, conversationKey, isAddressed, exposure, parts };
   }
 
-  /** Starts on the background and the agent session, so that both are ready when the turn runs. */
+  /** Starts on all that the prompt needs, so that it is ready when the turn runs. */
   prepare(): void {
     this.#attempts.prepare();
+  }
+
+  /** Whether it is in its batch window, and has begun to prepare. */
+  get isPreparedEarly(): boolean {
+    return this.phase === "preparing" && this.#attempts.isPrepared;
   }
 
   override revise(input: TurnInput[]): void {

@@ -30,8 +30,21 @@ export class Intake {
 
   dispatch(event: GatewayDispatchPayload, shard: Shard): void {
     this.dependencies.clientWaits.onDispatch(event);
+    const outdated = this.#turnsOutdatedBy(event);
     this.#handle(event, shard);
+    for (const turn of outdated) if (turn.phase === "preparing") turn.prepare();
     this.recovery.onDispatch(event, shard);
+  }
+
+  /** The turns whose prepared context may hold a message that this event edits or deletes, their own or an earlier one. */
+  #turnsOutdatedBy({ t: name, d: data }: GatewayDispatchPayload): ChatTurn[] {
+    const { self, turns } = this.dependencies;
+    // Nova's own edits are progress and buttons, which no prompt shows.
+    const isEdit = name === Dispatch.MessageUpdate && data.edited_timestamp && data.author?.id !== self.id;
+    if (!isEdit && name !== Dispatch.MessageDelete && name !== Dispatch.MessageDeleteBulk) return [];
+    return turns.chatTurns.filter((turn) =>
+      turn.isPreparedEarly && turn.request.audience.channelId === data.channel_id
+    );
   }
 
   #handle({ t: name, d: data }: GatewayDispatchPayload, shard: Shard): void {

@@ -11,6 +11,7 @@ import { Recorder } from "./log/recorder.ts";
 import { memoryCommand } from "./memory_command.ts";
 import { memoryFileOf } from "./notes/memory_file.ts";
 import { notesPart } from "./notes/part.ts";
+import { prepareRecall } from "./recall/before_turn.ts";
 import { recallPart } from "./recall/part.ts";
 import { Recall } from "./recall/recall.ts";
 import { workingPart } from "./working/part.ts";
@@ -50,6 +51,7 @@ export function open(context: MemoryContext, openVectors?: typeof vectorsPart): 
     answerButtons: [{ label: "Remember message", command: "remember-answer" }],
     notesFor: notes.notesFor,
     summarise: working.summarise,
+    prepareTurn: (turn) => prepareRecall(context, recall, turn, recorder.entryFor(turn)),
     async promptFields(turn) {
       recorder.saveRequest(turn);
       const fields = {};

@@ -21,6 +21,12 @@ export class FacetSet {
     return this.#flags[id] === 1;
   }
 
+  copy(): FacetSet {
+    const copy = new FacetSet(this.database, this.facets);
+    [copy.#flags, copy.#count, copy.#lastId] = [this.#flags.slice(), this.#count, this.#lastId];
+    return copy;
+  }
+
   /** Reads the entries that are new since the last call. */
   update(): this {
     const lastId = Number(this.database.prepare("SELECT max(id) AS id FROM memory_log").get()?.id ?? 0);

@@ -15,11 +15,20 @@ export interface LogListener {
   onRetract?(entry: LogEntry): void;
 }
 
+/** An entry before its answer. */
+export type LoggedRequest = Omit<LogEntry, "id" | "answer" | "exposure">;
+
 /** The table of requests and answers, with its index. */
 export class Log {
   readonly #listeners: LogListener[] = [];
+  #changeCount = 0;
 
   constructor(private readonly store: Pick<Store, "database" | "transaction">) {}
+
+  /** How often an entry has been written or removed since the start. */
+  get changeCount(): number {
+    return this.#changeCount;
+  }
 
   listen(listener: LogListener): void {
     this.#listeners.push(listener);
@@ -58,7 +67,7 @@ export class Log {
   }
 
   /** Writes a request down. A request that runs again, as after a crash or an edit, keeps its entry. */
-  saveRequest(request: Omit<LogEntry, "id" | "answer" | "exposure">): void {
+  saveRequest(request: LoggedRequest): void {
     const { database } = this.store;
     const earlier = this.ofRequest(request.requestId);
     if (earlier && JSON.stringify(earlier.parts) === JSON.stringify(request.parts)) return;
@@ -73,6 +82,20 @@ export class Log {
       ).run(requestId, personId, personName, Number(isMember), conversationKey, channelId, guildId, at);
       this.#write({ ...request, id: Number(lastInsertRowid) });
     });
+  }
+
+  /** Reads the log as it will be once that request has been saved, and stores nothing. */
+  readAsIfSaved<Result>(request: LoggedRequest | undefined, read: () => Result): Result {
+    if (!request) return read();
+    const [{ database }, changeCount] = [this.store, this.#changeCount];
+    database.exec("BEGIN IMMEDIATE");
+    try {
+      this.saveRequest(request);
+      return read();
+    } finally {
+      this.#changeCount = changeCount;
+      if (database.isTransaction) database.exec("ROLLBACK");
+    }
   }
 
   saveAnswer(entry: LogEntry, answer: Pick<LogEntry, "answer" | "exposure">, messageIds: string[]): void {
@@ -96,6 +119,7 @@ export class Log {
     const { database } = this.store;
     this.store.transaction(() => {
       for (const entry of entries) {
+        this.#changeCount++;
         this.#unindex(entry.id);
         database.prepare("DELETE FROM memory_log WHERE id = ?").run(entry.id);
         database.prepare("DELETE FROM memory_messages WHERE entry_id = ?").run(entry.id);
@@ -108,6 +132,7 @@ export class Log {
     const { database } = this.store;
     const { id, parts, answer = null, exposure, isPosted } = entry;
     const [terms, facets] = [indexTerms(`${requestOf(entry)}\n${answer ?? ""}`), facetsOf(entry)];
+    this.#changeCount++;
     if (earlier) this.#unindex(id);
     database.prepare(
       "UPDATE memory_log SET parts = ?, answer = ?, exposure = ?, is_posted = ?, terms = ?, facets = ? WHERE id = ?",

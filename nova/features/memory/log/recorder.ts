@@ -11,7 +11,7 @@ import type { ChatTurnInfo, RequestPart } from "../../../api/prompt.ts";
 import { messagesOf, type TurnRequest } from "../../../api/turns.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { wasSaidToChannel } from "./entry.ts";
-import { type Log, REMOVAL_BATCH } from "./log.ts";
+import { type Log, type LoggedRequest, REMOVAL_BATCH } from "./log.ts";
 
 /** Whether this actor's requests are logged. What Nova asks by itself is nobody's words, and neither is a bot's. */
 export function isLogged({ settings, servers }: MemoryContext, actor: Actor): boolean {
@@ -44,15 +44,23 @@ export class Recorder {
     else this.#writeRequest(turn);
   }
 
-  #writeRequest({ request, conversationKey, parts, exposure }: ChatTurnInfo): void {
-    const { id: requestId, actor, audience, output, live } = request;
-    if (actor.kind === "system" || !this.logs(actor)) return;
+  #writeRequest(turn: ChatTurnInfo): void {
+    const entry = this.entryFor(turn);
+    if (!entry) return;
+    const { requestId } = entry;
     const isErased = this.#exposures.has(requestId) && !this.log.ofRequest(requestId);
     if (isErased) return;
-    const [first] = messagesOf(request);
-    this.#exposures.set(requestId, exposure);
+    this.#exposures.set(requestId, turn.exposure);
     if (this.context.messenger.messagesOf(requestId, "answer").length > 0) this.#postedOtherwise.add(requestId);
-    this.log.saveRequest({
+    this.log.saveRequest(entry);
+  }
+
+  /** What is written down of a request. Undefined if it is not logged. */
+  entryFor({ request, conversationKey, parts }: ChatTurnInfo): LoggedRequest | undefined {
+    const { id: requestId, actor, audience, output, live } = request;
+    if (actor.kind === "system" || !this.logs(actor)) return undefined;
+    const [first] = messagesOf(request);
+    return {
       ...audience,
       requestId,
       personId: actor.id,
@@ -62,7 +70,7 @@ export class Recorder {
       at: isId(requestId) ? timeOf(requestId) : discordNow(),
       isPosted: !output && parts.every(wasSaidToChannel),
       parts: newParts(request, parts).map((part) => ({ ...part, text: this.#asKept(part.text) })),
-    });
+    };
   }
 
   /** A text without the bots' tokens, and without the mention in front that only calls Nova. */

@@ -3,14 +3,14 @@ import { isOwner } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
 import { spenderOf } from "../../../api/meter.ts";
 import type { MemoryContext } from "../api/part.ts";
-import type { Log } from "../log/log.ts";
+import type { Log, LoggedRequest } from "../log/log.ts";
 import { placeOf } from "../notes/note.ts";
 import type { NoteSelection, RecallableNote } from "../notes/selection.ts";
 import { NOTES_LIST } from "../vectors/tables.ts";
 import type { Vectors } from "../vectors/vectors.ts";
 import type { Recalled } from "./passages.ts";
 import type { Reach } from "./reach.ts";
-import { clockOf, LogSearch, type RecallQuery } from "./search.ts";
+import { clockOf, type EarlyRanking, LogSearch, type RecallQuery } from "./search.ts";
 
 /** Searches the log and the notes together. */
 export class Recall {
@@ -38,6 +38,11 @@ export class Recall {
       ...notes.map(({ item: note }, rank) => ({ found: { note }, rank })),
       ...entries.map(({ item: entry }, rank) => ({ found: { entry }, rank })),
     ].sort((a, b) => a.rank - b.rank).slice(0, query.limit).map(({ found }) => found);
+  }
+
+  /** The question is not embedded ahead: that is paid for, and another message would have it paid for again. */
+  rankEarly(reach: Reach, words: string, request: LoggedRequest | undefined): EarlyRanking | undefined {
+    return this.#log.rankEarly(reach, words, request);
   }
 
   findNotes(conversation: ConversationInfo, query: RecallQuery): Ranked<RecallableNote>[] {

@@ -5,7 +5,7 @@ import type { MemoryContext } from "../api/part.ts";
 import type { LogEntry } from "../log/entry.ts";
 import { FacetSet } from "../log/facet_set.ts";
 import { facet } from "../log/facets.ts";
-import type { Log } from "../log/log.ts";
+import type { Log, LoggedRequest } from "../log/log.ts";
 import { type IndexedEntry, LogIndex } from "../log/log_index.ts";
 import type { EmbeddedQuestion } from "../vectors/question.ts";
 import type { Reach } from "./reach.ts";
@@ -33,9 +33,20 @@ export interface RecallQuery {
   channelId?: string;
   personId?: string;
   period?: Period;
+  /** It is used if it is for this question, and the log is as it foresaw. It only saves time. */
+  early?: EarlyRanking;
   /** Whether to leave an entry out, as when the model has it already. */
   skips?(entry: LogEntry): boolean;
   skipsNote?(note: { text: string }): boolean;
+}
+
+/** The slow part of the search before a turn, done before that turn starts. */
+export interface EarlyRanking {
+  words: string;
+  facets: string;
+  /** The log's, once the turn's own request is in it. */
+  changeCount: number;
+  ranked: Ranked<IndexedEntry>[];
 }
 
 /** Searches the log, within one request's reach. */
@@ -69,18 +80,36 @@ export class LogSearch {
     }
   }
 
+  /** Ranks by words as `find` will with `isOnlyRelevant`. The request counts too, since it changes how rare they are. */
+  rankEarly(reach: Reach, words: string, request: LoggedRequest | undefined): EarlyRanking | undefined {
+    if (!reach.facets) return undefined;
+    const facets = filterOf(reach.facets);
+    // The shared set must not learn the request's ID, which another entry may get.
+    const passing = this.#passingByReach.memo(reach.facets).update().copy();
+    return this.log.readAsIfSaved(request, () => {
+      const index = new LogIndex(this.context.store.database, { facets, passing: passing.update() });
+      return { words, facets, changeCount: this.log.changeCount, ranked: this.#rankByWords(index, words, true) };
+    });
+  }
+
+  #rankByWords(index: LogIndex, words: string, isOnlyRelevant = false): Ranked<IndexedEntry>[] {
+    return rankTable(index, words, { clock: clockOf(this.context), ...isOnlyRelevant && EFFORT_UNASKED });
+  }
+
   #rank(reach: Reach, query: RecallQuery, closedIds: Set<string>): Ranked<LogEntry>[] {
-    const { words, meaning, limit, isOnlyRelevant, channelId, personId, period, skips } = query;
+    const { words, meaning, limit, isOnlyRelevant, channelId, personId, period, skips, early } = query;
     if (!reach.facets) return [];
     const wanted = [channelId && facet("in", channelId), personId && facet("by", personId)].filter(Boolean);
-    const facets = `((${reach.facets})${wanted.map((token) => ` AND "${token}"`).join("")})` +
-      [...closedIds].map((id) => ` NOT "${facet("in", id)}"`).join("");
+    const facets = filterOf(reach.facets, wanted, closedIds);
     const isNarrowed = wanted.length + closedIds.size > 0;
     const passing = isNarrowed ? undefined : this.#passingByReach.memo(reach.facets).update();
     const index = new LogIndex(this.context.store.database, { facets, passing, period });
-    const options = { clock: clockOf(this.context), ...isOnlyRelevant && EFFORT_UNASKED };
+    const isRanked = early?.words === words && early.facets === facets && early.changeCount === this.log.changeCount;
     const ranked = words.trim()
-      ? this.#select(rankTable(index, words, options), query).map((hit) => ({ ...hit, item: hit.item.id }))
+      ? this.#select(isRanked ? early.ranked : this.#rankByWords(index, words, isOnlyRelevant), query).map((hit) => ({
+        ...hit,
+        item: hit.item.id,
+      }))
       : index.find({ limit: 2 * limit }).map((item) => ({ item, score: 0, relevance: 1 }));
     const hits = (meaning?.fuseEntries(ranked, index) ?? ranked).filter(({ relevance }) =>
       !isOnlyRelevant || relevance >= RELEVANT
@@ -112,6 +141,12 @@ export class LogSearch {
       item.id === next?.id && next.at - at <= FOLLOW_UP_MS || (relevance > 0 && score >= RUNNER_UP_SHARE * best.score);
     return ranked.map((hit) => isRunnerUp(hit) ? { ...hit, relevance: Math.max(hit.relevance, RELEVANT) } : hit);
   }
+}
+
+/** The FTS5 expression for the entries within reach that have all the `wanted` facets, and are in no closed channel. */
+function filterOf(reach: string, wanted: (string | undefined)[] = [], closedIds: Iterable<string> = []): string {
+  return `((${reach})${wanted.map((token) => ` AND "${token}"`).join("")})` +
+    [...closedIds].map((id) => ` NOT "${facet("in", id)}"`).join("");
 }
 
 /** The results that have one of the question's words themselves. A question of only common words has none such. */
