@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { Argument, Command } from "commander";
 import type { SupervisorStart } from "../host/listener/client.ts";
 import { listenPolicy } from "../host/listener/listen_policy.ts";
-import { killGroup, STOP_GRACE_MS } from "../host/listener/listener_process.ts";
+import { STOP_GRACE_MS } from "../host/listener/listener_process.ts";
 import type { Plan } from "../host/listener/plan.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
 import { Peer, readLines } from "../host/peer.ts";
+import { signalTree } from "../host/process_tree.ts";
 import { runCallProcess } from "../host/sandbox/call_process.ts";
 import { runHelper } from "../host/sandbox/helper_process.ts";
 import { launch } from "../host/sandbox/launcher.ts";
@@ -65,7 +66,7 @@ async function runListener(): Promise<void> {
   const plan: Plan = JSON.parse((await lines.next()).value).params;
   const sendLine = launch(listenPolicy(plan), workerUrl("listen"), plan.configuration, plan);
   // This comes after the launcher's own clean-up, since it also kills this process.
-  addEventListener("unload", () => killGroup(Deno.pid));
+  addEventListener("unload", () => signalTree(Deno.pid, "SIGKILL"));
   for await (const line of lines) sendLine(line);
   sendLine(JSON.stringify({ method: "stop", params: {} }));
   setTimeout(() => Deno.exit(0), STOP_GRACE_MS);

@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
 import { Peer, PeerClosedError, readLines } from "../peer.ts";
+import { HAS_GROUPS, killRemains, signalTree } from "../process_tree.ts";
+import { type PipedChild, spawnSelfWithHiddenConsole } from "../sandbox/hidden_console.ts";
 import { spawnSelf } from "../sandbox/self.ts";
 import { messageOf } from "../user_error.ts";
 import { validate } from "../validate.ts";
-import { sendSignal } from "../marked_processes.ts";
 import { isRunning, killLeftovers } from "./leftover_processes.ts";
 import { audioFolder, type Plan } from "./plan.ts";
 import type { ReloadOutcome } from "./reloads.ts";
@@ -48,20 +49,21 @@ type ListenerRequestParams = {
 };
 
 /** The process that runs a listener, or a test's stand-in for one. */
-export interface ListenerChild {
-  pid?: number;
-  stdin: WritableStream<Uint8Array<ArrayBuffer>>;
-  stdout: ReadableStream<Uint8Array<ArrayBuffer>>;
-  stderr: ReadableStream<Uint8Array<ArrayBuffer>>;
-  status: Promise<unknown>;
+export interface ListenerChild extends PipedChild {
   /** Kills the process and everything that it started. */
   kill(): void;
 }
 
 export function spawnListener(): ListenerChild {
   // `detached` gives the listener its own process group, so that its agent can be killed with it.
-  const { pid, stdin, stdout, stderr, status } = spawnSelf(["listener"], { detached: true, stderr: "piped" });
-  return { pid, stdin, stdout, stderr, status, kill: () => killGroup(pid) };
+  const { pid, stdin, stdout, stderr, status } = HAS_GROUPS
+    ? spawnSelf(["listener"], { detached: true, stderr: "piped" })
+    : spawnSelfWithHiddenConsole(["listener"]);
+  let hasEnded = false;
+  const kill = (): void => {
+    if (pid !== undefined) hasEnded ? killRemains(pid) : signalTree(pid, "SIGKILL");
+  };
+  return { pid, stdin, stdout, stderr, status: status.then(() => hasEnded = true), kill };
 }
 
 /** A killed listener leaves what it was transcribing, and no other may ever start. */
@@ -155,8 +157,4 @@ export class ListenerProcess {
     await this.ended;
     clearTimeout(deadline);
   }
-}
-
-export function killGroup(leader: number): void {
-  sendSignal(Deno.build.os === "windows" ? leader : -leader, "SIGKILL");
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { HAS_GROUPS, killRemains, signalTree } from "../process_tree.ts";
 import { isWithin } from "../roots.ts";
 import { killMarked, MARKER_VARIABLE } from "../marked_processes.ts";
 import type { CommandEnding, RunCommand } from "./messages.ts";
@@ -41,20 +42,22 @@ export class FixedCommands {
     stdin.pipeTo(child.stdin, { signal: AbortSignal.any([stop, ended.signal]) }).catch(() => {});
     const reading = Promise.allSettled([
       child.stdout.pipeTo(stdout, { signal: abandoned.signal }),
-      child.stderr.pipeTo(keepEnd(ending, () => signalGroup(child.pid, "SIGKILL")), { signal: abandoned.signal }),
+      child.stderr.pipeTo(keepEnd(ending, () => ended.signal.aborted || signalTree(child.pid, "SIGKILL")), {
+        signal: abandoned.signal,
+      }),
     ]);
     const escalate = async (): Promise<void> => {
       for (const signal of ["SIGTERM", "SIGKILL"] as const) {
         await sleep(GRACE_MS, undefined, { signal: ended.signal });
-        signalGroup(child.pid, signal);
+        signalTree(child.pid, signal);
       }
     };
     stop.addEventListener("abort", () => escalate().catch(() => {}), { signal: ended.signal });
-    if (stop.aborted) signalGroup(child.pid, "SIGKILL");
+    if (stop.aborted) signalTree(child.pid, "SIGKILL");
 
     const { code, signal } = await child.status;
     ended.abort();
-    signalGroup(child.pid, "SIGKILL");
+    killRemains(child.pid);
     this.#running.delete(child.pid);
     if (marker) await killMarked(marker).catch(() => {});
     // A process that has left the group may hold the pipes open for ever.
@@ -66,11 +69,9 @@ export class FixedCommands {
   };
 
   killAll(): void {
-    for (const pid of this.#running) signalGroup(pid, "SIGKILL");
+    for (const pid of this.#running) signalTree(pid, "SIGKILL");
   }
 }
-
-const HAS_GROUPS = Deno.build.os !== "windows";
 
 /** Throws if the mode names a folder that the policy does not leave to it. Links are followed, since one may lead out. */
 function folderFor({ cwd, takesSubfolder }: FixedCommand, folder?: string): string {
@@ -80,18 +81,11 @@ function folderFor({ cwd, takesSubfolder }: FixedCommand, folder?: string): stri
   return real;
 }
 
-function spawn(program: string, { args, env, cwd }: FixedCommand): Deno.ChildProcess {
+function spawn(program: string, { args, env, cwd, isVerbatim }: FixedCommand): Deno.ChildProcess {
   const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
   // `detached` gives the command a process group, so that what it starts can be ended with it.
-  return new Deno.Command(program, { args, env, cwd, clearEnv: true, detached: HAS_GROUPS, ...pipes }).spawn();
-}
-
-function signalGroup(leader: number, signal: Deno.Signal): void {
-  try {
-    Deno.kill(HAS_GROUPS ? -leader : leader, signal);
-  } catch {
-    // The group has already ended.
-  }
+  const options = { args, env, cwd, clearEnv: true, detached: HAS_GROUPS, windowsRawArguments: isVerbatim };
+  return new Deno.Command(program, { ...options, ...pipes }).spawn();
 }
 
 /** Keeps the last whole lines of a command's standard error in `ending`. A part of a line could be part of a secret. */

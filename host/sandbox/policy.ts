@@ -29,6 +29,8 @@ export interface FixedCommand {
   /** What the mode asks for it by. */
   name: string;
   args: string[];
+  /** Whether Windows gets `args` with no quotes added. cmd.exe does not understand those that other programs need. */
+  isVerbatim?: boolean;
   env: Record<string, string>;
   /** In a listener's policy, a relative path starts at the listener's own folder. */
   cwd: string;

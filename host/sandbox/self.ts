@@ -25,6 +25,8 @@ export function selfCommand(mainModule: string = Deno.mainModule): { command: st
 // The variables that Deno needs to find its cache, to start on each system, and to reach the network. None is a token.
 const RUNTIME_VARIABLES =
   /^(HOME|DENO_DIR|XDG_CACHE_HOME|NPM_CONFIG_REGISTRY|LOCALAPPDATA|SYSTEMROOT|TZ|DENO_CERT|DENO_TLS_CA_STORE)$/i;
+/** Without these, Windows has SQLite keep its temporary files in a folder that only administrators may write to. */
+const WINDOWS_VARIABLES = /^(TE?MP|USERPROFILE)$/i;
 const PROXY_VARIABLES = /^(HTTPS?|ALL|NO)_PROXY$/i;
 
 /** How to start this program again. Secrets must go through its pipes, not in `args`. */
@@ -34,7 +36,8 @@ export function selfInvocation(
   const self = selfCommand();
   // A proxy's address may hold a password, and no helper uses one.
   const isPassed = (name: string): boolean =>
-    RUNTIME_VARIABLES.test(name) || (args[0] !== "helper" && PROXY_VARIABLES.test(name));
+    RUNTIME_VARIABLES.test(name) || (Deno.build.os === "windows" && WINDOWS_VARIABLES.test(name)) ||
+    (args[0] !== "helper" && PROXY_VARIABLES.test(name));
   const variables = Object.entries(Deno.env.toObject()).filter(([name]) => isPassed(name));
   return {
     command: self.command,

@@ -55,7 +55,8 @@ export function planSetup(
     fixed: {
       name: setupRunOf(id),
       // One stream keeps errors in order with the rest of the output.
-      args: isWindows ? ["/d", "/c", `(${setup}) 2>&1`] : ["-c", `exec 2>&1; ${setup}`],
+      args: isWindows ? ["/d", "/s", "/c", `"(${setup}) 2>&1"`] : ["-c", `exec 2>&1; ${setup}`],
+      ...isWindows && { isVerbatim: true },
       env,
       cwd: join("worktrees", id),
       takesSubfolder: true,
