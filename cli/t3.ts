@@ -1,5 +1,5 @@
 import { Argument, Command } from "commander";
-import { environmentFor, findProgram, readMachineInfo } from "../host/listener/programs.ts";
+import { environmentFor, findCommand, readMachineInfo } from "../host/listener/programs.ts";
 import { launch } from "../host/sandbox/launcher.ts";
 import { workerUrl } from "../host/sandbox/self.ts";
 import { UserError } from "../host/user_error.ts";
@@ -27,10 +27,11 @@ export function t3Command(): Command {
         throw new UserError('Coding is off. Set "coding": {"workspaces": []} in nova.json first.');
       }
       const machine = readMachineInfo(configuration);
-      const command = findProgram(flags.command, machine);
-      if (!command) throw new UserError(`Cannot find ${flags.command}. Install T3 Code, or give --command.`);
+      const found = findCommand(flags.command, machine);
+      if (!found) throw new UserError(`Cannot find ${flags.command}. Install T3 Code, or give --command.`);
       const environment = { ...environmentFor(machine), ...flags.script && { ELECTRON_RUN_AS_NODE: "1" } };
-      const task = { action, command, args: flags.script ? [flags.script] : [], environment };
+      const command = found.program;
+      const task = { action, command, args: [...found.args, ...flags.script ? [flags.script] : []], environment };
       launch<PairingTask>(
         pairingPolicy(configuration, command, t3FilesOf(configuration.folders).session),
         workerUrl("t3"),

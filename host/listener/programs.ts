@@ -1,12 +1,16 @@
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Configuration } from "../configuration.ts";
 import { readVariables } from "../environment.ts";
 import { expandHome, type Variables } from "../folders.ts";
 import { UserError } from "../user_error.ts";
+import { nativeProgramsOf, readShim } from "./npm_shim.ts";
 
 /** The variables that every outside program inherits: its home, its locale and the network settings. */
 const COMMON_VARIABLES =
   /^(PATH|HOME|USER|LOGNAME|LANG|LC_ALL|TZ|TMPDIR|TE?MP|USERPROFILE|(LOCAL)?APPDATA|SYSTEMROOT|COMSPEC|PATHEXT|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR)$/i;
+/** What programs on Windows expect besides. OpenSSH, for one, does not start without ProgramData. */
+const WINDOWS_VARIABLES =
+  /^(WINDIR|SYSTEMDRIVE|HOME(DRIVE|PATH)|USER(NAME|DOMAIN)|PROGRAM(DATA|FILES(\(X86\))?|W6432)|PROCESSOR_ARCHITECTURE)$/i;
 
 /** What planning needs to know of this machine: its configuration and its environment variables. */
 export interface MachineInfo {
@@ -21,46 +25,59 @@ export function readMachineInfo(configuration: Configuration, inherited: Variabl
   return { configuration, inherited, variables: readVariables(inherited, configuration.folders) };
 }
 
+/** A program, with the arguments that must come before any others. */
+export interface Command {
+  program: string;
+  args: string[];
+}
+
 /**
  * The absolute path of a program, which is what the sandbox grants. A bare name is looked for on PATH, then in
  * `defaultPaths`.
  */
 export function findProgram(
   name: string,
-  { inherited, configuration: { folders } }: MachineInfo,
+  machine: MachineInfo,
   defaultPaths: string[] = [],
   os = Deno.build.os,
 ): string | undefined {
+  // Permission to run Node would be permission to do anything.
+  return commandsFor(name, machine, defaultPaths, os).find(({ args }) => args.length === 0)?.program;
+}
+
+/** Like `findProgram`, for a command whose arguments are fixed. On Windows it also finds a script, such as npx. */
+export function findCommand(name: string, machine: MachineInfo, os = Deno.build.os): Command | undefined {
+  return commandsFor(name, machine, [], os)[0];
+}
+
+function commandsFor(name: string, machine: MachineInfo, defaultPaths: string[], os: typeof Deno.build.os): Command[] {
+  const { inherited, configuration: { folders } } = machine;
   const command = expandHome(name, folders.home);
-  // Windows spells it Path.
+  // Windows spells it Path, and allows quotes around a folder.
   const [, path = ""] = Object.entries(inherited).find(([key]) => key.toUpperCase() === "PATH") ?? [];
-  const onPath = path.split(delimiter).filter(isAbsolute).map((folder) => join(folder, command));
+  const onPath = path.split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, "$1")).filter(isAbsolute)
+    .map((folder) => join(folder, command));
   const candidates = /[\\/]/.test(command)
     ? [resolve(command)]
     : [...onPath, ...defaultPaths.map((one) => expandHome(one, folders.home))];
-  if (os !== "windows") return candidates.find(isFile);
-  return candidates.flatMap((candidate) =>
-    /\.(exe|cmd)$/i.test(candidate) ? [candidate] : [`${candidate}.exe`, `${candidate}.cmd`]
-  )
-    .filter(isFile).map((file) => /\.cmd$/i.test(file) ? resolveNpmShim(file) : file).find(Boolean);
+  if (os !== "windows") {
+    const program = candidates.find(isFile);
+    return program ? [{ program, args: [] }] : [];
+  }
+  return candidates.flatMap((one) => /\.(exe|cmd)$/i.test(one) ? [one] : [`${one}.exe`, `${one}.cmd`]).filter(isFile)
+    .flatMap((file) => /\.cmd$/i.test(file) ? commandBehind(file, machine) ?? [] : { program: file, args: [] });
 }
 
-/**
- * Finds the program that an npm .cmd shim starts. The shim itself needs a shell, which would read our arguments as
- * commands.
- */
-function resolveNpmShim(shim: string): string | undefined {
-  const [, target] = /"%~?dp0%?\\(node_modules\\[^"]+)"/.exec(Deno.readTextFileSync(shim)) ?? [];
+/** What a .cmd shim would start. The shim itself needs a shell, which would read our arguments as commands. */
+function commandBehind(shim: string, machine: MachineInfo): Command | undefined {
+  const target = readShim(shim);
   if (!target) return undefined;
-  const script = join(dirname(shim), ...target.split("\\"));
-  if (script.endsWith(".exe")) return isFile(script) ? script : undefined;
-  // Codex's script only picks the program from the package for this platform, which npm puts inside it or beside it.
-  const home = dirname(dirname(script));
-  return [join(home, "node_modules/@openai"), dirname(home)].flatMap((scope) =>
-    [["x64", "x86_64"], ["arm64", "aarch64"]].map(([arch, cpu]) =>
-      join(scope, `codex-win32-${arch}/vendor/${cpu}-pc-windows-msvc/bin`, `${basename(script, ".js")}.exe`)
-    )
-  ).find(isFile);
+  const native = ("program" in target ? [target.program] : nativeProgramsOf(target.script)).find(isFile);
+  if (native) return { program: native, args: [] };
+  if (!("script" in target) || !isFile(target.script)) return undefined;
+  const beside = join(dirname(shim), "node.exe");
+  const node = isFile(beside) ? beside : findProgram("node.exe", machine, [], "windows");
+  return node ? { program: node, args: [target.script] } : undefined;
 }
 
 export function isFile(path: string): boolean {
@@ -76,8 +93,10 @@ export function isFile(path: string): boolean {
  * token.
  */
 export function environmentFor(machine: MachineInfo, programVariables?: RegExp): Record<string, string> {
+  const isCommon = (name: string): boolean =>
+    COMMON_VARIABLES.test(name) || (Deno.build.os === "windows" && WINDOWS_VARIABLES.test(name));
   const passed = Object.entries(machine.inherited).flatMap(([name, value]) =>
-    value !== undefined && (COMMON_VARIABLES.test(name) || programVariables?.test(name)) && !isTokenName(name, machine)
+    value !== undefined && (isCommon(name) || programVariables?.test(name)) && !isTokenName(name, machine)
       ? [[name, value]]
       : []
   );

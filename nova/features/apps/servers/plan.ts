@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { expandHome } from "../../../../host/folders.ts";
-import { findProgram, type MachineInfo } from "../../../../host/listener/programs.ts";
+import { findCommand, type MachineInfo } from "../../../../host/listener/programs.ts";
 import { redactorFor } from "../../../../host/redact.ts";
 import { type FixedCommand, grant, hostOf, type Policy } from "../../../../host/sandbox/policy.ts";
 import { UserError } from "../../../../host/user_error.ts";
@@ -148,12 +148,12 @@ function planProgram(
   }
 
   const path = [own.PATH, machine.inherited.PATH ?? machine.inherited.Path].filter(Boolean).join(delimiter);
-  const program = findProgram(/[\\/]/.test(name) ? resolve(cwd, name) : name, {
+  const found = findCommand(/[\\/]/.test(name) ? resolve(cwd, name) : name, {
     ...machine,
     inherited: { PATH: path },
   });
-  if (!program) throw missingProgram(command);
-  return { program, args, env: { ...variables.common, ...own }, cwd };
+  if (!found) throw missingProgram(command);
+  return { program: found.program, args: [...found.args, ...args], env: { ...variables.common, ...own }, cwd };
 }
 
 /** `command` is as it was written, so it holds no variable's value. */
@@ -161,10 +161,11 @@ function missingProgram(command: string): UserError {
   if (/^[^\s/\\]+\s|\s[-~/.]/.test(command)) {
     return new UserError("Its command has arguments in it. Put only the program there, and the rest in args.");
   }
-  const fix = Deno.build.os === "windows"
-    ? 'For npx, write "command": "cmd", and start args with "/c", "npx".'
-    : "Install it, or give its full path as the command.";
-  return new UserError(`The program ${command} was not found. ${fix}`);
+  const fix = "Install it, or give its full path as the command.";
+  const forBatchFiles = Deno.build.os === "windows"
+    ? ' For a batch file, write "command": "cmd", and start args with "/c" and its path.'
+    : "";
+  return new UserError(`The program ${command} was not found. ${fix}${forBatchFiles}`);
 }
 
 function planHttp(

@@ -3,7 +3,7 @@ import { expandHome } from "../../../../host/folders.ts";
 import {
   describeVariable,
   environmentFor,
-  findProgram,
+  findCommand,
   isTokenName,
   type MachineInfo,
 } from "../../../../host/listener/programs.ts";
@@ -96,8 +96,11 @@ function planAcpAgent(
   if (reference) {
     throw new UserError(`${setting}.env.${reference} names a variable, and is taken as written. Name it in passEnv.`);
   }
-  const command = findProgram(written.command, machine);
-  if (command) return { backend: "acp", name, command, args, environment, ownVariables, model, home };
+  const found = findCommand(written.command, machine);
+  if (found) {
+    const start = { command: found.program, args: [...found.args, ...args] };
+    return { backend: "acp", name, ...start, environment, ownVariables, model, home };
+  }
   const fix = /^[^\s/\\]+\s|\s-/.test(written.command)
     ? "Put only the program there, and the rest in args."
     : "Install it, or give its full path.";
