@@ -19,6 +19,8 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----[^]{0,20
 /** Why a file or folder of this name is never shared. Undefined if it may be. */
 export function whyHidden(name: string, isFolder = false): string | undefined {
   if (name.startsWith(".")) return "dot-files are not shared";
+  // Windows reads "key.pem.", "key.pem " and "key.pem::$DATA" as key.pem.
+  if (Deno.build.os === "windows" && /:|[. ]$/.test(name)) return "other spellings of a name are not shared";
   if (name.toLowerCase() === "node_modules") return "node_modules is not shared";
   return !isFolder && KEY_FILE.test(name) ? "key files are not shared" : undefined;
 }

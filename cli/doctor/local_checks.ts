@@ -9,6 +9,7 @@ import { listenersFolder } from "../../host/listener/plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech } from "../../host/listener/speech_plan.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
+import { isWithin, realPathOf } from "../../host/roots.ts";
 import { dataChecks } from "./data_checks.ts";
 
 /** The checks that need only this machine. */
@@ -76,9 +77,22 @@ function modeOf(path: string): number | undefined {
   }
 }
 
-function checkFileModes({ folders, credentialsFile }: Configuration): Finding[] {
-  // On Windows the profile's own permissions keep other users out.
-  if (Deno.build.os === "windows") return [];
+/** Windows ignores modes. A file takes its folder's permissions, which by default are private only inside the profile. */
+function checkInProfile({ folders, credentialsFile }: Configuration): Finding[] {
+  const profile = realPathOf(folders.home);
+  const outside = [credentialsFile, folders.settings, folders.data]
+    .filter((path) => modeOf(path) !== undefined && !isWithin(profile, realPathOf(path)));
+  return outside.map((path) => ({
+    check: "file modes",
+    status: "warn",
+    detail: `${path} is outside your profile, so other users may be able to read it.`,
+    fix: `Move it into ${profile}, or see who has access with: icacls "${path}"`,
+  }));
+}
+
+function checkFileModes(configuration: Configuration): Finding[] {
+  if (Deno.build.os === "windows") return checkInProfile(configuration);
+  const { folders, credentialsFile } = configuration;
   // Each path, with the mode bits that must not be set.
   const limits = [
     [credentialsFile, 0o077],
