@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { renameFile } from "./rename.ts";
 import { obstacleOf, probeFile, StorageError } from "./storage.ts";
 
 /** The paths that `replaceFile` writes: the file itself, or the one that it links to, and a draft beside that. */
@@ -25,7 +26,7 @@ export function replaceFile(path: string, text: string): void {
   if (unwritable) throw unwritable;
   try {
     writeFileSync(draft, text, { mode: 0o600, flush: true });
-    Deno.renameSync(draft, target);
+    renameFile(draft, target);
   } catch (cause) {
     if (lstatSync(draft, { throwIfNoEntry: false })?.isFile()) rmSync(draft);
     // A file that is mounted on its own, as in a container, or is in a read-only folder can only be written in place.

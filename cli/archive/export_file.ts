@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { renameFile } from "../../host/rename.ts";
 import { obstacleOf } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 
@@ -36,7 +37,7 @@ export class ExportWriter {
       if (!this.file) return;
       // Renaming alone would replace a file that has been given this name meanwhile.
       Deno.openSync(this.file.path, { createNew: true, write: true, mode: 0o600 }).close();
-      Deno.renameSync(this.file.draft, this.file.path);
+      renameFile(this.file.draft, this.file.path);
     });
   }
 

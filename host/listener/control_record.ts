@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { renameFile } from "../rename.ts";
 import { StorageError } from "../storage.ts";
 import type { ListenerReport } from "./scope.ts";
 
@@ -35,7 +36,7 @@ export function writeRecord(folder: string, record: ControlRecord): void {
   const draft = join(folder, `${FILE}.new`);
   try {
     Deno.writeTextFileSync(draft, JSON.stringify(record), { mode: 0o600 });
-    Deno.renameSync(draft, join(folder, FILE));
+    renameFile(draft, join(folder, FILE));
   } catch (cause) {
     throw new StorageError(folder, cause);
   }
@@ -47,7 +48,7 @@ export function updateRecord(folder: string, record: ControlRecord): void {
     writeRecord(folder, record);
   } catch {
     try {
-      if (record.report.state === "stopped") Deno.renameSync(join(folder, FILE), join(folder, STOPPED_FILE));
+      if (record.report.state === "stopped") renameFile(join(folder, FILE), join(folder, STOPPED_FILE));
     } catch {
       // The folder is read-only or gone, so `status` will report this stop as a kill.
     }

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Credential } from "../credentials.ts";
+import { renameFile } from "../rename.ts";
 import { readRecord } from "./control_record.ts";
 
 // A bot's notes are in folders named after an account ID, and the owner can change that ID, as adding a second bot
@@ -41,7 +42,7 @@ export function saveFirstAccountId(folder: string, id: string): void {
   if (readSaved(folder) === id) return;
   const path = join(folder, FILE);
   writeFileSync(`${path}.new`, id, { mode: 0o600, flush: true });
-  renameSync(`${path}.new`, path);
+  renameFile(`${path}.new`, path);
 }
 
 function readSaved(folder: string): string | undefined {

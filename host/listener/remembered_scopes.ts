@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { parseJson } from "../peer.ts";
+import { renameFile } from "../rename.ts";
 import { StorageError } from "../storage.ts";
 import { readUserFile } from "../user_files.ts";
 import { type Scope, scopeSchema } from "./scope.ts";
@@ -34,7 +35,7 @@ function save(folder: string, scopes: RememberedScope[]): void {
   const path = join(folder, FILE);
   try {
     Deno.writeTextFileSync(`${path}.new`, JSON.stringify(scopes), { mode: 0o600 });
-    Deno.renameSync(`${path}.new`, path);
+    renameFile(`${path}.new`, path);
   } catch (cause) {
     throw new StorageError(folder, cause);
   }

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { checkPages, checkpoint, checkSmallTables, Database, isDamage, openDatabase } from "../database.ts";
+import { renameFile } from "../rename.ts";
 import { obstacleOf, probeDatabase, probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
 
@@ -64,7 +65,7 @@ export class StateFile {
       .all(this.#revisionAtOpen);
     try {
       Deno.writeTextFileSync(`${revisionPath(this.folder)}.new`, `${row?.number}`, { mode: 0o600 });
-      Deno.renameSync(`${revisionPath(this.folder)}.new`, revisionPath(this.folder));
+      renameFile(`${revisionPath(this.folder)}.new`, revisionPath(this.folder));
     } catch {
       // The revision file then lags behind the database, which never counts as a loss.
     }

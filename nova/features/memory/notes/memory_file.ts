@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { renameFile } from "../../../../host/rename.ts";
 import { messageOf, UserError } from "../../../../host/user_error.ts";
 import { MAX_FILE_BYTES, readUserFile } from "../../../../host/user_files.ts";
 import type { Audience } from "../../../api/audience.ts";
@@ -110,7 +111,7 @@ export class MemoryFile {
       }
       Deno.mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
       writeFileSync(draft, changed, { mode: 0o600, flush: true });
-      if (this.text() === text) return Deno.renameSync(draft, this.path);
+      if (this.text() === text) return renameFile(draft, this.path);
     }
   }
 }
