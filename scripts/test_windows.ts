@@ -25,6 +25,8 @@ const onDriveZ = (path: string): string => `Z:${path.replaceAll("/", "\\")}`;
 
 // Deno will not run the source without the optional packages for its system, though nothing loads them.
 execFileSync(Deno.execPath(), ["install", "--quiet", "--frozen", "--os=win32", "--arch=x64"], { stdio: "inherit" });
+// Wine 10 makes no links, which an install there would need.
+execFileSync(Deno.execPath(), ["install", "--quiet", "--frozen"], { cwd: "tests/packages", stdio: "inherit" });
 const { npmCache } = JSON.parse(execFileSync(Deno.execPath(), ["info", "--json"], { encoding: "utf8" }));
 const openApi = Deno.env.get("DISCORD_OPENAPI");
 using folder = mkdtempDisposableSync(join(tmpdir(), "wine-"));
@@ -63,6 +65,7 @@ const deno = onDriveC(`${PROGRAM_FOLDER}/deno.exe`);
 const { code } = await runInWine(["wine", deno, "run", "-A", "scripts/test.ts", ...files, ...Deno.args], {
   DENO_DIR: onDriveC("deno"),
   DENO_JOBS: Deno.env.get("DENO_JOBS") ?? "2",
+  TEST_PACKAGES_INSTALLED: "1",
   NOVA_MAIN: onDriveC(`${PROGRAM_FOLDER}/lib/main.js`),
   TEST_DEADLINE_MS: Deno.env.get("TEST_DEADLINE_MS") ?? "60000",
   ...openApi && { DISCORD_OPENAPI: onDriveZ(openApi) },

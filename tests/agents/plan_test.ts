@@ -6,6 +6,7 @@ import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { findAgentProgram, planAgents } from "../../host/listener/agent_plan.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import { makeHome } from "../support/product.ts";
+import { EXE } from "../support/systems.ts";
 
 function machineIn(home) {
   const variables = { ...home.env, PATH: "" };
@@ -44,7 +45,7 @@ Deno.test("a setting that only the openai back end has is refused for another", 
 
 Deno.test("Codex is found in the ChatGPT app, at its new path before its old one", () => {
   const [old, current] = ["codex", "codex-cli/bin/codex"].map((path) =>
-    `Applications/ChatGPT.app/Contents/Resources/${path}`
+    `Applications/ChatGPT.app/Contents/Resources/${path}${EXE}`
   );
   for (const paths of [[old], [current, old]]) {
     using home = makeHome({ files: Object.fromEntries(paths.map((path) => [`~/${path}`, ""])) });
@@ -55,7 +56,7 @@ Deno.test("Codex is found in the ChatGPT app, at its new path before its old one
 Deno.test("Claude Code gets the login from settings.json, and a cloud's keys only while that cloud is on", () => {
   const planFor = (saved, env) =>
     plan({ backend: "claude" }, {
-      files: { "~/.local/bin/claude": "", "~/.claude/settings.json": saved },
+      files: { [`~/.local/bin/claude${EXE}`]: "", "~/.claude/settings.json": saved },
       env: { AWS_PROFILE: "work", GOOGLE_APPLICATION_CREDENTIALS: "/key.json", ...env },
     }).backEnds.claude;
   const own = ({ environment }) => Object.keys(environment).filter((name) => !/^(PATH|HOME|TZ)$/.test(name)).sort();

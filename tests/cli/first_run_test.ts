@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { PermissionFlagsBits } from "discord-api-types/v10";
 import { isRecentClaude } from "../../agents/claude/agent.ts";
-import { findProgram } from "../../host/listener/programs.ts";
+import { findCommand, findProgram } from "../../host/listener/programs.ts";
 import { inviteLink } from "../../gateway/protocol/invite.ts";
 import { startDiscord } from "../support/emulator/mod.ts";
 import { setProcessStage } from "../support/nova.ts";
 import { isPrivate, makeHome, runInHome, runInHomeInProcess } from "../support/product.ts";
+import { EXE, lacks } from "../support/systems.ts";
 
 const MODERATING = [
   "KickMembers",
@@ -105,7 +106,7 @@ Deno.test("doctor", async (test) => {
 
   await test.step("it gives each failure its fix, and the exit code", async () => {
     assert.deepEqual(await failures(nova.cli), [
-      "file modes",
+      ...lacks("file modes") ? [] : ["file modes"],
       "voice",
       "listener (default)",
       "intents (default)",
@@ -288,6 +289,30 @@ Deno.test("on Windows, the program behind an npm shim is what gets run", () => {
   assert.deepEqual(found, [join(home.path, codex), join(home.path, codex), join(home.path, claude), undefined]);
 });
 
+Deno.test("on Windows, a script behind a shim is given to Node, and only where the arguments are fixed", () => {
+  const files = {
+    "~/node/node.exe": "",
+    "~/node/npx.cmd": 'SET "NPX_CLI_JS=%~dp0\\node_modules\\npm\\bin\\npx-cli.js"\r\n"%NODE_EXE%" "%NPX_CLI_JS%" %*',
+    "~/node/node_modules/npm/bin/npx-cli.js": "",
+    "~/my bin/gemini.cmd": '"%_prog%"  "%dp0%\\node_modules\\gemini\\index.js" %*',
+    "~/my bin/node_modules/gemini/index.js": "",
+    "~/my bin/pnpm.cmd": '@IF EXIST "%~dp0\\node.exe" (\r\n  "%~dp0\\node.exe"  "%~dp0\\..\\dist\\pnpm" %*\r\n)',
+    "~/dist/pnpm": "",
+    "~/my bin/gone.cmd": '"%_prog%"  "%dp0%\\node_modules\\gone\\index.js" %*',
+    "~/my bin/own.cmd": "echo %*",
+  };
+  using home = makeHome({ files });
+  const at = (path) => join(home.path, path);
+  const Path = [`"${at("my bin")}"`, at("node")].join(delimiter);
+  const machine = { inherited: { Path }, configuration: { folders: { home: home.path } } };
+  const scripts = ["node/node_modules/npm/bin/npx-cli.js", "my bin/node_modules/gemini/index.js", "dist/pnpm"];
+  assert.deepEqual(
+    ["npx", "gemini", "pnpm", "gone", "own"].map((name) => findCommand(name, machine, "windows")),
+    [...scripts.map((script) => ({ program: at("node/node.exe"), args: [at(script)] })), undefined, undefined],
+  );
+  assert.equal(findProgram("npx", machine, [], "windows"), undefined);
+});
+
 Deno.test("a Claude Code that would read files named in a message counts as too old", () => {
   const printed = ["", "2.1.99 (Claude Code)", "2.1.247", "2.1.248 (Claude Code)", "2.10.0"];
   assert.deepEqual(printed.map(isRecentClaude), [false, false, false, true, true]);
@@ -301,7 +326,7 @@ Deno.test("setup gives a new Codex the standard tier, and changes the tier of on
     const { agent } = JSON.parse(Deno.readTextFileSync(join(home.settingsFolder, "nova.json")));
     return `${agent.serviceTier}: ${/Codex's tier is \w+/.exec(text)}`;
   };
-  const files = { "~/.local/bin/codex": "" };
+  const files = { [`~/.local/bin/codex${EXE}`]: "" };
   using fresh = makeHome({ env, files });
   assert.equal(await setUp(fresh), "default: Codex's tier is Standard");
   using inUse = makeHome({ env, files, settings: { agent: { backend: "codex" } } });

@@ -4,6 +4,7 @@ import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { saveSettings } from "../../host/save_settings.ts";
 import { openNova, setProcessStage } from "../support/nova.ts";
 import { isPrivate, makeHome, runCli, runCliInProcess } from "../support/product.ts";
+import { lacks } from "../support/systems.ts";
 
 Deno.test("status and stop work with half-written settings, and say what is wrong with them", async () => {
   await using nova = await openNova();
@@ -43,7 +44,9 @@ Deno.test("a save that fails leaves the settings as they were", () => {
   assert.equal(readFileSync(path, "utf8"), '{"allowedServers": []}');
 });
 
-Deno.test("setup saves through links into a repository of dotfiles, and they stay links", async () => {
+Deno.test("setup saves through links into a repository of dotfiles, and they stay links", {
+  ignore: lacks("symbolic links"),
+}, async () => {
   await using nova = await setProcessStage();
   const { path: home, settingsFolder } = nova.home;
   mkdirSync(`${home}/dotfiles`);
@@ -58,7 +61,7 @@ Deno.test("setup saves through links into a repository of dotfiles, and they sta
 });
 
 Deno.test("t3 pair saves through a link, and keeps the earlier session if it cannot save", {
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("a POSIX shell"),
 }, async () => {
   await using nova = await setProcessStage({ settings: { coding: { workspaces: [] } } });
   const { path: home, settingsFolder } = nova.home;

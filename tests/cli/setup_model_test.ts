@@ -9,6 +9,7 @@ import { startModel } from "../support/model/mod.ts";
 import * as services from "../support/model/services.ts";
 import { obeysSetup } from "../support/setup.ts";
 import { isPrivate, makeHome, runInHome, runInHomeInProcess, signIn } from "../support/product.ts";
+import { EXE } from "../support/systems.ts";
 
 const KEY = "sk-or-dummy.key_1";
 
@@ -193,7 +194,7 @@ Deno.test("setup for another service", async (test) => {
 Deno.test("a script that names Codex before it works is warned, and does not fail", async () => {
   await using scene = await openSetup({
     env: { DISCORD_CODEX_COMMAND: undefined },
-    files: { "~/.local/bin/codex": "" },
+    files: { [`~/.local/bin/codex${EXE}`]: "" },
   });
   const { code, text } = await scene.setUp("--agent codex");
   assert.deepEqual([code, scene.agent().backend, /The test turn failed/.test(text)], [0, "codex", true], text);

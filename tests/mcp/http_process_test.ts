@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { openHttpScene, resultOf, startHttpProcess, TOKEN } from "../support/mcp/http.ts";
 import { runCli } from "../support/product.ts";
+import { lacks } from "../support/systems.ts";
 
 Deno.test("in its sandbox it serves both eras, and at a signal finishes a call and exits cleanly", async () => {
   await using scene = await openHttpScene({ start: startHttpProcess });
@@ -9,8 +10,7 @@ Deno.test("in its sandbox it serves both eras, and at a signal finishes a call a
   general.post(scene.alice, `I pasted ${TOKEN}`);
   const read = ["discord_read", { channelId: general.id }];
   assert.match((await (await mcp.connect()).call(...read)).transcript, /I pasted \[token\]$/);
-  // Windows ends a process without telling it.
-  if (Deno.build.os === "windows") return;
+  if (lacks("signals")) return;
 
   const gate = scene.discord.hold({ path: /messages$/ });
   const call = await mcp.stateless().start(...read);

@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { startMcp } from "../support/product.ts";
 import { openScene } from "../support/scene.ts";
+import { lacks } from "../support/systems.ts";
 
 const settings = { projectRoots: [{ id: "app", name: "The app", root: "~/app" }], uploadRoots: ["~/out"] };
 const files = {
@@ -50,7 +51,9 @@ Deno.test("a project's file is read by lines", async () => {
   assert.partialDeepStrictEqual(await read({ startLine: 3 }), { text: "const c = 3;", nextLine: null });
 });
 
-Deno.test("dot-files, keys and whatever leaves the root can be neither read nor sent", async () => {
+Deno.test("dot-files, keys and whatever leaves the root can be neither read nor sent", {
+  ignore: lacks("symbolic links"),
+}, async () => {
   await using scene = await openScene({ settings, files });
   const { mcp, general, bot } = scene;
   const at = (path) => join(mcp.home.path, path);

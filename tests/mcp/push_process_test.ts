@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { runCli, signIn, startMcpProcess } from "../support/product.ts";
 import { openPush, openPushWorld } from "../support/push.ts";
+import { stepWith } from "../support/systems.ts";
 
 Deno.test("mcp --push, in the sandbox", async (test) => {
   await using scene = await openPush("dm", { start: startMcpProcess });
@@ -16,7 +17,7 @@ Deno.test("mcp --push, in the sandbox", async (test) => {
     assert.equal(await scene.verdict(), "allow");
   });
 
-  await test.step("signals to stop take the buttons off an open prompt", async () => {
+  await stepWith(test, "signals", "signals to stop take the buttons off an open prompt", async () => {
     const prompt = await scene.prompt({ request_id: "fghij" });
     Deno.kill(mcp.pid, "SIGINT");
     Deno.kill(mcp.pid, "SIGTERM");

@@ -5,6 +5,7 @@ import { safeFileName } from "../../host/file_name.ts";
 import { saveDownload } from "../../host/save_download.ts";
 import { makeHome, runCliInProcess, startMcp } from "../support/product.ts";
 import { openScene } from "../support/scene.ts";
+import { lacks } from "../support/systems.ts";
 
 const SAVE = "discord_save_attachment";
 const settings = { downloadRoot: "~/in" };
@@ -60,7 +61,9 @@ Deno.test("one file is chosen by name, and saved under another", async () => {
   assert.deepEqual([scene.names(), scene.read("notes.txt")], [["notes.txt"], "two"]);
 });
 
-Deno.test("a file, a folder or a link of the same name is left as it is", async () => {
+Deno.test("a file, a folder or a link of the same name is left as it is", {
+  ignore: lacks("symbolic links"),
+}, async () => {
   await using scene = await openWithRoot({ "~/in/a.txt": "mine", "~/in/a-2.txt/inner": "", "~/secret": "kept" });
   Deno.symlinkSync("../secret", join(scene.folder, "a-3.txt"));
   Deno.symlinkSync("../absent", join(scene.folder, "a-4.txt"));
@@ -119,7 +122,9 @@ Deno.test("the draft that a killed process left is removed once it is old", asyn
   assert.deepEqual(scene.names(), [fresh, "a.txt", "mine.part"]);
 });
 
-Deno.test("a root that has become a link to elsewhere is refused", async () => {
+Deno.test("a root that has become a link to elsewhere is refused", {
+  ignore: lacks("symbolic links"),
+}, async () => {
   await using scene = await openWithRoot({ "~/other/keep": "" });
   Deno.symlinkSync("other", scene.folder);
   const { message } = await scene.mcp.failure(SAVE, { url: scene.attach({ name: "a.txt" }).url });

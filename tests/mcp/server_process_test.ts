@@ -4,6 +4,7 @@ import { LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
 import { statelessRequest } from "../support/mcp/stateless.ts";
 import { makeHome, outputOf, runCli, signIn, spawnProduct } from "../support/product.ts";
 import { openProcessScene, openScene } from "../support/scene.ts";
+import { lacks } from "../support/systems.ts";
 
 const line = (message) => JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n";
 const INITIALIZE = line({
@@ -61,8 +62,7 @@ Deno.test("the server exits when its client goes or it is told to, even in the m
   await using scene = await openScene();
   using home = makeHome({ env: signIn(scene.discord, scene.bot) });
   const ways = [[(_, input) => input.close(), 0], [(child) => child.kill("SIGTERM"), 143]];
-  // Windows ends a process without telling it.
-  for (const [leave, expected] of ways.slice(0, Deno.build.os === "windows" ? 1 : 2)) {
+  for (const [leave, expected] of ways.slice(0, lacks("signals") ? 1 : 2)) {
     const gate = scene.discord.hold({ path: "/users/@me/guilds" });
     const child = spawnProduct(["mcp"], home);
     const input = child.stdin.getWriter();

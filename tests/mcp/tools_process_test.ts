@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { png } from "../support/emulator/mod.ts";
 import { runCliInProcess } from "../support/product.ts";
 import { idsIn, openProcessScene } from "../support/scene.ts";
+import { stepWith } from "../support/systems.ts";
 
 const settings = {
   projectRoots: [{ id: "app", name: "The app", root: "~/app" }],
@@ -87,7 +88,7 @@ Deno.test("in the sandbox", async (test) => {
     assert.equal((await mcp.call("project_read_file", { projectId: "app", file })).text, "const needle = 1;");
   });
 
-  await test.step("a link that leaves a project is refused as outside it", async () => {
+  await stepWith(test, "symbolic links", "a link that leaves a project is refused as outside it", async () => {
     Deno.symlinkSync(mcp.home.settingsFolder, `${mcp.home.path}/app/link`);
     const { message } = await mcp.failure("project_read_file", { projectId: "app", file: "link/nova.json" });
     assert.match(message, /outside/);

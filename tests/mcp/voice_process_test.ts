@@ -3,11 +3,12 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { note } from "../support/audio.ts";
 import { openProcessScene } from "../support/scene.ts";
+import { lacks } from "../support/systems.ts";
 
 const FFMPEG = '#!/bin/sh\nfor last; do :; done\nprintf "%32044s" "" > "$last"\n';
 
 Deno.test("an MCP client gets a transcript from a program that has no token, and the audio is deleted", {
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("a POSIX shell"),
 }, async () => {
   const ffmpeg = Deno.makeTempFileSync();
   try {

@@ -7,6 +7,7 @@ import { toWav } from "../../media/wav.ts";
 import { startModel } from "../support/model/mod.ts";
 import { tone } from "../support/model/speech.ts";
 import { apiSpeech, fishSpeech, NEVER, planIn } from "../support/speech.ts";
+import { lacks } from "../support/systems.ts";
 
 const shell = (script, ...args) => ({
   speech: { backend: "command", executable: "/bin/sh", args: ["-c", script, ...args], sampleRate: 8000 },
@@ -155,23 +156,31 @@ Deno.test("a speech service's audio", async (test) => {
   });
 });
 
-Deno.test("a program gets the text only as its input, and no secret", async () => {
+Deno.test("a program gets the text only as its input, and no secret", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   using home = planIn(shell('echo "$# $SPEECH_KEY$DISCORD_TOKEN$(cat) "'), WITH_TOOLS);
   const text = "--help $(id); `id` {file}";
   assert.equal(printed(await home.say(text)), `0 ${text}`);
 });
 
-Deno.test("a program's files of text and audio are gone afterwards", async () => {
+Deno.test("a program's files of text and audio are gone afterwards", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   using home = planIn(shell('echo progress; cp "$0" "$1"', "{textFile}", "{file}"), WITH_TOOLS);
   assert.deepEqual([printed(await home.say("-v Hallå")), home.leftOver()], ["-v Hallå", []]);
 });
 
-Deno.test("a program's failure is told in its last line, without paths", async () => {
+Deno.test("a program's failure is told in its last line, without paths", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   using home = planIn(shell("echo Traceback >&2; echo No voice at /home/me/voice.onnx >&2; exit 1"));
   await assert.rejects(home.say("Hello."), /the speech program failed: No voice at …$/);
 });
 
-Deno.test("a program and its files are gone when the caller stops reading", async () => {
+Deno.test("a program and its files are gone when the caller stops reading", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   using home = planIn(shell('printf "%320s" $$; exec sleep 60', "{textFile}"), WITH_TOOLS);
   const stream = home.stream("Hello.");
   const pid = Number(printed((await stream.next()).value));

@@ -5,6 +5,7 @@ import { transcribeUtterance } from "../../media/voice.ts";
 import { startModel } from "../support/model/mod.ts";
 import { tone } from "../support/model/speech.ts";
 import { apiVoice, NEVER, planIn } from "../support/speech.ts";
+import { lacks } from "../support/systems.ts";
 
 const voiced = tone(500, 16_000);
 let seed = 1;
@@ -56,7 +57,9 @@ Deno.test("an utterance for a service", async (test) => {
   });
 });
 
-Deno.test("a program gets an utterance in a private file of over a second, which is then gone", async () => {
+Deno.test("a program gets an utterance in a private file of over a second, which is then gone", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   const args = ["-c", 'ls -l "$0" | cut -c 1-10; wc -c < "$0"'];
   using home = planIn({ voice: { backend: "command", executable: "sh", args } }, { env: { PATH: "/usr/bin:/bin" } });
   assert.deepEqual([await hear(home, voiced), home.leftOver()], [`-rw------- ${44 + 1.2 * 32_000}`, []]);

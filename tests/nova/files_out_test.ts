@@ -4,6 +4,7 @@ import { png } from "../support/emulator/mod.ts";
 import { calling, never, openNova, said, texts } from "../support/nova.ts";
 import { attachedIn, SALES, SHARED_FOLDERS } from "../support/files_out.ts";
 import { openCommunity } from "../support/community.ts";
+import { stepWith } from "../support/systems.ts";
 
 /** Has the model make one call. Gives its result, and the files that were posted. */
 async function use(nova, tool, input, { channel = nova.dm, words = "go", author = nova.owner } = {}) {
@@ -36,7 +37,7 @@ Deno.test("a local file", async (test) => {
     assert.deepEqual(files, [["plan.csv", "=1+1"], ["plan.csv", "=1+1"], ["report.txt", "All is well."]]);
   });
 
-  await test.step("is refused by the rules for local files", async () => {
+  await stepWith(test, "symbolic links", "is refused by the rules for local files", async () => {
     Deno.symlinkSync(`${home.path}/private.txt`, `${home.path}/outbox/link.txt`);
     Deno.writeFileSync(`${home.path}/outbox/big.bin`, new Uint8Array());
     Deno.truncateSync(`${home.path}/outbox/big.bin`, 20 * 2 ** 20 + 1);

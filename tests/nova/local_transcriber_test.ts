@@ -3,8 +3,11 @@ import { speechFor } from "../../nova/core/runtime/speech.ts";
 import { openMeter } from "../support/core_meter.ts";
 import { tone } from "../support/model/speech.ts";
 import { NEVER, planIn } from "../support/speech.ts";
+import { lacks } from "../support/systems.ts";
 
-Deno.test("a local transcriber runs twice at once at most, and takes the shortest utterance next", async () => {
+Deno.test("a local transcriber runs twice at once at most, and takes the shortest utterance next", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   // It stalls on a long utterance, and otherwise says how many have a folder.
   const args = ["-c", '[ $(wc -c < "$0") -gt 90000 ] && exec sleep 60; ls "${0%/*/*}" | wc -l'];
   using home = planIn({ voice: { backend: "command", executable: "sh", args } }, { env: { PATH: "/usr/bin:/bin" } });

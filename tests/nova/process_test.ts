@@ -9,6 +9,7 @@ import { pdf } from "../support/pdf.ts";
 import { decide, proposalFor } from "../support/proposals.ts";
 import { filesWith, recalledFor } from "../support/recall.ts";
 import { holdDatabase } from "../support/state.ts";
+import { lacks } from "../support/systems.ts";
 
 Deno.test("in its sandbox, the listener", async (test) => {
   using clock = controlClock("2027-06-01T08:00Z");
@@ -107,7 +108,7 @@ Deno.test("in its sandbox, the listener", async (test) => {
 
 Deno.test({
   name: "a coding turn changes a file once the owner has approved",
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("a POSIX shell"),
   async fn() {
     await using nova = await openWithStandIn({ isRepository: false, realProcess: true });
     nova.dm.post(nova.owner, "write made.txt");

@@ -1,5 +1,6 @@
 import { openWithStandIn } from "../support/coding_stand_in.ts";
 import { calling, openNova } from "../support/nova.ts";
+import { lacks } from "../support/systems.ts";
 
 /** The first try of a request, and the three repeats that every request gets. */
 const ONE_REQUEST = 4;
@@ -33,7 +34,7 @@ Deno.test("a progress message whose edit is refused is removed", async () => {
 });
 
 /** The stand-in is started by a shell script. */
-const ignore = Deno.build.os === "windows";
+const ignore = lacks("a POSIX shell");
 
 Deno.test("an edit of a coding preview is tried again after an outage", { ignore }, async () => {
   await using nova = await openWithStandIn({ isRepository: false });

@@ -6,6 +6,7 @@ import { openDashboard } from "../support/dashboard.ts";
 import { addFeature } from "../support/features.ts";
 import { echo, never, openNova, texts, turnOf, wordsOf } from "../support/nova.ts";
 import { decide, proposalFor } from "../support/proposals.ts";
+import { lacks } from "../support/systems.ts";
 
 const zoneOf = async (nova) => (await nova.ask(nova.dm, "when?"), turnOf(nova.last()).timeZone);
 const restartsOf = async (nova) => (await nova.status()).restarts;
@@ -209,7 +210,7 @@ Deno.test("a reload", async (test) => {
   });
 });
 
-Deno.test({ name: "a reload during a coding turn", ignore: Deno.build.os === "windows" }, async (test) => {
+Deno.test({ name: "a reload during a coding turn", ignore: lacks("a POSIX shell") }, async (test) => {
   await using nova = await openWithStandIn({ isRepository: false, flags: ["--dms", "--servers"] });
   const { dm, general, owner, mention } = nova;
   dm.post(owner, "write a.txt");

@@ -3,6 +3,7 @@ import { openCommunity } from "../support/community.ts";
 import { png } from "../support/emulator/mod.ts";
 import { calling, echo, never, openNova, texts, turnOf } from "../support/nova.ts";
 import { skillText, writeInHome } from "../support/skills.ts";
+import { stepWith } from "../support/systems.ts";
 
 const OPTIONS = {
   settings: { skillRoots: ["~/.claude/skills", "~/.agents/skills"] },
@@ -55,7 +56,7 @@ Deno.test("in the owner's DM", async (test) => {
     assert.equal(JSON.parse(await read(nova, { name: "travel", file: "map.png" })).imageIds.length, 1);
   });
 
-  await test.step("no file outside the skill's folder is read, nor a hidden one", async () => {
+  await stepWith(test, "symbolic links", "no file outside the skill's folder is read, nor a hidden one", async () => {
     Deno.symlinkSync(`${home.path}/private.txt`, `${home.path}/.claude/skills/standup/link.txt`);
     for (const file of ["../../../private.txt", `${home.path}/.agents/skills/travel/SKILL.md`, "link.txt", ".env"]) {
       assert.match(await read(nova, { name: "standup", file }), /failed.*(outside the shared folder|dot-files)/);
@@ -119,33 +120,38 @@ Deno.test("in the owner's DM", async (test) => {
     assert.equal(lastTurn(nova).skill.instructions, "Do the deploy.");
   });
 
-  await test.step("`nova skills` lists them, with why each broken one cannot be used", async () => {
-    writeInHome(nova, ".claude/skills/bare/SKILL.md", "Just text");
-    writeInHome(nova, ".claude/skills/empty/README.md", "");
-    writeInHome(nova, ".agents/skills/twin/SKILL.md", skillText("standup"));
-    Deno.symlinkSync("nowhere", `${home.path}/.claude/skills/gone`);
-    Deno.symlinkSync("../../.agents/skills/travel", `${home.path}/.claude/skills/travel`);
-    Deno.symlinkSync(home.settingsFolder, `${home.path}/.claude/skills/settings`);
-    addSkill(nova, "status");
-    const lines = (await nova.reply("nova skills")).replace(/`\/[^`]*\/skills\//g, "`").split("\n");
-    const expected = [
-      /^You have 5 skill/,
-      /^- `deploy` .*only by name/,
-      /^- `pdf-tools` Use for PDF Tools\.$/,
-      /^- `standup` Changed\.$/,
-      /^- `status` .*A command has this name/,
-      /^- `travel`/,
-      /^$/,
-      /Cannot be used/,
-      /^- `empty` It has no SKILL\.md/,
-      /^- `gone` It is a link that leads nowhere/,
-      /^- `settings` It links to a folder that Nova may not read/,
-      /^- `bare` SKILL\.md must start with/,
-      /^- `twin` .*standup has the same name/,
-    ];
-    assert.equal(lines.length, expected.length, lines.join("\n"));
-    for (const [index, line] of lines.entries()) assert.match(line, expected[index]);
-  });
+  await stepWith(
+    test,
+    "symbolic links",
+    "`nova skills` lists them, with why each broken one cannot be used",
+    async () => {
+      writeInHome(nova, ".claude/skills/bare/SKILL.md", "Just text");
+      writeInHome(nova, ".claude/skills/empty/README.md", "");
+      writeInHome(nova, ".agents/skills/twin/SKILL.md", skillText("standup"));
+      Deno.symlinkSync("nowhere", `${home.path}/.claude/skills/gone`);
+      Deno.symlinkSync("../../.agents/skills/travel", `${home.path}/.claude/skills/travel`);
+      Deno.symlinkSync(home.settingsFolder, `${home.path}/.claude/skills/settings`);
+      addSkill(nova, "status");
+      const lines = (await nova.reply("nova skills")).replace(/`\/[^`]*\/skills\//g, "`").split("\n");
+      const expected = [
+        /^You have 5 skill/,
+        /^- `deploy` .*only by name/,
+        /^- `pdf-tools` Use for PDF Tools\.$/,
+        /^- `standup` Changed\.$/,
+        /^- `status` .*A command has this name/,
+        /^- `travel`/,
+        /^$/,
+        /Cannot be used/,
+        /^- `empty` It has no SKILL\.md/,
+        /^- `gone` It is a link that leads nowhere/,
+        /^- `settings` It links to a folder that Nova may not read/,
+        /^- `bare` SKILL\.md must start with/,
+        /^- `twin` .*standup has the same name/,
+      ];
+      assert.equal(lines.length, expected.length, lines.join("\n"));
+      for (const [index, line] of lines.entries()) assert.match(line, expected[index]);
+    },
+  );
 
   await test.step("running a broken skill tells the model why it cannot be used", async () => {
     await nova.reply("nova bare now");

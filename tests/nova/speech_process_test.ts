@@ -3,8 +3,11 @@ import { startModel } from "../support/model/mod.ts";
 import { openNovaProcess } from "../support/nova.ts";
 import { makeHome } from "../support/product.ts";
 import { fishSpeech, wavNote, writeFfmpeg } from "../support/speech.ts";
+import { lacks } from "../support/systems.ts";
 
-Deno.test("in the sandbox, a voice note gets a voice message, and doctor tries both back ends", async () => {
+Deno.test("in the sandbox, a voice note gets a voice message, and doctor tries both back ends", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   using programs = makeHome();
   // A host of its own, so that the model's grant does not cover it.
   await using fish = await startModel();

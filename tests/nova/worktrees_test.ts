@@ -5,6 +5,7 @@ import { readWorktreeChoice } from "../../nova/features/coding/running/worktree_
 import { worktreeNameFor } from "../../nova/features/coding/checkout/worktree_names.ts";
 import { WORKTREE_KEYS } from "../../nova/features/coding/settings/worktree_plan.ts";
 import { makeHome } from "../support/product.ts";
+import { lacks } from "../support/systems.ts";
 
 Deno.test("a worktree's name is a few plain words of its request", () => {
   const names = {
@@ -40,7 +41,7 @@ Deno.test("copy takes no pattern that leads out of the workspace", () => {
 
 Deno.test({
   name: "a fixed command runs only in a folder that its grant leaves to the caller",
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("a POSIX shell"),
   async fn() {
     using home = makeHome({ files: { "~/trees/one/x": "", "~/other/x": "" } });
     symlinkSync("../other", `${home.path}/trees/link`);

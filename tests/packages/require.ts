@@ -3,7 +3,9 @@
 import { execFileSync } from "node:child_process";
 import Module, { createRequire } from "node:module";
 
-execFileSync(Deno.execPath(), ["install", "--quiet", "--frozen"], { cwd: import.meta.dirname });
+if (!Deno.env.has("TEST_PACKAGES_INSTALLED")) {
+  execFileSync(Deno.execPath(), ["install", "--quiet", "--frozen"], { cwd: import.meta.dirname });
+}
 
 // Deno looks for a dependency among the product's packages first, which would give discord.js another @discordjs/ws.
 const lookupPaths = Module._resolveLookupPaths;

@@ -5,6 +5,7 @@ import { startScene } from "../emulator/scene.ts";
 import { joinAsChild } from "../support/call_child.ts";
 import { poll } from "../support/emulator/waiters.ts";
 import { syllables } from "../support/sounds.ts";
+import { lacks } from "../support/systems.ts";
 import { setVoice } from "../support/voice.ts";
 import { joinCall, pitchOf, trustingEnv } from "../support/voice_people.ts";
 
@@ -22,7 +23,7 @@ Deno.test("a call's process hears and speaks from inside its sandbox, and leaves
 });
 
 Deno.test("the launcher gives a call's process no secret, and it ends when its listener is killed", {
-  ignore: Deno.build.os !== "linux",
+  ignore: lacks("/proc"),
 }, async () => {
   const secrets = { OPENAI_API_KEY: "a-service-key", HTTPS_PROXY: "http://me:a-password@127.0.0.1:1" };
   await using scene = await setVoice({

@@ -1,8 +1,10 @@
 // Starts the program with a temporary home and nothing of this machine's.
+import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { selfCommand } from "../../host/sandbox/self.ts";
 import { withDeadline } from "./emulator/waiters.ts";
+import { lacks } from "./systems.ts";
 
 const binary = Deno.env.get("NOVA_BIN");
 const main = Deno.env.get("NOVA_MAIN") ?? join(import.meta.dirname, "../../main.ts");
@@ -11,10 +13,13 @@ export const PRODUCT = binary ? { command: resolve(binary), args: [] } : selfCom
 const info = await new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).output();
 const { denoDir } = JSON.parse(new TextDecoder().decode(info.stdout));
 
+const SYSTEMROOT = Deno.env.get("SYSTEMROOT");
 /** What Deno needs in order to find the packages that it has installed. */
 export const RUNTIME_VARIABLES = {
-  PATH: [dirname(Deno.execPath()), "/usr/bin", "/bin"].join(delimiter),
-  ...Deno.env.has("SYSTEMROOT") && { SYSTEMROOT: Deno.env.get("SYSTEMROOT") },
+  PATH: [dirname(Deno.execPath()), ...SYSTEMROOT ? [join(SYSTEMROOT, "System32")] : ["/usr/bin", "/bin"]].join(
+    delimiter,
+  ),
+  ...SYSTEMROOT && { SYSTEMROOT, PATHEXT: ".COM;.EXE;.BAT;.CMD", TEMP: tmpdir(), TMP: tmpdir() },
   DENO_DIR: denoDir,
   DENO_NO_UPDATE_CHECK: "1",
   ...Deno.env.has("NPM_CONFIG_REGISTRY") && { NPM_CONFIG_REGISTRY: Deno.env.get("NPM_CONFIG_REGISTRY") },
@@ -32,7 +37,8 @@ export function makeHome({ files = {}, settings, env = {} } = {}) {
     Deno.writeFileSync(file, typeof content === "string" ? new TextEncoder().encode(content) : content);
   }
   // The default address is one where nothing listens, so a test that forgets the emulator cannot leave this machine.
-  const all = { ...RUNTIME_VARIABLES, HOME: path, TZ: "UTC", DISCORD_API_BASE_URL: "http://127.0.0.1:1/api", ...env };
+  const homes = { HOME: path, ...SYSTEMROOT && { USERPROFILE: path } };
+  const all = { ...RUNTIME_VARIABLES, ...homes, TZ: "UTC", DISCORD_API_BASE_URL: "http://127.0.0.1:1/api", ...env };
   return {
     path,
     settingsFolder,
@@ -119,5 +125,4 @@ export async function startMcpProcess({ args = [], clientName, ...options } = {}
   return connectClient(serveInChild(PRODUCT, args, home), home, clientName);
 }
 
-/** Windows has no such modes. */
-export const isPrivate = (path) => Deno.build.os === "windows" || (Deno.statSync(path).mode & 0o077) === 0;
+export const isPrivate = (path) => lacks("file modes") || (Deno.statSync(path).mode & 0o077) === 0;

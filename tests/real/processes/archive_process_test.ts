@@ -14,6 +14,7 @@ import {
 } from "../../support/product.ts";
 import { ago, HOUR, ids, idsIn, postMany } from "../../support/scene.ts";
 import { zero } from "../../support/state.ts";
+import { lacks } from "../../support/systems.ts";
 
 const DAY = 24 * HOUR;
 const onlyHeld = { source: "archive" };
@@ -45,7 +46,7 @@ Deno.test("in the sandbox", async (test) => {
 
 Deno.test({
   name: "a full disk stops a sync with the cause, and the next one finishes it",
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("signals"),
   async fn() {
     await using nova = await openArchive();
     await nova.archive("sync");

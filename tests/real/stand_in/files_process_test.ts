@@ -1,8 +1,9 @@
 // Files of a coding session, in the real sandbox. A stand-in plays the agent.
 import assert from "node:assert/strict";
 import { openWithStandIn } from "../../support/coding_stand_in.ts";
+import { lacks } from "../../support/systems.ts";
 
-Deno.test("a session's files, by the rules for local files", { ignore: Deno.build.os === "windows" }, async (test) => {
+Deno.test("a session's files, by the rules for local files", { ignore: lacks("a POSIX shell") }, async (test) => {
   await using nova = await openWithStandIn({ realProcess: true });
   const { dm, owner, bot, root, home } = nova;
   const file = async (path) => await dm.command(owner, bot, "code file", { path }).reply;

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { openWithStandIn } from "../../support/coding_stand_in.ts";
+import { lacks } from "../../support/systems.ts";
 
 Deno.test({
   name: "in the real sandbox, an edit is refused in plan and made unasked in edits",
   // The stand-in is started by a shell script.
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("a POSIX shell"),
   async fn() {
     const workspaces = [{ id: "app", root: "~/app", mode: "plan", maxMode: "edits" }];
     await using nova = await openWithStandIn({ realProcess: true, coding: { workspaces } });

@@ -9,9 +9,10 @@ import { filesReadBy, prefixToOffer } from "../../../nova/features/coding/permis
 import { openWithStandIn } from "../../support/coding_stand_in.ts";
 import { setStage } from "../../support/nova.ts";
 import { decide, idOf } from "../../support/proposals.ts";
+import { lacks } from "../../support/systems.ts";
 
 /** The stand-in is started by a shell script. */
-const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
+const test = (name, fn) => Deno.test({ name, fn, ignore: lacks("a POSIX shell") });
 const open = (workspace) => openWithStandIn({ coding: { workspaces: [{ id: "app", root: "~/app", ...workspace }] } });
 const code = ({ dm, owner, bot }, name, options) => dm.command(owner, bot, `code ${name}`, options).reply;
 

@@ -8,11 +8,12 @@ import { closeWorktreeOf } from "../../../nova/features/coding/checkout/worktree
 import { commitAll, openWithStandIn } from "../../support/coding_stand_in.ts";
 import { openNova, setStage } from "../../support/nova.ts";
 import { isPrivate } from "../../support/product.ts";
+import { lacks } from "../../support/systems.ts";
 import { startT3, T3_PROGRAM } from "../../support/t3.ts";
 import { decide } from "../../support/proposals.ts";
 
 /** The stand-ins are started by shell scripts. */
-const withShell = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
+const withShell = (name, fn) => Deno.test({ name, fn, ignore: lacks("a POSIX shell") });
 
 /** Has the agent ask to add made.txt, and gives its question. */
 function askToWrite(nova) {
@@ -128,7 +129,7 @@ Deno.test("of two workspaces", async (test) => {
 
 Deno.test({
   name: "our git runs nothing that is named during a turn, for a task's branch alone, or as a hook in the settings",
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("a POSIX shell"),
   async fn() {
     const top = Deno.realPathSync(Deno.makeTempDirSync());
     using _ = { [Symbol.dispose]: () => Deno.removeSync(top, { recursive: true }) };

@@ -6,13 +6,14 @@ import { notificationOf } from "../../../nova/features/coding/running/report.ts"
 import { maySteer } from "../../../nova/features/coding/running/steering.ts";
 import { todoText } from "../../../nova/features/coding/running/todos.ts";
 import { commitAll, openWithStandIn } from "../../support/coding_stand_in.ts";
+import { lacks } from "../../support/systems.ts";
 
 const [WAITING, TAKEN] = ["⏳", "👀"];
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const LISTEN = "please wait and listen";
 
 /** The stand-in is started by a shell script. */
-const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
+const test = (name, fn) => Deno.test({ name, fn, ignore: lacks("a POSIX shell") });
 
 const asked = (nova, prompt) => nova.statusWhen(() => nova.prompts().includes(prompt), `the prompt "${prompt}"`);
 const shown = ({ dm }, pattern) => dm.messages.filter(({ content }) => pattern.test(content));

@@ -1,12 +1,13 @@
 // When coding turns run, wait and stop. A stand-in plays the agent.
 import assert from "node:assert/strict";
 import { matchesAnswer, openWithStandIn } from "../../support/coding_stand_in.ts";
+import { lacks } from "../../support/systems.ts";
 
 const EVERYWHERE = ["--dms", "--servers"];
 const WAITING = "⏳";
 
 /** The stand-in is started by a shell script. */
-const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
+const test = (name, fn) => Deno.test({ name, fn, ignore: lacks("a POSIX shell") });
 
 /** Starts a turn that works until it is stopped, and gives its preview. */
 async function startLongTurn(nova) {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { processesWhen } from "../../support/coding.ts";
+import { lacks } from "../../support/systems.ts";
 import { openWorktrees } from "../../support/worktrees.ts";
 
 // The first run starts a child, and waits.
@@ -8,7 +9,7 @@ const SETUP = "test -e env.local && exit; env > env.local; sleep 600 & echo wait
 
 Deno.test({
   name: "in the sandbox, a setup has no token, ends with a killed listener, and is redone for the request that waited",
-  ignore: Deno.build.os === "windows",
+  ignore: lacks("a POSIX shell"),
   async fn() {
     await using nova = await openWorktrees({ isolation: "worktree", copy: [".env"], setup: SETUP }, {
       realProcess: true,

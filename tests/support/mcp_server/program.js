@@ -30,8 +30,11 @@ const FAULTS = {
 };
 
 const { atStart, isStubborn } = script();
+const sleeper = process.platform === "win32"
+  ? [process.execPath, ["-e", "setTimeout(() => {}, 6e5)"]]
+  : ["sleep", ["600"]];
 // A stubborn server outlives its input and SIGTERM, and has a child, as npx does.
-const child = isStubborn ? spawn("sleep", ["600"], { stdio: "ignore" }) : undefined;
+const child = isStubborn ? spawn(...sleeper, { stdio: "ignore" }) : undefined;
 if (isStubborn) process.on("SIGTERM", () => {});
 record({ start: { pid: process.pid, childPid: child?.pid, args, env: { ...process.env }, cwd: process.cwd() } });
 await FAULTS[atStart]?.();

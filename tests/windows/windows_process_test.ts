@@ -1,0 +1,122 @@
+// What only Windows does differently. `deno task test:windows` runs these under Wine.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { isRunning } from "../../host/listener/leftover_processes.ts";
+import { readMachineInfo } from "../../host/listener/programs.ts";
+import { renameFile } from "../../host/rename.ts";
+import { readRootFile } from "../../host/root_files.ts";
+import { FixedCommands } from "../../host/sandbox/fixed_commands.ts";
+import { planSetup } from "../../nova/features/coding/settings/worktree_plan.ts";
+import { loadConfiguration } from "../../nova/launch/configuration.ts";
+import { poll } from "../support/emulator/waiters.ts";
+import { connect } from "../support/mcp_server/client.ts";
+import { stdioServer } from "../support/mcp_server/mod.ts";
+import { calling, openNovaProcess } from "../support/nova.ts";
+import { makeHome, runCli } from "../support/product.ts";
+import { lacks } from "../support/systems.ts";
+
+const test = (name, fn) => Deno.test(name, { ignore: lacks("Windows") }, fn);
+const ended = (pid) => poll(() => isRunning(pid), (is) => !is, `process ${pid} to end`);
+
+/** A server behind cmd.exe, as other clients' configs have npx. Unlike Node and Deno, cmd.exe leaves its children. */
+function behindShell({ block }, folder) {
+  // A batch file is read in the console's code page, so the paths go in variables.
+  const env = Object.fromEntries([block.command, ...block.args].map((word, index) => [`WORD${index}`, word]));
+  Deno.writeTextFileSync(join(folder, "server.cmd"), `@${Object.keys(env).map((name) => `"%${name}%"`).join(" ")}\r\n`);
+  return { command: "cmd", args: ["/c", "server.cmd"], cwd: folder, env };
+}
+
+test("a program that the listener starts shares the listener's console, which has no window", async () => {
+  using elsewhere = makeHome();
+  const report = join(elsewhere.path, "console.json");
+  const args = ["run", "-A", "--no-config", join(import.meta.dirname, "console_probe.js"), report];
+  await using nova = await openNovaProcess({
+    settings: { mcpServers: { probe: { command: Deno.execPath(), args } } },
+    script: calling(["apps_call_tool", { tool: "probe/any" }]),
+  });
+  await nova.ask(nova.dm, "start it");
+  const { sharedWith, hasWindow } = JSON.parse(Deno.readTextFileSync(report));
+  assert.deepEqual([sharedWith.includes((await nova.status()).listenerPid), hasWindow], [true, false]);
+});
+
+test("a server behind cmd.exe that ignores the end of its input ends with its child, when Nova stops", async () => {
+  using elsewhere = makeHome();
+  using server = stdioServer({ isStubborn: true });
+  await using nova = await openNovaProcess({
+    settings: { mcpServers: { notes: behindShell(server, elsewhere.path) } },
+    script: calling(["apps_call_tool", { tool: "notes/read_note" }]),
+  });
+  await nova.ask(nova.dm, "read my notes");
+  await nova.stop();
+  await Promise.all([server.starts[0].pid, server.starts[0].childPid].map(ended));
+});
+
+test("a server behind an npm shim gets its arguments as they were written", async () => {
+  using server = stdioServer();
+  using npm = makeHome({
+    files: {
+      "~/notes.cmd": '@ECHO off\r\n"%_prog%"  "%dp0%\\node_modules\\notes\\cli.js" %*\r\n',
+      "~/node_modules/notes/cli.js": `import(${
+        JSON.stringify(import.meta.resolve("../support/mcp_server/program.js"))
+      })`,
+    },
+  });
+  // Under this name, Deno takes Node's arguments.
+  Deno.copyFileSync(Deno.execPath(), join(npm.path, "node.exe"));
+  const args = ["a & echo b", "%PATH%", 'say "hi"', "C:\\a b\\", "", "^", "two\nlines"];
+  await using client = connect({
+    command: "notes",
+    args: [server.block.args.at(-1), ...args],
+    env: { PATH: npm.path },
+  });
+  await client.list();
+  assert.deepEqual(server.starts[0].args, args);
+});
+
+test("a workspace's setup keeps its quotes", async () => {
+  using home = makeHome();
+  const machine = readMachineInfo(loadConfiguration({}, home.env), home.env);
+  const [grant] = planSetup(
+    { id: "app", real: home.path, setup: 'mkdir "a b" && echo "done"', variables: {} },
+    machine,
+  );
+  const { run } = new FixedCommands({ run: [{ ...grant, fixed: { ...grant.fixed, cwd: home.path } }] });
+  const { readable, writable: stdout } = new TransformStream();
+  const running = run(grant.fixed.name, { stdin: ReadableStream.from([]), stdout }, new AbortController().signal);
+  assert.deepEqual([(await new Response(readable).text()).trim(), (await running).code], ['"done"', 0]);
+  assert.ok(Deno.statSync(join(home.path, "a b")).isDirectory);
+});
+
+test("a file that another program holds open for a moment is still replaced", async () => {
+  using home = makeHome({ files: { "~/held": "" } });
+  const path = join(home.path, "held");
+  // SQLite opens a file as scanners do, without letting others rename it.
+  const hold = `const held = new (require("node:sqlite").DatabaseSync)(Deno.args[0]); held.exec("PRAGMA user_version");
+    console.log("held"); setTimeout(() => held.close(), 200);`;
+  const holder = new Deno.Command(Deno.execPath(), { args: ["eval", "--no-config", hold, path], stdout: "piped" })
+    .spawn();
+  const output = holder.stdout.getReader();
+  await output.read();
+  Deno.writeTextFileSync(`${path}.new`, "new");
+  renameFile(`${path}.new`, path);
+  assert.equal(Deno.readTextFileSync(path), "new");
+  await Promise.all([output.cancel(), holder.status]);
+});
+
+test("a key file is not shared under another spelling of its name", async () => {
+  using home = makeHome({ files: { "~/app/server.pem": "secret", "~/app/notes.txt": "public" } });
+  const root = { path: join(home.path, "app"), real: join(home.path, "app") };
+  const read = (name) => readRootFile(root, name, 100, (text) => text);
+  for (const name of ["SERVER.PEM", "server.pem.", "server.pem ", "server.pem::$DATA", "notes.txt:hidden"]) {
+    await assert.rejects(read(name), /not shared|no such file/, name);
+  }
+  const otherSpelling = join(root.path, "notes.txt").toUpperCase().replaceAll("\\", "/");
+  assert.equal(new TextDecoder().decode(await read(otherSpelling)), "public");
+});
+
+test("doctor warns of tokens and data outside the user's profile, which other users may be able to read", async () => {
+  using elsewhere = makeHome({ files: { "~/tokens.env": "" } });
+  const file = join(elsewhere.path, "tokens.env");
+  const { stdout } = await runCli(["doctor"], { env: { DISCORD_ENV_FILE: file } });
+  assert.match(stdout, /^warn +file modes: .*tokens\.env is outside your profile[^]*icacls/m);
+});
