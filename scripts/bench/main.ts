@@ -27,6 +27,7 @@ const ALL = [
   "meter",
   "usage",
   "scale",
+  "shards",
   "parsers",
 ];
 
