@@ -13,7 +13,10 @@ import type { Channel } from "./protocol/channel.ts";
 import { DiscordError } from "./protocol/errors.ts";
 import { type RestRequest, type RestWrite, searchParams } from "./rest/request.ts";
 
-export type ServerSummary = RESTAPIPartialCurrentUserGuild;
+/** `permissions` can be missing from a cached list. */
+export type ServerSummary =
+  & Pick<RESTAPIPartialCurrentUserGuild, "id" | "name" | "icon">
+  & Partial<Pick<RESTAPIPartialCurrentUserGuild, "permissions">>;
 
 type Query = RestRequest["query"];
 
@@ -106,6 +109,8 @@ export class Bot {
 
   servers(): Promise<ServerSummary[]> {
     const route = Routes.userGuilds();
+    const known = this.trustsCache && this.account.serverList?.all;
+    if (known) return this.applyGuard(route, known);
     return this.#loadAndCache(route, async () => {
       const servers: ServerSummary[] = [];
       for (;;) {

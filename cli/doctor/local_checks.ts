@@ -4,7 +4,7 @@ import { type Finding, findingFromError, missingFolders } from "../../host/findi
 import { isOpenAi } from "../../host/listener/agent_plan.ts";
 import { statusOf } from "../../host/listener/client.ts";
 import { recordedFolders } from "../../host/listener/control_record.ts";
-import { shardOutage } from "../../host/listener/gateway_status.ts";
+import { shardOutage, shardTally } from "../../host/listener/gateway_status.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech } from "../../host/listener/speech_plan.ts";
@@ -146,6 +146,8 @@ async function checkListeners(configuration: Configuration): Promise<Finding[]> 
       };
     }
     const warning = warnings.find((one) => !configuration.warnings.includes(one));
-    return warning ? findingFromError(check, "warn", warning, "See its log.") : { check, status: "ok", detail: state };
+    if (warning) return findingFromError(check, "warn", warning, "See its log.");
+    const tally = details && shardTally(details.common.gateway);
+    return { check, status: "ok", detail: tally ? `${state}, ${tally}` : state };
   });
 }

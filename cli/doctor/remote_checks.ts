@@ -19,6 +19,9 @@ import { agentChecks } from "./agent_checks.ts";
 import type { DoctorTask } from "./command.ts";
 import { speechChecks } from "./speech_checks.ts";
 
+/** Each server costs several requests and two lines. Those that the settings name are checked first. */
+const MAX_SERVERS = 100;
+
 /** The checks that contact Discord, an agent or a feature's service. */
 export async function remoteChecks(
   configuration: Configuration,
@@ -87,12 +90,19 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
   const uses = usesOf(configuration);
   // The extra permissions for moderating are left to the community checks.
   const needed = neededFor(uses.map((use) => use === "moderate" ? "nova" : use));
-  const membersOffText = Object.keys(writtenServers(configuration)).length > 0 || uses.includes("moderate")
+  const written = writtenServers(configuration);
+  const membersOffText = Object.keys(written).length > 0 || uses.includes("moderate")
     ? "off"
     : "off, which only discord_list_members needs";
   const invite = inviteLink(application.id, uses);
 
-  const serverFindings = servers.map(({ name, permissions }): Finding => {
+  const isNamed = ({ id }: ServerSummary): boolean => id in written || account.expectedGuildIds.includes(id);
+  const isCut = servers.length > MAX_SERVERS;
+  const checked = isCut
+    ? servers.toSorted((a, b) => Number(isNamed(b)) - Number(isNamed(a))).slice(0, MAX_SERVERS)
+    : servers;
+  const unchecked = `The bot is in ${servers.length} servers, and only ${MAX_SERVERS} were checked.`;
+  const serverFindings = checked.map(({ name, permissions = "0" }): Finding => {
     const bits = BigInt(permissions);
     const missing = missingFrom(bits, ["Administrator"]).length === 0 ? [] : missingFrom(bits, needed);
     if (missing.length === 0) return { check: `server ${name}`, status: "ok", detail: "its role has what it needs" };
@@ -122,7 +132,8 @@ async function checkBot(discord: Discord, bot: Bot, configuration: Configuration
         detail: `Message Content is on; Server Members is ${membersOff ? membersOffText : "on"}`,
       },
     ...serverFindings,
-    ...await Promise.all(servers.map((server) => checkChannels(discord, bot, server))),
+    ...await Promise.all(checked.map((server) => checkChannels(discord, bot, server))),
+    ...isCut ? [{ check: `servers (${accountId})`, status: "ok", detail: unchecked } as const] : [],
     ...absent.map((id): Finding => ({
       check: `server ${id}`,
       status: "fail",

@@ -17,6 +17,7 @@ import { discordNow, noteNewId } from "../protocol/clock.ts";
 import { Shard, shardIdOf } from "../protocol/shard.ts";
 import { identifyDelayMs } from "./delays.ts";
 import { IdentifyBuckets, type Sleep } from "./identify_buckets.ts";
+import { ServerList } from "./server_list.ts";
 import { ShardConnection } from "./shard_connection.ts";
 
 const FIRST_TRIES = 3;
@@ -155,9 +156,11 @@ export class GatewayConnection {
   }
 
   #makeShards(count: number): ShardSet {
-    const { bot, token, intents, log, identifies, onHeartbeat, onDisconnect } = this.options;
+    const { bot, token, intents, log, identifies, isOnDemand, onHeartbeat, onDisconnect } = this.options;
     const ending = new AbortController();
     const signal = AbortSignal.any([bot.signal, ending.signal]);
+    const serverList = count > 1 && !isOnDemand ? new ServerList(count) : undefined;
+    if (!isOnDemand) bot.account.serverList = serverList;
     const all = Array.from({ length: count }, (_, id) => {
       const shard = new Shard(id, count);
       const connection: ShardConnection = new ShardConnection(shard, {
@@ -173,7 +176,7 @@ export class GatewayConnection {
           identifies.add(id);
         },
         onAttempt: () => this.#counts.connectionAttempts++,
-        onDispatch: (event) => this.#dispatch(event, shard),
+        onDispatch: (event) => this.#dispatch(event, shard, serverList),
         onHeartbeat: () => onHeartbeat(shard),
         onDisconnect: (code) => {
           onDisconnect(shard);
@@ -253,7 +256,7 @@ export class GatewayConnection {
     return limit ? identifyDelayMs(this.options.identifies.recent(id), limit, discordNow(), count) : 0;
   }
 
-  #dispatch(event: GatewayDispatchPayload, shard: Shard): void {
+  #dispatch(event: GatewayDispatchPayload, shard: Shard, serverList?: ServerList): void {
     if (event.t === Dispatch.Ready) {
       this.#hasConnected = true;
       if (shard.count !== this.#refused?.count) this.#refused = undefined;
@@ -265,6 +268,8 @@ export class GatewayConnection {
     // A token that was pasted into Discord must reach neither a model nor the archive.
     const text = JSON.stringify(allowed);
     const clean = this.options.redact(text);
-    this.options.onDispatch(clean === text ? allowed : JSON.parse(clean), shard);
+    const redacted: GatewayDispatchPayload = clean === text ? allowed : JSON.parse(clean);
+    serverList?.onDispatch(redacted, shard);
+    this.options.onDispatch(redacted, shard);
   }
 }

@@ -35,7 +35,7 @@ export function shardOutage({ connected, shards = [] }: GatewayStatus): string |
     `Shard ${id} has been down since ${since.slice(0, 16).replace("T", " ")} UTC. ${why}`
   );
   const more = down.length > MAX_NAMED ? [`${down.length} shards are down in all.`] : [];
-  const unheard = `${down[0]?.id === 0 ? "DMs, or " : ""}about ${Math.ceil(100 * down.length / shards.length)}%`;
+  const unheard = `${down[0]?.id === 0 ? "DMs, or " : ""}about ${Math.round(100 * down.length / shards.length) || 1}%`;
   return [...named, ...more, `Nova does not hear ${unheard} of its servers now, and will read what it has missed.`]
     .join(" ");
 }

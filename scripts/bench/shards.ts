@@ -8,7 +8,8 @@ import { cpuMs, peakMiB, residentMiB } from "./process_usage.ts";
 import { median, report } from "./report.ts";
 
 const [SERVERS, SHARDS, FAILING, COMMUNITIES, CHANNELS, ROLES] = [5000, 5, 3, 500, 20, 10];
-const [TURNS, MISSED, WINDOW_MS, BUSY_SERVERS] = [21, 20, 250, 500];
+/** The owner's mentions have to stay under the 60 a minute that Nova answers. */
+const [TURNS, MISSED, WINDOW_MS, BUSY_SERVERS] = [15, 20, 250, 500];
 
 export default async function () {
   await using nova = await setProcessStage({

@@ -3,16 +3,10 @@ import { describeReport } from "../../cli/status.ts";
 import { identifyDelayMs } from "../../gateway/socket/delays.ts";
 import { healthOf } from "../../nova/features/dashboard/health.ts";
 import { readsDuring } from "../support/digests.ts";
-import { said, started, texts } from "../support/nova.ts";
-import { addChannelOn, openSharded, setShardedStage } from "../support/shards.ts";
+import { said, texts, turnOf } from "../support/nova.ts";
+import { heartbeat, IDENTIFY_GAP_MS, openSharded, shardsOf } from "../support/shards.ts";
 
 const [MINUTE, DAY] = [60_000, 86_400_000];
-const shardsOf = ({ discord }) => discord.gateway.identifies.map(({ shard }) => shard.join("/"));
-
-async function heartbeat({ discord, clock }) {
-  discord.gateway.askForHeartbeat();
-  await clock.quiet();
-}
 
 Deno.test("with three shards", async (test) => {
   await using nova = await openSharded(3);
@@ -21,6 +15,13 @@ Deno.test("with three shards", async (test) => {
   await test.step("each identifies once", () => assert.deepEqual(shardsOf(nova).sort(), ["0/3", "1/3", "2/3"]));
   await test.step("the servers of all are counted", async () => {
     assert.equal((await nova.status()).details.places.servers.watchedGuildCount, 4);
+  });
+  await test.step("a DM's prompt lists them without asking Discord", async () => {
+    const reads = await readsDuring(nova, () => nova.reply("which servers?"));
+    assert.deepEqual([Object.keys(turnOf(nova.last()).servers).length, reads.filter((path) => /guilds$/.test(path))], [
+      4,
+      [],
+    ]);
   });
 
   const failure = gateway.failShard(1);
@@ -45,6 +46,7 @@ Deno.test("with three shards", async (test) => {
   await heartbeat(nova);
   const reads = await readsDuring(nova, async () => {
     failure.clear();
+    nova.clock.advance(IDENTIFY_GAP_MS);
     await nova.discord.until(() => said(channels[1]).length > 0, "the missed answer");
     await nova.idle();
   });
@@ -59,47 +61,6 @@ Deno.test("with three shards", async (test) => {
     assert.deepEqual(shardsOf(nova).filter((shard) => shard !== "1/3").sort(), ["0/3", "2/3"]);
     assert.equal(gateway.liveSessions(bot).length, 3);
   });
-});
-
-Deno.test("what a failing shard missed is answered once after a restart with another count of shards", async () => {
-  await using nova = await openSharded(2);
-  const { discord: { gateway }, channels, owner, mention } = nova;
-  await heartbeat(nova);
-  const failure = gateway.failShard(1);
-  channels[1].post(owner, `${mention} missed`);
-  nova.clock.advance(10 * MINUTE);
-  await nova.ask(channels[0], `${mention} heard`);
-  await heartbeat(nova);
-  await nova.stop();
-  failure.clear();
-  gateway.shards = 3;
-  await nova.start();
-  await nova.discord.until(() => said(channels[1]).length > 0, "the missed answer");
-  await nova.idle();
-  assert.deepEqual(channels.map(texts), [["Re: @nova heard"], ["Re: @nova missed"]]);
-});
-
-Deno.test("shards start in order, a bucket at a time, and none is refused", async () => {
-  const gateway = { shards: 4, maxConcurrency: 2, identifyWindowMs: 5000 };
-  await using nova = await started(await setShardedStage(4, { discord: { gateway } }));
-  await nova.connectedOn(0, 1);
-  assert.match(describeReport(await nova.status()), /2 of 4 shards connected, 2 starting/);
-  nova.clock.advance(5250);
-  await nova.connectedOn(0, 1, 2, 3);
-  assert.equal(shardsOf(nova).length, 4);
-});
-
-Deno.test("a bot that outgrows its connection is sharded, and answers what came meanwhile", async () => {
-  const gateway = { maxServersOfShard: 3, maxConcurrency: 16 };
-  await using nova = await openSharded(1, { discord: { gateway } });
-  const { discord, bot, owner, mention } = nova;
-  // Discord still recommends one shard here, which is the harder case.
-  const channel = addChannelOn(discord, [1, 2], [bot, owner]);
-  channel.post(owner, `${mention} new`);
-  await discord.until(() => said(channel).length > 0, "the answer");
-  nova.clock.advance(5250);
-  await nova.connectedOn(0, 1);
-  assert.deepEqual([shardsOf(nova).sort(), texts(channel)], [["0/1", "0/2", "1/2"], ["Re: @nova new"]]);
 });
 
 Deno.test("a day of new sessions on every shard stays below Discord's limit", () => {

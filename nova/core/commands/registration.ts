@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import {
   ApplicationCommandOptionType as OptionType,
@@ -8,6 +9,7 @@ import {
   Routes,
 } from "discord-api-types/v10";
 import PQueue from "p-queue";
+import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { messageOf } from "../../../host/user_error.ts";
 import { type Command, type Commands, optionsOf } from "../../api/command.ts";
@@ -83,17 +85,26 @@ type RegistrationDependencies = Pick<CommandDependencies, "bot" | "store" | "ser
 
 /** Registers the bot's slash commands now, and a server's own whenever the server appears or its settings change. */
 export async function keepCommandsRegistered(dependencies: RegistrationDependencies): Promise<void> {
-  const { store, servers, events, log, signal } = dependencies;
+  const { bot, store, servers, events, log, signal } = dependencies;
   const oneAtATime = new PQueue({ concurrency: 1 });
-  const register = (guildId: string): Promise<void> =>
-    oneAtATime.add(() => registerServerCommands(dependencies, guildId)).catch((error) => {
+  const register = (
+    guildId: string,
+    work = () => registerServerCommands(dependencies, guildId),
+    priority = 0,
+  ): Promise<void> =>
+    oneAtATime.add(work, { priority }).catch((error) => {
       if (!signal.aborted) log.warn("a server's commands not registered", { guildId, why: messageOf(error) });
     });
-  events.on("commands", "serverSettingsChange", register);
-  events.on("commands", "gateway", ({ t: name, d: server }) => {
+  events.on("commands", "serverSettingsChange", (guildId) => register(guildId));
+  events.on("commands", "gateway", ({ t: name, d: server }, shard) => {
     if (name !== Dispatch.GuildCreate) return;
     const hadCommands = store.database.prepare("SELECT 1 FROM server_commands WHERE guild_id = ?").get(server.id);
-    if (servers.settingsOf(server.id) || hadCommands) register(server.id);
+    if (!servers.settingsOf(server.id) && !hadCommands) return;
+    const { id, joined_at: joinedAt } = server;
+    if (shard.count === 1) return register(id);
+    // With thousands of servers, only those whose commands may differ are read, and after all that someone waits for.
+    const inBackground = { ...dependencies, bot: bot.background };
+    register(id, () => registerServerCommands(inBackground, id, Date.parse(joinedAt)), -1);
   });
   // A failure is only logged, since typed commands work without slash commands.
   await registerGlobalCommands(dependencies)
@@ -148,8 +159,15 @@ function storedName({ name, type }: SlashDefinition): string {
   return type === CommandType.ChatInput ? name : `${type}:${encodeURIComponent(name)}`;
 }
 
-/** Gives a server the commands that its settings call for, and takes away those that Nova registered there before. */
-async function registerServerCommands(dependencies: RegistrationDependencies, guildId: string): Promise<void> {
+/**
+ * Gives a server the commands that its settings call for, and takes away those that Nova registered there before. With
+ * `joinedAt`, it trusts its record of the same commands, unless that is older: Discord drops them when a bot leaves.
+ */
+async function registerServerCommands(
+  dependencies: RegistrationDependencies,
+  guildId: string,
+  joinedAt = Infinity,
+): Promise<void> {
   const { bot, store: { database }, servers } = dependencies;
   const commands = dependencies.commands.inServer(guildId);
   const slashCommands = definitionTree(commands).map((definition): SlashDefinition => {
@@ -162,6 +180,9 @@ async function registerServerCommands(dependencies: RegistrationDependencies, gu
     name ? [{ name, description: "", type: CommandType.Message }] : []
   );
   const wanted = [...slashCommands, ...menuEntries];
+  const digest = createHash("sha256").update(JSON.stringify(wanted)).digest("base64");
+  const record = database.prepare("SELECT digest, checked_at FROM server_commands WHERE guild_id = ?").get(guildId);
+  if (record?.digest === digest && Number(record.checked_at) > joinedAt) return;
   const earlier = registeredIn(dependencies.store, guildId);
   const names = wanted.map(storedName);
   const isOurs = (definition: SlashDefinition): boolean => [...names, ...earlier].includes(storedName(definition));
@@ -173,5 +194,8 @@ async function registerServerCommands(dependencies: RegistrationDependencies, gu
     await bot.write({ method: "PUT", route, body, action: "register a server's slash commands" });
   }
   if (names.length === 0) database.prepare("DELETE FROM server_commands WHERE guild_id = ?").run(guildId);
-  else database.prepare("INSERT OR REPLACE INTO server_commands VALUES (?, ?)").run(guildId, names.join(" "));
+  else {
+    database.prepare("INSERT OR REPLACE INTO server_commands VALUES (?, ?, ?, ?)")
+      .run(guildId, names.join(" "), digest, discordNow());
+  }
 }

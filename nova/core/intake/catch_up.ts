@@ -1,13 +1,16 @@
 import type { APIGuildMember } from "discord-api-types/v10";
+import type { Bot } from "../../../gateway/bot.ts";
 import { MESSAGES_PER_PAGE, readPage } from "../../../gateway/channels/history.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { asDiscordError, isRetryable } from "../../../gateway/protocol/errors.ts";
 import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { oldestFirst, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
+import { steadyNow } from "../../../host/steady_clock.ts";
 import type { Audience } from "../../api/audience.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
 import type { Environment } from "../environment.ts";
+import { Backlog, PRIORITY } from "./backlog.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 import { HeardTimes } from "./heard_times.ts";
 import { LastMessages } from "./last_messages.ts";
@@ -24,10 +27,13 @@ const MAX_MEMBERS = 20;
 const OVERLAP_MS = 2 * 60_000;
 /** In a flood, only a channel's newest 20,000 messages are read. */
 const MAX_PAGES = 200;
+/** A new session describes its servers in a burst, for which the usual channels are listed once in this time. */
+const USUAL_CHANNELS_MS = 1000;
 
 /** A channel where something may have been missed that has not been looked for yet. */
 interface Gap {
   audience: Audience;
+  isUsual: boolean;
   /** Says how much of a long outage need not be read, in a channel where Nova is not usually spoken to. */
   search?: Promise<SearchedRequests>;
 }
@@ -39,6 +45,8 @@ export class CatchUp {
   /** By channel ID. */
   readonly #gaps = new Map<string, Gap>();
   readonly #runningSearches = new Set<{ guildId: string }>();
+  readonly #backlog: Backlog;
+  #usual?: { at: number; byServer: Map<string | undefined, Audience[]> };
 
   /** `onMarked` is given the channels that have just been marked, and must have them read. */
   constructor(
@@ -46,6 +54,7 @@ export class CatchUp {
     private readonly onMarked: (channelIds: string[]) => void,
   ) {
     this.lastMessages = new LastMessages(dependencies);
+    this.#backlog = new Backlog(dependencies);
     this.heard = new HeardTimes(dependencies);
   }
 
@@ -56,26 +65,31 @@ export class CatchUp {
   /** Marks each of a shard's channels that may have missed something, as far as the Gateway has described the servers. */
   markAll(shard: Shard): void {
     const guildIds = new Set(this.lastMessages.guildIds.filter((guildId) => shard.has(guildId)));
+    this.#usual = undefined;
     const usual = this.#usualChannels().filter(({ guildId }) => shard.has(guildId) && !guildIds.has(guildId ?? ""));
-    this.#mark(usual.map((audience) => ({ audience })));
+    this.#mark(usual.map((audience) => ({ audience, isUsual: true })));
     for (const guildId of guildIds) this.markServer(guildId);
   }
 
   /** Marks a server's usual channels, and each other channel or thread that has had a message while Nova was away. */
   markServer(guildId: string): void {
-    const usual = this.#usualChannels().filter((audience) => audience.guildId === guildId);
-    this.#mark(usual.map((audience) => ({ audience })));
+    const usual = this.#usualChannelsOf(guildId);
+    this.#mark(usual.map((audience) => ({ audience, isUsual: true })));
     const scope = this.dependencies.listening.at("servers");
     if (!scope) return;
 
     const since = this.#missedSince(scope, guildId);
-    const search = discordNow() - since > INDEX_LAG_MS ? searchRequests(this.dependencies, guildId, since) : undefined;
+    const active = this.lastMessages.activeSince(guildId, since);
+    const priority = active.length > 0 ? PRIORITY.activeServer : PRIORITY.quietServer;
+    const search = discordNow() - since > INDEX_LAG_MS
+      ? this.#backlog.run(guildId, priority, (bot) => searchRequests({ ...this.dependencies, bot }, guildId, since))
+      : undefined;
     const marked = new Set(usual.map(({ channelId }) => channelId));
     const markOthers = (channelIds: Iterable<string>): void => {
       const others = [...channelIds].filter((channelId) => !marked.has(channelId) && marked.add(channelId));
-      this.#mark(others.map((channelId) => ({ audience: { channelId, guildId }, search })));
+      this.#mark(others.map((channelId) => ({ audience: { channelId, guildId }, isUsual: false, search })));
     };
-    markOthers(this.lastMessages.activeSince(guildId, since));
+    markOthers(active);
     if (!search) return;
     const running = { guildId };
     this.#runningSearches.add(running);
@@ -92,6 +106,16 @@ export class CatchUp {
     // A held message is not stored, so after a restart it has to be read again.
     if (!this.dependencies.clientWaits.held.isEmpty) return;
     this.heard.advance(shard, discordNow() - OVERLAP_MS);
+  }
+
+  /** Reads a marked channel without waiting for other servers' turns. */
+  hurry(channelId: string): void {
+    const guildId = this.#gaps.get(channelId)?.audience.guildId;
+    if (guildId) this.#backlog.hurry(guildId);
+  }
+
+  isMarked(channelId: string): boolean {
+    return this.#gaps.has(channelId);
   }
 
   /** Reads what a marked channel has missed, and gives those messages. It stays marked if Discord is out of reach. */
@@ -115,6 +139,13 @@ export class CatchUp {
     ];
   }
 
+  #usualChannelsOf(guildId: string): Audience[] {
+    if (!this.#usual || steadyNow() - this.#usual.at > USUAL_CHANNELS_MS) {
+      this.#usual = { at: steadyNow(), byServer: Map.groupBy(this.#usualChannels(), ({ guildId }) => guildId) };
+    }
+    return this.#usual.byServer.get(guildId) ?? [];
+  }
+
   #mark(gaps: Gap[]): void {
     for (const gap of gaps) this.#gaps.set(gap.audience.channelId, gap);
     this.onMarked(gaps.map(({ audience }) => audience.channelId));
@@ -124,7 +155,7 @@ export class CatchUp {
     return Math.max(this.heard.until(scope, guildId), discordNow() - REACH_MS);
   }
 
-  async #readChannel({ audience, search }: Gap): Promise<IncomingMessage[]> {
+  async #readChannel({ audience, isUsual, search }: Gap): Promise<IncomingMessage[]> {
     const { bot, listening, inbox, statistics } = this.dependencies;
     const { guildId, channelId } = audience;
     const { firstAt, completeUntil = 0 } = await search ?? {};
@@ -135,7 +166,8 @@ export class CatchUp {
       Math.min(completeUntil, firstAt?.get(channelId) ?? Infinity),
     );
     if (this.lastMessages.isQuietSince(audience, since)) return [];
-    const messages = await this.#candidates(audience, since);
+    const priority = isUsual ? PRIORITY.usualChannel : PRIORITY.channel;
+    const messages = await this.#backlog.run(guildId, priority, (bot) => this.#candidates(bot, audience, since));
     // A new Gateway session may not have described this server yet.
     if (guildId && !listening.ownRoles.has(guildId) && messages.some(({ mention_roles }) => mention_roles.length > 0)) {
       listening.learnOwnRole(guildId, (await bot.server(guildId)).roles);
@@ -153,8 +185,8 @@ export class CatchUp {
   }
 
   /** The owner's messages since a time, and those of others that may be requests. */
-  async #candidates({ channelId, guildId }: Audience, since: number): Promise<IncomingMessage[]> {
-    const { bot, owner, clientWaits } = this.dependencies;
+  async #candidates(bot: Bot, { channelId, guildId }: Audience, since: number): Promise<IncomingMessage[]> {
+    const { owner, clientWaits } = this.dependencies;
     const found: IncomingMessage[] = [];
     for (let pages = 0, before: string | undefined; pages < MAX_PAGES; pages++) {
       const page = await readPage(bot, { id: channelId, type: 0 }, { before }, MESSAGES_PER_PAGE);
@@ -166,7 +198,7 @@ export class CatchUp {
     }
     const others = new Set(oldestFirst(found).reverse().map(({ author }) => author.id).filter((id) => id !== owner.id));
     const fetching = [...others].slice(0, MAX_MEMBERS)
-      .map(async (id) => [id, await fetchMember(this.dependencies, guildId, id)] as const);
+      .map(async (id) => [id, await fetchMember({ ...this.dependencies, bot }, guildId, id)] as const);
     const members = new Map(await Promise.all(fetching));
     return oldestFirst(found).map((message) => ({ ...message, member: members.get(message.author.id) }));
   }

@@ -34,15 +34,19 @@ export class LastMessages {
 
   startSession(shard: Shard, guildIds: string[]): void {
     for (const guildId of [...this.guildIds, ...this.#expected.keys()]) if (shard.has(guildId)) this.forget(guildId);
-    for (const guildId of guildIds) this.expect(guildId);
+    this.expect(guildIds);
   }
 
-  expect(guildId: string): void {
-    this.forget(guildId);
-    const arrival = Promise.withResolvers<void>();
-    const timer = this.environment.clock.after(DESCRIPTION_WAIT_MS, () => arrival.resolve());
-    arrival.promise.then(() => timer.cancel());
-    this.#expected.set(guildId, { since: steadyNow(), arrival });
+  /** The servers share one timer, since setting a timer takes longer the more there are. */
+  expect(guildIds: string[]): void {
+    const arrivals = guildIds.map((guildId) => {
+      this.forget(guildId);
+      const arrival = Promise.withResolvers<void>();
+      this.#expected.set(guildId, { since: steadyNow(), arrival });
+      return arrival;
+    });
+    const timer = this.environment.clock.after(DESCRIPTION_WAIT_MS, () => arrivals.forEach((one) => one.resolve()));
+    Promise.all(arrivals.map(({ promise }) => promise)).then(() => timer.cancel());
   }
 
   forget(guildId: string): void {

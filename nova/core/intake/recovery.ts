@@ -51,13 +51,18 @@ export class Recovery {
         lastMessages.startSession(shard, data.guilds.map(({ id }) => id));
         return this.catchUpEverywhere(shard);
       case Dispatch.GuildCreate:
-        if (data.unavailable) return lastMessages.expect(data.id);
+        if (data.unavailable) return lastMessages.expect([data.id]);
         lastMessages.learnServer(data);
         return this.catchUp.markServer(data.id);
       case Dispatch.GuildDelete:
-        return data.unavailable ? lastMessages.expect(data.id) : lastMessages.forget(data.id);
+        return data.unavailable ? lastMessages.expect([data.id]) : lastMessages.forget(data.id);
       case Dispatch.MessageCreate:
+        if (this.catchUp.isMarked(data.channel_id) && this.dependencies.inbox.outcomeOf(data.id) === "open") {
+          this.catchUp.hurry(data.channel_id);
+        }
         return lastMessages.learnMessage(data);
+      case Dispatch.InteractionCreate:
+        return this.catchUp.hurry(data.channel?.id ?? "");
     }
   }
 

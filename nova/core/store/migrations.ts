@@ -80,6 +80,8 @@ export const MIGRATIONS: string[] = [
   ) STRICT`,
   METER_TABLES,
   `ALTER TABLE identifies ADD COLUMN shard INTEGER NOT NULL DEFAULT 0`,
+  `ALTER TABLE server_commands ADD COLUMN digest TEXT;
+  ALTER TABLE server_commands ADD COLUMN checked_at INTEGER`,
 ];
 
 /** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */

@@ -51,7 +51,8 @@ export function open(context: FeatureContext<LiveArchiveSettings>): Feature {
     else if (name === Dispatch.GuildCreate && settings.servers[data.id]) startSync(data.id);
     else if (name === Dispatch.GuildDelete) {
       stopSync(data.id);
-      if (!data.unavailable) eraseUnwanted({ isStart: false });
+      // A sharded bot leaves servers all the time, and its list of them takes many requests.
+      if (!data.unavailable && (shard.count === 1 || settings.servers[data.id])) eraseUnwanted({ isStart: false });
     } else liveSyncs.get(Object(data).guild_id)?.handleEvent(event);
   });
   on(

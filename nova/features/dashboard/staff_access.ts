@@ -37,8 +37,10 @@ export async function serversOf(
       await (cached ? unlessMissing(context, `member ${id} ${userId}`, find) : find().catch(ignoreFailure));
     return person !== undefined && may(person, { level: "moderator" });
   };
+  // A sharded bot knows its servers' names, which saves a request for each.
+  const known = new Map(context.discord.bot.account.serverList?.all?.map((server) => [server.id, server]));
   const servers = await Promise.all(context.servers.ids.map(async (id) => {
-    const guild = await isStaffOf(id) && await lookUp(context, "server", id);
+    const guild = await isStaffOf(id) && (known.get(id) ?? await lookUp(context, "server", id));
     return guild ? [{ id, name: guild.name }] : [];
   }));
   return servers.flat();

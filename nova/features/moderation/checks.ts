@@ -25,6 +25,8 @@ interface NamedId extends KeyTraits {
   id: string;
 }
 
+/** Each server costs several requests and lines. */
+const MAX_SERVERS = 100;
 const CORRECT_IT = "Correct it under community in nova.json.";
 const DRAG_UP = "Drag the bot's role higher in Server Settings, under Roles.";
 
@@ -35,7 +37,8 @@ export async function checkServers(input: CheckInput): Promise<Finding[]> {
   if (!isChosen && Object.keys(community).length === 0) return [];
   const found = await discord.discover();
   const joined = isChosen ? found.flatMap(({ servers }) => servers.map(({ id }) => id)) : [];
-  const findings = [...new Set([...Object.keys(community), ...joined])].map(async (guildId): Promise<Finding[]> => {
+  const guildIds = [...new Set([...Object.keys(community), ...joined])];
+  const findings = guildIds.slice(0, MAX_SERVERS).map(async (guildId): Promise<Finding[]> => {
     const check = `community ${guildId}`;
     const present = found.find(({ servers }) => servers.some(({ id }) => id === guildId));
     // A bot that could not list its servers may be in this one, and has a finding of its own.
@@ -49,7 +52,9 @@ export async function checkServers(input: CheckInput): Promise<Finding[]> {
       return [findingFromError(check, "fail", asDiscordError(error).message, "Check the network, and try again.")];
     }
   });
-  return (await Promise.all(findings)).flat();
+  const detail = `${guildIds.length - MAX_SERVERS} servers were not checked`;
+  const unchecked: Finding[] = guildIds.length > MAX_SERVERS ? [{ check: "community", status: "ok", detail }] : [];
+  return [...(await Promise.all(findings)).flat(), ...unchecked];
 }
 
 async function checkServer(bot: Bot, guildId: string, { servers, serverKeys, uses }: CheckInput): Promise<Finding[]> {

@@ -27,7 +27,10 @@ import { RECORD_LISTS, WARNING_COMMANDS } from "./commands/warning_commands.ts";
 export function open(context: ModerationContext): Feature {
   const moderationLog = new ModerationLog(context);
   const automod = new AutoMod(context, moderationLog);
-  context.on("gateway", ({ t: name, d: data }) => name === Dispatch.GuildCreate && automod.recheck(data.id));
+  context.on("gateway", ({ t: name, d: data }, shard) => {
+    // A setting that is being saved must not wait for the rechecks of thousands of servers.
+    if (name === Dispatch.GuildCreate) automod.recheck(data.id, shard.count > 1 ? -1 : 0);
+  });
   if (context.servers.ids.length === 0) return {};
 
   const screening = new Screening(context, moderationLog);

@@ -31,7 +31,7 @@ export async function checkServers(
     return [{ check: "calls", status: "warn", detail, fix: "Remove calls from nova.json." }];
   }
   const found = (await discord.discover()).flatMap(({ bot, servers }) => servers.map((one) => ({ ...one, bot })));
-  const all = found.filter(({ id }, index) => found.findIndex((other) => other.id === id) === index)
+  const all = [...Map.groupBy(found, ({ id }) => id).values()].flatMap((same) => same.slice(0, 1))
     .sort((a, b) => Number(b.id in servers) - Number(a.id in servers));
   const findings = await Promise.all(
     all.slice(0, MAX_SERVERS).map(async ({ id, name, bot }): Promise<Finding[]> => {

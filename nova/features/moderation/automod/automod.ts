@@ -47,13 +47,13 @@ export class AutoMod {
   constructor(private readonly context: ModerationContext, private readonly moderationLog: ModerationLog) {}
 
   /** Like `sync`, but reads the rules even if the settings are unchanged, since someone may have edited them by hand. */
-  recheck(guildId: string): void {
+  recheck(guildId: string, priority = 0): void {
     this.#matched.delete(guildId);
-    this.sync(guildId);
+    this.sync(guildId, priority);
   }
 
-  /** Brings a server's rules in line with its settings, in the background. */
-  sync(guildId: string): void {
+  /** Brings a server's rules in line with its settings, in the background. A lower `priority` waits for a higher. */
+  sync(guildId: string, priority = 0): void {
     if (this.#waiting.has(guildId)) return;
     this.#waiting.add(guildId);
     const report = (why: unknown): void => this.moderationLog.reportProblem(guildId, TROUBLE, why);
@@ -61,7 +61,7 @@ export class AutoMod {
     this.#queue.add(() => {
       this.#waiting.delete(guildId);
       return this.#apply(guildId, this.context.servers.settingsOf(guildId) ?? {});
-    }).then((problems) => Object.values(problems).forEach(report), report);
+    }, { priority }).then((problems) => Object.values(problems).forEach(report), report);
   }
 
   /** Whether a setting wants a rule, or may still have one. */

@@ -1,0 +1,32 @@
+import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
+import type { ServerSummary } from "../bot.ts";
+import type { Shard } from "../protocol/shard.ts";
+import { oldestFirst } from "../protocol/snowflake.ts";
+
+/** A sharded bot's servers, from its events. Asking Discord for them takes a request for each 200, one after another. */
+export class ServerList {
+  readonly #servers = new Map<string, ServerSummary>();
+  readonly #readyShards = new Set<number>();
+  #sorted?: ServerSummary[];
+
+  constructor(private readonly shardCount: number) {}
+
+  /** In the order that Discord lists them. Undefined until every shard has connected. */
+  get all(): ServerSummary[] | undefined {
+    if (this.#readyShards.size < this.shardCount) return undefined;
+    return this.#sorted ??= oldestFirst([...this.#servers.values()]);
+  }
+
+  onDispatch({ t: name, d: data }: GatewayDispatchPayload, shard: Shard): void {
+    if (name === Dispatch.Ready) {
+      const kept = new Set(data.guilds.map(({ id }) => id));
+      for (const id of this.#servers.keys()) if (shard.has(id) && !kept.has(id)) this.#servers.delete(id);
+      this.#readyShards.add(shard.id);
+    } else if (name === Dispatch.GuildCreate || name === Dispatch.GuildUpdate) {
+      // A server that is unavailable comes without its name.
+      if (data.name) this.#servers.set(data.id, { id: data.id, name: data.name, icon: data.icon });
+    } else if (name === Dispatch.GuildDelete && !data.unavailable) this.#servers.delete(data.id);
+    else return;
+    this.#sorted = undefined;
+  }
+}
