@@ -55,7 +55,11 @@ const allConnected = (nova) =>
   nova.statusWhen(({ details }) => details?.common.gateway.shards?.every(({ state }) => state === "connected"));
 
 async function requestsEnd({ discord: { requests } }) {
-  for (let seen; seen !== requests.length; await delay(2000)) seen = requests.length;
+  let seen;
+  while (seen !== requests.length) {
+    seen = requests.length;
+    await delay(2000);
+  }
 }
 
 /** From the end of the batch window to the answer's arrival. */

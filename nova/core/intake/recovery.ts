@@ -1,6 +1,6 @@
 import { GatewayDispatchEvents as Dispatch, type GatewayDispatchPayload } from "discord-api-types/v10";
 import { asDiscordError, ignoreFailure, isRetryable } from "../../../gateway/protocol/errors.ts";
-import { Shard } from "../../../gateway/protocol/shard.ts";
+import { Shard, shardIdOf } from "../../../gateway/protocol/shard.ts";
 import { isId, oldestFirst } from "../../../gateway/protocol/snowflake.ts";
 import { changeReaction } from "../../../gateway/send/change.ts";
 import type { Actor } from "../../api/actor.ts";
@@ -73,7 +73,11 @@ export class Recovery {
 
   /** Recovers each channel that has missed messages or open requests. What it cannot finish, the next sweep will. */
   sweep(): void {
-    const withOpenRequests = this.#outstanding().map(({ audience }) => audience.channelId);
+    const { shards } = this.dependencies.gatewayStatus();
+    // A shard that is about to connect may bring a later message, such as `nova stop`, which has to be read first.
+    const withOpenRequests = this.#outstanding()
+      .filter(({ audience }) => shards?.[shardIdOf(audience.guildId, shards.length)]?.state !== "starting")
+      .map(({ audience }) => audience.channelId);
     this.#recoverAll([...this.catchUp.channelIds, ...withOpenRequests]);
   }
 

@@ -8,7 +8,7 @@ import { openDashboard } from "../../support/dashboard.ts";
 import { readsDuring } from "../../support/digests.ts";
 import { connectClient } from "../../support/mcp/client.ts";
 import { serveInProcess } from "../../support/mcp/in_process.ts";
-import { said, started, texts } from "../../support/nova.ts";
+import { never, said, started, texts } from "../../support/nova.ts";
 import { openPushWorld, startPush } from "../../support/push.ts";
 import {
   addChannelOn,
@@ -93,6 +93,25 @@ Deno.test("after hours away, a new request does not wait for the searches of oth
   assert.equal(await nova.reply(`${mention} now`, channels.at(-1)), "Re: @nova now");
   assert.equal(discord.requests.filter(({ path }) => path.endsWith("/search")).length, 5, "four others, and its own");
   for (const hold of holds) hold.release();
+});
+
+Deno.test("a request that a restart cut off waits for its shard, which brings the stop that followed it", async () => {
+  const gateway = { shards: 2, maxConcurrency: 1 };
+  await using nova = await started(await setShardedStage(2, { script: never, discord: { gateway } }));
+  const { channels: [, channel], owner, mention, model, clock } = nova;
+  clock.advance(IDENTIFY_GAP_MS);
+  await nova.connectedOn(0, 1);
+  channel.post(owner, `${mention} long`);
+  await model.waiters.until(() => model.requests.length === 1, "the turn");
+  await nova.stop();
+  channel.post(owner, `${mention} nova stop`);
+  await nova.start();
+  await nova.idle();
+  clock.advance(IDENTIFY_GAP_MS);
+  await nova.connectedOn(0, 1);
+  await nova.discord.until(() => said(channel).length > 0, "the reply to the stop");
+  await nova.idle();
+  assert.equal(model.requests.length, 1);
 });
 
 Deno.test("a presence is shown on every shard, and again in a shard's new session", async () => {
