@@ -16,7 +16,7 @@ export class Account {
   /** Recently fetched servers, channels, roles and users. Messages and errors are never cached. */
   readonly cache = new LRUCache<string, object>({ max: 5000, ttl: CACHE_TTL_MS });
   /** Set by a connection that has several shards, and keeps it current. */
-  serverList?: { readonly all: { id: string; name: string; icon: string | null }[] | undefined };
+  serverList?: { readonly isComplete: boolean; readonly servers: { id: string; name: string; icon: string | null }[] };
   /** The authors of recently read messages, so that a name in one result can be used in the next call. */
   readonly authors = new LRUCache<string, { guildId?: string; user: APIUser }>({ max: 5000, ttl: 60 * 60_000 });
   readonly id: string;

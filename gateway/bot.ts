@@ -109,8 +109,8 @@ export class Bot {
 
   servers(): Promise<ServerSummary[]> {
     const route = Routes.userGuilds();
-    const known = this.trustsCache && this.account.serverList?.all;
-    if (known) return this.applyGuard(route, known);
+    const { serverList } = this.account;
+    if (this.trustsCache && serverList?.isComplete) return this.applyGuard(route, serverList.servers);
     return this.#loadAndCache(route, async () => {
       const servers: ServerSummary[] = [];
       for (;;) {

@@ -11,9 +11,13 @@ export class ServerList {
 
   constructor(private readonly shardCount: number) {}
 
-  /** In the order that Discord lists them. Undefined until every shard has connected. */
-  get all(): ServerSummary[] | undefined {
-    if (this.#readyShards.size < this.shardCount) return undefined;
+  /** Whether every shard has connected. */
+  get isComplete(): boolean {
+    return this.#readyShards.size === this.shardCount;
+  }
+
+  /** In the order that Discord lists them. */
+  get servers(): ServerSummary[] {
     return this.#sorted ??= oldestFirst([...this.#servers.values()]);
   }
 

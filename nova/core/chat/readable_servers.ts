@@ -12,7 +12,7 @@ const MAX_WAIT_MS = 1500;
 export interface ReadableServers {
   /** Their names, by ID. */
   servers: Record<string, string>;
-  /** "unknown" if a bot's list could not be read. */
+  /** "unknown" if a bot's list could not be read, or only in part. */
   serversLeftOut?: number | "unknown";
 }
 
@@ -22,14 +22,20 @@ export async function readableServers(
 ): Promise<ReadableServers | undefined> {
   const late = Promise.withResolvers<void>();
   using _ = clock.after(MAX_WAIT_MS, late.resolve);
-  const found = await Promise.race([new Discord(accounts, signal).discover(), late.promise]);
+  const discord = new Discord(accounts, signal);
+  const listing = discord.bots().map(async ({ accountId, account: { serverList } }) => {
+    // Asking Discord for a sharded bot's servers takes seconds, so those of the shards that have connected will do.
+    if (serverList) return [{ servers: serverList.servers, error: undefined, isComplete: serverList.isComplete }];
+    return (await discord.discover({ accountId })).map((one) => ({ ...one, isComplete: !one.error }));
+  });
+  const found = (await Promise.race([Promise.all(listing), late.promise]))?.flat();
   if (!found || found.every(({ error }) => error)) return undefined;
   const all = uniqueById(found.flatMap(({ servers }) => servers));
   const usedIds = new Set(all.length > MAX_SERVERS ? inbox.watched().map(({ guildId }) => guildId) : []);
   const shown = all.sort((a, b) => Number(usedIds.has(b.id)) - Number(usedIds.has(a.id))).slice(0, MAX_SERVERS);
   return {
     servers: Object.fromEntries(shown.map(({ id, name }) => [id, shortName(name)])),
-    serversLeftOut: found.some(({ error }) => error) ? "unknown" : all.length - shown.length || undefined,
+    serversLeftOut: found.some(({ isComplete }) => !isComplete) ? "unknown" : all.length - shown.length || undefined,
   };
 }
 

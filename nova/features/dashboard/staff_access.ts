@@ -38,7 +38,7 @@ export async function serversOf(
     return person !== undefined && may(person, { level: "moderator" });
   };
   // A sharded bot knows its servers' names, which saves a request for each.
-  const known = new Map(context.discord.bot.account.serverList?.all?.map((server) => [server.id, server]));
+  const known = new Map(context.discord.bot.account.serverList?.servers.map((server) => [server.id, server]));
   const servers = await Promise.all(context.servers.ids.map(async (id) => {
     const guild = await isStaffOf(id) && (known.get(id) ?? await lookUp(context, "server", id));
     return guild ? [{ id, name: guild.name }] : [];

@@ -8,7 +8,7 @@ import { openDashboard } from "../../support/dashboard.ts";
 import { readsDuring } from "../../support/digests.ts";
 import { connectClient } from "../../support/mcp/client.ts";
 import { serveInProcess } from "../../support/mcp/in_process.ts";
-import { never, said, started, texts } from "../../support/nova.ts";
+import { never, said, started, texts, turnOf } from "../../support/nova.ts";
 import { openPushWorld, startPush } from "../../support/push.ts";
 import {
   addChannelOn,
@@ -112,6 +112,14 @@ Deno.test("a request that a restart cut off waits for its shard, which brings th
   await nova.discord.until(() => said(channel).length > 0, "the reply to the stop");
   await nova.idle();
   assert.equal(model.requests.length, 1);
+});
+
+Deno.test("while shards start, a DM's prompt has the servers so far, and says that there are more", async () => {
+  await using nova = await started(await setShardedStage(2, { discord: { gateway: { shards: 2 } } }));
+  await nova.connectedOn(0);
+  await nova.reply("hello");
+  const { servers, serversLeftOut } = turnOf(nova.last());
+  assert.deepEqual([nova.channels.map(({ guild }) => guild.id in servers), serversLeftOut], [[true, false], "unknown"]);
 });
 
 Deno.test("a presence is shown on every shard, and again in a shard's new session", async () => {
