@@ -40,7 +40,8 @@ interface Span {
   close: string;
 }
 
-const graphemes = new Intl.Segmenter();
+/** Made at its first use, since the first `Intl` object in a process takes 10 ms. */
+let segmenter: Intl.Segmenter | undefined;
 
 /** Cuts text into messages that each read well alone. Text that fits is returned as it is. */
 export function splitMessage(whole: string, limit: number = MESSAGE_LIMITS.content): string[] {
@@ -141,7 +142,7 @@ class Splitter {
   /** Returns the last best-ranked position that leaves room to close the formatting that is open there. */
   #bestCut(start: number, room: number): number {
     // Segment two extra units, so that the last character in reach is whole and the boundary before it is real.
-    const segments = graphemes.segment(this.text.slice(start, start + room + 2));
+    const segments = (segmenter ??= new Intl.Segmenter()).segment(this.text.slice(start, start + room + 2));
     let best: { position: number; rank: number } | undefined;
     for (const { index } of segments) {
       const position = start + index;

@@ -16,7 +16,9 @@ const { Get, Post, Put, Patch, Delete } = RequestMethod;
 const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
 const NOT_DISCORD = "not the JSON of Discord's API; check any proxy and DISCORD_API_BASE_URL";
 
-const HELD_BACK = new Error("Held back by the global rate limit");
+/** A request was not sent, because of the global rate limit. */
+class HeldBack extends Error {}
+
 /** The library sends one request at a time in each bucket, so each lane has a client of its own. */
 type Lane = "interaction" | "normal" | "background";
 
@@ -72,7 +74,7 @@ export class Transport {
       return { body: await parsing.catch(() => Promise.reject(failure(response.status, NOT_DISCORD))) };
     } catch (error) {
       signal.throwIfAborted();
-      if (error === HELD_BACK) return { retryAfterMs: Math.max(1, this.#pausedUntil - steadyNow()) };
+      if (error instanceof HeldBack) return { retryAfterMs: Math.max(1, this.#pausedUntil - steadyNow()) };
       if (error instanceof RateLimitError) return { retryAfterMs: error.retryAfter };
       if (error instanceof HTTPError) throw failure(error.status, error.message);
       if (!(error instanceof DiscordAPIError)) throw error;
@@ -114,7 +116,7 @@ export class Transport {
     // Writes go first, since answers are writes. Lists of archived threads come by the hundred, so they go last.
     const priority = lane === "normal" && init.method !== "GET" ? 2 : path.includes("/threads/archived/") ? 0 : 1;
     const send = async (): Promise<Response> => {
-      if (lane !== "interaction" && steadyNow() < this.#pausedUntil) throw HELD_BACK;
+      if (lane !== "interaction" && steadyNow() < this.#pausedUntil) throw new HeldBack();
       const started = performance.now();
       try {
         const timeout = AbortSignal.timeout(init.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
