@@ -17,9 +17,9 @@ import { messageOf, UserError } from "../host/user_error.ts";
 import type { Picture } from "../media/image.ts";
 import { changesNothing, howToTurnOn, whyOff } from "./api/availability.ts";
 import type { Call, Result, Tool, ToolDefinition } from "./api/tool.ts";
-import { CATALOGUE } from "./catalogue.ts";
 import * as arg from "./input/arguments.ts";
 import { readArguments } from "./input/read_arguments.ts";
+import { READ_TOOLS } from "./read_tools.ts";
 import { failureView } from "./results/failure.ts";
 import { DEFAULT_MAX_BYTES, fitResult, LARGE_MAX_BYTES, takesLargeResults } from "./results/size.ts";
 import { AskedQuestions, Askers } from "./state/asked_questions.ts";
@@ -69,6 +69,9 @@ interface CommonArguments {
 
 const ONLY_CALLER: Caller = {};
 
+/** One promise for all calls, so that those which wait for it go on in the order in which they came. */
+let catalogue: Promise<typeof import("./catalogue.ts")> | undefined;
+
 /** Runs tool calls, and holds the state that lasts between them. */
 export class Runner {
   readonly #redact: Redact;
@@ -114,7 +117,7 @@ export class Runner {
     const finished = new AbortController();
     try {
       const signal = AbortSignal.any([options.signal, finished.signal]);
-      const { result, pictures } = await this.#run(typeof tool === "string" ? this.#find(tool) : tool, input, {
+      const { result, pictures } = await this.#run(typeof tool === "string" ? await this.#find(tool) : tool, input, {
         ...options,
         signal,
       });
@@ -147,10 +150,12 @@ export class Runner {
     }));
   }
 
-  #find(name: string): Tool {
-    const tool = CATALOGUE.find((candidate) => candidate.name === name);
+  async #find(name: string): Promise<Tool> {
+    const isReader = READ_TOOLS.some((candidate) => candidate.name === name);
+    const tools = isReader ? READ_TOOLS : (await (catalogue ??= import("./catalogue.ts"))).CATALOGUE;
+    const tool = tools.find((candidate) => candidate.name === name);
     if (!tool) {
-      const names = CATALOGUE.filter((one) => !whyOff(one, this.configuration)).map((one) => one.name);
+      const names = tools.filter((one) => !whyOff(one, this.configuration)).map((one) => one.name);
       const near = offerNearMatches(names, name.slice(0, 100), (one) => [one], (one) => one);
       throw new UserError(`There is no such tool. ${near}The tools are: ${names.join(", ")}.`);
     }
