@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { setTimeout as delay } from "node:timers/promises";
@@ -11,6 +10,7 @@ import {
   knownVersion,
   openDatabase,
 } from "../host/database.ts";
+import { existsSync } from "../host/lazy_node.ts";
 import { obstacleOf } from "../host/storage.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 

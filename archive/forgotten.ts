@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { existsSync } from "../host/lazy_node.ts";
 
 /** The IDs of users or places that must not be stored. Kept in text files, so that they survive a damaged archive. */
 export class ForgottenIds {

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { existsSync } from "../host/lazy_node.ts";
 import { type ArchiveFile, withArchiveErrors } from "./file.ts";
 
 /** Discord's heartbeats are 41 s apart. */

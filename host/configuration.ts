@@ -1,9 +1,9 @@
-import { join, resolve } from "node:path";
 import { type Credential, readCredentials } from "./credentials.ts";
 import { emptyFileWarnings } from "./empty_files.ts";
 import { credentialsPath, normalizeVariables, readOptions, readVariables } from "./environment.ts";
 import { expandHome, findFolders, type Folders, type Variables } from "./folders.ts";
 import { createLog, type LogOptions } from "./log.ts";
+import { join, resolve } from "./path.ts";
 import type { ResultFormat } from "./result_format.ts";
 import { assertDownloadsApart, readRoots, type Roots } from "./roots.ts";
 import { readSettings, type Settings, type SettingsSchema } from "./settings.ts";

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
+import { existsSync } from "./lazy_node.ts";
 import { messageOf, UserError } from "./user_error.ts";
 
 export interface DatabaseOptions {

@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import type { Folders } from "./folders.ts";
+import { join } from "./path.ts";
 import { parseUserJson, readUserFile } from "./user_files.ts";
 
 /** Warns of settings files that exist and hold nothing. A crash may have emptied one, and so lifted its limits. */

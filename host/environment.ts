@@ -1,9 +1,9 @@
 import { distance } from "fastest-levenshtein";
-import { join } from "node:path";
-import { parseEnv } from "node:util";
 import * as z from "zod/mini";
 import { expandHome, type Folders, type Variables } from "./folders.ts";
+import { parseEnv } from "./lazy_node.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "./log.ts";
+import { join } from "./path.ts";
 import { RESULT_FORMATS } from "./result_format.ts";
 import { UserError } from "./user_error.ts";
 import { readNamedFile, readUserFile } from "./user_files.ts";
@@ -21,7 +21,7 @@ export function credentialsPath(variables: Variables, folders: Folders): string 
 export function readVariables(inherited: Variables, folders: Folders): Variables {
   const path = credentialsPath(inherited, folders);
   const file = inherited.DISCORD_ENV_FILE ? readNamedFile(path, "DISCORD_ENV_FILE") : readUserFile(path);
-  const written = normalizeVariables(parseEnv(file ?? ""));
+  const written = normalizeVariables(parseVariables(file ?? ""));
   if (written.DISCORD_ENV_FILE) {
     throw new UserError(`${path} sets DISCORD_ENV_FILE, which works only in the environment.`);
   }
@@ -31,6 +31,13 @@ export function readVariables(inherited: Variables, folders: Folders): Variables
   refuseMisspelt(written, path);
   refuseMisspelt(normalizeVariables(inherited), "Environment");
   return { ...written, ...normalizeVariables(inherited) };
+}
+
+/** As `parseEnv`, which is loaded only for a file with more than comments and plain values, such as quotes. */
+export function parseVariables(text: string): Variables {
+  const lines = text.split("\n").filter((line) => line && !line.startsWith("#"));
+  const isPlain = lines.every((line) => /^[A-Z]\w*=[\w.,:/+-]+$/.test(line));
+  return isPlain ? Object.fromEntries(lines.map((line) => line.split("="))) : parseEnv(text);
 }
 
 /**

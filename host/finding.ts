@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync } from "./lazy_node.ts";
 import type { Root } from "./roots.ts";
 
 /**

@@ -1,4 +1,4 @@
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "./path.ts";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 

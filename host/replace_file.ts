@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { existsSync, lstatSync, rmSync, writeFileSync } from "./lazy_node.ts";
 import { renameFile } from "./rename.ts";
 import { obstacleOf, probeFile, StorageError } from "./storage.ts";
 

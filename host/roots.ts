@@ -1,5 +1,5 @@
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Folders } from "./folders.ts";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "./path.ts";
 import { type Settings, settingsPath } from "./settings.ts";
 import { UserError } from "./user_error.ts";
 

@@ -1,6 +1,6 @@
-import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
 import { expandHome } from "./folders.ts";
+import { isAbsolute } from "./path.ts";
 
 export const discordId = z.string().check(z.regex(/^\d{17,20}$/, "must be a Discord ID: 17 to 20 digits"));
 export const shortName = z.string().check(z.regex(/^[\w-]{1,40}$/, "must be 1 to 40 letters, digits, _ or -"));

@@ -1,7 +1,7 @@
-import { join } from "node:path";
 import * as z from "zod/mini";
 import { isSafeApiUrl } from "./environment.ts";
 import type { Folders } from "./folders.ts";
+import { join } from "./path.ts";
 import {
   absolutePath,
   agentSchema,
@@ -44,8 +44,15 @@ const rateSchema = z.strictObject({
   item: described("US dollars for one search, picture or song.", price),
 }).check(z.refine((rate) => Object.keys(rate).length > 0, 'must have a price, such as "input": 0.5'));
 
-/** The keys of nova.json that belong to no feature of the listener. */
+let built: { home: string; keys: ReturnType<typeof buildHostKeys> } | undefined;
+
+/** The keys of nova.json that belong to no feature of the listener. A start asks twice, and builds them once. */
 export function hostKeys(home: string) {
+  if (built?.home !== home) built = { home, keys: buildHostKeys(home) };
+  return built.keys;
+}
+
+function buildHostKeys(home: string) {
   const [path, root, agent] = [anyPath(home), absolutePath(home), agentSchema(home)];
   return {
     $schema: described(

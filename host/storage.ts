@@ -1,6 +1,5 @@
-import { randomBytes } from "node:crypto";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { existsSync, randomBytes, rmSync, writeFileSync } from "./lazy_node.ts";
 import { messageOf, UserError } from "./user_error.ts";
 
 /** The size of a probe's write: large enough that a disk with a few blocks free still counts as full. */

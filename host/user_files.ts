@@ -1,6 +1,6 @@
 import { findNodeAtLocation, parse, type ParseErrorCode, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { Buffer } from "node:buffer";
-import { resolve } from "node:path";
+import { concat } from "./bytes.ts";
+import { resolve } from "./path.ts";
 import { messageOf, UserError } from "./user_error.ts";
 
 export const MAX_FILE_BYTES = 1024 * 1024;
@@ -34,7 +34,7 @@ function readSmallFile(path: string, maxBytes: number): Uint8Array {
     if ((size += count) > maxBytes) throw new Error(`it is larger than ${maxBytes / 2 ** 20} MiB`);
     chunks.push(buffer.slice(0, count));
   }
-  return Buffer.concat(chunks);
+  return concat(chunks);
 }
 
 /** Reads the file that a variable names. Throws if it does not exist. */

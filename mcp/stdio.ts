@@ -2,6 +2,7 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { concat } from "../host/bytes.ts";
 import { MAX_REQUEST_BYTES, TOO_LARGE } from "./handlers.ts";
 import { ErrorCode, parseMessage } from "./json_rpc.ts";
 
@@ -11,19 +12,20 @@ import { ErrorCode, parseMessage } from "./json_rpc.ts";
 const LAST_ANSWERS_MS = 1000;
 /** How much of each end of an oversized request is kept, to find its ID. Clients write the ID first or last. */
 const END_BYTES = 256;
+const CHUNK_BYTES = 64 * 1024;
 const ID_AT_AN_END =
   /^\s*\{(?:\s*"\w+":\s*"[^"]*",)*\s*"id":\s*(\d+|"[\w-]*")|"id":\s*(\d+|"[\w-]*")(?:,\s*"\w+":\s*"[^"]*")*\s*\}\s*$/;
 
 /**
- * MCP on standard input and output. The SDK's own transport does not notice that its client has gone,
- * and loading the Node streams that it needs takes a tenth of our start-up.
+ * MCP on standard input and output. The SDK's own transport does not notice that its client has gone. This one uses no
+ * streams, since loading Node's takes a tenth of our start-up, and the web's a twentieth.
  */
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onerror?: (error: Error) => void;
   onclose?: () => void;
 
-  readonly #output = Deno.stdout.writable.getWriter();
+  #lastWrite = Promise.resolve();
   readonly #unanswered = new Set<unknown>();
   #inputEnded = false;
 
@@ -36,7 +38,8 @@ export class StdioTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    await this.#output.write(new TextEncoder().encode(`${JSON.stringify(message)}\n`)).catch(() => this.close());
+    const line = new TextEncoder().encode(`${JSON.stringify(message)}\n`);
+    await (this.#lastWrite = this.#lastWrite.then(() => writeAll(line)).catch(() => this.close()));
     if ("id" in message && !("method" in message)) this.#unanswered.delete(message.id);
     if (this.#inputEnded && this.#unanswered.size === 0) await this.close();
   }
@@ -48,7 +51,7 @@ export class StdioTransport implements Transport {
   async #listen(): Promise<void> {
     let pieces: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of Deno.stdin.readable) {
+    for await (const chunk of readChunks()) {
       for (let start = 0; start < chunk.length;) {
         const end = chunk.indexOf(0x0a, start) + 1 || chunk.length;
         pieces.push(chunk.subarray(start, end));
@@ -85,15 +88,13 @@ export class StdioTransport implements Transport {
   }
 }
 
-/** As `Buffer.concat`, whose module would add 3 MiB to a server that has only listed its tools. */
-function concat(pieces: Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(pieces.reduce((size, { length }) => size + length, 0));
-  let offset = 0;
-  for (const piece of pieces) {
-    whole.set(piece, offset);
-    offset += piece.length;
-  }
-  return whole;
+async function* readChunks(): AsyncGenerator<Uint8Array> {
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  for (let count; (count = await Deno.stdin.read(buffer)) !== null;) yield buffer.slice(0, count);
+}
+
+async function writeAll(bytes: Uint8Array): Promise<void> {
+  for (let written = 0; written < bytes.length;) written += await Deno.stdout.write(bytes.subarray(written));
 }
 
 function endsOf(bytes: Uint8Array): Uint8Array[] {

@@ -146,6 +146,18 @@ Deno.test("the MCP server lists its tools without loading them", () => {
   assert.deepEqual(loaded.filter((name) => /^(archive|gateway|media|mcp\/tools)\/|discord/.test(name)), []);
 });
 
+Deno.test("mcp lists its tools without loading the MCP SDK or any of Node's modules", () => {
+  const loaded = loadedBy("main.ts", "cli/workers/mcp.ts");
+  assert.ok(loaded.includes("zod/mini"));
+  assert.deepEqual(loaded.filter((name) => /^node:|modelcontext/.test(name)), []);
+});
+
+Deno.test("a read loads neither the other tools nor the slow modules that host/lazy_node.ts stands in for", () => {
+  const loaded = loadedBy("mcp/runner.ts", "nova/launch/configuration.ts");
+  assert.ok(loaded.includes("mcp/tools/history.ts"));
+  assert.deepEqual(loaded.filter((name) => /^node:(crypto|fs|vm)$|^mcp\/catalogue/.test(name)), []);
+});
+
 Deno.test("the listener loads no feature's code until that feature is found to be on", () => {
   const loaded = loadedBy("cli/workers/listen.ts");
   assert.ok(loaded.includes("nova/core/runtime/listener.ts"));

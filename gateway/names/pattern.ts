@@ -1,4 +1,4 @@
-import { runInNewContext } from "node:vm";
+import { runInNewContext } from "../../host/lazy_node.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 
 const TIME_LIMIT_MS = 500;

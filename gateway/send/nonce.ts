@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash } from "../../host/lazy_node.ts";
 import { MESSAGE_LIMITS } from "../protocol/limits.ts";
 
 /** Makes a nonce that is short enough to serve as a batch ID, to which a message's number is appended. */

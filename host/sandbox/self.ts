@@ -1,6 +1,6 @@
-import { dirname, extname } from "node:path";
-import { fileURLToPath } from "node:url";
 import project from "../../deno.json" with { type: "json" };
+import { fileURLToPath } from "../lazy_node.ts";
+import { dirname } from "../path.ts";
 
 /**
  * The flags that every form of the program runs with, and so the most that any mode may do. They are written only in
@@ -13,7 +13,7 @@ export const RUNTIME_FLAGS: string[] = project.tasks.nova.split(" ").filter((wor
 
 /** The flags that make `deno run` start an entry point offline, ignoring any config in the current folder. */
 export function runFlags(entry: string): string[] {
-  return ["--quiet", ...RUNTIME_FLAGS, ...(extname(entry) === ".ts" ? ["--cached-only"] : ["--no-config", "--no-npm"])];
+  return ["--quiet", ...RUNTIME_FLAGS, ...(entry.endsWith(".ts") ? ["--cached-only"] : ["--no-config", "--no-npm"])];
 }
 
 /** The command that starts this program again, from source, bundled or compiled. */
@@ -60,5 +60,5 @@ export function spawnSelf(args: string[], options: Deno.CommandOptions): Deno.Ch
  * them.
  */
 export function workerUrl(name: string): URL {
-  return new URL(`./cli/workers/${name}${extname(Deno.mainModule)}`, Deno.mainModule);
+  return new URL(`./cli/workers/${name}${Deno.mainModule.endsWith(".ts") ? ".ts" : ".js"}`, Deno.mainModule);
 }

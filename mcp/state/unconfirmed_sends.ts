@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { createHash } from "node:crypto";
 import { randomNonce } from "../../gateway/send/nonce.ts";
+import { createHash } from "../../host/lazy_node.ts";
 
 /** Remembers the nonces of failed or cancelled sends, so that a caller who retries without one posts no duplicate. */
 export class UnconfirmedSends {

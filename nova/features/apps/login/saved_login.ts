@@ -1,8 +1,7 @@
-import { createHash } from "node:crypto";
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Folders } from "../../../../host/folders.ts";
+import { createHash, rmSync } from "../../../../host/lazy_node.ts";
 import { replaceFile } from "../../../../host/replace_file.ts";
 import { grant, hostOf, type Policy } from "../../../../host/sandbox/policy.ts";
 import { StorageError } from "../../../../host/storage.ts";

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { expandHome } from "../../../../host/folders.ts";
+import { existsSync } from "../../../../host/lazy_node.ts";
 import { findCommand, type MachineInfo } from "../../../../host/listener/programs.ts";
 import { redactorFor } from "../../../../host/redact.ts";
 import { type FixedCommand, grant, hostOf, type Policy } from "../../../../host/sandbox/policy.ts";

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { isAbsolute, sep } from "node:path";
+import { existsSync } from "../../../../host/lazy_node.ts";
 import { environmentFor, isTokenName, type MachineInfo } from "../../../../host/listener/programs.ts";
 import { UserError } from "../../../../host/user_error.ts";
 

@@ -1,7 +1,7 @@
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { rewriteTable } from "../../../../host/database.ts";
+import { rmSync } from "../../../../host/lazy_node.ts";
 
 // A song has one row, so it is in at most one library. One with no `library_kind` is new, and not saved yet.
 export const SONGS_TABLE = `CREATE TABLE songs (
