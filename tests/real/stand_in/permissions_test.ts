@@ -69,6 +69,19 @@ Deno.test("Codex's command is parsed only under a system shell, and only if Code
   assert.equal(parseCommands("/bin/bash -c 'npm test'", null), undefined);
 });
 
+Deno.test("Windows' spellings of a program get the rule that the program would", () => {
+  const offer = (line) => prefixToOffer({ words: [line.split(" ")], suggestedPrefix: [line.split(" ")[0]] })?.join(" ");
+  assert.deepEqual(
+    ["npx.cmd tsc -b", "NPM.CMD test", "git.exe config a", "pwsh.exe a"].map(offer),
+    ["npx.cmd tsc", "NPM.CMD test", undefined, undefined],
+  );
+});
+
+Deno.test("Windows' spellings of a protected name are protected", () => {
+  const paths = [".git.\\config", ".claude \\a", ".mcp.json::$DATA", "C:\\a\\.GIT", "C:\\a\\b.git"];
+  assert.deepEqual(paths.map(isProtected), [true, true, true, true, false]);
+});
+
 Deno.test("the prefix on offer says what runs, and is never a shell, an interpreter or a wrapper", () => {
   const offer = (line, suggested = line) =>
     prefixToOffer({ words: plainCommands(line), suggestedPrefix: plainCommands(suggested)[0] })?.join(" ");

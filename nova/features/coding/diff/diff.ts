@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { join, normalize } from "node:path/posix";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Checkout, openCheckout } from "../checkout/checkout.ts";
@@ -61,7 +62,7 @@ export async function diffStart({ base }: Session, { git, worktree }: Checkout):
 /** Chooses the changes at a path that is from the session's folder or else, as after a leading "/", from the top. */
 export function chooseFiles(files: FileDiff[], { folder }: Session, written: string): string[] {
   const wanted = normalize(written).replace(/^\/|\/$/g, "") || ".";
-  return pathsMatching(files, ...written.startsWith("/") ? [] : [join(folder, wanted)], wanted);
+  return pathsMatching(files, ...written.startsWith("/") ? [] : [join(folder.replaceAll(sep, "/"), wanted)], wanted);
 }
 
 export function diffPagePath(session: string, path = ""): string {

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { sanitizeErrorText } from "../../../../host/sanitize_error_text.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { plainText } from "../../../api/plain_text.ts";
@@ -173,7 +174,7 @@ async function ownersSettings(git: Git): Promise<Setting[]> {
 
 /** The command that receives a push into a folder. An agent could have made that repository, so its hooks are off. */
 async function inertReceiver({ program }: Git, url: string): Promise<string> {
-  const folder = url.startsWith("file://") ? decodeURIComponent(new URL(url).pathname) : url;
+  const folder = url.startsWith("file://") ? fileURLToPath(url) : url;
   const settings: Setting[] = [
     ...await new Git(program, folder).safeSettings(),
     ["core.alternateRefsCommand", "true"],

@@ -24,7 +24,10 @@ type ModeChoice = Pick<Session, "permissionMode" | "memberId"> & { harness?: Age
 
 /** Whether a relative path, or an option such as `--output=.git/config`, names a protected file. */
 export function isProtected(path: string): boolean {
-  return path.toLowerCase().split(/[\\/=]/).some((name) => PROTECTED_NAMES.includes(name));
+  // Windows ignores a stream's name, and dots and spaces at the end.
+  return path.toLowerCase().split(/[\\/=]/).some((name) =>
+    PROTECTED_NAMES.includes(name.replace(/(?<![. ])[. ]*(:.*)?$/s, ""))
+  );
 }
 
 export function isAbove(mode: PermissionMode, other: PermissionMode): boolean {

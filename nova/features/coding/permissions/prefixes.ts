@@ -5,7 +5,7 @@ const MAX_SUBCOMMAND_WORDS = 3;
 const MAX_PREFIX_LENGTH = 60;
 const SUBCOMMAND = /^[a-z][\w:-]*$/i;
 
-const names = (list: string): RegExp => new RegExp(`^(${list.trim().split(/\s+/).join("|")})[\\d.]*(\\.exe)?$`, "i");
+const names = (list: string): RegExp => new RegExp(`^(${list.trim().split(/\s+/).join("|")})[\\d.]*$`, "i");
 
 /** Programs whose further arguments can run, send or destroy anything, whatever the first ones are. */
 const NEVER = names(`
@@ -44,7 +44,9 @@ export function prefixToOffer({ words: [command, another], suggestedPrefix }: Pa
 
 /** How many of a command's words it takes to say what runs. Undefined if no number does. */
 function wordsNeeded([path = "", ...rest]: string[]): number | undefined {
-  const [program, [first = "", second = ""]] = [basename(path), rest];
+  // On Windows, NPX.cmd is npx.
+  const program = basename(path).toLowerCase().replace(/\.(exe|cmd|bat|ps1)$/, "");
+  const [first = "", second = ""] = rest;
   const isName = (word: string): boolean => /^[^-]/.test(word);
   const after = (count: number): number | undefined => {
     const inner = rest.slice(count - 1);

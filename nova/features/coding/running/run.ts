@@ -1,4 +1,4 @@
-import { join, relative, resolve } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import type { APIMessage } from "discord-api-types/v10";
 import { DECLINE_ALL, NO_OUTPUT, SessionLostError, type Todo, type UserRequests } from "../../../../agents/mod.ts";
 import { isRetryable, withoutToolHints } from "../../../../gateway/protocol/errors.ts";
@@ -181,13 +181,13 @@ export class TurnRun {
       onCommentary: (remark) => this.preview?.showText(remark),
       onStep: (step) => {
         this.#hasActed = true;
-        this.preview?.showStep(step.replaceAll(`${root}/`, ""));
+        this.preview?.showStep(step.replaceAll(`${root}${sep}`, ""));
       },
       onTodos: closesDay ? undefined : (todos) => this.#showTodos(todos),
       onNotice: (notice) => this.#report.remarks = [...this.#report.remarks ?? [], notice],
       onEdit: (written) => {
         const path = resolve(cwd, written);
-        if (!isWithin(outboxOf(session, sessions), path)) this.#edited.add(relative(root, path));
+        if (!isWithin(outboxOf(session, sessions), path)) this.#edited.add(relative(root, path).replaceAll(sep, "/"));
       },
     };
   }
