@@ -9,7 +9,7 @@ import { FixedCommands } from "../../host/sandbox/fixed_commands.ts";
 import { planSetup } from "../../nova/features/coding/settings/worktree_plan.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { poll } from "../support/emulator/waiters.ts";
-import { connect } from "../support/mcp_server/client.ts";
+import { BOT_TOKEN, connect, planIn } from "../support/mcp_server/client.ts";
 import { stdioServer } from "../support/mcp_server/mod.ts";
 import { calling, openNovaProcess } from "../support/nova.ts";
 import { makeHome, runCli } from "../support/product.ts";
@@ -71,6 +71,16 @@ test("a server behind an npm shim gets its arguments as they were written", asyn
   });
   await client.list();
   assert.deepEqual(server.starts[0].args, args);
+});
+
+test("a server's block may name a variable in any case, but still not a bot's token", () => {
+  const planFor = (arg) => {
+    const settings = { mcpServers: { notes: { command: "cmd", args: [arg] } } };
+    using home = makeHome({ settings, env: { Region: "eu", DISCORD_TOKEN: BOT_TOKEN } });
+    return JSON.stringify(planIn(home));
+  };
+  assert.match(planFor("${REGION}"), /"args":\["eu"\]/);
+  assert.match(planFor("${discord_token}"), /no server gets a bot's token/);
 });
 
 test("a workspace's setup keeps its quotes", async () => {

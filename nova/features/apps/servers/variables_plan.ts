@@ -33,8 +33,9 @@ export class ServerVariables {
       const reference = braced ?? bare ?? "";
       if (reference === "userHome") return this.machine.configuration.folders.home;
       if (reference === "pathSeparator" || reference === "/") return sep;
-      const [, name, fallback] = VARIABLE.exec(reference) ?? [];
-      if (!name || /^workspace(Folder|Root)/.test(name)) throw unknownReference(reference);
+      const [, written, fallback] = VARIABLE.exec(reference) ?? [];
+      if (!written || /^workspace(Folder|Root)/.test(written)) throw unknownReference(reference);
+      const name = this.#spellingOf(written);
       if (isTokenName(name, this.machine)) throw new UserError(`It names ${name}, and no server gets a bot's token.`);
       const value = Object.hasOwn(this.machine.variables, name) ? this.machine.variables[name] : undefined;
       if (value === undefined && fallback === undefined && !Object.hasOwn(own, name)) this.#missing.add(name);
@@ -42,6 +43,12 @@ export class ServerVariables {
       if (!(name in this.common) && this.#note(name, value)) this.secretNames.add(name);
       return value;
     });
+  }
+
+  /** Windows ignores the case of a variable's name, and spells PATH as Path. */
+  #spellingOf(name: string): string {
+    if (Deno.build.os !== "windows" || Object.hasOwn(this.machine.variables, name)) return name;
+    return Object.keys(this.machine.variables).find((one) => one.toUpperCase() === name.toUpperCase()) ?? name;
   }
 
   /** Throws if `fill` has met variables that are not set. */
