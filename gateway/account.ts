@@ -1,5 +1,6 @@
 import type { APIUser } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
+import { growingTo } from "../host/cache_limit.ts";
 import type { Configuration } from "../host/configuration.ts";
 import type { Credential } from "../host/credentials.ts";
 import type { Log } from "../host/log.ts";
@@ -14,11 +15,14 @@ const CACHE_TTL_MS = 5 * 60_000;
 /** One configured bot's state that lasts between calls: its caches and its REST client. */
 export class Account {
   /** Recently fetched servers, channels, roles and users. Messages and errors are never cached. */
-  readonly cache = new LRUCache<string, object>({ max: 5000, ttl: CACHE_TTL_MS });
+  readonly cache = new LRUCache<string, object>({ ...growingTo(5000), ttl: CACHE_TTL_MS });
   /** Set by a connection that has several shards, and keeps it current. */
   serverList?: { readonly isComplete: boolean; readonly servers: { id: string; name: string; icon: string | null }[] };
   /** The authors of recently read messages, so that a name in one result can be used in the next call. */
-  readonly authors = new LRUCache<string, { guildId?: string; user: APIUser }>({ max: 5000, ttl: 60 * 60_000 });
+  readonly authors = new LRUCache<string, { guildId?: string; user: APIUser }>({
+    ...growingTo(5000),
+    ttl: 60 * 60_000,
+  });
   readonly id: string;
   readonly expectedGuildIds: string[];
   readonly #requester: Requester | DiscordError;
@@ -58,7 +62,7 @@ export function openAccounts({ credentials, apiUrl, settings }: Configuration, l
   const shared = { apiUrl, log, redact: redactorFor(credentials) };
   return {
     all: credentials.map((credential) => new Account(credential, shared, allowlist)),
-    routes: new LRUCache({ max: 10_000 }),
+    routes: new LRUCache(growingTo(10_000)),
     writeTargets: new LRUCache({ max: 1000 }),
     allowlist,
     ownerId: settings.ownerId,

@@ -15,7 +15,6 @@ const KIND_NAMES: Record<ChannelKind, string> = {
   voice: "a voice channel",
   category: "a category",
 };
-const ONE_OF = new Intl.ListFormat("en", { type: "disjunction" });
 const MAX_SHOWN = 3;
 
 /**
@@ -58,7 +57,8 @@ async function channelProblem(bot: Bot, guildId: string, id: string, traits: Key
   }
   const [kind, kinds] = [kindOf(channel), channelKindsOf(traits)];
   if (!kinds.includes(kind)) {
-    return `<#${id}> is ${KIND_NAMES[kind]}. Choose ${ONE_OF.format(kinds.map((one) => KIND_NAMES[one]))}.`;
+    const choices = new Intl.ListFormat("en", { type: "disjunction" }).format(kinds.map((one) => KIND_NAMES[one]));
+    return `<#${id}> is ${KIND_NAMES[kind]}. Choose ${choices}.`;
   }
   const missing = await missingPermissions(bot.cached, channel, botNeedsIn(channel, traits));
   if (missing.length === 0) return undefined;

@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
+import { growingTo } from "../../host/cache_limit.ts";
 
 /** A rate limiter that counts each key's events within the last `ms` milliseconds. */
 export class SlidingWindow {
-  readonly #times = new LRUCache<string, number[]>({ max: 20_000 });
+  readonly #times = new LRUCache<string, number[]>(growingTo(20_000));
 
   constructor(private readonly ms: number) {}
 

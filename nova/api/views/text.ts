@@ -1,7 +1,8 @@
 import { wallClock } from "../../../gateway/time/time.ts";
+import { once } from "../../../host/once.ts";
 
 const UNITS = [["year", 31_557_600], ["month", 2_629_800], ["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
-const RELATIVE = new Intl.RelativeTimeFormat("en");
+const relative = once(() => new Intl.RelativeTimeFormat("en"));
 const MARKUP = /\\([^\sA-Za-z\d])|<(@&|@|#)(\d+)>|<t:(\d{1,12})(:\w)?>|\*\*|`|^(?:>>>|-#) /gm;
 /** A mention with the name beside it, as the mod log has them. */
 const NAMED_MENTION = /(?<!\\)<@\d+> \(((?:\\.|[^\\()])+)\)/g;
@@ -19,7 +20,7 @@ export function fromNow(at: number): string {
   const seconds = (at - Date.now()) / 1000;
   // Fifty-nine and a half minutes is an hour.
   const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size * 0.99) ?? [];
-  return unit && size ? RELATIVE.format(Math.round(seconds / size), unit) : seconds > 0 ? "in a moment" : "just now";
+  return unit && size ? relative().format(Math.round(seconds / size), unit) : seconds > 0 ? "in a moment" : "just now";
 }
 
 /** "Thu, 1 Jan 2099, 09:00". */

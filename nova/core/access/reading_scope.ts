@@ -9,6 +9,7 @@ import { DiscordError, ignoreFailure } from "../../../gateway/protocol/errors.ts
 import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "../../../gateway/protocol/permissions.ts";
 import { uniqueById } from "../../../gateway/protocol/snowflake.ts";
 import { MAX_CHANNELS_SEARCHED, threadsToSearch } from "../../../gateway/search/scope.ts";
+import { once } from "../../../host/once.ts";
 import { type Member, principalOf } from "../../api/actor.ts";
 import type { ConversationInfo } from "../../api/conversations.ts";
 import type { LiveRequest } from "../../api/live.ts";
@@ -240,11 +241,6 @@ function canRead(holder: RoleHolder, guild: APIGuild, place: Channel, channels: 
   const governing = channels.get(isThread(place) ? place.parent_id ?? "" : place.id);
   return governing !== undefined &&
     missingFrom(permissionsOf(holder, guild, governing), neededToRead(place)).length === 0;
-}
-
-function once<Value>(load: () => Promise<Value>): () => Promise<Value> {
-  let loading: Promise<Value> | undefined;
-  return () => loading ??= load();
 }
 
 function refusal(message: string): DiscordError {

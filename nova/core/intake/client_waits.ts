@@ -9,6 +9,7 @@ import { namesNova, TypedAnswers } from "../../../gateway/questions/typed_answer
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import { changedChannelOf } from "../../../gateway/watch/changed_channel.ts";
 import { wasPushed } from "../../../gateway/watch/pushed.ts";
+import { growingTo } from "../../../host/cache_limit.ts";
 import { WATCH_MS, type WatchReply, type WatchRequest } from "../../../host/listener/watch_request.ts";
 import type { IncomingMessage } from "../../api/messages.ts";
 import type { Environment } from "../environment.ts";
@@ -41,7 +42,7 @@ export class ClientWaits {
   /** By channel, for those that have had a question. */
   readonly #questions = new LRUCache<string, TypedAnswers>({ max: 1000 });
   /** Until when a client waits, by a question's ID, or by a channel's and an author's. */
-  readonly #claims = new LRUCache<string, number>({ max: 10_000 });
+  readonly #claims = new LRUCache<string, number>(growingTo(10_000));
   readonly #pushes = new LRUCache<string, PushClaim>({ max: 100 });
   readonly #answerIds = new LRUCache<string, true>({ max: 1000 });
 

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { changeReaction } from "../../../gateway/send/change.ts";
 import { PUSHED_EMOJI, wasPushed } from "../../../gateway/watch/pushed.ts";
+import { growingTo } from "../../../host/cache_limit.ts";
 import type { Timer } from "../../../host/clock.ts";
 import type { IncomingMessage } from "../../api/messages.ts";
 import type { Environment } from "../environment.ts";
@@ -16,7 +17,7 @@ export class HeldMessages {
   onUntaken: (message: IncomingMessage) => void = () => {};
   readonly #held = new Map<string, { message: IncomingMessage; record: RecordTaken; timer: Timer }>();
   /** A client can report a message before its event has come. `marked` is `taken`, with the client's own reaction. */
-  readonly #outcomes = new LRUCache<string, "taken" | "marked" | "untaken">({ max: 10_000 });
+  readonly #outcomes = new LRUCache<string, "taken" | "marked" | "untaken">(growingTo(10_000));
 
   constructor(private readonly environment: Pick<Environment, "bot" | "clock">) {}
 

@@ -1,3 +1,4 @@
+import { once } from "../../../host/once.ts";
 import { formatDollars } from "../../api/dollars.ts";
 import type { CallKind } from "../../api/meter.ts";
 import type { Totals } from "./totals.ts";
@@ -14,12 +15,13 @@ const KINDS: Record<string, string> = {
   music: "music",
 } satisfies Record<CallKind, string>;
 
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const WHOLE = new Intl.NumberFormat("en");
+const compactFormat = once(() => new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }));
+const wholeFormat = once(() => new Intl.NumberFormat("en"));
 
-export const compact = (count: number): string => count < 10_000 ? WHOLE.format(count) : COMPACT.format(count);
+export const compact = (count: number): string =>
+  count < 10_000 ? wholeFormat().format(count) : compactFormat().format(count);
 export const counted = (count: number, noun: string): string =>
-  `${WHOLE.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+  `${wholeFormat().format(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const tokensOf = ({ inputTokens, outputTokens }: Totals): number => inputTokens + outputTokens;
 
 /** "Chat: answers". */
@@ -50,7 +52,7 @@ export function describeUse(totals: Totals): string {
     : [seconds, "s"];
   return [
     tokensOf(totals) > 0 && `${compact(tokensOf(totals))} tokens`,
-    seconds >= 0.05 && `${WHOLE.format(Number(amount.toFixed(amount < 10 ? 1 : 0)))} ${unit} of audio`,
+    seconds >= 0.05 && `${wholeFormat().format(Number(amount.toFixed(amount < 10 ? 1 : 0)))} ${unit} of audio`,
     characters > 0 && `${compact(characters)} characters`,
   ].filter(Boolean).join(", ") || (items > totals.calls ? counted(items, "item") : "");
 }
