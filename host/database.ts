@@ -129,6 +129,20 @@ export function inTransaction<Result>(database: DatabaseSync, work: () => Result
 }
 
 /**
+ * A transaction that does not wait for the disk, in a database that otherwise does. It outlasts a kill at once, and a
+ * power cut from the next ordinary write, which syncs the whole write-ahead log. Inside another, it joins that one.
+ */
+export function inUnsyncedTransaction<Result>(database: DatabaseSync, work: () => Result): Result {
+  if (database.isOpen && database.isTransaction) return work();
+  database.exec("PRAGMA synchronous = NORMAL");
+  try {
+    return inTransaction(database, work);
+  } finally {
+    database.exec("PRAGMA synchronous = FULL");
+  }
+}
+
+/**
  * Writes a table's rows into fresh pages, and frees all the old ones. `secure_delete` alone leaves copies of deleted
  * rows where a page was once split, and VACUUM needs more than the sandbox allows.
  */

@@ -5,6 +5,8 @@ export interface Store {
   readonly database: DatabaseSync;
   /** Makes all of the work's changes, or none. Inside another transaction, it joins that one. */
   transaction<Result>(work: () => Result): Result;
+  /** The same without waiting for the disk. A power cut undoes it unless an ordinary write has followed. */
+  unsyncedTransaction<Result>(work: () => Result): Result;
   /** `table` has the columns `id`, `owner_id` and `record`. */
   records<Item extends { id: string }>(table: string): Records<Item>;
   /** Deletes what the core and every feature have stored about a member. */

@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { inTransaction } from "../../../host/database.ts";
+import { inUnsyncedTransaction } from "../../../host/database.ts";
 import { StateClosedError } from "../../../host/listener/state_file.ts";
 import type { Log } from "../../../host/log.ts";
 import { settling } from "../../../host/metering.ts";
@@ -248,18 +248,8 @@ export class CoreMeter implements Meter {
     }
   }
 
-  /**
-   * A transaction that does not wait for the disk, which would cost a turn milliseconds. It outlasts a kill at once,
-   * and a power cut from the listener's next ordinary write, which syncs the whole write-ahead log.
-   */
+  /** Waiting for the disk would cost a turn milliseconds. */
   #write<Result>(work: () => Result): Result {
-    const { database } = this.options;
-    if (database.isOpen && database.isTransaction) return work();
-    database.exec("PRAGMA synchronous = NORMAL");
-    try {
-      return inTransaction(database, work);
-    } finally {
-      database.exec("PRAGMA synchronous = FULL");
-    }
+    return inUnsyncedTransaction(this.options.database, work);
   }
 }

@@ -93,7 +93,9 @@ export class ChannelOutput implements Output {
     const closing = messages?.close(how);
     if (how === "finished" && messages) {
       this.progress.stopTyping();
-      this.dependencies.inbox.expectParts(this.turn.request.id, messages.parts);
+      const { store, inbox } = this.dependencies;
+      // The outbox's write before each send takes this to the disk.
+      store.unsyncedTransaction(() => inbox.expectParts(this.turn.request.id, messages.parts));
     }
     await closing;
     if (this.#messages === messages) this.#messages = undefined;
@@ -147,7 +149,7 @@ export class ChannelOutput implements Output {
   }
 
   #answer(): AnswerMessages {
-    const { turn, options, dependencies: { bot, features, statistics, messenger: { outbox, buttons } } } = this;
+    const { turn, options, dependencies: { bot, features, statistics, store, messenger: { outbox, buttons } } } = this;
     const { id, actor, audience, live } = turn.request;
     return this.#messages ??= new AnswerMessages({
       ...options.style(),
@@ -156,7 +158,9 @@ export class ChannelOutput implements Output {
       requestId: id,
       buttons: () => {
         const answer = { length: this.#saidLength, hasSteps: this.#hasSteps, canAskAgain: this.#canAskAgain };
-        return buttons.issue(audience.channelId, isOwner(actor) ? answerButtons(id, features.all, answer) : []);
+        const offered = isOwner(actor) ? answerButtons(id, features.all, answer) : [];
+        // The outbox's write takes these to the disk, or else that of the request's end.
+        return store.unsyncedTransaction(() => buttons.issue(audience.channelId, offered));
       },
       onSend: (isFirst, isStreamed) => {
         statistics.health.noteSend();

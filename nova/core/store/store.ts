@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { checkpoint, inTransaction } from "../../../host/database.ts";
+import { checkpoint, inTransaction, inUnsyncedTransaction } from "../../../host/database.ts";
 import type { Manifest } from "../../api/manifest.ts";
 import type { Records, Store } from "../../api/store.ts";
 import type { EventBus } from "../event_bus.ts";
@@ -17,6 +17,10 @@ export class SqliteStore implements Store {
 
   transaction<Result>(work: () => Result): Result {
     return this.database.isTransaction ? work() : inTransaction(this.database, work);
+  }
+
+  unsyncedTransaction<Result>(work: () => Result): Result {
+    return inUnsyncedTransaction(this.database, work);
   }
 
   records<Item extends { id: string }>(table: string): Records<Item> {

@@ -33,7 +33,8 @@ export class Recorder {
     private readonly log: Log,
     private readonly logs: (actor: Actor) => boolean = (actor) => isLogged(context, actor),
   ) {
-    context.on("turnStart", (_request, turn) => this.saveRequest(turn));
+    // After a power cut the turn runs again, and writes its request again.
+    context.on("turnStart", (_request, turn) => context.store.unsyncedTransaction(() => this.saveRequest(turn)));
     context.on("turnEnd", (requestId, result) => this.#saveAnswer(requestId, result));
     context.on("gateway", (event) => this.#follow(event));
   }
