@@ -7,6 +7,7 @@ export async function runProgram(args: string[]): Promise<void> {
     // Plain `mcp` skips the argument parser: clients wait for it at every start, and the parser costs a tenth of that
     // time.
     if (args.length === 0 ? !Deno.stdin.isTerminal() : args.join(" ") === "mcp") return await startMcp({});
+    if (args.join(" ") === "listener") return await (await import("./listener_launcher.ts")).runListener();
     await (await import("./program.ts")).parseAndRun(args);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

@@ -1,5 +1,3 @@
-import { join } from "node:path";
-import process from "node:process";
 import { sendSignal } from "./marked_processes.ts";
 
 /** Whether a child that is started with `detached` leads a process group. On Windows it only loses its console. */
@@ -13,9 +11,10 @@ const TASKKILL_MS = 10_000;
  */
 export function signalTree(leader: number, signal: Deno.Signal): void {
   if (HAS_GROUPS) return void sendSignal(-leader, signal);
-  const taskkill = join(Deno.env.get("SYSTEMROOT") ?? "C:\\Windows", "System32", "taskkill.exe");
+  const taskkill = `${Deno.env.get("SYSTEMROOT") ?? "C:\\Windows"}\\System32\\taskkill.exe`;
   const options = { windowsHide: true, stdio: "ignore", timeout: TASKKILL_MS } as const;
-  const { status } = process.getBuiltinModule("node:child_process")
+  // Node's modules are not imported, since they would cost the listener's launcher megabytes on every system.
+  const { status } = globalThis.process.getBuiltinModule("node:child_process")
     .spawnSync(taskkill, ["/f", "/t", "/pid", `${leader}`], options);
   // Without a status, taskkill has not run, as when a policy forbids it.
   if (typeof status !== "number") sendSignal(leader, "SIGKILL");

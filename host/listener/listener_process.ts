@@ -5,13 +5,13 @@ import { type PipedChild, spawnSelfWithHiddenConsole } from "../sandbox/hidden_c
 import { spawnSelf } from "../sandbox/self.ts";
 import { messageOf } from "../user_error.ts";
 import { validate } from "../validate.ts";
+import { type ListenerLaunch, STOP_GRACE_MS } from "./launch.ts";
 import { isRunning, killLeftovers } from "./leftover_processes.ts";
+import { listenPolicy } from "./listen_policy.ts";
 import { audioFolder, type Plan } from "./plan.ts";
 import type { ReloadOutcome } from "./reloads.ts";
 import { type Scope, scopeSchema, type StartReason } from "./scope.ts";
 
-/** How long a listener has to close its connection and its agent. */
-export const STOP_GRACE_MS = 2000;
 /** A reload goes ahead after this long, even if the next listener is still loading. */
 const PRELOAD_MS = 15_000;
 
@@ -110,7 +110,7 @@ export class ListenerProcess {
       },
     );
     [this.peer, this.#hangUp, this.pid] = [link.peer, link.hangUp, child.pid];
-    this.peer.notify("plan", plan);
+    this.peer.notify("launch", { plan, policy: listenPolicy(plan) } satisfies ListenerLaunch);
     const logging = (async () => {
       for await (const line of readLines(child.stderr)) writeLog(line);
     })();

@@ -29,6 +29,9 @@ const RUNTIME_VARIABLES =
 const WINDOWS_VARIABLES = /^(TE?MP|USERPROFILE)$/i;
 const PROXY_VARIABLES = /^(HTTPS?|ALL|NO)_PROXY$/i;
 
+/** With this variable, Deno on Linux answers SIGUSR2 by collecting garbage and trimming the allocator's heaps. */
+export const TRIM_VARIABLE = "DENO_USR2_MEMORY_TRIM";
+
 /** How to start this program again. Secrets must go through its pipes, not in `args`. */
 export function selfInvocation(
   args: string[],
@@ -44,7 +47,11 @@ export function selfInvocation(
     args: [...self.args, ...args],
     // The current folder is not used, because it may be deleted long before a restart.
     cwd: dirname(self.command),
-    env: { ...Object.fromEntries(variables), DENO_NO_UPDATE_CHECK: "1" },
+    env: {
+      ...Object.fromEntries(variables),
+      DENO_NO_UPDATE_CHECK: "1",
+      ...args[0] !== "helper" && { [TRIM_VARIABLE]: "1" },
+    },
   };
 }
 

@@ -6,7 +6,6 @@ import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { makePlan } from "../../nova/launch/plan.ts";
 import { replan } from "../../nova/launch/replan.ts";
 import { Database } from "../../host/database.ts";
-import { listenPolicy } from "../../host/listener/listen_policy.ts";
 import { StateClosedError } from "../../host/listener/state_file.ts";
 import { Supervisor } from "../../host/listener/supervisor.ts";
 import { createLog } from "../../host/log.ts";
@@ -93,7 +92,7 @@ export function startInProcess(stage, args) {
   };
 }
 
-/** What `discord-nova listener` does: the first line is the plan, and the end of its input is the sign to stop. */
+/** What `discord-nova listener` does: the first line has the plan, and the end of its input is the sign to stop. */
 function runListener({ home, standIns = {} }, clock) {
   const input = new TransformStream();
   const [stdout, stderr] = [pipe(), pipe()];
@@ -114,8 +113,8 @@ function runListener({ home, standIns = {} }, clock) {
   };
   (async () => {
     const lines = readLines(input.readable);
-    const plan = JSON.parse((await lines.next()).value).params;
-    const commands = new FixedCommands(listenPolicy(plan));
+    const { plan, policy } = JSON.parse((await lines.next()).value).params;
+    const commands = new FixedCommands(policy);
     status.then(() => commands.killAll());
     const given = {
       plan,
