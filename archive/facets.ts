@@ -32,22 +32,20 @@ const HAS_TESTS: Record<string, (message: APIMessage) => unknown> = {
 export function tokensOf(message: APIMessage, guildId: string, rootId: string): string {
   const { channel_id: placeId, author, mentions, embeds } = message;
   const parentId = repliedTo(message);
-  return [
-    wordsOf(message),
-    facet("server", guildId),
-    facet("in", placeId),
-    placeId !== rootId && facet("under", rootId),
-    facet("by", author.id),
-    ...mentions.map(({ id }) => facet("mentions", id)),
-    parentId && facet("re", parentId),
-    ...Object.keys(HAS_TESTS).filter((kind) => HAS_TESTS[kind]?.(message)).map((kind) => facet("has", kind)),
-    ...embeds.map(({ type }) => facet("embed", `${type}`.replace("gifv", "gif"))),
-    message.pinned && facet("is", "pinned"),
-    (author.bot || message.webhook_id) && facet("is", "bot"),
-    // Command replies and forwards may hold the names of people whom they do not mention themselves.
-    (message.interaction_metadata || message.message_snapshots) && facet("is", "quoting"),
-    !isOrdinary(message) && facet("is", "notice"),
-  ].filter(Boolean).join(" ");
+  const tokens = [facet("server", guildId), facet("in", placeId)];
+  if (placeId !== rootId) tokens.push(facet("under", rootId));
+  tokens.push(facet("by", author.id));
+  for (const { id } of mentions) tokens.push(facet("mentions", id));
+  if (parentId) tokens.push(facet("re", parentId));
+  for (const kind in HAS_TESTS) if (HAS_TESTS[kind]?.(message)) tokens.push(facet("has", kind));
+  for (const { type } of embeds) tokens.push(facet("embed", `${type}`.replace("gifv", "gif")));
+  if (message.pinned) tokens.push(facet("is", "pinned"));
+  if (author.bot || message.webhook_id) tokens.push(facet("is", "bot"));
+  // Command replies and forwards may hold the names of people whom they do not mention themselves.
+  if (message.interaction_metadata || message.message_snapshots) tokens.push(facet("is", "quoting"));
+  if (!isOrdinary(message)) tokens.push(facet("is", "notice"));
+  const words = wordsOf(message);
+  return (words ? [words, ...tokens] : tokens).join(" ");
 }
 
 /** A message passes if it has one token of each list in `all`, and none of `none`. */
@@ -79,6 +77,17 @@ export function passes(tokens: string, { all, none }: Omit<IndexFilter, "query">
   const held = tokens.slice(tokens.indexOf("§")).split(" ");
   const has = (token: string): boolean => held.includes(token);
   return all.every((list) => list.some(has)) && !none.some(has);
+}
+
+/** Takes the server out of a filter. Gives `undefined` if it names none, or if FTS5 would be left nothing to match. */
+export function withoutServer(filter: IndexFilter): { guildId: string; rest: IndexFilter } | undefined {
+  const prefix = facet("server", "");
+  const server = filter.all.find(([token, another]) => token?.startsWith(prefix) && !another);
+  const all = filter.all.filter((list) => list !== server);
+  if (!server?.[0] || (all.length === 0 && readQuery(filter.query).every(({ isExcluded }) => isExcluded))) {
+    return undefined;
+  }
+  return { guildId: server[0].slice(prefix.length), rest: { ...filter, all } };
 }
 
 /** Builds the FTS5 query. Every term is quoted, so that no input is read as FTS5 syntax. `match` is an expression that must hold too. */

@@ -7,7 +7,13 @@ const TERM = /(?<=^|\s)(-?)["“”„]([^"“”]*)["“”]?(\*?)|(-?)(\S+)/g;
 
 /** The tokens of all that people wrote in a message, without the labels that a transcript adds. */
 export function wordsOf(message: APIMessage): string {
+  if (isOnlyText(message)) return tokenise(message.content);
   return tokenise([message, ...forwardedBodies(message)].flatMap(textsOf).join("\n"));
+}
+
+function isOnlyText({ embeds, components, attachments, sticker_items, poll, message_snapshots }: APIMessage): boolean {
+  return !(embeds.length || components?.length || attachments.length || sticker_items?.length || poll ||
+    message_snapshots);
 }
 
 function textsOf({ content, embeds, components, attachments, sticker_items = [], poll }: MessageContent): unknown[] {

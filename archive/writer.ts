@@ -27,7 +27,6 @@ export interface FetchedPage {
 /** Replaces a forgotten user's details on a thread, since the title is text that they wrote. */
 const ANONYMISED = { name: undefined, owner_id: undefined };
 
-type Indexed = Pick<MessageRow, "id" | "tokens">;
 type PlaceParents = { guildId: string; rootId: string };
 
 /** Makes every change to the archive's messages, and keeps the search index in step. */
@@ -91,16 +90,18 @@ export class ArchiveWriter {
       const ids = all.map(({ id }) => id);
       const held = new Map(this.#among("messages", ids).map((row) => [`${row.id}`, row]));
       const deleted = this.deletedAmong(ids);
-      const added: Indexed[] = [];
-      for (const message of oldestFirst(all)) {
+      const unindexed = oldestFirst(all).filter((message) => {
         const parents = parentsByPlace.get(message.channel_id);
-        if (parents && !deleted.has(message.id)) {
-          this.#put(withoutPeople(message, forgotten), parents, held.get(message.id), added);
-        }
-      }
-      // FTS5 writes out a segment whenever an ID is lower than the one before, and before any statement that has a
-      // trigger. So the index is written in order, and in one run.
-      for (const { id, tokens } of added) file.run("INSERT INTO search (rowid, tokens) VALUES (?, ?)", id, tokens);
+        return parents && !deleted.has(message.id) &&
+          this.#put(withoutPeople(message, forgotten), parents, held.get(message.id));
+      });
+      // In order, and in one statement: FTS5 writes out a segment whenever an ID is lower than the one before, and
+      // before a statement that has a trigger.
+      file.run(
+        `INSERT INTO search (rowid, tokens)
+        SELECT id, tokens FROM messages WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id`,
+        `[${unindexed.map(({ id }) => id)}]`,
+      );
     });
   }
 
@@ -123,7 +124,7 @@ export class ArchiveWriter {
   }
 
   /** Deletes rows and their index entries. Call it inside a transaction. */
-  erase(rows: Indexed[]): void {
+  erase(rows: Pick<MessageRow, "id" | "tokens">[]): void {
     if (rows.length > 0) this.file.run("INSERT OR IGNORE INTO remnants VALUES (1)");
     for (const { id, tokens } of rows) {
       this.file.run("INSERT INTO search (search, rowid, tokens) VALUES ('delete', ?, ?)", id, tokens);
@@ -145,17 +146,21 @@ export class ArchiveWriter {
     );
   }
 
-  /** Writes a message's row, and lists it in `added` if it has yet to be indexed. */
-  #put(message: APIMessage, { guildId, rootId }: PlaceParents, held: MessageRow | undefined, added: Indexed[]): void {
+  /** Writes a message's row. Returns true if it has yet to be indexed. */
+  #put(message: APIMessage, { guildId, rootId }: PlaceParents, held: MessageRow | undefined): boolean {
     const { file } = this;
     const [id, body, tokens] = [BigInt(message.id), pack(message), tokensOf(message, guildId, rootId)];
-    if (held?.body === body) return;
+    if (held?.body === body) return false;
     // A page of history may be older than an edit that the Gateway has announced meanwhile.
-    if (held && editedAt(JSON.parse(held.body)) > editedAt(message)) return;
-    if (held?.tokens === tokens) return void file.run("UPDATE messages SET body = ? WHERE id = ?", body, id);
+    if (held && editedAt(JSON.parse(held.body)) > editedAt(message)) return false;
+    if (held?.tokens === tokens) {
+      file.run("UPDATE messages SET body = ? WHERE id = ?", body, id);
+      return false;
+    }
     if (held) this.erase([held]);
-    file.run("INSERT INTO messages VALUES (?, ?, ?, ?)", id, message.channel_id, tokens, body);
-    added.push({ id, tokens });
+    // OR FAIL spares SQLite a journal for each row. A failure rolls back the whole transaction anyway.
+    file.run("INSERT OR FAIL INTO messages VALUES (?, ?, ?, ?)", id, message.channel_id, tokens, body);
+    return true;
   }
 
   #among(table: "messages" | "deleted", ids: string[]): MessageRow[] {

@@ -10,7 +10,14 @@ import {
 } from "discord-api-types/v10";
 import type { StoredMessage } from "../record.ts";
 import type { People } from "./people.ts";
-import type { ExportedBody, ExportedEmbed, ExportedMessage, ExportedPerson, ExportHeader } from "./schema.ts";
+import {
+  type ExportedBody,
+  type ExportedEmbed,
+  type ExportedMessage,
+  type ExportedPerson,
+  type ExportHeader,
+  inUtc,
+} from "./schema.ts";
 
 /** The types that DiscordChatExporter writes by name. It writes any other as its number. */
 const TYPES = new Map<unknown, Type>(Object.entries({
@@ -38,8 +45,14 @@ export function toMessage(exported: ExportedMessage, header: ExportHeader, peopl
   const { id, author, mentions, reference, forwardedMessage: forward, interaction } = exported;
   const type = TYPES.get(exported.type) ?? (Number(exported.type) || Type.Default);
   const isForwardKept = forward && !people.forgottenMessageIds.has(reference?.messageId ?? "");
+  // Named one by one, since V8 adds fields after a spread several times more slowly.
+  const { timestamp, edited_timestamp, attachments, embeds, sticker_items } = bodyOf(exported, people);
   const message = {
-    ...bodyOf(exported, people),
+    timestamp,
+    edited_timestamp,
+    attachments,
+    embeds,
+    sticker_items,
     id,
     channel_id: header.channel.id,
     type,
@@ -78,8 +91,8 @@ function userOf({ id, name, nickname, isBot }: ExportedPerson): Partial<APIUser>
 
 function bodyOf(body: ExportedBody, people: People): Partial<APIMessage> {
   return {
-    timestamp: body.timestamp,
-    edited_timestamp: body.timestampEdited ?? null,
+    timestamp: inUtc(body.timestamp),
+    edited_timestamp: body.timestampEdited ? inUtc(body.timestampEdited) : null,
     content: people.tagAny(body.content ?? ""),
     attachments: body.attachments.map(attachmentOf),
     embeds: body.embeds.map((embed) => embedOf(embed, people)),
@@ -118,7 +131,7 @@ function embedOf(embed: ExportedEmbed, people: People): APIEmbed {
     title: title && people.tagAny(title),
     description: description && people.tagAny(description),
     url,
-    timestamp: embed.timestamp ?? undefined,
+    timestamp: embed.timestamp ? inUtc(embed.timestamp) : undefined,
     color: parseInt(color?.slice(-6) ?? "", 16) || undefined,
     author: author?.name ? { name: author.name } : undefined,
     footer: footer?.text ? { text: footer.text } : undefined,

@@ -13,7 +13,7 @@ import { readExport, RefusedFileError } from "./export_reader.ts";
 import { People } from "./people.ts";
 
 /** Messages in one transaction. It lasts some tens of milliseconds, which is all that a listener has to wait. */
-const BATCH_SIZE = 1000;
+const BATCH_SIZE = 2000;
 const LOCK_WAIT_MS = 60_000;
 /** The names of this many of the latest forgotten people are looked up, in case an export only mentions them. */
 const MAX_FORGOTTEN_LOOKUPS = 100;

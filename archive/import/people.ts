@@ -50,6 +50,7 @@ export class People {
 
 /** Replaces the longest known name after each @. */
 function restoreTags(text: string, idOf: (name: string, isInsideWord: boolean) => string | undefined): string {
+  if (!text.includes("@")) return text;
   let [result, end] = ["", 0];
   for (const { index: at } of text.matchAll(/(?<!<)@/g)) {
     const isInsideWord = WORD_CHARACTER.test(text[at - 1] ?? "");

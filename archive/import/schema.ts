@@ -1,11 +1,17 @@
 // The parts of DiscordChatExporter's JSON that the archive keeps. Its older versions lack many of the fields.
 import * as z from "zod";
-import { isId } from "../../gateway/protocol/snowflake.ts";
+import { compareIds } from "../../gateway/protocol/snowflake.ts";
 import { END } from "../span.ts";
 
-const id = z.string().refine((text) => isId(text) && !text.startsWith("0") && BigInt(text) < END, "Not a Discord ID");
+export const inUtc = (time: string): string => new Date(time).toISOString();
+
+const LIMIT = `${END}`;
+const id = z.string().refine(
+  (text) => /^[1-9]\d{16,18}$/.test(text) && compareIds(text, LIMIT) < 0,
+  "Not a Discord ID",
+);
 const text = z.string().nullish().transform((value) => value || undefined);
-const time = z.iso.datetime({ offset: true }).transform((written) => new Date(written).toISOString());
+const time = z.iso.datetime({ offset: true });
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).nullish().transform((items) => items ?? []);
 
 const person = z.object({ id, name: z.string(), nickname: text, isBot: z.boolean().nullish() });
@@ -34,24 +40,27 @@ const body = z.object({
   stickers: list(z.object({ id, name: z.string(), format: text })),
 });
 
-export const exportedMessage = body.extend({
-  id,
-  type: z.union([z.string(), z.int()]),
-  isPinned: z.boolean().nullish(),
-  author: person,
-  reactions: list(z.object({ emoji: z.object({ id: text, name: text }), count: z.int() })),
-  mentions: list(person),
-  reference: z.object({ type: text, messageId: id.nullish(), channelId: id.nullish(), guildId: id.nullish() })
-    .nullish(),
-  forwardedMessage: body.nullish(),
-  interaction: z.object({ id, name: z.string(), user: person }).nullish(),
-});
+export const exportedMessage = z.compile(
+  body.extend({
+    id,
+    type: z.union([z.string(), z.int()]),
+    isPinned: z.boolean().nullish(),
+    author: person,
+    reactions: list(z.object({ emoji: z.object({ id: text, name: text }), count: z.int() })),
+    mentions: list(person),
+    reference: z.object({ type: text, messageId: id.nullish(), channelId: id.nullish(), guildId: id.nullish() })
+      .nullish(),
+    forwardedMessage: body.nullish(),
+    interaction: z.object({ id, name: z.string(), user: person }).nullish(),
+  }),
+  { strict: true },
+);
 
 export const exportHeader = z.object({
   /** Direct messages are in a made-up server with the ID 0. */
   guild: z.object({ id: z.union([z.literal("0"), id]), name: z.string() }),
   channel: z.object({ id, name: z.string() }),
-  exportedAt: time.nullish(),
+  exportedAt: time.transform(inUtc).nullish(),
 });
 
 export type ExportHeader = z.output<typeof exportHeader>;

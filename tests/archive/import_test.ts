@@ -181,14 +181,14 @@ Deno.test("a file is refused whole, with the reason", async (test) => {
   const elsewhere = discord.addServer("Club", { members: [bot] }).addChannel("elsewhere");
   // More than one transaction would store.
   const many = Array.from(
-    { length: 1500 },
+    { length: 2100 },
     (_, index) => exportedMessage({ author: alice, content: "plum", at: ago(9) + index }),
   );
   const whole = JSON.stringify(exportOf(general, many));
   const one = many.slice(0, 1);
   const files = {
-    "cut off": [whole.slice(0, -500), /cut off after message 1499/],
-    "damaged": [whole.replace('],"messageCount', '}}"'), /damaged after message 1500/],
+    "cut off": [whole.slice(0, -500), /cut off after message 2099/],
+    "damaged": [whole.replace('],"messageCount', '}}"'), /damaged after message 2100/],
     "with a wrong message": [exportOf(general, [...one, { ...one[0], id: 5 }]), /Message 2 has a wrong id/],
     "empty": ["", /It is empty/],
     "a web page": ["<!DOCTYPE html>", /not an export in DiscordChatExporter's JSON/],
