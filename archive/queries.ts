@@ -2,7 +2,7 @@ import type { APIMessage } from "discord-api-types/v10";
 import type { Channel } from "../gateway/protocol/channel.ts";
 import { timeOf } from "../gateway/protocol/snowflake.ts";
 import type { BlockRow } from "./blocks.ts";
-import { expressionOf, facet, type IndexFilter } from "./facets.ts";
+import { expressionOf, facet, type IndexFilter, withoutServer } from "./facets.ts";
 import { type ArchiveFile, withArchiveErrors } from "./file.ts";
 import { RankingQueries } from "./ranking_queries.ts";
 import { unpack } from "./record.ts";
@@ -12,6 +12,14 @@ import type { MessageRow } from "./writer.ts";
 export const MAX_COUNTED = 10_000;
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const FOUND = "search MATCH ? AND search.rowid >= ? AND search.rowid < ?";
+/**
+ * `FOUND`, given a server's ID and the expression with and without that server. In an archive of one server every row
+ * has its token, and stepping through them takes a third of a search. The statement itself decides, so that no other
+ * server can arrive in between.
+ */
+const FOUND_IN_SERVER = `search MATCH iif(
+  EXISTS (SELECT 1 FROM channels WHERE guild_id <> ?) OR EXISTS (SELECT 1 FROM lost), ?, ?
+) AND search.rowid >= ? AND search.rowid < ?`;
 const ORDERS = { desc: "rowid DESC", asc: "rowid", relevance: "rank, rowid DESC" };
 /** The message types that Discord returns with their parent: replies, thread starters and context-menu commands. */
 const TYPES_WITH_PARENT = [19, 21, 23];
@@ -111,8 +119,9 @@ export class ArchiveQueries {
 
   find(filter: IndexFilter, span: Span, order: keyof typeof ORDERS, offset: number, limit: number): string[] {
     return this.file.all<MessageRow>(
-      `SELECT rowid AS id FROM search WHERE ${FOUND} ORDER BY ${ORDERS[order]} LIMIT ? OFFSET ?`,
-      expressionOf(filter),
+      `SELECT rowid AS id FROM search WHERE ${FOUND_IN_SERVER} ORDER BY ${ORDERS[order]} LIMIT ? OFFSET ?`,
+      // FTS5 ranks by every token of the expression.
+      ...expressionsOf(filter, order === "relevance" ? undefined : withoutServer(filter)),
       ...this.#bounds(span),
       limit,
       offset,
@@ -128,8 +137,9 @@ export class ArchiveQueries {
 
   /** Counts the hits, up to `MAX_COUNTED`. */
   count(filter: IndexFilter, span: Span): number {
-    const sql = `SELECT count(*) AS count FROM (SELECT 1 FROM search WHERE ${FOUND} LIMIT ${MAX_COUNTED})`;
-    return Number(this.file.get<{ count: bigint }>(sql, expressionOf(filter), ...this.#bounds(span))?.count);
+    const sql = `SELECT count(*) AS count FROM (SELECT 1 FROM search WHERE ${FOUND_IN_SERVER} LIMIT ${MAX_COUNTED})`;
+    const expressions = expressionsOf(filter, withoutServer(filter));
+    return Number(this.file.get<{ count: bigint }>(sql, ...expressions, ...this.#bounds(span))?.count);
   }
 
   countByPlace(filter: IndexFilter, span: Span): Map<string, number> {
@@ -239,6 +249,12 @@ export class ArchiveQueries {
     const span = this.spanOf(placeId);
     return span !== undefined && BigInt(messageId) >= overlap(span, this.#retained).from;
   }
+}
+
+/** The first values for `FOUND_IN_SERVER`. */
+function expressionsOf(filter: IndexFilter, split: ReturnType<typeof withoutServer>): string[] {
+  const whole = expressionOf(filter);
+  return [split?.guildId ?? "", whole, split ? expressionOf(split.rest) : whole];
 }
 
 function spanIn(row: SpanRow | undefined): Span | undefined {

@@ -13,7 +13,7 @@ import { type DiscordPart, type MergedResult, missingParts, narrowedTo, spanOf }
 import { MAX_COUNTED } from "./queries.ts";
 import type { ArchiveReader } from "./reader.ts";
 import { describeMissing, type QueryScope, scopeOf } from "./scope.ts";
-import { END, overlap, type Span } from "./span.ts";
+import type { Span } from "./span.ts";
 import { matchesTerms, readQuery } from "./words.ts";
 
 /** How many of Discord's hits are merged in when sorting by relevance. Fixed, so that every page ranks the same set. */
@@ -48,6 +48,8 @@ class MergedSearch {
   readonly #span: Span;
   readonly #order: "asc" | "desc" | "relevance";
   readonly #warnings: string[] = [];
+  /** The index's answers, since deciding whether to ask Discord needs the same hits as the page. */
+  readonly #found = new Map<string, string[]>();
   #gap?: DiscordError;
 
   constructor(
@@ -72,6 +74,8 @@ class MergedSearch {
     const parts = isOnlySource ? [] : missingParts(reader, scope, search);
     const needed = parts.filter((part) => !this.#liesBeyondPage(part));
     const answers = (await Promise.all(needed.map((part) => this.#ask(part)))).flat();
+    // The archive may have changed while Discord was asked.
+    if (needed.length > 0) this.#found.clear();
     for (;;) {
       // Hits in hidden threads must not count towards the offset, so check the earlier pages' threads first.
       if (
@@ -119,10 +123,17 @@ class MergedSearch {
   /** Whether the archive alone overfills this page before the part's time span begins. */
   #liesBeyondPage({ span }: DiscordPart): boolean {
     if (this.#order === "relevance") return false;
-    const before = this.#order === "desc" ? { from: span.until, until: END } : { from: 0n, until: span.from };
     const { offset, limit } = this.search;
-    return this.reader.queries.find(this.#filter, overlap(before, this.#span), this.#order, offset + limit, 1).length >
-      0;
+    const next = this.#find(offset, limit + 1)[limit];
+    return next !== undefined && (this.#order === "desc" ? BigInt(next) >= span.until : BigInt(next) < span.from);
+  }
+
+  #find(offset: number, limit: number): string[] {
+    const filter = this.#filter;
+    return this.#found.getOrInsertComputed(
+      JSON.stringify([offset, limit, filter]),
+      () => this.reader.queries.find(filter, this.#span, this.#order, offset, limit),
+    );
   }
 
   async #ask(part: DiscordPart): Promise<DiscordAnswer[]> {
@@ -160,13 +171,7 @@ class MergedSearch {
     const fresh = uniqueById(answers.flatMap((answer) => answer.fresh)).map(({ id }) => id);
     // The first `skipped` archive hits come before this page, wherever Discord's hits fall.
     const skipped = Math.max(0, offset - fresh.length);
-    const held = this.reader.queries.find(
-      this.#filter,
-      this.#span,
-      this.#order,
-      skipped,
-      offset - skipped + limit + 1,
-    );
+    const held = this.#find(skipped, offset - skipped + limit + 1);
     const unfinished = answers.filter(({ found }) => found.nextOffset !== undefined && this.#order !== "relevance");
 
     let [merged, frontier]: [string[], string?] = [[]];

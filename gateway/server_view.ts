@@ -24,6 +24,7 @@ export class ServerView {
   readonly channels: Channel[];
   readonly threads: Channel[];
   readonly #byId: Map<string, Channel>;
+  #unreadable?: Channel[];
 
   private constructor(private readonly botViews: [BotView, ...BotView[]], readonly failures: DiscordError[]) {
     const all = uniqueById(botViews.flatMap(({ channels }) => [...channels.values()]));
@@ -88,7 +89,7 @@ export class ServerView {
 
   /** The channels that Discord lists, but that no bot of ours may read. */
   get unreadable(): Channel[] {
-    return this.channels.filter((one) => !isCategory(one) && this.readers(one).length === 0);
+    return this.#unreadable ??= this.channels.filter((one) => !isCategory(one) && this.readers(one).length === 0);
   }
 
   /** Returns a warning that starts with `lead` and names the unreadable channels with their missing permissions. */

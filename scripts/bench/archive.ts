@@ -48,7 +48,10 @@ async function measureImport(size) {
   const commands = { import: [path], export: ["--source", "archive", "-o", `${home.path}/page.html`] };
   for (const [action, args] of Object.entries(commands)) {
     const { cpuSeconds, peakMiB } = await timeCommand(nova, action, ...args);
-    report(`${action}, for each second of the process's CPU time`, size / cpuSeconds, { unit: "/s", atLeast: 3000 });
+    report(`${action}, for each second of the process's CPU time`, size / cpuSeconds, {
+      unit: "/s",
+      atLeast: action === "import" ? 20_000 : 3000,
+    });
     report(`${action}, peak memory`, peakMiB, { unit: "MiB", atMost: 250 });
   }
   const stored = JSON.parse(await nova.archive("status", "--json")).servers[0].messages;
@@ -88,7 +91,7 @@ async function measure(size) {
   await nova.start();
   await nova.live();
   const fromArchive = await time("discord_search_messages", SEARCH, hits("archive"));
-  report("250 hits while the listener is current", fromArchive, { unit: "ms", digits: 1, atMost: 20 });
+  report("250 hits while the listener is current", fromArchive, { unit: "ms", digits: 1, atMost: 5 });
   report("times faster than the emulator", fromDiscord / fromArchive, { atLeast: 50 });
   for (const [kind, query] of Object.entries(QUESTIONS)) {
     const ranked = await time(
@@ -104,6 +107,7 @@ async function measure(size) {
   const isAll = ({ messageCount }) => messageCount === size;
   report("statistics of all messages", await time("discord_activity_stats", { since: "365d" }, isAll, 3), {
     unit: "ms",
+    atMost: 100,
   });
   const everything = { since: "365d", by: "author", topMessages: true, firstReplies: true };
   report("the same by author, with top messages", await time("discord_activity_stats", everything, isAll, 1), {
