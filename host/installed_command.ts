@@ -43,8 +43,8 @@ export function installedCommand({ os, self, mainFile, variables }: Installation
   const { NOVA_NPM_NODE: node, NOVA_NPM_SCRIPT: npmScript } = variables;
   if (node && npmScript) {
     // The script's first line looks for Node on PATH, which a desktop app lacks if nvm or Homebrew installed it.
-    const link = os !== "windows" && linkTo(node, "node", SYSTEM_FOLDERS) && linkTo(npmScript, "discord-nova");
-    return link ? { command: link, args: [] } : { command: linkTo(node, "node") ?? node, args: [npmScript] };
+    if (os !== "windows" && linkTo(node, "node", SYSTEM_FOLDERS)) return alone(npmScript);
+    return { command: linkTo(node, "node") ?? node, args: [npmScript] };
   }
   if (self.args.length === 0) return alone(self.command);
   // A bundle's start script needs no PATH if its Deno is beside it. On Windows it is a .cmd file, which needs a shell.

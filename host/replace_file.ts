@@ -11,7 +11,12 @@ export function pathsToReplace(path: string): [target: string, draft: string] {
 
 /** The file that a symbolic link points to, even if it does not exist yet. Any other path is returned as it is. */
 function followLink(path: string): string {
-  if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
+  try {
+    if (!lstatSync(path).isSymbolicLink()) return path;
+  } catch {
+    // A path that is missing or cannot be reached is no link. The write reports what is wrong with it.
+    return path;
+  }
   return existsSync(path) ? Deno.realPathSync(path) : resolve(dirname(path), Deno.readLinkSync(path));
 }
 

@@ -68,12 +68,17 @@ const importMap = importMapFlags(temporary);
 
 bundle("dist/lib", "--minify", ...importMap);
 supplyRequire("dist/lib");
-bundle("dist/plain", ...importMap);
 
-// The minifier (esbuild 0.25.5) inlines a `using` that only the next statement reads, so that it is never disposed.
-const lost = countUsing("dist/plain") - countUsing("dist/lib");
-rmSync("dist/plain", { recursive: true });
-if (lost) fail(`Minifying dropped ${lost} "using" declarations. Write those that are read only once with try/finally.`);
+// This check doubles the time, so a build on a user's machine leaves it out.
+if (!Deno.args.includes("--unchecked")) {
+  bundle("dist/plain", ...importMap);
+  // The minifier (esbuild 0.25.5) inlines a `using` that only the next statement reads, so that it is never disposed.
+  const lost = countUsing("dist/plain") - countUsing("dist/lib");
+  rmSync("dist/plain", { recursive: true });
+  if (lost) {
+    fail(`Minifying dropped ${lost} "using" declarations. Write those that are read only once with try/finally.`);
+  }
+}
 
 removeUnreachable("dist/lib");
 await Deno.writeTextFile("dist/discord-nova", startScript("deno"), { mode: 0o755 });

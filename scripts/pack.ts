@@ -1,26 +1,27 @@
-/** Writes an npm tarball to dist/: the bundle, and a start script that finds Deno in the `deno` package. */
+/**
+ * Writes an npm tarball to dist/: the bundle, and a start script that finds Deno among the dependencies. With
+ * `--lib-only` it stops at dist/npm/lib, for an install from a git URL.
+ */
 import { execSync } from "node:child_process";
-import { cpSync } from "node:fs";
-import project from "../deno.json" with { type: "json" };
+import { cpSync, rmSync } from "node:fs";
 import { runFlags } from "../host/sandbox/self.ts";
+import { VERSION } from "../host/version.ts";
+import source from "../package.json" with { type: "json" };
+import { readFlags } from "./packaging/bundle.ts";
 
 const FOLDER = "dist/npm";
 
-const manifest = {
-  name: "discord-nova",
-  version: project.version,
-  description: "Connects Discord and AI agents both ways: an MCP server, and Nova, who answers in Discord",
-  license: project.license,
-  type: "module",
-  bin: { "discord-nova": "start.js" },
-  engines: { node: ">=18" },
-  dependencies: { deno: Deno.version.deno },
-  denoFlags: runFlags("main.js"),
-};
-
+const flags = readFlags({ "lib-only": { type: "boolean" } });
+rmSync(FOLDER, { recursive: true, force: true });
 cpSync("dist/lib", `${FOLDER}/lib`, { recursive: true });
-cpSync("scripts/packaging/npm_start.js", `${FOLDER}/start.js`);
-for (const file of ["README.md", "LICENSE"]) cpSync(file, `${FOLDER}/${file}`);
+Deno.writeTextFileSync(`${FOLDER}/lib/flags.json`, JSON.stringify(runFlags("main.js")));
+if (flags["lib-only"]) Deno.exit();
+
+const { name, description, license, type, bin, engines, optionalDependencies } = source;
+const manifest = { name, version: VERSION, description, license, type, bin, engines, optionalDependencies };
+for (const file of [bin["discord-nova"], "scripts/packaging/npm_prepare.js", "README.md", "LICENSE"]) {
+  cpSync(file, `${FOLDER}/${file}`);
+}
 Deno.writeTextFileSync(`${FOLDER}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`);
 console.log(
   `Built dist/${execSync("npm pack --silent --pack-destination ..", { cwd: FOLDER, encoding: "utf8" }).trim()}`,

@@ -4,7 +4,9 @@ import { delimiter, join } from "node:path";
 import { configFiles } from "../../cli/setup/clients/config_files.ts";
 import { FileList } from "../../cli/setup/clients/file_list.ts";
 import { setJsonValue } from "../../cli/setup/clients/set_json_value.ts";
+import project from "../../deno.json" with { type: "json" };
 import { installedCommand } from "../../host/installed_command.ts";
+import npmPackage from "../../package.json" with { type: "json" };
 import { startDiscord } from "../support/emulator/mod.ts";
 import { isPrivate, makeHome, runInHomeInProcess, signIn } from "../support/product.ts";
 
@@ -112,7 +114,7 @@ Deno.test("a client's file that is a link stays one", { ignore: IS_WINDOWS }, ()
 
 Deno.test("setup writes only the clients that are named, once, and goes on past a broken file", async () => {
   await using discord = await startDiscord();
-  const files = { "~/.cursor/mcp.json": "{", "~/.gemini/settings.json": '{"ui": {}}' };
+  const files = { "~/.cursor/mcp.json": "{", "~/.config/Code": "no folder", "~/.gemini/settings.json": '{"ui": {}}' };
   using home = makeHome({ files, env: signIn(discord, discord.addBot("nova")) });
   const setup = (...flags) => runInHomeInProcess(["setup", "--use", "write", ...flags], home);
   const gemini = () => readdirSync(join(home.path, ".gemini")).sort();
@@ -121,8 +123,9 @@ Deno.test("setup writes only the clients that are named, once, and goes on past 
   assert.doesNotMatch(JSON.stringify(sandboxes ?? {}), /\.cursor|\.gemini/);
   assert.deepEqual(gemini(), ["settings.json"]);
 
-  const { code, stdout } = await setup("--register", "cursor,gemini");
+  const { code, stdout } = await setup("--register", "cursor,vscode,gemini");
   assert.equal(code, 1);
+  assert.match(stdout, /Could not add the MCP server to VS Code/);
   assert.match(stdout, /Could not add the MCP server to Cursor. .* not valid JSON[^]*Added the MCP server to Gemini/);
   assert.match((await setup("--register", "gemini")).stdout, /already in Gemini CLI/);
   assert.deepEqual(gemini(), ["settings.json", "settings.json.before-discord-nova"]);
@@ -151,4 +154,10 @@ Deno.test("the command for a client is as short as works without the user's PATH
   assert.equal(line("app/deno", "app/lib/main.js", { os: "windows" }), "app/deno run");
   assert.equal(line("other/deno", "dist/lib/main.js"), "other/deno run");
   assert.equal(line("other/deno", "npm/lib/main.js", npm), "nvm/node npm/start.js");
+});
+
+Deno.test("package.json has the project's version and this Deno's, and no script that would break a git install", () => {
+  assert.equal(npmPackage.version, project.version);
+  assert.deepEqual(new Set(Object.values(npmPackage.optionalDependencies)), new Set([Deno.version.deno]));
+  assert.equal(npmPackage.scripts, undefined);
 });

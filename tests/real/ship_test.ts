@@ -3,12 +3,16 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
+import process from "node:process";
 import project from "../../deno.json" with { type: "json" };
 import { SERVER_VARIABLES } from "../../host/environment.ts";
+import { ACP_AGENTS, startRefusingProxy } from "../support/acp.ts";
 import { CATALOGUE } from "../support/catalogue.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
 import { pinnedCodex, WAIT_FOR_MCP, withCodex } from "../support/codex.ts";
 import { withDeadline } from "../support/emulator/waiters.ts";
+import { serveInChild } from "../support/mcp/child.ts";
+import { connectClient } from "../support/mcp/client.ts";
 import { QUICK, setProcessStage } from "../support/nova.ts";
 import { pdf } from "../support/pdf.ts";
 import { makeHome, outputOf, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
@@ -28,25 +32,26 @@ function clone() {
   const [origin, path] = ["origin", "a clone"].map((name) => join(folder.path, name));
   cpSync(ROOT, origin, {
     recursive: true,
-    filter: (file) => !/^\/(\.git|dist|plugin\/bin|tests)$/.test(file.slice(ROOT.length)),
+    filter: (file) => !/^\/(\.git|dist|node_modules|plugin\/bin|tests)$/.test(file.slice(ROOT.length)),
   });
+  const kept = join(firstBuild.path, "dist");
+  // The `true` takes the task's flags.
+  const build = existsSync(kept)
+    ? `deno install -q && rm -rf dist && cp -r '${kept}' dist && true`
+    : `${project.tasks.build} && cp -r dist '${kept}' && true`;
+  Deno.writeTextFileSync(join(origin, "deno.json"), JSON.stringify({ ...project, tasks: { ...project.tasks, build } }));
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=test", "-c", "user.email=", ...args], { cwd: origin, stdio: "ignore" });
   for (const args of [["init"], ["add", "."], ["commit", "-m", "Test"], ["clone", `file://${origin}`, path]]) {
     git(...args);
   }
-  const kept = join(firstBuild.path, "dist");
-  const build = existsSync(kept)
-    ? `deno install -q && rm -rf dist && cp -r '${kept}' dist`
-    : `${project.tasks.build} && cp -r dist '${kept}'`;
-  Deno.writeTextFileSync(join(path, "deno.json"), JSON.stringify({ ...project, tasks: { ...project.tasks, build } }));
   const task = (args, env) =>
     spawnSync(Deno.execPath(), ["task", ...args], {
       cwd: path,
       encoding: "utf8",
       env: { ...Deno.env.toObject(), DENO_DIR: RUNTIME_VARIABLES.DENO_DIR, ...env },
     });
-  return { path, task, [Symbol.dispose]: folder[Symbol.dispose] };
+  return { path, url: `file://${origin}`, task, [Symbol.dispose]: folder[Symbol.dispose] };
 }
 
 /** Not synchronous, since the emulator is in this process. */
@@ -80,6 +85,15 @@ async function tryOut(nova, command, prefix, env) {
   assert.equal((await nova.ask(nova.dm, "hi"))[0].content, "Re: hi");
 }
 
+/** Starts a config's entry as a desktop app would, with the system's PATH, and reads a channel through it. */
+async function readGeneralThrough(nova, { command, args, env }) {
+  nova.general.post(nova.alice, "hello there");
+  const home = { path: nova.home.path, env: { HOME: nova.home.path, PATH: "/usr/bin:/bin", ...env } };
+  const server = serveInChild({ command, args: args.slice(0, -1) }, [], home);
+  await using mcp = await connectClient(server, { ...home, [Symbol.dispose]() {} });
+  return JSON.stringify(await mcp.call("discord_read", { channelId: "#general" }));
+}
+
 Deno.test("deno task install works after the clone is deleted, with no Deno on PATH", async () => {
   await using nova = await setProcessStage();
   {
@@ -90,7 +104,7 @@ Deno.test("deno task install works after the clone is deleted, with no Deno on P
   await tryOut(nova, join(nova.home.path, ".local/bin/discord-nova"), []);
 });
 
-Deno.test("the npm tarball depends only on deno, has no install script, and works with npx", async () => {
+Deno.test("the npm tarball depends only on Deno, has no install script, and works with npx", async () => {
   await using nova = await setProcessStage();
   const tarball = join(nova.home.path, "discord-nova.tgz");
   {
@@ -98,11 +112,35 @@ Deno.test("the npm tarball depends only on deno, has no install script, and work
     assert.equal(checkout.task(["pack"]).status, 0);
     cpSync(join(checkout.path, `dist/discord-nova-${project.version}.tgz`), tarball);
   }
-  const { dependencies, scripts } = JSON.parse(execFileSync("tar", ["xzOf", tarball, "package/package.json"]));
-  assert.deepEqual([dependencies, scripts], [{ deno: Deno.version.deno }, undefined]);
+  const { dependencies, optionalDependencies, scripts } = JSON.parse(
+    execFileSync("tar", ["xzOf", tarball, "package/package.json"]),
+  );
+  assert.deepEqual([dependencies, scripts], [undefined, undefined]);
+  for (const entry of Object.entries(optionalDependencies)) assert.match(entry.join(" "), /^@deno\/\S+ [\d.]+$/);
   // With this machine's way to its packages, and then with none.
   execFileSync("npm", ["install", "--silent", "--ignore-scripts", "--prefix", nova.home.path, tarball]);
   await tryOut(nova, join(nodeFolder, "npx"), ["--offline", "discord-nova"], { npm_config_update_notifier: "false" });
+});
+
+Deno.test("npm installs it from a git URL, and the config that setup writes starts it with a short PATH", async () => {
+  await using nova = await setProcessStage();
+  const prefix = join(nova.home.path, "npm prefix");
+  {
+    using checkout = clone();
+    execFileSync("npm", ["install", "--silent", "--global", "--prefix", prefix, `git+${checkout.url}`]);
+  }
+  const program = join(prefix, "bin/discord-nova");
+  const env = { ...nova.home.env, PATH: `${dirname(program)}:${WITHOUT_DENO}` };
+  // Two first starts at once, as when two clients open.
+  const versions = await Promise.all([1, 2].map(() => run(program, ["version"], env)));
+  assert.deepEqual(versions, [`${project.version}\n`, `${project.version}\n`]);
+
+  await run(program, ["setup", "--use", "write", "--register", "vscode"], env);
+  const file = join(nova.home.path, ".config/Code/User/mcp.json");
+  const entry = JSON.parse(Deno.readTextFileSync(file)).servers["discord-nova"];
+  const hasSystemNode = ["/usr/bin", "/bin"].includes(nodeFolder);
+  assert.deepEqual([entry.args.length, entry.args.at(-1)], [hasSystemNode ? 1 : 2, "mcp"]);
+  assert.match(await readGeneralThrough(nova, entry), /alice: hello there/);
 });
 
 Deno.test("deno compile embeds every module, and a file that does not run is deleted", () => {
@@ -169,6 +207,85 @@ Deno.test("the real Codex adds the plugin, gets its skill, and calls one of its 
   assert.match(JSON.stringify(nova.model.requests[0].body), /discord:use-discord/);
   const { env_vars } = JSON.parse(Deno.readTextFileSync(join(ROOT, "plugin/.mcp.json"))).mcpServers.discord;
   assert.deepEqual(SERVER_VARIABLES.filter((name) => !env_vars.includes(name)), []);
+});
+
+Deno.test("the real Claude Code installs the plugin from git, gets its skill, and starts it from its cache", async () => {
+  await using nova = await clientStage(withClaude());
+  // The token comes only from the plugin's own setting.
+  Deno.writeTextFileSync(join(nova.home.settingsFolder, ".env"), `DISCORD_API_BASE_URL=${nova.discord.apiUrl}\n`);
+  const env = {
+    ...nova.env,
+    PATH: WITHOUT_DENO,
+    ...offlineNpm(`@deno/linux-${process.arch}-glibc@${Deno.version.deno}`),
+  };
+  const claude = (...args) => run(pinnedClaude().command, args, env);
+  {
+    using checkout = clone();
+    // Claude Code takes no file URL, and would run a folder's plugin where it is.
+    const url = "https://127.0.0.1:1/nova.git";
+    Deno.writeTextFileSync(join(env.HOME, ".gitconfig"), `[url "${checkout.url}"]\ninsteadOf = ${url}\n`);
+    await claude("plugin", "marketplace", "add", url);
+    await claude("plugin", "install", "discord-nova@nova", "--config", `token=${nova.bot.token}`);
+  }
+  const args = ["-p", "what is in #general?", "--tools", "Skill", "--allowedTools", "mcp__plugin_discord-nova_mcp"];
+  assert.match(await claude(...args), /alice: hello there/);
+  assert.match(JSON.stringify(nova.model.requests.map(({ body }) => body)), /discord-nova:use-discord/);
+  assert.equal(
+    globSync("*/node_modules", { cwd: join(env.HOME, ".claude/plugins/cache/nova/discord-nova") }).length,
+    1,
+  );
+
+  const withClaudeOnPath = { ...env, ...nova.home.env, PATH: `${dirname(pinnedClaude().command)}:${WITHOUT_DENO}` };
+  const said = await run(PRODUCT.command, [...PRODUCT.args, "setup", "--register", "claude"], withClaudeOnPath);
+  assert.match(said, /already in claude, as a plugin/);
+});
+
+/** Puts a package in this machine's npm cache, and gives the variables with which npm in another home finds it there. */
+function offlineNpm(spec) {
+  const npm = (...args) => execFileSync("npm", args, { encoding: "utf8" }).trim();
+  npm("cache", "add", "--prefer-offline", spec);
+  const [npm_config_cache, npm_config_registry] = ["cache", "registry"].map((key) => npm("config", "get", key));
+  return { npm_config_cache, npm_config_registry, npm_config_offline: "true", npm_config_update_notifier: "false" };
+}
+
+Deno.test("the real Gemini CLI calls a tool of the server that setup wrote into its settings", async () => {
+  await using nova = await setProcessStage({ script: readGeneral });
+  nova.general.post(nova.alice, "hello there");
+  const { files, entry } = ACP_AGENTS.gemini;
+  const file = join(nova.home.path, ".gemini/settings.json");
+  Deno.mkdirSync(dirname(file));
+  Deno.writeTextFileSync(file, `// mine\n${files["~/.gemini/settings.json"]}`);
+  await run(PRODUCT.command, [...PRODUCT.args, "setup", "--use", "read", "--register", "gemini"], nova.home.env);
+  using proxy = await startRefusingProxy();
+  const { command, env } = entry(nova.model);
+  const args = ["--yolo", "-p", "what is in #general?"];
+  assert.match(await run(command, args, { HOME: nova.home.path, ...env, ...proxy.env }), /alice: hello there/);
+});
+
+// Compressing Deno takes too long for every run. `deno task test:mcpb` runs this.
+Deno.test("the .mcpb passes its makers' validation, asks for the token, and runs once unpacked", {
+  ignore: !Deno.env.has("TEST_MCPB"),
+}, async () => {
+  await using nova = await setProcessStage();
+  const folder = join(nova.home.path, "Claude Extensions");
+  const mcpb = (...args) => execFileSync("npx", ["--yes", "@anthropic-ai/mcpb@2.1.2", ...args], { encoding: "utf8" });
+  {
+    using checkout = clone();
+    const { stdout, stderr } = checkout.task(["mcpb"]);
+    const [, file] = /Built (\S+\.mcpb)/.exec(stdout) ?? assert.fail(stderr);
+    mcpb("unpack", join(checkout.path, file), folder);
+  }
+  assert.match(mcpb("validate", join(folder, "manifest.json")), /validation passes/);
+  const { server, user_config } = JSON.parse(Deno.readTextFileSync(join(folder, "manifest.json")));
+  assert.partialDeepStrictEqual(user_config.token, { sensitive: true, required: true });
+  const entry = JSON.parse(
+    JSON.stringify(server.mcp_config).replaceAll("${__dirname}", folder).replace(
+      "${user_config.token}",
+      nova.bot.token,
+    ),
+  );
+  entry.env.DISCORD_API_BASE_URL = nova.discord.apiUrl;
+  assert.match(await readGeneralThrough(nova, entry), /alice: hello there/);
 });
 
 Deno.test("setup registers with the real Claude Code and Codex, and Claude Code calls one of the tools", async () => {

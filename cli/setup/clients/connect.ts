@@ -39,8 +39,10 @@ export async function connectClients(task: ClientsTask, uses: Use[], questions: 
     if (isWanted && !await connect(list, server, questions)) isConnected = false;
   }
   console.log(configForOthers(server));
-  if (/[\\/]_npx[\\/]/.test(longForm.command)) {
-    questions.say("That path is in npx's cache, which may be cleared. Install the package, and run setup again.");
+  if (/[\\/](_npx|plugins[\\/]cache)[\\/]/.test(longForm.command)) {
+    questions.say(
+      "That path is in npx's or a plugin's cache, which may be cleared. Install the package, and run setup again.",
+    );
   }
   return isConnected;
 }

@@ -9,10 +9,10 @@ export interface McpClientProgram extends Pick<ProgramPlan, "command" | "environ
   name: typeof PROGRAM_CLIENTS[number];
 }
 
-/** What each client calls the server of this project's plugin, and a part of the command that starts it. */
+/** What each client calls the server of this project's plugin, and what only that server's description has. */
 const PLUGIN_SERVERS = {
   codex: { name: "discord", mark: "bin/discord-nova" },
-  claude: { name: "plugin:discord:discord", mark: "npm_start.js" },
+  claude: { name: "plugin:discord-nova:mcp", mark: "discord-nova" },
 };
 const COMMAND_TIMEOUT_MS = 30_000;
 

@@ -1,0 +1,83 @@
+/** Writes Claude Desktop's extension to dist/: the bundle with one platform's Deno, validated and packed by `mcpb`. */
+import { execSync } from "node:child_process";
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { runFlags } from "../host/sandbox/self.ts";
+import { VERSION } from "../host/version.ts";
+import source from "../package.json" with { type: "json" };
+import { fail, readFlags } from "./packaging/bundle.ts";
+
+const MCPB = "npx --yes @anthropic-ai/mcpb@2.1.2";
+const FOLDER = "dist/mcpb";
+
+/** Deno's npm packages, by names such as `darwin-arm64`. A manifest cannot name a CPU, so each gets its own file. */
+const DENO_PACKAGES = new Map(
+  Object.entries(source.optionalDependencies)
+    .map(([name, version]) => [name.replace(/^@deno\/|-glibc$/g, ""), { name, version }]),
+);
+
+function manifestFor(platform: string, deno: string): object {
+  return {
+    manifest_version: "0.3",
+    name: source.name,
+    display_name: "Discord",
+    version: VERSION,
+    description: "Read, search and write Discord through your own bot.",
+    author: { name: source.name },
+    license: source.license,
+    server: {
+      type: "binary",
+      entry_point: deno,
+      mcp_config: {
+        command: `\${__dirname}/${deno}`,
+        args: ["run", ...runFlags("main.js"), "${__dirname}/lib/main.js", "mcp"],
+        env: { DISCORD_TOKEN: "${user_config.token}" },
+      },
+    },
+    tools_generated: true,
+    prompts_generated: true,
+    compatibility: { platforms: [platform] },
+    user_config: {
+      token: {
+        type: "string",
+        title: "Bot token",
+        description: "From the Bot page of your application at https://discord.com/developers/applications. " +
+          "Turn on Message Content Intent there too.",
+        sensitive: true,
+        required: true,
+      },
+    },
+  };
+}
+
+function run(command: string): void {
+  try {
+    execSync(command, { cwd: FOLDER, stdio: ["ignore", "pipe", "inherit"] });
+  } catch (error) {
+    fail(`"${command}" failed.\n${Object(error).stdout}`);
+  }
+}
+
+function pack(target: string): void {
+  const { name, version } = DENO_PACKAGES.get(target) ??
+    fail(`--target takes all, or one of ${[...DENO_PACKAGES.keys()].join(", ")}.`);
+  const [platform = ""] = target.split("-");
+  const deno = platform === "win32" ? "deno.exe" : "deno";
+  const file = `${source.name}-${VERSION}-${target}.mcpb`;
+  rmSync(FOLDER, { recursive: true, force: true });
+  cpSync("dist/lib", join(FOLDER, "extension/lib"), { recursive: true });
+  cpSync("LICENSE", join(FOLDER, "extension/LICENSE"));
+  // npm installs another platform's package only by force.
+  run(`npm install --prefix . --force --ignore-scripts --loglevel error ${name}@${version}`);
+  Deno.renameSync(join(FOLDER, "node_modules", name, deno), join(FOLDER, "extension", deno));
+  if (Deno.build.os !== "windows") Deno.chmodSync(join(FOLDER, "extension", deno), 0o755);
+  Deno.writeTextFileSync(join(FOLDER, "extension/manifest.json"), JSON.stringify(manifestFor(platform, deno), null, 2));
+  run(`${MCPB} validate extension/manifest.json`);
+  run(`${MCPB} pack extension ../${file}`);
+  rmSync(FOLDER, { recursive: true });
+  console.log(`Built dist/${file}`);
+}
+
+const { target = `${process.platform}-${process.arch}` } = readFlags({ target: { type: "string" } });
+for (const one of target === "all" ? DENO_PACKAGES.keys() : [target]) pack(one);
