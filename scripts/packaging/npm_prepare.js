@@ -3,8 +3,19 @@
 import { execFileSync, execSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import process from "node:process";
@@ -18,11 +29,12 @@ const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 export function fetchDeno(root, name) {
   const version = readJson(join(root, "package.json")).optionalDependencies[name];
   if (!version) throw new Error(`Deno has no build for ${process.platform} on ${process.arch}.`);
-  const folder = join(root, "node_modules", `.deno-${version}`);
+  const modules = join(root, "node_modules");
+  const folder = join(modules, `.deno-${version}`);
   const deno = join(folder, "node_modules", name, process.platform === "win32" ? "deno.exe" : "deno");
   if (existsSync(deno)) return deno;
   console.error("discord-nova: fetching Deno and the libraries. This happens once.");
-  mkdirSync(join(root, "node_modules"), { recursive: true });
+  mkdirSync(modules, { recursive: true });
   // Only a whole download gets the final name, since a client may end this process, or start a second one.
   const draft = mkdtempSync(`${folder}-`);
   try {
@@ -32,7 +44,9 @@ export function fetchDeno(root, name) {
   } catch {
     if (!existsSync(deno)) throw new Error(`npm could not fetch ${name}. Check npm and the network, and try again.`);
   } finally {
-    rmSync(draft, { recursive: true, force: true });
+    // This also clears away what an interrupted start has left.
+    const drafts = readdirSync(modules).map((one) => join(modules, one)).filter((one) => one.startsWith(`${folder}-`));
+    for (const one of existsSync(deno) ? drafts : [draft]) rmSync(one, { recursive: true, force: true, maxRetries: 3 });
   }
   return deno;
 }

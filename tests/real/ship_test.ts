@@ -216,6 +216,11 @@ Deno.test("the real Claude Code installs the plugin from git, gets its skill, an
   const env = {
     ...nova.env,
     PATH: WITHOUT_DENO,
+    // Without these, `-p` starts its turn while a slow server is still connecting.
+    MCP_CONNECTION_NONBLOCKING: "false",
+    MCP_CONNECT_TIMEOUT_MS: "300000",
+    MCP_TIMEOUT: "300000",
+    ENABLE_TOOL_SEARCH: "false",
     ...offlineNpm(`@deno/linux-${process.arch}-glibc@${Deno.version.deno}`),
   };
   const claude = (...args) => run(pinnedClaude().command, args, env);

@@ -9,11 +9,6 @@ export interface McpClientProgram extends Pick<ProgramPlan, "command" | "environ
   name: typeof PROGRAM_CLIENTS[number];
 }
 
-/** What each client calls the server of this project's plugin, and what only that server's description has. */
-const PLUGIN_SERVERS = {
-  codex: { name: "discord", mark: "bin/discord-nova" },
-  claude: { name: "plugin:discord-nova:mcp", mark: "discord-nova" },
-};
 const COMMAND_TIMEOUT_MS = 30_000;
 
 /** Reads and changes a client's list of MCP servers through the client's own `mcp` command. */
@@ -27,11 +22,8 @@ export class ProgramList implements ServerList {
   }
 
   async stateOf(server: ServerEntry): Promise<EntryState> {
-    const entry = await this.#run("get", SERVER_NAME);
-    if (entry === undefined) {
-      const { name, mark } = PLUGIN_SERVERS[this.client.name];
-      return (await this.#run("get", name))?.includes(mark) ? "plugin" : "absent";
-    }
+    const entry = await this.#run("mcp", "get", SERVER_NAME);
+    if (entry === undefined) return await this.#hasPlugin() ? "plugin" : "absent";
     const field = (name: string): string | undefined => new RegExp(`^ *${name}: (.*)$`, "im").exec(entry)?.[1];
     const isSame = [server, server.longForm]
       .some(({ command, args }) => field("command") === command && field("args") === args.join(" "));
@@ -39,19 +31,27 @@ export class ProgramList implements ServerList {
   }
 
   async save({ command, args, env }: ServerEntry, state: EntryState): Promise<string> {
-    if (state === "different") await this.#run("remove", SERVER_NAME);
+    if (state === "different") await this.#run("mcp", "remove", SERVER_NAME);
     const variables = Object.entries(env).flatMap(([key, value]) => ["--env", `${key}=${value}`]);
     const scope = this.client.name === "claude" ? ["--scope", "user"] : [];
-    if (await this.#run("add", ...scope, SERVER_NAME, ...variables, "--", command, ...args) === undefined) {
+    if (await this.#run("mcp", "add", ...scope, SERVER_NAME, ...variables, "--", command, ...args) === undefined) {
       throw new UserError(`"${this.client.name} mcp add" failed.`);
     }
     return `Added the MCP server to ${this.label}.`;
   }
 
-  /** Runs the client's `mcp` command, and returns its output. Undefined if the command fails. */
+  async #hasPlugin(): Promise<boolean> {
+    if (this.client.name === "codex") {
+      return Boolean((await this.#run("mcp", "get", "discord"))?.includes("bin/discord-nova"));
+    }
+    // Claude Code's `mcp get` would start the plugin's server, which the first time takes long.
+    return /"id": "discord-nova@[^{}]*"enabled": true/.test(await this.#run("plugin", "list", "--json") ?? "");
+  }
+
+  /** Runs the client, and returns its output. Undefined if the command fails. */
   async #run(...args: string[]): Promise<string | undefined> {
     const { success, stdout } = await new Deno.Command(this.client.command, {
-      args: ["mcp", ...args],
+      args,
       clearEnv: true,
       env: this.client.environment,
       stdin: "null",
