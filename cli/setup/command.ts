@@ -1,10 +1,10 @@
 import { Command, Option } from "commander";
 import type { Configuration } from "../../host/configuration.ts";
 import { SERVER_VARIABLES } from "../../host/environment.ts";
-import { currentInstallation, installedCommand } from "../../host/installed_command.ts";
 import { findAgentProgram } from "../../host/listener/agent_plan.ts";
 import { environmentFor, isTokenName, type MachineInfo, readMachineInfo } from "../../host/listener/programs.ts";
 import type { TIERS } from "../../host/listener/scope.ts";
+import { currentInstallation, installedCommand } from "../../host/sandbox/installed_command.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
 import { type Use, USES } from "../../host/toolsets.ts";

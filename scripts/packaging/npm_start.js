@@ -40,7 +40,7 @@ function fail({ message }) {
 }
 
 const [deno, args] = await commandLine().catch(fail);
-// With these, `setup` can tell a client how to run this script: see host/installed_command.ts.
+// With these, `setup` can tell a client how to run this script: see host/sandbox/installed_command.ts.
 const env = { ...process.env, NOVA_NPM_NODE: process.execPath, NOVA_NPM_SCRIPT: script };
 const child = spawn(deno, [...args, ...process.argv.slice(2)], { stdio: "inherit", env, windowsHide: true });
 for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"]) {

@@ -5,7 +5,7 @@ import { configFiles } from "../../cli/setup/clients/config_files.ts";
 import { FileList } from "../../cli/setup/clients/file_list.ts";
 import { setJsonValue } from "../../cli/setup/clients/set_json_value.ts";
 import project from "../../deno.json" with { type: "json" };
-import { installedCommand } from "../../host/installed_command.ts";
+import { installedCommand } from "../../host/sandbox/installed_command.ts";
 import npmPackage from "../../package.json" with { type: "json" };
 import { startDiscord } from "../support/emulator/mod.ts";
 import { isPrivate, makeHome, runInHomeInProcess, signIn } from "../support/product.ts";

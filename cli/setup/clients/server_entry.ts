@@ -1,4 +1,4 @@
-import type { CommandLine } from "../../../host/installed_command.ts";
+import type { CommandLine } from "../../../host/sandbox/installed_command.ts";
 
 export const SERVER_NAME = "discord-nova";
 

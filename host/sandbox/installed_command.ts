@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Variables } from "./folders.ts";
-import { selfCommand } from "./sandbox/self.ts";
+import type { Variables } from "../folders.ts";
+import { selfCommand } from "./self.ts";
 
 export interface CommandLine {
   command: string;
