@@ -1,6 +1,6 @@
 /** Writes the bundle to dist/lib, and dist/discord-nova, which runs it with `deno` from PATH. */
 import { spawnSync } from "node:child_process";
-import { existsSync, globSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, globSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fail, NOT_INSTALLED, startScript, workerEntries } from "./packaging/bundle.ts";
@@ -28,9 +28,25 @@ function bundle(folder: string, ...flags: string[]): void {
   }
 }
 
+/** The files that an entry point can load, with itself. */
+function reachableFrom(entry: string): string[] {
+  const reached = new Set([entry]);
+  for (const file of reached) {
+    for (const [, path = ""] of readFileSync(file, "utf8").matchAll(/"(\.\.?\/[^"]+\.js)"/g)) {
+      const imported = join(dirname(file), path);
+      if (existsSync(imported)) reached.add(imported);
+    }
+  }
+  return [...reached];
+}
+
+/** Each entry point's files. One that several share is repeated, since which are shared depends on the minifier. */
+function filesIn(folder: string): string[] {
+  return ["main.js", ...workerEntries(".js")].flatMap((entry) => reachableFrom(join(folder, entry)));
+}
+
 function countUsing(folder: string): number {
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".js"));
-  return files.flatMap((name) => readFileSync(join(folder, name), "utf8").match(/\busing [\w$]+ ?=/g) ?? []).length;
+  return filesIn(folder).flatMap((file) => readFileSync(file, "utf8").match(/\busing [\w$]+ ?=/g) ?? []).length;
 }
 
 /**
@@ -52,13 +68,7 @@ function supplyRequire(folder: string): void {
 
 /** esbuild writes a chunk for each dynamic import, even one in code that it has dropped. Nothing can load those. */
 function removeUnreachable(folder: string): void {
-  const reached = new Set(["main.js", ...workerEntries(".js")].map((entry) => join(folder, entry)));
-  for (const file of reached) {
-    for (const [, path = ""] of readFileSync(file, "utf8").matchAll(/"(\.\.?\/[^"]+\.js)"/g)) {
-      const imported = join(dirname(file), path);
-      if (existsSync(imported)) reached.add(imported);
-    }
-  }
+  const reached = new Set(filesIn(folder));
   for (const file of globSync(`${folder}/**/*.js`)) if (!reached.has(file)) rmSync(file);
 }
 
