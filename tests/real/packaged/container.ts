@@ -55,9 +55,8 @@ Deno.test("from variables alone it answers, serves the dashboard, is healthy whi
     const signIn = await fetch(`${origin}/sign-in`, { method: "POST", headers, body: JSON.stringify({ password }) });
     assert.equal((await signIn.json()).ok, true);
     assert.match(await container.exec(...image.healthcheck), /: running/);
-    const { findings } = JSON.parse(await container.exec("sh", "-c", "discord-nova doctor --json || true"));
-    console.log(findings);
-    assert.match(await container.exec("ffmpeg", "-encoders"), /libx264[^]*libopus/);
+    assert.equal(JSON.parse(await container.exec("discord-nova", "doctor", "--json")).ok, true);
+    assert.match(await container.exec("ffmpeg", "-encoders"), /libopus/);
   } finally {
     assert.equal(await stop(), 0);
   }

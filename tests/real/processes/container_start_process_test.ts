@@ -6,9 +6,10 @@ import { setProcessStage } from "../../support/nova.ts";
 import { askAsAlice, containerVariables } from "../../support/packaging/container_variables.ts";
 import { putProductOnPath } from "../../support/packaging/product_on_path.ts";
 import { makeHome, runInHome } from "../../support/product.ts";
+import { lacks } from "../../support/systems.ts";
 
 const program = { command: join(import.meta.dirname, "../../../scripts/packaging/container_start.sh"), args: [] };
-const ignore = Deno.build.os === "windows";
+const ignore = lacks("a POSIX shell");
 
 /** Gives a home the image's variables, and puts `scripts` on its PATH. Returns the path of nova.json. */
 function asContainer(home, scripts = {}) {

@@ -17,6 +17,7 @@ export function debianBase() {
 
 /** Runs in a mount namespace of its own, so no mount outlives the command, and removing the root cannot reach one. */
 const ENTER = `
+  PATH=$PATH:/usr/sbin:/sbin
   folder=$1 base=$2 mode=$3; root=$1/root; shift 3
   mount -t overlay overlay -o "lowerdir=$base,upperdir=$folder/changes,workdir=$folder/work" "$root"
   mount --rbind /dev "$root/dev"
