@@ -28,8 +28,6 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
-      - name: Keep the line endings that were committed
-        run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: denoland/setup-deno@v2
         with:
@@ -48,6 +46,7 @@ jobs:
         with:
           go-version: stable
           cache: false
+      - run: deno task test:mcpb
       - run: sudo apt-get update -qq && sudo apt-get install -qq debootstrap debian-archive-keyring
       - run: sudo env "PATH=$PATH" deno task test:packages
       - name: Build and run the image with a real engine

@@ -55,8 +55,6 @@ jobs:
     env:
       NOVA_BIN: dist/release/discord-nova-${{ matrix.target }}${{ matrix.extension }}
     steps:
-      - name: Keep the line endings that were committed
-        run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - uses: denoland/setup-deno@v2
         with:
