@@ -16,8 +16,8 @@ export function signalTree(leader: number, signal: Deno.Signal): void {
   // Node's modules are not imported, since they would cost the listener's launcher megabytes on every system.
   const { status } = globalThis.process.getBuiltinModule("node:child_process")
     .spawnSync(taskkill, ["/f", "/t", "/pid", `${leader}`], options);
-  // Without a status, taskkill has not run, as when a policy forbids it.
-  if (typeof status !== "number") sendSignal(leader, "SIGKILL");
+  // taskkill can fail, as when a policy forbids it.
+  if (status !== 0) sendSignal(leader, "SIGKILL");
 }
 
 /** Kills what an ended process has left in its group. On Windows its ID may already be another program's. */
