@@ -6,7 +6,7 @@ import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { findAgentProgram, planAgents } from "../../host/listener/agent_plan.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import { makeHome } from "../support/product.ts";
-import { EXE } from "../support/systems.ts";
+import { EXE, withoutSystemVariables } from "../support/systems.ts";
 
 function machineIn(home) {
   const variables = { ...home.env, PATH: "" };
@@ -59,7 +59,8 @@ Deno.test("Claude Code gets the login from settings.json, and a cloud's keys onl
       files: { [`~/.local/bin/claude${EXE}`]: "", "~/.claude/settings.json": saved },
       env: { AWS_PROFILE: "work", GOOGLE_APPLICATION_CREDENTIALS: "/key.json", ...env },
     }).backEnds.claude;
-  const own = ({ environment }) => Object.keys(environment).filter((name) => !/^(PATH|HOME|TZ)$/.test(name)).sort();
+  const own = ({ environment }) =>
+    Object.keys(withoutSystemVariables(environment)).filter((name) => !/^(PATH|HOME|TZ)$/.test(name)).sort();
   const env = { CLAUDE_CODE_USE_BEDROCK: "1", AWS_REGION: "eu-west-3", NODE_OPTIONS: "--x", DATABASE_URL: "secret" };
 
   const bedrock = planFor(

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { openPlayback } from "../support/playback.ts";
+import { lacks } from "../support/systems.ts";
 
-Deno.test("a shared playlist plays in a call until its sharer leaves", async () => {
+Deno.test("a shared playlist plays in a call until its sharer leaves", {
+  ignore: lacks("a POSIX shell"),
+}, async () => {
   await using nova = await openPlayback();
   const { alice, guest } = nova;
   for (const name of ["Rain", "Sun"]) nova.addSong(alice, name);

@@ -68,7 +68,7 @@ Deno.test("several bots come from a variable or a file, by priority and then ID"
 
 Deno.test("a token that cannot be used is a problem for its bot, which names the variable and not the value", () => {
   const problem = (DISCORD_TOKEN) => load({ env: { DISCORD_TOKEN } }).credentials[0].problem;
-  assert.match(problem(undefined), /No bot token is set.*DISCORD_TOKEN=<token> in .*discord-mcp\/\.env/);
+  assert.match(problem(undefined), /No bot token is set.*DISCORD_TOKEN=<token> in .*discord-mcp[\\/]\.env/);
   assert.match(problem("${DISCORD_TOKEN}"), /placeholder/);
   assert.match(problem(`${TOKEN} extra`), /^DISCORD_TOKEN has a space/);
   assert.ok(!problem(`${TOKEN}\u200b`).includes(TOKEN));

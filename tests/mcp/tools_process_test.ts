@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { png } from "../support/emulator/mod.ts";
 import { runCliInProcess } from "../support/product.ts";
 import { idsIn, openProcessScene } from "../support/scene.ts";
-import { stepWith } from "../support/systems.ts";
+import { native, stepWith } from "../support/systems.ts";
 
 const settings = {
   projectRoots: [{ id: "app", name: "The app", root: "~/app" }],
@@ -31,7 +31,7 @@ Deno.test("in the sandbox", async (test) => {
 
   await test.step("an attachment is saved", async () => {
     const { saved: [{ path }] } = await mcp.call("discord_save_attachment", { url: message.url });
-    assert.deepEqual([path, Deno.readFileSync(path)], [`${mcp.home.path}/saved/here/a.png`, png(4, 4)]);
+    assert.deepEqual([path, Deno.readFileSync(path)], [native(`${mcp.home.path}/saved/here/a.png`), png(4, 4)]);
   });
 
   await test.step("a search takes a time in words", async () => {
@@ -39,7 +39,7 @@ Deno.test("in the sandbox", async (test) => {
     assert.deepEqual(idsIn(found), [message.id]);
   });
 
-  await test.step("activity follows the machine's time zone", async () => {
+  await stepWith(test, "the TZ variable", "activity follows the machine's time zone", async () => {
     const { window, messageCount } = await mcp.call("discord_read_activity", { since: "1h" });
     assert.deepEqual([window.timeZone, messageCount], ["Asia/Tokyo", 1]);
   });

@@ -24,5 +24,5 @@ Deno.test("voice adds one helper to mcp's policy, and only that helper may start
     (await runCliInProcess(["permissions", mode], { settings })).stdout.replace(/ +/g, " ");
   const [off, on] = [await policy("mcp", {}), await policy("mcp", { voice })];
   assert.deepEqual(on.split("\n").filter((line) => !off.includes(line)), [" voice transcribes voice notes"]);
-  assert.match(await policy("voice", { voice }), /Network none[^]*Programs \S+ converts voice notes[^]*Secrets none/);
+  assert.match(await policy("voice", { voice }), /Network none[^]*Programs .+ converts voice notes[^]*Secrets none/);
 });

@@ -6,6 +6,7 @@ import { describeFailure } from "../../nova/features/apps/servers/request_error.
 import { poll } from "../support/emulator/waiters.ts";
 import { BOT_TOKEN, connect } from "../support/mcp_server/client.ts";
 import { DEFAULT_TOOLS, startHttpServer, stdioServer } from "../support/mcp_server/mod.ts";
+import { native, withoutSystemVariables } from "../support/systems.ts";
 
 const KEY = 's3cret/key+of=the"notes';
 const withTool = (tool) => ({ tools: [...DEFAULT_TOOLS, tool] });
@@ -24,8 +25,8 @@ Deno.test("a program starts once, at first use, in its folder and with only its 
   const answers = await Promise.all([client.list(), client.call("read_note")]);
   assert.deepEqual(answers, [["read_note", "write_note"], "Buy milk."]);
   const { path, env: { PATH } } = client.home;
-  assert.deepEqual(notes.starts.map(({ env, cwd }) => ({ env, cwd })), [
-    { env: { PATH, HOME: path, TZ: "UTC", KEY: "abc", PORT: "80" }, cwd: `${path}/work` },
+  assert.deepEqual(notes.starts.map(({ env, cwd }) => ({ env: withoutSystemVariables(env), cwd })), [
+    { env: { PATH, HOME: path, TZ: "UTC", KEY: "abc", PORT: "80" }, cwd: native(`${path}/work`) },
   ]);
 });
 

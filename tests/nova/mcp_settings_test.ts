@@ -1,10 +1,12 @@
 // Blocks of `mcpServers` as people paste them, and what `doctor`, `permissions` and the dashboard show of them.
 import assert from "node:assert/strict";
+import { sep } from "node:path";
 import { openDashboard } from "../support/dashboard.ts";
 import { BOT_TOKEN, planIn } from "../support/mcp_server/client.ts";
 import { startHttpServer, stdioServer } from "../support/mcp_server/mod.ts";
 import { setStage } from "../support/nova.ts";
 import { makeHome } from "../support/product.ts";
+import { EXE } from "../support/systems.ts";
 
 const KEY = "value-of-the-key";
 const URL = "https://notes.example.com/mcp";
@@ -15,7 +17,7 @@ function planOf(block, name = "notes") {
     settings: { mcpServers: { [name]: block } },
     files: {
       ".env": `KEY=${KEY}\nEMPTY=`,
-      "~/bin/server": "",
+      [`~/bin/server${EXE}`]: "",
       "~/app/.env": "FROM_FILE=1",
       "~/bot.env": `T=${BOT_TOKEN}`,
     },
@@ -23,7 +25,9 @@ function planOf(block, name = "notes") {
   });
   home.env.FOLDER = `${home.path}/app`;
   const [plan] = planIn(home);
-  return plan && JSON.parse(JSON.stringify(plan).replaceAll(home.path, "<home>"));
+  const asOnLinux = (text) =>
+    text.includes(home.path) ? text.replaceAll(home.path, "<home>").replaceAll(sep, "/").replace(/\.exe$/, "") : text;
+  return plan && JSON.parse(JSON.stringify(plan), (_, value) => typeof value === "string" ? asOnLinux(value) : value);
 }
 
 const run = (keys) => ({ command: "~/bin/server", ...keys });
@@ -183,7 +187,7 @@ Deno.test("the dashboard, the status, the log and a reload's report name servers
   await nova.served();
   const visitor = await nova.signIn(nova.owner);
   const pages = await Promise.all(["/nova", "/api/nova"].map(async (path) => (await visitor.get(path)).text));
-  for (const shown of [report, ...pages]) assert.ok(shown.includes(Deno.execPath()), shown);
+  for (const shown of [report, ...pages]) assert.ok(shown.replaceAll("\\\\", "\\").includes(Deno.execPath()), shown);
   for (const shown of [report, ...pages, JSON.stringify(await nova.status()), nova.log]) {
     assert.ok(!shown.includes(KEY));
   }

@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { openNova, setStage, started, turnOf } from "../support/nova.ts";
 import { isPrivate } from "../support/product.ts";
+import { lacks } from "../support/systems.ts";
 
 const pathOf = ({ home, owner }) => `${home.path}/.local/share/discord-mcp/memory/default-dm-${owner.id}/memory.md`;
 
@@ -136,7 +137,9 @@ Deno.test("notes are shown again when a long chat has pushed them out", async ()
   assert.match(JSON.stringify(messages), /peanuts/);
 });
 
-Deno.test("with a file in the place of the notes' folder, Nova still answers, and says that the notes are unread", async () => {
+Deno.test("with a file in the place of the notes' folder, Nova still answers, and says that the notes are unread", {
+  ignore: lacks("ENOTDIR"),
+}, async () => {
   await using nova = await openNova();
   await nova.stop();
   const folder = `${nova.home.path}/.local/share/discord-mcp/memory`;

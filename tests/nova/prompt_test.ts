@@ -10,6 +10,7 @@ import { addFeature } from "../support/features.ts";
 import { remembering } from "../support/notes.ts";
 import { calling, openNova, setStage, started, turnOf, undescribedFields } from "../support/nova.ts";
 import { MAX_PREFIX_TOKENS, prefixTokensOf } from "../support/prompt_size.ts";
+import { native } from "../support/systems.ts";
 
 const characterOf = ({ instructions }) => /^You are (\w+)/.exec(instructions)[1];
 const prefixOf = ({ body }) => JSON.stringify([body.tools, body.messages[0]]);
@@ -130,7 +131,7 @@ Deno.test("in a community", async (test) => {
       "/fly",
     ]);
     const paths = globSync("instructions/**/*.md");
-    assert.ok(paths.includes("instructions/nova/rules.md"));
+    assert.ok(paths.includes(native("instructions/nova/rules.md")));
     for (const path of paths) assert.deepEqual(unknownIn(Deno.readTextFileSync(path)), [], path);
   });
 });

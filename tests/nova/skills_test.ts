@@ -153,7 +153,7 @@ Deno.test("in the owner's DM", async (test) => {
     },
   );
 
-  await test.step("running a broken skill tells the model why it cannot be used", async () => {
+  await stepWith(test, "symbolic links", "running a broken skill tells the model why it cannot be used", async () => {
     await nova.reply("nova bare now");
     assert.match(lastTurn(nova).skill.error, /cannot be used.*must start with/);
   });

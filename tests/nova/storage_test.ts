@@ -7,6 +7,7 @@ import { addSchedule } from "../support/clock.ts";
 import { openNova } from "../support/nova.ts";
 import { makeHome } from "../support/product.ts";
 import { databaseFiles, holdDatabase, zero } from "../support/state.ts";
+import { lacks } from "../support/systems.ts";
 
 const addReminder = (nova, content) => addSchedule(nova, "reminder", { content, runAt: "2099-01-01T09:00" });
 const reminders = async (nova) => (await nova.order("reminder")).schedules.map(({ content }) => content);
@@ -67,7 +68,9 @@ Deno.test("a database with a zeroed page is called damaged", () => {
   assert.throws(open, /It is damaged/);
 });
 
-Deno.test("a database that is deleted under a running listener is noticed", () => {
+Deno.test("a database that is deleted under a running listener is noticed", {
+  ignore: lacks("removing open files"),
+}, () => {
   using home = makeHome();
   const path = `${home.path}/nova.sqlite`;
   const state = new StateFile(home.path, MIGRATIONS, () => {});

@@ -4,10 +4,13 @@ import { tone } from "../support/model/speech.ts";
 import { openNova } from "../support/nova.ts";
 import { makeHome } from "../support/product.ts";
 import { apiSpeech, apiVoice, wavNote, writeFfmpeg } from "../support/speech.ts";
+import { lacks } from "../support/systems.ts";
 
 const VOICE_MESSAGE = 1 << 13;
 
-Deno.test("voice replies", async (test) => {
+Deno.test("voice replies", {
+  ignore: lacks("a POSIX shell"),
+}, async (test) => {
   using programs = makeHome();
   const ffmpeg = writeFfmpeg(programs.path);
   await using nova = await openNova({

@@ -12,8 +12,10 @@ const IS_PRESENT = {
   "file modes": !IS_WINDOWS,
   /** Windows neither deletes nor renames a database that is open. */
   "removing open files": !IS_WINDOWS,
-  /** Names with characters such as `:` and `"`, which Windows forbids. */
-  "any character in a file's name": !IS_WINDOWS,
+  /** Deno on Windows takes the time zone only from the system. */
+  "the TZ variable": !IS_WINDOWS,
+  /** Where a file is in the place of a folder, Windows only says that the path does not exist. */
+  "ENOTDIR": !IS_WINDOWS,
   "/proc": Deno.build.os === "linux",
   "Windows": IS_WINDOWS,
 };
@@ -33,3 +35,13 @@ export const EXE = IS_WINDOWS ? ".exe" : "";
 
 /** A path that is written with slashes, as this system writes it. */
 export const native = (path) => IS_WINDOWS ? path.replaceAll("/", "\\") : path;
+
+/** What Windows' programs need, and what Wine, macOS and a Deno that finds no Node add to a process. */
+const SYSTEM_VARIABLES =
+  /^(SYSTEM(ROOT|DRIVE)|PATHEXT|TE?MP|USERPROFILE|PROCESSOR_ARCHITECTURE|WINE\w+|__CF_\w+|DENO_NODE_SHIM_ACTIVE)$/i;
+
+/** A process's variables, as they would be on Linux with Node installed. */
+export function withoutSystemVariables(env) {
+  const own = Object.fromEntries(Object.entries(env).filter(([name]) => !SYSTEM_VARIABLES.test(name)));
+  return env.DENO_NODE_SHIM_ACTIVE ? { ...own, PATH: own.PATH.replace(/^.*?node_compat_bin[:;]/, "") } : own;
+}

@@ -137,5 +137,5 @@ Deno.test("mcp-login with no name lists the servers that it could sign in to", a
 
 Deno.test("permissions shows that mcp-login has no secret and runs no program", async () => {
   const { stdout } = await runCliInProcess(["permissions", "mcp-login"]);
-  assert.match(stdout, /Writes files +\S+mcp-logins.<server> .*\n +Programs +none\n +Variables +none\n +Secrets +none/);
+  assert.match(stdout, /Writes files .+mcp-logins.<server> .*\n +Programs +none\n +Variables +none\n +Secrets +none/);
 });
