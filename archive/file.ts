@@ -11,6 +11,7 @@ import {
   openDatabase,
 } from "../host/database.ts";
 import { existsSync } from "../host/lazy_node.ts";
+import { expireMigrationCopy } from "../host/database_copy.ts";
 import { obstacleOf } from "../host/storage.ts";
 import { messageOf, UserError } from "../host/user_error.ts";
 
@@ -160,6 +161,7 @@ export class ArchiveFile implements Disposable {
 
   /** Checkpoints the write-ahead log, which still holds deleted text until this returns true. */
   flush(): boolean {
+    withArchiveErrors(() => expireMigrationCopy(pathIn(this.folder)));
     return withArchiveErrors(() => checkpoint(this.database));
   }
 

@@ -1,5 +1,7 @@
 import { dirname, join } from "node:path";
 import { existsSync } from "../host/lazy_node.ts";
+import { removeMigrationCopy } from "../host/database_copy.ts";
+import { pathIn } from "./file.ts";
 
 /** The IDs of users or places that must not be stored. Kept in text files, so that they survive a damaged archive. */
 export class ForgottenIds {
@@ -15,6 +17,7 @@ export class ForgottenIds {
   }
 
   add(ids: string[]): void {
+    removeMigrationCopy(pathIn(dirname(this.#path)));
     Deno.mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
     Deno.writeTextFileSync(this.#path, ids.map((id) => `\n${id}`).join(""), { append: true, mode: 0o600 });
   }

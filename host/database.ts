@@ -1,5 +1,6 @@
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { existsSync } from "./lazy_node.ts";
+import { expireMigrationCopy, keepMigrationCopy, removeMigrationCopy } from "./database_copy.ts";
 import { messageOf, UserError } from "./user_error.ts";
 
 export interface DatabaseOptions {
@@ -46,27 +47,49 @@ export class Database extends DatabaseSync {
   }
 }
 
+/** Tables whose migrations are counted apart from `user_version`, as the features' are. */
+export interface ExtraMigrations {
+  /** Throws a `NewerDataError` if a newer version of the program wrote those tables. */
+  areDue(database: DatabaseSync, path: string): boolean;
+  run(database: DatabaseSync): void;
+}
+
+/** Thrown before anything is changed, if a newer version of the program wrote the data. */
+export class NewerDataError extends UserError {
+  override name = "NewerDataError";
+
+  constructor(path: string, part?: string) {
+    super(`${path} was written by a newer discord-nova${part ? ` (in ${part})` : ""}. Upgrade this one.`);
+  }
+}
+
 /**
- * Opens a SQLite file that only this user can read, and runs its pending migrations. `user_version` counts those
- * already run.
+ * Opens a SQLite file that only this user can read, and runs its pending migrations in one transaction, after keeping a
+ * copy. `user_version` counts those already run.
  */
 export function openDatabase(
   path: string,
   migrations: string[],
-  { pragmas, waitMs }: { pragmas: string[]; waitMs: number },
+  { pragmas, waitMs, extra }: { pragmas: string[]; waitMs: number; extra?: ExtraMigrations },
 ): Database {
   // Create the file first, since SQLite copies its mode to the journals. Never open one that exists: closing it would
   // drop SQLite's locks.
   if (!existsSync(path)) Deno.openSync(path, { create: true, write: true, mode: 0o600 }).close();
   const database = new Database(path, { waitMs });
   try {
-    const version = knownVersion(database, path, migrations);
+    const isBehind = (): boolean =>
+      [knownVersion(database, path, migrations) < migrations.length, extra?.areDue(database, path)].includes(true);
+    const wasBehind = isBehind();
     for (const pragma of [...pragmas, "journal_mode = WAL"]) database.exec(`PRAGMA ${pragma}`);
-    // The version is read again inside the transaction, since another process may be migrating too.
-    if (version < migrations.length) {
+    expireMigrationCopy(path);
+    if (wasBehind) {
       inTransaction(database, () => {
-        const due = migrations.slice(knownVersion(database, path, migrations));
-        database.exec([...due, `PRAGMA user_version = ${migrations.length}`].join(";"));
+        // The versions are read again inside the transaction, since another process may be migrating too.
+        if (!isBehind()) return;
+        const version = knownVersion(database, path, migrations);
+        if (version > 0) keepMigrationCopy(path);
+        database.exec([...migrations.slice(version), `PRAGMA user_version = ${migrations.length}`].join(";"));
+        extra?.run(database);
       });
     }
     return database;
@@ -109,11 +132,18 @@ export function checkpoint(database: DatabaseSync): boolean {
   return Number(database.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy) === 0;
 }
 
+/** Ends an erasure: `checkpoint`, and the removal of the copy from before a migration. Both still hold the rows. */
+export function purgeErased(database: DatabaseSync): boolean {
+  const path = database.location();
+  if (path) removeMigrationCopy(path);
+  return checkpoint(database);
+}
+
 /** The number of migrations that the database has had. Throws if a newer version of the program wrote it. */
 export function knownVersion(database: DatabaseSync, path: string, migrations: string[]): number {
   const version = Number(database.prepare("PRAGMA user_version").get()?.user_version);
   if (version <= migrations.length) return version;
-  throw new UserError(`${path} was written by a newer discord-nova. Upgrade this one.`);
+  throw new NewerDataError(path);
 }
 
 /** Runs `work` in a transaction, and rolls back if it throws. */

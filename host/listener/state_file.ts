@@ -1,10 +1,20 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
-import { checkPages, checkpoint, checkSmallTables, Database, isDamage, openDatabase } from "../database.ts";
+import {
+  checkPages,
+  checkpoint,
+  checkSmallTables,
+  Database,
+  type ExtraMigrations,
+  isDamage,
+  openDatabase,
+} from "../database.ts";
+import { expireMigrationCopy } from "../database_copy.ts";
 import { renameFile } from "../rename.ts";
 import { obstacleOf, probeDatabase, probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
+import { clearRestoreMark, readRestoreMark, type RestoreMark } from "./restore_mark.ts";
 
 /** Long enough for another program's single write. The wait blocks the listener. */
 const LISTENER_WAIT_MS = 100;
@@ -29,6 +39,8 @@ export class StateFile {
   readonly database: Database;
   /** A message for the owner, if state has been lost since the last run. */
   readonly loss: string | undefined;
+  /** Set if `restore` has put this database here since the last run. */
+  readonly restore: RestoreMark | undefined;
   /** The number in the revision file when the database was opened. */
   readonly #revisionAtOpen: number;
 
@@ -37,14 +49,16 @@ export class StateFile {
     private readonly folder: string,
     migrations: string[],
     private readonly onFailure: (error: StorageError) => void,
+    extra?: ExtraMigrations,
   ) {
     const path = statePath(folder);
     // SQLite would silently open a read-only file, and leave read-only journals beside it.
     const unwritable = probeDatabase(path);
     if (unwritable) throw unwritable;
+    this.restore = readRestoreMark(folder);
     using stack = new DisposableStack();
     try {
-      this.database = stack.use(openDatabase(path, migrations, { pragmas: PRAGMAS, waitMs: LISTENER_WAIT_MS }));
+      this.database = stack.use(openDatabase(path, migrations, { pragmas: PRAGMAS, waitMs: LISTENER_WAIT_MS, extra }));
       if (statSync(path).size <= MAX_BYTES_CHECKED_WHOLE) checkPages(this.database);
       else checkSmallTables(this.database, MAX_ROWS_CHECKED);
       this.#revisionAtOpen = readRevisionFile(folder);
@@ -69,6 +83,8 @@ export class StateFile {
     } catch {
       // The revision file then lags behind the database, which never counts as a loss.
     }
+    if (this.restore) clearRestoreMark(this.folder);
+    expireMigrationCopy(statePath(this.folder));
   }
 
   close(): void {
@@ -145,6 +161,7 @@ function readRevisionFile(folder: string): number {
 }
 
 function describeLoss(folder: string, database: DatabaseSync | undefined): string | undefined {
+  if (readRestoreMark(folder)) return undefined;
   // Read the revision file first, since a running listener advances the database before the file.
   const recorded = readRevisionFile(folder);
   const revision = database && revisionOf(database);

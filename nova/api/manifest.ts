@@ -85,6 +85,12 @@ export interface Manifest<
    * not the feature is on.
    */
   eraseUser?(database: DatabaseSync, userId: string, folder: string): void;
+  /**
+   * Gives up the work that a restored backup shows as still to be done, since it may have been done or paid for by
+   * `restoredAt`. It runs before any feature opens, whether or not this one is on. Returns a sentence for the owner, if
+   * there is something to tell.
+   */
+  afterRestore?(database: DatabaseSync, restoredAt: number): string | void;
   /** What `doctor` checks on this machine while the feature is on. */
   checkMachine?(settings: Settings): Finding[];
   /**

@@ -11,6 +11,8 @@ export interface Store {
   records<Item extends { id: string }>(table: string): Records<Item>;
   /** Deletes what the core and every feature have stored about a member. */
   eraseUser(userId: string): void;
+  /** After a restore, erases again those who have been erased since that time. Returns how many they are. */
+  repeatErasures(since: number): number;
 }
 
 /** A table of at most a few hundred JSON records. Each owner sees only their own. */

@@ -36,7 +36,6 @@ import type { OpenFeatures } from "../open_features.ts";
 import { followServices } from "../store/back_end_names.ts";
 import { ConversationSettingsStore } from "../store/conversation_settings.ts";
 import { Inbox } from "../store/inbox.ts";
-import { migrateFeatures } from "../store/migrations.ts";
 import { activateOwner } from "../store/owner_change.ts";
 import { PreferenceStore } from "../store/preferences.ts";
 import { CheckedSettings } from "../servers/checked_settings.ts";
@@ -150,7 +149,6 @@ async function openEnvironment(options: AssembleOptions): Promise<Environment & 
   });
   signal.throwIfAborted();
 
-  migrateFeatures(database, manifests);
   const firstOwnerId = activateOwner(database, ownerId, manifests);
   followServices(database, plan.agents.backEnds);
   let directChannelId: string | undefined;

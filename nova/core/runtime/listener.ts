@@ -13,11 +13,11 @@ import { runFromTool } from "../commands/control_tool.ts";
 import { keepCommandsRegistered } from "../commands/registration.ts";
 import { sendStorageAlert } from "../messaging/storage_alert.ts";
 import { OpenFeatures } from "../open_features.ts";
-import { MIGRATIONS } from "../store/migrations.ts";
+import { featureMigrations, MIGRATIONS } from "../store/migrations.ts";
 import { assemble, type Core, type ListenerOptions } from "./assemble.ts";
 import { detailsOf } from "./details.ts";
 import { drain } from "./drain.ts";
-import { reportLostState } from "./lost_state.ts";
+import { reportLostState, settleRestoredState, skipEarlierRequests } from "./lost_state.ts";
 import { openFeatures } from "./open_features.ts";
 import { dropReplacedPreferences, tellOfReplacedPreferences } from "./replaced_preferences.ts";
 import { changeScopes, listenTo } from "./scope_changes.ts";
@@ -231,7 +231,8 @@ export class Listener {
   async #openAttempt(reason: StartReason): Promise<void> {
     // The suspension waits a moment, since the failed statement's caller has yet to unwind.
     const onFailure = (error: StorageError): void => queueMicrotask(() => this.#suspend(error));
-    const state = new StateFile(this.options.plan.folder, MIGRATIONS, onFailure);
+    const { plan, manifests } = this.options;
+    const state = new StateFile(plan.folder, MIGRATIONS, onFailure, featureMigrations(manifests));
     const attempt: StartAttempt = this.#attempt = {
       state,
       stopping: new AbortController(),
@@ -250,9 +251,11 @@ export class Listener {
       },
     );
     if (reason !== "reload") core.events.on("preferences", "connect", () => tellOfReplacedPreferences(core));
+    if (state.restore) settleRestoredState(core, state.restore);
     await openFeatures(core);
     core.meter.recover();
     if (state.loss) reportLostState(core, state.loss);
+    if (state.restore) skipEarlierRequests(core);
     state.advance();
     for (let applied; applied !== this.#wantedScopes;) {
       await listenTo(core, applied = this.#wantedScopes, reason === "first");

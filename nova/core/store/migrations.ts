@@ -1,6 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
-import { inTransaction } from "../../../host/database.ts";
-import { UserError } from "../../../host/user_error.ts";
+import { type ExtraMigrations, NewerDataError } from "../../../host/database.ts";
+import { VERSION } from "../../../host/version.ts";
 import type { Manifest } from "../../api/manifest.ts";
 import { METER_TABLES } from "../meter/tables.ts";
 
@@ -84,19 +84,42 @@ export const MIGRATIONS: string[] = [
   ALTER TABLE server_commands ADD COLUMN checked_at INTEGER`,
 ];
 
-/** Brings every feature's tables up to date, on or off, so that the file is the same whatever the settings. */
-export function migrateFeatures(database: DatabaseSync, manifests: Manifest[]): void {
-  inTransaction(database, () => {
-    for (const { name, migrations = [] } of manifests) {
-      const version = Number(
-        database.prepare("SELECT version FROM feature_versions WHERE name = ?").get(name)?.version ?? 0,
-      );
-      if (version > migrations.length) {
-        throw new UserError(`nova.sqlite was written by a newer discord-nova (in ${name}). Upgrade this one.`);
+/** The program's version as a number that can be compared, such as 3001000 for 3.1.0. */
+const VERSION_NUMBER = VERSION.split(".", 3).reduce((number, part) => number * 1000 + parseInt(part), 0);
+
+/** The migrations of every feature, on or off, so that the file is the same whatever the settings. */
+export function featureMigrations(manifests: Manifest[]): ExtraMigrations {
+  return {
+    areDue(database, path) {
+      const stored = featureVersions(database);
+      for (const [name, version] of stored) {
+        const manifest = manifests.find((one) => one.name === name);
+        // An unknown feature is a newer version's, or else one that was taken out of this build.
+        const isNewer = manifest ? version > (manifest.migrations?.length ?? 0) : migratedBy(database) > VERSION_NUMBER;
+        if (isNewer) throw new NewerDataError(path, name);
       }
-      if (version === migrations.length) continue;
-      database.exec(migrations.slice(version).join(";"));
-      database.prepare("INSERT OR REPLACE INTO feature_versions VALUES (?, ?)").run(name, migrations.length);
-    }
-  });
+      return manifests.some(({ name, migrations = [] }) => (stored.get(name) ?? 0) < migrations.length);
+    },
+    run(database) {
+      const stored = featureVersions(database);
+      for (const { name, migrations = [] } of manifests) {
+        const due = migrations.slice(stored.get(name) ?? 0);
+        if (due.length === 0) continue;
+        database.exec(due.join(";"));
+        database.prepare("INSERT OR REPLACE INTO feature_versions VALUES (?, ?)").run(name, migrations.length);
+      }
+      database.exec(`PRAGMA application_id = ${Math.max(VERSION_NUMBER, migratedBy(database))}`);
+    },
+  };
+}
+
+/** The newest version of the program that has migrated the file. */
+function migratedBy(database: DatabaseSync): number {
+  return Number(database.prepare("PRAGMA application_id").get()?.application_id);
+}
+
+function featureVersions(database: DatabaseSync): Map<string, number> {
+  if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'feature_versions'").get()) return new Map();
+  const rows = database.prepare("SELECT name, version FROM feature_versions").all();
+  return new Map(rows.map(({ name, version }) => [`${name}`, Number(version)]));
 }

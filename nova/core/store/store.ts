@@ -1,9 +1,10 @@
 import type { DatabaseSync } from "node:sqlite";
-import { checkpoint, inTransaction, inUnsyncedTransaction } from "../../../host/database.ts";
+import { inTransaction, inUnsyncedTransaction, purgeErased } from "../../../host/database.ts";
 import type { Manifest } from "../../api/manifest.ts";
 import type { Records, Store } from "../../api/store.ts";
 import type { EventBus } from "../event_bus.ts";
 import { CallLog } from "../meter/call_log.ts";
+import { erasedSince, recordErasure } from "./erasures.ts";
 
 /** nova.sqlite, as the core and the features use it. */
 export class SqliteStore implements Store {
@@ -41,8 +42,19 @@ export class SqliteStore implements Store {
   }
 
   eraseUser(userId: string): void {
-    const { database } = this;
     this.events.emit("userErase", userId);
+    this.#eraseRows(userId);
+    recordErasure(this.folder, userId);
+  }
+
+  repeatErasures(since: number): number {
+    const userIds = erasedSince(since, this.folder, this.database);
+    for (const userId of userIds) this.#eraseRows(userId);
+    return userIds.length;
+  }
+
+  #eraseRows(userId: string): void {
+    const { database } = this;
     inTransaction(database, () => {
       // Their requests stay, as nobody's, because they count towards the server's daily limit.
       database.prepare("UPDATE inbox SET asker_id = '-', outcome = coalesce(outcome, 'withdrawn') WHERE asker_id = ?")
@@ -51,7 +63,6 @@ export class SqliteStore implements Store {
       new CallLog(database).eraseUser(userId);
       for (const manifest of this.manifests) manifest.eraseUser?.(database, userId, this.folder);
     });
-    // The write-ahead log still holds the erased rows.
-    checkpoint(database);
+    purgeErased(database);
   }
 }

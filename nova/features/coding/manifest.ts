@@ -65,6 +65,13 @@ export default defineManifest({
     "elevations",
   ],
   eraseUser: (database, userId) => void database.prepare("DELETE FROM elevations WHERE key LIKE ?").run(`% ${userId}`),
+  afterRestore(database) {
+    database.exec(
+      "DELETE FROM coding_merges; DELETE FROM elevations; DELETE FROM t3_tasks WHERE record ->> 'state' = 'running'",
+    );
+    const { changes } = database.prepare("DELETE FROM coding_turns").run();
+    if (changes > 0) return `Coding turns that were waiting or running, and that I have dropped: ${changes}.`;
+  },
   checkMachine: ({ workspaces }) => missingFolders(workspaces),
   async checkServices({ programs }, runCommand) {
     const plans = acpPlansOf(programs);

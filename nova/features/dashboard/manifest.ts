@@ -19,6 +19,8 @@ export default defineManifest({
   ],
   eraseUser: (database, userId) =>
     void database.prepare("DELETE FROM dashboard_sessions WHERE user_id = ?").run(userId),
+  // A session may have been signed out since.
+  afterRestore: (database) => database.exec("DELETE FROM dashboard_sessions"),
   whenOff: 'The dashboard is off. Put `"dashboard": {}` in nova.json, and type `nova reload`.',
   load: () => import("./feature.ts"),
 });

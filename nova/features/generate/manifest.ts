@@ -6,7 +6,7 @@ import { eraseSongs, OFFERS_COLUMN, SONGS_TABLE } from "./library/tables.ts";
 import { eraseSharing, hasNowPlaying, NOW_PLAYING_TABLE, SHARING_TABLE } from "./playback/tables.ts";
 import { generateKey, OPENROUTER, SERVER_KEYS, SETTING_LABELS } from "./settings/settings.ts";
 import { generateGrants, type GeneratePlan, planGenerate } from "./settings/plan.ts";
-import { eraseJobs, hasRunningJobs, JOB_MIGRATION } from "./settings/tables.ts";
+import { endRestoredJobs, eraseJobs, hasRunningJobs, JOB_MIGRATION } from "./settings/tables.ts";
 
 /** Makes pictures, narrated videos and songs. */
 export default defineManifest({
@@ -34,6 +34,7 @@ export default defineManifest({
     eraseSongs(database, userId, folder);
     eraseSharing(database, userId);
   },
+  afterRestore: endRestoredJobs,
   checkMachine: ({ video }) =>
     video?.missing.length
       ? [{

@@ -36,6 +36,8 @@ export default defineManifest({
   eraseUser(database, userId) {
     database.prepare("DELETE FROM owed_join_roles WHERE user_id = ?").run(userId);
   },
+  // Staff may have taken the join role from someone who got it since.
+  afterRestore: (database) => database.exec("DELETE FROM seen_joins; DELETE FROM owed_join_roles"),
   checkDiscord: async (input) => (await import("./checks.ts")).checkServers(input),
   whenOff:
     "Moderation is off. Nova's owner can add this server under `community` in nova.json, and type `nova reload`.",

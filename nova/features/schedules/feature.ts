@@ -11,6 +11,7 @@ import { followZoneChanges } from "./commands/zone_change.ts";
 import { describeSchedule } from "./definition/describe.ts";
 import type { SchedulesSettings } from "./manifest.ts";
 import { takeOldSchedules } from "./old_schedules.ts";
+import { skipRestoredRuns } from "./running/restored.ts";
 import { type ProposedDefinition, Schedules } from "./running/schedules.ts";
 
 /** How often old schedules are deleted, and those that ran under a wrong clock are put right. */
@@ -24,6 +25,7 @@ const RUN_DUE_AFTER = [
 
 /** Adds reminders, scheduled prompts, alerts and digests: their commands, and the model's tools for them. */
 export function open(context: FeatureContext<SchedulesSettings>): Feature {
+  skipRestoredRuns(context);
   const schedules = new Schedules(context);
   const confirmations = new Confirmations(schedules, context);
   const { scheduler } = schedules;

@@ -41,6 +41,9 @@ export default defineManifest({
     `CREATE TABLE IF NOT EXISTS schedules (id TEXT PRIMARY KEY, owner_id TEXT NOT NULL, record TEXT NOT NULL) STRICT`,
   ],
   ownerTables: ["schedules"],
+  afterRestore(database, restoredAt) {
+    database.prepare("UPDATE schedules SET record = json_set(record, '$.restoredAt', ?)").run(restoredAt);
+  },
   whenOff: "Schedules are off: `reminders` is false in nova.json. Remove that, and type `nova reload`.",
   cardWhenOff: { ...CARD, text: "Schedules are off." },
   load: () => import("./feature.ts"),

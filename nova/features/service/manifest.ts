@@ -24,6 +24,11 @@ export default defineManifest({
     eraseFromLedger(database, userId);
     eraseFromOrders(database, userId);
   },
+  afterRestore(database, restoredAt) {
+    database.prepare("UPDATE service_orders SET announced_at = ? WHERE announced_at IS NULL").run(restoredAt);
+    if (!database.prepare("SELECT 1 FROM service_ledger").get()) return;
+    return "Customers' credits and orders are as they were then. Enter later payments again.";
+  },
   whenOff:
     "This Nova does not run as a service, so there are no credits. To change that, add `service` to nova.json, " +
     "then say `nova reload`.",

@@ -65,6 +65,11 @@ export default defineManifest({
   plan: ({ servers }) => Object.keys(servers).length > 0 ? {} : undefined,
   migrations: MIGRATIONS,
   eraseUser: eraseWords,
+  // Nova may have spoken on these since.
+  afterRestore: (database) =>
+    database.exec(
+      "UPDATE unprompted_states SET state = json_set(state, '$.topics', json('[]'), '$.unsorted', json('{}'))",
+    ),
   whenOff:
     "Speaking unprompted is off. Nova's owner can add this server under `community` in nova.json, and type `nova reload`.",
   load: () => import("./feature.ts"),

@@ -13,6 +13,16 @@ export function hasRunningJobs(database: DatabaseSync): boolean {
   return database.prepare("SELECT 1 FROM generate_jobs WHERE state = 'running'").get() !== undefined;
 }
 
+/** Ends the jobs that a backup shows as under way or on offer, since they may have been paid for by now. */
+export function endRestoredJobs(database: DatabaseSync): string | undefined {
+  const { changes } = database.prepare(
+    `UPDATE generate_jobs SET state = 'ended', record = json_remove(json_set(record, '$.state', 'ended'), '$.input')
+    WHERE state IN ('running', 'offered')`,
+  ).run();
+  database.exec("DELETE FROM generate_steps WHERE job_id IN (SELECT id FROM generate_jobs WHERE state = 'ended')");
+  if (changes > 0) return `Pictures, videos and songs that were not finished, and that I will not make: ${changes}.`;
+}
+
 export function eraseJobs(database: DatabaseSync, userId: string): void {
   database.prepare("DELETE FROM generate_steps WHERE job_id IN (SELECT id FROM generate_jobs WHERE user_id = ?)")
     .run(userId);

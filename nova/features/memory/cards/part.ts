@@ -1,4 +1,4 @@
-import { checkpoint } from "../../../../host/database.ts";
+import { purgeErased } from "../../../../host/database.ts";
 import { principalOf } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
 import type { PromptContext, PromptFields } from "../../../api/prompt.ts";
@@ -36,7 +36,7 @@ export function cardsPart(context: MemoryContext, log: Log, learner: Learner): M
       learner.dropWordsOf(holder.userId, holder.guildId);
       eraseCardsOf(store.database, holder.userId, holder.guildId);
     });
-    checkpoint(store.database);
+    purgeErased(store.database);
   }
 
   function describe(holder: CardHolder): string | undefined {

@@ -1,4 +1,4 @@
-import { checkpoint } from "../../../../host/database.ts";
+import { purgeErased } from "../../../../host/database.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { isOwner } from "../../../api/actor.ts";
 import type { MemoryAction, MemoryContext, MemoryPart } from "../api/part.ts";
@@ -60,7 +60,7 @@ function actionsFor(context: MemoryContext, parts: MemoryPart[]): MemoryAction[]
         // The DM's latest messages would otherwise be shown to the next agent session.
         conversations.reset({ actor: owner, channelId });
         store.transaction(() => parts.forEach((part) => part.wipe?.()));
-        if (!checkpoint(store.database)) {
+        if (!purgeErased(store.database)) {
           throw new UserError("I have erased it, but another program holds a copy open. Close that, and wipe again.");
         }
         return { text: `I have erased ${WHAT}. ${WHAT_STAYS}` };

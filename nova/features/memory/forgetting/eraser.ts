@@ -1,4 +1,4 @@
-import { checkpoint } from "../../../../host/database.ts";
+import { purgeErased } from "../../../../host/database.ts";
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { MEMBER_RETENTION_DAYS } from "../api/settings.ts";
@@ -42,7 +42,7 @@ export class Eraser {
       scrubSummaries(store.database);
       scrubVectors(store.database);
     });
-    checkpoint(store.database);
+    purgeErased(store.database);
   }
 
   #expire(): void {

@@ -1,6 +1,6 @@
 import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import type { Timer } from "../../../../host/clock.ts";
-import { checkpoint, rewriteTable } from "../../../../host/database.ts";
+import { purgeErased, rewriteTable } from "../../../../host/database.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { isOwner } from "../../../api/actor.ts";
 import type { Button } from "../../../api/messenger.ts";
@@ -139,7 +139,7 @@ export class NoteEditor {
       }
       for (const table of ["memory_notes", "memory_note_versions"]) rewriteTable(store.database, table);
     });
-    checkpoint(store.database);
+    purgeErased(store.database);
     return true;
   }
 

@@ -1,5 +1,5 @@
 import type { DatabaseSync } from "node:sqlite";
-import { checkpoint, inTransaction, rewriteTable } from "../../../../host/database.ts";
+import { inTransaction, purgeErased, rewriteTable } from "../../../../host/database.ts";
 
 /** The name under which the vectors of the notes are stored. */
 export const NOTES_LIST = "notes";
@@ -31,7 +31,7 @@ export function scrubVectors(database: DatabaseSync): void {
 export function discardVectors(database: DatabaseSync): void {
   if (!database.prepare("SELECT 1 FROM memory_vector_model").get()) return;
   inTransaction(database, () => eraseAllVectors(database));
-  checkpoint(database);
+  purgeErased(database);
 }
 
 export function eraseAllVectors(database: DatabaseSync): void {

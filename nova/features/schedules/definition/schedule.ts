@@ -82,6 +82,8 @@ export interface ScheduleState extends Partial<Cursor> {
   completedAt: number | null;
   lastError: string | null;
   paused: boolean;
+  /** When a backup of it was restored. Set until the scheduler has skipped the runs up to then. */
+  restoredAt?: number;
   /** How many notices the schedule has sent. */
   sequence: number;
   lastMatched?: boolean;

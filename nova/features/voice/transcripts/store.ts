@@ -1,6 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { HOUR_MS } from "../../../../gateway/time/time.ts";
-import { checkpoint } from "../../../../host/database.ts";
+import { purgeErased } from "../../../../host/database.ts";
 
 export const DAY_MS = 24 * HOUR_MS;
 
@@ -96,7 +96,7 @@ export class TranscriptStore {
 
   deleteCall(guildId: string, callId: string): void {
     this.database.prepare("DELETE FROM voice_transcripts WHERE guild_id = ? AND call_id = ?").run(guildId, callId);
-    checkpoint(this.database);
+    purgeErased(this.database);
   }
 
   /** Applies a shorter retention to what is kept already. A longer one never applies, since nobody was told of it. */
@@ -111,8 +111,7 @@ export class TranscriptStore {
     const { changes } = this.database.prepare("DELETE FROM voice_transcripts WHERE expires_at <= ?").run(
       this.clock.now(),
     );
-    // The write-ahead log still holds the deleted rows.
-    if (changes > 0) checkpoint(this.database);
+    if (changes > 0) purgeErased(this.database);
   }
 
   #select(sql: string, { guildId, callId, listenerId }: TranscriptQuery): Record<string, unknown>[] {
