@@ -25,12 +25,13 @@ import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { makePlan } from "../nova/launch/plan.ts";
 import { planForDoctor } from "./doctor/command.ts";
 import { withHttpOptions } from "./mcp_http.ts";
+import { backupPolicy, restorePolicy } from "./policies/backup.ts";
 import { doctorPolicy, loginPolicy, modelPolicy, pairingPolicy, setupPolicy } from "./policies/first_run.ts";
 import { findClients, findConfigFiles, keyNamesOf } from "./setup/command.ts";
 import { clientFiles } from "./setup/import/client_files.ts";
 import { withToolOptions } from "./tool_options.ts";
 
-const SHOWN_MODES = [...MODES, "t3", "model", "voice", CALL_PROCESS, "mcp-login"] as const;
+const SHOWN_MODES = [...MODES, "t3", "model", "voice", CALL_PROCESS, "mcp-login", "backup", "restore"] as const;
 type Mode = typeof SHOWN_MODES[number];
 
 export function permissionsCommand(): Command {
@@ -58,6 +59,10 @@ function describeMode(mode: Mode, configuration: Configuration, endpoint?: Endpo
     );
   }
   if (mode === "mcp-login") return describe(loginPolicy(join(loginsFolder(configuration.folders), "<server>")));
+  if (mode === "backup") {
+    return describe(backupPolicy(configuration, { path: "the file that you name", draft: "a new folder beside it" }));
+  }
+  if (mode === "restore") return describe(restorePolicy(configuration, "the file that you name"));
   if (mode === "setup") {
     const files = clientFiles(Deno.env.toObject(), configuration.folders.home);
     return describe(

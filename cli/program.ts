@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { readEndpoint } from "../host/mcp_endpoint.ts";
 import { VERSION } from "../host/version.ts";
 import { archiveCommand } from "./archive/command.ts";
+import { backupCommand, restoreCommand } from "./backup/command.ts";
 import { callCommand } from "./call.ts";
 import { completeCommand, completionsCommand } from "./completions/command.ts";
 import { containerSettingsCommand } from "./container/command.ts";
@@ -14,6 +15,7 @@ import { startPush, withPushOption } from "./mcp_push.ts";
 import { permissionsCommand } from "./permissions.ts";
 import { processCommands } from "./processes.ts";
 import { reloadCommand } from "./reload.ts";
+import { serviceCommand } from "./service_command.ts";
 import { setupCommand } from "./setup/command.ts";
 import { statusCommand, stopCommand } from "./status.ts";
 import { t3Command } from "./t3.ts";
@@ -62,6 +64,8 @@ export function buildProgram(): Command {
     .addCommand(doctorCommand())
     .addCommand(mcp)
     .addCommand(listenCommand()).addCommand(statusCommand()).addCommand(reloadCommand()).addCommand(stopCommand())
+    .addCommand(serviceCommand())
+    .addCommand(backupCommand()).addCommand(restoreCommand())
     .addCommand(dashboardCommand())
     .addCommand(callCommand())
     .addCommand(archiveCommand())

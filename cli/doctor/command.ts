@@ -7,7 +7,7 @@ import { readMachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech, speechGrants, type SpeechPlan } from "../../host/listener/speech_plan.ts";
 import { planVoice, voiceGrants, type VoicePlan } from "../../host/listener/voice_plan.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
-import type { Policy } from "../../host/sandbox/policy.ts";
+import { apiPolicy, type Policy } from "../../host/sandbox/policy.ts";
 import { workerUrl } from "../../host/sandbox/self.ts";
 import { StorageError } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
@@ -41,11 +41,26 @@ export interface DoctorTask extends DoctorPlan {
   scratch: string;
 }
 
+/** What `doctor --live` passes to its worker. */
+export interface LiveTask {
+  /** A name, an ID or a link. */
+  channel: string;
+  account?: string;
+  asJson: boolean;
+}
+
+/** After Ctrl+C: long enough for a send that is under way, and for the clean-up. */
+const LIVE_STOP_MS = 30_000;
+
 export function doctorCommand(): Command {
   return new Command("doctor")
     .description("check the set-up and name each fix; the exit code is 1 if a check fails")
     .option("--json", "print the findings as JSON")
-    .action(async ({ json: asJson = false }: { json?: boolean }) => {
+    .option("--live <channel>", "instead, send, read, edit, react to, search for and delete a message in that channel")
+    .option("--account <id>", "with --live: which bot, if there are several")
+    .action(async ({ json: asJson = false, live, account }: { json?: boolean; live?: string; account?: string }) => {
+      if (live !== undefined) return launchLiveCheck({ channel: live, account, asJson });
+      if (account !== undefined) throw new UserError("--account goes only with --live.");
       let configuration: Configuration;
       try {
         configuration = loadConfiguration({ defaultLogLevel: "error" });
@@ -74,6 +89,15 @@ export function doctorCommand(): Command {
       const task: DoctorTask = { ...plan, asJson, findings, agentStatus, scratch };
       launch(doctorPolicy(configuration, plan, scratch), workerUrl("doctor"), configuration, task);
     });
+}
+
+function launchLiveCheck(task: LiveTask): void {
+  if (!task.channel.trim() || task.channel.startsWith("--")) {
+    throw new UserError('Name a channel after --live, such as "#bot-test" in quotes, or its ID or link.');
+  }
+  const configuration = loadConfiguration({ defaultLogLevel: "error" });
+  if (configuration.readOnly) throw new UserError("--live posts a message, and DISCORD_READ_ONLY forbids that.");
+  launch(apiPolicy(configuration), workerUrl("doctor_live"), configuration, task, undefined, LIVE_STOP_MS);
 }
 
 /** A missing agent is only a warning if none is configured, since that user may want only the MCP server. */
