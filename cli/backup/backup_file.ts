@@ -57,8 +57,8 @@ export async function writeBackupFile(path: string, sources: Map<string, string>
   const zip = new ZipWriter(writingTo(file), { ...OPTIONS, unixMode: 0o100600 });
   await zip.add(INDEX, new TextReader(JSON.stringify(index, null, 2)), { level: 0 });
   for (const [name, source] of sources) {
-    using input = Deno.openSync(source);
-    await zip.add(name, new OpenFileReader(input), STORED.test(name) ? { level: 0 } : {});
+    const input = Deno.openSync(source);
+    await zip.add(name, new OpenFileReader(input), STORED.test(name) ? { level: 0 } : {}).finally(() => input.close());
   }
   await zip.close();
   file.syncSync();
@@ -71,8 +71,11 @@ export async function writeBackupFile(path: string, sources: Map<string, string>
 /** Unpacks a whole backup into an empty folder, checking each file against its checksum and the index. */
 export async function unpackBackupFile(path: string, folder: string): Promise<BackupIndex> {
   if (!statSync(path).isFile()) throw new UnusableBackup("it is not a file.");
-  using file = Deno.openSync(path);
-  const reader = new OpenFileReader(file);
+  const file = Deno.openSync(path);
+  return await unpackAll(new OpenFileReader(file), folder).finally(() => file.close());
+}
+
+async function unpackAll(reader: OpenFileReader, folder: string): Promise<BackupIndex> {
   const foreign = new UnusableBackup('it is not a file that "discord-nova backup" made.');
   const entries = await new ZipReader(reader, OPTIONS).getEntries().catch((cause) => {
     const isOurs = new TextDecoder().decode(reader.readUint8Array(0, 100)).includes(INDEX);
