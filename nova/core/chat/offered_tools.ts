@@ -34,12 +34,19 @@ export interface OfferedTool {
 
 /** By a tool's input, its JSON Schema, which costs too much to work out for each conversation. */
 const schemas = new WeakMap<ModelTool["input"], ReturnType<typeof listSchema>>();
+/** Every turn lists its tools again, to see whether they have changed. What cannot change is worked out once. */
+const shownSchemas = new WeakMap<ModelTool, ToolSpec["inputSchema"]>();
+const readersForModel = new WeakMap<Tool, ModelTool>();
 
 /** A conversation's tools, each with what its model is told of it. */
 export function toolsFor(...[environment, conversation, agent]: Parameters<typeof allowedTools>): OfferedTool[] {
   return allowedTools(environment, conversation, agent).map((tool) => ({
     tool,
-    spec: specOf({ ...tool, description: tool.describeFor?.(conversation, agent) ?? tool.description }),
+    spec: {
+      name: tool.name,
+      description: tool.describeFor?.(conversation, agent) ?? tool.description,
+      inputSchema: shownSchemas.getOrInsertComputed(tool, shownSchemaOf),
+    },
   }));
 }
 
@@ -49,12 +56,13 @@ export function allowedTools(
   conversation: ConversationInfo,
   agent: string,
 ): ModelTool[] {
-  const readers = CATALOGUE.filter((tool) => !whyOff(tool, configuration) && !LEFT_OUT.includes(tool.name));
+  const readers = CATALOGUE.filter((tool) => !whyOff(tool, configuration) && !LEFT_OUT.includes(tool.name))
+    .map((tool) => readersForModel.getOrInsertComputed(tool, forModel));
   // When Nova acts by itself there is no message to react to, and its answer is only text and files.
   const inConversation = conversation.actor.kind === "system" ? [] : CONVERSATION_TOOLS;
   // A draft that no member asked for may never be posted, so it must leave no trace.
   const onlyReads = conversation.actor.kind === "system" && !isOwner(conversation.actor);
-  return [...readers.map(forModel), ...inConversation, ...features.all.flatMap(({ tools = [] }) => tools)]
+  return [...readers, ...inConversation, ...features.all.flatMap(({ tools = [] }) => tools)]
     .filter(({ effect }) => !onlyReads || effect === "reads" || effect === "browses")
     .filter((tool) => may(conversation.actor, tool) && (tool.isOffered?.(conversation, agent) ?? true));
 }
@@ -76,11 +84,11 @@ function forModel(tool: Tool): ModelTool {
   };
 }
 
-function specOf({ name, description, input }: ModelTool): ToolSpec {
+function shownSchemaOf({ name, input }: ModelTool): ToolSpec["inputSchema"] {
   // The generated list spells a part that several tools share out only once.
   const listed = TOOL_LIST.find(({ listing }) => listing.name === name)?.listing.inputSchema;
   const schema = listed ?? schemas.getOrInsertComputed(input, listSchema);
   const properties = Object.entries(schema.properties ?? {}).filter(([key]) => !RESERVED_ARGUMENTS.includes(key));
   const shown = listed ? briefArguments(properties) : properties;
-  return { name, description, inputSchema: { ...schema, properties: Object.fromEntries(shown) } };
+  return { ...schema, properties: Object.fromEntries(shown) };
 }

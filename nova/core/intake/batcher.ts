@@ -1,4 +1,5 @@
 import type { Timer } from "../../../host/clock.ts";
+import { steadyNow } from "../../../host/steady_clock.ts";
 import type { Actor } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
@@ -24,12 +25,14 @@ export class Batcher {
   add(message: IncomingMessage, admitted: Admitted): boolean {
     const { inbox, queue, turns } = this.dependencies;
     const { actor, scope, isAddressed } = admitted;
+    // The window counts from here, so that it also covers the inbox's wait for the disk.
+    const closesAt = steadyNow() + scope.batchWindowMs;
     const audience = audienceOf(message);
     const key = conversationKey(audience, actor);
     const [running, behind] = turns.chatTurns.filter((turn) => turn.conversationKey === key);
     // What Nova only overhears interrupts nothing, and a message never overtakes one that is waiting.
     const steers = running?.canBeJoined && !behind && (isAddressed || this.isOpen(audience, actor));
-    if (steers) return this.#steer(running, message, admitted);
+    if (steers) return this.#steer(running, message, admitted, closesAt);
     const open = this.isOpen(audience, actor) && !this.#open.get(key)?.turn.isRunning ? this.#open.get(key) : undefined;
     const id = open?.turn.request.id ?? message.id;
     if (!inbox.add(message.id, { id, actor, audience, isAddressed })) return false;
@@ -40,7 +43,7 @@ export class Batcher {
     turn.revise(input);
     turn.isAddressed ||= isAddressed;
     queue.add(turn);
-    this.#keepOpen(turn, scope.batchWindowMs);
+    this.#keepOpen(turn, closesAt);
 
     // A crowd must not open an agent session each, only to wait or to be turned away.
     const inLane = queue.turns.filter(({ lane }) => lane === turn.lane).length;
@@ -50,22 +53,22 @@ export class Batcher {
     return true;
   }
 
-  #steer(turn: ChatTurn, message: IncomingMessage, { actor, scope, isAddressed }: Admitted): boolean {
+  #steer(turn: ChatTurn, message: IncomingMessage, { actor, isAddressed }: Admitted, closesAt: number): boolean {
     const { inbox } = this.dependencies;
     const { id, audience } = turn.request;
     if (!inbox.add(message.id, { id, actor, audience, isAddressed })) return false;
     turn.isAddressed ||= isAddressed;
     turn.join(message);
     turn.output.showState?.("running");
-    this.#keepOpen(turn, scope.batchWindowMs);
+    this.#keepOpen(turn, closesAt);
     return true;
   }
 
-  #keepOpen(turn: ChatTurn, windowMs: number): void {
+  #keepOpen(turn: ChatTurn, closesAt: number): void {
     const { turns, clock } = this.dependencies;
     const key = turn.conversationKey;
     this.#open.get(key)?.timer.cancel();
-    const timer = clock.after(windowMs, () => {
+    const timer = clock.after(closesAt - steadyNow(), () => {
       this.#open.delete(key);
       if (turn.phase === "preparing") turns.enqueue(turn);
     });
