@@ -69,7 +69,7 @@ async function measure(size) {
   return median(times);
 }
 
-/** Times all that the memory feature does for each prompt, until it is disposed. */
+/** Times all that the memory feature does for each prompt, in the batch window and after it, until it is disposed. */
 function timeRecall() {
   const { load } = memory;
   const probe = { times: [], [Symbol.dispose]: () => memory.load = load };
@@ -78,13 +78,20 @@ function timeRecall() {
     return {
       open(context) {
         const feature = open(probe.context = context);
+        let earlyMs = 0;
+        const prepareTurn = (turn) => {
+          const started = performance.now();
+          feature.prepareTurn(turn);
+          earlyMs += performance.now() - started;
+        };
         const promptFields = async (turn) => {
           const started = performance.now();
           const fields = await feature.promptFields(turn);
-          probe.times.push(performance.now() - started);
+          probe.times.push(earlyMs + performance.now() - started);
+          earlyMs = 0;
           return fields;
         };
-        return { ...feature, promptFields };
+        return { ...feature, prepareTurn, promptFields };
       },
     };
   };
