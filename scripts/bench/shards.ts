@@ -12,6 +12,12 @@ const [SERVERS, SHARDS, FAILING, COMMUNITIES, CHANNELS, ROLES] = [5000, 5, 3, 50
 const [TURNS, MISSED, WINDOW_MS, BUSY_SERVERS] = [15, 20, 250, 500];
 
 export default async function () {
+  {
+    // The first run of a new build has no cache of compiled code, and takes more memory.
+    await using warmUp = await setProcessStage();
+    await warmUp.start();
+    await warmUp.reply("hello");
+  }
   await using nova = await setProcessStage({
     script: () => "Hello.",
     discord: { validate: false, gateway: { identifyWindowMs: 5000 } },
@@ -51,8 +57,18 @@ function addServers(nova) {
   return channels;
 }
 
-const allConnected = (nova) =>
-  nova.statusWhen(({ details }) => details?.common.gateway.shards?.every(({ state }) => state === "connected"));
+/** For what may take longer than a test may wait. */
+async function withinMinutes(isMet, what) {
+  for (const end = performance.now() + 300_000; !isMet(); await delay(20)) {
+    if (performance.now() > end) throw new Error(`Waited five minutes for ${what}`);
+  }
+}
+
+/** Asks the emulator, since a stream of requests for the status would add to the listener's time and memory. */
+async function allConnected(nova) {
+  await withinMinutes(() => nova.discord.gateway.liveSessions(nova.bot).length === SHARDS, "every shard");
+  return nova.status();
+}
 
 async function requestsEnd({ discord: { requests } }) {
   let seen;
@@ -82,6 +98,7 @@ async function start(nova, name) {
   await requestsEnd(nova);
   report("  requests", discord.requests.length - requests);
   report("  the listener's CPU time", cpuMs(listenerPid) / 1000, { unit: "s", digits: 1 });
+  report("  its memory", residentMiB(listenerPid), { unit: "MiB" });
 }
 
 async function answerTimes(nova, name, channels) {
@@ -89,7 +106,7 @@ async function answerTimes(nova, name, channels) {
     const times = [];
     for (let turn = 0; turn < TURNS; turn++) {
       times.push(await answerMs(nova, channelOf(turn)));
-      await nova.idle();
+      await delay(200);
     }
     report(`${name}: a ${kind}'s answer, median`, median(times), { unit: "ms", atMost: 100 });
     report("  the slowest", Math.max(...times), { unit: "ms" });
@@ -129,7 +146,9 @@ async function returnAfterHours(nova, channels) {
   const [asked, active] = busy.filter(({ guild }) => carries([0, SHARDS], guild.id)).slice(-2);
   asked.post(owner, `${mention} missed`);
   const startedAt = performance.now();
-  const answered = discord.until(() => said(asked).length > 0).then(() => performance.now() - startedAt);
+  const answered = withinMinutes(() => said(asked).length > 0, "the missed answer").then(() =>
+    performance.now() - startedAt
+  );
   const starting = start(nova, "a start after two hours away");
   await discord.gateway.ready(nova.bot);
   const activeMs = await answerMs(nova, active);
