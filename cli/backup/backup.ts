@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Folders } from "../../host/folders.ts";
 import { readRestoreMark } from "../../host/listener/restore_mark.ts";
 import { formatBytes } from "../../host/read_limited.ts";
+import { renameFile } from "../../host/rename.ts";
 import { UserError } from "../../host/user_error.ts";
 import { botsIn, describeFiles, filesIn } from "./contents.ts";
 import { saveSnapshot } from "./snapshot.ts";
@@ -26,7 +27,7 @@ export async function backUp({ path, draft }: BackupTask, { data, settings }: Fo
   }
   // Renaming alone would replace a file that has been given this name meanwhile.
   Deno.openSync(path, { createNew: true, write: true, mode: 0o600 }).close();
-  Deno.renameSync(whole, path);
+  renameFile(whole, path);
   console.log(`Saved ${path} (${formatBytes(statSync(path).size)}): ${describeFiles(files)}.`);
   console.log("It holds private conversations and is not encrypted, so keep it safe.");
   console.log(`Settings, tokens and logins are not in it. Copy ${settings} yourself.`);

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Eraser } from "../../archive/eraser.ts";
 import { ArchiveFile, pathIn } from "../../archive/file.ts";
 import { ForgottenIds } from "../../archive/forgotten.ts";
 import type { Folders } from "../../host/folders.ts";
 import { markUnfinished, writeRestoreMark } from "../../host/listener/restore_mark.ts";
+import { renameFile } from "../../host/rename.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
 import { type BackupIndex, unpackBackupFile, UnusableBackup } from "./backup_file.ts";
 import { checkDatabases } from "./check.ts";
@@ -75,7 +76,7 @@ async function keepCurrent(data: string, scratch: string): Promise<string | unde
   const draft = join(scratch, "present.zip");
   const { madeAt, damagedFiles } = await saveSnapshot(data, join(scratch, "present"), draft);
   const path = join(data, `before-restore-${madeAt.toISOString().replace(/[:.]/g, "-")}.zip`);
-  renameSync(draft, path);
+  renameFile(draft, path);
   for (const name of damagedFiles) console.log(`The present ${name} is damaged, and is kept as it is.`);
   return path;
 }

@@ -1,4 +1,5 @@
 import { followClockFile } from "../../host/clock_file.ts";
+import { renameFile } from "../../host/rename.ts";
 import { resetDiscordClock } from "./discord_clock.ts";
 import { poll } from "./emulator/waiters.ts";
 
@@ -11,7 +12,7 @@ export function controlClock(start) {
   const save = () => {
     for (const [file, ms] of [[path, offset], [listenersPath, offset + error]]) {
       Deno.writeTextFileSync(`${file}.new`, `${ms}`);
-      Deno.renameSync(`${file}.new`, file);
+      renameFile(`${file}.new`, file);
     }
   };
   const set = (time) => {

@@ -113,12 +113,26 @@ test("a file that another program holds open for a moment is still replaced", as
   await Promise.all([output.cancel(), holder.status]);
 });
 
+test("a running Nova's data is backed up and restored, though Windows renames no open database", async () => {
+  await using nova = await openNovaProcess();
+  const file = join(nova.home.path, "my backup.zip");
+  const succeeds = async (...args) => {
+    const { code, stdout, stderr } = await nova.cli(...args);
+    assert.equal(code, 0, stdout + stderr);
+  };
+  await nova.reply("before");
+  await succeeds("backup", file);
+  await succeeds("restore", file);
+  await nova.told(/restored from a backup/);
+  assert.equal(await nova.reply("after"), "Re: after");
+});
+
 test("a key file is not shared under another spelling of its name", async () => {
   using home = makeHome({ files: { "~/app/server.pem": "secret", "~/app/notes.txt": "public" } });
   const root = { path: join(home.path, "app"), real: join(home.path, "app") };
   const read = (name) => readRootFile(root, name, 100, (text) => text);
   for (const name of ["SERVER.PEM", "server.pem.", "server.pem ", "server.pem::$DATA", "notes.txt:hidden"]) {
-    await assert.rejects(read(name), /not shared|no such file/, name);
+    await assert.rejects(read(name), /not shared/, name);
   }
   const otherSpelling = join(root.path, "notes.txt").toUpperCase().replaceAll("\\", "/");
   assert.equal(new TextDecoder().decode(await read(otherSpelling)), "public");

@@ -139,7 +139,9 @@ Deno.test("an export is JSON Lines or Markdown, of what the bot can still read, 
   assert.match(stderr, /does not hold all of #later/);
 });
 
-Deno.test("an export that fails or is interrupted leaves nothing, so it can be run again", async () => {
+Deno.test("an export that fails or is interrupted leaves nothing, so it can be run again", {
+  ignore: lacks("signals"),
+}, async () => {
   await using nova = await openArchive();
   const { discord, server, general, alice, home } = nova;
   general.post(alice, "plum");

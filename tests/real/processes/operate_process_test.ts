@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { setProcessStage, texts } from "../../support/nova.ts";
 import { outputOf, spawnProduct } from "../../support/product.ts";
+import { lacks } from "../../support/systems.ts";
 
 /** Starts the unit's own command with the unit's own variables, and nothing of the shell's. */
 const SYSTEMCTL = `#!/bin/sh
@@ -62,7 +63,7 @@ Deno.test("Nova as a service", { ignore: Deno.build.os !== "linux" }, async (tes
 
 Deno.test(
   "doctor --live deletes its message at Ctrl+C, and reports",
-  { ignore: Deno.build.os === "windows" },
+  { ignore: lacks("signals") },
   async () => {
     await using nova = await setProcessStage();
     const search = nova.discord.faults.hold({ path: /messages\/search$/ });

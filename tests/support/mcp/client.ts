@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { withDeadline } from "../emulator/waiters.ts";
+import { lacks } from "../systems.ts";
 
 /** Connects the official MCP client to a server that `serveInProcess` or `serveInChild` started. */
 export async function connectClient(server, home, clientName = "discord-nova-tests") {
@@ -50,6 +51,8 @@ export async function connectClient(server, home, clientName = "discord-nova-tes
 
     async [Symbol.asyncDispose]() {
       await client.close();
+      // Windows does not remove a folder while a process runs in it.
+      if (!lacks("Windows")) await withDeadline(server.ended, "the MCP server to end");
       home[Symbol.dispose]();
     },
   };
