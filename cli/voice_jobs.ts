@@ -1,6 +1,6 @@
-import { rmSync } from "node:fs";
 import type { Configuration } from "../host/configuration.ts";
 import type { Variables } from "../host/folders.ts";
+import { removeFolder } from "../host/held_files.ts";
 import { readMachineInfo } from "../host/listener/programs.ts";
 import { planVoice, voicePolicy, type WorkingVoice } from "../host/listener/voice_plan.ts";
 import type { JobOutcome } from "../host/sandbox/messages.ts";
@@ -29,7 +29,7 @@ export async function runVoiceJob(
   const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "discord-nova-" }));
   const permissions = toPermissions(voicePolicy(voice, scratch));
   const worker = new Worker(workerUrl("voice"), { type: "module", deno: { permissions } });
-  const removeScratch = (): void => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 });
+  const removeScratch = (): void => removeFolder(scratch);
   addEventListener("unload", removeScratch);
   try {
     return await new Promise((resolve, reject) => {

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { Command } from "commander";
 import type { Configuration } from "../../host/configuration.ts";
 import { expandHome } from "../../host/folders.ts";
+import { removeFolder } from "../../host/held_files.ts";
 import { folderOf, listenersFolder } from "../../host/listener/plan.ts";
 import type { LauncherHandler } from "../../host/sandbox/broker.ts";
 import { launch } from "../../host/sandbox/launcher.ts";
@@ -68,7 +69,7 @@ function start(
 
 /** The launcher removes it, since it outlives the worker. */
 function removedAtExit(path: string): string {
-  addEventListener("unload", () => rmSync(path, { recursive: true, force: true, maxRetries: 5 }));
+  addEventListener("unload", () => removeFolder(path));
   return path;
 }
 

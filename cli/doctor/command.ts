@@ -1,7 +1,7 @@
-import { rmSync } from "node:fs";
 import { Command } from "commander";
 import type { Configuration } from "../../host/configuration.ts";
 import { type Finding, findingFromError, printFindings } from "../../host/finding.ts";
+import { removeFolder } from "../../host/held_files.ts";
 import { type AgentSettings, type AgentsPlan, type ModelChoice, planAgents } from "../../host/listener/agent_plan.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech, speechGrants, type SpeechPlan } from "../../host/listener/speech_plan.ts";
@@ -85,7 +85,7 @@ export function doctorCommand(): Command {
         Deno.exit(printFindings([...findings, findingFromError("data", "fail", why, "Check TMPDIR.")], asJson));
       }
       // On Windows an agent that is still ending holds its folder for a moment.
-      addEventListener("unload", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 10 }));
+      addEventListener("unload", () => removeFolder(scratch));
       const task: DoctorTask = { ...plan, asJson, findings, agentStatus, scratch };
       launch(doctorPolicy(configuration, plan, scratch), workerUrl("doctor"), configuration, task);
     });

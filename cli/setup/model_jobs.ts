@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { removeFolder } from "../../host/held_files.ts";
 import { type OpenAiPlan, planAgent, type ProgramPlan } from "../../host/listener/agent_plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
 import type { JobOutcome } from "../../host/sandbox/messages.ts";
@@ -66,6 +66,6 @@ function planJob(job: ModelJob, machine: MachineInfo): Pick<ModelTask, "backEnd"
 function makeScratch(): string {
   const folder = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "discord-nova-" }));
   // On Windows an agent that is still ending holds its folder for a moment.
-  addEventListener("unload", () => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
+  addEventListener("unload", () => removeFolder(folder));
   return folder;
 }

@@ -2,6 +2,7 @@
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { removeFolder } from "../../host/held_files.ts";
 import { selfCommand } from "../../host/sandbox/self.ts";
 import { withDeadline } from "./emulator/waiters.ts";
 import { lacks } from "./systems.ts";
@@ -43,7 +44,7 @@ export function makeHome({ files = {}, settings, env = {} } = {}) {
     path,
     settingsFolder,
     env: Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)),
-    [Symbol.dispose]: () => Deno.removeSync(path, { recursive: true }),
+    [Symbol.dispose]: () => removeFolder(path),
   };
 }
 

@@ -1,6 +1,8 @@
 // What only Windows does differently. `deno task test:windows` runs these under Wine.
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { removeFolder } from "../../host/held_files.ts";
 import { isRunning } from "../../host/listener/leftover_processes.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import { renameFile } from "../../host/rename.ts";
@@ -111,6 +113,18 @@ test("a file that another program holds open for a moment is still replaced", as
   renameFile(`${path}.new`, path);
   assert.equal(Deno.readTextFileSync(path), "new");
   await Promise.all([output.cancel(), holder.status]);
+});
+
+test("a folder in which a process is still ending is removed", async () => {
+  using home = makeHome({ files: { "~/scratch/file": "" } });
+  const cwd = join(home.path, "scratch");
+  const args = ["eval", "--no-config", 'console.log("running"); setTimeout(() => {}, 100)'];
+  const child = new Deno.Command(Deno.execPath(), { args, cwd, stdout: "piped" }).spawn();
+  const output = child.stdout.getReader();
+  await output.read();
+  removeFolder(cwd);
+  assert.ok(!existsSync(cwd));
+  await Promise.all([output.cancel(), child.status]);
 });
 
 test("a running Nova's data is backed up and restored, though Windows renames no open database", async () => {
