@@ -9,8 +9,8 @@ import { installedCommand } from "../../host/sandbox/installed_command.ts";
 import npmPackage from "../../package.json" with { type: "json" };
 import { startDiscord } from "../support/emulator/mod.ts";
 import { isPrivate, makeHome, runInHomeInProcess, signIn } from "../support/product.ts";
+import { lacks } from "../support/systems.ts";
 
-const IS_WINDOWS = Deno.build.os === "windows";
 const SERVER = { command: "/bin/nova", args: ["mcp"], env: {}, longForm: { command: "/deno", args: ["run", "mcp"] } };
 
 /** Cursor's list, in a home whose file has this text. */
@@ -103,7 +103,7 @@ Deno.test("a client's file that cannot be understood is refused, and stays as it
   }
 });
 
-Deno.test("a client's file that is a link stays one", { ignore: IS_WINDOWS }, () => {
+Deno.test("a client's file that is a link stays one", { ignore: lacks("symbolic links") }, () => {
   using cursor = cursorWith("{}");
   const target = join(cursor.path, "dotfiles.json");
   Deno.renameSync(cursor.file, target);
@@ -131,30 +131,47 @@ Deno.test("setup writes only the clients that are named, once, and goes on past 
   assert.deepEqual(gemini(), ["settings.json", "settings.json.before-discord-nova"]);
 });
 
-Deno.test("the command for a client is as short as works without the user's PATH", { ignore: IS_WINDOWS }, () => {
-  const names = ["app/deno", "app/discord-nova", "dist/discord-nova", "nvm/node", "npm/start.js", "exe", "other/deno"];
-  using home = makeHome({ files: Object.fromEntries(names.map((name) => [`~/${name}`, ""])) });
-  const at = (path) => join(home.path, path);
-  const links = { a: "app/discord-nova", e: "exe", n: "npm/start.js", "x/node_modules/.bin": "exe" };
-  for (const [folder, target] of Object.entries(links)) {
-    Deno.mkdirSync(at(folder), { recursive: true });
-    Deno.symlinkSync(at(target), at(`${folder}/discord-nova`));
-  }
-  const line = (deno, mainFile, { os = "linux", path = [], ...variables } = {}) => {
-    const self = { command: at(deno), args: mainFile ? ["run"] : [] };
-    const PATH = path.map(at).join(delimiter);
-    const { command, args } = installedCommand({ os, self, mainFile: at(mainFile), variables: { PATH, ...variables } });
-    return [command, ...args].join(" ").replaceAll(`${home.path}/`, "");
-  };
-  const npm = { NOVA_NPM_NODE: at("nvm/node"), NOVA_NPM_SCRIPT: at("npm/start.js"), path: ["n", "nvm"] };
-  assert.equal(line("exe", ""), "exe");
-  assert.equal(line("exe", "", { path: ["a", "x/node_modules/.bin", "e"] }), "e/discord-nova");
-  assert.equal(line("app/deno", "app/lib/main.js"), "app/discord-nova");
-  assert.equal(line("app/deno", "app/lib/main.js", { path: ["e", "a"] }), "a/discord-nova");
-  assert.equal(line("app/deno", "app/lib/main.js", { os: "windows" }), "app/deno run");
-  assert.equal(line("other/deno", "dist/lib/main.js"), "other/deno run");
-  assert.equal(line("other/deno", "npm/lib/main.js", npm), "nvm/node npm/start.js");
-});
+Deno.test(
+  "the command for a client is as short as works without the user's PATH",
+  { ignore: lacks("symbolic links") },
+  () => {
+    const names = [
+      "app/deno",
+      "app/discord-nova",
+      "dist/discord-nova",
+      "nvm/node",
+      "npm/start.js",
+      "exe",
+      "other/deno",
+    ];
+    using home = makeHome({ files: Object.fromEntries(names.map((name) => [`~/${name}`, ""])) });
+    const at = (path) => join(home.path, path);
+    const links = { a: "app/discord-nova", e: "exe", n: "npm/start.js", "x/node_modules/.bin": "exe" };
+    for (const [folder, target] of Object.entries(links)) {
+      Deno.mkdirSync(at(folder), { recursive: true });
+      Deno.symlinkSync(at(target), at(`${folder}/discord-nova`));
+    }
+    const line = (deno, mainFile, { os = "linux", path = [], ...variables } = {}) => {
+      const self = { command: at(deno), args: mainFile ? ["run"] : [] };
+      const PATH = path.map(at).join(delimiter);
+      const { command, args } = installedCommand({
+        os,
+        self,
+        mainFile: at(mainFile),
+        variables: { PATH, ...variables },
+      });
+      return [command, ...args].join(" ").replaceAll(`${home.path}/`, "");
+    };
+    const npm = { NOVA_NPM_NODE: at("nvm/node"), NOVA_NPM_SCRIPT: at("npm/start.js"), path: ["n", "nvm"] };
+    assert.equal(line("exe", ""), "exe");
+    assert.equal(line("exe", "", { path: ["a", "x/node_modules/.bin", "e"] }), "e/discord-nova");
+    assert.equal(line("app/deno", "app/lib/main.js"), "app/discord-nova");
+    assert.equal(line("app/deno", "app/lib/main.js", { path: ["e", "a"] }), "a/discord-nova");
+    assert.equal(line("app/deno", "app/lib/main.js", { os: "windows" }), "app/deno run");
+    assert.equal(line("other/deno", "dist/lib/main.js"), "other/deno run");
+    assert.equal(line("other/deno", "npm/lib/main.js", npm), "nvm/node npm/start.js");
+  },
+);
 
 Deno.test("package.json has the project's version and this Deno's, and no script that would break a git install", () => {
   assert.equal(npmPackage.version, project.version);

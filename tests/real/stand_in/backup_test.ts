@@ -35,7 +35,7 @@ const contentsOf = (home) =>
   Object.fromEntries(
     globSync("**", { cwd: dataOf(home) }).sort().filter((name) => statSync(`${dataOf(home)}/${name}`).isFile())
       .filter((name) => !/\.lock$|-(wal|shm)$/.test(name))
-      .map((name) => [name, readFileSync(`${dataOf(home)}/${name}`, "latin1")]),
+      .map((name) => [name.replaceAll("\\", "/"), readFileSync(`${dataOf(home)}/${name}`, "latin1")]),
   );
 
 async function unzip(path) {
