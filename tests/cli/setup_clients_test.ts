@@ -114,7 +114,8 @@ Deno.test("a client's file that is a link stays one", { ignore: lacks("symbolic 
 
 Deno.test("setup writes only the clients that are named, once, and goes on past a broken file", async () => {
   await using discord = await startDiscord();
-  const files = { "~/.cursor/mcp.json": "{", "~/.config/Code": "no folder", "~/.gemini/settings.json": '{"ui": {}}' };
+  const apps = { darwin: "Library/Application Support", windows: "AppData/Roaming" }[Deno.build.os] ?? ".config";
+  const files = { "~/.cursor/mcp.json": "{", [`~/${apps}/Code`]: "no folder", "~/.gemini/settings.json": '{"ui": {}}' };
   using home = makeHome({ files, env: signIn(discord, discord.addBot("nova")) });
   const setup = (...flags) => runInHomeInProcess(["setup", "--use", "write", ...flags], home);
   const gemini = () => readdirSync(join(home.path, ".gemini")).sort();
