@@ -3,6 +3,7 @@ import { convert, type FormatCallback } from "html-to-text";
 
 const HEADINGS = [1, 2, 3, 4, 5, 6];
 const MAX_SPAN = 50;
+const MAX_ROMAN = 3999;
 const NOT_READ = [
   "nav",
   "svg",
@@ -60,6 +61,15 @@ const table: FormatCallback = (element, walk, builder) => {
   builder.closeBlock({ trailingLineBreaks: 2 });
 };
 
+/** Numbers a list in digits where Roman numerals or letters have no such number, as browsers do. */
+const numbered: FormatCallback = (element, walk, builder, options) => {
+  const written = Number.parseInt(element.attribs.start);
+  const start = Math.abs(written) < 2 ** 31 ? written : 1;
+  const type = start >= 1 && start + element.children.length <= MAX_ROMAN + 1 ? element.attribs.type : "1";
+  const list = { ...element, attribs: { start: `${start}`, type } };
+  builder.options.formatters?.orderedList?.(list, walk, builder, options);
+};
+
 /** Formats an image as its alt text. One with none is dropped as decoration. */
 const picture: FormatCallback = ({ attribs }, _walk, builder) => {
   if (attribs.alt) builder.addInline(`[image: ${attribs.alt}]`);
@@ -80,13 +90,14 @@ export function htmlToText(html: string, address?: URL): string {
       // The default silently drops everything past 16 million characters. Our callers have limits of their own.
       maxInputLength: Infinity,
     },
-    formatters: { marked, table, picture },
+    formatters: { marked, table, numbered, picture },
     selectors: [
       ...HEADINGS.map((level) => (
         { selector: `h${level}`, format: "marked", options: { mark: `${"#".repeat(level)} `, lineBreaks: 2 } }
       )),
       { selector: "title", format: "marked", options: { mark: "", lineBreaks: 2 } },
       { selector: "table", format: "table" },
+      { selector: "ol", format: "numbered" },
       ...["del", "s", "strike"].map((selector) => ({
         selector,
         format: "inlineSurround",

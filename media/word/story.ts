@@ -144,9 +144,9 @@ export class Story {
       } else if (CHARACTERS.has(name)) this.#addText(CHARACTERS.get(name) ?? "", marks);
       else if (name === "sym" || name === "symEx") {
         const code = Number.parseInt(attributes.char ?? "", 16);
-        const shown = code <= 0x10ffff ? symbolsIn(String.fromCodePoint(code), attributes.font) : "";
+        const shown = code >= 0 && code <= 0x10ffff ? symbolsIn(String.fromCodePoint(code), attributes.font) : "";
         this.#addText(
-          /^\P{Co}+$/u.test(shown) ? shown : unread.mark("symbol", `in the font ${attributes.font}`),
+          /^\P{Co}+$/u.test(shown) ? shown : unread.mark("symbol", attributes.font && `in the font ${attributes.font}`),
           marks,
         );
       } else if (name === "instrText" || name === "delInstrText") {

@@ -27,6 +27,7 @@ export function readOperation<Name extends string>({ value, fields }: CommandCal
   const written = fields.configuration ?? json;
   const configuration = written === undefined ? undefined : readObject(written);
   const id = fields.id ?? configuration?.id ?? before.replace(/\bplease\b|[^\w\s-]/gi, "");
+  if (typeof id === "object") throw new UserError('The id must be a text, such as "a1b2".');
   return { operation, id: `${id}`.trim().toLowerCase() || undefined, configuration };
 }
 

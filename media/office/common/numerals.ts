@@ -30,3 +30,8 @@ export function numeral(number: number, first: string): string {
   const lower = first.toLowerCase() === "a" ? letters(number) : roman(number);
   return first === first.toLowerCase() ? lower : lower.toUpperCase();
 }
+
+/** The number at which a list says that it starts, or 1 if that is no whole number. */
+export function startOf(written = "1"): number {
+  return Number.isSafeInteger(Number(written)) ? Number(written) : 1;
+}

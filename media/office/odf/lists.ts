@@ -1,4 +1,4 @@
-import { numeral } from "../common/numerals.ts";
+import { numeral, startOf } from "../common/numerals.ts";
 import { countOf, isTrue, type XmlElement } from "../common/xml.ts";
 
 export const LEVELS = 10;
@@ -18,7 +18,7 @@ export class Numbering {
   /** Counts an item and returns its label, such as "2.1", "Clause 4" or "-". A level with no numbers has none. */
   next(level: number, startValue?: string): string {
     const previous = this.#counts.splice(level)[0];
-    this.#counts[level] = startValue ? Number(startValue) : previous === undefined ? this.#start(level) : previous + 1;
+    this.#counts[level] = startValue ? startOf(startValue) : previous === undefined ? this.#start(level) : previous + 1;
     const style = this.#styleAt(level);
     if (!style || !/^(list-level-style-number|outline-level-style)$/.test(style.name)) return "-";
 
@@ -36,14 +36,14 @@ export class Numbering {
   }
 
   #start(level: number): number {
-    return Number(this.#styleAt(level)?.attributes["text:start-value"] ?? 1);
+    return startOf(this.#styleAt(level)?.attributes["text:start-value"]);
   }
 
   #numeral(level: number): string {
     const { "style:num-format": first, "style:num-letter-sync": isDoubled } = this.#styleAt(level)?.attributes ?? {};
     if (!first) return "";
     const count = this.#counts[level] ??= this.#start(level);
-    if (!isTrue(isDoubled) || !/^a$/i.test(first) || count > 260) return numeral(count, first);
+    if (!isTrue(isDoubled) || !/^a$/i.test(first) || count < 1 || count > 260) return numeral(count, first);
     return numeral((count - 1) % 26 + 1, first).repeat(Math.ceil(count / 26));
   }
 }

@@ -1,5 +1,5 @@
 import { joined, linked, struck } from "../common/layout.ts";
-import { numeral } from "../common/numerals.ts";
+import { numeral, startOf } from "../common/numerals.ts";
 import { countOf, type XmlElement } from "../common/xml.ts";
 import type { Relationships } from "./relationships.ts";
 
@@ -30,7 +30,7 @@ export function drawingText(
     const previous = counts.splice(level)[0];
     if (bullet?.name !== "buAutoNum") return `${indent}${bullet && bullet.name !== "buNone" ? "- " : ""}${text}`;
     const { type = "", startAt = "1" } = bullet.attributes;
-    const count = previous?.scheme === type + startAt ? previous.count + 1 : Number(startAt);
+    const count = previous?.scheme === type + startAt ? previous.count + 1 : startOf(startAt);
     counts[level] = { scheme: type + startAt, count };
     return `${indent}${listLabel(count, type)} ${text}`;
   }));

@@ -1,0 +1,38 @@
+// The inputs on which `deno task fuzz` has made a parser fail.
+import assert from "node:assert/strict";
+import { htmlToText } from "../../media/html.ts";
+import { readOperation } from "../../nova/api/operation.ts";
+import { drawingParagraph, openDocument, pptx, read, shape } from "../support/office.ts";
+import { paragraphOf, wordText } from "../support/word.ts";
+
+Deno.test("an ID in typed JSON that is an object is refused in words", () => {
+  const call = { value: '{"id":{"toString":0}}', fields: {} };
+  assert.throws(() => readOperation(call, []), { name: "UserError", message: /id must be a text/ });
+});
+
+Deno.test("a page's list is numbered in digits where its own numerals have no such number", () => {
+  const lists = [[65536, "i"], [4000, "I"], [0, "a"], [-1, "i"], ["x", "1"], [3, "i"]];
+  assert.deepEqual(
+    lists.map(([start, type]) => htmlToText(`<ol start="${start}" type="${type}"><li>a`)),
+    ["65536. a", "4000. a", "0. a", "-1. a", "1. a", "iii. a"],
+  );
+});
+
+Deno.test("a Word symbol with no font or a wrong code is marked, and the rest is read", async () => {
+  const { text } = await wordText(paragraphOf("a", '<w:r><w:sym/><w:sym w:char="-1"/></w:r>', "b"));
+  assert.equal(text, "a[symbol][symbol]b");
+});
+
+Deno.test("a slide's list whose start is no number starts at 1", async () => {
+  const item = drawingParagraph("b", '<a:pPr><a:buAutoNum type="arabicPeriod" startAt="d"/></a:pPr>');
+  assert.match((await read(pptx([{ shapes: shape(item) }]))).text, /^1\. b$/m);
+});
+
+Deno.test("an OpenDocument list is read whatever its start is", async () => {
+  const styles = '<text:list-style style:name="L"><text:list-level-style-number text:level="1" ' +
+    'style:num-format="a" style:num-letter-sync="true" text:start-value="x"/></text:list-style>';
+  const items = ["", 'text:start-value="x"', 'text:start-value="-30"']
+    .map((start) => `<text:list-item ${start}><text:p>b</text:p></text:list-item>`);
+  const file = openDocument("text", `<text:list text:style-name="L">${items.join("")}</text:list>`, { styles });
+  assert.deepEqual((await read(file)).text.split(/\n+/), ["a b", "a b", "-30 b"]);
+});
