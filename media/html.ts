@@ -81,7 +81,8 @@ const picture: FormatCallback = ({ attribs }, _walk, builder) => {
 export function htmlToText(html: string, address?: URL): string {
   const base = URL.parse(/<base\s[^<>]*?href=["']?([^"'\s>]+)/i.exec(html)?.[1] ?? "", address) ?? address;
   const pathRewrite = (href: string): string => URL.parse(href, base)?.href ?? href;
-  return convert(html, {
+  // The library looks a tag's name up in a plain object, and fails on the one name that every object has.
+  return convert(html.replace(/<\/?constructor(?=[\s/>])/gi, "$&-"), {
     wordwrap: false,
     limits: {
       // This depth exceeds any real page's, and does not overflow the stack.

@@ -1,7 +1,9 @@
 // The inputs on which `deno task fuzz` has made a parser fail.
 import assert from "node:assert/strict";
+import process from "node:process";
 import { htmlToText } from "../../media/html.ts";
 import { readOperation } from "../../nova/api/operation.ts";
+import { wholeSentences } from "../../nova/features/voice/answering/sentences.ts";
 import { drawingParagraph, openDocument, pptx, read, shape } from "../support/office.ts";
 import { paragraphOf, wordText } from "../support/word.ts";
 
@@ -35,4 +37,15 @@ Deno.test("an OpenDocument list is read whatever its start is", async () => {
     .map((start) => `<text:list-item ${start}><text:p>b</text:p></text:list-item>`);
   const file = openDocument("text", `<text:list text:style-name="L">${items.join("")}</text:list>`, { styles });
   assert.deepEqual((await read(file)).text.split(/\n+/), ["a b", "a b", "-30 b"]);
+});
+
+Deno.test("a long run of question marks is searched for a sentence's end only once", () => {
+  const before = process.cpuUsage();
+  assert.deepEqual(wholeSentences(`So?! ${"?".repeat(100_000)}a`), ["So?!"]);
+  // Searching again from each mark takes over ten seconds.
+  assert.ok(process.cpuUsage(before).user < 3e6);
+});
+
+Deno.test("a page with a tag named constructor is read", () => {
+  assert.equal(htmlToText('<p aria-hidden="constructor">a <Constructor>b</constructor> <constructor/>c'), "a b c");
 });

@@ -1,6 +1,7 @@
 /** Text with no sentence's end is cut at a pause once it is this long, so that speech need not wait for all of it. */
 const MAX_SENTENCE_LENGTH = 240;
-const ENDING = /[.!?…]+["'”’)\]*_]*(?=\s)|[。！？]+[」』）]*|\n/g;
+/** The lookbehind keeps a long run of marks from being searched again from each of them. */
+const ENDING = /(?<![.!?…])[.!?…]+["'”’)\]*_]*(?=\s)|[。！？]+[」』）]*|\n/g;
 /** A full stop that ends no sentence: that of a title, an initial, a list's number or a common abbreviation. */
 const ABBREVIATION =
   /(?:^\s*\d+|(?:^|[\s(])(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs|approx|e\.g|i\.e|[A-Z](?:\.[A-Z])+)|\b[A-Z]\w+ [A-HJ-Z])\.$/;
