@@ -194,7 +194,7 @@ class ChatReader implements ReplyReader {
 }
 
 function isWholeJson(text: string): boolean {
-  return text.endsWith("}") && argumentsToSendBack(text) === text;
+  return text.endsWith("}") && argumentsToSendBack(text) === text.trim();
 }
 
 /** Classifies a `finish_reason`, for which each service has its own words. An unknown one counts as a normal end. */

@@ -55,7 +55,7 @@ export function dollarsIn(response: unknown): number | undefined {
  */
 export function argumentsToSendBack(written: string): string {
   const parsed = parseArguments(written);
-  return written.trim() && typeof parsed === "object" && parsed && !Array.isArray(parsed) ? written : "{}";
+  return written.trim() && typeof parsed === "object" && parsed && !Array.isArray(parsed) ? written.trim() : "{}";
 }
 
 /** Parses a call's arguments. Invalid JSON is returned as a string, so that the tool's error tells the model. */

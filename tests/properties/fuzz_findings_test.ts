@@ -1,6 +1,7 @@
 // The inputs on which `deno task fuzz` has made a parser fail.
 import assert from "node:assert/strict";
 import process from "node:process";
+import { argumentsToSendBack } from "../../agents/openai/wire_format.ts";
 import { htmlToText } from "../../media/html.ts";
 import { readOperation } from "../../nova/api/operation.ts";
 import { wholeSentences } from "../../nova/features/voice/answering/sentences.ts";
@@ -48,4 +49,8 @@ Deno.test("a long run of question marks is searched for a sentence's end only on
 
 Deno.test("a page with a tag named constructor is read", () => {
   assert.equal(htmlToText('<p aria-hidden="constructor">a <Constructor>b</constructor> <constructor/>c'), "a b c");
+});
+
+Deno.test("a call's arguments go back as valid JSON, without the spaces around them that JSON does not allow", () => {
+  assert.equal(argumentsToSendBack('\ufeff{"a": 1}\u00a0'), '{"a": 1}');
 });
