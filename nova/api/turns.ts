@@ -45,6 +45,8 @@ export interface TurnRequest {
   limits?: { timeoutMs: number; maxToolCalls: number };
   /** Whether the model may answer NO_REPLY, which otherwise fails the turn. The answer's text is then empty. */
   maySayNothing?: boolean;
+  /** Whether it waits even in a full lane, since nobody is there to ask again. The feature has to limit how many do. */
+  isOwed?: boolean;
   /** By default, the answer is posted in the audience's channel. */
   output?: Output;
   live?: LiveRequest;

@@ -399,3 +399,24 @@ Deno.test("a run that meets a usage limit is answered by a fallback, and asks th
   });
   assert.deepEqual((await nova.runAt("2027-06-01T08:00Z")).map(({ content }) => content.split("\n")[0]), ["News."]);
 });
+
+Deno.test("a prompt that comes due while the owner's queue is full waits, and does not fail", async () => {
+  const rooms = [];
+  const arrange = ({ server }) =>
+    rooms.push(...Array.from({ length: 7 }, (_, index) => server.addChannel(`r${index}`)));
+  await using nova = await openWithPrompt(MORNING, { arrange });
+  const { promise: answer, resolve: release } = Promise.withResolvers();
+  const waiting = (count) =>
+    nova.statusWhen(({ details }) =>
+      Object.values(details.places).reduce((sum, { statistics }) => sum + statistics.queued, 0) === count
+    );
+  nova.model.script = () => answer;
+  await nova.listenIn("servers", { maxRepliesPerMinute: 60 });
+  for (const room of rooms) room.post(nova.owner, `${nova.mention} hello`);
+  await nova.model.until(() => nova.model.held === 2);
+  await waiting(5);
+  nova.dm.post(nova.owner, `nova schedule run ${nova.schedule.id}`);
+  await waiting(6);
+  release("News.");
+  await nova.told(/^News\./);
+});

@@ -68,6 +68,8 @@ export async function requestAfter(
     input: [...asked.flat(), ...liveTexts.map((text) => ({ text, isLive: true })), ...texts.map((text) => ({ text }))],
     about: about && await reread(about),
     approvedCallId: proposalId,
+    // An approval works once, so its turn is not turned away.
+    isOwed: true,
     afterCrash: { report: CRASH_REPORT },
     ...isScheduled && { conversation: id, endsConversation: true, maySayNothing: true },
   };

@@ -25,7 +25,7 @@ export class TurnService implements Turns {
     const { inbox, queue } = this.dependencies;
     if (inbox.add(request.id, inboxRequestOf(request))) {
       if (request.openThread) this.#enqueueInThread(request);
-      else this.enqueue(this.#turnFor(request));
+      else this.enqueue(this.#turnFor(request), request);
     } else if (inbox.outcomeOf(request.id) === "open" && needsResubmit(request) && !queue.find(request.id)) {
       // An earlier run may have posted some of its answer, which recovery finds out before it lets the turn run.
       const turn = this.#turnFor(request);
@@ -74,7 +74,7 @@ export class TurnService implements Turns {
     return new ChatTurn(dependencies, { ...request }, { ...how, scope, conversations, pacing: this.#pacing });
   }
 
-  enqueue(turn: Turn, options?: { isOwed: boolean }): void {
+  enqueue(turn: Turn, options?: { isOwed?: boolean }): void {
     if (turn instanceof ChatTurn) turn.readyAt = performance.now();
     this.dependencies.queue.enqueue(turn, options);
   }

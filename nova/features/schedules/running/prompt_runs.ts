@@ -87,6 +87,7 @@ export class PromptRuns {
       note: noteFor(schedule),
       limits: LIMITS,
       maySayNothing: true,
+      isOwed: true,
       afterCrash: "rerun",
       output: {
         say: (text) => collector.say(text),
