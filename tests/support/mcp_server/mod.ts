@@ -32,6 +32,8 @@ export function stdioServer(script = {}) {
     get calls() {
       return callsIn(events("message"));
     },
+    /** Empties `starts`, `messages` and `calls`. */
+    forget: () => Deno.truncateSync(join(folder, "events.jsonl")),
     /** Changes the script, without telling the client. */
     change(changes) {
       script = { ...script, ...changes };

@@ -1,7 +1,11 @@
 import { checkChat } from "./chat_rules.ts";
 import { fragments, freshId, summarise } from "./conversation.ts";
 
-const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+const usageOf = ({ input = 100, output = 10 } = {}) => ({
+  prompt_tokens: input,
+  completion_tokens: output,
+  total_tokens: input + output,
+});
 
 /** OpenAI's Chat Completions format. */
 export const chat = {
@@ -12,7 +16,7 @@ export const chat = {
     return { ...summarise(messages), tools: (tools ?? []).map((tool) => tool.function?.name ?? tool.type) };
   },
 
-  open({ model, body }, write, service) {
+  open({ model, body, tokens }, write, service) {
     const head = { id: freshId("chatcmpl"), object: "chat.completion.chunk", created: Math.floor(Date.now() / 1000) };
     const chunk = (fields) => write(`data: ${JSON.stringify({ ...head, model, ...fields })}\n\n`);
     const delta = (delta, finish_reason = null) => chunk({ choices: [{ index: 0, delta, finish_reason }] });
@@ -35,7 +39,7 @@ export const chat = {
       },
       end({ isCutOff } = {}) {
         delta({}, isCutOff ? "length" : calls ? "tool_calls" : "stop");
-        if (body.stream_options?.include_usage) chunk({ choices: [], usage: USAGE });
+        if (body.stream_options?.include_usage) chunk({ choices: [], usage: usageOf(tokens) });
         write("data: [DONE]\n\n");
       },
     };

@@ -18,6 +18,7 @@ const SPEECH_ROUTES = { "POST /v1/audio/speech": readOpenAiSpeech, "POST /v1/tts
 
 /**
  * Starts a model service on a loopback port. `script(request)` gives each reply, as `play` describes.
+ * A script may set `request.tokens` to the `{ input, output }` that OpenAI's two formats then report.
  * Disposing it throws if a script threw, or if a client asked for something that is not emulated.
  */
 export async function startModel(script) {

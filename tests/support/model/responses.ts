@@ -1,13 +1,13 @@
 import { freshId, summarise } from "./conversation.ts";
 
 const DEFAULT_NAMESPACE = "functions";
-const USAGE = {
-  input_tokens: 100,
+const usageOf = ({ input = 100, output = 10 } = {}) => ({
+  input_tokens: input,
   input_tokens_details: { cached_tokens: 60 },
-  output_tokens: 10,
+  output_tokens: output,
   output_tokens_details: { reasoning_tokens: 2 },
-  total_tokens: 110,
-};
+  total_tokens: input + output,
+});
 
 /** OpenAI's Responses format, as far as Nova and the Codex CLI use it. */
 export const responses = {
@@ -34,7 +34,7 @@ export const responses = {
     };
   },
 
-  open({ body }, write, service) {
+  open({ body, tokens }, write, service) {
     const id = freshId("resp");
     const send = (type, fields) => write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
     /** The message or reasoning that deltas are adding to, until a step of another kind ends it. */
@@ -89,7 +89,7 @@ export const responses = {
         finishItem();
         const cut = { status: "incomplete", incomplete_details: { reason: "max_output_tokens" } };
         send(`response.${isCutOff ? "incomplete" : "completed"}`, {
-          response: { id, usage: USAGE, ...isCutOff && cut },
+          response: { id, usage: usageOf(tokens), ...isCutOff && cut },
         });
       },
     };
