@@ -46,17 +46,21 @@ export class Memory {
     const { nova, part } = this;
     const rows = database.prepare("SELECT id, parts, answer FROM memory_log WHERE id > ?").all(part.next.logRow);
     part.next.logRow = rows.at(-1)?.id ?? part.next.logRow;
-    const logged = rows.flatMap(({ parts }) => JSON.parse(parts).flatMap(({ text }) => text.match(/\bq\d+\b/g) ?? []));
+    const namesIn = ({ parts }) => JSON.parse(parts).flatMap(({ text }) => text.match(/\bq\d+\b/g) ?? []);
+    const logged = rows.flatMap(namesIn);
+    // A request that was tried again has several entries, but only one of them may have an answer.
+    const answered = rows.filter(({ answer }) => answer).flatMap(namesIn);
     const known = new Set(logged);
     const saved = savedNotes(nova, nova.rooms.notes);
     return {
       counts: { "requests in the log": known.size, "turns with recall": this.recalls, "notes saved": saved.length },
+      remarks: { "requests with several entries in the log": doubled(logged).length },
       failures: {
         "Answered requests that the log lacks": this.load.answered.filter((name) => !known.has(name)),
         "Notes that were confirmed and are missing": namesOf(
           this.notes.filter(({ name, isSure }) => isSure && !saved.includes(name)),
         ),
-        "Entries of the log and notes doubled": doubled([...logged, ...saved]),
+        "Entries of the log and notes doubled": doubled([...answered, ...saved]),
         "Turns in a server that were shown the DM's words": this.leaks,
         "A stranger's words in the log": rows.flatMap(({ parts }) => parts.match(/\bx\d+\b/g) ?? []),
       },
