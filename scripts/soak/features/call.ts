@@ -26,8 +26,10 @@ export class Call {
     return names ? `That is ${names.at(-1)}.` : undefined;
   }
 
+  /** The first question comes before the faults, since with kills throughout few calls last long enough for one. */
   async prepare() {
     this.person = await joinCall(this.nova.rooms.lounge, this.nova.owner);
+    for (let tries = 0; tries < 3 && this.heard === 0; tries++) await this.#ask();
   }
 
   async run() {
