@@ -1,9 +1,8 @@
-// Links that are written without `https://`. No test here opens one: the web tool is replaced by one that only echoes.
+// Links that are written without `https://`. No test here opens one: the web helper's stand-in only echoes.
 import assert from "node:assert/strict";
-import { CATALOGUE } from "../../mcp/catalogue.ts";
 import { addressOf } from "../../nova/core/access/bare_links.ts";
 import { ConversationExposure } from "../../nova/core/access/exposure.ts";
-import { calling, openNova } from "../support/nova.ts";
+import { calling, setStage, started } from "../support/nova.ts";
 
 function isKnownAfter(words, link) {
   const exposure = new ConversationExposure("1");
@@ -85,38 +84,33 @@ Deno.test("of what is read in Discord, only the text of other people's messages 
   assert.deepEqual(links.filter((link) => exposure.isKnownLink(addressOf(link))), ["example.com/theirs"]);
 });
 
-const tool = CATALOGUE.find(({ name }) => name === "web_read_link");
-
-function echoLinks() {
-  const { run } = tool;
-  tool.run = ({ url }) => ({ text: `Opened ${url}` });
-  return { [Symbol.dispose]: () => tool.run = run };
+async function openWithPages(options) {
+  const standIns = { web: (url) => ({ url, text: `Opened ${url}` }) };
+  return started(Object.assign(await setStage(options), { standIns }));
 }
 
 Deno.test("Ask Nova can open a link of the message that it is about, unless Nova wrote that", async () => {
-  using _ = echoLinks();
-  await using nova = await openNova();
+  await using nova = await openWithPages();
   const resultFor = async (author, url) => {
-    nova.model.script = calling([tool.name, { url }]);
+    nova.model.script = calling(["web_read_link", { url }]);
     await (await nova.general.post(author, `see ${url}`).choose(nova.owner, nova.bot, "Ask Nova").submit("")).reply;
     await nova.idle();
     return nova.last().toolResults[0];
   };
-  assert.match(await resultFor(nova.alice, "example.com/theirs"), /^Opened/);
+  assert.match(await resultFor(nova.alice, "example.com/theirs"), /Opened https:\/\/example.com\/theirs/);
   assert.match(await resultFor(nova.bot, "example.com/own"), /Only a link that appeared/);
 });
 
 Deno.test("the model opens the owner's link and not its own, before and after a restart", async () => {
-  using _ = echoLinks();
-  await using nova = await openNova({ script: () => "Try example.com/mine" });
+  await using nova = await openWithPages({ script: () => "Try example.com/mine" });
   await nova.reply("look at example.com/page");
-  nova.model.script = calling(...["example.com/page", "example.com/mine"].map((url) => [tool.name, { url }]));
+  nova.model.script = calling(...["example.com/page", "example.com/mine"].map((url) => ["web_read_link", { url }]));
   for (const restarts of [false, true]) {
     if (restarts) await nova.restart();
     await nova.reply("open them");
     assert.match(
       nova.last().toolResults.join("\n"),
-      /^Opened https:\/\/example.com\/page\n.*Only a link that appeared/,
+      /Opened https:\/\/example.com\/page.*\n.*Only a link that appeared/,
     );
   }
 });

@@ -121,7 +121,7 @@ function runListener({ home, standIns = {} }, clock) {
       manifests: MANIFESTS.map((manifest) => countingUtilityCalls(manifest, child.utilityCalls)),
       commandOutlines: COMMAND_OUTLINES,
       clock,
-      askHelper: helperIn(home),
+      askHelper: helperIn(home, standIns),
       runCommand: (name, pipes, stop) => standIns[name]?.(pipes, stop) ?? commands.run(name, pipes, stop),
       log: createLog(plan.configuration, stderr.write),
     };
@@ -166,9 +166,10 @@ function pipe() {
   return self;
 }
 
-/** Files are decoded here. The web helper stays a process, in its sandbox. */
-const helperIn = (home) => async (helper, job, signal) => {
+/** Files are decoded here. The web helper stays a process, in its sandbox, unless the stage has a stand-in for it. */
+const helperIn = (home, standIns) => async (helper, job, signal) => {
   signal.throwIfAborted();
+  if (helper === "web" && standIns.web) return standIns.web(job);
   if (helper === "decode") {
     const { decode } = await import("../../media/decode.ts");
     const result = await Promise.try(decode, throughJson(job)).catch((error) =>
@@ -176,6 +177,7 @@ const helperIn = (home) => async (helper, job, signal) => {
     );
     return throughJson(result);
   }
+  if (!/^https?:\/\/(127\.0\.0\.1|localhost)[:/]/.test(job)) throw new Error(`A test may not open ${job}.`);
   const child = spawnProduct(["helper", helper], home);
   const sending = new Blob([JSON.stringify(job)]).stream().pipeTo(child.stdin);
   const [{ code, stdout }] = await Promise.all([child.output(), sending]);
