@@ -51,7 +51,7 @@ Deno.test("a video", async (test) => {
 
   await step("has each of its calls metered for whoever asked", () => {
     using database = new DatabaseSync(`${nova.folder}/nova.sqlite`, { readOnly: true, timeout: 5000 });
-    const query = "SELECT kind, count(*) FROM meter_calls WHERE feature = 'generate' AND user_id = ? GROUP BY 1";
+    const query = "SELECT kind, count(*) FROM meter_calls WHERE feature = 'video' AND user_id = ? GROUP BY 1";
     assert.deepEqual(database.prepare(query).all(owner.id).map(Object.values), [["background", 1], ["image", 12], [
       "speech",
       12,

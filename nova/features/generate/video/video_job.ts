@@ -39,7 +39,9 @@ export function videoJob(context: GenerateContext, plan: VideoPlan, image: Image
       const script = hasStep(SCRIPT_STEP) ? 0 : fromDollars(USUAL_SCRIPT_DOLLARS);
       return { ...pictures, estimate: script + pictures.estimate + narration * left(narrationStep) };
     },
-    async run(input, job) {
+    async run(input, given) {
+      // Reports would otherwise mix a video's script, speech and pictures with those of other work.
+      const job = { ...given, spender: { ...given.spender, feature: "video" } };
       assertReady(plan);
       job.progress("Writing the script");
       const script = await job.step(SCRIPT_STEP, () => writeScript(context, input, job), { isPaid: true });
