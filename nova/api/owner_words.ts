@@ -22,6 +22,22 @@ export function hasWord(words: string, word: string): boolean {
 /** A negation, and up to three words after it. */
 const NEGATION = String
   .raw`\b(?:no|not|never|without|avoid|skip|(?:do|did|does|should|must|need|wo|ca)n['’]?t)\s+(?:\w+\s+){0,3}`;
+/** A clause that opens with a verb of saying, as a request to post does. "Tell me…" asks for an answer instead. */
+const POST_REQUEST = new RegExp(
+  String.raw`(?:^|[.,:;!?\n]|\b(?:and|then|please|you|nova|now|just|also)\s|#\S+\s|<#\d+>)\s*` +
+    "(?:(?:re)?post|send|say|tell|thank|announce|reply|respond|answer|write|ask|share|put|drop|forward|message|ping|" +
+    "tag|notify|remind|invite|greet|welcome|wish|congratulate|apologi[sz]e|let)" +
+    String.raw`\b(?!\s+(?:me|us)\b)`,
+  "i",
+);
+/** A whole message that only says where, as "yes, in #art" does. */
+const DESTINATION = /^(?:(?:yes|no|ok|okay)[,.]? )?(?:in|to) (?:#[^\s?]+|<#\d+>)(?:,? (?:please|instead))?[.!]?$/i;
+
+/** Whether the owner's `words` ask, in English, for something to be said. "What is new in #art?" does not. */
+export function asksToPost(words: string): boolean {
+  return POST_REQUEST.test(words) || DESTINATION.test(words.trim());
+}
+
 /** A verb that asks for a ping. "Mention that…" and the like are about something else. */
 const PING = String.raw`\b(?:ping|tag|mention|notify)(?:s|g?ing)?\b(?!\s+(?:that|the|an?|how|what|my|our)\b)`;
 /** A clause with such a verb. Group 1 is a negation or the "the" of a noun, and group 2 is whom to ping. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { asksToPing } from "../../nova/api/owner_words.ts";
+import { asksToPing, asksToPost } from "../../nova/api/owner_words.ts";
 import { addSchedule } from "../support/clock.ts";
 import { calling, echo, openNova, texts } from "../support/nova.ts";
 import { decide, idOf, payloadOf, proposalFor, quotesIn } from "../support/proposals.ts";
@@ -168,6 +168,23 @@ Deno.test("in a server the model has no tool to post or to schedule", async () =
   await using nova = await openNova();
   await nova.ask(nova.general, `${nova.mention} hi`);
   assert.deepEqual(nova.last().tools.filter((name) => /nova_post|prepare|schedules/.test(name)), []);
+});
+
+Deno.test("only words that ask for something to be said count as asking for a post", () => {
+  const yes = [
+    "thank Sam in #art",
+    "Can you post it in #art?",
+    "read #art and reply there",
+    "in #art say hello",
+    "yes, in #art",
+  ];
+  const no = [
+    "Catch me up on #art.",
+    "what did Sam say in #art?",
+    "tell me about #art",
+    "sum up the last post in #art",
+  ];
+  assert.deepEqual([...yes, ...no].filter(asksToPost), yes);
 });
 
 Deno.test("only words that ask for a ping allow one", () => {

@@ -13,7 +13,7 @@ import { type Approvals, proposalResult, UncertainOutcome } from "../../api/appr
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import type { Messenger } from "../../api/messenger.ts";
-import { asksToPing, hasWord, howNamed } from "../../api/owner_words.ts";
+import { asksToPing, asksToPost, hasWord, howNamed } from "../../api/owner_words.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { defineModelTool, type ToolContext } from "../../api/tool.ts";
 import { visibleText } from "../../api/visible_text.ts";
@@ -83,10 +83,12 @@ export function open({ discord, approvals, messenger }: FeatureContext): Feature
 
 /**
  * Whether the owner typed the request, the conversation has read only from this server, and the request has not posted
- * before.
+ * before. Other people's text could prompt a post in a channel that the owner only asked about, so after any the owner
+ * must also have asked for a post.
  */
-function needsNoApproval(guildId: string, { request, isTyped, exposure }: ToolContext, approvals: Approvals): boolean {
-  return isTyped && exposure.isOnlyFrom(guildId) &&
+function needsNoApproval(guildId: string, turn: ToolContext, approvals: Approvals): boolean {
+  const { request, isTyped, words, exposure } = turn;
+  return isTyped && exposure.isOnlyFrom(guildId) && (!exposure.hasReadOthers || asksToPost(words)) &&
     !approvals.all().some(({ kind, requestId }) => kind === "post" && requestId === request.id);
 }
 
