@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { openCommunity } from "../support/community.ts";
 import { never, openNova, said, texts } from "../support/nova.ts";
 import { logOf } from "../support/recall.ts";
@@ -26,6 +27,25 @@ Deno.test("a request that runs again after a crash has one entry", async () => {
   await nova.told(/Only once/);
   await nova.idle();
   assert.deepEqual(pairsOf(nova), [["once", "Only once."]]);
+});
+
+Deno.test("two requests that have each had a turn, and are then answered as one, are in the log once", async () => {
+  await using nova = await openNova({ script: never });
+  const asked = (count) => nova.model.until(() => nova.model.requests.length >= count, "the model to be asked");
+  // An outage leaves a request open while the next one runs. Hiding it for one run stands in for that.
+  const setOutcome = ({ id }, outcome) => {
+    using database = new DatabaseSync(`${nova.folder}/nova.sqlite`);
+    database.prepare("UPDATE inbox SET outcome = ? WHERE request_id = ?").run(outcome, id);
+  };
+  const first = nova.dm.post(nova.owner, "first");
+  await asked(1);
+  await nova.restart(() => setOutcome(first, "failed"));
+  nova.dm.post(nova.owner, "second");
+  await asked(2);
+  await nova.restart(() => (setOutcome(first, null), nova.model.script = () => "Both."));
+  await nova.told(/Both/);
+  await nova.idle();
+  assert.deepEqual(pairsOf(nova), [["first\nsecond", "Both."]]);
 });
 
 Deno.test("what was posted of an answer before a crash is in the log", async () => {

@@ -48,8 +48,8 @@ export class Memory {
     part.next.logRow = rows.at(-1)?.id ?? part.next.logRow;
     const namesIn = ({ parts }) => JSON.parse(parts).flatMap(({ text }) => text.match(/\bq\d+\b/g) ?? []);
     const logged = rows.flatMap(namesIn);
-    // A request that was tried again has several entries, but only one of them may have an answer.
-    const answered = rows.filter(({ answer }) => answer).flatMap(namesIn);
+    // A request that failed and was tried again also keeps the entry of that try, whose answer is empty.
+    const standing = rows.filter(({ answer }) => answer !== "").flatMap(namesIn);
     const known = new Set(logged);
     const saved = savedNotes(nova, nova.rooms.notes);
     return {
@@ -60,7 +60,7 @@ export class Memory {
         "Notes that were confirmed and are missing": namesOf(
           this.notes.filter(({ name, isSure }) => isSure && !saved.includes(name)),
         ),
-        "Entries of the log and notes doubled": doubled([...answered, ...saved]),
+        "Entries of the log and notes doubled": doubled([...standing, ...saved]),
         "Turns in a server that were shown the DM's words": this.leaks,
         "A stranger's words in the log": rows.flatMap(({ parts }) => parts.match(/\bx\d+\b/g) ?? []),
       },

@@ -54,6 +54,20 @@ export class Recorder {
     this.#exposures.set(requestId, turn.exposure);
     if (this.context.messenger.messagesOf(requestId, "answer").length > 0) this.#postedOtherwise.add(requestId);
     this.log.saveRequest(entry);
+    if (entry.parts.length > 1) this.#removeMerged(entry);
+  }
+
+  /** Recovery answers several open requests as one. The others never end, so their entries would stay as copies. */
+  #removeMerged({ requestId, parts }: LoggedRequest): void {
+    const isTakenOver = (part: RequestPart): boolean =>
+      parts.some(({ kind, messageId }) => kind === part.kind && messageId === part.messageId);
+    for (const { messageId } of parts) {
+      for (const other of messageId ? this.log.ofMessage(messageId, "request") : []) {
+        if (other.requestId === requestId || other.answer !== undefined || !other.parts.every(isTakenOver)) continue;
+        this.#exposures.delete(other.requestId);
+        this.log.remove([other]);
+      }
+    }
   }
 
   /** What is written down of a request. Undefined if it is not logged. */
