@@ -68,7 +68,9 @@ export class Faults {
         const late = [];
         await during(gateway.withhold((name, data) => name === "MESSAGE_CREATE" && late.push(data)), 400);
         for (const { id, channel_id } of [...late.reverse(), ...late]) {
-          gateway.repeat(discord.channels.get(channel_id).findMessage(id));
+          // Nova may have deleted a message of its own meanwhile.
+          const message = discord.channels.get(channel_id).findMessage(id);
+          if (message) gateway.repeat(message);
         }
       },
       "429": () => during(discord.fault({ times: some(8) }, { rateLimit: { retryAfter: 0.3, scope: "user" } }), 1000),
