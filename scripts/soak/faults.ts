@@ -6,7 +6,6 @@ const LONG_FULL_DISK = "disk full for ten seconds";
 const WRONG_CLOCK = "clock wrong";
 /** The long full disk comes once in this many faults. */
 const LONG_FULL_DISK_EVERY = 40;
-const CHILDREN = /mcp_server\/program\.js|acp_agent\.js|voice-call/;
 const CLOCK_ERRORS_MS = [5 * 60_000, -3_600_000, 400 * 86_400_000];
 
 /** Injects random faults, one at a time. */
@@ -14,10 +13,8 @@ export class Faults {
   counts = {};
   /** What `status` said at the end of each long full disk, where that did not name the disk. */
   unexplained = [];
-  #number = 0;
 
-  /** `kills` is "throughout", "early" or "none". `gapMs` is the mean time between two faults. */
-  constructor(nova, monitor, clock, random, { kills, gapMs }) {
+  constructor(nova, monitor, clock, random) {
     const { discord, discord: { gateway } } = nova;
     const some = (most) => 1 + Math.floor(random() * most);
     const during = async (rule, ms) => {
@@ -36,7 +33,7 @@ export class Faults {
       clock.set(Date.now() + 61_000);
       return delay(200).then(cause);
     };
-    Object.assign(this, { random, kills, gapMs });
+    this.random = random;
     this.deadly = {
       "listener killed": () => withListener(kill),
       "disk full": () =>
@@ -54,13 +51,13 @@ export class Faults {
       if (state !== "recovering" || !/disk is full/.test(lastError)) this.unexplained.push(`${state} (${lastError})`);
       freeDisk();
     };
-    const killAll = (test) => monitor.processes.filter(test).forEach(({ pid }) => kill(pid));
-    const ofChildren = {
-      "agent killed": () => withListener((leader) => killAll(({ pid, group }) => group === leader && pid !== leader)),
-      "MCP server, ACP agent and call killed": () => killAll(({ command }) => CHILDREN.test(command)),
-    };
     this.others = {
-      ...kills !== "none" && ofChildren,
+      "agent killed": () =>
+        withListener((leader) =>
+          monitor.processes.filter(({ pid, group }) => group === leader && pid !== leader).forEach(({ pid }) =>
+            kill(pid)
+          )
+        ),
       "Gateway dropped": () => aMinuteLater(() => gateway.drop()),
       "Gateway silent": () => aMinuteLater(() => gateway.silence()),
       "resume refused": () => aMinuteLater(() => (gateway.forgetSessions(), gateway.drop())),
@@ -68,9 +65,7 @@ export class Faults {
         const late = [];
         await during(gateway.withhold((name, data) => name === "MESSAGE_CREATE" && late.push(data)), 400);
         for (const { id, channel_id } of [...late.reverse(), ...late]) {
-          // Nova may have deleted a message of its own meanwhile.
-          const message = discord.channels.get(channel_id).findMessage(id);
-          if (message) gateway.repeat(message);
+          gateway.repeat(discord.channels.get(channel_id).findMessage(id));
         }
       },
       "429": () => during(discord.fault({ times: some(8) }, { rateLimit: { retryAfter: 0.3, scope: "user" } }), 1000),
@@ -91,24 +86,19 @@ export class Faults {
     };
   }
 
-  async run(goesOn, progress) {
-    while (goesOn()) {
-      const until = performance.now() + this.gapMs * (0.5 + this.random());
-      while (goesOn() && performance.now() < until) await delay(100);
-      if (!goesOn()) return;
-      const isDeadly = this.kills === "throughout" || (this.kills === "early" && progress() < 0.1);
-      const [name, cause] = this.#choose(this.#number++, isDeadly);
+  async run(goesOn, isDeadly) {
+    for (let number = 0; goesOn(); number++) {
+      await delay(1000 + this.random() * 2000);
+      const [name, cause] = this.#choose(number, isDeadly());
       this.counts[name] = (this.counts[name] ?? 0) + 1;
       await cause();
     }
   }
 
   #choose(number, isDeadly) {
-    // Even the shortest run gets a wrong clock and, unless it has no kills, a long full disk.
+    // Even the shortest run gets a wrong clock and a long full disk.
     if (number === 0) return [WRONG_CLOCK, this.others[WRONG_CLOCK]];
-    if (number % LONG_FULL_DISK_EVERY === 1 && (isDeadly || (number === 1 && this.kills !== "none"))) {
-      return [LONG_FULL_DISK, this.longFullDisk];
-    }
+    if (number === 1 || (isDeadly && number % LONG_FULL_DISK_EVERY === 1)) return [LONG_FULL_DISK, this.longFullDisk];
     const kinds = Object.entries(isDeadly && this.random() < 0.4 ? this.deadly : this.others);
     // Each kind has its turn before any has another, so that a short run meets them all.
     const fewest = Math.min(...kinds.map(([name]) => this.counts[name] ?? 0));
