@@ -7,15 +7,10 @@ import { runFlags } from "../host/sandbox/self.ts";
 import { VERSION } from "../host/version.ts";
 import source from "../package.json" with { type: "json" };
 import { fail, readFlags } from "./packaging/bundle.ts";
+import { fetchDeno, PLATFORMS } from "./packaging/fetch_deno.ts";
 
 const MCPB = "npx --yes @anthropic-ai/mcpb@2.1.2";
 const FOLDER = "dist/mcpb";
-
-/** Deno's npm packages, by names such as `darwin-arm64`. A manifest cannot name a CPU, so each gets its own file. */
-const DENO_PACKAGES = new Map(
-  Object.entries(source.optionalDependencies)
-    .map(([name, version]) => [name.replace(/^@deno\/|-glibc$/g, ""), { name, version }]),
-);
 
 function manifestFor(platform: string, deno: string): object {
   return {
@@ -60,17 +55,14 @@ function run(command: string): void {
 }
 
 function pack(target: string): void {
-  const { name, version } = DENO_PACKAGES.get(target) ??
-    fail(`--target takes all, or one of ${[...DENO_PACKAGES.keys()].join(", ")}.`);
+  if (!PLATFORMS.includes(target)) fail(`--target takes all, or one of ${PLATFORMS.join(", ")}.`);
   const [platform = ""] = target.split("-");
   const deno = platform === "win32" ? "deno.exe" : "deno";
   const file = `${source.name}-${VERSION}-${target}.mcpb`;
   rmSync(FOLDER, { recursive: true, force: true });
   cpSync("dist/lib", join(FOLDER, "extension/lib"), { recursive: true });
   cpSync("LICENSE", join(FOLDER, "extension/LICENSE"));
-  // npm installs another platform's package only by force.
-  run(`npm install --prefix . --force --ignore-scripts --loglevel error ${name}@${version}`);
-  Deno.renameSync(join(FOLDER, "node_modules", name, deno), join(FOLDER, "extension", deno));
+  Deno.renameSync(fetchDeno(target, FOLDER), join(FOLDER, "extension", deno));
   if (Deno.build.os !== "windows") Deno.chmodSync(join(FOLDER, "extension", deno), 0o755);
   Deno.writeTextFileSync(join(FOLDER, "extension/manifest.json"), JSON.stringify(manifestFor(platform, deno), null, 2));
   run(`${MCPB} validate extension/manifest.json`);
@@ -80,4 +72,5 @@ function pack(target: string): void {
 }
 
 const { target = `${process.platform}-${process.arch}` } = readFlags({ target: { type: "string" } });
-for (const one of target === "all" ? DENO_PACKAGES.keys() : [target]) pack(one);
+// A manifest cannot name a CPU, so each gets its own file.
+for (const one of target === "all" ? PLATFORMS : [target]) pack(one);

@@ -1,9 +1,11 @@
 /** Gets Wine and Deno's Windows build, and runs one in the other. */
 import { spawnSync } from "node:child_process";
-import { mkdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import source from "../package.json" with { type: "json" };
 import { installOnce } from "../tests/support/install_once.ts";
 import { fail } from "./packaging/bundle.ts";
+import { fetchDeno } from "./packaging/fetch_deno.ts";
 
 /** V8 dies at its start under Wine 8. */
 const OLDEST_WINE = 10;
@@ -45,12 +47,8 @@ function installDebianWine(root: string): void {
   Deno.writeTextFileSync(join(root, "installed"), "");
 }
 
-/** The path of deno.exe, at the version that runs this script, from its makers' package. */
+/** The path of deno.exe, at the pinned version. */
 export function windowsDeno(): string {
-  const { deno: version } = Deno.version;
-  return installOnce(`deno-windows-${version}`, "node_modules/@deno/win32-x64/deno.exe", (folder: string) => {
-    mkdirSync(folder, { recursive: true });
-    // Without --force, npm refuses a package for another system.
-    run("npm", "install", "--silent", "--force", "--ignore-scripts", "--prefix", folder, `@deno/win32-x64@${version}`);
-  });
+  const name = `deno-windows-${source.optionalDependencies["@deno/win32-x64"]}`;
+  return installOnce(name, "node_modules/@deno/win32-x64/deno.exe", (folder) => fetchDeno("win32-x64", folder));
 }

@@ -5,18 +5,20 @@ import { fail, workerEntries } from "./bundle.ts";
 
 const TRIAL_TIMEOUT_MS = 30_000;
 
-const TARGETS = [
-  "x86_64-unknown-linux-gnu",
-  "aarch64-unknown-linux-gnu",
-  "x86_64-apple-darwin",
-  "aarch64-apple-darwin",
-  "x86_64-pc-windows-msvc",
-];
+/** The targets of a release, each with Node's name for that platform. */
+export const TARGETS: Record<string, string> = {
+  "x86_64-unknown-linux-gnu": "linux-x64",
+  "aarch64-unknown-linux-gnu": "linux-arm64",
+  "x86_64-apple-darwin": "darwin-x64",
+  "aarch64-apple-darwin": "darwin-arm64",
+  "x86_64-pc-windows-msvc": "win32-x64",
+};
 
 /** The targets that the `--target` flags name: by default, this platform. */
 export function chooseTargets(named: string[] = [Deno.build.target]): string[] {
-  const targets = named.flatMap((name) => name === "all" ? TARGETS : [name]);
-  if (targets.some((target) => !TARGETS.includes(target))) fail(`--target takes all, or one of: ${TARGETS.join(", ")}`);
+  const all = Object.keys(TARGETS);
+  const targets = named.flatMap((name) => name === "all" ? all : [name]);
+  if (targets.some((target) => !all.includes(target))) fail(`--target takes all, or one of: ${all.join(", ")}`);
   return targets;
 }
 

@@ -3,15 +3,8 @@ import { cpSync, globSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { COMPLETION_SCRIPTS } from "../../cli/completions/scripts.ts";
 import { placeBundle } from "./bundle.ts";
-
-/** The npm package in which Deno's makers publish its build for each target. */
-const DENO_PACKAGES: Record<string, string> = {
-  "x86_64-unknown-linux-gnu": "@deno/linux-x64-glibc",
-  "aarch64-unknown-linux-gnu": "@deno/linux-arm64-glibc",
-  "x86_64-apple-darwin": "@deno/darwin-x64",
-  "aarch64-apple-darwin": "@deno/darwin-arm64",
-  "x86_64-pc-windows-msvc": "@deno/win32-x64",
-};
+import { TARGETS } from "./executable.ts";
+import { fetchDeno } from "./fetch_deno.ts";
 
 /** The name that each shell looks for in its folder of completions. */
 export const COMPLETION_FILES = {
@@ -26,7 +19,7 @@ export const isWindows = (target: string): boolean => target.includes("windows")
 /** Makes `<work>/discord-nova`, which is what every archive and package holds: the bundle, Deno, and completions. */
 export function makeTree(target: string, work: string): string {
   const tree = join(work, "discord-nova");
-  placeBundle(tree, findDeno(target, work));
+  placeBundle(tree, fetchDeno(TARGETS[target] ?? target, work));
   mkdirSync(join(tree, "completions"));
   for (const [shell, name] of Object.entries(COMPLETION_FILES)) {
     Deno.writeTextFileSync(join(tree, "completions", name), Reflect.get(COMPLETION_SCRIPTS, shell));
@@ -39,15 +32,6 @@ export function makeTree(target: string, work: string): string {
     Deno.chmodSync(path, isRunnable ? 0o755 : 0o644);
   }
   return tree;
-}
-
-function findDeno(target: string, work: string): string {
-  if (target === Deno.build.target) return Deno.execPath();
-  const name = DENO_PACKAGES[target] ?? "";
-  // npm installs another platform's package only by force.
-  const flags = ["--force", "--ignore-scripts", "--loglevel=error", "--prefix", work];
-  execFileSync("npm", ["install", ...flags, `${name}@${Deno.version.deno}`]);
-  return join(work, "node_modules", name, isWindows(target) ? "deno.exe" : "deno");
 }
 
 /** The name has no version, so that the address of the latest release's archive never changes. */
