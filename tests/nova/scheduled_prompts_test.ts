@@ -420,3 +420,17 @@ Deno.test("a prompt that comes due while the owner's queue is full waits, and do
   release("News.");
   await nova.told(/^News\./);
 });
+
+Deno.test("a prompt's time is not run again when the clock is set back during its run", async (test) => {
+  await using nova = await openWithPrompt();
+  const replies = { "an answer": () => "News.", "a failure": () => "" };
+  for (const [index, [name, reply]] of Object.entries(replies).entries()) {
+    await test.step(`that ends in ${name}`, async () => {
+      const dueAt = Date.parse(`2027-06-0${index + 1}T08:00Z`);
+      nova.model.script = () => (nova.clock.jumpTo(dueAt - 30_000), reply());
+      nova.clock.jumpTo(dueAt);
+      await ranSince(nova, { ...nova.schedule, kind: "schedule" }, dueAt - 30_000);
+      assert.equal((await prompts(nova))[0].nextRunAt, dueAt + 24 * 3_600_000);
+    });
+  }
+});

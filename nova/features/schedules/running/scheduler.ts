@@ -134,10 +134,12 @@ export class Scheduler {
     // One that was paused before it had anything to say is still due when it is resumed.
     if (current.paused && !schedule.paused && "finding" in outcome && outcome.finding.text === undefined) return false;
     if ("error" in outcome && dueAt === undefined) throw outcome.error;
+    // The clock may have been set back during the run, and the time that has just been run must not come due again.
+    const now = Math.max(Date.now(), dueAt ?? 0);
     this.context.store.transaction(() =>
       "error" in outcome
-        ? this.#recordFailure(current, outcome.error)
-        : this.#recordSuccess(current, outcome.finding, dueAt)
+        ? this.#recordFailure(current, outcome.error, now)
+        : this.#recordSuccess(current, outcome.finding, now, dueAt)
     );
     const hold = untilDelivered.move();
     this.#deliver(this.records.get(schedule.id)?.pendingDelivery?.letterId).finally(() => hold.dispose());
@@ -160,8 +162,8 @@ export class Scheduler {
     }).catch(() => this.context.log.error("a schedule was not saved", { letterId }));
   }
 
-  #recordSuccess(schedule: Schedule, { text, attachments, cursor, matched }: CheckResult, dueAt?: number): void {
-    const now = Date.now();
+  #recordSuccess(schedule: Schedule, finding: CheckResult, now: number, dueAt?: number): void {
+    const { text, attachments, cursor, matched } = finding;
     const hasEnded = text !== undefined && schedule.kind === "alert" && !schedule.repeat;
     const nextRunAt = hasEnded ? null : dueAt === undefined ? schedule.nextRunAt : nextRun(schedule, now);
     const sequence = schedule.sequence + 1;
@@ -188,8 +190,7 @@ export class Scheduler {
   }
 
   /** A run that a cap has refused is no failure, so it never pauses its schedule. The owner hears of the first. */
-  #recordRefusal(schedule: Schedule, { message: lastError }: SpendingRefusedError): void {
-    const now = Date.now();
+  #recordRefusal(schedule: Schedule, { message: lastError }: SpendingRefusedError, now: number): void {
     const nextRunAt = nextRun(schedule, now);
     const { count = 0, retries, isRefused } = schedule.failures ?? {};
     const failures = { count, retries, isTold: schedule.failures?.isTold ?? false, isRefused: true };
@@ -209,10 +210,9 @@ export class Scheduler {
     });
   }
 
-  #recordFailure(schedule: Schedule, error: unknown): void {
-    if (error instanceof SpendingRefusedError) return this.#recordRefusal(schedule, error);
+  #recordFailure(schedule: Schedule, error: unknown, now: number): void {
+    if (error instanceof SpendingRefusedError) return this.#recordRefusal(schedule, error, now);
     const { messenger, log } = this.context;
-    const now = Date.now();
     const { count: before = 0, retries = 0, isTold = false } = schedule.failures ?? {};
     const count = before + 1;
     const lastError = error instanceof UserError
