@@ -1,3 +1,3 @@
-import project from "../deno.json" with { type: "json" };
+import project from "../package.json" with { type: "json" };
 
 export const VERSION: string = project.version;

@@ -5,7 +5,6 @@
 import { execSync } from "node:child_process";
 import { cpSync, rmSync } from "node:fs";
 import { runFlags } from "../host/sandbox/self.ts";
-import { VERSION } from "../host/version.ts";
 import source from "../package.json" with { type: "json" };
 import { readFlags } from "./packaging/bundle.ts";
 
@@ -17,8 +16,8 @@ cpSync("dist/lib", `${FOLDER}/lib`, { recursive: true });
 Deno.writeTextFileSync(`${FOLDER}/lib/flags.json`, JSON.stringify(runFlags("main.js")));
 if (flags["lib-only"]) Deno.exit();
 
-const { name, description, license, type, bin, engines, optionalDependencies } = source;
-const manifest = { name, version: VERSION, description, license, type, bin, engines, optionalDependencies };
+const { name, version, description, license, type, bin, engines, optionalDependencies } = source;
+const manifest = { name, version, description, license, type, bin, engines, optionalDependencies };
 for (const file of [bin["discord-nova"], "scripts/packaging/npm_prepare.js", "README.md", "LICENSE"]) {
   cpSync(file, `${FOLDER}/${file}`);
 }

@@ -21,7 +21,7 @@ jobs:
           go-version: stable
           cache: false
       - name: The tag is the version
-        run: test "$GITHUB_REF_NAME" = "v$(jq -r .version deno.json)"
+        run: test "$GITHUB_REF_NAME" = "v$(jq -r .version package.json)"
       - run: deno task compile --target all
       - name: Add the npm tarball, Claude Desktop's extensions and Claude Code's plugin
         run: |

@@ -1,4 +1,4 @@
-import project from "../../deno.json" with { type: "json" };
+import project from "../../package.json" with { type: "json" };
 import { archiveName, COMPLETION_FILES } from "./tree.ts";
 
 export interface FormulaDetails {

@@ -4,9 +4,9 @@ import { delimiter, join } from "node:path";
 import { configFiles } from "../../cli/setup/clients/config_files.ts";
 import { FileList } from "../../cli/setup/clients/file_list.ts";
 import { setJsonValue } from "../../cli/setup/clients/set_json_value.ts";
-import project from "../../deno.json" with { type: "json" };
 import { installedCommand } from "../../host/sandbox/installed_command.ts";
 import npmPackage from "../../package.json" with { type: "json" };
+import codexPlugin from "../../plugin/.codex-plugin/plugin.json" with { type: "json" };
 import { startDiscord } from "../support/emulator/mod.ts";
 import { isPrivate, makeHome, runInHomeInProcess, signIn } from "../support/product.ts";
 import { lacks } from "../support/systems.ts";
@@ -174,8 +174,11 @@ Deno.test(
   },
 );
 
-Deno.test("package.json has the project's version and this Deno's, and no script that would break a git install", () => {
-  assert.equal(npmPackage.version, project.version);
+Deno.test("the Codex plugin has the version of package.json", () => {
+  assert.equal(codexPlugin.version, npmPackage.version);
+});
+
+Deno.test("package.json has this Deno's version, and no script that would break a git install", () => {
   assert.deepEqual(new Set(Object.values(npmPackage.optionalDependencies)), new Set([Deno.version.deno]));
   assert.equal(npmPackage.scripts, undefined);
 });
