@@ -12,7 +12,15 @@ import { fetchDeno, PLATFORMS } from "./packaging/fetch_deno.ts";
 const MCPB = "npx --yes @anthropic-ai/mcpb@2.1.2";
 const FOLDER = "dist/mcpb";
 
+/**
+ * Makes the program that follows runnable, and runs it. Claude Desktop may unpack every file with the mode 600:
+ * https://github.com/modelcontextprotocol/mcpb/issues/294
+ */
+const MAKE_RUNNABLE = ["/bin/sh", "-c", '[ -x "$0" ] || /bin/chmod u+x "$0"; exec "$0" "$@"'];
+
 function manifestFor(platform: string, deno: string): object {
+  const denoLine = [`\${__dirname}/${deno}`, "run", ...runFlags("main.js"), "${__dirname}/lib/main.js", "mcp"];
+  const [command, ...args] = platform === "win32" ? denoLine : [...MAKE_RUNNABLE, ...denoLine];
   return {
     manifest_version: "0.3",
     name: source.name,
@@ -25,8 +33,8 @@ function manifestFor(platform: string, deno: string): object {
       type: "binary",
       entry_point: deno,
       mcp_config: {
-        command: `\${__dirname}/${deno}`,
-        args: ["run", ...runFlags("main.js"), "${__dirname}/lib/main.js", "mcp"],
+        command,
+        args,
         env: { DISCORD_TOKEN: "${user_config.token}" },
       },
     },
@@ -63,7 +71,6 @@ function pack(target: string): void {
   cpSync("dist/lib", join(FOLDER, "extension/lib"), { recursive: true });
   cpSync("LICENSE", join(FOLDER, "extension/LICENSE"));
   Deno.renameSync(fetchDeno(target, FOLDER), join(FOLDER, "extension", deno));
-  if (Deno.build.os !== "windows") Deno.chmodSync(join(FOLDER, "extension", deno), 0o755);
   Deno.writeTextFileSync(join(FOLDER, "extension/manifest.json"), JSON.stringify(manifestFor(platform, deno), null, 2));
   run(`${MCPB} validate extension/manifest.json`);
   run(`${MCPB} pack extension ../${file}`);
