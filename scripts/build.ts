@@ -3,8 +3,9 @@ import { spawnSync } from "node:child_process";
 import { existsSync, globSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { fail, NOT_INSTALLED, startScript, workerEntries } from "./packaging/bundle.ts";
+import { fail, LICENCES, NOT_INSTALLED, startScript, workerEntries } from "./packaging/bundle.ts";
 import { importMapFlags } from "./packaging/import_map.ts";
+import { licencesOf } from "./packaging/licences.ts";
 
 /**
  * What manifests import only for the listener and for `doctor`. Left in, it would cut the launcher's bundle into many
@@ -79,9 +80,10 @@ const importMap = importMapFlags(temporary);
 bundle("dist/lib", "--minify", ...importMap);
 supplyRequire("dist/lib");
 
-// This check doubles the time, so a build on a user's machine leaves it out.
+// A second bundle doubles the time, so the build on a user's machine, which is for nobody else, leaves it out.
 if (!Deno.args.includes("--unchecked")) {
   bundle("dist/plain", ...importMap);
+  Deno.writeTextFileSync(join("dist/lib", LICENCES), licencesOf("dist/plain"));
   // The minifier (esbuild 0.25.5) inlines a `using` that only the next statement reads, so that it is never disposed.
   const lost = countUsing("dist/plain") - countUsing("dist/lib");
   rmSync("dist/plain", { recursive: true });

@@ -1,6 +1,6 @@
 /** Makes the single executable for this platform, or for each `--target` (or `--target all`), with checksums. */
 import { messageOf } from "../host/user_error.ts";
-import { fail, readFlags } from "./packaging/bundle.ts";
+import { fail, LICENCES, readFlags } from "./packaging/bundle.ts";
 import { writeChecksums } from "./packaging/checksums.ts";
 import { chooseTargets, compile, verifyOrDelete } from "./packaging/executable.ts";
 
@@ -22,4 +22,5 @@ for (const target of targets) {
     `Built ${FOLDER}/${name}${target === Deno.build.target ? "" : ", which cannot be tried on this platform"}`,
   );
 }
+Deno.copyFileSync(`dist/lib/${LICENCES}`, `${FOLDER}/${LICENCES}`);
 writeChecksums(FOLDER);

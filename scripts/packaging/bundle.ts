@@ -5,6 +5,9 @@ import { runFlags } from "../../host/sandbox/self.ts";
 
 export const EXE = Deno.build.os === "windows" ? ".exe" : "";
 
+/** The licences of all that a package holds. The file is in the bundle, so it goes wherever that does. */
+export const LICENCES = "LICENSES.txt";
+
 /** The voice library looks for this only to convert audio, which it is never asked to do. It is not installed. */
 export const NOT_INSTALLED = "--external=ffmpeg-static";
 

@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { SERVICE_NAME } from "../../cli/service/entry.ts";
 import { systemdUnit } from "../../cli/service/systemd_unit.ts";
-import project from "../../deno.json" with { type: "json" };
+import project from "../../package.json" with { type: "json" };
+import { LICENCES } from "./bundle.ts";
 import { COMPLETION_FILES } from "./tree.ts";
 
 /** Go checks the module against its checksum database, and keeps the build for the next run. */
@@ -63,7 +64,7 @@ export function writeLinuxPackages(
         file(completions("fish"), "/usr/share/fish/vendor_completions.d/discord-nova.fish"),
         file(completions("zsh"), "/usr/share/zsh/vendor-completions/_discord-nova", "deb"),
         file(completions("zsh"), "/usr/share/zsh/site-functions/_discord-nova", "rpm"),
-        file("LICENSE", "/usr/share/doc/discord-nova/copyright", "deb"),
+        file(join(tree, "lib", LICENCES), "/usr/share/doc/discord-nova/copyright", "deb"),
       ],
       scripts: { postinstall: write("postinstall", AFTER_INSTALL) },
       overrides: {

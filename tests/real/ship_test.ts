@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, globSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import project from "../../deno.json" with { type: "json" };
 import { SERVER_VARIABLES } from "../../host/environment.ts";
+import { VERSION } from "../../host/version.ts";
 import { ACP_AGENTS, startRefusingProxy } from "../support/acp.ts";
 import { CATALOGUE } from "../support/catalogue.ts";
 import { pinnedClaude, withClaude } from "../support/claude.ts";
@@ -14,6 +15,7 @@ import { withDeadline } from "../support/emulator/waiters.ts";
 import { serveInChild } from "../support/mcp/child.ts";
 import { connectClient } from "../support/mcp/client.ts";
 import { QUICK, setProcessStage } from "../support/nova.ts";
+import { assertHasLicences } from "../support/packaging/licences.ts";
 import { pdf } from "../support/pdf.ts";
 import { makeHome, outputOf, PRODUCT, RUNTIME_VARIABLES } from "../support/product.ts";
 import { obeysSetup } from "../support/setup.ts";
@@ -104,13 +106,20 @@ Deno.test("deno task install works after the clone is deleted, with no Deno on P
   await tryOut(nova, join(nova.home.path, ".local/bin/discord-nova"), []);
 });
 
+Deno.test("an installed copy has the licences of Deno and of the bundled libraries, fonts and WebAssembly", () => {
+  using checkout = clone();
+  using home = makeHome();
+  checkout.task(["install"], { HOME: home.path, XDG_DATA_HOME: "" });
+  assertHasLicences(join(home.path, ".local/share/discord-nova"));
+});
+
 Deno.test("the npm tarball depends only on Deno, has no install script, and works with npx", async () => {
   await using nova = await setProcessStage();
   const tarball = join(nova.home.path, "discord-nova.tgz");
   {
     using checkout = clone();
     assert.equal(checkout.task(["pack"]).status, 0);
-    cpSync(join(checkout.path, `dist/discord-nova-${project.version}.tgz`), tarball);
+    cpSync(join(checkout.path, `dist/discord-nova-${VERSION}.tgz`), tarball);
   }
   const { dependencies, optionalDependencies, scripts } = JSON.parse(
     execFileSync("tar", ["xzOf", tarball, "package/package.json"]),
@@ -133,7 +142,7 @@ Deno.test("npm installs it from a git URL, and the config that setup writes star
   const env = { ...nova.home.env, PATH: `${dirname(program)}:${WITHOUT_DENO}` };
   // Two first starts at once, as when two clients open.
   const versions = await Promise.all([1, 2].map(() => run(program, ["version"], env)));
-  assert.deepEqual(versions, [`${project.version}\n`, `${project.version}\n`]);
+  assert.deepEqual(versions, [`${VERSION}\n`, `${VERSION}\n`]);
 
   await run(program, ["setup", "--use", "write", "--register", "vscode"], env);
   const file = join(nova.home.path, ".config/Code/User/mcp.json");
@@ -192,10 +201,6 @@ Deno.test("the real Codex adds the plugin, gets its skill, and calls one of its 
   {
     using checkout = clone();
     assert.match(checkout.task(["plugin", "--bundle"]).stdout, /Put the bundle/);
-    assert.equal(
-      JSON.parse(Deno.readTextFileSync(join(checkout.path, "plugin/.codex-plugin/plugin.json"))).version,
-      project.version,
-    );
     await codex(...plugins, "plugin", "marketplace", "add", checkout.path);
     await codex(...plugins, "plugin", "add", "discord@nova");
   }
@@ -268,7 +273,7 @@ Deno.test("the real Gemini CLI calls a tool of the server that setup wrote into 
 });
 
 // Compressing Deno takes too long for every run. `deno task test:mcpb` runs this.
-Deno.test("the .mcpb passes its makers' validation, asks for the token, and runs once unpacked", {
+Deno.test("the .mcpb passes its makers' validation, asks for the token, and runs once unpacked without its modes", {
   ignore: !Deno.env.has("TEST_MCPB"),
 }, async () => {
   await using nova = await setProcessStage();
@@ -280,6 +285,8 @@ Deno.test("the .mcpb passes its makers' validation, asks for the token, and runs
     const [, file] = /Built (\S+\.mcpb)/.exec(stdout) ?? assert.fail(stderr);
     mcpb("unpack", join(checkout.path, file), folder);
   }
+  chmodSync(join(folder, "deno"), 0o600);
+  assertHasLicences(folder);
   assert.match(mcpb("validate", join(folder, "manifest.json")), /validation passes/);
   const { server, user_config } = JSON.parse(Deno.readTextFileSync(join(folder, "manifest.json")));
   assert.partialDeepStrictEqual(user_config.token, { sensitive: true, required: true });

@@ -67,6 +67,7 @@ Deno.test("dpkg installs the deb, a user runs Nova from it, and purging it leave
     await tryOut(nova);
   }
   assert.match(await root.sh("dpkg -i /release/*.deb", { mounts }), /Restart Nova/);
+  assert.match(await root.sh("cat /usr/lib/discord-nova/lib/LICENSES.txt"), /Copyright \S+ the Deno authors/);
   assert.equal(await root.sh("dpkg --verify discord-nova"), "");
   assert.equal(await root.sh("dpkg --purge discord-nova >/dev/null; find /usr /etc -name '*discord-nova*'"), "");
 });
