@@ -98,6 +98,6 @@ async function keysToReplace(
   const question = `This replaces agent's ${keys.join(", ")} in nova.json. Go on?`;
   if (keys.length === 0 || task.replacesAgent || await questions.confirm(question, false)) return keys;
   throw new UserError(
-    `agent in nova.json has settings for ${old}. Change it there, so that none is lost, or pass --replace-agent.`,
+    `agent in nova.json has another service's ${keys.join(", ")}. To replace that, pass --replace-agent.`,
   );
 }

@@ -44,7 +44,7 @@ export class ModelSetup {
 
   /** Checks the key, lists the service's models, and picks one. It saves nothing. */
   async choose(): Promise<void> {
-    const { service: { backend, isKept }, task, questions } = this;
+    const { service: { backend, baseUrl, isKept }, task, questions } = this;
     if (isKept) return;
     if (backend !== "openai" && (task.key || task.keyEnv)) {
       throw new UserError(
@@ -55,6 +55,11 @@ export class ModelSetup {
     else if (task.model !== undefined) this.#listing = await this.#run<ModelListing>("list");
     // One that is signed out is still saved. The test turn says how to sign in.
     else if (questions.asks) this.#listing = await this.#run<ModelListing>("list").catch(() => undefined);
+    if (baseUrl && !this.#listing?.models && new URL(baseUrl).pathname === "/") {
+      questions.say(
+        `That address lists no models, and may lack its path. Most end in /v1, as ${new URL("v1", baseUrl)}`,
+      );
+    }
     if (this.#listing) this.#model = await this.#pickModel(this.#listing, task.model);
   }
 

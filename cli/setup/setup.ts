@@ -148,11 +148,10 @@ export async function setUp(configuration: Configuration, task: SetupTask, runJo
   }
   // A script may pass a bare --agent codex or claude before it signs in, so there a failed turn is only a warning.
   const mayFail = !questions.asks && !task.testTurn && !task.model && service?.backend !== "openai";
-  questions.say(
-    `"discord-nova doctor" checks it all.${
-      runsNova(uses) ? ' "discord-nova listen" starts Nova; then send the bot a DM.' : ""
-    }`,
-  );
+  const nextStep = hasPassed && (service || settings.agent)
+    ? '"discord-nova listen" starts Nova; then send the bot a DM.'
+    : 'Nova cannot answer until it has a model that works. To choose one, run "discord-nova setup" again.';
+  questions.say(`"discord-nova doctor" checks it all.${runsNova(uses) ? ` ${nextStep}` : ""}`);
   return isImported && isConnected && (hasPassed || mayFail) ? 0 : 1;
 }
 

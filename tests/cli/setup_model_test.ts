@@ -215,3 +215,14 @@ Deno.test("setup with flags saves a city's zone, and tests the model before it p
   const { text } = await scene.setUp("--yes --agent other --base-url URL --model scripted --time-zone tokyo");
   assert.match(text, /Nova's model and the zone Asia\/Tokyo[^]*called the tool[^]*mcpServers/);
 });
+
+Deno.test("setup says that an address may lack /v1, and does not then suggest starting Nova", async () => {
+  await using scene = await openSetup();
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response("", { status: 404 }),
+  );
+  const address = `http://127.0.0.1:${server.addr.port}`;
+  const { code, text } = await scene.setUp(`--base-url ${address} --model any`);
+  assert.deepEqual([code, text.includes(`${address}/v1`), text.includes("starts Nova")], [1, true, false], text);
+});

@@ -77,7 +77,8 @@ async function connect(list: ServerList, server: ServerEntry, questions: Dialogu
 
 function configForOthers(server: ServerEntry): string {
   return [
-    '"setup --register cursor,vscode,gemini,claude-desktop" adds it to any of those. To paste into another client:',
+    'To add the MCP server to a client later, run "discord-nova setup --register" with codex, claude, cursor, vscode, ' +
+    "gemini or claude-desktop. To paste into another client:",
     JSON.stringify({ mcpServers: { [SERVER_NAME]: toJson(server, false) } }),
     "Or, in VS Code's form:",
     JSON.stringify({ servers: { [SERVER_NAME]: toJson(server, true) } }),
