@@ -55,7 +55,9 @@ export function httpError({ status, code, detail }: ErrorResponse, action: strin
   const details = { status, code, accountId, mayHaveArrived: status < 300 };
   // An interaction's expired token is refused with a 401 too.
   if (status === 401 && code !== Code.InvalidWebhookToken) {
-    const fix = "Reset the token on the Bot page of the Developer Portal, save the new one, and restart this server.";
+    const fix =
+      'Reset the token on the Bot page of the Developer Portal, save the new one ("discord-nova setup" does that), ' +
+      "and start again.";
     return new DiscordError(
       "unauthorized",
       `Discord rejected the token of the bot "${accountId}" (401). ${fix}`,

@@ -155,7 +155,10 @@ export function planAgent(
     throw new UserError(`${setting}.${misplacedKey} is only for the "openai" back end. Remove it from nova.json.`);
   }
   const program = findAgentProgram(backend, machine, written.command);
-  if (!program) throw new UserError(`${PROGRAMS[backend].missing}, or correct ${setting}.command in nova.json.`);
+  if (!program) {
+    const otherwise = setting === "agent" ? ' To choose another model, run "discord-nova setup".' : "";
+    throw new UserError(`${PROGRAMS[backend].missing}, or correct ${setting}.command in nova.json.${otherwise}`);
+  }
   // A program with its own `home` has its own login, which the owner's API keys would override.
   const inherited = written.home
     ? { ...environmentFor(machine), [PROGRAMS[backend].home]: written.home }
