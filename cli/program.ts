@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { readEndpoint } from "../host/mcp_endpoint.ts";
+import { UserError } from "../host/user_error.ts";
 import { VERSION } from "../host/version.ts";
 import { archiveCommand } from "./archive/command.ts";
 import { backupCommand, restoreCommand } from "./backup/command.ts";
@@ -44,6 +45,20 @@ Variables, from the environment or from ~/.config/discord-mcp/.env:
 
 Other settings are in ~/.config/discord-mcp/nova.json. XDG_CONFIG_HOME moves that folder.`;
 
+/** What to do in place of a command that other programs have. The nearest spelling would mislead: start is no status. */
+const GUESSED_COMMANDS = new Map([
+  ["start", 'To start Nova, run "discord-nova listen".'],
+  ["restart", 'To apply changed settings, run "discord-nova reload". After an upgrade, use stop and then listen.'],
+  [
+    "logs",
+    '"discord-nova status" names the log of a detached Nova, and "discord-nova service status" that of a service.',
+  ],
+  ["init", 'Run "discord-nova setup".'],
+  ...["update", "upgrade"].map((name) =>
+    [name, "Install the newer version as you did this one, and restart Nova."] as const
+  ),
+]);
+
 function withMcpOptions(command: Command): Command {
   return withPushOption(withHttpOptions(withToolOptions(command)));
 }
@@ -83,6 +98,8 @@ export function buildProgram(): Command {
 export async function parseAndRun(args: string[]): Promise<void> {
   const program = buildProgram();
   if (args.length === 0) program.help();
+  const advice = GUESSED_COMMANDS.get(args[0] ?? "");
+  if (advice) throw new UserError(`There is no command "${args[0]}". ${advice}`);
   const startsWithMcpOption = withMcpOptions(new Command()).options.some(({ long }) => long === args[0]?.split("=")[0]);
   await program.parseAsync(startsWithMcpOption ? ["mcp", ...args] : args, { from: "user" });
 }
