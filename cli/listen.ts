@@ -75,7 +75,11 @@ async function listen(flags: ListenFlags): Promise<void> {
     if (!flags.detach || report.unchanged) {
       console.log("This bot's listener was running already, and goes on by itself.");
     }
-    if (report.unchanged) console.log("Nothing changed: to give a scope other options, stop that scope first.");
+    if (report.unchanged) {
+      console.log(
+        'Nothing changed. To apply changed settings, run "discord-nova reload". For other flags, stop it first.',
+      );
+    }
     console.log(describeReport(report));
     Deno.exit(0);
   }

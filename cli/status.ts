@@ -5,6 +5,7 @@ import { readVariables } from "../host/environment.ts";
 import { statusOf, stopListener } from "../host/listener/client.ts";
 import { readRecord, recordedFolders } from "../host/listener/control_record.ts";
 import { shardOutage, shardTally } from "../host/listener/gateway_status.ts";
+import { otherVersionWarning } from "../host/listener/other_version.ts";
 import { folderOf, listenersFolder } from "../host/listener/plan.ts";
 import type { ListenerDetails, ListenerReport } from "../host/listener/scope.ts";
 import { UserError } from "../host/user_error.ts";
@@ -78,7 +79,8 @@ function describeAll(reports: ListenerReport[]): string {
 }
 
 /** A listener's status as text for a terminal. */
-export function describeReport({ state, accountId, lastError, details, ...report }: ListenerReport): string {
+export function describeReport(report: ListenerReport): string {
+  const { state, accountId, lastError, details } = report;
   const { botName, ownerName, ownerUserId, gateway, timings = {}, uncertainDeliveries = [] } = details?.common ?? {};
   const scopes = report.places.map((place) => {
     const { channelName, mode, model, statistics }: Partial<ListenerDetails["places"][string]> =
@@ -94,6 +96,7 @@ export function describeReport({ state, accountId, lastError, details, ...report
   const isFast = Object.values(details?.places ?? {}).some(({ serviceTier }) => serviceTier === "priority");
   const rows: [string, unknown][] = [
     ["Error", lastError],
+    ["Warning", otherVersionWarning(report)],
     ...[...new Set([...report.warnings ?? [], ...details?.common.problems ?? []])].map((
       warning,
     ): [string, unknown] => ["Warning", warning]),

@@ -5,6 +5,7 @@ import { isOpenAi } from "../../host/listener/agent_plan.ts";
 import { statusOf } from "../../host/listener/client.ts";
 import { recordedFolders } from "../../host/listener/control_record.ts";
 import { shardOutage, shardTally } from "../../host/listener/gateway_status.ts";
+import { otherVersionWarning } from "../../host/listener/other_version.ts";
 import { listenersFolder } from "../../host/listener/plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech } from "../../host/listener/speech_plan.ts";
@@ -112,7 +113,8 @@ function checkFileModes(configuration: Configuration): Finding[] {
 async function checkListeners(configuration: Configuration): Promise<Finding[]> {
   const reports = await Promise.all(recordedFolders(listenersFolder(configuration)).map(statusOf));
   if (reports.length === 0) return [{ check: "listener", status: "ok", detail: "not started" }];
-  return reports.map(({ accountId, state, lastError, warnings = [], details, supervisorPid }): Finding => {
+  return reports.map((report): Finding => {
+    const { accountId, state, lastError, warnings = [], details, supervisorPid } = report;
     const check = `listener (${accountId})`;
     const uncertain = details?.common.uncertainDeliveries.length;
     if (state === "failed") {
@@ -145,7 +147,7 @@ async function checkListeners(configuration: Configuration): Promise<Finding[]> 
         fix: 'Tell Nova "nova deliveries".',
       };
     }
-    const warning = warnings.find((one) => !configuration.warnings.includes(one));
+    const warning = otherVersionWarning(report) ?? warnings.find((one) => !configuration.warnings.includes(one));
     if (warning) return findingFromError(check, "warn", warning, "See its log.");
     const tally = details && shardTally(details.common.gateway);
     return { check, status: "ok", detail: tally ? `${state}, ${tally}` : state };

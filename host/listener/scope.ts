@@ -89,6 +89,8 @@ export interface ListenerReport {
   state: ListenerState;
   listenerId?: string;
   accountId?: string;
+  /** The supervisor's version of discord-nova. Version 3.0.0 gives none. */
+  version?: string;
   startedAt?: string;
   stoppedAt?: string;
   lastError?: string;

@@ -5,6 +5,7 @@ import { createLog, type Log } from "../log.ts";
 import { PeerClosedError } from "../peer.ts";
 import { probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
+import { VERSION } from "../version.ts";
 import { openControlPort } from "./control_port.ts";
 import { type ControlRecord, updateRecord, writeRecord } from "./control_record.ts";
 import { saveFirstAccountId } from "./first_account_id.ts";
@@ -383,6 +384,7 @@ export class Supervisor {
       state: this.#state,
       listenerId: basename(this.plan.folder),
       accountId: this.plan.accountId,
+      version: VERSION,
       startedAt: this.#startedAt,
       lastError: this.#lastError ?? (this.#storageProblem && `${this.#storageProblem} Nova then goes on by itself.`),
       supervisorPid: Deno.pid,

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
+import { describeReport } from "../../cli/status.ts";
+import { VERSION } from "../../host/version.ts";
 import { png } from "../support/emulator/mod.ts";
 import { runCli, runCliInProcess, signIn } from "../support/product.ts";
 import { ids, idsIn, openScene, postMany } from "../support/scene.ts";
@@ -42,6 +44,7 @@ Deno.test("each mistake on the command line gets one line and exit code 1", asyn
     [["call", "discord_get_channel", "{}", "--toolsets", "read"], {}, /its toolset, legacy, is not chosen/],
     [["mcp"], { files: { "nova.json": '{"colour": 1}' } }, /nova\.json: unknown key "colour"/, runCli],
     [["mcp", "--toolsets", "nope"], {}, /no toolset "nope"/],
+    [["start"], {}, /no command "start".*"discord-nova listen"/],
     [["permissions", "everything"], {}, /Allowed choices are mcp/, runCli],
   ];
   for (const [args, options, message, run = runCliInProcess] of cases) {
@@ -136,5 +139,17 @@ Deno.test("a server under community or archive has to be in allowedServers", asy
     });
     assert.equal(code, 1);
     assert.match(stderr, new RegExp(`${Object.keys(more)}.* ${other}, which allowedServers leaves out`));
+  }
+});
+
+Deno.test("a status warns of a running listener that another version started, and of no other", () => {
+  const cases = [
+    ["running", VERSION, undefined],
+    ["running", "0.1.0", "version 0.1.0"],
+    ["running", undefined, "an earlier version"],
+    ["stopped", "0.1.0", undefined],
+  ];
+  for (const [state, version, expected] of cases) {
+    assert.equal(/still runs (.*?),/.exec(describeReport({ state, version, places: [] }))?.[1], expected);
   }
 });
