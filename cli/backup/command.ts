@@ -26,7 +26,9 @@ export function backupCommand(): Command {
       const time = Temporal.Now.plainDateTimeISO().toString({ smallestUnit: "second" }).replaceAll(":", "");
       const path = isFolder ? join(named, `discord-nova-${time.replace("T", "-")}.zip`) : named;
       if (existsSync(path)) throw new UserError(`Cannot write ${path}: it exists already.`);
-      if (!existsSync(dirname(path))) throw new UserError(`Cannot write ${path}: its folder does not exist.`);
+      // Only the last folder is made: if more is missing, that is likely a typo or a disk that is not mounted.
+      if (!existsSync(dirname(named))) throw new UserError(`Cannot write ${path}: its folder does not exist.`);
+      if (isFolder) makeFolder(named);
       const draft = removedAtExit(join(dirname(path), `discord-nova-${crypto.randomUUID().slice(0, 8)}.partial`));
       start(backupPolicy(configuration, { path, draft }), configuration, { action: "backup", path, draft });
     });
@@ -65,6 +67,14 @@ function start(
   handler?: LauncherHandler,
 ): void {
   launch(policy, workerUrl("backup"), { ...configuration, credentials: [] }, task, handler);
+}
+
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new StorageError(path, cause);
+  }
 }
 
 /** The launcher removes it, since it outlives the worker. */

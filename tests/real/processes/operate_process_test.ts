@@ -41,9 +41,9 @@ Deno.test("Nova as a service", { ignore: Deno.build.os !== "linux" }, async (tes
   });
 
   await test.step("is backed up and restored while it runs, and answers nothing twice", async () => {
-    await succeeds("backup");
+    await succeeds("backup", "new/");
     await nova.reply("after");
-    const file = readdirSync(home.path).find((name) => name.endsWith(".zip"));
+    const file = `new/${readdirSync(`${home.path}/new`)[0]}`;
     assert.match(await succeeds("restore", file), /Restored the backup of .*\nNova \(default\) is running again/);
     await nova.told(/restored from a backup/);
     await nova.reply("new");
