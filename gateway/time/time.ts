@@ -1,7 +1,9 @@
 import { UserError } from "../../host/user_error.ts";
 import { readPastWords } from "./words.ts";
 
+export const MINUTE_MS = 60_000;
 export const HOUR_MS = 3_600_000;
+export const DAY_MS = 86_400_000;
 /** No valid time is longer, so longer text is refused without parsing. */
 const MAX_TIME_LENGTH = 100;
 const ISO_TIME = /^\d{4}-\d\d-\d\d([t ]\d\d[\d:.,]*)?( ?(?:z|[+-][\d:]+))?$/;

@@ -22,7 +22,6 @@ export {
 } from "../../host/metering.ts";
 
 /** Money is an integer, in thousandths of a US cent. */
-export const UNITS_PER_CENT = 1000;
 export const UNITS_PER_DOLLAR = 100_000;
 
 /** Rounds up, so that no paid call counts as free. `toFixed` first drops the error of binary fractions. */

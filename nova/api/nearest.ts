@@ -28,8 +28,3 @@ export function isTypoOf(word: string, meant: string): boolean {
   if (gap === 1) return word.length > 3 && Math.max(word.length, meant.length) > 4;
   return word.length > 3 && gap === 2 && (meant.length > 6 || letters(word) === letters(meant));
 }
-
-/** Formats words as a comma-separated list of inline code. */
-export function asCodeList(words: string[]): string {
-  return words.map((word) => `\`${word.replaceAll("`", "")}\``).join(", ");
-}

@@ -2,7 +2,7 @@ import { UserError } from "../../host/user_error.ts";
 import { parseUserJson } from "../../host/user_files.ts";
 import { MAX_JSON_LENGTH } from "../../mcp/input/arguments.ts";
 import type { CommandCall } from "./command.ts";
-import { asCodeList } from "./nearest.ts";
+import { asCodeList } from "./wording.ts";
 
 const MIN_ID_LENGTH = 4;
 

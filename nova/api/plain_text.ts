@@ -4,3 +4,8 @@ import { visibleText } from "./visible_text.ts";
 export function plainText(text: unknown, length = 60): string {
   return [...visibleText(`${text}`).replace(/\s+/g, " ")].slice(0, length).join("").replace(/[\\*_~|`<>[\]]/g, "\\$&");
 }
+
+/** `plainText`, with an ellipsis if the text is longer than `length`. */
+export function plainExcerpt(text: string, length: number): string {
+  return plainText(text, length) + ([...text].length > length ? "…" : "");
+}

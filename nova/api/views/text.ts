@@ -8,13 +8,6 @@ const MARKUP = /\\([^\sA-Za-z\d])|<(@&|@|#)(\d+)>|<t:(\d{1,12})(:\w)?>|\*\*|`|^(
 const NAMED_MENTION = /(?<!\\)<@\d+> \(((?:\\.|[^\\()])+)\)/g;
 const UNKNOWN_NAMES: Record<string, string> = { "#": "a channel", "@&": "a role" };
 
-/** "1 server", "2 servers". */
-export function countOf(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-export const capitalised = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
-
 /** "3 hours ago", "in a moment". */
 export function fromNow(at: number): string {
   const seconds = (at - Date.now()) / 1000;

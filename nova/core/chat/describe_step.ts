@@ -1,5 +1,6 @@
 import { isId } from "../../../gateway/protocol/snowflake.ts";
 import { plainText } from "../../api/plain_text.ts";
+import { countOf } from "../../api/wording.ts";
 
 /** The fields that a step's description may use, from any tool's arguments or result. */
 interface StepFields {
@@ -30,7 +31,7 @@ export function describeStep(tool: string, input: StepFields, result?: StepField
   const places = (Array.isArray(input.channelIds) ? input.channelIds : []).slice(0, 3).map(channelLabel);
   const where = places.length > 0 ? ` in ${places.join(", ")}` : "";
   const counted = (count: number | undefined, one: string, many: string): string =>
-    !result ? "…" : count === undefined ? "" : `: ${count} ${count === 1 ? one : many}`;
+    !result ? "…" : count === undefined ? "" : `: ${countOf(count, one, many)}`;
 
   if (/search|research/.test(tool)) {
     const count = result?.totalResults ?? result?.uniqueMessages ?? result?.search?.totalResults ??

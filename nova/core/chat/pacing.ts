@@ -1,9 +1,8 @@
+import { MINUTE_MS } from "../../../gateway/time/time.ts";
 import { pacingOf, type Scope } from "../../../host/listener/scope.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import { SlidingWindow } from "../../api/sliding_window.ts";
 import type { Lane } from "../../api/turns.ts";
-
-const MINUTE_MS = 60_000;
 
 /** Each lane is counted apart, so the owner never waits for members, nor chat for a feature's threads. */
 export const CHAT_LANES = {

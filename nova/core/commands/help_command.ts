@@ -1,7 +1,7 @@
 import { UserError } from "../../../host/user_error.ts";
 import { type Command, type Commands, isGrouped, listCommands, USUAL_SURFACES } from "../../api/command.ts";
 import type { Manifest } from "../../api/manifest.ts";
-import { asCodeList } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/wording.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 
 const EVERYDAY = [

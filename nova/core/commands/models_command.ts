@@ -1,8 +1,9 @@
 import { modelLabel, serviceName } from "../../../agents/mod.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command, CommandCall, Reply } from "../../api/command.ts";
-import { asCodeList } from "../../api/nearest.ts";
+import { pageButtons, pageOf } from "../../api/paging.ts";
 import { timestampTag, waitEndTag } from "../../api/timestamp_tag.ts";
+import { asCodeList, countOf } from "../../api/wording.ts";
 import { type CatalogueModel, modelsMatching, totalPrice, wordsOfName } from "../models/find_model.ts";
 import { type CommandDependencies, settingsIn } from "./dependencies.ts";
 
@@ -30,9 +31,8 @@ async function listModels(core: CommandDependencies, call: CommandCall): Promise
   const notes = core.agents.names.flatMap((agent) => noteOn(core, agent) ?? []);
   if (models.length === 0) return { text: ["No model matches. `nova models` lists them all.", ...notes].join("\n") };
 
-  const pages = Math.ceil(models.length / PAGE_SIZE);
-  const page = Math.min(Math.max(Number(PAGE.exec(call.value)?.[1] ?? 1), 1), pages);
-  const lines = models.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((one) => {
+  const { items, page, pages } = pageOf(models, Number(PAGE.exec(call.value)?.[1]), PAGE_SIZE);
+  const lines = items.map((one) => {
     const limit = core.usageLimits.of(one);
     const marks = [
       modelLabel(one) === current && "**in use here**",
@@ -40,12 +40,9 @@ async function listModels(core: CommandDependencies, call: CommandCall): Promise
     ];
     return `- ${asCodeList([modelLabel(one)])}: ${[one.cost, ...marks].filter(Boolean).join(", ")}`;
   });
-  const heading = `${models.length} model${models.length === 1 ? "" : "s"}${
-    pages > 1 ? `, page ${page} of ${pages}` : ""
-  }:`;
+  const heading = `${countOf(models.length, "model")}${pages > 1 ? `, page ${page} of ${pages}` : ""}:`;
   const narrow = pages > 1 ? " Narrow the list with `nova models <part of a name>`, `free` or `cheap`." : "";
-  const buttons = ([["Previous", page - 1], ["Next", page + 1]] as const).filter(([, to]) => to >= 1 && to <= pages)
-    .map(([label, to]) => ({ label, command: "models", value: [...words, "page", to].join(" ") }));
+  const buttons = pageButtons({ page, pages }, "models", (to) => [...words, "page", to].join(" "));
   return {
     text: [heading, ...lines, `Choose one with \`nova model <part of its name>\`.${narrow}`, ...notes].join("\n"),
     buttons,

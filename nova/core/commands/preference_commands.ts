@@ -3,11 +3,12 @@ import { hostKeys } from "../../../host/settings.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command, CommandCall, Reply } from "../../api/command.ts";
 import type { Manifest } from "../../api/manifest.ts";
-import { asCodeList, isTypoOf } from "../../api/nearest.ts";
-import { plainText } from "../../api/plain_text.ts";
+import { isTypoOf } from "../../api/nearest.ts";
+import { plainExcerpt } from "../../api/plain_text.ts";
 import { withoutPoliteEnding } from "../../api/polite_ending.ts";
 import { POLITE_WORDS } from "../../api/polite_ending.ts";
 import type { PreferenceValues } from "../../api/preferences.ts";
+import { asCodeList, capitalised } from "../../api/wording.ts";
 import { askWhichModel } from "../models/pick_model.ts";
 import {
   listedPreferences,
@@ -155,11 +156,11 @@ function lineOf(
   length = CHARACTER_SHOWN,
 ): string {
   const { key, name, value, source } = showPreference(core, preference);
-  const label = `**${name[0]?.toUpperCase()}${name.slice(1)}:**`;
+  const label = `**${capitalised(name)}:**`;
   if (!value || (key === "character" && isPublic)) return `${label} ${source}`;
   if (key !== "character") return `${label} ${asCodeList([value])} (${source})`;
   if (length === Infinity) return `${label} ${source}\n${inCodeBlock(value.replaceAll("```", "'''"))}`;
-  return `${label} ${plainText(value, length)}${value.length > length ? "…" : ""} (${source})`;
+  return `${label} ${plainExcerpt(value, length)} (${source})`;
 }
 
 /** Says so if the conversation that a command was given in does not use the default model or effort. */

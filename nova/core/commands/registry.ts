@@ -12,7 +12,8 @@ import {
 } from "../../api/command.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { CommandOverride } from "../../api/feature.ts";
-import { asCodeList, nearest } from "../../api/nearest.ts";
+import { nearest } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/wording.ts";
 import type { CommandDependencies } from "./dependencies.ts";
 import type { OffCommands } from "./off_commands.ts";
 import { OpenReplies } from "./open_replies.ts";

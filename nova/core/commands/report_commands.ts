@@ -3,10 +3,10 @@ import { UserError } from "../../../host/user_error.ts";
 import { abortable } from "../../../host/wait.ts";
 import { type Command, type CommandCall, USUAL_SURFACES } from "../../api/command.ts";
 import type { UncertainDelivery } from "../../api/messenger.ts";
-import { asCodeList } from "../../api/nearest.ts";
 import { readObject } from "../../api/operation.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { waitEndTag } from "../../api/timestamp_tag.ts";
+import { asCodeList, secondsText } from "../../api/wording.ts";
 import { deliveryButtons } from "../messaging/buttons.ts";
 import { type CommandDependencies, conversationsIn, settingsIn, turnsIn } from "./dependencies.ts";
 
@@ -14,7 +14,6 @@ const USAGE_MS = 2000;
 const DELIVERIES_SHOWN = 10;
 
 const relativeTime = (ms: number): string => waitEndTag(ms, "R");
-const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 const lines = (...all: unknown[]): string => all.filter(Boolean).join("\n");
 
 function windowText({ minutes, usedPercent, resetsAt }: UsageWindow): string {
@@ -104,13 +103,13 @@ export function reportCommands(core: CommandDependencies): Command[] {
         const { model, tools, stages, usage, messages } = record;
         const uses = [...Map.groupBy(tools, ({ name }) => name)].map(([name, calls]) => {
           const failed = calls.filter((one) => one.failed).length;
-          return `- \`${name}\` × ${calls.length}, ${seconds(calls.reduce((sum, { ms }) => sum + ms, 0))}${
+          return `- \`${name}\` × ${calls.length}, ${secondsText(calls.reduce((sum, { ms }) => sum + ms, 0))}${
             failed ? `, ${failed} failed` : ""
           }`;
         });
         const times = [
-          stages.firstSend !== undefined && `first after ${seconds(stages.firstSend)}`,
-          stages.total !== undefined && `done in ${seconds(stages.total)}`,
+          stages.firstSend !== undefined && `first after ${secondsText(stages.firstSend)}`,
+          stages.total !== undefined && `done in ${secondsText(stages.total)}`,
         ];
         return {
           text: lines(

@@ -1,7 +1,8 @@
 import { UserError } from "../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, type Suggestion, USUAL_SURFACES } from "../../api/command.ts";
 import type { ConversationSettings, SettingChanges } from "../../api/conversations.ts";
-import { asCodeList, nearest } from "../../api/nearest.ts";
+import { nearest } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/wording.ts";
 import { askWhichModel } from "../models/pick_model.ts";
 import { type CommandDependencies, settingsIn, settingsKey } from "./dependencies.ts";
 

@@ -1,7 +1,8 @@
 import { type ModelInfo, modelLabel } from "../../../agents/mod.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
-import { asCodeList, nearest } from "../../api/nearest.ts";
+import { nearest } from "../../api/nearest.ts";
+import { asCodeList } from "../../api/wording.ts";
 
 const MAX_NAME_LENGTH = 200;
 /** A letter or two is inside almost every name. */

@@ -1,8 +1,8 @@
 import { modelLabel } from "../../../agents/mod.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import type { Notice } from "../../api/messenger.ts";
-import { asCodeList } from "../../api/nearest.ts";
 import type { Records, Store } from "../../api/store.ts";
+import { asCodeList } from "../../api/wording.ts";
 import { LETTERS } from "./alternatives.ts";
 import type { CatalogueModel } from "./find_model.ts";
 import { buttonName } from "./pick_model.ts";

@@ -1,5 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import { type Actor, isOwner, principalOf } from "../../api/actor.ts";
 import type { Audience } from "../../api/audience.ts";
 import type { Button } from "../../api/messenger.ts";
@@ -8,7 +9,6 @@ import type { Environment } from "../environment.ts";
 import type { Rule } from "./rules.ts";
 import { Unanswered } from "./unanswered.ts";
 
-const DAY_MS = 24 * 3_600_000;
 /** Far longer than a catch-up reaches back, so that nothing it finds can have been forgotten. */
 const KEPT_MS = 7 * DAY_MS;
 const MAX_WATCHED_CHANNELS = 100;

@@ -1,6 +1,7 @@
 import { UserError } from "../../../host/user_error.ts";
 import type { Command } from "../../api/command.ts";
 import { plainText } from "../../api/plain_text.ts";
+import { countOf } from "../../api/wording.ts";
 import type { AppGate, Provider } from "./gate.ts";
 import type { Providers } from "./providers.ts";
 
@@ -11,7 +12,7 @@ export function toolsCommand(gate: AppGate, providers: Providers): Command {
     const unasked = tools.filter(({ access, change }) => access !== "approval" && !change).length;
     const state = failure
       ? `⚠️ ${plainText(failure, 300)}`
-      : `${tools.length} ${tools.length === 1 ? "tool" : "tools"}, of which ${tools.length - unasked} must be approved`;
+      : `${countOf(tools.length, "tool")}, of which ${tools.length - unasked} must be approved`;
     return `- **${plainText(provider.server?.name ?? "ChatGPT apps")}**: ${state}`;
   }
   return {

@@ -1,4 +1,5 @@
 import type { SettingCheck } from "../../api/setting_checks.ts";
+import { listSome } from "../../api/wording.ts";
 import type { CommunityContext } from "./context.ts";
 import type { ChatServerSettings } from "./manifest.ts";
 
@@ -16,8 +17,7 @@ export function alwaysOnCheck({ scopes, servers }: CommunityContext): SettingChe
       );
       // There is no scope while the listener starts or stops.
       if (silent.length === 0 || scopes.all.length === 0) return undefined;
-      const more = silent.length > MAX_NAMED ? ` and ${silent.length - MAX_NAMED} more` : "";
-      return `Nova does not listen in ${silent.slice(0, MAX_NAMED).map((id) => `<#${id}>`).join(", ")}${more}. ` +
+      return `Nova does not listen in ${listSome(silent.map((id) => `<#${id}>`), MAX_NAMED)}. ` +
         "Its owner can change that with `discord-nova listen --servers`.";
     },
   };

@@ -6,8 +6,8 @@ import summary from "../../../instructions/community/summary.md" with { type: "t
 import { shorten } from "../../../mcp/results/size.ts";
 import { isAtLeast } from "../../api/actor.ts";
 import { type CommandOption, slashCommandsFor } from "../../api/command.ts";
-import { asCodeList } from "../../api/nearest.ts";
 import { timestampTag } from "../../api/timestamp_tag.ts";
+import { asCodeList } from "../../api/wording.ts";
 import type { CommunityCall, CommunityCommand } from "./context.ts";
 import type { CommunityMembership } from "./membership.ts";
 import { type PublicRequest, PublicRequests } from "./public_requests.ts";

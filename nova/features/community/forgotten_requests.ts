@@ -1,8 +1,6 @@
 import { createHash } from "node:crypto";
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS, HOUR_MS } from "../../../gateway/time/time.ts";
 import type { CommunityContext } from "./context.ts";
-
-const DAY_MS = 24 * HOUR_MS;
 
 /**
  * The times of a forgotten member's requests, for a day, under a hash. `/forget-me` takes their ID off the requests

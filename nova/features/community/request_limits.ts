@@ -1,3 +1,4 @@
+import { DAY_MS, MINUTE_MS } from "../../../gateway/time/time.ts";
 import type { Member } from "../../api/actor.ts";
 import type { IncomingMessage } from "../../api/messages.ts";
 import { BACKGROUND_CALLS } from "../../api/services/background_calls.ts";
@@ -7,9 +8,6 @@ import type { CommunityContext } from "./context.ts";
 import { ForgottenRequests } from "./forgotten_requests.ts";
 import { LimitNotices } from "./limit_notices.ts";
 import type { ChatServerSettings } from "./manifest.ts";
-
-const MINUTE_MS = 60_000;
-const DAY_MS = 24 * 60 * MINUTE_MS;
 
 export interface LimitRefusal {
   text: string;

@@ -2,10 +2,11 @@
 import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Person } from "../../api/actor.ts";
-import { asCodeList, nearest } from "../../api/nearest.ts";
+import { nearest } from "../../api/nearest.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { traitsOf } from "../../api/server_keys.ts";
 import type { SaveResult, TextByKey } from "../../api/setting_checks.ts";
+import { asCodeList } from "../../api/wording.ts";
 import type { CommunityContext } from "./context.ts";
 import type { SettingsEditor } from "./setting_targets.ts";
 import { asList, keysOf, readValue, valueOf } from "./setting_values.ts";

@@ -8,8 +8,9 @@ import {
 import { traitsOf } from "../../api/server_keys.ts";
 import type { TextByKey } from "../../api/setting_checks.ts";
 import { commandFor } from "../../api/views/commands.ts";
-import { asText, countOf } from "../../api/views/text.ts";
+import { asText } from "../../api/views/text.ts";
 import { replyFormatterFor } from "../../api/views/visible_server.ts";
+import { countOf } from "../../api/wording.ts";
 import type { CommunityContext } from "./context.ts";
 import { aboutValue, changeSettings, readKey, refusalOf } from "./setting_changes.ts";
 import type { SettingsEditor } from "./setting_targets.ts";

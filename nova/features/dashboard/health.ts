@@ -1,6 +1,7 @@
 import { shardOutage, shardTally } from "../../../host/listener/gateway_status.ts";
 import type { LastCall, ListenerActivity } from "../../api/listener.ts";
-import { asText, countOf, fromNow } from "../../api/views/text.ts";
+import { asText, fromNow } from "../../api/views/text.ts";
+import { countOf } from "../../api/wording.ts";
 
 /** How one part of Nova is doing. A part of which nothing is known yet has no tone. */
 export interface PartHealth {

@@ -1,6 +1,6 @@
 // Turns the log's lines, in either format, into sentences. Places and people are left as Discord's mentions.
 import { parseJson } from "../../../host/peer.ts";
-import { capitalised } from "../../api/views/text.ts";
+import { capitalised, secondsText } from "../../api/wording.ts";
 
 export const LEVELS = ["debug", "info", "warn", "error"] as const;
 export type Level = typeof LEVELS[number];
@@ -23,7 +23,6 @@ const ROUTINE = ["tool", "dashboard", "reloading", "archive synced"];
 /** The fields that say why, and are sentences already. */
 const CAUSES = ["why", "cause", "problem", "reason", "error"];
 
-const seconds = (ms: unknown): string => `${(Number(ms) / 1000).toFixed(1)} s`;
 const inChannel = ({ channelId }: Fields): string => channelId ? ` in <#${channelId}>` : "";
 const onShard = ({ shard }: Fields): string => shard === undefined ? "" : ` on shard ${shard}`;
 
@@ -32,10 +31,10 @@ const SENTENCES = new Map<string, (fields: Fields) => string>(Object.entries({
   "gateway ready": (fields: Fields) => `Connected to Discord${onShard(fields)}`,
   "gateway resumed": (fields: Fields) => `Reconnected to Discord${onShard(fields)}, with nothing missed`,
   "gateway lost": (fields: Fields) =>
-    `Lost the connection to Discord${onShard(fields)}, and tries again in ${seconds(fields.retryInMs)}`,
+    `Lost the connection to Discord${onShard(fields)}, and tries again in ${secondsText(Number(fields.retryInMs))}`,
   "gateway sharded": ({ shards }: Fields) => `Divides its servers among ${shards} shards`,
   "identify held back": () => "Waits before connecting, to stay within Discord's daily limit",
-  answered: (fields: Fields) => `Answered${inChannel(fields)}, in ${seconds(fields.ms)}`,
+  answered: (fields: Fields) => `Answered${inChannel(fields)}, in ${secondsText(Number(fields.ms))}`,
   request: ({ method, path, status }: Fields) =>
     status === 429
       ? `Discord told Nova to slow down${inChannel({ channelId: /\/channels\/(\d+)/.exec(`${path}`)?.[1] })}`

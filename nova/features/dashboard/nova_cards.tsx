@@ -4,7 +4,7 @@ import { defineCard } from "../../api/dashboard.ts";
 import { Card, List, RelativeTime, Row } from "../../api/views/cards.tsx";
 import { Form } from "../../api/views/forms.tsx";
 import { withPlaces } from "../../api/views/owner_text.ts";
-import { capitalised, countOf } from "../../api/views/text.ts";
+import { capitalised, countOf } from "../../api/wording.ts";
 
 /** By kind of grant, what Nova may do and to what. */
 const ABILITIES: Record<keyof Policy, [verb: string, noun: string]> = {

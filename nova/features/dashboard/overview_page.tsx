@@ -2,8 +2,9 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import { definePage } from "../../api/dashboard.ts";
 import { Badge, Card, Figures, List, RelativeTime, Row, Warning } from "../../api/views/cards.tsx";
 import { Field, Form, optionsFrom, Select } from "../../api/views/forms.tsx";
-import { asText, countOf } from "../../api/views/text.ts";
-import { Chart, seconds } from "./chart.tsx";
+import { asText } from "../../api/views/text.ts";
+import { countOf, secondsText } from "../../api/wording.ts";
+import { Chart } from "./chart.tsx";
 import { IgnoredCard, ListeningCard, StartListeningCard } from "./listening_cards.tsx";
 import { loadOverview, type Overview } from "./overview_data.ts";
 import { MAX_STATUS_LENGTH, STATUSES } from "./presence.ts";
@@ -97,9 +98,9 @@ function TimesCard({ times, timings }: Overview): JSX.Element {
         <>
           <Figures
             figures={{
-              "First words": timings.firstSend ? seconds(timings.firstSend.medianMs) : "none",
-              Median: seconds(timings.total.medianMs),
-              "95th percentile": seconds(timings.total.p95Ms),
+              "First words": timings.firstSend ? secondsText(timings.firstSend.medianMs) : "none",
+              Median: secondsText(timings.total.medianMs),
+              "95th percentile": secondsText(timings.total.p95Ms),
             }}
           />
           <Chart times={times} />

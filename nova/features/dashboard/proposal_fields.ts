@@ -2,7 +2,8 @@ import type { Proposal } from "../../api/approvals.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import { leavesOf, spellOut } from "../../api/proposal_text.ts";
 import { lookUp, placeName } from "../../api/views/owner_text.ts";
-import { capitalised, countOf, localTime } from "../../api/views/text.ts";
+import { localTime } from "../../api/views/text.ts";
+import { capitalised, countOf } from "../../api/wording.ts";
 
 /** A payload can hold any number of IDs, and each name may cost a request. */
 const MAX_NAMED = 20;

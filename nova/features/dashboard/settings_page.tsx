@@ -1,7 +1,7 @@
 import { definePage } from "../../api/dashboard.ts";
 import { Card } from "../../api/views/cards.tsx";
 import { Field, Form } from "../../api/views/forms.tsx";
-import { capitalised } from "../../api/views/text.ts";
+import { capitalised } from "../../api/wording.ts";
 
 /** The character has a wide card, which comes last so that the grid has no gaps. */
 const isLong = ({ key }: { key: string }): boolean => key === "character";

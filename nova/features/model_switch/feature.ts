@@ -5,8 +5,8 @@ import { proposalResult } from "../../api/approvals.ts";
 import type { Audience } from "../../api/audience.ts";
 import type { FeatureContext, Models } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
-import { asCodeList } from "../../api/nearest.ts";
 import { defineModelTool } from "../../api/tool.ts";
+import { asCodeList } from "../../api/wording.ts";
 import { requestedNames } from "./requested_names.ts";
 
 const LISTED_FOR_EACH_BACK_END = 30;

@@ -1,10 +1,8 @@
 import type { DatabaseSync } from "node:sqlite";
+import { DAY_MS, HOUR_MS } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Member } from "../../api/actor.ts";
 import type { SearchServerSettings } from "./manifest.ts";
-
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
 
 /** Limits members' searches, which the owner pays for. They are stored, so a restart lifts no limit. */
 export class Allowance {

@@ -1,6 +1,6 @@
 import { UserError } from "../../../host/user_error.ts";
 import type { Command, Commands } from "../../api/command.ts";
-import { plainText } from "../../api/plain_text.ts";
+import { plainExcerpt } from "../../api/plain_text.ts";
 import type { Skill, Skills } from "./catalogue.ts";
 import { isCommand } from "./invocation.ts";
 
@@ -38,6 +38,5 @@ function describe({ name, description, isOnlyByName }: Skill, commands: Commands
     : isOnlyByName
     ? " (only by name)"
     : "";
-  const ending = [...description].length > DESCRIPTION_LENGTH ? "…" : "";
-  return `- \`${name}\` ${plainText(description, DESCRIPTION_LENGTH)}${ending}${remark}`;
+  return `- \`${name}\` ${plainExcerpt(description, DESCRIPTION_LENGTH)}${remark}`;
 }

@@ -1,4 +1,5 @@
-import { fits, largestFitting, wholeCharacters } from "../../../mcp/results/size.ts";
+import { fits, largestFitting } from "../../../mcp/results/size.ts";
+import { excerpt } from "../../api/excerpt.ts";
 import type { Skill } from "./catalogue.ts";
 
 /** About 1,500 tokens. */
@@ -36,5 +37,5 @@ export function searchSkills(skills: Skill[], query: string): string[] {
 }
 
 function lineOf({ name, description }: Skill, length: number): string {
-  return `${name}: ${description.length > length ? `${wholeCharacters(description, 0, length)}…` : description}`;
+  return `${name}: ${excerpt(description, length)}`;
 }

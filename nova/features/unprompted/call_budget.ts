@@ -1,9 +1,8 @@
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import { MEMBERSHIP } from "../../api/membership.ts";
 import type { UnpromptedContext } from "./context.ts";
 import type { StateStore } from "./state_store.ts";
 
-const DAY_MS = 24 * HOUR_MS;
 /** This share of the calls is kept for sorting what may be a safety concern. */
 const SAFETY_SHARE = 0.1;
 

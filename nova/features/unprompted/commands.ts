@@ -3,10 +3,11 @@ import { linkTo } from "../../../gateway/protocol/links.ts";
 import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Command, CommandOption, Reply } from "../../api/command.ts";
-import { plainText } from "../../api/plain_text.ts";
+import { plainExcerpt, plainText } from "../../api/plain_text.ts";
 import { type ServerCall, serverCommands } from "../../api/server_command.ts";
 import { MODERATION } from "../../api/services/moderation.ts";
 import { timestampTag, waitEndTag } from "../../api/timestamp_tag.ts";
+import { countOf } from "../../api/wording.ts";
 import type { UnpromptedContext } from "./context.ts";
 import type { UnpromptedSettings } from "./manifest.ts";
 import { isOpen, KIND_NAMES, OUTCOME_NAMES, type Overview, overviewFor, type TopicRow } from "./overview.ts";
@@ -151,7 +152,7 @@ const quietLine = (until: number): string =>
   `**Quiet** until ${waitEndTag(until, "f")}, or until a moderator uses \`/pressure resume\`.`;
 
 function headOf({ mode, channelIds, hiddenChannels, quietUntil, warnings }: Overview): string[] {
-  const hidden = hiddenChannels > 0 && `${hiddenChannels} channel${hiddenChannels > 1 ? "s" : ""} that you cannot see`;
+  const hidden = hiddenChannels > 0 && `${countOf(hiddenChannels, "channel")} that you cannot see`;
   const where = [mentions(channelIds), hidden].filter(Boolean).join(" and ");
   const lines = {
     on: `Speaking unprompted is **on** in ${where}.`,
@@ -195,6 +196,6 @@ function decisionLine({ at, outcome, label, channelId, messageId, reason, text }
   const place = isPosted ? linkTo(guildId, channelId, messageId) : `<#${channelId}>`;
   const head = `- **${OUTCOME_NAMES[outcome]}** ${timestampTag(at, "R")} · ${plainText(label)} · ${place}`;
   if (isPosted) return head;
-  const quoted = text ? `\n  > ${plainText(text, 120)}${text.length > 120 ? "…" : ""}` : "";
+  const quoted = text ? `\n  > ${plainExcerpt(text, 120)}` : "";
   return `${head}\n  ${plainText(reason, 200)}${quoted}`;
 }

@@ -1,11 +1,10 @@
 // Rules on every draft. It is pure: no model, clock or store, and its limits come only from the server's settings.
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { HOUR_MS, MINUTE_MS } from "../../../gateway/time/time.ts";
 import { keywordsOf } from "./keywords.ts";
 import { energyOf, pressureOf } from "./levels.ts";
 import type { UnpromptedSettings } from "./manifest.ts";
 import type { Draft, Post, ServerState, Topic } from "./state.ts";
 
-const MINUTE_MS = 60_000;
 const TOPIC_COOLDOWN_MS = 6 * HOUR_MS;
 /** A server that raises its threshold wants fewer posts, and not fewer reports. */
 const MAX_SAFETY_THRESHOLD = 60;

@@ -1,4 +1,4 @@
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS, HOUR_MS } from "../../../gateway/time/time.ts";
 import { keywordsOf, overlap } from "./keywords.ts";
 import { energyOf, pressureOf } from "./levels.ts";
 import type { Post, ServerState, Signal, Topic } from "./state.ts";
@@ -18,7 +18,6 @@ const MAX_KEYWORDS = 40;
 export const MAX_MESSAGES = 10;
 /** A topic outlasts its pressure, so that the gate knows it when it comes up again. */
 const TOPIC_KEPT_MS = 12 * HOUR_MS;
-const DAY_MS = 24 * HOUR_MS;
 const ENERGY_KEPT_WHEN_IGNORED = 0.7;
 const ENERGY_GAINED_WHEN_WELCOMED = 0.2;
 

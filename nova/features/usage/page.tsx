@@ -2,7 +2,7 @@ import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { PageRequest } from "../../api/dashboard.ts";
 import { Card, Figures, Warning } from "../../api/views/cards.tsx";
-import { capitalised } from "../../api/views/text.ts";
+import { capitalised } from "../../api/wording.ts";
 import { UsageChart } from "./chart.tsx";
 import { NO_SERVER, type PageData } from "./page_data.ts";
 import { describePeriod } from "./period.ts";

@@ -1,6 +1,7 @@
 import { once } from "../../../host/once.ts";
 import { formatDollars } from "../../api/dollars.ts";
 import type { CallKind } from "../../api/meter.ts";
+import { capitalised } from "../../api/wording.ts";
 import type { Totals } from "./totals.ts";
 
 const KINDS: Record<string, string> = {
@@ -26,7 +27,7 @@ export const tokensOf = ({ inputTokens, outputTokens }: Totals): number => input
 
 /** "Chat: answers". */
 export function describeFeature(feature: string, kind: string): string {
-  return `${feature.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase())}: ${KINDS[kind] ?? kind}`;
+  return `${capitalised(feature.replaceAll("_", " "))}: ${KINDS[kind] ?? kind}`;
 }
 
 export function describeModel(service: string, model: string): string {

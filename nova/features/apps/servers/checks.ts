@@ -3,6 +3,7 @@ import { Clock } from "../../../../host/clock.ts";
 import { type Finding, findingFromError } from "../../../../host/finding.ts";
 import type { RunCommand } from "../../../../host/sandbox/messages.ts";
 import { messageOf } from "../../../../host/user_error.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { ServerPlan } from "./plan.ts";
 import { secretsRedactor } from "./secrets.ts";
 import { McpServer, type ServerDependencies } from "./server.ts";
@@ -29,7 +30,7 @@ async function checkServer(plan: ServerPlan, dependencies: ServerDependencies): 
   try {
     const tools = await server.list(new AbortController().signal);
     const readOnly = tools.filter(({ annotations }) => annotations?.readOnlyHint).length;
-    const detail = `${tools.length} ${tools.length === 1 ? "tool" : "tools"}, ${readOnly} marked read-only`;
+    const detail = `${countOf(tools.length, "tool")}, ${readOnly} marked read-only`;
     // A misspelt name in `deny` would leave its tool in use.
     const unknown = [...new Set([...allow, ...deny, ...only])].filter((one) => !tools.some(({ name }) => name === one));
     const unknownWarnings = unknown.map((one) => {

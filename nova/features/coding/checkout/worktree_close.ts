@@ -6,7 +6,7 @@ import { isWithin, realPathOf } from "../../../../host/roots.ts";
 import { assertRepository } from "./checkout.ts";
 import { Git } from "./git.ts";
 import type { Session, Sessions } from "../sessions/sessions.ts";
-import { listSome } from "./worktree_copy.ts";
+import { listPaths } from "./worktree_copy.ts";
 import { type Difference, differencesIn, unpreparedIn } from "./worktree_files.ts";
 import { forkRefOf, StoredWorktree } from "./worktree_store.ts";
 
@@ -114,7 +114,7 @@ async function reasonToKeep(stored: StoredWorktree, git: Git, dropsIgnored: bool
   );
   if (isLocked) return { text: "is locked" };
   if (own.length > 0 && !dropsIgnored) {
-    return { text: `has files that git ignores (${listSome(own.map(({ path }) => path))})`, hasOnlyIgnored: true };
+    return { text: `has files that git ignores (${listPaths(own.map(({ path }) => path))})`, hasOnlyIgnored: true };
   }
   // Checking a large folder takes a while, in which an editor may have saved something.
   if (JSON.stringify(await differencesIn(git)) !== JSON.stringify(before)) return { text: "has just been changed" };

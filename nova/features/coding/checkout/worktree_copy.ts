@@ -1,16 +1,15 @@
 import { dirname, join } from "node:path";
 import { isWithin, realPathOf } from "../../../../host/roots.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { listSome } from "../../../api/wording.ts";
 import type { Git } from "./git.ts";
 
 const MAX_FILES = 1000;
 const MAX_BYTES = 256 * 2 ** 20;
 const NAMES_SHOWN = 5;
 
-export function listSome(paths: string[]): string {
-  const more = paths.length - NAMES_SHOWN;
-  return paths.slice(0, NAMES_SHOWN).map((path) => plainText(path, 100)).join(", ") +
-    (more > 0 ? `, and ${more} more` : "");
+export function listPaths(paths: string[]): string {
+  return listSome(paths.map((path) => plainText(path, 100)), NAMES_SHOWN, ", and ");
 }
 
 /**
@@ -70,6 +69,6 @@ export async function copyIgnored(
   return {
     copied,
     remarks: skipped.filter(([, paths]) => paths.length > 0)
-      .map(([why, paths]) => `Not copied to the worktree, as ${why}: ${listSome(paths)}`),
+      .map(([why, paths]) => `Not copied to the worktree, as ${why}: ${listPaths(paths)}`),
   };
 }

@@ -1,9 +1,10 @@
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandCall, Reply } from "../../../api/command.ts";
 import type { Button } from "../../../api/messenger.ts";
-import { asCodeList, nearest } from "../../../api/nearest.ts";
+import { nearest } from "../../../api/nearest.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { DASHBOARD_LINKS } from "../../../api/services/dashboard_links.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import { openCheckout } from "../checkout/checkout.ts";
 import { type CodeCommand, describeSetup, memberOf, sessionOf } from "../running/code_command.ts";
 import { chooseFiles, diffPagePath, diffStart, readDiff } from "../diff/diff.ts";

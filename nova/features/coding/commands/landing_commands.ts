@@ -1,6 +1,7 @@
 import type { CommandCall, Reply } from "../../../api/command.ts";
 import type { Button } from "../../../api/messenger.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { countOf, joinLines } from "../../../api/wording.ts";
 import { yesOrNo } from "../../../api/yes_or_no.ts";
 import { type Checkout, openCheckout } from "../checkout/checkout.ts";
 import { type CodeCommand, sessionOf, unquote } from "../running/code_command.ts";
@@ -9,15 +10,7 @@ import { type BranchState, fileLines, Obstacle } from "../landing/branch.ts";
 import { unlockButton } from "../landing/merge.ts";
 import { planMerge } from "../landing/merge_plan.ts";
 import { planPush, push } from "../landing/push.ts";
-import {
-  asCode,
-  counted,
-  landingButton,
-  type LandingRequest,
-  type LandingVerb,
-  paragraphs,
-  shortLists,
-} from "../landing/text.ts";
+import { asCode, landingButton, type LandingRequest, type LandingVerb, shortLists } from "../landing/text.ts";
 import type { CodingService } from "../running/service.ts";
 import type { Session } from "../sessions/sessions.ts";
 
@@ -137,12 +130,12 @@ async function merge(use: Use): Promise<Reply> {
   if (request.step === "approve" && request.shown === plan.shown) return landing.merges.start(session, plan);
   const { source, base, commits, changes, isFastForward, shown } = plan;
   const { text, file } = shortLists({
-    [counted(commits.length, "commit")]: commits,
-    [counted(changes.length, "file")]: fileLines(changes),
+    [countOf(commits.length, "commit")]: commits,
+    [countOf(changes.length, "file")]: fileLines(changes),
   });
   return askApproval("merge", "Merge", { ...request, shown }, {
     file,
-    text: paragraphs(
+    text: joinLines(
       `Merge ${asCode(source.branch)} into ${asCode(base)}?`,
       text,
       lastCommitLine(source),
@@ -168,19 +161,19 @@ async function pushBranch(use: Use): Promise<Reply> {
   }
   const staysOut = source && !source.lastCommit ? (await source.git.status()).length : 0;
   const { text, file } = shortLists({
-    [counted(commits.length, "commit")]: commits,
-    [counted(files.length, "file")]: files.map(decodePath),
+    [countOf(commits.length, "commit")]: commits,
+    [countOf(files.length, "file")]: files.map(decodePath),
   });
   const withoutRest = landingButton("Only the commits", "push", { ...request, step: undefined, isCommitsOnly: true });
   return askApproval("push", source?.lastCommit ? "Commit and push" : "Push", { ...request, shown }, {
     file,
     buttons: source?.lastCommit && commits.length > 0 ? [withoutRest] : [],
-    text: paragraphs(
+    text: joinLines(
       `Push ${asCode(branch)} to ${asCode(address.shown)}?`,
       text || "It had all of these commits when it was last fetched.",
       source && lastCommitLine(source),
       source?.lastCommit && identityLine(source),
-      staysOut > 0 && `Not included: ${counted(staysOut, "uncommitted change")}.`,
+      staysOut > 0 && `Not included: ${countOf(staysOut, "uncommitted change")}.`,
     ),
   });
 }
@@ -190,7 +183,7 @@ function askApproval(verb: "merge" | "push", label: string, request: LandingRequ
   const cancel = landingButton("Cancel", verb, { step: "cancel" });
   return {
     ...reply,
-    text: paragraphs(request.step === "approve" && CHANGED, reply.text),
+    text: joinLines(request.step === "approve" && CHANGED, reply.text),
     buttons: [approve, ...reply.buttons ?? [], cancel],
     readAnswer(text) {
       const answer = new RegExp(`^${verb}( it)?[.!]*$`, "i").test(text) ? "yes" : yesOrNo(text);
@@ -216,7 +209,7 @@ function offerHelp(error: unknown, verb: "merge" | "push", { session, checkout, 
 
 function lastCommitLine({ uncommitted, message }: BranchState): string | false {
   return uncommitted.length > 0 &&
-    `First I commit ${counted(uncommitted.length, "uncommitted file")}, as “${plainText(message, 100)}”.`;
+    `First I commit ${countOf(uncommitted.length, "uncommitted file")}, as “${plainText(message, 100)}”.`;
 }
 
 function identityLine({ hasIdentity }: BranchState): string | false {

@@ -1,6 +1,7 @@
 import { PERMISSION_MODES, type PermissionMode } from "../../../../agents/mod.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
+import { capitalised } from "../../../api/wording.ts";
 import { caveatOf } from "../settings/agent_names.ts";
 import { type CodeCommand, sessionOf } from "../running/code_command.ts";
 import { atMost, followsPolicy, isAbove, maxModeOf, startingMode } from "../permissions/modes.ts";
@@ -129,7 +130,7 @@ function describeMode({ sessions, permissions }: CodingService, session: Session
   return {
     text: `Mode: \`${mode}\`. ${meaning}${declines ? ` ${NEVER_ASKS}` : ""}`,
     buttons: session.memberId ? [] : others.map((one) => ({
-      label: one[0]?.toUpperCase() + one.slice(1),
+      label: capitalised(one),
       command: "code mode",
       value: `${one} session:${session.id}`,
     })),

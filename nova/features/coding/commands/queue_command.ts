@@ -1,7 +1,7 @@
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandCall, Reply } from "../../../api/command.ts";
 import { fetchMessage } from "../../../api/messages.ts";
-import { plainText } from "../../../api/plain_text.ts";
+import { plainExcerpt, plainText } from "../../../api/plain_text.ts";
 import { type CodeCommand, memberOf } from "../running/code_command.ts";
 import { messageIdOf } from "../running/prompt.ts";
 import { withoutQueuePrefix } from "../running/queue_prefix.ts";
@@ -71,7 +71,7 @@ async function lineOf(turn: StoredTurn, { context, sessions }: CodingService): P
     () => "(cannot be read just now)",
   );
   const { task } = sessions.get(turn.sessionId) ?? {};
-  const excerpt = plainText(context.host.redact(words), EXCERPT_LENGTH) + (words.length > EXCERPT_LENGTH ? "…" : "");
+  const excerpt = plainExcerpt(context.host.redact(words), EXCERPT_LENGTH);
   return [excerpt, task && `(${plainText(task)})`, turn.isHandedOver && "(with the agent, after its current step)"]
     .filter(Boolean).join(" ");
 }

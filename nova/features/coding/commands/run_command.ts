@@ -1,9 +1,10 @@
 import { distance } from "fastest-levenshtein";
 import type { AgentCommand, CommandUse } from "../../../../agents/mod.ts";
 import type { CommandCall, Reply } from "../../../api/command.ts";
-import { asCodeList, isTypoOf, nearest } from "../../../api/nearest.ts";
+import { isTypoOf, nearest } from "../../../api/nearest.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { visibleText } from "../../../api/visible_text.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import { assertAllowed, findCommand, listCommands, usable } from "../running/agent_commands.ts";
 import { agentLabel } from "../settings/agent_names.ts";
 import { type CodeCommand, sessionOf } from "../running/code_command.ts";

@@ -4,9 +4,9 @@ import { shorten } from "../../../../mcp/results/size.ts";
 import type { Member } from "../../../api/actor.ts";
 import type { Command, CommandCall, Reply } from "../../../api/command.ts";
 import type { Button } from "../../../api/messenger.ts";
-import { asCodeList } from "../../../api/nearest.ts";
 import { channelOption } from "../../../api/place_options.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import { whyNoWorktree } from "../checkout/checkout.ts";
 import {
   type CodeCommand,

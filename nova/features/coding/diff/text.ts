@@ -1,5 +1,6 @@
 import { plainText } from "../../../api/plain_text.ts";
 import { spellOut } from "../../../api/proposal_text.ts";
+import { countOf } from "../../../api/wording.ts";
 
 const STATUSES = { A: "added", D: "deleted", R: "renamed" } as const;
 const MODES: Record<string, string> = {
@@ -85,7 +86,7 @@ export function describeChange({ status, isBinary, mode, added, removed }: FileD
 
 export function describeTotal(files: FileDiff[]): string {
   const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
-  return [`${files.length} file${files.length === 1 ? "" : "s"}`, counts(sum("added"), sum("removed"))]
+  return [countOf(files.length, "file"), counts(sum("added"), sum("removed"))]
     .filter(Boolean).join(", ");
 }
 

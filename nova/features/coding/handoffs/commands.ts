@@ -9,9 +9,9 @@ import {
   proposalView,
 } from "../../../api/approvals.ts";
 import { assertDirect, type Command, type CommandCall, type Reply, USUAL_SURFACES } from "../../../api/command.ts";
-import { asCodeList } from "../../../api/nearest.ts";
 import { findById, readOperation, shortId } from "../../../api/operation.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import {
   type Catalog,
   type Handoff,

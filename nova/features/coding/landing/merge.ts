@@ -4,12 +4,13 @@ import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
 import type { Button } from "../../../api/messenger.ts";
 import type { Records } from "../../../api/store.ts";
+import { countOf } from "../../../api/wording.ts";
 import { statOf } from "../checkout/checkout.ts";
 import { Git, GitLockedError, type RawPath } from "../checkout/git.ts";
 import { applyLastCommit, BranchMovedError, isAncestor, landingGit, type LastCommit, tipOf } from "./branch.ts";
 import { changesBetween, reversed, stage, surveyFiles, withoutSubmodules, writeFiles } from "./files.ts";
 import { checkoutOf, locksIn, type MergePlan } from "./merge_plan.ts";
-import { asCode, counted, fileNames, landingButton, type LandingRequest } from "./text.ts";
+import { asCode, fileNames, landingButton, type LandingRequest } from "./text.ts";
 import { whyOf } from "./undo.ts";
 import { openScratch } from "../checkout/saved_files.ts";
 import type { CodingContext, Session, Sessions } from "../sessions/sessions.ts";
@@ -41,7 +42,7 @@ export class Merges {
 
   start({ id: sessionId, channelId, workspaceId }: Session, plan: MergePlan): Promise<Reply> {
     const { source: { branch, lastCommit }, base, from, to, folder, commits, changes } = plan;
-    const summary = `${counted(commits.length + (lastCommit ? 1 : 0), "commit")}, ${counted(changes.length, "file")}`;
+    const summary = `${countOf(commits.length + (lastCommit ? 1 : 0), "commit")}, ${countOf(changes.length, "file")}`;
     const repository = this.sessions.workspace(workspaceId).real;
     const id = crypto.randomUUID();
     this.#records.save({ id, sessionId, channelId, repository, branch, lastCommit, base, from, to, folder, summary });

@@ -1,5 +1,6 @@
 import type { Button } from "../../../api/messenger.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { listSome } from "../../../api/wording.ts";
 import { decodePath, type RawPath } from "../checkout/git.ts";
 
 const NAMES_SHOWN = 8;
@@ -32,16 +33,13 @@ export function landingButton(label: string, verb: LandingVerb, request: Landing
   return { label, command: `code ${verb}`, value: JSON.stringify(request) };
 }
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
 /** A branch's name, a path or an address as inline code, which a backtick would end. */
 export const asCode = (text: string): string => `\`${text.replace(/[`\p{Cc}\p{Cf}]/gu, "\uFFFD")}\``;
 
 export const fileName = (path: RawPath): string => plainText(decodePath(path), 80);
 
 export function fileNames(paths: RawPath[]): string {
-  const more = paths.length - NAMES_SHOWN;
-  return paths.slice(0, NAMES_SHOWN).map(fileName).join(", ") + (more > 0 ? `, and ${more} more` : "");
+  return listSome(paths.map(fileName), NAMES_SHOWN, ", and ");
 }
 
 /** Titled lists for a phone, each cut short. If any is, all of them come whole in a file. */
@@ -56,5 +54,3 @@ export function shortLists(lists: Record<string, string[]>): { text: string; fil
   const whole = filled.map(([title, lines]) => [title, ...lines, ""].join("\n")).join("\n");
   return { text, file: { name: "changes.txt", text: whole } };
 }
-
-export const paragraphs = (...lines: (string | false | undefined)[]): string => lines.filter(Boolean).join("\n");

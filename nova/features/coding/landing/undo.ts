@@ -2,12 +2,13 @@ import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
 import type { Records } from "../../../api/store.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
+import { countOf, joinLines } from "../../../api/wording.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import { decodePath, Git, type RawPath } from "../checkout/git.ts";
 import { isAncestor } from "./branch.ts";
 import { reversed, surveyFiles, writeFiles } from "./files.ts";
 import { CheckpointStore } from "./checkpoint_store.ts";
-import { asCode, counted, fileNames, landingButton, type LandingRequest, paragraphs } from "./text.ts";
+import { asCode, fileNames, landingButton, type LandingRequest } from "./text.ts";
 import type { CodingContext, Session, Sessions } from "../sessions/sessions.ts";
 import { copiedFilesIn } from "../checkout/worktree_store.ts";
 
@@ -134,7 +135,7 @@ export class Checkpoints {
     if (pending.length === 0) {
       if (changes.length > 0) this.#mark(history, id, isRedo);
       const state = `The files are already as they were ${isRedo ? "after" : "before"} the turn of ${timeOf(at)}.`;
-      return { text: paragraphs(changes.length > 0 && state, unsavedLine(unsaved)) };
+      return { text: joinLines(changes.length > 0 && state, unsavedLine(unsaved)) };
     }
     await store.secure(id);
     const written = new Set(pending.map(({ path }) => path));
@@ -173,12 +174,12 @@ export class Checkpoints {
     const earlier = !isRedo && checkpoints.slice(0, position).findLast(({ isUndone }) => !isUndone);
     const kept = new Set(inTheWay);
     const paths = changes.map(({ path }) => path).filter((path) => !kept.has(path));
-    const text = paragraphs(
+    const text = joinLines(
       `${isRedo ? "Redone. I brought" : "Undone. I took"} back the turn of ${timeOf(at)}: ${
         fileNames(paths) || "no file"
       }.`,
       inTheWay.length > 0 && `Left alone, since they were edited: ${fileNames(inTheWay)}.`,
-      !isRedo && commits > 0 && `The branch keeps the turn's ${counted(commits, "commit")}, so this is uncommitted.`,
+      !isRedo && commits > 0 && `The branch keeps the turn's ${countOf(commits, "commit")}, so this is uncommitted.`,
       !isRedo && (unsavedLine(unsaved) || "-# Ignored files, and anything outside the checkout, stay as they are."),
     );
     const buttons = [

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { AgentCommand, CommandUse } from "../../../../agents/mod.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { asCodeList } from "../../../api/nearest.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import { agentLabel } from "../settings/agent_names.ts";
 import { folderIn, openCheckout } from "../checkout/checkout.ts";
 import type { CodingService } from "./service.ts";

@@ -2,6 +2,7 @@ import type { ContextUsage, TokenUsage } from "../../../../agents/mod.ts";
 import { shorten } from "../../../../mcp/results/size.ts";
 import { type Button, type Notification, STATE_EMOJI } from "../../../api/messenger.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { listSome } from "../../../api/wording.ts";
 import type { Session } from "../sessions/sessions.ts";
 
 /** A longer answer, of more than about three messages, is sent as a file. */
@@ -67,10 +68,9 @@ export function notificationOf(report: TurnReport, { channelId, preview, mention
 
 function figuresOf({ changed = [], tookMs, usage, context }: TurnReport): (string | false | undefined)[] {
   const { inputTokens = 0, outputTokens = 0 } = usage ?? {};
-  const more = changed.length - FILES_SHOWN;
-  const files = changed.slice(0, FILES_SHOWN).map((path) => plainText(path, 100)).join(", ");
+  const files = listSome(changed.map((path) => plainText(path, 100)), FILES_SHOWN, ", and ");
   return [
-    files && `Changed: ${files}${more > 0 ? `, and ${more} more` : ""}`,
+    files && `Changed: ${files}`,
     tookMs !== undefined && durationText(tookMs),
     inputTokens + outputTokens > 0 && `${countText(inputTokens + outputTokens)} tokens`,
     context && contextText(context),

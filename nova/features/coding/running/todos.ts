@@ -1,6 +1,6 @@
 import type { Todo } from "../../../../agents/mod.ts";
 import type { StatusMessage } from "../../../api/messenger.ts";
-import { plainText } from "../../../api/plain_text.ts";
+import { plainExcerpt } from "../../../api/plain_text.ts";
 import { EDIT_EVERY_MS } from "./preview.ts";
 import type { CodingContext } from "../sessions/sessions.ts";
 import type { StoredTurn } from "./turns.ts";
@@ -23,7 +23,7 @@ export function todoText(todos: Todo[], isOver: boolean): string {
     start > 0 && `-# ${start} earlier`,
     ...todos.slice(start, start + ITEMS_SHOWN).map(({ text, status }) => {
       const mark = MARKS[isOver && status === "in_progress" ? "pending" : status];
-      return `${mark} ${plainText(text, ITEM_LENGTH)}${text.length > ITEM_LENGTH ? "…" : ""}`;
+      return `${mark} ${plainExcerpt(text, ITEM_LENGTH)}`;
     }),
     later > 0 && `-# ${later} more`,
   ].filter(Boolean).join("\n");

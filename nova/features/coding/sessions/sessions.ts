@@ -3,8 +3,8 @@ import type { ContextUsage, PermissionMode } from "../../../../agents/mod.ts";
 import { wallClock } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { FeatureContext } from "../../../api/context.ts";
-import { asCodeList } from "../../../api/nearest.ts";
 import type { Records } from "../../../api/store.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import type { CodingServerSettings } from "../settings/server_settings.ts";
 import type { AgentName, CodingPlan, Workspace } from "../settings/plan.ts";
 

@@ -1,6 +1,6 @@
 import { PROGRAM_NAMES } from "../../../../agents/mod.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { asCodeList } from "../../../api/nearest.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import { type AgentName, BUILT_IN_AGENTS, type CodingPlan, isBuiltIn, type Workspace } from "./plan.ts";
 
 /** What people call an agent. One of `coding.agents` goes by its name there, which is safe to show. */

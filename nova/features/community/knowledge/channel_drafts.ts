@@ -10,7 +10,7 @@ import { uniqueById } from "../../../../gateway/protocol/snowflake.ts";
 import { isBlank } from "../../../../gateway/text/message_text.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { plainText } from "../../../api/plain_text.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { Draft } from "./entries.ts";
 import type { Batch } from "./importing.ts";
 import { documentsOf, draftsOfMessage, draftsOfPost, hasSolvedTitle, postKey, solvedTagIds } from "./message_drafts.ts";

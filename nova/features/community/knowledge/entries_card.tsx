@@ -1,6 +1,7 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { wholeCharacters } from "../../../../mcp/results/size.ts";
 import { defineServerCard } from "../../../api/dashboard.ts";
+import { excerpt } from "../../../api/excerpt.ts";
+import { pageOf } from "../../../api/paging.ts";
 import { Card, List, Row } from "../../../api/views/cards.tsx";
 import { SearchForm } from "../../../api/views/forms.tsx";
 import { replyFormatterFor } from "../../../api/views/visible_server.ts";
@@ -51,8 +52,7 @@ export const entriesCard = defineServerCard({
     const waiting = procedures.filter(({ isApproved }) => !isApproved);
     const approved = procedures.filter(({ isApproved }) => isApproved);
     if (!words.trim()) approved.reverse();
-    const pages = Math.max(1, Math.ceil(approved.length / PER_PAGE));
-    const page = Math.min(pages, Math.max(1, Math.trunc(Number(wanted)) || 1));
+    const { items, page, pages } = pageOf(approved, Number(wanted), PER_PAGE);
     const pageLink = (number: number, label: string): JSX.Element => (
       <a href={`?${new URLSearchParams({ q: words, page: `${number}` })}#entries`}>{label}</a>
     );
@@ -81,7 +81,7 @@ export const entriesCard = defineServerCard({
         <Card title="Entries" wide>
           <SearchForm words={words} label="Search the entries" placeholder="Words or a question" anchor="#entries" />
           <List
-            items={approved.slice((page - 1) * PER_PAGE, page * PER_PAGE)}
+            items={items}
             empty={words.trim()
               ? "No entry has those words."
               : "There are none yet. Nova searches them before it improvises."}
@@ -89,7 +89,7 @@ export const entriesCard = defineServerCard({
               <Row
                 title={linkTo(entry)}
                 detail={`Number ${entry.id} · ${entry.origin}${entry.version > 1 ? ` · Version ${entry.version}` : ""}`}
-                more={<p class="prose">{excerptOf(entry.steps)}</p>}
+                more={<p class="prose">{excerpt(entry.steps.replace(/\s+/g, " "), EXCERPT_LENGTH)}</p>}
               >
                 <a class="button" href={`${pagePath(guildId)}/${entry.id}`} aria-label={`Edit: ${entry.title}`}>Edit</a>
                 <ReviewButtons request={request} entry={entry} />
@@ -108,8 +108,3 @@ export const entriesCard = defineServerCard({
     );
   },
 });
-
-function excerptOf(text: string): string {
-  const line = text.replace(/\s+/g, " ");
-  return line.length > EXCERPT_LENGTH ? `${wholeCharacters(line, 0, EXCERPT_LENGTH)}…` : line;
-}

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
+import { listSome } from "../../../api/wording.ts";
 import { type Caller, knowledgeOf, visibleEntries } from "./access.ts";
 import { fingerprintOf, repeats, similarTo } from "./duplicates.ts";
 import { editBy } from "./editing.ts";
@@ -90,7 +91,7 @@ async function report(
     channelId === first?.channelId && !keys.has(sourceKey) && wholeSources.some((start) => sourceKey?.startsWith(start))
   );
   const similar = await likelyDuplicates(add, visible);
-  const numbers = (items: { id: number }[]): string => listed(items.map(({ id }) => `${id}`));
+  const numbers = (items: { id: number }[]): string => listSome(items.map(({ id }) => `${id}`), MAX_NUMBERS_NAMED);
   const range = add.length > 1 ? `numbers ${add[0]?.id} to ${add.at(-1)?.id}` : `number ${add[0]?.id}`;
   return [
     first && add.length > 0 && `Imported ${countOfEntries(add.length)} as ${range}, for ${readersOf(first)}.`,
@@ -101,7 +102,7 @@ async function report(
     edited.length > 0 && `Left as a moderator has edited them: ${numbers(edited)}.`,
     removed.length > 0 && `Left out ${countOfEntries(removed.length)} that a moderator has removed.`,
     dropped.length > 0 && `No longer in the file, and still in use: ${numbers(dropped)}.`,
-    similar.length > 0 && `Possible duplicates: ${listed(similar)}.`,
+    similar.length > 0 && `Possible duplicates: ${listSome(similar, MAX_NUMBERS_NAMED)}.`,
     ...notes,
   ].filter(Boolean).join("\n");
 }
@@ -115,9 +116,4 @@ async function likelyDuplicates(added: { id: number; draft: Draft }[], visible: 
     await setImmediate();
   }
   return pairs;
-}
-
-function listed(items: string[]): string {
-  const more = items.length - MAX_NUMBERS_NAMED;
-  return `${items.slice(0, MAX_NUMBERS_NAMED).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
 }

@@ -1,8 +1,9 @@
 import { GatewayDispatchEvents as Dispatch } from "discord-api-types/v10";
 import { readQuestion } from "../../../../archive/ranking/mod.ts";
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import { rewriteTable } from "../../../../host/database.ts";
-import { wholeCharacters } from "../../../../mcp/results/size.ts";
 import type { FeatureContext } from "../../../api/context.ts";
+import { excerpt } from "../../../api/excerpt.ts";
 import type { RequestPart } from "../../../api/prompt.ts";
 import { readsAsQuestion } from "../../../api/question.ts";
 import type { TurnRequest } from "../../../api/turns.ts";
@@ -10,7 +11,6 @@ import type { Caller } from "./access.ts";
 import { type ChannelTest, readable } from "./entries.ts";
 
 export const KEPT_DAYS = 30;
-const DAY_MS = 86_400_000;
 const MAX_KEPT = 500;
 const MAX_KEPT_EACH = 20;
 const MAX_QUESTION_LENGTH = 300;
@@ -74,7 +74,7 @@ export class UnansweredQuestions {
   /** A request is kept once. One person's many questions push out only their own. */
   add(guildId: string, request: { id: string; channelId: string; userId: string }, text: string): void {
     const { store, store: { database }, clock } = this.context;
-    const question = text.length > MAX_QUESTION_LENGTH ? `${wholeCharacters(text, 0, MAX_QUESTION_LENGTH)}…` : text;
+    const question = excerpt(text, MAX_QUESTION_LENGTH);
     const keepLatest = (where: string, count: number, ...values: string[]): unknown =>
       database.prepare(
         `DELETE FROM unanswered_questions WHERE rowid IN

@@ -1,5 +1,6 @@
 import { Lexer, type Links, type Token } from "marked";
 import { wholeCharacters } from "../../../../mcp/results/size.ts";
+import { cutTo } from "../../../api/excerpt.ts";
 import { type Content, MAX_STEPS_LENGTH, MAX_TITLE_LENGTH } from "./entries.ts";
 
 export type Section = Pick<Content, "title" | "steps">;
@@ -48,8 +49,8 @@ export function inParts(title: string, blocks: string[]): Section[] {
   const texts = parts.map((part) => part.replace(/^\s*\n/, "").trimEnd()).filter(Boolean);
   return texts.map((steps, index) => ({
     title: index === 0
-      ? fitted(title, MAX_TITLE_LENGTH)
-      : `${fitted(title, MAX_TITLE_LENGTH - PART_LABEL_LENGTH)} (part ${index + 1})`,
+      ? cutTo(title, MAX_TITLE_LENGTH)
+      : `${cutTo(title, MAX_TITLE_LENGTH - PART_LABEL_LENGTH)} (part ${index + 1})`,
     steps,
   }));
 }
@@ -57,7 +58,7 @@ export function inParts(title: string, blocks: string[]): Section[] {
 /** A title for a message's text: its first line that has words, or that line's first sentence if it is long. */
 export function titleFrom(text: string): string {
   const line = text.split("\n").map(plainLine).find((one) => /[\p{L}\p{N}]/u.test(one)) ?? "";
-  return fitted(line.length > MAX_TITLE_LENGTH ? line.split(/(?<=[.?!])\s/)[0] ?? line : line, MAX_TITLE_LENGTH);
+  return cutTo(line.length > MAX_TITLE_LENGTH ? line.split(/(?<=[.?!])\s/)[0] ?? line : line, MAX_TITLE_LENGTH);
 }
 
 /** "Install › Linux". The outer headings give way if the title would be too long. */
@@ -87,8 +88,4 @@ function piecesOf(block: string): string[] {
     rest = rest.slice(end ?? room.length);
   }
   return [...pieces, rest];
-}
-
-function fitted(text: string, length: number): string {
-  return text.length > length ? `${wholeCharacters(text, 0, length - 1).trimEnd()}…` : text;
 }

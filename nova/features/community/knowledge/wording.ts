@@ -1,5 +1,6 @@
 import type { CommandOption } from "../../../api/command.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { type Content, type Entry, MAX_TITLE_LENGTH, MEMBERS_ONLY } from "./entries.ts";
 
 const MAX_SIMILAR_NAMED = 3;
@@ -38,5 +39,5 @@ export function duplicateWarning(similar: Entry[]): string {
 }
 
 export function countOfEntries(count: number): string {
-  return `${count} ${count === 1 ? "entry" : "entries"}`;
+  return countOf(count, "entry", "entries");
 }

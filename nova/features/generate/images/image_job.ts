@@ -1,6 +1,7 @@
+import { cutTo } from "../../../api/excerpt.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import type { JobKind } from "../jobs/job.ts";
-import { cutTo, MAX_ALT_LENGTH, quoted, slugOf } from "../jobs/wording.ts";
+import { MAX_ALT_LENGTH, quoted, slugOf } from "../jobs/wording.ts";
 import { estimateOf, makeImage } from "../services/media.ts";
 import type { ImageRequest } from "../services/requests.ts";
 import type { GenerateContext, ImagePlan } from "../settings/plan.ts";

@@ -1,8 +1,8 @@
 import type { DatabaseSync } from "node:sqlite";
+import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import type { Member, Owner } from "../../../api/actor.ts";
 import type { Audience } from "../../../api/audience.ts";
 
-const HOUR_MS = 3_600_000;
 /** How long an offer or a Retry stays open. */
 export const KEPT_MS = 7 * 24 * HOUR_MS;
 

@@ -7,6 +7,7 @@ import { spenderOf, SpendingRefusedError } from "../../../api/meter.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
 import type { ToolContext } from "../../../api/tool.ts";
+import { countOf } from "../../../api/wording.ts";
 import { whyNot } from "../settings/access.ts";
 import type { GenerateContext } from "../settings/plan.ts";
 import { isPersonsOwnWish } from "./consent.ts";
@@ -197,7 +198,7 @@ export class Jobs {
     const liftsAt = this.#store.limitLiftsAt(name, limit, actor.guildId, userId);
     if (liftsAt === undefined) return;
     throw new UserError(
-      `${userId ? "You have" : "This server has"} reached the limit of ${limit} ${noun}${limit === 1 ? "" : "s"} an ` +
+      `${userId ? "You have" : "This server has"} reached the limit of ${countOf(limit, noun)} an ` +
         `hour. Ask again ${timestampTag(liftsAt, "R")}.`,
     );
   }

@@ -1,9 +1,8 @@
 import { withoutToolHints } from "../../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { wholeCharacters } from "../../../../mcp/results/size.ts";
 import { UncertainOutcome } from "../../../api/approvals.ts";
 import type { Button } from "../../../api/messenger.ts";
-import { plainText } from "../../../api/plain_text.ts";
+import { plainExcerpt } from "../../../api/plain_text.ts";
 import type { JobRecord } from "./job_store.ts";
 
 /** The command that a job's buttons run. */
@@ -16,12 +15,7 @@ export type JobAction = "start" | "cancel" | "stop" | "retry";
 
 /** A model's or a person's words, as a quotation on a line of its own. */
 export function quoted(text: string, length = 1500): string {
-  return `\n> ${plainText(text, length)}${[...text].length > length ? "…" : ""}`;
-}
-
-/** A text in at most `max` characters. If it is cut, the last is an ellipsis. */
-export function cutTo(text: string, max: number): string {
-  return text.length <= max ? text : `${wholeCharacters(text, 0, max - 1)}…`;
+  return `\n> ${plainExcerpt(text, length)}`;
 }
 
 /** A text's first words, for a file's name. Undefined if none is in Latin letters. */

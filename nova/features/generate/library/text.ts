@@ -1,4 +1,5 @@
 import { plainText } from "../../../api/plain_text.ts";
+import { minutesAndSeconds } from "../../../api/wording.ts";
 import { MAX_NAME_LENGTH } from "./names.ts";
 import { type Library, MAX_SONGS, type Song } from "./song.ts";
 
@@ -6,12 +7,8 @@ export const titleOf = ({ name }: Pick<Song, "name">): string => `**${plainText(
 
 export const libraryName = ({ kind }: Library): string => kind === "server" ? "the server's library" : "your library";
 
-export function lengthOf({ seconds }: Pick<Song, "seconds">): string | undefined {
-  return seconds === undefined ? undefined : `${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")}`;
-}
-
 export const titleWithLength = (song: Pick<Song, "name" | "seconds">): string =>
-  `${titleOf(song)}${song.seconds === undefined ? "" : ` (${lengthOf(song)})`}`;
+  `${titleOf(song)}${song.seconds === undefined ? "" : ` (${minutesAndSeconds(song.seconds)})`}`;
 
 export const numbered = (songs: Song[]): string =>
   songs.map((song, index) => `${index + 1}. ${titleWithLength(song)}`).join("\n");
@@ -30,7 +27,9 @@ export function labelOf(song: Song, viewerId: string): string {
     : library.id === viewerId
     ? "yours"
     : "shared";
-  return [song.name, where, lengthOf(song)].filter(Boolean).join(LABEL_SEPARATOR);
+  return [song.name, where, song.seconds !== undefined && minutesAndSeconds(song.seconds)].filter(Boolean).join(
+    LABEL_SEPARATOR,
+  );
 }
 
 /** A name that every system can save, and that Discord keeps. */

@@ -1,4 +1,5 @@
 import { UserError } from "../../../../host/user_error.ts";
+import { capitalised } from "../../../api/wording.ts";
 import { MAX_NAME_LENGTH, tidyName } from "../library/names.ts";
 
 export const LENGTHS = ["clip", "song"] as const;
@@ -108,5 +109,5 @@ export function nameOf({ title, about = "", mood, genre, length = "song" }: Brie
   const subject = /\babout ([^,.;!?\n]+)/i.exec(about)?.[1] ?? about.split(/[,.;!?\n]/)[0];
   const words = tidyName(subject || [chosen(mood), chosen(genre), length].filter(Boolean).join(" ")).split(" ");
   const name = words.slice(0, 6).join(" ").slice(0, MAX_NAME_LENGTH).toWellFormed().trim() || length;
-  return title ?? name.charAt(0).toUpperCase() + name.slice(1);
+  return title ?? capitalised(name);
 }

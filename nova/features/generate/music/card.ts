@@ -1,6 +1,6 @@
 import type { Reply } from "../../../api/command.ts";
 import type { Button } from "../../../api/messenger.ts";
-import { plainText } from "../../../api/plain_text.ts";
+import { plainExcerpt, plainText } from "../../../api/plain_text.ts";
 import { ANY, type Brief, isInstrumental, type Length, LENGTHS, nameOf, openTopics, type Topic } from "./brief.ts";
 import type { Draft } from "./drafts.ts";
 
@@ -25,9 +25,7 @@ export const stepValue = ({ id }: Draft, step: Step, answer = ""): string => `${
 export function summaryOf(brief: Brief): string {
   const shown = (label: string, answer: string | undefined, length = 150): string[] =>
     !answer ? [] : [
-      `${label}: ${
-        answer === ANY ? "left to Nova" : plainText(answer, length) + ([...answer].length > length ? "…" : "")
-      }`,
+      `${label}: ${answer === ANY ? "left to Nova" : plainExcerpt(answer, length)}`,
     ];
   const lyrics = isInstrumental(brief) ? undefined : brief.lyrics?.replace(/\s*\n\s*/g, " / ");
   return [

@@ -2,6 +2,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import { isAtLeast } from "../../../api/actor.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { CALL_PLAYERS, type CallPlayer } from "../../../api/services/call_players.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { Asker, SongReply, SongRequest } from "../library/action.ts";
 import { libraryFor, readChoice } from "../library/lookup.ts";
 import { matchName } from "../library/names.ts";
@@ -10,7 +11,6 @@ import type { SongStore } from "../library/store.ts";
 import { libraryName, numbered, titleOf, titleWithLength } from "../library/text.ts";
 import type { GenerateContext } from "../settings/plan.ts";
 import { type CallQueues, NEEDS_FFMPEG, type Sharer } from "./call_queues.ts";
-import { countOfSongs } from "./now_playing.ts";
 import { type Entry, MAX_QUEUED, type Outcome, type SongQueue } from "./queue.ts";
 import { isSharing, setSharing } from "./tables.ts";
 
@@ -75,7 +75,7 @@ export class PlaybackActions {
 
   stop({ asker }: SongRequest): SongReply {
     const waiting = this.#playingFor(asker).remove(() => true).length - 1;
-    const text = `Stopped the music${waiting > 0 ? `, and took ${countOfSongs(waiting)} out of the queue` : ""}.`;
+    const text = `Stopped the music${waiting > 0 ? `, and took ${countOf(waiting, "song")} out of the queue` : ""}.`;
     return { text, isSeenInPlace: true };
   }
 
@@ -101,7 +101,7 @@ export class PlaybackActions {
     if (!on) {
       setSharing(database, id, false);
       const { length } = this.queues.review();
-      const ended = length > 0 ? ` I have taken ${countOfSongs(length)} of yours out of the queue.` : "";
+      const ended = length > 0 ? ` I have taken ${countOf(length, "song")} of yours out of the queue.` : "";
       return { text: `Your sharing is off.${ended}` };
     }
     if (asker.guildId && asker.refusal) throw new UserError(asker.refusal);
@@ -180,12 +180,12 @@ export class PlaybackActions {
     ];
     if (outcome === "dropped") return { text: `${title} was stopped before it began.` };
     if (typeof outcome === "object") {
-      const rest = entries.length > 1 ? ` I am going on with ${countOfSongs(entries.length - 1)}.` : "";
+      const rest = entries.length > 1 ? ` I am going on with ${countOf(entries.length - 1, "song")}.` : "";
       return { text: `I could not play ${titleOf(first.song)}: ${outcome.failure}.${rest}`, failed: !rest };
     }
     const news = outcome === "started"
       ? `Playing ${title}${more} in <#${player.channelId}>.`
-      : `Queued ${title}${more}, ${ahead > 0 ? `after ${countOfSongs(ahead)}` : "for when I can be heard again"}.`;
+      : `Queued ${title}${more}, ${ahead > 0 ? `after ${countOf(ahead, "song")}` : "for when I can be heard again"}.`;
     return { text: [news, ...notes].filter(Boolean).join(" ") };
   }
 

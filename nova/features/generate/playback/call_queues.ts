@@ -1,5 +1,6 @@
 import { UserError } from "../../../../host/user_error.ts";
 import { CALL_PLAYERS, type CallPlayer } from "../../../api/services/call_players.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { Asker } from "../library/action.ts";
 import { memberLibrary, type Song } from "../library/song.ts";
 import type { SongStore } from "../library/store.ts";
@@ -7,7 +8,7 @@ import { titleOf } from "../library/text.ts";
 import { whyNot } from "../settings/access.ts";
 import type { GenerateContext } from "../settings/plan.ts";
 import { decodeSong } from "./decode.ts";
-import { countOfSongs, NowPlaying } from "./now_playing.ts";
+import { NowPlaying } from "./now_playing.ts";
 import { type Entry, SongQueue } from "./queue.ts";
 import { isSharing } from "./tables.ts";
 
@@ -105,7 +106,7 @@ export class CallQueues {
     player.onDepart((userId) => {
       const { length } = queue.review();
       if (length > 0 && player.people.length > 0) {
-        post(`-# <@${userId}> has left, so I have taken ${countOfSongs(length)} of theirs out of the queue.`);
+        post(`-# <@${userId}> has left, so I have taken ${countOf(length, "song")} of theirs out of the queue.`);
       }
     });
     return queue;

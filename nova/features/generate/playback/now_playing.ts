@@ -3,8 +3,6 @@ import { titleOf, titleWithLength } from "../library/text.ts";
 import { closeMessage, EDIT_EVERY_MS, type MessageContext, type OpenMessage, recordMessage } from "./open_messages.ts";
 import type { SongQueue } from "./queue.ts";
 
-export const countOfSongs = (count: number): string => `${count} ${count === 1 ? "song" : "songs"}`;
-
 /** One message in a call's text chat for as long as music plays, with the song's name and buttons. */
 export class NowPlaying {
   #shown?: { message: OpenMessage; status: StatusMessage };

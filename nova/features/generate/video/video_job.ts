@@ -1,9 +1,11 @@
 import { UserError } from "../../../../host/user_error.ts";
+import { cutTo } from "../../../api/excerpt.ts";
 import { fromDollars, serviceAt } from "../../../api/meter.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { MODERATION } from "../../../api/services/moderation.ts";
+import { countOf, minutesAndSeconds } from "../../../api/wording.ts";
 import type { Job, JobKind, JobResult } from "../jobs/job.ts";
-import { cutTo, MAX_ALT_LENGTH, quoted, slugOf } from "../jobs/wording.ts";
+import { MAX_ALT_LENGTH, quoted, slugOf } from "../jobs/wording.ts";
 import { ServiceRefusal } from "../services/errors.ts";
 import { estimateOf } from "../services/media.ts";
 import type { GenerateContext, ImagePlan, VideoPlan } from "../settings/plan.ts";
@@ -30,7 +32,7 @@ export function videoJob(context: GenerateContext, plan: VideoPlan, image: Image
     name: "video",
     noun: "video",
     maxRunning: 2,
-    describe: ({ about, scenes }) => `this video, in ${countOf(scenes)}?${quoted(about)}`,
+    describe: ({ about, scenes }) => `this video, in ${countOf(scenes, "scene")}?${quoted(about)}`,
     estimate({ scenes }, hasStep) {
       const left = (step: typeof pictureStep): number =>
         hasStep(ALL_SCENES_STEP) ? 0 : Array.from({ length: scenes }).filter((_, one) => !hasStep(step(one))).length;
@@ -105,10 +107,12 @@ async function assemble(assembler: Assembler, scenes: MadeScene[], job: Job): Pr
 }
 
 function resultOf({ title }: Script, scenes: MadeScene[], { mp4, seconds }: Video, missing: string[]): JobResult {
-  const length = `${Math.floor(Math.round(seconds) / 60)}:${`${Math.round(seconds) % 60}`.padStart(2, "0")}`;
+  const length = minutesAndSeconds(Math.round(seconds));
   const refused = scenes.flatMap(({ picture }, index) => picture ? [] : `${index + 1}`);
   const text = [
-    `**${plainText(cutTo(title, MAX_TITLE_LENGTH), MAX_TITLE_LENGTH)}** (${length}, ${countOf(scenes.length)})`,
+    `**${plainText(cutTo(title, MAX_TITLE_LENGTH), MAX_TITLE_LENGTH)}** (${length}, ${
+      countOf(scenes.length, "scene")
+    })`,
     refused.length > 0 &&
     `-# The service refused to draw scene${refused.length > 1 ? "s" : ""} ${
         new Intl.ListFormat("en-GB").format(refused)
@@ -122,8 +126,4 @@ function resultOf({ title }: Script, scenes: MadeScene[], { mp4, seconds }: Vide
     files: [{ name: `${slugOf(title) ?? "video"}.mp4`, data: mp4, description }],
     quotesOnlyInput: true,
   };
-}
-
-function countOf(scenes: number): string {
-  return `${scenes} scene${scenes === 1 ? "" : "s"}`;
 }

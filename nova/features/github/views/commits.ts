@@ -1,9 +1,10 @@
+import { countOf, joinLines } from "../../../api/wording.ts";
 import { linkTo, type Location } from "../api/link.ts";
 import type { Passage, View } from "./pages.ts";
 import type { ChangedFile, Commit, Comparison } from "../api/payloads.ts";
 import { assertOwnRef } from "../api/refs.ts";
 import type { Repository } from "../api/repository.ts";
-import { counted, lines, writtenIn } from "./wording.ts";
+import { writtenIn } from "./wording.ts";
 
 const SHORT_SHA = 10;
 /** GitHub lists no more of a comparison's files. */
@@ -48,8 +49,8 @@ export async function* comparisonView(repository: Repository, base: string, head
     `compare/${base}...${head}`,
   );
   yield {
-    text: lines(
-      `${head} is ${counted(ahead_by, "commit")} ahead of ${base}, and ${behind_by} behind.`,
+    text: joinLines(
+      `${head} is ${countOf(ahead_by, "commit")} ahead of ${base}, and ${behind_by} behind.`,
       isTwoDot && behind_by > 0 && "The changes are since their common ancestor, as for three dots, not for two.",
       commits.length < total_commits && `GitHub lists only ${commits.length} of the ${total_commits} commits.`,
       files.length >= MAX_COMPARED_FILES && `GitHub lists only the first ${MAX_COMPARED_FILES} changed files.`,
@@ -58,7 +59,7 @@ export async function* comparisonView(repository: Repository, base: string, head
   };
   yield "\n## Commits";
   yield* commitList(repository, commits);
-  yield `\n## Changes in ${counted(files.length, "file")}`;
+  yield `\n## Changes in ${countOf(files.length, "file")}`;
   yield* files.map(patchOf);
 }
 

@@ -2,12 +2,12 @@ import { formatBytes } from "../../../../host/read_limited.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { TextDocument } from "../../../../media/document.ts";
 import { plainText } from "../../../../media/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { MAX_BYTES } from "../api/client.ts";
 import { type LineRange, linkTo, type Location } from "../api/link.ts";
 import type { View } from "./pages.ts";
 import type { Entry } from "../api/payloads.ts";
 import type { Repository } from "../api/repository.ts";
-import { counted } from "./wording.ts";
 
 /** GitHub lists no more of a folder. */
 const MAX_ENTRIES = 1000;
@@ -80,7 +80,7 @@ export async function bytesOf(repository: Repository, entry: Entry, ref: string)
 
 function* numberedLines(text: string, range: LineRange | undefined): Generator<string> {
   const all = text === "" ? [] : text.replace(/\n$/, "").split("\n");
-  const total = `It has ${counted(all.length, "line")}.`;
+  const total = `It has ${countOf(all.length, "line")}.`;
   if (range && range.first > all.length) throw new UserError(`The link points past the end of the file. ${total}`);
   const first = Math.max(1, range ? range.first - CONTEXT_LINES : 1);
   const last = Math.min(all.length, range ? range.last + CONTEXT_LINES : Infinity);

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
+import { countOf, joinLines } from "../../../api/wording.ts";
 import { ignoring } from "../api/client.ts";
 import { type CommentAnchor, type IssueTarget, linkTo } from "../api/link.ts";
 import type { Passage, View } from "./pages.ts";
 import type { ChangedFile, Comment, Issue, Pull } from "../api/payloads.ts";
 import type { Repository } from "../api/repository.ts";
 import { aboutCommit, commitList, patchOf } from "./commits.ts";
-import { counted, lines, nameOf, writtenIn } from "./wording.ts";
+import { nameOf, writtenIn } from "./wording.ts";
 
 /** GitHub lists no more of a pull request's commits. */
 const MAX_PULL_COMMITS = 250;
@@ -33,8 +34,8 @@ async function* pullView(repository: Repository, pull: Pull, target: IssueTarget
   const state = pull.merged_at ? "merged" : pull.draft && pull.state === "open" ? "a draft" : pull.state;
   yield headingOf(repository, "Pull request", pull, state);
   yield {
-    text: lines(
-      `From ${head.label} into ${base.ref}: ${counted(commits, "commit")}, ${counted(changed_files, "file")}, ` +
+    text: joinLines(
+      `From ${head.label} into ${base.ref}: ${countOf(commits, "commit")}, ${countOf(changed_files, "file")}, ` +
         `+${pull.additions} -${pull.deletions}`,
       pull.state === "open" && pull.mergeable === false && "It has conflicts.",
       `Add /files to ${linkTo(repository.name, "pull", `${number}`)} for only its diff, or /commits for those.`,
@@ -57,7 +58,7 @@ async function* pullView(repository: Repository, pull: Pull, target: IssueTarget
 
 function headingOf({ name }: Repository, kind: string, issue: Issue, state: string): Passage {
   const { number, title, user, created_at, closed_at, labels, assignees, milestone } = issue;
-  const text = lines(
+  const text = joinLines(
     `${kind} #${number}: ${title}`,
     `It is ${state}. Opened by ${nameOf(user)}, ${created_at}.${closed_at ? ` Closed ${closed_at}.` : ""}`,
     labels.length > 0 && `Labels: ${labels.map((label) => label.name).join(", ")}`,
@@ -69,7 +70,7 @@ function headingOf({ name }: Repository, kind: string, issue: Issue, state: stri
 
 async function* discussion(repository: Repository, { number, body, comments }: Issue): View {
   yield writtenIn(repository.name, `\n${body || "It has no description."}`);
-  yield `\n## ${counted(comments, "comment")}`;
+  yield `\n## ${countOf(comments, "comment")}`;
   if (comments === 0) return;
   for await (const comment of repository.items<Comment>(`issues/${number}/comments`)) yield quote(repository, comment);
 }
@@ -131,5 +132,5 @@ function quote({ name }: Repository, comment: Comment): Passage {
   const { user, body, created_at, submitted_at, state, path, line, diff_hunk } = comment;
   const about = path ? `, on ${path}${line ? `:${line}` : " (outdated)"}` : state ? `, ${state.toLowerCase()}` : "";
   const hunk = diff_hunk?.split("\n").slice(-HUNK_LINES).map((one) => `> ${one}`).join("\n");
-  return writtenIn(name, lines(`\n### ${nameOf(user)}, ${created_at ?? submitted_at}${about}`, hunk, body));
+  return writtenIn(name, joinLines(`\n### ${nameOf(user)}, ${created_at ?? submitted_at}${about}`, hunk, body));
 }

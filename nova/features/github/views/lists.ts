@@ -1,10 +1,11 @@
 import { formatBytes } from "../../../../host/read_limited.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { nothingThere } from "../api/client.ts";
 import { linkTo, type ListName } from "../api/link.ts";
 import type { Passage, View } from "./pages.ts";
 import type { Issue, Release } from "../api/payloads.ts";
 import type { Repository } from "../api/repository.ts";
-import { lines, nameOf, writtenIn } from "./wording.ts";
+import { nameOf, writtenIn } from "./wording.ts";
 
 /** Each list's heading, and the page under which its items are. */
 const LIST_PAGES: Record<ListName, [heading: string, page: string]> = {
@@ -56,7 +57,7 @@ export async function* releaseView(repository: Repository, tag: string | undefin
   const assets = release.assets.map(({ browser_download_url, size }) =>
     `${browser_download_url} (${formatBytes(size)})`
   );
-  if (assets.length > 0) yield lines("\n## Files", ...assets);
+  if (assets.length > 0) yield joinLines("\n## Files", ...assets);
 }
 
 function titleOf({ tag_name, name, prerelease, published_at }: Release): string {

@@ -1,11 +1,12 @@
 import { decodeText } from "../../../../media/text.ts";
+import { countOf, joinLines } from "../../../api/wording.ts";
 import { ignoring } from "../api/client.ts";
 import { linkTo, LISTS } from "../api/link.ts";
 import type { View } from "./pages.ts";
 import type { Entry } from "../api/payloads.ts";
 import type { Repository } from "../api/repository.ts";
 import { bytesOf, entryAt, folderView } from "./contents.ts";
-import { counted, lines, writtenIn } from "./wording.ts";
+import { writtenIn } from "./wording.ts";
 
 /** More entries would push the README off the first page. */
 const MAX_ROOT_ENTRIES = 100;
@@ -19,13 +20,13 @@ export async function* overview(repository: Repository, showsParent: boolean): V
     entryAt(repository, root).catch(ignoring("missing", "empty")),
     repository.json<Entry>("readme").catch(ignoring("missing", "empty")),
   ]);
-  yield lines(
+  yield joinLines(
     info.description,
     info.archived && "It is archived.",
     showsParent && info.parent && `A fork of ${linkTo(info.parent.full_name)}`,
     [
-      counted(info.stargazers_count, "star"),
-      counted(info.forks_count, "fork"),
+      countOf(info.stargazers_count, "star"),
+      countOf(info.forks_count, "fork"),
       `${info.subscribers_count} watching`,
       `${info.open_issues_count} open issues and pull requests`,
     ].join(", "),

@@ -6,15 +6,6 @@ export function nameOf(account: Account | undefined): string {
   return account?.login ?? "a deleted account";
 }
 
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}
-
-/** The lines that have something to say. */
-export function lines(...parts: (string | false | null | undefined)[]): string {
-  return parts.filter(Boolean).join("\n");
-}
-
 /** What someone wrote in a repository, where `#12` stands for a link to an issue. */
 export function writtenIn(repository: string, text: string): Passage {
   const numbers = [...text.matchAll(/(?<![\w&/])#([1-9]\d{0,6})\b/g)].slice(0, 100);

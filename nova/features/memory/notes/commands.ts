@@ -3,7 +3,7 @@ import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { isForward, messageText } from "../../../../gateway/text/message_text.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { NotesContext } from "./context.ts";
 import { forgetCommand, type ForgetOffer } from "./forget_command.ts";
 import { cleanNote, DM, EVERYWHERE, findSame, type Note, type Place, placeOf } from "./note.ts";

@@ -4,7 +4,7 @@ import { purgeErased, rewriteTable } from "../../../../host/database.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { isOwner } from "../../../api/actor.ts";
 import type { Button } from "../../../api/messenger.ts";
-import { capitalised } from "../../../api/views/text.ts";
+import { capitalised } from "../../../api/wording.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { DM, EVERYWHERE, type Note, type NoteEdit, type Place, placeOf } from "./note.ts";
 import type { Notebook } from "./notebook.ts";

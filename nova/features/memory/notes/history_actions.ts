@@ -1,7 +1,7 @@
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { MemoryAction } from "../api/part.ts";
 import type { NotesContext } from "./context.ts";
 import { DM, type Place, placeOf } from "./note.ts";

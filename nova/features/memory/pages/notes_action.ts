@@ -1,6 +1,6 @@
 import { conflictsIn, type FormAction } from "../../../api/dashboard.ts";
 import { runCommand } from "../../../api/views/commands.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { bulletsIn } from "../notes/markdown.ts";
 import { memoryFileOf } from "../notes/memory_file.ts";

@@ -1,8 +1,8 @@
 import { membershipOf } from "../../../../gateway/access.ts";
 import { hasIntent } from "../../../../gateway/intents.ts";
 import { targetProblem } from "../../../api/named_targets.ts";
-import { asCodeList } from "../../../api/nearest.ts";
 import type { SettingCheck } from "../../../api/setting_checks.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import type { Arrivals } from "./arrivals.ts";
 import type { ModerationContext } from "../settings/context.ts";
 import { fillGreeting, type GreetingKind, placeholderProblem, unknownPlaceholders } from "./greetings.ts";

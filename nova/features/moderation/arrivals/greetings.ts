@@ -1,7 +1,7 @@
 // The templates of welcomes and goodbyes.
 import type { APIUser } from "discord-api-types/v10";
 import { displayName } from "../../../../gateway/text/names.ts";
-import { asCodeList } from "../../../api/nearest.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import { nameText } from "../records/wording.ts";
 
 export type GreetingKind = "welcome" | "goodbye";

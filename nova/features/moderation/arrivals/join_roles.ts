@@ -6,9 +6,9 @@ import { changeRole } from "../../../../gateway/members/roles.ts";
 import { ignoreCode, isRetryable } from "../../../../gateway/protocol/errors.ts";
 import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { ModerationContext } from "../settings/context.ts";
 import type { ModerationLog } from "../records/moderation_log.ts";
-import { counted } from "../records/wording.ts";
 
 /** Someone who has been in the server this long is no newcomer, however long Nova was away. */
 const MAX_OUTAGE_MS = 30 * 24 * HOUR_MS;
@@ -100,7 +100,7 @@ export class JoinRoles {
       this.forget(guildId, userId);
     }
     if (late === 0) return;
-    const text = `Gave <@&${roleId}> to ${counted(late, "member")} who joined while Nova was away.`;
+    const text = `Gave <@&${roleId}> to ${countOf(late, "member")} who joined while Nova was away.`;
     await this.moderationLog.notify(guildId, crypto.randomUUID(), text);
   }
 

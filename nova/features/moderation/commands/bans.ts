@@ -1,9 +1,10 @@
 import type { APIBan } from "discord-api-types/v10";
 import { findBans, MAX_BANS_SEARCHED } from "../../../../gateway/admin/bans.ts";
 import type { Bot } from "../../../../gateway/bot.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { ModerationCommand } from "../settings/context.ts";
 import { matcherFor } from "./member_search.ts";
-import { counted, personText, reasonText } from "../records/wording.ts";
+import { personText, reasonText } from "../records/wording.ts";
 
 const MAX_LISTED = 20;
 
@@ -43,7 +44,7 @@ export const BAN_LIST: ModerationCommand = {
   async run({ context: { discord: { bot } }, guildId, given: { search = "" } }) {
     const { bans, searchedUpTo } = await listBans(bot, guildId, search);
     const heading = [
-      `Discord has ${counted(bans.length, "ban")} in force here${search && " with those words"}.`,
+      `Discord has ${countOf(bans.length, "ban")} in force here${search && " with those words"}.`,
       searchedUpTo && `I looked only at the first ${MAX_BANS_SEARCHED}.`,
       bans.length > MAX_LISTED && `These are ${MAX_LISTED} of them; narrow the list with \`search\`.`,
     ];

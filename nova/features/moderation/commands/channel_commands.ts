@@ -13,11 +13,12 @@ import { compose } from "../../../../gateway/send/compose.ts";
 import { assertCanSend, neededToSend } from "../../../../gateway/send/send.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { withLines } from "../../../api/server_command.ts";
+import { countOf } from "../../../api/wording.ts";
 import { type Effect, isLostAnswer, oneWrite } from "../actions/attempt.ts";
 import { CHANNEL, idIn, secondsIn, textIn } from "../actions/options.ts";
 import type { StaffCall, StaffCommand } from "../actions/staff_command.ts";
 import { channelOf } from "../actions/targets.ts";
-import { counted, nameText } from "../records/wording.ts";
+import { nameText } from "../records/wording.ts";
 
 const TYPES = new Map(
   [
@@ -37,7 +38,7 @@ export const CHANNEL_COMMANDS: StaffCommand[] = [
     async plan(call) {
       const seconds = secondsIn(call, "duration", "s");
       const channel = await channelOf(call, (one) => [neededToManage(one)]);
-      const value = seconds > 0 ? counted(seconds, "second") : "off";
+      const value = seconds > 0 ? countOf(seconds, "second") : "off";
       return {
         intent: `set the slowmode of <#${channel.id}> to ${value}`,
         channelId: channel.id,

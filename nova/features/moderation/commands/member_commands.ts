@@ -2,12 +2,13 @@ import { RESTJSONErrorCodes as Code } from "discord-api-types/v10";
 import { endTimeOut, isTimedOut, kick, unban } from "../../../../gateway/moderation/members.ts";
 import { ignoreCode } from "../../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../../host/user_error.ts";
+import { countOf } from "../../../api/wording.ts";
 import { oneWrite } from "../actions/attempt.ts";
 import { banAction, isBanned, memberNow, timeOutAction } from "../actions/member_actions.ts";
 import { countIn, secondsIn, USER } from "../actions/options.ts";
 import type { StaffCommand } from "../actions/staff_command.ts";
 import { targetOf } from "../actions/targets.ts";
-import { counted, personText } from "../records/wording.ts";
+import { personText } from "../records/wording.ts";
 
 const DAY_SECONDS = 86_400;
 
@@ -46,7 +47,7 @@ export const MEMBER_COMMANDS: StaffCommand[] = [
     async plan(call) {
       const days = call.given.days ? countIn(call, "days", 0, 7) : 0;
       const target = await targetOf(call);
-      const ending = days > 0 ? ` and deleted ${counted(days, "day")} of their messages.` : ".";
+      const ending = days > 0 ? ` and deleted ${countOf(days, "day")} of their messages.` : ".";
       return banAction(call.bot, target, { cleanupSeconds: days * DAY_SECONDS, audit: call.audit, ending });
     },
   },

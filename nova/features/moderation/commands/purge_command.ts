@@ -9,11 +9,12 @@ import { isId, timeOf } from "../../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
+import { countOf } from "../../../api/wording.ts";
 import { type Effect, isLostAnswer } from "../actions/attempt.ts";
 import { CHANNEL, countIn, idIn, USER } from "../actions/options.ts";
 import type { StaffCall, StaffCommand } from "../actions/staff_command.ts";
 import { channelOf, targetOf } from "../actions/targets.ts";
-import { counted, nameText } from "../records/wording.ts";
+import { nameText } from "../records/wording.ts";
 
 const MAX_AUTHORS_NAMED = 5;
 
@@ -42,7 +43,7 @@ export const PURGE_COMMAND: StaffCommand = {
     if (call.given.preview && call.given.preview !== "false") return previewOf(messages, channel, limit);
 
     const described = ({ length }: APIMessage[]): string =>
-      `${counted(length, "message")}${userId ? ` of <@${userId}>` : ""} in <#${channel.id}>`;
+      `${countOf(length, "message")}${userId ? ` of <@${userId}>` : ""} in <#${channel.id}>`;
     const effect = (deleted: APIMessage[], why: string): Effect => {
       const left = messages.length - deleted.length;
       return {
@@ -73,7 +74,7 @@ export const PURGE_COMMAND: StaffCommand = {
 /** Its data holds the options that limit a purge to these very messages, whatever is posted or deleted meanwhile. */
 function previewOf(messages: APIMessage[], channel: Channel, limit: string): Reply {
   const [newest, oldest] = [messages[0]?.id ?? "", messages.at(-1)?.id ?? ""];
-  const what = `${counted(messages.length, "message")} in <#${channel.id}>, from ${authorsOf(messages)}`;
+  const what = `${countOf(messages.length, "message")} in <#${channel.id}>, from ${authorsOf(messages)}`;
   const since = timestampTag(timeOf(oldest), "R");
   return {
     text: `This would delete ${what}. The oldest was posted ${since}. ${limit}`.trim(),
@@ -86,7 +87,7 @@ function authorsOf(messages: APIMessage[]): string {
   const groups = [...Map.groupBy(messages, ({ author }) => author.username)].sort((a, b) => b[1].length - a[1].length);
   const names = groups.slice(0, MAX_AUTHORS_NAMED).map(([name, { length }]) => `@${nameText(name)} (${length})`);
   const others = groups.slice(MAX_AUTHORS_NAMED).map(([, theirs]) => theirs);
-  if (others.length > 0) names.push(`${counted(others.length, "other")} (${others.flat().length})`);
+  if (others.length > 0) names.push(`${countOf(others.length, "other")} (${others.flat().length})`);
   return new Intl.ListFormat("en-GB").format(names);
 }
 

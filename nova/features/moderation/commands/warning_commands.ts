@@ -1,13 +1,14 @@
 import { ignoreFailure } from "../../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandCall, Suggestion } from "../../../api/command.ts";
+import { countOf } from "../../../api/wording.ts";
 import { isLostAnswer } from "../actions/attempt.ts";
 import type { ModerationCommand } from "../settings/context.ts";
 import { idIn, textIn, USER } from "../actions/options.ts";
 import { clearRemarks, remarksOn, type Subject } from "../records/records.ts";
 import type { StaffCall, StaffCommand } from "../actions/staff_command.ts";
 import { targetOf } from "../actions/targets.ts";
-import { counted, nameText, personText, reasonText, timeText } from "../records/wording.ts";
+import { nameText, personText, reasonText, timeText } from "../records/wording.ts";
 
 const MAX_LISTED = 20;
 const NOT_TOLD = "I could not send them a DM, so tell them yourself.";
@@ -43,7 +44,7 @@ export const WARNING_COMMANDS: StaffCommand[] = [
         intent: `warn ${personText(user)}`,
         userId: user.id,
         apply: async () => ({
-          summary: `Warned ${personText(user)}, who now has ${counted(count, "warning")}.`,
+          summary: `Warned ${personText(user)}, who now has ${countOf(count, "warning")}.`,
           aside: user.bot ? NOT_TOLD : await sendWarning(call, user.id).then(() => undefined, whyNotTold),
         }),
       };
@@ -91,7 +92,7 @@ function undoCommand({ action, noun, undo }: Kind): StaffCommand {
         apply() {
           clearRemarks(database, subject, remark.id);
           return {
-            summary: `Took back ${noun} #${remark.id} of ${who}, who now has ${counted(remarks.length - 1, noun)}.`,
+            summary: `Took back ${noun} #${remark.id} of ${who}, who now has ${countOf(remarks.length - 1, noun)}.`,
             aside: `It said: ${reasonText(remark.text)}`,
           };
         },
@@ -115,7 +116,7 @@ function clearCommand({ action, noun }: Kind): StaffCommand {
       return {
         intent: `clear the ${noun}s of ${who}`,
         userId: user.id,
-        apply: () => ({ summary: `Cleared ${counted(clearRemarks(database, subject), noun)} of ${who}.` }),
+        apply: () => ({ summary: `Cleared ${countOf(clearRemarks(database, subject), noun)} of ${who}.` }),
       };
     },
   };
@@ -139,7 +140,7 @@ export const RECORD_LISTS: ModerationCommand[] = KINDS.map(({ action, noun }) =>
       .map(({ id, at, moderatorId, text }) => `- #${id}, ${timeText(at)}, by <@${moderatorId}>: ${reasonText(text)}`);
     const cut = remarks.length > MAX_LISTED ? ` These are the latest ${MAX_LISTED}.` : "";
     return {
-      text: [`<@${userId}> has ${counted(remarks.length, noun)}.${cut}`, ...lines].join("\n"),
+      text: [`<@${userId}> has ${countOf(remarks.length, noun)}.${cut}`, ...lines].join("\n"),
       data: { remarks },
     };
   },

@@ -8,7 +8,7 @@ import { Card, List, RelativeTime, Row, Warning } from "../../../api/views/cards
 import { SearchForm } from "../../../api/views/forms.tsx";
 import { CommandForm } from "../../../api/views/command_form.tsx";
 import { commandFor } from "../../../api/views/commands.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { banReason, listBans } from "../commands/bans.ts";
 import { scanMembers } from "../commands/member_search.ts";
 import { daysAgo, filterFor } from "./mod_log_page.tsx";

@@ -1,7 +1,7 @@
 import { type DashboardContent, defineServerCard } from "../../../api/dashboard.ts";
 import { Card, Figures, Warning } from "../../../api/views/cards.tsx";
 import { commandFor } from "../../../api/views/commands.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { bansPage } from "./bans_page.tsx";
 import { channelsPage } from "./channels_page.tsx";
 import { memberPage } from "./member_page.tsx";

@@ -6,8 +6,8 @@ import { defineServerPage, type ServerPageRequest } from "../../../api/dashboard
 import { Badge, Card, List, RelativeTime, Row } from "../../../api/views/cards.tsx";
 import { commandFor } from "../../../api/views/commands.ts";
 import { optionsFrom, Select } from "../../../api/views/forms.tsx";
-import { countOf } from "../../../api/views/text.ts";
 import { replyFormatterFor } from "../../../api/views/visible_server.ts";
+import { countOf } from "../../../api/wording.ts";
 import { type Outcome, type RecordFilter, type RecordQuery, recordsOf, totalOf } from "../records/records.ts";
 
 const PAGE_SIZE = 50;

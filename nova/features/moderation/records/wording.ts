@@ -22,7 +22,3 @@ export function personText({ id, username }: APIUser): string {
 export function timeText(ms: number): string {
   return timestampTag(ms, "f");
 }
-
-export function counted(count: number, thing: string): string {
-  return `${count} ${thing}${count === 1 ? "" : "s"}`;
-}

@@ -8,6 +8,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import { isAtLeast } from "../../../api/actor.ts";
 import { MEMBERSHIP } from "../../../api/membership.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { type Action, attempt } from "../actions/attempt.ts";
 import { type Burst, Bursts } from "./bursts.ts";
 import type { ModerationContext } from "../settings/context.ts";
@@ -15,7 +16,7 @@ import type { ModerationServerSettings } from "../settings/server_settings.ts";
 import { banAction, timeOutAction } from "../actions/member_actions.ts";
 import type { ModerationLog } from "../records/moderation_log.ts";
 import type { SubjectQueue } from "../actions/subject_queue.ts";
-import { counted, personText } from "../records/wording.ts";
+import { personText } from "../records/wording.ts";
 
 /** A ban deletes only recent messages: spam accounts are usually stolen, and older posts are genuine. */
 const CLEANUP_SECONDS = 3600;
@@ -83,7 +84,7 @@ export class SpamCheck {
 }
 
 function reasonFor({ kind, copies: { length } }: Burst, settings: ModerationServerSettings): string {
-  if (kind === "flood") return `${length} messages in one channel within ${counted(settings.floodSeconds, "second")}`;
+  if (kind === "flood") return `${length} messages in one channel within ${countOf(settings.floodSeconds, "second")}`;
   const extent = kind === "spread" ? `in ${length} channels` : `${length} times`;
-  return `The same post ${extent} within ${counted(settings.spamSeconds, "second")}`;
+  return `The same post ${extent} within ${countOf(settings.spamSeconds, "second")}`;
 }

@@ -1,5 +1,6 @@
 import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
+import { pageButtons, pageOf } from "../../../api/paging.ts";
 import type { Schedule } from "../definition/schedule.ts";
 
 const PAGE_SIZE = 10;
@@ -10,13 +11,12 @@ export function inListOrder(schedules: Schedule[]): Schedule[] {
 }
 
 /** One page of a list, with the buttons that turn it. `command` is the one that lists. */
-export function pageOf(all: Schedule[], page: number, command: string, lineOf: (one: Schedule) => string): Reply {
-  const pages = Math.max(1, Math.ceil(all.length / PAGE_SIZE));
+export function listReply(all: Schedule[], page: number, command: string, lineOf: (one: Schedule) => string): Reply {
+  const { items, pages } = pageOf(inListOrder(all), page, PAGE_SIZE);
   if (page > pages) throw new UserError(`The list ends at page ${pages}.`);
-  const lines = inListOrder(all).slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((one) => `- ${lineOf(one)}`);
+  const lines = items.map((one) => `- ${lineOf(one)}`);
   const next = page < pages ? ` \`nova ${command} list ${page + 1}\` shows the next.` : "";
   const footer = pages > 1 ? [`-# Page ${page} of ${pages}, with ${all.length} in all.${next}`] : [];
-  const buttons = [{ label: "Previous", to: page - 1 }, { label: "Next", to: page + 1 }]
-    .filter(({ to }) => to >= 1 && to <= pages).map(({ label, to }) => ({ label, command, value: `list ${to}` }));
+  const buttons = pageButtons({ page, pages }, command, (to) => `list ${to}`);
   return { text: [...lines, ...footer].join("\n") || `You have no ${command}s.`, buttons, replacesPressed: true };
 }

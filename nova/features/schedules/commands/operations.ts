@@ -15,7 +15,7 @@ import {
   type ScheduleKind,
 } from "../definition/schedule.ts";
 import type { Schedules } from "../running/schedules.ts";
-import { pageOf } from "./listing.ts";
+import { listReply } from "./listing.ts";
 import { payloadFrom } from "./options.ts";
 
 /** How long `run` waits for a result. A digest may take minutes, which is longer than an MCP client waits. */
@@ -67,7 +67,7 @@ export async function runOperation(kind: ScheduleKind, call: CommandCall, schedu
     const all = schedules.listed(listedKind);
     // A reminder that has been delivered needs no more attention, and there may be many.
     const shown = all.filter((one) => one.kind !== "reminder" || one.nextRunAt !== null || one.pendingDelivery);
-    const page = pageOf(shown, Number(id ?? 1), command, (one) => schedules.lineOf(one));
+    const page = listReply(shown, Number(id ?? 1), command, (one) => schedules.lineOf(one));
     return { ...page, data: { schedules: all.map((one) => schedules.dataOf(one)) } };
   }
 

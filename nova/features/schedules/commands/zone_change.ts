@@ -1,5 +1,6 @@
 import type { Command } from "../../../api/command.ts";
 import type { FeatureContext } from "../../../api/context.ts";
+import { countOf } from "../../../api/wording.ts";
 import { parseChanges } from "../definition/parse_definition.ts";
 import { repeats, type Schedule } from "../definition/schedule.ts";
 import type { Schedules } from "../running/schedules.ts";
@@ -12,7 +13,7 @@ import { DAY_MINUTES } from "../../../../gateway/time/future/recurrence.ts";
 export function followZoneChanges(schedules: Schedules, context: FeatureContext): Command {
   const repeatingIn = (zone: string): Schedule[] =>
     schedules.all().filter((one) => one.timeZone === zone && one.nextRunAt !== null && keepsTimeOfDay(one));
-  const counted = (count: number): string => count === 1 ? "1 repeating schedule" : `${count} repeating schedules`;
+  const counted = (count: number): string => countOf(count, "repeating schedule");
   let zone = context.host.timeZone;
   context.on("preferencesChange", () => {
     const [from, to] = [zone, zone = context.host.timeZone];

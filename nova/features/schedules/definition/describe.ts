@@ -1,5 +1,6 @@
 import { plainText } from "../../../api/plain_text.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
+import { listSome } from "../../../api/wording.ts";
 import { describeRule } from "../times/describe_rule.ts";
 import { nextAfter } from "../../../../gateway/time/future/recurrence.ts";
 import type { Schedule, ScheduleDefinition, Watch } from "./schedule.ts";
@@ -56,9 +57,7 @@ export function describeRuns({ runs = [] }: Schedule): string {
 
 export function describeWatch({ query, authorIds, channelIds, serverName }: Watch): string {
   if (serverName) return `all that I can read in ${plainText(serverName)}`;
-  const some = (ids: string[], sigil: string): string =>
-    ids.slice(0, NAMES_SHOWN).map((id) => `<${sigil}${id}>`).join(", ") +
-    (ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : "");
+  const some = (ids: string[], sigil: string): string => listSome(ids.map((id) => `<${sigil}${id}>`), NAMES_SHOWN);
   return [
     query ? `"${plainText(query)}"` : "messages",
     authorIds.length > 0 && `from ${some(authorIds, "@")}`,

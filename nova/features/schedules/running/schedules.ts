@@ -6,6 +6,7 @@ import type { Proposal } from "../../../api/approvals.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import { shortId } from "../../../api/operation.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
+import { capitalised } from "../../../api/wording.ts";
 import { describeEffect, describeSchedule } from "../definition/describe.ts";
 import { assertCanPost } from "../definition/destination.ts";
 import {
@@ -95,7 +96,7 @@ export class Schedules {
     };
     const words = definition.kind === "reminder" || definition.kind === "prompt"
       ? {
-        summary: describeEffect(definition, this.context.host.timeZone).replace(/^./, (letter) => letter.toUpperCase()),
+        summary: capitalised(describeEffect(definition, this.context.host.timeZone)),
         quotes: [definition.content],
       }
       : { summary: `Add the ${describeSchedule(definition)}.` };

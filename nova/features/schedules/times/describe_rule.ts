@@ -4,6 +4,7 @@ import { cronOf, minutesOfCron } from "../../../../gateway/time/future/cron.ts";
 import { DAY_MINUTES, type Timing, WEEKDAYS } from "../../../../gateway/time/future/recurrence.ts";
 import { clockText, minutesOf } from "../../../../gateway/time/future/time_of_day.ts";
 import { MONTHS } from "../../../../gateway/time/future/words.ts";
+import { capitalised } from "../../../api/wording.ts";
 
 const UNITS = [[7 * DAY_MINUTES, "week"], [DAY_MINUTES, "day"], [60, "hour"], [1, "minute"]] as const;
 const NTH: Record<string, string> = { 1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", L: "last" };
@@ -11,7 +12,7 @@ const NTH: Record<string, string> = { 1: "first", 2: "second", 3: "third", 4: "f
 const TIMES_LISTED = 4;
 
 const every = (count: number, unit: string): string => `every ${count === 1 ? unit : `${count} ${unit}s`}`;
-const dayName = (day = ""): string => day.charAt(0).toUpperCase() + day.slice(1);
+const dayName = (day = ""): string => capitalised(day);
 const listed = (items: string[]): string => items.join(", ").replace(/, (?=[^,]*$)/, " and ");
 
 /** How a schedule repeats, in words. Empty if it runs once. */

@@ -4,6 +4,7 @@ import { asDiscordError, DiscordError, isRetryable, withoutToolHints } from "../
 import { permissionNames } from "../../../../gateway/protocol/permissions.ts";
 import { uniqueById } from "../../../../gateway/protocol/snowflake.ts";
 import type { ServerView } from "../../../../gateway/server_view.ts";
+import { listSome } from "../../../api/wording.ts";
 import type { Watch } from "../definition/schedule.ts";
 
 const PLACES_NAMED = 5;
@@ -63,6 +64,5 @@ export async function placesOf(discord: Discord, view: ServerView, watch: Watch,
 
 /** Names the first few channels or threads, and counts the rest. */
 export function listPlaces(ids: string[]): string {
-  const more = ids.length - PLACES_NAMED;
-  return ids.slice(0, PLACES_NAMED).map((id) => `<#${id}>`).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  return listSome(ids.map((id) => `<#${id}>`), PLACES_NAMED);
 }

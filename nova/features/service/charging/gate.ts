@@ -1,9 +1,8 @@
+import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import type { Gate } from "../../../api/meter.ts";
 import { describeCredits } from "../ledger/credits.ts";
 import { claimNotice } from "./notice_times.ts";
 import { type ChargingParts, reservedBy } from "./parts.ts";
-
-const HOUR_MS = 3_600_000;
 
 /** Anyone in the server may read these, so they give neither the account's name nor its balance. */
 const OUT_OF_CREDITS = "This server is out of credits, so I cannot answer or make anything until more are added. " +

@@ -1,6 +1,6 @@
 import type { SettledCall } from "../../../api/meter.ts";
-import { asCodeList } from "../../../api/nearest.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { asCodeList } from "../../../api/wording.ts";
 import type { Account } from "../accounts/accounts.ts";
 import { describeCredits } from "../ledger/credits.ts";
 import { DAY_MS } from "../ledger/tables.ts";

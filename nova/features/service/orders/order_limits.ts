@@ -1,8 +1,8 @@
+import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import { SlidingWindow } from "../../../api/sliding_window.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import type { Orders } from "./orders.ts";
 
-const HOUR_MS = 3_600_000;
 const [MAX_EACH_PER_HOUR, MAX_PER_HOUR] = [5, 60];
 /** Every other state takes a staff member's action, so this bounds what strangers can store. */
 export const MAX_NEW_ORDERS = 500;

@@ -7,7 +7,7 @@ import {
   type PageRequest,
 } from "../../../api/dashboard.ts";
 import { Card, Figures, List, Row, Warning } from "../../../api/views/cards.tsx";
-import { capitalised } from "../../../api/views/text.ts";
+import { capitalised } from "../../../api/wording.ts";
 import type { Account } from "../accounts/accounts.ts";
 import { isLow } from "../charging/low_balance.ts";
 import { formatCredits } from "../ledger/credits.ts";

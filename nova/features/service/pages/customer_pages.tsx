@@ -2,7 +2,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import { definePage, type Page } from "../../../api/dashboard.ts";
 import { Card, List, Row } from "../../../api/views/cards.tsx";
 import { Field, Form, SearchForm } from "../../../api/views/forms.tsx";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { CorrectionForm, PaymentForm } from "./credit_forms.tsx";
 import { namesOf } from "./names.ts";
 import { AccountBadge, AccountRow, AccountTabs, creditsAndDollars, EntryList, OrderRow } from "./parts.tsx";

@@ -1,6 +1,6 @@
 import { UserError } from "../../../../host/user_error.ts";
 import { conflictsIn, type FormAction } from "../../../api/dashboard.ts";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { paragraphs } from "../orders/order_form.ts";
 import { isOrderState, STATE_LABELS } from "../orders/orders.ts";
 import { createCustomer } from "./customer_actions.ts";

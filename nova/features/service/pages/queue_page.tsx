@@ -2,7 +2,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 import { definePage, type Page } from "../../../api/dashboard.ts";
 import { Card, List, Warning } from "../../../api/views/cards.tsx";
 import { Form, SearchForm } from "../../../api/views/forms.tsx";
-import { countOf } from "../../../api/views/text.ts";
+import { countOf } from "../../../api/wording.ts";
 import { MAX_NEW_ORDERS } from "../orders/order_limits.ts";
 import { isOrderState, OPEN_STATES, type Order, STATE_LABELS } from "../orders/orders.ts";
 import { OrderRow, Tabs } from "./parts.tsx";

@@ -1,4 +1,5 @@
 import { messageOf } from "../../../../host/user_error.ts";
+import { capitalised } from "../../../api/wording.ts";
 import type { VoiceContext } from "../settings/context.ts";
 import type { LiveCall } from "./live_call.ts";
 import { type ChannelAccess, checkChannel } from "./obstacles.ts";
@@ -41,7 +42,7 @@ export async function keepConnected(
     log.warn("call lost", { guildId, channelId, why });
     call.losses = { count: (call.losses?.count ?? 0) + 1, at: clock.now(), why };
     call.emit("interrupt");
-    let obstacle = `${why[0]?.toUpperCase()}${why.slice(1)}.`;
+    let obstacle = `${capitalised(why)}.`;
     if (!call.hasBeenReady && !isPatient) return obstacle;
     if (clock.now() - startedAt > STABLE_MS) failures = 0;
 

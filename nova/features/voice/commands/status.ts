@@ -3,7 +3,8 @@ import type { Command, CommandCall } from "../../../api/command.ts";
 import type { Feature } from "../../../api/feature.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
-import { asText, capitalised } from "../../../api/views/text.ts";
+import { asText } from "../../../api/views/text.ts";
+import { capitalised } from "../../../api/wording.ts";
 import type { Calls } from "../calls/calls.ts";
 import {
   agoFrom,

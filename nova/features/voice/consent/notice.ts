@@ -1,6 +1,7 @@
 import type { Notice } from "../../../api/messenger.ts";
+import { countOf } from "../../../api/wording.ts";
 import { BUFFER_MINUTES } from "./speech_buffer.ts";
-import { daysText, type Terms } from "./terms.ts";
+import type { Terms } from "./terms.ts";
 
 /** Why people are told: Nova has joined, they have arrived after it, or the terms have changed. */
 export type NoticeKind = "join" | "arrival" | "change";
@@ -21,7 +22,9 @@ export function postedNotice(kind: NoticeKind, terms: Terms, arrivalIds: string[
     [...arrivalIds.map((id) => `<@${id}>`), OPENINGS[kind]].join(" "),
     "- I keep no audio. What you say to me is kept like a message to me.",
     transcriptDays > 0
-      ? `- **Everything said here is kept as a transcript for ${daysText(transcriptDays)}.** Moderators can read it, ` +
+      ? `- **Everything said here is kept as a transcript for ${
+        countOf(transcriptDays, "day")
+      }.** Moderators can read it, ` +
         "those who were here can get notes of it, and I may bring up its topics unasked. `/forget-me` erases your part."
       : `- Anything else is held in memory for ${BUFFER_MINUTES} minutes, where my model sees it if someone asks me ` +
         "something. It is not stored.",
@@ -40,7 +43,9 @@ export function spokenNotice(kind: Exclude<NoticeKind, "arrival">, { transcriptD
   const isChange = kind === "change";
   return [
     isChange ? "What I keep has changed." : "I am transcribing this call.",
-    transcriptDays > 0 ? `A transcript is kept for ${daysText(transcriptDays)}.` : isChange && "No transcript is kept.",
+    transcriptDays > 0
+      ? `A transcript is kept for ${countOf(transcriptDays, "day")}.`
+      : isChange && "No transcript is kept.",
     isModerated && "Banned words are reported.",
     "To opt out, press the button in the chat.",
   ].filter(Boolean).join(" ");

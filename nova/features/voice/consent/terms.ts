@@ -23,7 +23,3 @@ export function narrowerOf(one: Terms, other: Terms): Terms {
     isModerated: one.isModerated && other.isModerated,
   };
 }
-
-export function daysText(days: number): string {
-  return days === 1 ? "1 day" : `${days} days`;
-}

@@ -8,9 +8,8 @@ import {
 import { may } from "../../../api/actor.ts";
 import { Card, List, RelativeTime, Row } from "../../../api/views/cards.tsx";
 import { Form } from "../../../api/views/forms.tsx";
-import { countOf } from "../../../api/views/text.ts";
 import { usernames } from "../../../api/views/visible_server.ts";
-import { daysText } from "../consent/terms.ts";
+import { countOf, minutesAndSeconds } from "../../../api/wording.ts";
 import type { VoiceContext } from "../settings/context.ts";
 import { queryFor, readableCalls } from "./access.ts";
 import type { KeptCall, TranscriptStore } from "./store.ts";
@@ -58,7 +57,7 @@ export function transcriptPages(context: VoiceContext, transcripts: TranscriptSt
       <Card title="Transcripts of calls" wide>
         <small>
           {transcriptDays > 0
-            ? `What is said in a call with Nova is kept for ${daysText(transcriptDays)}.`
+            ? `What is said in a call with Nova is kept for ${countOf(transcriptDays, "day")}.`
             : "No new transcripts are kept. An admin can turn them on in the settings, under Voice calls."}{" "}
           You see only the calls in channels that you can read.
         </small>
@@ -110,7 +109,7 @@ export function transcriptPages(context: VoiceContext, transcripts: TranscriptSt
         <div>
           {lines.map(({ speaker, text, at }) => (
             <p class="prose">
-              <small>{elapsedText(at - startedAt)}</small> <strong>{speaker}:</strong> {text}
+              <small>{minutesAndSeconds(Math.floor((at - startedAt) / 1000))}</small> <strong>{speaker}:</strong> {text}
             </p>
           ))}
         </div>
@@ -143,10 +142,4 @@ export function transcriptPages(context: VoiceContext, transcripts: TranscriptSt
 function pageOf<Item>(all: Item[], from: string | undefined, size: number): { items: Item[]; next?: number } {
   const start = Math.max(0, Math.trunc(Number(from)) || 0);
   return { items: all.slice(start, start + size), next: all.length > start + size ? start + size : undefined };
-}
-
-/** Minutes and seconds into a call, as "12:05". */
-function elapsedText(ms: number): string {
-  const seconds = Math.floor(ms / 1000);
-  return `${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")}`;
 }

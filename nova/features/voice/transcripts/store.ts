@@ -1,8 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
-import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import { purgeErased } from "../../../../host/database.ts";
-
-export const DAY_MS = 24 * HOUR_MS;
 
 /** One line of a transcript. */
 export interface TranscriptLine {
