@@ -49,8 +49,8 @@ Deno.test("in the batch window", async (test) => {
   for (const words of ["my dentist is Dr Okafor", "the plumber is Ana", "the dentist moved to Elm Street"]) {
     await nova.ask(dm, words);
   }
-  const post = async (words) => {
-    const message = dm.post(owner, words);
+  const post = async (words, options) => {
+    const message = dm.post(owner, words, options);
     await clock.quiet();
     return message;
   };
@@ -101,6 +101,23 @@ Deno.test("in the batch window", async (test) => {
     const secret = dm.post(nova.bot, "the code is 4711");
     await inWindow(nova, () => post("thanks").then(() => secret.delete()));
     assert.doesNotMatch(nova.last().prompt, /4711/);
+  });
+
+  await test.step("the message that a request replies to is shown as it is at the window's end", async () => {
+    const changes = [(parent) => parent.edit("the code is gone"), (parent) => parent.delete()];
+    for (const change of changes) {
+      await nova.ask(dm, "the code is 0815");
+      const parent = dm.messages.findLast(({ author }) => author === owner);
+      await afresh();
+      await inWindow(nova, () => post("thanks", { replyTo: parent }).then(() => change(parent)));
+      assert.doesNotMatch(nova.last().prompt, /0815/);
+    }
+  });
+
+  await test.step("a file that is taken off a request does not reach the model", async () => {
+    const files = [{ name: "wrong.txt", bytes: new TextEncoder().encode("my salary") }];
+    await inWindow(nova, async () => (await post("read this", { files })).edit("read this", { keepFiles: [] }));
+    assert.doesNotMatch(nova.last().prompt, /my salary|wrong\.txt/);
   });
 
   await test.step("a request is not written to disk, so one that is deleted leaves nothing", async () => {

@@ -3,7 +3,7 @@ import { discordNow } from "../../../gateway/protocol/clock.ts";
 import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { audienceOf, type IncomingMessage } from "../../api/messages.ts";
-import { messagesOf } from "../../api/turns.ts";
+import { messagesOf, type TurnInput } from "../../api/turns.ts";
 import type { ChatTurn } from "../chat/chat_turn.ts";
 import { Batcher } from "./batcher.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
@@ -32,7 +32,10 @@ export class Intake {
     this.dependencies.clientWaits.onDispatch(event);
     const outdated = this.#turnsOutdatedBy(event);
     this.#handle(event, shard);
-    for (const turn of outdated) if (turn.phase === "preparing") turn.prepare();
+    for (const turn of outdated.filter(({ phase }) => phase === "preparing")) {
+      turn.revise(turn.request.input.map((one) => withCurrentParent(one, event)));
+      turn.prepare();
+    }
     this.recovery.onDispatch(event, shard);
   }
 
@@ -113,7 +116,7 @@ export class Intake {
     const turn = this.#turnWith(message.id);
     if (!turn) return discordNow() - timeOf(message.id) < LATE_EDIT_MS ? this.#onMessage(message) : undefined;
     const earlier = turn.request.input.find((one) => "message" in one && one.message.id === message.id);
-    if (earlier && "message" in earlier && earlier.message.content === message.content) return;
+    if (earlier && "message" in earlier && saysTheSame(earlier.message, message)) return;
     turn.revise(turn.request.input.map((one) => one === earlier ? { message } : one));
   }
 
@@ -130,4 +133,20 @@ export class Intake {
       messagesOf(request).some(({ id }) => id === messageId)
     );
   }
+}
+
+/** A person's edit can take files off a message, but cannot add one. */
+function saysTheSame(before: IncomingMessage, after: IncomingMessage): boolean {
+  return before.content === after.content && before.attachments.length === after.attachments.length;
+}
+
+/** A reply carries a copy of the message that it replies to, which this event may have edited or deleted. */
+function withCurrentParent(input: TurnInput, { t: name, d: data }: GatewayDispatchPayload): TurnInput {
+  if (!("message" in input) || !input.message.referenced_message) return input;
+  const [{ message }, { id }] = [input, input.message.referenced_message];
+  const isDeleted = name === Dispatch.MessageDelete && data.id === id ||
+    name === Dispatch.MessageDeleteBulk && data.ids.includes(id);
+  if (isDeleted) return { ...input, message: { ...message, referenced_message: null } };
+  const isEdited = name === Dispatch.MessageUpdate && data.id === id;
+  return isEdited ? { ...input, message: { ...message, referenced_message: data } } : input;
 }
