@@ -101,6 +101,21 @@ Deno.test("a stopped call is billed at its estimate, so stopping each one does n
   assert.throws(() => billing.begin(ONE), /out of credits/);
 });
 
+Deno.test("the ledger marks a charge that is an estimate, for good", () => {
+  using billing = openBilling();
+  const id = billing.customer("Acme", 100, ONE);
+  billing.spend(ONE, 7);
+  billing.begin(ONE, { estimate: 50 }).settle("interrupted");
+  assert.deepEqual(billing.ledger.entries(id, { kinds: ["usage"] }).map(({ isEstimate }) => isEstimate), [
+    true,
+    undefined,
+  ]);
+  assert.throws(
+    () => billing.database.exec("UPDATE service_ledger SET user_id = NULL, is_estimate = 0"),
+    /append-only/,
+  );
+});
+
 Deno.test("the estimate for a call that the service broke off is not billed", () => {
   using billing = openBilling();
   const id = billing.customer("Acme", 100, ONE);

@@ -4,7 +4,7 @@ import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 import { ACCOUNT_TABLES, eraseMember } from "./accounts/tables.ts";
 import { NOTICE_TABLES } from "./charging/tables.ts";
-import { eraseFromLedger, LEDGER_TABLES, LEDGER_TOTALS } from "./ledger/tables.ts";
+import { eraseFromLedger, LEDGER_ESTIMATES, LEDGER_TABLES, LEDGER_TOTALS } from "./ledger/tables.ts";
 import { eraseFromOrders, ORDER_TABLES } from "./orders/tables.ts";
 import { planService, serviceSchema } from "./settings/settings.ts";
 
@@ -18,7 +18,7 @@ export default defineManifest({
   secrets: ({ written: { service } }) =>
     Object.values(service?.enterprise ?? {}).flatMap(({ keys }) => Object.values(keys))
       .flatMap((name) => grant(name, SERVICE_KEY)),
-  migrations: [ACCOUNT_TABLES, LEDGER_TABLES, NOTICE_TABLES, ORDER_TABLES, LEDGER_TOTALS],
+  migrations: [ACCOUNT_TABLES, LEDGER_TABLES, NOTICE_TABLES, ORDER_TABLES, LEDGER_TOTALS, LEDGER_ESTIMATES],
   eraseUser(database, userId) {
     eraseMember(database, userId);
     eraseFromLedger(database, userId);

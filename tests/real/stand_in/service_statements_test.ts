@@ -78,6 +78,15 @@ Deno.test("a customer's statements", async (test) => {
     }
   });
 
+  await test.step("charges that are estimates are marked, on the page and in the CSV", async () => {
+    const page = async () => (await customer.get("/accounts/chess/statements/2031-02")).text;
+    assert.doesNotMatch(await page(), /estimate/);
+    nova.addUsage([{ ...call, listPrice: 2500, isEstimate: true }]);
+    assert.match(await page(), /This includes 2\.5 credits estimated for 1 call/);
+    const descriptions = (await rowsOf("2031-02")).map(({ Description }) => Description);
+    assert.deepEqual(descriptions.filter((text) => text.includes("estimate")), ["answer, estimated"]);
+  });
+
   await test.step("an enterprise sees its use at list price, and is offered no credits", async () => {
     await submit(staff, "/customers/globex/members", { userId: ann.id });
     nova.addUsage([{ accountId: "globex", listPrice: 12_345, waiver: "enterprise" }]);

@@ -30,11 +30,13 @@ function isKnownToBeFree({ cost, source }: SettledCall): boolean {
 }
 
 function enter({ ledger }: ChargingParts, account: Account, call: SettledCall): void {
-  const { id, userId, guildId, feature, kind, model, cost } = call;
+  const { id, userId, guildId, feature, kind, model, cost, source } = call;
+  const waiver = waiverOf(account, call);
   ledger.record({
     ...{ callId: id, accountId: account.id, userId, guildId, feature, callKind: kind, model },
     listPrice: cost || undefined,
-    waiver: waiverOf(account, call),
+    waiver,
+    isEstimate: source === "estimate" && waiver !== "unknown cost" || undefined,
   });
 }
 

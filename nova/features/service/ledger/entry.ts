@@ -26,13 +26,17 @@ export interface Entry {
   /** What a call costs at list price, whether or not it was billed. Undefined if that is not known. */
   listPrice?: number;
   waiver?: Waiver;
+  /** Set if the service never said what the call used, so that its list price is an estimate. */
+  isEstimate?: true;
 }
 
 /** The table's columns under the names of `Entry`. */
 export const ENTRY_COLUMNS =
   `id, account_id AS accountId, at, kind, amount, balance, user_id AS userId, reference, note,
-  corrects_id AS correctsId, guild_id AS guildId, feature, call_kind AS callKind, model, list_price AS listPrice, waiver`;
+  corrects_id AS correctsId, guild_id AS guildId, feature, call_kind AS callKind, model, list_price AS listPrice, waiver,
+  is_estimate AS isEstimate`;
 
 export function entryOf(row: object): Entry {
-  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)) as Entry;
+  const entry = Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)) as Entry;
+  return entry.isEstimate ? { ...entry, isEstimate: true } : entry;
 }

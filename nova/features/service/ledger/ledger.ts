@@ -27,9 +27,10 @@ export interface Correction {
   requestId?: string;
 }
 
+type CallField = "guildId" | "feature" | "callKind" | "model" | "listPrice" | "waiver" | "isEstimate";
+
 /** One metered call. Without a `waiver`, its list price is billed. */
-export interface Usage
-  extends Pick<Entry, "accountId" | "userId" | "guildId" | "feature" | "callKind" | "model" | "listPrice" | "waiver"> {
+export interface Usage extends Pick<Entry, "accountId" | "userId" | CallField> {
   callId: string | number;
 }
 
@@ -60,6 +61,8 @@ export interface UsageTotal {
   /** How many of the calls have no list price. */
   unpriced: number;
 }
+
+export type Estimates = Pick<UsageTotal, "calls" | "billed" | "listPrice">;
 
 export interface LedgerDependencies {
   store: Pick<Store, "database" | "transaction">;
@@ -130,6 +133,15 @@ export class Ledger {
     }));
   }
 
+  /** The part of an account's usage in a period that is estimated. */
+  estimates(accountId: string, period: Period): Estimates {
+    const row = this.context.store.database.prepare(
+      `SELECT count(*) AS calls, -sum(amount) AS billed, sum(list_price) AS listed
+      FROM service_ledger INDEXED BY service_ledger_estimates WHERE is_estimate AND account_id = ? AND at >= ? AND at < ?`,
+    ).get(accountId, ...boundsOf(period));
+    return { calls: Number(row?.calls), billed: Number(row?.billed), listPrice: Number(row?.listed) };
+  }
+
   /** Adds credits for a payment. Its reference can never be used again, for any account. */
   issue({ accountId, amount, reference: typed, note = "", staffId }: Payment): Entry {
     const account = this.accounts.require(accountId);
@@ -182,11 +194,11 @@ export class Ledger {
       const [earlier] = uniqueKey ? this.#select(`${ANY} unique_key = ?`, uniqueKey) : [];
       if (earlier) return earlier;
       const { accountId, kind, amount, userId, reference, note, correctsId } = entry;
-      const { guildId, feature, callKind, model, listPrice, waiver } = entry;
+      const { guildId, feature, callKind, model, listPrice, waiver, isEstimate } = entry;
       const [at, balance] = [Math.floor(clock.now()), this.balanceOf(accountId) + amount];
       const values = [
         ...[accountId, at, kind, amount, balance, uniqueKey || undefined, userId, reference, note, correctsId],
-        ...[guildId, feature, callKind, model, listPrice, waiver],
+        ...[guildId, feature, callKind, model, listPrice, waiver, isEstimate && 1],
       ].map((value) => value ?? null);
       const { lastInsertRowid } = store.database
         .prepare(`INSERT INTO service_ledger VALUES (NULL${", ?".repeat(values.length)})`).run(...values);

@@ -70,6 +70,11 @@ export const LEDGER_TOTALS = `CREATE TABLE service_daily_usage (
   ${addToTotals("true")};
   CREATE TRIGGER service_ledger_totals AFTER INSERT ON service_ledger BEGIN ${addToTotals("id = NEW.id")}; END`;
 
+/** Marks the charges that are estimates. The index lets a statement sum them without reading each call. */
+export const LEDGER_ESTIMATES = `ALTER TABLE service_ledger ADD COLUMN is_estimate INTEGER;
+  CREATE INDEX service_ledger_estimates ON service_ledger (account_id, at, amount, list_price) WHERE is_estimate;
+  CREATE TRIGGER service_ledger_keep_estimate BEFORE UPDATE OF is_estimate ON service_ledger BEGIN ${APPEND_ONLY}; END`;
+
 function addToTotals(where: string): string {
   return `INSERT INTO service_daily_usage
     SELECT account_id, at - at % ${DAY_MS}, coalesce(guild_id, ''), coalesce(call_kind, ''), coalesce(model, ''),

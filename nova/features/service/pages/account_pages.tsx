@@ -7,10 +7,10 @@ import {
   type PageRequest,
 } from "../../../api/dashboard.ts";
 import { Card, Figures, List, Row, Warning } from "../../../api/views/cards.tsx";
-import { capitalised } from "../../../api/wording.ts";
+import { capitalised, countOf } from "../../../api/wording.ts";
 import type { Account } from "../accounts/accounts.ts";
 import { isLow } from "../charging/low_balance.ts";
-import { formatCredits } from "../ledger/credits.ts";
+import { describeCredits, formatCredits } from "../ledger/credits.ts";
 import type { UsageTotal } from "../ledger/ledger.ts";
 import { namesOf } from "./names.ts";
 import { AccountRow, AccountTabs, dollars, EntryList, signed } from "./parts.tsx";
@@ -205,7 +205,8 @@ interface UsageProps {
   alsoServers?: string[];
 }
 
-function Usage({ account, statement: { month, usage }, serverNames, alsoServers = [] }: UsageProps): JSX.Element {
+function Usage({ account, statement, serverNames, alsoServers = [] }: UsageProps): JSX.Element {
+  const { month, usage, estimates } = statement;
   const idle = alsoServers.filter((id) => !usage.server.some(({ key }) => key === id))
     .map((key) => ({ key, calls: 0, billed: 0, listPrice: 0, unpriced: 0 }));
   const group = (title: string, totals: UsageTotal[], labelOf: (key: string) => string): JSX.Element => (
@@ -234,6 +235,12 @@ function Usage({ account, statement: { month, usage }, serverNames, alsoServers 
         {group("By kind", usage.kind, (kind) => KIND_LABELS[kind] ?? capitalised(kind))}
         {group("By model", usage.model, (model) => model)}
       </div>
+      {estimates.calls > 0 && (
+        <small>
+          {`This includes ${describeCredits(account.isEnterprise ? estimates.listPrice : estimates.billed)} ` +
+            `estimated for ${countOf(estimates.calls, "call")} that the service did not count, such as stopped ones.`}
+        </small>
+      )}
     </Card>
   );
 }

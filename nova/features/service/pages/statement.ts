@@ -1,6 +1,6 @@
 import { zoned } from "../../../../gateway/time/time.ts";
 import type { Entry } from "../ledger/entry.ts";
-import type { Ledger, Period, UsageTotal } from "../ledger/ledger.ts";
+import type { Estimates, Ledger, Period, UsageTotal } from "../ledger/ledger.ts";
 
 const MONTH_NAME = new Intl.DateTimeFormat("en-GB", { month: "long", year: "numeric", timeZone: "UTC" });
 
@@ -19,6 +19,8 @@ export interface Statement {
   /** Of all calls, billed or not. */
   listPrice: number;
   calls: number;
+  /** The part of the usage that is estimated. */
+  estimates: Estimates;
   /** Newest first. */
   entries: ShownEntry[];
   usage: Record<"server" | "kind" | "model", UsageTotal[]>;
@@ -74,6 +76,7 @@ export function statementOf(ledger: Ledger, accountId: string, month: string): S
     closing,
     listPrice: used("listPrice"),
     calls: used("calls"),
+    estimates: ledger.estimates(accountId, period),
     entries,
     usage,
   };

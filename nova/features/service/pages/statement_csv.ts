@@ -42,14 +42,14 @@ export async function statementCsv(
   const parts = [csvOf([HEADINGS, opening])];
   for (const batch of batches) {
     const rows = batch.map((entry) => {
-      const { at, id, kind, note, guildId, model, listPrice, amount, callKind, waiver } = entry;
+      const { at, id, kind, note, guildId, model, listPrice, amount, callKind, waiver, isEstimate } = entry;
       balance += amount;
       return [
         timeOf(at),
         id,
         kind,
         kind === "usage"
-          ? `${callKind}${waiver ? `, not billed (${waiver})` : ""}`
+          ? `${callKind}${isEstimate ? ", estimated" : ""}${waiver ? `, not billed (${waiver})` : ""}`
           : `${describeEntry(entry)}${note ? `: ${note}` : ""}`,
         guildId && `${names[guildId] ?? "Server"} (${guildId})`,
         model,
