@@ -105,6 +105,8 @@ export interface Manifest<
   /** Its part of `nova help`. By default its commands are a topic with the feature's name. */
   help?: {
     topic?: string;
+    /** Other words after `nova help` that list that topic. */
+    otherNames?: string[];
     /** By a command's name, its line among the few that `nova help` starts with. */
     everyday?: Record<string, string>;
   };

@@ -109,6 +109,7 @@ Deno.test("commands", async (test) => {
     assert.match(await reply("nova help reminders"), /^- `nova remind [^]*`nova snooze/);
     assert.match(await reply("Nova help Steer"), /^- `nova steer <value>`.*\n`nova help chat`/);
     assert.match(await reply("nova help dashboard"), /dashboard is off/);
+    assert.match(await reply("nova help pictures"), /^Making pictures, videos and songs is off/);
     assert.match(await reply("nova help zebras"), /^I have no help on that.*`models`/);
   });
 

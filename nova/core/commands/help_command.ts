@@ -26,7 +26,8 @@ export function helpCommand(core: CommandDependencies): Command {
     },
     run({ context: { commands }, byTool, value }) {
       if (byTool) return { text: listCommands(withoutGroups(commands.list().filter(({ surfaces }) => surfaces[0]))) };
-      return { text: value ? helpOn(value.toLowerCase(), commands) : overview(usable(commands), core.manifests) };
+      if (!value) return { text: overview(usable(commands), core.manifests) };
+      return { text: helpOn(value.toLowerCase(), commands, core.manifests) };
     },
   };
 }
@@ -55,7 +56,7 @@ function moreHelp(commands: Command[]): string {
   }.`;
 }
 
-function helpOn(word: string, commands: Commands): string {
+function helpOn(word: string, commands: Commands, manifests: Manifest[]): string {
   const all = usable(commands);
   if (word === "all") {
     return [...byTopic(withoutGroups(all))].map(([topic, own]) => `**${topic}**\n${listCommands(own)}`).join("\n");
@@ -64,5 +65,8 @@ function helpOn(word: string, commands: Commands): string {
   if (ofTopic.length > 0) return listCommands(ofTopic);
   const named = all.filter(({ name, alias }) => [name, alias, name.split(/[ -]/)[0]].includes(word));
   if (named[0]) return `${listCommands(named)}\n\`nova help ${named[0].topic}\` has related commands.`;
-  throw new UserError(commands.whyOff(word) ?? `I have no help on that. ${moreHelp(all)}`);
+  const meant = manifests.find(({ help }) => help?.otherNames?.some((name) => singular(name) === singular(word)));
+  const ofFeature = meant && byTopic(all).get(meant.help?.topic ?? meant.name);
+  if (ofFeature) return listCommands(ofFeature);
+  throw new UserError(commands.whyOff(word) ?? meant?.whenOff ?? `I have no help on that. ${moreHelp(all)}`);
 }

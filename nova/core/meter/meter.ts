@@ -213,7 +213,10 @@ export class CoreMeter implements Meter {
         if (request.billing === "local" && (usage.dollars || outcome === "done")) {
           this.#calls.setReportsCost(request, !!usage.dollars);
         }
-        const call = { ...started, ...wholeQuantities(usage), ...costOf(this.rateOf(request), usage), outcome };
+        // A proxy reports no cost for a model that it does not know, which does not make that model free.
+        const isTurnedAway = outcome === "failed" && usage.dollars === 0 && !this.options.rateOf(request);
+        const pricing = isTurnedAway && request.billing === "local" ? undefined : this.rateOf(request);
+        const call = { ...started, ...wholeQuantities(usage), ...costOf(pricing, usage), outcome };
         const cost = call.source === "unknown" && this.#estimateUnreported(request, outcome, estimated);
         if (cost) Object.assign(call, { cost, source: "estimate" });
         const held = request.reservation && this.#reservations.get(request.reservation);

@@ -48,6 +48,7 @@ export default defineManifest({
     ...await (await import("./services/check.ts")).checkServices(settings),
     ...settings.video && settings.ffmpeg ? [await (await import("./video/check.ts")).checkFfmpeg(runCommand)] : [],
   ],
+  help: { otherNames: ["pictures", "images", "videos"] },
   whenOff: "Making pictures, videos and songs is off. Nova's owner can set `generate` in nova.json, and type " +
     "`nova reload`.",
   isChatWhenOff: true,

@@ -70,7 +70,7 @@ export function remarksOn(total: Totals): string[] {
     subscriptionCalls > 0 &&
     `Subscriptions covered ${counted(subscriptionCalls, "call")}, with ${compact(subscriptionTokens)} tokens.`,
     freeCalls > 0 &&
-    `${counted(freeCalls, "call")} cost nothing: the model was free or local, or the service turned the call away.`,
+    `${counted(freeCalls, "call")} cost nothing: the model was free or local.`,
     ownKeyCalls > 0 &&
     `Servers' own keys paid for ${counted(ownKeyCalls, "call")}${
       ownKeyCost > 0 ? `, worth ${formatDollars(ownKeyCost)}` : ""

@@ -31,6 +31,10 @@ Deno.test("pictures through OpenRouter", async (test) => {
     return { message, requests: service.requests.length - before };
   }
 
+  await test.step("have help under their everyday name", async () => {
+    for (const word of ["pictures", "image"]) assert.match(await nova.reply(`nova help ${word}`), /`nova imagine /);
+  });
+
   await test.step("are asked for in its words, and metered at its own figure", async () => {
     await nova.after(() => dm.command(owner, bot, "imagine", { prompt: "A boat", shape: "landscape" }), hasPicture);
     const [{ body, key }] = service.requests;
@@ -457,4 +461,11 @@ Deno.test("a job that was running when generate was turned off is told of, and i
     /turned off meanwhile.*may have been charged/,
   );
   await nova.discord.until(() => !nova.dm.messages.some(isProgress), "the progress to be removed");
+});
+
+Deno.test("a picture model that a proxy on this machine has only refused is not reported as free", async () => {
+  await using nova = await openPictures({ api: "openrouter" });
+  nova.service.intercept = () => Response.json({ error: { code: 404, message: "No such model" } }, { status: 404 });
+  await nova.outcomeOf("/imagine a boat");
+  assert.match(await nova.reply("nova usage by model"), /^- .* · \*\*\$0\.00\*\*, 1 call$/m);
 });
