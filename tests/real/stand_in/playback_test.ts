@@ -146,7 +146,6 @@ Deno.test("sharing", async (test) => {
   });
   await test.step("is forgotten with the member, whose song stops", async () => {
     nova.enter(alice);
-    await nova.discord.gateway.delivered();
     assert.match(await songs(guest, "play", { song: "rain" }), /^Playing/);
     await nova.use(alice, "forget-me", { confirm: true });
     await nova.hears(undefined);

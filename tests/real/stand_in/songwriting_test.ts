@@ -239,7 +239,6 @@ Deno.test("before a song is paid for", async (test) => {
     const actions = [{ type: 1, metadata: { custom_message: "No coins." } }];
     const trigger_metadata = { keyword_filter: ["coin"] };
     server.addAutomodRule({ name: "Coins", trigger_type: 1, enabled: true, trigger_metadata, actions });
-    await nova.discord.gateway.delivered();
     assert.match(await use(amy, "song", { lyrics: "buy my coin" }), /No coins/);
     assert.match(await use(amy, "songs rename", { song: "Cats", name: "Coin" }), /No coins/);
   });

@@ -71,7 +71,6 @@ Deno.test("the names in a report", async (test) => {
 
   await test.step("tell two servers of one name apart, and outlast the bot's stay", async () => {
     const other = discord.addServer("Acme", { members: [bot] });
-    await discord.gateway.delivered();
     spend(1, { userId: member.id, guildId: other.id });
     await namesBy("server");
     other.leave(bot);
