@@ -13,13 +13,12 @@ import { asDiscordError, DiscordError, ignoreCode } from "../protocol/errors.ts"
 import { missingFrom, neededToRead, permissionsOf, type RoleHolder } from "../protocol/permissions.ts";
 import { compareIds, idAt, oldestFirst, timeOf } from "../protocol/snowflake.ts";
 import { REQUESTS_AT_ONCE } from "../rest/rate_limiter.ts";
+import { INDEX_LAG_MS } from "../search/index_lag.ts";
 import { searchMessages, type SearchRequest } from "../search/search.ts";
 import type { ServerView } from "../server_view.ts";
-import { HOUR_MS, isoTime } from "../time/time.ts";
+import { isoTime } from "../time/time.ts";
 import { type Addressee, answers, type AskKind, askKind, BY_NAME_MS, lastPlainAnswerAt } from "./rules.ts";
 
-/** Discord's search indexes late, so messages this recent are read from their channels. */
-const INDEX_LAG_MS = HOUR_MS;
 const MAX_SEARCH_MS = 10_000;
 const MAX_HITS = 250;
 const MAX_IDS_SEARCHED = 100;

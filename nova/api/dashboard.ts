@@ -23,7 +23,7 @@ export interface MenuLink {
  * The `order` of a card, a menu entry or a group of settings that gives none. Lower comes first, and equals follow
  * the list of features. Narrow cards have a lower one than this and wide cards a higher, so the grid has no gaps.
  */
-export const DEFAULT_ORDER = 60;
+const DEFAULT_ORDER = 60;
 
 export function inOrder<Item extends { order?: number }>(items: Item[]): Item[] {
   return items.toSorted((a, b) => (a.order ?? DEFAULT_ORDER) - (b.order ?? DEFAULT_ORDER));

@@ -38,8 +38,8 @@ export interface Feature extends Partial<AsyncDisposable> {
   stopAnswersIn?(channelId: string): boolean;
   /** Buttons for the owner's answers. Each runs its command with the request's ID as the value. */
   answerButtons?: Omit<Button, "value">[];
-  /** Whether its tools bring in private data, which a live web search could carry out. True means in the owner's DM. */
-  readsPrivateData?: boolean | ((conversation: ConversationInfo) => boolean);
+  /** Whether its tools bring in private data, which a live web search could carry out. */
+  readsPrivateData?(conversation: ConversationInfo): boolean;
   /** Whether it gives the model a web search. `webSearch: "auto"` then turns off the back end's own, which has no gate. */
   searchesWeb?: boolean;
   /** Imports the feature's pages and cards. It is called only while the dashboard is on. */

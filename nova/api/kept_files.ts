@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Picture } from "../../media/image.ts";
+import { sha256 } from "./digest.ts";
 
 const MAX_CHARACTERS = 32 * 2 ** 20;
 const KEPT_MS = 60 * 60_000;
@@ -21,7 +21,7 @@ export class KeptFiles {
 
   /** Gives the ID to tell the model. The same content always has the same ID. */
   keep(file: KeptFile): string {
-    const id = createHash("sha256").update(file.data).digest("hex").slice(0, 8);
+    const id = sha256(file.data).slice(0, 8);
     this.#files.set(id, { ...this.#files.get(id), ...file });
     return id;
   }

@@ -7,6 +7,7 @@ import { repliedTo } from "../../gateway/text/message_text.ts";
 import { shorten } from "../../mcp/results/size.ts";
 import { decodeText } from "../../media/text.ts";
 import type { Audience } from "./audience.ts";
+import { joinLines } from "./wording.ts";
 
 const MAX_PASTE_BYTES = 2 ** 20;
 const MAX_PASTE_LENGTH = 60_000;
@@ -40,7 +41,7 @@ export async function withPaste(message: APIMessage, apiUrl: string, signal: Abo
   return {
     ...message,
     attachments,
-    content: [message.content, shorten(text, MAX_PASTE_LENGTH)].filter(Boolean).join("\n"),
+    content: joinLines(message.content, shorten(text, MAX_PASTE_LENGTH)),
   };
 }
 

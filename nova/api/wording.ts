@@ -16,7 +16,7 @@ export function asCodeList(words: string[]): string {
 }
 
 /** Joins the lines that have something to say. */
-export function joinLines(...lines: (string | false | null | undefined)[]): string {
+export function joinLines(...lines: (string | false | 0 | null | undefined)[]): string {
   return lines.filter(Boolean).join("\n");
 }
 

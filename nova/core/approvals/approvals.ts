@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
 import { DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { Timer } from "../../../host/clock.ts";
 import { UserError } from "../../../host/user_error.ts";
 import {
@@ -26,7 +27,7 @@ import { Reminders } from "./reminders.ts";
 
 const MAX_PENDING = 20;
 const MAX_PAYLOAD_LENGTH = 100_000;
-const VALID_MS = 7 * 24 * 3_600_000;
+const VALID_MS = 7 * DAY_MS;
 const QUESTION_MINUTES = 30;
 const NOT_AGAIN = "I will not try it again, so check for yourself.";
 /** Keeps the proposals and questions that wait for the owner, and carries out those that they approve. */

@@ -3,6 +3,7 @@ import type { Proposal, Question } from "../../api/approvals.ts";
 import type { Button, Notice, Notification } from "../../api/messenger.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { exactJson, quotesOf } from "../../api/proposal_text.ts";
+import { joinLines } from "../../api/wording.ts";
 
 /** Quotes of this length still fit in one message with their summary. */
 const MAX_INLINE_LENGTH = 1200;
@@ -48,7 +49,7 @@ export function notificationOf(proposal: Proposal, ownerId: string): Notificatio
   return {
     channelId,
     pings: question !== undefined,
-    text: lines.filter(Boolean).join("\n"),
+    text: joinLines(...lines),
     buttons: [...buttons, { label: "Decline", command: "decline", value: id }, ...details],
     file,
   };
@@ -62,7 +63,7 @@ export function inlineQuotes(proposal: Proposal): string | undefined {
 
 /** What that message becomes once it waits no longer. */
 export function closedText(proposal: Proposal, outcome: string): string {
-  return [`**${outcome}** ${proposal.summary}`, quotesIn(proposal).text].filter(Boolean).join("\n");
+  return joinLines(`**${outcome}** ${proposal.summary}`, quotesIn(proposal).text);
 }
 
 export function describeAnswer({ options, always }: Question, answer: string): string {

@@ -4,6 +4,7 @@ import type { Proposal } from "../../api/approvals.ts";
 import type { PlainMessage } from "../../api/command.ts";
 import type { Records } from "../../api/store.ts";
 import type { TurnRequest } from "../../api/turns.ts";
+import { joinLines } from "../../api/wording.ts";
 import type { CoreMessenger } from "../messaging/messenger.ts";
 import { ASIDE_SLOTS } from "../messaging/notices.ts";
 import { isChangedBy } from "./changes.ts";
@@ -29,7 +30,7 @@ export class Reminders {
     const isShownHere = only && outbox.channelOf(this.#messagesOf(only)[0] ?? "") === channelId;
     const quotes = isShownHere && !only.question?.options ? inlineQuotes(only) : undefined;
     const lines = ["Still waiting for your approval:", ...waiting.map((one) => this.lineFor(one))];
-    const inFull = [...lines, quotes, "-# Reply to this with yes or no."].filter(Boolean).join("\n");
+    const inFull = joinLines(...lines, quotes, "-# Reply to this with yes or no.");
     const isAnswerable = quotes !== undefined && inFull.length <= MESSAGE_LIMITS.content;
     const slot = { requestId: id, kind: "aside", slot: ASIDE_SLOTS.waiting } as const;
     notices.post(slot, channelId, { text: isAnswerable ? inFull : lines.join("\n") }).then(() => {

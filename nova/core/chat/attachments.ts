@@ -15,6 +15,7 @@ import type { Picture } from "../../../media/image.ts";
 import { transcribe } from "../../../media/voice.ts";
 import { parentsOf } from "../../api/messages.ts";
 import { SpendingRefusedError } from "../../api/meter.ts";
+import { joinLines } from "../../api/wording.ts";
 
 const MAX_DOCUMENTS = 6;
 const MAX_VOICE_NOTES = 3;
@@ -161,9 +162,7 @@ export class AttachmentReader {
         signal,
       );
       return {
-        text: pages.map(({ pageNumber, text, warning }) =>
-          [`[page ${pageNumber}]`, warning, text].filter(Boolean).join("\n")
-        ).join("\n"),
+        text: pages.map(({ pageNumber, text, warning }) => joinLines(`[page ${pageNumber}]`, warning, text)).join("\n"),
         pictures: pages.flatMap(({ picture }) => picture ?? []),
         more: pages.length < pageCount
           ? `discord_read_pdf reads on from page ${pages.length + 1} of ${pageCount}`

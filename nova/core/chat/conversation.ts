@@ -174,9 +174,7 @@ export class Conversation {
   ): Promise<AgentSession> {
     const { agents, features, plan: { configuration: { settings } } } = this.dependencies;
     // A live search can open any address, and so carry out what a private source has told the model.
-    const readsPrivateData = features.all.some(({ readsPrivateData: reads }) =>
-      typeof reads === "function" ? reads({ ...this.info, actor }) : reads && !this.info.guildId
-    );
+    const readsPrivateData = features.all.some((feature) => feature.readsPrivateData?.({ ...this.info, actor }));
     const hasOtherSearch = features.all.some(({ searchesWeb }) => searchesWeb);
     const automatic = hasOtherSearch ? "disabled" : readsPrivateData ? "cached" : "live";
     const ownersSearch = settings.webSearch === "auto" ? automatic : settings.webSearch;

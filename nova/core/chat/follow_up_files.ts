@@ -3,14 +3,14 @@ import { LRUCache } from "lru-cache";
 import type { HeldTurns } from "../../../agents/mod.ts";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { compareIds, timeOf } from "../../../gateway/protocol/snowflake.ts";
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { TurnRequest } from "../../api/turns.ts";
 import type { Inbox } from "../store/inbox.ts";
 import type { AttachmentReader, ShownFiles } from "./attachments.ts";
 import type { Background } from "./background.ts";
 
 /** A request may be about the files of this many of its author's earlier messages, if they are this recent. */
-const FOLLOWS = { messages: 3, withinMs: 24 * HOUR_MS };
+const FOLLOWS = { messages: 3, withinMs: DAY_MS };
 const MAX_MESSAGES_KEPT = 200;
 const SHOWN_ALREADY = "You have this image from an earlier turn.";
 

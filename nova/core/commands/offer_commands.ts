@@ -1,4 +1,5 @@
 import { modelLabel } from "../../../agents/mod.ts";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { type Command, type CommandCall, type PlainMessage, type Reply, requireAudience } from "../../api/command.ts";
@@ -20,7 +21,7 @@ import { repeatsOf, unansweredWith } from "./unanswered_requests.ts";
 /** The least that a model stands in for, so that it answers the request even if the limit has just lifted. */
 const MIN_STAND_IN_MS = 5 * 60_000;
 /** How long after a change of model "switch back" is about that. Later it may be about anything. */
-const SWITCH_BACK_MS = 3_600_000;
+const SWITCH_BACK_MS = HOUR_MS;
 /** Stands for the request in a command's value when none is waiting. */
 const NO_REQUEST = "-";
 

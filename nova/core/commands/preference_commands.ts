@@ -8,7 +8,7 @@ import { plainExcerpt } from "../../api/plain_text.ts";
 import { withoutPoliteEnding } from "../../api/polite_ending.ts";
 import { POLITE_WORDS } from "../../api/polite_ending.ts";
 import type { PreferenceValues } from "../../api/preferences.ts";
-import { asCodeList, capitalised } from "../../api/wording.ts";
+import { asCodeList, capitalised, joinLines } from "../../api/wording.ts";
 import { askWhichModel } from "../models/pick_model.ts";
 import {
   listedPreferences,
@@ -46,7 +46,7 @@ export function preferenceCommands(core: CommandDependencies): Command[] {
       const shown = listedPreferences(core).map((one) => lineOf(core, one, call));
       const footer = `-# To change one: \`nova set quiet hours 10pm-7am\`. \`default\` undoes that. ${ELSEWHERE}`;
       return {
-        text: [...shown.map((line) => `- ${line}`), exceptionHere(core, call), footer].filter(Boolean).join("\n"),
+        text: joinLines(...shown.map((line) => `- ${line}`), exceptionHere(core, call), footer),
         data: { settings: listedPreferences(core).map((one) => showPreference(core, one)) },
       };
     },
@@ -131,7 +131,7 @@ async function set(core: CommandDependencies, call: CommandCall): Promise<Reply>
   core.preferences.change(reading.value);
   const exception = key === "model" || key === "effort" ? exceptionHere(core, call) : "";
   return {
-    text: [`Saved. ${lineOf(core, preference, call)}`, preference.remark?.(core), exception].filter(Boolean).join("\n"),
+    text: joinLines(`Saved. ${lineOf(core, preference, call)}`, preference.remark?.(core), exception),
     data: { setting: showPreference(core, preference) },
     buttons: isCharacter ? [{ label: "Undo", command: "set", value: undo }] : undefined,
     readAnswer: (text) => UNDO.test(text) ? undo : undefined,

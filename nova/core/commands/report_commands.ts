@@ -6,7 +6,7 @@ import type { UncertainDelivery } from "../../api/messenger.ts";
 import { readObject } from "../../api/operation.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { waitEndTag } from "../../api/timestamp_tag.ts";
-import { asCodeList, secondsText } from "../../api/wording.ts";
+import { asCodeList, joinLines, secondsText } from "../../api/wording.ts";
 import { deliveryButtons } from "../messaging/buttons.ts";
 import { type CommandDependencies, conversationsIn, settingsIn, turnsIn } from "./dependencies.ts";
 
@@ -14,7 +14,6 @@ const USAGE_MS = 2000;
 const DELIVERIES_SHOWN = 10;
 
 const relativeTime = (ms: number): string => waitEndTag(ms, "R");
-const lines = (...all: unknown[]): string => all.filter(Boolean).join("\n");
 
 function windowText({ minutes, usedPercent, resetsAt }: UsageWindow): string {
   const span = !minutes
@@ -61,7 +60,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
           ...call.isPublic ? [] : core.features.problems.map((problem) => plainText(problem, 300)),
         ];
         return {
-          text: lines(
+          text: joinLines(
             `${settings.paused ? "Paused" : generating ? "Answering" : "Ready"}${
               queued > 0 ? `, with ${queued} waiting` : ""
             }.`,
@@ -112,7 +111,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
           stages.total !== undefined && `done in ${secondsText(stages.total)}`,
         ];
         return {
-          text: lines(
+          text: joinLines(
             `${asCodeList([model])}: ${[`${messages} message(s)`, ...times].filter(Boolean).join(", ")}.`,
             ...uses.length > 0 ? uses : ["No tools."],
             usage?.inputTokens !== undefined &&
@@ -134,15 +133,15 @@ export function reportCommands(core: CommandDependencies): Command[] {
           ..."missing" in voice ? voice.missing : [],
         ];
         const text = missing.length > 0
-          ? lines("Voice notes need:", ...missing.map((what) => `- ${what}`))
+          ? joinLines("Voice notes need:", ...missing.map((what) => `- ${what}`))
           : `Voice notes are on (${voice.backend}).`;
         const unspoken = "missing" in speech ? speech.missing : [];
         const replies = core.preferences.values.voiceReplies ? "off` stops" : "on` starts";
         const speechText = unspoken.length > 0
-          ? lines("Speaking needs:", ...unspoken.map((what) => `- ${what}`))
+          ? joinLines("Speaking needs:", ...unspoken.map((what) => `- ${what}`))
           : `Speech is on (${speech.backend}). \`nova set voice replies ${replies} spoken answers to your voice notes.`;
         return {
-          text: speech.backend === "disabled" ? text : lines(text, speechText),
+          text: speech.backend === "disabled" ? text : joinLines(text, speechText),
           data: {
             backend: voice.backend,
             ready: missing.length === 0,
@@ -161,7 +160,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
         if (isPublic) throw new UserError("Ask for that in your DM, or with `/nova projects`, which only you see.");
         const projects = core.plan.configuration.roots.projects.map(({ id, name }) => ({ id, name }));
         return {
-          text: lines(...projects.map(({ id, name }) => `- ${name} (\`${id}\`)`)) ||
+          text: joinLines(...projects.map(({ id, name }) => `- ${name} (\`${id}\`)`)) ||
             "There are none. Add `projectRoots` to nova.json.",
           data: { projects },
         };
@@ -176,7 +175,7 @@ export function reportCommands(core: CommandDependencies): Command[] {
         const deliveries = uncertainFor(call);
         const shown = deliveries.slice(0, DELIVERIES_SHOWN);
         return {
-          text: lines(
+          text: joinLines(
             ...shown.map(({ id, channelId, at }) => `- \`${id}\` in <#${channelId}>, ${relativeTime(Date.parse(at))}`),
           ) ||
             "No delivery is uncertain.",

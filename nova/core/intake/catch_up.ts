@@ -5,6 +5,8 @@ import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { asDiscordError, isRetryable } from "../../../gateway/protocol/errors.ts";
 import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { oldestFirst, timeOf } from "../../../gateway/protocol/snowflake.ts";
+import { INDEX_LAG_MS } from "../../../gateway/search/index_lag.ts";
+import { DAY_MS, HOUR_MS } from "../../../gateway/time/time.ts";
 import type { Scope } from "../../../host/listener/scope.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import type { Audience } from "../../api/audience.ts";
@@ -14,13 +16,13 @@ import { Backlog, PRIORITY } from "./backlog.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 import { HeardTimes } from "./heard_times.ts";
 import { LastMessages } from "./last_messages.ts";
-import { INDEX_LAG_MS, type SearchedRequests, searchRequests } from "./request_search.ts";
+import { type SearchedRequests, searchRequests } from "./request_search.ts";
 import { routeMessage } from "./router.ts";
 
 /** How far back missed messages are looked for. */
-const REACH_MS = 24 * 3_600_000;
+const REACH_MS = DAY_MS;
 /** The same for a member's, since a member has long moved on after that. */
-const MEMBERS_REACH_MS = 3_600_000;
+const MEMBERS_REACH_MS = HOUR_MS;
 /** Only this many members, the latest to have asked, are answered in a channel. Each costs a request to Discord. */
 const MAX_MEMBERS = 20;
 /** A catch-up starts this much early, for an event that was slow to come. */

@@ -7,6 +7,7 @@ import { Presses } from "../../../gateway/questions/presses.ts";
 import { readQuestion } from "../../../gateway/questions/question.ts";
 import { namesNova, TypedAnswers } from "../../../gateway/questions/typed_answers.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { changedChannelOf } from "../../../gateway/watch/changed_channel.ts";
 import { wasPushed } from "../../../gateway/watch/pushed.ts";
 import { growingTo } from "../../../host/cache_limit.ts";
@@ -20,7 +21,7 @@ const CLAIM_MS = WATCH_MS + 30_000;
 /** What is left of a claim once a message has come: a client that wants more asks again at once. */
 const AFTER_MESSAGE_MS = 5000;
 /** After this long with no client waiting, a question no longer takes a message that is not a reply to it. */
-const FRESH_QUESTION_MS = 3_600_000;
+const FRESH_QUESTION_MS = HOUR_MS;
 
 /** A channel's state for those who wait there. */
 interface WatchedChannel {

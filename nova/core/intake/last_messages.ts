@@ -3,6 +3,7 @@ import { type Channel, holdsMessages, isThread, lastActivity } from "../../../ga
 import { missingFrom, neededToRead, permissionsOf } from "../../../gateway/protocol/permissions.ts";
 import type { Shard } from "../../../gateway/protocol/shard.ts";
 import { timeOf } from "../../../gateway/protocol/snowflake.ts";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import type { Audience } from "../../api/audience.ts";
 import type { IncomingMessage } from "../../api/messages.ts";
@@ -11,7 +12,7 @@ import type { Environment } from "../environment.ts";
 /** A new session describes each server within moments, unless Discord has an outage there. */
 const DESCRIPTION_WAIT_MS = 10_000;
 /** Discord can list a deleted server as unavailable for ever, so none is expected for longer than this. */
-const MAX_ABSENCE_MS = 3_600_000;
+const MAX_ABSENCE_MS = HOUR_MS;
 
 /** When each channel and active thread last had a message, as the Gateway tells it. Asking costs no request. */
 export class LastMessages {

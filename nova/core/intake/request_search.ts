@@ -1,12 +1,11 @@
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { ignoreFailure } from "../../../gateway/protocol/errors.ts";
 import { idAt, timeOf } from "../../../gateway/protocol/snowflake.ts";
+import { INDEX_LAG_MS } from "../../../gateway/search/index_lag.ts";
 import { searchMessages } from "../../../gateway/search/search.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import type { IntakeDependencies } from "./dependencies.ts";
 
-/** Discord's search finds a message only some time after it was posted, so it is not trusted with the last hour. */
-export const INDEX_LAG_MS = 3_600_000;
 /** Ten requests' worth. */
 const MAX_HITS = 250;
 

@@ -1,11 +1,12 @@
 import type { DatabaseSync } from "node:sqlite";
 import { type APIMessageTopLevelComponent, ButtonStyle, ComponentType } from "discord-api-types/v10";
 import { inRows } from "../../../gateway/send/compose.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { Button } from "../../api/messenger.ts";
 
 const VALID_MS = 30 * 60_000;
 /** How long a lasting button works. Until then, pressing any other that has expired says what to type instead. */
-const KEPT_MS = 30 * 24 * 3_600_000;
+const KEPT_MS = 30 * DAY_MS;
 
 /** The buttons with which the owner says whether an uncertain message was posted. */
 export const deliveryButtons = (id: string): Button[] =>

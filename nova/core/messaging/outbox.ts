@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { DatabaseSync } from "node:sqlite";
 import type { APIMessage } from "discord-api-types/v10";
 import type { Bot } from "../../../gateway/bot.ts";
@@ -13,14 +12,16 @@ import { fingerprint } from "../../../gateway/send/fingerprint.ts";
 import { partNonce } from "../../../gateway/send/nonce.ts";
 import { sendPart } from "../../../gateway/send/send.ts";
 import { isOrdinary } from "../../../gateway/text/system_notice.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { Clock } from "../../../host/clock.ts";
 import { steadyNow } from "../../../host/steady_clock.ts";
 import { backOffMs } from "../../../host/wait.ts";
+import { sha256 } from "../../api/digest.ts";
 import type { MessageKind, UncertainDelivery } from "../../api/messenger.ts";
 import { isStorageAlert } from "./storage_alert.ts";
 
 const MAX_ENTRIES = 2000;
-const KEPT_MS = 7 * 24 * 3_600_000;
+const KEPT_MS = 7 * DAY_MS;
 /** How long a send is retried with the same nonce. Discord remembers a nonce for "a few minutes". */
 const REPEAT_WITHIN_MS = 60_000;
 const CLOCK_SKEW_MS = 60_000;
@@ -256,9 +257,9 @@ function nonceOf(requestId: string, kind: MessageKind, slot: number): string {
 }
 
 function digestOf({ content }: { content?: string }): string {
-  return createHash("sha256").update(fingerprint(content)).digest("hex").slice(0, 16);
+  return sha256(fingerprint(content)).slice(0, 16);
 }
 
 function shortId(nonce: string): string {
-  return createHash("sha256").update(nonce).digest("hex").slice(0, 8);
+  return sha256(nonce).slice(0, 8);
 }

@@ -1,11 +1,12 @@
 import { type Agents, costOf, type ModelInfo, type Price } from "../../../agents/mod.ts";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { isOpenRouter, type ModelChoice } from "../../../host/listener/agent_plan.ts";
 import { abortable } from "../../../host/wait.ts";
 import { CREDIT_PRICES } from "../../api/services/credit_prices.ts";
 import type { Environment } from "../environment.ts";
 import { type CatalogueModel, findModel, isModelName } from "./find_model.ts";
 
-const REFRESH_MS = 3_600_000;
+const REFRESH_MS = HOUR_MS;
 /** How long to wait for a back end's list. Codex and Claude Code have to start a process first. */
 const LIST_MS = 12_000;
 /** A back end that took `SLOW_MS` over its list is left alone for `REST_MS`, since one tool call may need it often. */

@@ -1,4 +1,5 @@
 import { modelLabel } from "../../../agents/mod.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import type { Notice } from "../../api/messenger.ts";
 import type { Records, Store } from "../../api/store.ts";
@@ -7,7 +8,7 @@ import { LETTERS } from "./alternatives.ts";
 import type { CatalogueModel } from "./find_model.ts";
 import { buttonName } from "./pick_model.ts";
 
-const OPEN_MS = 24 * 3_600_000;
+const OPEN_MS = DAY_MS;
 const HOW_TO_ANSWER = 'This stays unanswered unless you say a letter, "switch to" any model, or "try again".';
 
 /** The models that were offered for a request that met a usage limit. Stored as JSON. */

@@ -2,7 +2,7 @@ import type { DatabaseSync } from "node:sqlite";
 import { GatewayDispatchEvents as Dispatch, GatewayIntentBits as Intents } from "discord-api-types/v10";
 import { discordNow } from "../../../gateway/protocol/clock.ts";
 import { GatewayConnection, type GatewayConnectionOptions } from "../../../gateway/socket/connection.ts";
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { StateFile } from "../../../host/listener/state_file.ts";
 import { redactorFor } from "../../../host/redact.ts";
 import type { IntakeDependencies } from "../intake/dependencies.ts";
@@ -52,7 +52,7 @@ export function openGateway(
 function storedIdentifies(database: DatabaseSync): GatewayConnectionOptions["identifies"] {
   return {
     recent(shardId) {
-      database.prepare("DELETE FROM identifies WHERE at <= ?").run(discordNow() - 24 * HOUR_MS);
+      database.prepare("DELETE FROM identifies WHERE at <= ?").run(discordNow() - DAY_MS);
       return database.prepare("SELECT at FROM identifies WHERE shard = ?").all(shardId).map(({ at }) => Number(at));
     },
     add: (shardId) => void database.prepare("INSERT INTO identifies VALUES (?, ?)").run(discordNow(), shardId),

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { Agents } from "../../../agents/mod.ts";
 import { asDiscordError, isRetryable, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { audioFolder } from "../../../host/listener/plan.ts";
 import type { ReloadOutcome } from "../../../host/listener/reloads.ts";
 import type { CommandRequest, ListenerDetails, Scope, StartReason } from "../../../host/listener/scope.ts";
@@ -23,7 +24,7 @@ import { dropReplacedPreferences, tellOfReplacedPreferences } from "./replaced_p
 import { changeScopes, listenTo } from "./scope_changes.ts";
 
 const START_MS = 45_000;
-const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_EVERY_MS = HOUR_MS;
 
 /** What one try at starting has opened, and has to close again. */
 interface StartAttempt {

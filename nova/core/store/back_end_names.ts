@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import type { DatabaseSync } from "node:sqlite";
 import { isDeepStrictEqual } from "node:util";
 import { inTransaction } from "../../../host/database.ts";
 import type { AgentsPlan } from "../../../host/listener/agent_plan.ts";
+import { sha256 } from "../../api/digest.ts";
 
 type Row = Record<string, unknown>;
 type Rename = (name: string) => string;
@@ -57,7 +57,7 @@ function serviceIds(backEnds: AgentsPlan["backEnds"]): Map<string, string> {
         : `${plan.backend} ${plan.environment[plan.backend === "codex" ? "CODEX_HOME" : "CLAUDE_CONFIG_DIR"] ?? ""}`;
       places.push(place);
       const { length } = places.filter((one) => one === place);
-      return [name, `service_${createHash("sha256").update(`${length} ${place}`).digest("hex").slice(0, 16)}`];
+      return [name, `service_${sha256(`${length} ${place}`).slice(0, 16)}`];
     }),
   );
 }

@@ -1,15 +1,14 @@
-import { createHash } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
+import { sha256 } from "../../api/digest.ts";
 
 // Erasures are recorded beside the database, and in no backup, so that restoring one does not undo them. A line has the
 // time and a digest of the person's ID.
 const pathIn = (folder: string): string => join(folder, "erasures.txt");
-const digestOf = (userId: string): string => createHash("sha256").update(userId).digest("hex");
 
 export function recordErasure(folder: string, userId: string): void {
-  appendFileSync(pathIn(folder), `\n${Date.now()} ${digestOf(userId)}`, { mode: 0o600 });
+  appendFileSync(pathIn(folder), `\n${Date.now()} ${sha256(userId)}`, { mode: 0o600 });
 }
 
 /** The people who were erased after `time`, and whom the database names all the same. */
@@ -27,5 +26,5 @@ export function erasedSince(time: number, folder: string, database: DatabaseSync
   const ids = columns.flatMap(({ tableName, name }) =>
     database.prepare(`SELECT DISTINCT "${name}" AS id FROM "${tableName}"`).all().map(({ id }) => `${id}`)
   );
-  return [...new Set(ids)].filter((id) => digests.has(digestOf(id)));
+  return [...new Set(ids)].filter((id) => digests.has(sha256(id)));
 }

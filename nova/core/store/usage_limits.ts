@@ -1,10 +1,11 @@
 import type { DatabaseSync } from "node:sqlite";
 import { type LimitKind, modelLabel, QuotaError } from "../../../agents/mod.ts";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import type { ModelChoice } from "../../../host/listener/agent_plan.ts";
 import type { Plan } from "../../../host/listener/plan.ts";
 
 /** How long a model is parked when its service does not say. Credit can be bought at any moment. */
-const PARKED_MS: Record<LimitKind, number> = { burst: 15 * 60_000, quota: 6 * 3_600_000, credit: 15 * 60_000 };
+const PARKED_MS: Record<LimitKind, number> = { burst: 15 * 60_000, quota: 6 * HOUR_MS, credit: 15 * 60_000 };
 
 export interface UsageLimit {
   kind: LimitKind;

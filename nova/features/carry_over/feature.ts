@@ -7,6 +7,7 @@ import { shorten } from "../../../mcp/results/size.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import { OLD_DATA, type OldDataReader, readOldJson } from "../../api/services/old_data.ts";
+import { joinLines } from "../../api/wording.ts";
 import type { CarryOverSettings } from "./manifest.ts";
 
 /** Imports the data of discord-mcp 2.11 at each start, and tells the owner what was imported. */
@@ -33,11 +34,11 @@ class CarryOver implements OldDataReader {
     this.attempt(folder, () => this.#readConversations(folder));
     services.get(OLD_DATA)?.(this);
     const counts = [...Map.groupBy(this.#imported, (what) => what)].map(([what, { length }]) => `${length} ${what}(s)`);
-    return [
+    return joinLines(
       counts.length > 0 && `I carried over from discord-mcp: ${counts.join(", ")}. Its files are as they were.`,
       this.#problems.length > 0 && "I could not read these of discord-mcp's. Mend them, and restart me:",
       ...this.#problems.map((problem) => `- ${problem}`),
-    ].filter(Boolean).join("\n");
+    );
   }
 
   #readConversations(folder: string): void {

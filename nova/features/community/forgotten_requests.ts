@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { DAY_MS, HOUR_MS } from "../../../gateway/time/time.ts";
+import { sha256 } from "../../api/digest.ts";
 import type { CommunityContext } from "./context.ts";
 
 /**
@@ -36,5 +36,5 @@ export class ForgottenRequests {
 }
 
 function hashOf(guildId: string, userId: string): string {
-  return createHash("sha256").update(`${guildId} ${userId}`).digest("hex");
+  return sha256(`${guildId} ${userId}`);
 }

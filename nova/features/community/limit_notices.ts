@@ -1,4 +1,4 @@
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { Member } from "../../api/actor.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { MODERATION } from "../../api/services/moderation.ts";
@@ -23,7 +23,7 @@ export class LimitNotices {
   /** Says that a server's day is spent, at most once a day: a busy server spends it anew with each request that expires. */
   tellAdmins(guildId: string, requestsPerDay: number, until: number): void {
     const { clock, log } = this.context;
-    if (!this.isNewTo({ guildId, id: ADMINS }, `server ${requestsPerDay}`, clock.now() + 24 * HOUR_MS)) return;
+    if (!this.isNewTo({ guildId, id: ADMINS }, `server ${requestsPerDay}`, clock.now() + DAY_MS)) return;
     log.info("a server has used its requests for the day", { guildId });
     this.#announce(guildId, requestsPerDay, until)
       .catch(() => log.warn("a server's admins were not told that its requests are used", { guildId }));

@@ -4,6 +4,7 @@ import type { CommandOption, Reply } from "../../api/command.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { traitsOf } from "../../api/server_keys.ts";
 import type { TextByKey } from "../../api/setting_checks.ts";
+import { joinLines } from "../../api/wording.ts";
 import type { CommunityCall, CommunityCommand } from "./context.ts";
 import { changeSettings, readKey, refusalOf } from "./setting_changes.ts";
 import { writeItem } from "./setting_lists.ts";
@@ -62,7 +63,7 @@ async function change(call: CommunityCall, value: string | undefined): Promise<R
     ...warningLines(warnings),
     preview && (key === "model" ? preview : `For you, it would read:\n>>> ${shorten(preview, MAX_PREVIEW)}`),
   ];
-  return { text: lines.filter(Boolean).join("\n") };
+  return { text: joinLines(...lines) };
 }
 
 function lineOf(key: string, call: CommunityCall): string {

@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { FormResult } from "../../api/dashboard.ts";
 
 const [MAX_PEOPLE, MAX_RESULTS_EACH] = [50, 100];
 const MAX_KEY_LENGTH = 255;
 /** A result can quote notes, or what its reader has since lost the right to see. */
-const KEPT_MS = 3_600_000;
+const KEPT_MS = HOUR_MS;
 
 interface KeptResult {
   requestDigest: string;

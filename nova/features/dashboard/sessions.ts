@@ -1,11 +1,12 @@
 import { createHmac, randomInt } from "node:crypto";
 import type { DatabaseSync } from "node:sqlite";
 import { LRUCache } from "lru-cache";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import { newSecret } from "../../../host/secret.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { DashboardPlan } from "./plan.ts";
 
-export const SESSION_MS = 7 * 24 * 3_600_000;
+export const SESSION_MS = 7 * DAY_MS;
 const LINK_MS = 10 * 60_000;
 
 /** A program on the Gateway with the bot's token sees every reply in Discord, even an ephemeral one. */

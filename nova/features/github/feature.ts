@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { FeatureContext } from "../../api/context.ts";
@@ -18,7 +19,7 @@ const MEMBER_READS_PER_HOUR = 60;
 /** Gives the model `github_read`. */
 export function open({ settings, host }: FeatureContext<GitHubSettings>): Feature {
   const repositories = new Repositories(settings);
-  const memberReads = new SlidingWindow(3_600_000);
+  const memberReads = new SlidingWindow(HOUR_MS);
   const redact = (text: string): string =>
     host.redact(settings.token ? text.replaceAll(settings.token, "[token]") : text);
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { HOUR_MS } from "../../../gateway/time/time.ts";
 import { shorten } from "../../../mcp/results/size.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { FeatureContext } from "../../api/context.ts";
@@ -69,7 +70,7 @@ export function open(context: FeatureContext<SearchSettings, SearchServerSetting
     searchesWeb: true,
     start() {
       allowance.dropExpired();
-      clock.every(3_600_000, () => allowance.dropExpired());
+      clock.every(HOUR_MS, () => allowance.dropExpired());
     },
   };
 }

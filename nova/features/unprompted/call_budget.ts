@@ -10,7 +10,7 @@ const SAFETY_SHARE = 0.1;
  * The least time between two batches. It grows as the day's calls are used, so that a quiet server is sorted at once,
  * and one that is busy day and night settles at about 70% of its limit.
  */
-export function batchGapMs(used: number, limit: number): number {
+function batchGapMs(used: number, limit: number): number {
   return 2 * (DAY_MS / limit) * (used / limit);
 }
 

@@ -1,5 +1,5 @@
 // Rules on every draft. It is pure: no model, clock or store, and its limits come only from the server's settings.
-import { HOUR_MS, MINUTE_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../gateway/time/time.ts";
 import { keywordsOf } from "./keywords.ts";
 import { energyOf, pressureOf } from "./levels.ts";
 import type { UnpromptedSettings } from "./manifest.ts";
@@ -11,7 +11,7 @@ const MAX_SAFETY_THRESHOLD = 60;
 /** Below this energy, no pressure is enough. */
 export const MIN_ENERGY = 0.25;
 /** A longer draft would take several messages, and a budget counts one. */
-export const MAX_DRAFT_LENGTH = 1800;
+const MAX_DRAFT_LENGTH = 1800;
 /** A draft with more keywords than this could share one with its topic by chance, so it must share two. */
 const LONG_DRAFT_KEYWORDS = 25;
 /** A draft repeats a text that has this share of what the draft adds to its topic. */
@@ -108,7 +108,7 @@ export function countedPosts(
 /** How many of these posts are in the last hour and the last 24. After a clock is set back, later ones count too. */
 export function budgetUse(posts: Post[], now: number): { hour: number; day: number } {
   const within = (ms: number): number => posts.filter(({ at }) => at > now - ms).length;
-  return { hour: within(HOUR_MS), day: within(24 * HOUR_MS) };
+  return { hour: within(HOUR_MS), day: within(DAY_MS) };
 }
 
 function held(rule: Rule, reason: string): Hold {

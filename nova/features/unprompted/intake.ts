@@ -1,7 +1,7 @@
 import { ChannelType } from "discord-api-types/v10";
 import { isThread } from "../../../gateway/protocol/channel.ts";
 import { isOrdinary } from "../../../gateway/text/system_notice.ts";
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS, HOUR_MS } from "../../../gateway/time/time.ts";
 import type { HeardSpeech } from "../../api/events.ts";
 import { MEMBERSHIP } from "../../api/membership.ts";
 import type { IncomingMessage } from "../../api/messages.ts";
@@ -19,7 +19,7 @@ const MAX_WAITING = 200;
 export class Intake {
   /** Held in memory only, since nothing is stored by person. */
   readonly #hours = new SlidingWindow(HOUR_MS);
-  readonly #days = new SlidingWindow(24 * HOUR_MS);
+  readonly #days = new SlidingWindow(DAY_MS);
 
   constructor(private readonly parts: Parts, private readonly announcer: Announcer) {}
 

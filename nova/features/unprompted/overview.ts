@@ -2,7 +2,7 @@
 import { missingPermissions } from "../../../gateway/access.ts";
 import { asDiscordError } from "../../../gateway/protocol/errors.ts";
 import { permissionNames } from "../../../gateway/protocol/permissions.ts";
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import { UserError } from "../../../host/user_error.ts";
 import type { Person } from "../../api/actor.ts";
 import { neededToWrite } from "../../api/channel_traits.ts";
@@ -99,7 +99,7 @@ export async function overviewFor(
   const isVisible = ({ channelId }: { channelId: string }): boolean => readable.includes(channelId);
   const { hour, day } = budgetUse(countedPosts(state, settings, { kind: "question" }), now);
   const calls = {
-    used: state.calls.filter((at) => at > now - 24 * HOUR_MS).length,
+    used: state.calls.filter((at) => at > now - DAY_MS).length,
     limit: settings.proactiveCallsPerDay,
   };
   const energy = energyOf(state, now);

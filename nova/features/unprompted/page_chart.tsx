@@ -2,7 +2,7 @@ import type { JSX } from "hono/jsx/jsx-runtime";
 
 const [WIDTH, HEIGHT] = [1000, 200];
 /** The stylesheet has this many colours for lines. Further lines are grey. */
-export const COLOURS = 5;
+const COLOURS = 5;
 
 export type Point = [at: number, value: number];
 

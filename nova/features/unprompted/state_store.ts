@@ -1,8 +1,8 @@
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { Store } from "../../api/store.ts";
 import { type Decision, emptyState, type Sample, type ServerState } from "./state.ts";
 
-const HISTORY_MS = 7 * 24 * HOUR_MS;
+const HISTORY_MS = 7 * DAY_MS;
 
 /** Each server's state, with a week of its decisions and samples. Nothing is cached, so an erasure is seen at once. */
 export class StateStore {

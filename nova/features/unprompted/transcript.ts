@@ -5,14 +5,14 @@ import { asDiscordError, isRetryable } from "../../../gateway/protocol/errors.ts
 import { compareIds, idAt, oldestFirst, timeOf } from "../../../gateway/protocol/snowflake.ts";
 import { repliedTo } from "../../../gateway/text/message_text.ts";
 import { isOrdinary } from "../../../gateway/text/system_notice.ts";
-import { HOUR_MS } from "../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { HeardSpeech } from "../../api/events.ts";
 import type { UnpromptedContext } from "./context.ts";
 
 const MAX_READ = 400;
 const MAX_LATEST = 100;
 const MAX_SPOKEN = 1000;
-const SPOKEN_KEPT_MS = 24 * HOUR_MS;
+const SPOKEN_KEPT_MS = DAY_MS;
 
 /** A message, or something said in a call. Lines are never stored. */
 export interface Line {

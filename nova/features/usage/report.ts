@@ -8,7 +8,7 @@ import { describeFeature, describeModel } from "./wording.ts";
 const MAX_DAYS = 62;
 
 export type Ranking = Exclude<Dimension, "day" | "month">;
-export const RANKINGS: Ranking[] = ["feature", "model", "server", "person"];
+const RANKINGS: Ranking[] = ["feature", "model", "server", "person"];
 
 export interface ReportRow extends Totals {
   /** A day, a month, or the ID of a server or a person. */

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Folders } from "../../../../host/folders.ts";
-import { createHash, rmSync } from "../../../../host/lazy_node.ts";
+import { rmSync } from "../../../../host/lazy_node.ts";
 import { replaceFile } from "../../../../host/replace_file.ts";
 import { grant, hostOf, type Policy } from "../../../../host/sandbox/policy.ts";
 import { StorageError } from "../../../../host/storage.ts";
 import { readUserFile } from "../../../../host/user_files.ts";
+import { sha256 } from "../../../api/digest.ts";
 
 /** Where one server's login is kept, whether or not the owner has signed in. Plain data, for a plan. */
 export interface LoginPlan {
@@ -54,7 +55,7 @@ export const loginsFolder = ({ data }: Folders): string => join(data, "mcp-login
 
 /** The hash keeps apart names that differ only in case, or in characters that a file's name cannot have. */
 export function loginFolder(name: string, folders: Folders): string {
-  const hash = createHash("sha256").update(name).digest("hex").slice(0, 12);
+  const hash = sha256(name).slice(0, 12);
   return join(loginsFolder(folders), `${name.replace(/[^\w-]/g, "_")}-${hash}`);
 }
 

@@ -7,7 +7,7 @@ import type { CodingPlan } from "../settings/plan.ts";
 export type Setting = [key: string, value: string];
 
 const GIT_MS = 120_000;
-export const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
+const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
 /** Settings that keep git from running hooks or a file monitor, and from entering submodules. */
 export const INERT_SETTINGS: Setting[] = [
   ["core.hooksPath", "/dev/null"],

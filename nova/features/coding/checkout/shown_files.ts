@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import type { ToolResult, ToolSpec } from "../../../../agents/mod.ts";
@@ -9,6 +8,7 @@ import { pathInRoot, readRootFile } from "../../../../host/root_files.ts";
 import { isWithin, realPathOf, type Root } from "../../../../host/roots.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Audience } from "../../../api/audience.ts";
+import { sha256 } from "../../../api/digest.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import type { Checkout } from "./checkout.ts";
 import type { CodingContext, Session, Sessions } from "../sessions/sessions.ts";
@@ -105,7 +105,7 @@ export function showFileTool(
     const { data } = inputSchema.safeParse(input);
     if (!data) throw new UserError("give `path` as a string");
     const file = await readSessionFile(data.path, files);
-    const hash = createHash("sha256").update(file.bytes).digest("hex").slice(0, 16);
+    const hash = sha256(file.bytes).slice(0, 16);
     const earlier = posts.get(hash);
     if (earlier) return earlier.then(() => "They have been shown that already.");
     if (posts.size >= MAX_FILES_PER_TURN) throw new UserError(`a turn can show only ${MAX_FILES_PER_TURN} files`);

@@ -27,7 +27,7 @@ export function isEmptyFolder(path: string): boolean {
 }
 
 /** A hash of a difference's state, and of the name, size, time and mode of every file in it. Links are not followed. */
-export async function fingerprintOf(top: string, { state, path }: Difference): Promise<string> {
+async function fingerprintOf(top: string, { state, path }: Difference): Promise<string> {
   return createHash("sha256").update(`${state} ${await stampsOf(join(top, path))}`).digest("base64url");
 }
 

@@ -4,13 +4,14 @@ import { plainText } from "../../../api/plain_text.ts";
 import { countOf, joinLines } from "../../../api/wording.ts";
 import { yesOrNo } from "../../../api/yes_or_no.ts";
 import { type Checkout, openCheckout } from "../checkout/checkout.ts";
+import { landingButton, type LandingRequest, type LandingVerb } from "../landing/request.ts";
 import { type CodeCommand, sessionOf, unquote } from "../running/code_command.ts";
 import { decodePath, GitLockedError } from "../checkout/git.ts";
 import { type BranchState, fileLines, Obstacle } from "../landing/branch.ts";
 import { unlockButton } from "../landing/merge.ts";
 import { planMerge } from "../landing/merge_plan.ts";
 import { planPush, push } from "../landing/push.ts";
-import { asCode, landingButton, type LandingRequest, type LandingVerb, shortLists } from "../landing/text.ts";
+import { asCode, shortLists } from "../landing/text.ts";
 import type { CodingService } from "../running/service.ts";
 import type { Session } from "../sessions/sessions.ts";
 

@@ -1,7 +1,7 @@
 import { PERMISSION_MODES, type PermissionMode } from "../../../../agents/mod.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
-import { capitalised } from "../../../api/wording.ts";
+import { capitalised, joinLines } from "../../../api/wording.ts";
 import { caveatOf } from "../settings/agent_names.ts";
 import { type CodeCommand, sessionOf } from "../running/code_command.ts";
 import { atMost, followsPolicy, isAbove, maxModeOf, startingMode } from "../permissions/modes.ts";
@@ -174,7 +174,7 @@ function listRules(rules: CommandRule[], removed: CommandRule[]): Reply {
     rules.length > MAX_REMOVE_BUTTONS && "-# Or type `code rules remove <id>`.",
   ];
   return {
-    text: lines.filter(Boolean).join("\n"),
+    text: joinLines(...lines),
     buttons: rules.slice(0, MAX_REMOVE_BUTTONS).map(({ id, prefix }) => ({
       label: `Remove ${prefix.join(" ")}`,
       command: "code rules",

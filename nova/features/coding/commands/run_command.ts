@@ -4,7 +4,7 @@ import type { CommandCall, Reply } from "../../../api/command.ts";
 import { isTypoOf, nearest } from "../../../api/nearest.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { visibleText } from "../../../api/visible_text.ts";
-import { asCodeList } from "../../../api/wording.ts";
+import { asCodeList, joinLines } from "../../../api/wording.ts";
 import { assertAllowed, findCommand, listCommands, usable } from "../running/agent_commands.ts";
 import { agentLabel } from "../settings/agent_names.ts";
 import { type CodeCommand, sessionOf } from "../running/code_command.ts";
@@ -88,12 +88,12 @@ const namesOf = (commands: AgentCommand[]): string[] =>
 function describeCommands({ harness }: Session, commands: AgentCommand[]): string {
   if (commands.length === 0) return `${agentLabel(harness)} has no commands or skills here.`;
   const others = commands.slice(MAX_DESCRIBED, MAX_NAMED).map(({ name }) => name);
-  return [
+  return joinLines(
     `\`code run <name> [arguments]\` runs one of ${agentLabel(harness)}'s:`,
     ...commands.slice(0, MAX_DESCRIBED).map(describeCommand),
     others.length > 0 && `Also ${asCodeList(others)}.`,
     commands.length > MAX_NAMED && `-# \`/code run\` suggests ${commands.length - MAX_NAMED} more.`,
-  ].filter(Boolean).join("\n");
+  );
 }
 
 function describeCommand({ name, aliases = [], argumentHint = "", description }: AgentCommand): string {

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { UserError } from "../../../../host/user_error.ts";
+import { sha256 } from "../../../api/digest.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import { decodePath, Git, type RawPath } from "../checkout/git.ts";
 import { changesBetween, type FileChange, stage } from "./files.ts";
@@ -59,7 +59,7 @@ export async function tipOf(git: Git, branch: string): Promise<string | undefine
   return lines.map((line) => line.split(" ")).find(([, name]) => name === ref)?.[0];
 }
 
-export async function currentBranch(git: Git): Promise<string | undefined> {
+async function currentBranch(git: Git): Promise<string | undefined> {
   const { code, bytes, stderr } = await git.attempt(["symbolic-ref", "-q", "HEAD"]);
   if (code > 1) {
     throw new UserError(/^fatal: not a git/.test(stderr) ? "That needs a git repository." : "git could not read HEAD.");
@@ -87,8 +87,7 @@ export async function operationUnderWay(git: Git): Promise<string | undefined> {
   return Object.entries(UNDER_WAY).find(([, pattern]) => pattern.test(status))?.[0];
 }
 
-export const fingerprint = (...parts: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+export const fingerprint = (...parts: unknown[]): string => sha256(JSON.stringify(parts)).slice(0, 32);
 
 /** Reads the session's branch. It writes objects to the repository, but changes no ref, index or file. */
 export async function readBranch(

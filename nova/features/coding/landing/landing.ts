@@ -1,9 +1,10 @@
+import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import { Merges } from "./merge.ts";
 import { Checkpoints } from "./undo.ts";
 import type { CodingContext, Session, Sessions } from "../sessions/sessions.ts";
 
-const FORGET_EVERY_MS = 6 * 3_600_000;
+const FORGET_EVERY_MS = 6 * HOUR_MS;
 
 /** Checkpoints and merges, and the order that keeps them from meeting each other's half-written files. */
 export class Landing {

@@ -14,7 +14,8 @@ import {
   tipOf,
 } from "./branch.ts";
 import { changesBetween, type FileChange, surveyFiles, withoutSubmodules } from "./files.ts";
-import { asCode, fileNames, type LandingRequest } from "./text.ts";
+import type { LandingRequest } from "./request.ts";
+import { asCode, fileNames } from "./text.ts";
 import type { Session, Sessions } from "../sessions/sessions.ts";
 
 const USAGE_ERROR = 129;

@@ -18,7 +18,8 @@ import {
 } from "./branch.ts";
 import { pullRequestLink, readAddress, type RemoteAddress, withoutCredentials } from "./remote.ts";
 import { borrowObjects } from "./checkpoint_store.ts";
-import { asCode, type LandingRequest } from "./text.ts";
+import type { LandingRequest } from "./request.ts";
+import { asCode } from "./text.ts";
 import { withScratch } from "../checkout/saved_files.ts";
 import type { Session, Sessions } from "../sessions/sessions.ts";
 

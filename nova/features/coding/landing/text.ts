@@ -1,4 +1,3 @@
-import type { Button } from "../../../api/messenger.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { listSome } from "../../../api/wording.ts";
 import { decodePath, type RawPath } from "../checkout/git.ts";
@@ -6,37 +5,10 @@ import { decodePath, type RawPath } from "../checkout/git.ts";
 const NAMES_SHOWN = 8;
 const LINES_SHOWN = 8;
 
-export type LandingVerb = "undo" | "merge" | "push";
-
-/** What a button of `code undo`, `code merge` or `code push` asks for. It is the command's value, as JSON. */
-export interface LandingRequest {
-  sessionId?: string;
-  step?: "approve" | "cancel" | "resolve" | "unlock" | "rest";
-  /** The fingerprint of what the owner was shown. */
-  shown?: string;
-  /** The message for the commit of what is uncommitted. */
-  message?: string;
-  /** The branch to merge into or to push, if it is not the usual one. */
-  branch?: string;
-  /** For a push, whether what is uncommitted stays out. */
-  isCommitsOnly?: boolean;
-  /** For `unlock`, the lock files, each with its time when it was found. */
-  locks?: Record<string, number>;
-  /** For `resolve`, what the agent is asked. */
-  job?: string;
-  checkpointId?: string;
-  /** Whether the checkpoint's changes are to come back. */
-  isRedo?: boolean;
-}
-
-export function landingButton(label: string, verb: LandingVerb, request: LandingRequest): Button {
-  return { label, command: `code ${verb}`, value: JSON.stringify(request) };
-}
-
 /** A branch's name, a path or an address as inline code, which a backtick would end. */
 export const asCode = (text: string): string => `\`${text.replace(/[`\p{Cc}\p{Cf}]/gu, "\uFFFD")}\``;
 
-export const fileName = (path: RawPath): string => plainText(decodePath(path), 80);
+const fileName = (path: RawPath): string => plainText(decodePath(path), 80);
 
 export function fileNames(paths: RawPath[]): string {
   return listSome(paths.map(fileName), NAMES_SHOWN, ", and ");

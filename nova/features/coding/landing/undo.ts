@@ -1,3 +1,4 @@
+import { DAY_MS, HOUR_MS } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
 import type { Records } from "../../../api/store.ts";
@@ -8,12 +9,13 @@ import { decodePath, Git, type RawPath } from "../checkout/git.ts";
 import { isAncestor } from "./branch.ts";
 import { reversed, surveyFiles, writeFiles } from "./files.ts";
 import { CheckpointStore } from "./checkpoint_store.ts";
-import { asCode, fileNames, landingButton, type LandingRequest } from "./text.ts";
+import { landingButton, type LandingRequest } from "./request.ts";
+import { asCode, fileNames } from "./text.ts";
 import type { CodingContext, Session, Sessions } from "../sessions/sessions.ts";
 import { copiedFilesIn } from "../checkout/worktree_store.ts";
 
 const TURNS_KEPT = 20;
-const KEPT_MS = 14 * 86_400_000;
+const KEPT_MS = 14 * DAY_MS;
 const NAMES_FOR_AGENT = 50;
 
 /** A turn that changed files. */
@@ -288,7 +290,7 @@ async function assertNotMerged(git: Git, { head, merged }: Checkpoint): Promise<
 
 /** With seconds, since several turns can begin in one minute. */
 const timeOf = (at: number): string =>
-  `${Date.now() - at < 12 * 3_600_000 ? "" : `${timestampTag(at, "D")} `}${timestampTag(at, "T")}`;
+  `${Date.now() - at < 12 * HOUR_MS ? "" : `${timestampTag(at, "D")} `}${timestampTag(at, "T")}`;
 
 export const whyOf = (error: unknown): string =>
   error instanceof UserError ? error.message.replace(/\.?$/, ".") : "A file could not be read or written.";

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { type ParsedCommands, type PermissionMode, startsWithWords } from "../../../../agents/mod.ts";
+import { sha256 } from "../../../api/digest.ts";
 import type { Records } from "../../../api/store.ts";
 import { modeOf } from "./modes.ts";
 import type { Workspace } from "../settings/plan.ts";
@@ -41,7 +41,7 @@ export class Permissions {
 
   addRule({ id: workspaceId, real: root }: Workspace, prefix: string[], leavesSandbox: boolean): void {
     const rule = { workspaceId, root, prefix, leavesSandbox };
-    this.#rules.save({ id: createHash("sha256").update(JSON.stringify(rule)).digest("hex").slice(0, 6), ...rule });
+    this.#rules.save({ id: sha256(JSON.stringify(rule)).slice(0, 6), ...rule });
     this.#announce();
   }
 

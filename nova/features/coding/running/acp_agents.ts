@@ -3,9 +3,7 @@ import { type Finding, findingFromError } from "../../../../host/finding.ts";
 import type { RunCommand } from "../../../../host/sandbox/messages.ts";
 import { messageOf } from "../../../../host/user_error.ts";
 import { acpCommandName, type AcpPlan } from "../settings/acp_plan.ts";
-
-/** Blanking a shorter value, such as "1" or "true", would mangle an error message. */
-const SHORTEST_SECRET = 8;
+import { secretsAmong } from "./secrets.ts";
 
 export function acpAgentFor(
   plan: AcpPlan,
@@ -14,7 +12,7 @@ export function acpAgentFor(
   projectFolders?: string[],
 ): Agent {
   const { name, home, environment, ownVariables } = plan;
-  const secrets = ownVariables.map((one) => environment[one] ?? "").filter(({ length }) => length >= SHORTEST_SECRET);
+  const secrets = secretsAmong(ownVariables.map((one) => environment[one] ?? ""));
   return new AcpAgent({
     name,
     cwd: home,

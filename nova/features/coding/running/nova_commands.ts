@@ -6,7 +6,7 @@ import type { CommandCall, Reply } from "../../../api/command.ts";
 import type { CommandOverride } from "../../../api/feature.ts";
 import { meterFor } from "../../../api/meter.ts";
 import { plainText } from "../../../api/plain_text.ts";
-import { asCodeList } from "../../../api/wording.ts";
+import { asCodeList, joinLines } from "../../../api/wording.ts";
 import { agentLabel } from "../settings/agent_names.ts";
 import { openCheckout } from "../checkout/checkout.ts";
 import { describeSetup, readModel } from "./code_command.ts";
@@ -80,7 +80,7 @@ export class NovaCommands {
       ...Array.isArray(data.problems) ? data.problems : [],
     ];
     return {
-      text: lines.filter(Boolean).join("\n"),
+      text: joinLines(...lines),
       buttons: [
         ...run ? [{ label: "Stop", command: "code stop", value: `turn:${run.turns[0].id}` }] : [],
         ...queued > 0 ? [{ label: "Queue", command: "code queue" }] : [],

@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { relative, resolve } from "node:path";
 import type { AgentQuestion, PermissionRequest } from "../../../../agents/mod.ts";
 import { isWithin, realPathOf } from "../../../../host/roots.ts";
 import { Settled } from "../../../api/approvals.ts";
+import { sha256 } from "../../../api/digest.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { agentLabel } from "../settings/agent_names.ts";
 import { type Checkout, statOf } from "../checkout/checkout.ts";
@@ -106,7 +106,7 @@ export class OwnerRequests {
     const { root, cwd } = this.checkout;
     return changesOnly(request, cwd, root)
       ? EDITS
-      : createHash("sha256").update(JSON.stringify([action, exactly.text, cwd, isUnusual(request)])).digest("hex");
+      : sha256(JSON.stringify([action, exactly.text, cwd, isUnusual(request)]));
   }
 
   get #allowed(): string[] {

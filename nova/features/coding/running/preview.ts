@@ -2,6 +2,7 @@ import { toDiscordMarkdown } from "../../../../gateway/markdown/convert.ts";
 import { splitMessage } from "../../../../gateway/markdown/split.ts";
 import type { StatusMessage } from "../../../api/messenger.ts";
 import { plainText } from "../../../api/plain_text.ts";
+import { joinLines } from "../../../api/wording.ts";
 import type { Delivery } from "./report.ts";
 import type { CodingContext } from "../sessions/sessions.ts";
 
@@ -63,6 +64,6 @@ export class Preview {
   #content(): string {
     const markdown = toDiscordMarkdown(this.#text.slice(-20 * SHOWN_LENGTH).toWellFormed());
     const lines = [this.heading, splitMessage(markdown, SHOWN_LENGTH).at(-1), `-# ${this.#step}`];
-    return this.context.host.redact(lines.filter(Boolean).join("\n"));
+    return this.context.host.redact(joinLines(...lines));
   }
 }

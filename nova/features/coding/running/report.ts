@@ -2,7 +2,7 @@ import type { ContextUsage, TokenUsage } from "../../../../agents/mod.ts";
 import { shorten } from "../../../../mcp/results/size.ts";
 import { type Button, type Notification, STATE_EMOJI } from "../../../api/messenger.ts";
 import { plainText } from "../../../api/plain_text.ts";
-import { listSome } from "../../../api/wording.ts";
+import { joinLines, listSome } from "../../../api/wording.ts";
 import type { Session } from "../sessions/sessions.ts";
 
 /** A longer answer, of more than about three messages, is sent as a file. */
@@ -57,7 +57,7 @@ export function notificationOf(report: TurnReport, { channelId, preview, mention
   ];
   return {
     channelId,
-    text: lines.filter(Boolean).join("\n"),
+    text: joinLines(...lines),
     ...isStopped && preview?.messageId ? { replaces: preview.messageId } : { removesStatus: preview?.requestId },
     mentions: pinged.length > 0 ? pinged : undefined,
     reaction: outcome === "completed" ? STATE_EMOJI.done : undefined,

@@ -1,5 +1,5 @@
 import type { Button } from "../../../api/messenger.ts";
-import { landingButton } from "../landing/text.ts";
+import { landingButton } from "../landing/request.ts";
 import type { TurnReport } from "./report.ts";
 import { retryButtons } from "./retry.ts";
 import type { Session } from "../sessions/sessions.ts";

@@ -1,6 +1,7 @@
 import type { Todo } from "../../../../agents/mod.ts";
 import type { StatusMessage } from "../../../api/messenger.ts";
 import { plainExcerpt } from "../../../api/plain_text.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { EDIT_EVERY_MS } from "./preview.ts";
 import type { CodingContext } from "../sessions/sessions.ts";
 import type { StoredTurn } from "./turns.ts";
@@ -18,7 +19,7 @@ export function todoText(todos: Todo[], isOver: boolean): string {
   const firstOpen = todos.findIndex(({ status }) => status !== "completed");
   const start = Math.max(0, Math.min(firstOpen - 2, todos.length - ITEMS_SHOWN));
   const later = todos.length - start - ITEMS_SHOWN;
-  return [
+  return joinLines(
     `**To do** · ${done} of ${todos.length} done${isOver && firstOpen >= 0 ? " when the turn ended" : ""}`,
     start > 0 && `-# ${start} earlier`,
     ...todos.slice(start, start + ITEMS_SHOWN).map(({ text, status }) => {
@@ -26,7 +27,7 @@ export function todoText(todos: Todo[], isOver: boolean): string {
       return `${mark} ${plainExcerpt(text, ITEM_LENGTH)}`;
     }),
     later > 0 && `-# ${later} more`,
-  ].filter(Boolean).join("\n");
+  );
 }
 
 /** The one message that shows a turn's to-do list. It is posted only if the agent makes one. */

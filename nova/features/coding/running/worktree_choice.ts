@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { wallClock } from "../../../../gateway/time/time.ts";
+import { DAY_MS, wallClock } from "../../../../gateway/time/time.ts";
 import { isWithin } from "../../../../host/roots.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandOption } from "../../../api/command.ts";
@@ -16,7 +16,7 @@ import { worktreeNameFor } from "../checkout/worktree_names.ts";
 import { branchOf, StoredWorktree, worktreeNameOf } from "../checkout/worktree_store.ts";
 
 /** A thread is seldom closed, so its session counts as using the checkout only for this long after a turn. */
-const IN_USE_MS = 24 * 3_600_000;
+const IN_USE_MS = DAY_MS;
 const [YES, NO] = [/^(y|yes|true|on|new|1)$/i, /^(n|no|false|off|none|0)$/i];
 
 /** What `worktree:` asks for: a new worktree, the checkout itself, or a kept worktree by its name. */

@@ -12,12 +12,11 @@ import type { CodingContext, Session, Sessions } from "../sessions/sessions.ts";
 import { type Difference, fingerprintsIn, unpreparedIn } from "../checkout/worktree_files.ts";
 import { setupRunOf } from "../settings/worktree_plan.ts";
 import { forkRefOf, StoredWorktree } from "../checkout/worktree_store.ts";
+import { secretsAmong } from "./secrets.ts";
 
 const OUTPUT_KEPT = 8192;
 const LINES_SHOWN = 15;
 const LINE_LENGTH = 200;
-/** A passed variable that is shorter than this is more likely a flag than a secret. */
-const SHORTEST_SECRET = 8;
 
 /** A workspace's `setup` has failed, or waits for approval. The owner can have it run, or go on without it. */
 export class SetupError extends UserError {
@@ -81,7 +80,7 @@ export class WorktreePreparer {
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const { host, clock } = this.context;
-    const secrets = Object.values(variables).filter(({ length }) => length >= SHORTEST_SECRET);
+    const secrets = secretsAmong(Object.values(variables));
     const redact = (text: string): string =>
       secrets.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), host.redact(text));
     const output = new OutputEnd(redact, show);

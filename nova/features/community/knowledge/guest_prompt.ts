@@ -1,6 +1,7 @@
 import { ignoreFailure } from "../../../../gateway/protocol/errors.ts";
 import { isAtLeast } from "../../../api/actor.ts";
 import type { PromptContext, PromptFields } from "../../../api/prompt.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { sourceOf } from "./access.ts";
 import { type ChannelTest, MEMBERS_ONLY } from "./entries.ts";
 import { asksForHelp, noteUnanswered, questionIn, type QuestionsContext } from "./questions.ts";
@@ -19,7 +20,7 @@ const NOTHING_FOUND = "-# I found nothing on this in the knowledge base.";
 export async function knowledgeForGuest(context: QuestionsContext, turn: PromptContext): Promise<PromptFields> {
   const { request, request: { actor }, mayRead, exposure } = turn;
   if (actor.kind !== "member" || isAtLeast(actor.level, "member")) return {};
-  const question = [await postTitleOf(context, turn), questionIn(turn.parts)].filter(Boolean).join("\n");
+  const question = joinLines(await postTitleOf(context, turn), questionIn(turn.parts));
   if (!question) return {};
   const search = (words: string): Promise<Match[]> => searchForGuest(context, actor.guildId, words, mayRead);
   const matches = (await search(question)).filter(({ fit }) => fit !== "faint");

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
-import { listSome } from "../../../api/wording.ts";
+import { joinLines, listSome } from "../../../api/wording.ts";
 import { type Caller, knowledgeOf, visibleEntries } from "./access.ts";
 import { fingerprintOf, repeats, similarTo } from "./duplicates.ts";
 import { editBy } from "./editing.ts";
@@ -93,10 +93,10 @@ async function report(
   const similar = await likelyDuplicates(add, visible);
   const numbers = (items: { id: number }[]): string => listSome(items.map(({ id }) => `${id}`), MAX_NUMBERS_NAMED);
   const range = add.length > 1 ? `numbers ${add[0]?.id} to ${add.at(-1)?.id}` : `number ${add[0]?.id}`;
-  return [
+  return joinLines(
     first && add.length > 0 && `Imported ${countOfEntries(add.length)} as ${range}, for ${readersOf(first)}.`,
     first && update.length > 0 &&
-    `Updated ${countOfEntries(update.length)}, for ${readersOf(first)}: ${numbers(update)}.`,
+      `Updated ${countOfEntries(update.length)}, for ${readersOf(first)}: ${numbers(update)}.`,
     add.length + update.length === 0 && (first || notes.length > 0 ? "Nothing new was imported." : "It has no text."),
     unchanged.length > 0 && `Already there: ${countOfEntries(unchanged.length)}.`,
     edited.length > 0 && `Left as a moderator has edited them: ${numbers(edited)}.`,
@@ -104,7 +104,7 @@ async function report(
     dropped.length > 0 && `No longer in the file, and still in use: ${numbers(dropped)}.`,
     similar.length > 0 && `Possible duplicates: ${listSome(similar, MAX_NUMBERS_NAMED)}.`,
     ...notes,
-  ].filter(Boolean).join("\n");
+  );
 }
 
 /** Pairs such as "12 of 3". A large import takes seconds to compare, so other work runs in between. */

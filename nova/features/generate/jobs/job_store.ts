@@ -1,10 +1,10 @@
 import type { DatabaseSync } from "node:sqlite";
-import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS, HOUR_MS } from "../../../../gateway/time/time.ts";
 import type { Member, Owner } from "../../../api/actor.ts";
 import type { Audience } from "../../../api/audience.ts";
 
 /** How long an offer or a Retry stays open. */
-export const KEPT_MS = 7 * 24 * HOUR_MS;
+export const KEPT_MS = 7 * DAY_MS;
 
 /** An `offered` job waits for its person's yes, and a `halted` one for their Retry. An `ended` one keeps no input. */
 export type JobState = "offered" | "running" | "halted" | "ended";

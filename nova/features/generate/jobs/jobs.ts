@@ -1,8 +1,9 @@
-import { createHash } from "node:crypto";
+import { HOUR_MS } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { isAtLeast, type Member, type Owner, principalOf } from "../../../api/actor.ts";
 import type { Audience } from "../../../api/audience.ts";
 import type { CommandCall, Reply } from "../../../api/command.ts";
+import { sha256 } from "../../../api/digest.ts";
 import { spenderOf, SpendingRefusedError } from "../../../api/meter.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
@@ -21,7 +22,7 @@ const MAX_RUNNING_PER_PERSON = 4;
 const COMMAND_NAMES = { image: "imagine", video: "video", music: "song" };
 /** So many tries at one job count as one against an hourly limit. */
 const TRIES_PER_START = 3;
-const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_EVERY_MS = HOUR_MS;
 
 /** The ways to start a kind of job. Each checks who may, the limits, AutoMod and the budget, or throws a `UserError`. */
 export interface JobStarter<Input> {
@@ -252,7 +253,7 @@ export function mayStop(actor: Owner | Member, record: JobRecord): boolean {
 }
 
 function jobIdOf(kind: string, requestId: string): string {
-  return createHash("sha256").update(`${kind} ${requestId}`).digest("hex").slice(0, 12);
+  return sha256(`${kind} ${requestId}`).slice(0, 12);
 }
 
 function draftOf<Input>(

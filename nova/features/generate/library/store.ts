@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { SQLInputValue } from "node:sqlite";
-import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import type { FeatureClock } from "../../../api/context.ts";
 import type { Store } from "../../../api/store.ts";
 import { type Library, MAX_SONGS, type Song } from "./song.ts";
@@ -9,7 +9,7 @@ import { songsFolder } from "./tables.ts";
 
 /** How long a new song can be saved, and how many of one person's are kept meanwhile. */
 export const UNSAVED_DAYS = 7;
-export const MAX_UNSAVED = 10;
+const MAX_UNSAVED = 10;
 
 export interface NewSong {
   /** Of letters, digits and hyphens, since it names the file. */
@@ -105,7 +105,7 @@ export class SongStore {
 
   /** Deletes the new songs that nobody saved in time. */
   deleteExpired(): void {
-    const madeBy = this.clock.now() - UNSAVED_DAYS * 24 * HOUR_MS;
+    const madeBy = this.clock.now() - UNSAVED_DAYS * DAY_MS;
     for (const song of this.#select("library_kind IS NULL AND made_at <= ?", madeBy)) this.delete(song);
   }
 

@@ -1,5 +1,5 @@
 import { UserError } from "../../../../host/user_error.ts";
-import { capitalised } from "../../../api/wording.ts";
+import { capitalised, joinLines } from "../../../api/wording.ts";
 import { MAX_NAME_LENGTH, tidyName } from "../library/names.ts";
 
 export const LENGTHS = ["clip", "song"] as const;
@@ -93,7 +93,7 @@ export function promptOf(brief: Brief): string {
     line("Vocals", brief.vocals),
     lyrics ? `Lyrics:\n${lyrics}` : chosen(brief.vocals) && "Write original lyrics for it.",
   ];
-  return [
+  return joinLines(
     brief.length === "clip" ? "Create a 30-second piece of music." : "Create a full-length song.",
     line("Title", brief.title),
     line("Description", brief.about),
@@ -101,7 +101,7 @@ export function promptOf(brief: Brief): string {
     line("Mood", brief.mood),
     line("Instruments", brief.instruments),
     ...singing,
-  ].filter(Boolean).join("\n");
+  );
 }
 
 /** The name that a new song gets. */

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { formatBytes } from "../../../../host/read_limited.ts";
 import { UserError } from "../../../../host/user_error.ts";
+import { sha256 } from "../../../api/digest.ts";
 import type { JobKind, JobResult } from "../jobs/job.ts";
 import { saveButton } from "../library/actions.ts";
 import type { SongStore } from "../library/store.ts";
@@ -59,14 +59,14 @@ export function songJob(context: GenerateContext, plan: MusicPlan, songs: SongSt
 
 /** In the form of a UUID. It is the same in each run, so a run after a kill writes the same file again. */
 function songIdOf(jobId: string): string {
-  return createHash("sha256").update(jobId).digest("hex").replace(
+  return sha256(jobId).replace(
     /^(.{8})(.{4})(.{4})(.{4})(.{12}).*/,
     "$1-$2-$3-$4-$5",
   );
 }
 
 /** What the model wrote with a song, without its timings and its marks for sections. */
-export function lyricsIn(text: string): string {
+function lyricsIn(text: string): string {
   return text.slice(0, MAX_LYRICS_LENGTH).replace(/\[\[\w*\]\]|\[[\d.]*:[\d.]*\] ?|<instrumental>/gi, "")
     .replace(/\n{3,}/g, "\n\n").trim().toWellFormed();
 }

@@ -2,7 +2,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import { isAtLeast } from "../../../api/actor.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { CALL_PLAYERS, type CallPlayer } from "../../../api/services/call_players.ts";
-import { countOf } from "../../../api/wording.ts";
+import { countOf, joinLines } from "../../../api/wording.ts";
 import type { Asker, SongReply, SongRequest } from "../library/action.ts";
 import { libraryFor, readChoice } from "../library/lookup.ts";
 import { matchName } from "../library/names.ts";
@@ -86,7 +86,7 @@ export class PlaybackActions {
       waiting.length > 0 ? `Then:\n${numbered(waiting.slice(0, MAX_LISTED))}` : "Nothing is queued after it.",
       waiting.length > MAX_LISTED && `And ${waiting.length - MAX_LISTED} more.`,
     ];
-    return { text: lines.filter(Boolean).join("\n") };
+    return { text: joinLines(...lines) };
   }
 
   share({ asker, on, words }: SongRequest): SongReply {

@@ -13,7 +13,7 @@ import type { ValuesOf } from "../../../api/manifest.ts";
 import { withTraits } from "../../../api/server_keys.ts";
 
 export const OPENROUTER = { baseUrl: "https://openrouter.ai/api/v1", apiKeyEnv: "OPENROUTER_API_KEY" };
-export const MAX_SCENES = 12;
+const MAX_SCENES = 12;
 const EXAMPLE_MODEL = "google/gemini-2.5-flash-image";
 
 const modelName = z.string().check(z.regex(/^\S{1,128}$/, "must be a model's name, with no spaces"));

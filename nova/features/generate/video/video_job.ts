@@ -3,7 +3,7 @@ import { cutTo } from "../../../api/excerpt.ts";
 import { fromDollars, serviceAt } from "../../../api/meter.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { MODERATION } from "../../../api/services/moderation.ts";
-import { countOf, minutesAndSeconds } from "../../../api/wording.ts";
+import { countOf, joinLines, minutesAndSeconds } from "../../../api/wording.ts";
 import type { Job, JobKind, JobResult } from "../jobs/job.ts";
 import { MAX_ALT_LENGTH, quoted, slugOf } from "../jobs/wording.ts";
 import { ServiceRefusal } from "../services/errors.ts";
@@ -109,17 +109,17 @@ async function assemble(assembler: Assembler, scenes: MadeScene[], job: Job): Pr
 function resultOf({ title }: Script, scenes: MadeScene[], { mp4, seconds }: Video, missing: string[]): JobResult {
   const length = minutesAndSeconds(Math.round(seconds));
   const refused = scenes.flatMap(({ picture }, index) => picture ? [] : `${index + 1}`);
-  const text = [
+  const text = joinLines(
     `**${plainText(cutTo(title, MAX_TITLE_LENGTH), MAX_TITLE_LENGTH)}** (${length}, ${
       countOf(scenes.length, "scene")
     })`,
     refused.length > 0 &&
-    `-# The service refused to draw scene${refused.length > 1 ? "s" : ""} ${
-        new Intl.ListFormat("en-GB").format(refused)
-      } ` +
-      "under its content rules, so the picture before stays on the screen.",
+      `-# The service refused to draw scene${refused.length > 1 ? "s" : ""} ${
+          new Intl.ListFormat("en-GB").format(refused)
+        } ` +
+        "under its content rules, so the picture before stays on the screen.",
     missing.length > 0 && `-# The captions lack a font for ${plainText(missing.join(" "), 20)}`,
-  ].filter(Boolean).join("\n");
+  );
   const description = cutTo(scenes.map(({ narration }) => narration).join(" "), MAX_ALT_LENGTH);
   return {
     text,

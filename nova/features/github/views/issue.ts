@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../../api/digest.ts";
 import { countOf, joinLines } from "../../../api/wording.ts";
 import { ignoring } from "../api/client.ts";
 import { type CommentAnchor, type IssueTarget, linkTo } from "../api/link.ts";
@@ -103,7 +103,7 @@ async function* diff(repository: Repository, { number, changed_files }: Pull): V
 
 async function* linkedFile(repository: Repository, number: number, hash: string): View {
   for await (const file of repository.items<ChangedFile>(`pulls/${number}/files`)) {
-    if (createHash("sha256").update(file.filename).digest("hex") !== hash) continue;
+    if (sha256(file.filename) !== hash) continue;
     return yield `\n## The file that the link points at${patchOf(file)}`;
   }
 }

@@ -1,4 +1,4 @@
-import { DAY_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS, HOUR_MS } from "../../../../gateway/time/time.ts";
 import { purgeErased } from "../../../../host/database.ts";
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import type { MemoryContext } from "../api/part.ts";
@@ -10,7 +10,7 @@ import { scrubLog } from "../log/tables.ts";
 import { scrubSummaries } from "../working/tables.ts";
 import { scrubVectors } from "../vectors/tables.ts";
 
-const EXPIRE_EVERY_MS = 3_600_000;
+const EXPIRE_EVERY_MS = HOUR_MS;
 /** Anyone can delete a message, so that must not make Nova write the whole log anew more than about once a day. */
 const SCRUB_AFTER_MS = DAY_MS - EXPIRE_EVERY_MS;
 

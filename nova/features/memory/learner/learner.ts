@@ -12,7 +12,7 @@ export const PAUSE_MS = 5 * 60_000;
 /** How long to wait after the first and the second failure. After a third, those words are left unlearned. */
 const RETRY_DELAYS_MS = [HOUR_MS, 6 * HOUR_MS];
 /** A cap can be raised, and credits added, at any time. */
-const REFUSED_WAIT_MS = 3_600_000;
+const REFUSED_WAIT_MS = HOUR_MS;
 /** How much of a person's words one call of the model gets. The rest waits for the next. */
 const MAX_BATCH_LENGTH = 12_000;
 

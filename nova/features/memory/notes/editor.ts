@@ -1,4 +1,4 @@
-import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import type { Timer } from "../../../../host/clock.ts";
 import { purgeErased, rewriteTable } from "../../../../host/database.ts";
 import { UserError } from "../../../../host/user_error.ts";
@@ -11,7 +11,7 @@ import type { Notebook } from "./notebook.ts";
 import type { Change, Version } from "./versions.ts";
 import { describeEdit, describeOffer, MAX_MODEL_NOTE_LENGTH } from "./wording.ts";
 
-const OFFER_KEPT_MS = 7 * 24 * HOUR_MS;
+const OFFER_KEPT_MS = 7 * DAY_MS;
 
 /** A button that runs `nova memory <action> <number>`. */
 export function versionButton(label: string, action: "undo" | "save" | "erase", { id }: Version): Button {

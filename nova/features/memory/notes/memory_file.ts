@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
 import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { renameFile } from "../../../../host/rename.ts";
 import { messageOf, UserError } from "../../../../host/user_error.ts";
 import { MAX_FILE_BYTES, readUserFile } from "../../../../host/user_files.ts";
 import type { Audience } from "../../../api/audience.ts";
+import { sha256 } from "../../../api/digest.ts";
 import type { MemoryContext } from "../api/part.ts";
 import type { MemorySettings } from "../api/settings.ts";
 import { bulletsIn, consolidated, withEdits } from "./markdown.ts";
@@ -71,14 +71,14 @@ export class MemoryFile {
   /** The whole file as an editor shows it, and a version that changes with it. */
   whole(): { text: string; version: string } {
     const text = this.text();
-    return { text, version: digestOf(text) };
+    return { text, version: sha256(text) };
   }
 
   /** Replaces the whole file, unless it has changed since it was at that version. */
   replace(written: string, version: string): void {
     const text = `${written.replace(/\r\n?/g, "\n").trimEnd()}\n`;
     this.#rewrite((earlier) => {
-      if (digestOf(earlier) === version || earlier === text) return text;
+      if (sha256(earlier) === version || earlier === text) return text;
       throw new UserError(
         "These notes have changed since you opened them, so nothing was saved. Copy yours, and reload.",
       );
@@ -142,8 +142,4 @@ export function channelsWithMemory(
     if (["ENOENT", "ENOTDIR"].includes(Object(cause).code)) return [];
     throw new UserError("The folder of the notes cannot be read.", { cause });
   }
-}
-
-export function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

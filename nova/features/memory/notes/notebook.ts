@@ -1,7 +1,8 @@
 import { UserError } from "../../../../host/user_error.ts";
+import { sha256 } from "../../../api/digest.ts";
 import type { MemoryContext } from "../api/part.ts";
 import { notesIn } from "./markdown.ts";
-import { channelsWithMemory, digestOf, type MemoryFile, memoryFileOf } from "./memory_file.ts";
+import { channelsWithMemory, type MemoryFile, memoryFileOf } from "./memory_file.ts";
 import { type Author, DM, EVERYWHERE, type Note, type NoteEdit, type Place, type WrittenNote } from "./note.ts";
 import { Versions } from "./versions.ts";
 
@@ -73,11 +74,11 @@ export class Notebook {
       this.#cache.delete(place);
       if (before) {
         database.prepare("DELETE FROM memory_notes WHERE owner_id = ? AND place = ? AND digest = ?")
-          .run(owner.id, place, digestOf(before.text));
+          .run(owner.id, place, sha256(before.text));
       }
       if (after) {
         database.prepare("INSERT OR IGNORE INTO memory_notes VALUES (?, ?, ?, ?)")
-          .run(owner.id, place, digestOf(after.text), JSON.stringify(after));
+          .run(owner.id, place, sha256(after.text), JSON.stringify(after));
       }
     }
   }

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { UserError } from "../../../../host/user_error.ts";
+import { sha256 } from "../../../api/digest.ts";
 import type { RequestPart } from "../../../api/prompt.ts";
 import { defineModelTool, type ModelTool, type ToolContext } from "../../../api/tool.ts";
 import type { NotesContext } from "./context.ts";
-import { digestOf } from "./memory_file.ts";
 import { EVERYWHERE, findSame, type Note, type NoteEdit, notesWith, type Place, placeOf } from "./note.ts";
 import { dictatedNote, findQuote, isOwnWording, ownWordsIn } from "./own_words.ts";
 import type { Version } from "./versions.ts";
@@ -50,7 +50,7 @@ function remember(notes: NotesContext, input: z.output<typeof INPUT>, turn: Tool
   if (!after && !replaces) throw new UserError("Give note, replaces or both.");
 
   // An edit or a correction makes another request of it, which may well need another note.
-  const origin = `${id} ${digestOf(JSON.stringify(parts))}`;
+  const origin = `${id} ${sha256(JSON.stringify(parts))}`;
   const earlier = notebook.versions.ofOrigin(origin);
   const isSame = ({ edits }: Version): boolean =>
     edits.some((edit) => after && edit.after && findSame([edit.after], after.text));

@@ -4,6 +4,7 @@ import { isOwner } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
 import type { Source } from "../../../api/exposure.ts";
 import type { Notes } from "../../../api/feature.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { sectionsOf, withoutTitle } from "./markdown.ts";
 import { DM, EVERYWHERE, type Note, type Place, placeOf } from "./note.ts";
 import type { Notebook, PlaceNotes } from "./notebook.ts";
@@ -41,7 +42,7 @@ export class NoteSelection {
     const warnings = [own.warning, everywhere.warning];
     return {
       text: [own.shown, everywhere.shown && `## Everywhere\n${everywhere.shown}`].filter(Boolean).join("\n\n"),
-      warning: warnings.filter(Boolean).join("\n") || undefined,
+      warning: joinLines(...warnings) || undefined,
     };
   }
 

@@ -1,5 +1,6 @@
 import { plainText } from "../../../api/plain_text.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { linkOf, requestOf } from "../log/entry.ts";
 import { excerpt } from "./excerpt.ts";
 import type { Recalled } from "./passages.ts";
@@ -19,9 +20,9 @@ export function describeFound(found: Recalled, question: string, personId: strin
   }
   const { entry } = found;
   const asker = entry.personId === personId ? "You" : plainText(entry.personName);
-  return [
+  return joinLines(
     `${date(entry.at)} · ${linkOf(entry)}`,
     `> **${asker}:** ${cut(requestOf(entry))}`,
     entry.answer && `> **Nova:** ${cut(entry.answer)}`,
-  ].filter(Boolean).join("\n");
+  );
 }

@@ -2,6 +2,7 @@ import { UserError } from "../../../../host/user_error.ts";
 import { isOwner } from "../../../api/actor.ts";
 import { type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
 import { serverCommands } from "../../../api/server_command.ts";
+import { joinLines } from "../../../api/wording.ts";
 import type { MemoryContext, MemoryPart } from "../api/part.ts";
 import { recallBeforeTurn } from "./before_turn.ts";
 import { describeFound } from "./listing.ts";
@@ -31,7 +32,7 @@ export function recallPart(context: MemoryContext, recall: Recall): MemoryPart {
       isOwner(actor) && conversation.guildId && "-# Here I recall only what all here can read. Your DM recalls all.",
     ];
     return {
-      text: [...shown.map((one) => describeFound(one, words, actor.id)), ...remarks].filter(Boolean).join("\n"),
+      text: joinLines(...shown.map((one) => describeFound(one, words, actor.id)), ...remarks),
     };
   }
 

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { rewriteTable } from "../../../../host/database.ts";
+import { sha256 } from "../../../api/digest.ts";
 import type { Store } from "../../../api/store.ts";
 import type { Backlog, PendingText } from "./backlog.ts";
 import { storedIn, type StoredVector } from "./vector.ts";
@@ -20,7 +20,7 @@ export class ListVectors implements Backlog {
     this.#vectors.clear();
     this.#missing.clear();
     for (const text of texts) {
-      const digest = digestOf(text);
+      const digest = sha256(text);
       const vector = unclaimed.get(digest);
       if (vector) this.#vectors.set(text, vector);
       else this.#missing.add(text);
@@ -47,11 +47,7 @@ export class ListVectors implements Backlog {
 
   #save(text: string, vector: StoredVector): void {
     this.store.database.prepare("INSERT OR REPLACE INTO memory_list_vectors VALUES (?, ?, ?)")
-      .run(this.name, digestOf(text), vector);
+      .run(this.name, sha256(text), vector);
     this.#vectors.set(text, vector);
   }
-}
-
-function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -1,5 +1,5 @@
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
-import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import { type Member, principalOf } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
 import { type Spender, spenderOf } from "../../../api/meter.ts";
@@ -66,7 +66,7 @@ export class ConversationMemory implements SummaryKey {
       this.context.settings.retentionDays ?? Infinity,
       this.member ? MEMBER_RETENTION_DAYS : Infinity,
     );
-    const since = discordNow() - days * 24 * HOUR_MS * SHARE_OF_RETENTION_COVERED;
+    const since = discordNow() - days * DAY_MS * SHARE_OF_RETENTION_COVERED;
     let length = 0;
     return this.latestEntries(MAX_UNCOVERED.turns, this.summary()?.lastEntryId).filter((entry) => {
       const hasRoom = length < MAX_UNCOVERED.characters;

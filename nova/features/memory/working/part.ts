@@ -1,5 +1,5 @@
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
-import { HOUR_MS, wallClock } from "../../../../gateway/time/time.ts";
+import { DAY_MS, wallClock } from "../../../../gateway/time/time.ts";
 import { isOwner, principalOf } from "../../../api/actor.ts";
 import type { ConversationInfo } from "../../../api/conversations.ts";
 import type { Feature } from "../../../api/feature.ts";
@@ -17,7 +17,7 @@ import { eraseSummariesOf } from "./tables.ts";
 import { UnstoredLog } from "./unstored_log.ts";
 
 /** At a start, the owner's conversations that are likely to go on: the last few, if they are this recent. */
-const LIKELY_TO_GO_ON = { count: 8, withinMs: 24 * HOUR_MS };
+const LIKELY_TO_GO_ON = { count: 8, withinMs: DAY_MS };
 
 /** Lets a conversation go on in a new agent session, and sums up the turns that leave a full one. */
 export function workingPart(context: MemoryContext, log: Log): MemoryPart & Pick<Feature, "summarise"> {

@@ -3,6 +3,7 @@ import type { Bot } from "../../../../gateway/bot.ts";
 import type { Permission } from "../../../../gateway/protocol/permissions.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandOption, Reply } from "../../../api/command.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { type Action, attempt } from "./attempt.ts";
 import type { ModerationCall, ModerationCommand, ModerationContext } from "../settings/context.ts";
 import type { ModerationLog } from "../records/moderation_log.ts";
@@ -75,7 +76,7 @@ export function staffCommands(
       if ("text" in result) return result;
       const { summary, aside, outcome, isLogged } = result;
       return {
-        text: [summary, aside, await logNote(context, isLogged)].filter(Boolean).join("\n"),
+        text: joinLines(summary, aside, await logNote(context, isLogged)),
         failed: outcome !== "done",
         unknown: outcome === "unknown",
       };

@@ -4,14 +4,14 @@ import { membershipOf } from "../../../../gateway/access.ts";
 import { listMembers } from "../../../../gateway/members/list.ts";
 import { changeRole } from "../../../../gateway/members/roles.ts";
 import { ignoreCode, isRetryable } from "../../../../gateway/protocol/errors.ts";
-import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { countOf } from "../../../api/wording.ts";
 import type { ModerationContext } from "../settings/context.ts";
 import type { ModerationLog } from "../records/moderation_log.ts";
 
 /** Someone who has been in the server this long is no newcomer, however long Nova was away. */
-const MAX_OUTAGE_MS = 30 * 24 * HOUR_MS;
+const MAX_OUTAGE_MS = 30 * DAY_MS;
 const RETRY_MS = 60_000;
 
 /**

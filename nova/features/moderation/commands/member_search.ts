@@ -6,7 +6,7 @@ import { idIn } from "../../../../gateway/names/match.ts";
 import { ignoreFailure } from "../../../../gateway/protocol/errors.ts";
 import type { NamedMember } from "../../../../gateway/resolve/member_lookup.ts";
 
-export const MAX_MEMBERS_SCANNED = 10_000;
+const MAX_MEMBERS_SCANNED = 10_000;
 /** Each recent author who matches costs a request, to learn whether they are still a member. */
 const MAX_AUTHORS = 10;
 

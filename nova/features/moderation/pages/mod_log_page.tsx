@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { HOUR_MS } from "../../../../gateway/time/time.ts";
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import { visibilityFor } from "../../../api/channel_visibility.ts";
 import { defineServerPage, type ServerPageRequest } from "../../../api/dashboard.ts";
 import { Badge, Card, List, RelativeTime, Row } from "../../../api/views/cards.tsx";
@@ -48,7 +48,7 @@ export function filterFor(request: ServerPageRequest): RecordFilter {
 }
 
 export function daysAgo({ context }: ServerPageRequest, days: number): number {
-  return context.clock.now() - days * 24 * HOUR_MS;
+  return context.clock.now() - days * DAY_MS;
 }
 
 export async function entriesOf(

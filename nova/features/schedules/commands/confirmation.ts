@@ -3,6 +3,7 @@ import type { Command, Reply } from "../../../api/command.ts";
 import type { FeatureContext } from "../../../api/context.ts";
 import { shortId } from "../../../api/operation.ts";
 import { visibleText } from "../../../api/visible_text.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { describeEffect, describeSchedule } from "../definition/describe.ts";
 import { commandOf, type Reminder, type ScheduledPrompt } from "../definition/schedule.ts";
 import type { Schedules } from "../running/schedules.ts";
@@ -39,7 +40,7 @@ export class Confirmations {
       `-# ${commandOf(kind)} \`${shortId(schedule)}\``,
     ];
     return {
-      text: lines.filter(Boolean).join("\n"),
+      text: joinLines(...lines),
       buttons: [{ label: "Undo", command: "unschedule", value: id }],
       data: this.schedules.dataOf(schedule),
     };

@@ -3,6 +3,7 @@ import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Command, CommandCall, PlainMessage, Reply } from "../../../api/command.ts";
 import type { FeatureContext } from "../../../api/context.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { findTypedChannel, splitChannel } from "../definition/destination.ts";
 import { parseDefinition } from "../definition/parse_definition.ts";
 import { OWN_WORDS } from "../definition/schedule.ts";
@@ -122,7 +123,7 @@ export class RemindCommand {
     this.schedules.assertListening();
     const doubt = await orRefusal(() => assertClearTime({ when, rest: subject }, { now: clock.now(), timeZone }));
     if (doubt) return this.#askWhen(call, draft, doubt.message);
-    const content = [subject, link].filter(Boolean).join("\n") || "Reminder";
+    const content = joinLines(subject, link) || "Reminder";
     const definition = await parseDefinition("reminder", { content, channelId, runAt: when }, this.context);
     this.#waiting = undefined;
     return this.confirmations.of(this.schedules.add({ ...definition, exposure: OWN_WORDS }));

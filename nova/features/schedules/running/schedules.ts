@@ -1,6 +1,6 @@
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import { idAt } from "../../../../gateway/protocol/snowflake.ts";
-import { zoned } from "../../../../gateway/time/time.ts";
+import { DAY_MS, zoned } from "../../../../gateway/time/time.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Proposal } from "../../../api/approvals.ts";
 import type { FeatureContext } from "../../../api/context.ts";
@@ -29,7 +29,7 @@ const LIMITS = [
   { kinds: ["digest"], max: 20, what: "digests" },
 ];
 /** How long a schedule that has ended stays in the lists. */
-const ENDED_LISTED_MS = 7 * 24 * 3_600_000;
+const ENDED_LISTED_MS = 7 * DAY_MS;
 
 /** A definition as a proposal shows it, with times as text that a person can check. */
 export type ProposedDefinition = Omit<ScheduleDefinition, "runAt" | "expiresAt"> & {

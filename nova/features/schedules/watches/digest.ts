@@ -7,6 +7,7 @@ import { repliedTo } from "../../../../gateway/text/message_text.ts";
 import type { MentionNames } from "../../../../gateway/text/names.ts";
 import { shorten } from "../../../../mcp/results/size.ts";
 import { indent, Transcript } from "../../../../mcp/views/transcript.ts";
+import { joinLines } from "../../../api/wording.ts";
 import { describeWatch } from "../definition/describe.ts";
 import type { Schedule } from "../definition/schedule.ts";
 import { withLinks } from "./digest_citations.ts";
@@ -57,11 +58,11 @@ export async function writeDigest(
     digest.sequence === 0 && hidden,
   ];
   const [start] = lines.slice(0, 1).map(linkOf);
-  return [
+  return joinLines(
     `📰 **Digest** of ${describeWatch(digest)}: ${hasMore ? "over " : ""}${count(lines)} new, from ${start}`,
     shown,
     ...footnotes.filter(Boolean).map((footnote) => `-# ${footnote}`),
-  ].filter(Boolean).join("\n");
+  );
 }
 
 const count = (lines: Line[]): string => lines.length.toLocaleString("en");

@@ -4,14 +4,13 @@ import type { Channel } from "../../../../gateway/protocol/channel.ts";
 import { discordNow } from "../../../../gateway/protocol/clock.ts";
 import { withoutToolHints } from "../../../../gateway/protocol/errors.ts";
 import { compareIds, idAt, oldestFirst, timeOf } from "../../../../gateway/protocol/snowflake.ts";
+import { INDEX_LAG_MS } from "../../../../gateway/search/index_lag.ts";
 import { ServerView } from "../../../../gateway/server_view.ts";
 import type { Cursor, Watch } from "../definition/schedule.ts";
 import { advance } from "./cursor.ts";
 import { type NewMessages, sweepWatch, type WatchContext } from "./sweep_watch.ts";
 import { placesOf } from "./watch_places.ts";
 
-/** Discord's search finds a message some time after it was posted, and not in order. */
-const INDEX_LAG_MS = 3_600_000;
 /** The most matches that one run searches for. A page of history holds four times as many as a page of hits. */
 const MAX_HITS = 250;
 /** The most searches in one run. A query whose hits are filtered locally may need several to fill the limit. */

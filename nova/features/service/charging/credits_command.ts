@@ -1,6 +1,8 @@
+import { DAY_MS } from "../../../../gateway/time/time.ts";
 import type { Command } from "../../../api/command.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import { DASHBOARD_LINKS } from "../../../api/services/dashboard_links.ts";
+import { joinLines } from "../../../api/wording.ts";
 import type { Account } from "../accounts/accounts.ts";
 import { describeCredits } from "../ledger/credits.ts";
 import { type ChargingParts, reservedBy } from "./parts.ts";
@@ -40,7 +42,7 @@ export function creditsCommand(parts: ChargingParts): Command {
         own.length === 0 && "You are not a member of any customer account.",
         mayOrder && await linkTo(parts, "Order credits", "/order"),
       ];
-      return { text: lines.filter(Boolean).join("\n") };
+      return { text: joinLines(...lines) };
     },
   };
 }
@@ -52,7 +54,7 @@ async function linkTo({ context }: ChargingParts, label: string, path: string): 
 
 async function describeAccount(parts: ChargingParts, { id, name, isEnterprise }: Account): Promise<string> {
   const { context, accounts, ledger } = parts;
-  const recent = ledger.usage(id, "kind", { from: context.clock.now() - RECENT_DAYS * 86_400_000 });
+  const recent = ledger.usage(id, "kind", { from: context.clock.now() - RECENT_DAYS * DAY_MS });
   const used = describeCredits(recent.reduce((sum, one) => sum + (isEnterprise ? one.listPrice : one.billed), 0));
   const [title, period] = [`**${plainText(name, 100)}**`, `in the last ${RECENT_DAYS} days`];
   const [balance, reserved, servers] = [ledger.balanceOf(id), reservedBy(parts, id), accounts.serversOf(id).length];

@@ -4,7 +4,7 @@ import { described, discordIds, isPlainWebAddress, variableName } from "../../..
 import { UserError } from "../../../../host/user_error.ts";
 
 /** An account's ID, which nova.json and the dashboard's addresses use. */
-export const ACCOUNT_ID = /^[a-z\d][a-z\d-]{0,39}$/;
+const ACCOUNT_ID = /^[a-z\d][a-z\d-]{0,39}$/;
 
 const enterpriseSchema = z.strictObject({
   keys: described(

@@ -1,3 +1,5 @@
+import { DAY_MS, HOUR_MS } from "../../../../gateway/time/time.ts";
+
 /** What cannot be said, and is left to the text chat: a code block, a table's row and a spoiler. */
 const ONLY_FOR_EYES = /```[^]*?(?:```|(?![^]))|^\s*\|(?!\|).*\|\s*$|\|\|[^]*?(?:\|\||(?![^]))/gm;
 const LABELLED_LINK = /\[([^\]\n]*)\]\(<?https?:[^\s)]*>?\)/g;
@@ -11,7 +13,7 @@ const LINE_MARK = /^[^\S\n]*(?:#{1,3}|-#|>{1,3}|[-*+•])[^\S\n]+/gm;
 const EMOJI =
   /<a?:\w+:\d+>|(?<!\S):[a-z_]\w+:|[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}]|\ufe0f|\u200d/gu;
 const EMPHASIS = /(?<! )\*+|\*+(?! )|~~|(?<![\p{L}\p{N}])_+|_+(?![\p{L}\p{N}])|\\(?=\p{P})|`/gu;
-const UNITS = [["day", 86_400_000], ["hour", 3_600_000], ["minute", 60_000], ["second", 1000]] as const;
+const UNITS = [["day", DAY_MS], ["hour", HOUR_MS], ["minute", 60_000], ["second", 1000]] as const;
 
 export interface Wording {
   /** The name of a person, a role or a channel. */

@@ -12,7 +12,7 @@ const LINE = /^[^[\]"“”\n]*$/gm;
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:'[\p{L}\p{M}]+)*/gu;
 
 /** A phrase in lower case, with no punctuation but the apostrophes inside its words. */
-export function tidyPhrase(typed: string): string {
+function tidyPhrase(typed: string): string {
   const plain = typed.replace(/[’‘´`]/g, "'").normalize("NFKC").replace(/\p{Cf}/gu, "").replaceAll("İ", "i");
   return (plain.toLowerCase().match(WORD) ?? []).join(" ");
 }
