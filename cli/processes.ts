@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { parse } from "node:path";
 import { Argument, Command } from "commander";
 import type { SupervisorStart } from "../host/listener/client.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
@@ -44,11 +45,11 @@ async function runSupervisor(): Promise<void> {
 
 /** Runs `work` in that folder, if it still exists. The supervisor does not stay there, lest it keep the folder in use. */
 function inFolder<Result>(folder: string, work: () => Result): Result {
-  const own = Deno.cwd();
   if (existsSync(folder)) Deno.chdir(folder);
   try {
     return work();
   } finally {
-    Deno.chdir(own);
+    // The folder that the supervisor started in is gone after an upgrade.
+    Deno.chdir(parse(Deno.execPath()).root);
   }
 }

@@ -257,7 +257,11 @@ export class Supervisor {
       const reload = this.#reloads.take();
       const reloaded = reload && await this.#tryReload(reload);
       if (this.#isEnding) return;
-      listener = reloaded ?? this.#restart();
+      try {
+        listener = reloaded ?? this.#restart();
+      } catch (error) {
+        return void await this.#end("failed", `The listener could not be restarted. ${messageOf(error)}`);
+      }
       this.#stopForReload();
     }
   }

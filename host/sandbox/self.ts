@@ -1,6 +1,7 @@
 import project from "../../deno.json" with { type: "json" };
 import { fileURLToPath } from "../lazy_node.ts";
 import { dirname } from "../path.ts";
+import { UserError } from "../user_error.ts";
 
 /**
  * The flags that every form of the program runs with, and so the most that any mode may do. They are written only in
@@ -59,7 +60,14 @@ export function selfInvocation(
 export function spawnSelf(args: string[], options: Deno.CommandOptions): Deno.ChildProcess {
   const { command, ...invocation } = selfInvocation(args);
   const pipes = { stdin: "piped", stdout: "piped" } as const;
-  return new Deno.Command(command, { ...invocation, clearEnv: true, ...pipes, ...options }).spawn();
+  try {
+    return new Deno.Command(command, { ...invocation, clearEnv: true, ...pipes, ...options }).spawn();
+  } catch (cause) {
+    if (!(cause instanceof Deno.errors.NotFound)) throw cause;
+    throw new UserError("discord-nova has been upgraded or removed since it started. Stop it, and start it again.", {
+      cause,
+    });
+  }
 }
 
 /**
