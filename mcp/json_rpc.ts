@@ -9,6 +9,7 @@ import type {
   Notification,
   Result,
 } from "@modelcontextprotocol/sdk/types.js";
+import { isObject } from "../host/is_object.ts";
 
 export const ErrorCode = {
   InvalidRequest: -32600,
@@ -34,20 +35,26 @@ export interface RequestContext {
 
 export type RequestHandler = (request: JSONRPCRequest, context: RequestContext) => Result | Promise<Result>;
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+const isId = (id: unknown): id is string | number => typeof id === "string" || Number.isSafeInteger(id);
 
 /** Parses a request or a notification. Throws on anything else, since this server never awaits a response. */
 export function parseMessage(text: string): JSONRPCRequest | JSONRPCNotification {
-  const isId = (id: unknown): boolean => id === undefined || typeof id === "string" || Number.isSafeInteger(id);
   const message = JSON.parse(text);
   const { jsonrpc, id, method, params = {}, ...others } = message;
   const { _meta = {} } = params;
-  const isValid = jsonrpc === "2.0" && isId(id) && typeof method === "string" && Object.keys(others).length === 0 &&
-    isObject(params) && isObject(_meta) && isId(_meta.progressToken);
+  const isValid = jsonrpc === "2.0" && typeof method === "string" && Object.keys(others).length === 0 &&
+    isObject(params) && isObject(_meta) && [id, _meta.progressToken].every((one) => one === undefined || isId(one));
   if (!isValid) throw new TypeError("Neither a request nor a notification");
   return message;
+}
+
+/** The IDs that await an answer in a text that `parseMessage` refuses. A batch may have several. */
+export function requestIdsIn(text: string): (string | number)[] {
+  try {
+    return [JSON.parse(text)].flat().filter((one) => isObject(one) && "method" in one).map(({ id }) => id).filter(isId);
+  } catch {
+    return [];
+  }
 }
 
 /**
@@ -111,8 +118,6 @@ export class JsonRpcServer {
   async #handle(request: JSONRPCRequest, signal: AbortSignal): Promise<Result> {
     const handler = this.#requestHandlers.get(request.method);
     if (!handler) throw new RpcError(ErrorCode.MethodNotFound, "Method not found");
-    // Its sender would take the result for a task's handle.
-    if (isObject(request.params?.task)) throw new Error("This server runs no tasks");
     const notify: RequestContext["notify"] = async (notification) => {
       if (!signal.aborted) await this.notify(notification, request.id);
     };

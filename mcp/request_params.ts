@@ -1,7 +1,8 @@
 // Checks the parameters that the server reads from a request. A tool's arguments are checked by its own schema.
 // @ts-types="@modelcontextprotocol/sdk/types"
 import type { CallToolRequest, GetPromptRequest, Request } from "@modelcontextprotocol/sdk/types.js";
-import { ErrorCode, isObject, RpcError } from "./json_rpc.ts";
+import { isObject } from "../host/is_object.ts";
+import { ErrorCode, RpcError } from "./json_rpc.ts";
 
 export function initializeParams({ params }: Request): { protocolVersion: string; clientName: string } {
   return {

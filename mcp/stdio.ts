@@ -4,7 +4,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { concat } from "../host/bytes.ts";
 import { MAX_REQUEST_BYTES, TOO_LARGE } from "./handlers.ts";
-import { ErrorCode, parseMessage } from "./json_rpc.ts";
+import { ErrorCode, parseMessage, requestIdsIn } from "./json_rpc.ts";
 
 /**
  * How long to wait for pending answers after input ends. A script may pipe in its requests and close the pipe at once.
@@ -13,6 +13,8 @@ const LAST_ANSWERS_MS = 1000;
 /** How much of each end of an oversized request is kept, to find its ID. Clients write the ID first or last. */
 const END_BYTES = 256;
 const CHUNK_BYTES = 64 * 1024;
+const INVALID =
+  "This is not a valid request. Send one JSON-RPC 2.0 request on each line, with its params as an object.";
 const ID_AT_AN_END =
   /^\s*\{(?:\s*"\w+":\s*"[^"]*",)*\s*"id":\s*(\d+|"[\w-]*")|"id":\s*(\d+|"[\w-]*")(?:,\s*"\w+":\s*"[^"]*")*\s*\}\s*$/;
 
@@ -62,7 +64,7 @@ export class StdioTransport implements Transport {
         if (chunk[end - 1] !== 0x0a) continue;
         const line = new TextDecoder().decode(concat(pieces));
         [pieces, size] = [[], 0];
-        if (isTooLarge) this.#refuse(line);
+        if (isTooLarge) this.#refuseOversized(line);
         else this.#deliver(line);
       }
     }
@@ -75,16 +77,19 @@ export class StdioTransport implements Transport {
       this.onmessage?.(message);
     } catch (cause) {
       this.onerror?.(new SyntaxError("A line was not an MCP message", { cause }));
+      for (const id of requestIdsIn(line)) this.#refuse(id, INVALID);
     }
   }
 
-  #refuse(ends: string): void {
+  #refuseOversized(ends: string): void {
     this.onerror?.(new RangeError(TOO_LARGE));
     const written = ID_AT_AN_END.exec(ends)?.slice(1).find(Boolean);
-    if (!written) return;
-    const id = written.startsWith('"') ? written.slice(1, -1) : Number(written);
+    if (written) this.#refuse(written.startsWith('"') ? written.slice(1, -1) : Number(written), TOO_LARGE);
+  }
+
+  #refuse(id: string | number, message: string): void {
     this.#unanswered.add(id);
-    this.send({ jsonrpc: "2.0", id, error: { code: ErrorCode.InvalidRequest, message: TOO_LARGE } });
+    this.send({ jsonrpc: "2.0", id, error: { code: ErrorCode.InvalidRequest, message } });
   }
 }
 

@@ -1,5 +1,6 @@
 import type { OpenAI } from "openai";
 import * as z from "zod/mini";
+import { isObject } from "../../host/is_object.ts";
 import type { ChatOptions } from "../api/session.ts";
 import type { TokenUsage } from "../api/turn.ts";
 import { lenientObject, parseLenient } from "../driver/lenient_json.ts";
@@ -54,8 +55,7 @@ export function dollarsIn(response: unknown): number | undefined {
  * every later request.
  */
 export function argumentsToSendBack(written: string): string {
-  const parsed = parseArguments(written);
-  return written.trim() && typeof parsed === "object" && parsed && !Array.isArray(parsed) ? written.trim() : "{}";
+  return written.trim() && isObject(parseArguments(written)) ? written.trim() : "{}";
 }
 
 /** Parses a call's arguments. Invalid JSON is returned as a string, so that the tool's error tells the model. */

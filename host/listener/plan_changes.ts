@@ -1,5 +1,6 @@
 import { sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { isObject } from "../is_object.ts";
 import { listenPolicy } from "./listen_policy.ts";
 import type { Plan } from "./plan.ts";
 
@@ -36,12 +37,8 @@ export function describeChanges(...plans: [before: Plan, after: Plan]): string {
 /** The dotted paths at which two values differ. A list counts as one value. */
 function changedKeys(before: unknown, after: unknown, path: string[] = []): string[] {
   if (isDeepStrictEqual(before, after)) return [];
-  if (!isRecord(before) || !isRecord(after)) return [path.join(".")];
+  if (!isObject(before) || !isObject(after)) return [path.join(".")];
   return Object.keys({ ...before, ...after }).flatMap((key) => changedKeys(before[key], after[key], [...path, key]));
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function without(all: string[], others: string[]): string[] {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isObject } from "../../host/is_object.ts";
 import { validate } from "../../host/validate.ts";
 import { tidyInput } from "./tidy_input.ts";
 
@@ -90,10 +91,6 @@ function parse(text: string): unknown {
   } catch {
     return text;
   }
-}
-
-function isObject(value: unknown): value is object {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function isSchema(schema: z.core.JSONSchema.ArraySchema["items"]): schema is Schema {

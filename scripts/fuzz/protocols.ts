@@ -8,8 +8,9 @@ import { Service } from "../../agents/openai/service.ts";
 import { ThinkingFilter } from "../../agents/openai/thinking.ts";
 import { argumentsToSendBack } from "../../agents/openai/wire_format.ts";
 import { startCallProcess } from "../../call/pipes.ts";
+import { isObject } from "../../host/is_object.ts";
 import { readLines } from "../../host/peer.ts";
-import { isObject, parseMessage } from "../../mcp/json_rpc.ts";
+import { parseMessage } from "../../mcp/json_rpc.ts";
 import { parseFileList } from "../../nova/features/coding/diff/text.ts";
 import { readScript } from "../../nova/features/generate/video/script.ts";
 import { parser } from "./typed.ts";
@@ -71,7 +72,7 @@ export const PROTOCOLS = {
   json_rpc: parser(
     100_000,
     ['{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","_meta":{"progressToken":"b"}}}'],
-    // Its callers answer a SyntaxError and a TypeError with JSON-RPC's own errors.
+    // It refuses a line with a SyntaxError or a TypeError.
     (text) =>
       Promise.try(parseMessage, text).catch((error) =>
         error instanceof SyntaxError || error instanceof TypeError ? undefined : Promise.reject(error)

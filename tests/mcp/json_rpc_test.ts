@@ -103,6 +103,11 @@ Deno.test("a request with the ID 0 can be cancelled", async () => {
   assert.deepEqual(sent.map(({ id }) => id), [1]);
 });
 
+Deno.test("a call that asks for a task is run as any other, as MCP requires of a server with none", async () => {
+  const { sent } = await converse(serve, [call(1, "look"), call(2, "look", { task: { ttl: 1000 } })]);
+  assert.deepEqual(sent[1], { ...sent[0], id: 2 });
+});
+
 Deno.test("a request with wrong parameters is told which, and runs nothing", async () => {
   const cases = [
     [{ method: "initialize" }, /params\.protocolVersion must be a string/],
@@ -110,7 +115,6 @@ Deno.test("a request with wrong parameters is told which, and runs nothing", asy
     [{ method: "tools/call" }, /params\.name must be a string/],
     [call(1, "look", { arguments: [] }), /params\.arguments must be an object/],
     [call(1, "look", { arguments: null }), /params\.arguments must be an object/],
-    [call(1, "look", { task: {} }), /runs no tasks/],
     [
       { method: "prompts/get", params: { name: "recap_day", arguments: { day: 1 } } },
       /arguments\.day must be a string/,
