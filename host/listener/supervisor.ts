@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import PQueue from "p-queue";
 import { Clock } from "../clock.ts";
-import { createLog, type Log } from "../log.ts";
+import type { Log } from "../log.ts";
 import { PeerClosedError } from "../peer.ts";
 import { probeFolder, StorageError } from "../storage.ts";
 import { messageOf, UserError } from "../user_error.ts";
@@ -10,13 +10,13 @@ import { openControlPort } from "./control_port.ts";
 import { type ControlRecord, updateRecord, writeRecord } from "./control_record.ts";
 import { saveFirstAccountId } from "./first_account_id.ts";
 import { type ListenerChild, ListenerProcess, spawnListener } from "./listener_process.ts";
-import { appendToLog } from "./log_file.ts";
 import type { Plan } from "./plan.ts";
 import { describeChanges } from "./plan_changes.ts";
 import { notReloaded, type PendingReload, type ReloadOutcome, Reloads } from "./reloads.ts";
 import { forgetScopes, rememberScope } from "./remembered_scopes.ts";
 import type { ListenerDetails, ListenerReport, ListenerState, Scope, StartReason } from "./scope.ts";
 import { checkpointState } from "./state_file.ts";
+import { SupervisorLog, type SupervisorLogOptions } from "./supervisor_log.ts";
 
 const RESTART_DELAYS_MS = [250, 500, 1000, 2000, 4000];
 /** A listener that ran this long was healthy, so earlier crashes stop counting against it. */
@@ -31,18 +31,14 @@ const TELL_OWNER_EVERY_MS = 3_600_000;
 /** A supervisor that gets no scope in this time exits, since the client that started it has probably died. */
 const FIRST_SCOPE_TIMEOUT_MS = 10_000;
 const DETAILS_TIMEOUT_MS = 2000;
-const RECENT_LINES = 500;
 const STOPPED_FIRST = "Nova was stopped first.";
 
-export interface SupervisorOptions {
-  /** If false, the log goes to standard error. */
-  logToFile: boolean;
+export interface SupervisorOptions extends SupervisorLogOptions {
   /** Makes the plan again from the settings files, for a reload. Throws if they are wrong. */
   replan(running: Plan): Plan;
-  /** A test replaces `spawn`, `clock` and `writeLog`, to run the listener inside the test's process. */
+  /** A test replaces `spawn` and `clock`, to run the listener inside the test's process. */
   spawn?: () => ListenerChild;
   clock?: Clock;
-  writeLog?: typeof appendToLog;
 }
 
 /**
@@ -58,7 +54,7 @@ export class Supervisor {
   readonly #address: ControlRecord["address"];
   readonly #reloads: Reloads;
   #log: Log;
-  readonly #logFile?: string;
+  readonly #output: SupervisorLog;
   #state: ListenerState = "starting";
   #listener?: ListenerProcess;
   #lastError?: string;
@@ -69,7 +65,6 @@ export class Supervisor {
   #restarts = 0;
   /** Whether the listener is one that a reload has started, and that may yet fail to get ready. */
   #isOnTrial = false;
-  readonly #recentLog: string[] = [];
 
   /** Takes the bot's lock and creates its supervisor. Returns undefined if another process holds the lock. */
   static acquire(plan: Plan, options: SupervisorOptions): Supervisor | undefined {
@@ -82,16 +77,16 @@ export class Supervisor {
     } catch (cause) {
       throw new StorageError(plan.folder, cause);
     }
-    return new Supervisor(plan, lock, { spawn: spawnListener, clock: new Clock(), writeLog: appendToLog, ...options });
+    return new Supervisor(plan, lock, { spawn: spawnListener, clock: new Clock(), ...options });
   }
 
   private constructor(
     private plan: Plan,
     private readonly lock: Deno.FsFile,
-    private readonly options: Required<SupervisorOptions>,
+    private readonly options: SupervisorOptions & Required<Pick<SupervisorOptions, "spawn" | "clock">>,
   ) {
-    this.#logFile = options.logToFile ? join(plan.folder, "listener.log") : undefined;
-    this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
+    this.#output = new SupervisorLog(plan.folder, options);
+    this.#log = this.#output.loggerFor(plan);
     this.#warnings = new Set(plan.configuration.warnings);
     this.#reloads = new Reloads(options.replan, (plan) => this.#spawn(plan));
     this.#address = openControlPort((method, params: { scopes: Scope[]; restored?: Scope[]; places?: string[] }) => {
@@ -191,12 +186,12 @@ export class Supervisor {
   }
 
   #spawn(plan: Plan = this.plan): ListenerProcess {
-    return new ListenerProcess(this.options.spawn(), plan, (line) => this.#writeLog(line), {
+    return new ListenerProcess(this.options.spawn(), plan, this.#output.write, {
       history: () =>
         Promise.resolve({
           startedAt: this.#startedAt,
           restarts: this.#restarts,
-          log: this.#recentLog,
+          log: this.#output.recentLines,
           lastReload: this.#reloads.latest,
         }),
       startScope: async (scope) => {
@@ -304,7 +299,7 @@ export class Supervisor {
       for (const warning of this.plan.configuration.warnings) this.#warnings.delete(warning);
       for (const warning of plan.configuration.warnings) this.#warnings.add(warning);
       this.plan = plan;
-      this.#log = createLog(plan.configuration, (line) => this.#writeLog(line));
+      this.#log = this.#output.loggerFor(plan);
       this.#log.info("reloaded");
       this.#reloads.finish(reload, true, changes);
       this.#onRunning(listener);
@@ -394,14 +389,9 @@ export class Supervisor {
       supervisorPid: Deno.pid,
       listenerPid: this.#listener?.pid,
       restarts: this.#restarts,
-      logFile: this.#logFile,
+      logFile: this.#output.path,
       places: [...this.#scopes.keys()],
       everPlaces: [...this.#everPlaces],
     };
-  }
-
-  #writeLog(line: string): void {
-    this.options.writeLog(this.#logFile, line);
-    if (this.#recentLog.push(line) > RECENT_LINES) this.#recentLog.shift();
   }
 }
