@@ -3,7 +3,6 @@ import * as z from "zod/mini";
 
 /** Utterances are mono, at the rate that transcribers take. */
 export const UTTERANCE_SAMPLE_RATE = 16_000;
-export const DEFAULT_SILENCE_MS = 600;
 /** Longer speech arrives as several utterances. */
 export const MAX_UTTERANCE_MS = 30_000;
 /** The most audio that may wait to be played. A piece that does not fit ends at once, as `refused`. */

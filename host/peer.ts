@@ -118,7 +118,7 @@ export function parseJson(text: string): unknown {
  * Decodes a UTF-8 stream. Without `ignoreBOM`, Deno's decoder also drops a U+FEFF in mid-text, depending on where a
  * chunk ends.
  */
-export function textOf(bytes: ReadableStream<Uint8Array<ArrayBuffer>>): ReadableStream<string> {
+function textOf(bytes: ReadableStream<Uint8Array<ArrayBuffer>>): ReadableStream<string> {
   return bytes.pipeThrough(new TextDecoderStream("utf-8", { ignoreBOM: true }));
 }
 

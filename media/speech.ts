@@ -43,7 +43,7 @@ export async function* speak(
 }
 
 /** What speaks, as the meter names it. */
-export function billedFor({ synthesiser }: WorkingSpeech): ServiceCall {
+function billedFor({ synthesiser }: WorkingSpeech): ServiceCall {
   if ("command" in synthesiser) return { service: "local", model: basename(synthesiser.command), billing: "local" };
   const { endpoint, headers, fields } = synthesiser;
   return { ...serviceAt(endpoint), model: headers.model ?? `${fields.model}`, takesOwnKey: true };

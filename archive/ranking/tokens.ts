@@ -9,7 +9,7 @@ const UNSPACED_SCRIPTS = ["Han", "Hira", "Kana", "Hang", "Thai", "Laoo", "Khmr",
 export const UNSPACED = `${UNSPACED_SCRIPTS.map((name) => `\\p{sc=${name}}`).join("")}ー`;
 const TOKEN = new RegExp(`[${UNSPACED}\\p{Extended_Pictographic}]|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+`, "gv");
 const ASCII = /^\p{ASCII}*$/u;
-/** Whatever parts two words, unless it is a single space already. */
+/** What stands between two words, unless it is a single space already. */
 const ASCII_GAP = /[^a-z0-9]{2,}|[^a-z0-9 ]/g;
 
 /** Converts text to the index's form: lower-case tokens without accents, separated by single spaces. */
@@ -17,7 +17,7 @@ export function tokenise(text: string): string {
   return ASCII.test(text) ? text.toLowerCase().replace(ASCII_GAP, " ").trim() : tokeniseUnicode(text);
 }
 
-/** `tokenise` for any text. It is several times slower than the way that ASCII allows. */
+/** `tokenise` for any text. It is several times slower than the shortcut for ASCII. */
 export function tokeniseUnicode(text: string): string {
   const plain = text.replace(/[™℠]/g, " ").normalize("NFKD").toLowerCase().replace(ACCENTS, "").normalize("NFC");
   return plain.replace(FOLDABLE, (letter) => FOLDED[letter] ?? letter).match(TOKEN)?.join(" ") ?? "";

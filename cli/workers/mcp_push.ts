@@ -1,5 +1,4 @@
 import { runInSandbox } from "../../host/sandbox/mode_worker.ts";
-import { UserError } from "../../host/user_error.ts";
 import { servePush } from "../../mcp/push/serve.ts";
 import { StdioTransport } from "../../mcp/stdio.ts";
 import { Toolbox } from "../../mcp/toolbox.ts";
@@ -7,12 +6,6 @@ import { Toolbox } from "../../mcp/toolbox.ts";
 runInSandbox<string>(async ({ configuration, askHelper, task: place, onLine }) => {
   const transport = new StdioTransport();
   onLine(() => transport.close());
-  try {
-    await servePush({ place, configuration, toolbox: new Toolbox(configuration, askHelper) }, transport);
-    return 0;
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    console.error(`discord-nova: ${error.message}`);
-    return 1;
-  }
+  await servePush({ place, configuration, toolbox: new Toolbox(configuration, askHelper) }, transport);
+  return 0;
 });

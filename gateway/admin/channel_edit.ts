@@ -49,7 +49,7 @@ const APPLIES_TO: [keyof ChannelEdit, (channel: Channel) => boolean, string][] =
 ];
 
 /** The name that Discord gives a channel of this kind when asked for `name`. */
-export function storedName(name: string, channel: Channel): string {
+function storedName(name: string, channel: Channel): string {
   return holdsThreads(channel) ? name.toLowerCase().replace(/\s+/g, "-") : name;
 }
 

@@ -99,7 +99,7 @@ function find(step: Step, before: ServerState, after: ServerState): Obstacle[] {
   }
 }
 
-function isAdministrator({ guild, member }: ServerState): boolean {
+export function isAdministrator({ guild, member }: ServerState): boolean {
   return Boolean(permissionsOf(member, guild) & Bits.Administrator);
 }
 

@@ -1,7 +1,6 @@
-import { PermissionFlagsBits as Bits } from "discord-api-types/v10";
-import { permissionsOf } from "../protocol/permissions.ts";
 import { Draft, type Plan } from "./draft.ts";
 import type { Goal, ServerState } from "./layout.ts";
+import { isAdministrator } from "./obstacles.ts";
 import { AccessPlanner } from "./plan_access.ts";
 import { ChannelPlanner } from "./plan_channels.ts";
 import { RolePlanner } from "./plan_roles.ts";
@@ -20,6 +19,6 @@ export function planLayout(server: ServerState, goal: Goal): Plan {
 }
 
 /** Discord leaves out of its list the channels that a bot cannot view, so only an administrator is sure to see all. */
-export function seesAllChannels({ guild, member }: ServerState): boolean {
-  return Boolean(permissionsOf(member, guild) & Bits.Administrator);
+export function seesAllChannels(server: ServerState): boolean {
+  return isAdministrator(server);
 }

@@ -16,7 +16,7 @@ export interface Mention {
   names: string[];
 }
 
-export function tagOf({ kind, id }: Mention): string {
+function tagOf({ kind, id }: Mention): string {
   return kind === "roles" ? `<@&${id}>` : `<@${id}>`;
 }
 

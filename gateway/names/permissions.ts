@@ -28,7 +28,7 @@ function namesOf(permission: Permission): string[] {
 }
 
 /** Finds a permission by its name in Discord's app or documentation: "Manage Server" or MANAGE_GUILD. */
-export function findPermission(written: string): Permission | undefined {
+function findPermission(written: string): Permission | undefined {
   const wanted = fold(written);
   return EVERY_PERMISSION.find((permission) => namesOf(permission).some((name) => fold(name) === wanted));
 }

@@ -92,27 +92,19 @@ export class InteractionResponder {
   }
 
   /** Fills in the reply that was deferred or, after `deferUpdate`, replaces the button's message. */
-  async edit([first, ...others]: MessageParts): Promise<void> {
-    const { application_id, token } = this.interaction;
-    await this.bot.write({
-      method: "PATCH",
-      route: Routes.webhookMessage(application_id, token),
-      body: { ...first.body, components: first.body.components ?? [], flags: SuppressEmbeds },
-      files: first.files,
-      action: "answer a command",
-    });
+  async edit([{ body, files }, ...others]: MessageParts): Promise<void> {
+    await this.#editReply({ ...body, components: body.components ?? [], flags: SuppressEmbeds }, files);
     await this.followUp(others);
   }
 
   /** After `deferUpdate`, changes only the components of the message whose button was pressed. */
-  async editComponents(components: APIMessageTopLevelComponent[]): Promise<void> {
-    const { application_id, token } = this.interaction;
-    await this.bot.write({
-      method: "PATCH",
-      route: Routes.webhookMessage(application_id, token),
-      body: { components },
-      action: "answer a command",
-    });
+  editComponents(components: APIMessageTopLevelComponent[]): Promise<void> {
+    return this.#editReply({ components });
+  }
+
+  async #editReply(body: object, files?: MessagePart["files"]): Promise<void> {
+    const route = Routes.webhookMessage(this.interaction.application_id, this.interaction.token);
+    await this.bot.write({ method: "PATCH", route, body, files, action: "answer a command" });
   }
 
   async followUp(parts: MessagePart[]): Promise<void> {

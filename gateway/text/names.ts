@@ -6,7 +6,7 @@ import { wallClock } from "../time/time.ts";
 import { messageText } from "./message_text.ts";
 
 /** Each lookup costs a request. A tag past the limit keeps its ID, so nothing is lost. */
-export const MAX_NAME_LOOKUPS = 30;
+const MAX_NAME_LOOKUPS = 30;
 
 // Code is matched first, because Discord leaves a tag inside code as it is.
 const CODE_OR_TAG =

@@ -1,18 +1,18 @@
 import { TRIM_VARIABLE } from "../sandbox/self.ts";
 
 const MIB = 2 ** 20;
-const LOOK_EVERY_MS = 10_000;
+const CHECK_EVERY_MS = 10_000;
 /** A trim stops all work for about a tenth of a second, so it is kept for a process that is at rest and has grown. */
-const [MAX_CHANGE_AT_REST, MIN_GROWTH, MIN_LOOKS_BETWEEN] = [MIB, 16 * MIB, 30];
+const [MAX_CHANGE_AT_REST, MIN_GROWTH, MIN_CHECKS_BETWEEN] = [MIB, 16 * MIB, 30];
 
-/** Gives a function that takes each look's resident size, and says whether to trim now. */
+/** Gives a function that takes the resident size at each check, and says whether to trim now. */
 export function trimSchedule(): (size: number) => boolean {
-  let [previous, smallest, looksSinceTrim] = [0, 0, Infinity];
+  let [previous, smallest, checksSinceTrim] = [0, 0, Infinity];
   return (size) => {
     const isAtRest = Math.abs(size - previous) <= MAX_CHANGE_AT_REST;
     [previous, smallest] = [size, Math.min(smallest, size)];
-    if (++looksSinceTrim < MIN_LOOKS_BETWEEN || !isAtRest || size - smallest < MIN_GROWTH) return false;
-    [smallest, looksSinceTrim] = [size, 0];
+    if (++checksSinceTrim < MIN_CHECKS_BETWEEN || !isAtRest || size - smallest < MIN_GROWTH) return false;
+    [smallest, checksSinceTrim] = [size, 0];
     return true;
   };
 }
@@ -26,5 +26,5 @@ export function trimMemoryAtRest(): void {
   // If a later Deno drops the variable, the signal must not end the process.
   Deno.addSignalListener("SIGUSR2", () => {});
   const isDue = trimSchedule();
-  setInterval(() => isDue(Deno.memoryUsage().rss) && Deno.kill(Deno.pid, "SIGUSR2"), LOOK_EVERY_MS);
+  setInterval(() => isDue(Deno.memoryUsage().rss) && Deno.kill(Deno.pid, "SIGUSR2"), CHECK_EVERY_MS);
 }

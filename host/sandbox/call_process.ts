@@ -1,5 +1,5 @@
 import type { FromCallWorker, ToCallWorker } from "./call_worker.ts";
-import { revokePermissions } from "./helper_process.ts";
+import { dropPermissions } from "./drop_permissions.ts";
 import { CALL_POLICY, toPermissions } from "./policy.ts";
 
 /**
@@ -30,7 +30,7 @@ export async function runCallProcess(entry: URL, mebibytes: number = MAX_MEBIBYT
   await new Promise<void>((resolve) => {
     worker.onmessage = ({ data }: MessageEvent<FromCallWorker>) => data === "ready" ? resolve() : Deno.exit(0);
   });
-  revokePermissions();
+  dropPermissions();
   for await (const bytes of Deno.stdin.readable) send(bytes);
   send(null);
   setTimeout(() => Deno.exit(0), LEAVE_MS);

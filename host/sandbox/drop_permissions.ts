@@ -1,4 +1,7 @@
-/** Gives up the network, files, programs and variables for good, in a command that only prints from here on. */
+/**
+ * Gives up this thread's network, files, programs and variables for good. A worker's modules load with this thread's
+ * permissions, so wait until it is ready.
+ */
 export function dropPermissions(): void {
   for (const name of ["net", "read", "write", "run", "env"] as const) Deno.permissions.revokeSync({ name });
 }

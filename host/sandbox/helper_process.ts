@@ -1,3 +1,4 @@
+import { dropPermissions } from "./drop_permissions.ts";
 import type { JobOutcome } from "./messages.ts";
 import { type Helper, helperPolicy, toPermissions } from "./policy.ts";
 
@@ -11,11 +12,6 @@ export const HELPER_LIMITS: Record<Helper, HelperLimits> = {
   web: { seconds: 15, mebibytes: 512 },
 };
 
-/** Call this only once the worker is ready, since its modules load with this thread's permissions. */
-export function revokePermissions(): void {
-  for (const name of ["net", "read", "write", "run", "env"] as const) Deno.permissions.revokeSync({ name });
-}
-
 /**
  * The main thread of a helper process: one job from standard input, its outcome to standard output.
  * The job runs in a worker while this thread watches, since a busy worker cannot be stopped short of ending
@@ -28,7 +24,7 @@ export async function runHelper(helper: Helper, entry: URL, limits = HELPER_LIMI
   const outcome = await new Promise<JobOutcome>((finish) => {
     worker.onmessage = async ({ data }: MessageEvent<"ready" | JobOutcome>) => {
       if (data !== "ready") return finish(data);
-      revokePermissions();
+      dropPermissions();
       worker.postMessage(await input);
     };
     worker.onerror = (event) => {

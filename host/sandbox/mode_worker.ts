@@ -1,4 +1,5 @@
 import type { Configuration } from "../configuration.ts";
+import { redactorFor } from "../redact.ts";
 import { UserError } from "../user_error.ts";
 import { type JobOutcome, parentPort, type RunCommand, type ToLauncher, type ToWorker } from "./messages.ts";
 import type { LauncherService } from "./policy.ts";
@@ -19,7 +20,10 @@ export interface SandboxContext<Task> {
   onLine(receive: (line: string) => void): void;
 }
 
-/** Runs a mode inside the worker that `launch` started. `main` returns the process's exit code. */
+/**
+ * Runs a mode inside the worker that `launch` started. `main` returns the process's exit code. A `UserError` is printed
+ * without a stack trace, and gives 1.
+ */
 export function runInSandbox<Task>(main: (context: SandboxContext<Task>) => Promise<number>): void {
   const launcher = parentPort<ToWorker<Task>, ToLauncher>();
   const waiting = new Map<number, (outcome: JobOutcome) => void>();
@@ -52,7 +56,12 @@ export function runInSandbox<Task>(main: (context: SandboxContext<Task>) => Prom
   launcher.onmessage = async ({ data }) => {
     if (data.type === "outcome") return waiting.get(data.id)?.(data.outcome);
     if (data.type === "line") return receive?.(data.line);
-    const code = await main({ ...data, askHelper, runCommand, onLine: (given) => receive = given });
+    const { credentials, mcpToken } = data.configuration;
+    const code = await main({ ...data, askHelper, runCommand, onLine: (given) => receive = given }).catch((error) => {
+      if (!(error instanceof UserError)) throw error;
+      console.error(`discord-nova: ${redactorFor(credentials, mcpToken)(error.message)}`);
+      return 1;
+    });
     launcher.postMessage({ type: "exit", code });
   };
 }

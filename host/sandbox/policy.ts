@@ -196,7 +196,7 @@ export function archivePolicy(
   return { ...apiPolicy(configuration), read, write: [...own, ...grant(exportFile?.path, "the export")] };
 }
 
-export function archiveGrant({ folders }: Configuration): Grant {
+function archiveGrant({ folders }: Configuration): Grant {
   return { target: archiveFolder(folders), why: "the archive" };
 }
 

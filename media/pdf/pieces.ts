@@ -53,7 +53,7 @@ export function piecesOf(items: (TextItem & { cell?: Cell })[]): Piece[] {
   return pieces;
 }
 
-export function isOnOneLine(a: Piece, b: Piece): boolean {
+function isOnOneLine(a: Piece, b: Piece): boolean {
   return a.angle === b.angle && Math.abs(a.y - b.y) < 0.5 * Math.max(a.size, b.size);
 }
 

@@ -1,7 +1,7 @@
 // How soon someone in a call hears an answer begin, and how soon they hear it stop.
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import { DEFAULT_SILENCE_MS } from "../../call/messages.ts";
+import { SERVER_KEYS } from "../../nova/features/voice/settings/settings.ts";
 import { withCodex } from "../../tests/support/codex.ts";
 import { joinCall, pitchOf } from "../../tests/support/voice_people.ts";
 import { FRAME_MS, hum, invite, startScene, toneBytes } from "./call_scene.ts";
@@ -9,6 +9,7 @@ import { median, report } from "./report.ts";
 
 /** Each round starts a new listener, so that its first request meets nothing that an earlier one has warmed up. */
 const ROUNDS = Number(Deno.env.get("CALL_ROUNDS") ?? 7);
+const DEFAULT_SILENCE_MS = SERVER_KEYS.voiceSilenceMs.parse(undefined);
 const [QUESTION_MS, ANSWER_MS, LONG_ANSWER_MS, TARGET_MS] = [1500, 400, 20_000, 100];
 /** Longer than the pause within which more words count as the rest of a request. */
 const PAUSE_MS = 2000;

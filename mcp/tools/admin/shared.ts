@@ -78,7 +78,7 @@ export function changeChannel(
 }
 
 /** A category often shares its name with a channel, so a name with "#" is never a category. */
-export function channelOrCategory(reference: string): (channel: Channel) => boolean {
+function channelOrCategory(reference: string): (channel: Channel) => boolean {
   return (channel) => !isThread(channel) && !(reference.startsWith("#") && isCategory(channel));
 }
 
