@@ -29,7 +29,7 @@ export async function decodeAvif(bytes: Uint8Array<ArrayBuffer>): Promise<{ imag
 }
 
 /** The properties of all of the file's images, and in order those of the one to show (ISO 23008-12, section 9.3). */
-function readProperties(file: Buffer): { all: Box[]; primary: Box[] } {
+export function readProperties(file: Buffer): { all: Box[]; primary: Box[] } {
   const bodyOf = (parent: Buffer, wanted: string): Buffer =>
     boxesIn(parent).find(({ type }) => type === wanted)?.body ?? Buffer.alloc(0);
   const meta = bodyOf(file, "meta").subarray(4);

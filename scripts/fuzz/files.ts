@@ -5,14 +5,20 @@ import { parseEnv } from "node:util";
 import { ExportParser } from "../../archive/import/export_parser.ts";
 import { readExport } from "../../archive/import/export_reader.ts";
 import { setJsonValue } from "../../cli/setup/clients/set_json_value.ts";
+import { moveSecrets } from "../../cli/setup/import/move_secrets.ts";
 import { parseVariables } from "../../host/environment.ts";
 import { readShim } from "../../host/listener/npm_shim.ts";
 import { lineOf, parseUserJson } from "../../host/user_files.ts";
 import { validate } from "../../host/validate.ts";
+import { readProperties } from "../../media/avif.ts";
 import { htmlToText } from "../../media/html.ts";
 import { pageText } from "../../media/pdf/layout.ts";
 import { piecesOf } from "../../media/pdf/pieces.ts";
+import { readTextFile } from "../../media/text_file.ts";
 import { readWavHeader, toWav } from "../../media/wav.ts";
+import { MAX_STEPS_LENGTH, MAX_TITLE_LENGTH } from "../../nova/features/community/knowledge/entries.ts";
+import * as knowledge from "../../nova/features/community/knowledge/sections.ts";
+import { entriesOf } from "../../nova/features/dashboard/log_entries.ts";
 import { describeAudio } from "../../nova/features/generate/music/audio.ts";
 import { sectionsOf } from "../../nova/features/memory/notes/markdown.ts";
 import { parseSkillFile } from "../../nova/features/skills/skill_file.ts";
@@ -28,6 +34,16 @@ const bytesOf = (text) => Buffer.from(text, "latin1");
 const latin1 = (bytes) => Buffer.from(bytes).toString("latin1");
 const WAV = latin1(toWav(new Uint8Array(64)));
 const MP3 = "ID3\x03\0\0\0\0\0\x02ab" + "\xff\xf3\x14\xc0".padEnd(24, "U").repeat(4);
+const box = (type, body) => `\0\0\0${String.fromCharCode(8 + body.length)}${type}${body}`;
+/** The boxes that give image 1 its size and a quarter turn. */
+const AVIF = box(
+  "meta",
+  "\0\0\0\0" + box("pitm", "\0\0\0\0\0\x01") + box(
+    "iprp",
+    box("ipco", box("ispe", "\0\0\0\0\0\0\0\x02\0\0\0\x03") + box("irot", "\x01")) +
+      box("ipma", "\0\0\0\0\0\0\0\x01\0\x01\x02\x01\x82"),
+  ),
+);
 const SETTINGS = settingsSchema("/home/sam");
 const JSONC = '{\r\n\t// Mine\r\n\t"servers": { "a": {"args": ["b", 1]}, /* c */ },\r\n\t"d": null\r\n}';
 const EXPORT = exportOf(
@@ -122,6 +138,51 @@ export const FILES = {
         sections.flatMap(({ blocks }) => blocks).map(({ source }) => source).join(""),
         text.replaceAll("\r", ""),
       ),
+  ),
+  knowledge: parser(
+    100_000,
+    ["---\ntitle: 'Lamps'\n---\nIntro.\n\n# **One** {#a}\n\nSee [b][c]. 灯。\n\n## Two\n```\n# d\n```\n<!-- e -->\n\n[c]: https://a.example"],
+    (text) => knowledge.sectionsOf(text, "Help"),
+    (sections) => {
+      for (const { title, steps } of sections) {
+        assert.ok(title && title.length <= MAX_TITLE_LENGTH && title.isWellFormed(), title);
+        assert.ok(steps && steps.length <= MAX_STEPS_LENGTH && steps.isWellFormed(), steps);
+      }
+    },
+  ),
+  log: parser(
+    10_000,
+    [
+      '2026-03-04T05:06:07.000Z warn gateway lost shard=1 why="It \\"failed\\"" retryInMs=500\n  at trace\n',
+      `{"time":"2026-03-04T05:06:07.000Z","level":"info","event":"answered","channelId":"${ID}","ms":12}`,
+    ],
+    (text) => entriesOf(text.split("\n"), "debug"),
+  ),
+  server_arguments: parser(
+    10_000,
+    ["--key=abc\n--token\nd1\nAuthorization: Bearer e\nhttps://me:f@a.example/g\n${HOME}/h"],
+    (text) => {
+      const kept = [];
+      const { args } = moveSecrets({ args: text.split("\n") }, () => false, (_, value) => kept.push(value) - 1);
+      return args.map((one) => one.replace(/\$\{(\d+)\}/, (_, index) => kept[index]));
+    },
+    (restored, text) => assert.deepEqual(restored, text.split("\n")),
+  ),
+  text_file: parser(
+    100_000,
+    ["caf\xc3\xa9\r\n", "\xff\xfea\0\n\0", "th\xe9 \x93a\x94", "a log line\n".repeat(5) + "\0\0b"],
+    (text) => readTextFile(bytesOf(text)),
+    ({ text }) => assert.ok(text.isWellFormed() && !/[\r\0]/.test(text)),
+  ),
+  avif_boxes: parser(
+    10_000,
+    [AVIF],
+    // A read past a box's end is how it refuses a file, which its caller then calls damaged.
+    (text) =>
+      Promise.try(readProperties, bytesOf(text)).catch((error) =>
+        /^ERR_(OUT_OF_RANGE|BUFFER_OUT_OF_BOUNDS)$/.test(error.code) ? undefined : Promise.reject(error)
+      ),
+    ({ all, primary }) => assert.ok(primary.every((one) => all.includes(one))),
   ),
   shim: parser(
     10_000,

@@ -1,30 +1,38 @@
 // Parsers of what people and models write in messages.
 import assert from "node:assert/strict";
+import { jsx } from "hono/jsx";
 import { plainCommands } from "../../agents/driver/plain_commands.ts";
 import { readQuestion } from "../../archive/ranking/question.ts";
 import { readQuery } from "../../archive/words.ts";
+import { markdown } from "../../cli/archive/export/page/markdown.tsx";
 import { readCursor, writeCursor } from "../../gateway/activity/catch_up.ts";
 import { maskCode } from "../../gateway/markdown/code.ts";
 import { toDiscordMarkdown } from "../../gateway/markdown/convert.ts";
 import { splitMessage } from "../../gateway/markdown/split.ts";
 import { patternSpans } from "../../gateway/moderation/automod_pattern.ts";
+import { withoutDecoration } from "../../gateway/names/decoration.ts";
 import { linkTo, parseLink } from "../../gateway/protocol/links.ts";
 import { MentionNames } from "../../gateway/text/names.ts";
 import { readEvery, readWhen } from "../../gateway/time/future/parse_time.ts";
 import { readTime } from "../../gateway/time/time.ts";
 import { asPlainText, splitForSpeech } from "../../media/speech_text.ts";
 import { readOperation } from "../../nova/api/operation.ts";
+import { bareLinksIn } from "../../nova/core/access/bare_links.ts";
 import { parseCommand } from "../../nova/core/commands/parse_command.ts";
 import { readChoice } from "../../nova/core/models/read_choice.ts";
 import { readQuietHours } from "../../nova/core/preferences/read_quiet_hours.ts";
 import { readTimeZone } from "../../nova/core/preferences/read_time_zone.ts";
 import { ParagraphSplitter } from "../../nova/core/turns/paragraph_splitter.ts";
 import { readAddress } from "../../nova/features/coding/landing/remote.ts";
+import { readList, writeItem } from "../../nova/features/community/setting_lists.ts";
+import { parseRename, parseSave } from "../../nova/features/generate/library/typed_words.ts";
 import * as github from "../../nova/features/github/api/link.ts";
 import { splitWhen } from "../../nova/features/schedules/commands/split_when.ts";
+import { channelToPostIn, splitChannel } from "../../nova/features/schedules/definition/destination.ts";
 import { formatCredits, parseCredits } from "../../nova/features/service/ledger/credits.ts";
 import { readAmount } from "../../nova/features/spending/settings.ts";
 import { readPeriod } from "../../nova/features/usage/period.ts";
+import { readRequest } from "../../nova/features/usage/request.ts";
 import { forTheEar } from "../../nova/features/voice/answering/for_the_ear.ts";
 import { wholeSentences } from "../../nova/features/voice/answering/sentences.ts";
 import { commandIn } from "../../nova/features/voice/phrases/commands.ts";
@@ -42,6 +50,7 @@ const MARKDOWN = [
   "| a | 灯 |\n|---|--:|\n| 1 | 水 |\n\n```js\nlet a = '灯';\n```\n![水](https://a.example/b_c) [^1]\n\n[^1]: note",
   `1. <@${ID}> <#${ID}> <@&${ID}> <:wave:${ID}> </ask:${ID}> <t:1800000000:R> <t:1800000000:f>\n~~~md\n水\n~~~\n>>> __灯__`,
 ];
+const SONGS = ["Back to the Server", "Lamp oil"].map((name) => ({ id: crypto.randomUUID(), name }));
 const letters = (text) => text.replace(/[^灯水]/g, "");
 const unspaced = (text) => text.replace(/\s/g, "");
 
@@ -95,6 +104,35 @@ export const TYPED = {
     (text) => readPeriod(text, clock),
     ({ from, to }) => assert.ok(/^\d{4}-\d\d-\d\d$/.test(from) && from <= to && to <= "2027-03-27", `${from} ${to}`),
   ),
+  usage_request: parser(4000, ["last week by model as csv", "per day, March 2026?"], readRequest),
+  destination: parser(
+    6000,
+    [`in <#${ID}> say hello`, "post the news in #general.", "tell me what happened in #news"],
+    (text) => channelToPostIn(splitChannel(text).rest) ?? null,
+  ),
+  song_words: parser(
+    4000,
+    ["lamp oil as “Night” to the server", "Back to the Server -> Dawn", "it as tea"],
+    (text) => [parseSave(text, SONGS), parseRename(text, SONGS)],
+  ),
+  setting_list: parser(
+    6000,
+    ['a, "b, ""c""";“d”\n灯、水', '["one", "two"]'],
+    readList,
+    (items) => assert.deepEqual(readList(items.map(writeItem).join(", ")), items),
+  ),
+  decorated_name: parser(
+    200,
+    ["📜・rules", "𝐆𝐞𝐧𝐞𝐫𝐚𝐥 ┃ ᴄʜᴀᴛ", "c++ v1.2 café"],
+    withoutDecoration,
+    (name) => assert.doesNotMatch(name, /\s/),
+  ),
+  bare_links: parser(
+    16_000,
+    ["See (docs.example.com/a?b=1), notes.md and [c](www.example.org:8080/#d).", "灯example.jp。"],
+    bareLinksIn,
+    (links) => assert.ok(links.every((link) => /^https:\/\/\S+$/.test(link)), `${links}`),
+  ),
   quiet_hours: parser(300, ["22:00-07:00", "10pm to 7 in the morning", "from midnight until 6.30am"], readQuietHours),
   time_zone: parser(300, ["Europe/Berlin", "new york", "UTC"], readTimeZone),
   search: parser(
@@ -125,6 +163,15 @@ export const TYPED = {
     // A code block's language is repeated.
     assert.ok(letters(parts.join("")).length >= letters(text).length);
   }),
+  exported_markdown: parser(
+    6000,
+    [...MARKDOWN, '<script>灯</script> [a](javascript:b) <https://a.example/"c> ***d***'],
+    (text) => `${jsx("div", {}, markdown(text, { readTag: (tag) => tag }))}`,
+    (html, text) => {
+      assert.doesNotMatch(html, /<script|<a [^>]*href="(?!https?:)/);
+      assert.ok(letters(html).length >= letters(text).length || text.includes("]("), html);
+    },
+  ),
   paragraphs: parser(16_000, MARKDOWN, (text) => {
     const splitter = new ParagraphSplitter();
     return [...(text.match(/[^]{1,7}/gu) ?? []).flatMap((delta) => splitter.add(delta)), ...splitter.end()];
