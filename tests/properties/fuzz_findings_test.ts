@@ -4,6 +4,8 @@ import process from "node:process";
 import { argumentsToSendBack } from "../../agents/openai/wire_format.ts";
 import { htmlToText } from "../../media/html.ts";
 import { readOperation } from "../../nova/api/operation.ts";
+import { sectionsOf } from "../../nova/features/community/knowledge/sections.ts";
+import { readList, writeItem } from "../../nova/features/community/setting_lists.ts";
 import { wholeSentences } from "../../nova/features/voice/answering/sentences.ts";
 import { drawingParagraph, openDocument, pptx, read, shape } from "../support/office.ts";
 import { paragraphOf, wordText } from "../support/word.ts";
@@ -53,4 +55,15 @@ Deno.test("a page with a tag named constructor is read", () => {
 
 Deno.test("a call's arguments go back as valid JSON, without the spaces around them that JSON does not allow", () => {
   assert.equal(argumentsToSendBack('\ufeff{"a": 1}\u00a0'), '{"a": 1}');
+});
+
+Deno.test("a document's title is read quickly after a long run of spaces", () => {
+  const before = process.cpuUsage();
+  const [{ title }] = sectionsOf(`---\ntitle: 'Lamp${" ".repeat(50_000)}oil' \n---\nText`, "Help");
+  assert.match(title, /^Lamp/);
+  assert.ok(process.cpuUsage(before).user < 500_000);
+});
+
+Deno.test("an item that looks like a JSON list is written so that it is read back", () => {
+  assert.deepEqual(readList(writeItem('["a"]')), ['["a"]']);
 });

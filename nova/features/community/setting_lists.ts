@@ -16,5 +16,5 @@ export function readList(typed: string): string[] {
 
 /** One item, written so that `readList` gives it back. */
 export function writeItem(item: string): string {
-  return /[,，、;；\t]|^["“]|^none$/i.test(item) ? `"${item.replaceAll('"', '""')}"` : item;
+  return /[,，、;；\t]|^["“]|^\[ ?"|^none$/i.test(item) ? `"${item.replaceAll('"', '""')}"` : item;
 }

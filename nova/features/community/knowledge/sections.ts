@@ -14,11 +14,11 @@ const BREAKS = ["\n", ". ", "。", " "];
 /** Cuts Markdown into entries: one for the text under each heading, in parts if it is too long. */
 export function sectionsOf(markdown: string, documentTitle: string): Section[] {
   const text = markdown.replace(/^\uFEFF/, "").replaceAll("\0", "").replace(/\r\n?/g, "\n").trimStart();
-  const frontTitle = FRONT_MATTER.exec(text)?.[1]?.match(/^title:[ \t]*["']?(.+?)["']?[ \t]*$/m)?.[1];
+  const frontTitle = FRONT_MATTER.exec(text)?.[1]?.match(/^title:(.*)/m)?.[1]?.trim().replace(/^["']|["']$/g, "");
   // Only blocks are lexed, so that a "#" in a code block is no heading. Their text stays as it was written.
   const lexer = new Lexer();
   const blocks = lexer.blockTokens(text.replace(FRONT_MATTER, ""), []);
-  const groups: { title: string; blocks: string[] }[] = [{ title: frontTitle ?? documentTitle, blocks: [] }];
+  const groups: { title: string; blocks: string[] }[] = [{ title: frontTitle || documentTitle, blocks: [] }];
   let path: { depth: number; name: string }[] = [];
   for (const block of blocks) {
     if (block.type === "heading") {
