@@ -6,6 +6,7 @@ import { htmlToText } from "../../media/html.ts";
 import { readOperation } from "../../nova/api/operation.ts";
 import { sectionsOf } from "../../nova/features/community/knowledge/sections.ts";
 import { readList, writeItem } from "../../nova/features/community/setting_lists.ts";
+import { entriesOf } from "../../nova/features/dashboard/log_entries.ts";
 import { wholeSentences } from "../../nova/features/voice/answering/sentences.ts";
 import { drawingParagraph, openDocument, pptx, read, shape } from "../support/office.ts";
 import { paragraphOf, wordText } from "../support/word.ts";
@@ -66,4 +67,9 @@ Deno.test("a document's title is read quickly after a long run of spaces", () =>
 
 Deno.test("an item that looks like a JSON list is written so that it is read back", () => {
   assert.deepEqual(readList(writeItem('["a"]')), ['["a"]']);
+});
+
+Deno.test("a line of the log with an object in a field is shown as it is", () => {
+  const line = '{"time":"2026-03-04T05:06:07Z","level":"info","event":"answered","ms":{"toString":0}}';
+  assert.deepEqual(entriesOf([line], "debug"), [{ level: "error", text: line, count: 1 }]);
 });

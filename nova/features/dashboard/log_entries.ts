@@ -71,9 +71,12 @@ export function entriesOf(lines: string[], lowest: Level): LogEntry[] {
 }
 
 function entryOf(line: string): LogEntry {
-  const { time, level: written, event, ...fields } = fieldsIn(line);
+  const all = fieldsIn(line);
+  const { time, level: written, event, ...fields } = all;
+  // The logger writes no object or list.
+  const isNested = Object.values(all).some((value) => value instanceof Object);
   const level = LEVELS.find((one) => one === written);
-  if (!level || typeof event !== "string" || Number.isNaN(Date.parse(`${time}`))) {
+  if (isNested || !level || typeof event !== "string" || Number.isNaN(Date.parse(`${time}`))) {
     return { level: "error", text: line, count: 1 };
   }
   const lead = SENTENCES.get(event)?.(fields) ?? capitalised(event) + inChannel(fields);
