@@ -5,10 +5,14 @@ import { UserError } from "../../host/user_error.ts";
 import { RETRY_SECONDS } from "./entry.ts";
 import { escapeXml, type ManagerOptions, mustRun, type ServiceManager } from "./manager.ts";
 
-/** launchd kills a job 20 s after it has asked it to stop. */
-const UNLOAD_TIMEOUT_MS = 30_000;
+/** How long launchd waits before it kills a job that it has asked to stop. Recent systems would wait only 5 s. */
+const EXIT_SECONDS = 20;
+const UNLOAD_TIMEOUT_MS = (EXIT_SECONDS + 10) * 1000;
 
-/** A launch agent in the user's desktop session, which is where the keychain with an agent's login is open. */
+/**
+ * A launch agent in the user's desktop session, which is where the keychain with an agent's login is open. launchd
+ * throttles the CPU and disk of any job that is not `Interactive`, and a voice call has to keep time.
+ */
 export function launchd({ name, home, run }: ManagerOptions): ServiceManager {
   const path = join(home, "Library/LaunchAgents", `${name}.plist`);
   const log = join(home, "Library/Logs", `${name}.log`);
@@ -37,6 +41,8 @@ export function launchd({ name, home, run }: ManagerOptions): ServiceManager {
   <key>StandardErrorPath</key>${string(log)}
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+  <key>ProcessType</key><string>Interactive</string>
+  <key>ExitTimeOut</key><integer>${EXIT_SECONDS}</integer>
   <key>ThrottleInterval</key><integer>${RETRY_SECONDS}</integer>
 </dict>
 </plist>

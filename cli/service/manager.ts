@@ -15,6 +15,8 @@ export interface ManagerOptions {
 export interface ServiceState {
   /** Whether the manager will start it by itself. */
   isInstalled: boolean;
+  /** Whether the manager is running it, or about to try again, which it can be without being installed. */
+  isActive?: boolean;
   /** Whether its process has ended with an error, if the manager can tell. */
   hasFailed?: boolean;
   /** The manager's own word for it. */

@@ -73,9 +73,9 @@ function saveDefinition(path: string, text: string, say: (line: string) => void)
 
 /** Stops and removes the service. False if there was none. `folders` are those of the bots that it may have run. */
 export async function uninstallService(manager: ServiceManager, folders: string[]): Promise<boolean> {
-  const { isInstalled } = await manager.state();
-  if (!isInstalled && !existsSync(manager.path)) return false;
-  if (isInstalled) await manager.remove();
+  const { isInstalled, isActive } = await manager.state();
+  if (!isInstalled && !isActive && !existsSync(manager.path)) return false;
+  if (isInstalled || isActive) await manager.remove();
   if (isInstalled && manager.isDetached) await Promise.all(folders.map((folder) => stopListener(folder)));
   rmSync(manager.path, { force: true });
   await manager.afterDelete?.();

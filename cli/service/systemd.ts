@@ -27,6 +27,7 @@ export function systemd({ name, home, variables, run }: ManagerOptions): Service
         .map((key) => new RegExp(`^${key}=(.*)$`, "m").exec(shown.output)?.[1]);
       return {
         isInstalled: file === "enabled",
+        isActive: active === "active" || active === "activating",
         hasFailed: active === "failed" || sub === "auto-restart",
         detail: sub === "auto-restart" ? "waiting to try again" : active,
       };

@@ -13,6 +13,8 @@ export function systemdUnit({ command, variables = {} }: ServiceEntry): string {
     ...Object.entries(variables).map(([name, value]) => `Environment=${quote(`${name}=${value}`)}`),
     "# Only the supervisor gets the signal to stop, and ends the listener in order.",
     "KillMode=mixed",
+    "# Otherwise systemd stops all of Nova when the kernel kills one child, such as a build, for lack of memory.",
+    "OOMPolicy=continue",
     "Restart=on-failure",
     "# Discord resets the token of a bot that connects 1,000 times in a day.",
     `RestartSec=${RETRY_SECONDS}`,

@@ -58,6 +58,17 @@ for (const [open, verbs, quoted] of MANAGERS) {
   });
 }
 
+Deno.test("uninstall stops a systemd service that was disabled but is still running", async () => {
+  using home = makeHome();
+  let active = "active";
+  const run = (_name, ...args) => {
+    if (args.includes("--now")) active = "inactive";
+    return { ok: true, output: `UnitFileState=disabled\nActiveState=${active}` };
+  };
+  const manager = systemd({ name: "discord-nova", home: home.path, variables: {}, run });
+  assert.deepEqual([await uninstallService(manager, []), active], [true, "inactive"]);
+});
+
 Deno.test("a service gets no secret from the shell", () => {
   const shell = { DISCORD_TOKEN: "a", OPENAI_API_KEY: "b", HTTPS_PROXY: "http://me:c@proxy", TZ: "UTC" };
   assert.deepEqual(serviceVariables(shell, "/home"), { variables: { TZ: "UTC" }, withheld: ["HTTPS_PROXY"] });
@@ -79,6 +90,7 @@ Deno.test("systemd reads each awkward path in a unit as it was written", { ignor
     writeFileSync(program, "", { mode: 0o755 });
     const { status, stdout, stderr } = verify(program);
     assert.equal(status, 0, stderr);
+    assert.match(stdout, /OOMPolicy: continue/);
     assert.ok(stdout.includes(`Environment: PATH=${program}\n`), stdout);
   }
   assert.notEqual(verify(`${home.path}/missing`).status, 0);
