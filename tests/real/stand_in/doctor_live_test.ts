@@ -37,6 +37,16 @@ const CASES = {
     "ok ok ok fail ok ok ok",
     /edit: rejected, HTTP 400, code 50035/,
   ],
+  "the answer to the send is lost": [
+    ({ discord }) => void discord.faults.add({ ...SEND, times: Infinity }, { drop: "after" }),
+    "ok fail skip skip skip skip ok",
+    /send: outcome_unknown[^]*the message is deleted/,
+  ],
+  "the channel is a category": [
+    ({ server }) => server.addChannel("Things", { type: "category" }).id,
+    "ok fail skip skip skip skip",
+    /fail +send/,
+  ],
   "the name is only close": [() => "gener", "fail skip skip skip skip skip", /exactly that name/],
   "the channel is a DM": [({ dm }) => dm.id, "ok ok ok ok ok skip ok", /cannot search a DM/],
   "Ctrl+C comes during the send": [
