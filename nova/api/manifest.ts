@@ -10,6 +10,7 @@ import type { Use } from "../../host/toolsets.ts";
 import type { FeatureContext } from "./context.ts";
 import type { PlaceholderCard, SettingGroup } from "./dashboard.ts";
 import type { Feature } from "./feature.ts";
+import type { LaterChoices } from "./store.ts";
 
 /** Keys of nova.json, each with its schema. */
 export type Shape = Record<string, z.ZodMiniType>;
@@ -91,6 +92,11 @@ export interface Manifest<
    * there is something to tell.
    */
   afterRestore?(database: DatabaseSync, restoredAt: number): string | void;
+  /**
+   * Makes again, in a restored backup, the choices that the feature has since given to `store.recordChoice`. It runs
+   * whether or not the feature is on. Returns how many of them changed something.
+   */
+  repeatChoices?(database: DatabaseSync, later: LaterChoices): number;
   /** What `doctor` checks on this machine while the feature is on. */
   checkMachine?(settings: Settings): Finding[];
   /**

@@ -11,8 +11,19 @@ export interface Store {
   records<Item extends { id: string }>(table: string): Records<Item>;
   /** Deletes what the core and every feature have stored about a member. */
   eraseUser(userId: string): void;
-  /** After a restore, erases again those who have been erased since that time. Returns how many they are. */
-  repeatErasures(since: number): number;
+  /**
+   * Records a choice about privacy or safety outside the database, for the manifest's `repeatChoices`. It takes the
+   * place of any earlier one with that key. Only a digest of the key is stored, but the value is stored as it is.
+   */
+  recordChoice(key: string, value?: string): void;
+  /** After a restore, repeats the erasures of people and the other choices since that time, and counts both. */
+  repeatChoices(since: number): { erasures: number; others: number };
+}
+
+/** The choices that were recorded after a backup was made. */
+export interface LaterChoices {
+  has(key: string): boolean;
+  values: string[];
 }
 
 /** A table of at most a few hundred JSON records. Each owner sees only their own. */

@@ -31,7 +31,7 @@ export function settleRestoredState(core: Core, { backedUpAt, restoredAt }: Rest
   const { store, manifests, messenger, log } = core;
   const { database } = store;
   log.info("restored from a backup", { backedUpAt: new Date(backedUpAt).toISOString() });
-  const erased = store.repeatErasures(backedUpAt);
+  const { erasures, others } = store.repeatChoices(backedUpAt);
   const count = (sql: string): number => Number(database.prepare(sql).run().changes);
   store.transaction(() => {
     database.exec(
@@ -45,10 +45,13 @@ export function settleRestoredState(core: Core, { backedUpAt, restoredAt }: Rest
     const remarks = [
       notifications > 0 && `Messages that were waiting to be sent, and that I have dropped: ${notifications}.`,
       proposals > 0 && `Proposals that were waiting for you, and that I have closed: ${proposals}.`,
-      erased > 0 && `People who have since asked to be forgotten, and whom I have erased again: ${erased}.`,
+      erasures > 0 && `People who have since asked to be forgotten, and whom I have erased again: ${erasures}.`,
+      others > 0 && `Later choices, such as opt-outs and erased profiles, that I have applied again: ${others}.`,
       ...manifests.map(({ afterRestore }) => afterRestore?.(database, restoredAt)),
     ].flatMap((remark) => remark ? [`- ${remark}`] : []);
     const lead = `My data was restored from a backup of ${timestampTag(backedUpAt, "f")}. ` +
+      "Your notes, our conversations and the settings made by command are as they were then, so whatever you have " +
+      "since had me forget, erase or turn off is back. " +
       `I repeat nothing that I may have done since, and what I spent since is not counted. ${ASK_AGAIN}`;
     messenger.notifications.add(`restored ${restoredAt}`, { text: [lead, ...remarks].join("\n"), isFixedText: true });
   });

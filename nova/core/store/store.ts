@@ -4,7 +4,7 @@ import type { Manifest } from "../../api/manifest.ts";
 import type { Records, Store } from "../../api/store.ts";
 import type { EventBus } from "../event_bus.ts";
 import { CallLog } from "../meter/call_log.ts";
-import { erasedSince, recordErasure } from "./erasures.ts";
+import { choicesSince, idsIn, recordChoice } from "./choices.ts";
 
 /** nova.sqlite, as the core and the features use it. */
 export class SqliteStore implements Store {
@@ -44,13 +44,25 @@ export class SqliteStore implements Store {
   eraseUser(userId: string): void {
     this.events.emit("userErase", userId);
     this.#eraseRows(userId);
-    recordErasure(this.folder, userId);
+    this.recordChoice(userId);
   }
 
-  repeatErasures(since: number): number {
-    const userIds = erasedSince(since, this.folder, this.database);
+  recordChoice(key: string, value?: string): void {
+    recordChoice(this.folder, key, value);
+  }
+
+  repeatChoices(since: number): { erasures: number; others: number } {
+    const { database, manifests } = this;
+    const later = choicesSince(since, this.folder);
+    if (!later) return { erasures: 0, others: 0 };
+    const userIds = [...idsIn(database)].filter(later.has);
     for (const userId of userIds) this.#eraseRows(userId);
-    return userIds.length;
+    const others = inTransaction(
+      database,
+      () => manifests.reduce((sum, manifest) => sum + (manifest.repeatChoices?.(database, later) ?? 0), 0),
+    );
+    if (others > 0) purgeErased(database);
+    return { erasures: userIds.length, others };
   }
 
   #eraseRows(userId: string): void {

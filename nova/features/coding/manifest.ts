@@ -3,6 +3,7 @@ import { missingFolders } from "../../../host/finding.ts";
 import { grant, hostOf } from "../../../host/sandbox/policy.ts";
 import { described, on } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
+import { repeatRuleRemovals } from "./permissions/tables.ts";
 import { acpGrants, acpPlansOf } from "./settings/acp_plan.ts";
 import { BUILT_IN_AGENTS, codingSchema, ELEVATION_KEYS, planCoding } from "./settings/plan.ts";
 import { SERVER_KEYS } from "./settings/server_settings.ts";
@@ -72,6 +73,7 @@ export default defineManifest({
     const { changes } = database.prepare("DELETE FROM coding_turns").run();
     if (changes > 0) return `Coding turns that were waiting or running, and that I have dropped: ${changes}.`;
   },
+  repeatChoices: repeatRuleRemovals,
   checkMachine: ({ workspaces }) => missingFolders(workspaces),
   async checkServices({ programs }, runCommand) {
     const plans = acpPlansOf(programs);

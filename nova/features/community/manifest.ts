@@ -16,6 +16,7 @@ import type { SettingGroup } from "../../api/dashboard.ts";
 import { defineManifest, type ValuesOf } from "../../api/manifest.ts";
 import { withTraits } from "../../api/server_keys.ts";
 import { STAFF_ROLE_KEYS } from "../../api/staff_roles.ts";
+import { repeatProfileErasures } from "./tables.ts";
 
 export const SERVER_KEYS = {
   chat: described(
@@ -199,6 +200,7 @@ export default defineManifest({
     database.prepare("DELETE FROM unanswered_questions WHERE user_id = ?").run(userId);
     rewriteTable(database, "unanswered_questions");
   },
+  repeatChoices: repeatProfileErasures,
   whenOff:
     "Chat with members is off. Nova's owner can add this server under `community` in nova.json, and type `nova reload`.",
   load: () => import("./feature.ts"),

@@ -4,6 +4,7 @@ import { principalOf } from "../../api/actor.ts";
 import { screenWords } from "../../api/services/screen_words.ts";
 import { MEMBER_CARDS } from "../../api/services/member_cards.ts";
 import type { CommunityCommand } from "./context.ts";
+import { profileKey } from "./tables.ts";
 
 const MAX_LENGTH = 1500;
 
@@ -67,6 +68,7 @@ export const PROFILE_COMMANDS: CommunityCommand[] = [
       if (actor.kind === "member") {
         context.conversations.drop((other) => other.guildId === guildId && principalOf(other.actor).id === actor.id);
       }
+      context.store.recordChoice(profileKey(guildId, actor.id));
       return { text: "Erased." };
     },
   },

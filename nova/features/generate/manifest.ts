@@ -3,7 +3,7 @@ import { grant, SERVICE_KEY } from "../../../host/sandbox/policy.ts";
 import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 import { eraseSongs, OFFERS_COLUMN, SONGS_TABLE } from "./library/tables.ts";
-import { eraseSharing, hasNowPlaying, NOW_PLAYING_TABLE, SHARING_TABLE } from "./playback/tables.ts";
+import { eraseSharing, hasNowPlaying, NOW_PLAYING_TABLE, repeatSharingOff, SHARING_TABLE } from "./playback/tables.ts";
 import { generateKey, OPENROUTER, SERVER_KEYS, SETTING_LABELS } from "./settings/settings.ts";
 import { generateGrants, type GeneratePlan, planGenerate } from "./settings/plan.ts";
 import { endRestoredJobs, eraseJobs, hasRunningJobs, JOB_MIGRATION } from "./settings/tables.ts";
@@ -35,6 +35,7 @@ export default defineManifest({
     eraseSharing(database, userId);
   },
   afterRestore: endRestoredJobs,
+  repeatChoices: repeatSharingOff,
   checkMachine: ({ video }) =>
     video?.missing.length
       ? [{

@@ -4,7 +4,7 @@ import { grant } from "../../../host/sandbox/policy.ts";
 import { described } from "../../../host/setting_values.ts";
 import { defineManifest } from "../../api/manifest.ts";
 import { MEMORY_KEY, type MemorySettings, SERVER_KEYS } from "./api/settings.ts";
-import { CARD_TABLES, eraseCardsOf } from "./cards/tables.ts";
+import { CARD_TABLES, eraseCardsOf, repeatCardErasures } from "./cards/tables.ts";
 import { eraseLearningOf, LEARNER_TABLES } from "./learner/tables.ts";
 import { eraseLogOf, LOG_TABLES } from "./log/tables.ts";
 import { eraseNotesOf, NOTE_TABLES } from "./notes/tables.ts";
@@ -49,6 +49,7 @@ export default defineManifest({
     eraseSummariesOf(database, userId);
     eraseVectorsOf(database, userId);
   },
+  repeatChoices: repeatCardErasures,
   checkServices: async ({ embeddings }) =>
     embeddings ? (await import("./vectors/check.ts")).checkEmbeddings(embeddings) : [],
   async load(settings) {

@@ -6,7 +6,7 @@ import { defineManifest } from "../../api/manifest.ts";
 import type { CallsPlan } from "./settings/context.ts";
 import { SETTING_LABELS } from "./settings/setting_labels.ts";
 import { SERVER_KEYS } from "./settings/settings.ts";
-import { eraseFromTranscripts, hasTranscripts, MIGRATIONS } from "./settings/tables.ts";
+import { eraseFromTranscripts, hasTranscripts, MIGRATIONS, repeatOptOuts } from "./settings/tables.ts";
 
 /** Lets Nova join a voice channel, hear each speaker and answer aloud. */
 export default defineManifest({
@@ -33,6 +33,7 @@ export default defineManifest({
   grants: () => CALL_GRANTS,
   migrations: MIGRATIONS,
   eraseUser: eraseFromTranscripts,
+  repeatChoices: repeatOptOuts,
   hasWorkLeft: hasTranscripts,
   checkMachine: ({ missing }) =>
     missing.length === 0 ? [] : [{

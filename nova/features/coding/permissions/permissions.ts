@@ -2,6 +2,7 @@ import { type ParsedCommands, type PermissionMode, startsWithWords } from "../..
 import { sha256 } from "../../../api/digest.ts";
 import type { Records } from "../../../api/store.ts";
 import { modeOf } from "./modes.ts";
+import { ruleKey } from "./tables.ts";
 import type { Workspace } from "../settings/plan.ts";
 import type { CodingContext, Session, Sessions } from "../sessions/sessions.ts";
 
@@ -21,7 +22,7 @@ export class Permissions {
   readonly #rules: Records<CommandRule>;
   readonly #listeners = new Set<() => void>();
 
-  constructor(context: CodingContext, private readonly sessions: Sessions) {
+  constructor(private readonly context: CodingContext, private readonly sessions: Sessions) {
     this.#rules = context.store.records("coding_rules");
   }
 
@@ -47,6 +48,7 @@ export class Permissions {
 
   removeRule(id: string): void {
     this.#rules.delete(id);
+    this.context.store.recordChoice(ruleKey(id));
   }
 
   /** Whether a workspace has a rule for this one of a request's commands. */

@@ -12,7 +12,7 @@ import { libraryName, numbered, titleOf, titleWithLength } from "../library/text
 import type { GenerateContext } from "../settings/plan.ts";
 import { type CallQueues, NEEDS_FFMPEG, type Sharer } from "./call_queues.ts";
 import { type Entry, MAX_QUEUED, type Outcome, type SongQueue } from "./queue.ts";
-import { isSharing, setSharing } from "./tables.ts";
+import { isSharing, setSharing, sharingKey } from "./tables.ts";
 
 /** A song that has not begun by then is waiting for the call to reconnect. */
 const START_MS = 10_000;
@@ -101,6 +101,7 @@ export class PlaybackActions {
     if (!on) {
       setSharing(database, id, false);
       const { length } = this.queues.review();
+      this.context.store.recordChoice(sharingKey(id));
       const ended = length > 0 ? ` I have taken ${countOf(length, "song")} of yours out of the queue.` : "";
       return { text: `Your sharing is off.${ended}` };
     }

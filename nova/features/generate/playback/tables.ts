@@ -1,5 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { rewriteTable } from "../../../../host/database.ts";
+import type { LaterChoices } from "../../../api/store.ts";
 
 /** The people who have turned sharing on. Like a person's library, that is the same in every server. */
 export const SHARING_TABLE = "CREATE TABLE song_sharers (user_id TEXT PRIMARY KEY) STRICT";
@@ -21,6 +22,16 @@ export function setSharing(database: DatabaseSync, userId: string, isOn: boolean
     isOn ? "INSERT OR IGNORE INTO song_sharers VALUES (?)" : "DELETE FROM song_sharers WHERE user_id = ?",
   )
     .run(userId);
+}
+
+/** The key of a person's choice to turn sharing off. */
+export const sharingKey = (userId: string): string => `sharing ${userId}`;
+
+export function repeatSharingOff(database: DatabaseSync, later: LaterChoices): number {
+  const ids = database.prepare("SELECT user_id FROM song_sharers").all().map((row) => `${row.user_id}`)
+    .filter((id) => later.has(sharingKey(id)));
+  for (const id of ids) setSharing(database, id, false);
+  return ids.length;
 }
 
 export function eraseSharing(database: DatabaseSync, userId: string): void {

@@ -8,6 +8,7 @@ import { withoutBullet } from "../notes/markdown.ts";
 import { findSame } from "../notes/note.ts";
 import { oneLine, quoted } from "../notes/wording.ts";
 import { type CardHolder, type Cards, KINDS, MAX_FACT_LENGTH, MAX_FACTS, type StoredFact } from "./cards.ts";
+import { cardKey } from "./tables.ts";
 
 /** The longest name that Discord allows a suggestion. */
 const MAX_SUGGESTION_LENGTH = 100;
@@ -115,6 +116,7 @@ export function cardCommands(context: MemoryContext, cards: Cards, { erase, refr
         }
         cards.remove(fact);
         refresh(holderOf(call));
+        context.store.recordChoice(cardKey(fact, fact.text));
         return { text: `Removed ${quoted(fact, MAX_FACT_LENGTH)}.` };
       },
     },

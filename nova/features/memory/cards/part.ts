@@ -13,7 +13,7 @@ import { quoted } from "../notes/wording.ts";
 import { cardTask } from "./card_task.ts";
 import { type CardHolder, Cards, MAX_FACT_LENGTH } from "./cards.ts";
 import { cardCommands } from "./commands.ts";
-import { eraseCardsOf } from "./tables.ts";
+import { cardKey, eraseCardsOf } from "./tables.ts";
 
 const holderOf = ({ guildId = "", personId }: LogEntry): CardHolder => ({ guildId, userId: personId });
 const isOf = ({ guildId, userId }: CardHolder) => (conversation: ConversationInfo): boolean =>
@@ -37,6 +37,7 @@ export function cardsPart(context: MemoryContext, log: Log, learner: Learner): M
       eraseCardsOf(store.database, holder.userId, holder.guildId);
     });
     purgeErased(store.database);
+    store.recordChoice(cardKey(holder));
   }
 
   function describe(holder: CardHolder): string | undefined {

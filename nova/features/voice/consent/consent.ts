@@ -22,7 +22,7 @@ export class Consent {
   readonly #calls = new Map<Call, { announcer: Announcer; buffer: SpeechBuffer }>();
 
   constructor(private readonly context: VoiceContext) {
-    this.#optOuts = new OptOuts(context.store.database);
+    this.#optOuts = new OptOuts(context.store);
     context.on("serverSettingsChange", () => this.#updateCalls());
     context.on("userErase", (userId) => this.#forget(userId));
     this.#watchFollowUps();

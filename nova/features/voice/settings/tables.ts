@@ -1,5 +1,6 @@
 import type { DatabaseSync } from "node:sqlite";
 import { rewriteTable } from "../../../../host/database.ts";
+import type { LaterChoices } from "../../../api/store.ts";
 
 export const MIGRATIONS = [
   // Where Nova should be in each server. With no channel, it was sent away, and joins nothing until it is asked.
@@ -26,6 +27,19 @@ export const MIGRATIONS = [
   CREATE INDEX voice_transcripts_by_expiry ON voice_transcripts (expires_at)`,
   "CREATE INDEX voice_transcripts_by_call ON voice_transcripts (call_id)",
 ];
+
+/** The key of a person's latest choice. For an opt-out it is the value too. */
+export const optOutKey = (userId: string): string => `voice ${userId}`;
+
+export function repeatOptOuts(database: DatabaseSync, later: LaterChoices): number {
+  const stored = new Set(database.prepare("SELECT user_id FROM voice_opt_outs").all().map((row) => `${row.user_id}`));
+  const optedOut = new Set(later.values.flatMap((value) => /^voice (\d+)$/.exec(value)?.[1] ?? []));
+  const added = optedOut.difference(stored);
+  const removed = [...stored.difference(optedOut)].filter((id) => later.has(optOutKey(id)));
+  for (const id of added) database.prepare("INSERT INTO voice_opt_outs VALUES (?)").run(id);
+  for (const id of removed) database.prepare("DELETE FROM voice_opt_outs WHERE user_id = ?").run(id);
+  return added.size + removed.length;
+}
 
 export function hasTranscripts(database: DatabaseSync): boolean {
   return database.prepare("SELECT 1 FROM voice_transcripts").get() !== undefined;
