@@ -14,7 +14,7 @@ import { parseJson } from "../../host/peer.ts";
 import { obstacleOf, StorageError } from "../../host/storage.ts";
 import { UserError } from "../../host/user_error.ts";
 import { VERSION } from "../../host/version.ts";
-import { itemOf } from "./contents.ts";
+import { isFileOfBackup } from "./contents.ts";
 
 // A backup is a zip, so that anyone can look inside. Its first entry is the index, and the rest mirror the data folder.
 const INDEX = "discord-nova-backup.json";
@@ -28,9 +28,12 @@ const indexSchema = z.object({
   format: z.int(),
   version: z.string(),
   madeAt: z.iso.datetime(),
-  files: z.array(z.string()),
+  files: z.array(z.string()).check(z.minLength(1)),
+  /** For each bot whose data was itself restored and has not been run since, the time of that earlier backup. */
+  restoredFrom: z.optional(z.record(z.string(), z.int())),
 });
 export type BackupIndex = z.output<typeof indexSchema>;
+export type BackupContents = Omit<BackupIndex, "format" | "version">;
 
 /** Why a file cannot be restored, as the rest of "Cannot restore <file>: ". */
 export class UnusableBackup extends UserError {}
@@ -41,23 +44,20 @@ export const damaged = (what: string, cause?: unknown): UnusableBackup =>
 export const newer = (version: unknown): UnusableBackup =>
   new UnusableBackup(
     `it was made by a newer discord-nova${
-      /^[\w.-]{1,30}$/.test(`${version ?? ""}`) && version !== VERSION ? ` (${version}, and this is ${VERSION})` : ""
+      typeof version === "string" && /^[\w.-]{1,30}$/.test(version) && version !== VERSION
+        ? ` (${version}, and this is ${VERSION})`
+        : ""
     }. Upgrade this one.`,
   );
 
-/** Writes a new private zip. `sources` gives, for each path in the backup, the file to read. */
-export async function writeBackupFile(path: string, sources: Map<string, string>, madeAt: Date): Promise<void> {
-  const index: BackupIndex = {
-    format: FORMAT,
-    version: VERSION,
-    madeAt: madeAt.toISOString(),
-    files: [...sources.keys()],
-  };
+/** Writes a new private zip of the files that `contents` names in `folder`. */
+export async function writeBackupFile(path: string, folder: string, contents: BackupContents): Promise<void> {
+  const index: BackupIndex = { format: FORMAT, version: VERSION, ...contents };
   using file = Deno.openSync(path, { createNew: true, read: true, write: true, mode: 0o600 });
   const zip = new ZipWriter(writingTo(file), { ...OPTIONS, unixMode: 0o100600 });
   await zip.add(INDEX, new TextReader(JSON.stringify(index, null, 2)), { level: 0 });
-  for (const [name, source] of sources) {
-    const input = Deno.openSync(source);
+  for (const name of index.files) {
+    const input = Deno.openSync(join(folder, name));
     await zip.add(name, new OpenFileReader(input), STORED.test(name) ? { level: 0 } : {}).finally(() => input.close());
   }
   await zip.close();
@@ -95,13 +95,13 @@ async function unpackAll(reader: OpenFileReader, folder: string): Promise<Backup
 
 async function readIndex(entry: FileEntry): Promise<BackupIndex> {
   const written = Object(parseJson(await entry.getData(new TextWriter()).catch(() => "")));
-  if (written.format > FORMAT) throw newer(written.version);
+  if (typeof written.format === "number" && written.format > FORMAT) throw newer(written.version);
   const index = indexSchema.safeParse(written).data;
   if (!index || new Set(index.files).size < index.files.length) throw damaged("its index cannot be read");
   const unsafe = index.files.find((name) => !isSafe(name));
   if (unsafe !== undefined) throw new UnusableBackup(`${JSON.stringify(unsafe)} is no path inside the data folder.`);
   // Leaving out what this version does not know would pass a part off as the whole.
-  const unknown = index.files.find((name) => !itemOf(name));
+  const unknown = index.files.find((name) => !isFileOfBackup(name));
   if (unknown === undefined) return index;
   throw index.version.localeCompare(VERSION, "en", { numeric: true }) > 0
     ? newer(index.version)
@@ -114,14 +114,19 @@ function isSafe(name: string): boolean {
 }
 
 async function unpackEntry(entry: FileEntry, path: string): Promise<void> {
+  const name = JSON.stringify(entry.filename);
+  let isCreated = false;
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     using file = Deno.openSync(path, { createNew: true, write: true, mode: 0o600 });
+    isCreated = true;
     await entry.getData(writingTo(file));
     file.syncSync();
   } catch (cause) {
     if (obstacleOf(cause)) throw new StorageError(dirname(path), cause);
-    throw damaged(`${JSON.stringify(entry.filename)} does not match its checksum`, cause);
+    if (isCreated) throw damaged(`${name} does not match its checksum`, cause);
+    // Such as two names that differ only in case, in a backup from Linux.
+    throw new UnusableBackup(`this system cannot give a file the name ${name}.`, { cause });
   }
 }
 

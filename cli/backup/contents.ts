@@ -13,6 +13,12 @@ export const ARCHIVE_DATABASE = "archive/archive.sqlite";
 /** The item that a path lies in. Paths here start at the data folder, and have forward slashes on every system. */
 export const itemOf = (path: string): string | undefined => ITEM.exec(path)?.[0];
 
+/** Whether a backup may have a file there. Only the items whose names have a dot, and the account's ID, are files. */
+export function isFileOfBackup(path: string): boolean {
+  const item = itemOf(path);
+  return item !== undefined && (item === path) === /\.|first-account-id$/.test(item);
+}
+
 export const isDatabase = (path: string): boolean => itemOf(path) === path && path.endsWith(".sqlite");
 
 /** The names of the bots' folders among these paths. */
@@ -43,7 +49,7 @@ export function filesIn(folder: string): string[] {
       .filter((entry) => !entry.isSymbolicLink() || itemOf(path) === "memory")
       .flatMap(({ name }) => walk(`${path}/${name}`, [...ancestors, identity]));
   };
-  return itemsIn(folder).flatMap((item) => walk(item, [])).sort();
+  return itemsIn(folder).flatMap((item) => walk(item, [])).filter(isFileOfBackup).sort();
 }
 
 /** What a set of files amounts to, in words. */

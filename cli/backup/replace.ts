@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync } from "node:fs";
+import { copyFileSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Database } from "../../host/database.ts";
 import { migrationCopyOf } from "../../host/database_copy.ts";
@@ -28,6 +28,35 @@ export function assertDatabasesClosed(data: string): void {
 /** Thrown if the data was partly replaced, and could not be put back. */
 export class PartlyReplacedError extends UserError {}
 
+/** A folder such as `archive` may be a link to another disk, to which nothing can be renamed. */
+function moveItem(from: string, to: string): void {
+  try {
+    return renameFile(from, to);
+  } catch (error) {
+    if (Object(error).code !== "EXDEV") throw error;
+  }
+  try {
+    copyItem(from, to);
+  } catch (error) {
+    rmSync(to, { recursive: true, force: true });
+    throw error;
+  }
+  try {
+    rmSync(from, { recursive: true });
+  } catch (cause) {
+    throw new PartlyReplacedError(`Cannot remove ${from}, so the data was only partly replaced.`, { cause });
+  }
+}
+
+/** Leaves out links, as a backup does. `cpSync` would read every parent folder, which the sandbox forbids. */
+function copyItem(from: string, to: string): void {
+  if (!lstatSync(from).isDirectory()) return copyFileSync(from, to);
+  mkdirSync(to, { mode: 0o700 });
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    if (!entry.isSymbolicLink()) copyItem(join(from, entry.name), join(to, entry.name));
+  }
+}
+
 /** Moves the data's items to `aside`, and those of `unpacked` into their place. A failure undoes every move. */
 export function replaceItems(data: string, unpacked: string, aside: string): void {
   const incoming = itemsIn(unpacked);
@@ -43,12 +72,12 @@ export function replaceItems(data: string, unpacked: string, aside: string): voi
   try {
     for (const move of moves) {
       mkdirSync(dirname(move.to), { recursive: true, mode: 0o700 });
-      renameFile(move.from, move.to);
+      moveItem(move.from, move.to);
       done.unshift(move);
     }
   } catch (error) {
     try {
-      for (const { from, to } of done) renameFile(to, from);
+      for (const { from, to } of done) moveItem(to, from);
     } catch (cause) {
       throw new PartlyReplacedError("The data was only partly replaced. Run this again.", { cause });
     }

@@ -29,10 +29,10 @@ export async function restore(
     await askLauncher({ pause: botsIn([...itemsIn(data), ...index.files]) });
     assertDatabasesClosed(data);
     await keepForgotten(join(data, "archive"), join(unpacked, "archive"));
-    const kept = await keepCurrent(data, task.scratch);
-    if (kept) console.log(`Kept the present data in ${kept}\nRestore that file to undo this, or else delete it.`);
+    await keepCurrent(data, task.scratch);
     putInPlace(data, unpacked, join(task.scratch, "old"), index);
     console.log(`Restored ${what}: ${describeFiles(index.files)}.`);
+    console.log("Any notes and conversations of yours that you have erased since then are back.");
   } catch (cause) {
     if (cause instanceof PartlyReplacedError) throw cause;
     throw new UserError(`${messageOf(cause).replace(/\.?$/, ".")} Nothing was changed.`, { cause });
@@ -57,34 +57,47 @@ async function unpackAndCheck({ path, ownBots, otherBot, check }: RestoreTask, f
   }
 }
 
-/** Erases from the backup's archive the people who have been erased from the present one, and keeps them out. */
+/** Erases from the backup's archive the people and places that were erased from the present one, and keeps them out. */
 async function keepForgotten(present: string, restored: string): Promise<void> {
-  const list = new ForgottenIds(restored, "users");
-  const since = [...new ForgottenIds(present, "users").read().difference(list.read())];
-  if (since.length === 0) return;
-  if (existsSync(pathIn(restored))) {
-    using file = ArchiveFile.forWriting(restored);
-    for (const id of since) await new Eraser(file, 0).user(id);
-    file.flush();
+  const since = (kind: "users" | "places"): string[] => {
+    const list = new ForgottenIds(restored, kind);
+    const ids = [...new ForgottenIds(present, kind).read().difference(list.read())];
+    if (ids.length > 0) list.add(ids);
+    return ids;
+  };
+  const [users, places] = [since("users"), since("places")];
+  if (users.length + places.length === 0 || !existsSync(pathIn(restored))) return;
+  using file = ArchiveFile.forWriting(restored);
+  const eraser = new Eraser(file, 0);
+  for (const id of users) await eraser.user(id);
+  if (places.length > 0) {
+    await eraser.places(places);
+    await eraser.channels((_, guildId) => places.includes(guildId));
   }
-  list.add(since);
+  file.flush();
 }
 
-/** Backs up what is about to be replaced, damaged or not. Returns the file's path, if there was anything. */
-async function keepCurrent(data: string, scratch: string): Promise<string | undefined> {
-  if (filesIn(data).length === 0) return undefined;
+/** Backs up what is about to be replaced, damaged or not, and says where. */
+async function keepCurrent(data: string, scratch: string): Promise<void> {
+  if (filesIn(data).length === 0) return;
   const draft = join(scratch, "present.zip");
   const { madeAt, damagedFiles } = await saveSnapshot(data, join(scratch, "present"), draft);
-  const path = join(data, `before-restore-${madeAt.toISOString().replace(/[:.]/g, "-")}.zip`);
+  const path = join(data, `before-restore-${madeAt.replace(/[:.]/g, "-")}.zip`);
   renameFile(draft, path);
   for (const name of damagedFiles) console.log(`The present ${name} is damaged, and is kept as it is.`);
-  return path;
+  console.log(`Kept the present data in ${path}`);
+  console.log(
+    damagedFiles.length > 0
+      ? "That file cannot be restored, but you can unzip it for what is whole, such as your latest notes."
+      : "Restore that file to undo this, or else delete it.",
+  );
 }
 
-function putInPlace(data: string, unpacked: string, aside: string, { files, madeAt }: BackupIndex): void {
-  const folders = botsIn([...itemsIn(data), ...files]).map((bot) => join(data, "nova", bot));
+function putInPlace(data: string, unpacked: string, aside: string, index: BackupIndex): void {
+  const bots = botsIn([...itemsIn(data), ...index.files]);
+  const folderOf = (bot: string): string => join(data, "nova", bot);
   using marks = new DisposableStack();
-  for (const folder of folders) {
+  for (const folder of bots.map(folderOf)) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     marks.use(markUnfinished(folder));
   }
@@ -96,7 +109,10 @@ function putInPlace(data: string, unpacked: string, aside: string, { files, made
   }
   marks.move();
   try {
-    for (const folder of folders) writeRestoreMark(folder, { backedUpAt: Date.parse(madeAt), restoredAt: Date.now() });
+    for (const bot of bots) {
+      const backedUpAt = index.restoredFrom?.[bot] ?? Date.parse(index.madeAt);
+      writeRestoreMark(folderOf(bot), { backedUpAt, restoredAt: Date.now() });
+    }
   } catch (cause) {
     throw new PartlyReplacedError(`${messageOf(cause)} Then run this again.`, { cause });
   }

@@ -2,15 +2,14 @@ import { copyFileSync, existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { checkPages, Database, isDamage } from "../../host/database.ts";
 import { copyDatabase } from "../../host/database_copy.ts";
+import { readRestoreMark } from "../../host/listener/restore_mark.ts";
 import { UserError } from "../../host/user_error.ts";
-import { writeBackupFile } from "./backup_file.ts";
-import { ARCHIVE_DATABASE, filesIn, isDatabase } from "./contents.ts";
+import { type BackupContents, writeBackupFile } from "./backup_file.ts";
+import { ARCHIVE_DATABASE, botsIn, filesIn, isDatabase } from "./contents.ts";
 
 const MAX_TRIES = 5;
 
-export interface Snapshot {
-  madeAt: Date;
-  files: string[];
+export interface Snapshot extends Pick<BackupContents, "madeAt" | "files"> {
   /** The databases that are damaged, and that were copied byte for byte. */
   damagedFiles: string[];
 }
@@ -18,9 +17,25 @@ export interface Snapshot {
 /** Writes the data as it is at one moment to a new backup at `path`. `scratch` is a folder that it may fill. */
 export async function saveSnapshot(data: string, scratch: string, path: string): Promise<Snapshot> {
   const snapshot = takeSnapshot(data, scratch);
-  await writeBackupFile(path, new Map(snapshot.files.map((name) => [name, join(scratch, name)])), snapshot.madeAt);
+  const { madeAt, files } = snapshot;
+  await writeBackupFile(path, scratch, { madeAt, files, restoredFrom: restoredFrom(data, botsIn(files)) });
   rmSync(scratch, { recursive: true, force: true });
   return snapshot;
+}
+
+/** Until its listener has run, restored data still lacks the erasures since the backup that it came from. */
+function restoredFrom(data: string, bots: string[]): Record<string, number> {
+  const times: Record<string, number> = {};
+  for (const bot of bots) {
+    try {
+      const mark = readRestoreMark(join(data, "nova", bot));
+      if (mark) times[bot] = mark.backedUpAt;
+    } catch (error) {
+      // A restore that was cut off is being run again.
+      if (!(error instanceof UserError)) throw error;
+    }
+  }
+  return times;
 }
 
 /**
@@ -34,17 +49,14 @@ function takeSnapshot(data: string, scratch: string): Snapshot {
     for (const [name, stamp] of stamps) {
       if (copied.get(name) !== stamp && copyIfPresent(join(data, name), join(scratch, name))) copied.set(name, stamp);
     }
-    const madeAt = new Date();
+    const madeAt = new Date().toISOString();
     const databases = filesIn(data).filter(isDatabase);
-    // The archive refers to no other file, and may be large, so it is left until the rest is settled.
-    const ofBots = databases.filter((name) => name !== ARCHIVE_DATABASE);
-    const unreadable = ofBots.filter((name) => !tryCopy(join(data, name), join(scratch, name)));
+    const copyAll = (names: string[]): string[] =>
+      names.filter((name) => !tryCopy(join(data, name), join(scratch, name)));
+    const unreadable = copyAll(databases.filter((name) => name !== ARCHIVE_DATABASE));
     if (JSON.stringify([...stamps]) !== JSON.stringify([...stampsOf(data)])) continue;
-    if (
-      databases.includes(ARCHIVE_DATABASE) && !tryCopy(join(data, ARCHIVE_DATABASE), join(scratch, ARCHIVE_DATABASE))
-    ) {
-      unreadable.push(ARCHIVE_DATABASE);
-    }
+    // The archive refers to no other file, and may be large, so it is left until the rest is settled.
+    unreadable.push(...copyAll(databases.filter((name) => name === ARCHIVE_DATABASE)));
     const damagedFiles = databases.filter((name) => unreadable.includes(name) || !isIntact(join(scratch, name)));
     return { madeAt, files: [...databases, ...stamps.keys()], damagedFiles };
   }

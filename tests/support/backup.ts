@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { basename } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { backUp } from "../../cli/backup/backup.ts";
 import { ListenerPause } from "../../cli/backup/pause.ts";
 import { restore } from "../../cli/backup/restore.ts";
@@ -36,4 +37,10 @@ export function restoreIn(home, path, flags = {}) {
   const askLauncher = ({ pause }) =>
     pause ? listeners.pause(pause.map((bot) => `${data}/nova/${basename(bot)}`)) : listeners.resume();
   return printedBy(scratch, () => restore({ path, scratch, ownBots: [], ...flags }, { data }, askLauncher));
+}
+
+/** Runs a statement on a database file, and gives the first column of each row. */
+export function sql(path, statement) {
+  using database = new DatabaseSync(path);
+  return database.prepare(statement).all().map((row) => Object.values(row)[0]);
 }

@@ -44,7 +44,7 @@ Deno.test("Nova as a service", { ignore: Deno.build.os !== "linux" }, async (tes
     await succeeds("backup", "new/");
     await nova.reply("after");
     const file = `new/${readdirSync(`${home.path}/new`)[0]}`;
-    assert.match(await succeeds("restore", file), /Restored the backup of .*\nNova \(default\) is running again/);
+    assert.match(await succeeds("restore", file), /Restored the backup of .*\n.*\nNova \(default\) is running again/);
     await nova.told(/restored from a backup/);
     await nova.reply("new");
     assert.deepEqual(texts(dm).filter((text) => text.startsWith("Re:")), ["Re: before", "Re: after", "Re: new"]);

@@ -1,20 +1,14 @@
 import assert from "node:assert/strict";
-import { existsSync, globSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { DatabaseSync } from "node:sqlite";
+import { existsSync, globSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-custom.js";
 import { replaceItems } from "../../../cli/backup/replace.ts";
-import { markUnfinished } from "../../../host/listener/restore_mark.ts";
 import { checkState } from "../../../host/listener/state_file.ts";
-import { backUpIn, dataOf, restoreIn } from "../../support/backup.ts";
-import { openCommunity } from "../../support/community.ts";
-import { poll } from "../../support/emulator/waiters.ts";
-import { echo, never, openNova, setStage, texts, wordsOf } from "../../support/nova.ts";
+import { backUpIn, dataOf, restoreIn, sql } from "../../support/backup.ts";
 import { isPrivate, makeHome } from "../../support/product.ts";
 import { holdDatabase, zero } from "../../support/state.ts";
 
 const BOT = "nova/0123456789ab";
 const INDEX = "discord-nova-backup.json";
-const HOUR = 3_600_000;
 const stored = (name) => readFileSync(`${import.meta.dirname}/../../promises/stored/3.0.0/${name}`);
 const KEPT = {
   [`${BOT}/nova.sqlite`]: stored("nova.sqlite"),
@@ -51,11 +45,6 @@ async function zip(files) {
   return await writer.close();
 }
 
-function sql(path, statement) {
-  using database = new DatabaseSync(path);
-  return database.prepare(statement).all().map((row) => Object.values(row)[0]);
-}
-
 Deno.test("a backup", async (test) => {
   using home = homeWith({ ...KEPT, ...Object.fromEntries(LEFT_OUT.map((name) => [name, "secret"])) });
   const data = dataOf(home);
@@ -73,7 +62,7 @@ Deno.test("a backup", async (test) => {
     using fresh = makeHome();
     assert.match(
       await restoreIn(fresh, path),
-      /^Restored .*1 bot database, 1 note file, 1 song, .* and the archive\.$/,
+      /^Restored .*1 bot database, 1 note file, 1 song, .* and the archive\.\nAny notes .* are back\.$/,
     );
     for (const [name, content] of Object.entries(KEPT).filter(([, one]) => typeof one === "string")) {
       assert.equal(contentsOf(fresh)[name], content);
@@ -105,6 +94,12 @@ Deno.test("a backup", async (test) => {
     ["has a damaged database", () => altering(database, (file) => zero(file, 4096, 4096)), /damaged \(.*nova\.sqlite/],
     ["has a path that leads out", () => indexed({ files: ["memory/../../x"] }), /no path inside the data folder/],
     ["has a login", () => adding("mcp-logins/app/registration.json"), /no part of a backup/],
+    ["has an object for its format", () => indexed({ format: { toString: 0 } }), /damaged \(its index/],
+    ["has an object for its version", () => indexed({ format: 2, version: { toString: 0 } }), /newer discord-nova\./],
+    ["has no files", () => indexed({ files: [] }), /damaged \(its index/],
+    ["has a file in a folder's place", () => adding("digests"), /no part of a backup/],
+    ["has a folder in a file's place", () => adding("nova/ba9876543210/nova.sqlite/a"), /no part of a backup/],
+    ["has a name that is too long", () => adding(`memory/${"a".repeat(300)}`), /cannot give a file the name/],
     ["has a newer format", () => indexed({ format: 2, version: "99.0.0" }), /newer discord-nova \(99\.0\.0, and this/],
     ["has a newer version's folder", () => adding("films/a", { version: "10.0.0" }), /newer discord-nova/],
     ["has a newer database", () => running(database, "PRAGMA user_version = 999"), /newer discord-nova/],
@@ -155,14 +150,81 @@ Deno.test("a backup", async (test) => {
     assert.deepEqual([authors(), contentsOf(home)["archive/forgotten-users.txt"].trim()], [others, erased]);
   });
 
+  for (const [what, column] of [["channel", "id"], ["server", "guild_id"]]) {
+    await test.step(`does not bring back a ${what} that was since erased from the archive`, async () => {
+      using other = homeWith(KEPT);
+      const archive = `${dataOf(other)}/archive`;
+      const [id] = sql(`${archive}/archive.sqlite`, `SELECT CAST(${column} AS TEXT) FROM channels`);
+      const count = () =>
+        sql(
+          `${archive}/archive.sqlite`,
+          `SELECT count(*) FROM messages WHERE place_id IN (${placeIds})`,
+        )[0];
+      const placeIds = sql(
+        `${archive}/archive.sqlite`,
+        `SELECT CAST(id AS TEXT) FROM places WHERE root_id IN (SELECT id FROM channels WHERE ${column} = ${id})`,
+      );
+      assert.ok(count() > 0);
+      writeFileSync(`${archive}/forgotten-places.txt`, id);
+      await restoreIn(other, path);
+      assert.deepEqual([count(), contentsOf(other)["archive/forgotten-places.txt"]?.trim()], [0, id]);
+    });
+  }
+
   for (const [what, from] of [["header", 0], ["table", 4096]]) {
     await test.step(`is not made of a database with a damaged ${what}, but is restored over it`, async () => {
       zero(`${data}/${database}`, from, 4096);
       await assert.rejects(backUpIn(home, "second.zip"), /nova\.sqlite is damaged, so no backup was made/);
-      assert.match(await restoreIn(home, path), /nova\.sqlite is damaged, and is kept as it is[^]*Restored/);
+      assert.match(
+        await restoreIn(home, path),
+        /nova\.sqlite is damaged, and is kept as it is[^]*unzip it[^]*Restored/,
+      );
       assert.equal(checkState(`${data}/${BOT}`), undefined);
     });
   }
+});
+
+/** Calls `change` each time that a backup begins to copy a bot's database, which it does after the other files. */
+function whileCopying(change) {
+  const { openSync } = Deno;
+  Deno.openSync = (path, options) => {
+    if (options?.createNew && /draft.*nova\.sqlite$/.test(path)) change();
+    return openSync(path, options);
+  };
+  return { [Symbol.dispose]: () => Deno.openSync = openSync };
+}
+
+Deno.test("a backup during which files change has them as they are with its database", async () => {
+  using home = homeWith(KEPT);
+  const songs = `${dataOf(home)}/${BOT}/songs`;
+  const changes = [
+    () => writeFileSync(`${dataOf(home)}/memory/default-dm-1/memory.md`, "- Likes coffee"),
+    () => renameSync(`${songs}/a.mp3`, `${songs}/b.mp3`),
+  ];
+  using _hook = whileCopying(() => changes.shift()?.());
+  const files = await unzip(await backUpIn(home));
+  assert.equal(new TextDecoder().decode(files["memory/default-dm-1/memory.md"]), "- Likes coffee");
+  assert.deepEqual(Object.keys(files).filter((name) => name.endsWith(".mp3")), [`${BOT}/songs/b.mp3`]);
+});
+
+Deno.test("a backup gives up, and leaves no file, if files never stop changing", async () => {
+  using home = homeWith(KEPT);
+  using _hook = whileCopying(() => writeFileSync(`${dataOf(home)}/${BOT}/songs/a.mp3`, " la", { flag: "a" }));
+  await assert.rejects(backUpIn(home), /kept changing/);
+  assert.ok(!existsSync(`${home.path}/backup.zip`));
+});
+
+// On Linux /dev/shm is a second file system. The sandbox refuses all of /dev, so this runs in process.
+Deno.test("a restore reaches an archive that is on another disk", { ignore: !existsSync("/dev/shm") }, async () => {
+  using home = homeWith(KEPT);
+  const path = await backUpIn(home);
+  using cleanUp = new DisposableStack();
+  const disk = cleanUp.adopt(Deno.makeTempDirSync({ dir: "/dev/shm" }), (one) => rmSync(one, { recursive: true }));
+  rmSync(`${dataOf(home)}/archive`, { recursive: true });
+  symlinkSync(disk, `${dataOf(home)}/archive`);
+  writeFileSync(`${disk}/archive.sqlite`, "");
+  await restoreIn(home, path);
+  assert.ok(sql(`${disk}/archive.sqlite`, "SELECT body FROM messages").length > 0);
 });
 
 Deno.test("a move that fails undoes the moves before it", () => {
@@ -171,104 +233,4 @@ Deno.test("a move that fails undoes the moves before it", () => {
   const before = contentsOf(present);
   assert.throws(() => replaceItems(dataOf(present), dataOf(incoming), `${present.path}/aside`));
   assert.deepEqual(contentsOf(present), before);
-});
-
-Deno.test("Nova does not start on a restore that was cut off, until it is run again", async () => {
-  await using nova = await openNova();
-  const path = await backUpIn(nova.home);
-  await nova.stop();
-  markUnfinished(nova.folder);
-  await assert.rejects(nova.start(), /A restore has not finished/);
-  await restoreIn(nova.home, path);
-  await nova.start();
-  await nova.told(/restored from a backup/);
-});
-
-for (const isNewMachine of [false, true]) {
-  Deno.test(`after a restore on ${isNewMachine ? "a new" : "the same"} machine, nothing happens twice`, async (test) => {
-    let script = echo;
-    await using nova = await setStage({ script: (request) => script(request) });
-    const { discord, dm, owner, model } = nova;
-    await nova.start();
-    await nova.reply("nova remind me in 1 hour to feed the cat");
-    await nova.reply("nova remind me in 3 hours to walk the dog");
-    script = never;
-    dm.post(owner, "open at the backup");
-    await poll(() => model.requests.length, Boolean, "the turn");
-    const path = await backUpIn(nova.home);
-    script = echo;
-    await nova.restart();
-    await nova.told(/Re: open at the backup/);
-    await nova.reply("after the backup");
-    nova.clock.advance(1.5 * HOUR);
-    await discord.until(() => texts(dm).at(-1).includes("feed the cat"), "the reminder");
-    await nova.stop();
-
-    const [earlier, turns] = [texts(dm).length, model.requests.length];
-    if (isNewMachine) rmSync(nova.folder, { recursive: true });
-    await restoreIn(nova.home, path);
-    await nova.start();
-    await nova.told(/I have skipped them/);
-    await nova.reply("new");
-
-    await test.step("the model is asked only what is new", () => {
-      assert.deepEqual(model.requests.slice(turns).map(wordsOf), ["new"]);
-    });
-
-    await test.step("the owner is told of the restore and of the skipped reminder, and gets nothing again", () => {
-      const [restored, skipped, ...rest] = texts(dm).slice(earlier).sort();
-      assert.match(restored, /^My data was restored from a backup of <t:/);
-      assert.deepEqual([skipped, rest.length], ["Re: new", 1]);
-      assert.match(rest[0], /skipped them:\n- reminder "feed the cat", due <t:\d+:f>$/);
-    });
-
-    await test.step("a later reminder still comes, and a restart repeats no notice", async () => {
-      const before = texts(dm).length;
-      await nova.restart();
-      nova.clock.advance(2 * HOUR);
-      await discord.until(() => texts(dm).length > before, "the reminder");
-      await nova.idle();
-      assert.deepEqual(texts(dm).slice(before).map((text) => text.includes("walk the dog")), [true]);
-    });
-  });
-}
-
-Deno.test("a restore gives up the messages, proposals, paid jobs and coding turns that were waiting", async () => {
-  await using nova = await openNova();
-  await nova.stop();
-  const path = `${nova.folder}/nova.sqlite`;
-  const record = (fields) => `'${JSON.stringify({ id: "a", createdAt: Date.now(), ...fields })}'`;
-  const job = { kind: "image", state: "running", actor: { kind: "owner", id: nova.owner.id }, input: {} };
-  for (
-    const row of [
-      `letters VALUES ('a', '{"text": "owed"}')`,
-      `proposals VALUES ('a', '${nova.owner.id}', ${record({ state: "pending", summary: "Post it", payload: {} })})`,
-      `generate_jobs VALUES ('a', '1', 'running', 0, ${record({ ...job, audience: { channelId: nova.dm.id } })})`,
-      `coding_turns VALUES ('a', '${nova.owner.id}', ${record({})})`,
-    ]
-  ) sql(path, `INSERT INTO ${row}`);
-  await restoreIn(nova.home, await backUpIn(nova.home));
-  await nova.start();
-  const { content } = await nova.told(/restored/);
-  await nova.idle();
-  assert.deepEqual(texts(nova.dm), [content]);
-  assert.deepEqual(content.match(/(?<=^- )\w+(?=.*: 1\.$)/gm).sort(), ["Coding", "Messages", "Pictures", "Proposals"]);
-  assert.deepEqual(sql(path, "SELECT state FROM generate_jobs UNION SELECT record ->> 'state' FROM proposals"), [
-    "ended",
-    "expired",
-  ]);
-});
-
-Deno.test("a restore does not bring back a member who has since asked to be forgotten", async () => {
-  await using nova = await openCommunity();
-  const { member, guest } = nova;
-  await nova.use(member, "profile set", { notes: "I speak Klingon" });
-  await nova.use(guest, "profile set", { notes: "I speak Welsh" });
-  const path = await backUpIn(nova.home);
-  await nova.use(member, "forget-me", { confirm: true });
-  await nova.stop();
-  await restoreIn(nova.home, path);
-  await nova.start();
-  await nova.told(/erased again: 1\./);
-  assert.deepEqual(sql(`${nova.folder}/nova.sqlite`, "SELECT notes FROM profiles"), ["I speak Welsh"]);
 });

@@ -6,6 +6,7 @@ import { parseCommands } from "../../../agents/codex/permissions.ts";
 import { plainCommands } from "../../../agents/driver/plain_commands.ts";
 import { agentRulesFor, isProtected, maxModeOf, modeOf } from "../../../nova/features/coding/permissions/modes.ts";
 import { filesReadBy, prefixToOffer } from "../../../nova/features/coding/permissions/prefixes.ts";
+import { backUpIn, restoreIn } from "../../support/backup.ts";
 import { openWithStandIn } from "../../support/coding_stand_in.ts";
 import { setStage } from "../../support/nova.ts";
 import { decide, idOf } from "../../support/proposals.ts";
@@ -177,6 +178,19 @@ test("choosing ask forgets what was allowed for the session", async () => {
   await nova.turnsLeft(0);
   await code(nova, "mode", { mode: "ask" });
   assert.match((await requestFor(nova, "write b.txt")).content, /b\.txt/);
+});
+
+test("a removed rule does not come back with a backup", async () => {
+  await using nova = await open();
+  await decide(nova, await requestFor(nova, "please run [npm test]"), "Always allow npm test … here");
+  await nova.turnsLeft(0);
+  const path = await backUpIn(nova.home);
+  await code(nova, "rules", { remove: "npm test" });
+  await nova.stop();
+  await restoreIn(nova.home, path);
+  await nova.start();
+  await nova.told(/applied again: 1\./);
+  assert.equal(await outcomeOf(nova, "please run [npm test]"), "asked");
 });
 
 test("only the latest plan can go ahead", async () => {
