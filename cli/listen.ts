@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Command, Option } from "commander";
+import { accessLists } from "../host/access_lists.ts";
 import { startListener } from "../host/listener/client.ts";
 import { folderOf } from "../host/listener/plan.ts";
 import { rememberedScopes } from "../host/listener/remembered_scopes.ts";
@@ -66,6 +67,7 @@ async function listen(flags: ListenFlags): Promise<void> {
   const plan = () => makePlan(configuration, flags.account);
   const { folder } = folderOf(configuration, flags.account);
   const restored = restoredScopesOf(flags, folder);
+  accessLists()?.createFolder(configuration.folders.data);
 
   const supervisor = flags.detach
     ? undefined

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
 import { Argument, Command } from "commander";
+import { accessLists } from "../host/access_lists.ts";
 import type { SupervisorStart } from "../host/listener/client.ts";
 import { Supervisor } from "../host/listener/supervisor.ts";
 import { trimMemoryAtRest } from "../host/listener/trim_memory.ts";
@@ -29,6 +30,7 @@ async function runSupervisor(): Promise<void> {
     Deno.stdin.readable,
     Deno.stdout.writable,
     (_method, { plan, inherited, currentFolder }: SupervisorStart) => {
+      accessLists()?.createFolder(plan.configuration.folders.data);
       supervisor = Supervisor.acquire(plan, {
         logToFile: true,
         replan: (running) => inFolder(currentFolder, () => replan(running, inherited)),

@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { accessLists } from "../../host/access_lists.ts";
 import { renameFile } from "../../host/rename.ts";
 import { obstacleOf } from "../../host/storage.ts";
 import { messageOf, UserError } from "../../host/user_error.ts";
@@ -18,6 +19,7 @@ export function planExportFile(path: string): ExportFile {
   if (existsSync(path)) throw cannotWrite(path, new Deno.errors.AlreadyExists());
   const draft = join(dirname(path), `discord-nova-${crypto.randomUUID().slice(0, 8)}.partial`);
   addEventListener("unload", () => existsSync(draft) && rmSync(draft));
+  accessLists()?.createFile(draft);
   return { path, draft };
 }
 
@@ -44,8 +46,9 @@ export class ExportWriter {
   async #use(work: (writer: WritableStreamDefaultWriter<Uint8Array>) => Promise<void>): Promise<void> {
     const { file } = this;
     try {
-      this.#writer ??= (file ? Deno.openSync(file.draft, { createNew: true, write: true, mode: 0o600 }) : Deno.stdout)
-        .writable.getWriter();
+      // On Windows the launcher may have made the draft, to give it an access list.
+      const options = { create: true, createNew: Deno.build.os !== "windows", write: true, mode: 0o600 };
+      this.#writer ??= (file ? Deno.openSync(file.draft, options) : Deno.stdout).writable.getWriter();
       await work(this.#writer);
     } catch (cause) {
       throw cannotWrite(file?.path ?? "the export", cause);

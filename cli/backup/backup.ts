@@ -15,7 +15,7 @@ export async function backUp({ path, draft }: BackupTask, { data, settings }: Fo
   if (present.length === 0) throw new UserError(`There is nothing to back up in ${data}.`);
   // This throws if a restore was cut off.
   for (const bot of botsIn(present)) readRestoreMark(join(data, "nova", bot));
-  mkdirSync(draft, { mode: 0o700 });
+  mkdirSync(draft, { recursive: true, mode: 0o700 });
   const whole = join(draft, "backup.zip");
   const { files, damagedFiles: [damaged] } = await saveSnapshot(data, join(draft, "files"), whole);
   if (damaged) {

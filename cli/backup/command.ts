@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Command } from "commander";
+import { accessLists } from "../../host/access_lists.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { expandHome } from "../../host/folders.ts";
 import { removeFolder } from "../../host/held_files.ts";
@@ -30,6 +31,8 @@ export function backupCommand(): Command {
       if (!existsSync(dirname(named))) throw new UserError(`Cannot write ${path}: its folder does not exist.`);
       if (isFolder) makeFolder(named);
       const draft = removedAtExit(join(dirname(path), `discord-nova-${crypto.randomUUID().slice(0, 8)}.partial`));
+      // The backup keeps this folder's access list when it is moved out.
+      accessLists()?.createFolder(draft);
       start(backupPolicy(configuration, { path, draft }), configuration, { action: "backup", path, draft });
     });
 }
@@ -86,6 +89,7 @@ function removedAtExit(path: string): string {
 /** The folder in which a restore works, without what a killed one has left. It is this process's until that ends. */
 function claimScratch(data: string): string {
   const scratch = join(data, ".restoring");
+  accessLists()?.createFolder(data);
   try {
     mkdirSync(data, { recursive: true, mode: 0o700 });
     const lock = Deno.openSync(`${scratch}.lock`, { create: true, write: true, mode: 0o600 });

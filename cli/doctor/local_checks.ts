@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Configuration } from "../../host/configuration.ts";
 import { type Finding, findingFromError, missingFolders } from "../../host/finding.ts";
 import { isOpenAi } from "../../host/listener/agent_plan.ts";
@@ -10,8 +9,8 @@ import { listenersFolder } from "../../host/listener/plan.ts";
 import type { MachineInfo } from "../../host/listener/programs.ts";
 import { planSpeech } from "../../host/listener/speech_plan.ts";
 import { planVoice } from "../../host/listener/voice_plan.ts";
-import { isWithin, realPathOf } from "../../host/roots.ts";
 import { dataChecks } from "./data_checks.ts";
+import { privacyChecks } from "./privacy_checks.ts";
 
 /** The checks that need only this machine. */
 export async function localChecks(machine: MachineInfo): Promise<Finding[]> {
@@ -26,7 +25,7 @@ export async function localChecks(machine: MachineInfo): Promise<Finding[]> {
     },
     ...configuration.warnings.map((warning) => findingFromError("settings", "warn", warning, "Restore it.")),
     ...missingFolders([...roots.projects, ...roots.uploads]),
-    ...checkFileModes(configuration),
+    ...privacyChecks(configuration),
     ...await dataChecks(configuration),
     voice.backend !== "disabled" && "missing" in voice
       ? {
@@ -68,46 +67,6 @@ function checkTranscriptionModel({ voice }: Configuration["settings"]): Finding[
     detail: "OpenAI's last day for whisper-1 is 26 February 2027.",
     fix: 'Set voice.model to "gpt-transcribe" in nova.json.',
   }];
-}
-
-function modeOf(path: string): number | undefined {
-  try {
-    return Deno.statSync(path).mode ?? 1;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Windows ignores modes. A file takes its folder's permissions, which by default are private only inside the profile. */
-function checkInProfile({ folders, credentialsFile }: Configuration): Finding[] {
-  const profile = realPathOf(folders.home);
-  const outside = [credentialsFile, folders.settings, folders.data]
-    .filter((path) => modeOf(path) !== undefined && !isWithin(profile, realPathOf(path)));
-  return outside.map((path) => ({
-    check: "file modes",
-    status: "warn",
-    detail: `${path} is outside your profile, so other users may be able to read it.`,
-    fix: `Move it into ${profile}, or see who has access with: icacls "${path}"`,
-  }));
-}
-
-function checkFileModes(configuration: Configuration): Finding[] {
-  if (Deno.build.os === "windows") return checkInProfile(configuration);
-  const { folders, credentialsFile } = configuration;
-  // Each path, with the mode bits that must not be set.
-  const limits = [
-    [credentialsFile, 0o077],
-    [folders.data, 0o077],
-    [folders.settings, 0o022],
-    [join(folders.settings, "nova.json"), 0o022],
-  ] as const;
-  const tooOpen = limits.filter(([path, bits]) => (modeOf(path) ?? 0) & bits).map(([path, bits]): Finding => ({
-    check: "file modes",
-    status: "fail",
-    detail: `Other users can ${bits === 0o022 ? "change" : "read"} ${path}.`,
-    fix: `chmod go= '${path.replaceAll("'", "'\\''")}'`,
-  }));
-  return tooOpen.length > 0 ? tooOpen : [{ check: "file modes", status: "ok", detail: "private" }];
 }
 
 async function checkListeners(configuration: Configuration): Promise<Finding[]> {

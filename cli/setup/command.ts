@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { accessLists } from "../../host/access_lists.ts";
 import type { Configuration } from "../../host/configuration.ts";
 import { SERVER_VARIABLES } from "../../host/environment.ts";
 import { findAgentProgram } from "../../host/listener/agent_plan.ts";
@@ -186,8 +187,17 @@ export function setupCommand(): Command {
         server: serverEntry(machine),
       };
       const policy = setupPolicy(configuration, clients, keyNames, task.clientFiles, task.configFiles);
+      restrictOnWindows(configuration);
       launch(policy, workerUrl("setup"), configuration, task, modelJobRunner(machine));
     });
+}
+
+function restrictOnWindows({ folders, credentialsFile }: Configuration): void {
+  const lists = accessLists();
+  if (!lists) return;
+  for (const folder of [folders.settings, folders.data]) lists.restrict(folder);
+  // A saved file is a new one, with its folder's list, and that folder need not be ours.
+  addEventListener("unload", () => lists.restrict(credentialsFile));
 }
 
 function checkServiceFlags({ agent, baseUrl, keyEnv, keyStdin }: SetupFlags, machine: MachineInfo): void {

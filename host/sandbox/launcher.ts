@@ -1,3 +1,4 @@
+import { accessLists } from "../access_lists.ts";
 import type { Configuration } from "../configuration.ts";
 import { redactorFor } from "../redact.ts";
 import type { Broker, LauncherHandler } from "./broker.ts";
@@ -23,6 +24,7 @@ export function launch<Task>(
   Deno.env.delete("DISCORD_TOKEN");
   Deno.env.delete("DISCORD_BOT_TOKEN");
   Deno.env.delete("DISCORD_MCP_TOKEN");
+  accessLists()?.createOwnFolders(configuration.folders, policy.write.map(({ target }) => target));
 
   const worker = new Worker(entry, { type: "module", deno: { permissions: toPermissions(policy) } });
   const send = (message: ToWorker<Task>): void => worker.postMessage(message);

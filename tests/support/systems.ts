@@ -1,5 +1,6 @@
 // What some systems lack. A test that needs one of these names it with `lacks`, and is skipped where it is missing.
 const IS_WINDOWS = Deno.build.os === "windows";
+const IS_WINE = IS_WINDOWS && Deno.env.has("WINEPREFIX");
 
 const IS_PRESENT = {
   /** Scripts that start with `#!`, and programs such as /bin/sh and /bin/cat. */
@@ -18,6 +19,10 @@ const IS_PRESENT = {
   "ENOTDIR": !IS_WINDOWS,
   "/proc": Deno.build.os === "linux",
   "Windows": IS_WINDOWS,
+  /** Wine's icacls does nothing. */
+  "access lists": IS_WINDOWS && !IS_WINE,
+  /** Its drive C: is a temporary one, so a test may register a task there. */
+  "Wine": IS_WINE,
 };
 
 /** Whether this system is without any of these. Give it as a test's `ignore`. */

@@ -1,13 +1,17 @@
 // What only Windows does differently. `deno task test:windows` runs these under Wine.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { ExportWriter, planExportFile } from "../../cli/archive/export_file.ts";
+import { privacyChecks } from "../../cli/doctor/privacy_checks.ts";
+import { findManager } from "../../cli/service/managers.ts";
 import { removeFolder } from "../../host/held_files.ts";
 import { isRunning } from "../../host/listener/leftover_processes.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
 import { renameFile } from "../../host/rename.ts";
 import { readRootFile } from "../../host/root_files.ts";
 import { FixedCommands } from "../../host/sandbox/fixed_commands.ts";
+import { runWindowsProgram } from "../../host/windows_programs.ts";
 import { planSetup } from "../../nova/features/coding/settings/worktree_plan.ts";
 import { loadConfiguration } from "../../nova/launch/configuration.ts";
 import { poll } from "../support/emulator/waiters.ts";
@@ -152,9 +156,47 @@ test("a key file is not shared under another spelling of its name", async () => 
   assert.equal(new TextDecoder().decode(await read(otherSpelling)), "public");
 });
 
-test("doctor warns of tokens and data outside the user's profile, which other users may be able to read", async () => {
-  using elsewhere = makeHome({ files: { "~/tokens.env": "" } });
-  const file = join(elsewhere.path, "tokens.env");
-  const { stdout } = await runCli(["doctor"], { env: { DISCORD_ENV_FILE: file } });
-  assert.match(stdout, /^warn +file modes: .*tokens\.env is outside your profile[^]*icacls/m);
+Deno.test(
+  "doctor warns of tokens outside the profile that have no access list",
+  { ignore: lacks("Wine") },
+  async () => {
+    using elsewhere = makeHome({ files: { "~/tokens.env": "" } });
+    const file = join(elsewhere.path, "tokens.env");
+    const { stdout } = await runCli(["doctor"], { env: { DISCORD_ENV_FILE: file } });
+    assert.match(stdout, /^warn +file modes: .*tokens\.env is outside your profile/m);
+  },
+);
+
+Deno.test(
+  "data and its backup are private in a folder that is open to all",
+  { ignore: lacks("access lists") },
+  async () => {
+    using shared = makeHome();
+    runWindowsProgram("icacls", shared.path, "/grant", "*S-1-5-32-545:(OI)(CI)R");
+    await using nova = await openNovaProcess({ env: { XDG_DATA_HOME: shared.path } });
+    const [backup, open] = ["backup.zip", "open"].map((name) => join(shared.path, name));
+    await nova.cli("backup", backup);
+    Deno.writeTextFileSync(open, "");
+    const statusOf = (credentialsFile) => privacyChecks({ credentialsFile, folders: {} })[0].status;
+    assert.deepEqual([join(shared.path, "discord-mcp/nova"), backup, open].map(statusOf), ["ok", "ok", "fail"]);
+  },
+);
+
+test("an export and a backup are written outside the profile, where the launcher makes their drafts", async () => {
+  using elsewhere = makeHome();
+  await using nova = await openNovaProcess();
+  const file = planExportFile(join(elsewhere.path, "export.txt"));
+  const writer = new ExportWriter(file);
+  await writer.write("all");
+  await writer.finish();
+  assert.equal((await nova.cli("backup", join(elsewhere.path, "backup.zip"))).code, 0);
+  assert.deepEqual(readdirSync(elsewhere.path).sort(), ["backup.zip", "export.txt"]);
+});
+
+Deno.test("schtasks registers the service's task, and deletes it", { ignore: lacks("Wine") }, async () => {
+  using home = makeHome({ files: { "~/discord-mcp/empty": "" } });
+  const manager = findManager(undefined, home.path, { LOCALAPPDATA: home.path, USERNAME: "Zoë O'Neil" });
+  await manager.start();
+  await manager.remove();
+  await assert.rejects(manager.remove(), /Delete.*failed/);
 });
