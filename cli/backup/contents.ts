@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { realPathOf } from "../../host/roots.ts";
 
 /**
  * The files and folders of the data folder that a backup holds, and that a restore replaces. What is not named here is
@@ -43,7 +44,8 @@ export function filesIn(folder: string): string[] {
   const walk = (path: string, ancestors: string[]): string[] => {
     const stat = statSync(join(folder, path), { throwIfNoEntry: false });
     if (!stat?.isDirectory()) return stat?.isFile() ? [path] : [];
-    const identity = `${stat.dev} ${stat.ino}`;
+    // Not the inode, which on Windows has more digits than a number holds, or is missing.
+    const identity = realPathOf(join(folder, path));
     if (ancestors.includes(identity)) return [];
     return readdirSync(join(folder, path), { withFileTypes: true })
       .filter((entry) => !entry.isSymbolicLink() || itemOf(path) === "memory")
