@@ -1,4 +1,5 @@
 import { followClockFile } from "../../host/clock_file.ts";
+import { removeFolder } from "../../host/held_files.ts";
 import { renameFile } from "../../host/rename.ts";
 import { resetDiscordClock } from "./discord_clock.ts";
 import { poll } from "./emulator/waiters.ts";
@@ -37,7 +38,7 @@ export function controlClock(start) {
     [Symbol.dispose]() {
       following[Symbol.dispose]();
       resetDiscordClock();
-      Deno.removeSync(folder, { recursive: true });
+      removeFolder(folder);
     },
   };
 }

@@ -23,5 +23,7 @@ export function logOf({ folder }) {
 /** The files in Nova's home whose bytes hold a word. */
 export function filesWith({ home }, word) {
   return readdirSync(home.path, { recursive: true }).map((name) => join(home.path, name))
+    // Windows can refuse to read a locked file, though Wine does not. These hold no text.
+    .filter((path) => !/(\block|-shm)$/.test(path))
     .filter((path) => statSync(path).isFile() && readFileSync(path).includes(word));
 }

@@ -1,6 +1,7 @@
 // A scripted MCP server for `mcpServers`, as a program or over HTTP. script.js says what a script is.
 // Put `server.block` in nova.json. `server.calls` has the `{ name, arguments }` of each call that reached it.
 import { join } from "node:path";
+import { removeFolder } from "../../../host/held_files.ts";
 import { answer, faultOf } from "./script.js";
 
 export { DEFAULT_TOOLS } from "./script.js";
@@ -39,7 +40,7 @@ export function stdioServer(script = {}) {
       script = { ...script, ...changes };
       write();
     },
-    [Symbol.dispose]: () => Deno.removeSync(folder, { recursive: true }),
+    [Symbol.dispose]: () => removeFolder(folder),
   };
 }
 
