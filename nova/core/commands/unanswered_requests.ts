@@ -2,7 +2,7 @@ import { UserError } from "../../../host/user_error.ts";
 import { type CommandCall, requireAudience } from "../../api/command.ts";
 import { inputOf, messagesOf, type TurnRequest } from "../../api/turns.ts";
 import type { CommandDependencies } from "./dependencies.ts";
-import { repeatOf } from "./turn_commands.ts";
+import { repeatOf } from "./repeat_request.ts";
 
 /** A request that met a usage limit, and the others of its channel that did since the last answer there. */
 export function unansweredWith(core: CommandDependencies, call: CommandCall, requestId: string): string[] {

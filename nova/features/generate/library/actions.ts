@@ -2,18 +2,17 @@ import { readFile } from "node:fs/promises";
 import { extname } from "node:path";
 import { UserError } from "../../../../host/user_error.ts";
 import type { FeatureContext } from "../../../api/context.ts";
-import type { Button } from "../../../api/messenger.ts";
 import { screenWords } from "../../../api/services/screen_words.ts";
 import { assertCanDeliver, maxFileBytesIn } from "../jobs/destination.ts";
 import type { Asker, LibraryPlayback, SongReply, SongRequest } from "./action.ts";
 import { findSongs, type Found, libraryFor, readChoice, songsFor } from "./lookup.ts";
 import { besidesName, freeName, isSameName, readName } from "./names.ts";
 import { asksToDelete, asksToName } from "./own_words.ts";
+import { confirmation, full, nameTaken, saveButton, whichOne } from "./replies.ts";
 import { isIn, type Library, memberLibrary, serverLibrary, type Song } from "./song.ts";
 import { type SongStore, UNSAVED_DAYS } from "./store.ts";
-import { countIn, fileNameOf, labelOf, libraryName, numbered, titleOf, titleWithLength } from "./text.ts";
+import { countIn, fileNameOf, libraryName, numbered, titleOf, titleWithLength } from "./text.ts";
 
-const MAX_BUTTONS = 5;
 const ONLY_CURATORS = "Only this server's music curators can change its library.";
 
 /** Lists, saves, renames, deletes and plays songs, and decides who may. */
@@ -239,13 +238,6 @@ export class LibraryActions {
   }
 }
 
-export function saveButton({ id }: Pick<Song, "id">, { kind }: Pick<Library, "kind">, name?: string): Button {
-  const as = name ? ` as ${name}` : "";
-  return kind === "server"
-    ? { label: "Save to the server's songs", command: "songs save", value: `${id} to server${as}` }
-    : { label: "Save to my songs", command: "songs save", value: `${id} to mine${as}` };
-}
-
 /** Whether a name is the person's own choice, and not the model's. */
 function isOwnChoice({ words, spokenWords = "" }: SongRequest, name: string): boolean {
   return words === undefined || asksToName(words, name) || asksToName(spokenWords, name);
@@ -255,43 +247,4 @@ function isOwnChoice({ words, spokenWords = "" }: SongRequest, name: string): bo
 function isOwnGift({ words, spokenWords }: SongRequest, song: Song): boolean {
   if (words === undefined) return true;
   return /server/i.test(song.library ? besidesName(words, song.name) ?? "" : `${words} ${spokenWords}`);
-}
-
-function confirmation(text: string, button: Button): SongReply {
-  return { text, buttons: [button], failed: true, asksToConfirm: true };
-}
-
-function nameTaken(name: string, library: Library): UserError {
-  return new UserError(`There is a ${titleOf({ name })} in ${libraryName(library)} already. Choose another name.`);
-}
-
-function whichOne(songs: Song[], { actor }: Asker, action: string, valueOf = ({ id }: Song): string => id): SongReply {
-  const shown = songs.slice(0, MAX_BUTTONS);
-  const named = shown.map((song) => `${titleOf(song)} (${labelOf({ ...song, name: "" }, actor.id)})`).join(", ");
-  const more = songs.length > shown.length ? `, or one of ${songs.length - shown.length} more` : "";
-  return {
-    text: `Which one should I ${action}: ${named}${more}?`,
-    buttons: shown.map((song) => ({
-      label: labelOf(song, actor.id),
-      command: `songs ${action}`,
-      value: valueOf(song),
-    })),
-    failed: true,
-  };
-}
-
-/** Says what to delete, and offers to replace one of the oldest. */
-function full(song: Song, library: Library, songs: Song[], name: string | undefined): SongReply {
-  const { command, value } = saveButton(song, library);
-  const text = [
-    `I have not saved ${titleOf(song)}, since ${libraryName(library)} is full (${countIn(library, songs)}). ` +
-    "Delete one of these with `/songs delete`, and save it again. The oldest is first.",
-    numbered(songs),
-  ].join("\n");
-  const buttons = songs.slice(0, MAX_BUTTONS).map((old) => ({
-    label: `Replace ${old.name}`,
-    command,
-    value: `${value} replacing ${old.id}${name ? ` as ${name}` : ""}`,
-  }));
-  return { text, buttons, failed: true };
 }

@@ -2,7 +2,7 @@ import { formatBytes } from "../../../../host/read_limited.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { sha256 } from "../../../api/digest.ts";
 import type { JobKind, JobResult } from "../jobs/job.ts";
-import { saveButton } from "../library/actions.ts";
+import { saveButton } from "../library/replies.ts";
 import type { SongStore } from "../library/store.ts";
 import { fileNameOf, titleWithLength } from "../library/text.ts";
 import { estimateOf, makeMusic } from "../services/media.ts";
