@@ -1,8 +1,14 @@
 /**
- * Where something came from: a server's ID, or a word: "project" for the owner's files, "github" for a private
- * repository, and "app" or "app:<name>" for a connected app or an MCP server.
+ * Where something came from: a `serverSource`, or a word: "project" for the owner's files, "github" for a private
+ * repository, and "app" or "app:<name>" for a connected app or an MCP server. A server's bare ID stands for channels of
+ * it that are not known, as in a record from an earlier version.
  */
 export type Source = string;
+
+/** A server's channel or thread. Without one, it is what every member can see, such as the server's roles. */
+export function serverSource(guildId: string, channelId = ""): Source {
+  return `${guildId}/${channelId}`;
+}
 
 /** What a conversation had read when it wrote something. It can be stored as JSON. */
 export interface ExposureRecord {
@@ -30,8 +36,8 @@ export interface Exposure {
   record(): ExposureRecord;
   /** Call it before showing the model what was written under that exposure, here or in another conversation. */
   inherit(record: ExposureRecord): void;
-  /** Whether all that the conversation has read came from this server. */
-  isOnlyFrom(guildId: string): boolean;
+  /** The channels that the conversation has read, if all that it has read came from known places in this server. */
+  channelsIfOnlyFrom(guildId: string): string[] | undefined;
   /** Adds every link in a value's text to the known links. Pass only what someone other than Nova wrote or approved. */
   learnLinks(value: unknown): void;
   /** The same for what people have typed or said, where a link counts even without `https://`. */

@@ -129,7 +129,7 @@ const teaTool = (run) => ({ name: "tea", description: "Tea.", input: z.strictObj
 Deno.test("what a server's conversation has read is not counted as another server's", async () => {
   let verdicts;
   const tool = teaTool((_, { exposure, guild }) => {
-    verdicts = [guild.id, "123456789012345678"].map((id) => exposure.isOnlyFrom(id));
+    verdicts = [guild.id, "123456789012345678"].map((id) => exposure.channelsIfOnlyFrom(id) !== undefined);
     return {};
   });
   await using stage = await openWithFeature({ tools: [tool], script: calling(["tea", {}]) });

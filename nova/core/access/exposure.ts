@@ -1,10 +1,12 @@
 import type { DatabaseSync } from "node:sqlite";
-import type { Exposure, ExposureRecord, Source } from "../../api/exposure.ts";
+import { type Exposure, type ExposureRecord, serverSource, type Source } from "../../api/exposure.ts";
 import { visibleText } from "../../api/visible_text.ts";
 import { bareLinksIn } from "./bare_links.ts";
 
 const LINK = /https?:\/\/[^\s<>"`]+/gi;
 const MAX_LINKS_KEPT = 20_000;
+/** Every turn's record is stored. Past this many sources, a further channel counts as its server's unknown ones. */
+const MAX_SOURCES = 200;
 /** Kept among the sources once the conversation has read other people's text. */
 const OTHERS = "others";
 
@@ -18,7 +20,7 @@ export class ConversationExposure implements Exposure {
   readonly #ownMessageIds = new Set<string>();
   readonly #unstoredSources = new Set<string>();
 
-  /** Without a database, sources are kept only in memory. That suits a server's conversation, which has just one. */
+  /** Without a database, sources are kept only in memory. That suits a server's conversation. */
   constructor(
     private readonly selfId: string,
     private readonly database?: DatabaseSync,
@@ -33,7 +35,7 @@ export class ConversationExposure implements Exposure {
   }
 
   get privateSources(): Source[] {
-    return this.record().sources.filter((source) => source !== this.guildId);
+    return this.record().sources.filter((source) => !this.guildId || serverOf(source) !== this.guildId);
   }
 
   get hasReadPrivate(): boolean {
@@ -57,8 +59,10 @@ export class ConversationExposure implements Exposure {
     for (const source of hasReadOthers ? [...sources, OTHERS] : sources) this.#keep(source);
   }
 
-  isOnlyFrom(guildId: string): boolean {
-    return !this.isSealed && this.record().sources.every((source) => source === guildId);
+  channelsIfOnlyFrom(guildId: string): string[] | undefined {
+    const [{ sources }, prefix] = [this.record(), serverSource(guildId)];
+    if (this.isSealed || !sources.every((source) => source.startsWith(prefix))) return undefined;
+    return sources.map((source) => source.slice(prefix.length)).filter(Boolean);
   }
 
   /** After `nova reset`, earlier sources count only if the conversation looks back at what was said before it. */
@@ -104,9 +108,11 @@ export class ConversationExposure implements Exposure {
   }
 
   #keep(source: Source): void {
-    if (this.#sources().includes(source)) return;
-    if (this.database) this.database.prepare("INSERT OR REPLACE INTO sources VALUES (?, 1)").run(source);
-    else this.#unstoredSources.add(source);
+    const sources = this.#sources();
+    const kept = sources.length < MAX_SOURCES ? source : serverOf(source) ?? source;
+    if (sources.includes(source) || sources.includes(kept)) return;
+    if (this.database) this.database.prepare("INSERT OR REPLACE INTO sources VALUES (?, 1)").run(kept);
+    else this.#unstoredSources.add(kept);
   }
 
   #sources(): string[] {
@@ -124,6 +130,10 @@ export class ConversationExposure implements Exposure {
       this.#links.delete(oldest);
     }
   }
+}
+
+function serverOf(source: Source): string | undefined {
+  return /^\d+/.exec(source)?.[0];
 }
 
 /** A link, and the same as a model may tidy it: with its host in lower case, and with or without a lone slash. */

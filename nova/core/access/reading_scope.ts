@@ -12,6 +12,7 @@ import { MAX_CHANNELS_SEARCHED, threadsToSearch } from "../../../gateway/search/
 import { once } from "../../../host/once.ts";
 import { type Member, principalOf } from "../../api/actor.ts";
 import type { ConversationInfo } from "../../api/conversations.ts";
+import { serverSource, type Source } from "../../api/exposure.ts";
 import type { LiveRequest } from "../../api/live.ts";
 import { howNamed } from "../../api/owner_words.ts";
 import type { MayRead } from "../../api/prompt.ts";
@@ -40,6 +41,8 @@ interface Listing {
 export class ReadingScope {
   readonly #allowedById = new Map<string, Promise<boolean>>();
   readonly #archivedByBounds = new Map<string, ReturnType<typeof threadsToSearch>>();
+  /** By ID, the threads and the channels with a topic that have been looked up. Most only serve to find a name. */
+  readonly #titled = new Map<string, Source>();
 
   /** The listening bot, limited to this scope. */
   readonly reader: Bot;
@@ -75,7 +78,7 @@ export class ReadingScope {
     const [, kind, id = ""] = route.split("/");
     if (kind === "guilds" && guildId && id !== guildId) throw refusal("From here I can read only this server.");
     const server = kind === "channels" && route !== Routes.channel(channelId) ? await this.assertReadable(id) : id;
-    if (server && route.includes("/messages")) this.exposure.add(server);
+    if (server && route.includes("/messages")) this.exposure.add(serverSource(server, kind === "channels" ? id : ""));
     const isLimitedSearch = guildId && query && route.endsWith("/messages/search");
     const loaded = await load(
       isLimitedSearch
@@ -83,9 +86,28 @@ export class ReadingScope {
         : query,
     );
     const body = await this.#filterResponse(route, loaded) as typeof loaded;
+    if (server) this.#recordPlaces(server, route, body);
     this.exposure.learnLinks(body);
     return body;
   };
+
+  /** Records the places whose title or topic a tool's result may show, though none of their messages was read. */
+  recordTitlesIn(result: string): void {
+    for (const id of new Set(result.match(/\d{17,20}/g))) {
+      const source = this.#titled.get(id);
+      if (source) this.exposure.add(source);
+    }
+  }
+
+  #recordPlaces(guildId: string, route: string, body: unknown): void {
+    const { messages = [], threads }: Listing = Object(body);
+    const hits = route.endsWith("/messages/search") ? messages.flat() : [];
+    for (const id of new Set(hits.map(({ channel_id }) => channel_id))) this.exposure.add(serverSource(guildId, id));
+    const places = /\/channels(\/\d+)?$/.test(route) ? [body as Channel | Channel[]].flat() : threads ?? [];
+    for (const place of places) {
+      if (place.topic || isThread(place)) this.#titled.set(place.id, serverSource(guildId, place.id));
+    }
+  }
 
   /** Throws unless a channel may be read. Returns the ID of its server. */
   async assertReadable(channelId: string): Promise<string | undefined> {

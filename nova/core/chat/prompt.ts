@@ -8,6 +8,7 @@ import { fits, largestFitting } from "../../../mcp/results/size.ts";
 import { Transcript } from "../../../mcp/views/transcript.ts";
 import { principalOf } from "../../api/actor.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
+import { serverSource } from "../../api/exposure.ts";
 import { parentsOf } from "../../api/messages.ts";
 import { holdsOthersText, QUOTED_BLOCK } from "../../api/others_text.ts";
 import type { PromptContext, PromptFields } from "../../api/prompt.ts";
@@ -194,10 +195,10 @@ function recordExposure(subject: PromptSubject): void {
   const isOld = ({ id }: APIMessage): boolean => timeOf(id) < resetAt;
   const hasShownFiles = ({ id }: APIMessage): boolean => earlier.files.some(({ messageId }) => messageId === id);
   const parents = [...background.parents, ...parentsOf(earlierMessages).filter(hasShownFiles)];
-  if (request.about?.guild_id) exposure.add(request.about.guild_id);
+  if (request.about?.guild_id) exposure.add(serverSource(request.about.guild_id, request.about.channel_id));
   if (parents.some(isOld)) exposure.restoreEarlierSources();
   for (const { message_reference: reference } of [...asked, ...parents, ...recent.filter((one) => !isOld(one))]) {
-    if (reference?.guild_id) exposure.add(reference.guild_id);
+    if (reference?.guild_id) exposure.add(serverSource(reference.guild_id, reference.channel_id));
   }
 }
 

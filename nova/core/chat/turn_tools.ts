@@ -9,7 +9,7 @@ import { fitResult } from "../../../mcp/results/size.ts";
 import { isOwner } from "../../api/actor.ts";
 import { type Approvals, type CallApproval, proposalResult, UncertainOutcome } from "../../api/approvals.ts";
 import type { ConversationSettings } from "../../api/conversations.ts";
-import type { ExposureRecord } from "../../api/exposure.ts";
+import { type ExposureRecord, serverSource } from "../../api/exposure.ts";
 import type { Output } from "../../api/output.ts";
 import type { CallContext, ModelTool, ToolContext, TurnContext } from "../../api/tool.ts";
 import { visibleText } from "../../api/visible_text.ts";
@@ -198,6 +198,7 @@ export class TurnTools {
         }),
     };
     const { json, pictures, error } = await runner.call(bound, sized, { signal, guard: readingScope.guard, timeZone });
+    if (changesNothing(tool.effect)) readingScope.recordTitlesIn(error || json);
     if (error) {
       if (reword) reword(`${step(input)} ${signal.aborted ? "stopped" : "failed"}`);
       throw new UserError(error);
@@ -235,11 +236,10 @@ export class TurnTools {
   #recordExposure(name: string, result: Result): void {
     const { conversation: { exposure }, context: { request } } = this.options;
     const guildId = result.guildId ?? Object(result.guild).id;
-    if (typeof guildId === "string") exposure.add(guildId);
+    const channelId = result.channelId ?? Object(result.channel).id;
+    if (typeof guildId === "string") exposure.add(serverSource(guildId, channelId));
     if (name.startsWith("project_")) exposure.add("project");
-    if ((result.channelId ?? Object(result.channel).id) === request.audience.channelId) {
-      exposure.restoreEarlierSources();
-    }
+    if (channelId === request.audience.channelId) exposure.restoreEarlierSources();
     // Only these fields, since others echo the model's own arguments.
     if (!exposure.isOwnMessage(result.messageId)) {
       exposure.learnLinks([result[OUTSIDE_TEXT_FIELDS[name] ?? ""], name === "web_read_link" && result.url]);

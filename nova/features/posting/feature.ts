@@ -9,7 +9,7 @@ import { compose } from "../../../gateway/send/compose.ts";
 import { assertCanSend } from "../../../gateway/send/send.ts";
 import { UserError } from "../../../host/user_error.ts";
 import * as arg from "../../../mcp/input/arguments.ts";
-import { type Approvals, proposalResult, UncertainOutcome } from "../../api/approvals.ts";
+import { proposalResult, UncertainOutcome } from "../../api/approvals.ts";
 import type { FeatureContext } from "../../api/context.ts";
 import type { Feature } from "../../api/feature.ts";
 import type { Messenger } from "../../api/messenger.ts";
@@ -31,7 +31,8 @@ interface Post {
 }
 
 /** Gives the model `nova_post`, with which the owner has Nova post in a server's channel from their DM. */
-export function open({ discord, approvals, messenger }: FeatureContext): Feature {
+export function open(context: FeatureContext): Feature {
+  const { discord, approvals, messenger } = context;
   const tool = defineModelTool({
     name: "nova_post",
     description: "Post in a server's channel, only when the owner asks. It may first need their approval. " +
@@ -66,12 +67,12 @@ export function open({ discord, approvals, messenger }: FeatureContext): Feature
       const what = messages.length > 1 ? `these ${messages.length} messages` : "this";
       const summary = `Post ${what} in <#${channel.id}> (${plainText(server)})${pings}.`;
       const draft = { kind: "post", payload: post, summary, quotes: messages, requestId: request.id };
-      const isNamed = await isNamedByOwner(channel, server, words, resolve);
+      const isAskedFor = await isNamedByOwner(channel, server, words, resolve) && isOwnersWish(turn);
+      const needsNoApproval = isAskedFor && await hasReadOnlyWhatReadersMay(post, turn, context);
       bot.signal.throwIfAborted();
+      const isFirst = !approvals.all().some(({ kind, requestId }) => kind === "post" && requestId === request.id);
       const { text } = proposalResult(
-        await (isNamed && needsNoApproval(guildId, turn, approvals)
-          ? approvals.runUnasked(draft)
-          : approvals.propose(draft)),
+        await (needsNoApproval && isFirst ? approvals.runUnasked(draft) : approvals.propose(draft)),
       );
       return {
         text: pingUserIds.length < wanted.length ? `${text}\nPings that were not asked for are left out.` : text,
@@ -82,14 +83,28 @@ export function open({ discord, approvals, messenger }: FeatureContext): Feature
 }
 
 /**
- * Whether the owner typed the request, the conversation has read only from this server, and the request has not posted
- * before. Other people's text could prompt a post in a channel that the owner only asked about, so after any the owner
- * must also have asked for a post.
+ * Whether the owner typed the request. Other people's text could prompt a post in a channel that the owner only asked
+ * about, so after any the owner must also have asked for a post.
  */
-function needsNoApproval(guildId: string, turn: ToolContext, approvals: Approvals): boolean {
-  const { request, isTyped, words, exposure } = turn;
-  return isTyped && exposure.isOnlyFrom(guildId) && (!exposure.hasReadOthers || asksToPost(words)) &&
-    !approvals.all().some(({ kind, requestId }) => kind === "post" && requestId === request.id);
+function isOwnersWish({ isTyped, words, exposure }: ToolContext): boolean {
+  return isTyped && (!exposure.hasReadOthers || asksToPost(words));
+}
+
+/** Whether everyone who will see the post may read all that the conversation has read. */
+async function hasReadOnlyWhatReadersMay(
+  { guildId, channelId }: Post,
+  { exposure, bot }: ToolContext,
+  { conversations, owner }: FeatureContext,
+): Promise<boolean> {
+  const others = exposure.channelsIfOnlyFrom(guildId)?.filter((id) => id !== channelId);
+  if (!others) return false;
+  // Two lists save a request for each channel.
+  if (others.length > 2) {
+    bot.cacheChannels((await Promise.all([bot.channels(guildId), bot.activeThreads(guildId)])).flat());
+  }
+  // The owner's words are left out: to name a private channel is not to ask for its text to be posted.
+  const mayRead = conversations.readingRule({ actor: owner, guildId, channelId }, "");
+  return (await Promise.all(others.map((id) => mayRead(id)))).every(Boolean);
 }
 
 /** Whether the owner's own words name the channel. A name that two servers' channels have needs the server's name too. */

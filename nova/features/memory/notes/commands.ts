@@ -3,6 +3,7 @@ import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { isForward, messageText } from "../../../../gateway/text/message_text.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { type Command, type CommandCall, type Reply, requireAudience } from "../../../api/command.ts";
+import { serverSource } from "../../../api/exposure.ts";
 import { countOf } from "../../../api/wording.ts";
 import type { NotesContext } from "./context.ts";
 import { forgetCommand, type ForgetOffer } from "./forget_command.ts";
@@ -101,8 +102,9 @@ export function noteCommands(notes: NotesContext, forgetOffer?: ForgetOffer): Co
         // Discord does not say who wrote what is forwarded.
         const writer = isForward(about) ? "Someone" : isOthers && author.username;
         const text = writer && words ? `${writer} wrote: ${JSON.stringify(words)}` : words;
-        const servers = place === DM ? [guildId ?? [], reference?.guild_id ?? []].flat() : [];
-        const sources = [...new Set([...sourcesOfAnswer(about.id) ?? [], ...servers])];
+        const origins = place === DM ? [{ guild_id: guildId, channel_id: channelId }, reference] : [];
+        const channels = origins.flatMap((one) => one?.guild_id ? serverSource(one.guild_id, one.channel_id) : []);
+        const sources = [...new Set([...sourcesOfAnswer(about.id) ?? [], ...channels])];
         const reply = save(call, place, { text, sources: sources.length > 0 ? sources : undefined }, about.id);
         if (!guildId || reply.text !== "Saved.") return reply;
         return { text: `Saved, for ${scope ? "your conversation in this channel" : "our DM"}.` };

@@ -1,7 +1,7 @@
 import { estimateTokens } from "../../../../agents/mod.ts";
 import { parseLink } from "../../../../gateway/protocol/links.ts";
 import { wallClock } from "../../../../gateway/time/time.ts";
-import type { Exposure, ExposureRecord } from "../../../api/exposure.ts";
+import { type Exposure, type ExposureRecord, serverSource } from "../../../api/exposure.ts";
 import { holdsOthersText } from "../../../api/others_text.ts";
 import { linkOf, type LogEntry, requestOf } from "../log/entry.ts";
 import { DM, EVERYWHERE } from "../notes/note.ts";
@@ -75,14 +75,15 @@ export function expose(found: Recalled, personId: string, exposure: Exposure): v
 export function exposureOf(found: Recalled, personId: string): ExposureRecord {
   if ("note" in found) {
     const { sources = [], place, link = "" } = found.note;
-    // A channel's note is of its server, which only the note's link names.
-    const server = [DM, EVERYWHERE].includes(place) ? [] : [parseLink(link)?.guildId ?? MEMORY_SOURCE];
-    return { sources: [...sources, ...server], hasReadOthers: false };
+    if ([DM, EVERYWHERE].includes(place)) return { sources, hasReadOthers: false };
+    // Only the link of a channel's note names its server.
+    const guildId = parseLink(link)?.guildId;
+    return { sources: [...sources, guildId ? serverSource(guildId, place) : MEMORY_SOURCE], hasReadOthers: false };
   }
-  const { guildId, parts, answer, personId: askerId, exposure: record } = found.entry;
+  const { guildId, channelId, parts, answer, personId: askerId, exposure: record } = found.entry;
   const isOwnWords = askerId === personId && !holdsOthersText(parts);
   return {
-    sources: [...answer && record?.sources || [], ...guildId ? [guildId] : []],
+    sources: [...answer && record?.sources || [], ...guildId ? [serverSource(guildId, channelId)] : []],
     // An answer that a crash left without a record may have read anything.
     hasReadOthers: !isOwnWords || (Boolean(answer) && (record?.hasReadOthers ?? true)),
   };

@@ -1,4 +1,4 @@
-import type { ExposureRecord } from "../../../api/exposure.ts";
+import type { ExposureRecord, Source } from "../../../api/exposure.ts";
 import { nextAfter, type Timing } from "../../../../gateway/time/future/recurrence.ts";
 
 /** Which of a server's messages an alert or a digest matches. Only a digest can have no filter. */
@@ -99,7 +99,7 @@ export interface ScheduleState extends Partial<Cursor> {
    * A notice that is not confirmed yet, and the cursor to save once it is. `letterId` is the notification's ID, which a
    * schedule imported from 2.11 lacks.
    */
-  pendingDelivery: { letterId?: string; cursor?: Cursor } | null;
+  pendingDelivery: { letterId?: string; cursor?: Cursor; sources?: Source[] } | null;
 }
 
 export type Schedule = ScheduleDefinition & ScheduleOrigin & ScheduleState;

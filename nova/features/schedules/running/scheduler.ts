@@ -163,7 +163,7 @@ export class Scheduler {
   }
 
   #recordSuccess(schedule: Schedule, finding: CheckResult, now: number, dueAt?: number): void {
-    const { text, attachments, cursor, matched } = finding;
+    const { text, attachments, cursor, matched, sources } = finding;
     const hasEnded = text !== undefined && schedule.kind === "alert" && !schedule.repeat;
     const nextRunAt = hasEnded ? null : dueAt === undefined ? schedule.nextRunAt : nextRun(schedule, now);
     const sequence = schedule.sequence + 1;
@@ -174,7 +174,7 @@ export class Scheduler {
       completedAt: nextRunAt === null ? now : null,
       ...text === undefined
         ? cursor
-        : { sequence, pendingDelivery: { letterId, cursor }, lastAnswerAt: schedule.runs?.at(-1)?.at },
+        : { sequence, pendingDelivery: { letterId, cursor, sources }, lastAnswerAt: schedule.runs?.at(-1)?.at },
     });
     if (text === undefined) return;
     // The DM's model will be shown the reminder, and so whatever its author had read.
@@ -259,14 +259,14 @@ export class Scheduler {
 
   /** Moves a schedule's cursor on, but only when its notice is known to have arrived. */
   #confirmDelivery(schedule: Schedule): Schedule {
-    const { letterId, cursor } = schedule.pendingDelivery ?? {};
+    const { letterId, cursor, sources } = schedule.pendingDelivery ?? {};
     if (!letterId || this.#delivering.has(letterId) || this.context.messenger.notifications.isOwed(letterId)) {
       return schedule;
     }
     // The notice is context for the DM's conversation, which may have been reset since the messages were read. So
     // record the read again.
     const watch = watchOf(schedule);
-    if (watch) this.context.conversations.exposeDirect(watch.guildId);
+    for (const source of sources ?? (watch ? [watch.guildId] : [])) this.context.conversations.exposeDirect(source);
     return this.records.save({ ...schedule, ...cursor, pendingDelivery: null });
   }
 }

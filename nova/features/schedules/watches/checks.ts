@@ -12,6 +12,7 @@ import { shorten } from "../../../../mcp/results/size.ts";
 import { ImageLoader } from "../../../../mcp/state/image_loader.ts";
 import { partsLeftOut, partsShown, withinLimit } from "../../../../mcp/views/image_parts.ts";
 import type { FeatureContext, OneOffQuestion } from "../../../api/context.ts";
+import { serverSource, type Source } from "../../../api/exposure.ts";
 import { plainText } from "../../../api/plain_text.ts";
 import type { Attachment } from "../../../api/messenger.ts";
 import { requireApps } from "../definition/parse_definition.ts";
@@ -35,9 +36,11 @@ export interface CheckResult {
   attachments?: Attachment[];
   cursor?: Cursor;
   matched?: boolean;
+  /** The channels that the text draws on. */
+  sources?: Source[];
 }
 
-type NewMessagesWithNames = NewMessages & { names: MentionNames };
+type NewMessagesWithNames = NewMessages & { names: MentionNames; sources: Source[] };
 
 /** Does the work of a schedule that is due. Only a digest with new messages, or an image to describe, calls a model. */
 export class ScheduleChecks {
@@ -70,7 +73,11 @@ export class ScheduleChecks {
     schedule: Schedule & { content: string },
     watch: Watch & { describeImages?: boolean },
   ): Promise<CheckResult> {
-    const { messages, cursor, hasMore, warnings, names } = await this.#readMessages(schedule, watch, readForAlert);
+    const { messages, cursor, hasMore, warnings, names, sources } = await this.#readMessages(
+      schedule,
+      watch,
+      readForAlert,
+    );
     if (messages.length === 0) return { cursor, matched: false };
     const lines = messages.slice(0, MATCHES_SHOWN).map((message) =>
       `- **${plainText(displayName(message.author))}** ${linkTo(watch.guildId, message.channel_id, message.id)} ${
@@ -85,15 +92,15 @@ export class ScheduleChecks {
       watch.describeImages && await this.#describeImages(messages),
       ...warnings.map((warning) => `-# ${warning}`),
     ];
-    return { cursor, matched: true, text: text.filter(Boolean).join("\n") };
+    return { cursor, matched: true, sources, text: text.filter(Boolean).join("\n") };
   }
 
   async #digest(digest: Schedule & { kind: "digest" }): Promise<CheckResult> {
     const news = await this.#readMessages(digest, digest, readForDigest);
-    const { messages, cursor } = news;
+    const { messages, cursor, sources } = news;
     if (messages.length === 0) return { cursor };
     const ask = (question: OneOffQuestion): Promise<string> => this.#askModel(question);
-    return { cursor, text: await writeDigest(digest, news, { ask, acceptsGaps: acceptsGaps(digest) }) };
+    return { cursor, sources, text: await writeDigest(digest, news, { ask, acceptsGaps: acceptsGaps(digest) }) };
   }
 
   async #readMessages(schedule: Schedule, watch: Watch, read: typeof readForAlert): Promise<NewMessagesWithNames> {
@@ -110,12 +117,13 @@ export class ScheduleChecks {
       acceptsGaps: acceptsGaps(schedule),
     };
     const news = await read(watchContext, watch, { afterId, seenIds });
-    // The notice will become context for the DM's conversation, so record that the DM has read this server.
-    if (news.messages.length > 0) conversations.exposeDirect(guildId);
+    // The notice will become context for the DM's conversation, so record that the DM has read these channels.
+    const sources = [...new Set(news.messages.map(({ channel_id }) => serverSource(guildId, channel_id)))];
+    for (const source of sources) conversations.exposeDirect(source);
     // Reading may have used up its deadline.
     const names = await new Discord(accounts, this.#deadline())
       .route({ guildId }, (bot) => MentionNames.load(bot, guildId, news.messages, timeZone));
-    return { ...news, names };
+    return { ...news, names, sources };
   }
 
   /** Describes the messages' images. A failure becomes a footnote, since the alert is sent either way. */
