@@ -5,6 +5,7 @@ import { asDiscordError, isRetryable } from "../../../gateway/protocol/errors.ts
 import { linkTo } from "../../../gateway/protocol/links.ts";
 import { missingFrom, permissionsOf } from "../../../gateway/protocol/permissions.ts";
 import { neededToWrite } from "../../api/channel_traits.ts";
+import { serverSource } from "../../api/exposure.ts";
 import { plainText } from "../../api/plain_text.ts";
 import { MODERATION } from "../../api/services/moderation.ts";
 import type { UnpromptedContext } from "./context.ts";
@@ -29,6 +30,8 @@ export async function safetyReport(
   }
   const { owner_id: ownerId } = await bot.cached.server(guildId);
   const direct = await bot.openDirectChannel(ownerId, "tell a server's owner of a safety concern");
+  // The model in that DM will be shown the report, whose label is made from a member's words.
+  if (ownerId === context.owner.id) context.conversations.exposeDirect(serverSource(guildId, topic.channelId));
   const why = `You get this as the server's owner, since ${route.obstacle}.`;
   return { channelId: direct.id, text: `${describe(guildId, topic, source, true)} ${why}` };
 }

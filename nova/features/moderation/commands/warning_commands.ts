@@ -1,6 +1,7 @@
 import { ignoreFailure } from "../../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandCall, Suggestion } from "../../../api/command.ts";
+import { serverSource } from "../../../api/exposure.ts";
 import { countOf } from "../../../api/wording.ts";
 import { isLostAnswer } from "../actions/attempt.ts";
 import type { ModerationCommand } from "../settings/context.ts";
@@ -151,6 +152,8 @@ async function sendWarning(call: StaffCall, userId: string): Promise<void> {
   const direct = await bot.openDirectChannel(userId, "open a DM");
   const reason = reasonText(textIn(call, "reason"));
   const text = `The moderators of ${nameText(guild.name)} have warned you: ${reason}`;
+  // The model in that DM will be shown the moderator's words.
+  if (userId === context.owner.id) context.conversations.exposeDirect(serverSource(guild.id));
   await context.messenger.post(`${id} warning`, direct.id, { text });
 }
 
