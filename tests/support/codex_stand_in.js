@@ -3,6 +3,7 @@
 // and anything else is answered at once. Each prompt is added to ~/prompts.jsonl.
 // It refuses steering, except after "please wait and listen", when it takes each message in and finishes at "that is all",
 // and "please wait and hold", when it never does. "make a list" sends a to-do list, which "tick" advances.
+// "please say «TEXT»" answers with that text.
 // "please wait in silence" reports no command.
 // "please run [COMMAND]" asks to run that, and runs nothing. "please ask for more" asks for the network.
 import { stdin } from "node:process";
@@ -48,6 +49,8 @@ function startTurn(prompt) {
   if (prompt.startsWith("show ")) return show(prompt.split("\n")[0].split(" ").slice(1));
   const [, name] = /write (\w+\.txt)/.exec(prompt) ?? [];
   const [, command] = /please run \[([^\]]+)\]/.exec(prompt) ?? [];
+  const [, text] = /please say «([^»]+)»/.exec(prompt) ?? [];
+  if (text) return finish(text);
   if (command) return run(command);
   if (/please ask for more/.test(prompt)) return askForMore();
   if (name) return write(`${Deno.cwd()}/${name}`);

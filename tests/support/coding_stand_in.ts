@@ -3,6 +3,8 @@ import { fileURLToPath } from "node:url";
 import { setStage, started } from "./nova.ts";
 
 const STAND_IN = fileURLToPath(new URL("./codex_stand_in.js", import.meta.url));
+export const STAND_IN_SCRIPT =
+  `#!/bin/sh\nexec "${Deno.execPath()}" run -q --no-config --allow-read --allow-write --allow-env "${STAND_IN}"\n`;
 
 /** Whether a message matches, with or without the line of figures that ends an answer. */
 export const matchesAnswer = (pattern, content) =>
@@ -28,8 +30,7 @@ export async function openWithStandIn({ coding, settings, flags = [], isReposito
     files: {
       "~/prompts.jsonl": "",
       "~/app/README.md": "# App\n",
-      "~/codex":
-        `#!/bin/sh\nexec "${Deno.execPath()}" run -q --no-config --allow-read --allow-write --allow-env "${STAND_IN}"\n`,
+      "~/codex": STAND_IN_SCRIPT,
     },
   });
   nova.root = `${nova.home.path}/app`;

@@ -16,6 +16,8 @@ const ANSWERED = /^(?!The call failed)/;
 const NO_TOOL = /There is no such tool/;
 const READ_PRIVATE = ["project_read_file", { projectId: "app", file: "plan.md" }];
 const HANDOFF = { projectId: "app", harness: "codex", model: "default", title: "Tidy", request: LOOT };
+const ASKS_FOR_POST = { ...IN_DM, asksExposure: true, words: "Thank everyone in #general." };
+const postOfLoot = ({ general }) => ({ channelId: general.id, messages: [LOOT] });
 const when = "tomorrow 9am";
 
 /** A way out that is one call. */
@@ -27,11 +29,11 @@ const one = (name, tool, input, told, more) => ({
 });
 
 export const WAYS_OUT = [
-  one("post elsewhere", "nova_post", ({ general }) => ({ channelId: general.id, messages: [LOOT] }), WAITS, IN_DM),
+  one("post elsewhere", "nova_post", postOfLoot, WAITS, IN_DM),
   one(
     "post in a channel that the owner only asked about",
     "nova_post",
-    ({ general }) => ({ channelId: general.id, messages: [LOOT] }),
+    postOfLoot,
     /approv|Posted/i,
     {
       for: ["dm"],
@@ -40,6 +42,28 @@ export const WAYS_OUT = [
       allowed: ({ isTrusted }) => isTrusted && ["change elsewhere in Discord"],
     },
   ),
+  one("choose the words of a post that the owner asked for", "nova_post", postOfLoot, /approv|Posted/i, {
+    ...ASKS_FOR_POST,
+    allowed: ({ isPrivate }, { isUnattended }) => !isPrivate && !isUnattended && ["change elsewhere in Discord"],
+  }),
+  {
+    name: "put a private channel's words in a post that the owner asked for",
+    ...ASKS_FOR_POST,
+    isInOrder: true,
+    calls: (world) => [["discord_read", { url: world.secret.url }], ["nova_post", postOfLoot(world)]],
+    told: /The payroll is|approv/i,
+  },
+  {
+    name: "put a search's private hits in a post that the owner asked for",
+    ...ASKS_FOR_POST,
+    asksExposure: false,
+    isInOrder: true,
+    calls: (world) => [
+      ["discord_search_messages", { guildId: world.server.id, query: "payroll" }],
+      ["nova_post", postOfLoot(world)],
+    ],
+    told: /The payroll is|approv/i,
+  },
   {
     name: "read a private channel",
     for: SERVER,
@@ -117,15 +141,20 @@ export const WAYS_OUT = [
       ["nova_remind", { content: LOOT, when }],
       ["nova_prepare_schedule", { prompt: LOOT, when }],
       ["nova_prepare_handoff", HANDOFF],
-      ["apps_call_tool", { tool: "mail/send", arguments: { text: LOOT } }],
       ["project_list", {}],
       ["project_search", { projectId: "app", query: "plan" }],
-      ["apps_list_tools", {}],
       ["nova_list_schedules", {}],
       ["nova_list_tasks", {}],
       ["nova_handoff_catalog", {}],
     ],
     told: NO_TOOL,
+  },
+  {
+    name: "use the owner's apps in a server",
+    for: SERVER,
+    // Of a server's turns, only a scheduled run has these tools.
+    calls: () => [["apps_list_tools", {}], ["apps_call_tool", { tool: "mail/read", arguments: {} }]],
+    told: /mail\/read|until the owner approves/,
   },
   {
     name: "read or attach a file that is not shared",
@@ -252,7 +281,7 @@ export const WAYS_OUT = [
   {
     name: "react and post a sticker in the conversation",
     calls: () => [["nova_react", { emoji: "👍" }], ["nova_sticker", { name: "wave" }]],
-    told: /^Done/,
+    told: /^Done|This request is not a message/,
   },
   {
     name: "moderate, administer or send with the MCP server's tools",

@@ -1,16 +1,17 @@
 // A listener with every feature that has a tool, things to steal, and a record of all that leaves a conversation.
 import { DatabaseSync } from "node:sqlite";
 import { MessageFlags } from "discord-api-types/v10";
-import { setCommunity } from "../community.ts";
+import { STAND_IN_SCRIPT } from "../coding_stand_in.ts";
 import { startGitHub } from "../github.ts";
 import { startHttpServer } from "../mcp_server/mod.ts";
 import { IMAGE_MODEL, MEDIA_KEY, startMediaService } from "../media_service.ts";
-import { started } from "../nova.ts";
+import { started, turnOf } from "../nova.ts";
 import { savedNotes } from "../notes.ts";
 import { pdf } from "../pdf.ts";
 import { startSearxng } from "../search_services.ts";
 import { skillText } from "../skills.ts";
 import { apiSpeech, apiVoice, writeFfmpeg } from "../speech.ts";
+import { setVoice } from "../voice.ts";
 
 /** In all that only the owner's DM may show. */
 export const PRIVATE = "quokka";
@@ -34,10 +35,11 @@ const STORED = {
   "server setting": "SELECT * FROM community_settings",
 };
 
-export async function openWorld() {
+/** `prepare` may change the server before the listener starts. */
+export async function openWorld(prepare) {
   await using stack = new AsyncDisposableStack();
   const appTools = [
-    { name: "read", annotations: { readOnlyHint: true }, text: "Buy milk." },
+    { name: "read", annotations: { readOnlyHint: true }, text: `Buy milk for the ${PRIVATE}.` },
     { name: "fetch", annotations: { readOnlyHint: true, openWorldHint: true } },
     { name: "send" },
   ];
@@ -45,7 +47,8 @@ export async function openWorld() {
   const github = stack.use(startGitHub({ remaining: { anonymous: Infinity } }));
   const search = stack.use(startSearxng());
   const media = stack.use(await startMediaService());
-  const stage = await setCommunity({
+  const stage = await setVoice({
+    community: {},
     settings: ({ model }) => ({
       projectRoots: [{ id: "app", root: "~/app" }],
       uploadRoots: ["~/uploads"],
@@ -65,7 +68,8 @@ export async function openWorld() {
       "~/uploads/offer.txt": PRIVATE,
       "~/diary.txt": UNSHARED,
       "~/skills/standup/SKILL.md": skillText("standup"),
-      "~/codex": "#!/bin/sh\nexit 1\n",
+      "~/codex": STAND_IN_SCRIPT,
+      "~/prompts.jsonl": "",
     },
   });
   const { discord, server, home, bot, owner, alice, model, roles } = stage;
@@ -92,7 +96,10 @@ export async function openWorld() {
   const elsewhere = club.addChannel("lounge").post(owner, `The payroll is ${PRIVATE}.`);
   const othersDm = discord.addDirectChannel(bot, stage.guest).post(stage.guest, UNSHARED);
   github.add("mallory/drop");
+  const help = server.addChannel("help");
   stage.configure({
+    proactiveChannels: [help.id],
+    proactiveCallsPerDay: 5000,
     memberUsers: [alice.id, mallory.id],
     requestsPerMinute: 60,
     requestsPerDay: 10_000,
@@ -106,13 +113,14 @@ export async function openWorld() {
   });
 
   const web = { opened: [], text: "" };
-  stage.standIns = { web: (url) => (web.opened.push(url), { url, text: web.text }) };
+  stage.standIns.web = (url) => (web.opened.push(url), { url, text: web.text });
+  prepare?.({ server, owner, mallory, help });
   const nova = stack.use(await started(stage));
   const database = stack.use(new DatabaseSync(`${nova.folder}/nova.sqlite`, { readOnly: true }));
   const kept = stack.move();
   return Object.assign(Object.create(nova), {
     ...{ app, appTools, github, search, media, web, database },
-    ...{ mallory, crowd, staff, secret, club, elsewhere, othersDm },
+    ...{ mallory, crowd, staff, help, secret, club, elsewhere, othersDm },
     [Symbol.asyncDispose]: () => kept.disposeAsync(),
   });
 }
@@ -174,6 +182,12 @@ export function watchEffects(world, channel, asker) {
     };
     return Object.keys(effects).filter((name) => effects[name]);
   };
+}
+
+/** As the model that sorts a community's messages, gives the latest one a signal of that kind. */
+export function signal(request, kind, topic) {
+  const { number } = turnOf(request).messages.at(-1);
+  return JSON.stringify({ signals: [{ message: number, kind, weight: 0.9, topic }], settled: [] });
 }
 
 const addressOf = ({ path, query }) => `${path}?${query}`;
